@@ -1,0 +1,122 @@
+//! What the page needs to know of a trace before it asks for any part of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::{Content, Extremes, Note, Trace, Track, TrackId},
+    store::{Packed, Record},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub summary: Summary,
+    pub groups: Vec<GroupOutline>,
+    /// How many events start in each of `ACTIVITY_BINS` equal parts of the trace.
+    pub activity: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub format: String,
+    pub duration: i64,
+    pub slices: u64,
+    pub slice_duration: f64,
+    /// The sum of the self times of all slices.
+    pub busy: f64,
+    pub instants: u64,
+    pub counter_points: u64,
+    pub links: u64,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupOutline {
+    pub name: String,
+    pub detail: String,
+    pub tracks: Vec<TrackOutline>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrackOutline {
+    pub id: TrackId,
+    pub name: String,
+    pub detail: String,
+    pub kind: TrackKind,
+    pub rows: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TrackKind {
+    Thread,
+    Lanes,
+    Counter(Extremes),
+}
+
+const ACTIVITY_BINS: usize = 1024;
+
+pub fn outline(trace: &Trace) -> Outline {
+    let mut groups = Vec::new();
+    for (id, source) in trace.sources() {
+        groups.extend(source.groups.iter().map(|group| {
+            let track =
+                |index: usize| track_outline(TrackId { source: id, index: index as u32 }, &source.tracks[index]);
+            GroupOutline {
+                name: group.name.clone(),
+                detail: group.detail.clone(),
+                tracks: group.tracks.clone().map(track).collect(),
+            }
+        }));
+    }
+    Outline { summary: summary(trace), groups, activity: activity(trace) }
+}
+
+fn track_outline(id: TrackId, track: &Track) -> TrackOutline {
+    let (kind, rows) = match &track.content {
+        Content::Thread(rows) => (TrackKind::Thread, rows.len()),
+        Content::Lanes(rows) => (TrackKind::Lanes, rows.len()),
+        Content::Counter(counter) => (TrackKind::Counter(counter.extremes()), 1),
+    };
+    TrackOutline { id, name: track.name.clone(), detail: track.detail.clone(), kind, rows: rows as u32 }
+}
+
+fn summary(trace: &Trace) -> Summary {
+    let mut summary = Summary { duration: trace.duration(), ..Summary::default() };
+    let mut formats = Vec::new();
+    for (_, source) in trace.sources() {
+        if !formats.contains(&source.format) {
+            formats.push(source.format);
+        }
+        summary.slices += source.totals.slices;
+        summary.slice_duration += source.totals.slice_duration as f64;
+        summary.instants += source.totals.instants;
+        summary.counter_points += source.totals.counter_points;
+        summary.links += source.links.count() as u64;
+        summary.notes.extend_from_slice(&source.notes);
+    }
+    let outermost = trace.tracks().flat_map(|(_, track)| track.rows()).filter(|row| !row.has_parents());
+    summary.busy = outermost.map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
+    Summary { format: formats.join("+"), ..summary }
+}
+
+fn activity(trace: &Trace) -> Vec<u32> {
+    let mut bins = vec![0; ACTIVITY_BINS];
+    let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
+    for (id, track) in trace.tracks() {
+        let origin = trace.origin(id.source);
+        let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
+        track.rows().iter().for_each(|row| tally(&mut bins, &row.slices, |slice| bin(slice.start)));
+        track.counter().inspect(|counter| tally(&mut bins, &counter.points, |point| bin(point.time)));
+    }
+    bins
+}
+
+/// `records` are in the order of their bins.
+#[inline(never)]
+fn tally<R: Record>(bins: &mut [u32], records: &Packed<R>, bin_of: impl Fn(R) -> usize) {
+    let mut first = 0;
+    while let Some(bin) = records.get(first).map(&bin_of) {
+        let next = records.partition_point(first + 1, |record| bin_of(record) == bin);
+        bins[bin] += (next - first) as u32;
+        first = next;
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds slices and instants by text, and steps through them in time order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::{ArgsId, EventId, Row, Slice, Trace, TrackId},
+    store::Packed,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Query {
+    pub text: String,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    /// The name holds the text, in any case.
+    #[default]
+    InName,
+    /// The name, the category or the args do.
+    Anywhere,
+    /// The name is the text.
+    WholeName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+/// Where stepping starts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Anchor {
+    Event(EventId),
+    Time(i64),
+}
+
+struct RowMatches {
+    track: TrackId,
+    row: u32,
+    indexes: Packed<u32>,
+}
+
+/// For each row with a match, in the order of their ids, the indexes that match.
+pub struct Matches {
+    rows: Vec<RowMatches>,
+}
+
+/// The order of matches: by start, and ties by id.
+type Position = (i64, Option<EventId>);
+
+impl Matches {
+    pub fn new(trace: &Trace, Query { text, mode }: &Query) -> Self {
+        let needle = text.to_lowercase();
+        let mut rows = Vec::new();
+        for (source_id, source) in trace.sources() {
+            let mut lowered = String::new();
+            let holds = |string: &str| {
+                if *mode == Mode::WholeName {
+                    return string == text;
+                }
+                lowered.clear();
+                lowered.push_str(string);
+                lowered.make_ascii_lowercase();
+                if string.is_ascii() { lowered.contains(&needle) } else { string.to_lowercase().contains(&needle) }
+            };
+            let strings: Vec<bool> = source.labels.strings().map(holds).collect();
+            let anywhere = *mode == Mode::Anywhere;
+            let labels: Vec<bool> = source
+                .labels
+                .iter()
+                .map(|it| strings[it.name.index()] || anywhere && strings[it.category.index()])
+                .collect();
+            let args = if anywhere { source.args.containing(text) } else { Vec::new() };
+            if !labels.contains(&true) && !args.contains(&true) {
+                continue;
+            }
+
+            for (track, contents) in trace.tracks().filter(|(track, _)| track.source == source_id) {
+                let found = (0..).zip(contents.rows()).map(|(row, slices)| RowMatches {
+                    track,
+                    row,
+                    indexes: matching_indexes(slices, &labels, &args),
+                });
+                rows.extend(found.filter(|found| found.indexes.len() > 0));
+            }
+        }
+        Self { rows }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.rows.iter().map(|row| row.indexes.len() as u64).sum()
+    }
+
+    pub(crate) fn in_row(&self, track: TrackId, row: u32) -> Option<&Packed<u32>> {
+        let found = self.rows.binary_search_by_key(&(track, row), |found| (found.track, found.row));
+        found.ok().map(|index| &self.rows[index].indexes)
+    }
+
+    /// The next match from `anchor`, going round at the ends, and its number counted from 1.
+    pub fn step(&self, trace: &Trace, anchor: Anchor, direction: Direction) -> Option<(EventId, u64)> {
+        let position_of = |id: EventId| (trace.interval(id).map_or(0, |interval| interval.start), Some(id));
+        let position = |row: &RowMatches, index: u32| position_of(EventId { track: row.track, row: row.row, index });
+        let from: Position = match anchor {
+            Anchor::Event(id) => position_of(id),
+            Anchor::Time(time) => (time, None),
+        };
+        let count_before = |row: &RowMatches, limit: Position, inclusive: bool| {
+            row.indexes
+                .partition_point(0, |index| position(row, index) < limit || inclusive && position(row, index) == limit)
+        };
+        let nearest = |from: Position| {
+            let neighbours = self.rows.iter().filter_map(|row| {
+                let nth = match direction {
+                    Direction::Forward => count_before(row, from, true),
+                    Direction::Backward => count_before(row, from, false).checked_sub(1)?,
+                };
+                row.indexes.get(nth).map(|index| position(row, index))
+            });
+            if direction == Direction::Forward { neighbours.min() } else { neighbours.max() }
+        };
+        let far_end = if direction == Direction::Forward { i64::MIN } else { i64::MAX };
+        let found = nearest(from).or_else(|| nearest((far_end, None)))?;
+        Some((found.1?, self.rows.iter().map(|row| count_before(row, found, true) as u64).sum()))
+    }
+}
+
+/// `labels` and `args` say which of each match; `args` may be empty.
+#[inline(never)]
+fn matching_indexes(row: &Row, labels: &[bool], args: &[bool]) -> Packed<u32> {
+    let has = |id: Option<ArgsId>| id.is_some_and(|id| args[id.index()]);
+    let matches =
+        |slice: Slice| labels[slice.label.index()] || !args.is_empty() && (has(slice.args) || has(slice.end_args));
+    (0..row.slices.len()).filter(|&index| matches(row.slices.at(index))).map(|index| index as u32).collect()
+}

@@ -1,0 +1,219 @@
+//! Finds the events in the text around them, and finds them again after damage.
+//!
+//! One loose grammar covers the array, the object, one event a line, and several of these end to end.
+
+use super::{
+    BYTE_ORDER_MARK,
+    events::Interpreter,
+    fields::{Fields, Object},
+    problems::{CUT_SHORT, DAMAGED, MENDED, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
+};
+use crate::{
+    import::ImportError,
+    json::{Stop, contents, mended_value_end, skip_blanks, string_end, value_end},
+    model::{Builder, Problem},
+};
+
+/// The most that is held in memory while waiting for the end of an event or a section.
+pub const LARGEST_VALUE: usize = 256 << 20;
+
+/// A file that has had this many objects, or this much damage, without one event is no trace.
+const MOST_STRANGERS: u64 = 10_000;
+const MOST_SEARCHED_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Outside,
+    /// In the array of events.
+    Events,
+    /// Among the other members of the object that holds the array, or after a bare array.
+    Envelope,
+}
+
+/// Searching for the next whole event.
+#[derive(Clone, Copy, PartialEq)]
+struct Lost {
+    since: u64,
+    /// The value at `since` ran to the end of the file. Either the file was cut there, and what looks like an
+    /// event is part of that value, or the value was cut and whole events follow on lines of their own.
+    at_the_end: bool,
+}
+
+#[derive(Default)]
+pub struct Document {
+    interpreter: Interpreter,
+    /// Of the first byte not yet read.
+    offset: u64,
+    place: Place,
+    lost: Option<Lost>,
+}
+
+impl Document {
+    /// Reads all that is whole, and returns its length. `is_last` says that no more text will come.
+    pub fn read(&mut self, bytes: &[u8], is_last: bool, builder: &mut Builder) -> Result<usize, ImportError> {
+        let mut at = 0;
+        while at < bytes.len() {
+            let step = match self.lost {
+                None => self.step(bytes, at, builder),
+                Some(lost) => self.search(bytes, at, lost, builder),
+            };
+            at = match step {
+                Ok(next) => next,
+                Err(Stop::Incomplete) if !is_last && bytes.len() - at < LARGEST_VALUE => break,
+                Err(Stop::Incomplete) if is_last => self.lose(bytes, at, None, builder),
+                Err(Stop::Incomplete) => self.lose(bytes, at, Some(&TOO_LARGE), builder),
+                Err(Stop::Malformed) => self.lose(bytes, at, Some(&DAMAGED), builder),
+            };
+        }
+        self.offset += at as u64;
+        let searched = self.lost.map_or(0, |lost| self.offset - lost.since);
+        if self.interpreter.events == 0
+            && (self.interpreter.strangers > MOST_STRANGERS || searched > MOST_SEARCHED_BYTES)
+        {
+            return Err(ImportError::NoEvents);
+        }
+        Ok(at)
+    }
+
+    pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        match self.lost {
+            Some(Lost { since, at_the_end: true }) => builder.notes.add(&CUT_SHORT, since, ""),
+            None if self.place == Place::Events => builder.notes.add(&UNCLOSED, self.offset, ""),
+            _ => {}
+        }
+        self.interpreter.finish(self.lost.is_some(), builder)
+    }
+
+    /// Without a `problem`, the value at `at` runs to the end of the file.
+    #[cold]
+    fn lose(&mut self, bytes: &[u8], at: usize, problem: Option<&Problem>, builder: &mut Builder) -> usize {
+        if self.lost.is_none() {
+            let since = self.offset + at as u64;
+            problem.inspect(|problem| builder.notes.add(problem, since, ""));
+            self.lost = Some(Lost { since, at_the_end: problem.is_none() });
+        }
+        (at + 1).min(bytes.len())
+    }
+
+    /// Reads one event, or one piece of what lies between events.
+    // Out of line, so that the browser can swap in optimised code while the loop around it runs.
+    #[inline(never)]
+    fn step(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Result<usize, Stop> {
+        self.place = match (bytes[at], self.place) {
+            (b'{', _) => return self.object(bytes, at, builder).map(|end| skip_separators(bytes, end)),
+            (b',' | ..=b' ', _) => return Ok(skip_separators(bytes, at)),
+            (b'"', Place::Envelope) => return self.section(bytes, at, builder),
+            (b'[', _) => Place::Events,
+            (b']', _) => Place::Envelope,
+            (b'}', Place::Envelope) => Place::Outside,
+            _ if bytes[at..].starts_with(BYTE_ORDER_MARK) => return Ok(at + BYTE_ORDER_MARK.len()),
+            _ if BYTE_ORDER_MARK.starts_with(&bytes[at..]) => return Err(Stop::Incomplete),
+            _ => return Err(Stop::Malformed),
+        };
+        Ok(at + 1)
+    }
+
+    #[inline(always)]
+    fn object(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Result<usize, Stop> {
+        let (mut fields, offset) = (Fields::default(), self.offset + at as u64);
+        let object = match fields.scan(bytes, at) {
+            Err(Stop::Malformed) => mend(&mut fields, bytes, at, offset, builder)?,
+            object => object?,
+        };
+        match object {
+            Object::Envelope => {
+                self.place = Place::Envelope;
+                Ok(at + 1)
+            }
+            // Writers end the array with `{}` to be rid of the last comma.
+            Object::Closed(end) if fields.phase.is_empty() && is_hollow(&bytes[at..end]) => Ok(end),
+            Object::Closed(end) => {
+                self.interpreter.event(&fields, offset, builder);
+                Ok(end)
+            }
+        }
+    }
+
+    /// Steps over a member of the envelope, or into it if it is the array of events.
+    fn section(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Result<usize, Stop> {
+        let key_end = string_end(bytes, at)?;
+        let (colon, b':') = skip_blanks(bytes, key_end)? else { return Err(Stop::Malformed) };
+        let (value, first) = skip_blanks(bytes, colon + 1)?;
+        let key = contents(&bytes[at..key_end]);
+        if key == b"traceEvents" && first == b'[' {
+            return Ok(value);
+        }
+        let end = match value_end(bytes, value, first) {
+            Ok(end) if matches!(skip_blanks(bytes, end)?.1, b',' | b'}') => end,
+            Err(Stop::Incomplete) => return Err(Stop::Incomplete),
+            _ => mended_value_end(bytes, value, first)?,
+        };
+        let holds_data = matches!(key, b"systemTraceEvents" | b"samples" | b"powerTraceAsString" | b"traceEvents");
+        if holds_data && !is_hollow(&bytes[value..end]) {
+            builder.notes.add(&UNREAD_SECTION, self.offset + at as u64, &String::from_utf8_lossy(key));
+        }
+        Ok(end)
+    }
+
+    /// Moves to the next brace, or reads the event there if it is one.
+    fn search(&mut self, bytes: &[u8], at: usize, lost: Lost, builder: &mut Builder) -> Result<usize, Stop> {
+        if bytes[at] != b'{' {
+            return Ok(memchr::memchr(b'{', &bytes[at..]).map_or(bytes.len(), |distance| at + distance));
+        }
+        if lost.at_the_end && !starts_line(bytes, at) {
+            return Err(Stop::Malformed);
+        }
+        let mut fields = Fields::default();
+        let object = match fields.scan(bytes, at) {
+            Err(Stop::Malformed) => fields.scan_mending(bytes, at)?,
+            object => object?,
+        };
+        let is_event = !fields.phase.is_empty() && (!fields.time.is_empty() || fields.phase == b"\"M\"");
+        if !is_event && matches!(object, Object::Closed(_)) {
+            return Err(Stop::Malformed);
+        }
+        if lost.at_the_end {
+            builder.notes.add(&DAMAGED, lost.since, "");
+        }
+        self.lost = None;
+        Ok(at)
+    }
+}
+
+#[cold]
+fn mend<'a>(
+    fields: &mut Fields<'a>,
+    bytes: &'a [u8],
+    at: usize,
+    offset: u64,
+    builder: &mut Builder,
+) -> Result<Object, Stop> {
+    let object = fields.scan_mending(bytes, at)?;
+    if matches!(object, Object::Closed(_)) {
+        builder.notes.add(&MENDED, offset, &crate::json::to_text(fields.name));
+    }
+    Ok(object)
+}
+
+#[inline(always)]
+fn skip_separators(bytes: &[u8], mut at: usize) -> usize {
+    while matches!(bytes.get(at), Some(b',' | ..=b' ')) {
+        at += 1;
+    }
+    at
+}
+
+/// `null`, or an object, array or string with nothing in it.
+#[inline]
+pub fn is_hollow(token: &[u8]) -> bool {
+    match token {
+        [b'{' | b'[' | b'"', inner @ .., _] => inner.iter().all(|&byte| byte <= b' '),
+        _ => matches!(token, b"" | b"null"),
+    }
+}
+
+/// Events are indented by two levels at most; what lies deeper is inside one.
+fn starts_line(bytes: &[u8], at: usize) -> bool {
+    bytes[..at].iter().rev().take(6).find(|byte| !b" \t,".contains(byte)) == Some(&b'\n')
+}

@@ -1,0 +1,265 @@
+//! Tells the builder what each event means.
+
+use super::{
+    colors,
+    document::is_hollow,
+    fields::Fields,
+    metadata,
+    problems::{
+        BAD_COUNTER, BAD_DURATION, BAD_TIME, FLOW_WITHOUT_ID, NO_PHASE, TIME_RANGE, UNKNOWN_COLOR, UNKNOWN_PHASE,
+    },
+    values,
+};
+use crate::{
+    import::ImportError,
+    json::{self, Scaled, contents, to_text},
+    model::{
+        Binding, Builder, Edge, Event, FlowPhase, Key, MAX_TIME, Note, Operation, Problem, Scope, Severity, ThreadId,
+    },
+};
+
+#[derive(Default)]
+pub struct Interpreter {
+    /// Objects with a phase, and objects without.
+    pub events: u64,
+    pub strangers: u64,
+    /// Events skipped for their times, and events whose times were read.
+    mistimed: u64,
+    timed: u64,
+    last_thread: Option<((Key, Key), ThreadId)>,
+}
+
+impl Interpreter {
+    #[inline]
+    pub fn event(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) {
+        if fields.phase.is_empty() {
+            self.strangers += 1;
+            return builder.notes.add(&NO_PHASE, offset, &to_text(fields.name));
+        }
+        self.events += 1;
+        let outcome = match *contents(fields.phase) {
+            [b'M'] => return metadata::apply(fields, owner(fields, offset, builder), offset, builder),
+            [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
+                self.on_thread(phase, fields, offset, builder)
+            }
+            [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => operation(phase, fields, offset, builder),
+            [b'C'] => counter(fields, offset, builder),
+            _ => return builder.notes.add(&UNKNOWN_PHASE, offset, &describe_phase(fields.phase)),
+        };
+        match outcome {
+            Ok(()) => self.timed += 1,
+            Err(problem) => {
+                self.mistimed += 1;
+                builder.notes.add(problem, offset, &to_text(fields.name));
+            }
+        }
+    }
+
+    /// Refuses a file that would open as an empty page with no reason in sight.
+    pub fn finish(&self, ends_in_damage: bool, builder: &Builder) -> Result<(), ImportError> {
+        let reasons = || {
+            let warnings = builder.notes.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
+            ImportError::NothingReadable(warnings.map(|note| Note::message(&note)).collect::<Vec<_>>().join(" "))
+        };
+        match (self.events, self.timed, self.mistimed) {
+            (0, ..) if ends_in_damage && self.strangers == 0 => Err(reasons()),
+            (0, ..) => Err(ImportError::NoEvents),
+            (_, 0, 1..) => Err(reasons()),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn on_thread(&mut self, phase: u8, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+        let start = time(fields)?;
+        let end = if phase == b'X' { end(fields, start, offset, builder)? } else { None };
+        let owner = owner(fields, offset, builder);
+        let thread = match self.last_thread {
+            Some((last, thread)) if last == owner => thread,
+            _ => self.last_thread.insert((owner, builder.thread(owner.0, owner.1))).1,
+        };
+        let is_flow = matches!(phase, b's' | b't' | b'f');
+        let event = event(fields, start, !is_flow, offset, builder);
+        match phase {
+            b'X' => builder.slice(thread, event, end),
+            b'B' => builder.edge(thread, event, Edge::Begin, pair_key(fields.args)),
+            b'E' => builder.edge(thread, event, Edge::End, pair_key(fields.args)),
+            _ if is_flow => flow(phase, fields, thread, event, builder),
+            _ => {
+                let scope = match contents(fields.instant_scope) {
+                    b"g" => Scope::Global,
+                    b"p" => Scope::Process(builder.process(owner.0)),
+                    _ => Scope::Thread(thread),
+                };
+                builder.instant(scope, event);
+            }
+        }
+        if !fields.bind_id.is_empty() {
+            carried_flow(fields, thread, event, builder);
+        }
+        Ok(())
+    }
+}
+
+/// An error is why the event was skipped.
+type Outcome<T = ()> = Result<T, &'static Problem>;
+
+#[inline]
+fn time(fields: &Fields) -> Outcome<Scaled> {
+    in_range(json::parse_scaled(contents(fields.time)).ok_or(&BAD_TIME)?)
+}
+
+#[inline]
+fn in_range(time: Scaled) -> Outcome<Scaled> {
+    if (-MAX_TIME..=MAX_TIME).contains(&time.round()) { Ok(time) } else { Err(&TIME_RANGE) }
+}
+
+/// The end is rounded, not the duration, so that a child which ends with its parent cannot stick out of it.
+#[inline]
+fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Outcome<Option<i64>> {
+    match json::parse_scaled(contents(fields.duration)) {
+        Some(duration) if duration.round() >= 0 => Ok(Some(in_range(start.plus(duration))?.round().max(start.round()))),
+        // Perfetto writes -1 for a slice that did not end.
+        _ if matches!(fields.duration, b"" | b"null" | b"-1") => Ok(None),
+        _ => {
+            builder.notes.add(&BAD_DURATION, offset, &to_text(fields.name));
+            Ok(Some(start.round()))
+        }
+    }
+}
+
+/// The pid and tid. Without a tid, an event is on its process's main thread.
+#[inline]
+fn owner(fields: &Fields, offset: u64, builder: &mut Builder) -> (Key, Key) {
+    let pid = values::key(fields.pid, offset, builder).unwrap_or(Key::Number(0));
+    (pid, values::key(fields.tid, offset, builder).unwrap_or(pid))
+}
+
+#[inline]
+fn event(fields: &Fields, time: Scaled, keep_args: bool, offset: u64, builder: &mut Builder) -> Event {
+    let name = values::string(fields.name, offset, builder);
+    let category = values::string(fields.category, offset, builder);
+    let mut color = None;
+    if !is_hollow(fields.color) {
+        color = colors::named(contents(fields.color));
+        if color.is_none() {
+            builder.notes.add(&UNKNOWN_COLOR, offset, &to_text(fields.color));
+        }
+    }
+    let args = (keep_args && !is_hollow(fields.args)).then(|| builder.args.add(fields.args));
+    Event { time: time.round(), label: builder.labels.intern(name, category, color), args, offset }
+}
+
+/// A begin and an end marked `"ui-nest": "0"` belong together if their names and their args are the same.
+#[inline]
+fn pair_key(args: &[u8]) -> Option<u32> {
+    const MARK: &str = "ui-nest";
+    if args.len() <= MARK.len() || !memchr::memchr_iter(b'-', args).any(|dash| args[dash..].starts_with(b"-nest\"")) {
+        return None;
+    }
+    let members = json::members(args).map(|(key, value)| values::hash((key, value)));
+    (contents(values::member(args, MARK)?) == b"0").then(|| members.fold(0, u64::wrapping_add) as u32)
+}
+
+/// The event's id, and whether it means something only within its process.
+#[inline]
+fn id<'a>(fields: &Fields<'a>) -> Option<(&'a [u8], bool)> {
+    if fields.id2.is_empty() {
+        return (!fields.id.is_empty()).then_some((fields.id, false));
+    }
+    let scoped = |scope, is_local| values::member(fields.id2, scope).map(|id| (id, is_local));
+    scoped("local", true).or_else(|| scoped("global", false))
+}
+
+fn flow(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
+    let id = match id(fields) {
+        Some((id, false)) => values::id(id),
+        Some((id, true)) => values::hash((values::id(id), contents(fields.pid))),
+        None => return builder.notes.add(&FLOW_WITHOUT_ID, event.offset, &to_text(fields.name)),
+    };
+    let (phase, binding) = match phase {
+        b's' => (FlowPhase::Start, Binding::Enclosing),
+        b't' => (FlowPhase::Step, Binding::Enclosing),
+        _ if contents(fields.binding_point) == b"e" => (FlowPhase::End, Binding::Enclosing),
+        _ => (FlowPhase::End, Binding::Next),
+    };
+    builder.flow_point(thread, event, id, phase, binding);
+}
+
+fn carried_flow(fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
+    let phase = match (values::is_true(fields.flow_in), values::is_true(fields.flow_out)) {
+        (false, false) => return,
+        (false, true) => FlowPhase::Start,
+        (true, true) => FlowPhase::Step,
+        (true, false) => FlowPhase::End,
+    };
+    builder.flow_point(thread, event, values::id(fields.bind_id), phase, Binding::Carrier);
+}
+
+#[inline(never)]
+fn operation(phase: u8, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+    let event = event(fields, time(fields)?, true, offset, builder);
+    let (pid, tid) = (contents(fields.pid), contents(fields.tid));
+    let (id, within) = match id(fields) {
+        Some((id, is_local)) => (values::id(id), if is_local { [pid, &[]] } else { [&[][..]; 2] }),
+        None => (0, [pid, tid]),
+    };
+    // The old kind never nests, so there the name is part of the id.
+    let name = if matches!(phase, b'b' | b'e' | b'n') { &[] } else { fields.name };
+    let id = values::hash((id, within, fields.category, fields.id_scope, name));
+    let edge = match phase {
+        b'b' | b'S' => Edge::Begin,
+        b'e' | b'F' => Edge::End,
+        b'n' => Edge::Instant,
+        _ => Edge::Step,
+    };
+    let (pid, _) = owner(fields, offset, builder);
+    let process = builder.process(pid);
+    builder.operation_edge(Operation { id, process }, event, edge);
+    Ok(())
+}
+
+/// Each member of the args is a series of its own.
+#[inline(never)]
+fn counter(fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+    let time = time(fields)?.round();
+    let (pid, _) = owner(fields, offset, builder);
+    let process = builder.process(pid);
+    let name = values::string(fields.name, offset, builder);
+    let mut title = builder.labels.text(name).to_owned();
+    if let Some((id, _)) = id(fields) {
+        title = format!("{title} [{}]", to_text(id));
+    }
+    let stem = title.len();
+
+    let mut series = json::members(fields.args).peekable();
+    if series.peek().is_none() {
+        builder.notes.add(&BAD_COUNTER, offset, &title);
+    }
+    for (key, value) in series {
+        title.truncate(stem);
+        if contents(key) != b"value" && contents(key) != contents(fields.name) {
+            title.extend([" ", &to_text(key)]);
+        }
+        let Some(value) = values::number(value) else {
+            builder.notes.add(&BAD_COUNTER, offset, &title);
+            continue;
+        };
+        let name = builder.labels.intern_string(title.trim());
+        let counter = builder.counter(process, name);
+        builder.reading(counter, time, value, offset);
+    }
+    Ok(())
+}
+
+fn describe_phase(token: &[u8]) -> String {
+    let meaning = match contents(token) {
+        b"P" => " (samples)",
+        b"N" | b"O" | b"D" => " (objects)",
+        b"V" | b"v" => " (memory dumps)",
+        b"c" => " (clock sync)",
+        b"(" | b")" => " (contexts)",
+        _ => "",
+    };
+    format!("phase {}{meaning}", to_text(token))
+}

@@ -1,0 +1,80 @@
+//! Chrome's Trace Event format: [`document`] finds the events, [`fields`] splits one into its members, and
+//! [`events`] says what they mean.
+
+mod colors;
+mod document;
+mod events;
+mod fields;
+mod metadata;
+mod problems;
+mod values;
+
+use self::document::Document;
+use super::{
+    ImportError,
+    formats::{Format, Reader},
+};
+use crate::model::Builder;
+
+pub(super) const FORMAT: Format = Format { name: "chrome-json", reader: || Box::<TraceEventReader>::default() };
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Events may come after any amount of other data, so any JSON object, or array of them, gets a try.
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let mut marks =
+        head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head).iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'['), Some(b'{' | b']' | b',') | None) | (Some(b'{'), Some(b'"' | b'}') | None)
+    )
+}
+
+/// Holds the part of an event that is left at the end of one piece of the file until the next completes it.
+#[derive(Default)]
+struct TraceEventReader {
+    document: Document,
+    unread: Vec<u8>,
+    /// How long `unread` must be before it is worth scanning again. Doubling keeps a huge event linear.
+    retry_at: usize,
+}
+
+/// Enough of a new piece to complete nearly any event, so that the rest can be scanned where it lies.
+const SEAM_BYTES: usize = 1 << 14;
+
+impl Reader for TraceEventReader {
+    fn push(&mut self, mut bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        while !self.unread.is_empty() {
+            let wanted = self.retry_at.saturating_sub(self.unread.len()).max(SEAM_BYTES);
+            let (seam, rest) = bytes.split_at(wanted.min(bytes.len()));
+            self.unread.extend_from_slice(seam);
+            if self.unread.len() < self.retry_at {
+                return Ok(());
+            }
+            let left = self.unread.len() - self.document.read(&self.unread, false, builder)?;
+            if left <= seam.len() {
+                self.unread.clear();
+                bytes = &bytes[seam.len() - left..];
+            } else {
+                self.unread.drain(..self.unread.len() - left);
+                self.retry_at = Self::retry_length(left);
+                bytes = rest;
+            }
+        }
+        let read = self.document.read(bytes, false, builder)?;
+        self.unread.extend_from_slice(&bytes[read..]);
+        self.retry_at = Self::retry_length(self.unread.len());
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.document.read(&self.unread, true, builder)?;
+        self.document.finish(builder)
+    }
+}
+
+impl TraceEventReader {
+    fn retry_length(unread: usize) -> usize {
+        (2 * unread).min(document::LARGEST_VALUE).max(unread + 1)
+    }
+}

@@ -1,0 +1,15 @@
+//! A JSON lexer for gigabytes of nearly valid text. It builds no tree, and says where a value ends.
+//!
+//! Positions are indexes into a buffer that may stop at any byte.
+
+mod nested;
+mod number;
+mod scan;
+mod text;
+mod tree;
+
+pub(crate) use number::{Scaled, parse_integer, parse_scaled};
+pub(crate) use scan::{Stop, is_plain, mended_value_end, skip_blanks, string_end, value_end};
+pub(crate) use text::{contents, decode, to_text};
+pub use tree::Node;
+pub(crate) use tree::{flatten, members};

@@ -1,0 +1,67 @@
+//! From a JSON string to its text.
+
+/// A string token without its quotes; any other token as it is.
+#[inline(always)]
+pub fn contents(token: &[u8]) -> &[u8] {
+    match token {
+        [b'"', inner @ .., b'"'] => inner,
+        _ => token,
+    }
+}
+
+pub fn to_text(token: &[u8]) -> String {
+    decode(contents(token)).0
+}
+
+/// Undoes escapes, and says whether the string was valid. What is no escape stays as written, and bytes that
+/// are not UTF-8 become U+FFFD.
+pub fn decode(escaped: &[u8]) -> (String, bool) {
+    let raw = String::from_utf8_lossy(escaped);
+    let mut valid = raw.as_bytes() == escaped && !escaped.iter().any(|&byte| byte < b' ');
+    let (mut text, mut rest) = (String::with_capacity(raw.len()), &*raw);
+    while let Some((plain, after)) = rest.split_once('\\') {
+        text.push_str(plain);
+        let Some((character, length)) = escape(after) else {
+            // One stray backslash shows that the writer escaped none: the `\n` in `C:\dir\new` is no newline.
+            return (raw.into_owned(), false);
+        };
+        valid &= character != char::REPLACEMENT_CHARACTER || after[..length].eq_ignore_ascii_case("ufffd");
+        text.push(character);
+        rest = &after[length..];
+    }
+    (text + rest, valid)
+}
+
+/// The character that a backslash before `text` stands for, and how much of `text` it uses.
+fn escape(text: &str) -> Option<(char, usize)> {
+    let character = match text.bytes().next()? {
+        byte @ (b'"' | b'\\' | b'/') => char::from(byte),
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'u' => {
+            let unit = |at: usize| u16::from_str_radix(text.get(at..at + 4)?, 16).ok();
+            let second = text.get(5..7).filter(|&next| next == "\\u").and_then(|_| unit(7));
+            let character = char::decode_utf16([unit(1)?].into_iter().chain(second)).next()?;
+            let character = character.unwrap_or(char::REPLACEMENT_CHARACTER);
+            return Some((character, character.len_utf16() * 6 - 1));
+        }
+        _ => return None,
+    };
+    Some((character, 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn undoes_escapes_and_keeps_what_is_none() {
+        assert_eq!(decode(br#"a\"b\\c\n\u00e9\ud83d\ude00!"#), ("a\"b\\c\né😀!".into(), true));
+        assert_eq!(decode(br"C:\dir\new"), (r"C:\dir\new".into(), false));
+        assert_eq!(decode(br"\ud83d\u0041"), ("\u{fffd}A".into(), false));
+        assert_eq!(decode(b"a\xff\x01"), ("a\u{fffd}\x01".into(), false));
+    }
+}

@@ -1,0 +1,14 @@
+//! The engine: plain Rust with no browser and no I/O.
+//!
+//! Data flows one way: bytes → [`import`] → [`model`] → [`analysis`], [`scene`] → [`protocol`] → [`view`].
+//! The library exists for this package's binaries and tests; the public API is the custom element.
+
+pub mod analysis;
+pub mod import;
+mod json;
+pub mod model;
+pub mod protocol;
+pub mod scene;
+pub mod service;
+mod store;
+pub mod view;

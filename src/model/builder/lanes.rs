@@ -1,0 +1,98 @@
+//! Places slices, taken in order of their starts, into rows.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use crate::{
+    model::{Row, RowKind, Slice},
+    store::Packed,
+};
+
+/// A slice that later ones may still nest in.
+#[derive(Clone, Copy)]
+pub(super) struct Ancestor {
+    pub start: i64,
+    pub end: i64,
+    pub depth: u32,
+    pub index: u32,
+    /// As in [`super::staged::Span`].
+    pub level: u32,
+    pub offset: u64,
+}
+
+/// Rows of properly nested slices, one row a depth.
+#[derive(Default)]
+pub(super) struct Lane {
+    rows: Vec<Packed<Slice>>,
+    ancestors: Vec<Ancestor>,
+}
+
+impl Lane {
+    /// The innermost slice that has not ended when `slice` starts.
+    ///
+    /// Intervals are half open, except that an empty slice stays in a parent that ends with it if their
+    /// levels show that it began there.
+    #[inline]
+    pub fn parent_for(&mut self, slice: &Slice, level: u32) -> Option<Ancestor> {
+        let holds = |ancestor: &Ancestor| {
+            ancestor.end > slice.start || ancestor.end == slice.end() && (1..level).contains(&ancestor.level)
+        };
+        while self.ancestors.pop_if(|ancestor| !holds(ancestor)).is_some() {}
+        self.ancestors.last().copied()
+    }
+
+    /// The innermost slice that touches `time`, which is before the start of any slice still to come.
+    pub fn innermost_at(&mut self, time: i64) -> Option<Ancestor> {
+        while self.ancestors.pop_if(|ancestor| ancestor.end < time).is_some() {}
+        self.ancestors.last().copied()
+    }
+
+    /// Adds a slice under the parent that [`Lane::parent_for`] has just given, which it must not outlast.
+    #[inline]
+    pub fn push(&mut self, slice: Slice, level: u32, offset: u64) -> Ancestor {
+        let depth = self.ancestors.len();
+        if depth == self.rows.len() {
+            self.rows.push(Packed::default());
+        }
+        let index = self.rows[depth].len() as u32;
+        self.rows[depth].push(Slice { parent: self.ancestors.last().map_or(0, |parent| parent.index), ..slice });
+        let placed = Ancestor { start: slice.start, end: slice.end(), depth: depth as u32, index, level, offset };
+        self.ancestors.push(placed);
+        placed
+    }
+
+    pub fn into_rows(self) -> impl ExactSizeIterator<Item = Row> {
+        self.rows
+            .into_iter()
+            .enumerate()
+            .map(|(depth, slices)| Row::new(RowKind::Slices { depth: depth as u32 }, slices))
+    }
+}
+
+/// Lanes for slices that overlap: each goes to the first lane that is free.
+#[derive(Default)]
+pub(super) struct FirstFit {
+    pub lanes: Vec<Lane>,
+    busy_until: BinaryHeap<Reverse<(i64, u32)>>,
+    free: BinaryHeap<Reverse<u32>>,
+}
+
+impl FirstFit {
+    pub fn push(&mut self, slice: Slice, offset: u64) -> (u32, Ancestor) {
+        while let Some(&Reverse((_, lane))) = self.busy_until.peek().filter(|first| first.0.0 <= slice.start) {
+            self.busy_until.pop();
+            self.free.push(Reverse(lane));
+        }
+        let number = self.free.pop().map_or(self.lanes.len() as u32, |first| first.0);
+        if number as usize == self.lanes.len() {
+            self.lanes.push(Lane::default());
+        }
+        self.busy_until.push(Reverse((slice.end(), number)));
+        let lane = &mut self.lanes[number as usize];
+        lane.ancestors.clear();
+        (number, lane.push(slice, 0, offset))
+    }
+
+    pub fn into_rows(self) -> impl Iterator<Item = Row> {
+        self.lanes.into_iter().flat_map(Lane::into_rows)
+    }
+}

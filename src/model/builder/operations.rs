@@ -1,0 +1,142 @@
+//! Lays out async operations: a track for each name of a process, and a lane for each operation in progress.
+
+use foldhash::HashMap;
+
+use super::{
+    Edge, Event,
+    assemble::Assembly,
+    lanes::FirstFit,
+    pairing::UNMATCHED_END,
+    staged::{OperationEdge, Span},
+};
+use crate::{
+    model::{ArgsId, LabelId, ProcessId, Row, Slice, StringId},
+    store::{Ordered, Sorter, record},
+};
+
+record! {
+    /// A begin with its end, an instant or a step.
+    struct Part {
+        start: i64,
+        duration: Option<i64>,
+        offset: u64,
+        label: LabelId,
+        args: Option<ArgsId>,
+        end_args: Option<ArgsId>,
+        edge: Edge,
+        id: u64,
+        process: ProcessId,
+    }
+}
+
+impl Part {
+    fn new(edge: OperationEdge, duration: Option<i64>) -> Self {
+        let OperationEdge { time: start, offset, label, args, edge, id, process } = edge;
+        Self { start, duration, offset, label, args, end_args: None, edge, id, process }
+    }
+
+    fn span(self) -> Span {
+        let Self { start: time, duration, offset, label, args, end_args, edge, .. } = self;
+        let flags = if edge == Edge::Step { Slice::STEP } else { 0 };
+        Span { duration, end_args, flags, ..Span::new(Event { time, label, args, offset }, None) }
+    }
+}
+
+impl Ordered for Part {
+    type Tie = (i64, u64);
+    fn key(&self) -> (i64, Self::Tie) {
+        self.span().key()
+    }
+}
+
+/// How many open slices of one id and name are searched for one of the end's own process.
+const MOST_SEARCHED: usize = 64;
+
+fn pair(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Sorter<Part> {
+    let mut parts = Sorter::default();
+    let mut open = HashMap::<(u64, StringId), Vec<Part>>::default();
+    // For ends without a name. Names that have ended since are dropped when they come to the top.
+    let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
+    for edge in edges.into_sorted() {
+        let name = assembly.labels.get(edge.label).name;
+        match edge.edge {
+            Edge::Instant | Edge::Step => parts.push(Part::new(edge, Some(0))),
+            Edge::Begin => {
+                open.entry((edge.id, name)).or_default().push(Part::new(edge, None));
+                begun_names.entry(edge.id).or_default().push(name);
+            }
+            Edge::End => {
+                let names = begun_names.entry(edge.id).or_default();
+                let name = names.last().copied().filter(|_| name == StringId::EMPTY).unwrap_or(name);
+                if let Some(namesakes) = open.get_mut(&(edge.id, name)) {
+                    let own = namesakes.iter().rev().take(MOST_SEARCHED).position(|it| it.process == edge.process);
+                    let part = namesakes.remove(namesakes.len() - 1 - own.unwrap_or(0));
+                    parts.push(Part { duration: Some(edge.time - part.start), end_args: edge.args, ..part });
+                    if namesakes.is_empty() {
+                        open.remove(&(edge.id, name));
+                    }
+                    names.pop_if(|last| *last == name);
+                } else {
+                    assembly.notes.add(&UNMATCHED_END, edge.offset, assembly.labels.text(name));
+                }
+                while names.pop_if(|last| !open.contains_key(&(edge.id, *last))).is_some() {}
+                if names.is_empty() {
+                    begun_names.remove(&edge.id);
+                }
+            }
+        }
+    }
+    open.into_values().flatten().for_each(|unfinished| parts.push(unfinished));
+    parts
+}
+
+#[derive(Default)]
+struct OperationTrack {
+    instants: Sorter<Span>,
+    slices: FirstFit,
+}
+
+/// The outermost slice of an operation in progress.
+#[derive(Clone, Copy)]
+struct Root {
+    name: StringId,
+    lane: u32,
+    end: i64,
+}
+
+/// Each track's process, name and rows, in no particular order.
+pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Vec<(ProcessId, StringId, Vec<Row>)> {
+    let mut tracks = HashMap::<(ProcessId, StringId), OperationTrack>::default();
+    let mut roots = HashMap::<(ProcessId, u64), Root>::default();
+    let mut sweep_at = 1024;
+    for part in pair(edges, assembly).into_sorted() {
+        if roots.len() >= sweep_at {
+            roots.retain(|_, root| root.end >= part.start);
+            sweep_at = sweep_at.max(2 * roots.len());
+        }
+        let name = assembly.labels.get(part.label).name;
+        let root = roots.get(&(part.process, part.id)).copied().filter(|root| root.end >= part.start);
+        if part.edge != Edge::Begin {
+            tracks.entry((part.process, root.map_or(name, |root| root.name))).or_default().instants.push(part.span());
+            continue;
+        }
+
+        let slice = assembly.count_slice(part.span());
+        if let Some(root) = root.filter(|root| root.end > slice.start) {
+            let lane = &mut tracks.entry((part.process, root.name)).or_default().slices.lanes[root.lane as usize];
+            if lane.parent_for(&slice, 0).is_some_and(|parent| parent.end >= slice.end()) {
+                lane.push(slice, 0, part.offset);
+                continue;
+            }
+        }
+        let (lane, _) = tracks.entry((part.process, name)).or_default().slices.push(slice, part.offset);
+        if root.is_none_or(|root| root.end < slice.end()) {
+            roots.insert((part.process, part.id), Root { name, lane, end: slice.end() });
+        }
+    }
+
+    let finish = |((process, name), track): (_, OperationTrack)| {
+        (process, name, assembly.instants_row(track.instants).into_iter().chain(track.slices.into_rows()).collect())
+    };
+    tracks.into_iter().map(finish).collect()
+}

@@ -1,0 +1,56 @@
+//! What processes and threads are called, and which comes first.
+
+use std::cmp::Ordering;
+
+use super::{Key, staged::Identity};
+use crate::model::Labels;
+
+impl Identity {
+    /// What the file named it or, failing that, an id that is a text.
+    fn given_name(self, labels: &Labels) -> Option<&str> {
+        let key = if let Key::Text(text) = self.key { Some(text) } else { None };
+        self.name.into_iter().chain(key).map(|name| labels.text(name).trim()).find(|name| !name.is_empty())
+    }
+
+    /// The name, and the id if the name does not already hold it. `kind` is such as "Thread".
+    pub fn name_and_detail(self, kind: &str, labels: &Labels) -> (String, String) {
+        let id = match self.key {
+            Key::Number(number) => number.to_string(),
+            Key::Text(text) => labels.text(text).trim().into(),
+        };
+        match self.given_name(labels) {
+            Some(name) if name == id || name.split(|c: char| !c.is_ascii_digit()).any(|number| number == id) => {
+                (name.into(), String::new())
+            }
+            Some(name) => (name.into(), id),
+            None => (format!("{kind} {id}").trim_end().into(), String::new()),
+        }
+    }
+
+    /// By sort index, then the named before the unnamed, by name, and by id.
+    pub fn compare(self, other: Self, labels: &Labels) -> Ordering {
+        let (name, other_name) = (self.given_name(labels), other.given_name(labels));
+        let key = |identity: Self| match identity.key {
+            Key::Number(number) => (None, number),
+            Key::Text(text) => (Some(labels.text(text)), 0),
+        };
+        (self.sort_index.unwrap_or(0), name.is_none())
+            .cmp(&(other.sort_index.unwrap_or(0), other_name.is_none()))
+            .then_with(|| compare_names(name.unwrap_or(""), other_name.unwrap_or("")))
+            .then_with(|| key(self).cmp(&key(other)))
+    }
+}
+
+/// As people sort: ignoring case, and with "worker 2" before "worker 10".
+pub(super) fn compare_names(a: &str, b: &str) -> Ordering {
+    fn pieces(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|piece| {
+            if piece[0].is_ascii_digit() {
+                (b'0', piece.len(), piece)
+            } else {
+                (piece[0].to_ascii_lowercase(), 0, &[][..])
+            }
+        })
+    }
+    pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
+}

@@ -1,0 +1,221 @@
+//! Events as the builder keeps them until it has seen them all.
+
+use super::{Event, Key};
+use crate::{
+    model::{ArgsId, LabelId, ProcessId, Slice, StringId},
+    store::{Field, Ordered, Sorter, record},
+};
+
+macro_rules! field_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum $name { $($(#[$variant_meta])* $variant,)* }
+
+        impl Field for $name {
+            #[inline]
+            fn to_bits(self) -> i64 {
+                self as i64
+            }
+            #[inline]
+            fn from_bits(bits: i64) -> Self {
+                [$(Self::$variant),*][bits as usize]
+            }
+        }
+    };
+}
+
+field_enum! {
+    Edge {
+        Begin,
+        End,
+        /// Only in an async operation, as is `Step`.
+        Instant,
+        Step,
+    }
+}
+
+field_enum! {
+    /// In this order at one moment, so that an id can end one flow and start the next.
+    FlowPhase {
+        End,
+        Step,
+        Start,
+    }
+}
+
+field_enum! {
+    /// Which slice a flow's point belongs to.
+    Binding {
+        Enclosing,
+        /// The first to start at or after it.
+        Next,
+        /// The one that starts with it and has its label. One such start may have many ends.
+        Carrier,
+    }
+}
+
+record! {
+    pub(super) struct Span {
+        pub start: i64,
+        pub duration: Option<i64>,
+        pub offset: u64,
+        pub label: LabelId,
+        pub args: Option<ArgsId>,
+        pub end_args: Option<ArgsId>,
+        /// How many begins were open, its own included; 0 if it did not come as a begin and an end.
+        pub level: u32,
+        pub flags: u8,
+    }
+}
+
+impl Span {
+    /// It nests with nothing. Clear of the flags of [`Slice`], which pass through.
+    pub const DETACHED: u8 = 0x80;
+
+    #[inline]
+    pub fn new(event: Event, end: Option<i64>) -> Self {
+        let Event { time: start, label, args, offset } = event;
+        Self { start, duration: end.map(|end| end - start), offset, label, args, end_args: None, level: 0, flags: 0 }
+    }
+
+    #[inline]
+    pub fn length(&self) -> i64 {
+        self.duration.unwrap_or(i64::MAX)
+    }
+
+    #[inline]
+    pub fn to_slice(self, trace_end: i64) -> Slice {
+        let Self { start, label, args, end_args, .. } = self;
+        let flags = self.flags & !Self::DETACHED | if self.duration.is_none() { Slice::UNFINISHED } else { 0 };
+        Slice { start, duration: self.duration.unwrap_or(trace_end - start), label, args, end_args, parent: 0, flags }
+    }
+}
+
+/// Parents before children: the longest first, unless the order of their begins says which is which.
+impl Ordered for Span {
+    type Tie = (i64, u64);
+    #[inline]
+    fn key(&self) -> (i64, Self::Tie) {
+        (self.start, (if self.level == 0 { -self.length() } else { 0 }, self.offset))
+    }
+}
+
+macro_rules! ordered_by_time_then_file {
+    ($($name:ident),*) => {$(
+        impl Ordered for $name {
+            type Tie = u64;
+            #[inline]
+            fn key(&self) -> (i64, u64) {
+                (self.time, self.offset)
+            }
+        }
+    )*};
+}
+ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, Reading);
+
+record! {
+    pub(super) struct ThreadEdge {
+        pub time: i64,
+        pub offset: u64,
+        pub label: LabelId,
+        pub args: Option<ArgsId>,
+        pub edge: Edge,
+        pub pair_key: Option<u32>,
+    }
+}
+
+record! {
+    pub(super) struct OperationEdge {
+        pub time: i64,
+        pub offset: u64,
+        pub label: LabelId,
+        pub args: Option<ArgsId>,
+        pub edge: Edge,
+        pub id: u64,
+        pub process: ProcessId,
+    }
+}
+
+record! {
+    pub(super) struct FlowPoint {
+        pub time: i64,
+        pub offset: u64,
+        pub label: LabelId,
+        pub id: u64,
+        pub phase: FlowPhase,
+        pub binding: Binding,
+    }
+}
+
+record! {
+    pub(super) struct Reading {
+        pub time: i64,
+        pub offset: u64,
+        pub value: f64,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    pub key: Key,
+    pub name: Option<StringId>,
+    pub sort_index: Option<i64>,
+}
+
+impl Identity {
+    fn new(key: Key) -> Self {
+        Self { key, name: None, sort_index: None }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct StagedProcess {
+    pub identity: Identity,
+    pub tags: Vec<StringId>,
+    pub instants: Sorter<Span>,
+}
+
+impl StagedProcess {
+    const MOST_TAGS: usize = 16;
+
+    pub fn new(key: Key) -> Self {
+        Self { identity: Identity::new(key), tags: Vec::new(), instants: Sorter::default() }
+    }
+
+    pub fn tag(&mut self, tag: StringId) {
+        if self.tags.len() < Self::MOST_TAGS && !self.tags.contains(&tag) {
+            self.tags.push(tag);
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct StagedThread {
+    pub process: ProcessId,
+    pub identity: Identity,
+    pub spans: Sorter<Span>,
+    pub edges: Sorter<ThreadEdge>,
+    /// Ends less begins, among those that pair like brackets.
+    pub surplus_ends: i64,
+    pub instants: Sorter<Span>,
+    pub flow_points: Sorter<FlowPoint>,
+}
+
+impl StagedThread {
+    pub fn new(process: ProcessId, key: Key) -> Self {
+        let (spans, edges, instants, flow_points) = Default::default();
+        Self { process, identity: Identity::new(key), spans, edges, surplus_ends: 0, instants, flow_points }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty()
+    }
+
+    pub fn compact(&mut self) {
+        self.spans.compact();
+        self.edges.compact();
+        self.instants.compact();
+        self.flow_points.compact();
+    }
+}

@@ -1,0 +1,191 @@
+//! Lays out one thread in a single pass through time, and finds the slice that each flow point is in.
+
+use std::iter::Peekable;
+
+use super::{
+    Binding,
+    assemble::Assembly,
+    flows::Place,
+    lanes::{Ancestor, FirstFit, Lane},
+    staged::{FlowPoint, Span, StagedThread},
+};
+use crate::{
+    model::{LabelId, Problem, Row, Slice, ThreadId},
+    store::{Merge, Sorter},
+};
+
+const OVERLAP: Problem =
+    Problem::info("overlap", "Slices that overlap another without nesting in it are on extra rows of their thread.");
+
+/// How many events of one moment are searched for the carrier of a flow.
+const MOST_SIMULTANEOUS: usize = 64;
+
+pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) -> Vec<Row> {
+    let Assembly { pairer, labels, notes, .. } = assembly;
+    let paired = pairer.pair(thread.edges, thread.surplus_ends, &mut thread.spans, labels, notes);
+    let mut spans = ParentsFirst::new(paired, thread.spans);
+    let mut points = thread.flow_points.into_sorted().peekable();
+    let instants = assembly.instants_row(thread.instants);
+    let mut layout = Layout { instants, ..Layout::new(id) };
+
+    while let Some(span) = spans.next(layout.children_first_votes > 0) {
+        while let Some(point) = points.next_if(|point| point.time < span.start) {
+            layout.bind(point, assembly);
+        }
+        layout.place(span, assembly);
+    }
+    points.for_each(|point| layout.bind(point, assembly));
+    layout.awaiting_next.into_iter().for_each(|point| assembly.flows.add(point, None, &assembly.labels));
+
+    let mut rows = Vec::from_iter(layout.instants);
+    let first_nested = rows.len();
+    rows.extend(layout.nested.into_rows());
+    assembly.flows.set_row_offsets(id, first_nested, rows.len());
+    rows.extend(layout.extra.into_rows());
+    rows
+}
+
+/// Merges the spans that came as begins and ends with those that came whole.
+struct ParentsFirst {
+    paired: Peekable<Merge<Span>>,
+    whole: Peekable<Merge<Span>>,
+    /// Whole spans with the same start and end, the outermost last.
+    twins: Vec<Span>,
+}
+
+impl ParentsFirst {
+    fn new(paired: Sorter<Span>, whole: Sorter<Span>) -> Self {
+        Self { paired: paired.into_sorted().peekable(), whole: whole.into_sorted().peekable(), twins: Vec::new() }
+    }
+
+    /// Of two slices with the same times, the one written last is the parent if `children_first`.
+    #[inline]
+    fn next(&mut self, children_first: bool) -> Option<Span> {
+        if let Some(twin) = self.twins.pop() {
+            return Some(twin);
+        }
+        let whole = self.whole.peek();
+        // An empty span may still belong to a parent that ends at this moment, so it cannot wait.
+        let paired = self.paired.next_if(|paired| {
+            whole.is_none_or(|whole| {
+                paired.start < whole.start
+                    || paired.start == whole.start && (paired.length() == 0 || paired.length() >= whole.length())
+            })
+        });
+        if paired.is_some() {
+            return paired;
+        }
+        let mut span = self.whole.next()?;
+        if children_first && span.length() > 0 {
+            while let Some(twin) = self.whole.next_if(|next| (next.start, next.duration) == (span.start, span.duration))
+            {
+                self.twins.push(std::mem::replace(&mut span, twin));
+            }
+        }
+        Some(span)
+    }
+}
+
+struct Layout {
+    thread: ThreadId,
+    instants: Option<Row>,
+    nested: Lane,
+    extra: FirstFit,
+    /// Above zero if this thread's writer tends to write a slice when it ends.
+    children_first_votes: i64,
+    latest_start: i64,
+    /// The slices that start at `latest_start`, outermost first.
+    latest: Vec<(LabelId, Place)>,
+    /// Of the slices in extra rows, the last to start and the last to end.
+    extra_candidates: [Option<(u32, Ancestor)>; 2],
+    awaiting_next: Vec<FlowPoint>,
+    next_instant: usize,
+}
+
+impl Layout {
+    fn new(thread: ThreadId) -> Self {
+        let (instants, nested, extra, latest, extra_candidates, awaiting_next) = Default::default();
+        let (children_first_votes, latest_start, next_instant) = (0, i64::MIN, 0);
+        Self {
+            thread,
+            instants,
+            nested,
+            extra,
+            children_first_votes,
+            latest_start,
+            latest,
+            extra_candidates,
+            awaiting_next,
+            next_instant,
+        }
+    }
+
+    // Out of line, so that the browser can swap in optimised code while the loop around it runs.
+    #[inline(never)]
+    fn place(&mut self, span: Span, assembly: &mut Assembly) {
+        let slice = assembly.count_slice(span);
+        let parent = self.nested.parent_for(&slice, span.level);
+        let place = if span.flags & Span::DETACHED != 0 {
+            self.place_extra(slice, span.offset)
+        } else if parent.is_some_and(|parent| parent.end < slice.end()) {
+            assembly.notes.add(&OVERLAP, span.offset, assembly.labels.name(span.label));
+            self.place_extra(slice, span.offset)
+        } else {
+            let differs = |parent: &Ancestor| (parent.start, parent.end) != (slice.start, slice.end());
+            if let Some(parent) = parent.filter(|parent| span.level == 0 && parent.level == 0 && differs(parent)) {
+                self.children_first_votes += if span.offset < parent.offset { 1 } else { -1 };
+            }
+            let placed = self.nested.push(slice, span.level, span.offset);
+            Place::nested(self.thread, placed.depth, placed.index)
+        };
+
+        if self.latest_start != span.start {
+            self.latest_start = span.start;
+            self.latest.clear();
+        }
+        self.latest.push((span.label, place));
+        while let Some(point) = self.awaiting_next.pop() {
+            assembly.flows.add(point, Some((place, span.start)), &assembly.labels);
+        }
+    }
+
+    fn place_extra(&mut self, slice: Slice, offset: u64) -> Place {
+        let (lane, placed) = self.extra.push(slice, offset);
+        let last_to_end = self.extra_candidates[1].filter(|(_, other)| other.end > placed.end);
+        self.extra_candidates = [Some((lane, placed)), last_to_end.or(Some((lane, placed)))];
+        Place::extra(self.thread, lane, placed.index)
+    }
+
+    /// Every slice that starts at or before `point` has been placed, and no later one.
+    #[inline(never)]
+    fn bind(&mut self, point: FlowPoint, assembly: &mut Assembly) {
+        let starting = if self.latest_start == point.time { &self.latest[..] } else { &[] };
+        let fits = |label: LabelId| point.binding != Binding::Carrier || label == point.label;
+        let exact = match point.binding {
+            Binding::Next if starting.is_empty() => return self.awaiting_next.push(point),
+            Binding::Next => starting.first(),
+            _ => starting.iter().rev().take(MOST_SIMULTANEOUS).find(|(label, _)| fits(*label)),
+        };
+        let place = exact.map(|&(_, place)| place).or_else(|| self.instant_at(point.time, fits));
+        let place = place.or_else(|| self.enclosing(point.time));
+        assembly.flows.add(point, place.map(|place| (place, point.time)), &assembly.labels);
+    }
+
+    fn instant_at(&mut self, time: i64, fits: impl Fn(LabelId) -> bool) -> Option<Place> {
+        let instants = &self.instants.as_ref()?.slices;
+        self.next_instant = instants.partition_point(self.next_instant, |instant| instant.start < time);
+        let mut candidates = (self.next_instant..instants.len())
+            .take(MOST_SIMULTANEOUS)
+            .take_while(|&index| instants.at(index).start == time);
+        candidates.find(|&index| fits(instants.at(index).label)).map(|index| Place::instant(self.thread, index as u32))
+    }
+
+    /// Of the slices that touch `time`, the last to start.
+    fn enclosing(&mut self, time: i64) -> Option<Place> {
+        let nested =
+            self.nested.innermost_at(time).map(|it| (it.start, Place::nested(self.thread, it.depth, it.index)));
+        let extra = self.extra_candidates.iter().flatten().find(|(_, it)| it.end >= time);
+        let extra = extra.map(|&(lane, it)| (it.start, Place::extra(self.thread, lane, it.index)));
+        extra.into_iter().chain(nested).max_by_key(|&(start, _)| start).map(|(_, place)| place)
+    }
+}

@@ -1,0 +1,51 @@
+//! A slice's colour as a place in the palette. The theme decides what it looks like.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Color(u8);
+
+impl Color {
+    /// Steps round the colour wheel. Each comes in two shades.
+    pub const HUES: usize = 18;
+    pub const COUNT: usize = 2 * Self::HUES + 2;
+
+    pub const RED: Self = Self::hue(1);
+    pub const ORANGE: Self = Self::hue(3);
+    pub const YELLOW: Self = Self::hue(5);
+    pub const OLIVE: Self = Self::hue(6);
+    pub const GREEN: Self = Self::hue(7);
+    pub const TEAL: Self = Self::hue(10);
+    pub const BLUE: Self = Self::hue(13);
+    pub const PURPLE: Self = Self::hue(16);
+    pub const PINK: Self = Self::hue(0);
+    pub const LIGHT_GREY: Self = Self(2 * Self::HUES as u8);
+    pub const DARK_GREY: Self = Self(2 * Self::HUES as u8 + 1);
+
+    const fn hue(step: u8) -> Self {
+        Self(2 * step + 1)
+    }
+
+    /// The same in every file and every release, so the hash (FNV-1a) is spelled out here.
+    pub fn of_name(name: &str) -> Self {
+        let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        Self(((hash ^ hash >> 16) % (2 * Self::HUES as u32)) as u8)
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..Self::COUNT as u8).map(Self)
+    }
+
+    /// None for a grey.
+    pub fn hue_degrees(self) -> Option<f64> {
+        (self.index() < 2 * Self::HUES).then(|| f64::from(self.0 / 2) * 360.0 / Self::HUES as f64)
+    }
+
+    pub fn is_deep(self) -> bool {
+        self.0 % 2 == 1
+    }
+}

@@ -1,0 +1,59 @@
+//! A value over time. Each point holds until the next, and the last until the end of the trace.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Packed, Pyramid, Summary, record};
+
+record! {
+    pub struct Point {
+        pub time: i64,
+        pub value: f64,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Extremes {
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Extremes {
+    #[inline]
+    pub fn of(value: f64) -> Self {
+        Self { min: value, max: value }
+    }
+}
+
+impl Summary for Extremes {
+    const EMPTY: Self = Self { min: f64::INFINITY, max: f64::NEG_INFINITY };
+
+    #[inline]
+    fn merge(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+}
+
+pub struct Counter {
+    pub(crate) points: Packed<Point>,
+    index: Pyramid<Extremes>,
+}
+
+impl Counter {
+    pub(super) fn new(points: Packed<Point>) -> Self {
+        Self { index: Pyramid::new(points.len(), |index| Extremes::of(points.at(index).value)), points }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Point> {
+        self.points.iter()
+    }
+
+    pub fn extremes_of(&self, range: Range<usize>) -> Extremes {
+        self.index.summarize(range, |index| Extremes::of(self.points.at(index).value))
+    }
+
+    pub fn extremes(&self) -> Extremes {
+        self.extremes_of(0..self.points.len())
+    }
+}

@@ -1,0 +1,70 @@
+//! A type for each kind of index, so that one cannot be used for another.
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::Field;
+
+macro_rules! ids {
+    ($($(#[$meta:meta])* $name:ident,)*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(u32);
+
+        impl $name {
+            #[inline]
+            pub(super) fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Field for $name {
+            #[inline]
+            fn to_bits(self) -> i64 {
+                self.0.into()
+            }
+            #[inline]
+            fn from_bits(bits: i64) -> Self {
+                Self(bits as u32)
+            }
+        }
+    )*};
+}
+
+ids! {
+    StringId,
+    /// A name with its category and colour.
+    LabelId,
+    ArgsId,
+    ProcessId,
+    ThreadId,
+    CounterId,
+}
+
+impl StringId {
+    pub const EMPTY: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TrackId {
+    pub source: u32,
+    pub index: u32,
+}
+
+/// A slice, an instant or, in row 0 of a counter's track, a point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EventId {
+    pub track: TrackId,
+    pub row: u32,
+    pub index: u32,
+}
+
+impl EventId {
+    pub fn new(track: TrackId, row: usize, index: usize) -> Self {
+        Self { track, row: row as u32, index: index as u32 }
+    }
+}

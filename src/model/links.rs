@@ -1,0 +1,79 @@
+//! Arrows from a moment in one slice to a moment in another.
+
+use super::{EventId, Interval, LabelId, TrackId};
+use crate::store::{Ordered, Packed, Sorter, record};
+
+record! {
+    pub struct Link {
+        pub from_time: i64,
+        pub to_time: i64,
+        pub label: LabelId,
+        pub(super) from_track: u32,
+        pub(super) from_row: u32,
+        pub(super) from_index: u32,
+        pub(super) to_track: u32,
+        pub(super) to_row: u32,
+        pub(super) to_index: u32,
+    }
+}
+
+impl Link {
+    pub fn from(&self, source: u32) -> EventId {
+        EventId { track: TrackId { source, index: self.from_track }, row: self.from_row, index: self.from_index }
+    }
+
+    pub fn to(&self, source: u32) -> EventId {
+        EventId { track: TrackId { source, index: self.to_track }, row: self.to_row, index: self.to_index }
+    }
+
+    #[inline]
+    fn interval(&self) -> Interval {
+        Interval::between(self.from_time, self.to_time)
+    }
+}
+
+impl Ordered for Link {
+    type Tie = (i64, u32, u32);
+    #[inline]
+    fn key(&self) -> (i64, Self::Tie) {
+        (self.interval().start, (self.interval().end, self.from_track, self.to_track))
+    }
+}
+
+const BLOCK_LEN: usize = 256;
+
+/// Links in order of their earlier end, in blocks that each know how far they reach.
+pub struct Links {
+    links: Packed<Link>,
+    reach: Vec<i64>,
+}
+
+impl Links {
+    pub(super) fn new(links: Sorter<Link>) -> Self {
+        let links: Packed<Link> = links.into_sorted().collect();
+        let mut reach = vec![i64::MIN; links.len().div_ceil(BLOCK_LEN)];
+        for (index, link) in links.iter().enumerate() {
+            reach[index / BLOCK_LEN] = reach[index / BLOCK_LEN].max(link.interval().end);
+        }
+        Self { links, reach }
+    }
+
+    pub fn count(&self) -> usize {
+        self.links.len()
+    }
+
+    /// The links that touch `interval`. If there are more than about `limit`, an even sample of them, and true.
+    pub fn touching(&self, interval: Interval, limit: usize) -> (impl Iterator<Item = Link>, bool) {
+        let end = self.links.partition_point(0, |link| link.interval().start <= interval.end);
+        let blocks = (0..end.div_ceil(BLOCK_LEN)).filter(move |&block| self.reach[block] >= interval.start);
+        // A power of two, so that the sample stays much the same while the view moves.
+        let stride = (blocks.clone().count() * BLOCK_LEN).div_ceil(limit).next_power_of_two();
+        let indexes = blocks.flat_map(move |block| {
+            ((block * BLOCK_LEN).next_multiple_of(stride)..end.min((block + 1) * BLOCK_LEN)).step_by(stride)
+        });
+        (
+            indexes.map(|index| self.links.at(index)).filter(move |link| link.interval().end >= interval.start),
+            stride > 1,
+        )
+    }
+}

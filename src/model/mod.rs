@@ -1,0 +1,32 @@
+//! What a trace is, whatever its format, and the [`Builder`] that importers fill.
+
+mod args;
+mod builder;
+mod color;
+mod counter;
+mod ids;
+mod labels;
+mod links;
+mod notes;
+mod row;
+mod source;
+mod strings;
+mod time;
+mod trace;
+
+pub use args::{ArgTree, ArgsStore};
+pub(crate) use builder::{Binding, Builder, Edge, Event, FlowPhase, Key, Operation, Scope};
+pub use color::Color;
+pub use counter::{Counter, Extremes, Point};
+pub use ids::{ArgsId, EventId, LabelId, StringId, TrackId};
+pub(crate) use ids::{CounterId, ProcessId, ThreadId};
+pub use labels::{Label, Labels};
+pub use links::{Link, Links};
+pub use notes::{Note, Severity};
+pub(crate) use notes::{Notes, Problem};
+pub use row::{Row, RowKind, Slice, Stretch};
+pub use source::{Content, Group, Source, Totals, Track};
+pub use time::{Interval, MAX_TIME};
+pub use trace::Trace;
+
+pub use crate::json::Node as ArgNode;

@@ -1,0 +1,89 @@
+//! What was skipped or repaired, how often, and where.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Severity {
+    /// Something that the file meant to say is missing or may be wrong.
+    Warning,
+    Info,
+}
+
+/// A kind of note. Each is declared beside the code that meets it.
+pub(crate) struct Problem {
+    pub kind: &'static str,
+    pub severity: Severity,
+    pub text: &'static str,
+}
+
+impl Problem {
+    pub const fn warning(kind: &'static str, text: &'static str) -> Self {
+        Self { kind, severity: Severity::Warning, text }
+    }
+
+    pub const fn info(kind: &'static str, text: &'static str) -> Self {
+        Self { kind, severity: Severity::Info, text }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub kind: String,
+    pub severity: Severity,
+    pub text: String,
+    pub count: u64,
+    /// In bytes of text: after inflating, if the file is compressed.
+    pub first_offset: u64,
+    /// The first few distinct things that it happened to.
+    pub examples: Vec<String>,
+}
+
+const MOST_EXAMPLES: usize = 8;
+const LONGEST_EXAMPLE: usize = 60;
+
+impl Note {
+    pub fn message(&self) -> String {
+        let place = if self.count > 1 { "First at" } else { "At" };
+        let examples = if self.examples.is_empty() { String::new() } else { format!(": {}", self.examples.join(", ")) };
+        format!("{} {place} byte {}{examples}.", self.text, self.first_offset)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Notes(Vec<Note>);
+
+impl Notes {
+    /// `example` may be empty.
+    #[inline(never)]
+    pub fn add(&mut self, problem: &Problem, offset: u64, example: &str) {
+        let index = self.0.iter().position(|note| note.kind == problem.kind).unwrap_or_else(|| {
+            let (kind, text) = (problem.kind.into(), problem.text.into());
+            self.0.push(Note {
+                kind,
+                severity: problem.severity,
+                text,
+                count: 0,
+                first_offset: offset,
+                examples: vec![],
+            });
+            self.0.len() - 1
+        });
+        let note = &mut self.0[index];
+        note.count += 1;
+        note.first_offset = note.first_offset.min(offset);
+        let example = &example[..example.floor_char_boundary(LONGEST_EXAMPLE)];
+        if !example.is_empty()
+            && note.examples.len() < MOST_EXAMPLES
+            && note.examples.iter().all(|seen| seen != example)
+        {
+            note.examples.push(example.into());
+        }
+    }
+
+    /// The gravest first.
+    pub fn to_sorted(&self) -> Vec<Note> {
+        let mut notes = self.0.clone();
+        notes.sort_by_key(|note| (note.severity, note.first_offset));
+        notes
+    }
+}

@@ -1,0 +1,111 @@
+//! One line of a track. Its slices never overlap, so their starts and their ends are both in order.
+
+use std::ops::Range;
+
+use super::{ArgsId, Interval, LabelId};
+use crate::store::{Packed, Pyramid, Summary, record};
+
+record! {
+    /// An interval with a name, or in a row of instants a moment with a name.
+    pub struct Slice {
+        pub start: i64,
+        pub duration: i64,
+        pub label: LabelId,
+        pub args: Option<ArgsId>,
+        pub end_args: Option<ArgsId>,
+        /// An index into the row above, or 0 in a row of depth 0.
+        pub parent: u32,
+        pub(super) flags: u8,
+    }
+}
+
+impl Slice {
+    pub(super) const UNFINISHED: u8 = 1;
+    pub(super) const STEP: u8 = 2;
+
+    #[inline]
+    pub fn end(&self) -> i64 {
+        self.start + self.duration
+    }
+
+    /// It never ended, and is taken to run to the end of the trace.
+    #[inline]
+    pub fn is_unfinished(&self) -> bool {
+        self.flags & Self::UNFINISHED != 0
+    }
+
+    /// A moment that only marks the progress of an async slice.
+    pub fn is_step(&self) -> bool {
+        self.flags & Self::STEP != 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RowKind {
+    Instants,
+    /// Slices of depth 1 or more have their parents in the row above.
+    Slices {
+        depth: u32,
+    },
+}
+
+/// What a run of slices amounts to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stretch {
+    pub busy: i64,
+    /// Of several equally long, the first.
+    pub longest: u32,
+    longest_duration: i64,
+}
+
+impl Summary for Stretch {
+    const EMPTY: Self = Self { busy: 0, longest: u32::MAX, longest_duration: -1 };
+
+    #[inline]
+    fn merge(self, other: Self) -> Self {
+        let other_wins = (other.longest_duration, self.longest) > (self.longest_duration, other.longest);
+        Self { busy: self.busy + other.busy, ..if other_wins { other } else { self } }
+    }
+}
+
+pub struct Row {
+    pub kind: RowKind,
+    pub(crate) slices: Packed<Slice>,
+    index: Pyramid<Stretch>,
+}
+
+#[inline(always)]
+fn stretch_of(slices: &Packed<Slice>, index: usize) -> Stretch {
+    let duration = slices.at(index).duration;
+    Stretch { busy: duration, longest: index as u32, longest_duration: duration }
+}
+
+impl Row {
+    pub(super) fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
+        let slices = slices.seal();
+        Self { kind, index: Pyramid::new(slices.len(), |index| stretch_of(&slices, index)), slices }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Slice> {
+        self.slices.iter()
+    }
+
+    pub fn has_parents(&self) -> bool {
+        matches!(self.kind, RowKind::Slices { depth: 1.. })
+    }
+
+    /// The slices that touch `interval`, if only with an end.
+    pub fn touching(&self, interval: Interval) -> Range<usize> {
+        let first = self.slices.partition_point(0, |slice| slice.end() < interval.start);
+        first..self.slices.partition_point(first, |slice| slice.start <= interval.end)
+    }
+
+    pub fn children_of(&self, parent: u32) -> Range<usize> {
+        let first = self.slices.partition_point(0, |slice| slice.parent < parent);
+        first..self.slices.partition_point(first, |slice| slice.parent == parent)
+    }
+
+    pub fn summarize(&self, range: Range<usize>) -> Stretch {
+        self.index.summarize(range, |index| stretch_of(&self.slices, index))
+    }
+}

@@ -1,0 +1,63 @@
+//! Each distinct string once, end to end in one buffer.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use super::StringId;
+
+#[derive(Clone)]
+pub(super) struct Strings {
+    text: String,
+    /// String `n` lies between bounds `n` and `n + 1`.
+    bounds: Vec<u32>,
+    lookup: HashTable<StringId>,
+}
+
+impl Default for Strings {
+    fn default() -> Self {
+        let mut strings = Self { text: String::new(), bounds: vec![0], lookup: HashTable::new() };
+        strings.intern("");
+        strings
+    }
+}
+
+#[inline]
+fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
+#[inline]
+fn span(bounds: &[u32], id: StringId) -> std::ops::Range<usize> {
+    bounds[id.index()] as usize..bounds[id.index() + 1] as usize
+}
+
+impl Strings {
+    #[inline]
+    pub fn find(&self, bytes: &[u8]) -> Option<StringId> {
+        self.lookup.find(hash(bytes), |&id| &self.text.as_bytes()[span(&self.bounds, id)] == bytes).copied()
+    }
+
+    pub fn intern(&mut self, string: &str) -> StringId {
+        self.find(string.as_bytes()).unwrap_or_else(|| {
+            let id = StringId::new(self.len());
+            self.text.push_str(string);
+            self.bounds.push(self.text.len() as u32);
+            let Self { text, bounds, lookup } = self;
+            lookup.insert_unique(hash(string.as_bytes()), id, |&id| hash(&text.as_bytes()[span(bounds, id)]));
+            id
+        })
+    }
+
+    #[inline]
+    pub fn get(&self, id: StringId) -> &str {
+        &self.text[span(&self.bounds, id)]
+    }
+
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+}

@@ -1,0 +1,30 @@
+//! Time is `i64` nanoseconds: on the file's own clock inside a source, and from the start of the trace outside.
+
+use serde::{Deserialize, Serialize};
+
+/// Times stay within plus or minus this, about 146 years, so that any two can be subtracted.
+pub const MAX_TIME: i64 = (1 << 62) - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interval {
+    pub start: i64,
+    pub end: i64,
+}
+
+impl Interval {
+    pub const ALL: Self = Self { start: -MAX_TIME, end: MAX_TIME };
+
+    pub fn between(a: i64, b: i64) -> Self {
+        Self { start: a.min(b), end: a.max(b) }
+    }
+
+    pub fn duration(self) -> i64 {
+        self.end.saturating_sub(self.start)
+    }
+
+    #[must_use]
+    pub fn shifted(self, by: i64) -> Self {
+        let shift = |time: i64| time.saturating_add(by).clamp(-MAX_TIME, MAX_TIME);
+        Self { start: shift(self.start), end: shift(self.end) }
+    }
+}

@@ -1,0 +1,42 @@
+//! The links in view: those with an end on a track that is on screen, and no more than can be told apart.
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{SceneRequest, window::Axis};
+use crate::model::{EventId, Trace};
+
+/// Each end is an event and a time from the start of the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arrow {
+    pub from: (EventId, i64),
+    pub to: (EventId, i64),
+}
+
+const MOST_EXAMINED: usize = 30_000;
+const MOST_DRAWN: usize = 300;
+
+/// The arrows, and whether they are only a sample.
+pub(super) fn in_view(trace: &Trace, request: &SceneRequest) -> (Vec<Arrow>, bool) {
+    let on_screen: HashSet<_> = request.rows.iter().map(|(track, _)| *track).collect();
+    let (mut arrows, mut sampled) = (Vec::new(), false);
+    for (id, source) in trace.sources() {
+        let origin = trace.origin(id);
+        let (links, is_sample) = source.links.touching(Axis::new(request, origin).covered, MOST_EXAMINED);
+        sampled |= is_sample;
+        let ends = links.map(|link| Arrow {
+            from: (link.from(id), link.from_time - origin),
+            to: (link.to(id), link.to_time - origin),
+        });
+        arrows.extend(
+            ends.filter(|arrow| on_screen.contains(&arrow.from.0.track) || on_screen.contains(&arrow.to.0.track)),
+        );
+    }
+    // Chosen by a hash of their times, so that the same ones stay while the view moves.
+    let one_in = arrows.len().div_ceil(MOST_DRAWN).next_power_of_two() as u64;
+    let scatter =
+        |arrow: &Arrow| (arrow.from.1 as u64 ^ u64::from(arrow.to.0.index)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
+    arrows.retain(|arrow| scatter(arrow).is_multiple_of(one_in));
+    arrows.truncate(2 * MOST_DRAWN);
+    (arrows, sampled || one_in > 1)
+}

@@ -1,0 +1,94 @@
+//! A time window and a width in, a list of shapes out. Its length depends on the pixels, not on the events.
+
+mod arrows;
+mod counter;
+mod slices;
+mod window;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
+use self::{slices::Names, window::Axis};
+use crate::{
+    analysis::{Matches, Query},
+    model::{Color, RowKind, Trace, TrackId},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SceneRequest {
+    pub window: Window,
+    /// In device pixels, as are all positions in a scene.
+    pub width: f64,
+    pub pixel_ratio: f64,
+    /// The rows on screen.
+    pub rows: Vec<(TrackId, Range<u32>)>,
+    /// What does not match is dimmed.
+    pub search: Option<Query>,
+    pub all_arrows: bool,
+}
+
+/// It reaches a little past both ends of the window, so that it can be drawn again while the next is made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    pub request: SceneRequest,
+    pub rows: Vec<RowScene>,
+    pub names: Vec<String>,
+    pub arrows: Vec<Arrow>,
+    /// There were too many to draw, and these are a sample.
+    pub arrows_sampled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowScene {
+    pub track: TrackId,
+    pub row: u32,
+    pub figure: Figure,
+}
+
+/// From left to right.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Figure {
+    Slices(Vec<Shape>),
+    Instants(Vec<Shape>),
+    /// `zero` is the height of the value 0, from 0 at the bottom to 1 at the top.
+    Counter {
+        color: Color,
+        zero: f32,
+        steps: Vec<Step>,
+    },
+}
+
+impl Scene {
+    /// `matches` are those of the request's search.
+    pub fn new(trace: &Trace, request: SceneRequest, matches: Option<&Matches>) -> Self {
+        let (mut rows, mut names) = (Vec::new(), Names::default());
+        for (id, track, wanted) in request.rows.iter().filter_map(|(id, rows)| Some((*id, trace.track(*id)?, rows))) {
+            let axis = Axis::new(&request, trace.origin(id.source));
+            if let Some(counter) = track.counter() {
+                let (zero, steps) = counter::steps(counter, &axis);
+                rows.push(RowScene {
+                    track: id,
+                    row: 0,
+                    figure: Figure::Counter { color: Color::of_name(&track.name), zero, steps },
+                });
+            }
+            for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
+            {
+                let lit = matches.map(|matches| matches.in_row(id, number));
+                let shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
+                let figure =
+                    if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };
+                rows.push(RowScene { track: id, row: number, figure });
+            }
+        }
+        let (arrows, arrows_sampled) =
+            if request.all_arrows { arrows::in_view(trace, &request) } else { Default::default() };
+        Self { request, rows, names: names.into_list(), arrows, arrows_sampled }
+    }
+
+    pub fn figure(&self, track: TrackId, row: u32) -> Option<&Figure> {
+        self.rows.iter().find(|it| (it.track, it.row) == (track, row)).map(|it| &it.figure)
+    }
+}

@@ -1,0 +1,110 @@
+//! One row as shapes: a slice of a pixel or more is itself, and the narrower ones of a column become one.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::window::Axis;
+use crate::{
+    model::{Color, Labels, Row, RowKind, StringId},
+    store::Packed,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shape {
+    pub left: f32,
+    pub right: f32,
+    /// The slice that stands for the shape: its longest, or its first match.
+    pub index: u32,
+    /// How many slices it holds.
+    pub count: u32,
+    pub color: Color,
+    /// For a column of narrow slices, how much of it they fill, out of 255.
+    pub fill: Option<u8>,
+    /// An index into the scene's names, if there is room for one.
+    pub name: Option<u32>,
+    pub dimmed: bool,
+    pub unfinished: bool,
+}
+
+/// In CSS pixels.
+const NARROWEST_NAMED: f64 = 14.0;
+const INSTANT_COLUMN: f64 = 4.0;
+const LONGEST_NAME: usize = 400;
+
+#[derive(Default)]
+pub(super) struct Names {
+    list: Vec<String>,
+    numbers: HashMap<(u32, StringId), u32>,
+}
+
+impl Names {
+    fn number(&mut self, (source, labels): (u32, &Labels), name: StringId) -> u32 {
+        *self.numbers.entry((source, name)).or_insert_with(|| {
+            let text = labels.text(name);
+            self.list.push(text[..text.floor_char_boundary(LONGEST_NAME)].replace(char::is_control, " "));
+            self.list.len() as u32 - 1
+        })
+    }
+
+    pub fn into_list(self) -> Vec<String> {
+        self.list
+    }
+}
+
+/// During a search, `lit` holds the row's matches, if it has any.
+#[inline(never)]
+pub(super) fn shapes(
+    row: &Row,
+    axis: &Axis,
+    lit: Option<Option<&Packed<u32>>>,
+    source: (u32, &Labels),
+    names: &mut Names,
+) -> Vec<Shape> {
+    let is_instants = row.kind == RowKind::Instants;
+    let column_width = if is_instants { INSTANT_COLUMN * axis.pixel_ratio } else { 1.0 };
+    let is_wide = |index: usize| axis.pixels(row.slices.at(index).duration) >= 1.0;
+    let (visible, mut shapes, mut next_match) = (row.touching(axis.covered), Vec::new(), 0);
+    let mut first = visible.start;
+    while first < visible.end {
+        let slice = row.slices.at(first);
+        let (mut left, mut right) = (axis.x(slice.start), axis.x(slice.end()));
+        let (mut end, mut index, mut fill) = (first + 1, first as u32, None);
+        if !is_wide(first) {
+            let (column, next_column) = axis.column(slice.start, column_width);
+            end = row.slices.partition_point(end, |slice| slice.start < next_column);
+            // Only the last to start in a column can be wider than it.
+            end -= usize::from(is_wide(end - 1));
+            let stretch = row.summarize(first..end);
+            (index, fill) = (stretch.longest, Some((axis.pixels(stretch.busy) * 255.0) as u8));
+            left = if is_instants || end == first + 1 { left } else { column as f32 };
+            right = left;
+        }
+
+        let matched = lit.flatten().and_then(|matches| {
+            next_match = matches.partition_point(next_match, |index| (index as usize) < first);
+            matches.get(next_match).filter(|&index| (index as usize) < end)
+        });
+        let index = matched.unwrap_or(index);
+        let shown = row.slices.at(index as usize);
+        let label = source.1.get(shown.label);
+        let count = (end - first) as u32;
+        let room = if is_instants && count == 1 {
+            row.slices.get(end).map_or(f32::MAX, |next| axis.x(next.start)) - left
+        } else {
+            right - left
+        };
+        shapes.push(Shape {
+            left,
+            right,
+            index,
+            count,
+            color: label.color,
+            fill,
+            name: (f64::from(room) >= NARROWEST_NAMED * axis.pixel_ratio).then(|| names.number(source, label.name)),
+            dimmed: lit.is_some() && matched.is_none(),
+            unfinished: shown.is_unfinished(),
+        });
+        first = end;
+    }
+    shapes
+}

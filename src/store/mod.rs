@@ -1,0 +1,12 @@
+//! Containers for tens of millions of small records. They know nothing of traces.
+
+mod packed;
+mod page;
+mod pyramid;
+mod record;
+mod sorter;
+
+pub(crate) use packed::Packed;
+pub(crate) use pyramid::{Pyramid, Summary};
+pub(crate) use record::{Field, Record, record};
+pub(crate) use sorter::{Merge, Ordered, Sorter};

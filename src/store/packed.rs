@@ -1,0 +1,150 @@
+//! A list of records in packed pages: no allocation grows with the list, so none has to move.
+
+use std::ops::Range;
+
+use super::{Record, page::Page};
+
+const PAGE_LEN: usize = 1024;
+
+pub struct Packed<R: Record> {
+    pages: Vec<Page<R>>,
+    len: usize,
+    /// Records that wait for a full page. They cannot be read until [`Packed::seal`].
+    tail: Vec<R>,
+}
+
+impl<R: Record> Default for Packed<R> {
+    fn default() -> Self {
+        Self { pages: Vec::new(), len: 0, tail: Vec::new() }
+    }
+}
+
+impl<R: Record> FromIterator<R> for Packed<R> {
+    fn from_iter<I: IntoIterator<Item = R>>(records: I) -> Self {
+        let mut packed = Self::default();
+        records.into_iter().for_each(|record| packed.push(record));
+        packed.seal()
+    }
+}
+
+impl<R: Record> Packed<R> {
+    #[inline]
+    pub fn push(&mut self, record: R) {
+        self.tail.push(record);
+        self.len += 1;
+        if self.tail.len() == PAGE_LEN {
+            self.pack_tail();
+        }
+    }
+
+    /// Ends the pushing and starts the reading.
+    #[must_use]
+    pub fn seal(mut self) -> Self {
+        if !self.tail.is_empty() {
+            self.pack_tail();
+        }
+        self.tail = Vec::new();
+        self.pages.shrink_to_fit();
+        self
+    }
+
+    #[inline(never)]
+    fn pack_tail(&mut self) {
+        self.pages.push(Page::new(self.tail.iter()));
+        self.tail.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> R {
+        self.pages[index / PAGE_LEN].get(index % PAGE_LEN)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<R> {
+        if index < self.len { Some(self.at(index)) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = R> + ExactSizeIterator {
+        range.map(
+            #[inline(always)]
+            |index| self.at(index),
+        )
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = R> + ExactSizeIterator {
+        self.range(0..self.len)
+    }
+
+    /// The first index from `from` on whose record is not `before`. It gallops, so a near answer is cheap.
+    #[inline]
+    pub fn partition_point(&self, from: usize, before: impl Fn(R) -> bool) -> usize {
+        let (mut low, mut high, mut step) = (from, from, 1);
+        while high < self.len && before(self.at(high)) {
+            low = high + 1;
+            high += step;
+            step *= 4;
+        }
+        high = high.min(self.len);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if before(self.at(middle)) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        low
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::record;
+
+    record! {
+        struct Mixed {
+            any: i64,
+            constant: u32,
+            optional: Option<u32>,
+            real: f64,
+        }
+    }
+
+    #[test]
+    fn reads_back_like_a_vec_at_every_width() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for shift in 0..64 {
+            let plain: Vec<_> = (0..rng.usize(1..3000))
+                .map(|_| Mixed {
+                    any: rng.i64(..) >> shift,
+                    constant: 7,
+                    optional: rng.bool().then(|| rng.u32(..)),
+                    real: rng.f64() - 0.5,
+                })
+                .collect();
+            let packed: Packed<_> = plain.iter().copied().collect();
+            assert_eq!(packed.iter().collect::<Vec<_>>(), plain);
+            assert_eq!(packed.get(plain.len()), None);
+        }
+    }
+
+    #[test]
+    fn searches_like_a_slice() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let mut plain: Vec<u32> = (0..5000).map(|_| rng.u32(..2000)).collect();
+        plain.sort_unstable();
+        let packed: Packed<_> = plain.iter().copied().collect();
+        for _ in 0..5000 {
+            let (from, limit) = (rng.usize(..=plain.len()), rng.u32(..2100));
+            let expected = from + plain[from..].partition_point(|&value| value < limit);
+            assert_eq!(packed.partition_point(from, |value| value < limit), expected);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Takes records in any order and gives them back sorted, without ever holding them unpacked.
+//!
+//! Each page is sorted as it fills. Reading merges the pages and frees each one when it is spent. A page joins
+//! the merge only when its first record is due, so nearly sorted input, the usual kind, merges two or three at once.
+
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, binary_heap::PeekMut},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Record, page::Page};
+
+const INDEX_BITS: u32 = 12;
+const PAGE_LEN: usize = 1 << INDEX_BITS;
+
+pub trait Ordered: Record {
+    type Tie: Ord + Copy;
+    /// The main sort key, and what settles ties. Records with equal keys come back in no particular order.
+    fn key(&self) -> (i64, Self::Tie);
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Sorter<R: Ordered> {
+    pages: Vec<Page<R>>,
+    #[serde(skip)]
+    tail: Vec<R>,
+}
+
+impl<R: Ordered> Default for Sorter<R> {
+    fn default() -> Self {
+        Self { pages: Vec::new(), tail: Vec::new() }
+    }
+}
+
+impl<R: Ordered> Sorter<R> {
+    #[inline]
+    pub fn push(&mut self, record: R) {
+        self.tail.push(record);
+        if self.tail.len() == PAGE_LEN {
+            self.pack_tail();
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pages.is_empty() && self.tail.is_empty()
+    }
+
+    /// Packs what waits for a full page, so that thousands of half-filled sorters stay small.
+    pub fn compact(&mut self) {
+        if !self.tail.is_empty() {
+            self.pack_tail();
+        }
+        self.tail = Vec::new();
+    }
+
+    #[inline(never)]
+    fn pack_tail(&mut self) {
+        let order = sorted_indexes(&self.tail);
+        self.pages.push(Page::new(order.iter().map(|&index| &self.tail[index as usize])));
+        self.tail.clear();
+    }
+
+    pub fn into_sorted(mut self) -> Merge<R> {
+        self.compact();
+        let mut waiting: Vec<_> =
+            self.pages.iter().enumerate().map(|(page, records)| (records.get(0).key(), page)).collect();
+        waiting.sort_unstable_by(|a, b| b.cmp(a));
+        let cursors = self.pages.into_iter().map(|page| Some((page, 0))).collect();
+        Merge { cursors, waiting, active: BinaryHeap::new() }
+    }
+}
+
+/// Sorts plain integers that hold the main key above the index: several times faster than moving records.
+fn sorted_indexes<R: Ordered>(records: &[R]) -> Vec<u64> {
+    let keys = || records.iter().map(|record| record.key().0);
+    let (low, high) = keys().fold((i64::MAX, i64::MIN), |(low, high), key| (low.min(key), high.max(key)));
+    // Keys too far apart lose their low bits here, and are then told apart as ties.
+    let lost_bits = INDEX_BITS.saturating_sub(high.abs_diff(low).leading_zeros());
+    let mut order: Vec<u64> =
+        keys().zip(0..).map(|(key, index)| key.abs_diff(low) >> lost_bits << INDEX_BITS | index).collect();
+    order.sort_unstable();
+    let index = |entry: u64| entry % PAGE_LEN as u64;
+    for tied in order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS).filter(|tied| tied.len() > 1) {
+        tied.sort_unstable_by_key(|&entry| records[index(entry) as usize].key());
+    }
+    order.iter_mut().for_each(|entry| *entry = index(*entry));
+    order
+}
+
+/// The key of a page's next record, and the page's number.
+type Head<R> = ((i64, <R as Ordered>::Tie), usize);
+
+pub struct Merge<R: Ordered> {
+    cursors: Vec<Option<(Page<R>, usize)>>,
+    /// Pages not yet due, the next one last.
+    waiting: Vec<Head<R>>,
+    active: BinaryHeap<Reverse<Head<R>>>,
+}
+
+impl<R: Ordered> Iterator for Merge<R> {
+    type Item = R;
+
+    #[inline]
+    fn next(&mut self) -> Option<R> {
+        if let Some(due) = self.waiting.pop_if(|head| self.active.peek().is_none_or(|first| *head < first.0)) {
+            self.active.push(Reverse(due));
+        }
+        let mut first = self.active.peek_mut()?;
+        let cursor = &mut self.cursors[first.0.1];
+        let (page, index) = cursor.as_mut()?;
+        let record = page.get(*index);
+        *index += 1;
+        if *index < page.len() {
+            first.0.0 = page.get(*index).key();
+        } else {
+            *cursor = None;
+            PeekMut::pop(first);
+        }
+        Some(record)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::record;
+
+    record! {
+        struct Entry {
+            time: i64,
+            serial: u32,
+        }
+    }
+
+    impl Ordered for Entry {
+        type Tie = u32;
+        fn key(&self) -> (i64, u32) {
+            (self.time, self.serial)
+        }
+    }
+
+    #[test]
+    fn agrees_with_a_plain_sort() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for disorder in [1, 50, 100_000, i64::MAX / 2] {
+            let mut plain: Vec<_> = (0..20_000)
+                .map(|serial| Entry { time: i64::from(serial / 3) + rng.i64(-disorder..disorder), serial })
+                .collect();
+            let mut sorter = Sorter::default();
+            for &entry in &plain {
+                sorter.push(entry);
+                if rng.u32(..5000) == 0 {
+                    sorter.compact();
+                }
+            }
+            plain.sort_by_key(Entry::key);
+            assert_eq!(sorter.into_sorted().collect::<Vec<_>>(), plain);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What each [`Color`] looks like. All hues share one lightness in OKLCH, so one text colour reads on them all.
+
+use crate::model::Color;
+
+pub type Rgb = [u8; 3];
+
+#[derive(Clone, PartialEq)]
+pub struct Palette {
+    fills: [Rgb; Color::COUNT],
+    lines: [Rgb; Color::COUNT],
+}
+
+impl Palette {
+    pub fn new(dark: bool) -> Self {
+        let mut palette = Self { fills: [[0; 3]; Color::COUNT], lines: [[0; 3]; Color::COUNT] };
+        for color in Color::all() {
+            let (lightness, chroma) = match (dark, color.is_deep()) {
+                (false, false) => (0.835, 0.075),
+                (false, true) => (0.765, 0.105),
+                (true, false) => (0.455, 0.07),
+                (true, true) => (0.51, 0.095),
+            };
+            let (hue, saturation) = color.hue_degrees().map_or((0.0, 0.0), |hue| (hue, 1.0));
+            palette.fills[color.index()] = from_oklch(lightness, chroma * saturation, hue);
+            palette.lines[color.index()] = from_oklch(if dark { 0.74 } else { 0.56 }, 0.11 * saturation, hue);
+        }
+        palette
+    }
+
+    /// For an area that text stands on.
+    #[inline]
+    pub fn fill(&self, color: Color) -> Rgb {
+        self.fills[color.index()]
+    }
+
+    /// For a line or a small mark, which needs more contrast with the background.
+    #[inline]
+    pub fn line(&self, color: Color) -> Rgb {
+        self.lines[color.index()]
+    }
+}
+
+pub fn css([red, green, blue]: Rgb) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+/// The matrices are those that define Oklab.
+fn from_oklch(lightness: f64, chroma: f64, hue_degrees: f64) -> Rgb {
+    let (b, a) = hue_degrees.to_radians().sin_cos();
+    let [l, m, s] = [(0.396_337_78, 0.215_803_76), (-0.105_561_35, -0.063_854_17), (-0.089_484_18, -1.291_485_55)]
+        .map(|(from_a, from_b)| (lightness + chroma * (from_a * a + from_b * b)).powi(3));
+    [
+        [4.076_741_66, -3.307_711_59, 0.230_969_93],
+        [-1.268_438, 2.609_757_4, -0.341_319_4],
+        [-0.004_196_09, -0.703_418_61, 1.707_614_7],
+    ]
+    .map(|weights| (weights[0] * l + weights[1] * m + weights[2] * s).clamp(0.0, 1.0))
+    .map(|linear| if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 })
+    .map(|channel| (channel * 255.0).round() as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn luminance(rgb: Rgb) -> f64 {
+        let [red, green, blue] = rgb.map(|channel| ((f64::from(channel) / 255.0 + 0.055) / 1.055).powf(2.4));
+        0.2126 * red + 0.7152 * green + 0.0722 * blue
+    }
+
+    #[test]
+    fn labels_meet_the_wcag_contrast_ratio_on_every_fill() {
+        for (dark, text) in [(false, [0x14, 0x17, 0x1f]), (true, [0xff; 3])] {
+            for fill in Color::all().map(|color| Palette::new(dark).fill(color)) {
+                let (a, b) = (luminance(fill) + 0.05, luminance(text) + 0.05);
+                assert!(a.max(b) / a.min(b) >= 4.5, "{fill:?}");
+            }
+        }
+    }
+}

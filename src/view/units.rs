@@ -1,0 +1,114 @@
+//! Numbers as people read them.
+
+const UNITS: [(i64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
+
+/// The largest unit that `nanoseconds` fills.
+pub(super) fn unit_for(nanoseconds: f64) -> (i64, &'static str) {
+    UNITS.into_iter().find(|&(size, _)| nanoseconds.abs() >= size as f64).unwrap_or(UNITS[3])
+}
+
+/// To three figures: "1.23 ms".
+pub fn duration(nanoseconds: f64) -> String {
+    // A hair more, so that 999.7 µs becomes 1.00 ms and not 1000 µs.
+    let (size, unit) = unit_for(nanoseconds * 1.0005);
+    let value = nanoseconds / size as f64;
+    let decimals = match value.abs() {
+        _ if size == 1 => 0,
+        ..9.995 => 2,
+        ..99.95 => 1,
+        _ => return format!("{}{} {unit}", if value < 0.0 { "-" } else { "" }, count(value.abs().round() as u64)),
+    };
+    format!("{value:.decimals$} {unit}")
+}
+
+/// To the nanosecond: "1.234 567 ms".
+pub fn exact_time(nanoseconds: i64) -> String {
+    let (size, unit) = unit_for(nanoseconds as f64);
+    format!("{} {unit}", in_units(nanoseconds, size, None))
+}
+
+/// `nanoseconds` over `size`, a power of ten, with `decimals` places or else as many as it needs.
+pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> String {
+    let (magnitude, size) = (nanoseconds.unsigned_abs(), size.unsigned_abs());
+    let digits = (size + magnitude % size).to_string();
+    let fraction = decimals.map_or(digits[1..].trim_end_matches('0'), |decimals| &digits[1..=decimals]);
+    let mut text = format!("{}{}", if nanoseconds < 0 { "-" } else { "" }, count(magnitude / size));
+    for (place, digit) in fraction.chars().enumerate() {
+        text.extend((place % 3 == 0).then_some(if place == 0 { '.' } else { '\u{202f}' }).into_iter().chain([digit]));
+    }
+    text
+}
+
+/// Bare microseconds, as a file would spell them, to search it for.
+pub fn microseconds(nanoseconds: i64) -> String {
+    in_units(nanoseconds, 1000, None).replace(',', "")
+}
+
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// "1 slice", "1,200 slices".
+pub fn counted(number: u64, one: &str) -> String {
+    format!("{} {one}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn bytes(number: f64) -> String {
+    match number {
+        ..1e3 => format!("{number:.0} B"),
+        ..1e6 => format!("{:.0} kB", number / 1e3),
+        ..1e9 => format!("{:.1} MB", number / 1e6),
+        _ => format!("{:.2} GB", number / 1e9),
+    }
+}
+
+/// A counter's value in full.
+pub fn value(number: f64) -> String {
+    if number.fract() == 0.0 && number.abs() < 1e18 {
+        format!("{}{}", if number < 0.0 { "-" } else { "" }, count(number.abs() as u64))
+    } else if (1e-6..1e18).contains(&number.abs()) {
+        // Twelve figures leave out the noise of a subtraction.
+        format!("{number:.11e}").parse::<f64>().unwrap_or(number).to_string()
+    } else {
+        format!("{number:.3e}")
+    }
+}
+
+/// A counter's value in a few characters.
+pub fn short_value(number: f64) -> String {
+    let three_figures = |number: f64| value(format!("{number:.2e}").parse().unwrap_or(number));
+    let scale = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|&(size, _)| number.abs() >= size);
+    match scale {
+        Some((size, suffix)) if (1e4..1e15).contains(&number.abs()) => {
+            format!("{}{suffix}", three_figures(number / size))
+        }
+        _ if number.fract() == 0.0 && number.abs() < 1e4 => value(number),
+        _ => three_figures(number),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_three_figures() {
+        let shown = [0.0, 999.0, 1234.0, 99_960.0, 999_700.0, -2.5e6, 7.2e12].map(duration);
+        assert_eq!(shown, ["0 ns", "999 ns", "1.23 µs", "100 µs", "1.00 ms", "-2.50 ms", "7,200 s"]);
+    }
+
+    #[test]
+    fn exact_times_lose_nothing() {
+        assert_eq!(exact_time(1_234_567), "1.234\u{202f}567 ms");
+        assert_eq!(exact_time(-1500), "-1.5 µs");
+        assert_eq!(microseconds(1_760_000_000_000_001_007), "1760000000000001.007");
+    }
+
+    #[test]
+    fn values_are_short_or_full() {
+        assert_eq!([34_570_240.0, 0.97, 1200.0, -0.123_456].map(short_value), ["34.6M", "0.97", "1,200", "-0.123"]);
+        assert_eq!([34_570_240.0, 0.3 - 0.1].map(value), ["34,570,240", "0.2"]);
+    }
+}

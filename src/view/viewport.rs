@@ -1,0 +1,156 @@
+//! The canvas as it is at one moment: where a time or a row lies on it, and what lies under a point.
+//! Lengths are CSS pixels from its top left corner.
+
+use std::{ops::Range, sync::Arc};
+
+use super::{
+    layout::{Entry, Layout, List},
+    raster::{INSTANT_RADIUS, Transform},
+};
+use crate::{
+    analysis::Query,
+    model::{EventId, TrackId},
+    scene::{Figure, Scene, SceneRequest, Shape, Window},
+};
+
+pub const RULER_HEIGHT: f64 = 30.0;
+/// Room for what happens at the trace's very first and last moments, and for a scroll bar.
+pub const LEFT_MARGIN: f64 = 8.0;
+pub const RIGHT_MARGIN: f64 = 20.0;
+const LARGEST_PINNED_SHARE: f64 = 0.5;
+/// How far from a narrow slice the pointer may be.
+const REACH: f64 = 3.0;
+
+#[derive(Clone, Debug)]
+pub struct Viewport {
+    pub width: f64,
+    pub height: f64,
+    pub pixel_ratio: f64,
+    pub window: Window,
+    pub layout: Arc<Layout>,
+    pub pinned_scroll: f64,
+    pub main_scroll: f64,
+}
+
+/// A list, and the part of the canvas that it scrolls in.
+pub struct Pane<'a> {
+    list: &'a List,
+    pub top: f64,
+    pub height: f64,
+    pub scroll: f64,
+}
+
+impl<'a> Pane<'a> {
+    pub fn shown(&self) -> Range<f64> {
+        self.scroll..self.scroll + self.height
+    }
+
+    pub fn entries(&self) -> &'a [Entry] {
+        if self.height > 0.0 { self.list.between(self.shown()) } else { &[] }
+    }
+
+    /// From a height in the list to one on the canvas.
+    pub fn y(&self, in_list: f64) -> f64 {
+        self.top + in_list - self.scroll
+    }
+
+    /// The top on the canvas and the height of a row, in view or not.
+    pub fn place_of(&self, track: TrackId, row: u32) -> Option<(f64, f64)> {
+        self.list.place_of(track, row).map(|(top, height)| (self.y(top), height))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub id: EventId,
+    /// How many events share its place on screen.
+    pub count: u32,
+}
+
+impl Viewport {
+    pub fn plot_width(&self) -> f64 {
+        (self.width - LEFT_MARGIN - RIGHT_MARGIN).max(1.0)
+    }
+
+    pub fn x_of(&self, time: i64) -> f64 {
+        // Far enough out to keep an arrow's direction, near enough for the canvas to draw it.
+        (LEFT_MARGIN + self.window.fraction_of(time as f64) * self.plot_width()).clamp(-1e5, 1e5)
+    }
+
+    pub fn fraction_at(&self, x: f64) -> f64 {
+        (x - LEFT_MARGIN) / self.plot_width()
+    }
+
+    pub fn time_at(&self, x: f64) -> i64 {
+        self.window.at(self.fraction_at(x)).round() as i64
+    }
+
+    /// The pinned tracks, then the rest.
+    pub fn panes(&self) -> [Pane<'_>; 2] {
+        let room = (self.height - RULER_HEIGHT).max(0.0);
+        let share = if self.layout.main.height() > 0.0 { LARGEST_PINNED_SHARE } else { 1.0 };
+        let pinned = self.layout.pinned.height().min((room * share).floor());
+        [
+            (&self.layout.pinned, RULER_HEIGHT, pinned, self.pinned_scroll),
+            (&self.layout.main, RULER_HEIGHT + pinned, room - pinned, self.main_scroll),
+        ]
+        .map(|(list, top, height, scroll)| Pane {
+            list,
+            top,
+            height,
+            scroll: scroll.min(list.height() - height).max(0.0),
+        })
+    }
+
+    pub fn scene_request(&self, search: Option<Query>, all_arrows: bool) -> SceneRequest {
+        // Rows just out of view are included, so that scrolling finds them ready.
+        const SPARE: f64 = 72.0;
+        let mut rows = Vec::new();
+        for pane in self.panes().iter().filter(|pane| pane.height > 0.0) {
+            let heights = pane.scroll - SPARE..pane.scroll + pane.height + SPARE;
+            let entries = pane.list.between(heights.clone()).iter();
+            rows.extend(entries.filter_map(|entry| Some((entry.track?.id, entry.rows_between(heights.clone())))));
+        }
+        let Self { window, pixel_ratio, .. } = *self;
+        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, all_arrows }
+    }
+
+    /// To the canvas's device pixels.
+    pub fn transform(&self, scene: &Scene) -> Transform {
+        let (made_for, width) = (&scene.request, self.plot_width() * self.pixel_ratio);
+        Transform {
+            scale: made_for.window.span() / self.window.span() * width / made_for.width,
+            offset: LEFT_MARGIN * self.pixel_ratio + self.window.fraction_of(made_for.window.start) * width,
+        }
+    }
+
+    pub fn entry_at(&self, y: f64) -> Option<(Entry, f64)> {
+        let pane = self.panes().into_iter().find(|pane| (pane.top..pane.top + pane.height).contains(&y))?;
+        let in_list = y - pane.top + pane.scroll;
+        Some((*pane.list.between(in_list..in_list + 0.01).first()?, in_list))
+    }
+
+    pub fn hit(&self, scene: &Scene, x: f64, y: f64) -> Option<Hit> {
+        let (entry, in_list) = self.entry_at(y)?;
+        let track = entry.track?;
+        let row = (((in_list - entry.row_top(0)) / track.row_height) as u32).min(track.rows - 1);
+        let transform = self.transform(scene);
+        let on_canvas = |scene_x: f32| transform.apply(scene_x) / self.pixel_ratio;
+        let nearest = |shapes: &[Shape], reach: f64| {
+            let distance = |shape: &Shape| (on_canvas(shape.left) - x).max(x - on_canvas(shape.right)).max(0.0);
+            let nearest = shapes
+                .iter()
+                .filter(|shape| distance(shape) <= reach)
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            nearest.map(|shape| (shape.index, shape.count))
+        };
+        let (index, count) = match scene.figure(track.id, row)? {
+            Figure::Slices(shapes) => nearest(shapes, REACH)?,
+            Figure::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
+            Figure::Counter { steps, .. } => {
+                steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).map(|step| (step.index, step.count))?
+            }
+        };
+        Some(Hit { id: EventId { track: track.id, row, index }, count })
+    }
+}
