@@ -1,0 +1,127 @@
+//! The plain objects that host pages get and give. Their names and meanings are promises: see docs/element.md.
+
+use std::collections::BTreeMap;
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use spanloom::{
+    analysis::{Order, Outline},
+    model::Interval,
+    protocol::TableRequest,
+    scene::Window,
+};
+use wasm_bindgen::{JsValue, UnwrapThrowExt};
+use web_sys::{CustomEvent, CustomEventInit};
+
+use crate::state::Viewer;
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_throw()
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary<'a> {
+    format: &'a str,
+    duration_ns: f64,
+    slices: u64,
+    slice_ns: f64,
+    instants: u64,
+    counter_samples: u64,
+    flows: u64,
+    switches: u64,
+    samples: u64,
+    tracks: Vec<String>,
+    metrics: BTreeMap<&'a str, f64>,
+    notes: Vec<Note<'a>>,
+}
+
+#[derive(Serialize)]
+struct Note<'a> {
+    kind: &'a str,
+    count: u64,
+    message: String,
+}
+
+pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
+    let tracks = groups.iter().flat_map(|group| &group.tracks);
+    to_js(&Summary {
+        format: &summary.format,
+        duration_ns: summary.duration as f64,
+        slices: summary.slices,
+        slice_ns: summary.slice_duration,
+        instants: summary.instants,
+        counter_samples: summary.counter_points,
+        flows: summary.links,
+        // No format that is read has these.
+        switches: 0,
+        samples: 0,
+        tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
+        metrics: (summary.slices > 0).then_some(("wall", summary.busy)).into_iter().collect(),
+        notes: summary.notes.iter().map(|it| Note { kind: &it.kind, count: it.count, message: it.message() }).collect(),
+    })
+}
+
+#[derive(Deserialize)]
+struct TableQuery {
+    by: Option<String>,
+    metric: Option<String>,
+    filter: Option<String>,
+    range: Option<Window>,
+    limit: Option<f64>,
+}
+
+pub fn table_request(query: JsValue) -> Result<TableRequest, String> {
+    let query: TableQuery =
+        serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
+    if let Some(by) = query.by.filter(|by| by != "name") {
+        return Err(format!("A table cannot be grouped by \"{by}\", only by \"name\"."));
+    }
+    if let Some(metric) = query.metric.filter(|metric| metric != "wall") {
+        return Err(format!("This trace has no metric \"{metric}\", only \"wall\"."));
+    }
+    if query.filter.is_some_and(|filter| !filter.is_empty()) {
+        return Err("A table cannot be filtered, only limited to a range.".into());
+    }
+    let range = query.range.map(checked).transpose()?;
+    Ok(TableRequest {
+        range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
+        order: Order::default(),
+        rows: 0..query.limit.map_or(u32::MAX, |limit| limit as u32),
+    })
+}
+
+pub fn window(range: JsValue) -> Result<Window, String> {
+    serde_wasm_bindgen::from_value(range).map_err(|_| BAD_RANGE.into()).and_then(checked)
+}
+
+const BAD_RANGE: &str = "A range is {startNs, endNs}: two numbers, the smaller first.";
+
+fn checked(range: Window) -> Result<Window, String> {
+    if range.start <= range.end { Ok(range) } else { Err(BAD_RANGE.into()) }
+}
+
+fn send(viewer: Viewer, name: &str, detail: &JsValue) {
+    let options = CustomEventInit::new();
+    options.set_bubbles(true);
+    options.set_composed(true);
+    options.set_detail(detail);
+    _ = viewer.host.get_value().dispatch_event(&CustomEvent::new_with_event_init_dict(name, &options).unwrap_throw());
+}
+
+pub fn send_load(viewer: Viewer) {
+    send(viewer, "spanloom-load", &viewer.outline(summary));
+}
+
+pub fn send_error(viewer: Viewer, message: &str) {
+    send(viewer, "spanloom-error", &to_js(&BTreeMap::from([("message", message)])));
+}
+
+pub fn send_progress(viewer: Viewer, loaded: u64, total: u64) {
+    #[derive(Serialize)]
+    struct Progress {
+        loaded: u64,
+        total: u64,
+    }
+    send(viewer, "spanloom-progress", &to_js(&Progress { loaded, total }));
+}

@@ -1,0 +1,138 @@
+//! Small bridges from the browser's observers and events to signals.
+
+use gloo::events::EventListener;
+use leptos::{html::Div, prelude::*};
+use wasm_bindgen::prelude::*;
+use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, PointerEvent, ResizeObserver};
+
+struct Observer(ResizeObserver, #[expect(dead_code, reason = "kept alive for the observer")] Closure<dyn Fn()>);
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        self.0.disconnect();
+    }
+}
+
+/// An element's width and height in CSS pixels.
+pub fn size_of(node: NodeRef<Div>) -> Memo<(f64, f64)> {
+    let size = RwSignal::new((0.0, 0.0));
+    // An effect keeps what it returns for as long as it lives.
+    Effect::new(move |_: Option<Option<Observer>>| {
+        let element = node.get()?;
+        let observed = element.clone();
+        let measure = move || size.set((observed.client_width().into(), observed.client_height().into()));
+        measure();
+        let callback = Closure::<dyn Fn()>::new(measure);
+        let observer = ResizeObserver::new(callback.as_ref().unchecked_ref()).ok()?;
+        observer.observe(&element);
+        Some(Observer(observer, callback))
+    });
+    Memo::new(move |_| size.get())
+}
+
+/// Calls `changed` whenever a media query starts or stops matching.
+fn on_media_change(query: &str, changed: impl Fn() + 'static) -> Option<EventListener> {
+    Some(EventListener::new(window().match_media(query).ok()??.as_ref(), "change", move |_| changed()))
+}
+
+/// It changes with the browser's zoom, and from one monitor to another.
+pub fn pixel_ratio() -> Signal<f64> {
+    let ratio = RwSignal::new(window().device_pixel_ratio());
+    Effect::new(move |_: Option<Option<EventListener>>| {
+        on_media_change(&format!("(resolution: {}dppx)", ratio.get()), move || ratio.set(window().device_pixel_ratio()))
+    });
+    ratio.into()
+}
+
+pub fn follow_color_scheme(dark: RwSignal<bool>) {
+    const QUERY: &str = "(prefers-color-scheme: dark)";
+    let read = move || dark.set(window().match_media(QUERY).ok().flatten().is_some_and(|query| query.matches()));
+    read();
+    Effect::new(move |_: Option<Option<EventListener>>| on_media_change(QUERY, read));
+}
+
+/// Gives a canvas one pixel for each of the screen's, clears it, and returns its context in device pixels.
+pub fn prepare_canvas(
+    canvas: &HtmlCanvasElement,
+    (width, height): (f64, f64),
+    ratio: f64,
+) -> Option<CanvasRenderingContext2d> {
+    let (columns, lines) = ((width * ratio).round(), (height * ratio).round());
+    let style = web_sys::HtmlElement::style(canvas);
+    _ = style.set_property("width", &format!("{}px", columns / ratio));
+    _ = style.set_property("height", &format!("{}px", lines / ratio));
+    if (canvas.width(), canvas.height()) != (columns as u32, lines as u32) {
+        canvas.set_width(columns as u32);
+        canvas.set_height(lines as u32);
+    }
+    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+    _ = context.reset_transform();
+    context.clear_rect(0.0, 0.0, columns, lines);
+    Some(context)
+}
+
+/// Reads a property, custom or not, as the style sheets have left it.
+pub fn computed_style(element: &Element, property: &str) -> String {
+    let style = window().get_computed_style(element).ok().flatten();
+    style.and_then(|style| style.get_property_value(property).ok()).unwrap_or_default()
+}
+
+/// Sends the rest of a drag to the element that is handling its start.
+pub fn capture(event: &PointerEvent) {
+    if let Some(target) = event.current_target() {
+        _ = target.unchecked_into::<Element>().set_pointer_capture(event.pointer_id());
+    }
+}
+
+/// Where an event happened, from the top left corner of `element`.
+pub fn position_in(element: &Element, event: &web_sys::MouseEvent) -> (f64, f64) {
+    let bounds = element.get_bounding_client_rect();
+    (f64::from(event.client_x()) - bounds.left(), f64::from(event.client_y()) - bounds.top())
+}
+
+pub fn px(length: f64) -> String {
+    format!("{length}px")
+}
+
+/// A handle that changes `size` as it is dragged or as arrow keys are pressed on it.
+#[component]
+pub fn Splitter(
+    label: &'static str,
+    vertical: bool,
+    #[prop(into)] size: Signal<f64>,
+    resized: RwSignal<Option<f64>>,
+) -> impl IntoView {
+    let grabbed = StoredValue::new(None);
+    // A vertical splitter sizes what is to its left, a horizontal one what is below.
+    let along = move |event: &PointerEvent| f64::from(if vertical { event.client_x() } else { -event.client_y() });
+    view! {
+        <div
+            class="splitter"
+            role="separator"
+            tabindex="0"
+            aria-label=label
+            aria-orientation=if vertical { "vertical" } else { "horizontal" }
+            aria-valuenow=move || size.get().round().to_string()
+            on:pointerdown=move |event| {
+                event.stop_propagation();
+                capture(&event);
+                grabbed.set_value(Some(size.get_untracked() - along(&event)));
+            }
+            on:pointermove=move |event| {
+                if let Some(offset) = grabbed.get_value() {
+                    resized.set(Some(offset + along(&event)));
+                }
+            }
+            on:lostpointercapture=move |_| grabbed.set_value(None)
+            on:keydown=move |event| {
+                let step = match event.key().as_str() {
+                    "ArrowRight" | "ArrowUp" => 20.0,
+                    "ArrowLeft" | "ArrowDown" => -20.0,
+                    _ => return,
+                };
+                event.prevent_default();
+                resized.set(Some(size.get_untracked() + step));
+            }
+        />
+    }
+}

@@ -1,0 +1,93 @@
+//! What the custom element in spanloom.js delegates to.
+
+use std::any::Any;
+
+use js_sys::{Array, Function, Promise};
+use leptos::{mount::mount_to, prelude::*};
+use spanloom::scene::Window;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+use web_sys::{HtmlElement, ShadowRoot};
+
+use crate::{api, loading::Loader, shell::Shell, state::Viewer};
+
+const NO_TRACE: &str = "No trace is open.";
+
+fn error(message: impl AsRef<str>) -> JsValue {
+    js_sys::Error::new(message.as_ref()).into()
+}
+
+#[wasm_bindgen]
+pub struct Element {
+    viewer: Viewer,
+    _mounted: Box<dyn Any>,
+}
+
+#[wasm_bindgen]
+impl Element {
+    #[wasm_bindgen(constructor)]
+    pub fn new(host: HtmlElement, shadow: &ShadowRoot, start_worker: Function, own_url: String) -> Self {
+        let (sender, mut receiver) = futures_channel::oneshot::channel();
+        // Mounting only appends children, which a shadow root can do as well as an element.
+        let mounted = mount_to(shadow.clone().unchecked_into(), move || {
+            let viewer = Viewer::new(host, Loader::new(start_worker, own_url));
+            viewer.watch_first_picture();
+            _ = sender.send(viewer);
+            view! { <Shell viewer /> }
+        });
+        Self {
+            viewer: receiver.try_recv().ok().flatten().expect_throw("mounting runs its closure"),
+            _mounted: Box::new(mounted),
+        }
+    }
+
+    pub fn connect(&self, focus: bool) {
+        self.viewer.loader.warm_up();
+        if focus {
+            self.viewer.focus();
+        }
+    }
+
+    pub fn disconnect(&self) {
+        self.viewer.close();
+    }
+
+    pub fn open(&self, sources: &Array) -> Promise {
+        let (viewer, opened) = (self.viewer, self.viewer.open(sources));
+        future_to_promise(async move { opened.await.map(|()| viewer.outline(api::summary)).map_err(error) })
+    }
+
+    pub fn summary(&self) -> Result<JsValue, JsValue> {
+        self.viewer.outline(|outline| Some(api::summary(outline))).ok_or_else(|| error(NO_TRACE))
+    }
+
+    pub fn table(&self, query: JsValue) -> Promise {
+        let viewer = self.viewer;
+        future_to_promise(async move {
+            let part = viewer.ask(api::table_request(query).map_err(error)?).await;
+            part.map(|part| api::to_js(&part.rows)).ok_or_else(|| error(NO_TRACE))
+        })
+    }
+
+    pub fn view(&self) -> JsValue {
+        api::to_js(&self.viewer.view.window.get_untracked())
+    }
+
+    pub fn set_view(&self, range: JsValue) -> Result<(), JsValue> {
+        let window = if range.is_null_or_undefined() {
+            Window::whole(self.viewer.duration())
+        } else {
+            api::window(range).map_err(error)?
+        };
+        self.viewer.move_window(|_| window);
+        Ok(())
+    }
+
+    pub fn busy(&self) -> bool {
+        untrack(|| self.viewer.loader.progress.with(Option::is_some) || !self.viewer.is_drawn())
+    }
+
+    pub fn expand_all(&self) {
+        self.viewer.expand_all();
+    }
+}

@@ -1,0 +1,185 @@
+//! The keyboard. Letters and punctuation do what they do in Perfetto.
+
+use gloo::render::{AnimationFrame, request_animation_frame};
+use leptos::prelude::*;
+use spanloom::analysis::{Direction, Query};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlInputElement, KeyboardEvent};
+
+use crate::{actions::ZOOM_STEP, state::Viewer};
+
+/// Headings, each with its keys and what they do. Keys are separated by spaces.
+pub const HELP: &[(&str, &[(&str, &str)])] = &[
+    (
+        "Move",
+        &[
+            ("W S", "Zoom in, out at the pointer"),
+            ("A D", "Pan left, right"),
+            ("Ctrl+wheel Pinch", "Zoom"),
+            ("Shift+wheel Shift+drag", "Pan"),
+            ("↑ ↓", "Scroll the tracks"),
+            ("F", "Centre the selection; again to fit it"),
+            ("Double-click", "Fit a slice"),
+            ("0", "Show the whole trace"),
+        ],
+    ),
+    (
+        "Select",
+        &[
+            ("Click", "Show an event's details"),
+            ("Drag", "Select and measure a range"),
+            (", .", "Previous, next in the row"),
+            ("[ ]", "Follow a flow back, forward"),
+            ("R", "Select the slice's range"),
+            ("M Shift+M", "Mark the selection for now, to keep"),
+            ("Delete", "Take its mark off"),
+            ("Esc", "Clear the selection, then the search"),
+        ],
+    ),
+    ("Find", &[("/ Ctrl+F", "Search"), ("Enter Shift+Enter", "Next, previous match")]),
+    ("Other", &[("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")]),
+];
+
+/// By their place on the keyboard, whatever its layout: zoom in, zoom out, left, right.
+const MOTION_KEYS: [&str; 4] = ["KeyW", "KeyS", "KeyA", "KeyD"];
+/// Per second that a key is held.
+const DOUBLINGS: f64 = 4.5;
+const WIDTHS: f64 = 1.1;
+/// A tap moves as far as holding for this many seconds.
+const TAP: f64 = 0.06;
+
+#[derive(Clone, Copy)]
+pub struct Keyboard {
+    viewer: Viewer,
+    /// Where the pointer is across the timeline, from 0 to 1.
+    zoom_anchor: StoredValue<Option<f64>>,
+    held: StoredValue<[bool; 4]>,
+    frame: StoredValue<Option<AnimationFrame>, LocalStorage>,
+}
+
+impl Keyboard {
+    pub fn new(viewer: Viewer, zoom_anchor: StoredValue<Option<f64>>) -> Self {
+        Self { viewer, zoom_anchor, held: StoredValue::new([false; 4]), frame: StoredValue::new_local(None) }
+    }
+
+    pub fn press(self, event: &KeyboardEvent) {
+        let target = event.target();
+        let is_typing =
+            target.as_ref().and_then(|it| it.dyn_ref::<HtmlInputElement>()).is_some_and(|it| it.type_() != "file");
+        let on_root = self.viewer.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
+        // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
+        let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
+            self.command(&event.key())
+        } else if is_typing || self.viewer.help_open.get() {
+            false
+        } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code()) {
+            !event.alt_key() && self.start_motion(motion)
+        } else {
+            self.shortcut(event) || on_root && !event.alt_key() && self.navigate(event)
+        };
+        if handled {
+            event.prevent_default();
+        }
+    }
+
+    pub fn release(self, event: &KeyboardEvent) {
+        if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code()) {
+            self.held.update_value(|held| held[motion] = false);
+        }
+    }
+
+    pub fn release_all(self) {
+        self.held.set_value([false; 4]);
+    }
+
+    fn command(self, key: &str) -> bool {
+        match key {
+            "o" => self.viewer.pick_file(),
+            "f" if self.viewer.has_trace() => self.start_search(),
+            _ => return false,
+        }
+        true
+    }
+
+    fn start_search(self) {
+        if let Some(input) = self.viewer.search_input.get() {
+            _ = input.focus();
+            input.select();
+        }
+    }
+
+    fn shortcut(self, event: &KeyboardEvent) -> bool {
+        let viewer = self.viewer;
+        let on_selection = |action: &dyn Fn(_)| viewer.selected_interval().into_iter().for_each(action);
+        match event.key().to_lowercase().as_str() {
+            "?" => viewer.help_open.set(true),
+            "escape" if viewer.loader.progress.get().is_some() => viewer.loader.cancel(),
+            "escape" if viewer.error.get().is_some() => viewer.error.set(None),
+            _ if !viewer.has_trace() => return false,
+            "escape" if viewer.selected_interval().is_some() => viewer.clear_selection(),
+            "escape" => viewer.search_for(Query::default()),
+            "/" => self.start_search(),
+            "," => viewer.go_to_neighbour(Direction::Backward),
+            "." => viewer.go_to_neighbour(Direction::Forward),
+            "[" => viewer.follow_flow(Direction::Backward),
+            "]" => viewer.follow_flow(Direction::Forward),
+            _ if event.alt_key() => return false,
+            "f" => viewer.focus_selection(),
+            "m" => on_selection(&|interval| viewer.toggle_mark(interval, event.shift_key())),
+            "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
+            "r" => on_selection(&|interval| viewer.select_range(interval)),
+            "q" => viewer.drawer_open.update(|open| *open = !*open),
+            "0" => viewer.show_whole_trace(),
+            "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),
+            "-" => viewer.zoom(ZOOM_STEP),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Keys that a focused button or list has its own use for.
+    fn navigate(self, event: &KeyboardEvent) -> bool {
+        let viewer = self.viewer;
+        let scroll = |by: f64| viewer.view.main_scroll.update(|scroll| *scroll += by);
+        match event.key().as_str() {
+            _ if !viewer.has_trace() => return false,
+            "Enter" => viewer.go_to_match(if event.shift_key() { Direction::Backward } else { Direction::Forward }),
+            "ArrowLeft" => viewer.move_window(|window| window.panned(-0.1)),
+            "ArrowRight" => viewer.move_window(|window| window.panned(0.1)),
+            "ArrowUp" => scroll(-54.0),
+            "ArrowDown" => scroll(54.0),
+            "PageUp" => scroll(-360.0),
+            "PageDown" => scroll(360.0),
+            "Home" => scroll(-1e8),
+            "End" => scroll(1e8),
+            _ => return false,
+        }
+        true
+    }
+
+    fn start_motion(self, motion: usize) -> bool {
+        if !self.held.get_value()[motion] {
+            self.held.update_value(|held| held[motion] = true);
+            self.advance(TAP);
+            self.animate(None);
+        }
+        self.viewer.has_trace()
+    }
+
+    fn animate(self, previous: Option<f64>) {
+        self.frame.set_value(Some(request_animation_frame(move |now| {
+            if self.held.get_value().contains(&true) {
+                self.advance(previous.map_or(0.0, |previous| (now - previous) / 1000.0).min(0.1));
+                self.animate(Some(now));
+            }
+        })));
+    }
+
+    fn advance(self, seconds: f64) {
+        let [zoom_in, zoom_out, left, right] = self.held.get_value().map(|held| if held { seconds } else { 0.0 });
+        let anchor = self.zoom_anchor.get_value().unwrap_or(0.5);
+        self.viewer.move_window(|window| {
+            window.zoomed(((zoom_out - zoom_in) * DOUBLINGS).exp2(), anchor).panned((right - left) * WIDTHS)
+        });
+    }
+}

@@ -1,0 +1,131 @@
+//! The details of the selected event.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Brief, Connection, Details, Direction, EventKind},
+    view::units::{count, duration, exact_time, microseconds, value},
+};
+
+use super::{IntervalButtons, Swatch, args::Args, shown_name};
+use crate::{
+    icons::{self, IconButton},
+    state::Viewer,
+};
+
+#[component]
+pub fn SelectionPanel(viewer: Viewer) -> impl IntoView {
+    move || {
+        match viewer.view.selection.get() {
+        Some(details) => selected(viewer, &details),
+        None => view! { <p class="placeholder">"Click a slice for its details, or drag across the timeline to measure a range."</p> }
+            .into_any(),
+    }
+    }
+}
+
+fn facts(Details { brief, category, group, clock_time, .. }: &Details) -> Vec<(&'static str, String)> {
+    let length = brief.interval.duration();
+    let mut facts = match brief.kind {
+        EventKind::Slice { self_time, unfinished } => {
+            let share =
+                if length > 0 { format!(" ({:.1}%)", 100.0 * self_time as f64 / length as f64) } else { String::new() };
+            vec![
+                ("Duration", format!("{}{}", if unfinished { "at least " } else { "" }, exact_time(length))),
+                ("Self time", exact_time(self_time) + &share),
+                ("Start", exact_time(brief.interval.start)),
+                ("End", if unfinished { "never".into() } else { exact_time(brief.interval.end) }),
+            ]
+        }
+        EventKind::Instant => vec![("Time", exact_time(brief.interval.start))],
+        EventKind::Point { value: now, change } => {
+            let change = change.map(|change| format!("{}{}", if change > 0.0 { "+" } else { "" }, value(change)));
+            vec![
+                ("Value", value(now)),
+                ("Change", change.unwrap_or_default()),
+                ("Time", exact_time(brief.interval.start)),
+            ]
+        }
+    };
+    facts.extend([
+        ("Category", category.clone()),
+        ("Track", brief.track.clone()),
+        ("Process", group.clone()),
+        ("In the file", format!("{} µs", microseconds(*clock_time))),
+    ]);
+    facts.retain(|(_, text)| !text.is_empty());
+    facts
+}
+
+fn selected(viewer: Viewer, details: &Details) -> AnyView {
+    let Details { brief, args, parent, children, child_count, incoming, outgoing, .. } = details;
+    let (interval, is_unfinished) = (brief.interval, matches!(brief.kind, EventKind::Slice { unfinished: true, .. }));
+    let with_length = |it: &Brief| relative(viewer, it, duration(it.interval.duration() as f64));
+    let flows = |heading, connections: &[Connection], total| {
+        let line = |it: &Connection| {
+            let via =
+                if it.name.is_empty() || it.name == it.other.name { String::new() } else { format!("{} · ", it.name) };
+            relative(
+                viewer,
+                &it.other,
+                format!("{via}{} · {}", it.other.track, duration((it.to_time - it.from_time) as f64)),
+            )
+        };
+        relatives(heading, connections.iter().map(line).collect(), total, "earliest")
+    };
+    let lists = [
+        flows("Flows in", incoming, details.incoming_count),
+        flows("Flows out", outgoing, details.outgoing_count),
+        relatives("Parent", parent.iter().map(with_length).collect(), 0, ""),
+        relatives("Children", children.iter().map(with_length).collect(), *child_count, "longest"),
+    ];
+    let has_args = !args.nodes.is_empty() || args.cut_short;
+    view! {
+        <header class="panel-bar">
+            <Swatch viewer color=brief.color />
+            <h2 class="selection-name">{shown_name(&brief.name)}</h2>
+            {is_unfinished.then(|| view! { <span class="tag" title="The trace ends before this slice does">"unfinished"</span> })}
+            <span class="panel-actions">
+                <IconButton glyph=icons::LEFT label="Previous in the row (,)" action=move || viewer.go_to_neighbour(Direction::Backward) />
+                <IconButton glyph=icons::RIGHT label="Next in the row (.)" action=move || viewer.go_to_neighbour(Direction::Forward) />
+                <IntervalButtons viewer interval />
+            </span>
+        </header>
+        <div class="selection-columns">
+            <dl class="facts">
+                {facts(details).into_iter().map(|(term, text)| view! { <dt>{term}</dt> <dd>{text}</dd> }).collect_view()}
+            </dl>
+            {has_args.then(|| view! { <section><h3>"Args"</h3><Args tree=args.clone() /></section> })}
+            {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
+        </div>
+    }
+    .into_any()
+}
+
+/// `lines` are the `which` of `total`, if there are more than those.
+fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {
+    let tally = match lines.len() {
+        0 => return None,
+        listed if listed < total => format!("the {listed} {which} of {}", count(total as u64)),
+        1 => String::new(),
+        listed => listed.to_string(),
+    };
+    Some(view! { <h3>{heading} " " <span class="muted">{tally}</span></h3> <ul class="relatives" aria-label=heading>{lines}</ul> }.into_any())
+}
+
+fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
+    let (id, name) = (brief.id, shown_name(&brief.name));
+    let go = move |_| {
+        viewer.focus();
+        viewer.go_to(id);
+    };
+    view! {
+        <li>
+            <button title=format!("{name}\n{remark}") on:click=go>
+                <Swatch viewer color=brief.color />
+                <span class="relative-name">{name.clone()}</span>
+                <span class="muted">{remark.clone()}</span>
+            </button>
+        </li>
+    }
+    .into_any()
+}

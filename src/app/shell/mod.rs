@@ -1,0 +1,92 @@
+//! The frame around the timeline and the panels. It takes the keys and the dropped files.
+
+mod help;
+mod search;
+mod status;
+mod toolbar;
+mod welcome;
+
+use js_sys::Array;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{DragEvent, Element, MouseEvent};
+
+use self::{
+    help::Help,
+    status::{ErrorBanner, LoadProgress},
+    toolbar::Toolbar,
+    welcome::Welcome,
+};
+use crate::{dom, keys::Keyboard, panels::Drawer, state::Viewer, timeline::Timeline};
+
+#[component]
+pub fn Shell(viewer: Viewer) -> impl IntoView {
+    dom::follow_color_scheme(viewer.dark);
+    let zoom_anchor = StoredValue::new(None);
+    let keyboard = Keyboard::new(viewer, zoom_anchor);
+    let is_empty = Memo::new(move |_| !viewer.has_trace());
+
+    // Entering a child comes before leaving its parent, so the depth is zero only outside.
+    let drag_depth = RwSignal::new(0);
+    let has_files =
+        |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    let on_drop = move |event: DragEvent| {
+        drag_depth.set(0);
+        if let Some(files) = event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0) {
+            event.prevent_default();
+            viewer.open_for_user(&Array::from(&files));
+        }
+    };
+    let on_pick = move |_| {
+        let Some(input) = viewer.file_input.get_untracked() else { return };
+        if let Some(files) = input.files().filter(|files| files.length() > 0) {
+            viewer.open_for_user(&Array::from(&files));
+        }
+        // So that picking the same file again, after the program has rewritten it, is a change.
+        input.set_value("");
+    };
+    // A clicked button may vanish, and the keys would go with it.
+    let keep_focus = move |event: MouseEvent| {
+        let target = event.target().map(JsCast::unchecked_into::<Element>);
+        if event.detail() > 0
+            && target.is_some_and(|target| target.closest("input, label, dialog").ok().flatten().is_none())
+        {
+            viewer.focus();
+        }
+    };
+
+    view! {
+        <div
+            class="root"
+            class:dark=viewer.dark
+            class:empty=is_empty
+            node_ref=viewer.root
+            tabindex="0"
+            on:keydown=move |event| untrack(|| keyboard.press(&event))
+            on:keyup=move |event| keyboard.release(&event)
+            on:focusout=move |_| keyboard.release_all()
+            on:click:capture=keep_focus
+            on:dragenter=move |event| drag_depth.update(|depth| *depth += i32::from(has_files(&event)))
+            on:dragleave=move |_| drag_depth.update(|depth| *depth = (*depth - 1).max(0))
+            on:dragover=move |event| if has_files(&event) { event.prevent_default() }
+            on:drop=on_drop
+        >
+            <input type="file" hidden node_ref=viewer.file_input on:change=on_pick />
+            <Toolbar viewer />
+            <div class="body">
+                // Laid out even when empty, so that the first scene can be asked for at its true size.
+                <div class="workspace" inert=is_empty>
+                    <Timeline viewer zoom_anchor />
+                    <Drawer viewer />
+                </div>
+                {move || is_empty.get().then(|| view! { <Welcome viewer /> })}
+                <div class="notices">
+                    <ErrorBanner viewer />
+                    <LoadProgress viewer />
+                </div>
+            </div>
+            <Help viewer />
+            <div class="drop-target" hidden=move || drag_depth.get() == 0>"Drop to open"</div>
+        </div>
+    }
+}

@@ -1,0 +1,68 @@
+//! The search box, with its count and its steps.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Direction, Mode, Query},
+    protocol::CountMatches,
+    view::units::count,
+};
+use web_sys::KeyboardEvent;
+
+use crate::{
+    follow::Followed,
+    icons::{self, Icon, IconButton},
+    state::Viewer,
+};
+
+#[component]
+pub fn SearchBox(viewer: Viewer) -> impl IntoView {
+    let search = viewer.view.search;
+    let matches = Followed::new(viewer, move || viewer.view.query().map(CountMatches));
+    let tally = move || {
+        matches.latest().map(|total| match (*total, viewer.view.match_number.get()) {
+            (0, _) => "No matches".into(),
+            (1, None) => "1 match".into(),
+            (total, None) => format!("{} matches", count(total)),
+            (total, Some(number)) => format!("{} of {}", count(number), count(total)),
+        })
+    };
+    let in_args = move || search.with(|search| search.mode == Mode::Anywhere);
+    let search_in = move |text, in_args| {
+        viewer.search_for(Query { text, mode: if in_args { Mode::Anywhere } else { Mode::InName } })
+    };
+    let on_key = move |event: KeyboardEvent| match event.key().as_str() {
+        "Enter" => viewer.go_to_match(if event.shift_key() { Direction::Backward } else { Direction::Forward }),
+        "Escape" => viewer.focus(),
+        _ => {}
+    };
+    view! {
+        <div class="search field" role="search">
+            <Icon glyph=icons::SEARCH />
+            <input
+                type="text"
+                placeholder="Search slices  ( / )"
+                aria-label="Search slices"
+                spellcheck="false"
+                node_ref=viewer.search_input
+                prop:value=move || search.get().text
+                on:input=move |event| search_in(event_target_value(&event), in_args())
+                on:keydown=on_key
+            />
+            <span class="search-results" hidden=move || viewer.view.query().is_none()>
+                <output>{tally}</output>
+                <button
+                    class="chip"
+                    title="Also search args and categories"
+                    aria-pressed=move || in_args().to_string()
+                    on:click=move |_| search_in(search.get().text, !in_args())
+                >
+                    "args"
+                </button>
+                <IconButton glyph=icons::UP label="Previous match (Shift+Enter)" action=move || viewer.go_to_match(Direction::Backward) />
+                <IconButton glyph=icons::DOWN label="Next match (Enter)" action=move || viewer.go_to_match(Direction::Forward) />
+                <IconButton glyph=icons::CLOSE label="Clear the search" action=move || viewer.search_for(Query::default()) />
+            </span>
+        </div>
+    }
+    .into_any()
+}

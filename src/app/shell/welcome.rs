@@ -1,0 +1,46 @@
+//! The page before a trace is open.
+
+use js_sys::Array;
+use leptos::prelude::*;
+
+use crate::state::Viewer;
+
+/// File, title and description. assets/examples/README.md says how each was recorded.
+const EXAMPLES: [(&str, &str, &str); 3] = [
+    ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
+    ("chromium.json.gz", "Chromium loading this page", "Several processes, async work and flows"),
+    ("clang.json.gz", "Clang compiling C++", "Deep nesting, with each header and template in the args"),
+];
+
+#[component]
+pub fn Welcome(viewer: Viewer) -> impl IntoView {
+    let example = move |(file, title, description): (&'static str, &'static str, &'static str)| {
+        let open = move |_| viewer.open_for_user(&Array::of1(&viewer.loader.asset(&format!("examples/{file}")).into()));
+        view! {
+            <button class="example" on:click=open>
+                <strong>{title}</strong>
+                <span>{description}</span>
+            </button>
+        }
+    };
+    view! {
+        <main class="welcome">
+            <div>
+                <h1>"See where the time went"</h1>
+                <p class="lead">
+                    "Spanloom is a fast timeline for traces. It runs wholly in your browser: your file never leaves this machine."
+                </p>
+                <div class="drop-zone">
+                    <p>"Drop a trace here, or"</p>
+                    <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
+                    <p class="muted">
+                        "Chrome Trace Event JSON, plain or gzipped, as written by Chrome, PyTorch, clang, Node.js, Bazel, CMake and many more"
+                    </p>
+                </div>
+                <h2>"Or try an example"</h2>
+                <div class="examples">{EXAMPLES.map(example)}</div>
+            </div>
+        </main>
+    }
+    .into_any()
+}

@@ -1,0 +1,157 @@
+//! The names of the groups and tracks in view, and the scrolling of their list.
+
+use std::collections::BTreeSet;
+
+use leptos::{html::Div, prelude::*};
+use spanloom::{
+    analysis::{GroupOutline, TrackKind},
+    view::{
+        layout::{Entry, FOLDED_ROWS, PlacedTrack},
+        units::{count, counted, short_value},
+    },
+};
+
+use super::Stage;
+use crate::{
+    dom::px,
+    icons::{self, Icon, IconButton},
+    state::Viewer,
+};
+
+/// `pane` is an index into [`spanloom::view::viewport::Viewport::panes`].
+#[component]
+pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> impl IntoView {
+    let (viewer, scroller, is_pinned) = (stage.viewer, NodeRef::<Div>::new(), pane == 0);
+    let frame = Memo::new(move |_| {
+        let viewport = stage.viewport.get();
+        let pane = &viewport.panes()[pane];
+        (pane.height, pane.scroll)
+    });
+    let entries = Memo::new(move |_| (viewer.generation.get(), stage.viewport.get().panes()[pane].entries().to_vec()));
+    let list_height =
+        Memo::new(move |_| stage.layout.with(|it| if is_pinned { it.pinned.height() } else { it.main.height() }));
+    Effect::new(move || {
+        let (wanted, (_, within)) = (scroll.get(), frame.get());
+        if wanted != within {
+            scroll.set(within);
+        }
+        if let Some(scroller) =
+            scroller.get().filter(|scroller| (f64::from(scroller.scroll_top()) - within).abs() >= 1.0)
+        {
+            // The list may not have been given its new height yet.
+            request_animation_frame(move || scroller.set_scroll_top(frame.get_untracked().1 as i32));
+        }
+    });
+
+    let header = move |(_, entry): (u32, Entry)| {
+        let trace = viewer.trace.get_untracked()?;
+        let group = trace.outline.groups.get(entry.group)?;
+        let contents = match entry.track {
+            None => group_header(viewer, entry.group, group),
+            Some(track) => track_header(viewer, group, track, is_pinned)?,
+        };
+        // The name of a tall track stays in view while its rows scroll.
+        let sunk = move || px((frame.get().1 - entry.top).min(entry.height - 44.0).max(0.0));
+        Some(view! {
+            <div class="entry" class:group=entry.track.is_none() style:top=move || px(entry.top - frame.get().1) style:height=px(entry.height) style:padding-top=sunk>
+                {contents}
+            </div>
+        })
+    };
+    view! {
+        <div
+            class="track-list"
+            class:pinned=is_pinned
+            aria-label=if is_pinned { "Pinned tracks" } else { "Tracks" }
+            role="group"
+            tabindex="-1"
+            node_ref=scroller
+            style:height=move || px(frame.get().0)
+            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top()).into())
+        >
+            <div style:height=move || px(list_height.get())>
+                // Placed by the same signal as the canvas, not by the browser's scrolling, so that the two move as one.
+                <div class="entries" style:height=move || px(frame.get().0.min(list_height.get()))>
+                    <For
+                        each=move || entries.with(|(generation, entries)| entries.iter().map(|&entry| (*generation, entry)).collect::<Vec<_>>())
+                        key=|(generation, entry)| (*generation, entry.group, entry.track.map(|it| it.id), entry.top as u64, entry.height as u64)
+                        children=header
+                    />
+                </div>
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, member: T) {
+    if !set.remove(&member) {
+        set.insert(member);
+    }
+}
+
+fn chevron(is_open: impl Fn() -> bool + Send + Sync + 'static) -> impl IntoView {
+    view! { <Icon glyph=Signal::derive(move || if is_open() { icons::DOWN } else { icons::RIGHT }) /> }
+}
+
+fn group_header(viewer: Viewer, number: usize, group: &GroupOutline) -> AnyView {
+    let arrangement = viewer.view.arrangement;
+    let is_open = move || arrangement.with(|it| !it.collapsed_groups.contains(&number));
+    let tracks = counted(group.tracks.len() as u64, "track");
+    view! {
+        <button
+            class="group-header"
+            aria-expanded=move || is_open().to_string()
+            on:click=move |_| arrangement.update(|it| toggle(&mut it.collapsed_groups, number))
+        >
+            {chevron(is_open)}
+            <span class="name">{group.name.clone()}</span>
+            <span class="muted">{group.detail.clone()}</span>
+            <span class="muted" hidden=is_open>{tracks}</span>
+        </button>
+    }
+    .into_any()
+}
+
+fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pinned: bool) -> Option<AnyView> {
+    let (arrangement, track, id) = (viewer.view.arrangement, group.tracks.get(placed.position)?, placed.id);
+    let is_folded = placed.rows < track.rows;
+    let remark = match track.kind {
+        TrackKind::Counter(it) if it.min == it.max => Some(short_value(it.max)),
+        TrackKind::Counter(it) => Some(format!("{} to {}", short_value(it.min), short_value(it.max))),
+        _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
+        _ => (is_pinned && placed.rows > 1).then(|| group.name.clone()),
+    };
+    let fold_button = (track.rows > FOLDED_ROWS).then(|| {
+        view! {
+            <IconButton
+                glyph=if is_folded { icons::RIGHT } else { icons::DOWN }
+                label=if is_folded { "Show all rows" } else { "Show only the first rows" }
+                action=move || {
+                    viewer.focus();
+                    arrangement.update(|it| toggle(&mut it.folded_tracks, id));
+                }
+            />
+        }
+    });
+    let toggle_pin = move || {
+        viewer.focus();
+        arrangement.update(|it| if is_pinned { it.pinned.retain(|&other| other != id) } else { it.pinned.push(id) });
+    };
+    let header = view! {
+        <div class="track-header" class:lanes=track.kind == TrackKind::Lanes>
+            <span class="fold">{fold_button}</span>
+            <span class="track-title" title=format!("{} {}\n{} {}", track.name, track.detail, group.name, group.detail)>
+                <span class="track-name">
+                    <span class="name">{track.name.clone()}</span>
+                    <span class="muted">{track.detail.clone()}</span>
+                </span>
+                <span class="track-remark muted">{remark}</span>
+            </span>
+            <span class="pin">
+                <IconButton glyph=icons::PIN label=if is_pinned { "Unpin" } else { "Pin to the top" } action=toggle_pin />
+            </span>
+        </div>
+    };
+    Some(header.into_any())
+}

@@ -1,0 +1,137 @@
+//! The timeline: one canvas for the ruler and all tracks, under the scrolling lists of their names.
+
+mod controls;
+mod headers;
+mod overview;
+mod paint;
+mod pointer;
+mod tooltip;
+
+use std::sync::Arc;
+
+use leptos::{
+    html::{Canvas, Div},
+    prelude::*,
+};
+use spanloom::{
+    scene::{SceneRequest, Window},
+    view::{
+        layout::Layout,
+        viewport::{RULER_HEIGHT, Viewport},
+    },
+};
+
+use self::{
+    controls::{TrackFilter, ZoomButtons},
+    headers::TrackList,
+    overview::Overview,
+    pointer::Pointer,
+    tooltip::Tooltip,
+};
+use crate::{
+    dom::{self, Splitter, px},
+    follow::Followed,
+    state::Viewer,
+};
+
+/// What the parts of the timeline share.
+#[derive(Clone, Copy)]
+struct Stage {
+    viewer: Viewer,
+    canvas: NodeRef<Canvas>,
+    viewport: Signal<Viewport>,
+    layout: Memo<Arc<Layout>>,
+    scene: Followed<SceneRequest>,
+}
+
+#[component]
+pub fn Timeline(viewer: Viewer, zoom_anchor: StoredValue<Option<f64>>) -> impl IntoView {
+    let (view, node) = (viewer.view, NodeRef::<Div>::new());
+    let (size, pixel_ratio, resized) = (dom::size_of(node), dom::pixel_ratio(), RwSignal::new(None));
+    let header_width = Memo::new(move |_| {
+        let room = size.get().0;
+        resized.get().unwrap_or((room * 0.3).min(240.0)).min(room * 0.6).max(104.0).round()
+    });
+    let layout = Memo::new(move |_| Arc::new(viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()))));
+    let viewport = Signal::derive(move || Viewport {
+        width: (size.get().0 - header_width.get()).max(0.0),
+        height: size.get().1,
+        pixel_ratio: pixel_ratio.get(),
+        window: view.window.get().unwrap_or(Window::whole(0)),
+        layout: layout.get(),
+        pinned_scroll: view.pinned_scroll.get(),
+        main_scroll: view.main_scroll.get(),
+    });
+    let scene = Followed::new(viewer, move || {
+        viewer.has_trace().then(|| viewport.get().scene_request(view.query(), view.all_arrows.get()))
+    });
+    let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };
+    let pointer = Pointer::new(stage, zoom_anchor);
+    viewer.drawn.set(Some(paint::keep_painted(stage, pointer.hovered)));
+    Effect::watch(
+        move || viewer.reveal_selection.track(),
+        move |_, _, _| untrack(|| scroll_to_selection(stage)),
+        false,
+    );
+
+    let hint = move || {
+        if layout.with(|layout| layout.main.height() + layout.pinned.height() == 0.0) {
+            let is_empty = viewer.outline(|outline| outline.groups.is_empty());
+            Some(if is_empty {
+                "This file has nothing to draw on a timeline. Its notes say why."
+            } else {
+                "No track matches the filter."
+            })
+        } else {
+            scene
+                .latest()
+                .filter(|scene| scene.arrows_sampled)
+                .map(|_| "Showing a sample of the flows. Zoom in for all.")
+        }
+    };
+    let hint = Memo::new(move |_| hint());
+
+    view! {
+        <section class="timeline" aria-label="Timeline" style=("--header-width", move || px(header_width.get()))>
+            <div class="overview-row">
+                <ZoomButtons viewer />
+                <Overview viewer pixel_ratio />
+            </div>
+            <div
+                class="stage"
+                node_ref=node
+                style:cursor=move || pointer.cursor.get()
+                on:pointerdown=move |event| pointer.down(&event)
+                on:pointermove=move |event| pointer.moved(&event)
+                on:pointerup=move |event| pointer.up(&event)
+                on:pointercancel=move |_| pointer.cancel()
+                on:pointerleave=move |_| pointer.leave()
+                on:dblclick=move |event| pointer.double_click(&event)
+                on:wheel=move |event| pointer.wheel(&event)
+            >
+                <canvas node_ref=stage.canvas />
+                <div class="ruler-row" style:height=px(RULER_HEIGHT)>
+                    <TrackFilter viewer />
+                </div>
+                <TrackList stage pane=0 scroll=view.pinned_scroll />
+                <TrackList stage pane=1 scroll=view.main_scroll />
+                <Splitter label="Width of the track names" vertical=true size=header_width resized />
+                {move || hint.get().map(|hint| view! { <p class="stage-hint">{hint}</p> })}
+                <Tooltip stage pointer header_width />
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+fn scroll_to_selection(stage: Stage) {
+    const MARGIN: f64 = 8.0;
+    let view = stage.viewer.view;
+    let Some(id) = view.selection.get().map(|details| details.brief.id) else { return };
+    for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
+        let Some((top, height)) = pane.place_of(id.track, id.row) else { continue };
+        if top < pane.top || top + height + MARGIN > pane.top + pane.height {
+            scroll.set((pane.scroll + top - pane.top - (pane.height - height) / 2.0).round());
+        }
+    }
+}

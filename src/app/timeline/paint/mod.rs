@@ -1,0 +1,101 @@
+//! Paints the canvas, at most once a frame, from whatever scene is at hand.
+
+mod arrows;
+mod pen;
+mod time_axis;
+mod tracks;
+
+use std::sync::Arc;
+
+use gloo::{render::request_animation_frame, timers::callback::Timeout};
+use leptos::prelude::*;
+use spanloom::{
+    analysis::Details,
+    model::Interval,
+    scene::Scene,
+    view::{
+        palette::Palette,
+        viewport::{Hit, Viewport},
+    },
+};
+use web_sys::HtmlCanvasElement;
+
+use self::{
+    pen::{Pen, Theme},
+    tracks::Scratch,
+};
+use super::Stage;
+use crate::{dom, state::Mark};
+
+/// All that one frame shows.
+struct Picture {
+    viewport: Viewport,
+    scene: Option<Arc<Scene>>,
+    palette: Palette,
+    selection: Option<Arc<Details>>,
+    hovered: Option<Hit>,
+    range: Option<Interval>,
+    marks: Vec<Mark>,
+}
+
+#[derive(Default)]
+struct Painter {
+    theme: Option<(Palette, Theme)>,
+    scratch: Option<Scratch>,
+}
+
+impl Painter {
+    fn paint(&mut self, canvas: &HtmlCanvasElement, picture: &Picture) -> Option<()> {
+        let viewport = &picture.viewport;
+        let context = dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio)?;
+        let scene = picture.scene.as_ref().filter(|_| canvas.width() > 0 && canvas.height() > 0)?;
+        self.theme.take_if(|(palette, _)| *palette != picture.palette);
+        let (_, theme) = self.theme.get_or_insert_with(|| (picture.palette.clone(), Theme::of(canvas)));
+        let pen = Pen::new(context, theme, viewport.pixel_ratio);
+
+        time_axis::grid_and_ruler(&pen, viewport);
+        tracks::paint(&pen, picture, scene, self.scratch.get_or_insert_with(Scratch::new));
+        arrows::paint(&pen, picture, scene);
+        time_axis::marks_and_range(&pen, picture);
+        Some(())
+    }
+}
+
+/// Returns whether the canvas shows exactly what the state asks for.
+pub(super) fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
+    let (viewer, view) = (stage.viewer, stage.viewer.view);
+    let picture = Memo::new_with_compare(
+        move |_| {
+            Arc::new(Picture {
+                viewport: stage.viewport.get(),
+                scene: stage.scene.latest(),
+                palette: viewer.palette.get(),
+                selection: view.selection.get(),
+                hovered: hovered.get(),
+                range: view.range.get(),
+                marks: view.marks.get(),
+            })
+        },
+        |_, _| true,
+    );
+    let painted = RwSignal::new(None::<Arc<Picture>>);
+    let (painter, scheduled) = (StoredValue::new_local(Painter::default()), StoredValue::new_local(None));
+    let paint = move || {
+        let picture = picture.get_untracked();
+        if let Some(canvas) = stage.canvas.get_untracked() {
+            painter.write_value().paint(&canvas, &picture);
+        }
+        painted.set(Some(picture));
+        scheduled.set_value(None);
+    };
+    Effect::new(move || {
+        picture.track();
+        // A tab in the background gets no frames, and a script may be waiting for its picture.
+        scheduled
+            .write_value()
+            .get_or_insert_with(|| (request_animation_frame(move |_| paint()), Timeout::new(250, paint)));
+    });
+    Signal::derive(move || {
+        stage.scene.is_current() && painted.get().is_some_and(|painted| Arc::ptr_eq(&painted, &picture.get()))
+    })
+}

@@ -1,0 +1,78 @@
+//! What runs across all tracks: the ruler with its grid, the marks and the selected range.
+
+use spanloom::{
+    model::Interval,
+    view::{
+        ruler::ruler,
+        units::{duration, exact_time},
+        viewport::{RULER_HEIGHT, Viewport},
+    },
+};
+
+use super::{Picture, pen::Pen};
+
+pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
+    let ruler = ruler(viewport.window, viewport.plot_width());
+    pen.color(&pen.theme.grid, 1.0);
+    for &(time, _) in &ruler.ticks {
+        pen.rect(viewport.x_of(time), RULER_HEIGHT, pen.hairline(), viewport.height);
+    }
+    pen.color(&pen.theme.surface, 1.0);
+    pen.rect(0.0, 0.0, viewport.width, RULER_HEIGHT);
+    pen.color(&pen.theme.border, 1.0);
+    for &(time, _) in &ruler.ticks {
+        pen.rect(viewport.x_of(time), RULER_HEIGHT - 16.0, pen.hairline(), 16.0);
+    }
+
+    if let Some(base) = &ruler.base {
+        pen.color(&pen.theme.text, 1.0);
+        pen.text(base, 5.0, 7.0);
+    }
+    pen.color(&pen.theme.muted, 1.0);
+    for (time, label) in &ruler.ticks {
+        let x = viewport.x_of(*time) + 5.0;
+        if x + pen.text_width(label) <= viewport.width {
+            pen.text(label, x, RULER_HEIGHT - 9.0);
+        }
+    }
+}
+
+pub(super) fn marks_and_range(pen: &Pen, picture: &Picture) {
+    for mark in &picture.marks {
+        let label = if mark.interval.duration() > 0 {
+            duration(mark.interval.duration() as f64)
+        } else {
+            exact_time(mark.interval.start)
+        };
+        band(pen, &picture.viewport, mark.interval, &pen.theme.mark, if mark.kept { 0.07 } else { 0.0 }, &label);
+    }
+    if let Some(range) = picture.range {
+        band(pen, &picture.viewport, range, &pen.theme.accent, 0.11, &duration(range.duration() as f64));
+    }
+}
+
+/// Two lines down the canvas with a tint between them, joined in the ruler by a bar with a label.
+fn band(pen: &Pen, viewport: &Viewport, interval: Interval, color: &str, tint: f64, label: &str) {
+    const TOP: f64 = 1.0;
+    const LABEL_HEIGHT: f64 = 15.0;
+    let [left, right] =
+        [interval.start, interval.end].map(|time| viewport.x_of(time).clamp(-4.0, viewport.width + 4.0));
+    if right < 0.0 || left > viewport.width {
+        return;
+    }
+    let middle = TOP + LABEL_HEIGHT / 2.0;
+    pen.color(color, tint);
+    pen.rect(left, middle, right - left, viewport.height);
+    pen.color(color, 1.0);
+    pen.rect(left, middle, right - left, pen.hairline());
+    for x in [left, right] {
+        pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height);
+    }
+    let width = pen.text_width(label) + 12.0;
+    let x = (left.midpoint(right) - width / 2.0).min(viewport.width - width).max(0.0);
+    pen.context.begin_path();
+    _ = pen.context.round_rect_with_f64(pen.snap(x), TOP, width, LABEL_HEIGHT, 4.0);
+    pen.context.fill();
+    pen.color(&pen.theme.on_accent, 1.0);
+    pen.text(label, x + 6.0, middle - 0.5);
+}

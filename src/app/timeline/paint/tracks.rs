@@ -1,0 +1,183 @@
+//! The rows of the tracks, their labels, and the frames around the selected and the hovered event.
+
+use std::ops::Range;
+
+use leptos::prelude::document;
+use spanloom::{
+    analysis::EventKind,
+    model::EventId,
+    scene::{Figure, Scene, Shape},
+    view::{
+        raster::{Brush, INSTANT_RADIUS, Sheet},
+        viewport::{Pane, Viewport},
+    },
+};
+use wasm_bindgen::{Clamped, JsCast, UnwrapThrowExt};
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
+
+use super::{Picture, pen::Pen};
+
+const LABEL_INSET: f64 = 4.0;
+const DIMMED_LABEL_ALPHA: f64 = 0.35;
+
+/// Pixels on their way to the canvas, kept from frame to frame.
+pub struct Scratch {
+    sheet: Sheet,
+    canvas: HtmlCanvasElement,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self { sheet: Sheet::default(), canvas: document().create_element("canvas").unwrap_throw().unchecked_into() }
+    }
+
+    fn upload(&self, width: u32) -> Option<()> {
+        let lines = self.sheet.lines() as u32;
+        if self.canvas.width() != width || self.canvas.height() < lines {
+            self.canvas.set_width(width);
+            self.canvas.set_height(lines.next_multiple_of(64));
+        }
+        let image = ImageData::new_with_u8_clamped_array(Clamped(self.sheet.bytes()), width).ok()?;
+        self.canvas
+            .get_context("2d")
+            .ok()??
+            .unchecked_into::<CanvasRenderingContext2d>()
+            .put_image_data(&image, 0.0, 0.0)
+            .ok()
+    }
+}
+
+/// A row on screen.
+struct Band<'a> {
+    figure: &'a Figure,
+    top: f64,
+    height: f64,
+    /// Its lines in the sheet.
+    lines: Range<usize>,
+}
+
+pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut Scratch) {
+    let viewport = &picture.viewport;
+    let (ratio, panes) = (viewport.pixel_ratio, viewport.panes());
+    let brush = Brush { palette: &picture.palette, transform: viewport.transform(scene), pixel_ratio: ratio };
+    let columns = (viewport.width * ratio).round();
+    scratch.sheet.reset(columns as usize);
+    let bands = panes.each_ref().map(|pane| rasterize(pen, pane, scene, &brush, &mut scratch.sheet));
+    scratch.upload(columns as u32);
+
+    for (pane, bands) in panes.iter().zip(bands) {
+        pen.clipped(pane.top, pane.height, || {
+            pen.color(&pen.theme.border, 0.55);
+            for entry in pane.entries() {
+                pen.rect(0.0, pane.y(entry.top + entry.height) - pen.hairline(), viewport.width, pen.hairline());
+            }
+            pen.context.set_global_alpha(1.0);
+            for Band { top, height, lines, .. } in &bands {
+                _ = pen.context.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
+                    &scratch.canvas,
+                    0.0,
+                    lines.start as f64,
+                    columns,
+                    lines.len() as f64,
+                    0.0,
+                    *top,
+                    columns / ratio,
+                    *height,
+                );
+            }
+            bands.iter().for_each(|band| label(pen, viewport, scene, band));
+            frame_hovered(pen, picture, scene, pane);
+            frame_selected(pen, picture, pane);
+        });
+    }
+}
+
+fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet: &mut Sheet) -> Vec<Band<'a>> {
+    let mut bands = Vec::new();
+    for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
+        for (row, figure) in
+            entry.rows_between(pane.shown()).filter_map(|row| Some((row, scene.figure(track.id, row)?)))
+        {
+            let y = pane.y(entry.row_top(row));
+            let (top, bottom) = (pen.snap(y), pen.snap(y + track.row_height) - pen.hairline());
+            let lines = sheet.paint(figure, ((bottom - top) * brush.pixel_ratio).round() as usize, brush);
+            bands.push(Band { figure, top, height: bottom - top, lines });
+        }
+    }
+    bands
+}
+
+/// A shape's left and right edges on the canvas.
+fn edges(viewport: &Viewport, scene: &Scene, shape: &Shape) -> [f64; 2] {
+    [shape.left, shape.right].map(|x| viewport.transform(scene).apply(x) / viewport.pixel_ratio)
+}
+
+fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
+    let (shapes, is_instants) = match band.figure {
+        Figure::Slices(shapes) => (shapes, false),
+        Figure::Instants(shapes) => (shapes, true),
+        Figure::Counter { .. } => return,
+    };
+    let mut dimmed = None;
+    for (number, shape) in shapes.iter().enumerate() {
+        let Some(name) = shape.name else { continue };
+        let [mut left, mut right] = edges(viewport, scene, shape);
+        if is_instants {
+            left += INSTANT_RADIUS - 1.0;
+            right = shapes
+                .get(number + 1)
+                .map_or(viewport.width, |next| edges(viewport, scene, next)[0] - 2.0 * INSTANT_RADIUS);
+        } else {
+            left = left.max(0.0);
+        }
+        if dimmed.replace(shape.dimmed) != Some(shape.dimmed) {
+            let color = if is_instants { &pen.theme.muted } else { &pen.theme.slice_text };
+            pen.color(color, if shape.dimmed { DIMMED_LABEL_ALPHA } else { 1.0 });
+        }
+        let (name, room) = (&scene.names[name as usize], right.min(viewport.width) - left - LABEL_INSET - 2.0);
+        let name = if shape.unfinished { &format!("{name} (unfinished)") } else { name };
+        pen.fitted_text(name, left + LABEL_INSET, band.top + band.height / 2.0, room);
+    }
+}
+
+fn frame(pen: &Pen, viewport: &Viewport, pane: &Pane, id: EventId, [left, right]: [f64; 2], thickness: f64) {
+    let Some((top, height)) = pane.place_of(id.track, id.row).filter(|&(_, height)| height > 0.0) else { return };
+    let (left, right) = (left.max(-10.0), right.min(viewport.width + 10.0));
+    // One that is too narrow for a frame gets it round the outside.
+    let spread = if right - left < 8.0 { thickness + 0.5 } else { 0.0 };
+    if right >= left {
+        pen.frame(left - spread, top, right - left + 2.0 * spread, height - pen.hairline(), thickness);
+    }
+}
+
+fn frame_hovered(pen: &Pen, picture: &Picture, scene: &Scene, pane: &Pane) -> Option<()> {
+    let (id, viewport) = (picture.hovered?.id, &picture.viewport);
+    let find = |shapes: &[Shape]| {
+        shapes.iter().find(|shape| shape.index == id.index).map(|shape| edges(viewport, scene, shape))
+    };
+    pen.color(&pen.theme.text, 0.6);
+    match scene.figure(id.track, id.row)? {
+        Figure::Slices(shapes) => frame(pen, viewport, pane, id, find(shapes)?, pen.hairline()),
+        Figure::Instants(shapes) => frame(pen, viewport, pane, id, around_instant(find(shapes)?[0]), pen.hairline()),
+        Figure::Counter { steps, .. } => {
+            let (step, (top, height)) =
+                (steps.iter().find(|step| step.index == id.index)?, pane.place_of(id.track, id.row)?);
+            let x = viewport.transform(scene).apply(step.x) / viewport.pixel_ratio;
+            pen.color(&pen.theme.text, 1.0);
+            pen.rect(x - 2.0, top + f64::from(1.0 - step.last) * (height - 2.0) - 2.0, 5.0, 5.0);
+        }
+    }
+    Some(())
+}
+
+fn around_instant(x: f64) -> [f64; 2] {
+    [x - INSTANT_RADIUS - 2.0, x + INSTANT_RADIUS + 3.0]
+}
+
+fn frame_selected(pen: &Pen, picture: &Picture, pane: &Pane) {
+    let Some(brief) = picture.selection.as_ref().map(|details| &details.brief) else { return };
+    let edges = [brief.interval.start, brief.interval.end].map(|time| picture.viewport.x_of(time));
+    let edges = if brief.kind == EventKind::Instant { around_instant(edges[0]) } else { edges };
+    pen.color(&pen.theme.text, 1.0);
+    frame(pen, &picture.viewport, pane, brief.id, edges, pen.snap(2.0));
+}
