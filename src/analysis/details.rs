@@ -148,6 +148,5 @@ fn longest(row: &Row, range: Range<usize>) -> Vec<u32> {
         found.push(index as u32);
         candidates.extend([start..index, index + 1..end].into_iter().filter_map(candidate));
     }
-    found.sort_unstable();
-    found
+    crate::store::sorted_by(found, Ord::cmp)
 }

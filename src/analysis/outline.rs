@@ -11,7 +11,7 @@ use crate::{
 pub struct Outline {
     pub summary: Summary,
     pub groups: Vec<GroupOutline>,
-    /// How many events start in each of `ACTIVITY_BINS` equal parts of the trace.
+    /// How many events touch each of `ACTIVITY_BINS` equal parts of the trace.
     pub activity: Vec<u32>,
 }
 
@@ -99,24 +99,37 @@ fn summary(trace: &Trace) -> Summary {
 }
 
 fn activity(trace: &Trace) -> Vec<u32> {
-    let mut bins = vec![0; ACTIVITY_BINS];
+    // How each bin differs from the one before, so that a long slice costs no more than a short one.
+    let mut rises = vec![0; ACTIVITY_BINS + 1];
     let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
     for (id, track) in trace.tracks() {
         let origin = trace.origin(id.source);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
-        track.rows().iter().for_each(|row| tally(&mut bins, &row.slices, |slice| bin(slice.start)));
-        track.counter().inspect(|counter| tally(&mut bins, &counter.points, |point| bin(point.time)));
+        track
+            .rows()
+            .iter()
+            .for_each(|row| tally(&mut rises, &row.slices, |slice| (bin(slice.start), bin(slice.end()))));
+        track
+            .counter()
+            .inspect(|counter| tally(&mut rises, &counter.points, |point| (bin(point.time), bin(point.time))));
     }
-    bins
+    let levels = rises[..ACTIVITY_BINS].iter().scan(0, |level, rise| {
+        *level += rise;
+        Some(*level as u32)
+    });
+    levels.collect()
 }
 
-/// `records` are in the order of their bins.
+/// `bins_of` gives a record's first and last bin. Records are in order and do not overlap.
 #[inline(never)]
-fn tally<R: Record>(bins: &mut [u32], records: &Packed<R>, bin_of: impl Fn(R) -> usize) {
+fn tally<R: Record>(rises: &mut [i64], records: &Packed<R>, bins_of: impl Fn(R) -> (usize, usize)) {
     let mut first = 0;
-    while let Some(bin) = records.get(first).map(&bin_of) {
-        let next = records.partition_point(first + 1, |record| bin_of(record) == bin);
-        bins[bin] += (next - first) as u32;
+    while let Some((bin, _)) = records.get(first).map(&bins_of) {
+        let next = records.partition_point(first + 1, |record| bins_of(record).0 == bin);
+        let (count, (_, last_bin)) = ((next - first) as i64, bins_of(records.at(next - 1)));
+        rises[bin] += count;
+        rises[bin + 1] -= count - 1;
+        rises[last_bin + 1] -= 1;
         first = next;
     }
 }

@@ -4,7 +4,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::walk::{Visitor, walk};
-use crate::model::{Interval, Labels, Slice, Trace};
+use crate::{
+    model::{Interval, Labels, Slice, Trace},
+    store::sorted_by,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableRow {
@@ -43,11 +46,11 @@ pub struct Table {
     pub busy: f64,
 }
 
-/// Wide enough for any number of slices of any length.
+/// Floats are exact up to 104 days of nanoseconds, and beyond that they round where integers would overflow.
 #[derive(Clone, Copy, Default)]
 struct Sums {
-    own: i128,
-    total: i128,
+    own: f64,
+    total: f64,
     count: u32,
     on_stack: u32,
 }
@@ -59,21 +62,21 @@ struct Accumulator<'a> {
 }
 
 impl Visitor for Accumulator<'_> {
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, slice: &Slice, weight: i64) {
         let name = self.labels.get(slice.label).name.index();
         if let Some(&parent) = self.stack.last() {
-            self.by_name[parent].own -= i128::from(weight);
+            self.by_name[parent].own -= weight as f64;
         }
         let sums = &mut self.by_name[name];
         sums.count += u32::from(weight > 0 || slice.duration == 0);
-        sums.own += i128::from(weight);
-        sums.total += i128::from(if sums.on_stack == 0 { weight } else { 0 });
+        sums.own += weight as f64;
+        sums.total += if sums.on_stack == 0 { weight as f64 } else { 0.0 };
         sums.on_stack += 1;
         self.stack.push(name);
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self) {
         if let Some(name) = self.stack.pop() {
             self.by_name[name].on_stack -= 1;
@@ -98,8 +101,8 @@ impl Table {
                     rows.push(TableRow { name: name.into(), count: 0.0, own: 0.0, total: 0.0 });
                 }
                 rows[index].count += f64::from(sums.count);
-                rows[index].own += sums.own as f64;
-                rows[index].total += sums.total as f64;
+                rows[index].own += sums.own;
+                rows[index].total += sums.total;
             }
         }
         Self { busy: rows.iter().map(|row| row.own).sum(), rows }
@@ -107,7 +110,7 @@ impl Table {
 
     /// Ties go by name.
     pub fn sort(&mut self, Order { column, descending }: Order) {
-        self.rows.sort_unstable_by(|a, b| {
+        self.rows = sorted_by(std::mem::take(&mut self.rows), |a, b| {
             let ordering = match column {
                 Column::Name => {
                     a.name.bytes().map(|c| c.to_ascii_lowercase()).cmp(b.name.bytes().map(|c| c.to_ascii_lowercase()))

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::model::{Interval, Row, RowKind, Slice, Track};
+use crate::{
+    model::{Interval, Row, RowKind, Slice, Track},
+    store::repeat,
+};
 
 pub trait Visitor {
     /// `weight` is the part of the slice's duration that lies in the range.
@@ -15,32 +18,38 @@ pub trait Visitor {
 pub fn walk(track: &Track, range: Interval, visitor: &mut impl Visitor) {
     let lanes = track.rows().chunk_by(|_, below| below.has_parents());
     for lane in lanes.filter(|lane| lane[0].kind != RowKind::Instants) {
-        let mut cursors: Vec<_> =
-            lane.iter().map(|row| row.touching(range)).take_while(|left| !left.is_empty()).collect();
-        let mut path = Vec::new();
-        while step(lane, &mut cursors, &mut path, range, visitor) {}
+        let cursors = lane.iter().map(|row| Cursor::new(row, range)).take_while(|cursor| cursor.head.is_some());
+        let (mut cursors, mut path) = (cursors.collect::<Vec<_>>(), Vec::new());
+        repeat(|| step(&mut cursors, &mut path, range, visitor));
+    }
+}
+
+struct Cursor<'a> {
+    row: &'a Row,
+    head: Option<Slice>,
+    /// From the head's index on.
+    left: Range<usize>,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(row: &'a Row, range: Interval) -> Self {
+        let left = row.touching(range);
+        Self { row, head: left.clone().next().map(|index| row.slices.at(index)), left }
     }
 }
 
 /// Enters the next child of the slice at the end of `path`, or leaves that slice. False once the lane is done.
-// Out of line, so that the browser can swap in optimised code while the loop around it runs.
-#[inline(never)]
-fn step(
-    lane: &[Row],
-    cursors: &mut [Range<usize>],
-    path: &mut Vec<u32>,
-    range: Interval,
-    visitor: &mut impl Visitor,
-) -> bool {
-    let depth = path.len();
-    if let Some(left) = cursors.get_mut(depth).filter(|left| left.start < left.end) {
-        let slice = lane[depth].slices.at(left.start);
-        if path.last().is_none_or(|&parent| parent == slice.parent) {
-            path.push(left.start as u32);
-            left.start += 1;
-            visitor.enter(&slice, slice.end().min(range.end) - slice.start.max(range.start));
-            return true;
-        }
+#[inline(always)]
+fn step(cursors: &mut [Cursor], path: &mut Vec<u32>, range: Interval, visitor: &mut impl Visitor) -> bool {
+    if let Some(Cursor { row, head, left }) = cursors.get_mut(path.len())
+        && let Some(slice) = head
+        && path.last().is_none_or(|&parent| parent == slice.parent)
+    {
+        visitor.enter(slice, slice.end().min(range.end) - slice.start.max(range.start));
+        path.push(left.start as u32);
+        left.start += 1;
+        *head = if left.start < left.end { Some(row.slices.at(left.start)) } else { None };
+        return true;
     }
     path.pop().inspect(|_| visitor.leave()).is_some()
 }

@@ -56,7 +56,7 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 }
 
 /// The number times 1000. One that is too large saturates.
-#[inline]
+#[inline(always)]
 pub fn parse_scaled(text: &[u8]) -> Option<Scaled> {
     let (whole, rest) = leading_digits(text);
     let thousandths = match *rest {

@@ -1,7 +1,7 @@
 //! Arrows from a moment in one slice to a moment in another.
 
 use super::{EventId, Interval, LabelId, TrackId};
-use crate::store::{Ordered, Packed, Sorter, record};
+use crate::store::{Ordered, Packed, Sorter, for_each, record};
 
 record! {
     pub struct Link {
@@ -52,9 +52,9 @@ impl Links {
     pub(super) fn new(links: Sorter<Link>) -> Self {
         let links: Packed<Link> = links.into_sorted().collect();
         let mut reach = vec![i64::MIN; links.len().div_ceil(BLOCK_LEN)];
-        for (index, link) in links.iter().enumerate() {
+        for_each(links.iter().enumerate(), |(index, link)| {
             reach[index / BLOCK_LEN] = reach[index / BLOCK_LEN].max(link.interval().end);
-        }
+        });
         Self { links, reach }
     }
 

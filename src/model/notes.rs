@@ -82,8 +82,6 @@ impl Notes {
 
     /// The gravest first.
     pub fn to_sorted(&self) -> Vec<Note> {
-        let mut notes = self.0.clone();
-        notes.sort_by_key(|note| (note.severity, note.first_offset));
-        notes
+        crate::store::sorted_by(self.0.clone(), |a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))
     }
 }

@@ -65,7 +65,7 @@ impl Group {
 }
 
 fn titled(name: &str, detail: &str) -> String {
-    if detail.is_empty() { name.into() } else { format!("{name} {detail}") }
+    if detail.is_empty() { name.into() } else { format!("{name} · {detail}") }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -1,11 +1,15 @@
 //! Containers for tens of millions of small records. They know nothing of traces.
 
+mod batches;
+mod order;
 mod packed;
 mod page;
 mod pyramid;
 mod record;
 mod sorter;
 
+pub(crate) use batches::{for_each, repeat};
+pub(crate) use order::sorted_by;
 pub(crate) use packed::Packed;
 pub(crate) use pyramid::{Pyramid, Summary};
 pub(crate) use record::{Field, Record, record};

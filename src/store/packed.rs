@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Record, page::Page};
+use super::{Record, for_each, page::Page};
 
 const PAGE_LEN: usize = 1024;
 
@@ -22,7 +22,7 @@ impl<R: Record> Default for Packed<R> {
 impl<R: Record> FromIterator<R> for Packed<R> {
     fn from_iter<I: IntoIterator<Item = R>>(records: I) -> Self {
         let mut packed = Self::default();
-        records.into_iter().for_each(|record| packed.push(record));
+        for_each(records.into_iter(), |record| packed.push(record));
         packed.seal()
     }
 }
@@ -50,7 +50,7 @@ impl<R: Record> Packed<R> {
 
     #[inline(never)]
     fn pack_tail(&mut self) {
-        self.pages.push(Page::new(self.tail.iter()));
+        self.pages.push(Page::new(&self.tail, 0..self.tail.len()));
         self.tail.clear();
     }
 

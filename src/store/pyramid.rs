@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::for_each;
+
 const LEAF_LEN: usize = 32;
 const FAN_OUT: usize = 8;
 
@@ -20,8 +22,9 @@ pub struct Pyramid<S> {
 impl<S: Summary> Pyramid<S> {
     pub fn new(len: usize, item: impl Fn(usize) -> S) -> Self {
         let mut levels = Vec::new();
-        let mut level: Box<[S]> =
-            (0..len / LEAF_LEN).map(|leaf| sum((leaf * LEAF_LEN..(leaf + 1) * LEAF_LEN).map(&item))).collect();
+        let mut level = Vec::with_capacity(len / LEAF_LEN);
+        for_each(0..len / LEAF_LEN, |leaf| level.push(sum((leaf * LEAF_LEN..(leaf + 1) * LEAF_LEN).map(&item))));
+        let mut level = level.into_boxed_slice();
         while !level.is_empty() {
             let above = level.chunks_exact(FAN_OUT).map(|nodes| sum(nodes.iter().copied())).collect();
             levels.push(std::mem::replace(&mut level, above));

@@ -1,6 +1,6 @@
 //! How a struct is seen by the containers: as a few 64-bit fields.
 
-/// A value that fits 64 bits. Values that are close should have close bits, or they pack badly.
+/// A value that fits 64 bits. Values that are close should share their high bits, or they pack badly.
 pub trait Field: Copy {
     fn to_bits(self) -> i64;
     fn from_bits(bits: i64) -> Self;
@@ -33,15 +33,15 @@ impl Field for f64 {
     }
 }
 
-/// For fields that are never negative.
+/// For fields that are neither negative nor the largest `i64`.
 impl<T: Field> Field for Option<T> {
     #[inline]
     fn to_bits(self) -> i64 {
-        self.map_or(-1, T::to_bits)
+        self.map_or(0, |value| value.to_bits() + 1)
     }
     #[inline]
     fn from_bits(bits: i64) -> Self {
-        (bits >= 0).then(|| T::from_bits(bits))
+        (bits != 0).then(|| T::from_bits(bits - 1))
     }
 }
 

@@ -3,14 +3,11 @@
 //! Each page is sorted as it fills. Reading merges the pages and frees each one when it is spent. A page joins
 //! the merge only when its first record is due, so nearly sorted input, the usual kind, merges two or three at once.
 
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, binary_heap::PeekMut},
-};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, page::Page};
+use super::{Record, order::sort_indexes, page::Page};
 
 const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
@@ -59,17 +56,22 @@ impl<R: Ordered> Sorter<R> {
     #[inline(never)]
     fn pack_tail(&mut self) {
         let order = sorted_indexes(&self.tail);
-        self.pages.push(Page::new(order.iter().map(|&index| &self.tail[index as usize])));
+        self.pages.push(Page::new(&self.tail, order.iter().map(|&index| index as usize)));
         self.tail.clear();
     }
 
     pub fn into_sorted(mut self) -> Merge<R> {
         self.compact();
-        let mut waiting: Vec<_> =
-            self.pages.iter().enumerate().map(|(page, records)| (records.get(0).key(), page)).collect();
-        waiting.sort_unstable_by(|a, b| b.cmp(a));
-        let cursors = self.pages.into_iter().map(|page| Some((page, 0))).collect();
-        Merge { cursors, waiting, active: BinaryHeap::new() }
+        let firsts: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).collect();
+        let mut waiting: Vec<u64> = (0..firsts.len() as u64).collect();
+        sort_indexes(&mut waiting, &|a, b| firsts[b].cmp(&firsts[a]));
+        Merge {
+            waiting: waiting.into_iter().map(|page| (firsts[page as usize], page as usize)).collect(),
+            cursors: self.pages.into_iter().map(|page| Some(Box::new(Cursor { page, next: 0 }))).collect(),
+            paused: BinaryHeap::new(),
+            current: None,
+            rival: i64::MIN,
+        }
     }
 }
 
@@ -82,42 +84,65 @@ fn sorted_indexes<R: Ordered>(records: &[R]) -> Vec<u64> {
     let mut order: Vec<u64> =
         keys().zip(0..).map(|(key, index)| key.abs_diff(low) >> lost_bits << INDEX_BITS | index).collect();
     order.sort_unstable();
-    let index = |entry: u64| entry % PAGE_LEN as u64;
-    for tied in order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS).filter(|tied| tied.len() > 1) {
-        tied.sort_unstable_by_key(|&entry| records[index(entry) as usize].key());
+    for tied in order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
+        tied.iter_mut().for_each(|entry| *entry %= PAGE_LEN as u64);
+        if tied.len() > 1 {
+            sort_indexes(tied, &|a, b| records[a].key().cmp(&records[b].key()));
+        }
     }
-    order.iter_mut().for_each(|entry| *entry = index(*entry));
     order
 }
 
 /// The key of a page's next record, and the page's number.
 type Head<R> = ((i64, <R as Ordered>::Tie), usize);
 
+struct Cursor<R: Record> {
+    page: Page<R>,
+    next: usize,
+}
+
 pub struct Merge<R: Ordered> {
-    cursors: Vec<Option<(Page<R>, usize)>>,
-    /// Pages not yet due, the next one last.
+    /// By page. Empty for the current one, and for those that are spent.
+    cursors: Vec<Option<Box<Cursor<R>>>>,
+    /// Pages not yet begun, the next one last.
     waiting: Vec<Head<R>>,
-    active: BinaryHeap<Reverse<Head<R>>>,
+    paused: BinaryHeap<Reverse<Head<R>>>,
+    /// The page being read, which is never spent. It goes on while its main keys are below any other page's.
+    current: Option<(usize, Box<Cursor<R>>)>,
+    rival: i64,
+}
+
+impl<R: Ordered> Merge<R> {
+    #[inline(never)]
+    fn switch_page(&mut self) {
+        if let Some((page, cursor)) = self.current.take() {
+            self.paused.push(Reverse((cursor.page.get(cursor.next).key(), page)));
+            self.cursors[page] = Some(cursor);
+        }
+        let due = self.waiting.pop_if(|head| self.paused.peek().is_none_or(|first| *head < first.0));
+        let first = due.or_else(|| self.paused.pop().map(|first| first.0));
+        self.current = first.and_then(|(_, page)| Some((page, self.cursors[page].take()?)));
+        let rivals = self.waiting.last().into_iter().chain(self.paused.peek().map(|first| &first.0));
+        self.rival = rivals.map(|((main, _), _)| *main).min().unwrap_or(i64::MAX);
+    }
 }
 
 impl<R: Ordered> Iterator for Merge<R> {
     type Item = R;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<R> {
-        if let Some(due) = self.waiting.pop_if(|head| self.active.peek().is_none_or(|first| *head < first.0)) {
-            self.active.push(Reverse(due));
+        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.rival) {
+            if self.current.is_none() && self.waiting.is_empty() && self.paused.is_empty() {
+                return None;
+            }
+            self.switch_page();
         }
-        let mut first = self.active.peek_mut()?;
-        let cursor = &mut self.cursors[first.0.1];
-        let (page, index) = cursor.as_mut()?;
-        let record = page.get(*index);
-        *index += 1;
-        if *index < page.len() {
-            first.0.0 = page.get(*index).key();
-        } else {
-            *cursor = None;
-            PeekMut::pop(first);
+        let (_, cursor) = self.current.as_mut()?;
+        let record = cursor.page.get(cursor.next);
+        cursor.next += 1;
+        if cursor.next == cursor.page.len() {
+            self.current = None;
         }
         Some(record)
     }

@@ -44,6 +44,7 @@ pub struct Brush<'a> {
     pub palette: &'a Palette,
     pub transform: Transform,
     pub pixel_ratio: f64,
+    pub searching: bool,
 }
 
 impl Sheet {
@@ -126,17 +127,19 @@ impl Band<'_> {
 
     #[inline]
     fn narrow_slices(&mut self, shape: &Shape, fill: u8, brush: &Brush) {
-        let left = brush.transform.apply(shape.left);
-        let alpha = if shape.dimmed {
-            DIMMED_ALPHA
-        } else {
-            (SPARSE_ALPHA + u32::from(fill) * (255 - SPARSE_ALPHA) / 255) as u8
+        let is_match = brush.searching && !shape.dimmed;
+        let alpha = match (shape.dimmed, is_match) {
+            (true, _) => DIMMED_ALPHA,
+            (_, true) => u8::MAX,
+            _ => (SPARSE_ALPHA + u32::from(fill) * (255 - SPARSE_ALPHA) / 255) as u8,
         };
-        let right = left + brush.transform.scale.max(1.0);
-        for x in self.column(left)..self.column(right) {
+        let left = brush.transform.apply(shape.left);
+        let width = if is_match { 2.0 * brush.pixel_ratio } else { brush.transform.scale.max(1.0) };
+        for x in self.column(left)..self.column(left + width) {
             // A lone sliver in the fill's pale colour would be lost in the background.
-            let is_sparse = fill < 32 && self.pixels[x][3] < u8::MAX;
-            let color = if is_sparse { brush.palette.line(shape.color) } else { brush.palette.fill(shape.color) };
+            let is_alone = self.pixels[x.saturating_sub(1)][3] == 0 && self.pixels[x][3] == 0;
+            let stands_out = is_match || is_alone && fill < 128;
+            let color = if stands_out { brush.palette.line(shape.color) } else { brush.palette.fill(shape.color) };
             self.pixels[x] = with_alpha(color, alpha.max(self.pixels[x][3]));
         }
     }

@@ -8,8 +8,8 @@ use wasm_bindgen::UnwrapThrowExt;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
-const PIECE_BYTES: u64 = 4 << 20;
-const PIECES_AHEAD: usize = 3;
+const PIECE_BYTES: u64 = 16 << 20;
+const PIECES_AHEAD: usize = 2;
 /// Copied into wasm memory at a time: little enough to be in the processor's cache when it is scanned.
 const BITE_BYTES: u32 = 256 << 10;
 
@@ -17,6 +17,8 @@ const UNREADABLE: &str =
     "The browser could not read the file. It may be a folder, or have changed since it was picked.";
 
 pub async fn import(file: &Blob, report_progress: impl Fn(u64)) -> Result<Source, String> {
+    // Growing wasm memory is slow, and the allocator grows it in small steps. Pages cost nothing until used.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity((file.size() / 3.0).min(1e9) as usize)));
     let mut reads = (0..(file.size() as u64).div_ceil(PIECE_BYTES)).map(|piece| {
         let [start, end] = [piece, piece + 1].map(|piece| (piece * PIECE_BYTES) as f64);
         JsFuture::from(file.slice_with_f64_and_f64(start, end).unwrap_throw().array_buffer())

@@ -5,10 +5,14 @@ use leptos::prelude::*;
 
 use crate::state::Viewer;
 
-/// File, title and description. assets/examples/README.md says how each was recorded.
+/// File, title and description. assets/recipes/README.md says how each was recorded.
 const EXAMPLES: [(&str, &str, &str); 3] = [
     ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
-    ("chromium.json.gz", "Chromium loading this page", "Several processes, async work and flows"),
+    (
+        "chromium.json.gz",
+        "A page loading",
+        "Chromium's own trace of this page: several processes, async work and flows",
+    ),
     ("clang.json.gz", "Clang compiling C++", "Deep nesting, with each header and template in the args"),
 ];
 

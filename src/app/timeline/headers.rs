@@ -138,12 +138,13 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
         viewer.focus();
         arrangement.update(|it| if is_pinned { it.pinned.retain(|&other| other != id) } else { it.pinned.push(id) });
     };
+    let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes>
             <span class="fold">{fold_button}</span>
             <span class="track-title" title=format!("{} {}\n{} {}", track.name, track.detail, group.name, group.detail)>
                 <span class="track-name">
-                    <span class="name">{track.name.clone()}</span>
+                    <span class="name"><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
                     <span class="muted">{track.detail.clone()}</span>
                 </span>
                 <span class="track-remark muted">{remark}</span>

@@ -5,13 +5,15 @@
 use super::{
     BYTE_ORDER_MARK,
     events::Interpreter,
-    fields::{Fields, Object},
+    fields::{Field, Fields, Object},
     problems::{CUT_SHORT, DAMAGED, MENDED, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
+    stencils::Stencils,
 };
 use crate::{
     import::ImportError,
     json::{Stop, contents, mended_value_end, skip_blanks, string_end, value_end},
     model::{Builder, Problem},
+    store::repeat,
 };
 
 /// The most that is held in memory while waiting for the end of an event or a section.
@@ -43,6 +45,7 @@ struct Lost {
 #[derive(Default)]
 pub struct Document {
     interpreter: Interpreter,
+    stencils: Stencils,
     /// Of the first byte not yet read.
     offset: u64,
     place: Place,
@@ -54,6 +57,12 @@ impl Document {
     pub fn read(&mut self, bytes: &[u8], is_last: bool, builder: &mut Builder) -> Result<usize, ImportError> {
         let mut at = 0;
         while at < bytes.len() {
+            if self.lost.is_none() {
+                repeat(|| self.familiar_event(bytes, at, builder).map(|next| at = next).is_some());
+                if at == bytes.len() {
+                    break;
+                }
+            }
             let step = match self.lost {
                 None => self.step(bytes, at, builder),
                 Some(lost) => self.search(bytes, at, lost, builder),
@@ -96,9 +105,15 @@ impl Document {
         (at + 1).min(bytes.len())
     }
 
+    #[inline(always)]
+    fn familiar_event(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Option<usize> {
+        let mut fields = Fields::default();
+        let end = self.stencils.apply(bytes, at, &mut fields)?;
+        self.interpreter.event(&fields, self.offset + at as u64, builder);
+        Some(skip_separators(bytes, end))
+    }
+
     /// Reads one event, or one piece of what lies between events.
-    // Out of line, so that the browser can swap in optimised code while the loop around it runs.
-    #[inline(never)]
     fn step(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Result<usize, Stop> {
         self.place = match (bytes[at], self.place) {
             (b'{', _) => return self.object(bytes, at, builder).map(|end| skip_separators(bytes, end)),
@@ -114,10 +129,13 @@ impl Document {
         Ok(at + 1)
     }
 
-    #[inline(always)]
     fn object(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Result<usize, Stop> {
-        let (mut fields, offset) = (Fields::default(), self.offset + at as u64);
-        let object = match fields.scan(bytes, at) {
+        let (mut fields, mut values, offset) = (Fields::default(), Vec::new(), self.offset + at as u64);
+        let scanned = fields.scan(bytes, at, &mut |field, value| values.push((field, value)));
+        if let (Ok(Object::Closed(end)), false) = (&scanned, fields[Field::Phase].is_empty()) {
+            self.stencils.learn(bytes, at..*end, &values);
+        }
+        let object = match scanned {
             Err(Stop::Malformed) => mend(&mut fields, bytes, at, offset, builder)?,
             object => object?,
         };
@@ -127,7 +145,7 @@ impl Document {
                 Ok(at + 1)
             }
             // Writers end the array with `{}` to be rid of the last comma.
-            Object::Closed(end) if fields.phase.is_empty() && is_hollow(&bytes[at..end]) => Ok(end),
+            Object::Closed(end) if fields[Field::Phase].is_empty() && is_hollow(&bytes[at..end]) => Ok(end),
             Object::Closed(end) => {
                 self.interpreter.event(&fields, offset, builder);
                 Ok(end)
@@ -165,11 +183,12 @@ impl Document {
             return Err(Stop::Malformed);
         }
         let mut fields = Fields::default();
-        let object = match fields.scan(bytes, at) {
+        let object = match fields.scan(bytes, at, &mut |_, _| {}) {
             Err(Stop::Malformed) => fields.scan_mending(bytes, at)?,
             object => object?,
         };
-        let is_event = !fields.phase.is_empty() && (!fields.time.is_empty() || fields.phase == b"\"M\"");
+        let is_event =
+            !fields[Field::Phase].is_empty() && (!fields[Field::Time].is_empty() || &fields[Field::Phase] == b"\"M\"");
         if !is_event && matches!(object, Object::Closed(_)) {
             return Err(Stop::Malformed);
         }
@@ -191,7 +210,7 @@ fn mend<'a>(
 ) -> Result<Object, Stop> {
     let object = fields.scan_mending(bytes, at)?;
     if matches!(object, Object::Closed(_)) {
-        builder.notes.add(&MENDED, offset, &crate::json::to_text(fields.name));
+        builder.notes.add(&MENDED, offset, &crate::json::to_text(&fields[Field::Name]));
     }
     Ok(object)
 }

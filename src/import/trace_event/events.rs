@@ -3,18 +3,20 @@
 use super::{
     colors,
     document::is_hollow,
-    fields::Fields,
+    fields::{Field, Fields},
     metadata,
     problems::{
         BAD_COUNTER, BAD_DURATION, BAD_TIME, FLOW_WITHOUT_ID, NO_PHASE, TIME_RANGE, UNKNOWN_COLOR, UNKNOWN_PHASE,
     },
+    recent::Recent,
     values,
 };
 use crate::{
     import::ImportError,
     json::{self, Scaled, contents, to_text},
     model::{
-        Binding, Builder, Edge, Event, FlowPhase, Key, MAX_TIME, Note, Operation, Problem, Scope, Severity, ThreadId,
+        Binding, Builder, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Note, Operation, Problem, Scope, Severity,
+        ThreadId,
     },
 };
 
@@ -26,31 +28,33 @@ pub struct Interpreter {
     /// Events skipped for their times, and events whose times were read.
     mistimed: u64,
     timed: u64,
-    last_thread: Option<((Key, Key), ThreadId)>,
+    threads: Recent<ThreadId>,
+    labels: Recent<LabelId>,
 }
 
 impl Interpreter {
-    #[inline]
+    #[inline(never)]
     pub fn event(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) {
-        if fields.phase.is_empty() {
+        if fields[Field::Phase].is_empty() {
             self.strangers += 1;
-            return builder.notes.add(&NO_PHASE, offset, &to_text(fields.name));
+            return builder.notes.add(&NO_PHASE, offset, &to_text(&fields[Field::Name]));
         }
         self.events += 1;
-        let outcome = match *contents(fields.phase) {
+        let outcome = match *contents(&fields[Field::Phase]) {
             [b'M'] => return metadata::apply(fields, owner(fields, offset, builder), offset, builder),
             [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
                 self.on_thread(phase, fields, offset, builder)
             }
-            [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => operation(phase, fields, offset, builder),
+            [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => time(fields)
+                .map(|time| operation(phase, fields, self.describe(fields, time, true, offset, builder), builder)),
             [b'C'] => counter(fields, offset, builder),
-            _ => return builder.notes.add(&UNKNOWN_PHASE, offset, &describe_phase(fields.phase)),
+            _ => return builder.notes.add(&UNKNOWN_PHASE, offset, &describe_phase(&fields[Field::Phase])),
         };
         match outcome {
             Ok(()) => self.timed += 1,
             Err(problem) => {
                 self.mistimed += 1;
-                builder.notes.add(problem, offset, &to_text(fields.name));
+                builder.notes.add(problem, offset, &to_text(&fields[Field::Name]));
             }
         }
     }
@@ -69,44 +73,83 @@ impl Interpreter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_thread(&mut self, phase: u8, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
         let start = time(fields)?;
         let end = if phase == b'X' { end(fields, start, offset, builder)? } else { None };
-        let owner = owner(fields, offset, builder);
-        let thread = match self.last_thread {
-            Some((last, thread)) if last == owner => thread,
-            _ => self.last_thread.insert((owner, builder.thread(owner.0, owner.1))).1,
-        };
+        let (pid, tid) = (&fields[Field::Pid], &fields[Field::Tid]);
+        let thread = self.threads.get(tid, pid).unwrap_or_else(|| self.unfamiliar_thread(fields, offset, builder));
         let is_flow = matches!(phase, b's' | b't' | b'f');
-        let event = event(fields, start, !is_flow, offset, builder);
+        let event = self.describe(fields, start, !is_flow, offset, builder);
         match phase {
             b'X' => builder.slice(thread, event, end),
-            b'B' => builder.edge(thread, event, Edge::Begin, pair_key(fields.args)),
-            b'E' => builder.edge(thread, event, Edge::End, pair_key(fields.args)),
+            b'B' => builder.edge(thread, event, Edge::Begin, pair_key(&fields[Field::Args])),
+            b'E' => builder.edge(thread, event, Edge::End, pair_key(&fields[Field::Args])),
             _ if is_flow => flow(phase, fields, thread, event, builder),
             _ => {
-                let scope = match contents(fields.instant_scope) {
+                let scope = match contents(&fields[Field::InstantScope]) {
                     b"g" => Scope::Global,
-                    b"p" => Scope::Process(builder.process(owner.0)),
+                    b"p" => Scope::Process(builder.process_of(thread)),
                     _ => Scope::Thread(thread),
                 };
                 builder.instant(scope, event);
             }
         }
-        if !fields.bind_id.is_empty() {
+        if !fields[Field::BindId].is_empty() {
             carried_flow(fields, thread, event, builder);
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn unfamiliar_thread(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> ThreadId {
+        let (pid, tid) = owner(fields, offset, builder);
+        let thread = builder.thread(pid, tid);
+        if values::is_valid(&fields[Field::Pid]) && values::is_valid(&fields[Field::Tid]) {
+            self.threads.insert(&fields[Field::Tid], &fields[Field::Pid], thread);
+        }
+        thread
+    }
+
+    #[inline(always)]
+    fn describe(
+        &mut self,
+        fields: &Fields,
+        time: Scaled,
+        keep_args: bool,
+        offset: u64,
+        builder: &mut Builder,
+    ) -> Event {
+        let known =
+            self.labels.get(&fields[Field::Name], &fields[Field::Category]).filter(|_| fields[Field::Color].is_empty());
+        let label = known.unwrap_or_else(|| self.unfamiliar_label(fields, offset, builder));
+        let args = (keep_args && !is_hollow(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]));
+        Event { time: time.round(), label, args, offset }
+    }
+
+    #[inline(never)]
+    fn unfamiliar_label(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> LabelId {
+        let (name, category, cname) = (&fields[Field::Name], &fields[Field::Category], &fields[Field::Color]);
+        let color = colors::named(contents(cname));
+        if color.is_none() && !is_hollow(cname) {
+            builder.notes.add(&UNKNOWN_COLOR, offset, &to_text(cname));
+        }
+        let [name_id, category_id] = [name, category].map(|token| values::string(token, offset, builder));
+        let label = builder.labels.intern(name_id, category_id, color);
+        // Invalid text is decoded every time, so that its note counts every event.
+        if color.is_none() && values::is_valid(name) && values::is_valid(category) {
+            self.labels.insert(name, category, label);
+        }
+        label
     }
 }
 
 /// An error is why the event was skipped.
 type Outcome<T = ()> = Result<T, &'static Problem>;
 
-#[inline]
+#[inline(always)]
 fn time(fields: &Fields) -> Outcome<Scaled> {
-    in_range(json::parse_scaled(contents(fields.time)).ok_or(&BAD_TIME)?)
+    in_range(json::parse_scaled(contents(&fields[Field::Time])).ok_or(&BAD_TIME)?)
 }
 
 #[inline]
@@ -115,14 +158,14 @@ fn in_range(time: Scaled) -> Outcome<Scaled> {
 }
 
 /// The end is rounded, not the duration, so that a child which ends with its parent cannot stick out of it.
-#[inline]
+#[inline(always)]
 fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Outcome<Option<i64>> {
-    match json::parse_scaled(contents(fields.duration)) {
+    match json::parse_scaled(contents(&fields[Field::Duration])) {
         Some(duration) if duration.round() >= 0 => Ok(Some(in_range(start.plus(duration))?.round().max(start.round()))),
         // Perfetto writes -1 for a slice that did not end.
-        _ if matches!(fields.duration, b"" | b"null" | b"-1") => Ok(None),
+        _ if matches!(&fields[Field::Duration], b"" | b"null" | b"-1") => Ok(None),
         _ => {
-            builder.notes.add(&BAD_DURATION, offset, &to_text(fields.name));
+            builder.notes.add(&BAD_DURATION, offset, &to_text(&fields[Field::Name]));
             Ok(Some(start.round()))
         }
     }
@@ -131,23 +174,8 @@ fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Ou
 /// The pid and tid. Without a tid, an event is on its process's main thread.
 #[inline]
 fn owner(fields: &Fields, offset: u64, builder: &mut Builder) -> (Key, Key) {
-    let pid = values::key(fields.pid, offset, builder).unwrap_or(Key::Number(0));
-    (pid, values::key(fields.tid, offset, builder).unwrap_or(pid))
-}
-
-#[inline]
-fn event(fields: &Fields, time: Scaled, keep_args: bool, offset: u64, builder: &mut Builder) -> Event {
-    let name = values::string(fields.name, offset, builder);
-    let category = values::string(fields.category, offset, builder);
-    let mut color = None;
-    if !is_hollow(fields.color) {
-        color = colors::named(contents(fields.color));
-        if color.is_none() {
-            builder.notes.add(&UNKNOWN_COLOR, offset, &to_text(fields.color));
-        }
-    }
-    let args = (keep_args && !is_hollow(fields.args)).then(|| builder.args.add(fields.args));
-    Event { time: time.round(), label: builder.labels.intern(name, category, color), args, offset }
+    let pid = values::key(&fields[Field::Pid], offset, builder).unwrap_or(Key::Number(0));
+    (pid, values::key(&fields[Field::Tid], offset, builder).unwrap_or(pid))
 }
 
 /// A begin and an end marked `"ui-nest": "0"` belong together if their names and their args are the same.
@@ -163,60 +191,58 @@ fn pair_key(args: &[u8]) -> Option<u32> {
 
 /// The event's id, and whether it means something only within its process.
 #[inline]
-fn id<'a>(fields: &Fields<'a>) -> Option<(&'a [u8], bool)> {
-    if fields.id2.is_empty() {
-        return (!fields.id.is_empty()).then_some((fields.id, false));
+fn id<'a>(fields: &'a Fields) -> Option<(&'a [u8], bool)> {
+    if fields[Field::Id2].is_empty() {
+        return (!fields[Field::Id].is_empty()).then_some((&fields[Field::Id], false));
     }
-    let scoped = |scope, is_local| values::member(fields.id2, scope).map(|id| (id, is_local));
+    let scoped = |scope, is_local| values::member(&fields[Field::Id2], scope).map(|id| (id, is_local));
     scoped("local", true).or_else(|| scoped("global", false))
 }
 
 fn flow(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
     let id = match id(fields) {
         Some((id, false)) => values::id(id),
-        Some((id, true)) => values::hash((values::id(id), contents(fields.pid))),
-        None => return builder.notes.add(&FLOW_WITHOUT_ID, event.offset, &to_text(fields.name)),
+        Some((id, true)) => values::hash((values::id(id), contents(&fields[Field::Pid]))),
+        None => return builder.notes.add(&FLOW_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name])),
     };
     let (phase, binding) = match phase {
         b's' => (FlowPhase::Start, Binding::Enclosing),
         b't' => (FlowPhase::Step, Binding::Enclosing),
-        _ if contents(fields.binding_point) == b"e" => (FlowPhase::End, Binding::Enclosing),
+        _ if contents(&fields[Field::BindingPoint]) == b"e" => (FlowPhase::End, Binding::Enclosing),
         _ => (FlowPhase::End, Binding::Next),
     };
     builder.flow_point(thread, event, id, phase, binding);
 }
 
 fn carried_flow(fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
-    let phase = match (values::is_true(fields.flow_in), values::is_true(fields.flow_out)) {
+    let phase = match (values::is_true(&fields[Field::FlowIn]), values::is_true(&fields[Field::FlowOut])) {
         (false, false) => return,
         (false, true) => FlowPhase::Start,
         (true, true) => FlowPhase::Step,
         (true, false) => FlowPhase::End,
     };
-    builder.flow_point(thread, event, values::id(fields.bind_id), phase, Binding::Carrier);
+    builder.flow_point(thread, event, values::id(&fields[Field::BindId]), phase, Binding::Carrier);
 }
 
 #[inline(never)]
-fn operation(phase: u8, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
-    let event = event(fields, time(fields)?, true, offset, builder);
-    let (pid, tid) = (contents(fields.pid), contents(fields.tid));
+fn operation(phase: u8, fields: &Fields, event: Event, builder: &mut Builder) {
+    let (pid, tid) = (contents(&fields[Field::Pid]), contents(&fields[Field::Tid]));
     let (id, within) = match id(fields) {
         Some((id, is_local)) => (values::id(id), if is_local { [pid, &[]] } else { [&[][..]; 2] }),
         None => (0, [pid, tid]),
     };
     // The old kind never nests, so there the name is part of the id.
-    let name = if matches!(phase, b'b' | b'e' | b'n') { &[] } else { fields.name };
-    let id = values::hash((id, within, fields.category, fields.id_scope, name));
+    let name = if matches!(phase, b'b' | b'e' | b'n') { &[][..] } else { &fields[Field::Name] };
+    let id = values::hash((id, within, &fields[Field::Category], &fields[Field::IdScope], name));
     let edge = match phase {
         b'b' | b'S' => Edge::Begin,
         b'e' | b'F' => Edge::End,
         b'n' => Edge::Instant,
         _ => Edge::Step,
     };
-    let (pid, _) = owner(fields, offset, builder);
+    let (pid, _) = owner(fields, event.offset, builder);
     let process = builder.process(pid);
     builder.operation_edge(Operation { id, process }, event, edge);
-    Ok(())
 }
 
 /// Each member of the args is a series of its own.
@@ -225,20 +251,20 @@ fn counter(fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
     let time = time(fields)?.round();
     let (pid, _) = owner(fields, offset, builder);
     let process = builder.process(pid);
-    let name = values::string(fields.name, offset, builder);
+    let name = values::string(&fields[Field::Name], offset, builder);
     let mut title = builder.labels.text(name).to_owned();
     if let Some((id, _)) = id(fields) {
         title = format!("{title} [{}]", to_text(id));
     }
     let stem = title.len();
 
-    let mut series = json::members(fields.args).peekable();
+    let mut series = json::members(&fields[Field::Args]).peekable();
     if series.peek().is_none() {
         builder.notes.add(&BAD_COUNTER, offset, &title);
     }
     for (key, value) in series {
         title.truncate(stem);
-        if contents(key) != b"value" && contents(key) != contents(fields.name) {
+        if contents(key) != b"value" && contents(key) != contents(&fields[Field::Name]) {
             title.extend([" ", &to_text(key)]);
         }
         let Some(value) = values::number(value) else {

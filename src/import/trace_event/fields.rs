@@ -1,29 +1,69 @@
 //! Splits an event into the members that matter, as tokens that point into the file's text.
 
+use std::ops::{Index, Range};
+
 use crate::json::{Stop, mended_value_end, skip_blanks, string_end, value_end};
 
-/// A member that the event lacks is empty. Strings still have their quotes.
-#[derive(Default)]
-pub struct Fields<'a> {
-    pub phase: &'a [u8],
-    pub name: &'a [u8],
-    pub category: &'a [u8],
-    pub time: &'a [u8],
-    pub duration: &'a [u8],
-    pub pid: &'a [u8],
-    pub tid: &'a [u8],
-    pub args: &'a [u8],
-    pub id: &'a [u8],
-    pub id2: &'a [u8],
-    pub id_scope: &'a [u8],
-    pub instant_scope: &'a [u8],
-    pub binding_point: &'a [u8],
-    pub bind_id: &'a [u8],
-    pub flow_in: &'a [u8],
-    pub flow_out: &'a [u8],
-    pub color: &'a [u8],
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Field {
+    Phase,
+    Name,
+    Category,
+    Time,
+    Duration,
+    Pid,
+    Tid,
+    Args,
+    Id,
+    Id2,
+    IdScope,
+    InstantScope,
+    BindingPoint,
+    BindId,
+    FlowIn,
+    FlowOut,
+    Color,
+    Ignored,
 }
 
+impl Field {
+    fn named(key: &[u8]) -> Self {
+        match key {
+            b"ph" => Self::Phase,
+            b"name" => Self::Name,
+            b"cat" => Self::Category,
+            b"ts" => Self::Time,
+            b"dur" => Self::Duration,
+            b"pid" => Self::Pid,
+            b"tid" => Self::Tid,
+            b"args" => Self::Args,
+            b"id" => Self::Id,
+            b"id2" => Self::Id2,
+            b"scope" => Self::IdScope,
+            b"s" => Self::InstantScope,
+            b"bp" => Self::BindingPoint,
+            b"bind_id" => Self::BindId,
+            b"flow_in" => Self::FlowIn,
+            b"flow_out" => Self::FlowOut,
+            b"cname" => Self::Color,
+            _ => Self::Ignored,
+        }
+    }
+}
+
+/// A member that the event lacks is empty. Strings still have their quotes.
+#[derive(Debug, Default, PartialEq)]
+pub struct Fields<'a>([&'a [u8]; Field::Ignored as usize + 1]);
+
+impl Index<Field> for Fields<'_> {
+    type Output = [u8];
+    #[inline(always)]
+    fn index(&self, field: Field) -> &[u8] {
+        self.0[field as usize]
+    }
+}
+
+#[derive(Debug, PartialEq)]
 pub enum Object {
     /// It ends before this position.
     Closed(usize),
@@ -32,26 +72,34 @@ pub enum Object {
 }
 
 impl<'a> Fields<'a> {
-    /// Reads the object whose brace is at `start`.
     #[inline(always)]
-    pub fn scan(&mut self, bytes: &'a [u8], start: usize) -> Result<Object, Stop> {
-        self.scan_with(bytes, start, value_end)
+    pub fn set(&mut self, field: Field, token: &'a [u8]) {
+        self.0[field as usize] = token;
+    }
+
+    /// Reads the object whose brace is at `start`, and tells `found` where each value lies.
+    pub fn scan(
+        &mut self,
+        bytes: &'a [u8],
+        start: usize,
+        found: &mut dyn FnMut(Field, Range<usize>),
+    ) -> Result<Object, Stop> {
+        self.scan_with(bytes, start, value_end, found)
     }
 
     /// The same for an object with stray quotes or backslashes in its strings.
-    #[inline(never)]
     pub fn scan_mending(&mut self, bytes: &'a [u8], start: usize) -> Result<Object, Stop> {
-        *self = Self::default();
-        self.scan_with(bytes, start, mended_value_end)
+        self.scan_with(bytes, start, mended_value_end, &mut |_, _| {})
     }
 
-    #[inline(always)]
     fn scan_with(
         &mut self,
         bytes: &'a [u8],
         start: usize,
         value_end: impl Fn(&[u8], usize, u8) -> Result<usize, Stop>,
+        found: &mut dyn FnMut(Field, Range<usize>),
     ) -> Result<Object, Stop> {
+        *self = Self::default();
         let mut next = start + 1;
         loop {
             let key = match skip_blanks(bytes, next)? {
@@ -63,30 +111,12 @@ impl<'a> Fields<'a> {
             let (colon, b':') = skip_blanks(bytes, key_end)? else { return Err(Stop::Malformed) };
             let (value, first) = skip_blanks(bytes, colon + 1)?;
             let field = match &bytes[key + 1..key_end - 1] {
-                b"ph" => Some(&mut self.phase),
-                b"name" => Some(&mut self.name),
-                b"cat" => Some(&mut self.category),
-                b"ts" => Some(&mut self.time),
-                b"dur" => Some(&mut self.duration),
-                b"pid" => Some(&mut self.pid),
-                b"tid" => Some(&mut self.tid),
-                b"args" => Some(&mut self.args),
-                b"id" => Some(&mut self.id),
-                b"id2" => Some(&mut self.id2),
-                b"scope" => Some(&mut self.id_scope),
-                b"s" => Some(&mut self.instant_scope),
-                b"bp" => Some(&mut self.binding_point),
-                b"bind_id" => Some(&mut self.bind_id),
-                b"flow_in" => Some(&mut self.flow_in),
-                b"flow_out" => Some(&mut self.flow_out),
-                b"cname" => Some(&mut self.color),
                 b"traceEvents" => return Ok(Object::Envelope),
-                _ => None,
+                key => Field::named(key),
             };
             let end = value_end(bytes, value, first)?;
-            if let Some(field) = field {
-                *field = &bytes[value..end];
-            }
+            self.set(field, &bytes[value..end]);
+            found(field, value..end);
             next = match skip_blanks(bytes, end)? {
                 (comma, b',') => comma + 1,
                 (brace, b'}') => return Ok(Object::Closed(brace + 1)),

@@ -1,7 +1,7 @@
 //! Events of phase `M`: the names and order of processes and threads.
 
 use super::{
-    fields::Fields,
+    fields::{Field, Fields},
     problems::{BAD_METADATA, UNKNOWN_METADATA},
     values,
 };
@@ -11,19 +11,21 @@ use crate::{
 };
 
 pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut Builder) {
-    let text =
-        |name, builder: &mut Builder| values::member(fields.args, name).map(|it| values::string(it, offset, builder));
-    let sort_index = || values::member(fields.args, "sort_index").and_then(values::number).map(|index| index as i64);
+    let text = |name, builder: &mut Builder| {
+        values::member(&fields[Field::Args], name).map(|it| values::string(it, offset, builder))
+    };
+    let sort_index =
+        || values::member(&fields[Field::Args], "sort_index").and_then(values::number).map(|index| index as i64);
     let (process, thread) = (builder.process(pid), builder.thread(pid, tid));
-    let applied = match contents(fields.name) {
+    let applied = match contents(&fields[Field::Name]) {
         b"process_name" => text("name", builder).map(|name| builder.name_process(process, name)),
         b"process_labels" => text("labels", builder).map(|tag| builder.tag_process(process, tag)),
         b"process_sort_index" => sort_index().map(|index| builder.rank_process(process, index)),
         b"thread_name" => text("name", builder).map(|name| builder.name_thread(thread, name)),
         b"thread_sort_index" => sort_index().map(|index| builder.rank_thread(thread, index)),
-        _ => return builder.notes.add(&UNKNOWN_METADATA, offset, &to_text(fields.name)),
+        _ => return builder.notes.add(&UNKNOWN_METADATA, offset, &to_text(&fields[Field::Name])),
     };
     if applied.is_none() {
-        builder.notes.add(&BAD_METADATA, offset, &to_text(fields.name));
+        builder.notes.add(&BAD_METADATA, offset, &to_text(&fields[Field::Name]));
     }
 }

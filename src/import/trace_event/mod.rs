@@ -7,6 +7,8 @@ mod events;
 mod fields;
 mod metadata;
 mod problems;
+mod recent;
+mod stencils;
 mod values;
 
 use self::document::Document;

@@ -10,7 +10,6 @@ use crate::{
     model::{Builder, Key, StringId},
 };
 
-#[inline]
 pub fn string(token: &[u8], offset: u64, builder: &mut Builder) -> StringId {
     let raw = contents(token);
     if raw.is_empty() || token == b"null" {
@@ -29,8 +28,12 @@ fn decoded_string(raw: &[u8], offset: u64, builder: &mut Builder) -> StringId {
     builder.labels.intern_string(&text)
 }
 
+/// Whether [`string`] would take the token without a note.
+pub fn is_valid(token: &[u8]) -> bool {
+    json::is_plain(token) && token.is_ascii() || json::decode(contents(token)).1
+}
+
 /// A pid or a tid.
-#[inline]
 pub fn key(token: &[u8], offset: u64, builder: &mut Builder) -> Option<Key> {
     match json::parse_integer(contents(token)) {
         Some(number) => Some(Key::Number(number)),

@@ -16,7 +16,7 @@ use crate::{
         Content, Counter, Group, Interval, Labels, Notes, Point, Problem, Row, RowKind, Slice, Source, ThreadId,
         Totals, Track,
     },
-    store::{Packed, Sorter},
+    store::{Packed, Sorter, for_each, sorted_by},
 };
 
 const UNFINISHED: Problem = Problem::info(
@@ -48,10 +48,11 @@ impl Assembly {
 
     pub fn instants_row(&mut self, instants: Sorter<Span>) -> Option<Row> {
         let mut row = Packed::default();
-        for instant in instants.into_sorted().map(|span| span.to_slice(self.trace_end)) {
+        for_each(instants.into_sorted(), |span| {
+            let instant = span.to_slice(self.trace_end);
             self.totals.instants += u64::from(!instant.is_step());
             row.push(instant);
-        }
+        });
         (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
     }
 
@@ -101,7 +102,7 @@ impl Builder {
         for (process, name, rows) in operations::lay_out(self.operations, &mut assembly) {
             processes[process.index()].operations.push(named_track(assembly.labels.text(name), Content::Lanes(rows)));
         }
-        processes.sort_by(|a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
+        let processes = sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
         let mut groups = vec![Group { name: "Whole trace".into(), detail: String::new(), tracks: 0..tracks.len() }];
@@ -127,12 +128,11 @@ impl Builder {
 }
 
 fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly) -> Group {
-    let Members { process, mut threads, counters, operations } = members;
+    let Members { process, threads, counters, operations } = members;
     let first = tracks.len();
     tracks.extend(assembly.instants_track("Process events", process.instants));
 
-    threads.sort_by(|a, b| a.1.identity.compare(b.1.identity, &assembly.labels));
-    for (id, thread) in threads {
+    for (id, thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", &assembly.labels);
         let rows = thread::lay_out(id, thread, assembly);
         if !rows.is_empty() {
@@ -140,9 +140,8 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
             tracks.push(Track { name, detail, content: Content::Thread(rows) });
         }
     }
-    for mut others in [counters, operations] {
-        others.sort_by(|a, b| compare_names(&a.name, &b.name));
-        tracks.append(&mut others);
+    for others in [counters, operations] {
+        tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
     }
 
     let (mut name, detail) = process.identity.name_and_detail("Process", &assembly.labels);

@@ -3,7 +3,7 @@
 use super::{Binding, FlowPhase, staged::FlowPoint};
 use crate::{
     model::{LabelId, Labels, Link, Links, Notes, Problem, StringId, ThreadId},
-    store::{Ordered, Sorter, record},
+    store::{Ordered, Sorter, for_each, record},
 };
 
 const UNMATCHED: Problem = Problem::info("unmatched-flow", "Flow events whose other end is missing have no arrow.");
@@ -94,12 +94,12 @@ impl Flows {
     pub fn into_links(self, labels: &Labels, notes: &mut Notes) -> Links {
         let mut joiner = Joiner { threads: &self.threads, labels, notes, links: Sorter::default(), chains: Vec::new() };
         let mut flow = None;
-        for point in self.points.into_sorted() {
+        for_each(self.points.into_sorted(), |point| {
             if flow.replace((point.id, point.category)) != Some((point.id, point.category)) {
                 joiner.end_id();
             }
             joiner.take(point);
-        }
+        });
         joiner.end_id();
         Links::new(joiner.links)
     }
@@ -126,7 +126,6 @@ struct Joiner<'a> {
 const MOST_CHAINS: usize = 256;
 
 impl Joiner<'_> {
-    #[inline(never)]
     fn take(&mut self, point: Bound) {
         let carried = point.category.is_none();
         let name = if carried { StringId::EMPTY } else { self.labels.get(point.label).name };

@@ -31,7 +31,7 @@ impl Lane {
     ///
     /// Intervals are half open, except that an empty slice stays in a parent that ends with it if their
     /// levels show that it began there.
-    #[inline]
+    #[inline(always)]
     pub fn parent_for(&mut self, slice: &Slice, level: u32) -> Option<Ancestor> {
         let holds = |ancestor: &Ancestor| {
             ancestor.end > slice.start || ancestor.end == slice.end() && (1..level).contains(&ancestor.level)
@@ -47,7 +47,7 @@ impl Lane {
     }
 
     /// Adds a slice under the parent that [`Lane::parent_for`] has just given, which it must not outlast.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, slice: Slice, level: u32, offset: u64) -> Ancestor {
         let depth = self.ancestors.len();
         if depth == self.rows.len() {

@@ -106,6 +106,10 @@ impl Builder {
         id
     }
 
+    pub fn process_of(&self, thread: ThreadId) -> ProcessId {
+        self.threads[thread.index()].process
+    }
+
     pub fn counter(&mut self, process: ProcessId, name: StringId) -> CounterId {
         *self.counter_ids.entry((process, name)).or_insert_with(|| {
             self.counters.push((process, name, Sorter::default()));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{ArgsId, LabelId, ProcessId, Row, Slice, StringId},
-    store::{Ordered, Sorter, record},
+    store::{Ordered, Sorter, for_each, record},
 };
 
 record! {
@@ -57,7 +57,7 @@ fn pair(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Sorter<Part> {
     let mut open = HashMap::<(u64, StringId), Vec<Part>>::default();
     // For ends without a name. Names that have ended since are dropped when they come to the top.
     let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
-    for edge in edges.into_sorted() {
+    for_each(edges.into_sorted(), |edge| {
         let name = assembly.labels.get(edge.label).name;
         match edge.edge {
             Edge::Instant | Edge::Step => parts.push(Part::new(edge, Some(0))),
@@ -85,7 +85,7 @@ fn pair(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Sorter<Part> {
                 }
             }
         }
-    }
+    });
     open.into_values().flatten().for_each(|unfinished| parts.push(unfinished));
     parts
 }
@@ -109,7 +109,7 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
     let mut tracks = HashMap::<(ProcessId, StringId), OperationTrack>::default();
     let mut roots = HashMap::<(ProcessId, u64), Root>::default();
     let mut sweep_at = 1024;
-    for part in pair(edges, assembly).into_sorted() {
+    for_each(pair(edges, assembly).into_sorted(), |part| {
         if roots.len() >= sweep_at {
             roots.retain(|_, root| root.end >= part.start);
             sweep_at = sweep_at.max(2 * roots.len());
@@ -118,7 +118,7 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
         let root = roots.get(&(part.process, part.id)).copied().filter(|root| root.end >= part.start);
         if part.edge != Edge::Begin {
             tracks.entry((part.process, root.map_or(name, |root| root.name))).or_default().instants.push(part.span());
-            continue;
+            return;
         }
 
         let slice = assembly.count_slice(part.span());
@@ -126,14 +126,14 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
             let lane = &mut tracks.entry((part.process, root.name)).or_default().slices.lanes[root.lane as usize];
             if lane.parent_for(&slice, 0).is_some_and(|parent| parent.end >= slice.end()) {
                 lane.push(slice, 0, part.offset);
-                continue;
+                return;
             }
         }
         let (lane, _) = tracks.entry((part.process, name)).or_default().slices.push(slice, part.offset);
         if root.is_none_or(|root| root.end < slice.end()) {
             roots.insert((part.process, part.id), Root { name, lane, end: slice.end() });
         }
-    }
+    });
 
     let finish = |((process, name), track): (_, OperationTrack)| {
         (process, name, assembly.instants_row(track.instants).into_iter().chain(track.slices.into_rows()).collect())

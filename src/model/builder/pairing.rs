@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{Labels, Notes, Problem, StringId},
-    store::Sorter,
+    store::{Sorter, for_each},
 };
 
 pub(super) const UNMATCHED_END: Problem =
@@ -46,16 +46,16 @@ impl Pairer {
     ) -> Sorter<Span> {
         let mut spans = Sorter::default();
         let mut keyed = HashMap::<_, Vec<Span>>::default();
-        for edge in edges.into_sorted() {
+        for_each(edges.into_sorted(), |edge| {
             let name = labels.get(edge.label).name;
             let (opened, output) = match (edge.edge, edge.pair_key) {
                 (Edge::Begin, None) => {
                     self.begin(name, begun(edge));
-                    continue;
+                    return;
                 }
                 (Edge::Begin, Some(key)) => {
                     keyed.entry((name, key)).or_default().push(Span { flags: Span::DETACHED, ..begun(edge) });
-                    continue;
+                    return;
                 }
                 (_, None) => (self.end(name, edge.offset, &mut surplus_ends, labels, notes), &mut spans),
                 (_, Some(key)) => (keyed.get_mut(&(name, key)).and_then(Vec::pop), &mut *detached),
@@ -64,7 +64,7 @@ impl Pairer {
                 Some(span) => output.push(Span { duration: Some(edge.time - span.start), end_args: edge.args, ..span }),
                 None => notes.add(&UNMATCHED_END, edge.offset, labels.text(name)),
             }
-        }
+        });
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));
         }

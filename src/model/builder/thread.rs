@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{LabelId, Problem, Row, Slice, ThreadId},
-    store::{Merge, Sorter},
+    store::{Merge, Sorter, repeat},
 };
 
 const OVERLAP: Problem =
@@ -24,17 +24,19 @@ pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Ass
     let Assembly { pairer, labels, notes, .. } = assembly;
     let paired = pairer.pair(thread.edges, thread.surplus_ends, &mut thread.spans, labels, notes);
     let mut spans = ParentsFirst::new(paired, thread.spans);
-    let mut points = thread.flow_points.into_sorted().peekable();
+    let mut points = thread.flow_points.into_sorted();
     let instants = assembly.instants_row(thread.instants);
-    let mut layout = Layout { instants, ..Layout::new(id) };
+    let mut next_point = points.next();
+    let mut layout = Layout::new(id, instants, next_point.is_some());
 
-    while let Some(span) = spans.next(layout.children_first_votes > 0) {
-        while let Some(point) = points.next_if(|point| point.time < span.start) {
+    repeat(|| {
+        let span = spans.next(layout.children_first_votes > 0);
+        while let Some(point) = next_point.filter(|point| span.is_none_or(|span| point.time < span.start)) {
             layout.bind(point, assembly);
+            next_point = points.next();
         }
-        layout.place(span, assembly);
-    }
-    points.for_each(|point| layout.bind(point, assembly));
+        span.map(|span| layout.place(span, assembly)).is_some()
+    });
     layout.awaiting_next.into_iter().for_each(|point| assembly.flows.add(point, None, &assembly.labels));
 
     let mut rows = Vec::from_iter(layout.instants);
@@ -59,7 +61,7 @@ impl ParentsFirst {
     }
 
     /// Of two slices with the same times, the one written last is the parent if `children_first`.
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, children_first: bool) -> Option<Span> {
         if let Some(twin) = self.twins.pop() {
             return Some(twin);
@@ -93,6 +95,7 @@ struct Layout {
     extra: FirstFit,
     /// Above zero if this thread's writer tends to write a slice when it ends.
     children_first_votes: i64,
+    has_flows: bool,
     latest_start: i64,
     /// The slices that start at `latest_start`, outermost first.
     latest: Vec<(LabelId, Place)>,
@@ -103,25 +106,23 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(thread: ThreadId) -> Self {
-        let (instants, nested, extra, latest, extra_candidates, awaiting_next) = Default::default();
-        let (children_first_votes, latest_start, next_instant) = (0, i64::MIN, 0);
+    fn new(thread: ThreadId, instants: Option<Row>, has_flows: bool) -> Self {
         Self {
             thread,
             instants,
-            nested,
-            extra,
-            children_first_votes,
-            latest_start,
-            latest,
-            extra_candidates,
-            awaiting_next,
-            next_instant,
+            nested: Lane::default(),
+            extra: FirstFit::default(),
+            children_first_votes: 0,
+            has_flows,
+            latest_start: i64::MIN,
+            latest: Vec::new(),
+            extra_candidates: [None; 2],
+            awaiting_next: Vec::new(),
+            next_instant: 0,
         }
     }
 
-    // Out of line, so that the browser can swap in optimised code while the loop around it runs.
-    #[inline(never)]
+    #[inline(always)]
     fn place(&mut self, span: Span, assembly: &mut Assembly) {
         let slice = assembly.count_slice(span);
         let parent = self.nested.parent_for(&slice, span.level);
@@ -139,6 +140,9 @@ impl Layout {
             Place::nested(self.thread, placed.depth, placed.index)
         };
 
+        if !self.has_flows {
+            return;
+        }
         if self.latest_start != span.start {
             self.latest_start = span.start;
             self.latest.clear();
@@ -149,6 +153,7 @@ impl Layout {
         }
     }
 
+    #[inline(never)]
     fn place_extra(&mut self, slice: Slice, offset: u64) -> Place {
         let (lane, placed) = self.extra.push(slice, offset);
         let last_to_end = self.extra_candidates[1].filter(|(_, other)| other.end > placed.end);

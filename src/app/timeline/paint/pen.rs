@@ -115,7 +115,7 @@ impl<'a> Pen<'a> {
         for (index, character) in text.char_indices() {
             used += self.character_width(character);
             if used > room {
-                if kept >= 2 {
+                if kept >= 3 {
                     self.text(&[&text[..kept], "…"].concat(), x, middle);
                 }
                 return;

@@ -59,7 +59,12 @@ struct Band<'a> {
 pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut Scratch) {
     let viewport = &picture.viewport;
     let (ratio, panes) = (viewport.pixel_ratio, viewport.panes());
-    let brush = Brush { palette: &picture.palette, transform: viewport.transform(scene), pixel_ratio: ratio };
+    let brush = Brush {
+        palette: &picture.palette,
+        transform: viewport.transform(scene),
+        pixel_ratio: ratio,
+        searching: scene.request.search.is_some(),
+    };
     let columns = (viewport.width * ratio).round();
     scratch.sheet.reset(columns as usize);
     let bands = panes.each_ref().map(|pane| rasterize(pen, pane, scene, &brush, &mut scratch.sheet));
