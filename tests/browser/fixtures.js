@@ -1,0 +1,133 @@
+// Serves dist/ from a sub-path with no special headers, and drives the page as a user would.
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import {test as base, expect} from '@playwright/test';
+
+const SUB_PATH = '/some/where/';
+// No type for .wasm: a plain static host may not know one.
+const TYPES = {'.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml'};
+
+const slice = (name, tid, ts, dur, rest) => ({ph: 'X', name, pid: 1, tid, ts, dur, ...rest});
+const named = (name, pid, tid, value) => ({ph: 'M', name, pid, tid, args: {name: value}});
+
+/** One millisecond of a shop. */
+export const SHOP = [
+  named('process_name', 1, 0, 'shop'), named('thread_name', 1, 1, 'main'), named('thread_name', 1, 2, 'worker'),
+  named('process_name', 2, 0, 'store'), named('thread_name', 2, 1, 'disk'),
+  slice('request', 1, 0, 600, {cat: 'http', args: {url: '/cart', user: {id: 7, tags: ['new']}}}),
+  slice('parse', 1, 50, 100), slice('render', 1, 200, 300), slice('paint', 1, 250, 50), slice('request', 1, 700, 300),
+  slice('query', 2, 300, 200), slice('flush', 1, 100, 100, {pid: 2}),
+  {ph: 's', name: 'job', id: 1, pid: 1, tid: 1, ts: 100}, {ph: 'f', name: 'job', id: 1, pid: 1, tid: 2, ts: 300, bp: 'e'},
+  {ph: 'i', name: 'wake', pid: 1, tid: 2, ts: 280}, {ph: 'B', name: 'stuck', pid: 1, tid: 2, ts: 800},
+  {ph: 'C', name: 'queue', pid: 1, ts: 0, args: {value: 2}}, {ph: 'C', name: 'queue', pid: 1, ts: 500, args: {value: 9}},
+];
+
+class Viewer {
+  constructor(page) {
+    this.page = page;
+    this.element = page.locator('spanloom-viewer');
+    this.canvas = page.locator('.stage canvas');
+    this.selection = page.getByRole('tabpanel', {name: 'Selection'});
+    this.selected = page.locator('.selection-name');
+  }
+
+  call(method, ...args) {
+    return this.element.evaluate((element, [name, rest]) => element[name](...rest), [method, args]);
+  }
+
+  idle() {
+    return expect(this.element).toHaveJSProperty('busy', false);
+  }
+
+  async pick(contents, name = 'trace.json') {
+    const buffer = Buffer.from(Array.isArray(contents) ? JSON.stringify(contents) : contents);
+    await this.page.locator('input[type=file]').setInputFiles({name, mimeType: 'application/octet-stream', buffer});
+  }
+
+  async open(contents = SHOP, name = 'trace.json') {
+    await this.pick(contents, name);
+    await expect(this.page.locator('.file-name')).toHaveText(name);
+    await this.idle();
+  }
+
+  /** The window in microseconds. */
+  async view() {
+    const {startNs, endNs} = await this.element.evaluate((element) => element.view);
+    return {start: startNs / 1000, end: endNs / 1000, span: (endNs - startNs) / 1000};
+  }
+
+  async show(start, end) {
+    await this.element.evaluate((element, view) => element.view = view, {startNs: start * 1000, endNs: end * 1000});
+    await this.idle();
+  }
+
+  track(name) {
+    return this.page.locator('.entry', {has: this.page.locator('.name').getByText(name, {exact: true})});
+  }
+
+  /** Where on the page a microsecond of a track's row is. */
+  async at(track, row, time) {
+    await this.idle();
+    const [canvas, entry, view] = [await this.canvas.boundingBox(), await this.track(track).boundingBox(), await this.view()];
+    return [canvas.x + 8 + (time - view.start) / view.span * (canvas.width - 28), entry.y + 4 + 18 * row + 9];
+  }
+
+  async click(track, row, time) {
+    await this.page.mouse.click(...await this.at(track, row, time));
+  }
+
+  async drag(from, to) {
+    await this.page.mouse.move(...from);
+    await this.page.mouse.down();
+    await this.page.mouse.move(...to, {steps: 4});
+    await this.page.mouse.up();
+  }
+
+  /** The canvas's red, green, blue and alpha at a point of the page. */
+  async pixel([x, y]) {
+    await this.idle();
+    return this.canvas.evaluate((canvas, [x, y]) => {
+      const box = canvas.getBoundingClientRect();
+      return [...canvas.getContext('2d').getImageData((x - box.x) * devicePixelRatio, (y - box.y) * devicePixelRatio, 1, 1).data];
+    }, [x, y]);
+  }
+
+  async picture() {
+    await this.idle();
+    return this.canvas.evaluate((canvas) => canvas.toDataURL());
+  }
+}
+
+export const test = base.extend({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+  site: [async ({}, use) => {
+    const server = http.createServer((request, response) => {
+      const name = new URL(request.url, 'http://host').pathname.replace(/\/$/, '/index.html');
+      const file = path.join('dist', name.slice(SUB_PATH.length));
+      if (!name.startsWith(SUB_PATH) || !fs.statSync(file, {throwIfNoEntry: false})?.isFile()) return response.writeHead(404).end();
+      response.writeHead(200, {'content-type': TYPES[path.extname(file)] ?? 'application/octet-stream'});
+      fs.createReadStream(file).pipe(response);
+    });
+    await new Promise((done) => server.listen(0, '127.0.0.1', done));
+    await use(`http://127.0.0.1:${server.address().port}${SUB_PATH}`);
+    server.closeAllConnections();
+    server.close();
+  }, {scope: 'worker'}],
+
+  // Every test also checks that the page throws nothing and asks for nothing but its own files.
+  viewer: async ({page, site}, use) => {
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('request', (request) => {
+      const isOwn = request.method() === 'GET' && request.url().startsWith(site);
+      if (!isOwn && !request.url().startsWith('blob:')) faults.push(request.url());
+    });
+    await page.goto(site);
+    await page.getByRole('heading', {name: 'See where the time went'}).waitFor();
+    await use(new Viewer(page));
+    expect(faults).toEqual([]);
+  },
+});
+
+export {expect};

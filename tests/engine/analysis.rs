@@ -1,0 +1,128 @@
+//! The table, the search and the details, each against a slow and obvious twin.
+
+use std::collections::BTreeMap;
+
+use spanloom::{
+    analysis::{Anchor, Column, Direction, EventKind, Matches, Mode, Order, Query, Table, brief, details, outline},
+    import::Importer,
+    model::{Interval, Trace},
+};
+
+use crate::{generate::*, support::*};
+
+/// Count, self and total by name, found by looking at the stack in every microsecond.
+fn table_by_sampling(calls: &[Call], from: u32, to: u32) -> BTreeMap<String, [f64; 3]> {
+    let mut table = BTreeMap::<_, [f64; 3]>::new();
+    for call in calls.iter().filter(|call| call.start < to && call.end > from) {
+        table.entry(call.name.clone()).or_default()[0] += 1.0;
+    }
+    for time in from..to {
+        let stack: Vec<_> =
+            calls.iter().filter(|call| (call.start..call.end).contains(&time)).map(|call| &call.name).collect();
+        for (name, sums) in &mut table {
+            sums[1] += if stack.last() == Some(&name) { 1000.0 } else { 0.0 };
+            sums[2] += if stack.contains(&name) { 1000.0 } else { 0.0 };
+        }
+    }
+    table
+}
+
+#[test]
+fn the_table_agrees_with_sampling_every_moment() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    for round in 0..30 {
+        let calls = call_tree(&mut rng, 120);
+        let trace = trace(&shuffled_events(&mut rng, &calls));
+        let end = calls.iter().map(|call| call.end).max().unwrap();
+        let from = if round == 0 { 0 } else { rng.u32(..end) };
+        let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
+        let table = Table::new(&trace, Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 }));
+        let found: BTreeMap<_, _> =
+            table.rows.into_iter().map(|row| (row.name, [row.count, row.own, row.total])).collect();
+        assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
+    }
+}
+
+#[test]
+fn self_times_add_up_the_same_three_ways() {
+    for seed in 0..40 {
+        let trace = trace(&messy_events(&mut fastrand::Rng::with_seed(seed), 300));
+        let self_time =
+            |id| if let EventKind::Slice { self_time, .. } = brief(&trace, id).unwrap().kind { self_time } else { 0 };
+        let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
+        assert_eq!([Table::new(&trace, None).busy, outline(&trace).summary.busy], [one_by_one; 2], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_table_sorts_by_any_column() {
+    let mut table = Table::new(&trace(&["X Z 0+9", "X a 1+2", "X a 4+2", "X b 10+6"]), None);
+    for (column, descending, expected) in [
+        (Column::Name, false, "abZ"),
+        (Column::Count, true, "aZb"),
+        (Column::Total, true, "Zba"),
+        (Column::Own, false, "aZb"),
+    ] {
+        table.sort(Order { column, descending });
+        assert_eq!(table.rows.iter().map(|row| &*row.name).collect::<String>(), expected);
+    }
+}
+
+#[test]
+fn sources_share_an_axis_and_a_table() {
+    let source = |event: &str| {
+        let mut importer = Importer::default();
+        importer.push(file(&[event]).as_bytes()).unwrap();
+        importer.finish().unwrap()
+    };
+    let trace = Trace::new(vec![source("X a 100+5"), source("X a 9000+7")]);
+    assert_eq!((trace.duration(), trace.tracks().count()), (7000, 2));
+    let rows = Table::new(&trace, Some(Interval { start: 4000, end: 6000 })).rows;
+    assert_eq!((rows.len(), rows[0].count, rows[0].total), (1, 2.0, 3000.0));
+}
+
+#[test]
+fn stepping_visits_every_match_in_time_order_and_goes_round() {
+    let trace = trace(&messy_events(&mut fastrand::Rng::with_seed(6), 400));
+    let is_match = |id: &_| trace.slice(*id).is_some() && brief(&trace, *id).unwrap().name.contains('a');
+    let mut expected: Vec<_> = ids(&trace).into_iter().filter(is_match).collect();
+    expected.sort_by_key(|&id| (trace.interval(id).unwrap().start, id));
+    let matches = Matches::new(&trace, &Query { text: "A".into(), mode: Mode::InName });
+    assert_eq!(matches.count(), expected.len() as u64);
+    assert_eq!(matches.step(&trace, Anchor::Time(0), Direction::Forward), Some((expected[0], 1)));
+    for (number, &id) in expected.iter().enumerate() {
+        let next = (number + 1) % expected.len();
+        assert_eq!(
+            matches.step(&trace, Anchor::Event(id), Direction::Forward),
+            Some((expected[next], next as u64 + 1))
+        );
+        assert_eq!(
+            matches.step(&trace, Anchor::Event(expected[next]), Direction::Backward),
+            Some((id, number as u64 + 1))
+        );
+    }
+}
+
+#[test]
+fn search_looks_where_its_mode_says() {
+    let trace = trace(&[
+        "X Größe 0+1",
+        "X größer 1+1",
+        r#"X x 2+1 "cat":"größe""#,
+        "B y 3",
+        r#"E y 4 "args":{"file":"Größe.h"}"#,
+    ]);
+    let count = |mode| Matches::new(&trace, &Query { text: "Größe".into(), mode }).count();
+    assert_eq!([Mode::WholeName, Mode::InName, Mode::Anywhere].map(count), [1, 2, 4]);
+}
+
+#[test]
+fn of_many_children_the_longest_are_listed_in_time_order() {
+    let length = |n: i64| n * 37 % 500 + 1;
+    let mut events: Vec<_> = (0..500).map(|n| format!("X child {}+{}", n * 1000, length(n))).collect();
+    events.push("X parent 0+500000".into());
+    let trace = trace(&events);
+    let details = details(&trace, named(&trace, "parent")).unwrap();
+    let listed: Vec<_> = details.children.iter().map(|child| child.interval.start / 1_000_000).collect();
+    assert_eq!((details.child_count, listed), (500, (0..500).filter(|&n| length(n) > 400).collect()));
+}

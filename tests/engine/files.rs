@@ -1,0 +1,78 @@
+//! However a file was saved, it gives the same trace or a message that says why not.
+
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+
+use crate::{generate::messy_events, support::*};
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn every_way_of_saving_a_trace_gives_the_same_one() {
+    // Longer than the part that is sniffed, so that pieces reach the scanner as they are.
+    let mut events = messy_events(&mut fastrand::Rng::with_seed(2), 1300);
+    events.push("X 😀 1+1".into());
+    let (array, objects) = (file(&events), events.iter().map(|it| event(it)).collect::<Vec<_>>());
+    let (first, second) = (objects[..500].join(","), objects[500..].join(","));
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    let forms: Vec<(&str, Vec<u8>)> = vec![
+        ("object", format!(r#"{{"a":[{{"ph":"]"}}],"n":1,"traceEvents":{array},"z":{{"ph":"X"}},"s":"}}"}}"#).into()),
+        ("lines", objects.join("\n").into()),
+        ("lines with commas", (objects.join(",\n") + ",\n").into()),
+        ("closed with an empty object", format!("[{},{{}}]", objects.join(",")).into()),
+        ("two documents", format!("[{first}]\n{{\"traceEvents\":[{second}]}}").into()),
+        ("mark, blank lines and CRLF", format!("\u{feff}\r\n\r\n{}\r\n", array.replace('\n', "\r\n\r\n")).into()),
+        ("indented", array.replace(",\"pid\":", " ,\n\t\"pid\" : ").into()),
+        ("UTF-16 LE", utf16(&format!("\u{feff}{array}"), u16::to_le_bytes)),
+        ("UTF-16 BE", utf16(&format!("\u{feff}{array}"), u16::to_be_bytes)),
+        ("UTF-16 without a mark", utf16(&array, u16::to_le_bytes)),
+        ("gzip", gzip(array.as_bytes())),
+        ("gzip twice", gzip(&gzip(array.as_bytes()))),
+        ("gzip members and padding", array.as_bytes().chunks(30_000).flat_map(gzip).chain([0; 9]).collect()),
+    ];
+    let clean = open(&array);
+    let expected = (everything(&clean), notes(&clean));
+    for (form, bytes) in forms {
+        for piece in [1, 61, 20_000, usize::MAX] {
+            let trace = try_open_in_pieces(&bytes, piece).unwrap();
+            assert!((everything(&trace), notes(&trace)) == expected, "{form}, in pieces of {piece}");
+        }
+    }
+}
+
+#[test]
+fn an_event_or_a_section_may_be_larger_than_many_pieces() {
+    let large = "x".repeat(700_000);
+    let events = file(&["X a 0+1".into(), format!(r#"X b 1+1 "args":{{"blob":"{large}"}}"#), "X c 2+1".into()]);
+    let text = format!(r#"{{"before":"{large}","traceEvents":{events},"systemTraceEvents":"{large}"}}"#);
+    let trace = try_open_in_pieces(text.as_bytes(), 5000).unwrap();
+    assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2, c 2-3".into()], vec!["unread-section×1".into()]));
+}
+
+#[test]
+fn what_is_no_trace_is_refused_with_the_reason() {
+    let packed = (0..5).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes));
+    let nanoseconds = file(&["X a 1760000000000000000+5"]);
+    let cases: [(&[u8], &str); 11] = [
+        (b"", "is empty"),
+        (b" \r\n", "is empty"),
+        (b"<!doctype html>\n<p>", "starts with “<!doctype html>”. Expected Chrome Trace Event JSON"),
+        (b"\x89PNG\r\n", "binary data"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"[1, 2]", "starts with “[1, 2]”"),
+        (br#"{"name":"a package"}"#, "no trace events"),
+        (br#"{"traceEvents":[]}"#, "no trace events"),
+        (br#"{"traceEvents":[{"ph":"X","na"#, "ends in the middle"),
+        (nanoseconds.as_bytes(), "are in microseconds"),
+        (&packed, "packed more than 4 times"),
+    ];
+    for (bytes, reason) in cases {
+        let message = try_open(bytes).err().unwrap().to_string();
+        assert!(message.contains(reason), "{message}");
+    }
+}

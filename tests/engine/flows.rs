@@ -1,0 +1,82 @@
+//! Which slices the arrows join.
+
+use spanloom::{analysis::details, model::Trace};
+
+use crate::support::*;
+
+fn arrows(trace: &Trace) -> Vec<String> {
+    let from = |id| {
+        let details = details(trace, id).unwrap();
+        details.outgoing.iter().map(|it| format!("{}→{}", details.brief.name, it.other.name)).collect::<Vec<_>>()
+    };
+    ids(trace).into_iter().flat_map(from).collect()
+}
+
+#[test]
+fn a_flow_joins_the_innermost_slices_through_its_steps() {
+    let trace = trace(&[
+        "X outer 0+10",
+        "X send 1+2",
+        r#"s job 2 "id":7"#,
+        r#"X relay 4+2 "tid":2"#,
+        r#"t job 5 "id":7,"tid":2"#,
+        r#"X receive 7+2 "tid":3"#,
+        r#"f job 8 "id":"0x7","tid":3,"bp":"e""#,
+    ]);
+    assert_eq!(arrows(&trace), ["send→relay", "relay→receive"]);
+    assert_eq!(details(&trace, named(&trace, "receive")).unwrap().incoming[0].other.name, "relay");
+}
+
+#[test]
+fn an_end_without_a_binding_point_goes_to_the_next_slice() {
+    let trace = trace(&[
+        "X a 0+2",
+        r#"s x 1 "id":1"#,
+        r#"X around 0+9 "tid":2"#,
+        r#"f x 3 "id":1,"tid":2"#,
+        r#"X next 5+1 "tid":2"#,
+    ]);
+    assert_eq!(arrows(&trace), ["a→next"]);
+}
+
+#[test]
+fn flows_reach_instants_and_extra_rows() {
+    let trace = trace(&["X a 0+9", "i post 1", r#"s x 1 "id":1"#, "X overlapping 5+9", r#"f x 12 "id":1,"bp":"e""#]);
+    assert_eq!(arrows(&trace), ["post→overlapping"]);
+}
+
+#[test]
+fn a_carried_flow_stays_on_its_slice_and_may_fan_out() {
+    let trace = trace(&[
+        r#"X post 0+5 "bind_id":"0x1","flow_out":true"#,
+        "X child 0+1",
+        r#"X run 6+1 "bind_id":"0x1","flow_in":true,"cat":"other""#,
+        r#"X again 8+1 "bind_id":"0x1","flow_in":true"#,
+    ]);
+    assert_eq!(arrows(&trace), ["post→run", "post→again"]);
+}
+
+#[test]
+fn an_id_can_be_used_again_and_under_several_names() {
+    let mut events = ["X a 0+1", "X b 2+1", "X c 4+1", "X d 6+1"].map(String::from).to_vec();
+    events.extend(["s x 0", "s y 0", "f x 2", "s x 2", "f y 4", "f x 6"].map(|it| format!(r#"{it} "id":1,"bp":"e""#)));
+    assert_eq!(arrows(&trace(&events)), ["a→b", "a→c", "b→d"]);
+}
+
+#[test]
+fn a_lone_start_and_end_are_joined_despite_their_names_and_clocks() {
+    let trace = trace(&[
+        "X launch 5+1",
+        r#"s send 5 "id":1"#,
+        r#"X kernel 4+3 "tid":2"#,
+        r#"f receive 4 "id":1,"tid":2,"bp":"e""#,
+    ]);
+    assert_eq!((arrows(&trace), notes(&trace)), (vec!["launch→kernel".into()], vec![]));
+}
+
+#[test]
+fn flows_that_cannot_be_drawn_are_counted() {
+    let trace = trace(&["X a 0+2", r#"f x 1 "id":1,"bp":"e""#, r#"s x 1 "id":2"#, r#"f x 7 "id":2,"bp":"e""#, "s x 1"]);
+    assert_eq!(arrows(&trace), [""; 0]);
+    assert_eq!(notes(&trace), ["unbound-flow×1", "flow-without-id×1", "unmatched-flow×1"]);
+}

@@ -1,0 +1,12 @@
+//! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
+
+mod analysis;
+mod damage;
+mod events;
+mod files;
+mod flows;
+mod generate;
+mod nesting;
+mod scene;
+mod support;
+mod tracks;

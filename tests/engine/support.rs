@@ -1,0 +1,100 @@
+//! A short notation for events, and traces printed as text.
+
+use spanloom::{
+    analysis::details,
+    import::{ImportError, Importer},
+    model::{EventId, Row, RowKind, Trace, TrackId},
+};
+
+pub fn try_open_in_pieces(bytes: &[u8], piece: usize) -> Result<Trace, ImportError> {
+    let mut importer = Importer::default();
+    bytes.chunks(piece).try_for_each(|piece| importer.push(piece))?;
+    Ok(Trace::new(vec![importer.finish()?]))
+}
+
+pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {
+    try_open_in_pieces(bytes.as_ref(), usize::MAX)
+}
+
+pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
+    try_open(bytes).unwrap()
+}
+
+/// An event from "PHASE NAME TS[+DUR] [other members]". A name of `_` is left out; pid and tid default to 1.
+pub fn event(short: &str) -> String {
+    let mut words = short.splitn(4, ' ');
+    let [phase, name, times, rest] = [(); 4].map(|()| words.next().unwrap_or(""));
+    let (time, duration) = times.split_once('+').unwrap_or((times, ""));
+    let members = [
+        (true, format!(r#""ph":"{phase}","ts":{time}"#)),
+        (name != "_", format!(r#""name":"{name}""#)),
+        (!duration.is_empty(), format!(r#""dur":{duration}"#)),
+        (!rest.contains("\"pid\""), r#""pid":1"#.into()),
+        (!rest.contains("\"tid\""), r#""tid":1"#.into()),
+        (!rest.is_empty(), rest.into()),
+    ];
+    format!(
+        "{{{}}}",
+        members.into_iter().filter(|member| member.0).map(|member| member.1).collect::<Vec<_>>().join(",")
+    )
+}
+
+pub fn file(events: &[impl AsRef<str>]) -> String {
+    format!("[\n{}\n]", events.iter().map(|short| event(short.as_ref())).collect::<Vec<_>>().join(",\n"))
+}
+
+pub fn trace(events: &[impl AsRef<str>]) -> Trace {
+    open(file(events))
+}
+
+/// A line a row: a dot for each level of depth, then "name start-end" in microseconds on the file's clock.
+/// "?" marks an unfinished slice and "@" an instant.
+pub fn rows(trace: &Trace) -> Vec<String> {
+    let micros = |time: i64| time as f64 / 1000.0;
+    let line = |id: TrackId, row: &Row| {
+        let labels = &trace.source(id).labels;
+        let slices = row.iter().map(|it| match row.kind {
+            RowKind::Instants => format!("{}@{}", labels.name(it.label), micros(it.start)),
+            RowKind::Slices { .. } => {
+                let mark = if it.is_unfinished() { "?" } else { "" };
+                format!("{} {}-{}{mark}", labels.name(it.label), micros(it.start), micros(it.end()))
+            }
+        });
+        let depth = if let RowKind::Slices { depth } = row.kind { depth as usize } else { 0 };
+        ".".repeat(depth) + &slices.collect::<Vec<_>>().join(", ")
+    };
+    trace.tracks().flat_map(|(id, track)| track.rows().iter().map(move |row| line(id, row))).collect()
+}
+
+pub fn titles(trace: &Trace) -> Vec<String> {
+    trace.tracks().map(|(id, track)| format!("{} / {}", trace.group_of(id).title(), track.title())).collect()
+}
+
+/// Each note as "kind×count".
+pub fn notes(trace: &Trace) -> Vec<String> {
+    trace.sources().flat_map(|(_, source)| &source.notes).map(|note| format!("{}×{}", note.kind, note.count)).collect()
+}
+
+/// Every slice, instant and counter point.
+pub fn ids(trace: &Trace) -> Vec<EventId> {
+    let mut ids = Vec::new();
+    for (id, track) in trace.tracks() {
+        let lengths =
+            track.rows().iter().map(|row| row.iter().count()).chain(track.counter().map(|it| it.iter().count()));
+        for (row, length) in lengths.enumerate() {
+            ids.extend((0..length).map(|index| EventId::new(id, row, index)));
+        }
+    }
+    ids
+}
+
+pub fn named(trace: &Trace, name: &str) -> EventId {
+    let has_name =
+        |id: &EventId| trace.slice(*id).is_some_and(|it| trace.source(id.track).labels.name(it.label) == name);
+    ids(trace).into_iter().find(has_name).unwrap()
+}
+
+/// All that a user can learn of a trace but its notes, to compare two.
+pub fn everything(trace: &Trace) -> Vec<String> {
+    ids(trace).into_iter().map(|id| format!("{:?}", details(trace, id).unwrap())).collect()
+}
