@@ -13,23 +13,41 @@ use crate::{
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToWorker {
-    /// The file travels beside this message.
-    Load,
+    /// Beside it travel the file and a port to each helper. Reading stops after about `most_text` bytes of text.
+    Load {
+        most_text: u64,
+    },
+    /// Read pieces for the worker at the other end of the port that travels beside this.
+    Help,
     Ask {
         ticket: u32,
         question: AnyQuestion,
+    },
+    /// The answer is no longer wanted.
+    Forget {
+        ticket: u32,
     },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToPage {
-    /// Bytes of the file read so far.
-    Progress(u64),
+    Progress(LoadProgress),
+    /// Until the next outline, questions are answered about a sketch of what has been read.
+    Preview(Outline),
+    /// The helpers have nothing more to do.
+    Read,
     Loaded(Result<Outline, String>),
     /// The encoded [`Question::Answer`] travels beside this message.
     Answer {
         ticket: u32,
     },
+}
+
+/// The two differ if the file is compressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LoadProgress {
+    pub file_bytes: u64,
+    pub text_bytes: u64,
 }
 
 /// Ties a question to the type of its answer.

@@ -49,7 +49,7 @@ pub struct Details {
     pub clock_time: i64,
     pub args: ArgTree,
     pub parent: Option<Brief>,
-    /// In time order. If there are too many to list, the longest.
+    /// In time order. If there are too many to list, the longest, longest first.
     pub children: Vec<Brief>,
     pub child_count: usize,
     /// The earliest, if there are too many to list.
@@ -116,7 +116,9 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     if let Some((row, range)) = children(trace, id) {
         details.child_count = range.len();
         let child = |index| brief(trace, EventId { row: id.row + 1, index, ..id });
-        details.children = longest(row, range).into_iter().filter_map(child).collect();
+        let listed =
+            if range.len() > MOST_LISTED { longest(row, range) } else { range.map(|index| index as u32).collect() };
+        details.children = listed.into_iter().filter_map(child).collect();
     }
 
     for link in source.links.touching(on_clock, usize::MAX).0 {
@@ -137,7 +139,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     Some(details)
 }
 
-/// The indexes of the longest slices in `range`, in time order. Each one found splits its range in two.
+/// The indexes of the longest slices in `range`, longest first. Each one found splits its range in two.
 fn longest(row: &Row, range: Range<usize>) -> Vec<u32> {
     let candidate = |range: Range<usize>| {
         let index = (!range.is_empty()).then(|| row.summarize(range.clone()).longest as usize)?;
@@ -148,5 +150,5 @@ fn longest(row: &Row, range: Range<usize>) -> Vec<u32> {
         found.push(index as u32);
         candidates.extend([start..index, index + 1..end].into_iter().filter_map(candidate));
     }
-    crate::store::sorted_by(found, Ord::cmp)
+    found
 }

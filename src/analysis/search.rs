@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{ArgsId, EventId, Row, Slice, Trace, TrackId},
-    store::Packed,
+    store::{Pace, Packed, for_each},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub enum Mode {
     Anywhere,
     /// The name is the text.
     WholeName,
+    /// The slice never ended, whatever the text.
+    Unfinished,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,39 +54,48 @@ pub struct Matches {
 type Position = (i64, Option<EventId>);
 
 impl Matches {
-    pub fn new(trace: &Trace, Query { text, mode }: &Query) -> Self {
+    pub async fn new(trace: &Trace, Query { text, mode }: &Query) -> Self {
         let needle = text.to_lowercase();
-        let mut rows = Vec::new();
+        let (mut rows, mut pace) = (Vec::new(), Pace::default());
         for (source_id, source) in trace.sources() {
             let mut lowered = String::new();
-            let holds = |string: &str| {
-                if *mode == Mode::WholeName {
-                    return string == text;
+            let mut holds = |string: &str| {
+                if matches!(mode, Mode::WholeName | Mode::Unfinished) {
+                    return *mode == Mode::WholeName && string == text;
                 }
                 lowered.clear();
                 lowered.push_str(string);
                 lowered.make_ascii_lowercase();
                 if string.is_ascii() { lowered.contains(&needle) } else { string.to_lowercase().contains(&needle) }
             };
-            let strings: Vec<bool> = source.labels.strings().map(holds).collect();
+            let mut strings = Vec::new();
+            for_each(source.labels.strings(), |string| strings.push(holds(string)));
             let anywhere = *mode == Mode::Anywhere;
             let labels: Vec<bool> = source
                 .labels
                 .iter()
                 .map(|it| strings[it.name.index()] || anywhere && strings[it.category.index()])
                 .collect();
-            let args = if anywhere { source.args.containing(text) } else { Vec::new() };
-            if !labels.contains(&true) && !args.contains(&true) {
+            let args = if anywhere { source.args.containing(text, &mut pace).await } else { Vec::new() };
+            if *mode != Mode::Unfinished && !labels.contains(&true) && !args.contains(&true) {
                 continue;
             }
 
             for (track, contents) in trace.tracks().filter(|(track, _)| track.source == source_id) {
-                let found = (0..).zip(contents.rows()).map(|(row, slices)| RowMatches {
-                    track,
-                    row,
-                    indexes: matching_indexes(slices, &labels, &args),
-                });
-                rows.extend(found.filter(|found| found.indexes.len() > 0));
+                for (row, slices) in (0..).zip(contents.rows()) {
+                    let (mut indexes, len) = (Packed::default(), slices.slices.len());
+                    for first in (0..len).step_by(Pace::STEPS) {
+                        let part = first..len.min(first + Pace::STEPS);
+                        if *mode == Mode::Unfinished {
+                            let unfinished = part.clone().filter(|&index| slices.slices.at(index).is_unfinished());
+                            for_each(unfinished, |index| indexes.push(index as u32));
+                        } else {
+                            add_matches(&mut indexes, slices, part.clone(), &labels, &args);
+                        }
+                        pace.after(part.len()).await;
+                    }
+                    rows.extend((indexes.len() > 0).then(|| RowMatches { track, row, indexes: indexes.seal() }));
+                }
             }
         }
         Self { rows }
@@ -129,9 +140,15 @@ impl Matches {
 
 /// `labels` and `args` say which of each match; `args` may be empty.
 #[inline(never)]
-fn matching_indexes(row: &Row, labels: &[bool], args: &[bool]) -> Packed<u32> {
+fn add_matches(indexes: &mut Packed<u32>, row: &Row, part: std::ops::Range<usize>, labels: &[bool], args: &[bool]) {
     let has = |id: Option<ArgsId>| id.is_some_and(|id| args[id.index()]);
-    let matches =
-        |slice: Slice| labels[slice.label.index()] || !args.is_empty() && (has(slice.args) || has(slice.end_args));
-    (0..row.slices.len()).filter(|&index| matches(row.slices.at(index))).map(|index| index as u32).collect()
+    for index in part {
+        let in_args = || {
+            let Slice { args, end_args, .. } = row.slices.at(index);
+            has(args) || has(end_args)
+        };
+        if labels[row.slices.at(index).label.index()] || !args.is_empty() && in_args() {
+            indexes.push(index as u32);
+        }
+    }
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::walk::{Visitor, walk};
 use crate::{
-    model::{Interval, Labels, Slice, Trace},
-    store::sorted_by,
+    model::{Interval, Slice, StringId, Trace},
+    store::{Pace, sorted_by_rank},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,10 +14,11 @@ pub struct TableRow {
     pub name: String,
     pub count: f64,
     /// Leaves out direct children.
-    #[serde(rename = "self")]
     pub own: f64,
     /// Counts a recursive name once per stack.
     pub total: f64,
+    /// How many of its slices never ended.
+    pub unfinished: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,9 +42,23 @@ impl Default for Order {
 }
 
 pub struct Table {
-    pub rows: Vec<TableRow>,
+    lines: Vec<Line>,
     /// The sum of all self times, which is all the time that any slice covers, track by track.
     pub busy: f64,
+}
+
+/// It points at its name, since there may be a million lines of which a screenful is read.
+#[derive(Clone, Copy)]
+struct Line {
+    source: u32,
+    name: StringId,
+    sums: Sums,
+}
+
+impl Line {
+    fn name(self, trace: &Trace) -> &str {
+        trace.labels(self.source).text(self.name)
+    }
 }
 
 /// Floats are exact up to 104 days of nanoseconds, and beyond that they round where integers would overflow.
@@ -52,74 +67,108 @@ struct Sums {
     own: f64,
     total: f64,
     count: u32,
+    unfinished: u32,
     on_stack: u32,
 }
 
-struct Accumulator<'a> {
-    labels: &'a Labels,
-    by_name: Vec<Sums>,
-    stack: Vec<usize>,
+impl Sums {
+    fn add(&mut self, other: Self) {
+        self.own += other.own;
+        self.total += other.total;
+        self.count += other.count;
+        self.unfinished += other.unfinished;
+    }
 }
 
-impl Visitor for Accumulator<'_> {
+struct Accumulator {
+    name_of_label: Vec<u32>,
+    by_name: Vec<Sums>,
+}
+
+impl Visitor for Accumulator {
+    type Frame = u32;
+
     #[inline(always)]
-    fn enter(&mut self, slice: &Slice, weight: i64) {
-        let name = self.labels.get(slice.label).name.index();
-        if let Some(&parent) = self.stack.last() {
-            self.by_name[parent].own -= weight as f64;
+    fn enter(&mut self, slice: &Slice, weight: i64, parent: Option<u32>) -> u32 {
+        let name = self.name_of_label[slice.label.index()];
+        if let Some(parent) = parent {
+            self.by_name[parent as usize].own -= weight as f64;
         }
-        let sums = &mut self.by_name[name];
+        let sums = &mut self.by_name[name as usize];
         sums.count += u32::from(weight > 0 || slice.duration == 0);
+        sums.unfinished += u32::from(slice.is_unfinished());
         sums.own += weight as f64;
-        sums.total += if sums.on_stack == 0 { weight as f64 } else { 0.0 };
+        sums.total += (weight * i64::from(sums.on_stack == 0)) as f64;
         sums.on_stack += 1;
-        self.stack.push(name);
+        name
     }
 
     #[inline(always)]
-    fn leave(&mut self) {
-        if let Some(name) = self.stack.pop() {
-            self.by_name[name].on_stack -= 1;
-        }
+    fn leave(&mut self, name: u32) {
+        self.by_name[name as usize].on_stack -= 1;
     }
 }
 
 impl Table {
     /// Slices are clipped to `range`. The rows are in no particular order.
-    pub fn new(trace: &Trace, range: Option<Interval>) -> Self {
-        let mut rows = Vec::<TableRow>::new();
-        let mut row_of_name = HashMap::default();
+    pub async fn new(trace: &Trace, range: Option<Interval>) -> Self {
+        let (mut lines, mut pace) = (Vec::<Line>::new(), Pace::default());
         for (id, source) in trace.sources() {
             let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id)));
-            let by_name = vec![Sums::default(); source.labels.strings().len()];
-            let mut sums = Accumulator { labels: &source.labels, by_name, stack: Vec::new() };
-            source.tracks.iter().for_each(|track| walk(track, range, &mut sums));
+            let mut sums = Accumulator {
+                name_of_label: source.labels.iter().map(|label| label.name.index() as u32).collect(),
+                by_name: vec![Sums::default(); source.labels.strings().len()],
+            };
+            for track in &source.tracks {
+                walk(track, range, &mut sums, &mut pace).await;
+            }
 
-            for (name, sums) in source.labels.strings().zip(sums.by_name).filter(|(_, sums)| sums.count > 0) {
-                let index = *row_of_name.entry(name).or_insert(rows.len());
-                if index == rows.len() {
-                    rows.push(TableRow { name: name.into(), count: 0.0, own: 0.0, total: 0.0 });
+            let earlier: HashMap<_, _> =
+                lines.iter().enumerate().map(|(index, line)| (line.name(trace), index)).collect();
+            for (name, sums) in source.labels.string_ids().zip(sums.by_name).filter(|(_, sums)| sums.count > 0) {
+                match earlier.get(source.labels.text(name)).map(|&index| &mut lines[index].sums) {
+                    Some(earlier) => earlier.add(sums),
+                    None => lines.push(Line { source: id, name, sums }),
                 }
-                rows[index].count += f64::from(sums.count);
-                rows[index].own += sums.own;
-                rows[index].total += sums.total;
             }
         }
-        Self { busy: rows.iter().map(|row| row.own).sum(), rows }
+        Self { busy: lines.iter().map(|line| line.sums.own).sum(), lines }
     }
 
     /// Ties go by name.
-    pub fn sort(&mut self, Order { column, descending }: Order) {
-        self.rows = sorted_by(std::mem::take(&mut self.rows), |a, b| {
-            let ordering = match column {
-                Column::Name => {
-                    a.name.bytes().map(|c| c.to_ascii_lowercase()).cmp(b.name.bytes().map(|c| c.to_ascii_lowercase()))
-                }
-                Column::Count => a.count.total_cmp(&b.count),
-                Column::Total => a.total.total_cmp(&b.total),
-                Column::Own => a.own.total_cmp(&b.own),
-            };
-            if descending { ordering.reverse() } else { ordering }.then_with(|| a.name.cmp(&b.name))
+    pub fn sort(&mut self, trace: &Trace, Order { column, descending }: Order) {
+        // A number that orders the lines as their column does, if more coarsely.
+        let coarse = |line: &Line| match column {
+            Column::Name => line
+                .name(trace)
+                .bytes()
+                .chain([0; 8])
+                .take(8)
+                .fold(0, |rank, c| rank << 8 | u64::from(c.to_ascii_lowercase())),
+            Column::Count => f64::from(line.sums.count).to_bits(),
+            Column::Total => line.sums.total.max(0.0).to_bits(),
+            Column::Own => line.sums.own.max(0.0).to_bits(),
+        };
+        let rank = |line: &Line| if descending { !coarse(line) } else { coarse(line) };
+        self.lines = sorted_by_rank(&self.lines, rank, |a, b| {
+            let [a, b] = [a, b].map(|line| line.name(trace));
+            let by_name = a
+                .bytes()
+                .map(|c| c.to_ascii_lowercase())
+                .cmp(b.bytes().map(|c| c.to_ascii_lowercase()))
+                .then_with(|| a.cmp(b));
+            if descending && column == Column::Name { by_name.reverse() } else { by_name }
         });
+    }
+
+    pub fn rows<'a>(&'a self, trace: &'a Trace) -> impl ExactSizeIterator<Item = TableRow> {
+        self.rows_from(trace, 0)
+    }
+
+    pub fn rows_from<'a>(&'a self, trace: &'a Trace, first: usize) -> impl ExactSizeIterator<Item = TableRow> {
+        self.lines.get(first..).unwrap_or_default().iter().map(|line| {
+            let Sums { own, total, count, unfinished, .. } = line.sums;
+            TableRow { name: line.name(trace).into(), count: count.into(), own, total, unfinished }
+        })
     }
 }

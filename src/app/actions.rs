@@ -1,14 +1,7 @@
 //! What the user can do, whether by key, by pointer or by button.
 
-use std::sync::Arc;
-
-use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{Anchor, Details, Direction, Query},
-    model::{EventId, Interval},
-    protocol::{DetailsOf, NextMatch},
-    scene::Window,
-};
+use leptos::prelude::*;
+use spanloom::{model::Interval, scene::Window};
 
 use crate::state::{Mark, Panel, Viewer};
 
@@ -88,95 +81,6 @@ impl Viewer {
 
     pub fn unmark(self, interval: Interval) {
         self.view.marks.update(|marks| marks.retain(|mark| mark.interval != interval));
-    }
-
-    pub fn select_range(self, range: Interval) {
-        self.view.range.set(Some(range));
-        self.panel.set(Panel::Table);
-    }
-
-    pub fn clear_selection(self) {
-        self.view.selection.set(None);
-        self.view.range.set(None);
-        self.view.match_number.set(None);
-    }
-
-    fn set_selection(self, details: Details) {
-        self.clear_selection();
-        self.view.selection.set(Some(Arc::new(details)));
-    }
-
-    /// Selects an event that the user can see, and then calls `then` with its interval.
-    pub fn select(self, id: EventId, then: impl FnOnce(Interval) + 'static) {
-        spawn_local(async move {
-            if let Some(details) = self.ask(DetailsOf(id)).await.flatten() {
-                let interval = details.brief.interval;
-                self.set_selection(details);
-                self.panel.set(Panel::Selection);
-                then(interval);
-            }
-        });
-    }
-
-    /// Selects an event and brings it into view.
-    pub fn go_to(self, id: EventId) {
-        self.select(id, move |interval| self.bring_into_view(id, interval));
-    }
-
-    fn bring_into_view(self, id: EventId, interval: Interval) {
-        if let Some(trace) = self.trace.get_untracked() {
-            self.view.arrangement.update(|arrangement| arrangement.reveal(&trace.outline, id.track, id.row));
-        }
-        self.move_window(|window| {
-            let (start, end) = (window.fraction_of(interval.start as f64), window.fraction_of(interval.end as f64));
-            let shown = end.min(1.0) - start.max(0.0);
-            if shown >= (end - start).min(0.1) {
-                window
-            } else if end - start < 0.8 {
-                window.panned(start.midpoint(end) - 0.5)
-            } else {
-                window.panned(start - 0.1)
-            }
-        });
-        self.reveal_selection.notify();
-    }
-
-    /// The one before or after the selected event in its row.
-    pub fn go_to_neighbour(self, direction: Direction) {
-        let Some(id) = self.view.selection.get().map(|details| details.brief.id) else { return };
-        if let Some(index) = id.index.checked_add_signed(if direction == Direction::Forward { 1 } else { -1 }) {
-            self.go_to(EventId { index, ..id });
-        }
-    }
-
-    pub fn follow_flow(self, direction: Direction) {
-        let Some(details) = self.view.selection.get() else { return };
-        let connections = if direction == Direction::Forward { &details.outgoing } else { &details.incoming };
-        if let Some(connection) = connections.iter().find(|connection| connection.other.id != details.brief.id) {
-            self.go_to(connection.other.id);
-        }
-    }
-
-    pub fn search_for(self, query: Query) {
-        self.view.search.set(query);
-        self.view.match_number.set(None);
-    }
-
-    /// From the selection, or else from the edge of the window.
-    pub fn go_to_match(self, direction: Direction) {
-        let (Some(query), Some(window)) = (self.view.query(), self.view.window.get()) else { return };
-        let edge = if direction == Direction::Forward { window.start } else { window.end + 1.0 };
-        let anchor =
-            self.view.selection.get().map_or(Anchor::Time(edge as i64), |details| Anchor::Event(details.brief.id));
-        spawn_local(async move {
-            if let Some((details, number)) = self.ask(NextMatch { query, anchor, direction }).await.flatten() {
-                let (id, interval) = (details.brief.id, details.brief.interval);
-                self.set_selection(details);
-                self.panel.set(Panel::Selection);
-                self.view.match_number.set(Some(number));
-                self.bring_into_view(id, interval);
-            }
-        });
     }
 
     pub fn expand_all(self) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use spanloom::{
-    analysis::{Order, Outline},
+    analysis::{Order, Outline, TableRow},
     model::Interval,
     protocol::TableRequest,
     scene::Window,
@@ -62,6 +62,23 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
     })
 }
 
+pub fn table(rows: &[TableRow]) -> JsValue {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        name: &'a str,
+        count: f64,
+        #[serde(rename = "self")]
+        own: f64,
+        total: f64,
+    }
+    to_js(
+        &rows
+            .iter()
+            .map(|it| Row { name: &it.name, count: it.count, own: it.own, total: it.total })
+            .collect::<Vec<_>>(),
+    )
+}
+
 #[derive(Deserialize)]
 struct TableQuery {
     by: Option<String>,
@@ -109,8 +126,8 @@ fn send(viewer: Viewer, name: &str, detail: &JsValue) {
     _ = viewer.host.get_value().dispatch_event(&CustomEvent::new_with_event_init_dict(name, &options).unwrap_throw());
 }
 
-pub fn send_load(viewer: Viewer) {
-    send(viewer, "spanloom-load", &viewer.outline(summary));
+pub fn send_load(viewer: Viewer, summary: &JsValue) {
+    send(viewer, "spanloom-load", summary);
 }
 
 pub fn send_error(viewer: Viewer, message: &str) {

@@ -30,7 +30,7 @@ impl Element {
         let (sender, mut receiver) = futures_channel::oneshot::channel();
         // Mounting only appends children, which a shadow root can do as well as an element.
         let mounted = mount_to(shadow.clone().unchecked_into(), move || {
-            let viewer = Viewer::new(host, Loader::new(start_worker, own_url));
+            let viewer = Viewer::new(host, Loader::new(start_worker), own_url);
             viewer.watch_first_picture();
             _ = sender.send(viewer);
             view! { <Shell viewer /> }
@@ -42,7 +42,7 @@ impl Element {
     }
 
     pub fn connect(&self, focus: bool) {
-        self.viewer.loader.warm_up();
+        self.viewer.loader.workers.warm_up();
         if focus {
             self.viewer.focus();
         }
@@ -57,15 +57,21 @@ impl Element {
         future_to_promise(async move { opened.await.map(|()| viewer.outline(api::summary)).map_err(error) })
     }
 
-    pub fn summary(&self) -> Result<JsValue, JsValue> {
-        self.viewer.outline(|outline| Some(api::summary(outline))).ok_or_else(|| error(NO_TRACE))
+    pub fn summary(&self) -> Promise {
+        let viewer = self.viewer;
+        future_to_promise(async move {
+            viewer.loader.settled().await;
+            viewer.outline(|outline| Some(api::summary(outline))).ok_or_else(|| error(NO_TRACE))
+        })
     }
 
     pub fn table(&self, query: JsValue) -> Promise {
         let viewer = self.viewer;
         future_to_promise(async move {
-            let part = viewer.ask(api::table_request(query).map_err(error)?).await;
-            part.map(|part| api::to_js(&part.rows)).ok_or_else(|| error(NO_TRACE))
+            let request = api::table_request(query).map_err(error)?;
+            viewer.loader.settled().await;
+            let part = viewer.ask(request).await;
+            part.map(|part| api::table(&part.rows)).ok_or_else(|| error(NO_TRACE))
         })
     }
 

@@ -1,4 +1,4 @@
-//! The page's handle on one worker, and so on one trace. Dropping it ends the worker and frees its memory.
+//! The page's handle on the workers of one trace. Dropping it ends them and frees their memory.
 
 use std::{
     cell::{Cell, RefCell},
@@ -11,26 +11,70 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
-    protocol::{Question, ToPage, ToWorker, decode, encode},
+    protocol::{LoadProgress, Question, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
-use web_sys::{Blob, ErrorEvent, MessageEvent, Worker};
+use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
 
-/// What a worker says without being asked.
+/// What the workers say without being asked.
 pub enum Report {
-    Progress(u64),
+    Progress(LoadProgress),
+    Preview(Outline),
     Loaded(Outline),
-    /// The file was refused, or the worker has stopped.
-    Failed(String),
+    Refused(String),
+    OutOfMemory,
+    Crashed(String),
 }
 
 type Listener = dyn Fn(Report);
+
+/// A worker that ends when this is dropped.
+struct Running {
+    worker: Worker,
+    _errors: EventListener,
+}
+
+impl Running {
+    fn new(worker: Worker, inbox: &Rc<Inbox>) -> Self {
+        let (inbox, options) = (Rc::downgrade(inbox), EventListenerOptions::enable_prevent_default());
+        let errors = EventListener::new_with_options(&worker, "error", options, move |event| {
+            event.prevent_default();
+            let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
+                // A failed allocation traps without a word in wasm, and is a RangeError outside it.
+                Some(message)
+                    if message.contains("unreachable") && !message.contains("panicked")
+                        || message.contains("RangeError") =>
+                {
+                    Report::OutOfMemory
+                }
+                Some(message) => Report::Crashed(format!("The engine stopped ({message}).")),
+                None => Report::Crashed("The browser could not start Spanloom's worker.".into()),
+            };
+            if let Some(inbox) = inbox.upgrade() {
+                inbox.fail(report);
+            }
+        });
+        Self { worker, _errors: errors }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}
+
+fn post(worker: &Worker, message: &ToWorker, beside: &JsValue, moved: &Array) {
+    let parts = Array::of2(&Uint8Array::from(&encode(message)[..]), beside);
+    worker.post_message_with_transfer(&parts, moved).unwrap_throw();
+}
 
 #[derive(Default)]
 struct Inbox {
     waiting: RefCell<BTreeMap<u32, oneshot::Sender<Vec<u8>>>>,
     listener: RefCell<Option<Rc<Listener>>>,
-    failure: RefCell<Option<String>>,
+    has_failed: Cell<bool>,
+    helpers: RefCell<Vec<Running>>,
 }
 
 impl Inbox {
@@ -43,85 +87,117 @@ impl Inbox {
     }
 
     fn receive(&self, parts: &Array) {
-        let bytes = |index| parts.get(index).unchecked_into::<Uint8Array>().to_vec();
+        let bytes = |index| Uint8Array::new(&parts.get(index)).to_vec();
         match decode(&bytes(0)) {
-            Some(ToPage::Progress(bytes)) => self.report(Report::Progress(bytes)),
-            Some(ToPage::Loaded(outcome)) => self.report(outcome.map_or_else(Report::Failed, Report::Loaded)),
+            Some(ToPage::Progress(progress)) => self.report(Report::Progress(progress)),
+            Some(ToPage::Preview(outline)) => self.report(Report::Preview(outline)),
+            Some(ToPage::Read) => drop(self.helpers.take()),
+            Some(ToPage::Loaded(outcome)) => self.report(outcome.map_or_else(Report::Refused, Report::Loaded)),
             Some(ToPage::Answer { ticket }) => {
                 if let Some(asker) = self.waiting.borrow_mut().remove(&ticket) {
                     _ = asker.send(bytes(1));
                 }
             }
-            None => self.fail("The page and its worker are from different builds. Reload the page.".into()),
+            None => {
+                self.fail(Report::Crashed("The page and its worker are from different builds. Reload the page.".into()))
+            }
         }
     }
 
-    fn fail(&self, message: String) {
+    fn fail(&self, report: Report) {
         self.waiting.take();
-        if self.failure.replace(Some(message.clone())).is_none() {
-            self.report(Report::Failed(message));
+        if !self.has_failed.replace(true) {
+            self.report(report);
+        }
+    }
+}
+
+/// A question that is with the worker. Dropping it unanswered tells the worker to give it up.
+struct Pending {
+    ticket: u32,
+    worker: Worker,
+    inbox: Rc<Inbox>,
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if self.inbox.waiting.borrow_mut().remove(&self.ticket).is_some() {
+            post(&self.worker, &ToWorker::Forget { ticket: self.ticket }, &JsValue::UNDEFINED, &Array::new());
         }
     }
 }
 
 pub struct Engine {
-    worker: Worker,
+    owner: Running,
     inbox: Rc<Inbox>,
+    /// The owner's ends of the helpers' channels, until the load takes them.
+    ports: Array,
     next_ticket: Cell<u32>,
-    _listeners: [EventListener; 2],
+    _messages: EventListener,
 }
 
 impl Engine {
     pub fn new(worker: Worker) -> Self {
         let inbox = Rc::new(Inbox::default());
-        let (for_messages, for_errors) = (inbox.clone(), inbox.clone());
+        let receiver = inbox.clone();
         let messages = EventListener::new(&worker, "message", move |event| {
-            for_messages.receive(event.unchecked_ref::<MessageEvent>().data().unchecked_ref());
+            receiver.receive(event.unchecked_ref::<MessageEvent>().data().unchecked_ref());
         });
-        let errors = EventListener::new_with_options(
-            &worker,
-            "error",
-            EventListenerOptions::enable_prevent_default(),
-            move |event| {
-                event.prevent_default();
-                for_errors.fail(match event.dyn_ref::<ErrorEvent>() {
-                    Some(error) => format!("The engine stopped, perhaps for lack of memory ({}).", error.message()),
-                    None => "The browser could not start Spanloom's worker.".into(),
-                });
-            },
-        );
-        Self { worker, inbox, next_ticket: Cell::new(0), _listeners: [messages, errors] }
+        Self {
+            owner: Running::new(worker, &inbox),
+            inbox,
+            ports: Array::new(),
+            next_ticket: Cell::new(0),
+            _messages: messages,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
-        self.inbox.failure.borrow().is_some()
+        self.inbox.has_failed.get()
     }
 
-    /// `listener` hears of the load, and of any later failure.
-    pub fn load(&self, file: &Blob, listener: impl Fn(Report) + 'static) {
+    /// It runs until the file has been read.
+    pub fn add_helper(&self, worker: Worker) {
+        let channel = MessageChannel::new().unwrap_throw();
+        post(&worker, &ToWorker::Help, &channel.port1(), &Array::of1(&channel.port1()));
+        self.ports.push(&channel.port2());
+        self.inbox.helpers.borrow_mut().push(Running::new(worker, &self.inbox));
+    }
+
+    pub fn load(&self, file: &Blob, most_text: u64, listener: impl Fn(Report) + 'static) {
+        self.listen(listener);
+        post(&self.owner.worker, &ToWorker::Load { most_text }, &Array::of1(file).concat(&self.ports), &self.ports);
+    }
+
+    pub fn listen(&self, listener: impl Fn(Report) + 'static) {
         self.inbox.listener.replace(Some(Rc::new(listener)));
-        self.post(&ToWorker::Load, file);
     }
 
     /// The answer is None if the worker ends first.
     pub fn ask<Q: Question>(&self, question: Q) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
         let (sender, receiver) = oneshot::channel();
+        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
         if !self.has_failed() {
-            let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
             self.inbox.waiting.borrow_mut().insert(ticket, sender);
-            self.post(&ToWorker::Ask { ticket, question: question.into() }, &JsValue::UNDEFINED);
+            post(
+                &self.owner.worker,
+                &ToWorker::Ask { ticket, question: question.into() },
+                &JsValue::UNDEFINED,
+                &Array::new(),
+            );
         }
-        async { decode(&receiver.await.ok()?) }
-    }
-
-    fn post(&self, message: &ToWorker, beside: &JsValue) {
-        self.worker.post_message(&Array::of2(&Uint8Array::from(&encode(message)[..]), beside)).unwrap_throw();
+        let pending = Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
+        async {
+            let answer = receiver.await;
+            drop(pending);
+            decode(&answer.ok()?)
+        }
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        self.worker.terminate();
         self.inbox.waiting.take();
+        self.inbox.helpers.take();
     }
 }

@@ -1,8 +1,8 @@
-//! Keeps the answer to a changing question. Only one is ever with the worker, so those that a newer one has
-//! overtaken are never asked.
+//! Keeps the answer to a changing question. Only one is ever with the worker.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc, task::Poll};
 
+use futures_channel::oneshot;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::protocol::Question;
 
@@ -14,6 +14,14 @@ type Answered<Q> = (Asked<Q>, Option<Arc<<Q as Question>::Answer>>);
 
 pub trait Followable: Question<Answer: Send + Sync> + Clone + PartialEq + Send + Sync + 'static {}
 impl<Q: Question<Answer: Send + Sync> + Clone + PartialEq + Send + Sync + 'static> Followable for Q {}
+
+/// What a newer question does while an older one is with the worker.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Newer {
+    /// For quick answers, which are worth showing even when a little stale. Only the newest of those waiting is asked.
+    Waits,
+    Overtakes,
+}
 
 pub struct Followed<Q: Followable> {
     wanted: Memo<Option<Asked<Q>>>,
@@ -28,30 +36,52 @@ impl<Q: Followable> Clone for Followed<Q> {
 impl<Q: Followable> Copy for Followed<Q> {}
 
 impl<Q: Followable> Followed<Q> {
-    pub fn new(viewer: Viewer, question: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
+    pub fn new(viewer: Viewer, newer: Newer, question: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
         let wanted = Memo::new(move |_| question().map(|question| (viewer.generation.get(), question)));
         let followed = Self { wanted, latest: RwSignal::new(None) };
-        let asking = StoredValue::new(false);
+        // Dropping the sender ends the task that is asking.
+        let asking = StoredValue::new(None::<oneshot::Sender<()>>);
         Effect::new(move || {
-            if wanted.with(Option::is_none) || asking.get_value() {
+            wanted.with(|_| ());
+            if newer == Newer::Waits && asking.with_value(Option::is_some) {
                 return;
             }
-            asking.set_value(true);
+            let (sender, mut stopped) = oneshot::channel();
+            asking.set_value(Some(sender));
             spawn_local(async move {
-                while let Some(asked) = wanted.get_untracked().filter(|_| !untrack(|| followed.is_current())) {
-                    let answer = viewer.ask(asked.1.clone()).await;
-                    followed.latest.set(Some((asked, answer.map(Arc::new))));
-                }
-                asking.set_value(false);
+                let mut work = pin!(async {
+                    followed.catch_up(viewer).await;
+                    asking.set_value(None);
+                });
+                std::future::poll_fn(|task| {
+                    if pin!(&mut stopped).poll(task).is_ready() { Poll::Ready(()) } else { work.as_mut().poll(task) }
+                })
+                .await;
             });
         });
         followed
     }
 
+    async fn catch_up(self, viewer: Viewer) {
+        while let Some(asked) = self.wanted.get_untracked().filter(|_| !untrack(|| self.is_current())) {
+            let answer = viewer.ask(asked.1.clone()).await;
+            self.latest.set(Some((asked, answer.map(Arc::new))));
+        }
+    }
+
+    fn with_latest<T>(self, read: impl FnOnce(&Answered<Q>) -> Option<T>) -> Option<T> {
+        let generation = self.wanted.with(|wanted| wanted.as_ref().map(|wanted| wanted.0))?;
+        self.latest.with(|latest| latest.as_ref().filter(|(asked, _)| asked.0 == generation).and_then(read))
+    }
+
     /// The newest answer about the open trace, which may be to an earlier question.
     pub fn latest(self) -> Option<Arc<Q::Answer>> {
-        let generation = self.wanted.with(|wanted| wanted.as_ref().map(|wanted| wanted.0))?;
-        self.latest.with(|latest| latest.as_ref().filter(|(asked, _)| asked.0 == generation)?.1.clone())
+        self.with_latest(|(_, answer)| answer.clone())
+    }
+
+    /// The question that [`Self::latest`] answers.
+    pub fn answered(self) -> Option<Q> {
+        self.with_latest(|((_, question), _)| Some(question.clone()))
     }
 
     /// Whether there is nothing left to ask.

@@ -6,7 +6,7 @@ use spanloom::analysis::{Direction, Query};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlInputElement, KeyboardEvent};
 
-use crate::{actions::ZOOM_STEP, state::Viewer};
+use crate::{actions::ZOOM_STEP, selecting::Move, state::Viewer};
 
 /// Headings, each with its keys and what they do. Keys are separated by spaces.
 pub const HELP: &[(&str, &[(&str, &str)])] = &[
@@ -72,7 +72,7 @@ impl Keyboard {
             self.command(&event.key())
         } else if is_typing || self.viewer.help_open.get() {
             false
-        } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code()) {
+        } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code() && event.key() != ",") {
             !event.alt_key() && self.start_motion(motion)
         } else {
             self.shortcut(event) || on_root && !event.alt_key() && self.navigate(event)
@@ -113,22 +113,23 @@ impl Keyboard {
         let on_selection = |action: &dyn Fn(_)| viewer.selected_interval().into_iter().for_each(action);
         match event.key().to_lowercase().as_str() {
             "?" => viewer.help_open.set(true),
-            "escape" if viewer.loader.progress.get().is_some() => viewer.loader.cancel(),
+            "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
             "escape" if viewer.error.get().is_some() => viewer.error.set(None),
             _ if !viewer.has_trace() => return false,
             "escape" if viewer.selected_interval().is_some() => viewer.clear_selection(),
             "escape" => viewer.search_for(Query::default()),
             "/" => self.start_search(),
-            "," => viewer.go_to_neighbour(Direction::Backward),
-            "." => viewer.go_to_neighbour(Direction::Forward),
-            "[" => viewer.follow_flow(Direction::Backward),
-            "]" => viewer.follow_flow(Direction::Forward),
+            "," => viewer.select(Move::Neighbour(Direction::Backward)),
+            "." => viewer.select(Move::Neighbour(Direction::Forward)),
+            "[" => viewer.select(Move::Flow(Direction::Backward)),
+            "]" => viewer.select(Move::Flow(Direction::Forward)),
             _ if event.alt_key() => return false,
             "f" => viewer.focus_selection(),
             "m" => on_selection(&|interval| viewer.toggle_mark(interval, event.shift_key())),
             "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
             "r" => on_selection(&|interval| viewer.select_range(interval)),
-            "q" => viewer.drawer_open.update(|open| *open = !*open),
+            // On some layouts, the key that types Q is in the place of A, and pans.
+            key if key == "q" || event.code() == "KeyQ" => viewer.drawer_open.update(|open| *open = !*open),
             "0" => viewer.show_whole_trace(),
             "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),
             "-" => viewer.zoom(ZOOM_STEP),
@@ -143,7 +144,9 @@ impl Keyboard {
         let scroll = |by: f64| viewer.view.main_scroll.update(|scroll| *scroll += by);
         match event.key().as_str() {
             _ if !viewer.has_trace() => return false,
-            "Enter" => viewer.go_to_match(if event.shift_key() { Direction::Backward } else { Direction::Forward }),
+            "Enter" => {
+                viewer.select(Move::Match(if event.shift_key() { Direction::Backward } else { Direction::Forward }))
+            }
             "ArrowLeft" => viewer.move_window(|window| window.panned(-0.1)),
             "ArrowRight" => viewer.move_window(|window| window.panned(0.1)),
             "ArrowUp" => scroll(-54.0),

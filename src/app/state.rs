@@ -12,11 +12,13 @@ use spanloom::{
 };
 use web_sys::HtmlElement;
 
-use crate::{engine::Engine, loading::Loader};
+use crate::{engine::Engine, loading::Loader, selecting::Selecting};
 
 pub struct OpenTrace {
     pub name: String,
     pub outline: Outline,
+    /// It is a sketch of a file that is still loading: to be looked at, but not to be asked about.
+    pub is_preview: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,36 +35,47 @@ pub struct Mark {
     pub kept: bool,
 }
 
-/// The choices that decide what is shown of a trace. Opening another resets them.
-#[derive(Clone, Copy, Default)]
-pub struct ViewState {
-    pub window: RwSignal<Option<Window>>,
-    pub arrangement: RwSignal<Arrangement>,
-    pub selection: RwSignal<Option<Arc<Details>>>,
-    pub range: RwSignal<Option<Interval>>,
-    pub marks: RwSignal<Vec<Mark>>,
-    pub search: RwSignal<Query>,
+macro_rules! view_state {
+    ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {
+        /// The choices that decide what is shown of a trace.
+        #[derive(Clone, Copy, Default)]
+        pub struct ViewState {
+            $($(#[$meta])* pub $name: RwSignal<$type>,)*
+        }
+
+        /// The same as plain values.
+        #[derive(Default)]
+        pub struct SavedView {
+            $(pub $name: $type,)*
+        }
+
+        impl ViewState {
+            pub fn save(self) -> SavedView {
+                SavedView { $($name: self.$name.get(),)* }
+            }
+
+            pub fn restore(self, saved: SavedView) {
+                $(self.$name.set(saved.$name);)*
+            }
+        }
+    };
+}
+
+view_state! {
+    window: Option<Window>,
+    arrangement: Arrangement,
+    selection: Option<Arc<Details>>,
+    range: Option<Interval>,
+    marks: Vec<Mark>,
+    search: Query,
     /// The number of the match last stepped to.
-    pub match_number: RwSignal<Option<u64>>,
-    pub all_arrows: RwSignal<bool>,
-    pub pinned_scroll: RwSignal<f64>,
-    pub main_scroll: RwSignal<f64>,
+    match_number: Option<u64>,
+    all_arrows: bool,
+    pinned_scroll: f64,
+    main_scroll: f64,
 }
 
 impl ViewState {
-    pub fn reset(self, outline: Option<&Outline>) {
-        self.window.set(outline.map(|outline| Window::whole(outline.summary.duration)));
-        self.arrangement.set(outline.map(Arrangement::initial).unwrap_or_default());
-        self.selection.set(None);
-        self.range.set(None);
-        self.marks.set(Vec::new());
-        self.search.set(Query::default());
-        self.match_number.set(None);
-        self.all_arrows.set(false);
-        self.pinned_scroll.set(0.0);
-        self.main_scroll.set(0.0);
-    }
-
     pub fn query(self) -> Option<Query> {
         let Query { text, mode } = self.search.get();
         let text = if mode == Mode::WholeName { text } else { text.trim().into() };
@@ -76,6 +89,8 @@ pub struct Viewer {
     pub root: NodeRef<Div>,
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
+    /// The address of the script that loaded the viewer.
+    own_url: StoredValue<String>,
     pub loader: Loader,
     pub engine: StoredValue<Option<Engine>, LocalStorage>,
     pub trace: RwSignal<Option<Arc<OpenTrace>>>,
@@ -86,6 +101,7 @@ pub struct Viewer {
     pub drawn: RwSignal<Option<Signal<bool>>>,
     /// Fires when the timeline should scroll the selection into view.
     pub reveal_selection: Trigger,
+    pub selecting: StoredValue<Selecting>,
     pub error: RwSignal<Option<String>>,
     pub panel: RwSignal<Panel>,
     pub drawer_open: RwSignal<bool>,
@@ -95,13 +111,14 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(host: HtmlElement, loader: Loader) -> Self {
+    pub fn new(host: HtmlElement, loader: Loader, own_url: String) -> Self {
         let dark = RwSignal::new(false);
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
+            own_url: StoredValue::new(own_url),
             loader,
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
@@ -109,6 +126,7 @@ impl Viewer {
             view: ViewState::default(),
             drawn: RwSignal::new(None),
             reveal_selection: Trigger::new(),
+            selecting: StoredValue::default(),
             error: RwSignal::new(None),
             panel: RwSignal::new(Panel::Table),
             drawer_open: RwSignal::new(true),
@@ -129,6 +147,19 @@ impl Viewer {
 
     pub fn has_trace(self) -> bool {
         self.trace.with(Option::is_some)
+    }
+
+    /// Whether a trace is open and has loaded.
+    pub fn is_ready(self) -> bool {
+        self.trace.with(|trace| trace.as_ref().is_some_and(|trace| !trace.is_preview))
+    }
+
+    /// The address of one of the viewer's own files.
+    pub fn asset(self, path: &str) -> String {
+        self.own_url
+            .with_value(|base| web_sys::Url::new_with_base(path, base))
+            .map(|url| url.href())
+            .unwrap_or_default()
     }
 
     pub fn is_drawn(self) -> bool {

@@ -1,30 +1,52 @@
 //! The one table that tells files apart, by their first bytes and never by their names.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
 use super::{
     ImportError,
-    container::{Container, Gzip, Utf16},
+    containers::{Container, Gzip, Utf16, Zstd},
     trace_event,
 };
 use crate::model::Builder;
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
-pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, plain or gzipped: an array of events, an object with \
+pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, plain, gzip or zstd: an array of events, an object with \
                                    \"traceEvents\", or one event a line";
 
-pub(super) struct Format {
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Format {
+    TraceEvent,
+}
+
+/// How a format is read.
+pub(super) struct Method {
     pub name: &'static str,
     pub reader: fn() -> Box<dyn Reader>,
+    /// From text and its offset in the whole to the part of it that was read, and that part's events.
+    pub read_piece: fn(&[u8], u64) -> (Range<usize>, Builder),
+}
+
+impl Format {
+    pub(super) fn method(self) -> Method {
+        match self {
+            Self::TraceEvent => trace_event::METHOD,
+        }
+    }
 }
 
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
+    /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
+    fn skip(&mut self, len: usize, builder: &mut Builder) -> Result<bool, ImportError>;
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Recognized {
     Container(fn() -> Box<dyn Container>),
-    Format(&'static Format),
+    Format(Format),
 }
 
 /// An error names a kind of file that is known but not read.
@@ -33,19 +55,23 @@ type Sniffer = (fn(&[u8]) -> bool, Result<Recognized, &'static str>);
 const SNIFFERS: &[Sniffer] = &[
     (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(|| Box::new(Gzip::default())))),
     (
+        |head| matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]),
+        Ok(Recognized::Container(|| Box::new(Zstd::default()))),
+    ),
+    (
         |head| matches!(head, [0xff, 0xfe, ..] | [b'[' | b'{', 0, 1..=255, 0, ..]),
-        Ok(Recognized::Container(|| Box::new(Utf16::new(u16::from_le_bytes)))),
+        Ok(Recognized::Container(|| Box::new(Utf16(u16::from_le_bytes)))),
     ),
     (
         |head| matches!(head, [0xfe, 0xff, ..] | [0, b'[' | b'{', 0, 1..=255, ..]),
-        Ok(Recognized::Container(|| Box::new(Utf16::new(u16::from_be_bytes)))),
+        Ok(Recognized::Container(|| Box::new(Utf16(u16::from_be_bytes)))),
     ),
-    (trace_event::sniff, Ok(Recognized::Format(&trace_event::FORMAT))),
+    (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
     (|head| head.starts_with(b"PK\x03\x04"), Err("a zip archive")),
     (|head| head.get(257..262) == Some(b"ustar"), Err("a tar archive")),
-    (|head| head.starts_with(b"\x28\xb5\x2f\xfd"), Err("a zstd file")),
     (|head| head.starts_with(b"\xfd7zXZ"), Err("an xz file")),
     (|head| head.starts_with(b"BZh"), Err("a bzip2 file")),
+    (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
 ];
 
 pub(super) fn recognize(head: &[u8]) -> Result<Recognized, ImportError> {
@@ -63,6 +89,9 @@ fn describe(head: &[u8]) -> ImportError {
     } else if start.chars().any(|c| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace()) {
         ImportError::Unrecognized("it holds binary data".into())
     } else {
-        ImportError::Unrecognized(format!("it starts with “{}”", start.lines().next().unwrap_or("")))
+        ImportError::Unrecognized(format!(
+            "it starts with “{}”",
+            start.split_whitespace().collect::<Vec<_>>().join(" ")
+        ))
     }
 }

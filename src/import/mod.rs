@@ -1,14 +1,17 @@
-//! From a file's bytes, in pieces of any size, to a [`Source`].
+//! From a file's bytes to a [`Source`]. An [`Unpacker`] takes off the containers and tells the format, and an
+//! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
 
-mod container;
+mod containers;
 mod formats;
+mod piece;
 mod trace_event;
+mod unpack;
 
-use self::{
-    container::Container,
-    formats::{Format, Reader, Recognized, SNIFF_BYTES},
-};
-use crate::model::{Builder, Source};
+use std::ops::Range;
+
+use self::formats::Reader;
+pub use self::{formats::Format, piece::Piece, unpack::Unpacker};
+use crate::model::{Builder, Problem, Sketch, Source};
 
 /// Why a file gave no trace at all. Damage that leaves something readable gives a note instead.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -23,86 +26,81 @@ pub enum ImportError {
     NoEvents,
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
-    #[error("The file is packed more than {MOST_CONTAINERS} times over. Unpack it first.")]
+    #[error("The file is packed more than {} times over. Unpack it first.", unpack::MOST_CONTAINERS)]
     TooManyContainers,
 }
 
-const MOST_CONTAINERS: usize = 4;
-
-/// One layer of the file. A container passes what it holds to the next.
-enum Layer {
-    Sniffing { head: Vec<u8>, depth: usize },
-    Container(Box<dyn Container>, Box<Layer>),
-    Format(&'static Format, Box<dyn Reader>),
-}
-
-impl Layer {
-    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        match self {
-            Self::Sniffing { head, .. } => {
-                let (wanted, rest) = bytes.split_at(bytes.len().min(SNIFF_BYTES - head.len()));
-                head.extend_from_slice(wanted);
-                if head.len() == SNIFF_BYTES {
-                    self.recognize(builder)?;
-                    self.push(rest, builder)?;
-                }
-                Ok(())
-            }
-            Self::Container(container, inner) => container.push(bytes, &mut |content| inner.push(content, builder)),
-            Self::Format(_, reader) => reader.push(bytes, builder),
-        }
-    }
-
-    fn recognize(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        let Self::Sniffing { head, depth } = self else { return Ok(()) };
-        let (head, depth) = (std::mem::take(head), *depth + 1);
-        *self = match formats::recognize(&head)? {
-            Recognized::Container(_) if depth > MOST_CONTAINERS => return Err(ImportError::TooManyContainers),
-            Recognized::Container(open) => {
-                Self::Container(open(), Box::new(Self::Sniffing { head: Vec::new(), depth }))
-            }
-            Recognized::Format(format) => Self::Format(format, (format.reader)()),
-        };
-        self.push(&head, builder)
-    }
-
-    fn finish(&mut self, builder: &mut Builder) -> Result<&'static Format, ImportError> {
-        match self {
-            Self::Sniffing { .. } => self.recognize(builder).and_then(|()| self.finish(builder)),
-            Self::Container(container, inner) => {
-                let damage = container.damage();
-                damage.inspect(|&(problem, offset)| builder.notes.add(problem, offset, ""));
-                inner.finish(builder).map_err(|error| match (error, damage) {
-                    (ImportError::Empty | ImportError::NoEvents, Some((problem, _))) => {
-                        ImportError::NothingReadable(problem.text.into())
-                    }
-                    (error, _) => error,
-                })
-            }
-            Self::Format(format, reader) => reader.finish(builder).map(|()| *format),
-        }
-    }
-}
-
 pub struct Importer {
-    outermost: Layer,
+    format: Format,
+    reader: Box<dyn Reader>,
     builder: Builder,
-}
-
-impl Default for Importer {
-    fn default() -> Self {
-        Self { outermost: Layer::Sniffing { head: Vec::new(), depth: 0 }, builder: Builder::default() }
-    }
+    sketch: Sketch,
+    text_bytes: u64,
 }
 
 impl Importer {
-    pub fn push(&mut self, bytes: &[u8]) -> Result<(), ImportError> {
-        self.outermost.push(bytes, &mut self.builder)
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            reader: (format.method().reader)(),
+            builder: Builder::default(),
+            sketch: Sketch::default(),
+            text_bytes: 0,
+        }
     }
 
-    pub fn finish(mut self) -> Result<Source, ImportError> {
-        let format = self.outermost.finish(&mut self.builder)?;
-        drop(self.outermost);
-        Ok(self.builder.finish(format.name))
+    /// Takes the next text, which may end anywhere.
+    pub fn push(&mut self, text: &[u8]) -> Result<(), ImportError> {
+        self.text_bytes += text.len() as u64;
+        self.reader.push(text, &mut self.builder)
+    }
+
+    /// Has exactly the effect of pushing the text that `piece` was read from. Its reader had to guess where an
+    /// event starts; if that was wrong, this returns the part of the piece's text that must still be pushed.
+    pub fn push_piece(&mut self, piece: Piece) -> Result<Option<Range<usize>>, ImportError> {
+        let Piece { head, tail, read_bytes, builder } = piece;
+        self.push(&head)?;
+        if read_bytes > 0 {
+            if !self.reader.skip(read_bytes, &mut self.builder)? {
+                return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
+            }
+            self.text_bytes += read_bytes as u64;
+            self.builder.absorb(builder);
+        }
+        self.push(&tail).map(|()| None)
+    }
+
+    pub fn text_bytes(&self) -> u64 {
+        self.text_bytes
+    }
+
+    /// An estimate, on the high side, of the most memory that [`Self::finish`] would need if called now.
+    pub fn peak_bytes(&self) -> u64 {
+        self.builder.peak_bytes()
+    }
+
+    /// A rough picture of all that has been read, at a cost that does not grow with it.
+    pub fn preview(&mut self) -> Source {
+        self.sketch.draw(&mut self.builder, self.format.method().name)
+    }
+
+    pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
+        let damage = unpacker.into_damage();
+        damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
+        match (self.reader.finish(&mut self.builder), damage.first()) {
+            (Err(ImportError::NoEvents), Some((problem, _))) => Err(ImportError::NothingReadable(problem.text.into())),
+            (outcome, _) => outcome.map(|()| self.build()),
+        }
+    }
+
+    /// Ends before the end of the file, for lack of memory.
+    pub fn finish_early(mut self) -> Source {
+        self.builder.notes.add(&Problem::OUT_OF_MEMORY, self.text_bytes, "");
+        self.build()
+    }
+
+    fn build(self) -> Source {
+        drop((self.reader, self.sketch));
+        self.builder.finish(self.format.method().name)
     }
 }

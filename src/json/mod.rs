@@ -10,6 +10,6 @@ mod tree;
 
 pub(crate) use number::{Scaled, parse_integer, parse_scaled};
 pub(crate) use scan::{Stop, is_plain, mended_value_end, skip_blanks, string_end, value_end};
-pub(crate) use text::{contents, decode, to_text};
+pub(crate) use text::{contents, decode, spellings, to_text};
 pub use tree::Node;
 pub(crate) use tree::{flatten, members};

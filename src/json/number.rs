@@ -76,7 +76,10 @@ pub fn parse_scaled(text: &[u8]) -> Option<Scaled> {
 
 #[inline(never)]
 fn parse_any_form(text: &[u8]) -> Option<Scaled> {
-    let (negative, text) = text.strip_prefix(b"-").map_or((false, text), |unsigned| (true, unsigned));
+    let (negative, text) = match text.trim_ascii() {
+        [sign @ (b'-' | b'+'), unsigned @ ..] => (*sign == b'-', unsigned),
+        unsigned => (false, unsigned),
+    };
     let (mantissa, exponent) = match text.iter().position(|byte| matches!(byte, b'e' | b'E')) {
         Some(at) => (&text[..at], parse_integer(&text[at + 1..])?.clamp(-400, 400)),
         None => (text, 0),

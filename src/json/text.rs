@@ -32,6 +32,21 @@ pub fn decode(escaped: &[u8]) -> (String, bool) {
     (text + rest, valid)
 }
 
+/// The ways in which writers put `text` in a string: as it is, or with more and more of it escaped.
+pub fn spellings(text: &str) -> Vec<String> {
+    let required = text.replace('\\', "\\\\").replace('"', "\\\"");
+    let escape = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii)
+            .map_or_else(|| format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+    };
+    let ascii: String = required.encode_utf16().map(escape).collect();
+    let mut spellings = vec![text.into(), required, ascii.clone(), ascii.replace('/', "\\/")];
+    spellings.dedup();
+    spellings
+}
+
 /// The character that a backslash before `text` stands for, and how much of `text` it uses.
 fn escape(text: &str) -> Option<(char, usize)> {
     let character = match text.bytes().next()? {

@@ -8,17 +8,37 @@ use super::{
 };
 
 /// The key and value tokens of an object, up to any damage.
-pub fn members(object: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    let mut next = if object.starts_with(b"{") { 1 } else { object.len() };
-    std::iter::from_fn(move || {
-        let (key, b'"') = skip_blanks(object, next).ok()? else { return None };
+pub fn members(object: &[u8]) -> Members<'_> {
+    Members { object, separator: 0 }
+}
+
+pub struct Members<'a> {
+    object: &'a [u8],
+    /// The position of the brace or comma before the next member.
+    separator: usize,
+}
+
+impl Members<'_> {
+    pub fn reached_the_end(&self) -> bool {
+        let rest = self.object.get(self.separator..).unwrap_or_default();
+        rest.strip_prefix(b",").unwrap_or(rest).trim_ascii() == b"}"
+    }
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (&'a [u8], &'a [u8]);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let Self { object, separator } = *self;
+        object.get(separator).filter(|&&byte| byte == if separator == 0 { b'{' } else { b',' })?;
+        let (key, b'"') = skip_blanks(object, separator + 1).ok()? else { return None };
         let key_end = string_end(object, key).ok()?;
         let (colon, b':') = skip_blanks(object, key_end).ok()? else { return None };
         let (value, first) = skip_blanks(object, colon + 1).ok()?;
         let end = mended_value_end(object, value, first).or_else(|_| value_end(object, value, first)).ok()?;
-        next = skip_blanks(object, end).ok()?.0 + 1;
+        self.separator = skip_blanks(object, end).ok()?.0;
         Some((&object[key..key_end], &object[value..end]))
-    })
+    }
 }
 
 /// One line of a value shown as a tree.

@@ -31,6 +31,7 @@ class SpanloomViewer extends HTMLElement {
 
   /** @type {Inner} */
   #inner;
+  #wasRemoved = false;
 
   constructor() {
     super();
@@ -41,19 +42,24 @@ class SpanloomViewer extends HTMLElement {
 
   connectedCallback() {
     this.#inner.connect(this.autofocus);
+    if (this.#wasRemoved) this.#openSrc();
+    this.#wasRemoved = false;
   }
 
   disconnectedCallback() {
     // An element that is only being moved is back by then.
-    queueMicrotask(() => this.isConnected || this.#inner.disconnect());
+    queueMicrotask(() => {
+      this.#wasRemoved = !this.isConnected;
+      if (this.#wasRemoved) this.#inner.disconnect();
+    });
   }
 
-  /**
-   * @param {string} _name
-   * @param {string | null} _previous
-   * @param {string | null} url
-   */
-  attributeChangedCallback(_name, _previous, url) {
+  attributeChangedCallback() {
+    this.#openSrc();
+  }
+
+  #openSrc() {
+    const url = this.getAttribute('src');
     // A failure is shown, and sent as an event.
     if (url) this.open(url).catch(() => {});
   }
@@ -63,7 +69,7 @@ class SpanloomViewer extends HTMLElement {
     return this.#inner.open([source].flat());
   }
 
-  async summary() {
+  summary() {
     return this.#inner.summary();
   }
 

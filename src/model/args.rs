@@ -5,29 +5,31 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ArgNode, ArgsId};
-use crate::json;
+use crate::{json, store::Pace};
 
 /// LZ4 looks back 64 KiB, so larger blocks would gain little and make each lookup slower.
 const BLOCK_BYTES: usize = 1 << 17;
 const MOST_SHOWN_NODES: usize = 5000;
 
-#[derive(Clone, Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ArgsStore {
     blocks: Vec<Block>,
     /// The block being filled: values separated by `SEPARATOR`.
     open: Vec<u8>,
     sealed_len: usize,
     len: usize,
+    compressed_bytes: u64,
     scratch: Vec<u8>,
 }
 
 /// Never part of UTF-8, and unlike a length it repeats, so it costs nothing once compressed.
 const SEPARATOR: u8 = 0xff;
 
-#[derive(Clone)]
+#[derive(Serialize, Deserialize)]
 struct Block {
     first: usize,
     raw_len: usize,
+    #[serde(with = "serde_bytes")]
     compressed: Box<[u8]>,
 }
 
@@ -70,15 +72,31 @@ impl ArgsStore {
             compressed: self.scratch[..size].into(),
         });
         self.sealed_len = self.len;
+        self.compressed_bytes += size as u64;
         self.open.clear();
     }
 
-    /// Ends the adding and starts the reading.
+    /// Only what was added before this can be read.
     pub(super) fn seal(&mut self) {
         if !self.open.is_empty() {
             self.compress_open();
         }
         (self.open, self.scratch) = Default::default();
+    }
+
+    /// Adds all of `other`, which is sealed, and returns how much its ids have grown.
+    pub(super) fn absorb(&mut self, other: Self) -> usize {
+        self.seal();
+        let before = self.len;
+        self.blocks.extend(other.blocks.into_iter().map(|block| Block { first: before + block.first, ..block }));
+        self.len += other.len;
+        self.sealed_len = self.len;
+        self.compressed_bytes += other.compressed_bytes;
+        before
+    }
+
+    pub(super) fn compressed_bytes(&self) -> u64 {
+        self.compressed_bytes
     }
 
     pub fn tree(&self, ids: impl IntoIterator<Item = ArgsId>) -> ArgTree {
@@ -89,8 +107,11 @@ impl ArgsStore {
             let json = values.split(|&byte| byte == SEPARATOR).nth(id.index() - block.first).unwrap_or_default();
             let (nodes, cut_short) = json::flatten(json, MOST_SHOWN_NODES);
             // A begin and its end often repeat the same arguments.
-            if nodes != tree.nodes {
-                tree.nodes.extend(nodes);
+            if tree.nodes.is_empty() {
+                tree.nodes = nodes;
+            } else if nodes != tree.nodes {
+                tree.nodes.push(ArgNode { depth: 0, key: "at the end".into(), value: None });
+                tree.nodes.extend(nodes.into_iter().map(|node| ArgNode { depth: node.depth + 1, ..node }));
             }
             tree.cut_short |= cut_short;
         }
@@ -98,20 +119,30 @@ impl ArgsStore {
     }
 
     /// For each [`ArgsId`], whether its text holds `needle` in any ASCII case.
-    pub fn containing(&self, needle: &str) -> Vec<bool> {
-        let needle = needle.to_ascii_lowercase();
-        let finder = memchr::memmem::Finder::new(&needle);
+    pub(crate) async fn containing(&self, needle: &str, pace: &mut Pace) -> Vec<bool> {
+        let mut spellings = json::spellings(needle);
+        spellings.iter_mut().for_each(|spelling| spelling.make_ascii_lowercase());
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut found = vec![false; self.len];
         for block in &self.blocks {
+            pace.after(block.raw_len / 16).await;
             let mut values = block.inflate();
-            values.make_ascii_lowercase();
-            let (mut id, mut counted_to) = (block.first, 0);
-            for at in finder.find_iter(&values) {
-                id += memchr::memchr_iter(SEPARATOR, &values[counted_to..at]).count();
-                counted_to = at;
-                found[id.min(self.len - 1)] = true;
-            }
+            mark_matches(&mut values, &finders, &mut found[block.first..]);
         }
         found
+    }
+}
+
+/// Out of line, so that it is optimised while its caller's loop runs.
+#[inline(never)]
+fn mark_matches(values: &mut [u8], finders: &[memchr::memmem::Finder], found: &mut [bool]) {
+    values.make_ascii_lowercase();
+    for finder in finders {
+        let (mut number, mut counted_to) = (0, 0);
+        for at in finder.find_iter(values) {
+            number += memchr::memchr_iter(SEPARATOR, &values[counted_to..at]).count();
+            counted_to = at;
+            found.get_mut(number).into_iter().for_each(|found| *found = true);
+        }
     }
 }

@@ -1,23 +1,28 @@
 //! The texts of a source. An event holds one id for its name, category and colour together.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Color, LabelId, StringId, strings::Strings};
+use crate::store::for_each;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Label {
     pub name: StringId,
     pub category: StringId,
     pub color: Color,
 }
 
-#[derive(Clone, Default)]
+/// A deserialized copy can be read, but not added to.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Labels {
     strings: Strings,
     labels: Vec<Label>,
     /// By name. Nearly every name has one label, which this finds without hashing.
+    #[serde(skip)]
     first_of_name: Vec<Option<LabelId>>,
     /// The labels that are not the first of their name, or whose colour the file chose.
+    #[serde(skip)]
     others: HashMap<(StringId, StringId, Option<Color>), LabelId>,
 }
 
@@ -54,6 +59,27 @@ impl Labels {
         id
     }
 
+    /// Adds all of `other`, and returns the ids here of its strings and of its labels.
+    pub(super) fn absorb(&mut self, other: &Self) -> (Vec<StringId>, Vec<LabelId>) {
+        let (mut strings, mut labels) = (Vec::new(), Vec::new());
+        for_each(other.strings(), |string| strings.push(self.intern_string(string)));
+        for_each(other.iter(), |Label { name, category, color }| {
+            let chosen = Some(color).filter(|&color| color != Color::of_name(other.text(name)));
+            labels.push(self.intern(strings[name.index()], strings[category.index()], chosen));
+        });
+        (strings, labels)
+    }
+
+    /// A copy that cannot be added to.
+    pub(super) fn for_reading(&self) -> Self {
+        Self { strings: self.strings.for_reading(), labels: self.labels.clone(), ..Self::default() }
+    }
+
+    /// With room for each table to double, and for a table of times by name.
+    pub(super) fn peak_bytes(&self) -> u64 {
+        3 * self.strings.text_bytes() as u64 + 130 * self.strings.len().max(self.labels.len()) as u64
+    }
+
     #[inline]
     pub fn get(&self, id: LabelId) -> Label {
         self.labels[id.index()]
@@ -75,6 +101,10 @@ impl Labels {
 
     /// In the order of their ids.
     pub fn strings(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.strings.len()).map(|index| self.text(StringId::new(index)))
+        self.string_ids().map(|id| self.text(id))
+    }
+
+    pub fn string_ids(&self) -> impl ExactSizeIterator<Item = StringId> + use<> {
+        (0..self.strings.len()).map(StringId::new)
     }
 }

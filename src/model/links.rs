@@ -41,6 +41,7 @@ impl Ordered for Link {
 }
 
 const BLOCK_LEN: usize = 256;
+const MOST_SCANNED: usize = 1 << 19;
 
 /// Links in order of their earlier end, in blocks that each know how far they reach.
 pub struct Links {
@@ -66,8 +67,12 @@ impl Links {
     pub fn touching(&self, interval: Interval, limit: usize) -> (impl Iterator<Item = Link>, bool) {
         let end = self.links.partition_point(0, |link| link.interval().start <= interval.end);
         let blocks = (0..end.div_ceil(BLOCK_LEN)).filter(move |&block| self.reach[block] >= interval.start);
+        let candidates = blocks.clone().count() * BLOCK_LEN;
+        // Blocks that lie wholly before the interval are candidates for a few long links, which a sample would miss.
+        let before = self.links.partition_point(0, |link| link.interval().start < interval.start);
+        let crowd = if candidates <= MOST_SCANNED { end.saturating_sub(before) } else { candidates };
         // A power of two, so that the sample stays much the same while the view moves.
-        let stride = (blocks.clone().count() * BLOCK_LEN).div_ceil(limit).next_power_of_two();
+        let stride = crowd.div_ceil(limit).next_power_of_two();
         let indexes = blocks.flat_map(move |block| {
             ((block * BLOCK_LEN).next_multiple_of(stride)..end.min((block + 1) * BLOCK_LEN)).step_by(stride)
         });

@@ -15,7 +15,7 @@ mod time;
 mod trace;
 
 pub use args::{ArgTree, ArgsStore};
-pub(crate) use builder::{Binding, Builder, Edge, Event, FlowPhase, Key, Operation, Scope};
+pub(crate) use builder::{Binding, Builder, Edge, Event, FlowPhase, Key, Operation, Scope, Sketch, Tally};
 pub use color::Color;
 pub use counter::{Counter, Extremes, Point};
 pub use ids::{ArgsId, EventId, LabelId, StringId, TrackId};

@@ -17,6 +17,16 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
+    // These two are here because the page does more for them than list them.
+    pub const UNFINISHED: Self = Self::info(
+        "unfinished",
+        "Slices that never end run to the end of the trace: the recording stopped first, or the program was stuck.",
+    );
+    pub const OUT_OF_MEMORY: Self = Self::warning(
+        "out-of-memory",
+        "The trace is too large for the memory that the browser allows. Only the part before this place is shown.",
+    );
+
     pub const fn warning(kind: &'static str, text: &'static str) -> Self {
         Self { kind, severity: Severity::Warning, text }
     }
@@ -42,6 +52,23 @@ const MOST_EXAMPLES: usize = 8;
 const LONGEST_EXAMPLE: usize = 60;
 
 impl Note {
+    pub fn is_unfinished(&self) -> bool {
+        self.kind == Problem::UNFINISHED.kind
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        self.kind == Problem::OUT_OF_MEMORY.kind
+    }
+
+    fn add_example(&mut self, example: &str) {
+        if !example.is_empty()
+            && self.examples.len() < MOST_EXAMPLES
+            && self.examples.iter().all(|seen| seen != example)
+        {
+            self.examples.push(example.into());
+        }
+    }
+
     pub fn message(&self) -> String {
         let place = if self.count > 1 { "First at" } else { "At" };
         let examples = if self.examples.is_empty() { String::new() } else { format!(": {}", self.examples.join(", ")) };
@@ -49,7 +76,7 @@ impl Note {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Notes(Vec<Note>);
 
 impl Notes {
@@ -71,12 +98,18 @@ impl Notes {
         let note = &mut self.0[index];
         note.count += 1;
         note.first_offset = note.first_offset.min(offset);
-        let example = &example[..example.floor_char_boundary(LONGEST_EXAMPLE)];
-        if !example.is_empty()
-            && note.examples.len() < MOST_EXAMPLES
-            && note.examples.iter().all(|seen| seen != example)
-        {
-            note.examples.push(example.into());
+        note.add_example(&example[..example.floor_char_boundary(LONGEST_EXAMPLE)]);
+    }
+
+    /// Adds the notes of a later part of the file.
+    pub fn absorb(&mut self, later: Self) {
+        for theirs in later.0 {
+            if let Some(ours) = self.0.iter_mut().find(|note| note.kind == theirs.kind) {
+                ours.count += theirs.count;
+                theirs.examples.iter().for_each(|example| ours.add_example(example));
+            } else {
+                self.0.push(theirs);
+            }
         }
     }
 

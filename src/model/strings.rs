@@ -4,14 +4,17 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
 
 use super::StringId;
 
-#[derive(Clone)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Strings {
     text: String,
     /// String `n` lies between bounds `n` and `n + 1`.
     bounds: Vec<u32>,
+    /// Empty in a copy that is only read.
+    #[serde(skip)]
     lookup: HashTable<StringId>,
 }
 
@@ -55,6 +58,14 @@ impl Strings {
     #[inline]
     pub fn get(&self, id: StringId) -> &str {
         &self.text[span(&self.bounds, id)]
+    }
+
+    pub fn for_reading(&self) -> Self {
+        Self { text: self.text.clone(), bounds: self.bounds.clone(), lookup: HashTable::new() }
+    }
+
+    pub fn text_bytes(&self) -> usize {
+        self.text.len()
     }
 
     pub fn len(&self) -> usize {

@@ -17,11 +17,14 @@ pub struct Step {
     pub count: u32,
 }
 
-/// The height of zero, and the steps. The scale takes in zero and all values, so it stays put while the view moves.
+/// The height of zero, and the steps. The scale takes in all values, so it stays put while the view moves.
 pub(super) fn steps(counter: &Counter, axis: &Axis) -> (f32, Vec<Step>) {
     let (points, all) = (&counter.points, counter.extremes());
     // Halved, since the distance between two finite floats can be infinite.
     let (bottom, top) = (all.min.min(0.0) / 2.0, all.max.max(0.0) / 2.0);
+    // A value that barely changes would be a flat block if the scale began at zero.
+    let spread = all.max / 2.0 - all.min / 2.0;
+    let bottom = if spread > 0.0 && spread < top / 10.0 { all.min / 2.0 - spread / 5.0 } else { bottom };
     let height = |value: f64| if top > bottom { ((value / 2.0 - bottom) / (top - bottom)) as f32 } else { 0.0 };
 
     let mut steps = Vec::new();

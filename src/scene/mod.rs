@@ -13,7 +13,7 @@ pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
 use self::{slices::Names, window::Axis};
 use crate::{
     analysis::{Matches, Query},
-    model::{Color, RowKind, Trace, TrackId},
+    model::{Color, Content, RowKind, Trace, TrackId},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,8 @@ pub struct RowScene {
     pub track: TrackId,
     pub row: u32,
     pub figure: Figure,
+    /// It is the first of a thread's rows for slices that do not nest in those above.
+    pub starts_extra_rows: bool,
 }
 
 /// From left to right.
@@ -71,16 +73,20 @@ impl Scene {
                 rows.push(RowScene {
                     track: id,
                     row: 0,
+                    starts_extra_rows: false,
                     figure: Figure::Counter { color: Color::of_name(&track.name), zero, steps },
                 });
             }
+            let mut outermost = (0..).zip(track.rows()).filter(|(_, row)| row.kind == RowKind::Slices { depth: 0 });
+            let first_extra =
+                outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
             for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
             {
                 let lit = matches.map(|matches| matches.in_row(id, number));
                 let shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
                 let figure =
                     if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };
-                rows.push(RowScene { track: id, row: number, figure });
+                rows.push(RowScene { track: id, row: number, figure, starts_extra_rows: first_extra == Some(number) });
             }
         }
         let (arrows, arrows_sampled) =
@@ -88,7 +94,7 @@ impl Scene {
         Self { request, rows, names: names.into_list(), arrows, arrows_sampled }
     }
 
-    pub fn figure(&self, track: TrackId, row: u32) -> Option<&Figure> {
-        self.rows.iter().find(|it| (it.track, it.row) == (track, row)).map(|it| &it.figure)
+    pub fn row(&self, track: TrackId, row: u32) -> Option<&RowScene> {
+        self.rows.iter().find(|it| (it.track, it.row) == (track, row))
     }
 }

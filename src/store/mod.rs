@@ -4,13 +4,15 @@ mod batches;
 mod order;
 mod packed;
 mod page;
+mod pause;
 mod pyramid;
 mod record;
 mod sorter;
 
 pub(crate) use batches::{for_each, repeat};
-pub(crate) use order::sorted_by;
+pub(crate) use order::{sorted_by, sorted_by_rank};
 pub(crate) use packed::Packed;
+pub(crate) use pause::{Pace, advance};
 pub(crate) use pyramid::{Pyramid, Summary};
 pub(crate) use record::{Field, Record, record};
 pub(crate) use sorter::{Merge, Ordered, Sorter};

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Record;
 
-pub(super) const MAX_FIELDS: usize = 9;
+pub(super) const MAX_FIELDS: usize = 10;
 /// Every field is read as 8 bytes and masked, so this much must follow the start of any record.
 const WINDOW: usize = 128 + 8;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub(super) struct Page<R: Record> {
     bases: R::Bits,
@@ -19,6 +19,7 @@ pub(super) struct Page<R: Record> {
     offsets: [u8; MAX_FIELDS],
     stride: u8,
     len: u32,
+    #[serde(with = "serde_bytes")]
     bytes: Box<[u8]>,
 }
 
@@ -55,6 +56,10 @@ impl<R: Record> Page<R> {
 
     pub fn len(&self) -> usize {
         self.len as usize
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        size_of::<Self>() + self.bytes.len()
     }
 
     /// Always inlined, so that fields which the caller ignores are not read.

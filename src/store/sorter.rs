@@ -12,23 +12,28 @@ use super::{Record, order::sort_indexes, page::Page};
 const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
 
+/// Below this, a page costs more than its records do.
+const SMALLEST_APPENDED_PAGE: usize = 32;
+
 pub trait Ordered: Record {
     type Tie: Ord + Copy;
     /// The main sort key, and what settles ties. Records with equal keys come back in no particular order.
     fn key(&self) -> (i64, Self::Tie);
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Sorter<R: Ordered> {
     pages: Vec<Page<R>>,
+    packed_bytes: u64,
+    /// Compacting empties it, and must come before serializing.
     #[serde(skip)]
     tail: Vec<R>,
 }
 
 impl<R: Ordered> Default for Sorter<R> {
     fn default() -> Self {
-        Self { pages: Vec::new(), tail: Vec::new() }
+        Self { pages: Vec::new(), packed_bytes: 0, tail: Vec::new() }
     }
 }
 
@@ -56,8 +61,41 @@ impl<R: Ordered> Sorter<R> {
     #[inline(never)]
     fn pack_tail(&mut self) {
         let order = sorted_indexes(&self.tail);
-        self.pages.push(Page::new(&self.tail, order.iter().map(|&index| index as usize)));
+        self.add_page(Page::new(&self.tail, order.iter().map(|&index| index as usize)));
         self.tail.clear();
+    }
+
+    fn add_page(&mut self, page: Page<R>) {
+        self.packed_bytes += page.size_in_bytes() as u64;
+        self.pages.push(page);
+    }
+
+    pub fn packed_bytes(&self) -> u64 {
+        self.packed_bytes
+    }
+
+    /// Adds the records of `other`, which is compacted, as `translate` changes them. It must keep their keys.
+    #[inline(never)]
+    pub fn append(&mut self, other: Self, translate: impl Fn(R) -> R) {
+        let mut records = Vec::new();
+        for page in other.pages {
+            records.clear();
+            records.extend((0..page.len()).map(|index| translate(page.get(index))));
+            if records.len() >= SMALLEST_APPENDED_PAGE {
+                self.add_page(Page::new(&records, 0..records.len()));
+            } else {
+                records.iter().for_each(|&record| self.push(record));
+            }
+        }
+    }
+
+    /// Visits the packed records, page by page from `first_page` on, and returns the number of the next page.
+    #[inline(always)]
+    pub fn peek_from(&self, first_page: usize, mut visit: impl FnMut(R)) -> usize {
+        for page in &self.pages[first_page..] {
+            (0..page.len()).for_each(|index| visit(page.get(index)));
+        }
+        self.pages.len()
     }
 
     pub fn into_sorted(mut self) -> Merge<R> {

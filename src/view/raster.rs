@@ -25,7 +25,7 @@ impl Transform {
 
 type Pixel = [u8; 4];
 
-const DIMMED_ALPHA: u8 = 46;
+const DIMMED_ALPHA: u8 = 64;
 /// The faintest that a column with anything in it gets.
 const SPARSE_ALPHA: u32 = 140;
 const COUNTER_AREA_ALPHA: u8 = 110;

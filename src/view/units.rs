@@ -31,7 +31,8 @@ pub fn exact_time(nanoseconds: i64) -> String {
 pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> String {
     let (magnitude, size) = (nanoseconds.unsigned_abs(), size.unsigned_abs());
     let digits = (size + magnitude % size).to_string();
-    let fraction = decimals.map_or(digits[1..].trim_end_matches('0'), |decimals| &digits[1..=decimals]);
+    let needed = digits[1..].trim_end_matches('0').len();
+    let fraction = &digits[1..=decimals.unwrap_or(if needed > 3 { needed.next_multiple_of(3) } else { needed })];
     let mut text = format!("{}{}", if nanoseconds < 0 { "-" } else { "" }, count(magnitude / size));
     for (place, digit) in fraction.chars().enumerate() {
         text.extend((place % 3 == 0).then_some(if place == 0 { '.' } else { '\u{202f}' }).into_iter().chain([digit]));

@@ -144,7 +144,7 @@ impl Viewport {
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)));
             nearest.map(|shape| (shape.index, shape.count))
         };
-        let (index, count) = match scene.figure(track.id, row)? {
+        let (index, count) = match &scene.row(track.id, row)?.figure {
             Figure::Slices(shapes) => nearest(shapes, REACH)?,
             Figure::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
             Figure::Counter { steps, .. } => {

@@ -1,11 +1,23 @@
-//! The worker: reads one file, owns its trace, and answers the page.
+//! The worker. One of them loads a file, owns its trace and answers the page; for a large file, others read
+//! pieces of it for that one.
 
 #[cfg(target_arch = "wasm32")]
-mod port;
+mod file;
 #[cfg(target_arch = "wasm32")]
-mod read;
+mod helper;
+#[cfg(target_arch = "wasm32")]
+mod load;
+#[cfg(target_arch = "wasm32")]
+mod owner;
+#[cfg(target_arch = "wasm32")]
+mod pool;
+#[cfg(target_arch = "wasm32")]
+mod port;
 
 fn main() {
     #[cfg(target_arch = "wasm32")]
-    port::listen();
+    {
+        std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+        owner::listen();
+    }
 }

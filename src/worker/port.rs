@@ -1,53 +1,48 @@
-//! Messages from and to the page. Each is an array: the encoded message, and what travels beside it.
+//! Messages between threads. Each is an array: the encoded message, and what travels beside it.
 
-use std::{cell::RefCell, rc::Rc};
+use futures_channel::mpsc::{UnboundedReceiver, unbounded};
+use js_sys::{Array, ArrayBuffer, Uint8Array};
+use serde::{Serialize, de::DeserializeOwned};
+use spanloom::protocol::{decode, encode};
+use wasm_bindgen::prelude::*;
+use web_sys::{MessageEvent, MessagePort};
 
-use gloo::events::EventListener;
-use js_sys::{Array, Uint8Array};
-use spanloom::{
-    analysis::outline,
-    model::Trace,
-    protocol::{ToPage, ToWorker, decode, encode},
-    service::Service,
-};
-use wasm_bindgen::{JsCast, UnwrapThrowExt};
-use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
+pub struct Port(MessagePort);
 
-use crate::read;
+impl Port {
+    pub fn new(port: JsValue) -> Self {
+        Self(port.unchecked_into())
+    }
 
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
+    /// A worker's scope has the same two members as a port.
+    pub fn to_page() -> Self {
+        Self::new(js_sys::global().into())
+    }
 
-fn post(message: &ToPage, beside: &[u8]) {
-    let beside = Uint8Array::from(beside);
-    let parts = Array::of2(&Uint8Array::from(&encode(message)[..]), &beside);
-    scope().post_message_with_transfer(&parts, &Array::of1(&beside.buffer())).unwrap_throw();
-}
-
-pub fn listen() {
-    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
-    let service = Rc::new(RefCell::new(None::<Service>));
-    let listener = EventListener::new(&scope(), "message", move |event| {
-        let parts: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
-        match decode(&Uint8Array::new(&parts.get(0)).to_vec()).unwrap_throw() {
-            ToWorker::Load => wasm_bindgen_futures::spawn_local(load(parts.get(1).unchecked_into(), service.clone())),
-            ToWorker::Ask { ticket, question } => {
-                let answer = service.borrow_mut().as_mut().map(|service| service.answer(question));
-                post(&ToPage::Answer { ticket }, &answer.unwrap_or_default());
-            }
+    /// A buffer that travels beside the message is moved, not copied.
+    pub fn post(&self, message: &impl Serialize, beside: &JsValue) {
+        let message = Uint8Array::from(&encode(message)[..]);
+        let moved = Array::of1(&message.buffer());
+        if beside.is_instance_of::<ArrayBuffer>() {
+            moved.push(beside);
         }
-    });
-    listener.forget();
-}
+        self.0.post_message_with_transferable(&Array::of2(&message, beside), &moved).unwrap_throw();
+    }
 
-async fn load(file: Blob, service: Rc<RefCell<Option<Service>>>) {
-    let source = read::import(&file, |bytes| post(&ToPage::Progress(bytes), &[])).await;
-    let outline = source.map(|source| {
-        let trace = Trace::new(vec![source]);
-        let outline = outline(&trace);
-        service.replace(Some(Service::new(trace)));
-        outline
-    });
-    post(&ToPage::Loaded(outline), &[]);
+    /// Listens for as long as the worker lives.
+    pub fn on_message<T: DeserializeOwned>(&self, mut receive: impl FnMut(T, JsValue) + 'static) {
+        let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
+            let parts: Array = event.data().unchecked_into();
+            let message: Uint8Array = parts.get(0).unchecked_into();
+            let decoded = decode(&message.to_vec()).unwrap_throw();
+            receive(decoded, parts.get(1));
+        });
+        self.0.set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    }
+
+    pub fn messages<T: DeserializeOwned + 'static>(&self) -> UnboundedReceiver<(T, JsValue)> {
+        let (sender, receiver) = unbounded();
+        self.on_message(move |message, beside| _ = sender.unbounded_send((message, beside)));
+        receiver
+    }
 }

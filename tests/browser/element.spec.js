@@ -14,7 +14,7 @@ test('open takes every kind of source, and resolves with the summary once drawn'
   expect(results).toEqual(Array(8).fill([true, 8, false]));
   expect(await viewer.call('summary')).toEqual({
     format: 'chrome-json', durationNs: 1e6, slices: 8, sliceNs: 1.85e6, instants: 1, counterSamples: 2, flows: 1,
-    switches: 0, samples: 0, tracks: ['main 1', 'worker 2', 'queue', 'disk 1'], metrics: {wall: 1.4e6},
+    switches: 0, samples: 0, tracks: ['main tid 1', 'worker tid 2', 'queue', 'disk tid 1'], metrics: {wall: 1.4e6},
     notes: [{kind: 'unfinished', count: 1, message: expect.stringMatching(/never end.*At byte \d+: stuck/)}],
   });
 });
@@ -87,4 +87,23 @@ test('a second viewer shares nothing with the first, works unseen, and ends its 
   });
   expect(counts).toEqual([8, true]);
   await expect.poll(() => page.workers().length).toBe(1);
+});
+
+test('a viewer made in a load listener outlives what the first does next, and reopens its src when put back', async ({page, viewer}) => {
+  await viewer.element.evaluate((first) => first.addEventListener('spanloom-load', () => {
+    window.second = document.createElement('spanloom-viewer');
+  }, {once: true}));
+  await viewer.open();
+  await viewer.show(100, 200);
+  const slices = await page.evaluate(async () => {
+    const {second} = window;
+    second.setAttribute('src', 'examples/pipeline.json.gz');
+    document.body.append(second);
+    const before = (await second.summary()).slices;
+    second.remove();
+    await new Promise((resolve) => setTimeout(resolve));
+    document.body.append(second);
+    return [before, (await second.summary()).slices];
+  });
+  expect(slices).toEqual([854, 854]);
 });

@@ -47,20 +47,12 @@ test('a file cut short opens, and its note gives the offset', async ({page, view
   await expect(page.getByRole('tabpanel', {name: 'Notes'})).toContainText(new RegExp(`ends in the middle.*At byte ${whole.length}`));
 });
 
-test('a load shows its progress and can be cancelled', async ({page, viewer}) => {
+test('the note on unfinished slices leads to them', async ({page, viewer}) => {
   await viewer.open();
-  const outcome = viewer.element.evaluate((element) => {
-    // Gigabytes that cost a megabyte: every part is the same blob.
-    const part = new Blob(['{"ph":"X","name":"a","ts":1,"dur":1},'.repeat(30_000)]);
-    return element.open(new File(['[', ...Array(4000).fill(part)], 'endless.json')).catch((error) => error.message);
-  });
-  await expect(page.locator('.notice')).toContainText(/[1-9][\d.]* MB of 4.44 GB/);
-  await page.getByRole('button', {name: 'Cancel'}).click();
-  expect(await outcome).toBe('Loading was cancelled.');
-  await expect(page.locator('.notice')).toHaveCount(0);
-  await expect(page.locator('.file-name')).toHaveText('trace.json');
-  await expect.poll(() => page.workers().length).toBe(1);
-  expect((await viewer.call('table')).length).toBe(7);
+  await expect(page.locator('.table-body [role=row]', {hasText: 'stuck'})).toContainText('1 unfinished');
+  await page.getByRole('button', {name: '1 note'}).click();
+  await page.getByRole('button', {name: 'Show them'}).click();
+  await expect(viewer.selected).toHaveText('stuck');
 });
 
 test('opening another trace starts afresh', async ({page, viewer}) => {

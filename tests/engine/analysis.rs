@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use spanloom::{
     analysis::{Anchor, Column, Direction, EventKind, Matches, Mode, Order, Query, Table, brief, details, outline},
-    import::Importer,
     model::{Interval, Trace},
 };
 
@@ -36,9 +35,8 @@ fn the_table_agrees_with_sampling_every_moment() {
         let end = calls.iter().map(|call| call.end).max().unwrap();
         let from = if round == 0 { 0 } else { rng.u32(..end) };
         let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
-        let table = Table::new(&trace, Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 }));
-        let found: BTreeMap<_, _> =
-            table.rows.into_iter().map(|row| (row.name, [row.count, row.own, row.total])).collect();
+        let table = table(&trace, Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 }));
+        let found: BTreeMap<_, _> = table.into_iter().map(|row| (row.name, [row.count, row.own, row.total])).collect();
         assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
     }
 }
@@ -50,34 +48,35 @@ fn self_times_add_up_the_same_three_ways() {
         let self_time =
             |id| if let EventKind::Slice { self_time, .. } = brief(&trace, id).unwrap().kind { self_time } else { 0 };
         let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
-        assert_eq!([Table::new(&trace, None).busy, outline(&trace).summary.busy], [one_by_one; 2], "seed {seed}");
+        assert_eq!(
+            [complete(Table::new(&trace, None)).busy, outline(&trace).summary.busy],
+            [one_by_one; 2],
+            "seed {seed}"
+        );
     }
 }
 
 #[test]
 fn the_table_sorts_by_any_column() {
-    let mut table = Table::new(&trace(&["X Z 0+9", "X a 1+2", "X a 4+2", "X b 10+6"]), None);
+    let trace = trace(&["X Z 0+9", "X a 1+2", "X a 4+2", "X b 10+6"]);
+    let mut table = complete(Table::new(&trace, None));
     for (column, descending, expected) in [
         (Column::Name, false, "abZ"),
-        (Column::Count, true, "aZb"),
+        (Column::Count, true, "abZ"),
         (Column::Total, true, "Zba"),
         (Column::Own, false, "aZb"),
     ] {
-        table.sort(Order { column, descending });
-        assert_eq!(table.rows.iter().map(|row| &*row.name).collect::<String>(), expected);
+        table.sort(&trace, Order { column, descending });
+        assert_eq!(table.rows(&trace).map(|row| row.name).collect::<String>(), expected);
     }
 }
 
 #[test]
 fn sources_share_an_axis_and_a_table() {
-    let source = |event: &str| {
-        let mut importer = Importer::default();
-        importer.push(file(&[event]).as_bytes()).unwrap();
-        importer.finish().unwrap()
-    };
+    let source = |event: &str| import(file(&[event]).as_bytes(), usize::MAX).unwrap();
     let trace = Trace::new(vec![source("X a 100+5"), source("X a 9000+7")]);
     assert_eq!((trace.duration(), trace.tracks().count()), (7000, 2));
-    let rows = Table::new(&trace, Some(Interval { start: 4000, end: 6000 })).rows;
+    let rows = table(&trace, Some(Interval { start: 4000, end: 6000 }));
     assert_eq!((rows.len(), rows[0].count, rows[0].total), (1, 2.0, 3000.0));
 }
 
@@ -87,7 +86,7 @@ fn stepping_visits_every_match_in_time_order_and_goes_round() {
     let is_match = |id: &_| trace.slice(*id).is_some() && brief(&trace, *id).unwrap().name.contains('a');
     let mut expected: Vec<_> = ids(&trace).into_iter().filter(is_match).collect();
     expected.sort_by_key(|&id| (trace.interval(id).unwrap().start, id));
-    let matches = Matches::new(&trace, &Query { text: "A".into(), mode: Mode::InName });
+    let matches = complete(Matches::new(&trace, &Query { text: "A".into(), mode: Mode::InName }));
     assert_eq!(matches.count(), expected.len() as u64);
     assert_eq!(matches.step(&trace, Anchor::Time(0), Direction::Forward), Some((expected[0], 1)));
     for (number, &id) in expected.iter().enumerate() {
@@ -110,19 +109,19 @@ fn search_looks_where_its_mode_says() {
         "X größer 1+1",
         r#"X x 2+1 "cat":"größe""#,
         "B y 3",
-        r#"E y 4 "args":{"file":"Größe.h"}"#,
+        r#"E y 4 "args":{"file":"Gr\u00f6\u00dfe.h"}"#,
     ]);
-    let count = |mode| Matches::new(&trace, &Query { text: "Größe".into(), mode }).count();
+    let count = |mode| complete(Matches::new(&trace, &Query { text: "Größe".into(), mode })).count();
     assert_eq!([Mode::WholeName, Mode::InName, Mode::Anywhere].map(count), [1, 2, 4]);
 }
 
 #[test]
-fn of_many_children_the_longest_are_listed_in_time_order() {
+fn of_many_children_the_longest_are_listed_longest_first() {
     let length = |n: i64| n * 37 % 500 + 1;
     let mut events: Vec<_> = (0..500).map(|n| format!("X child {}+{}", n * 1000, length(n))).collect();
     events.push("X parent 0+500000".into());
     let trace = trace(&events);
     let details = details(&trace, named(&trace, "parent")).unwrap();
-    let listed: Vec<_> = details.children.iter().map(|child| child.interval.start / 1_000_000).collect();
-    assert_eq!((details.child_count, listed), (500, (0..500).filter(|&n| length(n) > 400).collect()));
+    let listed: Vec<_> = details.children.iter().map(|child| child.interval.duration() / 1000).collect();
+    assert_eq!((details.child_count, listed), (500, (401..=500).rev().collect()));
 }

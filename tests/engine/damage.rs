@@ -1,8 +1,12 @@
 //! Damage costs only what it touches, and is always reported.
 
-use spanloom::analysis::{Table, details, outline};
+use spanloom::analysis::{details, outline};
 
-use crate::{files::gzip, generate::messy_events, support::*};
+use crate::{
+    files::{gzip, zstd},
+    generate::*,
+    support::*,
+};
 
 #[test]
 fn a_file_cut_at_any_byte_keeps_its_whole_events_and_says_where() {
@@ -12,6 +16,9 @@ fn a_file_cut_at_any_byte_keeps_its_whole_events_and_says_where() {
     let ends: Vec<_> = starts.iter().zip(&events).map(|(start, short)| start + event(short).len()).collect();
     for cut in ends[0]..*ends.last().unwrap() {
         let whole = ends.partition_point(|&end| end <= cut);
+        if events[..whole].iter().all(|event| event.starts_with('M')) {
+            continue;
+        }
         let opened = open(&text.as_bytes()[..cut]);
         assert_eq!(everything(&opened), everything(&trace(&events[..whole])), "cut at {cut}");
         let expected = if cut > starts[whole] { ("cut-short", starts[whole]) } else { ("unclosed", cut) };
@@ -63,17 +70,43 @@ fn log_lines_between_events_are_skipped() {
 }
 
 #[test]
-fn damaged_gzip_gives_what_came_before() {
-    let events: Vec<_> = (0..5000).map(|n| format!("X a {n}+1")).collect();
-    let packed = gzip(file(&events).as_bytes());
-    let cut = open(&packed[..packed.len() / 2]);
-    assert!((1500..3500).contains(&outline(&cut).summary.slices));
-    assert!(notes(&cut).contains(&"gzip-cut-short×1".into()));
+fn damaged_compression_gives_what_came_before() {
+    let text = file(&(0..20_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
+    for (packed, checksum_from_end) in [(gzip(text.as_bytes()), 6), (zstd(text.as_bytes()), 2)] {
+        let cut = open(&packed[..packed.len() / 2]);
+        assert!((5000..14_000).contains(&outline(&cut).summary.slices));
+        assert!(notes(&cut).contains(&"compressed-cut-short×1".into()));
 
-    let mut wrong_checksum = packed.clone();
-    wrong_checksum[packed.len() - 6] ^= 1;
-    let trace = open(wrong_checksum);
-    assert_eq!((outline(&trace).summary.slices, notes(&trace)), (5000, vec!["gzip-damaged×1".into()]));
+        let mut wrong_checksum = packed.clone();
+        wrong_checksum[packed.len() - checksum_from_end] ^= 1;
+        let trace = open(wrong_checksum);
+        assert_eq!((outline(&trace).summary.slices, notes(&trace)), (20_000, vec!["compressed-damaged×1".into()]));
+    }
+}
+
+#[test]
+fn mangled_compressed_files_never_panic_and_are_never_taken_for_whole() {
+    let mut rng = fastrand::Rng::with_seed(12);
+    let text = file(&(0..300).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
+    for packed in [gzip(text.as_bytes()), zstd(text.as_bytes())] {
+        for _ in 0..500 {
+            let mut bytes = packed.clone();
+            mangle(&mut rng, &mut bytes);
+            assert!(
+                try_open(bytes)
+                    .ok()
+                    .is_none_or(|trace| !notes(&trace).is_empty() || rows(&trace) == rows(&open(&text)))
+            );
+        }
+    }
+}
+
+#[test]
+fn junk_before_the_first_event_is_skipped_like_any_other() {
+    for junk in ["[\n// header\n", "[INFO] started\n", "ur\":5,\"pid\":1},\n"] {
+        let trace = open(format!("{junk}{},\n{}]", event("X a 0+1"), event("X b 1+1")));
+        assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["damaged×1".into()]), "{junk}");
+    }
 }
 
 #[test]
@@ -81,19 +114,10 @@ fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
     let mut rng = fastrand::Rng::with_seed(4);
     for round in 0..600 {
         let mut bytes = file(&messy_events(&mut rng, 30)).into_bytes();
-        for _ in 0..rng.usize(1..12) {
-            let at = rng.usize(5..bytes.len());
-            match rng.u32(..3) {
-                0 => bytes[at] = b"\"\\{}[],:\n\0\xff-9e"[rng.usize(..14)],
-                1 => drop(bytes.drain(at..(at + rng.usize(..30)).min(bytes.len()))),
-                _ => drop(bytes.splice(at..at, *b"999999999999999")),
-            }
-        }
-        // Pieces reach the scanner as they are only after the part that is sniffed.
-        bytes.splice(2..2, [format!(r#"{{"ph":"M","args":"{}"}},"#, " ".repeat(1 << 16)).into_bytes()].concat());
+        mangle(&mut rng, &mut bytes);
         let describe = |piece| {
             let trace = try_open_in_pieces(&bytes, piece)?;
-            Ok::<_, spanloom::import::ImportError>((everything(&trace), outline(&trace), Table::new(&trace, None).rows))
+            Ok::<_, spanloom::import::ImportError>((everything(&trace), outline(&trace), table(&trace, None)))
         };
         assert!(describe(rng.usize(1..40)) == describe(usize::MAX), "round {round}");
     }

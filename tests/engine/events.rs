@@ -34,7 +34,7 @@ fn instants_go_where_their_scope_says() {
     let trace = trace(&["i t 1", r#"I p 2 "s":"p""#, r#"i g 3 "s":"g""#, "R mark 4", r#"n tick 5 "id":1"#]);
     assert_eq!(
         titles(&trace),
-        ["Whole trace / Global events", "Process 1 / Process events", "Process 1 / Thread 1", "Process 1 / tick"]
+        ["All processes / Global events", "Process 1 / Process events", "Process 1 / Thread 1", "Process 1 / tick"]
     );
     assert_eq!(rows(&trace), ["g@3", "p@2", "t@1, mark@4", "tick@5"]);
     assert_eq!((outline(&trace).summary.instants, outline(&trace).summary.slices), (5, 0));
@@ -117,7 +117,8 @@ fn args_become_a_tree_with_numbers_as_written() {
         "  0=",
         "   x=NaN",
         " s=a\n\"b",
-        "result=true",
+        "at the end=",
+        " result=true",
     ];
     assert_eq!(args(&trace, "a"), expected);
 }
@@ -145,4 +146,23 @@ fn events_with_bad_times_are_reported() {
     let trace = trace(&["X a 0+1", "X b null+1", "X c 1e17+1", "X d 2+-5", "X e 3+1e300"]);
     assert_eq!(rows(&trace), ["a 0-1, d 2-2"]);
     assert_eq!(notes(&trace), ["bad-time×1", "time-out-of-range×2", "bad-duration×1"]);
+}
+
+#[test]
+fn a_null_id_is_no_id() {
+    let events = ["b a 0 \"id\":1", "b a 1 \"id\":2", "e a 2 \"id\":1", "e a 3 \"id\":2"]
+        .map(|it| format!(r#"{it},"id2":null"#));
+    assert_eq!(rows(&trace(&events)), ["a 0-2", "a 1-3"]);
+    assert_eq!(notes(&trace(&[r#"b a 0 "id":null"#, "e a 1"])), ["async-without-id×2"]);
+}
+
+#[test]
+fn counter_args_that_break_off_are_reported() {
+    assert_eq!(notes(&trace(&[r#"C a 0 "args":{"x":1 "y":2}"#, r#"C a 1 "args":{ "x":1, }"#])), ["bad-counter×1"]);
+}
+
+#[test]
+fn only_what_is_shown_starts_the_trace_and_a_far_outlier_is_pointed_out() {
+    assert_eq!(trace(&["E stray 0", "X a 1760000000000000+5"]).duration(), 5000);
+    assert_eq!(notes(&trace(&["i zero 0", "X a 1760000000000000+5"])), ["long-trace×1"]);
 }

@@ -12,9 +12,13 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+pub fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
 #[test]
 fn every_way_of_saving_a_trace_gives_the_same_one() {
-    // Longer than the part that is sniffed, so that pieces reach the scanner as they are.
+    // Longer than the part that is sniffed.
     let mut events = messy_events(&mut fastrand::Rng::with_seed(2), 1300);
     events.push("X 😀 1+1".into());
     let (array, objects) = (file(&events), events.iter().map(|it| event(it)).collect::<Vec<_>>());
@@ -32,6 +36,16 @@ fn every_way_of_saving_a_trace_gives_the_same_one() {
         ("UTF-16 BE", utf16(&format!("\u{feff}{array}"), u16::to_be_bytes)),
         ("UTF-16 without a mark", utf16(&array, u16::to_le_bytes)),
         ("gzip", gzip(array.as_bytes())),
+        ("zstd", zstd(array.as_bytes())),
+        (
+            "zstd frames, some without data",
+            array
+                .as_bytes()
+                .chunks(30_000)
+                .flat_map(|part| [b"\x50\x2a\x4d\x18\x01\0\0\0x".to_vec(), zstd(part)].concat())
+                .collect(),
+        ),
+        ("UTF-16 in zstd in gzip", gzip(&zstd(&utf16(&array, u16::to_le_bytes)))),
         ("gzip twice", gzip(&gzip(array.as_bytes()))),
         ("gzip members and padding", array.as_bytes().chunks(30_000).flat_map(gzip).chain([0; 9]).collect()),
     ];
@@ -58,10 +72,12 @@ fn an_event_or_a_section_may_be_larger_than_many_pieces() {
 fn what_is_no_trace_is_refused_with_the_reason() {
     let packed = (0..5).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes));
     let nanoseconds = file(&["X a 1760000000000000000+5"]);
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 13] = [
+        (br#"[{"ph":7.1,"temp":20}]"#, "no trace events"),
+        (br#"[{"ph":"M","name":"thread_name","args":{"name":"a"}}]"#, "no trace events"),
         (b"", "is empty"),
         (b" \r\n", "is empty"),
-        (b"<!doctype html>\n<p>", "starts with “<!doctype html>”. Expected Chrome Trace Event JSON"),
+        (b"<!doctype html>\n<p>", "starts with “<!doctype html> <p>”. Expected Chrome Trace Event JSON"),
         (b"\x89PNG\r\n", "binary data"),
         (b"PK\x03\x04", "zip archive"),
         (b"[1, 2]", "starts with “[1, 2]”"),
@@ -75,4 +91,11 @@ fn what_is_no_trace_is_refused_with_the_reason() {
         let message = try_open(bytes).err().unwrap().to_string();
         assert!(message.contains(reason), "{message}");
     }
+}
+
+#[test]
+fn joined_traces_with_different_time_bases_get_a_warning() {
+    let part = |base: u32| format!(r#"{{"baseTimeNanoseconds":{base},"traceEvents":{}}}"#, file(&["i a 1"]));
+    assert_eq!(notes(&open(part(1) + &part(1))), [""; 0]);
+    assert_eq!(notes(&open(part(1) + &part(2))), ["several-time-bases×1"]);
 }

@@ -71,7 +71,7 @@ fn a_lone_start_and_end_are_joined_despite_their_names_and_clocks() {
         r#"X kernel 4+3 "tid":2"#,
         r#"f receive 4 "id":1,"tid":2,"bp":"e""#,
     ]);
-    assert_eq!((arrows(&trace), notes(&trace)), (vec!["launch→kernel".into()], vec![]));
+    assert_eq!((arrows(&trace), notes(&trace)), (vec!["launch→kernel".into()], vec!["mismatched-flow×1".into()]));
 }
 
 #[test]
@@ -79,4 +79,36 @@ fn flows_that_cannot_be_drawn_are_counted() {
     let trace = trace(&["X a 0+2", r#"f x 1 "id":1,"bp":"e""#, r#"s x 1 "id":2"#, r#"f x 7 "id":2,"bp":"e""#, "s x 1"]);
     assert_eq!(arrows(&trace), [""; 0]);
     assert_eq!(notes(&trace), ["unbound-flow×1", "flow-without-id×1", "unmatched-flow×1"]);
+}
+
+/// One slice a thread, named after it, and these points of one flow as "PHASE TS TID".
+fn flow_across_threads(points: &[&str]) -> Trace {
+    let slices = (1..=4).map(|tid| format!(r#"X t{tid} 0+200 "tid":{tid}"#));
+    let point = |short: &&str| {
+        let words: Vec<_> = short.split(' ').collect();
+        format!(r#"{} x {} "tid":{},"id":1,"bp":"e""#, words[0], words[1], words[2])
+    };
+    trace(&slices.chain(points.iter().map(point)).collect::<Vec<_>>())
+}
+
+#[test]
+fn a_step_may_share_its_moment_with_the_start_or_the_end() {
+    for points in [["s 1 1", "t 5 2", "f 5 3"], ["s 1 1", "t 1 2", "f 5 3"], ["f 1 3", "t 1 2", "s 1 1"]] {
+        let trace = flow_across_threads(&points);
+        assert_eq!((arrows(&trace), notes(&trace)), (vec!["t1→t2".into(), "t2→t3".into()], vec![]), "{points:?}");
+    }
+}
+
+#[test]
+fn the_leftovers_of_a_reused_id_are_not_joined() {
+    let trace = flow_across_threads(&["f 1 1", "s 2 2", "f 3 3", "s 100 4"]);
+    assert_eq!((arrows(&trace), notes(&trace)), (vec!["t2→t3".into()], vec!["unmatched-flow×2".into()]));
+}
+
+#[test]
+fn ends_that_wait_for_their_slices_keep_their_order() {
+    let points = ["s x 0", "s x 2"].map(|it| format!(r#"{it} "id":1"#));
+    let ends = [(1, 2), (3, 3)].map(|(time, tid)| format!(r#"f x {time} "id":1,"tid":{tid}"#));
+    let slices = ["X a 0+1", "X b 2+1", r#"X c 10+1 "tid":2"#, r#"X d 12+1 "tid":3"#].map(String::from);
+    assert_eq!(arrows(&trace(&[&points[..], &ends, &slices].concat())), ["a→c", "b→d"]);
 }

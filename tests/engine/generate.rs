@@ -69,3 +69,15 @@ pub fn shuffled_events(rng: &mut Rng, calls: &[Call]) -> Vec<String> {
     rng.shuffle(&mut events);
     events
 }
+
+/// Overwrites, removes and inserts a few bytes, but not the first.
+pub fn mangle(rng: &mut Rng, bytes: &mut Vec<u8>) {
+    for _ in 0..rng.usize(1..12) {
+        let at = rng.usize(20..bytes.len());
+        match rng.u32(..3) {
+            0 => bytes[at] = b"\"\\{}[],:\n\0\xff-9e"[rng.usize(..14)],
+            1 => drop(bytes.drain(at..(at + rng.usize(..30)).min(bytes.len()))),
+            _ => drop(bytes.splice(at..at, *b"999999999999999")),
+        }
+    }
+}

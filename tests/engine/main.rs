@@ -7,6 +7,8 @@ mod files;
 mod flows;
 mod generate;
 mod nesting;
+mod pieces;
 mod scene;
+mod service;
 mod support;
 mod tracks;

@@ -34,16 +34,33 @@ fn twins_nest_the_way_their_writer_writes() {
 
 #[test]
 fn a_slice_that_never_ends_runs_to_the_end_of_the_trace() {
-    let trace = trace(&["B stuck 1", "X running 2", "X killed 3+-1", r#"X other 0+20 "tid":2"#]);
+    let trace = trace(&["B stuck 1", "X running 2", "X killed 3+-1.000", r#"X other 0+20 "tid":2"#]);
     assert_eq!(rows(&trace), ["stuck 1-20?", ".running 2-20?", "..killed 3-20?", "other 0-20"]);
     assert_eq!(notes(&trace), ["unfinished×3"]);
 }
 
 #[test]
 fn overlapping_slices_go_to_the_first_extra_row_that_is_free() {
-    let trace = trace(&["X a 0+10", "X b 5+10", "X c 6+20", "X d 14+3", "X e 16+5"]);
-    assert_eq!(rows(&trace), ["a 0-10, d 14-17", "b 5-15, e 16-21", "c 6-26"]);
+    let trace = trace(&["X a 0+10", "X b 5+10", "X c 6+20", "X d 14+13", "X e 16+15"]);
+    assert_eq!(rows(&trace), ["a 0-10, d 14-27", "b 5-15, e 16-31", "c 6-26"]);
     assert_eq!(notes(&trace), ["overlap×3"]);
+}
+
+#[test]
+fn a_slice_on_an_extra_row_takes_its_children_with_it() {
+    let trace =
+        trace(&["X run 0+300", "X one 0+101", "X two 100+100", "X child 110+40", "X leaf 120+5", "X three 200+50"]);
+    assert_eq!(
+        rows(&trace),
+        ["run 0-300", ".one 0-101, three 200-250", "two 100-200", ".child 110-150", "..leaf 120-125"]
+    );
+}
+
+#[test]
+fn a_stray_end_does_not_cut_short_a_slice_whose_own_end_comes() {
+    let trace = trace(&["B outer 0", "E lost 5", "B x 10", "E x 20", "E outer 30", "B hang 40"]);
+    assert_eq!(rows(&trace), ["outer 0-30, hang 40-40?", ".x 10-20"]);
+    assert_eq!(notes(&trace), ["unmatched-end×1", "unfinished×1"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ const WIDTH: f64 = 200.0;
 
 fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
     let search = search.map(|text| Query { text: text.into(), mode: Mode::InName });
-    let matches = search.as_ref().map(|query| Matches::new(trace, query));
+    let matches = search.as_ref().map(|query| complete(Matches::new(trace, query)));
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
     Scene::new(
         trace,
@@ -97,4 +97,17 @@ fn arrows_are_all_drawn_when_few_and_sampled_when_many() {
     );
     let far = scene(&trace, Window::whole(trace.duration()), None);
     assert!(far.arrows_sampled && (100..=600).contains(&far.arrows.len()), "{}", far.arrows.len());
+}
+
+#[test]
+fn a_few_long_flows_among_many_short_ones_are_not_sampled_away() {
+    let flow = |n: u32| {
+        [
+            format!(r#"s x {n} "id":{n}"#),
+            format!(r#"f x {} "id":{n},"bp":"e""#, if n.is_multiple_of(256) { 50_000 } else { n + 1 }),
+        ]
+    };
+    let trace = trace(&(0..40_000).flat_map(flow).chain(["X a 0+50001".into()]).collect::<Vec<_>>());
+    let scene = scene(&trace, Window { start: 45e6, end: 46e6 }, None);
+    assert_eq!((scene.arrows.len(), scene.arrows_sampled), (157, false));
 }

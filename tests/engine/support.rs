@@ -1,15 +1,46 @@
 //! A short notation for events, and traces printed as text.
 
+use std::task::{Context, Poll, Waker};
+
 use spanloom::{
-    analysis::details,
-    import::{ImportError, Importer},
-    model::{EventId, Row, RowKind, Trace, TrackId},
+    analysis::{Table, TableRow, details},
+    import::{ImportError, Importer, Unpacker},
+    model::{EventId, Interval, Row, RowKind, Source, Trace, TrackId},
 };
 
+/// Both the file and its text go in pieces of this size.
+pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
+    let (mut unpacker, mut importer) = (Unpacker::default(), None);
+    for bytes in bytes.chunks(piece).map(Some).chain([None]) {
+        match bytes {
+            Some(bytes) => unpacker.feed(bytes),
+            None => unpacker.end(),
+        }
+        let Some(format) = unpacker.format()? else { continue };
+        let importer = importer.get_or_insert_with(|| Importer::new(format));
+        while let Some(text) = unpacker.text(piece) {
+            importer.push(text)?;
+        }
+    }
+    importer.unwrap().finish(unpacker)
+}
+
 pub fn try_open_in_pieces(bytes: &[u8], piece: usize) -> Result<Trace, ImportError> {
-    let mut importer = Importer::default();
-    bytes.chunks(piece).try_for_each(|piece| importer.push(piece))?;
-    Ok(Trace::new(vec![importer.finish()?]))
+    Ok(Trace::new(vec![import(bytes, piece)?]))
+}
+
+/// Runs work that pauses now and then.
+pub fn complete<T>(work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    loop {
+        if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            return result;
+        }
+    }
+}
+
+pub fn table(trace: &Trace, range: Option<Interval>) -> Vec<TableRow> {
+    complete(Table::new(trace, range)).rows(trace).collect()
 }
 
 pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {

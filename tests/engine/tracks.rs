@@ -28,7 +28,10 @@ fn threads_sort_by_index_then_named_first_then_by_name_and_tid() {
     let mut events: Vec<_> = threads.into_iter().flat_map(|(tid, name, index)| thread(tid, name, index)).collect();
     events.push(r#"M thread_name 0 "tid":77,"args":{"name":"empty"}"#.into());
     let names: Vec<_> = trace(&events).tracks().map(|(_, track)| track.title()).collect();
-    assert_eq!(names, ["Thread 40", "w 2 · 32", "w 2 · 33", "w 10 · 31", "Thread 9", "Thread 20", "a · 50"]);
+    assert_eq!(
+        names,
+        ["Thread 40", "w 2 · tid 32", "w 2 · tid 33", "w 10 · tid 31", "Thread 9", "Thread 20", "a · tid 50"]
+    );
 }
 
 #[test]
@@ -42,7 +45,7 @@ fn processes_have_names_labels_an_order_and_ids_of_any_type() {
         r#"M process_labels 0 "pid":8,"args":{"labels":"Shop"}"#,
         r#"M process_sort_index 0 "pid":7,"args":{"sort_index":-1}"#,
     ]);
-    assert_eq!(titles(&trace), ["Process 7 / Thread 1", "Renderer (Shop) · 8 / Thread 1", "Spans / Profiler"]);
+    assert_eq!(titles(&trace), ["Process 7 / Thread 1", "Renderer (Shop) · pid 8 / Thread 1", "Spans / Profiler"]);
 }
 
 #[test]
@@ -51,7 +54,7 @@ fn a_missing_tid_is_the_main_thread_and_names_filed_under_a_tid_are_found() {
         r#"[{"ph":"M","name":"thread_name","pid":5,"args":{"name":"main"}}, {"ph":"X","ts":0,"dur":1,"pid":5},
             {"ph":"M","name":"thread_name","pid":6,"args":{"name":"worker"}}, {"ph":"X","ts":0,"dur":1,"pid":5,"tid":6}]"#,
     );
-    assert_eq!(titles(&trace), ["Process 5 / main · 5", "Process 5 / worker · 6"]);
+    assert_eq!(titles(&trace), ["Process 5 / main · tid 5", "Process 5 / worker · tid 6"]);
 }
 
 fn shown(outline: &Outline, list: &List) -> Vec<String> {

@@ -29,7 +29,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
         let room = root_size.get().1;
         resized.get().unwrap_or((room * 0.31).min(340.0)).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
     });
-    let shows = move |panel| open.get() && viewer.panel.get() == panel;
+    let shows = move |panel| open.get() && viewer.is_ready() && viewer.panel.get() == panel;
     let tab = move |(panel, title): (Panel, &'static str)| {
         let notes = move || viewer.outline(|outline| outline.summary.notes.len());
         view! {
@@ -52,6 +52,9 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                     action=move || open.update(|open| *open = !*open)
                 />
             </div>
+            <p class="placeholder preview-note" hidden=move || !open.get() || viewer.is_ready()>
+                "This is a rough preview of what has been read. Details, search and the table come when loading ends."
+            </p>
             <div class="panel" role="tabpanel" aria-label="Selection" hidden=move || !shows(Panel::Selection)>
                 <SelectionPanel viewer />
             </div>

@@ -2,14 +2,19 @@
 
 use leptos::prelude::*;
 use spanloom::{
+    analysis::{Direction, Mode, Query},
     model::{Note, Severity},
     view::units::count,
 };
 
-use crate::state::Viewer;
+use crate::{selecting::Move, state::Viewer};
 
-fn note(note: &Note) -> impl IntoView + use<> {
+fn note(viewer: Viewer, note: &Note) -> impl IntoView + use<> {
     let place = format!("{} byte {}", if note.count > 1 { "First at" } else { "At" }, count(note.first_offset));
+    let find_unfinished = move |_| {
+        viewer.search_for(Query { text: "unfinished".into(), mode: Mode::Unfinished });
+        viewer.select(Move::Match(Direction::Forward));
+    };
     view! {
         <li class:warning=note.severity == Severity::Warning>
             <span class="note-count">{count(note.count)} "×"</span>
@@ -20,6 +25,7 @@ fn note(note: &Note) -> impl IntoView + use<> {
                     {note.examples.iter().map(|example| view! { " " <code>{example.clone()}</code> }).collect_view()}
                 </p>
             </div>
+            {note.is_unfinished().then(|| view! { <button class="button" on:click=find_unfinished>"Show them"</button> })}
         </li>
     }
 }
@@ -31,7 +37,7 @@ pub fn NotesPanel(viewer: Viewer) -> impl IntoView {
         if notes.is_empty() {
             view! { <p class="placeholder">"Nothing in this file was skipped or repaired."</p> }.into_any()
         } else {
-            view! { <ul class="notes">{notes.iter().map(note).collect_view()}</ul> }.into_any()
+            view! { <ul class="notes">{notes.iter().map(|it| note(viewer, it)).collect_view()}</ul> }.into_any()
         }
     }
 }

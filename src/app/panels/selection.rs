@@ -9,6 +9,7 @@ use spanloom::{
 use super::{IntervalButtons, Swatch, args::Args, shown_name};
 use crate::{
     icons::{self, IconButton},
+    selecting::Move,
     state::Viewer,
 };
 
@@ -50,7 +51,7 @@ fn facts(Details { brief, category, group, clock_time, .. }: &Details) -> Vec<(&
         ("Category", category.clone()),
         ("Track", brief.track.clone()),
         ("Process", group.clone()),
-        ("In the file", format!("{} µs", microseconds(*clock_time))),
+        ("Timestamp", format!("{} µs", microseconds(*clock_time))),
     ]);
     facts.retain(|(_, text)| !text.is_empty());
     facts
@@ -85,8 +86,8 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
             <h2 class="selection-name">{shown_name(&brief.name)}</h2>
             {is_unfinished.then(|| view! { <span class="tag" title="The trace ends before this slice does">"unfinished"</span> })}
             <span class="panel-actions">
-                <IconButton glyph=icons::LEFT label="Previous in the row (,)" action=move || viewer.go_to_neighbour(Direction::Backward) />
-                <IconButton glyph=icons::RIGHT label="Next in the row (.)" action=move || viewer.go_to_neighbour(Direction::Forward) />
+                <IconButton glyph=icons::LEFT label="Previous in the row (,)" action=move || viewer.select(Move::Neighbour(Direction::Backward)) />
+                <IconButton glyph=icons::RIGHT label="Next in the row (.)" action=move || viewer.select(Move::Neighbour(Direction::Forward)) />
                 <IntervalButtons viewer interval />
             </span>
         </header>
@@ -116,7 +117,7 @@ fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
     let (id, name) = (brief.id, shown_name(&brief.name));
     let go = move |_| {
         viewer.focus();
-        viewer.go_to(id);
+        viewer.select(Move::To(id));
     };
     view! {
         <li>

@@ -11,7 +11,7 @@ use spanloom::{
 use super::{IntervalButtons, Swatch, shown_name};
 use crate::{
     dom::{self, px},
-    follow::Followed,
+    follow::{Followed, Newer},
     icons::{self, Icon},
     state::Viewer,
 };
@@ -31,7 +31,7 @@ pub fn TablePanel(viewer: Viewer, shown: Signal<bool>) -> impl IntoView {
         Some(&before) if before == viewer.generation.get() || !viewer.is_drawn() => before,
         _ => viewer.generation.get(),
     });
-    let table = Followed::new(viewer, move || {
+    let table = Followed::new(viewer, Newer::Overtakes, move || {
         let block = |y: f64| (y / LINE_HEIGHT) as u32 / BLOCK;
         let rows = block(scroll.get()).saturating_sub(1) * BLOCK..(block(scroll.get() + size.get().1) + 2) * BLOCK;
         let is_wanted = shown.get() && viewer.has_trace() && drawn_generation.get() == viewer.generation.get();
@@ -118,7 +118,7 @@ fn line(viewer: Viewer, number: u32, row: &TableRow, busy: f64) -> AnyView {
         view! {
             <span role="cell" class="time" title=exact_time(nanoseconds as i64)>
                 <span>{duration(nanoseconds)}</span>
-                <span class="share" style=("--share", format!("{share:.1}%"))>{format!("{share:.1}%")}</span>
+                <span class="share" title="Of the self times of all slices on all tracks" style=("--share", format!("{share:.1}%"))>{format!("{share:.1}%")}</span>
             </span>
         }
     };
@@ -128,6 +128,9 @@ fn line(viewer: Viewer, number: u32, row: &TableRow, busy: f64) -> AnyView {
                 <button title=row.name.clone()>
                     <Swatch viewer color=Color::of_name(&row.name) />
                     <span>{shown_name(&row.name)}</span>
+                    {(row.unfinished > 0).then(|| view! {
+                        <span class="tag" title="These are counted up to the end of the trace">{count(row.unfinished.into())} " unfinished"</span>
+                    })}
                 </button>
             </span>
             <span role="cell">{count(row.count as u64)}</span>

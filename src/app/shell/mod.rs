@@ -8,6 +8,7 @@ mod welcome;
 
 use js_sys::Array;
 use leptos::prelude::*;
+use spanloom::protocol::CountMatches;
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
@@ -17,13 +18,23 @@ use self::{
     toolbar::Toolbar,
     welcome::Welcome,
 };
-use crate::{dom, keys::Keyboard, panels::Drawer, state::Viewer, timeline::Timeline};
+use crate::{
+    dom,
+    follow::{Followed, Newer},
+    keys::Keyboard,
+    panels::Drawer,
+    state::Viewer,
+    timeline::Timeline,
+};
 
 #[component]
 pub fn Shell(viewer: Viewer) -> impl IntoView {
     dom::follow_color_scheme(viewer.dark);
     let zoom_anchor = StoredValue::new(None);
     let keyboard = Keyboard::new(viewer, zoom_anchor);
+    let matches = Followed::new(viewer, Newer::Overtakes, move || {
+        viewer.view.query().filter(|_| viewer.is_ready()).map(CountMatches)
+    });
     let is_empty = Memo::new(move |_| !viewer.has_trace());
 
     // Entering a child comes before leaving its parent, so the depth is zero only outside.
@@ -72,15 +83,15 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             on:drop=on_drop
         >
             <input type="file" hidden node_ref=viewer.file_input on:change=on_pick />
-            <Toolbar viewer />
+            <Toolbar viewer matches />
             <div class="body">
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
                 <div class="workspace" inert=is_empty>
-                    <Timeline viewer zoom_anchor />
+                    <Timeline viewer matches zoom_anchor />
                     <Drawer viewer />
                 </div>
                 {move || is_empty.get().then(|| view! { <Welcome viewer /> })}
-                <div class="notices">
+                <div class="notices" class:over-preview=move || viewer.has_trace() && !viewer.is_ready()>
                     <ErrorBanner viewer />
                     <LoadProgress viewer />
                 </div>

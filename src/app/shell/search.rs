@@ -11,13 +11,13 @@ use web_sys::KeyboardEvent;
 use crate::{
     follow::Followed,
     icons::{self, Icon, IconButton},
+    selecting::Move,
     state::Viewer,
 };
 
 #[component]
-pub fn SearchBox(viewer: Viewer) -> impl IntoView {
+pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
     let search = viewer.view.search;
-    let matches = Followed::new(viewer, move || viewer.view.query().map(CountMatches));
     let tally = move || {
         matches.latest().map(|total| match (*total, viewer.view.match_number.get()) {
             (0, _) => "No matches".into(),
@@ -31,7 +31,7 @@ pub fn SearchBox(viewer: Viewer) -> impl IntoView {
         viewer.search_for(Query { text, mode: if in_args { Mode::Anywhere } else { Mode::InName } })
     };
     let on_key = move |event: KeyboardEvent| match event.key().as_str() {
-        "Enter" => viewer.go_to_match(if event.shift_key() { Direction::Backward } else { Direction::Forward }),
+        "Enter" => viewer.select(Move::Match(if event.shift_key() { Direction::Backward } else { Direction::Forward })),
         "Escape" => viewer.focus(),
         _ => {}
     };
@@ -58,8 +58,8 @@ pub fn SearchBox(viewer: Viewer) -> impl IntoView {
                 >
                     "args"
                 </button>
-                <IconButton glyph=icons::UP label="Previous match (Shift+Enter)" action=move || viewer.go_to_match(Direction::Backward) />
-                <IconButton glyph=icons::DOWN label="Next match (Enter)" action=move || viewer.go_to_match(Direction::Forward) />
+                <IconButton glyph=icons::UP label="Previous match (Shift+Enter)" action=move || viewer.select(Move::Match(Direction::Backward)) />
+                <IconButton glyph=icons::DOWN label="Next match (Enter)" action=move || viewer.select(Move::Match(Direction::Forward)) />
                 <IconButton glyph=icons::CLOSE label="Clear the search" action=move || viewer.search_for(Query::default()) />
             </span>
         </div>

@@ -24,11 +24,17 @@ pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
     }
 }
 
-fn stage(&Progress { done, total, .. }: &Progress) -> String {
-    match total {
+fn stage(&Progress { read, total, elapsed, .. }: &Progress) -> String {
+    let (done, seconds) = (read.file_bytes as f64, elapsed / 1000.0);
+    match total.map(|total| total as f64) {
         None => "Downloading…".into(),
         Some(total) if done >= total => "Building the timeline…".into(),
-        Some(total) => format!("{} of {}", bytes(done as f64), bytes(total as f64)),
+        Some(total) if done == 0.0 || seconds == 0.0 => format!("0 B of {}", bytes(total)),
+        Some(total) => {
+            let left = (seconds * (total / done - 1.0)).ceil();
+            let left = if left < 100.0 { format!("{left} s") } else { format!("{:.0} min", left / 60.0) };
+            format!("{} of {} · {}/s · {left} left", bytes(done), bytes(total), bytes(done / seconds))
+        }
     }
 }
 
@@ -36,7 +42,7 @@ fn stage(&Progress { done, total, .. }: &Progress) -> String {
 pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
     let progress = viewer.loader.progress;
     let is_loading = Memo::new(move |_| progress.with(Option::is_some));
-    let percent = move || progress.get().and_then(|it| Some(100 * it.done / it.total?.max(1))).unwrap_or(0);
+    let percent = move || progress.get().and_then(|it| Some(100 * it.read.file_bytes / it.total?.max(1))).unwrap_or(0);
     move || {
         is_loading.get().then(|| {
             view! {
@@ -48,7 +54,7 @@ pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
                         </div>
                         <p class="muted">{move || progress.get().as_ref().map(stage)}</p>
                     </div>
-                    <button class="button" on:click=move |_| viewer.loader.cancel()>"Cancel"</button>
+                    <button class="button" on:click=move |_| viewer.cancel_load()>"Cancel"</button>
                 </div>
             }
         })

@@ -4,11 +4,13 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::Summary,
     model::Severity,
+    protocol::CountMatches,
     view::units::{counted, duration},
 };
 
 use super::search::SearchBox;
 use crate::{
+    follow::Followed,
     icons::{self, Icon, IconButton},
     state::{Panel, Viewer},
 };
@@ -20,7 +22,7 @@ fn contents(summary: &Summary) -> String {
 }
 
 #[component]
-pub fn Toolbar(viewer: Viewer) -> impl IntoView {
+pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
     let name = move || viewer.trace.get().map(|trace| trace.name.clone());
     let notes = move || viewer.outline(|outline| outline.summary.notes.len());
     let warns =
@@ -30,7 +32,7 @@ pub fn Toolbar(viewer: Viewer) -> impl IntoView {
     view! {
         <header class="toolbar">
             <span class="brand">
-                <img src=viewer.loader.asset("icon.svg") alt="" />
+                <img src=viewer.asset("icon.svg") alt="" />
                 <span>"Spanloom"</span>
             </span>
             <button class="button" title="Open a file (Ctrl+O)" aria-label="Open a file" on:click=move |_| viewer.pick_file()>
@@ -39,9 +41,9 @@ pub fn Toolbar(viewer: Viewer) -> impl IntoView {
             </button>
             <span class="file">
                 <span class="file-name" title=name>{name}</span>
-                <span class="file-contents">{move || viewer.outline(|outline| contents(&outline.summary))}</span>
+                <span class="file-contents">{move || viewer.outline(|outline| if viewer.is_ready() { contents(&outline.summary) } else { "preview".into() })}</span>
             </span>
-            <SearchBox viewer />
+            <SearchBox viewer matches />
             <button
                 class="button"
                 title="Draw the arrows of all flows, not only the selection's"

@@ -19,7 +19,7 @@ const EXAMPLES: [(&str, &str, &str); 3] = [
 #[component]
 pub fn Welcome(viewer: Viewer) -> impl IntoView {
     let example = move |(file, title, description): (&'static str, &'static str, &'static str)| {
-        let open = move |_| viewer.open_for_user(&Array::of1(&viewer.loader.asset(&format!("examples/{file}")).into()));
+        let open = move |_| viewer.open_for_user(&Array::of1(&viewer.asset(&format!("examples/{file}")).into()));
         view! {
             <button class="example" on:click=open>
                 <strong>{title}</strong>

@@ -7,7 +7,7 @@ use spanloom::{
     analysis::{GroupOutline, TrackKind},
     view::{
         layout::{Entry, FOLDED_ROWS, PlacedTrack},
-        units::{count, counted, short_value},
+        units::{count, counted, short_value, value},
     },
 };
 
@@ -118,6 +118,9 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
     let is_folded = placed.rows < track.rows;
     let remark = match track.kind {
         TrackKind::Counter(it) if it.min == it.max => Some(short_value(it.max)),
+        TrackKind::Counter(it) if short_value(it.min) == short_value(it.max) => {
+            Some(format!("{} to {}", value(it.min), value(it.max)))
+        }
         TrackKind::Counter(it) => Some(format!("{} to {}", short_value(it.min), short_value(it.max))),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         _ => (is_pinned && placed.rows > 1).then(|| group.name.clone()),
@@ -144,7 +147,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
             <span class="fold">{fold_button}</span>
             <span class="track-title" title=format!("{} {}\n{} {}", track.name, track.detail, group.name, group.detail)>
                 <span class="track-name">
-                    <span class="name"><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
+                    <span class="name" role="img" aria-label=track.name.clone()><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
                     <span class="muted">{track.detail.clone()}</span>
                 </span>
                 <span class="track-remark muted">{remark}</span>

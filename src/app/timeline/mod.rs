@@ -14,6 +14,7 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
+    protocol::CountMatches,
     scene::{SceneRequest, Window},
     view::{
         layout::Layout,
@@ -30,7 +31,7 @@ use self::{
 };
 use crate::{
     dom::{self, Splitter, px},
-    follow::Followed,
+    follow::{Followed, Newer},
     state::Viewer,
 };
 
@@ -45,7 +46,11 @@ struct Stage {
 }
 
 #[component]
-pub fn Timeline(viewer: Viewer, zoom_anchor: StoredValue<Option<f64>>) -> impl IntoView {
+pub fn Timeline(
+    viewer: Viewer,
+    matches: Followed<CountMatches>,
+    zoom_anchor: StoredValue<Option<f64>>,
+) -> impl IntoView {
     let (view, node) = (viewer.view, NodeRef::<Div>::new());
     let (size, pixel_ratio, resized) = (dom::size_of(node), dom::pixel_ratio(), RwSignal::new(None));
     let header_width = Memo::new(move |_| {
@@ -62,12 +67,15 @@ pub fn Timeline(viewer: Viewer, zoom_anchor: StoredValue<Option<f64>>) -> impl I
         pinned_scroll: view.pinned_scroll.get(),
         main_scroll: view.main_scroll.get(),
     });
-    let scene = Followed::new(viewer, move || {
-        viewer.has_trace().then(|| viewport.get().scene_request(view.query(), view.all_arrows.get()))
+    // A scene never waits for a search: it uses the last one that is done.
+    let search = move || matches.answered().map(|counted| counted.0);
+    let scene = Followed::new(viewer, Newer::Waits, move || {
+        viewer.has_trace().then(|| viewport.get().scene_request(search(), view.all_arrows.get()))
     });
     let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);
-    viewer.drawn.set(Some(paint::keep_painted(stage, pointer.hovered)));
+    let is_painted = paint::keep_painted(stage, pointer.hovered);
+    viewer.drawn.set(Some(Signal::derive(move || matches.is_current() && is_painted.get())));
     Effect::watch(
         move || viewer.reveal_selection.track(),
         move |_, _, _| untrack(|| scroll_to_selection(stage)),

@@ -9,7 +9,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::Stage;
-use crate::dom;
+use crate::{dom, selecting::Move};
 
 type Position = (f64, f64);
 
@@ -43,7 +43,7 @@ pub(super) struct Pointer {
 
 impl Stage {
     fn hit(self, (x, y): Position) -> Option<Hit> {
-        self.viewport.get().hit(&*self.scene.latest()?, x, y)
+        self.viewport.get().hit(&*self.scene.latest().filter(|_| self.viewer.is_ready())?, x, y)
     }
 
     /// If `x` is on an edge of the selected range, the time of its other edge.
@@ -161,7 +161,7 @@ impl Pointer {
         let mark =
             viewer.view.marks.get().iter().map(|mark| mark.interval).rfind(is_under).filter(|_| y < RULER_HEIGHT);
         match (self.stage.hit((x, y)), mark) {
-            (Some(hit), _) => viewer.select(hit.id, |_| {}),
+            (Some(hit), _) => viewer.select(Move::Click(hit.id)),
             (None, Some(mark)) => viewer.select_range(mark),
             (None, None) => viewer.clear_selection(),
         }
@@ -170,7 +170,7 @@ impl Pointer {
     pub fn double_click(self, event: &MouseEvent) {
         let viewer = self.stage.viewer;
         if let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) {
-            viewer.select(hit.id, move |interval| viewer.zoom_to(interval));
+            viewer.select(Move::Fit(hit.id));
         }
     }
 

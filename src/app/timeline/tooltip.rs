@@ -10,7 +10,7 @@ use spanloom::{
 use super::{Stage, pointer::Pointer};
 use crate::{
     dom::px,
-    follow::Followed,
+    follow::{Followed, Newer},
     panels::{Swatch, shown_name},
 };
 
@@ -29,7 +29,7 @@ fn figures(brief: &Brief) -> (String, String) {
 #[component]
 pub(super) fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl IntoView {
     let viewer = stage.viewer;
-    let brief = Followed::new(viewer, move || pointer.hovered.get().map(|hit| BriefOf(hit.id)));
+    let brief = Followed::new(viewer, Newer::Waits, move || pointer.hovered.get().map(|hit| BriefOf(hit.id)));
     let brief = Memo::new(move |_| brief.latest().and_then(|brief| Option::clone(&brief)));
     // It slides from right of the pointer to left of it as the pointer crosses the stage, so it always fits.
     let placement = Memo::new(move |_| {

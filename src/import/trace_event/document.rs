@@ -4,9 +4,9 @@
 
 use super::{
     BYTE_ORDER_MARK,
-    events::Interpreter,
+    events::{self, Interpreter},
     fields::{Field, Fields, Object},
-    problems::{CUT_SHORT, DAMAGED, MENDED, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
+    problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
     stencils::Stencils,
 };
 use crate::{
@@ -50,6 +50,7 @@ pub struct Document {
     offset: u64,
     place: Place,
     lost: Option<Lost>,
+    time_base: Option<i64>,
 }
 
 impl Document {
@@ -74,15 +75,41 @@ impl Document {
                 Err(Stop::Incomplete) => self.lose(bytes, at, Some(&TOO_LARGE), builder),
                 Err(Stop::Malformed) => self.lose(bytes, at, Some(&DAMAGED), builder),
             };
+            let searched = self.lost.map_or(0, |lost| self.offset + at as u64 - lost.since);
+            if builder.tally.events == 0 && (builder.tally.strangers > MOST_STRANGERS || searched > MOST_SEARCHED_BYTES)
+            {
+                return Err(ImportError::NoEvents);
+            }
         }
         self.offset += at as u64;
-        let searched = self.lost.map_or(0, |lost| self.offset - lost.since);
-        if self.interpreter.events == 0
-            && (self.interpreter.strangers > MOST_STRANGERS || searched > MOST_SEARCHED_BYTES)
-        {
-            return Err(ImportError::NoEvents);
-        }
         Ok(at)
+    }
+
+    /// For [`Self::read_run`], on text that starts at `offset` in the whole.
+    pub fn starting_at(offset: u64) -> Self {
+        Self { offset, ..Self::default() }
+    }
+
+    /// Reads objects from `at` until anything else comes. Returns where that is, and whether it is only the
+    /// end of `bytes`.
+    pub fn read_run(&mut self, bytes: &[u8], mut at: usize, builder: &mut Builder) -> (usize, bool) {
+        loop {
+            repeat(|| self.familiar_event(bytes, at, builder).map(|next| at = next).is_some());
+            match bytes
+                .get(at)
+                .map(|&byte| if byte == b'{' { self.object(bytes, at, builder) } else { Err(Stop::Malformed) })
+            {
+                Some(Ok(end)) if self.place == Place::Outside => at = skip_separators(bytes, end),
+                None | Some(Err(Stop::Incomplete)) => return (at, true),
+                Some(_) => return (at, false),
+            }
+        }
+    }
+
+    /// Passes over a run of objects, unless it is searching: then what starts here is not known to be an event.
+    pub fn skip(&mut self, len: usize) -> bool {
+        self.offset += if self.lost.is_none() { len as u64 } else { 0 };
+        self.lost.is_none()
     }
 
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
@@ -91,7 +118,7 @@ impl Document {
             None if self.place == Place::Events => builder.notes.add(&UNCLOSED, self.offset, ""),
             _ => {}
         }
-        self.interpreter.finish(self.lost.is_some(), builder)
+        events::verdict(self.lost.is_some(), builder)
     }
 
     /// Without a `problem`, the value at `at` runs to the end of the file.
@@ -167,7 +194,13 @@ impl Document {
             Err(Stop::Incomplete) => return Err(Stop::Incomplete),
             _ => mended_value_end(bytes, value, first)?,
         };
-        let holds_data = matches!(key, b"systemTraceEvents" | b"samples" | b"powerTraceAsString" | b"traceEvents");
+        if let (b"baseTimeNanoseconds", Some(base)) = (key, crate::json::parse_integer(contents(&bytes[value..end])))
+            && *self.time_base.get_or_insert(base) != base
+        {
+            builder.notes.add(&SEVERAL_BASES, self.offset + at as u64, "");
+        }
+        let holds_data =
+            matches!(key, b"systemTraceEvents" | b"samples" | b"stackFrames" | b"powerTraceAsString" | b"traceEvents");
         if holds_data && !is_hollow(&bytes[value..end]) {
             builder.notes.add(&UNREAD_SECTION, self.offset + at as u64, &String::from_utf8_lossy(key));
         }
@@ -187,9 +220,7 @@ impl Document {
             Err(Stop::Malformed) => fields.scan_mending(bytes, at)?,
             object => object?,
         };
-        let is_event =
-            !fields[Field::Phase].is_empty() && (!fields[Field::Time].is_empty() || &fields[Field::Phase] == b"\"M\"");
-        if !is_event && matches!(object, Object::Closed(_)) {
+        if !fields.look_like_an_event() && matches!(object, Object::Closed(_)) {
             return Err(Stop::Malformed);
         }
         if lost.at_the_end {

@@ -6,7 +6,8 @@ use super::{
     fields::{Field, Fields},
     metadata,
     problems::{
-        BAD_COUNTER, BAD_DURATION, BAD_TIME, FLOW_WITHOUT_ID, NO_PHASE, TIME_RANGE, UNKNOWN_COLOR, UNKNOWN_PHASE,
+        ASYNC_FLOW, ASYNC_WITHOUT_ID, BAD_COUNTER, BAD_DURATION, BAD_TIME, FLOW_WITHOUT_ID, NO_PHASE, TIME_RANGE,
+        UNKNOWN_COLOR, UNKNOWN_PHASE,
     },
     recent::Recent,
     values,
@@ -16,30 +17,26 @@ use crate::{
     json::{self, Scaled, contents, to_text},
     model::{
         Binding, Builder, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Note, Operation, Problem, Scope, Severity,
-        ThreadId,
+        StringId, Tally, ThreadId,
     },
 };
 
 #[derive(Default)]
 pub struct Interpreter {
-    /// Objects with a phase, and objects without.
-    pub events: u64,
-    pub strangers: u64,
-    /// Events skipped for their times, and events whose times were read.
-    mistimed: u64,
-    timed: u64,
     threads: Recent<ThreadId>,
     labels: Recent<LabelId>,
+    /// By the name of the event and the key in its args.
+    series: Recent<StringId>,
 }
 
 impl Interpreter {
     #[inline(never)]
     pub fn event(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) {
         if fields[Field::Phase].is_empty() {
-            self.strangers += 1;
+            builder.tally.strangers += 1;
             return builder.notes.add(&NO_PHASE, offset, &to_text(&fields[Field::Name]));
         }
-        self.events += 1;
+        builder.tally.events += 1;
         let outcome = match *contents(&fields[Field::Phase]) {
             [b'M'] => return metadata::apply(fields, owner(fields, offset, builder), offset, builder),
             [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
@@ -47,29 +44,15 @@ impl Interpreter {
             }
             [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => time(fields)
                 .map(|time| operation(phase, fields, self.describe(fields, time, true, offset, builder), builder)),
-            [b'C'] => counter(fields, offset, builder),
-            _ => return builder.notes.add(&UNKNOWN_PHASE, offset, &describe_phase(&fields[Field::Phase])),
+            [b'C'] => self.counter(fields, offset, builder),
+            _ => return unshown(&fields[Field::Phase], offset, builder),
         };
         match outcome {
-            Ok(()) => self.timed += 1,
+            Ok(()) => builder.tally.timed += 1,
             Err(problem) => {
-                self.mistimed += 1;
+                builder.tally.mistimed += 1;
                 builder.notes.add(problem, offset, &to_text(&fields[Field::Name]));
             }
-        }
-    }
-
-    /// Refuses a file that would open as an empty page with no reason in sight.
-    pub fn finish(&self, ends_in_damage: bool, builder: &Builder) -> Result<(), ImportError> {
-        let reasons = || {
-            let warnings = builder.notes.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
-            ImportError::NothingReadable(warnings.map(|note| Note::message(&note)).collect::<Vec<_>>().join(" "))
-        };
-        match (self.events, self.timed, self.mistimed) {
-            (0, ..) if ends_in_damage && self.strangers == 0 => Err(reasons()),
-            (0, ..) => Err(ImportError::NoEvents),
-            (_, 0, 1..) => Err(reasons()),
-            _ => Ok(()),
         }
     }
 
@@ -97,6 +80,39 @@ impl Interpreter {
         }
         if !fields[Field::BindId].is_empty() {
             carried_flow(fields, thread, event, builder);
+        }
+        Ok(())
+    }
+
+    /// Each member of the args is a series of its own.
+    #[inline(never)]
+    fn counter(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+        let (time, name) = (time(fields)?.round(), &fields[Field::Name]);
+        let known = self.threads.get(&fields[Field::Tid], &fields[Field::Pid]);
+        let thread = known.unwrap_or_else(|| self.unfamiliar_thread(fields, offset, builder));
+        let mut series = json::members(&fields[Field::Args]);
+        let mut is_empty = true;
+        for (key, value) in &mut series {
+            is_empty = false;
+            let Some(value) = values::number(value) else {
+                let title = series_title(fields, key, offset, builder);
+                builder.notes.add(&BAD_COUNTER, offset, &title);
+                continue;
+            };
+            let has_id = id(fields).is_some();
+            let title = self.series.get(name, key).filter(|_| !has_id).unwrap_or_else(|| {
+                let title = series_title(fields, key, offset, builder);
+                let title = builder.labels.intern_string(&title);
+                if !has_id && values::is_valid(name) {
+                    self.series.insert(name, key, title);
+                }
+                title
+            });
+            let counter = builder.counter(builder.process_of(thread), title);
+            builder.reading(counter, time, value, offset);
+        }
+        if is_empty || !series.reached_the_end() {
+            builder.notes.add(&BAD_COUNTER, offset, &to_text(name));
         }
         Ok(())
     }
@@ -144,6 +160,20 @@ impl Interpreter {
     }
 }
 
+/// Refuses a file that would open as an empty page with no reason in sight.
+pub fn verdict(ends_in_damage: bool, builder: &Builder) -> Result<(), ImportError> {
+    let reasons = || {
+        let warnings = builder.notes.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
+        ImportError::NothingReadable(warnings.map(|note| Note::message(&note)).collect::<Vec<_>>().join(" "))
+    };
+    match builder.tally {
+        Tally { timed: 1.., .. } => Ok(()),
+        Tally { mistimed: 1.., .. } => Err(reasons()),
+        Tally { strangers: 0, .. } if ends_in_damage => Err(reasons()),
+        _ => Err(ImportError::NoEvents),
+    }
+}
+
 /// An error is why the event was skipped.
 type Outcome<T = ()> = Result<T, &'static Problem>;
 
@@ -163,7 +193,8 @@ fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Ou
     match json::parse_scaled(contents(&fields[Field::Duration])) {
         Some(duration) if duration.round() >= 0 => Ok(Some(in_range(start.plus(duration))?.round().max(start.round()))),
         // Perfetto writes -1 for a slice that did not end.
-        _ if matches!(&fields[Field::Duration], b"" | b"null" | b"-1") => Ok(None),
+        Some(duration) if duration.round() == -1000 => Ok(None),
+        _ if matches!(&fields[Field::Duration], b"" | b"null") => Ok(None),
         _ => {
             builder.notes.add(&BAD_DURATION, offset, &to_text(&fields[Field::Name]));
             Ok(Some(start.round()))
@@ -192,11 +223,11 @@ fn pair_key(args: &[u8]) -> Option<u32> {
 /// The event's id, and whether it means something only within its process.
 #[inline]
 fn id<'a>(fields: &'a Fields) -> Option<(&'a [u8], bool)> {
-    if fields[Field::Id2].is_empty() {
-        return (!fields[Field::Id].is_empty()).then_some((&fields[Field::Id], false));
-    }
-    let scoped = |scope, is_local| values::member(&fields[Field::Id2], scope).map(|id| (id, is_local));
-    scoped("local", true).or_else(|| scoped("global", false))
+    let given = |token: &&[u8]| !matches!(*token, b"" | b"null");
+    let scoped = |scope, is_local| values::member(&fields[Field::Id2], scope).filter(given).map(|id| (id, is_local));
+    let id2 =
+        if fields[Field::Id2].is_empty() { None } else { scoped("local", true).or_else(|| scoped("global", false)) };
+    id2.or(Some(&fields[Field::Id]).filter(given).map(|id| (id, false)))
 }
 
 fn flow(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
@@ -229,8 +260,14 @@ fn operation(phase: u8, fields: &Fields, event: Event, builder: &mut Builder) {
     let (pid, tid) = (contents(&fields[Field::Pid]), contents(&fields[Field::Tid]));
     let (id, within) = match id(fields) {
         Some((id, is_local)) => (values::id(id), if is_local { [pid, &[]] } else { [&[][..]; 2] }),
-        None => (0, [pid, tid]),
+        None => {
+            builder.notes.add(&ASYNC_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name]));
+            (0, [pid, tid])
+        }
     };
+    if values::is_true(&fields[Field::FlowIn]) || values::is_true(&fields[Field::FlowOut]) {
+        builder.notes.add(&ASYNC_FLOW, event.offset, &to_text(&fields[Field::Name]));
+    }
     // The old kind never nests, so there the name is part of the id.
     let name = if matches!(phase, b'b' | b'e' | b'n') { &[][..] } else { &fields[Field::Name] };
     let id = values::hash((id, within, &fields[Field::Category], &fields[Field::IdScope], name));
@@ -245,40 +282,21 @@ fn operation(phase: u8, fields: &Fields, event: Event, builder: &mut Builder) {
     builder.operation_edge(Operation { id, process }, event, edge);
 }
 
-/// Each member of the args is a series of its own.
-#[inline(never)]
-fn counter(fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
-    let time = time(fields)?.round();
-    let (pid, _) = owner(fields, offset, builder);
-    let process = builder.process(pid);
+/// What the track of one series of a counter is called.
+fn series_title(fields: &Fields, key: &[u8], offset: u64, builder: &mut Builder) -> String {
     let name = values::string(&fields[Field::Name], offset, builder);
     let mut title = builder.labels.text(name).to_owned();
     if let Some((id, _)) = id(fields) {
         title = format!("{title} [{}]", to_text(id));
     }
-    let stem = title.len();
-
-    let mut series = json::members(&fields[Field::Args]).peekable();
-    if series.peek().is_none() {
-        builder.notes.add(&BAD_COUNTER, offset, &title);
+    if contents(key) != b"value" {
+        title.extend([" ", &to_text(key)]);
     }
-    for (key, value) in series {
-        title.truncate(stem);
-        if contents(key) != b"value" && contents(key) != contents(&fields[Field::Name]) {
-            title.extend([" ", &to_text(key)]);
-        }
-        let Some(value) = values::number(value) else {
-            builder.notes.add(&BAD_COUNTER, offset, &title);
-            continue;
-        };
-        let name = builder.labels.intern_string(title.trim());
-        let counter = builder.counter(process, name);
-        builder.reading(counter, time, value, offset);
-    }
-    Ok(())
+    title.trim().into()
 }
 
-fn describe_phase(token: &[u8]) -> String {
+#[inline(never)]
+fn unshown(token: &[u8], offset: u64, builder: &mut Builder) {
     let meaning = match contents(token) {
         b"P" => " (samples)",
         b"N" | b"O" | b"D" => " (objects)",
@@ -287,5 +305,7 @@ fn describe_phase(token: &[u8]) -> String {
         b"(" | b")" => " (contexts)",
         _ => "",
     };
-    format!("phase {}{meaning}", to_text(token))
+    // A file of nothing but samples is a trace all the same.
+    builder.tally.timed += u64::from(!meaning.is_empty());
+    builder.notes.add(&UNKNOWN_PHASE, offset, &format!("phase {}{meaning}", to_text(token)));
 }

@@ -77,6 +77,11 @@ impl<'a> Fields<'a> {
         self.0[field as usize] = token;
     }
 
+    /// For telling an event from other objects when the place in the file says nothing.
+    pub fn look_like_an_event(&self) -> bool {
+        !self[Field::Phase].is_empty() && (!self[Field::Time].is_empty() || &self[Field::Phase] == b"\"M\"")
+    }
+
     /// Reads the object whose brace is at `start`, and tells `found` where each value lies.
     pub fn scan(
         &mut self,

@@ -6,6 +6,7 @@ mod document;
 mod events;
 mod fields;
 mod metadata;
+mod piece;
 mod problems;
 mod recent;
 mod stencils;
@@ -14,11 +15,12 @@ mod values;
 use self::document::Document;
 use super::{
     ImportError,
-    formats::{Format, Reader},
+    formats::{Method, Reader},
 };
 use crate::model::Builder;
 
-pub(super) const FORMAT: Format = Format { name: "chrome-json", reader: || Box::<TraceEventReader>::default() };
+pub(super) const METHOD: Method =
+    Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default(), read_piece: piece::read };
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -30,6 +32,12 @@ pub(super) fn sniff(head: &[u8]) -> bool {
         (marks.next(), marks.next()),
         (Some(b'['), Some(b'{' | b']' | b',') | None) | (Some(b'{'), Some(b'"' | b'}') | None)
     )
+}
+
+/// For a file that starts with something else, such as a line of a log or half an event.
+pub(super) fn sniff_past_junk(head: &[u8]) -> bool {
+    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    has("\"ph\":") && has("\"ts\":") || has("\"traceEvents\":")
 }
 
 /// Holds the part of an event that is left at the end of one piece of the file until the next completes it.
@@ -67,6 +75,15 @@ impl Reader for TraceEventReader {
         self.unread.extend_from_slice(&bytes[read..]);
         self.retry_at = Self::retry_length(self.unread.len());
         Ok(())
+    }
+
+    fn skip(&mut self, len: usize, builder: &mut Builder) -> Result<bool, ImportError> {
+        // Looking again at a huge unfinished value for every piece of it would take quadratic time.
+        if self.unread.len() <= len {
+            let read = self.document.read(&self.unread, false, builder)?;
+            self.unread.drain(..read);
+        }
+        Ok(self.unread.is_empty() && self.document.skip(len))
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {

@@ -36,3 +36,10 @@ pub const UNKNOWN_COLOR: Problem =
     Problem::info("unknown-color", "Events with an unknown \"cname\" are coloured by name.");
 pub const UNREAD_SECTION: Problem =
     Problem::info("unread-section", "Sections of the file other than its events hold data that is not shown.");
+pub const ASYNC_WITHOUT_ID: Problem =
+    Problem::warning("async-without-id", "Async events without an id were paired by name on their thread.");
+pub const ASYNC_FLOW: Problem = Problem::info("async-flow", "Flows that ride on async events have no arrow.");
+pub const SEVERAL_BASES: Problem = Problem::warning(
+    "several-time-bases",
+    "The file joins traces with different values of \"baseTimeNanoseconds\". Their times are shown as written, not aligned.",
+);

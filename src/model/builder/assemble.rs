@@ -19,10 +19,13 @@ use crate::{
     store::{Packed, Sorter, for_each, sorted_by},
 };
 
-const UNFINISHED: Problem = Problem::info(
-    "unfinished",
-    "Slices that never end run to the end of the trace: the recording stopped first, or the program was stuck.",
+const LONG_TRACE: Problem = Problem::warning(
+    "long-trace",
+    "The trace spans over a year. Its earliest event may have a time of zero, or come from another clock.",
 );
+const YEAR: i64 = 365 * 86_400 * 1_000_000_000;
+const BORROWED_NAME: Problem =
+    Problem::info("borrowed-name", "Threads were given names that the file records with their id as a process's.");
 
 /// What the steps of assembly share.
 pub(super) struct Assembly {
@@ -32,23 +35,34 @@ pub(super) struct Assembly {
     pub flows: Flows,
     trace_end: i64,
     totals: Totals,
+    /// The time and offset of the earliest event that is shown. One that is skipped must not stretch the trace.
+    earliest: (i64, u64),
 }
 
 impl Assembly {
     #[inline]
     pub fn count_slice(&mut self, span: Span) -> Slice {
         let slice = span.to_slice(self.trace_end);
+        self.note_time(span.start, span.offset);
         self.totals.slices += 1;
         self.totals.slice_duration += i128::from(slice.duration);
         if slice.is_unfinished() {
-            self.notes.add(&UNFINISHED, span.offset, self.labels.name(span.label));
+            self.notes.add(&Problem::UNFINISHED, span.offset, self.labels.name(span.label));
         }
         slice
+    }
+
+    #[inline(always)]
+    fn note_time(&mut self, time: i64, offset: u64) {
+        if time < self.earliest.0 {
+            self.earliest = (time, offset);
+        }
     }
 
     pub fn instants_row(&mut self, instants: Sorter<Span>) -> Option<Row> {
         let mut row = Packed::default();
         for_each(instants.into_sorted(), |span| {
+            self.note_time(span.start, span.offset);
             let instant = span.to_slice(self.trace_end);
             self.totals.instants += u64::from(!instant.is_step());
             row.push(instant);
@@ -75,9 +89,8 @@ struct Members {
 
 impl Builder {
     pub fn finish(mut self, format: &'static str) -> Source {
-        self.compact();
-        self.args.seal();
-        self.adopt_misfiled_names();
+        self.seal();
+        self.lend_names();
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
         let mut assembly = Assembly {
             pairer: Pairer::new(&self.labels),
@@ -86,6 +99,7 @@ impl Builder {
             notes: self.notes,
             trace_end: span.end,
             totals: Totals::default(),
+            earliest: (span.end, 0),
         };
 
         let members = |process| Members { process, threads: Vec::new(), counters: Vec::new(), operations: Vec::new() };
@@ -93,8 +107,12 @@ impl Builder {
         for (index, thread) in self.threads.into_iter().enumerate() {
             processes[thread.process.index()].threads.push((ThreadId::new(index), thread));
         }
-        for (process, name, readings) in self.counters {
-            let points: Packed<_> = readings.into_sorted().map(|it| Point { time: it.time, value: it.value }).collect();
+        for (process, name, readings) in self.counters.into_iter().filter(|counter| !counter.2.is_empty()) {
+            let points: Packed<_> = readings
+                .into_sorted()
+                .inspect(|it| assembly.note_time(it.time, it.offset))
+                .map(|it| Point { time: it.time, value: it.value })
+                .collect();
             assembly.totals.counter_points += points.len() as u64;
             let track = named_track(assembly.labels.text(name), Content::Counter(Counter::new(points)));
             processes[process.index()].counters.push(track);
@@ -105,24 +123,28 @@ impl Builder {
         let processes = sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
-        let mut groups = vec![Group { name: "Whole trace".into(), detail: String::new(), tracks: 0..tracks.len() }];
+        let mut groups = vec![Group { name: "All processes".into(), detail: String::new(), tracks: 0..tracks.len() }];
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { labels, mut notes, flows, totals, .. } = assembly;
+        let Assembly { labels, mut notes, flows, totals, earliest, .. } = assembly;
+        let span = Interval { start: earliest.0, ..span };
+        if span.duration() > YEAR {
+            notes.add(&LONG_TRACE, earliest.1, "");
+        }
         let links = flows.into_links(&labels, &mut notes);
         Source { format, span, groups, tracks, links, labels, args: self.args, notes: notes.to_sorted(), totals }
     }
 
-    /// Some writers name a thread as if it were the only one of a process whose id is the thread's.
-    fn adopt_misfiled_names(&mut self) {
-        let is_own_process =
-            |thread: &&StagedThread| self.processes[thread.process.index()].identity.key == thread.identity.key;
-        let spare = self.threads.iter().filter(|thread| thread.is_empty()).filter(is_own_process);
+    fn lend_names(&mut self) {
+        let lenders = self.threads.iter().filter(|thread| thread.is_empty());
         let names: HashMap<Key, _> =
-            spare.filter_map(|thread| Some((thread.identity.key, thread.identity.name?))).collect();
-        for identity in self.threads.iter_mut().map(|thread| &mut thread.identity) {
-            identity.name = identity.name.or_else(|| names.get(&identity.key).copied());
+            lenders.filter_map(|it| Some((it.identity.key, (it.identity.name?, it.lends_name_at?)))).collect();
+        for thread in self.threads.iter_mut().filter(|thread| thread.identity.name.is_none() && !thread.is_empty()) {
+            if let Some(&(name, offset)) = names.get(&thread.identity.key) {
+                thread.identity.name = Some(name);
+                self.notes.add(&BORROWED_NAME, offset, self.labels.text(name));
+            }
         }
     }
 }
@@ -133,7 +155,7 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
     tracks.extend(assembly.instants_track("Process events", process.instants));
 
     for (id, thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
-        let (name, detail) = thread.identity.name_and_detail("Thread", &assembly.labels);
+        let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
         let rows = thread::lay_out(id, thread, assembly);
         if !rows.is_empty() {
             assembly.flows.set_track(id, tracks.len());
@@ -144,7 +166,7 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
         tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
     }
 
-    let (mut name, detail) = process.identity.name_and_detail("Process", &assembly.labels);
+    let (mut name, detail) = process.identity.name_and_detail("Process", "pid", &assembly.labels);
     let tags: Vec<_> =
         process.tags.iter().map(|&tag| assembly.labels.text(tag).trim()).filter(|tag| !tag.is_empty()).collect();
     if !tags.is_empty() {

@@ -9,27 +9,25 @@ use crate::{
 const UNMATCHED: Problem = Problem::info("unmatched-flow", "Flow events whose other end is missing have no arrow.");
 const UNBOUND: Problem = Problem::warning("unbound-flow", "Flow events that lie in no slice have no arrow.");
 
+const MISMATCHED: Problem = Problem::info(
+    "mismatched-flow",
+    "Flows whose start and end differ in name, or come in the wrong order, were joined by their id alone.",
+);
+
 /// Where a slice is, in terms that are known before its thread's rows and the order of tracks are.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    thread: ThreadId,
-    /// 0 for the instants; then nested rows (odd) and extra rows (even) take turns.
-    slot: u32,
-    index: u32,
+    pub thread: ThreadId,
+    /// [`Place::INSTANTS`], [`Place::NESTED`], or an extra lane counted on from there.
+    pub lane: u32,
+    pub depth: u32,
+    pub index: u32,
 }
 
 impl Place {
-    pub fn instant(thread: ThreadId, index: u32) -> Self {
-        Self { thread, slot: 0, index }
-    }
-
-    pub fn nested(thread: ThreadId, depth: u32, index: u32) -> Self {
-        Self { thread, slot: 2 * depth + 1, index }
-    }
-
-    pub fn extra(thread: ThreadId, lane: u32, index: u32) -> Self {
-        Self { thread, slot: 2 * lane + 2, index }
-    }
+    pub const INSTANTS: u32 = 0;
+    pub const NESTED: u32 = 1;
+    pub const FIRST_EXTRA: u32 = 2;
 }
 
 record! {
@@ -43,8 +41,11 @@ record! {
         label: LabelId,
         /// None if it lies in no slice.
         thread: Option<ThreadId>,
-        slot: u32,
+        /// The lane above the depth.
+        slot: u64,
         index: u32,
+        /// How much later than `time` the arrow attaches.
+        delay: i64,
     }
 }
 
@@ -56,11 +57,11 @@ impl Ordered for Bound {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct ThreadPosition {
     track: u32,
-    first_nested_row: u32,
-    first_extra_row: u32,
+    /// The first row of each lane.
+    lanes: Vec<u32>,
 }
 
 pub(super) struct Flows {
@@ -77,14 +78,16 @@ impl Flows {
     pub fn add(&mut self, point: FlowPoint, target: Option<(Place, i64)>, labels: &Labels) {
         let FlowPoint { time, offset, label, id, phase, binding } = point;
         let category = (binding != Binding::Carrier).then(|| labels.get(label).category);
-        let (thread, slot, index, time) =
-            target.map_or((None, 0, 0, time), |(place, time)| (Some(place.thread), place.slot, place.index, time));
-        self.points.push(Bound { id, category, time, phase, offset, label, thread, slot, index });
+        let mut bound = Bound { id, category, time, phase, offset, label, thread: None, slot: 0, index: 0, delay: 0 };
+        if let Some((Place { thread, lane, depth, index }, attached)) = target {
+            let slot = u64::from(lane) << 32 | u64::from(depth);
+            bound = Bound { thread: Some(thread), slot, index, delay: attached - time, ..bound };
+        }
+        self.points.push(bound);
     }
 
-    pub fn set_row_offsets(&mut self, thread: ThreadId, first_nested: usize, first_extra: usize) {
-        let position = &mut self.threads[thread.index()];
-        (position.first_nested_row, position.first_extra_row) = (first_nested as u32, first_extra as u32);
+    pub fn set_lanes(&mut self, thread: ThreadId, first_rows: Vec<u32>) {
+        self.threads[thread.index()].lanes = first_rows;
     }
 
     pub fn set_track(&mut self, thread: ThreadId, track: usize) {
@@ -92,7 +95,14 @@ impl Flows {
     }
 
     pub fn into_links(self, labels: &Labels, notes: &mut Notes) -> Links {
-        let mut joiner = Joiner { threads: &self.threads, labels, notes, links: Sorter::default(), chains: Vec::new() };
+        let mut joiner = Joiner {
+            threads: &self.threads,
+            labels,
+            notes,
+            links: Sorter::default(),
+            chains: Vec::new(),
+            id_has_links: false,
+        };
         let mut flow = None;
         for_each(self.points.into_sorted(), |point| {
             if flow.replace((point.id, point.category)) != Some((point.id, point.category)) {
@@ -112,6 +122,8 @@ struct Chain {
     last: Option<(Bound, bool)>,
     /// An end that came with no start. If the two clocks disagree, its start is yet to come.
     early_end: Option<Bound>,
+    /// The same for a step, whose start can only be at the same moment.
+    early_step: Option<Bound>,
 }
 
 struct Joiner<'a> {
@@ -120,6 +132,7 @@ struct Joiner<'a> {
     notes: &'a mut Notes,
     links: Sorter<Link>,
     chains: Vec<Chain>,
+    id_has_links: bool,
 }
 
 /// Bounds the search among the names that share an id.
@@ -130,9 +143,14 @@ impl Joiner<'_> {
         let carried = point.category.is_none();
         let name = if carried { StringId::EMPTY } else { self.labels.get(point.label).name };
         let found = self.chains.iter().position(|chain| chain.name == name);
-        let mut chain = found.map_or(Chain { name, last: None, early_end: None }, |index| self.chains.remove(index));
+        let mut chain = found
+            .map_or(Chain { name, last: None, early_end: None, early_step: None }, |index| self.chains.remove(index));
 
         match (point.phase, chain.last) {
+            (FlowPhase::Start, _) if chain.early_step.is_some_and(|step| step.time == point.time) => {
+                chain.early_step.take().inspect(|&step| self.link(point, step));
+                chain.last = chain.last.map(|(last, _)| (last, true));
+            }
             (FlowPhase::Start, _) => {
                 let simultaneous_end = chain.early_end.take_if(|end| end.time == point.time);
                 simultaneous_end.inspect(|&end| self.link(point, end));
@@ -142,6 +160,7 @@ impl Joiner<'_> {
             }
             (FlowPhase::Step, last) => {
                 last.inspect(|&(from, _)| self.link(from, point));
+                chain.early_step = if last.is_none() { Some(point) } else { chain.early_step };
                 chain.last = Some((point, last.is_some()));
             }
             (FlowPhase::End, Some((from, _))) => {
@@ -154,7 +173,7 @@ impl Joiner<'_> {
             }
         }
 
-        if chain.last.is_some() || chain.early_end.is_some() {
+        if chain.last.is_some() || chain.early_end.is_some() || chain.early_step.is_some() {
             if self.chains.len() == MOST_CHAINS {
                 self.end_id();
             }
@@ -162,19 +181,22 @@ impl Joiner<'_> {
         }
     }
 
-    /// A lone start and a lone end of one id belong together, whatever their names and their order in time.
+    /// If a start and an end are all that an id has, they belong together, whatever their names and their order in time.
     fn end_id(&mut self) {
         let mut chains = std::mem::take(&mut self.chains);
         let mut starts = chains.iter().filter_map(|chain| chain.last).filter(|(_, linked)| !linked).map(|it| it.0);
         let mut ends = chains.iter().filter_map(|chain| chain.early_end);
         match (starts.next(), starts.next(), ends.next(), ends.next()) {
-            (Some(start), None, Some(end), None) => self.link(start, end),
+            (Some(start), None, Some(end), None) if !self.id_has_links => {
+                self.notes.add(&MISMATCHED, end.offset, self.labels.name(end.label));
+                self.link(start, end);
+            }
             (a, b, c, d) => {
                 [a, b, c, d].into_iter().chain(starts.chain(ends).map(Some)).for_each(|it| self.abandon(it))
             }
         }
         chains.clear();
-        self.chains = chains;
+        (self.chains, self.id_has_links) = (chains, false);
     }
 
     fn abandon(&mut self, point: Option<Bound>) {
@@ -184,11 +206,13 @@ impl Joiner<'_> {
     }
 
     fn link(&mut self, from: Bound, to: Bound) {
+        self.id_has_links = true;
         let (Some((from_track, from_row)), Some((to_track, to_row))) = (self.locate(from), self.locate(to)) else {
             let stray = if from.thread.is_none() { from } else { to };
             return self.notes.add(&UNBOUND, stray.offset, self.labels.name(stray.label));
         };
-        let (from_time, from_index, to_time, to_index, label) = (from.time, from.index, to.time, to.index, from.label);
+        let (from_time, from_index, to_time, to_index, label) =
+            (from.time, from.index, to.time + to.delay, to.index, from.label);
         self.links.push(Link {
             from_time,
             to_time,
@@ -203,12 +227,7 @@ impl Joiner<'_> {
     }
 
     fn locate(&self, point: Bound) -> Option<(u32, u32)> {
-        let thread = self.threads[point.thread?.index()];
-        let row = match point.slot {
-            0 => 0,
-            slot if slot % 2 == 1 => thread.first_nested_row + slot / 2,
-            slot => thread.first_extra_row + slot / 2 - 1,
-        };
-        Some((thread.track, row))
+        let thread = &self.threads[point.thread?.index()];
+        Some((thread.track, thread.lanes[(point.slot >> 32) as usize] + point.slot as u32))
     }
 }

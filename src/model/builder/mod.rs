@@ -1,24 +1,30 @@
 //! The one way into the model. Importers report events in any order; [`Builder::finish`] pairs, sorts, nests
 //! and indexes them.
 
+mod absorb;
 mod assemble;
 mod flows;
 mod lanes;
 mod operations;
 mod order;
 mod pairing;
+mod sketch;
 mod staged;
 mod thread;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
-pub(crate) use self::staged::{Binding, Edge, FlowPhase};
 use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedThread, ThreadEdge};
+pub(crate) use self::{
+    sketch::Sketch,
+    staged::{Binding, Edge, FlowPhase},
+};
 use super::{ArgsId, ArgsStore, CounterId, Interval, LabelId, Labels, Notes, ProcessId, StringId, ThreadId};
 use crate::store::Sorter;
 
 /// What a file calls a process or a thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Key {
     Number(i64),
     Text(StringId),
@@ -49,10 +55,32 @@ pub(crate) struct Operation {
 }
 
 /// Bounds the records that wait unpacked, however many tracks share them.
-const EVENTS_BETWEEN_COMPACTIONS: u32 = 1 << 19;
+const EVENTS_BETWEEN_COMPACTIONS: u64 = 1 << 19;
 
-#[derive(Clone)]
+/// What an importer has met, by which it judges at the end whether the file was a trace at all.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    /// Records that are events of any kind, and records that are not.
+    pub events: u64,
+    pub strangers: u64,
+    /// Events that belong on a timeline and were understood, and events skipped for their times.
+    pub timed: u64,
+    pub mistimed: u64,
+}
+
+impl Tally {
+    fn absorb(&mut self, other: Self) {
+        self.events += other.events;
+        self.strangers += other.strangers;
+        self.timed += other.timed;
+        self.mistimed += other.mistimed;
+    }
+}
+
+/// A deserialized copy serves only to be absorbed.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Builder {
+    pub tally: Tally,
     pub labels: Labels,
     pub args: ArgsStore,
     pub notes: Notes,
@@ -60,12 +88,16 @@ pub(crate) struct Builder {
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
     counters: Vec<(ProcessId, StringId, Sorter<Reading>)>,
+    #[serde(skip)]
     process_ids: HashMap<Key, ProcessId>,
+    #[serde(skip)]
     thread_ids: HashMap<(Key, Key), ThreadId>,
+    #[serde(skip)]
     counter_ids: HashMap<(ProcessId, StringId), CounterId>,
     operations: Sorter<OperationEdge>,
     global_instants: Sorter<Span>,
-    events_since_compaction: u32,
+    events: u64,
+    next_compaction: u64,
 }
 
 impl Default for Builder {
@@ -83,7 +115,9 @@ impl Default for Builder {
             counter_ids: HashMap::default(),
             operations: Sorter::default(),
             global_instants: Sorter::default(),
-            events_since_compaction: 0,
+            tally: Tally::default(),
+            events: 0,
+            next_compaction: EVENTS_BETWEEN_COMPACTIONS,
         }
     }
 }
@@ -132,6 +166,11 @@ impl Builder {
 
     pub fn name_thread(&mut self, thread: ThreadId, name: StringId) {
         self.threads[thread.index()].identity.name = Some(name);
+    }
+
+    /// If the thread stays empty, its name goes to unnamed threads that have its id in other processes.
+    pub fn lend_name(&mut self, thread: ThreadId, offset: u64) {
+        self.threads[thread.index()].lends_name_at = Some(offset);
     }
 
     pub fn rank_thread(&mut self, thread: ThreadId, sort_index: i64) {
@@ -189,18 +228,68 @@ impl Builder {
         self.threads[thread.index()].flow_points.push(FlowPoint { time, offset, label, id, phase, binding });
     }
 
-    #[inline]
+    /// Packs all that has been reported.
+    pub fn seal(&mut self) {
+        self.compact();
+        self.args.seal();
+    }
+
+    /// An estimate, on the high side, of the most memory that finishing would need.
+    pub fn peak_bytes(&self) -> u64 {
+        /// Its place in a row, the index, and what it is on the way there.
+        const EVENT: u64 = 22;
+        /// Its bookkeeping, with a few short rows.
+        const TRACK: u64 = 4000;
+        let threads =
+            self.threads.iter().map(|thread| thread.packed_bytes() + thread.flow_points.packed_bytes() + TRACK);
+        let counters = self.counters.iter().map(|counter| counter.2.packed_bytes() + TRACK);
+        let instants = self.processes.iter().map(|process| &process.instants).chain([&self.global_instants]);
+        let staged: u64 = threads.chain(counters).chain(instants.map(Sorter::packed_bytes)).sum();
+        staged
+            + 2 * self.operations.packed_bytes()
+            + self.events * EVENT
+            + self.args.compressed_bytes()
+            + self.labels.peak_bytes()
+    }
+
+    /// The same tracks and labels with nothing on them. Events can be added by their ids, but no new names.
+    fn without_events(&self) -> Self {
+        let process = |it: &StagedProcess| StagedProcess {
+            identity: it.identity,
+            tags: it.tags.clone(),
+            instants: Sorter::default(),
+        };
+        let thread = |it: &StagedThread| StagedThread {
+            identity: it.identity,
+            ..StagedThread::new(it.process, it.identity.key)
+        };
+        Self {
+            labels: self.labels.for_reading(),
+            span: self.span,
+            processes: self.processes.iter().map(process).collect(),
+            threads: self.threads.iter().map(thread).collect(),
+            counters: self.counters.iter().map(|&(process, name, _)| (process, name, Sorter::default())).collect(),
+            ..Self::default()
+        }
+    }
+
+    #[inline(always)]
     fn cover(&mut self, start: i64, end: i64) {
-        self.span = Interval { start: self.span.start.min(start), end: self.span.end.max(end) };
-        self.events_since_compaction += 1;
-        if self.events_since_compaction == EVENTS_BETWEEN_COMPACTIONS {
+        self.count_events(Interval { start, end }, 1);
+    }
+
+    #[inline(always)]
+    fn count_events(&mut self, span: Interval, events: u64) {
+        self.span = Interval { start: self.span.start.min(span.start), end: self.span.end.max(span.end) };
+        self.events += events;
+        if self.events >= self.next_compaction {
             self.compact();
         }
     }
 
     #[inline(never)]
     fn compact(&mut self) {
-        self.events_since_compaction = 0;
+        self.next_compaction = self.events + EVENTS_BETWEEN_COMPACTIONS;
         self.threads.iter_mut().for_each(StagedThread::compact);
         self.processes.iter_mut().for_each(|process| process.instants.compact());
         self.counters.iter_mut().for_each(|counter| counter.2.compact());

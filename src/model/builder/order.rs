@@ -12,8 +12,8 @@ impl Identity {
         self.name.into_iter().chain(key).map(|name| labels.text(name).trim()).find(|name| !name.is_empty())
     }
 
-    /// The name, and the id if the name does not already hold it. `kind` is such as "Thread".
-    pub fn name_and_detail(self, kind: &str, labels: &Labels) -> (String, String) {
+    /// The name, and the id if the name does not already hold it. The kinds are such as "Thread" and "tid".
+    pub fn name_and_detail(self, kind: &str, id_kind: &str, labels: &Labels) -> (String, String) {
         let id = match self.key {
             Key::Number(number) => number.to_string(),
             Key::Text(text) => labels.text(text).trim().into(),
@@ -22,7 +22,7 @@ impl Identity {
             Some(name) if name == id || name.split(|c: char| !c.is_ascii_digit()).any(|number| number == id) => {
                 (name.into(), String::new())
             }
-            Some(name) => (name.into(), id),
+            Some(name) => (name.into(), format!("{id_kind} {id}")),
             None => (format!("{kind} {id}").trim_end().into(), String::new()),
         }
     }

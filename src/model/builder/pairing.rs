@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::{Labels, Notes, Problem, StringId},
-    store::{Sorter, for_each},
+    store::{Sorter, for_each, sorted_by},
 };
 
 pub(super) const UNMATCHED_END: Problem =
@@ -28,11 +28,14 @@ pub(super) struct Pairer {
     /// A slice closed out of turn leaves a gap.
     stack: Vec<Option<Open>>,
     innermost_by_name: Vec<Option<u32>>,
+    /// By name, the last slice closed by an end of another name, with that end's name and offset. If its own
+    /// end comes after all, the other was a stray.
+    doubtful: HashMap<StringId, (Span, StringId, u64)>,
 }
 
 impl Pairer {
     pub fn new(labels: &Labels) -> Self {
-        Self { stack: Vec::new(), innermost_by_name: vec![None; labels.strings().len()] }
+        Self { stack: Vec::new(), innermost_by_name: vec![None; labels.strings().len()], doubtful: HashMap::default() }
     }
 
     /// Returns the spans that nest. The others are added to `detached`.
@@ -48,23 +51,38 @@ impl Pairer {
         let mut keyed = HashMap::<_, Vec<Span>>::default();
         for_each(edges.into_sorted(), |edge| {
             let name = labels.get(edge.label).name;
-            let (opened, output) = match (edge.edge, edge.pair_key) {
-                (Edge::Begin, None) => {
-                    self.begin(name, begun(edge));
-                    return;
-                }
+            let ended = |span: Span| Span { duration: Some(edge.time - span.start), end_args: edge.args, ..span };
+            let stray = match (edge.edge, edge.pair_key) {
+                (Edge::Begin, None) => return self.begin(name, begun(edge)),
                 (Edge::Begin, Some(key)) => {
-                    keyed.entry((name, key)).or_default().push(Span { flags: Span::DETACHED, ..begun(edge) });
-                    return;
+                    return keyed.entry((name, key)).or_default().push(Span { flags: Span::DETACHED, ..begun(edge) });
                 }
-                (_, None) => (self.end(name, edge.offset, &mut surplus_ends, labels, notes), &mut spans),
-                (_, Some(key)) => (keyed.get_mut(&(name, key)).and_then(Vec::pop), &mut *detached),
+                (_, Some(key)) => match keyed.get_mut(&(name, key)).and_then(Vec::pop) {
+                    Some(span) => return detached.push(ended(span)),
+                    None => (name, edge.offset),
+                },
+                (_, None) => {
+                    if let Some(span) = self.close_named(name) {
+                        return spans.push(ended(span));
+                    } else if let Some((span, stray, offset)) = self.doubtful.remove(&name) {
+                        spans.push(ended(span));
+                        (stray, offset)
+                    } else if let Some(span) = (surplus_ends <= 0).then(|| self.close_named(StringId::EMPTY)).flatten()
+                    {
+                        // With a begin for every end, the writer may just name its ends its own way.
+                        let earlier =
+                            self.doubtful.insert(labels.get(span.label).name, (ended(span), name, edge.offset));
+                        return earlier.into_iter().for_each(|it| accept(it, &mut spans, labels, notes));
+                    } else {
+                        surplus_ends -= 1;
+                        (name, edge.offset)
+                    }
+                }
             };
-            match opened {
-                Some(span) => output.push(Span { duration: Some(edge.time - span.start), end_args: edge.args, ..span }),
-                None => notes.add(&UNMATCHED_END, edge.offset, labels.text(name)),
-            }
+            notes.add(&UNMATCHED_END, stray.1, labels.text(stray.0));
         });
+        let doubtful = sorted_by(std::mem::take(&mut self.doubtful).into_values().collect(), |a, b| a.2.cmp(&b.2));
+        doubtful.into_iter().for_each(|it| accept(it, &mut spans, labels, notes));
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));
         }
@@ -81,29 +99,9 @@ impl Pairer {
 
     /// An end closes the innermost slice of its name, or the innermost of all if it has none.
     #[inline]
-    fn end(
-        &mut self,
-        name: StringId,
-        offset: u64,
-        surplus: &mut i64,
-        labels: &Labels,
-        notes: &mut Notes,
-    ) -> Option<Span> {
-        let namesake = self.innermost_by_name[name.index()].filter(|_| name != StringId::EMPTY);
-        let position = match (namesake, self.stack.len().checked_sub(1)) {
-            (Some(namesake), _) => namesake as usize,
-            (None, Some(innermost)) if name == StringId::EMPTY => innermost,
-            // With a begin for every end, the writer names its ends its own way. Otherwise this one lost its begin.
-            (None, Some(innermost)) if *surplus <= 0 => {
-                notes.add(&RENAMED_END, offset, labels.text(name));
-                innermost
-            }
-            _ => {
-                *surplus -= 1;
-                return None;
-            }
-        };
-        self.close(position)
+    fn close_named(&mut self, name: StringId) -> Option<Span> {
+        let named = || self.innermost_by_name[name.index()].map(|position| position as usize);
+        self.close(if name == StringId::EMPTY { self.stack.len().checked_sub(1) } else { named() }?)
     }
 
     #[inline]
@@ -114,6 +112,16 @@ impl Pairer {
         self.innermost_by_name[name.index()] = outer_namesake;
         Some(span)
     }
+}
+
+fn accept(
+    (span, end_name, offset): (Span, StringId, u64),
+    spans: &mut Sorter<Span>,
+    labels: &Labels,
+    notes: &mut Notes,
+) {
+    spans.push(span);
+    notes.add(&RENAMED_END, offset, labels.text(end_name));
 }
 
 #[inline]

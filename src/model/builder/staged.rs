@@ -1,5 +1,7 @@
 //! Events as the builder keeps them until it has seen them all.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Event, Key};
 use crate::{
     model::{ArgsId, LabelId, ProcessId, Slice, StringId},
@@ -38,8 +40,8 @@ field_enum! {
 field_enum! {
     /// In this order at one moment, so that an id can end one flow and start the next.
     FlowPhase {
-        End,
         Step,
+        End,
         Start,
     }
 }
@@ -156,7 +158,7 @@ record! {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Identity {
     pub key: Key,
     pub name: Option<StringId>,
@@ -169,7 +171,7 @@ impl Identity {
     }
 }
 
-#[derive(Clone)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct StagedProcess {
     pub identity: Identity,
     pub tags: Vec<StringId>,
@@ -190,10 +192,12 @@ impl StagedProcess {
     }
 }
 
-#[derive(Clone)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct StagedThread {
     pub process: ProcessId,
     pub identity: Identity,
+    /// As in [`super::Builder::lend_name`].
+    pub lends_name_at: Option<u64>,
     pub spans: Sorter<Span>,
     pub edges: Sorter<ThreadEdge>,
     /// Ends less begins, among those that pair like brackets.
@@ -205,11 +209,27 @@ pub(super) struct StagedThread {
 impl StagedThread {
     pub fn new(process: ProcessId, key: Key) -> Self {
         let (spans, edges, instants, flow_points) = Default::default();
-        Self { process, identity: Identity::new(key), spans, edges, surplus_ends: 0, instants, flow_points }
+        Self {
+            process,
+            identity: Identity::new(key),
+            lends_name_at: None,
+            spans,
+            edges,
+            surplus_ends: 0,
+            instants,
+            flow_points,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty()
+    }
+
+    pub fn packed_bytes(&self) -> u64 {
+        self.spans.packed_bytes()
+            + self.edges.packed_bytes()
+            + self.instants.packed_bytes()
+            + self.flow_points.packed_bytes()
     }
 
     pub fn compact(&mut self) {

@@ -14,8 +14,10 @@ use crate::{
     store::{Merge, Sorter, repeat},
 };
 
-const OVERLAP: Problem =
-    Problem::info("overlap", "Slices that overlap another without nesting in it are on extra rows of their thread.");
+const OVERLAP: Problem = Problem::info(
+    "overlap",
+    "Slices that overlap another without nesting in it are on extra rows of their thread, below a dashed line.",
+);
 
 /// How many events of one moment are searched for the carrier of a flow.
 const MOST_SIMULTANEOUS: usize = 64;
@@ -40,10 +42,12 @@ pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Ass
     layout.awaiting_next.into_iter().for_each(|point| assembly.flows.add(point, None, &assembly.labels));
 
     let mut rows = Vec::from_iter(layout.instants);
-    let first_nested = rows.len();
-    rows.extend(layout.nested.into_rows());
-    assembly.flows.set_row_offsets(id, first_nested, rows.len());
-    rows.extend(layout.extra.into_rows());
+    let mut first_rows = vec![0];
+    for lane in [layout.nested].into_iter().chain(layout.extra.lanes) {
+        first_rows.push(rows.len() as u32);
+        rows.extend(lane.into_rows());
+    }
+    assembly.flows.set_lanes(id, first_rows);
     rows
 }
 
@@ -99,8 +103,10 @@ struct Layout {
     latest_start: i64,
     /// The slices that start at `latest_start`, outermost first.
     latest: Vec<(LabelId, Place)>,
-    /// Of the slices in extra rows, the last to start and the last to end.
-    extra_candidates: [Option<(u32, Ancestor)>; 2],
+    /// The extra lane of the last slice to overlap another. What lies inside that slice is taken for its children.
+    overlapped: Option<u32>,
+    /// The extra lanes of the last slice to start there, and of the last to end, with its end.
+    extra_candidates: [Option<(u32, i64)>; 2],
     awaiting_next: Vec<FlowPoint>,
     next_instant: usize,
 }
@@ -116,6 +122,7 @@ impl Layout {
             has_flows,
             latest_start: i64::MIN,
             latest: Vec::new(),
+            overlapped: None,
             extra_candidates: [None; 2],
             awaiting_next: Vec::new(),
             next_instant: 0,
@@ -128,16 +135,22 @@ impl Layout {
         let parent = self.nested.parent_for(&slice, span.level);
         let place = if span.flags & Span::DETACHED != 0 {
             self.place_extra(slice, span.offset)
+        } else if let Some(place) =
+            self.overlapped.and_then(|lane| self.place_in_overlapped(lane, slice, &span, parent))
+        {
+            place
         } else if parent.is_some_and(|parent| parent.end < slice.end()) {
             assembly.notes.add(&OVERLAP, span.offset, assembly.labels.name(span.label));
-            self.place_extra(slice, span.offset)
+            let place = self.place_extra(slice, span.offset);
+            self.overlapped = Some(place.lane - Place::FIRST_EXTRA);
+            place
         } else {
             let differs = |parent: &Ancestor| (parent.start, parent.end) != (slice.start, slice.end());
             if let Some(parent) = parent.filter(|parent| span.level == 0 && parent.level == 0 && differs(parent)) {
                 self.children_first_votes += if span.offset < parent.offset { 1 } else { -1 };
             }
             let placed = self.nested.push(slice, span.level, span.offset);
-            Place::nested(self.thread, placed.depth, placed.index)
+            self.locate(Place::NESTED, placed)
         };
 
         if !self.has_flows {
@@ -153,12 +166,35 @@ impl Layout {
         }
     }
 
+    fn locate(&self, lane: u32, placed: Ancestor) -> Place {
+        Place { thread: self.thread, lane, depth: placed.depth, index: placed.index }
+    }
+
+    /// Nests a slice in an extra lane if its parent there started later than `rival`, or `rival` cannot hold it.
+    #[inline(never)]
+    fn place_in_overlapped(
+        &mut self,
+        number: u32,
+        slice: Slice,
+        span: &Span,
+        rival: Option<Ancestor>,
+    ) -> Option<Place> {
+        let lane = &mut self.extra.lanes[number as usize];
+        let parent = lane.parent_for(&slice, span.level);
+        self.overlapped = self.overlapped.filter(|_| parent.is_some());
+        let beats = |parent: &Ancestor| rival.is_none_or(|rival| rival.end < slice.end() || rival.start < parent.start);
+        parent.filter(|parent| parent.end >= slice.end() && beats(parent))?;
+        let placed = lane.push(slice, span.level, span.offset);
+        Some(self.locate(Place::FIRST_EXTRA + number, placed))
+    }
+
     #[inline(never)]
     fn place_extra(&mut self, slice: Slice, offset: u64) -> Place {
         let (lane, placed) = self.extra.push(slice, offset);
-        let last_to_end = self.extra_candidates[1].filter(|(_, other)| other.end > placed.end);
-        self.extra_candidates = [Some((lane, placed)), last_to_end.or(Some((lane, placed)))];
-        Place::extra(self.thread, lane, placed.index)
+        self.overlapped = self.overlapped.filter(|&overlapped| overlapped != lane);
+        let last_to_end = self.extra_candidates[1].filter(|&(_, end)| end > placed.end);
+        self.extra_candidates = [Some((lane, placed.end)), last_to_end.or(Some((lane, placed.end)))];
+        self.locate(Place::FIRST_EXTRA + lane, placed)
     }
 
     /// Every slice that starts at or before `point` has been placed, and no later one.
@@ -182,15 +218,21 @@ impl Layout {
         let mut candidates = (self.next_instant..instants.len())
             .take(MOST_SIMULTANEOUS)
             .take_while(|&index| instants.at(index).start == time);
-        candidates.find(|&index| fits(instants.at(index).label)).map(|index| Place::instant(self.thread, index as u32))
+        candidates.find(|&index| fits(instants.at(index).label)).map(|index| Place {
+            thread: self.thread,
+            lane: Place::INSTANTS,
+            depth: 0,
+            index: index as u32,
+        })
     }
 
     /// Of the slices that touch `time`, the last to start.
     fn enclosing(&mut self, time: i64) -> Option<Place> {
-        let nested =
-            self.nested.innermost_at(time).map(|it| (it.start, Place::nested(self.thread, it.depth, it.index)));
-        let extra = self.extra_candidates.iter().flatten().find(|(_, it)| it.end >= time);
-        let extra = extra.map(|&(lane, it)| (it.start, Place::extra(self.thread, lane, it.index)));
-        extra.into_iter().chain(nested).max_by_key(|&(start, _)| start).map(|(_, place)| place)
+        let nested = self.nested.innermost_at(time).map(|it| (Place::NESTED, it));
+        let in_extra = |&(lane, _): &(u32, i64)| {
+            Some((Place::FIRST_EXTRA + lane, self.extra.lanes[lane as usize].innermost_at(time)?))
+        };
+        let extra = self.extra_candidates.iter().flatten().find_map(in_extra);
+        extra.into_iter().chain(nested).max_by_key(|(_, it)| it.start).map(|(lane, it)| self.locate(lane, it))
     }
 }

@@ -47,8 +47,9 @@ struct Painter {
 impl Painter {
     fn paint(&mut self, canvas: &HtmlCanvasElement, picture: &Picture) -> Option<()> {
         let viewport = &picture.viewport;
+        // Until a new trace has a scene, the old pixels are less jarring than none.
+        let scene = picture.scene.as_ref().filter(|_| viewport.width >= 1.0 && viewport.height >= 1.0)?;
         let context = dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio)?;
-        let scene = picture.scene.as_ref().filter(|_| canvas.width() > 0 && canvas.height() > 0)?;
         self.theme.take_if(|(palette, _)| *palette != picture.palette);
         let (_, theme) = self.theme.get_or_insert_with(|| (picture.palette.clone(), Theme::of(canvas)));
         let pen = Pen::new(context, theme, viewport.pixel_ratio);

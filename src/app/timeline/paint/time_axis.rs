@@ -38,21 +38,15 @@ pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
 }
 
 pub(super) fn marks_and_range(pen: &Pen, picture: &Picture) {
-    for mark in &picture.marks {
-        let label = if mark.interval.duration() > 0 {
-            duration(mark.interval.duration() as f64)
-        } else {
-            exact_time(mark.interval.start)
-        };
-        band(pen, &picture.viewport, mark.interval, &pen.theme.mark, if mark.kept { 0.07 } else { 0.0 }, &label);
-    }
-    if let Some(range) = picture.range {
-        band(pen, &picture.viewport, range, &pen.theme.accent, 0.11, &duration(range.duration() as f64));
+    let marks = picture.marks.iter().map(|mark| (mark.interval, &pen.theme.mark, if mark.kept { 0.07 } else { 0.0 }));
+    let bands = marks.chain(picture.range.map(|range| (range, &pen.theme.accent, 0.11)));
+    for labels in [false, true] {
+        bands.clone().for_each(|(interval, color, tint)| band(pen, &picture.viewport, interval, (color, tint), labels));
     }
 }
 
-/// Two lines down the canvas with a tint between them, joined in the ruler by a bar with a label.
-fn band(pen: &Pen, viewport: &Viewport, interval: Interval, color: &str, tint: f64, label: &str) {
+/// Two lines down the canvas with a tint between them, joined in the ruler by a bar; or the label on that bar.
+fn band(pen: &Pen, viewport: &Viewport, interval: Interval, (color, tint): (&str, f64), is_label: bool) {
     const TOP: f64 = 1.0;
     const LABEL_HEIGHT: f64 = 15.0;
     let [left, right] =
@@ -61,13 +55,16 @@ fn band(pen: &Pen, viewport: &Viewport, interval: Interval, color: &str, tint: f
         return;
     }
     let middle = TOP + LABEL_HEIGHT / 2.0;
-    pen.color(color, tint);
-    pen.rect(left, middle, right - left, viewport.height);
-    pen.color(color, 1.0);
-    pen.rect(left, middle, right - left, pen.hairline());
-    for x in [left, right] {
-        pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height);
+    if !is_label {
+        pen.color(color, tint);
+        pen.rect(left, middle, right - left, viewport.height);
+        pen.color(color, 1.0);
+        pen.rect(left, middle, right - left, pen.hairline());
+        return [left, right].into_iter().for_each(|x| pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height));
     }
+    let label =
+        &if interval.duration() > 0 { duration(interval.duration() as f64) } else { exact_time(interval.start) };
+    pen.color(color, 1.0);
     let width = pen.text_width(label) + 12.0;
     let x = (left.midpoint(right) - width / 2.0).min(viewport.width - width).max(0.0);
     pen.context.begin_path();

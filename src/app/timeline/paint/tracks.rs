@@ -6,7 +6,7 @@ use leptos::prelude::document;
 use spanloom::{
     analysis::EventKind,
     model::EventId,
-    scene::{Figure, Scene, Shape},
+    scene::{Figure, RowScene, Scene, Shape},
     view::{
         raster::{Brush, INSTANT_RADIUS, Sheet},
         viewport::{Pane, Viewport},
@@ -54,6 +54,7 @@ struct Band<'a> {
     height: f64,
     /// Its lines in the sheet.
     lines: Range<usize>,
+    starts_extra_rows: bool,
 }
 
 pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut Scratch) {
@@ -75,6 +76,12 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut S
             pen.color(&pen.theme.border, 0.55);
             for entry in pane.entries() {
                 pen.rect(0.0, pane.y(entry.top + entry.height) - pen.hairline(), viewport.width, pen.hairline());
+            }
+            pen.color(&pen.theme.muted, 0.7);
+            for band in bands.iter().filter(|band| band.starts_extra_rows) {
+                for dash in 0..(viewport.width / 12.0) as u32 {
+                    pen.rect(f64::from(dash) * 12.0, band.top - pen.hairline(), 6.0, pen.hairline());
+                }
             }
             pen.context.set_global_alpha(1.0);
             for Band { top, height, lines, .. } in &bands {
@@ -100,13 +107,13 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut S
 fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet: &mut Sheet) -> Vec<Band<'a>> {
     let mut bands = Vec::new();
     for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
-        for (row, figure) in
-            entry.rows_between(pane.shown()).filter_map(|row| Some((row, scene.figure(track.id, row)?)))
+        for &RowScene { row, ref figure, starts_extra_rows, .. } in
+            entry.rows_between(pane.shown()).filter_map(|row| scene.row(track.id, row))
         {
             let y = pane.y(entry.row_top(row));
             let (top, bottom) = (pen.snap(y), pen.snap(y + track.row_height) - pen.hairline());
             let lines = sheet.paint(figure, ((bottom - top) * brush.pixel_ratio).round() as usize, brush);
-            bands.push(Band { figure, top, height: bottom - top, lines });
+            bands.push(Band { figure, top, height: bottom - top, lines, starts_extra_rows });
         }
     }
     bands
@@ -161,7 +168,7 @@ fn frame_hovered(pen: &Pen, picture: &Picture, scene: &Scene, pane: &Pane) -> Op
         shapes.iter().find(|shape| shape.index == id.index).map(|shape| edges(viewport, scene, shape))
     };
     pen.color(&pen.theme.text, 0.6);
-    match scene.figure(id.track, id.row)? {
+    match &scene.row(id.track, id.row)?.figure {
         Figure::Slices(shapes) => frame(pen, viewport, pane, id, find(shapes)?, pen.hairline()),
         Figure::Instants(shapes) => frame(pen, viewport, pane, id, around_instant(find(shapes)?[0]), pen.hairline()),
         Figure::Counter { steps, .. } => {

@@ -1,0 +1,291 @@
+//! Opens a file in workers of its own. A preview of it may take the screen meanwhile, but the trace that was
+//! open is given up only once the new one is drawn.
+
+mod input;
+mod workers;
+
+use std::sync::Arc;
+
+use futures_channel::oneshot;
+use js_sys::{Array, Date, Function};
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{analysis::Outline, protocol::LoadProgress, scene::Window, view::layout::Arrangement};
+use web_sys::{AbortController, Blob};
+
+use self::{input::Input, workers::Workers};
+use crate::{
+    api,
+    engine::{Engine, Report},
+    state::{OpenTrace, Panel, SavedView, Viewer},
+};
+
+#[derive(Clone, PartialEq)]
+pub struct Progress {
+    pub name: String,
+    pub read: LoadProgress,
+    /// None while it is being downloaded.
+    pub total: Option<u64>,
+    /// Milliseconds spent on `read`.
+    pub elapsed: f64,
+}
+
+type Outcome = Result<(), String>;
+
+/// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
+const LEAST_RETRIED_TEXT: u64 = 1 << 20;
+
+/// A load under way. Dropping it stops it.
+struct Attempt {
+    download: AbortController,
+    file: Option<Blob>,
+    started: f64,
+    most_text: u64,
+    /// Until it has something to show, when it becomes the viewer's.
+    engine: Option<Engine>,
+    /// What was on the screen until then.
+    displaced: Option<(Option<Engine>, Option<Arc<OpenTrace>>, SavedView)>,
+    outcome: Option<oneshot::Sender<Outcome>>,
+}
+
+impl Drop for Attempt {
+    fn drop(&mut self) {
+        self.download.abort();
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Loader {
+    pub workers: Workers,
+    attempt: StoredValue<Option<Attempt>, LocalStorage>,
+    /// Dropped, which wakes their receivers, when a load ends.
+    waiting: StoredValue<Vec<oneshot::Sender<()>>>,
+    pub progress: RwSignal<Option<Progress>>,
+}
+
+impl Loader {
+    pub fn new(start_worker: Function) -> Self {
+        Self {
+            workers: Workers::new(start_worker),
+            attempt: StoredValue::new_local(None),
+            waiting: StoredValue::default(),
+            progress: RwSignal::new(None),
+        }
+    }
+
+    /// Waits until no load is under way.
+    pub async fn settled(self) {
+        while self.attempt.with_value(Option::is_some) {
+            let (sender, receiver) = oneshot::channel();
+            self.waiting.write_value().push(sender);
+            _ = receiver.await;
+        }
+    }
+
+    fn with_attempt<T>(self, change: impl FnOnce(&mut Attempt) -> T) -> Option<T> {
+        self.attempt.write_value().as_mut().map(change)
+    }
+
+    fn take_attempt(self) -> Option<Attempt> {
+        self.progress.set(None);
+        self.waiting.set_value(Vec::new());
+        self.attempt.write_value().take()
+    }
+}
+
+impl Viewer {
+    /// Resolves once the trace is drawn. A failure is also shown and sent as an event; a cancelled load is neither.
+    pub fn open(self, sources: &Array) -> impl Future<Output = Outcome> + use<> {
+        self.cancel_load();
+        self.error.set(None);
+        let (sender, receiver) = oneshot::channel();
+        let download = AbortController::new().expect("every browser with WebAssembly has one");
+        self.loader.attempt.set_value(Some(Attempt {
+            download: download.clone(),
+            file: None,
+            started: 0.0,
+            most_text: u64::MAX,
+            engine: None,
+            displaced: None,
+            outcome: Some(sender),
+        }));
+        match Input::of(sources) {
+            Err(message) => self.fail(message),
+            Ok(input) => {
+                self.loader.progress.set(Some(Progress {
+                    name: input.name(),
+                    read: LoadProgress::default(),
+                    total: None,
+                    elapsed: 0.0,
+                }));
+                match input {
+                    Input::Bytes(file) => self.import(Ok(file), u64::MAX),
+                    Input::Address(address) => spawn_local(async move {
+                        let file = input::download(&address, &download).await;
+                        if !download.signal().aborted() {
+                            self.import(file, u64::MAX);
+                        }
+                    }),
+                }
+            }
+        }
+        async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) }
+    }
+
+    /// For the user's own picks, drops and clicks, after which the keys should work at once.
+    pub fn open_for_user(self, sources: &Array) {
+        drop(self.open(sources));
+        self.focus();
+    }
+
+    pub fn cancel_load(self) {
+        if let Some(mut attempt) = self.loader.take_attempt() {
+            self.restore(&mut attempt);
+        }
+    }
+
+    /// Ends every worker.
+    pub fn close(self) {
+        self.loader.take_attempt();
+        self.loader.workers.cool_down();
+        self.replace_trace(None, None);
+        self.view.restore(SavedView::default());
+    }
+
+    fn import(self, file: Result<Blob, String>, most_text: u64) {
+        let (engine, file) = match file.and_then(|file| Ok((self.loader.workers.engine_for(&file)?, file))) {
+            Ok(both) => both,
+            Err(reason) => return self.hear(Report::Refused(reason)),
+        };
+        engine.load(&file, most_text, move |report| self.hear(report));
+        self.loader.progress.update(|progress| {
+            progress
+                .iter_mut()
+                .for_each(|it| (it.read, it.total) = (LoadProgress::default(), Some(file.size() as u64)));
+        });
+        self.loader.with_attempt(|it| {
+            (it.engine, it.file, it.started, it.most_text) = (Some(engine), Some(file), Date::now(), most_text)
+        });
+    }
+
+    fn hear(self, report: Report) {
+        let Some(progress) = self.loader.progress.get_untracked() else { return };
+        match report {
+            Report::Progress(read) => {
+                let (elapsed, total) =
+                    (self.loader.with_attempt(|it| Date::now() - it.started).unwrap_or(0.0), progress.total);
+                self.loader.progress.set(Some(Progress { read, elapsed, ..progress }));
+                api::send_progress(self, read.file_bytes, total.unwrap_or(0));
+            }
+            Report::Preview(outline) => self.show(progress.name, outline, true),
+            Report::Loaded(outline) => self.show(progress.name, outline, false),
+            Report::OutOfMemory if progress.read.text_bytes / 2 >= LEAST_RETRIED_TEXT => {
+                self.retry(progress.read.text_bytes)
+            }
+            Report::OutOfMemory => {
+                self.fail(format!("Could not open {}. The browser ran out of memory.", progress.name))
+            }
+            Report::Refused(reason) | Report::Crashed(reason) => {
+                self.fail(format!("Could not open {}. {reason}", progress.name))
+            }
+        }
+    }
+
+    fn retry(self, text_bytes: u64) {
+        let Some(mut attempt) = self.loader.attempt.write_value().take() else { return };
+        attempt.engine = None;
+        self.restore(&mut attempt);
+        let (file, most_text) = (attempt.file.clone(), text_bytes.min(attempt.most_text) / 2);
+        self.loader.attempt.set_value(Some(attempt));
+        self.import(
+            file.filter(|_| most_text >= LEAST_RETRIED_TEXT).ok_or("The browser ran out of memory.".into()),
+            most_text,
+        );
+    }
+
+    fn show(self, name: String, outline: Outline, is_preview: bool) {
+        let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
+        let whole = Window::whole(outline.summary.duration);
+        let mut view =
+            SavedView { window: Some(whole), arrangement: Arrangement::initial(&outline), ..SavedView::default() };
+        let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
+            Some(engine) => {
+                let displaced = (self.engine.write_value().take(), old_trace, before);
+                self.loader.with_attempt(|attempt| attempt.displaced = Some(displaced));
+                Some(engine)
+            }
+            // The user may have begun to look around in the preview.
+            None => {
+                let was_whole = old_trace.map(|it| Window::whole(it.outline.summary.duration));
+                view.window = before
+                    .window
+                    .filter(|_| before.window != was_whole)
+                    .map(|it| it.within(outline.summary.duration))
+                    .or(view.window);
+                (view.arrangement.filter, view.main_scroll, view.search) =
+                    (before.arrangement.filter, before.main_scroll, before.search);
+                self.engine.write_value().take()
+            }
+        };
+        let summary = &outline.summary;
+        let needs_notes =
+            summary.slices == 0 && !summary.notes.is_empty() || summary.notes.iter().any(|it| it.is_out_of_memory());
+        self.panel.set(if needs_notes { Panel::Notes } else { Panel::Table });
+        self.replace_trace(engine, Some(Arc::new(OpenTrace { name, outline, is_preview })));
+        self.view.restore(view);
+    }
+
+    fn restore(self, attempt: &mut Attempt) {
+        if let Some((engine, trace, view)) = attempt.displaced.take() {
+            self.replace_trace(engine, trace);
+            self.view.restore(view);
+        }
+    }
+
+    fn replace_trace(self, engine: Option<Engine>, trace: Option<Arc<OpenTrace>>) {
+        self.engine.set_value(engine);
+        self.generation.update(|generation| *generation += 1);
+        self.trace.set(trace);
+    }
+
+    /// Ends a load when its exact picture is on the canvas.
+    pub fn watch_first_picture(self) {
+        Effect::new(move || {
+            self.generation.track();
+            let is_showing = self.loader.attempt.with_value(|it| it.as_ref().is_some_and(|it| it.displaced.is_some()));
+            if is_showing && self.is_ready() && self.is_drawn() {
+                untrack(|| self.succeed());
+            }
+        });
+    }
+
+    fn succeed(self) {
+        self.engine.with_value(|engine| {
+            engine.as_ref().map(|engine| {
+                engine.listen(move |report| match report {
+                    Report::Crashed(reason) => self.show_error(format!("{reason} Open the file again.")),
+                    _ => self.show_error("The browser ran out of memory. Open the file again.".into()),
+                });
+            })
+        });
+        let (sender, summary) =
+            (self.loader.take_attempt().and_then(|mut it| it.outcome.take()), self.outline(api::summary));
+        // Outside the effect, which would become the owner of any viewer that a listener creates.
+        spawn_local(async move {
+            api::send_load(self, &summary);
+            _ = sender.map(|sender| sender.send(Ok(())));
+        });
+    }
+
+    fn fail(self, message: String) {
+        if let Some(mut attempt) = self.loader.take_attempt() {
+            self.restore(&mut attempt);
+            _ = attempt.outcome.take().map(|sender| sender.send(Err(message.clone())));
+        }
+        self.show_error(message);
+    }
+
+    fn show_error(self, message: String) {
+        self.error.set(Some(message.clone()));
+        api::send_error(self, &message);
+    }
+}

@@ -1,0 +1,56 @@
+//! Starts workers.
+
+use js_sys::Function;
+use leptos::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, Worker};
+
+use crate::engine::Engine;
+
+/// A smaller file is read before helpers would have started.
+const SMALLEST_SHARED_FILE: f64 = 2e6;
+/// More would wait for the browser's reading of the file, and for the worker that takes in their pieces.
+const MOST_HELPERS: f64 = 8.0;
+
+#[derive(Clone, Copy)]
+pub struct Workers {
+    start: StoredValue<Function, LocalStorage>,
+    /// Started ahead of need, so that a drop does not wait for it.
+    spare: StoredValue<Option<Engine>, LocalStorage>,
+}
+
+impl Workers {
+    pub fn new(start: Function) -> Self {
+        Self { start: StoredValue::new_local(start), spare: StoredValue::new_local(None) }
+    }
+
+    fn start(self) -> Result<Worker, String> {
+        let worker = self.start.with_value(|start| start.call0(&JsValue::UNDEFINED));
+        worker.map(JsCast::unchecked_into).map_err(|_| {
+            "The browser would not start Spanloom's worker. Serve its files from the page's own origin.".into()
+        })
+    }
+
+    pub fn warm_up(self) {
+        if self.spare.with_value(Option::is_none) {
+            self.spare.set_value(self.start().ok().map(Engine::new));
+        }
+    }
+
+    pub fn cool_down(self) {
+        self.spare.set_value(None);
+    }
+
+    /// With a helper for each core, if the file is worth it.
+    pub fn engine_for(self, file: &Blob) -> Result<Engine, String> {
+        let spare = self.spare.write_value().take().filter(|spare| !spare.has_failed());
+        let engine = spare.map_or_else(|| self.start().map(Engine::new), Ok)?;
+        let cores = window().navigator().hardware_concurrency();
+        if file.size() >= SMALLEST_SHARED_FILE && cores > 1.0 {
+            for _ in 0..cores.min(MOST_HELPERS) as usize {
+                engine.add_helper(self.start()?);
+            }
+        }
+        Ok(engine)
+    }
+}

@@ -1,0 +1,146 @@
+//! Changes of the selection. Most need an answer from the worker, so they queue: three presses of a key make
+//! three steps, and an answer that comes after the user has moved on is dropped.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Anchor, Details, Direction, Query},
+    model::{EventId, Interval},
+    protocol::{DetailsOf, NextMatch},
+};
+
+use crate::state::{Panel, Viewer};
+
+#[derive(Clone, Copy)]
+pub enum Move {
+    /// To an event that the user can see.
+    Click(EventId),
+    Fit(EventId),
+    /// To one that may be out of view, as with all below.
+    To(EventId),
+    Neighbour(Direction),
+    Flow(Direction),
+    /// From the selection, or else from the edge of the window.
+    Match(Direction),
+}
+
+/// A held key should not run on after it is let go.
+const MOST_QUEUED: usize = 4;
+
+#[derive(Default)]
+pub struct Selecting {
+    /// The first is under way.
+    queue: VecDeque<Move>,
+    /// Counts the times that the queue was given up.
+    epoch: u32,
+}
+
+impl Viewer {
+    pub fn select(self, step: Move) {
+        if matches!(step, Move::Click(_) | Move::Fit(_) | Move::To(_)) {
+            self.give_up_moves();
+        }
+        let mut selecting = self.selecting.write_value();
+        if selecting.queue.len() < MOST_QUEUED && untrack(|| self.is_ready()) {
+            selecting.queue.push_back(step);
+            if selecting.queue.len() == 1 {
+                spawn_local(self.make_moves(selecting.epoch));
+            }
+        }
+    }
+
+    pub fn select_range(self, range: Interval) {
+        self.give_up_moves();
+        self.view.range.set(Some(range));
+        self.panel.set(Panel::Table);
+    }
+
+    pub fn clear_selection(self) {
+        self.give_up_moves();
+        self.set_selection(None, None);
+    }
+
+    pub fn search_for(self, query: Query) {
+        self.give_up_moves();
+        self.view.search.set(query);
+        self.view.match_number.set(None);
+    }
+
+    fn give_up_moves(self) {
+        self.selecting.update_value(|it| (it.queue, it.epoch) = (VecDeque::new(), it.epoch.wrapping_add(1)));
+    }
+
+    fn set_selection(self, details: Option<Details>, match_number: Option<u64>) {
+        self.view.selection.set(details.map(Arc::new));
+        self.view.range.set(None);
+        self.view.match_number.set(match_number);
+    }
+
+    async fn make_moves(self, epoch: u32) {
+        while let Some(step) = self.selecting.with_value(|it| it.queue.front().copied().filter(|_| it.epoch == epoch)) {
+            let generation = self.generation.get_untracked();
+            let found = self.destination(step).await.filter(|_| generation == self.generation.get_untracked());
+            if self.selecting.with_value(|it| it.epoch != epoch) {
+                return;
+            }
+            self.selecting.write_value().queue.pop_front();
+            let Some((details, match_number)) = found else { continue };
+            let (id, interval) = (details.brief.id, details.brief.interval);
+            self.set_selection(Some(details), match_number);
+            self.panel.set(Panel::Selection);
+            match step {
+                Move::Click(_) => self.drawer_open.set(true),
+                Move::Fit(_) => self.zoom_to(interval),
+                _ => self.bring_into_view(id, interval),
+            }
+        }
+    }
+
+    async fn destination(self, step: Move) -> Option<(Details, Option<u64>)> {
+        let selection = self.view.selection.get_untracked();
+        let id = match step {
+            Move::Click(id) | Move::Fit(id) | Move::To(id) => id,
+            Move::Neighbour(direction) => {
+                let id = selection?.brief.id;
+                EventId {
+                    index: id.index.checked_add_signed(if direction == Direction::Forward { 1 } else { -1 })?,
+                    ..id
+                }
+            }
+            Move::Flow(direction) => {
+                let details = selection?;
+                let connections = if direction == Direction::Forward { &details.outgoing } else { &details.incoming };
+                connections.iter().map(|connection| connection.other.id).find(|&other| other != details.brief.id)?
+            }
+            Move::Match(direction) => {
+                let (query, window) = (self.view.query()?, self.view.window.get_untracked()?);
+                let edge = if direction == Direction::Forward { window.start } else { window.end + 1.0 };
+                let anchor = selection.map_or(Anchor::Time(edge as i64), |details| Anchor::Event(details.brief.id));
+                return self
+                    .ask(NextMatch { query, anchor, direction })
+                    .await?
+                    .map(|(details, number)| (details, Some(number)));
+            }
+        };
+        Some((self.ask(DetailsOf(id)).await??, None))
+    }
+
+    fn bring_into_view(self, id: EventId, interval: Interval) {
+        if let Some(trace) = self.trace.get_untracked() {
+            self.view.arrangement.update(|arrangement| arrangement.reveal(&trace.outline, id.track, id.row));
+        }
+        self.move_window(|window| {
+            let (start, end) = (window.fraction_of(interval.start as f64), window.fraction_of(interval.end as f64));
+            let shown = end.min(1.0) - start.max(0.0);
+            if shown >= (end - start).min(0.1) {
+                window
+            } else if end - start < 0.8 {
+                window.panned(start.midpoint(end) - 0.5)
+            } else {
+                window.panned(start - 0.1)
+            }
+        });
+        self.reveal_selection.notify();
+    }
+}

@@ -1,0 +1,119 @@
+//! Takes a file out of its containers, a bounded amount at a time, and tells its format.
+
+use super::{
+    Format, ImportError,
+    containers::Container,
+    formats::{Recognized, SNIFF_BYTES, recognize},
+};
+use crate::model::Problem;
+
+pub(super) const MOST_CONTAINERS: usize = 4;
+/// How much more an outer container is asked for when the one inside it runs dry.
+const REFILL_BYTES: usize = 1 << 18;
+
+/// Bytes that wait for the next layer.
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
+    taken: usize,
+    /// No more will be added.
+    ended: bool,
+}
+
+impl Buffer {
+    fn waiting(&self) -> &[u8] {
+        &self.bytes[self.taken..]
+    }
+
+    fn for_adding(&mut self) -> &mut Vec<u8> {
+        self.bytes.drain(..std::mem::take(&mut self.taken));
+        &mut self.bytes
+    }
+}
+
+#[derive(Default)]
+pub struct Unpacker {
+    file: Buffer,
+    /// Outermost first, each with what has come out of it.
+    layers: Vec<(Box<dyn Container>, Buffer)>,
+    format: Option<Format>,
+}
+
+impl Unpacker {
+    /// Takes the next bytes of the file.
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.file.for_adding().extend_from_slice(bytes);
+    }
+
+    pub fn end(&mut self) {
+        self.file.ended = true;
+    }
+
+    /// Whether the text differs from the file, once the format is known.
+    pub fn is_packed(&self) -> bool {
+        !self.layers.is_empty()
+    }
+
+    /// How much of what was fed has not been looked at yet.
+    pub fn unread_bytes(&self) -> u64 {
+        self.file.waiting().len() as u64
+    }
+
+    /// None until enough has been fed.
+    pub fn format(&mut self) -> Result<Option<Format>, ImportError> {
+        while self.format.is_none() {
+            let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
+            let head = innermost.waiting();
+            if head.len() < SNIFF_BYTES && !innermost.ended {
+                return Ok(None);
+            }
+            match recognize(&head[..head.len().min(SNIFF_BYTES)]) {
+                Ok(Recognized::Format(format)) => self.format = Some(format),
+                Ok(Recognized::Container(_)) if self.layers.len() == MOST_CONTAINERS => {
+                    return Err(ImportError::TooManyContainers);
+                }
+                Ok(Recognized::Container(open)) => self.layers.push((open(), Buffer::default())),
+                Err(error) => {
+                    let damage = self
+                        .layers
+                        .iter()
+                        .find_map(|(container, _)| container.damage())
+                        .filter(|_| error == ImportError::Empty);
+                    return Err(damage.map_or(error, |(problem, _)| ImportError::NothingReadable(problem.text.into())));
+                }
+            }
+        }
+        Ok(self.format)
+    }
+
+    /// The next `len` bytes of text, or fewer at the end. None if more must be fed first, or there is no more.
+    pub fn text(&mut self, len: usize) -> Option<&[u8]> {
+        let innermost = fill(&mut self.file, &mut self.layers, len);
+        let (start, found) = (innermost.taken, innermost.waiting().len().min(len));
+        if found == 0 || found < len && !innermost.ended {
+            return None;
+        }
+        innermost.taken += found;
+        Some(&innermost.bytes[start..start + found])
+    }
+
+    pub(super) fn into_damage(self) -> Vec<(&'static Problem, u64)> {
+        self.layers.iter().filter_map(|(container, _)| container.damage()).collect()
+    }
+}
+
+/// Decodes until `wanted` bytes wait in the innermost buffer or the input runs out, and returns that buffer.
+fn fill<'a>(file: &'a mut Buffer, layers: &'a mut [(Box<dyn Container>, Buffer)], wanted: usize) -> &'a mut Buffer {
+    let Some(((container, output), outer)) = layers.split_last_mut() else { return file };
+    while output.waiting().len() < wanted && !output.ended {
+        let input = fill(file, outer, REFILL_BYTES);
+        let before = output.for_adding().len();
+        let taken = container.decode(input.waiting(), input.ended, &mut output.bytes);
+        input.taken += taken;
+        if taken == 0 && output.bytes.len() == before {
+            output.ended = input.ended;
+            break;
+        }
+    }
+    output
+}

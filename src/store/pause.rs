@@ -1,0 +1,29 @@
+//! Long work that can be put aside or given up. It is written as a future that wakes nobody: whoever wants
+//! its result polls it again.
+
+use std::task::{Context, Poll, Waker};
+
+/// Pauses its caller after every few milliseconds' worth of steps.
+#[derive(Default)]
+pub struct Pace(usize);
+
+impl Pace {
+    /// A good amount to do between calls of [`Pace::after`].
+    pub const STEPS: usize = 1 << 15;
+
+    pub async fn after(&mut self, steps: usize) {
+        self.0 += steps;
+        if self.0 >= Self::STEPS {
+            std::future::poll_fn(|_| if std::mem::take(&mut self.0) > 0 { Poll::Pending } else { Poll::Ready(()) })
+                .await;
+        }
+    }
+}
+
+/// Does a little of the work, and gives its result if that was the last.
+pub fn advance<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
+    match work.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => Some(result),
+        Poll::Pending => None,
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads parts of a file into wasm memory.
+
+use std::collections::VecDeque;
+
+use futures_channel::oneshot;
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
+
+const UNREADABLE: &str =
+    "The browser could not read the file. It may be a folder, or have changed since it was picked.";
+
+pub fn slice(file: &Blob, start: u64, len: u64) -> Blob {
+    file.slice_with_f64_and_f64(start as f64, (start + len) as f64).unwrap_throw()
+}
+
+/// A read that goes on whether or not anyone is waiting for it yet.
+pub struct Reading(oneshot::Receiver<Result<Vec<u8>, JsValue>>);
+
+impl Reading {
+    pub fn start(blob: Blob) -> Self {
+        let (sender, receiver) = oneshot::channel();
+        spawn_local(async move { _ = sender.send(read(&blob).await) });
+        Self(receiver)
+    }
+
+    pub async fn bytes(self) -> Result<Vec<u8>, String> {
+        self.0.await.ok().and_then(Result::ok).ok_or_else(|| UNREADABLE.into())
+    }
+}
+
+/// All goes through one small buffer. A new one for each piece would cost page faults, and gigabytes of them
+/// would pile up before the collector came.
+async fn read(blob: &Blob) -> Result<Vec<u8>, JsValue> {
+    // Not every browser lets a blob's stream fill the caller's buffer.
+    let Ok(reader) = ReadableStreamByobReader::new(&blob.stream()) else {
+        return Ok(Uint8Array::new(&JsFuture::from(blob.array_buffer()).await?).to_vec());
+    };
+    let (mut bytes, mut buffer) = (Vec::with_capacity(blob.size() as usize), Uint8Array::new_with_length(1 << 19));
+    while bytes.len() < blob.size() as usize {
+        let result: ReadableStreamReadResult =
+            JsFuture::from(reader.read_with_array_buffer_view(&buffer)).await?.unchecked_into();
+        let filled: Uint8Array = result.get_value().dyn_into()?;
+        if filled.length() == 0 {
+            return Err(JsValue::UNDEFINED);
+        }
+        let start = bytes.len();
+        bytes.resize(start + filled.length() as usize, 0);
+        filled.copy_to(&mut bytes[start..]);
+        buffer = Uint8Array::new(&filled.buffer());
+    }
+    Ok(bytes)
+}
+
+const PIECE_BYTES: u64 = 2 << 20;
+const PIECES_AHEAD: usize = 1;
+
+/// A whole file in order, read ahead of need.
+pub struct Sequence<'a> {
+    file: &'a Blob,
+    asked_for: u64,
+    pending: VecDeque<Reading>,
+    /// How many bytes have been handed out.
+    pub position: u64,
+}
+
+impl<'a> Sequence<'a> {
+    pub fn new(file: &'a Blob) -> Self {
+        Self { file, asked_for: 0, pending: VecDeque::new(), position: 0 }
+    }
+
+    /// The first piece is small and comes alone: it may be all that is needed to tell how to read the rest.
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, String> {
+        let (len, ahead) = if self.position == 0 { (1 << 17, 0) } else { (PIECE_BYTES, PIECES_AHEAD) };
+        while self.pending.len() <= ahead && self.asked_for < self.file.size() as u64 {
+            self.pending.push_back(Reading::start(slice(self.file, self.asked_for, len)));
+            self.asked_for += len;
+        }
+        let Some(reading) = self.pending.pop_front() else { return Ok(None) };
+        let bytes = reading.bytes().await?;
+        self.position += bytes.len() as u64;
+        Ok(Some(bytes))
+    }
+}

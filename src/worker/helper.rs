@@ -1,0 +1,30 @@
+//! A worker that reads pieces of text for the owner of a trace.
+
+use js_sys::Uint8Array;
+use serde::{Deserialize, Serialize};
+use spanloom::import::{Format, Piece};
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::{file::Reading, port::Port};
+
+/// The text travels beside it, as a part of the file or at the start of a buffer. A buffer goes back beside the
+/// [`Piece`], to be used again.
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub format: Format,
+    pub offset: u64,
+    pub len: u32,
+}
+
+pub async fn serve(port: Port) {
+    let (sender, mut tasks) = futures_channel::mpsc::unbounded();
+    // Reading starts when a task arrives, while those before it are still being worked on.
+    port.on_message(move |task: Task, text| _ = sender.unbounded_send((task, text.dyn_into().map(Reading::start))));
+    while let Ok((Task { format, offset, len }, text)) = tasks.recv().await {
+        let (text, buffer) = match text {
+            Ok(reading) => (reading.bytes().await, JsValue::UNDEFINED),
+            Err(buffer) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
+        };
+        port.post(&text.map(|text| Piece::read(format, &text, offset)), &buffer);
+    }
+}

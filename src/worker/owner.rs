@@ -1,0 +1,89 @@
+//! What a worker does with the page's messages.
+
+use std::{cell::RefCell, rc::Rc};
+
+use js_sys::{Array, Date, Uint8Array};
+use spanloom::{
+    analysis::{Outline, outline},
+    model::{Source, Trace},
+    protocol::{LoadProgress, ToPage, ToWorker},
+    service::Service,
+};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::MessageChannel;
+
+use crate::{helper, load, port::Port};
+
+/// How long, in milliseconds, work goes on before newer messages are looked at.
+const TURN: f64 = 6.0;
+
+struct Owner {
+    page: Port,
+    service: RefCell<Service>,
+    /// A message to oneself is the one way to yield that browsers do not slow down.
+    reminder: Port,
+    is_reminded: std::cell::Cell<bool>,
+}
+
+pub fn listen() {
+    let channel = MessageChannel::new().unwrap_throw();
+    let (page, reminder) = (Port::to_page(), Port::new(channel.port1().into()));
+    let owner = Rc::new(Owner { page, service: RefCell::default(), reminder, is_reminded: false.into() });
+    let reminded = owner.clone();
+    Port::new(channel.port2().into()).on_message(move |(), _| {
+        reminded.is_reminded.set(false);
+        reminded.work();
+    });
+    Port::to_page().on_message(move |message, beside: JsValue| match message {
+        ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
+        ToWorker::Load { most_text } => spawn_local(owner.clone().load(beside.unchecked_into(), most_text)),
+        ToWorker::Ask { ticket, question } => {
+            owner.service.borrow_mut().ask(ticket, question);
+            owner.work();
+        }
+        ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
+    });
+}
+
+impl Owner {
+    /// `beside` holds the file, then a port to each helper.
+    async fn load(self: Rc<Self>, beside: Array, most_text: u64) {
+        let file = beside.shift().unchecked_into();
+        let source = load::load(&file, beside.iter().map(Port::new).collect(), most_text, &*self).await;
+        self.page.post(&ToPage::Loaded(source.map(|source| self.show(source))), &JsValue::UNDEFINED);
+    }
+
+    fn show(&self, source: Source) -> Outline {
+        let trace = Trace::new(vec![source]);
+        let outline = outline(&trace);
+        self.service.borrow_mut().set_trace(trace);
+        outline
+    }
+
+    fn work(&self) {
+        let (mut service, deadline) = (self.service.borrow_mut(), Date::now() + TURN);
+        while !service.is_idle() && Date::now() < deadline {
+            if let Some((ticket, answer)) = service.work() {
+                self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&answer[..]).buffer());
+            }
+        }
+        if !service.is_idle() && !self.is_reminded.replace(true) {
+            self.reminder.post(&(), &JsValue::UNDEFINED);
+        }
+    }
+}
+
+impl load::Listener for Owner {
+    fn progress(&self, progress: LoadProgress) {
+        self.page.post(&ToPage::Progress(progress), &JsValue::UNDEFINED);
+    }
+
+    fn all_read(&self) {
+        self.page.post(&ToPage::Read, &JsValue::UNDEFINED);
+    }
+
+    fn preview(&self, source: Source) {
+        self.page.post(&ToPage::Preview(self.show(source)), &JsValue::UNDEFINED);
+    }
+}
