@@ -63,7 +63,8 @@ impl Summary for Stretch {
 
     #[inline]
     fn merge(self, other: Self) -> Self {
-        let other_wins = (other.longest_duration, self.longest) > (self.longest_duration, other.longest);
+        let other_wins = other.longest_duration > self.longest_duration
+            || other.longest_duration == self.longest_duration && other.longest < self.longest;
         Self { busy: self.busy + other.busy, ..if other_wins { other } else { self } }
     }
 }

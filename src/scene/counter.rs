@@ -1,12 +1,13 @@
 //! A counter as steps, at most one a column. Each keeps its extremes, so no spike is lost.
 
-use serde::{Deserialize, Serialize};
+use bytemuck::{Pod, Zeroable};
 
 use super::window::Axis;
 use crate::model::Counter;
 
 /// Heights run from 0 at the bottom of the track to 1 at its top.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Step {
     pub x: f32,
     pub low: f32,

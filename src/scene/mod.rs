@@ -2,6 +2,7 @@
 
 mod arrows;
 mod counter;
+mod plain;
 mod slices;
 mod window;
 
@@ -52,12 +53,13 @@ pub struct RowScene {
 /// From left to right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Figure {
-    Slices(Vec<Shape>),
-    Instants(Vec<Shape>),
+    Slices(#[serde(with = "plain")] Vec<Shape>),
+    Instants(#[serde(with = "plain")] Vec<Shape>),
     /// `zero` is the height of the value 0, from 0 at the bottom to 1 at the top.
     Counter {
         color: Color,
         zero: f32,
+        #[serde(with = "plain")]
         steps: Vec<Step>,
     },
 }

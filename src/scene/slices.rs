@@ -1,7 +1,7 @@
 //! One row as shapes: a slice of a pixel or more is itself, and the narrower ones of a column become one.
 
+use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 use super::window::Axis;
 use crate::{
@@ -9,7 +9,8 @@ use crate::{
     store::Packed,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Shape {
     pub left: f32,
     pub right: f32,
@@ -17,13 +18,31 @@ pub struct Shape {
     pub index: u32,
     /// How many slices it holds.
     pub count: u32,
+    /// Zero for none, or one more than the index.
+    name: u32,
     pub color: Color,
-    /// For a column of narrow slices, how much of it they fill, out of 255.
-    pub fill: Option<u8>,
+    /// For a column of narrow slices, how much of it they fill, from 1 to 255. Zero for a wide slice.
+    pub fill: u8,
+    dimmed: u8,
+    unfinished: u8,
+}
+
+impl Shape {
     /// An index into the scene's names, if there is room for one.
-    pub name: Option<u32>,
-    pub dimmed: bool,
-    pub unfinished: bool,
+    #[inline(always)]
+    pub fn name(&self) -> Option<usize> {
+        (self.name as usize).checked_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn is_dimmed(&self) -> bool {
+        self.dimmed != 0
+    }
+
+    #[inline(always)]
+    pub fn is_unfinished(&self) -> bool {
+        self.unfinished != 0
+    }
 }
 
 /// In CSS pixels.
@@ -68,14 +87,14 @@ pub(super) fn shapes(
     while first < visible.end {
         let slice = row.slices.at(first);
         let (mut left, mut right) = (axis.x(slice.start), axis.x(slice.end()));
-        let (mut end, mut index, mut fill) = (first + 1, first as u32, None);
+        let (mut end, mut index, mut fill) = (first + 1, first as u32, 0);
         if !is_wide(first) {
             let (column, next_column) = axis.column(slice.start, column_width);
             end = row.slices.partition_point(end, |slice| slice.start < next_column);
             // Only the last to start in a column can be wider than it.
             end -= usize::from(is_wide(end - 1));
             let stretch = row.summarize(first..end);
-            (index, fill) = (stretch.longest, Some((axis.pixels(stretch.busy) * 255.0) as u8));
+            (index, fill) = (stretch.longest, ((axis.pixels(stretch.busy) * 255.0) as u8).max(1));
             left = if is_instants || end == first + 1 { left } else { column as f32 };
             right = left;
         }
@@ -100,9 +119,13 @@ pub(super) fn shapes(
             count,
             color: label.color,
             fill,
-            name: (f64::from(room) >= NARROWEST_NAMED * axis.pixel_ratio).then(|| names.number(source, label.name)),
-            dimmed: lit.is_some() && matched.is_none(),
-            unfinished: shown.is_unfinished(),
+            name: if f64::from(room) >= NARROWEST_NAMED * axis.pixel_ratio {
+                names.number(source, label.name) + 1
+            } else {
+                0
+            },
+            dimmed: (lit.is_some() && matched.is_none()).into(),
+            unfinished: shown.is_unfinished().into(),
         });
         first = end;
     }

@@ -28,13 +28,13 @@ impl Palette {
     }
 
     /// For an area that text stands on.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&self, color: Color) -> Rgb {
         self.fills[color.index()]
     }
 
     /// For a line or a small mark, which needs more contrast with the background.
-    #[inline]
+    #[inline(always)]
     pub fn line(&self, color: Color) -> Rgb {
         self.lines[color.index()]
     }

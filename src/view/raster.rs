@@ -17,7 +17,7 @@ pub struct Transform {
 }
 
 impl Transform {
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, x: f32) -> f64 {
         f64::from(x) * self.scale + self.offset
     }
@@ -81,18 +81,18 @@ struct Band<'a> {
     height: usize,
 }
 
-#[inline]
+#[inline(always)]
 fn with_alpha([red, green, blue]: Rgb, alpha: u8) -> Pixel {
     [red, green, blue, alpha]
 }
 
 impl Band<'_> {
-    #[inline]
+    #[inline(always)]
     fn column(&self, x: f64) -> usize {
         ((x + 0.5) as usize).min(self.width)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill(&mut self, line: usize, left: f64, right: f64, pixel: Pixel) {
         let (left, right) = (self.column(left), self.column(right));
         self.pixels[line * self.width..][left..right.max(left)].fill(pixel);
@@ -100,24 +100,28 @@ impl Band<'_> {
 
     fn slices(&mut self, shapes: &[Shape], brush: &Brush) {
         // Matches go over the rest, and narrow slices over wide ones, so that each keeps a pixel.
-        for (dimmed, narrow) in [(true, false), (true, true), (false, false), (false, true)] {
-            for shape in shapes.iter().filter(|shape| (shape.dimmed, shape.fill.is_some()) == (dimmed, narrow)) {
-                match shape.fill {
-                    Some(fill) => self.narrow_slices(shape, fill, brush),
-                    None => self.wide_slice(shape, brush),
+        for dimmed in [true, false].into_iter().filter(|&dimmed| brush.searching || !dimmed) {
+            for shape in shapes {
+                if shape.fill == 0 && shape.is_dimmed() == dimmed {
+                    self.wide_slice(shape, brush);
+                }
+            }
+            for shape in shapes {
+                if shape.fill > 0 && shape.is_dimmed() == dimmed {
+                    self.narrow_slices(shape, brush);
                 }
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wide_slice(&mut self, shape: &Shape, brush: &Brush) {
         let (left, right) = (brush.transform.apply(shape.left), brush.transform.apply(shape.right));
-        let alpha = if shape.dimmed { DIMMED_ALPHA } else { u8::MAX };
+        let alpha = if shape.is_dimmed() { DIMMED_ALPHA } else { u8::MAX };
         let gap = if right - left >= 5.0 * brush.pixel_ratio { brush.pixel_ratio.floor().max(1.0) } else { 0.0 };
         let right = (right - gap).max(left + 1.0);
         self.fill(0, left, right, with_alpha(brush.palette.fill(shape.color), alpha));
-        if shape.unfinished {
+        if shape.is_unfinished() {
             let length = (UNFINISHED_FADE * brush.pixel_ratio).min(right - left);
             for x in self.column(right - length)..self.column(right) {
                 self.pixels[x][3] = (f64::from(alpha) * (0.1 + 0.9 * (right - x as f64) / length).min(1.0)) as u8;
@@ -125,20 +129,20 @@ impl Band<'_> {
         }
     }
 
-    #[inline]
-    fn narrow_slices(&mut self, shape: &Shape, fill: u8, brush: &Brush) {
-        let is_match = brush.searching && !shape.dimmed;
-        let alpha = match (shape.dimmed, is_match) {
+    #[inline(always)]
+    fn narrow_slices(&mut self, shape: &Shape, brush: &Brush) {
+        let is_match = brush.searching && !shape.is_dimmed();
+        let alpha = match (shape.is_dimmed(), is_match) {
             (true, _) => DIMMED_ALPHA,
             (_, true) => u8::MAX,
-            _ => (SPARSE_ALPHA + u32::from(fill) * (255 - SPARSE_ALPHA) / 255) as u8,
+            _ => (SPARSE_ALPHA + u32::from(shape.fill) * (255 - SPARSE_ALPHA) / 255) as u8,
         };
         let left = brush.transform.apply(shape.left);
         let width = if is_match { 2.0 * brush.pixel_ratio } else { brush.transform.scale.max(1.0) };
         for x in self.column(left)..self.column(left + width) {
             // A lone sliver in the fill's pale colour would be lost in the background.
             let is_alone = self.pixels[x.saturating_sub(1)][3] == 0 && self.pixels[x][3] == 0;
-            let stands_out = is_match || is_alone && fill < 128;
+            let stands_out = is_match || is_alone && shape.fill < 128;
             let color = if stands_out { brush.palette.line(shape.color) } else { brush.palette.fill(shape.color) };
             self.pixels[x] = with_alpha(color, alpha.max(self.pixels[x][3]));
         }
@@ -148,10 +152,11 @@ impl Band<'_> {
     fn instants(&mut self, shapes: &[Shape], brush: &Brush) {
         let (radius, middle) = (INSTANT_RADIUS * brush.pixel_ratio, self.height as f64 / 2.0);
         let dimmed_first =
-            shapes.iter().filter(|shape| shape.dimmed).chain(shapes.iter().filter(|shape| !shape.dimmed));
+            shapes.iter().filter(|shape| shape.is_dimmed()).chain(shapes.iter().filter(|shape| !shape.is_dimmed()));
         for shape in dimmed_first {
             let x = brush.transform.apply(shape.left).floor() + 0.5;
-            let pixel = with_alpha(brush.palette.line(shape.color), if shape.dimmed { DIMMED_ALPHA } else { u8::MAX });
+            let pixel =
+                with_alpha(brush.palette.line(shape.color), if shape.is_dimmed() { DIMMED_ALPHA } else { u8::MAX });
             for line in 0..self.height {
                 let reach = (radius - (line as f64 + 0.5 - middle).abs()) * 0.8;
                 self.fill(line, x - reach, x + reach, pixel);

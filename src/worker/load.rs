@@ -19,8 +19,8 @@ const LARGEST_PIECE: u64 = 8 << 20;
 const LARGEST_UNPACKED_PIECE: u64 = 4 << 20;
 
 /// In milliseconds.
-const PROGRESS_INTERVAL: f64 = 150.0;
-const FIRST_PREVIEW: f64 = 300.0;
+const PROGRESS_INTERVAL: f64 = 200.0;
+const FIRST_PREVIEW: f64 = 450.0;
 const PREVIEW_INTERVAL: f64 = 900.0;
 
 pub trait Listener {
@@ -96,10 +96,9 @@ impl<L: Listener> Load<'_, L> {
         let size = self.file.size() as u64;
         while self.importer.text_bytes() < size {
             while self.pool.has_room() && self.pool.sent_bytes() < size {
-                let (sent, helpers) = (self.pool.sent_bytes(), self.pool.helpers() as u64);
+                let (sent, readers) = (self.pool.sent_bytes(), self.pool.helpers() as u64 + 1);
                 // Small at the start, for an early picture, and at the end, so that all finish together.
-                let len =
-                    (sent.min(size - sent) / (2 * helpers)).clamp(2 * SMALLEST_PIECE, LARGEST_PIECE).min(size - sent);
+                let len = (sent.min(size - sent) / readers).clamp(2 * SMALLEST_PIECE, LARGEST_PIECE).min(size - sent);
                 self.pool.send_part(self.file, len);
             }
             if !self.has_room() {

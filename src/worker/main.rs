@@ -13,6 +13,8 @@ mod owner;
 mod pool;
 #[cfg(target_arch = "wasm32")]
 mod port;
+#[cfg(target_arch = "wasm32")]
+mod warm_up;
 
 fn main() {
     #[cfg(target_arch = "wasm32")]

@@ -1,6 +1,9 @@
 //! What a worker does with the page's messages.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use js_sys::{Array, Date, Uint8Array};
 use spanloom::{
@@ -13,7 +16,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageChannel;
 
-use crate::{helper, load, port::Port};
+use crate::{helper, load, port::Port, warm_up::warm_up};
 
 /// How long, in milliseconds, work goes on before newer messages are looked at.
 const TURN: f64 = 6.0;
@@ -23,7 +26,7 @@ struct Owner {
     service: RefCell<Service>,
     /// A message to oneself is the one way to yield that browsers do not slow down.
     reminder: Port,
-    is_reminded: std::cell::Cell<bool>,
+    is_reminded: Cell<bool>,
 }
 
 pub fn listen() {
@@ -35,14 +38,20 @@ pub fn listen() {
         reminded.is_reminded.set(false);
         reminded.work();
     });
-    Port::to_page().on_message(move |message, beside: JsValue| match message {
-        ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
-        ToWorker::Load { most_text } => spawn_local(owner.clone().load(beside.unchecked_into(), most_text)),
-        ToWorker::Ask { ticket, question } => {
-            owner.service.borrow_mut().ask(ticket, question);
-            owner.work();
+    let is_unused = Rc::new(Cell::new(true));
+    let still_unused = is_unused.clone();
+    spawn_local(warm_up(move || still_unused.get()));
+    Port::to_page().on_message(move |message, beside: JsValue| {
+        is_unused.set(false);
+        match message {
+            ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
+            ToWorker::Load { most_text } => spawn_local(owner.clone().load(beside.unchecked_into(), most_text)),
+            ToWorker::Ask { ticket, question } => {
+                owner.service.borrow_mut().ask(ticket, question);
+                owner.work();
+            }
+            ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
         }
-        ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
     });
 }
 

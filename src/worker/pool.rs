@@ -22,20 +22,30 @@ struct Helper {
     replies: UnboundedReceiver<(Result<Piece, String>, JsValue)>,
 }
 
+/// With fewer helpers than this, taking in their pieces leaves the owner time to read some itself.
+const HELPERS_THAT_KEEP_THE_OWNER_BUSY: usize = 3;
+
+/// A piece that the importer has not had yet.
+enum Out {
+    /// With this helper, as this part of the file or else in a buffer.
+    Away(usize, Option<Blob>),
+    Kept(Reading),
+}
+
 pub struct Pool {
     helpers: Vec<Helper>,
     format: Format,
-    /// For each piece that is out, its part of the file, or none if it went in a buffer.
-    out: VecDeque<Option<Blob>>,
+    out: VecDeque<Out>,
     spare_buffers: Vec<Uint8Array>,
-    received: usize,
+    /// Counts the pieces handed out.
+    turns: usize,
     sent_bytes: u64,
 }
 
 impl Pool {
     pub fn new(ports: Vec<Port>, format: Format) -> Self {
         let helpers = ports.into_iter().map(|port| Helper { replies: port.messages(), port }).collect();
-        Self { helpers, format, out: VecDeque::new(), spare_buffers: Vec::new(), received: 0, sent_bytes: 0 }
+        Self { helpers, format, out: VecDeque::new(), spare_buffers: Vec::new(), turns: 0, sent_bytes: 0 }
     }
 
     pub fn helpers(&self) -> usize {
@@ -43,7 +53,7 @@ impl Pool {
     }
 
     pub fn has_room(&self) -> bool {
-        self.out.len() < PIECES_A_HELPER * self.helpers.len()
+        self.out.len() < PIECES_A_HELPER * (self.helpers.len() + 1)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -57,8 +67,13 @@ impl Pool {
     /// Sends the next `len` bytes of a file that is its own text.
     pub fn send_part(&mut self, file: &Blob, len: u64) {
         let part = file::slice(file, self.sent_bytes, len);
-        self.send(&part, len as u32);
-        self.out.push_back(Some(part));
+        let takers = self.helpers.len() + usize::from(self.helpers.len() < HELPERS_THAT_KEEP_THE_OWNER_BUSY);
+        // The owner goes first, while the helpers start.
+        let out = match (self.turns + takers - 1) % takers {
+            helper if helper < self.helpers.len() => self.send(helper, &part.clone(), len as u32, Some(part)),
+            _ => Out::Kept(Reading::start(part)),
+        };
+        self.add(out, len);
     }
 
     pub fn send_text(&mut self, text: &[u8]) {
@@ -69,30 +84,42 @@ impl Pool {
             .filter(|it| it.length() >= len)
             .unwrap_or_else(|| Uint8Array::new_with_length(len));
         buffer.subarray(0, len).copy_from(text);
-        self.send(&buffer.buffer(), len);
-        self.out.push_back(None);
+        let out = self.send(self.turns % self.helpers.len(), &buffer.buffer(), len, None);
+        self.add(out, len.into());
     }
 
-    fn send(&mut self, text: &JsValue, len: u32) {
-        let turn = (self.received + self.out.len()) % self.helpers.len();
-        self.helpers[turn].port.post(&Task { format: self.format, offset: self.sent_bytes, len }, text);
-        self.sent_bytes += u64::from(len);
+    fn send(&self, helper: usize, text: &JsValue, len: u32, part: Option<Blob>) -> Out {
+        self.helpers[helper].port.post(&Task { format: self.format, offset: self.sent_bytes, len }, text);
+        Out::Away(helper, part)
+    }
+
+    fn add(&mut self, out: Out, len: u64) {
+        self.out.push_back(out);
+        self.turns += 1;
+        self.sent_bytes += len;
     }
 
     /// Waits for the oldest piece, and gives it to `importer`.
     pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), String> {
-        let turn = self.received % self.helpers.len();
-        let (piece, buffer) = self.helpers[turn].replies.recv().await.map_err(|error| error.to_string())?;
-        self.received += 1;
-        let (part, buffer) = (self.out.pop_front().flatten(), Uint8Array::new(&buffer));
-        if let Some(rest) = importer.push_piece(piece?).map_err(|error| error.to_string())? {
-            let text = match &part {
-                Some(part) => Reading::start(file::slice(part, rest.start as u64, rest.len() as u64)).bytes().await?,
-                None => buffer.subarray(rest.start as u32, rest.end as u32).to_vec(),
-            };
-            importer.push(&text).map_err(|error| error.to_string())?;
-        }
-        self.spare_buffers.extend(part.is_none().then_some(buffer));
-        Ok(())
+        let text = match self.out.pop_front() {
+            None => return Ok(()),
+            Some(Out::Kept(reading)) => reading.bytes().await?,
+            Some(Out::Away(helper, part)) => {
+                let (piece, buffer) = self.helpers[helper].replies.recv().await.map_err(|error| error.to_string())?;
+                let rest = importer.push_piece(piece?).map_err(|error| error.to_string())?.unwrap_or_default();
+                match part {
+                    Some(_) if rest.is_empty() => return Ok(()),
+                    Some(part) => {
+                        Reading::start(file::slice(&part, rest.start as u64, rest.len() as u64)).bytes().await?
+                    }
+                    None => {
+                        let buffer = Uint8Array::new(&buffer);
+                        self.spare_buffers.push(buffer.clone());
+                        buffer.subarray(rest.start as u32, rest.end as u32).to_vec()
+                    }
+                }
+            }
+        };
+        importer.push(&text).map_err(|error| error.to_string())
     }
 }

@@ -29,7 +29,7 @@ test('helpers read a large file, plain or packed, and end when it is read', asyn
     await expect.poll(() => page.workers().length).toBe(1);
   }
   const cores = await page.evaluate(() => navigator.hardwareConcurrency);
-  expect(started.length).toBeGreaterThanOrEqual(cores > 1 ? 5 : 1);
+  expect(started.length).toBeGreaterThanOrEqual(cores > 1 ? 3 : 1);
 });
 
 test('a preview shows while a file loads, and Cancel brings back the trace and its view', async ({page, viewer}) => {

@@ -44,7 +44,7 @@ fn shapes_account_for_every_slice_in_view_and_show_the_longest_or_a_match() {
                 let first_match = held.iter().position(|it| Some(trace.source(id).labels.name(it.label)) == search);
                 let longest = held.iter().position(|it| held.iter().all(|other| other.duration <= it.duration));
                 assert_eq!(shape.index as usize, next + first_match.or(longest).unwrap());
-                assert_eq!(shape.dimmed, search.is_some() && first_match.is_none());
+                assert_eq!(shape.is_dimmed(), search.is_some() && first_match.is_none());
                 let x = (window.fraction_of(held[0].start as f64) * WIDTH).max(-WIDTH);
                 assert!((f64::from(shape.left) - x).abs() <= 1.001, "{shape:?} at {x}");
                 next += held.len();

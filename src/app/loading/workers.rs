@@ -41,13 +41,13 @@ impl Workers {
         self.spare.set_value(None);
     }
 
-    /// With a helper for each core, if the file is worth it.
+    /// With a helper for each further core, if the file is worth it.
     pub fn engine_for(self, file: &Blob) -> Result<Engine, String> {
         let spare = self.spare.write_value().take().filter(|spare| !spare.has_failed());
         let engine = spare.map_or_else(|| self.start().map(Engine::new), Ok)?;
         let cores = window().navigator().hardware_concurrency();
-        if file.size() >= SMALLEST_SHARED_FILE && cores > 1.0 {
-            for _ in 0..cores.min(MOST_HELPERS) as usize {
+        if file.size() >= SMALLEST_SHARED_FILE {
+            for _ in 0..(cores - 1.0).min(MOST_HELPERS) as usize {
                 engine.add_helper(self.start()?);
             }
         }

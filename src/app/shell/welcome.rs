@@ -38,7 +38,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     <p>"Drop a trace here, or"</p>
                     <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
                     <p class="muted">
-                        "Chrome Trace Event JSON, plain or gzipped, as written by Chrome, PyTorch, clang, Node.js, Bazel, CMake and many more"
+                        "Chrome Trace Event JSON, plain or compressed, as written by Chrome, PyTorch, clang, Node.js, Bazel, CMake and many more"
                     </p>
                 </div>
                 <h2>"Or try an example"</h2>

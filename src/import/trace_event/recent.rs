@@ -64,8 +64,7 @@ impl<T: Copy> Recent<T> {
             return None;
         }
         let (known_first, rest) = self.text.get(slot.start as usize..)?.split_at_checked(first.len())?;
-        slot.value
-            .filter(|_| same(first, known_first) && rest.get(..second.len()).is_some_and(|known| same(second, known)))
+        if same(first, known_first) && same(second, rest.get(..second.len())?) { slot.value } else { None }
     }
 
     pub fn insert(&mut self, first: &[u8], second: &[u8], value: T) {

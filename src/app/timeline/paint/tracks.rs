@@ -132,7 +132,7 @@ fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
     };
     let mut dimmed = None;
     for (number, shape) in shapes.iter().enumerate() {
-        let Some(name) = shape.name else { continue };
+        let Some(name) = shape.name() else { continue };
         let [mut left, mut right] = edges(viewport, scene, shape);
         if is_instants {
             left += INSTANT_RADIUS - 1.0;
@@ -142,12 +142,12 @@ fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
         } else {
             left = left.max(0.0);
         }
-        if dimmed.replace(shape.dimmed) != Some(shape.dimmed) {
+        if dimmed.replace(shape.is_dimmed()) != Some(shape.is_dimmed()) {
             let color = if is_instants { &pen.theme.muted } else { &pen.theme.slice_text };
-            pen.color(color, if shape.dimmed { DIMMED_LABEL_ALPHA } else { 1.0 });
+            pen.color(color, if shape.is_dimmed() { DIMMED_LABEL_ALPHA } else { 1.0 });
         }
-        let (name, room) = (&scene.names[name as usize], right.min(viewport.width) - left - LABEL_INSET - 2.0);
-        let name = if shape.unfinished { &format!("{name} (unfinished)") } else { name };
+        let (name, room) = (&scene.names[name], right.min(viewport.width) - left - LABEL_INSET - 2.0);
+        let name = if shape.is_unfinished() { &format!("{name} (unfinished)") } else { name };
         pen.fitted_text(name, left + LABEL_INSET, band.top + band.height / 2.0, room);
     }
 }
