@@ -41,6 +41,8 @@ impl Default for Order {
     }
 }
 
+const MOST_TIED_BY_NAME: usize = 50_000;
+
 pub struct Table {
     lines: Vec<Line>,
     /// The sum of all self times, which is all the time that any slice covers, track by track.
@@ -135,13 +137,21 @@ impl Table {
         Self { busy: lines.iter().map(|line| line.sums.own).sum(), lines }
     }
 
-    /// Ties go by name.
+    /// Ties go by name, unless there are so many lines that this would take seconds.
     pub fn sort(&mut self, trace: &Trace, Order { column, descending }: Order) {
+        let first =
+            self.lines.first().filter(|_| column == Column::Name).map_or("", |line| line.name(trace)).as_bytes();
+        let in_common = |len: usize, line: &Line| {
+            first[..len].iter().zip(line.name(trace).bytes()).take_while(|(a, b)| *a == b).count()
+        };
+        let shared_prefix = if first.is_empty() { 0 } else { self.lines.iter().fold(first.len(), in_common) };
+        let compares_names = column == Column::Name || self.lines.len() <= MOST_TIED_BY_NAME;
         // A number that orders the lines as their column does, if more coarsely.
         let coarse = |line: &Line| match column {
             Column::Name => line
                 .name(trace)
                 .bytes()
+                .skip(shared_prefix)
                 .chain([0; 8])
                 .take(8)
                 .fold(0, |rank, c| rank << 8 | u64::from(c.to_ascii_lowercase())),
@@ -151,6 +161,9 @@ impl Table {
         };
         let rank = |line: &Line| if descending { !coarse(line) } else { coarse(line) };
         self.lines = sorted_by_rank(&self.lines, rank, |a, b| {
+            if !compares_names {
+                return std::cmp::Ordering::Equal;
+            }
             let [a, b] = [a, b].map(|line| line.name(trace));
             let by_name = a
                 .bytes()

@@ -3,10 +3,15 @@
 use std::{pin::pin, sync::Arc, task::Poll};
 
 use futures_channel::oneshot;
+use gloo::timers::future::TimeoutFuture;
+use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::protocol::Question;
 
 use crate::state::Viewer;
+
+/// In milliseconds.
+const LONGEST_REST: f64 = 60.0;
 
 /// A question, and the generation of the trace that it is about.
 type Asked<Q> = (u32, Q);
@@ -50,7 +55,7 @@ impl<Q: Followable> Followed<Q> {
             asking.set_value(Some(sender));
             spawn_local(async move {
                 let mut work = pin!(async {
-                    followed.catch_up(viewer).await;
+                    followed.catch_up(viewer, newer).await;
                     asking.set_value(None);
                 });
                 std::future::poll_fn(|task| {
@@ -62,10 +67,15 @@ impl<Q: Followable> Followed<Q> {
         followed
     }
 
-    async fn catch_up(self, viewer: Viewer) {
+    async fn catch_up(self, viewer: Viewer, newer: Newer) {
         while let Some(asked) = self.wanted.get_untracked().filter(|_| !untrack(|| self.is_current())) {
+            let asked_at = Date::now();
             let answer = viewer.ask(asked.1.clone()).await;
             self.latest.set(Some((asked, answer.map(Arc::new))));
+            // A worker that never rests during a zoom takes a core from the frames.
+            if newer == Newer::Waits {
+                TimeoutFuture::new((3.0 * (Date::now() - asked_at)).min(LONGEST_REST) as u32).await;
+            }
         }
     }
 
