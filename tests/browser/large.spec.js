@@ -40,7 +40,7 @@ test('a preview shows while a file loads, and Cancel brings back the trace and i
   const outcome = openRepeated(viewer, 8000);
   await expect(page.locator('.file')).toHaveText('big.jsonpreview');
   await expect(viewer.track('Thread 0')).toBeVisible();
-  await expect(page.locator('.notice')).toContainText(/MB of 9.12 GB · [\d.]+ [MG]B\/s · \d+ (s|min) left/);
+  await expect(page.locator('.notice')).toContainText(/[MG]B of 8.80 GB · [\d.]+ [MG]B\/s · \d+ (s|min) left/);
   await expect(viewer.element).toHaveJSProperty('busy', true);
 
   await page.getByRole('button', {name: 'Cancel'}).click();

@@ -25,8 +25,8 @@ pub struct Progress {
     pub read: LoadProgress,
     /// None while it is being downloaded.
     pub total: Option<u64>,
-    /// Milliseconds spent on `read`.
-    pub elapsed: f64,
+    /// Bytes of the file a second, once that can be told.
+    pub rate: Option<f64>,
 }
 
 type Outcome = Result<(), String>;
@@ -38,7 +38,8 @@ const LEAST_RETRIED_TEXT: u64 = 1 << 20;
 struct Attempt {
     download: AbortController,
     file: Option<Blob>,
-    started: f64,
+    /// The time and the bytes of the first report. Starting up says nothing about the rate.
+    first_report: Option<(f64, u64)>,
     most_text: u64,
     /// Until it has something to show, when it becomes the viewer's.
     engine: Option<Engine>,
@@ -102,7 +103,7 @@ impl Viewer {
         self.loader.attempt.set_value(Some(Attempt {
             download: download.clone(),
             file: None,
-            started: 0.0,
+            first_report: None,
             most_text: u64::MAX,
             engine: None,
             displaced: None,
@@ -115,7 +116,7 @@ impl Viewer {
                     name: input.name(),
                     read: LoadProgress::default(),
                     total: None,
-                    elapsed: 0.0,
+                    rate: None,
                 }));
                 match input {
                     Input::Bytes(file) => self.import(Ok(file), u64::MAX),
@@ -163,7 +164,7 @@ impl Viewer {
                 .for_each(|it| (it.read, it.total) = (LoadProgress::default(), Some(file.size() as u64)));
         });
         self.loader.with_attempt(|it| {
-            (it.engine, it.file, it.started, it.most_text) = (Some(engine), Some(file), Date::now(), most_text)
+            (it.engine, it.file, it.first_report, it.most_text) = (Some(engine), Some(file), None, most_text)
         });
     }
 
@@ -171,9 +172,11 @@ impl Viewer {
         let Some(progress) = self.loader.progress.get_untracked() else { return };
         match report {
             Report::Progress(read) => {
-                let (elapsed, total) =
-                    (self.loader.with_attempt(|it| Date::now() - it.started).unwrap_or(0.0), progress.total);
-                self.loader.progress.set(Some(Progress { read, elapsed, ..progress }));
+                let (now, total) = (Date::now(), progress.total);
+                let first = self.loader.with_attempt(|it| *it.first_report.get_or_insert((now, read.file_bytes)));
+                let first = first.filter(|&(time, bytes)| now - time > 350.0 && read.file_bytes > bytes);
+                let rate = first.map(|(time, bytes)| 1000.0 * (read.file_bytes - bytes) as f64 / (now - time));
+                self.loader.progress.set(Some(Progress { read, rate, ..progress }));
                 api::send_progress(self, read.file_bytes, total.unwrap_or(0));
             }
             Report::Preview(outline) => self.show(progress.name, outline, true),

@@ -24,16 +24,16 @@ pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
     }
 }
 
-fn stage(&Progress { read, total, elapsed, .. }: &Progress) -> String {
-    let (done, seconds) = (read.file_bytes as f64, elapsed / 1000.0);
-    match total.map(|total| total as f64) {
-        None => "Downloading…".into(),
-        Some(total) if done >= total => "Building the timeline…".into(),
-        Some(total) if done == 0.0 || seconds == 0.0 => format!("0 B of {}", bytes(total)),
-        Some(total) => {
-            let left = (seconds * (total / done - 1.0)).ceil();
+fn stage(&Progress { read, total, rate, .. }: &Progress) -> String {
+    let done = read.file_bytes as f64;
+    match (total.map(|total| total as f64), rate) {
+        (None, _) => "Downloading…".into(),
+        (Some(total), _) if done >= total => "Building the timeline…".into(),
+        (Some(total), None) => format!("{} of {}", bytes(done), bytes(total)),
+        (Some(total), Some(rate)) => {
+            let left = ((total - done) / rate).ceil();
             let left = if left < 100.0 { format!("{left} s") } else { format!("{:.0} min", left / 60.0) };
-            format!("{} of {} · {}/s · {left} left", bytes(done), bytes(total), bytes(done / seconds))
+            format!("{} of {} · {}/s · {left} left", bytes(done), bytes(total), bytes(rate))
         }
     }
 }
