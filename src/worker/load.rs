@@ -15,13 +15,13 @@ const MEMORY_BUDGET: u64 = 3_700_000_000;
 
 /// Reading costs less a byte in large pieces, but the last piece leaves all helpers but one idle.
 const SMALLEST_PIECE: u64 = 1 << 20;
-const LARGEST_PIECE: u64 = 8 << 20;
+const LARGEST_PIECE: u64 = 16 << 20;
 const LARGEST_UNPACKED_PIECE: u64 = 4 << 20;
 
 /// In milliseconds.
 const PROGRESS_INTERVAL: f64 = 200.0;
 const FIRST_PREVIEW: f64 = 450.0;
-const PREVIEW_INTERVAL: f64 = 900.0;
+const PREVIEW_INTERVAL: f64 = 1200.0;
 
 pub trait Listener {
     fn progress(&self, progress: LoadProgress);
@@ -143,7 +143,10 @@ impl<L: Listener> Load<'_, L> {
         }
         let time_left = (now - self.started) * (self.file.size() / file_bytes as f64 - 1.0);
         if now >= self.next_preview && time_left > FIRST_PREVIEW && text_bytes > 0 {
-            self.listener.preview(self.importer.preview());
+            let preview = self.importer.preview();
+            if !preview.tracks.is_empty() {
+                self.listener.preview(preview);
+            }
             self.next_preview = Date::now() + PREVIEW_INTERVAL.max(10.0 * (Date::now() - now));
         }
     }

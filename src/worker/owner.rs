@@ -5,11 +5,12 @@ use std::{
     rc::Rc,
 };
 
+use gloo::timers::callback::Timeout;
 use js_sys::{Array, Date, Uint8Array};
 use spanloom::{
     analysis::{Outline, outline},
     model::{Source, Trace},
-    protocol::{LoadProgress, ToPage, ToWorker},
+    protocol::{AnyQuestion, LoadProgress, ToPage, ToWorker},
     service::Service,
 };
 use wasm_bindgen::prelude::*;
@@ -21,7 +22,13 @@ use crate::{helper, load, port::Port, warm_up::warm_up};
 /// How long, in milliseconds, work goes on before newer messages are looked at.
 const TURN: f64 = 6.0;
 
+/// While the view moves, long work rests this long between turns, so that the frames get the cores.
+const REST: u32 = 25;
+/// The view counts as moving for this long after a scene is asked for.
+const MOVING: f64 = 150.0;
+
 struct Owner {
+    last_scene: Cell<f64>,
     page: Port,
     service: RefCell<Service>,
     /// A message to oneself is the one way to yield that browsers do not slow down.
@@ -32,7 +39,13 @@ struct Owner {
 pub fn listen() {
     let channel = MessageChannel::new().unwrap_throw();
     let (page, reminder) = (Port::to_page(), Port::new(channel.port1().into()));
-    let owner = Rc::new(Owner { page, service: RefCell::default(), reminder, is_reminded: false.into() });
+    let owner = Rc::new(Owner {
+        page,
+        service: RefCell::default(),
+        reminder,
+        is_reminded: false.into(),
+        last_scene: 0.0.into(),
+    });
     let reminded = owner.clone();
     Port::new(channel.port2().into()).on_message(move |(), _| {
         reminded.is_reminded.set(false);
@@ -47,6 +60,9 @@ pub fn listen() {
             ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
             ToWorker::Load { most_text } => spawn_local(owner.clone().load(beside.unchecked_into(), most_text)),
             ToWorker::Ask { ticket, question } => {
+                if matches!(question, AnyQuestion::Scene(_)) {
+                    owner.last_scene.set(Date::now());
+                }
                 owner.service.borrow_mut().ask(ticket, question);
                 owner.work();
             }
@@ -70,7 +86,7 @@ impl Owner {
         outline
     }
 
-    fn work(&self) {
+    fn work(self: &Rc<Self>) {
         let (mut service, deadline) = (self.service.borrow_mut(), Date::now() + TURN);
         while !service.is_idle() && Date::now() < deadline {
             if let Some((ticket, answer)) = service.work() {
@@ -78,7 +94,13 @@ impl Owner {
             }
         }
         if !service.is_idle() && !self.is_reminded.replace(true) {
-            self.reminder.post(&(), &JsValue::UNDEFINED);
+            let owner = self.clone();
+            let remind = move || owner.reminder.post(&(), &JsValue::UNDEFINED);
+            if Date::now() < self.last_scene.get() + MOVING {
+                _ = Timeout::new(REST, remind).forget()
+            } else {
+                remind()
+            }
         }
     }
 }

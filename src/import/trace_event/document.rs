@@ -255,7 +255,7 @@ fn skip_separators(bytes: &[u8], mut at: usize) -> usize {
 }
 
 /// `null`, or an object, array or string with nothing in it.
-#[inline]
+#[inline(always)]
 pub fn is_hollow(token: &[u8]) -> bool {
     match token {
         [b'{' | b'[' | b'"', inner @ .., _] => inner.iter().all(|&byte| byte <= b' '),

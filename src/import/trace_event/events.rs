@@ -210,10 +210,15 @@ fn owner(fields: &Fields, offset: u64, builder: &mut Builder) -> (Key, Key) {
 }
 
 /// A begin and an end marked `"ui-nest": "0"` belong together if their names and their args are the same.
-#[inline]
+#[inline(always)]
 fn pair_key(args: &[u8]) -> Option<u32> {
+    if args.len() > "{}".len() { marked_pair_key(args) } else { None }
+}
+
+#[inline(never)]
+fn marked_pair_key(args: &[u8]) -> Option<u32> {
     const MARK: &str = "ui-nest";
-    if args.len() <= MARK.len() || !memchr::memchr_iter(b'-', args).any(|dash| args[dash..].starts_with(b"-nest\"")) {
+    if !memchr::memchr_iter(b'-', args).any(|dash| args[dash..].starts_with(b"-nest\"")) {
         return None;
     }
     let members = json::members(args).map(|(key, value)| values::hash((key, value)));

@@ -178,14 +178,14 @@ impl Builder {
     }
 
     /// Without an `end`, the slice is unfinished. An end is not before the start.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&mut self, thread: ThreadId, event: Event, end: Option<i64>) {
         self.cover(event.time, end.unwrap_or(event.time));
         self.threads[thread.index()].spans.push(Span::new(event, end));
     }
 
     /// Begins and ends pair like brackets. Those with a `pair_key` pair by it instead, and nest with nothing.
-    #[inline]
+    #[inline(always)]
     pub fn edge(&mut self, thread: ThreadId, event: Event, edge: Edge, pair_key: Option<u32>) {
         self.cover(event.time, event.time);
         let Event { time, label, args, offset } = event;

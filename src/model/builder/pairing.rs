@@ -90,7 +90,7 @@ impl Pairer {
         spans
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, name: StringId, span: Span) {
         let position = self.stack.len() as u32;
         let outer_namesake = self.innermost_by_name[name.index()].replace(position);
@@ -98,13 +98,13 @@ impl Pairer {
     }
 
     /// An end closes the innermost slice of its name, or the innermost of all if it has none.
-    #[inline]
+    #[inline(always)]
     fn close_named(&mut self, name: StringId) -> Option<Span> {
         let named = || self.innermost_by_name[name.index()].map(|position| position as usize);
         self.close(if name == StringId::EMPTY { self.stack.len().checked_sub(1) } else { named() }?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, position: usize) -> Option<Span> {
         let open = self.stack[position].take();
         while self.stack.pop_if(|last| last.is_none()).is_some() {}
@@ -124,7 +124,7 @@ fn accept(
     notes.add(&RENAMED_END, offset, labels.text(end_name));
 }
 
-#[inline]
+#[inline(always)]
 fn begun(ThreadEdge { time, label, args, offset, .. }: ThreadEdge) -> Span {
     Span::new(Event { time, label, args, offset }, None)
 }
