@@ -58,10 +58,11 @@ pub fn prepare_canvas(
     ratio: f64,
 ) -> Option<CanvasRenderingContext2d> {
     let (columns, lines) = ((width * ratio).round(), (height * ratio).round());
-    let style = web_sys::HtmlElement::style(canvas);
-    _ = style.set_property("width", &format!("{}px", columns / ratio));
-    _ = style.set_property("height", &format!("{}px", lines / ratio));
-    if (canvas.width(), canvas.height()) != (columns as u32, lines as u32) {
+    let (style, css_width) = (web_sys::HtmlElement::style(canvas), px(columns / ratio));
+    let has_size = (canvas.width(), canvas.height()) == (columns as u32, lines as u32);
+    if !has_size || style.get_property_value("width").ok()? != css_width {
+        _ = style.set_property("width", &css_width);
+        _ = style.set_property("height", &px(lines / ratio));
         canvas.set_width(columns as u32);
         canvas.set_height(lines as u32);
     }

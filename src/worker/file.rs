@@ -1,7 +1,5 @@
 //! Reads parts of a file into wasm memory.
 
-use std::collections::VecDeque;
-
 use futures_channel::oneshot;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
@@ -54,32 +52,30 @@ async fn read(blob: &Blob) -> Result<Vec<u8>, JsValue> {
 }
 
 const PIECE_BYTES: u64 = 2 << 20;
-const PIECES_AHEAD: usize = 1;
 
 /// A whole file in order, read ahead of need.
 pub struct Sequence<'a> {
     file: &'a Blob,
-    asked_for: u64,
-    pending: VecDeque<Reading>,
+    ahead: Option<Reading>,
     /// How many bytes have been handed out.
     pub position: u64,
 }
 
 impl<'a> Sequence<'a> {
     pub fn new(file: &'a Blob) -> Self {
-        Self { file, asked_for: 0, pending: VecDeque::new(), position: 0 }
+        Self { file, ahead: None, position: 0 }
     }
 
     /// The first piece is small and comes alone: it may be all that is needed to tell how to read the rest.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, String> {
-        let (len, ahead) = if self.position == 0 { (1 << 17, 0) } else { (PIECE_BYTES, PIECES_AHEAD) };
-        while self.pending.len() <= ahead && self.asked_for < self.file.size() as u64 {
-            self.pending.push_back(Reading::start(slice(self.file, self.asked_for, len)));
-            self.asked_for += len;
+        let (start, size) = (self.position, self.file.size() as u64);
+        if start == size {
+            return Ok(None);
         }
-        let Some(reading) = self.pending.pop_front() else { return Ok(None) };
-        let bytes = reading.bytes().await?;
-        self.position += bytes.len() as u64;
-        Ok(Some(bytes))
+        let end = size.min(start + if start == 0 { 1 << 17 } else { PIECE_BYTES });
+        let reading = self.ahead.take().unwrap_or_else(|| Reading::start(slice(self.file, start, end - start)));
+        self.ahead = (start > 0 && end < size).then(|| Reading::start(slice(self.file, end, PIECE_BYTES)));
+        self.position = end;
+        reading.bytes().await.map(Some)
     }
 }

@@ -2,13 +2,13 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{ImportError, Importer, Unpacker},
+    import::{Importer, Unpacker},
     model::Source,
-    protocol::LoadProgress,
+    protocol::{LoadProgress, ToPage},
 };
 use web_sys::Blob;
 
-use crate::{file::Sequence, pool::Pool, port::Port};
+use crate::{file::Sequence, owner::Owner, pool::Pool, port::Port};
 
 /// Of the 4.29 GB that wasm can address, the rest is for searches, tables and pieces on their way.
 const MEMORY_BUDGET: u64 = 3_700_000_000;
@@ -20,35 +20,32 @@ const LARGEST_UNPACKED_PIECE: u64 = 4 << 20;
 
 /// In milliseconds.
 const PROGRESS_INTERVAL: f64 = 200.0;
-const FIRST_PREVIEW: f64 = 450.0;
+const FIRST_PREVIEW: f64 = 350.0;
 const PREVIEW_INTERVAL: f64 = 1200.0;
 
-pub trait Listener {
-    fn progress(&self, progress: LoadProgress);
-    fn preview(&self, source: Source);
-    fn all_read(&self);
-}
+/// Why a file did not load, in words for the user.
+pub type Failure = Box<dyn std::error::Error>;
 
-struct Load<'a, L> {
+struct Load<'a> {
     file: &'a Blob,
     sequence: Sequence<'a>,
     unpacker: Unpacker,
     importer: Importer,
     pool: Pool,
     most_text: u64,
-    listener: &'a L,
+    owner: &'a Owner,
     started: f64,
     next_progress: f64,
     next_preview: f64,
 }
 
 /// Reads no more than about `most_text` bytes of text.
-pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, listener: &impl Listener) -> Result<Source, String> {
+pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner) -> Result<Source, Failure> {
     let started = Date::now();
     let (mut sequence, mut unpacker) = (Sequence::new(file), Unpacker::default());
     let format = loop {
         feed(&mut sequence, &mut unpacker).await?;
-        if let Some(format) = unpacker.format().map_err(describe)? {
+        if let Some(format) = unpacker.format()? {
             break format;
         }
     };
@@ -57,23 +54,22 @@ pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, listener: &im
     let (importer, pool) = (Importer::new(format), Pool::new(helpers, format));
     let (next_progress, next_preview) = (started, started + FIRST_PREVIEW);
     let mut load =
-        Load { file, sequence, unpacker, importer, pool, most_text, listener, started, next_progress, next_preview };
+        Load { file, sequence, unpacker, importer, pool, most_text, owner, started, next_progress, next_preview };
     let is_whole = if load.unpacker.is_packed() || load.pool.helpers() == 0 {
         load.stream().await?
     } else {
         load.share_out().await?
     };
-    listener.progress(LoadProgress { file_bytes: file.size() as u64, text_bytes: load.importer.text_bytes() });
-    listener.all_read();
-    if is_whole { load.importer.finish(load.unpacker).map_err(describe) } else { Ok(load.importer.finish_early()) }
-}
-
-fn describe(error: ImportError) -> String {
-    error.to_string()
+    owner.tell(&ToPage::Progress(LoadProgress {
+        file_bytes: file.size() as u64,
+        text_bytes: load.importer.text_bytes(),
+    }));
+    owner.tell(&ToPage::Read);
+    if is_whole { Ok(load.importer.finish(load.unpacker)?) } else { Ok(load.importer.finish_early()) }
 }
 
 /// Returns false at the end of the file.
-async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bool, String> {
+async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bool, Failure> {
     let bytes = sequence.next().await?;
     match &bytes {
         Some(bytes) => unpacker.feed(bytes),
@@ -90,9 +86,9 @@ fn reserve_memory(bytes: f64) {
 }
 
 /// The two ways of reading return whether they got to the end of the file.
-impl<L: Listener> Load<'_, L> {
+impl Load<'_> {
     /// Each helper reads its own ranges of the file.
-    async fn share_out(&mut self) -> Result<bool, String> {
+    async fn share_out(&mut self) -> Result<bool, Failure> {
         let size = self.file.size() as u64;
         while self.importer.text_bytes() < size {
             while self.pool.has_room() && self.pool.sent_bytes() < size {
@@ -111,14 +107,14 @@ impl<L: Listener> Load<'_, L> {
     }
 
     /// This worker reads the file and unpacks it. Any helpers read the text.
-    async fn stream(&mut self) -> Result<bool, String> {
+    async fn stream(&mut self) -> Result<bool, Failure> {
         let mut has_more = true;
         loop {
             let len = (self.pool.sent_bytes() / 4).clamp(SMALLEST_PIECE, LARGEST_UNPACKED_PIECE);
             let has_room = self.has_room();
             match self.unpacker.text(len as usize) {
                 Some(_) if !has_room => return Ok(false),
-                Some(text) if self.pool.helpers() == 0 => self.importer.push(text).map_err(describe)?,
+                Some(text) if self.pool.helpers() == 0 => self.importer.push(text)?,
                 Some(text) => self.pool.send_text(text),
                 None if has_more => has_more = feed(&mut self.sequence, &mut self.unpacker).await?,
                 None if self.pool.is_idle() => return Ok(true),
@@ -139,13 +135,13 @@ impl<L: Listener> Load<'_, L> {
         let (now, text_bytes) = (Date::now(), self.importer.text_bytes());
         if now >= self.next_progress {
             self.next_progress = now + PROGRESS_INTERVAL;
-            self.listener.progress(LoadProgress { file_bytes, text_bytes });
+            self.owner.tell(&ToPage::Progress(LoadProgress { file_bytes, text_bytes }));
         }
         let time_left = (now - self.started) * (self.file.size() / file_bytes as f64 - 1.0);
-        if now >= self.next_preview && time_left > FIRST_PREVIEW && text_bytes > 0 {
+        if now >= self.next_preview && time_left > PREVIEW_INTERVAL / 2.0 && text_bytes > 0 {
             let preview = self.importer.preview();
             if !preview.tracks.is_empty() {
-                self.listener.preview(preview);
+                self.owner.tell(&ToPage::Preview(self.owner.show(preview)));
             }
             self.next_preview = Date::now() + PREVIEW_INTERVAL.max(10.0 * (Date::now() - now));
         }

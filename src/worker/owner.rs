@@ -10,7 +10,7 @@ use js_sys::{Array, Date, Uint8Array};
 use spanloom::{
     analysis::{Outline, outline},
     model::{Source, Trace},
-    protocol::{AnyQuestion, LoadProgress, ToPage, ToWorker},
+    protocol::{AnyQuestion, ToPage, ToWorker},
     service::Service,
 };
 use wasm_bindgen::prelude::*;
@@ -27,7 +27,7 @@ const REST: u32 = 25;
 /// The view counts as moving for this long after a scene is asked for.
 const MOVING: f64 = 150.0;
 
-struct Owner {
+pub struct Owner {
     last_scene: Cell<f64>,
     page: Port,
     service: RefCell<Service>,
@@ -75,11 +75,16 @@ impl Owner {
     /// `beside` holds the file, then a port to each helper.
     async fn load(self: Rc<Self>, beside: Array, most_text: u64) {
         let file = beside.shift().unchecked_into();
-        let source = load::load(&file, beside.iter().map(Port::new).collect(), most_text, &*self).await;
-        self.page.post(&ToPage::Loaded(source.map(|source| self.show(source))), &JsValue::UNDEFINED);
+        let source = load::load(&file, beside.iter().map(Port::new).collect(), most_text, &self).await;
+        self.tell(&ToPage::Loaded(source.map(|source| self.show(source)).map_err(|failure| failure.to_string())));
     }
 
-    fn show(&self, source: Source) -> Outline {
+    pub fn tell(&self, message: &ToPage) {
+        self.page.post(message, &JsValue::UNDEFINED);
+    }
+
+    /// Questions are about this source from now on.
+    pub fn show(&self, source: Source) -> Outline {
         let trace = Trace::new(vec![source]);
         let outline = outline(&trace);
         self.service.borrow_mut().set_trace(trace);
@@ -102,19 +107,5 @@ impl Owner {
                 remind()
             }
         }
-    }
-}
-
-impl load::Listener for Owner {
-    fn progress(&self, progress: LoadProgress) {
-        self.page.post(&ToPage::Progress(progress), &JsValue::UNDEFINED);
-    }
-
-    fn all_read(&self) {
-        self.page.post(&ToPage::Read, &JsValue::UNDEFINED);
-    }
-
-    fn preview(&self, source: Source) {
-        self.page.post(&ToPage::Preview(self.show(source)), &JsValue::UNDEFINED);
     }
 }

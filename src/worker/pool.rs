@@ -11,6 +11,7 @@ use web_sys::Blob;
 use crate::{
     file::{self, Reading},
     helper::Task,
+    load::Failure,
     port::Port,
 };
 
@@ -52,6 +53,7 @@ impl Pool {
         self.helpers.len()
     }
 
+    /// Whether to hand out another piece. The owner, whether it reads pieces or unpacks, is a step ahead too.
     pub fn has_room(&self) -> bool {
         self.out.len() < PIECES_A_HELPER * (self.helpers.len() + 1)
     }
@@ -100,13 +102,13 @@ impl Pool {
     }
 
     /// Waits for the oldest piece, and gives it to `importer`.
-    pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), String> {
+    pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), Failure> {
         let text = match self.out.pop_front() {
             None => return Ok(()),
             Some(Out::Kept(reading)) => reading.bytes().await?,
             Some(Out::Away(helper, part)) => {
-                let (piece, buffer) = self.helpers[helper].replies.recv().await.map_err(|error| error.to_string())?;
-                let rest = importer.push_piece(piece?).map_err(|error| error.to_string())?.unwrap_or_default();
+                let (piece, buffer) = self.helpers[helper].replies.recv().await?;
+                let rest = importer.push_piece(piece?)?.unwrap_or_default();
                 match part {
                     Some(_) if rest.is_empty() => return Ok(()),
                     Some(part) => {
@@ -120,6 +122,6 @@ impl Pool {
                 }
             }
         };
-        importer.push(&text).map_err(|error| error.to_string())
+        Ok(importer.push(&text)?)
     }
 }

@@ -138,3 +138,19 @@ fn no_slice_is_dropped_none_overlaps_in_its_row_and_each_lies_in_its_parent() {
         );
     }
 }
+
+/// A pair out of time order sends all of its thread's edges through the general pairer, which is the twin.
+#[test]
+fn pairing_while_reading_agrees_with_pairing_at_the_end() {
+    for seed in 0..200 {
+        let (mut rng, mut time) = (fastrand::Rng::with_seed(seed), 10);
+        let edge = |n| {
+            time += rng.u32(..2);
+            let (phase, name) = (["B", "E"][rng.usize(..2)], ["a", "a", "b", "_"][rng.usize(..4)]);
+            format!(r#"{phase} {name} {time} "args":{{"n":{n}}}"#)
+        };
+        let (edges, early): (Vec<_>, _) = ((0..60).map(edge).collect(), ["B z 0", "E z 1"].map(String::from));
+        let [in_order, shuffled] = [[&early[..], &edges], [&edges, &early]].map(|parts| trace(&parts.concat()));
+        assert_eq!(everything(&in_order), everything(&shuffled), "seed {seed}");
+    }
+}

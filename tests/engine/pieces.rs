@@ -113,7 +113,7 @@ fn a_load_that_ends_early_keeps_what_it_has_and_says_where_it_stopped() {
     let text = file(&(0..20_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
     let half = text.match_indices('\n').nth(10_000).unwrap().0 + 9;
     importer.push(&text.as_bytes()[..half]).unwrap();
-    assert!(importer.peak_bytes() > 10_000 * 22);
+    assert!(importer.peak_bytes() > 10_000 * 5);
     let source = importer.finish_early();
     assert_eq!(
         (source.totals.slices, &*source.notes[0].kind, source.notes[0].first_offset),

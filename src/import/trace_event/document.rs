@@ -59,7 +59,7 @@ impl Document {
         let mut at = 0;
         while at < bytes.len() {
             if self.lost.is_none() {
-                repeat(|| self.familiar_event(bytes, at, builder).map(|next| at = next).is_some());
+                at = self.familiar_events(bytes, at, builder);
                 if at == bytes.len() {
                     break;
                 }
@@ -94,7 +94,7 @@ impl Document {
     /// end of `bytes`.
     pub fn read_run(&mut self, bytes: &[u8], mut at: usize, builder: &mut Builder) -> (usize, bool) {
         loop {
-            repeat(|| self.familiar_event(bytes, at, builder).map(|next| at = next).is_some());
+            at = self.familiar_events(bytes, at, builder);
             match bytes
                 .get(at)
                 .map(|&byte| if byte == b'{' { self.object(bytes, at, builder) } else { Err(Stop::Malformed) })
@@ -132,12 +132,16 @@ impl Document {
         (at + 1).min(bytes.len())
     }
 
-    #[inline(always)]
-    fn familiar_event(&mut self, bytes: &[u8], at: usize, builder: &mut Builder) -> Option<usize> {
-        let mut fields = Fields::default();
-        let end = self.stencils.apply(bytes, at, &mut fields)?;
-        self.interpreter.event(&fields, self.offset + at as u64, builder);
-        Some(skip_separators(bytes, end))
+    /// Reads events for as long as they fit the stencils, and returns where they stop.
+    fn familiar_events(&mut self, bytes: &[u8], mut at: usize, builder: &mut Builder) -> usize {
+        repeat(|| {
+            let mut fields = Fields::default();
+            let Some(end) = self.stencils.apply(bytes, at, &mut fields) else { return false };
+            self.interpreter.event(&fields, self.offset + at as u64, builder);
+            at = skip_separators(bytes, end);
+            true
+        });
+        at
     }
 
     /// Reads one event, or one piece of what lies between events.

@@ -42,8 +42,10 @@ impl Interpreter {
             [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
                 self.on_thread(phase, fields, offset, builder)
             }
-            [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => time(fields)
-                .map(|time| operation(phase, fields, self.describe(fields, time, true, offset, builder), builder)),
+            [phase @ (b'b' | b'e' | b'n' | b'S' | b'F' | b'T' | b'p')] => time(fields).map(|time| {
+                let thread = self.thread(fields, offset, builder);
+                operation(phase, fields, thread, self.describe(fields, time, true, offset, builder), builder);
+            }),
             [b'C'] => self.counter(fields, offset, builder),
             _ => return unshown(&fields[Field::Phase], offset, builder),
         };
@@ -60,8 +62,7 @@ impl Interpreter {
     fn on_thread(&mut self, phase: u8, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
         let start = time(fields)?;
         let end = if phase == b'X' { end(fields, start, offset, builder)? } else { None };
-        let (pid, tid) = (&fields[Field::Pid], &fields[Field::Tid]);
-        let thread = self.threads.get(tid, pid).unwrap_or_else(|| self.unfamiliar_thread(fields, offset, builder));
+        let thread = self.thread(fields, offset, builder);
         let is_flow = matches!(phase, b's' | b't' | b'f');
         let event = self.describe(fields, start, !is_flow, offset, builder);
         match phase {
@@ -88,8 +89,7 @@ impl Interpreter {
     #[inline(never)]
     fn counter(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
         let (time, name) = (time(fields)?.round(), &fields[Field::Name]);
-        let known = self.threads.get(&fields[Field::Tid], &fields[Field::Pid]);
-        let thread = known.unwrap_or_else(|| self.unfamiliar_thread(fields, offset, builder));
+        let (thread, has_id) = (self.thread(fields, offset, builder), id(fields).is_some());
         let mut series = json::members(&fields[Field::Args]);
         let mut is_empty = true;
         for (key, value) in &mut series {
@@ -99,7 +99,6 @@ impl Interpreter {
                 builder.notes.add(&BAD_COUNTER, offset, &title);
                 continue;
             };
-            let has_id = id(fields).is_some();
             let title = self.series.get(name, key).filter(|_| !has_id).unwrap_or_else(|| {
                 let title = series_title(fields, key, offset, builder);
                 let title = builder.labels.intern_string(&title);
@@ -115,6 +114,12 @@ impl Interpreter {
             builder.notes.add(&BAD_COUNTER, offset, &to_text(name));
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn thread(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> ThreadId {
+        let known = self.threads.get(&fields[Field::Tid], &fields[Field::Pid]);
+        known.unwrap_or_else(|| self.unfamiliar_thread(fields, offset, builder))
     }
 
     #[inline(never)]
@@ -261,7 +266,7 @@ fn carried_flow(fields: &Fields, thread: ThreadId, event: Event, builder: &mut B
 }
 
 #[inline(never)]
-fn operation(phase: u8, fields: &Fields, event: Event, builder: &mut Builder) {
+fn operation(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
     let (pid, tid) = (contents(&fields[Field::Pid]), contents(&fields[Field::Tid]));
     let (id, within) = match id(fields) {
         Some((id, is_local)) => (values::id(id), if is_local { [pid, &[]] } else { [&[][..]; 2] }),
@@ -282,8 +287,7 @@ fn operation(phase: u8, fields: &Fields, event: Event, builder: &mut Builder) {
         b'n' => Edge::Instant,
         _ => Edge::Step,
     };
-    let (pid, _) = owner(fields, event.offset, builder);
-    let process = builder.process(pid);
+    let process = builder.process_of(thread);
     builder.operation_edge(Operation { id, process }, event, edge);
 }
 

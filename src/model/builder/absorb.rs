@@ -42,8 +42,12 @@ impl Builder {
         let ids = Translation { strings, labels, args_before: self.args.absorb(other.args) };
         self.notes.absorb(other.notes);
         self.tally.absorb(other.tally);
-        // A whole slice has no end's args yet.
-        let span = |span: Span| Span { label: ids.label(span.label), args: ids.args(span.args), ..span };
+        let span = |span: Span| Span {
+            label: ids.label(span.label),
+            args: ids.args(span.args),
+            end_args: ids.args(span.end_args),
+            ..span
+        };
 
         let (mut processes, mut process_keys) = (Vec::new(), Vec::new());
         for theirs in other.processes {
@@ -61,10 +65,10 @@ impl Builder {
             let ours = &mut self.threads[id.index()];
             ids.update(&mut ours.identity, theirs.identity);
             ours.lends_name_at = theirs.lends_name_at.or(ours.lends_name_at);
-            ours.surplus_ends += theirs.surplus_ends;
+
             ours.spans.append(theirs.spans, span);
             ours.instants.append(theirs.instants, span);
-            ours.edges.append(theirs.edges, |it| ThreadEdge {
+            ours.edges.append(theirs.edges, span, |it| ThreadEdge {
                 label: ids.label(it.label),
                 args: ids.args(it.args),
                 ..it

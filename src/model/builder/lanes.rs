@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use super::staged::Span;
 use crate::{
     model::{Row, RowKind, Slice},
     store::Packed,
@@ -14,8 +15,8 @@ pub(super) struct Ancestor {
     pub end: i64,
     pub depth: u32,
     pub index: u32,
-    /// As in [`super::staged::Span`].
-    pub level: u32,
+    /// As [`Span::end_offset`] gives it.
+    pub end_offset: Option<u64>,
     pub offset: u64,
 }
 
@@ -29,13 +30,13 @@ pub(super) struct Lane {
 impl Lane {
     /// The innermost slice that has not ended when `slice` starts.
     ///
-    /// Intervals are half open, except that an empty slice stays in a parent that ends with it if their
-    /// levels show that it began there.
+    /// Intervals are half open, except that an empty slice stays in a parent that ends with it if it
+    /// began before the parent's end was written.
     #[inline(always)]
-    pub fn parent_for(&mut self, slice: &Slice, level: u32) -> Option<Ancestor> {
-        let holds = |ancestor: &Ancestor| {
-            ancestor.end > slice.start || ancestor.end == slice.end() && (1..level).contains(&ancestor.level)
-        };
+    pub fn parent_for(&mut self, slice: &Slice, span: &Span) -> Option<Ancestor> {
+        let began_in = |ancestor: &Ancestor| span.end_offset().is_some() && ancestor.end_offset > Some(span.offset);
+        let holds =
+            |ancestor: &Ancestor| ancestor.end > slice.start || ancestor.end == slice.end() && began_in(ancestor);
         while self.ancestors.pop_if(|ancestor| !holds(ancestor)).is_some() {}
         self.ancestors.last().copied()
     }
@@ -48,14 +49,15 @@ impl Lane {
 
     /// Adds a slice under the parent that [`Lane::parent_for`] has just given, which it must not outlast.
     #[inline(always)]
-    pub fn push(&mut self, slice: Slice, level: u32, offset: u64) -> Ancestor {
+    pub fn push(&mut self, slice: Slice, span: &Span) -> Ancestor {
+        let (offset, end_offset) = (span.offset, span.end_offset());
         let depth = self.ancestors.len();
         if depth == self.rows.len() {
             self.rows.push(Packed::default());
         }
         let index = self.rows[depth].len() as u32;
         self.rows[depth].push(Slice { parent: self.ancestors.last().map_or(0, |parent| parent.index), ..slice });
-        let placed = Ancestor { start: slice.start, end: slice.end(), depth: depth as u32, index, level, offset };
+        let placed = Ancestor { start: slice.start, end: slice.end(), depth: depth as u32, index, end_offset, offset };
         self.ancestors.push(placed);
         placed
     }
@@ -77,7 +79,7 @@ pub(super) struct FirstFit {
 }
 
 impl FirstFit {
-    pub fn push(&mut self, slice: Slice, offset: u64) -> (u32, Ancestor) {
+    pub fn push(&mut self, slice: Slice, span: &Span) -> (u32, Ancestor) {
         while let Some(&Reverse((_, lane))) = self.busy_until.peek().filter(|first| first.0.0 <= slice.start) {
             self.busy_until.pop();
             self.free.push(Reverse(lane));
@@ -89,7 +91,7 @@ impl FirstFit {
         self.busy_until.push(Reverse((slice.end(), number)));
         let lane = &mut self.lanes[number as usize];
         lane.ancestors.clear();
-        (number, lane.push(slice, 0, offset))
+        (number, lane.push(slice, span))
     }
 
     pub fn into_rows(self) -> impl Iterator<Item = Row> {

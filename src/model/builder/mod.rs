@@ -3,6 +3,7 @@
 
 mod absorb;
 mod assemble;
+mod edges;
 mod flows;
 mod lanes;
 mod operations;
@@ -189,15 +190,8 @@ impl Builder {
     pub fn edge(&mut self, thread: ThreadId, event: Event, edge: Edge, pair_key: Option<u32>) {
         self.cover(event.time, event.time);
         let Event { time, label, args, offset } = event;
-        let thread = &mut self.threads[thread.index()];
-        thread.surplus_ends += if pair_key.is_some() {
-            0
-        } else if edge == Edge::End {
-            1
-        } else {
-            -1
-        };
-        thread.edges.push(ThreadEdge { time, offset, label, args, edge, pair_key });
+        let edge = ThreadEdge { time, offset, label, args, edge, pair_key };
+        self.threads[thread.index()].edges.push(edge, &self.labels);
     }
 
     pub fn instant(&mut self, scope: Scope, event: Event) {
@@ -236,12 +230,11 @@ impl Builder {
 
     /// An estimate, on the high side, of the most memory that finishing would need.
     pub fn peak_bytes(&self) -> u64 {
-        /// Its place in a row, the index, and what it is on the way there.
-        const EVENT: u64 = 22;
+        /// What it takes in a row, with the index, over what it took staged; and what the allocator loses.
+        const EVENT: u64 = 5;
         /// Its bookkeeping, with a few short rows.
         const TRACK: u64 = 4000;
-        let threads =
-            self.threads.iter().map(|thread| thread.packed_bytes() + thread.flow_points.packed_bytes() + TRACK);
+        let threads = self.threads.iter().map(|thread| thread.peak_bytes() + TRACK);
         let counters = self.counters.iter().map(|counter| counter.2.packed_bytes() + TRACK);
         let instants = self.processes.iter().map(|process| &process.instants).chain([&self.global_instants]);
         let staged: u64 = threads.chain(counters).chain(instants.map(Sorter::packed_bytes)).sum();

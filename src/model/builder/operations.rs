@@ -121,15 +121,16 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
             return;
         }
 
-        let slice = assembly.count_slice(part.span());
+        let span = part.span();
+        let slice = assembly.count_slice(span);
         if let Some(root) = root.filter(|root| root.end > slice.start) {
             let lane = &mut tracks.entry((part.process, root.name)).or_default().slices.lanes[root.lane as usize];
-            if lane.parent_for(&slice, 0).is_some_and(|parent| parent.end >= slice.end()) {
-                lane.push(slice, 0, part.offset);
+            if lane.parent_for(&slice, &span).is_some_and(|parent| parent.end >= slice.end()) {
+                lane.push(slice, &span);
                 return;
             }
         }
-        let (lane, _) = tracks.entry((part.process, name)).or_default().slices.push(slice, part.offset);
+        let (lane, _) = tracks.entry((part.process, name)).or_default().slices.push(slice, &span);
         if root.is_none_or(|root| root.end < slice.end()) {
             roots.insert((part.process, part.id), Root { name, lane, end: slice.end() });
         }

@@ -1,11 +1,8 @@
-//! Turns one thread's begins and ends into spans.
+//! Turns the begins and ends that are still loose into spans, and repairs what does not match.
 
 use foldhash::HashMap;
 
-use super::{
-    Edge, Event,
-    staged::{Span, ThreadEdge},
-};
+use super::{Edge, edges::Edges, staged::Span};
 use crate::{
     model::{Labels, Notes, Problem, StringId},
     store::{Sorter, for_each, sorted_by},
@@ -41,37 +38,38 @@ impl Pairer {
     /// Returns the spans that nest. The others are added to `detached`.
     pub fn pair(
         &mut self,
-        edges: Sorter<ThreadEdge>,
-        mut surplus_ends: i64,
+        edges: Edges,
         detached: &mut Sorter<Span>,
         labels: &Labels,
         notes: &mut Notes,
     ) -> Sorter<Span> {
-        let mut spans = Sorter::default();
+        let Edges { paired: mut spans, loose, mut surplus_ends, .. } = edges;
         let mut keyed = HashMap::<_, Vec<Span>>::default();
-        for_each(edges.into_sorted(), |edge| {
+        for_each(loose.into_sorted(), |edge| {
             let name = labels.get(edge.label).name;
-            let ended = |span: Span| Span { duration: Some(edge.time - span.start), end_args: edge.args, ..span };
             let stray = match (edge.edge, edge.pair_key) {
-                (Edge::Begin, None) => return self.begin(name, begun(edge)),
+                (Edge::Begin, None) => return self.begin(name, Span::begun(edge)),
                 (Edge::Begin, Some(key)) => {
-                    return keyed.entry((name, key)).or_default().push(Span { flags: Span::DETACHED, ..begun(edge) });
+                    return keyed
+                        .entry((name, key))
+                        .or_default()
+                        .push(Span { flags: Span::DETACHED, ..Span::begun(edge) });
                 }
                 (_, Some(key)) => match keyed.get_mut(&(name, key)).and_then(Vec::pop) {
-                    Some(span) => return detached.push(ended(span)),
+                    Some(span) => return detached.push(Span { end_distance: 0, ..span.ended(edge) }),
                     None => (name, edge.offset),
                 },
                 (_, None) => {
                     if let Some(span) = self.close_named(name) {
-                        return spans.push(ended(span));
+                        return spans.push(span.ended(edge));
                     } else if let Some((span, stray, offset)) = self.doubtful.remove(&name) {
-                        spans.push(ended(span));
+                        spans.push(span.ended(edge));
                         (stray, offset)
                     } else if let Some(span) = (surplus_ends <= 0).then(|| self.close_named(StringId::EMPTY)).flatten()
                     {
                         // With a begin for every end, the writer may just name its ends its own way.
                         let earlier =
-                            self.doubtful.insert(labels.get(span.label).name, (ended(span), name, edge.offset));
+                            self.doubtful.insert(labels.get(span.label).name, (span.ended(edge), name, edge.offset));
                         return earlier.into_iter().for_each(|it| accept(it, &mut spans, labels, notes));
                     } else {
                         surplus_ends -= 1;
@@ -86,7 +84,7 @@ impl Pairer {
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));
         }
-        keyed.into_values().flatten().for_each(|unfinished| detached.push(unfinished));
+        keyed.into_values().flatten().for_each(|unfinished| detached.push(Span { end_distance: 0, ..unfinished }));
         spans
     }
 
@@ -94,7 +92,7 @@ impl Pairer {
     fn begin(&mut self, name: StringId, span: Span) {
         let position = self.stack.len() as u32;
         let outer_namesake = self.innermost_by_name[name.index()].replace(position);
-        self.stack.push(Some(Open { span: Span { level: position + 1, ..span }, name, outer_namesake }));
+        self.stack.push(Some(Open { span, name, outer_namesake }));
     }
 
     /// An end closes the innermost slice of its name, or the innermost of all if it has none.
@@ -122,9 +120,4 @@ fn accept(
 ) {
     spans.push(span);
     notes.add(&RENAMED_END, offset, labels.text(end_name));
-}
-
-#[inline(always)]
-fn begun(ThreadEdge { time, label, args, offset, .. }: ThreadEdge) -> Span {
-    Span::new(Event { time, label, args, offset }, None)
 }

@@ -85,6 +85,7 @@ impl Progress {
 #[derive(Default)]
 struct ThreadProgress {
     spans: Progress,
+    paired: Progress,
     edges: Progress,
     instants: Progress,
     /// Begins, taken to pair with ends like brackets.
@@ -117,7 +118,7 @@ impl Sketch {
 
         let mut picture = builder.without_events();
         let still_open = self.threads.iter().enumerate().flat_map(|(index, progress)| {
-            let end = progress.edges.time;
+            let end = progress.edges.time.max(progress.paired.time);
             progress.open.iter().map(move |&(start, label, offset)| Stroke {
                 subject: Subject::Slice(ThreadId::new(index), label),
                 start,
@@ -144,14 +145,16 @@ impl Sketch {
 
 #[inline(never)]
 fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgress, strokes: &mut Strokes) {
-    let ThreadProgress { spans, edges, instants, open } = progress;
-    spans.advance(&thread.spans, |it, _| {
-        strokes.add(Subject::Slice(id, it.label), it.start, it.start + it.duration.unwrap_or(0), it.offset);
-    });
+    let ThreadProgress { spans, paired, edges, instants, open } = progress;
+    for (progress, spans) in [(spans, &thread.spans), (paired, &thread.edges.paired)] {
+        progress.advance(spans, |it, _| {
+            strokes.add(Subject::Slice(id, it.label), it.start, it.start + it.duration.unwrap_or(0), it.offset);
+        });
+    }
     instants.advance(&thread.instants, |it, before| {
         strokes.add(Subject::Instant(id, it.label), before, it.start, it.offset)
     });
-    edges.advance(&thread.edges, |it, before| {
+    edges.advance(&thread.edges.loose, |it, before| {
         if it.time < before {
             open.clear();
         }

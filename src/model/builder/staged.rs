@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Key};
+use super::{Event, Key, edges::Edges};
 use crate::{
     model::{ArgsId, LabelId, ProcessId, Slice, StringId},
     store::{Field, Ordered, Sorter, record},
@@ -65,20 +65,49 @@ record! {
         pub label: LabelId,
         pub args: Option<ArgsId>,
         pub end_args: Option<ArgsId>,
-        /// How many begins were open, its own included; 0 if it did not come as a begin and an end.
-        pub level: u32,
+        /// How far its end is from its begin in the file, which may be before it. Zero if it came whole.
+        pub end_distance: i64,
         pub flags: u8,
     }
 }
 
 impl Span {
-    /// It nests with nothing. Clear of the flags of [`Slice`], which pass through.
+    // These are clear of the flags of [`Slice`], which pass through.
+    /// It nests with nothing.
     pub const DETACHED: u8 = 0x80;
+    pub const NAMELESS_END: u8 = 0x40;
 
     #[inline]
     pub fn new(event: Event, end: Option<i64>) -> Self {
         let Event { time: start, label, args, offset } = event;
-        Self { start, duration: end.map(|end| end - start), offset, label, args, end_args: None, level: 0, flags: 0 }
+        Self {
+            start,
+            duration: end.map(|end| end - start),
+            offset,
+            label,
+            args,
+            end_args: None,
+            end_distance: 0,
+            flags: 0,
+        }
+    }
+
+    /// Until it is [`Span::ended`], its end is past all else in the file.
+    #[inline(always)]
+    pub fn begun(ThreadEdge { time, label, args, offset, .. }: ThreadEdge) -> Self {
+        Self { end_distance: i64::MAX / 2, ..Self::new(Event { time, label, args, offset }, None) }
+    }
+
+    #[inline(always)]
+    pub fn ended(self, end: ThreadEdge) -> Self {
+        let end_distance = end.offset as i64 - self.offset as i64;
+        Self { duration: Some(end.time - self.start), end_args: end.args, end_distance, ..self }
+    }
+
+    /// None unless it came as a begin and an end.
+    #[inline(always)]
+    pub fn end_offset(&self) -> Option<u64> {
+        (self.end_distance != 0).then(|| self.offset.wrapping_add_signed(self.end_distance))
     }
 
     #[inline]
@@ -89,7 +118,8 @@ impl Span {
     #[inline]
     pub fn to_slice(self, trace_end: i64) -> Slice {
         let Self { start, label, args, end_args, .. } = self;
-        let flags = self.flags & !Self::DETACHED | if self.duration.is_none() { Slice::UNFINISHED } else { 0 };
+        let flags = self.flags & !(Self::DETACHED | Self::NAMELESS_END)
+            | if self.duration.is_none() { Slice::UNFINISHED } else { 0 };
         Slice { start, duration: self.duration.unwrap_or(trace_end - start), label, args, end_args, parent: 0, flags }
     }
 }
@@ -99,7 +129,7 @@ impl Ordered for Span {
     type Tie = (i64, u64);
     #[inline]
     fn key(&self) -> (i64, Self::Tie) {
-        (self.start, (if self.level == 0 { -self.length() } else { 0 }, self.offset))
+        (self.start, (if self.end_distance == 0 { -self.length() } else { 0 }, self.offset))
     }
 }
 
@@ -199,9 +229,7 @@ pub(super) struct StagedThread {
     /// As in [`super::Builder::lend_name`].
     pub lends_name_at: Option<u64>,
     pub spans: Sorter<Span>,
-    pub edges: Sorter<ThreadEdge>,
-    /// Ends less begins, among those that pair like brackets.
-    pub surplus_ends: i64,
+    pub edges: Edges,
     pub instants: Sorter<Span>,
     pub flow_points: Sorter<FlowPoint>,
 }
@@ -209,27 +237,17 @@ pub(super) struct StagedThread {
 impl StagedThread {
     pub fn new(process: ProcessId, key: Key) -> Self {
         let (spans, edges, instants, flow_points) = Default::default();
-        Self {
-            process,
-            identity: Identity::new(key),
-            lends_name_at: None,
-            spans,
-            edges,
-            surplus_ends: 0,
-            instants,
-            flow_points,
-        }
+        Self { process, identity: Identity::new(key), lends_name_at: None, spans, edges, instants, flow_points }
     }
 
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty()
     }
 
-    pub fn packed_bytes(&self) -> u64 {
-        self.spans.packed_bytes()
-            + self.edges.packed_bytes()
-            + self.instants.packed_bytes()
-            + self.flow_points.packed_bytes()
+    /// A flow's point is staged again once it is bound, and then becomes half a link.
+    pub fn peak_bytes(&self) -> u64 {
+        let whole = self.spans.packed_bytes() + self.instants.packed_bytes();
+        whole + self.edges.peak_bytes() + 3 * self.flow_points.packed_bytes()
     }
 
     pub fn compact(&mut self) {

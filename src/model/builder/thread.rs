@@ -24,7 +24,8 @@ const MOST_SIMULTANEOUS: usize = 64;
 
 pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) -> Vec<Row> {
     let Assembly { pairer, labels, notes, .. } = assembly;
-    let paired = pairer.pair(thread.edges, thread.surplus_ends, &mut thread.spans, labels, notes);
+    thread.edges.settle(labels);
+    let paired = pairer.pair(thread.edges, &mut thread.spans, labels, notes);
     let mut spans = ParentsFirst::new(paired, thread.spans);
     let mut points = thread.flow_points.into_sorted();
     let instants = assembly.instants_row(thread.instants);
@@ -132,24 +133,26 @@ impl Layout {
     #[inline(always)]
     fn place(&mut self, span: Span, assembly: &mut Assembly) {
         let slice = assembly.count_slice(span);
-        let parent = self.nested.parent_for(&slice, span.level);
+        let parent = self.nested.parent_for(&slice, &span);
         let place = if span.flags & Span::DETACHED != 0 {
-            self.place_extra(slice, span.offset)
+            self.place_extra(slice, &span)
         } else if let Some(place) =
             self.overlapped.and_then(|lane| self.place_in_overlapped(lane, slice, &span, parent))
         {
             place
         } else if parent.is_some_and(|parent| parent.end < slice.end()) {
             assembly.notes.add(&OVERLAP, span.offset, assembly.labels.name(span.label));
-            let place = self.place_extra(slice, span.offset);
+            let place = self.place_extra(slice, &span);
             self.overlapped = Some(place.lane - Place::FIRST_EXTRA);
             place
         } else {
             let differs = |parent: &Ancestor| (parent.start, parent.end) != (slice.start, slice.end());
-            if let Some(parent) = parent.filter(|parent| span.level == 0 && parent.level == 0 && differs(parent)) {
+            if let Some(parent) =
+                parent.filter(|parent| span.end_offset().or(parent.end_offset).is_none() && differs(parent))
+            {
                 self.children_first_votes += if span.offset < parent.offset { 1 } else { -1 };
             }
-            let placed = self.nested.push(slice, span.level, span.offset);
+            let placed = self.nested.push(slice, &span);
             self.locate(Place::NESTED, placed)
         };
 
@@ -180,17 +183,17 @@ impl Layout {
         rival: Option<Ancestor>,
     ) -> Option<Place> {
         let lane = &mut self.extra.lanes[number as usize];
-        let parent = lane.parent_for(&slice, span.level);
+        let parent = lane.parent_for(&slice, span);
         self.overlapped = self.overlapped.filter(|_| parent.is_some());
         let beats = |parent: &Ancestor| rival.is_none_or(|rival| rival.end < slice.end() || rival.start < parent.start);
         parent.filter(|parent| parent.end >= slice.end() && beats(parent))?;
-        let placed = lane.push(slice, span.level, span.offset);
+        let placed = lane.push(slice, span);
         Some(self.locate(Place::FIRST_EXTRA + number, placed))
     }
 
     #[inline(never)]
-    fn place_extra(&mut self, slice: Slice, offset: u64) -> Place {
-        let (lane, placed) = self.extra.push(slice, offset);
+    fn place_extra(&mut self, slice: Slice, span: &Span) -> Place {
+        let (lane, placed) = self.extra.push(slice, span);
         self.overlapped = self.overlapped.filter(|&overlapped| overlapped != lane);
         let last_to_end = self.extra_candidates[1].filter(|&(_, end)| end > placed.end);
         self.extra_candidates = [Some((lane, placed.end)), last_to_end.or(Some((lane, placed.end)))];

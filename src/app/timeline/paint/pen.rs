@@ -7,6 +7,8 @@ use web_sys::{CanvasRenderingContext2d, Element};
 
 use crate::dom::computed_style;
 
+const FONT_SIZE: &str = "11px";
+
 /// The colours and the font, as theme.css gives them.
 pub struct Theme {
     pub surface: String,
@@ -38,7 +40,7 @@ impl Theme {
             on_accent: read("--on-accent"),
             mark: read("--mark"),
             arrow: read("--arrow"),
-            font: format!("11px {}", read("font-family")),
+            font: format!("{FONT_SIZE} {}", read("font-family")),
             widths: RefCell::default(),
         }
     }
@@ -53,7 +55,10 @@ pub struct Pen<'a> {
 impl<'a> Pen<'a> {
     pub fn new(context: CanvasRenderingContext2d, theme: &'a Theme, ratio: f64) -> Self {
         _ = context.scale(ratio, ratio);
-        context.set_font(&theme.font);
+        // Setting the font, even to the same, takes most of a millisecond.
+        if !context.font().starts_with(FONT_SIZE) {
+            context.set_font(&theme.font);
+        }
         context.set_image_smoothing_enabled(false);
         Self { context, theme, ratio }
     }
