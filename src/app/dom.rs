@@ -51,11 +51,13 @@ pub fn follow_color_scheme(dark: RwSignal<bool>) {
     Effect::new(move |_: Option<Option<EventListener>>| on_media_change(QUERY, read));
 }
 
-/// Gives a canvas one pixel for each of the screen's, clears it, and returns its context in device pixels.
+/// Gives a canvas one pixel for each of the screen's, fills it with `background`, and returns its context in device
+/// pixels. It is opaque, which halves the cost of compositing it without a GPU.
 pub fn prepare_canvas(
     canvas: &HtmlCanvasElement,
     (width, height): (f64, f64),
     ratio: f64,
+    background: &str,
 ) -> Option<CanvasRenderingContext2d> {
     let (columns, lines) = ((width * ratio).round(), (height * ratio).round());
     let (style, css_width) = (web_sys::HtmlElement::style(canvas), px(columns / ratio));
@@ -66,9 +68,14 @@ pub fn prepare_canvas(
         canvas.set_width(columns as u32);
         canvas.set_height(lines as u32);
     }
-    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+    let options = js_sys::Object::new();
+    js_sys::Reflect::set(&options, &"alpha".into(), &JsValue::FALSE).ok()?;
+    let context: CanvasRenderingContext2d =
+        canvas.get_context_with_context_options("2d", &options).ok()??.unchecked_into();
     _ = context.reset_transform();
-    context.clear_rect(0.0, 0.0, columns, lines);
+    context.set_global_alpha(1.0);
+    context.set_fill_style_str(background);
+    context.fill_rect(0.0, 0.0, columns, lines);
     Some(context)
 }
 

@@ -93,6 +93,15 @@ class Viewer {
     }, [x, y]);
   }
 
+  /** How far a point of the canvas is from the light theme's white, from 0 to 255. */
+  async ink(point) {
+    return 255 - Math.min(...(await this.pixel(point)).slice(0, 3));
+  }
+
+  async isDimmed(track, row, time) {
+    return await this.ink(await this.at(track, row, time)) < 45;
+  }
+
   async picture() {
     await this.idle();
     return this.canvas.evaluate((canvas) => canvas.toDataURL());

@@ -75,16 +75,15 @@ test('the table sorts, and a click on a name lights its slices', async ({page, v
   await tableRows(page).filter({hasText: 'request'}).click();
   await expect(tableRows(page).first()).toContainText('stuck');
   await expect(page.getByRole('search')).toContainText('2 matches');
-  expect((await viewer.pixel(await viewer.at('main', 1, 450)))[3]).toBeLessThan(100);
+  expect(await viewer.isDimmed('main', 1, 450)).toBe(true);
 });
 
 test('search counts, steps, and dims the rest', async ({page, viewer}) => {
-  const alpha = async (row, time) => (await viewer.pixel(await viewer.at('main', row, time)))[3];
   await page.keyboard.press('/');
   await page.keyboard.type('PA');
   await expect(page.getByRole('search')).toContainText('2 matches');
-  expect(await alpha(1, 140)).toBe(255);
-  expect(await alpha(1, 450)).toBeLessThan(100);
+  expect(await viewer.isDimmed('main', 1, 140)).toBe(false);
+  expect(await viewer.isDimmed('main', 1, 450)).toBe(true);
   for (const [key, tally, name] of [['Enter', '1 of 2', 'parse'], ['Enter', '2 of 2', 'paint'], ['Shift+Enter', '1 of 2', 'parse']]) {
     await page.keyboard.press(key);
     await expect(page.getByRole('search')).toContainText(tally);
@@ -95,12 +94,12 @@ test('search counts, steps, and dims the rest', async ({page, viewer}) => {
   await page.getByRole('button', {name: 'args', exact: true}).click();
   await expect(page.getByRole('search')).toContainText('1 match');
   await page.getByRole('button', {name: 'Clear the search'}).click();
-  expect(await alpha(1, 450)).toBe(255);
+  expect(await viewer.isDimmed('main', 1, 450)).toBe(false);
 });
 
 test('arrows are drawn for the selection, or for all', async ({page, viewer}) => {
   const [x, y] = await viewer.at('worker', 1, 300);
-  const hasHead = async () => (await viewer.pixel([x - 5, y]))[3] > 100;
+  const hasHead = async () => await viewer.ink([x - 5, y]) > 70;
   expect(await hasHead()).toBe(false);
   await viewer.click('main', 1, 70);
   await expect.poll(hasHead).toBe(true);

@@ -37,7 +37,9 @@ pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
         let (trace, size, ratio, _) = (viewer.trace.get(), size.get(), pixel_ratio.get(), viewer.dark.get());
         // By then the theme's class has been applied.
         request_animation_frame(move || {
-            let context = canvas.get_untracked().and_then(|canvas| dom::prepare_canvas(&canvas, size, ratio));
+            let context = canvas
+                .get_untracked()
+                .and_then(|canvas| dom::prepare_canvas(&canvas, size, ratio, &computed_style(&canvas, "--background")));
             if let Some((context, trace)) = context.zip(trace) {
                 paint(&context, &trace.outline.activity, Window::whole(trace.outline.summary.duration), size, ratio);
             }

@@ -7,7 +7,6 @@ mod tracks;
 
 use std::sync::Arc;
 
-use gloo::{render::request_animation_frame, timers::callback::Timeout};
 use leptos::prelude::*;
 use spanloom::{
     analysis::Details,
@@ -25,7 +24,7 @@ use self::{
     tracks::Scratch,
 };
 use super::Stage;
-use crate::{dom, state::Mark};
+use crate::{dom, frames, state::Mark};
 
 /// All that one frame shows.
 struct Picture {
@@ -49,9 +48,10 @@ impl Painter {
         let viewport = &picture.viewport;
         // Until a new trace has a scene, the old pixels are less jarring than none.
         let scene = picture.scene.as_ref().filter(|_| viewport.width >= 1.0 && viewport.height >= 1.0)?;
-        let context = dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio)?;
         self.theme.take_if(|(palette, _)| *palette != picture.palette);
         let (_, theme) = self.theme.get_or_insert_with(|| (picture.palette.clone(), Theme::of(canvas)));
+        let context =
+            dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio, &theme.background)?;
         let pen = Pen::new(context, theme, viewport.pixel_ratio);
 
         time_axis::grid_and_ruler(&pen, viewport);
@@ -65,38 +65,18 @@ impl Painter {
 /// Returns whether the canvas shows exactly what the state asks for.
 pub(super) fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
     let (viewer, view) = (stage.viewer, stage.viewer.view);
-    let picture = Memo::new_with_compare(
-        move |_| {
-            Arc::new(Picture {
-                viewport: stage.viewport.get(),
-                scene: stage.scene.latest(),
-                palette: viewer.palette.get(),
-                selection: view.selection.get(),
-                hovered: hovered.get(),
-                range: view.range.get(),
-                marks: view.marks.get(),
-            })
-        },
-        |_, _| true,
-    );
-    let painted = RwSignal::new(None::<Arc<Picture>>);
-    let (painter, scheduled) = (StoredValue::new_local(Painter::default()), StoredValue::new_local(None));
-    let paint = move || {
-        let picture = picture.get_untracked();
-        if let Some(canvas) = stage.canvas.get_untracked() {
-            painter.write_value().paint(&canvas, &picture);
-        }
-        painted.set(Some(picture));
-        scheduled.set_value(None);
+    let picture = move || Picture {
+        viewport: stage.viewport.get(),
+        scene: stage.scene.latest(),
+        palette: viewer.palette.get(),
+        selection: view.selection.get(),
+        hovered: hovered.get(),
+        range: view.range.get(),
+        marks: view.marks.get(),
     };
-    Effect::new(move || {
-        picture.track();
-        // A tab in the background gets no frames, and a script may be waiting for its picture.
-        scheduled
-            .write_value()
-            .get_or_insert_with(|| (request_animation_frame(move |_| paint()), Timeout::new(250, paint)));
+    let mut painter = Painter::default();
+    let is_painted = frames::keep_painted(picture, move |picture| {
+        stage.canvas.get_untracked().and_then(|canvas| painter.paint(&canvas, picture));
     });
-    Signal::derive(move || {
-        stage.scene.is_current() && painted.get().is_some_and(|painted| Arc::ptr_eq(&painted, &picture.get()))
-    })
+    Signal::derive(move || stage.scene.is_current() && is_painted.get())
 }

@@ -11,6 +11,7 @@ const FONT_SIZE: &str = "11px";
 
 /// The colours and the font, as theme.css gives them.
 pub struct Theme {
+    pub background: String,
     pub surface: String,
     pub grid: String,
     pub border: String,
@@ -30,6 +31,7 @@ impl Theme {
     pub fn of(element: &Element) -> Self {
         let read = |property| computed_style(element, property);
         Self {
+            background: read("--background"),
             surface: read("--surface"),
             grid: read("--grid"),
             border: read("--border"),
