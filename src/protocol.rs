@@ -1,13 +1,14 @@
 //! The closed set of messages between the page and its worker. Both come from one build, so the bytes that
 //! carry them have no version and are never stored.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    analysis::{Anchor, Brief, Details, Direction, Order, Outline, Query, TableRow},
-    model::{EventId, Interval},
+    analysis::{
+        Anchor, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Histogram, Inquiry, Lens, ListPart,
+        ListRequest, Outline, Pick, Query, Refusal, Role,
+    },
+    model::EventId,
     scene::{Scene, SceneRequest},
 };
 
@@ -21,7 +22,7 @@ pub enum ToWorker {
     Help,
     Ask {
         ticket: u32,
-        question: AnyQuestion,
+        question: Box<AnyQuestion>,
     },
     /// The answer is no longer wanted.
     Forget {
@@ -78,7 +79,12 @@ questions! {
     Scene(SceneRequest) -> Scene,
     Brief(BriefOf) -> Option<Brief>,
     Details(DetailsOf) -> Option<Details>,
-    Table(TableRequest) -> TablePart,
+    List(ListRequest) -> Result<ListPart, Refusal>,
+    Csv(CsvOf) -> Result<String, Refusal>,
+    Flame(FlameRequest) -> Result<Flame, Refusal>,
+    Histogram(HistogramOf) -> Result<Option<Histogram>, Refusal>,
+    Check(Check) -> (Option<Fault>, Completions),
+    Prepare(Prepare) -> (),
     CountMatches(CountMatches) -> u64,
     NextMatch(NextMatch) -> Option<(Details, u64)>,
 }
@@ -89,20 +95,26 @@ pub struct BriefOf(pub EventId);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DetailsOf(pub EventId);
 
+/// All the rows, whichever the request names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TableRequest {
-    pub range: Option<Interval>,
-    pub order: Order,
-    pub rows: Range<u32>,
+pub struct CsvOf(pub ListRequest);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HistogramOf(pub Inquiry, pub Pick);
+
+/// An expression that is being typed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub text: String,
+    /// In bytes.
+    pub caret: usize,
+    pub role: Role,
+    pub definitions: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TablePart {
-    pub first_row: u32,
-    pub rows: Vec<TableRow>,
-    pub row_count: u32,
-    pub busy: f64,
-}
+/// Works out what a scene with this search and this lens dims, so that no scene has to wait for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prepare(pub Option<Query>, pub Option<Lens>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CountMatches(pub Query);

@@ -1,12 +1,12 @@
 //! Answers the page's questions about a trace. Long answers are worked on a little at a time, so that they
 //! hold up no other and can be given up.
 
-use std::{cell::RefCell, collections::VecDeque, pin::Pin, rc::Rc};
+use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Matches, Order, Query, Table},
-    model::{Interval, Trace},
-    protocol::{AnyQuestion, NextMatch, Question, TablePart, TableRequest, encode},
+    analysis::{self, Analyzer},
+    model::Trace,
+    protocol::{AnyQuestion, Check, NextMatch, Question, encode},
     scene::Scene,
     store::advance,
 };
@@ -15,20 +15,21 @@ type Job = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 
 #[derive(Default)]
 pub struct Service {
-    subject: Option<Rc<Subject>>,
+    analyzer: Option<Rc<Analyzer>>,
     jobs: VecDeque<(u32, Job)>,
 }
 
 impl Service {
     /// Questions already asked are still answered about the trace that they were about.
     pub fn set_trace(&mut self, trace: Trace) {
-        self.subject = Some(Rc::new(Subject { trace, searches: RefCell::default(), table: RefCell::default() }));
+        self.analyzer = Some(Rc::new(Analyzer::new(trace)));
     }
 
     /// With no trace, the answer is empty.
     pub fn ask(&mut self, ticket: u32, question: AnyQuestion) {
-        let subject = self.subject.clone();
-        let job = async move { if let Some(subject) = subject { subject.answer(question).await } else { Vec::new() } };
+        let analyzer = self.analyzer.clone();
+        let job =
+            async move { if let Some(analyzer) = analyzer { answer(&analyzer, question).await } else { Vec::new() } };
         self.jobs.push_front((ticket, Box::pin(job)));
     }
 
@@ -51,72 +52,32 @@ impl Service {
     }
 }
 
-/// A trace, and the results that the next question about it is likely to need again.
-struct Subject {
-    trace: Trace,
-    /// The newest last. Scenes go on using one search while the next is being made.
-    searches: RefCell<VecDeque<(Query, Rc<Matches>)>>,
-    table: RefCell<Option<KeptTable>>,
-}
-
-struct KeptTable {
-    range: Option<Interval>,
-    table: Table,
-    order: Option<Order>,
-}
-
 /// Encodes an answer, and has the compiler check that it is of the type which the question promises.
 fn reply<Q: Question>(_question: &Q, answer: &Q::Answer) -> Vec<u8> {
     encode(answer)
 }
 
-impl Subject {
-    async fn answer(&self, question: AnyQuestion) -> Vec<u8> {
-        let trace = &self.trace;
-        match &question {
-            AnyQuestion::Scene(request) => {
-                let matches = if let Some(query) = &request.search { Some(self.matches(query).await) } else { None };
-                reply(request, &Scene::new(trace, request.clone(), matches.as_deref()))
-            }
-            AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
-            AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
-            AnyQuestion::Table(request) => reply(request, &self.table_part(request).await),
-            AnyQuestion::CountMatches(of) => reply(of, &self.matches(&of.0).await.count()),
-            AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
-                let found = self.matches(query).await.step(trace, *anchor, *direction);
-                reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
-            }
+async fn answer(analyzer: &Analyzer, question: AnyQuestion) -> Vec<u8> {
+    let trace = &analyzer.trace;
+    match &question {
+        AnyQuestion::Scene(request) => {
+            let lit = analyzer.lit(request.search.as_ref(), request.lens.as_ref()).await;
+            reply(request, &Scene::new(trace, request.clone(), lit.each_ref().map(Option::as_deref)))
         }
-    }
-
-    async fn table_part(&self, &TableRequest { range, order, ref rows }: &TableRequest) -> TablePart {
-        let mut kept = match self.table.take().filter(|kept| kept.range == range) {
-            Some(kept) => kept,
-            None => KeptTable { range, table: Table::new(&self.trace, range).await, order: None },
-        };
-        if kept.order.replace(order) != Some(order) {
-            kept.table.sort(&self.trace, order);
+        AnyQuestion::Prepare(of) => reply(of, &drop(analyzer.lit(of.0.as_ref(), of.1.as_ref()).await)),
+        AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
+        AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
+        AnyQuestion::List(request) => reply(request, &analyzer.list(request).await),
+        AnyQuestion::Csv(of) => reply(of, &analyzer.csv(&of.0).await),
+        AnyQuestion::Flame(request) => reply(request, &analyzer.flame(request).await),
+        AnyQuestion::Histogram(of) => reply(of, &analyzer.histogram(&of.0, &of.1).await),
+        AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
+            reply(check, &analyzer.check(text, *caret, *role, definitions).await)
         }
-        let table = &kept.table;
-        let part = TablePart {
-            first_row: rows.start,
-            rows: table.rows_from(&self.trace, rows.start as usize).take(rows.len()).collect(),
-            row_count: table.rows(&self.trace).len() as u32,
-            busy: table.busy,
-        };
-        self.table.replace(Some(kept));
-        part
-    }
-
-    async fn matches(&self, query: &Query) -> Rc<Matches> {
-        let kept = self.searches.borrow().iter().find(|(kept, _)| kept == query).map(|(_, matches)| matches.clone());
-        let matches = if let Some(kept) = kept { kept } else { Rc::new(Matches::new(&self.trace, query).await) };
-        let mut searches = self.searches.borrow_mut();
-        searches.retain(|(kept, _)| kept != query);
-        if searches.len() == 2 {
-            searches.pop_front();
+        AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
+        AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
+            let found = analyzer.matches(query).await.step(trace, *anchor, *direction);
+            reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
         }
-        searches.push_back((query.clone(), matches.clone()));
-        matches
     }
 }

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
+use super::lens::Function;
 use crate::model::{ArgTree, Color, EventId, Interval, Row, RowKind, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +45,8 @@ pub struct Connection {
 pub struct Details {
     pub brief: Brief,
     pub category: String,
+    /// None for a counter.
+    pub function: Option<Function>,
     pub group: String,
     /// The start as the file gives it.
     pub clock_time: i64,
@@ -95,6 +98,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     let mut details = Details {
         brief: own,
         category: String::new(),
+        function: None,
         group: trace.group_of(id.track).title(),
         clock_time: on_clock.start,
         args: ArgTree::default(),
@@ -109,6 +113,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     let Some(slice) = trace.slice(id) else { return Some(details) };
 
     details.category = source.labels.text(source.labels.get(slice.label).category).into();
+    details.function = Some(Function::of(&source.labels, slice.label));
     details.args = source.args.tree(slice.args.into_iter().chain(slice.end_args));
     if trace.track(id.track)?.rows()[id.row as usize].has_parents() {
         details.parent = brief(trace, EventId { row: id.row - 1, index: slice.parent, ..id });

@@ -1,12 +1,41 @@
-//! Answers about a trace, as pure functions. Times in and out are from the start of the trace.
+//! Answers about a trace. Times in and out are from the start of the trace.
+//!
+//! All that is summed goes one way: [`gather`] takes the events that a [`Lens`] keeps, slices and samples alike, and
+//! adds their weights to a tree of stacks, a [`profile::Profile`]. Every table and graph is a reading of that tree.
 
+mod analyzer;
+mod branches;
+mod callers;
 mod details;
+mod durations;
+mod events;
+mod export;
+mod flame;
+mod gather;
+mod kept;
+mod keys;
+mod language;
+mod lens;
+mod listing;
+mod lit;
+mod measures;
 mod outline;
+mod profile;
+mod reshape;
 mod search;
+mod sheet;
 mod table;
+mod tree;
 mod walk;
 
+pub use analyzer::Analyzer;
 pub use details::{Brief, Connection, Details, EventKind, brief, details};
+pub use durations::{Bin, Histogram, Spread};
+pub use flame::{Flame, FlameBox, FlameRequest};
+pub use keys::{Heading, Pick};
+pub use language::{Completion, Completions, Fault, Role, arg_test, literal, split_name};
+pub use lens::{Function, Inquiry, Lens, Place, Transform, Visibility};
+pub use listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order, Refusal};
 pub use outline::{GroupOutline, Outline, Summary, TrackKind, TrackOutline, outline};
 pub use search::{Anchor, Direction, Matches, Mode, Query};
-pub use table::{Column, Order, Table, TableRow};
+pub use tree::Unfolding;

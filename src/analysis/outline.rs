@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::measures::derived;
 use crate::{
-    model::{Content, Extremes, Note, Trace, Track, TrackId},
-    store::{Packed, Record},
+    model::{Content, Extremes, Metric, Note, Source, Trace, Track, TrackId, Unit},
+    store::{Packed, Record, sorted_by},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,11 +22,17 @@ pub struct Summary {
     pub duration: i64,
     pub slices: u64,
     pub slice_duration: f64,
-    /// The sum of the self times of all slices.
-    pub busy: f64,
     pub instants: u64,
     pub counter_points: u64,
     pub links: u64,
+    pub metrics: Vec<Metric>,
+    /// One of the metrics, if there are any.
+    pub default_metric: String,
+    /// The formulas that the metrics allow, such as IPC.
+    pub formulas: Vec<String>,
+    pub libraries: Vec<String>,
+    /// False for a profile whose samples have no times.
+    pub has_timeline: bool,
     pub notes: Vec<Note>,
 }
 
@@ -49,6 +56,7 @@ pub struct TrackOutline {
 pub enum TrackKind {
     Thread,
     Lanes,
+    Samples,
     Counter(Extremes),
 }
 
@@ -74,6 +82,7 @@ fn track_outline(id: TrackId, track: &Track) -> TrackOutline {
     let (kind, rows) = match &track.content {
         Content::Thread(rows) => (TrackKind::Thread, rows.len()),
         Content::Lanes(rows) => (TrackKind::Lanes, rows.len()),
+        Content::Samples(samples) => (TrackKind::Samples, samples.chart.len()),
         Content::Counter(counter) => (TrackKind::Counter(counter.extremes()), 1),
     };
     TrackOutline { id, name: track.name.clone(), detail: track.detail.clone(), kind, rows: rows as u32 }
@@ -93,9 +102,43 @@ fn summary(trace: &Trace) -> Summary {
         summary.links += source.links.count() as u64;
         summary.notes.extend_from_slice(&source.notes);
     }
-    let outermost = trace.tracks().flat_map(|(_, track)| track.rows()).filter(|row| !row.has_parents());
-    summary.busy = outermost.map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
-    Summary { format: formats.join("+"), ..summary }
+    let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
+    summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
+    (summary.metrics, summary.default_metric) = metrics(trace);
+    Summary { format: formats.join("+"), formulas: derived(&summary.metrics), libraries: libraries(trace), ..summary }
+}
+
+/// The metrics of all sources, and the one to start with.
+pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
+    let (mut metrics, mut preferred) = (Vec::<Metric>::new(), None);
+    for (_, source) in trace.sources() {
+        let rows = source.tracks.iter().filter(|track| track.samples().is_none()).flat_map(Track::rows);
+        let total =
+            rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
+        let has_wall = source.totals.slices > 0 || source.metrics.list.is_empty();
+        let wall = has_wall.then(|| Metric { name: Metric::WALL.into(), unit: Unit::NANOSECONDS, total });
+        preferred =
+            preferred.or(wall.as_ref().or(source.metrics.list.get(source.metrics.preferred)).map(|it| it.name.clone()));
+        for metric in wall.iter().chain(&source.metrics.list) {
+            match metrics.iter_mut().find(|known| known.name == metric.name) {
+                Some(known) => known.total += metric.total,
+                None => metrics.push(metric.clone()),
+            }
+        }
+    }
+    (metrics, preferred.unwrap_or_default())
+}
+
+fn libraries(trace: &Trace) -> Vec<String> {
+    let of_source = |(_, source): (_, &'_ Source)| {
+        let mut is_listed = vec![false; source.labels.strings().len()];
+        let ids = source.labels.sites().iter().map(|site| site.library);
+        let new = ids.filter(|id| id.index() > 0 && !std::mem::replace(&mut is_listed[id.index()], true));
+        new.map(|id| source.labels.text(id).to_owned()).collect::<Vec<_>>()
+    };
+    let mut names = sorted_by(trace.sources().flat_map(of_source).collect(), Ord::cmp);
+    names.dedup();
+    names
 }
 
 fn activity(trace: &Trace) -> Vec<u32> {

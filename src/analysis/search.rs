@@ -39,15 +39,15 @@ pub enum Anchor {
     Time(i64),
 }
 
-struct RowMatches {
-    track: TrackId,
-    row: u32,
-    indexes: Packed<u32>,
+pub(super) struct RowMatches {
+    pub track: TrackId,
+    pub row: u32,
+    pub indexes: Packed<u32>,
 }
 
 /// For each row with a match, in the order of their ids, the indexes that match.
 pub struct Matches {
-    rows: Vec<RowMatches>,
+    pub(super) rows: Vec<RowMatches>,
 }
 
 /// The order of matches: by start, and ties by id.
@@ -58,18 +58,13 @@ impl Matches {
         let needle = text.to_lowercase();
         let (mut rows, mut pace) = (Vec::new(), Pace::default());
         for (source_id, source) in trace.sources() {
-            let mut lowered = String::new();
-            let mut holds = |string: &str| {
-                if matches!(mode, Mode::WholeName | Mode::Unfinished) {
-                    return *mode == Mode::WholeName && string == text;
-                }
-                lowered.clear();
-                lowered.push_str(string);
-                lowered.make_ascii_lowercase();
-                if string.is_ascii() { lowered.contains(&needle) } else { string.to_lowercase().contains(&needle) }
+            let is_match = |string: &str| match mode {
+                Mode::WholeName => string == text,
+                Mode::Unfinished => false,
+                _ => holds(string, &needle),
             };
             let mut strings = Vec::new();
-            for_each(source.labels.strings(), |string| strings.push(holds(string)));
+            for_each(source.labels.strings(), |string| strings.push(is_match(string)));
             let anywhere = *mode == Mode::Anywhere;
             let labels: Vec<bool> = source
                 .labels
@@ -136,6 +131,11 @@ impl Matches {
         let found = nearest(from).or_else(|| nearest((far_end, None)))?;
         Some((found.1?, self.rows.iter().map(|row| count_before(row, found, true) as u64).sum()))
     }
+}
+
+/// In any case. `needle` is in lower case.
+pub(super) fn holds(text: &str, needle: &str) -> bool {
+    if text.is_ascii() { text.to_ascii_lowercase().contains(needle) } else { text.to_lowercase().contains(needle) }
 }
 
 /// `labels` and `args` say which of each match; `args` may be empty.

@@ -22,8 +22,13 @@ impl Viewer {
     }
 
     pub fn show_panel(self, panel: Panel) {
-        self.panel.set(panel);
+        self.view.panel.set(panel);
         self.drawer_open.set(true);
+    }
+
+    /// Whether the drawer has all the room.
+    pub fn is_maximized(self) -> bool {
+        !self.has_timeline() || self.drawer_open.get() && self.drawer_maximized.get()
     }
 
     pub fn move_window(self, change: impl FnOnce(Window) -> Window) {

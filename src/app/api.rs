@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use spanloom::{
-    analysis::{Order, Outline, TableRow},
-    model::Interval,
-    protocol::TableRequest,
+    analysis::{Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline},
+    model::{Interval, Metric},
     scene::Window,
 };
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
@@ -30,7 +29,7 @@ struct Summary<'a> {
     counter_samples: u64,
     flows: u64,
     switches: u64,
-    samples: u64,
+    samples: f64,
     tracks: Vec<String>,
     metrics: BTreeMap<&'a str, f64>,
     notes: Vec<Note<'a>>,
@@ -53,30 +52,36 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
         instants: summary.instants,
         counter_samples: summary.counter_points,
         flows: summary.links,
-        // No format that is read has these.
+        // No format that is read has any.
         switches: 0,
-        samples: 0,
+        samples: summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map_or(0.0, |it| it.total),
         tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
-        metrics: (summary.slices > 0).then_some(("wall", summary.busy)).into_iter().collect(),
+        metrics: summary.metrics.iter().map(|metric| (&*metric.name, metric.total)).collect(),
         notes: summary.notes.iter().map(|it| Note { kind: &it.kind, count: it.count, message: it.message() }).collect(),
     })
 }
 
-pub fn table(rows: &[TableRow]) -> JsValue {
+pub fn table(lines: &[Line]) -> JsValue {
     #[derive(Serialize)]
     struct Row<'a> {
         name: &'a str,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        detail: &'a str,
         count: f64,
         #[serde(rename = "self")]
         own: f64,
         total: f64,
     }
-    to_js(
-        &rows
-            .iter()
-            .map(|it| Row { name: &it.name, count: it.count, own: it.own, total: it.total })
-            .collect::<Vec<_>>(),
-    )
+    let number =
+        |line: &Line, place| if let Some(&Cell::Number(number)) = line.cells.get(place) { number } else { 0.0 };
+    let rows = lines.iter().map(|it| Row {
+        name: &it.heading.name,
+        detail: &it.heading.detail,
+        count: number(it, 0),
+        own: number(it, 1),
+        total: number(it, 2),
+    });
+    to_js(&rows.collect::<Vec<_>>())
 }
 
 #[derive(Deserialize)]
@@ -88,23 +93,23 @@ struct TableQuery {
     limit: Option<f64>,
 }
 
-pub fn table_request(query: JsValue) -> Result<TableRequest, String> {
+pub fn table_request(query: JsValue) -> Result<ListRequest, String> {
     let query: TableQuery =
         serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
-    if let Some(by) = query.by.filter(|by| by != "name") {
-        return Err(format!("A table cannot be grouped by \"{by}\", only by \"name\"."));
-    }
-    if let Some(metric) = query.metric.filter(|metric| metric != "wall") {
-        return Err(format!("This trace has no metric \"{metric}\", only \"wall\"."));
-    }
-    if query.filter.is_some_and(|filter| !filter.is_empty()) {
-        return Err("A table cannot be filtered, only limited to a range.".into());
-    }
     let range = query.range.map(checked).transpose()?;
-    Ok(TableRequest {
+    let lens = Lens {
         range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
+        filter: query.filter.unwrap_or_default(),
+        ..Lens::default()
+    };
+    let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
+    Ok(ListRequest {
+        inquiry: Inquiry { lens, by: by.unwrap_or("name".into()), measures: metric.into_iter().collect() },
+        listing: Listing::Table(String::new()),
+        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
         order: Order::default(),
         rows: 0..query.limit.map_or(u32::MAX, |limit| limit as u32),
+        pick: None,
     })
 }
 

@@ -98,6 +98,19 @@ pub fn position_in(element: &Element, event: &web_sys::MouseEvent) -> (f64, f64)
     (f64::from(event.client_x()) - bounds.left(), f64::from(event.client_y()) - bounds.top())
 }
 
+/// Has the browser save a file.
+pub fn download(name: &str, media_type: &str, text: &str) -> Option<()> {
+    let options = web_sys::BlobPropertyBag::new();
+    options.set_type(media_type);
+    let blob = web_sys::Blob::new_with_str_sequence_and_options(&js_sys::Array::of1(&text.into()), &options).ok()?;
+    let link: web_sys::HtmlAnchorElement = document().create_element("a").ok()?.unchecked_into();
+    link.set_href(&web_sys::Url::create_object_url_with_blob(&blob).ok()?);
+    link.set_download(name);
+    link.click();
+    gloo::timers::callback::Timeout::new(60_000, move || _ = web_sys::Url::revoke_object_url(&link.href())).forget();
+    Some(())
+}
+
 pub fn px(length: f64) -> String {
     format!("{length}px")
 }

@@ -32,6 +32,7 @@ impl Element {
         let mounted = mount_to(shadow.clone().unchecked_into(), move || {
             let viewer = Viewer::new(host, Loader::new(start_worker), own_url);
             viewer.watch_first_picture();
+            viewer.keep_history();
             _ = sender.send(viewer);
             view! { <Shell viewer /> }
         });
@@ -70,8 +71,8 @@ impl Element {
         future_to_promise(async move {
             let request = api::table_request(query).map_err(error)?;
             viewer.loader.settled().await;
-            let part = viewer.ask(request).await;
-            part.map(|part| api::table(&part.rows)).ok_or_else(|| error(NO_TRACE))
+            let part = viewer.ask(request).await.ok_or_else(|| error(NO_TRACE))?;
+            part.map(|part| api::table(&part.lines)).map_err(|refusal| error(refusal.to_string()))
         })
     }
 

@@ -40,13 +40,7 @@ impl Running {
         let errors = EventListener::new_with_options(&worker, "error", options, move |event| {
             event.prevent_default();
             let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
-                // A failed allocation traps without a word in wasm, and is a RangeError outside it.
-                Some(message)
-                    if message.contains("unreachable") && !message.contains("panicked")
-                        || message.contains("RangeError") =>
-                {
-                    Report::OutOfMemory
-                }
+                Some(message) if is_out_of_memory(&message.to_lowercase()) => Report::OutOfMemory,
                 Some(message) => Report::Crashed(format!("The engine stopped ({message}).")),
                 None => Report::Crashed("The browser could not start Spanloom's worker.".into()),
             };
@@ -56,6 +50,13 @@ impl Running {
         });
         Self { worker, _errors: errors }
     }
+}
+
+/// A failed allocation traps without a word in wasm, and is a RangeError outside it. A list of over 2 GiB panics.
+fn is_out_of_memory(message: &str) -> bool {
+    message.contains("unreachable") && !message.contains("panicked")
+        || message.contains("rangeerror") && !message.contains("call stack")
+        || message.contains("capacity overflow")
 }
 
 impl Drop for Running {
@@ -181,7 +182,7 @@ impl Engine {
             self.inbox.waiting.borrow_mut().insert(ticket, sender);
             post(
                 &self.owner.worker,
-                &ToWorker::Ask { ticket, question: question.into() },
+                &ToWorker::Ask { ticket, question: Box::new(question.into()) },
                 &JsValue::UNDEFINED,
                 &Array::new(),
             );

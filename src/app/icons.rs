@@ -6,12 +6,16 @@ use leptos::prelude::*;
 pub struct Glyph(&'static str);
 
 pub const ARROWS: Glyph = Glyph("M2 3.5c6 0 4 9 11.5 9M11 10l2.5 2.5L11 15");
+pub const BACK: Glyph = Glyph("M13 8H3M7 4L3 8l4 4");
+pub const CHECK: Glyph = Glyph("M2.75 2.75h10.5v10.5H2.75zM5.5 8.2l1.8 1.8 3.2-3.8");
 pub const CLOSE: Glyph = Glyph("M4 4l8 8M12 4l-8 8");
 pub const COLLAPSE: Glyph = Glyph("M4.5 2.5L8 6l3.5-3.5M4.5 13.5L8 10l3.5 3.5");
 pub const DOWN: Glyph = Glyph("M4 6l4 4 4-4");
 pub const EXPAND: Glyph = Glyph("M4.5 6L8 2.5 11.5 6M4.5 10L8 13.5l3.5-3.5");
+pub const FILTER: Glyph = Glyph("M2.5 3.5h11L9.25 8.5v4l-2.5-1.25V8.5z");
 pub const FIT: Glyph = Glyph("M1.5 3v10M14.5 3v10M4 8h8M6 6L4 8l2 2M10 6l2 2-2 2");
 pub const FOLDER: Glyph = Glyph("M1.75 3.25h4.5l1.5 1.75h6.5v7.75H1.75z");
+pub const FORWARD: Glyph = Glyph("M3 8h10M9 4l4 4-4 4");
 pub const HELP: Glyph =
     Glyph("M8 1.5a6.5 6.5 0 100 13 6.5 6.5 0 000-13M6.2 6.4a1.8 1.8 0 112.7 1.5c-.6.4-.9.6-.9 1.3M8 11.4v.1");
 pub const LEFT: Glyph = Glyph("M10 4L6 8l4 4");
@@ -43,9 +47,10 @@ pub fn IconButton(
     #[prop(into)] glyph: Signal<Glyph>,
     #[prop(into)] label: Signal<&'static str>,
     #[prop(into)] action: Callback<()>,
+    #[prop(into, optional)] disabled: Signal<bool>,
 ) -> impl IntoView {
     view! {
-        <button class="icon-button" title=move || label.get() aria-label=move || label.get() on:click=move |_| action.run(())>
+        <button class="icon-button" title=move || label.get() aria-label=move || label.get() disabled=move || disabled.get() on:click=move |_| action.run(())>
             <Icon glyph />
         </button>
     }

@@ -4,7 +4,7 @@ use gloo::render::{AnimationFrame, request_animation_frame};
 use leptos::prelude::*;
 use spanloom::analysis::{Direction, Query};
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlInputElement, KeyboardEvent};
+use web_sys::{Element, KeyboardEvent};
 
 use crate::{actions::ZOOM_STEP, selecting::Move, state::Viewer};
 
@@ -36,7 +36,20 @@ pub const HELP: &[(&str, &[(&str, &str)])] = &[
             ("Esc", "Clear the selection, then the search"),
         ],
     ),
-    ("Find", &[("/ Ctrl+F", "Search"), ("Enter Shift+Enter", "Next, previous match")]),
+    (
+        "Find",
+        &[
+            ("/ Ctrl+F", "Search"),
+            ("Enter Shift+Enter", "Next, previous match"),
+            ("\\", "Filter"),
+            ("Right-click", "Filter by it, or transform the stacks"),
+            ("Ctrl+Z Ctrl+Shift+Z", "Back, forward"),
+        ],
+    ),
+    (
+        "Tables and the flame graph",
+        &[("↑ ↓ ← →", "Move, fold and unfold"), ("Enter Double-click", "Go to it, or zoom to it")],
+    ),
     ("Other", &[("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")]),
 ];
 
@@ -64,12 +77,14 @@ impl Keyboard {
 
     pub fn press(self, event: &KeyboardEvent) {
         let target = event.target();
-        let is_typing =
-            target.as_ref().and_then(|it| it.dyn_ref::<HtmlInputElement>()).is_some_and(|it| it.type_() != "file");
+        let is_typing = target
+            .as_ref()
+            .and_then(|it| it.dyn_ref::<Element>())
+            .is_some_and(|it| it.matches("input[type=text], select") == Ok(true));
         let on_root = self.viewer.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
-            self.command(&event.key())
+            self.command(&event.key().to_lowercase(), event.shift_key(), is_typing)
         } else if is_typing || self.viewer.help_open.get() {
             false
         } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code() && event.key() != ",") {
@@ -92,20 +107,14 @@ impl Keyboard {
         self.held.set_value([false; 4]);
     }
 
-    fn command(self, key: &str) -> bool {
+    fn command(self, key: &str, shift: bool, is_typing: bool) -> bool {
         match key {
             "o" => self.viewer.pick_file(),
-            "f" if self.viewer.has_trace() => self.start_search(),
+            "f" if self.viewer.has_trace() => start_typing(self.viewer.search_input),
+            "z" | "y" if self.viewer.is_ready() && !is_typing => self.viewer.go(shift || key == "y"),
             _ => return false,
         }
         true
-    }
-
-    fn start_search(self) {
-        if let Some(input) = self.viewer.search_input.get() {
-            _ = input.focus();
-            input.select();
-        }
     }
 
     fn shortcut(self, event: &KeyboardEvent) -> bool {
@@ -116,9 +125,12 @@ impl Keyboard {
             "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
             "escape" if viewer.error.get().is_some() => viewer.error.set(None),
             _ if !viewer.has_trace() => return false,
-            "escape" if viewer.selected_interval().is_some() => viewer.clear_selection(),
+            "escape" if viewer.selected_interval().is_some() || viewer.view.pick.read().is_some() => {
+                viewer.clear_selection()
+            }
             "escape" => viewer.search_for(Query::default()),
-            "/" => self.start_search(),
+            "/" => start_typing(viewer.search_input),
+            "\\" => start_typing(viewer.filter_input),
             "," => viewer.select(Move::Neighbour(Direction::Backward)),
             "." => viewer.select(Move::Neighbour(Direction::Forward)),
             "[" => viewer.select(Move::Flow(Direction::Backward)),
@@ -184,5 +196,12 @@ impl Keyboard {
         self.viewer.move_window(|window| {
             window.zoomed(((zoom_out - zoom_in) * DOUBLINGS).exp2(), anchor).panned((right - left) * WIDTHS)
         });
+    }
+}
+
+fn start_typing(input: NodeRef<leptos::html::Input>) {
+    if let Some(input) = input.get() {
+        _ = input.focus();
+        input.select();
     }
 }

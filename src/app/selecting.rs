@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Anchor, Details, Direction, Query},
+    analysis::{Anchor, Details, Direction, Pick, Query},
     model::{EventId, Interval},
     protocol::{DetailsOf, NextMatch},
 };
@@ -19,6 +19,8 @@ pub enum Move {
     Fit(EventId),
     /// To one that may be out of view, as with all below.
     To(EventId),
+    /// From a list, which stays in view.
+    Listed(EventId),
     Neighbour(Direction),
     Flow(Direction),
     /// From the selection, or else from the edge of the window.
@@ -38,7 +40,7 @@ pub struct Selecting {
 
 impl Viewer {
     pub fn select(self, step: Move) {
-        if matches!(step, Move::Click(_) | Move::Fit(_) | Move::To(_)) {
+        if matches!(step, Move::Click(_) | Move::Fit(_) | Move::To(_) | Move::Listed(_)) {
             self.give_up_moves();
         }
         let mut selecting = self.selecting.write_value();
@@ -53,12 +55,17 @@ impl Viewer {
     pub fn select_range(self, range: Interval) {
         self.give_up_moves();
         self.view.range.set(Some(range));
-        self.panel.set(Panel::Table);
+        self.view.panel.update(|panel| {
+            if matches!(panel, Panel::Selection | Panel::Notes) {
+                *panel = Panel::Table
+            }
+        });
     }
 
     pub fn clear_selection(self) {
         self.give_up_moves();
         self.set_selection(None, None);
+        self.view.range.set(None);
     }
 
     pub fn search_for(self, query: Query) {
@@ -67,13 +74,15 @@ impl Viewer {
         self.view.match_number.set(None);
     }
 
-    fn give_up_moves(self) {
+    pub fn give_up_moves(self) {
         self.selecting.update_value(|it| (it.queue, it.epoch) = (VecDeque::new(), it.epoch.wrapping_add(1)));
     }
 
     fn set_selection(self, details: Option<Details>, match_number: Option<u64>) {
+        let function = details.as_ref().and_then(|details| details.function.clone());
+        self.view.pick.set(function.map(|function| Pick { id: 0, function: Some(function) }));
+        self.view.pick_is_lit.set(false);
         self.view.selection.set(details.map(Arc::new));
-        self.view.range.set(None);
         self.view.match_number.set(match_number);
     }
 
@@ -88,10 +97,21 @@ impl Viewer {
             let Some((details, match_number)) = found else { continue };
             let (id, interval) = (details.brief.id, details.brief.interval);
             self.set_selection(Some(details), match_number);
-            self.panel.set(Panel::Selection);
+            // These panels show the selection in their own way, and go on following the range.
+            let follows = matches!(self.view.panel.get_untracked(), Panel::Flame | Panel::Tree | Panel::Callers);
+            if !follows && !matches!(step, Move::Listed(_)) {
+                self.view.panel.set(Panel::Selection);
+                self.view.range.set(None);
+            }
+            if !matches!(step, Move::Listed(_)) {
+                self.drawer_maximized.set(false);
+            }
             match step {
                 Move::Click(_) => self.drawer_open.set(true),
-                Move::Fit(_) => self.zoom_to(interval),
+                Move::Fit(_) => {
+                    self.bring_into_view(id, interval);
+                    self.zoom_to(interval);
+                }
                 _ => self.bring_into_view(id, interval),
             }
         }
@@ -100,7 +120,7 @@ impl Viewer {
     async fn destination(self, step: Move) -> Option<(Details, Option<u64>)> {
         let selection = self.view.selection.get_untracked();
         let id = match step {
-            Move::Click(id) | Move::Fit(id) | Move::To(id) => id,
+            Move::Click(id) | Move::Fit(id) | Move::To(id) | Move::Listed(id) => id,
             Move::Neighbour(direction) => {
                 let id = selection?.brief.id;
                 EventId {

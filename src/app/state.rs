@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use leptos::{html::Div, prelude::*};
 use spanloom::{
-    analysis::{Details, Mode, Outline, Query},
-    model::Interval,
+    analysis::{Column, Details, Function, Inquiry, Lens, Mode, Order, Outline, Pick, Query, Unfolding},
+    model::{Interval, Metric},
     protocol::Question,
     scene::Window,
-    view::{layout::Arrangement, palette::Palette},
+    view::{history::History, layout::Arrangement, palette::Palette},
 };
 use web_sys::HtmlElement;
 
-use crate::{engine::Engine, loading::Loader, selecting::Selecting};
+use crate::{engine::Engine, journey::Step, loading::Loader, popup::Popup, selecting::Selecting};
 
 pub struct OpenTrace {
     pub name: String,
@@ -21,10 +21,15 @@ pub struct OpenTrace {
     pub is_preview: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Panel {
     Selection,
+    #[default]
     Table,
+    Flame,
+    Tree,
+    Callers,
+    Events,
     Notes,
 }
 
@@ -44,7 +49,7 @@ macro_rules! view_state {
         }
 
         /// The same as plain values.
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         pub struct SavedView {
             $(pub $name: $type,)*
         }
@@ -73,9 +78,49 @@ view_state! {
     all_arrows: bool,
     pinned_scroll: f64,
     main_scroll: f64,
+    panel: Panel,
+    /// Without its range, which is above.
+    lens: Lens,
+    /// The first is a metric, and is what every view shows. The others are further columns.
+    measures: Vec<String>,
+    by: String,
+    table_order: Order,
+    /// The columns that are shown if they are not by default, and the other way round.
+    toggled_columns: Vec<Column>,
+    pick: Option<Pick>,
+    /// It was picked in a panel, so the timeline dims all else.
+    pick_is_lit: bool,
+    chain: Vec<Function>,
+    is_inverted: bool,
+    unfolding: Unfolding,
+    flame_zoom: Vec<u64>,
+    history: History<Step>,
+    /// Of this view, among those that the user keeps.
+    number: u32,
+    name: String,
+    /// In the order of their numbers.
+    other_views: Vec<SavedView>,
 }
 
 impl ViewState {
+    pub fn lens(self) -> Lens {
+        Lens { range: self.range.get(), ..self.lens.get() }
+    }
+
+    pub fn inquiry(self, by: String) -> Inquiry {
+        Inquiry {
+            lens: self.lens(),
+            by: if by == "function" { String::new() } else { by },
+            measures: self.measures.get(),
+        }
+    }
+
+    /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
+    pub fn lit(self) -> Option<Query> {
+        let picked = || self.pick.get().filter(|_| self.pick_is_lit.get())?.function;
+        self.query().or_else(|| picked().map(|function| Query { text: function.name, mode: Mode::WholeName }))
+    }
+
     pub fn query(self) -> Option<Query> {
         let Query { text, mode } = self.search.get();
         let text = if mode == Mode::WholeName { text } else { text.trim().into() };
@@ -89,6 +134,7 @@ pub struct Viewer {
     pub root: NodeRef<Div>,
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
+    pub filter_input: NodeRef<leptos::html::Input>,
     /// The address of the script that loaded the viewer.
     own_url: StoredValue<String>,
     pub loader: Loader,
@@ -97,14 +143,18 @@ pub struct Viewer {
     /// Counts the traces opened, so that an answer about one is never taken for the next.
     pub generation: RwSignal<u32>,
     pub view: ViewState,
-    /// Set by the timeline: whether the canvas shows exactly what the state asks for.
-    pub drawn: RwSignal<Option<Signal<bool>>>,
+    /// For each canvas, whether it shows exactly what the state asks for.
+    pub drawn: RwSignal<Vec<Signal<bool>>>,
+    /// The generation of the last trace whose load has ended with its picture.
+    pub pictured: RwSignal<u32>,
     /// Fires when the timeline should scroll the selection into view.
     pub reveal_selection: Trigger,
     pub selecting: StoredValue<Selecting>,
     pub error: RwSignal<Option<String>>,
-    pub panel: RwSignal<Panel>,
+    pub popup: RwSignal<Option<Popup>>,
     pub drawer_open: RwSignal<bool>,
+    /// It has the room of the timeline too.
+    pub drawer_maximized: RwSignal<bool>,
     pub help_open: RwSignal<bool>,
     pub dark: RwSignal<bool>,
     pub palette: Memo<Palette>,
@@ -118,18 +168,21 @@ impl Viewer {
             root: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
+            filter_input: NodeRef::new(),
             own_url: StoredValue::new(own_url),
             loader,
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
             view: ViewState::default(),
-            drawn: RwSignal::new(None),
+            drawn: RwSignal::default(),
+            pictured: RwSignal::new(0),
             reveal_selection: Trigger::new(),
             selecting: StoredValue::default(),
             error: RwSignal::new(None),
-            panel: RwSignal::new(Panel::Table),
+            popup: RwSignal::new(None),
             drawer_open: RwSignal::new(true),
+            drawer_maximized: RwSignal::new(false),
             help_open: RwSignal::new(false),
             dark,
             palette: Memo::new(move |_| Palette::new(dark.get())),
@@ -163,7 +216,22 @@ impl Viewer {
     }
 
     pub fn is_drawn(self) -> bool {
-        self.drawn.get().is_none_or(|drawn| drawn.get())
+        self.drawn.get().iter().all(|drawn| drawn.get())
+    }
+
+    /// The first picture of a trace should not wait for its tables.
+    pub fn has_first_picture(self) -> bool {
+        self.pictured.get() == self.generation.get()
+    }
+
+    pub fn has_timeline(self) -> bool {
+        !self.outline(|outline| !outline.summary.has_timeline)
+    }
+
+    /// Whether there are slices, and their time is among the measures.
+    pub fn measures_slices(self) -> bool {
+        self.outline(|outline| outline.summary.slices > 0)
+            && self.view.measures.read().iter().any(|it| it == Metric::WALL)
     }
 
     /// None if no trace is open, or it is closed first.

@@ -7,40 +7,65 @@ use serde::{Deserialize, Serialize};
 use super::{
     ImportError,
     containers::{Container, Gzip, Utf16, Zstd},
-    trace_event,
+    folded, pprof, speedscope, trace_event, v8,
 };
 use crate::model::Builder;
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
-pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, plain, gzip or zstd: an array of events, an object with \
-                                   \"traceEvents\", or one event a line";
+pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks or speedscope JSON, \
+    plain, gzip or zstd";
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Format {
     TraceEvent,
+    CpuProfile,
+    Speedscope,
+    Pprof,
+    Folded,
+    /// Two weights a line, as for a differential flame graph.
+    FoldedPairs,
 }
 
 /// How a format is read.
 pub(super) struct Method {
     pub name: &'static str,
     pub reader: fn() -> Box<dyn Reader>,
-    /// From text and its offset in the whole to the part of it that was read, and that part's events.
-    pub read_piece: fn(&[u8], u64) -> (Range<usize>, Builder),
+    /// None if the format must be read from its start.
+    pub read_piece: Option<ReadPiece>,
 }
+
+/// From text and its offset in the whole to the part of it that was read, and that part's events.
+type ReadPiece = fn(&[u8], u64) -> (Range<usize>, Builder);
 
 impl Format {
     pub(super) fn method(self) -> Method {
         match self {
             Self::TraceEvent => trace_event::METHOD,
+            Self::CpuProfile => v8::METHOD,
+            Self::Speedscope => speedscope::METHOD,
+            Self::Pprof => pprof::METHOD,
+            Self::Folded => folded::METHOD,
+            Self::FoldedPairs => folded::PAIRS_METHOD,
         }
+    }
+
+    /// Whether several workers can share the reading.
+    pub fn is_divisible(self) -> bool {
+        self.method().read_piece.is_some()
     }
 }
 
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
     /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
-    fn skip(&mut self, len: usize, builder: &mut Builder) -> Result<bool, ImportError>;
+    fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
+        Ok(false)
+    }
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
+
+    /// Reports what it has held back. The text goes on, so that its end is no damage.
+    fn finish_early(&mut self, _builder: &mut Builder) {}
 }
 
 #[derive(Clone, Copy)]
@@ -59,19 +84,24 @@ const SNIFFERS: &[Sniffer] = &[
         Ok(Recognized::Container(|| Box::new(Zstd::default()))),
     ),
     (
-        |head| matches!(head, [0xff, 0xfe, ..] | [b'[' | b'{', 0, 1..=255, 0, ..]),
+        |head| matches!(head, [0xff, 0xfe, ..] | [b' '..=b'~', 0, 1..=b'~', 0, ..]),
         Ok(Recognized::Container(|| Box::new(Utf16(u16::from_le_bytes)))),
     ),
     (
-        |head| matches!(head, [0xfe, 0xff, ..] | [0, b'[' | b'{', 0, 1..=255, ..]),
+        |head| matches!(head, [0xfe, 0xff, ..] | [0, b' '..=b'~', 0, 1..=b'~', ..]),
         Ok(Recognized::Container(|| Box::new(Utf16(u16::from_be_bytes)))),
     ),
+    (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
+    (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
     (|head| head.starts_with(b"PK\x03\x04"), Err("a zip archive")),
     (|head| head.get(257..262) == Some(b"ustar"), Err("a tar archive")),
     (|head| head.starts_with(b"\xfd7zXZ"), Err("an xz file")),
     (|head| head.starts_with(b"BZh"), Err("a bzip2 file")),
+    (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),
     (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
+    (folded::sniff_pairs, Ok(Recognized::Format(Format::FoldedPairs))),
+    (folded::sniff, Ok(Recognized::Format(Format::Folded))),
 ];
 
 pub(super) fn recognize(head: &[u8]) -> Result<Recognized, ImportError> {

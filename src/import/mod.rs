@@ -2,10 +2,16 @@
 //! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
 
 mod containers;
+mod folded;
 mod formats;
+mod frames;
 mod piece;
+mod pprof;
+mod speedscope;
 mod trace_event;
 mod unpack;
+mod v8;
+mod whole;
 
 use std::ops::Range;
 
@@ -24,10 +30,21 @@ pub enum ImportError {
     Unsupported(&'static str),
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
     NoEvents,
+    #[error("The profile holds no samples.")]
+    NoSamples,
+    #[error("A profile in this format is read whole, and may have at most {} MiB of contents.", whole::LARGEST >> 20)]
+    TooLarge,
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
     #[error("The file is packed more than {} times over. Unpack it first.", unpack::MOST_CONTAINERS)]
     TooManyContainers,
+}
+
+/// Why an import ends before the end of its file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EarlyEnd {
+    OutOfMemory,
+    Unreadable,
 }
 
 pub struct Importer {
@@ -88,14 +105,17 @@ impl Importer {
         let damage = unpacker.into_damage();
         damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
         match (self.reader.finish(&mut self.builder), damage.first()) {
-            (Err(ImportError::NoEvents), Some((problem, _))) => Err(ImportError::NothingReadable(problem.text.into())),
+            (Err(ImportError::NoEvents | ImportError::NoSamples), Some((problem, _))) => {
+                Err(ImportError::NothingReadable(problem.text.into()))
+            }
             (outcome, _) => outcome.map(|()| self.build()),
         }
     }
 
-    /// Ends before the end of the file, for lack of memory.
-    pub fn finish_early(mut self) -> Source {
-        self.builder.notes.add(&Problem::OUT_OF_MEMORY, self.text_bytes, "");
+    pub fn finish_early(mut self, reason: EarlyEnd) -> Source {
+        self.reader.finish_early(&mut self.builder);
+        let problem = if reason == EarlyEnd::OutOfMemory { &Problem::OUT_OF_MEMORY } else { &Problem::UNREADABLE };
+        self.builder.notes.add(problem, self.text_bytes, "");
         self.build()
     }
 

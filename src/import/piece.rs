@@ -20,7 +20,7 @@ pub struct Piece {
 impl Piece {
     /// `offset` is where `text` starts in the whole.
     pub fn read(format: Format, text: &[u8], offset: u64) -> Self {
-        let (read, mut builder) = (format.method().read_piece)(text, offset);
+        let (read, mut builder) = format.method().read_piece.map_or_else(Default::default, |read| read(text, offset));
         builder.seal();
         Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), builder }
     }

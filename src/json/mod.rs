@@ -2,14 +2,16 @@
 //!
 //! Positions are indexes into a buffer that may stop at any byte.
 
+mod cursor;
 mod nested;
 mod number;
 mod scan;
 mod text;
 mod tree;
 
-pub(crate) use number::{Scaled, parse_integer, parse_scaled};
+pub(crate) use cursor::Cursor;
+pub(crate) use number::{Scaled, parse_integer, parse_real, parse_scaled};
 pub(crate) use scan::{Stop, is_plain, mended_value_end, skip_blanks, string_end, value_end};
-pub(crate) use text::{contents, decode, spellings, to_text};
+pub(crate) use text::{contents, decode, quoted, spellings, to_text};
 pub use tree::Node;
 pub(crate) use tree::{flatten, members};

@@ -55,6 +55,12 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
     }
 }
 
+/// None unless it is finite.
+pub fn parse_real(text: &[u8]) -> Option<f64> {
+    let general = || std::str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| number.is_finite());
+    parse_integer(text).map(|integer| integer as f64).or_else(general)
+}
+
 /// The number times 1000. One that is too large saturates.
 #[inline(always)]
 pub fn parse_scaled(text: &[u8]) -> Option<Scaled> {

@@ -32,6 +32,19 @@ pub fn decode(escaped: &[u8]) -> (String, bool) {
     (text + rest, valid)
 }
 
+/// `text` as a JSON string.
+pub fn quoted(text: &str) -> String {
+    let mut json = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => json.extend(['\\', character]),
+            ..' ' => json += &format!("\\u{:04x}", u32::from(character)),
+            _ => json.push(character),
+        }
+    }
+    json + "\""
+}
+
 /// The ways in which writers put `text` in a string: as it is, or with more and more of it escaped.
 pub fn spellings(text: &str) -> Vec<String> {
     let required = text.replace('\\', "\\\\").replace('"', "\\\"");

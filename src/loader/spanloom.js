@@ -4,7 +4,7 @@ import init, {Element as Inner} from './app.js';
 /** @typedef {File | Blob | ArrayBuffer | ArrayBufferView | URL | string} Source */
 /** @typedef {{startNs: number, endNs: number}} Range */
 
-const STYLES = ['theme', 'shell', 'timeline', 'panels'];
+const STYLES = ['theme', 'shell', 'timeline', 'panels', 'analysis', 'popups'];
 
 /** @param {string} path */
 async function fetchOwn(path) {
@@ -73,7 +73,7 @@ class SpanloomViewer extends HTMLElement {
     return this.#inner.summary();
   }
 
-  /** @param {{by?: string, metric?: string, range?: Range, limit?: number}} [query] */
+  /** @param {{by?: string, metric?: string, filter?: string, range?: Range, limit?: number}} [query] */
   table(query = {}) {
     return this.#inner.table(query);
   }

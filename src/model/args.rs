@@ -5,7 +5,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ArgNode, ArgsId};
-use crate::{json, store::Pace};
+use crate::{
+    json,
+    store::{Pace, for_each},
+};
 
 /// LZ4 looks back 64 KiB, so larger blocks would gain little and make each lookup slower.
 const BLOCK_BYTES: usize = 1 << 17;
@@ -39,10 +42,20 @@ impl Block {
     }
 }
 
+fn values(inflated: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(SEPARATOR, inflated).map(move |end| &inflated[std::mem::replace(&mut start, end + 1)..end])
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ArgTree {
     pub nodes: Vec<ArgNode>,
     pub cut_short: bool,
+}
+
+impl ArgTree {
+    /// The key of the branch that holds the args of an end.
+    pub const END: &str = "at the end";
 }
 
 impl ArgsStore {
@@ -77,7 +90,7 @@ impl ArgsStore {
     }
 
     /// Only what was added before this can be read.
-    pub(super) fn seal(&mut self) {
+    pub(crate) fn seal(&mut self) {
         if !self.open.is_empty() {
             self.compress_open();
         }
@@ -99,18 +112,28 @@ impl ArgsStore {
         self.compressed_bytes
     }
 
+    pub(crate) fn json(&self, id: ArgsId) -> Vec<u8> {
+        let block = &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1];
+        values(&block.inflate()).nth(id.index() - block.first).unwrap_or_default().into()
+    }
+
+    /// Visits every value in order or, if there are more than `most_blocks` blocks of them, those of an even sample.
+    pub(crate) async fn visit(&self, most_blocks: usize, pace: &mut Pace, visit: &mut dyn FnMut(&[u8])) {
+        for block in self.blocks.iter().step_by(self.blocks.len().div_ceil(most_blocks).max(1)) {
+            pace.after(block.raw_len / 16).await;
+            for_each(values(&block.inflate()), &mut *visit);
+        }
+    }
+
     pub fn tree(&self, ids: impl IntoIterator<Item = ArgsId>) -> ArgTree {
         let mut tree = ArgTree::default();
         for id in ids {
-            let block = &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1];
-            let values = block.inflate();
-            let json = values.split(|&byte| byte == SEPARATOR).nth(id.index() - block.first).unwrap_or_default();
-            let (nodes, cut_short) = json::flatten(json, MOST_SHOWN_NODES);
+            let (nodes, cut_short) = json::flatten(&self.json(id), MOST_SHOWN_NODES);
             // A begin and its end often repeat the same arguments.
             if tree.nodes.is_empty() {
                 tree.nodes = nodes;
             } else if nodes != tree.nodes {
-                tree.nodes.push(ArgNode { depth: 0, key: "at the end".into(), value: None });
+                tree.nodes.push(ArgNode { depth: 0, key: ArgTree::END.into(), value: None });
                 tree.nodes.extend(nodes.into_iter().map(|node| ArgNode { depth: node.depth + 1, ..node }));
             }
             tree.cut_short |= cut_short;

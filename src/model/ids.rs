@@ -7,7 +7,7 @@ use crate::store::Field;
 macro_rules! ids {
     ($($(#[$meta:meta])* $name:ident,)*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Serialize, Deserialize)]
         pub struct $name(u32);
 
         impl $name {
@@ -43,6 +43,11 @@ ids! {
     ProcessId,
     ThreadId,
     CounterId,
+    StackId,
+}
+
+impl StackId {
+    pub const EMPTY: Self = Self(0);
 }
 
 impl StringId {
@@ -67,4 +72,13 @@ impl EventId {
     pub fn new(track: TrackId, row: usize, index: usize) -> Self {
         Self { track, row: row as u32, index: index as u32 }
     }
+}
+
+/// What a file calls a process or a thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Key {
+    Number(i64),
+    Text(StringId),
+    /// The file gives it no id, only this place among the others.
+    Nth(u32),
 }

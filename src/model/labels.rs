@@ -1,4 +1,5 @@
-//! The texts of a source. An event holds one id for its name, category and colour together.
+//! The texts of a source. An event holds one id for its name, category, colour and place in the code
+//! together, and a stack is a list of such ids.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,20 @@ pub struct Label {
     pub name: StringId,
     pub category: StringId,
     pub color: Color,
+    /// One more than an index into the sites, or zero.
+    site: u32,
+}
+
+/// Where in a program a frame or a slice is. What the file does not say is empty or zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub file: StringId,
+    pub library: StringId,
+    /// The line and the column at which the function starts, from 1. They tell apart functions of one name.
+    pub declared_at: (u32, u32),
+    pub line: u32,
+    pub address: u64,
+    pub is_inlined: bool,
 }
 
 /// A deserialized copy can be read, but not added to.
@@ -18,12 +33,13 @@ pub struct Label {
 pub struct Labels {
     strings: Strings,
     labels: Vec<Label>,
+    sites: Vec<Site>,
     /// By name. Nearly every name has one label, which this finds without hashing.
     #[serde(skip)]
     first_of_name: Vec<Option<LabelId>>,
-    /// The labels that are not the first of their name, or whose colour the file chose.
+    /// The labels that are not the first of their name, or that have a colour or a site from the file.
     #[serde(skip)]
-    others: HashMap<(StringId, StringId, Option<Color>), LabelId>,
+    others: HashMap<(StringId, StringId, Option<Color>, Site), LabelId>,
 }
 
 impl Labels {
@@ -41,43 +57,81 @@ impl Labels {
     pub(crate) fn intern(&mut self, name: StringId, category: StringId, color: Option<Color>) -> LabelId {
         match self.first_of_name.get(name.index()) {
             Some(&Some(id)) if color.is_none() && self.get(id).category == category => id,
-            _ => self.intern_other(name, category, color),
+            _ => self.intern_other(name, category, color, Site::default()),
         }
     }
 
-    fn intern_other(&mut self, name: StringId, category: StringId, color: Option<Color>) -> LabelId {
-        if let Some(&id) = self.others.get(&(name, category, color)) {
+    pub(crate) fn intern_at(
+        &mut self,
+        name: StringId,
+        category: StringId,
+        color: Option<Color>,
+        site: Site,
+    ) -> LabelId {
+        if site == Site::default() {
+            self.intern(name, category, color)
+        } else {
+            self.intern_other(name, category, color, site)
+        }
+    }
+
+    fn intern_other(&mut self, name: StringId, category: StringId, color: Option<Color>, site: Site) -> LabelId {
+        if let Some(&id) = self.others.get(&(name, category, color, site)) {
             return id;
         }
-        let id = LabelId::new(self.labels.len());
-        self.labels.push(Label { name, category, color: color.unwrap_or_else(|| Color::of_name(self.text(name))) });
+        let (id, has_site) = (LabelId::new(self.labels.len()), site != Site::default());
+        self.sites.extend(has_site.then_some(site));
+        self.labels.push(Label {
+            name,
+            category,
+            color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
+            site: if has_site { self.sites.len() as u32 } else { 0 },
+        });
         self.first_of_name.resize(self.strings.len(), None);
         match &mut self.first_of_name[name.index()] {
-            first @ None if color.is_none() => *first = Some(id),
-            _ => _ = self.others.insert((name, category, color), id),
+            first @ None if color.is_none() && !has_site => *first = Some(id),
+            _ => _ = self.others.insert((name, category, color, site), id),
         }
         id
+    }
+
+    /// The label of the whole function that `id` is a place in.
+    pub(super) fn function_of(&mut self, id: LabelId) -> LabelId {
+        let (label, site) = (self.get(id), self.site(id));
+        let whole = Site { line: site.declared_at.0, address: 0, is_inlined: false, ..site };
+        if whole == site { id } else { self.intern_at(label.name, label.category, self.chosen_color(id), whole) }
+    }
+
+    fn chosen_color(&self, id: LabelId) -> Option<Color> {
+        Some(self.get(id).color).filter(|&color| color != Color::of_name(self.name(id)))
     }
 
     /// Adds all of `other`, and returns the ids here of its strings and of its labels.
     pub(super) fn absorb(&mut self, other: &Self) -> (Vec<StringId>, Vec<LabelId>) {
         let (mut strings, mut labels) = (Vec::new(), Vec::new());
         for_each(other.strings(), |string| strings.push(self.intern_string(string)));
-        for_each(other.iter(), |Label { name, category, color }| {
-            let chosen = Some(color).filter(|&color| color != Color::of_name(other.text(name)));
-            labels.push(self.intern(strings[name.index()], strings[category.index()], chosen));
+        for_each((0..other.labels.len()).map(LabelId::new), |id| {
+            let (label, site, ours) = (other.get(id), other.site(id), |theirs: StringId| strings[theirs.index()]);
+            let site = Site { file: ours(site.file), library: ours(site.library), ..site };
+            labels.push(self.intern_at(ours(label.name), ours(label.category), other.chosen_color(id), site));
         });
         (strings, labels)
     }
 
     /// A copy that cannot be added to.
     pub(super) fn for_reading(&self) -> Self {
-        Self { strings: self.strings.for_reading(), labels: self.labels.clone(), ..Self::default() }
+        Self {
+            strings: self.strings.for_reading(),
+            labels: self.labels.clone(),
+            sites: self.sites.clone(),
+            ..Self::default()
+        }
     }
 
     /// With room for each table to double, and for a table of times by name.
     pub(super) fn peak_bytes(&self) -> u64 {
-        3 * self.strings.text_bytes() as u64 + 130 * self.strings.len().max(self.labels.len()) as u64
+        3 * self.strings.text_bytes() as u64
+            + 200 * (self.strings.len().max(self.labels.len()) + self.sites.len()) as u64
     }
 
     #[inline]
@@ -88,6 +142,15 @@ impl Labels {
     #[inline]
     pub fn text(&self, id: StringId) -> &str {
         self.strings.get(id)
+    }
+
+    #[inline]
+    pub fn site(&self, id: LabelId) -> Site {
+        self.sites.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or_default()
+    }
+
+    pub fn sites(&self) -> &[Site] {
+        &self.sites
     }
 
     pub fn name(&self, id: LabelId) -> &str {
@@ -101,10 +164,6 @@ impl Labels {
 
     /// In the order of their ids.
     pub fn strings(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.string_ids().map(|id| self.text(id))
-    }
-
-    pub fn string_ids(&self) -> impl ExactSizeIterator<Item = StringId> + use<> {
-        (0..self.strings.len()).map(StringId::new)
+        (0..self.strings.len()).map(|index| self.text(StringId::new(index)))
     }
 }

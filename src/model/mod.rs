@@ -9,23 +9,30 @@ mod labels;
 mod links;
 mod notes;
 mod row;
+mod samples;
 mod source;
+mod stacks;
 mod strings;
 mod time;
 mod trace;
 
 pub use args::{ArgTree, ArgsStore};
-pub(crate) use builder::{Binding, Builder, Edge, Event, FlowPhase, Key, Operation, Scope, Sketch, Tally};
+pub(crate) use builder::{
+    Binding, Builder, Deferred, Edge, Event, FlowPhase, Observation, Operation, Scope, Sketch, Tally,
+};
 pub use color::Color;
 pub use counter::{Counter, Extremes, Point};
-pub use ids::{ArgsId, EventId, LabelId, StringId, TrackId};
+pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, ProcessId, ThreadId};
-pub use labels::{Label, Labels};
+pub use labels::{Label, Labels, Site};
 pub use links::{Link, Links};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
 pub use row::{Row, RowKind, Slice, Stretch};
+pub use samples::{Metric, Metrics, Sample, Samples, Unit};
 pub use source::{Content, Group, Source, Totals, Track};
+pub use stacks::Stacks;
+pub(crate) use strings::Strings;
 pub use time::{Interval, MAX_TIME};
 pub use trace::Trace;
 

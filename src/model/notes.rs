@@ -17,14 +17,19 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    // These two are here because the page does more for them than list them.
+    // These are here because the page does more for them than list them.
     pub const UNFINISHED: Self = Self::info(
         "unfinished",
-        "Slices that never end run to the end of the trace: the recording stopped first, or the program was stuck.",
+        "Slices that never end run to the end of the trace: it stops before they do, or the program was stuck.",
     );
     pub const OUT_OF_MEMORY: Self = Self::warning(
         "out-of-memory",
         "The trace is too large for the memory that the browser allows. Only the part before this place is shown.",
+    );
+
+    pub const UNREADABLE: Self = Self::warning(
+        "unreadable",
+        "The file changed or went away while it was being read. Only the part before this place is shown.",
     );
 
     pub const fn warning(kind: &'static str, text: &'static str) -> Self {
@@ -56,8 +61,9 @@ impl Note {
         self.kind == Problem::UNFINISHED.kind
     }
 
-    pub fn is_out_of_memory(&self) -> bool {
-        self.kind == Problem::OUT_OF_MEMORY.kind
+    /// Whether it says that the rest of the file was not read.
+    pub fn is_early_end(&self) -> bool {
+        [Problem::OUT_OF_MEMORY.kind, Problem::UNREADABLE.kind].contains(&&*self.kind)
     }
 
     fn add_example(&mut self, example: &str) {

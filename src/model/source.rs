@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ArgsStore, Counter, Interval, Labels, Links, Note, Row};
+use super::{ArgsStore, Counter, Interval, Key, Labels, Links, Metrics, Note, Row, Samples, Stacks};
 
 pub struct Source {
     pub format: &'static str,
@@ -13,6 +13,9 @@ pub struct Source {
     pub tracks: Vec<Track>,
     pub links: Links,
     pub labels: Labels,
+    /// Those of its samples.
+    pub stacks: Stacks,
+    pub metrics: Metrics,
     pub args: ArgsStore,
     pub notes: Vec<Note>,
     pub totals: Totals,
@@ -23,12 +26,15 @@ pub struct Group {
     pub name: String,
     /// What tells it from others of its name, such as its pid.
     pub detail: String,
+    pub process: Option<Key>,
     pub tracks: Range<usize>,
 }
 
 pub struct Track {
     pub name: String,
     pub detail: String,
+    /// A thread's slices and its samples are two tracks, one after the other.
+    pub thread: Option<Key>,
     pub content: Content,
 }
 
@@ -38,6 +44,7 @@ pub enum Content {
     /// Events tied to no thread. Overlapping ones stand in lanes, one below the other.
     Lanes(Vec<Row>),
     Counter(Counter),
+    Samples(Samples),
 }
 
 impl Track {
@@ -45,8 +52,13 @@ impl Track {
     pub fn rows(&self) -> &[Row] {
         match &self.content {
             Content::Thread(rows) | Content::Lanes(rows) => rows,
+            Content::Samples(samples) => &samples.chart,
             Content::Counter(_) => &[],
         }
+    }
+
+    pub fn samples(&self) -> Option<&Samples> {
+        if let Content::Samples(samples) = &self.content { Some(samples) } else { None }
     }
 
     pub fn counter(&self) -> Option<&Counter> {

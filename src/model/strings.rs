@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::StringId;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Strings {
+pub(crate) struct Strings {
     text: String,
     /// String `n` lies between bounds `n` and `n + 1`.
     bounds: Vec<u32>,

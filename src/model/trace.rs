@@ -1,6 +1,6 @@
 //! What the viewer shows: a set of sources on one time axis that starts at zero.
 
-use super::{EventId, Group, Interval, Labels, Slice, Source, Track, TrackId};
+use super::{ArgsStore, EventId, Group, Interval, Slice, Source, Track, TrackId};
 
 pub struct Trace {
     sources: Vec<Source>,
@@ -19,8 +19,8 @@ impl Trace {
         &self.sources[track.source as usize]
     }
 
-    pub fn labels(&self, source: u32) -> &Labels {
-        &self.sources[source as usize].labels
+    pub fn args(&self, source: u32) -> &ArgsStore {
+        &self.sources[source as usize].args
     }
 
     /// The time on a source's own clock that lies at zero. Sources are aligned at their starts.

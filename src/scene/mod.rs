@@ -2,7 +2,6 @@
 
 mod arrows;
 mod counter;
-mod plain;
 mod slices;
 mod window;
 
@@ -13,8 +12,9 @@ use serde::{Deserialize, Serialize};
 pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
 use self::{slices::Names, window::Axis};
 use crate::{
-    analysis::{Matches, Query},
+    analysis::{Lens, Matches, Query},
     model::{Color, Content, RowKind, Trace, TrackId},
+    store::plain,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct SceneRequest {
     pub rows: Vec<(TrackId, Range<u32>)>,
     /// What does not match is dimmed.
     pub search: Option<Query>,
+    /// So is what this leaves out.
+    pub lens: Option<Lens>,
     pub all_arrows: bool,
 }
 
@@ -65,8 +67,8 @@ pub enum Figure {
 }
 
 impl Scene {
-    /// `matches` are those of the request's search.
-    pub fn new(trace: &Trace, request: SceneRequest, matches: Option<&Matches>) -> Self {
+    /// `lit` holds the matches of the request's search, and what its lens keeps.
+    pub fn new(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>; 2]) -> Self {
         let (mut rows, mut names) = (Vec::new(), Names::default());
         for (id, track, wanted) in request.rows.iter().filter_map(|(id, rows)| Some((*id, trace.track(*id)?, rows))) {
             let axis = Axis::new(&request, trace.origin(id.source));
@@ -84,7 +86,7 @@ impl Scene {
                 outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
             for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
             {
-                let lit = matches.map(|matches| matches.in_row(id, number));
+                let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
                 let shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
                 let figure =
                     if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };

@@ -70,19 +70,19 @@ impl Names {
     }
 }
 
-/// During a search, `lit` holds the row's matches, if it has any.
+/// `lit` is for the search and for the filter: if there is one, the row's matches, if it has any.
 #[inline(never)]
 pub(super) fn shapes(
     row: &Row,
     axis: &Axis,
-    lit: Option<Option<&Packed<u32>>>,
+    lit: [Option<Option<&Packed<u32>>>; 2],
     source: (u32, &Labels),
     names: &mut Names,
 ) -> Vec<Shape> {
     let is_instants = row.kind == RowKind::Instants;
     let column_width = if is_instants { INSTANT_COLUMN * axis.pixel_ratio } else { 1.0 };
     let is_wide = |index: usize| axis.pixels(row.slices.at(index).duration) >= 1.0;
-    let (visible, mut shapes, mut next_match) = (row.touching(axis.covered), Vec::new(), 0);
+    let (visible, mut shapes, mut next_matches) = (row.touching(axis.covered), Vec::new(), [0; 2]);
     let mut first = visible.start;
     while first < visible.end {
         let slice = row.slices.at(first);
@@ -99,11 +99,14 @@ pub(super) fn shapes(
             right = left;
         }
 
-        let matched = lit.flatten().and_then(|matches| {
-            next_match = matches.partition_point(next_match, |index| (index as usize) < first);
-            matches.get(next_match).filter(|&index| (index as usize) < end)
-        });
-        let index = matched.unwrap_or(index);
+        let mut is_dimmed = false;
+        for (matches, next) in lit.iter().zip(&mut next_matches).rev().filter_map(|(it, next)| Some(((*it)?, next))) {
+            let matched = matches.and_then(|matches| {
+                *next = matches.partition_point(*next, |index| (index as usize) < first);
+                matches.get(*next).filter(|&index| (index as usize) < end)
+            });
+            (index, is_dimmed) = (matched.unwrap_or(index), is_dimmed || matched.is_none());
+        }
         let shown = row.slices.at(index as usize);
         let label = source.1.get(shown.label);
         let count = (end - first) as u32;
@@ -124,7 +127,7 @@ pub(super) fn shapes(
             } else {
                 0
             },
-            dimmed: (lit.is_some() && matched.is_none()).into(),
+            dimmed: is_dimmed.into(),
             unfinished: shown.is_unfinished().into(),
         });
         first = end;

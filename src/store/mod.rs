@@ -5,12 +5,13 @@ mod order;
 mod packed;
 mod page;
 mod pause;
+pub(crate) mod plain;
 mod pyramid;
 mod record;
 mod sorter;
 
 pub(crate) use batches::{for_each, repeat};
-pub(crate) use order::{sorted_by, sorted_by_rank};
+pub(crate) use order::{rank_of, sorted_by, sorted_by_rank};
 pub(crate) use packed::Packed;
 pub(crate) use pause::{Pace, advance};
 pub(crate) use pyramid::{Pyramid, Summary};

@@ -26,3 +26,9 @@ pub fn sorted_by_rank<T: Copy>(items: &[T], rank: impl Fn(&T) -> u64, tie: impl 
     }
     order.into_iter().map(|index| items[index as usize]).collect()
 }
+
+/// A rank that orders floats, and keeps its high bits for what matters most.
+pub fn rank_of(number: f64) -> u64 {
+    let bits = (number + 0.0).to_bits();
+    if number < 0.0 { !bits } else { bits | 1 << 63 }
+}

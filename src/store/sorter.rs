@@ -13,7 +13,7 @@ const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
 
 /// Below this, a page costs more than its records do.
-const SMALLEST_APPENDED_PAGE: usize = 32;
+const SMALLEST_PAGE: usize = 32;
 
 pub trait Ordered: Record {
     type Tie: Ord + Copy;
@@ -26,9 +26,22 @@ pub trait Ordered: Record {
 pub struct Sorter<R: Ordered> {
     pages: Vec<Page<R>>,
     packed_bytes: u64,
-    /// Compacting empties it, and must come before serializing.
-    #[serde(skip)]
+    #[serde(with = "as_bits")]
     tail: Vec<R>,
+}
+
+mod as_bits {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Record;
+
+    pub fn serialize<R: Record, S: Serializer>(records: &[R], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(records.iter().map(R::to_bits))
+    }
+
+    pub fn deserialize<'de, R: Record, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<R>, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().map(R::from_bits).collect())
+    }
 }
 
 impl<R: Ordered> Default for Sorter<R> {
@@ -52,10 +65,10 @@ impl<R: Ordered> Sorter<R> {
 
     /// Packs what waits for a full page, so that thousands of half-filled sorters stay small.
     pub fn compact(&mut self) {
-        if !self.tail.is_empty() {
+        if self.tail.len() >= SMALLEST_PAGE {
             self.pack_tail();
         }
-        self.tail = Vec::new();
+        self.tail.shrink_to_fit();
     }
 
     #[inline(never)]
@@ -70,23 +83,20 @@ impl<R: Ordered> Sorter<R> {
         self.pages.push(page);
     }
 
-    pub fn packed_bytes(&self) -> u64 {
-        self.packed_bytes
+    pub fn bytes(&self) -> u64 {
+        self.packed_bytes + size_of_val(&self.tail[..]) as u64
     }
 
-    /// Adds the records of `other`, which is compacted, as `translate` changes them. It must keep their keys.
+    /// Adds the records of `other` as `translate` changes them. It must keep their keys.
     #[inline(never)]
     pub fn append(&mut self, other: Self, translate: impl Fn(R) -> R) {
         let mut records = Vec::new();
         for page in other.pages {
             records.clear();
             records.extend((0..page.len()).map(|index| translate(page.get(index))));
-            if records.len() >= SMALLEST_APPENDED_PAGE {
-                self.add_page(Page::new(&records, 0..records.len()));
-            } else {
-                records.iter().for_each(|&record| self.push(record));
-            }
+            self.add_page(Page::new(&records, 0..records.len()));
         }
+        other.tail.into_iter().for_each(|record| self.push(translate(record)));
     }
 
     /// Visits the packed records, page by page from `first_page` on, and returns the number of the next page.
@@ -99,7 +109,9 @@ impl<R: Ordered> Sorter<R> {
     }
 
     pub fn into_sorted(mut self) -> Merge<R> {
-        self.compact();
+        if !self.tail.is_empty() {
+            self.pack_tail();
+        }
         let firsts: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).collect();
         let mut waiting: Vec<u64> = (0..firsts.len() as u64).collect();
         sort_indexes(&mut waiting, &|a, b| firsts[b].cmp(&firsts[a]));

@@ -167,7 +167,7 @@ impl Layout {
                     pinned.push((rank, number, position, track));
                     continue;
                 }
-                if !passes(&words, group, track) {
+                if track.rows == 0 || !passes(&words, group, track) {
                     continue;
                 }
                 let list = &mut layout.main;

@@ -45,6 +45,8 @@ pub struct Brush<'a> {
     pub transform: Transform,
     pub pixel_ratio: f64,
     pub searching: bool,
+    /// Whether any shape may be dimmed.
+    pub dims: bool,
 }
 
 impl Sheet {
@@ -100,7 +102,7 @@ impl Band<'_> {
 
     fn slices(&mut self, shapes: &[Shape], brush: &Brush) {
         // Matches go over the rest, and narrow slices over wide ones, so that each keeps a pixel.
-        for dimmed in [true, false].into_iter().filter(|&dimmed| brush.searching || !dimmed) {
+        for dimmed in [true, false].into_iter().filter(|&dimmed| brush.dims || !dimmed) {
             for shape in shapes {
                 if shape.fill == 0 && shape.is_dimmed() == dimmed {
                     self.wide_slice(shape, brush);

@@ -1,5 +1,7 @@
 //! Numbers as people read them.
 
+use crate::model::Unit;
+
 const UNITS: [(i64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
 /// The largest unit that `nanoseconds` fills.
@@ -57,11 +59,29 @@ pub fn counted(number: u64, one: &str) -> String {
 }
 
 pub fn bytes(number: f64) -> String {
-    match number {
+    match number.abs() {
         ..1e3 => format!("{number:.0} B"),
         ..1e6 => format!("{:.0} kB", number / 1e3),
         ..1e9 => format!("{:.1} MB", number / 1e6),
         _ => format!("{:.2} GB", number / 1e9),
+    }
+}
+
+/// A metric's value in a few characters.
+pub fn amount(number: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Time(scale) => duration(number * scale),
+        Unit::Size(scale) => bytes(number * scale),
+        Unit::Count if number.fract() == 0.0 && number.abs() < 1e9 => value(number),
+        _ => short_value(number),
+    }
+}
+
+pub fn exact_amount(number: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Time(scale) => exact_time((number * scale).round() as i64),
+        Unit::Size(scale) => format!("{} B", value(number * scale)),
+        _ => value(number),
     }
 }
 

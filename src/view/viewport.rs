@@ -8,7 +8,7 @@ use super::{
     raster::{INSTANT_RADIUS, Transform},
 };
 use crate::{
-    analysis::Query,
+    analysis::{Lens, Query},
     model::{EventId, TrackId},
     scene::{Figure, Scene, SceneRequest, Shape, Window},
 };
@@ -102,7 +102,7 @@ impl Viewport {
         })
     }
 
-    pub fn scene_request(&self, search: Option<Query>, all_arrows: bool) -> SceneRequest {
+    pub fn scene_request(&self, search: Option<Query>, lens: Option<Lens>, all_arrows: bool) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.
         const SPARE: f64 = 72.0;
         let mut rows = Vec::new();
@@ -112,7 +112,7 @@ impl Viewport {
             rows.extend(entries.filter_map(|entry| Some((entry.track?.id, entry.rows_between(heights.clone())))));
         }
         let Self { window, pixel_ratio, .. } = *self;
-        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, all_arrows }
+        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, lens, all_arrows }
     }
 
     /// To the canvas's device pixels.

@@ -2,12 +2,14 @@
 
 use futures_channel::oneshot;
 use js_sys::Uint8Array;
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
-const UNREADABLE: &str =
-    "The browser could not read the file. It may be a folder, or have changed since it was picked.";
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
+pub struct Unreadable;
 
 pub fn slice(file: &Blob, start: u64, len: u64) -> Blob {
     file.slice_with_f64_and_f64(start as f64, (start + len) as f64).unwrap_throw()
@@ -23,8 +25,8 @@ impl Reading {
         Self(receiver)
     }
 
-    pub async fn bytes(self) -> Result<Vec<u8>, String> {
-        self.0.await.ok().and_then(Result::ok).ok_or_else(|| UNREADABLE.into())
+    pub async fn bytes(self) -> Result<Vec<u8>, Unreadable> {
+        self.0.await.ok().and_then(Result::ok).ok_or(Unreadable)
     }
 }
 
@@ -67,7 +69,7 @@ impl<'a> Sequence<'a> {
     }
 
     /// The first piece is small and comes alone: it may be all that is needed to tell how to read the rest.
-    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, String> {
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Unreadable> {
         let (start, size) = (self.position, self.file.size() as u64);
         if start == size {
             return Ok(None);

@@ -2,13 +2,18 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{Importer, Unpacker},
+    import::{EarlyEnd, Importer, Unpacker},
     model::Source,
     protocol::{LoadProgress, ToPage},
 };
 use web_sys::Blob;
 
-use crate::{file::Sequence, owner::Owner, pool::Pool, port::Port};
+use crate::{
+    file::{Sequence, Unreadable},
+    owner::Owner,
+    pool::Pool,
+    port::Port,
+};
 
 /// Of the 4.29 GB that wasm can address, the rest is for searches, tables and pieces on their way.
 const MEMORY_BUDGET: u64 = 3_700_000_000;
@@ -51,21 +56,29 @@ pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner
     };
     reserve_memory(file.size() * if unpacker.is_packed() { 3.0 } else { 0.3 });
 
-    let (importer, pool) = (Importer::new(format), Pool::new(helpers, format));
+    let (importer, pool) =
+        (Importer::new(format), Pool::new(if format.is_divisible() { helpers } else { Vec::new() }, format));
     let (next_progress, next_preview) = (started, started + FIRST_PREVIEW);
     let mut load =
         Load { file, sequence, unpacker, importer, pool, most_text, owner, started, next_progress, next_preview };
     let is_whole = if load.unpacker.is_packed() || load.pool.helpers() == 0 {
-        load.stream().await?
+        load.stream().await
     } else {
-        load.share_out().await?
+        load.share_out().await
+    };
+    let early_end = match is_whole {
+        Err(failure) if failure.is::<Unreadable>() && load.importer.text_bytes() > 0 => Some(EarlyEnd::Unreadable),
+        is_whole => (!is_whole?).then_some(EarlyEnd::OutOfMemory),
     };
     owner.tell(&ToPage::Progress(LoadProgress {
         file_bytes: file.size() as u64,
         text_bytes: load.importer.text_bytes(),
     }));
     owner.tell(&ToPage::Read);
-    if is_whole { Ok(load.importer.finish(load.unpacker)?) } else { Ok(load.importer.finish_early()) }
+    Ok(match early_end {
+        Some(reason) => load.importer.finish_early(reason),
+        None => load.importer.finish(load.unpacker)?,
+    })
 }
 
 /// Returns false at the end of the file.

@@ -60,10 +60,10 @@ pub fn listen() {
             ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
             ToWorker::Load { most_text } => spawn_local(owner.clone().load(beside.unchecked_into(), most_text)),
             ToWorker::Ask { ticket, question } => {
-                if matches!(question, AnyQuestion::Scene(_)) {
+                if matches!(*question, AnyQuestion::Scene(_)) {
                     owner.last_scene.set(Date::now());
                 }
-                owner.service.borrow_mut().ask(ticket, question);
+                owner.service.borrow_mut().ask(ticket, *question);
                 owner.work();
             }
             ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),

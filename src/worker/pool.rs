@@ -9,7 +9,7 @@ use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
 use crate::{
-    file::{self, Reading},
+    file::{self, Reading, Unreadable},
     helper::Task,
     load::Failure,
     port::Port,
@@ -20,7 +20,7 @@ const PIECES_A_HELPER: usize = 2;
 
 struct Helper {
     port: Port,
-    replies: UnboundedReceiver<(Result<Piece, String>, JsValue)>,
+    replies: UnboundedReceiver<(Result<Piece, Unreadable>, JsValue)>,
 }
 
 /// With fewer helpers than this, taking in their pieces leaves the owner time to read some itself.

@@ -7,13 +7,13 @@ for (const deviceScaleFactor of [1, 1.25, 2]) {
     test(`edges are sharp at a pixel ratio of ${deviceScaleFactor}`, async ({viewer}) => {
       await viewer.open();
       const [x, y] = await viewer.at('main', 2, 295);
-      const {scale, alphas} = await viewer.canvas.evaluate((canvas, [x, y]) => {
+      const {scale, colors} = await viewer.canvas.evaluate((canvas, [x, y]) => {
         const box = canvas.getBoundingClientRect(), scale = canvas.width / box.width;
         const corner = canvas.getContext('2d').getImageData((x - box.x) * scale, (y - box.y + 6) * scale, 20, 5 * scale);
-        return {scale, alphas: [...new Set(corner.data.filter((_, index) => index % 4 === 3))]};
+        return {scale, colors: new Set(new Uint32Array(corner.data.buffer)).size};
       }, [x, y]);
       expect(scale).toBeCloseTo(deviceScaleFactor, 3);
-      expect(alphas.sort()).toEqual([0, 255]);
+      expect(colors).toBe(2);
     });
   });
 }

@@ -1,9 +1,9 @@
-//! The table, the search and the details, each against a slow and obvious twin.
+//! The table of slices, the search and the details, each against a slow and obvious twin.
 
 use std::collections::BTreeMap;
 
 use spanloom::{
-    analysis::{Anchor, Column, Direction, EventKind, Matches, Mode, Order, Query, Table, brief, details, outline},
+    analysis::{Analyzer, Anchor, Direction, EventKind, Lens, Matches, Mode, Query, brief, details, outline},
     model::{Interval, Trace},
 };
 
@@ -35,8 +35,9 @@ fn the_table_agrees_with_sampling_every_moment() {
         let end = calls.iter().map(|call| call.end).max().unwrap();
         let from = if round == 0 { 0 } else { rng.u32(..end) };
         let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
-        let table = table(&trace, Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 }));
-        let found: BTreeMap<_, _> = table.into_iter().map(|row| (row.name, [row.count, row.own, row.total])).collect();
+        let range = Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 });
+        let table = lines(&Analyzer::new(trace), &table_of(Lens { range, ..Lens::default() }, "name"));
+        let found: BTreeMap<_, [f64; 3]> = table.iter().map(|row| (row.heading.name.clone(), numbers(row).try_into().unwrap())).collect();
         assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
     }
 }
@@ -48,8 +49,9 @@ fn self_times_add_up_the_same_three_ways() {
         let self_time =
             |id| if let EventKind::Slice { self_time, .. } = brief(&trace, id).unwrap().kind { self_time } else { 0 };
         let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
-        assert_eq!(
-            [complete(Table::new(&trace, None)).busy, outline(&trace).summary.busy],
+        let in_summary = outline(&trace).summary.metrics[0].total;
+let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
+assert_eq!( [rows.iter().map(|row| numbers(row)[1]).sum(), in_summary],
             [one_by_one; 2],
             "seed {seed}"
         );
@@ -57,18 +59,14 @@ fn self_times_add_up_the_same_three_ways() {
 }
 
 #[test]
-fn the_table_sorts_by_any_column() {
-    let trace = trace(&["X Z 0+9", "X a 1+2", "X a 4+2", "X b 10+6"]);
-    let mut table = complete(Table::new(&trace, None));
-    for (column, descending, expected) in [
-        (Column::Name, false, "abZ"),
-        (Column::Count, true, "abZ"),
-        (Column::Total, true, "Zba"),
-        (Column::Own, false, "aZb"),
-    ] {
-        table.sort(&trace, Order { column, descending });
-        assert_eq!(table.rows(&trace).map(|row| row.name).collect::<String>(), expected);
+fn rows_longer_than_a_block_of_the_walk_keep_their_parents() {
+    let mut events = vec!["X all 0+30000".to_owned()];
+    for n in 0..3000 {
+        let name = ["even", "odd"][n % 2];
+        events.extend([format!("X {name} {}+9", 10 * n), format!("X in_{name} {}+2", 10 * n + 1), format!("X in_{name} {}+2", 10 * n + 4)]);
     }
+    let expected = ["even 1500 7500000 13500000", "odd 1500 7500000 13500000", "in_even 3000 6000000 6000000"];
+    assert_eq!(table(trace(&events))[..3], expected);
 }
 
 #[test]
@@ -76,8 +74,8 @@ fn sources_share_an_axis_and_a_table() {
     let source = |event: &str| import(file(&[event]).as_bytes(), usize::MAX).unwrap();
     let trace = Trace::new(vec![source("X a 100+5"), source("X a 9000+7")]);
     assert_eq!((trace.duration(), trace.tracks().count()), (7000, 2));
-    let rows = table(&trace, Some(Interval { start: 4000, end: 6000 }));
-    assert_eq!((rows.len(), rows[0].count, rows[0].total), (1, 2.0, 3000.0));
+    let lens = Lens { range: Some(Interval { start: 4000, end: 6000 }), ..Lens::default() };
+    assert_eq!(listed(&Analyzer::new(trace), &table_of(lens, "name")), ["a 2 3000 3000"]);
 }
 
 #[test]

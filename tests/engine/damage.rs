@@ -117,7 +117,7 @@ fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
         mangle(&mut rng, &mut bytes);
         let describe = |piece| {
             let trace = try_open_in_pieces(&bytes, piece)?;
-            Ok::<_, spanloom::import::ImportError>((everything(&trace), outline(&trace), table(&trace, None)))
+            Ok::<_, spanloom::import::ImportError>((everything(&trace), outline(&trace), table(trace)))
         };
         assert!(describe(rng.usize(1..40)) == describe(usize::MAX), "round {round}");
     }

@@ -36,6 +36,9 @@ fn a_cut_at_any_byte_changes_nothing() {
         r#"M thread_name 0 "args":{"name":"early"}"#.into(),
         r#"B outer 0 "pid":"text""#.into(),
         "X sender 1+2".into(),
+        r#"X mended 3+1 "cat":"set {a="b"} done""#.into(),
+        r#"P Profile 1 "id":1"#.into(),
+        r#"P ProfileChunk 9 "id":1,"args":{"data":{"cpuProfile":{"nodes":[{"id":1}],"samples":[1,1]},"timeDeltas":[1,2]}}"#.into(),
         r#"s job 2 "id":1"#.into(),
         format!(r#"X quoted 4+1 "args":{{"text":"{}"}}"#, decoy.replace('"', "\\\"")),
         format!(r#"X nested 5+1 "args":{{"events":[{decoy}{{}}]}}"#),
@@ -114,7 +117,7 @@ fn a_load_that_ends_early_keeps_what_it_has_and_says_where_it_stopped() {
     let half = text.match_indices('\n').nth(10_000).unwrap().0 + 9;
     importer.push(&text.as_bytes()[..half]).unwrap();
     assert!(importer.peak_bytes() > 10_000 * 5);
-    let source = importer.finish_early();
+    let source = importer.finish_early(spanloom::import::EarlyEnd::OutOfMemory);
     assert_eq!(
         (source.totals.slices, &*source.notes[0].kind, source.notes[0].first_offset),
         (10_000, "out-of-memory", half as u64)

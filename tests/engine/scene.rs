@@ -20,8 +20,8 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
     Scene::new(
         trace,
-        SceneRequest { window, width: WIDTH, pixel_ratio: 1.0, rows, search, all_arrows: true },
-        matches.as_ref(),
+        SceneRequest { window, width: WIDTH, pixel_ratio: 1.0, rows, search, lens: None, all_arrows: true },
+        [matches.as_ref(), None],
     )
 }
 
@@ -78,7 +78,7 @@ fn a_counter_keeps_its_spikes_and_its_last_value_on_screen() {
     let (mut sheet, width) = (Sheet::default(), WIDTH as usize + 10);
     sheet.reset(width);
     let transform = Transform { scale: 1.0, offset: 0.0 };
-    let brush = Brush { palette: &Palette::new(false), transform, pixel_ratio: 1.0, searching: false };
+    let brush = Brush { palette: &Palette::new(false), transform, pixel_ratio: 1.0, searching: false, dims: false };
     sheet.paint(&scene(&trace, Window::whole(trace.duration()), None).rows[0].figure, 21, &brush);
     let painted =
         |line: usize| (0..width).filter(|x| sheet.bytes()[(line * width + x) * 4 + 3] > 0).collect::<Vec<_>>();

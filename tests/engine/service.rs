@@ -1,8 +1,8 @@
 //! Long questions share the worker, and can be given up.
 
 use spanloom::{
-    analysis::{Order, Query},
-    protocol::{BriefOf, CountMatches, TablePart, TableRequest, decode},
+    analysis::{Lens, ListPart, Query, Refusal},
+    protocol::{BriefOf, CountMatches, decode},
     service::Service,
 };
 
@@ -13,7 +13,7 @@ fn a_quick_question_passes_long_ones_and_a_forgotten_one_is_never_answered() {
     let trace = trace(&(0..150_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
     let (id, mut service) = (named(&trace, "a"), Service::default());
     service.set_trace(trace);
-    service.ask(1, TableRequest { range: None, order: Order::default(), rows: 0..1 }.into());
+    service.ask(1, table_of(Lens::default(), "name").into());
     service.ask(2, CountMatches(Query { text: "a".into(), ..Query::default() }).into());
     assert_eq!([service.work(), service.work()], [None, None]);
 
@@ -24,5 +24,17 @@ fn a_quick_question_passes_long_ones_and_a_forgotten_one_is_never_answered() {
         answers.extend(service.work());
     }
     assert_eq!(answers.iter().map(|answer| answer.0).collect::<Vec<_>>(), [3, 1]);
-    assert_eq!(decode::<TablePart>(&answers[1].1).unwrap().rows[0].count, 150_000.0);
+    assert_eq!(numbers(&decode::<Result<ListPart, Refusal>>(&answers[1].1).unwrap().unwrap().lines[0])[0], 150_000.0);
+}
+
+#[test]
+fn work_that_two_questions_share_goes_on_when_the_first_is_forgotten() {
+    let mut service = Service::default();
+    service.set_trace(trace(&(0..150_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>()));
+    for ticket in [1, 2] {
+        service.ask(ticket, table_of(Lens::default(), "name").into());
+        assert_eq!(service.work(), None);
+    }
+    service.forget(1);
+    assert_eq!((0..100).find_map(|_| service.work()).map(|answer| answer.0), Some(2));
 }

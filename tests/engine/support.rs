@@ -3,9 +3,9 @@
 use std::task::{Context, Poll, Waker};
 
 use spanloom::{
-    analysis::{Table, TableRow, details},
+    analysis::{Analyzer, Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, details},
     import::{ImportError, Importer, Unpacker},
-    model::{EventId, Interval, Row, RowKind, Source, Trace, TrackId},
+    model::{EventId, Row, RowKind, Source, Trace, TrackId},
 };
 
 /// Both the file and its text go in pieces of this size.
@@ -39,8 +39,45 @@ pub fn complete<T>(work: impl Future<Output = T>) -> T {
     }
 }
 
-pub fn table(trace: &Trace, range: Option<Interval>) -> Vec<TableRow> {
-    complete(Table::new(trace, range)).rows(trace).collect()
+/// Every row, with its count, self and total, the largest self first.
+pub fn request(lens: Lens, by: &str, listing: Listing) -> ListRequest {
+    ListRequest {
+        inquiry: Inquiry { lens, by: by.into(), measures: Vec::new() },
+        listing,
+        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
+        order: Order::default(),
+        rows: 0..u32::MAX,
+        pick: None,
+    }
+}
+
+pub fn table_of(lens: Lens, by: &str) -> ListRequest {
+    request(lens, by, Listing::Table(String::new()))
+}
+
+pub fn filtered(filter: &str) -> Lens {
+    Lens { filter: filter.into(), ..Lens::default() }
+}
+
+pub fn numbers(line: &Line) -> Vec<f64> {
+    line.cells.iter().map(|cell| if let Cell::Number(number) = cell { *number } else { f64::NAN }).collect()
+}
+
+pub fn lines(analyzer: &Analyzer, request: &ListRequest) -> Vec<Line> {
+    complete(analyzer.list(request)).unwrap().lines
+}
+
+/// A dot for each level of depth, the name, and the numbers.
+pub fn listed(analyzer: &Analyzer, request: &ListRequest) -> Vec<String> {
+    let text = |line: &Line| {
+        let numbers: String = numbers(line).iter().map(|number| format!(" {number}")).collect();
+        format!("{}{}{numbers}", ".".repeat(line.depth as usize), line.heading.name)
+    };
+    lines(analyzer, request).iter().map(text).collect()
+}
+
+pub fn table(trace: Trace) -> Vec<String> {
+    listed(&Analyzer::new(trace), &table_of(Lens::default(), "name"))
 }
 
 pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {

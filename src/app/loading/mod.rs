@@ -27,6 +27,8 @@ pub struct Progress {
     pub total: Option<u64>,
     /// Bytes of the file a second, once that can be told.
     pub rate: Option<f64>,
+    /// Memory ran out, and less of the file is being read.
+    pub is_retry: bool,
 }
 
 type Outcome = Result<(), String>;
@@ -117,6 +119,7 @@ impl Viewer {
                     read: LoadProgress::default(),
                     total: None,
                     rate: None,
+                    is_retry: false,
                 }));
                 match input {
                     Input::Bytes(file) => self.import(Ok(file), u64::MAX),
@@ -159,9 +162,10 @@ impl Viewer {
         };
         engine.load(&file, most_text, move |report| self.hear(report));
         self.loader.progress.update(|progress| {
-            progress
-                .iter_mut()
-                .for_each(|it| (it.read, it.total) = (LoadProgress::default(), Some(file.size() as u64)));
+            progress.iter_mut().for_each(|it| {
+                (it.read, it.total, it.is_retry) =
+                    (LoadProgress::default(), Some(file.size() as u64), most_text < u64::MAX)
+            });
         });
         self.loader.with_attempt(|it| {
             (it.engine, it.file, it.first_report, it.most_text) = (Some(engine), Some(file), None, most_text)
@@ -181,12 +185,7 @@ impl Viewer {
             }
             Report::Preview(outline) => self.show(progress.name, outline, true),
             Report::Loaded(outline) => self.show(progress.name, outline, false),
-            Report::OutOfMemory if progress.read.text_bytes / 2 >= LEAST_RETRIED_TEXT => {
-                self.retry(progress.read.text_bytes)
-            }
-            Report::OutOfMemory => {
-                self.fail(format!("Could not open {}. The browser ran out of memory.", progress.name))
-            }
+            Report::OutOfMemory => self.retry(progress.read.text_bytes),
             Report::Refused(reason) | Report::Crashed(reason) => {
                 self.fail(format!("Could not open {}. {reason}", progress.name))
             }
@@ -208,8 +207,12 @@ impl Viewer {
     fn show(self, name: String, outline: Outline, is_preview: bool) {
         let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
         let whole = Window::whole(outline.summary.duration);
-        let mut view =
-            SavedView { window: Some(whole), arrangement: Arrangement::initial(&outline), ..SavedView::default() };
+        let mut view = SavedView {
+            window: Some(whole).filter(|_| outline.summary.has_timeline),
+            measures: vec![outline.summary.default_metric.clone()],
+            arrangement: Arrangement::initial(&outline),
+            ..SavedView::default()
+        };
         let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
             Some(engine) => {
                 let displaced = (self.engine.write_value().take(), old_trace, before);
@@ -230,9 +233,13 @@ impl Viewer {
             }
         };
         let summary = &outline.summary;
-        let needs_notes =
-            summary.slices == 0 && !summary.notes.is_empty() || summary.notes.iter().any(|it| it.is_out_of_memory());
-        self.panel.set(if needs_notes { Panel::Notes } else { Panel::Table });
+        let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
+        view.panel = match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
+            true => Panel::Notes,
+            false if summary.has_timeline => Panel::Table,
+            false => Panel::Flame,
+        };
+        self.drawer_maximized.set(false);
         self.replace_trace(engine, Some(Arc::new(OpenTrace { name, outline, is_preview })));
         self.view.restore(view);
     }
@@ -246,6 +253,7 @@ impl Viewer {
 
     fn replace_trace(self, engine: Option<Engine>, trace: Option<Arc<OpenTrace>>) {
         self.engine.set_value(engine);
+        self.popup.set(None);
         self.generation.update(|generation| *generation += 1);
         self.trace.set(trace);
     }
@@ -255,8 +263,11 @@ impl Viewer {
         Effect::new(move || {
             self.generation.track();
             let is_showing = self.loader.attempt.with_value(|it| it.as_ref().is_some_and(|it| it.displaced.is_some()));
-            if is_showing && self.is_ready() && self.is_drawn() {
-                untrack(|| self.succeed());
+            if !self.has_first_picture() && self.is_ready() && self.is_drawn() {
+                self.pictured.set(self.generation.get_untracked());
+                if is_showing {
+                    untrack(|| self.succeed());
+                }
             }
         });
     }

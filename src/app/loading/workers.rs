@@ -47,9 +47,9 @@ impl Workers {
         let engine = spare.map_or_else(|| self.start().map(Engine::new), Ok)?;
         let cores = window().navigator().hardware_concurrency();
         if file.size() >= SMALLEST_SHARED_FILE {
-            for _ in 0..(cores - 1.0).min(MOST_HELPERS) as usize {
-                engine.add_helper(self.start()?);
-            }
+            (0..(cores - 1.0).min(MOST_HELPERS) as usize)
+                .map_while(|_| self.start().ok())
+                .for_each(|it| engine.add_helper(it));
         }
         Ok(engine)
     }

@@ -3,9 +3,16 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use spanloom::model::{ArgNode, ArgTree};
+use spanloom::{
+    analysis::{Heading, arg_test},
+    model::{ArgNode, ArgTree},
+};
 
-use crate::icons::{self, Icon};
+use crate::{
+    icons::{self, Icon},
+    popup::pointer_of,
+    state::Viewer,
+};
 
 /// A tree with more lines than this starts with its deeper branches folded.
 const MOST_OPEN_LINES: usize = 60;
@@ -24,7 +31,7 @@ fn unfolded(nodes: &[ArgNode], folded: &BTreeSet<usize>) -> Vec<usize> {
 }
 
 #[component]
-pub fn Args(tree: ArgTree) -> impl IntoView {
+pub fn Args(viewer: Viewer, tree: ArgTree) -> impl IntoView {
     let ArgTree { nodes, cut_short } = tree;
     let starts_folded = |node: &ArgNode| nodes.len() > MOST_OPEN_LINES && node.value.is_none() && node.depth > 0;
     let folded = RwSignal::new((0..nodes.len()).filter(|&index| starts_folded(&nodes[index])).collect::<BTreeSet<_>>());
@@ -45,7 +52,17 @@ pub fn Args(tree: ArgTree) -> impl IntoView {
             }
             .into_any(),
         };
-        view! { <li style:padding-left=format!("{}px", 16 * depth.min(20))>{contents}</li> }
+        let menu = move |event: web_sys::MouseEvent| {
+            if let Some(test) = nodes.with_value(|nodes| arg_test(&nodes[..=index])) {
+                event.prevent_default();
+                viewer.show_menu(
+                    pointer_of(&event),
+                    Heading { name: test.clone(), test, ..Heading::default() },
+                    Vec::new(),
+                );
+            }
+        };
+        view! { <li style:padding-left=format!("{}px", 16 * depth.min(20)) on:contextmenu=menu>{contents}</li> }
     };
     view! {
         <ul class="args">

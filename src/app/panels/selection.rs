@@ -24,7 +24,7 @@ pub fn SelectionPanel(viewer: Viewer) -> impl IntoView {
     }
 }
 
-fn facts(Details { brief, category, group, clock_time, .. }: &Details) -> Vec<(&'static str, String)> {
+fn facts(Details { brief, category, function, group, clock_time, .. }: &Details) -> Vec<(&'static str, String)> {
     let length = brief.interval.duration();
     let mut facts = match brief.kind {
         EventKind::Slice { self_time, unfinished } => {
@@ -49,6 +49,10 @@ fn facts(Details { brief, category, group, clock_time, .. }: &Details) -> Vec<(&
     };
     facts.extend([
         ("Category", category.clone()),
+        (
+            "Source",
+            function.as_ref().and_then(|it| it.place.as_ref()).map(|place| place.describe()).unwrap_or_default(),
+        ),
         ("Track", brief.track.clone()),
         ("Process", group.clone()),
         ("Timestamp", format!("{} µs", microseconds(*clock_time))),
@@ -95,7 +99,7 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
             <dl class="facts">
                 {facts(details).into_iter().map(|(term, text)| view! { <dt>{term}</dt> <dd>{text}</dd> }).collect_view()}
             </dl>
-            {has_args.then(|| view! { <section><h3>"Args"</h3><Args tree=args.clone() /></section> })}
+            {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>
     }

@@ -1,142 +1,106 @@
-//! Time by name, for the trace or the selected range. Only the rows in view are asked for.
+//! A row for each function, or for each value of whatever it is grouped by.
 
-use leptos::{html::Div, prelude::*};
+use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Mode, Order, Query, TableRow},
-    model::Color,
-    protocol::TableRequest,
-    view::units::{count, counted, duration, exact_time},
+    analysis::{Column, Line, Listing, Mode, Role, split_name},
+    view::units::counted,
 };
 
-use super::{IntervalButtons, Swatch, shown_name};
+use super::{
+    bar::bar,
+    columns::columns_button,
+    histogram::histogram,
+    list::{Deed, List},
+};
 use crate::{
-    dom::{self, px},
-    follow::{Followed, Newer},
-    icons::{self, Icon},
-    state::Viewer,
+    expression::expression_box,
+    state::{Panel, Viewer},
+    widgets::{group, live, muted, select},
 };
 
-/// As in panels.css.
-const LINE_HEIGHT: f64 = 24.0;
-/// Rows are fetched in blocks of this many, with one to spare on each side.
-const BLOCK: u32 = 16;
+const GROUPINGS: [&str; 13] = [
+    "function", "name", "line", "address", "file", "library", "category", "thread", "process", "cpu", "second",
+    "duration", "size",
+];
+/// The value of the option that opens the box for an expression.
+const CUSTOM: &str = "?";
 
-#[component]
-pub fn TablePanel(viewer: Viewer, shown: Signal<bool>) -> impl IntoView {
-    let (range, order, scroll) = (viewer.view.range, RwSignal::new(Order::default()), RwSignal::new(0.0));
-    let scroller = NodeRef::<Div>::new();
-    let size = dom::size_of(scroller);
-    // The first picture of a trace should not wait for its table.
-    let drawn_generation = Memo::new(move |before: Option<&u32>| match before {
-        Some(&before) if before == viewer.generation.get() || !viewer.is_drawn() => before,
-        _ => viewer.generation.get(),
+pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let subject = Signal::derive(move || {
+        let columns = [
+            viewer.slice_columns(&[Column::Count]),
+            viewer.measure_columns(&[Column::Total, Column::Own]),
+            viewer.slice_columns(&Column::OF_DURATIONS),
+        ];
+        let search =
+            view.query().filter(|query| query.mode == Mode::InName).map(|query| query.text).unwrap_or_default();
+        shown.get().then(|| (view.inquiry(view.by.get()), Listing::Table(search), columns.concat()))
     });
-    let table = Followed::new(viewer, Newer::Overtakes, move || {
-        let block = |y: f64| (y / LINE_HEIGHT) as u32 / BLOCK;
-        let rows = block(scroll.get()).saturating_sub(1) * BLOCK..(block(scroll.get() + size.get().1) + 2) * BLOCK;
-        let is_wanted = shown.get() && viewer.has_trace() && drawn_generation.get() == viewer.generation.get();
-        is_wanted.then(|| TableRequest { range: range.get(), order: order.get(), rows })
-    });
-    Effect::new(move || {
-        order.track();
-        range.track();
-        shown.track();
-        scroller.get().inspect(|scroller| scroller.set_scroll_top(0));
-        scroll.set(0.0);
-    });
-    let row_count = Memo::new(move |_| table.latest().map(|part| part.row_count));
-
-    let heading = move |(column, title, hint): (Column, &'static str, &'static str)| {
-        let direction = move || Some(order.get()).filter(|order| order.column == column).map(|order| order.descending);
-        let sort =
-            move |_| order.set(Order { column, descending: direction().map_or(column != Column::Name, |it| !it) });
-        view! {
-            <span role="columnheader" aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
-                <button title=hint on:click=sort>
-                    {title}
-                    {move || direction().map(|it| view! { <Icon glyph=if it { icons::DOWN } else { icons::UP } /> })}
-                </button>
-            </span>
+    let list = List::new(viewer, view.table_order, subject);
+    let act = move |(deed, line): (Deed, Line)| {
+        list.pick(&line);
+        if deed == Deed::Enter && line.heading.function.is_some() {
+            viewer.show_panel(Panel::Callers);
         }
     };
-    let scope = move || {
-        match range.get() {
-        None => view! { <h2>"Whole trace"</h2> }.into_any(),
-        Some(interval) => view! {
-            <h2>"Range of " {exact_time(interval.duration())}</h2>
-            <span class="muted wide-only">{format!("from {} to {}", exact_time(interval.start), exact_time(interval.end))}</span>
-            <span class="panel-actions">
-                <IntervalButtons viewer interval />
-                <button class="button" title="Back to the whole trace (Esc)" on:click=move |_| range.set(None)>"Clear"</button>
-            </span>
-        }
-        .into_any(),
-    }
-    };
-    let lines = move || {
-        table.latest().map(|part| {
-            (part.first_row..).zip(&part.rows).map(|(number, row)| line(viewer, number, row, part.busy)).collect_view()
-        })
-    };
-
-    view! {
-        <header class="panel-bar">
-            {scope}
-            <span class="muted name-count">{move || row_count.get().map(|rows| counted(rows.into(), "name"))}</span>
-        </header>
-        <div
-            class="table"
-            role="table"
-            aria-rowcount=move || row_count.get().map(|rows| (rows + 1).to_string())
-            aria-busy=move || (!table.is_current()).to_string()
-            node_ref=scroller
-            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top()).into())
-        >
-            <div class="table-line table-head" role="row">
-                {[
-                    (Column::Name, "Name", "Click a name to light up its slices"),
-                    (Column::Count, "Count", "How many slices have this name"),
-                    (Column::Total, "Total", "Time in these slices. One inside another of its name counts once"),
-                    (Column::Own, "Self", "Time in these slices but not in their children"),
-                ].map(heading)}
-            </div>
-            <div class="table-body" role="rowgroup" style:height=move || px(f64::from(row_count.get().unwrap_or(0)) * LINE_HEIGHT)>
-                {lines}
-            </div>
-            {move || (row_count.get() == Some(0)).then(|| view! { <p class="placeholder">"There are no slices here."</p> })}
-        </div>
-    }
-    .into_any()
+    let tally = Signal::derive(move || {
+        let matching =
+            if view.query().is_some_and(|query| query.mode == Mode::InName) { " match the search" } else { "" };
+        list.part.get().map(|part| counted(part.row_count.into(), "row") + matching).unwrap_or_default()
+    });
+    let actions = vec![muted(tally), columns_button(viewer), list.csv_button("table")];
+    let body = group("panel-body", vec![list.view("Name", Callback::new(act)), histogram(viewer, shown)]);
+    vec![bar(viewer, grouping_controls(viewer), actions), body].into_any()
 }
 
-fn line(viewer: Viewer, number: u32, row: &TableRow, busy: f64) -> AnyView {
-    let query = StoredValue::new(Query { text: row.name.clone(), mode: Mode::WholeName });
-    let is_lit = move || *viewer.view.search.read() == *query.read_value();
-    let toggle = move |_| viewer.search_for(if is_lit() { Query::default() } else { query.get_value() });
-    let time = |nanoseconds: f64| {
-        let share = if busy > 0.0 { 100.0 * nanoseconds / busy } else { 0.0 };
-        view! {
-            <span role="cell" class="time" title=exact_time(nanoseconds as i64)>
-                <span>{duration(nanoseconds)}</span>
-                <span class="share" title="Of the self times of all slices on all tracks" style=("--share", format!("{share:.1}%"))>{format!("{share:.1}%")}</span>
-            </span>
+fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
+    let (by, lens, input) = (viewer.view.by, viewer.view.lens, NodeRef::<leptos::html::Input>::new());
+    let options = Memo::new(move |_| {
+        let defined = lens.with(|lens| {
+            lens.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
+        });
+        let named =
+            GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| (name.clone(), format!("By {name}")));
+        named.chain([(CUSTOM.into(), "By an arg or expression…".into())]).collect::<Vec<(String, String)>>()
+    });
+    let wants_custom = RwSignal::new(false);
+    let is_listed = move || by.with(|by| by.is_empty() || options.read().iter().any(|it| it.0 == *by));
+    let is_custom = Memo::new(move |_| wants_custom.get() || !is_listed());
+    let value = Signal::derive(move || {
+        if is_custom.get() {
+            CUSTOM.into()
+        } else {
+            Some(by.get()).filter(|by| !by.is_empty()).unwrap_or(GROUPINGS[0].into())
+        }
+    });
+    let choose = move |choice: String| {
+        wants_custom.set(choice == CUSTOM);
+        if choice == CUSTOM {
+            request_animation_frame(move || _ = input.get_untracked().map(|input| input.focus()));
+        } else {
+            by.set(choice);
         }
     };
-    view! {
-        <div class="table-line" class:lit=is_lit role="row" style:top=px(f64::from(number) * LINE_HEIGHT) on:click=toggle>
-            <span role="cell">
-                <button title=row.name.clone()>
-                    <Swatch viewer color=Color::of_name(&row.name) />
-                    <span>{shown_name(&row.name)}</span>
-                    {(row.unfinished > 0).then(|| view! {
-                        <span class="tag" title="These are counted up to the end of the trace">{count(row.unfinished.into())} " unfinished"</span>
-                    })}
-                </button>
-            </span>
-            <span role="cell">{count(row.count as u64)}</span>
-            {time(row.total)}
-            {time(row.own)}
-        </div>
-    }
-    .into_any()
+    // An expression with a name joins the list, and filters can use that name.
+    let apply = move |text: String| {
+        let name = split_name(&text).map(|(name, _)| name.to_owned());
+        if let Some(name) = &name {
+            lens.update(|lens| {
+                lens.definitions.retain(|it| split_name(it).is_none_or(|it| !it.0.eq_ignore_ascii_case(name)));
+                lens.definitions.push(text.clone());
+            });
+        }
+        wants_custom.set(false);
+        by.set(name.unwrap_or(text));
+    };
+    let custom = live(move || {
+        let text = Signal::derive(move || if is_listed() { String::new() } else { by.get() });
+        is_custom
+            .get()
+            .then(|| expression_box(viewer, Role::Grouping, input, text, Callback::new(apply)))
+            .into_iter()
+            .collect()
+    });
+    vec![select("Group by".into(), options.into(), value, Callback::new(choose)), custom]
 }

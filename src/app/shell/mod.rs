@@ -23,6 +23,7 @@ use crate::{
     follow::{Followed, Newer},
     keys::Keyboard,
     panels::Drawer,
+    popup::PopupHost,
     state::Viewer,
     timeline::Timeline,
 };
@@ -60,7 +61,9 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
     let keep_focus = move |event: MouseEvent| {
         let target = event.target().map(JsCast::unchecked_into::<Element>);
         if event.detail() > 0
-            && target.is_some_and(|target| target.closest("input, label, dialog").ok().flatten().is_none())
+            && target.is_some_and(|target| {
+                target.closest("input, label, dialog, select, .table, .flame, .suggestions").ok().flatten().is_none()
+            })
         {
             viewer.focus();
         }
@@ -86,7 +89,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             <Toolbar viewer matches />
             <div class="body">
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
-                <div class="workspace" inert=is_empty>
+                <div class="workspace" class:maximized=move || viewer.is_maximized() inert=is_empty>
                     <Timeline viewer matches zoom_anchor />
                     <Drawer viewer />
                 </div>
@@ -97,6 +100,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                 </div>
             </div>
             <Help viewer />
+            <PopupHost viewer />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>"Drop to open"</div>
         </div>
     }

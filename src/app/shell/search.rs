@@ -20,6 +20,7 @@ pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoVi
     let search = viewer.view.search;
     let tally = move || {
         matches.latest().map(|total| match (*total, viewer.view.match_number.get()) {
+            _ if !matches.is_current() => "Searching…".into(),
             (0, _) => "No matches".into(),
             (1, None) => "1 match".into(),
             (total, None) => format!("{} matches", count(total)),
@@ -36,12 +37,12 @@ pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoVi
         _ => {}
     };
     view! {
-        <div class="search field" role="search">
+        <div class="search field" class:untimed=move || !viewer.has_timeline() role="search">
             <Icon glyph=icons::SEARCH />
             <input
                 type="text"
-                placeholder="Search slices  ( / )"
-                aria-label="Search slices"
+                placeholder="Search  ( / )"
+                aria-label="Search"
                 spellcheck="false"
                 node_ref=viewer.search_input
                 prop:value=move || search.get().text

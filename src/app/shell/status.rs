@@ -49,6 +49,7 @@ pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
                 <div class="notice loading">
                     <div>
                         <p class="loading-name">"Opening " {move || progress.get().map(|it| it.name)}</p>
+                        <p hidden=move || !progress.get().is_some_and(|it| it.is_retry)>"Memory ran out. Trying the first part alone."</p>
                         <div class="bar" role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
                             <div style:width=move || format!("{}%", percent()) />
                         </div>

@@ -2,23 +2,38 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::Summary,
-    model::Severity,
+    analysis::{Role, Summary},
+    model::{Metric, Severity},
     protocol::CountMatches,
-    view::units::{counted, duration},
+    view::units::{amount, counted, duration},
 };
 
 use super::search::SearchBox;
 use crate::{
+    expression::expression_box,
     follow::Followed,
     icons::{self, Icon, IconButton},
     state::{Panel, Viewer},
 };
 
 fn contents(summary: &Summary) -> String {
-    let counts = [(summary.slices, "slice"), (summary.instants, "instant"), (summary.counter_points, "counter value")];
-    let (number, noun) = counts.into_iter().find(|&(number, _)| number > 0).unwrap_or(counts[0]);
-    format!("{} · {}", duration(summary.duration as f64), counted(number, noun))
+    let total = |name: &str| summary.metrics.iter().find(|metric| metric.name == name);
+    let samples = total(Metric::SAMPLES).map_or(0, |metric| metric.total as u64);
+    let counts = [
+        (summary.slices, "slice"),
+        (samples, "sample"),
+        (summary.instants, "instant"),
+        (summary.counter_points, "counter value"),
+    ];
+    let size = match total(&summary.default_metric) {
+        _ if summary.has_timeline => Some(duration(summary.duration as f64)),
+        metric => metric
+            .filter(|it| it.name != Metric::SAMPLES)
+            .map(|it| format!("{} {}", amount(it.total, it.unit), it.name)),
+    };
+    let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
+    let part = summary.notes.iter().any(|note| note.is_early_end()).then(|| "only the first part".into());
+    [part, size, count].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 #[component]
@@ -28,7 +43,13 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
     let all_arrows = viewer.view.all_arrows;
-    let dark = viewer.dark;
+    let (dark, lens) = (viewer.dark, viewer.view.lens);
+    let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
+    let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
+    let step = move |forward, glyph: icons::Glyph, label: &'static str| {
+        let disabled = Signal::derive(move || !viewer.view.history.read().can_go(forward));
+        view! { <IconButton glyph label disabled action=move || viewer.go(forward) /> }
+    };
     view! {
         <header class="toolbar">
             <span class="brand">
@@ -43,7 +64,11 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 <span class="file-name" title=name>{name}</span>
                 <span class="file-contents">{move || viewer.outline(|outline| if viewer.is_ready() { contents(&outline.summary) } else { "preview".into() })}</span>
             </span>
-            <SearchBox viewer matches />
+            <span class="history">{step(false, icons::BACK, "Back (Ctrl+Z)")} {step(true, icons::FORWARD, "Forward (Ctrl+Shift+Z)")}</span>
+            <div class="finders">
+                <SearchBox viewer matches />
+                {expression_box(viewer, Role::Filter, viewer.filter_input, filter, apply)}
+            </div>
             <button
                 class="button"
                 title="Draw the arrows of all flows, not only the selection's"

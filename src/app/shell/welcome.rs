@@ -32,13 +32,13 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
             <div>
                 <h1>"See where the time went"</h1>
                 <p class="lead">
-                    "Spanloom is a fast timeline for traces. It runs wholly in your browser: your file never leaves this machine."
+                    "Spanloom is a fast viewer for traces and profiles. It runs wholly in your browser: your file never leaves this machine."
                 </p>
                 <div class="drop-zone">
-                    <p>"Drop a trace here, or"</p>
+                    <p>"Drop a trace or a profile here, or"</p>
                     <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
                     <p class="muted">
-                        "Chrome Trace Event JSON, plain or compressed, as written by Chrome, PyTorch, clang, Node.js, Bazel, CMake and many more"
+                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks or speedscope JSON, plain or compressed"
                     </p>
                 </div>
                 <h2>"Or try an example"</h2>

@@ -123,6 +123,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
         }
         TrackKind::Counter(it) => Some(format!("{} to {}", short_value(it.min), short_value(it.max))),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
+        TrackKind::Samples => Some("sampled stacks".into()),
         _ => (is_pinned && placed.rows > 1).then(|| group.name.clone()),
     };
     let fold_button = (track.rows > FOLDED_ROWS).then(|| {
@@ -142,6 +143,11 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
         arrangement.update(|it| if is_pinned { it.pinned.retain(|&other| other != id) } else { it.pinned.push(id) });
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
+    let is_ticked = Signal::derive(move || viewer.view.lens.with(|lens| lens.tracks.contains(&id)));
+    let tick = (!matches!(track.kind, TrackKind::Counter(_))).then(|| {
+        let label = Signal::derive(move || if is_ticked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
+        view! { <span class="pin" class:ticked=is_ticked><IconButton glyph=icons::CHECK label action=move || viewer.toggle_track(id) /></span> }
+    });
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes>
             <span class="fold">{fold_button}</span>
@@ -152,6 +158,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
                 </span>
                 <span class="track-remark muted">{remark}</span>
             </span>
+            {tick}
             <span class="pin">
                 <IconButton glyph=icons::PIN label=if is_pinned { "Unpin" } else { "Pin to the top" } action=toggle_pin />
             </span>

@@ -14,7 +14,7 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
-    protocol::CountMatches,
+    protocol::{CountMatches, Prepare},
     scene::{SceneRequest, Window},
     view::{
         layout::Layout,
@@ -67,15 +67,21 @@ pub fn Timeline(
         pinned_scroll: view.pinned_scroll.get(),
         main_scroll: view.main_scroll.get(),
     });
-    // A scene never waits for a search: it uses the last one that is done.
-    let search = move || matches.answered().map(|counted| counted.0);
+    // A scene never waits for a search or a filter: it uses the last that are done.
+    let is_shown = Memo::new(move |_| viewer.has_trace() && !viewer.is_maximized());
+    let prepared = Followed::new(viewer, Newer::Overtakes, move || {
+        let wanted = Prepare(view.lit(), view.lens.with(|lens| lens.for_dimming()));
+        Some(wanted).filter(|it| viewer.is_ready() && is_shown.get() && *it != Prepare(None, None))
+    });
     let scene = Followed::new(viewer, Newer::Waits, move || {
-        viewer.has_trace().then(|| viewport.get().scene_request(search(), view.all_arrows.get()))
+        let Prepare(search, lens) = prepared.answered().unwrap_or(Prepare(None, None));
+        is_shown.get().then(|| viewport.get().scene_request(search, lens, view.all_arrows.get()))
     });
     let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);
     let is_painted = paint::keep_painted(stage, pointer.hovered);
-    viewer.drawn.set(Some(Signal::derive(move || matches.is_current() && is_painted.get())));
+    let is_drawn = Signal::derive(move || matches.is_current() && prepared.is_current() && is_painted.get());
+    viewer.drawn.update(|canvases| canvases.push(is_drawn));
     Effect::watch(
         move || viewer.reveal_selection.track(),
         move |_, _, _| untrack(|| scroll_to_selection(stage)),
@@ -115,6 +121,7 @@ pub fn Timeline(
                 on:pointercancel=move |_| pointer.cancel()
                 on:pointerleave=move |_| pointer.leave()
                 on:dblclick=move |event| pointer.double_click(&event)
+                on:contextmenu=move |event| pointer.menu(&event)
                 on:wheel=move |event| pointer.wheel(&event)
             >
                 <canvas node_ref=stage.canvas />

@@ -1,15 +1,20 @@
 //! The mouse, the wheel and fingers on the timeline.
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
+    analysis::{Details, EventKind, Heading, literal},
     model::Interval,
-    view::viewport::{Hit, RULER_HEIGHT},
+    protocol::DetailsOf,
+    view::{
+        units::duration,
+        viewport::{Hit, RULER_HEIGHT},
+    },
 };
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::Stage;
-use crate::{dom, selecting::Move};
+use crate::{dom, popup::pointer_of, selecting::Move};
 
 type Position = (f64, f64);
 
@@ -172,6 +177,35 @@ impl Pointer {
         if let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) {
             viewer.select(Move::Fit(hit.id));
         }
+    }
+
+    pub fn menu(self, event: &MouseEvent) {
+        let (viewer, at) = (self.stage.viewer, pointer_of(event));
+        let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) else { return };
+        event.prevent_default();
+        spawn_local(async move {
+            let Some(Some(Details { brief, category, function: Some(function), .. })) =
+                viewer.ask(DetailsOf(hit.id)).await
+            else {
+                return;
+            };
+            let (length, mut filters) = (brief.interval.duration(), Vec::new());
+            if !category.is_empty() {
+                filters.push((format!("Keep the category {category}"), format!("cat == {}", literal(&category))));
+            }
+            if matches!(brief.kind, EventKind::Slice { .. }) && untrack(|| viewer.measures_slices()) {
+                filters.push((
+                    format!("Keep what takes {} or more", duration(length as f64)),
+                    format!("dur >= {length}ns"),
+                ));
+            }
+            let test = format!("name == {}", literal(&function.name));
+            viewer.show_menu(
+                at,
+                Heading { name: brief.name, test, function: Some(function), ..Heading::default() },
+                filters,
+            );
+        });
     }
 
     pub fn cancel(self) {

@@ -51,12 +51,15 @@ pub struct Document {
     place: Place,
     lost: Option<Lost>,
     time_base: Option<i64>,
+    /// The text at hand runs to the end of the file.
+    is_last: bool,
 }
 
 impl Document {
     /// Reads all that is whole, and returns its length. `is_last` says that no more text will come.
     pub fn read(&mut self, bytes: &[u8], is_last: bool, builder: &mut Builder) -> Result<usize, ImportError> {
         let mut at = 0;
+        self.is_last = is_last;
         while at < bytes.len() {
             if self.lost.is_none() {
                 at = self.familiar_events(bytes, at, builder);
@@ -167,7 +170,13 @@ impl Document {
             self.stencils.learn(bytes, at..*end, &values);
         }
         let object = match scanned {
-            Err(Stop::Malformed) => mend(&mut fields, bytes, at, offset, builder)?,
+            Err(Stop::Malformed) => {
+                let object = self.mend(&mut fields, bytes, at)?;
+                if matches!(object, Object::Closed(_)) {
+                    builder.notes.add(&MENDED, offset, &crate::json::to_text(&fields[Field::Name]));
+                }
+                object
+            }
             object => object?,
         };
         match object {
@@ -221,7 +230,7 @@ impl Document {
         }
         let mut fields = Fields::default();
         let object = match fields.scan(bytes, at, &mut |_, _| {}) {
-            Err(Stop::Malformed) => fields.scan_mending(bytes, at)?,
+            Err(Stop::Malformed) => self.mend(&mut fields, bytes, at)?,
             object => object?,
         };
         if !fields.look_like_an_event() && matches!(object, Object::Closed(_)) {
@@ -233,21 +242,15 @@ impl Document {
         self.lost = None;
         Ok(at)
     }
-}
 
-#[cold]
-fn mend<'a>(
-    fields: &mut Fields<'a>,
-    bytes: &'a [u8],
-    at: usize,
-    offset: u64,
-    builder: &mut Builder,
-) -> Result<Object, Stop> {
-    let object = fields.scan_mending(bytes, at)?;
-    if matches!(object, Object::Closed(_)) {
-        builder.notes.add(&MENDED, offset, &crate::json::to_text(&fields[Field::Name]));
+    /// Only what follows a brace shows whether it closes the object, or is in a string with stray quotes.
+    #[cold]
+    fn mend<'a>(&self, fields: &mut Fields<'a>, bytes: &'a [u8], at: usize) -> Result<Object, Stop> {
+        match fields.scan_mending(bytes, at)? {
+            Object::Closed(end) if !self.is_last && skip_blanks(bytes, end).is_err() => Err(Stop::Incomplete),
+            object => Ok(object),
+        }
     }
-    Ok(object)
 }
 
 #[inline(always)]

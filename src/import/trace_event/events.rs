@@ -9,6 +9,7 @@ use super::{
         ASYNC_FLOW, ASYNC_WITHOUT_ID, BAD_COUNTER, BAD_DURATION, BAD_TIME, FLOW_WITHOUT_ID, NO_PHASE, TIME_RANGE,
         UNKNOWN_COLOR, UNKNOWN_PHASE,
     },
+    profiles,
     recent::Recent,
     values,
 };
@@ -16,8 +17,8 @@ use crate::{
     import::ImportError,
     json::{self, Scaled, contents, to_text},
     model::{
-        Binding, Builder, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Note, Operation, Problem, Scope, Severity,
-        StringId, Tally, ThreadId,
+        Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Note, Operation, Problem, Scope,
+        Severity, StringId, Tally, ThreadId,
     },
 };
 
@@ -38,6 +39,7 @@ impl Interpreter {
         }
         builder.tally.events += 1;
         let outcome = match *contents(&fields[Field::Phase]) {
+            [b'P'] if profiles::is_part(fields) => self.profile_part(fields, offset, builder),
             [b'M'] => return metadata::apply(fields, owner(fields, offset, builder), offset, builder),
             [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
                 self.on_thread(phase, fields, offset, builder)
@@ -77,11 +79,21 @@ impl Interpreter {
                     _ => Scope::Thread(thread),
                 };
                 builder.instant(scope, event);
+                if profiles::is_part(fields) {
+                    defer(fields, thread, event, builder);
+                }
             }
         }
         if !fields[Field::BindId].is_empty() {
             carried_flow(fields, thread, event, builder);
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn profile_part(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+        let event = self.describe(fields, time(fields)?, true, offset, builder);
+        defer(fields, self.thread(fields, offset, builder), event, builder);
         Ok(())
     }
 
@@ -240,6 +252,11 @@ fn id<'a>(fields: &'a Fields) -> Option<(&'a [u8], bool)> {
     id2.or(Some(&fields[Field::Id]).filter(given).map(|id| (id, false)))
 }
 
+fn defer(fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
+    let id = values::id(id(fields).map_or(&fields[Field::Tid], |(id, _)| id));
+    builder.deferred.push(Deferred { thread, event, id });
+}
+
 fn flow(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
     let id = match id(fields) {
         Some((id, false)) => values::id(id),
@@ -307,7 +324,7 @@ fn series_title(fields: &Fields, key: &[u8], offset: u64, builder: &mut Builder)
 #[inline(never)]
 fn unshown(token: &[u8], offset: u64, builder: &mut Builder) {
     let meaning = match contents(token) {
-        b"P" => " (samples)",
+        b"P" => " (samples that are not V8's)",
         b"N" | b"O" | b"D" => " (objects)",
         b"V" | b"v" => " (memory dumps)",
         b"c" => " (clock sync)",

@@ -8,6 +8,7 @@ mod fields;
 mod metadata;
 mod piece;
 mod problems;
+mod profiles;
 mod recent;
 mod stencils;
 mod values;
@@ -15,14 +16,12 @@ mod values;
 use self::document::Document;
 use super::{
     ImportError,
-    formats::{Method, Reader},
+    formats::{BYTE_ORDER_MARK, Method, Reader},
 };
 use crate::model::Builder;
 
 pub(super) const METHOD: Method =
-    Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default(), read_piece: piece::read };
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+    Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default(), read_piece: Some(piece::read) };
 
 /// Events may come after any amount of other data, so any JSON object, or array of them, gets a try.
 pub(super) fn sniff(head: &[u8]) -> bool {
@@ -86,8 +85,14 @@ impl Reader for TraceEventReader {
         Ok(self.unread.is_empty() && self.document.skip(len))
     }
 
+    fn finish_early(&mut self, builder: &mut Builder) {
+        _ = self.document.read(&self.unread, false, builder);
+        profiles::join(builder);
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.document.read(&self.unread, true, builder)?;
+        profiles::join(builder);
         self.document.finish(builder)
     }
 }

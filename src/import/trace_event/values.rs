@@ -61,9 +61,7 @@ pub fn hash(value: impl std::hash::Hash) -> u64 {
 }
 
 pub fn number(token: &[u8]) -> Option<f64> {
-    let text = contents(token).trim_ascii();
-    let general = || std::str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| number.is_finite());
-    json::parse_integer(text).map(|integer| integer as f64).or_else(general)
+    json::parse_real(contents(token).trim_ascii())
 }
 
 pub fn is_true(token: &[u8]) -> bool {

@@ -1,10 +1,10 @@
 //! Joins builders that were filled from consecutive parts of one file, each with ids of its own.
 
 use super::{
-    Builder, Key,
+    Builder, Deferred, Event,
     staged::{FlowPoint, Identity, OperationEdge, Span, ThreadEdge},
 };
-use crate::model::{ArgsId, LabelId, StringId};
+use crate::model::{ArgsId, Key, LabelId, StringId};
 
 /// From the other builder's ids to this one's.
 struct Translation {
@@ -36,7 +36,8 @@ impl Translation {
 }
 
 impl Builder {
-    /// The same as reporting to this builder all that was reported to `other`, which is sealed.
+    /// The same as reporting to this builder all that was reported to `other`, which is sealed. It has no
+    /// samples: their stacks are built in one place, so pieces defer them.
     pub fn absorb(&mut self, other: Builder) {
         let (strings, labels) = self.labels.absorb(&other.labels);
         let ids = Translation { strings, labels, args_before: self.args.absorb(other.args) };
@@ -60,9 +61,11 @@ impl Builder {
             processes.push(id);
             process_keys.push(key);
         }
+        let mut threads = Vec::new();
         for theirs in other.threads {
             let id = self.thread(process_keys[theirs.process.index()], ids.key(theirs.identity.key));
             let ours = &mut self.threads[id.index()];
+            threads.push(id);
             ids.update(&mut ours.identity, theirs.identity);
             ours.lends_name_at = theirs.lends_name_at.or(ours.lends_name_at);
 
@@ -75,6 +78,11 @@ impl Builder {
             });
             ours.flow_points.append(theirs.flow_points, |it| FlowPoint { label: ids.label(it.label), ..it });
         }
+        self.deferred.extend(other.deferred.into_iter().map(|Deferred { thread, event, id }| Deferred {
+            thread: threads[thread.index()],
+            event: Event { label: ids.label(event.label), args: ids.args(event.args), ..event },
+            id,
+        }));
         for (process, name, readings) in other.counters {
             let id = self.counter(processes[process.index()], ids.strings[name.index()]);
             self.counters[id.index()].2.append(readings, |reading| reading);
@@ -85,6 +93,7 @@ impl Builder {
             process: processes[it.process.index()],
             ..it
         });
+        self.open_operations += other.open_operations;
         self.global_instants.append(other.global_instants, span);
         self.count_events(other.span, other.events);
     }

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::{
-    Builder, Key,
+    Builder,
+    chart::Charter,
     flows::Flows,
     operations,
     order::compare_names,
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{
-        Content, Counter, Group, Interval, Labels, Notes, Point, Problem, Row, RowKind, Slice, Source, ThreadId,
+        Content, Counter, Group, Interval, Key, Labels, Notes, Point, Problem, Row, RowKind, Slice, Source, ThreadId,
         Totals, Track,
     },
     store::{Packed, Sorter, for_each, sorted_by},
@@ -33,6 +34,7 @@ pub(super) struct Assembly {
     pub notes: Notes,
     pub pairer: Pairer,
     pub flows: Flows,
+    charter: Charter,
     trace_end: i64,
     totals: Totals,
     /// The time and offset of the earliest event that is shown. One that is skipped must not stretch the trace.
@@ -70,13 +72,27 @@ impl Assembly {
         (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
     }
 
+    fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {
+        let staged = Some(std::mem::take(&mut thread.samples)).filter(|staged| !staged.is_empty())?;
+        let samples = self.charter.finish(staged, thread.has_timed_samples, &mut self.notes);
+        if samples.is_timed {
+            self.note_time(samples.list.at(0).time, 0);
+        }
+        Some(Content::Samples(samples))
+    }
+
     fn instants_track(&mut self, name: &str, instants: Sorter<Span>) -> Option<Track> {
         self.instants_row(instants).map(|row| named_track(name, Content::Lanes(vec![row])))
     }
 }
 
 fn named_track(name: &str, content: Content) -> Track {
-    Track { name: if name.is_empty() { "(no name)" } else { name }.into(), detail: String::new(), content }
+    Track {
+        name: if name.is_empty() { "(no name)" } else { name }.into(),
+        detail: String::new(),
+        thread: None,
+        content,
+    }
 }
 
 /// A process with all that belongs to it.
@@ -92,7 +108,10 @@ impl Builder {
         self.seal();
         self.lend_names();
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
+        self.stacks.seal();
+        let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
         let mut assembly = Assembly {
+            charter: Charter::new(&self.stacks, &mut self.labels, has_charts),
             pairer: Pairer::new(&self.labels),
             flows: Flows::new(self.threads.len()),
             labels: self.labels,
@@ -123,7 +142,8 @@ impl Builder {
         let processes = sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
-        let mut groups = vec![Group { name: "All processes".into(), detail: String::new(), tracks: 0..tracks.len() }];
+        let mut groups =
+            vec![Group { name: "All processes".into(), detail: String::new(), process: None, tracks: 0..tracks.len() }];
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
@@ -133,7 +153,8 @@ impl Builder {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
         let links = flows.into_links(&labels, &mut notes);
-        Source { format, span, groups, tracks, links, labels, args: self.args, notes: notes.to_sorted(), totals }
+        let Self { stacks, metrics, args, .. } = self;
+        Source { format, span, groups, tracks, links, labels, stacks, metrics, args, notes: notes.to_sorted(), totals }
     }
 
     fn lend_names(&mut self) {
@@ -154,13 +175,17 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
     let first = tracks.len();
     tracks.extend(assembly.instants_track("Process events", process.instants));
 
-    for (id, thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
+    for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
+        let key = Some(thread.identity.key);
+        let track = |content| Track { name: name.clone(), detail: detail.clone(), thread: key, content };
+        let samples = assembly.samples(&mut thread);
         let rows = thread::lay_out(id, thread, assembly);
         if !rows.is_empty() {
             assembly.flows.set_track(id, tracks.len());
-            tracks.push(Track { name, detail, content: Content::Thread(rows) });
+            tracks.push(track(Content::Thread(rows)));
         }
+        tracks.extend(samples.map(track));
     }
     for others in [counters, operations] {
         tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
@@ -172,5 +197,5 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
     if !tags.is_empty() {
         name = format!("{name} ({})", tags.join(", "));
     }
-    Group { name, detail, tracks: first..tracks.len() }
+    Group { name, detail, process: Some(process.identity.key), tracks: first..tracks.len() }
 }

@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Edge,
+    Edge, ROW_BYTES,
     staged::{Span, ThreadEdge},
 };
 use crate::{
@@ -112,8 +112,10 @@ impl Edges {
         self.times.is_none() && self.loose.is_empty()
     }
 
-    /// Loose edges are there twice while they are being paired.
+    /// Loose edges are there twice while they are being paired, and a begin that never ends takes a row.
     pub fn peak_bytes(&self) -> u64 {
-        self.paired.packed_bytes() * (1 + u64::from(self.is_shuffled)) + 2 * self.loose.packed_bytes()
+        self.paired.bytes() * (1 + u64::from(self.is_shuffled))
+            + 2 * self.loose.bytes()
+            + ROW_BYTES * (-self.surplus_ends).max(0) as u64
     }
 }

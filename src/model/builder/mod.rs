@@ -3,6 +3,7 @@
 
 mod absorb;
 mod assemble;
+mod chart;
 mod edges;
 mod flows;
 mod lanes;
@@ -16,28 +17,44 @@ mod thread;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedThread, ThreadEdge};
+use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedSample, StagedThread, ThreadEdge};
 pub(crate) use self::{
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
-use super::{ArgsId, ArgsStore, CounterId, Interval, LabelId, Labels, Notes, ProcessId, StringId, ThreadId};
+use super::{
+    ArgsId, ArgsStore, CounterId, Interval, Key, LabelId, Labels, Metrics, Notes, ProcessId, StackId, Stacks, StringId,
+    ThreadId,
+};
 use crate::store::Sorter;
 
-/// What a file calls a process or a thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Key {
-    Number(i64),
-    Text(StringId),
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Event {
     /// Within [`super::MAX_TIME`].
     pub time: i64,
     pub label: LabelId,
     pub args: Option<ArgsId>,
     /// Where it is in the file. It orders simultaneous events and locates notes.
+    pub offset: u64,
+}
+
+/// An event that its importer can make sense of only once it has seen the whole file.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Deferred {
+    pub thread: ThreadId,
+    pub event: Event,
+    pub id: u64,
+}
+
+/// A sample as an importer reports it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Observation<'a> {
+    /// The time that it stands for, within [`super::MAX_TIME`]. All of a thread's samples have one, or none has.
+    pub interval: Option<Interval>,
+    pub stack: StackId,
+    /// In the order in which the metrics were declared.
+    pub weights: &'a [f64],
+    pub args: Option<ArgsId>,
     pub offset: u64,
 }
 
@@ -57,6 +74,9 @@ pub(crate) struct Operation {
 
 /// Bounds the records that wait unpacked, however many tracks share them.
 const EVENTS_BETWEEN_COMPACTIONS: u64 = 1 << 19;
+
+/// What a row with one slice takes while it is being built.
+const ROW_BYTES: u64 = 500;
 
 /// What an importer has met, by which it judges at the end whether the file was a trace at all.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -85,6 +105,11 @@ pub(crate) struct Builder {
     pub labels: Labels,
     pub args: ArgsStore,
     pub notes: Notes,
+    pub deferred: Vec<Deferred>,
+    #[serde(skip)]
+    pub stacks: Stacks,
+    #[serde(skip)]
+    pub metrics: Metrics,
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
@@ -96,6 +121,8 @@ pub(crate) struct Builder {
     #[serde(skip)]
     counter_ids: HashMap<(ProcessId, StringId), CounterId>,
     operations: Sorter<OperationEdge>,
+    /// Begins less ends.
+    open_operations: i64,
     global_instants: Sorter<Span>,
     events: u64,
     next_compaction: u64,
@@ -107,6 +134,9 @@ impl Default for Builder {
             labels: Labels::default(),
             args: ArgsStore::default(),
             notes: Notes::default(),
+            deferred: Vec::new(),
+            stacks: Stacks::default(),
+            metrics: Metrics::default(),
             span: Interval { start: i64::MAX, end: i64::MIN },
             processes: Vec::new(),
             threads: Vec::new(),
@@ -115,6 +145,7 @@ impl Default for Builder {
             thread_ids: HashMap::default(),
             counter_ids: HashMap::default(),
             operations: Sorter::default(),
+            open_operations: 0,
             global_instants: Sorter::default(),
             tally: Tally::default(),
             events: 0,
@@ -139,6 +170,16 @@ impl Builder {
         self.threads.push(StagedThread::new(process, key));
         self.thread_ids.insert((process_key, key), id);
         id
+    }
+
+    /// A thread of a file that knows no processes. `place` tells it from the others, and orders them.
+    pub fn lone_thread(&mut self, place: u32, name: &str) -> ThreadId {
+        let thread = self.thread(Key::Nth(0), Key::Nth(place));
+        let [group, name] = ["Profile", name].map(|text| self.labels.intern_string(text));
+        self.name_process(self.process_of(thread), group);
+        self.name_thread(thread, name);
+        self.rank_thread(thread, place.into());
+        thread
     }
 
     pub fn process_of(&self, thread: ThreadId) -> ProcessId {
@@ -207,6 +248,7 @@ impl Builder {
     pub fn operation_edge(&mut self, operation: Operation, event: Event, edge: Edge) {
         self.cover(event.time, event.time);
         let (Operation { id, process }, Event { time, label, args, offset }) = (operation, event);
+        self.open_operations += i64::from(edge == Edge::Begin) - i64::from(edge == Edge::End);
         self.operations.push(OperationEdge { time, offset, label, args, edge, id, process });
     }
 
@@ -222,6 +264,16 @@ impl Builder {
         self.threads[thread.index()].flow_points.push(FlowPoint { time, offset, label, id, phase, binding });
     }
 
+    #[inline]
+    pub fn sample(&mut self, thread: ThreadId, Observation { interval, stack, weights, args, offset }: Observation) {
+        self.count_events(interval.unwrap_or(self.span), 1);
+        let (time, duration) = interval.map_or((0, 0), |interval| (interval.start, interval.duration()));
+        let (weights, thread) = (self.metrics.record(weights), &mut self.threads[thread.index()]);
+        thread.has_timed_samples = interval.is_some();
+        thread.samples.push(StagedSample { time, offset, duration, stack, args, weights });
+        self.tally.timed += 1;
+    }
+
     /// Packs all that has been reported.
     pub fn seal(&mut self) {
         self.compact();
@@ -234,15 +286,20 @@ impl Builder {
         const EVENT: u64 = 5;
         /// Its bookkeeping, with a few short rows.
         const TRACK: u64 = 4000;
+        /// With its place in one analysis.
+        const STACK: u64 = 160;
         let threads = self.threads.iter().map(|thread| thread.peak_bytes() + TRACK);
-        let counters = self.counters.iter().map(|counter| counter.2.packed_bytes() + TRACK);
+        let counters = self.counters.iter().map(|counter| counter.2.bytes() + TRACK);
         let instants = self.processes.iter().map(|process| &process.instants).chain([&self.global_instants]);
-        let staged: u64 = threads.chain(counters).chain(instants.map(Sorter::packed_bytes)).sum();
+        let staged: u64 = threads.chain(counters).chain(instants.map(Sorter::bytes)).sum();
         staged
-            + 2 * self.operations.packed_bytes()
+            + 2 * self.operations.bytes()
+            + ROW_BYTES * self.open_operations.max(0) as u64
             + self.events * EVENT
             + self.args.compressed_bytes()
             + self.labels.peak_bytes()
+            + self.metrics.peak_bytes()
+            + self.stacks.count() as u64 * STACK
     }
 
     /// The same tracks and labels with nothing on them. Events can be added by their ids, but no new names.

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Key, staged::Identity};
-use crate::model::Labels;
+use super::staged::Identity;
+use crate::model::{Key, Labels};
 
 impl Identity {
     /// What the file named it or, failing that, an id that is a text.
@@ -17,9 +17,14 @@ impl Identity {
         let id = match self.key {
             Key::Number(number) => number.to_string(),
             Key::Text(text) => labels.text(text).trim().into(),
+            Key::Nth(_) => String::new(),
         };
         match self.given_name(labels) {
-            Some(name) if name == id || name.split(|c: char| !c.is_ascii_digit()).any(|number| number == id) => {
+            Some(name)
+                if id.is_empty()
+                    || name == id
+                    || name.split(|c: char| !c.is_ascii_digit()).any(|number| number == id) =>
+            {
                 (name.into(), String::new())
             }
             Some(name) => (name.into(), format!("{id_kind} {id}")),
@@ -32,6 +37,7 @@ impl Identity {
         let (name, other_name) = (self.given_name(labels), other.given_name(labels));
         let key = |identity: Self| match identity.key {
             Key::Number(number) => (None, number),
+            Key::Nth(place) => (None, place.into()),
             Key::Text(text) => (Some(labels.text(text)), 0),
         };
         (self.sort_index.unwrap_or(0), name.is_none())

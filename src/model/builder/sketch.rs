@@ -15,7 +15,7 @@ const MOST_STROKES: usize = 40_000;
 #[derive(Clone, Copy)]
 enum Subject {
     Slice(ThreadId, LabelId),
-    Instant(ThreadId, LabelId),
+    Instant(Scope, LabelId),
     Reading(CounterId, f64),
 }
 
@@ -97,13 +97,12 @@ pub(crate) struct Sketch {
     strokes: Strokes,
     threads: Vec<ThreadProgress>,
     counters: Vec<Progress>,
+    operations: Progress,
 }
 
 impl Sketch {
     pub fn draw(&mut self, builder: &mut Builder, format: &'static str) -> Source {
-        if self.threads.is_empty() {
-            builder.compact();
-        }
+        builder.compact();
         self.threads.resize_with(builder.threads.len(), Default::default);
         self.counters.resize_with(builder.counters.len(), Default::default);
         for (index, (thread, progress)) in builder.threads.iter().zip(&mut self.threads).enumerate() {
@@ -116,6 +115,10 @@ impl Sketch {
             });
         }
 
+        // Pairing operations would cost as much as it does at the end, so their edges stand in for them.
+        self.operations.advance(&builder.operations, |it, before| {
+            self.strokes.add(Subject::Instant(Scope::Process(it.process), it.label), before, it.time, it.offset)
+        });
         let mut picture = builder.without_events();
         let still_open = self.threads.iter().enumerate().flat_map(|(index, progress)| {
             let end = progress.edges.time.max(progress.paired.time);
@@ -135,7 +138,7 @@ impl Sketch {
                     let [start, end] = [start, end].map(|time| self.strokes.next_moment(time).min(builder.span.end));
                     picture.slice(thread, event(start, label), Some(end));
                 }
-                Subject::Instant(thread, label) => picture.instant(Scope::Thread(thread), event(end, label)),
+                Subject::Instant(scope, label) => picture.instant(scope, event(end, label)),
                 Subject::Reading(counter, value) => picture.reading(counter, end, value, offset),
             }
         }
@@ -152,7 +155,7 @@ fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgr
         });
     }
     instants.advance(&thread.instants, |it, before| {
-        strokes.add(Subject::Instant(id, it.label), before, it.start, it.offset)
+        strokes.add(Subject::Instant(Scope::Thread(id), it.label), before, it.start, it.offset)
     });
     edges.advance(&thread.edges.loose, |it, before| {
         if it.time < before {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Key, edges::Edges};
+use super::{Event, edges::Edges};
 use crate::{
-    model::{ArgsId, LabelId, ProcessId, Slice, StringId},
+    model::{ArgsId, Key, LabelId, ProcessId, Slice, StackId, StringId},
     store::{Field, Ordered, Sorter, record},
 };
 
@@ -144,7 +144,7 @@ macro_rules! ordered_by_time_then_file {
         }
     )*};
 }
-ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, Reading);
+ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, Reading, StagedSample);
 
 record! {
     pub(super) struct ThreadEdge {
@@ -185,6 +185,17 @@ record! {
         pub time: i64,
         pub offset: u64,
         pub value: f64,
+    }
+}
+
+record! {
+    pub(super) struct StagedSample {
+        pub time: i64,
+        pub offset: u64,
+        pub duration: i64,
+        pub stack: StackId,
+        pub args: Option<ArgsId>,
+        pub weights: u32,
     }
 }
 
@@ -232,22 +243,35 @@ pub(super) struct StagedThread {
     pub edges: Edges,
     pub instants: Sorter<Span>,
     pub flow_points: Sorter<FlowPoint>,
+    #[serde(skip)]
+    pub samples: Sorter<StagedSample>,
+    pub has_timed_samples: bool,
 }
 
 impl StagedThread {
     pub fn new(process: ProcessId, key: Key) -> Self {
-        let (spans, edges, instants, flow_points) = Default::default();
-        Self { process, identity: Identity::new(key), lends_name_at: None, spans, edges, instants, flow_points }
+        let (spans, edges, instants, flow_points, samples) = Default::default();
+        Self {
+            process,
+            identity: Identity::new(key),
+            lends_name_at: None,
+            spans,
+            edges,
+            instants,
+            flow_points,
+            samples,
+            has_timed_samples: false,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty()
+        self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty() && self.samples.is_empty()
     }
 
     /// A flow's point is staged again once it is bound, and then becomes half a link.
     pub fn peak_bytes(&self) -> u64 {
-        let whole = self.spans.packed_bytes() + self.instants.packed_bytes();
-        whole + self.edges.peak_bytes() + 3 * self.flow_points.packed_bytes()
+        let whole = self.spans.bytes() + self.instants.bytes() + self.samples.bytes();
+        whole + self.edges.peak_bytes() + 3 * self.flow_points.bytes()
     }
 
     pub fn compact(&mut self) {
@@ -255,5 +279,6 @@ impl StagedThread {
         self.edges.compact();
         self.instants.compact();
         self.flow_points.compact();
+        self.samples.compact();
     }
 }

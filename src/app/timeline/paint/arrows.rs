@@ -6,7 +6,8 @@ use spanloom::{
     view::viewport::{RULER_HEIGHT, Viewport},
 };
 
-use super::{Picture, pen::Pen};
+use super::Picture;
+use crate::pen::Pen;
 
 const HEAD_LENGTH: f64 = 6.0;
 

@@ -1,7 +1,6 @@
 //! Paints the canvas, at most once a frame, from whatever scene is at hand.
 
 mod arrows;
-mod pen;
 mod time_axis;
 mod tracks;
 
@@ -19,12 +18,13 @@ use spanloom::{
 };
 use web_sys::HtmlCanvasElement;
 
-use self::{
-    pen::{Pen, Theme},
-    tracks::Scratch,
-};
+use self::tracks::Scratch;
 use super::Stage;
-use crate::{dom, frames, state::Mark};
+use crate::{
+    dom, frames,
+    pen::{Pen, ThemeCache},
+    state::Mark,
+};
 
 /// All that one frame shows.
 struct Picture {
@@ -39,7 +39,7 @@ struct Picture {
 
 #[derive(Default)]
 struct Painter {
-    theme: Option<(Palette, Theme)>,
+    theme: ThemeCache,
     scratch: Option<Scratch>,
 }
 
@@ -48,8 +48,7 @@ impl Painter {
         let viewport = &picture.viewport;
         // Until a new trace has a scene, the old pixels are less jarring than none.
         let scene = picture.scene.as_ref().filter(|_| viewport.width >= 1.0 && viewport.height >= 1.0)?;
-        self.theme.take_if(|(palette, _)| *palette != picture.palette);
-        let (_, theme) = self.theme.get_or_insert_with(|| (picture.palette.clone(), Theme::of(canvas)));
+        let theme = self.theme.get(canvas, &picture.palette);
         let context =
             dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio, &theme.background)?;
         let pen = Pen::new(context, theme, viewport.pixel_ratio);

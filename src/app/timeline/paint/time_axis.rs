@@ -9,7 +9,8 @@ use spanloom::{
     },
 };
 
-use super::{Picture, pen::Pen};
+use super::Picture;
+use crate::pen::Pen;
 
 pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
     let ruler = ruler(viewport.window, viewport.plot_width());

@@ -15,7 +15,8 @@ use spanloom::{
 use wasm_bindgen::{Clamped, JsCast, UnwrapThrowExt};
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
 
-use super::{Picture, pen::Pen};
+use super::Picture;
+use crate::pen::Pen;
 
 const LABEL_INSET: f64 = 4.0;
 const DIMMED_LABEL_ALPHA: f64 = 0.35;
@@ -65,6 +66,7 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut S
         transform: viewport.transform(scene),
         pixel_ratio: ratio,
         searching: scene.request.search.is_some(),
+        dims: scene.request.search.is_some() || scene.request.lens.is_some(),
     };
     let columns = (viewport.width * ratio).round();
     scratch.sheet.reset(columns as usize);

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
+use spanloom::view::palette::Palette;
 use web_sys::{CanvasRenderingContext2d, Element};
 
 use crate::dom::computed_style;
@@ -28,7 +29,7 @@ pub struct Theme {
 }
 
 impl Theme {
-    pub fn of(element: &Element) -> Self {
+    fn of(element: &Element) -> Self {
         let read = |property| computed_style(element, property);
         Self {
             background: read("--background"),
@@ -45,6 +46,17 @@ impl Theme {
             font: format!("{FONT_SIZE} {}", read("font-family")),
             widths: RefCell::default(),
         }
+    }
+}
+
+/// Reading the theme forces the styles to be worked out, so it is read again only when the palette changes.
+#[derive(Default)]
+pub struct ThemeCache(Option<(Palette, Theme)>);
+
+impl ThemeCache {
+    pub fn get(&mut self, element: &Element, palette: &Palette) -> &Theme {
+        self.0.take_if(|(known, _)| known != palette);
+        &self.0.get_or_insert_with(|| (palette.clone(), Theme::of(element))).1
     }
 }
 

@@ -1,0 +1,162 @@
+//! A trace, and the results that the next question about it is likely to need again.
+
+use std::{convert::Infallible, rc::Rc};
+
+use super::{
+    callers::{Side, neighbours},
+    durations::{self, Histogram, Spread},
+    events::Events,
+    export::Csv,
+    flame::{self, Flame, FlameRequest},
+    gather::gather,
+    kept::Kept,
+    keys::{KeyId, Pick},
+    language::{self, ArgColumn, Completions, Expression, Fault, Role, Vocabulary},
+    lens::{Inquiry, Lens},
+    listing::{Column, ListPart, ListRequest, Listing, Order, Refusal},
+    lit::lit_by,
+    outline,
+    profile::Profile,
+    search::{Matches, Query},
+    sheet::Sheet,
+    table::table,
+    tree::tree,
+};
+use crate::{
+    model::{Metric, Trace},
+    store::Pace,
+};
+
+pub struct Analyzer {
+    pub trace: Trace,
+    pub(super) metrics: Vec<Metric>,
+    pub(super) default_measures: Vec<String>,
+    /// Scenes go on using one search or lens while the next is being worked out.
+    searches: Kept<Query, Matches>,
+    lenses: Kept<Lens, Matches>,
+    arg_columns: Kept<(u32, Vec<String>), ArgColumn>,
+    arg_keys: Kept<(), Vec<String>>,
+    profiles: Kept<Inquiry, Profile>,
+    spreads: Kept<Inquiry, Vec<Option<Spread>>>,
+    /// With whether the sheet has spreads.
+    sheets: Kept<(Inquiry, Listing, Order, bool), Sheet>,
+    events: Kept<(Inquiry, Order), Events>,
+}
+
+impl Analyzer {
+    pub fn new(trace: Trace) -> Self {
+        let (metrics, preferred) = outline::metrics(&trace);
+        Self {
+            trace,
+            metrics,
+            default_measures: vec![preferred],
+            searches: Kept::new(3),
+            lenses: Kept::new(2),
+            arg_columns: Kept::new(8),
+            arg_keys: Kept::new(1),
+            profiles: Kept::new(2),
+            spreads: Kept::new(1),
+            sheets: Kept::new(2),
+            events: Kept::new(1),
+        }
+    }
+
+    pub(super) fn vocabulary<'a>(&'a self, definitions: &'a [String]) -> Vocabulary<'a> {
+        Vocabulary { definitions, metrics: &self.metrics }
+    }
+
+    pub(super) async fn arg_columns(&self, source: u32, paths: &[Vec<String>]) -> Vec<Rc<ArgColumn>> {
+        let mut columns = Vec::new();
+        for path in paths {
+            let make = async { Ok::<_, Infallible>(ArgColumn::new(self.trace.args(source), path).await) };
+            columns.extend(self.arg_columns.get(&(source, path.clone()), make).await);
+        }
+        columns
+    }
+
+    async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
+        self.profiles.get(inquiry, gather(self, inquiry, None)).await
+    }
+
+    pub async fn matches(&self, query: &Query) -> Rc<Matches> {
+        let Ok(matches) =
+            self.searches.get(query, async { Ok::<_, Infallible>(Matches::new(&self.trace, query).await) }).await;
+        matches
+    }
+
+    /// A lens with a bad filter dims nothing.
+    pub async fn lit(&self, search: Option<&Query>, lens: Option<&Lens>) -> [Option<Rc<Matches>>; 2] {
+        let matches = if let Some(query) = search { Some(self.matches(query).await) } else { None };
+        let kept = if let Some(lens) = lens { self.lenses.get(lens, lit_by(self, lens)).await.ok() } else { None };
+        [matches, kept]
+    }
+
+    pub async fn list(&self, request: &ListRequest) -> Result<ListPart, Refusal> {
+        let ListRequest { inquiry, listing, columns, order, .. } = request;
+        if *listing == Listing::Events {
+            let events = self.events.get(&(inquiry.clone(), *order), Events::new(self, inquiry, *order)).await?;
+            return Ok(events.part(&self.trace, request));
+        }
+        let needs_spreads = columns.iter().chain([&order.column]).any(|column| Column::OF_DURATIONS.contains(column));
+        let make = async {
+            let profile = self.profile(inquiry).await?;
+            let spreads = if needs_spreads {
+                self.spreads.get(inquiry, durations::spreads(self, inquiry)).await?
+            } else {
+                Rc::default()
+            };
+            Ok(match listing {
+                Listing::Tree(unfolding) => tree(&profile, unfolding, *order).await,
+                Listing::Callers(chain) => neighbours(&profile, chain, Side::Callers, *order),
+                Listing::Callees(chain) => neighbours(&profile, chain, Side::Callees, *order),
+                Listing::Table(search) => table(&profile, spreads, search, *order),
+                Listing::Events => Sheet::new(profile, 0),
+            })
+        };
+        Ok(self.sheets.get(&(inquiry.clone(), listing.clone(), *order, needs_spreads), make).await?.part(request))
+    }
+
+    pub async fn csv(&self, request: &ListRequest) -> Result<String, Refusal> {
+        const ROWS_AT_ONCE: u32 = 2000;
+        let (mut csv, mut request) =
+            (Csv::new(matches!(request.listing, Listing::Tree(_))), ListRequest { pick: None, ..request.clone() });
+        for first in (0..).step_by(ROWS_AT_ONCE as usize) {
+            request.rows = first..first + ROWS_AT_ONCE;
+            let part = self.list(&request).await?;
+            csv.add(&part);
+            if request.rows.end >= part.row_count {
+                break;
+            }
+            Pace::default().after(Pace::STEPS).await;
+        }
+        Ok(csv.finish())
+    }
+
+    pub async fn flame(&self, request: &FlameRequest) -> Result<Flame, Refusal> {
+        Ok(flame::flame(&*self.profile(&request.inquiry).await?, request).await)
+    }
+
+    /// None if what is picked has no slices.
+    pub async fn histogram(&self, inquiry: &Inquiry, pick: &Pick) -> Result<Option<Histogram>, Refusal> {
+        let profile = self.profile(inquiry).await?;
+        let Some(key) = profile.keys.find(pick, profile.keys.ids()).map(|place| KeyId(place as u32)) else {
+            return Ok(None);
+        };
+        durations::histogram(self, inquiry, key, profile.keys.heading(key)).await
+    }
+
+    /// What is wrong with an expression, and what could follow its first `caret` bytes.
+    pub async fn check(
+        &self,
+        text: &str,
+        caret: usize,
+        role: Role,
+        definitions: &[String],
+    ) -> (Option<Fault>, Completions) {
+        let Ok(keys) =
+            self.arg_keys.get(&(), async { Ok::<_, Infallible>(language::arg_keys(&self.trace).await) }).await;
+        let vocabulary = self.vocabulary(definitions);
+        let fault = if text.trim().is_empty() { None } else { Expression::parse(text, role, vocabulary).err() };
+        (fault, language::complete(&text[..text.floor_char_boundary(caret)], role, &self.trace, vocabulary, &keys))
+    }
+}

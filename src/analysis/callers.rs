@@ -1,0 +1,62 @@
+//! Who calls a chain of frames, and whom it calls.
+//!
+//! Each stack's weight goes to the neighbours of the chain's innermost occurrence in it. So the callers add up to the
+//! chain's total, as do the callees with the chain's own weight.
+
+use std::rc::Rc;
+
+use super::{
+    keys::KeyId,
+    lens::Function,
+    listing::Order,
+    measures::{COUNT, FILTERED_OUT, add},
+    profile::Profile,
+    sheet::Sheet,
+};
+use crate::store::for_each;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Callers,
+    Callees,
+}
+
+pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: Order) -> Sheet {
+    let Profile { keys, tree, measures, .. } = &**profile;
+    let links: Vec<Vec<bool>> =
+        chain.iter().rev().map(|function| keys.ids().map(|key| keys.is(key, function)).collect()).collect();
+    let (mut sheet, mut whole) = (Sheet::new(profile.clone(), keys.ids().len()), vec![0.0; measures.width()]);
+    // For each stack that holds the chain, the row that its weight goes to.
+    let mut rows = vec![None; tree.count()];
+    let mut ends_chain = vec![false; tree.count()];
+    for_each(tree.steps_from(0), |(stack, caller, key)| {
+        let mut frames = tree.unwind(stack).map(|(_, key)| key);
+        let is_end = !links.is_empty() && links.iter().all(|link| frames.next().is_some_and(|key| link[key.index()]));
+        let (own, follows_end) = (profile.own(stack), ends_chain[caller.index()]);
+        let row = match side {
+            Side::Callers if is_end => Some(frames.next().unwrap_or(KeyId::ROOT)),
+            Side::Callees if is_end => Some(KeyId::OWN),
+            Side::Callees if follows_end => Some(key),
+            _ => rows[caller.index()],
+        };
+        (rows[stack.index()], ends_chain[stack.index()]) = (row, is_end);
+        let Some(row) = row else { return };
+        measures.add_to_total(own, &mut whole);
+        if row == KeyId::OWN {
+            add(sheet.sums_mut(row.0).1, own);
+            let mut filtered_out = vec![0.0; own.len()];
+            filtered_out[FILTERED_OUT] = own[FILTERED_OUT];
+            measures.add_to_total(&filtered_out, sheet.sums_mut(KeyId::FILTERED_OUT.0).1);
+        } else {
+            measures.add_to_total(own, sheet.sums_mut(row.0).1);
+        }
+        // The count is of the calls between the two, which recursion does not hide.
+        match side {
+            Side::Callers if is_end => sheet.sums_mut(row.0).0[COUNT] += own[COUNT],
+            Side::Callees if follows_end => sheet.sums_mut(key.0).0[COUNT] += own[COUNT],
+            _ => {}
+        }
+    });
+    sheet.list_keys(order, &whole, |_, _, _| true);
+    sheet
+}

@@ -1,0 +1,154 @@
+//! The events that a lens keeps, one by one, with their stacks as the file has them.
+
+use super::{
+    analyzer::Analyzer,
+    gather::{Observer, SAMPLES_ROW, Seen, gather},
+    keys::Heading,
+    language::literal,
+    lens::{Function, Inquiry},
+    listing::{Cell, Column, Line, ListPart, ListRequest, Order, Refusal},
+    measures::Measures,
+};
+use crate::{
+    model::{EventId, Interval, LabelId, Labels, Metric, RowKind, Trace},
+    store::{rank_of, sorted_by_rank},
+};
+
+const MOST_LISTED: usize = 1_000_000;
+const MOST_FRAMES: usize = 256;
+
+pub struct Events {
+    /// Each after its rank.
+    list: Vec<(u64, EventId)>,
+    count: u64,
+    measures: Measures,
+}
+
+fn keep_first(list: &mut Vec<(u64, EventId)>) {
+    *list = sorted_by_rank(list, |it| it.0, |a, b| a.1.cmp(&b.1));
+    list.truncate(MOST_LISTED);
+}
+
+impl Events {
+    /// They can be ordered by their start, or by the first metric.
+    pub async fn new(analyzer: &Analyzer, inquiry: &Inquiry, order: Order) -> Result<Self, Refusal> {
+        let (mut list, mut count, mut last_rank) = (Vec::new(), 0, u64::MAX);
+        let mut add = |Seen { id, start, weight, .. }| {
+            let rank = rank_of(if order.column == Column::Start { start as f64 } else { weight });
+            let rank = if order.descending { !rank } else { rank };
+            count += 1;
+            list.extend((rank < last_rank).then_some((rank, id)));
+            if list.len() == 2 * MOST_LISTED {
+                keep_first(&mut list);
+                last_rank = list[MOST_LISTED - 1].0;
+            }
+        };
+        let measures = gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: true })).await?.measures;
+        keep_first(&mut list);
+        Ok(Self { list, count, measures })
+    }
+
+    pub fn part(&self, trace: &Trace, request: &ListRequest) -> ListPart {
+        let ListRequest { columns, rows, .. } = request;
+        let listed = self.list.iter().skip(rows.start as usize).take(rows.len());
+        ListPart {
+            columns: columns.iter().map(|column| column.info(&self.measures, None)).collect(),
+            first_row: rows.start,
+            lines: listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect(),
+            row_count: self.list.len() as u32,
+            left_out: self.count - self.list.len() as u64,
+            ..ListPart::default()
+        }
+    }
+
+    fn line(&self, trace: &Trace, id: EventId, request: &ListRequest) -> Option<Line> {
+        let (source, track) = (trace.source(id.track), trace.track(id.track)?);
+        let (mut line, mut sums) = (Line::default(), vec![0.0; self.measures.width()]);
+        let mut weigh =
+            |metric: &str, weight| self.measures.place_of(metric).into_iter().for_each(|place| sums[place] = weight);
+        let (frames, start, args, has_weight): (Vec<_>, _, _, _) = if id.row == SAMPLES_ROW {
+            let (samples, origin) = (track.samples()?, trace.origin(id.track.source));
+            let sample = samples.list.get(id.index as usize)?;
+            source
+                .metrics
+                .list
+                .iter()
+                .zip(source.metrics.weights(&sample))
+                .for_each(|(metric, &weight)| weigh(&metric.name, weight));
+            let drawn = samples.chart.iter().enumerate().map_while(|(number, row)| {
+                let index = row.slices.partition_point(0, |slice| slice.end() <= sample.time);
+                row.slices
+                    .get(index)
+                    .filter(|slice| slice.start <= sample.time)
+                    .map(|_| EventId::new(id.track, number, index))
+            });
+            line.event = drawn.last();
+            let frames = source.stacks.unwind(sample.stack).map(|(_, label)| label).take(MOST_FRAMES + 1).collect();
+            (frames, samples.is_timed.then(|| sample.time - origin), sample.args, true)
+        } else {
+            let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
+            let range = request.inquiry.lens.range.unwrap_or(Interval::ALL);
+            weigh(Metric::WALL, (interval.end.min(range.end) - interval.start.max(range.start)) as f64);
+            let parent = |id: &EventId| {
+                let has_parent = track.rows()[id.row as usize].has_parents();
+                has_parent.then_some(EventId { row: id.row.wrapping_sub(1), index: trace.slice(*id)?.parent, ..*id })
+            };
+            let frames =
+                std::iter::successors(Some(id), parent).filter_map(|id| trace.slice(id)).map(|slice| slice.label);
+            (line.event, line.unfinished) = (Some(id), slice.is_unfinished().into());
+            let is_instant = track.rows()[id.row as usize].kind == RowKind::Instants;
+            (frames.take(MOST_FRAMES + 1).collect(), Some(interval.start), slice.args.or(slice.end_args), !is_instant)
+        };
+        let labels = &source.labels;
+        line.heading = frames.first().map_or_else(
+            || Heading { name: "(no stack)".into(), ..Heading::default() },
+            |&leaf| Heading {
+                name: labels.name(leaf).into(),
+                color: Some(labels.get(leaf).color),
+                function: Some(Function::of(labels, leaf)),
+                test: format!("name == {}", literal(labels.name(leaf))),
+                ..Heading::default()
+            },
+        );
+        // A screenful of rows can afford to inflate its args, and an export of a million cannot.
+        if let Some(args) = args.filter(|_| request.rows.len() < 1000) {
+            let text = String::from_utf8_lossy(&source.args.json(args))
+                .split_whitespace()
+                .take(60)
+                .collect::<Vec<_>>()
+                .join(" ");
+            line.heading.detail = text[..text.floor_char_boundary(300)].into();
+        }
+        line.stack = frames.iter().take(MOST_FRAMES).map(|&label| describe(labels, label)).collect();
+        line.stack.extend((frames.len() > MOST_FRAMES).then(|| "…".into()));
+        let cell = |column: &Column| match *column {
+            Column::Start => start.map(|start| start as f64).into(),
+            Column::Total(index) => {
+                self.measures.list.get(usize::from(index)).filter(|_| has_weight).map(|it| it.of(&sums)).into()
+            }
+            Column::Track => Cell::Text(track.title()),
+            Column::Stack => {
+                let names = frames
+                    .iter()
+                    .enumerate()
+                    .map(|(depth, &it)| if depth < MOST_FRAMES { labels.name(it) } else { "…" });
+                Cell::Text(names.collect::<Vec<_>>().join(" ← "))
+            }
+            _ => Cell::Blank,
+        };
+        Some(Line { cells: request.columns.iter().map(cell).collect(), ..line })
+    }
+}
+
+/// The name, and after a tab where it is.
+fn describe(labels: &Labels, label: LabelId) -> String {
+    let site = labels.site(label);
+    let place =
+        Function::of(labels, label).place.map(|place| super::Place { declared_at: (site.line, 0), ..place }.describe());
+    format!(
+        "{}\t{}{}",
+        labels.name(label).replace('\t', " "),
+        place.unwrap_or_default(),
+        if site.is_inlined { " (inlined)" } else { "" }
+    )
+}

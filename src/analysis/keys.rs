@@ -1,0 +1,314 @@
+//! What events are grouped by, and what each group is called.
+
+use std::hash::BuildHasher;
+
+use foldhash::{fast, quality};
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    language::{Expression, Fault, Owner, Role, Value, Vocabulary, literal, split_name},
+    lens::{Function, Place},
+    reshape::Frame,
+};
+use crate::model::{self, Color, Labels, StringId, Strings, Unit};
+
+/// These take a key from each frame of a stack.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OfFrames {
+    Name,
+    Function,
+    Line,
+    Address,
+    File,
+    Library,
+    Category,
+}
+
+/// The others take one from each event.
+pub enum Grouping {
+    Frames(OfFrames),
+    Thread,
+    Process,
+    Expression(Expression),
+}
+
+impl Grouping {
+    /// Also gives the expression whose values its groups are, for filters to test.
+    pub fn parse(by: &str, vocabulary: Vocabulary) -> Result<(Self, String), Fault> {
+        let word = by.trim().to_ascii_lowercase();
+        let of_frames = match &*word {
+            "name" => OfFrames::Name,
+            "" | "function" => OfFrames::Function,
+            "line" => OfFrames::Line,
+            "address" => OfFrames::Address,
+            "file" => OfFrames::File,
+            "library" => OfFrames::Library,
+            "category" | "cat" => OfFrames::Category,
+            "thread" => return Ok((Self::Thread, word)),
+            "process" => return Ok((Self::Process, word)),
+            _ => {
+                let text = if word == "duration" || word == "size" { format!("{word}_bucket") } else { by.into() };
+                let expression = Expression::parse(&text, Role::Grouping, vocabulary)?;
+                let body = split_name(&text).map_or(&*text, |(_, body)| body).trim();
+                let is_bare = body.chars().all(|it| it.is_alphanumeric() || "._".contains(it));
+                return Ok((Self::Expression(expression), if is_bare { body.into() } else { format!("({body})") }));
+            }
+        };
+        Ok((Self::Frames(of_frames), word))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct KeyId(pub u32);
+
+impl KeyId {
+    pub const ALL: Self = Self(0);
+    pub const NO_STACK: Self = Self(1);
+    pub const ROOT: Self = Self(2);
+    pub const OWN: Self = Self(3);
+    pub const FILTERED_OUT: Self = Self(4);
+    const NONE: Self = Self(5);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+const REMARKS: [&str; 6] = ["all", "(no stack)", "(root)", "(self)", "(filtered out)", "(none)"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Remark(u8),
+    /// The texts are the name, the file and the library.
+    Code {
+        texts: [StringId; 3],
+        declared_at: (u32, u32),
+        line_or_address: u64,
+    },
+    /// A thread or a process, by its source and its first track. The texts are its name, detail and test.
+    Owner {
+        texts: [StringId; 3],
+        first_track: (u32, u32),
+    },
+    Text(StringId),
+    /// As it is written, and the bits of its value as a float.
+    Number(StringId, u64),
+}
+
+/// What a row is about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    /// The same for this row under any lens.
+    pub id: u64,
+    pub name: String,
+    pub detail: String,
+    pub color: Option<Color>,
+    /// A better way to show the name: an amount, and whether it is the top of a bucket.
+    pub amount: Option<(f64, Unit, bool)>,
+    pub function: Option<Function>,
+    /// A filter that keeps its events, or empty.
+    pub test: String,
+}
+
+/// What the user has selected, in whichever view.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pick {
+    /// A [`Heading::id`], or zero.
+    pub id: u64,
+    pub function: Option<Function>,
+}
+
+pub struct Keys {
+    keys: Vec<(Key, Option<Color>)>,
+    lookup: HashTable<KeyId>,
+    strings: Strings,
+    of_frames: Option<OfFrames>,
+    unit: Option<(Unit, bool)>,
+    tested: String,
+}
+
+impl Keys {
+    pub fn new(grouping: &Grouping, tested: String) -> Self {
+        Self {
+            keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
+            lookup: HashTable::new(),
+            strings: Strings::default(),
+            of_frames: if let Grouping::Frames(of_frames) = grouping { Some(*of_frames) } else { None },
+            unit: if let Grouping::Expression(expression) = grouping { expression.unit() } else { None },
+            tested,
+        }
+    }
+
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = KeyId> + Clone + use<> {
+        (0..self.keys.len() as u32).map(KeyId)
+    }
+
+    fn intern(&mut self, key: Key, color: Option<Color>) -> KeyId {
+        let (keys, hash) = (&mut self.keys, |key: Key| fast::FixedState::default().hash_one(key));
+        self.lookup.find(hash(key), |id| keys[id.index()].0 == key).copied().unwrap_or_else(|| {
+            keys.push((key, color));
+            *self.lookup.insert_unique(hash(key), KeyId(keys.len() as u32 - 1), |id| hash(keys[id.index()].0)).get()
+        })
+    }
+
+    pub fn of_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels) -> KeyId {
+        let (site, name) = (frame.site(labels), frame.name(labels));
+        let line_or_address = match (by, frame) {
+            (OfFrames::File, _) => return self.of_text(labels.text(site.file)),
+            (OfFrames::Library, _) => return self.of_text(labels.text(site.library)),
+            (OfFrames::Category, Frame::Label(label)) => return self.of_text(labels.text(labels.get(label).category)),
+            (OfFrames::Category, _) => return KeyId::NONE,
+            (OfFrames::Line, _) => site.line.into(),
+            (OfFrames::Address, _) => site.address,
+            (OfFrames::Name | OfFrames::Function, _) => 0,
+        };
+        let site = if by == OfFrames::Name { model::Site::default() } else { site };
+        let texts = [&*name, labels.text(site.file), labels.text(site.library)];
+        let texts = texts.map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
+        self.intern(Key::Code { texts, declared_at: site.declared_at, line_or_address }, Some(frame.color(labels)))
+    }
+
+    fn of_text(&mut self, text: &str) -> KeyId {
+        if text.is_empty() { KeyId::NONE } else { self.of_value(Value::Text(text)) }
+    }
+
+    pub fn of_value(&mut self, value: Value) -> KeyId {
+        let (written, number) = match value {
+            Value::Missing | Value::Unknown => return KeyId::NONE,
+            Value::Text(text) => {
+                let key = Key::Text(self.strings.intern(text));
+                return self.intern(key, Some(Color::of_name(text)));
+            }
+            Value::Bool(truth) => (truth.to_string(), u8::from(truth).into()),
+            Value::Integer(number) => (number.to_string(), number as f64),
+            Value::Real(number) => (number.to_string(), number),
+        };
+        let key = Key::Number(self.strings.intern(&written), f64::to_bits(number));
+        self.intern(key, None)
+    }
+
+    /// The key of a track's thread, or of its process.
+    pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool) -> KeyId {
+        let Owner { source, group, track, .. } = *owner;
+        let test = |field: &str, key, by_name: &str, name: &str| match key {
+            Some(model::Key::Number(number)) => format!("{field} == {number}"),
+            Some(model::Key::Text(text)) => format!("{field} == {}", literal(source.labels.text(text))),
+            _ => format!("{by_name} == {}", literal(name)),
+        };
+        let in_process = test("pid", group.process, "process", &group.name);
+        let (texts, first_track) = if is_thread {
+            let follows_its_slices =
+                index > group.tracks.start && track.thread.is_some() && source.tracks[index - 1].thread == track.thread;
+            let test = format!("{} && {in_process}", test("tid", track.thread, "thread", &track.name));
+            let detail = [&*track.detail, &group.title()].join(" · ").trim_start_matches(" · ").to_owned();
+            ([track.name.clone(), detail, test], index - usize::from(follows_its_slices))
+        } else {
+            ([group.name.clone(), group.detail.clone(), in_process], group.tracks.start)
+        };
+        let texts = texts.map(|text| self.strings.intern(&text));
+        self.intern(Key::Owner { texts, first_track: (owner.source_number, first_track as u32) }, None)
+    }
+
+    /// Without the line or the address that its heading may add.
+    pub fn name(&self, id: KeyId) -> &str {
+        match self.keys[id.index()].0 {
+            Key::Remark(remark) => REMARKS[usize::from(remark)],
+            Key::Code { texts: [text, ..], .. }
+            | Key::Owner { texts: [text, ..], .. }
+            | Key::Text(text)
+            | Key::Number(text, _) => self.strings.get(text),
+        }
+    }
+
+    /// What it is ordered by among those of its name, or in the place of its name if that is a number.
+    pub fn number(&self, id: KeyId) -> (Option<f64>, u64) {
+        match self.keys[id.index()].0 {
+            Key::Number(_, bits) => (Some(f64::from_bits(bits)), 0),
+            Key::Code { line_or_address, .. } => (None, line_or_address),
+            _ => (None, 0),
+        }
+    }
+
+    pub fn is(&self, id: KeyId, function: &Function) -> bool {
+        match self.keys[id.index()].0 {
+            Key::Code { .. } if self.of_frames == Some(OfFrames::Name) => self.name(id) == function.name,
+            Key::Code { texts, declared_at, .. } => function.is(texts.map(|text| self.strings.get(text)), declared_at),
+            _ => false,
+        }
+    }
+
+    /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
+    pub fn find(&self, pick: &Pick, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
+        let is_function = |&id: &KeyId| pick.function.as_ref().is_none_or(|function| self.is(id, function));
+        let of_function = candidates.enumerate().filter(|(_, id)| is_function(id));
+        let exact = of_function.clone().find(|&(_, id)| self.stable_id(id) == pick.id);
+        exact.or_else(|| of_function.clone().next().filter(|_| pick.function.is_some())).map(|(place, _)| place)
+    }
+
+    pub fn stable_id(&self, id: KeyId) -> u64 {
+        let hasher = quality::FixedState::default();
+        match self.keys[id.index()].0 {
+            Key::Code { texts, declared_at, line_or_address } => {
+                hasher.hash_one((texts.map(|text| self.strings.get(text)), declared_at, line_or_address))
+            }
+            Key::Owner { first_track, .. } => hasher.hash_one(first_track),
+            _ => hasher.hash_one((self.name(id), id.index() < REMARKS.len())),
+        }
+    }
+
+    pub fn heading(&self, id: KeyId) -> Heading {
+        let ((key, color), name, tested) = (self.keys[id.index()], self.name(id), &self.tested);
+        let mut heading = Heading { id: self.stable_id(id), name: name.into(), color, ..Heading::default() };
+        match key {
+            Key::Remark(_) if id == KeyId::NONE => heading.test = format!("!has({tested})"),
+            Key::Remark(_) => {}
+            Key::Text(_) => heading.test = format!("{tested} == {}", literal(name)),
+            Key::Number(_, bits) => {
+                heading.amount = self.unit.map(|(unit, is_bucket)| (f64::from_bits(bits), unit, is_bucket));
+                heading.test = format!("{tested} == {name}");
+            }
+            Key::Owner { texts: [_, detail, test], .. } => {
+                [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
+            }
+            Key::Code { texts: [_, file, library], declared_at, line_or_address: at } => {
+                let place = Place {
+                    file: self.strings.get(file).into(),
+                    library: self.strings.get(library).into(),
+                    declared_at,
+                };
+                let test = format!("name == {}", literal(name));
+                let file_name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
+                (heading.name, heading.test) = match (self.of_frames, at) {
+                    (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
+                    (Some(OfFrames::Line), _) if name.ends_with(&format!(":{at})")) => (name.into(), test),
+                    (Some(OfFrames::Line), _) => {
+                        (format!("{name} ({file_name}:{at})"), format!("{test} && line == {at}"))
+                    }
+                    (Some(OfFrames::Address), 0) => (format!("{name} (without addresses)"), test + " && !has(address)"),
+                    (Some(OfFrames::Address), _) => {
+                        (format!("{name} ({at:#x})"), format!("{test} && address == {at:#x}"))
+                    }
+                    _ => (name.into(), test),
+                };
+                heading.detail = place.describe();
+                heading.function = Some(Function {
+                    name: name.into(),
+                    place: Some(place).filter(|_| self.of_frames != Some(OfFrames::Name)),
+                });
+            }
+        }
+        heading
+    }
+}
+
+impl Place {
+    /// The file and the line, or failing those the library.
+    pub fn describe(&self) -> String {
+        match self.declared_at {
+            _ if self.file.is_empty() => self.library.clone(),
+            (0, _) => self.file.clone(),
+            (line, _) => format!("{}:{line}", self.file),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! One arg of every event that has args. They are compressed in the order of the file, so reading them all once
+//! is far cheaper than looking each up.
+
+use super::value::Value;
+use crate::{
+    json::{self, Cursor, contents},
+    model::{ArgsId, ArgsStore, StringId, Strings},
+    store::{Field, Pace, Packed, record},
+};
+
+record! {
+    struct Cell {
+        kind: u8,
+        bits: i64,
+    }
+}
+
+const MISSING: u8 = 0;
+const BOOL: u8 = 1;
+const SIGNED: u8 = 2;
+const UNSIGNED: u8 = 3;
+const REAL: u8 = 4;
+const TEXT: u8 = 5;
+
+/// Longer values are cut to this, so that a column stays far smaller than the args.
+const LONGEST_TEXT: usize = 4096;
+
+pub struct ArgColumn {
+    cells: Packed<Cell>,
+    texts: Strings,
+}
+
+/// The member of an object, or the item of an array, that `key` names.
+fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    if value.starts_with(b"[") {
+        let mut cursor = Cursor::new(value);
+        cursor.enter(b'[').ok()?;
+        return std::iter::from_fn(|| cursor.has_item().ok()?.then(|| cursor.token().ok())?).nth(key.parse().ok()?);
+    }
+    let is_key = |token| contents(token) == key.as_bytes() || !json::is_plain(token) && json::to_text(token) == key;
+    json::members(value).find(|(token, _)| is_key(token)).map(|(_, value)| value)
+}
+
+impl ArgColumn {
+    pub async fn new(args: &ArgsStore, path: &[String]) -> Self {
+        let mut column = Self { cells: Packed::default(), texts: Strings::default() };
+        let spellings = json::spellings(&path[0]);
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
+        let mut add = |json: &[u8]| {
+            let may_have_it = json.starts_with(b"[") || finders.iter().any(|finder| finder.find(json).is_some());
+            let token = if may_have_it { path.iter().try_fold(json, |value, key| child(value, key)) } else { None };
+            let cell = column.cell(token.unwrap_or(b"null"));
+            column.cells.push(cell);
+        };
+        args.visit(usize::MAX, &mut Pace::default(), &mut add).await;
+        Self { cells: column.cells.seal(), ..column }
+    }
+
+    /// An object or an array counts as its text.
+    fn cell(&mut self, token: &[u8]) -> Cell {
+        let unsigned = || std::str::from_utf8(token).ok()?.parse::<u64>().ok().map(|number| (UNSIGNED, number as i64));
+        let real = || json::parse_real(token).map(|number| (REAL, Field::to_bits(number)));
+        let (kind, bits) = match token {
+            b"null" => (MISSING, 0),
+            b"true" | b"false" => (BOOL, (token == b"true").into()),
+            _ => json::parse_integer(token)
+                .map(|number| (SIGNED, number))
+                .or_else(unsigned)
+                .or_else(real)
+                .unwrap_or_else(|| {
+                    let known = self.texts.find(contents(token)).filter(|_| json::is_plain(token));
+                    let id = known.unwrap_or_else(|| {
+                        let text = json::to_text(token);
+                        self.texts.intern(&text[..text.floor_char_boundary(LONGEST_TEXT)])
+                    });
+                    (TEXT, id.to_bits())
+                }),
+        };
+        Cell { kind, bits }
+    }
+
+    /// From the args of a slice's begin, or else from those of its end.
+    #[inline]
+    pub(super) fn get(&self, ids: [Option<ArgsId>; 2]) -> Value<'_> {
+        let found = ids.into_iter().flatten().map(|id| self.cells.at(id.index())).find(|cell| cell.kind != MISSING);
+        found.map_or(Value::Missing, |Cell { kind, bits }| match kind {
+            BOOL => Value::Bool(bits != 0),
+            SIGNED => Value::Integer(bits.into()),
+            UNSIGNED => Value::Integer((bits as u64).into()),
+            REAL => Value::Real(Field::from_bits(bits)),
+            _ => Value::Text(self.texts.get(StringId::from_bits(bits))),
+        })
+    }
+}

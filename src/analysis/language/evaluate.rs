@@ -1,0 +1,128 @@
+//! Gives an expression's value for an event, or a formula's for a row.
+
+use std::{cell::RefCell, rc::Rc};
+
+use super::{
+    ArgColumn, Expression,
+    fields::Subject,
+    lists::{Item, relate},
+    syntax::{Node, Operator, Relation},
+    value::Value,
+};
+
+/// It serves the events of one tree of stacks.
+pub struct Evaluator<'a> {
+    expression: &'a Expression,
+    /// One for each of the expression's paths.
+    args: &'a [Rc<ArgColumn>],
+    /// By slot, then by stack.
+    memos: RefCell<Vec<Vec<Option<bool>>>>,
+}
+
+/// What the names in an expression stand for.
+#[derive(Clone, Copy)]
+enum Scope<'a, 's> {
+    Event(&'s Subject<'a, 's>),
+    Sums(&'s [f64]),
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(expression: &'a Expression, args: &'a [Rc<ArgColumn>]) -> Self {
+        Self { expression, args, memos: vec![Vec::new(); expression.memos].into() }
+    }
+
+    pub fn of_event(&self, subject: &Subject<'a, '_>) -> Value<'a> {
+        self.value(&self.expression.root, Scope::Event(subject))
+    }
+
+    /// `sums` are those of the formula's metrics, in its order.
+    pub fn of_sums(&self, sums: &[f64]) -> f64 {
+        self.value(&self.expression.root, Scope::Sums(sums)).real().unwrap_or(0.0)
+    }
+
+    /// Leaves are dealt with in line, which spares most of the calls.
+    #[inline(always)]
+    fn operand(&self, node: &'a Node, scope: Scope<'a, '_>) -> Value<'a> {
+        if let Node::Integer(number) = node { Value::Integer(*number) } else { self.value(node, scope) }
+    }
+
+    fn value(&self, node: &'a Node, scope: Scope<'a, '_>) -> Value<'a> {
+        match (node, scope) {
+            (Node::Integer(number), _) => Value::Integer(*number),
+            (Node::Real(number), _) => Value::Real(*number),
+            (Node::Bool(truth), _) => Value::Bool(*truth),
+            (Node::Text(text), _) => Value::Text(text),
+            (Node::Field(field), Scope::Event(subject)) => subject.get(*field),
+            (Node::Arg(path), Scope::Event(subject)) => self.args[*path].get(subject.args),
+            (Node::Metric(index), Scope::Sums(sums)) => Value::Real(sums[*index]),
+            (Node::Call(function, operand), _) => self.value(operand, scope).call(*function),
+            (Node::Binary(operator @ (Operator::And | Operator::Or), sides), _) => {
+                let decisive = *operator == Operator::Or;
+                let left = self.value(&sides[0], scope).truth();
+                let right = if left == Some(decisive) { left } else { self.value(&sides[1], scope).truth() };
+                if right == Some(decisive) { right } else { left.and(right) }.map_or(Value::Unknown, Value::Bool)
+            }
+            (Node::Binary(Operator::OrElse, sides), _) => Some(self.value(&sides[0], scope))
+                .filter(|it| !it.is_absent())
+                .unwrap_or_else(|| self.value(&sides[1], scope)),
+            (Node::Binary(operator, sides), _) => {
+                self.value(&sides[0], scope).apply(*operator, self.operand(&sides[1], scope))
+            }
+            (Node::Choice(parts), _) => match self.value(&parts[0], scope).truth() {
+                Some(truth) => self.value(&parts[if truth { 1 } else { 2 }], scope),
+                None => Value::Unknown,
+            },
+            (Node::Among { relation, lists, memo: Some(slot) }, Scope::Event(subject)) => {
+                let known = self.memos.borrow()[*slot].get(subject.stack.index()).copied().flatten();
+                Value::Bool(known.unwrap_or_else(|| {
+                    let truth = self.among(*relation, lists, scope) == Value::Bool(true);
+                    let memo = &mut self.memos.borrow_mut()[*slot];
+                    memo.resize(subject.stacks.count(), None);
+                    *memo[subject.stack.index()].insert(truth)
+                }))
+            }
+            (Node::Among { relation, lists, .. }, _) => self.among(*relation, lists, scope),
+            _ => Value::Missing,
+        }
+    }
+
+    #[inline(never)]
+    fn among(&self, relation: Relation, lists: &'a [Node; 2], scope: Scope<'a, '_>) -> Value<'a> {
+        if let [Some(left), Some(right)] = lists.each_ref().map(|list| self.only_item(list, scope)) {
+            return relate(relation, &[left], &[right]);
+        }
+        let mut items = Vec::new();
+        self.add_items(&lists[0], scope, &mut items);
+        let on_the_left = items.len();
+        self.add_items(&lists[1], scope, &mut items);
+        relate(relation, &items[..on_the_left], &items[on_the_left..])
+    }
+
+    fn only_item(&self, node: &'a Node, scope: Scope<'a, '_>) -> Option<Item<'a>> {
+        match node {
+            Node::Items(_) | Node::Stack(_) | Node::Spans(_) => None,
+            Node::Pattern(pattern) => Some(Item::Pattern(pattern)),
+            _ => Some(Item::Value(self.value(node, scope))),
+        }
+    }
+
+    fn add_items(&self, node: &'a Node, scope: Scope<'a, '_>, items: &mut Vec<Item<'a>>) {
+        match (node, scope) {
+            (Node::Items(nodes), _) => nodes.iter().for_each(|node| self.add_items(node, scope, items)),
+            (Node::Stack(field), Scope::Event(subject)) => {
+                let first = items.len();
+                items.extend(
+                    subject.stacks.unwind(subject.stack).map(|(_, frame)| Item::Value(subject.of_frame(frame, *field))),
+                );
+                items[first..].reverse();
+            }
+            (Node::Spans(parts), Scope::Event(subject)) => {
+                let file = i128::from(subject.owner.source_number);
+                let parts =
+                    parts.iter().filter(|part| part.files.iter().any(|&(low, high)| (low..=high).contains(&file)));
+                items.extend(parts.flat_map(|part| &part.values).map(|&(low, high)| Item::Span(low, high)));
+            }
+            _ => items.extend(self.only_item(node, scope)),
+        }
+    }
+}

@@ -1,0 +1,381 @@
+//! From tokens to a tree, with C's precedence. What could never be meant is refused here, with its column.
+
+use super::{
+    Fault, Role,
+    fields::{Field, Meaning, NAMES},
+    lex::{Token, tokens},
+    lists, split_name,
+    syntax::{Function, Node, Operator, Pattern, Relation},
+};
+use crate::model::{Metric, Unit};
+
+pub struct Expression {
+    pub(super) root: Node,
+    /// The args that it reads, each as the keys that lead to it.
+    pub paths: Vec<Vec<String>>,
+    /// The metrics that a formula reads.
+    pub metrics: Vec<String>,
+    pub(super) memos: usize,
+}
+
+/// The names that an expression may use beside the built-in ones.
+#[derive(Clone, Copy, Default)]
+pub struct Vocabulary<'a> {
+    /// The user's own groupings, each `name = expression`.
+    pub definitions: &'a [String],
+    pub metrics: &'a [Metric],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Number,
+    /// The outcome of a comparison that has no brackets round it.
+    Comparison,
+    Text,
+    Any,
+    List,
+}
+
+pub(super) struct Term {
+    pub node: Node,
+    pub kind: Kind,
+    pub column: usize,
+}
+
+/// Bound the recursion in parsing and in evaluating.
+const DEEPEST: usize = 60;
+const MOST_OPERATORS: usize = 400;
+
+#[derive(Clone, Copy)]
+enum Infix {
+    Plain(Operator),
+    Matches(Relation),
+    Among(Relation),
+    Choice,
+}
+
+const COMPARISONS: std::ops::RangeInclusive<u8> = 8..=9;
+/// `not` takes in comparisons, as `!` does not.
+const NOT: u8 = 4;
+const PREFIX: u8 = 13;
+const INFIXES: [(&str, u8, Infix); 26] = [
+    ("?", 1, Infix::Choice),
+    ("||", 2, Infix::Plain(Operator::Or)),
+    ("or", 2, Infix::Plain(Operator::Or)),
+    ("&&", 3, Infix::Plain(Operator::And)),
+    ("and", 3, Infix::Plain(Operator::And)),
+    ("|", 5, Infix::Plain(Operator::BitOr)),
+    ("^", 6, Infix::Plain(Operator::BitXor)),
+    ("&", 7, Infix::Plain(Operator::BitAnd)),
+    ("==", 8, Infix::Plain(Operator::Equal)),
+    ("!=", 8, Infix::Plain(Operator::Unequal)),
+    ("~", 8, Infix::Matches(Relation::Some)),
+    ("!~", 8, Infix::Matches(Relation::None)),
+    ("<", 9, Infix::Plain(Operator::Less)),
+    ("<=", 9, Infix::Plain(Operator::AtMost)),
+    (">", 9, Infix::Plain(Operator::Greater)),
+    (">=", 9, Infix::Plain(Operator::AtLeast)),
+    ("in", 9, Infix::Among(Relation::All)),
+    ("some", 9, Infix::Among(Relation::Some)),
+    ("ordered", 9, Infix::Among(Relation::Adjacent)),
+    ("<<", 10, Infix::Plain(Operator::ShiftLeft)),
+    (">>", 10, Infix::Plain(Operator::ShiftRight)),
+    ("+", 11, Infix::Plain(Operator::Add)),
+    ("-", 11, Infix::Plain(Operator::Subtract)),
+    ("*", 12, Infix::Plain(Operator::Multiply)),
+    ("/", 12, Infix::Plain(Operator::Divide)),
+    ("%", 12, Infix::Plain(Operator::Remainder)),
+];
+
+impl Expression {
+    /// A grouping or a formula may start with `name =`.
+    pub fn parse(text: &str, role: Role, vocabulary: Vocabulary) -> Result<Self, Fault> {
+        let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
+        let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0 };
+        let body = split_name(text).filter(|_| role != Role::Filter).map_or(text, |(_, body)| body);
+        let term = parser.whole(body).map_err(|fault| Fault {
+            column: fault.column + text[..text.len() - body.len()].chars().count(),
+            ..fault
+        })?;
+        match term.kind {
+            Kind::List => Err(Fault::new(term.column, "A list needs a test, as in stack ~ \"name\".")),
+            Kind::Text if role == Role::Filter => {
+                Err(Fault::new(term.column, "A text needs a test, as in name ~ \"text\"."))
+            }
+            _ => Ok(Self { root: term.node, ..parser.built }),
+        }
+    }
+
+    /// What its numbers are in, where that is plain, and whether each is the top of a bucket.
+    pub fn unit(&self) -> Option<(Unit, bool)> {
+        match self.root {
+            Node::Field(Field::Start | Field::End | Field::Duration) => Some((Unit::NANOSECONDS, false)),
+            Node::Call(Function::DurationBucket, _) => Some((Unit::NANOSECONDS, true)),
+            Node::Call(Function::SizeBucket, _) => Some((Unit::BYTES, true)),
+            _ => None,
+        }
+    }
+}
+
+struct Parser<'a> {
+    /// The next is last. The end is never taken off.
+    tokens: Vec<(Token, usize)>,
+    role: Role,
+    vocabulary: Vocabulary<'a>,
+    built: Expression,
+    depth: usize,
+    operators: usize,
+}
+
+fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
+impl Term {
+    fn value(self) -> Result<Node, Fault> {
+        if self.kind == Kind::List {
+            Err(Fault::new(self.column, "A list can only be tested with IN, == or ~."))
+        } else {
+            Ok(self.node)
+        }
+    }
+
+    fn number(self) -> Result<Node, Fault> {
+        if self.kind == Kind::Text {
+            Err(Fault::new(self.column, "This is a text, where a number or a test is needed."))
+        } else {
+            self.value()
+        }
+    }
+
+    pub fn quoted_text(self) -> Result<String, Fault> {
+        if let Node::Text(text) = self.node {
+            Ok(text)
+        } else {
+            Err(Fault::new(self.column, "Expected a text in quotes."))
+        }
+    }
+}
+
+impl Parser<'_> {
+    fn whole(&mut self, text: &str) -> Result<Term, Fault> {
+        let outer = std::mem::replace(&mut self.tokens, tokens(text)?.into_iter().rev().collect());
+        self.count_operator(0)?;
+        let term = self.term(0)?;
+        match self.next() {
+            (Token::End, _) => self.tokens = outer,
+            (Token::Mark("="), column) => return Err(Fault::new(column, "Use == to compare.")),
+            (Token::Mark(","), column) => return Err(Fault::new(column, "A list needs brackets, as in (1, 2).")),
+            (Token::Mark(")"), column) => return Err(Fault::new(column, "This bracket closes nothing.")),
+            (_, column) => return Err(Fault::new(column, "Expected an operator, such as == or &&.")),
+        }
+        Ok(term)
+    }
+
+    fn count_operator(&mut self, column: usize) -> Result<(), Fault> {
+        self.operators += 1;
+        if self.operators > MOST_OPERATORS {
+            return Err(Fault::new(column, "There are too many operators. A list is shorter: tid IN (1, 2, 3)."));
+        }
+        Ok(())
+    }
+
+    fn next(&mut self) -> (Token, usize) {
+        self.tokens.pop_if(|token| token.0 != Token::End).unwrap_or_else(|| (Token::End, self.column()))
+    }
+
+    fn column(&self) -> usize {
+        self.tokens.last().map_or(0, |token| token.1)
+    }
+
+    fn sees(&self, spelling: &str) -> bool {
+        match self.tokens.last() {
+            Some((Token::Mark(mark), _)) => *mark == spelling,
+            Some((Token::Word(word), _)) => word.eq_ignore_ascii_case(spelling),
+            _ => false,
+        }
+    }
+
+    fn take(&mut self, spelling: &str) -> bool {
+        self.sees(spelling) && self.tokens.pop().is_some()
+    }
+
+    fn expect(&mut self, spelling: &str) -> Result<(), Fault> {
+        if self.take(spelling) { Ok(()) } else { Err(Fault::new(self.column(), format!("Expected “{spelling}”."))) }
+    }
+
+    /// Takes operators for as long as they bind at least as tightly as `loosest`.
+    fn term(&mut self, loosest: u8) -> Result<Term, Fault> {
+        self.depth += 1;
+        if self.depth > DEEPEST {
+            return Err(Fault::new(self.column(), "This nests too deeply, or is defined by itself."));
+        }
+        let mut left = self.operand()?;
+        while let Some(&(spelling, level, infix)) = INFIXES.iter().find(|it| it.1 >= loosest && self.sees(it.0)) {
+            let (column, start) = (self.next().1, left.column);
+            self.count_operator(column)?;
+            if level == *COMPARISONS.end() && left.kind == Kind::Comparison {
+                return Err(Fault::new(column, "Join two comparisons with &&."));
+            } else if matches!(spelling, "some" | "ordered") {
+                self.expect("IN")?;
+            }
+            let (node, kind) = self.infix(left, infix, level, column)?;
+            left = Term { node, kind, column: start };
+        }
+        self.depth -= 1;
+        Ok(left)
+    }
+
+    fn infix(&mut self, left: Term, infix: Infix, level: u8, column: usize) -> Result<(Node, Kind), Fault> {
+        let right = self.term(if let Infix::Choice = infix { 0 } else { level + 1 })?;
+        let kinds = [left.kind, right.kind];
+        let (relation, right) = match infix {
+            Infix::Choice => {
+                self.expect(":")?;
+                let nodes = [left.number()?, right.value()?, self.term(level)?.value()?];
+                return Ok((Node::Choice(nodes.into()), Kind::Any));
+            }
+            Infix::Matches(relation) => {
+                let column = right.column;
+                (relation, Node::Pattern(Pattern::new(&right.quoted_text()?).map_err(|it| Fault::new(column, it))?))
+            }
+            _ if COMPARISONS.contains(&level) && kinds.contains(&Kind::Text) && kinds.contains(&Kind::Number) => {
+                return Err(Fault::new(column, "This compares a text with a number."));
+            }
+            Infix::Among(relation) => (relation, right.node),
+            Infix::Plain(Operator::Equal) if kinds.contains(&Kind::List) => (Relation::Some, right.node),
+            Infix::Plain(Operator::Unequal) if kinds.contains(&Kind::List) => (Relation::None, right.node),
+            Infix::Plain(operator) if COMPARISONS.contains(&level) => {
+                return Ok((Node::Binary(operator, [left.value()?, right.value()?].into()), Kind::Comparison));
+            }
+            Infix::Plain(operator) => {
+                return Ok((Node::Binary(operator, [left.number()?, right.number()?].into()), Kind::Number));
+            }
+        };
+        Ok((lists::among(relation, [left.node, right], &mut self.built.memos), Kind::Comparison))
+    }
+
+    fn operand(&mut self) -> Result<Term, Fault> {
+        let ((token, column), role) = (self.next(), self.role);
+        let mut prefix = |function, level| Ok((Node::Call(function, self.term(level)?.number()?.into()), Kind::Number));
+        let (node, kind) = match token {
+            Token::Integer(number) if role == Role::Formula => Ok((Node::Real(number as f64), Kind::Number)),
+            Token::Integer(number) => Ok((Node::Integer(number), Kind::Number)),
+            Token::Real(number) => Ok((Node::Real(number), Kind::Number)),
+            Token::Text(text) => Ok((Node::Text(text), Kind::Text)),
+            Token::Mark("!") => prefix(Function::Not, PREFIX),
+            Token::Mark("-") => prefix(Function::Negate, PREFIX),
+            Token::Mark("~") => prefix(Function::Complement, PREFIX),
+            Token::Word(word) if word.eq_ignore_ascii_case("not") => prefix(Function::Not, NOT),
+            Token::Mark("(") => self.bracketed().map(|mut terms| match terms.pop() {
+                Some(Term { node, kind: Kind::Comparison, .. }) if terms.is_empty() => (node, Kind::Number),
+                Some(only) if terms.is_empty() => (only.node, only.kind),
+                last => (Node::Items(terms.into_iter().chain(last).map(|term| term.node).collect()), Kind::List),
+            }),
+            Token::Word(word) if role == Role::Formula => self.metric(&word, column),
+            Token::Word(word) if self.take("(") => self.call(&word, column),
+            Token::Word(word) => self.name(&word, column),
+            Token::End => Err(Fault::new(column, "Something is missing at the end.")),
+            Token::Mark(mark) => {
+                Err(Fault::new(column, format!("Expected a name, a number or a text before “{mark}”.")))
+            }
+        }?;
+        Ok(Term { node, kind, column })
+    }
+
+    /// One term or more, up to the closing bracket.
+    fn bracketed(&mut self) -> Result<Vec<Term>, Fault> {
+        let mut terms = vec![self.term(0)?];
+        while self.take(",") {
+            terms.push(self.term(0)?);
+        }
+        self.expect(")").map(|()| terms)
+    }
+
+    fn call(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let mut terms = self.bracketed()?.into_iter();
+        let (Some(first), second, None) = (terms.next(), terms.next(), terms.next()) else {
+            return Err(Fault::new(column, "This has too many arguments."));
+        };
+        let of = |function, term: Term| Ok((Node::Call(function, term.value()?.into()), Kind::Number));
+        match (&*word.to_ascii_lowercase(), second) {
+            ("fname", None) => lists::whole_names(first).map(|node| (node, Kind::List)),
+            ("range", None) => lists::range_pattern(first).map(|node| (node, Kind::List)),
+            ("has" | "has_prop", None) => of(Function::Has, first),
+            ("lenient", None) => of(Function::Lenient, first),
+            ("duration_bucket", None) => of(Function::DurationBucket, first),
+            ("size_bucket", None) => of(Function::SizeBucket, first),
+            ("or_else", Some(second)) => {
+                Ok((Node::Binary(Operator::OrElse, [first.value()?, second.value()?].into()), Kind::Any))
+            }
+            _ => Err(Fault::new(column, format!("There is no function “{word}” with these arguments."))),
+        }
+    }
+
+    fn metric(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let names = || self.vocabulary.metrics.iter().map(|metric| metric.name.as_str());
+        let Some(name) =
+            names().find(|name| *name == word).or_else(|| names().find(|name| name.eq_ignore_ascii_case(word)))
+        else {
+            let known = names().collect::<Vec<_>>().join(", ");
+            return Err(Fault::new(column, format!("This trace has no metric “{word}”. It has: {known}.")));
+        };
+        Ok((Node::Metric(position_in(&mut self.built.metrics, name.into())), Kind::Number))
+    }
+
+    fn name(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let (lower, mut keys) = (word.to_ascii_lowercase(), word.split('.').map(String::from));
+        if keys.next().is_some_and(|first| first.eq_ignore_ascii_case("args")) {
+            return self.arg(keys.collect(), column);
+        }
+        let definitions = self.vocabulary.definitions.iter().filter_map(|it| split_name(it));
+        let defined = definitions.rev().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, body)| body);
+        let lenient = |node| Ok((Node::Call(Function::Lenient, Box::new(node)), Kind::Number));
+        let short = match (NAMES.iter().find(|it| it.0 == lower).map(|it| it.1), defined) {
+            (Some(Meaning::Field(field)), _) => return Ok((Node::Field(field), kind_of(field))),
+            (Some(Meaning::Stack(field)), _) => return Ok((Node::Stack(field), Kind::List)),
+            (Some(Meaning::LenientArg), _) => return lenient(self.arg(vec![word.to_ascii_uppercase()], column)?.0),
+            (Some(Meaning::Short(short)), _) | (None, Some(short)) => short,
+            _ if lower == "true" || lower == "false" => return Ok((Node::Bool(lower == "true"), Kind::Any)),
+            _ => {
+                return Err(Fault::new(
+                    column,
+                    format!("There is no field “{word}”. A text needs quotes: name ~ \"{word}\"."),
+                ));
+            }
+        };
+        let term = self.whole(short).map_err(|fault| Fault { column, ..fault })?;
+        Ok((term.node, if term.kind == Kind::Comparison { Kind::Number } else { term.kind }))
+    }
+
+    fn arg(&mut self, mut path: Vec<String>, column: usize) -> Result<(Node, Kind), Fault> {
+        while self.take("[") {
+            path.push(match self.next() {
+                (Token::Text(key), _) => key,
+                (Token::Integer(index), _) => index.to_string(),
+                (_, column) => return Err(Fault::new(column, "Expected a key in quotes, or an index.")),
+            });
+            self.expect("]")?;
+            if let Some((Token::Word(more), _)) =
+                self.tokens.pop_if(|it| matches!(&it.0, Token::Word(word) if word.starts_with('.')))
+            {
+                path.extend(more.split('.').skip(1).map(String::from));
+            }
+        }
+        if path.last().is_none_or(String::is_empty) {
+            return Err(Fault::new(column, "Name the arg, as in args.id or args[\"Input Dims\"]."));
+        }
+        Ok((Node::Arg(position_in(&mut self.built.paths, path)), Kind::Any))
+    }
+}
+
+fn kind_of(field: Field) -> Kind {
+    match field {
+        Field::Name | Field::Category | Field::File | Field::Library | Field::Thread | Field::Process => Kind::Text,
+        Field::Tid | Field::Pid => Kind::Any,
+        _ => Kind::Number,
+    }
+}

@@ -1,0 +1,93 @@
+//! What is being asked about. It names things by their text, so that it means the same in any file.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Interval, LabelId, Labels, TrackId};
+
+/// Which events count, and how their stacks are changed. The parts apply in this order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lens {
+    pub range: Option<Interval>,
+    /// Empty for all.
+    pub tracks: Vec<TrackId>,
+    pub filter: String,
+    /// The user's own groupings, each `name = expression`. Filters can use their names.
+    pub definitions: Vec<String>,
+    /// Those that are not listed are shown.
+    pub libraries: Vec<(String, Visibility)>,
+    pub transforms: Vec<Transform>,
+}
+
+impl Lens {
+    /// The part that the timeline shows by dimming, if there is any.
+    pub fn for_dimming(&self) -> Option<Self> {
+        let excludes = |it: &Transform| matches!(it, Transform::Focus(_) | Transform::Drop(_));
+        (!self.filter.trim().is_empty() || !self.tracks.is_empty() || self.transforms.iter().any(excludes))
+            .then(|| Self { range: None, ..self.clone() })
+    }
+}
+
+/// All that decides a tree of sums.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inquiry {
+    pub lens: Lens,
+    /// The name of a grouping, or an expression. Empty for functions.
+    pub by: String,
+    /// Each the name of a metric, or a formula. Empty for the trace's default.
+    pub measures: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Visibility {
+    Shown,
+    /// Each run of its frames becomes one frame, named for the library.
+    Hidden,
+    /// A stack ends at its first call into the library.
+    Api,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Transform {
+    /// Only stacks that hold the function, from its outermost call on.
+    Focus(Function),
+    /// Its frames go, and their own weight goes to their callers.
+    Merge(Function),
+    /// Only stacks that do not hold it.
+    Drop(Function),
+    /// A call of a function that is already on the stack goes back to that frame. None is for every function.
+    CollapseRecursion(Option<Function>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    /// None for any function of that name.
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub library: String,
+    pub declared_at: (u32, u32),
+}
+
+impl Function {
+    pub(super) fn of(labels: &Labels, label: LabelId) -> Self {
+        let site = labels.site(label);
+        let [file, library] = [site.file, site.library].map(|text| labels.text(text).into());
+        Self { name: labels.name(label).into(), place: Some(Place { file, library, declared_at: site.declared_at }) }
+    }
+
+    pub(super) fn is(&self, [name, file, library]: [&str; 3], declared_at: (u32, u32)) -> bool {
+        self.name == name
+            && self
+                .place
+                .as_ref()
+                .is_none_or(|it| (&*it.file, &*it.library, it.declared_at) == (file, library, declared_at))
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.name == other.name && self.place.as_ref().zip(other.place.as_ref()).is_none_or(|(a, b)| a == b)
+    }
+}

@@ -1,0 +1,181 @@
+//! The one shape of every table: what is asked for, and the rows that come back.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    keys::{Heading, Pick},
+    language::Fault,
+    lens::{Function, Inquiry},
+    measures::Measures,
+    tree::Unfolding,
+};
+use crate::model::{EventId, Metric, Unit};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Refusal {
+    #[error("Bad filter. {0}")]
+    Filter(Fault),
+    #[error("Bad grouping. {0}")]
+    Grouping(Fault),
+    #[error("Bad metric. {0}")]
+    Metric(Fault),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Listing {
+    /// A row for each group whose name holds this text.
+    Table(String),
+    Tree(Unfolding),
+    /// Of a chain of adjacent frames, outermost first.
+    Callers(Vec<Function>),
+    Callees(Vec<Function>),
+    Events,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Column {
+    Name,
+    /// Of an event, as are the last two.
+    Start,
+    Count,
+    /// Of the measure with this index. It counts a recursive function once for each stack.
+    Total(u8),
+    Own(u8),
+    // Of the durations of a row's slices.
+    Mean,
+    Min,
+    Median,
+    P99,
+    Max,
+    Track,
+    Stack,
+}
+
+impl Column {
+    pub const OF_DURATIONS: [Self; 5] = [Self::Mean, Self::Min, Self::Median, Self::P99, Self::Max];
+
+    /// Without the name of its measure.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Name => "Name",
+            Self::Start => "Start",
+            Self::Count => "Count",
+            Self::Total(_) => "Total",
+            Self::Own(_) => "Self",
+            Self::Mean => "Mean",
+            Self::Min => "Min",
+            Self::Median => "Median",
+            Self::P99 => "p99",
+            Self::Max => "Max",
+            Self::Track => "Track",
+            Self::Stack => "Stack",
+        }
+    }
+
+    /// `whole` holds the totals that shares are of.
+    pub(super) fn info(self, measures: &Measures, whole: Option<&[f64]>) -> ColumnInfo {
+        let mut info = ColumnInfo { column: self, title: self.title().into(), unit: None, whole: None };
+        match self {
+            Self::Total(index) | Self::Own(index) => {
+                let Some(measure) = measures.list.get(usize::from(index)) else { return info };
+                if whole.is_none() {
+                    info.title = if measure.title == Metric::WALL { "Duration".into() } else { measure.title.clone() };
+                } else if measures.list.len() > 1 {
+                    info.title = format!("{} {}", info.title, measure.title);
+                }
+                (info.unit, info.whole) =
+                    (Some(measure.unit), whole.filter(|_| measure.is_sum()).map(|it| measure.of(it)));
+            }
+            Self::Count => info.unit = Some(Unit::Count),
+            Self::Name | Self::Track | Self::Stack => {}
+            _ => info.unit = Some(Unit::NANOSECONDS),
+        }
+        info
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Order {
+    pub column: Column,
+    pub descending: bool,
+}
+
+impl Default for Order {
+    fn default() -> Self {
+        Self::largest(Column::Own(0))
+    }
+}
+
+impl Order {
+    pub const fn largest(column: Column) -> Self {
+        Self { column, descending: true }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListRequest {
+    pub inquiry: Inquiry,
+    pub listing: Listing,
+    /// Those after the name.
+    pub columns: Vec<Column>,
+    pub order: Order,
+    pub rows: Range<u32>,
+    /// The answer says which row this is.
+    pub pick: Option<Pick>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColumnInfo {
+    pub column: Column,
+    pub title: String,
+    /// None for text.
+    pub unit: Option<Unit>,
+    /// What its values are shares of, if they are.
+    pub whole: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cell {
+    Blank,
+    Number(f64),
+    Text(String),
+}
+
+impl From<Option<f64>> for Cell {
+    fn from(number: Option<f64>) -> Self {
+        number.map_or(Self::Blank, Self::Number)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub heading: Heading,
+    pub cells: Vec<Cell>,
+    /// How many of its slices never ended.
+    pub unfinished: u32,
+    pub is_in_tree: bool,
+    pub depth: u32,
+    /// The number of its row.
+    pub parent: Option<u32>,
+    /// For a row of a tree that has children: its id there, and whether they are shown.
+    pub fold: Option<(u64, bool)>,
+    /// For an event: where it is on the timeline, and its frames, from the leaf.
+    pub event: Option<EventId>,
+    pub stack: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ListPart {
+    pub columns: Vec<ColumnInfo>,
+    pub first_row: u32,
+    pub lines: Vec<Line>,
+    pub row_count: u32,
+    /// How many more there would be but for a limit.
+    pub left_out: u64,
+    /// The sums of all rows, where that means something.
+    pub totals: Option<Vec<Cell>>,
+    /// The row that is picked or, in a tree, that the latest hot path ends at.
+    pub landmark: Option<u32>,
+}

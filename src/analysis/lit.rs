@@ -1,0 +1,68 @@
+//! What a lens keeps of the timeline, whatever the metric.
+
+use super::{
+    analyzer::Analyzer,
+    gather::{Observer, SAMPLES_ROW, Seen, gather},
+    lens::{Inquiry, Lens},
+    listing::Refusal,
+    search::{Matches, RowMatches},
+};
+use crate::{
+    model::{EventId, Trace, TrackId},
+    store::{Packed, sorted_by},
+};
+
+/// The rows of the track whose events are coming.
+#[derive(Default)]
+struct Collector {
+    done: Vec<RowMatches>,
+    track: Option<TrackId>,
+    /// Each with the first slice that no sample has lit or passed.
+    rows: Vec<(Packed<u32>, usize)>,
+}
+
+impl Collector {
+    fn turn_to(&mut self, track: Option<TrackId>, rows: usize) {
+        let finished = std::mem::take(&mut self.rows).into_iter().zip(0..).filter(|(row, _)| row.0.len() > 0);
+        let row_matches = |(row, number): ((Packed<u32>, _), _)| {
+            Some(RowMatches { track: self.track?, row: number, indexes: row.0.seal() })
+        };
+        self.done.extend(finished.filter_map(row_matches));
+        self.rows.resize_with(rows, Default::default);
+        self.track = track;
+    }
+
+    /// A sample lights the slices of the chart that it lies in.
+    fn add(&mut self, trace: &Trace, Seen { id: EventId { track, row, index }, start, .. }: Seen) {
+        let drawn = || trace.track(track).map_or(&[][..], |track| track.rows());
+        if self.track != Some(track) {
+            self.turn_to(Some(track), drawn().len());
+        }
+        if row != SAMPLES_ROW {
+            return self.rows[row as usize].0.push(index);
+        }
+        let time = start + trace.origin(track.source);
+        for (row, (lit, next)) in drawn().iter().zip(&mut self.rows) {
+            if next.checked_sub(1).is_some_and(|last| row.slices.at(last).end() > time) {
+                continue;
+            }
+            *next = row.slices.partition_point(*next, |slice| slice.end() <= time);
+            if row.slices.get(*next).is_none_or(|slice| slice.start > time) {
+                break;
+            }
+            lit.push(*next as u32);
+            *next += 1;
+        }
+    }
+}
+
+pub async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
+    let measures = analyzer.metrics.iter().map(|metric| metric.name.clone()).collect();
+    // Keys that come from the track cost the least.
+    let (inquiry, mut collector) =
+        (Inquiry { lens: lens.clone(), by: "process".into(), measures }, Collector::default());
+    let mut add = |seen| collector.add(&analyzer.trace, seen);
+    gather(analyzer, &inquiry, Some(Observer { see: &mut add, with_instants: true })).await?;
+    collector.turn_to(None, 0);
+    Ok(Matches { rows: sorted_by(collector.done, |a, b| (a.track, a.row).cmp(&(b.track, b.row))) })
+}

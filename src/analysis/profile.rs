@@ -1,0 +1,113 @@
+//! A tree of stacks with their sums.
+
+use super::{
+    keys::{KeyId, Keys},
+    measures::{Measures, add},
+};
+use crate::{
+    model::{StackId, Stacks},
+    store::for_each,
+};
+
+pub struct Profile {
+    pub keys: Keys,
+    pub measures: Measures,
+    pub tree: Stacks<KeyId>,
+    /// Whether its wall time comes from slices. Samples may have a metric of that name too.
+    pub has_slices: bool,
+    /// For each stack, its own sums and then its totals.
+    sums: Vec<f64>,
+    width: usize,
+    /// For each stack, its first callee and its next sibling, among those that weigh anything.
+    family: Vec<[StackId; 2]>,
+}
+
+impl Profile {
+    pub fn new(keys: Keys, measures: Measures) -> Self {
+        let width = measures.width();
+        Self {
+            keys,
+            measures,
+            tree: Stacks::default(),
+            has_slices: false,
+            sums: vec![0.0; 2 * width],
+            width,
+            family: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, caller: StackId, key: KeyId) -> StackId {
+        let stack = self.tree.push(caller, key);
+        self.sums.resize(self.tree.count() * 2 * self.width, 0.0);
+        stack
+    }
+
+    /// Where in [`Self::cells`] a stack's own sums start. Those of the empty stack are thrown away.
+    #[inline(always)]
+    pub fn first_cell(&self, stack: StackId) -> usize {
+        stack.index() * 2 * self.width
+    }
+
+    #[inline(always)]
+    pub fn cells(&mut self) -> &mut [f64] {
+        &mut self.sums
+    }
+
+    /// Works out the totals.
+    pub fn finish(&mut self) {
+        let Self { tree, sums, width, family, measures, .. } = self;
+        tree.seal();
+        sums[..*width].fill(0.0);
+        *family = vec![[StackId::EMPTY; 2]; tree.count()];
+        for_each(tree.steps_from(0).rev(), |(stack, caller, _)| {
+            let (before, rest) = sums.split_at_mut(stack.index() * 2 * *width);
+            let (own, total) = rest[..2 * *width].split_at_mut(*width);
+            measures.add_to_total(own, total);
+            if total.iter().any(|&sum| sum != 0.0) || family[stack.index()][0] != StackId::EMPTY {
+                add(&mut before[(2 * caller.index() + 1) * *width..][..*width], total);
+                family[stack.index()][1] = std::mem::replace(&mut family[caller.index()][0], stack);
+            }
+        });
+    }
+
+    /// Its own, then its totals.
+    #[inline]
+    pub fn sums(&self, stack: StackId) -> &[f64] {
+        &self.sums[self.first_cell(stack)..][..2 * self.width]
+    }
+
+    #[inline]
+    pub fn own(&self, stack: StackId) -> &[f64] {
+        &self.sums(stack)[..self.width]
+    }
+
+    #[inline]
+    pub fn total(&self, stack: StackId) -> &[f64] {
+        &self.sums(stack)[self.width..]
+    }
+
+    #[inline]
+    pub fn key(&self, stack: StackId) -> KeyId {
+        self.tree.split(stack).map_or(KeyId::ALL, |(_, key)| key)
+    }
+
+    #[inline]
+    pub fn first_callee(&self, stack: StackId) -> Option<StackId> {
+        Some(self.family[stack.index()][0]).filter(|&it| it != StackId::EMPTY)
+    }
+
+    #[inline]
+    pub fn next_sibling(&self, stack: StackId) -> Option<StackId> {
+        Some(self.family[stack.index()][1]).filter(|&it| it != StackId::EMPTY)
+    }
+
+    pub fn callees(&self, stack: StackId) -> impl Iterator<Item = StackId> {
+        std::iter::successors(self.first_callee(stack), |&callee| self.next_sibling(callee))
+    }
+
+    /// The stacks that have weight of their own.
+    pub fn leaves(&self) -> impl Iterator<Item = StackId> {
+        self.tree.steps_from(0).map(|step| step.0).filter(|&stack| self.own(stack).iter().any(|&sum| sum != 0.0))
+    }
+}

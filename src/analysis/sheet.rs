@@ -1,0 +1,154 @@
+//! Rows of sums, in order: what the table, the trees and the callers have in common.
+
+use std::{cmp::Ordering, rc::Rc};
+
+use super::{
+    durations::Spread,
+    keys::KeyId,
+    listing::{Column, Line, ListPart, ListRequest, Listing, Order},
+    measures::{COUNT, UNFINISHED, add},
+    profile::Profile,
+};
+use crate::{
+    model::StackId,
+    store::{rank_of, sorted_by_rank},
+};
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub key: KeyId,
+    /// Which of the sheet's lists of sums is its own.
+    pub slot: u32,
+    pub depth: u32,
+    pub parent: Option<u32>,
+    pub fold: Option<(u64, bool)>,
+}
+
+impl Entry {
+    fn new(key: KeyId, slot: u32) -> Self {
+        Self { key, slot, depth: 0, parent: None, fold: None }
+    }
+}
+
+pub struct Sheet {
+    pub profile: Rc<Profile>,
+    pub entries: Vec<Entry>,
+    /// For each slot, own sums and then totals.
+    sums: Vec<f64>,
+    /// By key, if a column needs them.
+    pub spreads: Rc<Vec<Option<Spread>>>,
+    /// A slot that holds the sums of all rows.
+    pub totals: Option<u32>,
+    pub landmark: Option<u32>,
+}
+
+/// Past this, settling ties by name would take seconds.
+const MOST_TIED_BY_NAME: usize = 50_000;
+
+impl Sheet {
+    pub fn new(profile: Rc<Profile>, slots: usize) -> Self {
+        let sums = vec![0.0; slots * 2 * profile.measures.width()];
+        Self { profile, entries: Vec::new(), sums, spreads: Rc::default(), totals: None, landmark: None }
+    }
+
+    /// An entry with a new slot, which is not listed yet.
+    pub fn entry(&mut self, key: KeyId, sums: &[f64]) -> Entry {
+        let slot = (self.sums.len() / sums.len()) as u32;
+        self.sums.extend_from_slice(sums);
+        Entry::new(key, slot)
+    }
+
+    #[inline]
+    pub fn sums(&self, slot: u32) -> (&[f64], &[f64]) {
+        let width = self.profile.measures.width();
+        self.sums[slot as usize * 2 * width..][..2 * width].split_at(width)
+    }
+
+    #[inline]
+    pub fn sums_mut(&mut self, slot: u32) -> (&mut [f64], &mut [f64]) {
+        let width = self.profile.measures.width();
+        self.sums[slot as usize * 2 * width..][..2 * width].split_at_mut(width)
+    }
+
+    /// Lists the slots, one for each key, that `is_listed`, and makes another of their own sums.
+    pub fn list_keys(&mut self, order: Order, total: &[f64], is_listed: impl Fn(KeyId, &[f64], &[f64]) -> bool) {
+        let (mut entries, mut totals) = (Vec::new(), [&vec![0.0; total.len()], total].concat());
+        for key in self.profile.keys.ids() {
+            let (own, total) = self.sums(key.0);
+            if total.iter().chain(own).any(|&sum| sum != 0.0) {
+                add(&mut totals, own);
+                entries.extend(is_listed(key, own, total).then_some(Entry::new(key, key.0)));
+            }
+        }
+        self.entries = self.sorted(&entries, order);
+        self.totals = Some(self.entry(KeyId::ALL, &totals).slot);
+    }
+
+    fn value(&self, entry: &Entry, column: Column) -> Option<f64> {
+        let ((own, total), measures) = (self.sums(entry.slot), &self.profile.measures.list);
+        match column {
+            Column::Count => Some(own[COUNT]),
+            Column::Own(index) => measures.get(usize::from(index)).map(|measure| measure.of(own)),
+            Column::Total(index) => measures.get(usize::from(index)).map(|measure| measure.of(total)),
+            _ => self.spreads.get(entry.key.index()).copied().flatten()?.get(column),
+        }
+    }
+
+    pub fn sorted(&self, entries: &[Entry], Order { column, descending }: Order) -> Vec<Entry> {
+        let (keys, by_name) = (&self.profile.keys, column == Column::Name);
+        let letters = |entry: &Entry| keys.name(entry.key).bytes().map(|byte| byte.to_ascii_lowercase());
+        let in_common =
+            |len, entry: &Entry| letters(&entries[0]).zip(letters(entry)).take(len).take_while(|(a, b)| a == b).count();
+        let shared_prefix = if by_name { entries.iter().fold(usize::MAX, in_common) } else { 0 };
+        // A number that orders the entries as their column does, if more coarsely. Numbers come before names.
+        let coarse = |entry: &Entry| match keys.number(entry.key).0 {
+            _ if !by_name => self.value(entry, column).map_or(0, rank_of),
+            Some(number) => rank_of(number) >> 1,
+            None => {
+                letters(entry).skip(shared_prefix).chain([0; 8]).take(8).fold(0, |rank, it| rank << 8 | u64::from(it))
+                    >> 1
+                    | 1 << 63
+            }
+        };
+        sorted_by_rank(
+            entries,
+            |entry| if descending { !coarse(entry) } else { coarse(entry) },
+            |a, b| {
+                if !by_name && entries.len() > MOST_TIED_BY_NAME {
+                    return Ordering::Equal;
+                }
+                let exactly = |entry: &Entry| (keys.name(entry.key), keys.number(entry.key).1);
+                let order = letters(a).cmp(letters(b)).then_with(|| exactly(a).cmp(&exactly(b)));
+                if descending && by_name { order.reverse() } else { order }
+            },
+        )
+    }
+
+    pub fn part(&self, ListRequest { listing, columns, rows, pick, .. }: &ListRequest) -> ListPart {
+        let Profile { keys, measures, .. } = &*self.profile;
+        let cells = |entry: &Entry| columns.iter().map(|&column| self.value(entry, column).into()).collect();
+        let line = |entry: &Entry| Line {
+            heading: keys.heading(entry.key),
+            cells: cells(entry),
+            unfinished: self.sums(entry.slot).0[UNFINISHED] as u32,
+            is_in_tree: matches!(listing, Listing::Tree(_)),
+            depth: entry.depth,
+            parent: entry.parent,
+            fold: entry.fold,
+            ..Line::default()
+        };
+        let picked = pick.as_ref().and_then(|pick| keys.find(pick, self.entries.iter().map(|entry| entry.key)));
+        ListPart {
+            columns: columns
+                .iter()
+                .map(|column| column.info(measures, Some(self.profile.total(StackId::EMPTY))))
+                .collect(),
+            first_row: rows.start,
+            lines: self.entries.iter().skip(rows.start as usize).take(rows.len()).map(line).collect(),
+            row_count: self.entries.len() as u32,
+            left_out: 0,
+            totals: self.totals.map(|slot| cells(&Entry::new(KeyId::ALL, slot))),
+            landmark: self.landmark.or(picked.map(|row| row as u32)),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! A box for a filter, a grouping or a formula, with completion. What it holds takes effect only if it is valid.
+
+use leptos::{html::Input, prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Completion, Fault, Role},
+    protocol::Check,
+};
+use web_sys::KeyboardEvent;
+
+use crate::{
+    follow::{Followed, Newer},
+    icons::{self, Icon, IconButton},
+    state::Viewer,
+    widgets::live,
+};
+
+#[derive(Clone, Copy)]
+struct Editor {
+    viewer: Viewer,
+    role: Role,
+    input: NodeRef<Input>,
+    text: RwSignal<String>,
+    /// In bytes, while suggestions are wanted.
+    caret: RwSignal<Option<usize>>,
+    chosen: RwSignal<Option<usize>>,
+    fault: RwSignal<Option<Fault>>,
+    apply: Callback<String>,
+}
+
+impl Editor {
+    fn check(self, caret: usize) -> Check {
+        let definitions = self.viewer.view.lens.with(|lens| lens.definitions.clone());
+        Check { text: self.text.get(), caret, role: self.role, definitions }
+    }
+
+    fn read_input(self) -> Option<()> {
+        let input = self.input.get_untracked()?;
+        let (text, mut units) = (input.value(), input.selection_start().ok()?? as usize);
+        let before_caret =
+            text.chars().take_while(|it| units.checked_sub(it.len_utf16()).map(|left| units = left).is_some());
+        self.caret.set(Some(before_caret.map(char::len_utf8).sum()));
+        self.text.set(text);
+        self.chosen.set(None);
+        self.fault.set(None);
+        Some(())
+    }
+
+    fn put_caret_after(self, start: &str) -> Option<()> {
+        let units = start.encode_utf16().count() as u32;
+        self.input.get_untracked()?.set_selection_range(units, units).ok()
+    }
+
+    fn accept(self, kept: usize, completion: &str) -> Option<()> {
+        let (text, caret) = (self.text.get_untracked(), self.caret.get_untracked()?);
+        let start = [text.get(..kept)?, completion].concat();
+        self.input.get_untracked()?.set_value(&[&start, text.get(caret..)?].concat());
+        self.put_caret_after(&start);
+        self.read_input()
+    }
+
+    fn submit(self) {
+        self.caret.set(None);
+        let check = untrack(|| self.check(0));
+        spawn_local(async move {
+            let text = check.text.clone();
+            match self.viewer.ask(check).await {
+                Some((None, _)) => _ = self.apply.try_run(text.trim().into()),
+                Some((Some(fault), _)) if self.text.try_get_untracked().as_ref() == Some(&text) => {
+                    self.put_caret_after(&text.chars().take(fault.column).collect::<String>());
+                    self.fault.set(Some(fault));
+                }
+                _ => {}
+            }
+        });
+    }
+}
+
+/// `value` is what is in effect.
+pub fn expression_box(
+    viewer: Viewer,
+    role: Role,
+    input: NodeRef<Input>,
+    value: Signal<String>,
+    apply: Callback<String>,
+) -> AnyView {
+    let (label, hint) = match role {
+        Role::Filter => ("Filter", "Filter, as in  dur > 5ms && name ~ \"gc\""),
+        Role::Grouping => ("Expression to group by", "args.id, or  Half = ts / 500ms"),
+        Role::Formula => ("Formula", "Name = metric / metric"),
+    };
+    let (text, caret, chosen, fault) = Default::default();
+    let editor = Editor { viewer, role, input, text, caret, chosen, fault, apply };
+    let value = Memo::new(move |_| value.get());
+    let revert = move || {
+        text.set(value.get());
+        fault.set(None);
+        caret.set(None);
+    };
+    Effect::new(revert);
+    let checked = Followed::new(viewer, Newer::Overtakes, move || {
+        caret.get().filter(|_| viewer.is_ready()).map(|it| editor.check(it))
+    });
+    let offered = Memo::new(move |_| checked.latest().map(|answer| answer.1.clone()).unwrap_or_default());
+    let accept = move |index: usize| {
+        let offered = offered.get_untracked();
+        editor.accept(offered.kept, &offered.items.get(index).filter(|_| untrack(|| checked.is_current()))?.text)
+    };
+    let on_key = move |event: KeyboardEvent| {
+        let (count, index) = (offered.with_untracked(|it| it.items.len()), chosen.get_untracked());
+        match event.key().as_str() {
+            "ArrowDown" if count == 0 => _ = editor.read_input(),
+            "ArrowDown" => chosen.set(Some(index.map_or(0, |index| (index + 1) % count))),
+            "ArrowUp" if count > 0 => chosen.set(Some((index.unwrap_or(0) + count - 1) % count)),
+            "Enter" if index.is_some() => _ = index.and_then(accept),
+            "Enter" => editor.submit(),
+            "Tab" if count > 0 && !event.shift_key() && (index.is_some() || !text.read_untracked().is_empty()) => {
+                accept(index.unwrap_or(0));
+            }
+            "Escape" if count > 0 => caret.set(None),
+            "Escape" if role == Role::Formula => return,
+            "Escape" => {
+                untrack(revert);
+                viewer.focus();
+            }
+            _ => return,
+        }
+        event.prevent_default();
+    };
+    let suggestion = move |(index, Completion { text, hint }): (usize, Completion)| {
+        let item = NodeRef::<leptos::html::Li>::new();
+        Effect::new(move |_: Option<Option<()>>| {
+            let (item, list) = item
+                .get()
+                .filter(|_| chosen.get() == Some(index))
+                .and_then(|it| Some((it.clone(), it.parent_element()?)))?;
+            let overhang = item.offset_top() + item.offset_height() - list.client_height();
+            let _: () = list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
+            Some(())
+        });
+        view! {
+            <li
+                role="option"
+                node_ref=item
+                aria-selected=move || (chosen.get() == Some(index)).to_string()
+                on:pointerdown=move |event| { event.prevent_default(); accept(index); }
+            >
+                <code>{text}</code> <span class="muted">{hint}</span>
+            </li>
+        }
+        .into_any()
+    };
+    let complaint = move |Fault { column, message }: Fault| {
+        let part =
+            |skipped, taken| text.get_untracked().chars().chain([' ']).skip(skipped).take(taken).collect::<String>();
+        let remark = if value.read_untracked().is_empty() { "" } else { " The one before stays in effect." };
+        view! {
+            <div class="fault" role="alert">
+                <code>{part(column.saturating_sub(30), column.min(30))} <mark>{part(column, 1)}</mark> {part(column + 1, 30)}</code>
+                <p>{format!("Column {}: {message}{remark}", column + 1)}</p>
+            </div>
+        }
+        .into_any()
+    };
+    view! {
+        <div class="expression field" class:in-effect=move || !value.read().is_empty() && value.get() == text.read().trim()>
+            {(role == Role::Filter).then(|| view! { <Icon glyph=icons::FILTER /> })}
+            <input
+                type="text"
+                role="combobox"
+                spellcheck="false"
+                autocomplete="off"
+                aria-label=label
+                aria-expanded=move || (!offered.read().items.is_empty()).to_string()
+                aria-invalid=move || fault.read().is_some().to_string()
+                placeholder=hint
+                title="Enter applies it, and Tab completes"
+                node_ref=input
+                prop:value=move || text.get()
+                on:input=move |_| _ = editor.read_input()
+                on:click=move |_| _ = editor.read_input()
+                on:blur=move |_| caret.set(None)
+                on:keydown=on_key
+            />
+            <span hidden=move || role != Role::Filter || text.read().is_empty() && value.read().is_empty()>
+                <IconButton glyph=icons::CLOSE label="Clear the filter" action=move || { apply.run(String::new()); untrack(revert); } />
+            </span>
+            <ul class="suggestions" role="listbox" hidden=move || offered.read().items.is_empty()>
+                {live(move || offered.get().items.into_iter().enumerate().map(suggestion).collect())}
+            </ul>
+            {live(move || fault.get().map(complaint).into_iter().collect())}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,97 @@
+//! Who calls the picked function, or a chain of calls through it, and whom it calls.
+
+use leptos::prelude::*;
+use spanloom::analysis::{Column, Function, Line, Listing, Order};
+
+use super::{
+    bar::bar,
+    list::{Deed, List},
+};
+use crate::{
+    icons::{self, IconButton},
+    narrowing::abridged,
+    state::Viewer,
+    widgets::{action, button, group, live, placeholder},
+};
+
+pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    // A chain holds for as long as what is picked is a part of it.
+    let chain = Memo::new(move |_| {
+        let Some(picked) = view.pick.get().and_then(|pick| pick.function) else { return Vec::new() };
+        Some(view.chain.get()).filter(|chain| chain.contains(&picked)).unwrap_or(vec![picked])
+    });
+    let side = move |is_callers: bool| {
+        let subject = Signal::derive(move || {
+            let chain = Some(chain.get()).filter(|chain| shown.get() && !chain.is_empty())?;
+            let columns = [viewer.slice_columns(&[Column::Count]), viewer.measure_columns(&[Column::Total])];
+            Some((
+                view.inquiry(String::new()),
+                if is_callers { Listing::Callers(chain) } else { Listing::Callees(chain) },
+                columns.concat(),
+            ))
+        });
+        let list = List::new(viewer, RwSignal::new(Order::largest(Column::Total(0))), subject);
+        let act = move |(deed, line): (Deed, Line)| {
+            if deed == Deed::Enter && line.heading.function.is_some() {
+                view.chain.set(Vec::new());
+                viewer.pick(&line.heading);
+            }
+        };
+        let pointed = Memo::new(move |_| list.line_at_cursor().and_then(|line| line.heading.function));
+        let extend = move || {
+            let mut longer = chain.get_untracked();
+            let end = if is_callers { 0 } else { longer.len() };
+            longer.splice(end..end, pointed.get_untracked());
+            view.chain.set(longer);
+        };
+        let footer = live(move || {
+            let text = |it: Function| format!("Add {} to the chain", abridged(&it.name));
+            let extend = pointed
+                .get()
+                .map(|it| button(text(it).into(), "Look only at the stacks that go this way", None, action(extend)));
+            vec![extend.unwrap_or_else(|| crate::widgets::muted("Double-click a row to go to it".to_owned().into()))]
+        });
+        let (label, file) = if is_callers { ("Callers", "callers") } else { ("Callees", "callees") };
+        group(
+            "neighbours",
+            vec![
+                list.view(label, Callback::new(act)),
+                group("panel-bar", vec![footer, group("panel-actions", vec![list.csv_button(file)])]),
+            ],
+        )
+    };
+    let sides = group("panel-body", vec![side(true), side(false)]);
+    let is_empty = Memo::new(move |_| chain.read().is_empty());
+    let hint =
+        placeholder("Select a function in the table, the flame graph or the timeline to see who calls it.".into());
+    view! {
+        {bar(viewer, vec![live(move || links(viewer, chain.get()))], Vec::new())}
+        <div class="panel" hidden=move || !is_empty.get()>{hint}</div>
+        <div class="panel" hidden=move || is_empty.get()>{sides}</div>
+    }
+    .into_any()
+}
+
+/// Either end of a chain can be taken off.
+fn links(viewer: Viewer, chain: Vec<Function>) -> Vec<AnyView> {
+    let link = |(place, function): (usize, &Function)| {
+        let mut shorter = chain.clone();
+        shorter.remove(place);
+        let is_end = !shorter.is_empty() && (place == 0 || place == shorter.len());
+        let shorten = move || {
+            viewer.view.pick.set(Some(spanloom::analysis::Pick { id: 0, function: shorter.first().cloned() }));
+            viewer.view.chain.set(shorter.clone());
+        };
+        view! {
+            <li class="link" title=function.name.clone()>
+                <span>{abridged(&function.name)}</span>
+                {is_end.then(|| view! { <IconButton glyph=icons::CLOSE label="Take it off the chain" action=shorten /> })}
+            </li>
+        }
+    };
+    vec![
+        view! { <ol class="crumbs" aria-label="Chain">{chain.iter().enumerate().map(link).collect_view()}</ol> }
+            .into_any(),
+    ]
+}

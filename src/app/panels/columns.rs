@@ -1,0 +1,98 @@
+//! Which columns the tables have: the metrics and formulas side by side, and the figures for each.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use spanloom::analysis::{Column, Role, split_name};
+
+use crate::{
+    expression::expression_box,
+    state::Viewer,
+    widgets::{action, checkbox, group, heading, live, text_button},
+};
+
+const MOST_MEASURES: usize = 12;
+
+impl Viewer {
+    /// `Total(0)` and `Own(0)` stand for those of every measure.
+    fn shows_column(self, column: Column) -> bool {
+        let by_default = !Column::OF_DURATIONS.contains(&column);
+        by_default != self.view.toggled_columns.read().contains(&column)
+    }
+
+    /// For each measure, those of `kinds` that are shown.
+    pub fn measure_columns(self, kinds: &[fn(u8) -> Column]) -> Vec<Column> {
+        let shown: Vec<_> = kinds.iter().filter(|kind| kinds.len() == 1 || self.shows_column(kind(0))).collect();
+        (0..self.view.measures.read().len() as u8).flat_map(|index| shown.iter().map(move |kind| kind(index))).collect()
+    }
+
+    /// Those of `columns` that are shown, if there are slices to count and to time.
+    pub fn slice_columns(self, columns: &[Column]) -> Vec<Column> {
+        columns.iter().copied().filter(|&column| self.measures_slices() && self.shows_column(column)).collect()
+    }
+
+    /// The first measure stays, since it is the metric of every view.
+    fn toggle_measure(self, measure: &str) {
+        self.view.measures.update(|measures| match measures.iter().position(|it| it == measure) {
+            Some(0) => {}
+            Some(place) => _ = measures.remove(place),
+            None => measures.extend((measures.len() < MOST_MEASURES).then(|| measure.into())),
+        });
+    }
+}
+
+pub fn columns_button(viewer: Viewer) -> AnyView {
+    text_button(
+        "Columns",
+        "Choose the columns, and add formulas",
+        Arc::new(move |at| viewer.pop_up(at, "Columns", move || chooser(viewer))),
+    )
+}
+
+fn chooser(viewer: Viewer) -> Vec<AnyView> {
+    let view = viewer.view;
+    let figure = move |column: Column| {
+        let toggle = move || {
+            view.toggled_columns.update(|toggled| match toggled.iter().position(|&it| it == column) {
+                Some(place) => _ = toggled.remove(place),
+                None => toggled.push(column),
+            })
+        };
+        checkbox(column.title().into(), Signal::derive(move || viewer.shows_column(column)), action(toggle))
+    };
+    let of_slices = [Column::Count].into_iter().chain(Column::OF_DURATIONS).filter(|_| viewer.measures_slices());
+    let figures = [Column::Total(0), Column::Own(0)].into_iter().chain(of_slices).map(figure).collect();
+    let offered = Memo::new(move |before: Option<&Vec<String>>| {
+        let built_in = || {
+            viewer.outline(|it| {
+                it.summary.metrics.iter().map(|it| it.name.clone()).chain(it.summary.formulas.clone()).collect()
+            })
+        };
+        let mut offered = before.cloned().unwrap_or_else(built_in);
+        let added: Vec<_> = view.measures.get().into_iter().filter(|it| !offered.contains(it)).collect();
+        offered.extend(added);
+        offered
+    });
+    let measure = move |text: String| {
+        let (read, label) =
+            (text.clone(), split_name(&text).map_or(text.clone(), |(name, body)| format!("{name} = {}", body.trim())));
+        checkbox(
+            label,
+            Signal::derive(move || view.measures.read().contains(&read)),
+            action(move || viewer.toggle_measure(&text)),
+        )
+    };
+    let add = move |formula: String| {
+        if !formula.is_empty() && !view.measures.read_untracked().contains(&formula) {
+            viewer.toggle_measure(&formula);
+        }
+    };
+    vec![
+        heading("Figures"),
+        group("checks", figures),
+        heading("Metrics, side by side"),
+        group("settings", vec![live(move || offered.get().into_iter().map(measure).collect())]),
+        heading("Add a formula"),
+        expression_box(viewer, Role::Formula, NodeRef::new(), String::new().into(), Callback::new(add)),
+    ]
+}

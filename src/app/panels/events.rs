@@ -1,0 +1,48 @@
+//! Every event that the lens keeps, with its stack.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Column, Line, Listing, Order},
+    view::units::{count, counted},
+};
+
+use super::{
+    bar::bar,
+    list::{Deed, List},
+};
+use crate::{
+    selecting::Move,
+    state::Viewer,
+    widgets::{group, live, muted},
+};
+
+pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let subject = Signal::derive(move || {
+        let start = Vec::from_iter(viewer.has_timeline().then_some(Column::Start));
+        let columns = [start, viewer.measure_columns(&[Column::Total]), vec![Column::Track, Column::Stack]];
+        shown.get().then(|| (viewer.view.inquiry(String::new()), Listing::Events, columns.concat()))
+    });
+    let list = List::new(viewer, RwSignal::new(Order { column: Column::Start, descending: false }), subject);
+    let act = move |(deed, line): (Deed, Line)| match line.event {
+        Some(id) => viewer.select(if deed == Deed::Enter { Move::Fit(id) } else { Move::Listed(id) }),
+        None => list.pick(&line),
+    };
+    let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.left_out)) {
+        None => String::new(),
+        Some((listed, 0)) => counted(listed, "event"),
+        Some((listed, more)) => format!("The first {} of {}", count(listed), counted(listed + more, "event")),
+    });
+    let stack = Memo::new(move |_| list.line_at_cursor().map(|line| (line.stack, line.heading.detail)));
+    let frame = |text: &String| {
+        let (name, place) = text.split_once('\t').unwrap_or((text, ""));
+        view! { <li title=text.clone()><span class="line-name">{name.to_owned()}</span> <span class="line-detail muted">{place.to_owned()}</span></li> }
+    };
+    let side = live(move || {
+        let aside = |(frames, args): (Vec<String>, String)| {
+            view! { <aside class="side" aria-label="Stack"><code>{args}</code><h3>"Stack, from the leaf"</h3><ol class="frames">{frames.iter().map(frame).collect_view()}</ol></aside> }
+        };
+        stack.get().map(|it| aside(it).into_any()).into_iter().collect()
+    });
+    let body = group("panel-body", vec![list.view("Event", Callback::new(act)), side]);
+    vec![bar(viewer, Vec::new(), vec![muted(tally), list.csv_button("events")]), body].into_any()
+}

@@ -1,0 +1,215 @@
+//! The merged flame graph.
+
+mod paint;
+
+use std::sync::Arc;
+
+use leptos::{
+    html::{Canvas, Div},
+    prelude::*,
+};
+use spanloom::{
+    analysis::{Flame, FlameRequest, Inquiry},
+    view::{
+        flame::{Toward, box_at, neighbour, path_to},
+        units::amount,
+    },
+};
+use web_sys::{KeyboardEvent, MouseEvent};
+
+use self::paint::{Picture, ROW_HEIGHT, paint};
+use super::{bar::bar, invert_button, lines::title_of};
+use crate::{
+    dom::{self, px},
+    follow::{Followed, Newer},
+    frames,
+    pen::ThemeCache,
+    popup::pointer_of,
+    state::Viewer,
+    widgets::{action, group, live, muted, placeholder, text_button},
+};
+
+/// Rows are fetched this many at a time, as far down as the user scrolls.
+const BLOCK: u32 = 64;
+
+#[derive(Clone, Copy)]
+struct Graph {
+    viewer: Viewer,
+    flame: Signal<Option<Arc<Flame>>>,
+    scroller: NodeRef<Div>,
+    size: Memo<(f64, f64)>,
+    scroll: RwSignal<f64>,
+    /// The id of a box.
+    cursor: RwSignal<Option<u64>>,
+}
+
+impl Graph {
+    fn under(self, (x, y): (f64, f64)) -> Option<usize> {
+        box_at(&*self.flame.get()?, ((y + self.scroll.get()) / ROW_HEIGHT) as u32, (x / self.size.get().0) as f32)
+    }
+
+    fn at_cursor(self) -> Option<usize> {
+        let id = self.cursor.get()?;
+        self.flame.get()?.boxes.iter().position(|it| it.id == id)
+    }
+
+    fn point_at(self, index: Option<usize>) -> Option<()> {
+        let flame = self.flame.get()?;
+        let Some(it) = index.map(|index| flame.boxes[index]) else {
+            self.cursor.set(None);
+            return {
+                let _: () = self.viewer.view.pick.set(None);
+                Some(())
+            };
+        };
+        self.cursor.set(Some(it.id));
+        self.viewer.pick(&flame.headings[it.heading as usize]);
+        let y = f64::from(it.depth) * ROW_HEIGHT;
+        self.scroller.get()?.set_scroll_top(self.scroll.get().max(y + ROW_HEIGHT - self.size.get().1).min(y) as i32);
+        Some(())
+    }
+
+    fn zoom_to_cursor(self) -> Option<()> {
+        self.viewer.view.flame_zoom.set(path_to(&*self.flame.get()?, self.at_cursor()?));
+        Some(())
+    }
+
+    /// None if the key is not the graph's.
+    fn press(self, key: &str) -> Option<()> {
+        let toward = match key {
+            "ArrowUp" => Toward::Parent,
+            "ArrowDown" => Toward::Child,
+            "ArrowLeft" => Toward::Left,
+            "ArrowRight" => Toward::Right,
+            "Enter" => return self.zoom_to_cursor(),
+            "Escape" | "0" if !self.viewer.view.flame_zoom.read().is_empty() => {
+                return {
+                    let _: () = self.viewer.view.flame_zoom.set(Vec::new());
+                    Some(())
+                };
+            }
+            _ => return None,
+        };
+        let (flame, from) = (self.flame.get()?, self.at_cursor());
+        self.point_at(from.map_or(Some(0), |from| neighbour(&flame, from, toward).or(Some(from))))
+    }
+
+    fn tooltip(self, (x, y): (f64, f64)) -> Option<AnyView> {
+        let (flame, (width, height)) = (self.flame.get()?, self.size.get());
+        let it = flame.boxes[self.under((x, y))?];
+        let (heading, whole) = (&flame.headings[it.heading as usize], flame.boxes[0].total);
+        let share = |value: f64| format!("{} ({:.1}%)", amount(value, flame.unit), 100.0 * value / whole);
+        let is_below = y < height - 110.0 || y < height / 2.0;
+        let shift =
+            format!("translate({}%, {})", -100.0 * x / width, if is_below { "20px" } else { "calc(-100% - 12px)" });
+        let tooltip = view! {
+            <div class="tooltip" role="tooltip" style:left=px(x) style:top=px(y) style:transform=shift>
+                <p class="tooltip-name"><span>{title_of(heading)}</span></p>
+                <p class="tooltip-name muted"><span>{heading.detail.clone()}</span></p>
+                <p><strong>{share(it.total)}</strong> <span class="muted">" self " {share(it.own)}</span></p>
+            </div>
+        };
+        Some(tooltip.into_any())
+    }
+}
+
+pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let (view, scroller, canvas, scroll) =
+        (viewer.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
+    let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
+    let answer = Followed::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| FlameRequest {
+            inquiry: Inquiry {
+                measures: view.measures.get().into_iter().take(1).collect(),
+                ..view.inquiry(String::new())
+            },
+            is_inverted: view.is_inverted.get(),
+            zoom: view.flame_zoom.get(),
+            least_share: 1.0 / size.get().0.max(600.0),
+            most_rows: (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK,
+            search: view.query().map(|query| query.text).unwrap_or_default(),
+        })
+    });
+    let flame = Memo::new_with_compare(
+        move |_| answer.latest().and_then(|it| it.as_ref().clone().ok()).map(Arc::new),
+        |_, _| true,
+    );
+    let graph = Graph { viewer, flame: flame.into(), scroller, size, scroll, cursor: RwSignal::new(None) };
+    let hovered = Memo::new(move |_| Some(flame.get()?.boxes[graph.under(pointer.get()?)?].id));
+    let picture = move || Picture {
+        flame: flame.get(),
+        size: size.get(),
+        pixel_ratio: pixel_ratio.get(),
+        scroll: scroll.get(),
+        palette: viewer.palette.get(),
+        pick: view.pick.get(),
+        cursor: graph.cursor.get().filter(|_| view.pick.read().is_some()),
+        hovered: hovered.get(),
+    };
+    let mut theme = ThemeCache::default();
+    let is_painted = frames::keep_painted(picture, move |picture| {
+        canvas.get_untracked().and_then(|canvas| paint(&canvas, theme.get(&canvas, &picture.palette), picture));
+    });
+    viewer.drawn.update(|canvases| canvases.push(Signal::derive(move || answer.is_current() && is_painted.get())));
+
+    let locate = move |event: &MouseEvent| canvas.get_untracked().map(|canvas| dom::position_in(&canvas, event));
+    let on_key = move |event: KeyboardEvent| {
+        if untrack(|| graph.press(&event.key())).is_some() {
+            event.prevent_default();
+            event.stop_propagation();
+        }
+    };
+    let on_menu = move |event: MouseEvent| {
+        event.prevent_default();
+        let (flame, index) = untrack(|| flame.get().zip(graph.at_cursor()))?;
+        viewer.show_menu(pointer_of(&event), flame.headings[flame.boxes[index].heading as usize].clone(), Vec::new());
+        Some(())
+    };
+    let remark = Memo::new(move |_| match answer.latest().as_deref() {
+        None => Some("Adding up…".into()),
+        Some(Err(refusal)) => Some(refusal.to_string()),
+        Some(Ok(flame)) => (flame.rows < 2).then(|| "Nothing is left to draw here.".into()),
+    });
+    let surface = view! {
+        <div
+            class="flame"
+            role="application"
+            tabindex="0"
+            aria-label="Flame graph"
+            aria-busy=move || (!answer.is_current()).to_string()
+            node_ref=scroller
+            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
+            on:keydown=on_key
+            on:contextmenu=move |event| _ = on_menu(event)
+        >
+            <div style:height=move || px(f64::from(flame.get().map_or(0, |flame| flame.rows)) * ROW_HEIGHT)>
+                <canvas
+                    node_ref=canvas
+                    style:cursor=move || if hovered.get().is_some() { "pointer" } else { "default" }
+                    on:mousemove=move |event| pointer.set(locate(&event))
+                    on:mouseleave=move |_| pointer.set(None)
+                    on:mousedown=move |event| _ = untrack(|| graph.point_at(locate(&event).and_then(|at| graph.under(at))))
+                    on:dblclick=move |_| _ = untrack(|| graph.zoom_to_cursor())
+                />
+            </div>
+        </div>
+    };
+    let overlays = live(move || {
+        remark.get().map(placeholder).into_iter().chain(pointer.get().and_then(|at| graph.tooltip(at))).collect()
+    });
+    let is_zoomed = Memo::new(move |_| flame.get().is_some_and(|flame| flame.zoom_depth > 0));
+    let zoom_out = live(move || match is_zoomed.get() {
+        true => {
+            vec![text_button("Zoom out", "Show the whole graph (Esc)", action(move || view.flame_zoom.set(Vec::new())))]
+        }
+        false => vec![group("wide-only", vec![muted("Double-click to zoom, right-click for more".to_owned().into())])],
+    });
+    let matched = Signal::derive(move || {
+        let share = |flame: Arc<Flame>| {
+            Some(format!("{:.1}% is in matches", 100.0 * flame.matched? / flame.boxes[0].total.max(f64::MIN_POSITIVE)))
+        };
+        flame.get().and_then(share).unwrap_or_default()
+    });
+    let body = group("panel-body flame-body", vec![surface.into_any(), overlays]);
+    vec![bar(viewer, vec![invert_button(viewer)], vec![muted(matched), zoom_out]), body].into_any()
+}

@@ -1,0 +1,92 @@
+//! Paints the rows of a flame graph that are in view, with the root at the top.
+
+use std::sync::Arc;
+
+use spanloom::{
+    analysis::{Flame, FlameBox, Pick},
+    model::Color,
+    view::palette::{Palette, css},
+};
+use web_sys::HtmlCanvasElement;
+
+use crate::{
+    dom,
+    pen::{Pen, Theme},
+};
+
+pub const ROW_HEIGHT: f64 = 19.0;
+const DIMMED_ALPHA: f64 = 0.25;
+
+pub struct Picture {
+    pub flame: Option<Arc<Flame>>,
+    pub size: (f64, f64),
+    pub pixel_ratio: f64,
+    pub scroll: f64,
+    pub palette: Palette,
+    pub pick: Option<Pick>,
+    /// The ids of boxes.
+    pub cursor: Option<u64>,
+    pub hovered: Option<u64>,
+}
+
+pub fn paint(canvas: &HtmlCanvasElement, theme: &Theme, picture: &Picture) -> Option<()> {
+    let (flame, (width, height)) = (picture.flame.as_ref().filter(|_| picture.size.0 >= 1.0)?, picture.size);
+    let pen = Pen::new(
+        dom::prepare_canvas(canvas, picture.size, picture.pixel_ratio, &theme.background)?,
+        theme,
+        picture.pixel_ratio,
+    );
+    let place = |it: &FlameBox| {
+        let across = f64::from(it.width) * width;
+        let gap = if across > 3.0 { pen.hairline() } else { 0.0 };
+        (f64::from(it.left) * width, f64::from(it.depth) * ROW_HEIGHT - picture.scroll, across - gap)
+    };
+    let in_view = || flame.boxes.iter().filter(|it| (-ROW_HEIGHT..height).contains(&place(it).1));
+    let heading = |it: &FlameBox| &flame.headings[it.heading as usize];
+    let is_faint = |it: &FlameBox| it.is_dimmed() || it.depth < flame.zoom_depth;
+
+    // Setting a colour costs far more than filling a box.
+    let mut by_color = vec![Vec::new(); 2 * Color::COUNT];
+    in_view().for_each(|it| {
+        by_color[2 * heading(it).color.unwrap_or(Color::LIGHT_GREY).index() + usize::from(is_faint(it))].push(it)
+    });
+    for (color, pair) in Color::all().zip(by_color.chunks(2)) {
+        for (boxes, alpha) in pair.iter().zip([1.0, DIMMED_ALPHA]).filter(|(boxes, _)| !boxes.is_empty()) {
+            pen.color(&css(picture.palette.fill(color)), alpha);
+            boxes
+                .iter()
+                .map(|it| place(it))
+                .for_each(|(x, y, across)| pen.rect(x, y, across, ROW_HEIGHT - pen.hairline()));
+        }
+    }
+    for faint in [false, true] {
+        pen.color(&theme.slice_text, if faint { 0.55 } else { 1.0 });
+        for it in in_view().filter(|it| is_faint(it) == faint && place(it).2 > 20.0) {
+            let (x, y, across) = place(it);
+            let name = &heading(it).name;
+            pen.fitted_text(
+                &name[..name.floor_char_boundary(400)].replace(char::is_control, " "),
+                x + 4.0,
+                y + ROW_HEIGHT / 2.0 - 0.5,
+                across - 6.0,
+            );
+        }
+    }
+    let picked = picture.pick.as_ref().and_then(|pick| pick.function.as_ref());
+    let is_picked: Vec<_> =
+        flame.headings.iter().map(|it| it.function.as_ref().zip(picked).is_some_and(|(a, b)| a.overlaps(b))).collect();
+    pen.color(&theme.text, 1.0);
+    for it in in_view()
+        .filter(|it| is_picked[it.heading as usize] || [picture.hovered, picture.cursor].contains(&Some(it.id)))
+    {
+        let ((x, y, across), is_cursor) = (place(it), picture.cursor == Some(it.id));
+        pen.frame(
+            x,
+            y,
+            across.max(2.0),
+            ROW_HEIGHT - pen.hairline(),
+            if is_cursor { pen.snap(2.0) } else { pen.hairline() },
+        );
+    }
+    Some(())
+}

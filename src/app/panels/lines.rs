@@ -1,0 +1,152 @@
+//! The rows of a list, and the headings of its columns.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Cell, Column, ColumnInfo, Heading, Line, Order},
+    model::Unit,
+    view::units::{amount, count, exact_amount, exact_time},
+};
+use web_sys::MouseEvent;
+
+use super::{
+    Swatch,
+    list::{Deed, List},
+    shown_name,
+};
+use crate::{
+    dom::px,
+    icons::{self, Icon},
+};
+
+/// As in analysis.css.
+pub const LINE_HEIGHT: f64 = 24.0;
+/// Deeper rows of a tree are indented by less, and in the end not at all.
+const INDENTS: [(u32, f64); 2] = [(12, 8.0), (100, 4.0)];
+
+pub fn title_of(heading: &Heading) -> String {
+    match heading.amount {
+        Some((value, unit, is_bucket)) => format!("{}{}", if is_bucket { "≤ " } else { "" }, exact_amount(value, unit)),
+        None => shown_name(&heading.name),
+    }
+}
+
+fn class_of(info: &ColumnInfo) -> &'static str {
+    match (info.column, info.unit, info.whole) {
+        (Column::Stack, ..) => "text wide",
+        (Column::Start, ..) => "number wide",
+        (_, None, _) => "text",
+        (_, _, None) => "number",
+        _ => "number shared",
+    }
+}
+
+fn hint_for(column: Column) -> &'static str {
+    match column {
+        Column::Count => "How many slices, or samples that end here",
+        Column::Total(_) => "With all that it calls. A call inside another of its kind counts once",
+        Column::Own(_) => "Without what it calls",
+        Column::P99 => "The duration that 99% of its slices do not exceed",
+        _ => "",
+    }
+}
+
+pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView {
+    let lists_events = columns.iter().any(|info| info.column == Column::Stack);
+    let heading = |column: Column, title: String, class: &'static str| {
+        let direction = move || list.sorted_by().filter(|order| order.column == column).map(|order| order.descending);
+        let rises_first = matches!(column, Column::Name | Column::Start);
+        let sort = move |_| list.order.set(Order { column, descending: direction().map_or(!rises_first, |it| !it) });
+        let is_fixed = lists_events && !matches!(column, Column::Start | Column::Total(0));
+        view! {
+            <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
+                <button title=hint_for(column) disabled=is_fixed on:click=sort>
+                    <span>{title}</span>
+                    {move || direction().map(|it| view! { <Icon glyph=if it { icons::DOWN } else { icons::UP } /> })}
+                </button>
+            </span>
+        }
+    };
+    let others = columns.iter().map(|info| heading(info.column, info.title.clone(), class_of(info)));
+    let headings: Vec<_> = [heading(Column::Name, label.into(), "name-cell")].into_iter().chain(others).collect();
+    view! { <div class="table-line" role="row">{headings}</div> }.into_any()
+}
+
+fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
+    let cell = |(cell, info): (&Cell, &ColumnInfo)| {
+        let unit = info.unit.unwrap_or(Unit::Real);
+        let (text, title, number) = match *cell {
+            Cell::Blank => Default::default(),
+            Cell::Text(ref text) => (text.clone(), text.clone(), None),
+            Cell::Number(number) if info.column == Column::Start => (exact_time(number as i64), String::new(), None),
+            Cell::Number(number) => (amount(number, unit), exact_amount(number, unit), Some(number)),
+        };
+        let share = number
+            .zip(info.whole)
+            .map(|(part, whole)| format!("{:.1}%", if whole == 0.0 { 0.0 } else { 100.0 * part / whole }));
+        view! {
+            <span role="gridcell" class=class_of(info) class:zero=number == Some(0.0) title=title>
+                <span>{text}</span>
+                {share.map(|share| view! { <span class="share" style=("--share", share.clone())>{share.clone()}</span> })}
+            </span>
+        }
+        .into_any()
+    };
+    cells.iter().zip(columns).map(cell).collect()
+}
+
+pub fn totals(sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
+    view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(sums, columns)}</div> }.into_any()
+}
+
+pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Callback<(Deed, Line)>) -> AnyView {
+    let (viewer, heading, fold) = (list.viewer, &line.heading, line.fold);
+    let (id, function, is_event) = (heading.id, heading.function.clone(), !line.stack.is_empty());
+    let is_picked = move || {
+        let is_it = |pick: &spanloom::analysis::Pick| {
+            pick.id == id
+                || pick.function.as_ref().zip(function.as_ref()).is_some_and(|(a, b)| a.overlaps(b) && pick.id == 0)
+        };
+        !is_event && viewer.view.pick.with(|pick| pick.as_ref().is_some_and(is_it))
+    };
+    let perform = move |deed| {
+        list.cursor.set(Some(row));
+        if let Some(line) = untrack(|| list.line_at_cursor()) {
+            act.run((deed, line))
+        }
+    };
+    let on_press = move |event: MouseEvent| match event.button() {
+        0 => perform(if event.detail() == 2 { Deed::Enter } else { Deed::Point }),
+        _ => list.cursor.set(Some(row)),
+    };
+    let on_twisty = move |event: MouseEvent| {
+        if let Some((_, is_open)) = fold.filter(|_| event.button() == 0) {
+            event.stop_propagation();
+            perform(Deed::Unfold(!is_open));
+        }
+    };
+    let twisty = line.is_in_tree.then(|| {
+        let indent: f64 = INDENTS.iter().map(|&(deepest, width)| f64::from(line.depth.min(deepest)) * width).sum();
+        let icon = fold.map(|(_, is_open)| view! { <Icon glyph=if is_open { icons::DOWN } else { icons::RIGHT } /> });
+        view! { <span class="twisty" style:margin-left=px(indent) on:mousedown=on_twisty>{icon}</span> }
+    });
+    view! {
+        <div
+            class="table-line"
+            class:picked=is_picked
+            role="row"
+            aria-selected=move || (list.cursor.get() == Some(row)).to_string()
+            aria-expanded=fold.map(|(_, is_open)| is_open.to_string())
+            on:mousedown=on_press
+        >
+            <span class="name-cell" role="gridcell" title=format!("{}\n{}", heading.name, heading.detail)>
+                {twisty}
+                {heading.color.map(|color| view! { <Swatch viewer color /> })}
+                <span class="line-name">{title_of(heading)}</span>
+                {(line.unfinished > 0).then(|| view! { <span class="tag" title="These are counted up to the end of the trace">{count(line.unfinished.into())} " unfinished"</span> })}
+                <span class="line-detail muted">{heading.detail.clone()}</span>
+            </span>
+            {cells(&line.cells, columns)}
+        </div>
+    }
+    .into_any()
+}

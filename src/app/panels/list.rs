@@ -1,0 +1,250 @@
+//! A table of any length, of which only the rows in view are asked for. It has a cursor that the keys move.
+
+use std::sync::Arc;
+
+use leptos::{html::Div, prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Column, Inquiry, Line, ListPart, ListRequest, Listing, Order, Pick},
+    protocol::CsvOf,
+};
+use web_sys::{KeyboardEvent, MouseEvent};
+
+use super::lines::{LINE_HEIGHT, head, line, totals};
+use crate::{
+    dom::{self, px},
+    follow::{Followed, Newer},
+    popup::pointer_of,
+    state::Viewer,
+    widgets::{action, live, placeholder, text_button},
+};
+
+/// Rows are fetched in blocks of this many, with one to spare on each side.
+const BLOCK: u32 = 16;
+/// Browsers cap an element's height. A longer list scrolls faster than its rows move.
+const TALLEST: f64 = 8e6;
+
+/// What the user does to the row at the cursor.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Deed {
+    /// Brings the cursor to it.
+    Point,
+    /// Double-clicks it, or presses Enter.
+    Enter,
+    Unfold(bool),
+}
+
+#[derive(Clone, Copy)]
+pub struct List {
+    pub viewer: Viewer,
+    pub order: RwSignal<Order>,
+    pub cursor: RwSignal<Option<u32>>,
+    pub part: Memo<Option<Arc<ListPart>>>,
+    answer: Followed<ListRequest>,
+    scroller: NodeRef<Div>,
+    scroll: RwSignal<f64>,
+    /// How much of the scroller the rows have.
+    room: Signal<f64>,
+    /// The cursor has moved to a row that has not come yet.
+    is_pointing: RwSignal<bool>,
+    /// What it picked itself, which it need not look for.
+    own_pick: StoredValue<Option<Pick>>,
+}
+
+type Subject = (Inquiry, Listing, Vec<Column>);
+
+impl List {
+    /// `subject` is none while the list is not shown.
+    pub fn new(viewer: Viewer, order: RwSignal<Order>, subject: Signal<Option<Subject>>) -> Self {
+        let (scroller, scroll, own_pick) = (NodeRef::<Div>::new(), RwSignal::new(0.0), StoredValue::new(None));
+        let (size, row_count, subject) = (dom::size_of(scroller), RwSignal::new(0), Memo::new(move |_| subject.get()));
+        let room = Signal::derive(move || (size.get().1 - 2.0 * LINE_HEIGHT).max(LINE_HEIGHT));
+        let answer = Followed::new(viewer, Newer::Overtakes, move || {
+            let (inquiry, listing, columns) = subject.get().filter(|_| viewer.has_first_picture())?;
+            let top = scroll.get() * speed(row_count.get(), room.get());
+            let block = |y: f64| (y / LINE_HEIGHT) as u32 / BLOCK;
+            let rows = block(top).saturating_sub(1) * BLOCK..(block(top + size.get().1) + 2) * BLOCK;
+            let follows_pick = matches!(listing, Listing::Table(_) | Listing::Tree(_));
+            let pick =
+                viewer.view.pick.get().filter(|pick| follows_pick && own_pick.read_value().as_ref() != Some(pick));
+            let order = Some(order.get()).filter(|it| it.column == Column::Name || columns.contains(&it.column));
+            let main = columns.iter().find(|it| matches!(it, Column::Total(_) | Column::Own(_))).or(columns.first());
+            let order = order.unwrap_or(Order::largest(main.copied().unwrap_or(Column::Own(0))));
+            Some(ListRequest { inquiry, listing, columns, order, rows, pick })
+        });
+        let part = Memo::new(move |_| answer.latest().and_then(|answer| answer.as_ref().clone().ok()).map(Arc::new));
+        let list = Self {
+            viewer,
+            order,
+            cursor: RwSignal::new(None),
+            part,
+            answer,
+            scroller,
+            scroll,
+            room,
+            is_pointing: RwSignal::new(false),
+            own_pick,
+        };
+        Effect::new(move || row_count.set(list.row_count()));
+        // Folding a branch is the one change that leaves the rows where they are.
+        let contents = Memo::new(move |_| {
+            let unfolded =
+                |listing| if let Listing::Tree(tree) = listing { Err(tree.is_inverted) } else { Ok(listing) };
+            (subject.get().map(|(inquiry, listing, _)| (inquiry, unfolded(listing))), order.get())
+        });
+        Effect::new(move || {
+            contents.track();
+            list.cursor.set(None);
+            list.scroll_to(0.0);
+        });
+        let landmark = Memo::new(move |_| part.get().and_then(|part| part.landmark));
+        Effect::new(move || landmark.get().into_iter().for_each(|row| untrack(|| list.reveal(row))));
+        list
+    }
+
+    pub fn row_count(self) -> u32 {
+        self.part.with(|part| part.as_ref().map_or(0, |part| part.row_count))
+    }
+
+    pub fn sorted_by(self) -> Option<Order> {
+        self.answer.answered().map(|request| request.order)
+    }
+
+    pub fn line_at_cursor(self) -> Option<Line> {
+        let (part, row) = (self.part.get()?, self.cursor.get()?);
+        part.lines.get(row.checked_sub(part.first_row)? as usize).cloned()
+    }
+
+    pub fn pick(self, line: &Line) {
+        self.viewer.pick(&line.heading);
+        self.own_pick.set_value(self.viewer.view.pick.get_untracked());
+    }
+
+    fn speed(self) -> f64 {
+        speed(self.row_count(), self.room.get())
+    }
+
+    fn scroll_to(self, scroll: f64) {
+        self.scroll.set(scroll.round());
+        // The list may not have been given its new height yet.
+        request_animation_frame(move || {
+            let scroller = self.scroller.try_get_untracked().flatten();
+            scroller.inspect(|scroller| scroller.set_scroll_top(self.scroll.get_untracked() as i32));
+        });
+    }
+
+    fn reveal(self, row: u32) {
+        let (top, y) = (self.scroll.get() * self.speed(), f64::from(row) * LINE_HEIGHT);
+        self.cursor.set(Some(row));
+        self.scroll_to(top.max(y + LINE_HEIGHT - self.room.get()).min(y) / self.speed());
+    }
+
+    /// Returns whether the key is the list's.
+    fn press(self, key: &str, act: Callback<(Deed, Line)>) -> bool {
+        let (page, last) = ((self.room.get() / LINE_HEIGHT) as u32, self.row_count().saturating_sub(1));
+        let (cursor, line) = (self.cursor.get(), self.line_at_cursor());
+        let forward = |by: u32| cursor.map_or(0, |row| (row + by).min(last));
+        let back = |by: u32| cursor.map_or(0, |row| row.saturating_sub(by));
+        let row = match (key, line) {
+            ("ArrowDown", _) => forward(1),
+            ("ArrowUp", _) => back(1),
+            ("PageDown", _) => forward(page),
+            ("PageUp", _) => back(page),
+            ("Home", _) => 0,
+            ("End", _) => last,
+            ("Enter", Some(line)) => return act.try_run((Deed::Enter, line)).is_some(),
+            ("ArrowRight", Some(Line { fold: Some((_, true)), .. })) => forward(1),
+            ("ArrowRight", Some(line @ Line { fold: Some(_), .. }))
+            | ("ArrowLeft", Some(line @ Line { fold: Some((_, true)), .. })) => {
+                return act.try_run((Deed::Unfold(key == "ArrowRight"), line)).is_some();
+            }
+            ("ArrowLeft", Some(Line { parent: Some(parent), .. })) => parent,
+            _ => return false,
+        };
+        self.reveal(row);
+        self.is_pointing.set(true);
+        true
+    }
+
+    fn show_menu(self, at: (f64, f64)) {
+        if let Some(line) = untrack(|| self.line_at_cursor()) {
+            self.viewer.show_menu(at, line.heading, Vec::new());
+        }
+    }
+
+    pub fn csv_button(self, name: &'static str) -> AnyView {
+        let save = move || {
+            let request = untrack(|| self.answer.answered());
+            spawn_local(async move {
+                let Some(request) = request else { return };
+                if let Some(Ok(text)) = self.viewer.ask(CsvOf(request)).await {
+                    let trace = self.viewer.trace.get_untracked().map(|it| it.name.clone()).unwrap_or_default();
+                    dom::download(
+                        &format!("{}-{name}.csv", trace.split('.').next().unwrap_or_default()),
+                        "text/csv",
+                        &text,
+                    );
+                }
+            });
+        };
+        text_button("CSV", "Save all the rows as CSV", action(save))
+    }
+
+    /// `label` heads the first column.
+    pub fn view(self, label: &'static str, act: Callback<(Deed, Line)>) -> AnyView {
+        Effect::new(move || {
+            if let Some(line) = self.is_pointing.get().then(|| self.line_at_cursor()).flatten() {
+                self.is_pointing.set(false);
+                untrack(|| act.run((Deed::Point, line)));
+            }
+        });
+        let frame = Memo::new(move |_| self.part.get().map(|part| (part.columns.clone(), part.totals.clone())));
+        let lines = move || {
+            let part = self.part.get().unwrap_or_default();
+            (part.first_row..).zip(&part.lines).map(|(row, it)| line(self, row, it, &part.columns, act)).collect()
+        };
+        let offset = Memo::new(move |_| {
+            let first_row = self.part.with(|part| part.as_ref().map_or(0, |part| part.first_row));
+            px(f64::from(first_row) * LINE_HEIGHT - self.scroll.get() * (self.speed() - 1.0))
+        });
+        let remark = Memo::new(move |_| match self.answer.latest().as_deref() {
+            None => Some("Adding up…".into()),
+            Some(Err(refusal)) => Some(refusal.to_string()),
+            Some(Ok(part)) => (part.row_count == 0).then(|| "Nothing is left to list here.".into()),
+        });
+        let on_key = move |event: KeyboardEvent| {
+            if event.target() == event.current_target() && untrack(|| self.press(&event.key(), act)) {
+                event.prevent_default();
+            }
+        };
+        view! {
+            <div
+                class="table"
+                role="grid"
+                tabindex="0"
+                aria-label=label
+                aria-rowcount=move || (self.row_count() + 1).to_string()
+                aria-busy=move || (!self.answer.is_current()).to_string()
+                node_ref=self.scroller
+                on:scroll=move |_| self.scroll.set(self.scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
+                on:keydown=on_key
+                on:contextmenu=move |event: MouseEvent| { event.prevent_default(); self.show_menu(pointer_of(&event)); }
+            >
+                <div class="table-head">
+                    {live(move || frame.get().map_or(Vec::new(), |(columns, sums)| {
+                        [head(self, label, &columns)].into_iter().chain(sums.map(|sums| totals(&sums, &columns))).collect()
+                    }))}
+                </div>
+                <div class="table-body" role="rowgroup" style:height=move || px((f64::from(self.row_count()) * LINE_HEIGHT).min(TALLEST))>
+                    <div style:top=offset>{live(lines)}</div>
+                </div>
+                {live(move || remark.get().map(placeholder).into_iter().collect())}
+            </div>
+        }
+        .into_any()
+    }
+}
+
+/// How many pixels of rows pass for each that is scrolled.
+fn speed(row_count: u32, room: f64) -> f64 {
+    ((f64::from(row_count) * LINE_HEIGHT - room) / (TALLEST - room)).max(1.0)
+}

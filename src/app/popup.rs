@@ -1,0 +1,102 @@
+//! The one popup, which holds a menu or a few controls.
+
+use std::sync::Arc;
+
+use leptos::{html::Dialog, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, KeyboardEvent, MouseEvent};
+
+use crate::{
+    dom::px,
+    state::Viewer,
+    widgets::{Action, live},
+};
+
+#[derive(Clone)]
+pub struct Popup {
+    /// In the window.
+    at: (f64, f64),
+    label: &'static str,
+    contents: Arc<dyn Fn() -> Vec<AnyView> + Send + Sync>,
+}
+
+impl Viewer {
+    pub fn pop_up(
+        self,
+        at: (f64, f64),
+        label: &'static str,
+        contents: impl Fn() -> Vec<AnyView> + Send + Sync + 'static,
+    ) {
+        self.popup.set(Some(Popup { at, label, contents: Arc::new(contents) }));
+    }
+}
+
+pub fn menu_item(viewer: Viewer, text: String, action: Action) -> AnyView {
+    let choose = move |_| {
+        viewer.popup.set(None);
+        action((0.0, 0.0));
+    };
+    view! { <button class="menu-item" on:click=choose>{text}</button> }.into_any()
+}
+
+pub fn pointer_of(event: &MouseEvent) -> (f64, f64) {
+    (event.client_x().into(), event.client_y().into())
+}
+
+#[component]
+pub fn PopupHost(viewer: Viewer) -> impl IntoView {
+    let (dialog, popup) = (NodeRef::<Dialog>::new(), viewer.popup);
+    Effect::new(move |_: Option<Option<()>>| {
+        let (dialog, at) = (dialog.get()?, popup.with(|popup| popup.as_ref().map(|popup| popup.at)));
+        let Some((x, y)) = at else {
+            return {
+                let _: () = dialog.close();
+                Some(())
+            };
+        };
+        // By then its contents are there to be measured and focused.
+        request_animation_frame(move || {
+            if popup.with_untracked(Option::is_some) && dialog.show_modal().is_ok() {
+                let room =
+                    [window().inner_width(), window().inner_height()].map(|it| it.ok().and_then(|it| it.as_f64()));
+                for (property, at, size, room) in
+                    [("left", x, dialog.offset_width(), room[0]), ("top", y, dialog.offset_height(), room[1])]
+                {
+                    let at = at.min(room.unwrap_or(at) - f64::from(size) - 8.0).max(4.0);
+                    _ = HtmlElement::style(&dialog).set_property(property, &px(at));
+                }
+            }
+        });
+        Some(())
+    });
+    let close_if_outside = move |event: &MouseEvent| {
+        if dialog.get_untracked().is_some_and(|dialog| event.target().as_ref() == Some(dialog.as_ref())) {
+            popup.set(None);
+        }
+    };
+    let step_through_menu = move |event: KeyboardEvent| {
+        event.stop_propagation();
+        let item = event.target()?.unchecked_into::<HtmlElement>().closest(".menu-item").ok()??;
+        let step = match event.key().as_str() {
+            "ArrowDown" => web_sys::Element::next_element_sibling,
+            "ArrowUp" => web_sys::Element::previous_element_sibling,
+            _ => return None,
+        };
+        event.prevent_default();
+        let next = std::iter::successors(step(&item), step).find(|it| it.class_list().contains("menu-item"))?;
+        next.unchecked_into::<HtmlElement>().focus().ok()
+    };
+    view! {
+        <dialog
+            class="popup"
+            aria-label=move || popup.with(|popup| popup.as_ref().map(|popup| popup.label))
+            node_ref=dialog
+            on:close=move |_| if dialog.get_untracked().is_some_and(|it| !it.open()) { popup.set(None) }
+            on:pointerdown=move |event| close_if_outside(&event)
+            on:keydown=move |event| _ = step_through_menu(event)
+        >
+            <div>{live(move || popup.get().map(|popup| untrack(|| (popup.contents)())).unwrap_or_default())}</div>
+        </dialog>
+    }
+    .into_any()
+}

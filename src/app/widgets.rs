@@ -1,0 +1,85 @@
+//! Plain controls. Each is one function that is not generic, so that using it again adds little to the download.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, MouseEvent};
+
+/// It is given the point under the control, where a popup would go.
+pub type Action = Arc<dyn Fn((f64, f64)) + Send + Sync>;
+
+pub fn action(run: impl Fn() + Send + Sync + 'static) -> Action {
+    Arc::new(move |_| run())
+}
+
+fn corner_of(event: &MouseEvent) -> (f64, f64) {
+    let bounds = event.current_target().map(|target| target.unchecked_into::<Element>().get_bounding_client_rect());
+    bounds.map_or((0.0, 0.0), |bounds| (bounds.left(), bounds.bottom() + 2.0))
+}
+
+/// One that is `pressed` or not is a switch.
+pub fn button(text: Signal<String>, title: &'static str, pressed: Option<Signal<bool>>, action: Action) -> AnyView {
+    view! {
+        <button class="button" title=title aria-pressed=move || pressed.map(|it| it.get().to_string()) on:click=move |event| action(corner_of(&event))>
+            {text}
+        </button>
+    }
+    .into_any()
+}
+
+pub fn text_button(text: &'static str, title: &'static str, action: Action) -> AnyView {
+    button(text.to_owned().into(), title, None, action)
+}
+
+pub fn checkbox(label: String, is_checked: Signal<bool>, toggle: Action) -> AnyView {
+    view! {
+        <label class="check">
+            <input type="checkbox" prop:checked=move || is_checked.get() on:change=move |_| toggle((0.0, 0.0)) />
+            {label}
+        </label>
+    }
+    .into_any()
+}
+
+/// Each option is a value and its text.
+pub fn select(
+    label: String,
+    options: Signal<Vec<(String, String)>>,
+    value: Signal<String>,
+    choose: Callback<String>,
+) -> AnyView {
+    let option = move |(own, text): (String, String)| {
+        view! { <option value=own.clone() prop:selected=move || *value.read() == own>{text}</option> }
+    };
+    view! {
+        <select class="button" aria-label=label.clone() title=label on:change=move |event| choose.run(event_target_value(&event))>
+            {move || options.get().into_iter().map(option).collect_view()}
+        </select>
+    }
+    .into_any()
+}
+
+pub fn muted(text: Signal<String>) -> AnyView {
+    view! { <span class="muted">{text}</span> }.into_any()
+}
+
+pub fn placeholder(text: String) -> AnyView {
+    view! { <p class="placeholder">{text}</p> }.into_any()
+}
+
+/// Whatever `make` gives, made anew when a signal that it reads changes.
+pub fn live(make: impl Fn() -> Vec<AnyView> + Send + Sync + 'static) -> AnyView {
+    fn erased(make: Box<dyn Fn() -> Vec<AnyView> + Send + Sync>) -> AnyView {
+        (move || make()).into_any()
+    }
+    erased(Box::new(make))
+}
+
+pub fn group(class: &'static str, parts: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{parts}</div> }.into_any()
+}
+
+pub fn heading(text: &'static str) -> AnyView {
+    view! { <h3>{text}</h3> }.into_any()
+}

@@ -1,0 +1,164 @@
+//! Folded stacks: a line for each stack, `outermost;…;leaf weight`.
+
+use super::{
+    ImportError,
+    formats::{BYTE_ORDER_MARK, Method, Reader, SNIFF_BYTES},
+    frames::Frame,
+    whole::verdict,
+};
+use crate::{
+    json::parse_real,
+    model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
+    store::for_each,
+};
+
+pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Lines<1>>::default(), read_piece: None };
+pub(super) const PAIRS_METHOD: Method = Method { reader: || Box::<Lines<2>>::default(), ..METHOD };
+
+const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not end in a weight were skipped.");
+const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
+const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
+const PAIRS: Problem = Problem::info(
+    "two-weights",
+    "Every line ends in two numbers. The first is the metric \"before\", and the second is \"samples\".",
+);
+const LONGEST_LINE: usize = 16 << 20;
+
+/// The stack and the `N` weights that follow it.
+fn split<const N: usize>(mut line: &[u8]) -> Option<(&[u8], [f64; N])> {
+    let mut weights = [0.0; N];
+    for weight in weights.iter_mut().rev() {
+        let blank = line.iter().rposition(u8::is_ascii_whitespace)?;
+        (*weight, line) = (parse_real(&line[blank + 1..])?, line[..blank].trim_ascii_end());
+    }
+    Some((line, weights))
+}
+
+/// A line may start with the blank before its weight, if its stack is empty.
+fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end()
+}
+
+fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
+    let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(trimmed).collect();
+    lines.pop_if(|_| head.len() == SNIFF_BYTES);
+    lines.retain(|line| !line.is_empty() && !line.starts_with(b"#"));
+    lines
+}
+
+/// Many a log has lines that end in numbers, so without a semicolon every line must.
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let lines = whole_lines(head);
+    let stacks: Vec<_> = lines.iter().filter_map(|line| Some(split::<1>(line)?.0)).collect();
+    let needed = if stacks.iter().any(|stack| stack.contains(&b';')) { lines.len().div_ceil(2) } else { lines.len() };
+    let is_one_long_stack = lines.is_empty() && head.iter().filter(|&&byte| byte == b';').count() > 100;
+    !head.contains(&0) && (stacks.len() >= needed.max(1) || is_one_long_stack)
+}
+
+pub(super) fn sniff_pairs(head: &[u8]) -> bool {
+    let lines = whole_lines(head);
+    sniff(head) && lines.len() > 1 && lines.iter().all(|line| split::<2>(line).is_some())
+}
+
+#[derive(Default)]
+struct Lines<const WEIGHTS: usize> {
+    /// The start of a line whose end has not come.
+    partial: Vec<u8>,
+    /// Of that line, and how long it is so far, which is more than is kept if it is too long.
+    offset: u64,
+    partial_len: usize,
+    /// By the id of a frame's text.
+    labels: Vec<Option<LabelId>>,
+}
+
+impl<const WEIGHTS: usize> Reader for Lines<WEIGHTS> {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        let mut start = 0;
+        for_each(memchr::memchr2_iter(b'\n', b'\r', bytes), |end| {
+            self.end_line(&bytes[std::mem::replace(&mut start, end + 1)..end], builder);
+        });
+        self.hold(&bytes[start..]);
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.end_line(&[], builder);
+        if WEIGHTS == 2 {
+            builder.notes.add(&PAIRS, 0, "");
+        }
+        verdict(builder)
+    }
+}
+
+impl<const WEIGHTS: usize> Lines<WEIGHTS> {
+    fn hold(&mut self, text: &[u8]) {
+        self.partial_len = self.partial_len.saturating_add(text.len());
+        if self.partial_len <= LONGEST_LINE {
+            self.partial.extend_from_slice(text);
+        }
+    }
+
+    fn end_line(&mut self, rest: &[u8], builder: &mut Builder) {
+        self.hold(rest);
+        let (mut line, len) = (std::mem::take(&mut self.partial), std::mem::take(&mut self.partial_len));
+        match split::<WEIGHTS>(trimmed(&line)) {
+            _ if len > LONGEST_LINE => builder.notes.add(&LONG_LINE, self.offset, ""),
+            // A frame may start with a hash, but a comment has no frames.
+            _ if trimmed(&line).is_empty() || trimmed(&line).starts_with(b"#") && !line.contains(&b';') => {}
+            Some((stack, weights)) => self.stack(stack.trim_ascii_start(), &weights, builder),
+            None => builder.notes.add(&BAD_LINE, self.offset, &String::from_utf8_lossy(trimmed(&line))),
+        }
+        line.clear();
+        (self.partial, self.offset) = (line, self.offset + len as u64 + 1);
+    }
+
+    fn stack(&mut self, text: &[u8], weights: &[f64], builder: &mut Builder) {
+        if builder.metrics.list.is_empty() {
+            for name in &["before", Metric::SAMPLES][2 - WEIGHTS..] {
+                builder.metrics.preferred = builder.metrics.declare(name, Unit::Count);
+            }
+            builder.lone_thread(0, "Samples");
+        }
+        let (mut stack, mut start) = (StackId::EMPTY, 0);
+        for end in memchr::memchr_iter(b';', text).chain([text.len()]) {
+            let frame = &text[std::mem::replace(&mut start, end + 1)..end];
+            if !frame.is_empty() {
+                let known = builder.labels.find_string(frame).and_then(|id| *self.labels.get(id.index())?);
+                let label = known.unwrap_or_else(|| self.unfamiliar_frame(frame, builder));
+                stack = builder.stacks.push(stack, label);
+            }
+        }
+        builder
+            .sample(Default::default(), Observation { stack, weights, offset: self.offset, ..Observation::default() });
+    }
+
+    #[inline(never)]
+    fn unfamiliar_frame(&mut self, bytes: &[u8], builder: &mut Builder) -> LabelId {
+        let text = String::from_utf8_lossy(bytes);
+        if text.as_bytes() != bytes {
+            builder.notes.add(&INVALID_TEXT, self.offset, &text);
+        }
+        let (label, id) = (frame(&text).label(builder), builder.labels.intern_string(&text).index());
+        self.labels.resize(self.labels.len().max(id + 1), None);
+        self.labels[id] = Some(label);
+        label
+    }
+}
+
+/// Writers say what they can in the name: `name_[k]`, ``library`name`` and `name (file:line)`.
+fn frame(text: &str) -> Frame<'_> {
+    const MARKS: [(&str, &str); 4] = [("_[k]", "kernel"), ("_[j]", "jit"), ("_[i]", "inlined"), ("_[w]", "waker")];
+    let marked = MARKS.iter().find_map(|&(mark, category)| Some((text.strip_suffix(mark)?, category)));
+    let (name, category) = marked.unwrap_or((text, ""));
+    let library = name.split_once('`').map_or(if category == "kernel" { category } else { "" }, |parts| parts.0);
+    let place = name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")?.1.rsplit_once(':'));
+    let (file, line) = place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
+    Frame {
+        name,
+        category,
+        file,
+        library,
+        color: None,
+        site: Site { line, is_inlined: category == "inlined", ..Site::default() },
+    }
+}

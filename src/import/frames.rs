@@ -1,0 +1,77 @@
+//! What the importers of profiles share in describing a frame.
+
+use crate::model::{Builder, Color, LabelId, Problem, Site};
+
+pub(super) const UNKNOWN_FRAME: Problem = Problem::warning(
+    "unknown-frame",
+    "Stacks refer to frames that the file does not describe. These are named \"(unknown)\".",
+);
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Frame<'a> {
+    pub name: &'a str,
+    pub category: &'a str,
+    pub file: &'a str,
+    /// If it is empty, the file may tell.
+    pub library: &'a str,
+    pub color: Option<Color>,
+    /// Its texts are filled in from the above.
+    pub site: Site,
+}
+
+impl Frame<'_> {
+    pub fn label(self, builder: &mut Builder) -> LabelId {
+        let library = if self.library.is_empty() { package_of(self.file) } else { self.library };
+        let [name, category, file, library] =
+            [self.name, self.category, self.file, library].map(|text| builder.labels.intern_string(text));
+        builder.labels.intern_at(name, category, self.color, Site { file, library, ..self.site })
+    }
+}
+
+/// Stands in for a frame that is missing, and says so.
+pub(super) fn unknown(offset: u64, builder: &mut Builder) -> LabelId {
+    builder.notes.add(&UNKNOWN_FRAME, offset, "");
+    Frame { name: "(unknown)", color: Some(Color::LIGHT_GREY), ..Frame::default() }.label(builder)
+}
+
+pub(super) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Scripts have no binaries, but the folder that they were installed to serves as well.
+fn package_of(file: &str) -> &str {
+    let after = |folder: &str| file.rfind(folder).and_then(|at| file.get(at + folder.len() + 1..));
+    if let Some(path) = ["node_modules", "site-packages", "dist-packages"].into_iter().find_map(after) {
+        let folders = if path.starts_with('@') { 2 } else { 1 };
+        path.match_indices(['/', '\\']).nth(folders - 1).map_or(path, |(end, _)| &path[..end])
+    } else if file.starts_with("node:") {
+        "node"
+    } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
+        "python"
+    } else if file.contains("://") && !file.starts_with("file:") {
+        base_name(file.split(['?', '#']).next().unwrap_or(file).trim_end_matches('/'))
+    } else {
+        ""
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_belongs_to_its_package() {
+        for (file, package) in [
+            ("file:///app/node_modules/a/node_modules/@b/c/dist/x.js", "@b/c"),
+            (r"C:\app\node_modules\acorn\x.js", "acorn"),
+            ("/usr/lib/python3.11/site-packages/numpy/core.py", "numpy"),
+            ("/usr/lib/python3.11/re/__init__.py", "python"),
+            ("node:internal/timers", "node"),
+            ("https://shop.test/js/vendor.js?v=2", "vendor.js"),
+            ("file:///app/main.js", ""),
+            ("node_modules", ""),
+        ] {
+            assert_eq!(package_of(file), package, "{file}");
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! pprof: a protobuf of samples without times. Each sample type is a metric, and labels are args.
+
+mod messages;
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use prost::Message;
+
+use self::messages::{Label, Location, Profile};
+use super::{
+    formats::Method,
+    frames::{self, Frame, base_name},
+    whole::{CUT_SHORT, DAMAGED, Whole},
+};
+use crate::{
+    json::quoted,
+    model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
+    store::for_each,
+};
+
+pub(super) const METHOD: Method = Method { name: "pprof", reader: || Whole::reader(read), read_piece: None };
+
+const MISSING_TEXT: Problem = Problem::warning("missing-text", "Names are missing from the file's table of strings.");
+const BAD_SAMPLE: Problem =
+    Problem::warning("bad-sample", "Samples without one value for each sample type were skipped.");
+const DROP_FRAMES: Problem =
+    Problem::info("drop-frames", "The file asks for some frames to be dropped. All are shown.");
+
+/// There is no magic number, so the head must decode to something that only a profile would hold.
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let mut profile = Profile::default();
+    _ = profile.merge(head);
+    let Profile { sample_types: types, samples, strings, locations, functions, .. } = &profile;
+    let has_samples =
+        samples.first().is_some_and(|it| !it.values.is_empty() && [0, it.values.len()].contains(&types.len()));
+    let has_tables =
+        locations.iter().filter(|it| it.id > 0).count() + functions.iter().filter(|it| it.id > 0).count() > 2;
+    types.iter().all(|it| it.name > 0) && (has_samples || has_tables || strings.len() > 1 && strings[0].is_empty())
+}
+
+fn read(bytes: &[u8], builder: &mut Builder) {
+    let (mut profile, mut rest) = (Profile::default(), bytes);
+    if let Err(error) = profile.merge(&mut rest) {
+        let problem = if rest.is_empty() || error.to_string().contains("underflow") { &CUT_SHORT } else { &DAMAGED };
+        builder.notes.add(problem, (bytes.len() - rest.len()) as u64, "");
+    }
+    if profile.drop_frames != 0 {
+        builder.notes.add(&DROP_FRAMES, 0, "");
+    }
+    let mut tables = Tables::new(&profile, builder);
+    tables.declare_metrics();
+    let frames: HashMap<u64, Vec<LabelId>> = profile.locations.iter().map(|it| (it.id, tables.frames(it))).collect();
+    let (thread, mut known_args, mut weights) =
+        (tables.builder.lone_thread(0, "Samples"), HashMap::default(), Vec::new());
+    for_each(profile.samples.iter().zip(0..), |(sample, offset)| {
+        if sample.values.len() != profile.sample_types.len() {
+            return tables.builder.notes.add(&BAD_SAMPLE, 0, "");
+        }
+        let args = (!sample.labels.is_empty()).then(|| {
+            *known_args.entry(&sample.labels).or_insert_with(|| {
+                let json = tables.json(&sample.labels);
+                tables.builder.args.add(json.as_bytes())
+            })
+        });
+        let builder = &mut *tables.builder;
+        let stack = sample.locations.iter().rev().fold(StackId::EMPTY, |stack, location| {
+            let unknown = if frames.contains_key(location) { None } else { Some(frames::unknown(0, builder)) };
+            let labels = frames.get(location).map_or(unknown.as_slice(), Vec::as_slice);
+            labels.iter().fold(stack, |stack, &label| builder.stacks.push(stack, label))
+        });
+        weights.clear();
+        weights.extend(sample.values.iter().map(|&value| value as f64));
+        builder.sample(thread, Observation { interval: None, stack, weights: &weights, args, offset });
+    });
+}
+
+struct Tables<'a> {
+    profile: &'a Profile,
+    builder: &'a mut Builder,
+    /// From an id to a place in its list.
+    functions: HashMap<u64, usize>,
+    mappings: HashMap<u64, usize>,
+}
+
+impl<'a> Tables<'a> {
+    fn new(profile: &'a Profile, builder: &'a mut Builder) -> Self {
+        let functions = profile.functions.iter().map(|it| it.id).zip(0..).collect();
+        Self { profile, builder, functions, mappings: profile.mappings.iter().map(|it| it.id).zip(0..).collect() }
+    }
+
+    fn text(&mut self, index: u64) -> Cow<'a, str> {
+        match usize::try_from(index).ok().and_then(|index| self.profile.strings.get(index)) {
+            Some(bytes) => String::from_utf8_lossy(bytes),
+            None if index == 0 => "".into(),
+            None => {
+                self.builder.notes.add(&MISSING_TEXT, 0, "");
+                format!("(text {index})").into()
+            }
+        }
+    }
+
+    /// Unless the file names one, the last is preferred.
+    fn declare_metrics(&mut self) {
+        let types = &self.profile.sample_types;
+        for (place, kind) in types.iter().enumerate() {
+            let (mut name, unit) = (self.text(kind.name), self.text(kind.unit));
+            if name == "sample" {
+                name = Metric::SAMPLES.into();
+            }
+            if self.builder.metrics.position(&name).is_some() {
+                name = format!("{name}_{}", place + 1).into();
+            }
+            self.builder.metrics.declare(&name, Unit::named(&unit));
+        }
+        let named = types.iter().position(|kind| kind.name == self.profile.default_sample_type);
+        self.builder.metrics.preferred = named.unwrap_or(types.len().saturating_sub(1));
+    }
+
+    /// The outermost first.
+    fn frames(&mut self, location: &Location) -> Vec<LabelId> {
+        let binary =
+            self.text(self.mappings.get(&location.mapping).map_or(0, |&place| self.profile.mappings[place].file));
+        let (library, address) = (base_name(&binary), location.address);
+        if location.lines.is_empty() {
+            let site = Site { address, ..Site::default() };
+            return vec![
+                Frame { name: &format!("{address:#x}"), library, site, ..Frame::default() }.label(self.builder),
+            ];
+        }
+        let number = |line: i64| u32::try_from(line).unwrap_or(0);
+        let frame = |(depth, line): (usize, &messages::Line)| {
+            let Some(function) = self.functions.get(&line.function).map(|&place| &self.profile.functions[place]) else {
+                return frames::unknown(0, self.builder);
+            };
+            let [name, system_name, file] =
+                [function.name, function.system_name, function.file].map(|it| self.text(it));
+            let name = [&*name, &system_name].into_iter().find(|name| !name.is_empty()).unwrap_or("(anonymous)");
+            let declared_at = (number(function.start_line), 0);
+            let site = Site { declared_at, line: number(line.line), address, is_inlined: depth > 0, ..Site::default() };
+            Frame { name, file: &file, library, site, ..Frame::default() }.label(self.builder)
+        };
+        location.lines.iter().rev().enumerate().map(frame).collect()
+    }
+
+    fn json(&mut self, labels: &[Label]) -> String {
+        let member = |label: &Label| {
+            let value = if label.text == 0 { label.number.to_string() } else { quoted(&self.text(label.text)) };
+            format!("{}:{value}", quoted(&self.text(label.key)))
+        };
+        format!("{{{}}}", labels.iter().map(member).collect::<Vec<_>>().join(","))
+    }
+}

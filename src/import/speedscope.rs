@@ -1,0 +1,192 @@
+//! speedscope's own JSON: shared frames, and a profile for each thread that is either samples or events.
+
+use super::{
+    formats::Method,
+    frames::{self, Frame},
+    whole::{DAMAGED, Whole, note_ending},
+};
+use crate::{
+    json::{Cursor, Stop, contents, parse_integer},
+    model::{
+        Builder, Edge, Event, Interval, LabelId, MAX_TIME, Metric, Observation, Problem, Site, StackId, ThreadId, Unit,
+    },
+};
+
+pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole::reader(read), read_piece: None };
+
+const NO_WEIGHT: Problem =
+    Problem::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
+const BAD_TIME: Problem =
+    Problem::warning("time-out-of-range", "Events more than 146 years from time zero were skipped.");
+
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let keys = Cursor::new(head).keys();
+    let has = |key: &str| keys.contains(&key.as_bytes());
+    let mentions = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    !has("traceEvents")
+        && !has("meta")
+        && (has("$schema") && mentions("speedscope")
+            || has("shared") && mentions("\"frames\"")
+            || has("profiles") && ["\"sampled\"", "\"evented\"", "\"endValue\""].into_iter().any(mentions))
+}
+
+/// Where a profile's lists are. They are read last, since the unit and the frames may come after them.
+#[derive(Default)]
+struct Profile<'a> {
+    name: String,
+    unit: String,
+    start: f64,
+    samples: Option<Cursor<'a>>,
+    weights: Option<Cursor<'a>>,
+    events: Option<Cursor<'a>>,
+}
+
+fn read(text: &[u8], builder: &mut Builder) {
+    let (mut cursor, mut frames, mut profiles) = (Cursor::new(text), Vec::new(), Vec::new());
+    let outcome = cursor.members(&mut |cursor, key| match key {
+        b"shared" => cursor.members(&mut |cursor, key| match key {
+            b"frames" => cursor.items(&mut |cursor| frame(cursor, builder).map(|label| frames.push(label))),
+            _ => cursor.skip(),
+        }),
+        b"profiles" => cursor.items(&mut |cursor| {
+            let mut profile = Profile::default();
+            let outcome = cursor.members(&mut |cursor, key| profile.member(cursor, key));
+            profiles.push(profile);
+            outcome
+        }),
+        _ => cursor.skip(),
+    });
+    note_ending(outcome, cursor, builder);
+    for (place, profile) in (0..).zip(profiles) {
+        let (thread, unit) = (builder.lone_thread(place, &profile.name), Unit::named(&profile.unit));
+        let mut reporter = Reporter { builder, frames: &frames, thread, unit, weights: Vec::new() };
+        let Some(mut list) = profile.events.or(profile.samples) else { continue };
+        let read =
+            if profile.events.is_some() { reporter.events(&mut list) } else { reporter.samples(&mut list, &profile) };
+        if read.is_err() && outcome.is_ok() {
+            builder.notes.add(&DAMAGED, list.at as u64, "");
+        }
+    }
+}
+
+fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<LabelId, Stop> {
+    let (mut name, mut file, mut line) = Default::default();
+    cursor.members(&mut |cursor, key| match key {
+        b"name" => cursor.text().map(|text| name = text),
+        b"file" => cursor.text().map(|text| file = text),
+        b"line" => cursor.token().map(|token| line = parse_integer(contents(token)).unwrap_or(0).max(0) as u32),
+        _ => cursor.skip(),
+    })?;
+    Ok(Frame { name: &name, file: &file, site: Site { line, ..Site::default() }, ..Frame::default() }.label(builder))
+}
+
+impl<'a> Profile<'a> {
+    fn member(&mut self, cursor: &mut Cursor<'a>, key: &[u8]) -> Result<(), Stop> {
+        match key {
+            b"name" => return cursor.text().map(|text| self.name = text),
+            b"unit" => return cursor.text().map(|text| self.unit = text),
+            b"startValue" => return cursor.real().map(|value| self.start = value),
+            b"samples" => self.samples = Some(*cursor),
+            b"weights" => self.weights = Some(*cursor),
+            b"events" => self.events = Some(*cursor),
+            _ => {}
+        }
+        cursor.skip()
+    }
+}
+
+struct Reporter<'a> {
+    builder: &'a mut Builder,
+    frames: &'a [LabelId],
+    thread: ThreadId,
+    unit: Unit,
+    weights: Vec<f64>,
+}
+
+impl Reporter<'_> {
+    fn label(&mut self, cursor: &mut Cursor) -> Result<LabelId, Stop> {
+        let known = usize::try_from(cursor.integer()?).ok().and_then(|index| self.frames.get(index));
+        Ok(known.copied().unwrap_or_else(|| frames::unknown(cursor.at as u64, self.builder)))
+    }
+
+    /// None if the unit is not one of time.
+    fn time(&self, value: f64) -> Option<i64> {
+        if let Unit::Time(scale) = self.unit { Some((value * scale).round() as i64) } else { None }
+    }
+
+    fn report(&mut self, stack: StackId, interval: Option<Interval>, samples: f64, weight: f64, offset: u64) {
+        let (name, unit, weight) = match self.unit {
+            Unit::Time(scale) => (Metric::CPU, Unit::NANOSECONDS, (weight * scale).round()),
+            Unit::Size(scale) => ("bytes", Unit::BYTES, weight * scale),
+            _ => ("weight", Unit::Count, weight),
+        };
+        let metrics = &mut self.builder.metrics;
+        self.weights.clear();
+        for (name, unit, weight) in
+            (samples > 0.0).then_some((Metric::SAMPLES, Unit::Count, samples)).into_iter().chain([(name, unit, weight)])
+        {
+            let place = metrics.declare(name, unit);
+            self.weights.resize(metrics.list.len(), 0.0);
+            self.weights[place] = weight;
+            metrics.preferred = if weight == 0.0 { metrics.preferred } else { place };
+        }
+        self.builder.sample(self.thread, Observation { interval, stack, weights: &self.weights, args: None, offset });
+    }
+
+    /// Samples weighed in time are laid end to end.
+    fn samples(&mut self, list: &mut Cursor, profile: &Profile) -> Result<(), Stop> {
+        let mut weights = Vec::new();
+        _ = profile.weights.map(|mut list| list.items(&mut |cursor| cursor.real().map(|weight| weights.push(weight))));
+        let (is_timed, mut weights, mut position) = (!weights.is_empty(), weights.into_iter(), profile.start);
+        list.items(&mut |cursor| {
+            let (mut stack, offset) = (StackId::EMPTY, cursor.at as u64);
+            cursor
+                .items(&mut |cursor| self.label(cursor).map(|label| stack = self.builder.stacks.push(stack, label)))?;
+            let weight = weights.next().unwrap_or_else(|| {
+                self.builder.notes.add(&NO_WEIGHT, offset, "");
+                0.0
+            });
+            let start = position;
+            position += weight.max(0.0);
+            let times = self.time(start).zip(self.time(position)).filter(|_| is_timed);
+            self.report(stack, times.map(|(start, end)| Interval { start, end }.shifted(0)), 1.0, weight, offset);
+            Ok(())
+        })
+    }
+
+    /// Events in time are slices. Others, such as in bytes, weigh the stack that is open between them.
+    fn events(&mut self, list: &mut Cursor) -> Result<(), Stop> {
+        let (mut stack, mut before) = (StackId::EMPTY, 0.0);
+        list.items(&mut |cursor| {
+            let (mut edge, mut at, mut label, offset) = (None, None, None, cursor.at as u64);
+            cursor.members(&mut |cursor, key| match key {
+                b"type" => cursor.token().map(|it| {
+                    edge = [(b"\"O\"", Edge::Begin), (b"\"C\"", Edge::End)]
+                        .iter()
+                        .find(|kind| it == kind.0)
+                        .map(|kind| kind.1)
+                }),
+                b"at" => cursor.real().map(|value| at = Some(value)),
+                b"frame" => self.label(cursor).map(|found| label = Some(found)),
+                _ => cursor.skip(),
+            })?;
+            let (Some(edge), Some(at), Some(label)) = (edge, at, label) else { return Err(Stop::Malformed) };
+            match self.time(at) {
+                Some(time) if time.unsigned_abs() > MAX_TIME as u64 => self.builder.notes.add(&BAD_TIME, offset, ""),
+                Some(time) => {
+                    self.builder.edge(self.thread, Event { time, label, args: None, offset }, edge, None);
+                    self.builder.tally.timed += 1;
+                }
+                None => {
+                    if stack != StackId::EMPTY && at > before {
+                        self.report(stack, None, 0.0, at - before, offset);
+                    }
+                    let stacks = &mut self.builder.stacks;
+                    let caller = stacks.split(stack).map_or(stack, |(caller, _)| caller);
+                    (stack, before) = (if edge == Edge::Begin { stacks.push(stack, label) } else { caller }, at);
+                }
+            }
+            Ok(())
+        })
+    }
+}

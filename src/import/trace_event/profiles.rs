@@ -1,0 +1,55 @@
+//! V8's samples inside a trace. A `Profile` event starts a profile on the thread that is sampled; its
+//! `ProfileChunk`s come from another thread, and share its process and id. A `CpuProfile` is a whole one.
+
+use foldhash::HashMap;
+
+use super::fields::{Field, Fields};
+use crate::{
+    import::v8::Profile,
+    json::Cursor,
+    model::{Builder, Deferred, Problem, ThreadId},
+    store::sorted_by,
+};
+
+const BAD_CHUNK: Problem =
+    Problem::warning("bad-profile-chunk", "Parts of a JavaScript profile are damaged, and were cut short.");
+const NO_START: Problem = Problem::warning(
+    "profile-without-start",
+    "Samples whose \"Profile\" event is missing are on the thread that wrote them, at estimated times.",
+);
+
+#[inline]
+pub fn is_part(fields: &Fields) -> bool {
+    matches!(&fields[Field::Name], b"\"Profile\"" | b"\"ProfileChunk\"" | b"\"CpuProfile\"")
+}
+
+pub fn join(builder: &mut Builder) {
+    builder.args.seal();
+    let parts = sorted_by(std::mem::take(&mut builder.deferred), |a, b| a.event.time.cmp(&b.event.time));
+    let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
+    for Deferred { thread, event, id } in parts {
+        let (key, is_chunk) = ((builder.process_of(thread), id), builder.labels.name(event.label) == "ProfileChunk");
+        let known = latest.get(&key).copied().filter(|_| is_chunk);
+        let index = known.unwrap_or(profiles.len());
+        if known.is_none() {
+            latest.insert(key, index);
+            profiles.push((thread, Profile::default()));
+        }
+        let profile = &mut profiles[index].1;
+        profile.offset = event.offset;
+        let json = event.args.map(|args| builder.args.json(args));
+        if json.is_some_and(|json| profile.read(&mut Cursor::new(&json), builder).is_err()) {
+            builder.notes.add(&BAD_CHUNK, event.offset, "");
+        }
+        profile.end_chunk(builder);
+        if profile.start.is_none() {
+            if is_chunk {
+                builder.notes.add(&NO_START, event.offset, "");
+            }
+            profile.start = Some(event.time.saturating_sub(profile.elapsed()));
+        }
+    }
+    for (thread, profile) in profiles.into_iter().filter(|(_, profile)| profile.has_samples()) {
+        profile.report(thread, builder);
+    }
+}

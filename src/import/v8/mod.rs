@@ -1,0 +1,32 @@
+//! V8's profiles: `.cpuprofile` in both its forms, and the sampling heap profile, which is the same tree.
+
+mod profile;
+mod tree;
+
+pub(super) use self::profile::Profile;
+use super::{
+    formats::Method,
+    whole::{Whole, note_ending},
+};
+use crate::{json::Cursor, model::Builder};
+
+pub(super) const METHOD: Method = Method { name: "cpuprofile", reader: || Whole::reader(read), read_piece: None };
+
+/// Any of its lists may be so long that the head shows no other key.
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let keys = Cursor::new(head).keys();
+    let has = |key: &str| keys.contains(&key.as_bytes());
+    let mentions = |key: &str| memchr::memmem::find(head, key.as_bytes()).is_some();
+    !has("traceEvents")
+        && ((has("nodes") || has("head")) && mentions("\"functionName\"")
+            || has("timeDeltas")
+            || has("samples") && (has("startTime") || has("endTime")))
+}
+
+fn read(text: &[u8], builder: &mut Builder) {
+    let (mut profile, mut cursor) = (Profile::default(), Cursor::new(text));
+    let outcome = profile.read(&mut cursor, builder);
+    note_ending(outcome, cursor, builder);
+    let thread = builder.lone_thread(0, "JavaScript");
+    profile.report(thread, builder);
+}

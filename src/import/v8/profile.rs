@@ -1,0 +1,159 @@
+//! One V8 profile, gathered from a file of its own or from the chunks in a trace.
+
+use super::tree::Tree;
+use crate::{
+    json::{Cursor, Stop},
+    model::{Builder, Interval, MAX_TIME, Metric, Observation, Problem, Site, StackId, ThreadId, Unit},
+    store::{for_each, sorted_by_rank},
+};
+
+const NO_TIMES: Problem = Problem::warning("no-times", "The samples have no times, so there is no timeline of them.");
+const SOME_TIMES: Problem =
+    Problem::warning("missing-times", "Samples whose times are missing are spaced at the mean interval of the others.");
+
+#[derive(Default)]
+pub struct Profile {
+    tree: Tree,
+    /// The ids of nodes.
+    samples: Vec<i64>,
+    /// For each sample, or else empty.
+    lines: Vec<u32>,
+    /// In nanoseconds, each from the one before. The first is from the start.
+    deltas: Vec<i64>,
+    pub start: Option<i64>,
+    end: Option<i64>,
+    /// The old form has times from zero instead of deltas, and its start and end in seconds.
+    is_old: bool,
+    /// Where its notes point.
+    pub offset: u64,
+}
+
+impl Profile {
+    /// Adds an object that is a profile, or a chunk of one.
+    pub fn read(&mut self, cursor: &mut Cursor, builder: &mut Builder) -> Result<(), Stop> {
+        let (mut before, mut depth) = (0, usize::from(cursor.enter(b'{')?));
+        while depth > 0 {
+            match cursor.key()? {
+                None => depth -= 1,
+                Some(b"data" | b"cpuProfile") => depth += usize::from(cursor.enter(b'{')?),
+                Some(b"nodes") => cursor.items(&mut |cursor| self.tree.read_node(cursor, 0, builder))?,
+                Some(b"head") => self.tree.read_node(cursor, 1, builder)?,
+                // A heap profile's are objects, which add nothing to its tree.
+                Some(b"samples") => cursor.items(&mut |cursor| match cursor.peek()? {
+                    b'{' => cursor.skip(),
+                    _ => cursor.integer().map(|id| self.samples.push(id)),
+                })?,
+                Some(b"lines") => {
+                    cursor.items(&mut |cursor| cursor.integer().map(|it| self.lines.push(it.max(0) as u32)))?
+                }
+                Some(b"timeDeltas") => {
+                    cursor.items(&mut |cursor| cursor.thousandths().map(|it| self.deltas.push(it)))?
+                }
+                Some(b"timestamps") => cursor.items(&mut |cursor| {
+                    let time = cursor.thousandths()?;
+                    self.deltas.push(time.saturating_sub(std::mem::replace(&mut before, time)));
+                    self.is_old = true;
+                    Ok(())
+                })?,
+                Some(b"startTime") => self.start = Some(cursor.thousandths()?),
+                Some(b"endTime") => self.end = Some(cursor.thousandths()?),
+                Some(_) => cursor.skip()?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the lists in step between chunks, some of which have no lines or lack times.
+    pub fn end_chunk(&mut self, builder: &mut Builder) {
+        self.lines.resize(self.samples.len(), 0);
+        self.fill_in_times(builder);
+    }
+
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty()
+    }
+
+    pub fn elapsed(&self) -> i64 {
+        self.deltas.iter().fold(0, |sum, &delta| sum.saturating_add(delta))
+    }
+
+    fn mean_interval(&self) -> i64 {
+        let later = self.deltas.get(1..).unwrap_or_default();
+        later.iter().fold(0, |sum: i64, &delta| sum.saturating_add(delta)).max(0) / later.len().max(1) as i64
+    }
+
+    fn fill_in_times(&mut self, builder: &mut Builder) {
+        if self.deltas.len() < self.samples.len() {
+            builder.notes.add(&SOME_TIMES, self.offset, "");
+            self.deltas.resize(self.samples.len(), self.mean_interval());
+        }
+        self.deltas.truncate(self.samples.len());
+    }
+
+    pub fn report(mut self, thread: ThreadId, builder: &mut Builder) {
+        if self.samples.is_empty() {
+            return self.report_sums(thread, builder);
+        }
+        builder.metrics.declare(Metric::SAMPLES, Unit::Count);
+        if self.deltas.is_empty() {
+            builder.notes.add(&NO_TIMES, self.offset, "");
+            return for_each(0..self.samples.len(), |number| self.report_sample(number, None, thread, builder));
+        }
+        builder.metrics.preferred = builder.metrics.declare(Metric::CPU, Unit::NANOSECONDS);
+        self.fill_in_times(builder);
+        let mut time = self.start.filter(|_| !self.is_old).unwrap_or(0);
+        let times = self.deltas.iter().zip(0..).map(|(&delta, number)| {
+            time = time.saturating_add(delta).clamp(-MAX_TIME, MAX_TIME);
+            (time, number)
+        });
+        // V8 writes some samples late, with a negative delta.
+        let mut order: Vec<(i64, u32)> = times.collect();
+        if !order.is_sorted() {
+            let first = order.iter().map(|it| it.0).min().unwrap_or(0);
+            let spare_bits = order.iter().map(|it| it.0.abs_diff(first)).max().unwrap_or(0).leading_zeros().min(63);
+            order = sorted_by_rank(&order, |it| it.0.abs_diff(first) << spare_bits, Ord::cmp);
+        }
+        // Stopping the profiler takes a while, which is not the last sample's fault.
+        let last = order[order.len() - 1].0;
+        let stop = self.end.filter(|&end| !self.is_old && end >= last).unwrap_or(MAX_TIME);
+        let end = last.saturating_add(self.mean_interval()).min(stop).min(MAX_TIME);
+        for_each(order.iter().enumerate(), |(place, &(start, number))| {
+            let end = order.get(place + 1).map_or(end, |next| next.0);
+            self.report_sample(number as usize, Some(Interval { start, end }), thread, builder);
+        });
+    }
+
+    /// A sample stands for the time until the next.
+    #[inline(always)]
+    fn report_sample(&mut self, number: usize, interval: Option<Interval>, thread: ThreadId, builder: &mut Builder) {
+        let mut stack = self.tree.stack_of_id(self.samples[number], self.offset, builder);
+        if let Some(&line @ 1..) = self.lines.get(number) {
+            stack = at_line(stack, line, builder);
+        }
+        let weights = &[1.0, interval.map_or(0.0, |it| it.duration() as f64)];
+        builder
+            .sample(thread, Observation { interval, stack, weights, args: None, offset: self.offset + number as u64 });
+    }
+
+    /// Without a list of samples, each node says how many it had, or how much it allocated.
+    fn report_sums(mut self, thread: ThreadId, builder: &mut Builder) {
+        let is_heap = self.tree.nodes.iter().any(|node| node.bytes > 0.0);
+        for index in 0..self.tree.nodes.len() {
+            let weight = if is_heap { self.tree.nodes[index].bytes } else { self.tree.nodes[index].hits };
+            if weight > 0.0 {
+                let (name, unit) = if is_heap { ("bytes", Unit::BYTES) } else { (Metric::SAMPLES, Unit::Count) };
+                builder.metrics.declare(name, unit);
+                let stack = self.tree.stack_of(index, self.offset, builder);
+                let offset = index as u64;
+                builder.sample(thread, Observation { stack, weights: &[weight], offset, ..Observation::default() });
+            }
+        }
+    }
+}
+
+fn at_line(stack: StackId, line: u32, builder: &mut Builder) -> StackId {
+    let Some((caller, leaf)) = builder.stacks.split(stack) else { return stack };
+    let (label, site) = (builder.labels.get(leaf), Site { line, ..builder.labels.site(leaf) });
+    let leaf = builder.labels.intern_at(label.name, label.category, None, site);
+    builder.stacks.push(caller, leaf)
+}

@@ -1,0 +1,173 @@
+//! The nodes of a V8 profile. They name their children, name their parent, or nest.
+
+use foldhash::HashMap;
+
+use crate::{
+    import::frames::{self, Frame},
+    json::{Cursor, Stop, contents, parse_integer},
+    model::{Builder, Color, LabelId, Site, StackId},
+};
+
+#[derive(Default)]
+pub struct Node {
+    pub id: Option<i64>,
+    /// None for the root, which is no frame.
+    label: Option<LabelId>,
+    /// An index, if it is nested in its parent.
+    outer: Option<usize>,
+    pub hits: f64,
+    pub bytes: f64,
+    stack: Option<StackId>,
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    indexes: HashMap<i64, usize>,
+    parents: HashMap<i64, i64>,
+}
+
+/// A node that is being read.
+#[derive(Default)]
+struct Open {
+    index: usize,
+    name: String,
+    url: String,
+    /// From 1, or 0 if unknown.
+    position: [u32; 2],
+    parent: Option<i64>,
+    children: Vec<i64>,
+    is_in_children: bool,
+}
+
+impl Tree {
+    /// Reads a node and all that nest in it, without recursion. `first_line` is the number of a file's first line.
+    pub fn read_node(&mut self, cursor: &mut Cursor, first_line: i64, builder: &mut Builder) -> Result<(), Stop> {
+        let mut open = Vec::new();
+        let outcome = self.read_nested(cursor, first_line, &mut open, builder);
+        // Damage among the children leaves their ancestors good.
+        open.into_iter().filter(|node| node.is_in_children).for_each(|node| self.close(node, builder));
+        outcome
+    }
+
+    fn read_nested(
+        &mut self,
+        cursor: &mut Cursor,
+        first_line: i64,
+        open: &mut Vec<Open>,
+        builder: &mut Builder,
+    ) -> Result<(), Stop> {
+        open.extend(self.begin(cursor, None)?);
+        while let Some(node) = open.last_mut() {
+            if node.is_in_children {
+                if !cursor.has_item()? {
+                    node.is_in_children = false;
+                } else if cursor.peek()? == b'{' {
+                    let outer = Some(node.index);
+                    open.extend(self.begin(cursor, outer)?);
+                } else {
+                    node.children.push(cursor.integer()?);
+                }
+                continue;
+            }
+            match cursor.key()? {
+                None => open.pop().into_iter().for_each(|node| self.close(node, builder)),
+                Some(b"id") => self.nodes[node.index].id = Some(cursor.integer()?),
+                Some(b"parent") => node.parent = parse_integer(contents(cursor.token()?)),
+                Some(b"children") => node.is_in_children = cursor.enter(b'[')?,
+                Some(b"hitCount") => self.nodes[node.index].hits = cursor.real()?,
+                Some(b"selfSize") => self.nodes[node.index].bytes = cursor.real()?,
+                Some(b"callFrame") => cursor.members(&mut |cursor, key| node.describe(cursor, key, 0))?,
+                Some(key) => node.describe(cursor, key, first_line)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, cursor: &mut Cursor, outer: Option<usize>) -> Result<Option<Open>, Stop> {
+        Ok(cursor.enter(b'{')?.then(|| {
+            self.nodes.push(Node { outer, ..Node::default() });
+            Open { index: self.nodes.len() - 1, ..Open::default() }
+        }))
+    }
+
+    fn close(&mut self, open: Open, builder: &mut Builder) {
+        let (name, color) = match &*open.name {
+            "" => ("(anonymous)", None),
+            name @ ("(idle)" | "(program)") => (name, Some(Color::LIGHT_GREY)),
+            name @ "(garbage collector)" => (name, Some(Color::DARK_GREY)),
+            name => (name, None),
+        };
+        let [line, column] = if open.url.is_empty() && color.is_some() { [0; 2] } else { open.position };
+        let site = Site { declared_at: (line, column), line, ..Site::default() };
+        let node = &mut self.nodes[open.index];
+        node.label =
+            (name != "(root)").then(|| Frame { name, file: &open.url, color, site, ..Frame::default() }.label(builder));
+        if let Some(id) = node.id {
+            self.indexes.insert(id, open.index);
+            self.parents.extend(open.parent.map(|parent| (id, parent)));
+            self.parents.extend(open.children.iter().map(|&child| (child, id)));
+        }
+    }
+
+    pub fn stack_of_id(&mut self, id: i64, offset: u64, builder: &mut Builder) -> StackId {
+        match self.indexes.get(&id) {
+            Some(&index) => self.stack_of(index, offset, builder),
+            None => unknown_stack(offset, builder),
+        }
+    }
+
+    #[inline]
+    pub fn stack_of(&mut self, index: usize, offset: u64, builder: &mut Builder) -> StackId {
+        self.nodes[index].stack.unwrap_or_else(|| self.resolve(index, offset, builder))
+    }
+
+    #[inline(never)]
+    fn resolve(&mut self, mut index: usize, offset: u64, builder: &mut Builder) -> StackId {
+        let mut path = Vec::new();
+        let mut stack = loop {
+            // Marking it at once is what ends a cycle of parents.
+            if let Some(stack) = self.nodes[index].stack.replace(StackId::EMPTY) {
+                self.nodes[index].stack = Some(stack);
+                break if stack == StackId::EMPTY && self.nodes[index].label.is_some() {
+                    unknown_stack(offset, builder)
+                } else {
+                    stack
+                };
+            }
+            path.push(index);
+            let Node { id, outer, .. } = self.nodes[index];
+            index = match (outer, id.and_then(|id| self.parents.get(&id)).map(|parent| self.indexes.get(parent))) {
+                (Some(parent), _) | (_, Some(Some(&parent))) => parent,
+                (_, Some(None)) => break unknown_stack(offset, builder),
+                (_, None) => break StackId::EMPTY,
+            };
+        };
+        for index in path.into_iter().rev() {
+            stack = self.nodes[index].label.map_or(stack, |label| builder.stacks.push(stack, label));
+            self.nodes[index].stack = Some(stack);
+        }
+        stack
+    }
+}
+
+fn unknown_stack(offset: u64, builder: &mut Builder) -> StackId {
+    let label = frames::unknown(offset, builder);
+    builder.stacks.push(StackId::EMPTY, label)
+}
+
+impl Open {
+    fn describe(&mut self, cursor: &mut Cursor, key: &[u8], first_line: i64) -> Result<(), Stop> {
+        let counted_from_one = |token| {
+            parse_integer(contents(token)).and_then(|number| u32::try_from(number.checked_add(1 - first_line)?).ok())
+        };
+        match key {
+            b"functionName" => self.name = cursor.text()?,
+            b"url" => self.url = cursor.text()?,
+            b"lineNumber" => self.position[0] = counted_from_one(cursor.token()?).unwrap_or(0),
+            b"columnNumber" => self.position[1] = counted_from_one(cursor.token()?).unwrap_or(0),
+            _ => cursor.skip()?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! For formats whose parts refer to each other in any order, and so are read once all their text is there.
+
+use super::{ImportError, formats::Reader};
+use crate::{
+    json::{Cursor, Stop},
+    model::{Builder, Note, Problem, Severity},
+};
+
+pub(super) const LARGEST: usize = 1 << 30;
+
+pub(super) const CUT_SHORT: Problem =
+    Problem::warning("cut-short", "The file ends in the middle of the profile. What came before is shown.");
+pub(super) const DAMAGED: Problem =
+    Problem::warning("damaged", "The file is damaged. What came before this place is shown, and the rest is not.");
+const TRAILING_TEXT: Problem = Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
+
+pub(super) struct Whole {
+    bytes: Vec<u8>,
+    read: fn(&[u8], &mut Builder),
+}
+
+impl Whole {
+    pub fn reader(read: fn(&[u8], &mut Builder)) -> Box<dyn Reader> {
+        Box::new(Self { bytes: Vec::new(), read })
+    }
+}
+
+impl Reader for Whole {
+    fn push(&mut self, bytes: &[u8], _: &mut Builder) -> Result<(), ImportError> {
+        if self.bytes.len() + bytes.len() > LARGEST {
+            return Err(ImportError::TooLarge);
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.finish_early(builder);
+        verdict(builder)
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        (self.read)(&self.bytes, builder);
+    }
+}
+
+/// Refuses a profile with nothing in it, with the reasons if there are any.
+pub(super) fn verdict(builder: &Builder) -> Result<(), ImportError> {
+    let notes = builder.notes.to_sorted();
+    let reasons: Vec<_> = notes.iter().filter(|note| note.severity == Severity::Warning).map(Note::message).collect();
+    match builder.tally.timed {
+        0 if reasons.is_empty() => Err(ImportError::NoSamples),
+        0 => Err(ImportError::NothingReadable(reasons.join(" "))),
+        _ => Ok(()),
+    }
+}
+
+/// Notes how the reading of a JSON document ended, unless it ended well.
+pub(super) fn note_ending(outcome: Result<(), Stop>, mut cursor: Cursor, builder: &mut Builder) {
+    let problem = match outcome {
+        Ok(()) if cursor.peek().is_err() => return,
+        Ok(()) => &TRAILING_TEXT,
+        Err(Stop::Incomplete) => &CUT_SHORT,
+        Err(Stop::Malformed) => &DAMAGED,
+    };
+    builder.notes.add(problem, cursor.at as u64, "");
+}

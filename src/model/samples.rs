@@ -1,0 +1,131 @@
+//! Samples: stacks with weights, in metrics that their source declares.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+
+use super::{ArgsId, Row, StackId};
+use crate::store::{Packed, record};
+
+record! {
+    pub struct Sample {
+        /// Zero, as is the duration, if its track is not timed.
+        pub time: i64,
+        pub duration: i64,
+        pub stack: StackId,
+        pub args: Option<ArgsId>,
+        pub(super) weights: u32,
+    }
+}
+
+/// One thread's samples.
+pub struct Samples {
+    /// In time order, or else in the file's.
+    pub(crate) list: Packed<Sample>,
+    pub is_timed: bool,
+    /// A slice for each run of samples that share a caller and a function. It is a picture, and is never summed.
+    pub chart: Vec<Row>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Unit {
+    Count,
+    /// Of this many nanoseconds.
+    Time(f64),
+    /// Of this many bytes.
+    Size(f64),
+    /// What a formula gives.
+    Real,
+}
+
+impl Unit {
+    pub const NANOSECONDS: Self = Self::Time(1.0);
+    pub const BYTES: Self = Self::Size(1.0);
+
+    /// From the word that files have for it.
+    pub fn named(word: &str) -> Self {
+        match word.to_ascii_lowercase().trim_end_matches('s') {
+            "nanosecond" | "n" => Self::NANOSECONDS,
+            "microsecond" | "u" => Self::Time(1e3),
+            "millisecond" | "m" => Self::Time(1e6),
+            "second" => Self::Time(1e9),
+            "byte" => Self::BYTES,
+            "kilobyte" | "kb" => Self::Size(1024.0),
+            "megabyte" | "mb" => Self::Size(1024.0 * 1024.0),
+            _ => Self::Count,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    pub unit: Unit,
+    pub total: f64,
+}
+
+impl Metric {
+    /// The self time of slices.
+    pub const WALL: &str = "wall";
+    pub const SAMPLES: &str = "samples";
+    /// The time that samples stand for.
+    pub const CPU: &str = "cpu";
+}
+
+/// The metrics of a source's samples, and each distinct list of weights once.
+#[derive(Default)]
+pub struct Metrics {
+    pub list: Vec<Metric>,
+    /// The one that the file is mainly about.
+    pub preferred: usize,
+    /// Each list of weights, after its length.
+    weights: Vec<f64>,
+    lookup: HashTable<u32>,
+}
+
+fn weights_at(all: &[f64], start: u32) -> &[f64] {
+    &all[start as usize + 1..][..all[start as usize] as usize]
+}
+
+fn hash(weights: &[f64]) -> u64 {
+    FixedState::default().hash_one(weights.iter().fold(0u64, |hash, weight| hash.rotate_left(21) ^ weight.to_bits()))
+}
+
+impl Metrics {
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.list.iter().position(|metric| metric.name == name)
+    }
+
+    /// Returns the metric's place in a list of weights.
+    pub(crate) fn declare(&mut self, name: &str, unit: Unit) -> usize {
+        self.position(name).unwrap_or_else(|| {
+            self.list.push(Metric { name: name.into(), unit, total: 0.0 });
+            self.list.len() - 1
+        })
+    }
+
+    #[inline]
+    pub(super) fn record(&mut self, weights: &[f64]) -> u32 {
+        self.list.iter_mut().zip(weights).for_each(|(metric, weight)| metric.total += weight);
+        let all = &mut self.weights;
+        self.lookup.find(hash(weights), |&start| weights_at(all, start) == weights).copied().unwrap_or_else(|| {
+            let start = all.len() as u32;
+            all.push(weights.len() as f64);
+            all.extend_from_slice(weights);
+            self.lookup.insert_unique(hash(weights), start, |&start| hash(weights_at(all, start)));
+            start
+        })
+    }
+
+    /// In the order of the metrics. Those past its end are zero.
+    #[inline]
+    pub fn weights(&self, sample: &Sample) -> &[f64] {
+        weights_at(&self.weights, sample.weights)
+    }
+
+    pub(super) fn peak_bytes(&self) -> u64 {
+        30 * self.weights.len() as u64
+    }
+}

@@ -1,0 +1,63 @@
+//! Call stacks as a tree of shared prefixes. A stack's id is above its caller's, so one pass in order of ids
+//! goes from the root down.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::{LabelId, StackId};
+
+#[derive(Clone)]
+pub struct Stacks<F = LabelId> {
+    /// The caller and the leaf of each stack but the empty one.
+    steps: Vec<(StackId, F)>,
+    lookup: HashMap<(StackId, F), StackId>,
+}
+
+impl<F> Default for Stacks<F> {
+    fn default() -> Self {
+        Self { steps: Vec::new(), lookup: HashMap::default() }
+    }
+}
+
+impl<F: Copy + Eq + Hash> Stacks<F> {
+    /// The stack that is `caller` with `frame` on top.
+    #[inline(always)]
+    pub fn push(&mut self, caller: StackId, frame: F) -> StackId {
+        self.lookup.get(&(caller, frame)).copied().unwrap_or_else(|| self.add(caller, frame))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, caller: StackId, frame: F) -> StackId {
+        self.steps.push((caller, frame));
+        let id = StackId::new(self.steps.len());
+        self.lookup.insert((caller, frame), id);
+        id
+    }
+
+    /// Frees what only pushing needs.
+    pub fn seal(&mut self) {
+        self.lookup = HashMap::default();
+    }
+
+    /// With the empty stack.
+    pub fn count(&self) -> usize {
+        self.steps.len() + 1
+    }
+
+    /// The caller and the leaf, or none for the empty stack.
+    #[inline(always)]
+    pub fn split(&self, id: StackId) -> Option<(StackId, F)> {
+        self.steps.get(id.index().wrapping_sub(1)).copied()
+    }
+
+    /// Each stack from number `first` on, but not the empty one, with its caller and its leaf.
+    pub fn steps_from(&self, first: usize) -> impl DoubleEndedIterator<Item = (StackId, StackId, F)> {
+        (first.max(1)..self.count()).map(|id| (StackId::new(id), self.steps[id - 1].0, self.steps[id - 1].1))
+    }
+
+    /// From the leaf to the root: each prefix of a stack, with its own leaf.
+    pub fn unwind(&self, mut id: StackId) -> impl Iterator<Item = (StackId, F)> {
+        std::iter::from_fn(move || self.split(id).map(|(caller, frame)| (std::mem::replace(&mut id, caller), frame)))
+    }
+}

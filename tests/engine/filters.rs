@@ -1,0 +1,169 @@
+//! The filter language.
+
+use spanloom::{
+    analysis::{Analyzer, Column, Lens, Listing, Order, Refusal, Role, arg_test, details},
+    model::EventId,
+    scene::{Figure, Scene, SceneRequest, Window},
+};
+
+use crate::support::*;
+
+fn shop() -> Analyzer {
+    Analyzer::new(trace(&[
+        r#"X main 0+9000 "tid":7,"cat":"app""#,
+        r#"X gemm_big 1000+6000 "tid":7,"args":{"stream":8,"Input Dims":[[32,64]],"user":{"name":"ada \"a\""},"ok":true}"#,
+        r#"X copy 2000+500 "tid":7,"cat":"disk","args":{"stream":"9","bytes":5000,"cpu":3}"#,
+        r#"B gemm_small 7500 "tid":7"#,
+        r#"E gemm_small 8000 "tid":7,"args":{"stream":8,"ratio":0.5}"#,
+        r#"X flush 0+2000000 "tid":2,"cat":"disk""#,
+        r#"M thread_name 0 "tid":2,"args":{"name":"writer"}"#,
+    ]))
+}
+
+/// The names of the events that are kept, in time order.
+fn kept(analyzer: &Analyzer, lens: Lens) -> String {
+    let mut request = request(lens, "", Listing::Events);
+    request.order = Order { column: Column::Start, descending: false };
+    lines(analyzer, &request).into_iter().map(|line| line.heading.name).collect::<Vec<_>>().join(" ")
+}
+
+const ALL: &str = "flush main gemm_big copy gemm_small";
+
+#[test]
+fn filters_keep_what_they_say() {
+    let analyzer = shop();
+    for (filter, expected) in [
+        (r#"name ~ "^gemm" && dur > 5ms"#, "gemm_big"),
+        ("args.stream == 8", "gemm_big gemm_small"),
+        ("args.stream > 8", "copy"),
+        (r#"tid == 2 || cat == "disk""#, "flush copy"),
+        (r#"thread == 'writer' or not DUR >= 0.5 ms"#, "flush"),
+        (r#"args["Input Dims"][0][1] == 64 && args.user.name == "ada \"a\"" && args.ok == true"#, "gemm_big"),
+        ("args.ratio * 4 == 2", "gemm_small"),
+        ("ts >= 2ms && end < 8ms && depth == 2 && size > 4KiB && cpu == 3", "copy"),
+        ("tid IN (1, 2)", "flush"),
+        (r#"tid in RANGE("2:all+1:-1,3-7") && second == 0 && depth == 0"#, "main"),
+        // The stack.
+        (r#"stack ~ "big$""#, "gemm_big copy"),
+        (r#"stack != "main""#, "flush"),
+        (r#"("main", "copy") IN stack"#, "copy"),
+        (r#"("main", "copy") ORDERED IN stack"#, ""),
+        (r#"(FNAME("m.*"), FNAME("gemm_b.g")) ORDERED IN USTACK"#, "gemm_big copy"),
+        (r#"FNAME("gemm") SOME IN USTACK"#, ""),
+        (r#"(LEAF IN FNAME("gemm.*")) && THRID == 2"#, "gemm_big gemm_small"),
+        ("THRID IN (1) && TSTAMP < 1 && EVT_TIME > 1s", "flush"),
+        // What an event lacks.
+        ("args.stream != 8", "copy"),
+        ("!(args.stream == 8)", "flush main copy"),
+        (r#"cat !~ "disk""#, "main"),
+        ("args.nothing + 1 > 0 || has(args.ok)", "gemm_big"),
+        ("HSIZE > 5", ALL),
+        ("!(HSIZE > 5)", ALL),
+        ("CPUID == 4", "flush main gemm_big gemm_small"),
+        ("HSIZE > 5 && tid == 2", "flush"),
+        ("HAS_PROP(HSIZE)", ""),
+        // Arithmetic is C's.
+        ("1 + 2 * 3 == 7 && (1 || 0 && 0) && -1 < 0 && 7 / 2 == 3 && 7.0 / 2 == 3.5", ALL),
+        ("1 << 2 + 1 == 8 && (6 & 3 | 8 ^ 1) == 11 && ~0 == -1 && 010 == 0x8 && 1e3 == 1us && 5 / 0 == 0", ALL),
+        ("(tid == 2 ? 1 : tid == 7 ? 0 : 1) && TRUE", "flush"),
+    ] {
+        assert_eq!(kept(&analyzer, filtered(filter)), expected, "{filter}");
+    }
+}
+
+#[test]
+fn a_bad_filter_is_refused_with_its_column() {
+    let analyzer = shop();
+    for (filter, expected) in [
+        ("dur >", "Column 6: Something is missing"),
+        ("näme == 1", "Column 1: There is no field “näme”"),
+        (r#""é" == name && dur = 5"#, "Column 20: Use =="),
+        (r#"name ~ "(""#, "Column 8: This is no regular expression"),
+        (r#"name == "a"#, "Column 9: This \" is never closed"),
+        ("dur > 5parsecs", "Column 7: “5parsecs” is no number"),
+        ("1ms < dur < 5ms", "Column 11: Join two comparisons"),
+        ("name > 5", "Column 6: This compares a text with a number"),
+        ("(dur > 1", "Column 9: Expected “)”"),
+        ("stack", "Column 1: A list needs a test"),
+        ("tid IN 1, 2", "Column 9: A list needs brackets"),
+        (&"(".repeat(100_000), "Column 61: This nests too deeply"),
+        (&"1+".repeat(100_000), "Column 800: There are too many operators"),
+    ] {
+        let Err(Refusal::Filter(fault)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else { panic!("{filter}") };
+        assert!(fault.to_string().starts_with(expected), "{fault}");
+    }
+}
+
+#[test]
+fn any_jumble_of_tokens_is_answered_or_refused() {
+    let words = r#"( ) , ! ~ - * / % << ? : == < && in some ordered name dur stack args.stream [ ] "a" 0 1.5 0xffffffffffffffff has( FNAME( é " ` ="#;
+    let (words, mut rng, analyzer, mut answered): (Vec<_>, _, _, _) = (words.split(' ').collect(), fastrand::Rng::with_seed(12), shop(), 0);
+    for _ in 0..20_000 {
+        let text = (0..rng.usize(1..6)).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(["", " "][rng.usize(..2)]);
+        let (fault, _) = complete(analyzer.check(&text, rng.usize(..20), Role::Filter, &[]));
+        assert_eq!(complete(analyzer.list(&table_of(filtered(&text), "name"))).err(), fault.clone().map(Refusal::Filter));
+        answered += usize::from(fault.is_none());
+    }
+    assert!(answered > 500, "{answered}");
+}
+
+#[test]
+fn a_kept_slice_has_the_figures_that_it_has_without_a_filter() {
+    assert_eq!(listed(&shop(), &table_of(filtered(r#"name == "gemm_big""#), "name")), ["gemm_big 1 5500000 6000000"]);
+}
+
+#[test]
+fn the_test_of_every_row_keeps_just_that_row() {
+    let analyzer = shop();
+    let groupings = "name category thread process cpu second duration size args.stream args.user.name args.ok dur>1ms ts/2ms";
+    for by in groupings.split(' ') {
+        for row in lines(&analyzer, &table_of(Lens::default(), by)) {
+            let only = lines(&analyzer, &table_of(filtered(&row.heading.test), by));
+            assert_eq!(only.iter().map(|it| (&it.heading, numbers(it)[0])).collect::<Vec<_>>(), [(&row.heading, numbers(&row)[0])], "{by}");
+        }
+    }
+    let args = details(&analyzer.trace, named(&analyzer.trace, "gemm_big")).unwrap().args.nodes;
+    let tests: Vec<_> = (1..=args.len()).filter_map(|len| arg_test(&args[..len])).collect();
+    assert_eq!((tests.len(), kept(&analyzer, filtered(&tests.join(" && ")))), (4, "gemm_big".into()), "{tests:?}");
+}
+
+#[test]
+fn a_named_grouping_is_a_field() {
+    let definitions = vec!["Half = TSTAMP / 4ms".into(), "Loop = Loop + Loop".into()];
+    assert_eq!(kept(&shop(), Lens { definitions: definitions.clone(), ..filtered("half == 1") }), "gemm_small");
+    assert!(complete(shop().list(&table_of(Lens { definitions, ..filtered("Loop") }, "name"))).is_err());
+}
+
+#[test]
+fn completion_knows_fields_args_operators_and_values() {
+    let analyzer = shop();
+    for (typed, expected) in [
+        ("du", "dur"),
+        ("tid == 2 && args.st", "tid == 2 && args.stream"),
+        ("dims", r#"args["Input Dims"]"#),
+        ("dur ", "dur == "),
+        ("dur > 1 ", "dur > 1 && "),
+        (r#"name == "SMA"#, r#"name == "gemm_small""#),
+        (r#"thread ~ "w"#, r#"thread ~ "writer""#),
+    ] {
+        let (_, offered) = complete(analyzer.check(typed, typed.len(), Role::Filter, &[]));
+        assert_eq!([&typed[..offered.kept], &offered.items[0].text].concat(), expected);
+    }
+}
+
+#[test]
+fn the_timeline_dims_what_is_filtered_out() {
+    let samples = r#"{"shared":{"frames":[{"name":"a"},{"name":"b"},{"name":"c"}]},
+        "profiles":[{"type":"sampled","unit":"seconds","samples":[[0,1],[0,1],[0,2],[2],[0,1]],"weights":[1,1,1,1,1]}]}"#;
+    for (analyzer, filter, expected) in [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Analyzer::new(open(samples)), "name == 'c'", "a c c")] {
+        let (trace, lens) = (&analyzer.trace, filtered(filter));
+        let (window, rows) = (Window::whole(trace.duration()), trace.tracks().map(|(id, _)| (id, 0..9)).collect());
+        let request = SceneRequest { window, width: 1e5, pixel_ratio: 1.0, rows, search: None, lens: Some(lens.clone()), all_arrows: false };
+        let scene = Scene::new(trace, request, complete(analyzer.lit(None, Some(&lens))).each_ref().map(Option::as_deref));
+        let lit = scene.rows.iter().flat_map(|row| {
+            let Figure::Slices(shapes) = &row.figure else { unreachable!() };
+            shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId { track: row.track, row: row.row, index: shape.index })
+        });
+        assert_eq!(lit.map(|id| details(trace, id).unwrap().brief.name).collect::<Vec<_>>().join(" "), expected);
+    }
+}

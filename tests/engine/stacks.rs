@@ -1,0 +1,216 @@
+//! Tables, callers, trees, transforms and libraries, against a twin that keeps each stack as a list.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use spanloom::analysis::{
+    Analyzer, FlameRequest, Function, Inquiry, Lens, ListRequest, Listing, Transform, Unfolding, Visibility,
+};
+
+use crate::{generate::*, support::*};
+
+type Stack = Vec<String>;
+
+fn function(name: &str) -> Function {
+    Function { name: name.into(), place: None }
+}
+
+/// Seven functions, four of which are in two libraries.
+fn name(number: u32) -> String {
+    format!("{}f{number}", ["", "x`", "y`"][number as usize % 3])
+}
+
+fn random_samples(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
+    let sample = |_| ((0..rng.usize(1..9)).map(|_| name(rng.u32(..7))).collect::<Stack>(), f64::from(rng.u32(1..50)));
+    let samples: Vec<_> = (0..60).map(sample).collect();
+    let text: String = samples.iter().map(|(stack, weight)| format!("{} {weight}\n", stack.join(";"))).collect();
+    (Analyzer::new(open(text)), samples)
+}
+
+/// Each slice as its stack and its self time.
+fn random_slices(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
+    let mut calls = call_tree(rng, 80);
+    calls.iter_mut().for_each(|call| call.name = name(call.name[1..].parse().unwrap()));
+    let length = |call: &Call| f64::from(call.end - call.start) * 1000.0;
+    let weighted = |(index, call)| {
+        let mut stack: Stack = std::iter::successors(Some(index), |&it: &usize| calls[it].parent).map(|it| calls[it].name.clone()).collect();
+        stack.reverse();
+        (stack, length(call) - calls.iter().filter(|child| child.parent == Some(index)).map(length).sum::<f64>())
+    };
+    (Analyzer::new(trace(&shuffled_events(rng, &calls))), calls.iter().enumerate().map(weighted).collect())
+}
+
+fn random_lens(rng: &mut Rng, with_libraries: bool) -> Lens {
+    let visibilities = [Visibility::Shown, Visibility::Hidden, Visibility::Api];
+    let libraries = ["x", "y"].map(|library| (library.into(), visibilities[rng.usize(..3)]));
+    let transform = |_| match (rng.u32(..5), function(&name(rng.u32(..7)))) {
+        (0, it) => Transform::Focus(it),
+        (1, it) => Transform::Merge(it),
+        (2, it) => Transform::Drop(it),
+        (kind, it) => Transform::CollapseRecursion((kind == 3).then_some(it)),
+    };
+    let libraries = if with_libraries { libraries.into() } else { Vec::new() };
+    Lens { libraries, transforms: (0..3).map(transform).collect(), ..Lens::default() }
+}
+
+fn reshaped(stack: &Stack, lens: &Lens) -> Option<Stack> {
+    let mut shaped = Stack::new();
+    for frame in stack {
+        let library = frame.split_once('`').map_or("", |parts| parts.0);
+        let visibility = lens.libraries.iter().find(|it| it.0 == library).map_or(Visibility::Shown, |it| it.1);
+        let frame = if visibility == Visibility::Hidden { format!("<{library}>") } else { frame.clone() };
+        if visibility != Visibility::Hidden || shaped.last() != Some(&frame) {
+            shaped.push(frame);
+        }
+        if visibility == Visibility::Api && shaped.len() > 1 {
+            break;
+        }
+    }
+    for transform in &lens.transforms {
+        match transform {
+            Transform::Focus(it) => shaped = shaped.split_off(shaped.iter().position(|frame| *frame == it.name)?),
+            Transform::Merge(it) => shaped.retain(|frame| *frame != it.name),
+            Transform::Drop(it) if shaped.contains(&it.name) => return None,
+            Transform::Drop(_) => {}
+            Transform::CollapseRecursion(only) => {
+                for frame in std::mem::take(&mut shaped) {
+                    let earlier = shaped.iter().position(|it| *it == frame && only.as_ref().is_none_or(|only| only.name == frame));
+                    shaped.truncate(earlier.unwrap_or(shaped.len()));
+                    shaped.push(frame);
+                }
+            }
+        }
+    }
+    Some(if shaped.is_empty() { vec!["(no stack)".into()] } else { shaped })
+}
+
+/// Samples and slices in turn, each under a random lens, with the stacks that it should leave.
+fn cases() -> impl Iterator<Item = (Analyzer, Lens, Vec<(Stack, f64)>)> {
+    (0..120).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let (analyzer, stacks) = if seed % 2 == 0 { random_samples(&mut rng) } else { random_slices(&mut rng) };
+        let mut lens = random_lens(&mut rng, seed % 2 == 0);
+        lens.transforms.truncate(rng.usize(..4));
+        let stacks = stacks.iter().filter_map(|(stack, weight)| Some((reshaped(stack, &lens)?, *weight))).collect();
+        (analyzer, lens, stacks)
+    })
+}
+
+/// One column by name, without its zeros.
+fn column(analyzer: &Analyzer, request: &ListRequest, place: usize) -> BTreeMap<String, f64> {
+    lines(analyzer, request).iter().map(|line| (line.heading.name.clone(), numbers(line)[place])).filter(|it| it.1 != 0.0).collect()
+}
+
+fn sums(parts: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
+    let mut sums = BTreeMap::new();
+    parts.for_each(|(name, weight)| *sums.entry(name).or_default() += weight);
+    sums
+}
+
+#[test]
+fn self_is_the_leaf_and_total_counts_a_stack_once() {
+    for (analyzer, lens, stacks) in cases() {
+        let request = table_of(lens, "function");
+        assert_eq!(column(&analyzer, &request, 1), sums(stacks.iter().map(|(stack, weight)| (stack.last().unwrap().clone(), *weight))));
+        let once = |(stack, weight): &(Stack, f64)| stack.iter().map(|frame| (frame.clone(), *weight)).collect::<BTreeMap<_, _>>();
+        assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.inquiry.lens);
+    }
+}
+
+#[test]
+fn callers_and_callees_are_those_of_the_innermost_occurrence() {
+    for ((analyzer, lens, stacks), length) in cases().zip([1, 1, 2, 2].into_iter().cycle()) {
+        let Some(chain) = stacks.iter().find_map(|(stack, _)| stack.windows(length).last()) else { continue };
+        let neighbours = |(stack, weight): &(Stack, f64)| {
+            let at = stack.windows(length).rposition(|frames| frames == chain)?;
+            let named = |place: usize, otherwise: &str| (stack.get(place).cloned().unwrap_or(otherwise.into()), *weight);
+            Some([named(at.wrapping_sub(1), "(root)"), named(at + length, "(self)")])
+        };
+        for (side, listing) in [Listing::Callers, Listing::Callees].into_iter().enumerate().filter(|_| chain[0] != "(no stack)") {
+            let request = request(lens.clone(), "", listing(chain.iter().map(|name| function(name)).collect()));
+            assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().filter_map(neighbours).map(|pair| pair[side].clone())));
+        }
+    }
+}
+
+#[test]
+fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
+    let filters = ["name !~ \"f[12]\"", "depth % 2 == 0", "stack ~ \"f3\"", ""];
+    for ((analyzer, lens, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
+        let lens = Lens { filter: filter.into(), ..lens };
+        let table = complete(analyzer.list(&table_of(lens.clone(), "function"))).unwrap();
+        let all = numbers(&spanloom::analysis::Line { cells: table.totals.unwrap(), ..Default::default() });
+        assert_eq!(table.lines.iter().map(|line| numbers(line)[1]).sum::<f64>(), all[1]);
+        // A kept slice's total takes in its children, kept or not.
+        assert!(all[1] == all[2] || analyzer.trace.duration() > 0 && !filter.is_empty() && all[1] < all[2]);
+        for (line, function) in table.lines.iter().filter_map(|line| Some((line, line.heading.function.clone()?))) {
+            for listing in [Listing::Callers, Listing::Callees] {
+                let attributed = column(&analyzer, &request(lens.clone(), "", listing(vec![function.clone()])), 2);
+                assert_eq!(attributed.values().sum::<f64>(), numbers(line)[2], "{lens:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn hiding_a_library_changes_no_total() {
+    for seed in 0..40 {
+        let (analyzer, _) = random_samples(&mut Rng::with_seed(seed));
+        let with = |visibility| table_of(Lens { libraries: vec![("x".into(), visibility)], ..Lens::default() }, "function");
+        let [shown, hidden, cut] = [Visibility::Shown, Visibility::Hidden, Visibility::Api].map(with);
+        let all = |request| complete(analyzer.list(request)).unwrap().totals;
+        assert_eq!([all(&hidden), all(&cut)], [all(&shown), all(&shown)]);
+        let outside = |request| column(&analyzer, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
+        assert_eq!(outside(&hidden), outside(&shown));
+    }
+}
+
+#[test]
+fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
+    for ((analyzer, lens, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
+        let inquiry = Inquiry { lens, ..Inquiry::default() };
+        let mut request = FlameRequest { inquiry, is_inverted, zoom: Vec::new(), least_share: 1e-12, most_rows: 99, search: "F1".into() };
+        let flame = complete(analyzer.flame(&request)).unwrap();
+        let mut paths = vec![String::new()];
+        for it in &flame.boxes[1..] {
+            let parent = flame.boxes[it.parent as usize];
+            assert!(it.left >= parent.left && it.left + it.width <= parent.left + parent.width + 1e-5);
+            assert!((f64::from(it.width) - it.total / flame.boxes[0].total).abs() < 1e-5);
+            paths.push(format!("{}/{}", paths[it.parent as usize], flame.headings[it.heading as usize].name));
+        }
+        let prefixes = |(stack, weight): &(Stack, f64)| {
+            let frames: Stack = if is_inverted { stack.iter().rev().cloned().collect() } else { stack.clone() };
+            (1..=frames.len()).map(|len| (format!("/{}", frames[..len].join("/")), *weight)).collect::<Vec<_>>()
+        };
+        assert_eq!(sums(paths.into_iter().zip(&flame.boxes).skip(1).map(|(path, it)| (path, it.total))), sums(stacks.iter().flat_map(prefixes)));
+        assert_eq!(flame.matched, Some(stacks.iter().filter(|it| it.0.contains(&name(1))).map(|it| it.1).sum()));
+
+        let last = flame.boxes.len() - 1;
+        request.zoom = spanloom::view::flame::path_to(&flame, last);
+        let zoomed = complete(analyzer.flame(&request)).unwrap();
+        let filling = zoomed.boxes[zoomed.zoom_depth as usize];
+        assert_eq!((filling.id, filling.width, filling.total), (flame.boxes[last].id, 1.0, flame.boxes[last].total));
+    }
+}
+
+#[test]
+fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
+    let analyzer = Analyzer::new(open("a;b;c 5\na;b;d 2\na;e;c 3\nf;g 1\nf 4\n"));
+    let tree = |unfolding: &Unfolding| {
+        let mut request = request(Lens::default(), "", Listing::Tree(unfolding.clone()));
+        request.columns.drain(..2);
+        request.order.column = request.columns[0];
+        (listed(&analyzer, &request), lines(&analyzer, &request))
+    };
+    let mut unfolding = Unfolding::new(false);
+    let (text, rows) = tree(&unfolding);
+    assert_eq!(text, ["a 10", ".b 7", "..c 5", "..d 2", ".e 3", "f 5"]);
+    unfolding.set_open(rows[1].fold.unwrap().0, false);
+    unfolding.open_hot_path(rows[5].fold.map(|fold| fold.0));
+    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
+
+    let mut inverted = Unfolding::new(true);
+    assert_eq!(tree(&inverted).0, ["c 8", "f 4", "d 2", "g 1"]);
+    inverted.open_hot_path(None);
+    assert_eq!(tree(&inverted).0, ["c 8", ".b 5", "..a 5", ".e 3", "f 4", "d 2", "g 1"]);
+}

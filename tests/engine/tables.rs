@@ -1,0 +1,103 @@
+//! Groupings, columns, order, histograms and CSV.
+
+use spanloom::{
+    analysis::{Analyzer, Column, Function, Inquiry, Lens, Listing, Order, Pick},
+    model::Interval,
+};
+
+use crate::support::*;
+
+#[test]
+fn the_table_sorts_by_any_column() {
+    let analyzer = Analyzer::new(trace(&["X Z 0+9", "X a 1+2", "X a 4+2", "X b 10+6"]));
+    for (column, descending, expected) in [
+        (Column::Name, false, "abZ"),
+        (Column::Count, true, "abZ"),
+        (Column::Total(0), true, "Zba"),
+        (Column::Own(0), false, "aZb"),
+        (Column::Median, false, "abZ"),
+    ] {
+        let mut request = table_of(Lens::default(), "name");
+        request.order = Order { column, descending };
+        assert_eq!(lines(&analyzer, &request).into_iter().map(|line| line.heading.name).collect::<String>(), expected);
+    }
+}
+
+#[test]
+fn a_group_of_events_counts_each_moment_once() {
+    let analyzer = Analyzer::new(trace(&[
+        r#"X a 0+100 "args":{"op":10}"#,
+        r#"X b 10+50 "args":{"op":9}"#,
+        r#"X c 20+5 "args":{"op":10}"#,
+        r#"X d 0+7 "tid":2"#,
+    ]));
+    let mut by_op = table_of(Lens::default(), "args.op");
+    by_op.order = Order { column: Column::Name, descending: false };
+    assert_eq!(listed(&analyzer, &by_op), ["9 1 45000 50000", "10 2 55000 100000", "(none) 1 7000 7000"]);
+    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "thread")), ["Thread 1 3 100000 100000", "Thread 2 1 7000 7000"]);
+    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "duration")), ["100000 2 95000 100000", "10000 2 12000 12000"]);
+    let tracks = vec![named(&analyzer.trace, "d").track];
+    assert_eq!(listed(&analyzer, &table_of(Lens { tracks, ..Lens::default() }, "process")), ["Process 1 1 7000 7000"]);
+}
+
+#[test]
+fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
+    let mut rng = fastrand::Rng::with_seed(13);
+    let mut lengths: Vec<u32> = (0..2501).map(|_| rng.u32(1..900) * rng.u32(1..4) / 3).collect();
+    let slices = lengths.iter().enumerate().map(|(n, length)| format!("X step {}+{length}", 1000 * n));
+    let analyzer = Analyzer::new(trace(&slices.chain(["i first 0".into(), "X other 0+3000000".into()]).collect::<Vec<_>>()));
+    lengths.sort_unstable();
+    let mean = f64::from(lengths.iter().sum::<u32>()) * 1000.0 / 2501.0;
+    let [min, median, p99, max] = [0, 1250, 2475, 2500].map(|place| f64::from(lengths[place]) * 1000.0);
+    let mut request = table_of(filtered("name == 'step'"), "name");
+    request.columns = Column::OF_DURATIONS.into();
+    assert_eq!(numbers(&lines(&analyzer, &request)[0]), [mean, min, median, p99, max]);
+
+    let pick = Pick { id: 0, function: Some(Function { name: "step".into(), place: None }) };
+    let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap();
+    assert_eq!(histogram.spread.figures, [mean, min, median, p99, max]);
+    for bin in histogram.bins.iter().filter(|bin| bin.count > 0) {
+        let inside = lengths.iter().filter(|&&length| (bin.extremes.0..=bin.extremes.1).contains(&(f64::from(length) * 1000.0)));
+        let slowest = analyzer.trace.interval(bin.slowest.unwrap()).unwrap().duration() as f64;
+        assert_eq!((bin.count, slowest), (inside.count() as u64, bin.extremes.1));
+    }
+    assert_eq!(histogram.bins.iter().map(|bin| bin.count).sum::<u64>(), 2501);
+}
+
+#[test]
+fn a_formula_divides_sums() {
+    let analyzer = Analyzer::new(open("a;b 1 10\na;b 9 10\na 30 0\n"));
+    let mut request = table_of(Lens::default(), "name");
+    request.inquiry.measures = vec!["samples".into(), "Ratio = before / samples".into()];
+    request.columns = vec![Column::Own(1), Column::Total(1)];
+    assert_eq!(listed(&analyzer, &request), ["b 0.5 0.5", "a 0 2"]);
+    request.inquiry.measures = vec!["cycles".into()];
+    let refusal = complete(analyzer.list(&request)).unwrap_err().to_string();
+    assert!(refusal.ends_with("no metric “cycles”. It has: before, samples."), "{refusal}");
+}
+
+#[test]
+fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
+    let analyzer = Analyzer::new(trace(&["X outer 0+10", "X inner 2+6", "i mark 5", "X late 20+1"]));
+    let mut request = request(Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() }, "", Listing::Events);
+    (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], Order::largest(Column::Total(0)));
+    assert_eq!(listed(&analyzer, &request), ["outer 0 5000", "inner 2000 4000", "mark 5000 NaN"]);
+    assert_eq!(lines(&analyzer, &request)[1].stack, ["inner\t", "outer\t"]);
+}
+
+#[test]
+fn csv_holds_every_row_and_no_formula() {
+    let names = (0..4500).map(|n| format!("f{n} 1\n"));
+    let analyzer = Analyzer::new(open(names.chain(["=cmd|x;-2+3;@a,\"b\";\u{a0}+1 9\n".into()]).collect::<String>()));
+    let mut request = table_of(Lens::default(), "name");
+    (request.rows, request.order) = (0..1, Order::largest(Column::Total(0)));
+    let csv = complete(analyzer.csv(&request)).unwrap();
+    let start = [
+        "\u{feff}\"Name\",\"Detail\",\"Count\",\"Self\",\"Total\"",
+        r#""'-2+3","",0,0,9"#,
+        r#""'=cmd|x","",0,0,9"#,
+        r#""'@a,""b""","",0,0,9"#,
+        "\"'\u{a0}+1\",\"\",9,9,9",
+    ];
+    assert_eq!((csv.lines().take(5).collect::<Vec<_>>(), csv.lines().count()), (start.into(), 4505));
+}
