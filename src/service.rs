@@ -8,7 +8,7 @@ use crate::{
     model::Trace,
     protocol::{AnyQuestion, Check, NextMatch, Question, encode},
     scene::Scene,
-    store::advance,
+    store::{advance, unhurried},
 };
 
 type Job = Pin<Box<dyn Future<Output = Vec<u8>>>>;
@@ -64,7 +64,7 @@ async fn answer(analyzer: &Analyzer, question: AnyQuestion) -> Vec<u8> {
             let lit = analyzer.lit(request.search.as_ref(), request.lens.as_ref()).await;
             reply(request, &Scene::new(trace, request.clone(), lit.each_ref().map(Option::as_deref)))
         }
-        AnyQuestion::Prepare(of) => reply(of, &drop(analyzer.lit(of.0.as_ref(), of.1.as_ref()).await)),
+        AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(analyzer.lit(of.0.as_ref(), of.1.as_ref())).await)),
         AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
         AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
         AnyQuestion::List(request) => reply(request, &analyzer.list(request).await),

@@ -123,7 +123,7 @@ impl Analyzer {
         for first in (0..).step_by(ROWS_AT_ONCE as usize) {
             request.rows = first..first + ROWS_AT_ONCE;
             let part = self.list(&request).await?;
-            csv.add(&part);
+            csv.add(&part)?;
             if request.rows.end >= part.row_count {
                 break;
             }
@@ -155,7 +155,12 @@ impl Analyzer {
     ) -> (Option<Fault>, Completions) {
         let Ok(keys) =
             self.arg_keys.get(&(), async { Ok::<_, Infallible>(language::arg_keys(&self.trace).await) }).await;
-        let vocabulary = self.vocabulary(definitions);
+        // A definition replaces any other of its name, and so cannot use it.
+        let name = language::split_name(text).filter(|_| role == Role::Grouping).map(|(name, _)| name);
+        let is_replaced =
+            |it: &String| language::split_name(it).zip(name).is_some_and(|(old, new)| old.0.eq_ignore_ascii_case(new));
+        let definitions: Vec<_> = definitions.iter().filter(|it| !is_replaced(it)).cloned().collect();
+        let vocabulary = self.vocabulary(&definitions);
         let fault = if text.trim().is_empty() { None } else { Expression::parse(text, role, vocabulary).err() };
         (fault, language::complete(&text[..text.floor_char_boundary(caret)], role, &self.trace, vocabulary, &keys))
     }

@@ -143,8 +143,10 @@ impl Events {
 /// The name, and after a tab where it is.
 fn describe(labels: &Labels, label: LabelId) -> String {
     let site = labels.site(label);
-    let place =
-        Function::of(labels, label).place.map(|place| super::Place { declared_at: (site.line, 0), ..place }.describe());
+    let place = Function::of(labels, label).place.map(|place| {
+        super::Place { declared_at: (if site.line > 0 { site.line } else { site.declared_at.0 }, 0), ..place }
+            .describe()
+    });
     format!(
         "{}\t{}{}",
         labels.name(label).replace('\t', " "),

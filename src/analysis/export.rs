@@ -1,7 +1,9 @@
 //! A table as CSV.
 
-use super::listing::{Cell, ColumnInfo, Line, ListPart};
+use super::listing::{Cell, ColumnInfo, Line, ListPart, Refusal};
 use crate::model::Unit;
+
+pub const LARGEST_CSV: usize = 200_000_000;
 
 pub struct Csv {
     writer: csv::Writer<Vec<u8>>,
@@ -36,7 +38,7 @@ impl Csv {
         self.writer.write_record(fields).expect("memory takes every write");
     }
 
-    pub fn add(&mut self, part: &ListPart) {
+    pub fn add(&mut self, part: &ListPart) -> Result<(), Refusal> {
         if part.first_row == 0 {
             let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info).1);
             self.record("Depth".into(), ["Name".into(), "Detail".into()].into_iter().chain(titles));
@@ -49,6 +51,7 @@ impl Csv {
             });
             self.record(depth.to_string(), [inert(&heading.name), inert(&heading.detail)].into_iter().chain(cells));
         }
+        if self.writer.get_ref().len() > LARGEST_CSV { Err(Refusal::TooMuchCsv) } else { Ok(()) }
     }
 
     pub fn finish(self) -> String {

@@ -1,8 +1,8 @@
 //! What events are grouped by, and what each group is called.
 
-use std::hash::BuildHasher;
+use std::{borrow::Cow, hash::BuildHasher};
 
-use foldhash::{fast, quality};
+use foldhash::{HashMap, fast, quality};
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,10 @@ pub enum Grouping {
 }
 
 impl Grouping {
+    pub fn of_frames(&self) -> Option<OfFrames> {
+        if let Self::Frames(of_frames) = self { Some(*of_frames) } else { None }
+    }
+
     /// Also gives the expression whose values its groups are, for filters to test.
     pub fn parse(by: &str, vocabulary: Vocabulary) -> Result<(Self, String), Fault> {
         let word = by.trim().to_ascii_lowercase();
@@ -69,13 +73,17 @@ impl KeyId {
     pub const OWN: Self = Self(3);
     pub const FILTERED_OUT: Self = Self(4);
     const NONE: Self = Self(5);
+    const OTHERS: Self = Self(6);
 
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-const REMARKS: [&str; 6] = ["all", "(no stack)", "(root)", "(self)", "(filtered out)", "(none)"];
+const REMARKS: [&str; 7] =
+    ["all", "(no stack)", "(root)", "(self)", "(filtered out)", "(none)", "(all further values)"];
+/// An id or a time has a value for each event, and memory has no room for a row for each.
+const MOST_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
@@ -123,9 +131,17 @@ pub struct Keys {
     keys: Vec<(Key, Option<Color>)>,
     lookup: HashTable<KeyId>,
     strings: Strings,
+    /// By the id of a name, how many keys have it.
+    namesakes: Vec<u8>,
+    /// Spares writing a number out to find its key.
+    integers: HashMap<i128, KeyId>,
     of_frames: Option<OfFrames>,
     unit: Option<(Unit, bool)>,
     tested: String,
+}
+
+fn hash(key: Key) -> u64 {
+    fast::FixedState::default().hash_one(key)
 }
 
 impl Keys {
@@ -134,7 +150,9 @@ impl Keys {
             keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
             lookup: HashTable::new(),
             strings: Strings::default(),
-            of_frames: if let Grouping::Frames(of_frames) = grouping { Some(*of_frames) } else { None },
+            namesakes: Vec::new(),
+            integers: HashMap::default(),
+            of_frames: grouping.of_frames(),
             unit: if let Grouping::Expression(expression) = grouping { expression.unit() } else { None },
             tested,
         }
@@ -144,11 +162,19 @@ impl Keys {
         (0..self.keys.len() as u32).map(KeyId)
     }
 
+    fn find_key(&self, key: Key) -> Option<KeyId> {
+        self.lookup.find(hash(key), |id| self.keys[id.index()].0 == key).copied()
+    }
+
     fn intern(&mut self, key: Key, color: Option<Color>) -> KeyId {
-        let (keys, hash) = (&mut self.keys, |key: Key| fast::FixedState::default().hash_one(key));
-        self.lookup.find(hash(key), |id| keys[id.index()].0 == key).copied().unwrap_or_else(|| {
+        self.find_key(key).unwrap_or_else(|| {
+            if let Key::Code { texts: [name, ..], .. } = key {
+                self.namesakes.resize(self.strings.len(), 0);
+                self.namesakes[name.index()] = self.namesakes[name.index()].saturating_add(1);
+            }
+            let Self { keys, lookup, .. } = self;
             keys.push((key, color));
-            *self.lookup.insert_unique(hash(key), KeyId(keys.len() as u32 - 1), |id| hash(keys[id.index()].0)).get()
+            *lookup.insert_unique(hash(key), KeyId(keys.len() as u32 - 1), |id| hash(keys[id.index()].0)).get()
         })
     }
 
@@ -174,17 +200,43 @@ impl Keys {
     }
 
     pub fn of_value(&mut self, value: Value) -> KeyId {
+        if self.keys.len() >= MOST_VALUES {
+            return self.known_value(value).unwrap_or(KeyId::OTHERS);
+        }
         let (written, number) = match value {
             Value::Missing | Value::Unknown => return KeyId::NONE,
             Value::Text(text) => {
                 let key = Key::Text(self.strings.intern(text));
                 return self.intern(key, Some(Color::of_name(text)));
             }
-            Value::Bool(truth) => (truth.to_string(), u8::from(truth).into()),
-            Value::Integer(number) => (number.to_string(), number as f64),
-            Value::Real(number) => (number.to_string(), number),
+            Value::Bool(truth) => (Cow::from(if truth { "true" } else { "false" }), u8::from(truth).into()),
+            Value::Integer(number) => {
+                return self.integers.get(&number).copied().unwrap_or_else(|| self.of_new_integer(number));
+            }
+            Value::Real(number) => (number.to_string().into(), number),
         };
-        let key = Key::Number(self.strings.intern(&written), f64::to_bits(number));
+        self.of_number(&written, number)
+    }
+
+    fn known_value(&self, value: Value) -> Option<KeyId> {
+        let number =
+            |written: &str, number: f64| Some(Key::Number(self.strings.find(written.as_bytes())?, number.to_bits()));
+        self.find_key(match value {
+            Value::Missing | Value::Unknown => return Some(KeyId::NONE),
+            Value::Integer(number) => return self.integers.get(&number).copied(),
+            Value::Text(text) => Key::Text(self.strings.find(text.as_bytes())?),
+            Value::Bool(truth) => number(&truth.to_string(), u8::from(truth).into())?,
+            Value::Real(real) => number(&real.to_string(), real)?,
+        })
+    }
+
+    fn of_new_integer(&mut self, number: i128) -> KeyId {
+        let id = self.of_number(&number.to_string(), number as f64);
+        *self.integers.entry(number).or_insert(id)
+    }
+
+    fn of_number(&mut self, written: &str, number: f64) -> KeyId {
+        let key = Key::Number(self.strings.intern(written), number.to_bits());
         self.intern(key, None)
     }
 
@@ -271,13 +323,14 @@ impl Keys {
             Key::Owner { texts: [_, detail, test], .. } => {
                 [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
             }
-            Key::Code { texts: [_, file, library], declared_at, line_or_address: at } => {
+            Key::Code { texts: [name_id, file, library], declared_at, line_or_address: at } => {
                 let place = Place {
                     file: self.strings.get(file).into(),
                     library: self.strings.get(library).into(),
                     declared_at,
                 };
-                let test = format!("name == {}", literal(name));
+                let test =
+                    place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function));
                 let file_name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
                 (heading.name, heading.test) = match (self.of_frames, at) {
                     (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
@@ -303,6 +356,23 @@ impl Keys {
 }
 
 impl Place {
+    /// The filter for the function of this name. A filter sees frames as they are before a library is hidden.
+    fn test(&self, name: &str, has_namesakes: bool) -> String {
+        if self.file.is_empty() && name.strip_prefix('<').and_then(|it| it.strip_suffix('>')) == Some(&self.library) {
+            return format!("library == {}", literal(&self.library));
+        }
+        let test = |field, value: &str| {
+            if value.is_empty() { format!("!has({field})") } else { format!("{field} == {}", literal(value)) }
+        };
+        let mut tests = vec![format!("name == {}", literal(name))];
+        if has_namesakes {
+            tests.push(test("file", &self.file));
+            tests.extend(self.file.is_empty().then(|| test("library", &self.library)));
+            tests.extend((self.declared_at.0 > 0).then(|| format!("declared_line == {}", self.declared_at.0)));
+        }
+        tests.join(" && ")
+    }
+
     /// The file and the line, or failing those the library.
     pub fn describe(&self) -> String {
         match self.declared_at {

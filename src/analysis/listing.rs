@@ -5,6 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    export::LARGEST_CSV,
+    forest::MOST_STACKS,
     keys::{Heading, Pick},
     language::Fault,
     lens::{Function, Inquiry},
@@ -21,6 +23,10 @@ pub enum Refusal {
     Grouping(Fault),
     #[error("Bad metric. {0}")]
     Metric(Fault),
+    #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MOST_STACKS / 1_000_000)]
+    TooManyStacks,
+    #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
+    TooMuchCsv,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +161,8 @@ pub struct Line {
     pub cells: Vec<Cell>,
     /// How many of its slices never ended.
     pub unfinished: u32,
+    /// It is no group, but the time that kept slices spend in children which are filtered out.
+    pub is_remainder: bool,
     pub is_in_tree: bool,
     pub depth: u32,
     /// The number of its row.

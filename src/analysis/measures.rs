@@ -126,10 +126,14 @@ mod tests {
 
     #[test]
     fn cycles_and_instructions_give_ipc_and_cpi() {
-        let metrics = ["instructions", "cpu-cycles"].map(|name| Metric { name: name.into(), unit: Unit::Count, total: 0.0 });
+        let metrics =
+            ["instructions", "cpu-cycles"].map(|name| Metric { name: name.into(), unit: Unit::Count, total: 0.0 });
         let measures = Measures::new(&["ipc".into(), "CPI".into()], &metrics).unwrap();
         let sums = [&[0.0; FIRST_METRIC][..], &[8.0, 2.0]].concat();
-        assert_eq!(measures.list.iter().map(|it| (&*it.title, it.of(&sums))).collect::<Vec<_>>(), [("IPC", 4.0), ("CPI", 0.25)]);
+        assert_eq!(
+            measures.list.iter().map(|it| (&*it.title, it.of(&sums))).collect::<Vec<_>>(),
+            [("IPC", 4.0), ("CPI", 0.25)]
+        );
         assert!(derived(&metrics[..1]).is_empty());
     }
 }

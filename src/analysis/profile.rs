@@ -43,10 +43,10 @@ impl Profile {
         stack
     }
 
-    /// Where in [`Self::cells`] a stack's own sums start. Those of the empty stack are thrown away.
+    /// How far apart the stacks' own sums are in [`Self::cells`]. Those of the empty stack are thrown away.
     #[inline(always)]
-    pub fn first_cell(&self, stack: StackId) -> usize {
-        stack.index() * 2 * self.width
+    pub fn stride(&self) -> usize {
+        2 * self.width
     }
 
     #[inline(always)]
@@ -74,7 +74,7 @@ impl Profile {
     /// Its own, then its totals.
     #[inline]
     pub fn sums(&self, stack: StackId) -> &[f64] {
-        &self.sums[self.first_cell(stack)..][..2 * self.width]
+        &self.sums[stack.index() * self.stride()..][..self.stride()]
     }
 
     #[inline]

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::lens::Function;
 use crate::{
-    model::{ArgsId, EventId, Row, Slice, Trace, TrackId},
+    model::{ArgsId, EventId, Label, Row, Slice, Trace, TrackId},
     store::{Pace, Packed, for_each},
 };
 
@@ -11,6 +12,12 @@ use crate::{
 pub struct Query {
     pub text: String,
     pub mode: Mode,
+}
+
+impl From<Function> for Query {
+    fn from(Function { name, place }: Function) -> Self {
+        Self { text: name, mode: place.map_or(Mode::WholeName, |place| Mode::Function(place.declared_at)) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +29,8 @@ pub enum Mode {
     Anywhere,
     /// The name is the text.
     WholeName,
+    /// Likewise, and the function starts at this line and column.
+    Function((u32, u32)),
     /// The slice never ended, whatever the text.
     Unfinished,
 }
@@ -59,18 +68,17 @@ impl Matches {
         let (mut rows, mut pace) = (Vec::new(), Pace::default());
         for (source_id, source) in trace.sources() {
             let is_match = |string: &str| match mode {
-                Mode::WholeName => string == text,
+                Mode::WholeName | Mode::Function(_) => string == text,
                 Mode::Unfinished => false,
                 _ => holds(string, &needle),
             };
             let mut strings = Vec::new();
             for_each(source.labels.strings(), |string| strings.push(is_match(string)));
             let anywhere = *mode == Mode::Anywhere;
-            let labels: Vec<bool> = source
-                .labels
-                .iter()
-                .map(|it| strings[it.name.index()] || anywhere && strings[it.category.index()])
-                .collect();
+            let has_text = |it: Label| strings[it.name.index()] || anywhere && strings[it.category.index()];
+            let is_there = |id| !matches!(*mode, Mode::Function(at) if at != source.labels.site(id).declared_at);
+            let labels: Vec<bool> =
+                source.labels.ids().map(|id| has_text(source.labels.get(id)) && is_there(id)).collect();
             let args = if anywhere { source.args.containing(text, &mut pace).await } else { Vec::new() };
             if *mode != Mode::Unfinished && !labels.contains(&true) && !args.contains(&true) {
                 continue;

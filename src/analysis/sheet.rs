@@ -131,6 +131,7 @@ impl Sheet {
             heading: keys.heading(entry.key),
             cells: cells(entry),
             unfinished: self.sums(entry.slot).0[UNFINISHED] as u32,
+            is_remainder: entry.key == KeyId::FILTERED_OUT,
             is_in_tree: matches!(listing, Listing::Tree(_)),
             depth: entry.depth,
             parent: entry.parent,

@@ -6,7 +6,7 @@ use super::{
     durations::Spread,
     keys::KeyId,
     listing::Order,
-    measures::{FIRST_METRIC, add},
+    measures::{FILTERED_OUT, FIRST_METRIC, add},
     profile::Profile,
     search::holds,
     sheet::Sheet,
@@ -38,8 +38,13 @@ pub fn table(profile: &Rc<Profile>, spreads: Rc<Vec<Option<Spread>>>, search: &s
         }
         stack != StackId::EMPTY || next.is_some()
     });
+    let wall = profile.measures.place_of(Metric::WALL);
+    if let Some(wall) = wall {
+        let (own, total) = sheet.sums_mut(KeyId::FILTERED_OUT.0);
+        [own[wall], total[wall]] = [profile.total(StackId::EMPTY)[FILTERED_OUT]; 2];
+    }
     // Slices that the filter refused are in the stacks of those it kept, but get no row.
-    let (needle, wall) = (search.to_lowercase(), profile.measures.place_of(Metric::WALL));
+    let needle = search.to_lowercase();
     let is_listed = |key: KeyId, own: &[f64], total: &[f64]| {
         let in_samples = (FIRST_METRIC..total.len())
             .any(|place| total[place] != 0.0 && (Some(place) != wall || !profile.has_slices));

@@ -1,7 +1,8 @@
 //! Visits the slices of one lane, each after its parent.
 //!
 //! It goes a block of one row at a time, and then through that block's children. Going slice by slice down the
-//! tree would mispredict a branch at every step, and miss the cache at every step of a deep one.
+//! tree would mispredict a branch at every step, and miss the cache at every step of a deep one. A long block
+//! meets the same few stacks again and again, while they are in the cache.
 
 use std::ops::Range;
 
@@ -27,7 +28,7 @@ impl<'a, S: Copy + Default> Walk<'a, S> {
     pub fn new(lane: &'a [Row], range: Interval) -> Self {
         let level = |row: &'a Row| Some(Level { row, rest: row.touching(range), states: Vec::new() });
         let levels: Vec<_> = lane.iter().map_while(|row| level(row).filter(|level| !level.rest.is_empty())).collect();
-        Self { block_len: ((1 << 20) / levels.len().max(1)).clamp(16, 1024), levels, depth: 0 }
+        Self { block_len: ((1 << 20) / levels.len().max(1)).clamp(16, 1 << 14), levels, depth: 0 }
     }
 
     /// Calls `visit` with the depth, index and parent's state of a block of slices. Returns how many, or none at

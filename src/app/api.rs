@@ -61,7 +61,7 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
     })
 }
 
-pub fn table(lines: &[Line]) -> JsValue {
+pub fn table(lines: &[Line], limit: usize) -> JsValue {
     #[derive(Serialize)]
     struct Row<'a> {
         name: &'a str,
@@ -74,7 +74,7 @@ pub fn table(lines: &[Line]) -> JsValue {
     }
     let number =
         |line: &Line, place| if let Some(&Cell::Number(number)) = line.cells.get(place) { number } else { 0.0 };
-    let rows = lines.iter().map(|it| Row {
+    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| Row {
         name: &it.heading.name,
         detail: &it.heading.detail,
         count: number(it, 0),
@@ -93,6 +93,7 @@ struct TableQuery {
     limit: Option<f64>,
 }
 
+/// It asks for one row more than the limit, since one may be no group.
 pub fn table_request(query: JsValue) -> Result<ListRequest, String> {
     let query: TableQuery =
         serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
@@ -108,7 +109,7 @@ pub fn table_request(query: JsValue) -> Result<ListRequest, String> {
         listing: Listing::Table(String::new()),
         columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
         order: Order::default(),
-        rows: 0..query.limit.map_or(u32::MAX, |limit| limit as u32),
+        rows: 0..query.limit.map_or(u32::MAX, |limit| (limit as u32).saturating_add(1)),
         pick: None,
     })
 }

@@ -71,8 +71,9 @@ impl Element {
         future_to_promise(async move {
             let request = api::table_request(query).map_err(error)?;
             viewer.loader.settled().await;
+            let limit = request.rows.len() - 1;
             let part = viewer.ask(request).await.ok_or_else(|| error(NO_TRACE))?;
-            part.map(|part| api::table(&part.lines)).map_err(|refusal| error(refusal.to_string()))
+            part.map(|part| api::table(&part.lines, limit)).map_err(|refusal| error(refusal.to_string()))
         })
     }
 

@@ -28,7 +28,7 @@ impl Viewer {
     fn step(self) -> Step {
         let view = self.view;
         Step {
-            lens: view.lens(),
+            lens: Lens { definitions: Vec::new(), ..view.lens() },
             window: view.window.get(),
             flame_zoom: view.flame_zoom.get(),
             is_inverted: view.is_inverted.get(),

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Direction, Function, Heading, Mode, Pick, Query, Transform, Visibility, literal},
+    analysis::{Direction, Function, Heading, Pick, Transform, Visibility, literal},
     model::TrackId,
 };
 
@@ -59,7 +59,7 @@ impl Viewer {
     }
 
     fn find_on_timeline(self, function: &Function) {
-        self.search_for(Query { text: function.name.clone(), mode: Mode::WholeName });
+        self.search_for(function.clone().into());
         self.select(Move::Match(Direction::Forward));
     }
 
@@ -67,13 +67,19 @@ impl Viewer {
     pub fn show_menu(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
         let (Heading { name, test, function, .. }, mut tests) = (&subject, Vec::new());
         if !test.is_empty() {
-            tests.push((format!("Keep only {}", abridged(name)), test.clone()));
+            // A test on a name is of the leaf, which for a slice is the slice itself.
+            let is_leaf = function.is_some() && !untrack(|| self.measures_slices());
+            tests.push((
+                format!("Keep only {}{}", if is_leaf { "the self of " } else { "" }, abridged(name)),
+                test.clone(),
+            ));
             tests.extend(
                 function
                     .as_ref()
+                    .filter(|_| test.starts_with("name"))
                     .map(|it| ("Keep it and all it calls".into(), format!("stack == {}", literal(&it.name)))),
             );
-            tests.push(("Leave it out".into(), format!("!({test})")));
+            tests.push((if is_leaf { "Leave its self out" } else { "Leave it out" }.into(), format!("!({test})")));
         }
         let filter = |(text, test): (String, String)| (text, action(move || self.narrow_filter(&test)));
         let mut sections = vec![("Filter", tests.into_iter().chain(filters).map(filter).collect::<Vec<_>>())];
@@ -91,7 +97,8 @@ impl Viewer {
                 for (verb, ending, visibility) in
                     [("Hide", "", Visibility::Hidden), ("Cut", " to its API", Visibility::Api)]
                 {
-                    let (text, library) = (format!("{verb} {}{ending}", abridged(library)), library.clone());
+                    let (text, library) =
+                        (format!("{verb} the library {}{ending}", abridged(library)), library.clone());
                     transforms.push((text, action(move || self.set_visibility(&library, visibility))));
                 }
             }

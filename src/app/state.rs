@@ -118,12 +118,12 @@ impl ViewState {
     /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
     pub fn lit(self) -> Option<Query> {
         let picked = || self.pick.get().filter(|_| self.pick_is_lit.get())?.function;
-        self.query().or_else(|| picked().map(|function| Query { text: function.name, mode: Mode::WholeName }))
+        self.query().or_else(|| picked().map(Query::from))
     }
 
     pub fn query(self) -> Option<Query> {
         let Query { text, mode } = self.search.get();
-        let text = if mode == Mode::WholeName { text } else { text.trim().into() };
+        let text = if matches!(mode, Mode::WholeName | Mode::Function(_)) { text } else { text.trim().into() };
         (!text.is_empty()).then_some(Query { text, mode })
     }
 }

@@ -1,5 +1,7 @@
 //! Folded stacks: a line for each stack, `outermost;…;leaf weight`.
 
+use foldhash::HashSet;
+
 use super::{
     ImportError,
     formats::{BYTE_ORDER_MARK, Method, Reader, SNIFF_BYTES},
@@ -57,7 +59,9 @@ pub(super) fn sniff(head: &[u8]) -> bool {
 
 pub(super) fn sniff_pairs(head: &[u8]) -> bool {
     let lines = whole_lines(head);
-    sniff(head) && lines.len() > 1 && lines.iter().all(|line| split::<2>(line).is_some())
+    let stacks: Option<HashSet<_>> = lines.iter().map(|line| Some(split::<2>(line)?.0)).collect();
+    // Stacks that differ only in a last number, as in "worker 1", have that number in their names.
+    sniff(head) && lines.len() > 1 && stacks.is_some_and(|stacks| stacks.len() == lines.len())
 }
 
 #[derive(Default)]
@@ -150,7 +154,8 @@ fn frame(text: &str) -> Frame<'_> {
     const MARKS: [(&str, &str); 4] = [("_[k]", "kernel"), ("_[j]", "jit"), ("_[i]", "inlined"), ("_[w]", "waker")];
     let marked = MARKS.iter().find_map(|&(mark, category)| Some((text.strip_suffix(mark)?, category)));
     let (name, category) = marked.unwrap_or((text, ""));
-    let library = name.split_once('`').map_or(if category == "kernel" { category } else { "" }, |parts| parts.0);
+    let library = // .NET and MSVC have backticks of their own: List`1, and ns::`anonymous namespace'.
+        name.split_once('`').filter(|(before, after)| !before.ends_with("::") && !after.starts_with(|it: char| it.is_ascii_digit())).map_or(if category == "kernel" { category } else { "" }, |parts| parts.0);
     let place = name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")?.1.rsplit_once(':'));
     let (file, line) = place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
     Frame {

@@ -98,7 +98,7 @@ impl Labels {
     /// The label of the whole function that `id` is a place in.
     pub(super) fn function_of(&mut self, id: LabelId) -> LabelId {
         let (label, site) = (self.get(id), self.site(id));
-        let whole = Site { line: site.declared_at.0, address: 0, is_inlined: false, ..site };
+        let whole = Site { line: 0, address: 0, is_inlined: false, ..site };
         if whole == site { id } else { self.intern_at(label.name, label.category, self.chosen_color(id), whole) }
     }
 
@@ -110,7 +110,7 @@ impl Labels {
     pub(super) fn absorb(&mut self, other: &Self) -> (Vec<StringId>, Vec<LabelId>) {
         let (mut strings, mut labels) = (Vec::new(), Vec::new());
         for_each(other.strings(), |string| strings.push(self.intern_string(string)));
-        for_each((0..other.labels.len()).map(LabelId::new), |id| {
+        for_each(other.ids(), |id| {
             let (label, site, ours) = (other.get(id), other.site(id), |theirs: StringId| strings[theirs.index()]);
             let site = Site { file: ours(site.file), library: ours(site.library), ..site };
             labels.push(self.intern_at(ours(label.name), ours(label.category), other.chosen_color(id), site));
@@ -147,6 +147,10 @@ impl Labels {
     #[inline]
     pub fn site(&self, id: LabelId) -> Site {
         self.sites.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or_default()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = LabelId> + use<> {
+        (0..self.labels.len()).map(LabelId::new)
     }
 
     pub fn sites(&self) -> &[Site] {

@@ -54,6 +54,7 @@ impl Unit {
             "byte" => Self::BYTES,
             "kilobyte" | "kb" => Self::Size(1024.0),
             "megabyte" | "mb" => Self::Size(1024.0 * 1024.0),
+            "" if !word.is_empty() => Self::Time(1e9),
             _ => Self::Count,
         }
     }

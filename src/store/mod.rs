@@ -13,7 +13,7 @@ mod sorter;
 pub(crate) use batches::{for_each, repeat};
 pub(crate) use order::{rank_of, sorted_by, sorted_by_rank};
 pub(crate) use packed::Packed;
-pub(crate) use pause::{Pace, advance};
+pub(crate) use pause::{Pace, advance, unhurried};
 pub(crate) use pyramid::{Pyramid, Summary};
 pub(crate) use record::{Field, Record, record};
 pub(crate) use sorter::{Merge, Ordered, Sorter};

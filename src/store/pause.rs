@@ -20,6 +20,13 @@ impl Pace {
     }
 }
 
+/// Takes only one of every few turns that it is given, so that other work ends sooner.
+pub async fn unhurried<T>(work: impl Future<Output = T>) -> T {
+    let (mut work, mut turns) = (std::pin::pin!(work), (0..8).cycle());
+    std::future::poll_fn(|context| if turns.next() == Some(0) { work.as_mut().poll(context) } else { Poll::Pending })
+        .await
+}
+
 /// Does a little of the work, and gives its result if that was the last.
 pub fn advance<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
     match work.poll(&mut Context::from_waker(Waker::noop())) {

@@ -192,7 +192,7 @@ async function runOnce(name, file) {
     downloaded = [...server.served];
     if (viewer.drawsNothing) return;
     await shoot('loaded');
-    if (opt['load-only']) return;
+    if (opt['load-only']) return r.found = await page.evaluate(() => race.hooks.counts?.());
 
     stage = 'expand';
     r.expandS = await page.evaluate(() => race.hooks.expand ? race.timed(race.hooks.expand) : 0) / 1000;

@@ -37,7 +37,8 @@ fn the_table_agrees_with_sampling_every_moment() {
         let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
         let range = Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 });
         let table = lines(&Analyzer::new(trace), &table_of(Lens { range, ..Lens::default() }, "name"));
-        let found: BTreeMap<_, [f64; 3]> = table.iter().map(|row| (row.heading.name.clone(), numbers(row).try_into().unwrap())).collect();
+        let found: BTreeMap<_, [f64; 3]> =
+            table.iter().map(|row| (row.heading.name.clone(), numbers(row).try_into().unwrap())).collect();
         assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
     }
 }
@@ -50,22 +51,23 @@ fn self_times_add_up_the_same_three_ways() {
             |id| if let EventKind::Slice { self_time, .. } = brief(&trace, id).unwrap().kind { self_time } else { 0 };
         let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
         let in_summary = outline(&trace).summary.metrics[0].total;
-let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
-assert_eq!( [rows.iter().map(|row| numbers(row)[1]).sum(), in_summary],
-            [one_by_one; 2],
-            "seed {seed}"
-        );
+        let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
+        assert_eq!([rows.iter().map(|row| numbers(row)[1]).sum(), in_summary], [one_by_one; 2], "seed {seed}");
     }
 }
 
 #[test]
 fn rows_longer_than_a_block_of_the_walk_keep_their_parents() {
-    let mut events = vec!["X all 0+30000".to_owned()];
-    for n in 0..3000 {
+    let mut events = vec!["X all 0+300000".to_owned()];
+    for n in 0..30_000 {
         let name = ["even", "odd"][n % 2];
-        events.extend([format!("X {name} {}+9", 10 * n), format!("X in_{name} {}+2", 10 * n + 1), format!("X in_{name} {}+2", 10 * n + 4)]);
+        events.extend([
+            format!("X {name} {}+9", 10 * n),
+            format!("X in_{name} {}+2", 10 * n + 1),
+            format!("X in_{name} {}+2", 10 * n + 4),
+        ]);
     }
-    let expected = ["even 1500 7500000 13500000", "odd 1500 7500000 13500000", "in_even 3000 6000000 6000000"];
+    let expected = ["even 15000 75000000 135000000", "odd 15000 75000000 135000000", "in_even 30000 60000000 60000000"];
     assert_eq!(table(trace(&events))[..3], expected);
 }
 

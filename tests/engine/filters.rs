@@ -89,7 +89,9 @@ fn a_bad_filter_is_refused_with_its_column() {
         (&"(".repeat(100_000), "Column 61: This nests too deeply"),
         (&"1+".repeat(100_000), "Column 800: There are too many operators"),
     ] {
-        let Err(Refusal::Filter(fault)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else { panic!("{filter}") };
+        let Err(Refusal::Filter(fault)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
+            panic!("{filter}")
+        };
         assert!(fault.to_string().starts_with(expected), "{fault}");
     }
 }
@@ -97,11 +99,18 @@ fn a_bad_filter_is_refused_with_its_column() {
 #[test]
 fn any_jumble_of_tokens_is_answered_or_refused() {
     let words = r#"( ) , ! ~ - * / % << ? : == < && in some ordered name dur stack args.stream [ ] "a" 0 1.5 0xffffffffffffffff has( FNAME( é " ` ="#;
-    let (words, mut rng, analyzer, mut answered): (Vec<_>, _, _, _) = (words.split(' ').collect(), fastrand::Rng::with_seed(12), shop(), 0);
+    let (words, mut rng, analyzer, mut answered): (Vec<_>, _, _, _) =
+        (words.split(' ').collect(), fastrand::Rng::with_seed(12), shop(), 0);
     for _ in 0..20_000 {
-        let text = (0..rng.usize(1..6)).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(["", " "][rng.usize(..2)]);
+        let text = (0..rng.usize(1..6))
+            .map(|_| words[rng.usize(..words.len())])
+            .collect::<Vec<_>>()
+            .join(["", " "][rng.usize(..2)]);
         let (fault, _) = complete(analyzer.check(&text, rng.usize(..20), Role::Filter, &[]));
-        assert_eq!(complete(analyzer.list(&table_of(filtered(&text), "name"))).err(), fault.clone().map(Refusal::Filter));
+        assert_eq!(
+            complete(analyzer.list(&table_of(filtered(&text), "name"))).err(),
+            fault.clone().map(Refusal::Filter)
+        );
         answered += usize::from(fault.is_none());
     }
     assert!(answered > 500, "{answered}");
@@ -109,17 +118,26 @@ fn any_jumble_of_tokens_is_answered_or_refused() {
 
 #[test]
 fn a_kept_slice_has_the_figures_that_it_has_without_a_filter() {
-    assert_eq!(listed(&shop(), &table_of(filtered(r#"name == "gemm_big""#), "name")), ["gemm_big 1 5500000 6000000"]);
+    assert_eq!(
+        listed(&shop(), &table_of(filtered(r#"name == "gemm_big""#), "name")),
+        ["gemm_big 1 5500000 6000000", "(filtered out) 0 500000 500000"]
+    );
 }
 
 #[test]
 fn the_test_of_every_row_keeps_just_that_row() {
     let analyzer = shop();
-    let groupings = "name category thread process cpu second duration size args.stream args.user.name args.ok dur>1ms ts/2ms";
+    let groupings =
+        "name category thread process cpu second duration size args.stream args.user.name args.ok dur>1ms ts/2ms";
     for by in groupings.split(' ') {
         for row in lines(&analyzer, &table_of(Lens::default(), by)) {
-            let only = lines(&analyzer, &table_of(filtered(&row.heading.test), by));
-            assert_eq!(only.iter().map(|it| (&it.heading, numbers(it)[0])).collect::<Vec<_>>(), [(&row.heading, numbers(&row)[0])], "{by}");
+            let mut only = lines(&analyzer, &table_of(filtered(&row.heading.test), by));
+            only.retain(|line| !line.is_remainder);
+            assert_eq!(
+                only.iter().map(|it| (&it.heading, numbers(it)[0])).collect::<Vec<_>>(),
+                [(&row.heading, numbers(&row)[0])],
+                "{by}"
+            );
         }
     }
     let args = details(&analyzer.trace, named(&analyzer.trace, "gemm_big")).unwrap().args.nodes;
@@ -155,14 +173,29 @@ fn completion_knows_fields_args_operators_and_values() {
 fn the_timeline_dims_what_is_filtered_out() {
     let samples = r#"{"shared":{"frames":[{"name":"a"},{"name":"b"},{"name":"c"}]},
         "profiles":[{"type":"sampled","unit":"seconds","samples":[[0,1],[0,1],[0,2],[2],[0,1]],"weights":[1,1,1,1,1]}]}"#;
-    for (analyzer, filter, expected) in [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Analyzer::new(open(samples)), "name == 'c'", "a c c")] {
+    for (analyzer, filter, expected) in
+        [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Analyzer::new(open(samples)), "name == 'c'", "a c c")]
+    {
         let (trace, lens) = (&analyzer.trace, filtered(filter));
         let (window, rows) = (Window::whole(trace.duration()), trace.tracks().map(|(id, _)| (id, 0..9)).collect());
-        let request = SceneRequest { window, width: 1e5, pixel_ratio: 1.0, rows, search: None, lens: Some(lens.clone()), all_arrows: false };
-        let scene = Scene::new(trace, request, complete(analyzer.lit(None, Some(&lens))).each_ref().map(Option::as_deref));
+        let request = SceneRequest {
+            window,
+            width: 1e5,
+            pixel_ratio: 1.0,
+            rows,
+            search: None,
+            lens: Some(lens.clone()),
+            all_arrows: false,
+        };
+        let scene =
+            Scene::new(trace, request, complete(analyzer.lit(None, Some(&lens))).each_ref().map(Option::as_deref));
         let lit = scene.rows.iter().flat_map(|row| {
             let Figure::Slices(shapes) = &row.figure else { unreachable!() };
-            shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId { track: row.track, row: row.row, index: shape.index })
+            shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {
+                track: row.track,
+                row: row.row,
+                index: shape.index,
+            })
         });
         assert_eq!(lit.map(|id| details(trace, id).unwrap().brief.name).collect::<Vec<_>>().join(" "), expected);
     }

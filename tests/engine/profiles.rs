@@ -16,13 +16,23 @@ fn by(trace: Trace, grouping: &str, metric: &str) -> Vec<String> {
 }
 
 fn node(id: u32, name: &str, rest: &str) -> String {
-    format!(r#"{{"id":{id},"callFrame":{{"functionName":"{name}","url":"file:///app.js","lineNumber":{id},"columnNumber":0}}{rest}}}"#)
+    format!(
+        r#"{{"id":{id},"callFrame":{{"functionName":"{name}","url":"file:///app.js","lineNumber":{id},"columnNumber":0}}{rest}}}"#
+    )
 }
 
 /// main calls work, which calls itself. The third sample was written late.
 fn cpuprofile() -> String {
-    let nodes = [node(1, "(root)", r#","children":[2]"#), node(2, "main", r#","children":[3]"#), node(3, "work", ""), node(4, "work", r#","parent":3"#)];
-    format!(r#"{{"nodes":[{}],"startTime":100,"endTime":150,"samples":[2,4,3,2],"timeDeltas":[10,20,-10,20]}}"#, nodes.join(","))
+    let nodes = [
+        node(1, "(root)", r#","children":[2]"#),
+        node(2, "main", r#","children":[3]"#),
+        node(3, "work", ""),
+        node(4, "work", r#","parent":3"#),
+    ];
+    format!(
+        r#"{{"nodes":[{}],"startTime":100,"endTime":150,"samples":[2,4,3,2],"timeDeltas":[10,20,-10,20]}}"#,
+        nodes.join(",")
+    )
 }
 
 const OLD_CPUPROFILE: &str = r#"{"head":{"functionName":"(root)","id":1,"children":[{"children":[{"functionName":"","id":3,
@@ -82,6 +92,29 @@ fn a_v8_sample_stands_for_the_time_until_the_next() {
 }
 
 #[test]
+fn v8_lines_are_those_that_were_hit_and_not_those_of_the_function() {
+    let nodes = [
+        node(1, "main", r#","children":[2]"#),
+        node(2, "f", r#","positionTicks":[{"line":7,"ticks":3},{"ticks":1,"line":9}]"#),
+    ];
+    let trace = open(format!(r#"{{"nodes":[{}],"samples":[2,2,2,2],"timeDeltas":[1,1,1,1]}}"#, nodes.join(",")));
+    assert_eq!(rows(&trace), ["main 1-5", ".f 1-5"]);
+    assert_eq!(
+        by(trace, "line", "samples"),
+        ["f (app.js:7) 3 3", "f (app.js:9) 1 1", "main (without line numbers) 0 4"]
+    );
+}
+
+#[test]
+fn the_filter_of_a_row_tells_it_from_its_namesakes() {
+    let analyzer = Analyzer::new(open(cpuprofile()));
+    for row in lines(&analyzer, &table_of(Lens::default(), "function")) {
+        let only = lines(&analyzer, &table_of(filtered(&row.heading.test), "function"));
+        assert_eq!(only.iter().map(|line| numbers(line)[1]).sum::<f64>(), numbers(&row)[1], "{}", row.heading.test);
+    }
+}
+
+#[test]
 fn the_old_v8_form_nests_and_may_have_only_counts() {
     assert_eq!(rows(&open(OLD_CPUPROFILE)), ["main 7000010-7000040", ".(anonymous) 7000010-7000030"]);
     let counts = open(format!("{}}}", OLD_CPUPROFILE.split_once(r#","startTime"#).unwrap().0));
@@ -91,7 +124,11 @@ fn the_old_v8_form_nests_and_may_have_only_counts() {
 
 #[test]
 fn a_v8_tree_may_be_deep_or_go_in_circles() {
-    let deep = format!(r#"{{"head":{}{{"hitCount":1}}{}}}"#, r#"{"functionName":"f","children":["#.repeat(50_000), "]}".repeat(50_000));
+    let deep = format!(
+        r#"{{"head":{}{{"hitCount":1}}{}}}"#,
+        r#"{"functionName":"f","children":["#.repeat(50_000),
+        "]}".repeat(50_000)
+    );
     assert_eq!(by(open(deep), "name", "samples"), ["(anonymous) 1 1", "f 0 1"]);
     let nodes = [node(1, "a", r#","parent":2"#), node(2, "b", r#","parent":1"#)].join(",");
     let trace = open(format!(r#"{{"nodes":[{nodes}],"samples":[1,9],"timeDeltas":[1,1]}}"#));
@@ -102,7 +139,9 @@ fn a_v8_tree_may_be_deep_or_go_in_circles() {
 #[test]
 fn chunks_join_by_process_and_id_on_the_thread_that_began_the_profile() {
     let chunk = |time: u32, pid: u32, nodes: &str, samples: &str| {
-        format!(r#"P ProfileChunk {time} "pid":{pid},"tid":9,"id":"0x1","args":{{"data":{{"cpuProfile":{{"nodes":[{nodes}],"samples":[{samples}]}},"timeDeltas":[10,10]}}}}"#)
+        format!(
+            r#"P ProfileChunk {time} "pid":{pid},"tid":9,"id":"0x1","args":{{"data":{{"cpuProfile":{{"nodes":[{nodes}],"samples":[{samples}]}},"timeDeltas":[10,10]}}}}"#
+        )
     };
     let trace = trace(&[
         chunk(50, 1, &node(2, "inner", r#","parent":1"#), "2,2"),
@@ -124,18 +163,28 @@ fn speedscope_has_samples_and_slices_and_its_lines_make_one_function() {
     assert_eq!(titles(&open(SPEEDSCOPE)), ["Profile / py", "Profile / native"]);
     assert_eq!(rows(&open(SPEEDSCOPE)), ["main 0-3500", ".f 0-3000", "main 0-100", ".g 0-40"]);
     assert_eq!(by(open(SPEEDSCOPE), "function", "cpu"), ["f 3000000 3000000", "main 500000 3500000"]);
-    assert_eq!(by(open(SPEEDSCOPE), "line", "samples"), ["f (a.py:3) 1 1", "f (a.py:4) 1 1", "main (without line numbers) 1 3"]);
+    assert_eq!(
+        by(open(SPEEDSCOPE), "line", "samples"),
+        ["f (a.py:3) 1 1", "f (a.py:4) 1 1", "main (without line numbers) 1 3"]
+    );
     let in_bytes = open(SPEEDSCOPE.replace("microseconds", "bytes"));
     assert_eq!(by(in_bytes, "name", "bytes"), ["main 60 100", "g 40 40"]);
 }
 
 #[test]
 fn folded_frames_say_where_they_are() {
-    assert_eq!(by(open(FOLDED), "name", "samples"), ["sys_read 3 3", "libz.so`inflate 2.5 2.5", "main 1 6.5", "read (io.py:7) 0 3"]);
+    assert_eq!(
+        by(open(FOLDED), "name", "samples"),
+        ["sys_read 3 3", "libz.so`inflate 2.5 2.5", "main 1 6.5", "read (io.py:7) 0 3"]
+    );
     assert_eq!(by(open(FOLDED), "library", "samples"), ["kernel 3 3", "libz.so 2.5 2.5", "(none) 1 6.5"]);
     assert_eq!(by(open(FOLDED), "file", "samples"), ["(none) 6.5 6.5", "io.py 0 3"]);
     let pairs = open("a;b 1 5\na 2 7\n");
-    assert_eq!((notes(&pairs), by(pairs, "name", "before")), (vec!["two-weights×1".into()], vec!["a 2 3".into(), "b 1 1".into()]));
+    assert_eq!(
+        (notes(&pairs), by(pairs, "name", "before")),
+        (vec!["two-weights×1".into()], vec!["a 2 3".into(), "b 1 1".into()])
+    );
+    assert_eq!(by(open("w 1 40\nw 2 35\nList`1.Add 3 1\n"), "library", "samples"), ["(none) 76 76"]);
     let messy = open("# from a tool\n\na;b 1\r\nlost 3 events.\r a;b  2\n 4\n");
     assert_eq!(notes(&messy), ["bad-line×1"]);
     assert_eq!(table(messy), ["(no stack) 4 4 4", "b 3 3 3", "a 0 0 3"]);
@@ -190,7 +239,8 @@ fn mangled_profiles_open_or_are_refused() {
         for _ in 0..600 {
             let mut bytes = [whole.clone(), vec![b' '; 300]].concat();
             mangle(&mut rng, &mut bytes);
-            opened += try_open(&bytes).map_or(0, |trace| usize::from(everything(&trace).len() + table(trace).len() > 0));
+            opened +=
+                try_open(&bytes).map_or(0, |trace| usize::from(everything(&trace).len() + table(trace).len() > 0));
         }
     }
     assert!(opened > 1000, "{opened}");

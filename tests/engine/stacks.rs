@@ -33,7 +33,9 @@ fn random_slices(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
     calls.iter_mut().for_each(|call| call.name = name(call.name[1..].parse().unwrap()));
     let length = |call: &Call| f64::from(call.end - call.start) * 1000.0;
     let weighted = |(index, call)| {
-        let mut stack: Stack = std::iter::successors(Some(index), |&it: &usize| calls[it].parent).map(|it| calls[it].name.clone()).collect();
+        let mut stack: Stack = std::iter::successors(Some(index), |&it: &usize| calls[it].parent)
+            .map(|it| calls[it].name.clone())
+            .collect();
         stack.reverse();
         (stack, length(call) - calls.iter().filter(|child| child.parent == Some(index)).map(length).sum::<f64>())
     };
@@ -74,7 +76,9 @@ fn reshaped(stack: &Stack, lens: &Lens) -> Option<Stack> {
             Transform::Drop(_) => {}
             Transform::CollapseRecursion(only) => {
                 for frame in std::mem::take(&mut shaped) {
-                    let earlier = shaped.iter().position(|it| *it == frame && only.as_ref().is_none_or(|only| only.name == frame));
+                    let earlier = shaped
+                        .iter()
+                        .position(|it| *it == frame && only.as_ref().is_none_or(|only| only.name == frame));
                     shaped.truncate(earlier.unwrap_or(shaped.len()));
                     shaped.push(frame);
                 }
@@ -98,7 +102,11 @@ fn cases() -> impl Iterator<Item = (Analyzer, Lens, Vec<(Stack, f64)>)> {
 
 /// One column by name, without its zeros.
 fn column(analyzer: &Analyzer, request: &ListRequest, place: usize) -> BTreeMap<String, f64> {
-    lines(analyzer, request).iter().map(|line| (line.heading.name.clone(), numbers(line)[place])).filter(|it| it.1 != 0.0).collect()
+    lines(analyzer, request)
+        .iter()
+        .map(|line| (line.heading.name.clone(), numbers(line)[place]))
+        .filter(|it| it.1 != 0.0)
+        .collect()
 }
 
 fn sums(parts: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
@@ -111,8 +119,13 @@ fn sums(parts: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
 fn self_is_the_leaf_and_total_counts_a_stack_once() {
     for (analyzer, lens, stacks) in cases() {
         let request = table_of(lens, "function");
-        assert_eq!(column(&analyzer, &request, 1), sums(stacks.iter().map(|(stack, weight)| (stack.last().unwrap().clone(), *weight))));
-        let once = |(stack, weight): &(Stack, f64)| stack.iter().map(|frame| (frame.clone(), *weight)).collect::<BTreeMap<_, _>>();
+        assert_eq!(
+            column(&analyzer, &request, 1),
+            sums(stacks.iter().map(|(stack, weight)| (stack.last().unwrap().clone(), *weight)))
+        );
+        let once = |(stack, weight): &(Stack, f64)| {
+            stack.iter().map(|frame| (frame.clone(), *weight)).collect::<BTreeMap<_, _>>()
+        };
         assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.inquiry.lens);
     }
 }
@@ -123,12 +136,18 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
         let Some(chain) = stacks.iter().find_map(|(stack, _)| stack.windows(length).last()) else { continue };
         let neighbours = |(stack, weight): &(Stack, f64)| {
             let at = stack.windows(length).rposition(|frames| frames == chain)?;
-            let named = |place: usize, otherwise: &str| (stack.get(place).cloned().unwrap_or(otherwise.into()), *weight);
+            let named =
+                |place: usize, otherwise: &str| (stack.get(place).cloned().unwrap_or(otherwise.into()), *weight);
             Some([named(at.wrapping_sub(1), "(root)"), named(at + length, "(self)")])
         };
-        for (side, listing) in [Listing::Callers, Listing::Callees].into_iter().enumerate().filter(|_| chain[0] != "(no stack)") {
+        for (side, listing) in
+            [Listing::Callers, Listing::Callees].into_iter().enumerate().filter(|_| chain[0] != "(no stack)")
+        {
             let request = request(lens.clone(), "", listing(chain.iter().map(|name| function(name)).collect()));
-            assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().filter_map(neighbours).map(|pair| pair[side].clone())));
+            assert_eq!(
+                column(&analyzer, &request, 2),
+                sums(stacks.iter().filter_map(neighbours).map(|pair| pair[side].clone()))
+            );
         }
     }
 }
@@ -141,8 +160,7 @@ fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
         let table = complete(analyzer.list(&table_of(lens.clone(), "function"))).unwrap();
         let all = numbers(&spanloom::analysis::Line { cells: table.totals.unwrap(), ..Default::default() });
         assert_eq!(table.lines.iter().map(|line| numbers(line)[1]).sum::<f64>(), all[1]);
-        // A kept slice's total takes in its children, kept or not.
-        assert!(all[1] == all[2] || analyzer.trace.duration() > 0 && !filter.is_empty() && all[1] < all[2]);
+        assert_eq!(all[1], all[2]);
         for (line, function) in table.lines.iter().filter_map(|line| Some((line, line.heading.function.clone()?))) {
             for listing in [Listing::Callers, Listing::Callees] {
                 let attributed = column(&analyzer, &request(lens.clone(), "", listing(vec![function.clone()])), 2);
@@ -156,11 +174,13 @@ fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
 fn hiding_a_library_changes_no_total() {
     for seed in 0..40 {
         let (analyzer, _) = random_samples(&mut Rng::with_seed(seed));
-        let with = |visibility| table_of(Lens { libraries: vec![("x".into(), visibility)], ..Lens::default() }, "function");
+        let with =
+            |visibility| table_of(Lens { libraries: vec![("x".into(), visibility)], ..Lens::default() }, "function");
         let [shown, hidden, cut] = [Visibility::Shown, Visibility::Hidden, Visibility::Api].map(with);
         let all = |request| complete(analyzer.list(request)).unwrap().totals;
         assert_eq!([all(&hidden), all(&cut)], [all(&shown), all(&shown)]);
-        let outside = |request| column(&analyzer, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
+        let outside =
+            |request| column(&analyzer, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
         assert_eq!(outside(&hidden), outside(&shown));
     }
 }
@@ -169,7 +189,14 @@ fn hiding_a_library_changes_no_total() {
 fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
     for ((analyzer, lens, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
         let inquiry = Inquiry { lens, ..Inquiry::default() };
-        let mut request = FlameRequest { inquiry, is_inverted, zoom: Vec::new(), least_share: 1e-12, most_rows: 99, search: "F1".into() };
+        let mut request = FlameRequest {
+            inquiry,
+            is_inverted,
+            zoom: Vec::new(),
+            least_share: 1e-12,
+            most_rows: 99,
+            search: "F1".into(),
+        };
         let flame = complete(analyzer.flame(&request)).unwrap();
         let mut paths = vec![String::new()];
         for it in &flame.boxes[1..] {
@@ -182,7 +209,10 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
             let frames: Stack = if is_inverted { stack.iter().rev().cloned().collect() } else { stack.clone() };
             (1..=frames.len()).map(|len| (format!("/{}", frames[..len].join("/")), *weight)).collect::<Vec<_>>()
         };
-        assert_eq!(sums(paths.into_iter().zip(&flame.boxes).skip(1).map(|(path, it)| (path, it.total))), sums(stacks.iter().flat_map(prefixes)));
+        assert_eq!(
+            sums(paths.into_iter().zip(&flame.boxes).skip(1).map(|(path, it)| (path, it.total))),
+            sums(stacks.iter().flat_map(prefixes))
+        );
         assert_eq!(flame.matched, Some(stacks.iter().filter(|it| it.0.contains(&name(1))).map(|it| it.1).sum()));
 
         let last = flame.boxes.len() - 1;

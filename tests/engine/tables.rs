@@ -34,8 +34,14 @@ fn a_group_of_events_counts_each_moment_once() {
     let mut by_op = table_of(Lens::default(), "args.op");
     by_op.order = Order { column: Column::Name, descending: false };
     assert_eq!(listed(&analyzer, &by_op), ["9 1 45000 50000", "10 2 55000 100000", "(none) 1 7000 7000"]);
-    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "thread")), ["Thread 1 3 100000 100000", "Thread 2 1 7000 7000"]);
-    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "duration")), ["100000 2 95000 100000", "10000 2 12000 12000"]);
+    assert_eq!(
+        listed(&analyzer, &table_of(Lens::default(), "thread")),
+        ["Thread 1 3 100000 100000", "Thread 2 1 7000 7000"]
+    );
+    assert_eq!(
+        listed(&analyzer, &table_of(Lens::default(), "duration")),
+        ["100000 2 95000 100000", "10000 2 12000 12000"]
+    );
     let tracks = vec![named(&analyzer.trace, "d").track];
     assert_eq!(listed(&analyzer, &table_of(Lens { tracks, ..Lens::default() }, "process")), ["Process 1 1 7000 7000"]);
 }
@@ -45,7 +51,8 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
     let mut rng = fastrand::Rng::with_seed(13);
     let mut lengths: Vec<u32> = (0..2501).map(|_| rng.u32(1..900) * rng.u32(1..4) / 3).collect();
     let slices = lengths.iter().enumerate().map(|(n, length)| format!("X step {}+{length}", 1000 * n));
-    let analyzer = Analyzer::new(trace(&slices.chain(["i first 0".into(), "X other 0+3000000".into()]).collect::<Vec<_>>()));
+    let analyzer =
+        Analyzer::new(trace(&slices.chain(["i first 0".into(), "X other 0+3000000".into()]).collect::<Vec<_>>()));
     lengths.sort_unstable();
     let mean = f64::from(lengths.iter().sum::<u32>()) * 1000.0 / 2501.0;
     let [min, median, p99, max] = [0, 1250, 2475, 2500].map(|place| f64::from(lengths[place]) * 1000.0);
@@ -57,7 +64,8 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
     let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap();
     assert_eq!(histogram.spread.figures, [mean, min, median, p99, max]);
     for bin in histogram.bins.iter().filter(|bin| bin.count > 0) {
-        let inside = lengths.iter().filter(|&&length| (bin.extremes.0..=bin.extremes.1).contains(&(f64::from(length) * 1000.0)));
+        let inside =
+            lengths.iter().filter(|&&length| (bin.extremes.0..=bin.extremes.1).contains(&(f64::from(length) * 1000.0)));
         let slowest = analyzer.trace.interval(bin.slowest.unwrap()).unwrap().duration() as f64;
         assert_eq!((bin.count, slowest), (inside.count() as u64, bin.extremes.1));
     }
@@ -66,11 +74,11 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
 
 #[test]
 fn a_formula_divides_sums() {
-    let analyzer = Analyzer::new(open("a;b 1 10\na;b 9 10\na 30 0\n"));
+    let analyzer = Analyzer::new(open("a;b 1 10\nb 9 10\na 39 0\n"));
     let mut request = table_of(Lens::default(), "name");
     request.inquiry.measures = vec!["samples".into(), "Ratio = before / samples".into()];
     request.columns = vec![Column::Own(1), Column::Total(1)];
-    assert_eq!(listed(&analyzer, &request), ["b 0.5 0.5", "a 0 2"]);
+    assert_eq!(listed(&analyzer, &request), ["b 0.5 0.5", "a 0 4"]);
     request.inquiry.measures = vec!["cycles".into()];
     let refusal = complete(analyzer.list(&request)).unwrap_err().to_string();
     assert!(refusal.ends_with("no metric “cycles”. It has: before, samples."), "{refusal}");
@@ -79,7 +87,8 @@ fn a_formula_divides_sums() {
 #[test]
 fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
     let analyzer = Analyzer::new(trace(&["X outer 0+10", "X inner 2+6", "i mark 5", "X late 20+1"]));
-    let mut request = request(Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() }, "", Listing::Events);
+    let mut request =
+        request(Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() }, "", Listing::Events);
     (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], Order::largest(Column::Total(0)));
     assert_eq!(listed(&analyzer, &request), ["outer 0 5000", "inner 2000 4000", "mark 5000 NaN"]);
     assert_eq!(lines(&analyzer, &request)[1].stack, ["inner\t", "outer\t"]);
@@ -100,4 +109,18 @@ fn csv_holds_every_row_and_no_formula() {
         "\"'\u{a0}+1\",\"\",9,9,9",
     ];
     assert_eq!((csv.lines().take(5).collect::<Vec<_>>(), csv.lines().count()), (start.into(), 4505));
+}
+
+#[test]
+fn a_range_clips_the_time_of_a_sample_and_counts_it_where_it_starts() {
+    let analyzer = Analyzer::new(open(
+        r#"{"shared":{"frames":[{"name":"a"},{"name":"b"}]},
+        "profiles":[{"type":"sampled","unit":"nanoseconds","samples":[[0],[1]],"weights":[10,10]}]}"#,
+    ));
+    let within = |start, end| {
+        listed(&analyzer, &table_of(Lens { range: Some(Interval { start, end }), ..Lens::default() }, "name"))
+    };
+    assert_eq!(within(2, 8), ["a 0 6 6"]);
+    assert_eq!(within(7, 11), ["a 0 3 3", "b 1 1 1"]);
+    assert_eq!(within(10, 20), ["b 1 10 10"]);
 }

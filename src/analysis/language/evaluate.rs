@@ -26,6 +26,14 @@ enum Scope<'a, 's> {
     Sums(&'s [f64]),
 }
 
+/// `&&` or `||`. A side that settles it does so even if the other is unknown.
+#[inline(always)]
+fn join(operator: Operator, left: Option<bool>, right: impl FnOnce() -> Option<bool>) -> Option<bool> {
+    let decisive = Some(operator == Operator::Or);
+    let right = if left == decisive { left } else { right() };
+    if right == decisive { right } else { left.and(right) }
+}
+
 impl<'a> Evaluator<'a> {
     pub fn new(expression: &'a Expression, args: &'a [Rc<ArgColumn>]) -> Self {
         Self { expression, args, memos: vec![Vec::new(); expression.memos].into() }
@@ -40,10 +48,38 @@ impl<'a> Evaluator<'a> {
         self.value(&self.expression.root, Scope::Sums(sums)).real().unwrap_or(0.0)
     }
 
-    /// Leaves are dealt with in line, which spares most of the calls.
+    /// Whether a filter keeps an event.
+    #[inline]
+    pub fn keeps(&self, subject: &Subject<'a, '_>) -> bool {
+        self.test(&self.expression.root, subject) != Some(false)
+    }
+
+    /// The same as the truth of its value, without making one where that can be helped.
     #[inline(always)]
-    fn operand(&self, node: &'a Node, scope: Scope<'a, '_>) -> Value<'a> {
-        if let Node::Integer(number) = node { Value::Integer(*number) } else { self.value(node, scope) }
+    fn test(&self, node: &'a Node, subject: &Subject<'a, '_>) -> Option<bool> {
+        match node {
+            Node::DurationWithin(low, high) => Some(subject.duration.is_some_and(|it| (*low <= it) & (it <= *high))),
+            Node::PerStack(slot, inner) => {
+                let known = self.memos.borrow()[*slot].get(subject.stack.index()).copied().flatten();
+                Some(known.unwrap_or_else(|| self.test_stack(*slot, inner, subject)))
+            }
+            _ => self.test_in_general(node, subject),
+        }
+    }
+
+    fn test_in_general(&self, node: &'a Node, subject: &Subject<'a, '_>) -> Option<bool> {
+        let Node::Binary(operator @ (Operator::And | Operator::Or), sides) = node else {
+            return self.value(node, Scope::Event(subject)).truth();
+        };
+        join(*operator, self.test(&sides[0], subject), || self.test(&sides[1], subject))
+    }
+
+    #[inline(never)]
+    fn test_stack(&self, slot: usize, node: &'a Node, subject: &Subject<'a, '_>) -> bool {
+        let truth = self.value(node, Scope::Event(subject)) == Value::Bool(true);
+        let memo = &mut self.memos.borrow_mut()[slot];
+        memo.resize(subject.stacks.count(), None);
+        *memo[subject.stack.index()].insert(truth)
     }
 
     fn value(&self, node: &'a Node, scope: Scope<'a, '_>) -> Value<'a> {
@@ -57,31 +93,23 @@ impl<'a> Evaluator<'a> {
             (Node::Metric(index), Scope::Sums(sums)) => Value::Real(sums[*index]),
             (Node::Call(function, operand), _) => self.value(operand, scope).call(*function),
             (Node::Binary(operator @ (Operator::And | Operator::Or), sides), _) => {
-                let decisive = *operator == Operator::Or;
-                let left = self.value(&sides[0], scope).truth();
-                let right = if left == Some(decisive) { left } else { self.value(&sides[1], scope).truth() };
-                if right == Some(decisive) { right } else { left.and(right) }.map_or(Value::Unknown, Value::Bool)
+                let truth = |side: usize| self.value(&sides[side], scope).truth();
+                join(*operator, truth(0), || truth(1)).map_or(Value::Unknown, Value::Bool)
             }
             (Node::Binary(Operator::OrElse, sides), _) => Some(self.value(&sides[0], scope))
                 .filter(|it| !it.is_absent())
                 .unwrap_or_else(|| self.value(&sides[1], scope)),
             (Node::Binary(operator, sides), _) => {
-                self.value(&sides[0], scope).apply(*operator, self.operand(&sides[1], scope))
+                self.value(&sides[0], scope).apply(*operator, self.value(&sides[1], scope))
             }
             (Node::Choice(parts), _) => match self.value(&parts[0], scope).truth() {
                 Some(truth) => self.value(&parts[if truth { 1 } else { 2 }], scope),
                 None => Value::Unknown,
             },
-            (Node::Among { relation, lists, memo: Some(slot) }, Scope::Event(subject)) => {
-                let known = self.memos.borrow()[*slot].get(subject.stack.index()).copied().flatten();
-                Value::Bool(known.unwrap_or_else(|| {
-                    let truth = self.among(*relation, lists, scope) == Value::Bool(true);
-                    let memo = &mut self.memos.borrow_mut()[*slot];
-                    memo.resize(subject.stacks.count(), None);
-                    *memo[subject.stack.index()].insert(truth)
-                }))
+            (Node::PerStack(..) | Node::DurationWithin(..), Scope::Event(subject)) => {
+                Value::Bool(self.test(node, subject) == Some(true))
             }
-            (Node::Among { relation, lists, .. }, _) => self.among(*relation, lists, scope),
+            (Node::Among(relation, lists), _) => self.among(*relation, lists, scope),
             _ => Value::Missing,
         }
     }

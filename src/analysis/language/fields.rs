@@ -11,6 +11,7 @@ pub enum Field {
     File,
     Library,
     Line,
+    DeclaredLine,
     Address,
     // Of an event.
     Start,
@@ -23,6 +24,22 @@ pub enum Field {
     Process,
     ThreadNumber,
     SourceNumber,
+}
+
+impl Field {
+    pub fn is_of_the_stack(self) -> bool {
+        matches!(
+            self,
+            Self::Name
+                | Self::Category
+                | Self::File
+                | Self::Library
+                | Self::Line
+                | Self::DeclaredLine
+                | Self::Address
+                | Self::Depth
+        )
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +67,7 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("depth", Meaning::Field(Field::Depth), "0 for the outermost"),
     ("file", Meaning::Field(Field::File), "source file"),
     ("line", Meaning::Field(Field::Line), "source line"),
+    ("declared_line", Meaning::Field(Field::DeclaredLine), "the line at which the function starts"),
     ("library", Meaning::Field(Field::Library), "binary or package"),
     ("address", Meaning::Field(Field::Address), "of the instruction"),
     ("cpu", Meaning::Short("or_else(args.cpu, args.CPU)"), "the processor that it ran on"),
@@ -154,6 +172,7 @@ impl<'a> Subject<'a, '_> {
             Field::File => Value::text(labels.text(labels.site(frame).file)),
             Field::Library => Value::text(labels.text(labels.site(frame).library)),
             Field::Line => integer(Some(labels.site(frame).line).filter(|&line| line > 0)),
+            Field::DeclaredLine => integer(Some(labels.site(frame).declared_at.0).filter(|&line| line > 0)),
             Field::Address => integer(Some(labels.site(frame).address).filter(|&address| address > 0)),
             _ => Value::Text(labels.name(frame)),
         }

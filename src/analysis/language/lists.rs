@@ -7,18 +7,6 @@ use super::{
     value::Value,
 };
 
-pub fn among(relation: Relation, lists: [Node; 2], memos: &mut usize) -> Node {
-    fn is_fixed_by_the_stack(node: &Node) -> bool {
-        match node {
-            Node::Items(items) => items.iter().all(is_fixed_by_the_stack),
-            _ => matches!(node, Node::Integer(_) | Node::Real(_) | Node::Text(_) | Node::Pattern(_) | Node::Stack(_)),
-        }
-    }
-    let memo = lists.iter().all(is_fixed_by_the_stack).then_some(*memos);
-    *memos += usize::from(memo.is_some());
-    Node::Among { relation, lists: lists.into(), memo }
-}
-
 /// `FNAME("regex")`.
 pub fn whole_names(term: Term) -> Result<Node, Fault> {
     let (column, regex) = (term.column, term.quoted_text()?);

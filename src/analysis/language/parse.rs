@@ -92,6 +92,11 @@ impl Expression {
     pub fn parse(text: &str, role: Role, vocabulary: Vocabulary) -> Result<Self, Fault> {
         let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
         let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0 };
+        if role == Role::Grouping
+            && split_name(text).is_some_and(|(name, _)| NAMES.iter().any(|it| it.0.eq_ignore_ascii_case(name)))
+        {
+            return Err(Fault::new(0, "This name is taken by a field. Choose another, or use == to compare."));
+        }
         let body = split_name(text).filter(|_| role != Role::Filter).map_or(text, |(_, body)| body);
         let term = parser.whole(body).map_err(|fault| Fault {
             column: fault.column + text[..text.len() - body.len()].chars().count(),
@@ -223,7 +228,9 @@ impl Parser<'_> {
                 self.expect("IN")?;
             }
             let (node, kind) = self.infix(left, infix, level, column)?;
-            left = Term { node, kind, column: start };
+            let is_test = kind == Kind::Comparison && self.role != Role::Formula;
+            left =
+                Term { node: if is_test { node.quickened(&mut self.built.memos) } else { node }, kind, column: start };
         }
         self.depth -= 1;
         Ok(left)
@@ -255,7 +262,7 @@ impl Parser<'_> {
                 return Ok((Node::Binary(operator, [left.number()?, right.number()?].into()), Kind::Number));
             }
         };
-        Ok((lists::among(relation, [left.node, right], &mut self.built.memos), Kind::Comparison))
+        Ok((Node::Among(relation, [left.node, right].into()), Kind::Comparison))
     }
 
     fn operand(&mut self) -> Result<Term, Fault> {

@@ -20,18 +20,51 @@ pub enum Node {
     Call(Function, Box<Node>),
     Binary(Operator, Box<[Node; 2]>),
     Choice(Box<[Node; 3]>),
-    /// With a `memo`, the answer depends on the stack alone, and is kept in that slot.
-    Among {
-        relation: Relation,
-        lists: Box<[Node; 2]>,
-        memo: Option<usize>,
-    },
+    Among(Relation, Box<[Node; 2]>),
+    /// A test that depends on the stack alone. Its answers are kept in the slot with this number.
+    PerStack(usize, Box<Node>),
+    /// The commonest test of each event, which needs no general arithmetic. Both bounds are included.
+    DurationWithin(i64, i64),
     // The rest are lists, and have no value of their own.
     Items(Vec<Node>),
     /// One field of every frame, from the root.
     Stack(Field),
     Pattern(Pattern),
     Spans(Vec<Spans>),
+}
+
+impl Node {
+    fn depends_on_the_stack_alone(&self) -> bool {
+        match self {
+            Self::Integer(_) | Self::Real(_) | Self::Bool(_) | Self::Text(_) | Self::Pattern(_) => true,
+            Self::Stack(_) | Self::PerStack(..) => true,
+            Self::Field(field) => field.is_of_the_stack(),
+            Self::Binary(_, nodes) | Self::Among(_, nodes) => nodes.iter().all(Self::depends_on_the_stack_alone),
+            Self::Items(nodes) => nodes.iter().all(Self::depends_on_the_stack_alone),
+            _ => false,
+        }
+    }
+
+    /// The quickest form of a comparison. `slots` counts those in use.
+    pub fn quickened(self, slots: &mut usize) -> Self {
+        if let Self::Binary(operator, sides) = &self
+            && let [Self::Field(Field::Duration), Self::Integer(bound)] = **sides
+            && let Ok(bound) = i64::try_from(bound)
+        {
+            match operator {
+                Operator::Less => return Self::DurationWithin(0, bound - 1),
+                Operator::AtMost => return Self::DurationWithin(0, bound),
+                Operator::Greater if bound < i64::MAX => return Self::DurationWithin(bound + 1, i64::MAX),
+                Operator::AtLeast => return Self::DurationWithin(bound, i64::MAX),
+                _ => {}
+            }
+        }
+        if !self.depends_on_the_stack_alone() {
+            return self;
+        }
+        *slots += 1;
+        Self::PerStack(*slots - 1, self.into())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

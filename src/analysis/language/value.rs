@@ -55,7 +55,8 @@ impl<'a> Value<'a> {
 
     pub fn real(self) -> Option<f64> {
         match self.numeric() {
-            Self::Integer(number) => Some(number as f64),
+            // The short way is many times quicker.
+            Self::Integer(number) => Some(i64::try_from(number).map_or_else(|_| number as f64, |short| short as f64)),
             Self::Real(number) => Some(number),
             _ => None,
         }
@@ -125,9 +126,11 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn call(self, function: Function) -> Self {
-        let rounded_up = |least: i128, base: i128| {
+        let rounded_up = |least: u64, base: u64| {
             let mut powers = std::iter::successors(Some(least), |power| power.checked_mul(base));
-            self.real().and_then(|real| powers.find(|&power| power as f64 >= real)).map_or(Self::Missing, Self::Integer)
+            self.real()
+                .and_then(|real| powers.find(|&power| power as f64 >= real))
+                .map_or(Self::Missing, |it| Self::Integer(it.into()))
         };
         match function {
             Function::Has => Self::Bool(!self.is_absent()),

@@ -176,13 +176,16 @@ impl List {
             let request = untrack(|| self.answer.answered());
             spawn_local(async move {
                 let Some(request) = request else { return };
-                if let Some(Ok(text)) = self.viewer.ask(CsvOf(request)).await {
-                    let trace = self.viewer.trace.get_untracked().map(|it| it.name.clone()).unwrap_or_default();
-                    dom::download(
-                        &format!("{}-{name}.csv", trace.split('.').next().unwrap_or_default()),
-                        "text/csv",
-                        &text,
-                    );
+                let trace = self.viewer.trace.get_untracked().map(|it| it.name.clone()).unwrap_or_default();
+                match self.viewer.ask(CsvOf(request)).await {
+                    Some(Ok(text)) => {
+                        _ = dom::download(
+                            &format!("{}-{name}.csv", trace.split('.').next().unwrap_or_default()),
+                            "text/csv",
+                            &text,
+                        )
+                    }
+                    refused => self.viewer.error.set(refused.and_then(Result::err).map(|refusal| refusal.to_string())),
                 }
             });
         };

@@ -61,7 +61,9 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
             lens.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
         });
         let named =
-            GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| (name.clone(), format!("By {name}")));
+            GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
+                (name.clone(), format!("By {name}{}", if name == "second" { " of the start" } else { "" }))
+            });
         named.chain([(CUSTOM.into(), "By an arg or expression…".into())]).collect::<Vec<(String, String)>>()
     });
     let wants_custom = RwSignal::new(false);

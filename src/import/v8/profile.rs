@@ -3,7 +3,7 @@
 use super::tree::Tree;
 use crate::{
     json::{Cursor, Stop},
-    model::{Builder, Interval, MAX_TIME, Metric, Observation, Problem, Site, StackId, ThreadId, Unit},
+    model::{Builder, Interval, MAX_TIME, Metric, Observation, Problem, ThreadId, Unit},
     store::{for_each, sorted_by_rank},
 };
 
@@ -126,10 +126,8 @@ impl Profile {
     /// A sample stands for the time until the next.
     #[inline(always)]
     fn report_sample(&mut self, number: usize, interval: Option<Interval>, thread: ThreadId, builder: &mut Builder) {
-        let mut stack = self.tree.stack_of_id(self.samples[number], self.offset, builder);
-        if let Some(&line @ 1..) = self.lines.get(number) {
-            stack = at_line(stack, line, builder);
-        }
+        let line = self.lines.get(number).copied().unwrap_or(0);
+        let stack = self.tree.stack_of_sample(self.samples[number], line, self.offset, builder);
         let weights = &[1.0, interval.map_or(0.0, |it| it.duration() as f64)];
         builder
             .sample(thread, Observation { interval, stack, weights, args: None, offset: self.offset + number as u64 });
@@ -149,11 +147,4 @@ impl Profile {
             }
         }
     }
-}
-
-fn at_line(stack: StackId, line: u32, builder: &mut Builder) -> StackId {
-    let Some((caller, leaf)) = builder.stacks.split(stack) else { return stack };
-    let (label, site) = (builder.labels.get(leaf), Site { line, ..builder.labels.site(leaf) });
-    let leaf = builder.labels.intern_at(label.name, label.category, None, site);
-    builder.stacks.push(caller, leaf)
 }

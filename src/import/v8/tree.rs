@@ -18,6 +18,9 @@ pub struct Node {
     pub hits: f64,
     pub bytes: f64,
     stack: Option<StackId>,
+    /// Each line that was hit, after the number of hits on it and on those before.
+    ticks: Vec<(u32, u32)>,
+    samples_taken: u32,
 }
 
 #[derive(Default)]
@@ -77,6 +80,7 @@ impl Tree {
                 Some(b"children") => node.is_in_children = cursor.enter(b'[')?,
                 Some(b"hitCount") => self.nodes[node.index].hits = cursor.real()?,
                 Some(b"selfSize") => self.nodes[node.index].bytes = cursor.real()?,
+                Some(b"positionTicks") => cursor.items(&mut |cursor| self.nodes[node.index].read_ticks(cursor))?,
                 Some(b"callFrame") => cursor.members(&mut |cursor, key| node.describe(cursor, key, 0))?,
                 Some(key) => node.describe(cursor, key, first_line)?,
             }
@@ -99,7 +103,7 @@ impl Tree {
             name => (name, None),
         };
         let [line, column] = if open.url.is_empty() && color.is_some() { [0; 2] } else { open.position };
-        let site = Site { declared_at: (line, column), line, ..Site::default() };
+        let site = Site { declared_at: (line, column), ..Site::default() };
         let node = &mut self.nodes[open.index];
         node.label =
             (name != "(root)").then(|| Frame { name, file: &open.url, color, site, ..Frame::default() }.label(builder));
@@ -110,11 +114,12 @@ impl Tree {
         }
     }
 
-    pub fn stack_of_id(&mut self, id: i64, offset: u64, builder: &mut Builder) -> StackId {
-        match self.indexes.get(&id) {
-            Some(&index) => self.stack_of(index, offset, builder),
-            None => unknown_stack(offset, builder),
-        }
+    /// The stack of the next sample of the node with this id. `line` is zero if the sample has none of its own.
+    pub fn stack_of_sample(&mut self, id: i64, line: u32, offset: u64, builder: &mut Builder) -> StackId {
+        let Some(&index) = self.indexes.get(&id) else { return unknown_stack(offset, builder) };
+        let stack = self.stack_of(index, offset, builder);
+        let line = Some(line).filter(|&line| line > 0).or_else(|| self.nodes[index].next_line());
+        line.map_or(stack, |line| at_line(stack, line, builder))
     }
 
     #[inline]
@@ -154,6 +159,34 @@ impl Tree {
 fn unknown_stack(offset: u64, builder: &mut Builder) -> StackId {
     let label = frames::unknown(offset, builder);
     builder.stacks.push(StackId::EMPTY, label)
+}
+
+fn at_line(stack: StackId, line: u32, builder: &mut Builder) -> StackId {
+    let Some((caller, leaf)) = builder.stacks.split(stack) else { return stack };
+    let (label, site) = (builder.labels.get(leaf), Site { line, ..builder.labels.site(leaf) });
+    let leaf = builder.labels.intern_at(label.name, label.category, None, site);
+    builder.stacks.push(caller, leaf)
+}
+
+impl Node {
+    fn read_ticks(&mut self, cursor: &mut Cursor) -> Result<(), Stop> {
+        let (mut line, mut ticks) = (0, 0);
+        cursor.members(&mut |cursor, key| match key {
+            b"line" => cursor.integer().map(|it| line = it.max(0) as u32),
+            b"ticks" => cursor.integer().map(|it| ticks = it.max(0) as u32),
+            _ => cursor.skip(),
+        })?;
+        self.ticks.push((self.ticks.last().map_or(0, |last| last.0).saturating_add(ticks), line));
+        Ok(())
+    }
+
+    /// V8 says how often each line was hit, but not when. Dealing the hits out by a prime stride gives each line its
+    /// number over the whole profile, and about its share of any part.
+    fn next_line(&mut self) -> Option<u32> {
+        let hit = (u64::from(self.samples_taken) * 2_654_435_761).checked_rem(self.ticks.last()?.0.into())?;
+        self.samples_taken += 1;
+        Some(self.ticks[self.ticks.partition_point(|&(hits, _)| u64::from(hits) <= hit)].1)
+    }
 }
 
 impl Open {

@@ -1,0 +1,237 @@
+//! Weighs the events of one source that share a tree of stacks: its samples, or its slices, whose tree grows as
+//! they are met.
+//!
+//! A sample weighs what its file says. A slice weighs its self time within the range, and its stack is its
+//! ancestors, whether or not the filter keeps those.
+
+use std::ops::Range;
+
+use super::{
+    gather::{Observer, SAMPLES_ROW, Seen},
+    keys::{Grouping, KeyId},
+    language::{Evaluator, Owner, Subject},
+    listing::Refusal,
+    measures::{COUNT, FILTERED_OUT, UNFINISHED},
+    places::Places,
+    profile::Profile,
+    walk::Walk,
+};
+use crate::{
+    model::{ArgsId, EventId, Interval, Metric, RowKind, Sample, Samples, Slice, StackId, TrackId, Unit},
+    store::{Pace, sorted_by},
+};
+
+/// Each takes about 200 bytes, and running out of memory would cost the user the trace.
+pub const MOST_STACKS: usize = 6_000_000;
+
+pub struct Forest<'a, 'p> {
+    pub places: Places<'a>,
+    pub grouping: &'a Grouping,
+    pub profile: &'p mut Profile,
+    pub filter: Option<Evaluator<'a>>,
+    pub group: Option<Evaluator<'a>>,
+    pub observer: Option<Observer<'p>>,
+    pub origin: i64,
+    /// On the source's clock.
+    pub range: Interval,
+}
+
+/// What a slice hands down.
+#[derive(Clone, Copy, Default)]
+struct Parent {
+    stack: StackId,
+    /// The profile's stack for the nearest kept slice, itself included.
+    kept: StackId,
+    /// The sum that its time went to, and that its children's must be taken from.
+    cell: u32,
+}
+
+/// What the events of one track share.
+struct Lane<'a, 's> {
+    id: TrackId,
+    owner: &'s Owner<'a>,
+    /// If the grouping is by thread or by process.
+    key: Option<KeyId>,
+}
+
+/// What a filter needs to know of an event beside its track and its stack.
+#[derive(Clone, Copy)]
+struct Facts {
+    start: Option<i64>,
+    duration: Option<i64>,
+    args: [Option<ArgsId>; 2],
+}
+
+/// One of a source's metrics that is being summed.
+#[derive(Clone, Copy)]
+struct Summed {
+    in_weights: usize,
+    in_sums: usize,
+    is_time: bool,
+}
+
+impl<'a> Forest<'a, '_> {
+    pub async fn add_track(&mut self, id: TrackId, owner: &Owner<'a>, pace: &mut Pace) -> Result<(), Refusal> {
+        let is_by_thread = matches!(self.grouping, Grouping::Thread);
+        let is_by_owner = is_by_thread || matches!(self.grouping, Grouping::Process);
+        let lane = Lane {
+            id,
+            owner,
+            key: is_by_owner.then(|| self.profile.keys.of_owner(owner, id.index as usize, is_by_thread)),
+        };
+        if let Some(samples) = owner.track.samples() {
+            self.add_samples(&lane, samples, pace).await;
+            return Ok(());
+        }
+        let Some(wall) = self.profile.measures.place_of(Metric::WALL) else { return Ok(()) };
+        let is_plain = self.filter.is_none() && self.observer.is_none() && matches!(self.grouping, Grouping::Frames(_));
+        let wants_instants = self.observer.as_ref().is_some_and(|observer| observer.with_instants);
+        let mut first_row = 0;
+        self.profile.has_slices = true;
+        for rows in owner.track.rows().chunk_by(|_, below| below.has_parents()) {
+            let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
+            let mut walk = Walk::new(if wall.is_some() || wants_instants { rows } else { &[] }, self.range);
+            let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
+            while let Some(steps) = add_block(self, &mut walk, &lane, first_row, wall) {
+                if self.places.stacks.count().max(self.profile.tree.count()) > MOST_STACKS {
+                    return Err(Refusal::TooManyStacks);
+                }
+                pace.after(steps + 1).await;
+            }
+            first_row += rows.len();
+        }
+        Ok(())
+    }
+
+    /// `wall` is the place of that metric among the sums, or none for instants, which weigh nothing. `IS_PLAIN` says
+    /// that every slice is kept under its own stack, and that nobody observes.
+    #[inline(never)]
+    fn add_slices<const IS_PLAIN: bool>(
+        &mut self,
+        walk: &mut Walk<Parent>,
+        lane: &Lane<'a, '_>,
+        first_row: usize,
+        wall: Option<usize>,
+    ) -> Option<usize> {
+        let (range, stride, own_time) = (self.range, self.profile.stride(), wall.unwrap_or(FILTERED_OUT));
+        walk.advance(
+            #[inline(always)]
+            |depth, index, slice: &Slice, parent| {
+                let (stack, place) = self.places.of_slice(parent.stack, slice.label, self.profile);
+                let weight = slice.end().min(range.end) - slice.start.max(range.start);
+                let place = place.filter(|_| (weight > 0) | (slice.duration == 0));
+                let is_call = place.is_some_and(|place| place.is_call) && (IS_PLAIN || wall.is_some());
+                let mut kept = place.map(|place| place.stack);
+                if !IS_PLAIN && let Some(by_frames) = kept {
+                    let facts = Facts {
+                        start: Some(slice.start),
+                        duration: wall.map(|_| slice.duration),
+                        args: [slice.args, slice.end_args],
+                    };
+                    kept = self.judge(lane, stack, facts, by_frames, parent.kept);
+                    if let (Some(observer), Some(kept)) = (&mut self.observer, kept) {
+                        let (id, call_of) =
+                            (EventId::new(lane.id, first_row + depth, index), is_call.then(|| self.profile.key(kept)));
+                        (observer.see)(Seen { id, start: slice.start - self.origin, weight: weight as f64, call_of });
+                    }
+                }
+                let around = kept.unwrap_or(if place.is_some() { parent.kept } else { StackId::EMPTY });
+                let (first_cell, cells) = (around.index() * stride, self.profile.cells());
+                let cell = first_cell + if kept.is_some() { own_time } else { FILTERED_OUT };
+                cells[cell] += weight as f64;
+                cells[parent.cell as usize] -= weight as f64;
+                if kept.is_some() && is_call {
+                    cells[first_cell + COUNT] += 1.0;
+                    if slice.is_unfinished() {
+                        cells[first_cell + UNFINISHED] += 1.0;
+                    }
+                }
+                Parent { stack, kept: around, cell: cell as u32 }
+            },
+        )
+    }
+
+    /// Samples without times are in every range.
+    async fn add_samples(&mut self, lane: &Lane<'a, '_>, samples: &Samples, pace: &mut Pace) {
+        let summed = lane.owner.source.metrics.list.iter().enumerate().filter_map(|(in_weights, metric)| {
+            let in_sums = self.profile.measures.place_of(&metric.name)?;
+            Some(Summed { in_weights, in_sums, is_time: matches!(metric.unit, Unit::Time(_)) })
+        });
+        let summed = sorted_by(summed.collect(), |a, b| a.in_sums.cmp(&b.in_sums));
+        if summed.is_empty() {
+            return;
+        }
+        while self.places.catch_up(1024, self.profile) {
+            pace.after(4096).await;
+        }
+        let range = if samples.is_timed { self.range } else { Interval::ALL };
+        let [first, end] =
+            [range.start, range.end].map(|time| samples.list.partition_point(0, |sample| sample.time < time));
+        for start in (first.saturating_sub(1)..end).step_by(1024) {
+            self.add_some_samples(lane, samples, start..end.min(start + 1024), range, &summed);
+            pace.after(1024).await;
+        }
+    }
+
+    /// A range clips the time that a sample stands for. All else of it counts where it starts.
+    #[inline(never)]
+    fn add_some_samples(
+        &mut self,
+        lane: &Lane<'a, '_>,
+        samples: &Samples,
+        indexes: Range<usize>,
+        range: Interval,
+        summed: &[Summed],
+    ) {
+        let metrics = &lane.owner.source.metrics;
+        let counter = metrics.position(Metric::SAMPLES);
+        for index in indexes {
+            let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
+            let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
+            let within = ((time + duration).min(range.end) - time.max(range.start)).max(0);
+            let weight = |it: &Summed| match weights.get(it.in_weights).copied().unwrap_or(0.0) {
+                whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
+                whole => whole * starts_within,
+            };
+            let Some(place) = self.places.of(stack).filter(|_| summed.iter().any(|it| weight(it) != 0.0)) else {
+                continue;
+            };
+            let facts = Facts {
+                start: samples.is_timed.then_some(time),
+                duration: samples.is_timed.then_some(duration),
+                args: [args, None],
+            };
+            let Some(kept) = self.judge(lane, stack, facts, place.stack, StackId::EMPTY) else { continue };
+            let first_cell = kept.index() * self.profile.stride();
+            let cells = &mut self.profile.cells()[first_cell..];
+            cells[COUNT] += starts_within * counter.map_or(1.0, |place| weights.get(place).copied().unwrap_or(0.0));
+            summed.iter().for_each(|it| cells[it.in_sums] += weight(it));
+            if let Some(observer) = &mut self.observer {
+                let id = EventId { track: lane.id, row: SAMPLES_ROW, index: index as u32 };
+                (observer.see)(Seen { id, start: time - self.origin, weight: weight(&summed[0]), call_of: None });
+            }
+        }
+    }
+
+    /// The profile's stack for an event, unless the filter refuses it. Keys that come from events stack up as
+    /// slices nest, so that a group's total counts each moment once.
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        lane: &Lane<'a, '_>,
+        stack: StackId,
+        facts: Facts,
+        by_frames: StackId,
+        around: StackId,
+    ) -> Option<StackId> {
+        let (Facts { duration, args, .. }, start) = (facts, facts.start.map(|start| start - self.origin));
+        let subject = Subject { owner: lane.owner, stacks: &self.places.stacks, stack, start, duration, args };
+        if self.filter.as_ref().is_some_and(|filter| !filter.keeps(&subject)) {
+            return None;
+        }
+        let key = self.group.as_ref().map(|group| self.profile.keys.of_value(group.of_event(&subject))).or(lane.key);
+        Some(key.map_or(by_frames, |key| {
+            if self.profile.key(around) == key { around } else { self.profile.push(around, key) }
+        }))
+    }
+}

@@ -1,0 +1,88 @@
+//! Where in a profile each of a source's stacks belongs, once it is reshaped and its frames have become keys.
+
+use std::borrow::Cow;
+
+use super::{
+    keys::{Grouping, KeyId},
+    lens::Lens,
+    profile::Profile,
+    reshape::{Frame, Reshaper, Shaped},
+    shortcuts::Shortcuts,
+};
+use crate::model::{LabelId, Labels, StackId, Stacks};
+
+pub struct Places<'a> {
+    pub stacks: Cow<'a, Stacks>,
+    shortcuts: Shortcuts,
+    labels: &'a Labels,
+    reshaper: Reshaper<'a>,
+    grouping: &'a Grouping,
+    /// By the id of a reshaped stack, its stack in the profile. It means nothing if the keys come from events.
+    keyed: Vec<StackId>,
+    /// By the id of a stack, likewise, or none if a transform leaves it out.
+    places: Vec<Option<Shaped>>,
+    /// The profile's stack for events that have none, or none left.
+    no_stack: StackId,
+    /// By the index of a label.
+    label_keys: Vec<Option<KeyId>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(
+        stacks: Cow<'a, Stacks>,
+        labels: &'a Labels,
+        lens: &'a Lens,
+        grouping: &'a Grouping,
+        profile: &mut Profile,
+    ) -> Self {
+        let (reshaper, no_stack) = (Reshaper::new(lens, labels), profile.push(StackId::EMPTY, KeyId::NO_STACK));
+        let places = vec![reshaper.shaped(StackId::EMPTY).map(|root| Shaped { stack: no_stack, ..root })];
+        let (shortcuts, keyed, label_keys) = (Shortcuts::default(), vec![StackId::EMPTY], Vec::new());
+        Self { stacks, shortcuts, labels, reshaper, grouping, keyed, places, no_stack, label_keys }
+    }
+
+    /// For a stack that [`Self::catch_up`] has got to.
+    #[inline(always)]
+    pub fn of(&self, stack: StackId) -> Option<Shaped> {
+        self.places[stack.index()]
+    }
+
+    /// The stack of a slice, and its place.
+    #[inline(always)]
+    pub fn of_slice(&mut self, parent: StackId, label: LabelId, profile: &mut Profile) -> (StackId, Option<Shaped>) {
+        let stack = self.shortcuts.find(parent, label).unwrap_or_else(|| self.push(parent, label, profile));
+        (stack, self.of(stack))
+    }
+
+    #[inline(never)]
+    fn push(&mut self, parent: StackId, label: LabelId, profile: &mut Profile) -> StackId {
+        let stack = self.shortcuts.push(self.stacks.to_mut(), parent, label);
+        if stack.index() == self.places.len() {
+            self.catch_up(1, profile);
+        }
+        stack
+    }
+
+    /// Finds the places of up to `most` more stacks, and says whether any are left.
+    #[inline(never)]
+    pub fn catch_up(&mut self, most: usize, profile: &mut Profile) -> bool {
+        for (stack, caller, label) in self.stacks.steps_from(self.places.len()).take(most) {
+            if let Some((caller, frame)) = self.reshaper.add(caller, label) {
+                let key = |by| match frame {
+                    Frame::Label(label) => {
+                        self.label_keys.resize(self.label_keys.len().max(label.index() + 1), None);
+                        *self.label_keys[label.index()]
+                            .get_or_insert_with(|| profile.keys.of_frame(by, frame, self.labels))
+                    }
+                    Frame::Library(_) => profile.keys.of_frame(by, frame, self.labels),
+                };
+                let key = self.grouping.of_frames().map(key);
+                self.keyed.push(key.map_or(StackId::EMPTY, |key| profile.push(self.keyed[caller.index()], key)));
+            }
+            let keyed =
+                |stack: StackId| if stack == StackId::EMPTY { self.no_stack } else { self.keyed[stack.index()] };
+            self.places.push(self.reshaper.shaped(stack).map(|shaped| Shaped { stack: keyed(shaped.stack), ..shaped }));
+        }
+        self.places.len() < self.stacks.count()
+    }
+}
