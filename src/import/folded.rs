@@ -11,7 +11,7 @@ use super::{
 use crate::{
     json::parse_real,
     model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
-    store::for_each,
+    store::{common_prefix, for_each},
 };
 
 pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Lines<1>>::default(), read_piece: None };
@@ -73,6 +73,10 @@ struct Lines<const WEIGHTS: usize> {
     partial_len: usize,
     /// By the id of a frame's text.
     labels: Vec<Option<LabelId>>,
+    /// The last stack's text, and for each of its frames where that ends and the stack so far. Sorted lines share
+    /// most of their frames with the one before.
+    previous: Vec<u8>,
+    prefixes: Vec<(usize, StackId)>,
 }
 
 impl<const WEIGHTS: usize> Reader for Lines<WEIGHTS> {
@@ -123,13 +127,19 @@ impl<const WEIGHTS: usize> Lines<WEIGHTS> {
             }
             builder.lone_thread(0, "Samples");
         }
-        let (mut stack, mut start) = (StackId::EMPTY, 0);
-        for end in memchr::memchr_iter(b';', text).chain([text.len()]) {
+        let shared = common_prefix(&self.previous, text);
+        self.prefixes.truncate(self.prefixes.partition_point(|&(end, _)| end < shared));
+        self.previous.truncate(shared);
+        self.previous.extend_from_slice(&text[shared..]);
+        let (first, mut stack) = self.prefixes.last().map_or((0, StackId::EMPTY), |&(end, stack)| (end + 1, stack));
+        let mut start = first;
+        for end in memchr::memchr_iter(b';', &text[first..]).map(|at| first + at).chain([text.len()]) {
             let frame = &text[std::mem::replace(&mut start, end + 1)..end];
             if !frame.is_empty() {
                 let known = builder.labels.find_string(frame).and_then(|id| *self.labels.get(id.index())?);
                 let label = known.unwrap_or_else(|| self.unfamiliar_frame(frame, builder));
                 stack = builder.stacks.push(stack, label);
+                self.prefixes.push((end, stack));
             }
         }
         builder

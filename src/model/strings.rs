@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use super::StringId;
+use crate::store::common_prefix;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Strings {
@@ -41,7 +42,8 @@ fn span(bounds: &[u32], id: StringId) -> std::ops::Range<usize> {
 impl Strings {
     #[inline]
     pub fn find(&self, bytes: &[u8]) -> Option<StringId> {
-        self.lookup.find(hash(bytes), |&id| &self.text.as_bytes()[span(&self.bounds, id)] == bytes).copied()
+        let is_it = |known: &[u8]| known.len() == bytes.len() && common_prefix(known, bytes) == bytes.len();
+        self.lookup.find(hash(bytes), |&id| is_it(&self.text.as_bytes()[span(&self.bounds, id)])).copied()
     }
 
     pub fn intern(&mut self, string: &str) -> StringId {

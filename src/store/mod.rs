@@ -1,6 +1,7 @@
 //! Containers for tens of millions of small records. They know nothing of traces.
 
 mod batches;
+mod bytes;
 mod order;
 mod packed;
 mod page;
@@ -11,6 +12,7 @@ mod record;
 mod sorter;
 
 pub(crate) use batches::{for_each, repeat};
+pub(crate) use bytes::common_prefix;
 pub(crate) use order::{rank_of, sorted_by, sorted_by_rank};
 pub(crate) use packed::Packed;
 pub(crate) use pause::{Pace, advance, unhurried};

@@ -41,16 +41,23 @@ test('a newer open overtakes an older one', async ({viewer}) => {
   expect(outcomes).toEqual(['Loading was cancelled.', 1]);
 });
 
-test('table takes a range and a limit, and rejects what it cannot do', async ({viewer}) => {
+test('table takes a grouping, a filter, a range and a limit, and rejects what it cannot do', async ({viewer}) => {
   await expect(viewer.call('table')).rejects.toThrow('No trace is open');
   await viewer.open();
   expect(await viewer.call('table', {by: 'name', limit: 1})).toEqual([{name: 'request', count: 2, self: 500_000, total: 900_000}]);
   expect(await viewer.call('table', {metric: 'wall', range: {startNs: 0, endNs: 60_000}})).toEqual([
     {name: 'request', count: 1, self: 50_000, total: 60_000}, {name: 'parse', count: 1, self: 10_000, total: 10_000},
   ]);
-  for (const query of [{by: 'thread'}, {metric: 'cpu'}, {filter: 'x'}, {range: {startNs: 2, endNs: 1}}]) {
-    await expect(viewer.call('table', query)).rejects.toThrow(/only|smaller first/);
-  }
+  expect(await viewer.call('table', {by: 'thread', filter: 'pid == 2'})).toEqual([
+    {name: 'disk', detail: 'tid 1 · store · pid 2', count: 1, self: 100_000, total: 100_000},
+  ]);
+  expect(await viewer.call('table', {by: 'args.url', filter: 'cat == "http"', limit: 1})).toEqual([
+    {name: '/cart', count: 1, self: 200_000, total: 600_000},
+  ]);
+  for (const [query, message] of [
+    [{by: 'colour'}, 'Bad grouping. Column 1: There is no field “colour”'], [{metric: 'cpu'}, 'no metric “cpu”. It has: wall.'],
+    [{filter: 'dur >'}, 'Bad filter. Column 6: Something is missing at the end.'], [{range: {startNs: 2, endNs: 1}}, 'smaller first'],
+  ]) await expect(viewer.call('table', query)).rejects.toThrow(message);
 });
 
 test('view reads back at once, clamped, and busy lasts until it is drawn', async ({viewer}) => {

@@ -30,6 +30,9 @@ class Viewer {
     this.canvas = page.locator('.stage canvas');
     this.selection = page.getByRole('tabpanel', {name: 'Selection'});
     this.selected = page.locator('.selection-name');
+    this.rows = page.locator('.table-body [role=row]:visible');
+    this.crumbs = page.locator('.crumb:visible');
+    this.filterBox = page.getByRole('combobox', {name: 'Filter', exact: true});
   }
 
   call(method, ...args) {
@@ -60,6 +63,28 @@ class Viewer {
   async show(start, end) {
     await this.element.evaluate((element, view) => element.view = view, {startNs: start * 1000, endNs: end * 1000});
     await this.idle();
+  }
+
+  tab(name) {
+    return this.page.getByRole('tab', {name}).click();
+  }
+
+  button(name) {
+    return this.page.getByRole('button', {name, exact: true});
+  }
+
+  async filter(text) {
+    await this.filterBox.fill(text);
+    await this.filterBox.press('Enter');
+  }
+
+  row(name) {
+    return this.rows.filter({has: this.page.locator('.line-name').getByText(name, {exact: true})});
+  }
+
+  async choose(target, item) {
+    await target.click({button: 'right'});
+    await this.page.getByRole('dialog', {name: 'Actions'}).getByRole('button', {name: item}).click();
   }
 
   track(name) {

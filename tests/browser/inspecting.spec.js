@@ -2,8 +2,6 @@ import {expect, test} from './fixtures.js';
 
 test.beforeEach(({viewer}) => viewer.open());
 
-const tableRows = (page) => page.locator('.table-body [role=row]');
-
 test('hovering names what is under the pointer', async ({page, viewer}) => {
   for (const [track, row, time, text] of [
     ['main', 1, 400, 'render300 µs self 250 µs'], ['worker', 0, 280, 'wake at 280 µs'],
@@ -59,23 +57,23 @@ test('F centres the selection and then fits it; M marks it', async ({page, viewe
 
 test('a drag measures a range, and the table is clipped to it', async ({page, viewer}) => {
   await viewer.drag(await viewer.at('disk', 0, 520), await viewer.at('disk', 0, 760));
-  await expect(page.getByRole('heading', {name: /Range of (239|240)/})).toBeVisible();
-  await expect(tableRows(page)).toHaveText([/^request21(39|40|41) µs/]);
+  await expect(viewer.crumbs).toHaveText(/Range of (239|240)/);
+  await expect(viewer.rows).toHaveText([/^request21(39|40|41) µs/]);
   await viewer.drag(await viewer.at('disk', 0, 760), await viewer.at('disk', 0, 900));
-  await expect(page.getByRole('heading', {name: /Range of (379|380)/})).toBeVisible();
+  await expect(viewer.crumbs).toHaveText(/Range of (379|380)/);
   await page.keyboard.press('Escape');
-  await expect(tableRows(page)).toHaveCount(7);
+  await expect(viewer.rows).toHaveCount(7);
 });
 
 test('the table sorts, and a click on a name lights its slices', async ({page, viewer}) => {
-  await expect(tableRows(page).first()).toContainText(/^request2900 µs.*500 µs/);
+  await expect(viewer.rows.first()).toContainText(/^request2900 µs.*500 µs/);
   await page.getByRole('button', {name: 'Name'}).click();
-  await expect(tableRows(page).first()).toContainText('flush');
+  await expect(viewer.rows.first()).toContainText('flush');
   await page.getByRole('button', {name: 'Name'}).click();
-  await tableRows(page).filter({hasText: 'request'}).click();
-  await expect(tableRows(page).first()).toContainText('stuck');
-  await expect(page.getByRole('search')).toContainText('2 matches');
+  await viewer.rows.filter({hasText: 'request'}).click();
+  await expect(viewer.rows.first()).toContainText('stuck');
   expect(await viewer.isDimmed('main', 1, 450)).toBe(true);
+  expect(await viewer.isDimmed('main', 0, 550)).toBe(false);
 });
 
 test('search counts, steps, and dims the rest', async ({page, viewer}) => {
@@ -89,7 +87,7 @@ test('search counts, steps, and dims the rest', async ({page, viewer}) => {
     await expect(page.getByRole('search')).toContainText(tally);
     await expect(viewer.selected).toHaveText(name);
   }
-  await page.getByLabel('Search slices').fill('/cart');
+  await page.getByLabel('Search', {exact: true}).fill('/cart');
   await expect(page.getByRole('search')).toContainText('No matches');
   await page.getByRole('button', {name: 'args', exact: true}).click();
   await expect(page.getByRole('search')).toContainText('1 match');

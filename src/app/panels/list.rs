@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Rows are fetched in blocks of this many, with one to spare on each side.
-const BLOCK: u32 = 16;
+const BLOCK: u32 = 8;
 /// Browsers cap an element's height. A longer list scrolls faster than its rows move.
 const TALLEST: f64 = 8e6;
 

@@ -1,67 +1,23 @@
-//! What events are grouped by, and what each group is called.
+//! The groups that events fall into, each once.
+
+mod grouping;
+mod heading;
 
 use std::{borrow::Cow, hash::BuildHasher};
 
-use foldhash::{HashMap, fast, quality};
+use foldhash::{HashMap, fast};
 use hashbrown::HashTable;
-use serde::{Deserialize, Serialize};
 
+pub use self::{
+    grouping::{Grouping, OfFrames},
+    heading::{Heading, Pick},
+};
 use super::{
-    language::{Expression, Fault, Owner, Role, Value, Vocabulary, literal, split_name},
-    lens::{Function, Place},
+    language::{Owner, Value, literal},
+    lens::Function,
     reshape::Frame,
 };
 use crate::model::{self, Color, Labels, StringId, Strings, Unit};
-
-/// These take a key from each frame of a stack.
-#[derive(Clone, Copy, PartialEq)]
-pub enum OfFrames {
-    Name,
-    Function,
-    Line,
-    Address,
-    File,
-    Library,
-    Category,
-}
-
-/// The others take one from each event.
-pub enum Grouping {
-    Frames(OfFrames),
-    Thread,
-    Process,
-    Expression(Expression),
-}
-
-impl Grouping {
-    pub fn of_frames(&self) -> Option<OfFrames> {
-        if let Self::Frames(of_frames) = self { Some(*of_frames) } else { None }
-    }
-
-    /// Also gives the expression whose values its groups are, for filters to test.
-    pub fn parse(by: &str, vocabulary: Vocabulary) -> Result<(Self, String), Fault> {
-        let word = by.trim().to_ascii_lowercase();
-        let of_frames = match &*word {
-            "name" => OfFrames::Name,
-            "" | "function" => OfFrames::Function,
-            "line" => OfFrames::Line,
-            "address" => OfFrames::Address,
-            "file" => OfFrames::File,
-            "library" => OfFrames::Library,
-            "category" | "cat" => OfFrames::Category,
-            "thread" => return Ok((Self::Thread, word)),
-            "process" => return Ok((Self::Process, word)),
-            _ => {
-                let text = if word == "duration" || word == "size" { format!("{word}_bucket") } else { by.into() };
-                let expression = Expression::parse(&text, Role::Grouping, vocabulary)?;
-                let body = split_name(&text).map_or(&*text, |(_, body)| body).trim();
-                let is_bare = body.chars().all(|it| it.is_alphanumeric() || "._".contains(it));
-                return Ok((Self::Expression(expression), if is_bare { body.into() } else { format!("({body})") }));
-            }
-        };
-        Ok((Self::Frames(of_frames), word))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KeyId(pub u32);
@@ -102,29 +58,6 @@ enum Key {
     Text(StringId),
     /// As it is written, and the bits of its value as a float.
     Number(StringId, u64),
-}
-
-/// What a row is about.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Heading {
-    /// The same for this row under any lens.
-    pub id: u64,
-    pub name: String,
-    pub detail: String,
-    pub color: Option<Color>,
-    /// A better way to show the name: an amount, and whether it is the top of a bucket.
-    pub amount: Option<(f64, Unit, bool)>,
-    pub function: Option<Function>,
-    /// A filter that keeps its events, or empty.
-    pub test: String,
-}
-
-/// What the user has selected, in whichever view.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pick {
-    /// A [`Heading::id`], or zero.
-    pub id: u64,
-    pub function: Option<Function>,
 }
 
 pub struct Keys {
@@ -287,98 +220,6 @@ impl Keys {
             Key::Code { .. } if self.of_frames == Some(OfFrames::Name) => self.name(id) == function.name,
             Key::Code { texts, declared_at, .. } => function.is(texts.map(|text| self.strings.get(text)), declared_at),
             _ => false,
-        }
-    }
-
-    /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
-    pub fn find(&self, pick: &Pick, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
-        let is_function = |&id: &KeyId| pick.function.as_ref().is_none_or(|function| self.is(id, function));
-        let of_function = candidates.enumerate().filter(|(_, id)| is_function(id));
-        let exact = of_function.clone().find(|&(_, id)| self.stable_id(id) == pick.id);
-        exact.or_else(|| of_function.clone().next().filter(|_| pick.function.is_some())).map(|(place, _)| place)
-    }
-
-    pub fn stable_id(&self, id: KeyId) -> u64 {
-        let hasher = quality::FixedState::default();
-        match self.keys[id.index()].0 {
-            Key::Code { texts, declared_at, line_or_address } => {
-                hasher.hash_one((texts.map(|text| self.strings.get(text)), declared_at, line_or_address))
-            }
-            Key::Owner { first_track, .. } => hasher.hash_one(first_track),
-            _ => hasher.hash_one((self.name(id), id.index() < REMARKS.len())),
-        }
-    }
-
-    pub fn heading(&self, id: KeyId) -> Heading {
-        let ((key, color), name, tested) = (self.keys[id.index()], self.name(id), &self.tested);
-        let mut heading = Heading { id: self.stable_id(id), name: name.into(), color, ..Heading::default() };
-        match key {
-            Key::Remark(_) if id == KeyId::NONE => heading.test = format!("!has({tested})"),
-            Key::Remark(_) => {}
-            Key::Text(_) => heading.test = format!("{tested} == {}", literal(name)),
-            Key::Number(_, bits) => {
-                heading.amount = self.unit.map(|(unit, is_bucket)| (f64::from_bits(bits), unit, is_bucket));
-                heading.test = format!("{tested} == {name}");
-            }
-            Key::Owner { texts: [_, detail, test], .. } => {
-                [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
-            }
-            Key::Code { texts: [name_id, file, library], declared_at, line_or_address: at } => {
-                let place = Place {
-                    file: self.strings.get(file).into(),
-                    library: self.strings.get(library).into(),
-                    declared_at,
-                };
-                let test =
-                    place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function));
-                let file_name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
-                (heading.name, heading.test) = match (self.of_frames, at) {
-                    (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
-                    (Some(OfFrames::Line), _) if name.ends_with(&format!(":{at})")) => (name.into(), test),
-                    (Some(OfFrames::Line), _) => {
-                        (format!("{name} ({file_name}:{at})"), format!("{test} && line == {at}"))
-                    }
-                    (Some(OfFrames::Address), 0) => (format!("{name} (without addresses)"), test + " && !has(address)"),
-                    (Some(OfFrames::Address), _) => {
-                        (format!("{name} ({at:#x})"), format!("{test} && address == {at:#x}"))
-                    }
-                    _ => (name.into(), test),
-                };
-                heading.detail = place.describe();
-                heading.function = Some(Function {
-                    name: name.into(),
-                    place: Some(place).filter(|_| self.of_frames != Some(OfFrames::Name)),
-                });
-            }
-        }
-        heading
-    }
-}
-
-impl Place {
-    /// The filter for the function of this name. A filter sees frames as they are before a library is hidden.
-    fn test(&self, name: &str, has_namesakes: bool) -> String {
-        if self.file.is_empty() && name.strip_prefix('<').and_then(|it| it.strip_suffix('>')) == Some(&self.library) {
-            return format!("library == {}", literal(&self.library));
-        }
-        let test = |field, value: &str| {
-            if value.is_empty() { format!("!has({field})") } else { format!("{field} == {}", literal(value)) }
-        };
-        let mut tests = vec![format!("name == {}", literal(name))];
-        if has_namesakes {
-            tests.push(test("file", &self.file));
-            tests.extend(self.file.is_empty().then(|| test("library", &self.library)));
-            tests.extend((self.declared_at.0 > 0).then(|| format!("declared_line == {}", self.declared_at.0)));
-        }
-        tests.join(" && ")
-    }
-
-    /// The file and the line, or failing those the library.
-    pub fn describe(&self) -> String {
-        match self.declared_at {
-            _ if self.file.is_empty() => self.library.clone(),
-            (0, _) => self.file.clone(),
-            (line, _) => format!("{}:{line}", self.file),
         }
     }
 }

@@ -1,0 +1,132 @@
+//! How a key is shown, and how it is found again under another lens.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality;
+use serde::{Deserialize, Serialize};
+
+use super::{Key, KeyId, Keys, OfFrames, REMARKS};
+use crate::{
+    analysis::{
+        language::literal,
+        lens::{Function, Place},
+    },
+    model::{Color, Unit},
+};
+
+/// What a row is about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    /// The same for this row under any lens.
+    pub id: u64,
+    pub name: String,
+    pub detail: String,
+    pub color: Option<Color>,
+    /// A better way to show the name: an amount, and whether it is the top of a bucket.
+    pub amount: Option<(f64, Unit, bool)>,
+    pub function: Option<Function>,
+    /// A filter that keeps its events, or empty.
+    pub test: String,
+}
+
+/// What the user has selected, in whichever view.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pick {
+    /// A [`Heading::id`], or zero.
+    pub id: u64,
+    pub function: Option<Function>,
+}
+
+impl Keys {
+    /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
+    pub fn find(&self, pick: &Pick, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
+        let is_function = |&id: &KeyId| pick.function.as_ref().is_none_or(|function| self.is(id, function));
+        let of_function = candidates.enumerate().filter(|(_, id)| is_function(id));
+        let exact = of_function.clone().find(|&(_, id)| self.stable_id(id) == pick.id);
+        exact.or_else(|| of_function.clone().next().filter(|_| pick.function.is_some())).map(|(place, _)| place)
+    }
+
+    pub fn stable_id(&self, id: KeyId) -> u64 {
+        let hasher = quality::FixedState::default();
+        match self.keys[id.index()].0 {
+            Key::Code { texts, declared_at, line_or_address } => {
+                hasher.hash_one((texts.map(|text| self.strings.get(text)), declared_at, line_or_address))
+            }
+            Key::Owner { first_track, .. } => hasher.hash_one(first_track),
+            _ => hasher.hash_one((self.name(id), id.index() < REMARKS.len())),
+        }
+    }
+
+    pub fn heading(&self, id: KeyId) -> Heading {
+        let ((key, color), name, tested) = (self.keys[id.index()], self.name(id), &self.tested);
+        let mut heading = Heading { id: self.stable_id(id), name: name.into(), color, ..Heading::default() };
+        match key {
+            Key::Remark(_) if id == KeyId::NONE => heading.test = format!("!has({tested})"),
+            Key::Remark(_) => {}
+            Key::Text(_) => heading.test = format!("{tested} == {}", literal(name)),
+            Key::Number(_, bits) => {
+                heading.amount = self.unit.map(|(unit, is_bucket)| (f64::from_bits(bits), unit, is_bucket));
+                heading.test = format!("{tested} == {name}");
+            }
+            Key::Owner { texts: [_, detail, test], .. } => {
+                [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
+            }
+            Key::Code { texts: [name_id, file, library], declared_at, line_or_address: at } => {
+                let place = Place {
+                    file: self.strings.get(file).into(),
+                    library: self.strings.get(library).into(),
+                    declared_at,
+                };
+                let test =
+                    place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function));
+                let file_name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
+                (heading.name, heading.test) = match (self.of_frames, at) {
+                    (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
+                    (Some(OfFrames::Line), _) if name.ends_with(&format!(":{at})")) => (name.into(), test),
+                    (Some(OfFrames::Line), _) => {
+                        (format!("{name} ({file_name}:{at})"), format!("{test} && line == {at}"))
+                    }
+                    (Some(OfFrames::Address), 0) => (format!("{name} (without addresses)"), test + " && !has(address)"),
+                    (Some(OfFrames::Address), _) => {
+                        (format!("{name} ({at:#x})"), format!("{test} && address == {at:#x}"))
+                    }
+                    _ => (name.into(), test),
+                };
+                heading.detail = place.describe();
+                heading.function = Some(Function {
+                    name: name.into(),
+                    place: Some(place).filter(|_| self.of_frames != Some(OfFrames::Name)),
+                });
+            }
+        }
+        heading
+    }
+}
+
+impl Place {
+    /// The filter for the function of this name. A filter sees frames as they are before a library is hidden.
+    fn test(&self, name: &str, has_namesakes: bool) -> String {
+        if self.file.is_empty() && name.strip_prefix('<').and_then(|it| it.strip_suffix('>')) == Some(&self.library) {
+            return format!("library == {}", literal(&self.library));
+        }
+        let test = |field, value: &str| {
+            if value.is_empty() { format!("!has({field})") } else { format!("{field} == {}", literal(value)) }
+        };
+        let mut tests = vec![format!("name == {}", literal(name))];
+        if has_namesakes {
+            tests.push(test("file", &self.file));
+            tests.extend(self.file.is_empty().then(|| test("library", &self.library)));
+            tests.extend((self.declared_at.0 > 0).then(|| format!("declared_line == {}", self.declared_at.0)));
+        }
+        tests.join(" && ")
+    }
+
+    /// The file and the line, or failing those the library.
+    pub fn describe(&self) -> String {
+        match self.declared_at {
+            _ if self.file.is_empty() => self.library.clone(),
+            (0, _) => self.file.clone(),
+            (line, _) => format!("{}:{line}", self.file),
+        }
+    }
+}

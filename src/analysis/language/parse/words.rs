@@ -1,0 +1,103 @@
+//! What the words in an expression stand for: functions, metrics, fields and args.
+
+use super::{Kind, Parser, Term};
+use crate::analysis::language::{
+    Fault,
+    fields::{Field, Meaning, NAMES},
+    lex::Token,
+    lists, split_name,
+    syntax::{Function, Node, Operator},
+};
+
+impl Parser<'_> {
+    pub(super) fn call(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let mut terms = self.bracketed()?.into_iter();
+        let (Some(first), second, None) = (terms.next(), terms.next(), terms.next()) else {
+            return Err(Fault::new(column, "This has too many arguments."));
+        };
+        let of = |function, term: Term| Ok((Node::Call(function, term.value()?.into()), Kind::Number));
+        match (&*word.to_ascii_lowercase(), second) {
+            ("fname", None) => lists::whole_names(first).map(|node| (node, Kind::List)),
+            ("range", None) => lists::range_pattern(first).map(|node| (node, Kind::List)),
+            ("has" | "has_prop", None) => of(Function::Has, first),
+            ("lenient", None) => of(Function::Lenient, first),
+            ("duration_bucket", None) => of(Function::DurationBucket, first),
+            ("size_bucket", None) => of(Function::SizeBucket, first),
+            ("or_else", Some(second)) => {
+                Ok((Node::Binary(Operator::OrElse, [first.value()?, second.value()?].into()), Kind::Any))
+            }
+            _ => Err(Fault::new(column, format!("There is no function “{word}” with these arguments."))),
+        }
+    }
+
+    pub(super) fn metric(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let names = || self.vocabulary.metrics.iter().map(|metric| metric.name.as_str());
+        let Some(name) =
+            names().find(|name| *name == word).or_else(|| names().find(|name| name.eq_ignore_ascii_case(word)))
+        else {
+            let known = names().collect::<Vec<_>>().join(", ");
+            return Err(Fault::new(column, format!("This trace has no metric “{word}”. It has: {known}.")));
+        };
+        Ok((Node::Metric(position_in(&mut self.built.metrics, name.into())), Kind::Number))
+    }
+
+    pub(super) fn name(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+        let (lower, mut keys) = (word.to_ascii_lowercase(), word.split('.').map(String::from));
+        if keys.next().is_some_and(|first| first.eq_ignore_ascii_case("args")) {
+            return self.arg(keys.collect(), column);
+        }
+        let definitions = self.vocabulary.definitions.iter().filter_map(|it| split_name(it));
+        let defined = definitions.rev().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, body)| body);
+        let lenient = |node| Ok((Node::Call(Function::Lenient, Box::new(node)), Kind::Number));
+        let short = match (NAMES.iter().find(|it| it.0 == lower).map(|it| it.1), defined) {
+            (Some(Meaning::Field(field)), _) => return Ok((Node::Field(field), kind_of(field))),
+            (Some(Meaning::Stack(field)), _) => return Ok((Node::Stack(field), Kind::List)),
+            (Some(Meaning::LenientArg), _) => return lenient(self.arg(vec![word.to_ascii_uppercase()], column)?.0),
+            (Some(Meaning::Short(short)), _) | (None, Some(short)) => short,
+            _ if lower == "true" || lower == "false" => return Ok((Node::Bool(lower == "true"), Kind::Any)),
+            _ => {
+                return Err(Fault::new(
+                    column,
+                    format!("There is no field “{word}”. A text needs quotes: name ~ \"{word}\"."),
+                ));
+            }
+        };
+        let term = self.whole(short).map_err(|fault| Fault { column, ..fault })?;
+        Ok((term.node, if term.kind == Kind::Comparison { Kind::Number } else { term.kind }))
+    }
+
+    fn arg(&mut self, mut path: Vec<String>, column: usize) -> Result<(Node, Kind), Fault> {
+        while self.take("[") {
+            path.push(match self.next() {
+                (Token::Text(key), _) => key,
+                (Token::Integer(index), _) => index.to_string(),
+                (_, column) => return Err(Fault::new(column, "Expected a key in quotes, or an index.")),
+            });
+            self.expect("]")?;
+            if let Some((Token::Word(more), _)) =
+                self.tokens.pop_if(|it| matches!(&it.0, Token::Word(word) if word.starts_with('.')))
+            {
+                path.extend(more.split('.').skip(1).map(String::from));
+            }
+        }
+        if path.last().is_none_or(String::is_empty) {
+            return Err(Fault::new(column, "Name the arg, as in args.id or args[\"Input Dims\"]."));
+        }
+        Ok((Node::Arg(position_in(&mut self.built.paths, path)), Kind::Any))
+    }
+}
+
+fn kind_of(field: Field) -> Kind {
+    match field {
+        Field::Name | Field::Category | Field::File | Field::Library | Field::Thread | Field::Process => Kind::Text,
+        Field::Tid | Field::Pid => Kind::Any,
+        _ => Kind::Number,
+    }
+}
+
+fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
