@@ -6,7 +6,7 @@ use super::{
     whole::{DAMAGED, Whole, note_ending},
 };
 use crate::{
-    json::{Cursor, Stop, contents, parse_integer},
+    json::{Cursor, Stop},
     model::{
         Builder, Edge, Event, Interval, LabelId, MAX_TIME, Metric, Observation, Problem, Site, StackId, ThreadId, Unit,
     },
@@ -16,6 +16,7 @@ pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole:
 
 const NO_WEIGHT: Problem =
     Problem::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
+const BAD_EVENT: Problem = Problem::warning("bad-event", "Events without a type, a time or a frame were skipped.");
 const BAD_TIME: Problem =
     Problem::warning("time-out-of-range", "Events more than 146 years from time zero were skipped.");
 
@@ -74,7 +75,7 @@ fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<LabelId, Stop> {
     cursor.members(&mut |cursor, key| match key {
         b"name" => cursor.text().map(|text| name = text),
         b"file" => cursor.text().map(|text| file = text),
-        b"line" => cursor.token().map(|token| line = parse_integer(contents(token)).unwrap_or(0).max(0) as u32),
+        b"line" => cursor.real().map(|number| line = number.unwrap_or(0.0) as u32),
         _ => cursor.skip(),
     })?;
     Ok(Frame { name: &name, file: &file, site: Site { line, ..Site::default() }, ..Frame::default() }.label(builder))
@@ -85,7 +86,7 @@ impl<'a> Profile<'a> {
         match key {
             b"name" => return cursor.text().map(|text| self.name = text),
             b"unit" => return cursor.text().map(|text| self.unit = text),
-            b"startValue" => return cursor.real().map(|value| self.start = value),
+            b"startValue" => return cursor.real().map(|value| self.start = value.unwrap_or(0.0)),
             b"samples" => self.samples = Some(*cursor),
             b"weights" => self.weights = Some(*cursor),
             b"events" => self.events = Some(*cursor),
@@ -105,7 +106,8 @@ struct Reporter<'a> {
 
 impl Reporter<'_> {
     fn label(&mut self, cursor: &mut Cursor) -> Result<LabelId, Stop> {
-        let known = usize::try_from(cursor.integer()?).ok().and_then(|index| self.frames.get(index));
+        let index = cursor.real()?.filter(|index| *index >= 0.0 && index.fract() == 0.0);
+        let known = index.and_then(|index| self.frames.get(index as usize));
         Ok(known.copied().unwrap_or_else(|| frames::unknown(cursor.at as u64, self.builder)))
     }
 
@@ -142,7 +144,7 @@ impl Reporter<'_> {
             let (mut stack, offset) = (StackId::EMPTY, cursor.at as u64);
             cursor
                 .items(&mut |cursor| self.label(cursor).map(|label| stack = self.builder.stacks.push(stack, label)))?;
-            let weight = weights.next().unwrap_or_else(|| {
+            let weight = weights.next().flatten().unwrap_or_else(|| {
                 self.builder.notes.add(&NO_WEIGHT, offset, "");
                 0.0
             });
@@ -166,11 +168,14 @@ impl Reporter<'_> {
                         .find(|kind| it == kind.0)
                         .map(|kind| kind.1)
                 }),
-                b"at" => cursor.real().map(|value| at = Some(value)),
+                b"at" => cursor.real().map(|value| at = value),
                 b"frame" => self.label(cursor).map(|found| label = Some(found)),
                 _ => cursor.skip(),
             })?;
-            let (Some(edge), Some(at), Some(label)) = (edge, at, label) else { return Err(Stop::Malformed) };
+            let (Some(edge), Some(at), Some(label)) = (edge, at, label) else {
+                self.builder.notes.add(&BAD_EVENT, offset, "");
+                return Ok(());
+            };
             match self.time(at) {
                 Some(time) if time.unsigned_abs() > MAX_TIME as u64 => self.builder.notes.add(&BAD_TIME, offset, ""),
                 Some(time) => {

@@ -81,13 +81,17 @@ impl<'a> Cursor<'a> {
         self.token().map(|token| if token == b"null" { String::new() } else { to_text(token) })
     }
 
+    /// A writer that has only floats may spell it `7.0`.
     #[inline]
     pub fn integer(&mut self) -> Step<i64> {
-        parse_integer(contents(self.token()?)).ok_or(Stop::Malformed)
+        let text = contents(self.token()?);
+        let whole = || parse_real(text).filter(|real| real.fract() == 0.0).map(|real| real as i64);
+        parse_integer(text).or_else(whole).ok_or(Stop::Malformed)
     }
 
-    pub fn real(&mut self) -> Step<f64> {
-        parse_real(contents(self.token()?)).ok_or(Stop::Malformed)
+    /// None if the value is no number.
+    pub fn real(&mut self) -> Step<Option<f64>> {
+        Ok(parse_real(contents(self.token()?)))
     }
 
     /// The number times 1000, exactly.

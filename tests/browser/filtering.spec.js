@@ -86,9 +86,9 @@ test('the table groups by a thread or an expression, whose name a filter can use
   await page.getByLabel('Group by', {exact: true}).selectOption({label: 'By an arg or expression…'});
   await page.getByLabel('Expression to group by').fill('Half = ts / 500us');
   await page.keyboard.press('Enter');
-  await expect(viewer.rows).toHaveText([/^06/, /^12/]);
+  await expect(viewer.rows).toHaveText([/^06/, /^11 unfinished2/]);
   await viewer.filter('Half == 1');
-  await expect(viewer.rows).toHaveText([/^12/]);
+  await expect(viewer.rows).toHaveText([/^11 unfinished2/]);
   await viewer.button('Back (Ctrl+Z)').click();
   await expect(viewer.button('Back (Ctrl+Z)')).toBeDisabled();
 });

@@ -167,6 +167,9 @@ fn speedscope_has_samples_and_slices_and_its_lines_make_one_function() {
         by(open(SPEEDSCOPE), "line", "samples"),
         ["f (a.py:3) 1 1", "f (a.py:4) 1 1", "main (without line numbers) 1 3"]
     );
+    let odd = open(SPEEDSCOPE.replace("[0,2]", "[0.0,2.0]").replace("[1,2,", "[null,2,").replace(":100,", ":NaN,"));
+    assert_eq!(notes(&odd), ["missing-weight×1", "bad-event×1", "unfinished×1"]);
+    assert_eq!(by(odd, "name", "cpu"), ["f 2000000 2000000", "main 500000 2500000"]);
     let in_bytes = open(SPEEDSCOPE.replace("microseconds", "bytes"));
     assert_eq!(by(in_bytes, "name", "bytes"), ["main 60 100", "g 40 40"]);
 }

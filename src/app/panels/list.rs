@@ -92,7 +92,7 @@ impl List {
             (subject.get().map(|(inquiry, listing, _)| (inquiry, unfolded(listing))), order.get())
         });
         Effect::new(move || {
-            contents.track();
+            contents.with(|_| ());
             list.cursor.set(None);
             list.scroll_to(0.0);
         });
