@@ -35,6 +35,13 @@ impl Branch {
         Self { key: KeyId::ALL, sums: profile.sums(StackId::EMPTY).into(), members }
     }
 
+    /// One that stands for several, and has no children.
+    pub fn in_place_of(key: KeyId, branches: &[Self]) -> Option<Self> {
+        let mut sums = vec![0.0; branches.first()?.sums.len()];
+        branches.iter().for_each(|branch| add(&mut sums, &branch.sums));
+        Some(Self { key, sums, members: Members::Ends(Vec::new()) })
+    }
+
     /// It depends on the path alone, so it holds under any lens.
     pub fn id(&self, profile: &Profile, parent_id: u64) -> u64 {
         FixedState::default().hash_one((parent_id, profile.keys.stable_id(self.key)))
@@ -56,21 +63,15 @@ impl Branch {
         }
     }
 
-    /// Those whose total is at least `least`, in no particular order.
-    pub fn children(&self, profile: &Profile, least: f64) -> Vec<Self> {
-        let mut children = match &self.members {
-            Members::Stack(stack) => {
-                let callees =
-                    profile.callees(*stack).filter(|&callee| profile.measures.main(profile.total(callee)) >= least);
-                let branch =
-                    |it| Self { key: profile.key(it), sums: profile.sums(it).into(), members: Members::Stack(it) };
-                return callees.map(branch).collect();
-            }
+    /// In no particular order.
+    pub fn children(&self, profile: &Profile) -> Vec<Self> {
+        let branch =
+            |stack| Self { key: profile.key(stack), sums: profile.sums(stack).into(), members: Members::Stack(stack) };
+        match &self.members {
+            Members::Stack(stack) => profile.callees(*stack).map(branch).collect(),
             Members::Leaves => by_next_frame(profile, &mut profile.leaves().map(|leaf| (leaf, leaf))),
             Members::Ends(ends) => by_next_frame(profile, &mut ends.iter().copied()),
-        };
-        children.retain(|child| child.total(profile) >= least);
-        children
+        }
     }
 }
 

@@ -4,7 +4,13 @@ use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{branches::Branch, keys::Heading, lens::Inquiry, profile::Profile, search::holds};
+use super::{
+    branches::Branch,
+    keys::{Heading, KeyId},
+    lens::Inquiry,
+    profile::Profile,
+    search::holds,
+};
 use crate::{
     model::{StackId, Unit},
     store::{Pace, for_each, plain, sorted_by},
@@ -88,8 +94,9 @@ pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
         let wanted = request.zoom.get(shape.depth as usize).filter(|_| shape.depth == flame.zoom_depth);
         let (scale, mut left) = (f64::from(shape.width) / shape.total, f64::from(shape.left));
         let least = request.least_share / scale;
-        let mut children = branch.children(profile, if wanted.is_some() { f64::MIN_POSITIVE } else { least });
-        pace.after(64).await;
+        let mut children = branch.children(profile);
+        children.retain(|child| child.total(profile) > 0.0);
+        pace.after(64 + children.len()).await;
         if let Some(place) = wanted.and_then(|&id| children.iter().position(|child| child.id(profile, shape.id) == id))
         {
             let child = children.swap_remove(place);
@@ -97,11 +104,12 @@ pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
             waiting.push_mut((child, FlameBox { parent, depth, ..shape })).1.id = request.zoom[shape.depth as usize];
             continue;
         }
-        children.retain(|child| child.total(profile) >= least);
+        // A gap in their place would pass for the parent's own weight.
+        let (wide, narrow): (Vec<_>, Vec<_>) = children.into_iter().partition(|child| child.total(profile) >= least);
+        let rest = Branch::in_place_of(KeyId::NARROW, &narrow).filter(|rest| rest.total(profile) >= least);
         let name = |branch: &Branch| profile.keys.name(branch.key);
-        for child in
-            sorted_by(children, |a, b| b.total(profile).total_cmp(&a.total(profile)).then(name(a).cmp(name(b))))
-        {
+        let wide = sorted_by(wide, |a, b| b.total(profile).total_cmp(&a.total(profile)).then(name(a).cmp(name(b))));
+        for child in wide.into_iter().chain(rest) {
             // With negative weights among them, children can outweigh their parent.
             let width = (child.total(profile) * scale).min(f64::from(shape.left + shape.width) - left);
             let placed = FlameBox {

@@ -184,7 +184,8 @@ impl<'a> Forest<'a, '_> {
         summed: &[Summed],
     ) {
         let metrics = &lane.owner.source.metrics;
-        let counter = metrics.position(Metric::SAMPLES);
+        // Beside slices, the count is theirs alone.
+        let (counter, counted) = (metrics.position(Metric::SAMPLES), f64::from(u8::from(!self.profile.has_slices)));
         for index in indexes {
             let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
             let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
@@ -204,7 +205,8 @@ impl<'a> Forest<'a, '_> {
             let Some(kept) = self.judge(lane, stack, facts, place.stack, StackId::EMPTY) else { continue };
             let first_cell = kept.index() * self.profile.stride();
             let cells = &mut self.profile.cells()[first_cell..];
-            cells[COUNT] += starts_within * counter.map_or(1.0, |place| weights.get(place).copied().unwrap_or(0.0));
+            cells[COUNT] +=
+                counted * starts_within * counter.map_or(1.0, |place| weights.get(place).copied().unwrap_or(0.0));
             summed.iter().for_each(|it| cells[it.in_sums] += weight(it));
             if let Some(observer) = &mut self.observer {
                 let id = EventId { track: lane.id, row: SAMPLES_ROW, index: index as u32 };

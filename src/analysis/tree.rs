@@ -72,7 +72,7 @@ pub async fn tree(profile: &Rc<Profile>, unfolding: &Unfolding, order: Order) ->
         if !is_open && entry.is_some() {
             continue;
         }
-        let children = branch.children(profile, f64::NEG_INFINITY);
+        let children = branch.children(profile);
         pace.after(1024 + children.len()).await;
         let entries: Vec<_> = children.iter().map(|child| sheet.entry(child.key, &child.sums)).collect();
         let heaviest = children.iter().map(|child| child.total(profile)).fold(0.0, f64::max);

@@ -11,7 +11,7 @@ use spanloom::protocol::Question;
 use crate::state::Viewer;
 
 /// In milliseconds.
-const LONGEST_REST: f64 = 60.0;
+const LONGEST_REST: f64 = 90.0;
 
 /// A question, and the generation of the trace that it is about.
 type Asked<Q> = (u32, Q);

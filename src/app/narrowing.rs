@@ -25,6 +25,12 @@ impl Viewer {
         self.view.pick_is_lit.set(true);
     }
 
+    /// The keys would be lost with the panel that is hidden.
+    pub fn show_callers(self) {
+        self.show_panel(Panel::Callers);
+        request_animation_frame(move || self.focus());
+    }
+
     pub fn toggle_track(self, track: TrackId) {
         self.view.lens.update(|lens| match lens.tracks.binary_search(&track) {
             Ok(place) => _ = lens.tracks.remove(place),
@@ -73,10 +79,11 @@ impl Viewer {
                 format!("Keep only {}{}", if is_leaf { "the self of " } else { "" }, abridged(name)),
                 test.clone(),
             ));
+            // A test on the stack knows only names, so it is not offered for a function that has namesakes.
             tests.extend(
                 function
                     .as_ref()
-                    .filter(|_| test.starts_with("name"))
+                    .filter(|it| *test == format!("name == {}", literal(&it.name)))
                     .map(|it| ("Keep it and all it calls".into(), format!("stack == {}", literal(&it.name)))),
             );
             tests.push((if is_leaf { "Leave its self out" } else { "Leave it out" }.into(), format!("!({test})")));
@@ -108,7 +115,7 @@ impl Viewer {
                     "Show its callers and callees".into(),
                     action(move || {
                         self.pick(&picked);
-                        self.show_panel(Panel::Callers);
+                        self.show_callers();
                     }),
                 ),
                 ("Copy its name".into(), action(move || _ = window().navigator().clipboard().write_text(&name))),

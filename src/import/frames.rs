@@ -48,7 +48,7 @@ fn package_of(file: &str) -> &str {
         "node"
     } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
         "python"
-    } else if file.contains("://") && !file.starts_with("file:") {
+    } else if file.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && !scheme.contains([':', '/', ' '])) {
         base_name(file.split(['?', '#']).next().unwrap_or(file).trim_end_matches('/'))
     } else {
         ""
@@ -70,6 +70,7 @@ mod tests {
             ("https://shop.test/js/vendor.js?v=2", "vendor.js"),
             ("file:///app/main.js", ""),
             ("node_modules", ""),
+            ("pptr:evaluate;f%20(file://%2Fx.js)", ""),
         ] {
             assert_eq!(package_of(file), package, "{file}");
         }

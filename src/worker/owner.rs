@@ -22,9 +22,8 @@ use crate::{helper, load, port::Port, warm_up::warm_up};
 /// How long, in milliseconds, work goes on before newer messages are looked at.
 const TURN: f64 = 6.0;
 
-/// While the view moves, long work rests this long between turns, so that the frames get the cores.
-const REST: u32 = 25;
-/// The view counts as moving for this long after a scene is asked for.
+/// The view counts as moving for this long after a scene is asked for. Long work then waits, so that the frames get
+/// the cores; each question still has its first turn at once.
 const MOVING: f64 = 150.0;
 
 pub struct Owner {
@@ -49,7 +48,7 @@ pub fn listen() {
     let reminded = owner.clone();
     Port::new(channel.port2().into()).on_message(move |(), _| {
         reminded.is_reminded.set(false);
-        reminded.work();
+        if reminded.is_moving() { reminded.remind() } else { reminded.work() }
     });
     let is_unused = Rc::new(Cell::new(true));
     let still_unused = is_unused.clone();
@@ -91,21 +90,28 @@ impl Owner {
         outline
     }
 
+    fn is_moving(&self) -> bool {
+        (0.0..MOVING).contains(&(Date::now() - self.last_scene.get()))
+    }
+
     fn work(self: &Rc<Self>) {
-        let (mut service, deadline) = (self.service.borrow_mut(), Date::now() + TURN);
-        while !service.is_idle() && Date::now() < deadline {
-            if let Some((ticket, answer)) = service.work() {
+        let deadline = Date::now() + TURN;
+        while !self.service.borrow().is_idle() && Date::now() < deadline {
+            if let Some((ticket, answer)) = self.service.borrow_mut().work() {
                 self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&answer[..]).buffer());
+                if self.is_moving() {
+                    break;
+                }
             }
         }
-        if !service.is_idle() && !self.is_reminded.replace(true) {
-            let owner = self.clone();
+        self.remind();
+    }
+
+    fn remind(self: &Rc<Self>) {
+        if !self.service.borrow().is_idle() && !self.is_reminded.replace(true) {
+            let (owner, wait) = (self.clone(), self.last_scene.get() + MOVING - Date::now());
             let remind = move || owner.reminder.post(&(), &JsValue::UNDEFINED);
-            if Date::now() < self.last_scene.get() + MOVING {
-                _ = Timeout::new(REST, remind).forget()
-            } else {
-                remind()
-            }
+            if self.is_moving() { _ = Timeout::new(wait as u32, remind).forget() } else { remind() }
         }
     }
 }

@@ -120,7 +120,7 @@ fn any_jumble_of_tokens_is_answered_or_refused() {
 fn a_kept_slice_has_the_figures_that_it_has_without_a_filter() {
     assert_eq!(
         listed(&shop(), &table_of(filtered(r#"name == "gemm_big""#), "name")),
-        ["gemm_big 1 5500000 6000000", "(filtered out) 0 500000 500000"]
+        ["gemm_big 1 5500000 6000000", "(children that are filtered out) 0 500000 500000"]
     );
 }
 

@@ -244,3 +244,20 @@ fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
     inverted.open_hot_path(None);
     assert_eq!(tree(&inverted).0, ["c 8", ".b 5", "..a 5", ".e 3", "f 4", "d 2", "g 1"]);
 }
+
+#[test]
+fn boxes_that_are_too_narrow_share_one() {
+    let analyzer = Analyzer::new(open("a;b 90\na;c 4\na;d 4\na 2\n"));
+    let (inquiry, zoom, search) = Default::default();
+    let flame = complete(analyzer.flame(&FlameRequest {
+        inquiry,
+        is_inverted: false,
+        zoom,
+        least_share: 0.05,
+        most_rows: 9,
+        search,
+    }))
+    .unwrap();
+    let boxes: Vec<_> = flame.boxes.iter().map(|it| (&*flame.headings[it.heading as usize].name, it.total)).collect();
+    assert_eq!(boxes, [("all", 100.0), ("a", 100.0), ("(too narrow to draw)", 8.0), ("b", 90.0)]);
+}

@@ -22,8 +22,8 @@ pub struct Heading {
     pub name: String,
     pub detail: String,
     pub color: Option<Color>,
-    /// A better way to show the name: an amount, and whether it is the top of a bucket.
-    pub amount: Option<(f64, Unit, bool)>,
+    /// A better way to show the name: an amount, and if that is the top of a bucket, its bottom.
+    pub amount: Option<(f64, Unit, Option<f64>)>,
     pub function: Option<Function>,
     /// A filter that keeps its events, or empty.
     pub test: String,
@@ -65,7 +65,8 @@ impl Keys {
             Key::Remark(_) => {}
             Key::Text(_) => heading.test = format!("{tested} == {}", literal(name)),
             Key::Number(_, bits) => {
-                heading.amount = self.unit.map(|(unit, is_bucket)| (f64::from_bits(bits), unit, is_bucket));
+                let value = f64::from_bits(bits);
+                heading.amount = self.unit.map(|(unit, buckets)| (value, unit, buckets.map(|it| it.bottom(value))));
                 heading.test = format!("{tested} == {name}");
             }
             Key::Owner { texts: [_, detail, test], .. } => {

@@ -13,7 +13,7 @@ pub use self::{
     heading::{Heading, Pick},
 };
 use super::{
-    language::{Owner, Value, literal},
+    language::{Buckets, Owner, Value, literal},
     lens::Function,
     reshape::Frame,
 };
@@ -30,14 +30,23 @@ impl KeyId {
     pub const FILTERED_OUT: Self = Self(4);
     const NONE: Self = Self(5);
     const OTHERS: Self = Self(6);
+    pub const NARROW: Self = Self(7);
 
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-const REMARKS: [&str; 7] =
-    ["all", "(no stack)", "(root)", "(self)", "(filtered out)", "(none)", "(all further values)"];
+const REMARKS: [&str; 8] = [
+    "all",
+    "(no stack)",
+    "(root)",
+    "(self)",
+    "(children that are filtered out)",
+    "(none)",
+    "(all further values)",
+    "(too narrow to draw)",
+];
 /// An id or a time has a value for each event, and memory has no room for a row for each.
 const MOST_VALUES: usize = 1_000_000;
 
@@ -69,7 +78,7 @@ pub struct Keys {
     /// Spares writing a number out to find its key.
     integers: HashMap<i128, KeyId>,
     of_frames: Option<OfFrames>,
-    unit: Option<(Unit, bool)>,
+    unit: Option<(Unit, Option<Buckets>)>,
     tested: String,
 }
 

@@ -19,7 +19,7 @@ pub(super) use self::{
     evaluate::Evaluator,
     fields::{Owner, Subject},
     parse::{Expression, Vocabulary},
-    value::Value,
+    value::{Buckets, Value},
 };
 pub use self::{
     complete::{Completion, Completions},

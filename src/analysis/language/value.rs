@@ -16,6 +16,22 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
+/// The top of the first is `least`, and that of each other is `base` times the one before.
+#[derive(Clone, Copy)]
+pub struct Buckets {
+    least: u64,
+    base: u64,
+}
+
+impl Buckets {
+    pub const DURATIONS: Self = Self { least: 1000, base: 10 };
+    pub const SIZES: Self = Self { least: 1, base: 4 };
+
+    pub fn bottom(self, top: f64) -> f64 {
+        if top > self.least as f64 { top / self.base as f64 } else { 0.0 }
+    }
+}
+
 impl<'a> Value<'a> {
     pub(super) fn text(text: &'a str) -> Self {
         if text.is_empty() { Self::Missing } else { Self::Text(text) }
@@ -126,7 +142,7 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn call(self, function: Function) -> Self {
-        let rounded_up = |least: u64, base: u64| {
+        let rounded_up = |Buckets { least, base }| {
             let mut powers = std::iter::successors(Some(least), |power| power.checked_mul(base));
             self.real()
                 .and_then(|real| powers.find(|&power| power as f64 >= real))
@@ -139,8 +155,8 @@ impl<'a> Value<'a> {
             Function::Not => self.truth().map_or(Self::Unknown, |truth| Self::Bool(!truth)),
             Function::Negate => Self::Integer(0).apply(Operator::Subtract, self),
             Function::Complement => Self::Integer(-1).apply(Operator::BitXor, self),
-            Function::DurationBucket => rounded_up(1000, 10),
-            Function::SizeBucket => rounded_up(1, 4),
+            Function::DurationBucket => rounded_up(Buckets::DURATIONS),
+            Function::SizeBucket => rounded_up(Buckets::SIZES),
         }
     }
 }

@@ -35,7 +35,7 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         let samples =
             viewer.outline(|it| it.summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map(|it| it.total));
         let is_rough = !viewer.measures_slices() && samples.is_some_and(|samples| samples < FEW_SAMPLES);
-        if is_rough { "Too few samples for exact shares".into() } else { String::new() }
+        if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
     let parts = [metric].into_iter().chain(controls).chain([
         live(move || crumbs(viewer)),

@@ -25,7 +25,8 @@ const INDENTS: [(u32, f64); 2] = [(12, 8.0), (100, 4.0)];
 
 pub fn title_of(heading: &Heading) -> String {
     match heading.amount {
-        Some((value, unit, is_bucket)) => format!("{}{}", if is_bucket { "≤ " } else { "" }, exact_amount(value, unit)),
+        Some((value, unit, None)) => exact_amount(value, unit),
+        Some((top, unit, Some(bottom))) => format!("{} to {}", amount(bottom, unit), amount(top, unit)),
         None => shown_name(&heading.name),
     }
 }
@@ -127,7 +128,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
     let twisty = line.is_in_tree.then(|| {
         let indent: f64 = INDENTS.iter().map(|&(deepest, width)| f64::from(line.depth.min(deepest)) * width).sum();
         let icon = fold.map(|(_, is_open)| view! { <Icon glyph=if is_open { icons::DOWN } else { icons::RIGHT } /> });
-        view! { <span class="twisty" style:margin-left=px(indent) on:mousedown=on_twisty>{icon}</span> }
+        view! { <span class="twisty" style=("--indent", px(indent)) on:mousedown=on_twisty>{icon}</span> }
     });
     view! {
         <div

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     expression::expression_box,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{group, live, muted, select},
 };
 
@@ -41,12 +41,12 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let act = move |(deed, line): (Deed, Line)| {
         list.pick(&line);
         if deed == Deed::Enter && line.heading.function.is_some() {
-            viewer.show_panel(Panel::Callers);
+            viewer.show_callers();
         }
     };
     let tally = Signal::derive(move || {
         let matching =
-            if view.query().is_some_and(|query| query.mode == Mode::InName) { " match the search" } else { "" };
+            if view.query().is_some_and(|query| query.mode == Mode::InName) { " for the search" } else { "" };
         list.part.get().map(|part| counted(part.row_count.into(), "row") + matching).unwrap_or_default()
     });
     let actions = vec![muted(tally), columns_button(viewer), list.csv_button("table")];

@@ -3,7 +3,7 @@
 mod words;
 
 use super::{
-    Fault, Role,
+    Buckets, Fault, Role,
     fields::{Field, NAMES},
     lex::{Token, tokens},
     split_name,
@@ -113,12 +113,12 @@ impl Expression {
         }
     }
 
-    /// What its numbers are in, where that is plain, and whether each is the top of a bucket.
-    pub fn unit(&self) -> Option<(Unit, bool)> {
+    /// What its numbers are in, where that is plain, and the buckets that they are the tops of.
+    pub fn unit(&self) -> Option<(Unit, Option<Buckets>)> {
         match self.root {
-            Node::Field(Field::Start | Field::End | Field::Duration) => Some((Unit::NANOSECONDS, false)),
-            Node::Call(Function::DurationBucket, _) => Some((Unit::NANOSECONDS, true)),
-            Node::Call(Function::SizeBucket, _) => Some((Unit::BYTES, true)),
+            Node::Field(Field::Start | Field::End | Field::Duration) => Some((Unit::NANOSECONDS, None)),
+            Node::Call(Function::DurationBucket, _) => Some((Unit::NANOSECONDS, Some(Buckets::DURATIONS))),
+            Node::Call(Function::SizeBucket, _) => Some((Unit::BYTES, Some(Buckets::SIZES))),
             _ => None,
         }
     }

@@ -58,7 +58,7 @@ impl Parser<'_> {
             _ => {
                 return Err(Fault::new(
                     column,
-                    format!("There is no field “{word}”. A text needs quotes: name ~ \"{word}\"."),
+                    format!("There is no field “{word}”. A text needs quotes, as in name ~ \"{word}\"."),
                 ));
             }
         };
