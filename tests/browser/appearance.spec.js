@@ -10,10 +10,11 @@ for (const deviceScaleFactor of [1, 1.25, 2]) {
       const {scale, colors} = await viewer.canvas.evaluate((canvas, [x, y]) => {
         const box = canvas.getBoundingClientRect(), scale = canvas.width / box.width;
         const corner = canvas.getContext('2d').getImageData((x - box.x) * scale, (y - box.y + 6) * scale, 20, 5 * scale);
-        return {scale, colors: new Set(new Uint32Array(corner.data.buffer)).size};
+        return {scale, colors: [...new Set(new Uint32Array(corner.data.buffer))]};
       }, [x, y]);
       expect(scale).toBeCloseTo(deviceScaleFactor, 3);
-      expect(colors).toBe(2);
+      // Beside the background and a line of the grid, there is the slice's colour and no blend of it.
+      expect(colors.filter((color) => color !== 0xffffffff && color !== 0xfff4f0ee)).toHaveLength(1);
     });
   });
 }

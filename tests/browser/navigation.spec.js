@@ -90,7 +90,7 @@ test('a long list scrolls, and a match far down is brought into view', async ({p
   await expect(viewer.track('Thread 105')).toBeVisible();
   await viewer.click('Thread 105', 0, 130);
   await expect(viewer.selected).toHaveText('job 105');
-  await page.getByLabel('Search slices').fill('job 280');
+  await page.getByLabel('Search', {exact: true}).fill('job 280');
   await page.keyboard.press('Enter');
   await expect(viewer.track('Thread 280')).toBeInViewport();
   await page.keyboard.press('Escape');
