@@ -4,9 +4,11 @@
 //! The library exists for this package's binaries and tests; the public API is the custom element.
 
 pub mod analysis;
+pub mod excerpt;
 pub mod import;
 mod json;
 pub mod model;
+pub mod parts;
 pub mod protocol;
 pub mod scene;
 pub mod service;

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     analysis::{
         Anchor, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Histogram, Inquiry, Lens, ListPart,
-        ListRequest, Outline, Pick, Query, Refusal, Role,
+        ListRequest, Outline, Pick, Query, Refusal, Role, Whereabouts,
     },
+    excerpt::{Excerpt, ExcerptError},
     model::EventId,
     scene::{Scene, SceneRequest},
 };
@@ -87,6 +88,8 @@ questions! {
     Prepare(Prepare) -> (),
     CountMatches(CountMatches) -> u64,
     NextMatch(NextMatch) -> Option<(Details, u64)>,
+    Find(Whereabouts) -> Option<Details>,
+    Excerpt(Excerpt) -> Result<String, ExcerptError>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

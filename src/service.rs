@@ -4,10 +4,12 @@
 use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Analyzer},
+    analysis::{self, Analyzer, Matches, Query},
+    excerpt::{Excerpt, excerpt},
     model::Trace,
-    protocol::{AnyQuestion, Check, NextMatch, Question, encode},
-    scene::Scene,
+    parts::{MissingPart, in_part},
+    protocol::{AnyQuestion, Check, NextMatch, Prepare, Question, encode},
+    scene::{Scene, SceneRequest},
     store::{advance, unhurried},
 };
 
@@ -25,11 +27,11 @@ impl Service {
         self.analyzer = Some(Rc::new(Analyzer::new(trace)));
     }
 
-    /// With no trace, the answer is empty.
+    /// With no trace, or if the code for it cannot be fetched, the answer is empty.
     pub fn ask(&mut self, ticket: u32, question: AnyQuestion) {
         let analyzer = self.analyzer.clone();
         let job =
-            async move { if let Some(analyzer) = analyzer { answer(&analyzer, question).await } else { Vec::new() } };
+            async move { if let Some(analyzer) = analyzer { answer(analyzer, question).await } else { Vec::new() } };
         self.jobs.push_front((ticket, Box::pin(job)));
     }
 
@@ -57,16 +59,62 @@ fn reply<Q: Question>(_question: &Q, answer: &Q::Answer) -> Vec<u8> {
     encode(answer)
 }
 
-async fn answer(analyzer: &Analyzer, question: AnyQuestion) -> Vec<u8> {
+async fn matches(analyzer: &Analyzer, search: &Option<Query>) -> Option<Rc<Matches>> {
+    Some(analyzer.matches(search.as_ref()?).await)
+}
+
+async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matches>>) -> Vec<u8> {
+    let found = matches(analyzer, &request.search).await;
+    reply(request, &Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()]))
+}
+
+async fn answer(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     let trace = &analyzer.trace;
     match &question {
-        AnyQuestion::Scene(request) => {
-            let lit = analyzer.lit(request.search.as_ref(), request.lens.as_ref()).await;
-            reply(request, &Scene::new(trace, request.clone(), lit.each_ref().map(Option::as_deref)))
+        AnyQuestion::Scene(request @ SceneRequest { lens: None, .. }) => scene(&analyzer, request, None).await,
+        AnyQuestion::Prepare(of @ Prepare(search, None)) => {
+            reply(of, &drop(unhurried(matches(&analyzer, search)).await))
         }
-        AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(analyzer.lit(of.0.as_ref(), of.1.as_ref())).await)),
         AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
         AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
+        AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
+        AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
+            let found = analyzer.matches(query).await.step(trace, *anchor, *direction);
+            reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
+        }
+        AnyQuestion::Find(of) => reply(of, &analyzer.find(of).await.and_then(|id| analysis::details(trace, id))),
+        AnyQuestion::Excerpt(of) => finish(export(analyzer.clone(), of.clone()).await).await,
+        _ => finish(sum(analyzer, question).await).await,
+    }
+}
+
+async fn finish(job: Result<Job, MissingPart>) -> Vec<u8> {
+    if let Ok(job) = job { job.await } else { Vec::new() }
+}
+
+in_part!(
+    export,
+    fn export(analyzer: Rc<Analyzer>, of: Excerpt) -> Job {
+        Box::pin(async move { reply(&of, &excerpt(&analyzer.trace, &of).await) })
+    }
+);
+
+in_part!(
+    sums,
+    fn sum(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(answer_with_sums(analyzer, question))
+    }
+);
+
+async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
+    match &question {
+        AnyQuestion::Scene(request @ SceneRequest { lens: Some(lens), .. }) => {
+            scene(&analyzer, request, analyzer.kept_by(lens).await).await
+        }
+        AnyQuestion::Prepare(of @ Prepare(search, Some(lens))) => {
+            let both = async { (matches(&analyzer, search).await, analyzer.kept_by(lens).await) };
+            reply(of, &drop(unhurried(both).await))
+        }
         AnyQuestion::List(request) => reply(request, &analyzer.list(request).await),
         AnyQuestion::Csv(of) => reply(of, &analyzer.csv(&of.0).await),
         AnyQuestion::Flame(request) => reply(request, &analyzer.flame(request).await),
@@ -74,10 +122,6 @@ async fn answer(analyzer: &Analyzer, question: AnyQuestion) -> Vec<u8> {
         AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
             reply(check, &analyzer.check(text, *caret, *role, definitions).await)
         }
-        AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
-        AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
-            let found = analyzer.matches(query).await.step(trace, *anchor, *direction);
-            reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
-        }
+        _ => Vec::new(),
     }
 }

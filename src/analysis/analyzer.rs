@@ -1,6 +1,6 @@
 //! A trace, and the results that the next question about it is likely to need again.
 
-use std::{convert::Infallible, rc::Rc};
+use std::rc::Rc;
 
 use super::{
     callers::{Side, neighbours},
@@ -10,7 +10,7 @@ use super::{
     flame::{self, Flame, FlameRequest},
     gather::gather,
     kept::Kept,
-    keys::{KeyId, Pick},
+    keys::{KeyId, Keys, OfFrames, Pick},
     language::{self, ArgColumn, Completions, Expression, Fault, Role, Vocabulary},
     lens::{Inquiry, Lens},
     listing::{Column, ListPart, ListRequest, Listing, Order, Refusal},
@@ -36,6 +36,7 @@ pub struct Analyzer {
     lenses: Kept<Lens, Matches>,
     arg_columns: Kept<(u32, Vec<String>), ArgColumn>,
     arg_keys: Kept<(), Vec<String>>,
+    frame_keys: Kept<OfFrames, Keys>,
     profiles: Kept<Inquiry, Profile>,
     spreads: Kept<Inquiry, Vec<Option<Spread>>>,
     /// With whether the sheet has spreads.
@@ -54,6 +55,7 @@ impl Analyzer {
             lenses: Kept::new(2),
             arg_columns: Kept::new(8),
             arg_keys: Kept::new(1),
+            frame_keys: Kept::new(2),
             profiles: Kept::new(2),
             spreads: Kept::new(1),
             sheets: Kept::new(2),
@@ -68,10 +70,15 @@ impl Analyzer {
     pub(super) async fn arg_columns(&self, source: u32, paths: &[Vec<String>]) -> Vec<Rc<ArgColumn>> {
         let mut columns = Vec::new();
         for path in paths {
-            let make = async { Ok::<_, Infallible>(ArgColumn::new(self.trace.args(source), path).await) };
-            columns.extend(self.arg_columns.get(&(source, path.clone()), make).await);
+            columns.push(
+                self.arg_columns.surely(&(source, path.clone()), ArgColumn::new(self.trace.args(source), path)).await,
+            );
         }
         columns
+    }
+
+    pub(super) async fn frame_keys(&self, by: OfFrames, tested: String) -> Rc<Keys> {
+        self.frame_keys.surely(&by, Keys::of_all_frames(by, tested, &self.trace)).await
     }
 
     async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
@@ -79,22 +86,19 @@ impl Analyzer {
     }
 
     pub async fn matches(&self, query: &Query) -> Rc<Matches> {
-        let Ok(matches) =
-            self.searches.get(query, async { Ok::<_, Infallible>(Matches::new(&self.trace, query).await) }).await;
-        matches
+        self.searches.surely(query, Matches::new(&self.trace, query)).await
     }
 
     /// A lens with a bad filter dims nothing.
-    pub async fn lit(&self, search: Option<&Query>, lens: Option<&Lens>) -> [Option<Rc<Matches>>; 2] {
-        let matches = if let Some(query) = search { Some(self.matches(query).await) } else { None };
-        let kept = if let Some(lens) = lens { self.lenses.get(lens, lit_by(self, lens)).await.ok() } else { None };
-        [matches, kept]
+    pub async fn kept_by(&self, lens: &Lens) -> Option<Rc<Matches>> {
+        self.lenses.get(lens, lit_by(self, lens)).await.ok()
     }
 
     pub async fn list(&self, request: &ListRequest) -> Result<ListPart, Refusal> {
         let ListRequest { inquiry, listing, columns, order, .. } = request;
-        if *listing == Listing::Events {
-            let events = self.events.get(&(inquiry.clone(), *order), Events::new(self, inquiry, *order)).await?;
+        if let Listing::Events(search) = listing {
+            let inquiry = inquiry.with_names_holding(search);
+            let events = self.events.get(&(inquiry.clone(), *order), Events::new(self, &inquiry, *order)).await?;
             return Ok(events.part(&self.trace, request));
         }
         let needs_spreads = columns.iter().chain([&order.column]).any(|column| Column::OF_DURATIONS.contains(column));
@@ -110,7 +114,7 @@ impl Analyzer {
                 Listing::Callers(chain) => neighbours(&profile, chain, Side::Callers, *order),
                 Listing::Callees(chain) => neighbours(&profile, chain, Side::Callees, *order),
                 Listing::Table(search) => table(&profile, spreads, search, *order),
-                Listing::Events => Sheet::new(profile, 0),
+                Listing::Events(_) => unreachable!("events are no sums"),
             })
         };
         Ok(self.sheets.get(&(inquiry.clone(), listing.clone(), *order, needs_spreads), make).await?.part(request))
@@ -153,13 +157,10 @@ impl Analyzer {
         role: Role,
         definitions: &[String],
     ) -> (Option<Fault>, Completions) {
-        let Ok(keys) =
-            self.arg_keys.get(&(), async { Ok::<_, Infallible>(language::arg_keys(&self.trace).await) }).await;
+        let keys = self.arg_keys.surely(&(), language::arg_keys(&self.trace)).await;
         // A definition replaces any other of its name, and so cannot use it.
-        let name = language::split_name(text).filter(|_| role == Role::Grouping).map(|(name, _)| name);
-        let is_replaced =
-            |it: &String| language::split_name(it).zip(name).is_some_and(|(old, new)| old.0.eq_ignore_ascii_case(new));
-        let definitions: Vec<_> = definitions.iter().filter(|it| !is_replaced(it)).cloned().collect();
+        let definitions =
+            if role == Role::Grouping { language::unreplaced(definitions, text) } else { definitions.into() };
         let vocabulary = self.vocabulary(&definitions);
         let fault = if text.trim().is_empty() { None } else { Expression::parse(text, role, vocabulary).err() };
         (fault, language::complete(&text[..text.floor_char_boundary(caret)], role, &self.trace, vocabulary, &keys))

@@ -1,12 +1,10 @@
 //! A profile as a tree that is unfolded on demand, from the roots or from the leaves. The whole inverted tree can be
 //! many times the size of the profile, so it is never built.
 
-use std::hash::BuildHasher;
-
-use foldhash::{HashMap, quality::FixedState};
+use foldhash::HashMap;
 
 use super::{
-    keys::KeyId,
+    keys::{KeyId, stable_hash},
     measures::{COUNT, add},
     profile::Profile,
 };
@@ -44,7 +42,11 @@ impl Branch {
 
     /// It depends on the path alone, so it holds under any lens.
     pub fn id(&self, profile: &Profile, parent_id: u64) -> u64 {
-        FixedState::default().hash_one((parent_id, profile.keys.stable_id(self.key)))
+        Self::id_of(profile, self.key, parent_id)
+    }
+
+    pub fn id_of(profile: &Profile, key: KeyId, parent_id: u64) -> u64 {
+        stable_hash(&[], &[parent_id, profile.keys.stable_id(key)])
     }
 
     pub fn own(&self, profile: &Profile) -> f64 {

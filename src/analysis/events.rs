@@ -49,13 +49,15 @@ impl Events {
     }
 
     pub fn part(&self, trace: &Trace, request: &ListRequest) -> ListPart {
-        let ListRequest { columns, rows, .. } = request;
+        let ListRequest { columns, rows, pick, .. } = request;
+        let picked = pick.as_ref().and_then(|pick| pick.event);
         let listed = self.list.iter().skip(rows.start as usize).take(rows.len());
         ListPart {
             columns: columns.iter().map(|column| column.info(&self.measures, None)).collect(),
             first_row: rows.start,
             lines: listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect(),
             row_count: self.list.len() as u32,
+            landmark: picked.and_then(|id| self.list.iter().position(|it| it.1 == id)).map(|row| row as u32),
             left_out: self.count - self.list.len() as u64,
             ..ListPart::default()
         }

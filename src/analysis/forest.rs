@@ -77,7 +77,7 @@ impl<'a> Forest<'a, '_> {
         let lane = Lane {
             id,
             owner,
-            key: is_by_owner.then(|| self.profile.keys.of_owner(owner, id.index as usize, is_by_thread)),
+            key: is_by_owner.then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread)),
         };
         if let Some(samples) = owner.track.samples() {
             self.add_samples(&lane, samples, pace).await;
@@ -231,7 +231,11 @@ impl<'a> Forest<'a, '_> {
         if self.filter.as_ref().is_some_and(|filter| !filter.keeps(&subject)) {
             return None;
         }
-        let key = self.group.as_ref().map(|group| self.profile.keys.of_value(group.of_event(&subject))).or(lane.key);
+        let key = self
+            .group
+            .as_ref()
+            .map(|group| self.profile.growing_keys().of_value(group.of_event(&subject)))
+            .or(lane.key);
         Some(key.map_or(by_frames, |key| {
             if self.profile.key(around) == key { around } else { self.profile.push(around, key) }
         }))

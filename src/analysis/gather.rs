@@ -1,6 +1,6 @@
 //! Takes the events that a lens keeps, and adds their weights to a profile.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, rc::Rc};
 
 use super::{
     analyzer::Analyzer,
@@ -52,7 +52,11 @@ pub async fn gather(
     let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(Refusal::Grouping)?;
     let measures =
         Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
-    let mut profile = Profile::new(Keys::new(&grouping, tested), measures);
+    let keys = match grouping.of_frames() {
+        Some(by) => analyzer.frame_keys(by, tested).await,
+        None => Rc::new(Keys::new(&grouping, tested)),
+    };
+    let mut profile = Profile::new(keys, measures);
 
     let expressions = [filter.as_ref(), if let Grouping::Expression(it) = &grouping { Some(it) } else { None }];
     // All are held to the end, since patterns remember texts by their place in memory.
@@ -73,7 +77,7 @@ pub async fn gather(
             let [filter, group] = [0, 1].map(|which| expressions[which].map(|it| Evaluator::new(it, &args[which])));
             let stacks = if of_samples { Cow::Borrowed(&source.stacks) } else { Cow::default() };
             let mut forest = Forest {
-                places: Places::new(stacks, &source.labels, lens, &grouping, &mut profile),
+                places: Places::new(stacks, &source.labels, lens, id, &mut profile),
                 grouping: &grouping,
                 profile: &mut profile,
                 filter,

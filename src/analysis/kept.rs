@@ -2,6 +2,7 @@
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
+    convert::Infallible,
     rc::Rc,
 };
 
@@ -44,6 +45,12 @@ impl<K: PartialEq + Clone, V> Kept<K, V> {
             slots.remove(0);
         }
         slots.push_mut(entry).1.clone()
+    }
+
+    /// For work that cannot fail.
+    pub async fn surely(&self, key: &K, make: impl Future<Output = V>) -> Rc<V> {
+        let Ok(value) = self.get(key, async { Ok::<_, Infallible>(make.await) }).await;
+        value
     }
 
     /// `make` is awaited only if it is needed.

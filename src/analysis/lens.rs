@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::language::literal;
 use crate::model::{Interval, LabelId, Labels, TrackId};
 
 /// Which events count, and how their stacks are changed. The parts apply in this order.
@@ -35,6 +36,20 @@ pub struct Inquiry {
     pub by: String,
     /// Each the name of a metric, or a formula. Empty for the trace's default.
     pub measures: Vec<String>,
+}
+
+impl Inquiry {
+    /// Narrowed to the events whose names hold `text`, in any case.
+    pub(super) fn with_names_holding(&self, text: &str) -> Self {
+        let (mut inquiry, test) =
+            (self.clone(), format!("name ~ {}", literal(&format!("(?i){}", regex_lite::escape(text)))));
+        match self.lens.filter.trim() {
+            _ if text.is_empty() => {}
+            "" => inquiry.lens.filter = test,
+            filter => inquiry.lens.filter = format!("({filter}) && {test}"),
+        }
+        inquiry
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,7 +37,8 @@ pub enum Listing {
     /// Of a chain of adjacent frames, outermost first.
     Callers(Vec<Function>),
     Callees(Vec<Function>),
-    Events,
+    /// Those whose names hold this text.
+    Events(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -184,6 +185,6 @@ pub struct ListPart {
     pub left_out: u64,
     /// The sums of all rows, where that means something.
     pub totals: Option<Vec<Cell>>,
-    /// The row that is picked or, in a tree, that the latest hot path ends at.
+    /// The row that is picked or, in a tree, that the latest hot path or search ends at.
     pub landmark: Option<u32>,
 }

@@ -19,6 +19,8 @@ pub struct Outline {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub format: String,
+    /// The time on the first file's clock at which the trace starts.
+    pub clock_start: i64,
     pub duration: i64,
     pub slices: u64,
     pub slice_duration: f64,
@@ -89,7 +91,7 @@ fn track_outline(id: TrackId, track: &Track) -> TrackOutline {
 }
 
 fn summary(trace: &Trace) -> Summary {
-    let mut summary = Summary { duration: trace.duration(), ..Summary::default() };
+    let mut summary = Summary { clock_start: trace.origin(0), duration: trace.duration(), ..Summary::default() };
     let mut formats = Vec::new();
     for (_, source) in trace.sources() {
         if !formats.contains(&source.format) {

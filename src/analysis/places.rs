@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::{
-    keys::{Grouping, KeyId},
+    keys::KeyId,
     lens::Lens,
     profile::Profile,
-    reshape::{Frame, Reshaper, Shaped},
+    reshape::{Reshaper, Shaped},
     shortcuts::Shortcuts,
 };
 use crate::model::{LabelId, Labels, StackId, Stacks};
@@ -14,17 +14,14 @@ use crate::model::{LabelId, Labels, StackId, Stacks};
 pub struct Places<'a> {
     pub stacks: Cow<'a, Stacks>,
     shortcuts: Shortcuts,
-    labels: &'a Labels,
+    source: u32,
     reshaper: Reshaper<'a>,
-    grouping: &'a Grouping,
     /// By the id of a reshaped stack, its stack in the profile. It means nothing if the keys come from events.
     keyed: Vec<StackId>,
     /// By the id of a stack, likewise, or none if a transform leaves it out.
     places: Vec<Option<Shaped>>,
     /// The profile's stack for events that have none, or none left.
     no_stack: StackId,
-    /// By the index of a label.
-    label_keys: Vec<Option<KeyId>>,
 }
 
 impl<'a> Places<'a> {
@@ -32,13 +29,20 @@ impl<'a> Places<'a> {
         stacks: Cow<'a, Stacks>,
         labels: &'a Labels,
         lens: &'a Lens,
-        grouping: &'a Grouping,
+        source: u32,
         profile: &mut Profile,
     ) -> Self {
         let (reshaper, no_stack) = (Reshaper::new(lens, labels), profile.push(StackId::EMPTY, KeyId::NO_STACK));
         let places = vec![reshaper.shaped(StackId::EMPTY).map(|root| Shaped { stack: no_stack, ..root })];
-        let (shortcuts, keyed, label_keys) = (Shortcuts::default(), vec![StackId::EMPTY], Vec::new());
-        Self { stacks, shortcuts, labels, reshaper, grouping, keyed, places, no_stack, label_keys }
+        Self {
+            stacks,
+            shortcuts: Shortcuts::default(),
+            source,
+            reshaper,
+            keyed: vec![StackId::EMPTY],
+            places,
+            no_stack,
+        }
     }
 
     /// For a stack that [`Self::catch_up`] has got to.
@@ -68,15 +72,7 @@ impl<'a> Places<'a> {
     pub fn catch_up(&mut self, most: usize, profile: &mut Profile) -> bool {
         for (stack, caller, label) in self.stacks.steps_from(self.places.len()).take(most) {
             if let Some((caller, frame)) = self.reshaper.add(caller, label) {
-                let key = |by| match frame {
-                    Frame::Label(label) => {
-                        self.label_keys.resize(self.label_keys.len().max(label.index() + 1), None);
-                        *self.label_keys[label.index()]
-                            .get_or_insert_with(|| profile.keys.of_frame(by, frame, self.labels))
-                    }
-                    Frame::Library(_) => profile.keys.of_frame(by, frame, self.labels),
-                };
-                let key = self.grouping.of_frames().map(key);
+                let key = profile.keys.of_frame(self.source, frame);
                 self.keyed.push(key.map_or(StackId::EMPTY, |key| profile.push(self.keyed[caller.index()], key)));
             }
             let keyed =

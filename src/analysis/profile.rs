@@ -1,5 +1,7 @@
 //! A tree of stacks with their sums.
 
+use std::rc::Rc;
+
 use super::{
     keys::{KeyId, Keys},
     measures::{Measures, add},
@@ -10,7 +12,7 @@ use crate::{
 };
 
 pub struct Profile {
-    pub keys: Keys,
+    pub keys: Rc<Keys>,
     pub measures: Measures,
     pub tree: Stacks<KeyId>,
     /// Whether its wall time comes from slices. Samples may have a metric of that name too.
@@ -23,7 +25,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn new(keys: Keys, measures: Measures) -> Self {
+    pub fn new(keys: Rc<Keys>, measures: Measures) -> Self {
         let width = measures.width();
         Self {
             keys,
@@ -34,6 +36,12 @@ impl Profile {
             width,
             family: Vec::new(),
         }
+    }
+
+    /// For keys that come from events.
+    #[inline]
+    pub fn growing_keys(&mut self) -> &mut Keys {
+        Rc::get_mut(&mut self.keys).expect("only the keys of frames are shared")
     }
 
     #[inline]

@@ -6,21 +6,35 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     branches::Branch,
+    lens::Function,
     listing::Order,
     profile::Profile,
+    search::holds,
     sheet::{Entry, Sheet},
 };
-use crate::store::Pace;
+use crate::{
+    model::StackId,
+    store::{Pace, for_each},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unfolding {
     pub is_inverted: bool,
     /// The branches that the user has opened or closed, the latest last.
-    choices: Vec<(u64, Choice)>,
+    pub choices: Vec<(u64, Choice)>,
+    /// The way to its heaviest call is open. It was asked for after this many choices, and later ones prevail.
+    sought: Option<(Sought, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sought {
+    Function(Function),
+    /// Any whose name holds this text.
+    Name(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Choice {
+pub enum Choice {
     Open,
     Closed,
     /// Open, and so is its heaviest child, for as long as that outweighs its parent's self.
@@ -29,11 +43,14 @@ enum Choice {
 
 impl Unfolding {
     pub fn new(is_inverted: bool) -> Self {
-        Self { is_inverted, choices: Vec::new() }
+        Self { is_inverted, ..Self::default() }
     }
 
     fn choose(&mut self, id: u64, choice: Choice) {
-        self.choices.retain(|it| it.0 != id);
+        if let Some(place) = self.choices.iter().position(|it| it.0 == id) {
+            self.choices.remove(place);
+            self.sought.iter_mut().for_each(|(_, before)| *before -= usize::from(place < *before));
+        }
         self.choices.push((id, choice));
     }
 
@@ -44,6 +61,48 @@ impl Unfolding {
     /// From a branch, or else from the root.
     pub fn open_hot_path(&mut self, from: Option<u64>) {
         self.choose(from.unwrap_or(Branch::ROOT_ID), Choice::Hot);
+    }
+
+    pub fn seek(&mut self, sought: Sought) {
+        self.sought = Some((sought, self.choices.len()));
+    }
+
+    /// The ids of the branches from the top down to the heaviest call of what is sought.
+    fn way_to_sought(&self, profile: &Profile) -> Option<Vec<u64>> {
+        let (keys, (sought, _)) = (&profile.keys, self.sought.as_ref()?);
+        let needle = if let Sought::Name(text) = sought { text.to_lowercase() } else { String::new() };
+        let mut is_sought = Vec::new();
+        for_each(keys.ids(), |key| {
+            is_sought.push(match sought {
+                Sought::Function(function) => keys.is(key, function),
+                Sought::Name(_) => holds(keys.name(key), &needle),
+            })
+        });
+        let mut heaviest = (0.0, StackId::EMPTY);
+        for_each(profile.tree.steps_from(0).filter(|step| is_sought[step.2.index()]), |(stack, ..)| {
+            let weight = profile.measures.main(profile.total(stack));
+            heaviest = if weight > heaviest.0 { (weight, stack) } else { heaviest };
+        });
+        let mut way: Vec<_> = profile.tree.unwind(heaviest.1).map(|(_, key)| key).collect();
+        // Bottom-up, a function that is never a leaf is found among the callers of its heaviest leaf.
+        if self.is_inverted {
+            let weight = |stack: &StackId| profile.measures.main(profile.total(*stack));
+            let next = |&stack: &StackId| {
+                let callee = profile.callees(stack).max_by(|a, b| weight(a).total_cmp(&weight(b)));
+                callee.filter(|_| profile.measures.main(profile.own(stack)) == 0.0)
+            };
+            let downward = std::iter::successors(Some(heaviest.1).filter(|_| !way.is_empty()), next);
+            way = downward.map(|stack| profile.key(stack)).collect();
+        }
+        let ids = way.iter().rev().scan(Branch::ROOT_ID, |id, &key| {
+            *id = Branch::id_of(profile, key, *id);
+            Some(*id)
+        });
+        Some(ids.collect())
+    }
+
+    fn was_closed_since_seeking(&self, id: u64) -> bool {
+        self.choices[self.sought.as_ref().map_or(0, |it| it.1)..].contains(&(id, Choice::Closed))
     }
 
     /// `hot_since` is the number of the choice whose hot path this branch is on. The later choice holds.
@@ -60,11 +119,16 @@ pub async fn tree(profile: &Rc<Profile>, unfolding: &Unfolding, order: Order) ->
     let (mut sheet, mut pace) = (Sheet::new(profile.clone(), 0), Pace::default());
     // From the roots, it starts with the hot path open.
     let hot_since = (!unfolding.is_inverted).then_some(0);
+    let way = unfolding.way_to_sought(profile).unwrap_or_default();
+    let sought_last = unfolding.sought.as_ref().is_some_and(|it| it.1 == unfolding.choices.len());
     let mut waiting = vec![(Branch::root(profile, unfolding.is_inverted), None::<Entry>, Branch::ROOT_ID, hot_since)];
     while let Some((branch, entry, id, hot_since)) = waiting.pop() {
-        let (is_open, hot_since) = unfolding.decide(id, hot_since);
+        let (mut is_open, hot_since) = unfolding.decide(id, hot_since);
         if let Some(entry) = entry {
-            if hot_since.is_some_and(|number| number > 0 && number == unfolding.choices.len()) {
+            let is_on_the_way = way.get(entry.depth as usize) == Some(&id);
+            is_open |= is_on_the_way && way.last() != Some(&id) && !unfolding.was_closed_since_seeking(id);
+            let is_hot = hot_since.is_some_and(|number| number > 0 && number == unfolding.choices.len());
+            if if sought_last { is_on_the_way } else { is_hot } {
                 sheet.landmark = Some(sheet.entries.len() as u32);
             }
             sheet.entries.push(Entry { fold: branch.has_children(profile).then_some((id, is_open)), ..entry });

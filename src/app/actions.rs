@@ -3,7 +3,10 @@
 use leptos::prelude::*;
 use spanloom::{model::Interval, scene::Window};
 
-use crate::state::{Mark, Panel, Viewer};
+use crate::{
+    appearance::Chrome,
+    state::{Mark, Panel, Viewer},
+};
 
 /// How much a press of a zoom button or key changes the span.
 pub const ZOOM_STEP: f64 = 2.0;
@@ -23,12 +26,13 @@ impl Viewer {
 
     pub fn show_panel(self, panel: Panel) {
         self.view.panel.set(panel);
-        self.drawer_open.set(true);
+        self.view.drawer_open.set(true);
     }
 
     /// Whether the drawer has all the room.
     pub fn is_maximized(self) -> bool {
-        !self.has_timeline() || self.drawer_open.get() && self.drawer_maximized.get()
+        let is_the_figure = self.appearance.chrome() == Chrome::None && self.attributes.get("panel").is_some();
+        !self.has_timeline() || self.view.drawer_open.get() && (is_the_figure || self.view.drawer_maximized.get())
     }
 
     pub fn move_window(self, change: impl FnOnce(Window) -> Window) {
@@ -80,7 +84,7 @@ impl Viewer {
         self.view.marks.update(|marks| {
             let was_marked = marks.iter().any(|mark| mark.interval == interval && (mark.kept || !kept));
             marks.retain(|mark| mark.interval != interval && (mark.kept || kept || was_marked));
-            marks.extend((!was_marked).then_some(Mark { interval, kept }));
+            marks.extend((!was_marked).then_some(Mark { interval, kept, note: String::new() }));
         });
     }
 

@@ -1,8 +1,8 @@
-//! The plain objects that host pages get and give. Their names and meanings are promises: see docs/element.md.
+//! The plain objects that host pages get and give. Their names and meanings are promises: see loader/types.d.ts.
 
 use std::collections::BTreeMap;
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use serde::{Deserialize, Serialize};
 use spanloom::{
     analysis::{Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline},
@@ -147,4 +147,54 @@ pub fn send_progress(viewer: Viewer, loaded: u64, total: u64) {
         total: u64,
     }
     send(viewer, "spanloom-progress", &to_js(&Progress { loaded, total }));
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+struct Selected {
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    category: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    track: Option<String>,
+    #[serde(rename = "startNs", skip_serializing_if = "Option::is_none")]
+    start: Option<f64>,
+    #[serde(rename = "endNs", skip_serializing_if = "Option::is_none")]
+    end: Option<f64>,
+}
+
+fn selected(viewer: Viewer) -> Option<Selected> {
+    let during = |kind, it: Interval| Selected {
+        kind,
+        start: Some(it.start as f64),
+        end: Some(it.end as f64),
+        ..Selected::default()
+    };
+    let function = || {
+        let name = viewer.view.pick.get().filter(|_| viewer.view.pick_is_lit.get())?.function?.name;
+        Some(Selected { kind: "function", name: Some(name), ..Selected::default() })
+    };
+    let event = || {
+        let details = viewer.view.selection.get()?;
+        let [name, category, track] =
+            [&details.brief.name, &details.category, &details.brief.track].map(|it| Some(it.clone()));
+        Some(Selected { name, category, track, ..during("event", details.brief.interval) })
+    };
+    function().or_else(|| Some(during("range", viewer.view.range.get()?))).or_else(event)
+}
+
+/// Events are sent outside the effects, which would become the owners of any viewer that a listener creates.
+pub fn send_changes(viewer: Viewer) {
+    let selected = Memo::new(move |_| selected(viewer));
+    Effect::new(move |before: Option<()>| {
+        let detail = to_js(&selected.get());
+        before.inspect(|()| spawn_local(async move { send(viewer, "spanloom-select", &detail) }));
+    });
+    Effect::new(move || {
+        viewer.view.track();
+        if viewer.is_ready() {
+            spawn_local(async move { send(viewer, "spanloom-view", &to_js(&viewer.view.window.get_untracked())) });
+        }
+    });
 }

@@ -3,7 +3,7 @@
 use gloo::events::EventListener;
 use leptos::{html::Div, prelude::*};
 use wasm_bindgen::prelude::*;
-use web_sys::{CanvasRenderingContext2d, Element, HtmlCanvasElement, PointerEvent, ResizeObserver};
+use web_sys::{Blob, Element, PointerEvent, ResizeObserver};
 
 struct Observer(ResizeObserver, #[expect(dead_code, reason = "kept alive for the observer")] Closure<dyn Fn()>);
 
@@ -44,41 +44,6 @@ pub fn pixel_ratio() -> Signal<f64> {
     ratio.into()
 }
 
-pub fn follow_color_scheme(dark: RwSignal<bool>) {
-    const QUERY: &str = "(prefers-color-scheme: dark)";
-    let read = move || dark.set(window().match_media(QUERY).ok().flatten().is_some_and(|query| query.matches()));
-    read();
-    Effect::new(move |_: Option<Option<EventListener>>| on_media_change(QUERY, read));
-}
-
-/// Gives a canvas one pixel for each of the screen's, fills it with `background`, and returns its context in device
-/// pixels. It is opaque, which halves the cost of compositing it without a GPU.
-pub fn prepare_canvas(
-    canvas: &HtmlCanvasElement,
-    (width, height): (f64, f64),
-    ratio: f64,
-    background: &str,
-) -> Option<CanvasRenderingContext2d> {
-    let (columns, lines) = ((width * ratio).round(), (height * ratio).round());
-    let (style, css_width) = (web_sys::HtmlElement::style(canvas), px(columns / ratio));
-    let has_size = (canvas.width(), canvas.height()) == (columns as u32, lines as u32);
-    if !has_size || style.get_property_value("width").ok()? != css_width {
-        _ = style.set_property("width", &css_width);
-        _ = style.set_property("height", &px(lines / ratio));
-        canvas.set_width(columns as u32);
-        canvas.set_height(lines as u32);
-    }
-    let options = js_sys::Object::new();
-    js_sys::Reflect::set(&options, &"alpha".into(), &JsValue::FALSE).ok()?;
-    let context: CanvasRenderingContext2d =
-        canvas.get_context_with_context_options("2d", &options).ok()??.unchecked_into();
-    _ = context.reset_transform();
-    context.set_global_alpha(1.0);
-    context.set_fill_style_str(background);
-    context.fill_rect(0.0, 0.0, columns, lines);
-    Some(context)
-}
-
 /// Reads a property, custom or not, as the style sheets have left it.
 pub fn computed_style(element: &Element, property: &str) -> String {
     let style = window().get_computed_style(element).ok().flatten();
@@ -98,13 +63,16 @@ pub fn position_in(element: &Element, event: &web_sys::MouseEvent) -> (f64, f64)
     (f64::from(event.client_x()) - bounds.left(), f64::from(event.client_y()) - bounds.top())
 }
 
-/// Has the browser save a file.
-pub fn download(name: &str, media_type: &str, text: &str) -> Option<()> {
+pub fn blob(parts: &js_sys::Array, media_type: &str) -> Blob {
     let options = web_sys::BlobPropertyBag::new();
     options.set_type(media_type);
-    let blob = web_sys::Blob::new_with_str_sequence_and_options(&js_sys::Array::of1(&text.into()), &options).ok()?;
+    Blob::new_with_blob_sequence_and_options(parts, &options).unwrap_throw()
+}
+
+/// Has the browser save a file.
+pub fn download(name: &str, blob: &Blob) -> Option<()> {
     let link: web_sys::HtmlAnchorElement = document().create_element("a").ok()?.unchecked_into();
-    link.set_href(&web_sys::Url::create_object_url_with_blob(&blob).ok()?);
+    link.set_href(&web_sys::Url::create_object_url_with_blob(blob).ok()?);
     link.set_download(name);
     link.click();
     gloo::timers::callback::Timeout::new(60_000, move || _ = web_sys::Url::revoke_object_url(&link.href())).forget();

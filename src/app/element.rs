@@ -1,15 +1,19 @@
-//! What the custom element in spanloom.js delegates to.
+//! What the custom element in loader/element.js delegates to.
 
 use std::any::Any;
 
-use js_sys::{Array, Function, Promise};
+use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
-use spanloom::scene::Window;
+use spanloom::{parts::MissingPart, scene::Window};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{HtmlElement, ShadowRoot};
+use web_sys::{Blob, HtmlElement, ShadowRoot, Worker};
 
-use crate::{api, loading::Loader, shell::Shell, state::Viewer};
+use crate::{
+    api,
+    shell::Shell,
+    state::{Opener, Viewer},
+};
 
 const NO_TRACE: &str = "No trace is open.";
 
@@ -18,21 +22,39 @@ fn error(message: impl AsRef<str>) -> JsValue {
 }
 
 #[wasm_bindgen]
-pub struct Element {
+extern "C" {
+    /// What loader/runtime.js gives.
+    pub type Runtime;
+
+    #[wasm_bindgen(method, catch, js_name = startWorker)]
+    pub fn start_worker(this: &Runtime) -> Result<Worker, JsValue>;
+
+    #[wasm_bindgen(method, js_name = singleFile)]
+    pub fn single_file(this: &Runtime, trace: &Blob, name: &str, state: &str) -> Promise;
+
+    /// The address of their folder.
+    #[wasm_bindgen(method, getter)]
+    pub fn examples(this: &Runtime) -> Option<String>;
+}
+
+#[wasm_bindgen]
+pub struct Inner {
     viewer: Viewer,
     _mounted: Box<dyn Any>,
 }
 
 #[wasm_bindgen]
-impl Element {
+impl Inner {
     #[wasm_bindgen(constructor)]
-    pub fn new(host: HtmlElement, shadow: &ShadowRoot, start_worker: Function, own_url: String) -> Self {
+    pub fn new(host: HtmlElement, shadow: &ShadowRoot, runtime: Runtime) -> Self {
         let (sender, mut receiver) = futures_channel::oneshot::channel();
         // Mounting only appends children, which a shadow root can do as well as an element.
         let mounted = mount_to(shadow.clone().unchecked_into(), move || {
-            let viewer = Viewer::new(host, Loader::new(start_worker), own_url);
+            let viewer = Viewer::new(host, runtime);
             viewer.watch_first_picture();
             viewer.keep_history();
+            viewer.watch_sought_event();
+            api::send_changes(viewer);
             _ = sender.send(viewer);
             view! { <Shell viewer /> }
         });
@@ -43,7 +65,9 @@ impl Element {
     }
 
     pub fn connect(&self, focus: bool) {
-        self.viewer.loader.workers.warm_up();
+        if self.viewer.appearance.is_standalone.get_untracked() {
+            self.viewer.loader.workers.warm_up();
+        }
         if focus {
             self.viewer.focus();
         }
@@ -54,7 +78,7 @@ impl Element {
     }
 
     pub fn open(&self, sources: &Array) -> Promise {
-        let (viewer, opened) = (self.viewer, self.viewer.open(sources));
+        let (viewer, opened) = (self.viewer, self.viewer.open(sources, Opener::Page, None));
         future_to_promise(async move { opened.await.map(|()| viewer.outline(api::summary)).map_err(error) })
     }
 
@@ -72,7 +96,9 @@ impl Element {
             let request = api::table_request(query).map_err(error)?;
             viewer.loader.settled().await;
             let limit = request.rows.len() - 1;
-            let part = viewer.ask(request).await.ok_or_else(|| error(NO_TRACE))?;
+            let silence =
+                || error(if untrack(|| viewer.has_trace()) { MissingPart.to_string() } else { NO_TRACE.into() });
+            let part = viewer.ask(request).await.ok_or_else(silence)?;
             part.map(|part| api::table(&part.lines, limit)).map_err(|refusal| error(refusal.to_string()))
         })
     }
@@ -89,6 +115,18 @@ impl Element {
         };
         self.viewer.move_window(|_| window);
         Ok(())
+    }
+
+    pub fn set_attribute(&self, name: &str, value: Option<String>) {
+        self.viewer.set_attribute(name, value);
+    }
+
+    pub fn state(&self) -> String {
+        self.viewer.state()
+    }
+
+    pub fn set_state(&self, state: String) {
+        self.viewer.set_state(state);
     }
 
     pub fn busy(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The page's handle on the workers of one trace. Dropping it ends them and frees their memory.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::BTreeMap,
     rc::Rc,
 };
@@ -15,6 +15,8 @@ use spanloom::{
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
+
+pub const NO_WORKER: &str = "The browser would not start Spanloom's worker. If the page has a content security policy, it must allow worker-src blob:.";
 
 /// What the workers say without being asked.
 pub enum Report {
@@ -42,7 +44,7 @@ impl Running {
             let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
                 Some(message) if is_out_of_memory(&message.to_lowercase()) => Report::OutOfMemory,
                 Some(message) => Report::Crashed(format!("The engine stopped ({message}).")),
-                None => Report::Crashed("The browser could not start Spanloom's worker.".into()),
+                None => Report::Crashed(NO_WORKER.into()),
             };
             if let Some(inbox) = inbox.upgrade() {
                 inbox.fail(report);
@@ -99,9 +101,7 @@ impl Inbox {
                     _ = asker.send(bytes(1));
                 }
             }
-            None => {
-                self.fail(Report::Crashed("The page and its worker are from different builds. Reload the page.".into()))
-            }
+            None => self.fail(Report::Crashed("The engine sent a message that makes no sense.".into())),
         }
     }
 
@@ -133,6 +133,7 @@ pub struct Engine {
     inbox: Rc<Inbox>,
     /// The owner's ends of the helpers' channels, until the load takes them.
     ports: Array,
+    file: OnceCell<Blob>,
     next_ticket: Cell<u32>,
     _messages: EventListener,
 }
@@ -148,6 +149,7 @@ impl Engine {
             owner: Running::new(worker, &inbox),
             inbox,
             ports: Array::new(),
+            file: OnceCell::new(),
             next_ticket: Cell::new(0),
             _messages: messages,
         }
@@ -167,7 +169,12 @@ impl Engine {
 
     pub fn load(&self, file: &Blob, most_text: u64, listener: impl Fn(Report) + 'static) {
         self.listen(listener);
+        _ = self.file.set(file.clone());
         post(&self.owner.worker, &ToWorker::Load { most_text }, &Array::of1(file).concat(&self.ports), &self.ports);
+    }
+
+    pub fn file(&self) -> Option<Blob> {
+        self.file.get().cloned()
     }
 
     pub fn listen(&self, listener: impl Fn(Report) + 'static) {

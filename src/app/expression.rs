@@ -23,6 +23,8 @@ struct Editor {
     /// In bytes, while suggestions are wanted.
     caret: RwSignal<Option<usize>>,
     chosen: RwSignal<Option<usize>>,
+    /// A suggestion was taken while the list was behind the text. It is looked for in the list that comes.
+    taken: RwSignal<Option<String>>,
     fault: RwSignal<Option<Fault>>,
     apply: Callback<String>,
 }
@@ -41,6 +43,7 @@ impl Editor {
         self.caret.set(Some(before_caret.map(char::len_utf8).sum()));
         self.text.set(text);
         self.chosen.set(None);
+        self.taken.set(None);
         self.fault.set(None);
         Some(())
     }
@@ -88,8 +91,8 @@ pub fn expression_box(
         Role::Grouping => ("Expression to group by", "args.id, or  Half = ts / 500ms"),
         Role::Formula => ("Formula", "Name = metric / metric"),
     };
-    let (text, caret, chosen, fault) = Default::default();
-    let editor = Editor { viewer, role, input, text, caret, chosen, fault, apply };
+    let (text, caret, chosen, taken, fault) = Default::default();
+    let editor = Editor { viewer, role, input, text, caret, chosen, taken, fault, apply };
     let value = Memo::new(move |_| value.get());
     let revert = move || {
         text.set(value.get());
@@ -101,17 +104,20 @@ pub fn expression_box(
         caret.get().filter(|_| viewer.is_ready()).map(|it| editor.check(it))
     });
     let offered = Memo::new(move |_| checked.latest().map(|answer| answer.1.clone()).unwrap_or_default());
-    let accept = move |index: usize| {
-        let offered = offered.get_untracked();
-        editor.accept(offered.kept, &offered.items.get(index).filter(|_| untrack(|| checked.is_current()))?.text)
-    };
+    let accept = move |index: usize| taken.set(offered.read_untracked().items.get(index).map(|it| it.text.clone()));
+    Effect::new(move |_: Option<Option<()>>| {
+        let (wanted, offered) = (taken.get().filter(|_| checked.is_current())?, offered.get());
+        taken.set(None);
+        let item = offered.items.iter().find(|it| it.text == wanted).or(offered.items.first())?;
+        editor.accept(offered.kept, &item.text)
+    });
     let on_key = move |event: KeyboardEvent| {
         let (count, index) = (offered.with_untracked(|it| it.items.len()), chosen.get_untracked());
         match event.key().as_str() {
             "ArrowDown" if count == 0 => _ = editor.read_input(),
             "ArrowDown" => chosen.set(Some(index.map_or(0, |index| (index + 1) % count))),
             "ArrowUp" if count > 0 => chosen.set(Some((index.unwrap_or(0) + count - 1) % count)),
-            "Enter" if index.is_some() => _ = index.and_then(accept),
+            "Enter" if index.is_some() => accept(index.unwrap_or(0)),
             "Enter" => editor.submit(),
             "Tab" if count > 0 && !event.shift_key() && (index.is_some() || !text.read_untracked().is_empty()) => {
                 accept(index.unwrap_or(0));
@@ -134,7 +140,7 @@ pub fn expression_box(
                 .filter(|_| chosen.get() == Some(index))
                 .and_then(|it| Some((it.clone(), it.parent_element()?)))?;
             let overhang = item.offset_top() + item.offset_height() - list.client_height();
-            let _: () = list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
+            list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
             Some(())
         });
         view! {

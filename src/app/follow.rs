@@ -6,7 +6,7 @@ use futures_channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::protocol::Question;
+use spanloom::{parts::MissingPart, protocol::Question};
 
 use crate::state::Viewer;
 
@@ -92,6 +92,11 @@ impl<Q: Followable> Followed<Q> {
     /// The question that [`Self::latest`] answers.
     pub fn answered(self) -> Option<Q> {
         self.with_latest(|((_, question), _)| Some(question.clone()))
+    }
+
+    /// What to say while there is no answer.
+    pub fn silence(self) -> String {
+        if self.answered().is_some() { MissingPart.to_string() } else { "Adding up…".into() }
     }
 
     /// Whether there is nothing left to ask.

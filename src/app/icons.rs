@@ -16,6 +16,7 @@ pub const FILTER: Glyph = Glyph("M2.5 3.5h11L9.25 8.5v4l-2.5-1.25V8.5z");
 pub const FIT: Glyph = Glyph("M1.5 3v10M14.5 3v10M4 8h8M6 6L4 8l2 2M10 6l2 2-2 2");
 pub const FOLDER: Glyph = Glyph("M1.75 3.25h4.5l1.5 1.75h6.5v7.75H1.75z");
 pub const FORWARD: Glyph = Glyph("M3 8h10M9 4l4 4-4 4");
+pub const GROW: Glyph = Glyph("M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10");
 pub const HELP: Glyph =
     Glyph("M8 1.5a6.5 6.5 0 100 13 6.5 6.5 0 000-13M6.2 6.4a1.8 1.8 0 112.7 1.5c-.6.4-.9.6-.9 1.3M8 11.4v.1");
 pub const LEFT: Glyph = Glyph("M10 4L6 8l4 4");
@@ -25,6 +26,8 @@ pub const PIN: Glyph = Glyph("M5.5 2h5l-.75 4.5L12 9.5H4l2.25-3zM8 9.5V14");
 pub const PLUS: Glyph = Glyph("M3.5 8h9M8 3.5v9");
 pub const RIGHT: Glyph = Glyph("M6 4l4 4-4 4");
 pub const SEARCH: Glyph = Glyph("M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9M10.3 10.3l3.4 3.4");
+pub const SHARE: Glyph = Glyph("M8 10V2M5.25 4.5L8 1.75l2.75 2.75M5 7H3v7h10V7h-2");
+pub const SHRINK: Glyph = Glyph("M2.5 6H6V2.5M10 2.5V6h3.5M13.5 10H10v3.5M6 13.5V10H2.5");
 pub const SUN: Glyph = Glyph(
     "M8 5.25a2.75 2.75 0 100 5.5 2.75 2.75 0 000-5.5M8 1.5v1M8 13.5v1M1.5 8h1M13.5 8h1M3.4 3.4l.7.7M11.9 11.9l.7.7M3.4 12.6l.7-.7M11.9 4.1l.7-.7",
 );

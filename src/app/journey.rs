@@ -2,23 +2,13 @@
 
 use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
-use spanloom::{analysis::Lens, scene::Window};
+use spanloom::{analysis::Lens, view::state::Step};
 
 use crate::state::{SavedView, Viewer};
 
-#[derive(Clone, PartialEq)]
-pub struct Step {
-    lens: Lens,
-    window: Option<Window>,
-    flame_zoom: Vec<u64>,
-    is_inverted: bool,
-}
-
-impl Step {
-    /// Without what a drag or a held key changes many times a second.
-    fn at_rest(&self) -> Self {
-        Self { lens: Lens { range: None, ..self.lens.clone() }, window: None, ..self.clone() }
-    }
+/// Without what a drag or a held key changes many times a second.
+fn at_rest(step: &Step) -> Step {
+    Step { lens: Lens { range: None, ..step.lens.clone() }, window: None, ..step.clone() }
 }
 
 /// In milliseconds. A zoom or a drag becomes a step once it has stopped for this long.
@@ -32,6 +22,7 @@ impl Viewer {
             window: view.window.get(),
             flame_zoom: view.flame_zoom.get(),
             is_inverted: view.is_inverted.get(),
+            chain: view.chain.get(),
         }
     }
 
@@ -40,7 +31,7 @@ impl Viewer {
         // An effect keeps what it returns until it runs again, which cancels the timer.
         Effect::new(move |_: Option<Option<Timeout>>| {
             let step = self.is_ready().then(|| self.step())?;
-            if history.with_untracked(|history| history.present().is_some_and(|it| it.at_rest() == step.at_rest())) {
+            if history.with_untracked(|history| history.present().is_some_and(|it| at_rest(it) == at_rest(&step))) {
                 return Some(Timeout::new(SETTLING, move || history.update(|history| history.record(step))));
             }
             history.update(|history| history.record(step));
@@ -52,13 +43,14 @@ impl Viewer {
         let (view, present) = (self.view, untrack(|| self.step()));
         let mut history = view.history.write();
         history.record(present);
-        if let Some(Step { lens, window, flame_zoom, is_inverted }) = history.go(forward).cloned() {
+        if let Some(Step { lens, window, flame_zoom, is_inverted, chain }) = history.go(forward).cloned() {
             view.range.set(lens.range);
             view.lens
                 .update(|present| *present = Lens { range: None, definitions: present.definitions.clone(), ..lens });
             view.window.set(window);
             view.flame_zoom.set(flame_zoom);
             view.is_inverted.set(is_inverted);
+            view.chain.set(chain);
         }
     }
 

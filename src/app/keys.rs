@@ -141,7 +141,7 @@ impl Keyboard {
             "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
             "r" => on_selection(&|interval| viewer.select_range(interval)),
             // On some layouts, the key that types Q is in the place of A, and pans.
-            key if key == "q" || event.code() == "KeyQ" => viewer.drawer_open.update(|open| *open = !*open),
+            key if key == "q" || event.code() == "KeyQ" => viewer.view.drawer_open.update(|open| *open = !*open),
             "0" => viewer.show_whole_trace(),
             "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),
             "-" => viewer.zoom(ZOOM_STEP),

@@ -21,7 +21,7 @@ pub fn abridged(text: &str) -> String {
 impl Viewer {
     /// Selects a row or a box in every view, and lights up its slices.
     pub fn pick(self, heading: &Heading) {
-        self.view.pick.set(Some(Pick { id: heading.id, function: heading.function.clone() }));
+        self.view.pick.set(Some(Pick { id: heading.id, function: heading.function.clone(), event: None }));
         self.view.pick_is_lit.set(true);
     }
 

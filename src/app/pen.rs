@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
-use spanloom::view::palette::Palette;
-use web_sys::{CanvasRenderingContext2d, Element};
+use spanloom::view::surface::{Point, Surface};
+use web_sys::{Element, HtmlCanvasElement};
 
-use crate::dom::computed_style;
+use crate::{
+    canvas::{Canvas, SCRATCH},
+    dom::computed_style,
+};
 
 const FONT_SIZE: &str = "11px";
 
@@ -23,13 +26,14 @@ pub struct Theme {
     pub on_accent: String,
     pub mark: String,
     pub arrow: String,
-    font: String,
+    pub activity: String,
+    pub font: String,
     /// Asking the canvas for the width of every label would take longer than drawing them.
     widths: RefCell<HashMap<char, f64>>,
 }
 
 impl Theme {
-    fn of(element: &Element) -> Self {
+    pub fn of(element: &Element) -> Self {
         let read = |property| computed_style(element, property);
         Self {
             background: read("--background"),
@@ -43,38 +47,44 @@ impl Theme {
             on_accent: read("--on-accent"),
             mark: read("--mark"),
             arrow: read("--arrow"),
+            activity: read("--activity"),
             font: format!("{FONT_SIZE} {}", read("font-family")),
             widths: RefCell::default(),
         }
     }
 }
 
-/// Reading the theme forces the styles to be worked out, so it is read again only when the palette changes.
+/// Reading the theme forces the styles to be worked out, so it is read again only when they have changed.
 #[derive(Default)]
-pub struct ThemeCache(Option<(Palette, Theme)>);
+pub struct ThemeCache(Option<(u32, Theme)>);
 
 impl ThemeCache {
-    pub fn get(&mut self, element: &Element, palette: &Palette) -> &Theme {
-        self.0.take_if(|(known, _)| known != palette);
-        &self.0.get_or_insert_with(|| (palette.clone(), Theme::of(element))).1
+    /// `restyled` is the viewer's count of that name.
+    pub fn paint(
+        &mut self,
+        canvas: &HtmlCanvasElement,
+        restyled: u32,
+        size: Point,
+        ratio: f64,
+        draw: &mut dyn FnMut(&Pen),
+    ) {
+        self.0.take_if(|(known, _)| *known != restyled);
+        let theme = &self.0.get_or_insert_with(|| (restyled, Theme::of(canvas))).1;
+        if let Some(canvas) = Canvas::prepare(canvas, size, ratio, &theme.background, &theme.font) {
+            draw(&Pen::new(&canvas, theme, ratio));
+        }
     }
 }
 
 pub struct Pen<'a> {
-    pub context: CanvasRenderingContext2d,
+    pub surface: &'a dyn Surface,
     pub theme: &'a Theme,
     ratio: f64,
 }
 
 impl<'a> Pen<'a> {
-    pub fn new(context: CanvasRenderingContext2d, theme: &'a Theme, ratio: f64) -> Self {
-        _ = context.scale(ratio, ratio);
-        // Setting the font, even to the same, takes most of a millisecond.
-        if !context.font().starts_with(FONT_SIZE) {
-            context.set_font(&theme.font);
-        }
-        context.set_image_smoothing_enabled(false);
-        Self { context, theme, ratio }
+    pub fn new(surface: &'a dyn Surface, theme: &'a Theme, ratio: f64) -> Self {
+        Self { surface, theme, ratio }
     }
 
     pub fn snap(&self, length: f64) -> f64 {
@@ -87,13 +97,12 @@ impl<'a> Pen<'a> {
     }
 
     pub fn color(&self, color: &str, alpha: f64) {
-        self.context.set_fill_style_str(color);
-        self.context.set_global_alpha(alpha);
+        self.surface.color(color, alpha);
     }
 
     pub fn rect(&self, x: f64, y: f64, width: f64, height: f64) {
         let (left, top) = (self.snap(x), self.snap(y));
-        self.context.fill_rect(left, top, self.snap(x + width) - left, self.snap(y + height) - top);
+        self.surface.rect((left, top), (self.snap(x + width) - left, self.snap(y + height) - top));
     }
 
     /// A frame just inside a rectangle.
@@ -106,16 +115,18 @@ impl<'a> Pen<'a> {
 
     /// Runs `draw` with nothing outside the heights from `top` on getting through.
     pub fn clipped(&self, top: f64, height: f64, draw: impl FnOnce()) {
-        self.context.save();
-        self.context.begin_path();
-        self.context.rect(0.0, self.snap(top), 1e5, self.snap(height));
-        self.context.clip();
+        self.surface.clip(self.snap(top)..self.snap(top) + self.snap(height));
         draw();
-        self.context.restore();
+        self.surface.unclip();
     }
 
     fn character_width(&self, character: char) -> f64 {
-        let measure = || self.context.measure_text(character.encode_utf8(&mut [0; 4])).map_or(7.0, |it| it.width());
+        let measure = || {
+            SCRATCH.with(|scratch| {
+                scratch.set_font(&self.theme.font);
+                scratch.measure_text(character.encode_utf8(&mut [0; 4])).map_or(7.0, |it| it.width())
+            })
+        };
         *self.theme.widths.borrow_mut().entry(character).or_insert_with(measure)
     }
 
@@ -125,7 +136,7 @@ impl<'a> Pen<'a> {
 
     /// `middle` is the height of the middle of the line.
     pub fn text(&self, text: &str, x: f64, middle: f64) {
-        _ = self.context.fill_text(text, self.snap(x), self.snap(middle + 4.0));
+        self.surface.text(text, (self.snap(x), self.snap(middle + 4.0)));
     }
 
     /// As much of `text` as fits in `room`, or nothing if that would say too little.

@@ -49,10 +49,8 @@ pub fn PopupHost(viewer: Viewer) -> impl IntoView {
     Effect::new(move |_: Option<Option<()>>| {
         let (dialog, at) = (dialog.get()?, popup.with(|popup| popup.as_ref().map(|popup| popup.at)));
         let Some((x, y)) = at else {
-            return {
-                let _: () = dialog.close();
-                Some(())
-            };
+            dialog.close();
+            return None;
         };
         // By then its contents are there to be measured and focused.
         request_animation_frame(move || {

@@ -5,12 +5,16 @@ use std::{collections::VecDeque, sync::Arc};
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Anchor, Details, Direction, Pick, Query},
+    analysis::{Anchor, Details, Direction, Pick, Query, Whereabouts},
     model::{EventId, Interval},
     protocol::{DetailsOf, NextMatch},
 };
 
-use crate::state::{Panel, Viewer};
+use crate::{
+    follow::{Followed, Newer},
+    narrowing::abridged,
+    state::{Panel, Viewer},
+};
 
 #[derive(Clone, Copy)]
 pub enum Move {
@@ -74,13 +78,40 @@ impl Viewer {
         self.view.match_number.set(None);
     }
 
+    /// Selects the event that a stored view or an attribute names.
+    pub fn watch_sought_event(self) {
+        let sought = self.view.sought_event;
+        let found = Followed::new(self, Newer::Overtakes, move || sought.get().filter(|_| self.is_ready()));
+        Effect::new(move || {
+            let Some(Whereabouts { name, exactly, .. }) = found.answered().filter(|_| found.is_current()) else {
+                return;
+            };
+            let details = found.latest().and_then(|it| it.as_ref().clone());
+            sought.set(None);
+            let Some(details) = details else {
+                return spawn_local(async move {
+                    self.show_error(format!("The event to select, “{}”, is not in this trace.", abridged(&name)))
+                });
+            };
+            let (id, interval, pick) = (details.brief.id, details.brief.interval, untrack(|| self.view.pick.get()));
+            match pick {
+                Some(_) => self.view.selection.set(Some(Arc::new(details))),
+                None => self.set_selection(Some(details), None),
+            }
+            // A stored view says for itself what is in view.
+            if exactly.is_none() {
+                untrack(|| self.bring_into_view(id, interval));
+            }
+        });
+    }
+
     pub fn give_up_moves(self) {
         self.selecting.update_value(|it| (it.queue, it.epoch) = (VecDeque::new(), it.epoch.wrapping_add(1)));
     }
 
     fn set_selection(self, details: Option<Details>, match_number: Option<u64>) {
-        let function = details.as_ref().and_then(|details| details.function.clone());
-        self.view.pick.set(function.map(|function| Pick { id: 0, function: Some(function) }));
+        let pick = |it: &Details| Some(Pick { event: Some(it.brief.id), ..it.function.clone()?.into() });
+        self.view.pick.set(details.as_ref().and_then(pick));
         self.view.pick_is_lit.set(false);
         self.view.selection.set(details.map(Arc::new));
         self.view.match_number.set(match_number);
@@ -98,16 +129,17 @@ impl Viewer {
             let (id, interval) = (details.brief.id, details.brief.interval);
             self.set_selection(Some(details), match_number);
             // These panels show the selection in their own way, and go on following the range.
-            let follows = matches!(self.view.panel.get_untracked(), Panel::Flame | Panel::Tree | Panel::Callers);
+            let follows =
+                matches!(self.view.panel.get_untracked(), Panel::Flame | Panel::Tree | Panel::Callers | Panel::Events);
             if !follows && !matches!(step, Move::Listed(_)) {
                 self.view.panel.set(Panel::Selection);
                 self.view.range.set(None);
             }
             if !matches!(step, Move::Listed(_)) {
-                self.drawer_maximized.set(false);
+                self.view.drawer_maximized.set(false);
             }
             match step {
-                Move::Click(_) => self.drawer_open.set(true),
+                Move::Click(_) => self.view.drawer_open.set(true),
                 Move::Fit(_) => {
                     self.bring_into_view(id, interval);
                     self.zoom_to(interval);

@@ -3,41 +3,39 @@
 use std::sync::Arc;
 
 use leptos::{html::Div, prelude::*};
+pub use spanloom::view::state::{Mark, Panel, SavedView};
 use spanloom::{
-    analysis::{Column, Details, Function, Inquiry, Lens, Mode, Order, Outline, Pick, Query, Unfolding},
+    analysis::{Column, Details, Function, Inquiry, Lens, Mode, Order, Outline, Pick, Query, Unfolding, Whereabouts},
     model::{Interval, Metric},
     protocol::Question,
     scene::Window,
-    view::{history::History, layout::Arrangement, palette::Palette},
+    view::{history::History, layout::Arrangement, link::Link, palette::Palette, state::Step},
 };
 use web_sys::HtmlElement;
 
-use crate::{engine::Engine, journey::Step, loading::Loader, popup::Popup, selecting::Selecting};
+use crate::{
+    appearance::Appearance, element::Runtime, engine::Engine, loading::Loader, popup::Popup, selecting::Selecting,
+    wishes::Attributes,
+};
+
+/// Only a trace that the page opens is shown as the page's attributes say.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Opener {
+    Page,
+    User,
+}
 
 pub struct OpenTrace {
     pub name: String,
+    /// The name, if it was given and is not the file's own.
+    pub title: Option<String>,
+    /// Where others can fetch it, if anywhere.
+    pub address: Option<String>,
+    pub size: u64,
+    pub opener: Opener,
     pub outline: Outline,
     /// It is a sketch of a file that is still loading: to be looked at, but not to be asked about.
     pub is_preview: bool,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Panel {
-    Selection,
-    #[default]
-    Table,
-    Flame,
-    Tree,
-    Callers,
-    Events,
-    Notes,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Mark {
-    pub interval: Interval,
-    /// One that is not kept gives way to the next.
-    pub kept: bool,
 }
 
 macro_rules! view_state {
@@ -48,59 +46,25 @@ macro_rules! view_state {
             $($(#[$meta])* pub $name: RwSignal<$type>,)*
         }
 
-        /// The same as plain values.
-        #[derive(Clone, Default)]
-        pub struct SavedView {
-            $(pub $name: $type,)*
-        }
-
         impl ViewState {
             pub fn save(self) -> SavedView {
                 SavedView { $($name: self.$name.get(),)* }
             }
 
+            /// Only what differs is set, so that nothing else is drawn or asked for again.
             pub fn restore(self, saved: SavedView) {
-                $(self.$name.set(saved.$name);)*
+                $(if *self.$name.read_untracked() != saved.$name { self.$name.set(saved.$name) })*
+            }
+
+            /// Follows all that a stored view holds.
+            pub fn track(self) {
+                $(if stringify!($name) != "history" { self.$name.track() })*
             }
         }
     };
 }
 
-view_state! {
-    window: Option<Window>,
-    arrangement: Arrangement,
-    selection: Option<Arc<Details>>,
-    range: Option<Interval>,
-    marks: Vec<Mark>,
-    search: Query,
-    /// The number of the match last stepped to.
-    match_number: Option<u64>,
-    all_arrows: bool,
-    pinned_scroll: f64,
-    main_scroll: f64,
-    panel: Panel,
-    /// Without its range, which is above.
-    lens: Lens,
-    /// The first is a metric, and is what every view shows. The others are further columns.
-    measures: Vec<String>,
-    by: String,
-    table_order: Order,
-    /// The columns that are shown if they are not by default, and the other way round.
-    toggled_columns: Vec<Column>,
-    pick: Option<Pick>,
-    /// It was picked in a panel, so the timeline dims all else.
-    pick_is_lit: bool,
-    chain: Vec<Function>,
-    is_inverted: bool,
-    unfolding: Unfolding,
-    flame_zoom: Vec<u64>,
-    history: History<Step>,
-    /// Of this view, among those that the user keeps.
-    number: u32,
-    name: String,
-    /// In the order of their numbers.
-    other_views: Vec<SavedView>,
-}
+spanloom::view_fields!(view_state);
 
 impl ViewState {
     pub fn lens(self) -> Lens {
@@ -121,6 +85,11 @@ impl ViewState {
         self.query().or_else(|| picked().map(Query::from))
     }
 
+    /// What the rows of a list are narrowed to, or nothing.
+    pub fn sought_in_names(self) -> String {
+        self.query().filter(|query| query.mode == Mode::InName).map(|query| query.text).unwrap_or_default()
+    }
+
     pub fn query(self) -> Option<Query> {
         let Query { text, mode } = self.search.get();
         let text = if matches!(mode, Mode::WholeName | Mode::Function(_)) { text } else { text.trim().into() };
@@ -135,8 +104,13 @@ pub struct Viewer {
     pub file_input: NodeRef<leptos::html::Input>,
     pub search_input: NodeRef<leptos::html::Input>,
     pub filter_input: NodeRef<leptos::html::Input>,
-    /// The address of the script that loaded the viewer.
-    own_url: StoredValue<String>,
+    pub runtime: StoredValue<Runtime, LocalStorage>,
+    pub attributes: Attributes,
+    pub appearance: Appearance,
+    /// The view for a trace that is still to come.
+    pub awaited: RwSignal<Option<Link>>,
+    /// The name of a file that is being written.
+    pub saving: RwSignal<Option<String>>,
     pub loader: Loader,
     pub engine: StoredValue<Option<Engine>, LocalStorage>,
     pub trace: RwSignal<Option<Arc<OpenTrace>>>,
@@ -152,25 +126,28 @@ pub struct Viewer {
     pub selecting: StoredValue<Selecting>,
     pub error: RwSignal<Option<String>>,
     pub popup: RwSignal<Option<Popup>>,
-    pub drawer_open: RwSignal<bool>,
-    /// It has the room of the timeline too.
-    pub drawer_maximized: RwSignal<bool>,
     pub help_open: RwSignal<bool>,
-    pub dark: RwSignal<bool>,
     pub palette: Memo<Palette>,
+    /// It grows whenever the style sheets give other colours.
+    pub restyled: Memo<u32>,
 }
 
 impl Viewer {
-    pub fn new(host: HtmlElement, loader: Loader, own_url: String) -> Self {
-        let dark = RwSignal::new(false);
+    pub fn new(host: HtmlElement, runtime: Runtime) -> Self {
+        let (runtime, appearance) = (StoredValue::new_local(runtime), Appearance::default());
+        let style = Memo::new(move |_| appearance.style());
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
             file_input: NodeRef::new(),
             search_input: NodeRef::new(),
             filter_input: NodeRef::new(),
-            own_url: StoredValue::new(own_url),
-            loader,
+            runtime,
+            attributes: Attributes::default(),
+            appearance,
+            awaited: RwSignal::new(None),
+            saving: RwSignal::new(None),
+            loader: Loader::new(runtime),
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
@@ -181,11 +158,9 @@ impl Viewer {
             selecting: StoredValue::default(),
             error: RwSignal::new(None),
             popup: RwSignal::new(None),
-            drawer_open: RwSignal::new(true),
-            drawer_maximized: RwSignal::new(false),
             help_open: RwSignal::new(false),
-            dark,
-            palette: Memo::new(move |_| Palette::new(dark.get())),
+            restyled: Memo::new(move |before| style.with(|_| before.map_or(0, |count| count + 1))),
+            palette: Memo::new(move |_| Palette::new(appearance.is_dark())),
         }
     }
 
@@ -207,16 +182,14 @@ impl Viewer {
         self.trace.with(|trace| trace.as_ref().is_some_and(|trace| !trace.is_preview))
     }
 
-    /// The address of one of the viewer's own files.
-    pub fn asset(self, path: &str) -> String {
-        self.own_url
-            .with_value(|base| web_sys::Url::new_with_base(path, base))
-            .map(|url| url.href())
-            .unwrap_or_default()
+    /// For a file that is made from the trace.
+    pub fn file_name(self, ending: &str) -> String {
+        let name = self.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
+        [name.split('.').find(|stem| !stem.is_empty()).unwrap_or("trace"), ending].concat()
     }
 
     pub fn is_drawn(self) -> bool {
-        self.drawn.get().iter().all(|drawn| drawn.get())
+        self.drawn.get().iter().all(|drawn| drawn.get()) && self.view.sought_event.read().is_none()
     }
 
     /// The first picture of a trace should not wait for its tables.

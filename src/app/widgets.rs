@@ -6,6 +6,8 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent};
 
+use crate::state::Viewer;
+
 /// It is given the point under the control, where a popup would go.
 pub type Action = Arc<dyn Fn((f64, f64)) + Send + Sync>;
 
@@ -13,7 +15,7 @@ pub fn action(run: impl Fn() + Send + Sync + 'static) -> Action {
     Arc::new(move |_| run())
 }
 
-fn corner_of(event: &MouseEvent) -> (f64, f64) {
+pub fn corner_of(event: &MouseEvent) -> (f64, f64) {
     let bounds = event.current_target().map(|target| target.unchecked_into::<Element>().get_bounding_client_rect());
     bounds.map_or((0.0, 0.0), |bounds| (bounds.left(), bounds.bottom() + 2.0))
 }
@@ -58,6 +60,34 @@ pub fn select(
         </select>
     }
     .into_any()
+}
+
+/// Enter ends the typing, and closes the popup that it is in.
+pub fn text_field(
+    viewer: Viewer,
+    label: &'static str,
+    hint: Signal<String>,
+    value: Signal<String>,
+    write: Callback<String>,
+) -> AnyView {
+    let on_key = move |event: web_sys::KeyboardEvent| {
+        if event.key() == "Enter" {
+            event.prevent_default();
+            viewer.popup.set(None);
+            viewer.focus();
+        }
+    };
+    view! {
+        <label class="field">
+            <input type="text" aria-label=label placeholder=hint prop:value=value on:input=move |event| write.run(event_target_value(&event)) on:keydown=on_key />
+        </label>
+    }
+    .into_any()
+}
+
+/// A question that floats over the trace.
+pub fn card(text: String, buttons: Vec<AnyView>) -> AnyView {
+    view! { <div class="notice question" role="status"><p>{text}</p>{buttons}</div> }.into_any()
 }
 
 pub fn muted(text: Signal<String>) -> AnyView {

@@ -9,7 +9,10 @@ use super::{
     containers::{Container, Gzip, Utf16, Zstd},
     folded, pprof, speedscope, trace_event, v8,
 };
-use crate::model::Builder;
+use crate::{
+    model::Builder,
+    parts::{MissingPart, in_part},
+};
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
 pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks or speedscope JSON, \
@@ -28,33 +31,71 @@ pub enum Format {
 }
 
 /// How a format is read.
-pub(super) struct Method {
-    pub name: &'static str,
-    pub reader: fn() -> Box<dyn Reader>,
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub(super) name: &'static str,
+    pub(super) reader: fn() -> Box<dyn Reader>,
     /// None if the format must be read from its start.
-    pub read_piece: Option<ReadPiece>,
+    pub(super) read_piece: Option<ReadPiece>,
 }
 
 /// From text and its offset in the whole to the part of it that was read, and that part's events.
 type ReadPiece = fn(&[u8], u64) -> (Range<usize>, Builder);
 
-impl Format {
-    pub(super) fn method(self) -> Method {
-        match self {
-            Self::TraceEvent => trace_event::METHOD,
-            Self::CpuProfile => v8::METHOD,
-            Self::Speedscope => speedscope::METHOD,
-            Self::Pprof => pprof::METHOD,
-            Self::Folded => folded::METHOD,
-            Self::FoldedPairs => folded::PAIRS_METHOD,
-        }
-    }
+impl Method {
+    pub const TRACE_EVENT: Self = trace_event::METHOD;
 
     /// Whether several workers can share the reading.
     pub fn is_divisible(self) -> bool {
-        self.method().read_piece.is_some()
+        self.read_piece.is_some()
     }
 }
+
+impl Format {
+    /// The code for all but Trace Event is fetched when a file needs it.
+    pub async fn method(self) -> Result<Method, MissingPart> {
+        if self == Self::TraceEvent { Ok(Method::TRACE_EVENT) } else { profile(self).await }
+    }
+}
+
+in_part!(
+    profiles,
+    fn profile(format: Format) -> Method {
+        match format {
+            Format::TraceEvent => Method::TRACE_EVENT,
+            Format::CpuProfile => v8::METHOD,
+            Format::Speedscope => speedscope::METHOD,
+            Format::Pprof => pprof::METHOD,
+            Format::Folded => folded::METHOD,
+            Format::FoldedPairs => folded::PAIRS_METHOD,
+        }
+    }
+);
+
+#[derive(Clone, Copy)]
+pub(super) enum Packing {
+    Gzip,
+    Zstd,
+    /// It holds the function that makes a unit of two bytes.
+    Utf16(fn([u8; 2]) -> u16),
+}
+
+impl Packing {
+    pub async fn open(self) -> Result<Box<dyn Container>, MissingPart> {
+        match self {
+            Self::Gzip => Ok(Box::<Gzip>::default()),
+            Self::Zstd => zstd().await,
+            Self::Utf16(unit) => Ok(Box::new(Utf16(unit))),
+        }
+    }
+}
+
+in_part!(
+    zstd,
+    fn zstd() -> Box<dyn Container> {
+        Box::<Zstd>::default()
+    }
+);
 
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
@@ -70,7 +111,7 @@ pub(super) trait Reader {
 
 #[derive(Clone, Copy)]
 pub(super) enum Recognized {
-    Container(fn() -> Box<dyn Container>),
+    Container(Packing),
     Format(Format),
 }
 
@@ -78,18 +119,18 @@ pub(super) enum Recognized {
 type Sniffer = (fn(&[u8]) -> bool, Result<Recognized, &'static str>);
 
 const SNIFFERS: &[Sniffer] = &[
-    (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(|| Box::new(Gzip::default())))),
+    (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(Packing::Gzip))),
     (
         |head| matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]),
-        Ok(Recognized::Container(|| Box::new(Zstd::default()))),
+        Ok(Recognized::Container(Packing::Zstd)),
     ),
     (
         |head| matches!(head, [0xff, 0xfe, ..] | [b' '..=b'~', 0, 1..=b'~', 0, ..]),
-        Ok(Recognized::Container(|| Box::new(Utf16(u16::from_le_bytes)))),
+        Ok(Recognized::Container(Packing::Utf16(u16::from_le_bytes))),
     ),
     (
         |head| matches!(head, [0xfe, 0xff, ..] | [0, b' '..=b'~', 0, 1..=b'~', ..]),
-        Ok(Recognized::Container(|| Box::new(Utf16(u16::from_be_bytes)))),
+        Ok(Recognized::Container(Packing::Utf16(u16::from_be_bytes))),
     ),
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),

@@ -16,7 +16,11 @@ mod whole;
 use std::ops::Range;
 
 use self::formats::Reader;
-pub use self::{formats::Format, piece::Piece, unpack::Unpacker};
+pub use self::{
+    formats::{Format, Method},
+    piece::Piece,
+    unpack::Unpacker,
+};
 use crate::model::{Builder, Problem, Sketch, Source};
 
 /// Why a file gave no trace at all. Damage that leaves something readable gives a note instead.
@@ -38,6 +42,8 @@ pub enum ImportError {
     NothingReadable(String),
     #[error("The file is packed more than {} times over. Unpack it first.", unpack::MOST_CONTAINERS)]
     TooManyContainers,
+    #[error(transparent)]
+    Missing(#[from] crate::parts::MissingPart),
 }
 
 /// Why an import ends before the end of its file.
@@ -48,7 +54,7 @@ pub enum EarlyEnd {
 }
 
 pub struct Importer {
-    format: Format,
+    method: Method,
     reader: Box<dyn Reader>,
     builder: Builder,
     sketch: Sketch,
@@ -56,10 +62,10 @@ pub struct Importer {
 }
 
 impl Importer {
-    pub fn new(format: Format) -> Self {
+    pub fn new(method: Method) -> Self {
         Self {
-            format,
-            reader: (format.method().reader)(),
+            method,
+            reader: (method.reader)(),
             builder: Builder::default(),
             sketch: Sketch::default(),
             text_bytes: 0,
@@ -98,7 +104,7 @@ impl Importer {
 
     /// A rough picture of all that has been read, at a cost that does not grow with it.
     pub fn preview(&mut self) -> Source {
-        self.sketch.draw(&mut self.builder, self.format.method().name)
+        self.sketch.draw(&mut self.builder, self.method.name)
     }
 
     pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
@@ -121,6 +127,6 @@ impl Importer {
 
     fn build(self) -> Source {
         drop((self.reader, self.sketch));
-        self.builder.finish(self.format.method().name)
+        self.builder.finish(self.method.name)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::Method;
 use crate::model::Builder;
 
 /// The events of one piece of text, for [`super::Importer::push_piece`].
@@ -19,8 +19,8 @@ pub struct Piece {
 
 impl Piece {
     /// `offset` is where `text` starts in the whole.
-    pub fn read(format: Format, text: &[u8], offset: u64) -> Self {
-        let (read, mut builder) = format.method().read_piece.map_or_else(Default::default, |read| read(text, offset));
+    pub fn read(method: Method, text: &[u8], offset: u64) -> Self {
+        let (read, mut builder) = method.read_piece.map_or_else(Default::default, |read| read(text, offset));
         builder.seal();
         Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), builder }
     }

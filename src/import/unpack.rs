@@ -60,7 +60,7 @@ impl Unpacker {
     }
 
     /// None until enough has been fed.
-    pub fn format(&mut self) -> Result<Option<Format>, ImportError> {
+    pub async fn format(&mut self) -> Result<Option<Format>, ImportError> {
         while self.format.is_none() {
             let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
             let head = innermost.waiting();
@@ -72,7 +72,7 @@ impl Unpacker {
                 Ok(Recognized::Container(_)) if self.layers.len() == MOST_CONTAINERS => {
                     return Err(ImportError::TooManyContainers);
                 }
-                Ok(Recognized::Container(open)) => self.layers.push((open(), Buffer::default())),
+                Ok(Recognized::Container(packing)) => self.layers.push((packing.open().await?, Buffer::default())),
                 Err(error) => {
                     let damage = self
                         .layers

@@ -3,7 +3,7 @@
 use super::{ImportError, formats::Reader};
 use crate::{
     json::{Cursor, Stop},
-    model::{Builder, Note, Problem, Severity},
+    model::{Builder, Problem},
 };
 
 pub(super) const LARGEST: usize = 1 << 30;
@@ -46,11 +46,10 @@ impl Reader for Whole {
 
 /// Refuses a profile with nothing in it, with the reasons if there are any.
 pub(super) fn verdict(builder: &Builder) -> Result<(), ImportError> {
-    let notes = builder.notes.to_sorted();
-    let reasons: Vec<_> = notes.iter().filter(|note| note.severity == Severity::Warning).map(Note::message).collect();
+    let reasons = builder.notes.warnings();
     match builder.tally.timed {
         0 if reasons.is_empty() => Err(ImportError::NoSamples),
-        0 => Err(ImportError::NothingReadable(reasons.join(" "))),
+        0 => Err(ImportError::NothingReadable(reasons)),
         _ => Ok(()),
     }
 }

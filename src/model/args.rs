@@ -47,6 +47,27 @@ fn values(inflated: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memchr_iter(SEPARATOR, inflated).map(move |end| &inflated[std::mem::replace(&mut start, end + 1)..end])
 }
 
+/// Reads many values, and inflates a block once for all that follow each other in it.
+pub(crate) struct ArgsReader<'a> {
+    store: &'a ArgsStore,
+    first: usize,
+    values: Vec<Vec<u8>>,
+}
+
+impl<'a> ArgsReader<'a> {
+    pub fn new(store: &'a ArgsStore) -> Self {
+        Self { store, first: 0, values: Vec::new() }
+    }
+
+    pub fn json(&mut self, id: ArgsId) -> &[u8] {
+        if !(self.first..self.first + self.values.len()).contains(&id.index()) {
+            let block = self.store.block_of(id);
+            (self.first, self.values) = (block.first, values(&block.inflate()).map(Vec::from).collect());
+        }
+        &self.values[id.index() - self.first]
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ArgTree {
     pub nodes: Vec<ArgNode>,
@@ -112,8 +133,12 @@ impl ArgsStore {
         self.compressed_bytes
     }
 
+    fn block_of(&self, id: ArgsId) -> &Block {
+        &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1]
+    }
+
     pub(crate) fn json(&self, id: ArgsId) -> Vec<u8> {
-        let block = &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1];
+        let block = self.block_of(id);
         values(&block.inflate()).nth(id.index() - block.first).unwrap_or_default().into()
     }
 

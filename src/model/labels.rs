@@ -149,7 +149,7 @@ impl Labels {
         self.sites.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = LabelId> + use<> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = LabelId> + use<> {
         (0..self.labels.len()).map(LabelId::new)
     }
 

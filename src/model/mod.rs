@@ -16,6 +16,7 @@ mod strings;
 mod time;
 mod trace;
 
+pub(crate) use args::ArgsReader;
 pub use args::{ArgTree, ArgsStore};
 pub(crate) use builder::{
     Binding, Builder, Deferred, Edge, Event, FlowPhase, Observation, Operation, Scope, Sketch, Tally,

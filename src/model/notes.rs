@@ -119,6 +119,12 @@ impl Notes {
         }
     }
 
+    /// The messages of the warnings, as one text.
+    pub fn warnings(&self) -> String {
+        let warnings = self.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
+        warnings.map(|note| note.message()).collect::<Vec<_>>().join(" ")
+    }
+
     /// The gravest first.
     pub fn to_sorted(&self) -> Vec<Note> {
         crate::store::sorted_by(self.0.clone(), |a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))

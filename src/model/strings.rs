@@ -57,6 +57,11 @@ impl Strings {
         })
     }
 
+    pub fn reserve(&mut self, count: usize) {
+        let Self { text, bounds, lookup } = self;
+        lookup.reserve(count, |&id| hash(&text.as_bytes()[span(bounds, id)]));
+    }
+
     #[inline]
     pub fn get(&self, id: StringId) -> &str {
         &self.text[span(&self.bounds, id)]

@@ -2,7 +2,7 @@
 
 const MOST_STEPS: usize = 200;
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct History<T> {
     steps: Vec<T>,
     /// How many of the steps lead up to the present one, itself included.

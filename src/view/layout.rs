@@ -25,7 +25,7 @@ pub struct Arrangement {
     pub collapsed_groups: BTreeSet<usize>,
     pub folded_tracks: BTreeSet<TrackId>,
     pub pinned: Vec<TrackId>,
-    /// Words that must all be in a track's name or its group's.
+    /// Words that must all be in a track's name or its group's. Commas separate alternatives.
     pub filter: String,
 }
 
@@ -47,6 +47,14 @@ impl Arrangement {
         }
     }
 
+    /// What the user is looking for should not be hidden in a collapsed group.
+    pub fn set_filter(&mut self, filter: String) {
+        if !filter.is_empty() {
+            self.collapsed_groups.clear();
+        }
+        self.filter = filter;
+    }
+
     /// Opens whatever hides a row.
     pub fn reveal(&mut self, outline: &Outline, track: TrackId, row: u32) {
         if row >= FOLDED_ROWS {
@@ -64,14 +72,16 @@ impl Arrangement {
     }
 }
 
-fn words(filter: &str) -> Vec<String> {
-    filter.split_whitespace().map(str::to_lowercase).collect()
+fn words(filter: &str) -> Vec<Vec<String>> {
+    let alternatives =
+        filter.split(',').map(|words| words.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>());
+    alternatives.filter(|words| !words.is_empty()).collect()
 }
 
-fn passes(words: &[String], group: &GroupOutline, track: &TrackOutline) -> bool {
-    words.is_empty() || {
+fn passes(alternatives: &[Vec<String>], group: &GroupOutline, track: &TrackOutline) -> bool {
+    alternatives.is_empty() || {
         let title = [&*group.name, &group.detail, &track.name, &track.detail].join(" ").to_lowercase();
-        words.iter().all(|word| title.contains(word))
+        alternatives.iter().any(|words| words.iter().all(|word| title.contains(word)))
     }
 }
 
@@ -158,6 +168,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Those in collapsed groups too.
+    pub fn tracks(&self) -> Vec<TrackId> {
+        self.pinned.entry_of.keys().chain(self.main.entry_of.keys()).copied().collect()
+    }
+
     pub fn new(outline: &Outline, arrangement: &Arrangement) -> Self {
         let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
         for (number, group) in outline.groups.iter().enumerate() {

@@ -1,10 +1,16 @@
 //! The page's arithmetic, apart from the browser so that it is tested natively.
 
+pub mod attributes;
 pub mod flame;
 pub mod history;
 pub mod layout;
+pub mod link;
 pub mod palette;
 pub mod raster;
 pub mod ruler;
+pub mod state;
+pub mod stored;
+pub mod surface;
+pub mod svg;
 pub mod units;
 pub mod viewport;

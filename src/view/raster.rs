@@ -59,6 +59,14 @@ impl Sheet {
         self.pixels.len() / self.width
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn line(&self, number: usize) -> &[Pixel] {
+        &self.pixels[number * self.width..][..self.width]
+    }
+
     pub fn bytes(&self) -> &[u8] {
         self.pixels.as_flattened()
     }

@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-use crate::model::Unit;
+use crate::model::{MAX_TIME, Unit};
 
 const UNITS: [(i64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
@@ -40,6 +40,14 @@ pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> 
         text.extend((place % 3 == 0).then_some(if place == 0 { '.' } else { '\u{202f}' }).into_iter().chain([digit]));
     }
     text
+}
+
+/// From "1.5ms", "20 us" or "0".
+pub fn parse_time(text: &str) -> Option<i64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)?;
+    let size = UNITS.into_iter().chain([(1000, "us")]).find(|it| it.1 == unit.trim()).map(|it| it.0);
+    Some(((number * size.or((number == 0.0).then_some(0))? as f64).round() as i64).min(MAX_TIME))
 }
 
 /// Bare microseconds, as a file would spell them, to search it for.

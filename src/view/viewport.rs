@@ -17,7 +17,6 @@ pub const RULER_HEIGHT: f64 = 30.0;
 /// Room for what happens at the trace's very first and last moments, and for a scroll bar.
 pub const LEFT_MARGIN: f64 = 8.0;
 pub const RIGHT_MARGIN: f64 = 20.0;
-const LARGEST_PINNED_SHARE: f64 = 0.5;
 /// How far from a narrow slice the pointer may be.
 const REACH: f64 = 3.0;
 
@@ -28,6 +27,8 @@ pub struct Viewport {
     pub pixel_ratio: f64,
     pub window: Window,
     pub layout: Arc<Layout>,
+    /// Of the height, if there are other tracks.
+    pub largest_pinned_share: f64,
     pub pinned_scroll: f64,
     pub main_scroll: f64,
 }
@@ -88,7 +89,7 @@ impl Viewport {
     /// The pinned tracks, then the rest.
     pub fn panes(&self) -> [Pane<'_>; 2] {
         let room = (self.height - RULER_HEIGHT).max(0.0);
-        let share = if self.layout.main.height() > 0.0 { LARGEST_PINNED_SHARE } else { 1.0 };
+        let share = if self.layout.main.height() > 0.0 { self.largest_pinned_share } else { 1.0 };
         let pinned = self.layout.pinned.height().min((room * share).floor());
         [
             (&self.layout.pinned, RULER_HEIGHT, pinned, self.pinned_scroll),

@@ -3,7 +3,7 @@
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
 use spanloom::import::{Format, Piece};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 
 use crate::{file::Reading, port::Port};
 
@@ -25,6 +25,7 @@ pub async fn serve(port: Port) {
             Ok(reading) => (reading.bytes().await, JsValue::UNDEFINED),
             Err(buffer) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
         };
-        port.post(&text.map(|text| Piece::read(format, &text, offset)), &buffer);
+        let method = format.method().await.unwrap_throw();
+        port.post(&text.map(|text| Piece::read(method, &text, offset)), &buffer);
     }
 }

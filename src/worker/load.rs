@@ -50,14 +50,15 @@ pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner
     let (mut sequence, mut unpacker) = (Sequence::new(file), Unpacker::default());
     let format = loop {
         feed(&mut sequence, &mut unpacker).await?;
-        if let Some(format) = unpacker.format()? {
+        if let Some(format) = unpacker.format().await? {
             break format;
         }
     };
     reserve_memory(file.size() * if unpacker.is_packed() { 3.0 } else { 0.3 });
 
+    let method = format.method().await?;
     let (importer, pool) =
-        (Importer::new(format), Pool::new(if format.is_divisible() { helpers } else { Vec::new() }, format));
+        (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { Vec::new() }, format));
     let (next_progress, next_preview) = (started, started + FIRST_PREVIEW);
     let mut load =
         Load { file, sequence, unpacker, importer, pool, most_text, owner, started, next_progress, next_preview };

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use gloo::timers::future::TimeoutFuture;
 use spanloom::{
     analysis::outline,
-    import::{Format, Importer, Piece, Unpacker},
+    import::{Importer, Method, Piece, Unpacker},
     model::Trace,
     protocol::{decode, encode},
 };
@@ -34,8 +34,8 @@ fn text() -> String {
 }
 
 fn round(text: &[u8]) -> Option<()> {
-    let mut importer = Importer::new(Format::TraceEvent);
-    importer.push_piece(decode(&encode(&Piece::read(Format::TraceEvent, text, 0)))?).ok()?;
+    let mut importer = Importer::new(Method::TRACE_EVENT);
+    importer.push_piece(decode(&encode(&Piece::read(Method::TRACE_EVENT, text, 0)))?).ok()?;
     std::hint::black_box(outline(&Trace::new(vec![importer.finish(Unpacker::default()).ok()?])));
     Some(())
 }

@@ -6,7 +6,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use spanloom::import::{Format, Importer, Unpacker};
+use spanloom::import::{Importer, Method, Unpacker};
 
 struct Counting;
 
@@ -32,7 +32,7 @@ static ALLOCATOR: Counting = Counting;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("name a file")?;
     let (mut file, mut piece) = (std::fs::File::open(&path)?, vec![0; 1 << 16]);
-    let mut importer = Importer::new(Format::TraceEvent);
+    let mut importer = Importer::new(Method::TRACE_EVENT);
     while let len @ 1.. = file.read(&mut piece)? {
         importer.push(&piece[..len])?;
     }

@@ -18,15 +18,26 @@ test('a filter narrows the table and dims the timeline, and a bad one leaves it 
 
 test('completion builds a filter from the keyboard', async ({page, viewer}) => {
   await page.keyboard.press('\\');
-  for (const [typed, offered] of [['thr', 'thread'], [' =', null], ['= "wo', '"worker"']]) {
+  for (const [typed, completed] of [['thr', 'thread'], [' == "wo', 'thread == "worker"']]) {
     await page.keyboard.type(typed);
-    if (!offered) continue;
-    await expect(page.getByRole('listbox').getByRole('option').first()).toContainText(offered);
+    await expect(page.getByRole('listbox').getByRole('option').first()).toContainText(completed.split(' ').at(-1));
     await page.keyboard.press('Tab');
+    await expect(viewer.filterBox).toHaveValue(completed);
   }
-  await expect(viewer.filterBox).toHaveValue('thread == "worker"');
   await page.keyboard.press('Enter');
   await expect(names(viewer)).toHaveText(['query', 'stuck']);
+});
+
+test('Tab completes the text as it stands, though the suggestions are for less of it', async ({page, viewer}) => {
+  await viewer.filterBox.fill('thread == "');
+  await expect(page.getByRole('listbox').getByRole('option')).toHaveCount(3);
+  // In one task, so that no answer can come between the two.
+  await viewer.filterBox.evaluate((input) => {
+    input.value += 'wo';
+    input.dispatchEvent(new Event('input', {bubbles: true}));
+    input.dispatchEvent(new KeyboardEvent('keydown', {key: 'Tab', bubbles: true}));
+  });
+  await expect(viewer.filterBox).toHaveValue('thread == "worker"');
 });
 
 test('right-click builds filters from a row, a slice and an arg', async ({page, viewer}) => {

@@ -22,7 +22,7 @@ fn shop() -> Analyzer {
 
 /// The names of the events that are kept, in time order.
 fn kept(analyzer: &Analyzer, lens: Lens) -> String {
-    let mut request = request(lens, "", Listing::Events);
+    let mut request = request(lens, "", Listing::Events(String::new()));
     request.order = Order { column: Column::Start, descending: false };
     lines(analyzer, &request).into_iter().map(|line| line.heading.name).collect::<Vec<_>>().join(" ")
 }
@@ -187,8 +187,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             lens: Some(lens.clone()),
             all_arrows: false,
         };
-        let scene =
-            Scene::new(trace, request, complete(analyzer.lit(None, Some(&lens))).each_ref().map(Option::as_deref));
+        let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&lens)).as_deref()]);
         let lit = scene.rows.iter().flat_map(|row| {
             let Figure::Slices(shapes) = &row.figure else { unreachable!() };
             shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {

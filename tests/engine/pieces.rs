@@ -2,7 +2,7 @@
 
 use spanloom::{
     analysis::outline,
-    import::{Format, ImportError, Importer, Piece, Unpacker},
+    import::{ImportError, Importer, Method, Piece, Unpacker},
     model::Trace,
     protocol::{decode, encode},
 };
@@ -11,10 +11,10 @@ use crate::{generate::*, support::*};
 
 /// Also returns how many of the pieces did not have to be read again.
 fn open_cut_at(text: &[u8], cuts: &[usize]) -> Result<(Trace, usize), ImportError> {
-    let (mut importer, mut used) = (Importer::new(Format::TraceEvent), 0);
+    let (mut importer, mut used) = (Importer::new(Method::TRACE_EVENT), 0);
     for (&start, &end) in [0].iter().chain(cuts).zip(cuts.iter().chain([&text.len()])) {
         let text = &text[start..end];
-        let piece = decode(&encode(&Piece::read(Format::TraceEvent, text, start as u64))).unwrap();
+        let piece = decode(&encode(&Piece::read(Method::TRACE_EVENT, text, start as u64))).unwrap();
         match importer.push_piece(piece)? {
             Some(rest) => importer.push(&text[rest])?,
             None => used += usize::from(!text.is_empty()),
@@ -96,7 +96,7 @@ fn a_preview_is_bounded_and_shows_the_true_stack_at_the_moments_it_samples() {
     edges.sort_unstable();
     let paired = edges.iter().map(|(time, phase, name)| format!("{phase} {name} {time}")).collect();
     for events in [whole, paired] {
-        let mut importer = Importer::new(Format::TraceEvent);
+        let mut importer = Importer::new(Method::TRACE_EVENT);
         importer.push(file(&events).as_bytes()).unwrap();
         let (preview, exact) = (importer.preview(), importer.finish(Unpacker::default()).unwrap());
         assert!((10_000..=40_000).contains(&preview.totals.slices), "{}", preview.totals.slices);
@@ -112,7 +112,7 @@ fn a_preview_is_bounded_and_shows_the_true_stack_at_the_moments_it_samples() {
 
 #[test]
 fn a_load_that_ends_early_keeps_what_it_has_and_says_where_it_stopped() {
-    let mut importer = Importer::new(Format::TraceEvent);
+    let mut importer = Importer::new(Method::TRACE_EVENT);
     let text = file(&(0..20_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
     let half = text.match_indices('\n').nth(10_000).unwrap().0 + 9;
     importer.push(&text.as_bytes()[..half]).unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::analysis::{
-    Analyzer, FlameRequest, Function, Inquiry, Lens, ListRequest, Listing, Transform, Unfolding, Visibility,
+    Analyzer, FlameRequest, Function, Inquiry, Lens, ListRequest, Listing, Sought, Transform, Unfolding, Visibility,
 };
 
 use crate::{generate::*, support::*};
@@ -238,6 +238,15 @@ fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
     unfolding.set_open(rows[1].fold.unwrap().0, false);
     unfolding.open_hot_path(rows[5].fold.map(|fold| fold.0));
     assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
+
+    unfolding.seek(Sought::Name("D".into()));
+    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", "..c 5", "..d 2", ".e 3", "f 5", ".g 1"]);
+    unfolding.set_open(rows[1].fold.unwrap().0, false);
+    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
+
+    let mut inverted = Unfolding::new(true);
+    inverted.seek(Sought::Function(Function { name: "e".into(), place: None }));
+    assert_eq!(tree(&inverted).0, ["c 8", ".b 5", ".e 3", "f 4", "d 2", "g 1"]);
 
     let mut inverted = Unfolding::new(true);
     assert_eq!(tree(&inverted).0, ["c 8", "f 4", "d 2", "g 1"]);

@@ -16,8 +16,8 @@ pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
             Some(bytes) => unpacker.feed(bytes),
             None => unpacker.end(),
         }
-        let Some(format) = unpacker.format()? else { continue };
-        let importer = importer.get_or_insert_with(|| Importer::new(format));
+        let Some(format) = complete(unpacker.format())? else { continue };
+        let importer = importer.get_or_insert_with(|| Importer::new(complete(format.method()).unwrap()));
         while let Some(text) = unpacker.text(piece) {
             importer.push(text)?;
         }

@@ -60,7 +60,7 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
     request.columns = Column::OF_DURATIONS.into();
     assert_eq!(numbers(&lines(&analyzer, &request)[0]), [mean, min, median, p99, max]);
 
-    let pick = Pick { id: 0, function: Some(Function { name: "step".into(), place: None }) };
+    let pick = Pick::from(Function { name: "step".into(), place: None });
     let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap();
     assert_eq!(histogram.spread.figures, [mean, min, median, p99, max]);
     for bin in histogram.bins.iter().filter(|bin| bin.count > 0) {
@@ -87,8 +87,11 @@ fn a_formula_divides_sums() {
 #[test]
 fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
     let analyzer = Analyzer::new(trace(&["X outer 0+10", "X inner 2+6", "i mark 5", "X late 20+1"]));
-    let mut request =
-        request(Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() }, "", Listing::Events);
+    let mut request = request(
+        Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() },
+        "",
+        Listing::Events(String::new()),
+    );
     (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], Order::largest(Column::Total(0)));
     assert_eq!(listed(&analyzer, &request), ["outer 0 5000", "inner 2000 4000", "mark 5000 NaN"]);
     assert_eq!(lines(&analyzer, &request)[1].stack, ["inner\t", "outer\t"]);

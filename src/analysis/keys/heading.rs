@@ -1,9 +1,9 @@
 //! How a key is shown, and how it is found again under another lens.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
-use foldhash::quality;
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash64;
 
 use super::{Key, KeyId, Keys, OfFrames, REMARKS};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
         language::literal,
         lens::{Function, Place},
     },
-    model::{Color, Unit},
+    model::{Color, EventId, Unit},
 };
 
 /// What a row is about.
@@ -35,6 +35,22 @@ pub struct Pick {
     /// A [`Heading::id`], or zero.
     pub id: u64,
     pub function: Option<Function>,
+    /// The one event that stands for it, if it was picked on the timeline.
+    pub event: Option<EventId>,
+}
+
+impl From<Function> for Pick {
+    fn from(function: Function) -> Self {
+        Self { id: 0, function: Some(function), event: None }
+    }
+}
+
+/// Stored views hold these, so the hash and the bytes that go into it must never change.
+pub fn stable_hash(texts: &[&str], numbers: &[u64]) -> u64 {
+    let mut hasher = XxHash64::with_seed(0);
+    texts.iter().flat_map(|text| [text.as_bytes(), &[0xff]]).for_each(|bytes| hasher.write(bytes));
+    numbers.iter().for_each(|number| hasher.write(&number.to_le_bytes()));
+    hasher.finish()
 }
 
 impl Keys {
@@ -47,13 +63,12 @@ impl Keys {
     }
 
     pub fn stable_id(&self, id: KeyId) -> u64 {
-        let hasher = quality::FixedState::default();
         match self.keys[id.index()].0 {
-            Key::Code { texts, declared_at, line_or_address } => {
-                hasher.hash_one((texts.map(|text| self.strings.get(text)), declared_at, line_or_address))
+            Key::Code { texts, declared_at: (line, column), line_or_address } => {
+                stable_hash(&texts.map(|text| self.strings.get(text)), &[line.into(), column.into(), line_or_address])
             }
-            Key::Owner { first_track, .. } => hasher.hash_one(first_track),
-            _ => hasher.hash_one((self.name(id), id.index() < REMARKS.len())),
+            Key::Owner { first_track: (source, index), .. } => stable_hash(&[], &[source.into(), index.into()]),
+            _ => stable_hash(&[self.name(id)], &[(id.index() < REMARKS.len()).into()]),
         }
     }
 

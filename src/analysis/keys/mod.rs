@@ -10,14 +10,17 @@ use hashbrown::HashTable;
 
 pub use self::{
     grouping::{Grouping, OfFrames},
-    heading::{Heading, Pick},
+    heading::{Heading, Pick, stable_hash},
 };
 use super::{
     language::{Buckets, Owner, Value, literal},
     lens::Function,
     reshape::Frame,
 };
-use crate::model::{self, Color, Labels, StringId, Strings, Unit};
+use crate::{
+    model::{self, Color, Labels, StringId, Strings, Trace, Unit},
+    store::{Pace, for_each},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KeyId(pub u32);
@@ -69,6 +72,13 @@ enum Key {
     Number(StringId, u64),
 }
 
+#[derive(Default)]
+struct FrameKeys {
+    /// By the index of a label.
+    labels: Vec<KeyId>,
+    libraries: HashMap<StringId, KeyId>,
+}
+
 pub struct Keys {
     keys: Vec<(Key, Option<Color>)>,
     lookup: HashTable<KeyId>,
@@ -78,6 +88,8 @@ pub struct Keys {
     /// Spares writing a number out to find its key.
     integers: HashMap<i128, KeyId>,
     of_frames: Option<OfFrames>,
+    /// For each source, if the keys come from frames.
+    frames: Vec<FrameKeys>,
     unit: Option<(Unit, Option<Buckets>)>,
     tested: String,
 }
@@ -95,9 +107,49 @@ impl Keys {
             namesakes: Vec::new(),
             integers: HashMap::default(),
             of_frames: grouping.of_frames(),
+            frames: Vec::new(),
             unit: if let Grouping::Expression(expression) = grouping { expression.unit() } else { None },
             tested,
         }
+    }
+
+    /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
+    pub async fn of_all_frames(by: OfFrames, tested: String, trace: &Trace) -> Self {
+        let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested), Pace::default());
+        for (_, model::Source { labels, .. }) in trace.sources() {
+            let (mut found, mut ids) = (FrameKeys::default(), labels.ids());
+            keys.reserve(ids.len());
+            while ids.len() > 0 {
+                for_each(ids.by_ref().take(4096), |label| {
+                    found.labels.push(keys.add_frame(by, Frame::Label(label), labels));
+                    let library = labels.site(label).library;
+                    if library != StringId::EMPTY {
+                        let add = || keys.add_frame(by, Frame::Library(library), labels);
+                        found.libraries.entry(library).or_insert_with(add);
+                    }
+                });
+                pace.after(Pace::STEPS).await;
+            }
+            keys.frames.push(found);
+        }
+        keys
+    }
+
+    fn reserve(&mut self, count: usize) {
+        let Self { keys, lookup, strings, .. } = self;
+        strings.reserve(count);
+        keys.reserve(count);
+        lookup.reserve(count, |id| hash(keys[id.index()].0));
+    }
+
+    /// None if the keys come from events.
+    #[inline]
+    pub fn of_frame(&self, source: u32, frame: Frame) -> Option<KeyId> {
+        let keys = self.frames.get(source as usize)?;
+        Some(match frame {
+            Frame::Label(label) => keys.labels[label.index()],
+            Frame::Library(library) => keys.libraries.get(&library).copied().unwrap_or(KeyId::NONE),
+        })
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = KeyId> + Clone + use<> {
@@ -120,7 +172,7 @@ impl Keys {
         })
     }
 
-    pub fn of_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels) -> KeyId {
+    fn add_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels) -> KeyId {
         let (site, name) = (frame.site(labels), frame.name(labels));
         let line_or_address = match (by, frame) {
             (OfFrames::File, _) => return self.of_text(labels.text(site.file)),
@@ -142,44 +194,28 @@ impl Keys {
     }
 
     pub fn of_value(&mut self, value: Value) -> KeyId {
-        if self.keys.len() >= MOST_VALUES {
-            return self.known_value(value).unwrap_or(KeyId::OTHERS);
-        }
+        let is_full = self.keys.len() >= MOST_VALUES;
         let (written, number) = match value {
             Value::Missing | Value::Unknown => return KeyId::NONE,
-            Value::Text(text) => {
-                let key = Key::Text(self.strings.intern(text));
-                return self.intern(key, Some(Color::of_name(text)));
-            }
-            Value::Bool(truth) => (Cow::from(if truth { "true" } else { "false" }), u8::from(truth).into()),
-            Value::Integer(number) => {
-                return self.integers.get(&number).copied().unwrap_or_else(|| self.of_new_integer(number));
-            }
-            Value::Real(number) => (number.to_string().into(), number),
+            Value::Integer(number) if let Some(&id) = self.integers.get(&number) => return id,
+            Value::Text(text) => (Cow::from(text), None),
+            Value::Bool(truth) => (if truth { "true" } else { "false" }.into(), Some(u8::from(truth).into())),
+            Value::Integer(number) => (number.to_string().into(), Some(number as f64)),
+            Value::Real(number) => (number.to_string().into(), Some(number)),
         };
-        self.of_number(&written, number)
-    }
-
-    fn known_value(&self, value: Value) -> Option<KeyId> {
-        let number =
-            |written: &str, number: f64| Some(Key::Number(self.strings.find(written.as_bytes())?, number.to_bits()));
-        self.find_key(match value {
-            Value::Missing | Value::Unknown => return Some(KeyId::NONE),
-            Value::Integer(number) => return self.integers.get(&number).copied(),
-            Value::Text(text) => Key::Text(self.strings.find(text.as_bytes())?),
-            Value::Bool(truth) => number(&truth.to_string(), u8::from(truth).into())?,
-            Value::Real(real) => number(&real.to_string(), real)?,
-        })
-    }
-
-    fn of_new_integer(&mut self, number: i128) -> KeyId {
-        let id = self.of_number(&number.to_string(), number as f64);
-        *self.integers.entry(number).or_insert(id)
-    }
-
-    fn of_number(&mut self, written: &str, number: f64) -> KeyId {
-        let key = Key::Number(self.strings.intern(written), number.to_bits());
-        self.intern(key, None)
+        let key = |text| number.map_or(Key::Text(text), |number: f64| Key::Number(text, number.to_bits()));
+        let id = match self.strings.find(written.as_bytes()).and_then(|text| self.find_key(key(text))) {
+            Some(id) => id,
+            None if is_full => return KeyId::OTHERS,
+            None => {
+                let key = key(self.strings.intern(&written));
+                self.intern(key, number.is_none().then(|| Color::of_name(&written)))
+            }
+        };
+        if let Value::Integer(number) = value {
+            self.integers.insert(number, id);
+        }
+        id
     }
 
     /// The key of a track's thread, or of its process.

@@ -26,13 +26,21 @@ impl Input {
         blob.map(Self::Bytes).map_err(|_| "Expected a File, a Blob, an ArrayBuffer, a typed array or a URL.".into())
     }
 
+    /// If it is one that another page could fetch too.
+    pub fn address(&self) -> Option<String> {
+        let Self::Address(address) = self else { return None };
+        Some(address.clone()).filter(|it| !it.starts_with("data:") && !it.starts_with("blob:"))
+    }
+
     pub fn name(&self) -> String {
         let name = match self {
             Self::Bytes(blob) => blob.dyn_ref::<File>().map(File::name),
             Self::Address(address) if address.starts_with("data:") => None,
-            Self::Address(address) => {
-                address.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).map(String::from)
-            }
+            Self::Address(address) => address
+                .split(['?', '#'])
+                .next()
+                .and_then(|path| path.rsplit('/').next())
+                .map(|name| percent_encoding::percent_decode_str(name).decode_utf8_lossy().into()),
         };
         name.filter(|name| !name.is_empty()).unwrap_or_else(|| "trace".into())
     }

@@ -7,16 +7,17 @@ mod workers;
 use std::sync::Arc;
 
 use futures_channel::oneshot;
-use js_sys::{Array, Date, Function};
+use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Outline, protocol::LoadProgress, scene::Window, view::layout::Arrangement};
+use spanloom::{analysis::Outline, protocol::LoadProgress, scene::Window};
 use web_sys::{AbortController, Blob};
 
 use self::{input::Input, workers::Workers};
 use crate::{
     api,
+    element::Runtime,
     engine::{Engine, Report},
-    state::{OpenTrace, Panel, SavedView, Viewer},
+    state::{OpenTrace, Opener, SavedView, Viewer},
 };
 
 #[derive(Clone, PartialEq)]
@@ -38,6 +39,11 @@ const LEAST_RETRIED_TEXT: u64 = 1 << 20;
 
 /// A load under way. Dropping it stops it.
 struct Attempt {
+    opener: Opener,
+    title: Option<String>,
+    address: Option<String>,
+    /// All is read, and only the picture is still to come.
+    is_loaded: bool,
     download: AbortController,
     file: Option<Blob>,
     /// The time and the bytes of the first report. Starting up says nothing about the rate.
@@ -66,13 +72,17 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(start_worker: Function) -> Self {
+    pub fn new(runtime: StoredValue<Runtime, LocalStorage>) -> Self {
         Self {
-            workers: Workers::new(start_worker),
+            workers: Workers::new(runtime),
             attempt: StoredValue::new_local(None),
             waiting: StoredValue::default(),
             progress: RwSignal::new(None),
         }
+    }
+
+    pub fn is_reading(self) -> bool {
+        self.attempt.with_value(|attempt| attempt.as_ref().is_some_and(|it| !it.is_loaded))
     }
 
     /// Waits until no load is under way.
@@ -97,12 +107,17 @@ impl Loader {
 
 impl Viewer {
     /// Resolves once the trace is drawn. A failure is also shown and sent as an event; a cancelled load is neither.
-    pub fn open(self, sources: &Array) -> impl Future<Output = Outcome> + use<> {
+    pub fn open(self, sources: &Array, opener: Opener, title: Option<String>) -> impl Future<Output = Outcome> + use<> {
         self.cancel_load();
         self.error.set(None);
         let (sender, receiver) = oneshot::channel();
         let download = AbortController::new().expect("every browser with WebAssembly has one");
+        let input = Input::of(sources);
         self.loader.attempt.set_value(Some(Attempt {
+            opener,
+            title: title.clone(),
+            address: input.as_ref().ok().and_then(Input::address),
+            is_loaded: false,
             download: download.clone(),
             file: None,
             first_report: None,
@@ -111,11 +126,11 @@ impl Viewer {
             displaced: None,
             outcome: Some(sender),
         }));
-        match Input::of(sources) {
+        match input {
             Err(message) => self.fail(message),
             Ok(input) => {
                 self.loader.progress.set(Some(Progress {
-                    name: input.name(),
+                    name: title.unwrap_or_else(|| input.name()),
                     read: LoadProgress::default(),
                     total: None,
                     rate: None,
@@ -137,7 +152,7 @@ impl Viewer {
 
     /// For the user's own picks, drops and clicks, after which the keys should work at once.
     pub fn open_for_user(self, sources: &Array) {
-        drop(self.open(sources));
+        drop(self.open(sources, Opener::User, None));
         self.focus();
     }
 
@@ -206,13 +221,7 @@ impl Viewer {
 
     fn show(self, name: String, outline: Outline, is_preview: bool) {
         let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
-        let whole = Window::whole(outline.summary.duration);
-        let mut view = SavedView {
-            window: Some(whole).filter(|_| outline.summary.has_timeline),
-            measures: vec![outline.summary.default_metric.clone()],
-            arrangement: Arrangement::initial(&outline),
-            ..SavedView::default()
-        };
+        let mut view = SavedView::initial(&outline);
         let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
             Some(engine) => {
                 let displaced = (self.engine.write_value().take(), old_trace, before);
@@ -232,16 +241,17 @@ impl Viewer {
                 self.engine.write_value().take()
             }
         };
-        let summary = &outline.summary;
-        let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
-        view.panel = match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
-            true => Panel::Notes,
-            false if summary.has_timeline => Panel::Table,
-            false => Panel::Flame,
-        };
-        self.drawer_maximized.set(false);
-        self.replace_trace(engine, Some(Arc::new(OpenTrace { name, outline, is_preview })));
-        self.view.restore(view);
+        let trace = self.loader.with_attempt(|attempt| {
+            attempt.is_loaded = !is_preview;
+            let (title, address, opener) = (attempt.title.clone(), attempt.address.clone(), attempt.opener);
+            let size = attempt.file.as_ref().map_or(0, |file| file.size() as u64);
+            Arc::new(OpenTrace { name, title, address, size, opener, outline, is_preview })
+        });
+        self.replace_trace(engine, trace.clone());
+        match trace.filter(|_| !is_preview) {
+            Some(trace) => self.grant_wishes(&trace, view),
+            None => self.view.restore(view),
+        }
     }
 
     fn restore(self, attempt: &mut Attempt) {
@@ -298,7 +308,7 @@ impl Viewer {
         self.show_error(message);
     }
 
-    fn show_error(self, message: String) {
+    pub fn show_error(self, message: String) {
         self.error.set(Some(message.clone()));
         api::send_error(self, &message);
     }

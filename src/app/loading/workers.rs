@@ -1,11 +1,12 @@
 //! Starts workers.
 
-use js_sys::Function;
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, Worker};
 
-use crate::engine::Engine;
+use crate::{
+    element::Runtime,
+    engine::{Engine, NO_WORKER},
+};
 
 /// A smaller file is read before helpers would have started.
 const SMALLEST_SHARED_FILE: f64 = 2e6;
@@ -14,21 +15,18 @@ const MOST_HELPERS: f64 = 8.0;
 
 #[derive(Clone, Copy)]
 pub struct Workers {
-    start: StoredValue<Function, LocalStorage>,
+    runtime: StoredValue<Runtime, LocalStorage>,
     /// Started ahead of need, so that a drop does not wait for it.
     spare: StoredValue<Option<Engine>, LocalStorage>,
 }
 
 impl Workers {
-    pub fn new(start: Function) -> Self {
-        Self { start: StoredValue::new_local(start), spare: StoredValue::new_local(None) }
+    pub fn new(runtime: StoredValue<Runtime, LocalStorage>) -> Self {
+        Self { runtime, spare: StoredValue::new_local(None) }
     }
 
     fn start(self) -> Result<Worker, String> {
-        let worker = self.start.with_value(|start| start.call0(&JsValue::UNDEFINED));
-        worker.map(JsCast::unchecked_into).map_err(|_| {
-            "The browser would not start Spanloom's worker. Serve its files from the page's own origin.".into()
-        })
+        self.runtime.with_value(Runtime::start_worker).map_err(|_| NO_WORKER.into())
     }
 
     pub fn warm_up(self) {

@@ -9,7 +9,7 @@ use spanloom::{
     view::units::{amount, counted, duration, exact_time},
 };
 
-use super::IntervalButtons;
+use super::marks::interval_buttons;
 use crate::{
     icons::{self, IconButton},
     narrowing::abridged,
@@ -107,7 +107,7 @@ fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     if crumbs.is_empty() {
         return vec![muted("Whole trace".to_owned().into())];
     }
-    let buttons = range.get().map(|interval| view! { <IntervalButtons viewer interval /> }.into_any());
+    let buttons = range.get().map(|interval| interval_buttons(viewer, interval));
     [view! { <ol class="crumbs" aria-label="What narrows the view">{crumbs}</ol> }.into_any()]
         .into_iter()
         .chain(buttons)

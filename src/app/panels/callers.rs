@@ -80,7 +80,7 @@ fn links(viewer: Viewer, chain: Vec<Function>) -> Vec<AnyView> {
         shorter.remove(place);
         let is_end = !shorter.is_empty() && (place == 0 || place == shorter.len());
         let shorten = move || {
-            viewer.view.pick.set(Some(spanloom::analysis::Pick { id: 0, function: shorter.first().cloned() }));
+            viewer.view.pick.set(shorter.first().cloned().map(Into::into));
             viewer.view.chain.set(shorter.clone());
         };
         view! {

@@ -20,7 +20,9 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let subject = Signal::derive(move || {
         let start = Vec::from_iter(viewer.has_timeline().then_some(Column::Start));
         let columns = [start, viewer.measure_columns(&[Column::Total]), vec![Column::Track, Column::Stack]];
-        shown.get().then(|| (viewer.view.inquiry(String::new()), Listing::Events, columns.concat()))
+        shown.get().then(|| {
+            (viewer.view.inquiry(String::new()), Listing::Events(viewer.view.sought_in_names()), columns.concat())
+        })
     });
     let list = List::new(viewer, RwSignal::new(Order { column: Column::Start, descending: false }), subject);
     let act = move |(deed, line): (Deed, Line)| match line.event {
@@ -29,7 +31,8 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     };
     let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.left_out)) {
         None => String::new(),
-        Some((listed, 0)) => counted(listed, "event"),
+        Some((listed, 0)) if viewer.view.sought_in_names().is_empty() => counted(listed, "event"),
+        Some((listed, 0)) => counted(listed, "event") + " for the search",
         Some((listed, more)) => format!("The first {} of {}", count(listed), counted(listed + more, "event")),
     });
     let stack = Memo::new(move |_| list.line_at_cursor().map(|line| (line.stack, line.heading.detail)));

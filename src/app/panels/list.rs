@@ -63,7 +63,7 @@ impl List {
             let top = scroll.get() * speed(row_count.get(), room.get());
             let block = |y: f64| (y / LINE_HEIGHT) as u32 / BLOCK;
             let rows = block(top).saturating_sub(1) * BLOCK..(block(top + size.get().1) + 2) * BLOCK;
-            let follows_pick = matches!(listing, Listing::Table(_) | Listing::Tree(_));
+            let follows_pick = matches!(listing, Listing::Table(_) | Listing::Events(_));
             let pick =
                 viewer.view.pick.get().filter(|pick| follows_pick && own_pick.read_value().as_ref() != Some(pick));
             let order = Some(order.get()).filter(|it| it.column == Column::Name || columns.contains(&it.column));
@@ -112,6 +112,11 @@ impl List {
     pub fn line_at_cursor(self) -> Option<Line> {
         let (part, row) = (self.part.get()?, self.cursor.get()?);
         part.lines.get(row.checked_sub(part.first_row)? as usize).cloned()
+    }
+
+    /// What was picked elsewhere.
+    pub fn foreign_pick(self) -> Option<Pick> {
+        self.viewer.view.pick.get().filter(|pick| self.own_pick.read_value().as_ref() != Some(pick))
     }
 
     pub fn pick(self, line: &Line) {
@@ -176,14 +181,10 @@ impl List {
             let request = untrack(|| self.answer.answered());
             spawn_local(async move {
                 let Some(request) = request else { return };
-                let trace = self.viewer.trace.get_untracked().map(|it| it.name.clone()).unwrap_or_default();
                 match self.viewer.ask(CsvOf(request)).await {
                     Some(Ok(text)) => {
-                        _ = dom::download(
-                            &format!("{}-{name}.csv", trace.split('.').next().unwrap_or_default()),
-                            "text/csv",
-                            &text,
-                        )
+                        let file = dom::blob(&js_sys::Array::of1(&text.into()), "text/csv");
+                        dom::download(&self.viewer.file_name(&format!("-{name}.csv")), &file);
                     }
                     refused => self.viewer.error.set(refused.and_then(Result::err).map(|refusal| refusal.to_string())),
                 }
@@ -210,7 +211,7 @@ impl List {
             px(f64::from(first_row) * LINE_HEIGHT - self.scroll.get() * (self.speed() - 1.0))
         });
         let remark = Memo::new(move |_| match self.answer.latest().as_deref() {
-            None => Some("Adding up…".into()),
+            None => Some(self.answer.silence()),
             Some(Err(refusal)) => Some(refusal.to_string()),
             Some(Ok(part)) => (part.row_count == 0).then(|| "Nothing is left to list here.".into()),
         });

@@ -5,28 +5,32 @@ mod bar;
 mod callers;
 mod columns;
 mod events;
-mod flame;
+pub mod flame;
 mod histogram;
 mod lines;
 mod list;
+mod marks;
 mod notes;
 mod selection;
 mod table;
 mod tree;
 mod views;
 
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    model::{Color, Interval},
+    model::Color,
+    parts::MissingPart,
     view::palette::{Palette, css},
 };
+use wasm_split_helpers::wasm_split;
 
 use self::{notes::NotesPanel, selection::SelectionPanel};
 use crate::{
+    appearance::Chrome,
     dom::{self, Splitter, px},
     icons::{self, IconButton},
     state::{Panel, Viewer},
-    widgets::{action, button},
+    widgets::{action, button, live, placeholder},
 };
 
 const LEAST_HEIGHT: f64 = 90.0;
@@ -36,26 +40,55 @@ const LEAST_ABOVE: f64 = 200.0;
 /// What makes a panel is given whether it is shown.
 type Make = fn(Viewer, Signal<bool>) -> AnyView;
 
-const PANELS: [(Panel, &str, Make); 7] = [
-    (Panel::Selection, "Selection", |viewer, _| view! { <SelectionPanel viewer /> }.into_any()),
-    (Panel::Table, "Table", table::table_panel),
-    (Panel::Flame, "Flame graph", flame::flame_panel),
-    (Panel::Tree, "Call tree", tree::tree_panel),
-    (Panel::Callers, "Callers", callers::callers_panel),
-    (Panel::Events, "Events", events::events_panel),
-    (Panel::Notes, "Notes", |viewer, _| view! { <NotesPanel viewer /> }.into_any()),
-];
+/// Their code is fetched when the first is shown.
+#[wasm_split(panels, fallible)]
+fn maker(panel: Panel) -> Result<Make, MissingPart> {
+    Ok(match panel {
+        Panel::Selection => |viewer, _| view! { <SelectionPanel viewer /> }.into_any(),
+        Panel::Table => table::table_panel,
+        Panel::Flame => flame::flame_panel,
+        Panel::Tree => tree::tree_panel,
+        Panel::Callers => callers::callers_panel,
+        Panel::Events => events::events_panel,
+        Panel::Notes => |viewer, _| view! { <NotesPanel viewer /> }.into_any(),
+    })
+}
+
+/// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
+fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
+    let make = RwSignal::new(None::<Result<Make, MissingPart>>);
+    let is_wanted = Memo::new(move |_| shown.get() && (viewer.has_first_picture() || viewer.is_maximized()));
+    Effect::new(move || {
+        if is_wanted.get() && !matches!(*make.read_untracked(), Some(Ok(_))) {
+            spawn_local(async move { make.set(Some(maker(panel).await)) });
+        }
+    });
+    let is_made = RwSignal::new(false);
+    viewer
+        .drawn
+        .update(|parts| parts.push(Signal::derive(move || is_made.get() || !shown.get() || !viewer.is_maximized())));
+    live(move || {
+        let made = make.read().as_ref().map(|make| match make {
+            Ok(make) => untrack(|| make(viewer, shown.into())),
+            Err(missing) => placeholder(missing.to_string()),
+        });
+        is_made.set(made.is_some());
+        made.into_iter().collect()
+    })
+}
 
 #[component]
 pub fn Drawer(viewer: Viewer) -> impl IntoView {
-    let (root_size, resized, maximized) = (dom::size_of(viewer.root), RwSignal::new(None), viewer.drawer_maximized);
-    let is_open = Memo::new(move |_| viewer.drawer_open.get() || !viewer.has_timeline());
+    let (root_size, resized, maximized) =
+        (dom::size_of(viewer.root), RwSignal::new(None), viewer.view.drawer_maximized);
+    let is_open = Memo::new(move |_| viewer.view.drawer_open.get() || !viewer.has_timeline());
     let height = Memo::new(move |_| {
         let room = root_size.get().1;
         resized.get().unwrap_or((room * 0.34).min(400.0)).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
     });
-    let shows = move |panel| is_open.get() && viewer.is_ready() && viewer.view.panel.get() == panel;
-    let tab = move |(panel, title, _): (Panel, &'static str, Make)| {
+    let is_seen = move || is_open.get() && (viewer.appearance.chrome() != Chrome::None || viewer.is_maximized());
+    let shows = move |panel| is_seen() && viewer.is_ready() && viewer.view.panel.get() == panel;
+    let tab = move |(panel, _, title): (Panel, &str, &'static str)| {
         let notes = move || viewer.outline(|outline| outline.summary.notes.len());
         view! {
             <button
@@ -69,33 +102,34 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
             </button>
         }
     };
-    let contents = move |(panel, title, make): (Panel, &'static str, Make)| {
+    let contents = move |(panel, _, title): (Panel, &str, &'static str)| {
         let shown = Memo::new(move |_| shows(panel));
-        view! { <div class="panel" role="tabpanel" aria-label=title hidden=move || !shown.get()>{make(viewer, shown.into())}</div> }
+        view! { <div class="panel" role="tabpanel" aria-label=title hidden=move || !shown.get()>{on_demand(viewer, panel, shown)}</div> }
     };
     view! {
         <section class="drawer" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
             <Splitter label="Height of the panel" vertical=false size=height resized />
             <div class="tabs">
-                <div role="tablist">{PANELS.into_iter().map(tab).collect_view()}</div>
+                <div role="tablist">{Panel::ALL.into_iter().map(tab).collect_view()}</div>
+                {marks::marks_button(viewer)}
                 {views::views_button(viewer)}
                 <span class="drawer-size" hidden=move || !viewer.has_timeline()>
                     <IconButton
                         glyph=Signal::derive(move || if viewer.is_maximized() { icons::COLLAPSE } else { icons::EXPAND })
                         label=Signal::derive(move || if viewer.is_maximized() { "Show the timeline too" } else { "Give the panel all the room" })
-                        action=move || { maximized.set(!untrack(|| viewer.is_maximized())); viewer.drawer_open.set(true); }
+                        action=move || { maximized.set(!untrack(|| viewer.is_maximized())); viewer.view.drawer_open.set(true); }
                     />
                     <IconButton
                         glyph=Signal::derive(move || if is_open.get() { icons::DOWN } else { icons::UP })
                         label=Signal::derive(move || if is_open.get() { "Hide the panel (Q)" } else { "Show the panel (Q)" })
-                        action=move || viewer.drawer_open.update(|open| *open = !*open)
+                        action=move || viewer.view.drawer_open.update(|open| *open = !*open)
                     />
                 </span>
             </div>
             <p class="placeholder preview-note" hidden=move || !is_open.get() || viewer.is_ready()>
                 "This is a rough preview of what has been read. Details, search and the table come when loading ends."
             </p>
-            {PANELS.into_iter().map(contents).collect_view()}
+            {Panel::ALL.into_iter().map(contents).collect_view()}
         </section>
     }
     .into_any()
@@ -124,21 +158,4 @@ pub fn Swatch(viewer: Viewer, color: Color) -> impl IntoView {
 /// A name as a line of text can show it.
 pub fn shown_name(name: &str) -> String {
     if name.trim().is_empty() { "(no name)".into() } else { name.into() }
-}
-
-/// The buttons that do to an interval what F and Shift+M do.
-#[component]
-fn IntervalButtons(viewer: Viewer, interval: Interval) -> impl IntoView {
-    let toggle_mark =
-        move |_| if viewer.is_marked(interval) { viewer.unmark(interval) } else { viewer.toggle_mark(interval, true) };
-    view! {
-        <button class="button" title="Zoom to it (F)" on:click=move |_| {
-            viewer.zoom_to(interval);
-            viewer.reveal_selection.notify();
-        }>"Zoom"</button>
-        <button class="button" title="Mark it on the ruler (Shift+M)" aria-pressed=move || viewer.is_marked(interval).to_string() on:click=toggle_mark>
-            "Mark"
-        </button>
-    }
-    .into_any()
 }

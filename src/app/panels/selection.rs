@@ -6,7 +6,7 @@ use spanloom::{
     view::units::{count, duration, exact_time, microseconds, value},
 };
 
-use super::{IntervalButtons, Swatch, args::Args, shown_name};
+use super::{Swatch, args::Args, marks::interval_buttons, shown_name};
 use crate::{
     icons::{self, IconButton},
     selecting::Move,
@@ -92,7 +92,7 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
             <span class="panel-actions">
                 <IconButton glyph=icons::LEFT label="Previous in the row (,)" action=move || viewer.select(Move::Neighbour(Direction::Backward)) />
                 <IconButton glyph=icons::RIGHT label="Next in the row (.)" action=move || viewer.select(Move::Neighbour(Direction::Forward)) />
-                <IntervalButtons viewer interval />
+                {interval_buttons(viewer, interval)}
             </span>
         </header>
         <div class="selection-columns">

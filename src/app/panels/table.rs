@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Line, Listing, Mode, Role, split_name},
+    analysis::{Column, Line, Listing, Role, split_name, unreplaced},
     view::units::counted,
 };
 
@@ -33,9 +33,7 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             viewer.measure_columns(&[Column::Total, Column::Own]),
             viewer.slice_columns(&Column::OF_DURATIONS),
         ];
-        let search =
-            view.query().filter(|query| query.mode == Mode::InName).map(|query| query.text).unwrap_or_default();
-        shown.get().then(|| (view.inquiry(view.by.get()), Listing::Table(search), columns.concat()))
+        shown.get().then(|| (view.inquiry(view.by.get()), Listing::Table(view.sought_in_names()), columns.concat()))
     });
     let list = List::new(viewer, view.table_order, subject);
     let act = move |(deed, line): (Deed, Line)| {
@@ -45,8 +43,7 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         }
     };
     let tally = Signal::derive(move || {
-        let matching =
-            if view.query().is_some_and(|query| query.mode == Mode::InName) { " for the search" } else { "" };
+        let matching = if view.sought_in_names().is_empty() { "" } else { " for the search" };
         list.part.get().map(|part| counted(part.row_count.into(), "row") + matching).unwrap_or_default()
     });
     let actions = vec![muted(tally), columns_button(viewer), list.csv_button("table")];
@@ -87,9 +84,9 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
     // An expression with a name joins the list, and filters can use that name.
     let apply = move |text: String| {
         let name = split_name(&text).map(|(name, _)| name.to_owned());
-        if let Some(name) = &name {
+        if name.is_some() {
             lens.update(|lens| {
-                lens.definitions.retain(|it| split_name(it).is_none_or(|it| !it.0.eq_ignore_ascii_case(name)));
+                lens.definitions = unreplaced(&lens.definitions, &text);
                 lens.definitions.push(text.clone());
             });
         }

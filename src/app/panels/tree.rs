@@ -1,7 +1,7 @@
 //! The call tree, from the roots down or from the leaves up.
 
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Line, Listing, Order, Unfolding};
+use spanloom::analysis::{Column, Line, Listing, Order, Sought, Unfolding};
 
 use super::{
     bar::bar,
@@ -32,6 +32,17 @@ pub fn tree_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         shown.get().then(|| (view.inquiry(String::new()), Listing::Tree(unfolding()), columns.concat()))
     });
     let list = List::new(viewer, RwSignal::new(Order::largest(Column::Total(0))), subject);
+    let search = Memo::new(move |_| view.sought_in_names());
+    // Of the search and the pick, the tree goes to the one that changed last. Its own picks leave it as it is.
+    Effect::new(move |before: Option<String>| {
+        view.is_inverted.track();
+        let (text, picked) = (search.get(), list.foreign_pick().and_then(|pick| pick.function));
+        let searched = Some(text.clone()).filter(|text| !text.is_empty() && before.as_ref() != Some(text));
+        if let Some(sought) = searched.map(Sought::Name).or(picked.map(Sought::Function)) {
+            change(&|it| it.seek(sought.clone()));
+        }
+        text
+    });
     let act = move |(deed, line): (Deed, Line)| match (deed, line.fold) {
         (Deed::Unfold(is_open), Some((id, _))) => change(&|it| it.set_open(id, is_open)),
         (Deed::Enter, Some((id, is_open))) => change(&|it| it.set_open(id, !is_open)),

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use crate::{
     popup::menu_item,
     state::Viewer,
-    widgets::{action, button, group, heading, live, muted, text_button},
+    widgets::{action, button, group, heading, live, muted, text_button, text_field},
 };
 
 fn title(number: u32, name: &str) -> String {
@@ -37,18 +37,9 @@ fn contents(viewer: Viewer) -> Vec<AnyView> {
         let items: Vec<_> = viewer.views().into_iter().filter(|it| it.0 != view.number.get()).map(item).collect();
         (!items.is_empty()).then(|| heading("Switch to")).into_iter().chain(items).collect()
     });
-    let name = view! {
-        <label class="field">
-            <input
-                type="text"
-                aria-label="Name of this view"
-                placeholder=move || title(view.number.get(), "")
-                prop:value=move || view.name.get()
-                on:input=move |event| view.name.set(event_target_value(&event))
-                on:keydown=move |event| if event.key() == "Enter" { event.prevent_default(); viewer.popup.set(None) }
-            />
-        </label>
-    };
+    let hint = Signal::derive(move || title(view.number.get(), ""));
+    let name =
+        text_field(viewer, "Name of this view", hint, view.name.into(), Callback::new(move |name| view.name.set(name)));
     let is_alone = Memo::new(move |_| view.other_views.read().is_empty());
     let delete = live(move || {
         Vec::from_iter(
@@ -57,7 +48,7 @@ fn contents(viewer: Viewer) -> Vec<AnyView> {
     });
     vec![
         heading("This view"),
-        name.into_any(),
+        name,
         muted("Each view has its own filter, metrics, zoom and selection.".to_owned().into()),
         group(
             "checks",

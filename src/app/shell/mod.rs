@@ -19,24 +19,31 @@ use self::{
     welcome::Welcome,
 };
 use crate::{
-    dom,
+    appearance::{self, Chrome, full_screen_button},
     follow::{Followed, Newer},
     keys::Keyboard,
     panels::Drawer,
     popup::PopupHost,
+    standalone::take_over_the_page,
     state::Viewer,
     timeline::Timeline,
+    widgets::{card, live},
 };
 
 #[component]
 pub fn Shell(viewer: Viewer) -> impl IntoView {
-    dom::follow_color_scheme(viewer.dark);
+    let appearance = viewer.appearance;
     let zoom_anchor = StoredValue::new(None);
     let keyboard = Keyboard::new(viewer, zoom_anchor);
     let matches = Followed::new(viewer, Newer::Overtakes, move || {
         viewer.view.query().filter(|_| viewer.is_ready()).map(CountMatches)
     });
     let is_empty = Memo::new(move |_| !viewer.has_trace());
+    // A page's viewer that is loading, or has failed to, is no invitation to drop a file.
+    let is_idle = Memo::new(move |_| {
+        let is_taken = || viewer.loader.progress.read().is_some() || viewer.error.read().is_some();
+        is_empty.get() && !(appearance.is_guest() && is_taken())
+    });
 
     // Entering a child comes before leaving its parent, so the depth is zero only outside.
     let drag_depth = RwSignal::new(0);
@@ -69,11 +76,22 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         }
     };
 
+    let classes = move || {
+        let chrome = appearance.chrome();
+        let states = [
+            (appearance.is_dark(), " dark"),
+            (appearance.is_guest(), " guest"),
+            (is_empty.get(), " empty"),
+            (chrome == Chrome::Compact, " compact"),
+            (chrome == Chrome::None, " bare"),
+        ];
+        states.into_iter().filter(|it| it.0).fold("root".to_owned(), |classes, it| classes + it.1)
+    };
+
     view! {
+        {appearance::probe(viewer)}
         <div
-            class="root"
-            class:dark=viewer.dark
-            class:empty=is_empty
+            class=classes
             node_ref=viewer.root
             tabindex="0"
             on:keydown=move |event| untrack(|| keyboard.press(&event))
@@ -93,12 +111,15 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                     <Timeline viewer matches zoom_anchor />
                     <Drawer viewer />
                 </div>
-                {move || is_empty.get().then(|| view! { <Welcome viewer /> })}
+                {move || is_idle.get().then(|| view! { <Welcome viewer /> })}
                 <div class="notices" class:over-preview=move || viewer.has_trace() && !viewer.is_ready()>
                     <ErrorBanner viewer />
                     <LoadProgress viewer />
+                    {take_over_the_page(viewer)}
+                    {live(move || Vec::from_iter(viewer.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
                 </div>
             </div>
+            {full_screen_button(viewer)}
             <Help viewer />
             <PopupHost viewer />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>"Drop to open"</div>

@@ -10,10 +10,13 @@ use spanloom::{
 
 use super::search::SearchBox;
 use crate::{
+    appearance::full_screen_button,
     expression::expression_box,
     follow::Followed,
     icons::{self, Icon, IconButton},
+    sharing,
     state::{Panel, Viewer},
+    widgets::corner_of,
 };
 
 fn contents(summary: &Summary) -> String {
@@ -43,7 +46,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
     let all_arrows = viewer.view.all_arrows;
-    let (dark, lens) = (viewer.dark, viewer.view.lens);
+    let (appearance, lens) = (viewer.appearance, viewer.view.lens);
     let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
     let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
     let step = move |forward, glyph: icons::Glyph, label: &'static str| {
@@ -53,10 +56,10 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     view! {
         <header class="toolbar">
             <span class="brand">
-                <img src=viewer.asset("icon.svg") alt="" />
+                <img src=format!("data:image/svg+xml,{}", js_sys::encode_uri_component(include_str!("../../../assets/icon.svg"))) alt="" />
                 <span>"Spanloom"</span>
             </span>
-            <button class="button" title="Open a file (Ctrl+O)" aria-label="Open a file" on:click=move |_| viewer.pick_file()>
+            <button class="button open" title="Open a file (Ctrl+O)" aria-label="Open a file" on:click=move |_| viewer.pick_file()>
                 <Icon glyph=icons::FOLDER />
                 <span class="wide-only">"Open"</span>
             </button>
@@ -90,12 +93,25 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
                 {move || counted(notes() as u64, "note")}
             </button>
-            <IconButton
-                glyph=Signal::derive(move || if dark.get() { icons::SUN } else { icons::MOON })
-                label=Signal::derive(move || if dark.get() { "Light theme" } else { "Dark theme" })
-                action=move || dark.update(|dark| *dark = !*dark)
-            />
+            <button
+                class="button"
+                title="Copy a link, or save a file or a picture"
+                aria-label="Share"
+                hidden=move || !viewer.is_ready()
+                on:click=move |event| sharing::open_menu(viewer, corner_of(&event))
+            >
+                <Icon glyph=icons::SHARE />
+                <span class="wide-only">"Share"</span>
+            </button>
+            <span class="theme-switch">
+                <IconButton
+                    glyph=Signal::derive(move || if appearance.is_dark() { icons::SUN } else { icons::MOON })
+                    label=Signal::derive(move || if appearance.is_dark() { "Light theme" } else { "Dark theme" })
+                    action=move || appearance.chosen_dark.set(Some(!appearance.is_dark()))
+                />
+            </span>
             <IconButton glyph=icons::HELP label="Keys and mouse (?)" action=move || viewer.help_open.set(true) />
+            {full_screen_button(viewer)}
         </header>
     }
     .into_any()

@@ -3,7 +3,7 @@
 use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::state::Viewer;
+use crate::{element::Runtime, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
 const EXAMPLES: [(&str, &str, &str); 3] = [
@@ -18,8 +18,9 @@ const EXAMPLES: [(&str, &str, &str); 3] = [
 
 #[component]
 pub fn Welcome(viewer: Viewer) -> impl IntoView {
+    let folder = move || viewer.runtime.with_value(Runtime::examples);
     let example = move |(file, title, description): (&'static str, &'static str, &'static str)| {
-        let open = move |_| viewer.open_for_user(&Array::of1(&viewer.asset(&format!("examples/{file}")).into()));
+        let open = move |_| viewer.open_for_user(&Array::of1(&(folder().unwrap_or_default() + file).into()));
         view! {
             <button class="example" on:click=open>
                 <strong>{title}</strong>
@@ -41,8 +42,10 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                         "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks or speedscope JSON, plain or compressed"
                     </p>
                 </div>
-                <h2>"Or try an example"</h2>
-                <div class="examples">{EXAMPLES.map(example)}</div>
+                <section class="offers" hidden=folder().is_none()>
+                    <h2>"Or try an example"</h2>
+                    <div class="examples">{EXAMPLES.map(example)}</div>
+                </section>
             </div>
         </main>
     }

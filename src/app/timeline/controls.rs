@@ -26,13 +26,7 @@ pub fn ZoomButtons(viewer: Viewer) -> impl IntoView {
 pub fn TrackFilter(viewer: Viewer) -> impl IntoView {
     let arrangement = viewer.view.arrangement;
     let set_filter = move |filter: String| {
-        arrangement.update(|arrangement| {
-            // What the user is looking for should not be hidden in a collapsed group.
-            if !filter.is_empty() {
-                arrangement.collapsed_groups.clear();
-            }
-            arrangement.filter = filter;
-        });
+        arrangement.update(|arrangement| arrangement.set_filter(filter));
         viewer.view.main_scroll.set(0.0);
     };
     let any_collapsed = move || arrangement.with(|arrangement| !arrangement.collapsed_groups.is_empty());

@@ -62,6 +62,7 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
         <div
             class="track-list"
             class:pinned=is_pinned
+            class:has-more=move || frame.with(|(height, scroll)| height + scroll + 1.0 < list_height.get())
             aria-label=if is_pinned { "Pinned tracks" } else { "Tracks" }
             role="group"
             tabindex="-1"

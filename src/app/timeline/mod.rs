@@ -22,6 +22,7 @@ use spanloom::{
     },
 };
 
+pub use self::paint::Picture;
 use self::{
     controls::{TrackFilter, ZoomButtons},
     headers::TrackList,
@@ -64,6 +65,7 @@ pub fn Timeline(
         pixel_ratio: pixel_ratio.get(),
         window: view.window.get().unwrap_or(Window::whole(0)),
         layout: layout.get(),
+        largest_pinned_share: 0.5,
         pinned_scroll: view.pinned_scroll.get(),
         main_scroll: view.main_scroll.get(),
     });

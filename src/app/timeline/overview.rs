@@ -5,14 +5,17 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
+    analysis::Outline,
     model::Interval,
     scene::Window,
     view::{ruler::ruler, viewport},
 };
-use web_sys::{CanvasRenderingContext2d, PointerEvent};
+use web_sys::PointerEvent;
 
 use crate::{
-    dom::{self, computed_style, px},
+    dom::{self, px},
+    frames,
+    pen::{Pen, ThemeCache},
     state::Viewer,
 };
 
@@ -33,17 +36,12 @@ enum Drag {
 pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
     let (node, canvas) = (NodeRef::<Div>::new(), NodeRef::<Canvas>::new());
     let size = dom::size_of(node);
-    Effect::new(move || {
-        let (trace, size, ratio, _) = (viewer.trace.get(), size.get(), pixel_ratio.get(), viewer.dark.get());
-        // By then the theme's class has been applied.
-        request_animation_frame(move || {
-            let context = canvas
-                .get_untracked()
-                .and_then(|canvas| dom::prepare_canvas(&canvas, size, ratio, &computed_style(&canvas, "--background")));
-            if let Some((context, trace)) = context.zip(trace) {
-                paint(&context, &trace.outline.activity, Window::whole(trace.outline.summary.duration), size, ratio);
-            }
-        });
+    let mut theme = ThemeCache::default();
+    let picture = move || (viewer.trace.get(), size.get(), pixel_ratio.get(), viewer.restyled.get());
+    frames::keep_painted(picture, move |(trace, size, ratio, restyled)| {
+        if let Some((canvas, trace)) = canvas.get_untracked().zip(trace.as_ref()) {
+            theme.paint(&canvas, *restyled, *size, *ratio, &mut |pen| paint(pen, &trace.outline, *size));
+        }
     });
 
     let whole = move || Window::whole(viewer.duration());
@@ -127,31 +125,30 @@ pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
     .into_any()
 }
 
-fn paint(context: &CanvasRenderingContext2d, activity: &[u32], whole: Window, (width, height): (f64, f64), ratio: f64) {
+fn paint(pen: &Pen, Outline { activity, summary, .. }: &Outline, (width, height): (f64, f64)) {
     const BAR_WIDTH: f64 = 3.0;
     const LABEL_HEIGHT: f64 = 14.0;
-    let Some(canvas) = context.canvas() else { return };
+    let whole = Window::whole(summary.duration);
     let bars = ((width / BAR_WIDTH) as usize).clamp(1, activity.len());
     let mean = |bar: usize| {
         let bins = &activity[bar * activity.len() / bars..(bar + 1) * activity.len() / bars];
         bins.iter().map(|&events| f64::from(events)).sum::<f64>() / bins.len() as f64
     };
     let busiest = (0..bars).map(mean).fold(0.0, f64::max);
-    let edge = |bar: usize| (bar as f64 / bars as f64 * width * ratio).round();
-    context.set_fill_style_str(&computed_style(&canvas, "--activity"));
+    let across = width / bars as f64;
+    pen.color(&pen.theme.activity, 1.0);
     for bar in (0..bars).filter(|&bar| mean(bar) > 0.0) {
         // The square root keeps quiet stretches visible beside a burst.
-        let rise = (((mean(bar) / busiest).sqrt() * (height - LABEL_HEIGHT - 2.0)).max(1.5) * ratio).round();
-        context.fill_rect(edge(bar), (height * ratio).round() - rise, edge(bar + 1) - edge(bar), rise);
+        let rise = ((mean(bar) / busiest).sqrt() * (height - LABEL_HEIGHT - 2.0)).max(1.5);
+        pen.rect(bar as f64 * across, height - rise, across, rise);
     }
 
-    context.set_font(&format!("{}px {}", 10.0 * ratio, computed_style(&canvas, "font-family")));
-    context.set_fill_style_str(&computed_style(&canvas, "--muted"));
+    pen.color(&pen.theme.muted, 1.0);
     for (time, label) in ruler(whole, width * 0.7).ticks {
         let x = whole.fraction_of(time as f64) * width;
         if x < width - 50.0 {
-            _ = context.fill_text(&label, (x + 6.0) * ratio, 12.0 * ratio);
-            context.fill_rect((x * ratio).round(), 4.0 * ratio, ratio.floor().max(1.0), 9.0 * ratio);
+            pen.text(&label, x + 6.0, 8.0);
+            pen.rect(x, 4.0, pen.hairline(), 9.0);
         }
     }
 }

@@ -17,8 +17,8 @@ use crate::{
     import::ImportError,
     json::{self, Scaled, contents, to_text},
     model::{
-        Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Note, Operation, Problem, Scope,
-        Severity, StringId, Tally, ThreadId,
+        Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Operation, Problem, Scope,
+        StringId, Tally, ThreadId,
     },
 };
 
@@ -179,10 +179,7 @@ impl Interpreter {
 
 /// Refuses a file that would open as an empty page with no reason in sight.
 pub fn verdict(ends_in_damage: bool, builder: &Builder) -> Result<(), ImportError> {
-    let reasons = || {
-        let warnings = builder.notes.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
-        ImportError::NothingReadable(warnings.map(|note| Note::message(&note)).collect::<Vec<_>>().join(" "))
-    };
+    let reasons = || ImportError::NothingReadable(builder.notes.warnings());
     match builder.tally {
         Tally { timed: 1.., .. } => Ok(()),
         Tally { mistimed: 1.., .. } => Err(reasons()),

@@ -17,7 +17,7 @@ use spanloom::{
 };
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use self::paint::{Picture, ROW_HEIGHT, paint};
+pub use self::paint::{Picture, ROW_HEIGHT};
 use super::{bar::bar, invert_button, lines::title_of};
 use crate::{
     dom::{self, px},
@@ -57,10 +57,8 @@ impl Graph {
         let flame = self.flame.get()?;
         let Some(it) = index.map(|index| flame.boxes[index]) else {
             self.cursor.set(None);
-            return {
-                let _: () = self.viewer.view.pick.set(None);
-                Some(())
-            };
+            self.viewer.view.pick.set(None);
+            return Some(());
         };
         self.cursor.set(Some(it.id));
         self.viewer.pick(&flame.headings[it.heading as usize]);
@@ -83,10 +81,8 @@ impl Graph {
             "ArrowRight" => Toward::Right,
             "Enter" => return self.zoom_to_cursor(),
             "Escape" | "0" if !self.viewer.view.flame_zoom.read().is_empty() => {
-                return {
-                    let _: () = self.viewer.view.flame_zoom.set(Vec::new());
-                    Some(())
-                };
+                self.viewer.view.flame_zoom.set(Vec::new());
+                return Some(());
             }
             _ => return None,
         };
@@ -113,22 +109,25 @@ impl Graph {
     }
 }
 
+pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
+    let view = viewer.view;
+    FlameRequest {
+        inquiry: Inquiry { measures: view.measures.get().into_iter().take(1).collect(), ..view.inquiry(String::new()) },
+        is_inverted: view.is_inverted.get(),
+        zoom: view.flame_zoom.get(),
+        least_share: 1.0 / width.max(600.0),
+        most_rows,
+        search: view.query().map(|query| query.text).unwrap_or_default(),
+    }
+}
+
 pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let (view, scroller, canvas, scroll) =
         (viewer.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
     let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
     let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| FlameRequest {
-            inquiry: Inquiry {
-                measures: view.measures.get().into_iter().take(1).collect(),
-                ..view.inquiry(String::new())
-            },
-            is_inverted: view.is_inverted.get(),
-            zoom: view.flame_zoom.get(),
-            least_share: 1.0 / size.get().0.max(600.0),
-            most_rows: (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK,
-            search: view.query().map(|query| query.text).unwrap_or_default(),
-        })
+        let most_rows = (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK;
+        shown.get().then(|| request(viewer, size.get().0, most_rows))
     });
     let flame = Memo::new_with_compare(
         move |_| answer.latest().and_then(|it| it.as_ref().clone().ok()).map(Arc::new),
@@ -136,19 +135,20 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     );
     let graph = Graph { viewer, flame: flame.into(), scroller, size, scroll, cursor: RwSignal::new(None) };
     let hovered = Memo::new(move |_| Some(flame.get()?.boxes[graph.under(pointer.get()?)?].id));
-    let picture = move || Picture {
-        flame: flame.get(),
-        size: size.get(),
-        pixel_ratio: pixel_ratio.get(),
-        scroll: scroll.get(),
-        palette: viewer.palette.get(),
-        pick: view.pick.get(),
-        cursor: graph.cursor.get().filter(|_| view.pick.read().is_some()),
-        hovered: hovered.get(),
+    let picture = move || {
+        let cursor = graph.cursor.get().filter(|_| view.pick.read().is_some());
+        let still = Picture::still(viewer, flame.get(), size.get());
+        (
+            Picture { scroll: scroll.get(), cursor, hovered: hovered.get(), ..still },
+            pixel_ratio.get(),
+            viewer.restyled.get(),
+        )
     };
     let mut theme = ThemeCache::default();
-    let is_painted = frames::keep_painted(picture, move |picture| {
-        canvas.get_untracked().and_then(|canvas| paint(&canvas, theme.get(&canvas, &picture.palette), picture));
+    let is_painted = frames::keep_painted(picture, move |(picture, ratio, restyled)| {
+        if let Some(canvas) = canvas.get_untracked().filter(|_| picture.flame.is_some() && picture.size.0 >= 1.0) {
+            theme.paint(&canvas, *restyled, picture.size, *ratio, &mut |pen| picture.draw(pen));
+        }
     });
     viewer.drawn.update(|canvases| canvases.push(Signal::derive(move || answer.is_current() && is_painted.get())));
 
@@ -166,7 +166,7 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         Some(())
     };
     let remark = Memo::new(move |_| match answer.latest().as_deref() {
-        None => Some("Adding up…".into()),
+        None => Some(answer.silence()),
         Some(Err(refusal)) => Some(refusal.to_string()),
         Some(Ok(flame)) => (flame.rows < 2).then(|| "Nothing is left to draw here.".into()),
     });

@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
+use leptos::prelude::Get;
 use spanloom::{
     analysis::{Flame, FlameBox, Pick},
     model::Color,
     view::palette::{Palette, css},
 };
-use web_sys::HtmlCanvasElement;
 
-use crate::{
-    dom,
-    pen::{Pen, Theme},
-};
+use crate::{pen::Pen, state::Viewer};
 
 pub const ROW_HEIGHT: f64 = 19.0;
 const DIMMED_ALPHA: f64 = 0.25;
@@ -20,7 +17,6 @@ const DIMMED_ALPHA: f64 = 0.25;
 pub struct Picture {
     pub flame: Option<Arc<Flame>>,
     pub size: (f64, f64),
-    pub pixel_ratio: f64,
     pub scroll: f64,
     pub palette: Palette,
     pub pick: Option<Pick>,
@@ -29,13 +25,27 @@ pub struct Picture {
     pub hovered: Option<u64>,
 }
 
-pub fn paint(canvas: &HtmlCanvasElement, theme: &Theme, picture: &Picture) -> Option<()> {
-    let (flame, (width, height)) = (picture.flame.as_ref().filter(|_| picture.size.0 >= 1.0)?, picture.size);
-    let pen = Pen::new(
-        dom::prepare_canvas(canvas, picture.size, picture.pixel_ratio, &theme.background)?,
-        theme,
-        picture.pixel_ratio,
-    );
+impl Picture {
+    /// From the top, with no cursor and no pointer.
+    pub fn still(viewer: Viewer, flame: Option<Arc<Flame>>, size: (f64, f64)) -> Self {
+        Self {
+            flame,
+            size,
+            scroll: 0.0,
+            palette: viewer.palette.get(),
+            pick: viewer.view.pick.get(),
+            cursor: None,
+            hovered: None,
+        }
+    }
+
+    pub fn draw(&self, pen: &Pen) {
+        self.flame.iter().for_each(|flame| paint(pen, flame, self));
+    }
+}
+
+fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
+    let ((width, height), theme) = (picture.size, pen.theme);
     let place = |it: &FlameBox| {
         let across = f64::from(it.width) * width;
         let gap = if across > 3.0 { pen.hairline() } else { 0.0 };
@@ -88,5 +98,4 @@ pub fn paint(canvas: &HtmlCanvasElement, theme: &Theme, picture: &Picture) -> Op
             if is_cursor { pen.snap(2.0) } else { pen.hairline() },
         );
     }
-    Some(())
 }

@@ -46,31 +46,16 @@ fn draw(
     (color, alpha): (&str, f64),
     thickness: f64,
 ) {
-    let context = &pen.context;
     pen.color(color, alpha);
-    context.set_stroke_style_str(color);
-    context.set_line_width(thickness);
+    pen.surface.stroke(color, thickness);
     for ((from_x, from_y), (to_x, to_y)) in
         arrows.filter_map(|it| locate(viewport, it.from).zip(locate(viewport, it.to)))
     {
         let bend = ((to_x - from_x).abs() * 0.4).clamp(14.0, 80.0);
         // Within a row, an arc keeps the arrow off the labels in between.
         let lift = if from_y == to_y { (bend * 0.6).min(16.0) } else { 0.0 };
-        context.begin_path();
-        context.move_to(from_x, from_y);
-        context.bezier_curve_to(
-            from_x + bend,
-            from_y + lift,
-            to_x - HEAD_LENGTH - bend,
-            to_y + lift,
-            to_x - HEAD_LENGTH,
-            to_y,
-        );
-        context.stroke();
-        context.begin_path();
-        context.move_to(to_x, to_y);
-        context.line_to(to_x - HEAD_LENGTH, to_y - HEAD_LENGTH / 2.0);
-        context.line_to(to_x - HEAD_LENGTH, to_y + HEAD_LENGTH / 2.0);
-        context.fill();
+        let neck = to_x - HEAD_LENGTH;
+        pen.surface.curve([(from_x, from_y), (from_x + bend, from_y + lift), (neck - bend, to_y + lift), (neck, to_y)]);
+        pen.surface.triangle([(to_x, to_y), (neck, to_y - HEAD_LENGTH / 2.0), (neck, to_y + HEAD_LENGTH / 2.0)]);
     }
 }

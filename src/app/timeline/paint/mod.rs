@@ -13,21 +13,20 @@ use spanloom::{
     scene::Scene,
     view::{
         palette::Palette,
+        raster::Sheet,
         viewport::{Hit, Viewport},
     },
 };
-use web_sys::HtmlCanvasElement;
 
-use self::tracks::Scratch;
 use super::Stage;
 use crate::{
-    dom, frames,
+    frames,
     pen::{Pen, ThemeCache},
-    state::Mark,
+    state::{Mark, Viewer},
 };
 
 /// All that one frame shows.
-struct Picture {
+pub struct Picture {
     viewport: Viewport,
     scene: Option<Arc<Scene>>,
     palette: Palette,
@@ -37,45 +36,45 @@ struct Picture {
     marks: Vec<Mark>,
 }
 
-#[derive(Default)]
-struct Painter {
-    theme: ThemeCache,
-    scratch: Option<Scratch>,
-}
+impl Picture {
+    pub fn new(viewer: Viewer, viewport: Viewport, scene: Option<Arc<Scene>>, hovered: Option<Hit>) -> Self {
+        let (view, palette) = (viewer.view, viewer.palette.get());
+        Self {
+            viewport,
+            scene,
+            palette,
+            selection: view.selection.get(),
+            hovered,
+            range: view.range.get(),
+            marks: view.marks.get(),
+        }
+    }
 
-impl Painter {
-    fn paint(&mut self, canvas: &HtmlCanvasElement, picture: &Picture) -> Option<()> {
-        let viewport = &picture.viewport;
-        // Until a new trace has a scene, the old pixels are less jarring than none.
-        let scene = picture.scene.as_ref().filter(|_| viewport.width >= 1.0 && viewport.height >= 1.0)?;
-        let theme = self.theme.get(canvas, &picture.palette);
-        let context =
-            dom::prepare_canvas(canvas, (viewport.width, viewport.height), viewport.pixel_ratio, &theme.background)?;
-        let pen = Pen::new(context, theme, viewport.pixel_ratio);
-
-        time_axis::grid_and_ruler(&pen, viewport);
-        tracks::paint(&pen, picture, scene, self.scratch.get_or_insert_with(Scratch::new));
-        arrows::paint(&pen, picture, scene);
-        time_axis::marks_and_range(&pen, picture);
-        Some(())
+    /// `sheet` is room for pixels, worth keeping from frame to frame.
+    pub fn draw(&self, pen: &Pen, sheet: &mut Sheet) {
+        let Some(scene) = &self.scene else { return };
+        time_axis::grid_and_ruler(pen, &self.viewport);
+        tracks::paint(pen, self, scene, sheet);
+        arrows::paint(pen, self, scene);
+        time_axis::marks_and_range(pen, self);
     }
 }
 
 /// Returns whether the canvas shows exactly what the state asks for.
 pub(super) fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
-    let (viewer, view) = (stage.viewer, stage.viewer.view);
-    let picture = move || Picture {
-        viewport: stage.viewport.get(),
-        scene: stage.scene.latest(),
-        palette: viewer.palette.get(),
-        selection: view.selection.get(),
-        hovered: hovered.get(),
-        range: view.range.get(),
-        marks: view.marks.get(),
+    let viewer = stage.viewer;
+    let picture = move || {
+        (Picture::new(viewer, stage.viewport.get(), stage.scene.latest(), hovered.get()), viewer.restyled.get())
     };
-    let mut painter = Painter::default();
-    let is_painted = frames::keep_painted(picture, move |picture| {
-        stage.canvas.get_untracked().and_then(|canvas| painter.paint(&canvas, picture));
+    let (mut theme, mut sheet) = (ThemeCache::default(), Sheet::default());
+    let is_painted = frames::keep_painted(picture, move |(picture, restyled)| {
+        let Viewport { width, height, pixel_ratio, .. } = picture.viewport;
+        // Until a new trace has a scene, the old pixels are less jarring than none.
+        if let Some(canvas) =
+            stage.canvas.get_untracked().filter(|_| picture.scene.is_some() && width.min(height) >= 1.0)
+        {
+            theme.paint(&canvas, *restyled, (width, height), pixel_ratio, &mut |pen| picture.draw(pen, &mut sheet));
+        }
     });
     Signal::derive(move || stage.scene.is_current() && is_painted.get())
 }

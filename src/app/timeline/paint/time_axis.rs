@@ -39,17 +39,28 @@ pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
 }
 
 pub(super) fn marks_and_range(pen: &Pen, picture: &Picture) {
-    let marks = picture.marks.iter().map(|mark| (mark.interval, &pen.theme.mark, if mark.kept { 0.07 } else { 0.0 }));
-    let bands = marks.chain(picture.range.map(|range| (range, &pen.theme.accent, 0.11)));
+    let marks =
+        picture.marks.iter().map(|it| (it.interval, &*it.note, &pen.theme.mark, if it.kept { 0.07 } else { 0.0 }));
+    let note_on = |range| picture.marks.iter().find(|mark| mark.interval == range).map_or("", |mark| &mark.note);
+    let bands = marks.chain(picture.range.map(|range| (range, note_on(range), &pen.theme.accent, 0.11)));
     for labels in [false, true] {
-        bands.clone().for_each(|(interval, color, tint)| band(pen, &picture.viewport, interval, (color, tint), labels));
+        for (interval, note, color, tint) in bands.clone() {
+            band(pen, &picture.viewport, (interval, note), (color, tint), labels);
+        }
     }
 }
 
 /// Two lines down the canvas with a tint between them, joined in the ruler by a bar; or the label on that bar.
-fn band(pen: &Pen, viewport: &Viewport, interval: Interval, (color, tint): (&str, f64), is_label: bool) {
+fn band(
+    pen: &Pen,
+    viewport: &Viewport,
+    (interval, note): (Interval, &str),
+    (color, tint): (&str, f64),
+    is_label: bool,
+) {
     const TOP: f64 = 1.0;
     const LABEL_HEIGHT: f64 = 15.0;
+    const WIDEST_OVERHANGING_LABEL: f64 = 320.0;
     let [left, right] =
         [interval.start, interval.end].map(|time| viewport.x_of(time).clamp(-4.0, viewport.width + 4.0));
     if right < 0.0 || left > viewport.width {
@@ -63,14 +74,13 @@ fn band(pen: &Pen, viewport: &Viewport, interval: Interval, (color, tint): (&str
         pen.rect(left, middle, right - left, pen.hairline());
         return [left, right].into_iter().for_each(|x| pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height));
     }
-    let label =
-        &if interval.duration() > 0 { duration(interval.duration() as f64) } else { exact_time(interval.start) };
+    let length =
+        if interval.duration() > 0 { duration(interval.duration() as f64) } else { exact_time(interval.start) };
+    let label = if note.is_empty() { length } else { format!("{note} · {length}") };
     pen.color(color, 1.0);
-    let width = pen.text_width(label) + 12.0;
+    let width = (pen.text_width(&label) + 12.0).min((right - left).max(WIDEST_OVERHANGING_LABEL)).min(viewport.width);
     let x = (left.midpoint(right) - width / 2.0).min(viewport.width - width).max(0.0);
-    pen.context.begin_path();
-    _ = pen.context.round_rect_with_f64(pen.snap(x), TOP, width, LABEL_HEIGHT, 4.0);
-    pen.context.fill();
+    pen.surface.rounded_rect((pen.snap(x), TOP), (width, LABEL_HEIGHT), 4.0);
     pen.color(&pen.theme.on_accent, 1.0);
-    pen.text(label, x + 6.0, middle - 0.5);
+    pen.fitted_text(&label, x + 6.0, middle - 0.5, width - 11.0);
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use leptos::prelude::document;
 use spanloom::{
     analysis::EventKind,
     model::EventId,
@@ -12,41 +11,12 @@ use spanloom::{
         viewport::{Pane, Viewport},
     },
 };
-use wasm_bindgen::{Clamped, JsCast, UnwrapThrowExt};
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, ImageData};
 
 use super::Picture;
 use crate::pen::Pen;
 
 const LABEL_INSET: f64 = 4.0;
 const DIMMED_LABEL_ALPHA: f64 = 0.35;
-
-/// Pixels on their way to the canvas, kept from frame to frame.
-pub struct Scratch {
-    sheet: Sheet,
-    canvas: HtmlCanvasElement,
-}
-
-impl Scratch {
-    pub fn new() -> Self {
-        Self { sheet: Sheet::default(), canvas: document().create_element("canvas").unwrap_throw().unchecked_into() }
-    }
-
-    fn upload(&self, width: u32) -> Option<()> {
-        let lines = self.sheet.lines() as u32;
-        if self.canvas.width() != width || self.canvas.height() < lines {
-            self.canvas.set_width(width);
-            self.canvas.set_height(lines.next_multiple_of(64));
-        }
-        let image = ImageData::new_with_u8_clamped_array(Clamped(self.sheet.bytes()), width).ok()?;
-        self.canvas
-            .get_context("2d")
-            .ok()??
-            .unchecked_into::<CanvasRenderingContext2d>()
-            .put_image_data(&image, 0.0, 0.0)
-            .ok()
-    }
-}
 
 /// A row on screen.
 struct Band<'a> {
@@ -58,7 +28,7 @@ struct Band<'a> {
     starts_extra_rows: bool,
 }
 
-pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut Scratch) {
+pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut Sheet) {
     let viewport = &picture.viewport;
     let (ratio, panes) = (viewport.pixel_ratio, viewport.panes());
     let brush = Brush {
@@ -69,11 +39,9 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut S
         dims: scene.request.search.is_some() || scene.request.lens.is_some(),
     };
     let columns = (viewport.width * ratio).round();
-    scratch.sheet.reset(columns as usize);
-    let bands = panes.each_ref().map(|pane| rasterize(pen, pane, scene, &brush, &mut scratch.sheet));
-    scratch.upload(columns as u32);
-
-    for (pane, bands) in panes.iter().zip(bands) {
+    for pane in &panes {
+        sheet.reset(columns as usize);
+        let bands = rasterize(pen, pane, scene, &brush, sheet);
         pen.clipped(pane.top, pane.height, || {
             pen.color(&pen.theme.border, 0.55);
             for entry in pane.entries() {
@@ -85,20 +53,9 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, scratch: &mut S
                     pen.rect(f64::from(dash) * 12.0, band.top - pen.hairline(), 6.0, pen.hairline());
                 }
             }
-            pen.context.set_global_alpha(1.0);
-            for Band { top, height, lines, .. } in &bands {
-                _ = pen.context.draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh(
-                    &scratch.canvas,
-                    0.0,
-                    lines.start as f64,
-                    columns,
-                    lines.len() as f64,
-                    0.0,
-                    *top,
-                    columns / ratio,
-                    *height,
-                );
-            }
+            let places: Vec<_> =
+                bands.iter().map(|band| (band.lines.clone(), band.top..band.top + band.height)).collect();
+            pen.surface.bands(sheet, columns / ratio, &places);
             bands.iter().for_each(|band| label(pen, viewport, scene, band));
             frame_hovered(pen, picture, scene, pane);
             frame_selected(pen, picture, pane);

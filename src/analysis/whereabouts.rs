@@ -1,0 +1,56 @@
+//! Finds an event again by its name and its times, since its id means nothing to another load of the file.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Analyzer, Brief, Mode, Query, brief};
+use crate::{
+    model::{EventId, Interval, Trace, TrackId},
+    store::Pace,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Whereabouts {
+    pub name: String,
+    /// Of those with the name, it is the longest, or the longest that is under way at this time.
+    pub time: Option<i64>,
+    /// With these, the start of its name is enough.
+    pub exactly: Option<(TrackId, Interval)>,
+}
+
+impl From<&Brief> for Whereabouts {
+    fn from(brief: &Brief) -> Self {
+        Self { name: brief.name.clone(), time: None, exactly: Some((brief.id.track, brief.interval)) }
+    }
+}
+
+impl Analyzer {
+    pub async fn find(&self, Whereabouts { name, time, exactly }: &Whereabouts) -> Option<EventId> {
+        if let Some((track, interval)) = *exactly {
+            return find_exactly(&self.trace, name, track, interval);
+        }
+        let matches = self.matches(&Query { text: name.clone(), mode: Mode::WholeName }).await;
+        let (mut longest, mut pace) = (None::<(i64, EventId)>, Pace::default());
+        for row in &matches.rows {
+            for index in row.indexes.iter() {
+                let id = EventId { track: row.track, row: row.row, index };
+                let interval = self.trace.interval(id)?;
+                let is_under_way = time.is_none_or(|time| (interval.start..=interval.end).contains(&time));
+                if is_under_way && longest.is_none_or(|it| interval.duration() > it.0) {
+                    longest = Some((interval.duration(), id));
+                }
+                pace.after(1).await;
+            }
+        }
+        longest.map(|it| it.1)
+    }
+}
+
+fn find_exactly(trace: &Trace, name: &str, id: TrackId, interval: Interval) -> Option<EventId> {
+    let (track, start) = (trace.track(id)?, interval.shifted(trace.origin(id.source)).start);
+    let in_rows = track.rows().iter().enumerate().flat_map(|(number, row)| {
+        row.touching(Interval { start, end: start }).map(move |index| EventId::new(id, number, index))
+    });
+    let point = track.counter().map(|it| EventId::new(id, 0, it.points.partition_point(0, |point| point.time < start)));
+    let mut there = in_rows.chain(point).filter(|&id| trace.interval(id) == Some(interval));
+    there.find(|&id| brief(trace, id).is_some_and(|brief| brief.name.starts_with(name)))
+}

@@ -1,0 +1,112 @@
+//! How the viewer fits into its page: light or dark, the page's colours, how much chrome, and full screen.
+
+use gloo::events::EventListener;
+use leptos::{html::Span, prelude::*};
+
+use crate::{
+    dom::{self, computed_style},
+    icons::{self, IconButton},
+    state::Viewer,
+};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Chrome {
+    #[default]
+    Full,
+    /// No toolbar.
+    Compact,
+    /// The timeline or one panel, and nothing else.
+    None,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Appearance {
+    /// The viewer is the whole page, and has the wheel, the address and the title.
+    pub is_standalone: RwSignal<bool>,
+    pub chrome: RwSignal<Chrome>,
+    is_full_screen: RwSignal<bool>,
+    /// By the attribute or the user's switch.
+    pub chosen_dark: RwSignal<Option<bool>>,
+    page_is_dark: RwSignal<bool>,
+    /// The values of the page's custom properties.
+    page_colors: RwSignal<String>,
+}
+
+impl Appearance {
+    pub fn is_dark(self) -> bool {
+        self.chosen_dark.get().unwrap_or_else(|| self.page_is_dark.get())
+    }
+
+    /// It changes whenever the style sheets give other colours.
+    pub fn style(self) -> (bool, String) {
+        (self.is_dark(), self.page_colors.get())
+    }
+
+    pub fn chrome(self) -> Chrome {
+        if self.is_full_screen.get() { Chrome::Full } else { self.chrome.get() }
+    }
+
+    /// Whether there is a page around it that the reader scrolls.
+    pub fn is_guest(self) -> bool {
+        !self.is_standalone.get() && !self.is_full_screen.get()
+    }
+}
+
+/// `color` is as in "color(srgb 0.1 0.2 0.3)".
+fn is_light(color: &str) -> bool {
+    let channels = color.split([' ', ')']).filter_map(|word| word.parse::<f64>().ok());
+    channels.zip([0.3, 0.6, 0.1]).map(|(channel, weight)| channel * weight).sum::<f64>() > 0.5
+}
+
+/// Sites switch to dark in many ways, but all then have light text. An unseen element inherits that text's colour and
+/// takes the page's custom properties, and a transition on it tells when any of them changes.
+pub fn probe(viewer: Viewer) -> AnyView {
+    const CARRIERS: [&str; 7] = [
+        "background-color",
+        "border-top-color",
+        "border-right-color",
+        "border-bottom-color",
+        "border-left-color",
+        "outline-color",
+        "font-family",
+    ];
+    let (node, appearance, size) = (NodeRef::<Span>::new(), viewer.appearance, dom::size_of(viewer.root));
+    let read = move || {
+        let Some(probe) = node.get_untracked().filter(|probe| probe.is_connected()) else { return };
+        let is_dark = is_light(&computed_style(&probe, "color"));
+        if appearance.page_is_dark.get_untracked() != is_dark {
+            appearance.page_is_dark.set(is_dark);
+            appearance.chosen_dark.set(viewer.attributes.theme());
+        }
+        appearance.page_colors.set(CARRIERS.map(|property| computed_style(&probe, property)).concat());
+    };
+    // There are no transitions while it is hidden, but being shown changes its size.
+    Effect::new(move || {
+        size.with(|_| node.track());
+        read();
+    });
+    Effect::new(move |_: Option<EventListener>| {
+        EventListener::new(&viewer.host.get_value(), "fullscreenchange", move |_| {
+            appearance.is_full_screen.set(viewer.host.get_value().matches(":fullscreen") == Ok(true));
+        })
+    });
+    view! { <span class="probe" node_ref=node on:transitionend=move |_| read() /> }.into_any()
+}
+
+pub fn full_screen_button(viewer: Viewer) -> AnyView {
+    let Appearance { is_full_screen, is_standalone, .. } = viewer.appearance;
+    let toggle = move || match is_full_screen.get_untracked() {
+        true => document().exit_fullscreen(),
+        false => _ = viewer.host.get_value().request_fullscreen(),
+    };
+    view! {
+        <span class="full-screen" hidden=move || is_standalone.get() || !document().fullscreen_enabled()>
+            <IconButton
+                glyph=Signal::derive(move || if is_full_screen.get() { icons::SHRINK } else { icons::GROW })
+                label=Signal::derive(move || if is_full_screen.get() { "Leave full screen" } else { "Full screen" })
+                action=toggle
+            />
+        </span>
+    }
+    .into_any()
+}

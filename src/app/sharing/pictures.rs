@@ -1,0 +1,191 @@
+//! The timeline and the flame graph as files. They are painted as on the screen, but whole, and with names and a title.
+
+use std::sync::Arc;
+
+use js_sys::{Array, Promise};
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{FlameRequest, Outline},
+    parts::MissingPart,
+    scene::Window,
+    view::{
+        layout::Layout,
+        surface::Point,
+        svg::Svg,
+        units::{amount, counted},
+        viewport::{RULER_HEIGHT, Viewport},
+    },
+};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, HtmlImageElement, Url};
+
+use crate::{
+    canvas::{context_of, new_canvas},
+    dom,
+    panels::flame,
+    pen::{Pen, Theme},
+    state::Viewer,
+    timeline,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Timeline,
+    Flame,
+}
+
+/// Pixels of a PNG, and columns of slices, for each CSS pixel.
+const RATIO: f64 = 2.0;
+const LEAST_WIDTH: f64 = 900.0;
+/// Twice this is within what every browser allows a canvas.
+const TALLEST: f64 = 4000.0;
+const TITLE_HEIGHT: f64 = 26.0;
+const NAMES_WIDTH: f64 = 200.0;
+
+struct Page {
+    name: String,
+    theme: Theme,
+    width: f64,
+}
+
+impl Page {
+    /// `draw` has its origin under the title.
+    fn with(&self, remark: &str, height: f64, draw: impl FnOnce(&Svg, &Pen)) -> (String, Point) {
+        let size = (self.width, TITLE_HEIGHT + height.ceil());
+        let svg = Svg::new(size, &self.name, &self.theme.font);
+        let pen = Pen::new(&svg, &self.theme, RATIO);
+        pen.color(&self.theme.background, 1.0);
+        pen.rect(0.0, 0.0, size.0, size.1);
+        let remark_x = self.width - 8.0 - pen.text_width(remark).min(self.width * 0.7);
+        pen.color(&self.theme.text, 1.0);
+        pen.fitted_text(&self.name, 8.0, TITLE_HEIGHT / 2.0, remark_x - 24.0);
+        pen.color(&self.theme.muted, 1.0);
+        pen.fitted_text(remark, remark_x, TITLE_HEIGHT / 2.0, self.width - remark_x);
+        svg.inset((0.0, TITLE_HEIGHT), (self.width, height), || draw(&svg, &pen));
+        (svg.finish(), size)
+    }
+}
+
+pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob, String> {
+    let (trace, root) = viewer.trace.get_untracked().zip(viewer.root.get_untracked()).ok_or("No trace is open.")?;
+    let page = Page {
+        name: trace.name.clone(),
+        theme: Theme::of(&root),
+        width: f64::from(root.client_width()).max(LEAST_WIDTH),
+    };
+    let (svg, size) = match subject {
+        Subject::Timeline => timeline_of(viewer, &trace.outline, &page).await?,
+        Subject::Flame => flame_of(viewer, &page).await?,
+    };
+    let svg = dom::blob(&Array::of1(&svg.into()), "image/svg+xml");
+    if !is_png {
+        return Ok(svg);
+    }
+    rasterized(&svg, size).await.ok_or("The browser could not make a PNG of this size. Save it as SVG.".into())
+}
+
+fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
+    let filter = Some(viewer.view.lens.get_untracked().filter).filter(|filter| !filter.is_empty());
+    others.into_iter().chain([filter]).flatten().collect::<Vec<_>>().join(" · ")
+}
+
+async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(String, Point), String> {
+    let view = viewer.view;
+    let layout = Arc::new(Layout::new(outline, &view.arrangement.read_untracked()));
+    let (pinned, main) = (layout.pinned.height(), layout.main.height());
+    let viewport = Viewport {
+        width: page.width - NAMES_WIDTH,
+        height: RULER_HEIGHT + (pinned + main).min(TALLEST),
+        pixel_ratio: RATIO,
+        window: view.window.get_untracked().unwrap_or(Window::whole(0)),
+        layout,
+        largest_pinned_share: 1.0,
+        pinned_scroll: 0.0,
+        main_scroll: view.main_scroll.get_untracked(),
+    };
+    let request = untrack(|| viewport.scene_request(view.lit(), view.lens.read().for_dimming(), view.all_arrows.get()));
+    let scene = Arc::new(viewer.ask(request).await.ok_or(MissingPart.to_string())?);
+    let remark = remarks(
+        viewer,
+        [
+            (pinned + main > TALLEST).then(|| "not all tracks fit".into()),
+            scene.arrows_sampled.then(|| "a sample of the flows".into()),
+        ],
+    );
+    let picture = untrack(|| timeline::Picture::new(viewer, viewport.clone(), Some(scene), None));
+    Ok(page.with(&remark, viewport.height, |svg, pen| {
+        svg.inset((NAMES_WIDTH, 0.0), (viewport.width, viewport.height), || picture.draw(pen, &mut Default::default()));
+        track_names(pen, &viewport, outline);
+    }))
+}
+
+/// On the screen they are DOM.
+fn track_names(pen: &Pen, viewport: &Viewport, outline: &Outline) {
+    let (theme, whole_width) = (pen.theme, NAMES_WIDTH + viewport.width);
+    pen.color(&theme.surface, 1.0);
+    pen.rect(0.0, 0.0, NAMES_WIDTH, viewport.height);
+    pen.color(&theme.border, 1.0);
+    pen.rect(NAMES_WIDTH - 1.0, 0.0, 1.0, viewport.height);
+    [0.0, RULER_HEIGHT - 1.0].into_iter().for_each(|y| pen.rect(0.0, y, whole_width, 1.0));
+    for pane in viewport.panes() {
+        pen.clipped(pane.top, pane.height, || {
+            for entry in pane.entries() {
+                let (group, top) = (&outline.groups[entry.group], pane.y(entry.top));
+                let (name, detail, left, right) = match entry.track.map(|placed| &group.tracks[placed.position]) {
+                    Some(track) => (&track.name, &track.detail, 18.0, NAMES_WIDTH - 6.0),
+                    None => (&group.name, &group.detail, 8.0, whole_width),
+                };
+                if entry.track.is_none() {
+                    pen.color(&theme.muted, 0.16);
+                    pen.rect(0.0, top, whole_width, entry.height);
+                }
+                pen.color(&theme.border, 0.55);
+                pen.rect(0.0, top + entry.height - pen.hairline(), NAMES_WIDTH, pen.hairline());
+                let (middle, after) = (top.max(pane.top) + 13.0, left + pen.text_width(name) + 6.0);
+                pen.color(&theme.text, 1.0);
+                pen.fitted_text(name, left, middle, right - left);
+                pen.color(&theme.muted, 1.0);
+                pen.fitted_text(detail, after, middle, right - after);
+            }
+        });
+    }
+}
+
+async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String> {
+    let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
+    let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
+    let metric = request.inquiry.measures.first().cloned().unwrap_or_default();
+    let graph = viewer.ask(request).await.ok_or(MissingPart.to_string())?.map_err(|refusal| refusal.to_string())?;
+    let total =
+        graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
+    let remark = remarks(
+        viewer,
+        [
+            Some(format!("{} {metric}", amount(total, graph.unit))),
+            (graph.rows > most_rows).then(|| format!("the first {}", counted(most_rows.into(), "row"))),
+        ],
+    );
+    let height = f64::from(graph.rows.min(most_rows)) * flame::ROW_HEIGHT;
+    let picture = untrack(|| flame::Picture::still(viewer, Some(Arc::new(graph)), (page.width, height)));
+    Ok(page.with(&remark, height, |_, pen| picture.draw(pen)))
+}
+
+async fn rasterized(svg: &Blob, (width, height): Point) -> Option<Blob> {
+    let (image, url) = (HtmlImageElement::new().ok()?, Url::create_object_url_with_blob(svg).ok()?);
+    image.set_src(&url);
+    let decoded = JsFuture::from(image.decode()).await;
+    _ = Url::revoke_object_url(&url);
+    let canvas = decoded.ok().map(|_| new_canvas())?;
+    canvas.set_width((width * RATIO) as u32);
+    canvas.set_height((height * RATIO) as u32);
+    context_of(&canvas)?
+        .draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width * RATIO, height * RATIO)
+        .ok()?;
+    let encoding = Promise::new(&mut |resolve, reject| {
+        if canvas.to_blob(&resolve).is_err() {
+            _ = reject.call0(&JsValue::UNDEFINED);
+        }
+    });
+    JsFuture::from(encoding).await.ok()?.dyn_into().ok()
+}

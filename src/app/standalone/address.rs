@@ -1,0 +1,74 @@
+//! Keeps the view in the fragment of the page's address, and opens what a fragment names.
+
+use gloo::{events::EventListener, timers::callback::Timeout};
+use js_sys::Array;
+use leptos::prelude::*;
+use spanloom::view::{link::Link, stored};
+use wasm_bindgen::JsValue;
+
+use crate::{
+    state::{Opener, Viewer},
+    widgets::{action, card, live, text_button},
+};
+
+/// In milliseconds. Browsers refuse a page that rewrites its address many times a second.
+const SETTLING: u32 = 350;
+
+/// The whole address of the page as it is now.
+pub fn link_to_view(viewer: Viewer) -> Option<String> {
+    let trace = viewer.trace.get_untracked()?;
+    let mut link = Link { state: Some(viewer.state()).filter(|state| !stored::is_initial(state)), ..Link::default() };
+    match trace.opener {
+        _ if trace.address.is_some() => (link.url, link.title) = (trace.address.clone(), trace.title.clone()),
+        Opener::User => (link.file, link.size) = (Some(trace.name.clone()), Some(trace.size)),
+        Opener::Page => {}
+    }
+    let page = location().href().ok()?;
+    Some(page.split('#').next()?.to_owned() + link.fragment().trim_end_matches('#'))
+}
+
+fn open_fragment(viewer: Viewer) {
+    let link = Link::parse(&location().hash().unwrap_or_default());
+    match viewer.trace.get_untracked() {
+        _ if link == Link::default() => {}
+        Some(trace) if !trace.is_preview && trace.is_named_by(&link) => {
+            let is_bare = link.state.is_none();
+            viewer.follow_link(&trace, &if is_bare { Link { state: Some(String::new()), ..link } } else { link });
+        }
+        _ => {
+            if let Some(url) = &link.url {
+                drop(viewer.open(&Array::of1(&url.into()), Opener::User, link.title.clone()));
+            }
+            viewer.awaited.set(Some(link));
+        }
+    }
+}
+
+pub fn follow(viewer: Viewer) -> AnyView {
+    Effect::new(move |_: Option<EventListener>| {
+        untrack(|| open_fragment(viewer));
+        EventListener::new(&window(), "hashchange", move |_| open_fragment(viewer))
+    });
+    // An effect keeps what it returns until it runs again, which cancels the timer.
+    Effect::new(move |_: Option<Option<Timeout>>| {
+        viewer.view.track();
+        let is_settled =
+            viewer.is_ready() && viewer.awaited.read().is_none() && viewer.loader.progress.read().is_none();
+        let write = move || {
+            window().history().ok()?.replace_state_with_url(&JsValue::NULL, "", link_to_view(viewer).as_deref()).ok()
+        };
+        is_settled.then(|| Timeout::new(SETTLING, move || _ = write()))
+    });
+    live(move || {
+        let ask = |file| {
+            let choose = text_button("Choose it", "", action(move || viewer.pick_file()));
+            let dismiss = text_button("Not now", "", action(move || viewer.awaited.set(None)));
+            card(
+                format!("This link is a view of {file}. The file is not in the link: choose it or drop it here."),
+                vec![choose, dismiss],
+            )
+        };
+        let link = viewer.awaited.get().filter(|link| link.url.is_none() && viewer.loader.progress.read().is_none());
+        link.and_then(|link| link.file).map(ask).into_iter().collect()
+    })
+}

@@ -1,0 +1,172 @@
+//! The views that others ask for: the page by its attributes and `state`, and a link.
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Outline, Refusal, Role},
+    protocol::Check,
+    view::{
+        attributes::{OF_THE_VIEW, apply},
+        link::Link,
+        state::SavedView,
+        stored,
+        units::counted,
+    },
+};
+
+use crate::{
+    appearance::Chrome,
+    state::{OpenTrace, Opener, Viewer},
+};
+
+#[derive(Clone, Copy, Default)]
+pub struct Attributes(RwSignal<Vec<(String, String)>>);
+
+impl Attributes {
+    pub fn get(self, name: &str) -> Option<String> {
+        self.0.read().iter().find(|it| it.0 == name).map(|it| it.1.clone())
+    }
+
+    /// Whether it says dark, if it says anything.
+    pub fn theme(self) -> Option<bool> {
+        untrack(|| self.get("theme")).filter(|theme| theme == "dark" || theme == "light").map(|theme| theme == "dark")
+    }
+}
+
+/// A view being worked out, and what could not be done.
+struct Draft<'a> {
+    view: SavedView,
+    outline: &'a Outline,
+    complaints: Vec<String>,
+}
+
+impl Draft<'_> {
+    fn attribute(&mut self, name: &str, value: &str) {
+        self.complaints.extend(apply(&mut self.view, name, value, self.outline).err());
+    }
+
+    fn state(&mut self, text: &str) {
+        match stored::read(text, self.outline) {
+            _ if text.is_empty() => self.view = SavedView::initial(self.outline),
+            Ok(stored::Restored { view, left_out }) => {
+                self.view = view;
+                let remark = || {
+                    format!("The saved view has {} that this trace does not fit.", counted(left_out as u64, "setting"))
+                };
+                self.complaints.extend((left_out > 0).then(remark));
+            }
+            Err(reason) => self.complaints.push(reason.into()),
+        }
+    }
+
+    fn link(&mut self, link: &Link) {
+        link.state.iter().for_each(|state| self.state(state));
+        if let Some(window) = link.window {
+            self.view.look_at(window.shifted(-self.outline.summary.clock_start), self.outline);
+        }
+        if let Some(panel) = link.panel {
+            (self.view.panel, self.view.drawer_maximized) = (panel, true);
+        }
+    }
+}
+
+impl OpenTrace {
+    pub fn is_named_by(&self, link: &Link) -> bool {
+        match (&link.url, &link.file) {
+            (Some(_), _) => link.url == self.address,
+            (None, Some(file)) => *file == self.name || link.size == Some(self.size),
+            (None, None) => self.opener == Opener::Page,
+        }
+    }
+}
+
+impl Viewer {
+    fn redraft(self, trace: &OpenTrace, view: SavedView, change: &dyn Fn(&mut Draft)) {
+        let mut draft = Draft { view, outline: &trace.outline, complaints: Vec::new() };
+        untrack(|| change(&mut draft));
+        let filter = draft.view.lens.filter.clone();
+        let check =
+            Check { text: filter, caret: 0, role: Role::Filter, definitions: draft.view.lens.definitions.clone() };
+        self.give_up_moves();
+        self.view.restore(draft.view);
+        spawn_local(async move {
+            let answer = if check.text.is_empty() { None } else { self.ask(check).await };
+            draft.complaints.extend(answer.and_then(|answer| answer.0).map(|fault| Refusal::Filter(fault).to_string()));
+            if !draft.complaints.is_empty() {
+                self.show_error(draft.complaints.join(" "));
+            }
+        });
+    }
+
+    /// None while another trace is on its way.
+    fn settled_trace(self) -> Option<std::sync::Arc<OpenTrace>> {
+        self.trace.get_untracked().filter(|_| !self.loader.is_reading())
+    }
+
+    pub fn set_attribute(self, name: &str, value: Option<String>) {
+        self.attributes.0.update(|all| {
+            all.retain(|it| it.0 != name);
+            all.extend(value.clone().map(|value| (name.into(), value)));
+        });
+        let text = value.as_deref().unwrap_or_default();
+        match (name, self.settled_trace()) {
+            ("standalone", _) => self.appearance.is_standalone.set(value.is_some()),
+            ("theme", _) => self.appearance.chosen_dark.set(self.attributes.theme()),
+            ("chrome", _) => self.appearance.chrome.set(match text {
+                "compact" => Chrome::Compact,
+                "none" => Chrome::None,
+                _ => Chrome::Full,
+            }),
+            ("state", Some(trace)) => {
+                self.redraft(&trace, SavedView::initial(&trace.outline), &|draft| self.follow_attributes(draft))
+            }
+            (_, Some(trace)) => {
+                self.error.set(None);
+                self.redraft(&trace, untrack(|| self.view.save()), &|draft| draft.attribute(name, text));
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn follow_attributes(self, draft: &mut Draft) {
+        self.attributes.get("state").iter().for_each(|state| draft.state(state));
+        for name in OF_THE_VIEW {
+            self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
+        }
+    }
+
+    pub fn state(self) -> String {
+        match self.settled_trace() {
+            Some(trace) => stored::write(&untrack(|| self.view.save()), &trace.outline),
+            None => self.awaited.get_untracked().and_then(|link| link.state).unwrap_or_default(),
+        }
+    }
+
+    pub fn set_state(self, state: String) {
+        let link = Link { state: Some(state), ..Link::default() };
+        match self.settled_trace() {
+            Some(trace) => self.follow_link(&trace, &link),
+            None => self.awaited.set(Some(link)),
+        }
+    }
+
+    pub fn follow_link(self, trace: &OpenTrace, link: &Link) {
+        self.redraft(trace, untrack(|| self.view.save()), &|draft| draft.link(link));
+    }
+
+    /// Shows a trace that has just loaded as it was asked to be shown, or else as `view`.
+    pub fn grant_wishes(self, trace: &OpenTrace, view: SavedView) {
+        let link = self.awaited.write().take();
+        self.redraft(trace, view, &|draft| {
+            if trace.opener == Opener::Page {
+                self.follow_attributes(draft);
+            }
+            match &link {
+                Some(link) if trace.is_named_by(link) => draft.link(link),
+                Some(Link { file: Some(file), state: Some(state), .. }) if !stored::is_initial(state) => {
+                    draft.complaints.push(format!("The link was for {file}, so its view is not applied to this file."));
+                }
+                _ => {}
+            }
+        });
+    }
+}

@@ -1,0 +1,170 @@
+// The class of <spanloom-viewer>. It starts the viewer when that is about to be seen or used, and passes all else on.
+import {Inner} from './app/glue.js';
+import {runtimeOf} from './runtime.js';
+
+/** @import {Range, Source, SpanloomViewer, TableQuery} from './types.js' */
+
+const PASSED_ON = ['standalone', 'theme', 'chrome', 'state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
+/** How near the viewport a viewer starts. */
+const NEAR = '300px';
+
+/** @param {string | null} height A CSS length, or a number of pixels. */
+function hostStyles(height) {
+  const length = /^[\d.]+$/.test(height ?? '') ? `${height}px` : height ?? '';
+  return `:host { display: block; height: ${CSS.supports('height', length) ? length : '600px'} }
+    :host([standalone]) { height: 100% } :host([hidden]) { display: none }`;
+}
+
+/** @param {import('./single-file.js').Files} files */
+export function define(files) {
+  const loadRuntime = runtimeOf(files);
+
+  /** @implements {SpanloomViewer} */
+  class Viewer extends HTMLElement {
+    static observedAttributes = ['src', 'height', ...PASSED_ON];
+
+    #shadow = this.attachShadow({mode: 'open'});
+    #hostStyles = new CSSStyleSheet();
+    #nearness = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && this.#wake().catch(() => {}), {rootMargin: NEAR});
+    /** @type {Inner | undefined} */
+    #inner;
+    /** @type {Promise<Inner> | undefined} */
+    #starting;
+    #isAwake = false;
+    /** Whether `src` is still to be opened. */
+    #owesSrc = false;
+    /** @type {string | undefined} What `state` was set to before the start. */
+    #earlyState;
+
+    constructor() {
+      super();
+      this.#hostStyles.replaceSync(hostStyles(null));
+      this.#shadow.adoptedStyleSheets = [this.#hostStyles];
+      // A property that was set before the element was defined would hide the class's own.
+      for (const name of ['src', 'state', 'view'].filter((name) => Object.hasOwn(this, name))) {
+        const value = Reflect.get(this, name);
+        Reflect.deleteProperty(this, name);
+        Reflect.set(this, name, value);
+      }
+    }
+
+    connectedCallback() {
+      if (this.autofocus || this.hasAttribute('standalone')) this.#wake().catch(() => {});
+      else if (!this.#isAwake) this.#nearness.observe(this);
+    }
+
+    disconnectedCallback() {
+      // An element that is only being moved is back by then.
+      queueMicrotask(() => {
+        if (this.isConnected) return;
+        this.#nearness.disconnect();
+        this.#inner?.disconnect();
+        [this.#isAwake, this.#owesSrc] = [false, true];
+      });
+    }
+
+    /** @type {(name: string, old: string | null, value: string | null) => void} */
+    attributeChangedCallback(name, old, value) {
+      if (name === 'height') {
+        this.#hostStyles.replaceSync(hostStyles(value));
+      } else if (name === 'src') {
+        this.#owesSrc = true;
+        if (this.#isAwake) this.#wake().catch(() => {});
+      } else if (value !== old) {
+        this.#inner?.set_attribute(name, value);
+      }
+    }
+
+    async #start() {
+      try {
+        const runtime = await loadRuntime('');
+        this.#shadow.replaceChildren();
+        this.#shadow.adoptedStyleSheets = [this.#hostStyles, runtime.styles];
+        const inner = this.#inner = new Inner(this, this.#shadow, runtime);
+        for (const name of PASSED_ON) inner.set_attribute(name, this.getAttribute(name));
+        if (this.#earlyState) inner.set_state(this.#earlyState);
+        this.#resume(inner);
+        return inner;
+      } catch (error) {
+        const {message} = /** @type {Error} */ (error);
+        this.#shadow.replaceChildren(Object.assign(document.createElement('p'), {role: 'alert', textContent: message}));
+        this.dispatchEvent(new CustomEvent('spanloom-error', {bubbles: true, composed: true, detail: {message}}));
+        throw error;
+      } finally {
+        this.#starting = undefined;
+      }
+    }
+
+    /** @param {Inner} inner */
+    #resume(inner) {
+      if (!this.#isAwake) return;
+      if (this.isConnected) inner.connect(this.autofocus);
+      // A failure is shown, and sent as an event.
+      if (this.#owesSrc && this.src) inner.open([this.src]).catch(() => {});
+      this.#owesSrc = false;
+    }
+
+    async #wake() {
+      this.#nearness.disconnect();
+      this.#isAwake = true;
+      if (!this.#inner) return this.#starting ??= this.#start();
+      this.#resume(this.#inner);
+      return this.#inner;
+    }
+
+    /** @param {Source | Source[]} source */
+    async open(source) {
+      this.#owesSrc = false;
+      const waking = this.#wake(), inner = this.#inner ?? await waking;
+      if (!this.#isAwake) throw new Error('Loading was cancelled.');
+      return inner.open([source].flat());
+    }
+
+    async summary() {
+      return (await this.#wake()).summary();
+    }
+
+    /** @param {TableQuery} [query] */
+    async table(query = {}) {
+      return (await this.#wake()).table(query);
+    }
+
+    get src() {
+      return this.getAttribute('src') ?? '';
+    }
+
+    set src(url) {
+      this.setAttribute('src', url);
+    }
+
+    /** @returns {Range | null} */
+    get view() {
+      return this.#inner?.view() ?? null;
+    }
+
+    set view(range) {
+      this.#inner?.set_view(range);
+    }
+
+    /** @returns {string} */
+    get state() {
+      return this.#inner?.state() ?? this.#earlyState ?? '';
+    }
+
+    set state(text) {
+      if (this.#inner) this.#inner.set_state(String(text));
+      else this.#earlyState = String(text);
+    }
+
+    /** @returns {boolean} */
+    get busy() {
+      return this.#inner?.busy() ?? (this.#starting !== undefined || this.#owesSrc && this.src !== '');
+    }
+
+    expandAll() {
+      this.#inner?.expand_all();
+    }
+  }
+
+  customElements.define('spanloom-viewer', Viewer);
+}

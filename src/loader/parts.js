@@ -1,0 +1,44 @@
+// Links the parts of a wasm binary that are fetched only when they are needed. src/bundle.sh cuts them.
+
+/** @typedef {(file: string) => Promise<WebAssembly.Module>} Compile */
+
+/** @type {{shared: WebAssembly.Exports, compile: Compile}} */
+let main;
+
+/**
+ * @template T
+ * @param {(key: string) => Promise<T>} make
+ * @returns {(key: string) => Promise<T>} It makes each thing once, but tries again after a failure.
+ */
+export function once(make) {
+  /** @type {Map<string, Promise<T>>} */
+  const made = new Map();
+  return (key) => {
+    const thing = made.get(key) ?? make(key);
+    made.set(key, thing);
+    thing.catch(() => made.delete(key));
+    return thing;
+  };
+}
+
+/**
+ * @param {object} exports Those of the main part, whose memory and table the others share.
+ * @param {Compile} compile
+ */
+export function setMain(exports, compile) {
+  main = {shared: /** @type {WebAssembly.Exports} */ (exports), compile};
+}
+
+const link = once(async (file) => WebAssembly.instantiate(await main.compile(file), {__wasm_split: main.shared}));
+
+/**
+ * @param {string[]} files
+ * @returns {(callback: number, argument: number) => Promise<void>} What the binary calls to have a part loaded.
+ */
+export function loaderOf(files) {
+  return async (callback, argument) => {
+    const outcomes = await Promise.allSettled(files.map(link));
+    const table = /** @type {WebAssembly.Table} */ (main.shared.__indirect_function_table);
+    table.get(callback)(argument, outcomes.every(({status}) => status === 'fulfilled'));
+  };
+}

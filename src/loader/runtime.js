@@ -1,0 +1,31 @@
+// What all the viewers of a page share: the compiled code, the styles, and the way to start a worker.
+import init from './app/glue.js';
+import {once, setMain} from './parts.js';
+import {singleFile} from './single-file.js';
+import {STYLES, WORKER} from './texts.js';
+
+/** @typedef {import('./single-file.js').Files} Files */
+
+/** @param {Files} files */
+export function runtimeOf(files) {
+  // Not compileStreaming, which needs the host to know the type of a .wasm file.
+  const compile = once(async (file) => WebAssembly.compile(await (await files.read(file)).arrayBuffer()));
+  return once(async () => {
+    const [app, engine, styles] = await Promise.all([compile('app.wasm'), compile('worker.wasm'), new CSSStyleSheet().replace(STYLES)]);
+    setMain(await init({module_or_path: app}), compile);
+    // A worker's script must be of the page's origin, which a blob is, wherever the viewer came from.
+    const script = URL.createObjectURL(new Blob([WORKER], {type: 'text/javascript'}));
+    return {
+      styles,
+      examples: files.examples,
+      startWorker() {
+        const [worker, {port1, port2}] = [new Worker(script), new MessageChannel()];
+        port1.onmessage = async ({data, ports: [asker]}) => asker.postMessage(await compile(data).catch(() => null));
+        worker.postMessage(engine, [port2]);
+        return worker;
+      },
+      /** @type {(trace: Blob, name: string, state: string) => Promise<Blob>} */
+      singleFile: (trace, name, state) => singleFile(files, trace, name, state),
+    };
+  });
+}

@@ -1,0 +1,81 @@
+// The viewer and a trace as one HTML file. The page and the command both write it, and embedded.js reads it.
+
+/**
+ * The viewer's own files.
+ * @typedef {object} Files
+ * @property {string[]} names
+ * @property {(name: string) => Promise<Blob>} read
+ * @property {string} [examples] The address of the folder of examples, if there is one.
+ */
+
+export const SCRIPT = 'embedded.js';
+export const TRACE = 'trace';
+
+/** Of the trace, compressed. A browser has to hold the whole page. */
+const LARGEST = 300e6;
+/** No text comes near the longest string that a browser allows. */
+const BYTES_AN_ELEMENT = 6e6;
+
+const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval'; style-src 'unsafe-inline'; " +
+  'worker-src blob:; connect-src data:; img-src data: blob:';
+
+/** @param {string} text */
+const escaped = (text) => text.replace(/[<>&"\r]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+/** @param {Uint8Array} bytes */
+function base64(bytes) {
+  let binary = '';
+  for (let at = 0; at < bytes.length; at += 8192) binary += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 8192));
+  return btoa(binary);
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} contents
+ */
+async function packed(name, contents) {
+  let size = 0;
+  const limit = new TransformStream({
+    transform(chunk, output) {
+      if ((size += chunk.length) > LARGEST) output.terminate();
+      else output.enqueue(chunk);
+    },
+  });
+  const gzip = await new Response(contents.stream().pipeThrough(new CompressionStream('gzip')).pipeThrough(limit)).blob();
+  if (size > LARGEST) throw new Error(`The trace has over ${LARGEST / 1e6} MB even when compressed, which is too much for one HTML file.`);
+  const elements = [];
+  for (let at = 0; at < gzip.size; at += BYTES_AN_ELEMENT) {
+    const text = base64(new Uint8Array(await gzip.slice(at, at + BYTES_AN_ELEMENT).arrayBuffer()));
+    elements.push(new Blob([`<script type="application/gzip" data-file="${name}">${text}</script>\n`]));
+  }
+  return new Blob(elements);
+}
+
+/**
+ * @param {Files} files
+ * @param {Blob} trace
+ * @param {string} name
+ * @param {string} state
+ */
+export async function singleFile(files, trace, name, state) {
+  const [script, ...contents] = await Promise.all([
+    files.read(SCRIPT).then((file) => file.text()),
+    ...files.names.filter((file) => file !== SCRIPT).map(async (file) => packed(file, await files.read(file))),
+    packed(TRACE, trace),
+  ]);
+  return new Blob([
+    `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>${escaped(name)} · Spanloom</title>
+<link rel="icon" href="data:,">
+<style>html, body { height: 100%; margin: 0 }</style>
+<spanloom-viewer standalone autofocus data-name="${escaped(name)}" state="${escaped(state)}">This file needs JavaScript and WebAssembly.</spanloom-viewer>
+`,
+    ...contents,
+    `<script type="module" data-file="${SCRIPT}">${script}</script>\n`,
+  ], {type: 'text/html'});
+}

@@ -1,0 +1,103 @@
+// The types of <spanloom-viewer>. Times are nanoseconds from the start of the trace.
+
+/** A string is a URL. */
+export type Source = File | Blob | ArrayBuffer | ArrayBufferView | URL | string;
+
+export interface Range {
+  startNs: number;
+  endNs: number;
+}
+
+export interface Summary {
+  format: string;
+  durationNs: number;
+  /** Finished or not. Instants are not slices. */
+  slices: number;
+  /** Their summed length. */
+  sliceNs: number;
+  instants: number;
+  counterSamples: number;
+  /** Arrows. */
+  flows: number;
+  /** Always 0: no format that is read has any. */
+  switches: number;
+  samples: number;
+  /** Names as shown. */
+  tracks: string[];
+  /** The total of each. */
+  metrics: Record<string, number>;
+  /** What was skipped or repaired. */
+  notes: {kind: string; count: number; message: string}[];
+}
+
+export interface TableQuery {
+  /** A grouping or an expression. The default is "name". */
+  by?: string;
+  /** The default is the file's. */
+  metric?: string;
+  filter?: string;
+  range?: Range;
+  limit?: number;
+}
+
+export interface Row {
+  name: string;
+  /** It tells apart rows of one name. */
+  detail?: string;
+  /** Of slices, or of the samples that end here. */
+  count: number;
+  /** Without direct children. */
+  self: number;
+  /** A recursive name counts once for each stack. */
+  total: number;
+}
+
+export type Selected =
+  | ({kind: 'event'; name: string; category: string; track: string} & Range)
+  | ({kind: 'range'} & Range)
+  | {kind: 'function'; name: string};
+
+/** They bubble and are composed. */
+export interface SpanloomEventMap {
+  /** In bytes of the file. */
+  'spanloom-progress': CustomEvent<{loaded: number; total: number}>;
+  /** The trace is drawn. */
+  'spanloom-load': CustomEvent<Summary>;
+  'spanloom-error': CustomEvent<{message: string}>;
+  /** Null when the selection is cleared. */
+  'spanloom-select': CustomEvent<Selected | null>;
+  /** `state` has changed. The detail is `view`. */
+  'spanloom-view': CustomEvent<Range | null>;
+}
+
+export interface SpanloomViewer extends HTMLElement {
+  /** The attribute of that name. */
+  src: string;
+  /**
+   * Replaces the trace, and resolves once it is drawn. A list must hold one source. Rejects with the message that the
+   * user sees, or with "Loading was cancelled." if the user or a newer call cancels it.
+   */
+  open(source: Source | Source[]): Promise<Summary>;
+  /** Waits for a load that is under way. */
+  summary(): Promise<Summary>;
+  /**
+   * By self, largest first. Over the whole trace unless `range` or `filter` is given, whatever the screen shows. Waits
+   * for a load that is under way, and rejects a bad query with its message.
+   */
+  table(query?: TableQuery): Promise<Row[]>;
+  /** The visible window, or null with no timeline. Reads back at once, clamped to the trace. Setting null shows all. */
+  view: Range | null;
+  /** The whole view as an opaque, versioned, URL-safe string. One that is set before a trace is open waits for it. */
+  state: string;
+  /** True from a load or a change of view until the exact picture is on the canvas. */
+  readonly busy: boolean;
+  /** Opens every group and unfolds every track. */
+  expandAll(): void;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    'spanloom-viewer': SpanloomViewer;
+  }
+  interface GlobalEventHandlersEventMap extends SpanloomEventMap {}
+}

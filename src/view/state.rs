@@ -1,0 +1,145 @@
+//! The choices that decide what is shown of a trace, as plain values.
+
+use std::sync::Arc;
+
+use super::{history::History, layout::Arrangement};
+use crate::{
+    analysis::{Column, Details, Function, Lens, Order, Outline, Pick, Query, Unfolding, Whereabouts},
+    model::Interval,
+    scene::Window,
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Panel {
+    Selection,
+    #[default]
+    Table,
+    Flame,
+    Tree,
+    Callers,
+    Events,
+    Notes,
+}
+
+impl Panel {
+    /// Each with its name in attributes and stored views, and its title.
+    pub const ALL: [(Self, &str, &str); 7] = [
+        (Self::Selection, "selection", "Selection"),
+        (Self::Table, "table", "Table"),
+        (Self::Flame, "flame", "Flame graph"),
+        (Self::Tree, "tree", "Call tree"),
+        (Self::Callers, "callers", "Callers"),
+        (Self::Events, "events", "Events"),
+        (Self::Notes, "notes", "Notes"),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|it| it.1 == name).map(|it| it.0)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub interval: Interval,
+    /// One that is not kept gives way to the next.
+    pub kept: bool,
+    pub note: String,
+}
+
+/// What Back and Forward go through.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub lens: Lens,
+    pub window: Option<Window>,
+    pub flame_zoom: Vec<u64>,
+    pub is_inverted: bool,
+    pub chain: Vec<Function>,
+}
+
+/// Hands the fields of a view to another macro. The page keeps each in a signal.
+#[macro_export]
+macro_rules! view_fields {
+    ($then:ident) => {
+        $then! {
+            window: Option<Window>,
+            arrangement: Arrangement,
+            selection: Option<Arc<Details>>,
+            /// It becomes the selection once it has been found.
+            sought_event: Option<Whereabouts>,
+            range: Option<Interval>,
+            marks: Vec<Mark>,
+            search: Query,
+            /// The number of the match last stepped to.
+            match_number: Option<u64>,
+            all_arrows: bool,
+            pinned_scroll: f64,
+            main_scroll: f64,
+            panel: Panel,
+            drawer_open: bool,
+            /// It has the room of the timeline too.
+            drawer_maximized: bool,
+            /// Without its range, which is above.
+            lens: Lens,
+            /// The first is a metric, and is what every view shows. The others are further columns.
+            measures: Vec<String>,
+            by: String,
+            table_order: Order,
+            /// The columns that are shown if they are not by default, and the other way round.
+            toggled_columns: Vec<Column>,
+            pick: Option<Pick>,
+            /// It was picked in a panel, so the timeline dims all else.
+            pick_is_lit: bool,
+            chain: Vec<Function>,
+            is_inverted: bool,
+            unfolding: Unfolding,
+            flame_zoom: Vec<u64>,
+            history: History<Step>,
+            /// Of this view, among those that the user keeps.
+            number: u32,
+            name: String,
+            /// In the order of their numbers.
+            other_views: Vec<SavedView>,
+        }
+    };
+}
+
+macro_rules! plain_values {
+    ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct SavedView {
+            $($(#[$meta])* pub $name: $type,)*
+        }
+    };
+}
+
+view_fields!(plain_values);
+
+impl SavedView {
+    /// How a trace is first shown.
+    pub fn initial(outline: &Outline) -> Self {
+        let summary = &outline.summary;
+        let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
+        Self {
+            window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
+            measures: vec![summary.default_metric.clone()],
+            arrangement: Arrangement::initial(outline),
+            panel: match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
+                true => Panel::Notes,
+                false if summary.has_timeline => Panel::Table,
+                false => Panel::Flame,
+            },
+            drawer_open: true,
+            ..Self::default()
+        }
+    }
+
+    /// Does nothing where there is no timeline.
+    pub fn look_at(&mut self, interval: Interval, outline: &Outline) {
+        let window = Window { start: interval.start as f64, end: interval.end as f64 };
+        self.window = self.window.map(|_| window.within(outline.summary.duration));
+    }
+}

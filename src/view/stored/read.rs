@@ -1,0 +1,195 @@
+//! From a text to a view of whatever trace is open.
+
+use super::{
+    CHOICES, VERSION, VISIBILITIES, columns,
+    names::{Listed, Names},
+    text::{Fields, settings},
+};
+use crate::{
+    analysis::{Column, Function, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
+    model::{Interval, MAX_TIME, TrackId},
+    view::{
+        layout::Layout,
+        state::{Mark, Panel, SavedView},
+    },
+};
+
+/// Far more than any view that a user makes, and little enough to be read at once.
+const MOST_SETTINGS: usize = 5000;
+const MOST_VIEWS: usize = 100;
+
+pub struct Restored {
+    pub view: SavedView,
+    /// How many settings were damaged or unknown, or named a track or a metric that this trace lacks.
+    pub left_out: usize,
+}
+
+pub fn read(text: &str, outline: &Outline) -> Result<Restored, &'static str> {
+    let mut settings = settings(text.trim());
+    match settings.next().map_or("", |it| it.0) {
+        VERSION if text.matches('~').count() > MOST_SETTINGS => return Err("The saved view is too large."),
+        VERSION => {}
+        other if other.parse::<u8>().is_ok() => return Err("The saved view is from a later release of Spanloom."),
+        _ => return Err("The saved view is damaged."),
+    }
+    let initial = SavedView::initial(outline);
+    let mut reader = Reader { outline, names: Names::new(outline), view: initial.clone() };
+    let (mut views, mut left_out) = (Vec::new(), 0);
+    for (key, mut fields) in settings {
+        if key == "another" && views.len() < MOST_VIEWS {
+            views.push(std::mem::replace(&mut reader.view, initial.clone()));
+        } else if reader.apply(key, &mut fields).is_none() {
+            left_out += 1;
+        }
+    }
+    views.push(reader.view);
+    let mut view = views.remove(0);
+    for other in views {
+        let place = view.other_views.binary_search_by_key(&other.number, |it| it.number);
+        match place {
+            Err(place) if other.number != view.number => view.other_views.insert(place, other),
+            _ => left_out += 1,
+        }
+    }
+    Ok(Restored { view, left_out })
+}
+
+struct Reader<'a> {
+    outline: &'a Outline,
+    names: Names<'a>,
+    view: SavedView,
+}
+
+fn interval(fields: &mut Fields) -> Option<Interval> {
+    let mut time = || fields.number().filter(|time| (0..=MAX_TIME).contains(time));
+    Some(Interval::between(time()?, time()?))
+}
+
+fn function(fields: &mut Fields) -> Option<Function> {
+    let name = fields.text()?;
+    if fields.is_empty() {
+        return Some(Function { name, place: None });
+    }
+    let (file, library) = (fields.text()?, fields.text()?);
+    Some(Function { name, place: Some(Place { file, library, declared_at: (fields.number()?, fields.number()?) }) })
+}
+
+fn column(fields: &mut Fields) -> Option<Column> {
+    let index = fields.number()?;
+    fields.word(&columns(index))
+}
+
+fn query(fields: &mut Fields) -> Option<Query> {
+    let text = fields.text()?;
+    let mode = match &*fields.text()? {
+        "part" => Mode::InName,
+        "args" => Mode::Anywhere,
+        "whole" => Mode::WholeName,
+        "unfinished" => Mode::Unfinished,
+        "function" => Mode::Function((fields.number()?, fields.number()?)),
+        _ => return None,
+    };
+    Some(Query { text, mode })
+}
+
+impl Reader<'_> {
+    fn listed(&self, fields: &mut Fields, is_group: bool) -> Option<Listed> {
+        let mut texts: [String; 4] = Default::default();
+        for text in &mut texts[..if is_group { 2 } else { 4 }] {
+            *text = fields.text()?;
+        }
+        self.names.find((texts.each_ref().map(String::as_str), fields.number()?), is_group)
+    }
+
+    fn track(&self, fields: &mut Fields) -> Option<TrackId> {
+        if let Listed::Track(track) = self.listed(fields, false)? { Some(track) } else { None }
+    }
+
+    fn apply(&mut self, key: &str, fields: &mut Fields) -> Option<()> {
+        match key {
+            "open" | "close" => {
+                let Listed::Group(group) = self.listed(fields, true)? else { return None };
+                let closed = &mut self.view.arrangement.collapsed_groups;
+                _ = if key == "open" { closed.remove(&group) } else { closed.insert(group) };
+            }
+            "fold" | "unfold" | "pin" | "tick" => {
+                let (track, view) = (self.track(fields)?, &mut self.view);
+                match key {
+                    "fold" => _ = view.arrangement.folded_tracks.insert(track),
+                    "unfold" => _ = view.arrangement.folded_tracks.remove(&track),
+                    "pin" if view.arrangement.pinned.contains(&track) => return None,
+                    "pin" => view.arrangement.pinned.push(track),
+                    _ => view.lens.tracks.insert(view.lens.tracks.binary_search(&track).err()?, track),
+                }
+            }
+            "top" | "topgroup" => {
+                let (offset, listed) = (fields.number::<u32>()?, self.listed(fields, key == "topgroup")?);
+                let list = Layout::new(self.outline, &self.view.arrangement).main;
+                let entry = list.between(0.0..f64::MAX).iter().find(|entry| {
+                    listed == entry.track.map_or(Listed::Group(entry.group), |track| Listed::Track(track.id))
+                })?;
+                self.view.main_scroll = entry.top + f64::from(offset).min(entry.height);
+            }
+            "event" => {
+                let (interval, name) = (interval(fields)?, fields.text()?);
+                self.view.sought_event =
+                    Some(Whereabouts { name, time: None, exactly: Some((self.track(fields)?, interval)) });
+            }
+            _ => return self.apply_plain(key, fields),
+        }
+        Some(())
+    }
+
+    /// The settings that name no track.
+    fn apply_plain(&mut self, key: &str, fields: &mut Fields) -> Option<()> {
+        let (view, outline) = (&mut self.view, self.outline);
+        let no_pick = Pick { id: 0, function: None, event: None };
+        match key {
+            "window" => view.look_at(interval(fields)?, outline),
+            "range" => view.range = Some(interval(fields)?),
+            "mark" | "passing" => {
+                view.marks.push(Mark { interval: interval(fields)?, kept: key == "mark", note: fields.text()? });
+            }
+            "search" => view.search = query(fields)?,
+            "arrows" => view.all_arrows = true,
+            "openall" => view.arrangement.collapsed_groups.clear(),
+            "closeall" => view.arrangement.collapsed_groups = (0..outline.groups.len()).collect(),
+            "unfoldall" => view.arrangement.folded_tracks.clear(),
+            "tracks" => view.arrangement.filter = fields.text()?,
+
+            "filter" => view.lens.filter = fields.text()?,
+            "define" => view.lens.definitions.push(fields.text()?),
+            "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
+            "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),
+            "merge" => view.lens.transforms.push(Transform::Merge(function(fields)?)),
+            "drop" => view.lens.transforms.push(Transform::Drop(function(fields)?)),
+            "collapse" => view.lens.transforms.push(Transform::CollapseRecursion(Some(function(fields)?))),
+            "collapseall" => view.lens.transforms.push(Transform::CollapseRecursion(None)),
+
+            "panel" => view.panel = Panel::named(&fields.text()?)?,
+            "nopanel" => view.drawer_open = false,
+            "maximized" => view.drawer_maximized = true,
+            "measures" => {
+                let measures: Vec<_> = std::iter::from_fn(|| fields.text()).take(u8::MAX.into()).collect();
+                outline.summary.metrics.iter().find(|metric| measures.first() == Some(&metric.name))?;
+                view.measures = measures;
+            }
+            "by" => view.by = fields.text()?,
+            "ascending" | "descending" => {
+                view.table_order = Order { column: column(fields)?, descending: key == "descending" };
+            }
+            "column" => view.toggled_columns.push(column(fields)?),
+            "pick" => view.pick = Some(function(fields)?.into()),
+            "row" => view.pick.get_or_insert(no_pick).id = fields.number()?,
+            "lit" => view.pick_is_lit = true,
+            "chain" => view.chain.push(function(fields)?),
+            "inverted" => (view.is_inverted, view.unfolding.is_inverted) = (true, true),
+            "branch" => view.unfolding.choices.push((fields.number()?, fields.word(&CHOICES)?)),
+            "zoom" => view.flame_zoom = std::iter::from_fn(|| fields.number()).collect(),
+            "number" => view.number = fields.number::<u16>()?.into(),
+            "name" => view.name = fields.text()?,
+            _ => return None,
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,193 @@
+//! From a view to its text.
+
+use super::{
+    CHOICES, VERSION, VISIBILITIES, columns,
+    names::{Listed, Names},
+    text::Writer,
+};
+use crate::{
+    analysis::{Column, Function, Mode, Outline, Transform, Whereabouts},
+    model::{Interval, TrackId},
+    view::{layout::Layout, state::SavedView},
+};
+
+/// With its track and its times, this much of a name is enough to know an event by.
+const LONGEST_EVENT_NAME: usize = 80;
+
+/// The view that is shown comes first, then the others that the user keeps.
+pub fn write(view: &SavedView, outline: &Outline) -> String {
+    let (initial, names) = (SavedView::initial(outline), Names::new(outline));
+    let mut out = Out { text: Writer(VERSION.into()), initial, names };
+    for (place, view) in [view].into_iter().chain(&view.other_views).enumerate() {
+        out.flag("another", place > 0);
+        out.timeline(view);
+        out.tracks(view, outline);
+        out.lens(view);
+        out.panels(view);
+    }
+    out.text.0
+}
+
+struct Out<'a> {
+    text: Writer,
+    initial: SavedView,
+    names: Names<'a>,
+}
+
+impl Out<'_> {
+    fn flag(&mut self, key: &str, is_set: bool) {
+        if is_set {
+            self.text.setting(key);
+        }
+    }
+
+    fn unless_empty(&mut self, key: &str, text: &str) {
+        if !text.is_empty() {
+            self.text.setting(key).field(&text);
+        }
+    }
+
+    fn interval(&mut self, key: &str, Interval { start, end }: Interval) -> &mut Writer {
+        self.text.setting(key).field(&start).field(&end)
+    }
+
+    fn name(&mut self, listed: Listed) {
+        let (texts, nth) = self.names.of(listed);
+        for text in &texts[..if matches!(listed, Listed::Group(_)) { 2 } else { 4 }] {
+            self.text.field(text);
+        }
+        self.text.field(&nth);
+    }
+
+    fn each_track(&mut self, key: &str, tracks: &mut dyn Iterator<Item = &TrackId>) {
+        for &track in tracks {
+            self.text.setting(key);
+            self.name(Listed::Track(track));
+        }
+    }
+
+    fn function(&mut self, key: &str, Function { name, place }: &Function) {
+        self.text.setting(key).field(name);
+        if let Some(place) = place {
+            self.text.field(&place.file).field(&place.library).field(&place.declared_at.0).field(&place.declared_at.1);
+        }
+    }
+
+    fn column(&mut self, key: &str, column: Column) {
+        let index = if let Column::Total(index) | Column::Own(index) = column { index } else { 0 };
+        self.text.setting(key).field(&index).word(&columns(index), column);
+    }
+
+    fn timeline(&mut self, view: &SavedView) {
+        if let Some(window) = view.window.filter(|_| view.window != self.initial.window) {
+            self.interval("window", Interval { start: window.start.round() as i64, end: window.end.round() as i64 });
+        }
+        if let Some(range) = view.range {
+            self.interval("range", range);
+        }
+        for mark in &view.marks {
+            self.interval(if mark.kept { "mark" } else { "passing" }, mark.interval).field(&mark.note);
+        }
+        let event = view.sought_event.clone().or_else(|| Some(Whereabouts::from(&view.selection.as_ref()?.brief)));
+        if let Some(Whereabouts { name, exactly: Some((track, interval)), .. }) = event {
+            self.interval("event", interval).field(&&name[..name.floor_char_boundary(LONGEST_EVENT_NAME)]);
+            self.name(Listed::Track(track));
+        }
+        if !view.search.text.is_empty() {
+            let search = self.text.setting("search").field(&view.search.text);
+            match view.search.mode {
+                Mode::InName => search.field(&"part"),
+                Mode::Anywhere => search.field(&"args"),
+                Mode::WholeName => search.field(&"whole"),
+                Mode::Unfinished => search.field(&"unfinished"),
+                Mode::Function((line, column)) => search.field(&"function").field(&line).field(&column),
+            };
+        }
+        self.flag("arrows", view.all_arrows);
+    }
+
+    fn tracks(&mut self, view: &SavedView, outline: &Outline) {
+        let (arrangement, initial) = (&view.arrangement, self.initial.arrangement.clone());
+        if arrangement.collapsed_groups != initial.collapsed_groups {
+            let most_are_closed = 2 * arrangement.collapsed_groups.len() > outline.groups.len();
+            self.text.setting(if most_are_closed { "closeall" } else { "openall" });
+            let is_exception = |group: &usize| arrangement.collapsed_groups.contains(group) != most_are_closed;
+            for group in (0..outline.groups.len()).filter(is_exception) {
+                self.text.setting(if most_are_closed { "open" } else { "close" });
+                self.name(Listed::Group(group));
+            }
+        }
+        if arrangement.folded_tracks.is_empty() {
+            self.flag("unfoldall", !initial.folded_tracks.is_empty());
+        } else {
+            self.each_track("fold", &mut arrangement.folded_tracks.difference(&initial.folded_tracks));
+            self.each_track("unfold", &mut initial.folded_tracks.difference(&arrangement.folded_tracks));
+        }
+        self.each_track("pin", &mut arrangement.pinned.iter());
+        self.unless_empty("tracks", &arrangement.filter);
+
+        let top = view.main_scroll;
+        let layout = if top > 0.0 { Layout::new(outline, arrangement) } else { Layout::default() };
+        if let Some(entry) = layout.main.between(top..top + 1.0).first() {
+            self.text
+                .setting(if entry.track.is_some() { "top" } else { "topgroup" })
+                .field(&((top - entry.top) as u32));
+            self.name(entry.track.map_or(Listed::Group(entry.group), |track| Listed::Track(track.id)));
+        }
+    }
+
+    fn lens(&mut self, SavedView { lens, .. }: &SavedView) {
+        self.each_track("tick", &mut lens.tracks.iter());
+        self.unless_empty("filter", &lens.filter);
+        lens.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
+        for (name, visibility) in &lens.libraries {
+            self.text.setting("library").field(name).word(&VISIBILITIES, *visibility);
+        }
+        for transform in &lens.transforms {
+            match transform {
+                Transform::Focus(function) => self.function("focus", function),
+                Transform::Merge(function) => self.function("merge", function),
+                Transform::Drop(function) => self.function("drop", function),
+                Transform::CollapseRecursion(Some(function)) => self.function("collapse", function),
+                Transform::CollapseRecursion(None) => self.flag("collapseall", true),
+            }
+        }
+    }
+
+    fn panels(&mut self, view: &SavedView) {
+        if view.panel != self.initial.panel {
+            self.text.setting("panel").field(&view.panel.name());
+        }
+        self.flag("nopanel", !view.drawer_open);
+        self.flag("maximized", view.drawer_maximized);
+        if view.measures != self.initial.measures {
+            view.measures.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
+        }
+        self.unless_empty("by", &view.by);
+        if view.table_order != self.initial.table_order {
+            self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);
+        }
+        view.toggled_columns.iter().for_each(|&column| self.column("column", column));
+        match &view.pick {
+            Some(pick) if !view.pick_is_lit && pick.event.is_some() => {}
+            Some(pick) => {
+                pick.function.iter().for_each(|function| self.function("pick", function));
+                self.text.setting("row").field(&pick.id);
+            }
+            None => {}
+        }
+        self.flag("lit", view.pick_is_lit);
+        view.chain.iter().for_each(|function| self.function("chain", function));
+        self.flag("inverted", view.is_inverted);
+        for &(id, choice) in view.unfolding.choices.iter().filter(|_| view.unfolding.is_inverted == view.is_inverted) {
+            self.text.setting("branch").field(&id).word(&CHOICES, choice);
+        }
+        if !view.flame_zoom.is_empty() {
+            view.flame_zoom.iter().fold(self.text.setting("zoom"), |text, id| text.field(id));
+        }
+        if view.number > 0 {
+            self.text.setting("number").field(&view.number);
+        }
+        self.unless_empty("name", &view.name);
+    }
+}
