@@ -5,7 +5,8 @@ export default [
   {ignores: ['dist', 'target', 'test-results']},
   js.configs.recommended,
   {rules: {'eqeqeq': 'error', 'no-var': 'error', 'prefer-const': 'error'}},
-  {files: ['src/**'], languageOptions: {globals: globals.browser}},
+  {files: ['src/loader/**'], languageOptions: {globals: globals.browser}},
+  {files: ['src/command/**'], languageOptions: {globals: globals.nodeBuiltin}},
   // Tests run in Node, and send some of their functions to the page.
   {files: ['*.js', 'tests/**'], languageOptions: {globals: {...globals.node, ...globals.browser}}},
 ];

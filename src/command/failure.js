@@ -1,0 +1,17 @@
+// Errors as sentences.
+import {getSystemErrorMap} from 'node:util';
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  const {errno, message} = /** @type {NodeJS.ErrnoException} */ (error);
+  const reason = errno && getSystemErrorMap().get(errno)?.[1];
+  return reason ? `${reason}.` : message;
+}
+
+/**
+ * @param {string} action Such as "read trace.json".
+ * @param {unknown} cause
+ */
+export function cannot(action, cause) {
+  return new Error(`Cannot ${action}: ${messageOf(cause)}`, {cause});
+}

@@ -1,0 +1,84 @@
+// From the command line to one task.
+import {parseArgs} from 'node:util';
+
+export const HELP = `Usage: spanloom [FILE] [--state STATE] [--port N] [--no-open]
+       spanloom FILE --html OUT [--state STATE]
+       spanloom --copy DIR
+
+Shows a trace or a profile in the browser. Nothing leaves this machine.
+
+  --html OUT     write the viewer and FILE as one HTML file that needs no network
+  --state STATE  start with this view: what follows "state=" in a link
+  --copy DIR     copy the files that <spanloom-viewer> needs into a site
+  --port N       serve on this port of 127.0.0.1 (default: any free one)
+  --no-open      print the address, but start no browser
+  --help         print this
+  --version      print the version
+
+The variable BROWSER names the browser to start.`;
+
+const FLAGS = /** @type {const} */ ({
+  'html': {type: 'string'},
+  'state': {type: 'string'},
+  'copy': {type: 'string'},
+  'port': {type: 'string'},
+  'no-open': {type: 'boolean'},
+  'help': {type: 'boolean'},
+  'version': {type: 'boolean'},
+});
+
+/**
+ * @typedef {{task: 'help'} | {task: 'version'} | {task: 'copy', folder: string}
+ *   | {task: 'html', trace: string, out: string, state?: string}
+ *   | {task: 'serve', trace?: string, state?: string, port: number, opensBrowser: boolean}} Options
+ */
+
+export class UsageError extends Error {}
+
+/**
+ * Node's own messages for these mistakes run to several lines.
+ * @param {string[]} args
+ */
+function checkFlags(args) {
+  for (const token of parseArgs({args, options: FLAGS, strict: false, tokens: true}).tokens) {
+    if (token.kind !== 'option') continue;
+    const {name, rawName, value, inlineValue} = token;
+    if (!Object.hasOwn(FLAGS, name)) throw new UsageError(`There is no flag ${rawName}.`);
+    if (FLAGS[/** @type {keyof typeof FLAGS} */ (name)].type === 'boolean') {
+      if (inlineValue) throw new UsageError(`${rawName} takes no value.`);
+    } else if (!value || !inlineValue && value.startsWith('-')) {
+      throw new UsageError(`${rawName} needs a value.`);
+    }
+  }
+}
+
+/** @param {string} text */
+function parsePort(text) {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new UsageError(`--port needs a number up to 65535, not "${text}".`);
+  return Number(text);
+}
+
+/**
+ * @param {string[]} args
+ * @returns {Options}
+ */
+export function parseOptions(args) {
+  checkFlags(args);
+  const {values, positionals} = parseArgs({args, options: FLAGS, allowPositionals: true});
+  const {html, state, copy, port} = values, trace = positionals.at(0);
+  if (values.help) return {task: 'help'};
+  if (values.version) return {task: 'version'};
+  if (positionals.length > 1) throw new UsageError(`The viewer opens one file at a time, and ${positionals.length} were named.`);
+  if (trace === '') throw new UsageError('The name of the file is empty.');
+  if (copy) {
+    if (trace || html || state || port) throw new UsageError('--copy takes a folder, and no file or other flag.');
+    return {task: 'copy', folder: copy};
+  }
+  if (html) {
+    if (!trace) throw new UsageError('--html needs a trace too: spanloom FILE --html OUT.');
+    if (port) throw new UsageError('--html serves nothing, so it takes no --port.');
+    return {task: 'html', trace, out: html, state};
+  }
+  if (state && !trace) throw new UsageError('--state needs a file to show.');
+  return {task: 'serve', trace, state, port: parsePort(port ?? '0'), opensBrowser: !values['no-open']};
+}

@@ -1,0 +1,186 @@
+import {spawnSync} from 'node:child_process';
+import {once} from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import {pathToFileURL} from 'node:url';
+import {USER_ENV, expect, expectTrace, test as base, write} from '../package/fixtures.js';
+import {SHOP} from './fixtures.js';
+
+const [TEXT, SLICES] = [JSON.stringify(SHOP), 8];
+const FLAME_GRAPH = '1~panel_flame';
+
+const test = base.extend({
+  // Runs the command to its end, in a folder that holds trace.json.
+  spanloom: async ({command, folder}, use) => {
+    write(folder, 'trace.json', TEXT);
+    await use((...args) => spawnSync(command, args, {cwd: folder, env: USER_ENV, encoding: 'utf8', timeout: 100_000}));
+  },
+
+  serve: async ({command, folder, startServer}, use) => {
+    write(folder, 'trace.json', TEXT);
+    await use((args, env) => startServer(command, env ? args : [...args, '--no-open'], env));
+  },
+});
+
+/** Unlike `fetch`, it sends any path and any Host as they are. */
+async function ask(url, options) {
+  const [response] = await once(http.request(new URL(url).origin, {agent: false, ...options}).end(), 'response');
+  return response;
+}
+
+const statusOf = async (url, options) => (await ask(url, options)).destroy().statusCode;
+const tracePath = (url) => `/${new URLSearchParams(new URL(url).hash.slice(1)).get('url')}`;
+const read = (...parts) => fs.readFileSync(path.join(...parts), 'utf8');
+
+function expectRefusal({status, stdout, stderr}, expectedStatus, message) {
+  expect(stderr).toMatch(/^spanloom: .+\n$/);
+  expect({status, stdout, stderr}).toEqual({status: expectedStatus, stdout: '', stderr: expect.stringContaining(message)});
+}
+
+test('a served trace opens with its name and view, and a reload reads it again', async ({page, folder, serve}) => {
+  const name = 'a b#1?&%41 é.json', faults = [];
+  write(folder, name, TEXT);
+  const {url} = await serve([name, '--state', FLAME_GRAPH]);
+  page.on('console', (message) => faults.push(message.text()));
+  page.on('pageerror', (error) => faults.push(error.message));
+  await page.goto(url);
+  await expectTrace(page, SLICES);
+  await expect(page.locator('.file-name')).toHaveText(name);
+  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
+  write(folder, name, '[{"ph":"X","name":"again","ts":0,"dur":1}]');
+  await page.reload();
+  await expectTrace(page, 1);
+  expect(faults).toEqual([]);
+});
+
+test('with no file the page offers its examples, and never asks to be kept offline', async ({page, serve}) => {
+  const {url} = await serve([]);
+  await page.addInitScript(() => navigator.serviceWorker.register = async () => window.hasRegistered = true);
+  await page.clock.install();
+  await page.goto(url);
+  await page.getByRole('button', {name: 'An image pipeline'}).click();
+  await expectTrace(page, 854);
+  await page.clock.fastForward('01:00');
+  expect(await page.evaluate(() => window.hasRegistered)).toBeUndefined();
+});
+
+test('other paths, hosts and methods are refused', async ({folder, serve}) => {
+  write(folder, 'secret.txt', 'secret');
+  const {url} = await serve(['trace.json']), {hostname, port} = new URL(url), trace = tracePath(url);
+  expect(hostname).toBe('127.0.0.1');
+  for (const host of [`127.0.0.1:${port}`, `localhost:${port}`, 'localhost:9000']) {
+    expect(await statusOf(url, {path: trace, headers: {host}}), host).toBe(200);
+  }
+  for (const host of ['example.org', `example.org:${port}`, `localhost.example.org:${port}`]) {
+    expect(await statusOf(url, {path: trace, headers: {host}}), host).toBe(403);
+  }
+  for (const other of [
+    '/trace.json', '/secret.txt', trace.replace('trace.json', 'secret.txt'), `${trace}/../secret.txt`, '/../package.json',
+    '/%2e%2e/package.json', '/examples', '/service-worker.js', '/%', '/%00', '//',
+  ]) expect(await statusOf(url, {path: other}), other).toBe(404);
+  expect(await statusOf(url, {path: trace, method: 'PUT'})).toBe(405);
+});
+
+test('a huge file is streamed, and the server outlives its shrinking, emptying and removal', async ({folder, serve}) => {
+  const file = write(folder, 'huge.json', '');
+  fs.truncateSync(file, 10e9);
+  const {url} = await serve(['huge.json']), options = {path: tracePath(url)};
+  expect(await statusOf(url, options)).toBe(200);
+  const response = await ask(url, options);
+  expect(response.headers['content-length']).toBe('10000000000');
+  fs.truncateSync(file, 0);
+  await expect(once(response.resume(), 'end')).rejects.toThrow('aborted');
+  expect((await ask(url, options)).resume().headers['content-length']).toBe('0');
+  fs.rmSync(file);
+  expect(await statusOf(url, options)).toBe(404);
+});
+
+test('BROWSER is given the address, and one that cannot start is no error', async ({folder, serve}) => {
+  const browser = write(folder, 'my browser', '#!/bin/sh\necho "$@" >> opened\n');
+  fs.chmodSync(browser, 0o755);
+  fs.symlinkSync(browser, path.join(folder, 'browser'));
+  write(folder, 'opened', '');
+  await serve(['trace.json', '--no-open'], {BROWSER: browser});
+  let expected = '';
+  for (const [BROWSER, before] of [[browser, ''], ['./browser --new-tab', '--new-tab '], ['./browser --app=%s', '--app=']]) {
+    expected += `${before}${(await serve(['trace.json', '--state', FLAME_GRAPH], {BROWSER})).url}\n`;
+    await expect.poll(() => read(folder, 'opened')).toBe(expected);
+  }
+  const server = await serve(['trace.json'], {BROWSER: './absent'});
+  await expect.poll(() => server.stderr).toContain('Could not open a browser');
+  expect(await statusOf(server.url)).toBe(200);
+});
+
+test('--html opens from file:// with no network, whatever the names hold', async ({page, context, folder, spanloom}) => {
+  const markup = '</script><script>window.wasInjected = true</script><!--';
+  // A file's name cannot hold a slash, so the path has the whole tag and the name its end.
+  const name = 'script>"<img src=x onerror=wasInjected=true>&amp;.json', file = `</${name}`;
+  write(folder, file, JSON.stringify([{ph: 'X', name: markup, pid: 1, tid: 1, ts: 0, dur: 5}]));
+  expect(spanloom(file, '--html', 'new/out.html', '--state', FLAME_GRAPH)).toMatchObject({status: 0, stderr: ''});
+  const url = pathToFileURL(path.join(folder, 'new/out.html')).href, requests = [];
+  page.on('request', (request) => /^(blob|data):/.test(request.url()) || requests.push(request.url()));
+  await context.setOffline(true);
+  await page.goto(url);
+  await expectTrace(page, 1);
+  await expect(page.locator('.file-name')).toHaveText(name);
+  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
+  await page.getByRole('tab', {name: 'Table'}).click();
+  await expect(page.locator('.line-name:visible')).toHaveText([markup]);
+  expect(await page.evaluate(() => window.wasInjected)).toBeUndefined();
+  expect(requests).toEqual([url]);
+});
+
+test('--html replaces an earlier page, but never a trace', async ({folder, spanloom}) => {
+  write(folder, 'other.json', TEXT);
+  fs.symlinkSync('trace.json', path.join(folder, 'soft.html'));
+  fs.linkSync(path.join(folder, 'trace.json'), path.join(folder, 'hard.html'));
+  for (const out of ['./trace.json', 'soft.html', 'hard.html']) expectRefusal(spanloom('trace.json', '--html', out), 1, 'the trace itself');
+  expectRefusal(spanloom('--html', 'other.json', 'trace.json'), 1, 'not an .html file');
+  expect([read(folder, 'trace.json'), read(folder, 'other.json')]).toEqual([TEXT, TEXT]);
+  write(folder, 'out.html', 'earlier');
+  expect(spanloom('trace.json', '--html', 'out.html').status).toBe(0);
+  expect(read(folder, 'out.html')).toMatch(/^<!doctype html>/);
+});
+
+test('--copy writes the loader and its build, and removes only builds that it copied', async ({folder, spanloom}) => {
+  const target = path.join(folder, 'site/spanloom'), list = () => fs.readdirSync(target).sort();
+  expect(spanloom('--copy', target)).toMatchObject({status: 0, stderr: ''});
+  expect(list()).toEqual([expect.stringMatching(/^build-/), 'spanloom.js']);
+  const [build] = list();
+  expect(read(target, 'spanloom.js')).toContain(`${build}/app.wasm`);
+  fs.renameSync(path.join(target, build), path.join(target, 'build-0000000000'));
+  for (const own of ['build-1111111111/app.wasm', 'build-notes/a.md', 'index.md']) write(target, own, 'mine');
+  for (let time = 0; time < 2; time++) {
+    expect(spanloom('--copy', target).status).toBe(0);
+    expect(list()).toEqual([build, 'build-1111111111', 'build-notes', 'index.md', 'spanloom.js'].sort());
+  }
+});
+
+test('a mistake gets one line and a failing status', async ({spanloom, serve}) => {
+  const busyPort = new URL((await serve([])).url).port;
+  for (const [args, status, message] of [
+    ['absent.json', 1, 'Cannot read absent.json: no such file'],
+    ['absent.json --html out.html', 1, 'Cannot read absent.json'],
+    ['.', 1, 'it is a folder'],
+    [`trace.json --port ${busyPort}`, 1, `port ${busyPort}: address already in use`],
+    ['trace.json --html .', 1, 'Cannot write .'],
+    ['--copy trace.json', 1, 'Cannot copy to trace.json'],
+    ['trace.json trace.json', 2, 'one file at a time'],
+    ['--colour', 2, 'no flag --colour'],
+    ['--no-open=yes', 2, 'takes no value'],
+    ['trace.json --html', 2, '--html needs a value'],
+    ['trace.json --html --no-open', 2, '--html needs a value'],
+    ['--html trace.json', 2, 'needs a trace'],
+    ['--state 1', 2, 'needs a file'],
+    ['--port 70000', 2, 'up to 65535'],
+    ['trace.json --copy site', 2, 'no file or other flag'],
+  ]) expectRefusal(spanloom(...args.split(' ')), status, message);
+});
+
+test('--help and the manual name the same flags, and --version is the package\'s', async ({spanloom}) => {
+  const flagsIn = (text) => [...new Set(text.match(/--[a-z][a-z-]+/g))].sort();
+  const manual = read('docs/embedding.md').split('\n').filter((line) => line.startsWith('| `--')).join('\n');
+  expect(flagsIn(spanloom('--help').stdout)).toEqual(flagsIn(manual));
+  expect(spanloom('--version')).toMatchObject({status: 0, stdout: `${JSON.parse(read('package.json')).version}\n`});
+});
