@@ -34,7 +34,9 @@ cut_up() {
   for file in "$dir"/{glue_bg,split_*,chunk_*}.wasm; do
     name=_$(basename "$file")
     name=${name/_split/}
-    wasm-opt --quiet --strip-debug --strip-producers "${FEATURES[@]}" "$@" "$file" -o "$WORK/build/$binary${name/_glue_bg/}"
+    # Copies of a generic function then stand side by side, where gzip sees how alike they are.
+    wasm-opt --quiet "${FEATURES[@]}" "$@" --reorder-functions-by-name --strip-debug --strip-producers "$file" \
+      -o "$WORK/build/$binary${name/_glue_bg/}"
   done
 }
 

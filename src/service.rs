@@ -15,10 +15,16 @@ use crate::{
 
 type Job = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 
+enum Stage {
+    /// The code for the job is on its way.
+    Fetching(Pin<Box<dyn Future<Output = Option<Job>>>>),
+    Working(Job),
+}
+
 #[derive(Default)]
 pub struct Service {
     analyzer: Option<Rc<Analyzer>>,
-    jobs: VecDeque<(u32, Job)>,
+    jobs: VecDeque<(u32, Stage)>,
 }
 
 impl Service {
@@ -30,9 +36,7 @@ impl Service {
     /// With no trace, or if the code for it cannot be fetched, the answer is empty.
     pub fn ask(&mut self, ticket: u32, question: AnyQuestion) {
         let analyzer = self.analyzer.clone();
-        let job =
-            async move { if let Some(analyzer) = analyzer { answer(analyzer, question).await } else { Vec::new() } };
-        self.jobs.push_front((ticket, Box::pin(job)));
+        self.jobs.push_front((ticket, Stage::Fetching(Box::pin(async { job(analyzer?, question).await.ok() }))));
     }
 
     pub fn forget(&mut self, ticket: u32) {
@@ -43,12 +47,23 @@ impl Service {
         self.jobs.is_empty()
     }
 
+    /// Whether more turns would be wasted until some code has come.
+    pub fn is_stalled(&self) -> bool {
+        self.jobs.iter().all(|job| matches!(job.1, Stage::Fetching(_)))
+    }
+
     /// Works for a moment on the question whose turn it is, and gives its ticket and answer if that completes it.
     pub fn work(&mut self) -> Option<(u32, Vec<u8>)> {
-        let (ticket, mut job) = self.jobs.pop_front()?;
-        let answer = advance(job.as_mut());
+        let (ticket, mut stage) = self.jobs.pop_front()?;
+        if let Stage::Fetching(fetching) = &mut stage
+            && let Some(job) = advance(fetching.as_mut())
+        {
+            let Some(job) = job else { return Some((ticket, Vec::new())) };
+            stage = Stage::Working(job);
+        }
+        let answer = if let Stage::Working(job) = &mut stage { advance(job.as_mut()) } else { None };
         if answer.is_none() {
-            self.jobs.push_back((ticket, job));
+            self.jobs.push_back((ticket, stage));
         }
         Some((ticket, answer?))
     }
@@ -68,28 +83,21 @@ async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matc
     reply(request, &Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()]))
 }
 
-async fn answer(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
-    let trace = &analyzer.trace;
-    match &question {
-        AnyQuestion::Scene(request @ SceneRequest { lens: None, .. }) => scene(&analyzer, request, None).await,
-        AnyQuestion::Prepare(of @ Prepare(search, None)) => {
-            reply(of, &drop(unhurried(matches(&analyzer, search)).await))
+async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, MissingPart> {
+    match question {
+        AnyQuestion::Scene(request @ SceneRequest { lens: None, search: None, .. }) => {
+            Ok(Box::pin(async move { encode(&Scene::new(&analyzer.trace, request, [None; 2])) }))
         }
-        AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
-        AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
-        AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
-        AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
-            let found = analyzer.matches(query).await.step(trace, *anchor, *direction);
-            reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
-        }
-        AnyQuestion::Find(of) => reply(of, &analyzer.find(of).await.and_then(|id| analysis::details(trace, id))),
-        AnyQuestion::Excerpt(of) => finish(export(analyzer.clone(), of.clone()).await).await,
-        _ => finish(sum(analyzer, question).await).await,
+        AnyQuestion::Excerpt(of) => export(analyzer, of).await,
+        AnyQuestion::Scene(SceneRequest { lens: None, .. })
+        | AnyQuestion::Prepare(Prepare(_, None))
+        | AnyQuestion::Brief(_)
+        | AnyQuestion::Details(_)
+        | AnyQuestion::CountMatches(_)
+        | AnyQuestion::NextMatch(_)
+        | AnyQuestion::Find(_) => inspect(analyzer, question).await,
+        _ => sum(analyzer, question).await,
     }
-}
-
-async fn finish(job: Result<Job, MissingPart>) -> Vec<u8> {
-    if let Ok(job) = job { job.await } else { Vec::new() }
 }
 
 in_part!(
@@ -98,6 +106,30 @@ in_part!(
         Box::pin(async move { reply(&of, &excerpt(&analyzer.trace, &of).await) })
     }
 );
+
+in_part!(
+    events,
+    fn inspect(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(answer_about_events(analyzer, question))
+    }
+);
+
+async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
+    let trace = &analyzer.trace;
+    match &question {
+        AnyQuestion::Scene(request) => scene(&analyzer, request, None).await,
+        AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(matches(&analyzer, &of.0)).await)),
+        AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
+        AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
+        AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
+        AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
+            let found = analyzer.matches(query).await.step(trace, *anchor, *direction);
+            reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
+        }
+        AnyQuestion::Find(of) => reply(of, &analyzer.find(of).await.and_then(|id| analysis::details(trace, id))),
+        _ => Vec::new(),
+    }
+}
 
 in_part!(
     sums,

@@ -1,9 +1,7 @@
 //! The plain objects that host pages get and give. Their names and meanings are promises: see loader/types.d.ts.
 
-use std::collections::BTreeMap;
-
 use leptos::{prelude::*, task::spawn_local};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use spanloom::{
     analysis::{Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline},
     model::{Interval, Metric},
@@ -31,8 +29,13 @@ struct Summary<'a> {
     switches: u64,
     samples: f64,
     tracks: Vec<String>,
-    metrics: BTreeMap<&'a str, f64>,
+    #[serde(serialize_with = "totals")]
+    metrics: &'a [Metric],
     notes: Vec<Note<'a>>,
+}
+
+fn totals<S: Serializer>(metrics: &[Metric], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(metrics.iter().map(|metric| (&metric.name, metric.total)))
 }
 
 #[derive(Serialize)]
@@ -56,7 +59,7 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
         switches: 0,
         samples: summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map_or(0.0, |it| it.total),
         tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
-        metrics: summary.metrics.iter().map(|metric| (&*metric.name, metric.total)).collect(),
+        metrics: &summary.metrics,
         notes: summary.notes.iter().map(|it| Note { kind: &it.kind, count: it.count, message: it.message() }).collect(),
     })
 }
@@ -137,7 +140,11 @@ pub fn send_load(viewer: Viewer, summary: &JsValue) {
 }
 
 pub fn send_error(viewer: Viewer, message: &str) {
-    send(viewer, "spanloom-error", &to_js(&BTreeMap::from([("message", message)])));
+    #[derive(Serialize)]
+    struct Failure<'a> {
+        message: &'a str,
+    }
+    send(viewer, "spanloom-error", &to_js(&Failure { message }));
 }
 
 pub fn send_progress(viewer: Viewer, loaded: u64, total: u64) {

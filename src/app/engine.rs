@@ -2,7 +2,6 @@
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
-    collections::BTreeMap,
     rc::Rc,
 };
 
@@ -11,7 +10,7 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
-    protocol::{LoadProgress, Question, ToPage, ToWorker, decode, encode},
+    protocol::{AnyQuestion, LoadProgress, Question, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
@@ -74,7 +73,7 @@ fn post(worker: &Worker, message: &ToWorker, beside: &JsValue, moved: &Array) {
 
 #[derive(Default)]
 struct Inbox {
-    waiting: RefCell<BTreeMap<u32, oneshot::Sender<Vec<u8>>>>,
+    waiting: RefCell<Vec<(u32, oneshot::Sender<Vec<u8>>)>>,
     listener: RefCell<Option<Rc<Listener>>>,
     has_failed: Cell<bool>,
     helpers: RefCell<Vec<Running>>,
@@ -89,6 +88,12 @@ impl Inbox {
         }
     }
 
+    fn take_asker(&self, ticket: u32) -> Option<oneshot::Sender<Vec<u8>>> {
+        let mut waiting = self.waiting.borrow_mut();
+        let place = waiting.iter().position(|it| it.0 == ticket)?;
+        Some(waiting.swap_remove(place).1)
+    }
+
     fn receive(&self, parts: &Array) {
         let bytes = |index| Uint8Array::new(&parts.get(index)).to_vec();
         match decode(&bytes(0)) {
@@ -97,7 +102,7 @@ impl Inbox {
             Some(ToPage::Read) => drop(self.helpers.take()),
             Some(ToPage::Loaded(outcome)) => self.report(outcome.map_or_else(Report::Refused, Report::Loaded)),
             Some(ToPage::Answer { ticket }) => {
-                if let Some(asker) = self.waiting.borrow_mut().remove(&ticket) {
+                if let Some(asker) = self.take_asker(ticket) {
                     _ = asker.send(bytes(1));
                 }
             }
@@ -122,7 +127,7 @@ struct Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if self.inbox.waiting.borrow_mut().remove(&self.ticket).is_some() {
+        if self.inbox.take_asker(self.ticket).is_some() {
             post(&self.worker, &ToWorker::Forget { ticket: self.ticket }, &JsValue::UNDEFINED, &Array::new());
         }
     }
@@ -183,23 +188,23 @@ impl Engine {
 
     /// The answer is None if the worker ends first.
     pub fn ask<Q: Question>(&self, question: Q) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
-        let (sender, receiver) = oneshot::channel();
-        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
-        if !self.has_failed() {
-            self.inbox.waiting.borrow_mut().insert(ticket, sender);
-            post(
-                &self.owner.worker,
-                &ToWorker::Ask { ticket, question: Box::new(question.into()) },
-                &JsValue::UNDEFINED,
-                &Array::new(),
-            );
-        }
-        let pending = Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
+        let (pending, receiver) = self.send(question.into());
         async {
             let answer = receiver.await;
             drop(pending);
             decode(&answer.ok()?)
         }
+    }
+
+    fn send(&self, question: AnyQuestion) -> (Pending, oneshot::Receiver<Vec<u8>>) {
+        let (sender, receiver) = oneshot::channel();
+        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
+        if !self.has_failed() {
+            self.inbox.waiting.borrow_mut().push((ticket, sender));
+            let message = ToWorker::Ask { ticket, question: Box::new(question) };
+            post(&self.owner.worker, &message, &JsValue::UNDEFINED, &Array::new());
+        }
+        (Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() }, receiver)
     }
 }
 

@@ -95,6 +95,11 @@ impl Keyboard {
         if handled {
             event.prevent_default();
         }
+        // Docs sites turn the page on a bare letter or arrow, which would cost the reader the view.
+        let is_bare = !(event.ctrl_key() || event.meta_key() || event.alt_key());
+        if event.default_prevented() || is_bare && !matches!(&*event.key(), "Tab" | "Escape") {
+            event.stop_propagation();
+        }
     }
 
     pub fn release(self, event: &KeyboardEvent) {

@@ -29,6 +29,8 @@ mod keys;
 #[cfg(target_arch = "wasm32")]
 mod loading;
 #[cfg(target_arch = "wasm32")]
+mod menus;
+#[cfg(target_arch = "wasm32")]
 mod narrowing;
 #[cfg(target_arch = "wasm32")]
 mod panels;

@@ -69,8 +69,7 @@ impl Viewer {
         self.select(Move::Match(Direction::Forward));
     }
 
-    /// `filters` are further tests to offer, each after its description.
-    pub fn show_menu(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
+    pub fn offer_actions(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
         let (Heading { name, test, function, .. }, mut tests) = (&subject, Vec::new());
         if !test.is_empty() {
             // A test on a name is of the leaf, which for a slice is the slice itself.

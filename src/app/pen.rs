@@ -17,7 +17,6 @@ const FONT_SIZE: &str = "11px";
 pub struct Theme {
     pub background: String,
     pub surface: String,
-    pub grid: String,
     pub border: String,
     pub text: String,
     pub muted: String,
@@ -26,7 +25,6 @@ pub struct Theme {
     pub on_accent: String,
     pub mark: String,
     pub arrow: String,
-    pub activity: String,
     pub font: String,
     /// Asking the canvas for the width of every label would take longer than drawing them.
     widths: RefCell<HashMap<char, f64>>,
@@ -38,7 +36,6 @@ impl Theme {
         Self {
             background: read("--background"),
             surface: read("--surface"),
-            grid: read("--grid"),
             border: read("--border"),
             text: read("--text"),
             muted: read("--muted"),
@@ -47,7 +44,6 @@ impl Theme {
             on_accent: read("--on-accent"),
             mark: read("--mark"),
             arrow: read("--arrow"),
-            activity: read("--activity"),
             font: format!("{FONT_SIZE} {}", read("font-family")),
             widths: RefCell::default(),
         }

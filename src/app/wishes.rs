@@ -7,7 +7,7 @@ use spanloom::{
     view::{
         attributes::{OF_THE_VIEW, apply},
         link::Link,
-        state::SavedView,
+        state::{Panel, SavedView},
         stored,
         units::counted,
     },
@@ -131,6 +131,10 @@ impl Viewer {
         self.attributes.get("state").iter().for_each(|state| draft.state(state));
         for name in OF_THE_VIEW {
             self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
+        }
+        let names_no_panel = ["state", "panel"].iter().all(|name| self.attributes.get(name).is_none());
+        if names_no_panel && draft.view.sought_event.is_some() {
+            draft.view.panel = Panel::Selection;
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ImportError,
+    ImportError::{self, Unsupported},
     containers::{Container, Gzip, Utf16, Zstd},
     folded, pprof, speedscope, trace_event, v8,
 };
@@ -115,8 +115,8 @@ pub(super) enum Recognized {
     Format(Format),
 }
 
-/// An error names a kind of file that is known but not read.
-type Sniffer = (fn(&[u8]) -> bool, Result<Recognized, &'static str>);
+/// An error is for a kind of file that is known but not read.
+type Sniffer = (fn(&[u8]) -> bool, Result<Recognized, ImportError>);
 
 const SNIFFERS: &[Sniffer] = &[
     (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(Packing::Gzip))),
@@ -135,10 +135,11 @@ const SNIFFERS: &[Sniffer] = &[
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
-    (|head| head.starts_with(b"PK\x03\x04"), Err("a zip archive")),
-    (|head| head.get(257..262) == Some(b"ustar"), Err("a tar archive")),
-    (|head| head.starts_with(b"\xfd7zXZ"), Err("an xz file")),
-    (|head| head.starts_with(b"BZh"), Err("a bzip2 file")),
+    (|head| head.starts_with(b"PK\x03\x04"), Err(Unsupported("a zip archive"))),
+    (|head| head.get(257..262) == Some(b"ustar"), Err(Unsupported("a tar archive"))),
+    (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
+    (|head| head.starts_with(b"BZh"), Err(Unsupported("a bzip2 file"))),
+    (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
     (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),
     (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
     (folded::sniff_pairs, Ok(Recognized::Format(Format::FoldedPairs))),
@@ -147,7 +148,7 @@ const SNIFFERS: &[Sniffer] = &[
 
 pub(super) fn recognize(head: &[u8]) -> Result<Recognized, ImportError> {
     match SNIFFERS.iter().find(|(matches, _)| matches(head)) {
-        Some((_, outcome)) => outcome.map_err(ImportError::Unsupported),
+        Some((_, outcome)) => outcome.clone(),
         None => Err(describe(head)),
     }
 }

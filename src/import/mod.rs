@@ -32,6 +32,8 @@ pub enum ImportError {
     Unrecognized(String),
     #[error("This is {0}, which Spanloom cannot open. Expected {expected}.", expected = formats::EXPECTED)]
     Unsupported(&'static str),
+    #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
+    ExportedPage,
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
     NoEvents,
     #[error("The profile holds no samples.")]

@@ -19,9 +19,15 @@ export function runtimeOf(files) {
       styles,
       examples: files.examples,
       startWorker() {
-        const [worker, {port1, port2}] = [new Worker(script), new MessageChannel()];
-        port1.onmessage = async ({data, ports: [asker]}) => asker.postMessage(await compile(data).catch(() => null));
-        worker.postMessage(engine, [port2]);
+        const worker = new Worker(script);
+        // The engine's own messages are arrays. A MessagePort would keep them apart, but from file:// it drops modules.
+        worker.addEventListener('message', async (event) => {
+          const file = event.data;
+          if (typeof file !== 'string') return;
+          event.stopImmediatePropagation();
+          worker.postMessage({file, module: await compile(file).catch(() => null)});
+        });
+        worker.postMessage(engine);
         return worker;
       },
       /** @type {(trace: Blob, name: string, state: string) => Promise<Blob>} */

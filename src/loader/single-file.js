@@ -11,6 +11,8 @@
 export const SCRIPT = 'embedded.js';
 export const TRACE = 'trace';
 
+/** The version of the file's layout, for whatever takes the trace out again: see docs/sharing.md. */
+const LAYOUT = 1;
 /** Of the trace, compressed. A browser has to hold the whole page. */
 const LARGEST = 300e6;
 /** No text comes near the longest string that a browser allows. */
@@ -65,7 +67,7 @@ export async function singleFile(files, trace, name, state) {
   ]);
   return new Blob([
     `<!doctype html>
-<html lang="en">
+<html lang="en" data-spanloom="${LAYOUT}">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -1,20 +1,27 @@
-// Starts the engine from the module that the page has compiled. The engine then takes the messages over.
+// Starts the engine from the module that the page has compiled. Messages that are arrays are the engine's.
 import {initSync} from './worker/glue.js';
 import {setMain} from './parts.js';
 
+/** @type {Map<string, (module: WebAssembly.Module | null) => void>} */
+const awaitedParts = new Map();
+
 /**
  * The page fetches and compiles for all its workers.
- * @param {MessagePort} page
  * @param {string} file
  * @returns {Promise<WebAssembly.Module>}
  */
-function askForPart(page, file) {
-  const {port1, port2} = new MessageChannel();
-  page.postMessage(file, [port2]);
-  return new Promise((resolve, reject) => port1.onmessage = ({data}) => data ? resolve(data) : reject(new Error(file)));
+function askForPart(file) {
+  self.postMessage(file);
+  return new Promise((resolve, reject) => awaitedParts.set(file, (module) => module ? resolve(module) : reject(new Error(file))));
 }
 
-self.addEventListener('message', ({data, ports: [page]}) => setMain(initSync({module: data}), (file) => askForPart(page, file)), {once: true});
+self.addEventListener('message', (event) => {
+  const {data} = event;
+  if (Array.isArray(data)) return;
+  event.stopImmediatePropagation();
+  if (data instanceof WebAssembly.Module) setMain(initSync({module: data}), askForPart);
+  else awaitedParts.get(data.file)?.(data.module);
+});
 
 // The page hears only of errors, and must learn of every way in which the engine can stop.
 self.addEventListener('unhandledrejection', ({reason}) => reportError(reason));

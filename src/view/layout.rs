@@ -1,12 +1,13 @@
 //! Which groups and tracks are shown, and how far down each one is. Lengths are CSS pixels.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     analysis::{GroupOutline, Outline, TrackKind, TrackOutline},
     model::TrackId,
+    store::sorted_by,
 };
 
 pub const ROW_HEIGHT: f64 = 18.0;
@@ -22,8 +23,8 @@ const MOST_LANE_ROWS_OPEN: u32 = 10;
 /// What the user has done to the list of tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arrangement {
-    pub collapsed_groups: BTreeSet<usize>,
-    pub folded_tracks: BTreeSet<TrackId>,
+    pub collapsed_groups: HashSet<usize>,
+    pub folded_tracks: HashSet<TrackId>,
     pub pinned: Vec<TrackId>,
     /// Words that must all be in a track's name or its group's. Commas separate alternatives.
     pub filter: String,
@@ -35,7 +36,7 @@ impl Arrangement {
         let tall = |track: &&TrackOutline| track.kind == TrackKind::Lanes && track.rows > MOST_LANE_ROWS_OPEN;
         let groups = outline.groups.len();
         Self {
-            collapsed_groups: if groups > MOST_GROUPS_OPEN { (1..groups).collect() } else { BTreeSet::new() },
+            collapsed_groups: if groups > MOST_GROUPS_OPEN { (1..groups).collect() } else { HashSet::default() },
             folded_tracks: outline
                 .groups
                 .iter()
@@ -197,8 +198,7 @@ impl Layout {
                 }
             }
         }
-        pinned.sort_by_key(|&(rank, ..)| rank);
-        for (_, group, position, track) in pinned {
+        for (_, group, position, track) in sorted_by(pinned, |a, b| a.0.cmp(&b.0)) {
             layout.pinned.add_track(group, position, track, arrangement);
         }
         layout

@@ -102,6 +102,8 @@ impl Owner {
                 if self.is_moving() {
                     break;
                 }
+            } else if self.service.borrow().is_stalled() {
+                break;
             }
         }
         self.remind();
@@ -111,7 +113,13 @@ impl Owner {
         if !self.service.borrow().is_idle() && !self.is_reminded.replace(true) {
             let (owner, wait) = (self.clone(), self.last_scene.get() + MOVING - Date::now());
             let remind = move || owner.reminder.post(&(), &JsValue::UNDEFINED);
-            if self.is_moving() { _ = Timeout::new(wait as u32, remind).forget() } else { remind() }
+            if self.is_moving() {
+                Timeout::new(wait as u32, remind).forget();
+            } else if self.service.borrow().is_stalled() {
+                Timeout::new(TURN as u32, remind).forget();
+            } else {
+                remind();
+            }
         }
     }
 }

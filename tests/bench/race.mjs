@@ -15,7 +15,7 @@
 //   first ms   file input fires -> the first picture, be it a preview (this and the next three: Spanloom only)
 //   table ms   the table for a new range that covers all but a nanosecond of the trace
 //   search ms  typing "e" -> counted and drawn; args ms: the same for "4242", with args searched too
-//   gzip kB    what the viewer had downloaded by the end of the load
+//   gzip kB    what the viewer had downloaded 300 ms after the load
 //   counts     the viewer's own totals against FILE.expected.json from make_trace.py
 /* global race -- of the viewer's page */
 import {execSync} from 'node:child_process';

@@ -13,8 +13,9 @@ for (const deviceScaleFactor of [1, 1.25, 2]) {
         return {scale, colors: [...new Set(new Uint32Array(corner.data.buffer))]};
       }, [x, y]);
       expect(scale).toBeCloseTo(deviceScaleFactor, 3);
-      // Beside the background and a line of the grid, there is the slice's colour and no blend of it.
-      expect(colors.filter((color) => color !== 0xffffffff && color !== 0xfff4f0ee)).toHaveLength(1);
+      // Beside the white background and a pale line of the grid, there is the slice's colour and no blend of it.
+      expect(colors.filter((color) => (color & 0xe0e0e0) !== 0xe0e0e0)).toHaveLength(1);
+      expect(colors.length).toBeLessThanOrEqual(3);
     });
   });
 }

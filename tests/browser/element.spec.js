@@ -88,9 +88,9 @@ test('a second viewer shares nothing with the first, works unseen, and ends its 
     second.hidden = true;
     document.body.append(second);
     second.setAttribute('src', 'examples/pipeline.json.gz');
-    const {detail} = await new Promise((resolve) => second.addEventListener('spanloom-load', resolve));
+    const {slices} = await second.summary();
     second.remove();
-    return [(await first.summary()).slices, detail.slices > 500];
+    return [(await first.summary()).slices, slices > 500];
   });
   expect(counts).toEqual([8, true]);
   await expect.poll(() => page.workers().length).toBe(1);

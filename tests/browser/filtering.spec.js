@@ -30,7 +30,7 @@ test('completion builds a filter from the keyboard', async ({page, viewer}) => {
 
 test('Tab completes the text as it stands, though the suggestions are for less of it', async ({page, viewer}) => {
   await viewer.filterBox.fill('thread == "');
-  await expect(page.getByRole('listbox').getByRole('option')).toHaveCount(3);
+  await expect(page.getByRole('listbox').getByRole('option').filter({hasText: 'main'})).toBeVisible();
   // In one task, so that no answer can come between the two.
   await viewer.filterBox.evaluate((input) => {
     input.value += 'wo';

@@ -1,12 +1,7 @@
 // Serves dist/ from a sub-path with no special headers, and drives the page as a user would.
 import fs from 'node:fs';
-import http from 'node:http';
-import path from 'node:path';
 import {test as base, expect} from '@playwright/test';
-
-const SUB_PATH = '/some/where/';
-// No type for .wasm: a plain static host may not know one.
-const TYPES = {'.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml'};
+import {built, serve} from './server.js';
 
 const slice = (name, tid, ts, dur, rest) => ({ph: 'X', name, pid: 1, tid, ts, dur, ...rest});
 const named = (name, pid, tid, value) => ({ph: 'M', name, pid, tid, args: {name: value}});
@@ -23,16 +18,17 @@ export const SHOP = [
   {ph: 'C', name: 'queue', pid: 1, ts: 0, args: {value: 2}}, {ph: 'C', name: 'queue', pid: 1, ts: 500, args: {value: 9}},
 ];
 
-class Viewer {
-  constructor(page) {
+export class Viewer {
+  constructor(page, element = page.locator('spanloom-viewer')) {
     this.page = page;
-    this.element = page.locator('spanloom-viewer');
-    this.canvas = page.locator('.stage canvas');
-    this.selection = page.getByRole('tabpanel', {name: 'Selection'});
-    this.selected = page.locator('.selection-name');
-    this.rows = page.locator('.table-body [role=row]:visible');
-    this.crumbs = page.locator('.crumb:visible');
-    this.filterBox = page.getByRole('combobox', {name: 'Filter', exact: true});
+    this.element = element;
+    this.canvas = element.locator('.stage canvas');
+    this.selection = element.getByRole('tabpanel', {name: 'Selection'});
+    this.selected = element.locator('.selection-name');
+    this.rows = element.locator('.table-body [role=row]:visible');
+    this.crumbs = element.locator('.crumb:visible');
+    this.alert = element.getByRole('alert');
+    this.filterBox = element.getByRole('combobox', {name: 'Filter', exact: true});
   }
 
   call(method, ...args) {
@@ -50,8 +46,34 @@ class Viewer {
 
   async open(contents = SHOP, name = 'trace.json') {
     await this.pick(contents, name);
-    await expect(this.page.locator('.file-name')).toHaveText(name);
+    await this.shows(name);
+  }
+
+  async shows(name) {
+    await expect(this.element.locator('.file-name')).toHaveText(name);
     await this.idle();
+  }
+
+  state() {
+    return this.element.evaluate((element) => element.state);
+  }
+
+  /** Null removes it. */
+  set(name, value) {
+    return this.element.evaluate((element, [name, value]) => {
+      if (value === null) element.removeAttribute(name);
+      else element.setAttribute(name, value);
+    }, [name, value]);
+  }
+
+  /** Saves what a button of the Share menu gives, and returns its path and its bytes. */
+  async save(name, group) {
+    await this.button('Share').click();
+    const menu = this.element.getByRole('dialog', {name: 'Share'}), saving = this.page.waitForEvent('download');
+    await (group ? menu.getByRole('group', {name: group}) : menu).getByRole('button', {name}).click();
+    const download = await saving, file = test.info().outputPath(download.suggestedFilename());
+    await download.saveAs(file);
+    return {file, bytes: fs.readFileSync(file)};
   }
 
   /** The window in microseconds. */
@@ -66,11 +88,11 @@ class Viewer {
   }
 
   tab(name) {
-    return this.page.getByRole('tab', {name}).click();
+    return this.element.getByRole('tab', {name}).click();
   }
 
   button(name) {
-    return this.page.getByRole('button', {name, exact: true});
+    return this.element.getByRole('button', {name, exact: true});
   }
 
   async filter(text) {
@@ -88,7 +110,7 @@ class Viewer {
   }
 
   track(name) {
-    return this.page.locator('.entry', {has: this.page.locator('.name').getByText(name, {exact: true})});
+    return this.element.locator('.entry', {has: this.page.locator('.name').getByText(name, {exact: true})});
   }
 
   /** Where on the page a microsecond of a track's row is. */
@@ -136,18 +158,18 @@ class Viewer {
 export const test = base.extend({
   // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
   site: [async ({}, use) => {
-    const server = http.createServer((request, response) => {
-      const name = new URL(request.url, 'http://host').pathname.replace(/\/$/, '/index.html');
-      const file = path.join('dist', name.slice(SUB_PATH.length));
-      if (!name.startsWith(SUB_PATH) || !fs.statSync(file, {throwIfNoEntry: false})?.isFile()) return response.writeHead(404).end();
-      response.writeHead(200, {'content-type': TYPES[path.extname(file)] ?? 'application/octet-stream'});
-      fs.createReadStream(file).pipe(response);
-    });
-    await new Promise((done) => server.listen(0, '127.0.0.1', done));
-    await use(`http://127.0.0.1:${server.address().port}${SUB_PATH}`);
-    server.closeAllConnections();
+    const server = await serve(built, {base: '/some/where/'});
+    await use(server.url);
     server.close();
   }, {scope: 'worker'}],
+
+  // Starts servers that end with the test.
+  // eslint-disable-next-line no-empty-pattern -- as above
+  host: async ({}, use) => {
+    const servers = [];
+    await use(async (...args) => servers[servers.push(await serve(...args)) - 1]);
+    servers.forEach((server) => server.close());
+  },
 
   // Every test also checks that the page throws nothing and asks for nothing but its own files.
   viewer: async ({page, site}, use) => {

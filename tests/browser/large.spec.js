@@ -75,10 +75,18 @@ test('a trace that fills over 2 GiB of wasm memory works', async ({page, viewer}
     return element.open(new File(['[', ...Array.from({length: 2400}, (_, n) => event(n)).flat(), '{}]'], 'heavy.json'));
   });
   expect(summary).toMatchObject({slices: 2400, notes: []});
-  const heap = await page.workers()[0].evaluate(async () => (await import('./worker.js')).initSync().memory.buffer.byteLength);
-  expect(heap).toBeGreaterThan(2 ** 31);
+  // The glue is given the engine's bytes through views of its memory.
+  const [engine] = page.workers();
+  await engine.evaluate(() => {
+    const {subarray} = Uint8Array.prototype;
+    Uint8Array.prototype.subarray = function (...range) {
+      self.heap = Math.max(self.heap ?? 0, this.length);
+      return subarray.apply(this, range);
+    };
+  });
   await viewer.show(2390, 2400);
   await viewer.click('Thread 1', 0, 2398.5);
   await expect(viewer.selection.locator('.args li').first()).toHaveText('n2398');
   expect((await viewer.call('table')).length).toBe(2400);
+  expect(await engine.evaluate(() => self.heap)).toBeGreaterThan(2 ** 31);
 });

@@ -72,7 +72,7 @@ fn an_event_or_a_section_may_be_larger_than_many_pieces() {
 fn what_is_no_trace_is_refused_with_the_reason() {
     let packed = (0..5).fold(b"[]".to_vec(), |bytes, _| gzip(&bytes));
     let nanoseconds = file(&["X a 1760000000000000000+5"]);
-    let cases: [(&[u8], &str); 13] = [
+    let cases: [(&[u8], &str); 14] = [
         (br#"[{"ph":7.1,"temp":20}]"#, "no trace events"),
         (br#"[{"ph":"M","name":"thread_name","args":{"name":"a"}}]"#, "no trace events"),
         (b"", "is empty"),
@@ -80,6 +80,7 @@ fn what_is_no_trace_is_refused_with_the_reason() {
         (b"<!doctype html>\n<p>", "starts with “<!doctype html> <p>”. Expected Chrome Trace Event JSON"),
         (b"\x89PNG\r\n", "binary data"),
         (b"PK\x03\x04", "zip archive"),
+        (b"<!doctype html>\n<html lang=\"en\" data-spanloom=\"1\">", "has a viewer of its own"),
         (b"[1, 2]", "starts with “[1, 2]”"),
         (br#"{"name":"a package"}"#, "no trace events"),
         (br#"{"traceEvents":[]}"#, "no trace events"),

@@ -75,7 +75,7 @@ fn tracks_are_pinned_filtered_collapsed_and_revealed() {
     assert_eq!(shown(&outline, &layout.pinned), ["main"]);
     assert_eq!(shown(&outline, &layout.main), ["[Process 1]", "io"]);
 
-    arrangement = Arrangement { collapsed_groups: [0, 1].into(), filter: "main".into(), ..Arrangement::default() };
+    arrangement = Arrangement { collapsed_groups: (0..2).collect(), filter: "main".into(), ..Arrangement::default() };
     assert_eq!(shown(&outline, &Layout::new(&outline, &arrangement).main), ["[Process 1]"]);
     arrangement.reveal(&outline, io, 0);
     assert_eq!(

@@ -67,7 +67,9 @@ impl Keys {
             Key::Code { texts, declared_at: (line, column), line_or_address } => {
                 stable_hash(&texts.map(|text| self.strings.get(text)), &[line.into(), column.into(), line_or_address])
             }
-            Key::Owner { first_track: (source, index), .. } => stable_hash(&[], &[source.into(), index.into()]),
+            Key::Owner { texts: [name, detail, _], .. } => {
+                stable_hash(&[name, detail].map(|it| self.strings.get(it)), &[])
+            }
             _ => stable_hash(&[self.name(id)], &[(id.index() < REMARKS.len()).into()]),
         }
     }

@@ -10,6 +10,7 @@ use spanloom::{
 
 use crate::{
     icons::{self, IconButton},
+    menus::Menu,
     state::Viewer,
     widgets::{action, button, group, heading, live, text_button, text_field},
 };
@@ -58,11 +59,11 @@ pub fn interval_buttons(viewer: Viewer, interval: Interval) -> AnyView {
 pub fn marks_button(viewer: Viewer) -> AnyView {
     let count = Memo::new(move |_| viewer.view.marks.read().len() as u64);
     let text = Signal::derive(move || counted(count.get(), "mark"));
-    let open = Arc::new(move |at| viewer.pop_up(at, "Marks", move || list(viewer)));
+    let open = Arc::new(move |at| viewer.open_menu(at, Menu::Marks));
     view! { <span class="marks" hidden=move || count.get() == 0>{button(text, "List the marks and their notes", None, open)}</span> }.into_any()
 }
 
-fn list(viewer: Viewer) -> Vec<AnyView> {
+pub fn list(viewer: Viewer) -> Vec<AnyView> {
     let intervals = Memo::new(move |_| viewer.view.marks.read().iter().map(|mark| mark.interval).collect::<Vec<_>>());
     let line = move |interval: Interval| {
         let visit = move || {

@@ -9,12 +9,12 @@ pub mod flame;
 mod histogram;
 mod lines;
 mod list;
-mod marks;
+pub mod marks;
 mod notes;
 mod selection;
 mod table;
 mod tree;
-mod views;
+pub mod views;
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::{
+    menus::Menu,
     popup::menu_item,
     state::Viewer,
     widgets::{action, button, group, heading, live, muted, text_button, text_field},
@@ -20,15 +21,10 @@ pub fn views_button(viewer: Viewer) -> AnyView {
         true => "Views".into(),
         false => title(view.number.get(), &view.name.read()),
     });
-    button(
-        text,
-        "Keep several views of this trace",
-        None,
-        Arc::new(move |at| viewer.pop_up(at, "Views", move || contents(viewer))),
-    )
+    button(text, "Keep several views of this trace", None, Arc::new(move |at| viewer.open_menu(at, Menu::Views)))
 }
 
-fn contents(viewer: Viewer) -> Vec<AnyView> {
+pub fn list(viewer: Viewer) -> Vec<AnyView> {
     let view = viewer.view;
     let others = live(move || {
         let item = |(number, name): (u32, String)| {

@@ -14,7 +14,6 @@ use spanloom::{
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use wasm_split_helpers::wasm_split;
 use web_sys::Blob;
 
 use self::pictures::Subject;
@@ -28,25 +27,11 @@ use crate::{
 
 type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
 
-pub fn open_menu(viewer: Viewer, at: (f64, f64)) {
-    spawn_local(async move {
-        if let Err(missing) = show_menu(viewer, at).await {
-            viewer.error.set(Some(missing.to_string()));
-        }
-    });
-}
-
-#[wasm_split(sharing, fallible)]
-fn show_menu(viewer: Viewer, at: (f64, f64)) -> Result<(), MissingPart> {
-    viewer.pop_up(at, "Share", move || menu(viewer));
-    Ok(())
-}
-
 fn remark(text: &str) -> AnyView {
     muted(text.to_owned().into())
 }
 
-fn menu(viewer: Viewer) -> Vec<AnyView> {
+pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let save = move |ending: String, make: Arc<dyn Fn() -> Saving + Send + Sync>| -> Action {
         action(move || {
             let (name, saving) = (viewer.file_name(&ending), make());

@@ -1,15 +1,41 @@
 //! The list of keys.
 
-use leptos::{html::Dialog, prelude::*};
+use leptos::{html::Dialog, prelude::*, task::spawn_local};
+use spanloom::parts::MissingPart;
+use wasm_split_helpers::wasm_split;
 
 use crate::{
     icons::{self, IconButton},
     keys::HELP,
     state::Viewer,
+    widgets::live,
 };
 
-#[component]
-pub fn Help(viewer: Viewer) -> impl IntoView {
+/// It is made when it is first asked for.
+pub fn help(viewer: Viewer) -> AnyView {
+    let make = RwSignal::new(None::<fn(Viewer) -> AnyView>);
+    Effect::new(move || {
+        if viewer.help_open.get() && make.read_untracked().is_none() {
+            spawn_local(async move {
+                match maker().await {
+                    Ok(made) => make.set(Some(made)),
+                    Err(missing) => {
+                        viewer.help_open.set(false);
+                        viewer.error.set(Some(missing.to_string()));
+                    }
+                }
+            });
+        }
+    });
+    live(move || Vec::from_iter(make.get().map(|make| make(viewer))))
+}
+
+#[wasm_split(menus, fallible)]
+fn maker() -> Result<fn(Viewer) -> AnyView, MissingPart> {
+    Ok(dialog)
+}
+
+fn dialog(viewer: Viewer) -> AnyView {
     let dialog = NodeRef::<Dialog>::new();
     Effect::new(move || match dialog.get() {
         Some(dialog) if viewer.help_open.get() => _ = dialog.show_modal(),

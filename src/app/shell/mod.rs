@@ -13,7 +13,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
 use self::{
-    help::Help,
+    help::help,
     status::{ErrorBanner, LoadProgress},
     toolbar::Toolbar,
     welcome::Welcome,
@@ -120,7 +120,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                 </div>
             </div>
             {full_screen_button(viewer)}
-            <Help viewer />
+            {help(viewer)}
             <PopupHost viewer />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>"Drop to open"</div>
         </div>

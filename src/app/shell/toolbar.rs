@@ -14,7 +14,7 @@ use crate::{
     expression::expression_box,
     follow::Followed,
     icons::{self, Icon, IconButton},
-    sharing,
+    menus::Menu,
     state::{Panel, Viewer},
     widgets::corner_of,
 };
@@ -98,7 +98,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 title="Copy a link, or save a file or a picture"
                 aria-label="Share"
                 hidden=move || !viewer.is_ready()
-                on:click=move |event| sharing::open_menu(viewer, corner_of(&event))
+                on:click=move |event| viewer.open_menu(corner_of(&event), Menu::Share)
             >
                 <Icon glyph=icons::SHARE />
                 <span class="wide-only">"Share"</span>

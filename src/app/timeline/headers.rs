@@ -1,7 +1,8 @@
 //! The names of the groups and tracks in view, and the scrolling of their list.
 
-use std::collections::BTreeSet;
+use std::hash::Hash;
 
+use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
 use spanloom::{
     analysis::{GroupOutline, TrackKind},
@@ -85,7 +86,7 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
     .into_any()
 }
 
-fn toggle<T: Ord>(set: &mut BTreeSet<T>, member: T) {
+fn toggle<T: Eq + Hash>(set: &mut HashSet<T>, member: T) {
     if !set.remove(&member) {
         set.insert(member);
     }

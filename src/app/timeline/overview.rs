@@ -136,7 +136,7 @@ fn paint(pen: &Pen, Outline { activity, summary, .. }: &Outline, (width, height)
     };
     let busiest = (0..bars).map(mean).fold(0.0, f64::max);
     let across = width / bars as f64;
-    pen.color(&pen.theme.activity, 1.0);
+    pen.color(&pen.theme.accent, 0.5);
     for bar in (0..bars).filter(|&bar| mean(bar) > 0.0) {
         // The square root keeps quiet stretches visible beside a burst.
         let rise = ((mean(bar) / busiest).sqrt() * (height - LABEL_HEIGHT - 2.0)).max(1.5);

@@ -120,8 +120,11 @@ impl Out<'_> {
         if arrangement.folded_tracks.is_empty() {
             self.flag("unfoldall", !initial.folded_tracks.is_empty());
         } else {
-            self.each_track("fold", &mut arrangement.folded_tracks.difference(&initial.folded_tracks));
-            self.each_track("unfold", &mut initial.folded_tracks.difference(&arrangement.folded_tracks));
+            for (key, these, those) in [("fold", arrangement, &initial), ("unfold", &initial, arrangement)] {
+                let is_new = |id: &&TrackId| these.folded_tracks.contains(id) && !those.folded_tracks.contains(id);
+                let all = outline.groups.iter().flat_map(|group| &group.tracks).map(|track| &track.id);
+                self.each_track(key, &mut all.filter(is_new));
+            }
         }
         self.each_track("pin", &mut arrangement.pinned.iter());
         self.unless_empty("tracks", &arrangement.filter);

@@ -14,7 +14,7 @@ use crate::pen::Pen;
 
 pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
     let ruler = ruler(viewport.window, viewport.plot_width());
-    pen.color(&pen.theme.grid, 1.0);
+    pen.color(&pen.theme.border, 0.4);
     for &(time, _) in &ruler.ticks {
         pen.rect(viewport.x_of(time), RULER_HEIGHT, pen.hairline(), viewport.height);
     }

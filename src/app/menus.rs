@@ -1,0 +1,47 @@
+//! What the popup can hold. The code for all of it is fetched when the first is opened.
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{analysis::Heading, parts::MissingPart};
+use wasm_split_helpers::wasm_split;
+
+use crate::{
+    panels::{marks, views},
+    sharing,
+    state::Viewer,
+};
+
+pub enum Menu {
+    /// What can be done about a function or a row, with further filters to offer, each after its description.
+    Actions(Box<Heading>, Vec<(String, String)>),
+    Marks,
+    Share,
+    Views,
+}
+
+#[wasm_split(menus, fallible)]
+fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
+    match menu {
+        Menu::Actions(subject, filters) => viewer.offer_actions(at, *subject, filters),
+        Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
+        Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),
+        Menu::Views => viewer.pop_up(at, "Views", move || views::list(viewer)),
+    }
+    Ok(())
+}
+
+impl Viewer {
+    pub fn open_menu(self, at: (f64, f64), menu: Menu) {
+        let generation = self.generation.get_untracked();
+        spawn_local(async move {
+            if let Err(missing) = show(self, at, menu).await {
+                self.error.set(Some(missing.to_string()));
+            } else if generation != self.generation.get_untracked() {
+                self.popup.set(None);
+            }
+        });
+    }
+
+    pub fn show_menu(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
+        self.open_menu(at, Menu::Actions(Box::new(subject), filters));
+    }
+}

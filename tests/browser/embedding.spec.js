@@ -1,0 +1,213 @@
+// The viewer as a guest in a page of another origin, under a strict policy.
+import {SHOP, Viewer, expect, test as base} from './fixtures.js';
+import {built} from './server.js';
+
+const STYLES = `.gap { height: 3000px } .dark { color: #ddd; background: #111 } button, span, div { font-size: 40px !important }
+  .branded { --spanloom-background: rgb(255, 250, 230); --spanloom-accent: rgb(200, 0, 100) }`;
+
+const test = base.extend({
+  // `visit` shows some markup, and gives its viewers. Every test also checks that the policy is not violated.
+  guest: async ({page, host}, use) => {
+    const faults = [], files = {'t.json': JSON.stringify(SHOP), 'p.folded': 'main;read 3\nmain;write 5\n'}, withheld = new Set();
+    const isWithheld = (name) => [...withheld].some((ending) => name.endsWith(ending));
+    const assets = await host((name) => name === 'host.css' ? STYLES : isWithheld(name) ? undefined : built(name), {
+      headers: {'access-control-allow-origin': '*'},
+    });
+    const A = assets.origin;
+    const docs = await host((name) => files[name], {
+      headers: {
+        'content-security-policy': `default-src 'none'; script-src ${A} 'wasm-unsafe-eval'; worker-src blob: ${A}; ` +
+          `connect-src 'self' ${A}; style-src ${A}; img-src 'self' data: blob: ${A}; font-src ${A}`,
+      },
+    });
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
+    const visit = async (markup) => {
+      files['index.html'] = `<!doctype html><meta name="viewport" content="width=device-width"><title>Docs</title>
+        <link rel="stylesheet" href="${A}/host.css"><script type="module" src="${A}/spanloom.js"></script>${markup}`;
+      await page.goto(docs.url);
+      return (await page.locator('spanloom-viewer').all()).map((element) => new Viewer(page, element));
+    };
+    await use({visit, assets, docs, withheld});
+    expect(faults).toEqual([]);
+  },
+});
+
+const ONE = '<spanloom-viewer src="t.json"></spanloom-viewer>', GAP = '<div class="gap"></div>';
+
+test('two viewers work side by side, and leave the address and the title alone', async ({page, guest}) => {
+  const [trace, profile] = await guest.visit(`<spanloom-viewer src="t.json" height="480"></spanloom-viewer>
+    <spanloom-viewer src="p.folded" height="20em" panel="table"></spanloom-viewer>`);
+  await trace.shows('t.json');
+  await trace.click('main', 1, 400);
+  await expect(trace.selected).toHaveText('render');
+  await expect(profile.row('write')).toContainText('62.5%');
+  expect([(await trace.element.boundingBox()).height, (await profile.element.boundingBox()).height]).toEqual([480, 320]);
+  await expect(trace.button('Share')).toHaveCSS('font-size', '13px');
+  expect((await trace.save('PNG', 'Timeline')).bytes.subarray(1, 4).toString()).toBe('PNG');
+  expect((await trace.save('One HTML file')).bytes.toString()).toContain('data-name="t.json"');
+  expect([page.url(), await page.title()]).toEqual([guest.docs.url, 'Docs']);
+});
+
+test('nothing loads until a viewer nears the viewport, and ten share one download and one compilation', async ({page, guest}) => {
+  await page.addInitScript(() => {
+    const {compile} = WebAssembly;
+    window.compilations = 0;
+    WebAssembly.compile = (bytes) => (window.compilations++, compile(bytes));
+  });
+  const viewers = await guest.visit(GAP + ONE.repeat(10));
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  expect([guest.assets.asked.sort(), page.workers()]).toEqual([['host.css', 'spanloom.js'], []]);
+  expect(guest.docs.asked).not.toContain('t.json');
+  for (const viewer of viewers) {
+    await viewer.element.scrollIntoViewIfNeeded();
+    await expect(viewer.rows.first()).toContainText('request');
+  }
+  const binaries = guest.assets.asked.filter((name) => name.endsWith('.wasm'));
+  expect([new Set(binaries).size, await page.evaluate(() => window.compilations)]).toEqual([binaries.length, binaries.length]);
+  expect(page.workers()).toHaveLength(10);
+  await page.evaluate(() => document.body.replaceChildren());
+  await expect.poll(() => page.workers().length).toBe(0);
+});
+
+test('attributes choose the view, and it follows their changes', async ({guest}) => {
+  const [viewer] = await guest.visit(
+    '<spanloom-viewer src="t.json" range="100us..0.6ms" selection="render" panel="selection" tracks="shop main, disk"></spanloom-viewer>');
+  await expect(viewer.selected).toHaveText('render');
+  expect(await viewer.view()).toMatchObject({start: 100, end: 600});
+  await expect(viewer.element.locator('.entry .name')).toHaveText(['shop', 'main', 'store', 'disk']);
+
+  for (const [name, value] of Object.entries({range: null, selection: '0..300us', panel: 'table', filter: 'name ~ "^pa"'})) {
+    await viewer.set(name, value);
+  }
+  await expect(viewer.rows.locator('.line-name')).toHaveText(['parse', 'paint']);
+  await expect(viewer.crumbs.first()).toHaveText('Range of 300 µs');
+  expect(await viewer.view()).toMatchObject({start: 0, end: 1000});
+
+  for (const [name, value, message] of [['range', 'soon', 'two times'], ['filter', 'dur >', 'Bad filter'], ['selection', 'x', '“x”']]) {
+    await viewer.set(name, value);
+    await expect(viewer.alert).toContainText(message);
+  }
+  await viewer.element.evaluate((element) => ['filter', 'range', 'selection', 'tracks'].forEach((name) => element.removeAttribute(name)));
+  await viewer.set('src', 'p.folded');
+  await expect(viewer.row('write')).toBeVisible();
+  await expect(viewer.alert).toHaveCount(0);
+});
+
+test('chrome goes down to a bare figure, and full screen brings it all back', async ({page, guest}) => {
+  const [viewer] = await guest.visit('<spanloom-viewer src="t.json" chrome="compact"></spanloom-viewer>');
+  const shown = () => Promise.all(['.toolbar', '.tabs', '.stage'].map((part) => viewer.element.locator(part).isVisible()));
+  await expect(viewer.rows.first()).toBeVisible();
+  expect(await shown()).toEqual([false, true, true]);
+  await viewer.set('chrome', 'none');
+  await expect.poll(shown).toEqual([false, false, true]);
+  await viewer.button('Full screen').click();
+  await expect.poll(shown).toEqual([true, true, true]);
+  expect(await page.evaluate(() => document.fullscreenElement.localName)).toBe('spanloom-viewer');
+  await viewer.button('Leave full screen').click();
+  await viewer.set('panel', 'flame');
+  await expect.poll(shown).toEqual([false, false, false]);
+  await expect(viewer.element.locator('.flame canvas')).toBeVisible();
+});
+
+test('it follows the page into the dark, and takes its colours', async ({page, guest}) => {
+  await page.emulateMedia({colorScheme: 'dark'});
+  const [viewer] = await guest.visit(ONE);
+  await viewer.shows('t.json');
+  const background = async () => (await viewer.pixel(await viewer.at('main', 2, 650))).slice(0, 3);
+  const dress = (name) => page.evaluate((name) => document.body.className = name, name);
+  expect(await background()).toEqual([255, 255, 255]);
+  await dress('dark');
+  await expect.poll(background).toEqual([20, 22, 28]);
+  await viewer.set('theme', 'light');
+  await expect.poll(background).toEqual([255, 255, 255]);
+  await dress('branded');
+  await expect.poll(background).toEqual([255, 250, 230]);
+  await expect(viewer.element.getByRole('tab', {selected: true})).toHaveCSS('box-shadow', /rgb\(200, 0, 100\)/);
+});
+
+test('the wheel and the keys stay with the page until the viewer is clicked, and its keys stay with it then', async ({page, guest}) => {
+  const [viewer] = await guest.visit(`<spanloom-viewer src="t.json" height="330"></spanloom-viewer>${GAP}`);
+  await viewer.shows('t.json');
+  await page.evaluate(() => addEventListener('keydown', ({key}) => window.heard = (window.heard ?? '') + key));
+  const scrolled = async () => [await page.evaluate(() => scrollY > 0), (await viewer.state()).includes('~top')];
+  await page.mouse.move(...await viewer.at('main', 0, 650));
+  await page.keyboard.press('w');
+  await page.mouse.wheel(0, 20);
+  await expect.poll(scrolled).toEqual([true, false]);
+  expect((await viewer.view()).span).toBe(1000);
+
+  await viewer.click('main', 0, 650);
+  await page.keyboard.press('w');
+  expect((await viewer.view()).span).toBeLessThan(1000);
+  await page.keyboard.press('ArrowDown');
+  await expect.poll(scrolled).toEqual([true, true]);
+  await page.keyboard.type('/snp');
+  await expect(viewer.element.getByRole('textbox', {name: 'Search'})).toHaveValue('snp');
+  expect(await page.evaluate(() => window.heard)).toBe('w');
+});
+
+test.describe(() => {
+  test.use({hasTouch: true, isMobile: true, viewport: {width: 360, height: 700}});
+
+  test('on a phone, a finger scrolls the page, pans the timeline and selects', async ({page, guest}) => {
+    const [viewer] = await guest.visit(`<spanloom-viewer src="t.json" range="0..500us"></spanloom-viewer>${GAP}`);
+    await viewer.shows('t.json');
+    const browser = await page.context().newCDPSession(page);
+    const swipe = async ([x, y], across, down) => {
+      for (let step = 0; step <= 8; step++) {
+        const touchPoints = [{x: x + across * Math.min(step, 6) / 6, y: y + down * Math.min(step, 6) / 6}];
+        await browser.send('Input.dispatchTouchEvent', {type: step ? 'touchMove' : 'touchStart', touchPoints});
+      }
+      await browser.send('Input.dispatchTouchEvent', {type: 'touchEnd', touchPoints: []});
+    };
+    for (const name of ['Share', 'Full screen', 'Hide the panel (Q)']) await expect(viewer.button(name)).toBeInViewport({ratio: 1});
+    await swipe(await viewer.at('main', 0, 400), -80, 0);
+    await expect.poll(async () => (await viewer.view()).start).toBeGreaterThan(100);
+    await page.touchscreen.tap(...await viewer.at('main', 1, 400));
+    await expect(viewer.selected).toHaveText('render');
+    await swipe(await viewer.at('main', 0, 400), 0, -60);
+    await expect.poll(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
+  });
+});
+
+test('selections and changes of view are events, and state carries a view to another viewer', async ({page, guest}) => {
+  const [first, second] = await guest.visit(ONE + ONE);
+  await first.shows('t.json');
+  await page.evaluate(() => {
+    const [first, second] = document.querySelectorAll('spanloom-viewer');
+    window.selections = [];
+    first.addEventListener('spanloom-select', ({detail}) => window.selections.push(detail));
+    first.addEventListener('spanloom-view', () => second.state = first.state);
+  });
+  await first.show(100, 700);
+  await first.click('main', 0, 550);
+  await expect(second.selected).toHaveText('request');
+  expect(await second.view()).toMatchObject({start: 100, end: 700});
+  await page.keyboard.press('r');
+  await expect(second.crumbs).toHaveText('Range of 600 µs');
+  await page.keyboard.press('Escape');
+  await expect.poll(() => page.evaluate(() => window.selections)).toEqual([
+    {kind: 'event', name: 'request', category: 'http', track: expect.stringContaining('main'), startNs: 0, endNs: 6e5},
+    {kind: 'range', startNs: 0, endNs: 6e5}, null,
+  ]);
+});
+
+test('a part of the viewer that cannot be fetched is said to be so, and tried again', async ({guest}) => {
+  guest.withheld.add('app.wasm').add('profiles.wasm');
+  const [viewer] = await guest.visit(ONE);
+  await expect(viewer.alert).toContainText('app.wasm: status 404');
+  guest.withheld.delete('app.wasm');
+  await viewer.call('open', 't.json');
+  await expect(viewer.call('open', 'p.folded')).rejects.toThrow('A part of Spanloom could not be fetched');
+  guest.withheld.clear();
+  expect((await viewer.call('open', 'p.folded')).samples).toBe(8);
+});
+
+base('a trace that cannot be fetched says why', async ({page, host}) => {
+  const elsewhere = await host(() => JSON.stringify(SHOP));
+  const docs = await host((name) => name !== 'index.html' ? built(name) : `<script type="module" src="spanloom.js"></script>
+    <spanloom-viewer src="gone.json" height="200"></spanloom-viewer><spanloom-viewer src="${elsewhere.url}t.json"></spanloom-viewer>`);
+  await page.goto(docs.url);
+  await expect(page.getByRole('alert')).toHaveText([/gone.json.*status 404/, /t.json.*CORS/]);
+});

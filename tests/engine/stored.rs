@@ -1,0 +1,223 @@
+//! Views as text, and as the element's attributes.
+
+use fastrand::Rng;
+use spanloom::{
+    analysis::{
+        Analyzer, Choice, Column, Function, Lens, Mode, Order, Outline, Pick, Place, Query, Transform, Visibility,
+        Whereabouts, brief, outline,
+    },
+    model::{Interval, Trace, TrackId},
+    scene::Window,
+    view::{
+        attributes::apply,
+        state::{Mark, Panel, SavedView},
+        stored::{read, write},
+    },
+};
+
+use crate::{generate::*, support::*};
+
+/// Never change it: it stands for the links that users hold.
+const VERSION_1: &str = include_str!("../fixtures/view-1.txt");
+
+/// `first` is the pid of the shop and the tid of its main thread.
+fn shop(first: u32) -> Trace {
+    let [main, worker, disk] =
+        [(0, 0), (0, 1), (1, 0)].map(|(pid, tid)| format!(r#""pid":{},"tid":{}"#, first + pid, first + tid));
+    let name = |kind, owner: &str, name| format!(r#"M {kind}_name 0 {owner},"args":{{"name":"{name}"}}"#);
+    trace(&[
+        name("process", &main, "shop"),
+        name("process", &disk, "store"),
+        name("thread", &main, "main"),
+        name("thread", &worker, "worker"),
+        name("thread", &disk, "disk"),
+        format!("X request 0+600 {main}"),
+        format!("X render 200+300 {main}"),
+        format!("X paint 250+50 {main}"),
+        format!("X request 700+300 {main}"),
+        format!("X query 300+200 {worker}"),
+        format!("X flush 100+100 {disk}"),
+    ])
+}
+
+fn track(outline: &Outline, name: &str) -> TrackId {
+    outline.groups.iter().flat_map(|group| &group.tracks).find(|track| track.name == name).unwrap().id
+}
+
+fn micros(start: i64, end: i64) -> Interval {
+    Interval { start: start * 1000, end: end * 1000 }
+}
+
+fn view_of_version_1(outline: &Outline) -> SavedView {
+    let function = |name: &str| Function { name: name.into(), place: None };
+    let place = Some(Place { file: "a.c".into(), library: "app".into(), declared_at: (3, 4) });
+    let (main, initial) = (track(outline, "main"), SavedView::initial(outline));
+    let mut other = SavedView {
+        search: Query { text: "paint".into(), mode: Mode::Function((3, 4)) },
+        main_scroll: 29.0,
+        drawer_open: false,
+        table_order: Order { column: Column::Name, descending: true },
+        ..initial.clone()
+    };
+    other.arrangement.collapsed_groups = (0..2).collect();
+    let mut view = SavedView {
+        window: Some(Window { start: 1e5, end: 5e5 }),
+        range: Some(micros(150, 450)),
+        marks: vec![
+            Mark { interval: micros(50, 150), kept: true, note: "slow: café - ~_.".into() },
+            Mark { interval: micros(700, 800), kept: false, note: String::new() },
+        ],
+        sought_event: Some(Whereabouts { name: "render".into(), time: None, exactly: Some((main, micros(200, 500))) }),
+        search: Query { text: "cart".into(), mode: Mode::Anywhere },
+        all_arrows: true,
+        main_scroll: 31.0,
+        lens: Lens {
+            range: None,
+            tracks: vec![main],
+            filter: "dur > 5us".into(),
+            definitions: vec!["Half = ts / 500us".into()],
+            libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],
+            transforms: vec![
+                Transform::Focus(function("request")),
+                Transform::Merge(Function { place, ..function("parse") }),
+                Transform::Drop(function("flush")),
+                Transform::CollapseRecursion(Some(function("paint"))),
+                Transform::CollapseRecursion(None),
+            ],
+        },
+        panel: Panel::Tree,
+        drawer_maximized: true,
+        measures: vec!["wall".into(), "wall / 2".into()],
+        by: "thread".into(),
+        table_order: Order { column: Column::Total(1), descending: false },
+        toggled_columns: vec![Column::P99],
+        pick: Some(Pick { id: 7, ..function("render").into() }),
+        pick_is_lit: true,
+        chain: vec![function("request"), function("render")],
+        is_inverted: true,
+        flame_zoom: vec![21, 22],
+        number: 2,
+        name: "Slow cart".into(),
+        other_views: vec![other],
+        ..initial
+    };
+    view.unfolding.is_inverted = true;
+    view.unfolding.choices = vec![(11, Choice::Open), (12, Choice::Closed), (13, Choice::Hot)];
+    let arrangement = &mut view.arrangement;
+    (arrangement.collapsed_groups, arrangement.folded_tracks) = ((1..2).collect(), [main].into_iter().collect());
+    (arrangement.pinned, arrangement.filter) = (vec![track(outline, "worker")], "shop, disk".into());
+    view
+}
+
+#[test]
+fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
+    for first in [1, 4000] {
+        let outline = outline(&shop(first));
+        let restored = read(VERSION_1, &outline).unwrap();
+        assert_eq!((restored.view, restored.left_out), (view_of_version_1(&outline), 0));
+    }
+}
+
+#[test]
+fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
+    let analyzer = Analyzer::new(shop(1));
+    let id = |by| lines(&analyzer, &table_of(Lens::default(), by))[0].heading.id;
+    let tree = request(Lens::default(), "", spanloom::analysis::Listing::Tree(Default::default()));
+    let branch = lines(&analyzer, &tree)[1].fold.unwrap().0;
+    assert_eq!(
+        [id(""), id("name"), id("thread"), id("dur"), branch],
+        [11493109873022333412, 11493109873022333412, 453874499400570904, 11370487668671600010, 10639139069772245051]
+    );
+}
+
+#[test]
+fn what_is_written_is_safe_in_a_url_and_reads_back() {
+    let (outline, mut rng) = (outline(&shop(1)), Rng::with_seed(1));
+    assert_eq!(write(&SavedView::initial(&outline), &outline), "1");
+    for _ in 0..200 {
+        let pieces = ["a", " ", "-", "_", "~", ".", "%41", ".41", "é", "𝄞", "\n", "&", "#", "\"", "</script>"];
+        let mut text = || (0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
+        let mut view = view_of_version_1(&outline);
+        (view.marks[0].note, view.lens.filter, view.name, view.chain[0].name) = (text(), text(), text(), text());
+        let written = write(&view, &outline);
+        assert!(written.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)), "{written}");
+        assert_eq!(read(&written, &outline).unwrap().view, view);
+    }
+}
+
+#[test]
+fn what_does_not_fit_is_counted_and_the_rest_applies() {
+    let outline = outline(&shop(1));
+    let restored = read("1~pin_shop_pid-1_gone_tid-9_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
+    assert_eq!(
+        (restored.view, restored.left_out),
+        (SavedView { panel: Panel::Flame, ..SavedView::initial(&outline) }, 4)
+    );
+    for (text, reason) in
+        [("2~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(9000), "too large")]
+    {
+        assert!(read(text, &outline).err().unwrap().contains(reason));
+    }
+}
+
+#[test]
+fn a_mangled_view_reads_as_one_that_can_be_written_and_read_again() {
+    let (outline, mut rng) = (outline(&shop(1)), Rng::with_seed(2));
+    for _ in 0..2000 {
+        let mut bytes = VERSION_1.as_bytes().to_vec();
+        mangle(&mut rng, &mut bytes);
+        let view = read(&String::from_utf8_lossy(&bytes), &outline).unwrap().view;
+        assert_eq!(read(&write(&view, &outline), &outline).unwrap().left_out, 0);
+    }
+}
+
+#[test]
+fn every_event_is_found_again_by_its_name_and_times() {
+    for seed in 0..10 {
+        let analyzer = Analyzer::new(trace(&messy_events(&mut Rng::with_seed(seed), 200)));
+        let whereabouts = |id| Whereabouts::from(&brief(&analyzer.trace, id).unwrap());
+        for sought in ids(&analyzer.trace).into_iter().map(whereabouts) {
+            assert_eq!(complete(analyzer.find(&sought)).map(whereabouts), Some(sought));
+        }
+    }
+}
+
+#[test]
+fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
+    let outline = outline(&shop(1));
+    let attributes = [
+        ("range", "0.1ms .. 500 us"),
+        ("selection", "0..20µs"),
+        ("tracks", "main"),
+        ("filter", "dur > 1"),
+        ("search", "pa"),
+        ("metric", "wall"),
+        ("panel", "none"),
+    ];
+    let mut view = SavedView::initial(&outline);
+    attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &outline).unwrap());
+    assert_eq!(
+        write(&view, &outline),
+        "1~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
+    );
+    attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &outline).unwrap());
+    assert_eq!(view, SavedView::initial(&outline));
+
+    for (name, value, advice) in [("range", "1..2", "1.5ms..20ms"), ("metric", "cpu", "wall"), ("panel", "x", "flame")]
+    {
+        assert!(apply(&mut view, name, value, &outline).unwrap_err().contains(advice));
+    }
+}
+
+#[test]
+fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
+    let analyzer = Analyzer::new(shop(1));
+    let outline = outline(&analyzer.trace);
+    let selected = |value| {
+        let mut view = SavedView::initial(&outline);
+        apply(&mut view, "selection", value, &outline).unwrap();
+        complete(analyzer.find(&view.sought_event.unwrap())).and_then(|id| analyzer.trace.interval(id))
+    };
+    let found = ["request", "request @ 800us", "request@650us", "req"].map(selected);
+    assert_eq!(found, [Some(micros(0, 600)), Some(micros(700, 1000)), None, None]);
+}
