@@ -63,7 +63,11 @@ build=build-$(find "$WORK/build" "$SITE" src/loader -type f -exec shasum {} + | 
 {
   # Each address is spelt out, so that a site's bundler finds the files too.
   echo "/** @type {Record<string, URL>} */ export const FILES = {"
-  for file in "$WORK"/build/*; do echo "'${file##*/}': new URL('./$build/${file##*/}', import.meta.url),"; done
+  for file in "$WORK"/build/*; do
+    # Vite would make a small file a data: address, which a strict policy refuses.
+    query=$([ "$(wc -c <"$file")" -ge 4096 ] || echo '?no-inline')
+    echo "'${file##*/}': new URL('./$build/${file##*/}$query', import.meta.url),"
+  done
   echo "};"
 } >"$WORK/files.js"
 bundle spanloom.js esm >"$SITE/spanloom.js"

@@ -43,6 +43,10 @@ pub enum ToPage {
     Answer {
         ticket: u32,
     },
+    /// The code for the answer could not be fetched.
+    NoAnswer {
+        ticket: u32,
+    },
 }
 
 /// The two differ if the file is compressed.

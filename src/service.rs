@@ -17,7 +17,7 @@ type Job = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 
 enum Stage {
     /// The code for the job is on its way.
-    Fetching(Pin<Box<dyn Future<Output = Option<Job>>>>),
+    Fetching(Pin<Box<dyn Future<Output = Result<Job, MissingPart>>>>),
     Working(Job),
 }
 
@@ -33,10 +33,11 @@ impl Service {
         self.analyzer = Some(Rc::new(Analyzer::new(trace)));
     }
 
-    /// With no trace, or if the code for it cannot be fetched, the answer is empty.
+    /// The page asks only once it has been told of a trace.
     pub fn ask(&mut self, ticket: u32, question: AnyQuestion) {
-        let analyzer = self.analyzer.clone();
-        self.jobs.push_front((ticket, Stage::Fetching(Box::pin(async { job(analyzer?, question).await.ok() }))));
+        if let Some(analyzer) = self.analyzer.clone() {
+            self.jobs.push_front((ticket, Stage::Fetching(Box::pin(job(analyzer, question)))));
+        }
     }
 
     pub fn forget(&mut self, ticket: u32) {
@@ -53,19 +54,19 @@ impl Service {
     }
 
     /// Works for a moment on the question whose turn it is, and gives its ticket and answer if that completes it.
-    pub fn work(&mut self) -> Option<(u32, Vec<u8>)> {
+    pub fn work(&mut self) -> Option<(u32, Result<Vec<u8>, MissingPart>)> {
         let (ticket, mut stage) = self.jobs.pop_front()?;
         if let Stage::Fetching(fetching) = &mut stage
             && let Some(job) = advance(fetching.as_mut())
         {
-            let Some(job) = job else { return Some((ticket, Vec::new())) };
+            let Ok(job) = job else { return Some((ticket, Err(MissingPart))) };
             stage = Stage::Working(job);
         }
         let answer = if let Stage::Working(job) = &mut stage { advance(job.as_mut()) } else { None };
         if answer.is_none() {
             self.jobs.push_back((ticket, stage));
         }
-        Some((ticket, answer?))
+        Some((ticket, Ok(answer?)))
     }
 }
 
@@ -96,7 +97,13 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         | AnyQuestion::CountMatches(_)
         | AnyQuestion::NextMatch(_)
         | AnyQuestion::Find(_) => inspect(analyzer, question).await,
-        _ => sum(analyzer, question).await,
+        AnyQuestion::Scene(_)
+        | AnyQuestion::Prepare(_)
+        | AnyQuestion::List(_)
+        | AnyQuestion::Csv(_)
+        | AnyQuestion::Flame(_)
+        | AnyQuestion::Histogram(_)
+        | AnyQuestion::Check(_) => sum(analyzer, question).await,
     }
 }
 
@@ -127,7 +134,7 @@ async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> V
             reply(next, &found.and_then(|(id, number)| Some((analysis::details(trace, id)?, number))))
         }
         AnyQuestion::Find(of) => reply(of, &analyzer.find(of).await.and_then(|id| analysis::details(trace, id))),
-        _ => Vec::new(),
+        _ => unreachable!("it was given to the wrong part"),
     }
 }
 
@@ -154,6 +161,6 @@ async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<
         AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
             reply(check, &analyzer.check(text, *caret, *role, definitions).await)
         }
-        _ => Vec::new(),
+        _ => unreachable!("it was given to the wrong part"),
     }
 }

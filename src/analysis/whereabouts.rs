@@ -8,40 +8,48 @@ use crate::{
     store::Pace,
 };
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Whereabouts {
     pub name: String,
     /// Of those with the name, it is the longest, or the longest that is under way at this time.
     pub time: Option<i64>,
+    /// One on these tracks, and then one that touches this time, goes before any that is longer.
+    pub preferred: (Vec<TrackId>, Option<Interval>),
     /// With these, the start of its name is enough.
     pub exactly: Option<(TrackId, Interval)>,
 }
 
 impl From<&Brief> for Whereabouts {
     fn from(brief: &Brief) -> Self {
-        Self { name: brief.name.clone(), time: None, exactly: Some((brief.id.track, brief.interval)) }
+        Self { name: brief.name.clone(), exactly: Some((brief.id.track, brief.interval)), ..Self::default() }
     }
 }
 
 impl Analyzer {
-    pub async fn find(&self, Whereabouts { name, time, exactly }: &Whereabouts) -> Option<EventId> {
+    pub async fn find(
+        &self,
+        Whereabouts { name, time, preferred: (tracks, shown), exactly }: &Whereabouts,
+    ) -> Option<EventId> {
         if let Some((track, interval)) = *exactly {
             return find_exactly(&self.trace, name, track, interval);
         }
         let matches = self.matches(&Query { text: name.clone(), mode: Mode::WholeName }).await;
-        let (mut longest, mut pace) = (None::<(i64, EventId)>, Pace::default());
+        let (mut best, mut pace) = (None::<(_, EventId)>, Pace::default());
         for row in &matches.rows {
+            let is_listed = tracks.contains(&row.track);
             for index in row.indexes.iter() {
                 let id = EventId { track: row.track, row: row.row, index };
                 let interval = self.trace.interval(id)?;
                 let is_under_way = time.is_none_or(|time| (interval.start..=interval.end).contains(&time));
-                if is_under_way && longest.is_none_or(|it| interval.duration() > it.0) {
-                    longest = Some((interval.duration(), id));
+                let is_shown = shown.is_some_and(|it| interval.start < it.end && interval.end > it.start);
+                let rank = (is_listed, is_shown, interval.duration());
+                if is_under_way && best.is_none_or(|it| rank > it.0) {
+                    best = Some((rank, id));
                 }
                 pace.after(1).await;
             }
         }
-        longest.map(|it| it.1)
+        best.map(|it| it.1)
     }
 }
 

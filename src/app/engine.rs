@@ -23,6 +23,7 @@ pub enum Report {
     Preview(Outline),
     Loaded(Outline),
     Refused(String),
+    MissingPart,
     OutOfMemory,
     Crashed(String),
 }
@@ -106,6 +107,11 @@ impl Inbox {
                     _ = asker.send(bytes(1));
                 }
             }
+            Some(ToPage::NoAnswer { ticket }) => {
+                if self.take_asker(ticket).is_some() {
+                    self.report(Report::MissingPart);
+                }
+            }
             None => self.fail(Report::Crashed("The engine sent a message that makes no sense.".into())),
         }
     }
@@ -186,7 +192,7 @@ impl Engine {
         self.inbox.listener.replace(Some(Rc::new(listener)));
     }
 
-    /// The answer is None if the worker ends first.
+    /// The answer is None if the worker ends first, or cannot get the code for it.
     pub fn ask<Q: Question>(&self, question: Q) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
         let (pending, receiver) = self.send(question.into());
         async {

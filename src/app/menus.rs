@@ -35,7 +35,7 @@ impl Viewer {
         spawn_local(async move {
             if let Err(missing) = show(self, at, menu).await {
                 self.error.set(Some(missing.to_string()));
-            } else if generation != self.generation.get_untracked() {
+            } else if Some(generation) != self.generation.try_get_untracked() {
                 self.popup.set(None);
             }
         });

@@ -86,9 +86,10 @@ impl Viewer {
             let Some(Whereabouts { name, exactly, .. }) = found.answered().filter(|_| found.is_current()) else {
                 return;
             };
-            let details = found.latest().and_then(|it| it.as_ref().clone());
+            let answer = found.latest();
             sought.set(None);
-            let Some(details) = details else {
+            let Some(answer) = answer else { return };
+            let Some(details) = Option::clone(&answer) else {
                 return spawn_local(async move {
                     self.show_error(format!("The event to select, “{}”, is not in this trace.", abridged(&name)))
                 });

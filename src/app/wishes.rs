@@ -74,7 +74,7 @@ impl OpenTrace {
         match (&link.url, &link.file) {
             (Some(_), _) => link.url == self.address,
             (None, Some(file)) => *file == self.name || link.size == Some(self.size),
-            (None, None) => self.opener == Opener::Page,
+            (None, None) => true,
         }
     }
 }
@@ -117,7 +117,7 @@ impl Viewer {
                 _ => Chrome::Full,
             }),
             ("state", Some(trace)) => {
-                self.redraft(&trace, SavedView::initial(&trace.outline), &|draft| self.follow_attributes(draft))
+                self.redraft(&trace, SavedView::initial(&trace.outline), &|draft| self.follow_attributes(draft, None))
             }
             (_, Some(trace)) => {
                 self.error.set(None);
@@ -127,13 +127,13 @@ impl Viewer {
         }
     }
 
-    fn follow_attributes(self, draft: &mut Draft) {
-        self.attributes.get("state").iter().for_each(|state| draft.state(state));
+    fn follow_attributes(self, draft: &mut Draft, state: Option<String>) {
+        let state = state.or_else(|| self.attributes.get("state"));
+        state.iter().for_each(|state| draft.state(state));
         for name in OF_THE_VIEW {
             self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
         }
-        let names_no_panel = ["state", "panel"].iter().all(|name| self.attributes.get(name).is_none());
-        if names_no_panel && draft.view.sought_event.is_some() {
+        if state.is_none() && self.attributes.get("panel").is_none() && draft.view.sought_event.is_some() {
             draft.view.panel = Panel::Selection;
         }
     }
@@ -148,6 +148,8 @@ impl Viewer {
     pub fn set_state(self, state: String) {
         let link = Link { state: Some(state), ..Link::default() };
         match self.settled_trace() {
+            // Two viewers that copy each other's state would otherwise never rest.
+            Some(_) if link.state == Some(self.state()) => {}
             Some(trace) => self.follow_link(&trace, &link),
             None => self.awaited.set(Some(link)),
         }
@@ -159,18 +161,18 @@ impl Viewer {
 
     /// Shows a trace that has just loaded as it was asked to be shown, or else as `view`.
     pub fn grant_wishes(self, trace: &OpenTrace, view: SavedView) {
-        let link = self.awaited.write().take();
+        // The link to another local file waits on, since it may hold the only copy of the user's notes.
+        let is_spent = |link: &mut Link| {
+            link.file.is_none() || trace.is_named_by(link) || link.state.as_deref().is_none_or(stored::is_initial)
+        };
+        let link = self.awaited.write().take_if(is_spent).filter(|link| trace.is_named_by(link));
+        let is_guest = trace.opener == Opener::Page && !self.appearance.is_standalone.get_untracked();
         self.redraft(trace, view, &|draft| {
+            // Frameworks set the property `state` for the attribute, so a guest treats the two alike.
             if trace.opener == Opener::Page {
-                self.follow_attributes(draft);
+                self.follow_attributes(draft, link.as_ref().and_then(|link| link.state.clone()));
             }
-            match &link {
-                Some(link) if trace.is_named_by(link) => draft.link(link),
-                Some(Link { file: Some(file), state: Some(state), .. }) if !stored::is_initial(state) => {
-                    draft.complaints.push(format!("The link was for {file}, so its view is not applied to this file."));
-                }
-                _ => {}
-            }
+            link.iter().filter(|_| !is_guest).for_each(|link| draft.link(link));
         });
     }
 }

@@ -7,6 +7,8 @@ import {runtimeOf} from './runtime.js';
 const PASSED_ON = ['standalone', 'theme', 'chrome', 'state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
 /** How near the viewport a viewer starts. */
 const NEAR = '300px';
+/** In milliseconds. By then nothing is left to run for a viewer that was removed. */
+const FREEING_DELAY = 30_000;
 
 /** @param {string | null} height A CSS length, or a number of pixels. */
 function hostStyles(height) {
@@ -31,6 +33,10 @@ export function define(files) {
     /** @type {Promise<Inner> | undefined} */
     #starting;
     #isAwake = false;
+    #wasRemoved = false;
+    #owesFocus = false;
+    /** @type {ReturnType<typeof setTimeout> | undefined} */
+    #freeing;
     /** Whether `src` is still to be opened. */
     #owesSrc = false;
     /** @type {string | undefined} What `state` was set to before the start. */
@@ -49,6 +55,7 @@ export function define(files) {
     }
 
     connectedCallback() {
+      [this.#wasRemoved, this.#owesFocus] = [false, this.autofocus];
       if (this.autofocus || this.hasAttribute('standalone')) this.#wake().catch(() => {});
       else if (!this.#isAwake) this.#nearness.observe(this);
     }
@@ -59,8 +66,17 @@ export function define(files) {
         if (this.isConnected) return;
         this.#nearness.disconnect();
         this.#inner?.disconnect();
-        [this.#isAwake, this.#owesSrc] = [false, true];
+        [this.#isAwake, this.#wasRemoved, this.#owesSrc] = [false, true, true];
+        clearTimeout(this.#freeing);
+        this.#freeing = setTimeout(() => this.#free(), FREEING_DELAY);
       });
+    }
+
+    /** The wasm side holds the element, so the collector could never take either. */
+    #free() {
+      if (this.#isAwake) return;
+      this.#inner?.free();
+      this.#inner = undefined;
     }
 
     /** @type {(name: string, old: string | null, value: string | null) => void} */
@@ -83,7 +99,12 @@ export function define(files) {
         const inner = this.#inner = new Inner(this, this.#shadow, runtime);
         for (const name of PASSED_ON) inner.set_attribute(name, this.getAttribute(name));
         if (this.#earlyState) inner.set_state(this.#earlyState);
+        this.#earlyState = undefined;
         this.#resume(inner);
+        this.addEventListener('spanloom-load', () => {
+          if (this.matches(':focus-within')) runtime.fetchRest();
+          else this.addEventListener('focusin', runtime.fetchRest, {once: true});
+        }, {once: true});
         return inner;
       } catch (error) {
         const {message} = /** @type {Error} */ (error);
@@ -98,10 +119,10 @@ export function define(files) {
     /** @param {Inner} inner */
     #resume(inner) {
       if (!this.#isAwake) return;
-      if (this.isConnected) inner.connect(this.autofocus);
+      if (this.isConnected) inner.connect(this.#owesFocus);
       // A failure is shown, and sent as an event.
       if (this.#owesSrc && this.src) inner.open([this.src]).catch(() => {});
-      this.#owesSrc = false;
+      this.#owesSrc = this.#owesFocus = false;
     }
 
     async #wake() {
@@ -120,13 +141,19 @@ export function define(files) {
       return inner.open([source].flat());
     }
 
+    /** A late question should not open the trace of a removed viewer again. */
+    async #wakeForQuestion() {
+      if (this.#wasRemoved && !this.#isAwake) throw new Error('No trace is open.');
+      return this.#wake();
+    }
+
     async summary() {
-      return (await this.#wake()).summary();
+      return (await this.#wakeForQuestion()).summary();
     }
 
     /** @param {TableQuery} [query] */
     async table(query = {}) {
-      return (await this.#wake()).table(query);
+      return (await this.#wakeForQuestion()).table(query);
     }
 
     get src() {
@@ -134,7 +161,8 @@ export function define(files) {
     }
 
     set src(url) {
-      this.setAttribute('src', url);
+      if (url) this.setAttribute('src', url);
+      else this.removeAttribute('src');
     }
 
     /** @returns {Range | null} */
@@ -152,8 +180,8 @@ export function define(files) {
     }
 
     set state(text) {
-      if (this.#inner) this.#inner.set_state(String(text));
-      else this.#earlyState = String(text);
+      if (this.#inner) this.#inner.set_state(String(text ?? ''));
+      else this.#earlyState = String(text ?? '');
     }
 
     /** @returns {boolean} */

@@ -6,8 +6,12 @@ import {STYLES, WORKER} from './texts.js';
 
 /** @typedef {import('./single-file.js').Files} Files */
 
-/** @param {Files} files */
-export function runtimeOf(files) {
+/** In milliseconds. What the user has just asked for gets the network first. */
+const FETCHING_DELAY = 1500;
+
+/** @param {Files} origin */
+export function runtimeOf(origin) {
+  const files = {...origin, read: once(origin.read)};
   // Not compileStreaming, which needs the host to know the type of a .wasm file.
   const compile = once(async (file) => WebAssembly.compile(await (await files.read(file)).arrayBuffer()));
   return once(async () => {
@@ -18,6 +22,8 @@ export function runtimeOf(files) {
     return {
       styles,
       examples: files.examples,
+      /** A viewer that is in use should outlive its server, or a new release on it. */
+      fetchRest: () => void setTimeout(() => files.names.forEach((name) => files.read(name).catch(() => {})), FETCHING_DELAY),
       startWorker() {
         const worker = new Worker(script);
         // The engine's own messages are arrays. A MessagePort would keep them apart, but from file:// it drops modules.

@@ -1,6 +1,7 @@
 //! The element's attributes that choose a view. Their names and values are promises: see docs/element.md.
 
 use super::{
+    layout::Layout,
     state::{Panel, SavedView},
     units::parse_time,
 };
@@ -16,10 +17,13 @@ fn interval(text: &str) -> Option<Interval> {
     Some(Interval::between(parse_time(start)?, parse_time(end)?))
 }
 
-fn event(text: &str) -> Whereabouts {
+fn event(text: &str, view: &SavedView, outline: &Outline) -> Whereabouts {
     let timed = text.rsplit_once('@').and_then(|(name, time)| Some((name.trim_end(), Some(parse_time(time)?))));
     let (name, time) = timed.unwrap_or((text, None));
-    Whereabouts { name: name.into(), time, exactly: None }
+    let is_filtered = !view.arrangement.filter.is_empty();
+    let tracks = if is_filtered { Layout::new(outline, &view.arrangement).tracks() } else { Vec::new() };
+    let shown = view.window.map(|it| Interval { start: it.start as i64, end: it.end.ceil() as i64 });
+    Whereabouts { name: name.into(), time, preferred: (tracks, shown), exactly: None }
 }
 
 /// An empty `value` puts back what the trace starts with. The error is for the page's author.
@@ -46,7 +50,7 @@ pub fn apply(view: &mut SavedView, name: &str, value: &str, outline: &Outline) -
         }
         "selection" => {
             (view.selection, view.pick, view.range) = (None, None, interval(value));
-            view.sought_event = (!value.is_empty() && view.range.is_none()).then(|| event(value));
+            view.sought_event = (!value.is_empty() && view.range.is_none()).then(|| event(value, view, outline));
         }
         "panel" => {
             let panel = Panel::named(value)

@@ -118,6 +118,15 @@ pub fn short_value(number: f64) -> String {
     }
 }
 
+/// A counter's least and greatest values, in as few characters as tell them apart.
+pub fn extent(min: f64, max: f64) -> String {
+    match [min, max].map(short_value) {
+        [only, _] if min == max => only,
+        [low, high] if low == high => format!("{} to {}", value(min), value(max)),
+        [low, high] => format!("{low} to {high}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

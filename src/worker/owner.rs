@@ -10,6 +10,7 @@ use js_sys::{Array, Date, Uint8Array};
 use spanloom::{
     analysis::{Outline, outline},
     model::{Source, Trace},
+    parts::MissingPart,
     protocol::{AnyQuestion, ToPage, ToWorker},
     service::Service,
 };
@@ -98,7 +99,10 @@ impl Owner {
         let deadline = Date::now() + TURN;
         while !self.service.borrow().is_idle() && Date::now() < deadline {
             if let Some((ticket, answer)) = self.service.borrow_mut().work() {
-                self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&answer[..]).buffer());
+                match answer {
+                    Ok(bytes) => self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&bytes[..]).buffer()),
+                    Err(MissingPart) => self.tell(&ToPage::NoAnswer { ticket }),
+                }
                 if self.is_moving() {
                     break;
                 }

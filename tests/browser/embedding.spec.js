@@ -204,6 +204,52 @@ test('a part of the viewer that cannot be fetched is said to be so, and tried ag
   expect((await viewer.call('open', 'p.folded')).samples).toBe(8);
 });
 
+test('without the code for a search, the timeline says so and goes on drawing', async ({guest}) => {
+  guest.withheld.add('events.wasm');
+  const [viewer] = await guest.visit('<spanloom-viewer src="t.json" search="paint"></spanloom-viewer>');
+  await expect(viewer.alert).toContainText('A part of Spanloom could not be fetched');
+  const whole = await viewer.picture();
+  await viewer.show(100, 300);
+  expect(await viewer.picture()).not.toBe(whole);
+});
+
+test('two viewers can copy each other\'s state', async ({page, guest}) => {
+  const [first, second] = await guest.visit('<spanloom-viewer src="t.json" height="380"></spanloom-viewer>'.repeat(2));
+  await Promise.all([first.shows('t.json'), second.shows('t.json')]);
+  await page.evaluate(() => {
+    const all = [...document.querySelectorAll('spanloom-viewer')];
+    window.changes = 0;
+    all.forEach((one, index) => one.addEventListener('spanloom-view', () => {
+      window.changes++;
+      all[1 - index].state = one.state;
+    }));
+  });
+  await first.click('main', 1, 400);
+  await expect(second.selected).toHaveText('render');
+  await Promise.all([first.idle(), second.idle()]);
+  expect(await page.evaluate(() => window.changes)).toBeLessThan(10);
+});
+
+test('a removed viewer is freed, and no question wakes it', async ({page, guest}) => {
+  await page.clock.install();
+  const [, other] = await guest.visit('<spanloom-viewer src="t.json" height="380"></spanloom-viewer>'.repeat(2));
+  await other.shows('t.json');
+  const refusal = await page.evaluate(async () => {
+    const element = document.querySelector('spanloom-viewer');
+    await element.summary();
+    window.removed = new WeakRef(element);
+    element.remove();
+    await null;
+    return element.summary().catch(({message}) => message);
+  });
+  expect(refusal).toBe('No trace is open.');
+  await page.clock.fastForward(31_000);
+  await expect.poll(() => page.requestGC().then(() => page.evaluate(() => window.removed.deref() === undefined))).toBe(true);
+  const left = new Viewer(page);
+  await left.click('main', 1, 400);
+  await expect(left.selected).toHaveText('render');
+});
+
 base('a trace that cannot be fetched says why', async ({page, host}) => {
   const elsewhere = await host(() => JSON.stringify(SHOP));
   const docs = await host((name) => name !== 'index.html' ? built(name) : `<script type="module" src="spanloom.js"></script>

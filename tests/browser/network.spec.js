@@ -29,9 +29,24 @@ test('a whole visit with a local file asks for nothing but files of the viewer',
   for (const tab of ['Table', 'Flame graph', 'Call tree', 'Callers', 'Events', 'Notes']) await viewer.tab(tab);
   for (const choice of [['One HTML file'], ['A smaller trace'], ['PNG', 'Timeline'], ['SVG', 'Flame graph']]) await viewer.save(...choice);
   await isControlled(page);
-  const isOwn = (request) => request.method() === 'GET' && built(request.url().replace(server.url, '') || 'index.html');
+  const isOwn = (request) => request.method() === 'GET' && built(request.url().replace(server.url, '').replace('?no-inline', '') || 'index.html');
   expect(requests.length).toBeGreaterThan(10);
   expect(requests.filter((request) => !isOwn(request)).map((request) => request.url())).toEqual([]);
+});
+
+test('a viewer that is in use outlives its server', async ({browser, host}) => {
+  const server = await host(built), viewer = new Viewer(await browser.newPage({serviceWorkers: 'block'}));
+  const files = new Set(built('spanloom.js').toString().match(/build-\w+\/[\w.]+/g));
+  viewer.page.on('requestfinished', (request) => files.delete(new URL(request.url()).pathname.slice(1)));
+  await viewer.page.goto(server.url);
+  await viewer.page.getByRole('heading', {name: 'See where the time went'}).waitFor();
+  await viewer.open();
+  await expect.poll(() => [...files]).toEqual([]);
+  server.close();
+  await viewer.click('main', 1, 400);
+  await expect(viewer.selected).toHaveText('render');
+  expect((await viewer.save('One HTML file')).bytes.length).toBeGreaterThan(500_000);
+  await viewer.page.close();
 });
 
 test('after one visit the page works offline, and it still picks up a new release', async ({page, context, host}) => {

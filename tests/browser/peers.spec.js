@@ -38,7 +38,8 @@ test('any other tool needs the word of the user, who can give it for good', asyn
       await viewer.button(answer).click();
     }
     await expect(viewer.page.getByRole('status')).toHaveCount(0);
-    await viewer.shows(answer === 'No' ? '' : 'Nightly');
+    if (answer === 'No') await expect(viewer.call('summary')).rejects.toThrow('No trace is open');
+    else await viewer.shows('Nightly');
     await viewer.page.close();
   }
 });

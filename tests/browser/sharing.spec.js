@@ -53,8 +53,14 @@ test('a link to a local file asks for it, and then restores the view and the not
   await other.page.goto(link);
   await other.page.getByRole('status').waitFor();
   await other.open(SHOP.slice(0, 7), 'another.json');
-  await expect(other.alert).toContainText('The link was for my shop.json');
+  await expect(other.page.getByRole('status')).toContainText('The open file is another.json');
   expect(await other.state()).toBe('1');
+  await other.open(SHOP, 'my shop.json');
+  await expectSameView(other, view);
+
+  await other.page.goto(link.replace('my%20shop.json&size=', 'yesterday.json&size=1'));
+  await other.button('Use this file').click();
+  await expect(other.page).toHaveURL(link);
 });
 
 test('the address of a fetched trace restores its view on a reload', async ({page, host}) => {

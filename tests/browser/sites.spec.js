@@ -170,6 +170,8 @@ async function expectWorkingExport(page, folder) {
 
 test('a Vite build shows a viewer', async ({page, project, publish}) => {
   buildVite(project);
+  const assets = path.join(project, 'dist/assets');
+  for (const name of fs.readdirSync(assets)) expect(fs.readFileSync(path.join(assets, name), 'latin1')).not.toContain('data:application/wasm');
   await page.goto(publish('dist'));
   await expectWorkingViewer(page);
   await expectWorkingExport(page, project);

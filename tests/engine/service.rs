@@ -24,7 +24,10 @@ fn a_quick_question_passes_long_ones_and_a_forgotten_one_is_never_answered() {
         answers.extend(service.work());
     }
     assert_eq!(answers.iter().map(|answer| answer.0).collect::<Vec<_>>(), [3, 1]);
-    assert_eq!(numbers(&decode::<Result<ListPart, Refusal>>(&answers[1].1).unwrap().unwrap().lines[0])[0], 150_000.0);
+    assert_eq!(
+        numbers(&decode::<Result<ListPart, Refusal>>(answers[1].1.as_ref().unwrap()).unwrap().unwrap().lines[0])[0],
+        150_000.0
+    );
 }
 
 #[test]

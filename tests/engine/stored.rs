@@ -67,7 +67,11 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
             Mark { interval: micros(50, 150), kept: true, note: "slow: café - ~_.".into() },
             Mark { interval: micros(700, 800), kept: false, note: String::new() },
         ],
-        sought_event: Some(Whereabouts { name: "render".into(), time: None, exactly: Some((main, micros(200, 500))) }),
+        sought_event: Some(Whereabouts {
+            name: "render".into(),
+            exactly: Some((main, micros(200, 500))),
+            ..Default::default()
+        }),
         search: Query { text: "cart".into(), mode: Mode::Anywhere },
         all_arrows: true,
         main_scroll: 31.0,
@@ -118,6 +122,22 @@ fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
     }
 }
 
+/// A view holds only what differs from these, so to change one takes a new version.
+#[test]
+fn the_defaults_of_version_1_never_change() {
+    let first = |trace: Trace| read("1", &outline(&trace)).unwrap().view;
+    let (slices, profile) = (first(shop(1)), first(open("a;b 1\n")));
+    assert_eq!((slices.panel, slices.measures, slices.drawer_open), (Panel::Table, vec!["wall".into()], true));
+    assert_eq!((profile.panel, profile.measures), (Panel::Flame, vec!["samples".into()]));
+    assert_eq!(slices.table_order, Order { column: Column::Own(0), descending: true });
+    assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
+
+    let many = |count, event: fn(usize) -> String| first(trace(&Vec::from_iter((0..count).map(event)))).arrangement;
+    let collapsed = |processes| many(processes, |n| format!(r#"X a 0+1 "pid":{n}"#)).collapsed_groups.len();
+    let folded = |lanes| many(lanes, |n| format!(r#"b a 0 "id":{n}"#)).folded_tracks.len();
+    assert_eq!([collapsed(16), collapsed(17), folded(10), folded(11)], [0, 16, 0, 1]);
+}
+
 #[test]
 fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
     let analyzer = Analyzer::new(shop(1));
@@ -148,7 +168,8 @@ fn what_is_written_is_safe_in_a_url_and_reads_back() {
 #[test]
 fn what_does_not_fit_is_counted_and_the_rest_applies() {
     let outline = outline(&shop(1));
-    let restored = read("1~pin_shop_pid-1_gone_tid-9_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
+    let restored =
+        read("1~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
     assert_eq!(
         (restored.view, restored.left_out),
         (SavedView { panel: Panel::Flame, ..SavedView::initial(&outline) }, 4)
@@ -220,4 +241,10 @@ fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
     };
     let found = ["request", "request @ 800us", "request@650us", "req"].map(selected);
     assert_eq!(found, [Some(micros(0, 600)), Some(micros(700, 1000)), None, None]);
+
+    let mut view = SavedView::initial(&outline);
+    apply(&mut view, "range", "650us..900us", &outline).unwrap();
+    apply(&mut view, "selection", "request", &outline).unwrap();
+    let in_view = complete(analyzer.find(&view.sought_event.unwrap())).unwrap();
+    assert_eq!(analyzer.trace.interval(in_view), Some(micros(700, 1000)));
 }

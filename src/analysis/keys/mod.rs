@@ -40,6 +40,7 @@ impl KeyId {
     }
 }
 
+/// Stored views hold hashes of these texts: see [`heading::stable_hash`].
 const REMARKS: [&str; 8] = [
     "all",
     "(no stack)",

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use futures_channel::oneshot;
 use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Outline, protocol::LoadProgress, scene::Window};
+use spanloom::{analysis::Outline, parts::MissingPart, protocol::LoadProgress, scene::Window};
 use web_sys::{AbortController, Blob};
 
 use self::{input::Input, workers::Workers};
@@ -200,6 +200,7 @@ impl Viewer {
             }
             Report::Preview(outline) => self.show(progress.name, outline, true),
             Report::Loaded(outline) => self.show(progress.name, outline, false),
+            Report::MissingPart => self.show_error(MissingPart.to_string()),
             Report::OutOfMemory => self.retry(progress.read.text_bytes),
             Report::Refused(reason) | Report::Crashed(reason) => {
                 self.fail(format!("Could not open {}. {reason}", progress.name))
@@ -287,6 +288,7 @@ impl Viewer {
             engine.as_ref().map(|engine| {
                 engine.listen(move |report| match report {
                     Report::Crashed(reason) => self.show_error(format!("{reason} Open the file again.")),
+                    Report::MissingPart => self.show_error(MissingPart.to_string()),
                     _ => self.show_error("The browser ran out of memory. Open the file again.".into()),
                 });
             })

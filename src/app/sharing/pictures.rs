@@ -5,14 +5,14 @@ use std::sync::Arc;
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FlameRequest, Outline},
+    analysis::{FlameRequest, Outline, TrackKind},
     parts::MissingPart,
     scene::Window,
     view::{
         layout::Layout,
         surface::Point,
         svg::Svg,
-        units::{amount, counted},
+        units::{amount, counted, duration, extent},
         viewport::{RULER_HEIGHT, Viewport},
     },
 };
@@ -147,6 +147,10 @@ fn track_names(pen: &Pen, viewport: &Viewport, outline: &Outline) {
                 pen.fitted_text(name, left, middle, right - left);
                 pen.color(&theme.muted, 1.0);
                 pen.fitted_text(detail, after, middle, right - after);
+                if let Some(TrackKind::Counter(extremes)) = entry.track.map(|placed| group.tracks[placed.position].kind)
+                {
+                    pen.fitted_text(&extent(extremes.min, extremes.max), left, middle + 16.0, right - left);
+                }
             }
         });
     }
@@ -163,6 +167,11 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
         viewer,
         [
             Some(format!("{} {metric}", amount(total, graph.unit))),
+            viewer
+                .view
+                .range
+                .get_untracked()
+                .map(|it| format!("from {} to {}", duration(it.start as f64), duration(it.end as f64))),
             (graph.rows > most_rows).then(|| format!("the first {}", counted(most_rows.into(), "row"))),
         ],
     );

@@ -32,6 +32,8 @@ fn open_fragment(viewer: Viewer) {
     match viewer.trace.get_untracked() {
         _ if link == Link::default() => {}
         Some(trace) if !trace.is_preview && trace.is_named_by(&link) => {
+            viewer.cancel_load();
+            viewer.awaited.set(None);
             let is_bare = link.state.is_none();
             viewer.follow_link(&trace, &if is_bare { Link { state: Some(String::new()), ..link } } else { link });
         }
@@ -44,6 +46,29 @@ fn open_fragment(viewer: Viewer) {
     }
 }
 
+/// A link that waits for the user to choose its file.
+fn asking_link(viewer: Viewer) -> Option<Link> {
+    viewer.awaited.get().filter(|link| link.url.is_none() && link.file.is_some())
+}
+
+fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
+    let (file, open) = (link.file.clone().unwrap_or_default(), viewer.trace.get());
+    let advice = match &open {
+        Some(trace) => format!("The open file is {}.", trace.name),
+        None => "The file is not in the link: choose it or drop it here.".into(),
+    };
+    let mut buttons = vec![text_button("Choose it", "", action(move || viewer.pick_file()))];
+    buttons.extend(open.map(|trace| {
+        let apply = move || {
+            viewer.awaited.set(None);
+            viewer.follow_link(&trace, &link);
+        };
+        text_button("Use this file", "Apply the link's view to the file that is open", action(apply))
+    }));
+    buttons.push(text_button("Not now", "", action(move || viewer.awaited.set(None))));
+    card(format!("This link is a view of {file}. {advice}"), buttons)
+}
+
 pub fn follow(viewer: Viewer) -> AnyView {
     Effect::new(move |_: Option<EventListener>| {
         untrack(|| open_fragment(viewer));
@@ -52,23 +77,14 @@ pub fn follow(viewer: Viewer) -> AnyView {
     // An effect keeps what it returns until it runs again, which cancels the timer.
     Effect::new(move |_: Option<Option<Timeout>>| {
         viewer.view.track();
-        let is_settled =
-            viewer.is_ready() && viewer.awaited.read().is_none() && viewer.loader.progress.read().is_none();
+        let is_settled = viewer.is_ready() && asking_link(viewer).is_none() && viewer.loader.progress.read().is_none();
         let write = move || {
             window().history().ok()?.replace_state_with_url(&JsValue::NULL, "", link_to_view(viewer).as_deref()).ok()
         };
         is_settled.then(|| Timeout::new(SETTLING, move || _ = write()))
     });
     live(move || {
-        let ask = |file| {
-            let choose = text_button("Choose it", "", action(move || viewer.pick_file()));
-            let dismiss = text_button("Not now", "", action(move || viewer.awaited.set(None)));
-            card(
-                format!("This link is a view of {file}. The file is not in the link: choose it or drop it here."),
-                vec![choose, dismiss],
-            )
-        };
-        let link = viewer.awaited.get().filter(|link| link.url.is_none() && viewer.loader.progress.read().is_none());
-        link.and_then(|link| link.file).map(ask).into_iter().collect()
+        let link = asking_link(viewer).filter(|_| viewer.loader.progress.read().is_none());
+        Vec::from_iter(link.map(|link| request_for_file(viewer, link)))
     })
 }

@@ -8,7 +8,7 @@ use spanloom::{
     analysis::{GroupOutline, TrackKind},
     view::{
         layout::{Entry, FOLDED_ROWS, PlacedTrack},
-        units::{count, counted, short_value, value},
+        units::{count, counted, extent},
     },
 };
 
@@ -119,11 +119,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
     let (arrangement, track, id) = (viewer.view.arrangement, group.tracks.get(placed.position)?, placed.id);
     let is_folded = placed.rows < track.rows;
     let remark = match track.kind {
-        TrackKind::Counter(it) if it.min == it.max => Some(short_value(it.max)),
-        TrackKind::Counter(it) if short_value(it.min) == short_value(it.max) => {
-            Some(format!("{} to {}", value(it.min), value(it.max)))
-        }
-        TrackKind::Counter(it) => Some(format!("{} to {}", short_value(it.min), short_value(it.max))),
+        TrackKind::Counter(it) => Some(extent(it.min, it.max)),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         TrackKind::Samples => Some("sampled stacks".into()),
         _ => (is_pinned && placed.rows > 1).then(|| group.name.clone()),

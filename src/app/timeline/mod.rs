@@ -76,7 +76,7 @@ pub fn Timeline(
         Some(wanted).filter(|it| viewer.is_ready() && is_shown.get() && *it != Prepare(None, None))
     });
     let scene = Followed::new(viewer, Newer::Waits, move || {
-        let Prepare(search, lens) = prepared.answered().unwrap_or(Prepare(None, None));
+        let Prepare(search, lens) = prepared.latest().and(prepared.answered()).unwrap_or(Prepare(None, None));
         is_shown.get().then(|| viewport.get().scene_request(search, lens, view.all_arrows.get()))
     });
     let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };

@@ -4,10 +4,22 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use crate::{analysis::Outline, model::TrackId};
+use crate::{
+    analysis::{Outline, TrackKind, TrackOutline},
+    model::TrackId,
+};
 
-/// The texts are a name and a detail, and for a track those of its group before them. The number tells namesakes apart.
-pub type Name<'a> = ([&'a str; 4], u32);
+/// The texts are a group's name and detail, and for a track then its own and its kind. The number tells namesakes apart.
+pub type Name<'a> = ([&'a str; 5], u32);
+
+fn kind_of(track: &TrackOutline) -> &'static str {
+    match track.kind {
+        TrackKind::Thread => "thread",
+        TrackKind::Lanes => "async",
+        TrackKind::Samples => "samples",
+        TrackKind::Counter(_) => "counter",
+    }
+}
 
 /// A group by its index, or a track.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,10 +44,13 @@ impl<'a> Names<'a> {
         self.all.get_or_init(|| {
             let (mut all, mut seen) = (Vec::new(), HashMap::<_, u32>::default());
             for (index, group) in self.outline.groups.iter().enumerate() {
-                let tracks = group.tracks.iter().map(|track| (Listed::Track(track.id), [&*track.name, &track.detail]));
-                for (listed, [name, detail]) in [(Listed::Group(index), ["", ""])].into_iter().chain(tracks) {
-                    let texts = [&*group.name, &group.detail, name, detail];
-                    let before = seen.entry((texts, matches!(listed, Listed::Group(_)))).or_default();
+                let tracks = group
+                    .tracks
+                    .iter()
+                    .map(|track| (Listed::Track(track.id), [&*track.name, &track.detail, kind_of(track)]));
+                for (listed, [name, detail, kind]) in [(Listed::Group(index), [""; 3])].into_iter().chain(tracks) {
+                    let texts = [&*group.name, &group.detail, name, detail, kind];
+                    let before = seen.entry(texts).or_default();
                     all.push((listed, (texts, std::mem::replace(before, *before + 1))));
                 }
             }
@@ -49,9 +64,10 @@ impl<'a> Names<'a> {
     }
 
     /// The details are pids and tids, which differ from run to run. Failing them, names will do if only one has them.
-    pub fn find(&self, name: Name, is_group: bool) -> Option<Listed> {
-        let of_its_kind = self.all().iter().filter(|it| matches!(it.0, Listed::Group(_)) == is_group);
-        let alike = of_its_kind.filter(|(_, (texts, _))| [texts[0], texts[2]] == [name.0[0], name.0[2]]);
+    pub fn find(&self, name: Name) -> Option<Listed> {
+        let without_details =
+            |[group, _, track, _, kind]: [&'_ str; 5]| [group, track, kind] == [name.0[0], name.0[2], name.0[4]];
+        let alike = self.all().iter().filter(|(_, (texts, _))| without_details(*texts));
         let exact = alike.clone().find(|it| it.1 == name);
         exact.or_else(|| alike.clone().next().filter(|_| alike.count() == 1)).map(|it| it.0)
     }

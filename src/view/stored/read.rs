@@ -33,11 +33,12 @@ pub fn read(text: &str, outline: &Outline) -> Result<Restored, &'static str> {
         _ => return Err("The saved view is damaged."),
     }
     let initial = SavedView::initial(outline);
-    let mut reader = Reader { outline, names: Names::new(outline), view: initial.clone() };
+    let mut reader = Reader { outline, names: Names::new(outline), view: initial.clone(), has_scrolled: false };
     let (mut views, mut left_out) = (Vec::new(), 0);
     for (key, mut fields) in settings {
         if key == "another" && views.len() < MOST_VIEWS {
             views.push(std::mem::replace(&mut reader.view, initial.clone()));
+            reader.has_scrolled = false;
         } else if reader.apply(key, &mut fields).is_none() {
             left_out += 1;
         }
@@ -58,6 +59,8 @@ struct Reader<'a> {
     outline: &'a Outline,
     names: Names<'a>,
     view: SavedView,
+    /// Scrolling takes a whole layout, so each view does it once.
+    has_scrolled: bool,
 }
 
 fn interval(fields: &mut Fields) -> Option<Interval> {
@@ -94,11 +97,11 @@ fn query(fields: &mut Fields) -> Option<Query> {
 
 impl Reader<'_> {
     fn listed(&self, fields: &mut Fields, is_group: bool) -> Option<Listed> {
-        let mut texts: [String; 4] = Default::default();
-        for text in &mut texts[..if is_group { 2 } else { 4 }] {
+        let mut texts: [String; 5] = Default::default();
+        for text in &mut texts[..if is_group { 2 } else { 5 }] {
             *text = fields.text()?;
         }
-        self.names.find((texts.each_ref().map(String::as_str), fields.number()?), is_group)
+        self.names.find((texts.each_ref().map(String::as_str), fields.number()?))
     }
 
     fn track(&self, fields: &mut Fields) -> Option<TrackId> {
@@ -122,7 +125,7 @@ impl Reader<'_> {
                     _ => view.lens.tracks.insert(view.lens.tracks.binary_search(&track).err()?, track),
                 }
             }
-            "top" | "topgroup" => {
+            "top" | "topgroup" if !std::mem::replace(&mut self.has_scrolled, true) => {
                 let (offset, listed) = (fields.number::<u32>()?, self.listed(fields, key == "topgroup")?);
                 let list = Layout::new(self.outline, &self.view.arrangement).main;
                 let entry = list.between(0.0..f64::MAX).iter().find(|entry| {
@@ -132,8 +135,11 @@ impl Reader<'_> {
             }
             "event" => {
                 let (interval, name) = (interval(fields)?, fields.text()?);
-                self.view.sought_event =
-                    Some(Whereabouts { name, time: None, exactly: Some((self.track(fields)?, interval)) });
+                self.view.sought_event = Some(Whereabouts {
+                    name,
+                    exactly: Some((self.track(fields)?, interval)),
+                    ..Whereabouts::default()
+                });
             }
             _ => return self.apply_plain(key, fields),
         }
@@ -148,7 +154,11 @@ impl Reader<'_> {
             "window" => view.look_at(interval(fields)?, outline),
             "range" => view.range = Some(interval(fields)?),
             "mark" | "passing" => {
-                view.marks.push(Mark { interval: interval(fields)?, kept: key == "mark", note: fields.text()? });
+                view.marks.push(Mark {
+                    interval: interval(fields)?,
+                    kept: key == "mark",
+                    note: if fields.is_empty() { String::new() } else { fields.text()? },
+                });
             }
             "search" => view.search = query(fields)?,
             "arrows" => view.all_arrows = true,

@@ -53,7 +53,7 @@ impl Out<'_> {
 
     fn name(&mut self, listed: Listed) {
         let (texts, nth) = self.names.of(listed);
-        for text in &texts[..if matches!(listed, Listed::Group(_)) { 2 } else { 4 }] {
+        for text in &texts[..if matches!(listed, Listed::Group(_)) { 2 } else { 5 }] {
             self.text.field(text);
         }
         self.text.field(&nth);
@@ -86,7 +86,11 @@ impl Out<'_> {
             self.interval("range", range);
         }
         for mark in &view.marks {
-            self.interval(if mark.kept { "mark" } else { "passing" }, mark.interval).field(&mark.note);
+            self.interval(if mark.kept { "mark" } else { "passing" }, mark.interval);
+            // Chat and Markdown take a last `_` off a link.
+            if !mark.note.is_empty() {
+                self.text.field(&mark.note);
+            }
         }
         let event = view.sought_event.clone().or_else(|| Some(Whereabouts::from(&view.selection.as_ref()?.brief)));
         if let Some(Whereabouts { name, exactly: Some((track, interval)), .. }) = event {

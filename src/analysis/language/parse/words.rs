@@ -49,11 +49,12 @@ impl Parser<'_> {
         let definitions = self.vocabulary.definitions.iter().filter_map(|it| split_name(it));
         let defined = definitions.rev().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, body)| body);
         let lenient = |node| Ok((Node::Call(Function::Lenient, Box::new(node)), Kind::Number));
+        // A definition goes first, so that a stored one keeps its meaning when a field of its name is added.
         let short = match (NAMES.iter().find(|it| it.0 == lower).map(|it| it.1), defined) {
+            (_, Some(short)) | (Some(Meaning::Short(short)), _) => short,
             (Some(Meaning::Field(field)), _) => return Ok((Node::Field(field), kind_of(field))),
             (Some(Meaning::Stack(field)), _) => return Ok((Node::Stack(field), Kind::List)),
             (Some(Meaning::LenientArg), _) => return lenient(self.arg(vec![word.to_ascii_uppercase()], column)?.0),
-            (Some(Meaning::Short(short)), _) | (None, Some(short)) => short,
             _ if lower == "true" || lower == "false" => return Ok((Node::Bool(lower == "true"), Kind::Any)),
             _ => {
                 return Err(Fault::new(
