@@ -44,6 +44,8 @@ cut_up() {
 bundle() { esbuild "$WORK/$1" --bundle --format="$2" --minify --target=es2022 --log-level=error; }
 
 rm -rf "$WORK" "$SITE"/{app,worker}{.js,_bg.wasm}
+grep -v -e '<link data-trunk' -e '<!-- src/bundle.sh' "$SITE/index.html" >"$SITE/page"
+mv "$SITE/page" "$SITE/index.html"
 cp -R src/loader "$WORK"
 mkdir "$WORK/build"
 cut_up app page -Oz --converge &

@@ -3,7 +3,7 @@
 use gloo::events::EventListener;
 use leptos::{html::Div, prelude::*};
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, Element, PointerEvent, ResizeObserver};
+use web_sys::{Blob, Element, HtmlElement, PointerEvent, ResizeObserver};
 
 struct Observer(ResizeObserver, #[expect(dead_code, reason = "kept alive for the observer")] Closure<dyn Fn()>);
 
@@ -57,10 +57,12 @@ pub fn capture(event: &PointerEvent) {
     }
 }
 
-/// Where an event happened, from the top left corner of `element`.
+/// Where an event happened, from the top left corner of `element`, in its own pixels: a slide deck may have scaled it.
 pub fn position_in(element: &Element, event: &web_sys::MouseEvent) -> (f64, f64) {
-    let bounds = element.get_bounding_client_rect();
-    (f64::from(event.client_x()) - bounds.left(), f64::from(event.client_y()) - bounds.top())
+    let (bounds, width) = (element.get_bounding_client_rect(), element.unchecked_ref::<HtmlElement>().offset_width());
+    let width = f64::from(width);
+    let scale = if (bounds.width() - width).abs() > 1.0 { width / bounds.width() } else { 1.0 };
+    (scale * (f64::from(event.client_x()) - bounds.left()), scale * (f64::from(event.client_y()) - bounds.top()))
 }
 
 pub fn blob(parts: &js_sys::Array, media_type: &str) -> Blob {

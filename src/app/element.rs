@@ -4,7 +4,7 @@ use std::any::Any;
 
 use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
-use spanloom::{parts::MissingPart, scene::Window};
+use spanloom::parts::MissingPart;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::{Blob, HtmlElement, ShadowRoot, Worker};
@@ -108,12 +108,8 @@ impl Inner {
     }
 
     pub fn set_view(&self, range: JsValue) -> Result<(), JsValue> {
-        let window = if range.is_null_or_undefined() {
-            Window::whole(self.viewer.duration())
-        } else {
-            api::window(range).map_err(error)?
-        };
-        self.viewer.move_window(|_| window);
+        let window = if range.is_null_or_undefined() { None } else { Some(api::window(range).map_err(error)?) };
+        self.viewer.set_window(window);
         Ok(())
     }
 

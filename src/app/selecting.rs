@@ -88,7 +88,7 @@ impl Viewer {
             };
             let answer = found.latest();
             sought.set(None);
-            let Some(answer) = answer else { return };
+            let Some(answer) = answer.filter(|_| !self.loader.is_reading()) else { return };
             let Some(details) = Option::clone(&answer) else {
                 return spawn_local(async move {
                     self.show_error(format!("The event to select, “{}”, is not in this trace.", abridged(&name)))

@@ -109,6 +109,7 @@ pub struct Viewer {
     pub appearance: Appearance,
     /// The view for a trace that is still to come.
     pub awaited: RwSignal<Option<Link>>,
+    pub awaited_window: StoredValue<Option<Window>>,
     /// The name of a file that is being written.
     pub saving: RwSignal<Option<String>>,
     pub loader: Loader,
@@ -146,6 +147,7 @@ impl Viewer {
             attributes: Attributes::default(),
             appearance,
             awaited: RwSignal::new(None),
+            awaited_window: StoredValue::new(None),
             saving: RwSignal::new(None),
             loader: Loader::new(runtime),
             engine: StoredValue::new_local(None),

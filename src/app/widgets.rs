@@ -79,7 +79,7 @@ pub fn text_field(
     };
     view! {
         <label class="field">
-            <input type="text" aria-label=label placeholder=hint prop:value=value on:input=move |event| write.run(event_target_value(&event)) on:keydown=on_key />
+            <input type="text" aria-label=label placeholder=hint title=value prop:value=value on:input=move |event| write.run(event_target_value(&event)) on:keydown=on_key />
         </label>
     }
     .into_any()

@@ -4,6 +4,7 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     analysis::{Outline, Refusal, Role},
     protocol::Check,
+    scene::Window,
     view::{
         attributes::{OF_THE_VIEW, apply},
         link::Link,
@@ -17,6 +18,9 @@ use crate::{
     appearance::Chrome,
     state::{OpenTrace, Opener, Viewer},
 };
+
+/// A shorter viewer starts with its panel hidden, or it would show little but bars.
+const LEAST_HEIGHT_FOR_A_PANEL: i32 = 400;
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes(RwSignal<Vec<(String, String)>>);
@@ -91,7 +95,8 @@ impl Viewer {
         spawn_local(async move {
             let answer = if check.text.is_empty() { None } else { self.ask(check).await };
             draft.complaints.extend(answer.and_then(|answer| answer.0).map(|fault| Refusal::Filter(fault).to_string()));
-            if !draft.complaints.is_empty() {
+            // A page may set the attributes for its next trace just before its address.
+            if !draft.complaints.is_empty() && !self.loader.is_reading() {
                 self.show_error(draft.complaints.join(" "));
             }
         });
@@ -133,8 +138,12 @@ impl Viewer {
         for name in OF_THE_VIEW {
             self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
         }
-        if state.is_none() && self.attributes.get("panel").is_none() && draft.view.sought_event.is_some() {
-            draft.view.panel = Panel::Selection;
+        if state.is_none() && self.attributes.get("panel").is_none() {
+            let height = self.root.get().map_or(0, |root| root.client_height());
+            draft.view.drawer_open = !(1..LEAST_HEIGHT_FOR_A_PANEL).contains(&height);
+            if draft.view.sought_event.is_some() {
+                draft.view.panel = Panel::Selection;
+            }
         }
     }
 
@@ -153,6 +162,12 @@ impl Viewer {
             Some(trace) => self.follow_link(&trace, &link),
             None => self.awaited.set(Some(link)),
         }
+    }
+
+    /// None is the whole trace.
+    pub fn set_window(self, window: Option<Window>) {
+        self.awaited_window.set_value(window.filter(|_| self.settled_trace().is_none()));
+        self.move_window(|_| window.unwrap_or(Window::whole(untrack(|| self.duration()))));
     }
 
     pub fn follow_link(self, trace: &OpenTrace, link: &Link) {
@@ -174,5 +189,8 @@ impl Viewer {
             }
             link.iter().filter(|_| !is_guest).for_each(|link| draft.link(link));
         });
+        if let Some(window) = self.awaited_window.write_value().take() {
+            self.move_window(|_| window);
+        }
     }
 }

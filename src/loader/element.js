@@ -13,8 +13,13 @@ const FREEING_DELAY = 30_000;
 /** @param {string | null} height A CSS length, or a number of pixels. */
 function hostStyles(height) {
   const length = /^[\d.]+$/.test(height ?? '') ? `${height}px` : height ?? '';
-  return `:host { display: block; height: ${CSS.supports('height', length) ? length : '600px'} }
-    :host([standalone]) { height: 100% } :host([hidden]) { display: none }`;
+  // A parent that shrinks to fit gets the width that it would from an iframe.
+  return `:host { display: block; height: ${CSS.supports('height', length) ? length : '600px'}; width: 100%; width: stretch;
+      min-width: 0; contain: inline-size; contain-intrinsic-inline-size: 300px }
+    :host([standalone]) { height: 100% } :host([hidden]) { display: none }
+    :host > p { display: grid; place-items: center; box-sizing: border-box; height: 100%; margin: 0; padding: 1em;
+      border: 1px solid #8885; border-radius: 8px; font: 13px system-ui, sans-serif; overflow-wrap: anywhere; opacity: 0.75 }
+    :host([standalone]) > p { border: 0 }`;
 }
 
 /** @param {import('./single-file.js').Files} files */
@@ -39,8 +44,9 @@ export function define(files) {
     #freeing;
     /** Whether `src` is still to be opened. */
     #owesSrc = false;
-    /** @type {string | undefined} What `state` was set to before the start. */
-    #earlyState;
+    #hasFailed = false;
+    /** @type {{state?: string, view?: Range | null}} What was set before the start, or just before a new `src`. */
+    #wishes = {};
 
     constructor() {
       super();
@@ -91,16 +97,39 @@ export function define(files) {
       }
     }
 
+    /** @type {(textContent: string, role: string) => void} */
+    #say(textContent, role) {
+      this.#shadow.replaceChildren(Object.assign(document.createElement('p'), {role, textContent}));
+    }
+
+    /** @param {Inner} inner */
+    #grantWishes(inner) {
+      const {state, view} = this.#wishes;
+      this.#wishes = {};
+      if (state) inner.set_state(state);
+      try {
+        if (view) inner.set_view(view);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+
+    /** @param {{state?: string, view?: Range | null}} wish */
+    #remember(wish) {
+      Object.assign(this.#wishes, wish);
+      if (this.#inner) queueMicrotask(() => this.#wishes = {});
+    }
+
     async #start() {
       try {
+        this.#say('Loading the viewer…', 'status');
         const runtime = await loadRuntime('');
         this.#shadow.replaceChildren();
         this.#shadow.adoptedStyleSheets = [this.#hostStyles, runtime.styles];
         const inner = this.#inner = new Inner(this, this.#shadow, runtime);
         for (const name of PASSED_ON) inner.set_attribute(name, this.getAttribute(name));
-        if (this.#earlyState) inner.set_state(this.#earlyState);
-        this.#earlyState = undefined;
         this.#resume(inner);
+        this.#grantWishes(inner);
         this.addEventListener('spanloom-load', () => {
           if (this.matches(':focus-within')) runtime.fetchRest();
           else this.addEventListener('focusin', runtime.fetchRest, {once: true});
@@ -108,7 +137,8 @@ export function define(files) {
         return inner;
       } catch (error) {
         const {message} = /** @type {Error} */ (error);
-        this.#shadow.replaceChildren(Object.assign(document.createElement('p'), {role: 'alert', textContent: message}));
+        this.#hasFailed = true;
+        this.#say(message, 'alert');
         this.dispatchEvent(new CustomEvent('spanloom-error', {bubbles: true, composed: true, detail: {message}}));
         throw error;
       } finally {
@@ -121,7 +151,10 @@ export function define(files) {
       if (!this.#isAwake) return;
       if (this.isConnected) inner.connect(this.#owesFocus);
       // A failure is shown, and sent as an event.
-      if (this.#owesSrc && this.src) inner.open([this.src]).catch(() => {});
+      if (this.#owesSrc && this.src) {
+        inner.open([this.src]).catch(() => {});
+        this.#grantWishes(inner);
+      }
       this.#owesSrc = this.#owesFocus = false;
     }
 
@@ -172,21 +205,23 @@ export function define(files) {
 
     set view(range) {
       this.#inner?.set_view(range);
+      this.#remember({view: range});
     }
 
     /** @returns {string} */
     get state() {
-      return this.#inner?.state() ?? this.#earlyState ?? '';
+      return this.#inner?.state() ?? this.#wishes.state ?? '';
     }
 
     set state(text) {
-      if (this.#inner) this.#inner.set_state(String(text ?? ''));
-      else this.#earlyState = String(text ?? '');
+      const state = String(text ?? '');
+      this.#inner?.set_state(state);
+      this.#remember({state, view: null});
     }
 
     /** @returns {boolean} */
     get busy() {
-      return this.#inner?.busy() ?? (this.#starting !== undefined || this.#owesSrc && this.src !== '');
+      return this.#inner?.busy() ?? (this.#starting !== undefined || this.#owesSrc && this.src !== '' && !this.#hasFailed && !this.#wasRemoved);
     }
 
     expandAll() {

@@ -85,7 +85,10 @@ export interface SpanloomViewer extends HTMLElement {
    * for a load that is under way, and rejects a bad query with its message.
    */
   table(query?: TableQuery): Promise<Row[]>;
-  /** The visible window, or null with no timeline. Reads back at once, clamped to the trace. Setting null shows all. */
+  /**
+   * The visible window, or null with no timeline. Reads back at once, clamped to the trace. Setting null shows all. One
+   * that is set before a trace is open waits for it.
+   */
   view: Range | null;
   /** The whole view as an opaque, versioned, URL-safe string. One that is set before a trace is open waits for it. */
   state: string;

@@ -231,7 +231,10 @@ test('two viewers can copy each other\'s state', async ({page, guest}) => {
 });
 
 test('a removed viewer is freed, and no question wakes it', async ({page, guest}) => {
-  await page.clock.install();
+  await page.addInitScript(() => {
+    const wait = setTimeout;
+    window.setTimeout = (run, delay) => wait(run, Math.min(delay, 1000));
+  });
   const [, other] = await guest.visit('<spanloom-viewer src="t.json" height="380"></spanloom-viewer>'.repeat(2));
   await other.shows('t.json');
   const refusal = await page.evaluate(async () => {
@@ -243,11 +246,43 @@ test('a removed viewer is freed, and no question wakes it', async ({page, guest}
     return element.summary().catch(({message}) => message);
   });
   expect(refusal).toBe('No trace is open.');
-  await page.clock.fastForward(31_000);
   await expect.poll(() => page.requestGC().then(() => page.evaluate(() => window.removed.deref() === undefined))).toBe(true);
   const left = new Viewer(page);
   await left.click('main', 1, 400);
   await expect(left.selected).toHaveText('render');
+});
+
+test('it fills a flex or a centring parent, and takes clicks under a scaled one', async ({page, guest}) => {
+  const [viewer] = await guest.visit(`<div>${ONE}</div>`);
+  await viewer.shows('t.json');
+  const dress = (style) => page.locator('body > div').evaluate((parent, style) => Object.assign(parent.style, style), style);
+  for (const style of [{display: 'flex'}, {flexDirection: 'column', alignItems: 'center'}, {display: 'grid', placeItems: 'center'}]) {
+    await dress({width: '800px', ...style});
+    await expect(viewer.element).toHaveJSProperty('offsetWidth', 800);
+  }
+  const [point, corner] = [await viewer.at('main', 2, 275), await viewer.element.boundingBox()];
+  await dress({transform: 'scale(0.5)', transformOrigin: '0 0'});
+  await page.mouse.click((corner.x + point[0]) / 2, (corner.y + point[1]) / 2);
+  await expect(viewer.selected).toHaveText('paint');
+});
+
+test('what is set beside a new src holds for that trace, in any order', async ({page, guest}) => {
+  await guest.visit('<body>');
+  await page.evaluate(async () => {
+    await customElements.whenDefined('spanloom-viewer');
+    document.body.append(Object.assign(document.createElement('spanloom-viewer'), {src: 't.json', view: {startNs: 1e5, endNs: 3e5}}));
+  });
+  const viewer = new Viewer(page);
+  await viewer.shows('t.json');
+  expect(await viewer.view()).toMatchObject({start: 100, end: 300});
+
+  await viewer.element.evaluate((element) => {
+    element.setAttribute('metric', 'samples');
+    Object.assign(element, {state: '1~panel_tree', src: 'p.folded'});
+  });
+  await viewer.shows('p.folded');
+  expect(await viewer.state()).toBe('1~panel_tree');
+  await expect(viewer.alert).toHaveCount(0);
 });
 
 base('a trace that cannot be fetched says why', async ({page, host}) => {

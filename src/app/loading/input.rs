@@ -56,5 +56,6 @@ pub async fn download(address: &str, abort: &AbortController) -> Result<Blob, St
     if !response.ok() {
         return Err(format!("Its server answered with status {}.", response.status()));
     }
-    Ok(JsFuture::from(response.blob().map_err(unreachable)?).await.map_err(unreachable)?.unchecked_into())
+    let cut = |_| "The download broke off, or the browser has no room for it.";
+    Ok(JsFuture::from(response.blob().map_err(cut)?).await.map_err(cut)?.unchecked_into())
 }

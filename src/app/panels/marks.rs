@@ -7,6 +7,8 @@ use spanloom::{
     model::Interval,
     view::units::{counted, duration},
 };
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 use crate::{
     icons::{self, IconButton},
@@ -41,8 +43,17 @@ fn go_to(viewer: Viewer, interval: Interval) {
 /// They do to an interval what F and Shift+M do.
 pub fn interval_buttons(viewer: Viewer, interval: Interval) -> AnyView {
     let is_marked = Memo::new(move |_| viewer.is_marked(interval));
-    let toggle =
-        move || if is_marked.get_untracked() { viewer.unmark(interval) } else { viewer.toggle_mark(interval, true) };
+    let write_note = move || {
+        let field = viewer.root.get_untracked()?.query_selector(".panel:not([hidden]) .mark-note input").ok()??;
+        field.unchecked_into::<HtmlElement>().focus().ok()
+    };
+    let toggle = move || {
+        if is_marked.get_untracked() {
+            return viewer.unmark(interval);
+        }
+        viewer.toggle_mark(interval, true);
+        request_animation_frame(move || _ = write_note());
+    };
     vec![
         text_button("Zoom", "Zoom to it (F)", action(move || go_to(viewer, interval))),
         button(

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Brief, Connection, Details, Direction, EventKind},
+    model::Interval,
     view::units::{count, duration, exact_time, microseconds, value},
 };
 
@@ -11,17 +12,33 @@ use crate::{
     icons::{self, IconButton},
     selecting::Move,
     state::Viewer,
+    widgets::{group, placeholder},
 };
 
 #[component]
 pub fn SelectionPanel(viewer: Viewer) -> impl IntoView {
-    move || {
-        match viewer.view.selection.get() {
-        Some(details) => selected(viewer, &details),
-        None => view! { <p class="placeholder">"Click a slice for its details, or drag across the timeline to measure a range."</p> }
-            .into_any(),
+    move || match (viewer.view.range.get(), viewer.view.selection.get()) {
+        (_, Some(details)) => selected(viewer, &details),
+        (Some(range), None) => selected_range(viewer, range),
+        (None, None) => {
+            placeholder("Click a slice for its details, or drag across the timeline to measure a range.".into())
+        }
     }
-    }
+}
+
+fn fact_list(facts: Vec<(&'static str, String)>) -> AnyView {
+    let fact = |(term, text)| view! { <dt>{term}</dt> <dd>{text}</dd> };
+    view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> }.into_any()
+}
+
+fn selected_range(viewer: Viewer, range: Interval) -> AnyView {
+    let facts = [("Duration", range.duration()), ("Start", range.start), ("End", range.end)];
+    let actions = group("panel-actions", vec![interval_buttons(viewer, range)]);
+    vec![
+        group("panel-bar", vec![view! { <h2>"Range"</h2> }.into_any(), actions]),
+        group("selection-columns", vec![fact_list(facts.map(|(term, time)| (term, exact_time(time))).into())]),
+    ]
+    .into_any()
 }
 
 fn facts(Details { brief, category, function, group, clock_time, .. }: &Details) -> Vec<(&'static str, String)> {
@@ -96,9 +113,7 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
             </span>
         </header>
         <div class="selection-columns">
-            <dl class="facts">
-                {facts(details).into_iter().map(|(term, text)| view! { <dt>{term}</dt> <dd>{text}</dd> }).collect_view()}
-            </dl>
+            {fact_list(facts(details))}
             {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>

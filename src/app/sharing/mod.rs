@@ -83,6 +83,7 @@ fn copy_item(viewer: Viewer) -> Vec<AnyView> {
     let (label, help) = match link {
         None => ("Copy the view's state", "For the viewer's state attribute."),
         Some(_) if is_local => ("Copy a link", "It holds this view and your marks, and asks for the file."),
+        Some(ref link) if link.starts_with("file:") => ("Copy a link", "It opens this view, on this machine only."),
         Some(_) => ("Copy a link", "It opens this trace with this view and your marks."),
     };
     let (text, outcome) = (link.unwrap_or_else(|| viewer.state()), RwSignal::new(help.to_owned()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FlameRequest, Outline, TrackKind},
+    analysis::{FlameRequest, Lens, Outline, TrackKind},
     parts::MissingPart,
     scene::Window,
     view::{
@@ -86,8 +86,16 @@ pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob
 }
 
 fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
-    let filter = Some(viewer.view.lens.get_untracked().filter).filter(|filter| !filter.is_empty());
-    others.into_iter().chain([filter]).flatten().collect::<Vec<_>>().join(" · ")
+    let Lens { filter, tracks, transforms, .. } = viewer.view.lens.get_untracked();
+    let counts = [(tracks.len(), "ticked track"), (transforms.len(), "transform")]
+        .map(|(count, noun)| (count > 0).then(|| counted(count as u64, noun)));
+    others
+        .into_iter()
+        .chain(counts)
+        .chain([Some(filter).filter(|it| !it.is_empty())])
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(String, Point), String> {

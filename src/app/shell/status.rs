@@ -50,7 +50,7 @@ pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
                     <div>
                         <p class="loading-name">"Opening " {move || progress.get().map(|it| it.name)}</p>
                         <p hidden=move || !progress.get().is_some_and(|it| it.is_retry)>"Memory ran out. Trying the first part alone."</p>
-                        <div class="bar" role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
+                        <div class="bar" class:endless=move || progress.get().is_some_and(|it| it.total.is_none()) role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
                             <div style:width=move || format!("{}%", percent()) />
                         </div>
                         <p class="muted">{move || progress.get().as_ref().map(stage)}</p>

@@ -1,16 +1,18 @@
 //! What runs across all tracks: the ruler with its grid, the marks and the selected range.
 
-use spanloom::{
-    model::Interval,
-    view::{
-        ruler::ruler,
-        units::{duration, exact_time},
-        viewport::{RULER_HEIGHT, Viewport},
-    },
+use std::ops::Range;
+
+use spanloom::view::{
+    ruler::ruler,
+    units::{duration, exact_time},
+    viewport::{RULER_HEIGHT, Viewport},
 };
 
 use super::Picture;
 use crate::pen::Pen;
+
+const TOP: f64 = 1.0;
+const LABEL_HEIGHT: f64 = 15.0;
 
 pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
     let ruler = ruler(viewport.window, viewport.plot_width());
@@ -39,48 +41,59 @@ pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
 }
 
 pub(super) fn marks_and_range(pen: &Pen, picture: &Picture) {
-    let marks =
-        picture.marks.iter().map(|it| (it.interval, &*it.note, &pen.theme.mark, if it.kept { 0.07 } else { 0.0 }));
+    // The range goes first, for the best place for its label, and stands for any mark that is on it.
     let note_on = |range| picture.marks.iter().find(|mark| mark.interval == range).map_or("", |mark| &mark.note);
-    let bands = marks.chain(picture.range.map(|range| (range, note_on(range), &pen.theme.accent, 0.11)));
-    for labels in [false, true] {
-        for (interval, note, color, tint) in bands.clone() {
-            band(pen, &picture.viewport, (interval, note), (color, tint), labels);
-        }
+    let marks = picture.marks.iter().filter(|it| picture.range != Some(it.interval));
+    let marks = marks.map(|it| (it.interval, &*it.note, &pen.theme.mark, if it.kept { 0.07 } else { 0.0 }));
+    let range = picture.range.map(|range| {
+        let is_marked = picture.marks.iter().any(|mark| mark.interval == range);
+        (range, note_on(range), if is_marked { &pen.theme.mark } else { &pen.theme.accent }, 0.11)
+    });
+    let bands = range.into_iter().chain(marks);
+    let viewport = &picture.viewport;
+    let placed = bands.filter_map(|(interval, note, color, tint)| {
+        let edges = [interval.start, interval.end].map(|time| viewport.x_of(time).clamp(-4.0, viewport.width + 4.0));
+        (edges[1] >= 0.0 && edges[0] <= viewport.width).then_some((interval, note, color, tint, edges))
+    });
+    placed.clone().for_each(|(_, _, color, tint, edges)| band(pen, viewport, edges, color, tint));
+    let mut taken = Vec::new();
+    for (interval, note, color, _, edges) in placed {
+        let length =
+            if interval.duration() > 0 { duration(interval.duration() as f64) } else { exact_time(interval.start) };
+        let text = if note.is_empty() { length } else { format!("{note} · {length}") };
+        label(pen, viewport, edges, &text, color, &mut taken);
     }
 }
 
-/// Two lines down the canvas with a tint between them, joined in the ruler by a bar; or the label on that bar.
-fn band(
+/// Two lines down the canvas with a tint between them, joined in the ruler by a bar.
+fn band(pen: &Pen, viewport: &Viewport, [left, right]: [f64; 2], color: &str, tint: f64) {
+    let middle = TOP + LABEL_HEIGHT / 2.0;
+    pen.color(color, tint);
+    pen.rect(left, middle, right - left, viewport.height);
+    pen.color(color, 1.0);
+    pen.rect(left, middle, right - left, pen.hairline());
+    [left, right].into_iter().for_each(|x| pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height));
+}
+
+/// It goes on the bar, or in the first line below that is free. `taken` holds the line and the extent of each before it.
+fn label(
     pen: &Pen,
     viewport: &Viewport,
-    (interval, note): (Interval, &str),
-    (color, tint): (&str, f64),
-    is_label: bool,
+    [left, right]: [f64; 2],
+    text: &str,
+    color: &str,
+    taken: &mut Vec<(u8, Range<f64>)>,
 ) {
-    const TOP: f64 = 1.0;
-    const LABEL_HEIGHT: f64 = 15.0;
-    const WIDEST_OVERHANGING_LABEL: f64 = 320.0;
-    let [left, right] =
-        [interval.start, interval.end].map(|time| viewport.x_of(time).clamp(-4.0, viewport.width + 4.0));
-    if right < 0.0 || left > viewport.width {
-        return;
-    }
-    let middle = TOP + LABEL_HEIGHT / 2.0;
-    if !is_label {
-        pen.color(color, tint);
-        pen.rect(left, middle, right - left, viewport.height);
-        pen.color(color, 1.0);
-        pen.rect(left, middle, right - left, pen.hairline());
-        return [left, right].into_iter().for_each(|x| pen.rect(x, TOP + 3.0, pen.hairline(), viewport.height));
-    }
-    let length =
-        if interval.duration() > 0 { duration(interval.duration() as f64) } else { exact_time(interval.start) };
-    let label = if note.is_empty() { length } else { format!("{note} · {length}") };
-    pen.color(color, 1.0);
-    let width = (pen.text_width(&label) + 12.0).min((right - left).max(WIDEST_OVERHANGING_LABEL)).min(viewport.width);
+    const WIDEST_OVERHANGING: f64 = 420.0;
+    const LINES: u8 = 4;
+    let width = (pen.text_width(text) + 12.0).min((right - left).max(WIDEST_OVERHANGING)).min(viewport.width);
     let x = (left.midpoint(right) - width / 2.0).min(viewport.width - width).max(0.0);
-    pen.surface.rounded_rect((pen.snap(x), TOP), (width, LABEL_HEIGHT), 4.0);
+    let is_free = |line: &u8| taken.iter().all(|(at, it)| at != line || it.end < x || x + width < it.start);
+    let Some(line) = (0..LINES).find(is_free) else { return };
+    taken.push((line, x..x + width));
+    let top = TOP + f64::from(line) * (LABEL_HEIGHT + 1.0);
+    pen.color(color, 1.0);
+    pen.surface.rounded_rect((pen.snap(x), top), (width, LABEL_HEIGHT), 4.0);
     pen.color(&pen.theme.on_accent, 1.0);
-    pen.fitted_text(&label, x + 6.0, middle - 0.5, width - 11.0);
+    pen.fitted_text(text, x + 6.0, top + LABEL_HEIGHT / 2.0 - 0.5, width - 11.0);
 }
