@@ -138,7 +138,7 @@ impl Viewer {
         for name in OF_THE_VIEW {
             self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
         }
-        if state.is_none() && self.attributes.get("panel").is_none() {
+        if state.is_none() && self.attributes.get("panel").is_none() && draft.outline.summary.has_timeline {
             let height = self.root.get().map_or(0, |root| root.client_height());
             draft.view.drawer_open = !(1..LEAST_HEIGHT_FOR_A_PANEL).contains(&height);
             if draft.view.sought_event.is_some() {

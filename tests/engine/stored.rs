@@ -132,7 +132,9 @@ fn the_defaults_of_version_1_never_change() {
     assert_eq!(slices.table_order, Order { column: Column::Own(0), descending: true });
     assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
 
-    let many = |count, event: fn(usize) -> String| first(trace(&Vec::from_iter((0..count).map(event)))).arrangement;
+    let many = |count, event: fn(usize) -> String| {
+        first(trace(&Vec::from_iter((0..count).map(event).chain(["X long 0+9".into()])))).arrangement
+    };
     let collapsed = |processes| many(processes, |n| format!(r#"X a 0+1 "pid":{n}"#)).collapsed_groups.len();
     let folded = |lanes| many(lanes, |n| format!(r#"b a 0 "id":{n}"#)).folded_tracks.len();
     assert_eq!([collapsed(16), collapsed(17), folded(10), folded(11)], [0, 16, 0, 1]);
