@@ -17,7 +17,7 @@ const {values: {filter: filters}, positionals: [file]} = parseArgs({allowPositio
 const ORIGIN = 'http://localhost';
 
 const browser = await chromium.launch({executablePath: process.env.CHROMIUM, args: ['--disable-gpu']});
-const page = await browser.newPage({viewport: {width: 1600, height: 900}});
+const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
 page.setDefaultTimeout(0);
 await page.context().route('**', (route) => {
   const served = path.join('dist', new URL(route.request().url()).pathname);
