@@ -46,8 +46,8 @@ bundle() { esbuild "$WORK/$1" --bundle --format="$2" --minify --target=es2022 --
 rm -rf "$WORK" "$SITE"/{app,worker}{.js,_bg.wasm}
 grep -v -e '<link data-trunk' -e '<!-- src/bundle.sh' "$SITE/index.html" >"$SITE/page"
 mv "$SITE/page" "$SITE/index.html"
-cp -R src/loader "$WORK"
-mkdir "$WORK/build"
+mkdir -p "$WORK/build"
+cp -R src/loader/. "$WORK"
 cut_up app page -Oz --converge &
 # A function inlined into a long loop would stay unoptimised for the whole of the first load.
 cut_up worker release -O3 --one-caller-inline-max-function-size=0
