@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     analysis::{
-        Anchor, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Histogram, Inquiry, Lens, ListPart,
-        ListRequest, Outline, Pick, Query, Refusal, Role, Whereabouts,
+        Anchor, Blame, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal, Histogram, Inquiry,
+        Leg, Lens, ListPart, ListRequest, Outline, Pick, Query, Refusal, Role, Share, Story, ThreadTimes, Waiter,
+        Whereabouts,
     },
     excerpt::{Excerpt, ExcerptError},
-    model::EventId,
-    scene::{Scene, SceneRequest},
+    model::{EventId, Interval, TrackId},
+    scene::{Scene, SceneRequest, Window},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,6 +95,29 @@ questions! {
     NextMatch(NextMatch) -> Option<(Details, u64)>,
     Find(Whereabouts) -> Option<Details>,
     Excerpt(Excerpt) -> Result<String, ExcerptError>,
+    Threads(ThreadsIn) -> Vec<ThreadTimes>,
+    Blame(Waiter) -> Option<Blame>,
+    Story(StoryOf) -> Option<Story>,
+    Order(OrderByLinks) -> Vec<TrackId>,
+    Path(PathIn) -> Vec<Leg>,
+    Shares(Goal) -> Vec<Share>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThreadsIn(pub Option<Interval>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoryOf(pub EventId);
+
+/// Of the summary view with this many parts, or of all threads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OrderByLinks(pub Option<u32>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PathIn {
+    pub goal: Goal,
+    pub window: Window,
+    pub columns: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,12 +4,12 @@
 use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Analyzer, Matches, Query},
+    analysis::{self, Analyzer, FlameRequest, Matches, Query},
     excerpt::{Excerpt, excerpt},
     model::Trace,
     parts::{MissingPart, in_part},
-    protocol::{AnyQuestion, Check, NextMatch, Prepare, Question, encode},
-    scene::{Scene, SceneRequest},
+    protocol::{AnyQuestion, Check, NextMatch, PathIn, Prepare, Question, encode},
+    scene::{Scene, SceneRequest, Showing},
     store::{advance, unhurried},
 };
 
@@ -79,13 +79,21 @@ async fn matches(analyzer: &Analyzer, search: &Option<Query>) -> Option<Rc<Match
     Some(analyzer.matches(search.as_ref()?).await)
 }
 
-async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matches>>) -> Vec<u8> {
+async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matches>>) -> Scene {
     let found = matches(analyzer, &request.search).await;
-    reply(request, &Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()]))
+    Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()])
 }
 
 async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, MissingPart> {
     match question {
+        AnyQuestion::Scene(SceneRequest { showing: Showing { summary: Some(_), .. }, .. })
+        | AnyQuestion::Flame(FlameRequest { waits: Some(_), .. })
+        | AnyQuestion::Threads(_)
+        | AnyQuestion::Blame(_)
+        | AnyQuestion::Story(_)
+        | AnyQuestion::Order(_)
+        | AnyQuestion::Path(_)
+        | AnyQuestion::Shares(_) => follow(analyzer, question).await,
         AnyQuestion::Scene(request @ SceneRequest { lens: None, search: None, .. }) => {
             Ok(Box::pin(async move { encode(&Scene::new(&analyzer.trace, request, [None; 2])) }))
         }
@@ -124,7 +132,7 @@ in_part!(
 async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     let trace = &analyzer.trace;
     match &question {
-        AnyQuestion::Scene(request) => scene(&analyzer, request, None).await,
+        AnyQuestion::Scene(request) => reply(request, &scene(&analyzer, request, None).await),
         AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(matches(&analyzer, &of.0)).await)),
         AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
         AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
@@ -148,7 +156,7 @@ in_part!(
 async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     match &question {
         AnyQuestion::Scene(request @ SceneRequest { lens: Some(lens), .. }) => {
-            scene(&analyzer, request, analyzer.kept_by(lens).await).await
+            reply(request, &scene(&analyzer, request, analyzer.kept_by(lens).await).await)
         }
         AnyQuestion::Prepare(of @ Prepare(search, Some(lens))) => {
             let both = async { (matches(&analyzer, search).await, analyzer.kept_by(lens).await) };
@@ -161,6 +169,37 @@ async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<
         AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
             reply(check, &analyzer.check(text, *caret, *role, definitions).await)
         }
+        _ => unreachable!("it was given to the wrong part"),
+    }
+}
+
+in_part!(
+    links,
+    fn follow(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(answer_from_links(analyzer, question))
+    }
+);
+
+async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
+    let trace = &analyzer.trace;
+    match &question {
+        AnyQuestion::Scene(request @ SceneRequest { showing: Showing { summary: Some(parts), .. }, lens, .. }) => {
+            let kept = if let Some(lens) = lens { analyzer.kept_by(lens).await } else { None };
+            let mut scene = scene(&analyzer, request, kept).await;
+            scene.add_arrows(trace, &mut analyzer.summary_links(*parts).await.iter());
+            reply(request, &scene)
+        }
+        AnyQuestion::Flame(request @ FlameRequest { waits: Some(of), .. }) => {
+            reply(request, &analyzer.wait_flame(*of, request).await)
+        }
+        AnyQuestion::Threads(of) => reply(of, &analysis::thread_times(trace, of.0).await),
+        AnyQuestion::Blame(of) => reply(of, &analyzer.blame(*of).await),
+        AnyQuestion::Story(of) => reply(of, &analysis::story(trace, of.0)),
+        AnyQuestion::Order(of) => reply(of, &analyzer.order_by_links(of.0).await),
+        AnyQuestion::Path(of @ PathIn { goal, window, columns }) => {
+            reply(of, &analyzer.path_in(*goal, *window, *columns).await)
+        }
+        AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(*of).await),
         _ => unreachable!("it was given to the wrong part"),
     }
 }

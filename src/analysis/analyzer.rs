@@ -9,7 +9,7 @@ use super::{
     export::Csv,
     flame::{self, Flame, FlameRequest},
     gather::gather,
-    kept::Kept,
+    kept::{Kept, Shelf},
     keys::{KeyId, Keys, OfFrames, Pick},
     language::{self, ArgColumn, Completions, Expression, Fault, Role, Vocabulary},
     lens::{Inquiry, Lens},
@@ -42,6 +42,7 @@ pub struct Analyzer {
     /// With whether the sheet has spreads.
     sheets: Kept<(Inquiry, Listing, Order, bool), Sheet>,
     events: Kept<(Inquiry, Order), Events>,
+    pub(super) shelf: Shelf,
 }
 
 impl Analyzer {
@@ -60,6 +61,7 @@ impl Analyzer {
             spreads: Kept::new(1),
             sheets: Kept::new(2),
             events: Kept::new(1),
+            shelf: Shelf::default(),
         }
     }
 

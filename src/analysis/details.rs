@@ -5,13 +5,18 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 use serde::{Deserialize, Serialize};
 
 use super::lens::Function;
-use crate::model::{ArgTree, Color, EventId, Interval, Row, RowKind, Trace};
+use crate::model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, ThreadState, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EventKind {
     Slice {
         self_time: i64,
         unfinished: bool,
+    },
+    /// A phase of a thread, or with no state a CPU's or a device's slice. One that is open lacks a start or an end.
+    Phase {
+        state: Option<ThreadState>,
+        is_open: bool,
     },
     Instant,
     /// A counter's value, and how it differs from the one before.
@@ -36,6 +41,7 @@ pub struct Brief {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Connection {
     pub name: String,
+    pub kind: LinkKind,
     pub other: Brief,
     pub from_time: i64,
     pub to_time: i64,
@@ -81,6 +87,9 @@ pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
         let (slice, labels) = (trace.slice(id)?, &trace.source(id.track).labels);
         let kind = if track.rows()[id.row as usize].kind == RowKind::Instants {
             EventKind::Instant
+        } else if track.history().is_some() || track.resource().is_some() {
+            let state = track.history().map(|history| history.phases.at(id.index as usize).state);
+            EventKind::Phase { state, is_open: slice.is_open() }
         } else {
             let in_children = children(trace, id).map_or(0, |(row, range)| row.summarize(range).busy);
             EventKind::Slice { self_time: slice.duration - in_children, unfinished: slice.is_unfinished() }
@@ -137,7 +146,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
             if list.len() < MOST_LISTED {
                 let (from_time, to_time) = (link.from_time - origin, link.to_time - origin);
                 let name = source.labels.name(link.label).into();
-                list.push(Connection { name, other: brief(trace, other)?, from_time, to_time });
+                list.push(Connection { name, kind: link.kind, other: brief(trace, other)?, from_time, to_time });
             }
         }
     }

@@ -76,7 +76,7 @@ impl Events {
                 .list
                 .iter()
                 .zip(source.metrics.weights(&sample))
-                .for_each(|(metric, &weight)| weigh(&metric.name, weight));
+                .for_each(|(metric, &weight)| weigh(&metric.name, weight * samples.scale(&sample)));
             let drawn = samples.chart.iter().enumerate().map_while(|(number, row)| {
                 let index = row.slices.partition_point(0, |slice| slice.end() <= sample.time);
                 row.slices

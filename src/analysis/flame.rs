@@ -10,6 +10,7 @@ use super::{
     lens::Inquiry,
     profile::Profile,
     search::holds,
+    waits::WaitFlame,
 };
 use crate::{
     model::{StackId, Unit},
@@ -26,6 +27,8 @@ pub struct FlameRequest {
     pub least_share: f64,
     pub most_rows: u32,
     pub search: String,
+    /// With this, the graph is of one thread's waits, and the inquiry means nothing.
+    pub waits: Option<WaitFlame>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -41,7 +44,7 @@ pub struct FlameBox {
     /// Indexes into the flame's lists. The root is first, and its own parent.
     pub heading: u32,
     pub parent: u32,
-    is_dimmed: u32,
+    pub(super) is_dimmed: u32,
 }
 
 impl FlameBox {

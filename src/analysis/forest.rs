@@ -83,7 +83,9 @@ impl<'a> Forest<'a, '_> {
             self.add_samples(&lane, samples, pace).await;
             return Ok(());
         }
-        let Some(wall) = self.profile.measures.place_of(Metric::WALL) else { return Ok(()) };
+        let Some(wall) = self.profile.measures.place_of(Metric::WALL).filter(|_| owner.track.has_own_slices()) else {
+            return Ok(());
+        };
         let is_plain = self.filter.is_none() && self.observer.is_none() && matches!(self.grouping, Grouping::Frames(_));
         let wants_instants = self.observer.as_ref().is_some_and(|observer| observer.with_instants);
         let mut first_row = 0;
@@ -185,15 +187,17 @@ impl<'a> Forest<'a, '_> {
     ) {
         let metrics = &lane.owner.source.metrics;
         // Beside slices, the count is theirs alone.
-        let (counter, counted) = (metrics.position(Metric::SAMPLES), f64::from(u8::from(!self.profile.has_slices)));
+        let counter = metrics.position(Metric::SAMPLES).filter(|_| !samples.has_rates);
+        let counted = f64::from(u8::from(!self.profile.has_slices));
         for index in indexes {
             let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
             let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
             let within = ((time + duration).min(range.end) - time.max(range.start)).max(0);
-            let weight = |it: &Summed| match weights.get(it.in_weights).copied().unwrap_or(0.0) {
-                whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
-                whole => whole * starts_within,
-            };
+            let weight =
+                |it: &Summed| match weights.get(it.in_weights).map_or(0.0, |weight| weight * samples.scale(&sample)) {
+                    whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
+                    whole => whole * starts_within,
+                };
             let Some(place) = self.places.of(stack).filter(|_| summed.iter().any(|it| weight(it) != 0.0)) else {
                 continue;
             };

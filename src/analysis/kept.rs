@@ -1,6 +1,7 @@
 //! The last few results of some long work. Two questions that need the same one share the work.
 
 use std::{
+    any::Any,
     cell::{Cell, OnceCell, RefCell},
     convert::Infallible,
     rc::Rc,
@@ -66,5 +67,21 @@ impl<K: PartialEq + Clone, V> Kept<K, V> {
         let _claim = Claim(&slot.is_claimed);
         let value = Rc::new(make.await?);
         Ok(slot.value.get_or_init(|| value).clone())
+    }
+}
+
+/// Results whose types only a part of the code knows. As fields, they would draw that code into the first download.
+#[derive(Default)]
+pub struct Shelf(RefCell<Vec<Rc<dyn Any>>>);
+
+impl Shelf {
+    /// There is one for each pair of types.
+    pub fn get<K: PartialEq + Clone + 'static, V: 'static>(&self, most: usize) -> Rc<Kept<K, V>> {
+        let mut all = self.0.borrow_mut();
+        all.iter().find_map(|it| it.clone().downcast().ok()).unwrap_or_else(|| {
+            let kept = Rc::new(Kept::new(most));
+            all.push(kept.clone());
+            kept
+        })
     }
 }

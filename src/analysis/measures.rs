@@ -28,6 +28,11 @@ pub struct Measures {
     pub list: Vec<Measure>,
 }
 
+/// perf adds to `cycles:u` how precise the samples are: `cycles:upp`.
+fn without_precision(name: &str) -> &str {
+    if name.contains(':') { name.trim_end_matches(['p', 'P']).trim_end_matches(':') } else { name }
+}
+
 /// The formulas that a trace's counters allow.
 pub fn derived(metrics: &[Metric]) -> Vec<String> {
     let mut formulas = Vec::new();
@@ -36,7 +41,7 @@ pub fn derived(metrics: &[Metric]) -> Vec<String> {
             metrics
                 .iter()
                 .map(|it| &it.name)
-                .find(|name| name.strip_suffix(modifier).is_some_and(|it| names.contains(&it)))
+                .find(|name| without_precision(name).strip_suffix(modifier).is_some_and(|it| names.contains(&it)))
         };
         if let Some((cycles, instructions)) = find(["cycles", "cpu-cycles"]).zip(find(["instructions", "insts"])) {
             formulas.push(format!("IPC{suffix} = `{instructions}` / `{cycles}`"));

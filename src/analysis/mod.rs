@@ -17,6 +17,7 @@ mod kept;
 mod keys;
 mod language;
 mod lens;
+mod links;
 mod listing;
 mod lit;
 mod measures;
@@ -29,6 +30,7 @@ mod sheet;
 mod shortcuts;
 mod table;
 mod tree;
+mod waits;
 mod walk;
 mod whereabouts;
 
@@ -39,8 +41,12 @@ pub use flame::{Flame, FlameBox, FlameRequest};
 pub use keys::{Heading, Pick};
 pub use language::{Completion, Completions, Fault, Role, arg_test, literal, split_name, unreplaced};
 pub use lens::{Function, Inquiry, Lens, Place, Transform, Visibility};
+pub use links::{Goal, Leg, Share};
 pub use listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order, Refusal};
-pub use outline::{GroupOutline, Outline, Summary, TrackKind, TrackOutline, outline};
+pub use outline::{GroupOutline, Outline, Summary, TrackKind, TrackOutline, is_in_summary, outline};
 pub use search::{Anchor, Direction, Matches, Mode, Query};
 pub use tree::{Choice, Sought, Unfolding};
+pub use waits::{
+    AccountLine, Blame, Culprit, FlameStyle, Story, ThreadTimes, Wait, WaitFlame, Waiter, story, thread_times,
+};
 pub use whereabouts::Whereabouts;

@@ -16,6 +16,13 @@ pub struct Outline {
     pub activity: Vec<u32>,
 }
 
+impl Outline {
+    /// Whether any samples are drawn.
+    pub fn has_charts(&self) -> bool {
+        self.groups.iter().flat_map(|group| &group.tracks).any(|it| it.kind == TrackKind::Samples && it.rows > 0)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub format: String,
@@ -27,6 +34,7 @@ pub struct Summary {
     pub instants: u64,
     pub counter_points: u64,
     pub links: u64,
+    pub switches: u64,
     pub metrics: Vec<Metric>,
     /// One of the metrics, if there are any.
     pub default_metric: String,
@@ -52,6 +60,8 @@ pub struct TrackOutline {
     pub detail: String,
     pub kind: TrackKind,
     pub rows: u32,
+    /// How long its thread was at work, if it is a thread's.
+    pub busy: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +70,8 @@ pub enum TrackKind {
     Lanes,
     Samples,
     Counter(Extremes),
+    States,
+    Resource,
 }
 
 const ACTIVITY_BINS: usize = 1024;
@@ -67,9 +79,11 @@ const ACTIVITY_BINS: usize = 1024;
 pub fn outline(trace: &Trace) -> Outline {
     let mut groups = Vec::new();
     for (id, source) in trace.sources() {
+        let busy = busy_times(source);
         groups.extend(source.groups.iter().map(|group| {
-            let track =
-                |index: usize| track_outline(TrackId { source: id, index: index as u32 }, &source.tracks[index]);
+            let track = |index: usize| {
+                track_outline(TrackId { source: id, index: index as u32 }, &source.tracks[index], busy[index])
+            };
             GroupOutline {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
@@ -80,14 +94,37 @@ pub fn outline(trace: &Trace) -> Outline {
     Outline { summary: summary(trace), groups, activity: activity(trace) }
 }
 
-fn track_outline(id: TrackId, track: &Track) -> TrackOutline {
-    let (kind, rows) = match &track.content {
-        Content::Thread(rows) => (TrackKind::Thread, rows.len()),
-        Content::Lanes(rows) => (TrackKind::Lanes, rows.len()),
-        Content::Samples(samples) => (TrackKind::Samples, samples.chart.len()),
-        Content::Counter(counter) => (TrackKind::Counter(counter.extremes()), 1),
+fn track_outline(id: TrackId, track: &Track, busy: Option<i64>) -> TrackOutline {
+    let kind = match &track.content {
+        Content::Thread(_) => TrackKind::Thread,
+        Content::Lanes(_) => TrackKind::Lanes,
+        Content::Samples(_) => TrackKind::Samples,
+        Content::Counter(counter) => TrackKind::Counter(counter.extremes()),
+        Content::States(_) => TrackKind::States,
+        Content::Resource(_) => TrackKind::Resource,
     };
-    TrackOutline { id, name: track.name.clone(), detail: track.detail.clone(), kind, rows: rows as u32 }
+    let rows = if track.counter().is_some() { 1 } else { track.rows().len() as u32 };
+    TrackOutline { id, name: track.name.clone(), detail: track.detail.clone(), kind, rows, busy }
+}
+
+/// By track: the time that its thread ran or, where the file does not say, that its outermost slices take.
+pub(super) fn busy_times(source: &Source) -> Vec<Option<i64>> {
+    let in_slices = |track: &Track| {
+        let outermost = track.rows().iter().filter(|row| !row.has_parents());
+        outermost.map(|row| row.summarize(0..row.slices.len()).busy).max().unwrap_or(0)
+    };
+    let mut times = Vec::new();
+    for own in source.threads_and_others().map(|own| &source.tracks[own]) {
+        let busy = own[0].history().map(|history| history.running);
+        let busy = busy.or_else(|| own.iter().map(in_slices).max()).filter(|_| own[0].thread.is_some());
+        times.resize(times.len() + own.len(), busy);
+    }
+    times
+}
+
+/// The summary view keeps the threads that are busy for more than one of `parts` parts of the trace.
+pub fn is_in_summary(busy: Option<i64>, duration: i64, parts: Option<u32>) -> bool {
+    busy.zip(parts).is_none_or(|(busy, parts)| busy > duration / i64::from(parts.max(1)))
 }
 
 fn summary(trace: &Trace) -> Summary {
@@ -102,6 +139,7 @@ fn summary(trace: &Trace) -> Summary {
         summary.instants += source.totals.instants;
         summary.counter_points += source.totals.counter_points;
         summary.links += source.links.count() as u64;
+        summary.switches += source.schedule.switches;
         summary.notes.extend_from_slice(&source.notes);
     }
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
@@ -114,7 +152,7 @@ fn summary(trace: &Trace) -> Summary {
 pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
     let (mut metrics, mut preferred) = (Vec::<Metric>::new(), None);
     for (_, source) in trace.sources() {
-        let rows = source.tracks.iter().filter(|track| track.samples().is_none()).flat_map(Track::rows);
+        let rows = source.tracks.iter().filter(|track| track.has_own_slices()).flat_map(Track::rows);
         let total =
             rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
         let has_wall = source.totals.slices > 0 || source.metrics.list.is_empty();

@@ -35,6 +35,7 @@ impl Analyzer {
         }
         let matches = self.matches(&Query { text: name.clone(), mode: Mode::WholeName }).await;
         let (mut best, mut pace) = (None::<(_, EventId)>, Pace::default());
+        let tracks = foldhash::HashSet::from_iter(tracks);
         for row in &matches.rows {
             let is_listed = tracks.contains(&row.track);
             for index in row.indexes.iter() {

@@ -1,7 +1,12 @@
 //! What the user can do, whether by key, by pointer or by button.
 
 use leptos::prelude::*;
-use spanloom::{model::Interval, scene::Window};
+use spanloom::{
+    analysis::Goal,
+    model::{Interval, TrackId},
+    scene::Window,
+};
+use web_sys::WheelEvent;
 
 use crate::{
     appearance::Chrome,
@@ -29,6 +34,24 @@ impl Viewer {
         self.view.drawer_open.set(true);
     }
 
+    pub fn show_waits(self, track: TrackId) {
+        self.view.waiter.set(Some(track));
+        self.show_panel(Panel::Waits);
+    }
+
+    pub fn show_path(self, goal: Goal) {
+        self.view.goal.set(Some(goal));
+        self.view.drawer_maximized.set(false);
+        self.show_panel(Panel::Path);
+    }
+
+    pub fn clear_path(self) {
+        self.view.goal.maybe_update(|goal| goal.take().is_some());
+        if self.view.panel.get_untracked() == Panel::Path {
+            self.view.panel.set(Panel::Selection);
+        }
+    }
+
     /// Whether the drawer has all the room.
     pub fn is_maximized(self) -> bool {
         let is_the_figure = self.appearance.chrome() == Chrome::None && self.attributes.get("panel").is_some();
@@ -45,6 +68,24 @@ impl Viewer {
 
     pub fn zoom(self, factor: f64) {
         self.move_window(|window| window.zoomed(factor, 0.5));
+    }
+
+    /// Over something `width` wide that shows the window, at `anchor` of the way across. The bare wheel is left to
+    /// scroll. A trackpad's pinch arrives as the wheel with Ctrl.
+    pub fn turn_wheel(self, event: &WheelEvent, anchor: f64, width: f64) {
+        let (across, down) = (event.delta_x(), event.delta_y());
+        let pixels = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 32.0 };
+        if event.ctrl_key() || event.meta_key() {
+            // A pinch sends many small steps and a wheel a few large ones.
+            let doublings = (down * pixels / 50.0).clamp(-0.6, 0.6);
+            self.move_window(|window| window.zoomed(doublings.exp2(), anchor.clamp(0.0, 1.0)));
+        } else if across.abs() > down.abs() || event.shift_key() {
+            let distance = if across.abs() > down.abs() { across } else { down };
+            self.move_window(|window| window.panned(distance * pixels / width));
+        } else {
+            return;
+        }
+        event.prevent_default();
     }
 
     pub fn show_whole_trace(self) {

@@ -3,8 +3,8 @@
 use leptos::{prelude::*, task::spawn_local};
 use serde::{Deserialize, Serialize, Serializer};
 use spanloom::{
-    analysis::{Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline},
-    model::{Interval, Metric},
+    analysis::{Cell, Column, Culprit, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline, ThreadTimes, Wait},
+    model::{CauseKind, Interval, Metric},
     scene::Window,
 };
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
@@ -55,8 +55,7 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
         instants: summary.instants,
         counter_samples: summary.counter_points,
         flows: summary.links,
-        // No format that is read has any.
-        switches: 0,
+        switches: summary.switches,
         samples: summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map_or(0.0, |it| it.total),
         tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
         metrics: &summary.metrics,
@@ -83,6 +82,49 @@ pub fn table(lines: &[Line], limit: usize) -> JsValue {
         count: number(it, 0),
         own: number(it, 1),
         total: number(it, 2),
+    });
+    to_js(&rows.collect::<Vec<_>>())
+}
+
+pub fn threads(threads: &[ThreadTimes]) -> JsValue {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Thread<'a> {
+        tid: f64,
+        name: &'a str,
+        running_ns: f64,
+        runnable_ns: f64,
+        blocked_ns: f64,
+    }
+    let threads = threads.iter().map(|it| Thread {
+        tid: it.tid as f64,
+        name: &it.name,
+        running_ns: it.running as f64,
+        runnable_ns: it.runnable as f64,
+        blocked_ns: it.blocked as f64,
+    });
+    to_js(&threads.collect::<Vec<_>>())
+}
+
+pub fn waits(waits: &[Wait]) -> JsValue {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        cause: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tid: Option<f64>,
+        name: &'a str,
+        ns: f64,
+    }
+    let rows = waits.iter().map(|wait| {
+        let (cause, tid) = match wait.culprit {
+            Culprit::Thread { tid, .. } => ("thread", Some(tid as f64)),
+            Culprit::Cause(CauseKind::Timer) => ("timer", None),
+            Culprit::Cause(CauseKind::Disk) => ("disk", None),
+            Culprit::Cause(CauseKind::Network) => ("network", None),
+            Culprit::Cause(CauseKind::Interrupt) => ("interrupt", None),
+            Culprit::Nobody | Culprit::Unknown => ("unknown", None),
+        };
+        Row { cause, tid, name: &wait.name, ns: wait.time as f64 }
     });
     to_js(&rows.collect::<Vec<_>>())
 }

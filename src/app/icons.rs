@@ -25,6 +25,7 @@ pub const MOON: Glyph = Glyph("M13.5 9.5A5.75 5.75 0 016.5 2.5a5.75 5.75 0 107 7
 pub const PIN: Glyph = Glyph("M5.5 2h5l-.75 4.5L12 9.5H4l2.25-3zM8 9.5V14");
 pub const PLUS: Glyph = Glyph("M3.5 8h9M8 3.5v9");
 pub const RIGHT: Glyph = Glyph("M6 4l4 4-4 4");
+pub const ROWS: Glyph = Glyph("M2 4h7M5 8h9M2 12h5M10 12h3");
 pub const SEARCH: Glyph = Glyph("M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9M10.3 10.3l3.4 3.4");
 pub const SHARE: Glyph = Glyph("M8 10V2M5.25 4.5L8 1.75l2.75 2.75M5 7H3v7h10V7h-2");
 pub const SHRINK: Glyph = Glyph("M2.5 6H6V2.5M10 2.5V6h3.5M13.5 10H10v3.5M6 13.5V10H2.5");

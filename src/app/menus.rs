@@ -1,19 +1,25 @@
-//! What the popup can hold. The code for all of it is fetched when the first is opened.
+//! The menus outside the panels. The code for all of them is fetched when the first is opened.
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Heading, parts::MissingPart};
+use spanloom::{
+    analysis::{Goal, Heading},
+    parts::MissingPart,
+};
 use wasm_split_helpers::wasm_split;
 
 use crate::{
     panels::{marks, views},
     sharing,
     state::Viewer,
+    timeline::rows,
 };
 
 pub enum Menu {
-    /// What can be done about a function or a row, with further filters to offer, each after its description.
-    Actions(Box<Heading>, Vec<(String, String)>),
+    /// What can be done about a function or a row, with further filters to offer, each after its description,
+    /// and the moment that was pointed at.
+    Actions(Box<Heading>, Vec<(String, String)>, Option<Goal>),
     Marks,
+    Rows,
     Share,
     Views,
 }
@@ -21,7 +27,8 @@ pub enum Menu {
 #[wasm_split(menus, fallible)]
 fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
     match menu {
-        Menu::Actions(subject, filters) => viewer.offer_actions(at, *subject, filters),
+        Menu::Actions(subject, filters, goal) => viewer.offer_actions(at, *subject, filters, goal),
+        Menu::Rows => viewer.pop_up(at, "Rows", move || rows::menu(viewer)),
         Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
         Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),
         Menu::Views => viewer.pop_up(at, "Views", move || views::list(viewer)),
@@ -42,6 +49,6 @@ impl Viewer {
     }
 
     pub fn show_menu(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
-        self.open_menu(at, Menu::Actions(Box::new(subject), filters));
+        self.open_menu(at, Menu::Actions(Box::new(subject), filters, None));
     }
 }

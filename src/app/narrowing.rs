@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Direction, Function, Heading, Pick, Transform, Visibility, literal},
+    analysis::{Direction, Function, Goal, Heading, Pick, Transform, Visibility, literal},
     model::TrackId,
 };
 
@@ -69,7 +69,7 @@ impl Viewer {
         self.select(Move::Match(Direction::Forward));
     }
 
-    pub fn offer_actions(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>) {
+    pub fn offer_actions(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>, goal: Option<Goal>) {
         let (Heading { name, test, function, .. }, mut tests) = (&subject, Vec::new());
         if !test.is_empty() {
             // A test on a name is of the leaf, which for a slice is the slice itself.
@@ -124,6 +124,8 @@ impl Viewer {
             }
             sections.extend([("Transform", transforms), ("More", others)]);
         }
+        let path = goal.map(|goal| ("Critical path to this moment".into(), action(move || self.show_path(goal))));
+        sections.insert(0, ("Links", path.into_iter().collect()));
         sections.retain(|(_, items)| !items.is_empty());
         if sections.is_empty() {
             return;

@@ -69,6 +69,7 @@ impl Viewer {
     pub fn clear_selection(self) {
         self.give_up_moves();
         self.set_selection(None, None);
+        self.clear_path();
         self.view.range.set(None);
     }
 

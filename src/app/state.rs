@@ -5,11 +5,20 @@ use std::sync::Arc;
 use leptos::{html::Div, prelude::*};
 pub use spanloom::view::state::{Mark, Panel, SavedView};
 use spanloom::{
-    analysis::{Column, Details, Function, Inquiry, Lens, Mode, Order, Outline, Pick, Query, Unfolding, Whereabouts},
-    model::{Interval, Metric},
+    analysis::{
+        Column, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline, Pick, Query, Unfolding,
+        Whereabouts,
+    },
+    model::{Interval, Metric, TrackId},
     protocol::Question,
-    scene::Window,
-    view::{history::History, layout::Arrangement, link::Link, palette::Palette, state::Step},
+    scene::{Showing, Window},
+    view::{
+        history::History,
+        layout::{Arrangement, Layout},
+        link::Link,
+        palette::Palette,
+        state::{Step, WaitsAs, showing},
+    },
 };
 use web_sys::HtmlElement;
 
@@ -79,6 +88,10 @@ impl ViewState {
         }
     }
 
+    pub fn showing(self) -> Showing {
+        showing(&self.arrangement.read(), self.all_arrows.get())
+    }
+
     /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
     pub fn lit(self) -> Option<Query> {
         let picked = || self.pick.get().filter(|_| self.pick_is_lit.get())?.function;
@@ -118,6 +131,9 @@ pub struct Viewer {
     /// Counts the traces opened, so that an answer about one is never taken for the next.
     pub generation: RwSignal<u32>,
     pub view: ViewState,
+    /// What the worker has worked out for the view: the order of tracks by links, and the critical path in the window.
+    pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
+    pub legs: RwSignal<Option<Arc<Vec<Leg>>>>,
     /// For each canvas, whether it shows exactly what the state asks for.
     pub drawn: RwSignal<Vec<Signal<bool>>>,
     /// The generation of the last trace whose load has ended with its picture.
@@ -154,6 +170,8 @@ impl Viewer {
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
             view: ViewState::default(),
+            order: RwSignal::default(),
+            legs: RwSignal::default(),
             drawn: RwSignal::default(),
             pictured: RwSignal::new(0),
             reveal_selection: Trigger::new(),
@@ -169,6 +187,16 @@ impl Viewer {
     /// Reads from the outline of the open trace, or gives the default.
     pub fn outline<T: Default>(self, read: impl FnOnce(&Outline) -> T) -> T {
         self.trace.with(|trace| trace.as_ref().map(|trace| read(&trace.outline))).unwrap_or_default()
+    }
+
+    pub fn layout(self) -> Arc<Layout> {
+        let order = self.order.get().unwrap_or_default();
+        Arc::new(self.outline(|outline| Layout::ordered(outline, &self.view.arrangement.read(), &order)))
+    }
+
+    /// The file's clock at the start of the trace, if times are to be shown by it.
+    pub fn clock(self) -> Option<i64> {
+        self.view.has_raw_times.get().then(|| self.outline(|outline| outline.summary.clock_start))
     }
 
     pub fn duration(self) -> i64 {

@@ -4,27 +4,25 @@ use foldhash::HashSet;
 
 use super::{
     ImportError,
-    formats::{BYTE_ORDER_MARK, Method, Reader, SNIFF_BYTES},
+    formats::{Method, Reader},
     frames::Frame,
+    lines::{INVALID_TEXT, Lines, whole_lines},
     whole::verdict,
 };
 use crate::{
     json::parse_real,
     model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
-    store::{common_prefix, for_each},
+    store::common_prefix,
 };
 
-pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Lines<1>>::default(), read_piece: None };
-pub(super) const PAIRS_METHOD: Method = Method { reader: || Box::<Lines<2>>::default(), ..METHOD };
+pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Folded<1>>::default(), read_piece: None };
+pub(super) const PAIRS_METHOD: Method = Method { reader: || Box::<Folded<2>>::default(), ..METHOD };
 
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not end in a weight were skipped.");
-const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
-const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
 const PAIRS: Problem = Problem::info(
     "two-weights",
     "Every line ends in two numbers. The first is the metric \"before\", and the second is \"samples\".",
 );
-const LONGEST_LINE: usize = 16 << 20;
 
 /// The stack and the `N` weights that follow it.
 fn split<const N: usize>(mut line: &[u8]) -> Option<(&[u8], [f64; N])> {
@@ -34,18 +32,6 @@ fn split<const N: usize>(mut line: &[u8]) -> Option<(&[u8], [f64; N])> {
         (*weight, line) = (parse_real(&line[blank + 1..])?, line[..blank].trim_ascii_end());
     }
     Some((line, weights))
-}
-
-/// A line may start with the blank before its weight, if its stack is empty.
-fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end()
-}
-
-fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
-    let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(trimmed).collect();
-    lines.pop_if(|_| head.len() == SNIFF_BYTES);
-    lines.retain(|line| !line.is_empty() && !line.starts_with(b"#"));
-    lines
 }
 
 /// Many a log has lines that end in numbers, so without a semicolon every line must.
@@ -65,12 +51,14 @@ pub(super) fn sniff_pairs(head: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-struct Lines<const WEIGHTS: usize> {
-    /// The start of a line whose end has not come.
-    partial: Vec<u8>,
-    /// Of that line, and how long it is so far, which is more than is kept if it is too long.
+struct Folded<const WEIGHTS: usize> {
+    lines: Lines,
+    stacker: Stacker<WEIGHTS>,
+}
+
+#[derive(Default)]
+struct Stacker<const WEIGHTS: usize> {
     offset: u64,
-    partial_len: usize,
     /// By the id of a frame's text.
     labels: Vec<Option<LabelId>>,
     /// The last stack's text, and for each of its frames where that ends and the stack so far. Sorted lines share
@@ -79,18 +67,14 @@ struct Lines<const WEIGHTS: usize> {
     prefixes: Vec<(usize, StackId)>,
 }
 
-impl<const WEIGHTS: usize> Reader for Lines<WEIGHTS> {
+impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        let mut start = 0;
-        for_each(memchr::memchr2_iter(b'\n', b'\r', bytes), |end| {
-            self.end_line(&bytes[std::mem::replace(&mut start, end + 1)..end], builder);
-        });
-        self.hold(&bytes[start..]);
+        self.lines.push(bytes, builder, |line, offset, builder| self.stacker.line(line, offset, builder));
         Ok(())
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        self.end_line(&[], builder);
+        self.push(b"\n", builder)?;
         if WEIGHTS == 2 {
             builder.notes.add(&PAIRS, 0, "");
         }
@@ -98,26 +82,16 @@ impl<const WEIGHTS: usize> Reader for Lines<WEIGHTS> {
     }
 }
 
-impl<const WEIGHTS: usize> Lines<WEIGHTS> {
-    fn hold(&mut self, text: &[u8]) {
-        self.partial_len = self.partial_len.saturating_add(text.len());
-        if self.partial_len <= LONGEST_LINE {
-            self.partial.extend_from_slice(text);
-        }
-    }
-
-    fn end_line(&mut self, rest: &[u8], builder: &mut Builder) {
-        self.hold(rest);
-        let (mut line, len) = (std::mem::take(&mut self.partial), std::mem::take(&mut self.partial_len));
-        match split::<WEIGHTS>(trimmed(&line)) {
-            _ if len > LONGEST_LINE => builder.notes.add(&LONG_LINE, self.offset, ""),
+impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
+    /// It may start with the blank before its weight, if its stack is empty.
+    fn line(&mut self, line: &[u8], offset: u64, builder: &mut Builder) {
+        self.offset = offset;
+        match split::<WEIGHTS>(line) {
             // A frame may start with a hash, but a comment has no frames.
-            _ if trimmed(&line).is_empty() || trimmed(&line).starts_with(b"#") && !line.contains(&b';') => {}
+            _ if line.starts_with(b"#") && !line.contains(&b';') => {}
             Some((stack, weights)) => self.stack(stack.trim_ascii_start(), &weights, builder),
-            None => builder.notes.add(&BAD_LINE, self.offset, &String::from_utf8_lossy(trimmed(&line))),
+            None => builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(line)),
         }
-        line.clear();
-        (self.partial, self.offset) = (line, self.offset + len as u64 + 1);
     }
 
     fn stack(&mut self, text: &[u8], weights: &[f64], builder: &mut Builder) {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ImportError::{self, Unsupported},
+    ImportError::{self, Unconverted, Unsupported},
     containers::{Container, Gzip, Utf16, Zstd},
-    folded, pprof, speedscope, trace_event, v8,
+    folded, linux, pprof, speedscope, trace_event, v8,
 };
 use crate::{
     model::Builder,
@@ -15,8 +15,8 @@ use crate::{
 };
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
-pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks or speedscope JSON, \
-    plain, gzip or zstd";
+pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks, speedscope JSON, \
+    or perf script, ftrace or systrace text; plain, gzip or zstd";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,10 @@ pub enum Format {
     Folded,
     /// Two weights a line, as for a differential flame graph.
     FoldedPairs,
+    PerfScript,
+    Ftrace,
+    /// A page with ftrace text in it.
+    Systrace,
 }
 
 /// How a format is read.
@@ -54,7 +58,11 @@ impl Method {
 impl Format {
     /// The code for all but Trace Event is fetched when a file needs it.
     pub async fn method(self) -> Result<Method, MissingPart> {
-        if self == Self::TraceEvent { Ok(Method::TRACE_EVENT) } else { profile(self).await }
+        match self {
+            Self::TraceEvent => Ok(Method::TRACE_EVENT),
+            Self::PerfScript | Self::Ftrace | Self::Systrace => kernel_text(self).await,
+            _ => profile(self).await,
+        }
     }
 }
 
@@ -62,12 +70,22 @@ in_part!(
     profiles,
     fn profile(format: Format) -> Method {
         match format {
-            Format::TraceEvent => Method::TRACE_EVENT,
             Format::CpuProfile => v8::METHOD,
             Format::Speedscope => speedscope::METHOD,
             Format::Pprof => pprof::METHOD,
             Format::Folded => folded::METHOD,
-            Format::FoldedPairs => folded::PAIRS_METHOD,
+            _ => folded::PAIRS_METHOD,
+        }
+    }
+);
+
+in_part!(
+    linux,
+    fn kernel_text(format: Format) -> Method {
+        match format {
+            Format::PerfScript => linux::PERF_METHOD,
+            Format::Ftrace => linux::FTRACE_METHOD,
+            _ => linux::SYSTRACE_METHOD,
         }
     }
 );
@@ -107,6 +125,11 @@ pub(super) trait Reader {
 
     /// Reports what it has held back. The text goes on, so that its end is no damage.
     fn finish_early(&mut self, _builder: &mut Builder) {}
+
+    /// The most memory that what it has held back will need.
+    fn peak_bytes(&self) -> u64 {
+        0
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -132,6 +155,18 @@ const SNIFFERS: &[Sniffer] = &[
         |head| matches!(head, [0xfe, 0xff, ..] | [0, b' '..=b'~', 0, 1..=b'~', ..]),
         Ok(Recognized::Container(Packing::Utf16(u16::from_be_bytes))),
     ),
+    (
+        |head| head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP"),
+        Err(Unconverted("perf", "perf script --ns -i perf.data > perf.txt")),
+    ),
+    (
+        |head| head.starts_with(b"\x17\x08Dtracing"),
+        Err(Unconverted("trace-cmd", "trace-cmd report -t -i trace.dat > trace.txt")),
+    ),
+    (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
+    (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
+    (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
+    (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
@@ -139,7 +174,6 @@ const SNIFFERS: &[Sniffer] = &[
     (|head| head.get(257..262) == Some(b"ustar"), Err(Unsupported("a tar archive"))),
     (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
     (|head| head.starts_with(b"BZh"), Err(Unsupported("a bzip2 file"))),
-    (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
     (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),
     (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
     (folded::sniff_pairs, Ok(Recognized::Format(Format::FoldedPairs))),

@@ -5,8 +5,11 @@ mod containers;
 mod folded;
 mod formats;
 mod frames;
+mod lines;
+mod linux;
 mod piece;
 mod pprof;
+mod sched;
 mod speedscope;
 mod trace_event;
 mod unpack;
@@ -32,6 +35,8 @@ pub enum ImportError {
     Unrecognized(String),
     #[error("This is {0}, which Spanloom cannot open. Expected {expected}.", expected = formats::EXPECTED)]
     Unsupported(&'static str),
+    #[error("This is {0}'s binary recording. Turn it into text with `{1}`, and open that.")]
+    Unconverted(&'static str, &'static str),
     #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
     ExportedPage,
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
@@ -101,7 +106,7 @@ impl Importer {
 
     /// An estimate, on the high side, of the most memory that [`Self::finish`] would need if called now.
     pub fn peak_bytes(&self) -> u64 {
-        self.builder.peak_bytes()
+        self.builder.peak_bytes() + self.reader.peak_bytes()
     }
 
     /// A rough picture of all that has been read, at a cost that does not grow with it.

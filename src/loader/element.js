@@ -189,6 +189,15 @@ export function define(files) {
       return (await this.#wakeForQuestion()).table(query);
     }
 
+    async threads() {
+      return (await this.#wakeForQuestion()).threads();
+    }
+
+    /** @param {number} tid */
+    async waits(tid) {
+      return (await this.#wakeForQuestion()).waits(tid);
+    }
+
     get src() {
       return this.getAttribute('src') ?? '';
     }

@@ -19,7 +19,7 @@ export interface Summary {
   counterSamples: number;
   /** Arrows. */
   flows: number;
-  /** Always 0: no format that is read has any. */
+  /** Context switches. */
   switches: number;
   samples: number;
   /** Names as shown. */
@@ -50,6 +50,25 @@ export interface Row {
   self: number;
   /** A recursive name counts once for each stack. */
   total: number;
+}
+
+/** The times are over the states with both ends in the file. */
+export interface Thread {
+  tid: number;
+  /** The latest. */
+  name: string;
+  runningNs: number;
+  runnableNs: number;
+  /** Sleeping or uninterruptible. */
+  blockedNs: number;
+}
+
+export interface Wait {
+  cause: 'thread' | 'timer' | 'disk' | 'network' | 'interrupt' | 'unknown';
+  /** Only for a thread. */
+  tid?: number;
+  name: string;
+  ns: number;
 }
 
 export type Selected =
@@ -85,6 +104,13 @@ export interface SpanloomViewer extends HTMLElement {
    * for a load that is under way, and rejects a bad query with its message.
    */
   table(query?: TableQuery): Promise<Row[]>;
+  /** Those that scheduler events tell of, the busiest first. Waits for a load that is under way. */
+  threads(): Promise<Thread[]>;
+  /**
+   * Where a thread's `blockedNs` went, by the end of each chain of wakers, the most first. Rejects a tid that is not among
+   * `threads()`.
+   */
+  waits(tid: number): Promise<Wait[]>;
   /**
    * The visible window, or null with no timeline. Reads back at once, clamped to the trace. Setting null shows all. One
    * that is set before a trace is open waits for it.

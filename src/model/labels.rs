@@ -43,6 +43,9 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// The category of the frames of an operating system.
+    pub const KERNEL: &str = "kernel";
+
     #[inline]
     pub(crate) fn find_string(&self, bytes: &[u8]) -> Option<StringId> {
         self.strings.find(bytes)
@@ -159,6 +162,18 @@ impl Labels {
 
     pub fn name(&self, id: LabelId) -> &str {
         self.text(self.get(id).name)
+    }
+
+    pub fn is_kernel(&self, id: LabelId) -> bool {
+        self.text(self.get(id).category) == Self::KERNEL
+    }
+
+    /// Of a stack, leaf first, the frame that says best what it was doing: the innermost one of the program, or else the
+    /// innermost that is not the scheduler's or the tracer's own.
+    pub fn telling_frame(&self, frames: impl Iterator<Item = LabelId> + Clone) -> Option<LabelId> {
+        let mut named = frames.filter(|&frame| self.name(frame) != "[unknown]");
+        let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|it| name.contains(it));
+        named.clone().find(|&it| !self.is_kernel(it)).or_else(|| named.find(|&it| !is_plumbing(self.name(it))))
     }
 
     /// In the order of their ids.

@@ -1,19 +1,36 @@
 //! Arrows from a moment in one slice to a moment in another.
 
+use serde::{Deserialize, Serialize};
+
 use super::{EventId, Interval, LabelId, TrackId};
-use crate::store::{Ordered, Packed, Sorter, for_each, record};
+use crate::store::{Ordered, Packed, Sorter, field_enum, for_each, record};
+
+field_enum! {
+    #[derive(Serialize, Deserialize)]
+    pub LinkKind {
+        Flow,
+        Wake,
+        /// A wake after which the waker leaves its CPU at once, as in a call or a return.
+        HandOver,
+        /// To a thread that is forked, or that goes on under another id after an exec.
+        Birth,
+        /// To or from a disk or a socket.
+        Io,
+    }
+}
 
 record! {
     pub struct Link {
         pub from_time: i64,
         pub to_time: i64,
         pub label: LabelId,
-        pub(super) from_track: u32,
-        pub(super) from_row: u32,
-        pub(super) from_index: u32,
-        pub(super) to_track: u32,
-        pub(super) to_row: u32,
-        pub(super) to_index: u32,
+        pub kind: LinkKind,
+        pub(crate) from_track: u32,
+        pub(crate) from_row: u32,
+        pub(crate) from_index: u32,
+        pub(crate) to_track: u32,
+        pub(crate) to_row: u32,
+        pub(crate) to_index: u32,
     }
 }
 
@@ -50,7 +67,7 @@ pub struct Links {
 }
 
 impl Links {
-    pub(super) fn new(links: Sorter<Link>) -> Self {
+    pub(crate) fn new(links: Sorter<Link>) -> Self {
         let links: Packed<Link> = links.into_sorted().collect();
         let mut reach = vec![i64::MIN; links.len().div_ceil(BLOCK_LEN)];
         for_each(links.iter().enumerate(), |(index, link)| {
@@ -61,6 +78,11 @@ impl Links {
 
     pub fn count(&self) -> usize {
         self.links.len()
+    }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> Link {
+        self.links.at(index)
     }
 
     /// The links that touch `interval`. If there are more than about `limit`, an even sample of them, and true.

@@ -10,6 +10,7 @@ mod links;
 mod notes;
 mod row;
 mod samples;
+mod schedule;
 mod source;
 mod stacks;
 mod strings;
@@ -19,18 +20,19 @@ mod trace;
 pub(crate) use args::ArgsReader;
 pub use args::{ArgTree, ArgsStore};
 pub(crate) use builder::{
-    Binding, Builder, Deferred, Edge, Event, FlowPhase, Observation, Operation, Scope, Sketch, Tally,
+    Binding, Builder, Deferred, Edge, Event, FlowPhase, Home, Observation, Operation, Scope, Sketch, Tally,
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Point};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, ProcessId, ThreadId};
 pub use labels::{Label, Labels, Site};
-pub use links::{Link, Links};
+pub use links::{Link, LinkKind, Links};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
 pub use row::{Row, RowKind, Slice, Stretch};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};
+pub use schedule::{Cause, CauseKind, History, Phase, Resource, Schedule, ThreadState};
 pub use source::{Content, Group, Source, Totals, Track};
 pub use stacks::Stacks;
 pub(crate) use strings::Strings;

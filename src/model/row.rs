@@ -15,13 +15,36 @@ record! {
         pub end_args: Option<ArgsId>,
         /// An index into the row above, or 0 in a row of depth 0.
         pub parent: u32,
-        pub(super) flags: u8,
+        pub(crate) flags: u8,
     }
 }
 
 impl Slice {
-    pub(super) const UNFINISHED: u8 = 1;
+    pub(crate) const UNFINISHED: u8 = 1;
     pub(super) const STEP: u8 = 2;
+    pub(crate) const BEGUN_EARLIER: u8 = 4;
+    pub(crate) const IDLE: u8 = 8;
+
+    pub(crate) fn new(Interval { start, end }: Interval, label: LabelId, args: Option<ArgsId>) -> Self {
+        Self { start, duration: end - start, label, args, end_args: None, parent: 0, flags: 0 }
+    }
+
+    #[inline]
+    pub fn interval(&self) -> Interval {
+        Interval { start: self.start, end: self.end() }
+    }
+
+    /// The file lacks its start or its end, so that its length is only a lower bound.
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.flags & (Self::UNFINISHED | Self::BEGUN_EARLIER) != 0
+    }
+
+    /// It shows that nothing happened, so it counts for nothing where slices share a pixel.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.flags & Self::IDLE != 0
+    }
 
     #[inline]
     pub fn end(&self) -> i64 {
@@ -77,12 +100,13 @@ pub struct Row {
 
 #[inline(always)]
 fn stretch_of(slices: &Packed<Slice>, index: usize) -> Stretch {
-    let duration = slices.at(index).duration;
+    let slice = slices.at(index);
+    let duration = if slice.is_idle() { 0 } else { slice.duration };
     Stretch { busy: duration, longest: index as u32, longest_duration: duration }
 }
 
 impl Row {
-    pub(super) fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
+    pub(crate) fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
         let slices = slices.seal();
         Self { kind, index: Pyramid::new(slices.len(), |index| stretch_of(&slices, index)), slices }
     }
@@ -99,6 +123,12 @@ impl Row {
     pub fn touching(&self, interval: Interval) -> Range<usize> {
         let first = self.slices.partition_point(0, |slice| slice.end() < interval.start);
         first..self.slices.partition_point(first, |slice| slice.start <= interval.end)
+    }
+
+    /// The slices that share time with `interval`, and the empty ones inside it.
+    pub fn overlapping(&self, interval: Interval) -> Range<usize> {
+        let first = self.slices.partition_point(0, |slice| slice.end() <= interval.start);
+        first..self.slices.partition_point(first, |slice| slice.start < interval.end)
     }
 
     pub fn children_of(&self, parent: u32) -> Range<usize> {

@@ -16,7 +16,7 @@ record! {
         pub duration: i64,
         pub stack: StackId,
         pub args: Option<ArgsId>,
-        pub(super) weights: u32,
+        pub(crate) weights: u32,
     }
 }
 
@@ -25,8 +25,18 @@ pub struct Samples {
     /// In time order, or else in the file's.
     pub(crate) list: Packed<Sample>,
     pub is_timed: bool,
+    /// The weights are for each nanosecond that a sample lasts.
+    pub has_rates: bool,
     /// A slice for each run of samples that share a caller and a function. It is a picture, and is never summed.
     pub chart: Vec<Row>,
+}
+
+impl Samples {
+    /// What a sample's weights are to be multiplied by.
+    #[inline]
+    pub fn scale(&self, sample: &Sample) -> f64 {
+        if self.has_rates { sample.duration as f64 } else { 1.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +83,11 @@ impl Metric {
     pub const SAMPLES: &str = "samples";
     /// The time that samples stand for.
     pub const CPU: &str = "cpu";
+    pub const RUNNING: &str = "running";
+    pub const RUNNABLE: &str = "runnable";
+    pub const BLOCKED: &str = "blocked";
+    /// Runnable or blocked.
+    pub const OFF_CPU: &str = "off-cpu";
 }
 
 /// The metrics of a source's samples, and each distinct list of weights once.
@@ -110,6 +125,12 @@ impl Metrics {
     #[inline]
     pub(super) fn record(&mut self, weights: &[f64]) -> u32 {
         self.list.iter_mut().zip(weights).for_each(|(metric, weight)| metric.total += weight);
+        self.intern(weights)
+    }
+
+    /// It adds nothing to the totals.
+    #[inline]
+    pub(crate) fn intern(&mut self, weights: &[f64]) -> u32 {
         let all = &mut self.weights;
         self.lookup.find(hash(weights), |&start| weights_at(all, start) == weights).copied().unwrap_or_else(|| {
             let start = all.len() as u32;

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{ArgsStore, Counter, Interval, Key, Labels, Links, Metrics, Note, Row, Samples, Stacks};
+use super::{
+    ArgsStore, Counter, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Resource, Row, Samples,
+    Schedule, StackId, Stacks,
+};
 
 pub struct Source {
     pub format: &'static str,
@@ -12,6 +15,7 @@ pub struct Source {
     /// In the order shown, group by group.
     pub tracks: Vec<Track>,
     pub links: Links,
+    pub schedule: Schedule,
     pub labels: Labels,
     /// Those of its samples.
     pub stacks: Stacks,
@@ -33,7 +37,7 @@ pub struct Group {
 pub struct Track {
     pub name: String,
     pub detail: String,
-    /// A thread's slices and its samples are two tracks, one after the other.
+    /// A thread's states, its slices and its samples are a track each, one after the other.
     pub thread: Option<Key>,
     pub content: Content,
 }
@@ -45,6 +49,36 @@ pub enum Content {
     Lanes(Vec<Row>),
     Counter(Counter),
     Samples(Samples),
+    States(Box<History>),
+    Resource(Resource),
+}
+
+impl Source {
+    /// The track of the thread that has this number in the schedule.
+    #[inline]
+    pub fn thread(&self, number: u32) -> (&Track, &History) {
+        let track = &self.tracks[self.schedule.tracks[number as usize] as usize];
+        (track, track.history().expect("threads are numbered before resources"))
+    }
+
+    pub fn cpu(&self, id: u32) -> Option<&Resource> {
+        let place = (*self.schedule.cpus.get(id as usize)?)?;
+        self.tracks[self.schedule.tracks[place as usize] as usize].resource()
+    }
+
+    /// The tracks of each thread, and each other track alone.
+    pub fn threads_and_others(&self) -> impl Iterator<Item = Range<usize>> {
+        let of_group = |group: &Group| {
+            let runs = self.tracks[group.tracks.clone()].chunk_by(|a, b| a.thread.is_some() && a.thread == b.thread);
+            runs.scan(group.tracks.start, |end, run| Some(std::mem::replace(end, *end + run.len())..*end))
+        };
+        self.groups.iter().flat_map(of_group)
+    }
+
+    /// From the leaf to the root.
+    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = LabelId> + Clone {
+        self.stacks.unwind(stack).map(|(_, frame)| frame)
+    }
 }
 
 impl Track {
@@ -53,12 +87,30 @@ impl Track {
         match &self.content {
             Content::Thread(rows) | Content::Lanes(rows) => rows,
             Content::Samples(samples) => &samples.chart,
+            Content::States(history) => &history.samples.chart,
+            Content::Resource(resource) => &resource.rows,
             Content::Counter(_) => &[],
         }
     }
 
     pub fn samples(&self) -> Option<&Samples> {
-        if let Content::Samples(samples) = &self.content { Some(samples) } else { None }
+        match &self.content {
+            Content::Samples(samples) => Some(samples),
+            _ => self.history().map(|history| &history.samples),
+        }
+    }
+
+    pub fn history(&self) -> Option<&History> {
+        if let Content::States(history) = &self.content { Some(history) } else { None }
+    }
+
+    pub fn resource(&self) -> Option<&Resource> {
+        if let Content::Resource(resource) = &self.content { Some(resource) } else { None }
+    }
+
+    /// Whether its rows hold the file's own slices, and are no picture of something else.
+    pub fn has_own_slices(&self) -> bool {
+        matches!(self.content, Content::Thread(_) | Content::Lanes(_))
     }
 
     pub fn counter(&self) -> Option<&Counter> {

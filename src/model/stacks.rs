@@ -57,7 +57,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     /// From the leaf to the root: each prefix of a stack, with its own leaf.
-    pub fn unwind(&self, mut id: StackId) -> impl Iterator<Item = (StackId, F)> {
+    pub fn unwind(&self, mut id: StackId) -> impl Iterator<Item = (StackId, F)> + Clone {
         std::iter::from_fn(move || self.split(id).map(|(caller, frame)| (std::mem::replace(&mut id, caller), frame)))
     }
 }

@@ -14,12 +14,24 @@ pub struct Interval {
 impl Interval {
     pub const ALL: Self = Self { start: -MAX_TIME, end: MAX_TIME };
 
+    pub fn at(time: i64) -> Self {
+        Self { start: time, end: time }
+    }
+
     pub fn between(a: i64, b: i64) -> Self {
         Self { start: a.min(b), end: a.max(b) }
     }
 
     pub fn duration(self) -> i64 {
         self.end.saturating_sub(self.start)
+    }
+
+    /// Empty if the two do not meet.
+    #[must_use]
+    #[inline]
+    pub fn clipped(self, to: Self) -> Self {
+        let start = self.start.max(to.start);
+        Self { start, end: self.end.min(to.end).max(start) }
     }
 
     #[must_use]

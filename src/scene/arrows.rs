@@ -4,29 +4,35 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{SceneRequest, window::Axis};
-use crate::model::{EventId, Trace};
+use crate::model::{EventId, LinkKind, Links, Trace};
 
 /// Each end is an event and a time from the start of the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arrow {
     pub from: (EventId, i64),
     pub to: (EventId, i64),
+    pub kind: LinkKind,
 }
 
 const MOST_EXAMINED: usize = 30_000;
 const MOST_DRAWN: usize = 300;
 
 /// The arrows, and whether they are only a sample.
-pub(super) fn in_view(trace: &Trace, request: &SceneRequest) -> (Vec<Arrow>, bool) {
+pub(super) fn in_view(
+    trace: &Trace,
+    links: &mut dyn Iterator<Item = &Links>,
+    request: &SceneRequest,
+) -> (Vec<Arrow>, bool) {
     let on_screen: HashSet<_> = request.rows.iter().map(|(track, _)| *track).collect();
     let (mut arrows, mut sampled) = (Vec::new(), false);
-    for (id, source) in trace.sources() {
+    for (id, links) in (0..).zip(links) {
         let origin = trace.origin(id);
-        let (links, is_sample) = source.links.touching(Axis::new(request, origin).covered, MOST_EXAMINED);
+        let (links, is_sample) = links.touching(Axis::new(request, origin).covered, MOST_EXAMINED);
         sampled |= is_sample;
         let ends = links.map(|link| Arrow {
             from: (link.from(id), link.from_time - origin),
             to: (link.to(id), link.to_time - origin),
+            kind: link.kind,
         });
         arrows.extend(
             ends.filter(|arrow| on_screen.contains(&arrow.from.0.track) || on_screen.contains(&arrow.to.0.track)),

@@ -13,7 +13,7 @@ pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
 use self::{slices::Names, window::Axis};
 use crate::{
     analysis::{Lens, Matches, Query},
-    model::{Color, Content, RowKind, Trace, TrackId},
+    model::{Color, Content, Links, RowKind, Trace, TrackId},
     store::plain,
 };
 
@@ -29,7 +29,15 @@ pub struct SceneRequest {
     pub search: Option<Query>,
     /// So is what this leaves out.
     pub lens: Option<Lens>,
+    pub showing: Showing,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Showing {
     pub all_arrows: bool,
+    pub hides_idle: bool,
+    /// Arrows go round the threads that the summary view with this many parts hides.
+    pub summary: Option<u32>,
 }
 
 /// It reaches a little past both ends of the window, so that it can be drawn again while the next is made.
@@ -87,15 +95,27 @@ impl Scene {
             for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
             {
                 let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
-                let shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
+                let mut shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
+                if request.showing.hides_idle {
+                    shapes.retain(|shape| !shape.is_idle());
+                }
                 let figure =
                     if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };
                 rows.push(RowScene { track: id, row: number, figure, starts_extra_rows: first_extra == Some(number) });
             }
         }
-        let (arrows, arrows_sampled) =
-            if request.all_arrows { arrows::in_view(trace, &request) } else { Default::default() };
-        Self { request, rows, names: names.into_list(), arrows, arrows_sampled }
+        let mut scene = Self { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false };
+        if scene.request.showing.summary.is_none() {
+            scene.add_arrows(trace, &mut trace.sources().map(|(_, source)| &source.links));
+        }
+        scene
+    }
+
+    /// `links` has those of each source. It is for the caller to add those of a summary.
+    pub fn add_arrows(&mut self, trace: &Trace, links: &mut dyn Iterator<Item = &Links>) {
+        if self.request.showing.all_arrows {
+            (self.arrows, self.arrows_sampled) = arrows::in_view(trace, links, &self.request);
+        }
     }
 
     pub fn row(&self, track: TrackId, row: u32) -> Option<&RowScene> {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::window::Axis;
 use crate::{
-    model::{Color, Labels, Row, RowKind, StringId},
+    model::{Color, Labels, Row, RowKind, Slice, StringId},
     store::Packed,
 };
 
@@ -24,7 +24,8 @@ pub struct Shape {
     /// For a column of narrow slices, how much of it they fill, from 1 to 255. Zero for a wide slice.
     pub fill: u8,
     dimmed: u8,
-    unfinished: u8,
+    /// Those of its slice.
+    flags: u8,
 }
 
 impl Shape {
@@ -41,7 +42,17 @@ impl Shape {
 
     #[inline(always)]
     pub fn is_unfinished(&self) -> bool {
-        self.unfinished != 0
+        self.flags & Slice::UNFINISHED != 0
+    }
+
+    #[inline(always)]
+    pub fn has_begun_earlier(&self) -> bool {
+        self.flags & Slice::BEGUN_EARLIER != 0
+    }
+
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.flags & Slice::IDLE != 0
     }
 }
 
@@ -128,7 +139,7 @@ pub(super) fn shapes(
                 0
             },
             dimmed: is_dimmed.into(),
-            unfinished: shown.is_unfinished().into(),
+            flags: shown.flags,
         });
         first = end;
     }

@@ -17,5 +17,5 @@ pub(crate) use order::{rank_of, sorted_by, sorted_by_rank};
 pub(crate) use packed::Packed;
 pub(crate) use pause::{Pace, advance, unhurried};
 pub(crate) use pyramid::{Pyramid, Summary};
-pub(crate) use record::{Field, Record, record};
+pub(crate) use record::{Field, Record, field_enum, record};
 pub(crate) use sorter::{Merge, Ordered, Sorter};

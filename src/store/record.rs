@@ -89,3 +89,24 @@ macro_rules! record {
     };
 }
 pub(crate) use record;
+
+/// Declares an enum without data and makes it a [`Field`].
+macro_rules! field_enum {
+    ($(#[$meta:meta])* $visibility:vis $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        $(#[$meta])*
+        $visibility enum $name { $($(#[$variant_meta])* $variant,)* }
+
+        impl $crate::store::Field for $name {
+            #[inline]
+            fn to_bits(self) -> i64 {
+                self as i64
+            }
+            #[inline]
+            fn from_bits(bits: i64) -> Self {
+                [$(Self::$variant),*][bits as usize]
+            }
+        }
+    };
+}
+pub(crate) use field_enum;

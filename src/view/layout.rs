@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    analysis::{GroupOutline, Outline, TrackKind, TrackOutline},
+    analysis::{GroupOutline, Outline, TrackKind, TrackOutline, is_in_summary},
     model::TrackId,
     store::sorted_by,
 };
@@ -19,6 +19,7 @@ pub const FOLDED_ROWS: u32 = 2;
 
 const MOST_GROUPS_OPEN: usize = 16;
 const MOST_LANE_ROWS_OPEN: u32 = 10;
+const MOST_RESOURCES_OPEN: usize = 8;
 
 /// What the user has done to the list of tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,15 +29,28 @@ pub struct Arrangement {
     pub pinned: Vec<TrackId>,
     /// Words that must all be in a track's name or its group's. Commas separate alternatives.
     pub filter: String,
+    pub hides_sleeps: bool,
+    /// The flame charts of samples, which would push threads that wake each other far apart.
+    pub hides_stacks: bool,
+    pub is_by_links: bool,
+    /// Only threads that are busy for more than one of this many parts of the trace are shown.
+    pub summary: Option<u32>,
 }
 
 impl Arrangement {
     /// Everything is open, unless there is so much that the list would be hard to find one's way in.
     pub fn initial(outline: &Outline) -> Self {
-        let tall = |track: &&TrackOutline| track.kind == TrackKind::Lanes && track.rows > MOST_LANE_ROWS_OPEN;
-        let groups = outline.groups.len();
+        let is_in_lanes = |track: &TrackOutline| matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
+        let tall = |track: &&TrackOutline| is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN;
+        let is_schedule = outline.summary.switches > 0;
+        // Threads of one row each, the busiest first, are not hard to find one's way in.
+        let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {
+            tracks if is_schedule => tracks.len() > MOST_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
+            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN,
+        };
         Self {
-            collapsed_groups: if groups > MOST_GROUPS_OPEN { (1..groups).collect() } else { HashSet::default() },
+            collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
+            hides_stacks: is_schedule,
             folded_tracks: outline
                 .groups
                 .iter()
@@ -69,6 +83,8 @@ impl Arrangement {
             if !passes(&words(&self.filter), group, track) {
                 self.filter.clear();
             }
+            self.hides_stacks &= track.kind != TrackKind::Samples;
+            self.summary.take_if(|parts| !is_in_summary(track.busy, outline.summary.duration, Some(*parts)));
         }
     }
 }
@@ -169,32 +185,50 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub fn has(&self, track: TrackId) -> bool {
+        self.main.entry_of.contains_key(&track) || self.pinned.entry_of.contains_key(&track)
+    }
+
     /// Those in collapsed groups too.
     pub fn tracks(&self) -> Vec<TrackId> {
         self.pinned.entry_of.keys().chain(self.main.entry_of.keys()).copied().collect()
     }
 
     pub fn new(outline: &Outline, arrangement: &Arrangement) -> Self {
+        Self::ordered(outline, arrangement, &[])
+    }
+
+    /// The tracks in `order` leave their groups, and come first.
+    pub fn ordered(outline: &Outline, arrangement: &Arrangement, order: &[TrackId]) -> Self {
         let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
+        let (ranks, mut first, mut rest): (HashMap<_, _>, _, _) =
+            (order.iter().copied().zip(0..).collect(), Vec::new(), Vec::new());
         for (number, group) in outline.groups.iter().enumerate() {
-            let mut heading = None;
             for (position, track) in group.tracks.iter().enumerate() {
-                if let Some(rank) = arrangement.pinned.iter().position(|&id| id == track.id) {
-                    pinned.push((rank, number, position, track));
-                    continue;
+                let is_shown = track.rows > 0
+                    && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
+                    && is_in_summary(track.busy, outline.summary.duration, arrangement.summary)
+                    && passes(&words, group, track);
+                match (arrangement.pinned.iter().position(|&id| id == track.id), ranks.get(&track.id)) {
+                    (Some(rank), _) => pinned.push((rank, number, position, track)),
+                    _ if !is_shown => {}
+                    (_, Some(&rank)) => first.push((rank, number, position, track)),
+                    _ => rest.push((number, position, track)),
                 }
-                if track.rows == 0 || !passes(&words, group, track) {
-                    continue;
-                }
-                let list = &mut layout.main;
-                let heading = *heading.get_or_insert_with(|| {
-                    list.entries.push(Entry { top: list.height(), height: GROUP_HEIGHT, group: number, track: None });
-                    list.entries.len() - 1
-                });
-                if arrangement.collapsed_groups.contains(&number) {
+            }
+        }
+        for (_, group, position, track) in sorted_by(first, |a, b| a.0.cmp(&b.0)) {
+            layout.main.add_track(group, position, track, arrangement);
+        }
+        for tracks in rest.chunk_by(|a, b| a.0 == b.0) {
+            let (list, group) = (&mut layout.main, tracks[0].0);
+            let heading = list.entries.len();
+            list.entries.push(Entry { top: list.height(), height: GROUP_HEIGHT, group, track: None });
+            for &(_, position, track) in tracks {
+                if arrangement.collapsed_groups.contains(&group) {
                     list.entry_of.insert(track.id, heading);
                 } else {
-                    list.add_track(number, position, track, arrangement);
+                    list.add_track(group, position, track, arrangement);
                 }
             }
         }

@@ -13,4 +13,5 @@ pub mod stored;
 pub mod surface;
 pub mod svg;
 pub mod units;
+pub mod verdict;
 pub mod viewport;

@@ -1,6 +1,6 @@
 //! What each [`Color`] looks like. All hues share one lightness in OKLCH, so one text colour reads on them all.
 
-use crate::model::Color;
+use crate::model::{Color, LinkKind};
 
 pub type Rgb = [u8; 3];
 
@@ -37,6 +37,16 @@ impl Palette {
     #[inline(always)]
     pub fn line(&self, color: Color) -> Rgb {
         self.lines[color.index()]
+    }
+}
+
+/// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
+pub fn link_style(kind: LinkKind) -> (Option<Color>, f64) {
+    match kind {
+        LinkKind::Flow | LinkKind::Wake => (None, 1.0),
+        LinkKind::HandOver => (Some(Color::RED), 2.0),
+        LinkKind::Birth => (Some(Color::PURPLE), 1.0),
+        LinkKind::Io => (Some(Color::TEAL), 1.0),
     }
 }
 

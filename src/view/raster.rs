@@ -26,6 +26,7 @@ impl Transform {
 type Pixel = [u8; 4];
 
 const DIMMED_ALPHA: u8 = 64;
+const IDLE_ALPHA: u8 = 84;
 /// The faintest that a column with anything in it gets.
 const SPARSE_ALPHA: u32 = 140;
 const COUNTER_AREA_ALPHA: u8 = 110;
@@ -112,12 +113,12 @@ impl Band<'_> {
         // Matches go over the rest, and narrow slices over wide ones, so that each keeps a pixel.
         for dimmed in [true, false].into_iter().filter(|&dimmed| brush.dims || !dimmed) {
             for shape in shapes {
-                if shape.fill == 0 && shape.is_dimmed() == dimmed {
+                if (shape.fill == 0 || shape.is_idle()) && shape.is_dimmed() == dimmed {
                     self.wide_slice(shape, brush);
                 }
             }
             for shape in shapes {
-                if shape.fill > 0 && shape.is_dimmed() == dimmed {
+                if shape.fill > 0 && !shape.is_idle() && shape.is_dimmed() == dimmed {
                     self.narrow_slices(shape, brush);
                 }
             }
@@ -127,7 +128,12 @@ impl Band<'_> {
     #[inline(always)]
     fn wide_slice(&mut self, shape: &Shape, brush: &Brush) {
         let (left, right) = (brush.transform.apply(shape.left), brush.transform.apply(shape.right));
-        let alpha = if shape.is_dimmed() { DIMMED_ALPHA } else { u8::MAX };
+        let alpha = match (shape.is_dimmed(), shape.is_idle() && !brush.searching) {
+            (true, _) if shape.is_idle() => DIMMED_ALPHA / 3,
+            (true, _) => DIMMED_ALPHA,
+            (_, true) => IDLE_ALPHA,
+            _ => u8::MAX,
+        };
         let gap = if right - left >= 5.0 * brush.pixel_ratio { brush.pixel_ratio.floor().max(1.0) } else { 0.0 };
         let right = (right - gap).max(left + 1.0);
         self.fill(0, left, right, with_alpha(brush.palette.fill(shape.color), alpha));
@@ -135,6 +141,13 @@ impl Band<'_> {
             let length = (UNFINISHED_FADE * brush.pixel_ratio).min(right - left);
             for x in self.column(right - length)..self.column(right) {
                 self.pixels[x][3] = (f64::from(alpha) * (0.1 + 0.9 * (right - x as f64) / length).min(1.0)) as u8;
+            }
+        }
+        if shape.has_begun_earlier() {
+            let length = (UNFINISHED_FADE * brush.pixel_ratio).min(right - left);
+            for x in self.column(left)..self.column(left + length) {
+                self.pixels[x][3] =
+                    (f64::from(self.pixels[x][3]) * (0.2 + 0.8 * (x as f64 - left) / length).min(1.0)) as u8;
             }
         }
     }

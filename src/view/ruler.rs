@@ -1,6 +1,6 @@
 //! Where the ruler's ticks go and what they say.
 
-use super::units::{exact_time, in_units, unit_for};
+use super::units::{exact_time, in_units, seconds, unit_for};
 use crate::scene::Window;
 
 #[derive(Debug, PartialEq)]
@@ -13,8 +13,10 @@ pub struct Ruler {
 /// In CSS pixels.
 const LEAST_SPACING: f64 = 90.0;
 
-pub fn ruler(window: Window, width: f64) -> Ruler {
-    let least_step = (window.span() * LEAST_SPACING / width.max(LEAST_SPACING)).clamp(1.0, 1e18);
+/// With the `clock` at the start of the trace, the labels are the file's own seconds. They are longer.
+pub fn ruler(window: Window, width: f64, clock: Option<i64>) -> Ruler {
+    let spacing = clock.map_or(LEAST_SPACING, |_| 1.7 * LEAST_SPACING);
+    let least_step = (window.span() * spacing / width.max(spacing)).clamp(1.0, 1e18);
     let decade = 10i64.pow(least_step.log10() as u32);
     let step = [1, 2, 5]
         .into_iter()
@@ -22,15 +24,23 @@ pub fn ruler(window: Window, width: f64) -> Ruler {
         .find(|&step| step as f64 >= least_step)
         .unwrap_or_else(|| 10 * decade);
 
-    let first = (window.start.ceil() as i64).saturating_add(step - 1) / step * step;
+    let start = window.start.ceil() as i64;
+    let first = start.saturating_add((-start.saturating_add(clock.unwrap_or(0))).rem_euclid(step));
+    let times =
+        std::iter::successors(Some(first), |time| time.checked_add(step)).take_while(|&time| time as f64 <= window.end);
+    if let Some(clock) = clock {
+        let decimals = 9u32.saturating_sub(step.ilog10()) as usize;
+        return Ruler {
+            base: None,
+            ticks: times.map(|time| (time, seconds(time.saturating_add(clock), decimals))).collect(),
+        };
+    }
     let is_far = window.end / step as f64 > 10_000.0;
     let base = if is_far { first - first % decade.saturating_mul(100) } else { 0 };
     let (size, unit) = unit_for(if is_far { step as f64 * 10.0 } else { window.end.min(step as f64 * 999.0) });
     let decimals = size.ilog10().saturating_sub(step.ilog10()) as usize;
     let label =
         |time: i64| format!("{}{} {unit}", if is_far { "+" } else { "" }, in_units(time - base, size, Some(decimals)));
-    let times =
-        std::iter::successors(Some(first), |time| time.checked_add(step)).take_while(|&time| time as f64 <= window.end);
     Ruler { base: is_far.then(|| exact_time(base)), ticks: times.map(|time| (time, label(time))).collect() }
 }
 
@@ -39,13 +49,19 @@ mod tests {
     use super::*;
 
     fn labels(start: f64, end: f64) -> (Option<String>, Vec<String>) {
-        let Ruler { base, ticks } = ruler(Window { start, end }, 400.0);
+        let Ruler { base, ticks } = ruler(Window { start, end }, 400.0, None);
         (base, ticks.into_iter().map(|(_, label)| label).collect())
     }
 
     #[test]
     fn ticks_are_round_and_share_a_unit() {
         assert_eq!(labels(0.0, 1.6e9), (None, ["0.0 s", "0.5 s", "1.0 s", "1.5 s"].map(String::from).into()));
+    }
+
+    #[test]
+    fn raw_ticks_are_round_on_the_clock_of_the_file() {
+        let Ruler { ticks, .. } = ruler(Window { start: 0.0, end: 4e6 }, 400.0, Some(1_503_513_102_000));
+        assert_eq!(ticks, [(898_000, "1503.514".into()), (2_898_000, "1503.516".into())]);
     }
 
     #[test]

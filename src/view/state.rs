@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use super::{history::History, layout::Arrangement};
 use crate::{
-    analysis::{Column, Details, Function, Lens, Order, Outline, Pick, Query, Unfolding, Whereabouts},
-    model::Interval,
-    scene::Window,
+    analysis::{
+        Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding, Whereabouts,
+    },
+    model::{Interval, TrackId},
+    scene::{Showing, Window},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Panel {
     Selection,
+    Waits,
+    Path,
     #[default]
     Table,
     Flame,
@@ -23,8 +27,10 @@ pub enum Panel {
 
 impl Panel {
     /// Each with its name in attributes and stored views, and its title.
-    pub const ALL: [(Self, &str, &str); 7] = [
+    pub const ALL: [(Self, &str, &str); 9] = [
         (Self::Selection, "selection", "Selection"),
+        (Self::Waits, "waits", "Waits"),
+        (Self::Path, "path", "Critical path"),
         (Self::Table, "table", "Table"),
         (Self::Flame, "flame", "Flame graph"),
         (Self::Tree, "tree", "Call tree"),
@@ -40,6 +46,20 @@ impl Panel {
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
+}
+
+/// How the panel of waits shows a thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum WaitsAs {
+    #[default]
+    Account,
+    InOrder,
+    Merged,
+}
+
+/// What a view's rows and arrows ask of a scene.
+pub fn showing(arrangement: &Arrangement, all_arrows: bool) -> Showing {
+    Showing { all_arrows, hides_idle: arrangement.hides_sleeps, summary: arrangement.summary.filter(|_| all_arrows) }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +96,10 @@ macro_rules! view_fields {
             /// The number of the match last stepped to.
             match_number: Option<u64>,
             all_arrows: bool,
+            /// Times are on the file's own clock.
+            has_raw_times: bool,
+            /// The end of the critical path that is lit.
+            goal: Option<Goal>,
             pinned_scroll: f64,
             main_scroll: f64,
             panel: Panel,
@@ -97,6 +121,10 @@ macro_rules! view_fields {
             is_inverted: bool,
             unfolding: Unfolding,
             flame_zoom: Vec<u64>,
+            /// The thread whose waits are shown.
+            waiter: Option<TrackId>,
+            waits_as: WaitsAs,
+            flame_style: FlameStyle,
             history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,
@@ -129,9 +157,11 @@ impl SavedView {
             arrangement: Arrangement::initial(outline),
             panel: match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
                 true => Panel::Notes,
+                false if summary.switches > 0 => Panel::Waits,
                 false if summary.has_timeline => Panel::Table,
                 false => Panel::Flame,
             },
+            all_arrows: summary.switches > 0,
             drawer_open: true,
             ..Self::default()
         }

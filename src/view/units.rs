@@ -55,6 +55,11 @@ pub fn microseconds(nanoseconds: i64) -> String {
     in_units(nanoseconds, 1000, None).replace(',', "")
 }
 
+/// Bare seconds, as a kernel's tracers spell them.
+pub fn seconds(nanoseconds: i64, decimals: usize) -> String {
+    in_units(nanoseconds, 1_000_000_000, Some(decimals)).replace([',', '\u{202f}'], "")
+}
+
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
@@ -63,7 +68,8 @@ pub fn count(number: u64) -> String {
 
 /// "1 slice", "1,200 slices".
 pub fn counted(number: u64, one: &str) -> String {
-    format!("{} {one}{}", count(number), if number == 1 { "" } else { "s" })
+    let plural = if one.ends_with("ch") { "es" } else { "s" };
+    format!("{} {one}{}", count(number), if number == 1 { "" } else { plural })
 }
 
 pub fn bytes(number: f64) -> String {

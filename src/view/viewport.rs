@@ -10,7 +10,7 @@ use super::{
 use crate::{
     analysis::{Lens, Query},
     model::{EventId, TrackId},
-    scene::{Figure, Scene, SceneRequest, Shape, Window},
+    scene::{Figure, Scene, SceneRequest, Shape, Showing, Window},
 };
 
 pub const RULER_HEIGHT: f64 = 30.0;
@@ -103,7 +103,7 @@ impl Viewport {
         })
     }
 
-    pub fn scene_request(&self, search: Option<Query>, lens: Option<Lens>, all_arrows: bool) -> SceneRequest {
+    pub fn scene_request(&self, search: Option<Query>, lens: Option<Lens>, showing: Showing) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.
         const SPARE: f64 = 72.0;
         let mut rows = Vec::new();
@@ -113,7 +113,7 @@ impl Viewport {
             rows.extend(entries.filter_map(|entry| Some((entry.track?.id, entry.rows_between(heights.clone())))));
         }
         let Self { window, pixel_ratio, .. } = *self;
-        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, lens, all_arrows }
+        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, lens, showing }
     }
 
     /// To the canvas's device pixels.

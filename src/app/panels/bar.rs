@@ -34,7 +34,10 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
     let caution = Signal::derive(move || {
         let samples =
             viewer.outline(|it| it.summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map(|it| it.total));
-        let is_rough = !viewer.measures_slices() && samples.is_some_and(|samples| samples < FEW_SAMPLES);
+        let is_exact =
+            |it: &String| [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU].contains(&&**it);
+        let is_sampled = !viewer.measures_slices() && !viewer.view.measures.read().first().is_some_and(is_exact);
+        let is_rough = is_sampled && samples.is_some_and(|samples| samples < FEW_SAMPLES);
         if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
     let parts = [metric].into_iter().chain(controls).chain([
@@ -69,18 +72,16 @@ fn crumb(text: String, title: String, remove: Action) -> AnyView {
     .into_any()
 }
 
+pub fn range_crumb(viewer: Viewer) -> Option<AnyView> {
+    let (range, interval) = (viewer.view.range, viewer.view.range.get()?);
+    let title = format!("From {} to {}", exact_time(interval.start), exact_time(interval.end));
+    Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
+}
+
 fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     let (lens, range) = (viewer.view.lens, viewer.view.range);
     let Lens { tracks, filter, libraries, transforms, .. } = lens.get();
-    let mut crumbs = Vec::new();
-    if let Some(interval) = range.get() {
-        let title = format!("From {} to {}", exact_time(interval.start), exact_time(interval.end));
-        crumbs.push(crumb(
-            format!("Range of {}", duration(interval.duration() as f64)),
-            title,
-            action(move || range.set(None)),
-        ));
-    }
+    let mut crumbs = Vec::from_iter(range_crumb(viewer));
     let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
         crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
     };

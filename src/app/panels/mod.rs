@@ -11,10 +11,13 @@ mod lines;
 mod list;
 pub mod marks;
 mod notes;
+mod path;
 mod selection;
+mod story;
 mod table;
 mod tree;
 pub mod views;
+mod waits;
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
@@ -24,7 +27,7 @@ use spanloom::{
 };
 use wasm_split_helpers::wasm_split;
 
-use self::{notes::NotesPanel, selection::SelectionPanel};
+use self::notes::NotesPanel;
 use crate::{
     appearance::Chrome,
     dom::{self, Splitter, px},
@@ -44,7 +47,9 @@ type Make = fn(Viewer, Signal<bool>) -> AnyView;
 #[wasm_split(panels, fallible)]
 fn maker(panel: Panel) -> Result<Make, MissingPart> {
     Ok(match panel {
-        Panel::Selection => |viewer, _| view! { <SelectionPanel viewer /> }.into_any(),
+        Panel::Selection => selection::selection_panel,
+        Panel::Waits => waits::waits_panel,
+        Panel::Path => path::path_panel,
         Panel::Table => table::table_panel,
         Panel::Flame => flame::flame_panel,
         Panel::Tree => tree::tree_panel,
@@ -93,7 +98,12 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
         view! {
             <button
                 role="tab"
-                hidden=move || panel == Panel::Selection && !viewer.has_timeline()
+                hidden=move || match panel {
+                    Panel::Selection => !viewer.has_timeline(),
+                    Panel::Waits => viewer.outline(|outline| outline.summary.switches == 0),
+                    Panel::Path => viewer.view.goal.get().is_none(),
+                    _ => false,
+                }
                 aria-selected=move || shows(panel).to_string()
                 on:click=move |_| viewer.show_panel(panel)
             >

@@ -2,28 +2,38 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, Connection, Details, Direction, EventKind},
-    model::Interval,
-    view::units::{count, duration, exact_time, microseconds, value},
+    analysis::{Brief, Connection, Details, Direction, EventKind, Goal, Story},
+    model::{Interval, LinkKind},
+    protocol::StoryOf,
+    view::units::{count, duration, exact_time, microseconds, seconds, value},
 };
 
-use super::{Swatch, args::Args, marks::interval_buttons, shown_name};
+use super::{Swatch, args::Args, marks::interval_buttons, shown_name, story};
 use crate::{
+    follow::{Followed, Newer},
     icons::{self, IconButton},
     selecting::Move,
     state::Viewer,
-    widgets::{group, placeholder},
+    widgets::{action, group, live, placeholder, text_button},
 };
 
-#[component]
-pub fn SelectionPanel(viewer: Viewer) -> impl IntoView {
-    move || match (viewer.view.range.get(), viewer.view.selection.get()) {
-        (_, Some(details)) => selected(viewer, &details),
-        (Some(range), None) => selected_range(viewer, range),
-        (None, None) => {
-            placeholder("Click a slice for its details, or drag across the timeline to measure a range.".into())
-        }
-    }
+pub fn selection_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let story = Followed::new(viewer, Newer::Overtakes, move || {
+        let brief = view.selection.get().filter(|_| shown.get())?.brief.clone();
+        matches!(brief.kind, EventKind::Phase { .. }).then_some(StoryOf(brief.id))
+    });
+    viewer.drawn.update(|parts| parts.push(Signal::derive(move || story.is_current())));
+    let range = Memo::new(move |_| view.range.get().filter(|_| view.selection.read().is_none()));
+    live(move || {
+        vec![match (range.get(), view.selection.get()) {
+            (_, Some(details)) => selected(viewer, &details, story.latest().as_deref().and_then(Option::as_ref)),
+            (Some(range), None) => selected_range(viewer, range),
+            (None, None) => {
+                placeholder("Click a slice for its details, or drag across the timeline to measure a range.".into())
+            }
+        }]
+    })
 }
 
 fn fact_list(facts: Vec<(&'static str, String)>) -> AnyView {
@@ -31,17 +41,28 @@ fn fact_list(facts: Vec<(&'static str, String)>) -> AnyView {
     view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> }.into_any()
 }
 
+fn moment(viewer: Viewer, time: i64) -> String {
+    viewer.clock().map_or_else(|| exact_time(time), |clock| seconds(clock + time, 9))
+}
+
 fn selected_range(viewer: Viewer, range: Interval) -> AnyView {
-    let facts = [("Duration", range.duration()), ("Start", range.start), ("End", range.end)];
+    let facts = vec![
+        ("Duration", exact_time(range.duration())),
+        ("Start", moment(viewer, range.start)),
+        ("End", moment(viewer, range.end)),
+    ];
     let actions = group("panel-actions", vec![interval_buttons(viewer, range)]);
     vec![
         group("panel-bar", vec![view! { <h2>"Range"</h2> }.into_any(), actions]),
-        group("selection-columns", vec![fact_list(facts.map(|(term, time)| (term, exact_time(time))).into())]),
+        group("selection-columns", vec![fact_list(facts)]),
     ]
     .into_any()
 }
 
-fn facts(Details { brief, category, function, group, clock_time, .. }: &Details) -> Vec<(&'static str, String)> {
+fn facts(
+    viewer: Viewer,
+    Details { brief, category, function, group, clock_time, .. }: &Details,
+) -> Vec<(&'static str, String)> {
     let length = brief.interval.duration();
     let mut facts = match brief.kind {
         EventKind::Slice { self_time, unfinished } => {
@@ -50,22 +71,31 @@ fn facts(Details { brief, category, function, group, clock_time, .. }: &Details)
             vec![
                 ("Duration", format!("{}{}", if unfinished { "at least " } else { "" }, exact_time(length))),
                 ("Self time", exact_time(self_time) + &share),
-                ("Start", exact_time(brief.interval.start)),
-                ("End", if unfinished { "never".into() } else { exact_time(brief.interval.end) }),
+                ("Start", moment(viewer, brief.interval.start)),
+                ("End", if unfinished { "never".into() } else { moment(viewer, brief.interval.end) }),
             ]
         }
-        EventKind::Instant => vec![("Time", exact_time(brief.interval.start))],
+        EventKind::Phase { state, is_open } => vec![
+            ("State", state.map_or("", |it| it.name()).into()),
+            ("Duration", format!("{}{}", if is_open { "at least " } else { "" }, exact_time(length))),
+            ("Start", moment(viewer, brief.interval.start)),
+            ("End", moment(viewer, brief.interval.end)),
+        ],
+        EventKind::Instant => vec![("Time", moment(viewer, brief.interval.start))],
         EventKind::Point { value: now, change } => {
             let change = change.map(|change| format!("{}{}", if change > 0.0 { "+" } else { "" }, value(change)));
             vec![
                 ("Value", value(now)),
                 ("Change", change.unwrap_or_default()),
-                ("Time", exact_time(brief.interval.start)),
+                ("Time", moment(viewer, brief.interval.start)),
             ]
         }
     };
     facts.extend([
-        ("Category", category.clone()),
+        (
+            "Category",
+            if let EventKind::Phase { state: Some(_), .. } = brief.kind { String::new() } else { category.clone() },
+        ),
         (
             "Source",
             function.as_ref().and_then(|it| it.place.as_ref()).map(|place| place.describe()).unwrap_or_default(),
@@ -78,12 +108,15 @@ fn facts(Details { brief, category, function, group, clock_time, .. }: &Details)
     facts
 }
 
-fn selected(viewer: Viewer, details: &Details) -> AnyView {
+fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView {
     let Details { brief, args, parent, children, child_count, incoming, outgoing, .. } = details;
     let (interval, is_unfinished) = (brief.interval, matches!(brief.kind, EventKind::Slice { unfinished: true, .. }));
     let with_length = |it: &Brief| relative(viewer, it, duration(it.interval.duration() as f64));
     let flows = |heading, connections: &[Connection], total| {
         let line = |it: &Connection| {
+            if it.kind != LinkKind::Flow {
+                return relative(viewer, &Brief { name: it.other.track.clone(), ..it.other.clone() }, it.name.clone());
+            }
             let via =
                 if it.name.is_empty() || it.name == it.other.name { String::new() } else { format!("{} · ", it.name) };
             relative(
@@ -94,26 +127,41 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
         };
         relatives(heading, connections.iter().map(line).collect(), total, "earliest")
     };
+    let is_phase = matches!(brief.kind, EventKind::Phase { .. });
     let lists = [
-        flows("Flows in", incoming, details.incoming_count),
-        flows("Flows out", outgoing, details.outgoing_count),
+        flows(if is_phase { "Links in" } else { "Flows in" }, incoming, details.incoming_count)
+            .filter(|_| story.is_none()),
+        flows(if is_phase { "Links out" } else { "Flows out" }, outgoing, details.outgoing_count),
         relatives("Parent", parent.iter().map(with_length).collect(), 0, ""),
         relatives("Children", children.iter().map(with_length).collect(), *child_count, "longest"),
     ];
-    let has_args = !args.nodes.is_empty() || args.cut_short;
+    let has_args = (!args.nodes.is_empty() || args.cut_short) && story.is_none();
+    let mut facts = facts(viewer, details);
+    facts.splice(1..1, story.and_then(|story| Some(("CPU", story.cpu?.to_string()))));
+    let why = story.and_then(|story| story.track).map(|track| {
+        text_button("Why it waited", "Account for this thread's time", action(move || viewer.show_waits(track)))
+    });
+    let goal = Goal { track: brief.id.track, time: interval.end };
+    let has_path =
+        viewer.outline(|outline| outline.summary.links > 0) && !matches!(brief.kind, EventKind::Point { .. });
+    let path = has_path
+        .then(|| text_button("Critical path", "Light up what led to its end", action(move || viewer.show_path(goal))));
     view! {
         <header class="panel-bar">
             <Swatch viewer color=brief.color />
             <h2 class="selection-name">{shown_name(&brief.name)}</h2>
             {is_unfinished.then(|| view! { <span class="tag" title="The trace ends before this slice does">"unfinished"</span> })}
             <span class="panel-actions">
+                {why}
+                {path}
                 <IconButton glyph=icons::LEFT label="Previous in the row (,)" action=move || viewer.select(Move::Neighbour(Direction::Backward)) />
                 <IconButton glyph=icons::RIGHT label="Next in the row (.)" action=move || viewer.select(Move::Neighbour(Direction::Forward)) />
                 {interval_buttons(viewer, interval)}
             </span>
         </header>
         <div class="selection-columns">
-            {fact_list(facts(details))}
+            {fact_list(facts)}
+            {story.map(|story| story::sections(viewer, story))}
             {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>
@@ -122,7 +170,7 @@ fn selected(viewer: Viewer, details: &Details) -> AnyView {
 }
 
 /// `lines` are the `which` of `total`, if there are more than those.
-fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {
+pub fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {
     let tally = match lines.len() {
         0 => return None,
         listed if listed < total => format!("the {listed} {which} of {}", count(total as u64)),
@@ -132,7 +180,7 @@ fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &s
     Some(view! { <h3>{heading} " " <span class="muted">{tally}</span></h3> <ul class="relatives" aria-label=heading>{lines}</ul> }.into_any())
 }
 
-fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
+pub fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
     let (id, name) = (brief.id, shown_name(&brief.name));
     let go = move |_| {
         viewer.focus();

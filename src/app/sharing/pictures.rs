@@ -9,7 +9,6 @@ use spanloom::{
     parts::MissingPart,
     scene::Window,
     view::{
-        layout::Layout,
         surface::Point,
         svg::Svg,
         units::{amount, counted, duration, extent},
@@ -100,7 +99,7 @@ fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> 
 
 async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(String, Point), String> {
     let view = viewer.view;
-    let layout = Arc::new(Layout::new(outline, &view.arrangement.read_untracked()));
+    let layout = untrack(|| viewer.layout());
     let (pinned, main) = (layout.pinned.height(), layout.main.height());
     let viewport = Viewport {
         width: page.width - NAMES_WIDTH,
@@ -112,7 +111,7 @@ async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(
         pinned_scroll: 0.0,
         main_scroll: view.main_scroll.get_untracked(),
     };
-    let request = untrack(|| viewport.scene_request(view.lit(), view.lens.read().for_dimming(), view.all_arrows.get()));
+    let request = untrack(|| viewport.scene_request(view.lit(), view.lens.read().for_dimming(), view.showing()));
     let scene = Arc::new(viewer.ask(request).await.ok_or(MissingPart.to_string())?);
     let remark = remarks(
         viewer,
@@ -167,7 +166,7 @@ fn track_names(pen: &Pen, viewport: &Viewport, outline: &Outline) {
 async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String> {
     let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
     let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
-    let metric = request.inquiry.measures.first().cloned().unwrap_or_default();
+    let metric = request.inquiry.measures.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
     let graph = viewer.ask(request).await.ok_or(MissingPart.to_string())?.map_err(|refusal| refusal.to_string())?;
     let total =
         graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;

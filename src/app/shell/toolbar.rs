@@ -23,6 +23,7 @@ fn contents(summary: &Summary) -> String {
     let total = |name: &str| summary.metrics.iter().find(|metric| metric.name == name);
     let samples = total(Metric::SAMPLES).map_or(0, |metric| metric.total as u64);
     let counts = [
+        (summary.switches, "context switch"),
         (summary.slices, "slice"),
         (samples, "sample"),
         (summary.instants, "instant"),
@@ -46,6 +47,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
     let all_arrows = viewer.view.all_arrows;
+    let arrows = move || if viewer.outline(|outline| outline.summary.switches) > 0 { "All links" } else { "All flows" };
     let (appearance, lens) = (viewer.appearance, viewer.view.lens);
     let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
     let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
@@ -74,14 +76,24 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
             </div>
             <button
                 class="button"
-                title="Draw the arrows of all flows, not only the selection's"
-                aria-label="All flows"
+                title="Draw all arrows, not only the selection's"
+                aria-label=arrows
                 hidden=move || viewer.outline(|outline| outline.summary.links) == 0
                 aria-pressed=move || all_arrows.get().to_string()
                 on:click=move |_| all_arrows.update(|all| *all = !*all)
             >
                 <Icon glyph=icons::ARROWS />
-                <span class="wide-only">"All flows"</span>
+                <span class="wide-only">{arrows}</span>
+            </button>
+            <button
+                class="button"
+                title="Order the threads, hide the idle ones, show raw times"
+                aria-label="Rows"
+                hidden=move || !viewer.is_ready() || viewer.outline(|outline| outline.summary.links + outline.summary.switches) == 0
+                on:click=move |event| viewer.open_menu(corner_of(&event), Menu::Rows)
+            >
+                <Icon glyph=icons::ROWS />
+                <span class="wide-only">"Rows"</span>
             </button>
             <button
                 class="button"

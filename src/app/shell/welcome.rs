@@ -6,7 +6,8 @@ use leptos::prelude::*;
 use crate::{element::Runtime, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
-const EXAMPLES: [(&str, &str, &str); 3] = [
+const EXAMPLES: [(&str, &str, &str); 4] = [
+    ("service.perf.txt.gz", "A slow service", "A Linux scheduler trace: click a thread to see whom it waited for"),
     ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
     (
         "chromium.json.gz",
@@ -39,7 +40,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     <p>"Drop a trace or a profile here, or"</p>
                     <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
                     <p class="muted">
-                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks or speedscope JSON, plain or compressed"
+                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks, speedscope JSON, or text from perf script, ftrace and systrace; plain or compressed"
                     </p>
                 </div>
                 <section class="offers" hidden=folder().is_none()>

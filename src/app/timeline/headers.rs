@@ -16,7 +16,7 @@ use super::Stage;
 use crate::{
     dom::px,
     icons::{self, Icon, IconButton},
-    state::Viewer,
+    state::{Panel, Viewer},
 };
 
 /// `pane` is an index into [`spanloom::view::viewport::Viewport::panes`].
@@ -117,12 +117,13 @@ fn group_header(viewer: Viewer, number: usize, group: &GroupOutline) -> AnyView 
 
 fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pinned: bool) -> Option<AnyView> {
     let (arrangement, track, id) = (viewer.view.arrangement, group.tracks.get(placed.position)?, placed.id);
+    let is_astray = is_pinned || arrangement.read_untracked().is_by_links;
     let is_folded = placed.rows < track.rows;
     let remark = match track.kind {
         TrackKind::Counter(it) => Some(extent(it.min, it.max)),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         TrackKind::Samples => Some("sampled stacks".into()),
-        _ => (is_pinned && placed.rows > 1).then(|| group.name.clone()),
+        _ => (is_astray && placed.rows > 1).then(|| group.name.clone()),
     };
     let fold_button = (track.rows > FOLDED_ROWS).then(|| {
         view! {
@@ -142,14 +143,17 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_ticked = Signal::derive(move || viewer.view.lens.with(|lens| lens.tracks.contains(&id)));
-    let tick = (!matches!(track.kind, TrackKind::Counter(_))).then(|| {
+    let tick = (!matches!(track.kind, TrackKind::Counter(_) | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_ticked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
         view! { <span class="pin" class:ticked=is_ticked><IconButton glyph=icons::CHECK label action=move || viewer.toggle_track(id) /></span> }
     });
+    let has_waits = track.kind == TrackKind::States;
+    let is_waiter = move || viewer.view.waiter.get() == Some(id) && viewer.view.panel.get() == Panel::Waits;
+    let hint = if has_waits { "\nClick to see why it waited" } else { "" };
     let header = view! {
-        <div class="track-header" class:lanes=track.kind == TrackKind::Lanes>
+        <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter>
             <span class="fold">{fold_button}</span>
-            <span class="track-title" title=format!("{} {}\n{} {}", track.name, track.detail, group.name, group.detail)>
+            <span class="track-title" title=format!("{} {}\n{} {}{hint}", track.name, track.detail, group.name, group.detail) on:click=move |_| if has_waits { viewer.show_waits(id) }>
                 <span class="track-name">
                     <span class="name" role="img" aria-label=track.name.clone()><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
                     <span class="muted">{track.detail.clone()}</span>

@@ -5,6 +5,7 @@ mod headers;
 mod overview;
 mod paint;
 mod pointer;
+pub mod rows;
 mod tooltip;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
-    protocol::{CountMatches, Prepare},
+    protocol::{CountMatches, OrderByLinks, PathIn, Prepare},
     scene::{SceneRequest, Window},
     view::{
         layout::Layout,
@@ -58,7 +59,7 @@ pub fn Timeline(
         let room = size.get().0;
         resized.get().unwrap_or((room * 0.3).min(240.0)).min(room * 0.6).max(104.0).round()
     });
-    let layout = Memo::new(move |_| Arc::new(viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()))));
+    let layout = Memo::new(move |_| viewer.layout());
     let viewport = Signal::derive(move || Viewport {
         width: (size.get().0 - header_width.get()).max(0.0),
         height: size.get().1,
@@ -77,12 +78,15 @@ pub fn Timeline(
     });
     let scene = Followed::new(viewer, Newer::Waits, move || {
         let Prepare(search, lens) = prepared.latest().and(prepared.answered()).unwrap_or(Prepare(None, None));
-        is_shown.get().then(|| viewport.get().scene_request(search, lens, view.all_arrows.get()))
+        is_shown.get().then(|| viewport.get().scene_request(search, lens, view.showing()))
     });
     let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);
     let is_painted = paint::keep_painted(stage, pointer.hovered);
-    let is_drawn = Signal::derive(move || matches.is_current() && prepared.is_current() && is_painted.get());
+    let follows_links = follow_links(viewer, viewport);
+    let is_drawn = Signal::derive(move || {
+        matches.is_current() && prepared.is_current() && follows_links.get() && is_painted.get()
+    });
     viewer.drawn.update(|canvases| canvases.push(is_drawn));
     Effect::watch(
         move || viewer.reveal_selection.track(),
@@ -99,10 +103,12 @@ pub fn Timeline(
                 "No track matches the filter."
             })
         } else {
-            scene
-                .latest()
-                .filter(|scene| scene.arrows_sampled)
-                .map(|_| "Showing a sample of the flows. Zoom in for all.")
+            scene.latest().filter(|scene| scene.arrows_sampled).map(|_| {
+                match viewer.outline(|outline| outline.summary.switches) {
+                    0 => "Showing a sample of the flows. Zoom in for all.",
+                    _ => "Showing a sample of the links. Zoom in for all.",
+                }
+            })
         }
     };
     let hint = Memo::new(move |_| hint());
@@ -139,6 +145,26 @@ pub fn Timeline(
         </section>
     }
     .into_any()
+}
+
+/// Keeps the viewer's order of tracks and its legs of the critical path up to date, and says whether they are.
+fn follow_links(viewer: Viewer, viewport: Signal<Viewport>) -> Signal<bool> {
+    let view = viewer.view;
+    let order = Followed::new(viewer, Newer::Overtakes, move || {
+        view.arrangement.with(|it| (it.is_by_links && viewer.is_ready()).then_some(OrderByLinks(it.summary)))
+    });
+    let legs = Followed::new(viewer, Newer::Waits, move || {
+        let (goal, viewport) = (view.goal.get().filter(|_| viewer.is_ready())?, viewport.get());
+        Some(PathIn { goal, window: viewport.window, columns: (viewport.width / 3.0) as u32 })
+    });
+    Effect::new(move || viewer.order.set(order.latest()));
+    Effect::new(move || viewer.legs.set(legs.latest()));
+    Signal::derive(move || {
+        order.is_current()
+            && legs.is_current()
+            && viewer.order.get() == order.latest()
+            && viewer.legs.get() == legs.latest()
+    })
 }
 
 fn scroll_to_selection(stage: Stage) {

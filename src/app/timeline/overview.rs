@@ -144,7 +144,7 @@ fn paint(pen: &Pen, Outline { activity, summary, .. }: &Outline, (width, height)
     }
 
     pen.color(&pen.theme.muted, 1.0);
-    for (time, label) in ruler(whole, width * 0.7).ticks {
+    for (time, label) in ruler(whole, width * 0.7, None).ticks {
         let x = whole.fraction_of(time as f64) * width;
         if x < width - 50.0 {
             pen.text(&label, x + 6.0, 8.0);

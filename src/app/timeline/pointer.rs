@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Details, EventKind, Heading, literal},
+    analysis::{Details, EventKind, Goal, Heading, literal},
     model::Interval,
     protocol::DetailsOf,
     view::{
@@ -14,7 +14,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::Stage;
-use crate::{dom, popup::pointer_of, selecting::Move};
+use crate::{dom, menus::Menu, popup::pointer_of, selecting::Move};
 
 type Position = (f64, f64);
 
@@ -182,6 +182,7 @@ impl Pointer {
     pub fn menu(self, event: &MouseEvent) {
         let (viewer, at) = (self.stage.viewer, pointer_of(event));
         let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) else { return };
+        let time = self.stage.viewport.get().time_at(self.locate(event).0);
         event.prevent_default();
         spawn_local(async move {
             let Some(Some(Details { brief, category, function: Some(function), .. })) =
@@ -200,11 +201,10 @@ impl Pointer {
                 ));
             }
             let test = format!("name == {}", literal(&function.name));
-            viewer.show_menu(
-                at,
-                Heading { name: brief.name, test, function: Some(function), ..Heading::default() },
-                filters,
-            );
+            let goal = Goal { track: hit.id.track, time: time.clamp(brief.interval.start, brief.interval.end) };
+            let goal = Some(goal).filter(|_| untrack(|| viewer.outline(|outline| outline.summary.links > 0)));
+            let heading = Heading { name: brief.name, test, function: Some(function), ..Heading::default() };
+            viewer.open_menu(at, Menu::Actions(Box::new(heading), filters, goal));
         });
     }
 
@@ -218,22 +218,8 @@ impl Pointer {
         self.zoom_anchor.set_value(None);
     }
 
-    /// The bare wheel is left to scroll the list. A trackpad's pinch arrives as the wheel with Ctrl.
     pub fn wheel(self, event: &WheelEvent) {
-        let (viewer, viewport) = (self.stage.viewer, self.stage.viewport.get());
-        let (across, down) = (event.delta_x(), event.delta_y());
-        let pixels = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 32.0 };
-        if event.ctrl_key() || event.meta_key() {
-            // A pinch sends many small steps and a wheel a few large ones.
-            let doublings = (down * pixels / 50.0).clamp(-0.6, 0.6);
-            let anchor = viewport.fraction_at(self.locate(event).0).clamp(0.0, 1.0);
-            viewer.move_window(|window| window.zoomed(doublings.exp2(), anchor));
-        } else if across.abs() > down.abs() || event.shift_key() {
-            let distance = if across.abs() > down.abs() { across } else { down };
-            viewer.move_window(|window| window.panned(distance * pixels / viewport.plot_width()));
-        } else {
-            return;
-        }
-        event.prevent_default();
+        let viewport = self.stage.viewport.get();
+        self.stage.viewer.turn_wheel(event, viewport.fraction_at(self.locate(event).0), viewport.plot_width());
     }
 }

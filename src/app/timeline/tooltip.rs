@@ -21,6 +21,11 @@ fn figures(brief: &Brief) -> (String, String) {
     match brief.kind {
         EventKind::Slice { unfinished: true, .. } => (format!("at least {length}"), "unfinished".into()),
         EventKind::Slice { self_time, .. } => (length, format!("self {}", duration(self_time as f64))),
+        EventKind::Phase { state, is_open } => {
+            let state = state.map_or("", |it| it.name());
+            let remark = if brief.name.eq_ignore_ascii_case(state) { "" } else { state };
+            (if is_open { format!("at least {length}") } else { length }, remark.into())
+        }
         EventKind::Instant => (String::new(), at),
         EventKind::Point { value: number, .. } => (value(number), at),
     }

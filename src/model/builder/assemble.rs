@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::{
     Builder,
     chart::Charter,
+    finished::{Finished, Home},
     flows::Flows,
     operations,
     order::compare_names,
@@ -14,8 +15,8 @@ use super::{
 };
 use crate::{
     model::{
-        Content, Counter, Group, Interval, Key, Labels, Notes, Point, Problem, Row, RowKind, Slice, Source, ThreadId,
-        Totals, Track,
+        Content, Counter, Group, Interval, Key, Labels, Links, Notes, Point, Problem, ProcessId, Row, RowKind, Slice,
+        Source, ThreadId, Totals, Track,
     },
     store::{Packed, Sorter, for_each, sorted_by},
 };
@@ -35,6 +36,7 @@ pub(super) struct Assembly {
     pub pairer: Pairer,
     pub flows: Flows,
     charter: Charter,
+    finished: Finished,
     trace_end: i64,
     totals: Totals,
     /// The time and offset of the earliest event that is shown. One that is skipped must not stretch the trace.
@@ -97,6 +99,7 @@ fn named_track(name: &str, content: Content) -> Track {
 
 /// A process with all that belongs to it.
 struct Members {
+    id: ProcessId,
     process: StagedProcess,
     threads: Vec<(ThreadId, StagedThread)>,
     counters: Vec<Track>,
@@ -118,11 +121,18 @@ impl Builder {
             notes: self.notes,
             trace_end: span.end,
             totals: Totals::default(),
-            earliest: (span.end, 0),
+            earliest: (self.finished.earliest.unwrap_or(span.end), 0),
+            finished: self.finished,
         };
 
-        let members = |process| Members { process, threads: Vec::new(), counters: Vec::new(), operations: Vec::new() };
-        let mut processes: Vec<_> = self.processes.into_iter().map(members).collect();
+        let members = |(index, process)| Members {
+            id: ProcessId::new(index),
+            process,
+            threads: Vec::new(),
+            counters: Vec::new(),
+            operations: Vec::new(),
+        };
+        let mut processes: Vec<_> = self.processes.into_iter().enumerate().map(members).collect();
         for (index, thread) in self.threads.into_iter().enumerate() {
             processes[thread.process.index()].threads.push((ThreadId::new(index), thread));
         }
@@ -147,14 +157,29 @@ impl Builder {
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { labels, mut notes, flows, totals, earliest, .. } = assembly;
+        let Assembly { labels, mut notes, flows, finished, totals, earliest, .. } = assembly;
         let span = Interval { start: earliest.0, ..span };
         if span.duration() > YEAR {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
-        let links = flows.into_links(&labels, &mut notes);
-        let Self { stacks, metrics, args, .. } = self;
-        Source { format, span, groups, tracks, links, labels, stacks, metrics, args, notes: notes.to_sorted(), totals }
+        let Self { stacks, metrics, args, mut schedule, .. } = self;
+        let mut links = flows.into_links(&labels, &mut notes);
+        schedule.tracks = finished.into_links(&mut links);
+        let links = Links::new(links);
+        Source {
+            format,
+            span,
+            groups,
+            tracks,
+            links,
+            schedule,
+            labels,
+            stacks,
+            metrics,
+            args,
+            notes: notes.to_sorted(),
+            totals,
+        }
     }
 
     fn lend_names(&mut self) {
@@ -171,14 +196,18 @@ impl Builder {
 }
 
 fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly) -> Group {
-    let Members { process, threads, counters, operations } = members;
+    let Members { id, process, threads, counters, operations } = members;
     let first = tracks.len();
     tracks.extend(assembly.instants_track("Process events", process.instants));
+    while let Some((name, content)) = assembly.finished.take(Home::Process(id), tracks.len()) {
+        tracks.push(named_track(&name, content));
+    }
 
     for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
         let key = Some(thread.identity.key);
         let track = |content| Track { name: name.clone(), detail: detail.clone(), thread: key, content };
+        tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let samples = assembly.samples(&mut thread);
         let rows = thread::lay_out(id, thread, assembly);
         if !rows.is_empty() {

@@ -63,7 +63,7 @@ impl Charter {
         });
         chart.close_from(0);
         let rows = (0..).zip(chart.rows).map(|(depth, slices)| Row::new(RowKind::Slices { depth }, slices));
-        Samples { list: list.seal(), is_timed, chart: rows.collect() }
+        Samples { list: list.seal(), is_timed, has_rates: false, chart: rows.collect() }
     }
 
     #[inline(always)]

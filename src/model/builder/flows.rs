@@ -2,7 +2,7 @@
 
 use super::{Binding, FlowPhase, staged::FlowPoint};
 use crate::{
-    model::{LabelId, Labels, Link, Links, Notes, Problem, StringId, ThreadId},
+    model::{LabelId, Labels, Link, LinkKind, Notes, Problem, StringId, ThreadId},
     store::{Ordered, Sorter, for_each, record},
 };
 
@@ -94,7 +94,7 @@ impl Flows {
         self.threads[thread.index()].track = track as u32;
     }
 
-    pub fn into_links(self, labels: &Labels, notes: &mut Notes) -> Links {
+    pub fn into_links(self, labels: &Labels, notes: &mut Notes) -> Sorter<Link> {
         let mut joiner = Joiner {
             threads: &self.threads,
             labels,
@@ -111,7 +111,7 @@ impl Flows {
             joiner.take(point);
         });
         joiner.end_id();
-        Links::new(joiner.links)
+        joiner.links
     }
 }
 
@@ -217,6 +217,7 @@ impl Joiner<'_> {
             from_time,
             to_time,
             label,
+            kind: LinkKind::Flow,
             from_track,
             from_row,
             from_index,

@@ -5,6 +5,7 @@ mod absorb;
 mod assemble;
 mod chart;
 mod edges;
+mod finished;
 mod flows;
 mod lanes;
 mod operations;
@@ -17,14 +18,16 @@ mod thread;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use self::finished::Finished;
 use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedSample, StagedThread, ThreadEdge};
 pub(crate) use self::{
+    finished::Home,
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
 use super::{
-    ArgsId, ArgsStore, CounterId, Interval, Key, LabelId, Labels, Metrics, Notes, ProcessId, StackId, Stacks, StringId,
-    ThreadId,
+    ArgsId, ArgsStore, CounterId, Interval, Key, LabelId, Labels, Metrics, Notes, ProcessId, Schedule, StackId, Stacks,
+    StringId, ThreadId,
 };
 use crate::store::Sorter;
 
@@ -110,6 +113,11 @@ pub(crate) struct Builder {
     pub stacks: Stacks,
     #[serde(skip)]
     pub metrics: Metrics,
+    /// Its tracks are filled in at the end.
+    #[serde(skip)]
+    pub schedule: Schedule,
+    #[serde(skip)]
+    finished: Finished,
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
@@ -137,6 +145,8 @@ impl Default for Builder {
             deferred: Vec::new(),
             stacks: Stacks::default(),
             metrics: Metrics::default(),
+            schedule: Schedule::default(),
+            finished: Finished::default(),
             span: Interval { start: i64::MAX, end: i64::MIN },
             processes: Vec::new(),
             threads: Vec::new(),

@@ -5,30 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::{Event, edges::Edges};
 use crate::{
     model::{ArgsId, Key, LabelId, ProcessId, Slice, StackId, StringId},
-    store::{Field, Ordered, Sorter, record},
+    store::{Ordered, Sorter, field_enum, record},
 };
 
-macro_rules! field_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) enum $name { $($(#[$variant_meta])* $variant,)* }
-
-        impl Field for $name {
-            #[inline]
-            fn to_bits(self) -> i64 {
-                self as i64
-            }
-            #[inline]
-            fn from_bits(bits: i64) -> Self {
-                [$(Self::$variant),*][bits as usize]
-            }
-        }
-    };
-}
-
 field_enum! {
-    Edge {
+    pub(crate) Edge {
         Begin,
         End,
         /// Only in an async operation, as is `Step`.
@@ -39,7 +20,7 @@ field_enum! {
 
 field_enum! {
     /// In this order at one moment, so that an id can end one flow and start the next.
-    FlowPhase {
+    pub(crate) FlowPhase {
         Step,
         End,
         Start,
@@ -48,7 +29,7 @@ field_enum! {
 
 field_enum! {
     /// Which slice a flow's point belongs to.
-    Binding {
+    pub(crate) Binding {
         Enclosing,
         /// The first to start at or after it.
         Next,

@@ -11,6 +11,7 @@ pub use self::{
     read::{Restored, read},
     write::write,
 };
+use super::state::WaitsAs;
 use crate::analysis::{Choice, Column, Visibility};
 
 const VERSION: &str = "1";
@@ -21,6 +22,7 @@ pub fn is_initial(text: &str) -> bool {
 }
 
 const VISIBILITIES: [(Visibility, &str); 2] = [(Visibility::Hidden, "hidden"), (Visibility::Api, "api")];
+const WAITS_AS: [(WaitsAs, &str); 2] = [(WaitsAs::InOrder, "inorder"), (WaitsAs::Merged, "merged")];
 const CHOICES: [(Choice, &str); 3] = [(Choice::Open, "open"), (Choice::Closed, "closed"), (Choice::Hot, "hot")];
 
 /// The index is that of a measure.

@@ -18,6 +18,8 @@ fn kind_of(track: &TrackOutline) -> &'static str {
         TrackKind::Lanes => "async",
         TrackKind::Samples => "samples",
         TrackKind::Counter(_) => "counter",
+        TrackKind::States => "states",
+        TrackKind::Resource => "resource",
     }
 }
 

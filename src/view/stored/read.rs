@@ -1,12 +1,12 @@
 //! From a text to a view of whatever trace is open.
 
 use super::{
-    CHOICES, VERSION, VISIBILITIES, columns,
+    CHOICES, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::{Fields, settings},
 };
 use crate::{
-    analysis::{Column, Function, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
+    analysis::{Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
     model::{Interval, MAX_TIME, TrackId},
     view::{
         layout::Layout,
@@ -133,6 +133,11 @@ impl Reader<'_> {
                 })?;
                 self.view.main_scroll = entry.top + f64::from(offset).min(entry.height);
             }
+            "waiter" => self.view.waiter = Some(self.track(fields)?),
+            "path" => {
+                let time = fields.number().filter(|time| (0..=self.outline.summary.duration).contains(time))?;
+                self.view.goal = Some(Goal { time, track: self.track(fields)? });
+            }
             "event" => {
                 let (interval, name) = (interval(fields)?, fields.text()?);
                 self.view.sought_event = Some(Whereabouts {
@@ -161,7 +166,12 @@ impl Reader<'_> {
                 });
             }
             "search" => view.search = query(fields)?,
-            "arrows" => view.all_arrows = true,
+            "arrows" | "noarrows" => view.all_arrows = key == "arrows",
+            "raw" => view.has_raw_times = true,
+            "nosleeps" => view.arrangement.hides_sleeps = true,
+            "stacks" | "nostacks" => view.arrangement.hides_stacks = key == "nostacks",
+            "bylinks" => view.arrangement.is_by_links = true,
+            "summary" => view.arrangement.summary = Some(fields.number().filter(|&parts| parts > 0)?),
             "openall" => view.arrangement.collapsed_groups.clear(),
             "closeall" => view.arrangement.collapsed_groups = (0..outline.groups.len()).collect(),
             "unfoldall" => view.arrangement.folded_tracks.clear(),
@@ -196,6 +206,9 @@ impl Reader<'_> {
             "inverted" => (view.is_inverted, view.unfolding.is_inverted) = (true, true),
             "branch" => view.unfolding.choices.push((fields.number()?, fields.word(&CHOICES)?)),
             "zoom" => view.flame_zoom = std::iter::from_fn(|| fields.number()).collect(),
+            "waits" => view.waits_as = fields.word(&WAITS_AS)?,
+            "kernel" => view.flame_style.has_kernel_frames = true,
+            "mergethreads" => view.flame_style.merges_threads = true,
             "number" => view.number = fields.number::<u16>()?.into(),
             "name" => view.name = fields.text()?,
             _ => return None,

@@ -1,7 +1,7 @@
 //! From a view to its text.
 
 use super::{
-    CHOICES, VERSION, VISIBILITIES, columns,
+    CHOICES, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::Writer,
 };
@@ -107,7 +107,12 @@ impl Out<'_> {
                 Mode::Function((line, column)) => search.field(&"function").field(&line).field(&column),
             };
         }
-        self.flag("arrows", view.all_arrows);
+        self.flag(if view.all_arrows { "arrows" } else { "noarrows" }, view.all_arrows != self.initial.all_arrows);
+        self.flag("raw", view.has_raw_times);
+        if let Some(goal) = view.goal {
+            self.text.setting("path").field(&goal.time);
+            self.name(Listed::Track(goal.track));
+        }
     }
 
     fn tracks(&mut self, view: &SavedView, outline: &Outline) {
@@ -132,8 +137,16 @@ impl Out<'_> {
         }
         self.each_track("pin", &mut arrangement.pinned.iter());
         self.unless_empty("tracks", &arrangement.filter);
+        self.flag("nosleeps", arrangement.hides_sleeps);
+        self.flag(
+            if arrangement.hides_stacks { "nostacks" } else { "stacks" },
+            arrangement.hides_stacks != initial.hides_stacks,
+        );
+        self.flag("bylinks", arrangement.is_by_links);
+        arrangement.summary.inspect(|parts| _ = self.text.setting("summary").field(parts));
 
-        let top = view.main_scroll;
+        // Only the worker knows the order by links, so a place in it cannot be named here.
+        let top = if arrangement.is_by_links { 0.0 } else { view.main_scroll };
         let layout = if top > 0.0 { Layout::new(outline, arrangement) } else { Layout::default() };
         if let Some(entry) = layout.main.between(top..top + 1.0).first() {
             self.text
@@ -192,6 +205,12 @@ impl Out<'_> {
         if !view.flame_zoom.is_empty() {
             view.flame_zoom.iter().fold(self.text.setting("zoom"), |text, id| text.field(id));
         }
+        self.each_track("waiter", &mut view.waiter.iter());
+        if view.waits_as != self.initial.waits_as {
+            self.text.setting("waits").word(&WAITS_AS, view.waits_as);
+        }
+        self.flag("kernel", view.flame_style.has_kernel_frames);
+        self.flag("mergethreads", view.flame_style.merges_threads);
         if view.number > 0 {
             self.text.setting("number").field(&view.number);
         }

@@ -9,23 +9,27 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
-    analysis::{Flame, FlameRequest, Inquiry},
+    analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
+    model::Interval,
+    scene::Window,
     view::{
         flame::{Toward, box_at, neighbour, path_to},
+        ruler::ruler,
+        state::WaitsAs,
         units::amount,
     },
 };
-use web_sys::{KeyboardEvent, MouseEvent};
+use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
 pub use self::paint::{Picture, ROW_HEIGHT};
-use super::{bar::bar, invert_button, lines::title_of};
+use super::{bar::bar, invert_button, lines::title_of, waits::waiter};
 use crate::{
     dom::{self, px},
     follow::{Followed, Newer},
     frames,
     pen::ThemeCache,
     popup::pointer_of,
-    state::Viewer,
+    state::{Panel, Viewer},
     widgets::{action, group, live, muted, placeholder, text_button},
 };
 
@@ -68,7 +72,14 @@ impl Graph {
     }
 
     fn zoom_to_cursor(self) -> Option<()> {
-        self.viewer.view.flame_zoom.set(path_to(&*self.flame.get()?, self.at_cursor()?));
+        let (flame, index) = (self.flame.get()?, self.at_cursor()?);
+        let (left, width) = (f64::from(flame.boxes[index].left), f64::from(flame.boxes[index].width));
+        match timed_window(self.viewer) {
+            Some(window) => {
+                self.viewer.zoom_to(Interval { start: window.at(left) as i64, end: window.at(left + width) as i64 })
+            }
+            None => self.viewer.view.flame_zoom.set(path_to(&flame, index)),
+        }
         Some(())
     }
 
@@ -109,19 +120,50 @@ impl Graph {
     }
 }
 
+/// The time that runs across the graph, if it is one in time order.
+fn timed_window(viewer: Viewer) -> Option<Window> {
+    (viewer.view.panel.get() == Panel::Waits && viewer.view.waits_as.get() == WaitsAs::InOrder)
+        .then(|| viewer.view.window.get())?
+}
+
+fn time_ruler(viewer: Viewer, width: f64) -> Option<AnyView> {
+    let window = timed_window(viewer)?;
+    let tick = |(time, label): (i64, String)| view! { <span style:left=px(width * window.fraction_of(time as f64))>{label}</span> };
+    let ticks = ruler(window, width, viewer.clock()).ticks;
+    Some(
+        view! { <div class="flame-ruler" aria-hidden="true">{ticks.into_iter().map(tick).collect_view()}</div> }
+            .into_any(),
+    )
+}
+
 pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
     let view = viewer.view;
+    let waits = waiter(viewer).filter(|_| view.panel.get() == Panel::Waits).map(|waiter| {
+        let (window, style) = (timed_window(viewer), view.flame_style.get());
+        WaitFlame {
+            waiter,
+            style: FlameStyle { merges_threads: style.merges_threads && window.is_none(), ..style },
+            window,
+        }
+    });
     FlameRequest {
         inquiry: Inquiry { measures: view.measures.get().into_iter().take(1).collect(), ..view.inquiry(String::new()) },
-        is_inverted: view.is_inverted.get(),
+        is_inverted: view.is_inverted.get() && waits.is_none(),
         zoom: view.flame_zoom.get(),
         least_share: 1.0 / width.max(600.0),
         most_rows,
         search: view.query().map(|query| query.text).unwrap_or_default(),
+        waits,
     }
 }
 
 pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let (body, actions) = graph(viewer, shown);
+    vec![bar(viewer, vec![invert_button(viewer)], vec![actions]), body].into_any()
+}
+
+/// The graph that [`request`] asks for, and what goes in the bar above it.
+pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
     let (view, scroller, canvas, scroll) =
         (viewer.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
     let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
@@ -160,9 +202,17 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         }
     };
     let on_menu = move |event: MouseEvent| {
+        // The graphs of waits go through no lens, which is all that the menu changes.
+        let (flame, index) =
+            untrack(|| flame.get().zip(graph.at_cursor()).filter(|_| view.panel.get() != Panel::Waits))?;
         event.prevent_default();
-        let (flame, index) = untrack(|| flame.get().zip(graph.at_cursor()))?;
         viewer.show_menu(pointer_of(&event), flame.headings[flame.boxes[index].heading as usize].clone(), Vec::new());
+        Some(())
+    };
+    let on_wheel = move |event: WheelEvent| {
+        let anchor = locate(&event)?.0 / size.get_untracked().0;
+        untrack(|| timed_window(viewer))?;
+        viewer.turn_wheel(&event, anchor, size.get_untracked().0);
         Some(())
     };
     let remark = Memo::new(move |_| match answer.latest().as_deref() {
@@ -180,6 +230,7 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             node_ref=scroller
             on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
             on:keydown=on_key
+            on:wheel=move |event| _ = on_wheel(event)
             on:contextmenu=move |event| _ = on_menu(event)
         >
             <div style:height=move || px(f64::from(flame.get().map_or(0, |flame| flame.rows)) * ROW_HEIGHT)>
@@ -202,7 +253,10 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         true => {
             vec![text_button("Zoom out", "Show the whole graph (Esc)", action(move || view.flame_zoom.set(Vec::new())))]
         }
-        false => vec![group("wide-only", vec![muted("Double-click to zoom, right-click for more".to_owned().into())])],
+        false => {
+            let more = if view.panel.get() == Panel::Waits { "" } else { ", right-click for more" };
+            vec![group("wide-only", vec![muted(format!("Double-click to zoom{more}").into())])]
+        }
     });
     let matched = Signal::derive(move || {
         let share = |flame: Arc<Flame>| {
@@ -211,5 +265,6 @@ pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         flame.get().and_then(share).unwrap_or_default()
     });
     let body = group("panel-body flame-body", vec![surface.into_any(), overlays]);
-    vec![bar(viewer, vec![invert_button(viewer)], vec![muted(matched), zoom_out]), body].into_any()
+    let ruler = live(move || Vec::from_iter(shown.get().then(|| time_ruler(viewer, size.get().0)).flatten()));
+    (vec![ruler, body].into_any(), vec![muted(matched), zoom_out].into_any())
 }

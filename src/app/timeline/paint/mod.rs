@@ -1,6 +1,7 @@
 //! Paints the canvas, at most once a frame, from whatever scene is at hand.
 
 mod arrows;
+mod path;
 mod time_axis;
 mod tracks;
 
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::Details,
+    analysis::{Details, Leg},
     model::Interval,
     scene::Scene,
     view::{
@@ -34,6 +35,8 @@ pub struct Picture {
     hovered: Option<Hit>,
     range: Option<Interval>,
     marks: Vec<Mark>,
+    legs: Option<Arc<Vec<Leg>>>,
+    clock: Option<i64>,
 }
 
 impl Picture {
@@ -47,15 +50,21 @@ impl Picture {
             hovered,
             range: view.range.get(),
             marks: view.marks.get(),
+            legs: viewer.legs.get(),
+            clock: viewer.clock(),
         }
     }
 
     /// `sheet` is room for pixels, worth keeping from frame to frame.
     pub fn draw(&self, pen: &Pen, sheet: &mut Sheet) {
         let Some(scene) = &self.scene else { return };
-        time_axis::grid_and_ruler(pen, &self.viewport);
+        time_axis::grid_and_ruler(pen, &self.viewport, self.clock);
         tracks::paint(pen, self, scene, sheet);
-        arrows::paint(pen, self, scene);
+        match &self.legs {
+            Some(legs) => path::paint(pen, &self.viewport, legs),
+            None => arrows::paint(pen, self, scene),
+        }
+        arrows::of_selection(pen, self);
         time_axis::marks_and_range(pen, self);
     }
 }

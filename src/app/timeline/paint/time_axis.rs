@@ -14,8 +14,8 @@ use crate::pen::Pen;
 const TOP: f64 = 1.0;
 const LABEL_HEIGHT: f64 = 15.0;
 
-pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport) {
-    let ruler = ruler(viewport.window, viewport.plot_width());
+pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<i64>) {
+    let ruler = ruler(viewport.window, viewport.plot_width(), clock);
     pen.color(&pen.theme.border, 0.4);
     for &(time, _) in &ruler.ticks {
         pen.rect(viewport.x_of(time), RULER_HEIGHT, pen.hairline(), viewport.height);

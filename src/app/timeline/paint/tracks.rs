@@ -16,6 +16,7 @@ use super::Picture;
 use crate::pen::Pen;
 
 const LABEL_INSET: f64 = 4.0;
+const LABEL_SPACING: f64 = 400.0;
 const DIMMED_LABEL_ALPHA: f64 = 0.35;
 
 /// A row on screen.
@@ -89,7 +90,7 @@ fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
         Figure::Instants(shapes) => (shapes, true),
         Figure::Counter { .. } => return,
     };
-    let mut dimmed = None;
+    let mut style = None;
     for (number, shape) in shapes.iter().enumerate() {
         let Some(name) = shape.name() else { continue };
         let [mut left, mut right] = edges(viewport, scene, shape);
@@ -101,13 +102,22 @@ fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
         } else {
             left = left.max(0.0);
         }
-        if dimmed.replace(shape.is_dimmed()) != Some(shape.is_dimmed()) {
-            let color = if is_instants { &pen.theme.muted } else { &pen.theme.slice_text };
+        if style.replace((shape.is_dimmed(), shape.is_idle())) != Some((shape.is_dimmed(), shape.is_idle())) {
+            let color = if is_instants || shape.is_idle() { &pen.theme.muted } else { &pen.theme.slice_text };
             pen.color(color, if shape.is_dimmed() { DIMMED_LABEL_ALPHA } else { 1.0 });
         }
         let (name, room) = (&scene.names[name], right.min(viewport.width) - left - LABEL_INSET - 2.0);
-        let name = if shape.is_unfinished() { &format!("{name} (unfinished)") } else { name };
+        let name = if shape.is_unfinished() && !shape.is_idle() { &format!("{name} (unfinished)") } else { name };
         pen.fitted_text(name, left + LABEL_INSET, band.top + band.height / 2.0, room);
+        // A sleep is too pale to be followed by eye across a wide screen.
+        let repeats = if shape.is_idle() && pen.text_width(name) < LABEL_SPACING / 2.0 {
+            (room - pen.text_width(name)) / LABEL_SPACING
+        } else {
+            0.0
+        };
+        for offset in (1..=repeats as u32).map(|nth| f64::from(nth) * LABEL_SPACING) {
+            pen.text(name, left + LABEL_INSET + offset, band.top + band.height / 2.0);
+        }
     }
 }
 

@@ -1,0 +1,65 @@
+//! Links by the track that they lead to, and which of them set off a piece of work.
+
+use crate::{
+    model::{Content, Interval, Link, Row, RowKind, Source},
+    store::{Pace, for_each},
+};
+
+/// For each track, the index of each link to it after the time that it takes effect, in that order.
+pub struct Arrivals(Vec<Vec<(i64, u32)>>);
+
+impl Arrivals {
+    pub async fn new(source: &Source) -> Self {
+        let (mut tracks, mut pace) = (vec![Vec::new(); source.tracks.len()], Pace::default());
+        for first in (0..source.links.count()).step_by(1024) {
+            for_each(first..source.links.count().min(first + 1024), |index| {
+                let Link { from_time, to_time, to_track, .. } = source.links.at(index);
+                // A wake takes effect at once: the wait for a CPU is the woken thread's own.
+                let time = if source.tracks[to_track as usize].history().is_some() { from_time } else { to_time };
+                tracks[to_track as usize].push((time, index as u32));
+            });
+            pace.after(2048).await;
+        }
+        for arrivals in &mut tracks {
+            arrivals.sort_unstable();
+            pace.after(arrivals.len()).await;
+        }
+        Self(tracks)
+    }
+
+    /// Those at a track up to and at `time`.
+    #[inline]
+    pub fn until(&self, track: u32, time: i64) -> &[(i64, u32)] {
+        let all = &self.0[track as usize];
+        &all[..all.partition_point(|arrival| arrival.0 <= time)]
+    }
+
+    /// The link that set off the work which `link` leaves from.
+    pub fn before(&self, source: &Source, link: &Link) -> Option<u32> {
+        self.setting_off(source, (link.from_track, link.from_row, link.from_index), link.from_time).map(|it| it.1)
+    }
+
+    /// The last arrival within the work that a slice is part of: a thread's since it slept, an outermost slice, or a request.
+    pub fn setting_off(&self, source: &Source, (track, row, index): (u32, u32, u32), time: i64) -> Option<(i64, u32)> {
+        let (contents, mut arrivals) = (&source.tracks[track as usize], self.until(track, time).iter().rev().copied());
+        let (rows, index) = (contents.rows(), index as usize);
+        let slices = &rows[row as usize].slices;
+        let start = match &contents.content {
+            Content::States(history) => slices.at(index - history.phases.at(index).since_sleep as usize).start,
+            Content::Resource(_) => {
+                let (own, before) = (slices.at(index), slices.get(index.wrapping_sub(1)));
+                let start = before.filter(|it| it.args.is_some() && it.args == own.args).unwrap_or(own).start;
+                return arrivals.take_while(|it| it.0 >= start).find(|it| source.links.at(it.1 as usize).to_row == row);
+            }
+            _ => outermost(rows)
+                .and_then(|row| row.slices.get(row.touching(Interval::at(time)).last()?))
+                .map_or(time, |it| it.start)
+                .min(slices.at(index).start),
+        };
+        arrivals.next().filter(|it| it.0 >= start)
+    }
+}
+
+pub fn outermost(rows: &[Row]) -> Option<&Row> {
+    rows.iter().find(|row| row.kind != RowKind::Instants)
+}

@@ -1,0 +1,75 @@
+//! What can be read from links of any kind, whether a scheduler's wakes or a trace's flows.
+
+mod affinity;
+mod arrivals;
+mod path;
+mod shares;
+mod summary;
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use self::arrivals::Arrivals;
+pub use self::{path::Leg, shares::Share};
+use super::{Analyzer, kept::Kept};
+use crate::{
+    model::{Links, TrackId},
+    scene::Window,
+};
+
+/// Where a critical path ends.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub track: TrackId,
+    pub time: i64,
+}
+
+impl Analyzer {
+    async fn arrivals(&self, source: u32) -> Rc<Arrivals> {
+        let kept: Rc<Kept<_, _>> = self.shelf.get(2);
+        kept.surely(&source, Arrivals::new(self.trace.source(TrackId { source, index: 0 }))).await
+    }
+
+    /// By source, the links that are left when threads that are busy for no more than one of `parts` parts are hidden.
+    pub async fn summary_links(&self, parts: u32) -> Rc<Vec<Links>> {
+        let make = async {
+            let mut all = Vec::new();
+            for (id, source) in self.trace.sources() {
+                let shown = summary::shown(source, self.trace.duration(), Some(parts));
+                all.push(summary::reroute(source, &*self.arrivals(id).await, &shown).await);
+            }
+            all
+        };
+        let kept: Rc<Kept<_, _>> = self.shelf.get(1);
+        kept.surely(&parts, make).await
+    }
+
+    /// Threads, and devices with links, so that each is beside the one that it has most to do with.
+    pub async fn order_by_links(&self, summary: Option<u32>) -> Vec<TrackId> {
+        let rerouted = if let Some(parts) = summary { Some(self.summary_links(parts).await) } else { None };
+        let mut order = Vec::new();
+        for (id, source) in self.trace.sources() {
+            let links = rerouted.as_ref().map_or(&source.links, |all| &all[id as usize]);
+            let tracks = affinity::order(source, links, &summary::shown(source, self.trace.duration(), summary)).await;
+            order.extend(tracks.into_iter().map(|index| TrackId { source: id, index }));
+        }
+        order
+    }
+
+    async fn path(&self, goal: Goal) -> Rc<Vec<Leg>> {
+        let make = async { path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await };
+        let kept: Rc<Kept<_, _>> = self.shelf.get(1);
+        kept.surely(&goal, make).await
+    }
+
+    /// The legs of a critical path in a window, with no more than about one for each of `columns`.
+    pub async fn path_in(&self, goal: Goal, window: Window, columns: u32) -> Vec<Leg> {
+        path::in_view(&self.path(goal).await, window, columns)
+    }
+
+    /// What the time of a critical path went on, the most first.
+    pub async fn path_shares(&self, goal: Goal) -> Vec<Share> {
+        shares::of(&self.trace, &self.path(goal).await).await
+    }
+}

@@ -1,0 +1,114 @@
+//! The critical path: from a moment back along its track to the last link that held the track up, over that link, and so on.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Goal,
+    arrivals::{Arrivals, outermost},
+};
+use crate::{
+    analysis::waits::as_phase,
+    model::{Content, EventId, Interval, Link, Row, Source, Trace, TrackId},
+    scene::Window,
+    store::Pace,
+};
+
+/// The path's stay on one track. Between two legs, a link is on its way.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leg {
+    pub track: TrackId,
+    /// Where it enters and where it leaves.
+    pub rows: [u32; 2],
+    pub interval: Interval,
+}
+
+/// A flow matters only if its target had nothing else to do until then. A kernel that is launched long before its stream
+/// is free has waited for the kernels ahead of it, and not for its launch.
+fn held_up(rows: &[Row], link: &Link) -> bool {
+    let flight = Interval::between(link.from_time, link.to_time);
+    let ends_in_flight = |row: &Row| {
+        let ended = row.slices.partition_point(0, |slice| slice.end() <= flight.end && slice.start < flight.end);
+        row.slices.get(ended.wrapping_sub(1)).is_some_and(|slice| slice.duration > 0 && slice.end() > flight.start)
+    };
+    let was_mostly_idle = |row: &Row| {
+        let all = row.overlapping(flight);
+        let ends =
+            [all.start, all.end.saturating_sub(1)].map(|index| row.slices.get(index).filter(|_| !all.is_empty()));
+        let outside = ends[0].map_or(0, |it| (flight.start - it.start).max(0))
+            + ends[1].map_or(0, |it| (it.end() - flight.end).max(0));
+        row.summarize(all).busy - outside < flight.duration() / 2
+    };
+    !rows[..=link.to_row as usize].iter().any(ends_in_flight) || outermost(rows).is_some_and(was_mostly_idle)
+}
+
+/// A CPU's run stands for its thread, and so do the thread's other tracks.
+fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Option<(u32, u32, u32)> {
+    let time = time + trace.origin(track.source);
+    let own = source.threads_and_others().find(|it| it.contains(&(track.index as usize)))?;
+    let first = TrackId { index: own.start as u32, ..track };
+    let mut rows = trace.track(first)?.rows().iter().enumerate();
+    let under_way = rows.clone().find_map(|(number, row)| {
+        let index = row.touching(Interval::at(time)).next()?;
+        Some(EventId::new(first, number, index)).filter(|_| source.tracks[own.start].resource().is_some())
+    });
+    let id = match under_way {
+        Some(id) => as_phase(trace, id).unwrap_or(id),
+        None => EventId::new(first, rows.find(|_| source.tracks[own.start].resource().is_none())?.0, 0),
+    };
+    Some((id.track.index, id.row, id.index))
+}
+
+/// In time order, from the start of the trace.
+pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
+    let (source, origin) = (trace.source(goal.track), trace.origin(goal.track.source));
+    let (mut legs, mut pace, mut time) = (Vec::new(), Pace::default(), goal.time + origin);
+    // Links that are simultaneous, or that run backwards, must not be followed twice.
+    let mut is_followed = vec![false; source.links.count()];
+    let mut next = start_of(trace, source, goal);
+    while let Some(place @ (index, row, slice)) = next {
+        let track = &source.tracks[index as usize];
+        let (mut examined, link) = (0, |index: u32| source.links.at(index as usize));
+        let arrival = match &track.content {
+            Content::Resource(_) => arrivals.setting_off(source, place, time).filter(|it| !is_followed[it.1 as usize]),
+            content => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
+                examined += 1;
+                !is_followed[index as usize]
+                    && (matches!(content, Content::States(_)) || held_up(track.rows(), &link(index)))
+            }),
+        };
+        let first = || match track.content {
+            Content::Resource(_) => Some(track.rows()[row as usize].slices.at(slice as usize).start),
+            _ => track.rows().iter().filter_map(|row| Some(row.slices.get(0)?.start)).min(),
+        };
+        let start = arrival.map(|it| it.0).or_else(first).unwrap_or(time).min(time);
+        let followed = arrival.map(|it| link(it.1));
+        legs.push(Leg {
+            track: TrackId { index, ..goal.track },
+            rows: [followed.map_or(row, |link| link.to_row), row],
+            interval: Interval { start, end: time }.shifted(-origin),
+        });
+        arrival.inspect(|it| is_followed[it.1 as usize] = true);
+        next = followed.map(|link| (link.from_track, link.from_row, link.from_index));
+        time = followed.map_or(start, |link| link.from_time.min(start));
+        pace.after(16 + 16 * examined).await;
+    }
+    legs.reverse();
+    legs
+}
+
+/// Of the legs that share a column, the longest stands for all.
+pub fn in_view(legs: &[Leg], window: Window, columns: u32) -> Vec<Leg> {
+    let [start, end] = [window.at(-0.1), window.at(1.1)].map(|time| time as i64);
+    let first = legs.partition_point(|leg| leg.interval.end < start).saturating_sub(1);
+    let mut rest = &legs[first..legs.len().min(legs.partition_point(|leg| leg.interval.start <= end) + 1).max(first)];
+    let (column, mut shown) = ((window.span() / f64::from(columns.max(1))) as i64, Vec::new());
+    while let Some(first) = rest.first() {
+        let near;
+        (near, rest) =
+            rest.split_at(rest.partition_point(|leg| leg.interval.end <= first.interval.start + column).max(1));
+        let longest =
+            near.iter().step_by(near.len().div_ceil(16)).max_by_key(|leg| leg.interval.duration()).unwrap_or(first);
+        shown.push(Leg { interval: Interval { end: near[near.len() - 1].interval.end, ..first.interval }, ..*longest });
+    }
+    shown
+}

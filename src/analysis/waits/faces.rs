@@ -1,0 +1,106 @@
+//! The frames that stand for each step of a chain, in either flame graph.
+
+use super::{
+    FlameStyle,
+    account::tid_of,
+    explanation::{Explanation, Step},
+};
+use crate::{
+    analysis::{Function, Heading},
+    model::{Color, LabelId, Source, StackId, ThreadState},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Face {
+    Thread { number: u32, began_earlier: bool },
+    Frame(LabelId),
+    Cause { index: u32, is_queued: bool },
+    Behind(u32),
+    Remark(&'static str, Color),
+}
+
+/// What the threads did under a frame, as a set of [`ThreadState`]s.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Tone(u8);
+
+impl Tone {
+    pub fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    fn color(self) -> Color {
+        let has = |state: ThreadState| self.0 & 1 << state as u8 != 0;
+        match (has(ThreadState::Running), has(ThreadState::Sleeping) || has(ThreadState::Uninterruptible)) {
+            (true, true) => Color::PURPLE,
+            (true, false) => ThreadState::Running.color(),
+            (false, true) => ThreadState::Sleeping.color(),
+            _ if has(ThreadState::Runnable) => ThreadState::Runnable.color(),
+            _ => ThreadState::Unknown.color(),
+        }
+    }
+}
+
+pub struct Faces<'a> {
+    pub source: &'a Source,
+    pub explanation: &'a Explanation,
+    pub style: FlameStyle,
+}
+
+impl Faces<'_> {
+    /// Adds them, the outermost first.
+    pub fn of(&self, step: Step, faces: &mut Vec<(Face, Tone)>) {
+        let (number, state, stack, began_earlier) = match step {
+            Step::Thread { number, state, stack, began_earlier, .. } => (number, state, stack, began_earlier),
+            Step::Cause { index, is_queued } => return faces.push((Face::Cause { index, is_queued }, Tone::default())),
+            Step::Behind(rival) => {
+                let face = rival.map_or(Face::Remark("CPU idle", ThreadState::Runnable.color()), Face::Behind);
+                return faces.push((face, Tone::default()));
+            }
+            Step::Unknown => return faces.push((Face::Remark("cause unknown", Color::DARK_GREY), Tone::default())),
+        };
+        let (labels, tone) = (&self.source.labels, Tone(1 << state as u8));
+        faces.push((Face::Thread { number, began_earlier }, tone));
+        let (first, frames) = (faces.len(), self.source.frames(stack));
+        let shown = frames.clone().filter(|&frame| self.style.has_kernel_frames || !labels.is_kernel(frame));
+        faces.extend(shown.map(|frame| (Face::Frame(frame), tone)));
+        faces[first..].reverse();
+        if faces.len() == first {
+            faces.extend(labels.telling_frame(frames).map(|frame| (Face::Frame(frame), tone)));
+        }
+        let remark = match state {
+            ThreadState::Runnable => Some("waiting for a CPU"),
+            ThreadState::Unknown => Some("switches lost"),
+            ThreadState::Running => (stack == StackId::EMPTY).then_some("running, no samples"),
+            _ => (faces.len() == first).then_some(state.name()),
+        };
+        faces.extend(remark.map(|remark| (Face::Remark(remark, state.color()), tone)));
+    }
+
+    fn thread_name(&self, number: u32) -> String {
+        let track = self.source.thread(number).0;
+        if self.style.merges_threads { track.name.clone() } else { format!("{} ({})", track.name, tid_of(track)) }
+    }
+
+    pub fn heading(&self, face: Face, tone: Tone) -> Heading {
+        let named = |name: String, color| Heading { name, color: Some(color), ..Heading::default() };
+        match face {
+            Face::Thread { number, began_earlier: false } => named(self.thread_name(number), Color::LIGHT_GREY),
+            Face::Thread { number, .. } => Heading {
+                detail: "It was already at work when the wait began".into(),
+                ..named(format!("… {}", self.thread_name(number)), Color::LIGHT_GREY)
+            },
+            Face::Frame(frame) => {
+                let function = Function::of(&self.source.labels, frame);
+                let detail = function.place.as_ref().map(|place| place.describe()).unwrap_or_default();
+                Heading { detail, function: Some(function.clone()), ..named(function.name, tone.color()) }
+            }
+            Face::Cause { index, is_queued } => {
+                let cause = &self.source.schedule.causes[index as usize];
+                let name = format!("{} {}{}", cause.name, cause.operation, if is_queued { ", queued" } else { "" });
+                named(name.trim_end().into(), cause.kind.color())
+            }
+            Face::Behind(rival) => named(format!("behind {}", self.thread_name(rival)), ThreadState::Runnable.color()),
+            Face::Remark(remark, color) => named(remark.into(), color),
+        }
+    }
+}

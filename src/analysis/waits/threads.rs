@@ -1,0 +1,42 @@
+//! How long each thread spent in each state.
+
+use serde::{Deserialize, Serialize};
+
+use super::account::tid_of;
+use crate::{
+    model::{Interval, Phase, Slice, ThreadState, Trace, TrackId},
+    store::{Pace, for_each, sorted_by},
+};
+
+/// Over the phases with both ends in the file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThreadTimes {
+    pub track: TrackId,
+    pub tid: i64,
+    pub name: String,
+    pub running: i64,
+    pub runnable: i64,
+    pub blocked: i64,
+}
+
+/// The busiest first.
+pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadTimes> {
+    let (mut all, mut pace) = (Vec::new(), Pace::default());
+    for (id, track) in trace.tracks() {
+        let Some(history) = track.history() else { continue };
+        let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.source)));
+        let (mut times, phases) = ([0; ThreadState::ALL.len()], history.row().overlapping(range));
+        for first in phases.clone().step_by(1024) {
+            let add = |(slice, phase): (Slice, Phase)| {
+                times[phase.state as usize] +=
+                    if slice.is_open() { 0 } else { slice.interval().clipped(range).duration() };
+            };
+            for_each((first..phases.end.min(first + 1024)).map(|index| history.phase(index)), add);
+            pace.after(1024).await;
+        }
+        let [running, runnable, sleeping, uninterruptible, _] = times;
+        let (tid, name) = (tid_of(track), track.name.clone());
+        all.push(ThreadTimes { track: id, tid, name, running, runnable, blocked: sleeping + uninterruptible });
+    }
+    sorted_by(all, |a, b| (b.running, a.tid).cmp(&(a.running, b.tid)))
+}

@@ -1,0 +1,63 @@
+//! For a selected run, sleep or wait for a CPU: who woke the thread, from where, and behind whom it then waited.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Brief, Story},
+    view::units::duration,
+};
+
+use super::selection::{relative, relatives};
+use crate::{state::Viewer, widgets::muted};
+
+fn length(brief: &Brief) -> String {
+    duration(brief.interval.duration() as f64)
+}
+
+/// The kernel's frames are many and mostly alike, so they are folded if the program has any of its own.
+fn stack(heading: &'static str, frames: &[(String, bool)]) -> Option<AnyView> {
+    let list = |frames: &[(String, bool)]| {
+        let frame = |(name, is_kernel): &(String, bool)| view! { <li class:muted=*is_kernel>{name.clone()}</li> };
+        view! { <ul class="frames" aria-label=heading>{frames.iter().map(frame).collect_view()}</ul> }.into_any()
+    };
+    let (kernel, own) = frames.split_at(frames.iter().position(|frame| !frame.1).unwrap_or(0));
+    let folded = (!kernel.is_empty()).then(|| {
+        view! { <details><summary class="muted">{format!("{} in the kernel", kernel.len())}</summary>{list(kernel)}</details> }
+    });
+    (!frames.is_empty()).then(|| view! { <h3>{heading}</h3> {folded} {list(own)} }.into_any())
+}
+
+pub fn sections(viewer: Viewer, story: &Story) -> Vec<AnyView> {
+    let Story { sleep, waker, cause, queued, rivals, idle, .. } = story;
+    let thread = |run: &Brief, remark| relative(viewer, &Brief { name: run.track.clone(), ..run.clone() }, remark);
+    let line = |text: String| view! { <li class="plain">{muted(text.into())}</li> }.into_any();
+    let ending = match (waker, cause, sleep) {
+        (Some(waker), ..) => Some(thread(waker, String::new())),
+        (_, Some(cause), _) => Some(view! { <li class="plain">{cause.clone()}</li> }.into_any()),
+        (.., Some(_)) => Some(line("The file records no wake.".into())),
+        _ => None,
+    };
+    let mut behind: Vec<_> = rivals.iter().map(|(run, time)| thread(run, duration(*time as f64))).collect();
+    behind.extend((*idle > 0).then(|| line(format!("The CPU was idle for {}.", duration(*idle as f64)))));
+    let wait = queued.as_ref().map(|queued| {
+        let heading = format!(
+            "{} {} for a CPU{}",
+            if sleep.is_some() { "Then waited" } else { "Waited" },
+            length(queued),
+            if rivals.is_empty() { "" } else { ", behind" }
+        );
+        view! { <h3>{heading}</h3> <ul class="relatives" aria-label="Behind">{behind}</ul> }.into_any()
+    });
+    let lists = [
+        relatives("Slept in", sleep.iter().map(|it| relative(viewer, it, length(it))).collect(), 0, ""),
+        relatives(if sleep.is_some() { "Woken by" } else { "Forked by" }, ending.into_iter().collect(), 0, ""),
+        wait,
+    ];
+    let stacks = [
+        stack("The waker's stack", &story.wake_stack),
+        stack(if sleep.is_some() { "Its own stack, asleep" } else { "Its own stack, preempted" }, &story.stack),
+    ];
+    let section = |parts: Vec<Option<AnyView>>| {
+        parts.iter().any(Option::is_some).then(|| view! { <section>{parts}</section> }.into_any())
+    };
+    [section(lists.into()), section(stacks.into())].into_iter().flatten().collect()
+}

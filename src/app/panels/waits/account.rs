@@ -1,0 +1,109 @@
+//! One thread's verdict, whom and what it waited for, and the account of its time.
+
+use js_sys::Array;
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Blame, Culprit, Wait, Waiter},
+    model::{Color, ThreadState},
+    view::{
+        units::{counted, duration},
+        verdict::{account_as_tsv, total, verdict},
+    },
+};
+
+use super::{Ranked, ranking};
+use crate::{
+    dom,
+    follow::Followed,
+    state::Viewer,
+    widgets::{action, group, placeholder, text_button},
+};
+
+const MOST_LISTED: usize = 12;
+
+pub fn save_button(viewer: Viewer, blame: Followed<Waiter>) -> AnyView {
+    let save = move || {
+        let text = account_as_tsv(blame.latest()?.as_ref().as_ref()?);
+        dom::download(
+            &viewer.file_name("-account.tsv"),
+            &dom::blob(&Array::of1(&text.into()), "text/tab-separated-values"),
+        )
+    };
+    text_button("TSV", "Save the account of its time", action(move || _ = untrack(save)))
+}
+
+fn remark(Wait { time, runnable, doing, blocked_in, via, culprit, .. }: &Wait) -> String {
+    let tid = if let Culprit::Thread { tid, .. } = culprit { Some(tid.to_string()) } else { None };
+    let parts = [
+        tid,
+        doing.as_ref().map(|function| format!("in {function}")),
+        (10 * runnable > *time).then(|| format!("{} of it without a CPU", duration(*runnable as f64))),
+        via.as_ref().map(|thread| format!("by way of {thread}")),
+        blocked_in.as_ref().map(|frame| format!("blocked at {frame}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+fn section(heading: String, lines: AnyView) -> AnyView {
+    view! { <h3>{heading}</h3> {lines} }.into_any()
+}
+
+/// `state` is the waiter's.
+fn culprits(viewer: Viewer, heading: &'static str, waits: &[Wait], state: ThreadState) -> Option<AnyView> {
+    let line = |wait: &Wait| Ranked {
+        color: match wait.culprit {
+            Culprit::Thread { .. } | Culprit::Nobody => state.color(),
+            Culprit::Cause(kind) => kind.color(),
+            Culprit::Unknown => Color::DARK_GREY,
+        },
+        name: wait.name.clone(),
+        remark: remark(&Wait { blocked_in: wait.blocked_in.clone().filter(|_| state.is_blocked()), ..wait.clone() }),
+        time: wait.time,
+        go: match wait.culprit {
+            Culprit::Thread { track, .. } => {
+                Some(("Click to see why that thread waited", action(move || viewer.show_waits(track))))
+            }
+            _ => None,
+        },
+    };
+    let (listed, rest) = waits.split_at(waits.len().min(MOST_LISTED));
+    let others = (!rest.is_empty()).then(|| Ranked {
+        color: Color::LIGHT_GREY,
+        name: counted(rest.len() as u64, "other"),
+        remark: String::new(),
+        time: total(rest),
+        go: None,
+    });
+    let lines = ranking(viewer, heading, total(waits), listed.iter().map(line).chain(others).collect());
+    (!waits.is_empty()).then(|| section(format!("{heading} · {}", duration(total(waits) as f64)), lines))
+}
+
+pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
+    let Some(blame) = answer.latest() else { return placeholder(answer.silence()) };
+    let Some(blame @ Blame { account, waits, rivals, former_names, .. }) = &*blame else {
+        return placeholder("This track has no scheduler events.".into());
+    };
+    let mut rankings = [
+        culprits(viewer, "Blocked on", waits, ThreadState::Sleeping),
+        culprits(viewer, "Waited for a CPU behind", rivals, ThreadState::Runnable),
+    ];
+    if total(rivals) > total(waits) {
+        rankings.reverse();
+    }
+    let whole = account.iter().map(|line| line.time).sum();
+    let lines = account.iter().map(|it| Ranked {
+        color: it.color,
+        name: it.title.clone(),
+        remark: String::new(),
+        time: it.time,
+        go: None,
+    });
+    let heading = if viewer.view.range.read().is_some() { "Its time in the range" } else { "Its lifetime" };
+    let account =
+        section(format!("{heading} · {}", duration(whole as f64)), ranking(viewer, "Account", whole, lines.collect()));
+    let formerly =
+        (!former_names.is_empty()).then(|| format!(" Earlier it was named {}.", former_names.join(", then ")));
+    let columns = vec![group("culprits", rankings.into_iter().flatten().collect()), group("account", vec![account])];
+    let lead = view! { <p class="verdict">{verdict(blame)} <span class="muted">{formerly}</span></p> };
+    group("waits", vec![lead.into_any(), group("waits-columns", columns)])
+}

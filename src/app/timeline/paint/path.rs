@@ -1,0 +1,45 @@
+//! Lights the critical path, by veiling all else and drawing a line along it.
+
+use spanloom::{
+    analysis::Leg,
+    view::viewport::{RULER_HEIGHT, Viewport},
+};
+
+use super::arrows::height_of;
+use crate::pen::Pen;
+
+const VEIL_ALPHA: f64 = 0.7;
+const THICKNESS: f64 = 2.0;
+
+pub(super) fn paint(pen: &Pen, viewport: &Viewport, legs: &[Leg]) {
+    let edges = |leg: &Leg| {
+        [leg.interval.start, leg.interval.end].map(|time| viewport.x_of(time).clamp(-9.0, viewport.width + 9.0))
+    };
+    for pane in viewport.panes() {
+        pen.clipped(pane.top, pane.height, || {
+            pen.color(&pen.theme.background, VEIL_ALPHA);
+            for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
+                let mut left = 0.0;
+                for [start, end] in
+                    legs.iter().filter(|leg| leg.track == track.id).map(edges).chain([[viewport.width; 2]])
+                {
+                    if start > left {
+                        pen.rect(left, pane.y(entry.top), start - left, entry.height - pen.hairline());
+                    }
+                    left = end.max(left);
+                }
+            }
+        });
+    }
+    pen.clipped(RULER_HEIGHT, viewport.height - RULER_HEIGHT, || {
+        // Below the middle of a row, to spare its labels.
+        let corners = legs.iter().flat_map(|leg| {
+            edges(leg).into_iter().zip(leg.rows).map(|(x, row)| Some((x, height_of(viewport, leg.track, row)? + 8.0)))
+        });
+        let corners: Vec<_> = corners.flatten().collect();
+        pen.surface.stroke(&pen.theme.accent, if corners.len() > 300 { 1.0 } else { THICKNESS });
+        pen.color(&pen.theme.accent, 1.0);
+        corners.windows(2).for_each(|it| pen.surface.curve([it[0], it[0], it[1], it[1]]));
+        corners.last().inspect(|&&(x, y)| pen.surface.rounded_rect((x - 4.0, y - 4.0), (8.0, 8.0), 4.0));
+    });
+}

@@ -1,0 +1,96 @@
+//! The menu that says which rows are shown and in what order, and what their colours and arrows mean.
+
+use leptos::prelude::*;
+use spanloom::{
+    model::{LinkKind, ThreadState},
+    view::{
+        layout::Arrangement,
+        palette::{css, link_style},
+    },
+};
+
+use crate::{
+    panels::Swatch,
+    state::Viewer,
+    widgets::{action, checkbox, group, heading, live, select},
+};
+
+const USUAL_PARTS: u32 = 300;
+const PARTS: [u32; 7] = [10, 30, 100, USUAL_PARTS, 1000, 3000, 10_000];
+const LINKS: [(LinkKind, &str); 4] = [
+    (LinkKind::HandOver, "hand-over: the waker leaves its CPU at once"),
+    (LinkKind::Wake, "wake"),
+    (LinkKind::Birth, "fork or exec"),
+    (LinkKind::Io, "disk or socket"),
+];
+
+fn legend(viewer: Viewer) -> Vec<AnyView> {
+    let state = |state: ThreadState| {
+        view! { <span class="check"><Swatch viewer color=state.color() /> {state.name()}</span> }.into_any()
+    };
+    let link = |(kind, text): (LinkKind, &'static str)| {
+        let (color, thickness) = link_style(kind);
+        let border = move || {
+            format!(
+                "{thickness}px solid {}",
+                color.map_or("var(--arrow)".into(), |it| css(viewer.palette.read().line(it)))
+            )
+        };
+        view! { <span class="check"><span class="link-sample" style:border-top=border /> {text}</span> }.into_any()
+    };
+    vec![
+        heading("Legend"),
+        group("checks", ThreadState::ALL.map(state).into()),
+        group("checks", LINKS.map(link).into()),
+    ]
+}
+
+pub fn menu(viewer: Viewer) -> Vec<AnyView> {
+    let (view, arrangement) = (viewer.view, viewer.view.arrangement);
+    let rearrange = move |change: &dyn Fn(&mut Arrangement)| {
+        arrangement.update(change);
+        view.main_scroll.set(0.0);
+    };
+    let shown = |label: &str, hides: fn(&mut Arrangement) -> &mut bool| {
+        let is_checked = Signal::derive(move || !*hides(&mut arrangement.get()));
+        checkbox(label.into(), is_checked, action(move || arrangement.update(|it| *hides(it) ^= true)))
+    };
+    let parts = Memo::new(move |_| arrangement.read().summary);
+    let threshold = live(move || {
+        let Some(now) = parts.get() else { return Vec::new() };
+        let options = PARTS.into_iter().chain((!PARTS.contains(&now)).then_some(now));
+        let options: Vec<_> = options.map(|it| (it.to_string(), format!("1/{it} of the trace"))).collect();
+        let choose = Callback::new(move |text: String| rearrange(&|it| it.summary = text.parse().ok()));
+        let label = "Keep threads that ran over";
+        vec![group(
+            "setting",
+            vec![label.into_any(), select(label.into(), options.into(), now.to_string().into(), choose)],
+        )]
+    });
+    let (is_schedule, has_stacks) = viewer.outline(|it| (it.summary.switches > 0, it.has_charts()));
+
+    let mut items = vec![
+        heading("Threads"),
+        checkbox(
+            "Order by who talks to whom".into(),
+            Signal::derive(move || arrangement.read().is_by_links),
+            action(move || rearrange(&|it| it.is_by_links ^= true)),
+        ),
+        checkbox(
+            "Summary: only busy threads, with links rerouted".into(),
+            Signal::derive(move || parts.get().is_some()),
+            action(move || rearrange(&|it| it.summary = it.summary.xor(Some(USUAL_PARTS)))),
+        ),
+        threshold,
+        heading("Show"),
+    ];
+    items.extend(is_schedule.then(|| shown("Sleeps", |it| &mut it.hides_sleeps)));
+    items.extend(has_stacks.then(|| shown("Sampled stacks", |it| &mut it.hides_stacks)));
+    items.push(checkbox(
+        "Raw times, as in the file".into(),
+        view.has_raw_times.into(),
+        action(move || view.has_raw_times.update(|it| *it ^= true)),
+    ));
+    items.extend(if is_schedule { legend(viewer) } else { Vec::new() });
+    items
+}

@@ -1,0 +1,65 @@
+//! Cuts text that comes in pieces into lines.
+
+use super::formats::BYTE_ORDER_MARK;
+use crate::{
+    model::{Builder, Problem},
+    store::for_each,
+};
+
+pub(super) const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
+const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
+const LONGEST_LINE: usize = 16 << 20;
+
+/// Without a byte order mark or blanks at its end.
+#[inline]
+pub(super) fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end()
+}
+
+/// The lines at the start of a file, trimmed, less one that the sniffer sees only a part of.
+pub(super) fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
+    let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(trimmed).collect();
+    lines.pop_if(|_| head.len() == super::formats::SNIFF_BYTES);
+    lines.retain(|line| !line.is_empty() && !line.starts_with(b"#"));
+    lines
+}
+
+#[derive(Default)]
+pub(super) struct Lines {
+    /// The start of a line whose end has not come.
+    partial: Vec<u8>,
+    /// Of that line, and how long it is so far, which is more than is kept if it is too long.
+    offset: u64,
+    partial_len: usize,
+}
+
+impl Lines {
+    /// Gives `take` each line that is not blank, trimmed, with its offset.
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8], builder: &mut Builder, mut take: impl FnMut(&[u8], u64, &mut Builder)) {
+        let mut start = 0;
+        for_each(memchr::memchr2_iter(b'\n', b'\r', bytes), |end| {
+            let mut line = &bytes[std::mem::replace(&mut start, end + 1)..end];
+            let len = self.partial_len + line.len();
+            if self.partial_len > 0 {
+                self.hold(line);
+                line = &self.partial;
+            }
+            match trimmed(line) {
+                _ if len > LONGEST_LINE => builder.notes.add(&LONG_LINE, self.offset, ""),
+                [] => {}
+                line => take(line, self.offset, builder),
+            }
+            self.partial.clear();
+            (self.partial_len, self.offset) = (0, self.offset + len as u64 + 1);
+        });
+        self.hold(&bytes[start..]);
+    }
+
+    fn hold(&mut self, text: &[u8]) {
+        self.partial_len = self.partial_len.saturating_add(text.len()).min(usize::MAX / 2);
+        if self.partial_len <= LONGEST_LINE {
+            self.partial.extend_from_slice(text);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The text that Linux's tracers print: `perf script`, ftrace, `trace-cmd report`, and systrace pages that hold ftrace's.
+
+mod events;
+mod frames;
+mod header;
+mod markers;
+mod page;
+mod payloads;
+mod words;
+
+use self::{events::Events, header::Dialect, page::Page};
+use super::{
+    ImportError,
+    formats::{Method, Reader, SNIFF_BYTES},
+    lines::{Lines, trimmed, whole_lines},
+};
+use crate::model::Builder;
+
+pub(super) const PERF_METHOD: Method =
+    Method { name: "perf-script", reader: || Text::reader(Dialect::Perf, None), read_piece: None };
+pub(super) const FTRACE_METHOD: Method =
+    Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None), read_piece: None };
+pub(super) const SYSTRACE_METHOD: Method =
+    Method { reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_METHOD };
+
+fn holds(head: &[u8], text: &str) -> bool {
+    words::split_at(head, text).is_some()
+}
+
+/// A third of the first lines will do: others may be a tool's chatter, or the rest of a long message.
+fn has_headers(head: &[u8], dialect: Dialect) -> bool {
+    let is_frame = |line: &[u8]| line.starts_with(b"\t") || line.starts_with(b" => ") || frames::parse(line).is_some();
+    let verdicts = whole_lines(head).into_iter().filter_map(|line| match header::parse(line, dialect) {
+        None if is_frame(line) => None,
+        header => Some(header.is_some()),
+    });
+    let (lines, headers) = verdicts.take(30).fold((0, 0), |(lines, headers), it| (lines + 1, headers + u32::from(it)));
+    headers > 0 && 3 * headers >= lines && !trimmed(head).trim_ascii_start().starts_with(b"{\"")
+}
+
+pub(super) fn sniff_ftrace(head: &[u8]) -> bool {
+    has_headers(head, Dialect::Ftrace) || trimmed(head).starts_with(b"# tracer: ")
+}
+
+pub(super) fn sniff_perf(head: &[u8]) -> bool {
+    has_headers(head, Dialect::Perf) || trimmed(head).starts_with(b"# ========") && holds(head, "# captured on")
+}
+
+/// The text may come after megabytes of a viewer's code, so any long page is searched.
+pub(super) fn sniff_systrace(head: &[u8]) -> bool {
+    let starts_with =
+        |tag: &[u8]| trimmed(head).trim_ascii_start().get(..5).is_some_and(|it| it.eq_ignore_ascii_case(tag));
+    (starts_with(b"<!doc") || starts_with(b"<html"))
+        && (head.len() == SNIFF_BYTES || page::OPENINGS.iter().any(|opening| holds(head, opening)))
+}
+
+struct Text {
+    lines: Lines,
+    page: Option<Page>,
+    events: Events,
+}
+
+impl Text {
+    fn reader(dialect: Dialect, page: Option<Page>) -> Box<dyn Reader> {
+        Box::new(Self { lines: Lines::default(), page, events: Events::new(dialect) })
+    }
+}
+
+impl Reader for Text {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        self.lines.push(bytes, builder, |line, offset, builder| {
+            if let Some(line) = self.page.as_mut().map_or(Some(line), |page| page.text(line, offset, builder)) {
+                self.events.line(line, offset, builder);
+            }
+        });
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.push(b"\n", builder)?;
+        self.finish_early(builder);
+        match (builder.tally.timed, builder.notes.to_sorted()) {
+            (1.., _) => Ok(()),
+            _ if self.page.as_ref().is_some_and(|page| !page.has_text) => {
+                Err(ImportError::Unrecognized("it is a web page with no ftrace text in it".into()))
+            }
+            (_, notes) if notes.is_empty() => Err(ImportError::NoEvents),
+            (_, notes) => {
+                Err(ImportError::NothingReadable(notes.iter().map(|it| it.message()).collect::<Vec<_>>().join(" ")))
+            }
+        }
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        self.events.finish(builder);
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.events.recording.peak_bytes()
+    }
+}

@@ -1,0 +1,64 @@
+//! What each CPU is doing: which task it runs, and which interrupts it is in.
+
+use super::{Context, labels::plain};
+use crate::{
+    model::{Builder, Color, Interval, LabelId, Resource, Row, RowKind, Slice, StringId},
+    store::Packed,
+};
+
+#[derive(Default)]
+pub struct Cpu {
+    /// As the switches say. None before the first, and after one was lost.
+    pub occupant: Option<u32>,
+    /// The task in the headers of its latest events, and since when.
+    pub sighting: Option<(u32, i64)>,
+    /// Soft, then hard: the handler that it is in, and since when.
+    handlers: [Option<(StringId, i64)>; 2],
+    /// Since the last switch.
+    pub last_hard_handler: Option<StringId>,
+    runs: Packed<Slice>,
+    occupants: Packed<u32>,
+    free_at: i64,
+    interrupts: [Packed<Slice>; 2],
+}
+
+impl Cpu {
+    pub fn add_run(&mut self, thread: u32, label: LabelId, run: Interval, flags: u8) {
+        let run = run.clipped(Interval { start: self.free_at, end: i64::MAX });
+        self.runs.push(Slice { flags, ..Slice::new(run, label, None) });
+        self.occupants.push(thread);
+        self.free_at = run.end;
+    }
+
+    /// No handler outlasts a switch, whatever was lost.
+    pub fn switch_to(&mut self, task: u32) {
+        (self.occupant, self.sighting, self.handlers, self.last_hard_handler) = (Some(task), None, [None; 2], None);
+    }
+
+    /// Without `will_resume`, nothing will say when the handler ends.
+    pub fn interrupt(&mut self, context: Context, name: StringId, time: i64, will_resume: bool) {
+        self.handlers[usize::from(context == Context::Hard)] = will_resume.then_some((name, time));
+        self.last_hard_handler = if context == Context::Hard { Some(name) } else { self.last_hard_handler };
+    }
+
+    pub fn resume(&mut self, context: Context, end: i64, builder: &mut Builder) {
+        let level = usize::from(context == Context::Hard);
+        if let Some((name, start)) = self.handlers[level].take() {
+            let name = builder.labels.text(name).to_owned();
+            let label = plain(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]), builder);
+            self.interrupts[level].push(Slice::new(Interval { start, end }, label, None));
+        }
+    }
+
+    /// The innermost.
+    pub fn handler(&self) -> Option<(Context, StringId)> {
+        let [soft, hard] = self.handlers;
+        hard.map(|it| (Context::Hard, it.0)).or(soft.map(|it| (Context::Soft, it.0)))
+    }
+
+    pub fn into_resource(self) -> Option<Resource> {
+        let rows = [self.runs].into_iter().chain(self.interrupts.into_iter().filter(|row| row.len() > 0));
+        let rows: Vec<_> = rows.map(|row| Row::new(RowKind::Slices { depth: 0 }, row)).collect();
+        (rows.len() > 1 || self.occupants.len() > 0).then(|| Resource { rows, occupants: self.occupants.seal() })
+    }
+}

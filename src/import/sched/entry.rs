@@ -1,0 +1,185 @@
+//! One event of a kernel. Tasks are named by their places in the recording's list.
+
+use crate::{
+    model::{LabelId, StackId, StringId, ThreadState},
+    store::{Field, Ordered, Record, field_enum},
+};
+
+field_enum! {
+    /// What a CPU is running.
+    #[derive(Default)]
+    pub Context {
+        #[default]
+        Untold,
+        Task,
+        Soft,
+        Hard,
+    }
+}
+
+field_enum! {
+    pub Stage {
+        Insert,
+        Issue,
+        Complete,
+    }
+}
+
+field_enum! {
+    pub SocketCall {
+        Connect,
+        Send,
+        Receive,
+    }
+}
+
+/// A disk request's size, operation and stage in one field.
+#[derive(Clone, Copy)]
+pub struct Transfer(u64);
+
+impl Transfer {
+    pub const READ: u8 = 0;
+    pub const WRITE: u8 = 1;
+    pub const DISCARD: u8 = 2;
+    pub const FLUSH: u8 = 3;
+    pub const OTHER: u8 = 4;
+
+    pub fn new(operation: u8, sectors: u32) -> Self {
+        Self(u64::from(sectors) << 5 | u64::from(operation) << 2)
+    }
+
+    pub fn at(self, stage: Stage) -> Self {
+        Self(self.0 | stage as u64)
+    }
+
+    pub fn stage(self) -> Stage {
+        Stage::from_bits(self.0 as i64 & 3)
+    }
+
+    pub fn operation(self) -> &'static str {
+        ["read", "write", "discard", "flush", "request"][self.0 as usize >> 2 & 7]
+    }
+
+    pub fn bytes(self) -> u64 {
+        (self.0 >> 5) * 512
+    }
+}
+
+impl Field for Transfer {
+    fn to_bits(self) -> i64 {
+        self.0 as i64
+    }
+    fn from_bits(bits: i64) -> Self {
+        Self(bits as u64)
+    }
+}
+
+/// Declares an enum whose variants each pack into a kind and three fields.
+macro_rules! packed_enum {
+    ($($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* },)*) => {
+        #[derive(Clone, Copy)]
+        pub enum What { $($(#[$meta])* $name { $($field: $type),* },)* }
+
+        field_enum! { Kind { $($name,)* } }
+
+        impl What {
+            #[inline]
+            fn pack(self) -> (Kind, [i64; 3]) {
+                let padded = |bits: &[i64]| std::array::from_fn(|index| bits.get(index).copied().unwrap_or(0));
+                match self { $(Self::$name { $($field),* } => (Kind::$name, padded(&[$(Field::to_bits($field)),*])),)* }
+            }
+
+            #[inline]
+            fn unpack(kind: Kind, bits: [i64; 3]) -> Self {
+                let mut bits = bits.into_iter();
+                match kind { $(Kind::$name => Self::$name { $($field: Field::from_bits(bits.next().unwrap_or(0))),* },)* }
+            }
+        }
+    };
+}
+
+packed_enum! {
+    /// With no state, the thread that left has exited.
+    Switch { left: u32, state: Option<ThreadState>, came: u32 },
+    /// By the waker itself.
+    Waking { target: u32 },
+    /// Perhaps on the target's CPU, by a bystander.
+    Wakeup { target: u32 },
+    FirstWake { target: u32 },
+    Fork { child: u32 },
+    /// A thread other than its process's first takes over the first's id.
+    Exec { thread: u32, old: u32, file: StringId },
+    /// Why the target was in the sleep that has just ended.
+    Reason { target: u32, caller: LabelId, is_io: u8 },
+    Request { device: u32, sector: u64, transfer: Transfer },
+    Interrupt { context: Context, name: StringId },
+    Resume { context: Context },
+    Socket { socket: u64, call: SocketCall },
+    /// A probe on a function of libc, whose stack has the callers that a switch's may lack.
+    Call { function: StringId },
+    Frequency { cpu: u32, kilohertz: u32 },
+    /// `event` is an index into the recording's list.
+    Sample { event: u32, period: Option<u64> },
+    Other { event: u32 },
+    Nothing {},
+    Begin { label: LabelId },
+    End { label: LabelId },
+    Moment { label: LabelId },
+    Start { label: LabelId, pid: u32, id: u64 },
+    Finish { label: LabelId, pid: u32, id: u64 },
+    Reading { label: LabelId, pid: u32, value: f64 },
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub time: i64,
+    pub offset: u64,
+    pub cpu: Option<u32>,
+    /// The one that was on the CPU.
+    pub task: u32,
+    pub context: Context,
+    pub stack: StackId,
+    pub what: What,
+}
+
+impl Record for Entry {
+    type Bits = [i64; 10];
+
+    #[inline(always)]
+    fn to_bits(&self) -> Self::Bits {
+        let (Self { time, offset, cpu, task, context, stack, .. }, (kind, [a, b, c])) = (*self, self.what.pack());
+        [
+            time,
+            offset.to_bits(),
+            cpu.to_bits(),
+            task.to_bits(),
+            context.to_bits(),
+            stack.to_bits(),
+            kind.to_bits(),
+            a,
+            b,
+            c,
+        ]
+    }
+
+    #[inline(always)]
+    fn from_bits([time, offset, cpu, task, context, stack, kind, a, b, c]: Self::Bits) -> Self {
+        Self {
+            time,
+            offset: Field::from_bits(offset),
+            cpu: Field::from_bits(cpu),
+            task: Field::from_bits(task),
+            context: Field::from_bits(context),
+            stack: Field::from_bits(stack),
+            what: What::unpack(Field::from_bits(kind), [a, b, c]),
+        }
+    }
+}
+
+impl Ordered for Entry {
+    type Tie = u64;
+    #[inline]
+    fn key(&self) -> (i64, u64) {
+        (self.time, self.offset)
+    }
+}

@@ -1,0 +1,113 @@
+//! What phases are called, and the args and weights that go with them. Each distinct one is made once.
+
+use foldhash::HashMap;
+
+use crate::model::{ArgsId, Builder, Color, LabelId, Metric, Site, StackId, ThreadState, Unit};
+
+const METRICS: [&str; 4] = [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU];
+/// By state, what a nanosecond adds to each.
+const RATES: [[f64; 4]; 5] =
+    [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0; 4]];
+const TITLES: [&str; 5] = ["Running", "Runnable", "Sleeping", "Uninterruptible", "Unknown"];
+
+pub fn plain(name: &str, category: &str, color: Option<Color>, builder: &mut Builder) -> LabelId {
+    let [name, category] = [name, category].map(|text| builder.labels.intern_string(text));
+    builder.labels.intern(name, category, color)
+}
+
+/// `{"cpu":…}`, by CPU.
+#[derive(Default)]
+pub struct CpuArgs(Vec<Option<ArgsId>>);
+
+impl CpuArgs {
+    /// `more` is further members, each after a comma. It is the same at every call.
+    #[inline]
+    pub fn get(&mut self, cpu: Option<u32>, more: &str, builder: &mut Builder) -> Option<ArgsId> {
+        let place = cpu.map_or(0, |cpu| cpu as usize + 1);
+        if self.0.len() <= place {
+            self.0.resize(place + 1, None);
+        }
+        if self.0[place].is_none() && (cpu.is_some() || !more.is_empty()) {
+            let members = cpu.map_or(String::new(), |cpu| format!(",\"cpu\":{cpu}")) + more;
+            self.0[place] = Some(builder.args.add(format!("{{{}}}", &members[1..]).as_bytes()));
+        }
+        self.0[place]
+    }
+}
+
+struct OfState {
+    label: LabelId,
+    /// Its label alone, for a phase with no stack.
+    stack: StackId,
+    weights: u32,
+    member: String,
+    args: CpuArgs,
+    /// Of closed phases.
+    total: i64,
+}
+
+pub struct PhaseLabels {
+    states: [OfState; 5],
+    sleeps: HashMap<(StackId, ThreadState), LabelId>,
+    first_metric: usize,
+}
+
+impl PhaseLabels {
+    pub fn new(builder: &mut Builder) -> Self {
+        let first_metric = METRICS.map(|name| builder.metrics.declare(name, Unit::NANOSECONDS))[0];
+        let states = ThreadState::ALL.map(|state| {
+            let label = plain(TITLES[state as usize], state.name(), Some(state.color()), builder);
+            OfState {
+                label,
+                stack: builder.stacks.push(StackId::EMPTY, label),
+                weights: builder.metrics.intern(&[&vec![0.0; first_metric][..], &RATES[state as usize]].concat()),
+                member: format!(",\"state\":\"{}\"", state.name()),
+                args: CpuArgs::default(),
+                total: 0,
+            }
+        });
+        Self { states, sleeps: HashMap::default(), first_metric }
+    }
+
+    /// A sleep goes by the frame that blocked.
+    #[inline]
+    pub fn label(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> LabelId {
+        let own = self.states[state as usize].label;
+        if !state.is_blocked() || stack == StackId::EMPTY {
+            return own;
+        }
+        *self.sleeps.entry((stack, state)).or_insert_with(|| {
+            let labels = &mut builder.labels;
+            labels.telling_frame(builder.stacks.unwind(stack).map(|it| it.1)).map_or(own, |frame| {
+                let site = Site { is_inlined: false, ..labels.site(frame) };
+                labels.intern_at(labels.get(frame).name, labels.get(own).category, Some(state.color()), site)
+            })
+        })
+    }
+
+    #[inline]
+    pub fn stack(&self, state: ThreadState, stack: StackId) -> StackId {
+        if stack == StackId::EMPTY { self.states[state as usize].stack } else { stack }
+    }
+
+    #[inline]
+    pub fn args(&mut self, state: ThreadState, cpu: Option<u32>, builder: &mut Builder) -> Option<ArgsId> {
+        let OfState { args, member, .. } = &mut self.states[state as usize];
+        args.get(cpu, member, builder)
+    }
+
+    /// `duration` is none for a phase that is open at an end, and so weighs nothing.
+    #[inline]
+    pub fn weigh(&mut self, state: ThreadState, duration: Option<i64>) -> u32 {
+        let of = &mut self.states[duration.map_or(ThreadState::Unknown, |_| state) as usize];
+        of.total = of.total.saturating_add(duration.unwrap_or(0));
+        of.weights
+    }
+
+    pub fn add_totals(&self, builder: &mut Builder) {
+        for (state, rates) in self.states.iter().zip(RATES) {
+            let metrics = builder.metrics.list[self.first_metric..].iter_mut().zip(rates);
+            metrics.for_each(|(metric, rate)| metric.total += rate * state.total as f64);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One thread's phases as they come. The last few are held back, since a later wake can change what they mean.
+
+use super::labels::PhaseLabels;
+use crate::{
+    model::{Builder, History, Interval, LabelId, Phase, Row, RowKind, Sample, Samples, Slice, StackId, ThreadState},
+    store::Packed,
+};
+
+/// A run between two sleeps of a polling loop is no longer than this.
+const LONGEST_POLL: i64 = 100_000;
+
+#[derive(Clone, Copy)]
+pub struct Draft {
+    pub interval: Interval,
+    pub phase: Phase,
+    pub stack: StackId,
+    pub flags: u8,
+    /// A link leads from what ended this sleep.
+    pub is_linked: bool,
+    /// It timed out, and the thread went straight back to sleep.
+    pub is_poll: bool,
+}
+
+impl Draft {
+    pub fn new(state: ThreadState, start: i64, cpu: Option<u32>, stack: StackId) -> Self {
+        let phase =
+            Phase { state, cpu, waker: None, cause: None, wake_stack: StackId::EMPTY, queued: 0, since_sleep: 0 };
+        Self { interval: Interval::at(start), phase, stack, flags: 0, is_linked: false, is_poll: false }
+    }
+}
+
+#[derive(Default)]
+pub struct Life {
+    pub task: u32,
+    /// None once it has exited.
+    pub now: Option<Draft>,
+    /// When it was last known to be running.
+    pub seen: i64,
+    /// When its last phase ended.
+    pub ended: i64,
+    pub parent: Option<u32>,
+    pub execs: Packed<Slice>,
+    /// From the last sleep on, or from the first sleep of a polling loop.
+    held: Vec<Draft>,
+    last_sleep: u32,
+    running: i64,
+    slices: Packed<Slice>,
+    phases: Packed<Phase>,
+    samples: Packed<Sample>,
+}
+
+impl Life {
+    pub fn new(task: u32) -> Self {
+        Self { task, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn state(&self) -> Option<ThreadState> {
+        self.now.map(|now| now.phase.state)
+    }
+
+    /// That of the phase that it is in.
+    #[inline]
+    pub fn index(&self) -> u32 {
+        (self.slices.len() + self.held.len()) as u32
+    }
+
+    /// Ends the phase that it is in, and returns it.
+    #[inline]
+    pub fn close(&mut self, time: i64) -> Option<Draft> {
+        let mut draft = self.now.take()?;
+        draft.interval.end = time.max(draft.interval.start);
+        self.ended = draft.interval.end;
+        if draft.phase.state.is_blocked() {
+            self.last_sleep = self.index();
+        }
+        draft.phase.since_sleep = self.index() - self.last_sleep;
+        self.held.push(draft);
+        Some(draft)
+    }
+
+    /// The sleep that it is in, or that has ended without a run since.
+    pub fn latest_sleep(&mut self) -> Option<&mut Draft> {
+        let drafts = self.now.iter_mut().chain(self.held.iter_mut().rev());
+        drafts.take_while(|it| it.phase.state != ThreadState::Running).find(|it| it.phase.state.is_blocked())
+    }
+
+    /// Gives the earlier sleeps of a polling loop the ending of the one that has just been closed.
+    pub fn end_polling(&mut self) {
+        if let Some((last, earlier)) = self.held.split_last_mut().filter(|it| it.0.phase.state.is_blocked()) {
+            for Draft { phase, .. } in earlier.iter_mut().filter(|it| it.is_poll) {
+                (phase.waker, phase.cause, phase.wake_stack) =
+                    (last.phase.waker, last.phase.cause, last.phase.wake_stack);
+            }
+        }
+    }
+
+    /// Called when a run has been closed. `next_poll` is the stack at which it now sleeps, if that has a timeout. What is
+    /// held stays so if this is one more round of a loop.
+    #[inline]
+    pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut PhaseLabels, builder: &mut Builder) {
+        let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= LONGEST_POLL);
+        let sleep = self.held.iter_mut().rev().take(3).find(|it| it.phase.state.is_blocked());
+        match sleep.filter(|sleep| is_brief && Some(sleep.stack) == next_poll && !sleep.is_linked) {
+            Some(sleep) => sleep.is_poll = true,
+            None => self.release(labels, builder),
+        }
+    }
+
+    #[inline(never)]
+    fn release(&mut self, labels: &mut PhaseLabels, builder: &mut Builder) {
+        for Draft { interval, phase, stack, flags, .. } in self.held.drain(..) {
+            let Phase { state, cpu, .. } = phase;
+            let (label, args) = (labels.label(state, stack, builder), labels.args(state, cpu, builder));
+            let is_idle = state.is_blocked() || state == ThreadState::Unknown;
+            let slice =
+                Slice { flags: flags | if is_idle { Slice::IDLE } else { 0 }, ..Slice::new(interval, label, args) };
+            let counted = (!slice.is_open()).then_some(slice.duration);
+            self.running += counted.filter(|_| state == ThreadState::Running).unwrap_or(0);
+            let (stack, weights) = (labels.stack(state, stack), labels.weigh(state, counted));
+            self.samples.push(Sample { time: slice.start, duration: slice.duration, stack, args, weights });
+            self.slices.push(slice);
+            self.phases.push(phase);
+        }
+    }
+
+    pub fn mark_exec(&mut self, time: i64, label: LabelId) {
+        self.execs.push(Slice::new(Interval::at(time), label, None));
+    }
+
+    pub fn into_history(mut self, number: u32, labels: &mut PhaseLabels, builder: &mut Builder) -> History {
+        self.release(labels, builder);
+        let mut chart = vec![Row::new(RowKind::Slices { depth: 0 }, self.slices)];
+        chart.extend((self.execs.len() > 0).then(|| Row::new(RowKind::Instants, self.execs)));
+        History {
+            number,
+            phases: self.phases.seal(),
+            samples: Samples { list: self.samples.seal(), is_timed: true, has_rates: true, chart },
+            parent: self.parent,
+            former_names: Vec::new(),
+            running: self.running,
+        }
+    }
+}

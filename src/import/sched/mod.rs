@@ -1,0 +1,22 @@
+//! From a kernel's events, however they were written down, to threads' states and the links between them.
+//!
+//! An importer fills a [`Recording`]. It is replayed in time order at the end, since what an event means depends on which
+//! kinds the whole file has.
+
+mod causes;
+mod cpus;
+mod devices;
+mod entry;
+mod labels;
+mod life;
+mod links;
+mod recording;
+mod replay;
+mod sampling;
+mod scheduler;
+mod threads;
+
+pub(super) use self::{
+    entry::{Context, Entry, SocketCall, Stage, Transfer, What},
+    recording::Recording,
+};

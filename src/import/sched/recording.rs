@@ -1,0 +1,184 @@
+//! A kernel's events as they are read, the tasks that they name, and which kinds there are.
+
+use foldhash::HashMap;
+
+use super::{Context, Entry, What};
+use crate::{
+    model::{Builder, Interval, StringId},
+    store::{Sorter, sorted_by},
+};
+
+/// The place of tid 0, which stands for each CPU's idle task.
+pub const IDLE: u32 = 0;
+/// The place of a task that has exited, and lost its id.
+pub const NOBODY: u32 = 1;
+
+#[derive(Default)]
+pub struct Task {
+    pub tid: u32,
+    pub pid: Option<u32>,
+    pub name: StringId,
+    pub former_names: Vec<StringId>,
+    /// The names in headers may be cut short, or be from the end of the recording.
+    has_sure_name: bool,
+    pub samples: u64,
+    last_sample: i64,
+}
+
+/// A kind of event that has no meaning here but its count.
+pub struct EventKind {
+    pub name: StringId,
+    /// It is sampled by a clock or a counter, and is no tracepoint.
+    pub is_counter: bool,
+}
+
+/// What a replay must know beforehand.
+#[derive(Default)]
+pub struct Survey {
+    pub switches: u64,
+    foreign_votes: i64,
+    pub has_samples: bool,
+    pub has_waking: bool,
+    pub has_first_wakes: bool,
+    /// By [`Context`].
+    pub has_resumes: [bool; 4],
+    /// Between the first few samples of each task.
+    gaps: Vec<i64>,
+}
+
+impl Survey {
+    /// Whether headers and payloads call a task by different ids, as they do in a container.
+    pub fn has_foreign_headers(&self) -> bool {
+        self.foreign_votes > 0
+    }
+
+    pub fn usual_gap(&self) -> i64 {
+        sorted_by(self.gaps.clone(), Ord::cmp).get(self.gaps.len() / 2).map_or(1_000_000, |&gap| gap.min(1_000_000_000))
+    }
+}
+
+pub struct Recording {
+    pub(super) entries: Sorter<Entry>,
+    pub(super) tasks: Vec<Task>,
+    pub(super) events: Vec<EventKind>,
+    pub(super) survey: Survey,
+    pub(super) span: Interval,
+    task_places: HashMap<u32, u32>,
+    event_places: HashMap<StringId, u32>,
+}
+
+impl Default for Recording {
+    fn default() -> Self {
+        Self {
+            entries: Sorter::default(),
+            tasks: vec![Task::default(), Task::default()],
+            events: Vec::new(),
+            survey: Survey::default(),
+            span: Interval { start: i64::MAX, end: 0 },
+            task_places: HashMap::from_iter([(0, IDLE)]),
+            event_places: HashMap::default(),
+        }
+    }
+}
+
+fn intern(name: &[u8], builder: &mut Builder) -> StringId {
+    builder.labels.find_string(name).unwrap_or_else(|| builder.labels.intern_string(&String::from_utf8_lossy(name)))
+}
+
+impl Task {
+    #[inline]
+    fn rename(&mut self, name: &[u8], builder: &mut Builder) {
+        const MOST_FORMER_NAMES: usize = 8;
+        if builder.labels.text(self.name).as_bytes() != name {
+            let (name, old) = (intern(name, builder), self.name);
+            self.former_names.retain(|&it| it != name);
+            if self.has_sure_name && old != name && self.former_names.len() < MOST_FORMER_NAMES {
+                self.former_names.push(old);
+            }
+            self.name = name;
+        }
+    }
+}
+
+impl Recording {
+    #[inline]
+    fn place_of(&mut self, tid: u32) -> u32 {
+        *self.task_places.entry(tid).or_insert_with(|| {
+            self.tasks.push(Task { tid, ..Task::default() });
+            self.tasks.len() as u32 - 1
+        })
+    }
+
+    pub fn in_header(&mut self, tid: Option<u32>, name: &[u8], pid: Option<u32>, builder: &mut Builder) -> u32 {
+        let place = tid.map_or(NOBODY, |tid| self.place_of(tid));
+        let task = &mut self.tasks[place as usize];
+        task.pid = pid.or(task.pid);
+        let is_stand_in = matches!(name, [] | [b'<', .., b'>'] | [b':', b'-' | b'0'..=b'9', ..]);
+        if !task.has_sure_name && !is_stand_in {
+            task.rename(name, builder);
+        }
+        place
+    }
+
+    pub fn in_payload(&mut self, tid: u32, name: Option<&[u8]>, builder: &mut Builder) -> u32 {
+        let place = self.place_of(tid);
+        if let Some(name) = name.filter(|_| place != IDLE) {
+            self.tasks[place as usize].rename(name, builder);
+            self.tasks[place as usize].has_sure_name = true;
+        }
+        place
+    }
+
+    /// What a header says goes before this.
+    pub fn belongs_to(&mut self, task: u32, pid: Option<u32>) {
+        let known = &mut self.tasks[task as usize].pid;
+        *known = known.or(pid);
+    }
+
+    pub fn event_named(&mut self, name: &[u8], is_counter: bool, builder: &mut Builder) -> u32 {
+        let name = intern(name, builder);
+        *self.event_places.entry(name).or_insert_with(|| {
+            self.events.push(EventKind { name, is_counter });
+            self.events.len() as u32 - 1
+        })
+    }
+
+    pub fn add(&mut self, entry: Entry) {
+        const MOST_GAPS: usize = 4096;
+        let (survey, task) = (&mut self.survey, &mut self.tasks[entry.task as usize]);
+        survey.has_samples |= matches!(entry.what, What::Sample { .. });
+        match entry.what {
+            What::Switch { left, .. } => {
+                survey.switches += 1;
+                if left != IDLE && entry.task != NOBODY {
+                    survey.foreign_votes += if left == entry.task { -1 } else { 1 };
+                }
+            }
+            What::Waking { .. } => survey.has_waking = true,
+            What::FirstWake { .. } => survey.has_first_wakes = true,
+            What::Resume { context: context @ (Context::Soft | Context::Hard) } => {
+                survey.has_resumes[context as usize] = true
+            }
+            What::Sample { event, .. } if self.events[event as usize].is_counter => {
+                if task.samples > 0
+                    && entry.time > task.last_sample
+                    && entry.task != IDLE
+                    && survey.gaps.len() < MOST_GAPS
+                {
+                    survey.gaps.push(entry.time - task.last_sample);
+                }
+                (task.samples, task.last_sample) = (task.samples + 1, entry.time);
+            }
+            _ => {}
+        }
+        self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
+        self.entries.push(entry);
+    }
+
+    /// Each switch becomes up to three phases and a link, which are built while the entries are freed.
+    pub fn peak_bytes(&self) -> u64 {
+        const SWITCH: u64 = 260;
+        const TASK: u64 = 6000;
+        3 * self.entries.bytes() + SWITCH * self.survey.switches + TASK * self.tasks.len() as u64
+    }
+}

@@ -1,0 +1,222 @@
+//! Goes through a recording in time order, and hands what comes of it to the builder.
+
+use foldhash::HashMap;
+
+use super::{
+    Entry, Recording, What,
+    recording::{IDLE, Survey, Task},
+    sampling::{OTHER_EVENT, Sampling},
+    scheduler::Scheduler,
+    threads::{Group, Threads},
+};
+use crate::{
+    model::{
+        Builder, Content, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope, StackId, StringId,
+    },
+    store::for_each,
+};
+
+const PARTIAL: Problem = Problem::warning(
+    "not-system-wide",
+    "Most switches to a CPU are missing, as when perf records without -a. Times and blame are incomplete. Record again with -a.",
+);
+const NO_SWITCHES: Problem = Problem::warning(
+    "no-switches",
+    "Scheduler, disk and interrupt events were skipped: they are shown only with sched_switch events, and the file has none.",
+);
+const NO_WAKES: Problem =
+    Problem::info("no-wakes", "The file has no wakes, so nothing says what ended a sleep. Record sched_waking too.");
+const LATE_WAKES: Problem = Problem::info(
+    "late-wakes",
+    "The file has sched_wakeup but not sched_waking, so a thread that is named as a waker may be a bystander.",
+);
+const FOREIGN_IDS: Problem = Problem::info(
+    "foreign-ids",
+    "The recording was made in a container, whose thread ids differ from the kernel's. The kernel's are shown.",
+);
+
+struct Replay<'a> {
+    survey: &'a Survey,
+    threads: Threads<'a>,
+    sampling: Sampling,
+    /// None if there are no switches.
+    scheduler: Option<Scheduler<'a>>,
+    event_names: Vec<String>,
+    /// By task and function of libc, the stack of the latest call.
+    calls: HashMap<(u32, StringId), StackId>,
+    first_wake: Option<u64>,
+}
+
+impl Recording {
+    pub fn replay(self, builder: &mut Builder) {
+        let Self { entries, tasks, events, survey, span, .. } = self;
+        let takes_all = survey.has_samples && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
+        let mut replay = Replay {
+            survey: &survey,
+            threads: Threads::new(&tasks),
+            sampling: Sampling::new(&events, takes_all, survey.usual_gap(), builder),
+            scheduler: (survey.switches > 0).then(|| Scheduler::new(&tasks, span, builder)),
+            event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
+            calls: HashMap::default(),
+            first_wake: None,
+        };
+        let mut last = None;
+        for_each(entries.into_sorted(), |entry| {
+            last = Some(entry);
+            replay.take(entry, builder);
+        });
+
+        let Replay { mut threads, sampling, scheduler, first_wake, .. } = replay;
+        sampling.finish(builder);
+        let mut busy: Vec<_> = tasks.iter().map(|task| task.samples as i64).collect();
+        if let Some((mut scheduler, last)) = scheduler.zip(last) {
+            let is_partial = 3 * scheduler.lost > survey.switches.max(6);
+            let notes = [
+                (&PARTIAL, is_partial.then_some(0)),
+                (&NO_WAKES, first_wake.is_none().then_some(0)),
+                (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
+                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(0)),
+            ];
+            notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
+            scheduler.end(last, is_partial, builder);
+            builder.schedule.switches = survey.switches;
+            builder.tally.timed += survey.switches;
+            add_tracks(scheduler, &tasks, span, &mut threads, &mut busy, builder);
+        }
+        threads.finish(&busy, builder);
+    }
+}
+
+/// Threads come first, so that their tracks get the numbers that phases know them by, and then devices, as links expect.
+fn add_tracks(
+    scheduler: Scheduler,
+    tasks: &[Task],
+    span: Interval,
+    threads: &mut Threads,
+    busy: &mut [i64],
+    builder: &mut Builder,
+) {
+    let Scheduler { lives, cpus, devices, links, mut labels, .. } = scheduler;
+    let owners: Vec<_> = lives.iter().map(|life| life.task).collect();
+    let histories: Vec<_> =
+        (0..).zip(lives).map(|(number, life)| life.into_history(number, &mut labels, builder)).collect();
+    labels.add_totals(builder);
+    links.finish(&histories, builder);
+    for (task, mut history) in owners.into_iter().zip(histories) {
+        (busy[task as usize], history.former_names) = (history.running, tasks[task as usize].former_names.clone());
+        let home = Home::Thread(threads.id(task, None, builder));
+        builder.finished_track(home, String::new(), Content::States(Box::new(history)), span);
+    }
+    devices.note_unfinished(builder);
+    for device in devices.list {
+        let home = Home::Process(if device.is_disk { Group::Disks } else { Group::Sockets }.process(builder));
+        let (name, resource) = device.into_resource();
+        builder.finished_track(home, name, Content::Resource(resource), span);
+    }
+    let home = Home::Process(Group::Cpus.process(builder));
+    for (id, cpu) in cpus.into_iter().enumerate() {
+        let place = cpu
+            .into_resource()
+            .map(|it| builder.finished_track(home, format!("CPU {id}"), Content::Resource(it), span));
+        builder.schedule.cpus.push(place);
+    }
+}
+
+impl Replay<'_> {
+    #[inline(always)]
+    fn take(&mut self, mut entry: Entry, builder: &mut Builder) {
+        if let Some(scheduler) = &mut self.scheduler {
+            if self.survey.has_foreign_headers() {
+                entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(IDLE);
+            }
+            scheduler.sight(&entry);
+        }
+        let Entry { time, offset, task, cpu, .. } = entry;
+        let event = |label: LabelId| Event { time, label, args: None, offset };
+        let process = |pid: u32, builder: &mut Builder| builder.process(Key::Number(pid.into()));
+        match entry.what {
+            What::Sample { event, period } if self.sampling.takes(event) => {
+                return self.sampling.add(self.threads.id(task, cpu, builder), &entry, event, period, builder);
+            }
+            What::Sample { event, .. } | What::Other { event } => {
+                return builder.notes.add(&OTHER_EVENT, offset, &self.event_names[event as usize]);
+            }
+            What::Begin { label } | What::End { label } => {
+                let (thread, is_begin) =
+                    (self.threads.id(task, cpu, builder), matches!(entry.what, What::Begin { .. }));
+                builder.edge(thread, event(label), if is_begin { Edge::Begin } else { Edge::End }, None);
+            }
+            What::Moment { label } => {
+                let thread = self.threads.id(task, cpu, builder);
+                builder.instant(Scope::Thread(thread), event(label));
+            }
+            What::Start { label, pid, id } | What::Finish { label, pid, id } => {
+                let edge = if matches!(entry.what, What::Start { .. }) { Edge::Begin } else { Edge::End };
+                let process = process(pid, builder);
+                builder.operation_edge(Operation { id, process }, event(label), edge);
+            }
+            What::Reading { label, pid, value } => {
+                let process = process(pid, builder);
+                let counter = builder.counter(process, builder.labels.get(label).name);
+                builder.reading(counter, time, value, offset);
+            }
+            What::Frequency { cpu, kilohertz } => {
+                let (process, name) =
+                    (Group::Frequencies.process(builder), builder.labels.intern_string(&format!("CPU {cpu} (MHz)")));
+                let counter = builder.counter(process, name);
+                builder.reading(counter, time, f64::from(kilohertz) / 1000.0, offset);
+            }
+            _ => return self.schedule(entry, builder),
+        }
+        builder.tally.timed += 1;
+    }
+
+    #[inline(always)]
+    fn schedule(&mut self, mut entry: Entry, builder: &mut Builder) {
+        let Some(scheduler) = &mut self.scheduler else { return builder.notes.add(&NO_SWITCHES, entry.offset, "") };
+        match entry.what {
+            What::Switch { left, state, came } => {
+                if !self.calls.is_empty() {
+                    entry.stack = repaired(entry.stack, |function| self.calls.get(&(left, function)).copied(), builder);
+                }
+                self.threads.known(left).inspect(|&thread| self.sampling.end(thread, entry.time, builder));
+                scheduler.switch(&entry, left, state, came, builder);
+            }
+            What::Wakeup { .. } if self.survey.has_waking => {}
+            What::Waking { target } | What::Wakeup { target } => {
+                self.first_wake.get_or_insert(entry.offset);
+                scheduler.wake(&entry, target, builder);
+            }
+            What::Fork { .. } if self.survey.has_first_wakes => {}
+            What::Fork { child } | What::FirstWake { target: child } => scheduler.birth(&entry, child, builder),
+            What::Exec { thread, old, file } => scheduler.exec(&entry, thread, old, file, builder),
+            What::Reason { target, caller, is_io } => scheduler.explain_sleep(target, caller, is_io != 0, builder),
+            What::Request { device, sector, transfer } => {
+                let issuer = scheduler.doer(&entry, builder);
+                scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.links, builder);
+            }
+            What::Socket { socket, call } => {
+                let sender = scheduler.doer(&entry, builder);
+                scheduler.devices.socket(&entry, socket, call, sender, &mut scheduler.links, builder);
+            }
+            What::Interrupt { context, name } => {
+                let will_resume = self.survey.has_resumes[context as usize];
+                scheduler.cpu(&entry).into_iter().for_each(|cpu| cpu.interrupt(context, name, entry.time, will_resume));
+            }
+            What::Resume { context } => {
+                scheduler.cpu(&entry).into_iter().for_each(|cpu| cpu.resume(context, entry.time, builder))
+            }
+            What::Call { function } => _ = self.calls.insert((entry.task, function), entry.stack),
+            _ => {}
+        }
+    }
+}
+
+/// A libc without frame pointers ends a stack at its own function. The probe on that function saw the callers.
+fn repaired(stack: StackId, latest_call: impl Fn(StringId) -> Option<StackId>, builder: &mut Builder) -> StackId {
+    let mut frames: Vec<_> = builder.stacks.unwind(stack).map(|it| it.1).collect();
+    while frames.pop_if(|frame| builder.labels.name(*frame) == "[unknown]").is_some() {}
+    let call = frames.last().and_then(|&outermost| latest_call(builder.labels.get(outermost).name));
+    let Some((callers, _)) = call.and_then(|call| builder.stacks.split(call)) else { return stack };
+    frames.iter().rfold(callers, |caller, &frame| builder.stacks.push(caller, frame))
+}

@@ -1,0 +1,100 @@
+//! Gives tasks their threads and processes in the builder, with their names, the busiest first.
+
+use foldhash::HashMap;
+
+use super::recording::{IDLE, NOBODY, Task};
+use crate::model::{Builder, Key, ProcessId, StringId, ThreadId};
+
+/// Those that are no process. They come in this order: the first three before all processes, and the last two after.
+#[derive(Clone, Copy)]
+pub enum Group {
+    Cpus,
+    Disks,
+    Sockets,
+    /// Threads whose process the file does not tell.
+    Threads,
+    Idle,
+    Frequencies,
+}
+
+impl Group {
+    pub fn process(self, builder: &mut Builder) -> ProcessId {
+        const NAMES: [&str; 6] = ["CPUs", "Disks", "Sockets", "Threads", "Idle", "CPU frequency"];
+        let (process, name) =
+            (builder.process(Key::Nth(self as u32)), builder.labels.intern_string(NAMES[self as usize]));
+        builder.name_process(process, name);
+        builder.rank_process(
+            process,
+            self as i64 + if matches!(self, Self::Idle | Self::Frequencies) { 0 } else { i64::MIN },
+        );
+        process
+    }
+}
+
+pub struct Threads<'a> {
+    tasks: &'a [Task],
+    ids: Vec<Option<ThreadId>>,
+}
+
+impl<'a> Threads<'a> {
+    pub fn new(tasks: &'a [Task]) -> Self {
+        Self { tasks, ids: vec![None; tasks.len()] }
+    }
+
+    #[inline]
+    pub fn known(&self, task: u32) -> Option<ThreadId> {
+        self.ids[task as usize]
+    }
+
+    #[inline]
+    pub fn id(&mut self, task: u32, cpu: Option<u32>, builder: &mut Builder) -> ThreadId {
+        self.known(task).unwrap_or_else(|| self.add(task, cpu, builder))
+    }
+
+    fn add(&mut self, task: u32, cpu: Option<u32>, builder: &mut Builder) -> ThreadId {
+        let Task { tid, pid, name, .. } = self.tasks[task as usize];
+        let (process, key, name) = match task {
+            IDLE => {
+                Group::Idle.process(builder);
+                let name = builder.labels.intern_string(&cpu.map_or("swapper".into(), |cpu| format!("swapper/{cpu}")));
+                (Key::Nth(Group::Idle as u32), Key::Nth(cpu.unwrap_or(0)), name)
+            }
+            NOBODY => (Key::Nth(Group::Threads as u32), Key::Nth(0), builder.labels.intern_string("(exited)")),
+            _ => (
+                pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into())),
+                Key::Number(tid.into()),
+                name,
+            ),
+        };
+        if process == Key::Nth(Group::Threads as u32) {
+            Group::Threads.process(builder);
+        }
+        let thread = builder.thread(process, key);
+        builder.name_thread(thread, name);
+        self.ids[task as usize] = Some(thread).filter(|_| task != IDLE);
+        thread
+    }
+
+    /// `busy` is by task. A process goes by the name of its first thread, or else of its busiest.
+    pub fn finish(self, busy: &[i64], builder: &mut Builder) {
+        let mut processes = HashMap::<Option<u32>, (i64, (i64, StringId))>::default();
+        for ((task, id), &busy) in self.tasks.iter().zip(self.ids).zip(busy) {
+            id.inspect(|&id| builder.rank_thread(id, -busy));
+            let (total, namer) = processes.entry(task.pid).or_insert((0, (-1, StringId::EMPTY)));
+            let claim = if task.pid == Some(task.tid) { i64::MAX } else { busy };
+            *total = total.saturating_add(busy);
+            *namer = if claim > namer.0 && task.name != StringId::EMPTY { (claim, task.name) } else { *namer };
+        }
+        let knows_processes = processes.keys().any(Option::is_some);
+        for (pid, (total, (_, name))) in processes {
+            let process = match pid {
+                Some(pid) => builder.process(Key::Number(pid.into())),
+                None if knows_processes => Group::Threads.process(builder),
+                None => continue,
+            };
+            let name = if pid.is_some() { name } else { builder.labels.intern_string("Threads of unknown processes") };
+            builder.name_process(process, name);
+            builder.rank_process(process, -total);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Who ran where, who waited, and what ended each wait.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Color, Row, Samples, Slice, StackId, StringId};
+use crate::store::{Packed, field_enum, record};
+
+field_enum! {
+    #[derive(Hash, Serialize, Deserialize)]
+    pub ThreadState {
+        Running,
+        Runnable,
+        Sleeping,
+        Uninterruptible,
+        /// The file lost the switch that would tell.
+        Unknown,
+    }
+}
+
+impl ThreadState {
+    pub const ALL: [Self; 5] = [Self::Running, Self::Runnable, Self::Sleeping, Self::Uninterruptible, Self::Unknown];
+
+    pub fn is_blocked(self) -> bool {
+        matches!(self, Self::Sleeping | Self::Uninterruptible)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["running", "runnable", "sleeping", "uninterruptible", "unknown"][self as usize]
+    }
+
+    pub fn color(self) -> Color {
+        [Color::GREEN, Color::YELLOW, Color::BLUE, Color::RED, Color::DARK_GREY][self as usize]
+    }
+}
+
+record! {
+    /// A stretch of a thread's life in one state. Its times are those of the slice at the same index.
+    pub struct Phase {
+        pub state: ThreadState,
+        /// Where it ran, or ran next if it is runnable, or ran last if it is blocked.
+        pub cpu: Option<u32>,
+        /// The thread that ended this sleep. One that an interrupt ended has an index into the causes instead.
+        pub waker: Option<u32>,
+        pub cause: Option<u32>,
+        pub wake_stack: StackId,
+        /// How much of this sleep its request spent in a disk's queue, for no other request's sake.
+        pub queued: i64,
+        /// How many phases back the last sleep is, or else the first phase.
+        pub since_sleep: u32,
+    }
+}
+
+/// One thread's life, phase by phase.
+pub struct History {
+    /// What phases and CPUs call this thread.
+    pub number: u32,
+    pub(crate) phases: Packed<Phase>,
+    /// One for each phase, with the stack at which the thread left its CPU. The chart has a slice for each too, and
+    /// a second row if the thread called exec.
+    pub samples: Samples,
+    /// The number of the thread that forked it.
+    pub parent: Option<u32>,
+    pub former_names: Vec<StringId>,
+    /// Over the runs with both ends in the file.
+    pub running: i64,
+}
+
+impl History {
+    pub fn row(&self) -> &Row {
+        &self.samples.chart[0]
+    }
+
+    #[inline(always)]
+    pub fn phase(&self, index: usize) -> (Slice, Phase) {
+        (self.row().slices.at(index), self.phases.at(index))
+    }
+}
+
+/// A CPU, a disk or a socket. Its slices show time that threads account for, so they are never summed.
+pub struct Resource {
+    pub rows: Vec<Row>,
+    /// For a CPU, the number of the thread in each slice of the first row.
+    pub(crate) occupants: Packed<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum CauseKind {
+    Timer,
+    Disk,
+    Network,
+    Interrupt,
+}
+
+impl CauseKind {
+    pub const fn color(self) -> Color {
+        [Color::ORANGE, Color::RED, Color::TEAL, Color::PINK][self as usize]
+    }
+}
+
+/// What ends a sleep when no thread does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub kind: CauseKind,
+    /// Such as "disk 8,0".
+    pub name: String,
+    /// Such as "write", or empty.
+    pub operation: &'static str,
+}
+
+/// Empty for a source with no scheduler events.
+#[derive(Default)]
+pub struct Schedule {
+    pub switches: u64,
+    pub causes: Vec<Cause>,
+    /// The index of the track of each thread, by its number, and then those of the resources.
+    pub tracks: Vec<u32>,
+    /// For each CPU that ran anything, its place in `tracks`.
+    pub cpus: Vec<Option<u32>>,
+}

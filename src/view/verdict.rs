@@ -1,0 +1,70 @@
+//! A thread's waits in plain words.
+
+use super::units::{duration, seconds};
+use crate::{
+    analysis::{Blame, Culprit, Wait},
+    model::CauseKind,
+};
+
+pub fn total(waits: &[Wait]) -> i64 {
+    waits.iter().map(|wait| wait.time).sum()
+}
+
+fn time(nanoseconds: i64) -> String {
+    duration(nanoseconds as f64)
+}
+
+fn waiting_for(wait: &Wait) -> String {
+    let Wait { culprit, name, doing, via, .. } = wait;
+    match (culprit, doing, via) {
+        (Culprit::Thread { .. }, Some(function), _) => format!("waiting for {name} in {function}"),
+        (Culprit::Cause(CauseKind::Timer), _, None) => "on its own timers".into(),
+        (Culprit::Cause(CauseKind::Timer), _, Some(_)) => "waiting for timers".into(),
+        (Culprit::Cause(CauseKind::Interrupt), ..) if !name.starts_with("interrupt ") => {
+            "waiting for interrupts".into()
+        }
+        (Culprit::Cause(_), ..) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
+        (Culprit::Unknown, ..) => "for no cause that the file records".into(),
+        _ => format!("waiting for {name}"),
+    }
+}
+
+fn behind(wait: &Wait) -> String {
+    match wait.culprit {
+        Culprit::Thread { .. } => format!("behind {}", wait.name),
+        Culprit::Nobody => "while that CPU was idle".into(),
+        _ => "behind threads unknown".into(),
+    }
+}
+
+/// "212 ms; 152 ms of that …", with a second part if the first is not most of it.
+fn split(waits: &[Wait], describe: fn(&Wait) -> String) -> String {
+    let (whole, first) = (total(waits), &waits[0]);
+    let second = waits.get(1).filter(|second| 3 * first.time < 2 * whole && 5 * second.time > whole);
+    let rest = second.map_or(String::new(), |it| format!(", and {} {}", time(it.time), describe(it)));
+    let part = if time(first.time) == time(whole) { "all".into() } else { time(first.time) };
+    format!("; {part} of that {}{rest}.", describe(first))
+}
+
+/// The larger kind of wait comes first. The other is left out if it is slight.
+pub fn verdict(Blame { name, waits, rivals, account, .. }: &Blame) -> String {
+    let (blocked, runnable) = (total(waits), total(rivals));
+    let was_blocked = || format!("was blocked {}{}", time(blocked), split(waits, waiting_for));
+    let was_queued = || format!("waited {} for a CPU{}", time(runnable), split(rivals, behind));
+    match (blocked, runnable) {
+        _ if account.is_empty() => format!("{name} did not exist in this range."),
+        (0, 0) => format!("{name} has no wait with both ends recorded."),
+        (0, _) => format!("{name} never blocked, but {}", was_queued()),
+        _ if 10 * runnable < blocked => format!("{name} {}", was_blocked()),
+        _ if runnable <= blocked => format!("{name} {} It also {}", was_blocked(), was_queued()),
+        _ => format!("{name} {} It {}", was_queued(), was_blocked()),
+    }
+}
+
+/// A line for each kind of time, in seconds.
+pub fn account_as_tsv(blame: &Blame) -> String {
+    let lines = blame.account.iter().map(|line| (&*line.title, line.time));
+    let whole = ("Total", lines.clone().map(|line| line.1).sum());
+    let lines = lines.chain([whole]).map(|(title, time)| format!("{title}\t{}\n", seconds(time, 9)));
+    "category\tseconds\n".to_owned() + &lines.collect::<String>()
+}
