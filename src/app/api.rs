@@ -1,16 +1,22 @@
 //! The plain objects that host pages get and give. Their names and meanings are promises: see loader/types.d.ts.
 
 use leptos::{prelude::*, task::spawn_local};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use spanloom::{
-    analysis::{Cell, Column, Culprit, Inquiry, Lens, Line, ListRequest, Listing, Order, Outline, ThreadTimes, Wait},
-    model::{CauseKind, Interval, Metric},
+    analysis::Outline,
+    model::{Interval, Metric},
     scene::Window,
 };
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use web_sys::{CustomEvent, CustomEventInit};
 
 use crate::state::Viewer;
+
+pub const NO_TRACE: &str = "No trace is open.";
+
+pub fn error(message: impl AsRef<str>) -> JsValue {
+    js_sys::Error::new(message.as_ref()).into()
+}
 
 pub fn to_js(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).unwrap_throw()
@@ -63,109 +69,13 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
     })
 }
 
-pub fn table(lines: &[Line], limit: usize) -> JsValue {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        name: &'a str,
-        #[serde(skip_serializing_if = "str::is_empty")]
-        detail: &'a str,
-        count: f64,
-        #[serde(rename = "self")]
-        own: f64,
-        total: f64,
-    }
-    let number =
-        |line: &Line, place| if let Some(&Cell::Number(number)) = line.cells.get(place) { number } else { 0.0 };
-    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| Row {
-        name: &it.heading.name,
-        detail: &it.heading.detail,
-        count: number(it, 0),
-        own: number(it, 1),
-        total: number(it, 2),
-    });
-    to_js(&rows.collect::<Vec<_>>())
-}
-
-pub fn threads(threads: &[ThreadTimes]) -> JsValue {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Thread<'a> {
-        tid: f64,
-        name: &'a str,
-        running_ns: f64,
-        runnable_ns: f64,
-        blocked_ns: f64,
-    }
-    let threads = threads.iter().map(|it| Thread {
-        tid: it.tid as f64,
-        name: &it.name,
-        running_ns: it.running as f64,
-        runnable_ns: it.runnable as f64,
-        blocked_ns: it.blocked as f64,
-    });
-    to_js(&threads.collect::<Vec<_>>())
-}
-
-pub fn waits(waits: &[Wait]) -> JsValue {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        cause: &'static str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        tid: Option<f64>,
-        name: &'a str,
-        ns: f64,
-    }
-    let rows = waits.iter().map(|wait| {
-        let (cause, tid) = match wait.culprit {
-            Culprit::Thread { tid, .. } => ("thread", Some(tid as f64)),
-            Culprit::Cause(CauseKind::Timer) => ("timer", None),
-            Culprit::Cause(CauseKind::Disk) => ("disk", None),
-            Culprit::Cause(CauseKind::Network) => ("network", None),
-            Culprit::Cause(CauseKind::Interrupt) => ("interrupt", None),
-            Culprit::Nobody | Culprit::Unknown => ("unknown", None),
-        };
-        Row { cause, tid, name: &wait.name, ns: wait.time as f64 }
-    });
-    to_js(&rows.collect::<Vec<_>>())
-}
-
-#[derive(Deserialize)]
-struct TableQuery {
-    by: Option<String>,
-    metric: Option<String>,
-    filter: Option<String>,
-    range: Option<Window>,
-    limit: Option<f64>,
-}
-
-/// It asks for one row more than the limit, since one may be no group.
-pub fn table_request(query: JsValue) -> Result<ListRequest, String> {
-    let query: TableQuery =
-        serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
-    let range = query.range.map(checked).transpose()?;
-    let lens = Lens {
-        range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
-        filter: query.filter.unwrap_or_default(),
-        ..Lens::default()
-    };
-    let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
-    Ok(ListRequest {
-        inquiry: Inquiry { lens, by: by.unwrap_or("name".into()), measures: metric.into_iter().collect() },
-        listing: Listing::Table(String::new()),
-        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
-        order: Order::default(),
-        rows: 0..query.limit.map_or(u32::MAX, |limit| (limit as u32).saturating_add(1)),
-        pick: None,
-    })
-}
-
 pub fn window(range: JsValue) -> Result<Window, String> {
     serde_wasm_bindgen::from_value(range).map_err(|_| BAD_RANGE.into()).and_then(checked)
 }
 
 const BAD_RANGE: &str = "A range is {startNs, endNs}: two numbers, the smaller first.";
 
-fn checked(range: Window) -> Result<Window, String> {
+pub fn checked(range: Window) -> Result<Window, String> {
     if range.start <= range.end { Ok(range) } else { Err(BAD_RANGE.into()) }
 }
 

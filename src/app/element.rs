@@ -4,33 +4,16 @@ use std::any::Any;
 
 use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
-use spanloom::{
-    analysis::Waiter,
-    parts::MissingPart,
-    protocol::{Question, ThreadsIn},
-};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::{Blob, HtmlElement, ShadowRoot, Worker};
 
 use crate::{
-    api,
+    api::{self, NO_TRACE, error},
+    queries::{self, Query},
     shell::Shell,
     state::{Opener, Viewer},
 };
-
-const NO_TRACE: &str = "No trace is open.";
-
-fn error(message: impl AsRef<str>) -> JsValue {
-    js_sys::Error::new(message.as_ref()).into()
-}
-
-/// It waits for a load that is under way.
-async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, JsValue> {
-    viewer.loader.settled().await;
-    let silence = || error(if untrack(|| viewer.has_trace()) { MissingPart.to_string() } else { NO_TRACE.into() });
-    viewer.ask(question).await.ok_or_else(silence)
-}
 
 #[wasm_bindgen]
 extern "C" {
@@ -102,30 +85,15 @@ impl Inner {
     }
 
     pub fn table(&self, query: JsValue) -> Promise {
-        let viewer = self.viewer;
-        future_to_promise(async move {
-            let request = api::table_request(query).map_err(error)?;
-            let limit = request.rows.len() - 1;
-            let part = answer(viewer, request).await?;
-            part.map(|part| api::table(&part.lines, limit)).map_err(|refusal| error(refusal.to_string()))
-        })
+        queries::run(self.viewer, Query::Table(query))
     }
 
     pub fn threads(&self) -> Promise {
-        let viewer = self.viewer;
-        future_to_promise(async move { Ok(api::threads(&answer(viewer, ThreadsIn(None)).await?)) })
+        queries::run(self.viewer, Query::Threads)
     }
 
     pub fn waits(&self, tid: JsValue) -> Promise {
-        let viewer = self.viewer;
-        future_to_promise(async move {
-            let tid = tid.as_f64().ok_or_else(|| error("A tid is a number."))?;
-            let missing = || error(format!("The trace has no scheduler events for the tid {}.", tid as i64));
-            let threads = answer(viewer, ThreadsIn(None)).await?;
-            let track = threads.iter().find(|it| it.tid as f64 == tid).ok_or_else(missing)?.track;
-            let blame = answer(viewer, Waiter { track, range: None }).await?;
-            Ok(api::waits(&blame.ok_or_else(missing)?.waits))
-        })
+        queries::run(self.viewer, Query::Waits(tid))
     }
 
     pub fn view(&self) -> JsValue {

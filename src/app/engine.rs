@@ -10,7 +10,7 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
-    protocol::{AnyQuestion, LoadProgress, Question, ToPage, ToWorker, decode, encode},
+    protocol::{AnyQuestion, LoadProgress, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
@@ -193,12 +193,12 @@ impl Engine {
     }
 
     /// The answer is None if the worker ends first, or cannot get the code for it.
-    pub fn ask<Q: Question>(&self, question: Q) -> impl Future<Output = Option<Q::Answer>> + use<Q> {
-        let (pending, receiver) = self.send(question.into());
+    pub fn ask(&self, question: AnyQuestion) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        let (pending, receiver) = self.send(question);
         async {
             let answer = receiver.await;
             drop(pending);
-            decode(&answer.ok()?)
+            answer.ok()
         }
     }
 

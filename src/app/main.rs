@@ -39,6 +39,8 @@ mod pen;
 #[cfg(target_arch = "wasm32")]
 mod popup;
 #[cfg(target_arch = "wasm32")]
+mod queries;
+#[cfg(target_arch = "wasm32")]
 mod selecting;
 #[cfg(target_arch = "wasm32")]
 mod sharing;

@@ -10,7 +10,7 @@ use spanloom::{
         Whereabouts,
     },
     model::{Interval, Metric, TrackId},
-    protocol::Question,
+    protocol::{AnyQuestion, Question, decode},
     scene::{Showing, Window},
     view::{
         history::History,
@@ -239,6 +239,11 @@ impl Viewer {
 
     /// None if no trace is open, or it is closed first.
     pub async fn ask<Q: Question>(self, question: Q) -> Option<Q::Answer> {
+        decode(&self.send(question.into()).await?)
+    }
+
+    /// Likewise, with the answer still encoded.
+    pub async fn send(self, question: AnyQuestion) -> Option<Vec<u8>> {
         self.engine.with_value(|engine| engine.as_ref().map(|engine| engine.ask(question)))?.await
     }
 }

@@ -32,6 +32,15 @@ impl Problem {
         "The file changed or went away while it was being read. Only the part before this place is shown.",
     );
 
+    pub const LOST_SWITCH: Self = Self::warning(
+        "lost-switch",
+        "Switches are missing: a thread leaves a CPU that it was not seen to enter. The gaps are marked unknown, and are in no total.",
+    );
+    pub const NOT_SYSTEM_WIDE: Self = Self::warning(
+        "not-system-wide",
+        "The recording is incomplete: it seems to be made without -a, so it lacks other programs' switches and wakes. Record again with perf record -a.",
+    );
+
     pub const fn warning(kind: &'static str, text: &'static str) -> Self {
         Self { kind, severity: Severity::Warning, text }
     }
@@ -64,6 +73,11 @@ impl Note {
     /// Whether it says that the rest of the file was not read.
     pub fn is_early_end(&self) -> bool {
         [Problem::OUT_OF_MEMORY.kind, Problem::UNREADABLE.kind].contains(&&*self.kind)
+    }
+
+    /// Whether it says that a thread's times are incomplete.
+    pub fn lacks_switches(&self) -> bool {
+        [Problem::LOST_SWITCH.kind, Problem::NOT_SYSTEM_WIDE.kind].contains(&&*self.kind)
     }
 
     fn add_example(&mut self, example: &str) {

@@ -28,8 +28,8 @@ impl ThreadState {
         ["running", "runnable", "sleeping", "uninterruptible", "unknown"][self as usize]
     }
 
-    pub fn color(self) -> Color {
-        [Color::GREEN, Color::YELLOW, Color::BLUE, Color::RED, Color::DARK_GREY][self as usize]
+    pub const fn color(self) -> Color {
+        [Color::GREEN, Color::ORANGE, Color::BLUE, Color::RED, Color::DARK_GREY][self as usize]
     }
 }
 
@@ -93,7 +93,7 @@ pub enum CauseKind {
 
 impl CauseKind {
     pub const fn color(self) -> Color {
-        [Color::ORANGE, Color::RED, Color::TEAL, Color::PINK][self as usize]
+        [Color::YELLOW, Color::RED, Color::TEAL, Color::PINK][self as usize]
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Arrow {
 
 const MOST_EXAMINED: usize = 30_000;
 const MOST_DRAWN: usize = 300;
+/// In CSS pixels.
+const OVERLAP: f64 = 6.0;
 
 /// The arrows, and whether they are only a sample.
 pub(super) fn in_view(
@@ -38,6 +40,11 @@ pub(super) fn in_view(
             ends.filter(|arrow| on_screen.contains(&arrow.from.0.track) || on_screen.contains(&arrow.to.0.track)),
         );
     }
+    // Straight arrows between the same places would only be drawn over each other.
+    let (column, mut drawn) =
+        ((request.window.span() * OVERLAP * request.pixel_ratio / request.width) as u64, HashSet::default());
+    let place = |(id, time): (EventId, i64)| (id.track, id.row, time >> column.checked_ilog2().unwrap_or(0));
+    arrows.retain(|it| it.kind == LinkKind::Flow || drawn.insert((place(it.from), place(it.to), it.kind as u8)));
     // Chosen by a hash of their times, so that the same ones stay while the view moves.
     let one_in = arrows.len().div_ceil(MOST_DRAWN).next_power_of_two() as u64;
     let scatter =

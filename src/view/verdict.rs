@@ -15,16 +15,13 @@ fn time(nanoseconds: i64) -> String {
 }
 
 fn waiting_for(wait: &Wait) -> String {
-    let Wait { culprit, name, doing, via, .. } = wait;
-    match (culprit, doing, via) {
-        (Culprit::Thread { .. }, Some(function), _) => format!("waiting for {name} in {function}"),
-        (Culprit::Cause(CauseKind::Timer), _, None) => "on its own timers".into(),
-        (Culprit::Cause(CauseKind::Timer), _, Some(_)) => "waiting for timers".into(),
-        (Culprit::Cause(CauseKind::Interrupt), ..) if !name.starts_with("interrupt ") => {
-            "waiting for interrupts".into()
-        }
-        (Culprit::Cause(_), ..) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
-        (Culprit::Unknown, ..) => "for no cause that the file records".into(),
+    let Wait { culprit, name, doing, .. } = wait;
+    match (culprit, doing) {
+        (Culprit::Thread { .. }, Some(function)) => format!("waiting for {name} in {function}"),
+        (Culprit::Cause(CauseKind::Timer), _) => "waiting for timers".into(),
+        (Culprit::Cause(CauseKind::Interrupt), _) if !name.starts_with("interrupt ") => "waiting for interrupts".into(),
+        (Culprit::Cause(_), _) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
+        (Culprit::Unknown, _) => "for no cause that the file records".into(),
         _ => format!("waiting for {name}"),
     }
 }

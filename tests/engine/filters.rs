@@ -185,7 +185,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             rows,
             search: None,
             lens: Some(lens.clone()),
-            all_arrows: false,
+            showing: Default::default(),
         };
         let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&lens)).as_deref()]);
         let lit = scene.rows.iter().flat_map(|row| {

@@ -3,7 +3,7 @@
 use spanloom::{
     analysis::{Matches, Mode, Query},
     model::Trace,
-    scene::{Figure, Scene, SceneRequest, Window},
+    scene::{Figure, Scene, SceneRequest, Showing, Window},
     view::{
         palette::Palette,
         raster::{Brush, Sheet, Transform},
@@ -20,7 +20,7 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
     Scene::new(
         trace,
-        SceneRequest { window, width: WIDTH, pixel_ratio: 1.0, rows, search, lens: None, all_arrows: true },
+        SceneRequest { window, width: WIDTH, pixel_ratio: 1.0, rows, search, lens: None, showing: Showing { all_arrows: true, ..Showing::default() } },
         [matches.as_ref(), None],
     )
 }

@@ -196,6 +196,7 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
             least_share: 1e-12,
             most_rows: 99,
             search: "F1".into(),
+            waits: None,
         };
         let flame = complete(analyzer.flame(&request)).unwrap();
         let mut paths = vec![String::new()];
@@ -265,6 +266,7 @@ fn boxes_that_are_too_narrow_share_one() {
         least_share: 0.05,
         most_rows: 9,
         search,
+        waits: None,
     }))
     .unwrap();
     let boxes: Vec<_> = flame.boxes.iter().map(|it| (&*flame.headings[it.heading as usize].name, it.total)).collect();

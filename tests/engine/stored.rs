@@ -3,14 +3,15 @@
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Choice, Column, Function, Lens, Mode, Order, Outline, Pick, Place, Query, Transform, Visibility,
+        Analyzer, Choice, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query, Transform, Visibility,
         Whereabouts, brief, outline,
     },
     model::{Interval, Trace, TrackId},
     scene::Window,
     view::{
         attributes::apply,
-        state::{Mark, Panel, SavedView},
+        layout::Arrangement,
+ state::{Mark, Panel, SavedView, WaitsAs},
         stored::{read, write},
     },
 };
@@ -120,6 +121,28 @@ fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
         let restored = read(VERSION_1, &outline).unwrap();
         assert_eq!((restored.view, restored.left_out), (view_of_version_1(&outline), 0));
     }
+}
+
+#[test]
+fn a_view_of_a_schedule_in_version_1_opens_whole() {
+    let outline = outline(&crate::kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
+    let (initial, thread) = (SavedView::initial(&outline), track(&outline, "t:1 -[x]"));
+    assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
+    assert_eq!(initial.measures, ["cpu"]);
+    let view = SavedView {
+        arrangement: Arrangement { hides_sleeps: true, is_by_links: true, summary: Some(30), ..Default::default() },
+        all_arrows: false,
+        has_raw_times: true,
+        goal: Some(Goal { track: outline.groups[0].tracks[0].id, time: 7000 }),
+        waiter: Some(thread),
+        waits_as: WaitsAs::Merged,
+        flame_style: FlameStyle { has_kernel_frames: true, merges_threads: true },
+        panel: Panel::Path,
+        ..initial
+    };
+    let text = include_str!("../fixtures/view-1-schedule.txt");
+    assert_eq!(write(&view, &outline), text.trim());
+    assert_eq!(read(text, &outline).unwrap().view, view);
 }
 
 /// A view holds only what differs from these, so to change one takes a new version.

@@ -77,8 +77,8 @@ enum Line {
 const LINES: [(&str, Color); Line::Lost as usize + 1] = [
     ("Running, sampled", Color::GREEN),
     ("Running, not sampled", Color::GREEN),
-    ("Runnable, with no CPU free", Color::YELLOW),
-    ("Runnable, while its CPU was idle", Color::YELLOW),
+    ("Runnable, with no CPU free", ThreadState::Runnable.color()),
+    ("Runnable, while its CPU was idle", ThreadState::Runnable.color()),
     ("Blocked on a running thread", Color::BLUE),
     ("Blocked on a thread that had no CPU", Color::PURPLE),
     ("Blocked on a disk", CauseKind::Disk.color()),
@@ -144,7 +144,7 @@ fn own_frame(source: &Source, stack: StackId) -> Option<LabelId> {
 
 fn line_of(source: &Source, trail: Trail, end: Step) -> Line {
     use ThreadState::*;
-    let (Step::Thread { state, stack, is_open, .. }, Step::Thread { state: last, .. }) = (trail.first, trail.last)
+    let (Step::Thread { state, is_sampled, is_open, .. }, Step::Thread { state: last, .. }) = (trail.first, trail.last)
     else {
         return Line::Lost;
     };
@@ -152,13 +152,8 @@ fn line_of(source: &Source, trail: Trail, end: Step) -> Line {
         (Unknown, _) => Line::Lost,
         (Running, _) if is_open => Line::OpenRun,
         _ if is_open => Line::OpenWait,
-        (Running, _) => {
-            if stack == StackId::EMPTY {
-                Line::Unsampled
-            } else {
-                Line::Sampled
-            }
-        }
+        (Running, _) if is_sampled => Line::Sampled,
+        (Running, _) => Line::Unsampled,
         (Runnable, Step::Behind(None)) => Line::Overhead,
         (Runnable, _) => Line::Queued,
         (_, Step::Cause { is_queued: true, .. }) => Line::DiskQueue,
@@ -200,7 +195,7 @@ impl Blame {
             let (time, line) = (explanation.times[node.index()], line_of(source, trail, end));
             times[line as usize] += time;
             pace.after(8).await;
-            let (Step::Thread { stack: blocked_at, .. }, Step::Thread { number, stack, .. }, 1..) =
+            let (Step::Thread { stack: blocked_at, .. }, Step::Thread { number, stack, is_sampled, .. }, 1..) =
                 (trail.first, trail.last, time)
             else {
                 continue;
@@ -221,7 +216,7 @@ impl Blame {
                 (list.entry(culprit).or_default(), matches!(line, Line::ThreadRunning | Line::ThreadQueued));
             tally.time += time;
             tally.runnable += if matches!(line, Line::ThreadQueued) { time } else { 0 };
-            if let Some(frame) = frames_of(stack).0.filter(|_| is_thread) {
+            if let Some(frame) = frames_of(stack).0.filter(|_| is_thread && is_sampled) {
                 tally.doing.add(Some(frame), time);
             }
             tally.blocked_in.add(frames_of(blocked_at).1, time);

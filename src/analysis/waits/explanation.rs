@@ -21,6 +21,8 @@ pub enum Step {
         state: ThreadState,
         /// Empty if none is known.
         stack: StackId,
+        /// The stack is a sample's, and not where the thread left its CPU.
+        is_sampled: bool,
         /// The first thread's phase lacks an end.
         is_open: bool,
         /// A waker was already at work when the wait began.
@@ -198,7 +200,8 @@ impl<'a> Walk<'a> {
             visit.rest.start = part.end;
             let was_at_work = !is_first && slice.start < part.start && !phase.state.is_blocked();
             let began_earlier = *visit.began_earlier.get_or_insert(was_at_work);
-            let step = |stack| Step::Thread {
+            let step = |stack, is_sampled| Step::Thread {
+                is_sampled,
                 number,
                 state: phase.state,
                 stack,
@@ -208,7 +211,7 @@ impl<'a> Walk<'a> {
             if phase.state == ThreadState::Running {
                 self.run(history, (index, slice), part, parent, step);
             } else {
-                let node = self.result.chains.push(parent, step(stack_of(self.source, history, index)));
+                let node = self.result.chains.push(parent, step(stack_of(self.source, history, index), false));
                 self.wait(slice, phase, part, node);
             }
         }
@@ -251,7 +254,7 @@ impl<'a> Walk<'a> {
         (index, run): (usize, Slice),
         part: Interval,
         parent: StackId,
-        step: impl Fn(StackId) -> Step,
+        step: impl Fn(StackId, bool) -> Step,
     ) {
         let (mut start, mut stack) = (part.start, None);
         if let Some(Samples { list, .. }) = self.samples_of(history.number) {
@@ -262,7 +265,7 @@ impl<'a> Walk<'a> {
             for sample in list.range(nearest..list.len()).take_while(|it| it.time <= run.end() + LATEST_SAMPLE) {
                 if let Some((before, stack)) = before.zip(stack) {
                     let end = before.midpoint(sample.time).clamp(start, part.end);
-                    self.end_in(parent, step(stack), Interval { start, end });
+                    self.end_in(parent, step(stack, true), Interval { start, end });
                     start = end;
                 }
                 (before, stack) = (Some(sample.time), Some(sample.stack));
@@ -271,8 +274,8 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        let stack = stack.unwrap_or_else(|| self.preempted_at(history, index));
-        self.end_in(parent, step(stack), Interval { start, ..part });
+        let last = step(stack.unwrap_or_else(|| self.preempted_at(history, index)), stack.is_some());
+        self.end_in(parent, last, Interval { start, ..part });
     }
 
     /// Where the program was when it was preempted, just after a run or just before it.

@@ -16,8 +16,7 @@ use crate::{
 
 pub fn path_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let goal = viewer.view.goal;
-    let answer = Followed::new(viewer, Newer::Overtakes, move || goal.get().filter(|_| shown.get()));
-    viewer.drawn.update(|parts| parts.push(Signal::derive(move || answer.is_current())));
+    let answer = Followed::new(viewer, Newer::Overtakes, move || goal.get().filter(|_| shown.get())).holding_up(viewer);
     let line = move |share: &Share| Ranked {
         color: share.color,
         name: super::shown_name(&share.what),

@@ -22,8 +22,8 @@ pub fn selection_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let story = Followed::new(viewer, Newer::Overtakes, move || {
         let brief = view.selection.get().filter(|_| shown.get())?.brief.clone();
         matches!(brief.kind, EventKind::Phase { .. }).then_some(StoryOf(brief.id))
-    });
-    viewer.drawn.update(|parts| parts.push(Signal::derive(move || story.is_current())));
+    })
+    .holding_up(viewer);
     let range = Memo::new(move |_| view.range.get().filter(|_| view.selection.read().is_none()));
     live(move || {
         vec![match (range.get(), view.selection.get()) {

@@ -20,6 +20,7 @@ use self::{
 };
 use crate::{
     appearance::{self, Chrome, full_screen_button},
+    dom::px,
     follow::{Followed, Newer},
     keys::Keyboard,
     panels::Drawer,
@@ -33,7 +34,7 @@ use crate::{
 #[component]
 pub fn Shell(viewer: Viewer) -> impl IntoView {
     let appearance = viewer.appearance;
-    let zoom_anchor = StoredValue::new(None);
+    let (zoom_anchor, names_width) = (StoredValue::new(None), RwSignal::new(0.0));
     let keyboard = Keyboard::new(viewer, zoom_anchor);
     let matches = Followed::new(viewer, Newer::Overtakes, move || {
         viewer.view.query().filter(|_| viewer.is_ready()).map(CountMatches)
@@ -107,8 +108,8 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             <Toolbar viewer matches />
             <div class="body">
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
-                <div class="workspace" class:maximized=move || viewer.is_maximized() inert=is_empty>
-                    <Timeline viewer matches zoom_anchor />
+                <div class="workspace" class:maximized=move || viewer.is_maximized() inert=is_empty style=("--header-width", move || px(names_width.get()))>
+                    <Timeline viewer matches zoom_anchor names_width />
                     <Drawer viewer />
                 </div>
                 {move || is_idle.get().then(|| view! { <Welcome viewer /> })}

@@ -23,7 +23,7 @@ fn contents(summary: &Summary) -> String {
     let total = |name: &str| summary.metrics.iter().find(|metric| metric.name == name);
     let samples = total(Metric::SAMPLES).map_or(0, |metric| metric.total as u64);
     let counts = [
-        (summary.switches, "context switch"),
+        (summary.switches, "switch"),
         (summary.slices, "slice"),
         (samples, "sample"),
         (summary.instants, "instant"),

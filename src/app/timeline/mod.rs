@@ -52,6 +52,8 @@ pub fn Timeline(
     viewer: Viewer,
     matches: Followed<CountMatches>,
     zoom_anchor: StoredValue<Option<f64>>,
+    /// It is set here, for what lines up with the timeline.
+    names_width: RwSignal<f64>,
 ) -> impl IntoView {
     let (view, node) = (viewer.view, NodeRef::<Div>::new());
     let (size, pixel_ratio, resized) = (dom::size_of(node), dom::pixel_ratio(), RwSignal::new(None));
@@ -59,6 +61,7 @@ pub fn Timeline(
         let room = size.get().0;
         resized.get().unwrap_or((room * 0.3).min(240.0)).min(room * 0.6).max(104.0).round()
     });
+    Effect::new(move || names_width.set(header_width.get()));
     let layout = Memo::new(move |_| viewer.layout());
     let viewport = Signal::derive(move || Viewport {
         width: (size.get().0 - header_width.get()).max(0.0),
@@ -114,7 +117,7 @@ pub fn Timeline(
     let hint = Memo::new(move |_| hint());
 
     view! {
-        <section class="timeline" aria-label="Timeline" style=("--header-width", move || px(header_width.get()))>
+        <section class="timeline" aria-label="Timeline">
             <div class="overview-row">
                 <ZoomButtons viewer />
                 <Overview viewer pixel_ratio />

@@ -10,6 +10,8 @@ use crate::{
 pub struct Cpu {
     /// As the switches say. None before the first, and after one was lost.
     pub occupant: Option<u32>,
+    /// Its occupant was seen elsewhere. That is a lost switch unless its own events have ended, as perf's do one CPU at a time.
+    pub has_gap: bool,
     /// The task in the headers of its latest events, and since when.
     pub sighting: Option<(u32, i64)>,
     /// Soft, then hard: the handler that it is in, and since when.
@@ -28,6 +30,10 @@ impl Cpu {
         self.runs.push(Slice { flags, ..Slice::new(run, label, None) });
         self.occupants.push(thread);
         self.free_at = run.end;
+    }
+
+    pub fn lose_track(&mut self) {
+        (self.occupant, self.has_gap) = (None, true);
     }
 
     /// No handler outlasts a switch, whatever was lost.

@@ -23,6 +23,8 @@ pub struct Task {
     has_sure_name: bool,
     pub samples: u64,
     last_sample: i64,
+    switches_in: u64,
+    has_switched_out: bool,
 }
 
 /// A kind of event that has no meaning here but its count.
@@ -145,10 +147,12 @@ impl Recording {
 
     pub fn add(&mut self, entry: Entry) {
         const MOST_GAPS: usize = 4096;
-        let (survey, task) = (&mut self.survey, &mut self.tasks[entry.task as usize]);
+        let survey = &mut self.survey;
         survey.has_samples |= matches!(entry.what, What::Sample { .. });
         match entry.what {
-            What::Switch { left, .. } => {
+            What::Switch { left, came, .. } => {
+                self.tasks[left as usize].has_switched_out = true;
+                self.tasks[came as usize].switches_in += 1;
                 survey.switches += 1;
                 if left != IDLE && entry.task != NOBODY {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
@@ -160,6 +164,7 @@ impl Recording {
                 survey.has_resumes[context as usize] = true
             }
             What::Sample { event, .. } if self.events[event as usize].is_counter => {
+                let task = &mut self.tasks[entry.task as usize];
                 if task.samples > 0
                     && entry.time > task.last_sample
                     && entry.task != IDLE
@@ -173,6 +178,11 @@ impl Recording {
         }
         self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
         self.entries.push(entry);
+    }
+
+    /// How many switches are to tasks that are never seen to leave.
+    pub(super) fn one_way_switches(&self) -> u64 {
+        self.tasks.iter().filter(|task| !task.has_switched_out).map(|task| task.switches_in).sum()
     }
 
     /// Each switch becomes up to three phases and a link, which are built while the entries are freed.

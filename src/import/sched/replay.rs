@@ -16,10 +16,6 @@ use crate::{
     store::for_each,
 };
 
-const PARTIAL: Problem = Problem::warning(
-    "not-system-wide",
-    "Most switches to a CPU are missing, as when perf records without -a. Times and blame are incomplete. Record again with -a.",
-);
 const NO_SWITCHES: Problem = Problem::warning(
     "no-switches",
     "Scheduler, disk and interrupt events were skipped: they are shown only with sched_switch events, and the file has none.",
@@ -49,6 +45,7 @@ struct Replay<'a> {
 
 impl Recording {
     pub fn replay(self, builder: &mut Builder) {
+        let one_way = self.one_way_switches();
         let Self { entries, tasks, events, survey, span, .. } = self;
         let takes_all = survey.has_samples && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
         let mut replay = Replay {
@@ -70,9 +67,13 @@ impl Recording {
         sampling.finish(builder);
         let mut busy: Vec<_> = tasks.iter().map(|task| task.samples as i64).collect();
         if let Some((mut scheduler, last)) = scheduler.zip(last) {
-            let is_partial = 3 * scheduler.lost > survey.switches.max(6);
+            // Without -a, perf sees the program's threads leave for others, and never sees those leave. In a whole
+            // recording, only the last on each CPU is like that.
+            let strangers = one_way.saturating_sub(scheduler.cpus.len() as u64);
+            let is_partial =
+                scheduler.lost > 0 && (2 * strangers > scheduler.lost || 3 * scheduler.lost > survey.switches.max(6));
             let notes = [
-                (&PARTIAL, is_partial.then_some(0)),
+                (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(0)),
                 (&NO_WAKES, first_wake.is_none().then_some(0)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
                 (&FOREIGN_IDS, survey.has_foreign_headers().then_some(0)),

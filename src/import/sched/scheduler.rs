@@ -14,10 +14,6 @@ use super::{
 };
 use crate::model::{Builder, CauseKind, Color, Interval, LabelId, Problem, Slice, StackId, StringId, ThreadState};
 
-pub const LOST_SWITCH: Problem = Problem::warning(
-    "lost-switch",
-    "Switches are missing: a thread leaves a CPU that it was not seen to enter. The gaps are marked unknown, and are in no total.",
-);
 /// A wake that comes this shortly before its target's sleep may be the one that ends it.
 const LONGEST_RACE: i64 = 1_000_000;
 const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
@@ -117,13 +113,14 @@ impl<'a> Scheduler<'a> {
         let Some(run) = life.now.as_mut().filter(|it| it.phase.state == ThreadState::Running) else { return };
         run.flags |= Slice::UNFINISHED;
         let (time, cpu) = (life.seen.min(latest).max(run.interval.start), run.phase.cpu);
-        cpu.inspect(|&cpu| self.cpus[cpu as usize].occupant = None);
+        cpu.inspect(|&cpu| self.cpus[cpu as usize].lose_track());
         self.enter(number, Draft::new(ThreadState::Unknown, time, None, StackId::EMPTY));
     }
 
     /// Makes `task` the one that runs on the entry's CPU, though no switch may have said so.
     fn insist(&mut self, task: u32, entry: &Entry, builder: &mut Builder) -> Option<usize> {
-        let (occupant, sighting) = self.cpu(entry).map_or((None, None), |cpu| (cpu.occupant, cpu.sighting));
+        let (occupant, sighting, has_gap) =
+            self.cpu(entry).map_or((None, None, false), |cpu| (cpu.occupant, cpu.sighting, cpu.has_gap));
         let since = sighting.filter(|it| it.0 == task).map_or(entry.time, |it| it.1);
         let mut is_lost = occupant.is_some_and(|it| it != task);
         if let Some(other) = occupant.filter(|_| is_lost).and_then(|other| self.numbers[other as usize]) {
@@ -146,12 +143,16 @@ impl<'a> Scheduler<'a> {
                 },
             );
         }
-        if is_lost {
-            self.lost += 1;
-            builder.notes.add(&LOST_SWITCH, entry.offset, "");
+        if is_lost || has_gap {
+            self.count_lost(entry, builder);
         }
-        self.cpu(entry).into_iter().for_each(|cpu| cpu.occupant = Some(task));
+        self.cpu(entry).into_iter().for_each(|cpu| (cpu.occupant, cpu.has_gap) = (Some(task), false));
         number
+    }
+
+    fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
+        self.lost += 1;
+        builder.notes.add(&Problem::LOST_SWITCH, entry.offset, "");
     }
 
     fn start_run(&mut self, number: usize, run: Draft) {
@@ -191,8 +192,9 @@ impl<'a> Scheduler<'a> {
         if came != IDLE {
             let number = self.number(came, builder);
             if self.lives[number].state() == Some(ThreadState::Running) {
-                self.lost += 1;
-                builder.notes.add(&LOST_SWITCH, entry.offset, "");
+                if cpu.is_none() {
+                    self.count_lost(entry, builder);
+                }
                 self.lose(number, time);
             }
             let (early_wake, now) = (self.pending[number].early_wake.take(), self.lives[number].now);

@@ -10,7 +10,7 @@ use leptos::{
 };
 use spanloom::{
     analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
-    model::Interval,
+    model::{Color, Interval, ThreadState},
     scene::Window,
     view::{
         flame::{Toward, box_at, neighbour, path_to},
@@ -22,7 +22,7 @@ use spanloom::{
 use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
 pub use self::paint::{Picture, ROW_HEIGHT};
-use super::{bar::bar, invert_button, lines::title_of, waits::waiter};
+use super::{Swatch, bar::bar, invert_button, lines::title_of, waits::waiter};
 use crate::{
     dom::{self, px},
     follow::{Followed, Newer},
@@ -134,6 +134,21 @@ fn time_ruler(viewer: Viewer, width: f64) -> Option<AnyView> {
         view! { <div class="flame-ruler" aria-hidden="true">{ticks.into_iter().map(tick).collect_view()}</div> }
             .into_any(),
     )
+}
+
+fn legend(viewer: Viewer) -> AnyView {
+    use ThreadState::*;
+    let entries = [
+        (Running.color(), "running"),
+        (Sleeping.color(), "blocked"),
+        (Color::PURPLE, "both"),
+        (Runnable.color(), "runnable"),
+        (Color::LIGHT_GREY, "a thread"),
+    ];
+    let entry = |(color, text): (Color, &'static str)| {
+        view! { <span class="check"><Swatch viewer color /> {text}</span> }.into_any()
+    };
+    group("flame-legend", entries.map(entry).into())
 }
 
 pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
@@ -266,5 +281,7 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
     });
     let body = group("panel-body flame-body", vec![surface.into_any(), overlays]);
     let ruler = live(move || Vec::from_iter(shown.get().then(|| time_ruler(viewer, size.get().0)).flatten()));
-    (vec![ruler, body].into_any(), vec![muted(matched), zoom_out].into_any())
+    let is_timed = Memo::new(move |_| shown.get() && timed_window(viewer).is_some());
+    let body = view! { <div class="alternative" class:timed=is_timed><div>{legend(viewer)}</div>{ruler}{body}</div> };
+    (body.into_any(), vec![muted(matched), zoom_out].into_any())
 }

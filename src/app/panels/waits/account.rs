@@ -16,7 +16,7 @@ use crate::{
     dom,
     follow::Followed,
     state::Viewer,
-    widgets::{action, group, placeholder, text_button},
+    widgets::{action, group, muted, placeholder, text_button},
 };
 
 const MOST_LISTED: usize = 12;
@@ -36,10 +36,10 @@ fn remark(Wait { time, runnable, doing, blocked_in, via, culprit, .. }: &Wait) -
     let tid = if let Culprit::Thread { tid, .. } = culprit { Some(tid.to_string()) } else { None };
     let parts = [
         tid,
-        doing.as_ref().map(|function| format!("in {function}")),
+        doing.as_ref().map(|function| format!("running {function}")),
         (10 * runnable > *time).then(|| format!("{} of it without a CPU", duration(*runnable as f64))),
         via.as_ref().map(|thread| format!("by way of {thread}")),
-        blocked_in.as_ref().map(|frame| format!("blocked at {frame}")),
+        blocked_in.as_ref().map(|frame| format!("waited in {frame}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
@@ -66,7 +66,7 @@ fn culprits(viewer: Viewer, heading: &'static str, waits: &[Wait], state: Thread
             _ => None,
         },
     };
-    let (listed, rest) = waits.split_at(waits.len().min(MOST_LISTED));
+    let (listed, rest) = waits.split_at(if waits.len() > MOST_LISTED + 1 { MOST_LISTED } else { waits.len() });
     let others = (!rest.is_empty()).then(|| Ranked {
         color: Color::LIGHT_GREY,
         name: counted(rest.len() as u64, "other"),
@@ -102,8 +102,11 @@ pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
     let account =
         section(format!("{heading} · {}", duration(whole as f64)), ranking(viewer, "Account", whole, lines.collect()));
     let formerly =
-        (!former_names.is_empty()).then(|| format!(" Earlier it was named {}.", former_names.join(", then ")));
-    let columns = vec![group("culprits", rankings.into_iter().flatten().collect()), group("account", vec![account])];
-    let lead = view! { <p class="verdict">{verdict(blame)} <span class="muted">{formerly}</span></p> };
+        (!former_names.is_empty()).then(|| format!("Earlier it was named {}.", former_names.join(", then ")));
+    let columns = vec![
+        group("culprits", rankings.into_iter().flatten().collect()),
+        group("account", vec![account, muted(formerly.unwrap_or_default().into())]),
+    ];
+    let lead = view! { <p class="verdict">{verdict(blame)}</p> };
     group("waits", vec![lead.into_any(), group("waits-columns", columns)])
 }

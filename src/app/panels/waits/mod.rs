@@ -58,14 +58,20 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
     controls
 }
 
+fn caution(viewer: Viewer) -> Option<AnyView> {
+    let text =
+        viewer.outline(|outline| Some(outline.summary.notes.iter().find(|it| it.lacks_switches())?.text.clone()))?;
+    Some(view! { <p class="caution" role="note">{text}</p> }.into_any())
+}
+
 pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
     let showing = Memo::new(move |_| view.waiter.get().map(|_| view.waits_as.get()));
     let shows = move |wanted: fn(Option<WaitsAs>) -> bool| Signal::derive(move || shown.get() && wanted(showing.get()));
     let [list, account, graph] =
         [|it: Option<_>| it.is_none(), |it| it == Some(WaitsAs::Account), |it| it > Some(WaitsAs::Account)].map(shows);
-    let blame = Followed::new(viewer, Newer::Overtakes, move || waiter(viewer).filter(|_| account.get()));
-    viewer.drawn.update(|parts| parts.push(Signal::derive(move || blame.is_current())));
+    let blame =
+        Followed::new(viewer, Newer::Overtakes, move || waiter(viewer).filter(|_| account.get())).holding_up(viewer);
     let (flame, flame_actions) = flame::graph(viewer, graph);
 
     let only_if = |is_shown: Signal<bool>, part: AnyView| {
@@ -87,6 +93,7 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let has_switches = Signal::derive(move || viewer.outline(|outline| outline.summary.switches > 0));
     let whole = vec![
         group("panel-bar analysis-bar", bar),
+        live(move || Vec::from_iter(caution(viewer))),
         only_if(list, threads::list(viewer, list)),
         only_if(account, live(move || vec![account::body(viewer, blame)])),
         only_if(graph, flame),

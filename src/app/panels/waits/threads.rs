@@ -48,8 +48,8 @@ fn line(viewer: Viewer, thread: &ThreadTimes, longest: i64) -> AnyView {
 
 pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let answer =
-        Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| ThreadsIn(viewer.view.range.get())));
-    viewer.drawn.update(|parts| parts.push(Signal::derive(move || answer.is_current())));
+        Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| ThreadsIn(viewer.view.range.get())))
+            .holding_up(viewer);
     let sorted_by = RwSignal::new(0);
     let heading = move |(column, (title, state)): (usize, (&'static str, ThreadState))| {
         let is_sorted = move || (sorted_by.get() == column).to_string();

@@ -1,0 +1,164 @@
+//! The element's methods that ask the worker. Their names and meanings are promises: see loader/types.d.ts.
+
+use std::pin::Pin;
+
+use js_sys::Promise;
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use spanloom::{
+    analysis::{Cell, Column, Culprit, Inquiry, Lens, Line, ListRequest, Listing, Order, ThreadTimes, Wait, Waiter},
+    model::{CauseKind, Interval},
+    parts::MissingPart,
+    protocol::{Question, ThreadsIn},
+    scene::Window,
+};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::future_to_promise;
+use wasm_split_helpers::wasm_split;
+
+use crate::{
+    api::{NO_TRACE, checked, error, to_js},
+    state::Viewer,
+};
+
+/// Each with its argument as the page gave it.
+pub enum Query {
+    Table(JsValue),
+    Threads,
+    Waits(JsValue),
+}
+
+type Work = Pin<Box<dyn Future<Output = Result<JsValue, String>>>>;
+
+pub fn run(viewer: Viewer, query: Query) -> Promise {
+    future_to_promise(async move {
+        start(viewer, query).await.map_err(|missing| error(missing.to_string()))?.await.map_err(error)
+    })
+}
+
+#[wasm_split(menus, fallible)]
+fn start(viewer: Viewer, query: Query) -> Result<Work, MissingPart> {
+    Ok(Box::pin(work(viewer, query)))
+}
+
+async fn work(viewer: Viewer, query: Query) -> Result<JsValue, String> {
+    match query {
+        Query::Table(query) => {
+            let request = table_request(query)?;
+            let limit = request.rows.len() - 1;
+            let part = answer(viewer, request).await?.map_err(|refusal| refusal.to_string())?;
+            Ok(table(&part.lines, limit))
+        }
+        Query::Threads => Ok(threads(&answer(viewer, ThreadsIn(None)).await?)),
+        Query::Waits(tid) => {
+            let tid = tid.as_f64().ok_or("A tid is a number.")?;
+            let missing = || format!("The trace has no scheduler events for the tid {tid}.");
+            let threads = answer(viewer, ThreadsIn(None)).await?;
+            let track = threads.iter().find(|it| it.tid as f64 == tid).ok_or_else(missing)?.track;
+            Ok(waits(&answer(viewer, Waiter { track, range: None }).await?.ok_or_else(missing)?.waits))
+        }
+    }
+}
+
+/// It waits for a load that is under way.
+async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
+    viewer.loader.settled().await;
+    let silence = || if untrack(|| viewer.has_trace()) { MissingPart.to_string() } else { NO_TRACE.into() };
+    viewer.ask(question).await.ok_or_else(silence)
+}
+
+fn table(lines: &[Line], limit: usize) -> JsValue {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        name: &'a str,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        detail: &'a str,
+        count: f64,
+        #[serde(rename = "self")]
+        own: f64,
+        total: f64,
+    }
+    let number =
+        |line: &Line, place| if let Some(&Cell::Number(number)) = line.cells.get(place) { number } else { 0.0 };
+    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| Row {
+        name: &it.heading.name,
+        detail: &it.heading.detail,
+        count: number(it, 0),
+        own: number(it, 1),
+        total: number(it, 2),
+    });
+    to_js(&rows.collect::<Vec<_>>())
+}
+
+fn threads(threads: &[ThreadTimes]) -> JsValue {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Thread<'a> {
+        tid: f64,
+        name: &'a str,
+        running_ns: f64,
+        runnable_ns: f64,
+        blocked_ns: f64,
+    }
+    let threads = threads.iter().map(|it| Thread {
+        tid: it.tid as f64,
+        name: &it.name,
+        running_ns: it.running as f64,
+        runnable_ns: it.runnable as f64,
+        blocked_ns: it.blocked as f64,
+    });
+    to_js(&threads.collect::<Vec<_>>())
+}
+
+fn waits(waits: &[Wait]) -> JsValue {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        cause: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tid: Option<f64>,
+        name: &'a str,
+        ns: f64,
+    }
+    let rows = waits.iter().map(|wait| {
+        let (cause, tid) = match wait.culprit {
+            Culprit::Thread { tid, .. } => ("thread", Some(tid as f64)),
+            Culprit::Cause(CauseKind::Timer) => ("timer", None),
+            Culprit::Cause(CauseKind::Disk) => ("disk", None),
+            Culprit::Cause(CauseKind::Network) => ("network", None),
+            Culprit::Cause(CauseKind::Interrupt) => ("interrupt", None),
+            Culprit::Nobody | Culprit::Unknown => ("unknown", None),
+        };
+        Row { cause, tid, name: &wait.name, ns: wait.time as f64 }
+    });
+    to_js(&rows.collect::<Vec<_>>())
+}
+
+#[derive(Deserialize)]
+struct TableQuery {
+    by: Option<String>,
+    metric: Option<String>,
+    filter: Option<String>,
+    range: Option<Window>,
+    limit: Option<f64>,
+}
+
+/// It asks for one row more than the limit, since one may be no group.
+fn table_request(query: JsValue) -> Result<ListRequest, String> {
+    let query: TableQuery =
+        serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
+    let range = query.range.map(checked).transpose()?;
+    let lens = Lens {
+        range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
+        filter: query.filter.unwrap_or_default(),
+        ..Lens::default()
+    };
+    let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
+    Ok(ListRequest {
+        inquiry: Inquiry { lens, by: by.unwrap_or("name".into()), measures: metric.into_iter().collect() },
+        listing: Listing::Table(String::new()),
+        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
+        order: Order::default(),
+        rows: 0..query.limit.map_or(u32::MAX, |limit| (limit as u32).saturating_add(1)),
+        pick: None,
+    })
+}

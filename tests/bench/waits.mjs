@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+// Times what dist/ works out from the links of a scheduler trace: from a click until the view is exact.
+//
+//   node waits.mjs FILE
+import fs from 'node:fs';
+import path from 'node:path';
+import {chromium} from '@playwright/test';
+
+const file = process.argv[2];
+const browser = await chromium.launch({executablePath: process.env.CHROMIUM, args: ['--disable-gpu']});
+const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
+page.setDefaultTimeout(0);
+await page.context().route('**', (route) => {
+  const served = path.join('dist', new URL(route.request().url()).pathname);
+  return fs.existsSync(served) ? route.fulfill({path: served}) : route.abort();
+});
+await page.goto('http://localhost/index.html');
+await page.setInputFiles('input[type=file]', file);
+const threads = page.getByRole('list', {name: 'Threads'}).getByRole('button');
+await threads.first().waitFor();
+
+const results = {};
+async function time(step, control) {
+  await page.waitForTimeout(2000);
+  results[step] = await control.evaluate(async (element) => {
+    const viewer = document.querySelector('spanloom-viewer'), start = performance.now();
+    element.click();
+    do await new Promise(requestAnimationFrame); while (viewer.busy);
+    return {ms: Math.round(performance.now() - start)};
+  });
+}
+const button = (name) => page.getByRole('button', {name, exact: true});
+
+await time('blame', threads.first());
+await time('its flame chart', button('In time order'));
+await time('its merged flame graph', button('Merged'));
+await button('Rows').click();
+await time('order by links', page.getByLabel('Order by'));
+await time('summary', page.getByLabel('Summary'));
+await page.getByLabel('Summary').click();
+await page.keyboard.press('Escape');
+const {x, y, width} = await page.locator('.stage canvas').boundingBox();
+await page.waitForFunction(() => !document.querySelector('spanloom-viewer').busy);
+await page.mouse.click(x + width - 30, y + 43);
+await time('critical path', button('Critical path').first());
+console.log(path.basename(file));
+console.table(results);
+await browser.close();

@@ -1,0 +1,145 @@
+//! What is read from links of any kind: the order of rows, the summary view and the critical path.
+
+use std::cmp::Reverse;
+
+use fastrand::Rng;
+use spanloom::{
+    analysis::{Analyzer, Goal, outline},
+    model::{Interval, LinkKind, Links, Trace, TrackId},
+    scene::Window,
+    view::layout::{Arrangement, Layout},
+};
+
+use crate::{
+    kernel::{Form, perf, simulate, text, track_of},
+    support::{complete, open, trace},
+};
+
+fn tid(trace: &Trace, track: TrackId) -> String {
+    let track = trace.track(track).unwrap();
+    if let Some(spanloom::model::Key::Number(tid)) = track.thread { tid.to_string() } else { track.name.clone() }
+}
+
+fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
+    let legs = complete(analyzer.path_in(Goal { track, time: time * 1000 }, Window { start: 0.0, end: 1e6 }, 1 << 20));
+    legs.iter().map(|it| format!("{} {}-{}", tid(&analyzer.trace, it.track), it.interval.start / 1000, it.interval.end / 1000)).collect()
+}
+
+fn listed(trace: &Trace, links: &Links) -> Vec<(String, i64, String, LinkKind)> {
+    let all = links.touching(Interval::ALL, usize::MAX).0;
+    all.map(|it| (tid(trace, it.from(0).track), (it.from_time - trace.origin(0)) / 1000, tid(trace, it.to(0).track), it.kind)).collect()
+}
+
+fn flow(id: u32, (from, start): (u32, u32), (to, end): (u32, u32)) -> [String; 2] {
+    [format!(r#"s go {start} "tid":{from},"id":{id}"#), format!(r#"f go {end} "tid":{to},"id":{id},"bp":"e""#)]
+}
+
+/// Thread 1 launches three kernels on stream 7. The second is queued long before the first ends.
+fn launches() -> Analyzer {
+    let slices = ["X step 0+100", "X launch 10+2", "X launch 14+2", "X launch 90+2"].map(String::from);
+    let kernels = ["a 15+30", "b 45+20", "c 95+10"].map(|it| format!(r#"X {it} "tid":7"#));
+    let flows = [flow(1, (1, 10), (7, 15)), flow(2, (1, 14), (7, 45)), flow(3, (1, 90), (7, 95))];
+    Analyzer::new(trace(&[&slices[..], &kernels, flows.as_flattened()].concat()))
+}
+
+#[test]
+fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
+    let analyzer = launches();
+    let stream = track_of(&analyzer.trace, 7);
+    assert_eq!(path(&analyzer, stream, 105), ["1 0-90", "7 95-105"]);
+    assert_eq!(path(&analyzer, stream, 65), ["1 0-10", "7 15-65"]);
+    let shares = complete(analyzer.path_shares(Goal { track: stream, time: 65_000 }));
+    let shares: Vec<_> = shares.iter().map(|it| (&*it.what, it.time / 1000)).collect();
+    assert_eq!(shares, [("a", 30), ("b", 20), ("step", 10), ("(links on their way)", 5)]);
+}
+
+#[test]
+fn a_path_goes_through_wakers_and_disks_but_stays_with_a_timer() {
+    let analyzer = perf(&[
+        "0 0 0 out R 2",
+        "5 0 2 out S 0",
+        "10 0 0 wake 2 @ k.hrtimer_wakeup",
+        "10 0 0 out R 2",
+        "12 0 2 block:block_rq_issue: 8,0 R 512 () 64 + 1 [a]",
+        "13 0 2 out D 0",
+        "30 0 0 block:block_rq_complete: 8,0 R () 64 + 1 [0]",
+        "30 0 0 wake 2 @ k.bio_endio",
+        "31 0 0 out R 2",
+        "40 0 2 wake 1",
+        "44 0 2 out S 1",
+        "50 0 1 out S 0",
+    ]);
+    let expected = ["2 0-12", "disk 8,0 12-30", "2 30-40", "1 40-50"];
+    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 50), expected);
+    assert_eq!(path(&analyzer, analyzer.trace.tracks().next().unwrap().0, 50), expected);
+}
+
+#[test]
+fn flows_in_a_circle_give_a_path_that_ends() {
+    let slices = [r#"X a 0+9 "tid":1"#, r#"X b 0+9 "tid":2"#].map(String::from);
+    let analyzer = Analyzer::new(trace(&[slices, flow(1, (1, 5), (2, 5)), flow(2, (2, 5), (1, 5))].concat()));
+    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 9), ["1 0-5", "2 5-5", "1 5-9"]);
+}
+
+#[test]
+fn the_summary_reroutes_links_through_threads_that_it_hides() {
+    let relay = |first_leaves: u32, second_wake: &str| {
+        let analyzer = perf(&[
+            "0 0 0 out R 1",
+            "1000 0 1 wake 2",
+            "1001 1 0 out R 2",
+            "1002 1 2 out R 4",
+            "1002 1 4 out S 2",
+            second_wake,
+            "1004 1 2 out S 3",
+            &format!("{first_leaves} 0 1 out S 0"),
+            "3000 1 3 out S 0",
+        ]);
+        let (outline, trace) = (outline(&analyzer.trace), &analyzer.trace);
+        let layout = Layout::new(&outline, &Arrangement { summary: Some(300), ..Default::default() });
+        assert_eq!([1, 2, 3].map(|it| layout.has(track_of(trace, it))), [true, false, true]);
+        listed(trace, &complete(analyzer.summary_links(300))[0])
+    };
+    assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), LinkKind::HandOver)]);
+    assert_eq!(relay(1500, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), LinkKind::Wake)]);
+    assert_eq!(relay(1010, "1003 1 2 wake 3 @ k.hrtimer_wakeup"), []);
+}
+
+#[test]
+fn the_summary_reroutes_flows_only_within_one_task() {
+    let slices = [r#"X a 0+1000 "tid":1"#, r#"X pass 100+2 "tid":2"#, r#"X own 200+2 "tid":2"#, r#"X b 0+1000 "tid":3"#].map(String::from);
+    let flows = [flow(1, (1, 90), (2, 100)), flow(2, (2, 101), (3, 110)), flow(3, (2, 201), (3, 210))];
+    let analyzer = Analyzer::new(trace(&[&slices[..], flows.as_flattened()].concat()));
+    assert_eq!(listed(&analyzer.trace, &complete(analyzer.summary_links(100))[0]), [("1".into(), 90, "3".into(), LinkKind::Flow)]);
+}
+
+/// The slow twin: it compares each row with every other.
+fn slow_order(trace: &Trace) -> Vec<TrackId> {
+    let links: Vec<_> = trace.sources().next().unwrap().1.links.touching(Interval::ALL, usize::MAX).0.collect();
+    let mut left: Vec<_> = trace.tracks().filter(|it| it.1.history().is_some()).collect();
+    let mut order: Vec<(TrackId, &str)> = Vec::new();
+    while let Some(best) = (0..left.len()).max_by_key(|&place| {
+        let (id, track) = left[place];
+        let affinity = order.last().map_or(0, |&(last, name)| {
+            let joins = |ends: [TrackId; 2]| ends == [id, last] || ends == [last, id];
+            let bonus = if name.split('/').next() == track.name.split('/').next() { 40 } else { 0 };
+            bonus + links.iter().filter(|it| joins([it.from(0).track, it.to(0).track])).count()
+        });
+        (affinity, track.history().unwrap().running, Reverse(tid(trace, id).parse::<u32>().unwrap()))
+    }) {
+        let (id, track) = left.remove(best);
+        order.push((id, &track.name));
+    }
+    order.into_iter().map(|it| it.0).collect()
+}
+
+#[test]
+fn the_order_by_links_is_that_of_comparing_all_rows() {
+    for seed in 0..30 {
+        let mut rng = Rng::with_seed(seed);
+        let (threads, length) = (rng.usize(2..30), rng.usize(20..4000));
+        let lines = text(&simulate(&mut rng, threads, 3, length).lines, Form::Perf);
+        let analyzer = Analyzer::new(open(lines.replace("t:1", "pool/").replace("t:2", "io/")));
+        assert_eq!(complete(analyzer.order_by_links(None)), slow_order(&analyzer.trace), "seed {seed}");
+    }
+}

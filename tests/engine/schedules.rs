@@ -1,0 +1,318 @@
+//! From a kernel's text to threads' states, links, devices and notes.
+
+use fastrand::Rng;
+use spanloom::{
+    analysis::{Analyzer, Inquiry, Lens, ListRequest, outline, thread_times},
+    import::ImportError,
+    model::{Interval, LinkKind, Trace},
+};
+
+use crate::{
+    kernel::{Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
+    support::{complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_pieces},
+};
+
+const CALL: [&str; 6] = [
+    "0 0 0 out R 1",
+    "10 0 1 out S 2 @ main;ask;k.sys_read;k.schedule",
+    "30 0 2 wake 1 @ serve",
+    "35 0 2 out D 1 @ k.kthread;k.flush;k.io_schedule;k.__schedule",
+    "40 0 1 out R+ 3 @ main;think",
+    "50 0 3 out X 1",
+];
+
+fn links(trace: &Trace) -> Vec<String> {
+    let (source, origin) = (trace.sources().next().unwrap().1, trace.origin(0));
+    let name = |index: u32| source.tracks[index as usize].name.replace(" -[x]", "");
+    let links = source.links.touching(Interval::ALL, usize::MAX).0.map(|it| {
+        let [from, to] = [it.from_time, it.to_time].map(|time| (time - origin) / 1000);
+        format!("{:?} {}@{from} {}@{to}", it.kind, name(it.from(0).track.index), name(it.to(0).track.index))
+    });
+    links.collect()
+}
+
+fn table(analyzer: &Analyzer, metric: &str, by: &str, lens: Lens) -> Vec<String> {
+    let request = table_of(lens, by);
+    listed(analyzer, &ListRequest { inquiry: Inquiry { measures: vec![metric.into()], ..request.inquiry.clone() }, ..request })
+}
+
+#[test]
+fn switches_and_wakes_give_each_thread_its_states() {
+    let trace = perf(&CALL).trace;
+    assert_eq!(phases(&trace, 1), "Running 0-10, ask 10-30, Runnable 30-35, Running 35-40, Runnable 40-50, Running 50-50?");
+    assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
+    assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
+    assert_eq!(links(&trace), ["HandOver t:2@30 t:1@35"]);
+    let times = complete(thread_times(&trace, None));
+    let times: Vec<_> = times.iter().map(|it| (it.tid, it.running, it.runnable, it.blocked)).collect();
+    assert_eq!(times, [(2, 25_000, 0, 0), (1, 15_000, 15_000, 20_000), (3, 10_000, 0, 0)]);
+    assert_eq!((outline(&trace).summary.switches, notes(&trace)), (5, vec![]));
+}
+
+#[test]
+fn every_form_of_the_text_gives_the_same_threads() {
+    let mut lines = simulate(&mut Rng::with_seed(1), 6, 3, 600).lines;
+    lines.push("600 0 0 new 9".into());
+    let read = |form| {
+        let trace = open(text(&lines, form));
+        (complete(thread_times(&trace, None)), outline(&trace).summary.format)
+    };
+    let expected = read(Form::Perf).0;
+    assert_eq!((expected.len(), &*expected[6].name), (7, "t:9 -[x]"));
+    assert_eq!(read(Form::PerfPlugin), (expected.clone(), "perf-script".into()));
+    for form in [Form::Ftrace, Form::Raw, Form::Latency] {
+        assert_eq!(read(form), (expected.clone(), "ftrace".into()), "{form:?}");
+    }
+}
+
+#[test]
+fn text_as_people_save_it_reads_the_same_in_pieces_of_any_size() {
+    let clean = text(&CALL, Form::Perf);
+    let expected = everything(&open(&clean));
+    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}# ========\n# captured on: today\n#\n\n{clean}"),
+        clean.replace('\t', "        "),
+        clean.replace("\n\n", "\n").trim_end().into(),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        for piece in [1, 7, 1 << 20] {
+            let trace = try_open_in_pieces(&bytes, piece).unwrap();
+            assert_eq!((everything(&trace), notes(&trace)), (expected.clone(), vec![]));
+        }
+    }
+}
+
+#[test]
+fn a_line_that_is_cut_short_never_names_another_thread() {
+    for form in [Form::Perf, Form::PerfPlugin, Form::Ftrace] {
+        let whole = text(&["0 0 0 out R 1", "5 0 1 wake 2345", "9 0 1 out S 2345 @ main;ask"], form);
+        for cut in line("0 0 0 out R 1", form).len()..whole.len() {
+            let trace = open(&whole[..cut]);
+            assert!(complete(thread_times(&trace, None)).iter().all(|it| [1, 2345].contains(&it.tid)), "{}", &whole[..cut]);
+            assert!(!rows(&trace).concat().contains("as "), "{}", &whole[..cut]);
+        }
+    }
+}
+
+#[test]
+fn a_systrace_page_gives_its_text_and_nothing_else() {
+    let ftrace = text(&CALL, Form::Ftrace);
+    let expected = everything(&open(&ftrace));
+    let viewer = format!("<!DOCTYPE html>\n<script>{}</script>\n", "  x-1 [000] 1.5: sched_switch: no\n".repeat(3000));
+    let element = |body: &str| format!("  <script class=\"trace-data\" type=\"application/text\">\n{body}  </script>\n");
+    let page = open([viewer.clone(), element("{\"traceEvents\": []}"), element(&ftrace)].concat());
+    assert_eq!((everything(&page), notes(&page)), (expected.clone(), vec!["other-trace-data×1".into()]));
+    let old = format!("<html><script>\n  var linuxPerfData = \"\\\n{}\\n\";\n</script>", ftrace.replace('\n', "\\n\\\n"));
+    assert_eq!(everything(&open(old)), expected);
+    assert!(try_open(viewer).err().unwrap().to_string().contains("web page with no ftrace text"));
+}
+
+#[test]
+fn binary_recordings_get_the_command_that_converts_them() {
+    for (head, command) in [(&b"PERFILE2h\0\0\0"[..], "perf script"), (b"\x17\x08Dtracing6\0", "trace-cmd report")] {
+        assert!(try_open(head).err().unwrap().to_string().contains(command));
+    }
+    assert_eq!(try_open("# tracer: nop\n#\n").err(), Some(ImportError::NoEvents));
+}
+
+#[test]
+fn each_kind_of_sample_is_a_metric() {
+    let analyzer = Analyzer::new(open(
+        "  a b  7/8  1.000: 300 cycles:uP:  4010 ns::f(int) const+0x1 (/lib/x (deleted))\n\
+         \x20 a b  7/8  1.001: 600 instructions:u:  4010 ns::f(int) const+0x9 (/lib/x (deleted))\n\
+         swapper 0/0  1.002: 50 cycles:uP: ffffffff81000000 idle ([kernel.kallsyms])\n",
+    ));
+    let summary = outline(&analyzer.trace).summary;
+    let totals: Vec<_> = summary.metrics.iter().map(|it| (&*it.name, it.total)).collect();
+    assert_eq!(totals, [("samples", 3.0), ("cycles:uP", 350.0), ("instructions:u", 600.0)]);
+    assert_eq!((&*summary.default_metric, summary.libraries), ("cycles:uP", vec!["kernel".into(), "x".into()]));
+    assert_eq!(table(&analyzer, "IPC_user", "name", Lens::default())[0], "ns::f(int) const 2 2 2");
+    assert_eq!(titles(&analyzer.trace), ["a b · pid 7 / a b · tid 8", "Idle / swapper"]);
+}
+
+#[test]
+fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
+    let probe = "20 0 2 syscalls:sys_enter_write: fd: 1 @ main;log";
+    assert_eq!(notes(&perf(&[&CALL[..], &[probe]].concat()).trace), ["other-event×1"]);
+    assert_eq!(table(&perf(&[probe]), "syscalls:sys_enter_write", "name", Lens::default())[0], "log 1 1 1");
+}
+
+#[test]
+fn time_off_the_cpu_is_a_metric_like_any_other() {
+    let analyzer = perf(&CALL);
+    assert_eq!(table(&analyzer, "blocked", "name", Lens::default())[0], "schedule 1 20000 20000");
+    assert_eq!(table(&analyzer, "off-cpu", "thread", filtered("stack == \"ask\"")), ["t:1 -[x] 2 25000 25000"]);
+    let range = Lens { range: Some(micros(32, 44)), ..Lens::default() };
+    assert_eq!(table(&analyzer, "runnable", "cpu", range)[0].split(' ').nth(2), Some("7000"));
+    assert_eq!(table(&analyzer, "running", "args.state", Lens::default()), ["running 4 50000 50000"]);
+}
+
+#[test]
+fn a_lost_switch_leaves_a_gap_that_is_in_no_total() {
+    let trace = perf(&["0 0 0 out R 1", "10 0 1 out S 2", "12 0 2 sample", "20 0 1 sample", "30 0 1 out S 0"]).trace;
+    assert_eq!(phases(&trace, 1), "Running 0-10, Unknown 10-20, Running 20-30?, Sleeping 30-30?");
+    assert_eq!(phases(&trace, 2), "Running 10-12?, Unknown 12-30?");
+    assert_eq!(complete(thread_times(&trace, None))[0].running, 10_000);
+    assert_eq!(notes(&trace), ["lost-switch×1"]);
+}
+
+#[test]
+fn the_edges_of_a_recording_are_open_and_are_no_loss() {
+    let trace = perf(&["0 1 0 sample", "5 0 1 sample", "8 0 1 wake 2", "10 0 1 out S 2", "20 1 0 out R 2"]).trace;
+    assert_eq!(phases(&trace, 1), "Running 5-10?, Sleeping 10-20?");
+    assert!(phases(&trace, 2).starts_with("Sleeping 0-8?, Runnable 8-10, "));
+    assert_eq!(notes(&trace), Vec::<String>::new());
+}
+
+#[test]
+fn a_recording_of_one_program_is_said_to_be_incomplete() {
+    let lines: Vec<_> = (0..9).map(|it| format!("{} 0 1 out S {}", 10 * it, [0, 77][it % 2])).collect();
+    assert!(notes(&perf(&lines).trace).contains(&"not-system-wide×1".into()));
+}
+
+#[test]
+fn a_wake_just_before_its_sleep_counts_only_if_no_other_comes() {
+    let start = ["0 0 0 out R 1", "0 1 0 out R 2", "9 1 2 wake 1", "10 0 1 out S 0"];
+    let alone = perf(&[&start[..], &["15 0 0 out R 1"]].concat());
+    assert_eq!(phases(&alone.trace, 1), "Running 0-10, Sleeping 10-10, Runnable 10-15, Running 15-15?");
+    let overtaken = perf(&[&start[..], &["14 1 2 wake 1", "15 0 0 out R 1"]].concat());
+    assert_eq!(waits(&overtaken, 1), ["t:2 4"]);
+}
+
+#[test]
+fn sched_wakeup_counts_only_without_sched_waking() {
+    let late = "12 1 3 sched:sched_wakeup: x:1 [120] success=1 CPU:000";
+    let lines = ["0 0 0 out R 1", "0 1 0 out R 3", "1 0 1 out S 2", late, "20 0 2 out S 1"];
+    assert_eq!(waits(&perf(&lines), 1), ["t:3 11"]);
+    assert_eq!(notes(&perf(&lines).trace), ["late-wakes×1"]);
+    assert_eq!(waits(&perf(&[&lines[..], &["10 0 2 wake 1"]].concat()), 1), ["t:2 9"]);
+}
+
+#[test]
+fn a_wake_from_an_interrupt_never_blames_the_bystander() {
+    let ended_by = |form, wake: &[&str]| {
+        let lines = [&["0 0 0 out R 1", "1 0 1 out S 2"], wake, &["20 0 2 out R 1"]].concat();
+        waits(&Analyzer::new(open(text(&lines, form))), 1).concat()
+    };
+    for (stack, expected) in [
+        ("main;k.asm_sysvec_apic_timer_interrupt;k.hrtimer_wakeup", "timer 10"),
+        ("k.blk_update_request;k.sysvec_apic_timer_interrupt;k.rcu_core", "timer 10"),
+        ("k.asm_common_interrupt;k.handle_softirqs;k.blk_mq_end_request", "disk 10"),
+        ("k.do_IRQ;k.usb_giveback", "interrupt 10"),
+        ("k.sysvec_call_function_single;k.x", "IPI 10"),
+        ("k.common_interrupt;k.net_rx_action;k.tcp_rcv_established", "network 10"),
+        ("send;k.__tcp_transmit_skb;k.do_softirq;k.net_rx_action;k.tcp_rcv_established", "t:2 10"),
+        ("hrtimer_wakeup;k.futex_wake", "t:2 10"),
+    ] {
+        assert_eq!(ended_by(Form::Perf, &[&format!("11 0 2 wake 1 @ {stack}")]), expected, "{stack}");
+    }
+    assert_eq!(ended_by(Form::Ftrace, &["11 0 2/h wake 1"]), "interrupt 10");
+    assert_eq!(ended_by(Form::Raw, &["11 1 0 wake 1"]), "interrupt 10");
+    let handler = ["9 0 2 irq:irq_handler_entry: irq=3 name=eth 0", "12 0 2 irq:irq_handler_exit: irq=3"];
+    assert_eq!(ended_by(Form::Raw, &[handler[0], "11 0 2 wake 1", handler[1]]), "interrupt eth 0 10");
+    assert_eq!(ended_by(Form::Raw, &[handler[0], handler[1], "13 0 2 wake 1"]), "t:2 12");
+    assert_eq!(ended_by(Form::Raw, &["9 0 2 irq:softirq_entry: vec=1", "11 0 2 wake 1", "12 0 2 irq:softirq_exit: vec=1"]), "timer 10");
+    let reason = "11 0 2/h sched:sched_blocked_reason: pid=1 iowait=1 caller=lock_page+0x1/0x9";
+    assert_eq!(ended_by(Form::Ftrace, &["11 0 2/h wake 1", reason]), "disk 10");
+}
+
+#[test]
+fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
+    let analyzer = perf(&[
+        "0 0 0 out R 1",
+        "1 0 1 block:block_rq_issue: 8,0 RA 512 () 64 + 1 [a]",
+        "2 0 1 block:block_rq_insert: 8,0 WS 4096 () 128 + 8 0x2,0,1 [a]",
+        "3 0 1 out D 0",
+        "10 0 0 block:block_rq_complete: 8,0 RA () 64 + 1 [0]",
+        "14 0 0 block:block_rq_issue: 8,0 WS 4096 () 128 + 8 0x2,0,1 [a]",
+        "20 0 0 block:block_rq_complete: 8,0 WS () 128 + 8 0x2,0,1 [0]",
+        "21 0 0 wake 1 @ k.blk_update_request",
+        "22 0 0 out R 1",
+    ]);
+    let (trace, disk) = (&analyzer.trace, analyzer.trace.tracks().find(|it| it.1.name == "disk 8,0").unwrap().0);
+    assert_eq!([row(trace, disk, 0), row(trace, disk, 1)], ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]);
+    assert_eq!(links(trace), ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]);
+    let blame = crate::kernel::blame(&analyzer, 1, None);
+    let time = |title| blame.account.iter().find(|it| it.title == title).unwrap().time;
+    assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
+    assert_eq!(waits(&analyzer, 1), ["disk 8,0 18"]);
+}
+
+#[test]
+fn a_socket_has_a_box_from_each_first_send_to_the_last_receive() {
+    let (send, receive) = ("1 probe:tcp_sendmsg: (ffff) sk=0xab", "0 probe:tcp_rcv_established: (ffff) sk=0xab");
+    let analyzer = perf(&[
+        "0 0 0 out R 1",
+        &format!("1 0 {send}"),
+        &format!("2 0 {send}"),
+        "3 0 1 out S 0",
+        &format!("8 0 {receive}"),
+        &format!("9 0 {receive}"),
+        "10 0 0 wake 1 @ k.tcp_rcv_established",
+        "11 0 0 out R 1",
+        &format!("12 0 {send}"),
+    ]);
+    let socket = analyzer.trace.tracks().find(|it| it.1.name == "socket ab").unwrap().0;
+    assert_eq!(row(&analyzer.trace, socket, 0), "content 1-9, content 12-12");
+    assert_eq!(waits(&analyzer, 1), ["socket ab 7"]);
+}
+
+#[test]
+fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
+    let trace = perf(&[
+        "0 0 0 out R 1",
+        "2 0 1 new 2",
+        "300 0 1 out S 2",
+        "310 0 2 sched:sched_process_exec: filename=/bin/a b pid=2 old_pid=2",
+        "320 0 2 sched:sched_switch: prev_comm=a b prev_pid=2 prev_prio=1 prev_state=R ==> next_comm=c next_pid=3 next_prio=1",
+        "330 0 2 sched:sched_process_exec: filename=/bin/d pid=1 old_pid=3",
+    ])
+    .trace;
+    let (id, source) = (track_of(&trace, 2), trace.sources().next().unwrap().1);
+    let track = trace.track(id).unwrap();
+    assert_eq!((&*track.name, source.labels.text(track.history().unwrap().former_names[0])), ("a b", "t:2 -[x]"));
+    assert_eq!(row(&trace, id, 1), "exec /bin/a b 310-310");
+    assert_eq!(links(&trace), ["Birth t:1@2 a b@300", "Birth c@330 t:1@330"]);
+}
+
+#[test]
+fn a_waker_that_stays_on_its_cpu_has_not_handed_over() {
+    let kind = |leaves: u32| {
+        let trace = perf(&["0 0 0 out R 1", "1 0 1 wake 2", "5 1 0 out R 2", &format!("{leaves} 0 1 out S 0")]).trace;
+        trace.sources().next().unwrap().1.links.at(0).kind
+    };
+    assert_eq!([kind(100), kind(101)], [LinkKind::HandOver, LinkKind::Wake]);
+}
+
+#[test]
+fn a_probe_on_libc_gives_a_sleep_its_callers() {
+    let analyzer = perf(&["0 0 0 out R 1", "1 0 1 probe_libc:read: (7f) @ main;load;read", "2 0 1 out S 0 @ read;k.schedule", "9 0 0 out R 1"]);
+    assert_eq!(table(&analyzer, "blocked", "name", filtered("stack == \"load\""))[0], "schedule 1 7000 7000");
+}
+
+#[test]
+fn ftrace_stacks_belong_to_the_last_event_of_their_cpu() {
+    let lines = text(&["0 0 0 out R 1", "2 0 1 out D 0", "3 1 0 out R 2"], Form::Ftrace);
+    let stack = "  x-1 [000] d..3 100.000003: <stack trace>\n => __schedule\n => msleep\n => probe\n";
+    let trace = open([&lines, stack, &line("9 0 0 out R 1", Form::Ftrace)].concat());
+    assert_eq!(phases(&trace, 1), "Running 0-2, msleep 2-9, Running 9-9?");
+}
+
+#[test]
+fn ids_from_a_container_give_way_to_the_kernels() {
+    let whole = text(&CALL, Form::Perf).replace("    1 [000]", "   71 [000]").replace("    2 [000]", "   72 [000]");
+    let analyzer = Analyzer::new(open(whole));
+    assert_eq!((waits(&analyzer, 1), notes(&analyzer.trace)), (vec!["t:2 20".into()], vec!["foreign-ids×1".into()]));
+}
+
+#[test]
+fn atrace_markers_are_slices_and_counters_of_their_writers() {
+    let markers = ["B|9|draw|frame", "C|9|a|b|4", "S|9|load|7", "B|9|inner", "E", "hello\nworld", "F|9|load|7", "E|9"];
+    let lines = markers.iter().zip(0..).map(|(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n"));
+    let trace = open(lines.collect::<String>());
+    assert_eq!(titles(&trace), ["ui · pid 9 / ui · tid 3", "ui · pid 9 / a|b", "ui · pid 9 / load"]);
+    assert_eq!(rows(&trace), ["hello@5", "draw|frame 0-7", ".inner 3-4", "load 2-6"]);
+    assert_eq!(notes(&trace), Vec::<String>::new());
+}
