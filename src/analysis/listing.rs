@@ -25,6 +25,8 @@ pub enum Refusal {
     Metric(Fault),
     #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MOST_STACKS / 1_000_000)]
     TooManyStacks,
+    #[error("This track has no scheduler events.")]
+    NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
     TooMuchCsv,
 }

@@ -69,7 +69,10 @@ struct Stacker<const WEIGHTS: usize> {
 
 impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        self.lines.push(bytes, builder, |line, offset, builder| self.stacker.line(line, offset, builder));
+        self.lines.push(bytes, builder, |line, builder| {
+            self.stacker.line(line.text, line.offset, builder);
+            0
+        });
         Ok(())
     }
 

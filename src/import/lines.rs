@@ -3,7 +3,7 @@
 use super::formats::BYTE_ORDER_MARK;
 use crate::{
     model::{Builder, Problem},
-    store::for_each,
+    store::repeat,
 };
 
 pub(super) const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
@@ -24,6 +24,14 @@ pub(super) fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
     lines
 }
 
+pub(super) struct Line<'a> {
+    /// Trimmed.
+    pub text: &'a [u8],
+    pub offset: u64,
+    /// As much of the text after it as is at hand.
+    pub following: &'a [u8],
+}
+
 #[derive(Default)]
 pub(super) struct Lines {
     /// The start of a line whose end has not come.
@@ -34,26 +42,29 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// Gives `take` each line that is not blank, trimmed, with its offset.
+    /// Gives `take` each line that is not blank. It returns how many of the following bytes it has read too, which must
+    /// be whole lines.
     #[inline(always)]
-    pub fn push(&mut self, bytes: &[u8], builder: &mut Builder, mut take: impl FnMut(&[u8], u64, &mut Builder)) {
-        let mut start = 0;
-        for_each(memchr::memchr2_iter(b'\n', b'\r', bytes), |end| {
-            let mut line = &bytes[std::mem::replace(&mut start, end + 1)..end];
+    pub fn push(&mut self, mut bytes: &[u8], builder: &mut Builder, mut take: impl FnMut(Line, &mut Builder) -> usize) {
+        repeat(|| {
+            let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) else { return false };
+            let (mut line, following) = (&bytes[..end], &bytes[end + 1..]);
             let len = self.partial_len + line.len();
             if self.partial_len > 0 {
                 self.hold(line);
                 line = &self.partial;
             }
+            let mut taken = 0;
             match trimmed(line) {
                 _ if len > LONGEST_LINE => builder.notes.add(&LONG_LINE, self.offset, ""),
                 [] => {}
-                line => take(line, self.offset, builder),
+                text => taken = take(Line { text, offset: self.offset, following }, builder),
             }
             self.partial.clear();
-            (self.partial_len, self.offset) = (0, self.offset + len as u64 + 1);
+            (self.partial_len, self.offset, bytes) = (0, self.offset + (len + 1 + taken) as u64, &following[taken..]);
+            true
         });
-        self.hold(&bytes[start..]);
+        self.hold(bytes);
     }
 
     fn hold(&mut self, text: &[u8]) {

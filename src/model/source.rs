@@ -100,6 +100,11 @@ impl Track {
         }
     }
 
+    /// Zero unless it is a thread's, and that has a number for an id.
+    pub fn tid(&self) -> i64 {
+        if let Some(Key::Number(tid)) = self.thread { tid } else { 0 }
+    }
+
     pub fn history(&self) -> Option<&History> {
         if let Content::States(history) = &self.content { Some(history) } else { None }
     }

@@ -30,19 +30,32 @@ pub fn line(short: &str, form: Form) -> String {
     let (tid, flag) = words[2].split_once('/').unwrap_or((words[2], "."));
     let (own, is_abridged) = (name(tid), matches!(form, Form::PerfPlugin | Form::Latency));
     let event = match words[3].split(' ').collect::<Vec<_>>()[..] {
-        ["out", state, next] if is_abridged => format!("sched:sched_switch: {own}:{tid} [120] {state} ==> {}:{next} [-1]", name(next)),
+        ["out", state, next] if is_abridged => {
+            format!("sched:sched_switch: {own}:{tid} [120] {state} ==> {}:{next} [-1]", name(next))
+        }
         ["out", state, next] => {
-            let number = ["R+", "S", "D", "X"].iter().position(|it| it.starts_with(state)).map(|it| ["2048", "1", "2", "64"][it]);
+            let number = ["R+", "S", "D", "X"]
+                .iter()
+                .position(|it| it.starts_with(state))
+                .map(|it| ["2048", "1", "2", "64"][it]);
             let state = if form == Form::Raw { number.unwrap().into() } else { format!("{state} ==>") };
-            format!("sched:sched_switch: prev_comm={own} prev_pid={tid} prev_prio=120 prev_state={state} next_comm={} next_pid={next} next_prio=120", name(next))
+            format!(
+                "sched:sched_switch: prev_comm={own} prev_pid={tid} prev_prio=120 prev_state={state} next_comm={} next_pid={next} next_prio=120",
+                name(next)
+            )
         }
         ["wake", target] => format!("sched:sched_waking: comm={} pid={target} prio=120 target_cpu=000", name(target)),
-        ["new", target] if is_abridged => format!("sched:sched_wakeup_new: {}:{target} [120]<CANT FIND FIELD success> CPU:000", name(target)),
-        ["new", target] => format!("sched:sched_wakeup_new: comm={} pid={target} prio=120 target_cpu=000", name(target)),
+        ["new", target] if is_abridged => {
+            format!("sched:sched_wakeup_new: {}:{target} [120]<CANT FIND FIELD success> CPU:000", name(target))
+        }
+        ["new", target] => {
+            format!("sched:sched_wakeup_new: comm={} pid={target} prio=120 target_cpu=000", name(target))
+        }
         ["sample"] => "1000 cpu-clock: ".into(),
         _ => words[3].into(),
     };
-    let (time, bare) = (format!("{}.{:06}", 100 + time / 1_000_000, time % 1_000_000), event.split_once(':').unwrap().1);
+    let (time, bare) =
+        (format!("{}.{:06}", 100 + time / 1_000_000, time % 1_000_000), event.split_once(':').unwrap().1);
     let frame = |frame: &str| match frame.strip_prefix("k.") {
         Some(symbol) => format!("\tffffffff81000010 {symbol}+0x10 ([kernel.kallsyms])\n"),
         None => format!("\t          401000 {frame}+0x1f (/bin/app)\n"),
@@ -94,7 +107,11 @@ pub fn blame(analyzer: &Analyzer, tid: i64, range: Option<Interval>) -> Blame {
 
 /// Each "name microseconds".
 pub fn waits(analyzer: &Analyzer, tid: i64) -> Vec<String> {
-    blame(analyzer, tid, None).waits.iter().map(|it| format!("{} {}", it.name.replace(" -[x]", ""), it.time / 1000)).collect()
+    blame(analyzer, tid, None)
+        .waits
+        .iter()
+        .map(|it| format!("{} {}", it.name.replace(" -[x]", ""), it.time / 1000))
+        .collect()
 }
 
 /// What a thread did in one microsecond. A sleep has the tid that ended it, or 0 for a timer.
@@ -121,16 +138,29 @@ pub fn simulate(rng: &mut Rng, threads: usize, cpus: usize, length: usize) -> Si
         let event = match states[other] {
             Sleeping | Uninterruptible => {
                 let waker = if rng.u32(..5) == 0 { 0 } else { own };
-                ticks[other].iter_mut().rev().take_while(|it| it.state.is_blocked()).for_each(|it| it.waker = Some(waker));
+                ticks[other]
+                    .iter_mut()
+                    .rev()
+                    .take_while(|it| it.state.is_blocked())
+                    .for_each(|it| it.waker = Some(waker));
                 states[other] = Runnable;
-                if waker == 0 { format!("{own}/h wake {other} @ k.hrtimer_wakeup") } else { format!("{own} wake {other} @ {stack}") }
+                if waker == 0 {
+                    format!("{own}/h wake {other} @ k.hrtimer_wakeup")
+                } else {
+                    format!("{own} wake {other} @ {stack}")
+                }
             }
             state => {
                 let next = if state == Runnable { other } else { 0 };
-                let (left, letter) = [(Runnable, "R"), (Sleeping, "S"), (Sleeping, "S"), (Uninterruptible, "D")][rng.usize(..4)];
+                let (left, letter) =
+                    [(Runnable, "R"), (Sleeping, "S"), (Sleeping, "S"), (Uninterruptible, "D")][rng.usize(..4)];
                 (states[own], running[cpu]) = (left, next);
                 states[next] = Running;
-                if own == next { format!("{own} sched:sched_stat_runtime: x") } else { format!("{own} out {letter} {next} @ {stack}") }
+                if own == next {
+                    format!("{own} sched:sched_stat_runtime: x")
+                } else {
+                    format!("{own} out {letter} {next} @ {stack}")
+                }
             }
         };
         lines.push(format!("{time} {cpu} {event}"));

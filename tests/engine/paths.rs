@@ -22,12 +22,17 @@ fn tid(trace: &Trace, track: TrackId) -> String {
 
 fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
     let legs = complete(analyzer.path_in(Goal { track, time: time * 1000 }, Window { start: 0.0, end: 1e6 }, 1 << 20));
-    legs.iter().map(|it| format!("{} {}-{}", tid(&analyzer.trace, it.track), it.interval.start / 1000, it.interval.end / 1000)).collect()
+    legs.iter()
+        .map(|it| format!("{} {}-{}", tid(&analyzer.trace, it.track), it.interval.start / 1000, it.interval.end / 1000))
+        .collect()
 }
 
 fn listed(trace: &Trace, links: &Links) -> Vec<(String, i64, String, LinkKind)> {
     let all = links.touching(Interval::ALL, usize::MAX).0;
-    all.map(|it| (tid(trace, it.from(0).track), (it.from_time - trace.origin(0)) / 1000, tid(trace, it.to(0).track), it.kind)).collect()
+    all.map(|it| {
+        (tid(trace, it.from(0).track), (it.from_time - trace.origin(0)) / 1000, tid(trace, it.to(0).track), it.kind)
+    })
+    .collect()
 }
 
 fn flow(id: u32, (from, start): (u32, u32), (to, end): (u32, u32)) -> [String; 2] {
@@ -107,10 +112,15 @@ fn the_summary_reroutes_links_through_threads_that_it_hides() {
 
 #[test]
 fn the_summary_reroutes_flows_only_within_one_task() {
-    let slices = [r#"X a 0+1000 "tid":1"#, r#"X pass 100+2 "tid":2"#, r#"X own 200+2 "tid":2"#, r#"X b 0+1000 "tid":3"#].map(String::from);
+    let slices =
+        [r#"X a 0+1000 "tid":1"#, r#"X pass 100+2 "tid":2"#, r#"X own 200+2 "tid":2"#, r#"X b 0+1000 "tid":3"#]
+            .map(String::from);
     let flows = [flow(1, (1, 90), (2, 100)), flow(2, (2, 101), (3, 110)), flow(3, (2, 201), (3, 210))];
     let analyzer = Analyzer::new(trace(&[&slices[..], flows.as_flattened()].concat()));
-    assert_eq!(listed(&analyzer.trace, &complete(analyzer.summary_links(100))[0]), [("1".into(), 90, "3".into(), LinkKind::Flow)]);
+    assert_eq!(
+        listed(&analyzer.trace, &complete(analyzer.summary_links(100))[0]),
+        [("1".into(), 90, "3".into(), LinkKind::Flow)]
+    );
 }
 
 /// The slow twin: it compares each row with every other.

@@ -20,7 +20,15 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
     Scene::new(
         trace,
-        SceneRequest { window, width: WIDTH, pixel_ratio: 1.0, rows, search, lens: None, showing: Showing { all_arrows: true, ..Showing::default() } },
+        SceneRequest {
+            window,
+            width: WIDTH,
+            pixel_ratio: 1.0,
+            rows,
+            search,
+            lens: None,
+            showing: Showing { all_arrows: true, ..Showing::default() },
+        },
         [matches.as_ref(), None],
     )
 }

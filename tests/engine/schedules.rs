@@ -9,7 +9,9 @@ use spanloom::{
 
 use crate::{
     kernel::{Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
-    support::{complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_pieces},
+    support::{
+        complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_pieces,
+    },
 };
 
 const CALL: [&str; 6] = [
@@ -33,13 +35,19 @@ fn links(trace: &Trace) -> Vec<String> {
 
 fn table(analyzer: &Analyzer, metric: &str, by: &str, lens: Lens) -> Vec<String> {
     let request = table_of(lens, by);
-    listed(analyzer, &ListRequest { inquiry: Inquiry { measures: vec![metric.into()], ..request.inquiry.clone() }, ..request })
+    listed(
+        analyzer,
+        &ListRequest { inquiry: Inquiry { measures: vec![metric.into()], ..request.inquiry.clone() }, ..request },
+    )
 }
 
 #[test]
 fn switches_and_wakes_give_each_thread_its_states() {
     let trace = perf(&CALL).trace;
-    assert_eq!(phases(&trace, 1), "Running 0-10, ask 10-30, Runnable 30-35, Running 35-40, Runnable 40-50, Running 50-50?");
+    assert_eq!(
+        phases(&trace, 1),
+        "Running 0-10, ask 10-30, Runnable 30-35, Running 35-40, Runnable 40-50, Running 50-50?"
+    );
     assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
     assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
     assert_eq!(links(&trace), ["HandOver t:2@30 t:1@35"]);
@@ -90,7 +98,11 @@ fn a_line_that_is_cut_short_never_names_another_thread() {
         let whole = text(&["0 0 0 out R 1", "5 0 1 wake 2345", "9 0 1 out S 2345 @ main;ask"], form);
         for cut in line("0 0 0 out R 1", form).len()..whole.len() {
             let trace = open(&whole[..cut]);
-            assert!(complete(thread_times(&trace, None)).iter().all(|it| [1, 2345].contains(&it.tid)), "{}", &whole[..cut]);
+            assert!(
+                complete(thread_times(&trace, None)).iter().all(|it| [1, 2345].contains(&it.tid)),
+                "{}",
+                &whole[..cut]
+            );
             assert!(!rows(&trace).concat().contains("as "), "{}", &whole[..cut]);
         }
     }
@@ -101,10 +113,12 @@ fn a_systrace_page_gives_its_text_and_nothing_else() {
     let ftrace = text(&CALL, Form::Ftrace);
     let expected = everything(&open(&ftrace));
     let viewer = format!("<!DOCTYPE html>\n<script>{}</script>\n", "  x-1 [000] 1.5: sched_switch: no\n".repeat(3000));
-    let element = |body: &str| format!("  <script class=\"trace-data\" type=\"application/text\">\n{body}  </script>\n");
+    let element =
+        |body: &str| format!("  <script class=\"trace-data\" type=\"application/text\">\n{body}  </script>\n");
     let page = open([viewer.clone(), element("{\"traceEvents\": []}"), element(&ftrace)].concat());
     assert_eq!((everything(&page), notes(&page)), (expected.clone(), vec!["other-trace-data×1".into()]));
-    let old = format!("<html><script>\n  var linuxPerfData = \"\\\n{}\\n\";\n</script>", ftrace.replace('\n', "\\n\\\n"));
+    let old =
+        format!("<html><script>\n  var linuxPerfData = \"\\\n{}\\n\";\n</script>", ftrace.replace('\n', "\\n\\\n"));
     assert_eq!(everything(&open(old)), expected);
     assert!(try_open(viewer).err().unwrap().to_string().contains("web page with no ftrace text"));
 }
@@ -155,7 +169,7 @@ fn a_lost_switch_leaves_a_gap_that_is_in_no_total() {
     assert_eq!(phases(&trace, 1), "Running 0-10, Unknown 10-20, Running 20-30?, Sleeping 30-30?");
     assert_eq!(phases(&trace, 2), "Running 10-12?, Unknown 12-30?");
     assert_eq!(complete(thread_times(&trace, None))[0].running, 10_000);
-    assert_eq!(notes(&trace), ["lost-switch×1"]);
+    assert_eq!(notes(&trace), ["lost-switch×1", "no-wakes×1"]);
 }
 
 #[test]
@@ -213,7 +227,10 @@ fn a_wake_from_an_interrupt_never_blames_the_bystander() {
     let handler = ["9 0 2 irq:irq_handler_entry: irq=3 name=eth 0", "12 0 2 irq:irq_handler_exit: irq=3"];
     assert_eq!(ended_by(Form::Raw, &[handler[0], "11 0 2 wake 1", handler[1]]), "interrupt eth 0 10");
     assert_eq!(ended_by(Form::Raw, &[handler[0], handler[1], "13 0 2 wake 1"]), "t:2 12");
-    assert_eq!(ended_by(Form::Raw, &["9 0 2 irq:softirq_entry: vec=1", "11 0 2 wake 1", "12 0 2 irq:softirq_exit: vec=1"]), "timer 10");
+    assert_eq!(
+        ended_by(Form::Raw, &["9 0 2 irq:softirq_entry: vec=1", "11 0 2 wake 1", "12 0 2 irq:softirq_exit: vec=1"]),
+        "timer 10"
+    );
     let reason = "11 0 2/h sched:sched_blocked_reason: pid=1 iowait=1 caller=lock_page+0x1/0x9";
     assert_eq!(ended_by(Form::Ftrace, &["11 0 2/h wake 1", reason]), "disk 10");
 }
@@ -232,8 +249,14 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         "22 0 0 out R 1",
     ]);
     let (trace, disk) = (&analyzer.trace, analyzer.trace.tracks().find(|it| it.1.name == "disk 8,0").unwrap().0);
-    assert_eq!([row(trace, disk, 0), row(trace, disk, 1)], ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]);
-    assert_eq!(links(trace), ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]);
+    assert_eq!(
+        [row(trace, disk, 0), row(trace, disk, 1)],
+        ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]
+    );
+    assert_eq!(
+        links(trace),
+        ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]
+    );
     let blame = crate::kernel::blame(&analyzer, 1, None);
     let time = |title| blame.account.iter().find(|it| it.title == title).unwrap().time;
     assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
@@ -288,7 +311,12 @@ fn a_waker_that_stays_on_its_cpu_has_not_handed_over() {
 
 #[test]
 fn a_probe_on_libc_gives_a_sleep_its_callers() {
-    let analyzer = perf(&["0 0 0 out R 1", "1 0 1 probe_libc:read: (7f) @ main;load;read", "2 0 1 out S 0 @ read;k.schedule", "9 0 0 out R 1"]);
+    let analyzer = perf(&[
+        "0 0 0 out R 1",
+        "1 0 1 probe_libc:read: (7f) @ main;load;read",
+        "2 0 1 out S 0 @ read;k.schedule",
+        "9 0 0 out R 1",
+    ]);
     assert_eq!(table(&analyzer, "blocked", "name", filtered("stack == \"load\""))[0], "schedule 1 7000 7000");
 }
 
@@ -310,7 +338,10 @@ fn ids_from_a_container_give_way_to_the_kernels() {
 #[test]
 fn atrace_markers_are_slices_and_counters_of_their_writers() {
     let markers = ["B|9|draw|frame", "C|9|a|b|4", "S|9|load|7", "B|9|inner", "E", "hello\nworld", "F|9|load|7", "E|9"];
-    let lines = markers.iter().zip(0..).map(|(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n"));
+    let lines = markers
+        .iter()
+        .zip(0..)
+        .map(|(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n"));
     let trace = open(lines.collect::<String>());
     assert_eq!(titles(&trace), ["ui · pid 9 / ui · tid 3", "ui · pid 9 / a|b", "ui · pid 9 / load"]);
     assert_eq!(rows(&trace), ["hello@5", "draw|frame 0-7", ".inner 3-4", "load 2-6"]);

@@ -3,15 +3,15 @@
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Choice, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query, Transform, Visibility,
-        Whereabouts, brief, outline,
+        Analyzer, Choice, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query,
+        Transform, Visibility, Whereabouts, brief, outline,
     },
     model::{Interval, Trace, TrackId},
     scene::Window,
     view::{
         attributes::apply,
         layout::Arrangement,
- state::{Mark, Panel, SavedView, WaitsAs},
+        state::{Mark, Panel, SavedView, WaitsAs},
         stored::{read, write},
     },
 };

@@ -35,7 +35,8 @@ const CONVOY: [&str; 13] = [
 fn flame(analyzer: &Analyzer, tid: i64, style: FlameStyle, window: Option<Window>) -> Flame {
     let of = WaitFlame { waiter: Waiter { track: track_of(&analyzer.trace, tid), range: None }, style, window };
     let (inquiry, zoom, search) = Default::default();
-    let request = FlameRequest { inquiry, is_inverted: false, zoom, least_share: 1e-4, most_rows: 500, search, waits: Some(of) };
+    let request =
+        FlameRequest { inquiry, is_inverted: false, zoom, least_share: 1e-4, most_rows: 500, search, waits: Some(of) };
     complete(analyzer.wait_flame(of, &request)).unwrap()
 }
 
@@ -44,8 +45,10 @@ fn leaves(flame: &Flame) -> Vec<String> {
     let mut boxes: Vec<_> = flame.boxes.iter().filter(|it| it.own > 0.0).collect();
     boxes.sort_by(|a, b| a.left.total_cmp(&b.left));
     let path = |leaf| {
-        let upward = std::iter::successors(Some(leaf), |it: &&spanloom::analysis::FlameBox| flame.boxes.get(it.parent as usize));
-        let mut names: Vec<_> = upward.take_while(|it| it.depth > 0).map(|it| &*flame.headings[it.heading as usize].name).collect();
+        let upward =
+            std::iter::successors(Some(leaf), |it: &&spanloom::analysis::FlameBox| flame.boxes.get(it.parent as usize));
+        let mut names: Vec<_> =
+            upward.take_while(|it| it.depth > 0).map(|it| &*flame.headings[it.heading as usize].name).collect();
         names.reverse();
         format!("{} {}", names.join(";").replace(" -[x]", ""), leaf.own / 1000.0)
     };
@@ -114,7 +117,8 @@ fn a_polling_loop_is_one_wait() {
 
 #[test]
 fn the_time_before_a_waker_was_forked_is_its_parents() {
-    let analyzer = perf(&["0 0 0 out R 1", "0 0 1 out S 2", "30 0 2 new 3", "30 0 2 out S 3", "40 0 3 wake 1", "40 0 3 out X 1"]);
+    let analyzer =
+        perf(&["0 0 0 out R 1", "0 0 1 out S 2", "30 0 2 new 3", "30 0 2 out S 3", "40 0 3 wake 1", "40 0 3 out X 1"]);
     assert_eq!(waits(&analyzer, 1), ["t:2 30", "t:3 10"]);
 }
 
@@ -136,7 +140,9 @@ fn culprits(ticks: &[Vec<Tick>], tid: usize, range: Interval) -> BTreeMap<Option
     for time in (first_run..ticks[tid].len()).filter(|&it| (range.start..range.end).contains(&(1000 * it as i64))) {
         if ticks[tid][time].state.is_blocked() && ticks[tid][time].waker.is_some() {
             let mut end = Some(tid);
-            while let Some(tick) = end.filter(|&it| it != 0).map(|it| ticks[it][time]).filter(|it| it.state.is_blocked()) {
+            while let Some(tick) =
+                end.filter(|&it| it != 0).map(|it| ticks[it][time]).filter(|it| it.state.is_blocked())
+            {
                 end = tick.waker;
             }
             *found.entry(end).or_default() += 1000;
@@ -176,7 +182,11 @@ fn damaged(rng: &mut Rng) -> Analyzer {
             format!("new {other}"),
             "sample @ main;a".into(),
             format!("sched:sched_process_exec: filename=x pid={other} old_pid={tid}"),
-            format!("block:block_rq_{}: 8,0 W 0 () {} + 8 [x]", ["insert", "issue", "complete"][rng.usize(..3)], other % 2),
+            format!(
+                "block:block_rq_{}: 8,0 W 0 () {} + 8 [x]",
+                ["insert", "issue", "complete"][rng.usize(..3)],
+                other % 2
+            ),
             format!("wake {other} @ k.bio_endio"),
             format!("probe:{}: sk=1", ["tcp_sendmsg", "tcp_rcv_established"][rng.usize(..2)]),
         ];
@@ -188,7 +198,9 @@ fn damaged(rng: &mut Rng) -> Analyzer {
         }
     }
     let text = text(&lines, Form::Perf);
-    Analyzer::new(try_open(if rng.u32(..4) == 0 { text.replace(" [000]", "").replace(" [001]", "") } else { text }).unwrap())
+    Analyzer::new(
+        try_open(if rng.u32(..4) == 0 { text.replace(" [000]", "").replace(" [001]", "") } else { text }).unwrap(),
+    )
 }
 
 #[test]
@@ -219,7 +231,9 @@ fn a_child_never_exceeds_its_parent() {
             for child in &boxes[1..] {
                 let parent = boxes[child.parent as usize];
                 in_children[child.parent as usize] += child.total;
-                assert!(child.left > parent.left - 1e-5 && child.left + child.width < parent.left + parent.width + 1e-5);
+                assert!(
+                    child.left > parent.left - 1e-5 && child.left + child.width < parent.left + parent.width + 1e-5
+                );
             }
             assert!(boxes.len() > 3 && boxes.iter().zip(in_children).all(|(it, sum)| sum <= it.total), "seed {seed}");
         }
@@ -263,8 +277,13 @@ fn a_ring_of_wakers_ends() {
 fn a_chain_of_thousands_of_threads_needs_no_deep_recursion() {
     const LAST: usize = 5000;
     let asleep = (0..LAST).map(|tid| format!("0 0 {tid} out S {}", tid + 1));
-    let woken = (2..=LAST).rev().flat_map(|tid| [format!("9 0 {tid} wake {}", tid - 1), format!("9 0 {tid} out X {}", tid - 1)]);
+    let woken = (2..=LAST)
+        .rev()
+        .flat_map(|tid| [format!("9 0 {tid} wake {}", tid - 1), format!("9 0 {tid} out X {}", tid - 1)]);
     let analyzer = perf(&asleep.chain(woken).collect::<Vec<_>>());
     assert_eq!(waits(&analyzer, 1), [format!("t:{LAST} 9")]);
-    assert_eq!(analyzer.trace.track(track_of(&analyzer.trace, 1)).unwrap().history().unwrap().phase(1).1.state, ThreadState::Sleeping);
+    assert_eq!(
+        analyzer.trace.track(track_of(&analyzer.trace, 1)).unwrap().history().unwrap().phase(1).1.state,
+        ThreadState::Sleeping
+    );
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::{
     analysis::outline::busy_times,
-    model::{Key, Links, Source},
+    model::{Links, Source},
     store::{Pace, for_each, sorted_by},
 };
 
@@ -29,7 +29,7 @@ pub async fn order(source: &Source, links: &Links, shown: &[bool]) -> Vec<u32> {
 
     // Numbered by how they rank where affinities tie.
     let is_row = |it: &Range<usize>| shown[it.start] && (busy[it.start].is_some() || is_linked[it.start]);
-    let tid = |it: &Range<usize>| if let Some(Key::Number(tid)) = tracks[it.start].thread { tid } else { i64::MAX };
+    let tid = |it: &Range<usize>| tracks[it.start].tid();
     let rows = sorted_by(source.threads_and_others().filter(is_row).collect(), |a, b| {
         (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b)))
     });

@@ -2,53 +2,85 @@
 
 use foldhash::HashMap;
 
-use super::faces::{Face, Faces, Tone};
+use super::{
+    chains::{Chains, Step},
+    faces::{Face, Faces, Tone},
+};
 use crate::{
     analysis::Analyzer,
-    model::{Builder, Color, Observation, Site, StackId, Trace, Unit},
+    model::{Builder, Interval, Observation, Site, StackId, Stacks, Trace, Unit},
     store::Pace,
 };
 
-/// With more nodes than this, those with under one such part of the time are folded, to bound the frames.
-const MOST_NODES: usize = 20_000;
-const FOLDED: Face = Face::Remark("(short waits)", Color::LIGHT_GREY);
+/// With more distinct chains than this, nearly all are too thin to see, and evenly spaced moments stand for them.
+const MOST_NODES: usize = 60_000;
+const MOMENTS: i64 = 5000;
 
-pub async fn as_profile(faces: &Faces<'_>) -> Analyzer {
-    let (chains, mut totals) = (&faces.explanation.chains, faces.explanation.times.clone());
-    totals.resize(chains.count(), 0);
-    chains.steps_from(0).rev().for_each(|(node, parent, _)| totals[parent.index()] += totals[node.index()]);
-    let least = if chains.count() > MOST_NODES { totals[0] / MOST_NODES as i64 } else { 1 };
-    let is_kept = |node: StackId, parent: StackId| parent == StackId::EMPTY || totals[node.index()] >= least;
+pub struct Consolidated {
+    pub analyzer: Analyzer,
+    /// How many moments it was estimated from, unless it is exact.
+    pub moments: Option<i64>,
+}
+
+#[derive(Default)]
+struct Tree {
+    nodes: Stacks<Step>,
+    /// By node, the time for which it is the end of the chain.
+    times: Vec<i64>,
+    /// The nodes of the last chain.
+    path: Vec<StackId>,
+}
+
+impl Tree {
+    #[inline(never)]
+    fn add(&mut self, chains: &Chains, time: i64) {
+        self.path.truncate(chains.kept);
+        for &step in &chains.chain[self.path.len()..] {
+            self.path.push(self.nodes.push(self.path.last().copied().unwrap_or_default(), step));
+        }
+        self.times.resize(self.nodes.count(), 0);
+        self.path.last().inspect(|node| self.times[node.index()] += time);
+    }
+
+    /// Each piece is taken to last at least `spacing`, which for one nanosecond is exact and may be given up.
+    async fn new(mut chains: Chains<'_>, during: Interval, spacing: i64) -> Option<Self> {
+        let (mut tree, mut pace) = (Self::default(), Pace::default());
+        while let Some(piece) = chains.advance() {
+            let moments = (piece.duration() - 1) / spacing + 1;
+            chains.time = (piece.start + moments * spacing).min(during.end);
+            tree.add(&chains, chains.time - piece.start);
+            if spacing == 1 && tree.nodes.count() > MOST_NODES {
+                return None;
+            }
+            pace.after(4 + chains.chain.len() - chains.kept).await;
+        }
+        Some(tree)
+    }
+}
+
+pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidated {
+    let grow = |spacing| Tree::new(Chains::new(faces.source, thread, during), during, spacing);
+    let (Tree { nodes, times, .. }, moments) = match grow(1).await {
+        Some(exact) => (exact, None),
+        None => (grow((during.duration() / MOMENTS).max(2)).await.unwrap_or_default(), Some(MOMENTS)),
+    };
 
     let (mut tones, mut list, mut pace) = (HashMap::<Face, Tone>::default(), Vec::new(), Pace::default());
-    for (_, _, step) in chains.steps_from(0).filter(|it| is_kept(it.0, it.1)) {
-        faces.of(step, &mut list);
+    for (_, _, step) in nodes.steps_from(0) {
+        faces.of(step, false, &mut list);
         pace.after(8 * list.len()).await;
         list.drain(..).for_each(|(face, tone)| tones.entry(face).or_default().add(tone));
     }
-
-    let (mut builder, mut labels, mut stacks) = (Builder::default(), HashMap::default(), vec![Some(StackId::EMPTY)]);
+    let (mut builder, mut labels, mut stacks) = (Builder::default(), HashMap::default(), vec![StackId::EMPTY]);
     builder.metrics.declare("time", Unit::NANOSECONDS);
     let thread = builder.lone_thread(0, "");
-    for (node, parent, step) in chains.steps_from(0) {
-        let (Some(mut stack), is_kept) = (stacks[parent.index()], is_kept(node, parent)) else {
-            stacks.push(None);
-            continue;
-        };
-        if is_kept {
-            faces.of(step, &mut list)
-        } else {
-            list.push((FOLDED, Tone::default()))
-        }
+    for (node, parent, step) in nodes.steps_from(0) {
+        faces.of(step, false, &mut list);
         pace.after(16 * list.len()).await;
+        let mut stack = stacks[parent.index()];
         for (face, _) in list.drain(..) {
-            let face = if let Face::Thread { number, .. } = face {
-                Face::Thread { number, began_earlier: false }
-            } else {
-                face
-            };
             let label = *labels.entry(face).or_insert_with(|| {
-                let heading = faces.heading(face, tones.get(&face).copied().unwrap_or_default());
+                let heading = faces.heading(face, tones[&face]);
                 let place = heading.function.and_then(|function| function.place).unwrap_or_default();
                 let [name, file, library] =
                     [heading.name, place.file, place.library].map(|it| builder.labels.intern_string(&it));
@@ -61,14 +93,9 @@ pub async fn as_profile(faces: &Faces<'_>) -> Analyzer {
             });
             stack = builder.stacks.push(stack, label);
         }
-        stacks.push(is_kept.then_some(stack));
-        let time = if is_kept { faces.explanation.times[node.index()] } else { totals[node.index()] };
-        if time > 0 {
-            builder.sample(
-                thread,
-                Observation { stack, weights: &[time as f64], offset: node.index() as u64, ..Observation::default() },
-            );
-        }
+        stacks.push(stack);
+        let (weights, offset) = (&[times[node.index()] as f64], node.index() as u64);
+        builder.sample(thread, Observation { stack, weights, offset, ..Observation::default() });
     }
-    Analyzer::new(Trace::new(vec![builder.finish("")]))
+    Consolidated { analyzer: Analyzer::new(Trace::new(vec![builder.finish("")])), moments }
 }

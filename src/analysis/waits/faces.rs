@@ -2,8 +2,7 @@
 
 use super::{
     FlameStyle,
-    account::tid_of,
-    explanation::{Explanation, Step},
+    chains::{Doing, Step},
 };
 use crate::{
     analysis::{Function, Heading},
@@ -42,15 +41,14 @@ impl Tone {
 
 pub struct Faces<'a> {
     pub source: &'a Source,
-    pub explanation: &'a Explanation,
     pub style: FlameStyle,
 }
 
 impl Faces<'_> {
     /// Adds them, the outermost first.
-    pub fn of(&self, step: Step, faces: &mut Vec<(Face, Tone)>) {
-        let (number, state, stack, began_earlier) = match step {
-            Step::Thread { number, state, stack, began_earlier, .. } => (number, state, stack, began_earlier),
+    pub fn of(&self, step: Step, began_earlier: bool, faces: &mut Vec<(Face, Tone)>) {
+        let Doing { thread: number, state, stack, .. } = match step {
+            Step::Thread(doing) => doing,
             Step::Cause { index, is_queued } => return faces.push((Face::Cause { index, is_queued }, Tone::default())),
             Step::Behind(rival) => {
                 let face = rival.map_or(Face::Remark("CPU idle", ThreadState::Runnable.color()), Face::Behind);
@@ -78,7 +76,7 @@ impl Faces<'_> {
 
     fn thread_name(&self, number: u32) -> String {
         let track = self.source.thread(number).0;
-        if self.style.merges_threads { track.name.clone() } else { format!("{} ({})", track.name, tid_of(track)) }
+        if self.style.merges_threads { track.name.clone() } else { format!("{} ({})", track.name, track.tid()) }
     }
 
     pub fn heading(&self, face: Face, tone: Tone) -> Heading {

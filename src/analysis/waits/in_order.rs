@@ -3,18 +3,18 @@
 use bytemuck::Zeroable;
 use foldhash::HashMap;
 
-use super::faces::{Face, Faces, Tone};
+use super::{
+    chains::{Chains, Step},
+    faces::{Face, Faces, Tone},
+};
 use crate::{
     analysis::{Flame, FlameBox, FlameRequest, Heading, search::holds},
-    model::{Interval, StackId, Unit},
-    scene::Window,
+    model::{Interval, Source, Unit},
     store::Pace,
 };
 
 /// In pixels. What is narrower does not break a frame.
 const SLIVER: f64 = 2.0;
-/// Of the pieces in a sliver, the longest of about this many stands for all.
-const MOST_COMPARED: usize = 32;
 
 struct Chart<'a> {
     faces: &'a Faces<'a>,
@@ -27,8 +27,8 @@ struct Chart<'a> {
     needle: String,
 }
 
-pub async fn flame(faces: &Faces<'_>, origin: i64, window: Window, request: &FlameRequest) -> Flame {
-    let shown = Interval { start: window.start.floor() as i64, end: window.end.ceil() as i64 }.shifted(origin);
+/// Of the thread's life, only what is `during` is drawn. Both intervals are on the source's clock.
+pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Interval, request: &FlameRequest) -> Flame {
     let root = FlameBox { total: shown.duration() as f64, width: 1.0, ..FlameBox::zeroed() };
     let headings = vec![Heading { name: "In view".into(), ..Heading::default() }];
     let flame = Flame { boxes: vec![root], headings, unit: Unit::NANOSECONDS, rows: 1, zoom_depth: 0, matched: None };
@@ -41,33 +41,39 @@ pub async fn flame(faces: &Faces<'_>, origin: i64, window: Window, request: &Fla
         needle: request.search.to_lowercase(),
     };
 
-    let (pieces, sliver) = (&faces.explanation.pieces, (shown.duration() as f64 * request.least_share * SLIVER) as i64);
-    let mut first = pieces.partition_point(1, |piece| piece.end <= shown.start);
-    let (mut steps, mut list, mut pace) = (Vec::new(), Vec::new(), Pace::default());
-    while let Some(start) =
-        pieces.get(first).map(|_| pieces.at(first - 1).end.max(shown.start)).filter(|&it| it < shown.end)
-    {
-        let end = pieces.partition_point(first + 1, |piece| piece.end <= start + sliver);
-        let length = |&index: &usize| pieces.at(index).end - pieces.at(index - 1).end;
-        let longest = (first..end).step_by((end - first).div_ceil(MOST_COMPARED)).max_by_key(length).unwrap_or(first);
-        let part = Interval { start, end: pieces.at(end - 1).end.min(shown.end) };
-        let node = pieces.at(longest).node;
-        first = end;
-        if part.duration() < sliver && node != StackId::EMPTY && !chart.open.is_empty() {
-            chart.extend(part);
-            continue;
+    let (during, sliver) = (during.clipped(shown), (shown.duration() as f64 * request.least_share * SLIVER) as i64);
+    let (mut chains, mut list, mut pace) = (Chains::new(faces.source, thread, during), Vec::new(), Pace::default());
+    let mut start = during.start;
+    while let Some(piece) = chains.advance() {
+        if piece.end - start < sliver && piece.end < during.end {
+            // What goes on in the middle of a sliver stands for all of it.
+            let middle = start + sliver / 2;
+            if piece.end <= middle {
+                chains.time = middle.min(during.end - 1);
+                continue;
+            }
+            chains.time = (start + sliver).min(during.end);
         }
-        steps.extend(faces.explanation.chains.unwind(node).map(|it| it.1));
-        pace.after(64 + steps.len()).await;
-        for step in steps.drain(..).rev().take(request.most_rows as usize) {
-            faces.of(step, &mut list);
+        let (mut wait_start, most_rows) = (i64::MIN, request.most_rows.saturating_sub(1) as usize);
+        for (depth, &step) in chains.chain.iter().enumerate().take(most_rows) {
+            let began_earlier =
+                matches!(step, Step::Thread(it) if depth > 0 && was_at_work(faces.source, it.thread, wait_start));
+            wait_start = chains.slices.get(depth).map_or(wait_start, |slice| slice.start.max(wait_start));
+            faces.of(step, began_earlier, &mut list);
         }
-        list.truncate(request.most_rows.saturating_sub(1) as usize);
-        chart.draw(&list, part);
+        pace.after(64 + list.len()).await;
+        list.truncate(most_rows);
+        chart.draw(&list, Interval { start: std::mem::replace(&mut start, chains.time), end: chains.time });
         list.clear();
     }
     chart.close_from(0);
     chart.flame
+}
+
+fn was_at_work(source: &Source, thread: u32, time: i64) -> bool {
+    let history = source.thread(thread).1;
+    let index = history.row().slices.partition_point(0, |slice| slice.end() <= time);
+    history.row().slices.get(index).is_some_and(|slice| slice.start < time && !slice.is_idle())
 }
 
 impl Chart<'_> {
@@ -84,10 +90,6 @@ impl Chart<'_> {
             self.flame.rows = self.flame.rows.max(depth + 1);
             self.open.push((face, tone, index));
         }
-        self.extend(part);
-    }
-
-    fn extend(&mut self, part: Interval) {
         let time = part.duration() as f64;
         self.open.iter().for_each(|it| self.flame.boxes[it.2].total += time);
         self.open.last().inspect(|it| self.flame.boxes[it.2].own += time);

@@ -1,8 +1,9 @@
-//! Why a thread waited. [`explanation`] gives each nanosecond of its life one owner, and all else here reads that.
+//! Why a thread waited. [`chains`] gives each nanosecond of its life one owner, and all else here reads that.
 
 mod account;
+mod blame;
+mod chains;
 mod consolidated;
-mod explanation;
 mod faces;
 mod in_order;
 mod story;
@@ -12,16 +13,17 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use self::faces::Faces;
 pub(super) use self::story::as_phase;
 pub use self::{
-    account::{AccountLine, Blame, Culprit, Wait},
+    account::AccountLine,
+    blame::{Blame, Culprit, Wait},
     story::{Story, story},
     threads::{ThreadTimes, thread_times},
 };
-use self::{explanation::Explanation, faces::Faces};
 use super::{Analyzer, Flame, FlameRequest, Refusal, kept::Kept};
 use crate::{
-    model::{Interval, TrackId},
+    model::{History, Interval, Track, TrackId},
     scene::Window,
 };
 
@@ -49,28 +51,39 @@ pub struct WaitFlame {
 }
 
 impl Analyzer {
-    async fn explanation(&self, waiter: Waiter) -> Rc<Explanation> {
-        let kept: Rc<Kept<_, _>> = self.shelf.get(2);
-        kept.surely(&waiter, Explanation::new(&self.trace, waiter)).await
+    /// None unless the track is a thread's states. The interval is on its source's clock.
+    fn life(&self, Waiter { track: id, range }: Waiter) -> Option<((&Track, &History), Interval)> {
+        let (track, span) = (self.trace.track(id)?, self.trace.source(id).span);
+        let slices = &track.history()?.row().slices;
+        let life = Interval { start: slices.at(0).start, end: slices.at(slices.len() - 1).end() };
+        Some(((track, track.history()?), range.map_or(life, |range| range.shifted(span.start).clipped(life))))
     }
 
-    /// None unless the track is a thread's states.
     pub async fn blame(&self, waiter: Waiter) -> Option<Blame> {
-        let track = self.trace.track(waiter.track).filter(|track| track.history().is_some())?;
-        Some(
-            Blame::new(self.trace.source(waiter.track), waiter.track.source, track, &*self.explanation(waiter).await)
-                .await,
-        )
+        let (thread, during) = self.life(waiter)?;
+        Some(Blame::new((waiter.track.source, self.trace.source(waiter.track)), thread, during).await)
     }
 
     pub async fn wait_flame(&self, of: WaitFlame, request: &FlameRequest) -> Result<Flame, Refusal> {
-        let explanation = self.explanation(of.waiter).await;
-        let faces = Faces { source: self.trace.source(of.waiter.track), explanation: &explanation, style: of.style };
+        let ((_, history), during) = self.life(of.waiter).ok_or(Refusal::NoStates)?;
+        let faces = Faces { source: self.trace.source(of.waiter.track), style: of.style };
         if let Some(window) = of.window {
-            return Ok(in_order::flame(&faces, self.trace.origin(of.waiter.track.source), window, request).await);
+            let shown = Interval { start: window.start.floor() as i64, end: window.end.ceil() as i64 };
+            return Ok(in_order::flame(
+                &faces,
+                history.number,
+                during,
+                shown.shifted(faces.source.span.start),
+                request,
+            )
+            .await);
         }
         let kept: Rc<Kept<_, _>> = self.shelf.get(1);
-        let stacks = kept.surely(&(of.waiter, of.style), consolidated::as_profile(&faces)).await;
-        stacks.flame(&FlameRequest { inquiry: Default::default(), ..request.clone() }).await
+        let merged = kept.surely(&(of.waiter, of.style), consolidated::new(&faces, history.number, during)).await;
+        let mut flame = merged.analyzer.flame(&FlameRequest { inquiry: Default::default(), ..request.clone() }).await?;
+        merged
+            .moments
+            .inspect(|moments| flame.headings[0].name += &format!(", estimated from {moments} evenly spaced moments"));
+        Ok(flame)
     }
 }

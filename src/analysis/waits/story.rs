@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::explanation::{occupants, stack_of};
+use super::chains::{occupant, stack_of};
 use crate::{
     analysis::{Brief, brief},
     model::{EventId, Interval, StackId, ThreadState, Trace, TrackId},
@@ -90,15 +90,19 @@ pub fn story(trace: &Trace, id: EventId) -> Option<Story> {
         story.waker = history.parent.and_then(|number| run_of(number, slice.start));
     }
     let mut rivals = HashMap::<u32, (i64, Interval)>::default();
-    let mut add = |who: Option<u32>, part: Interval| match who {
-        Some(number) => {
-            let (time, longest) = rivals.entry(number).or_insert((0, part));
-            (*time, *longest) =
-                (*time + part.duration(), if part.duration() > longest.duration() { part } else { *longest });
-        }
-        None => story.idle += part.duration(),
-    };
-    phase.cpu.inspect(|&cpu| occupants(source, cpu, slice.interval(), &mut 0, &mut add));
+    let (mut start, mut place) = (slice.start, 0);
+    while let Some(cpu) = phase.cpu.filter(|_| start < slice.end()) {
+        let (who, until) = occupant(source, cpu, start, &mut place);
+        let part = Interval { start, end: until.min(slice.end()) };
+        start = part.end;
+        let Some(number) = who else {
+            story.idle += part.duration();
+            continue;
+        };
+        let (time, longest) = rivals.entry(number).or_insert((0, part));
+        (*time, *longest) =
+            (*time + part.duration(), if part.duration() > longest.duration() { part } else { *longest });
+    }
     let rivals = sorted_by(rivals.into_iter().collect(), |a, b| (b.1.0, a.0).cmp(&(a.1.0, b.0)));
     let listed = rivals.into_iter().take(MOST_RIVALS);
     story.rivals = listed.filter_map(|(number, (time, longest))| Some((run_of(number, longest.end)?, time))).collect();

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::account::tid_of;
 use crate::{
     model::{Interval, Phase, Slice, ThreadState, Trace, TrackId},
     store::{Pace, for_each, sorted_by},
@@ -35,7 +34,7 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
             pace.after(1024).await;
         }
         let [running, runnable, sleeping, uninterruptible, _] = times;
-        let (tid, name) = (tid_of(track), track.name.clone());
+        let (tid, name) = (track.tid(), track.name.clone());
         all.push(ThreadTimes { track: id, tid, name, running, runnable, blocked: sleeping + uninterruptible });
     }
     sorted_by(all, |a, b| (b.running, a.tid).cmp(&(a.running, b.tid)))

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     import::{
-        lines::INVALID_TEXT,
+        lines::{INVALID_TEXT, Line},
         sched::{Context, Entry, Recording, SocketCall, Stage, What},
     },
     model::{Builder, LabelId, Problem, StackId},
@@ -66,15 +66,28 @@ impl Events {
         Self { dialect, recording, frames, waiting: vec![None], current: 0, stack: Vec::new(), is_in_message: false }
     }
 
+    /// Returns how much of the following text it has read too.
     #[inline(always)]
-    pub fn line(&mut self, line: &[u8], offset: u64, builder: &mut Builder) {
-        if line.starts_with(b"\t") && self.dialect == Dialect::Perf && self.frame(line, offset, builder) {
-            return;
+    pub fn line(&mut self, Line { text, offset, following }: Line, builder: &mut Builder) -> usize {
+        let is_perf = self.dialect == Dialect::Perf;
+        if text.starts_with(b"\t") && is_perf && self.frame(text, offset, builder) {
+            return 0;
         }
-        match header::parse(line, self.dialect) {
-            Some(header) => self.event(&header, offset, builder),
-            None => self.other(line, offset, builder),
-        }
+        let Some(header) = header::parse(text, self.dialect) else {
+            self.other(text, offset, builder);
+            return 0;
+        };
+        self.event(&header, offset, builder);
+        let entry = self.waiting[0].as_mut().filter(|_| is_perf && self.stack.is_empty());
+        let Some(entry) = entry else { return 0 };
+        let (stack, len) = self.frames.whole_stack(following, offset, builder).unwrap_or_default();
+        entry.stack = stack;
+        len
+    }
+
+    /// What is left of the text has no end of line.
+    pub fn expect_cut(&mut self) {
+        self.frames.expect_modules = true;
     }
 
     pub fn finish(&mut self, builder: &mut Builder) {

@@ -1,16 +1,20 @@
 //! The lines of a stack: `address symbol[+offset] (module)`.
 
+use foldhash::HashMap;
+use twox_hash::XxHash64;
+
 use super::words::{first_word, number, split_at_last};
 use crate::{
     import::{
         frames::{Frame, base_name},
         lines::INVALID_TEXT,
     },
-    model::{Builder, LabelId, Labels, Site, Strings},
+    model::{Builder, LabelId, Labels, Site, StackId, Strings},
 };
 
 const KERNEL_ADDRESSES: u64 = 0xffff_0000_0000_0000;
 const MOST_REMEMBERED_BYTES: usize = 32 << 20;
+const MOST_REMEMBERED_STACKS: usize = 900_000;
 
 pub struct Parts<'a> {
     address: u64,
@@ -50,10 +54,47 @@ pub struct Frames {
     lines: Strings,
     /// For each but the empty one.
     labels: Vec<LabelId>,
-    have_modules: bool,
+    /// A line without one is then taken to be cut short.
+    pub expect_modules: bool,
+    /// By the hash and the length of the lines under a leaf.
+    callers: HashMap<(u64, usize), StackId>,
+}
+
+/// Where the lines that start with a tab end, if a blank line follows them.
+#[inline(always)]
+fn stack_len(text: &[u8]) -> Option<usize> {
+    let end = memchr::memchr_iter(b'\n', text).find(|&at| text.get(at + 1) != Some(&b'\t'))?;
+    (text.get(end + 1) == Some(&b'\n')).then_some(end + 1)
 }
 
 impl Frames {
+    /// The stack at the start of `text` and its length, if all of it is there and is as perf prints it. Most of a file is
+    /// stacks that differ from an earlier one only in their leaf, and this takes them without looking at each line.
+    #[inline(never)]
+    pub fn whole_stack(&mut self, text: &[u8], offset: u64, builder: &mut Builder) -> Option<(StackId, usize)> {
+        let len = text.starts_with(b"\t").then(|| stack_len(text))??;
+        let (leaf, callers) = text[..len].split_at(memchr::memchr(b'\n', text)?);
+        let key = (XxHash64::oneshot(0, callers), callers.len());
+        let caller = self.callers.get(&key).copied().or_else(|| {
+            let mut lines = memchr::memrchr_iter(b'\n', callers)
+                .scan(callers.len(), |end, at| Some(&callers[at + 1..std::mem::replace(end, at)]))
+                .skip(1);
+            let stack = lines.try_fold(StackId::EMPTY, |caller, line| self.call(caller, line, offset, builder))?;
+            if self.callers.len() == MOST_REMEMBERED_STACKS {
+                self.callers.clear();
+            }
+            self.callers.insert(key, stack);
+            Some(stack)
+        })?;
+        Some((self.call(caller, leaf, offset, builder)?, len))
+    }
+
+    #[inline(always)]
+    fn call(&mut self, caller: StackId, line: &[u8], offset: u64, builder: &mut Builder) -> Option<StackId> {
+        let frame = self.label(line.trim_ascii_end(), offset, builder)?;
+        Some(builder.stacks.push(caller, frame))
+    }
+
     #[inline(always)]
     pub fn label(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
         let known = self.lines.find(line).and_then(|id| self.labels.get(id.index().wrapping_sub(1)).copied());
@@ -62,9 +103,8 @@ impl Frames {
 
     #[inline(never)]
     fn unfamiliar(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
-        // One that lacks what the others have was cut short.
-        let Parts { address, symbol, module } = parse(line).filter(|it| it.module.is_some() || !self.have_modules)?;
-        self.have_modules = module.is_some();
+        let Parts { address, symbol, module } = parse(line).filter(|it| it.module.is_some() || !self.expect_modules)?;
+        self.expect_modules = module.is_some();
         let (name, module) = (String::from_utf8_lossy(symbol), String::from_utf8_lossy(module.unwrap_or_default()));
         let is_image = module.starts_with("[kernel.") || base_name(&module).starts_with("vmlinux");
         let is_kernel = is_image || (KERNEL_ADDRESSES..u64::MAX).contains(&address);

@@ -12,7 +12,7 @@ use self::{events::Events, header::Dialect, page::Page};
 use super::{
     ImportError,
     formats::{Method, Reader, SNIFF_BYTES},
-    lines::{Lines, trimmed, whole_lines},
+    lines::{Line, Lines, trimmed, whole_lines},
 };
 use crate::model::Builder;
 
@@ -68,15 +68,15 @@ impl Text {
 
 impl Reader for Text {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        self.lines.push(bytes, builder, |line, offset, builder| {
-            if let Some(line) = self.page.as_mut().map_or(Some(line), |page| page.text(line, offset, builder)) {
-                self.events.line(line, offset, builder);
-            }
+        self.lines.push(bytes, builder, |line, builder| {
+            let text = self.page.as_mut().map_or(Some(line.text), |page| page.text(line.text, line.offset, builder));
+            text.map_or(0, |text| self.events.line(Line { text, ..line }, builder))
         });
         Ok(())
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.events.expect_cut();
         self.push(b"\n", builder)?;
         self.finish_early(builder);
         match (builder.tally.timed, builder.notes.to_sorted()) {

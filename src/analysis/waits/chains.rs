@@ -1,0 +1,198 @@
+//! Explains a sleep by what its waker did over exactly that time, and the waker's sleeps in the same way.
+//!
+//! A child therefore never outlasts its parent, and each nanosecond has one chain. A waker runs when it wakes, so each of
+//! its phases ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
+
+use crate::model::{Content, History, Interval, Phase, Samples, Slice, Source, StackId, ThreadState};
+
+/// A sample this soon after a switch was taken in the switch itself.
+const LATEST_SAMPLE: i64 = 20_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Doing {
+    pub thread: u32,
+    pub state: ThreadState,
+    /// Empty if none is known.
+    pub stack: StackId,
+    /// The stack is a sample's, and not where the thread left its CPU.
+    pub is_sampled: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Step {
+    Thread(Doing),
+    Cause {
+        index: u32,
+        is_queued: bool,
+    },
+    /// Who had the CPU, if anyone did.
+    Behind(Option<u32>),
+    Unknown,
+}
+
+/// A thread that explains the time until `end`.
+#[derive(Clone, Copy)]
+struct Visit {
+    thread: u32,
+    end: i64,
+    /// How many steps come before its own.
+    depth: usize,
+}
+
+/// Time only goes forward, so each search starts where the last one in that list ended.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    phase: usize,
+    sample: usize,
+    is_in_chain: bool,
+}
+
+/// Goes through one thread's life, piece by piece.
+pub struct Chains<'a> {
+    source: &'a Source,
+    /// Where the next piece starts. It may be moved forward.
+    pub time: i64,
+    /// That of the last piece: the thread, its waker, and so on to what it waited for in the end. It is empty where the
+    /// thread did not exist.
+    pub chain: Vec<Step>,
+    /// The slice of each thread in the chain.
+    pub slices: Vec<Slice>,
+    /// How many of the steps are still those of the piece before.
+    pub kept: usize,
+    visits: Vec<Visit>,
+    places: Vec<Place>,
+    cpu_places: Vec<usize>,
+}
+
+/// The stack at which the thread left its CPU. A phase without one has its own label in its place.
+#[inline(always)]
+pub fn stack_of(source: &Source, history: &History, index: usize) -> StackId {
+    let stack = history.samples.list.at(index).stack;
+    let is_label = |(caller, leaf)| caller == StackId::EMPTY && leaf == history.row().slices.at(index).label;
+    if source.stacks.split(stack).is_some_and(is_label) { StackId::EMPTY } else { stack }
+}
+
+/// Who has a CPU at `time`, and until when. The search starts at `place`, and moves it on.
+#[inline(always)]
+pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Option<u32>, i64) {
+    let Some(cpu) = source.cpu(cpu) else { return (None, i64::MAX) };
+    let runs = &cpu.rows[0].slices;
+    *place = runs.partition_point(*place, |run| run.end() <= time);
+    match runs.get(*place) {
+        Some(run) if run.start <= time => (Some(cpu.occupants.at(*place)), run.end()),
+        next => (None, next.map_or(i64::MAX, |run| run.start)),
+    }
+}
+
+impl<'a> Chains<'a> {
+    /// `during` is on the source's clock.
+    pub fn new(source: &'a Source, thread: u32, during: Interval) -> Self {
+        let mut places = vec![Place::default(); source.schedule.tracks.len()];
+        places[thread as usize].is_in_chain = true;
+        let (visits, cpu_places) =
+            (vec![Visit { thread, end: during.end, depth: 0 }], vec![0; source.schedule.cpus.len()]);
+        Self { source, time: during.start, chain: Vec::new(), slices: Vec::new(), kept: 0, visits, places, cpu_places }
+    }
+
+    /// The next piece, which is never empty.
+    #[inline(never)]
+    pub fn advance(&mut self) -> Option<Interval> {
+        self.kept = self.chain.len();
+        loop {
+            let visit = *self.visits.last()?;
+            if visit.end <= self.time {
+                self.places[visit.thread as usize].is_in_chain = false;
+                self.visits.pop();
+            } else if let Some(end) = self.descend(visit) {
+                let end = end.min(visit.end);
+                return Some(Interval { start: std::mem::replace(&mut self.time, end), end });
+            }
+        }
+    }
+
+    /// Adds what a thread does now to the chain. Gives the end of the piece, unless another thread is to be visited first.
+    #[inline(always)]
+    fn descend(&mut self, Visit { thread, end, depth }: Visit) -> Option<i64> {
+        self.chain.truncate(depth);
+        self.slices.truncate(depth);
+        self.kept = self.kept.min(depth);
+        let (history, time, place) = (self.source.thread(thread).1, self.time, &mut self.places[thread as usize].phase);
+        *place = history.row().slices.partition_point(*place, |slice| slice.end() <= time);
+        let (index, next) = (*place, history.row().slices.get(*place));
+        let Some(slice) = next.filter(|slice| slice.start <= time) else {
+            let end = next.map_or(end, |next| next.start.min(end));
+            return if depth == 0 { Some(end) } else { self.visit(history.parent.filter(|_| index == 0), end) };
+        };
+        let (phase, end) = (history.phases.at(index), end.min(slice.end()));
+        self.slices.push(slice);
+        if phase.state == ThreadState::Running {
+            let sampled = self.nearest_sample(thread, slice);
+            let (stack, until) = sampled.unwrap_or_else(|| (self.preempted_at(history, index), end));
+            self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: sampled.is_some() }));
+            return Some(end.min(until));
+        }
+        let stack = stack_of(self.source, history, index);
+        self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: false }));
+        let (last, until) = match phase {
+            Phase { state: ThreadState::Unknown, .. } | Phase { state: ThreadState::Runnable, cpu: None, .. } => {
+                return Some(end);
+            }
+            Phase { state: ThreadState::Runnable, cpu: Some(cpu), .. } => {
+                let (who, until) = occupant(self.source, cpu, time, &mut self.cpu_places[cpu as usize]);
+                (Step::Behind(who), until)
+            }
+            Phase { cause: Some(index), queued, .. } if time < slice.start + queued => {
+                (Step::Cause { index, is_queued: true }, slice.start + queued)
+            }
+            Phase { cause: Some(index), .. } => (Step::Cause { index, is_queued: false }, end),
+            Phase { waker, .. } => return self.visit(waker, end),
+        };
+        self.chain.push(last);
+        Some(end.min(until))
+    }
+
+    /// A ring of wakers can only come of lost events, or of a polling loop.
+    #[inline(always)]
+    fn visit(&mut self, thread: Option<u32>, end: i64) -> Option<i64> {
+        let Some(thread) = thread.filter(|&it| !std::mem::replace(&mut self.places[it as usize].is_in_chain, true))
+        else {
+            self.chain.push(Step::Unknown);
+            return Some(end);
+        };
+        self.visits.push(Visit { thread, end, depth: self.chain.len() });
+        None
+    }
+
+    /// A thread's samples follow its states, with at most its slices in between.
+    #[inline(always)]
+    fn samples_of(&self, thread: u32) -> Option<&'a Samples> {
+        let (first, tracks) = (self.source.schedule.tracks[thread as usize] as usize, &self.source.tracks);
+        let mut own = tracks[first + 1..].iter().take(2).take_while(|track| track.thread == tracks[first].thread);
+        own.find_map(|track| if let Content::Samples(samples) = &track.content { Some(samples) } else { None })
+    }
+
+    /// The stack of the sample in `run` that is nearest to now, and until when it is.
+    #[inline(always)]
+    fn nearest_sample(&mut self, thread: u32, run: Slice) -> Option<(StackId, i64)> {
+        let (list, place) = (&self.samples_of(thread)?.list, &mut self.places[thread as usize].sample);
+        *place = list.partition_point(*place, |sample| sample.time <= self.time);
+        let in_run =
+            |index: usize| list.get(index).filter(|it| (run.start..=run.end() + LATEST_SAMPLE).contains(&it.time));
+        let reach = |index: usize| {
+            let sample = in_run(index)?;
+            Some((sample.stack, in_run(index + 1).map_or(i64::MAX, |next| sample.time.midpoint(next.time))))
+        };
+        reach(place.wrapping_sub(1)).filter(|it| it.1 > self.time).or_else(|| reach(*place))
+    }
+
+    /// Where the program was when it was preempted, just after a run or just before it.
+    #[inline(always)]
+    fn preempted_at(&self, history: &History, run: usize) -> StackId {
+        let is = |index: usize, state| history.phases.get(index).is_some_and(|phase| phase.state == state);
+        let is_preemption =
+            |&index: &usize| is(index, ThreadState::Runnable) && is(index.wrapping_sub(1), ThreadState::Running);
+        let Some(index) = [run + 1, run.wrapping_sub(1)].into_iter().find(is_preemption) else { return StackId::EMPTY };
+        let mut prefixes = self.source.stacks.unwind(stack_of(self.source, history, index));
+        prefixes.find(|&(_, frame)| !self.source.labels.is_kernel(frame)).map_or(StackId::EMPTY, |it| it.0)
+    }
+}
