@@ -1,6 +1,6 @@
 //! Writes some tracks and a range of a trace as a Trace Event file.
 //!
-//! It uses only what every reader of the format agrees on. So slices that do not nest, async ones and the flame chart of
+//! It uses only what every reader of the format agrees on. So slices that do not nest, async ones, states and the flame chart of
 //! samples each become a thread, and ids that are not small numbers are replaced.
 
 use std::{fmt, io::Write};
@@ -214,8 +214,13 @@ pub async fn excerpt(trace: &Trace, Excerpt { range, tracks }: &Excerpt) -> Resu
                         thread = None;
                     }
                     let thread = *thread.get_or_insert_with(|| {
-                        let thread = (pid, tids.take(track.thread));
-                        out.name("thread_name", thread, &track.name);
+                        let is_states = track.history().is_some();
+                        let thread = (pid, tids.take(track.thread.filter(|_| !is_states)));
+                        out.name(
+                            "thread_name",
+                            thread,
+                            &if is_states { track.title() + " (states)" } else { track.name.clone() },
+                        );
                         thread
                     });
                     threads.insert((id, number), thread);

@@ -108,7 +108,7 @@ export interface SpanloomViewer extends HTMLElement {
   threads(): Promise<Thread[]>;
   /**
    * Where a thread's `blockedNs` went, by the end of each chain of wakers, the most first. Rejects a tid that is not among
-   * `threads()`.
+   * `threads()`, and takes the first there that has it.
    */
   waits(tid: number): Promise<Wait[]>;
   /**

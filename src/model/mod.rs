@@ -32,7 +32,7 @@ pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
 pub use row::{Row, RowKind, Slice, Stretch};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};
-pub use schedule::{Cause, CauseKind, History, Phase, Resource, Schedule, ThreadState};
+pub use schedule::{Cause, CauseKind, History, Occupant, Phase, Resource, Schedule, ThreadState};
 pub use source::{Content, Group, Source, Totals, Track};
 pub use stacks::Stacks;
 pub(crate) use strings::Strings;

@@ -43,7 +43,8 @@ record! {
         pub waker: Option<u32>,
         pub cause: Option<u32>,
         pub wake_stack: StackId,
-        /// How much of this sleep its request spent in a disk's queue, for no other request's sake.
+        /// How far into this sleep its request began to wait in a disk's queue for no other request's sake, and how long.
+        pub queue_start: i64,
         pub queued: i64,
         /// How many phases back the last sleep is, or else the first phase.
         pub since_sleep: u32,
@@ -61,7 +62,7 @@ pub struct History {
     /// The number of the thread that forked it.
     pub parent: Option<u32>,
     pub former_names: Vec<StringId>,
-    /// Over the runs with both ends in the file.
+    /// With the runs that lack an end.
     pub running: i64,
 }
 
@@ -79,8 +80,15 @@ impl History {
 /// A CPU, a disk or a socket. Its slices show time that threads account for, so they are never summed.
 pub struct Resource {
     pub rows: Vec<Row>,
-    /// For a CPU, the number of the thread in each slice of the first row.
-    pub(crate) occupants: Packed<u32>,
+    /// For a CPU, one for each slice of the first row. It is idle between them.
+    pub(crate) occupants: Packed<Occupant>,
+}
+
+record! {
+    pub struct Occupant {
+        /// None where the file does not tell.
+        pub thread: Option<u32>,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

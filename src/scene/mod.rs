@@ -94,6 +94,8 @@ impl Scene {
                 outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
             for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
             {
+                // No lens is applied to a resource, which is in no sum.
+                let lit = [lit[0], lit[1].filter(|_| track.resource().is_none())];
                 let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
                 let mut shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
                 if request.showing.hides_idle {

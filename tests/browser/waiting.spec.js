@@ -31,8 +31,8 @@ async function choose(viewer, option) {
 test('the example tells its story in two clicks', async ({viewer, page}) => {
   await page.getByRole('button', {name: 'A slow service'}).click();
   await viewer.track('handler/1').locator('.name').click();
-  await expect(page.locator('.verdict')).toContainText('handler/1 was blocked 164 ms; 107 ms of that waiting for refresher in rebuild_cache');
-  expect((await viewer.call('summary')).notes.map((note) => note.kind)).not.toContain('lost-switch');
+  await expect(page.locator('.verdict')).toContainText('handler/1 was blocked 279 ms; 200 ms of that waiting for refresher in rebuild_cache');
+  expect((await viewer.call('summary')).notes).toEqual([]);
 });
 
 test('a thread from the list gets its account, which follows the range and can be saved', async ({viewer, page}) => {
@@ -135,6 +135,7 @@ test('a page can ask for threads and their waits', async ({viewer}) => {
 
 test('an incomplete recording says so beside its figures, and a binary one how to convert it', async ({viewer, page}) => {
   await viewer.open([10, 20, 30, 40, 50, 60].map((time) => out(time, 0, 1, 'S', 0)).join(''));
+  await viewer.tab('Waits');
   await expect(page.getByRole('note')).toContainText('without -a');
   await viewer.pick('PERFILE2h\0\0\0\0\0\0\0', 'perf.data');
   await expect(viewer.alert).toContainText('perf script --ns');

@@ -80,6 +80,19 @@ fn a_path_goes_through_wakers_and_disks_but_stays_with_a_timer() {
 }
 
 #[test]
+fn a_moment_inside_a_sleep_leads_to_who_is_holding_it_up() {
+    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "20 0 2 wake 1", "21 0 2 out S 1"]);
+    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 15), ["2 5-15", "1 15-15"]);
+}
+
+#[test]
+fn a_thread_that_never_leaves_its_cpu_is_the_busiest() {
+    let trace = perf(&["0 1 9 sample", "1 0 0 out R 1", "50 0 1 out S 0", "99 1 9 sample"]).trace;
+    let outline = outline(&trace);
+    assert_eq!((&*outline.groups[1].tracks[0].name, outline.groups[1].tracks[0].busy), ("t:9 -[x]", Some(99_000)));
+}
+
+#[test]
 fn flows_in_a_circle_give_a_path_that_ends() {
     let slices = [r#"X a 0+9 "tid":1"#, r#"X b 0+9 "tid":2"#].map(String::from);
     let analyzer = Analyzer::new(trace(&[slices, flow(1, (1, 5), (2, 5)), flow(2, (2, 5), (1, 5))].concat()));

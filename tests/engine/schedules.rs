@@ -143,7 +143,7 @@ fn each_kind_of_sample_is_a_metric() {
     assert_eq!(totals, [("samples", 3.0), ("cycles:uP", 350.0), ("instructions:u", 600.0)]);
     assert_eq!((&*summary.default_metric, summary.libraries), ("cycles:uP", vec!["kernel".into(), "x".into()]));
     assert_eq!(table(&analyzer, "IPC_user", "name", Lens::default())[0], "ns::f(int) const 2 2 2");
-    assert_eq!(titles(&analyzer.trace), ["a b · pid 7 / a b · tid 8", "Idle / swapper"]);
+    assert_eq!(titles(&analyzer.trace), ["Process 7 (a b) / a b · tid 8", "Idle / swapper"]);
 }
 
 #[test]
@@ -151,6 +151,10 @@ fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
     let probe = "20 0 2 syscalls:sys_enter_write: fd: 1 @ main;log";
     assert_eq!(notes(&perf(&[&CALL[..], &[probe]].concat()).trace), ["other-event×1"]);
     assert_eq!(table(&perf(&[probe]), "syscalls:sys_enter_write", "name", Lens::default())[0], "log 1 1 1");
+    assert_eq!(
+        table(&perf(&["1 0 2 wake 1 @ main;post"]), "sched:sched_waking", "name", Lens::default())[0],
+        "post 1 1 1"
+    );
 }
 
 #[test]
@@ -174,7 +178,8 @@ fn a_lost_switch_leaves_a_gap_that_is_in_no_total() {
 
 #[test]
 fn the_edges_of_a_recording_are_open_and_are_no_loss() {
-    let trace = perf(&["0 1 0 sample", "5 0 1 sample", "8 0 1 wake 2", "10 0 1 out S 2", "20 1 0 out R 2"]).trace;
+    let trace =
+        perf(&["0 1 0 sample", "5 0 1 sample", "8 0 1 wake 2 @ main", "10 0 1 out S 2", "20 1 0 out R 2"]).trace;
     assert_eq!(phases(&trace, 1), "Running 5-10?, Sleeping 10-20?");
     assert!(phases(&trace, 2).starts_with("Sleeping 0-8?, Runnable 8-10, "));
     assert_eq!(notes(&trace), Vec::<String>::new());
@@ -200,7 +205,7 @@ fn sched_wakeup_counts_only_without_sched_waking() {
     let late = "12 1 3 sched:sched_wakeup: x:1 [120] success=1 CPU:000";
     let lines = ["0 0 0 out R 1", "0 1 0 out R 3", "1 0 1 out S 2", late, "20 0 2 out S 1"];
     assert_eq!(waits(&perf(&lines), 1), ["t:3 11"]);
-    assert_eq!(notes(&perf(&lines).trace), ["late-wakes×1"]);
+    assert_eq!(notes(&perf(&lines).trace), ["untold-interrupts×1", "late-wakes×1"]);
     assert_eq!(waits(&perf(&[&lines[..], &["10 0 2 wake 1"]].concat()), 1), ["t:2 9"]);
 }
 
@@ -236,6 +241,25 @@ fn a_wake_from_an_interrupt_never_blames_the_bystander() {
 }
 
 #[test]
+fn a_blocked_reason_may_come_before_its_sleep() {
+    let reason = "1 0 1 sched:sched_blocked_reason: pid=1 iowait=1 caller=lock_page+0x1/0x9";
+    let analyzer = Analyzer::new(open(text(
+        &["0 0 0 out R 1", reason, "1 0 1 out D 0", "5 0 0/h wake 1", "5 0 0 out R 1"],
+        Form::Ftrace,
+    )));
+    assert_eq!(
+        (waits(&analyzer, 1), phases(&analyzer.trace, 1).contains("lock_page 1-5")),
+        (vec!["disk 4".into()], true)
+    );
+}
+
+#[test]
+fn json_that_quotes_an_event_is_still_json() {
+    let trace = open(r#"[{"name":"epoch 3 0.25: train","ph":"X","ts":1,"dur":1,"pid":1,"tid":1}]"#);
+    assert_eq!(outline(&trace).summary.format, "chrome-json");
+}
+
+#[test]
 fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
     let analyzer = perf(&[
         "0 0 0 out R 1",
@@ -261,6 +285,7 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
     let time = |title| blame.account.iter().find(|it| it.title == title).unwrap().time;
     assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
     assert_eq!(waits(&analyzer, 1), ["disk 8,0 18"]);
+    assert_eq!(crate::kernel::blame(&analyzer, 1, Some(micros(10, 14))).account[0].title, "Blocked in a disk's queue");
 }
 
 #[test]
@@ -343,7 +368,7 @@ fn atrace_markers_are_slices_and_counters_of_their_writers() {
         .zip(0..)
         .map(|(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n"));
     let trace = open(lines.collect::<String>());
-    assert_eq!(titles(&trace), ["ui · pid 9 / ui · tid 3", "ui · pid 9 / a|b", "ui · pid 9 / load"]);
+    assert_eq!(titles(&trace), ["ui · tid 3", "a|b", "load"].map(|it| format!("Process 9 (ui) / {it}")));
     assert_eq!(rows(&trace), ["hello@5", "draw|frame 0-7", ".inner 3-4", "load 2-6"]);
-    assert_eq!(notes(&trace), Vec::<String>::new());
+    assert_eq!(notes(&trace), ["long-message×1"]);
 }

@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Culprit, Flame, FlameRequest, FlameStyle, Goal, WaitFlame, Waiter, story, thread_times},
+    analysis::{
+        Analyzer, Culprit, Flame, FlameRequest, FlameStyle, Goal, WaitFlame, Waiter, outline, story, thread_times,
+    },
     model::{CauseKind, EventId, Interval, ThreadState},
     scene::Window,
-    view::verdict::{account_as_tsv, total, verdict},
+    view::{
+        layout::{Arrangement, Layout},
+        verdict::{account_as_tsv, total, verdict},
+    },
 };
 
 use crate::{
@@ -67,7 +72,7 @@ fn a_convoy_is_blamed_on_the_end_of_the_chain() {
     );
     assert_eq!(
         account_as_tsv(&blame(&analyzer, 1, Some(micros(85, 105)))),
-        "category\tseconds\nRunnable, with no CPU free\t0.000005000\nBlocked on a running thread\t0.000013000\n\
+        "category\tseconds\nRunnable, behind other threads\t0.000005000\nBlocked on a running thread\t0.000013000\n\
          Blocked on a thread that had no CPU\t0.000002000\nTotal\t0.000020000\n"
     );
 }
@@ -96,13 +101,13 @@ fn the_merged_graph_can_show_the_kernel_and_drop_the_tids() {
 
 #[test]
 fn a_polling_loop_is_one_wait() {
-    let polled = |frame: &str, awake: u32| {
+    let polled = |frame: &str, first_ending: &str, awake: u32| {
         let sleep = |time| format!("{time} 0 1 out S 0 @ main;k.{frame}");
         let lines = [
             "0 0 0 out R 1".into(),
             "0 1 0 out R 2".into(),
             sleep(0),
-            "500 0 0 wake 1 @ k.hrtimer_wakeup".into(),
+            format!("500 0 0 wake 1 @ k.{first_ending}"),
             "500 0 0 out R 1".into(),
             sleep(500 + awake),
             "900 1 2 wake 1".into(),
@@ -110,9 +115,10 @@ fn a_polling_loop_is_one_wait() {
         ];
         waits(&perf(&lines), 1)
     };
-    assert_eq!(polled("schedule_hrtimeout_range_clock", 100), ["t:2 800"]);
-    assert_eq!(polled("schedule_hrtimeout_range_clock", 101), ["timer 500", "t:2 299"]);
-    assert_eq!(polled("do_nanosleep", 100), ["timer 500", "t:2 300"]);
+    assert_eq!(polled("schedule_hrtimeout_range_clock", "hrtimer_wakeup", 100), ["t:2 800"]);
+    assert_eq!(polled("schedule_hrtimeout_range_clock", "hrtimer_wakeup", 101), ["timer 500", "t:2 299"]);
+    assert_eq!(polled("do_nanosleep", "hrtimer_wakeup", 100), ["timer 500", "t:2 300"]);
+    assert_eq!(polled("schedule_hrtimeout_range", "net_rx_action", 100), ["network 500", "t:2 300"]);
 }
 
 #[test]
@@ -120,6 +126,22 @@ fn the_time_before_a_waker_was_forked_is_its_parents() {
     let analyzer =
         perf(&["0 0 0 out R 1", "0 0 1 out S 2", "30 0 2 new 3", "30 0 2 out S 3", "40 0 3 wake 1", "40 0 3 out X 1"]);
     assert_eq!(waits(&analyzer, 1), ["t:2 30", "t:3 10"]);
+}
+
+#[test]
+fn a_cpu_that_the_file_says_nothing_of_was_not_idle() {
+    let analyzer = perf(&["0 0 1 wake 2", "50 1 3 out S 2"]);
+    let rivals = blame(&analyzer, 2, None).rivals;
+    assert_eq!(rivals.iter().map(|it| (it.culprit, it.time)).collect::<Vec<_>>(), [(Culprit::Unknown, 50_000)]);
+}
+
+#[test]
+fn a_sample_serves_only_its_own_run() {
+    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 0", "6 0 0 out R 1", "8 0 1 sample @ main", "9 0 1 out X 0"]);
+    assert!(
+        account_as_tsv(&blame(&analyzer, 1, None))
+            .contains("Running, sampled\t0.000003000\nRunning, not sampled\t0.000005000")
+    );
 }
 
 #[test]
@@ -165,6 +187,8 @@ fn blame_agrees_with_following_each_microsecond_alone() {
                 _ => (None, wait.time),
             });
             assert_eq!(found.collect::<BTreeMap<_, _>>(), culprits(&simulation.ticks, tid, range), "seed {seed}");
+            let lived: i64 = blame(&analyzer, tid as i64, Some(range)).account.iter().map(|line| line.time).sum();
+            assert_eq!(lived, range.clipped(micros(0, 399)).duration(), "seed {seed}");
         }
     }
 }
@@ -251,7 +275,10 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
             let shares = complete(analyzer.path_shares(Goal { track: id.track, time: end }));
             assert!(shares.iter().map(|it| it.time).sum::<i64>() <= end, "seed {seed}");
         }
-        assert!(complete(analyzer.summary_links(4))[0].count() <= trace.sources().next().unwrap().1.links.count());
+        let layout = Layout::new(&outline(trace), &Arrangement { summary: Some(4), ..Default::default() });
+        for link in complete(analyzer.summary_links(4))[0].touching(Interval::ALL, usize::MAX).0 {
+            assert!(layout.has(link.from(0).track) && layout.has(link.to(0).track), "seed {seed}");
+        }
     }
 }
 

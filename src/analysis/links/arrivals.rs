@@ -1,7 +1,7 @@
 //! Links by the track that they lead to, and which of them set off a piece of work.
 
 use crate::{
-    model::{Content, Interval, Link, Row, RowKind, Source},
+    model::{Content, Interval, Link, Row, RowKind, Source, ThreadState},
     store::{Pace, for_each},
 };
 
@@ -13,9 +13,15 @@ impl Arrivals {
         let (mut tracks, mut pace) = (vec![Vec::new(); source.tracks.len()], Pace::default());
         for first in (0..source.links.count()).step_by(1024) {
             for_each(first..source.links.count().min(first + 1024), |index| {
-                let Link { from_time, to_time, to_track, .. } = source.links.at(index);
-                // A wake takes effect at once: the wait for a CPU is the woken thread's own.
-                let time = if source.tracks[to_track as usize].history().is_some() { from_time } else { to_time };
+                let Link { to_time, to_track, to_index, .. } = source.links.at(index);
+                // The wait for a CPU is the woken thread's own.
+                let before = source.tracks[to_track as usize]
+                    .history()
+                    .zip(to_index.checked_sub(1))
+                    .map(|(it, index)| it.phase(index as usize));
+                let queued =
+                    before.filter(|(slice, phase)| phase.state == ThreadState::Runnable && slice.end() == to_time);
+                let time = queued.map_or(to_time, |it| it.0.start);
                 tracks[to_track as usize].push((time, index as u32));
             });
             pace.after(2048).await;

@@ -7,8 +7,8 @@ use super::{
     arrivals::{Arrivals, outermost},
 };
 use crate::{
-    analysis::waits::as_phase,
-    model::{Content, EventId, Interval, Link, Row, Source, Trace, TrackId},
+    analysis::waits::{as_phase, culprit_at},
+    model::{Content, EventId, Interval, Link, LinkKind, Row, Source, Trace, TrackId},
     scene::Window,
     store::Pace,
 };
@@ -38,7 +38,9 @@ fn held_up(rows: &[Row], link: &Link) -> bool {
             + ends[1].map_or(0, |it| (it.end() - flight.end).max(0));
         row.summarize(all).busy - outside < flight.duration() / 2
     };
-    !rows[..=link.to_row as usize].iter().any(ends_in_flight) || outermost(rows).is_some_and(was_mostly_idle)
+    link.kind != LinkKind::Flow
+        || !rows[..=link.to_row as usize].iter().any(ends_in_flight)
+        || outermost(rows).is_some_and(was_mostly_idle)
 }
 
 /// A CPU's run stands for its thread, and so do the thread's other tracks.
@@ -65,15 +67,20 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
     // Links that are simultaneous, or that run backwards, must not be followed twice.
     let mut is_followed = vec![false; source.links.count()];
     let mut next = start_of(trace, source, goal);
+    if let Some(index) = next.map(|it| it.0)
+        && let Some(culprit) = culprit_at(trace, TrackId { index, ..goal.track }, time)
+    {
+        legs.push(Leg { track: TrackId { index, ..goal.track }, rows: [0; 2], interval: Interval::at(goal.time) });
+        next = Some((culprit.track.index, 0, culprit.index));
+    }
     while let Some(place @ (index, row, slice)) = next {
         let track = &source.tracks[index as usize];
         let (mut examined, link) = (0, |index: u32| source.links.at(index as usize));
         let arrival = match &track.content {
             Content::Resource(_) => arrivals.setting_off(source, place, time).filter(|it| !is_followed[it.1 as usize]),
-            content => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
+            _ => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
                 examined += 1;
-                !is_followed[index as usize]
-                    && (matches!(content, Content::States(_)) || held_up(track.rows(), &link(index)))
+                !is_followed[index as usize] && held_up(track.rows(), &link(index))
             }),
         };
         let first = || match track.content {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::chains::{Doing, Step};
+use super::chains::{Doing, Holder, Step};
 use crate::model::{CauseKind, Color, Source, ThreadState};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub enum Line {
 const LINES: [(&str, Color); Line::Lost as usize + 1] = [
     ("Running, sampled", Color::GREEN),
     ("Running, not sampled", Color::GREEN),
-    ("Runnable, with no CPU free", ThreadState::Runnable.color()),
+    ("Runnable, behind other threads", ThreadState::Runnable.color()),
     ("Runnable, while its CPU was idle", ThreadState::Runnable.color()),
     ("Blocked on a running thread", Color::BLUE),
     ("Blocked on a thread that had no CPU", Color::PURPLE),
@@ -75,7 +75,7 @@ impl Line {
             _ if is_open => Self::OpenWait,
             (Running, _) if first.is_sampled => Self::Sampled,
             (Running, _) => Self::Unsampled,
-            (Runnable, Step::Behind(None)) => Self::Overhead,
+            (Runnable, Step::Behind(Holder::Nobody)) => Self::Overhead,
             (Runnable, _) => Self::Queued,
             (_, Step::Cause { is_queued: true, .. }) => Self::DiskQueue,
             (_, Step::Cause { index, .. }) => match source.schedule.causes[index as usize].kind {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     account::{Account, AccountLine, Line},
-    chains::{Chains, Step},
+    chains::{Chains, Holder, Step},
 };
 use crate::{
     model::{CauseKind, History, Interval, LabelId, Source, StackId, Track, TrackId},
@@ -131,7 +131,7 @@ impl Tallies<'_> {
         self.account.add(line, time);
         let suspect = match (line, end) {
             (Line::Sampled | Line::Unsampled | Line::OpenRun | Line::OpenWait | Line::Lost, _) => return,
-            (Line::Queued, Step::Behind(Some(rival))) => return self.times[rival as usize][2] += time,
+            (Line::Queued, Step::Behind(Holder::Thread(rival))) => return self.times[rival as usize][2] += time,
             (Line::Queued, _) => return self.times[suspects.unknown()][2] += time,
             (Line::Overhead, _) => return self.times[suspects.nobody()][2] += time,
             (Line::ThreadRunning | Line::ThreadQueued, _) => last.thread as usize,

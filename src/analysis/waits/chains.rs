@@ -21,12 +21,16 @@ pub struct Doing {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
     Thread(Doing),
-    Cause {
-        index: u32,
-        is_queued: bool,
-    },
-    /// Who had the CPU, if anyone did.
-    Behind(Option<u32>),
+    Cause { index: u32, is_queued: bool },
+    Behind(Holder),
+    Unknown,
+}
+
+/// Who has a CPU.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Thread(u32),
+    Nobody,
     Unknown,
 }
 
@@ -74,13 +78,15 @@ pub fn stack_of(source: &Source, history: &History, index: usize) -> StackId {
 
 /// Who has a CPU at `time`, and until when. The search starts at `place`, and moves it on.
 #[inline(always)]
-pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Option<u32>, i64) {
-    let Some(cpu) = source.cpu(cpu) else { return (None, i64::MAX) };
+pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Holder, i64) {
+    let Some(cpu) = source.cpu(cpu) else { return (Holder::Unknown, i64::MAX) };
     let runs = &cpu.rows[0].slices;
     *place = runs.partition_point(*place, |run| run.end() <= time);
     match runs.get(*place) {
-        Some(run) if run.start <= time => (Some(cpu.occupants.at(*place)), run.end()),
-        next => (None, next.map_or(i64::MAX, |run| run.start)),
+        Some(run) if run.start <= time => {
+            (cpu.occupants.at(*place).thread.map_or(Holder::Unknown, Holder::Thread), run.end())
+        }
+        next => (Holder::Nobody, next.map_or(i64::MAX, |run| run.start)),
     }
 }
 
@@ -126,7 +132,7 @@ impl<'a> Chains<'a> {
         let (phase, end) = (history.phases.at(index), end.min(slice.end()));
         self.slices.push(slice);
         if phase.state == ThreadState::Running {
-            let sampled = self.nearest_sample(thread, slice);
+            let sampled = self.nearest_sample(history, index);
             let (stack, until) = sampled.unwrap_or_else(|| (self.preempted_at(history, index), end));
             self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: sampled.is_some() }));
             return Some(end.min(until));
@@ -141,10 +147,11 @@ impl<'a> Chains<'a> {
                 let (who, until) = occupant(self.source, cpu, time, &mut self.cpu_places[cpu as usize]);
                 (Step::Behind(who), until)
             }
-            Phase { cause: Some(index), queued, .. } if time < slice.start + queued => {
-                (Step::Cause { index, is_queued: true }, slice.start + queued)
+            Phase { cause: Some(index), queue_start, queued, .. } => {
+                let edges = [slice.start + queue_start, slice.start + queue_start + queued];
+                let until = edges.into_iter().find(|&edge| edge > time && queued > 0);
+                (Step::Cause { index, is_queued: (edges[0]..edges[1]).contains(&time) }, until.unwrap_or(end))
             }
-            Phase { cause: Some(index), .. } => (Step::Cause { index, is_queued: false }, end),
             Phase { waker, .. } => return self.visit(waker, end),
         };
         self.chain.push(last);
@@ -171,13 +178,17 @@ impl<'a> Chains<'a> {
         own.find_map(|track| if let Content::Samples(samples) = &track.content { Some(samples) } else { None })
     }
 
-    /// The stack of the sample in `run` that is nearest to now, and until when it is.
+    /// The stack of the sample in a run that is nearest to now, and until when it is.
     #[inline(always)]
-    fn nearest_sample(&mut self, thread: u32, run: Slice) -> Option<(StackId, i64)> {
+    fn nearest_sample(&mut self, history: &History, index: usize) -> Option<(StackId, i64)> {
+        let (thread, run) = (history.number, history.row().slices.at(index));
         let (list, place) = (&self.samples_of(thread)?.list, &mut self.places[thread as usize].sample);
         *place = list.partition_point(*place, |sample| sample.time <= self.time);
-        let in_run =
-            |index: usize| list.get(index).filter(|it| (run.start..=run.end() + LATEST_SAMPLE).contains(&it.time));
+        let mut later = (index + 1..history.phases.len().min(index + 4)).map(|index| history.phase(index));
+        let next_run = later.find(|it| it.1.state == ThreadState::Running).map_or(i64::MAX, |it| it.0.start);
+        let in_run = |index: usize| {
+            list.get(index).filter(|it| (run.start..next_run.min(run.end() + LATEST_SAMPLE)).contains(&it.time))
+        };
         let reach = |index: usize| {
             let sample = in_run(index)?;
             Some((sample.stack, in_run(index + 1).map_or(i64::MAX, |next| sample.time.midpoint(next.time))))

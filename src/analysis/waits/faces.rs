@@ -2,7 +2,7 @@
 
 use super::{
     FlameStyle,
-    chains::{Doing, Step},
+    chains::{Doing, Holder, Step},
 };
 use crate::{
     analysis::{Function, Heading},
@@ -51,7 +51,11 @@ impl Faces<'_> {
             Step::Thread(doing) => doing,
             Step::Cause { index, is_queued } => return faces.push((Face::Cause { index, is_queued }, Tone::default())),
             Step::Behind(rival) => {
-                let face = rival.map_or(Face::Remark("CPU idle", ThreadState::Runnable.color()), Face::Behind);
+                let face = match rival {
+                    Holder::Thread(rival) => Face::Behind(rival),
+                    Holder::Nobody => Face::Remark("CPU idle", ThreadState::Runnable.color()),
+                    Holder::Unknown => Face::Remark("behind threads unknown", Color::DARK_GREY),
+                };
                 return faces.push((face, Tone::default()));
             }
             Step::Unknown => return faces.push((Face::Remark("cause unknown", Color::DARK_GREY), Tone::default())),

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use self::faces::Faces;
-pub(super) use self::story::as_phase;
+pub(super) use self::story::{as_phase, culprit_at};
 pub use self::{
     account::AccountLine,
     blame::{Blame, Culprit, Wait},
@@ -53,10 +53,10 @@ pub struct WaitFlame {
 impl Analyzer {
     /// None unless the track is a thread's states. The interval is on its source's clock.
     fn life(&self, Waiter { track: id, range }: Waiter) -> Option<((&Track, &History), Interval)> {
-        let (track, span) = (self.trace.track(id)?, self.trace.source(id).span);
+        let (track, origin) = (self.trace.track(id)?, self.trace.origin(id.source));
         let slices = &track.history()?.row().slices;
         let life = Interval { start: slices.at(0).start, end: slices.at(slices.len() - 1).end() };
-        Some(((track, track.history()?), range.map_or(life, |range| range.shifted(span.start).clipped(life))))
+        Some(((track, track.history()?), range.map_or(life, |range| range.shifted(origin).clipped(life))))
     }
 
     pub async fn blame(&self, waiter: Waiter) -> Option<Blame> {
@@ -73,7 +73,7 @@ impl Analyzer {
                 &faces,
                 history.number,
                 during,
-                shown.shifted(faces.source.span.start),
+                shown.shifted(self.trace.origin(of.waiter.track.source)),
                 request,
             )
             .await);

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::chains::{occupant, stack_of};
+use super::chains::{Chains, Holder, Step, occupant, stack_of};
 use crate::{
     analysis::{Brief, brief},
     model::{EventId, Interval, StackId, ThreadState, Trace, TrackId},
@@ -45,9 +45,24 @@ pub fn phase_at(trace: &Trace, source: u32, number: u32, time: i64) -> EventId {
 pub fn as_phase(trace: &Trace, id: EventId) -> Option<EventId> {
     let (track, slice) = (trace.track(id.track).filter(|_| id.row == 0)?, trace.slice(id)?);
     match track.resource() {
-        Some(cpu) => Some(phase_at(trace, id.track.source, cpu.occupants.get(id.index as usize)?, slice.end())),
+        Some(cpu) => Some(phase_at(trace, id.track.source, cpu.occupants.get(id.index as usize)?.thread?, slice.end())),
         None => track.history().map(|_| id),
     }
+}
+
+/// The phase that explains a moment inside a sleep: that of the last thread in the chain of wakers.
+pub fn culprit_at(trace: &Trace, track: TrackId, time: i64) -> Option<EventId> {
+    let mut chains = Chains::new(
+        trace.source(track),
+        trace.track(track)?.history()?.number,
+        Interval { start: time - 1, end: time },
+    );
+    chains.advance()?;
+    let is_inside = chains.slices.len() > 1 && time < chains.slices[0].end();
+    let Step::Thread(last) = *chains.chain.get(chains.slices.len().wrapping_sub(1)).filter(|_| is_inside)? else {
+        return None;
+    };
+    Some(phase_at(trace, track.source, last.thread, time))
 }
 
 /// None unless the event is a thread's phase or a CPU's run.
@@ -95,8 +110,8 @@ pub fn story(trace: &Trace, id: EventId) -> Option<Story> {
         let (who, until) = occupant(source, cpu, start, &mut place);
         let part = Interval { start, end: until.min(slice.end()) };
         start = part.end;
-        let Some(number) = who else {
-            story.idle += part.duration();
+        let Holder::Thread(number) = who else {
+            story.idle += if who == Holder::Nobody { part.duration() } else { 0 };
             continue;
         };
         let (time, longest) = rivals.entry(number).or_insert((0, part));

@@ -23,7 +23,10 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     model::Color,
     parts::MissingPart,
-    view::palette::{Palette, css},
+    view::{
+        palette::{Palette, css},
+        state::WaitsAs,
+    },
 };
 use wasm_split_helpers::wasm_split;
 
@@ -89,7 +92,12 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
     let is_open = Memo::new(move |_| viewer.view.drawer_open.get() || !viewer.has_timeline());
     let height = Memo::new(move |_| {
         let room = root_size.get().1;
-        resized.get().unwrap_or((room * 0.34).min(400.0)).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
+        // Stacks of several threads stand on one another there.
+        let is_deep = viewer.view.panel.get() == Panel::Waits
+            && viewer.view.waiter.get().is_some()
+            && viewer.view.waits_as.get() != WaitsAs::Account;
+        let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0) };
+        resized.get().unwrap_or(usual).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
     });
     let is_seen = move || is_open.get() && (viewer.appearance.chrome() != Chrome::None || viewer.is_maximized());
     let shows = move |panel| is_seen() && viewer.is_ready() && viewer.view.panel.get() == panel;

@@ -161,7 +161,7 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
         </header>
         <div class="selection-columns">
             {fact_list(facts)}
-            {story.map(|story| story::sections(viewer, story))}
+            {story.map(|story| story::sections(viewer, story, brief.id))}
             {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>

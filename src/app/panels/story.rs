@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Brief, Story},
+    model::EventId,
     view::units::duration,
 };
 
@@ -26,7 +27,7 @@ fn stack(heading: &'static str, frames: &[(String, bool)]) -> Option<AnyView> {
     (!frames.is_empty()).then(|| view! { <h3>{heading}</h3> {folded} {list(own)} }.into_any())
 }
 
-pub fn sections(viewer: Viewer, story: &Story) -> Vec<AnyView> {
+pub fn sections(viewer: Viewer, story: &Story, selected: EventId) -> Vec<AnyView> {
     let Story { sleep, waker, cause, queued, rivals, idle, .. } = story;
     let thread = |run: &Brief, remark| relative(viewer, &Brief { name: run.track.clone(), ..run.clone() }, remark);
     let line = |text: String| view! { <li class="plain">{muted(text.into())}</li> }.into_any();
@@ -48,7 +49,12 @@ pub fn sections(viewer: Viewer, story: &Story) -> Vec<AnyView> {
         view! { <h3>{heading}</h3> <ul class="relatives" aria-label="Behind">{behind}</ul> }.into_any()
     });
     let lists = [
-        relatives("Slept in", sleep.iter().map(|it| relative(viewer, it, length(it))).collect(), 0, ""),
+        relatives(
+            "Slept in",
+            sleep.iter().filter(|it| it.id != selected).map(|it| relative(viewer, it, length(it))).collect(),
+            0,
+            "",
+        ),
         relatives(if sleep.is_some() { "Woken by" } else { "Forked by" }, ending.into_iter().collect(), 0, ""),
         wait,
     ];

@@ -75,7 +75,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 {expression_box(viewer, Role::Filter, viewer.filter_input, filter, apply)}
             </div>
             <button
-                class="button"
+                class="button arrows"
                 title="Draw all arrows, not only the selection's"
                 aria-label=arrows
                 hidden=move || viewer.outline(|outline| outline.summary.links) == 0
@@ -83,7 +83,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 on:click=move |_| all_arrows.update(|all| *all = !*all)
             >
                 <Icon glyph=icons::ARROWS />
-                <span class="wide-only">{arrows}</span>
+                <span>{arrows}</span>
             </button>
             <button
                 class="button"

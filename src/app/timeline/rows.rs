@@ -83,6 +83,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         ),
         threshold,
         heading("Show"),
+        checkbox("All arrows".into(), view.all_arrows.into(), action(move || view.all_arrows.update(|it| *it ^= true))),
     ];
     items.extend(is_schedule.then(|| shown("Sleeps", |it| &mut it.hides_sleeps)));
     items.extend(has_stacks.then(|| shown("Sampled stacks", |it| &mut it.hides_stacks)));

@@ -19,12 +19,16 @@ use crate::{
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
 const BAD_PAYLOAD: Problem =
     Problem::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
+const LONG_MESSAGE: Problem =
+    Problem::info("long-message", "Lines after the first of a marker or a message were skipped.");
 const LOST_EVENTS: Problem =
     Problem::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
 const LATE_BUFFER: Problem = Problem::warning(
     "late-buffer",
     "The buffers of some CPUs were overwritten, so the start of the trace lacks their events. Record with a larger buffer.",
 );
+
+const CLOCK_SYNC: &[u8] = b"trace_event_clock_sync";
 
 pub struct Events {
     dialect: Dialect,
@@ -78,7 +82,7 @@ impl Events {
             return 0;
         };
         self.event(&header, offset, builder);
-        let entry = self.waiting[0].as_mut().filter(|_| is_perf && self.stack.is_empty());
+        let entry = self.waiting[0].as_mut().filter(|_| is_perf && self.stack.is_empty() && !text.starts_with(b"\t"));
         let Some(entry) = entry else { return 0 };
         let (stack, len) = self.frames.whole_stack(following, offset, builder).unwrap_or_default();
         entry.stack = stack;
@@ -92,7 +96,7 @@ impl Events {
 
     pub fn finish(&mut self, builder: &mut Builder) {
         (0..self.waiting.len()).for_each(|slot| self.turn_to(slot, true, builder));
-        std::mem::take(&mut self.recording).replay(builder);
+        std::mem::take(&mut self.recording).replay(self.dialect == Dialect::Perf, builder);
     }
 
     #[inline(always)]
@@ -113,11 +117,14 @@ impl Events {
         } else if bare.starts_with(b"##### CPU") {
             builder.notes.add(&LATE_BUFFER, offset, "");
         } else if !(bare.is_empty()
-            || self.is_in_message
             || CHATTER.iter().any(|start| bare.starts_with(start))
             || self.dialect == Dialect::Perf && self.frame(line, offset, builder))
         {
-            builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(bare));
+            builder.notes.add(
+                if self.is_in_message { &LONG_MESSAGE } else { &BAD_LINE },
+                offset,
+                &String::from_utf8_lossy(bare),
+            );
         }
     }
 
@@ -152,27 +159,30 @@ impl Events {
 
         let task = self.recording.in_header(header.tid, header.name, header.pid, builder);
         let is_counter = is_perf && !is_tracepoint(event) && !word.starts_with(b"PERF_RECORD_");
+        let (name, payload) = (
+            if is_counter || !event.is_empty() { event } else { word },
+            if is_counter { payload } else { payload.trim_ascii_start() },
+        );
         let outcome = if is_counter {
-            Outcome::Unknown
+            Outcome::Known(What::Sample { period })
         } else {
-            self.tracepoint(event, payload.trim_ascii_start(), task, offset, builder)
+            self.tracepoint(event, payload, task, offset, builder)
         };
+        if is_counter && !payload.is_empty() && !self.frame(payload, offset, builder) {
+            builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name));
+        }
         let what = match outcome {
             Outcome::Known(what) => what,
             Outcome::Bad => return builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(event)),
             Outcome::Unknown if word.starts_with(b"PERF_RECORD_LOST") => {
                 return builder.notes.add(&LOST_EVENTS, offset, "");
             }
-            Outcome::Unknown => {
-                let name = if is_counter || !event.is_empty() { event } else { word };
-                let event = self.recording.event_named(name, is_counter, builder);
-                if is_counter && !payload.is_empty() && !self.frame(payload, offset, builder) {
-                    builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name));
-                }
-                if is_perf { What::Sample { event, period } } else { What::Other { event } }
-            }
+            Outcome::Unknown => What::Other {},
         };
-        self.waiting[self.current] = Some(Entry { time, offset, cpu, task, context, stack: StackId::EMPTY, what });
+        let name = if payload.starts_with(CLOCK_SYNC) { CLOCK_SYNC } else { name };
+        let event = self.recording.event_named(name, is_counter, builder);
+        self.waiting[self.current] =
+            Some(Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what });
     }
 
     fn tracepoint(&mut self, event: &[u8], payload: &[u8], task: u32, offset: u64, builder: &mut Builder) -> Outcome {
@@ -239,10 +249,8 @@ impl Events {
             b"tracing_mark_write" | b"print" | b"0" => {
                 let prefixes: [&[u8]; 2] = [b"tracing_mark_write: ", b"ip=tracing_mark_write buf="];
                 let marker = prefixes.iter().find_map(|it| payload.strip_prefix(*it)).unwrap_or(payload);
-                if marker.starts_with(b"trace_event_clock_sync") {
-                    return Outcome::Known(What::Other {
-                        event: recording.event_named(b"trace_event_clock_sync", false, builder),
-                    });
+                if marker.starts_with(CLOCK_SYNC) {
+                    return Outcome::Unknown;
                 }
                 let (what, pid) = markers::parse(&text(marker, offset, builder), builder);
                 recording.belongs_to(task, pid);

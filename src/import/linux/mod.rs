@@ -27,6 +27,11 @@ fn holds(head: &[u8], text: &str) -> bool {
     words::split_at(head, text).is_some()
 }
 
+fn is_json(head: &[u8]) -> bool {
+    let mut marks = trimmed(head).iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!([marks.next(), marks.next()], [Some(b'[' | b'{'), Some(b'{' | b'"')])
+}
+
 /// A third of the first lines will do: others may be a tool's chatter, or the rest of a long message.
 fn has_headers(head: &[u8], dialect: Dialect) -> bool {
     let is_frame = |line: &[u8]| line.starts_with(b"\t") || line.starts_with(b" => ") || frames::parse(line).is_some();
@@ -35,7 +40,7 @@ fn has_headers(head: &[u8], dialect: Dialect) -> bool {
         header => Some(header.is_some()),
     });
     let (lines, headers) = verdicts.take(30).fold((0, 0), |(lines, headers), it| (lines + 1, headers + u32::from(it)));
-    headers > 0 && 3 * headers >= lines && !trimmed(head).trim_ascii_start().starts_with(b"{\"")
+    headers > 0 && 3 * headers >= lines && !is_json(head)
 }
 
 pub(super) fn sniff_ftrace(head: &[u8]) -> bool {

@@ -90,6 +90,7 @@ fn origin_of_handler(name: &str) -> Origin {
 #[derive(Clone, Copy)]
 pub struct Interruption {
     pub cause: u32,
+    pub is_timer: bool,
     pub anchor: Option<Anchor>,
     pub queued: Option<Interval>,
 }
@@ -134,7 +135,7 @@ impl Causes {
         &mut self,
         entry: &Entry,
         cpu: Option<&Cpu>,
-        target: u32,
+        (target, asleep_since): (u32, i64),
         devices: &Devices,
         builder: &mut Builder,
     ) -> Interruption {
@@ -153,7 +154,9 @@ impl Causes {
             };
         }
         let done = match origin {
-            Origin::Disk => devices.just_completed(entry, true).or_else(|| devices.last_completed_for(target)),
+            Origin::Disk => devices
+                .just_completed(entry, true)
+                .or_else(|| devices.last_completed_for(target).filter(|it| it.time >= asleep_since)),
             Origin::Network => devices.just_completed(entry, false),
             _ => None,
         };
@@ -173,6 +176,7 @@ impl Causes {
         };
         Interruption {
             cause: self.number(kind, &name, done.map_or("", |it| it.operation), builder),
+            is_timer: kind == CauseKind::Timer,
             anchor: done.and_then(|it| it.anchor),
             queued: done.map(|it| it.queued),
         }

@@ -2,7 +2,7 @@
 
 use super::{Context, labels::plain};
 use crate::{
-    model::{Builder, Color, Interval, LabelId, Resource, Row, RowKind, Slice, StringId},
+    model::{Builder, Color, Interval, LabelId, Occupant, Resource, Row, RowKind, Slice, StringId},
     store::Packed,
 };
 
@@ -19,16 +19,16 @@ pub struct Cpu {
     /// Since the last switch.
     pub last_hard_handler: Option<StringId>,
     runs: Packed<Slice>,
-    occupants: Packed<u32>,
+    occupants: Packed<Occupant>,
     free_at: i64,
     interrupts: [Packed<Slice>; 2],
 }
 
 impl Cpu {
-    pub fn add_run(&mut self, thread: u32, label: LabelId, run: Interval, flags: u8) {
+    pub fn add_run(&mut self, thread: Option<u32>, label: LabelId, run: Interval, flags: u8) {
         let run = run.clipped(Interval { start: self.free_at, end: i64::MAX });
         self.runs.push(Slice { flags, ..Slice::new(run, label, None) });
-        self.occupants.push(thread);
+        self.occupants.push(Occupant { thread });
         self.free_at = run.end;
     }
 
@@ -36,8 +36,16 @@ impl Cpu {
         (self.occupant, self.has_gap) = (None, true);
     }
 
+    /// From when anything was last known of it.
+    pub fn add_unknown(&mut self, label: LabelId, during: Interval) {
+        if during.end > during.start.max(self.free_at) {
+            self.add_run(None, label, during, Slice::IDLE);
+        }
+    }
+
     /// No handler outlasts a switch, whatever was lost.
-    pub fn switch_to(&mut self, task: u32) {
+    pub fn switch_to(&mut self, task: u32, time: i64) {
+        self.free_at = time;
         (self.occupant, self.sighting, self.handlers, self.last_hard_handler) = (Some(task), None, [None; 2], None);
     }
 

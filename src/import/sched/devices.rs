@@ -109,7 +109,11 @@ impl Devices {
         let (device, time) = (self.number(Address::Disk(key.0)), entry.time);
         let fresh = Request { start: time, offset: entry.offset, issued: None, issuer, predecessor: None };
         match transfer.stage() {
-            Stage::Insert => _ = self.requests.insert(key, fresh),
+            Stage::Insert => {
+                // One that was issued and is inserted again has only been sent back to the queue.
+                let lost = self.requests.insert(key, fresh).filter(|it| it.issued.is_none());
+                lost.inspect(|it| builder.notes.add(&UNPAIRED, it.offset, ""));
+            }
             Stage::Issue => {
                 let request = self.requests.entry(key).or_insert(fresh);
                 request.issued = Some(time);

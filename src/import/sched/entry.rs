@@ -118,9 +118,8 @@ packed_enum! {
     /// A probe on a function of libc, whose stack has the callers that a switch's may lack.
     Call { function: StringId },
     Frequency { cpu: u32, kilohertz: u32 },
-    /// `event` is an index into the recording's list.
-    Sample { event: u32, period: Option<u64> },
-    Other { event: u32 },
+    Sample { period: Option<u64> },
+    Other {},
     Nothing {},
     Begin { label: LabelId },
     End { label: LabelId },
@@ -138,6 +137,8 @@ pub struct Entry {
     /// The one that was on the CPU.
     pub task: u32,
     pub context: Context,
+    /// An index into the recording's kinds of event.
+    pub event: u32,
     pub stack: StackId,
     pub what: What,
 }
@@ -147,13 +148,14 @@ impl Record for Entry {
 
     #[inline(always)]
     fn to_bits(&self) -> Self::Bits {
-        let (Self { time, offset, cpu, task, context, stack, .. }, (kind, [a, b, c])) = (*self, self.what.pack());
+        let (Self { time, offset, cpu, task, context, event, stack, .. }, (kind, [a, b, c])) =
+            (*self, self.what.pack());
         [
             time,
             offset.to_bits(),
             cpu.to_bits(),
             task.to_bits(),
-            context.to_bits(),
+            event.to_bits() << 2 | context.to_bits(),
             stack.to_bits(),
             kind.to_bits(),
             a,
@@ -163,13 +165,14 @@ impl Record for Entry {
     }
 
     #[inline(always)]
-    fn from_bits([time, offset, cpu, task, context, stack, kind, a, b, c]: Self::Bits) -> Self {
+    fn from_bits([time, offset, cpu, task, event, stack, kind, a, b, c]: Self::Bits) -> Self {
         Self {
             time,
             offset: Field::from_bits(offset),
             cpu: Field::from_bits(cpu),
             task: Field::from_bits(task),
-            context: Field::from_bits(context),
+            context: Field::from_bits(event & 3),
+            event: Field::from_bits(event >> 2),
             stack: Field::from_bits(stack),
             what: What::unpack(Field::from_bits(kind), [a, b, c]),
         }

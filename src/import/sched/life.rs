@@ -15,17 +15,24 @@ pub struct Draft {
     pub phase: Phase,
     pub stack: StackId,
     pub flags: u8,
-    /// A link leads from what ended this sleep.
-    pub is_linked: bool,
+    pub has_timed_out: bool,
     /// It timed out, and the thread went straight back to sleep.
     pub is_poll: bool,
 }
 
 impl Draft {
     pub fn new(state: ThreadState, start: i64, cpu: Option<u32>, stack: StackId) -> Self {
-        let phase =
-            Phase { state, cpu, waker: None, cause: None, wake_stack: StackId::EMPTY, queued: 0, since_sleep: 0 };
-        Self { interval: Interval::at(start), phase, stack, flags: 0, is_linked: false, is_poll: false }
+        let phase = Phase {
+            state,
+            cpu,
+            waker: None,
+            cause: None,
+            wake_stack: StackId::EMPTY,
+            queue_start: 0,
+            queued: 0,
+            since_sleep: 0,
+        };
+        Self { interval: Interval::at(start), phase, stack, flags: 0, has_timed_out: false, is_poll: false }
     }
 }
 
@@ -101,7 +108,7 @@ impl Life {
     pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut PhaseLabels, builder: &mut Builder) {
         let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= LONGEST_POLL);
         let sleep = self.held.iter_mut().rev().take(3).find(|it| it.phase.state.is_blocked());
-        match sleep.filter(|sleep| is_brief && Some(sleep.stack) == next_poll && !sleep.is_linked) {
+        match sleep.filter(|sleep| is_brief && Some(sleep.stack) == next_poll && sleep.has_timed_out) {
             Some(sleep) => sleep.is_poll = true,
             None => self.release(labels, builder),
         }
@@ -116,7 +123,7 @@ impl Life {
             let slice =
                 Slice { flags: flags | if is_idle { Slice::IDLE } else { 0 }, ..Slice::new(interval, label, args) };
             let counted = (!slice.is_open()).then_some(slice.duration);
-            self.running += counted.filter(|_| state == ThreadState::Running).unwrap_or(0);
+            self.running += if state == ThreadState::Running { slice.duration } else { 0 };
             let (stack, weights) = (labels.stack(state, stack), labels.weigh(state, counted));
             self.samples.push(Sample { time: slice.start, duration: slice.duration, stack, args, weights });
             self.slices.push(slice);

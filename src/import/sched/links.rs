@@ -1,9 +1,11 @@
 //! Links as they are met. Only at the end is it known which tracks they join, and which wakes were hand-overs.
 
+use foldhash::HashMap;
+
 use super::labels::plain;
 use crate::{
     model::{Builder, History, Link, LinkKind},
-    store::{Packed, for_each, record},
+    store::{Packed, field_enum, for_each, record},
 };
 
 /// A waker that leaves its CPU sooner than this has handed over.
@@ -29,19 +31,35 @@ record! {
         to_owner: u32,
         to_lane: Option<u32>,
         to_index: u32,
-        reason: u8,
+        reason: Reason,
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reason {
-    Wake,
-    Fork,
-    Exec,
-    Request,
-    /// A request waited for the one before it.
-    Turn,
-    Reply,
+field_enum! {
+    pub Reason {
+        Wake,
+        HandOver,
+        Fork,
+        Exec,
+        Request,
+        /// A request waited for the one before it.
+        Turn,
+        Reply,
+    }
+}
+
+impl Reason {
+    fn name_and_kind(self) -> (&'static str, LinkKind) {
+        match self {
+            Self::Wake => ("wake", LinkKind::Wake),
+            Self::HandOver => ("hand-over", LinkKind::HandOver),
+            Self::Fork => ("fork", LinkKind::Birth),
+            Self::Exec => ("exec", LinkKind::Birth),
+            Self::Request => ("request", LinkKind::Io),
+            Self::Turn => ("turn", LinkKind::Io),
+            Self::Reply => ("reply", LinkKind::Io),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -52,7 +70,6 @@ impl Links {
     pub fn add(&mut self, from: Anchor, to: Anchor, reason: Reason) {
         let Anchor { owner: from_owner, lane: from_lane, index: from_index, time: from_time } = from;
         let Anchor { owner: to_owner, lane: to_lane, index: to_index, time: to_time } = to;
-        let reason = reason as u8;
         self.0.push(Staged {
             from_time,
             from_owner,
@@ -68,25 +85,16 @@ impl Links {
 
     /// The devices' tracks are numbered after the threads'.
     pub fn finish(self, threads: &[History], builder: &mut Builder) {
-        use LinkKind::*;
-        let kinds = [
-            ("wake", Wake),
-            ("fork", Birth),
-            ("exec", Birth),
-            ("request", Io),
-            ("turn", Io),
-            ("reply", Io),
-            ("hand-over", HandOver),
-        ];
-        let kinds = kinds.map(|(name, kind)| (plain(name, "", None, builder), kind));
+        let mut labels = HashMap::default();
         let track = |owner: u32, lane: Option<u32>| owner + lane.map_or(0, |_| threads.len() as u32);
         for_each(self.0.seal().iter(), |it| {
             let has_left = || {
                 let run = threads[it.from_owner as usize].row().slices.at(it.from_index as usize);
                 !run.is_unfinished() && run.end() - it.from_time < LONGEST_HAND_OVER
             };
-            let is_hand_over = it.reason == Reason::Wake as u8 && has_left();
-            let (label, kind) = kinds[if is_hand_over { kinds.len() - 1 } else { it.reason.into() }];
+            let reason = if it.reason == Reason::Wake && has_left() { Reason::HandOver } else { it.reason };
+            let (name, kind) = reason.name_and_kind();
+            let label = *labels.entry(reason as u8).or_insert_with(|| plain(name, "", None, builder));
             builder.finished_link(Link {
                 from_time: it.from_time,
                 to_time: it.to_time,

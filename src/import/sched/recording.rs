@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Context, Entry, What};
 use crate::{
-    model::{Builder, Interval, StringId},
+    model::{Builder, Interval, StackId, StringId},
     store::{Sorter, sorted_by},
 };
 
@@ -27,7 +27,6 @@ pub struct Task {
     has_switched_out: bool,
 }
 
-/// A kind of event that has no meaning here but its count.
 pub struct EventKind {
     pub name: StringId,
     /// It is sampled by a clock or a counter, and is no tracepoint.
@@ -39,7 +38,8 @@ pub struct EventKind {
 pub struct Survey {
     pub switches: u64,
     foreign_votes: i64,
-    pub has_samples: bool,
+    /// Whether anything tells an interrupt from the thread that it interrupts.
+    pub tells_interrupts: bool,
     pub has_waking: bool,
     pub has_first_wakes: bool,
     /// By [`Context`].
@@ -148,7 +148,12 @@ impl Recording {
     pub fn add(&mut self, entry: Entry) {
         const MOST_GAPS: usize = 4096;
         let survey = &mut self.survey;
-        survey.has_samples |= matches!(entry.what, What::Sample { .. });
+        survey.tells_interrupts |= match entry.what {
+            What::Waking { .. } | What::Wakeup { .. } => {
+                entry.stack != StackId::EMPTY || entry.context != Context::Untold
+            }
+            what => matches!(what, What::Resume { .. }),
+        };
         match entry.what {
             What::Switch { left, came, .. } => {
                 self.tasks[left as usize].has_switched_out = true;
@@ -163,7 +168,7 @@ impl Recording {
             What::Resume { context: context @ (Context::Soft | Context::Hard) } => {
                 survey.has_resumes[context as usize] = true
             }
-            What::Sample { event, .. } if self.events[event as usize].is_counter => {
+            What::Sample { .. } => {
                 let task = &mut self.tasks[entry.task as usize];
                 if task.samples > 0
                     && entry.time > task.last_sample

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     Entry, Recording, What,
-    recording::{IDLE, Survey, Task},
+    recording::{NOBODY, Survey, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
     threads::{Group, Threads},
@@ -26,6 +26,10 @@ const LATE_WAKES: Problem = Problem::info(
     "late-wakes",
     "The file has sched_wakeup but not sched_waking, so a thread that is named as a waker may be a bystander.",
 );
+const UNTOLD_INTERRUPTS: Problem = Problem::warning(
+    "untold-interrupts",
+    "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. Record with -g, or with the irq events.",
+);
 const FOREIGN_IDS: Problem = Problem::info(
     "foreign-ids",
     "The recording was made in a container, whose thread ids differ from the kernel's. The kernel's are shown.",
@@ -44,10 +48,14 @@ struct Replay<'a> {
 }
 
 impl Recording {
-    pub fn replay(self, builder: &mut Builder) {
+    /// With `counts_tracepoints`, a file that has neither switches nor samples is a profile of its other events.
+    pub fn replay(self, counts_tracepoints: bool, builder: &mut Builder) {
         let one_way = self.one_way_switches();
-        let Self { entries, tasks, events, survey, span, .. } = self;
-        let takes_all = survey.has_samples && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
+        let Self { entries, mut tasks, events, survey, span, .. } = self;
+        if survey.has_foreign_headers() {
+            tasks.iter_mut().for_each(|task| task.pid = None);
+        }
+        let takes_all = counts_tracepoints && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
         let mut replay = Replay {
             survey: &survey,
             threads: Threads::new(&tasks),
@@ -76,6 +84,7 @@ impl Recording {
                 (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(0)),
                 (&NO_WAKES, first_wake.is_none().then_some(0)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
+                (&UNTOLD_INTERRUPTS, first_wake.filter(|_| !survey.tells_interrupts)),
                 (&FOREIGN_IDS, survey.has_foreign_headers().then_some(0)),
             ];
             notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
@@ -128,7 +137,7 @@ impl Replay<'_> {
     fn take(&mut self, mut entry: Entry, builder: &mut Builder) {
         if let Some(scheduler) = &mut self.scheduler {
             if self.survey.has_foreign_headers() {
-                entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(IDLE);
+                entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
             }
             scheduler.sight(&entry);
         }
@@ -136,11 +145,12 @@ impl Replay<'_> {
         let event = |label: LabelId| Event { time, label, args: None, offset };
         let process = |pid: u32, builder: &mut Builder| builder.process(Key::Number(pid.into()));
         match entry.what {
-            What::Sample { event, period } if self.sampling.takes(event) => {
-                return self.sampling.add(self.threads.id(task, cpu, builder), &entry, event, period, builder);
+            what if self.sampling.takes(entry.event) => {
+                let period = if let What::Sample { period } = what { period } else { None };
+                return self.sampling.add(self.threads.id(task, cpu, builder), &entry, period, builder);
             }
-            What::Sample { event, .. } | What::Other { event } => {
-                return builder.notes.add(&OTHER_EVENT, offset, &self.event_names[event as usize]);
+            What::Sample { .. } | What::Other {} => {
+                return builder.notes.add(&OTHER_EVENT, offset, &self.event_names[entry.event as usize]);
             }
             What::Begin { label } | What::End { label } => {
                 let (thread, is_begin) =
@@ -191,7 +201,9 @@ impl Replay<'_> {
             What::Fork { .. } if self.survey.has_first_wakes => {}
             What::Fork { child } | What::FirstWake { target: child } => scheduler.birth(&entry, child, builder),
             What::Exec { thread, old, file } => scheduler.exec(&entry, thread, old, file, builder),
-            What::Reason { target, caller, is_io } => scheduler.explain_sleep(target, caller, is_io != 0, builder),
+            What::Reason { target, caller, is_io } => {
+                scheduler.explain_sleep(&entry, target, caller, is_io != 0, builder)
+            }
             What::Request { device, sector, transfer } => {
                 let issuer = scheduler.doer(&entry, builder);
                 scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.links, builder);

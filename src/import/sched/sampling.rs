@@ -13,8 +13,9 @@ pub const OTHER_EVENT: Problem = Problem::info("other-event", "Events of kinds t
 struct Weighing {
     metric: usize,
     is_clock: bool,
-    /// It is the clock that the metric `cpu` goes by.
-    is_cpu: bool,
+    samples: usize,
+    /// Only for the clock that it goes by.
+    cpu: Option<usize>,
 }
 
 pub struct Sampling {
@@ -35,21 +36,20 @@ impl Sampling {
             if !kind.is_counter && !takes_all || metrics.list.len() > MOST_KINDS {
                 return None;
             }
-            metrics.declare(Metric::SAMPLES, Unit::Count);
+            let samples = metrics.declare(Metric::SAMPLES, Unit::Count);
             let is_clock = name.starts_with("cpu-clock") || name.starts_with("task-clock");
             let is_cpu = is_clock && metrics.position(Metric::CPU).is_none();
-            if is_cpu {
-                metrics.preferred = metrics.declare(Metric::CPU, Unit::NANOSECONDS);
-            }
+            let cpu = is_cpu.then(|| metrics.declare(Metric::CPU, Unit::NANOSECONDS));
+            metrics.preferred = cpu.unwrap_or(metrics.preferred);
             let is_taken =
                 [Metric::CPU, Metric::WALL, Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU, ""]
                     .contains(&name);
             let name = if is_taken { &format!("event {name}") } else { name };
             let metric = metrics.declare(name.trim(), if is_clock { Unit::NANOSECONDS } else { Unit::Count });
-            if metrics.preferred == 0 && kinds.iter().filter(|it| it.is_counter || takes_all).nth(1).is_some() {
+            if metrics.preferred == samples && kinds.iter().filter(|it| it.is_counter || takes_all).nth(1).is_some() {
                 metrics.preferred = metric;
             }
-            Some(Weighing { metric, is_clock, is_cpu })
+            Some(Weighing { metric, is_clock, samples, cpu })
         };
         let weighings = kinds.iter().map(&mut weighing).collect();
         let weights = vec![0.0; builder.metrics.list.len()];
@@ -60,22 +60,22 @@ impl Sampling {
         self.weighings[event as usize].is_some()
     }
 
-    pub fn add(&mut self, thread: ThreadId, entry: &Entry, event: u32, period: Option<u64>, builder: &mut Builder) {
+    pub fn add(&mut self, thread: ThreadId, entry: &Entry, period: Option<u64>, builder: &mut Builder) {
         self.end(thread, i64::MAX, builder);
-        self.last.extend(self.weighings[event as usize].map(|weighing| (thread, (*entry, weighing, period))));
+        self.last.extend(self.weighings[entry.event as usize].map(|weighing| (thread, (*entry, weighing, period))));
     }
 
     /// The thread's last sample lasts no longer than until `latest`.
     #[inline]
     pub fn end(&mut self, thread: ThreadId, latest: i64, builder: &mut Builder) {
-        let Some((entry, Weighing { metric, is_clock, is_cpu }, period)) = self.last.remove(&thread) else { return };
+        let Some((entry, Weighing { metric, is_clock, samples, cpu }, period)) = self.last.remove(&thread) else {
+            return;
+        };
         let duration = period.filter(|_| is_clock).map_or(self.usual_gap, |it| it.min(LONGEST_SAMPLE) as i64);
         let weight = period.map_or(if is_clock { duration as f64 } else { 1.0 }, |period| period as f64);
         self.weights.fill(0.0);
-        (self.weights[metric], self.weights[0]) = (weight, 1.0);
-        if is_cpu {
-            self.weights[metric - 1] = weight;
-        }
+        (self.weights[metric], self.weights[samples]) = (weight, 1.0);
+        cpu.inspect(|&cpu| self.weights[cpu] = weight);
         let Entry { time: start, stack, offset, cpu, .. } = entry;
         let (interval, args) =
             (Some(Interval { start, end: latest.min(start + duration) }), self.args.get(cpu, "", builder));

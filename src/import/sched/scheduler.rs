@@ -22,7 +22,14 @@ const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_
 struct Wake {
     time: i64,
     stack: StackId,
-    by: Result<Anchor, Interruption>,
+    by: Waker,
+}
+
+#[derive(Clone, Copy)]
+enum Waker {
+    Thread(Anchor),
+    Interrupt(Interruption),
+    Unknown,
 }
 
 /// What a thread has pending, beside its phases.
@@ -32,6 +39,8 @@ struct Pending {
     link: Option<(Anchor, Reason)>,
     /// It came while the thread was still running.
     early_wake: Option<Wake>,
+    /// When it said why it was about to block, as newer kernels do, with the caller and whether that waits for I/O.
+    reason: Option<(i64, LabelId, bool)>,
     /// For the rows of CPUs.
     label: LabelId,
 }
@@ -103,7 +112,7 @@ impl<'a> Scheduler<'a> {
         if let Some(Draft { interval, phase, flags, .. }) = ended.filter(|it| it.phase.state == ThreadState::Running)
             && let Some(cpu) = phase.cpu
         {
-            self.cpus[cpu as usize].add_run(number as u32, self.pending[number].label, interval, flags);
+            self.cpus[cpu as usize].add_run(Some(number as u32), self.pending[number].label, interval, flags);
         }
     }
 
@@ -125,6 +134,13 @@ impl<'a> Scheduler<'a> {
         let mut is_lost = occupant.is_some_and(|it| it != task);
         if let Some(other) = occupant.filter(|_| is_lost).and_then(|other| self.numbers[other as usize]) {
             self.lose(other as usize, since);
+        }
+        if is_lost || has_gap || occupant.is_none() && task != IDLE {
+            let (label, during) = (
+                self.labels.label(ThreadState::Unknown, StackId::EMPTY, builder),
+                Interval { end: since, ..self.span },
+            );
+            self.cpu(entry).into_iter().for_each(|cpu| cpu.add_unknown(label, during));
         }
         let number = (task != IDLE).then(|| self.number(task, builder));
         let is_there = |now: Draft| now.phase.state == ThreadState::Running && now.phase.cpu == entry.cpu;
@@ -188,6 +204,9 @@ impl<'a> Scheduler<'a> {
             self.lives[number].after_run(next_poll.map(|_| stack), &mut self.labels, builder);
             self.lives[number].now = state.map(|state| Draft::new(state, time, cpu, stack));
             self.pending[number].early_wake.take_if(|wake| time - wake.time > LONGEST_RACE);
+            self.pending[number]
+                .reason
+                .take_if(|it| time - it.0 > LONGEST_RACE || state != Some(ThreadState::Uninterruptible));
         }
         if came != IDLE {
             let number = self.number(came, builder);
@@ -201,11 +220,15 @@ impl<'a> Scheduler<'a> {
             if let Some((wake, sleep)) = early_wake.zip(now.filter(|it| it.phase.state.is_blocked())) {
                 self.end_sleep(number, Wake { time: sleep.interval.start, ..wake });
             }
+            self.pending[number]
+                .reason
+                .take()
+                .inspect(|&(_, caller, is_io)| self.explain_sleep(entry, came, caller, is_io, builder));
             let waiting = self.lives[number].now.iter_mut().filter(|it| it.phase.state == ThreadState::Runnable);
             waiting.for_each(|it| it.phase.cpu = cpu);
             self.start_run(number, Draft::new(ThreadState::Running, time, cpu, StackId::EMPTY));
         }
-        self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came));
+        self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
     }
 
     pub fn wake(&mut self, entry: &Entry, target: u32, builder: &mut Builder) {
@@ -215,7 +238,18 @@ impl<'a> Scheduler<'a> {
         let doer = self.doer(entry, builder);
         let number = self.number(target, builder);
         let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
-        let by = doer.ok_or_else(|| self.causes.interruption(entry, cpu, number as u32, &self.devices, builder));
+        let asleep_since = self.lives[number].now.map_or(self.span.start, |now| now.interval.start);
+        let by = match doer {
+            Some(anchor) => Waker::Thread(anchor),
+            None if self.causes.is_own(entry, cpu, builder) => Waker::Unknown,
+            None => Waker::Interrupt(self.causes.interruption(
+                entry,
+                cpu,
+                (number as u32, asleep_since),
+                &self.devices,
+                builder,
+            )),
+        };
         let (wake, life) = (Wake { time: entry.time, stack: entry.stack, by }, &mut self.lives[number]);
         if life.now.is_none() {
             let start = if life.index() == 0 { self.span.start } else { entry.time };
@@ -240,20 +274,24 @@ impl<'a> Scheduler<'a> {
         let (phase, slept) = (&mut sleep.phase, Interval { start: sleep.interval.start, end: time });
         phase.wake_stack = stack;
         let link = match by {
-            Ok(waker) => {
+            Waker::Thread(waker) => {
                 phase.waker = Some(waker.owner);
                 Some((waker, Reason::Wake))
             }
-            Err(Interruption { cause, anchor, queued }) => {
-                (phase.cause, phase.queued) = (Some(cause), queued.map_or(0, |it| it.clipped(slept).duration()));
+            Waker::Interrupt(Interruption { cause, is_timer, anchor, queued }) => {
+                let queued = queued.map_or(Interval::at(slept.start), |it| it.clipped(slept));
+                (phase.cause, phase.queue_start, phase.queued) =
+                    (Some(cause), queued.start - slept.start, queued.duration());
+                sleep.has_timed_out = is_timer;
                 anchor.map(|anchor| (anchor, Reason::Reply))
             }
+            Waker::Unknown => None,
         };
-        sleep.is_linked = link.is_some();
+        let has_timed_out = sleep.has_timed_out;
         let runnable = Draft::new(ThreadState::Runnable, time, sleep.phase.cpu, sleep.stack);
         self.pending[number] = Pending { link, early_wake: None, ..self.pending[number] };
         self.enter(number, runnable);
-        if link.is_some() {
+        if !has_timed_out {
             self.lives[number].end_polling();
         }
     }
@@ -292,9 +330,11 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    pub fn explain_sleep(&mut self, target: u32, caller: LabelId, is_io: bool, builder: &mut Builder) {
-        let life = self.numbers[target as usize].map(|number| &mut self.lives[number as usize]);
-        let Some(Draft { phase, stack, .. }) = life.and_then(Life::latest_sleep) else { return };
+    pub fn explain_sleep(&mut self, entry: &Entry, target: u32, caller: LabelId, is_io: bool, builder: &mut Builder) {
+        let Some(number) = self.numbers[target as usize].map(|number| number as usize) else { return };
+        let Some(Draft { phase, stack, .. }) = self.lives[number].latest_sleep() else {
+            return self.pending[number].reason = Some((entry.time, caller, is_io));
+        };
         phase.state = ThreadState::Uninterruptible;
         if *stack == StackId::EMPTY {
             *stack = builder.stacks.push(StackId::EMPTY, caller);
@@ -323,5 +363,7 @@ impl<'a> Scheduler<'a> {
             let ended = self.lives[number].close(self.span.end);
             self.vacate(number, ended);
         }
+        let label = self.labels.label(ThreadState::Unknown, StackId::EMPTY, builder);
+        self.cpus.iter_mut().filter(|cpu| cpu.has_gap).for_each(|cpu| cpu.add_unknown(label, self.span));
     }
 }

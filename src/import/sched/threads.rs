@@ -59,7 +59,7 @@ impl<'a> Threads<'a> {
                 let name = builder.labels.intern_string(&cpu.map_or("swapper".into(), |cpu| format!("swapper/{cpu}")));
                 (Key::Nth(Group::Idle as u32), Key::Nth(cpu.unwrap_or(0)), name)
             }
-            NOBODY => (Key::Nth(Group::Threads as u32), Key::Nth(0), builder.labels.intern_string("(exited)")),
+            NOBODY => (Key::Nth(Group::Threads as u32), Key::Nth(0), builder.labels.intern_string("(unknown task)")),
             _ => (
                 pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into())),
                 Key::Number(tid.into()),
@@ -75,7 +75,8 @@ impl<'a> Threads<'a> {
         thread
     }
 
-    /// `busy` is by task. A process goes by the name of its first thread, or else of its busiest.
+    /// `busy` is by task. A process goes by the name of its first thread. If that is not in the file, its busiest
+    /// is named beside its pid.
     pub fn finish(self, busy: &[i64], builder: &mut Builder) {
         let mut processes = HashMap::<Option<u32>, (i64, (i64, StringId))>::default();
         for ((task, id), &busy) in self.tasks.iter().zip(self.ids).zip(busy) {
@@ -86,14 +87,18 @@ impl<'a> Threads<'a> {
             *namer = if claim > namer.0 && task.name != StringId::EMPTY { (claim, task.name) } else { *namer };
         }
         let knows_processes = processes.keys().any(Option::is_some);
-        for (pid, (total, (_, name))) in processes {
+        for (pid, (total, (claim, name))) in processes {
             let process = match pid {
                 Some(pid) => builder.process(Key::Number(pid.into())),
                 None if knows_processes => Group::Threads.process(builder),
                 None => continue,
             };
             let name = if pid.is_some() { name } else { builder.labels.intern_string("Threads of unknown processes") };
-            builder.name_process(process, name);
+            if pid.is_some() && claim < i64::MAX {
+                builder.tag_process(process, name)
+            } else {
+                builder.name_process(process, name)
+            }
             builder.rank_process(process, -total);
         }
     }
