@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     analysis::{
         Anchor, Blame, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal, Histogram, Inquiry,
-        Leg, Lens, ListPart, ListRequest, Outline, Pick, Query, Refusal, Role, Share, Story, ThreadTimes, Waiter,
+        Leg, Lens, ListPart, ListRequest, Outline, Pick, Query, Refusal, Role, Shares, Story, ThreadTimes, Waiter,
         Whereabouts,
     },
     excerpt::{Excerpt, ExcerptError},
@@ -100,7 +100,7 @@ questions! {
     Story(StoryOf) -> Option<Story>,
     Order(OrderByLinks) -> Vec<TrackId>,
     Path(PathIn) -> Vec<Leg>,
-    Shares(Goal) -> Vec<Share>,
+    Shares(SharesOf) -> Shares,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +108,10 @@ pub struct ThreadsIn(pub Option<Interval>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoryOf(pub EventId);
+
+/// Of the critical path to a goal, within a range.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SharesOf(pub Goal, pub Option<Interval>);
 
 /// Of the summary view with this many parts, or of all threads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -199,7 +199,7 @@ async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec
         AnyQuestion::Path(of @ PathIn { goal, window, columns }) => {
             reply(of, &analyzer.path_in(*goal, *window, *columns).await)
         }
-        AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(*of).await),
+        AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(of.0, of.1).await),
         _ => unreachable!("it was given to the wrong part"),
     }
 }

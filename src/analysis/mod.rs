@@ -41,7 +41,7 @@ pub use flame::{Flame, FlameBox, FlameRequest};
 pub use keys::{Heading, Pick};
 pub use language::{Completion, Completions, Fault, Role, arg_test, literal, split_name, unreplaced};
 pub use lens::{Function, Inquiry, Lens, Place, Transform, Visibility};
-pub use links::{Goal, Leg, Share};
+pub use links::{Goal, Leg, Share, Shares};
 pub use listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order, Refusal};
 pub use outline::{GroupOutline, Outline, Summary, TrackKind, TrackOutline, is_in_summary, outline};
 pub use search::{Anchor, Direction, Matches, Mode, Query};

@@ -185,7 +185,9 @@ fn activity(trace: &Trace) -> Vec<u32> {
     // How each bin differs from the one before, so that a long slice costs no more than a short one.
     let mut rises = vec![0; ACTIVITY_BINS + 1];
     let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
-    for (id, track) in trace.tracks() {
+    // Sleeps would fill it, and the CPUs have the runs.
+    let has_cpus = |id: TrackId| !trace.source(id).schedule.cpus.is_empty();
+    for (id, track) in trace.tracks().filter(|(id, track)| track.history().is_none() || !has_cpus(*id)) {
         let origin = trace.origin(id.source);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
         track

@@ -32,9 +32,9 @@ impl Problem {
         "The file changed or went away while it was being read. Only the part before this place is shown.",
     );
 
-    pub const LOST_SWITCH: Self = Self::warning(
-        "lost-switch",
-        "Switches are missing: a thread leaves a CPU that it was not seen to enter. The gaps are marked unknown, and are in no total.",
+    pub const UNTOLD_INTERRUPTS: Self = Self::warning(
+        "untold-interrupts",
+        "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. Record with -g.",
     );
     pub const NOT_SYSTEM_WIDE: Self = Self::warning(
         "not-system-wide",
@@ -75,9 +75,14 @@ impl Note {
         [Problem::OUT_OF_MEMORY.kind, Problem::UNREADABLE.kind].contains(&&*self.kind)
     }
 
-    /// Whether it says that a thread's times are incomplete.
-    pub fn lacks_switches(&self) -> bool {
-        [Problem::LOST_SWITCH.kind, Problem::NOT_SYSTEM_WIDE.kind].contains(&&*self.kind)
+    /// Whether it says that all threads' times are incomplete.
+    pub fn is_not_system_wide(&self) -> bool {
+        self.kind == Problem::NOT_SYSTEM_WIDE.kind
+    }
+
+    /// Whether it says that a thread may be blamed for another's wait by mistake.
+    pub fn doubts_wakers(&self) -> bool {
+        self.kind == Problem::UNTOLD_INTERRUPTS.kind
     }
 
     fn add_example(&mut self, example: &str) {

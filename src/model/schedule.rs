@@ -39,6 +39,8 @@ record! {
         pub state: ThreadState,
         /// Where it ran, or ran next if it is runnable, or ran last if it is blocked.
         pub cpu: Option<u32>,
+        /// Where it left its CPU, if it is not running.
+        pub stack: StackId,
         /// The thread that ended this sleep. One that an interrupt ended has an index into the causes instead.
         pub waker: Option<u32>,
         pub cause: Option<u32>,
@@ -56,7 +58,7 @@ pub struct History {
     /// What phases and CPUs call this thread.
     pub number: u32,
     pub(crate) phases: Packed<Phase>,
-    /// One for each phase, with the stack at which the thread left its CPU. The chart has a slice for each too, and
+    /// One for each phase, with its stack down to its label. The chart has a slice for each too, and
     /// a second row if the thread called exec.
     pub samples: Samples,
     /// The number of the thread that forked it.

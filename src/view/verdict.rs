@@ -17,7 +17,8 @@ fn time(nanoseconds: i64) -> String {
 fn waiting_for(wait: &Wait) -> String {
     let Wait { culprit, name, doing, .. } = wait;
     match (culprit, doing) {
-        (Culprit::Thread { .. }, Some(function)) => format!("waiting for {name} in {function}"),
+        (Culprit::Thread { .. }, Some((function, 0.8..))) => format!("waiting for {name} in {function}"),
+        (Culprit::Thread { .. }, Some((function, 0.5..))) => format!("waiting for {name}, mostly in {function}"),
         (Culprit::Cause(CauseKind::Timer), _) => "waiting for timers".into(),
         (Culprit::Cause(CauseKind::Interrupt), _) if !name.starts_with("interrupt ") => "waiting for interrupts".into(),
         (Culprit::Cause(_), _) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
@@ -44,18 +45,24 @@ fn split(waits: &[Wait], describe: fn(&Wait) -> String) -> String {
 }
 
 /// The larger kind of wait comes first. The other is left out if it is slight.
-pub fn verdict(Blame { name, waits, rivals, account, .. }: &Blame) -> String {
+pub fn verdict(Blame { name, waits, rivals, account, open_sleeps, .. }: &Blame) -> String {
     let (blocked, runnable) = (total(waits), total(rivals));
     let was_blocked = || format!("was blocked {}{}", time(blocked), split(waits, waiting_for));
     let was_queued = || format!("waited {} for a CPU{}", time(runnable), split(rivals, behind));
-    match (blocked, runnable) {
+    let closed = match (blocked, runnable) {
         _ if account.is_empty() => format!("{name} did not exist in this range."),
         (0, 0) => format!("{name} has no wait with both ends recorded."),
-        (0, _) => format!("{name} never blocked, but {}", was_queued()),
+        (0, _) if *open_sleeps == [0; 2] => format!("{name} never blocked, but {}", was_queued()),
+        (0, _) => format!("{name} {}", was_queued()),
         _ if 10 * runnable < blocked => format!("{name} {}", was_blocked()),
         _ if runnable <= blocked => format!("{name} {} It also {}", was_blocked(), was_queued()),
         _ => format!("{name} {} It {}", was_queued(), was_blocked()),
-    }
+    };
+    let lifetime: i64 = account.iter().map(|line| line.time).sum();
+    let [first, last] = open_sleeps.map(|sleep| (5 * sleep > lifetime).then(|| time(sleep)));
+    let first = first.map(|time| format!(" It slept through the first {time}."));
+    let last = last.map(|time| format!(" It was still blocked when the recording ended, after {time}."));
+    [Some(closed), first, last].into_iter().flatten().collect()
 }
 
 /// A line for each kind of time, in seconds.

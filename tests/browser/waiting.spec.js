@@ -107,7 +107,7 @@ test('the critical path is lit, summed and cleared', async ({viewer, page}) => {
   await viewer.open(CALL);
   await viewer.click('client', 0, 9000);
   await viewer.button('Critical path').click();
-  await expect(page.getByRole('list', {name: 'Critical path'}).getByRole('button').first()).toHaveText(/running server.*4.99 ms/);
+  await expect(page.getByRole('list', {name: 'Critical path'}).getByRole('button').first()).toHaveText(/running.*server.*4.99 ms/);
   expect([await viewer.isDimmed('server', 0, 4000), await viewer.isDimmed('bystander', 0, 4000)]).toEqual([false, true]);
   await page.keyboard.press('Escape');
   expect(await viewer.isDimmed('bystander', 0, 4000)).toBe(false);
@@ -117,7 +117,7 @@ test('the critical path follows flows too', async ({viewer, page}) => {
   await viewer.open();
   await page.mouse.click(...await viewer.at('worker', 1, 400), {button: 'right'});
   await viewer.button('Critical path to this moment').click();
-  await expect(page.getByRole('list', {name: 'Critical path'})).toContainText('request main');
+  await expect(page.getByRole('list', {name: 'Critical path'})).toContainText(/parse.*main/);
   expect([await viewer.isDimmed('main', 0, 90), await viewer.isDimmed('main', 0, 900)]).toEqual([false, true]);
 });
 

@@ -157,7 +157,7 @@ pub fn simulate(rng: &mut Rng, threads: usize, cpus: usize, length: usize) -> Si
                 (states[own], running[cpu]) = (left, next);
                 states[next] = Running;
                 if own == next {
-                    format!("{own} sched:sched_stat_runtime: x")
+                    format!("{own} irq:softirq_exit: vec=1")
                 } else {
                     format!("{own} out {letter} {next} @ {stack}")
                 }

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Goal, outline},
+    analysis::{Analyzer, Goal, Shares, outline},
     model::{Interval, LinkKind, Links, Trace, TrackId},
     scene::Window,
     view::layout::{Arrangement, Layout},
 };
 
 use crate::{
-    kernel::{Form, perf, simulate, text, track_of},
+    kernel::{Form, micros, perf, simulate, text, track_of},
     support::{complete, open, trace},
 };
 
@@ -53,9 +53,13 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
     let stream = track_of(&analyzer.trace, 7);
     assert_eq!(path(&analyzer, stream, 105), ["1 0-90", "7 95-105"]);
     assert_eq!(path(&analyzer, stream, 65), ["1 0-10", "7 15-65"]);
-    let shares = complete(analyzer.path_shares(Goal { track: stream, time: 65_000 }));
-    let shares: Vec<_> = shares.iter().map(|it| (&*it.what, it.time / 1000)).collect();
-    assert_eq!(shares, [("a", 30), ("b", 20), ("step", 10), ("(links on their way)", 5)]);
+    let shares = |time, range| complete(analyzer.path_shares(Goal { track: stream, time }, range));
+    let listed =
+        |shares: Shares| shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>();
+    assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(links on their way) 5"]);
+    assert_eq!(listed(shares(105_000, Some(micros(5, 92)))), ["step 81", "launch 4", "(links on their way) 2"]);
+    let hops: Vec<_> = shares(105_000, None).hops.into_iter().map(|it| it.0.name).collect();
+    assert_eq!(hops, ["c", "launch"]);
 }
 
 #[test]

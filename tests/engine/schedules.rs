@@ -160,7 +160,7 @@ fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
 #[test]
 fn time_off_the_cpu_is_a_metric_like_any_other() {
     let analyzer = perf(&CALL);
-    assert_eq!(table(&analyzer, "blocked", "name", Lens::default())[0], "schedule 1 20000 20000");
+    assert_eq!(table(&analyzer, "blocked", "name", Lens::default())[0], "ask 1 20000 20000");
     assert_eq!(table(&analyzer, "off-cpu", "thread", filtered("stack == \"ask\"")), ["t:1 -[x] 2 25000 25000"]);
     let range = Lens { range: Some(micros(32, 44)), ..Lens::default() };
     assert_eq!(table(&analyzer, "runnable", "cpu", range)[0].split(' ').nth(2), Some("7000"));
@@ -183,6 +183,19 @@ fn the_edges_of_a_recording_are_open_and_are_no_loss() {
     assert_eq!(phases(&trace, 1), "Running 5-10?, Sleeping 10-20?");
     assert!(phases(&trace, 2).starts_with("Sleeping 0-8?, Runnable 8-10, "));
     assert_eq!(notes(&trace), Vec::<String>::new());
+}
+
+#[test]
+fn a_skipped_event_does_not_stretch_the_trace() {
+    let trace = open(text(&CALL, Form::Ftrace) + "dummy-0000 [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\n");
+    assert_eq!((trace.duration(), notes(&trace)), (50_000, vec!["other-event×1".into()]));
+}
+
+#[test]
+fn a_thread_that_is_woken_for_a_cpu_that_was_not_recorded_is_not_runnable() {
+    let wake = "5 0 2 sched:sched_waking: comm=x pid=1 prio=1 target_cpu=003 @ main";
+    let trace = perf(&["0 0 0 out R 1", "1 0 1 out S 2", wake, "6 0 2 out S 0", "9000 0 0 out R 1"]).trace;
+    assert_eq!((phases(&trace, 1).contains("Unknown 5-9000"), notes(&trace)), (true, vec!["missing-cpu×1".into()]));
 }
 
 #[test]
@@ -315,7 +328,8 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
         "300 0 1 out S 2",
         "310 0 2 sched:sched_process_exec: filename=/bin/a b pid=2 old_pid=2",
         "320 0 2 sched:sched_switch: prev_comm=a b prev_pid=2 prev_prio=1 prev_state=R ==> next_comm=c next_pid=3 next_prio=1",
-        "330 0 2 sched:sched_process_exec: filename=/bin/d pid=1 old_pid=3",
+        "330 0 1 wake 4 @ main",
+        "335 0 1 sched:sched_process_exec: filename=/bin/d pid=1 old_pid=3",
     ])
     .trace;
     let (id, source) = (track_of(&trace, 2), trace.sources().next().unwrap().1);
@@ -323,6 +337,7 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
     assert_eq!((&*track.name, source.labels.text(track.history().unwrap().former_names[0])), ("a b", "t:2 -[x]"));
     assert_eq!(row(&trace, id, 1), "exec /bin/a b 310-310");
     assert_eq!(links(&trace), ["Birth t:1@2 a b@300", "Birth c@330 t:1@330"]);
+    assert_eq!(notes(&trace), Vec::<String>::new());
 }
 
 #[test]
@@ -342,7 +357,7 @@ fn a_probe_on_libc_gives_a_sleep_its_callers() {
         "2 0 1 out S 0 @ read;k.schedule",
         "9 0 0 out R 1",
     ]);
-    assert_eq!(table(&analyzer, "blocked", "name", filtered("stack == \"load\""))[0], "schedule 1 7000 7000");
+    assert_eq!(table(&analyzer, "blocked", "name", filtered("stack == \"load\""))[0], "read 1 7000 7000");
 }
 
 #[test]

@@ -65,10 +65,13 @@ fn a_convoy_is_blamed_on_the_end_of_the_chain() {
     let analyzer = perf(&CONVOY);
     assert_eq!(waits(&analyzer, 1), ["t:3 70", "t:2 20"]);
     let whole = blame(&analyzer, 1, None);
-    assert_eq!((whole.waits[0].via.as_deref(), whole.waits[0].blocked_in.as_deref()), (Some("t:2 -[x]"), Some("lock")));
+    assert_eq!(
+        (whole.waits[0].via.clone(), whole.waits[0].blocked_in.clone()),
+        (Some(("t:2 -[x]".into(), 1.0)), Some(("lock".into(), 1.0)))
+    );
     assert_eq!(
         verdict(&whole).replace(" -[x]", ""),
-        "t:1 was blocked 90.0 µs; 70.0 µs of that waiting for t:3 in rebuild. It also waited 10.0 µs for a CPU; all of that behind t:2."
+        "t:1 was blocked 90.0 µs; 70.0 µs of that waiting for t:3, mostly in rebuild. It also waited 10.0 µs for a CPU; all of that behind t:2."
     );
     assert_eq!(
         account_as_tsv(&blame(&analyzer, 1, Some(micros(85, 105)))),
@@ -133,6 +136,14 @@ fn a_cpu_that_the_file_says_nothing_of_was_not_idle() {
     let analyzer = perf(&["0 0 1 wake 2", "50 1 3 out S 2"]);
     let rivals = blame(&analyzer, 2, None).rivals;
     assert_eq!(rivals.iter().map(|it| (it.culprit, it.time)).collect::<Vec<_>>(), [(Culprit::Unknown, 50_000)]);
+}
+
+#[test]
+fn a_thread_that_hangs_is_said_to() {
+    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "100 0 2 out S 0"]);
+    assert!(
+        verdict(&blame(&analyzer, 1, None)).ends_with("It was still blocked when the recording ended, after 95.0 µs.")
+    );
 }
 
 #[test]
@@ -272,8 +283,8 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
         for id in ids(trace) {
             let end = spanloom::analysis::details(trace, id).unwrap().brief.interval.end;
             assert!(story(trace, id).is_some() || id.row > 0 || trace.track(id.track).unwrap().history().is_none());
-            let shares = complete(analyzer.path_shares(Goal { track: id.track, time: end }));
-            assert!(shares.iter().map(|it| it.time).sum::<i64>() <= end, "seed {seed}");
+            let shares = complete(analyzer.path_shares(Goal { track: id.track, time: end }, None));
+            assert!(shares.list.iter().map(|it| it.time).sum::<i64>() <= end, "seed {seed}");
         }
         let layout = Layout::new(&outline(trace), &Arrangement { summary: Some(4), ..Default::default() });
         for link in complete(analyzer.summary_links(4))[0].touching(Interval::ALL, usize::MAX).0 {

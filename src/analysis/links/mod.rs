@@ -11,10 +11,13 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use self::arrivals::Arrivals;
-pub use self::{path::Leg, shares::Share};
+pub use self::{
+    path::Leg,
+    shares::{Share, Shares},
+};
 use super::{Analyzer, kept::Kept};
 use crate::{
-    model::{Links, TrackId},
+    model::{Interval, Links, TrackId},
     scene::Window,
 };
 
@@ -68,8 +71,8 @@ impl Analyzer {
         path::in_view(&self.path(goal).await, window, columns)
     }
 
-    /// What the time of a critical path went on, the most first.
-    pub async fn path_shares(&self, goal: Goal) -> Vec<Share> {
-        shares::of(&self.trace, &self.path(goal).await).await
+    /// What the time of a critical path went on.
+    pub async fn path_shares(&self, goal: Goal, range: Option<Interval>) -> Shares {
+        shares::of(&self.trace, &self.path(goal).await, range.unwrap_or(Interval::ALL)).await
     }
 }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     analysis::waits::{as_phase, culprit_at},
-    model::{Content, EventId, Interval, Link, LinkKind, Row, Source, Trace, TrackId},
+    model::{Content, EventId, Interval, Link, LinkKind, Row, RowKind, Source, Trace, TrackId},
     scene::Window,
     store::Pace,
 };
@@ -17,9 +17,17 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Leg {
     pub track: TrackId,
+    /// How many tracks, from that one on, are its thread's.
+    pub tracks: u32,
     /// Where it enters and where it leaves.
     pub rows: [u32; 2],
     pub interval: Interval,
+}
+
+impl Leg {
+    pub fn covers(&self, track: TrackId) -> bool {
+        track.source == self.track.source && track.index.wrapping_sub(self.track.index) < self.tracks
+    }
 }
 
 /// A flow matters only if its target had nothing else to do until then. A kernel that is launched long before its stream
@@ -48,14 +56,20 @@ fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Optio
     let time = time + trace.origin(track.source);
     let own = source.threads_and_others().find(|it| it.contains(&(track.index as usize)))?;
     let first = TrackId { index: own.start as u32, ..track };
-    let mut rows = trace.track(first)?.rows().iter().enumerate();
+    let mut rows = Some(trace.track(first)?.rows()).filter(|rows| !rows.is_empty())?.iter().enumerate();
     let under_way = rows.clone().find_map(|(number, row)| {
         let index = row.touching(Interval::at(time)).next()?;
         Some(EventId::new(first, number, index)).filter(|_| source.tracks[own.start].resource().is_some())
     });
     let id = match under_way {
         Some(id) => as_phase(trace, id).unwrap_or(id),
-        None => EventId::new(first, rows.find(|_| source.tracks[own.start].resource().is_none())?.0, 0),
+        None if source.tracks[own.start].resource().is_some() => return None,
+        None => {
+            let holds = |(_, row): &(usize, &Row)| {
+                row.kind != RowKind::Instants && !row.touching(Interval::at(time)).is_empty()
+            };
+            EventId::new(first, rows.rfind(holds).map_or(0, |it| it.0), 0)
+        }
     };
     Some((id.track.index, id.row, id.index))
 }
@@ -66,11 +80,21 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
     let (mut legs, mut pace, mut time) = (Vec::new(), Pace::default(), goal.time + origin);
     // Links that are simultaneous, or that run backwards, must not be followed twice.
     let mut is_followed = vec![false; source.links.count()];
+    let tracks_of = |index: u32| {
+        let (own, later) = (&source.tracks[index as usize], source.tracks[index as usize + 1..].iter().take(2));
+        1 + later.take_while(|it| own.thread.is_some() && (it.thread, &it.name) == (own.thread, &own.name)).count()
+            as u32
+    };
     let mut next = start_of(trace, source, goal);
     if let Some(index) = next.map(|it| it.0)
         && let Some(culprit) = culprit_at(trace, TrackId { index, ..goal.track }, time)
     {
-        legs.push(Leg { track: TrackId { index, ..goal.track }, rows: [0; 2], interval: Interval::at(goal.time) });
+        legs.push(Leg {
+            track: TrackId { index, ..goal.track },
+            tracks: tracks_of(index),
+            rows: [0; 2],
+            interval: Interval::at(goal.time),
+        });
         next = Some((culprit.track.index, 0, culprit.index));
     }
     while let Some(place @ (index, row, slice)) = next {
@@ -85,12 +109,19 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
         };
         let first = || match track.content {
             Content::Resource(_) => Some(track.rows()[row as usize].slices.at(slice as usize).start),
-            _ => track.rows().iter().filter_map(|row| Some(row.slices.get(0)?.start)).min(),
+            // Nobody knows how long a first sleep was.
+            _ => track
+                .rows()
+                .iter()
+                .filter_map(|row| row.slices.get(0))
+                .map(|it| if it.is_idle() && it.is_open() { it.end() } else { it.start })
+                .min(),
         };
         let start = arrival.map(|it| it.0).or_else(first).unwrap_or(time).min(time);
         let followed = arrival.map(|it| link(it.1));
         legs.push(Leg {
             track: TrackId { index, ..goal.track },
+            tracks: tracks_of(index),
             rows: [followed.map_or(row, |link| link.to_row), row],
             interval: Interval { start, end: time }.shifted(-origin),
         });

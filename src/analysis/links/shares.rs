@@ -5,11 +5,22 @@ use serde::{Deserialize, Serialize};
 
 use super::Leg;
 use crate::{
-    model::{Color, EventId, Phase, RowKind, StringId, ThreadState, Trace, TrackId},
+    analysis::{Brief, brief},
+    model::{Color, EventId, Interval, Phase, RowKind, Source, ThreadState, Trace, Track, TrackId},
     store::{Pace, sorted_by},
 };
 
-const MOST_LISTED: usize = 200;
+const MOST_SHARES: usize = 200;
+const MOST_HOPS: usize = 50;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shares {
+    /// The most first. They add up to the path's length.
+    pub list: Vec<Share>,
+    /// From the end of the path back: the event at which it leaves each track, and how long it was on that track.
+    pub hops: Vec<(Brief, i64)>,
+    pub hop_count: usize,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Share {
@@ -22,11 +33,12 @@ pub struct Share {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum What {
-    Slice(StringId),
-    State(ThreadState, Option<u32>),
-    Gap,
+struct What<'a> {
+    is_awaited: bool,
+    name: &'a str,
 }
+
+const GAP: What = What { is_awaited: false, name: "(between slices)" };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Sum {
@@ -34,53 +46,62 @@ struct Sum {
     longest: (i64, Option<EventId>),
 }
 
-/// They add up to the path's length.
-pub async fn of(trace: &Trace, legs: &[Leg]) -> Vec<Share> {
-    let (mut sums, mut pace) = (HashMap::<(TrackId, What), Sum>::default(), Pace::default());
-    let mut add = |key, time: i64, id| {
-        let sum = sums.entry(key).or_default();
-        *sum = Sum { time: sum.time + time, longest: sum.longest.max((time, id)) };
+fn describe<'a>(source: &'a Source, track: &Track, id: EventId) -> (What<'a>, Color) {
+    let label = track.rows()[id.row as usize].slices.at(id.index as usize).label;
+    let (is_awaited, name, color) = match track.history().map(|history| history.phases.at(id.index as usize)) {
+        Some(Phase { cause: Some(cause), .. }) => {
+            let cause = &source.schedule.causes[cause as usize];
+            (true, &*cause.name, cause.kind.color())
+        }
+        Some(Phase { state: state @ ThreadState::Runnable, .. }) => (true, "a CPU", state.color()),
+        Some(Phase { state, .. }) => (false, state.name(), state.color()),
+        None => (false, source.labels.name(label), source.labels.get(label).color),
     };
-    for leg in legs {
-        let Some(track) = trace.track(leg.track) else { continue };
-        let (labels, during) = (&trace.source(leg.track).labels, leg.interval.shifted(trace.origin(leg.track.source)));
+    (What { is_awaited, name }, color)
+}
+
+/// A slice counts without its children. Only what lies in `range` counts.
+pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
+    let (mut sums, mut pace) = (HashMap::<(TrackId, What), Sum>::default(), Pace::default());
+    let within = legs.iter().filter(|leg| leg.interval.end >= range.start && leg.interval.start <= range.end);
+    for leg in within.clone() {
+        let (source, Some(track)) = (trace.source(leg.track), trace.track(leg.track)) else { continue };
+        let during = leg.interval.clipped(range).shifted(trace.origin(leg.track.source));
+        sums.entry((leg.track, GAP)).or_default().time += during.duration();
         let outermost = || track.rows().iter().position(|row| row.kind != RowKind::Instants);
-        let mut unexplained = during.duration();
-        if let Some(number) = track.resource().map(|_| leg.rows[1] as usize).or_else(outermost) {
-            let row = &track.rows()[number];
-            for index in row.overlapping(during) {
-                let slice = row.slices.at(index);
-                let what = match track.history().map(|history| history.phases.at(index)) {
-                    Some(Phase { state, cause, .. }) => What::State(state, cause),
-                    None => What::Slice(labels.get(slice.label).name),
-                };
+        let Some(first) = track.resource().map(|_| leg.rows[1] as usize).or_else(outermost) else { continue };
+        for (number, row) in
+            track.rows().iter().enumerate().skip(first).take_while(|it| it.0 == first || it.1.has_parents())
+        {
+            let overlapping = row.overlapping(during);
+            if overlapping.is_empty() {
+                break;
+            }
+            for index in overlapping {
+                let (slice, id) = (row.slices.at(index), EventId::new(leg.track, number, index));
                 let time = slice.interval().clipped(during).duration();
-                add((leg.track, what), time, Some(EventId::new(leg.track, number, index)));
-                unexplained -= time;
-                pace.after(4).await;
+                let parent = (number > first).then(|| EventId::new(leg.track, number - 1, slice.parent as usize));
+                sums.entry((leg.track, parent.map_or(GAP, |it| describe(source, track, it).0))).or_default().time -=
+                    time;
+                let sum = sums.entry((leg.track, describe(source, track, id).0)).or_default();
+                *sum = Sum { time: sum.time + time, longest: sum.longest.max((time, Some(id))) };
+                pace.after(8).await;
             }
         }
-        add((leg.track, What::Gap), unexplained, None);
         pace.after(16).await;
     }
 
     let sums = sorted_by(sums.into_iter().filter(|it| it.1.time > 0).collect(), |a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)));
     let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, What), Sum)| {
-        let source = trace.source(id);
-        let color =
-            longest.and_then(|id| trace.slice(id)).map_or(Color::LIGHT_GREY, |it| source.labels.get(it.label).color);
-        let what = match what {
-            What::Slice(name) => source.labels.text(name).into(),
-            What::State(_, Some(cause)) => format!("waiting for {}", source.schedule.causes[cause as usize].name),
-            What::State(ThreadState::Runnable, _) => "waiting for a CPU".into(),
-            What::State(state, _) => state.name().into(),
-            What::Gap => "(between slices)".into(),
-        };
-        Share { track: source.tracks[id.index as usize].title(), what, color, time, longest }
+        let (source, track) = (trace.source(id), &trace.source(id).tracks[id.index as usize]);
+        let color = longest.map_or(Color::LIGHT_GREY, |id| describe(source, track, id).1);
+        let what = if what.is_awaited { format!("waiting for {}", what.name) } else { what.name.into() };
+        Share { track: track.title(), what, color, time, longest }
     };
+    let flights = legs.windows(2).map(|pair| Interval { start: pair[0].interval.end, end: pair[1].interval.start });
     let others = [
-        ("(links on their way)", legs.windows(2).map(|pair| pair[1].interval.start - pair[0].interval.end).sum()),
-        ("(all the rest)", sums.iter().skip(MOST_LISTED).map(|it| it.1.time).sum()),
+        ("(links on their way)", flights.map(|flight| flight.clipped(range).duration()).sum()),
+        ("(all the rest)", sums.iter().skip(MOST_SHARES).map(|it| it.1.time).sum()),
     ];
     let other = |(what, time): (&str, i64)| Share {
         track: String::new(),
@@ -89,6 +110,18 @@ pub async fn of(trace: &Trace, legs: &[Leg]) -> Vec<Share> {
         time,
         longest: None,
     };
-    let all = sums.iter().take(MOST_LISTED).map(share).chain(others.into_iter().filter(|it| it.1 > 0).map(other));
-    sorted_by(all.collect(), |a, b| b.time.cmp(&a.time))
+    let all = sums.iter().take(MOST_SHARES).map(share).chain(others.into_iter().filter(|it| it.1 > 0).map(other));
+    let hop = |leg: &Leg| {
+        let end = Interval::at(leg.interval.end + trace.origin(leg.track.source));
+        let index = trace.track(leg.track)?.rows()[leg.rows[1] as usize].touching(end).next()?;
+        Some((
+            brief(trace, EventId::new(leg.track, leg.rows[1] as usize, index))?,
+            leg.interval.clipped(range).duration(),
+        ))
+    };
+    Shares {
+        list: sorted_by(all.collect(), |a, b| b.time.cmp(&a.time)),
+        hops: within.clone().rev().take(MOST_HOPS).filter_map(hop).collect(),
+        hop_count: within.count(),
+    }
 }

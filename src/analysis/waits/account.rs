@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::chains::{Doing, Holder, Step};
-use crate::model::{CauseKind, Color, Source, ThreadState};
+use crate::model::{CauseKind, Color, Slice, Source, ThreadState};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AccountLine {
@@ -27,7 +27,8 @@ pub enum Line {
     Interrupt,
     NoWake,
     OpenRun,
-    OpenWait,
+    FirstSleep,
+    LastSleep,
     Lost,
 }
 
@@ -44,8 +45,9 @@ const LINES: [(&str, Color); Line::Lost as usize + 1] = [
     ("Blocked until a timer", CauseKind::Timer.color()),
     ("Blocked until another interrupt", CauseKind::Interrupt.color()),
     ("Blocked, cause unknown", Color::DARK_GREY),
-    ("Running, start or end not recorded", Color::LIGHT_GREY),
-    ("Waiting, start or end not recorded", Color::LIGHT_GREY),
+    ("Running or runnable, an end not recorded", Color::LIGHT_GREY),
+    ("Blocked since before the recording", Color::LIGHT_GREY),
+    ("Still blocked when the recording ends", Color::LIGHT_GREY),
     ("Unknown: switches were lost", Color::DARK_GREY),
 ];
 
@@ -55,6 +57,10 @@ pub struct Account([i64; LINES.len()]);
 impl Account {
     pub fn add(&mut self, line: Line, time: i64) {
         self.0[line as usize] += time;
+    }
+
+    pub fn time(&self, line: Line) -> i64 {
+        self.0[line as usize]
     }
 
     /// Those with any time.
@@ -67,12 +73,13 @@ impl Account {
 impl Line {
     /// From a chain's first and last threads, and its last step.
     #[inline(always)]
-    pub fn of(source: &Source, (first, is_open): (Doing, bool), last: Doing, end: Step) -> Self {
+    pub fn of(source: &Source, (first, slice): (Doing, Slice), last: Doing, end: Step) -> Self {
         use ThreadState::*;
         match (first.state, end) {
             (Unknown, _) => Self::Lost,
-            (Running, _) if is_open => Self::OpenRun,
-            _ if is_open => Self::OpenWait,
+            (Running | Runnable, _) if slice.is_open() => Self::OpenRun,
+            _ if slice.is_unfinished() => Self::LastSleep,
+            _ if slice.is_open() => Self::FirstSleep,
             (Running, _) if first.is_sampled => Self::Sampled,
             (Running, _) => Self::Unsampled,
             (Runnable, Step::Behind(Holder::Nobody)) => Self::Overhead,

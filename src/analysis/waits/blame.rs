@@ -22,6 +22,8 @@ pub struct Blame {
     pub waits: Vec<Wait>,
     /// Likewise of its time in the queue for a CPU.
     pub rivals: Vec<Wait>,
+    /// The sleeps that the start and the end of the recording cut off.
+    pub open_sleeps: [i64; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,10 +45,11 @@ pub struct Wait {
     pub time: i64,
     /// The part of it for which the culprit was itself waiting for a CPU.
     pub runnable: i64,
-    /// For most of the time: the culprit's function, the frame at which the waiter blocked, and a thread in between.
-    pub doing: Option<String>,
-    pub blocked_in: Option<String>,
-    pub via: Option<String>,
+    /// The commonest of each, with its share: the culprit's sampled function, the frame at which the waiter blocked, and a
+    /// thread in between.
+    pub doing: Option<(String, f64)>,
+    pub blocked_in: Option<(String, f64)>,
+    pub via: Option<(String, f64)>,
 }
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
@@ -63,6 +66,12 @@ enum Matter {
     Doing,
     BlockedIn,
     Via,
+}
+
+#[derive(Default)]
+struct Poll<'a> {
+    best: (i64, Option<&'a str>),
+    total: i64,
 }
 
 struct Tallies<'a> {
@@ -110,7 +119,7 @@ impl<'a> Suspects<'a> {
                 (Culprit::Thread { track: TrackId { source: self.source_id, index }, tid: track.tid() }, &track.name)
             }
             (_, Some(cause)) => (Culprit::Cause(cause.kind), &cause.name),
-            _ if suspect == self.nobody() => (Culprit::Nobody, "an idle CPU"),
+            _ if suspect == self.nobody() => (Culprit::Nobody, "nobody: its CPU was idle"),
             _ => (Culprit::Unknown, "unknown"),
         }
     }
@@ -126,11 +135,12 @@ impl Tallies<'_> {
         else {
             return;
         };
-        let (suspects, line) =
-            (&self.suspects, Line::of(self.suspects.source, (first, chains.slices[0].is_open()), last, end));
+        let (suspects, line) = (&self.suspects, Line::of(self.suspects.source, (first, chains.slices[0]), last, end));
         self.account.add(line, time);
         let suspect = match (line, end) {
-            (Line::Sampled | Line::Unsampled | Line::OpenRun | Line::OpenWait | Line::Lost, _) => return,
+            (Line::Sampled | Line::Unsampled | Line::OpenRun | Line::FirstSleep | Line::LastSleep | Line::Lost, _) => {
+                return;
+            }
             (Line::Queued, Step::Behind(Holder::Thread(rival))) => return self.times[rival as usize][2] += time,
             (Line::Queued, _) => return self.times[suspects.unknown()][2] += time,
             (Line::Overhead, _) => return self.times[suspects.nobody()][2] += time,
@@ -150,7 +160,7 @@ impl Tallies<'_> {
     }
 
     /// For each suspect and matter, the name with the most time, unless more has none.
-    fn winners(&self) -> HashMap<(u32, Matter), (i64, Option<&str>)> {
+    fn winners(&self) -> HashMap<(u32, Matter), Poll<'_>> {
         let (source, mut by_name, mut winners) =
             (self.suspects.source, HashMap::<_, i64>::default(), HashMap::default());
         for (&(suspect, matter, bits), time) in &self.votes {
@@ -163,8 +173,8 @@ impl Tallies<'_> {
             *by_name.entry((suspect, matter, name)).or_default() += time;
         }
         for ((suspect, matter, name), time) in by_name {
-            let best = winners.entry((suspect, matter)).or_insert((time, name));
-            *best = (time, name).max(*best);
+            let poll: &mut Poll = winners.entry((suspect, matter)).or_default();
+            *poll = Poll { best: poll.best.max((time, name)), total: poll.total + time };
         }
         winners
     }
@@ -190,8 +200,11 @@ impl Blame {
         let (mut waits, mut rivals) = (Vec::new(), Vec::new());
         for (suspect, &[blocked, runnable, queued]) in tallies.times.iter().enumerate().filter(|it| *it.1 != [0; 3]) {
             let (culprit, name) = tallies.suspects.describe(suspect);
-            let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via]
-                .map(|it| Some(winners.get(&(suspect as u32, it))?.1?.to_owned()));
+            let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|it| {
+                winners
+                    .get(&(suspect as u32, it))
+                    .and_then(|it| Some((it.best.1?.to_owned(), it.best.0 as f64 / it.total as f64)))
+            });
             let rival = Wait {
                 culprit,
                 name: name.into(),
@@ -213,6 +226,7 @@ impl Blame {
         }
         let [waits, rivals] = [waits, rivals].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
         let former_names = history.former_names.iter().map(|&name| source.labels.text(name).into()).collect();
-        Self { name: track.name.clone(), former_names, account: tallies.account.lines(), waits, rivals }
+        let open_sleeps = [Line::FirstSleep, Line::LastSleep].map(|line| tallies.account.time(line));
+        Self { open_sleeps, name: track.name.clone(), former_names, account: tallies.account.lines(), waits, rivals }
     }
 }

@@ -68,14 +68,6 @@ pub struct Chains<'a> {
     cpu_places: Vec<usize>,
 }
 
-/// The stack at which the thread left its CPU. A phase without one has its own label in its place.
-#[inline(always)]
-pub fn stack_of(source: &Source, history: &History, index: usize) -> StackId {
-    let stack = history.samples.list.at(index).stack;
-    let is_label = |(caller, leaf)| caller == StackId::EMPTY && leaf == history.row().slices.at(index).label;
-    if source.stacks.split(stack).is_some_and(is_label) { StackId::EMPTY } else { stack }
-}
-
 /// Who has a CPU at `time`, and until when. The search starts at `place`, and moves it on.
 #[inline(always)]
 pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Holder, i64) {
@@ -137,8 +129,7 @@ impl<'a> Chains<'a> {
             self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: sampled.is_some() }));
             return Some(end.min(until));
         }
-        let stack = stack_of(self.source, history, index);
-        self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: false }));
+        self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack: phase.stack, is_sampled: false }));
         let (last, until) = match phase {
             Phase { state: ThreadState::Unknown, .. } | Phase { state: ThreadState::Runnable, cpu: None, .. } => {
                 return Some(end);
@@ -203,7 +194,7 @@ impl<'a> Chains<'a> {
         let is_preemption =
             |&index: &usize| is(index, ThreadState::Runnable) && is(index.wrapping_sub(1), ThreadState::Running);
         let Some(index) = [run + 1, run.wrapping_sub(1)].into_iter().find(is_preemption) else { return StackId::EMPTY };
-        let mut prefixes = self.source.stacks.unwind(stack_of(self.source, history, index));
+        let mut prefixes = self.source.stacks.unwind(history.phases.at(index).stack);
         prefixes.find(|&(_, frame)| !self.source.labels.is_kernel(frame)).map_or(StackId::EMPTY, |it| it.0)
     }
 }

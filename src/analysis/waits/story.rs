@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::chains::{Chains, Holder, Step, occupant, stack_of};
+use super::chains::{Chains, Holder, Step, occupant};
 use crate::{
     analysis::{Brief, brief},
     model::{EventId, Interval, StackId, ThreadState, Trace, TrackId},
@@ -91,7 +91,7 @@ pub fn story(trace: &Trace, id: EventId) -> Option<Story> {
     let mut story = Story { track: Some(id.track), cpu: history.phases.at(own).cpu, ..Story::default() };
     let run_of = |number, time| brief(trace, phase_at(trace, id.track.source, number, time));
 
-    story.stack = frames(sleep.or(queued).map_or(StackId::EMPTY, |index| stack_of(source, history, index)));
+    story.stack = frames(sleep.or(queued).map_or(StackId::EMPTY, |index| history.phases.at(index).stack));
     if let Some(index) = sleep {
         let (slice, phase) = history.phase(index);
         (story.sleep, story.wake_stack) = (at(index), frames(phase.wake_stack));

@@ -101,7 +101,7 @@ fn facts(
             function.as_ref().and_then(|it| it.place.as_ref()).map(|place| place.describe()).unwrap_or_default(),
         ),
         ("Track", brief.track.clone()),
-        ("Process", group.clone()),
+        (if matches!(brief.kind, EventKind::Phase { .. }) { "Group" } else { "Process" }, group.clone()),
         ("Timestamp", format!("{} µs", microseconds(*clock_time))),
     ]);
     facts.retain(|(_, text)| !text.is_empty());

@@ -123,6 +123,10 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
         TrackKind::Counter(it) => Some(extent(it.min, it.max)),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         TrackKind::Samples => Some("sampled stacks".into()),
+        TrackKind::Thread if placed.position > 0 && group.tracks[placed.position - 1].kind == TrackKind::States => {
+            Some("slices".into())
+        }
+        TrackKind::States | TrackKind::Resource => None,
         _ => (is_astray && placed.rows > 1).then(|| group.name.clone()),
     };
     let fold_button = (track.rows > FOLDED_ROWS).then(|| {

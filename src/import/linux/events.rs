@@ -203,8 +203,10 @@ impl Events {
                 state,
                 came: named(came),
             }),
-            b"sched_waking" => payloads::woken(payload).map(|it| What::Waking { target: named(it) }),
-            b"sched_wakeup" => payloads::woken(payload).map(|it| What::Wakeup { target: named(it) }),
+            b"sched_waking" => payloads::woken(payload)
+                .map(|it| What::Waking { target: named(it), target_cpu: payloads::target_cpu(payload) }),
+            b"sched_wakeup" => payloads::woken(payload)
+                .map(|it| What::Wakeup { target: named(it), target_cpu: payloads::target_cpu(payload) }),
             b"sched_wakeup_new" => payloads::woken(payload).map(|it| What::FirstWake { target: named(it) }),
             b"sched_process_fork" => {
                 payloads::keyed(payload, "child_comm=", " child_pid=").map(|(it, _)| What::Fork { child: named(it) })

@@ -13,7 +13,7 @@ pub enum Dialect {
 pub struct Header<'a> {
     pub name: &'a [u8],
     pub pid: Option<u32>,
-    /// None for a task that has exited.
+    /// None for a task that has exited, or if the file has no tids.
     pub tid: Option<u32>,
     pub cpu: Option<u32>,
     pub context: Context,
@@ -27,13 +27,19 @@ pub const MOST_CPUS: u32 = 8192;
 
 #[inline]
 pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {
-    memchr::memchr_iter(b':', &line[..line.len().min(LONGEST)]).find_map(|colon| {
+    let mut readings = memchr::memchr_iter(b':', &line[..line.len().min(LONGEST)]).filter_map(|colon| {
         let rest = Some(&line[colon + 1..]).filter(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))?;
         let (before, seconds) = last_word(&line[..colon]);
         let time = nanoseconds(seconds)?;
         let who = if dialect == Dialect::Perf { of_perf(before) } else { of_ftrace(before) }?;
-        Some(Header { name: who.name.trim_ascii(), time, rest, ..who })
-    })
+        Some((
+            Header { name: who.name.trim_ascii(), time, rest, ..who },
+            seconds.iter().rev().take(6).all(u8::is_ascii_digit),
+        ))
+    });
+    // A name that looks like a header has no room for a time with six decimals.
+    let (first, is_exact) = readings.next()?;
+    Some(if is_exact { first } else { readings.find(|it| it.1).map_or(first, |it| it.0) })
 }
 
 fn nanoseconds(seconds: &[u8]) -> Option<i64> {
@@ -48,14 +54,19 @@ fn bracketed_cpu(word: &[u8]) -> Option<u32> {
     id(word.strip_prefix(b"[")?.strip_suffix(b"]")?).filter(|&cpu| cpu < MOST_CPUS)
 }
 
-/// `comm [pid/]tid [cpu]`
+/// `comm [pid/]tid [cpu] [misc]`
 fn of_perf(text: &[u8]) -> Option<Header<'_>> {
     let (before, word) = last_word(text);
+    let is_misc = (1..=4).contains(&word.len()) && word.iter().all(|byte| b"KUHGgMESp".contains(byte));
+    let (before, word) = if is_misc { last_word(before) } else { (before, word) };
     let cpu = bracketed_cpu(word);
     let (name, ids) = if cpu.is_some() || word == b"[-01]" { last_word(before) } else { (before, word) };
     let (pid, tid) = split_at(ids, "/").map_or((None, ids), |(pid, tid)| (id(pid), tid));
-    let tid = if tid == b"-1" { None } else { Some(id(tid)?) };
-    Some(Header { name, pid, tid, cpu, ..Header::default() })
+    // A CPU's switches tell which thread it runs, even if the tids were left out.
+    (id(tid).is_some()
+        || tid == b"-1"
+        || cpu.is_some() && tid.iter().rev().find(|it| !it.is_ascii_digit()) != Some(&b'-'))
+    .then(|| Header { name, pid, tid: id(tid), cpu, ..Header::default() })
 }
 
 /// `comm-tid [(tgid)] [cpu] [flags]`, or with the CPU and the flags as one word.
@@ -98,6 +109,7 @@ mod tests {
         for (line, expected) in [
             ("  stage 2 [a] 7/8 [003]  1.000002: x:", "stage 2 [a]|(7) (8) (3) Untold 1000002000"),
             ("v 1.5: x 9 12345678.123456789:", "v 1.5: x|None (9) None Untold 12345678123456789"),
+            ("srv 1 [2] 3.4: 7 [001] U 2.500000: x:", "srv 1 [2] 3.4:|None (7) (1) Untold 2500000000"),
             (":-1    -1 [001] 2.5: x:", ":-1|None None (1) Untold 2500000000"),
         ] {
             assert_eq!(told(line, Dialect::Perf), expected);

@@ -55,6 +55,10 @@ pub fn woken(payload: &[u8]) -> Option<Named<'_>> {
     Some(if payload.starts_with(b"comm=") { keyed() } else { abridged(payload) }?.0)
 }
 
+pub fn target_cpu(payload: &[u8]) -> Option<u32> {
+    value(payload, "target_cpu=").or_else(|| value(payload, " CPU:")).and_then(id)
+}
+
 /// The device as its major above its 20-bit minor, and the first sector.
 pub fn request(payload: &[u8]) -> Option<(u32, u64, Transfer)> {
     let (device, flags, sector, sectors) = if let Some(device) = payload.strip_prefix(b"dev=") {

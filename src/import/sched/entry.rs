@@ -102,9 +102,9 @@ packed_enum! {
     /// With no state, the thread that left has exited.
     Switch { left: u32, state: Option<ThreadState>, came: u32 },
     /// By the waker itself.
-    Waking { target: u32 },
+    Waking { target: u32, target_cpu: Option<u32> },
     /// Perhaps on the target's CPU, by a bystander.
-    Wakeup { target: u32 },
+    Wakeup { target: u32, target_cpu: Option<u32> },
     FirstWake { target: u32 },
     Fork { child: u32 },
     /// A thread other than its process's first takes over the first's id.

@@ -48,7 +48,7 @@ struct OfState {
 
 pub struct PhaseLabels {
     states: [OfState; 5],
-    sleeps: HashMap<(StackId, ThreadState), LabelId>,
+    at_stacks: HashMap<(StackId, ThreadState), (LabelId, StackId)>,
     first_metric: usize,
 }
 
@@ -66,28 +66,33 @@ impl PhaseLabels {
                 total: 0,
             }
         });
-        Self { states, sleeps: HashMap::default(), first_metric }
+        Self { states, at_stacks: HashMap::default(), first_metric }
     }
 
-    /// A sleep goes by the frame that blocked.
+    pub fn of_state(&self, state: ThreadState) -> LabelId {
+        self.states[state as usize].label
+    }
+
+    /// A sleep goes by the frame that blocked. The stack that is summed ends in the label, so that a table or a filter
+    /// calls a phase what the timeline does.
     #[inline]
-    pub fn label(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> LabelId {
-        let own = self.states[state as usize].label;
-        if !state.is_blocked() || stack == StackId::EMPTY {
-            return own;
+    pub fn label_and_stack(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> (LabelId, StackId) {
+        let OfState { label: own, stack: alone, .. } = self.states[state as usize];
+        if stack == StackId::EMPTY {
+            return (own, alone);
         }
-        *self.sleeps.entry((stack, state)).or_insert_with(|| {
+        *self.at_stacks.entry((stack, state)).or_insert_with(|| {
             let labels = &mut builder.labels;
-            labels.telling_frame(builder.stacks.unwind(stack).map(|it| it.1)).map_or(own, |frame| {
-                let site = Site { is_inlined: false, ..labels.site(frame) };
-                labels.intern_at(labels.get(frame).name, labels.get(own).category, Some(state.color()), site)
-            })
+            let telling = labels.telling_frame(builder.stacks.unwind(stack).map(|it| it.1));
+            let Some((cut, frame)) = builder.stacks.unwind(stack).find(|it| Some(it.1) == telling) else {
+                return (own, alone);
+            };
+            if !state.is_blocked() {
+                return (own, builder.stacks.push(cut, own));
+            }
+            let site = Site { is_inlined: false, ..labels.site(frame) };
+            (labels.intern_at(labels.get(frame).name, labels.get(own).category, Some(state.color()), site), cut)
         })
-    }
-
-    #[inline]
-    pub fn stack(&self, state: ThreadState, stack: StackId) -> StackId {
-        if stack == StackId::EMPTY { self.states[state as usize].stack } else { stack }
     }
 
     #[inline]

@@ -13,7 +13,6 @@ const LONGEST_POLL: i64 = 100_000;
 pub struct Draft {
     pub interval: Interval,
     pub phase: Phase,
-    pub stack: StackId,
     pub flags: u8,
     pub has_timed_out: bool,
     /// It timed out, and the thread went straight back to sleep.
@@ -25,6 +24,7 @@ impl Draft {
         let phase = Phase {
             state,
             cpu,
+            stack,
             waker: None,
             cause: None,
             wake_stack: StackId::EMPTY,
@@ -32,7 +32,7 @@ impl Draft {
             queued: 0,
             since_sleep: 0,
         };
-        Self { interval: Interval::at(start), phase, stack, flags: 0, has_timed_out: false, is_poll: false }
+        Self { interval: Interval::at(start), phase, flags: 0, has_timed_out: false, is_poll: false }
     }
 }
 
@@ -108,7 +108,7 @@ impl Life {
     pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut PhaseLabels, builder: &mut Builder) {
         let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= LONGEST_POLL);
         let sleep = self.held.iter_mut().rev().take(3).find(|it| it.phase.state.is_blocked());
-        match sleep.filter(|sleep| is_brief && Some(sleep.stack) == next_poll && sleep.has_timed_out) {
+        match sleep.filter(|sleep| is_brief && Some(sleep.phase.stack) == next_poll && sleep.has_timed_out) {
             Some(sleep) => sleep.is_poll = true,
             None => self.release(labels, builder),
         }
@@ -116,15 +116,16 @@ impl Life {
 
     #[inline(never)]
     fn release(&mut self, labels: &mut PhaseLabels, builder: &mut Builder) {
-        for Draft { interval, phase, stack, flags, .. } in self.held.drain(..) {
-            let Phase { state, cpu, .. } = phase;
-            let (label, args) = (labels.label(state, stack, builder), labels.args(state, cpu, builder));
+        for Draft { interval, phase, flags, .. } in self.held.drain(..) {
+            let Phase { state, cpu, stack, .. } = phase;
+            let ((label, stack), args) =
+                (labels.label_and_stack(state, stack, builder), labels.args(state, cpu, builder));
             let is_idle = state.is_blocked() || state == ThreadState::Unknown;
             let slice =
                 Slice { flags: flags | if is_idle { Slice::IDLE } else { 0 }, ..Slice::new(interval, label, args) };
             let counted = (!slice.is_open()).then_some(slice.duration);
             self.running += if state == ThreadState::Running { slice.duration } else { 0 };
-            let (stack, weights) = (labels.stack(state, stack), labels.weigh(state, counted));
+            let weights = labels.weigh(state, counted);
             self.samples.push(Sample { time: slice.start, duration: slice.duration, stack, args, weights });
             self.slices.push(slice);
             self.phases.push(phase);

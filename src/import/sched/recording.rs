@@ -1,6 +1,6 @@
 //! A kernel's events as they are read, the tasks that they name, and which kinds there are.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Entry, What};
 use crate::{
@@ -44,6 +44,9 @@ pub struct Survey {
     pub has_first_wakes: bool,
     /// By [`Context`].
     pub has_resumes: [bool; 4],
+    pub cpus_with_switches: HashSet<u32>,
+    /// For each thread that called exec without being its process's first, the one whose id it took over.
+    pub heirs: HashMap<u32, u32>,
     /// Between the first few samples of each task.
     gaps: Vec<i64>,
 }
@@ -159,11 +162,13 @@ impl Recording {
                 self.tasks[left as usize].has_switched_out = true;
                 self.tasks[came as usize].switches_in += 1;
                 survey.switches += 1;
+                survey.cpus_with_switches.extend(entry.cpu);
                 if left != IDLE && entry.task != NOBODY {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
                 }
             }
             What::Waking { .. } => survey.has_waking = true,
+            What::Exec { thread, old, .. } if old != thread && thread != IDLE => _ = survey.heirs.insert(old, thread),
             What::FirstWake { .. } => survey.has_first_wakes = true,
             What::Resume { context: context @ (Context::Soft | Context::Hard) } => {
                 survey.has_resumes[context as usize] = true
@@ -181,7 +186,10 @@ impl Recording {
             }
             _ => {}
         }
-        self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
+        // One that is skipped may be stamped zero, and must not stretch the trace.
+        if !matches!(entry.what, What::Other {}) {
+            self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
+        }
         self.entries.push(entry);
     }
 

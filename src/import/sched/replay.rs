@@ -26,17 +26,14 @@ const LATE_WAKES: Problem = Problem::info(
     "late-wakes",
     "The file has sched_wakeup but not sched_waking, so a thread that is named as a waker may be a bystander.",
 );
-const UNTOLD_INTERRUPTS: Problem = Problem::warning(
-    "untold-interrupts",
-    "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. Record with -g, or with the irq events.",
-);
 const FOREIGN_IDS: Problem = Problem::info(
     "foreign-ids",
-    "The recording was made in a container, whose thread ids differ from the kernel's. The kernel's are shown.",
+    "The ids at the start of lines are not the kernel's thread ids, as in a container. The kernel's are shown.",
 );
 
 struct Replay<'a> {
     survey: &'a Survey,
+    span: Interval,
     threads: Threads<'a>,
     sampling: Sampling,
     /// None if there are no switches.
@@ -58,9 +55,10 @@ impl Recording {
         let takes_all = counts_tracepoints && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
         let mut replay = Replay {
             survey: &survey,
+            span,
             threads: Threads::new(&tasks),
             sampling: Sampling::new(&events, takes_all, survey.usual_gap(), builder),
-            scheduler: (survey.switches > 0).then(|| Scheduler::new(&tasks, span, builder)),
+            scheduler: (survey.switches > 0).then(|| Scheduler::new(&tasks, &survey, span, builder)),
             event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
             calls: HashMap::default(),
             first_wake: None,
@@ -84,11 +82,11 @@ impl Recording {
                 (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(0)),
                 (&NO_WAKES, first_wake.is_none().then_some(0)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
-                (&UNTOLD_INTERRUPTS, first_wake.filter(|_| !survey.tells_interrupts)),
+                (&Problem::UNTOLD_INTERRUPTS, first_wake.filter(|_| !survey.tells_interrupts)),
                 (&FOREIGN_IDS, survey.has_foreign_headers().then_some(0)),
             ];
             notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
-            scheduler.end(last, is_partial, builder);
+            scheduler.end(Entry { time: span.end, ..last }, is_partial, builder);
             builder.schedule.switches = survey.switches;
             builder.tally.timed += survey.switches;
             add_tracks(scheduler, &tasks, span, &mut threads, &mut busy, builder);
@@ -135,8 +133,10 @@ fn add_tracks(
 impl Replay<'_> {
     #[inline(always)]
     fn take(&mut self, mut entry: Entry, builder: &mut Builder) {
-        if let Some(scheduler) = &mut self.scheduler {
-            if self.survey.has_foreign_headers() {
+        if let Some(scheduler) =
+            self.scheduler.as_mut().filter(|_| (self.span.start..=self.span.end).contains(&entry.time))
+        {
+            if self.survey.has_foreign_headers() || entry.task == NOBODY {
                 entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
             }
             scheduler.sight(&entry);
@@ -194,13 +194,13 @@ impl Replay<'_> {
                 scheduler.switch(&entry, left, state, came, builder);
             }
             What::Wakeup { .. } if self.survey.has_waking => {}
-            What::Waking { target } | What::Wakeup { target } => {
+            What::Waking { target, target_cpu } | What::Wakeup { target, target_cpu } => {
                 self.first_wake.get_or_insert(entry.offset);
-                scheduler.wake(&entry, target, builder);
+                scheduler.wake(&entry, target, target_cpu, builder);
             }
             What::Fork { .. } if self.survey.has_first_wakes => {}
             What::Fork { child } | What::FirstWake { target: child } => scheduler.birth(&entry, child, builder),
-            What::Exec { thread, old, file } => scheduler.exec(&entry, thread, old, file, builder),
+            What::Exec { thread, file, .. } => scheduler.exec(&entry, thread, file, builder),
             What::Reason { target, caller, is_io } => {
                 scheduler.explain_sleep(&entry, target, caller, is_io != 0, builder)
             }

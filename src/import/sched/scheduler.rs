@@ -10,12 +10,22 @@ use super::{
     labels::{PhaseLabels, plain},
     life::{Draft, Life},
     links::{Anchor, Links, Reason},
-    recording::{IDLE, NOBODY, Task},
+    recording::{IDLE, NOBODY, Survey, Task},
 };
 use crate::model::{Builder, CauseKind, Color, Interval, LabelId, Problem, Slice, StackId, StringId, ThreadState};
 
+const LOST_SWITCH: Problem = Problem::warning(
+    "lost-switch",
+    "Switches are missing: a thread leaves a CPU that it was not seen to enter. The gaps are marked unknown, and count as neither running nor waiting.",
+);
 /// A wake that comes this shortly before its target's sleep may be the one that ends it.
 const LONGEST_RACE: i64 = 1_000_000;
+/// A thread that takes longer to show up than this, when woken for another CPU, may have run there.
+const LONGEST_MOVE: i64 = 1_000_000;
+const MISSING_CPU: Problem = Problem::warning(
+    "missing-cpu",
+    "Threads were woken for CPUs that the file has no switches of. Their time there is marked unknown.",
+);
 const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
 
 #[derive(Clone, Copy)]
@@ -41,12 +51,15 @@ struct Pending {
     early_wake: Option<Wake>,
     /// When it said why it was about to block, as newer kernels do, with the caller and whether that waits for I/O.
     reason: Option<(i64, LabelId, bool)>,
+    /// It was woken for a CPU of which the file has no switches.
+    unseen_cpu: Option<u32>,
     /// For the rows of CPUs.
     label: LabelId,
 }
 
 pub struct Scheduler<'a> {
     tasks: &'a [Task],
+    survey: &'a Survey,
     span: Interval,
     /// By task. A thread gets its number with its first phase.
     numbers: Vec<Option<u32>>,
@@ -62,10 +75,10 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(tasks: &'a [Task], span: Interval, builder: &mut Builder) -> Self {
+    pub fn new(tasks: &'a [Task], survey: &'a Survey, span: Interval, builder: &mut Builder) -> Self {
         let (lives, pending, cpus, devices, links, causes, polls) = Default::default();
         let (numbers, labels) = (vec![None; tasks.len()], PhaseLabels::new(builder));
-        Self { tasks, span, numbers, lives, pending, cpus, devices, links, labels, causes, polls, lost: 0 }
+        Self { tasks, survey, span, numbers, lives, pending, cpus, devices, links, labels, causes, polls, lost: 0 }
     }
 
     #[inline]
@@ -128,6 +141,11 @@ impl<'a> Scheduler<'a> {
 
     /// Makes `task` the one that runs on the entry's CPU, though no switch may have said so.
     fn insist(&mut self, task: u32, entry: &Entry, builder: &mut Builder) -> Option<usize> {
+        if let Some(other) = self.cpu(entry).and_then(|cpu| cpu.occupant).filter(|&other| other != task)
+            && let Some(owner) = self.numbers[other as usize].filter(|_| self.survey.heirs.get(&other) == Some(&task))
+        {
+            self.take_over(owner, task, entry, builder);
+        }
         let (occupant, sighting, has_gap) =
             self.cpu(entry).map_or((None, None, false), |cpu| (cpu.occupant, cpu.sighting, cpu.has_gap));
         let since = sighting.filter(|it| it.0 == task).map_or(entry.time, |it| it.1);
@@ -136,10 +154,7 @@ impl<'a> Scheduler<'a> {
             self.lose(other as usize, since);
         }
         if is_lost || has_gap || occupant.is_none() && task != IDLE {
-            let (label, during) = (
-                self.labels.label(ThreadState::Unknown, StackId::EMPTY, builder),
-                Interval { end: since, ..self.span },
-            );
+            let (label, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: since, ..self.span });
             self.cpu(entry).into_iter().for_each(|cpu| cpu.add_unknown(label, during));
         }
         let number = (task != IDLE).then(|| self.number(task, builder));
@@ -168,7 +183,7 @@ impl<'a> Scheduler<'a> {
 
     fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
         self.lost += 1;
-        builder.notes.add(&Problem::LOST_SWITCH, entry.offset, "");
+        builder.notes.add(&LOST_SWITCH, entry.offset, "");
     }
 
     fn start_run(&mut self, number: usize, run: Draft) {
@@ -183,8 +198,8 @@ impl<'a> Scheduler<'a> {
     /// The moment of an entry in the run of its task, if a thread did it.
     pub fn doer(&mut self, entry: &Entry, builder: &mut Builder) -> Option<Anchor> {
         let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
-        let task = if entry.task == NOBODY { cpu?.occupant? } else { entry.task };
-        let number = if self.causes.is_own(entry, cpu, builder) { self.insist(task, entry, builder) } else { None }?;
+        let is_own = entry.task != NOBODY && self.causes.is_own(entry, cpu, builder);
+        let number = if is_own { self.insist(entry.task, entry, builder) } else { None }?;
         Some(Anchor { owner: number as u32, lane: None, index: self.lives[number].index(), time: entry.time })
     }
 
@@ -224,6 +239,12 @@ impl<'a> Scheduler<'a> {
                 .reason
                 .take()
                 .inspect(|&(_, caller, is_io)| self.explain_sleep(entry, came, caller, is_io, builder));
+            if let Some((unseen, now)) = self.pending[number].unseen_cpu.take().zip(self.lives[number].now.as_mut())
+                && time - now.interval.start > LONGEST_MOVE
+            {
+                now.phase.state = ThreadState::Unknown;
+                builder.notes.add(&MISSING_CPU, entry.offset, &format!("CPU {unseen}"));
+            }
             let waiting = self.lives[number].now.iter_mut().filter(|it| it.phase.state == ThreadState::Runnable);
             waiting.for_each(|it| it.phase.cpu = cpu);
             self.start_run(number, Draft::new(ThreadState::Running, time, cpu, StackId::EMPTY));
@@ -231,7 +252,7 @@ impl<'a> Scheduler<'a> {
         self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
     }
 
-    pub fn wake(&mut self, entry: &Entry, target: u32, builder: &mut Builder) {
+    pub fn wake(&mut self, entry: &Entry, target: u32, target_cpu: Option<u32>, builder: &mut Builder) {
         if target == IDLE {
             return;
         }
@@ -264,7 +285,11 @@ impl<'a> Scheduler<'a> {
                     Some(wake).filter(|_| doer.is_none_or(|it| it.owner as usize != number))
             }
             Some(ThreadState::Runnable) => {}
-            _ => self.end_sleep(number, wake),
+            _ => {
+                self.end_sleep(number, wake);
+                let is_unseen = |cpu: &u32| entry.cpu.is_some() && !self.survey.cpus_with_switches.contains(cpu);
+                self.pending[number].unseen_cpu = target_cpu.filter(is_unseen);
+            }
         }
     }
 
@@ -288,7 +313,7 @@ impl<'a> Scheduler<'a> {
             Waker::Unknown => None,
         };
         let has_timed_out = sleep.has_timed_out;
-        let runnable = Draft::new(ThreadState::Runnable, time, sleep.phase.cpu, sleep.stack);
+        let runnable = Draft::new(ThreadState::Runnable, time, sleep.phase.cpu, sleep.phase.stack);
         self.pending[number] = Pending { link, early_wake: None, ..self.pending[number] };
         self.enter(number, runnable);
         if !has_timed_out {
@@ -307,23 +332,21 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    pub fn exec(&mut self, entry: &Entry, thread: u32, old: u32, file: StringId, builder: &mut Builder) {
-        if thread == IDLE {
-            return;
-        }
-        let is_running = |&number: &u32| self.lives[number as usize].state() == Some(ThreadState::Running);
-        if let Some(owner) = self.numbers[old as usize].filter(|_| old != thread).filter(is_running) {
-            let (before, number) = (&mut self.lives[owner as usize], self.numbers[thread as usize]);
-            let (from, run) =
-                (Anchor { owner, lane: None, index: before.index(), time: entry.time }, before.close(entry.time));
-            self.vacate(owner as usize, run);
-            let cpu = run.and_then(|run| run.phase.cpu);
-            number.inspect(|&number| self.lose(number as usize, entry.time));
-            let number = self.number(thread, builder);
-            self.pending[number].link = Some((from, Reason::Exec));
-            self.start_run(number, Draft::new(ThreadState::Running, entry.time, cpu, StackId::EMPTY));
-            cpu.inspect(|&cpu| self.cpus[cpu as usize].occupant = Some(thread));
-        }
+    /// A thread that calls exec goes on under its process's id, which shows before the exec's own event does.
+    #[inline(never)]
+    fn take_over(&mut self, owner: u32, heir: u32, entry: &Entry, builder: &mut Builder) {
+        let before = &mut self.lives[owner as usize];
+        let (from, run) =
+            (Anchor { owner, lane: None, index: before.index(), time: entry.time }, before.close(entry.time));
+        self.vacate(owner as usize, run);
+        let number = self.number(heir, builder);
+        self.lose(number, entry.time);
+        self.pending[number].link = Some((from, Reason::Exec));
+        self.start_run(number, Draft::new(ThreadState::Running, entry.time, entry.cpu, StackId::EMPTY));
+        self.cpu(entry).into_iter().for_each(|cpu| cpu.occupant = Some(heir));
+    }
+
+    pub fn exec(&mut self, entry: &Entry, thread: u32, file: StringId, builder: &mut Builder) {
         if let Some(number) = self.insist(thread, entry, builder) {
             let name = format!("exec {}", builder.labels.text(file));
             self.lives[number].mark_exec(entry.time, plain(&name, "exec", Some(Color::PURPLE), builder));
@@ -332,12 +355,12 @@ impl<'a> Scheduler<'a> {
 
     pub fn explain_sleep(&mut self, entry: &Entry, target: u32, caller: LabelId, is_io: bool, builder: &mut Builder) {
         let Some(number) = self.numbers[target as usize].map(|number| number as usize) else { return };
-        let Some(Draft { phase, stack, .. }) = self.lives[number].latest_sleep() else {
+        let Some(Draft { phase, .. }) = self.lives[number].latest_sleep() else {
             return self.pending[number].reason = Some((entry.time, caller, is_io));
         };
         phase.state = ThreadState::Uninterruptible;
-        if *stack == StackId::EMPTY {
-            *stack = builder.stacks.push(StackId::EMPTY, caller);
+        if phase.stack == StackId::EMPTY {
+            phase.stack = builder.stacks.push(StackId::EMPTY, caller);
         }
         let is_vague = |cause: u32| builder.schedule.causes[cause as usize].kind == CauseKind::Interrupt;
         if is_io && phase.waker.is_none() && phase.cause.is_none_or(is_vague) {
@@ -363,7 +386,7 @@ impl<'a> Scheduler<'a> {
             let ended = self.lives[number].close(self.span.end);
             self.vacate(number, ended);
         }
-        let label = self.labels.label(ThreadState::Unknown, StackId::EMPTY, builder);
+        let label = self.labels.of_state(ThreadState::Unknown);
         self.cpus.iter_mut().filter(|cpu| cpu.has_gap).for_each(|cpu| cpu.add_unknown(label, self.span));
     }
 }

@@ -10,7 +10,7 @@ use leptos::{
 };
 use spanloom::{
     analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
-    model::{Color, Interval, ThreadState},
+    model::{CauseKind, Color, Interval, ThreadState},
     scene::Window,
     view::{
         flame::{Toward, box_at, neighbour, path_to},
@@ -143,6 +143,9 @@ fn legend(viewer: Viewer) -> AnyView {
         (Sleeping.color(), "blocked"),
         (Color::PURPLE, "both"),
         (Runnable.color(), "runnable"),
+        (CauseKind::Timer.color(), "timer"),
+        (CauseKind::Disk.color(), "disk"),
+        (CauseKind::Network.color(), "network"),
         (Color::LIGHT_GREY, "a thread"),
     ];
     let entry = |(color, text): (Color, &'static str)| {

@@ -4,14 +4,14 @@ use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Blame, Culprit, Wait, Waiter},
-    model::{Color, ThreadState},
+    model::{Color, Note, ThreadState},
     view::{
         units::{counted, duration},
         verdict::{account_as_tsv, total, verdict},
     },
 };
 
-use super::{Ranked, ranking};
+use super::{Ranked, caution, ranking};
 use crate::{
     dom,
     follow::Followed,
@@ -32,14 +32,19 @@ pub fn save_button(viewer: Viewer, blame: Followed<Waiter>) -> AnyView {
     text_button("TSV", "Save the account of its time", action(move || _ = untrack(save)))
 }
 
-fn remark(Wait { time, runnable, doing, blocked_in, via, culprit, .. }: &Wait) -> String {
+fn remark(waiter: &str, Wait { time, runnable, doing, blocked_in, via, culprit, .. }: &Wait) -> String {
     let tid = if let Culprit::Thread { tid, .. } = culprit { Some(tid.to_string()) } else { None };
+    let with_share = |lead: &str, found: &Option<(String, f64)>| {
+        found.as_ref().map(|(name, share)| {
+            if *share < 0.9 { format!("{:.0}% {lead} {name}", 100.0 * share) } else { format!("{lead} {name}") }
+        })
+    };
     let parts = [
         tid,
-        doing.as_ref().map(|function| format!("running {function}")),
+        with_share("in", doing),
         (10 * runnable > *time).then(|| format!("{} of it without a CPU", duration(*runnable as f64))),
-        via.as_ref().map(|thread| format!("by way of {thread}")),
-        blocked_in.as_ref().map(|frame| format!("waited in {frame}")),
+        with_share("by way of", via),
+        with_share(&format!("while {waiter} slept in"), blocked_in),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
@@ -49,7 +54,13 @@ fn section(heading: String, lines: AnyView) -> AnyView {
 }
 
 /// `state` is the waiter's.
-fn culprits(viewer: Viewer, heading: &'static str, waits: &[Wait], state: ThreadState) -> Option<AnyView> {
+fn culprits(
+    viewer: Viewer,
+    waiter: &str,
+    heading: &'static str,
+    waits: &[Wait],
+    state: ThreadState,
+) -> Option<AnyView> {
     let line = |wait: &Wait| Ranked {
         color: match wait.culprit {
             Culprit::Thread { .. } | Culprit::Nobody => state.color(),
@@ -57,7 +68,7 @@ fn culprits(viewer: Viewer, heading: &'static str, waits: &[Wait], state: Thread
             Culprit::Unknown => Color::DARK_GREY,
         },
         name: wait.name.clone(),
-        remark: remark(&Wait { blocked_in: wait.blocked_in.clone().filter(|_| state.is_blocked()), ..wait.clone() }),
+        remark: remark(waiter, wait),
         time: wait.time,
         go: match wait.culprit {
             Culprit::Thread { track, .. } => {
@@ -84,8 +95,8 @@ pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
         return placeholder("This track has no scheduler events.".into());
     };
     let mut rankings = [
-        culprits(viewer, "Blocked on", waits, ThreadState::Sleeping),
-        culprits(viewer, "Waited for a CPU behind", rivals, ThreadState::Runnable),
+        culprits(viewer, &blame.name, "Blocked on", waits, ThreadState::Sleeping),
+        culprits(viewer, &blame.name, "Waited for a CPU behind", rivals, ThreadState::Runnable),
     ];
     if total(rivals) > total(waits) {
         rankings.reverse();
@@ -108,5 +119,7 @@ pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
         group("account", vec![account, muted(formerly.unwrap_or_default().into())]),
     ];
     let lead = view! { <p class="verdict">{verdict(blame)}</p> };
-    group("waits", vec![lead.into_any(), group("waits-columns", columns)])
+    let blames_threads = waits.iter().any(|wait| matches!(wait.culprit, Culprit::Thread { .. }));
+    let doubt = caution(viewer, Note::doubts_wakers).filter(|_| blames_threads);
+    group("waits", [lead.into_any()].into_iter().chain(doubt).chain([group("waits-columns", columns)]).collect())
 }

@@ -6,7 +6,7 @@ mod threads;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{FlameStyle, Waiter},
-    model::{Color, TrackId},
+    model::{Color, Note, TrackId},
     view::{state::WaitsAs, units::duration},
 };
 
@@ -58,9 +58,9 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
     controls
 }
 
-fn caution(viewer: Viewer) -> Option<AnyView> {
-    let text =
-        viewer.outline(|outline| Some(outline.summary.notes.iter().find(|it| it.lacks_switches())?.text.clone()))?;
+/// The note that is `wanted`, if the trace has it.
+fn caution(viewer: Viewer, wanted: fn(&Note) -> bool) -> Option<AnyView> {
+    let text = viewer.outline(|outline| Some(outline.summary.notes.iter().find(|it| wanted(it))?.text.clone()))?;
     Some(view! { <p class="caution" role="note">{text}</p> }.into_any())
 }
 
@@ -93,7 +93,7 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let has_switches = Signal::derive(move || viewer.outline(|outline| outline.summary.switches > 0));
     let whole = vec![
         group("panel-bar analysis-bar", bar),
-        live(move || Vec::from_iter(caution(viewer))),
+        live(move || Vec::from_iter(caution(viewer, Note::is_not_system_wide))),
         only_if(list, threads::list(viewer, list)),
         only_if(account, live(move || vec![account::body(viewer, blame)])),
         only_if(graph, flame),
@@ -122,7 +122,7 @@ pub fn ranking(viewer: Viewer, label: &'static str, whole: i64, lines: Vec<Ranke
             <li>
                 <button title=title disabled=go.is_none() on:click=move |_| go.iter().for_each(|it| it.1((0.0, 0.0)))>
                     <Swatch viewer color />
-                    <span class="ranked-name"><span>{name}</span> " " <span class="muted">{remark}</span></span>
+                    <span class="ranked-name"><span>{name}</span> {(!remark.is_empty()).then_some(" · ")} <span class="muted">{remark}</span></span>
                     <span class="ranked-time">{duration(time as f64)}</span>
                     <span class="ranked-share muted" style=("--share", share.clone())>{share.clone()}</span>
                 </button>

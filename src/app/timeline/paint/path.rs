@@ -21,7 +21,7 @@ pub(super) fn paint(pen: &Pen, viewport: &Viewport, legs: &[Leg]) {
             for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
                 let mut left = 0.0;
                 for [start, end] in
-                    legs.iter().filter(|leg| leg.track == track.id).map(edges).chain([[viewport.width; 2]])
+                    legs.iter().filter(|leg| leg.covers(track.id)).map(edges).chain([[viewport.width; 2]])
                 {
                     if start > left {
                         pen.rect(left, pane.y(entry.top), start - left, entry.height - pen.hairline());
