@@ -109,8 +109,8 @@ fn owners(id: u32, source: &Source) -> Vec<Owner<'_>> {
         let mut threads = sorted_by(tracks.iter().filter_map(|track| track.thread.map(rank)).collect(), Ord::cmp);
         threads.dedup();
         owners.extend(tracks.iter().map(|track| {
-            let thread_number = track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);
-            Owner { source, source_number: id + 1, group, track, thread_number }
+            let by_tid = || track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);
+            Owner { source, source_number: id + 1, group, track, thread_number: track.number.or_else(by_tid) }
         }));
     }
     owners

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     ImportError::{self, Unconverted, Unsupported},
+    archive,
     containers::{Container, Gzip, Utf16, Zstd},
     folded, linux, pprof, speedscope, trace_event, v8,
 };
@@ -16,7 +17,7 @@ use crate::{
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
 pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks, speedscope JSON, \
-    or perf script, ftrace or systrace text; plain, gzip or zstd";
+    perf script, ftrace or systrace text, or a gprofng experiment; plain, gzip or zstd";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub enum Format {
     Ftrace,
     /// A page with ftrace text in it.
     Systrace,
+    Tar,
+    Zip,
 }
 
 /// How a format is read.
@@ -61,6 +64,7 @@ impl Format {
         match self {
             Self::TraceEvent => Ok(Method::TRACE_EVENT),
             Self::PerfScript | Self::Ftrace | Self::Systrace => kernel_text(self).await,
+            Self::Tar | Self::Zip => folder(self).await,
             _ => profile(self).await,
         }
     }
@@ -76,6 +80,13 @@ in_part!(
             Format::Folded => folded::METHOD,
             _ => folded::PAIRS_METHOD,
         }
+    }
+);
+
+in_part!(
+    gprofng,
+    fn folder(format: Format) -> Method {
+        if format == Format::Zip { archive::ZIP_METHOD } else { archive::TAR_METHOD }
     }
 );
 
@@ -164,14 +175,17 @@ const SNIFFERS: &[Sniffer] = &[
         Err(Unconverted("trace-cmd", "trace-cmd report -t -i trace.dat > trace.txt")),
     ),
     (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
+    (|head| head.starts_with(b"PK\x03\x04"), Ok(Recognized::Format(Format::Zip))),
+    (
+        |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),
+        Ok(Recognized::Format(Format::Tar)),
+    ),
     (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
     (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
     (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
-    (|head| head.starts_with(b"PK\x03\x04"), Err(Unsupported("a zip archive"))),
-    (|head| head.get(257..262) == Some(b"ustar"), Err(Unsupported("a tar archive"))),
     (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
     (|head| head.starts_with(b"BZh"), Err(Unsupported("a bzip2 file"))),
     (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),

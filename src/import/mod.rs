@@ -1,10 +1,13 @@
 //! From a file's bytes to a [`Source`]. An [`Unpacker`] takes off the containers and tells the format, and an
 //! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
 
+mod archive;
+mod binary;
 mod containers;
 mod folded;
 mod formats;
 mod frames;
+mod gprofng;
 mod lines;
 mod linux;
 mod piece;
@@ -41,6 +44,10 @@ pub enum ImportError {
     ExportedPage,
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
     NoEvents,
+    #[error(
+        "This archive holds no gprofng experiment, which is a folder with a log.xml. For a trace that is one file, unpack it first."
+    )]
+    NoExperiment,
     #[error("The profile holds no samples.")]
     NoSamples,
     #[error("A profile in this format is read whole, and may have at most {} MiB of contents.", whole::LARGEST >> 20)]

@@ -17,6 +17,9 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
+    /// In place of an offset, for what is at no one place in the text.
+    pub const NOWHERE: u64 = u64::MAX;
+
     // These are here because the page does more for them than list them.
     pub const UNFINISHED: Self = Self::info(
         "unfinished",
@@ -66,6 +69,10 @@ const MOST_EXAMPLES: usize = 8;
 const LONGEST_EXAMPLE: usize = 60;
 
 impl Note {
+    pub fn offset(&self) -> Option<u64> {
+        Some(self.first_offset).filter(|&offset| offset != Problem::NOWHERE)
+    }
+
     pub fn is_unfinished(&self) -> bool {
         self.kind == Problem::UNFINISHED.kind
     }
@@ -95,9 +102,11 @@ impl Note {
     }
 
     pub fn message(&self) -> String {
-        let place = if self.count > 1 { "First at" } else { "At" };
-        let examples = if self.examples.is_empty() { String::new() } else { format!(": {}", self.examples.join(", ")) };
-        format!("{} {place} byte {}{examples}.", self.text, self.first_offset)
+        let place =
+            self.offset().map(|offset| format!("{} byte {offset}", if self.count > 1 { "First at" } else { "At" }));
+        let details: Vec<_> =
+            place.into_iter().chain((!self.examples.is_empty()).then(|| self.examples.join(", "))).collect();
+        if details.is_empty() { self.text.clone() } else { format!("{} {}.", self.text, details.join(": ")) }
     }
 }
 
@@ -123,7 +132,9 @@ impl Notes {
         let note = &mut self.0[index];
         note.count += 1;
         note.first_offset = note.first_offset.min(offset);
-        note.add_example(&example[..example.floor_char_boundary(LONGEST_EXAMPLE)]);
+        // With no place to look it up at, it has to say more.
+        let longest = if offset == Problem::NOWHERE { 5 * LONGEST_EXAMPLE } else { LONGEST_EXAMPLE };
+        note.add_example(&example[..example.floor_char_boundary(longest)]);
     }
 
     /// Adds the notes of a later part of the file.

@@ -79,7 +79,7 @@ impl History {
     }
 }
 
-/// A CPU, a disk or a socket. Its slices show time that threads account for, so they are never summed.
+/// A CPU, a disk, a socket or a garbage collector. Its slices show time that threads account for, so they are never summed.
 pub struct Resource {
     pub rows: Vec<Row>,
     /// For a CPU, one for each slice of the first row. It is idle between them.

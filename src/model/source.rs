@@ -31,6 +31,8 @@ pub struct Group {
     /// What tells it from others of its name, such as its pid.
     pub detail: String,
     pub process: Option<Key>,
+    /// What the file's own tool numbers the process.
+    pub number: Option<u32>,
     pub tracks: Range<usize>,
 }
 
@@ -39,6 +41,8 @@ pub struct Track {
     pub detail: String,
     /// A thread's states, its slices and its samples are a track each, one after the other.
     pub thread: Option<Key>,
+    /// What the file's own tool numbers the thread.
+    pub number: Option<u32>,
     pub content: Content,
 }
 

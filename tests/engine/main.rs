@@ -4,6 +4,7 @@ mod analysis;
 mod damage;
 mod events;
 mod excerpts;
+mod experiments;
 mod files;
 mod filters;
 mod flows;

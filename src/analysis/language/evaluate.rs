@@ -145,7 +145,7 @@ impl<'a> Evaluator<'a> {
                 items[first..].reverse();
             }
             (Node::Spans(parts), Scope::Event(subject)) => {
-                let file = i128::from(subject.owner.source_number);
+                let file = i128::from(subject.owner.experiment_number());
                 let parts =
                     parts.iter().filter(|part| part.files.iter().any(|&(low, high)| (low..=high).contains(&file)));
                 items.extend(parts.flat_map(|part| &part.values).map(|&(low, high)| Item::Span(low, high)));

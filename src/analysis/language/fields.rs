@@ -107,6 +107,8 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("hleaked", Meaning::LenientArg, ""),
     ("ionbyte", Meaning::LenientArg, ""),
     ("iovfd", Meaning::LenientArg, ""),
+    ("vaddr", Meaning::LenientArg, ""),
+    ("hvaddr", Meaning::LenientArg, ""),
     ("sobj", Meaning::LenientArg, ""),
     ("jthread", Meaning::LenientArg, ""),
     ("sample_map", Meaning::LenientArg, ""),
@@ -121,8 +123,15 @@ pub struct Owner<'a> {
     pub source_number: u32,
     pub group: &'a Group,
     pub track: &'a Track,
-    /// Counted from 1 in each process, in the order of the tids.
+    /// Counted from 1 in each process, as the file's own tool does or else in the order of the tids.
     pub thread_number: Option<u32>,
+}
+
+impl Owner<'_> {
+    /// Each process of a gprofng experiment is one. Any other file is one as a whole.
+    pub fn experiment_number(&self) -> u32 {
+        self.group.number.unwrap_or(self.source_number)
+    }
 }
 
 /// An event, as an expression sees it.
@@ -159,7 +168,7 @@ impl<'a> Subject<'a, '_> {
             Field::Thread => Value::Text(&track.name),
             Field::Process => Value::Text(&group.name),
             Field::ThreadNumber => integer(self.owner.thread_number),
-            Field::SourceNumber => Value::Integer(self.owner.source_number.into()),
+            Field::SourceNumber => Value::Integer(self.owner.experiment_number().into()),
             _ => self.stacks.split(self.stack).map_or(Value::Missing, |(_, leaf)| self.of_frame(leaf, field)),
         }
     }

@@ -1,6 +1,7 @@
 //! Opens a file in workers of its own. A preview of it may take the screen meanwhile, but the trace that was
 //! open is given up only once the new one is drawn.
 
+mod folders;
 mod input;
 mod workers;
 

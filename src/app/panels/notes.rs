@@ -10,7 +10,9 @@ use spanloom::{
 use crate::{selecting::Move, state::Viewer};
 
 fn note(viewer: Viewer, note: &Note) -> impl IntoView + use<> {
-    let place = format!("{} byte {}", if note.count > 1 { "First at" } else { "At" }, count(note.first_offset));
+    let place = note
+        .offset()
+        .map(|offset| format!("{} byte {}", if note.count > 1 { "First at" } else { "At" }, count(offset)));
     let find_unfinished = move |_| {
         viewer.search_for(Query { text: "unfinished".into(), mode: Mode::Unfinished });
         viewer.select(Move::Match(Direction::Forward));

@@ -22,6 +22,12 @@ const GROUPINGS: [&str; 13] = [
     "function", "name", "line", "address", "file", "library", "category", "thread", "process", "cpu", "second",
     "duration", "size",
 ];
+/// Offered for a trace that has the metric.
+const GROUPINGS_OF_METRICS: [(&str, &str, &str); 3] = [
+    ("io.readCount", "args.file", "By file read or written"),
+    ("io.readCount", "args.opening", "By opening of a file"),
+    ("sync.waitCount", "args.object", "By lock"),
+];
 /// The value of the option that opens the box for an expression.
 const CUSTOM: &str = "?";
 
@@ -61,7 +67,12 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
             GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
                 (name.clone(), format!("By {name}{}", if name == "second" { " of the start" } else { "" }))
             });
-        named.chain([(CUSTOM.into(), "By an arg or expression…".into())]).collect::<Vec<(String, String)>>()
+        let has = |metric| viewer.outline(|outline| outline.summary.metrics.iter().any(|it| it.name == metric));
+        let offered = GROUPINGS_OF_METRICS.into_iter().filter(|it| has(it.0)).map(|it| (it.1.into(), it.2.into()));
+        named
+            .chain(offered)
+            .chain([(CUSTOM.into(), "By an arg or expression…".into())])
+            .collect::<Vec<(String, String)>>()
     });
     let wants_custom = RwSignal::new(false);
     let is_listed = move || by.with(|by| by.is_empty() || options.read().iter().any(|it| it.0 == *by));

@@ -54,7 +54,9 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         drag_depth.set(0);
         if let Some(files) = event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0) {
             event.prevent_default();
-            viewer.open_for_user(&Array::from(&files));
+            if !event.data_transfer().is_some_and(|dropped| viewer.take_folders(&dropped)) {
+                viewer.open_for_user(&Array::from(&files));
+            }
         }
     };
     let on_pick = move |_| {

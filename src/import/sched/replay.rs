@@ -79,11 +79,11 @@ impl Recording {
             let is_partial =
                 scheduler.lost > 0 && (2 * strangers > scheduler.lost || 3 * scheduler.lost > survey.switches.max(6));
             let notes = [
-                (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(0)),
-                (&NO_WAKES, first_wake.is_none().then_some(0)),
+                (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(Problem::NOWHERE)),
+                (&NO_WAKES, first_wake.is_none().then_some(Problem::NOWHERE)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
                 (&Problem::UNTOLD_INTERRUPTS, first_wake.filter(|_| !survey.tells_interrupts)),
-                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(0)),
+                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Problem::NOWHERE)),
             ];
             notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
             scheduler.end(Entry { time: span.end, ..last }, is_partial, builder);

@@ -93,6 +93,7 @@ fn named_track(name: &str, content: Content) -> Track {
         name: if name.is_empty() { "(no name)" } else { name }.into(),
         detail: String::new(),
         thread: None,
+        number: None,
         content,
     }
 }
@@ -152,8 +153,13 @@ impl Builder {
         let processes = sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
-        let mut groups =
-            vec![Group { name: "All processes".into(), detail: String::new(), process: None, tracks: 0..tracks.len() }];
+        let mut groups = vec![Group {
+            name: "All processes".into(),
+            detail: String::new(),
+            process: None,
+            number: None,
+            tracks: 0..tracks.len(),
+        }];
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
@@ -205,8 +211,8 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
 
     for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
-        let key = Some(thread.identity.key);
-        let track = |content| Track { name: name.clone(), detail: detail.clone(), thread: key, content };
+        let (key, number) = (Some(thread.identity.key), thread.identity.number);
+        let track = |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, content };
         tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let samples = assembly.samples(&mut thread);
         let rows = thread::lay_out(id, thread, assembly);
@@ -226,5 +232,11 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
     if !tags.is_empty() {
         name = format!("{name} ({})", tags.join(", "));
     }
-    Group { name, detail, process: Some(process.identity.key), tracks: first..tracks.len() }
+    Group {
+        name,
+        detail,
+        process: Some(process.identity.key),
+        number: process.identity.number,
+        tracks: first..tracks.len(),
+    }
 }

@@ -46,13 +46,15 @@ impl Charter {
 
     pub fn finish(&mut self, staged: Sorter<StagedSample>, is_timed: bool, notes: &mut Notes) -> Samples {
         let (mut list, mut chart, mut staged) = (Packed::default(), Chart::default(), staged.into_sorted().peekable());
-        let mut is_drawn = is_timed;
+        // A sample that takes no time, such as an allocation, does not end the one that it falls in.
+        let (mut is_drawn, mut lasting) = (is_timed, (StackId::EMPTY, i64::MIN));
         crate::store::repeat(|| {
             let Some(StagedSample { time, duration, stack, args, weights, offset }) = staged.next() else {
                 return false;
             };
             list.push(Sample { time, duration, stack, args, weights });
-            let end = staged.peek().map_or(i64::MAX, |next| next.time).min(time + duration);
+            lasting = if duration > 0 { (stack, time + duration) } else { lasting };
+            let (stack, end) = (lasting.0, staged.peek().map_or(i64::MAX, |next| next.time).min(lasting.1));
             if is_drawn && self.slices > MOST_SLICES {
                 notes.add(&CHART_CUT, offset, "");
                 is_drawn = false;

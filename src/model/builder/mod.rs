@@ -216,6 +216,17 @@ impl Builder {
         self.processes[process.index()].identity.sort_index = Some(sort_index);
     }
 
+    /// It is also ranked by this.
+    pub fn number_process(&mut self, process: ProcessId, number: u32) {
+        self.processes[process.index()].identity.number = Some(number);
+        self.rank_process(process, number.into());
+    }
+
+    pub fn number_thread(&mut self, thread: ThreadId, number: u32) {
+        self.threads[thread.index()].identity.number = Some(number);
+        self.rank_thread(thread, number.into());
+    }
+
     pub fn name_thread(&mut self, thread: ThreadId, name: StringId) {
         self.threads[thread.index()].identity.name = Some(name);
     }

@@ -185,11 +185,13 @@ pub(super) struct Identity {
     pub key: Key,
     pub name: Option<StringId>,
     pub sort_index: Option<i64>,
+    /// What the file's own tool numbers it.
+    pub number: Option<u32>,
 }
 
 impl Identity {
     fn new(key: Key) -> Self {
-        Self { key, name: None, sort_index: None }
+        Self { key, name: None, sort_index: None, number: None }
     }
 }
 

@@ -1,0 +1,98 @@
+//! A tar or zip archive, for formats that are a folder. It is read whole, since its files refer to each other.
+
+use std::{borrow::Cow, io::Read};
+
+use super::{
+    ImportError,
+    formats::{Method, Reader},
+    gprofng,
+    whole::LARGEST,
+};
+use crate::model::{Builder, Problem};
+
+pub(super) const TAR_METHOD: Method = Method { name: "gprofng", reader: || Archive::reader(untar), read_piece: None };
+pub(super) const ZIP_METHOD: Method = Method { reader: || Archive::reader(unzip), ..TAR_METHOD };
+
+const DAMAGED: Problem =
+    Problem::warning("archive-damaged", "The archive is cut short or damaged. What came before that is shown.");
+const UNREADABLE: Problem = Problem::warning(
+    "archive-unreadable",
+    "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
+);
+
+/// Each after its path, with forward slashes.
+pub(super) type Files<'a> = Vec<(String, Cow<'a, [u8]>)>;
+type Unpack = for<'a> fn(&'a [u8], &mut Builder) -> Result<Files<'a>, ImportError>;
+
+struct Archive {
+    bytes: Vec<u8>,
+    unpack: Unpack,
+}
+
+impl Archive {
+    fn reader(unpack: Unpack) -> Box<dyn Reader> {
+        Box::new(Self { bytes: Vec::new(), unpack })
+    }
+}
+
+impl Reader for Archive {
+    fn push(&mut self, bytes: &[u8], _: &mut Builder) -> Result<(), ImportError> {
+        if self.bytes.len() + bytes.len() > LARGEST {
+            return Err(ImportError::TooLarge);
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        gprofng::read(&(self.unpack)(&self.bytes, builder)?, builder)
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        _ = self.finish(builder);
+    }
+}
+
+fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
+    let (mut archive, mut files) = (tar::Archive::new(std::io::Cursor::new(bytes)), Files::new());
+    let mut is_whole = true;
+    for entry in archive.entries_with_seek().into_iter().flatten() {
+        let Ok(entry) = entry else {
+            is_whole = false;
+            break;
+        };
+        let rest =
+            usize::try_from(entry.raw_file_position()).ok().and_then(|start| bytes.get(start..)).unwrap_or_default();
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        is_whole &= entry.size() <= rest.len() as u64;
+        match entry.header().entry_type() {
+            tar::EntryType::Regular => files.push((path, rest[..entry.size().min(rest.len() as u64) as usize].into())),
+            tar::EntryType::GNUSparse => builder.notes.add(&UNREADABLE, Problem::NOWHERE, &path),
+            _ => {}
+        }
+    }
+    if !is_whole {
+        builder.notes.add(&DAMAGED, Problem::NOWHERE, "");
+    }
+    Ok(files)
+}
+
+fn unzip<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
+    let cut = |_| {
+        ImportError::NothingReadable("The zip archive is cut short or damaged: its list of files is missing.".into())
+    };
+    let (mut archive, mut files) = (zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(cut)?, Files::new());
+    let mut room = LARGEST;
+    for index in 0..archive.len() {
+        let (path, mut contents) =
+            (archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/"), Vec::new());
+        let read = archive.by_index(index).map(|file| file.take(room as u64 + 1).read_to_end(&mut contents));
+        room = room.checked_sub(contents.len()).ok_or(ImportError::TooLarge)?;
+        if !matches!(read, Ok(Ok(_))) {
+            builder.notes.add(&UNREADABLE, Problem::NOWHERE, &path);
+        }
+        contents.shrink_to_fit();
+        files.push((path, contents.into()));
+    }
+    Ok(files)
+}

@@ -1,0 +1,72 @@
+//! Reads the packets of one kind of data by the layout that the log gives.
+
+use super::{log::Log, packets::string_at};
+use crate::{
+    model::{Builder, MAX_TIME},
+    store::sorted_by_rank,
+};
+
+/// What every packet has, and up to five fields of its own kind.
+#[derive(Clone, Copy)]
+pub struct Packet<'a> {
+    pub time: i64,
+    pub tid: i64,
+    pub cpu: i64,
+    pub stack: u64,
+    /// One that the layout lacks is zero.
+    pub values: [i64; 5],
+    pub text: &'a [u8],
+}
+
+pub struct Kind {
+    pub file: &'static str,
+    pub packet_kinds: &'static [u16],
+    pub fields: &'static [&'static str],
+}
+
+pub const CLOCK: Kind = Kind { file: "profile", packet_kinds: &[8], fields: &["NTICK"] };
+pub const COUNTERS: Kind = Kind { file: "hwcounters", packet_kinds: &[3, 7], fields: &["HWCTAG", "HWCINT", "VADDR"] };
+pub const HEAP: Kind = Kind { file: "heaptrace", packet_kinds: &[5], fields: &["HTYPE", "HSIZE", "HVADDR", "HOVADDR"] };
+pub const IO: Kind =
+    Kind { file: "iotrace", packet_kinds: &[19], fields: &["IOTYPE", "IOFD", "IONBYTE", "IORQST", "IOOFD"] };
+pub const SYNC: Kind = Kind { file: "synctrace", packet_kinds: &[2], fields: &["SRQST", "SOBJ"] };
+
+/// The time of an event is within a year of its process's start. Any other is damage.
+const LONGEST_RUN: i64 = 366 * 86_400 * 1_000_000_000;
+
+impl Kind {
+    pub fn is_recorded(&self, log: &Log) -> bool {
+        self.packet_kinds.iter().any(|&kind| log.has_packets(kind))
+    }
+
+    /// In the order of the file, which is by blocks of one thread.
+    pub fn packets<'a>(&self, file: &'a [u8], log: &Log, builder: &mut Builder) -> Vec<Packet<'a>> {
+        let layout = |&kind: &u16| {
+            let [time, tid, cpu, stack] = ["TSTAMP", "THRID", "CPUID", "FRINFO"].map(|name| log.field(kind, name));
+            let values: [_; 5] = std::array::from_fn(|index| log.field(kind, self.fields.get(index)?));
+            Some((kind, [time?, tid?, cpu?, stack?], values, log.field(kind, "IOFNAME")))
+        };
+        let (layouts, encoding): (Vec<_>, _) = (self.packet_kinds.iter().filter_map(layout).collect(), log.encoding());
+        let times = log.start.saturating_sub(1_000_000_000)..(log.start + LONGEST_RUN).min(MAX_TIME / 2);
+        let mut packets = Vec::new();
+        encoding.each_packet((self.file, file), builder, |kind, bytes| {
+            let Some((_, common, values, text)) = layouts.iter().find(|it| it.0 == kind) else { return true };
+            let [Some(time), Some(tid), Some(cpu), Some(stack)] = common.map(|field| field.read(bytes, encoding))
+            else {
+                return false;
+            };
+            let values = values.map(|field| field.map_or(Some(0), |field| field.read(bytes, encoding)));
+            let is_sound = times.contains(&time) && values.iter().all(Option::is_some);
+            let (values, text) =
+                (values.map(Option::unwrap_or_default), text.map_or(&[][..], |field| string_at(bytes, field.offset)));
+            packets.extend(is_sound.then_some(Packet { time, tid, cpu, stack: stack as u64, values, text }));
+            is_sound
+        });
+        packets
+    }
+}
+
+pub fn in_time_order<'a>(packets: &[Packet<'a>]) -> Vec<Packet<'a>> {
+    let first = packets.iter().map(|it| it.time).min().unwrap_or(0);
+    sorted_by_rank(packets, |it| ((it.time - first) as u64) << 8, |_, _| std::cmp::Ordering::Equal)
+}

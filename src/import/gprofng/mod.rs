@@ -1,0 +1,188 @@
+//! gprofng's experiments: each a folder for one process, with those of its descendants inside.
+
+mod binaries;
+mod events;
+mod frameinfo;
+mod heap;
+mod io;
+mod java;
+mod log;
+mod map;
+mod overview;
+mod packets;
+mod process;
+mod sampled;
+mod stacks;
+mod tags;
+
+use foldhash::HashMap;
+
+use self::{
+    binaries::Binaries,
+    events::{CLOCK, COUNTERS, HEAP, IO, SYNC},
+    frameinfo::FrameInfo,
+    log::Log,
+    map::Map,
+    process::Process,
+    stacks::Stacks,
+};
+use super::{ImportError, archive::Files, frames::base_name};
+use crate::{
+    model::{
+        Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Problem, Resource, Row, RowKind, Scope, Slice,
+        StringId,
+    },
+    store::{Packed, sorted_by},
+};
+
+const COLLECTOR_ERROR: Problem = Problem::warning("collector-error", "The collector reported errors or warnings.");
+const TIMER_CHANGED: Problem = Problem::info(
+    "timer-changed",
+    "The collector warns that its timer was changed. Recordings whose totals are right carry this warning too.",
+);
+const UNDERSAMPLED: Problem = Problem::warning(
+    "undersampled",
+    "The clock samples add up to far less than the CPU time that was used. Some builds of gprofng miss threads, or sample the \
+    first ten times too seldom; -p 100 avoids the latter. Nothing was scaled up.",
+);
+const OLD_VERSION: Problem = Problem::warning(
+    "old-experiment",
+    "Experiments that are older than version 12, or whose log is unreadable, were skipped.",
+);
+const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing.");
+/// The collector's number for it.
+const TIMER_WARNING: u64 = 207;
+
+struct Folder<'a> {
+    /// It is empty or ends in a slash.
+    path: &'a str,
+    files: &'a HashMap<&'a str, &'a [u8]>,
+}
+
+impl<'a> Folder<'a> {
+    fn get(&self, name: &str) -> Option<&'a [u8]> {
+        self.files.get(&*format!("{}{name}", self.path)).copied()
+    }
+
+    fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
+        self.get(name).unwrap_or_else(|| {
+            builder.notes.add(&MISSING_FILE, Problem::NOWHERE, &format!("{}{name}", self.path));
+            &[]
+        })
+    }
+
+    /// The folder of the process that it descends from, and its lineage, such as `_f2_x1`.
+    fn ancestry(&self) -> (&'a str, &'a str) {
+        let name = base_name(self.path.trim_end_matches('/'));
+        match self.path.trim_end_matches('/').strip_suffix(name).filter(|_| name.starts_with('_')) {
+            Some(founder) if self.files.contains_key(&*format!("{founder}log.xml")) => {
+                (founder, name.trim_end_matches(".er"))
+            }
+            _ => (self.path, ""),
+        }
+    }
+}
+
+pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
+    let files: HashMap<_, _> = all.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
+    let paths =
+        files.keys().filter_map(|path| path.strip_suffix("log.xml")).filter(|it| it.is_empty() || it.ends_with('/'));
+    let paths = sorted_by(paths.collect(), Ord::cmp);
+    if paths.is_empty() {
+        let damage = builder.notes.warnings();
+        return Err(if damage.is_empty() { ImportError::NoExperiment } else { ImportError::NothingReadable(damage) });
+    }
+    let (mut binaries, mut keys) = (Binaries::new(all), Vec::new());
+    for folder in paths.into_iter().map(|path| Folder { path, files: &files }) {
+        let is_idle = folder.ancestry().0 != folder.path && folder.get("data.frameinfo").is_some_and(<[u8]>::is_empty);
+        let xml = String::from_utf8_lossy(folder.get("log.xml").unwrap_or_default());
+        match Log::new(&xml) {
+            _ if is_idle => {}
+            log if log.major_version.is_some_and(|it| it >= 12) => {
+                experiment(&folder, &log, &mut keys, &mut binaries, builder)
+            }
+            _ => builder.notes.add(&OLD_VERSION, Problem::NOWHERE, folder.path),
+        }
+    }
+    let metrics = &mut builder.metrics;
+    metrics.preferred = metrics.list.iter().position(|it| it.name != Metric::SAMPLES && it.total > 0.0).unwrap_or(0);
+    if keys.is_empty() { Err(ImportError::NothingReadable(builder.notes.warnings())) } else { Ok(()) }
+}
+
+/// `keys` are those of the processes so far.
+fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, binaries: &mut Binaries, builder: &mut Builder) {
+    let ((founder, lineage), encoding, number) = (folder.ancestry(), log.encoding(), keys.len() as u32 + 1);
+    // A process keeps its pid through an exec.
+    let key = *keys.push_mut(
+        log.pid.map(|pid| Key::Number(pid as i64)).filter(|key| !keys.contains(key)).unwrap_or(Key::Nth(number)),
+    );
+    let xml = String::from_utf8_lossy(folder.needed("map.xml", builder));
+    let stacks = Stacks {
+        log,
+        founder,
+        info: FrameInfo::new(folder.needed("data.frameinfo", builder), encoding, builder),
+        map: Map::new(&xml, log.start),
+        methods: java::methods(folder.get("jclasses").unwrap_or_default(), encoding, builder),
+        binaries,
+        known: Default::default(),
+    };
+    let mut process = Process::new(stacks, key, builder);
+    let [command, lineage] = [log.command, lineage].map(|text| builder.labels.intern_string(text));
+    builder.name_process(process.id, command);
+    builder.tag_process(process.id, lineage);
+    builder.number_process(process.id, number);
+    add_log_events(log, &process, builder);
+
+    let mut sampled = 0;
+    for kind in [CLOCK, COUNTERS, SYNC, HEAP, IO].iter().filter(|kind| kind.is_recorded(log)) {
+        let packets = kind.packets(folder.needed(kind.file, builder), log, builder);
+        packets.iter().for_each(|packet| _ = process.thread(packet.tid, builder));
+        match kind.file {
+            "profile" => sampled = sampled::clock(&packets, &mut process, builder),
+            "hwcounters" => sampled::counters(&packets, &mut process, builder),
+            "synctrace" => sampled::waits(&packets, &mut process, builder),
+            "heaptrace" => heap::read(&packets, &mut process, builder),
+            _ => io::read(&packets, &mut process, builder),
+        }
+    }
+    let used = overview::read(folder.get("overview").unwrap_or_default(), log, process.id, builder);
+    // Each thread can lose a part of a tick, and a short run is all start-up.
+    if log.tick.is_some_and(|tick| used > 10 * tick) && sampled < used / 3 * 2 && !log.was_paused {
+        let [sampled, used] = [sampled, used].map(|time| time as f64 / 1e9);
+        builder.notes.add(
+            &UNDERSAMPLED,
+            Problem::NOWHERE,
+            &format!("{sampled:.2} s of {used:.2} s in {}", log.command),
+        );
+    }
+}
+
+fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
+    let (labels, mut collections, mut free_at) = (&mut builder.labels, Packed::default(), log.start);
+    let [start, collection] = ["Start", "Collection"].map(|name| {
+        let name = labels.intern_string(name);
+        labels.intern(name, StringId::EMPTY, None)
+    });
+    builder.instant(Scope::Process(process.id), Event { time: log.start, label: start, args: None, offset: 0 });
+    for interval in &log.collections {
+        let interval = interval.clipped(Interval { start: free_at, end: MAX_TIME });
+        collections.push(Slice::new(interval, collection, None));
+        free_at = interval.end;
+    }
+    if collections.len() > 0 {
+        let resource =
+            Resource { rows: vec![Row::new(RowKind::Slices { depth: 0 }, collections)], occupants: Packed::default() };
+        let span = Interval { start: log.start, end: free_at };
+        builder.finished_track(
+            Home::Process(process.id),
+            "Garbage collector".into(),
+            Content::Resource(resource),
+            span,
+        );
+    }
+    for message in &log.messages {
+        let id = message.number("id").unwrap_or(0);
+        let problem = if id == TIMER_WARNING { &TIMER_CHANGED } else { &COLLECTOR_ERROR };
+        builder.notes.add(problem, Problem::NOWHERE, &format!("{id}: {}", message.text));
+    }
+}

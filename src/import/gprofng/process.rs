@@ -1,0 +1,99 @@
+//! One experiment's process: it numbers the threads, and turns packets into samples.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    events::Packet,
+    stacks::{Role, Stacks},
+};
+use crate::model::{ArgsId, Builder, Interval, Key, Observation, ProcessId, ThreadId, Unit};
+
+pub struct Process<'a, 'b> {
+    pub stacks: Stacks<'a, 'b>,
+    pub id: ProcessId,
+    key: Key,
+    /// Each with its role, and since when it has that.
+    threads: HashMap<i64, (ThreadId, Role, i64)>,
+    /// Those of events that have none of their own, by CPU, interval and collection.
+    plain_args: HashMap<[i64; 3], ArgsId>,
+    weights: Vec<f64>,
+    /// Orders events of one moment.
+    added: u64,
+}
+
+/// A metric's place among the weights.
+#[derive(Clone, Copy)]
+pub struct Scale(usize);
+
+impl Scale {
+    pub fn new(name: &str, unit: Unit, builder: &mut Builder) -> Self {
+        Self(builder.metrics.declare(name, unit))
+    }
+}
+
+impl<'a, 'b> Process<'a, 'b> {
+    pub fn new(stacks: Stacks<'a, 'b>, key: Key, builder: &mut Builder) -> Self {
+        let (log, (threads, plain_args, weights)) = (stacks.log, Default::default());
+        let mut process = Self { stacks, id: builder.process(key), key, threads, plain_args, weights, added: 0 };
+        // A thread may attach twice, as `main` does to destroy the JVM. Its first name is the telling one.
+        let mut attached = HashSet::default();
+        for java in log.java_threads.iter().filter(|it| attached.insert(it.tid)) {
+            let (thread, name) = (process.thread(java.tid, builder).0, builder.labels.intern_string(java.name));
+            builder.name_thread(thread, name);
+            process.threads.insert(
+                java.tid,
+                (thread, if java.group == "system" { Role::JvmSystem } else { Role::Java }, java.start),
+            );
+        }
+        process
+    }
+
+    /// As in gprofng, threads are numbered as they are met in the files.
+    #[inline]
+    pub fn thread(&mut self, tid: i64, builder: &mut Builder) -> (ThreadId, Role, i64) {
+        let number = self.threads.len() as u32 + 1;
+        *self.threads.entry(tid).or_insert_with(|| {
+            let (thread, name) =
+                (builder.thread(self.key, Key::Number(tid)), builder.labels.intern_string(&format!("Thread {number}")));
+            builder.name_thread(thread, name);
+            builder.number_thread(thread, number);
+            (thread, Role::Native, 0)
+        })
+    }
+
+    /// `members` are further args, each after a comma.
+    #[inline]
+    pub fn add(
+        &mut self,
+        packet: &Packet,
+        interval: Interval,
+        weights: &[(Scale, f64)],
+        members: &str,
+        builder: &mut Builder,
+    ) {
+        let ((thread, role, since), log) = (self.thread(packet.tid, builder), self.stacks.log);
+        let stack =
+            self.stacks.get(packet.stack, packet.time, if packet.time < since { Role::Native } else { role }, builder);
+        let begun = log.collections.partition_point(|it| it.start <= packet.time);
+        let collection =
+            if log.collections.get(begun.wrapping_sub(1)).is_some_and(|it| packet.time <= it.end) { begun } else { 0 };
+        let context @ [cpu, sample, collection] =
+            [packet.cpu, log.intervals.partition_point(|&it| it <= packet.time).max(1) as i64, collection as i64];
+        let mut write = || {
+            let java = if log.is_java { format!(",\"GCEVENT_MAP\":{collection}") } else { String::new() };
+            builder.args.add(format!("{{\"cpu\":{cpu},\"SAMPLE_MAP\":{sample}{java}{members}}}").as_bytes())
+        };
+        let args =
+            Some(if members.is_empty() { *self.plain_args.entry(context).or_insert_with(write) } else { write() });
+        self.weights.clear();
+        for &(Scale(place), weight) in weights {
+            self.weights.resize(self.weights.len().max(place + 1), 0.0);
+            self.weights[place] = weight;
+        }
+        self.added += 1;
+        builder.sample(
+            thread,
+            Observation { interval: Some(interval), stack, weights: &self.weights, args, offset: self.added },
+        );
+    }
+}
