@@ -6,24 +6,14 @@
 //   ready ms   the key or the last move of the mouse -> the panel is exact
 //   all ms     -> the timeline has dimmed what is filtered out, too
 //   frame ms   the longest gap between two frames meanwhile
-import fs from 'node:fs';
-import path from 'node:path';
 import {parseArgs} from 'node:util';
-import {chromium} from '@playwright/test';
+import {openPage} from './page.mjs';
 
 const {values: {filter: filters}, positionals: [file]} = parseArgs({allowPositionals: true, options: {
   filter: {type: 'string', multiple: true, default: ['name ~ "^parse" && dur > 5us', 'dur > 1us', 'stack ~ "hash_node"']},
 }});
-const ORIGIN = 'http://localhost';
 
-const browser = await chromium.launch({executablePath: process.env.CHROMIUM, args: ['--disable-gpu']});
-const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
-page.setDefaultTimeout(0);
-await page.context().route('**', (route) => {
-  const served = path.join('dist', new URL(route.request().url()).pathname);
-  return fs.existsSync(served) ? route.fulfill({path: served}) : route.abort();
-});
-await page.goto(`${ORIGIN}/index.html`);
+const {browser, page} = await openPage();
 await page.setInputFiles('input[type=file]', file);
 await page.locator('.table[aria-busy=false] .table-body .table-line').first().waitFor();
 

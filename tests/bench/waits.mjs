@@ -2,19 +2,11 @@
 // Times what dist/ works out from the links of a scheduler trace: from a click until the view is exact.
 //
 //   node waits.mjs FILE
-import fs from 'node:fs';
 import path from 'node:path';
-import {chromium} from '@playwright/test';
+import {openPage} from './page.mjs';
 
 const file = process.argv[2];
-const browser = await chromium.launch({executablePath: process.env.CHROMIUM, args: ['--disable-gpu']});
-const page = await browser.newPage({viewport: {width: 1600, height: 900}, serviceWorkers: 'block'});
-page.setDefaultTimeout(0);
-await page.context().route('**', (route) => {
-  const served = path.join('dist', new URL(route.request().url()).pathname);
-  return fs.existsSync(served) ? route.fulfill({path: served}) : route.abort();
-});
-await page.goto('http://localhost/index.html');
+const {browser, page} = await openPage();
 await page.setInputFiles('input[type=file]', file);
 const threads = page.getByRole('list', {name: 'Threads'}).getByRole('button');
 await threads.first().waitFor();
