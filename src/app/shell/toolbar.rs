@@ -29,13 +29,17 @@ fn contents(summary: &Summary) -> String {
         (summary.instants, "instant"),
         (summary.counter_points, "counter value"),
     ];
-    let size = match total(&summary.default_metric) {
-        _ if summary.has_timeline => Some(duration(summary.duration as f64)),
-        metric => metric
-            .filter(|it| it.name != Metric::SAMPLES)
-            .map(|it| format!("{} {}", amount(it.total, it.unit), it.name)),
-    };
+    let metric = total(&summary.default_metric).filter(|it| it.name != Metric::SAMPLES);
+    let weight = metric.map(|it| format!("{} {}", amount(it.total, it.unit), it.name));
     let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
+    // What traced allocations or calls add up to says more than the few marks beside them.
+    let is_only_weighed = summary.switches + summary.slices + samples == 0 && metric.is_some_and(|it| it.total > 0.0);
+    let length = Some(duration(summary.duration as f64));
+    let [size, count] = match (summary.has_timeline, is_only_weighed) {
+        (false, _) => [weight, count],
+        (true, true) => [length, weight],
+        (true, false) => [length, count],
+    };
     let part = summary.notes.iter().any(|note| note.is_early_end()).then(|| "only the first part".into());
     [part, size, count].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
