@@ -44,7 +44,7 @@ test('nothing is pushed off a narrow screen', async ({page, viewer}) => {
   await viewer.click('main', 0, 20);
   await expect(viewer.selected).toHaveText('request');
   for (const name of ['Open a file', 'Rows', '1 note', 'Keys and mouse', 'Mark', 'Hide the panel']) {
-    await expect(page.getByRole('button', {name})).toBeInViewport({ratio: 1});
+    await expect(page.getByRole('button', {name}).first()).toBeInViewport({ratio: 1});
   }
   await viewer.button('Rows').click();
   await expect(page.getByLabel('All arrows')).toBeInViewport({ratio: 1});
