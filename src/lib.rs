@@ -1,9 +1,11 @@
 //! The engine: plain Rust with no browser and no I/O.
 //!
 //! Data flows one way: bytes → [`import`] → [`model`] → [`analysis`], [`scene`] → [`protocol`] → [`view`].
+//! [`code`] reads the binaries and sources that a model refers to.
 //! The library exists for this package's binaries and tests; the public API is the custom element.
 
 pub mod analysis;
+pub mod code;
 pub mod excerpt;
 pub mod import;
 mod json;

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     analysis::{
         Anchor, Blame, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal, Histogram, Inquiry,
-        Leg, Lens, ListPart, ListRequest, Outline, Pick, Query, Refusal, Role, Shares, Story, ThreadTimes, Waiter,
-        Whereabouts,
+        Leg, Lens, ListPart, ListRequest, Outline, Overview, Pick, Query, Refusal, Role, Shares, Story, ThreadTimes,
+        Waiter, Whereabouts,
     },
     excerpt::{Excerpt, ExcerptError},
-    model::{EventId, Interval, TrackId},
+    model::{EventId, Interval, Presentation, TrackId},
     scene::{Scene, SceneRequest, Window},
 };
 
@@ -25,6 +25,11 @@ pub enum ToWorker {
     Ask {
         ticket: u32,
         question: Box<AnyQuestion>,
+    },
+    /// Beside it travel files that the trace may refer to, each after its path. The answer is a [`Revised`].
+    Revise {
+        ticket: u32,
+        presentation: Presentation,
     },
     /// The answer is no longer wanted.
     Forget {
@@ -48,6 +53,16 @@ pub enum ToPage {
     NoAnswer {
         ticket: u32,
     },
+}
+
+/// The trace once its stacks are shown anew. Ids of events in its flame charts mean nothing any more.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Revised {
+    pub outline: Outline,
+    /// How many of the files it has read and refers to.
+    pub taken: u32,
+    /// Why some could not be read.
+    pub complaint: Option<String>,
 }
 
 /// The two differ if the file is compressed.
@@ -101,7 +116,11 @@ questions! {
     Order(OrderByLinks) -> Vec<TrackId>,
     Path(PathIn) -> Vec<Leg>,
     Shares(SharesOf) -> Shares,
+    Overview(OverviewOf) -> Result<Overview, Refusal>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OverviewOf(pub Lens);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ThreadsIn(pub Option<Interval>);

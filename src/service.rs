@@ -4,11 +4,11 @@
 use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Analyzer, FlameRequest, Matches, Query},
+    analysis::{self, Analyzer, CodeView, Disassembler, FlameRequest, ListRequest, Listing, Matches, Query},
     excerpt::{Excerpt, excerpt},
     model::Trace,
     parts::{MissingPart, in_part},
-    protocol::{AnyQuestion, Check, NextMatch, PathIn, Prepare, Question, encode},
+    protocol::{AnyQuestion, Check, CsvOf, NextMatch, PathIn, Prepare, Question, encode},
     scene::{Scene, SceneRequest, Showing},
     store::{advance, unhurried},
 };
@@ -31,6 +31,15 @@ impl Service {
     /// Questions already asked are still answered about the trace that they were about.
     pub fn set_trace(&mut self, trace: Trace) {
         self.analyzer = Some(Rc::new(Analyzer::new(trace)));
+    }
+
+    pub fn trace(&self) -> Option<&Trace> {
+        self.analyzer.as_ref().map(|analyzer| &analyzer.trace)
+    }
+
+    /// For changing it and setting it again. None unless the service is idle.
+    pub fn take_trace(&mut self) -> Option<Trace> {
+        Rc::into_inner(self.analyzer.take_if(|it| Rc::strong_count(it) == 1)?).map(|analyzer| analyzer.trace)
     }
 
     /// The page asks only once it has been told of a trace.
@@ -97,6 +106,11 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         AnyQuestion::Scene(request @ SceneRequest { lens: None, search: None, .. }) => {
             Ok(Box::pin(async move { encode(&Scene::new(&analyzer.trace, request, [None; 2])) }))
         }
+        AnyQuestion::List(ListRequest { listing: Listing::Code(_, view), .. })
+        | AnyQuestion::Csv(CsvOf(ListRequest { listing: Listing::Code(_, view), .. })) => {
+            let disassembler = if view == CodeView::Instructions { Some(disassembler().await?) } else { None };
+            annotate(analyzer, question, disassembler).await
+        }
         AnyQuestion::Excerpt(of) => export(analyzer, of).await,
         AnyQuestion::Scene(SceneRequest { lens: None, .. })
         | AnyQuestion::Prepare(Prepare(_, None))
@@ -111,6 +125,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         | AnyQuestion::Csv(_)
         | AnyQuestion::Flame(_)
         | AnyQuestion::Histogram(_)
+        | AnyQuestion::Overview(_)
         | AnyQuestion::Check(_) => sum(analyzer, question).await,
     }
 }
@@ -166,12 +181,33 @@ async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<
         AnyQuestion::Csv(of) => reply(of, &analyzer.csv(&of.0).await),
         AnyQuestion::Flame(request) => reply(request, &analyzer.flame(request).await),
         AnyQuestion::Histogram(of) => reply(of, &analyzer.histogram(&of.0, &of.1).await),
+        AnyQuestion::Overview(of) => reply(of, &analyzer.overview(&of.0).await),
         AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
             reply(check, &analyzer.check(text, *caret, *role, definitions).await)
         }
         _ => unreachable!("it was given to the wrong part"),
     }
 }
+
+in_part!(
+    instructions,
+    fn disassembler() -> Disassembler {
+        analysis::disassemble()
+    }
+);
+
+in_part!(
+    code,
+    fn annotate(analyzer: Rc<Analyzer>, question: AnyQuestion, disassembler: Option<Disassembler>) -> Job {
+        Box::pin(async move {
+            match &question {
+                AnyQuestion::List(request) => reply(request, &analyzer.code(request, disassembler).await),
+                AnyQuestion::Csv(of) => reply(of, &analyzer.code_csv(&of.0, disassembler).await),
+                _ => unreachable!("it was given to the wrong part"),
+            }
+        })
+    }
+);
 
 in_part!(
     links,

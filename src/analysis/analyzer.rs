@@ -6,7 +6,7 @@ use super::{
     callers::{Side, neighbours},
     durations::{self, Histogram, Spread},
     events::Events,
-    export::Csv,
+    export::csv,
     flame::{self, Flame, FlameRequest},
     gather::gather,
     kept::{Kept, Shelf},
@@ -21,11 +21,9 @@ use super::{
     sheet::Sheet,
     table::table,
     tree::tree,
+    whole_stacks,
 };
-use crate::{
-    model::{Metric, Trace},
-    store::Pace,
-};
+use crate::model::{Metric, Trace};
 
 pub struct Analyzer {
     pub trace: Trace,
@@ -83,7 +81,7 @@ impl Analyzer {
         self.frame_keys.surely(&by, Keys::of_all_frames(by, tested, &self.trace)).await
     }
 
-    async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
+    pub(super) async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
         self.profiles.get(inquiry, gather(self, inquiry, None)).await
     }
 
@@ -115,27 +113,18 @@ impl Analyzer {
                 Listing::Tree(unfolding) => tree(&profile, unfolding, *order).await,
                 Listing::Callers(chain) => neighbours(&profile, chain, Side::Callers, *order),
                 Listing::Callees(chain) => neighbours(&profile, chain, Side::Callees, *order),
+                Listing::Table(search) if profile.keys.of_frames == Some(OfFrames::Place) => {
+                    whole_stacks::table(&profile, search, *order)
+                }
                 Listing::Table(search) => table(&profile, spreads, search, *order),
-                Listing::Events(_) => unreachable!("events are no sums"),
+                Listing::Events(_) | Listing::Code(..) => unreachable!("these are listed elsewhere"),
             })
         };
         Ok(self.sheets.get(&(inquiry.clone(), listing.clone(), *order, needs_spreads), make).await?.part(request))
     }
 
     pub async fn csv(&self, request: &ListRequest) -> Result<String, Refusal> {
-        const ROWS_AT_ONCE: u32 = 2000;
-        let (mut csv, mut request) =
-            (Csv::new(matches!(request.listing, Listing::Tree(_))), ListRequest { pick: None, ..request.clone() });
-        for first in (0..).step_by(ROWS_AT_ONCE as usize) {
-            request.rows = first..first + ROWS_AT_ONCE;
-            let part = self.list(&request).await?;
-            csv.add(&part)?;
-            if request.rows.end >= part.row_count {
-                break;
-            }
-            Pace::default().after(Pace::STEPS).await;
-        }
-        Ok(csv.finish())
+        csv(request, async |part| self.list(part).await).await
     }
 
     pub async fn flame(&self, request: &FlameRequest) -> Result<Flame, Refusal> {

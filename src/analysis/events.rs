@@ -3,10 +3,10 @@
 use super::{
     analyzer::Analyzer,
     gather::{Observer, SAMPLES_ROW, Seen, gather},
-    keys::Heading,
+    keys::{Heading, Location},
     language::literal,
     lens::{Function, Inquiry},
-    listing::{Cell, Column, Line, ListPart, ListRequest, Order, Refusal},
+    listing::{Cell, Column, Line, ListPart, ListRequest, MOST_FRAMES, Order, Refusal},
     measures::Measures,
 };
 use crate::{
@@ -15,7 +15,6 @@ use crate::{
 };
 
 const MOST_LISTED: usize = 1_000_000;
-const MOST_FRAMES: usize = 256;
 
 pub struct Events {
     /// Each after its rank.
@@ -85,7 +84,12 @@ impl Events {
                     .map(|_| EventId::new(id.track, number, index))
             });
             line.event = drawn.last();
-            let frames = source.stacks.unwind(sample.stack).map(|(_, label)| label).take(MOST_FRAMES + 1).collect();
+            let frames = source
+                .shown_stacks()
+                .unwind(source.shown(sample.stack))
+                .map(|(_, label)| label)
+                .take(MOST_FRAMES + 1)
+                .collect();
             (frames, samples.is_timed.then(|| sample.time - origin), sample.args, true)
         } else {
             let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
@@ -122,7 +126,7 @@ impl Events {
             line.heading.detail = text[..text.floor_char_boundary(300)].into();
         }
         line.stack = frames.iter().take(MOST_FRAMES).map(|&label| describe(labels, label)).collect();
-        line.stack.extend((frames.len() > MOST_FRAMES).then(|| "…".into()));
+        line.stack.extend((frames.len() > MOST_FRAMES).then(|| Heading { name: "…".into(), ..Heading::default() }));
         let cell = |column: &Column| match *column {
             Column::Start => start.map(|start| start as f64).into(),
             Column::Total(index) => {
@@ -142,17 +146,8 @@ impl Events {
     }
 }
 
-/// The name, and after a tab where it is.
-fn describe(labels: &Labels, label: LabelId) -> String {
-    let site = labels.site(label);
-    let place = Function::of(labels, label).place.map(|place| {
-        super::Place { declared_at: (if site.line > 0 { site.line } else { site.declared_at.0 }, 0), ..place }
-            .describe()
-    });
-    format!(
-        "{}\t{}{}",
-        labels.name(label).replace('\t', " "),
-        place.unwrap_or_default(),
-        if site.is_inlined { " (inlined)" } else { "" }
-    )
+fn describe(labels: &Labels, frame: LabelId) -> Heading {
+    let mut heading = Location::of(labels, frame).heading();
+    heading.detail += if labels.site(frame).is_inlined { " (inlined)" } else { "" };
+    heading
 }

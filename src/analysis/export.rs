@@ -1,11 +1,31 @@
 //! A table as CSV.
 
-use super::listing::{Cell, ColumnInfo, Line, ListPart, Refusal};
-use crate::model::Unit;
+use super::listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing, Refusal};
+use crate::{model::Unit, store::Pace};
 
 pub const LARGEST_CSV: usize = 200_000_000;
 
-pub struct Csv {
+/// All the rows, whichever the request names.
+pub async fn csv(
+    request: &ListRequest,
+    list: impl AsyncFn(&ListRequest) -> Result<ListPart, Refusal>,
+) -> Result<String, Refusal> {
+    const ROWS_AT_ONCE: u32 = 2000;
+    let (mut csv, mut request) =
+        (Csv::new(matches!(request.listing, Listing::Tree(_))), ListRequest { pick: None, ..request.clone() });
+    for first in (0..).step_by(ROWS_AT_ONCE as usize) {
+        request.rows = first..first + ROWS_AT_ONCE;
+        let part = list(&request).await?;
+        csv.add(&part)?;
+        if request.rows.end >= part.row_count {
+            break;
+        }
+        Pace::default().after(Pace::STEPS).await;
+    }
+    Ok(csv.finish())
+}
+
+struct Csv {
     writer: csv::Writer<Vec<u8>>,
     is_tree: bool,
 }
@@ -27,7 +47,7 @@ fn scale(info: &ColumnInfo) -> (f64, &'static str) {
 }
 
 impl Csv {
-    pub fn new(is_tree: bool) -> Self {
+    fn new(is_tree: bool) -> Self {
         // Without the byte order mark, Excel takes UTF-8 for its local code page.
         let start = "\u{feff}".as_bytes().to_vec();
         Self { writer: csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start), is_tree }
@@ -38,23 +58,24 @@ impl Csv {
         self.writer.write_record(fields).expect("memory takes every write");
     }
 
-    pub fn add(&mut self, part: &ListPart) -> Result<(), Refusal> {
+    fn add(&mut self, part: &ListPart) -> Result<(), Refusal> {
         if part.first_row == 0 {
             let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info).1);
             self.record("Depth".into(), ["Name".into(), "Detail".into()].into_iter().chain(titles));
         }
-        for Line { heading, cells, depth, .. } in &part.lines {
+        for Line { heading, cells, depth, code, .. } in &part.lines {
             let cells = cells.iter().zip(&part.columns).map(|(cell, info)| match cell {
                 Cell::Blank => String::new(),
                 Cell::Number(number) => (number * scale(info).0).to_string(),
                 Cell::Text(text) => inert(text),
             });
-            self.record(depth.to_string(), [inert(&heading.name), inert(&heading.detail)].into_iter().chain(cells));
+            let name = code.as_ref().map_or(heading.name.clone(), |code| format!("{}: {}", code.place, heading.name));
+            self.record(depth.to_string(), [inert(&name), inert(&heading.detail)].into_iter().chain(cells));
         }
         if self.writer.get_ref().len() > LARGEST_CSV { Err(Refusal::TooMuchCsv) } else { Ok(()) }
     }
 
-    pub fn finish(self) -> String {
+    fn finish(self) -> String {
         self.writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default()
     }
 }

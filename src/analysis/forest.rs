@@ -191,6 +191,7 @@ impl<'a> Forest<'a, '_> {
         let counted = f64::from(u8::from(!self.profile.has_slices));
         for index in indexes {
             let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
+            let stack = lane.owner.source.shown(stack);
             let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
             let within = ((time + duration).min(range.end) - time.max(range.start)).max(0);
             let weight =

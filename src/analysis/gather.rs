@@ -71,11 +71,15 @@ pub async fn gather(
     for track in lens.tracks.iter().filter(|&&track| trace.track(track).is_some()) {
         chosen[track.source as usize][track.index as usize] = true;
     }
+    let groups = trace.sources().flat_map(|(id, source)| source.groups.iter().map(move |group| (id, group)));
+    for (_, (source, group)) in (0..).zip(groups).filter(|it| lens.groups_off.binary_search(&it.0).is_ok()) {
+        chosen[source as usize][group.tracks.clone()].fill(false);
+    }
     let mut pace = Pace::default();
     for (((id, source), args), chosen) in trace.sources().zip(args.chunks(2)).zip(chosen) {
         for of_samples in [false, true] {
             let [filter, group] = [0, 1].map(|which| expressions[which].map(|it| Evaluator::new(it, &args[which])));
-            let stacks = if of_samples { Cow::Borrowed(&source.stacks) } else { Cow::default() };
+            let stacks = if of_samples { Cow::Borrowed(source.shown_stacks()) } else { Cow::default() };
             let mut forest = Forest {
                 places: Places::new(stacks, &source.labels, lens, id, &mut profile),
                 grouping: &grouping,

@@ -11,6 +11,8 @@ pub struct Lens {
     pub range: Option<Interval>,
     /// Empty for all.
     pub tracks: Vec<TrackId>,
+    /// Those that are switched off, by their places in the outline, in order.
+    pub groups_off: Vec<usize>,
     pub filter: String,
     /// The user's own groupings, each `name = expression`. Filters can use their names.
     pub definitions: Vec<String>,
@@ -23,7 +25,8 @@ impl Lens {
     /// The part that the timeline shows by dimming, if there is any.
     pub fn for_dimming(&self) -> Option<Self> {
         let excludes = |it: &Transform| matches!(it, Transform::Focus(_) | Transform::Drop(_));
-        (!self.filter.trim().is_empty() || !self.tracks.is_empty() || self.transforms.iter().any(excludes))
+        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty();
+        (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes))
             .then(|| Self { range: None, ..self.clone() })
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    annotated::{CodeLine, CodePart, CodeView},
     export::LARGEST_CSV,
     forest::MOST_STACKS,
     keys::{Heading, Pick},
@@ -41,7 +42,12 @@ pub enum Listing {
     Callees(Vec<Function>),
     /// Those whose names hold this text.
     Events(String),
+    /// Of the function that is picked, or else of the hottest. The inquiry must be by stack.
+    Code(Option<Pick>, CodeView),
 }
+
+/// That a row lists.
+pub(super) const MOST_FRAMES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Column {
@@ -172,9 +178,11 @@ pub struct Line {
     pub parent: Option<u32>,
     /// For a row of a tree that has children: its id there, and whether they are shown.
     pub fold: Option<(u64, bool)>,
-    /// For an event: where it is on the timeline, and its frames, from the leaf.
+    /// For an event, where it is on the timeline.
     pub event: Option<EventId>,
-    pub stack: Vec<String>,
+    /// For an event or a whole stack, its frames from the leaf.
+    pub stack: Vec<Heading>,
+    pub code: Option<CodeLine>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -189,4 +197,5 @@ pub struct ListPart {
     pub totals: Option<Vec<Cell>>,
     /// The row that is picked or, in a tree, that the latest hot path or search ends at.
     pub landmark: Option<u32>,
+    pub code: Option<CodePart>,
 }

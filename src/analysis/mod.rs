@@ -4,6 +4,7 @@
 //! adds their weights to a tree of stacks, a [`profile::Profile`]. Every table and graph is a reading of that tree.
 
 mod analyzer;
+mod annotated;
 mod branches;
 mod callers;
 mod details;
@@ -22,6 +23,7 @@ mod listing;
 mod lit;
 mod measures;
 mod outline;
+mod overview;
 mod places;
 mod profile;
 mod reshape;
@@ -33,17 +35,20 @@ mod tree;
 mod waits;
 mod walk;
 mod whereabouts;
+mod whole_stacks;
 
 pub use analyzer::Analyzer;
+pub use annotated::{CodeLine, CodePart, CodeView, Disassembler, disassemble};
 pub use details::{Brief, Connection, Details, EventKind, brief, details};
 pub use durations::{Bin, Histogram, Spread};
 pub use flame::{Flame, FlameBox, FlameRequest};
-pub use keys::{Heading, Pick};
+pub use keys::{BY_STACK, Heading, Pick};
 pub use language::{Completion, Completions, Fault, Role, arg_test, literal, split_name, unreplaced};
 pub use lens::{Function, Inquiry, Lens, Place, Transform, Visibility};
 pub use links::{Goal, Leg, Share, Shares};
 pub use listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order, Refusal};
-pub use outline::{GroupOutline, Outline, Summary, TrackKind, TrackOutline, is_in_summary, outline};
+pub use outline::{CodeOutline, GroupOutline, Outline, Summary, TrackKind, TrackOutline, is_in_summary, outline};
+pub use overview::{FileStatus, Overview, Peak, Statistics};
 pub use search::{Anchor, Direction, Matches, Mode, Query};
 pub use tree::{Choice, Sought, Unfolding};
 pub use waits::{

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::measures::derived;
 use crate::{
-    model::{Content, Extremes, Metric, Note, Source, Trace, Track, TrackId, Unit},
-    store::{Packed, Record, sorted_by},
+    model::{Content, Extremes, Metric, Note, Presentation, Source, Spot, Trace, Track, TrackId, Unit},
+    store::{Packed, Record, for_each, sorted_by},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,19 @@ pub struct Summary {
     /// False for a profile whose samples have no times.
     pub has_timeline: bool,
     pub notes: Vec<Note>,
+    pub code: CodeOutline,
+}
+
+/// What the frames say of the program, and how they are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CodeOutline {
+    /// Some frame has a line or an address.
+    pub is_known: bool,
+    /// The recording itself has frames for inlined functions.
+    pub has_own_inlining: bool,
+    pub has_binaries: bool,
+    pub has_java_views: bool,
+    pub presentation: Presentation,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,6 +154,15 @@ fn summary(trace: &Trace) -> Summary {
         summary.links += source.links.count() as u64;
         summary.switches += source.schedule.switches;
         summary.notes.extend_from_slice(&source.notes);
+        let code = &mut summary.code;
+        for site in source.labels.sites() {
+            let is_found = site.instruction.is_some_and(|it| it.spot == Spot::Found);
+            code.is_known |= site.line > 0 || site.instruction.is_some();
+            code.has_own_inlining |= site.is_inlined && !is_found;
+            code.has_binaries |= is_found;
+            code.has_java_views |= site.hidden_in != 0;
+        }
+        code.presentation = source.rendition.as_ref().map_or(code.presentation, |it| it.presentation);
     }
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
     summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
@@ -190,6 +212,13 @@ fn activity(trace: &Trace) -> Vec<u32> {
     for (id, track) in trace.tracks().filter(|(id, track)| track.history().is_none() || !has_cpus(*id)) {
         let origin = trace.origin(id.source);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
+        if let Some(runs) = track.samples().and_then(|samples| samples.runs.as_ref()) {
+            for_each(runs.edges(), |(interval, begun, ended)| {
+                rises[bin(interval.start)] += i64::from(begun);
+                rises[bin(interval.end) + 1] -= i64::from(ended);
+            });
+            continue;
+        }
         track
             .rows()
             .iter()

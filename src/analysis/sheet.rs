@@ -8,10 +8,11 @@ use super::{
     listing::{Column, Line, ListPart, ListRequest, Listing, Order},
     measures::{COUNT, UNFINISHED, add},
     profile::Profile,
+    whole_stacks,
 };
 use crate::{
     model::StackId,
-    store::{rank_of, sorted_by_rank},
+    store::{rank_of, repeat, sorted_by_rank},
 };
 
 #[derive(Clone, Copy)]
@@ -22,11 +23,13 @@ pub struct Entry {
     pub depth: u32,
     pub parent: Option<u32>,
     pub fold: Option<(u64, bool)>,
+    /// If it is for a whole stack, whose leaf is the key.
+    pub stack: Option<StackId>,
 }
 
 impl Entry {
-    fn new(key: KeyId, slot: u32) -> Self {
-        Self { key, slot, depth: 0, parent: None, fold: None }
+    pub fn new(key: KeyId, slot: u32) -> Self {
+        Self { key, slot, depth: 0, parent: None, fold: None, stack: None }
     }
 }
 
@@ -70,6 +73,31 @@ impl Sheet {
         self.sums[slot as usize * 2 * width..][..2 * width].split_at_mut(width)
     }
 
+    /// Adds each stack to the slots of its keys. A total takes in only the outermost frame of a slot, which is how
+    /// recursion counts once.
+    pub fn add_up(&mut self, slot_of: impl Fn(KeyId) -> Option<u32>) {
+        let profile = self.profile.clone();
+        let mut on_stack = vec![0u32; self.sums.len() / profile.stride()];
+        let (mut stack, mut next) = (StackId::EMPTY, profile.first_callee(StackId::EMPTY));
+        repeat(|| {
+            if let Some(callee) = next {
+                if let Some(slot) = slot_of(profile.key(callee)) {
+                    let (own, total) = self.sums_mut(slot);
+                    add(own, profile.own(callee));
+                    if on_stack[slot as usize] == 0 {
+                        add(total, profile.total(callee));
+                    }
+                    on_stack[slot as usize] += 1;
+                }
+                (stack, next) = (callee, profile.first_callee(callee));
+            } else if let Some((caller, key)) = profile.tree.split(stack) {
+                slot_of(key).inspect(|&slot| on_stack[slot as usize] -= 1);
+                (stack, next) = (caller, profile.next_sibling(stack));
+            }
+            stack != StackId::EMPTY || next.is_some()
+        });
+    }
+
     /// Lists the slots, one for each key, that `is_listed`, and makes another of their own sums.
     pub fn list_keys(&mut self, order: Order, total: &[f64], is_listed: impl Fn(KeyId, &[f64], &[f64]) -> bool) {
         let (mut entries, mut totals) = (Vec::new(), [&vec![0.0; total.len()], total].concat());
@@ -84,7 +112,7 @@ impl Sheet {
         self.totals = Some(self.entry(KeyId::ALL, &totals).slot);
     }
 
-    fn value(&self, entry: &Entry, column: Column) -> Option<f64> {
+    pub fn value(&self, entry: &Entry, column: Column) -> Option<f64> {
         let ((own, total), measures) = (self.sums(entry.slot), &self.profile.measures.list);
         match column {
             Column::Count => Some(own[COUNT]),
@@ -128,7 +156,6 @@ impl Sheet {
         let Profile { keys, measures, .. } = &*self.profile;
         let cells = |entry: &Entry| columns.iter().map(|&column| self.value(entry, column).into()).collect();
         let line = |entry: &Entry| Line {
-            heading: keys.heading(entry.key),
             cells: cells(entry),
             unfinished: self.sums(entry.slot).0[UNFINISHED] as u32,
             is_remainder: entry.key == KeyId::FILTERED_OUT,
@@ -136,7 +163,10 @@ impl Sheet {
             depth: entry.depth,
             parent: entry.parent,
             fold: entry.fold,
-            ..Line::default()
+            ..match entry.stack {
+                Some(stack) => whole_stacks::line(&self.profile, stack),
+                None => Line { heading: keys.heading(entry.key), ..Line::default() },
+            }
         };
         let picked = pick.as_ref().and_then(|pick| keys.find(pick, self.entries.iter().map(|entry| entry.key)));
         ListPart {
@@ -150,6 +180,7 @@ impl Sheet {
             left_out: 0,
             totals: self.totals.map(|slot| cells(&Entry::new(KeyId::ALL, slot))),
             landmark: self.landmark.or(picked.map(|row| row as u32)),
+            code: None,
         }
     }
 }

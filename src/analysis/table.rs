@@ -6,38 +6,17 @@ use super::{
     durations::Spread,
     keys::KeyId,
     listing::Order,
-    measures::{FILTERED_OUT, FIRST_METRIC, add},
+    measures::{FILTERED_OUT, FIRST_METRIC},
     profile::Profile,
     search::holds,
     sheet::Sheet,
 };
-use crate::{
-    model::{Metric, StackId},
-    store::repeat,
-};
+use crate::model::{Metric, StackId};
 
 pub fn table(profile: &Rc<Profile>, spreads: Rc<Vec<Option<Spread>>>, search: &str, order: Order) -> Sheet {
     let mut sheet = Sheet::new(profile.clone(), profile.keys.ids().len());
     sheet.spreads = spreads;
-    // A total takes in only the outermost frame of a key, which is how recursion counts once.
-    let mut on_stack = vec![0u32; profile.keys.ids().len()];
-    let (mut stack, mut next) = (StackId::EMPTY, profile.first_callee(StackId::EMPTY));
-    repeat(|| {
-        if let Some(callee) = next {
-            let key = profile.key(callee);
-            let (own, total) = sheet.sums_mut(key.0);
-            add(own, profile.own(callee));
-            if on_stack[key.index()] == 0 {
-                add(total, profile.total(callee));
-            }
-            on_stack[key.index()] += 1;
-            (stack, next) = (callee, profile.first_callee(callee));
-        } else if let Some((caller, key)) = profile.tree.split(stack) {
-            on_stack[key.index()] -= 1;
-            (stack, next) = (caller, profile.next_sibling(stack));
-        }
-        stack != StackId::EMPTY || next.is_some()
-    });
+    sheet.add_up(|key| Some(key.0));
     let wall = profile.measures.place_of(Metric::WALL);
     if let Some(wall) = wall {
         let (own, total) = sheet.sums_mut(KeyId::FILTERED_OUT.0);

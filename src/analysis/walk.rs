@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use crate::model::{Interval, Row, Slice};
+use crate::{
+    model::{Interval, Row, Slice},
+    store::Packed,
+};
 
 /// `S` is what a slice hands down to its children.
 pub struct Walk<'a, S> {
@@ -16,7 +19,7 @@ pub struct Walk<'a, S> {
 }
 
 struct Level<'a, S> {
-    row: &'a Row,
+    slices: &'a Packed<Slice>,
     /// The slices still to come.
     rest: Range<usize>,
     /// For the block that ends where `rest` starts.
@@ -26,7 +29,7 @@ struct Level<'a, S> {
 impl<'a, S: Copy + Default> Walk<'a, S> {
     /// `range` is on the clock of the lane's source. Slices that touch it only with an end are visited too.
     pub fn new(lane: &'a [Row], range: Interval) -> Self {
-        let level = |row: &'a Row| Some(Level { row, rest: row.touching(range), states: Vec::new() });
+        let level = |row: &'a Row| Some(Level { slices: &row.slices, rest: row.touching(range), states: Vec::new() });
         let levels: Vec<_> = lane.iter().map_while(|row| level(row).filter(|level| !level.rest.is_empty())).collect();
         Self { block_len: ((1 << 20) / levels.len().max(1)).clamp(16, 1 << 14), levels, depth: 0 }
     }
@@ -41,7 +44,7 @@ impl<'a, S: Copy + Default> Walk<'a, S> {
             above.last().map_or((&root[..], 0), |it| (&it.states, it.rest.start - it.states.len()));
         level.states.clear();
         for index in level.rest.clone().take(self.block_len) {
-            let slice = level.row.slices.at(index);
+            let slice = level.slices.at(index);
             let Some(&parent) = parents.get((slice.parent as usize).wrapping_sub(first_parent)) else { break };
             level.states.push(visit(self.depth, index, &slice, parent));
         }

@@ -47,6 +47,7 @@ impl Inner {
             let viewer = Viewer::new(host, runtime);
             viewer.watch_first_picture();
             viewer.keep_history();
+            viewer.keep_revised();
             viewer.watch_sought_event();
             api::send_changes(viewer);
             _ = sender.send(viewer);

@@ -10,6 +10,7 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
+    model::Presentation,
     protocol::{AnyQuestion, LoadProgress, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
@@ -194,23 +195,31 @@ impl Engine {
 
     /// The answer is None if the worker ends first, or cannot get the code for it.
     pub fn ask(&self, question: AnyQuestion) -> impl Future<Output = Option<Vec<u8>>> + use<> {
-        let (pending, receiver) = self.send(question);
+        self.send(Box::new(move |ticket| ToWorker::Ask { ticket, question: Box::new(question) }), &JsValue::UNDEFINED)
+    }
+
+    /// Likewise. `files` holds pairs of a path and a file.
+    pub fn revise(&self, presentation: Presentation, files: &Array) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        self.send(Box::new(move |ticket| ToWorker::Revise { ticket, presentation }), files)
+    }
+
+    fn send(
+        &self,
+        message: Box<dyn FnOnce(u32) -> ToWorker>,
+        beside: &JsValue,
+    ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        let (sender, receiver) = oneshot::channel();
+        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
+        if !self.has_failed() {
+            self.inbox.waiting.borrow_mut().push((ticket, sender));
+            post(&self.owner.worker, &message(ticket), beside, &Array::new());
+        }
+        let pending = Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
         async {
             let answer = receiver.await;
             drop(pending);
             answer.ok()
         }
-    }
-
-    fn send(&self, question: AnyQuestion) -> (Pending, oneshot::Receiver<Vec<u8>>) {
-        let (sender, receiver) = oneshot::channel();
-        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
-        if !self.has_failed() {
-            self.inbox.waiting.borrow_mut().push((ticket, sender));
-            let message = ToWorker::Ask { ticket, question: Box::new(question) };
-            post(&self.owner.worker, &message, &JsValue::UNDEFINED, &Array::new());
-        }
-        (Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() }, receiver)
     }
 }
 

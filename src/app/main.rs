@@ -41,6 +41,8 @@ mod popup;
 #[cfg(target_arch = "wasm32")]
 mod queries;
 #[cfg(target_arch = "wasm32")]
+mod revising;
+#[cfg(target_arch = "wasm32")]
 mod selecting;
 #[cfg(target_arch = "wasm32")]
 mod sharing;

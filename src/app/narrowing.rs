@@ -26,9 +26,14 @@ impl Viewer {
     }
 
     /// The keys would be lost with the panel that is hidden.
-    pub fn show_callers(self) {
-        self.show_panel(Panel::Callers);
+    pub fn go_to_panel(self, panel: Panel) {
+        self.show_panel(panel);
         request_animation_frame(move || self.focus());
+    }
+
+    pub fn show_source(self, heading: &Heading) {
+        self.pick(heading);
+        self.go_to_panel(Panel::Source);
     }
 
     pub fn toggle_track(self, track: TrackId) {
@@ -114,13 +119,17 @@ impl Viewer {
                     "Show its callers and callees".into(),
                     action(move || {
                         self.pick(&picked);
-                        self.show_callers();
+                        self.go_to_panel(Panel::Callers);
                     }),
                 ),
                 ("Copy its name".into(), action(move || _ = window().navigator().clipboard().write_text(&name))),
             ];
             if untrack(|| self.has_timeline()) {
                 others.insert(1, ("Find it on the timeline".into(), action(move || self.find_on_timeline(&function))));
+            }
+            if untrack(|| self.outline(|outline| outline.summary.code.is_known)) {
+                let picked = subject.clone();
+                others.insert(1, ("Show its source".into(), action(move || self.show_source(&picked))));
             }
             sections.extend([("Transform", transforms), ("More", others)]);
         }

@@ -82,7 +82,9 @@ impl Viewer {
     /// Selects the event that a stored view or an attribute names.
     pub fn watch_sought_event(self) {
         let sought = self.view.sought_event;
-        let found = Followed::new(self, Newer::Overtakes, move || sought.get().filter(|_| self.is_ready()));
+        let found = Followed::new(self, Newer::Overtakes, move || {
+            sought.get().filter(|_| self.is_ready() && self.is_revised())
+        });
         Effect::new(move || {
             let Some(Whereabouts { name, exactly, .. }) = found.answered().filter(|_| found.is_current()) else {
                 return;
@@ -131,8 +133,10 @@ impl Viewer {
             let (id, interval) = (details.brief.id, details.brief.interval);
             self.set_selection(Some(details), match_number);
             // These panels show the selection in their own way, and go on following the range.
-            let follows =
-                matches!(self.view.panel.get_untracked(), Panel::Flame | Panel::Tree | Panel::Callers | Panel::Events);
+            let follows = matches!(
+                self.view.panel.get_untracked(),
+                Panel::Flame | Panel::Tree | Panel::Callers | Panel::Source | Panel::Events
+            );
             if !follows && !matches!(step, Move::Listed(_)) {
                 self.view.panel.set(Panel::Selection);
                 self.view.range.set(None);

@@ -9,7 +9,7 @@ use spanloom::{
         Column, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline, Pick, Query, Unfolding,
         Whereabouts,
     },
-    model::{Interval, Metric, TrackId},
+    model::{Interval, Metric, Presentation, TrackId},
     protocol::{AnyQuestion, Question, decode},
     scene::{Showing, Window},
     view::{
@@ -17,14 +17,14 @@ use spanloom::{
         layout::{Arrangement, Layout},
         link::Link,
         palette::Palette,
-        state::{Step, WaitsAs, showing},
+        state::{CodeStyle, Step, WaitsAs, showing},
     },
 };
 use web_sys::HtmlElement;
 
 use crate::{
-    appearance::Appearance, element::Runtime, engine::Engine, loading::Loader, popup::Popup, selecting::Selecting,
-    wishes::Attributes,
+    appearance::Appearance, element::Runtime, engine::Engine, loading::Loader, popup::Popup, revising::Reviser,
+    selecting::Selecting, wishes::Attributes,
 };
 
 /// Only a trace that the page opens is shown as the page's attributes say.
@@ -126,9 +126,10 @@ pub struct Viewer {
     /// The name of a file that is being written.
     pub saving: RwSignal<Option<String>>,
     pub loader: Loader,
+    pub reviser: Reviser,
     pub engine: StoredValue<Option<Engine>, LocalStorage>,
     pub trace: RwSignal<Option<Arc<OpenTrace>>>,
-    /// Counts the traces opened, so that an answer about one is never taken for the next.
+    /// Counts the traces opened and revised, so that an answer about one is never taken for the next.
     pub generation: RwSignal<u32>,
     pub view: ViewState,
     /// What the worker has worked out for the view: the order of tracks by links, and the critical path in the window.
@@ -166,6 +167,7 @@ impl Viewer {
             awaited_window: StoredValue::new(None),
             saving: RwSignal::new(None),
             loader: Loader::new(runtime),
+            reviser: Reviser::default(),
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),

@@ -11,13 +11,14 @@ use super::{
     folded, linux, pprof, speedscope, trace_event, v8,
 };
 use crate::{
-    model::Builder,
+    model::{Builder, is_binary},
     parts::{MissingPart, in_part},
 };
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
 pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks, speedscope JSON, \
     perf script, ftrace or systrace text, or a gprofng experiment; plain, gzip or zstd";
+pub(super) const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -175,6 +176,8 @@ const SNIFFERS: &[Sniffer] = &[
         Err(Unconverted("trace-cmd", "trace-cmd report -t -i trace.dat > trace.txt")),
     ),
     (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
+    (|head| head.starts_with(EXPERIMENT_GROUP), Err(ImportError::LoneGroup)),
+    (is_binary, Err(ImportError::LoneBinary)),
     (|head| head.starts_with(b"PK\x03\x04"), Ok(Recognized::Format(Format::Zip))),
     (
         |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),

@@ -1,6 +1,6 @@
 //! What the importers of profiles share in describing a frame.
 
-use crate::model::{Builder, Color, LabelId, Problem, Site};
+use crate::model::{Builder, Color, LabelId, Problem, Site, base_name};
 
 pub(super) const UNKNOWN_FRAME: Problem = Problem::warning(
     "unknown-frame",
@@ -32,10 +32,6 @@ impl Frame<'_> {
 pub(super) fn unknown(offset: u64, builder: &mut Builder) -> LabelId {
     builder.notes.add(&UNKNOWN_FRAME, offset, "");
     Frame { name: "(unknown)", color: Some(Color::LIGHT_GREY), ..Frame::default() }.label(builder)
-}
-
-pub(super) fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// Scripts have no binaries, but the folder that they were installed to serves as well.

@@ -2,7 +2,6 @@
 //! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
 
 mod archive;
-mod binary;
 mod containers;
 mod folded;
 mod formats;
@@ -48,6 +47,12 @@ pub enum ImportError {
         "This archive holds no gprofng experiment, which is a folder with a log.xml. For a trace that is one file, unpack it first."
     )]
     NoExperiment,
+    #[error(
+        "This file only lists gprofng experiments. Drop it together with their folders, or open the folder that holds all."
+    )]
+    LoneGroup,
+    #[error("This is a program or a library. Drop it on a profile that ran it, to see its lines and instructions.")]
+    LoneBinary,
     #[error("The profile holds no samples.")]
     NoSamples,
     #[error("A profile in this format is read whole, and may have at most {} MiB of contents.", whole::LARGEST >> 20)]

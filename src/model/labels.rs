@@ -26,6 +26,33 @@ pub struct Site {
     pub line: u32,
     pub address: u64,
     pub is_inlined: bool,
+    /// A bit for each [`super::JavaView`] that leaves the frame out. A recorded stack holds those of all views.
+    #[serde(skip)]
+    pub hidden_in: u8,
+    #[serde(skip)]
+    pub instruction: Option<Instruction>,
+}
+
+/// Enough to find a frame in a binary, which may be given later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    /// Its path when the program ran.
+    pub binary: StringId,
+    /// The recording's own folder among the files that came with it, if it has one.
+    pub folder: StringId,
+    pub spot: Spot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Spot {
+    /// Unless the frame `is_named`, its name only stands in for the symbol's. If a call is known to start there, that
+    /// tells whether a binary is the right one.
+    InFile { offset: u64, is_named: bool, is_call: bool },
+    /// From the start of the function of the frame's name, if that is known. The address is the one at run time, and in
+    /// a caller the one that it returns to.
+    InFunction { offset: Option<u32> },
+    /// The site's address is the binary's own.
+    Found,
 }
 
 /// A deserialized copy can be read, but not added to.
@@ -34,6 +61,8 @@ pub struct Labels {
     strings: Strings,
     labels: Vec<Label>,
     sites: Vec<Site>,
+    /// For each site, the label of its whole function.
+    functions: Vec<LabelId>,
     /// By name. Nearly every name has one label, which this finds without hashing.
     #[serde(skip)]
     first_of_name: Vec<Option<LabelId>>,
@@ -82,8 +111,11 @@ impl Labels {
         if let Some(&id) = self.others.get(&(name, category, color, site)) {
             return id;
         }
+        let whole = Site { line: 0, address: 0, is_inlined: false, hidden_in: 0, instruction: None, ..site };
+        let function = (whole != site).then(|| self.intern_at(name, category, color, whole));
         let (id, has_site) = (LabelId::new(self.labels.len()), site != Site::default());
         self.sites.extend(has_site.then_some(site));
+        self.functions.extend(has_site.then_some(function.unwrap_or(id)));
         self.labels.push(Label {
             name,
             category,
@@ -99,10 +131,15 @@ impl Labels {
     }
 
     /// The label of the whole function that `id` is a place in.
-    pub(super) fn function_of(&mut self, id: LabelId) -> LabelId {
-        let (label, site) = (self.get(id), self.site(id));
-        let whole = Site { line: 0, address: 0, is_inlined: false, ..site };
-        if whole == site { id } else { self.intern_at(label.name, label.category, self.chosen_color(id), whole) }
+    #[inline]
+    pub fn function_of(&self, id: LabelId) -> LabelId {
+        self.functions.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or(id)
+    }
+
+    /// Like `id` in category and colour.
+    pub(crate) fn intern_like(&mut self, id: LabelId, name: &str, site: Site) -> LabelId {
+        let name = self.intern_string(name);
+        self.intern_at(name, self.get(id).category, self.chosen_color(id), site)
     }
 
     fn chosen_color(&self, id: LabelId) -> Option<Color> {
@@ -127,6 +164,7 @@ impl Labels {
             strings: self.strings.for_reading(),
             labels: self.labels.clone(),
             sites: self.sites.clone(),
+            functions: self.functions.clone(),
             ..Self::default()
         }
     }

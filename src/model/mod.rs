@@ -2,12 +2,16 @@
 
 mod args;
 mod builder;
+mod chart;
 mod color;
 mod counter;
+mod files;
 mod ids;
 mod labels;
 mod links;
 mod notes;
+mod particulars;
+mod rendition;
 mod row;
 mod samples;
 mod schedule;
@@ -24,12 +28,15 @@ pub(crate) use builder::{
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Point};
+pub use files::{File, Files, as_path, base_name, is_binary, likeness};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, ProcessId, ThreadId};
-pub use labels::{Label, Labels, Site};
+pub use labels::{Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
+pub use particulars::{HeapChange, Particulars, Tallied};
+pub use rendition::{JavaView, NameForm, Presentation, Rendition};
 pub use row::{Row, RowKind, Slice, Stretch};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};
 pub use schedule::{Cause, CauseKind, History, Occupant, Phase, Resource, Schedule, ThreadState};

@@ -111,7 +111,7 @@ impl Note {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Notes(Vec<Note>);
+pub(crate) struct Notes(pub(super) Vec<Note>);
 
 impl Notes {
     /// `example` may be empty.
@@ -135,6 +135,11 @@ impl Notes {
         // With no place to look it up at, it has to say more.
         let longest = if offset == Problem::NOWHERE { 5 * LONGEST_EXAMPLE } else { LONGEST_EXAMPLE };
         note.add_example(&example[..example.floor_char_boundary(longest)]);
+    }
+
+    /// For what is about to be worked out again.
+    pub fn withdraw(&mut self, problem: &Problem) {
+        self.0.retain(|note| note.kind != problem.kind);
     }
 
     /// Adds the notes of a later part of the file.

@@ -1,6 +1,9 @@
 //! One line of a track. Its slices never overlap, so their starts and their ends are both in order.
 
-use std::ops::Range;
+use std::{
+    cell::{LazyCell, OnceCell},
+    ops::Range,
+};
 
 use super::{ArgsId, Interval, LabelId};
 use crate::store::{Packed, Pyramid, Summary, record};
@@ -92,10 +95,12 @@ impl Summary for Stretch {
     }
 }
 
+type MakeSlices = Box<dyn FnOnce() -> Packed<Slice>>;
+
 pub struct Row {
     pub kind: RowKind,
-    pub(crate) slices: Packed<Slice>,
-    index: Pyramid<Stretch>,
+    pub(crate) slices: LazyCell<Packed<Slice>, MakeSlices>,
+    index: OnceCell<Pyramid<Stretch>>,
 }
 
 #[inline(always)]
@@ -107,8 +112,22 @@ fn stretch_of(slices: &Packed<Slice>, index: usize) -> Stretch {
 
 impl Row {
     pub(crate) fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
-        let slices = slices.seal();
-        Self { kind, index: Pyramid::new(slices.len(), |index| stretch_of(&slices, index)), slices }
+        let row = Self::deferred(kind, Box::new(move || slices));
+        row.index();
+        row
+    }
+
+    /// Its slices are made when they are first read.
+    pub(super) fn deferred(kind: RowKind, make: MakeSlices) -> Self {
+        Self { kind, slices: LazyCell::new(Box::new(move || make().seal())), index: OnceCell::new() }
+    }
+
+    #[inline]
+    fn index(&self) -> &Pyramid<Stretch> {
+        self.index.get_or_init(|| {
+            let slices = &*self.slices;
+            Pyramid::new(slices.len(), |index| stretch_of(slices, index))
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Slice> {
@@ -137,6 +156,7 @@ impl Row {
     }
 
     pub fn summarize(&self, range: Range<usize>) -> Stretch {
-        self.index.summarize(range, |index| stretch_of(&self.slices, index))
+        let slices = &*self.slices;
+        self.index().summarize(range, |index| stretch_of(slices, index))
     }
 }

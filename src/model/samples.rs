@@ -1,12 +1,12 @@
 //! Samples: stacks with weights, in metrics that their source declares.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, rc::Rc};
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::{ArgsId, Row, StackId};
+use super::{ArgsId, Row, StackId, chart::Runs};
 use crate::store::{Packed, record};
 
 record! {
@@ -14,6 +14,7 @@ record! {
         /// Zero, as is the duration, if its track is not timed.
         pub time: i64,
         pub duration: i64,
+        /// As recorded: see [`super::Source::shown`].
         pub stack: StackId,
         pub args: Option<ArgsId>,
         pub(crate) weights: u32,
@@ -29,6 +30,8 @@ pub struct Samples {
     pub has_rates: bool,
     /// A slice for each run of samples that share a caller and a function. It is a picture, and is never summed.
     pub chart: Vec<Row>,
+    /// What the rows of the chart are made from, unless they came finished.
+    pub(crate) runs: Option<Rc<Runs>>,
 }
 
 impl Samples {

@@ -1,10 +1,10 @@
-//! One imported file. It never changes once built.
+//! One imported file. Once it is built, only the way its stacks are shown can change.
 
 use std::ops::Range;
 
 use super::{
-    ArgsStore, Counter, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Resource, Row, Samples,
-    Schedule, StackId, Stacks,
+    ArgsStore, Counter, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Particulars, Rendition,
+    Resource, Row, Samples, Schedule, StackId, Stacks,
 };
 
 pub struct Source {
@@ -17,8 +17,11 @@ pub struct Source {
     pub links: Links,
     pub schedule: Schedule,
     pub labels: Labels,
-    /// Those of its samples.
+    /// Those of its samples, as recorded.
     pub stacks: Stacks,
+    pub rendition: Option<Rendition>,
+    pub files: Files,
+    pub particulars: Particulars,
     pub metrics: Metrics,
     pub args: ArgsStore,
     pub notes: Vec<Note>,
@@ -79,9 +82,9 @@ impl Source {
         self.groups.iter().flat_map(of_group)
     }
 
-    /// From the leaf to the root.
+    /// The functions of a recorded stack, from the leaf to the root.
     pub fn frames(&self, stack: StackId) -> impl Iterator<Item = LabelId> + Clone {
-        self.stacks.unwind(stack).map(|(_, frame)| frame)
+        self.stacks.unwind(stack).map(|(_, frame)| self.labels.function_of(frame))
     }
 }
 

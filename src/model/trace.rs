@@ -15,6 +15,10 @@ impl Trace {
         (0..).zip(&self.sources)
     }
 
+    pub fn sources_mut(&mut self) -> &mut [Source] {
+        &mut self.sources
+    }
+
     pub fn source(&self, track: TrackId) -> &Source {
         &self.sources[track.source as usize]
     }

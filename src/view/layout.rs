@@ -25,6 +25,8 @@ const MOST_RESOURCES_OPEN: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arrangement {
     pub collapsed_groups: HashSet<usize>,
+    /// They are not listed at all.
+    pub dropped_groups: Vec<usize>,
     pub folded_tracks: HashSet<TrackId>,
     pub pinned: Vec<TrackId>,
     /// Words that must all be in a track's name or its group's. Commas separate alternatives.
@@ -203,7 +205,9 @@ impl Layout {
         let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
         let (ranks, mut first, mut rest): (HashMap<_, _>, _, _) =
             (order.iter().copied().zip(0..).collect(), Vec::new(), Vec::new());
-        for (number, group) in outline.groups.iter().enumerate() {
+        for (number, group) in
+            outline.groups.iter().enumerate().filter(|it| !arrangement.dropped_groups.contains(&it.0))
+        {
             for (position, track) in group.tracks.iter().enumerate() {
                 let is_shown = track.rows > 0
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)

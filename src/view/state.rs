@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{history::History, layout::Arrangement};
 use crate::{
     analysis::{
-        Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding, Whereabouts,
+        CodeView, Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding,
+        Whereabouts,
     },
-    model::{Interval, TrackId},
+    model::{Interval, Presentation, TrackId},
     scene::{Showing, Window},
 };
 
@@ -21,13 +22,15 @@ pub enum Panel {
     Flame,
     Tree,
     Callers,
+    Source,
     Events,
+    Overview,
     Notes,
 }
 
 impl Panel {
     /// Each with its name in attributes and stored views, and its title.
-    pub const ALL: [(Self, &str, &str); 9] = [
+    pub const ALL: [(Self, &str, &str); 11] = [
         (Self::Selection, "selection", "Selection"),
         (Self::Waits, "waits", "Waits"),
         (Self::Path, "path", "Critical path"),
@@ -35,7 +38,9 @@ impl Panel {
         (Self::Flame, "flame", "Flame graph"),
         (Self::Tree, "tree", "Call tree"),
         (Self::Callers, "callers", "Callers"),
+        (Self::Source, "source", "Source"),
         (Self::Events, "events", "Events"),
+        (Self::Overview, "overview", "Overview"),
         (Self::Notes, "notes", "Notes"),
     ];
 
@@ -55,6 +60,20 @@ pub enum WaitsAs {
     Account,
     InOrder,
     Merged,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CodeStyle {
+    pub view: CodeView,
+    pub has_bytes: bool,
+    /// For each view, the percentage of a column's largest value from which a row is hot.
+    pub thresholds: [u8; 2],
+}
+
+impl Default for CodeStyle {
+    fn default() -> Self {
+        Self { view: CodeView::Source, has_bytes: false, thresholds: [75; 2] }
+    }
 }
 
 /// What a view's rows and arrows ask of a scene.
@@ -125,6 +144,8 @@ macro_rules! view_fields {
             waiter: Option<TrackId>,
             waits_as: WaitsAs,
             flame_style: FlameStyle,
+            presentation: Presentation,
+            code_style: CodeStyle,
             history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,

@@ -68,7 +68,7 @@ pub fn count(number: u64) -> String {
 
 /// "1 slice", "1,200 slices".
 pub fn counted(number: u64, one: &str) -> String {
-    let plural = if one.ends_with("ch") { "es" } else { "s" };
+    let plural = if one.ends_with("ch") || one.ends_with('s') { "es" } else { "s" };
     format!("{} {one}{}", count(number), if number == 1 { "" } else { plural })
 }
 

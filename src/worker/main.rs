@@ -16,6 +16,8 @@ mod pool;
 #[cfg(target_arch = "wasm32")]
 mod port;
 #[cfg(target_arch = "wasm32")]
+mod revise;
+#[cfg(target_arch = "wasm32")]
 mod warm_up;
 
 fn main() {

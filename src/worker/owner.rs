@@ -1,15 +1,12 @@
 //! What a worker does with the page's messages.
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::{cell::Cell, rc::Rc};
 
 use gloo::timers::callback::Timeout;
 use js_sys::{Array, Date, Uint8Array};
 use spanloom::{
     analysis::{Outline, outline},
-    model::{Source, Trace},
+    model::{Presentation, Source, Trace},
     parts::MissingPart,
     protocol::{AnyQuestion, ToPage, ToWorker},
     service::Service,
@@ -18,7 +15,12 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageChannel;
 
-use crate::{helper, load, port::Port, warm_up::warm_up};
+use crate::{
+    helper, load,
+    port::Port,
+    revise::{self, Offers, Shared},
+    warm_up::warm_up,
+};
 
 /// How long, in milliseconds, work goes on before newer messages are looked at.
 const TURN: f64 = 6.0;
@@ -30,7 +32,8 @@ const MOVING: f64 = 150.0;
 pub struct Owner {
     last_scene: Cell<f64>,
     page: Port,
-    service: RefCell<Service>,
+    service: Shared<Service>,
+    offers: Shared<Offers>,
     /// A message to oneself is the one way to yield that browsers do not slow down.
     reminder: Port,
     is_reminded: Cell<bool>,
@@ -41,7 +44,8 @@ pub fn listen() {
     let (page, reminder) = (Port::to_page(), Port::new(channel.port1().into()));
     let owner = Rc::new(Owner {
         page,
-        service: RefCell::default(),
+        service: Shared::default(),
+        offers: Shared::default(),
         reminder,
         is_reminded: false.into(),
         last_scene: 0.0.into(),
@@ -66,6 +70,9 @@ pub fn listen() {
                 owner.service.borrow_mut().ask(ticket, *question);
                 owner.work();
             }
+            ToWorker::Revise { ticket, presentation } => {
+                spawn_local(owner.clone().revise(ticket, beside.unchecked_into(), presentation))
+            }
             ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
         }
     });
@@ -77,6 +84,20 @@ impl Owner {
         let file = beside.shift().unchecked_into();
         let source = load::load(&file, beside.iter().map(Port::new).collect(), most_text, &self).await;
         self.tell(&ToPage::Loaded(source.map(|source| self.show(source)).map_err(|failure| failure.to_string())));
+    }
+
+    async fn revise(self: Rc<Self>, ticket: u32, files: Array, presentation: Presentation) {
+        match revise::start(self.service.clone(), self.offers.clone(), files, presentation).await {
+            Ok(work) => self.answer(ticket, Ok(work.await)),
+            Err(missing) => self.answer(ticket, Err(missing)),
+        }
+    }
+
+    fn answer(&self, ticket: u32, answer: Result<Vec<u8>, MissingPart>) {
+        match answer {
+            Ok(bytes) => self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&bytes[..]).buffer()),
+            Err(MissingPart) => self.tell(&ToPage::NoAnswer { ticket }),
+        }
     }
 
     pub fn tell(&self, message: &ToPage) {
@@ -99,10 +120,7 @@ impl Owner {
         let deadline = Date::now() + TURN;
         while !self.service.borrow().is_idle() && Date::now() < deadline {
             if let Some((ticket, answer)) = self.service.borrow_mut().work() {
-                match answer {
-                    Ok(bytes) => self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&bytes[..]).buffer()),
-                    Err(MissingPart) => self.tell(&ToPage::NoAnswer { ticket }),
-                }
+                self.answer(ticket, answer);
                 if self.is_moving() {
                     break;
                 }

@@ -6,9 +6,10 @@ use fastrand::Rng;
 use spanloom::{
     analysis::{Analyzer, Inquiry, Lens, ListRequest, outline},
     import::ImportError,
+    model::{JavaView, Presentation},
 };
 
-use crate::support::{filtered, listed, notes, open, table_of, titles, try_open};
+use crate::support::{filtered, listed, notes, open, presented, table_of, titles, try_open};
 
 const START: u64 = 5_000_000_000;
 const LINKED: u32 = 1 << 31;
@@ -17,7 +18,7 @@ const MAP: &str = r#"<event kind="map" object="function" vaddr="0x10" size="16" 
 <event kind="map" object="function" vaddr="0x20" size="16" name="operator>"/>
 <event kind="map" object="function" vaddr="0x30" size="16" name="c"/>"#;
 
-type Files = Vec<(String, Vec<u8>)>;
+pub type Files = Vec<(String, Vec<u8>)>;
 
 fn packet(kind: u16, after_kind: u32, words: &[u64], rest: &[u8]) -> Vec<u8> {
     let words: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -58,7 +59,7 @@ fn clocked(folder: &str, log: &str, stacks: &[Vec<u8>], samples: &[[u64; 2]]) ->
     experiment(folder, &log, stacks, &[("profile", packets.collect())])
 }
 
-fn tar(files: &Files) -> Vec<u8> {
+pub fn tar(files: &Files) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -119,6 +120,25 @@ fn descendants_are_numbered_and_threads_too_as_they_are_met() {
     let archive = tar(&[child("_f2", &[stack(1, 1, &[0x11])]), child("_f1", &[]), linked()].concat());
     assert_eq!(table(&archive, "samples", "name", filtered("EXPID == 2")), ["a 3 3"]);
     assert_eq!(table(&archive, "samples", "tid", filtered("THRID IN RANGE(\"1:2+2:1\")")), ["4 3 3", "8 2 2"]);
+}
+
+#[test]
+fn a_process_can_be_switched_off() {
+    let archive = tar(&[linked(), clocked("t.er/_f1.er", "", &[stack(1, 1, &[0x11])], &[[4, 1]])].concat());
+    assert_eq!(table(&archive, "samples", "name", Lens { groups_off: vec![0], ..Lens::default() }), ["a 1 1"]);
+}
+
+#[test]
+fn a_group_opens_what_it_lists_in_its_order() {
+    let one = |folder: &str, address| clocked(folder, "", &[stack(1, 1, &[address])], &[[4, 1]]);
+    let list = b"#analyzer experiment group\r\n/once/here/c.er/\r\n\r\na.er\r\ngone.er\r\n";
+    let group = vec![("runs/both.erg".to_owned(), list.to_vec())];
+    let all = [one("runs/a.er", 0x11), one("runs/b.er", 0x21), one("runs/c.er", 0x31), one("runs/c.er/_f1.er", 0x31), group];
+    let archive = tar(&all.concat());
+    assert_eq!(table(&archive, "samples", "name", Lens::default()), ["c 2 2", "a 1 1"]);
+    assert_eq!(table(&archive, "samples", "name", filtered("EXPID == 3")), ["a 1 1"]);
+    assert_eq!(notes(&open(archive)), ["missing-experiment×1", "unlisted-experiment×1"]);
+    assert_eq!(try_open(list).err(), Some(ImportError::LoneGroup));
 }
 
 #[test]
@@ -203,6 +223,10 @@ fn java_is_shown_as_methods_and_its_own_threads_as_one_frame() {
         by_name(&files, "samples"),
         ["<JVM-System> 2 2", "a 1 1", "x.Y.f(int, z.S[][]) 1 1", "<no Java callstack recorded> 0 1"]
     );
+    let in_view = |java| crate::support::table(presented(open(tar(&files)), Presentation { java, ..Default::default() }));
+    assert_eq!(in_view(JavaView::Expert).len(), 3);
+    assert_eq!(in_view(JavaView::Expert)[..2], ["a 2 2000000 2000000", "x.Y.f(int, z.S[][]) 2 2000000 2000000"]);
+    assert_eq!(in_view(JavaView::Machine), ["(no stack) 2 2000000 2000000", "a 2 2000000 2000000"]);
 }
 
 #[test]

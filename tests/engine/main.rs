@@ -1,6 +1,8 @@
 //! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
 
 mod analysis;
+mod charts;
+mod code;
 mod damage;
 mod events;
 mod excerpts;

@@ -55,11 +55,11 @@ fn varint(mut number: u64) -> Vec<u8> {
     [bytes, vec![number as u8]].concat()
 }
 
-fn field(tag: u64, bytes: &[u8]) -> Vec<u8> {
+pub fn field(tag: u64, bytes: &[u8]) -> Vec<u8> {
     [&varint(tag << 3 | 2), &varint(bytes.len() as u64), bytes].concat()
 }
 
-fn numbers_in(fields: &[(u64, u64)]) -> Vec<u8> {
+pub fn numbers_in(fields: &[(u64, u64)]) -> Vec<u8> {
     fields.iter().flat_map(|&(tag, number)| [varint(tag << 3), varint(number)].concat()).collect()
 }
 

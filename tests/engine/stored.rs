@@ -3,15 +3,15 @@
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Choice, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query,
+        Analyzer, Choice, CodeView, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query,
         Transform, Visibility, Whereabouts, brief, outline,
     },
-    model::{Interval, Trace, TrackId},
+    model::{Interval, JavaView, NameForm, Presentation, Trace, TrackId},
     scene::Window,
     view::{
         attributes::apply,
         layout::Arrangement,
-        state::{Mark, Panel, SavedView, WaitsAs},
+        state::{CodeStyle, Mark, Panel, SavedView, WaitsAs},
         stored::{read, write},
     },
 };
@@ -79,6 +79,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
         lens: Lens {
             range: None,
             tracks: vec![main],
+            groups_off: Vec::new(),
             filter: "dur > 5us".into(),
             definitions: vec!["Half = ts / 500us".into()],
             libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],
@@ -141,6 +142,21 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         ..initial
     };
     let text = include_str!("../fixtures/view-1-schedule.txt");
+    assert_eq!(write(&view, &outline), text.trim());
+    assert_eq!(read(text, &outline).unwrap().view, view);
+}
+
+#[test]
+fn a_view_of_a_program_in_version_1_opens_whole() {
+    let outline = outline(&shop(1));
+    let mut view = SavedView {
+        presentation: Presentation { names: NameForm::Short, has_inlined: Some(true), java: JavaView::Machine },
+        code_style: CodeStyle { view: CodeView::Instructions, has_bytes: true, thresholds: [50, 10] },
+        panel: Panel::Source,
+        ..SavedView::initial(&outline)
+    };
+    (view.lens.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
+    let text = include_str!("../fixtures/view-1-program.txt");
     assert_eq!(write(&view, &outline), text.trim());
     assert_eq!(read(text, &outline).unwrap().view, view);
 }

@@ -3,9 +3,10 @@
 use std::task::{Context, Poll, Waker};
 
 use spanloom::{
-    analysis::{Analyzer, Cell, Column, Inquiry, Lens, Line, ListRequest, Listing, Order, details},
+    analysis::{Analyzer, BY_STACK, Cell, CodeView, Column, Function, Inquiry, Lens, Line, ListPart, ListRequest, Listing, Order, details, disassemble},
+    code::present,
     import::{ImportError, Importer, Unpacker},
-    model::{EventId, Row, RowKind, Source, Trace, TrackId},
+    model::{EventId, Presentation, Row, RowKind, Source, Trace, TrackId},
 };
 
 /// Both the file and its text go in pieces of this size.
@@ -86,6 +87,19 @@ pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {
 
 pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
     try_open(bytes).unwrap()
+}
+
+pub fn presented(mut trace: Trace, presentation: Presentation) -> Trace {
+    trace.sources_mut().iter_mut().for_each(|source| present(source, presentation));
+    trace
+}
+
+/// Of the function with this name, or else of the hottest. Each row has its self and its total.
+pub fn code(analyzer: &Analyzer, function: Option<&str>, view: CodeView, metric: &str) -> ListPart {
+    let pick = function.map(|name| Function { name: name.into(), place: None }.into());
+    let mut request = request(Lens::default(), BY_STACK, Listing::Code(pick, view));
+    (request.inquiry.measures, request.columns) = (vec![metric.into()], vec![Column::Own(0), Column::Total(0)]);
+    complete(analyzer.code(&request, (view == CodeView::Instructions).then(disassemble))).unwrap()
 }
 
 /// An event from "PHASE NAME TS[+DUR] [other members]". A name of `_` is left out; pid and tid default to 1.

@@ -94,7 +94,10 @@ fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
     );
     (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], Order::largest(Column::Total(0)));
     assert_eq!(listed(&analyzer, &request), ["outer 0 5000", "inner 2000 4000", "mark 5000 NaN"]);
-    assert_eq!(lines(&analyzer, &request)[1].stack, ["inner\t", "outer\t"]);
+    assert_eq!(
+        Vec::from_iter(lines(&analyzer, &request)[1].stack.iter().map(|frame| &*frame.name)),
+        ["inner", "outer"]
+    );
 }
 
 #[test]

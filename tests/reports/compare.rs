@@ -4,9 +4,14 @@
 #[path = "../engine/support.rs"]
 mod support;
 
+mod listings;
+
 use std::{collections::BTreeMap, process::ExitCode};
 
-use spanloom::analysis::{Analyzer, Column, Function, Inquiry, Lens, Line, ListRequest, Listing, Visibility, outline};
+use spanloom::{
+    analysis::{Analyzer, Column, Function, Inquiry, Lens, Line, ListRequest, Listing, Visibility, outline},
+    model::{JavaView, NameForm, Presentation},
+};
 
 /// gprofng's name, ours, and how many of our units are in one of its.
 const METRICS: [(&str, &str, f64); 13] = [
@@ -26,8 +31,8 @@ const METRICS: [(&str, &str, f64); 13] = [
 ];
 
 /// Each option and our grouping. Rows of the last few are compared by their numbers alone, since their names differ.
-const TABLES: [(&str, &str); 13] = [
-    ("-functions", "name"),
+const TABLES: [(&str, &str); 14] = [
+    ("-functions", "function"),
     ("-csingle", "name"),
     ("-lines", "line"),
     ("-pcs", "address"),
@@ -39,6 +44,7 @@ const TABLES: [(&str, &str); 13] = [
     ("-seconds", "second"),
     ("-samples", "SAMPLE_MAP"),
     ("Datasize", "size"),
+    ("Duration", "duration"),
     ("Half", "TSTAMP / 500000000"),
 ];
 const NAMED_TABLES: usize = 6;
@@ -77,6 +83,16 @@ impl<'a> Report<'a> {
             }
         }
         rows
+    }
+
+    fn presentation(&self) -> Presentation {
+        let names = [("short", NameForm::Short), ("mangled", NameForm::Mangled)];
+        let views = [("expert", JavaView::Expert), ("machine", JavaView::Machine)];
+        Presentation {
+            names: names.iter().find(|it| self.option("-name") == Some(it.0)).map_or(NameForm::Long, |it| it.1),
+            java: views.iter().find(|it| self.option("-viewmode") == Some(it.0)).map_or(JavaView::User, |it| it.1),
+            has_inlined: None,
+        }
     }
 
     fn lens(&self) -> Lens {
@@ -119,9 +135,9 @@ fn our_rows(lines: Vec<Line>, units: &[f64]) -> Rows {
 fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)> {
     let table = TABLES.iter().rposition(|it| report.words.contains(&it.0))?;
     let (option, by) = TABLES[table];
-    // 2.47.50 takes one from every address. The other three are choices that the viewer does not have.
+    // 2.47.50 takes one from every address.
     let is_shifted = ["-lines", "-pcs"].contains(&option) && report.words[0] != "2.40:";
-    if is_shifted || ["-compare", "-viewmode", "-name"].iter().any(|it| report.words.contains(it)) {
+    if is_shifted || report.words.contains(&"-compare") {
         return None;
     }
     let usual = if table >= NAMED_TABLES || option == "-csingle" { "i.totalcpu" } else { "e.totalcpu:i.totalcpu" };
@@ -189,9 +205,11 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     for entry in std::fs::read_dir(folder)? {
         let path = entry?.path().to_string_lossy().into_owned();
         let Some(stem) = path.strip_suffix(".expected.txt") else { continue };
-        let analyzer = Analyzer::new(support::try_open(std::fs::read(format!("{stem}.tar.gz"))?)?);
+        let archive = std::fs::read(format!("{stem}.tar.gz"))?;
         for report in std::fs::read_to_string(&path)?.split("\n===== gprofng ").skip(1).map(Report::new) {
-            let Some((compared, faults)) = compare(&analyzer, &report) else { continue };
+            let analyzer = Analyzer::new(support::presented(support::try_open(&archive)?, report.presentation()));
+            let outcome = listings::compare(&analyzer, &report).or_else(|| compare(&analyzer, &report));
+            let Some((compared, faults)) = outcome else { continue };
             (reports, rows, failed) = (reports + 1, rows + compared, failed + usize::from(!faults.is_empty()));
             if !faults.is_empty() {
                 println!("FAIL {stem}: {}\n     {}", report.words[4..].join(" "), faults.join("\n     "));

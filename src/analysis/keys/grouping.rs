@@ -2,6 +2,8 @@
 
 use crate::analysis::language::{Expression, Fault, Role, Vocabulary, split_name};
 
+pub const BY_STACK: &str = "stack";
+
 /// These take a key from each frame of a stack.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OfFrames {
@@ -9,6 +11,8 @@ pub enum OfFrames {
     Function,
     Line,
     Address,
+    /// As exact as the frame is. The table has a row for each whole stack of these.
+    Place,
     File,
     Library,
     Category,
@@ -35,6 +39,7 @@ impl Grouping {
             "" | "function" => OfFrames::Function,
             "line" => OfFrames::Line,
             "address" => OfFrames::Address,
+            BY_STACK => OfFrames::Place,
             "file" => OfFrames::File,
             "library" => OfFrames::Library,
             "category" | "cat" => OfFrames::Category,

@@ -11,7 +11,7 @@ use crate::{
         language::literal,
         lens::{Function, Place},
     },
-    model::{Color, EventId, Unit},
+    model::{Color, EventId, LabelId, Labels, Unit, base_name},
 };
 
 /// What a row is about.
@@ -53,7 +53,54 @@ pub fn stable_hash(texts: &[&str], numbers: &[u64]) -> u64 {
     hasher.finish()
 }
 
+/// Where in a program a key or a frame is.
+#[derive(Clone, Copy)]
+pub struct Location<'a> {
+    pub name: &'a str,
+    pub file: &'a str,
+    pub library: &'a str,
+    pub declared_at: (u32, u32),
+    pub line: u32,
+    pub address: u64,
+}
+
+impl<'a> Location<'a> {
+    pub fn of(labels: &'a Labels, frame: LabelId) -> Self {
+        let (name, site) = (labels.name(frame), labels.site(frame));
+        let [file, library] = [site.file, site.library].map(|text| labels.text(text));
+        Self { name, file, library, declared_at: site.declared_at, line: site.line, address: site.address }
+    }
+
+    /// That of its function's row for a line or an address, or for zero of the function's own.
+    pub fn id(self, line_or_address: u64) -> u64 {
+        let (line, column) = self.declared_at;
+        stable_hash(&[self.name, self.file, self.library], &[line.into(), column.into(), line_or_address])
+    }
+
+    fn place(self) -> Place {
+        Place { file: self.file.into(), library: self.library.into(), declared_at: self.declared_at }
+    }
+
+    /// As a frame of a stack. Picking it picks its line.
+    pub fn heading(self) -> Heading {
+        let declared_at = (if self.line > 0 { self.line } else { self.declared_at.0 }, 0);
+        Heading {
+            id: self.id(self.line.into()),
+            name: self.name.into(),
+            detail: Place { declared_at, ..self.place() }.describe(),
+            function: Some(Function { name: self.name.into(), place: Some(self.place()) }),
+            ..Heading::default()
+        }
+    }
+}
+
 impl Keys {
+    pub fn location(&self, id: KeyId) -> Option<Location<'_>> {
+        let Key::Code { texts, declared_at, line, address } = self.keys[id.index()].0 else { return None };
+        let [name, file, library] = texts.map(|text| self.strings.get(text));
+        Some(Location { name, file, library, declared_at, line, address })
+    }
+
     /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
     pub fn find(&self, pick: &Pick, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
         let is_function = |&id: &KeyId| pick.function.as_ref().is_none_or(|function| self.is(id, function));
@@ -64,8 +111,8 @@ impl Keys {
 
     pub fn stable_id(&self, id: KeyId) -> u64 {
         match self.keys[id.index()].0 {
-            Key::Code { texts, declared_at: (line, column), line_or_address } => {
-                stable_hash(&texts.map(|text| self.strings.get(text)), &[line.into(), column.into(), line_or_address])
+            Key::Code { line, address, .. } => {
+                self.location(id).map_or(0, |it| it.id(if address > 0 { address } else { line.into() }))
             }
             Key::Owner { texts: [name, detail, _], .. } => {
                 stable_hash(&[name, detail].map(|it| self.strings.get(it)), &[])
@@ -89,7 +136,8 @@ impl Keys {
             Key::Owner { texts: [_, detail, test], .. } => {
                 [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
             }
-            Key::Code { texts: [name_id, file, library], declared_at, line_or_address: at } => {
+            Key::Code { texts: [name_id, file, library], declared_at, line, address } => {
+                let at = address.max(line.into());
                 let place = Place {
                     file: self.strings.get(file).into(),
                     library: self.strings.get(library).into(),
@@ -97,7 +145,7 @@ impl Keys {
                 };
                 let test =
                     place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function));
-                let file_name = place.file.rsplit(['/', '\\']).next().unwrap_or_default();
+                let file_name = base_name(&place.file);
                 (heading.name, heading.test) = match (self.of_frames, at) {
                     (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
                     (Some(OfFrames::Line), _) if name.ends_with(&format!(":{at})")) => (name.into(), test),

@@ -9,8 +9,8 @@ use foldhash::{HashMap, fast};
 use hashbrown::HashTable;
 
 pub use self::{
-    grouping::{Grouping, OfFrames},
-    heading::{Heading, Pick, stable_hash},
+    grouping::{BY_STACK, Grouping, OfFrames},
+    heading::{Heading, Location, Pick, stable_hash},
 };
 use super::{
     language::{Buckets, Owner, Value, literal},
@@ -61,7 +61,8 @@ enum Key {
     Code {
         texts: [StringId; 3],
         declared_at: (u32, u32),
-        line_or_address: u64,
+        line: u32,
+        address: u64,
     },
     /// A thread or a process, by its source and its first track. The texts are its name, detail and test.
     Owner {
@@ -88,7 +89,7 @@ pub struct Keys {
     namesakes: Vec<u8>,
     /// Spares writing a number out to find its key.
     integers: HashMap<i128, KeyId>,
-    of_frames: Option<OfFrames>,
+    pub of_frames: Option<OfFrames>,
     /// For each source, if the keys come from frames.
     frames: Vec<FrameKeys>,
     unit: Option<(Unit, Option<Buckets>)>,
@@ -117,11 +118,14 @@ impl Keys {
     /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
     pub async fn of_all_frames(by: OfFrames, tested: String, trace: &Trace) -> Self {
         let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested), Pace::default());
-        for (_, model::Source { labels, .. }) in trace.sources() {
+        for (_, source @ model::Source { labels, .. }) in trace.sources() {
             let (mut found, mut ids) = (FrameKeys::default(), labels.ids());
             keys.reserve(ids.len());
             while ids.len() > 0 {
                 for_each(ids.by_ref().take(4096), |label| {
+                    if source.is_superseded(label) {
+                        return found.labels.push(KeyId::NONE);
+                    }
                     found.labels.push(keys.add_frame(by, Frame::Label(label), labels));
                     let library = labels.site(label).library;
                     if library != StringId::EMPTY {
@@ -175,19 +179,20 @@ impl Keys {
 
     fn add_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels) -> KeyId {
         let (site, name) = (frame.site(labels), frame.name(labels));
-        let line_or_address = match (by, frame) {
+        let (line, address) = match (by, frame) {
             (OfFrames::File, _) => return self.of_text(labels.text(site.file)),
             (OfFrames::Library, _) => return self.of_text(labels.text(site.library)),
             (OfFrames::Category, Frame::Label(label)) => return self.of_text(labels.text(labels.get(label).category)),
             (OfFrames::Category, _) => return KeyId::NONE,
-            (OfFrames::Line, _) => site.line.into(),
-            (OfFrames::Address, _) => site.address,
-            (OfFrames::Name | OfFrames::Function, _) => 0,
+            (OfFrames::Line, _) => (site.line, 0),
+            (OfFrames::Address, _) => (0, site.address),
+            (OfFrames::Place, _) => (site.line, site.address),
+            (OfFrames::Name | OfFrames::Function, _) => (0, 0),
         };
         let site = if by == OfFrames::Name { model::Site::default() } else { site };
         let texts = [&*name, labels.text(site.file), labels.text(site.library)];
         let texts = texts.map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
-        self.intern(Key::Code { texts, declared_at: site.declared_at, line_or_address }, Some(frame.color(labels)))
+        self.intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(labels)))
     }
 
     fn of_text(&mut self, text: &str) -> KeyId {
@@ -256,7 +261,7 @@ impl Keys {
     pub fn number(&self, id: KeyId) -> (Option<f64>, u64) {
         match self.keys[id.index()].0 {
             Key::Number(_, bits) => (Some(f64::from_bits(bits)), 0),
-            Key::Code { line_or_address, .. } => (None, line_or_address),
+            Key::Code { line, address, .. } => (None, address.max(line.into())),
             _ => (None, 0),
         }
     }

@@ -2,6 +2,7 @@
 //! open is given up only once the new one is drawn.
 
 mod folders;
+mod handed;
 mod input;
 mod workers;
 
@@ -13,6 +14,7 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{analysis::Outline, parts::MissingPart, protocol::LoadProgress, scene::Window};
 use web_sys::{AbortController, Blob};
 
+pub use self::handed::Purpose;
 use self::{input::Input, workers::Workers};
 use crate::{
     api,

@@ -9,7 +9,7 @@ use spanloom::{
     view::units::{amount, counted, duration, exact_time},
 };
 
-use super::marks::interval_buttons;
+use super::{marks::interval_buttons, naming::frames_button};
 use crate::{
     icons::{self, IconButton},
     narrowing::abridged,
@@ -30,7 +30,8 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         let has_any = viewer.outline(|outline| !outline.summary.libraries.is_empty());
         has_any.then(|| text_button("Libraries", "Show, hide or cut each library", open)).into_iter().collect()
     });
-    actions.insert(0, libraries);
+    let has_code = Memo::new(move |_| viewer.outline(|outline| outline.summary.code.is_known));
+    actions.splice(..0, [live(move || Vec::from_iter(has_code.get().then(|| frames_button(viewer)))), libraries]);
     let caution = Signal::derive(move || {
         let samples =
             viewer.outline(|it| it.summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map(|it| it.total));
@@ -78,15 +79,19 @@ pub fn range_crumb(viewer: Viewer) -> Option<AnyView> {
     Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
 }
 
-fn crumbs(viewer: Viewer) -> Vec<AnyView> {
+pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     let (lens, range) = (viewer.view.lens, viewer.view.range);
-    let Lens { tracks, filter, libraries, transforms, .. } = lens.get();
+    let Lens { tracks, groups_off, filter, libraries, transforms, .. } = lens.get();
     let mut crumbs = Vec::from_iter(range_crumb(viewer));
     let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
         crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
     };
     if !tracks.is_empty() {
         add(counted(tracks.len() as u64, "track"), "Only the tracks that are ticked", |lens, _| lens.tracks.clear(), 0);
+    }
+    if !groups_off.is_empty() {
+        let text = format!("{} off", counted(groups_off.len() as u64, "process"));
+        add(text, "They are switched off in Overview", |lens, _| lens.groups_off.clear(), 0);
     }
     if !filter.is_empty() {
         add(abridged(&filter), &filter, |lens, _| lens.filter.clear(), 0);

@@ -8,12 +8,13 @@ use spanloom::{
 
 use super::{
     bar::bar,
+    frames::frames,
     list::{Deed, List},
 };
 use crate::{
     selecting::Move,
     state::Viewer,
-    widgets::{group, live, muted},
+    widgets::{group, muted},
 };
 
 pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
@@ -35,17 +36,6 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         Some((listed, 0)) => counted(listed, "event") + " for the search",
         Some((listed, more)) => format!("The first {} of {}", count(listed), counted(listed + more, "event")),
     });
-    let stack = Memo::new(move |_| list.line_at_cursor().map(|line| (line.stack, line.heading.detail)));
-    let frame = |text: &String| {
-        let (name, place) = text.split_once('\t').unwrap_or((text, ""));
-        view! { <li title=text.clone()><span class="line-name">{name.to_owned()}</span> <span class="line-detail muted">{place.to_owned()}</span></li> }
-    };
-    let side = live(move || {
-        let aside = |(frames, args): (Vec<String>, String)| {
-            view! { <aside class="side" aria-label="Stack"><code>{args}</code><h3>"Stack, from the leaf"</h3><ol class="frames">{frames.iter().map(frame).collect_view()}</ol></aside> }
-        };
-        stack.get().map(|it| aside(it).into_any()).into_iter().collect()
-    });
-    let body = group("panel-body", vec![list.view("Event", Callback::new(act)), side]);
+    let body = group("panel-body", vec![list.view("Event", Callback::new(act)), frames(list)]);
     vec![bar(viewer, Vec::new(), vec![muted(tally), list.csv_button("events")]), body].into_any()
 }

@@ -52,12 +52,15 @@ fn hint_for(column: Column) -> &'static str {
 }
 
 pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView {
+    let lists_code = untrack(|| list.part.with(|part| part.as_ref().is_some_and(|it| it.code.is_some())));
     let lists_events = columns.iter().any(|info| info.column == Column::Stack);
     let heading = |column: Column, title: String, class: &'static str| {
-        let direction = move || list.sorted_by().filter(|order| order.column == column).map(|order| order.descending);
+        let direction = move || {
+            list.sorted_by().filter(|order| order.column == column && !lists_code).map(|order| order.descending)
+        };
         let rises_first = matches!(column, Column::Name | Column::Start);
         let sort = move |_| list.order.set(Order { column, descending: direction().map_or(!rises_first, |it| !it) });
-        let is_fixed = lists_events && !matches!(column, Column::Start | Column::Total(0));
+        let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
             <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
                 <button title=hint_for(column) disabled=is_fixed on:click=sort>
@@ -101,13 +104,14 @@ pub fn totals(sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
 
 pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Callback<(Deed, Line)>) -> AnyView {
     let (viewer, heading, fold) = (list.viewer, &line.heading, line.fold);
-    let (id, function, is_event) = (heading.id, heading.function.clone(), !line.stack.is_empty());
+    let (id, function, is_one_of_many) =
+        (heading.id, heading.function.clone(), !line.stack.is_empty() || line.code.is_some());
     let is_picked = move || {
         let is_it = |pick: &spanloom::analysis::Pick| {
             pick.id == id
                 || pick.function.as_ref().zip(function.as_ref()).is_some_and(|(a, b)| a.overlaps(b) && pick.id == 0)
         };
-        !is_event && viewer.view.pick.with(|pick| pick.as_ref().is_some_and(is_it))
+        !is_one_of_many && viewer.view.pick.with(|pick| pick.as_ref().is_some_and(is_it))
     };
     let perform = move |deed| {
         list.cursor.set(Some(row));
@@ -130,6 +134,18 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
         let icon = fold.map(|(_, is_open)| view! { <Icon glyph=if is_open { icons::DOWN } else { icons::RIGHT } /> });
         view! { <span class="twisty" style=("--indent", px(indent)) on:mousedown=on_twisty>{icon}</span> }
     });
+    let name = || {
+        view! {
+            <span class="name-cell" role="gridcell" title=format!("{}\n{}", heading.name, heading.detail)>
+                {twisty}
+                {heading.color.map(|color| view! { <Swatch viewer color /> })}
+                <span class="line-name">{title_of(heading)}</span>
+                {(line.unfinished > 0).then(|| view! { <span class="tag" title="These are counted up to the end of the trace">{count(line.unfinished.into())} " unfinished"</span> })}
+                <span class="line-detail muted">{heading.detail.clone()}</span>
+            </span>
+        }
+        .into_any()
+    };
     view! {
         <div
             class="table-line"
@@ -139,13 +155,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
             aria-expanded=fold.map(|(_, is_open)| is_open.to_string())
             on:mousedown=on_press
         >
-            <span class="name-cell" role="gridcell" title=format!("{}\n{}", heading.name, heading.detail)>
-                {twisty}
-                {heading.color.map(|color| view! { <Swatch viewer color /> })}
-                <span class="line-name">{title_of(heading)}</span>
-                {(line.unfinished > 0).then(|| view! { <span class="tag" title="These are counted up to the end of the trace">{count(line.unfinished.into())} " unfinished"</span> })}
-                <span class="line-detail muted">{heading.detail.clone()}</span>
-            </span>
+            {list.name_cell.map_or_else(name, |own| own(list, row, line))}
             {cells(&line.cells, columns)}
         </div>
     }

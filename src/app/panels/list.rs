@@ -39,7 +39,9 @@ pub struct List {
     pub order: RwSignal<Order>,
     pub cursor: RwSignal<Option<u32>>,
     pub part: Memo<Option<Arc<ListPart>>>,
-    answer: Followed<ListRequest>,
+    /// For rows that are more than a name.
+    pub name_cell: Option<fn(Self, u32, &Line) -> AnyView>,
+    pub answer: Followed<ListRequest>,
     scroller: NodeRef<Div>,
     scroll: RwSignal<f64>,
     /// How much of the scroller the rows have.
@@ -77,6 +79,7 @@ impl List {
             order,
             cursor: RwSignal::new(None),
             part,
+            name_cell: None,
             answer,
             scroller,
             scroll,
@@ -96,7 +99,7 @@ impl List {
             list.cursor.set(None);
             list.scroll_to(0.0);
         });
-        let landmark = Memo::new(move |_| part.get().and_then(|part| part.landmark));
+        let landmark = Memo::new(move |_| part.get().and_then(|part| part.landmark.filter(|_| part.code.is_none())));
         Effect::new(move || landmark.get().into_iter().for_each(|row| untrack(|| list.reveal(row))));
         list
     }
@@ -143,6 +146,17 @@ impl List {
         self.scroll_to(top.max(y + LINE_HEIGHT - self.room.get()).min(y) / self.speed());
     }
 
+    /// Puts the cursor on a row, with room above and below it.
+    pub fn center(self, row: u32) {
+        self.cursor.set(Some(row));
+        self.scroll_to(((f64::from(row) + 0.5) * LINE_HEIGHT - self.room.get() / 2.0).max(0.0) / self.speed());
+    }
+
+    /// As if the row at the cursor were clicked.
+    pub fn point(self) {
+        self.is_pointing.set(true);
+    }
+
     /// Returns whether the key is the list's.
     fn press(self, key: &str, act: Callback<(Deed, Line)>) -> bool {
         let (page, last) = ((self.room.get() / LINE_HEIGHT) as u32, self.row_count().saturating_sub(1));
@@ -166,7 +180,7 @@ impl List {
             _ => return false,
         };
         self.reveal(row);
-        self.is_pointing.set(true);
+        self.point();
         true
     }
 
@@ -213,7 +227,9 @@ impl List {
         let remark = Memo::new(move |_| match self.answer.latest().as_deref() {
             None => Some(self.answer.silence()),
             Some(Err(refusal)) => Some(refusal.to_string()),
-            Some(Ok(part)) => (part.row_count == 0).then(|| "Nothing is left to list here.".into()),
+            Some(Ok(part)) => {
+                (part.row_count == 0 && part.code.is_none()).then(|| "Nothing is left to list here.".into())
+            }
         });
         let on_key = move |event: KeyboardEvent| {
             if event.target() == event.current_target() && untrack(|| self.press(&event.key(), act)) {

@@ -6,13 +6,17 @@ mod callers;
 mod columns;
 mod events;
 pub mod flame;
+mod frames;
 mod histogram;
 mod lines;
 mod list;
 pub mod marks;
+mod naming;
 mod notes;
+mod overview;
 mod path;
 mod selection;
+mod source;
 mod story;
 mod table;
 mod tree;
@@ -58,8 +62,14 @@ fn maker(panel: Panel) -> Result<Make, MissingPart> {
         Panel::Tree => tree::tree_panel,
         Panel::Callers => callers::callers_panel,
         Panel::Events => events::events_panel,
+        Panel::Source | Panel::Overview => unreachable!("these are in a part of their own"),
         Panel::Notes => |viewer, _| view! { <NotesPanel viewer /> }.into_any(),
     })
+}
+
+#[wasm_split(program, fallible)]
+fn program_maker(panel: Panel) -> Result<Make, MissingPart> {
+    Ok(if panel == Panel::Source { source::source_panel } else { overview::overview_panel })
 }
 
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
@@ -68,7 +78,10 @@ fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
     let is_wanted = Memo::new(move |_| shown.get() && (viewer.has_first_picture() || viewer.is_maximized()));
     Effect::new(move || {
         if is_wanted.get() && !matches!(*make.read_untracked(), Some(Ok(_))) {
-            spawn_local(async move { make.set(Some(maker(panel).await)) });
+            spawn_local(async move {
+                let is_of_program = matches!(panel, Panel::Source | Panel::Overview);
+                make.set(Some(if is_of_program { program_maker(panel).await } else { maker(panel).await }))
+            });
         }
     });
     let is_made = RwSignal::new(false);
@@ -109,6 +122,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                 hidden=move || match panel {
                     Panel::Selection => !viewer.has_timeline(),
                     Panel::Waits => viewer.outline(|outline| outline.summary.switches == 0),
+                    Panel::Source => viewer.outline(|outline| !outline.summary.code.is_known),
                     Panel::Path => viewer.view.goal.get().is_none(),
                     _ => false,
                 }

@@ -2,50 +2,60 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Line, Listing, Role, split_name, unreplaced},
+    analysis::{BY_STACK, CodeView, Column, Line, Listing, Role, split_name, unreplaced},
     view::units::counted,
 };
 
 use super::{
     bar::bar,
     columns::columns_button,
+    frames::frames,
     histogram::histogram,
     list::{Deed, List},
 };
 use crate::{
     expression::expression_box,
-    state::Viewer,
+    state::{Panel, Viewer},
     widgets::{group, live, muted, select},
 };
 
-const GROUPINGS: [&str; 13] = [
-    "function", "name", "line", "address", "file", "library", "category", "thread", "process", "cpu", "second",
-    "duration", "size",
+const GROUPINGS: [&str; 14] = [
+    "function", "name", "line", "address", BY_STACK, "file", "library", "category", "thread", "process", "cpu",
+    "second", "duration", "size",
 ];
-/// Offered for a trace that has the metric.
-const GROUPINGS_OF_METRICS: [(&str, &str, &str); 3] = [
-    ("io.readCount", "args.file", "By file read or written"),
-    ("io.readCount", "args.opening", "By opening of a file"),
-    ("sync.waitCount", "args.object", "By lock"),
-];
+/// Offered for a trace that has a metric whose name starts so.
+pub const GROUPINGS_OF_METRICS: [(&str, &str, &str); 3] =
+    [("io.", "args.file", "By file used"), ("io.", "args.opening", "By opening"), ("sync.", "args.object", "By lock")];
 /// The value of the option that opens the box for an expression.
 const CUSTOM: &str = "?";
 
 pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
+    let is_by_stack = move || *view.by.read() == BY_STACK;
     let subject = Signal::derive(move || {
         let columns = [
             viewer.slice_columns(&[Column::Count]),
-            viewer.measure_columns(&[Column::Total, Column::Own]),
-            viewer.slice_columns(&Column::OF_DURATIONS),
+            viewer.measure_columns(if is_by_stack() { &[Column::Own] } else { &[Column::Total, Column::Own] }),
+            viewer.slice_columns(if is_by_stack() { &[] } else { &Column::OF_DURATIONS }),
         ];
         shown.get().then(|| (view.inquiry(view.by.get()), Listing::Table(view.sought_in_names()), columns.concat()))
     });
     let list = List::new(viewer, view.table_order, subject);
     let act = move |(deed, line): (Deed, Line)| {
         list.pick(&line);
-        if deed == Deed::Enter && line.heading.function.is_some() {
-            viewer.show_callers();
+        let has_code = untrack(|| viewer.outline(|outline| outline.summary.code.is_known));
+        let code_view = match &*view.by.get_untracked() {
+            "address" => Some(CodeView::Instructions),
+            "line" | BY_STACK => Some(CodeView::Source),
+            _ => None,
+        };
+        match code_view.filter(|_| has_code) {
+            _ if deed != Deed::Enter || line.heading.function.is_none() => {}
+            Some(code_view) => {
+                view.code_style.update(|style| style.view = code_view);
+                viewer.go_to_panel(Panel::Source);
+            }
+            None => viewer.go_to_panel(Panel::Callers),
         }
     };
     let tally = Signal::derive(move || {
@@ -53,7 +63,11 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         list.part.get().map(|part| counted(part.row_count.into(), "row") + matching).unwrap_or_default()
     });
     let actions = vec![muted(tally), columns_button(viewer), list.csv_button("table")];
-    let body = group("panel-body", vec![list.view("Name", Callback::new(act)), histogram(viewer, shown)]);
+    let has_histogram = Signal::derive(move || shown.get() && !is_by_stack());
+    let body = group(
+        "panel-body",
+        vec![list.view("Name", Callback::new(act)), frames(list), histogram(viewer, has_histogram)],
+    );
     vec![bar(viewer, grouping_controls(viewer), actions), body].into_any()
 }
 
@@ -67,7 +81,8 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
             GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
                 (name.clone(), format!("By {name}{}", if name == "second" { " of the start" } else { "" }))
             });
-        let has = |metric| viewer.outline(|outline| outline.summary.metrics.iter().any(|it| it.name == metric));
+        let has =
+            |metric| viewer.outline(|outline| outline.summary.metrics.iter().any(|it| it.name.starts_with(metric)));
         let offered = GROUPINGS_OF_METRICS.into_iter().filter(|it| has(it.0)).map(|it| (it.1.into(), it.2.into()));
         named
             .chain(offered)

@@ -54,15 +54,13 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         drag_depth.set(0);
         if let Some(files) = event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0) {
             event.prevent_default();
-            if !event.data_transfer().is_some_and(|dropped| viewer.take_folders(&dropped)) {
-                viewer.open_for_user(&Array::from(&files));
-            }
+            event.data_transfer().inspect(|dropped| viewer.take_dropped(dropped, Array::from(&files)));
         }
     };
     let on_pick = move |_| {
         let Some(input) = viewer.file_input.get_untracked() else { return };
         if let Some(files) = input.files().filter(|files| files.length() > 0) {
-            viewer.open_for_user(&Array::from(&files));
+            viewer.take_files(Array::from(&files));
         }
         // So that picking the same file again, after the program has rewritten it, is a change.
         input.set_value("");
@@ -125,7 +123,9 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             {full_screen_button(viewer)}
             {help(viewer)}
             <PopupHost viewer />
-            <div class="drop-target" hidden=move || drag_depth.get() == 0>"Drop to open"</div>
+            <div class="drop-target" hidden=move || drag_depth.get() == 0>
+                {move || if viewer.outline(|it| it.summary.code.is_known) { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}
+            </div>
         </div>
     }
 }

@@ -3,7 +3,7 @@
 use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::{element::Runtime, state::Viewer};
+use crate::{element::Runtime, loading::Purpose, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
 const EXAMPLES: [(&str, &str, &str); 4] = [
@@ -42,7 +42,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     <p class="muted">
                         "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks, speedscope JSON, or text from perf script, ftrace and systrace; plain or compressed"
                     </p>
-                    <p class="muted">"For a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_folder()>"Choose a folder"</button></p>
+                    <p class="muted">"For a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_several(true, Purpose::Any)>"Choose a folder"</button></p>
                 </div>
                 <section class="offers" hidden=folder().is_none()>
                     <h2>"Or try an example"</h2>

@@ -33,6 +33,14 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
         [("Count", Unit::Count), ("Time", Unit::NANOSECONDS)]
             .map(|(what, unit)| Scale::new(&format!("io.{kind}{what}"), unit, builder))
     });
+    for (title, [count, time], bytes) in [
+        ("Reads", reads, Some(read_bytes)),
+        ("Writes", writes, Some(write_bytes)),
+        ("Other I/O", others, None),
+        ("Failed I/O", errors, None),
+    ] {
+        count.tally(title, bytes, Some(time), builder);
+    }
     let standard = (0..)
         .zip(["<stdin>", "<stdout>", "<stderr>"])
         .map(|(descriptor, name)| (descriptor, (name.into(), descriptor as u32 + 1)));

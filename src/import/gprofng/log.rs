@@ -38,6 +38,8 @@ pub struct Log<'a> {
     pub was_paused: bool,
     /// The collector's errors and warnings.
     pub messages: Vec<Tag<'a>>,
+    /// All that says how it was recorded.
+    pub descriptions: Vec<Tag<'a>>,
     /// By the kind of packet and the field's name.
     fields: HashMap<(u16, &'a str), Field>,
 }
@@ -46,6 +48,9 @@ impl<'a> Log<'a> {
     pub fn new(xml: &'a str) -> Self {
         let (mut log, mut packet_kind, mut collection) = (Self::default(), 0, None);
         for tag in tags(xml) {
+            if !matches!(tag.name, "field" | "event") || matches!(tag.get("kind"), Some("run" | "exit")) {
+                log.descriptions.push(tag);
+            }
             match (tag.name, tag.get("kind").or(tag.get("name")).unwrap_or("")) {
                 ("experiment", _) => {
                     log.major_version = tag.get("version").and_then(|it| it.split('.').next()?.parse().ok())

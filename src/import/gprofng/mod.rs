@@ -1,7 +1,8 @@
 //! gprofng's experiments: each a folder for one process, with those of its descendants inside.
 
-mod binaries;
 mod events;
+mod facts;
+mod folders;
 mod frameinfo;
 mod heap;
 mod io;
@@ -15,24 +16,23 @@ mod sampled;
 mod stacks;
 mod tags;
 
-use foldhash::HashMap;
-
 use self::{
-    binaries::Binaries,
     events::{CLOCK, COUNTERS, HEAP, IO, SYNC},
+    folders::{Contents, Folder},
     frameinfo::FrameInfo,
     log::Log,
     map::Map,
     process::Process,
     stacks::Stacks,
 };
-use super::{ImportError, archive::Files, frames::base_name};
+use super::{ImportError, archive::Files};
 use crate::{
+    code,
     model::{
-        Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Problem, Resource, Row, RowKind, Scope, Slice,
-        StringId,
+        Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Presentation, Problem, Resource, Row, RowKind,
+        Scope, Slice, StringId,
     },
-    store::{Packed, sorted_by},
+    store::Packed,
 };
 
 const COLLECTOR_ERROR: Problem = Problem::warning("collector-error", "The collector reported errors or warnings.");
@@ -49,68 +49,34 @@ const OLD_VERSION: Problem = Problem::warning(
     "old-experiment",
     "Experiments that are older than version 12, or whose log is unreadable, were skipped.",
 );
-const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing.");
 /// The collector's number for it.
 const TIMER_WARNING: u64 = 207;
 
-struct Folder<'a> {
-    /// It is empty or ends in a slash.
-    path: &'a str,
-    files: &'a HashMap<&'a str, &'a [u8]>,
-}
-
-impl<'a> Folder<'a> {
-    fn get(&self, name: &str) -> Option<&'a [u8]> {
-        self.files.get(&*format!("{}{name}", self.path)).copied()
-    }
-
-    fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
-        self.get(name).unwrap_or_else(|| {
-            builder.notes.add(&MISSING_FILE, Problem::NOWHERE, &format!("{}{name}", self.path));
-            &[]
-        })
-    }
-
-    /// The folder of the process that it descends from, and its lineage, such as `_f2_x1`.
-    fn ancestry(&self) -> (&'a str, &'a str) {
-        let name = base_name(self.path.trim_end_matches('/'));
-        match self.path.trim_end_matches('/').strip_suffix(name).filter(|_| name.starts_with('_')) {
-            Some(founder) if self.files.contains_key(&*format!("{founder}log.xml")) => {
-                (founder, name.trim_end_matches(".er"))
-            }
-            _ => (self.path, ""),
-        }
-    }
-}
-
 pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
-    let files: HashMap<_, _> = all.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
-    let paths =
-        files.keys().filter_map(|path| path.strip_suffix("log.xml")).filter(|it| it.is_empty() || it.ends_with('/'));
-    let paths = sorted_by(paths.collect(), Ord::cmp);
-    if paths.is_empty() {
+    let files: Contents = all.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
+    let (experiments, mut keys) = (folders::experiments(&files, builder), Vec::new());
+    if experiments.is_empty() {
         let damage = builder.notes.warnings();
         return Err(if damage.is_empty() { ImportError::NoExperiment } else { ImportError::NothingReadable(damage) });
     }
-    let (mut binaries, mut keys) = (Binaries::new(all), Vec::new());
-    for folder in paths.into_iter().map(|path| Folder { path, files: &files }) {
+    for folder in experiments {
         let is_idle = folder.ancestry().0 != folder.path && folder.get("data.frameinfo").is_some_and(<[u8]>::is_empty);
         let xml = String::from_utf8_lossy(folder.get("log.xml").unwrap_or_default());
         match Log::new(&xml) {
             _ if is_idle => {}
-            log if log.major_version.is_some_and(|it| it >= 12) => {
-                experiment(&folder, &log, &mut keys, &mut binaries, builder)
-            }
+            log if log.major_version.is_some_and(|it| it >= 12) => experiment(&folder, &log, &mut keys, builder),
             _ => builder.notes.add(&OLD_VERSION, Problem::NOWHERE, folder.path),
         }
     }
-    let metrics = &mut builder.metrics;
+    folders::keep_program_files(all, builder);
+    let Builder { labels, stacks, files, notes, rendition, metrics, .. } = builder;
+    *rendition = Some(code::render(labels, stacks, None, files, Presentation::default(), notes));
     metrics.preferred = metrics.list.iter().position(|it| it.name != Metric::SAMPLES && it.total > 0.0).unwrap_or(0);
     if keys.is_empty() { Err(ImportError::NothingReadable(builder.notes.warnings())) } else { Ok(()) }
 }
 
 /// `keys` are those of the processes so far.
-fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, binaries: &mut Binaries, builder: &mut Builder) {
+fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, builder: &mut Builder) {
     let ((founder, lineage), encoding, number) = (folder.ancestry(), log.encoding(), keys.len() as u32 + 1);
     // A process keeps its pid through an exec.
     let key = *keys.push_mut(
@@ -123,7 +89,6 @@ fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, binaries: &mut Bi
         info: FrameInfo::new(folder.needed("data.frameinfo", builder), encoding, builder),
         map: Map::new(&xml, log.start),
         methods: java::methods(folder.get("jclasses").unwrap_or_default(), encoding, builder),
-        binaries,
         known: Default::default(),
     };
     let mut process = Process::new(stacks, key, builder);
@@ -145,7 +110,9 @@ fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, binaries: &mut Bi
             _ => io::read(&packets, &mut process, builder),
         }
     }
-    let used = overview::read(folder.get("overview").unwrap_or_default(), log, process.id, builder);
+    let mut facts = facts::of(log, folder.path);
+    let used = overview::read(folder.get("overview").unwrap_or_default(), log, process.id, &mut facts, builder);
+    builder.particulars.facts.push((key, facts));
     // Each thread can lose a part of a tick, and a short run is all start-up.
     if log.tick.is_some_and(|tick| used > 10 * tick) && sampled < used / 3 * 2 && !log.was_paused {
         let [sampled, used] = [sampled, used].map(|time| time as f64 / 1e9);

@@ -6,7 +6,7 @@ use crate::model::{Builder, MAX_TIME, ProcessId};
 /// Places are counted in words.
 const RECORD: usize = 63;
 const STAMP: usize = 1;
-const CPU_TIMES: [(usize, &str); 2] = [(9, "User CPU (%)"), (11, "System CPU (%)")];
+const CPU_TIMES: [(usize, &str); 2] = [(9, "User CPU"), (11, "System CPU")];
 const COUNTS: [(usize, &str); 6] = [
     (41, "Minor faults"),
     (42, "Major faults"),
@@ -16,8 +16,8 @@ const COUNTS: [(usize, &str); 6] = [
     (50, "Forced switches"),
 ];
 
-/// Adds a counter for each resource that was used, with a value for each interval. Returns the CPU time.
-pub fn read(file: &[u8], log: &Log, process: ProcessId, builder: &mut Builder) -> i64 {
+/// Adds the total of each resource to `facts` and, if there are several intervals, a counter. Returns the CPU time.
+pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, String)>, builder: &mut Builder) -> i64 {
     let encoding = log.encoding();
     let word = |record: &[u8], place: usize| {
         encoding.number(record, place * encoding.word, encoding.word).unwrap_or(0).min(1 << 60) as i64
@@ -33,8 +33,10 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, builder: &mut Builder) -
     let (Some(first), Some(last)) = (records.first(), records.last()) else { return 0 };
     for (is_time, (place, name)) in CPU_TIMES.map(|it| (true, it)).into_iter().chain(COUNTS.map(|it| (false, it))) {
         let total = |record| if is_time { time(record, place) } else { word(record, place) };
-        if total(last) > total(first) {
-            let name = builder.labels.intern_string(name);
+        let used = total(last) - total(first);
+        facts.push((name, if is_time { format!("{:.3} s", used as f64 / 1e9) } else { used.to_string() }));
+        if used > 0 && records.len() > 2 {
+            let name = builder.labels.intern_string(&[name, if is_time { " (%)" } else { "" }].concat());
             let counter = builder.counter(process, name);
             for pair in records.windows(2) {
                 let (used, length) =

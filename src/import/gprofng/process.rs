@@ -6,12 +6,12 @@ use super::{
     events::Packet,
     stacks::{Role, Stacks},
 };
-use crate::model::{ArgsId, Builder, Interval, Key, Observation, ProcessId, ThreadId, Unit};
+use crate::model::{ArgsId, Builder, Interval, Key, Observation, ProcessId, Tallied, ThreadId, Unit};
 
-pub struct Process<'a, 'b> {
-    pub stacks: Stacks<'a, 'b>,
+pub struct Process<'a> {
+    pub stacks: Stacks<'a>,
     pub id: ProcessId,
-    key: Key,
+    pub key: Key,
     /// Each with its role, and since when it has that.
     threads: HashMap<i64, (ThreadId, Role, i64)>,
     /// Those of events that have none of their own, by CPU, interval and collection.
@@ -29,10 +29,17 @@ impl Scale {
     pub fn new(name: &str, unit: Unit, builder: &mut Builder) -> Self {
         Self(builder.metrics.declare(name, unit))
     }
+
+    /// Asks for statistics of the calls that it counts.
+    pub fn tally(self, title: &'static str, bytes: Option<Self>, time: Option<Self>, builder: &mut Builder) {
+        let tallied = Tallied { title, count: self.0, bytes: bytes.map(|it| it.0), time: time.map(|it| it.0) };
+        let all = &mut builder.particulars.tallies;
+        all.extend((!all.contains(&tallied)).then_some(tallied));
+    }
 }
 
-impl<'a, 'b> Process<'a, 'b> {
-    pub fn new(stacks: Stacks<'a, 'b>, key: Key, builder: &mut Builder) -> Self {
+impl<'a> Process<'a> {
+    pub fn new(stacks: Stacks<'a>, key: Key, builder: &mut Builder) -> Self {
         let (log, (threads, plain_args, weights)) = (stacks.log, Default::default());
         let mut process = Self { stacks, id: builder.process(key), key, threads, plain_args, weights, added: 0 };
         // A thread may attach twice, as `main` does to destroy the JVM. Its first name is the telling one.
@@ -61,7 +68,7 @@ impl<'a, 'b> Process<'a, 'b> {
         })
     }
 
-    /// `members` are further args, each after a comma.
+    /// `members` are further args, each after a comma. Returns all of them.
     #[inline]
     pub fn add(
         &mut self,
@@ -70,7 +77,7 @@ impl<'a, 'b> Process<'a, 'b> {
         weights: &[(Scale, f64)],
         members: &str,
         builder: &mut Builder,
-    ) {
+    ) -> ArgsId {
         let ((thread, role, since), log) = (self.thread(packet.tid, builder), self.stacks.log);
         let stack =
             self.stacks.get(packet.stack, packet.time, if packet.time < since { Role::Native } else { role }, builder);
@@ -83,8 +90,7 @@ impl<'a, 'b> Process<'a, 'b> {
             let java = if log.is_java { format!(",\"GCEVENT_MAP\":{collection}") } else { String::new() };
             builder.args.add(format!("{{\"cpu\":{cpu},\"SAMPLE_MAP\":{sample}{java}{members}}}").as_bytes())
         };
-        let args =
-            Some(if members.is_empty() { *self.plain_args.entry(context).or_insert_with(write) } else { write() });
+        let args = if members.is_empty() { *self.plain_args.entry(context).or_insert_with(write) } else { write() };
         self.weights.clear();
         for &(Scale(place), weight) in weights {
             self.weights.resize(self.weights.len().max(place + 1), 0.0);
@@ -93,7 +99,14 @@ impl<'a, 'b> Process<'a, 'b> {
         self.added += 1;
         builder.sample(
             thread,
-            Observation { interval: Some(interval), stack, weights: &self.weights, args, offset: self.added },
+            Observation {
+                interval: Some(interval),
+                stack,
+                weights: &self.weights,
+                args: Some(args),
+                offset: self.added,
+            },
         );
+        args
     }
 }

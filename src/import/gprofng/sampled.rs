@@ -59,6 +59,7 @@ pub fn call_of(packet: &Packet, requested: i64, process: &Process) -> Interval {
 pub fn waits(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
     let (time, count) =
         (Scale::new("sync.waitTime", Unit::NANOSECONDS, builder), Scale::new("sync.waitCount", Unit::Count, builder));
+    count.tally("Lock waits", None, Some(time), builder);
     for_each(packets.iter(), |packet| {
         let [requested, object, ..] = packet.values;
         let call = call_of(packet, requested, process);

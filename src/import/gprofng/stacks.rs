@@ -1,9 +1,8 @@
-//! From an event's id for its stack to named frames. Java's are those of gprofng's user view.
+//! From an event's id for its stack to frames. Native ones get their names later, from their binaries.
 
 use foldhash::HashMap;
 
 use super::{
-    binaries::Binaries,
     frameinfo::{FrameInfo, Language},
     java::Method,
     log::Log,
@@ -11,7 +10,7 @@ use super::{
 };
 use crate::{
     import::frames::Frame,
-    model::{Builder, Color, LabelId, Problem, StackId},
+    model::{Builder, Color, Instruction, JavaView, LabelId, Problem, Site, Spot, StackId, base_name},
 };
 
 const BROKEN: Problem = Problem::warning(
@@ -30,13 +29,12 @@ pub enum Role {
     JvmSystem,
 }
 
-pub struct Stacks<'a, 'b> {
+pub struct Stacks<'a> {
     pub log: &'a Log<'a>,
     pub founder: &'a str,
     pub info: FrameInfo,
     pub map: Map<'a>,
     pub methods: HashMap<u64, Method>,
-    pub binaries: &'a mut Binaries<'b>,
     pub known: Known,
 }
 
@@ -44,7 +42,7 @@ pub struct Stacks<'a, 'b> {
 #[derive(Default)]
 pub struct Known {
     stacks: HashMap<(u64, u32, Role), StackId>,
-    addresses: HashMap<(i64, u32), (LabelId, bool)>,
+    addresses: HashMap<(i64, bool, u32), LabelId>,
     methods: HashMap<u64, LabelId>,
 }
 
@@ -52,7 +50,20 @@ fn remark(name: &str, builder: &mut Builder) -> LabelId {
     Frame { name, color: Some(Color::LIGHT_GREY), ..Frame::default() }.label(builder)
 }
 
-impl Stacks<'_, '_> {
+fn only_in(view: JavaView, frame: LabelId, builder: &mut Builder) -> LabelId {
+    let (label, site) = (builder.labels.get(frame), builder.labels.site(frame));
+    let name = builder.labels.text(label.name).to_owned();
+    builder.labels.intern_like(frame, &name, Site { hidden_in: !view.bit(), ..site })
+}
+
+fn in_file(path: &str, founder: &str, offset: u64, is_call: bool, builder: &mut Builder) -> LabelId {
+    let ([binary, folder], library) = ([path, founder].map(|it| builder.labels.intern_string(it)), base_name(path));
+    let instruction = Some(Instruction { binary, folder, spot: Spot::InFile { offset, is_named: false, is_call } });
+    let site = Site { address: offset, instruction, ..Site::default() };
+    Frame { name: &format!("<static>@0x0 (<{library}>)"), library, site, ..Frame::default() }.label(builder)
+}
+
+impl Stacks<'_> {
     #[inline]
     pub fn get(&mut self, id: u64, time: i64, role: Role, builder: &mut Builder) -> StackId {
         let key = (id, self.map.epoch(time), role);
@@ -70,14 +81,24 @@ impl Stacks<'_, '_> {
         let mut words = Vec::new();
         let mut is_whole = (self.info.has(id) || id == 0) & self.info.words(id, Language::Java, &mut words);
         let has_java_leaf = words.get(1).is_some_and(|&method| self.methods.contains_key(&(method as u64)));
-        let frames = if self.log.is_java && (role == Role::JvmSystem || role == Role::Native && !has_java_leaf) {
-            vec![remark("<JVM-System>", builder)]
-        } else if words.len() >= 2 {
-            words.chunks_exact(2).map(|pair| self.method(pair[1], builder)).collect()
-        } else {
-            is_whole &= self.info.words(id, Language::Native, &mut words);
-            self.native(&words, time, builder)
-        };
+        let java: Vec<_> = words.chunks_exact(2).map(|pair| self.method(pair[1], builder)).collect();
+        is_whole &= self.info.words(id, Language::Native, &mut words);
+        let mut frames = self.native(&words, time, builder);
+        if self.log.is_java {
+            let is_system = role == Role::JvmSystem || role == Role::Native && !has_java_leaf;
+            let system = [remark("<JVM-System>", builder)];
+            let user = if is_system {
+                &system[..]
+            } else if java.is_empty() {
+                &frames
+            } else {
+                &java
+            };
+            let expert = if has_java_leaf { &java } else { &frames };
+            let views = [(JavaView::User, user), (JavaView::Expert, expert), (JavaView::Machine, &frames)];
+            let all = views.into_iter().flat_map(|(view, frames)| frames.iter().map(move |&frame| (frame, view)));
+            frames = all.map(|(frame, view)| only_in(view, frame, builder)).collect();
+        }
         if !is_whole {
             builder.notes.add(&BROKEN, Problem::NOWHERE, "");
         }
@@ -92,35 +113,31 @@ impl Stacks<'_, '_> {
     }
 
     fn native(&mut self, words: &[i64], time: i64, builder: &mut Builder) -> Vec<LabelId> {
-        // On x86 the collector has itself moved each return address back to its call.
-        let call_size = if self.log.arch == "aarch64" { 4 } else { 0 };
         let mut frames = Vec::new();
         for (depth, &word) in words.iter().enumerate() {
             match word {
                 SPARC_MARKER => {}
                 TRUNCATED => frames.push(remark("<Truncated-stack>", builder)),
                 UNWINDING_FAILED => frames.push(remark("<Stack-unwind-failed>", builder)),
-                _ => {
-                    let (frame, is_stub) =
-                        self.address(if depth == 0 { word } else { word.wrapping_sub(call_size) }, time, builder);
-                    frames.extend((depth > 0 || !is_stub || words.len() == 1).then_some(frame));
-                }
+                _ => frames.push(self.address(word, depth > 0, time, builder)),
             }
         }
         frames
     }
 
-    fn address(&mut self, address: i64, time: i64, builder: &mut Builder) -> (LabelId, bool) {
-        let key = (address, self.map.epoch(time));
+    fn address(&mut self, address: i64, is_call: bool, time: i64, builder: &mut Builder) -> LabelId {
+        // On x86 the collector has itself moved each return address back to its call.
+        let address = address.wrapping_sub(if is_call && self.log.arch == "aarch64" { 4 } else { 0 });
+        let key = (address, is_call, self.map.epoch(time));
         self.known.addresses.get(&key).copied().unwrap_or_else(|| {
             let found =
                 match self.map.find(address as u64, time).map(|it| (it.code, address as u64 - it.addresses.start)) {
                     Some((Code::File(path, start), into)) => {
-                        self.binaries.frame(self.founder, path, start.wrapping_add(into), builder)
+                        in_file(path, self.founder, start.wrapping_add(into), is_call, builder)
                     }
-                    Some((Code::Named(name), _)) => (Frame { name, ..Frame::default() }.label(builder), false),
-                    Some((Code::CompiledMethod(id), _)) => (self.method(id as i64, builder), false),
-                    None => (remark("<Unknown>", builder), false),
+                    Some((Code::Named(name), _)) => Frame { name, ..Frame::default() }.label(builder),
+                    Some((Code::CompiledMethod(id), _)) => self.method(id as i64, builder),
+                    None => remark("<Unknown>", builder),
                 };
             self.known.addresses.insert(key, found);
             found

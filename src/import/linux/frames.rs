@@ -5,11 +5,8 @@ use twox_hash::XxHash64;
 
 use super::words::{first_word, number, split_at_last};
 use crate::{
-    import::{
-        frames::{Frame, base_name},
-        lines::INVALID_TEXT,
-    },
-    model::{Builder, LabelId, Labels, Site, StackId, Strings},
+    import::{frames::Frame, lines::INVALID_TEXT},
+    model::{Builder, Instruction, LabelId, Labels, Site, Spot, StackId, StringId, Strings, base_name},
 };
 
 const KERNEL_ADDRESSES: u64 = 0xffff_0000_0000_0000;
@@ -19,6 +16,7 @@ const MOST_REMEMBERED_STACKS: usize = 900_000;
 pub struct Parts<'a> {
     address: u64,
     symbol: &'a [u8],
+    into_symbol: Option<u32>,
     module: Option<&'a [u8]>,
 }
 
@@ -36,7 +34,9 @@ pub fn parse(line: &[u8]) -> Option<Parts<'_>> {
         Some(at) => (&rest[..at], Some(&rest[at + 1..rest.len() - 1])),
         None => (rest, None),
     };
-    Some(Parts { address, symbol: without_offset(symbol.trim_ascii()), module })
+    let (whole, symbol) = (symbol.trim_ascii(), without_offset(symbol.trim_ascii()));
+    let into_symbol = whole.get(symbol.len() + "+0x".len()..).and_then(|digits| number(digits, 16)?.try_into().ok());
+    Some(Parts { address, symbol, into_symbol, module })
 }
 
 pub fn without_offset(symbol: &[u8]) -> &[u8] {
@@ -103,7 +103,8 @@ impl Frames {
 
     #[inline(never)]
     fn unfamiliar(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
-        let Parts { address, symbol, module } = parse(line).filter(|it| it.module.is_some() || !self.expect_modules)?;
+        let Parts { address, symbol, into_symbol, module } =
+            parse(line).filter(|it| it.module.is_some() || !self.expect_modules)?;
         self.expect_modules = module.is_some();
         let (name, module) = (String::from_utf8_lossy(symbol), String::from_utf8_lossy(module.unwrap_or_default()));
         let is_image = module.starts_with("[kernel.") || base_name(&module).starts_with("vmlinux");
@@ -119,11 +120,18 @@ impl Frames {
             }
             library => library,
         };
+        let is_in_file = !is_kernel && module.contains('/') && !library.ends_with(".map") && !name.starts_with('[');
+        let instruction = is_in_file.then(|| Instruction {
+            binary: builder.labels.intern_string(module.trim_end_matches(" (deleted)")),
+            folder: StringId::EMPTY,
+            spot: Spot::InFunction { offset: into_symbol },
+        });
+        let address = if is_in_file { address } else { 0 };
         let frame = Frame {
             name: if name.is_empty() { "[unknown]" } else { &name },
             category: if is_kernel { Labels::KERNEL } else { "" },
             library,
-            site: Site { is_inlined: module == "inlined", ..Site::default() },
+            site: Site { address, instruction, is_inlined: module == "inlined", ..Site::default() },
             ..Frame::default()
         };
         let label = frame.label(builder);

@@ -60,6 +60,10 @@ pub struct Label {
 pub struct Mapping {
     #[prost(uint64, tag = "1")]
     pub id: u64,
+    #[prost(uint64, tag = "2")]
+    pub memory_start: u64,
+    #[prost(uint64, tag = "4")]
+    pub file_offset: u64,
     #[prost(uint64, tag = "5")]
     pub file: u64,
 }

@@ -10,12 +10,14 @@ use prost::Message;
 use self::messages::{Label, Location, Profile};
 use super::{
     formats::Method,
-    frames::{self, Frame, base_name},
+    frames::{self, Frame},
     whole::{CUT_SHORT, DAMAGED, Whole},
 };
 use crate::{
     json::quoted,
-    model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
+    model::{
+        Builder, Instruction, LabelId, Metric, Observation, Problem, Site, Spot, StackId, StringId, Unit, base_name,
+    },
     store::for_each,
 };
 
@@ -119,11 +121,17 @@ impl<'a> Tables<'a> {
 
     /// The outermost first.
     fn frames(&mut self, location: &Location) -> Vec<LabelId> {
-        let binary =
-            self.text(self.mappings.get(&location.mapping).map_or(0, |&place| self.profile.mappings[place].file));
+        let mapping = self.mappings.get(&location.mapping).map(|&place| &self.profile.mappings[place]);
+        let binary = self.text(mapping.map_or(0, |it| it.file));
         let (library, address) = (base_name(&binary), location.address);
+        let is_in_file = address > 0 && !binary.is_empty() && !binary.starts_with('[');
+        let instruction = mapping.filter(|_| is_in_file).map(|it| {
+            let offset = address.wrapping_sub(it.memory_start).wrapping_add(it.file_offset);
+            let spot = Spot::InFile { offset, is_named: !location.lines.is_empty(), is_call: false };
+            Instruction { binary: self.builder.labels.intern_string(&binary), folder: StringId::EMPTY, spot }
+        });
+        let site = Site { address, instruction, ..Site::default() };
         if location.lines.is_empty() {
-            let site = Site { address, ..Site::default() };
             return vec![
                 Frame { name: &format!("{address:#x}"), library, site, ..Frame::default() }.label(self.builder),
             ];
@@ -137,7 +145,7 @@ impl<'a> Tables<'a> {
                 [function.name, function.system_name, function.file].map(|it| self.text(it));
             let name = [&*name, &system_name].into_iter().find(|name| !name.is_empty()).unwrap_or("(anonymous)");
             let declared_at = (number(function.start_line), 0);
-            let site = Site { declared_at, line: number(line.line), address, is_inlined: depth > 0, ..Site::default() };
+            let site = Site { declared_at, line: number(line.line), is_inlined: depth > 0, ..site };
             Frame { name, file: &file, library, site, ..Frame::default() }.label(self.builder)
         };
         location.lines.iter().rev().enumerate().map(frame).collect()

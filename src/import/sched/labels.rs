@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{ArgsId, Builder, Color, LabelId, Metric, Site, StackId, ThreadState, Unit};
+use crate::model::{ArgsId, Builder, Color, LabelId, Metric, StackId, ThreadState, Unit};
 
 const METRICS: [&str; 4] = [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU];
 /// By state, what a nanosecond adds to each.
@@ -90,7 +90,7 @@ impl PhaseLabels {
             if !state.is_blocked() {
                 return (own, builder.stacks.push(cut, own));
             }
-            let site = Site { is_inlined: false, ..labels.site(frame) };
+            let site = labels.site(labels.function_of(frame));
             (labels.intern_at(labels.get(frame).name, labels.get(own).category, Some(state.color()), site), cut)
         })
     }

@@ -4,19 +4,18 @@ use foldhash::HashMap;
 
 use super::{
     Builder,
-    chart::Charter,
     finished::{Finished, Home},
     flows::Flows,
     operations,
     order::compare_names,
     pairing::Pairer,
-    staged::{Span, StagedProcess, StagedThread},
+    staged::{Span, StagedProcess, StagedSample, StagedThread},
     thread,
 };
 use crate::{
     model::{
-        Content, Counter, Group, Interval, Key, Labels, Links, Notes, Point, Problem, ProcessId, Row, RowKind, Slice,
-        Source, ThreadId, Totals, Track,
+        Content, Counter, Group, Interval, Key, Labels, Links, Notes, Point, Problem, ProcessId, Row, RowKind, Sample,
+        Samples, Slice, Source, ThreadId, Totals, Track, chart::Charter,
     },
     store::{Packed, Sorter, for_each, sorted_by},
 };
@@ -35,7 +34,8 @@ pub(super) struct Assembly {
     pub notes: Notes,
     pub pairer: Pairer,
     pub flows: Flows,
-    charter: Charter,
+    /// If any samples have times.
+    charter: Option<Charter>,
     finished: Finished,
     trace_end: i64,
     totals: Totals,
@@ -76,8 +76,12 @@ impl Assembly {
 
     fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {
         let staged = Some(std::mem::take(&mut thread.samples)).filter(|staged| !staged.is_empty())?;
-        let samples = self.charter.finish(staged, thread.has_timed_samples, &mut self.notes);
-        if samples.is_timed {
+        let sample =
+            |StagedSample { time, duration, stack, args, weights, .. }| Sample { time, duration, stack, args, weights };
+        let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
+        let mut samples = Samples { list, is_timed, has_rates: false, chart: Vec::new(), runs: None };
+        if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
+            charter.draw(&mut samples, &mut self.notes);
             self.note_time(samples.list.at(0).time, 0);
         }
         Some(Content::Samples(samples))
@@ -115,7 +119,8 @@ impl Builder {
         self.stacks.seal();
         let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
         let mut assembly = Assembly {
-            charter: Charter::new(&self.stacks, &mut self.labels, has_charts),
+            charter: has_charts
+                .then(|| Charter::new(&self.stacks, self.rendition.as_ref(), &self.labels, &mut self.notes)),
             pairer: Pairer::new(&self.labels),
             flows: Flows::new(self.threads.len()),
             labels: self.labels,
@@ -168,7 +173,7 @@ impl Builder {
         if span.duration() > YEAR {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
-        let Self { stacks, metrics, args, mut schedule, .. } = self;
+        let Self { stacks, rendition, files, particulars, metrics, args, mut schedule, .. } = self;
         let mut links = flows.into_links(&labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
         let links = Links::new(links);
@@ -181,6 +186,9 @@ impl Builder {
             schedule,
             labels,
             stacks,
+            rendition,
+            files,
+            particulars,
             metrics,
             args,
             notes: notes.to_sorted(),

@@ -3,7 +3,6 @@
 
 mod absorb;
 mod assemble;
-mod chart;
 mod edges;
 mod finished;
 mod flows;
@@ -26,8 +25,8 @@ pub(crate) use self::{
     staged::{Binding, Edge, FlowPhase},
 };
 use super::{
-    ArgsId, ArgsStore, CounterId, Interval, Key, LabelId, Labels, Metrics, Notes, ProcessId, Schedule, StackId, Stacks,
-    StringId, ThreadId,
+    ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Metrics, Notes, Particulars, ProcessId,
+    Rendition, Schedule, StackId, Stacks, StringId, ThreadId,
 };
 use crate::store::Sorter;
 
@@ -112,6 +111,12 @@ pub(crate) struct Builder {
     #[serde(skip)]
     pub stacks: Stacks,
     #[serde(skip)]
+    pub rendition: Option<Rendition>,
+    #[serde(skip)]
+    pub files: Files,
+    #[serde(skip)]
+    pub particulars: Particulars,
+    #[serde(skip)]
     pub metrics: Metrics,
     /// Its tracks are filled in at the end.
     #[serde(skip)]
@@ -144,6 +149,9 @@ impl Default for Builder {
             notes: Notes::default(),
             deferred: Vec::new(),
             stacks: Stacks::default(),
+            rendition: None,
+            files: Files::default(),
+            particulars: Particulars::default(),
             metrics: Metrics::default(),
             schedule: Schedule::default(),
             finished: Finished::default(),

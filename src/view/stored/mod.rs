@@ -12,7 +12,10 @@ pub use self::{
     write::write,
 };
 use super::state::WaitsAs;
-use crate::analysis::{Choice, Column, Visibility};
+use crate::{
+    analysis::{Choice, Column, Visibility},
+    model::{JavaView, NameForm},
+};
 
 const VERSION: &str = "1";
 
@@ -23,6 +26,8 @@ pub fn is_initial(text: &str) -> bool {
 
 const VISIBILITIES: [(Visibility, &str); 2] = [(Visibility::Hidden, "hidden"), (Visibility::Api, "api")];
 const WAITS_AS: [(WaitsAs, &str); 2] = [(WaitsAs::InOrder, "inorder"), (WaitsAs::Merged, "merged")];
+const NAME_FORMS: [(NameForm, &str); 2] = [(NameForm::Short, "short"), (NameForm::Mangled, "mangled")];
+const JAVA_VIEWS: [(JavaView, &str); 2] = [(JavaView::Expert, "expert"), (JavaView::Machine, "machine")];
 const CHOICES: [(Choice, &str); 3] = [(Choice::Open, "open"), (Choice::Closed, "closed"), (Choice::Hot, "hot")];
 
 /// The index is that of a measure.

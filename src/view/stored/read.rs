@@ -1,12 +1,12 @@
 //! From a text to a view of whatever trace is open.
 
 use super::{
-    CHOICES, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, JAVA_VIEWS, NAME_FORMS, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::{Fields, settings},
 };
 use crate::{
-    analysis::{Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
+    analysis::{CodeView, Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
     model::{Interval, MAX_TIME, TrackId},
     view::{
         layout::Layout,
@@ -115,6 +115,13 @@ impl Reader<'_> {
                 let closed = &mut self.view.arrangement.collapsed_groups;
                 _ = if key == "open" { closed.remove(&group) } else { closed.insert(group) };
             }
+            "off" | "dropped" => {
+                let Listed::Group(group) = self.listed(fields, true)? else { return None };
+                let view = &mut self.view;
+                let groups =
+                    if key == "off" { &mut view.lens.groups_off } else { &mut view.arrangement.dropped_groups };
+                groups.insert(groups.binary_search(&group).err()?, group);
+            }
             "fold" | "unfold" | "pin" | "tick" => {
                 let (track, view) = (self.track(fields)?, &mut self.view);
                 match key {
@@ -209,6 +216,12 @@ impl Reader<'_> {
             "waits" => view.waits_as = fields.word(&WAITS_AS)?,
             "kernel" => view.flame_style.has_kernel_frames = true,
             "mergethreads" => view.flame_style.merges_threads = true,
+            "names" => view.presentation.names = fields.word(&NAME_FORMS)?,
+            "inlined" | "noinlined" => view.presentation.has_inlined = Some(key == "inlined"),
+            "java" => view.presentation.java = fields.word(&JAVA_VIEWS)?,
+            "instructions" => view.code_style.view = CodeView::Instructions,
+            "bytes" => view.code_style.has_bytes = true,
+            "hot" => view.code_style.thresholds = [fields.number::<u8>()?.min(100), fields.number::<u8>()?.min(100)],
             "number" => view.number = fields.number::<u16>()?.into(),
             "name" => view.name = fields.text()?,
             _ => return None,

@@ -1,13 +1,13 @@
 //! From a view to its text.
 
 use super::{
-    CHOICES, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, JAVA_VIEWS, NAME_FORMS, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::Writer,
 };
 use crate::{
-    analysis::{Column, Function, Mode, Outline, Transform, Whereabouts},
-    model::{Interval, TrackId},
+    analysis::{CodeView, Column, Function, Mode, Outline, Transform, Whereabouts},
+    model::{Interval, Presentation, TrackId},
     view::{layout::Layout, state::SavedView},
 };
 
@@ -23,6 +23,7 @@ pub fn write(view: &SavedView, outline: &Outline) -> String {
         out.timeline(view);
         out.tracks(view, outline);
         out.lens(view);
+        out.code(view);
         out.panels(view);
     }
     out.text.0
@@ -63,6 +64,13 @@ impl Out<'_> {
         for &track in tracks {
             self.text.setting(key);
             self.name(Listed::Track(track));
+        }
+    }
+
+    fn each_group(&mut self, key: &str, groups: &[usize]) {
+        for &group in groups {
+            self.text.setting(key);
+            self.name(Listed::Group(group));
         }
     }
 
@@ -135,6 +143,7 @@ impl Out<'_> {
                 self.each_track(key, &mut all.filter(is_new));
             }
         }
+        self.each_group("dropped", &arrangement.dropped_groups);
         self.each_track("pin", &mut arrangement.pinned.iter());
         self.unless_empty("tracks", &arrangement.filter);
         self.flag("nosleeps", arrangement.hides_sleeps);
@@ -158,6 +167,7 @@ impl Out<'_> {
 
     fn lens(&mut self, SavedView { lens, .. }: &SavedView) {
         self.each_track("tick", &mut lens.tracks.iter());
+        self.each_group("off", &lens.groups_off);
         self.unless_empty("filter", &lens.filter);
         lens.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
         for (name, visibility) in &lens.libraries {
@@ -171,6 +181,22 @@ impl Out<'_> {
                 Transform::CollapseRecursion(Some(function)) => self.function("collapse", function),
                 Transform::CollapseRecursion(None) => self.flag("collapseall", true),
             }
+        }
+    }
+
+    fn code(&mut self, SavedView { presentation, code_style, .. }: &SavedView) {
+        let Presentation { names, has_inlined, java } = *presentation;
+        if names != self.initial.presentation.names {
+            self.text.setting("names").word(&NAME_FORMS, names);
+        }
+        self.flag(if has_inlined == Some(true) { "inlined" } else { "noinlined" }, has_inlined.is_some());
+        if java != self.initial.presentation.java {
+            self.text.setting("java").word(&JAVA_VIEWS, java);
+        }
+        self.flag("instructions", code_style.view == CodeView::Instructions);
+        self.flag("bytes", code_style.has_bytes);
+        if code_style.thresholds != self.initial.code_style.thresholds {
+            self.text.setting("hot").field(&code_style.thresholds[0]).field(&code_style.thresholds[1]);
         }
     }
 

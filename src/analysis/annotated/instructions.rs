@@ -1,0 +1,101 @@
+//! The rows of a function's instructions, each run of them under its line of source.
+
+use std::ops::Range;
+
+use super::{CodeLine, CodePart, Draft, Row, Subject, source::Text};
+use crate::{
+    analysis::keys::KeyId,
+    code::{self, Binary, Decoded, Origin, demangled},
+    model::base_name,
+    store::sorted_by,
+};
+
+/// Code between symbols can be most of a library.
+const LONGEST_CODE: u64 = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Disassembler(fn(&Binary, Range<u64>) -> Option<Vec<Decoded>>);
+
+pub fn disassemble() -> Disassembler {
+    Disassembler(|binary, addresses| {
+        code::decode(binary.architecture(), binary.code(addresses.clone()), addresses.start)
+    })
+}
+
+fn row_at(address: u64, bytes: &[u8], keys: Vec<KeyId>) -> Row {
+    let bytes = bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
+    Row { code: CodeLine { place: format!("{address:x}"), bytes: Some(bytes) }, has_code: true, keys, ..Row::default() }
+}
+
+/// `places` are in order.
+fn bare_addresses(places: &[(u64, KeyId)], remark: String, wants_file: bool) -> Draft {
+    let row = |same: &[(u64, KeyId)]| row_at(same[0].0, &[], same.iter().map(|it| it.1).collect());
+    Draft { rows: places.chunk_by(|a, b| a.0 == b.0).map(row).collect(), ..Draft::remark(remark, wants_file) }
+}
+
+fn describe_target(binary: &Binary, target: u64) -> Option<String> {
+    let function = binary.function_at(target)?;
+    let into = Some(target - function.addresses.start).filter(|&into| into > 0);
+    Some(format!("→ {}{}", function.name()?, into.map_or(String::new(), |into| format!("+{into:#x}"))))
+}
+
+pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Draft {
+    let Subject { anchor, places, binary, lacking, .. } = subject;
+    let function = binary.as_ref().and_then(|binary| binary.function_at(anchor.address));
+    let is_in_it =
+        |address: u64, name| function.as_ref().map_or(name == anchor.name, |it| it.addresses.contains(&address));
+    let places =
+        places.iter().filter(|(_, it)| it.library == anchor.library && it.address > 0 && is_in_it(it.address, it.name));
+    let places = sorted_by(places.map(|(key, it)| (it.address, *key)).collect(), |a, b| a.0.cmp(&b.0));
+    let Some((binary, function)) = binary.as_ref().zip(function) else {
+        return match lacking {
+            Some(name) => {
+                bare_addresses(&places, format!("Drop the binary {name} that ran, to see its instructions."), true)
+            }
+            None => {
+                bare_addresses(&places, format!("The profile does not say which binary {} is in.", anchor.name), false)
+            }
+        };
+    };
+    let Range { start, end } = function.addresses;
+    let first = if anchor.address - start < LONGEST_CODE { start } else { anchor.address };
+    let addresses = first..end.min(first.saturating_add(LONGEST_CODE));
+    let Some(instructions) = decode(binary, addresses.clone()) else {
+        return bare_addresses(&places, "Only x86 and AArch64 instructions can be shown.".into(), false);
+    };
+
+    let (text, mut rows, mut last_line) = (Text::of(subject), Vec::new(), Origin::default());
+    let mut rest = &places[places.partition_point(|it| it.0 < first)..];
+    for Decoded { address, len, text: instruction, target } in instructions {
+        let (next, origins) =
+            (address.saturating_add(len as u64), binary.debug().map(|it| it.origins(address)).unwrap_or_default());
+        if let Some(origin) = origins.first().filter(|&it| it.line > 0 && *it != last_line) {
+            let row = text.row(origin.line);
+            let is_there = origin.file == anchor.file && !row.text.is_empty();
+            rows.push(if is_there { row } else { Row { text: base_name(&origin.file).into(), ..row } });
+            last_line.clone_from(origin);
+        }
+        let inlined = origins.last().filter(|_| origins.len() > 1);
+        let remarks = [
+            target.filter(|target| !(start..end).contains(target)).and_then(|target| describe_target(binary, target)),
+            inlined.map(|it| format!("inlined {} ({}:{})", demangled(&it.symbol), base_name(&it.file), it.line)),
+        ];
+        // A caller may be known by the last byte of its call.
+        let here;
+        (here, rest) = rest.split_at(rest.partition_point(|it| it.0 < next));
+        rows.push(Row {
+            text: instruction,
+            remark: remarks.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+            ..row_at(address, binary.code(address..next), here.iter().map(|it| it.1).collect())
+        });
+    }
+    let about = match text.about {
+        _ if addresses != (start..end) => CodePart {
+            remark: format!("Only {} MiB of this code is listed.", LONGEST_CODE >> 20),
+            ..CodePart::default()
+        },
+        about if anchor.line > 0 => about,
+        _ => CodePart::default(),
+    };
+    Draft { rows, about: CodePart { file: anchor.library.into(), ..about } }
+}

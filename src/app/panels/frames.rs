@@ -1,0 +1,32 @@
+//! The stack of the row at a list's cursor, beside the list.
+
+use leptos::prelude::*;
+use spanloom::analysis::Heading;
+
+use super::list::List;
+use crate::widgets::live;
+
+pub fn frames(list: List) -> AnyView {
+    let viewer = list.viewer;
+    let stack = Memo::new(move |_| {
+        list.line_at_cursor().filter(|it| !it.stack.is_empty()).map(|it| (it.stack, it.heading.detail))
+    });
+    let frame = move |frame: Heading| {
+        let has_source =
+            frame.function.is_some() && !frame.detail.is_empty() && viewer.outline(|it| it.summary.code.is_known);
+        let (name, place) = (frame.name.clone(), frame.detail.clone());
+        let title = format!("{name}\n{place}{}", if has_source { "\nClick to see its source" } else { "" });
+        view! {
+            <li>
+                <button title=title disabled=!has_source on:click=move |_| viewer.show_source(&frame)>
+                    <span class="line-name">{name}</span>
+                    <span class="line-detail muted"><bdi>{place}</bdi></span>
+                </button>
+            </li>
+        }
+    };
+    let aside = move |(frames, args): (Vec<Heading>, String)| {
+        view! { <aside class="side" aria-label="Stack"><code>{args}</code><h3>"Stack, from the leaf"</h3><ol class="frames">{frames.into_iter().map(frame).collect_view()}</ol></aside> }
+    };
+    live(move || stack.get().map(|it| aside(it).into_any()).into_iter().collect())
+}

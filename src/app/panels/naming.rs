@@ -1,0 +1,57 @@
+//! The choices of how frames are named, and which of them are shown.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use spanloom::model::{JavaView, NameForm, Presentation};
+
+use crate::{
+    state::Viewer,
+    widgets::{action, checkbox, group, heading, muted, select, text_button},
+};
+
+const NAMES: [(NameForm, &str); 3] =
+    [(NameForm::Long, "Long"), (NameForm::Short, "Short"), (NameForm::Mangled, "Mangled")];
+const JAVA_VIEWS: [(JavaView, &str); 3] =
+    [(JavaView::User, "User"), (JavaView::Expert, "Expert"), (JavaView::Machine, "Machine")];
+
+pub fn frames_button(viewer: Viewer) -> AnyView {
+    let open = Arc::new(move |at| viewer.pop_up(at, "Frames", move || chooser(viewer)));
+    text_button("Frames", "Short or mangled names, inlined functions, Java's views", open)
+}
+
+fn choice<T: Copy + PartialEq + Send + Sync>(
+    viewer: Viewer,
+    title: &'static str,
+    choices: &'static [(T, &'static str)],
+    field: fn(&mut Presentation) -> &mut T,
+) -> AnyView {
+    let presentation = viewer.view.presentation;
+    let value = Signal::derive(move || {
+        choices.iter().find(|it| it.0 == *field(&mut presentation.get())).unwrap_or(&choices[0]).1.to_owned()
+    });
+    let choose = move |text: String| {
+        choices.iter().filter(|it| it.1 == text).for_each(|it| presentation.update(|all| *field(all) = it.0))
+    };
+    let options: Vec<_> = choices.iter().map(|it| (it.1.to_owned(), it.1.to_owned())).collect();
+    group("setting", vec![title.into_any(), select(title.into(), options.into(), value, Callback::new(choose))])
+}
+
+fn chooser(viewer: Viewer) -> Vec<AnyView> {
+    let (presentation, code) = (viewer.view.presentation, viewer.outline(|outline| outline.summary.code));
+    let mut parts = vec![
+        heading("Frames"),
+        choice(viewer, "Names", &NAMES[..2 + usize::from(code.has_binaries)], |it| &mut it.names),
+    ];
+    if code.has_binaries || code.has_own_inlining {
+        let is_checked = Signal::derive(move || presentation.get().has_inlined.unwrap_or(code.has_own_inlining));
+        let toggle =
+            move || presentation.update(|it| it.has_inlined = it.has_inlined.xor(Some(!code.has_own_inlining)));
+        parts.push(checkbox("Inlined functions have rows of their own".into(), is_checked, action(toggle)));
+    }
+    if code.has_java_views {
+        let help = "User shows Java alone, Expert adds the JVM's own work, and Machine shows native stacks.";
+        parts.extend([choice(viewer, "Java", &JAVA_VIEWS, |it| &mut it.java), muted(help.to_owned().into())]);
+    }
+    parts
+}

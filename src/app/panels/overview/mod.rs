@@ -1,0 +1,96 @@
+//! A run as a whole: its metrics, its calls, its processes and how they were recorded, and the files it refers to.
+
+mod calls;
+mod processes;
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{FileStatus, Overview},
+    model::{Metric, base_name},
+    protocol::OverviewOf,
+    view::units::{amount, count, counted, exact_amount},
+};
+
+use super::{bar::crumbs, source::add_files_buttons};
+use crate::{
+    follow::{Followed, Newer},
+    state::{Panel, Viewer},
+    widgets::{group, live, muted, placeholder},
+};
+
+const MOST_FILES_LISTED: usize = 300;
+
+fn card(title: String, class: &'static str, contents: Vec<AnyView>) -> AnyView {
+    view! { <section class=format!("card {class}") aria-label=title.clone()><h3>{title.clone()}</h3>{contents}</section> }.into_any()
+}
+
+fn facts(lines: Vec<(String, String)>) -> AnyView {
+    let line = |(title, text): (String, String)| view! { <dt>{title}</dt><dd>{text}</dd> };
+    view! { <dl class="pairs">{lines.into_iter().map(line).collect_view()}</dl> }.into_any()
+}
+
+fn show_table(viewer: Viewer, metric: &str, by: Option<&str>) {
+    viewer.view.measures.set(vec![metric.into()]);
+    by.inspect(|&by| viewer.view.by.set(by.into()));
+    viewer.go_to_panel(Panel::Table);
+}
+
+fn metrics(viewer: Viewer) -> AnyView {
+    let line = |Metric { name, unit, total }: Metric| {
+        let (title, chosen) = (format!("{}\nClick to see where", exact_amount(total, unit)), name.clone());
+        view! {
+            <li>
+                <button title=title on:click=move |_| show_table(viewer, &chosen, None)>
+                    <span class="ranked-name">{name}</span>
+                    <span class="ranked-time">{amount(total, unit)}</span>
+                </button>
+            </li>
+        }
+    };
+    let lines = viewer.outline(|outline| outline.summary.metrics.clone()).into_iter().map(line).collect_view();
+    card("Totals of the whole trace".into(), "", vec![view! { <ul class="ranking">{lines}</ul> }.into_any()])
+}
+
+fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
+    let section = |(is_binary, noun): (bool, &str)| {
+        let of_kind = all.iter().filter(|it| it.is_binary == is_binary);
+        let lacking: Vec<_> = of_kind.clone().filter(|it| !it.is_at_hand).collect();
+        let [lacks, total] = [lacking.len(), of_kind.count()].map(|it| it as u64);
+        let lead = if lacks == 0 {
+            format!("{noun}: all {} are here", count(total))
+        } else {
+            format!("{noun}: {} of {} lacking", count(lacks), count(total))
+        };
+        let name = |file: &&FileStatus| view! { <li title=file.path.clone()>{base_name(&file.path).to_owned()}</li> };
+        let names = lacking.iter().take(MOST_FILES_LISTED).map(name).collect_view();
+        let more = lacking
+            .len()
+            .checked_sub(MOST_FILES_LISTED + 1)
+            .map(|it| format!("and {}", counted(it as u64 + 1, "other")));
+        (total > 0).then(|| view! { <p>{lead}</p><ul class="lacking">{names}<li>{more}</li></ul> }.into_any())
+    };
+    let mut contents: Vec<_> = [(true, "Binaries"), (false, "Sources")].into_iter().filter_map(section).collect();
+    let hint = muted("or drop them here".to_owned().into());
+    contents.push(group("checks", add_files_buttons(viewer).into_iter().chain([hint]).collect()));
+    (!all.is_empty()).then(|| card("Binaries and sources".into(), "", contents))
+}
+
+pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let answer = Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| OverviewOf(viewer.view.lens())));
+    let overview = Memo::new(move |before: Option<&Overview>| match answer.latest().as_deref() {
+        Some(Ok(overview)) => overview.clone(),
+        _ => Overview { statistics: Vec::new(), peak: None, ..before.cloned().unwrap_or_default() },
+    });
+    let trouble = live(move || match answer.latest().as_deref() {
+        None => vec![placeholder(answer.silence())],
+        Some(outcome) => outcome.as_ref().err().map(|refusal| placeholder(refusal.to_string())).into_iter().collect(),
+    });
+    let cards = vec![
+        live(move || vec![metrics(viewer)]),
+        live(move || overview.with(|it| calls::cards(viewer, it))),
+        processes::cards(viewer, Memo::new(move |_| overview.read().facts.clone())),
+        live(move || Vec::from_iter(files(viewer, &overview.read().files))),
+        trouble,
+    ];
+    vec![group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]), group("cards", cards)].into_any()
+}

@@ -1,0 +1,122 @@
+//! The processes, which can be switched off or dropped, and how the chosen one was recorded.
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Role, literal},
+    protocol::Check,
+    view::units::counted,
+};
+
+use super::{card, facts};
+use crate::{
+    icons::{self, IconButton},
+    state::Viewer,
+    widgets::{action, group, live, muted, text_button},
+};
+
+const MOST_LISTED: usize = 500;
+
+fn put(groups: &mut Vec<usize>, group: usize, is_in: bool) {
+    match groups.binary_search(&group) {
+        Ok(place) if !is_in => _ = groups.remove(place),
+        Err(place) if is_in => groups.insert(place, group),
+        _ => {}
+    }
+}
+
+/// As in gprofng, the patterns together replace the filter.
+fn patterns(viewer: Viewer) -> AnyView {
+    const FIELDS: [(&str, &str); 3] = [("Threads", "THRID"), ("CPUs", "CPUID"), ("Intervals", "SAMPLE_MAP")];
+    let lens = viewer.view.lens;
+    let pattern = move |field: &str| {
+        let found = lens.with(|lens| {
+            Some(lens.filter.split_once(&format!("{field} IN RANGE(\""))?.1.split('"').next()?.to_owned())
+        });
+        found.unwrap_or_default()
+    };
+    let apply = move |changed: &'static str, text: String| {
+        let test = |(_, field): (_, &str)| {
+            let text = if field == changed { text.trim().into() } else { untrack(|| pattern(field)) };
+            (!text.is_empty()).then(|| format!("{field} IN RANGE({})", literal(&text)))
+        };
+        let filter = FIELDS.into_iter().filter_map(test).collect::<Vec<_>>().join(" && ");
+        spawn_local(async move {
+            let check = Check { text: filter.clone(), caret: 0, role: Role::Filter, definitions: Vec::new() };
+            let is_bad = viewer.ask(check).await.is_none_or(|it| it.0.is_some());
+            viewer
+                .error
+                .set(is_bad.then(|| format!("“{text}” is no pattern. Write 2-4,7 or, for two processes, 1:2-4+2:1.")));
+            if !is_bad {
+                lens.update(|lens| lens.filter = filter);
+            }
+        });
+    };
+    let input = |(title, field): (&'static str, &'static str)| {
+        view! {
+            <label>
+                {title}
+                <span class="field">
+                    <input type="text" placeholder="all" title="Such as 2-4,7 or, for two processes, 1:2-4+2:1" prop:value=move || pattern(field) on:change=move |event| apply(field, event_target_value(&event)) />
+                </span>
+            </label>
+        }
+        .into_any()
+    };
+    group("patterns", FIELDS.map(input).into())
+}
+
+pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> AnyView {
+    let (lens, arrangement, chosen) = (viewer.view.lens, viewer.view.arrangement, RwSignal::new(0));
+    let dropped = Memo::new(move |_| arrangement.read().dropped_groups.clone());
+    let has_facts = Memo::new(move |_| all_facts.read().iter().any(|it| !it.is_empty()));
+    let switch_off = move |number, is_off| lens.update(|lens| put(&mut lens.groups_off, number, is_off));
+    let line = move |(number, (name, detail)): (usize, (String, String))| {
+        let is_on = move || !lens.read().groups_off.contains(&number);
+        let drop = move || {
+            switch_off(number, true);
+            arrangement.update(|it| put(&mut it.dropped_groups, number, true));
+        };
+        view! {
+            <li>
+                <input type="checkbox" aria-label=format!("Count {name}") title="Count it in tables and graphs" prop:checked=is_on on:change=move |_| switch_off(number, untrack(is_on)) />
+                <button disabled=move || !has_facts.get() aria-pressed=move || (has_facts.get() && chosen.get() == number).to_string() title=name.clone() on:click=move |_| chosen.set(number)>
+                    <span class="muted" hidden=move || !has_facts.get()>{number + 1}</span>
+                    <span class="ranked-name">{name.clone()}</span>
+                    <span class="muted">{detail}</span>
+                </button>
+                <IconButton glyph=icons::CLOSE label="Drop it, from the timeline too" action=drop />
+            </li>
+        }
+    };
+    let bring_back = move || {
+        dropped.get_untracked().into_iter().for_each(|number| switch_off(number, false));
+        arrangement.update(|it| it.dropped_groups.clear());
+    };
+    let list = live(move || {
+        let groups: Vec<_> =
+            viewer.outline(|it| it.groups.iter().map(|it| (it.name.clone(), it.detail.clone())).collect());
+        let (dropped, is_cut) = (dropped.get(), groups.len() > MOST_LISTED);
+        let lines = groups
+            .into_iter()
+            .enumerate()
+            .filter(|it| !dropped.contains(&it.0))
+            .take(MOST_LISTED)
+            .map(line)
+            .collect_view();
+        let back = || {
+            let text = muted(format!("{} dropped", counted(dropped.len() as u64, "process")).into());
+            group("checks", vec![text, text_button("Bring back", "", action(bring_back))])
+        };
+        [view! { <ul class="ranking processes">{lines}</ul> }.into_any()]
+            .into_iter()
+            .chain(is_cut.then(|| muted(format!("These are the first {MOST_LISTED}.").into())))
+            .chain((!dropped.is_empty()).then(back))
+            .collect()
+    });
+    let selectors = live(move || Vec::from_iter(has_facts.get().then(|| patterns(viewer))));
+    let recording = live(move || {
+        let lines = all_facts.with(|all| all.get(chosen.get()).or(all.first()).cloned()).filter(|it| !it.is_empty());
+        Vec::from_iter(lines.map(|lines| card("Recording".into(), "wide", vec![facts(lines)])))
+    });
+    vec![card("Processes".into(), "", vec![list, selectors]), recording].into_any()
+}

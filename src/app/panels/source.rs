@@ -1,0 +1,166 @@
+//! The picked function's source file or its instructions, with the sums of each line.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{BY_STACK, CodeLine, CodeView, Column, Line, Listing, Order, Pick},
+    model::base_name,
+    view::units::counted,
+};
+
+use super::{
+    bar::bar,
+    columns::columns_button,
+    list::{Deed, List},
+};
+use crate::{
+    icons::{self, IconButton},
+    loading::Purpose,
+    narrowing::abridged,
+    state::Viewer,
+    widgets::{action, button, checkbox, group, live, select, text_button},
+};
+
+const VIEWS: [(CodeView, &str, &str); 2] = [
+    (CodeView::Source, "Source", "The function's file"),
+    (CodeView::Instructions, "Disassembly", "The function's instructions, under their lines"),
+];
+const THRESHOLDS: [u8; 8] = [100, 90, 75, 50, 25, 10, 5, 1];
+
+fn threshold(viewer: Viewer) -> u8 {
+    viewer.view.code_style.with(|style| style.thresholds[style.view as usize])
+}
+
+fn is_hot(heat: f32, threshold: u8) -> bool {
+    heat > 0.0 && 100.0 * heat >= f32::from(threshold)
+}
+
+pub fn add_files_buttons(viewer: Viewer) -> Vec<AnyView> {
+    let add = |text, is_folder| {
+        text_button(
+            text,
+            "They are read here, and go nowhere",
+            action(move || viewer.pick_several(is_folder, Purpose::Add)),
+        )
+    };
+    vec![add("Add files", false), add("Add a folder", true)]
+}
+
+fn code_cell(list: List, row: u32, Line { heading, code, .. }: &Line) -> AnyView {
+    let (viewer, CodeLine { place, bytes }) = (list.viewer, code.clone().unwrap_or_default());
+    let heat = list.part.with_untracked(|part| {
+        let heat = &part.as_ref()?.code.as_ref()?.heat;
+        Some(heat[heat.binary_search_by_key(&row, |it| it.0).ok()?].1)
+    });
+    let is_instruction = bytes.is_some();
+    let is_hot = move || heat.is_some_and(|heat| is_hot(heat, threshold(viewer)));
+    view! {
+        <span class="name-cell code" class:instruction=is_instruction class:hot=is_hot role="gridcell" title=format!("{}\n{}", heading.name.trim(), heading.detail)>
+            <span class="code-place">{place}</span>
+            {bytes.map(|bytes| view! { <span class="code-bytes" hidden=move || !viewer.view.code_style.get().has_bytes>{bytes}</span> })}
+            <span class="line-name">{heading.name.clone()}</span>
+            <span class="line-detail muted">{heading.detail.clone()}</span>
+        </span>
+    }
+    .into_any()
+}
+
+fn hot_controls(list: List) -> AnyView {
+    let (viewer, style) = (list.viewer, list.viewer.view.code_style);
+    let rows = Memo::new(move |_| {
+        let (part, threshold) = (list.part.get().unwrap_or_default(), threshold(viewer));
+        part.code.iter().flat_map(|it| &it.heat).filter(|it| is_hot(it.1, threshold)).map(|it| it.0).collect::<Vec<_>>()
+    });
+    let step = move |is_forward: bool| {
+        let (rows, cursor) = (rows.get(), list.cursor.get());
+        let next = match is_forward {
+            true => rows.iter().find(|&&row| Some(row) > cursor).or(rows.first()),
+            false => rows.iter().rfind(|&&row| Some(row) < cursor).or(rows.last()),
+        };
+        next.inspect(|&&row| list.center(row));
+        list.point();
+    };
+    let options = Signal::derive(move || {
+        let others = THRESHOLDS.into_iter().chain(Some(threshold(viewer)).filter(|it| !THRESHOLDS.contains(it)));
+        others.map(|it| (it.to_string(), format!("Hot from {it}%"))).collect()
+    });
+    let choose = move |text: String| style.update(|it| it.thresholds[it.view as usize] = text.parse().unwrap_or(100));
+    let (value, disabled) =
+        (Signal::derive(move || threshold(viewer).to_string()), Signal::derive(move || rows.read().is_empty()));
+    view! {
+        <span class="hot-steps">
+            {select("A row is hot from this share of a column's largest value".into(), options, value, Callback::new(choose))}
+            <IconButton glyph=icons::UP label="Previous hot line" disabled action=move || untrack(|| step(false)) />
+            <IconButton glyph=icons::DOWN label="Next hot line" disabled action=move || untrack(|| step(true)) />
+            <span class="muted">{move || counted(rows.read().len() as u64, "hot line")}</span>
+        </span>
+    }
+    .into_any()
+}
+
+pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let (view, style, own_pick) = (viewer.view, viewer.view.code_style, StoredValue::new(None::<Pick>));
+    // A row that is picked here leaves the listing where it is, and is where the other view opens.
+    let listing = Memo::new(move |before: Option<&Listing>| match (before, view.pick.get(), style.get().view) {
+        (Some(before @ Listing::Code(_, was)), pick, view)
+            if *was == view && pick.is_some() && pick == own_pick.get_value() =>
+        {
+            before.clone()
+        }
+        (_, pick, view) => Listing::Code(pick, view),
+    });
+    let subject = Signal::derive(move || {
+        shown.get().then(|| {
+            (view.inquiry(BY_STACK.into()), listing.get(), viewer.measure_columns(&[Column::Total, Column::Own]))
+        })
+    });
+    let mut list = List::new(viewer, RwSignal::new(Order::default()), subject);
+    list.name_cell = Some(code_cell);
+    let landmark = Memo::new(move |_| {
+        list.answer
+            .answered()
+            .map(|it| (it.inquiry, it.listing, it.columns))
+            .zip(list.part.get().and_then(|it| it.landmark))
+    });
+    Effect::new(move || landmark.get().into_iter().for_each(|(_, row)| untrack(|| list.center(row))));
+    let act = move |(deed, line): (Deed, Line)| {
+        if line.heading.function.is_some() {
+            list.pick(&line);
+            own_pick.set_value(view.pick.get_untracked());
+            if deed == Deed::Enter {
+                style.update(|style| style.view = VIEWS[1 - style.view as usize].0);
+            }
+        }
+    };
+
+    let about = Memo::new(move |_| {
+        let code = list.part.get().and_then(|part| part.code.clone()).unwrap_or_default();
+        (code.function.map(|it| it.name).unwrap_or_default(), code.file, code.remark, code.wants_file)
+    });
+    let title = live(move || {
+        let (name, file, ..) = about.get();
+        let text = view! { <h2 title=format!("{name}\n{file}")>{abridged(&name)} " " <span class="muted">{abridged(base_name(&file))}</span></h2> };
+        vec![text.into_any()]
+    });
+    let remark = live(move || {
+        let (_, _, remark, wants_file) = about.get();
+        let buttons = if wants_file { add_files_buttons(viewer) } else { Vec::new() };
+        Vec::from_iter(
+            (!remark.is_empty())
+                .then(|| view! { <div class="remark" role="note"><p>{remark}</p>{buttons}</div> }.into_any()),
+        )
+    });
+    let switch = |(own, text, title): (CodeView, &str, &'static str)| {
+        let is_pressed = Signal::derive(move || style.get().view == own);
+        button(text.to_owned().into(), title, Some(is_pressed), action(move || style.update(|it| it.view = own)))
+    };
+    let has_instructions = Memo::new(move |_| style.get().view == CodeView::Instructions);
+    let bytes = live(move || {
+        let (is_checked, toggle) =
+            (Signal::derive(move || style.get().has_bytes), move || style.update(|it| it.has_bytes ^= true));
+        Vec::from_iter(has_instructions.get().then(|| checkbox("Bytes".into(), is_checked, action(toggle))))
+    });
+    let controls = vec![group("switches", VIEWS.map(switch).into()), bytes, hot_controls(list), title];
+    let body = view! { <div class="panel-body listing" class:interleaved=has_instructions>{list.view("Code", Callback::new(act))}</div> };
+    vec![bar(viewer, controls, vec![columns_button(viewer), list.csv_button("source")]), remark, body.into_any()]
+        .into_any()
+}

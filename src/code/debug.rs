@@ -1,0 +1,91 @@
+//! What DWARF says of an address: its line, and the functions that were inlined there.
+
+use std::{borrow::Cow, ops::Range, rc::Rc};
+
+use addr2line::Context;
+use gimli::{AttributeValue, EndianRcSlice, RunTimeEndian, UnitOffset, UnitRef};
+use object::{Object, ObjectSection};
+
+type Reader = EndianRcSlice<RunTimeEndian>;
+
+/// A packed section says how large it is, and could say anything.
+const LARGEST_SECTION: u64 = 256 << 20;
+const MOST_INLINED: usize = 256;
+
+pub struct DebugInfo(Context<Reader>);
+
+/// A line of a function. What is not known is empty or zero.
+#[derive(Clone, Default, PartialEq)]
+pub struct Origin {
+    pub symbol: Vec<u8>,
+    pub declared_line: u32,
+    pub file: String,
+    pub line: u32,
+}
+
+/// An inlined or a member function has it in the entry that it refers to.
+fn declared_line(unit: UnitRef<Reader>, entry: UnitOffset) -> Option<u32> {
+    let referred = |entry: &gimli::DebuggingInformationEntry<Reader>| match entry
+        .attr_value(gimli::DW_AT_abstract_origin)
+        .or(entry.attr_value(gimli::DW_AT_specification))?
+    {
+        AttributeValue::UnitRef(other) => unit.entry(other).ok(),
+        _ => None,
+    };
+    let entries = std::iter::successors(unit.entry(entry).ok(), referred);
+    entries.take(4).find_map(|entry| entry.attr_value(gimli::DW_AT_decl_line)?.udata_value()?.try_into().ok())
+}
+
+impl DebugInfo {
+    pub(super) fn new(file: &object::File, bytes: &Rc<[u8]>) -> Option<Self> {
+        let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+        let whole = Reader::new(bytes.clone(), endian);
+        let section = |id: gimli::SectionId| {
+            let section = file.section_by_name(id.name())?;
+            let packed = section.compressed_data().ok()?;
+            if packed.format != object::CompressionFormat::None && packed.uncompressed_size > LARGEST_SECTION {
+                return None;
+            }
+            match packed.decompress().ok()? {
+                Cow::Borrowed(contents) => {
+                    let start = section.file_range()?.0 as usize;
+                    bytes.get(start..start + contents.len()).map(|_| whole.range(start..start + contents.len()))
+                }
+                Cow::Owned(contents) => Some(Reader::new(contents.into(), endian)),
+            }
+        };
+        let dwarf = gimli::Dwarf::load(|id| Ok::<_, gimli::Error>(section(id).unwrap_or(whole.range(0..0))));
+        Context::from_dwarf(dwarf.ok()?).ok().map(Self)
+    }
+
+    fn unit(&self, address: u64) -> Option<UnitRef<'_, Reader>> {
+        self.0.find_dwarf_and_unit(address).skip_all_loads()
+    }
+
+    /// The outermost first. Each but the last is at the line where the next was inlined.
+    pub fn origins(&self, address: u64) -> Vec<Origin> {
+        let (unit, mut frames) = (self.unit(address), self.0.find_frames(address).skip_all_loads().ok());
+        let origin = |frame: addr2line::Frame<Reader>| Origin {
+            symbol: frame.function.map(|it| it.name.bytes().into()).unwrap_or_default(),
+            declared_line: unit.zip(frame.dw_die_offset).and_then(|it| declared_line(it.0, it.1)).unwrap_or(0),
+            file: frame.location.as_ref().and_then(|it| it.file).unwrap_or_default().into(),
+            line: frame.location.and_then(|it| it.line).unwrap_or(0),
+        };
+        let mut origins: Vec<_> =
+            std::iter::from_fn(|| frames.as_mut()?.next().ok()?).take(MOST_INLINED).map(origin).collect();
+        origins.reverse();
+        origins
+    }
+
+    /// The code of all that was compiled together with this.
+    pub fn compiled_with(&self, address: u64) -> Vec<Range<u64>> {
+        let mut ranges = self.unit(address).and_then(|unit| unit.unit_ranges().ok());
+        std::iter::from_fn(|| ranges.as_mut()?.next().ok()?).map(|range| range.begin..range.end).collect()
+    }
+
+    /// Those of `file` that have instructions there, some more than once.
+    pub fn lines_with_code(&self, file: &str, addresses: Range<u64>) -> impl Iterator<Item = u32> {
+        let places = self.0.find_location_range(addresses.start, addresses.end).into_iter().flatten();
+        places.filter(move |(.., place)| place.file == Some(file)).filter_map(|(.., place)| place.line)
+    }
+}

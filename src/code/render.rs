@@ -1,0 +1,209 @@
+//! Makes the stacks that are shown from those recorded, the binaries at hand, and the user's choices.
+
+use foldhash::HashMap;
+
+use super::{Binary, Origin, names};
+use crate::{
+    model::{
+        Files, Instruction, LabelId, Labels, NameForm, Notes, Presentation, Problem, Rendition, Site, Source, Spot,
+        StackId, Stacks, StringId, base_name,
+    },
+    store::{for_each, sorted_by},
+};
+
+const MISSING: Problem = Problem::info(
+    "missing-binary",
+    "Functions have no names in binaries that did not come with the profile. Drop those on the viewer.",
+);
+const WRONG: Problem = Problem::warning(
+    "wrong-binary",
+    "Binaries lack the code that ran, so they are of another build. Their names and lines are not to be trusted.",
+);
+
+pub fn present(source: &mut Source, presentation: Presentation) {
+    let files = source.files.clone();
+    source.show_anew(|labels, recorded, before, notes| render(labels, recorded, before, &files, presentation, notes));
+}
+
+pub(crate) fn render(
+    labels: &mut Labels,
+    recorded: &Stacks,
+    before: Option<Rendition>,
+    files: &Files,
+    presentation: Presentation,
+    notes: &mut Notes,
+) -> Rendition {
+    let mut superseded = before.as_ref().map(|it| it.superseded.clone()).unwrap_or_default();
+    let frames_of = |stacks| Stacks::steps_from(stacks, 0).map(|(.., frame)| frame);
+    let has_own_inlining = frames_of(recorded).any(|frame| labels.site(frame).is_inlined);
+    let mut renderer = Renderer { labels, files, presentation, has_own_inlining, binaries: HashMap::default() };
+
+    // A recorded stack is rendered as a sample's whole stack, and as the callers of a longer one.
+    let (mut stacks, mut known) = (Stacks::default(), HashMap::default());
+    let (mut of_recorded, mut as_callers) = (vec![StackId::EMPTY], vec![StackId::EMPTY]);
+    for_each(recorded.steps_from(0), |(_, caller, frame)| {
+        let labels = &*renderer.labels;
+        let [whole, callers] = if labels.site(frame).hidden_in & presentation.java.bit() != 0 {
+            [of_recorded[caller.index()], as_callers[caller.index()]]
+        } else {
+            // The kernel interrupts a program, which has not called it.
+            let base = if labels.is_kernel(frame) { &of_recorded } else { &as_callers }[caller.index()];
+            let Rendered { leaf, call, is_stub } = known.entry(frame).or_insert_with(|| renderer.frame(frame));
+            let mut on_base = |frames: &[LabelId]| frames.iter().fold(base, |stack, &frame| stacks.push(stack, frame));
+            let whole = on_base(leaf);
+            [if *is_stub && base != StackId::EMPTY { base } else { whole }, call.as_deref().map_or(whole, on_base)]
+        };
+        of_recorded.push(whole);
+        as_callers.push(callers);
+    });
+    stacks.seal();
+    renderer.report(notes);
+
+    superseded.resize(labels.ids().len(), false);
+    let earlier = frames_of(recorded).chain(before.iter().flat_map(|it| frames_of(&it.stacks)));
+    for (frame, is_superseded) in earlier.map(|it| (it, true)).chain(frames_of(&stacks).map(|it| (it, false))) {
+        superseded[frame.index()] = is_superseded;
+        superseded[labels.function_of(frame).index()] = is_superseded;
+    }
+    Rendition { presentation, stacks, of_recorded, superseded }
+}
+
+/// What one recorded frame becomes, the outermost first.
+struct Rendered {
+    leaf: Vec<LabelId>,
+    /// Where it is a caller, if that differs.
+    call: Option<Vec<LabelId>>,
+    /// As a leaf it counts for its caller, since it is a nameless step on the way to another library.
+    is_stub: bool,
+}
+
+/// A binary that frames are in, and how it has fitted them.
+struct Lookup<'a> {
+    binary: Option<Binary<'a>>,
+    /// How many frames were not found in it, and how many were.
+    found: [u32; 2],
+    /// Likewise for the calls that must be there.
+    calls: [u32; 2],
+    is_needed_for_names: bool,
+}
+
+struct Renderer<'a> {
+    labels: &'a mut Labels,
+    files: &'a Files,
+    presentation: Presentation,
+    has_own_inlining: bool,
+    /// By path and folder.
+    binaries: HashMap<[StringId; 2], Lookup<'a>>,
+}
+
+impl Renderer<'_> {
+    fn frame(&mut self, recorded: LabelId) -> Rendered {
+        let site = Site { hidden_in: 0, ..self.labels.site(recorded) };
+        if site.is_inlined && self.presentation.has_inlined == Some(false) {
+            return Rendered { leaf: Vec::new(), call: None, is_stub: false };
+        }
+        let name = self.labels.name(recorded).to_owned();
+        let found =
+            site.instruction.and_then(|instruction| Some((instruction, self.locate(&name, site, instruction)?)));
+        let Some((instruction, address)) = found else {
+            let leaf = self.labels.intern_like(recorded, in_form(&name, self.presentation.names), site);
+            return Rendered { leaf: vec![leaf], call: None, is_stub: false };
+        };
+        let is_return = matches!(instruction.spot, Spot::InFunction { .. });
+        let call = is_return.then(|| self.at(recorded, instruction, address.saturating_sub(1)).leaf);
+        Rendered { call, ..self.at(recorded, instruction, address) }
+    }
+
+    /// The binary's own address.
+    fn locate(&mut self, name: &str, site: Site, Instruction { binary, folder, spot }: Instruction) -> Option<u64> {
+        let lookup = self.binaries.entry([binary, folder]).or_insert_with(|| {
+            let file = self.files.binary(self.labels.text(binary), self.labels.text(folder));
+            Lookup {
+                binary: file.and_then(|it| Binary::new(&it.bytes)),
+                found: [0; 2],
+                calls: [0; 2],
+                is_needed_for_names: false,
+            }
+        });
+        lookup.is_needed_for_names |= matches!(spot, Spot::InFile { is_named: false, .. });
+        let binary = lookup.binary.as_ref()?;
+        let address = match spot {
+            Spot::InFile { offset, is_named, .. } => binary.address_at(offset).filter(|&address| {
+                let is_other =
+                    |symbol: String| is_named && !site.is_inlined && names::stem(&symbol) != names::stem(name);
+                binary.function_at(address).is_some_and(|function| !function.name().is_some_and(is_other))
+            }),
+            Spot::InFunction { offset } => binary.address_in(name, site.address, offset),
+            Spot::Found => Some(site.address),
+        };
+        lookup.found[usize::from(address.is_some())] += 1;
+        let must_be_call = address.filter(|_| matches!(spot, Spot::InFile { is_call: true, .. }));
+        must_be_call.and_then(|it| binary.is_call(it)).inspect(|&is_call| lookup.calls[usize::from(is_call)] += 1);
+        address
+    }
+
+    /// What the recording says of a frame stands, and the binary adds the rest.
+    fn at(&mut self, recorded: LabelId, instruction: Instruction, address: u64) -> Rendered {
+        let (labels, form) = (&mut *self.labels, self.presentation.names);
+        let binary = self.binaries[&[instruction.binary, instruction.folder]].binary.as_ref();
+        let function = binary.and_then(|binary| binary.function_at(address));
+        let found = Some(Instruction { spot: Spot::Found, ..instruction });
+        let mut site = Site { address, hidden_in: 0, instruction: found, ..labels.site(recorded) };
+        let spelled = |symbol: &[u8]| match form {
+            NameForm::Mangled => String::from_utf8_lossy(symbol).into_owned(),
+            _ => in_form(&names::demangled(symbol), form).into(),
+        };
+
+        let symbol = function.as_ref().and_then(|it| it.symbol).filter(|_| !site.is_inlined);
+        let name = match (symbol, instruction.spot) {
+            (Some(symbol), Spot::InFile { is_named: false, .. }) => spelled(symbol),
+            (Some(symbol), _) if form == NameForm::Mangled => spelled(symbol),
+            (None, Spot::InFile { offset, is_named: false, .. }) => {
+                let start = offset.saturating_sub(function.as_ref().map_or(0, |it| address - it.addresses.start));
+                in_form(&format!("<static>@{start:#x} (<{}>)", labels.text(site.library)), form).into()
+            }
+            _ => in_form(labels.name(recorded), form).into(),
+        };
+
+        let mut inlined = Vec::new();
+        let lacks_line = symbol.is_some() && site.line == 0;
+        if let Some((debug, function)) = binary.filter(|_| lacks_line).and_then(Binary::debug).zip(function.as_ref()) {
+            let Origin { file, declared_line, .. } =
+                debug.origins(function.addresses.start).into_iter().next().unwrap_or_default();
+            let mut origins = debug.origins(address).into_iter();
+            site.line = origins.next().filter(|it| it.file == file).map_or(0, |it| it.line);
+            (site.file, site.declared_at) = (labels.intern_string(&file), (declared_line, 0));
+            inlined.extend(origins.filter(|_| self.presentation.has_inlined == Some(true) && !self.has_own_inlining));
+        }
+        let mut leaf = vec![labels.intern_like(recorded, &name, site)];
+        for Origin { symbol, declared_line, file, line } in inlined.into_iter().filter(|it| !it.symbol.is_empty()) {
+            let (file, declared_at) = (labels.intern_string(&file), (declared_line, 0));
+            leaf.push(labels.intern_like(
+                recorded,
+                &spelled(&symbol),
+                Site { file, declared_at, line, is_inlined: true, ..site },
+            ));
+        }
+        let is_nameless = matches!(instruction.spot, Spot::InFile { is_named: false, .. });
+        Rendered { leaf, call: None, is_stub: is_nameless && function.is_some_and(|it| it.is_stub) }
+    }
+
+    fn report(self, notes: &mut Notes) {
+        notes.withdraw(&MISSING);
+        notes.withdraw(&WRONG);
+        let named = self.binaries.iter().map(|(&[path, _], lookup)| (base_name(self.labels.text(path)), lookup));
+        for (name, lookup) in sorted_by(named.collect(), |a, b| a.0.cmp(b.0)) {
+            // Tools spell a few names differently and a signal's handler has no call, but an offset is never beside the code.
+            let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
+            if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {
+                notes.add(&WRONG, Problem::NOWHERE, name);
+            } else if lookup.binary.is_none() && lookup.is_needed_for_names {
+                notes.add(&MISSING, Problem::NOWHERE, name);
+            }
+        }
+    }
+}
+
+fn in_form(name: &str, form: NameForm) -> &str {
+    if form == NameForm::Short { names::short(name) } else { name }
+}

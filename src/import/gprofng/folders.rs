@@ -1,0 +1,105 @@
+//! Tells apart the files that were given: experiments, the groups that list them, and binaries and sources.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{
+    import::{archive::Files, formats::EXPERIMENT_GROUP},
+    model::{Builder, Problem, base_name, likeness},
+    store::sorted_by,
+};
+
+const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing.");
+const MISSING_MEMBER: Problem =
+    Problem::warning("missing-experiment", "The group lists experiments that did not come with it.");
+const UNLISTED: Problem =
+    Problem::info("unlisted-experiment", "Experiments that the group does not list were left out.");
+
+pub type Contents<'a> = HashMap<&'a str, &'a [u8]>;
+
+pub struct Folder<'a> {
+    /// It is empty or ends in a slash.
+    pub path: &'a str,
+    files: &'a Contents<'a>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn get(&self, name: &str) -> Option<&'a [u8]> {
+        self.files.get(&*format!("{}{name}", self.path)).copied()
+    }
+
+    pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
+        self.get(name).unwrap_or_else(|| {
+            builder.notes.add(&MISSING_FILE, Problem::NOWHERE, &format!("{}{name}", self.path));
+            &[]
+        })
+    }
+
+    /// The folder of the process that it descends from, and its lineage, such as `_f2_x1`.
+    pub fn ancestry(&self) -> (&'a str, &'a str) {
+        let name = base_name(self.path.trim_end_matches('/'));
+        match self.path.trim_end_matches('/').strip_suffix(name).filter(|_| name.starts_with('_')) {
+            Some(founder) if self.files.contains_key(&*format!("{founder}log.xml")) => {
+                (founder, name.trim_end_matches(".er"))
+            }
+            _ => (self.path, ""),
+        }
+    }
+}
+
+fn folder_of(path: &str) -> &str {
+    &path[..path.len() - base_name(path).len()]
+}
+
+/// In the order of their paths or, if there are groups, those that they list, in that order.
+pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Folder<'a>> {
+    let paths = sorted_by(files.keys().copied().collect(), |a, b| folder_of(a).cmp(folder_of(b)).then(a.cmp(b)));
+    let logs = paths.iter().filter(|path| base_name(path) == "log.xml");
+    let mut rest: Vec<_> = logs.map(|log| Folder { path: folder_of(log), files }).collect();
+    let groups = paths.iter().filter(|&path| files[path].starts_with(EXPERIMENT_GROUP));
+    let mut listed = Vec::new();
+    for (group, text) in groups.map(|path| (path, String::from_utf8_lossy(files[path]))) {
+        for member in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            // A member may be named by where it once was.
+            let path = format!("{}{}/", folder_of(group), member.trim_end_matches('/'));
+            let fit = |folder: &&Folder| (likeness(folder.path, &path), usize::MAX - folder.path.len());
+            match rest.iter().chain(&listed).max_by_key(fit).filter(|it| fit(it).0 > 1).map(|it| it.path) {
+                Some(found) => listed.extend(rest.extract_if(.., |it| it.path.starts_with(found))),
+                None => builder.notes.add(&MISSING_MEMBER, Problem::NOWHERE, member),
+            }
+        }
+    }
+    if listed.is_empty() {
+        return rest;
+    }
+    for folder in rest.iter().filter(|it| it.ancestry().0 == it.path) {
+        builder.notes.add(&UNLISTED, Problem::NOWHERE, folder.path);
+    }
+    listed
+}
+
+/// Keeps all that is not an experiment's own data.
+pub fn keep_program_files(all: &Files, builder: &mut Builder) {
+    let folders: HashSet<_> =
+        all.iter().filter(|it| base_name(&it.0) == "log.xml").map(|it| folder_of(&it.0)).collect();
+    let others = all.iter().filter(|it| !folders.contains(folder_of(&it.0)));
+    builder.files.add(others.map(|(path, bytes)| (path.clone(), (**bytes).into())));
+    builder.files.name_of_copy = Some(archived_name);
+}
+
+/// The name of the copy that gprofng keeps of a file: its own, and a CRC of its folder's.
+fn archived_name(path: &str) -> String {
+    const DIGITS: &[u8; 64] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
+    let folder = Some(folder_of(path)).filter(|it| !it.is_empty()).unwrap_or("./");
+    let shift = |crc: u64, _| crc << 1 ^ if crc >> 63 == 1 { 0x807 } else { 0 };
+    let crc = folder.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ u64::from(byte) << 56, shift));
+    let digits: String = (0..11).map(|place| char::from(DIGITS[(crc >> (6 * place)) as usize & 63])).collect();
+    format!("{}_{digits}", base_name(path))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_copy_is_named_for_its_folder() {
+        assert_eq!(super::archived_name("/usr/lib/x86_64-linux-gnu/libc.so.6"), "libc.so.6_dnWuQRcLhw9");
+    }
+}

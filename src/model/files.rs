@@ -1,0 +1,80 @@
+//! Binaries and source files that came with a trace or after it, and which of them a path in the trace means.
+
+use std::{borrow::Cow, rc::Rc};
+
+use crate::store::{common_prefix, sorted_by};
+
+pub struct File {
+    /// With forward slashes.
+    pub path: String,
+    pub bytes: Rc<[u8]>,
+    /// It grows with each lot of files that is added.
+    lot: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Files {
+    /// By their base names.
+    list: Vec<Rc<File>>,
+    /// What the recording's tool names its copy of the file at a path.
+    pub(crate) name_of_copy: Option<fn(&str) -> String>,
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Scripts are known by their addresses.
+pub fn as_path(file: &str) -> Cow<'_, str> {
+    match file.split_once("://") {
+        Some((_, rest)) => {
+            percent_encoding::percent_decode_str(rest.split(['?', '#']).next().unwrap_or(rest)).decode_utf8_lossy()
+        }
+        None => file.into(),
+    }
+}
+
+/// How many names two paths end with in common.
+pub fn likeness(a: &str, b: &str) -> usize {
+    let names = |path| str::rsplit(path, ['/', '\\']).filter(|&name| name != ".");
+    names(a).zip(names(b)).take_while(|(a, b)| a == b).count()
+}
+
+pub fn is_binary(contents: &[u8]) -> bool {
+    contents.starts_with(b"\x7fELF")
+}
+
+impl Files {
+    pub fn add(&mut self, files: impl Iterator<Item = (String, Rc<[u8]>)>) {
+        let lot = self.list.len();
+        self.list.extend(files.map(|(path, bytes)| Rc::new(File { path, bytes, lot })));
+        self.list = sorted_by(std::mem::take(&mut self.list), |a, b| base_name(&a.path).cmp(base_name(&b.path)));
+    }
+
+    fn named(&self, name: &str) -> &[Rc<File>] {
+        let rest = &self.list[self.list.partition_point(|file| base_name(&file.path) < name)..];
+        &rest[..rest.partition_point(|file| base_name(&file.path) == name)]
+    }
+
+    /// Each with its likeness to `path`. Another recording's copy may be of another build, and so is none.
+    fn candidates<'a>(&'a self, path: &str, folder: &str) -> impl Iterator<Item = (&'a Rc<File>, usize)> {
+        let copies = self.name_of_copy.map_or(&[][..], |name| self.named(&name(path)));
+        let copies = copies.iter().filter(move |file| file.lot > 0 || file.path.starts_with(folder));
+        let namesakes = self.named(base_name(path)).iter().map(move |file| (file, likeness(&file.path, path)));
+        copies.map(|file| (file, usize::MAX)).chain(namesakes)
+    }
+
+    /// One that is given later replaces a wrong one.
+    pub fn binary(&self, path: &str, folder: &str) -> Option<&Rc<File>> {
+        let nearness = |file: &File| common_prefix(file.path.as_bytes(), folder.as_bytes());
+        let binaries = self.candidates(path, folder).filter(|it| is_binary(&it.0.bytes));
+        Some(binaries.max_by_key(|&(file, likeness)| (file.lot, likeness == usize::MAX, nearness(file), likeness))?.0)
+    }
+
+    /// Also gives its likeness to `path`.
+    pub fn source(&self, path: &str, folder: &str) -> Option<(&Rc<File>, usize)> {
+        let nearness = |file: &File| common_prefix(file.path.as_bytes(), folder.as_bytes());
+        let texts = self.candidates(path, folder).filter(|it| !is_binary(&it.0.bytes));
+        texts.max_by_key(|&(file, likeness)| (likeness, file.lot, nearness(file)))
+    }
+}

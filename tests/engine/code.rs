@@ -1,0 +1,224 @@
+//! Binaries and sources, with a real experiment: see assets/recipes/README.md. Its figures are gprofng's and objdump's.
+
+use std::io::Read;
+
+use fastrand::Rng;
+use spanloom::{
+    analysis::{Analyzer, BY_STACK, CodeView, Column, Inquiry, Lens, ListPart, ListRequest},
+    code::{needs, wanted},
+    import::ImportError,
+    model::{NameForm, Presentation, Trace},
+};
+
+use crate::{
+    experiments::{Files, tar},
+    profiles::{field, numbers_in},
+    support::*,
+};
+
+const FIND: &str = "words::Table::find(char const*)";
+
+fn fixture() -> Files {
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&include_bytes!("../fixtures/words.tar.gz")[..]));
+    let file = |mut entry: tar::Entry<_>| {
+        let mut bytes = Vec::new();
+        entry.read_to_end(&mut bytes).unwrap();
+        (entry.path().unwrap().to_string_lossy().into_owned(), bytes)
+    };
+    archive.entries().unwrap().map(Result::unwrap).map(file).filter(|it| !it.1.is_empty()).collect()
+}
+
+fn contents(name: &str) -> Vec<u8> {
+    fixture().into_iter().find(|it| it.0 == format!("words/{name}")).unwrap().1
+}
+
+fn experiment_alone() -> Trace {
+    open(tar(&fixture().into_iter().filter(|it| it.0.contains(".er/")).collect()))
+}
+
+fn given(mut trace: Trace, files: &[(&str, Vec<u8>)]) -> Trace {
+    trace.sources_mut()[0].files.add(files.iter().map(|(path, bytes)| ((*path).into(), bytes[..].into())));
+    presented(trace, Presentation::default())
+}
+
+fn with_program(trace: Trace) -> Trace {
+    given(trace, &["words", "words.cpp"].map(|name| (name, contents(name))))
+}
+
+fn by(trace: Trace, by: &str, metric: &str) -> Vec<String> {
+    let inquiry = Inquiry { by: by.into(), measures: vec![metric.into()], ..Inquiry::default() };
+    let request = ListRequest { inquiry, columns: vec![Column::Own(0), Column::Total(0)], ..table_of(Lens::default(), "") };
+    listed(&Analyzer::new(trace), &request)
+}
+
+/// The row that it opens at, and those around it.
+fn around_landmark(part: &ListPart, before: usize, after: usize) -> Vec<String> {
+    let landmark = part.landmark.unwrap() as usize;
+    let text = |line: &spanloom::analysis::Line| {
+        let sums: String = numbers(line).iter().filter(|it| !it.is_nan()).map(|it| format!(" {it}")).collect();
+        format!("{} {}{sums}", line.code.as_ref().unwrap().place, line.heading.name.trim())
+    };
+    part.lines[landmark - before..=landmark + after].iter().map(text).collect()
+}
+
+fn remark(trace: Trace, function: Option<&str>, view: CodeView) -> String {
+    code(&Analyzer::new(trace), function, view, "samples").code.unwrap().remark
+}
+
+#[test]
+fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
+    let analyzer = Analyzer::new(open(tar(&fixture())));
+    let part = code(&analyzer, None, CodeView::Source, "samples");
+    let lines = by(open(tar(&fixture())), "line", "samples");
+    let sums = lines[0].strip_prefix(&format!("{FIND} (words.cpp:40)")).unwrap();
+    assert_eq!(around_landmark(&part, 0, 1), [format!("40 if (same(entry->text, text)) return entry;{sums}"), "41 }".into()]);
+    assert_eq!((numbers(&part.lines[42]), &*part.lines[36].heading.detail), (vec![0.0, 0.0], FIND));
+    assert_eq!(part.row_count as usize, contents("words.cpp").split(|&it| it == b'\n').count() - 1);
+    let hot: Vec<_> = part.code.unwrap().heat.into_iter().filter(|it| it.1 >= 0.75).map(|it| it.0 + 1).collect();
+    assert_eq!(hot, [40, 66]);
+
+    let leaks = code(&analyzer, None, CodeView::Source, "heap.leakedBytes");
+    assert_eq!(around_landmark(&leaks, 0, 0), ["50 char *report = (char *)malloc(2048); 0 32768"]);
+}
+
+#[test]
+fn instructions_stand_under_their_lines_and_sum_to_their_function() {
+    let part = code(&Analyzer::new(open(tar(&fixture()))), Some(FIND), CodeView::Instructions, "samples");
+    assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 108 108"]);
+    assert_eq!(part.lines[part.landmark.unwrap() as usize].heading.detail, "inlined same (words.cpp:21)");
+    assert_eq!(part.lines.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
+    let call = part.lines.iter().position(|line| line.heading.name == "call   0x11ba").unwrap();
+    assert_eq!((&*part.lines[call].heading.detail, numbers(&part.lines[call])), ("→ words::hash(char const*)", vec![0.0, 17.0]));
+    assert_eq!(part.lines[call].code.as_ref().unwrap().bytes.as_deref(), Some("e8 bc ff ff ff"));
+    assert!(part.lines[call - 2].heading.name.contains("hash(text) % BUCKETS"));
+}
+
+#[test]
+fn files_that_come_later_give_what_they_would_have_at_once() {
+    assert_eq!(by(experiment_alone(), "", "samples")[0], "<static>@0x0 (<words>) 222 222");
+    assert!(remark(experiment_alone(), None, CodeView::Instructions).starts_with("Drop the binary words"));
+    let binary_only = || given(experiment_alone(), &[("words", contents("words"))]);
+    assert!(remark(binary_only(), None, CodeView::Source).starts_with("Drop words.cpp"));
+    let [later, at_once] = [with_program(experiment_alone()), open(tar(&fixture()))];
+    assert_eq!((rows(&later), notes(&later)), (rows(&at_once), notes(&at_once)));
+    assert_eq!(by(later, "line", "cpu"), by(at_once, "line", "cpu"));
+
+    let offered = ["a/words.cpp", "x/demo/words.cpp", "build/words", "README"].map(String::from);
+    let reads = |trace: Trace| wanted(trace.sources().next().unwrap().1, &offered);
+    assert_eq!([reads(experiment_alone()), reads(binary_only())], [vec![2], vec![1, 2]]);
+}
+
+#[test]
+fn a_source_reads_the_same_however_it_was_saved() {
+    let text = String::from_utf8(contents("words.cpp")).unwrap();
+    let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let list = |source: Vec<u8>| {
+        let trace = given(experiment_alone(), &[("words", contents("words")), ("words.cpp", source)]);
+        code(&Analyzer::new(trace), None, CodeView::Source, "cpu")
+    };
+    for saved in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into(), wide] {
+        assert_eq!(list(saved), list(contents("words.cpp")));
+    }
+    assert!(list(b"int main() {}\n".into()).code.unwrap().remark.contains("not the one that was run"));
+}
+
+#[test]
+fn a_binary_of_another_build_gets_a_note_until_the_right_one_comes() {
+    let mut shifted = contents("words");
+    shifted[0x1100..0x1400].rotate_right(3);
+    let trace = given(experiment_alone(), &[("words", shifted)]);
+    assert!(notes(&trace).contains(&"wrong-binary×1".into()));
+    assert!(!notes(&with_program(trace)).contains(&"wrong-binary×1".into()));
+    assert_eq!(try_open(contents("words")).err(), Some(ImportError::LoneBinary));
+}
+
+#[test]
+fn no_damage_to_a_binary_panics_or_changes_a_total() {
+    let (whole, mut trace) = (contents("words"), experiment_alone());
+    for seed in 0..150 {
+        let (mut rng, mut binary) = (Rng::with_seed(seed), whole.clone());
+        for _ in 0..rng.usize(1..40) {
+            // The headers, or the debugging sections and the symbols.
+            let place = if rng.u8(..4) == 0 { rng.usize(4..0x320) } else { rng.usize(0x3000..whole.len()) };
+            binary[place] = [0, 0xff, rng.u8(..)][rng.usize(..3)];
+        }
+        let analyzer = Analyzer::new(given(trace, &[("words", binary)]));
+        for view in [CodeView::Source, CodeView::Instructions] {
+            assert_eq!(code(&analyzer, None, view, "samples").columns[0].whole, Some(222.0), "seed {seed}");
+        }
+        trace = analyzer.trace;
+    }
+}
+
+#[test]
+fn names_have_three_forms_and_inlined_functions_can_have_rows() {
+    let first = |presentation| by(presented(open(tar(&fixture())), presentation), "", "samples").remove(0);
+    let named = |names| first(Presentation { names, ..Presentation::default() });
+    assert_eq!(
+        [NameForm::Long, NameForm::Short, NameForm::Mangled].map(named),
+        [FIND, "words::Table::find", "_ZN5words5Table4findEPKc"].map(|name| format!("{name} 205 222"))
+    );
+    let inlined = Presentation { has_inlined: Some(true), ..Presentation::default() };
+    assert!(first(inlined).starts_with("same "));
+    let back = presented(presented(open(tar(&fixture())), inlined), Presentation::default());
+    assert_eq!(by(back, "line", "cpu"), by(open(tar(&fixture())), "line", "cpu"));
+}
+
+#[test]
+fn leaks_are_listed_by_stack_and_the_peak_follows_the_filter() {
+    let leaks = by(open(tar(&fixture())), BY_STACK, "heap.leakedBytes");
+    assert!(leaks.len() == 1 && leaks[0].contains(" ← words::Table::save(int) const (words.cpp:50) ← main (words.cpp:69) ← "));
+    let analyzer = Analyzer::new(open(tar(&fixture())));
+    let overview = |filter| complete(analyzer.overview(&filtered(filter))).unwrap();
+    assert_eq!(["", "HSIZE < 100"].map(|filter| overview(filter).peak.unwrap().bytes), [45_568.0, 12_800.0]);
+    let figures: Vec<_> = overview("").statistics.into_iter().map(|it| (it.count, it.bytes, it.sizes[0], it.sizes[1])).collect();
+    assert_eq!(
+        figures[..4],
+        [
+            (416, Some([32.0, 2048.0, 45_568.0]), 400, 16),
+            (16, Some([2048.0, 2048.0, 32_768.0]), 0, 16),
+            (0, None, 0, 0),
+            (16, Some([336.0, 756.0, 8400.0]), 16, 0)
+        ]
+    );
+    assert!(overview("").facts[0].contains(&("Recorded".into(), "the clock every 100 ms, the heap, I/O".into())));
+}
+
+#[test]
+fn perf_script_gets_lines_from_a_binary_wherever_it_was_loaded() {
+    let sample = |time: u32, leaf: &str, main: &str| {
+        format!("words 7 [000] 1.00000{time}: 1000 cpu-clock:\n\t{leaf} (/opt/words)\n\t{main} (/opt/words)\n\n")
+    };
+    let text = sample(1, "1231 words::Table::find+0x49", "138c main") + &sample(2, "55d0c0de1231 words::Table::find", "55d0c0de138c main");
+    assert!(remark(open(&text), None, CodeView::Source).starts_with("Drop the binary words"));
+    assert_eq!(by(with_program(open(&text)), "line", "samples"), ["words::Table::find (words.cpp:40) 2 2", "main (words.cpp:66) 0 2"]);
+    let part = code(&Analyzer::new(with_program(open(&text))), Some("main"), CodeView::Instructions, "samples");
+    assert_eq!(around_landmark(&part, 0, 0), ["1387 call   0x11e8 0 2"]);
+    let moved = with_program(open(sample(1, "1239 words::Table::find+0x49", "138c other+0x5")));
+    assert!(notes(&moved).contains(&"wrong-binary×1".into()));
+}
+
+#[test]
+fn pprof_gets_names_and_instructions_from_a_binary() {
+    let profile = [
+        field(1, &numbers_in(&[(1, 1), (2, 2)])),
+        field(2, &numbers_in(&[(1, 1), (2, 5)])),
+        field(3, &numbers_in(&[(1, 1), (2, 0x7000_1000), (4, 0x1000), (5, 3)])),
+        field(4, &numbers_in(&[(1, 1), (2, 1), (3, 0x7000_1231)])),
+        ["", "samples", "count", "/opt/words"].map(|text| field(6, text.as_bytes())).concat(),
+    ];
+    let part = code(&Analyzer::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
+    assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 5 5"]);
+}
+
+#[test]
+fn a_file_goes_to_the_path_that_it_fits_best() {
+    let status = |paths: &[&str]| {
+        let files: Vec<_> = paths.iter().map(|&path| (path, b"x\n".to_vec())).collect();
+        let trace = given(open("f (a/util.py:1);g (b/util.py:1) 1\n"), &files);
+        let found = |need: spanloom::code::Need| (need.found.map(|it| it.path.clone()), need.is_doubtful);
+        needs(trace.sources().next().unwrap().1).into_iter().map(found).collect::<Vec<_>>()
+    };
+    assert_eq!(status(&["src/b/util.py"]), [(None, false), (Some("src/b/util.py".into()), false)]);
+    assert_eq!(status(&["util.py"]), vec![(Some("util.py".into()), true); 2]);
+}

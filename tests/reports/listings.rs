@@ -1,0 +1,134 @@
+//! The reports that are no plain tables: source, disassembly, call trees, whole stacks and statistics.
+
+use spanloom::analysis::{
+    Analyzer, BY_STACK, Choice, CodeView, Column, Inquiry, Lens, Line, ListRequest, Listing, Statistics, Unfolding,
+};
+
+use crate::{Report, support};
+
+/// Each row as text, so that the two sides can be compared as sets.
+type Rows = Vec<String>;
+
+fn seconds(nanoseconds: f64) -> String {
+    format!("{:.3}", nanoseconds / 1e9)
+}
+
+/// gprofng lacks none of the libraries, and so has names in them.
+fn is_the_programs(name: &str) -> bool {
+    !name.starts_with("<static>") && !name.starts_with("<Total>")
+}
+
+fn lines(analyzer: &Analyzer, by: &str, metrics: &[&str], listing: Listing, column: fn(u8) -> Column) -> Vec<Line> {
+    let inquiry = Inquiry { by: by.into(), measures: metrics.iter().map(|&it| it.into()).collect(), ..Inquiry::default() };
+    let columns = (0..metrics.len() as u8).map(column).collect();
+    support::lines(analyzer, &ListRequest { inquiry, columns, ..support::request(Lens::default(), "", listing) })
+}
+
+/// The lines or the instructions that have weight, and for the source whether they are hot.
+fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [Rows; 2] {
+    let (part, is_source) = (support::code(analyzer, report.option(option), view, "cpu"), view == CodeView::Source);
+    let ours = part.code.iter().flat_map(|it| &it.heat).map(|&(row, heat)| {
+        let (line, [own, total]) = (&part.lines[row as usize], [0, 1].map(|it| support::numbers(&part.lines[row as usize])[it]));
+        let text = line.heading.name.split_whitespace().next().unwrap_or("");
+        format!("{} {text} {} {} {}", line.code.as_ref().map_or("", |it| &it.place), seconds(own), seconds(total), heat > 0.75)
+    });
+    let theirs = report.body.lines().filter_map(|line| {
+        let words: Vec<_> = line.trim_start_matches("##").split_whitespace().collect();
+        let [own, total] = [words.first()?, words.get(1)?].map(|it| it.parse::<f64>().ok());
+        let (own, total, rest) = (own?, total.filter(|&it| it > 0.0)?, &words[if is_source { 2 } else { 3 }..]);
+        Some(format!("{} {} {own:.3} {total:.3} {}", rest[0].trim_end_matches(['.', ':']), rest[1], line.starts_with("##")))
+    });
+    [ours.collect(), theirs.collect()]
+}
+
+fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
+    let metric = if report.option("-metrics").is_some() { "sync.waitTime" } else { "cpu" };
+    let mut unfolding = Unfolding::default();
+    let all = loop {
+        let lines = lines(analyzer, "", &[metric], Listing::Tree(unfolding.clone()), Column::Total);
+        let closed: Vec<_> = lines.iter().filter_map(|it| it.fold.filter(|it| !it.1)).map(|it| (it.0, Choice::Open)).collect();
+        if closed.is_empty() {
+            break lines;
+        }
+        unfolding.choices.extend(closed);
+    };
+    let ours = all.iter().map(|it| (&*it.heading.name, seconds(support::numbers(it)[0])));
+    let theirs = report.body.lines().filter_map(|line| {
+        let value: f64 = line.split_whitespace().next()?.parse().ok()?;
+        Some((line.split_once("+-")?.1, format!("{value:.3}")))
+    });
+    let text = |(name, value): (&str, String)| {
+        (is_the_programs(name) && value != "0.000" && !name.starts_with("pthread_")).then(|| format!("{name} {value}"))
+    };
+    let is_cut = report.body.contains("trimmed");
+    let theirs: Rows = theirs.filter_map(text).collect();
+    [ours.filter_map(text).filter(|row| !is_cut || theirs.contains(row)).collect(), theirs]
+}
+
+/// Each pair is what the report writes before a number, and our metric.
+fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Rows; 2] {
+    let row = |names: Vec<&str>, numbers: Vec<f64>| {
+        format!("{:?} {numbers:?}", names.into_iter().filter(|it| is_the_programs(it)).collect::<Vec<_>>())
+    };
+    let table = lines(analyzer, BY_STACK, &Vec::from_iter(metrics.iter().map(|it| it.1)), Listing::Table(String::new()), Column::Own);
+    let ours = table.iter().map(|line| row(line.stack.iter().map(|it| &*it.name).collect(), support::numbers(line)));
+    let theirs = report.body.split("\n\n").filter(|block| block.contains(" + 0x")).map(|block| {
+        let number = |it: &(&str, _)| block.split_once(it.0)?.1.split([' ', '\n', ',']).next()?.parse().ok();
+        let names = block.lines().filter_map(|line| Some(line.split_once(" + 0x")?.0.trim()));
+        row(names.collect(), metrics.iter().map(|it| number(it).unwrap_or(0.0)).collect())
+    });
+    [ours.collect(), theirs.collect()]
+}
+
+/// The whole numbers of each section, in order.
+fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
+    let overview = support::complete(analyzer.overview(&Lens::default())).expect("there is no filter");
+    let figures = |Statistics { count, bytes, sizes, .. }: &Statistics| {
+        let sizes = sizes.iter().filter(|&&it| it > 0).map(|&it| it as f64);
+        let totals = bytes.map_or(vec![*count as f64], |[least, most, sum]| vec![least, most, *count as f64, sum]);
+        format!("{:?}", sizes.chain(totals).collect::<Vec<_>>())
+    };
+    let peak = overview.peak.iter().map(|it| format!("{:?}", [it.bytes]));
+    let sections = report.body.split("Statistics\n").map(|section| {
+        let lines = section.lines().filter(|line| !line.contains(" Id "));
+        Vec::from_iter(lines.filter_map(|line| line.split_whitespace().next_back()?.parse::<f64>().ok()))
+    });
+    let theirs = sections.filter(|numbers| !numbers.is_empty()).map(|numbers| format!("{numbers:?}"));
+    [peak.chain(overview.statistics.iter().map(figures)).collect(), theirs.collect()]
+}
+
+/// None if it is no such report. Otherwise how many rows were compared, and those that differ.
+pub fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)> {
+    const LEAKED: (&str, &str) = ("Bytes Leaked = ", "heap.leakedBytes");
+    const ALLOCATED: (&str, &str) = ("Bytes Allocated = ", "heap.allocatedBytes");
+    const IO: [(&str, &str); 6] = [
+        ("Read Bytes=", "io.readBytes"),
+        ("Read Count=", "io.readCount"),
+        ("Write Bytes=", "io.writeBytes"),
+        ("Write Count=", "io.writeCount"),
+        ("Other I/O Count=", "io.otherCount"),
+        ("I/O Error Count=", "io.errorCount"),
+    ];
+    let [mut ours, theirs] = report.words.iter().find_map(|&word| {
+        Some(match word {
+            "-source" => code(analyzer, report, word, CodeView::Source),
+            "-disasm" => code(analyzer, report, word, CodeView::Instructions),
+            "-calltree" => tree(analyzer, report),
+            "-leaks" => stacks(analyzer, report, &[("Instances = ", "heap.leaks"), LEAKED]),
+            "-allocs" => stacks(analyzer, report, &[("Instances = ", "heap.allocations"), ALLOCATED]),
+            "-heap" => stacks(analyzer, report, &[ALLOCATED, LEAKED]),
+            "-iocallstack" => stacks(analyzer, report, &IO),
+            "-heapstat" | "-iostat" => statistics(analyzer, report),
+            _ => return None,
+        })
+    })?;
+    let mut faults = Vec::from_iter(theirs.is_empty().then(|| "no row of the report was understood".into()));
+    for row in &theirs {
+        match ours.iter().position(|it| it == row) {
+            Some(place) => _ = ours.remove(place),
+            None => faults.push(format!("only gprofng has {row}")),
+        }
+    }
+    faults.extend(ours.iter().map(|row| format!("only the engine has {row}")));
+    Some((theirs.len(), faults))
+}
