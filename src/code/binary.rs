@@ -3,7 +3,10 @@
 use std::{cell::OnceCell, ops::Range, rc::Rc};
 
 use foldhash::HashMap;
-use object::{Architecture, Object, ObjectSection, ObjectSegment, ObjectSymbol, SectionKind, SymbolKind};
+use object::{
+    Architecture, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind,
+    SymbolKind,
+};
 
 use super::{debug::DebugInfo, names};
 use crate::store::sorted_by;
@@ -34,6 +37,8 @@ pub struct Binary<'a> {
     functions: Vec<Function<'a>>,
     /// Where each symbol starts, whichever of its names it is known by.
     starts_by_stem: OnceCell<HashMap<String, Vec<u64>>>,
+    /// By the address at which the loader puts each.
+    imports: OnceCell<HashMap<u64, &'a [u8]>>,
     debug: OnceCell<Option<DebugInfo>>,
 }
 
@@ -67,7 +72,8 @@ impl<'a> Binary<'a> {
             is_stub: section.name().is_ok_and(|name| name.starts_with(".plt")),
         };
         let code_sections = file.sections().filter(|it| it.kind() == SectionKind::Text).map(whole).collect();
-        Some(Self { bytes, file, code_sections, functions, starts_by_stem: OnceCell::new(), debug: OnceCell::new() })
+        let (starts_by_stem, imports, debug) = Default::default();
+        Some(Self { bytes, file, code_sections, functions, starts_by_stem, imports, debug })
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -130,6 +136,29 @@ impl<'a> Binary<'a> {
     pub fn functions_in(&self, addresses: Range<u64>) -> &[Function<'a>] {
         let rest = &self.functions[self.functions.partition_point(|it| it.addresses.start < addresses.start)..];
         &rest[..rest.partition_point(|it| it.addresses.start < addresses.end)]
+    }
+
+    /// The function of another library that the stub at `address` jumps to.
+    pub fn imported_by(&self, address: u64) -> Option<String> {
+        let code = self.code(address..address.saturating_add(16));
+        let slot = if self.architecture() == Architecture::Aarch64 {
+            let mut words = code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+            let (page, load) = (words.find(|word| word >> 24 & 0x9f == 0x90)?, words.next()?);
+            let pages = ((page >> 5 << 2 | page >> 29 & 3) << 11) as i32 >> 11;
+            (address & !(PAGE - 1)).wrapping_add_signed((i64::from(pages) << 12) + i64::from(load >> 10 & 0xfff) * 8)
+        } else {
+            let jump = code.windows(2).position(|it| it == [0xff, 0x25])?;
+            address
+                .wrapping_add_signed(jump as i64 + 6 + i64::from(i32::from_le_bytes(*code[jump + 2..].first_chunk()?)))
+        };
+        let imports = self.imports.get_or_init(|| {
+            let named = |(slot, relocation): (u64, object::Relocation)| {
+                let RelocationTarget::Symbol(index) = relocation.target() else { return None };
+                Some((slot, self.file.dynamic_symbol_table()?.symbol_by_index(index).ok()?.name_bytes().ok()?))
+            };
+            self.file.dynamic_relocations().into_iter().flatten().filter_map(named).collect()
+        });
+        imports.get(&slot).map(|name| names::demangled(name))
     }
 
     /// Whether a call starts there. None for a processor whose calls are not known.

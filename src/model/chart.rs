@@ -3,7 +3,9 @@
 
 use std::rc::Rc;
 
-use super::{Interval, Labels, Notes, Problem, Rendition, Row, RowKind, Sample, Samples, Slice, StackId, Stacks};
+use super::{
+    Interval, Labels, Metric, Metrics, Notes, Problem, Rendition, Row, RowKind, Sample, Samples, Slice, StackId, Stacks,
+};
 use crate::store::{Packed, for_each, record};
 
 const CHART_CUT: Problem = Problem::warning(
@@ -135,8 +137,8 @@ impl Charter {
         Self { functions: Rc::new(functions), simplified, slices: 0 }
     }
 
-    pub fn draw(&mut self, samples: &mut Samples, notes: &mut Notes) {
-        let runs = Rc::new(self.runs(&samples.list, notes));
+    pub fn draw(&mut self, samples: &mut Samples, metrics: &Metrics, notes: &mut Notes) {
+        let runs = Rc::new(self.runs(&samples.list, metrics, notes));
         let row = |depth| {
             let runs = runs.clone();
             Row::deferred(RowKind::Slices { depth }, Box::new(move || runs.row(depth)))
@@ -145,14 +147,21 @@ impl Charter {
         samples.runs = Some(runs);
     }
 
-    fn runs(&mut self, samples: &Packed<Sample>, notes: &mut Notes) -> Runs {
+    fn runs(&mut self, samples: &Packed<Sample>, metrics: &Metrics, notes: &mut Notes) -> Runs {
         let (functions, mut list, mut depths) = (self.functions.clone(), Packed::default(), Vec::new());
         // A sample that takes no time, such as an allocation, does not end the one that it falls in.
         let (mut open, mut lasting, mut is_cut) = (None::<Run>, (StackId::EMPTY, i64::MIN), false);
+        let (counted, mut slack) = (metrics.position(Metric::SAMPLES), 0);
         for_each(0..samples.len(), |index| {
-            let Sample { time, duration, stack, .. } = samples.at(index);
-            lasting = if duration > 0 { (self.simplified[stack.index()], time + duration) } else { lasting };
-            let (stack, end) = (lasting.0, samples.get(index + 1).map_or(i64::MAX, |next| next.time).min(lasting.1));
+            let sample @ Sample { time, duration, stack, .. } = samples.at(index);
+            if duration > 0 {
+                // A timer ticks unevenly, and says nothing of a gap that is shorter than a tick.
+                let is_tick = counted.and_then(|place| metrics.weights(&sample).get(place)).is_some_and(|&it| it > 0.0);
+                (lasting, slack) =
+                    ((self.simplified[stack.index()], time + duration), if is_tick { duration } else { 0 });
+            }
+            let next = samples.get(index + 1).map_or(i64::MAX, |next| next.time);
+            let (stack, end) = (lasting.0, if next < lasting.1.saturating_add(slack) { next } else { lasting.1 });
             match open.filter(|run| run.end == time) {
                 _ if end <= time => {}
                 _ if self.slices > MOST_SLICES => is_cut = true,

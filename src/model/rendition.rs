@@ -74,7 +74,7 @@ impl Source {
             if let Content::Samples(samples) = &mut track.content
                 && samples.is_timed
             {
-                charter.draw(samples, &mut notes);
+                charter.draw(samples, &self.metrics, &mut notes);
             }
         }
         self.notes = notes.to_sorted();

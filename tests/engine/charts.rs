@@ -29,7 +29,9 @@ fn rows_are_the_runs_of_each_prefix() {
         let plain = |depth: usize| {
             let (mut time, mut slices) = (0, Vec::new());
             for run in samples.chunk_by(|a, b| a.get(..=depth) == b.get(..=depth)) {
-                slices.extend(run[0].get(depth).map(|it| format!("{} {time}-{}", char::from(b'a' + it), time + run.len())));
+                slices.extend(
+                    run[0].get(depth).map(|it| format!("{} {time}-{}", char::from(b'a' + it), time + run.len())),
+                );
                 time += run.len();
             }
             ".".repeat(depth) + &slices.join(", ")

@@ -47,7 +47,8 @@ fn with_program(trace: Trace) -> Trace {
 
 fn by(trace: Trace, by: &str, metric: &str) -> Vec<String> {
     let inquiry = Inquiry { by: by.into(), measures: vec![metric.into()], ..Inquiry::default() };
-    let request = ListRequest { inquiry, columns: vec![Column::Own(0), Column::Total(0)], ..table_of(Lens::default(), "") };
+    let request =
+        ListRequest { inquiry, columns: vec![Column::Own(0), Column::Total(0)], ..table_of(Lens::default(), "") };
     listed(&Analyzer::new(trace), &request)
 }
 
@@ -71,7 +72,10 @@ fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
     let part = code(&analyzer, None, CodeView::Source, "samples");
     let lines = by(open(tar(&fixture())), "line", "samples");
     let sums = lines[0].strip_prefix(&format!("{FIND} (words.cpp:40)")).unwrap();
-    assert_eq!(around_landmark(&part, 0, 1), [format!("40 if (same(entry->text, text)) return entry;{sums}"), "41 }".into()]);
+    assert_eq!(
+        around_landmark(&part, 0, 1),
+        [format!("40 if (same(entry->text, text)) return entry;{sums}"), "41 }".into()]
+    );
     assert_eq!((numbers(&part.lines[42]), &*part.lines[36].heading.detail), (vec![0.0, 0.0], FIND));
     assert_eq!(part.row_count as usize, contents("words.cpp").split(|&it| it == b'\n').count() - 1);
     let hot: Vec<_> = part.code.unwrap().heat.into_iter().filter(|it| it.1 >= 0.75).map(|it| it.0 + 1).collect();
@@ -88,9 +92,13 @@ fn instructions_stand_under_their_lines_and_sum_to_their_function() {
     assert_eq!(part.lines[part.landmark.unwrap() as usize].heading.detail, "inlined same (words.cpp:21)");
     assert_eq!(part.lines.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
     let call = part.lines.iter().position(|line| line.heading.name == "call   0x11ba").unwrap();
-    assert_eq!((&*part.lines[call].heading.detail, numbers(&part.lines[call])), ("→ words::hash(char const*)", vec![0.0, 17.0]));
+    assert_eq!(
+        (&*part.lines[call].heading.detail, numbers(&part.lines[call])),
+        ("→ words::hash(char const*)", vec![0.0, 17.0])
+    );
     assert_eq!(part.lines[call].code.as_ref().unwrap().bytes.as_deref(), Some("e8 bc ff ff ff"));
     assert!(part.lines[call - 2].heading.name.contains("hash(text) % BUCKETS"));
+    assert!(part.lines.iter().any(|line| line.heading.detail == "→ calloc@plt"));
 }
 
 #[test]
@@ -167,11 +175,15 @@ fn names_have_three_forms_and_inlined_functions_can_have_rows() {
 #[test]
 fn leaks_are_listed_by_stack_and_the_peak_follows_the_filter() {
     let leaks = by(open(tar(&fixture())), BY_STACK, "heap.leakedBytes");
-    assert!(leaks.len() == 1 && leaks[0].contains(" ← words::Table::save(int) const (words.cpp:50) ← main (words.cpp:69) ← "));
+    assert!(
+        leaks.len() == 1
+            && leaks[0].contains(" ← words::Table::save(int) const (words.cpp:50) ← main (words.cpp:69) ← ")
+    );
     let analyzer = Analyzer::new(open(tar(&fixture())));
     let overview = |filter| complete(analyzer.overview(&filtered(filter))).unwrap();
     assert_eq!(["", "HSIZE < 100"].map(|filter| overview(filter).peak.unwrap().bytes), [45_568.0, 12_800.0]);
-    let figures: Vec<_> = overview("").statistics.into_iter().map(|it| (it.count, it.bytes, it.sizes[0], it.sizes[1])).collect();
+    let figures: Vec<_> =
+        overview("").statistics.into_iter().map(|it| (it.count, it.bytes, it.sizes[0], it.sizes[1])).collect();
     assert_eq!(
         figures[..4],
         [
@@ -181,7 +193,7 @@ fn leaks_are_listed_by_stack_and_the_peak_follows_the_filter() {
             (16, Some([336.0, 756.0, 8400.0]), 16, 0)
         ]
     );
-    assert!(overview("").facts[0].contains(&("Recorded".into(), "the clock every 100 ms, the heap, I/O".into())));
+    assert!(overview("").facts[0].contains(&("Recorded".into(), "the heap, I/O, the clock every 100 ms".into())));
 }
 
 #[test]
@@ -189,9 +201,13 @@ fn perf_script_gets_lines_from_a_binary_wherever_it_was_loaded() {
     let sample = |time: u32, leaf: &str, main: &str| {
         format!("words 7 [000] 1.00000{time}: 1000 cpu-clock:\n\t{leaf} (/opt/words)\n\t{main} (/opt/words)\n\n")
     };
-    let text = sample(1, "1231 words::Table::find+0x49", "138c main") + &sample(2, "55d0c0de1231 words::Table::find", "55d0c0de138c main");
+    let text = sample(1, "1231 words::Table::find+0x49", "138c main")
+        + &sample(2, "55d0c0de1231 words::Table::find", "55d0c0de138c main");
     assert!(remark(open(&text), None, CodeView::Source).starts_with("Drop the binary words"));
-    assert_eq!(by(with_program(open(&text)), "line", "samples"), ["words::Table::find (words.cpp:40) 2 2", "main (words.cpp:66) 0 2"]);
+    assert_eq!(
+        by(with_program(open(&text)), "line", "samples"),
+        ["words::Table::find (words.cpp:40) 2 2", "main (words.cpp:66) 0 2"]
+    );
     let part = code(&Analyzer::new(with_program(open(&text))), Some("main"), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1387 call   0x11e8 0 2"]);
     let moved = with_program(open(sample(1, "1239 words::Table::find+0x49", "138c other+0x5")));
@@ -207,7 +223,8 @@ fn pprof_gets_names_and_instructions_from_a_binary() {
         field(4, &numbers_in(&[(1, 1), (2, 1), (3, 0x7000_1231)])),
         ["", "samples", "count", "/opt/words"].map(|text| field(6, text.as_bytes())).concat(),
     ];
-    let part = code(&Analyzer::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
+    let part =
+        code(&Analyzer::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 5 5"]);
 }
 
@@ -221,4 +238,11 @@ fn a_file_goes_to_the_path_that_it_fits_best() {
     };
     assert_eq!(status(&["src/b/util.py"]), [(None, false), (Some("src/b/util.py".into()), false)]);
     assert_eq!(status(&["util.py"]), vec![(Some("util.py".into()), true); 2]);
+}
+
+#[test]
+fn the_chart_runs_on_between_ticks_that_come_unevenly() {
+    let trace = open(tar(&fixture()));
+    let samples = trace.tracks().find_map(|it| it.1.samples()).unwrap();
+    assert!(samples.chart[0].iter().next().unwrap().duration > 20_000_000_000);
 }

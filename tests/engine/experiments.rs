@@ -133,7 +133,8 @@ fn a_group_opens_what_it_lists_in_its_order() {
     let one = |folder: &str, address| clocked(folder, "", &[stack(1, 1, &[address])], &[[4, 1]]);
     let list = b"#analyzer experiment group\r\n/once/here/c.er/\r\n\r\na.er\r\ngone.er\r\n";
     let group = vec![("runs/both.erg".to_owned(), list.to_vec())];
-    let all = [one("runs/a.er", 0x11), one("runs/b.er", 0x21), one("runs/c.er", 0x31), one("runs/c.er/_f1.er", 0x31), group];
+    let all =
+        [one("runs/a.er", 0x11), one("runs/b.er", 0x21), one("runs/c.er", 0x31), one("runs/c.er/_f1.er", 0x31), group];
     let archive = tar(&all.concat());
     assert_eq!(table(&archive, "samples", "name", Lens::default()), ["c 2 2", "a 1 1"]);
     assert_eq!(table(&archive, "samples", "name", filtered("EXPID == 3")), ["a 1 1"]);
@@ -223,7 +224,8 @@ fn java_is_shown_as_methods_and_its_own_threads_as_one_frame() {
         by_name(&files, "samples"),
         ["<JVM-System> 2 2", "a 1 1", "x.Y.f(int, z.S[][]) 1 1", "<no Java callstack recorded> 0 1"]
     );
-    let in_view = |java| crate::support::table(presented(open(tar(&files)), Presentation { java, ..Default::default() }));
+    let in_view =
+        |java| crate::support::table(presented(open(tar(&files)), Presentation { java, ..Default::default() }));
     assert_eq!(in_view(JavaView::Expert).len(), 3);
     assert_eq!(in_view(JavaView::Expert)[..2], ["a 2 2000000 2000000", "x.Y.f(int, z.S[][]) 2 2000000 2000000"]);
     assert_eq!(in_view(JavaView::Machine), ["(no stack) 2 2000000 2000000", "a 2 2000000 2000000"]);

@@ -3,7 +3,10 @@
 use std::task::{Context, Poll, Waker};
 
 use spanloom::{
-    analysis::{Analyzer, BY_STACK, Cell, CodeView, Column, Function, Inquiry, Lens, Line, ListPart, ListRequest, Listing, Order, details, disassemble},
+    analysis::{
+        Analyzer, BY_STACK, Cell, CodeView, Column, Function, Inquiry, Lens, Line, ListPart, ListRequest, Listing,
+        Order, details, disassemble,
+    },
     code::present,
     import::{ImportError, Importer, Unpacker},
     model::{EventId, Presentation, Row, RowKind, Source, Trace, TrackId},

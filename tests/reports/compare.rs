@@ -172,6 +172,10 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
             rows.retain(|name, _| {
                 !(name.contains("libgp-collector.so") || lacks_binaries && name.starts_with("<static>"))
             });
+            // gprofng has a row for each time that a Java method was compiled.
+            for same in rows.values_mut().filter(|_| report.presentation().java == JavaView::Machine) {
+                *same = vec![(0..units.len()).map(|column| same.iter().map(|row| row[column]).sum()).collect()];
+            }
             if table >= NAMED_TABLES {
                 *rows = [(String::new(), std::mem::take(rows).into_values().flatten().collect())].into();
             }

@@ -13,13 +13,14 @@ fn seconds(nanoseconds: f64) -> String {
     format!("{:.3}", nanoseconds / 1e9)
 }
 
-/// gprofng lacks none of the libraries, and so has names in them.
+/// gprofng has names in the libraries that the archives lack, such as those of the collector's wrappers.
 fn is_the_programs(name: &str) -> bool {
-    !name.starts_with("<static>") && !name.starts_with("<Total>")
+    !["<static>", "<Total>", "pthread_", "mmap"].iter().any(|it| name.starts_with(it))
 }
 
 fn lines(analyzer: &Analyzer, by: &str, metrics: &[&str], listing: Listing, column: fn(u8) -> Column) -> Vec<Line> {
-    let inquiry = Inquiry { by: by.into(), measures: metrics.iter().map(|&it| it.into()).collect(), ..Inquiry::default() };
+    let inquiry =
+        Inquiry { by: by.into(), measures: metrics.iter().map(|&it| it.into()).collect(), ..Inquiry::default() };
     let columns = (0..metrics.len() as u8).map(column).collect();
     support::lines(analyzer, &ListRequest { inquiry, columns, ..support::request(Lens::default(), "", listing) })
 }
@@ -28,15 +29,27 @@ fn lines(analyzer: &Analyzer, by: &str, metrics: &[&str], listing: Listing, colu
 fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [Rows; 2] {
     let (part, is_source) = (support::code(analyzer, report.option(option), view, "cpu"), view == CodeView::Source);
     let ours = part.code.iter().flat_map(|it| &it.heat).map(|&(row, heat)| {
-        let (line, [own, total]) = (&part.lines[row as usize], [0, 1].map(|it| support::numbers(&part.lines[row as usize])[it]));
+        let (line, [own, total]) =
+            (&part.lines[row as usize], [0, 1].map(|it| support::numbers(&part.lines[row as usize])[it]));
         let text = line.heading.name.split_whitespace().next().unwrap_or("");
-        format!("{} {text} {} {} {}", line.code.as_ref().map_or("", |it| &it.place), seconds(own), seconds(total), heat > 0.75)
+        format!(
+            "{} {text} {} {} {}",
+            line.code.as_ref().map_or("", |it| &it.place),
+            seconds(own),
+            seconds(total),
+            heat > 0.75
+        )
     });
     let theirs = report.body.lines().filter_map(|line| {
         let words: Vec<_> = line.trim_start_matches("##").split_whitespace().collect();
         let [own, total] = [words.first()?, words.get(1)?].map(|it| it.parse::<f64>().ok());
         let (own, total, rest) = (own?, total.filter(|&it| it > 0.0)?, &words[if is_source { 2 } else { 3 }..]);
-        Some(format!("{} {} {own:.3} {total:.3} {}", rest[0].trim_end_matches(['.', ':']), rest[1], line.starts_with("##")))
+        Some(format!(
+            "{} {} {own:.3} {total:.3} {}",
+            rest[0].trim_end_matches(['.', ':']),
+            rest[1],
+            line.starts_with("##")
+        ))
     });
     [ours.collect(), theirs.collect()]
 }
@@ -46,7 +59,8 @@ fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
     let mut unfolding = Unfolding::default();
     let all = loop {
         let lines = lines(analyzer, "", &[metric], Listing::Tree(unfolding.clone()), Column::Total);
-        let closed: Vec<_> = lines.iter().filter_map(|it| it.fold.filter(|it| !it.1)).map(|it| (it.0, Choice::Open)).collect();
+        let closed: Vec<_> =
+            lines.iter().filter_map(|it| it.fold.filter(|it| !it.1)).map(|it| (it.0, Choice::Open)).collect();
         if closed.is_empty() {
             break lines;
         }
@@ -57,9 +71,8 @@ fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
         let value: f64 = line.split_whitespace().next()?.parse().ok()?;
         Some((line.split_once("+-")?.1, format!("{value:.3}")))
     });
-    let text = |(name, value): (&str, String)| {
-        (is_the_programs(name) && value != "0.000" && !name.starts_with("pthread_")).then(|| format!("{name} {value}"))
-    };
+    let text =
+        |(name, value): (&str, String)| (is_the_programs(name) && value != "0.000").then(|| format!("{name} {value}"));
     let is_cut = report.body.contains("trimmed");
     let theirs: Rows = theirs.filter_map(text).collect();
     [ours.filter_map(text).filter(|row| !is_cut || theirs.contains(row)).collect(), theirs]
@@ -70,7 +83,13 @@ fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Ro
     let row = |names: Vec<&str>, numbers: Vec<f64>| {
         format!("{:?} {numbers:?}", names.into_iter().filter(|it| is_the_programs(it)).collect::<Vec<_>>())
     };
-    let table = lines(analyzer, BY_STACK, &Vec::from_iter(metrics.iter().map(|it| it.1)), Listing::Table(String::new()), Column::Own);
+    let table = lines(
+        analyzer,
+        BY_STACK,
+        &Vec::from_iter(metrics.iter().map(|it| it.1)),
+        Listing::Table(String::new()),
+        Column::Own,
+    );
     let ours = table.iter().map(|line| row(line.stack.iter().map(|it| &*it.name).collect(), support::numbers(line)));
     let theirs = report.body.split("\n\n").filter(|block| block.contains(" + 0x")).map(|block| {
         let number = |it: &(&str, _)| block.split_once(it.0)?.1.split([' ', '\n', ',']).next()?.parse().ok();

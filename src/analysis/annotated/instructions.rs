@@ -35,6 +35,9 @@ fn bare_addresses(places: &[(u64, KeyId)], remark: String, wants_file: bool) -> 
 
 fn describe_target(binary: &Binary, target: u64) -> Option<String> {
     let function = binary.function_at(target)?;
+    if function.is_stub {
+        return Some(format!("→ {}@plt", binary.imported_by(target)?));
+    }
     let into = Some(target - function.addresses.start).filter(|&into| into > 0);
     Some(format!("→ {}{}", function.name()?, into.map_or(String::new(), |into| format!("+{into:#x}"))))
 }

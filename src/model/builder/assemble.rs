@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     model::{
-        Content, Counter, Group, Interval, Key, Labels, Links, Notes, Point, Problem, ProcessId, Row, RowKind, Sample,
-        Samples, Slice, Source, ThreadId, Totals, Track, chart::Charter,
+        Content, Counter, Group, Interval, Key, Labels, Links, Metrics, Notes, Point, Problem, ProcessId, Row, RowKind,
+        Sample, Samples, Slice, Source, ThreadId, Totals, Track, chart::Charter,
     },
     store::{Packed, Sorter, for_each, sorted_by},
 };
@@ -36,6 +36,7 @@ pub(super) struct Assembly {
     pub flows: Flows,
     /// If any samples have times.
     charter: Option<Charter>,
+    metrics: Metrics,
     finished: Finished,
     trace_end: i64,
     totals: Totals,
@@ -81,7 +82,7 @@ impl Assembly {
         let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
         let mut samples = Samples { list, is_timed, has_rates: false, chart: Vec::new(), runs: None };
         if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
-            charter.draw(&mut samples, &mut self.notes);
+            charter.draw(&mut samples, &self.metrics, &mut self.notes);
             self.note_time(samples.list.at(0).time, 0);
         }
         Some(Content::Samples(samples))
@@ -125,6 +126,7 @@ impl Builder {
             flows: Flows::new(self.threads.len()),
             labels: self.labels,
             notes: self.notes,
+            metrics: self.metrics,
             trace_end: span.end,
             totals: Totals::default(),
             earliest: (self.finished.earliest.unwrap_or(span.end), 0),
@@ -168,12 +170,12 @@ impl Builder {
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { labels, mut notes, flows, finished, totals, earliest, .. } = assembly;
+        let Assembly { labels, mut notes, metrics, flows, finished, totals, earliest, .. } = assembly;
         let span = Interval { start: earliest.0, ..span };
         if span.duration() > YEAR {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
-        let Self { stacks, rendition, files, particulars, metrics, args, mut schedule, .. } = self;
+        let Self { stacks, rendition, files, particulars, args, mut schedule, .. } = self;
         let mut links = flows.into_links(&labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
         let links = Links::new(links);

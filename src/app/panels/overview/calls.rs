@@ -46,7 +46,7 @@ fn statistics(viewer: Viewer, Statistics { title, metric, count: calls, bytes, t
     let groupings = GROUPINGS_OF_METRICS.into_iter().filter(|it| metric.starts_with(it.0)).map(|it| (it.1, it.2));
     let buttons = group("checks", [(BY_STACK, "By stack")].into_iter().chain(groupings).map(table).collect());
     let contents = [facts(lines.collect())].into_iter().chain(histogram(sizes)).chain([buttons]);
-    card(format!("{title} · {}", count(*calls)), "", contents.collect())
+    card(format!("{title} · {}", count(*calls)), contents.collect())
 }
 
 fn peak(viewer: Viewer, Peak { bytes, time, process }: &Peak) -> AnyView {
@@ -61,7 +61,7 @@ fn peak(viewer: Viewer, Peak { bytes, time, process }: &Peak) -> AnyView {
         viewer.set_window(None);
     };
     let button = group("checks", vec![text_button("Mark it on the timeline", "", action(mark))]);
-    card("Peak of the heap".into(), "", vec![facts(lines.map(|(title, text)| (title.into(), text)).into()), button])
+    card("Peak of the heap".into(), vec![facts(lines.map(|(title, text)| (title.into(), text)).into()), button])
 }
 
 pub fn cards(viewer: Viewer, overview: &Overview) -> Vec<AnyView> {

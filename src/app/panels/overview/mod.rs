@@ -20,8 +20,8 @@ use crate::{
 
 const MOST_FILES_LISTED: usize = 300;
 
-fn card(title: String, class: &'static str, contents: Vec<AnyView>) -> AnyView {
-    view! { <section class=format!("card {class}") aria-label=title.clone()><h3>{title.clone()}</h3>{contents}</section> }.into_any()
+fn card(title: String, contents: Vec<AnyView>) -> AnyView {
+    view! { <section class="card" aria-label=title.clone()><h3>{title.clone()}</h3>{contents}</section> }.into_any()
 }
 
 fn facts(lines: Vec<(String, String)>) -> AnyView {
@@ -48,7 +48,7 @@ fn metrics(viewer: Viewer) -> AnyView {
         }
     };
     let lines = viewer.outline(|outline| outline.summary.metrics.clone()).into_iter().map(line).collect_view();
-    card("Totals of the whole trace".into(), "", vec![view! { <ul class="ranking">{lines}</ul> }.into_any()])
+    card("Totals of the whole trace".into(), vec![view! { <ul class="ranking">{lines}</ul> }.into_any()])
 }
 
 fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
@@ -72,7 +72,7 @@ fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
     let mut contents: Vec<_> = [(true, "Binaries"), (false, "Sources")].into_iter().filter_map(section).collect();
     let hint = muted("or drop them here".to_owned().into());
     contents.push(group("checks", add_files_buttons(viewer).into_iter().chain([hint]).collect()));
-    (!all.is_empty()).then(|| card("Binaries and sources".into(), "", contents))
+    (!all.is_empty()).then(|| card("Binaries and sources".into(), contents))
 }
 
 pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
@@ -86,11 +86,12 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         Some(outcome) => outcome.as_ref().err().map(|refusal| placeholder(refusal.to_string())).into_iter().collect(),
     });
     let cards = vec![
-        live(move || vec![metrics(viewer)]),
         live(move || overview.with(|it| calls::cards(viewer, it))),
+        live(move || vec![metrics(viewer)]),
         processes::cards(viewer, Memo::new(move |_| overview.read().facts.clone())),
         live(move || Vec::from_iter(files(viewer, &overview.read().files))),
         trouble,
     ];
-    vec![group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]), group("cards", cards)].into_any()
+    vec![group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]), group("cards", vec![group("", cards)])]
+        .into_any()
 }

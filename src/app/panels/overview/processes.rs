@@ -116,7 +116,7 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
     let selectors = live(move || Vec::from_iter(has_facts.get().then(|| patterns(viewer))));
     let recording = live(move || {
         let lines = all_facts.with(|all| all.get(chosen.get()).or(all.first()).cloned()).filter(|it| !it.is_empty());
-        Vec::from_iter(lines.map(|lines| card("Recording".into(), "wide", vec![facts(lines)])))
+        Vec::from_iter(lines.map(|lines| card("Recording".into(), vec![facts(lines)])))
     });
-    vec![card("Processes".into(), "", vec![list, selectors]), recording].into_any()
+    vec![card("Processes".into(), vec![list, selectors]), recording].into_any()
 }
