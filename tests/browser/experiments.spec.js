@@ -75,7 +75,7 @@ test('a picked folder leads to the hot line, and on to its instructions', async 
   await viewer.button('Previous hot line').click();
   await atCursor(viewer).dblclick();
   await expect(atCursor(viewer)).toContainText(/1231.*jne\s+0x1215.*10\.8 s/);
-  await viewer.element.getByLabel('Bytes').check();
+  await viewer.element.getByRole('checkbox', {name: 'Bytes'}).check();
   await expect(atCursor(viewer).locator('.code-bytes')).toHaveText('75 e2');
 });
 
