@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     analysis::{
-        Anchor, Blame, Brief, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal, Histogram, Inquiry,
-        Leg, Lens, ListPart, ListRequest, Outline, Overview, Pick, Query, Refusal, Role, Shares, Story, ThreadTimes,
-        Waiter, Whereabouts,
+        Anchor, Blame, Brief, Chosen, Coloring, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal,
+        Histogram, Inquiry, Leg, Legend, Lens, ListPart, ListRequest, Outline, Overview, Parallelism, Passed, Pick,
+        Query, Refusal, Role, Shares, Story, ThreadTimes, Waiter, Whereabouts, Workload,
     },
     excerpt::{Excerpt, ExcerptError},
     model::{EventId, Interval, Presentation, TrackId},
-    scene::{Scene, SceneRequest, Window},
+    scene::{Derived, Scene, SceneRequest, Window},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ macro_rules! questions {
 
 questions! {
     Scene(SceneRequest) -> Scene,
-    Brief(BriefOf) -> Option<Brief>,
+    Brief(BriefOf) -> Option<(Brief, Vec<(String, String)>)>,
     Details(DetailsOf) -> Option<Details>,
     List(ListRequest) -> Result<ListPart, Refusal>,
     Csv(CsvOf) -> Result<String, Refusal>,
@@ -117,7 +117,24 @@ questions! {
     Path(PathIn) -> Vec<Leg>,
     Shares(SharesOf) -> Shares,
     Overview(OverviewOf) -> Result<Overview, Refusal>,
+    Legend(LegendOf) -> Result<Legend, Refusal>,
+    Parallelism(ParallelismOf) -> Result<Parallelism, Refusal>,
+    Passed(PassedIn) -> Passed,
+    Episodes(EpisodesIn) -> Chosen,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LegendOf(pub Lens, pub Coloring);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ParallelismOf(pub Workload, pub Option<Interval>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassedIn(pub Lens);
+
+/// With how many are wanted whole.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EpisodesIn(pub Lens, pub usize);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OverviewOf(pub Lens);
@@ -143,6 +160,7 @@ pub struct PathIn {
     pub columns: u32,
 }
 
+/// The answer has the event's gist too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BriefOf(pub EventId);
 
@@ -166,9 +184,9 @@ pub struct Check {
     pub definitions: Vec<String>,
 }
 
-/// Works out what a scene with this search and this lens dims, so that no scene has to wait for it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Prepare(pub Option<Query>, pub Option<Lens>);
+/// Works out what a scene with this search and this lens dims, and what it derives, so that no scene has to wait for that.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prepare(pub Option<Query>, pub Option<Lens>, pub Derived);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CountMatches(pub Query);

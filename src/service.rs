@@ -4,12 +4,12 @@
 use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Analyzer, CodeView, Disassembler, FlameRequest, ListRequest, Listing, Matches, Query},
+    analysis::{self, Analyzer, CodeView, Coloring, Disassembler, FlameRequest, ListRequest, Listing, Matches, Query},
     excerpt::{Excerpt, excerpt},
     model::Trace,
     parts::{MissingPart, in_part},
     protocol::{AnyQuestion, Check, CsvOf, NextMatch, PathIn, Prepare, Question, encode},
-    scene::{Scene, SceneRequest, Showing},
+    scene::{Derived, Scene, SceneRequest, Showing},
     store::{advance, unhurried},
 };
 
@@ -93,8 +93,26 @@ async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matc
     Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()])
 }
 
+/// With all that its request asks for but what is derived.
+async fn whole_scene(analyzer: &Analyzer, request: &SceneRequest) -> Scene {
+    let kept = if let Some(lens) = &request.lens { analyzer.kept_by(lens).await } else { None };
+    let mut scene = scene(analyzer, request, kept).await;
+    if let Some(parts) = request.showing.summary {
+        scene.add_arrows(&analyzer.trace, &mut analyzer.summary_links(parts).await.iter());
+    }
+    scene
+}
+
 async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, MissingPart> {
     match question {
+        AnyQuestion::Scene(SceneRequest { ref derived, .. }) | AnyQuestion::Prepare(Prepare(.., ref derived))
+            if *derived != Derived::default() =>
+        {
+            derive(analyzer, question).await
+        }
+        AnyQuestion::Legend(_) | AnyQuestion::Parallelism(_) | AnyQuestion::Passed(_) | AnyQuestion::Episodes(_) => {
+            derive(analyzer, question).await
+        }
         AnyQuestion::Scene(SceneRequest { showing: Showing { summary: Some(_), .. }, .. })
         | AnyQuestion::Flame(FlameRequest { waits: Some(_), .. })
         | AnyQuestion::Threads(_)
@@ -113,7 +131,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         }
         AnyQuestion::Excerpt(of) => export(analyzer, of).await,
         AnyQuestion::Scene(SceneRequest { lens: None, .. })
-        | AnyQuestion::Prepare(Prepare(_, None))
+        | AnyQuestion::Prepare(Prepare(_, None, _))
         | AnyQuestion::Brief(_)
         | AnyQuestion::Details(_)
         | AnyQuestion::CountMatches(_)
@@ -149,7 +167,7 @@ async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> V
     match &question {
         AnyQuestion::Scene(request) => reply(request, &scene(&analyzer, request, None).await),
         AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(matches(&analyzer, &of.0)).await)),
-        AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0)),
+        AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0).map(|it| (it, analysis::gist(trace, of.0)))),
         AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
         AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
         AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
@@ -173,7 +191,7 @@ async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<
         AnyQuestion::Scene(request @ SceneRequest { lens: Some(lens), .. }) => {
             reply(request, &scene(&analyzer, request, analyzer.kept_by(lens).await).await)
         }
-        AnyQuestion::Prepare(of @ Prepare(search, Some(lens))) => {
+        AnyQuestion::Prepare(of @ Prepare(search, Some(lens), _)) => {
             let both = async { (matches(&analyzer, search).await, analyzer.kept_by(lens).await) };
             reply(of, &drop(unhurried(both).await))
         }
@@ -219,12 +237,7 @@ in_part!(
 async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     let trace = &analyzer.trace;
     match &question {
-        AnyQuestion::Scene(request @ SceneRequest { showing: Showing { summary: Some(parts), .. }, lens, .. }) => {
-            let kept = if let Some(lens) = lens { analyzer.kept_by(lens).await } else { None };
-            let mut scene = scene(&analyzer, request, kept).await;
-            scene.add_arrows(trace, &mut analyzer.summary_links(*parts).await.iter());
-            reply(request, &scene)
-        }
+        AnyQuestion::Scene(request) => reply(request, &whole_scene(&analyzer, request).await),
         AnyQuestion::Flame(request @ FlameRequest { waits: Some(of), .. }) => {
             reply(request, &analyzer.wait_flame(*of, request).await)
         }
@@ -236,6 +249,44 @@ async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec
             reply(of, &analyzer.path_in(*goal, *window, *columns).await)
         }
         AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(of.0, of.1).await),
+        _ => unreachable!("it was given to the wrong part"),
+    }
+}
+
+in_part!(
+    parallel,
+    fn derive(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(answer_by_deriving(analyzer, question))
+    }
+);
+
+async fn answer_by_deriving(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
+    match &question {
+        AnyQuestion::Scene(request @ SceneRequest { derived: Derived { coloring, workload, .. }, .. }) => {
+            let mut scene = whole_scene(&analyzer, request).await;
+            if *coloring != Coloring::default() {
+                analyzer.recolor(&mut scene, coloring).await;
+            }
+            if let Some(workload) = workload {
+                analyzer.add_curves(&mut scene, workload).await;
+            }
+            reply(request, &scene)
+        }
+        AnyQuestion::Prepare(of @ Prepare(search, lens, Derived { coloring, workload, .. })) => {
+            matches(&analyzer, search).await;
+            if let Some(lens) = lens {
+                analyzer.kept_by(lens).await;
+            }
+            analyzer.prepare_coloring(coloring).await;
+            if let Some(workload) = workload {
+                analyzer.prepare_workload(workload).await;
+            }
+            reply(of, &())
+        }
+        AnyQuestion::Legend(of) => reply(of, &analyzer.legend(&of.0, &of.1).await),
+        AnyQuestion::Parallelism(of) => reply(of, &analyzer.parallelism(&of.0, of.1).await),
+        AnyQuestion::Passed(of) => reply(of, &analysis::passed(&analyzer.trace, &of.0).await),
+        AnyQuestion::Episodes(of) => reply(of, &analysis::chosen(&analyzer.trace, &of.0, of.1)),
         _ => unreachable!("it was given to the wrong part"),
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{
     callers::{Side, neighbours},
     durations::{self, Histogram, Spread},
+    episodes,
     events::Events,
     export::csv,
     flame::{self, Flame, FlameRequest},
@@ -101,6 +102,9 @@ impl Analyzer {
             let events = self.events.get(&(inquiry.clone(), *order), Events::new(self, &inquiry, *order)).await?;
             return Ok(events.part(&self.trace, request));
         }
+        if let Listing::Episodes(search) = listing {
+            return Ok(episodes::list(&self.trace, search, request));
+        }
         let needs_spreads = columns.iter().chain([&order.column]).any(|column| Column::OF_DURATIONS.contains(column));
         let make = async {
             let profile = self.profile(inquiry).await?;
@@ -117,7 +121,9 @@ impl Analyzer {
                     whole_stacks::table(&profile, search, *order)
                 }
                 Listing::Table(search) => table(&profile, spreads, search, *order),
-                Listing::Events(_) | Listing::Code(..) => unreachable!("these are listed elsewhere"),
+                Listing::Events(_) | Listing::Episodes(_) | Listing::Code(..) => {
+                    unreachable!("these are listed elsewhere")
+                }
             })
         };
         Ok(self.sheets.get(&(inquiry.clone(), listing.clone(), *order, needs_spreads), make).await?.part(request))

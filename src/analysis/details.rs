@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 use serde::{Deserialize, Serialize};
 
 use super::lens::Function;
-use crate::model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, ThreadState, Trace};
+use crate::model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, Sample, Samples, ThreadState, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EventKind {
@@ -81,8 +81,8 @@ pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
     let (track, interval) = (trace.track(id.track)?, trace.interval(id)?);
     let (kind, name, color) = if let Some(counter) = track.counter() {
         let value = |index: u32| counter.points.at(index as usize).value;
-        let change = id.index.checked_sub(1).map(|before| value(id.index) - value(before));
-        (EventKind::Point { value: value(id.index), change }, track.name.as_str(), Color::of_name(&track.name))
+        let change = id.index.checked_sub(1).map(|before| value(id.index) - value(before)).filter(|it| !it.is_nan());
+        (EventKind::Point { value: value(id.index), change }, track.name.as_str(), track.counter_color())
     } else {
         let (slice, labels) = (trace.slice(id)?, &trace.source(id.track).labels);
         let kind = if track.rows()[id.row as usize].kind == RowKind::Instants {
@@ -98,6 +98,27 @@ pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
     };
     let name = name[..name.floor_char_boundary(LONGEST_NAME)].into();
     Some(Brief { id, kind, name, color, interval, track: track.title() })
+}
+
+/// The few args that say most about an event, if its format has such.
+pub fn gist(trace: &Trace, id: EventId) -> Vec<(String, String)> {
+    const LONGEST: usize = 600;
+    let Some(args) = trace.slice(id).and_then(|slice| slice.args) else { return Vec::new() };
+    let source = trace.source(id.track);
+    let (keys, mut found) = (source.particulars.terms.gist, Vec::new());
+    for node in if keys.is_empty() { Vec::new() } else { source.args.tree([args]).nodes } {
+        if let Some(value) = node.value.filter(|it| !it.is_empty() && keys.contains(&&*node.key)) {
+            found.push((node.key, value[..value.floor_char_boundary(LONGEST)].into()));
+        }
+    }
+    found
+}
+
+/// The sample that a slice of the chart stands for, such as a traced call, unless it stands for several.
+fn only_sample(samples: &Samples, slice: Interval) -> Option<Sample> {
+    let first = samples.list.partition_point(0, |sample| sample.time < slice.start);
+    let is_within = |sample: &Sample| sample.time < slice.end;
+    samples.list.get(first).filter(|it| is_within(it) && samples.list.get(first + 1).filter(is_within).is_none())
 }
 
 pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
@@ -123,7 +144,8 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
 
     details.category = source.labels.text(source.labels.get(slice.label).category).into();
     details.function = Some(Function::of(&source.labels, slice.label));
-    details.args = source.args.tree(slice.args.into_iter().chain(slice.end_args));
+    let of_sample = trace.track(id.track)?.samples().and_then(|samples| only_sample(samples, on_clock)?.args);
+    details.args = source.args.tree(slice.args.or(of_sample).into_iter().chain(slice.end_args));
     if trace.track(id.track)?.rows()[id.row as usize].has_parents() {
         details.parent = brief(trace, EventId { row: id.row - 1, index: slice.parent, ..id });
     }

@@ -118,11 +118,9 @@ impl Events {
         );
         // A screenful of rows can afford to inflate its args, and an export of a million cannot.
         if let Some(args) = args.filter(|_| request.rows.len() < 1000) {
-            let text = String::from_utf8_lossy(&source.args.json(args))
-                .split_whitespace()
-                .take(60)
-                .collect::<Vec<_>>()
-                .join(" ");
+            let members =
+                source.args.tree([args]).nodes.into_iter().filter_map(|it| Some([it.key, it.value?].join(": ")));
+            let text = members.take(20).collect::<Vec<_>>().join(" · ");
             line.heading.detail = text[..text.floor_char_boundary(300)].into();
         }
         line.stack = frames.iter().take(MOST_FRAMES).map(|&label| describe(labels, label)).collect();

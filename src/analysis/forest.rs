@@ -119,6 +119,9 @@ impl<'a> Forest<'a, '_> {
         walk.advance(
             #[inline(always)]
             |depth, index, slice: &Slice, parent| {
+                if !slice.is_counted() {
+                    return parent;
+                }
                 let (stack, place) = self.places.of_slice(parent.stack, slice.label, self.profile);
                 let weight = slice.end().min(range.end) - slice.start.max(range.start);
                 let place = place.filter(|_| (weight > 0) | (slice.duration == 0));

@@ -48,7 +48,11 @@ pub async fn gather(
     let Inquiry { lens, by, measures } = inquiry;
     let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
     let filter = (!lens.filter.trim().is_empty()).then(|| Expression::parse(&lens.filter, Role::Filter, vocabulary));
-    let filter = filter.transpose().map_err(Refusal::Filter)?;
+    let mut filter = filter.transpose().map_err(Refusal::Filter)?;
+    if !lens.episodes.is_empty() {
+        let test = format!("args.{} IN RANGE(\"{}\")", trace.episodes().1.episode, lens.episode_pattern());
+        filter = Some(Expression::parse(&lens.filter_and(&test), Role::Filter, vocabulary).map_err(Refusal::Filter)?);
+    }
     let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(Refusal::Grouping)?;
     let measures =
         Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
@@ -101,7 +105,7 @@ pub async fn gather(
 }
 
 /// One for each track.
-fn owners(id: u32, source: &Source) -> Vec<Owner<'_>> {
+pub(super) fn owners(id: u32, source: &Source) -> Vec<Owner<'_>> {
     let mut owners = Vec::new();
     for group in &source.groups {
         let tracks = &source.tracks[group.tracks.clone()];

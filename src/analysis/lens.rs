@@ -13,6 +13,8 @@ pub struct Lens {
     pub tracks: Vec<TrackId>,
     /// Those that are switched off, by their places in the outline, in order.
     pub groups_off: Vec<usize>,
+    /// Runs of their numbers, first and last, in order. Empty for all events, in an episode or not.
+    pub episodes: Vec<(u32, u32)>,
     pub filter: String,
     /// The user's own groupings, each `name = expression`. Filters can use their names.
     pub definitions: Vec<String>,
@@ -25,9 +27,38 @@ impl Lens {
     /// The part that the timeline shows by dimming, if there is any.
     pub fn for_dimming(&self) -> Option<Self> {
         let excludes = |it: &Transform| matches!(it, Transform::Focus(_) | Transform::Drop(_));
-        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty();
+        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty() && self.episodes.is_empty();
         (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes))
             .then(|| Self { range: None, ..self.clone() })
+    }
+
+    /// Its filter, with a further test.
+    pub fn filter_and(&self, test: &str) -> String {
+        if self.filter.trim().is_empty() { test.into() } else { format!("({}) && {test}", self.filter) }
+    }
+
+    pub fn has_episode(&self, number: u32) -> bool {
+        self.episodes.iter().any(|&(first, last)| (first..=last).contains(&number))
+    }
+
+    pub fn toggle_episode(&mut self, number: u32) {
+        let (is_added, mut runs) = (!self.has_episode(number), Vec::<(u32, u32)>::new());
+        let before = self.episodes.iter().map(|&(first, last)| (first, last.min(number - 1)));
+        let after = self.episodes.iter().map(|&(first, last)| (first.max(number + 1), last));
+        for run in before.chain(is_added.then_some((number, number))).chain(after).filter(|run| run.0 <= run.1) {
+            match runs.last_mut() {
+                Some(last) if last.1 + 1 == run.0 => last.1 = run.1,
+                _ => runs.push(run),
+            }
+        }
+        self.episodes = runs;
+    }
+
+    /// Such as `1,3-5`.
+    pub fn episode_pattern(&self) -> String {
+        let run =
+            |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
+        self.episodes.iter().map(run).collect::<Vec<_>>().join(",")
     }
 }
 
@@ -46,10 +77,8 @@ impl Inquiry {
     pub(super) fn with_names_holding(&self, text: &str) -> Self {
         let (mut inquiry, test) =
             (self.clone(), format!("name ~ {}", literal(&format!("(?i){}", regex_lite::escape(text)))));
-        match self.lens.filter.trim() {
-            _ if text.is_empty() => {}
-            "" => inquiry.lens.filter = test,
-            filter => inquiry.lens.filter = format!("({filter}) && {test}"),
+        if !text.is_empty() {
+            inquiry.lens.filter = self.lens.filter_and(&test);
         }
         inquiry
     }

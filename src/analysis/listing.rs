@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     annotated::{CodeLine, CodePart, CodeView},
+    busy::MOST_CHANGES,
     export::LARGEST_CSV,
     forest::MOST_STACKS,
     keys::{Heading, Pick},
@@ -26,6 +27,8 @@ pub enum Refusal {
     Metric(Fault),
     #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MOST_STACKS / 1_000_000)]
     TooManyStacks,
+    #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MOST_CHANGES / 1_000_000)]
+    TooManyChanges,
     #[error("This track has no scheduler events.")]
     NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
@@ -42,6 +45,8 @@ pub enum Listing {
     Callees(Vec<Function>),
     /// Those whose names hold this text.
     Events(String),
+    /// Those whose text holds this.
+    Episodes(String),
     /// Of the function that is picked, or else of the hottest. The inquiry must be by stack.
     Code(Option<Pick>, CodeView),
 }

@@ -56,13 +56,17 @@ impl Collector {
     }
 }
 
-pub async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
+/// Tells of every event that the lens keeps.
+pub async fn observe_all(analyzer: &Analyzer, lens: &Lens, see: &mut dyn FnMut(Seen)) -> Result<(), Refusal> {
     let measures = analyzer.metrics.iter().map(|metric| metric.name.clone()).collect();
     // Keys that come from the track cost the least.
-    let (inquiry, mut collector) =
-        (Inquiry { lens: lens.clone(), by: "process".into(), measures }, Collector::default());
-    let mut add = |seen| collector.add(&analyzer.trace, seen);
-    gather(analyzer, &inquiry, Some(Observer { see: &mut add, with_instants: true })).await?;
+    let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures };
+    gather(analyzer, &inquiry, Some(Observer { see, with_instants: true })).await.map(drop)
+}
+
+pub async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
+    let mut collector = Collector::default();
+    observe_all(analyzer, lens, &mut |seen| collector.add(&analyzer.trace, seen)).await?;
     collector.turn_to(None, 0);
     Ok(Matches { rows: sorted_by(collector.done, |a, b| (a.track, a.row).cmp(&(b.track, b.row))) })
 }

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::measures::derived;
 use crate::{
-    model::{Content, Extremes, Metric, Note, Presentation, Source, Spot, Trace, Track, TrackId, Unit},
+    model::{
+        Content, Extremes, Metric, Note, Presentation, RowKind, Slice, Source, Spot, Style, Trace, Track, TrackId, Unit,
+    },
     store::{Packed, Record, for_each, sorted_by},
 };
 
@@ -45,6 +47,10 @@ pub struct Summary {
     pub has_timeline: bool,
     pub notes: Vec<Note>,
     pub code: CodeOutline,
+    pub episodes: u32,
+    /// What the file's users call an episode, and a slice.
+    pub episode_noun: String,
+    pub step_noun: String,
 }
 
 /// What the frames say of the program, and how they are shown.
@@ -75,6 +81,10 @@ pub struct TrackOutline {
     pub rows: u32,
     /// How long its thread was at work, if it is a thread's.
     pub busy: Option<i64>,
+    /// It is a counter from 0 to 1, and a strip of a heat map.
+    pub is_share: bool,
+    /// Its first row has only the moments at which it began to wait, and needs no room of its own.
+    pub has_wait_marks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,9 +104,7 @@ pub fn outline(trace: &Trace) -> Outline {
     for (id, source) in trace.sources() {
         let busy = busy_times(source);
         groups.extend(source.groups.iter().map(|group| {
-            let track = |index: usize| {
-                track_outline(TrackId { source: id, index: index as u32 }, &source.tracks[index], busy[index])
-            };
+            let track = |index: usize| track_outline(TrackId { source: id, index: index as u32 }, source, busy[index]);
             GroupOutline {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
@@ -107,7 +115,8 @@ pub fn outline(trace: &Trace) -> Outline {
     Outline { summary: summary(trace), groups, activity: activity(trace) }
 }
 
-fn track_outline(id: TrackId, track: &Track, busy: Option<i64>) -> TrackOutline {
+fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutline {
+    let track = &source.tracks[id.index as usize];
     let kind = match &track.content {
         Content::Thread(_) => TrackKind::Thread,
         Content::Lanes(_) => TrackKind::Lanes,
@@ -117,7 +126,19 @@ fn track_outline(id: TrackId, track: &Track, busy: Option<i64>) -> TrackOutline 
         Content::Resource(_) => TrackKind::Resource,
     };
     let rows = if track.counter().is_some() { 1 } else { track.rows().len() as u32 };
-    TrackOutline { id, name: track.name.clone(), detail: track.detail.clone(), kind, rows, busy }
+    let is_share = track.counter().is_some_and(|it| it.look.style == Style::Share);
+    let is_wait = |slice: Slice| !source.labels.get(slice.label).effort.is_busy();
+    let has_wait_marks = rows > 1 && track.rows()[0].kind == RowKind::Instants && track.rows()[0].iter().all(is_wait);
+    TrackOutline {
+        id,
+        name: track.name.clone(),
+        detail: track.detail.clone(),
+        kind,
+        rows,
+        busy,
+        is_share,
+        has_wait_marks,
+    }
 }
 
 /// By track: the time that its thread ran or, where the file does not say, that its outermost slices take.
@@ -164,6 +185,10 @@ fn summary(trace: &Trace) -> Summary {
         }
         code.presentation = source.rendition.as_ref().map_or(code.presentation, |it| it.presentation);
     }
+    let (episodes, terms, _) = trace.episodes();
+    summary.episodes = episodes.len() as u32;
+    [summary.episode_noun, summary.step_noun] =
+        [terms.episode, if terms.step.is_empty() { "slice" } else { terms.step }].map(String::from);
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
     summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
     (summary.metrics, summary.default_metric) = metrics(trace);

@@ -30,8 +30,8 @@ pub struct Overview {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Statistics {
     pub title: String,
-    /// The one that ranks them best.
-    pub metric: String,
+    /// The one that ranks them best is first.
+    pub metrics: Vec<String>,
     pub count: u64,
     /// The least that is not zero, the most, and the sum. They are none if the calls have no such thing.
     pub bytes: Option<[f64; 3]>,
@@ -116,7 +116,7 @@ impl Analyzer {
             let (kinds, name) = (&source.particulars.tallies, |place: usize| source.metrics.list[place].name.clone());
             let empty = |kind: &Tallied| Statistics {
                 title: kind.title.into(),
-                metric: name(kind.bytes.or(kind.time).unwrap_or(kind.count)),
+                metrics: [kind.bytes, kind.time, Some(kind.count)].into_iter().flatten().map(name).collect(),
                 ..Statistics::default()
             };
             let (mut statistics, mut kept): (Vec<_>, _) = (kinds.iter().map(empty).collect(), HashSet::default());

@@ -32,6 +32,9 @@ impl Viewer {
     pub fn show_panel(self, panel: Panel) {
         self.view.panel.set(panel);
         self.view.drawer_open.set(true);
+        if panel == Panel::Parallelism {
+            self.view.arrangement.update(|it| it.shows_busy_threads = true);
+        }
     }
 
     pub fn show_waits(self, track: TrackId) {

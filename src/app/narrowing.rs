@@ -43,6 +43,13 @@ impl Viewer {
         });
     }
 
+    pub fn toggle_wait(self, name: &str) {
+        self.view.toggled_waits.update(|names| match names.iter().position(|it| it == name) {
+            Some(place) => _ = names.remove(place),
+            None => names.push(name.into()),
+        });
+    }
+
     pub fn set_visibility(self, library: &str, visibility: Visibility) {
         self.view.lens.update(|lens| {
             lens.libraries.retain(|(name, _)| name != library);

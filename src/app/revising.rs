@@ -1,6 +1,6 @@
 //! Has the worker show the stacks as the view says, and hands it binaries and sources.
 
-use std::{pin::Pin, sync::Arc};
+use std::{collections::VecDeque, pin::Pin, sync::Arc};
 
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
@@ -11,7 +11,7 @@ use spanloom::{
 use wasm_split_helpers::wasm_split;
 use web_sys::File;
 
-use crate::state::{OpenTrace, Viewer};
+use crate::state::{OpenTrace, Opener, Viewer};
 
 /// Files that the open trace may refer to.
 #[derive(Default)]
@@ -24,14 +24,25 @@ pub struct Offer {
 
 #[derive(Clone, Copy)]
 pub struct Reviser {
-    offers: StoredValue<Vec<Offer>, LocalStorage>,
+    offers: StoredValue<VecDeque<Offer>, LocalStorage>,
     offered: Trigger,
     pub is_at_work: RwSignal<bool>,
 }
 
 impl Default for Reviser {
     fn default() -> Self {
-        Self { offers: StoredValue::new_local(Vec::new()), offered: Trigger::new(), is_at_work: RwSignal::new(false) }
+        Self {
+            offers: StoredValue::new_local(VecDeque::new()),
+            offered: Trigger::new(),
+            is_at_work: RwSignal::new(false),
+        }
+    }
+}
+
+impl Reviser {
+    /// They were meant for a trace that is no longer shown.
+    pub fn forget_offers(self) {
+        self.offers.write_value().clear();
     }
 }
 
@@ -51,7 +62,7 @@ impl Viewer {
 
     pub fn offer(self, offer: Offer) {
         self.error.set(None);
-        self.reviser.offers.write_value().push(offer);
+        self.reviser.offers.write_value().push_back(offer);
         self.reviser.offered.notify();
     }
 
@@ -61,7 +72,7 @@ impl Viewer {
         Effect::new(move || {
             if !self.is_revised() && !is_at_work.get() {
                 is_at_work.set(true);
-                let offer = offers.write_value().pop().unwrap_or_default();
+                let offer = offers.write_value().pop_front().unwrap_or_default();
                 spawn_local(async move {
                     match start(self, offer).await {
                         Ok(work) => work.await,
@@ -100,10 +111,20 @@ impl Viewer {
                 return self.show_error(complaint);
             }
         }
+        let unused =
+            |name| format!("{} does not refer to {name}. It is kept, in case a binary that you drop does.", old.name);
         match (taken, &files[..]) {
-            (None | Some(0), [(_, file)]) if may_be_trace => self.open_for_user(&Array::of1(file)),
+            (None | Some(0), [(name, file)]) if may_be_trace => {
+                let (opening, unused) = (self.open(&Array::of1(file), Opener::User, None), unused(name));
+                self.focus();
+                spawn_local(async move {
+                    if opening.await.is_err_and(|reason| reason.contains("is not a trace")) {
+                        self.error.try_set(Some(unused));
+                    }
+                });
+            }
             (None, _) => self.give_up_revising(self.error.get_untracked().unwrap_or(MissingPart.to_string())),
-            (Some(0), [(name, _)]) => self.show_error(format!("{} does not refer to {name}.", old.name)),
+            (Some(0), [(name, _)]) => self.show_error(unused(name)),
             (Some(0), [_, ..]) => self
                 .show_error(format!("{} refers to none of these files. Overview lists those that it lacks.", old.name)),
             _ => {}

@@ -117,6 +117,7 @@ impl Viewer {
         let pick = |it: &Details| Some(Pick { event: Some(it.brief.id), ..it.function.clone()?.into() });
         self.view.pick.set(details.as_ref().and_then(pick));
         self.view.pick_is_lit.set(false);
+        self.view.lit_entry.maybe_update(|test| test.take().is_some());
         self.view.selection.set(details.map(Arc::new));
         self.view.match_number.set(match_number);
     }

@@ -6,12 +6,12 @@ use leptos::{html::Div, prelude::*};
 pub use spanloom::view::state::{Mark, Panel, SavedView};
 use spanloom::{
     analysis::{
-        Column, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline, Pick, Query, Unfolding,
-        Whereabouts,
+        Coloring, Column, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline, Pick, Query,
+        Unfolding, Whereabouts, Workload,
     },
     model::{Interval, Metric, Presentation, TrackId},
-    protocol::{AnyQuestion, Question, decode},
-    scene::{Showing, Window},
+    protocol::{AnyQuestion, Prepare, Question, decode},
+    scene::{Derived, Showing, Window},
     view::{
         history::History,
         layout::{Arrangement, Layout},
@@ -98,6 +98,18 @@ impl ViewState {
         self.query().or_else(|| picked().map(Query::from))
     }
 
+    pub fn workload(self) -> Workload {
+        Workload { lens: self.lens.read().for_dimming(), toggled: self.toggled_waits.get() }
+    }
+
+    /// All that the timeline needs beside a window, with `lens` for the view's own.
+    pub fn to_prepare(self, mut lens: Lens) -> Prepare {
+        let (has_track, has_thread_heat) = self.arrangement.with(|it| (it.shows_busy_threads, it.has_thread_heat));
+        let workload = (has_track || has_thread_heat).then(|| Workload { lens: lens.for_dimming(), ..self.workload() });
+        self.lit_entry.get().inspect(|test| lens.filter = lens.filter_and(test));
+        Prepare(self.lit(), lens.for_dimming(), Derived { coloring: self.coloring.get(), workload, has_thread_heat })
+    }
+
     /// What the rows of a list are narrowed to, or nothing.
     pub fn sought_in_names(self) -> String {
         self.query().filter(|query| query.mode == Mode::InName).map(|query| query.text).unwrap_or_default()
@@ -153,7 +165,7 @@ pub struct Viewer {
 impl Viewer {
     pub fn new(host: HtmlElement, runtime: Runtime) -> Self {
         let (runtime, appearance) = (StoredValue::new_local(runtime), Appearance::default());
-        let style = Memo::new(move |_| appearance.style());
+        let (view, style) = (ViewState::default(), Memo::new(move |_| appearance.style()));
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
@@ -171,7 +183,7 @@ impl Viewer {
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
-            view: ViewState::default(),
+            view,
             order: RwSignal::default(),
             legs: RwSignal::default(),
             drawn: RwSignal::default(),
@@ -182,13 +194,21 @@ impl Viewer {
             popup: RwSignal::new(None),
             help_open: RwSignal::new(false),
             restyled: Memo::new(move |before| style.with(|_| before.map_or(0, |count| count + 1))),
-            palette: Memo::new(move |_| Palette::new(appearance.is_dark())),
+            palette: Memo::new(move |_| Palette::new(appearance.is_dark()).with_custom(&view.coloring.read().rules)),
         }
     }
 
     /// Reads from the outline of the open trace, or gives the default.
     pub fn outline<T: Default>(self, read: impl FnOnce(&Outline) -> T) -> T {
         self.trace.with(|trace| trace.as_ref().map(|trace| read(&trace.outline))).unwrap_or_default()
+    }
+
+    /// With its detail.
+    pub fn track_name(self, id: TrackId) -> Option<(String, String)> {
+        self.outline(|outline| {
+            let track = outline.groups.iter().flat_map(|group| &group.tracks).find(|track| track.id == id);
+            track.map(|track| (track.name.clone(), track.detail.clone()))
+        })
     }
 
     pub fn layout(self) -> Arc<Layout> {

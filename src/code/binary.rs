@@ -84,6 +84,15 @@ impl<'a> Binary<'a> {
         self.debug.get_or_init(|| DebugInfo::new(&self.file, self.bytes)).as_ref()
     }
 
+    /// As far as it has been looked at.
+    pub fn has_bad_debug(&self) -> bool {
+        self.debug.get().is_some_and(Option::is_none)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+
     /// Of an offset in the file.
     pub fn address_at(&self, offset: u64) -> Option<u64> {
         self.file.segments().find_map(|segment| {

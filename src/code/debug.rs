@@ -8,8 +8,8 @@ use object::{Object, ObjectSection};
 
 type Reader = EndianRcSlice<RunTimeEndian>;
 
-/// A packed section says how large it is, and could say anything.
-const LARGEST_SECTION: u64 = 256 << 20;
+/// For all of a binary's sections. A packed one says how large it is, and could say anything.
+const MOST_INFLATED: u64 = 256 << 20;
 const MOST_INLINED: usize = 256;
 
 pub struct DebugInfo(Context<Reader>);
@@ -37,14 +37,16 @@ fn declared_line(unit: UnitRef<Reader>, entry: UnitOffset) -> Option<u32> {
 }
 
 impl DebugInfo {
+    /// None if it is damaged or too large.
     pub(super) fn new(file: &object::File, bytes: &Rc<[u8]>) -> Option<Self> {
         let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
         let whole = Reader::new(bytes.clone(), endian);
-        let section = |id: gimli::SectionId| {
-            let section = file.section_by_name(id.name())?;
+        let mut room = MOST_INFLATED;
+        let mut section = |id: gimli::SectionId| {
+            let Some(section) = file.section_by_name(id.name()) else { return Some(whole.range(0..0)) };
             let packed = section.compressed_data().ok()?;
-            if packed.format != object::CompressionFormat::None && packed.uncompressed_size > LARGEST_SECTION {
-                return None;
+            if packed.format != object::CompressionFormat::None {
+                room = room.checked_sub(packed.uncompressed_size)?;
             }
             match packed.decompress().ok()? {
                 Cow::Borrowed(contents) => {
@@ -54,7 +56,7 @@ impl DebugInfo {
                 Cow::Owned(contents) => Some(Reader::new(contents.into(), endian)),
             }
         };
-        let dwarf = gimli::Dwarf::load(|id| Ok::<_, gimli::Error>(section(id).unwrap_or(whole.range(0..0))));
+        let dwarf = gimli::Dwarf::load(|id| section(id).ok_or(()));
         Context::from_dwarf(dwarf.ok()?).ok().map(Self)
     }
 

@@ -12,7 +12,7 @@ pub(crate) use self::{
     debug::Origin,
     instructions::{Decoded, decode},
     names::{demangled, short},
-    render::render,
+    render::{WRONG, render},
 };
 pub use self::{
     needs::{Need, needs, wanted},
@@ -21,12 +21,5 @@ pub use self::{
 
 /// Of a source file, which is UTF-8 unless it says that it is UTF-16.
 pub(crate) fn text_of(bytes: &[u8]) -> String {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into(),
-    }
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }

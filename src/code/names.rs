@@ -1,7 +1,9 @@
 //! The forms of a function's name.
 
 pub fn demangled(symbol: &[u8]) -> String {
-    addr2line::demangle_auto(String::from_utf8_lossy(symbol), None).into_owned()
+    let text = String::from_utf8_lossy(symbol);
+    // Any other would be read as a type, and a function `f` as `float`.
+    if symbol.starts_with(b"_") { addr2line::demangle_auto(text, None) } else { text }.into_owned()
 }
 
 /// Without the parameters at its end, and what qualifies them.
@@ -51,6 +53,11 @@ mod tests {
         ] {
             assert_eq!(short(long), expected);
         }
+    }
+
+    #[test]
+    fn a_name_of_c_is_left_alone() {
+        assert_eq!([&b"f"[..], b"Ss", b"_start", b"_Z1fv"].map(demangled), ["f", "Ss", "_start", "f()"]);
     }
 
     #[test]

@@ -15,9 +15,17 @@ const MISSING: Problem = Problem::info(
     "missing-binary",
     "Functions have no names in binaries that did not come with the profile. Drop those on the viewer.",
 );
-const WRONG: Problem = Problem::warning(
+pub(crate) const WRONG: Problem = Problem::warning(
     "wrong-binary",
     "Binaries lack the code that ran, so they are of another build. Their names and lines are not to be trusted.",
+);
+const BAD_DEBUG: Problem = Problem::warning(
+    "bad-dwarf",
+    "Binaries have debug information that is damaged, or that inflates to over 256 MiB. They give names, but no lines.",
+);
+const TWO_BUILDS: Problem = Problem::warning(
+    "two-builds",
+    "Different binaries have one name, so their lines and addresses are added up together. Switch off the processes of all but one.",
 );
 
 pub fn present(source: &mut Source, presentation: Presentation) {
@@ -189,10 +197,18 @@ impl Renderer<'_> {
     }
 
     fn report(self, notes: &mut Notes) {
-        notes.withdraw(&MISSING);
-        notes.withdraw(&WRONG);
+        [&MISSING, &WRONG, &BAD_DEBUG, &TWO_BUILDS].into_iter().for_each(|problem| notes.withdraw(problem));
         let named = self.binaries.iter().map(|(&[path, _], lookup)| (base_name(self.labels.text(path)), lookup));
+        let mut last = None;
         for (name, lookup) in sorted_by(named.collect(), |a, b| a.0.cmp(b.0)) {
+            if let Some(binary) = &lookup.binary {
+                if last.replace((name, binary)).is_some_and(|last| last.0 == name && !binary.is_same_as(last.1)) {
+                    notes.add(&TWO_BUILDS, Problem::NOWHERE, name);
+                }
+                if binary.has_bad_debug() {
+                    notes.add(&BAD_DEBUG, Problem::NOWHERE, name);
+                }
+            }
             // Tools spell a few names differently and a signal's handler has no call, but an offset is never beside the code.
             let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
             if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {

@@ -51,6 +51,10 @@ impl Reader for Archive {
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.finish(builder);
     }
+
+    fn peak_bytes(&self) -> u64 {
+        3 * self.bytes.len() as u64
+    }
 }
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {

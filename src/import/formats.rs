@@ -8,7 +8,7 @@ use super::{
     ImportError::{self, Unconverted, Unsupported},
     archive,
     containers::{Container, Gzip, Utf16, Zstd},
-    folded, linux, pprof, speedscope, trace_event, v8,
+    folded, linux, monetdb, pprof, speedscope, trace_event, v8,
 };
 use crate::{
     model::{Builder, is_binary},
@@ -17,7 +17,7 @@ use crate::{
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
 pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks, speedscope JSON, \
-    perf script, ftrace or systrace text, or a gprofng experiment; plain, gzip or zstd";
+    perf script, ftrace or systrace text, a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
 pub(super) const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -36,6 +36,9 @@ pub enum Format {
     Systrace,
     Tar,
     Zip,
+    MonetdbJson,
+    MonetdbTuples,
+    MonetdbSaved,
 }
 
 /// How a format is read.
@@ -66,6 +69,7 @@ impl Format {
             Self::TraceEvent => Ok(Method::TRACE_EVENT),
             Self::PerfScript | Self::Ftrace | Self::Systrace => kernel_text(self).await,
             Self::Tar | Self::Zip => folder(self).await,
+            Self::MonetdbJson | Self::MonetdbTuples | Self::MonetdbSaved => query_trace(self).await,
             _ => profile(self).await,
         }
     }
@@ -98,6 +102,17 @@ in_part!(
             Format::PerfScript => linux::PERF_METHOD,
             Format::Ftrace => linux::FTRACE_METHOD,
             _ => linux::SYSTRACE_METHOD,
+        }
+    }
+);
+
+in_part!(
+    monetdb,
+    fn query_trace(format: Format) -> Method {
+        match format {
+            Format::MonetdbJson => monetdb::JSON_METHOD,
+            Format::MonetdbTuples => monetdb::TUPLES_METHOD,
+            _ => monetdb::SAVED_METHOD,
         }
     }
 );
@@ -186,6 +201,9 @@ const SNIFFERS: &[Sniffer] = &[
     (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
     (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
     (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
+    (monetdb::sniff_json, Ok(Recognized::Format(Format::MonetdbJson))),
+    (monetdb::sniff_tuples, Ok(Recognized::Format(Format::MonetdbTuples))),
+    (monetdb::sniff_saved, Ok(Recognized::Format(Format::MonetdbSaved))),
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),

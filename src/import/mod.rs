@@ -9,6 +9,7 @@ mod frames;
 mod gprofng;
 mod lines;
 mod linux;
+mod monetdb;
 mod piece;
 mod pprof;
 mod sched;
@@ -137,11 +138,15 @@ impl Importer {
         }
     }
 
-    pub fn finish_early(mut self, reason: EarlyEnd) -> Source {
+    pub fn finish_early(mut self, reason: EarlyEnd) -> Result<Source, ImportError> {
         self.reader.finish_early(&mut self.builder);
         let problem = if reason == EarlyEnd::OutOfMemory { &Problem::OUT_OF_MEMORY } else { &Problem::UNREADABLE };
         self.builder.notes.add(problem, self.text_bytes, "");
-        self.build()
+        let cause = match reason {
+            EarlyEnd::OutOfMemory => "It is too large for the memory that the browser allows.",
+            EarlyEnd::Unreadable => "It changed or went away while it was being read.",
+        };
+        Some(self.build()).filter(|it| !it.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
     }
 
     fn build(self) -> Source {

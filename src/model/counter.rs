@@ -1,9 +1,10 @@
-//! A value over time. Each point holds until the next, and the last until the end of the trace.
+//! A value over time. Each point holds until the next, and the last until the end of the trace. NaN is no value.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::Color;
 use crate::store::{Packed, Pyramid, Summary, record};
 
 record! {
@@ -35,14 +36,33 @@ impl Summary for Extremes {
     }
 }
 
+/// How its file wants a counter drawn.
+#[derive(Clone, Copy, Default)]
+pub struct Look {
+    /// Without one, the name decides it.
+    pub color: Option<Color>,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Style {
+    #[default]
+    Area,
+    /// Its changes matter more than its size, so its scale does not start at zero.
+    Level,
+    /// From 0 to 1. It is a strip of a heat map.
+    Share,
+}
+
 pub struct Counter {
+    pub look: Look,
     pub(crate) points: Packed<Point>,
     index: Pyramid<Extremes>,
 }
 
 impl Counter {
-    pub(super) fn new(points: Packed<Point>) -> Self {
-        Self { index: Pyramid::new(points.len(), |index| Extremes::of(points.at(index).value)), points }
+    pub(super) fn new(points: Packed<Point>, look: Look) -> Self {
+        Self { index: Pyramid::new(points.len(), |index| Extremes::of(points.at(index).value)), points, look }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Point> {

@@ -8,7 +8,7 @@ pub struct File {
     /// With forward slashes.
     pub path: String,
     pub bytes: Rc<[u8]>,
-    /// It grows with each lot of files that is added.
+    /// Zero if it came with the recording, and more for each lot of files that was added.
     lot: usize,
 }
 
@@ -16,6 +16,7 @@ pub struct File {
 pub struct Files {
     /// By their base names.
     list: Vec<Rc<File>>,
+    lots: usize,
     /// What the recording's tool names its copy of the file at a path.
     pub(crate) name_of_copy: Option<fn(&str) -> String>,
 }
@@ -46,7 +47,8 @@ pub fn is_binary(contents: &[u8]) -> bool {
 
 impl Files {
     pub fn add(&mut self, files: impl Iterator<Item = (String, Rc<[u8]>)>) {
-        let lot = self.list.len();
+        let lot = self.lots;
+        self.lots += 1;
         self.list.extend(files.map(|(path, bytes)| Rc::new(File { path, bytes, lot })));
         self.list = sorted_by(std::mem::take(&mut self.list), |a, b| base_name(&a.path).cmp(base_name(&b.path)));
     }
@@ -64,11 +66,15 @@ impl Files {
         copies.map(|file| (file, usize::MAX)).chain(namesakes)
     }
 
-    /// One that is given later replaces a wrong one.
+    /// The recording's own copy is the one that ran. Failing that, one that is given later replaces a wrong one.
     pub fn binary(&self, path: &str, folder: &str) -> Option<&Rc<File>> {
         let nearness = |file: &File| common_prefix(file.path.as_bytes(), folder.as_bytes());
         let binaries = self.candidates(path, folder).filter(|it| is_binary(&it.0.bytes));
-        Some(binaries.max_by_key(|&(file, likeness)| (file.lot, likeness == usize::MAX, nearness(file), likeness))?.0)
+        let rank = |&(file, likeness): &(&Rc<File>, usize)| {
+            let is_copy = likeness == usize::MAX;
+            (is_copy && file.lot == 0, file.lot, is_copy, nearness(file), likeness)
+        };
+        Some(binaries.max_by_key(rank)?.0)
     }
 
     /// Also gives its likeness to `path`.

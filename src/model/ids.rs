@@ -60,6 +60,11 @@ pub struct TrackId {
     pub index: u32,
 }
 
+impl TrackId {
+    /// How many threads are busy. It is of all sources, and is worked out when it is drawn.
+    pub const BUSY_THREADS: Self = Self { source: u32::MAX, index: 0 };
+}
+
 /// A slice, an instant or, in row 0 of a counter's track, a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EventId {

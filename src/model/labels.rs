@@ -12,8 +12,32 @@ pub struct Label {
     pub name: StringId,
     pub category: StringId,
     pub color: Color,
+    pub effort: Effort,
     /// One more than an index into the sites, or zero.
     site: u32,
+}
+
+/// What a thread does during a slice, apart from its children.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Effort {
+    Work,
+    /// Work that is no step of the program, such as compiling it.
+    Overhead,
+    /// A step that only awaits other work.
+    Waiting,
+    /// No step, but a bracket around some.
+    Enclosing,
+}
+
+impl Effort {
+    #[inline(always)]
+    pub fn is_busy(self) -> bool {
+        matches!(self, Self::Work | Self::Overhead)
+    }
+
+    pub fn is_step(self) -> bool {
+        matches!(self, Self::Work | Self::Waiting)
+    }
 }
 
 /// Where in a program a frame or a slice is. What the file does not say is empty or zero.
@@ -120,6 +144,7 @@ impl Labels {
             name,
             category,
             color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
+            effort: Effort::Work,
             site: if has_site { self.sites.len() as u32 } else { 0 },
         });
         self.first_of_name.resize(self.strings.len(), None);
@@ -128,6 +153,11 @@ impl Labels {
             _ => _ = self.others.insert((name, category, color, site), id),
         }
         id
+    }
+
+    /// It does not outlast [`Self::absorb`].
+    pub(crate) fn set_effort(&mut self, id: LabelId, effort: Effort) {
+        self.labels[id.index()].effort = effort;
     }
 
     /// The label of the whole function that `id` is a place in.
@@ -142,7 +172,7 @@ impl Labels {
         self.intern_at(name, self.get(id).category, self.chosen_color(id), site)
     }
 
-    fn chosen_color(&self, id: LabelId) -> Option<Color> {
+    pub(crate) fn chosen_color(&self, id: LabelId) -> Option<Color> {
         Some(self.get(id).color).filter(|&color| color != Color::of_name(self.name(id)))
     }
 

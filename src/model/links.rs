@@ -16,6 +16,8 @@ field_enum! {
         Birth,
         /// To or from a disk or a socket.
         Io,
+        /// From the end of a slice to the start of one that needs its result.
+        Dependency,
     }
 }
 

@@ -27,15 +27,15 @@ pub(crate) use builder::{
     Binding, Builder, Deferred, Edge, Event, FlowPhase, Home, Observation, Operation, Scope, Sketch, Tally,
 };
 pub use color::Color;
-pub use counter::{Counter, Extremes, Point};
+pub use counter::{Counter, Extremes, Look, Point, Style};
 pub use files::{File, Files, as_path, base_name, is_binary, likeness};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, ProcessId, ThreadId};
-pub use labels::{Instruction, Label, Labels, Site, Spot};
+pub use labels::{Effort, Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
-pub use particulars::{HeapChange, Particulars, Tallied};
+pub use particulars::{Episode, HeapChange, Particulars, Tallied, Terms};
 pub use rendition::{JavaView, NameForm, Presentation, Rendition};
 pub use row::{Row, RowKind, Slice, Stretch};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};

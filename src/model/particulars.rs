@@ -1,6 +1,8 @@
 //! What a file says about its run, beside its events.
 
-use super::{ArgsId, Key};
+use serde::{Deserialize, Serialize};
+
+use super::{ArgsId, Interval, Key};
 use crate::store::{Packed, record};
 
 #[derive(Default)]
@@ -9,6 +11,31 @@ pub struct Particulars {
     pub facts: Vec<(Key, Vec<(&'static str, String)>)>,
     pub tallies: Vec<Tallied>,
     pub heaps: Vec<(Key, Packed<HeapChange>)>,
+    /// They are numbered from 1. An event has the number of its own in the arg that the terms name.
+    pub episodes: Vec<Episode>,
+    pub terms: Terms,
+}
+
+/// One of the jobs that a file records, such as a query. They may overlap.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Episode {
+    pub text: String,
+    pub interval: Interval,
+    /// How many it finished.
+    pub steps: u32,
+    /// The time that it took to be made ready to run.
+    pub preparing: i64,
+}
+
+/// What the users of a format call things.
+#[derive(Clone, Copy, Default)]
+pub struct Terms {
+    pub step: &'static str,
+    pub episode: &'static str,
+    /// A title.
+    pub preparing: &'static str,
+    /// The args that say most about a slice.
+    pub gist: &'static [&'static str],
 }
 
 /// A kind of sample that is one call, and the places among the weights of what is known of it.

@@ -27,6 +27,7 @@ impl Slice {
     pub(super) const STEP: u8 = 2;
     pub(crate) const BEGUN_EARLIER: u8 = 4;
     pub(crate) const IDLE: u8 = 8;
+    pub(crate) const UNCOUNTED: u8 = 16;
 
     pub(crate) fn new(Interval { start, end }: Interval, label: LabelId, args: Option<ArgsId>) -> Self {
         Self { start, duration: end - start, label, args, end_args: None, parent: 0, flags: 0 }
@@ -49,12 +50,18 @@ impl Slice {
         self.flags & Self::IDLE != 0
     }
 
+    /// If not, it is drawn but is in no sum.
+    #[inline]
+    pub fn is_counted(&self) -> bool {
+        self.flags & Self::UNCOUNTED == 0
+    }
+
     #[inline]
     pub fn end(&self) -> i64 {
         self.start + self.duration
     }
 
-    /// It never ended, and is taken to run to the end of the trace.
+    /// It never ended, and is taken to run as long as it can have.
     #[inline]
     pub fn is_unfinished(&self) -> bool {
         self.flags & Self::UNFINISHED != 0
@@ -106,7 +113,7 @@ pub struct Row {
 #[inline(always)]
 fn stretch_of(slices: &Packed<Slice>, index: usize) -> Stretch {
     let slice = slices.at(index);
-    let duration = if slice.is_idle() { 0 } else { slice.duration };
+    let duration = if slice.flags & (Slice::IDLE | Slice::UNCOUNTED) != 0 { 0 } else { slice.duration };
     Stretch { busy: duration, longest: index as u32, longest_duration: duration }
 }
 

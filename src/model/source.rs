@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    ArgsStore, Counter, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Particulars, Rendition,
-    Resource, Row, Samples, Schedule, StackId, Stacks,
+    ArgsStore, Color, Counter, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Particulars,
+    Rendition, Resource, Row, Samples, Schedule, StackId, Stacks,
 };
 
 pub struct Source {
@@ -127,6 +127,10 @@ impl Track {
 
     pub fn counter(&self) -> Option<&Counter> {
         if let Content::Counter(counter) = &self.content { Some(counter) } else { None }
+    }
+
+    pub fn counter_color(&self) -> Color {
+        self.counter().and_then(|it| it.look.color).unwrap_or_else(|| Color::of_name(&self.name))
     }
 
     pub fn title(&self) -> String {

@@ -34,6 +34,12 @@ impl Interval {
         Self { start, end: self.end.min(to.end).max(start) }
     }
 
+    /// The shortest that holds both.
+    #[must_use]
+    pub fn joined(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     #[must_use]
     pub fn shifted(self, by: i64) -> Self {
         let shift = |time: i64| time.saturating_add(by).clamp(-MAX_TIME, MAX_TIME);

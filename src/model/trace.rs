@@ -1,6 +1,6 @@
 //! What the viewer shows: a set of sources on one time axis that starts at zero.
 
-use super::{ArgsStore, EventId, Group, Interval, Slice, Source, Track, TrackId};
+use super::{ArgsStore, Episode, EventId, Group, Interval, Slice, Source, Terms, Track, TrackId};
 
 pub struct Trace {
     sources: Vec<Source>,
@@ -30,6 +30,12 @@ impl Trace {
     /// The time on a source's own clock that lies at zero. Sources are aligned at their starts.
     pub fn origin(&self, source: u32) -> i64 {
         self.sources[source as usize].span.start
+    }
+
+    /// Those of the first source that has any, with its terms and its origin.
+    pub fn episodes(&self) -> (&[Episode], Terms, i64) {
+        let source = self.sources.iter().find(|it| !it.particulars.episodes.is_empty());
+        source.map_or_else(Default::default, |it| (&it.particulars.episodes[..], it.particulars.terms, it.span.start))
     }
 
     pub fn duration(&self) -> i64 {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
 use self::{slices::Names, window::Axis};
 use crate::{
-    analysis::{Lens, Matches, Query},
+    analysis::{Coloring, Lens, Matches, Query, Workload},
     model::{Color, Content, Links, RowKind, Trace, TrackId},
     store::plain,
 };
@@ -30,6 +30,16 @@ pub struct SceneRequest {
     /// So is what this leaves out.
     pub lens: Option<Lens>,
     pub showing: Showing,
+    pub derived: Derived,
+}
+
+/// What is worked out from the whole trace, and added to a scene once it is made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Derived {
+    pub coloring: Coloring,
+    /// If the track of busy threads is shown, or threads are strips of a heat map.
+    pub workload: Option<Workload>,
+    pub has_thread_heat: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +59,8 @@ pub struct Scene {
     pub arrows: Vec<Arrow>,
     /// There were too many to draw, and these are a sample.
     pub arrows_sampled: bool,
+    /// The value at the top of the track of busy threads.
+    pub most_busy: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,7 +98,7 @@ impl Scene {
                     track: id,
                     row: 0,
                     starts_extra_rows: false,
-                    figure: Figure::Counter { color: Color::of_name(&track.name), zero, steps },
+                    figure: Figure::Counter { color: track.counter_color(), zero, steps },
                 });
             }
             let mut outermost = (0..).zip(track.rows()).filter(|(_, row)| row.kind == RowKind::Slices { depth: 0 });
@@ -106,7 +118,8 @@ impl Scene {
                 rows.push(RowScene { track: id, row: number, figure, starts_extra_rows: first_extra == Some(number) });
             }
         }
-        let mut scene = Self { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false };
+        let mut scene =
+            Self { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, most_busy: 0 };
         if scene.request.showing.summary.is_none() {
             scene.add_arrows(trace, &mut trace.sources().map(|(_, source)| &source.links));
         }
@@ -118,6 +131,14 @@ impl Scene {
         if self.request.showing.all_arrows {
             (self.arrows, self.arrows_sampled) = arrows::in_view(trace, links, &self.request);
         }
+    }
+
+    /// Draws a curve as the only row of `track`, from the area under it up to a time of the trace.
+    pub fn set_curve(&mut self, track: TrackId, area_until: &dyn Fn(i64) -> i64, top: u32) {
+        let steps = counter::means(&Axis::new(&self.request, 0), area_until, top);
+        let figure = Figure::Counter { color: Color::GREEN, zero: 0.0, steps };
+        self.rows.retain(|row| row.track != track);
+        self.rows.push(RowScene { track, row: 0, figure, starts_extra_rows: false });
     }
 
     pub fn row(&self, track: TrackId, row: u32) -> Option<&RowScene> {

@@ -24,11 +24,19 @@ pub struct Shape {
     /// For a column of narrow slices, how much of it they fill, from 1 to 255. Zero for a wide slice.
     pub fill: u8,
     dimmed: u8,
-    /// Those of its slice.
+    /// Those of its slice, and the one below.
     flags: u8,
 }
 
 impl Shape {
+    const AWAITS: u8 = 0x80;
+
+    /// Its thread does no work of its own in it.
+    #[inline(always)]
+    pub fn is_pale(&self) -> bool {
+        self.flags & (Slice::IDLE | Self::AWAITS) != 0
+    }
+
     /// An index into the scene's names, if there is room for one.
     #[inline(always)]
     pub fn name(&self) -> Option<usize> {
@@ -110,7 +118,8 @@ pub(super) fn shapes(
             right = left;
         }
 
-        let mut is_dimmed = false;
+        // No lens is applied to what is in no sum.
+        let (mut is_dimmed, lit) = (false, [lit[0], lit[1].filter(|_| slice.is_counted() || end > first + 1)]);
         for (matches, next) in lit.iter().zip(&mut next_matches).rev().filter_map(|(it, next)| Some(((*it)?, next))) {
             let matched = matches.and_then(|matches| {
                 *next = matches.partition_point(*next, |index| (index as usize) < first);
@@ -139,7 +148,7 @@ pub(super) fn shapes(
                 0
             },
             dimmed: is_dimmed.into(),
-            flags: shown.flags,
+            flags: shown.flags | if label.effort.is_busy() { 0 } else { Shape::AWAITS },
         });
         first = end;
     }

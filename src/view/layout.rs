@@ -16,6 +16,12 @@ pub const GROUP_HEIGHT: f64 = 26.0;
 /// Above a track's first row and below its last.
 pub const TRACK_PADDING: f64 = 4.0;
 pub const FOLDED_ROWS: u32 = 2;
+/// The marks of waits lie over the top edge of their track.
+const MARK_HEIGHT: f64 = 8.0;
+/// The strips of a heat map are as high as lets those of a group fit this, within bounds.
+const HEAT_HEIGHTS: (f64, f64) = (3.0, 15.0);
+const ROOM_FOR_SHARES: f64 = 150.0;
+const ROOM_FOR_HEAT: f64 = 450.0;
 
 const MOST_GROUPS_OPEN: usize = 16;
 const MOST_LANE_ROWS_OPEN: u32 = 10;
@@ -37,6 +43,10 @@ pub struct Arrangement {
     pub is_by_links: bool,
     /// Only threads that are busy for more than one of this many parts of the trace are shown.
     pub summary: Option<u32>,
+    pub shows_busy_threads: bool,
+    /// Each is one strip of a heat map.
+    pub has_counter_heat: bool,
+    pub has_thread_heat: bool,
 }
 
 impl Arrangement {
@@ -53,6 +63,7 @@ impl Arrangement {
         Self {
             collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
             hides_stacks: is_schedule,
+            shows_busy_threads: outline.summary.episodes > 0,
             folded_tracks: outline
                 .groups
                 .iter()
@@ -61,6 +72,13 @@ impl Arrangement {
                 .map(|track| track.id)
                 .collect(),
             ..Self::default()
+        }
+    }
+
+    fn is_heat(&self, track: &TrackOutline) -> bool {
+        match track.kind {
+            TrackKind::Counter(_) => track.is_share || self.has_counter_heat,
+            _ => track.busy.is_some() && self.has_thread_heat,
         }
     }
 
@@ -85,6 +103,7 @@ impl Arrangement {
             if !passes(&words(&self.filter), group, track) {
                 self.filter.clear();
             }
+            self.has_thread_heat &= track.busy.is_none();
             self.hides_stacks &= track.kind != TrackKind::Samples;
             self.summary.take_if(|parts| !is_in_summary(track.busy, outline.summary.duration, Some(*parts)));
         }
@@ -120,19 +139,50 @@ pub struct PlacedTrack {
     /// An index into its group's tracks.
     pub position: usize,
     pub rows: u32,
-    pub row_height: f64,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Rows,
+    /// Its first row has no room of its own.
+    MarkedRows,
+    Curve,
+    /// A strip of a heat map, of this height.
+    Heat(f64),
+}
+
+impl PlacedTrack {
+    fn height(self) -> f64 {
+        match self.form {
+            Form::Heat(height) => height,
+            Form::Curve => COUNTER_HEIGHT + 2.0 * TRACK_PADDING,
+            form => f64::from(self.rows - u32::from(form == Form::MarkedRows)) * ROW_HEIGHT + 2.0 * TRACK_PADDING,
+        }
+    }
+
+    /// The top of a row, from that of the track, and its height.
+    pub fn place_of(self, row: u32) -> (f64, f64) {
+        match self.form {
+            Form::Heat(height) => (0.0, height),
+            Form::Curve => (TRACK_PADDING, COUNTER_HEIGHT),
+            Form::MarkedRows if row == 0 => (0.0, MARK_HEIGHT),
+            form => (TRACK_PADDING + f64::from(row - u32::from(form == Form::MarkedRows)) * ROW_HEIGHT, ROW_HEIGHT),
+        }
+    }
+
+    /// The nearest to a height from the top of the track.
+    pub fn row_at(self, y: f64) -> u32 {
+        let is_below_marks = self.form == Form::MarkedRows && y >= MARK_HEIGHT;
+        (((y - TRACK_PADDING) / ROW_HEIGHT) as u32).saturating_add(is_below_marks.into()).min(self.rows - 1)
+    }
 }
 
 impl Entry {
-    pub fn row_top(&self, row: u32) -> f64 {
-        self.top + TRACK_PADDING + self.track.map_or(0.0, |track| f64::from(row) * track.row_height)
-    }
-
     /// The rows that show between two heights.
     pub fn rows_between(&self, heights: Range<f64>) -> Range<u32> {
-        let Some(track) = self.track else { return 0..0 };
-        let row_at = |y: f64| (y - self.row_top(0)) / track.row_height;
-        (row_at(heights.start) as u32).min(track.rows)..(row_at(heights.end).ceil() as u32).min(track.rows)
+        self.track
+            .map_or(0..0, |it| it.row_at(heights.start - self.top)..it.row_at(heights.end - self.top + MARK_HEIGHT) + 1)
     }
 }
 
@@ -159,24 +209,33 @@ impl List {
     pub fn place_of(&self, track: TrackId, row: u32) -> Option<(f64, f64)> {
         let entry = self.entries[*self.entry_of.get(&track)?];
         Some(match entry.track {
-            Some(track) if row < track.rows => (entry.row_top(row), track.row_height),
+            Some(track) if row < track.rows => (entry.top + track.place_of(row).0, track.place_of(row).1),
             Some(_) => (entry.top + entry.height - TRACK_PADDING, 0.0),
             None => (entry.top + entry.height / 2.0, 0.0),
         })
     }
 
-    fn add_track(&mut self, group: usize, position: usize, track: &TrackOutline, arrangement: &Arrangement) {
-        let rows = if arrangement.folded_tracks.contains(&track.id) { track.rows.min(FOLDED_ROWS) } else { track.rows };
-        let row_height = if matches!(track.kind, TrackKind::Counter(_)) { COUNTER_HEIGHT } else { ROW_HEIGHT };
-        let height = f64::from(rows) * row_height + 2.0 * TRACK_PADDING;
+    fn add(&mut self, group: usize, track: PlacedTrack) {
         self.entry_of.insert(track.id, self.entries.len());
-        self.entries.push(Entry {
-            top: self.height(),
-            height,
-            group,
-            track: Some(PlacedTrack { id: track.id, position, rows, row_height }),
-        });
+        self.entries.push(Entry { top: self.height(), height: track.height(), group, track: Some(track) });
     }
+}
+
+/// `heat` is the height of a strip in its group.
+fn placed(position: usize, track: &TrackOutline, arrangement: &Arrangement, heat: f64) -> PlacedTrack {
+    let rows = if arrangement.folded_tracks.contains(&track.id) { track.rows.min(FOLDED_ROWS) } else { track.rows };
+    let (rows, form) = match track.kind {
+        _ if arrangement.is_heat(track) => (1, Form::Heat(heat)),
+        TrackKind::Counter(_) => (rows, Form::Curve),
+        _ => (rows, if track.has_wait_marks { Form::MarkedRows } else { Form::Rows }),
+    };
+    PlacedTrack { id: track.id, position, rows, form }
+}
+
+fn heat_height(group: &GroupOutline, arrangement: &Arrangement) -> f64 {
+    let strips = group.tracks.iter().filter(|it| arrangement.is_heat(it)).count();
+    let room = if group.tracks.iter().all(|it| it.is_share) { ROOM_FOR_SHARES } else { ROOM_FOR_HEAT };
+    (room / strips as f64).floor().clamp(HEAT_HEIGHTS.0, HEAT_HEIGHTS.1)
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -193,7 +252,8 @@ impl Layout {
 
     /// Those in collapsed groups too.
     pub fn tracks(&self) -> Vec<TrackId> {
-        self.pinned.entry_of.keys().chain(self.main.entry_of.keys()).copied().collect()
+        let all = self.pinned.entry_of.keys().chain(self.main.entry_of.keys());
+        all.copied().filter(|&id| id != TrackId::BUSY_THREADS).collect()
     }
 
     pub fn new(outline: &Outline, arrangement: &Arrangement) -> Self {
@@ -205,11 +265,25 @@ impl Layout {
         let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
         let (ranks, mut first, mut rest): (HashMap<_, _>, _, _) =
             (order.iter().copied().zip(0..).collect(), Vec::new(), Vec::new());
+        let heats: Vec<_> = outline.groups.iter().map(|group| heat_height(group, arrangement)).collect();
+        let add = |list: &mut List, group, position, track| {
+            list.add(group, placed(position, track, arrangement, heats[group]))
+        };
+        if arrangement.shows_busy_threads {
+            layout.pinned.add(0, PlacedTrack { id: TrackId::BUSY_THREADS, position: 0, rows: 1, form: Form::Curve });
+        }
         for (number, group) in
             outline.groups.iter().enumerate().filter(|it| !arrangement.dropped_groups.contains(&it.0))
         {
             for (position, track) in group.tracks.iter().enumerate() {
+                // One strip stands for all of a thread's tracks.
+                let is_same_thread = |it: &TrackOutline| {
+                    (&it.name, &it.detail, it.busy) == (&track.name, &track.detail, track.busy) && it.kind != track.kind
+                };
+                let is_repeat =
+                    arrangement.is_heat(track) && group.tracks[..position].last().is_some_and(is_same_thread);
                 let is_shown = track.rows > 0
+                    && !is_repeat
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
                     && is_in_summary(track.busy, outline.summary.duration, arrangement.summary)
                     && passes(&words, group, track);
@@ -222,7 +296,7 @@ impl Layout {
             }
         }
         for (_, group, position, track) in sorted_by(first, |a, b| a.0.cmp(&b.0)) {
-            layout.main.add_track(group, position, track, arrangement);
+            add(&mut layout.main, group, position, track);
         }
         for tracks in rest.chunk_by(|a, b| a.0 == b.0) {
             let (list, group) = (&mut layout.main, tracks[0].0);
@@ -232,12 +306,12 @@ impl Layout {
                 if arrangement.collapsed_groups.contains(&group) {
                     list.entry_of.insert(track.id, heading);
                 } else {
-                    list.add_track(group, position, track, arrangement);
+                    add(list, group, position, track);
                 }
             }
         }
         for (_, group, position, track) in sorted_by(pinned, |a, b| a.0.cmp(&b.0)) {
-            layout.pinned.add_track(group, position, track, arrangement);
+            add(&mut layout.pinned, group, position, track);
         }
         layout
     }

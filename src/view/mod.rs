@@ -1,6 +1,7 @@
 //! The page's arithmetic, apart from the browser so that it is tested natively.
 
 pub mod attributes;
+pub mod color_map;
 pub mod flame;
 pub mod history;
 pub mod layout;

@@ -1,6 +1,9 @@
 //! What each [`Color`] looks like. All hues share one lightness in OKLCH, so one text colour reads on them all.
 
-use crate::model::{Color, LinkKind};
+use crate::{
+    analysis::Rule,
+    model::{Color, LinkKind},
+};
 
 pub type Rgb = [u8; 3];
 
@@ -8,11 +11,22 @@ pub type Rgb = [u8; 3];
 pub struct Palette {
     fills: [Rgb; Color::COUNT],
     lines: [Rgb; Color::COUNT],
+    /// The user's, which are the same in both themes.
+    custom: Vec<Rgb>,
 }
+
+/// The colours of a heat map, each after the share that it is for more than.
+pub const HEAT: [(f32, Rgb); 5] = [
+    (0.02, [0xfd, 0xee, 0xb0]),
+    (0.25, [0xfb, 0xd2, 0x72]),
+    (0.5, [0xf9, 0xa6, 0x4e]),
+    (0.75, [0xf0, 0x78, 0x42]),
+    (0.9, [0xd9, 0x4a, 0x38]),
+];
 
 impl Palette {
     pub fn new(dark: bool) -> Self {
-        let mut palette = Self { fills: [[0; 3]; Color::COUNT], lines: [[0; 3]; Color::COUNT] };
+        let mut palette = Self { fills: [[0; 3]; Color::COUNT], lines: [[0; 3]; Color::COUNT], custom: Vec::new() };
         for color in Color::all() {
             let (lightness, chroma) = match (dark, color.is_deep()) {
                 (false, false) => (0.835, 0.075),
@@ -27,23 +41,39 @@ impl Palette {
         palette
     }
 
+    #[must_use]
+    pub fn with_custom(self, rules: &[Rule]) -> Self {
+        Self { custom: rules.iter().map(|rule| rule.rgb).collect(), ..self }
+    }
+
+    /// A scene may be older than the user's last change, and name a colour that is gone.
+    fn custom(&self, color: Color) -> Rgb {
+        self.custom.get(color.index() - Color::COUNT).copied().unwrap_or([128; 3])
+    }
+
+    /// For text on a colour that the theme's own may not read on.
+    pub fn ink(&self, color: Color) -> Option<&'static str> {
+        let [red, green, blue] = (color.index() >= Color::COUNT).then(|| self.custom(color).map(u32::from))?;
+        Some(if 3 * red + 6 * green + blue > 1300 { "#000000" } else { "#ffffff" })
+    }
+
     /// For an area that text stands on.
     #[inline(always)]
     pub fn fill(&self, color: Color) -> Rgb {
-        self.fills[color.index()]
+        self.fills.get(color.index()).copied().unwrap_or_else(|| self.custom(color))
     }
 
     /// For a line or a small mark, which needs more contrast with the background.
     #[inline(always)]
     pub fn line(&self, color: Color) -> Rgb {
-        self.lines[color.index()]
+        self.lines.get(color.index()).copied().unwrap_or_else(|| self.custom(color))
     }
 }
 
 /// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
 pub fn link_style(kind: LinkKind) -> (Option<Color>, f64) {
     match kind {
-        LinkKind::Flow | LinkKind::Wake => (None, 1.0),
+        LinkKind::Flow | LinkKind::Wake | LinkKind::Dependency => (None, 1.0),
         LinkKind::HandOver => (Some(Color::RED), 2.0),
         LinkKind::Birth => (Some(Color::PURPLE), 1.0),
         LinkKind::Io => (Some(Color::TEAL), 1.0),

@@ -3,7 +3,7 @@
 //! A dense screen has tens of thousands of shapes, too many for a canvas call each. A row of slices looks the
 //! same at every height, so it is painted as one line here and stretched by the canvas.
 
-use super::palette::{Palette, Rgb};
+use super::palette::{HEAT, Palette, Rgb};
 use crate::{
     model::Color,
     scene::{Figure, Shape, Step},
@@ -26,7 +26,7 @@ impl Transform {
 type Pixel = [u8; 4];
 
 const DIMMED_ALPHA: u8 = 64;
-const IDLE_ALPHA: u8 = 84;
+pub const PALE_ALPHA: u8 = 84;
 /// The faintest that a column with anything in it gets.
 const SPARSE_ALPHA: u32 = 140;
 const COUNTER_AREA_ALPHA: u8 = 110;
@@ -48,6 +48,8 @@ pub struct Brush<'a> {
     pub searching: bool,
     /// Whether any shape may be dimmed.
     pub dims: bool,
+    /// Where a counter's last value ends.
+    pub end: f64,
 }
 
 impl Sheet {
@@ -73,13 +75,15 @@ impl Sheet {
     }
 
     /// Adds a band for a figure that is `height` pixels high on screen, and returns its lines.
-    pub fn paint(&mut self, figure: &Figure, height: usize, brush: &Brush) -> std::ops::Range<usize> {
-        let (first, lines) = (self.lines(), if matches!(figure, Figure::Slices(_)) { 1 } else { height.max(1) });
+    pub fn paint(&mut self, figure: &Figure, height: usize, is_heat: bool, brush: &Brush) -> std::ops::Range<usize> {
+        let is_flat = is_heat || matches!(figure, Figure::Slices(_));
+        let (first, lines) = (self.lines(), if is_flat { 1 } else { height.max(1) });
         self.pixels.resize((first + lines) * self.width, [0; 4]);
         let mut band = Band { pixels: &mut self.pixels[first * self.width..], width: self.width, height: lines };
         match figure {
             Figure::Slices(shapes) => band.slices(shapes, brush),
             Figure::Instants(shapes) => band.instants(shapes, brush),
+            Figure::Counter { steps, .. } if is_heat => band.heat(steps, brush),
             Figure::Counter { color, zero, steps } => band.counter(*color, *zero, steps, brush),
         }
         first..first + lines
@@ -113,12 +117,12 @@ impl Band<'_> {
         // Matches go over the rest, and narrow slices over wide ones, so that each keeps a pixel.
         for dimmed in [true, false].into_iter().filter(|&dimmed| brush.dims || !dimmed) {
             for shape in shapes {
-                if (shape.fill == 0 || shape.is_idle()) && shape.is_dimmed() == dimmed {
+                if (shape.fill == 0 || shape.is_pale()) && shape.is_dimmed() == dimmed {
                     self.wide_slice(shape, brush);
                 }
             }
             for shape in shapes {
-                if shape.fill > 0 && !shape.is_idle() && shape.is_dimmed() == dimmed {
+                if shape.fill > 0 && !shape.is_pale() && shape.is_dimmed() == dimmed {
                     self.narrow_slices(shape, brush);
                 }
             }
@@ -128,10 +132,10 @@ impl Band<'_> {
     #[inline(always)]
     fn wide_slice(&mut self, shape: &Shape, brush: &Brush) {
         let (left, right) = (brush.transform.apply(shape.left), brush.transform.apply(shape.right));
-        let alpha = match (shape.is_dimmed(), shape.is_idle() && !brush.searching) {
-            (true, _) if shape.is_idle() => DIMMED_ALPHA / 3,
+        let alpha = match (shape.is_dimmed(), shape.is_pale() && !brush.searching) {
+            (true, _) if shape.is_pale() => DIMMED_ALPHA / 3,
             (true, _) => DIMMED_ALPHA,
-            (_, true) => IDLE_ALPHA,
+            (_, true) => PALE_ALPHA,
             _ => u8::MAX,
         };
         let gap = if right - left >= 5.0 * brush.pixel_ratio { brush.pixel_ratio.floor().max(1.0) } else { 0.0 };
@@ -173,7 +177,8 @@ impl Band<'_> {
 
     /// Diamonds.
     fn instants(&mut self, shapes: &[Shape], brush: &Brush) {
-        let (radius, middle) = (INSTANT_RADIUS * brush.pixel_ratio, self.height as f64 / 2.0);
+        let middle = self.height as f64 / 2.0;
+        let radius = (INSTANT_RADIUS * brush.pixel_ratio).min(middle + 1.0);
         let dimmed_first =
             shapes.iter().filter(|shape| shape.is_dimmed()).chain(shapes.iter().filter(|shape| !shape.is_dimmed()));
         for shape in dimmed_first {
@@ -187,6 +192,17 @@ impl Band<'_> {
         }
     }
 
+    fn heat(&mut self, steps: &[Step], brush: &Brush) {
+        let x = |step: &Step| brush.transform.apply(step.x);
+        for (number, step) in steps.iter().enumerate() {
+            let (left, right) = (x(step), steps.get(number + 1).map_or(brush.end, x));
+            for (share, right) in [(step.last, right), (step.high, left + 1.0)] {
+                let color = HEAT.iter().rfind(|it| share > it.0);
+                color.inspect(|it| self.fill(0, left, right, with_alpha(it.1, u8::MAX)));
+            }
+        }
+    }
+
     /// The area between zero and the value, under a line that takes in every column's extremes.
     fn counter(&mut self, color: Color, zero: f32, steps: &[Step], brush: &Brush) {
         let (area, line) =
@@ -196,14 +212,14 @@ impl Band<'_> {
         let y = |height: f32| ((1.0 - height.clamp(0.0, 1.0)) * room).round() as usize;
         let x = |step: &Step| brush.transform.apply(step.x);
 
-        for (number, step) in steps.iter().enumerate() {
-            let (left, right) = (x(step), steps.get(number + 1).map_or(self.width as f64, x));
+        for (number, step) in steps.iter().enumerate().filter(|it| !it.1.last.is_nan()) {
+            let (left, right) = (x(step), steps.get(number + 1).map_or(brush.end, x));
             let (level, base) = (y(step.last), y(zero));
             (level.min(base)..level.max(base) + thickness).for_each(|row| self.fill(row, left, right, area));
             (level..level + thickness).for_each(|row| self.fill(row, left, right, line));
         }
         let mut before = None;
-        for step in steps {
+        for step in steps.iter().filter(|it| it.high.is_finite()) {
             let previous = before.replace(step.last).unwrap_or(step.last);
             let rows = y(step.high.max(previous))..y(step.low.min(previous)) + thickness;
             rows.for_each(|row| self.fill(row, x(step), x(step) + thickness as f64, line));

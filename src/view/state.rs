@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{history::History, layout::Arrangement};
 use crate::{
     analysis::{
-        CodeView, Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding,
+        CodeView, Coloring, Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding,
         Whereabouts,
     },
     model::{Interval, Presentation, TrackId},
@@ -15,6 +15,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Panel {
     Selection,
+    Episodes,
     Waits,
     Path,
     #[default]
@@ -24,14 +25,17 @@ pub enum Panel {
     Callers,
     Source,
     Events,
+    Legend,
+    Parallelism,
     Overview,
     Notes,
 }
 
 impl Panel {
     /// Each with its name in attributes and stored views, and its title.
-    pub const ALL: [(Self, &str, &str); 11] = [
+    pub const ALL: [(Self, &str, &str); 14] = [
         (Self::Selection, "selection", "Selection"),
+        (Self::Episodes, "queries", "Queries"),
         (Self::Waits, "waits", "Waits"),
         (Self::Path, "path", "Critical path"),
         (Self::Table, "table", "Table"),
@@ -40,6 +44,8 @@ impl Panel {
         (Self::Callers, "callers", "Callers"),
         (Self::Source, "source", "Source"),
         (Self::Events, "events", "Events"),
+        (Self::Legend, "legend", "Legend"),
+        (Self::Parallelism, "parallelism", "Parallelism"),
         (Self::Overview, "overview", "Overview"),
         (Self::Notes, "notes", "Notes"),
     ];
@@ -146,6 +152,11 @@ macro_rules! view_fields {
             flame_style: FlameStyle,
             presentation: Presentation,
             code_style: CodeStyle,
+            coloring: Coloring,
+            /// The filter of the legend's entry that is lit, unless that is a name, which is picked instead.
+            lit_entry: Option<String>,
+            /// The names that wait although they do not seem to, and the other way round.
+            toggled_waits: Vec<String>,
             history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,
@@ -179,6 +190,8 @@ impl SavedView {
             panel: match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
                 true => Panel::Notes,
                 false if summary.switches > 0 => Panel::Waits,
+                false if summary.episodes > 1 => Panel::Episodes,
+                false if summary.episodes > 0 => Panel::Legend,
                 false if summary.has_timeline => Panel::Table,
                 false => Panel::Flame,
             },

@@ -23,7 +23,7 @@ pub struct Svg {
 }
 
 /// For an element's text or an attribute's value. XML has no way to write most control characters.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
         match character {
@@ -66,6 +66,13 @@ impl Svg {
         self.add(format_args!("<svg x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\">"));
         draw();
         self.unclip();
+    }
+
+    /// What `draw` writes is this much larger, and bold.
+    pub fn heading(&self, scale: f64, draw: impl FnOnce()) {
+        self.add(format_args!("<g style=\"font-size:{scale}em;font-weight:600\">"));
+        draw();
+        self.add(format_args!("</g>"));
     }
 
     pub fn finish(self) -> String {

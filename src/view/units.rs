@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-use crate::model::{MAX_TIME, Unit};
+use crate::model::{Interval, MAX_TIME, Unit};
 
 const UNITS: [(i64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
@@ -50,6 +50,14 @@ pub fn parse_time(text: &str) -> Option<i64> {
     Some(((number * size.or((number == 0.0).then_some(0))? as f64).round() as i64).min(MAX_TIME))
 }
 
+/// From "100-250ms", "1ms..2ms" or, in seconds, "0.5-2".
+pub fn parse_range(text: &str) -> Option<Interval> {
+    let (start, end) = text.split_once("..").or_else(|| text.split_once(['-', '–']))?;
+    let unit = end.find(char::is_alphabetic).map_or("s", |at| &end[at..]);
+    let time = |text: &str| parse_time(text).or_else(|| parse_time(&[text, unit].concat()));
+    Some(Interval { start: time(start)?, end: time(end)? }).filter(|it| it.duration() > 0)
+}
+
 /// Bare microseconds, as a file would spell them, to search it for.
 pub fn microseconds(nanoseconds: i64) -> String {
     in_units(nanoseconds, 1000, None).replace(',', "")
@@ -68,8 +76,12 @@ pub fn count(number: u64) -> String {
 
 /// "1 slice", "1,200 slices".
 pub fn counted(number: u64, one: &str) -> String {
-    let plural = if one.ends_with("ch") || one.ends_with('s') { "es" } else { "s" };
-    format!("{} {one}{}", count(number), if number == 1 { "" } else { plural })
+    let (stem, ending) = match one.strip_suffix("ry") {
+        _ if number == 1 => (one, ""),
+        Some(stem) => (stem, "ries"),
+        None => (one, if one.ends_with("ch") || one.ends_with('s') { "es" } else { "s" }),
+    };
+    format!("{} {stem}{ending}", count(number))
 }
 
 pub fn bytes(number: f64) -> String {
@@ -148,6 +160,15 @@ mod tests {
         assert_eq!(exact_time(1_234_567), "1.234\u{202f}567 ms");
         assert_eq!(exact_time(-1500), "-1.5 µs");
         assert_eq!(microseconds(1_760_000_000_000_001_007), "1760000000000001.007");
+    }
+
+    #[test]
+    fn a_range_is_in_seconds_unless_it_says() {
+        let ranges = ["0.5-2", "100 - 250 ms", "0..2us", "1ms-2s", "3-1", "x"].map(parse_range);
+        let expected =
+            [(500_000_000, 2_000_000_000), (100_000_000, 250_000_000), (0, 2000), (1_000_000, 2_000_000_000)];
+        assert_eq!(ranges[..4], expected.map(|(start, end)| Some(Interval { start, end })));
+        assert_eq!(ranges[4..], [None; 2]);
     }
 
     #[test]

@@ -1,8 +1,8 @@
-//! A thread's waits in plain words.
+//! A thread's waits, and how parallel some work was, in plain words.
 
-use super::units::{duration, seconds};
+use super::units::{counted, duration, seconds};
 use crate::{
-    analysis::{Blame, Culprit, Wait},
+    analysis::{Blame, Culprit, Parallelism, Wait},
     model::CauseKind,
 };
 
@@ -71,4 +71,21 @@ pub fn account_as_tsv(blame: &Blame) -> String {
     let whole = ("Total", lines.clone().map(|line| line.1).sum());
     let lines = lines.chain([whole]).map(|(title, time)| format!("{title}\t{}\n", seconds(time, 9)));
     "category\tseconds\n".to_owned() + &lines.collect::<String>()
+}
+
+/// How parallel a range was, and then how that is worked out.
+pub fn parallelism(it: &Parallelism) -> [String; 2] {
+    if it.threads == 0 {
+        return ["No thread was busy.".into(), String::new()];
+    }
+    let (average, threads) = (format!("{:.2}", it.average()), counted(it.threads.into(), "thread"));
+    let share = format!("{:.0}%", 100.0 * it.average() / f64::from(it.threads));
+    let [busy, elapsed] = [it.busy(), it.elapsed as f64].map(duration);
+    [
+        format!(
+            "On average {average} of {threads} {} busy: {share} parallelism.",
+            if it.threads == 1 { "was" } else { "were" }
+        ),
+        format!("{busy} busy ÷ {elapsed} elapsed = {average}; {average} ÷ {threads} that did work = {share}"),
+    ]
 }

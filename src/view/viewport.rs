@@ -4,13 +4,13 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    layout::{Entry, Layout, List},
+    layout::{Entry, Form, Layout, List},
     raster::{INSTANT_RADIUS, Transform},
 };
 use crate::{
-    analysis::{Lens, Query},
-    model::{EventId, TrackId},
-    scene::{Figure, Scene, SceneRequest, Shape, Showing, Window},
+    model::{Color, EventId, TrackId},
+    protocol::Prepare,
+    scene::{Figure, Scene, SceneRequest, Shape, Showing, Step, Window},
 };
 
 pub const RULER_HEIGHT: f64 = 30.0;
@@ -66,6 +66,10 @@ pub struct Hit {
     pub id: EventId,
     /// How many events share its place on screen.
     pub count: u32,
+    /// That of a slice or an instant, as it is drawn.
+    pub color: Option<Color>,
+    /// If it is on a curve that is worked out, and so on no event, the height there.
+    pub level: Option<f32>,
 }
 
 impl Viewport {
@@ -103,7 +107,7 @@ impl Viewport {
         })
     }
 
-    pub fn scene_request(&self, search: Option<Query>, lens: Option<Lens>, showing: Showing) -> SceneRequest {
+    pub fn scene_request(&self, Prepare(search, lens, derived): Prepare, showing: Showing) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.
         const SPARE: f64 = 72.0;
         let mut rows = Vec::new();
@@ -113,7 +117,16 @@ impl Viewport {
             rows.extend(entries.filter_map(|entry| Some((entry.track?.id, entry.rows_between(heights.clone())))));
         }
         let Self { window, pixel_ratio, .. } = *self;
-        SceneRequest { window, width: self.plot_width() * pixel_ratio, pixel_ratio, rows, search, lens, showing }
+        SceneRequest {
+            window,
+            width: self.plot_width() * pixel_ratio,
+            pixel_ratio,
+            rows,
+            search,
+            lens,
+            showing,
+            derived,
+        }
     }
 
     /// To the canvas's device pixels.
@@ -133,8 +146,13 @@ impl Viewport {
 
     pub fn hit(&self, scene: &Scene, x: f64, y: f64) -> Option<Hit> {
         let (entry, in_list) = self.entry_at(y)?;
-        let track = entry.track?;
-        let row = (((in_list - entry.row_top(0)) / track.row_height) as u32).min(track.rows - 1);
+        let (track, row) = (entry.track?, entry.track?.row_at(in_list - entry.top));
+        let under_marks =
+            || self.hit_in_row(scene, x, track.id, 1).filter(|_| track.form == Form::MarkedRows && row == 0);
+        self.hit_in_row(scene, x, track.id, row).or_else(under_marks)
+    }
+
+    fn hit_in_row(&self, scene: &Scene, x: f64, track: TrackId, row: u32) -> Option<Hit> {
         let transform = self.transform(scene);
         let on_canvas = |scene_x: f32| transform.apply(scene_x) / self.pixel_ratio;
         let nearest = |shapes: &[Shape], reach: f64| {
@@ -143,15 +161,16 @@ impl Viewport {
                 .iter()
                 .filter(|shape| distance(shape) <= reach)
                 .min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            nearest.map(|shape| (shape.index, shape.count))
+            nearest.map(|shape| (shape.index, shape.count, Some(shape.color), None))
         };
-        let (index, count) = match &scene.row(track.id, row)?.figure {
+        let (index, count, color, level) = match &scene.row(track, row)?.figure {
             Figure::Slices(shapes) => nearest(shapes, REACH)?,
             Figure::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
             Figure::Counter { steps, .. } => {
-                steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).map(|step| (step.index, step.count))?
+                let step = steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).filter(|it| !it.last.is_nan())?;
+                (step.index, step.count, None, (step.index == Step::DERIVED).then_some(step.last))
             }
         };
-        Some(Hit { id: EventId { track: track.id, row, index }, count })
+        Some(Hit { id: EventId { track, row, index }, count, color, level })
     }
 }

@@ -77,7 +77,7 @@ pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner
     }));
     owner.tell(&ToPage::Read);
     Ok(match early_end {
-        Some(reason) => load.importer.finish_early(reason),
+        Some(reason) => load.importer.finish_early(reason)?,
         None => load.importer.finish(load.unpacker)?,
     })
 }

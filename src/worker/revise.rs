@@ -99,10 +99,14 @@ async fn revise(service: &RefCell<Service>, offers: &mut Offers, files: &Array, 
         };
         change(service, take).await;
     }
-    let is_new = |path: &String| offers.paths[first_new..].contains(path);
+    let new: foldhash::HashSet<_> = offers.paths[first_new..].iter().collect();
     let report = |trace: &mut Trace| {
         let found = trace.sources().flat_map(|it| needs(it.1)).filter_map(|need| need.found);
-        Revised { taken: found.filter(|file| is_new(&file.path)).count() as u32, outline: outline(trace), complaint }
+        Revised {
+            taken: found.filter(|file| new.contains(&file.path)).count() as u32,
+            outline: outline(trace),
+            complaint,
+        }
     };
     change(service, report).await
 }

@@ -117,7 +117,7 @@ fn a_load_that_ends_early_keeps_what_it_has_and_says_where_it_stopped() {
     let half = text.match_indices('\n').nth(10_000).unwrap().0 + 9;
     importer.push(&text.as_bytes()[..half]).unwrap();
     assert!(importer.peak_bytes() > 10_000 * 5);
-    let source = importer.finish_early(spanloom::import::EarlyEnd::OutOfMemory);
+    let source = importer.finish_early(spanloom::import::EarlyEnd::OutOfMemory).unwrap();
     assert_eq!(
         (source.totals.slices, &*source.notes[0].kind, source.notes[0].first_offset),
         (10_000, "out-of-memory", half as u64)

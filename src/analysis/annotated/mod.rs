@@ -19,7 +19,7 @@ use super::{
     sheet::{Entry, Sheet},
 };
 use crate::{
-    code::{Binary, Need, needs, short},
+    code::{Binary, Need, WRONG, needs, short},
     model::{Source, Spot, StackId, base_name},
 };
 
@@ -179,6 +179,13 @@ impl Analyzer {
                 }
                 (None, None) => Draft::remark("Nothing that is added up has a line or an address.".into(), false),
             };
+        let notes = self.trace.sources().flat_map(|it| &it.1.notes);
+        let mut wrong = notes.filter(|note| note.kind == WRONG.kind).flat_map(|note| &note.examples);
+        if let Some(name) = location.and_then(|it| wrong.find(|&name| name == it.library)) {
+            draft.about.remark =
+                format!("This {name} lacks the code that ran, so do not trust these rows. Drop the build that ran.");
+            draft.about.wants_file = true;
+        }
         draft.about.function = location.and_then(|it| it.heading().function);
 
         let (mut slots, mut weighed) = (vec![None; profile.keys.ids().len()], Vec::new());

@@ -40,6 +40,8 @@ impl KeyId {
     }
 }
 
+pub const NO_VALUE: &str = "(none)";
+
 /// Stored views hold hashes of these texts: see [`heading::stable_hash`].
 const REMARKS: [&str; 8] = [
     "all",
@@ -47,7 +49,7 @@ const REMARKS: [&str; 8] = [
     "(root)",
     "(self)",
     "(children that are filtered out)",
-    "(none)",
+    NO_VALUE,
     "(all further values)",
     "(too narrow to draw)",
 ];

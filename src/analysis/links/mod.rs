@@ -2,6 +2,7 @@
 
 mod affinity;
 mod arrivals;
+mod passed;
 mod path;
 mod shares;
 mod summary;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::arrivals::Arrivals;
 pub use self::{
+    passed::{Passed, passed},
     path::Leg,
     shares::{Share, Shares},
 };

@@ -46,7 +46,7 @@ fn held_up(rows: &[Row], link: &Link) -> bool {
             + ends[1].map_or(0, |it| (it.end() - flight.end).max(0));
         row.summarize(all).busy - outside < flight.duration() / 2
     };
-    link.kind != LinkKind::Flow
+    !matches!(link.kind, LinkKind::Flow | LinkKind::Dependency)
         || !rows[..=link.to_row as usize].iter().any(ends_in_flight)
         || outermost(rows).is_some_and(was_mostly_idle)
 }
@@ -56,7 +56,7 @@ fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Optio
     let time = time + trace.origin(track.source);
     let own = source.threads_and_others().find(|it| it.contains(&(track.index as usize)))?;
     let first = TrackId { index: own.start as u32, ..track };
-    let mut rows = Some(trace.track(first)?.rows()).filter(|rows| !rows.is_empty())?.iter().enumerate();
+    let rows = Some(trace.track(first)?.rows()).filter(|rows| !rows.is_empty())?.iter().enumerate();
     let under_way = rows.clone().find_map(|(number, row)| {
         let index = row.touching(Interval::at(time)).next()?;
         Some(EventId::new(first, number, index)).filter(|_| source.tracks[own.start].resource().is_some())
@@ -65,13 +65,29 @@ fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Optio
         Some(id) => as_phase(trace, id).unwrap_or(id),
         None if source.tracks[own.start].resource().is_some() => return None,
         None => {
-            let holds = |(_, row): &(usize, &Row)| {
-                row.kind != RowKind::Instants && !row.touching(Interval::at(time)).is_empty()
+            let holding = |(number, row): (usize, &Row)| {
+                let index = row.touching(Interval::at(time)).next().filter(|_| row.kind != RowKind::Instants)?;
+                Some(EventId::new(first, number, index))
             };
-            EventId::new(first, rows.rfind(holds).map_or(0, |it| it.0), 0)
+            rows.rev().find_map(holding).unwrap_or(EventId::new(first, 0, 0))
         }
     };
     Some((id.track.index, id.row, id.index))
+}
+
+/// The input of a slice that was ready last, as an arrival. A slice with none has those of the slices around it.
+fn last_input(source: &Source, arrivals: &Arrivals, (track, row, index): (u32, u32, u32)) -> Option<(i64, u32)> {
+    let rows = source.tracks[track as usize].rows();
+    let parent = |&(row, index): &(u32, u32)| {
+        rows[row as usize].has_parents().then(|| (row - 1, rows[row as usize].slices.at(index as usize).parent))
+    };
+    std::iter::successors(Some((row, index)), parent).find_map(|(row, index)| {
+        let start = rows[row as usize].slices.at(index as usize).start;
+        let links = arrivals.until(track, start).iter().rev().take_while(|it| it.0 == start);
+        let links = links.map(|&arrival| (arrival, source.links.at(arrival.1 as usize)));
+        let inputs = links.filter(|(_, it)| (it.kind, it.to_row, it.to_index) == (LinkKind::Dependency, row, index));
+        inputs.max_by_key(|(_, it)| it.from_time).map(|it| it.0)
+    })
 }
 
 /// In time order, from the start of the trace.
@@ -97,20 +113,24 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
         });
         next = Some((culprit.track.index, 0, culprit.index));
     }
+    // Once it is on a chain of dependencies, it keeps to them, whatever else their threads did.
+    let is_by_inputs = next
+        .is_some_and(|it| source.tracks[it.0 as usize].has_own_slices() && last_input(source, arrivals, it).is_some());
     while let Some(place @ (index, row, slice)) = next {
         let track = &source.tracks[index as usize];
         let (mut examined, link) = (0, |index: u32| source.links.at(index as usize));
         let arrival = match &track.content {
+            _ if is_by_inputs => last_input(source, arrivals, place).filter(|it| !is_followed[it.1 as usize]),
             Content::Resource(_) => arrivals.setting_off(source, place, time).filter(|it| !is_followed[it.1 as usize]),
             _ => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
                 examined += 1;
                 !is_followed[index as usize] && held_up(track.rows(), &link(index))
             }),
         };
-        let first = || match track.content {
-            Content::Resource(_) => Some(track.rows()[row as usize].slices.at(slice as usize).start),
+        let first = || match is_by_inputs || track.resource().is_some() {
+            true => Some(track.rows()[row as usize].slices.at(slice as usize).start),
             // Nobody knows how long a first sleep was.
-            _ => track
+            false => track
                 .rows()
                 .iter()
                 .filter_map(|row| row.slices.get(0))

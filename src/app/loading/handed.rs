@@ -116,7 +116,14 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
     if files.len() > MOST_FILES {
         return Err(format!("The folder has over {MOST_FILES} files. Choose a smaller one."));
     }
-    if purpose == Purpose::Any && files.iter().any(|(path, _)| path.ends_with("/log.xml")) {
+    // Other programs write a log.xml too.
+    let is_experiment = |folder: &str| {
+        let mut own = files.iter().filter_map(|it| it.0.strip_prefix(folder));
+        folder.ends_with(".er") || own.any(|name| name == "/map.xml")
+    };
+    if purpose == Purpose::Any
+        && files.iter().filter_map(|it| it.0.strip_suffix("/log.xml")).take(1000).any(is_experiment)
+    {
         viewer.open_for_user(&Array::of1(&pack(&files).ok_or(UNREADABLE)?.into()));
         return Ok(());
     }

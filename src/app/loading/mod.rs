@@ -267,6 +267,7 @@ impl Viewer {
 
     fn replace_trace(self, engine: Option<Engine>, trace: Option<Arc<OpenTrace>>) {
         self.engine.set_value(engine);
+        self.reviser.forget_offers();
         self.popup.set(None);
         self.generation.update(|generation| *generation += 1);
         self.trace.set(trace);

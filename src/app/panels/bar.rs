@@ -63,7 +63,7 @@ fn metric_select(viewer: Viewer, metrics: Vec<Metric>) -> AnyView {
     select("Metric".into(), options.collect::<Vec<_>>().into(), value, Callback::new(choose))
 }
 
-fn crumb(text: String, title: String, remove: Action) -> AnyView {
+pub fn crumb(text: String, title: String, remove: Action) -> AnyView {
     view! {
         <li class="crumb" title=title>
             <span>{text}</span>
@@ -81,7 +81,8 @@ pub fn range_crumb(viewer: Viewer) -> Option<AnyView> {
 
 pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     let (lens, range) = (viewer.view.lens, viewer.view.range);
-    let Lens { tracks, groups_off, filter, libraries, transforms, .. } = lens.get();
+    let (Lens { tracks, groups_off, filter, libraries, transforms, .. }, episodes) =
+        (lens.get(), lens.read().episode_pattern());
     let mut crumbs = Vec::from_iter(range_crumb(viewer));
     let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
         crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
@@ -92,6 +93,10 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     if !groups_off.is_empty() {
         let text = format!("{} off", counted(groups_off.len() as u64, "process"));
         add(text, "They are switched off in Overview", |lens, _| lens.groups_off.clear(), 0);
+    }
+    if !episodes.is_empty() {
+        let text = format!("{} {episodes}", viewer.outline(|it| it.summary.episode_noun.clone()));
+        add(abridged(&text), &text, |lens, _| lens.episodes.clear(), 0);
     }
     if !filter.is_empty() {
         add(abridged(&filter), &filter, |lens, _| lens.filter.clear(), 0);

@@ -3,17 +3,21 @@
 mod args;
 mod bar;
 mod callers;
+mod color_map;
 mod columns;
+mod episodes;
 mod events;
 pub mod flame;
 mod frames;
 mod histogram;
+mod legend;
 mod lines;
 mod list;
 pub mod marks;
 mod naming;
 mod notes;
 mod overview;
+mod parallelism;
 mod path;
 mod selection;
 mod source;
@@ -62,14 +66,23 @@ fn maker(panel: Panel) -> Result<Make, MissingPart> {
         Panel::Tree => tree::tree_panel,
         Panel::Callers => callers::callers_panel,
         Panel::Events => events::events_panel,
-        Panel::Source | Panel::Overview => unreachable!("these are in a part of their own"),
         Panel::Notes => |viewer, _| view! { <NotesPanel viewer /> }.into_any(),
+        _ => unreachable!("it is in another part"),
     })
 }
 
 #[wasm_split(program, fallible)]
 fn program_maker(panel: Panel) -> Result<Make, MissingPart> {
     Ok(if panel == Panel::Source { source::source_panel } else { overview::overview_panel })
+}
+
+#[wasm_split(parallel, fallible)]
+fn parallel_maker(panel: Panel) -> Result<Make, MissingPart> {
+    Ok(match panel {
+        Panel::Episodes => episodes::episodes_panel,
+        Panel::Legend => legend::legend_panel,
+        _ => parallelism::parallelism_panel,
+    })
 }
 
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
@@ -79,8 +92,11 @@ fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
     Effect::new(move || {
         if is_wanted.get() && !matches!(*make.read_untracked(), Some(Ok(_))) {
             spawn_local(async move {
-                let is_of_program = matches!(panel, Panel::Source | Panel::Overview);
-                make.set(Some(if is_of_program { program_maker(panel).await } else { maker(panel).await }))
+                make.set(Some(match panel {
+                    Panel::Source | Panel::Overview => program_maker(panel).await,
+                    Panel::Episodes | Panel::Legend | Panel::Parallelism => parallel_maker(panel).await,
+                    _ => maker(panel).await,
+                }))
             });
         }
     });
@@ -120,7 +136,8 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
             <button
                 role="tab"
                 hidden=move || match panel {
-                    Panel::Selection => !viewer.has_timeline(),
+                    Panel::Selection | Panel::Legend | Panel::Parallelism => !viewer.has_timeline(),
+                    Panel::Episodes => viewer.outline(|outline| outline.summary.episodes == 0),
                     Panel::Waits => viewer.outline(|outline| outline.summary.switches == 0),
                     Panel::Source => viewer.outline(|outline| !outline.summary.code.is_known),
                     Panel::Path => viewer.view.goal.get().is_none(),

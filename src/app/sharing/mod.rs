@@ -1,6 +1,8 @@
 //! The menu of ways to pass a view on. None of them uploads anything.
 
 mod pictures;
+mod tomogram;
+mod tracks;
 
 use std::sync::Arc;
 
@@ -22,7 +24,7 @@ use crate::{
     popup::menu_item,
     standalone::link_to_view,
     state::{Opener, Viewer},
-    widgets::{Action, action, group, heading, muted, text_button},
+    widgets::{Action, action, group, heading, muted, select, text_button, text_field},
 };
 
 type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
@@ -31,48 +33,99 @@ fn remark(text: &str) -> AnyView {
     muted(text.to_owned().into())
 }
 
-pub fn menu(viewer: Viewer) -> Vec<AnyView> {
-    let save = move |ending: String, make: Arc<dyn Fn() -> Saving + Send + Sync>| -> Action {
-        action(move || {
-            let (name, saving) = (viewer.file_name(&ending), make());
-            viewer.popup.set(None);
-            viewer.saving.set(Some(name.clone()));
-            spawn_local(async move {
-                viewer.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
-                viewer.saving.set(None);
-            });
-        })
+/// What saves a file with this ending.
+fn save(viewer: Viewer, ending: String, make: Arc<dyn Fn() -> Saving + Send + Sync>) -> Action {
+    action(move || {
+        let (name, saving) = (viewer.file_name(&ending), make());
+        viewer.popup.set(None);
+        viewer.saving.set(Some(name.clone()));
+        spawn_local(async move {
+            viewer.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
+            viewer.saving.set(None);
+        });
+    })
+}
+
+fn setting(title: &'static str, controls: Vec<AnyView>) -> AnyView {
+    view! { <div class="setting" role="group" aria-label=title>{title}{group("checks", controls)}</div> }.into_any()
+}
+
+/// `make` is told whether it is to be a PNG.
+fn picture_item(
+    viewer: Viewer,
+    title: &'static str,
+    stem: &str,
+    make: Arc<dyn Fn(bool) -> Saving + Send + Sync>,
+) -> AnyView {
+    let button = |(text, is_png)| {
+        let make = make.clone();
+        text_button(
+            text,
+            title,
+            save(viewer, format!("-{stem}.{}", str::to_lowercase(text)), Arc::new(move || make(is_png))),
+        )
     };
+    setting(title, [("SVG", false), ("PNG", true)].map(button).into())
+}
+
+fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
+    let name = viewer.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
+    let (typed, batch, hint) = (RwSignal::new(String::new()), RwSignal::new(1), format!("Title: {name}"));
+    let name = StoredValue::new(name);
+    let title =
+        move || Some(typed.get_untracked()).filter(|it| !it.trim().is_empty()).unwrap_or_else(|| name.get_value());
+    let mut items = vec![
+        picture_item(
+            viewer,
+            "Tomogram",
+            "tomogram",
+            Arc::new(move |is_png| Box::pin(tomogram::file(viewer, title(), is_png))),
+        ),
+        remark("One page with the timeline, its legend and its parallelism."),
+    ];
+    let (episodes, noun) = viewer.outline(|it| (it.summary.episodes, it.summary.episode_noun.clone()));
+    if episodes > 0 {
+        let options = Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} a page", counted(it, &noun)))));
+        let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
+        let make = move || Box::pin(tomogram::atlas(viewer, title(), batch.get_untracked())) as Saving;
+        let controls = vec![
+            select("Batch".into(), options.into(), "1".to_owned().into(), choose),
+            text_button("HTML", "Atlas", save(viewer, "-atlas.html".into(), Arc::new(make))),
+        ];
+        items.extend([
+            setting("Atlas", controls),
+            remark("A tomogram for each that is chosen, or for all. Print it to get a PDF."),
+        ]);
+    }
+    items.push(text_field(viewer, "Title", hint.into(), typed.into(), Callback::new(move |text| typed.set(text))));
+    items
+}
+
+pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let mut items = copy_item(viewer);
     items.extend([
         heading("Save"),
         menu_item(
             viewer,
             "One HTML file".into(),
-            save(".html".into(), Arc::new(move || Box::pin(single_file(viewer)))),
+            save(viewer, ".html".into(), Arc::new(move || Box::pin(single_file(viewer)))),
         ),
         remark("The viewer, the trace and this view. It opens with no network."),
     ]);
     if let Some((excerpt, description)) = excerpt(viewer) {
         let make = move || Box::pin(trace_event_file(viewer, excerpt.clone())) as Saving;
         items.extend([
-            menu_item(viewer, "A smaller trace".into(), save("-part.json".into(), Arc::new(make))),
+            menu_item(viewer, "A smaller trace".into(), save(viewer, "-part.json".into(), Arc::new(make))),
             remark(&description),
         ]);
     }
     items.push(heading("Save a picture"));
-    for (subject, title, stem) in
-        [(Subject::Timeline, "Timeline", "timeline"), (Subject::Flame, "Flame graph", "flame")]
-    {
-        let button = |(text, is_png)| {
-            let make = move || Box::pin(pictures::file(viewer, subject, is_png)) as Saving;
-            text_button(text, title, save(format!("-{stem}.{}", str::to_lowercase(text)), Arc::new(make)))
-        };
-        if subject == Subject::Flame || viewer.has_timeline() {
-            let buttons = group("checks", [("SVG", false), ("PNG", true)].map(button).into());
-            items.push(view! { <div class="setting" role="group" aria-label=title>{title}{buttons}</div> }.into_any());
-        }
-    }
+    let picture = |title, stem, subject| {
+        picture_item(viewer, title, stem, Arc::new(move |is_png| Box::pin(pictures::file(viewer, subject, is_png))))
+    };
+    items.extend(viewer.has_timeline().then(|| picture("Timeline", "timeline", Subject::Timeline)));
+    items.push(picture("Flame graph", "flame", Subject::Flame));
+    items.extend(if viewer.has_timeline() { tomogram_items(viewer) } else { Vec::new() });
     items
 }
 

@@ -5,27 +5,26 @@ use std::sync::Arc;
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FlameRequest, Lens, Outline, TrackKind},
+    analysis::{FlameRequest, Lens, Outline},
     parts::MissingPart,
     scene::Window,
     view::{
         surface::Point,
         svg::Svg,
-        units::{amount, counted, duration, extent},
-        viewport::{RULER_HEIGHT, Viewport},
+        units::{amount, counted, duration},
     },
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
 
+use super::tracks::Tracks;
 use crate::{
     canvas::{context_of, new_canvas},
     dom,
     panels::flame,
     pen::{Pen, Theme},
     state::Viewer,
-    timeline,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +34,10 @@ pub enum Subject {
 }
 
 /// Pixels of a PNG, and columns of slices, for each CSS pixel.
-const RATIO: f64 = 2.0;
+pub const RATIO: f64 = 2.0;
 const LEAST_WIDTH: f64 = 900.0;
 /// Twice this is within what every browser allows a canvas.
-const TALLEST: f64 = 4000.0;
+pub const TALLEST: f64 = 4000.0;
 const TITLE_HEIGHT: f64 = 26.0;
 const NAMES_WIDTH: f64 = 200.0;
 
@@ -77,6 +76,10 @@ pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob
         Subject::Timeline => timeline_of(viewer, &trace.outline, &page).await?,
         Subject::Flame => flame_of(viewer, &page).await?,
     };
+    as_file(svg, size, is_png).await
+}
+
+pub async fn as_file(svg: String, size: Point, is_png: bool) -> Result<Blob, String> {
     let svg = dom::blob(&Array::of1(&svg.into()), "image/svg+xml");
     if !is_png {
         return Ok(svg);
@@ -84,7 +87,7 @@ pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob
     rasterized(&svg, size).await.ok_or("The browser could not make a PNG of this size. Save it as SVG.".into())
 }
 
-fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
+pub fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
     let Lens { filter, tracks, transforms, .. } = viewer.view.lens.get_untracked();
     let counts = [(tracks.len(), "ticked track"), (transforms.len(), "transform")]
         .map(|(count, noun)| (count > 0).then(|| counted(count as u64, noun)));
@@ -98,69 +101,10 @@ fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> 
 }
 
 async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(String, Point), String> {
-    let view = viewer.view;
-    let layout = untrack(|| viewer.layout());
-    let (pinned, main) = (layout.pinned.height(), layout.main.height());
-    let viewport = Viewport {
-        width: page.width - NAMES_WIDTH,
-        height: RULER_HEIGHT + (pinned + main).min(TALLEST),
-        pixel_ratio: RATIO,
-        window: view.window.get_untracked().unwrap_or(Window::whole(0)),
-        layout,
-        largest_pinned_share: 1.0,
-        pinned_scroll: 0.0,
-        main_scroll: view.main_scroll.get_untracked(),
-    };
-    let request = untrack(|| viewport.scene_request(view.lit(), view.lens.read().for_dimming(), view.showing()));
-    let scene = Arc::new(viewer.ask(request).await.ok_or(MissingPart.to_string())?);
-    let remark = remarks(
-        viewer,
-        [
-            (pinned + main > TALLEST).then(|| "not all tracks fit".into()),
-            scene.arrows_sampled.then(|| "a sample of the flows".into()),
-        ],
-    );
-    let picture = untrack(|| timeline::Picture::new(viewer, viewport.clone(), Some(scene), None));
-    Ok(page.with(&remark, viewport.height, |svg, pen| {
-        svg.inset((NAMES_WIDTH, 0.0), (viewport.width, viewport.height), || picture.draw(pen, &mut Default::default()));
-        track_names(pen, &viewport, outline);
-    }))
-}
-
-/// On the screen they are DOM.
-fn track_names(pen: &Pen, viewport: &Viewport, outline: &Outline) {
-    let (theme, whole_width) = (pen.theme, NAMES_WIDTH + viewport.width);
-    pen.color(&theme.surface, 1.0);
-    pen.rect(0.0, 0.0, NAMES_WIDTH, viewport.height);
-    pen.color(&theme.border, 1.0);
-    pen.rect(NAMES_WIDTH - 1.0, 0.0, 1.0, viewport.height);
-    [0.0, RULER_HEIGHT - 1.0].into_iter().for_each(|y| pen.rect(0.0, y, whole_width, 1.0));
-    for pane in viewport.panes() {
-        pen.clipped(pane.top, pane.height, || {
-            for entry in pane.entries() {
-                let (group, top) = (&outline.groups[entry.group], pane.y(entry.top));
-                let (name, detail, left, right) = match entry.track.map(|placed| &group.tracks[placed.position]) {
-                    Some(track) => (&track.name, &track.detail, 18.0, NAMES_WIDTH - 6.0),
-                    None => (&group.name, &group.detail, 8.0, whole_width),
-                };
-                if entry.track.is_none() {
-                    pen.color(&theme.muted, 0.16);
-                    pen.rect(0.0, top, whole_width, entry.height);
-                }
-                pen.color(&theme.border, 0.55);
-                pen.rect(0.0, top + entry.height - pen.hairline(), NAMES_WIDTH, pen.hairline());
-                let (middle, after) = (top.max(pane.top) + 13.0, left + pen.text_width(name) + 6.0);
-                pen.color(&theme.text, 1.0);
-                pen.fitted_text(name, left, middle, right - left);
-                pen.color(&theme.muted, 1.0);
-                pen.fitted_text(detail, after, middle, right - after);
-                if let Some(TrackKind::Counter(extremes)) = entry.track.map(|placed| group.tracks[placed.position].kind)
-                {
-                    pen.fitted_text(&extent(extremes.min, extremes.max), left, middle + 16.0, right - left);
-                }
-            }
-        });
-    }
+    let (window, lens) = (viewer.view.window.get_untracked(), viewer.view.lens.get_untracked());
+    let tracks = Tracks::new(viewer, window.unwrap_or(Window::whole(0)), lens, page.width, NAMES_WIDTH).await?;
+    let remark = remarks(viewer, tracks.shortcomings());
+    Ok(page.with(&remark, tracks.height(), |svg, pen| tracks.draw(svg, pen, outline)))
 }
 
 async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String> {

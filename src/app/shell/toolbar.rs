@@ -91,9 +91,9 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
             </button>
             <button
                 class="button"
-                title="Order the threads, hide the idle ones, show raw times"
+                title="Order the threads, hide the idle ones, show heat maps or raw times"
                 aria-label="Rows"
-                hidden=move || !viewer.is_ready() || viewer.outline(|outline| outline.summary.links + outline.summary.switches) == 0
+                hidden=move || !viewer.is_ready() || !viewer.has_timeline()
                 on:click=move |event| viewer.open_menu(corner_of(&event), Menu::Rows)
             >
                 <Icon glyph=icons::ROWS />

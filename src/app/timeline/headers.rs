@@ -6,13 +6,14 @@ use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
 use spanloom::{
     analysis::{GroupOutline, TrackKind},
+    model::TrackId,
     view::{
-        layout::{Entry, FOLDED_ROWS, PlacedTrack},
+        layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
         units::{count, counted, extent},
     },
 };
 
-use super::Stage;
+use super::{BUSY_THREADS, Stage};
 use crate::{
     dom::px,
     icons::{self, Icon, IconButton},
@@ -49,6 +50,12 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
         let group = trace.outline.groups.get(entry.group)?;
         let contents = match entry.track {
             None => group_header(viewer, entry.group, group),
+            Some(track) if track.id == TrackId::BUSY_THREADS => busy_header(stage),
+            Some(PlacedTrack { form: Form::Heat(_), position, .. }) => {
+                let track = group.tracks.get(position)?;
+                view! { <div class="strip-name name" hidden=entry.height.lt(&11.0)>{track.name.clone()}</div> }
+                    .into_any()
+            }
             Some(track) => track_header(viewer, group, track, is_pinned)?,
         };
         // The name of a tall track stays in view while its rows scroll.
@@ -115,6 +122,24 @@ fn group_header(viewer: Viewer, number: usize, group: &GroupOutline) -> AnyView 
     .into_any()
 }
 
+fn busy_header(stage: Stage) -> AnyView {
+    let hide = move || {
+        stage.viewer.focus();
+        stage.viewer.view.arrangement.update(|it| it.shows_busy_threads = false);
+    };
+    view! {
+        <div class="track-header has-waits">
+            <span class="fold" />
+            <span class="track-title" title="Click to see how parallel the work was" on:click=move |_| stage.viewer.show_panel(Panel::Parallelism)>
+                <span class="name">{BUSY_THREADS}</span>
+                <span class="track-remark muted">{move || extent(0.0, stage.most_busy().into())}</span>
+            </span>
+            <IconButton glyph=icons::CLOSE label="Hide the busy threads" action=hide />
+        </div>
+    }
+    .into_any()
+}
+
 fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pinned: bool) -> Option<AnyView> {
     let (arrangement, track, id) = (viewer.view.arrangement, group.tracks.get(placed.position)?, placed.id);
     let is_astray = is_pinned || arrangement.read_untracked().is_by_links;
@@ -127,9 +152,9 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
             Some("slices".into())
         }
         TrackKind::States | TrackKind::Resource => None,
-        _ => (is_astray && placed.rows > 1).then(|| group.name.clone()),
+        _ => (is_astray && placed.rows > 1 + u32::from(track.has_wait_marks)).then(|| group.name.clone()),
     };
-    let fold_button = (track.rows > FOLDED_ROWS).then(|| {
+    let fold_button = (track.rows > FOLDED_ROWS + u32::from(track.has_wait_marks && !is_folded)).then(|| {
         view! {
             <IconButton
                 glyph=if is_folded { icons::RIGHT } else { icons::DOWN }

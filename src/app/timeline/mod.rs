@@ -47,6 +47,14 @@ struct Stage {
     scene: Followed<SceneRequest>,
 }
 
+pub const BUSY_THREADS: &str = "Busy threads";
+
+impl Stage {
+    fn most_busy(self) -> u32 {
+        self.scene.latest().map_or(0, |scene| scene.most_busy)
+    }
+}
+
 #[component]
 pub fn Timeline(
     viewer: Viewer,
@@ -76,12 +84,12 @@ pub fn Timeline(
     // A scene never waits for a search or a filter: it uses the last that are done.
     let is_shown = Memo::new(move |_| viewer.has_trace() && !viewer.is_maximized());
     let prepared = Followed::new(viewer, Newer::Overtakes, move || {
-        let wanted = Prepare(view.lit(), view.lens.with(|lens| lens.for_dimming()));
-        Some(wanted).filter(|it| viewer.is_ready() && is_shown.get() && *it != Prepare(None, None))
+        let wanted = view.to_prepare(view.lens.get());
+        Some(wanted).filter(|it| viewer.is_ready() && is_shown.get() && *it != Prepare::default())
     });
     let scene = Followed::new(viewer, Newer::Waits, move || {
-        let Prepare(search, lens) = prepared.latest().and(prepared.answered()).unwrap_or(Prepare(None, None));
-        is_shown.get().then(|| viewport.get().scene_request(search, lens, view.showing()))
+        let prepared = prepared.latest().and(prepared.answered()).unwrap_or_default();
+        is_shown.get().then(|| viewport.get().scene_request(prepared, view.showing()))
     });
     let stage = Stage { viewer, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);

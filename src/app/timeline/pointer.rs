@@ -47,7 +47,12 @@ pub(super) struct Pointer {
 }
 
 impl Stage {
-    fn hit(self, (x, y): Position) -> Option<Hit> {
+    fn hit(self, position: Position) -> Option<Hit> {
+        self.under(position).filter(|hit| hit.level.is_none())
+    }
+
+    /// It may be a curve, which is no event.
+    fn under(self, (x, y): Position) -> Option<Hit> {
         self.viewport.get().hit(&*self.scene.latest().filter(|_| self.viewer.is_ready())?, x, y)
     }
 
@@ -63,12 +68,12 @@ impl Pointer {
     pub fn new(stage: Stage, zoom_anchor: StoredValue<Option<f64>>) -> Self {
         let (gesture, position) = (RwSignal::new(None), RwSignal::new(None::<Position>));
         let is_dragging = move || matches!(gesture.get(), Some(Gesture::Select(_) | Gesture::Pan));
-        let hovered = Memo::new(move |_| stage.hit(position.get().filter(|_| !is_dragging())?));
+        let hovered = Memo::new(move |_| stage.under(position.get().filter(|_| !is_dragging())?));
         let cursor = Memo::new(move |_| match gesture.get() {
             Some(Gesture::Pan) => "grabbing",
             Some(Gesture::Select(_)) => "ew-resize",
             _ if position.get().and_then(|(x, _)| stage.opposite_edge(x)).is_some() => "ew-resize",
-            _ if hovered.get().is_some() => "pointer",
+            _ if hovered.get().is_some_and(|hit| hit.level.is_none()) => "pointer",
             _ => "default",
         });
         Self { stage, zoom_anchor, gesture, contacts: StoredValue::new(Vec::new()), position, hovered, cursor }

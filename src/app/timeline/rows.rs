@@ -9,6 +9,7 @@ use spanloom::{
     },
 };
 
+use super::BUSY_THREADS;
 use crate::{
     panels::Swatch,
     state::Viewer,
@@ -51,9 +52,9 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         arrangement.update(change);
         view.main_scroll.set(0.0);
     };
-    let shown = |label: &str, hides: fn(&mut Arrangement) -> &mut bool| {
-        let is_checked = Signal::derive(move || !*hides(&mut arrangement.get()));
-        checkbox(label.into(), is_checked, action(move || arrangement.update(|it| *hides(it) ^= true)))
+    let shown = |label: &str, shown_if: bool, field: fn(&mut Arrangement) -> &mut bool| {
+        let is_checked = Signal::derive(move || *field(&mut arrangement.get()) == shown_if);
+        checkbox(label.into(), is_checked, action(move || arrangement.update(|it| *field(it) ^= true)))
     };
     let parts = Memo::new(move |_| arrangement.read().summary);
     let threshold = live(move || {
@@ -69,24 +70,36 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     });
     let (is_schedule, has_stacks) = viewer.outline(|it| (it.summary.switches > 0, it.has_charts()));
 
+    let (has_links, has_counters) = viewer.outline(|it| (it.summary.links > 0, it.summary.counter_points > 0));
+    let if_linked = |item: AnyView| if has_links { item } else { ().into_any() };
+
     let mut items = vec![
         heading("Threads"),
-        checkbox(
+        if_linked(checkbox(
             "Order by who talks to whom".into(),
             Signal::derive(move || arrangement.read().is_by_links),
             action(move || rearrange(&|it| it.is_by_links ^= true)),
-        ),
+        )),
         checkbox(
-            "Summary: only busy threads, with links rerouted".into(),
+            format!("Summary: only busy threads{}", if has_links { ", with links rerouted" } else { "" }),
             Signal::derive(move || parts.get().is_some()),
             action(move || rearrange(&|it| it.summary = it.summary.xor(Some(USUAL_PARTS)))),
         ),
         threshold,
         heading("Show"),
-        checkbox("All arrows".into(), view.all_arrows.into(), action(move || view.all_arrows.update(|it| *it ^= true))),
+        if_linked(checkbox(
+            "All arrows".into(),
+            view.all_arrows.into(),
+            action(move || view.all_arrows.update(|it| *it ^= true)),
+        )),
     ];
-    items.extend(is_schedule.then(|| shown("Sleeps", |it| &mut it.hides_sleeps)));
-    items.extend(has_stacks.then(|| shown("Sampled stacks", |it| &mut it.hides_stacks)));
+    items.extend(is_schedule.then(|| shown("Sleeps", false, |it| &mut it.hides_sleeps)));
+    items.extend(has_stacks.then(|| shown("Sampled stacks", false, |it| &mut it.hides_stacks)));
+    items.extend([
+        shown(BUSY_THREADS, true, |it| &mut it.shows_busy_threads),
+        shown("Threads as a heat map of their load", true, |it| &mut it.has_thread_heat),
+    ]);
+    items.extend(has_counters.then(|| shown("Counters as a heat map", true, |it| &mut it.has_counter_heat)));
     items.push(checkbox(
         "Raw times, as in the file".into(),
         view.has_raw_times.into(),

@@ -3,11 +3,15 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Brief, EventKind},
+    model::{Color, TrackId},
     protocol::BriefOf,
-    view::units::{count, duration, exact_time, value},
+    view::{
+        units::{count, duration, exact_time, short_value, value},
+        viewport::Hit,
+    },
 };
 
-use super::{Stage, pointer::Pointer};
+use super::{BUSY_THREADS, Stage, pointer::Pointer};
 use crate::{
     dom::px,
     follow::{Followed, Newer},
@@ -31,28 +35,56 @@ fn figures(brief: &Brief) -> (String, String) {
     }
 }
 
+#[derive(Clone, PartialEq)]
+struct Tip {
+    name: String,
+    color: Color,
+    figures: (String, String),
+    lines: Vec<(String, String)>,
+}
+
+fn of_event(hit: Hit, brief: Brief, mut lines: Vec<(String, String)>) -> Tip {
+    lines.iter_mut().for_each(|line| line.1 = line.1.parse().map_or_else(|_| line.1.clone(), count));
+    lines
+        .extend((hit.count > 1).then(|| (format!("and {} more here", count(u64::from(hit.count) - 1)), String::new())));
+    Tip { figures: figures(&brief), color: hit.color.unwrap_or(brief.color), name: brief.name, lines }
+}
+
+fn of_curve(stage: Stage, track: TrackId, level: f64) -> Tip {
+    let (name, main, remark) = match stage.viewer.track_name(track) {
+        Some((name, detail)) => (format!("{name} {detail}"), format!("{:.0}%", 100.0 * level), "busy here"),
+        None => (BUSY_THREADS.into(), short_value(level * f64::from(stage.most_busy())), "on average here"),
+    };
+    Tip { name, color: Color::GREEN, figures: (main, remark.into()), lines: Vec::new() }
+}
+
 #[component]
 pub(super) fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl IntoView {
     let viewer = stage.viewer;
-    let brief = Followed::new(viewer, Newer::Waits, move || pointer.hovered.get().map(|hit| BriefOf(hit.id)));
-    let brief = Memo::new(move |_| brief.latest().and_then(|brief| Option::clone(&brief)));
+    let event = move || pointer.hovered.get().filter(|hit| hit.level.is_none());
+    let answer = Followed::new(viewer, Newer::Waits, move || event().map(|hit| BriefOf(hit.id)));
+    let tip = Memo::new(move |_| {
+        let hit = pointer.hovered.get()?;
+        match hit.level {
+            Some(level) => Some(of_curve(stage, hit.id.track, level.into())),
+            None => Option::clone(&*answer.latest()?).map(|(brief, gist)| of_event(hit, brief, gist)),
+        }
+    });
     // It slides from right of the pointer to left of it as the pointer crosses the stage, so it always fits.
     let placement = Memo::new(move |_| {
-        let ((x, y), viewport) =
-            (pointer.position.get().filter(|_| brief.with(Option::is_some))?, stage.viewport.get());
+        let ((x, y), viewport) = (pointer.position.get().filter(|_| tip.with(Option::is_some))?, stage.viewport.get());
         let (x, room) = (x + header_width.get(), viewport.width + header_width.get());
         let below = y < viewport.height - 110.0 || y < viewport.height / 2.0;
         let shift = format!("translate({}%, {})", -100.0 * x / room, if below { "0" } else { "-100%" });
         Some((px(x), px(if below { y + 1.5 * DISTANCE } else { y - DISTANCE }), shift))
     });
     let contents = move || {
-        brief.get().map(|brief| {
-            let (main, remark) = figures(&brief);
-            let others = pointer.hovered.get().map_or(0, |hit| hit.count - 1);
+        tip.get().map(|Tip { name, color, figures: (main, remark), lines }| {
+            let line = |(title, text): (String, String)| view! { <p class="tooltip-line"><span class="muted">{title}</span> " " {text}</p> };
             view! {
-                <p class="tooltip-name"><Swatch viewer color=brief.color /> <span>{shown_name(&brief.name)}</span></p>
+                <p class="tooltip-name"><Swatch viewer color /> <span>{shown_name(&name)}</span></p>
                 <p><strong>{main}</strong> " " <span class="muted">{remark}</span></p>
-                {(others > 0).then(|| view! { <p class="muted">{format!("and {} more here", count(others.into()))}</p> })}
+                {lines.into_iter().map(line).collect_view()}
             }
         })
     };

@@ -8,7 +8,7 @@ use crate::{
     store::sorted_by,
 };
 
-const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing.");
+const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing or empty.");
 const MISSING_MEMBER: Problem =
     Problem::warning("missing-experiment", "The group lists experiments that did not come with it.");
 const UNLISTED: Problem =
@@ -28,7 +28,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
-        self.get(name).unwrap_or_else(|| {
+        self.get(name).filter(|it| !it.is_empty() || !name.ends_with(".xml")).unwrap_or_else(|| {
             builder.notes.add(&MISSING_FILE, Problem::NOWHERE, &format!("{}{name}", self.path));
             &[]
         })
@@ -58,11 +58,16 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
     let groups = paths.iter().filter(|&path| files[path].starts_with(EXPERIMENT_GROUP));
     let mut listed = Vec::new();
     for (group, text) in groups.map(|path| (path, String::from_utf8_lossy(files[path]))) {
-        for member in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
-            // A member may be named by where it once was.
-            let path = format!("{}{}/", folder_of(group), member.trim_end_matches('/'));
+        let members = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let path_of =
+            |member: &str| format!("{}{}/", folder_of(group), member.trim_start_matches("./").trim_end_matches('/'));
+        let exact: HashSet<_> = members.clone().map(path_of).collect();
+        for (member, path) in members.map(|member| (member, path_of(member))) {
+            // A member may be named by where it once was, but does not take the place of another.
+            let is_free = |folder: &&Folder| !exact.contains(folder.path);
+            let own = rest.iter().chain(&listed).filter(|it| it.path == path);
             let fit = |folder: &&Folder| (likeness(folder.path, &path), usize::MAX - folder.path.len());
-            match rest.iter().chain(&listed).max_by_key(fit).filter(|it| fit(it).0 > 1).map(|it| it.path) {
+            match own.chain(rest.iter().filter(is_free)).max_by_key(fit).filter(|it| fit(it).0 > 1).map(|it| it.path) {
                 Some(found) => listed.extend(rest.extract_if(.., |it| it.path.starts_with(found))),
                 None => builder.notes.add(&MISSING_MEMBER, Problem::NOWHERE, member),
             }

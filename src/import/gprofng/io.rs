@@ -50,7 +50,7 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
 
     for_each(in_time_order(packets).iter(), |packet| {
         let [kind, descriptor, bytes, requested, original] = packet.values;
-        let (has_failed, call) = (kind >= FAILED, call_of(packet, requested, process));
+        let (has_failed, call) = (kind >= FAILED, call_of(packet, requested, process, builder));
         let known = |descriptor| table.get(&descriptor).unwrap_or(&unknown).clone();
         let opening = match kind.rem_euclid(FAILED) {
             OTHER => other.clone(),

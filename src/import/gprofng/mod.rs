@@ -30,7 +30,7 @@ use crate::{
     code,
     model::{
         Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Presentation, Problem, Resource, Row, RowKind,
-        Scope, Slice, StringId,
+        Scope, Slice, StringId, base_name,
     },
     store::Packed,
 };
@@ -59,12 +59,15 @@ pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError
         let damage = builder.notes.warnings();
         return Err(if damage.is_empty() { ImportError::NoExperiment } else { ImportError::NothingReadable(damage) });
     }
+    let are_several = experiments.iter().filter(|it| it.ancestry().0 == it.path).count() > 1;
     for folder in experiments {
         let is_idle = folder.ancestry().0 != folder.path && folder.get("data.frameinfo").is_some_and(<[u8]>::is_empty);
         let xml = String::from_utf8_lossy(folder.get("log.xml").unwrap_or_default());
         match Log::new(&xml) {
             _ if is_idle => {}
-            log if log.major_version.is_some_and(|it| it >= 12) => experiment(&folder, &log, &mut keys, builder),
+            log if log.major_version.is_some_and(|it| it >= 12) => {
+                experiment(&folder, &log, are_several, &mut keys, builder)
+            }
             _ => builder.notes.add(&OLD_VERSION, Problem::NOWHERE, folder.path),
         }
     }
@@ -75,8 +78,8 @@ pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError
     if keys.is_empty() { Err(ImportError::NothingReadable(builder.notes.warnings())) } else { Ok(()) }
 }
 
-/// `keys` are those of the processes so far.
-fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, builder: &mut Builder) {
+/// `keys` are those of the processes so far. Where there `are_several` experiments, their folders tell them apart.
+fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>, builder: &mut Builder) {
     let ((founder, lineage), encoding, number) = (folder.ancestry(), log.encoding(), keys.len() as u32 + 1);
     // A process keeps its pid through an exec.
     let key = *keys.push_mut(
@@ -92,7 +95,8 @@ fn experiment(folder: &Folder, log: &Log, keys: &mut Vec<Key>, builder: &mut Bui
         known: Default::default(),
     };
     let mut process = Process::new(stacks, key, builder);
-    let [command, lineage] = [log.command, lineage].map(|text| builder.labels.intern_string(text));
+    let tag = format!("{} {lineage}", if are_several { base_name(founder.trim_end_matches('/')) } else { "" });
+    let [command, lineage] = [log.command, tag.trim()].map(|text| builder.labels.intern_string(text));
     builder.name_process(process.id, command);
     builder.tag_process(process.id, lineage);
     builder.number_process(process.id, number);

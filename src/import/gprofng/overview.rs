@@ -1,7 +1,10 @@
 //! `overview`: a process's running totals of what it has used, about once a second.
 
-use super::log::Log;
-use crate::model::{Builder, MAX_TIME, ProcessId};
+use super::{events::LONGEST_RUN, log::Log};
+use crate::model::{Builder, MAX_TIME, Problem, ProcessId};
+
+const BAD_RECORD: Problem =
+    Problem::warning("bad-overview", "Records of resource use that are out of order or damaged were skipped.");
 
 /// Places are counted in words.
 const RECORD: usize = 63;
@@ -28,7 +31,12 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, S
     let mut records: Vec<&[u8]> = Vec::new();
     for record in file.chunks_exact(RECORD * encoding.word) {
         let earliest = records.last().map_or(log.start, |last| time(last, STAMP) + 1);
-        records.extend((earliest..MAX_TIME / 2).contains(&time(record, STAMP)).then_some(record));
+        match time(record, STAMP) {
+            stamp if (earliest..(log.start + LONGEST_RUN).min(MAX_TIME / 2)).contains(&stamp) => records.push(record),
+            // The first is taken just before the log says that the process runs.
+            stamp if stamp.abs_diff(earliest) < 1_000_000_000 => {}
+            _ => builder.notes.add(&BAD_RECORD, Problem::NOWHERE, ""),
+        }
     }
     let (Some(first), Some(last)) = (records.first(), records.last()) else { return 0 };
     for (is_time, (place, name)) in CPU_TIMES.map(|it| (true, it)).into_iter().chain(COUNTS.map(|it| (false, it))) {

@@ -13,6 +13,12 @@ const BAD_COUNT: Problem = Problem::info(
     "bad-count",
     "Hardware counter events that the collector marks as invalid, or does not name, were skipped.",
 );
+const NO_TICK: Problem =
+    Problem::warning("missing-tick", "The log does not say how often the clock ticked, so its samples weigh no time.");
+const BAD_START: Problem = Problem::warning(
+    "bad-call-start",
+    "Calls that start after they end, or before their process, are counted with no time.",
+);
 /// Only for drawing: a counter's packet does not say how long it stands for.
 const COUNTER_SAMPLE: i64 = 1_000_000;
 
@@ -21,6 +27,9 @@ pub fn clock(packets: &[Packet], process: &mut Process, builder: &mut Builder) -
     let (samples, cpu) =
         (Scale::new(Metric::SAMPLES, Unit::Count, builder), Scale::new(Metric::CPU, Unit::NANOSECONDS, builder));
     let (tick, mut total) = (process.stacks.log.tick.unwrap_or(0), 0i64);
+    if tick == 0 && !packets.is_empty() {
+        builder.notes.add(&NO_TICK, Problem::NOWHERE, "");
+    }
     for_each(packets.iter(), |packet| {
         let time = packet.values[0].clamp(0, 1 << 16) * tick;
         total = total.saturating_add(time);
@@ -51,8 +60,12 @@ pub fn counters(packets: &[Packet], process: &mut Process, builder: &mut Builder
 }
 
 /// From when a call was made, if that is sound, until its packet.
-pub fn call_of(packet: &Packet, requested: i64, process: &Process) -> Interval {
+pub fn call_of(packet: &Packet, requested: i64, process: &Process, builder: &mut Builder) -> Interval {
     let is_sound = (process.stacks.log.start..=packet.time).contains(&requested);
+    // Libraries make calls while the collector is still starting.
+    if !is_sound && requested.abs_diff(packet.time) > 1_000_000_000 {
+        builder.notes.add(&BAD_START, Problem::NOWHERE, "");
+    }
     Interval { start: if is_sound { requested } else { packet.time }, end: packet.time }
 }
 
@@ -62,7 +75,7 @@ pub fn waits(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
     count.tally("Lock waits", None, Some(time), builder);
     for_each(packets.iter(), |packet| {
         let [requested, object, ..] = packet.values;
-        let call = call_of(packet, requested, process);
+        let call = call_of(packet, requested, process, builder);
         // gprofng counts whole microseconds.
         let weights = [(time, (call.duration() / 1000 * 1000) as f64), (count, 1.0)];
         process.add(

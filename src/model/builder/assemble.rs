@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{
-    Builder,
+    Builder, dependencies,
     finished::{Finished, Home},
     flows::Flows,
     operations,
@@ -51,7 +51,7 @@ impl Assembly {
         self.note_time(span.start, span.offset);
         self.totals.slices += 1;
         self.totals.slice_duration += i128::from(slice.duration);
-        if slice.is_unfinished() {
+        if span.duration.is_none() {
             self.notes.add(&Problem::UNFINISHED, span.offset, self.labels.name(span.label));
         }
         slice
@@ -144,14 +144,15 @@ impl Builder {
         for (index, thread) in self.threads.into_iter().enumerate() {
             processes[thread.process.index()].threads.push((ThreadId::new(index), thread));
         }
-        for (process, name, readings) in self.counters.into_iter().filter(|counter| !counter.2.is_empty()) {
+        let looks = self.looks.into_iter().chain(std::iter::repeat(Default::default()));
+        for ((process, name, readings), look) in self.counters.into_iter().zip(looks).filter(|it| !it.0.2.is_empty()) {
             let points: Packed<_> = readings
                 .into_sorted()
                 .inspect(|it| assembly.note_time(it.time, it.offset))
                 .map(|it| Point { time: it.time, value: it.value })
                 .collect();
             assembly.totals.counter_points += points.len() as u64;
-            let track = named_track(assembly.labels.text(name), Content::Counter(Counter::new(points)));
+            let track = named_track(assembly.labels.text(name), Content::Counter(Counter::new(points, look)));
             processes[process.index()].counters.push(track);
         }
         for (process, name, rows) in operations::lay_out(self.operations, &mut assembly) {
@@ -178,6 +179,7 @@ impl Builder {
         let Self { stacks, rendition, files, particulars, args, mut schedule, .. } = self;
         let mut links = flows.into_links(&labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
+        dependencies::add_links(&self.dependencies, &tracks, &mut links);
         let links = Links::new(links);
         Source {
             format,

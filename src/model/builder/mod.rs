@@ -3,6 +3,7 @@
 
 mod absorb;
 mod assemble;
+mod dependencies;
 mod edges;
 mod finished;
 mod flows;
@@ -17,18 +18,18 @@ mod thread;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use self::finished::Finished;
 use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedSample, StagedThread, ThreadEdge};
+use self::{dependencies::Dependency, finished::Finished};
 pub(crate) use self::{
     finished::Home,
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
 use super::{
-    ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Metrics, Notes, Particulars, ProcessId,
-    Rendition, Schedule, StackId, Stacks, StringId, ThreadId,
+    ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Look, Metrics, Notes, Particulars, ProcessId,
+    Rendition, Schedule, Slice, StackId, Stacks, StringId, ThreadId,
 };
-use crate::store::Sorter;
+use crate::store::{Packed, Sorter};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Event {
@@ -123,6 +124,11 @@ pub(crate) struct Builder {
     pub schedule: Schedule,
     #[serde(skip)]
     finished: Finished,
+    #[serde(skip)]
+    dependencies: Packed<Dependency>,
+    /// By counter, as far as any has one.
+    #[serde(skip)]
+    looks: Vec<Look>,
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
@@ -155,6 +161,8 @@ impl Default for Builder {
             metrics: Metrics::default(),
             schedule: Schedule::default(),
             finished: Finished::default(),
+            dependencies: Packed::default(),
+            looks: Vec::new(),
             span: Interval { start: i64::MAX, end: i64::MIN },
             processes: Vec::new(),
             threads: Vec::new(),
@@ -211,6 +219,11 @@ impl Builder {
         })
     }
 
+    pub fn style_counter(&mut self, counter: CounterId, look: Look) {
+        self.looks.resize(self.counters.len(), Look::default());
+        self.looks[counter.index()] = look;
+    }
+
     pub fn name_process(&mut self, process: ProcessId, name: StringId) {
         self.processes[process.index()].identity.name = Some(name);
     }
@@ -253,6 +266,23 @@ impl Builder {
     pub fn slice(&mut self, thread: ThreadId, event: Event, end: Option<i64>) {
         self.cover(event.time, end.unwrap_or(event.time));
         self.threads[thread.index()].spans.push(Span::new(event, end));
+    }
+
+    /// A slice that only marks a stretch of time. It is in no sum, and nests with nothing.
+    pub fn backdrop(&mut self, thread: ThreadId, event: Event, end: i64) {
+        self.uncounted(thread, event, end, Span::DETACHED);
+    }
+
+    /// A slice whose end is lost, and which cannot have lasted past `end`. It is in no sum.
+    pub fn open_ended(&mut self, thread: ThreadId, event: Event, end: i64) {
+        self.uncounted(thread, event, end, Slice::UNFINISHED);
+    }
+
+    fn uncounted(&mut self, thread: ThreadId, event: Event, end: i64, flags: u8) {
+        self.cover(event.time, end);
+        self.threads[thread.index()]
+            .spans
+            .push(Span { flags: flags | Slice::UNCOUNTED, ..Span::new(event, Some(end)) });
     }
 
     /// Begins and ends pair like brackets. Those with a `pair_key` pair by it instead, and nest with nothing.

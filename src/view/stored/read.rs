@@ -6,7 +6,9 @@ use super::{
     text::{Fields, settings},
 };
 use crate::{
-    analysis::{CodeView, Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Transform, Whereabouts},
+    analysis::{
+        CodeView, Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, Transform, Whereabouts,
+    },
     model::{Interval, MAX_TIME, TrackId},
     view::{
         layout::Layout,
@@ -177,6 +179,16 @@ impl Reader<'_> {
             "raw" => view.has_raw_times = true,
             "nosleeps" => view.arrangement.hides_sleeps = true,
             "stacks" | "nostacks" => view.arrangement.hides_stacks = key == "nostacks",
+            "busy" | "nobusy" => view.arrangement.shows_busy_threads = key == "busy",
+            "counterheat" => view.arrangement.has_counter_heat = true,
+            "threadheat" => view.arrangement.has_thread_heat = true,
+            "colorby" => view.coloring.by = fields.text()?,
+            "adaptive" => view.coloring.is_adaptive = true,
+            "color" => {
+                let pattern = fields.text()?;
+                view.coloring.rules.push(Rule { pattern, rgb: [fields.number()?, fields.number()?, fields.number()?] });
+            }
+            "entry" => view.lit_entry = Some(fields.text()?),
             "bylinks" => view.arrangement.is_by_links = true,
             "summary" => view.arrangement.summary = Some(fields.number().filter(|&parts| parts > 0)?),
             "openall" => view.arrangement.collapsed_groups.clear(),
@@ -185,6 +197,12 @@ impl Reader<'_> {
             "tracks" => view.arrangement.filter = fields.text()?,
 
             "filter" => view.lens.filter = fields.text()?,
+            "episodes" => {
+                let (first, last) = (fields.number()?, fields.number::<u32>()?.min(outline.summary.episodes));
+                let follows = view.lens.episodes.last().map_or(0, |it| it.1) < first;
+                view.lens.episodes.push((follows && first <= last).then_some((first, last))?);
+            }
+            "waiting" => view.toggled_waits.push(fields.text()?),
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
             "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),

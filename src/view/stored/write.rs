@@ -6,7 +6,7 @@ use super::{
     text::Writer,
 };
 use crate::{
-    analysis::{CodeView, Column, Function, Mode, Outline, Transform, Whereabouts},
+    analysis::{CodeView, Column, Function, Mode, Outline, Rule, Transform, Whereabouts},
     model::{Interval, Presentation, TrackId},
     view::{layout::Layout, state::SavedView},
 };
@@ -24,6 +24,7 @@ pub fn write(view: &SavedView, outline: &Outline) -> String {
         out.tracks(view, outline);
         out.lens(view);
         out.code(view);
+        out.colors(view);
         out.panels(view);
     }
     out.text.0
@@ -151,6 +152,12 @@ impl Out<'_> {
             if arrangement.hides_stacks { "nostacks" } else { "stacks" },
             arrangement.hides_stacks != initial.hides_stacks,
         );
+        self.flag(
+            if arrangement.shows_busy_threads { "busy" } else { "nobusy" },
+            arrangement.shows_busy_threads != initial.shows_busy_threads,
+        );
+        self.flag("counterheat", arrangement.has_counter_heat);
+        self.flag("threadheat", arrangement.has_thread_heat);
         self.flag("bylinks", arrangement.is_by_links);
         arrangement.summary.inspect(|parts| _ = self.text.setting("summary").field(parts));
 
@@ -165,9 +172,11 @@ impl Out<'_> {
         }
     }
 
-    fn lens(&mut self, SavedView { lens, .. }: &SavedView) {
+    fn lens(&mut self, SavedView { lens, toggled_waits, .. }: &SavedView) {
         self.each_track("tick", &mut lens.tracks.iter());
         self.each_group("off", &lens.groups_off);
+        lens.episodes.iter().for_each(|(first, last)| _ = self.text.setting("episodes").field(first).field(last));
+        toggled_waits.iter().for_each(|name| self.unless_empty("waiting", name));
         self.unless_empty("filter", &lens.filter);
         lens.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
         for (name, visibility) in &lens.libraries {
@@ -198,6 +207,15 @@ impl Out<'_> {
         if code_style.thresholds != self.initial.code_style.thresholds {
             self.text.setting("hot").field(&code_style.thresholds[0]).field(&code_style.thresholds[1]);
         }
+    }
+
+    fn colors(&mut self, SavedView { coloring, lit_entry, .. }: &SavedView) {
+        self.unless_empty("colorby", &coloring.by);
+        self.flag("adaptive", coloring.is_adaptive);
+        for Rule { pattern, rgb: [red, green, blue] } in &coloring.rules {
+            self.text.setting("color").field(pattern).field(red).field(green).field(blue);
+        }
+        self.unless_empty("entry", lit_entry.as_deref().unwrap_or(""));
     }
 
     fn panels(&mut self, view: &SavedView) {

@@ -33,17 +33,17 @@ fn histogram(sizes: &[u64]) -> Option<AnyView> {
     Some(view! { <dl class="pairs sizes" aria-label="Sizes">{(first..=last).map(bar).collect_view()}</dl> }.into_any())
 }
 
-fn statistics(viewer: Viewer, Statistics { title, metric, count: calls, bytes, time, sizes }: &Statistics) -> AnyView {
+fn statistics(viewer: Viewer, Statistics { title, metrics, count: calls, bytes, time, sizes }: &Statistics) -> AnyView {
     let of_bytes =
         bytes.map(|it| ["Smallest", "Largest", "Bytes"].into_iter().zip(it.map(|it| exact_amount(it, Unit::BYTES))));
     let of_time = time.map(|[_, most, sum]| [("Longest", duration(most)), ("Time", duration(sum))]);
     let lines =
         of_bytes.into_iter().flatten().chain(of_time.into_iter().flatten()).map(|(title, text)| (title.into(), text));
     let table = |(by, text): (&'static str, &'static str)| {
-        let metric = metric.clone();
-        text_button(text, "Show them in the table", action(move || show_table(viewer, &metric, Some(by))))
+        let metrics = metrics.clone();
+        text_button(text, "Show them in the table", action(move || show_table(viewer, &metrics, Some(by))))
     };
-    let groupings = GROUPINGS_OF_METRICS.into_iter().filter(|it| metric.starts_with(it.0)).map(|it| (it.1, it.2));
+    let groupings = GROUPINGS_OF_METRICS.into_iter().filter(|it| metrics[0].starts_with(it.0)).map(|it| (it.1, it.2));
     let buttons = group("checks", [(BY_STACK, "By stack")].into_iter().chain(groupings).map(table).collect());
     let contents = [facts(lines.collect())].into_iter().chain(histogram(sizes)).chain([buttons]);
     card(format!("{title} · {}", count(*calls)), contents.collect())

@@ -29,15 +29,15 @@ fn facts(lines: Vec<(String, String)>) -> AnyView {
     view! { <dl class="pairs">{lines.into_iter().map(line).collect_view()}</dl> }.into_any()
 }
 
-fn show_table(viewer: Viewer, metric: &str, by: Option<&str>) {
-    viewer.view.measures.set(vec![metric.into()]);
+fn show_table(viewer: Viewer, metrics: &[String], by: Option<&str>) {
+    viewer.view.measures.set(metrics.into());
     by.inspect(|&by| viewer.view.by.set(by.into()));
     viewer.go_to_panel(Panel::Table);
 }
 
 fn metrics(viewer: Viewer) -> AnyView {
     let line = |Metric { name, unit, total }: Metric| {
-        let (title, chosen) = (format!("{}\nClick to see where", exact_amount(total, unit)), name.clone());
+        let (title, chosen) = (format!("{}\nClick to see where", exact_amount(total, unit)), [name.clone()]);
         view! {
             <li>
                 <button title=title on:click=move |_| show_table(viewer, &chosen, None)>
@@ -57,7 +57,7 @@ fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
         let lacking: Vec<_> = of_kind.clone().filter(|it| !it.is_at_hand).collect();
         let [lacks, total] = [lacking.len(), of_kind.count()].map(|it| it as u64);
         let lead = if lacks == 0 {
-            format!("{noun}: all {} are here", count(total))
+            format!("{noun}: none of {} lacking", count(total))
         } else {
             format!("{noun}: {} of {} lacking", count(lacks), count(total))
         };

@@ -115,7 +115,12 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
     });
     let selectors = live(move || Vec::from_iter(has_facts.get().then(|| patterns(viewer))));
     let recording = live(move || {
-        let lines = all_facts.with(|all| all.get(chosen.get()).or(all.first()).cloned()).filter(|it| !it.is_empty());
+        let lines = all_facts
+            .with(|all| {
+                let shown = |number: &usize| !dropped.read().contains(number);
+                all.get([chosen.get()].into_iter().chain(0..all.len()).find(shown)?).or(all.first()).cloned()
+            })
+            .filter(|it| !it.is_empty());
         Vec::from_iter(lines.map(|lines| card("Recording".into(), vec![facts(lines)])))
     });
     vec![card("Processes".into(), vec![list, selectors]), recording].into_any()

@@ -27,15 +27,8 @@ pub fn waiter(viewer: Viewer) -> Option<Waiter> {
     Some(Waiter { track: viewer.view.waiter.get()?, range: viewer.view.range.get() })
 }
 
-fn track_title(viewer: Viewer, id: TrackId) -> (String, String) {
-    viewer.outline(|outline| {
-        let track = outline.groups.iter().flat_map(|group| &group.tracks).find(|track| track.id == id);
-        track.map(|track| (track.name.clone(), track.detail.clone())).unwrap_or_default()
-    })
-}
-
 fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
-    let (view, (name, detail)) = (viewer.view, track_title(viewer, track));
+    let (view, (name, detail)) = (viewer.view, viewer.track_name(track).unwrap_or_default());
     let switch = |(own, text, title): (WaitsAs, &str, &'static str)| {
         let is_pressed = Signal::derive(move || view.waits_as.get() == own);
         button(text.to_owned().into(), title, Some(is_pressed), action(move || view.waits_as.set(own)))

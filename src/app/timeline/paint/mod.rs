@@ -37,6 +37,9 @@ pub struct Picture {
     marks: Vec<Mark>,
     legs: Option<Arc<Vec<Leg>>>,
     clock: Option<i64>,
+    /// The time that the ruler counts from, and that at which the trace ends.
+    zero: i64,
+    end: i64,
 }
 
 impl Picture {
@@ -52,13 +55,21 @@ impl Picture {
             marks: view.marks.get(),
             legs: viewer.legs.get(),
             clock: viewer.clock(),
+            zero: 0,
+            end: viewer.duration(),
         }
+    }
+
+    /// For a page of its own, where nothing is selected.
+    pub fn on_paper(self, palette: Palette, zero: i64) -> Self {
+        let zero = if self.clock.is_some() { 0 } else { zero };
+        Self { palette, zero, selection: None, range: None, ..self }
     }
 
     /// `sheet` is room for pixels, worth keeping from frame to frame.
     pub fn draw(&self, pen: &Pen, sheet: &mut Sheet) {
         let Some(scene) = &self.scene else { return };
-        time_axis::grid_and_ruler(pen, &self.viewport, self.clock);
+        time_axis::grid_and_ruler(pen, &self.viewport, self.clock, self.zero);
         tracks::paint(pen, self, scene, sheet);
         match &self.legs {
             Some(legs) => path::paint(pen, &self.viewport, legs),

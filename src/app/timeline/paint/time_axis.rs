@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use spanloom::scene::Window;
 use spanloom::view::{
     ruler::ruler,
     units::{duration, exact_time},
@@ -14,8 +15,10 @@ use crate::pen::Pen;
 const TOP: f64 = 1.0;
 const LABEL_HEIGHT: f64 = 15.0;
 
-pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<i64>) {
-    let ruler = ruler(viewport.window, viewport.plot_width(), clock);
+pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<i64>, zero: i64) {
+    let window = Window { start: viewport.window.start - zero as f64, end: viewport.window.end - zero as f64 };
+    let mut ruler = ruler(window, viewport.plot_width(), clock);
+    ruler.ticks.iter_mut().for_each(|tick| tick.0 += zero);
     pen.color(&pen.theme.border, 0.4);
     for &(time, _) in &ruler.ticks {
         pen.rect(viewport.x_of(time), RULER_HEIGHT, pen.hairline(), viewport.height);

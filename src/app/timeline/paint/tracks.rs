@@ -7,6 +7,7 @@ use spanloom::{
     model::EventId,
     scene::{Figure, RowScene, Scene, Shape},
     view::{
+        layout::{Form, ROW_HEIGHT},
         raster::{Brush, INSTANT_RADIUS, Sheet},
         viewport::{Pane, Viewport},
     },
@@ -38,6 +39,8 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut She
         pixel_ratio: ratio,
         searching: scene.request.search.is_some(),
         dims: scene.request.search.is_some() || scene.request.lens.is_some(),
+        // A value that comes at the very end needs some width too.
+        end: (viewport.x_of(picture.end) + 2.0) * ratio,
     };
     let columns = (viewport.width * ratio).round();
     for pane in &panes {
@@ -57,7 +60,7 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut She
             let places: Vec<_> =
                 bands.iter().map(|band| (band.lines.clone(), band.top..band.top + band.height)).collect();
             pen.surface.bands(sheet, columns / ratio, &places);
-            bands.iter().for_each(|band| label(pen, viewport, scene, band));
+            bands.iter().for_each(|band| label(pen, picture, scene, band));
             frame_hovered(pen, picture, scene, pane);
             frame_selected(pen, picture, pane);
         });
@@ -65,14 +68,16 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut She
 }
 
 fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet: &mut Sheet) -> Vec<Band<'a>> {
+    // A track's first row goes on last, since it may be marks that lie over the next.
     let mut bands = Vec::new();
     for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
         for &RowScene { row, ref figure, starts_extra_rows, .. } in
-            entry.rows_between(pane.shown()).filter_map(|row| scene.row(track.id, row))
+            entry.rows_between(pane.shown()).rev().filter_map(|row| scene.row(track.id, row))
         {
-            let y = pane.y(entry.row_top(row));
-            let (top, bottom) = (pen.snap(y), pen.snap(y + track.row_height) - pen.hairline());
-            let lines = sheet.paint(figure, ((bottom - top) * brush.pixel_ratio).round() as usize, brush);
+            let (y, height) = track.place_of(row);
+            let [top, bottom] = [y, y + height].map(|y| pen.snap(pane.y(entry.top + y)));
+            let (bottom, is_heat) = (bottom - pen.hairline(), matches!(track.form, Form::Heat(_)));
+            let lines = sheet.paint(figure, ((bottom - top) * brush.pixel_ratio).round() as usize, is_heat, brush);
             bands.push(Band { figure, top, height: bottom - top, lines, starts_extra_rows });
         }
     }
@@ -84,8 +89,9 @@ fn edges(viewport: &Viewport, scene: &Scene, shape: &Shape) -> [f64; 2] {
     [shape.left, shape.right].map(|x| viewport.transform(scene).apply(x) / viewport.pixel_ratio)
 }
 
-fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
+fn label(pen: &Pen, Picture { viewport, palette, .. }: &Picture, scene: &Scene, band: &Band) {
     let (shapes, is_instants) = match band.figure {
+        _ if band.height < ROW_HEIGHT - 2.0 => return,
         Figure::Slices(shapes) => (shapes, false),
         Figure::Instants(shapes) => (shapes, true),
         Figure::Counter { .. } => return,
@@ -102,8 +108,10 @@ fn label(pen: &Pen, viewport: &Viewport, scene: &Scene, band: &Band) {
         } else {
             left = left.max(0.0);
         }
-        if style.replace((shape.is_dimmed(), shape.is_idle())) != Some((shape.is_dimmed(), shape.is_idle())) {
-            let color = if is_instants || shape.is_idle() { &pen.theme.muted } else { &pen.theme.slice_text };
+        let own = (shape.is_dimmed(), shape.is_pale(), palette.ink(shape.color).filter(|_| !shape.is_dimmed()));
+        if style.replace(own) != Some(own) {
+            let color =
+                if is_instants || shape.is_pale() { &pen.theme.muted } else { own.2.unwrap_or(&pen.theme.slice_text) };
             pen.color(color, if shape.is_dimmed() { DIMMED_LABEL_ALPHA } else { 1.0 });
         }
         let (name, room) = (&scene.names[name], right.min(viewport.width) - left - LABEL_INSET - 2.0);
@@ -132,7 +140,7 @@ fn frame(pen: &Pen, viewport: &Viewport, pane: &Pane, id: EventId, [left, right]
 }
 
 fn frame_hovered(pen: &Pen, picture: &Picture, scene: &Scene, pane: &Pane) -> Option<()> {
-    let (id, viewport) = (picture.hovered?.id, &picture.viewport);
+    let (id, viewport) = (picture.hovered.filter(|it| it.level.is_none())?.id, &picture.viewport);
     let find = |shapes: &[Shape]| {
         shapes.iter().find(|shape| shape.index == id.index).map(|shape| edges(viewport, scene, shape))
     };

@@ -1,0 +1,247 @@
+//! Colours for the timeline other than the file's, and the legend of whichever it has.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Analyzer, Column, Inquiry, Lens, Order, Refusal,
+    gather::owners,
+    keys::{Grouping, KeyId, Keys, NO_VALUE, OfFrames},
+    language::{Evaluator, Subject},
+    sheet::Sheet,
+    table::table,
+};
+use crate::{
+    model::{Color, Effort, LabelId, Labels, Row, Slice, Source, StackId, Stacks, Unit},
+    scene::{Figure, Scene},
+};
+
+const MOST_ENTRIES: usize = 120;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Coloring {
+    /// A grouping: empty for names, `category`, or an expression.
+    pub by: String,
+    /// The groups that take the most time get the colours that differ most. Otherwise a group's text decides.
+    pub is_adaptive: bool,
+    /// The user's own. The first whose pattern fits a group's text wins.
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    /// A star is any text, unless a backslash is before it.
+    pub pattern: String,
+    pub rgb: [u8; 3],
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Legend {
+    /// Those at work first, and then the most first.
+    pub entries: Vec<LegendEntry>,
+    /// How many more there are, their slices, and their self.
+    pub rest: (u32, u64, f64),
+    /// How many slices are steps of the program.
+    pub steps: u64,
+    /// None if it counts no slices.
+    pub unit_of_samples: Option<Unit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LegendEntry {
+    pub name: String,
+    /// A filter that keeps its events.
+    pub test: String,
+    pub color: Color,
+    pub is_pale: bool,
+    pub count: u64,
+    pub total: f64,
+    pub own: f64,
+}
+
+impl Coloring {
+    fn inquiry(&self, lens: Lens) -> Inquiry {
+        Inquiry { lens, by: if self.by.is_empty() { "name".into() } else { self.by.clone() }, measures: Vec::new() }
+    }
+}
+
+/// From a group's text to its colour.
+struct Painter {
+    rules: Vec<Option<Regex>>,
+    /// What is not among these is grey if they are adaptive.
+    known: HashMap<String, Color>,
+    is_adaptive: bool,
+}
+
+impl Painter {
+    fn color(&self, text: &str, own: Option<Color>) -> Color {
+        let rule = self.rules.iter().position(|rule| rule.as_ref().is_some_and(|it| it.is_match(text)));
+        let usual = || {
+            if self.is_adaptive || text == NO_VALUE {
+                Color::LIGHT_GREY
+            } else {
+                own.unwrap_or_else(|| Color::of_name(text))
+            }
+        };
+        rule.and_then(Color::custom).or_else(|| self.known.get(text).copied()).unwrap_or_else(usual)
+    }
+}
+
+fn regex_of(pattern: &str) -> Option<Regex> {
+    let wild = |part: &str| part.split('*').map(regex_lite::escape).collect::<Vec<_>>().join(".*");
+    Regex::new(&format!("(?s)^{}$", pattern.split("\\*").map(wild).collect::<Vec<_>>().join("\\*"))).ok()
+}
+
+fn stack_of(slice: Slice, rows: &[Row], stacks: &mut Stacks) -> StackId {
+    let parent = |&(slice, row): &(Slice, usize)| {
+        rows[row].has_parents().then(|| (rows[row - 1].slices.at(slice.parent as usize), row - 1))
+    };
+    let labels: Vec<_> = std::iter::successors(Some((slice, rows.len() - 1)), parent).map(|it| it.0.label).collect();
+    labels.into_iter().rfold(StackId::EMPTY, |stack, label| stacks.push(stack, label))
+}
+
+impl Analyzer {
+    async fn groups(&self, inquiry: &Inquiry) -> Result<Sheet, Refusal> {
+        Ok(table(&self.profile(inquiry).await?, Rc::default(), "", Order::largest(Column::Total(0))))
+    }
+
+    /// The names of the slices that are not `wanted` for their effort.
+    fn names_unless(&self, wanted: fn(Effort) -> bool) -> HashSet<&str> {
+        let all = self.trace.sources().map(|it| &it.1.labels);
+        all.flat_map(|labels| labels.iter().filter(|it| !wanted(it.effort)).map(|it| labels.text(it.name))).collect()
+    }
+
+    async fn painter(&self, coloring: &Coloring) -> Rc<Painter> {
+        let make = async {
+            let mut known = HashMap::default();
+            if coloring.is_adaptive {
+                // Of the whole trace, so that a range or a filter changes no colour.
+                if let Ok(sheet) = self.groups(&coloring.inquiry(Lens::default())).await {
+                    let pale = self.names_unless(|it| it.is_busy());
+                    let names = sheet
+                        .entries
+                        .iter()
+                        .map(|it| sheet.profile.keys.name(it.key))
+                        .filter(|&it| !pale.contains(it) && it != NO_VALUE);
+                    known.extend(names.map(String::from).zip((0..).map_while(Color::distinct)));
+                }
+            } else if coloring.by == "category" {
+                for (_, Source { labels, .. }) in self.trace.sources() {
+                    for (id, color) in labels.ids().filter_map(|id| Some((id, labels.chosen_color(id)?))) {
+                        known.entry(labels.text(labels.get(id).category).into()).or_insert(color);
+                    }
+                }
+            }
+            let rules = coloring.rules.iter().take(Color::MOST_CUSTOM).map(|it| regex_of(&it.pattern)).collect();
+            Painter { rules, known, is_adaptive: coloring.is_adaptive }
+        };
+        self.shelf.get(2).surely(coloring, make).await
+    }
+
+    pub async fn legend(&self, lens: &Lens, coloring: &Coloring) -> Result<Legend, Refusal> {
+        let painter = self.painter(coloring).await;
+        let (sheet, pale) = (self.groups(&coloring.inquiry(lens.clone())).await?, self.names_unless(|it| it.is_busy()));
+        let (keys, value) = (&sheet.profile.keys, |entry, column| sheet.value(entry, column).unwrap_or(0.0));
+        let listed = sheet.entries.iter().filter(|it| it.key != KeyId::FILTERED_OUT);
+        let entry = |entry| {
+            let (count, total) = (value(entry, Column::Count) as u64, value(entry, Column::Total(0)));
+            let heading = keys.heading(entry.key);
+            let (color, is_pale) =
+                (painter.color(&heading.name, heading.color), coloring.by.is_empty() && pale.contains(&*heading.name));
+            LegendEntry {
+                name: heading.name,
+                test: heading.test,
+                color,
+                is_pale,
+                count,
+                total,
+                own: value(entry, Column::Own(0)),
+            }
+        };
+        let (busy, pale): (Vec<_>, _) = listed.clone().take(MOST_ENTRIES).map(entry).partition(|it| !it.is_pale);
+        let rest = listed.clone().skip(MOST_ENTRIES).fold((0, 0, 0.0), |sums, it| {
+            (sums.0 + 1, sums.1 + value(it, Column::Count) as u64, sums.2 + value(it, Column::Own(0)))
+        });
+
+        let (mut steps, others) =
+            (listed.map(|it| value(it, Column::Count)).sum::<f64>(), self.names_unless(|it| it.is_step()));
+        if !others.is_empty() {
+            let names = self.groups(&Coloring::default().inquiry(lens.clone())).await?;
+            let are_others = names.entries.iter().filter(|it| others.contains(names.profile.keys.name(it.key)));
+            steps -= are_others.filter_map(|it| names.value(it, Column::Count)).sum::<f64>();
+        }
+        let unit_of_samples =
+            sheet.profile.measures.list.first().map(|it| it.unit).filter(|_| !sheet.profile.has_slices);
+        Ok(Legend { entries: [busy, pale].concat(), rest, steps: steps as u64, unit_of_samples })
+    }
+
+    /// Works out what [`Self::recolor`] needs.
+    pub async fn prepare_coloring(&self, coloring: &Coloring) {
+        self.painter(coloring).await;
+    }
+
+    /// A grouping that has a fault changes nothing.
+    pub async fn recolor(&self, scene: &mut Scene, coloring: &Coloring) {
+        let painter = self.painter(coloring).await;
+        let Ok((grouping, tested)) = Grouping::parse(&coloring.inquiry(Lens::default()).by, self.vocabulary(&[]))
+        else {
+            return;
+        };
+        let expression = if let Grouping::Expression(it) = &grouping { Some(it) } else { None };
+        for (id, source) in self.trace.sources() {
+            let args = self.arg_columns(id, expression.map_or(&[], |it| &it.paths)).await;
+            let (evaluator, owners) =
+                (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(id, source)));
+            let (mut keys, mut stacks) = (Keys::new(&grouping, tested.clone()), Stacks::default());
+            let (mut of_labels, mut of_keys) = (HashMap::default(), HashMap::default());
+            for row in scene.rows.iter_mut().filter(|row| row.track.source == id) {
+                let (track, Figure::Slices(shapes)) = (&source.tracks[row.track.index as usize], &mut row.figure)
+                else {
+                    continue;
+                };
+                let is_chart = track.history().is_none() && track.samples().is_some() && expression.is_none();
+                let rows = &track.rows()[..=row.row as usize];
+                for shape in shapes.iter_mut().filter(|_| track.has_own_slices() || is_chart) {
+                    let slice = rows[row.row as usize].slices.at(shape.index as usize);
+                    shape.color = match evaluator.as_ref().zip(owners.as_ref()) {
+                        _ if !slice.is_counted() => continue,
+                        Some((evaluator, owners)) => {
+                            let (stack, owner) =
+                                (stack_of(slice, rows, &mut stacks), &owners[row.track.index as usize]);
+                            let (start, duration) = (Some(slice.start - self.trace.origin(id)), Some(slice.duration));
+                            let subject = Subject {
+                                owner,
+                                stacks: &stacks,
+                                stack,
+                                start,
+                                duration,
+                                args: [slice.args, slice.end_args],
+                            };
+                            let key = keys.of_value(evaluator.of_event(&subject));
+                            *of_keys.entry(key).or_insert_with(|| painter.color(keys.name(key), None))
+                        }
+                        None => *of_labels
+                            .entry(slice.label)
+                            .or_insert_with(|| painter.of_label(&source.labels, slice.label, &grouping)),
+                    };
+                }
+            }
+        }
+    }
+}
+
+impl Painter {
+    fn of_label(&self, labels: &Labels, id: LabelId, grouping: &Grouping) -> Color {
+        let (label, site) = (labels.get(id), labels.site(id));
+        let text = match grouping.of_frames() {
+            Some(OfFrames::Category) => label.category,
+            Some(OfFrames::File) => site.file,
+            Some(OfFrames::Library) => site.library,
+            _ => return self.color(labels.name(id), Some(label.color)),
+        };
+        self.color(Some(labels.text(text)).filter(|it| !it.is_empty()).unwrap_or(NO_VALUE), None)
+    }
+}

@@ -1,0 +1,59 @@
+//! How many links lead from each thread to each other.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Goal;
+use crate::{
+    analysis::{Lens, episodes},
+    model::{EventId, Link, Trace, TrackId},
+    store::{Pace, for_each, sorted_by},
+};
+
+const MOST_THREADS: usize = 16;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Passed {
+    /// Those with the most links, in the order of the timeline.
+    pub threads: Vec<String>,
+    pub left_out: u32,
+    /// By sender, then by receiver.
+    pub counts: Vec<Vec<u64>>,
+    /// Of all threads' links: how many there are, and how many leave their thread.
+    pub total: u64,
+    pub crossing: u64,
+    /// The end of the slice that the last link leads to.
+    pub last: Option<Goal>,
+}
+
+/// A link counts where it arrives.
+pub async fn passed(trace: &Trace, lens: &Lens) -> Passed {
+    let (times, mut pace) = (episodes::times(trace, lens), Pace::default());
+    let (mut pairs, mut last) = (HashMap::<[TrackId; 2], u64>::default(), None::<(i64, EventId)>);
+    for (id, source) in trace.sources() {
+        for first in (0..source.links.count()).step_by(1024) {
+            for_each(first..source.links.count().min(first + 1024), |index| {
+                let link: Link = source.links.at(index);
+                let time = link.to_time - trace.origin(id);
+                if times.get(times.partition_point(|it| it.end < time)).is_some_and(|it| it.start <= time) {
+                    *pairs.entry([link.from(id).track, link.to(id).track]).or_default() += 1;
+                    last = last.max(Some((time, link.to(id))));
+                }
+            });
+            pace.after(4096).await;
+        }
+    }
+    let mut involved = HashMap::<TrackId, u64>::default();
+    pairs.iter().for_each(|(pair, count)| pair.iter().for_each(|&track| *involved.entry(track).or_default() += count));
+    let ranked = sorted_by(involved.into_iter().collect(), |a, b| (b.1, a.0).cmp(&(a.1, b.0)));
+    let tracks = sorted_by(ranked.iter().take(MOST_THREADS).map(|it| it.0).collect(), Ord::cmp);
+    let row = |&from: &TrackId| tracks.iter().map(|&to| pairs.get(&[from, to]).copied().unwrap_or(0)).collect();
+    Passed {
+        threads: tracks.iter().filter_map(|&id| Some(trace.track(id)?.name.clone())).collect(),
+        left_out: (ranked.len() - tracks.len()) as u32,
+        counts: tracks.iter().map(row).collect(),
+        total: pairs.values().sum(),
+        crossing: pairs.iter().filter(|([from, to], _)| from != to).map(|it| it.1).sum(),
+        last: last.and_then(|(_, id)| Some(Goal { track: id.track, time: trace.interval(id)?.end })),
+    }
+}

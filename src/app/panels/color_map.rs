@@ -1,0 +1,60 @@
+//! The popup in which a user writes, loads and saves a map of colours.
+
+use js_sys::Array;
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Legend, Rule},
+    view::color_map::{parse, pattern_of, write},
+};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::HtmlInputElement;
+
+use crate::{
+    dom,
+    state::Viewer,
+    widgets::{action, group, heading, muted, text_button},
+};
+
+const HELP: &str = "A line is a pattern and a CSS colour, or a module, a function and a colour with tabs between. \
+    * is any text and \\* a star. The first line that fits wins.";
+const LARGEST_FILE: f64 = 1e6;
+
+pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
+    let coloring = viewer.view.coloring;
+    let (text, fault) = (RwSignal::new(write(&coloring.get_untracked().rules)), RwSignal::new(String::new()));
+    let set = move |new: String| {
+        fault.set(parse(&new).map(|rules| coloring.update(|it| it.rules = rules)).err().unwrap_or_default());
+        text.set(new);
+    };
+    let load = move |event| {
+        let Some(file) = event_target::<HtmlInputElement>(&event).files().and_then(|files| files.get(0)) else {
+            return;
+        };
+        spawn_local(async move {
+            let read = if file.size() <= LARGEST_FILE { JsFuture::from(file.text()).await.ok() } else { None };
+            match read.and_then(|it| it.as_string()) {
+                Some(new) => set(new),
+                None => fault.set("The file is too large for a map, or could not be read.".into()),
+            }
+        });
+    };
+    let take_present = move || {
+        let (entries, palette) = (legend.get_untracked().unwrap_or_default().entries, viewer.palette.get_untracked());
+        set(write(&Vec::from_iter(
+            entries.iter().map(|it| Rule { pattern: pattern_of(&it.name), rgb: palette.fill(it.color) }),
+        )));
+    };
+    let save =
+        move || _ = dom::download("colours.txt", &dom::blob(&Array::of1(&text.get_untracked().into()), "text/plain"));
+    let area = view! {
+        <textarea class="color-map" aria-label="Colour map" rows="9" spellcheck="false" placeholder="algebra.*  steelblue\n*select*  #2a9d8f" prop:value=text on:input=move |event| set(event_target_value(&event)) />
+        <p class="map-fault" role="status">{fault}</p>
+    };
+    let buttons = vec![
+        view! { <label class="button">"Load" <input type="file" class="unseen" on:change=load /></label> }.into_any(),
+        text_button("Save", "Save the map as text", action(save)),
+        text_button("Start from the legend", "Write a line for each of its entries", action(take_present)),
+        text_button("Clear", "", action(move || set(String::new()))),
+    ];
+    vec![heading("Your colours"), muted(HELP.to_owned().into()), area.into_any(), group("checks", buttons)]
+}

@@ -1,0 +1,146 @@
+//! What the timeline's colours stand for, with the calls and the time of each, and the choice of those colours.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Function, Legend, LegendEntry, Role},
+    model::Unit,
+    protocol::{LegendOf, ParallelismOf},
+    view::{
+        units::{amount, count, counted},
+        verdict,
+    },
+};
+
+use super::{Swatch, bar::crumbs, color_map, shown_name};
+use crate::{
+    expression::expression_box,
+    follow::{Followed, Newer},
+    state::{Panel, Viewer},
+    widgets::{button, group, live, placeholder, select},
+};
+
+/// The value of the option that opens the box for an expression.
+const CUSTOM: &str = "?";
+const GROUPINGS: [(&str, &str); 3] =
+    [("", "Colour by name"), ("category", "Colour by category"), (CUSTOM, "Colour by an arg…")];
+
+fn options(pairs: &[(&str, &str)]) -> Signal<Vec<(String, String)>> {
+    Vec::from_iter(pairs.iter().map(|it| (it.0.to_owned(), it.1.to_owned()))).into()
+}
+
+fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
+    let (coloring, wants_custom, input) =
+        (viewer.view.coloring, RwSignal::new(false), NodeRef::<leptos::html::Input>::new());
+    let by = Memo::new(move |_| coloring.read().by.clone());
+    let is_listed = move || GROUPINGS.iter().any(|it| it.0 == *by.read());
+    let is_custom = Memo::new(move |_| wants_custom.get() || !is_listed());
+    let set_by = move |text: String| {
+        wants_custom.set(false);
+        viewer.view.lit_entry.set(None);
+        // A few values, such as numbers, too often get colours that are alike.
+        coloring.update(|it| (it.is_adaptive, it.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
+    };
+    let choose = move |choice: String| match &*choice {
+        CUSTOM => {
+            wants_custom.set(true);
+            request_animation_frame(move || _ = input.get_untracked().map(|input| input.focus()));
+        }
+        _ => set_by(choice),
+    };
+    let chosen = Signal::derive(move || if is_custom.get() { CUSTOM.into() } else { by.get() });
+    let custom = live(move || {
+        let text = Signal::derive(move || if is_listed() { String::new() } else { by.get() });
+        Vec::from_iter(
+            is_custom.get().then(|| expression_box(viewer, Role::Grouping, input, text, Callback::new(set_by))),
+        )
+    });
+    let scheme = select(
+        "Fixed colours are the same in every trace. Adaptive ones differ most for what takes most time.".into(),
+        options(&[("false", "Fixed colours"), ("true", "Adaptive colours")]),
+        Signal::derive(move || coloring.read().is_adaptive.to_string()),
+        Callback::new(move |text: String| coloring.update(|it| it.is_adaptive = text == "true")),
+    );
+    let own = button(
+        "Your colours".to_owned().into(),
+        "Write or load a map of colours",
+        Some(Signal::derive(move || !coloring.read().rules.is_empty())),
+        Arc::new(move |at| viewer.pop_up(at, "Your colours", move || color_map::editor(viewer, legend))),
+    );
+    vec![select("Colour by".into(), options(&GROUPINGS), chosen, Callback::new(choose)), custom, scheme, own]
+}
+
+fn entry(
+    viewer: Viewer,
+    LegendEntry { name, test, color, is_pale, count: calls, total, .. }: LegendEntry,
+    unit: Option<Unit>,
+) -> AnyView {
+    let (view, function) = (viewer.view, Function { name: name.clone(), place: None });
+    let (lights, is_name) = (StoredValue::new((function, test)), move || view.coloring.read().by.is_empty());
+    let is_lit = Memo::new(move |_| {
+        lights.with_value(|(function, test)| match is_name() {
+            true => {
+                view.pick_is_lit.get()
+                    && view.pick.get().and_then(|it| it.function).is_some_and(|it| it.overlaps(function))
+            }
+            false => view.lit_entry.read().as_ref() == Some(test),
+        })
+    });
+    let toggle = move |_| {
+        let ((function, test), is_on) = (lights.get_value(), !is_lit.get());
+        view.pick.set((is_on && is_name()).then(|| function.into()));
+        view.pick_is_lit.set(is_on && is_name());
+        view.lit_entry.set(Some(test).filter(|test| is_on && !is_name() && !test.is_empty()));
+    };
+    let title = format!("{name}\n{}Click to light it up", if is_pale { "It only awaits other work.\n" } else { "" });
+    view! {
+        <li class:pale=is_pale>
+            <button title=title aria-pressed=move || is_lit.get().to_string() on:click=toggle>
+                <Swatch viewer color />
+                <span class="ranked-name">{shown_name(&name)}</span>
+                <span class="ranked-time muted">{unit.is_none().then(|| format!("{} ×", count(calls)))}</span>
+                <span class="ranked-time">{amount(total, unit.unwrap_or(Unit::NANOSECONDS))}</span>
+            </button>
+        </li>
+    }
+    .into_any()
+}
+
+pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let answer = Followed::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| LegendOf(view.lens(), view.coloring.get()))
+    });
+    let parallelism = Followed::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| ParallelismOf(view.workload(), view.range.get()))
+    });
+    let legend = Signal::derive(move || answer.latest()?.as_ref().clone().ok());
+    let footer = move || {
+        let steps = legend
+            .get()
+            .filter(|it| it.unit_of_samples.is_none())
+            .map(|it| counted(it.steps, &viewer.outline(|it| it.summary.step_noun.clone())) + ".");
+        let sentence =
+            parallelism.latest().and_then(|it| Some(verdict::parallelism(it.as_ref().as_ref().ok()?)[0].clone()));
+        [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    let entries = live(move || match answer.latest().as_deref() {
+        None => vec![placeholder(answer.silence())],
+        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
+        Some(Ok(Legend { entries, .. })) if entries.is_empty() => {
+            vec![placeholder("Nothing is left to list here.".into())]
+        }
+        Some(Ok(Legend { entries, rest: (more, ..), unit_of_samples, .. })) => {
+            let entries: Vec<_> = entries.iter().map(|it| entry(viewer, it.clone(), *unit_of_samples)).collect();
+            let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
+            vec![
+                view! { <ul class="ranking legend" aria-label="Legend">{entries}<li class="muted">{rest}</li></ul> }
+                    .into_any(),
+            ]
+        }
+    });
+    let summary = view! { <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button> };
+    let bar = controls(viewer, legend).into_iter().chain([live(move || crumbs(viewer))]).collect();
+    vec![group("panel-bar analysis-bar", bar), group("waits", vec![summary.into_any(), entries])].into_any()
+}

@@ -1,0 +1,161 @@
+//! How many threads were busy, where only one was, and what passed between them.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Parallelism, Passed, Serial},
+    model::Color,
+    protocol::{ParallelismOf, PassedIn},
+    view::{
+        units::{count, counted, duration},
+        verdict,
+    },
+};
+
+use super::{
+    bar::{crumb, crumbs},
+    shown_name,
+    waits::{Ranked, ranking},
+};
+use crate::{
+    follow::{Followed, Newer},
+    narrowing::abridged,
+    state::{Mark, Viewer},
+    widgets::{action, group, heading, live, muted, placeholder, select, text_button},
+};
+
+const MOST_LEVELS: usize = 12;
+
+fn stretch(viewer: Viewer, Serial { interval, busy, thread, threads, ran }: &Serial) -> Ranked {
+    let named = |(name, _, time): &(String, Color, i64)| match ran.len() {
+        1 => shown_name(name),
+        _ => format!("{} ({})", abridged(&shown_name(name)), duration(*time as f64)),
+    };
+    let names: Vec<_> = ran.iter().take_while(|it| it.2 >= ran[0].2 / 20).map(named).collect();
+    let (interval, others) = (*interval, if *threads > 1 { " and others" } else { "" });
+    let show = move || {
+        viewer.view.marks.update(|marks| {
+            marks.retain(|mark| mark.kept);
+            marks.push(Mark { interval, kept: false, note: "One thread".into() });
+        });
+        viewer.view.drawer_maximized.set(false);
+        viewer.zoom_to(interval);
+    };
+    Ranked {
+        color: ran.first().map_or(Color::LIGHT_GREY, |it| it.1),
+        name: if names.is_empty() { "running".into() } else { names.join(", ") },
+        remark: format!("{thread}{others}, at {}", duration(interval.start as f64)),
+        time: *busy,
+        go: Some(("Click to go there", action(show))),
+    }
+}
+
+/// None and one have a line each, and the rest share lines if they are many.
+fn levels(by_count: &[i64]) -> Vec<Ranked> {
+    let (few, many) = by_count.split_at(by_count.len().min(2));
+    let (runs, mut first) = (few.chunks(1).chain(many.chunks(many.len().div_ceil(MOST_LEVELS - 2).max(1))), 0);
+    let line = |times: &[i64]| {
+        let (least, most) = (first, first + times.len() as u64 - 1);
+        first = most + 1;
+        let name =
+            if least == most { counted(most, "thread") } else { format!("{least} to {}", counted(most, "thread")) };
+        let color = [Color::LIGHT_GREY, Color::RED].get(least as usize).copied().unwrap_or(Color::GREEN);
+        Ranked { color, name, remark: String::new(), time: times.iter().sum(), go: None }
+    };
+    runs.map(line).filter(|it| it.time > 0).collect()
+}
+
+fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> AnyView {
+    let chip = |name: &String| {
+        let own = name.clone();
+        crumb(abridged(&shown_name(name)), name.clone(), action(move || viewer.toggle_wait(&own)))
+    };
+    let mut options = vec![(String::new(), "Add a name…".to_owned())];
+    for (name, ..) in serial.iter().flat_map(|it| &it.ran) {
+        if options.iter().all(|it| it.0 != *name) && !waits.contains(name) {
+            options.push((name.clone(), abridged(name)));
+        }
+    }
+    let add = Callback::new(move |name: String| viewer.toggle_wait(&name));
+    view! {
+        <div class="not-busy">
+            <span class="muted">"Waiting, and so not busy:"</span>
+            <ol class="crumbs" aria-label="Names that wait">{waits.iter().map(chip).collect_view()}</ol>
+            {select("Count a name as waiting".into(), options.into(), String::new().into(), add)}
+        </div>
+    }
+    .into_any()
+}
+
+fn matrix(Passed { threads, left_out, counts, total, crossing, .. }: &Passed) -> Vec<AnyView> {
+    let most = counts.iter().flatten().copied().max().unwrap_or(1) as f64;
+    let cell = |&links: &u64| {
+        view! { <td style=("--share", format!("{:.0}%", 55.0 * (links as f64 / most).sqrt()))>{(links > 0).then(|| count(links))}</td> }
+    };
+    let name = |scope, name: &String| view! { <th scope=scope title=name.clone()>{name.trim_start_matches("Thread ").to_owned()}</th> };
+    let row = |(from, cells): (&String, &Vec<u64>)| view! { <tr>{name("row", from)}{cells.iter().map(cell).collect_view()}</tr> };
+    let more = if *left_out > 0 {
+        format!(" The table leaves out {}.", counted((*left_out).into(), "thread"))
+    } else {
+        String::new()
+    };
+    let table = view! {
+        <div class="passed">
+            <table aria-label="Passed between threads">
+                <tr><th class="muted">"from \\ to"</th>{threads.iter().map(|it| name("col", it)).collect_view()}</tr>
+                {threads.iter().zip(counts).map(row).collect_view()}
+            </table>
+        </div>
+    };
+    let remark = format!("{} of {} lead to another thread.{more}", count(*crossing), counted(*total, "link"));
+    vec![heading("Passed between threads"), table.into_any(), muted(remark.into())]
+}
+
+fn body(viewer: Viewer, it: &Parallelism) -> Vec<AnyView> {
+    let ([sentence, formula], alone) = (verdict::parallelism(it), it.by_count.get(1).copied().unwrap_or(0));
+    let stretches = it.serial.iter().map(|serial| stretch(viewer, serial)).collect();
+    let title = format!("Only one thread was busy for {}", duration(alone as f64));
+    let columns = vec![
+        group(
+            "culprits",
+            vec![view! { <h3>{title}</h3> }.into_any(), ranking(viewer, "Serial stretches", it.elapsed, stretches)],
+        ),
+        group(
+            "account",
+            vec![
+                heading("Time by how many were busy"),
+                ranking(viewer, "Busy threads", it.elapsed, levels(&it.by_count)),
+            ],
+        ),
+    ];
+    let lead = view! { <p class="verdict">{sentence} " " <span class="formula muted">{formula}</span></p> };
+    vec![lead.into_any(), waits(viewer, it), group("waits-columns", if it.threads > 0 { columns } else { Vec::new() })]
+}
+
+pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let answer = Followed::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| ParallelismOf(view.workload(), view.range.get()))
+    })
+    .holding_up(viewer);
+    let passed = Followed::new(viewer, Newer::Overtakes, move || {
+        (shown.get() && viewer.outline(|it| it.summary.links > 0)).then(|| PassedIn(view.lens()))
+    });
+    let path = live(move || {
+        let button = |goal| {
+            text_button(
+                "Critical path",
+                "Light the chain of links that ends last",
+                action(move || viewer.show_path(goal)),
+            )
+        };
+        Vec::from_iter(passed.latest().and_then(|it| it.last).map(button))
+    });
+    let contents = live(move || match answer.latest().as_deref() {
+        None => vec![placeholder(answer.silence())],
+        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
+        Some(Ok(parallelism)) => body(viewer, parallelism),
+    });
+    let links = live(move || passed.latest().filter(|it| it.total > 0).map(|it| matrix(&it)).unwrap_or_default());
+    let bar = vec![live(move || crumbs(viewer)), group("panel-actions", vec![path])];
+    vec![group("panel-bar analysis-bar", bar), group("waits parallelism", vec![contents, links])].into_any()
+}

@@ -1,0 +1,58 @@
+//! The category and the colour of each operator. They never change, so that pictures can be compared.
+
+use crate::model::{Builder, Color, Effort, LabelId};
+
+pub const AWAITS_WORKERS: &str = "language.dataflow";
+
+fn family(operator: &str) -> (&'static str, Color) {
+    let (module, function) = operator.split_once('.').unwrap_or((operator, ""));
+    let has = |words: &[&str]| words.iter().any(|word| function.to_ascii_lowercase().contains(word));
+    match module {
+        "sql" if has(&["projectdelta"]) => ("projection", Color::TEAL),
+        "sql" | "sqlcatalog" | "querylog" => ("sql", Color::TAN.light()),
+        "language" | "user" => ("language", Color::LIGHT_GREY),
+        "mat" => ("mat", Color::RED),
+        "group" => ("group", Color::PURPLE),
+        "aggr" => ("aggregate", Color::OLIVE),
+        "bat" => ("bat", Color::ORANGE),
+        _ if has(&["projection", "fetchjoin", "joinpath"]) => ("projection", Color::TEAL),
+        _ if has(&["join", "crossproduct", "intersect", "difference"]) => ("join", Color::BLUE),
+        _ if has(&["select"]) => ("selection", Color::GREEN),
+        "algebra" if has(&["sort", "firstn", "slice"]) => ("sort", Color::PINK),
+        "algebra" => ("algebra", Color::BLUE.light()),
+        "calc" | "mmath" | "mtime" | "str" | "mkey" => ("calculation", Color::YELLOW),
+        _ if module.starts_with("bat") => ("calculation", Color::YELLOW),
+        _ => ("other", Color::DARK_GREY),
+    }
+}
+
+pub fn label(name: &str, category: &str, color: Color, effort: Effort, builder: &mut Builder) -> LabelId {
+    let [name, category] = [name, category].map(|text| builder.labels.intern_string(text));
+    let label = builder.labels.intern(name, category, Some(color));
+    if effort != Effort::Work {
+        builder.labels.set_effort(label, effort);
+    }
+    label
+}
+
+pub fn of_operator(operator: &str, builder: &mut Builder) -> LabelId {
+    let (category, color) = family(operator);
+    let encloses = operator == AWAITS_WORKERS || operator.starts_with("user.");
+    label(operator, category, color, if encloses { Effort::Waiting } else { Effort::Work }, builder)
+}
+
+pub fn of_bracket(function: &str, builder: &mut Builder) -> LabelId {
+    label(format!("function {function}").trim_end(), "language", Color::LIGHT_GREY, Effort::Enclosing, builder)
+}
+
+pub fn is_compiling(phase: &str) -> bool {
+    !phase.starts_with("session") && !phase.starts_with("trans")
+}
+
+pub fn of_phase(phase: &str, builder: &mut Builder) -> LabelId {
+    let (category, color) =
+        if is_compiling(phase) { ("compile", Color::VIOLET) } else { ("session", Color::DARK_GREY) };
+    // The end of a session lasts as long as the session did.
+    let effort = if phase.starts_with("session") { Effort::Enclosing } else { Effort::Overhead };
+    label(phase, category, color, effort, builder)
+}

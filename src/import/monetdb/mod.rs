@@ -1,0 +1,70 @@
+//! MonetDB's profiler traces. Each layout is parsed into the same [`event::Event`], which a [`Run`] puts on the timeline.
+
+mod event;
+mod families;
+mod inputs;
+mod json;
+mod machine;
+mod queries;
+mod run;
+mod saved;
+mod statement;
+mod tuples;
+
+use self::run::Run;
+pub(super) use self::{json::sniff as sniff_json, saved::sniff as sniff_saved, tuples::sniff as sniff_tuples};
+use super::{
+    ImportError,
+    formats::{Method, Reader},
+};
+use crate::model::{Builder, Problem};
+
+pub(super) const JSON_METHOD: Method =
+    Method { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default(), read_piece: None };
+pub(super) const TUPLES_METHOD: Method =
+    Method { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_METHOD };
+pub(super) const SAVED_METHOD: Method = Method { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_METHOD };
+
+const BAD_RECORD: Problem = Problem::warning("bad-record", "Records that are cut or damaged were skipped.");
+
+fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
+    let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    builder.notes.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
+}
+
+/// How the text is cut into events.
+trait Layout: Default {
+    /// `is_last` says that no more text will come.
+    fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder);
+}
+
+#[derive(Default)]
+struct Profiler<L> {
+    layout: L,
+    run: Run,
+}
+
+impl<L: Layout> Reader for Profiler<L> {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.push(bytes, false, &mut self.run, builder);
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.push(b"\n", true, &mut self.run, builder);
+        self.finish_early(builder);
+        match (builder.tally.timed, builder.notes.warnings()) {
+            (0, reasons) if reasons.is_empty() => Err(ImportError::NoEvents),
+            (0, reasons) => Err(ImportError::NothingReadable(reasons)),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        std::mem::take(&mut self.run).finish(builder);
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.run.peak_bytes()
+    }
+}

@@ -1,0 +1,270 @@
+//! Pairs starts with dones, and puts the instructions on their workers' rows.
+
+use foldhash::HashMap;
+
+use super::{
+    BAD_RECORD,
+    event::{Event, Kind},
+    families,
+    inputs::Inputs,
+    machine::Machine,
+    queries::Queries,
+    statement::{Shape, hash},
+};
+use crate::{
+    model::{self, Builder, Color, Effort, Interval, Key, LabelId, Problem, Scope, Terms, ThreadId},
+    store::sorted_by,
+};
+
+const LOST_START: Problem =
+    Problem::info("lost-start", "Instructions whose start is missing were placed by their end and their duration.");
+const LOST_DONE: Problem =
+    Problem::warning("lost-done", "Instructions that have no done are drawn open-ended, and are in no total.");
+const MOVED: Problem = Problem::info(
+    "moved",
+    "Instructions that overlap their neighbours by up to 100 µs were moved clear of them. Their durations are kept.",
+);
+const OTHER_KIND: Problem = Problem::info("unknown-event", "Events of other kinds were skipped.");
+const SERVERS: Problem = Problem::warning(
+    "several-servers",
+    "The events are of several servers. Their clocks may disagree, and they share the tracks of memory and load.",
+);
+
+/// How far a duration and the times of its events may disagree.
+const SLACK: i64 = 100_000;
+
+const TERMS: Terms = Terms {
+    step: "instruction",
+    episode: "query",
+    preparing: "Compiling",
+    gist: &["statement", "sql", "rows", "rows_in", "bytes", "bytes_in", "algorithm", "state"],
+};
+
+/// What a start and its done have in common: a tag and a pc, or else the hash of a name.
+type Pairing = (ThreadId, Option<(i64, i64)>, u64);
+
+struct Started {
+    event: model::Event,
+    /// Written out only if no done comes.
+    args: String,
+    execution: Option<u32>,
+    is_bracket: bool,
+    /// When its worker had last finished something.
+    not_before: i64,
+    /// When its worker started the next.
+    followed_at: Option<i64>,
+}
+
+#[derive(Default)]
+struct Worker {
+    last_end: i64,
+    /// The last to start, with the hash of its operator.
+    last_start: Option<(Pairing, u64)>,
+    last_done: Option<Pairing>,
+    /// The executions of the functions that it is in.
+    functions: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct Run {
+    servers: HashMap<u64, u32>,
+    workers: HashMap<ThreadId, Worker>,
+    started: HashMap<Pairing, Vec<Started>>,
+    labels: HashMap<u64, LabelId>,
+    span: Option<Interval>,
+    queries: Queries,
+    inputs: Inputs,
+    machine: Machine,
+}
+
+impl Run {
+    fn thread(&mut self, server: u64, key: Key, builder: &mut Builder) -> ThreadId {
+        let known = self.servers.len() as u32;
+        let number = *self.servers.entry(server).or_insert(known);
+        let thread = builder.thread(Key::Nth(Machine::GROUPS + number), key);
+        if number == known {
+            let name = if number == 0 { "Workers".into() } else { format!("Workers of server {}", number + 1) };
+            let (process, name) = (builder.process_of(thread), builder.labels.intern_string(&name));
+            builder.name_process(process, name);
+            builder.rank_process(process, (Machine::GROUPS + number).into());
+            if number == 1 {
+                builder.notes.add(&SERVERS, Problem::NOWHERE, "");
+            }
+        }
+        thread
+    }
+
+    fn label(&mut self, event: &Event, name: u64, builder: &mut Builder) -> Option<LabelId> {
+        let operator = &event.statement.operator;
+        Some(match (event.kind, event.statement.shape) {
+            (Kind::Phase, _) => families::of_phase(&event.word, builder),
+            (Kind::Collection, _) => {
+                families::label("garbage collection", "gc", Color::MINT, Effort::Overhead, builder)
+            }
+            (_, Shape::Call) => *self.labels.entry(name).or_insert_with(|| families::of_operator(operator, builder)),
+            (_, Shape::Function) => families::of_bracket(operator, builder),
+            (_, Shape::End | Shape::Nameless) => return None,
+        })
+    }
+
+    pub fn take(&mut self, event: &Event, builder: &mut Builder) {
+        let time = match (event.kind, event.time) {
+            (Kind::Ping | Kind::Wait, _) => return self.machine.take(event),
+            (Kind::Other, _) => return builder.notes.add(&OTHER_KIND, event.offset, &event.word),
+            (_, None) => return builder.notes.add(&BAD_RECORD, event.offset, "an event with no time"),
+            (_, Some(time)) => time,
+        };
+        self.machine.take(event);
+        let thread = self.thread(event.server, Key::Number(event.thread.unwrap_or(0)), builder);
+        let (name, is_bracket) = (hash(event.statement.operator.as_bytes()), event.statement.shape == Shape::Function);
+        let place = event.tag.zip(event.pc);
+        let pairing = (thread, place, if place.is_some() { 0 } else { name ^ u64::from(is_bracket) });
+        let label = self.label(event, name, builder);
+        if event.kind == Kind::Start {
+            self.start(event, time, (pairing, name), label, builder);
+        } else {
+            self.end(event, time, pairing, label, builder);
+        }
+    }
+
+    fn args(&self, event: &Event, execution: Option<u32>) -> String {
+        let more = [("pc", event.pc), ("tag", event.tag), (TERMS.episode, execution.map(|it| self.queries.number(it)))];
+        event.statement.to_args(more, event.has_failed)
+    }
+
+    fn cover(&mut self, interval: Interval, builder: &mut Builder) {
+        self.span = Some(self.span.unwrap_or(interval).joined(interval));
+        builder.tally.timed += 1;
+    }
+
+    fn start(&mut self, event: &Event, time: i64, own: (Pairing, u64), label: Option<LabelId>, builder: &mut Builder) {
+        let (worker, is_bracket) = (self.workers.entry(own.0.0).or_default(), event.statement.shape == Shape::Function);
+        // It has come after its own done.
+        if worker.last_done == Some(own.0) && time < worker.last_end - SLACK {
+            return;
+        }
+        let mut caller = None;
+        if let Some((pairing, name)) = worker.last_start.replace(own)
+            && let Some(before) = self.started.get_mut(&pairing).and_then(|all| all.last_mut())
+        {
+            before.followed_at = Some(time);
+            if is_bracket && !before.is_bracket && name == own.1 {
+                builder.labels.set_effort(before.event.label, Effort::Waiting);
+                caller = before.execution;
+            }
+        }
+        let execution = self.queries.take(event, Interval::at(time), caller, worker.functions.last().copied());
+        worker.functions.extend(execution.filter(|_| caller.is_some()));
+        let not_before = worker.last_end;
+        self.cover(Interval::at(time), builder);
+        if let Some(label) = label {
+            let (args, event) =
+                (self.args(event, execution), model::Event { time, label, args: None, offset: event.offset });
+            let started = Started { event, args, execution, is_bracket, not_before, followed_at: None };
+            self.started.entry(own.0).or_default().push(started);
+        }
+    }
+
+    fn end(&mut self, event: &Event, time: i64, pairing: Pairing, label: Option<LabelId>, builder: &mut Builder) {
+        let started = self.started.get_mut(&pairing).filter(|_| label.is_some()).and_then(Vec::pop);
+        if self.started.get(&pairing).is_some_and(Vec::is_empty) {
+            self.started.remove(&pairing);
+        }
+        let Some(duration) = event.duration.or(started.as_ref().map(|it| (time - it.event.time).max(0))) else {
+            return builder.notes.add(&BAD_RECORD, event.offset, "a done with no duration");
+        };
+        let (worker, shape) = (self.workers.entry(pairing.0).or_default(), event.statement.shape);
+        let interval = Interval { start: time - duration, end: time };
+        // A function's done follows its end statement.
+        let inner = started.as_ref().and_then(|it| it.execution).or(worker.functions.last().copied());
+        let execution = self.queries.take(event, interval, None, inner).filter(|_| event.kind != Kind::Collection);
+        if matches!(shape, Shape::Function | Shape::End) {
+            worker.functions.pop_if(|it| Some(*it) == execution);
+        }
+        let is_whole_query =
+            shape == Shape::Function && execution.is_some_and(|it| self.queries.is_of_a_whole_query(it));
+        let Some(label) = label.filter(|_| !is_whole_query) else { return self.cover(interval, builder) };
+
+        let encloses = !builder.labels.get(label).effort.is_busy();
+        let interval = interval.shifted(worker.clearance(interval, started.as_ref(), encloses));
+        (worker.last_end, worker.last_done) = (worker.last_end.max(interval.end), Some(pairing));
+        if interval.end != time {
+            builder.notes.add(&MOVED, event.offset, "");
+            execution.inspect(|&it| self.queries.cover(it, interval));
+        }
+        if started.is_none() && event.kind == Kind::Done {
+            builder.notes.add(&LOST_START, event.offset, &event.statement.operator);
+        }
+        self.cover(interval, builder);
+        let args = builder.args.add(self.args(event, execution).as_bytes());
+        let slice = model::Event { time: interval.start, label, args: Some(args), offset: event.offset };
+        builder.slice(pairing.0, slice, Some(interval.end));
+        if let Some(execution) = execution.filter(|_| shape == Shape::Call) {
+            self.inputs.add(&event.statement, event.pc, execution, time, args);
+        }
+    }
+
+    pub fn peak_bytes(&self) -> u64 {
+        2000 * self.started.len() as u64
+            + self.queries.peak_bytes()
+            + self.inputs.peak_bytes()
+            + self.machine.peak_bytes()
+    }
+
+    /// An embedded server reports no function's done, so that is no loss.
+    fn leave_open(&self, thread: ThreadId, started: Started, builder: &mut Builder) {
+        let Started { event, args, execution, is_bracket, followed_at, .. } = started;
+        let event = model::Event { args: Some(builder.args.add(args.as_bytes())), ..event };
+        let last_time = execution.map(|it| self.queries.last_time(it));
+        if is_bracket {
+            if !execution.is_some_and(|it| self.queries.is_of_a_whole_query(it)) {
+                builder.slice(thread, event, last_time.max(Some(event.time)));
+            }
+            return;
+        }
+        let next = followed_at.filter(|_| builder.labels.get(event.label).effort.is_busy());
+        let end = next.or(last_time.filter(|_| execution.is_some_and(|it| self.queries.has_ended(it))));
+        let name = builder.labels.name(event.label).to_owned();
+        builder.notes.add(&LOST_DONE, event.offset, &name);
+        builder.open_ended(thread, event, end.or(self.span.map(|it| it.end)).unwrap_or(0).max(event.time));
+    }
+
+    pub fn finish(mut self, builder: &mut Builder) {
+        let open = self.started.drain().flat_map(|(pairing, all)| all.into_iter().map(move |it| (pairing.0, it)));
+        for (thread, started) in sorted_by(open.collect(), |a, b| a.1.event.offset.cmp(&b.1.event.offset)) {
+            self.leave_open(thread, started, builder);
+        }
+        let first_server = self.servers.iter().find(|it| *it.1 == 0).map_or(0, |it| *it.0);
+        let (queries, name) =
+            (self.thread(first_server, Key::Nth(0), builder), builder.labels.intern_string("Queries"));
+        builder.name_thread(queries, name);
+        builder.rank_thread(queries, -1);
+        for wait in std::mem::take(&mut self.machine).finish(self.span, builder) {
+            let thread = wait.thread.map_or(queries, |(server, id)| self.thread(server, Key::Number(id), builder));
+            let label = families::label("wait", "wait", Color::RED, Effort::Waiting, builder);
+            builder.instant(
+                Scope::Thread(thread),
+                model::Event { time: wait.time, label, args: None, offset: wait.offset },
+            );
+        }
+        self.queries.finish(queries, builder);
+        self.inputs.finish(builder);
+        builder.particulars.terms = TERMS;
+    }
+}
+
+impl Worker {
+    /// How far to move an instruction, so that it follows what came before it and holds what it encloses.
+    fn clearance(&self, interval: Interval, started: Option<&Started>, encloses: bool) -> i64 {
+        let (mut least, mut most) = (self.last_end - interval.start, SLACK);
+        if encloses {
+            let after_sibling = started.map_or(-SLACK, |it| it.not_before - interval.start);
+            least = after_sibling.max(self.last_end - interval.end);
+            most = started.and_then(|it| it.followed_at).map_or(most, |first_child| first_child - interval.start);
+        }
+        // One that ends before the last is out of order, and no neighbour of it.
+        let is_in_order =
+            encloses || interval.end >= self.last_end - SLACK && started.is_some() || interval.end >= self.last_end;
+        Some(most.min(0).max(least)).filter(|shift| is_in_order && shift.abs() <= SLACK).unwrap_or(0)
+    }
+}

@@ -1,0 +1,55 @@
+//! Links between slices that an importer knows by their args, which no two share.
+
+use super::Builder;
+use crate::{
+    model::{ArgsId, Link, LinkKind, Track},
+    store::{Packed, Sorter, for_each, record},
+};
+
+record! {
+    pub(super) struct Dependency {
+        needed: ArgsId,
+        needing: ArgsId,
+    }
+}
+
+impl Builder {
+    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId) {
+        self.dependencies.push(Dependency { needed, needing });
+    }
+}
+
+/// A link is named for the slice that it comes from.
+pub(super) fn add_links(dependencies: &Packed<Dependency>, tracks: &[Track], links: &mut Sorter<Link>) {
+    let Some(last) = dependencies.iter().map(|it| it.needed.max(it.needing)).max() else { return };
+    let mut places = vec![None; last.index() + 1];
+    for (track, contents) in (0..).zip(tracks).filter(|it| it.1.has_own_slices()) {
+        for (row, slices) in (0..).zip(contents.rows()) {
+            for_each((0..).zip(slices.iter()), |(index, slice)| {
+                if let Some(place) = slice.args.and_then(|args| places.get_mut(args.index())) {
+                    *place = Some([track, row, index]);
+                }
+            });
+        }
+    }
+    let slice = |[track, row, index]: [u32; 3]| tracks[track as usize].rows()[row as usize].slices.at(index as usize);
+    for_each(dependencies.iter(), |Dependency { needed, needing }| {
+        let (Some(from), Some(to)) = (places[needed.index()], places[needing.index()]) else { return };
+        let ([from_track, from_row, from_index], [to_track, to_row, to_index]) = (from, to);
+        let (from, to_time, kind) = (slice(from), slice(to).start, LinkKind::Dependency);
+        // Two threads' times can disagree by a little.
+        let (from_time, label) = (to_time.clamp(from.start, from.end()), from.label);
+        links.push(Link {
+            from_time,
+            to_time,
+            label,
+            kind,
+            from_track,
+            from_row,
+            from_index,
+            to_track,
+            to_row,
+            to_index,
+        });
+    });
+}
