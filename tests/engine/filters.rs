@@ -186,6 +186,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             search: None,
             lens: Some(lens.clone()),
             showing: Default::default(),
+            derived: Default::default(),
         };
         let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&lens)).as_deref()]);
         let lit = scene.rows.iter().flat_map(|row| {

@@ -27,6 +27,7 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
             rows,
             search,
             lens: None,
+            derived: Default::default(),
             showing: Showing { all_arrows: true, ..Showing::default() },
         },
         [matches.as_ref(), None],
@@ -86,8 +87,15 @@ fn a_counter_keeps_its_spikes_and_its_last_value_on_screen() {
     let (mut sheet, width) = (Sheet::default(), WIDTH as usize + 10);
     sheet.reset(width);
     let transform = Transform { scale: 1.0, offset: 0.0 };
-    let brush = Brush { palette: &Palette::new(false), transform, pixel_ratio: 1.0, searching: false, dims: false };
-    sheet.paint(&scene(&trace, Window::whole(trace.duration()), None).rows[0].figure, 21, &brush);
+    let brush = Brush {
+        palette: &Palette::new(false),
+        transform,
+        pixel_ratio: 1.0,
+        searching: false,
+        dims: false,
+        end: width as f64,
+    };
+    sheet.paint(&scene(&trace, Window::whole(trace.duration()), None).rows[0].figure, 21, false, &brush);
     let painted =
         |line: usize| (0..width).filter(|x| sheet.bytes()[(line * width + x) * 4 + 3] > 0).collect::<Vec<_>>();
     assert_eq!(painted(0), [100]);

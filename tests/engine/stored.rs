@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Choice, CodeView, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick, Place, Query,
-        Transform, Visibility, Whereabouts, brief, outline,
+        Analyzer, Choice, CodeView, Coloring, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick,
+        Place, Query, Rule, Transform, Visibility, Whereabouts, brief, outline,
     },
     model::{Interval, JavaView, NameForm, Presentation, Trace, TrackId},
     scene::Window,
@@ -80,6 +80,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
             range: None,
             tracks: vec![main],
             groups_off: Vec::new(),
+            episodes: Vec::new(),
             filter: "dur > 5us".into(),
             definitions: vec!["Half = ts / 500us".into()],
             libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],
@@ -157,6 +158,26 @@ fn a_view_of_a_program_in_version_1_opens_whole() {
     };
     (view.lens.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
     let text = include_str!("../fixtures/view-1-program.txt");
+    assert_eq!(write(&view, &outline), text.trim());
+    assert_eq!(read(text, &outline).unwrap().view, view);
+}
+
+#[test]
+fn a_view_of_queries_in_version_1_opens_whole() {
+    let outline = outline(&crate::queries::two_queries());
+    let initial = SavedView::initial(&outline);
+    assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Episodes, true));
+    let rules = vec![Rule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
+    let view = SavedView {
+        arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, ..Default::default() },
+        coloring: Coloring { by: "category".into(), is_adaptive: true, rules },
+        lit_entry: Some(r#"cat == "join""#.into()),
+        toggled_waits: vec!["sql.resultSet".into()],
+        lens: Lens { episodes: vec![(2, 2)], ..Lens::default() },
+        panel: Panel::Parallelism,
+        ..initial
+    };
+    let text = include_str!("../fixtures/view-1-queries.txt");
     assert_eq!(write(&view, &outline), text.trim());
     assert_eq!(read(text, &outline).unwrap().view, view);
 }

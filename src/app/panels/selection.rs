@@ -114,11 +114,11 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
     let with_length = |it: &Brief| relative(viewer, it, duration(it.interval.duration() as f64));
     let flows = |heading, connections: &[Connection], total| {
         let line = |it: &Connection| {
-            if it.kind != LinkKind::Flow {
+            if !matches!(it.kind, LinkKind::Flow | LinkKind::Dependency) {
                 return relative(viewer, &Brief { name: it.other.track.clone(), ..it.other.clone() }, it.name.clone());
             }
-            let via =
-                if it.name.is_empty() || it.name == it.other.name { String::new() } else { format!("{} · ", it.name) };
+            let is_named = it.kind == LinkKind::Flow && !it.name.is_empty() && it.name != it.other.name;
+            let via = if is_named { format!("{} · ", it.name) } else { String::new() };
             relative(
                 viewer,
                 &it.other,
@@ -128,10 +128,14 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
         relatives(heading, connections.iter().map(line).collect(), total, "earliest")
     };
     let is_phase = matches!(brief.kind, EventKind::Phase { .. });
+    let [title_in, title_out] = match incoming.iter().chain(outgoing).next() {
+        Some(Connection { kind: LinkKind::Dependency, .. }) => ["Inputs from", "Used by"],
+        _ if is_phase => ["Links in", "Links out"],
+        _ => ["Flows in", "Flows out"],
+    };
     let lists = [
-        flows(if is_phase { "Links in" } else { "Flows in" }, incoming, details.incoming_count)
-            .filter(|_| story.is_none()),
-        flows(if is_phase { "Links out" } else { "Flows out" }, outgoing, details.outgoing_count),
+        flows(title_in, incoming, details.incoming_count).filter(|_| story.is_none()),
+        flows(title_out, outgoing, details.outgoing_count),
         relatives("Parent", parent.iter().map(with_length).collect(), 0, ""),
         relatives("Children", children.iter().map(with_length).collect(), *child_count, "longest"),
     ];

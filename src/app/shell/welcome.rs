@@ -6,8 +6,13 @@ use leptos::prelude::*;
 use crate::{element::Runtime, loading::Purpose, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
-const EXAMPLES: [(&str, &str, &str); 4] = [
+const EXAMPLES: [(&str, &str, &str); 5] = [
     ("service.perf.txt.gz", "A slow service", "A Linux scheduler trace: click a thread to see whom it waited for"),
+    (
+        "join.monetdb.json.gz",
+        "A database query",
+        "A MonetDB trace: four workers, their operators, and where only one was busy",
+    ),
     ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
     (
         "chromium.json.gz",

@@ -1,0 +1,94 @@
+//! How many threads are busy, and the colours that a legend explains.
+
+use fastrand::Rng;
+use spanloom::{
+    analysis::{Analyzer, Coloring, Lens, Parallelism, Rule, Workload},
+    model::{Color, Interval},
+};
+
+use crate::{generate::*, support::*};
+
+fn parallelism(events: &[impl AsRef<str>], workload: &Workload, range: Option<Interval>) -> Parallelism {
+    complete(Analyzer::new(trace(events)).parallelism(workload, range)).unwrap()
+}
+
+#[test]
+fn parallelism_equals_a_count_of_every_nanosecond() {
+    for seed in 0..200 {
+        let mut rng = Rng::with_seed(seed);
+        let (threads, mut events) = (rng.usize(1..6), vec!["i origin 0".to_owned()]);
+        let mut busy = vec![Vec::new(); threads];
+        for (tid, busy) in busy.iter_mut().enumerate() {
+            let (count, shift) = (rng.usize(1..40), rng.u32(..100));
+            // Parents come first, so the innermost slice has the last word.
+            for Call { name, start, end, .. } in call_tree(&mut rng, count) {
+                let (name, start, end) = (if name == "f0" { "lock_wait" } else { &name }, start + shift, end + shift);
+                events.push(format!(r#"X {name} {start}e-3+{}e-3 "tid":{tid}"#, end - start));
+                busy.resize(busy.len().max(end as usize), false);
+                busy[start as usize..end as usize].fill(name != "lock_wait" && name != "f1");
+            }
+        }
+        let whole = busy.iter().map(Vec::len).max().unwrap();
+        let start = rng.usize(..whole);
+        let times = if seed % 3 == 0 { 0..whole } else { start..rng.usize(start + 1..=whole) };
+
+        let is_busy = |thread: &Vec<bool>, time: usize| thread.get(time) == Some(&true);
+        let counts = times.clone().map(|time| busy.iter().filter(|it| is_busy(it, time)).count());
+        let mut by_count = vec![0; counts.clone().max().unwrap() + 1];
+        counts.for_each(|count| by_count[count] += 1);
+        let workers = busy.iter().filter(|it| times.clone().any(|time| is_busy(it, time))).count();
+
+        let range = Interval { start: times.start as i64, end: times.end as i64 };
+        let found = parallelism(&events, &Workload { lens: None, toggled: vec!["f1".into()] }, Some(range));
+        assert_eq!((&found.by_count, found.threads as usize), (&by_count, workers), "seed {seed}");
+        assert!(found.serial.iter().map(|it| it.busy).sum::<i64>() <= *by_count.get(1).unwrap_or(&0), "seed {seed}");
+    }
+}
+
+const BUILD: [&str; 6] = [
+    r#"X plan 0+100 "cat":"setup""#,
+    r#"X compile 100+200 "cat":"cc","args":{"lang":"c"}"#,
+    r#"X compile 100+300 "tid":2,"cat":"cc","args":{"lang":"rust"}"#,
+    r#"X assemble 300+100 "cat":"cc""#,
+    r#"X link 400+600 "tid":2,"cat":"ld""#,
+    r#"X strip 900+100 "tid":2,"cat":"ld""#,
+];
+
+#[test]
+fn serial_stretches_are_ranked_and_name_what_ran() {
+    let found = parallelism(&BUILD, &Workload::default(), None);
+    let ran = |stretch: &spanloom::analysis::Serial| {
+        let names: Vec<_> = stretch.ran.iter().map(|it| format!("{} {}", it.0, it.2 / 1000)).collect();
+        format!("{} on {}: {}", stretch.interval.start / 1000, stretch.thread, names.join(", "))
+    };
+    let stretches: Vec<_> = found.serial.iter().map(ran).collect();
+    assert_eq!(stretches, ["400 on Thread 2: link 500, strip 100", "0 on Thread 1: plan 100"]);
+    assert_eq!(found.average(), 1.3);
+}
+
+#[test]
+fn slices_that_overlap_on_one_thread_count_once_and_a_filter_chooses_the_work() {
+    assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &Workload::default(), None).by_count, [0, 10_000]);
+    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), toggled: Vec::new() };
+    assert_eq!(parallelism(&BUILD, &workload, None).by_count, [700_000, 100_000, 200_000]);
+}
+
+#[test]
+fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
+    let analyzer = Analyzer::new(trace(&BUILD));
+    let legend = |lens: &Lens, by: &str, rules| {
+        complete(analyzer.legend(lens, &Coloring { by: by.into(), is_adaptive: true, rules })).unwrap().entries
+    };
+    let totals = |lens, by| {
+        Vec::from_iter(
+            legend(&lens, by, vec![]).iter().map(|it| format!("{} {} {}", it.name, it.count, it.total / 1e3)),
+        )
+    };
+    let early = Lens { range: Some(Interval { start: 50_000, end: 250_000 }), ..Lens::default() };
+    assert_eq!(totals(early.clone(), ""), ["compile 2 300", "plan 1 50"]);
+    assert_eq!(totals(early.clone(), "category"), ["cc 2 300", "setup 1 50"]);
+    assert_eq!(totals(filtered(r#"name == "compile""#), "args.lang"), ["rust 1 300", "c 1 200"]);
+
+    let colors = legend(&early, "", vec![Rule { pattern: "p*n".into(), rgb: [1, 2, 3] }]);
+    assert_eq!([colors[0].color, colors[1].color].map(Some), [Color::distinct(1), Color::custom(0)]);
+}
