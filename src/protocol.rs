@@ -219,10 +219,36 @@ impl postcard::ser_flavors::Flavor for Output {
     }
 }
 
+/// The same for reading, where the loop over the bytes of each number would be unrolled too.
+struct Input<'a>(&'a [u8]);
+
+impl<'a> postcard::de_flavors::Flavor<'a> for Input<'a> {
+    type Remainder = ();
+    type Source = &'a [u8];
+
+    #[inline(never)]
+    fn pop(&mut self) -> postcard::Result<u8> {
+        self.0.split_off_first().copied().ok_or(postcard::Error::DeserializeUnexpectedEnd)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.0.len())
+    }
+
+    #[inline(never)]
+    fn try_take_n(&mut self, len: usize) -> postcard::Result<&'a [u8]> {
+        self.0.split_off(..len).ok_or(postcard::Error::DeserializeUnexpectedEnd)
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
 pub fn encode(message: &impl Serialize) -> Vec<u8> {
     postcard::serialize_with_flavor(message, Output(Vec::new())).expect("every message can be encoded")
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(bytes).ok()
+    T::deserialize(&mut postcard::Deserializer::from_flavor(Input(bytes))).ok()
 }

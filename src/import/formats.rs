@@ -166,7 +166,8 @@ pub(super) enum Recognized {
 }
 
 /// An error is for a kind of file that is known but not read.
-type Sniffer = (fn(&[u8]) -> bool, Result<Recognized, ImportError>);
+type Recognition = Result<Recognized, ImportError>;
+type Sniffer = (fn(&[u8]) -> bool, Recognition);
 
 const SNIFFERS: &[Sniffer] = &[
     (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(Packing::Gzip))),
@@ -198,27 +199,42 @@ const SNIFFERS: &[Sniffer] = &[
         |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),
         Ok(Recognized::Format(Format::Tar)),
     ),
-    (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
-    (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
-    (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
+    (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
+    (|head| matches!(head, [b'B', b'Z', b'h', b'1'..=b'9', ..]), Err(Unsupported("a bzip2 file"))),
     (monetdb::sniff_json, Ok(Recognized::Format(Format::MonetdbJson))),
-    (monetdb::sniff_tuples, Ok(Recognized::Format(Format::MonetdbTuples))),
-    (monetdb::sniff_saved, Ok(Recognized::Format(Format::MonetdbSaved))),
     (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
     (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
     (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
-    (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
-    (|head| head.starts_with(b"BZh"), Err(Unsupported("a bzip2 file"))),
+];
+
+/// The rest of the table. Each of these parses much of its format, which a Chrome trace need not download.
+const LATER_SNIFFERS: &[Sniffer] = &[
+    (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
+    (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
+    (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
+    (monetdb::sniff_tuples, Ok(Recognized::Format(Format::MonetdbTuples))),
+    (monetdb::sniff_saved, Ok(Recognized::Format(Format::MonetdbSaved))),
     (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),
     (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
     (folded::sniff_pairs, Ok(Recognized::Format(Format::FoldedPairs))),
     (folded::sniff, Ok(Recognized::Format(Format::Folded))),
 ];
 
-pub(super) fn recognize(head: &[u8]) -> Result<Recognized, ImportError> {
-    match SNIFFERS.iter().find(|(matches, _)| matches(head)) {
-        Some((_, outcome)) => outcome.clone(),
-        None => Err(describe(head)),
+fn first_match(sniffers: &[Sniffer], head: &[u8]) -> Option<Recognition> {
+    sniffers.iter().find(|(matches, _)| matches(head)).map(|it| it.1.clone())
+}
+
+in_part!(
+    sniffers,
+    fn later_recognizer() -> fn(&[u8]) -> Recognition {
+        |head| first_match(LATER_SNIFFERS, head).unwrap_or_else(|| Err(describe(head)))
+    }
+);
+
+pub(super) async fn recognize(head: &[u8]) -> Recognition {
+    match first_match(SNIFFERS, head) {
+        Some(outcome) => outcome,
+        None => later_recognizer().await?(head),
     }
 }
 

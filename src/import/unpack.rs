@@ -67,7 +67,7 @@ impl Unpacker {
             if head.len() < SNIFF_BYTES && !innermost.ended {
                 return Ok(None);
             }
-            match recognize(&head[..head.len().min(SNIFF_BYTES)]) {
+            match recognize(&head[..head.len().min(SNIFF_BYTES)]).await {
                 Ok(Recognized::Format(format)) => self.format = Some(format),
                 Ok(Recognized::Container(_)) if self.layers.len() == MOST_CONTAINERS => {
                     return Err(ImportError::TooManyContainers);

@@ -168,8 +168,12 @@ fn calls_belong_to_the_opening_that_their_descriptor_had() {
         ([1, 3, 2, 0], ""),
         ([6, 4, 9, 0], ""),
     ];
-    let packets = calls.iter().zip(0..).map(|((call, name), time)| event(19, [time, 9, 1], call, name)).collect();
-    let log = layout(r#"name="iotrace""#, 19, &["IOTYPE", "IOFD", "IONBYTE", "IOOFD", "IOFNAME"]);
+    let packets = calls
+        .iter()
+        .zip(0..)
+        .map(|((call, name), time)| event(19, [time, 9, 1], &[&call[..], &[START]].concat(), name))
+        .collect();
+    let log = layout(r#"name="iotrace""#, 19, &["IOTYPE", "IOFD", "IONBYTE", "IOOFD", "IORQST", "IOFNAME"]);
     let archive = tar(&experiment("t.er", &log, &[stack(1, 1, &[0x11])], &[("iotrace", packets)]));
     assert_eq!(
         table(&archive, "io.writeBytes", "args.opening", Lens::default()),
@@ -180,6 +184,13 @@ fn calls_belong_to_the_opening_that_their_descriptor_had() {
         ]
     );
     assert_eq!(table(&archive, "io.errorCount", "args.file", Lens::default()), ["\"x\" 1 1"]);
+}
+
+#[test]
+fn data_whose_layout_lacks_a_field_is_skipped_with_a_note() {
+    let mut files = clocked("t.er", &layout(r#"name="synctrace""#, 2, &["SOBJ"]), &[stack(1, 1, &[0x11])], &[[9, 1]]);
+    files.push(("t.er/synctrace".into(), event(2, [9, 9, 1], &[0xabc], "")));
+    assert_eq!(notes(&open(tar(&files))), ["missing-field×1"]);
 }
 
 #[test]

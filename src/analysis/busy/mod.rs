@@ -80,7 +80,7 @@ impl Analyzer {
         let mut kept = KeptEvents::default();
         observe_all(self, lens, &mut |Seen { id, .. }| kept.entry((id.track, id.row)).or_default().push(id.index))
             .await?;
-        Ok(kept)
+        Ok(kept.into_iter().map(|(row, indexes)| (row, indexes.seal())).collect())
     }
 
     async fn survey(&self, Workload { lens, toggled }: &Workload) -> Result<Occupancy, Refusal> {

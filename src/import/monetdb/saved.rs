@@ -79,8 +79,13 @@ impl Parser {
         let (numbers, rest) = leading_numbers(text);
         let is_whole = numbers.len() == NUMBERS;
         if is_whole || numbers.len() == 3 && rest.is_empty() {
-            if is_whole || self.numbers.len() == NUMBERS {
+            let is_heartbeat = matches!(self.numbers[..], [_, start, end, _, _, _, 4 | 5, _, _] if start == end);
+            if is_whole || is_heartbeat || self.statement.is_some() {
                 self.end_box(b"", run, builder);
+            } else if self.numbers.len() == NUMBERS {
+                // Only the last three lines before a statement are its own.
+                self.numbers.drain(..3);
+                skip_record(b"", std::mem::replace(&mut self.offset, offset), builder);
             }
             self.offset = if self.numbers.is_empty() { offset } else { self.offset };
             self.numbers.extend(numbers);

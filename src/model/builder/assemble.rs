@@ -179,7 +179,7 @@ impl Builder {
         let Self { stacks, rendition, files, particulars, args, mut schedule, .. } = self;
         let mut links = flows.into_links(&labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
-        dependencies::add_links(&self.dependencies, &tracks, &mut links);
+        dependencies::add_links(&self.dependencies.seal(), &tracks, &mut links);
         let links = Links::new(links);
         Source {
             format,
