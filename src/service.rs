@@ -285,7 +285,7 @@ async fn answer_by_deriving(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Ve
         }
         AnyQuestion::Legend(of) => reply(of, &analyzer.legend(&of.0, &of.1).await),
         AnyQuestion::Parallelism(of) => reply(of, &analyzer.parallelism(&of.0, of.1).await),
-        AnyQuestion::Passed(of) => reply(of, &analysis::passed(&analyzer.trace, &of.0).await),
+        AnyQuestion::Passed(of) => reply(of, &analysis::passed(&analyzer, &of.0).await),
         AnyQuestion::Episodes(of) => reply(of, &analysis::chosen(&analyzer.trace, &of.0, of.1)),
         _ => unreachable!("it was given to the wrong part"),
     }

@@ -1,4 +1,4 @@
-//! Colours for the timeline other than the file's, and the legend of whichever it has.
+//! Colours for the timeline other than the file's.
 
 use std::rc::Rc;
 
@@ -9,17 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     Analyzer, Column, Inquiry, Lens, Order, Refusal,
     gather::owners,
-    keys::{Grouping, KeyId, Keys, NO_VALUE, OfFrames},
+    keys::{Grouping, Keys, NO_VALUE, OfFrames},
     language::{Evaluator, Subject},
     sheet::Sheet,
     table::table,
 };
 use crate::{
-    model::{Color, Effort, LabelId, Labels, Row, Slice, Source, StackId, Stacks, Unit},
+    model::{Color, LabelId, Labels, Row, Slice, Source, StackId, Stacks},
     scene::{Figure, Scene},
 };
-
-const MOST_ENTRIES: usize = 120;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coloring {
@@ -38,38 +36,14 @@ pub struct Rule {
     pub rgb: [u8; 3],
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Legend {
-    /// Those at work first, and then the most first.
-    pub entries: Vec<LegendEntry>,
-    /// How many more there are, their slices, and their self.
-    pub rest: (u32, u64, f64),
-    /// How many slices are steps of the program.
-    pub steps: u64,
-    /// None if it counts no slices.
-    pub unit_of_samples: Option<Unit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LegendEntry {
-    pub name: String,
-    /// A filter that keeps its events.
-    pub test: String,
-    pub color: Color,
-    pub is_pale: bool,
-    pub count: u64,
-    pub total: f64,
-    pub own: f64,
-}
-
 impl Coloring {
-    fn inquiry(&self, lens: Lens) -> Inquiry {
+    pub(super) fn inquiry(&self, lens: Lens) -> Inquiry {
         Inquiry { lens, by: if self.by.is_empty() { "name".into() } else { self.by.clone() }, measures: Vec::new() }
     }
 }
 
 /// From a group's text to its colour.
-struct Painter {
+pub(super) struct Painter {
     rules: Vec<Option<Regex>>,
     /// What is not among these is grey if they are adaptive.
     known: HashMap<String, Color>,
@@ -77,7 +51,7 @@ struct Painter {
 }
 
 impl Painter {
-    fn color(&self, text: &str, own: Option<Color>) -> Color {
+    pub(super) fn color(&self, text: &str, own: Option<Color>) -> Color {
         let rule = self.rules.iter().position(|rule| rule.as_ref().is_some_and(|it| it.is_match(text)));
         let usual = || {
             if self.is_adaptive || text == NO_VALUE {
@@ -104,23 +78,29 @@ fn stack_of(slice: Slice, rows: &[Row], stacks: &mut Stacks) -> StackId {
 }
 
 impl Analyzer {
-    async fn groups(&self, inquiry: &Inquiry) -> Result<Sheet, Refusal> {
+    pub(super) async fn groups(&self, inquiry: &Inquiry) -> Result<Sheet, Refusal> {
         Ok(table(&self.profile(inquiry).await?, Rc::default(), "", Order::largest(Column::Total(0))))
     }
 
-    /// The names of the slices that are not `wanted` for their effort.
-    fn names_unless(&self, wanted: fn(Effort) -> bool) -> HashSet<&str> {
-        let all = self.trace.sources().map(|it| &it.1.labels);
-        all.flat_map(|labels| labels.iter().filter(|it| !wanted(it.effort)).map(|it| labels.text(it.name))).collect()
+    /// The groups whose slices only ever wait, where their labels tell.
+    pub(super) fn pale_groups(&self, coloring: &Coloring) -> HashSet<&str> {
+        let mut is_pale = HashMap::<&str, bool>::default();
+        for (_, Source { labels, .. }) in self.trace.sources().filter(|_| ["", "category"].contains(&&*coloring.by)) {
+            for label in labels.iter() {
+                let text = labels.text(if coloring.by.is_empty() { label.name } else { label.category });
+                *is_pale.entry(text).or_insert(true) &= !label.effort.is_busy();
+            }
+        }
+        is_pale.into_iter().filter_map(|(text, is_pale)| is_pale.then_some(text)).collect()
     }
 
-    async fn painter(&self, coloring: &Coloring) -> Rc<Painter> {
+    pub(super) async fn painter(&self, coloring: &Coloring) -> Rc<Painter> {
         let make = async {
             let mut known = HashMap::default();
             if coloring.is_adaptive {
                 // Of the whole trace, so that a range or a filter changes no colour.
                 if let Ok(sheet) = self.groups(&coloring.inquiry(Lens::default())).await {
-                    let pale = self.names_unless(|it| it.is_busy());
+                    let pale = self.pale_groups(coloring);
                     let names = sheet
                         .entries
                         .iter()
@@ -139,43 +119,6 @@ impl Analyzer {
             Painter { rules, known, is_adaptive: coloring.is_adaptive }
         };
         self.shelf.get(2).surely(coloring, make).await
-    }
-
-    pub async fn legend(&self, lens: &Lens, coloring: &Coloring) -> Result<Legend, Refusal> {
-        let painter = self.painter(coloring).await;
-        let (sheet, pale) = (self.groups(&coloring.inquiry(lens.clone())).await?, self.names_unless(|it| it.is_busy()));
-        let (keys, value) = (&sheet.profile.keys, |entry, column| sheet.value(entry, column).unwrap_or(0.0));
-        let listed = sheet.entries.iter().filter(|it| it.key != KeyId::FILTERED_OUT);
-        let entry = |entry| {
-            let (count, total) = (value(entry, Column::Count) as u64, value(entry, Column::Total(0)));
-            let heading = keys.heading(entry.key);
-            let (color, is_pale) =
-                (painter.color(&heading.name, heading.color), coloring.by.is_empty() && pale.contains(&*heading.name));
-            LegendEntry {
-                name: heading.name,
-                test: heading.test,
-                color,
-                is_pale,
-                count,
-                total,
-                own: value(entry, Column::Own(0)),
-            }
-        };
-        let (busy, pale): (Vec<_>, _) = listed.clone().take(MOST_ENTRIES).map(entry).partition(|it| !it.is_pale);
-        let rest = listed.clone().skip(MOST_ENTRIES).fold((0, 0, 0.0), |sums, it| {
-            (sums.0 + 1, sums.1 + value(it, Column::Count) as u64, sums.2 + value(it, Column::Own(0)))
-        });
-
-        let (mut steps, others) =
-            (listed.map(|it| value(it, Column::Count)).sum::<f64>(), self.names_unless(|it| it.is_step()));
-        if !others.is_empty() {
-            let names = self.groups(&Coloring::default().inquiry(lens.clone())).await?;
-            let are_others = names.entries.iter().filter(|it| others.contains(names.profile.keys.name(it.key)));
-            steps -= are_others.filter_map(|it| names.value(it, Column::Count)).sum::<f64>();
-        }
-        let unit_of_samples =
-            sheet.profile.measures.list.first().map(|it| it.unit).filter(|_| !sheet.profile.has_slices);
-        Ok(Legend { entries: [busy, pale].concat(), rest, steps: steps as u64, unit_of_samples })
     }
 
     /// Works out what [`Self::recolor`] needs.

@@ -15,7 +15,7 @@ use crate::{
 
 const LONGEST_NAME: usize = 2000;
 
-/// The episodes that a lens names or, if it names none, all.
+/// The episodes that a lens names or, if it names none, all; of those, the ones that reach into its range.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Chosen {
     pub count: u32,
@@ -33,7 +33,7 @@ fn named_by<'a>(trace: &'a Trace, lens: &'a Lens) -> impl Iterator<Item = (u32, 
 }
 
 pub fn chosen(trace: &Trace, lens: &Lens, most: usize) -> Chosen {
-    let all = named_by(trace, lens);
+    let all = named_by(trace, lens).filter(|it| lens.range.is_none_or(|range| it.2.clipped(range).duration() > 0));
     Chosen {
         count: all.clone().count() as u32,
         span: all.clone().map(|it| it.2).reduce(Interval::joined),

@@ -113,6 +113,11 @@ impl Matches {
         found.ok().map(|index| &self.rows[index].indexes)
     }
 
+    pub(super) fn contains(&self, id: EventId) -> bool {
+        self.in_row(id.track, id.row)
+            .is_some_and(|all| all.get(all.partition_point(0, |it| it < id.index)) == Some(id.index))
+    }
+
     /// The next match from `anchor`, going round at the ends, and its number counted from 1.
     pub fn step(&self, trace: &Trace, anchor: Anchor, direction: Direction) -> Option<(EventId, u64)> {
         let position_of = |id: EventId| (trace.interval(id).map_or(0, |interval| interval.start), Some(id));

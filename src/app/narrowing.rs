@@ -43,10 +43,10 @@ impl Viewer {
         });
     }
 
-    pub fn toggle_wait(self, name: &str) {
-        self.view.toggled_waits.update(|names| match names.iter().position(|it| it == name) {
-            Some(place) => _ = names.remove(place),
-            None => names.push(name.into()),
+    pub fn count_as_wait(self, name: &str, waits: bool) {
+        self.view.said_to_wait.update(|names| {
+            names.retain(|it| it.0 != name);
+            names.push((name.into(), waits));
         });
     }
 

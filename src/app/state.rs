@@ -99,7 +99,7 @@ impl ViewState {
     }
 
     pub fn workload(self) -> Workload {
-        Workload { lens: self.lens.read().for_dimming(), toggled: self.toggled_waits.get() }
+        Workload { lens: self.lens.read().for_dimming(), said_to_wait: self.said_to_wait.get() }
     }
 
     /// All that the timeline needs beside a window, with `lens` for the view's own.

@@ -34,15 +34,16 @@ pub fn decode(escaped: &[u8]) -> (String, bool) {
 
 /// `text` as a JSON string.
 pub fn quoted(text: &str) -> String {
-    let mut json = String::from('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => json.extend(['\\', character]),
-            ..' ' => json += &format!("\\u{:04x}", u32::from(character)),
-            _ => json.push(character),
+    let (mut json, mut rest) = (String::with_capacity(text.len() + 16) + "\"", text);
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')) {
+        json += &rest[..at];
+        match rest.as_bytes()[at] {
+            control @ ..b' ' => json += &format!("\\u{control:04x}"),
+            mark => json.extend(['\\', mark.into()]),
         }
+        rest = &rest[at + 1..];
     }
-    json + "\""
+    json + rest + "\""
 }
 
 /// The ways in which writers put `text` in a string: as it is, or with more and more of it escaped.

@@ -25,7 +25,7 @@ impl Step {
 
 /// The mean height in each column, from the area under the curve up to a time.
 pub(super) fn means(axis: &Axis, area_until: &dyn Fn(i64) -> i64, top: u32) -> Vec<Step> {
-    let (mut steps, mut start) = (Vec::<Step>::new(), axis.covered.start);
+    let (mut steps, mut start) = (Vec::<Step>::new(), axis.covered.start.max(0));
     while start < axis.covered.end {
         let end = axis.column(start, 1.0).1;
         let area = area_until(end).wrapping_sub(area_until(start));

@@ -21,7 +21,7 @@ const MARK_HEIGHT: f64 = 8.0;
 /// The strips of a heat map are as high as lets those of a group fit this, within bounds.
 const HEAT_HEIGHTS: (f64, f64) = (3.0, 15.0);
 const ROOM_FOR_SHARES: f64 = 150.0;
-const ROOM_FOR_HEAT: f64 = 450.0;
+const ROOM_FOR_HEAT: f64 = 1200.0;
 
 const MOST_GROUPS_OPEN: usize = 16;
 const MOST_LANE_ROWS_OPEN: u32 = 10;

@@ -155,8 +155,8 @@ macro_rules! view_fields {
             coloring: Coloring,
             /// The filter of the legend's entry that is lit, unless that is a name, which is picked instead.
             lit_entry: Option<String>,
-            /// The names that wait although they do not seem to, and the other way round.
-            toggled_waits: Vec<String>,
+            /// Names, and whether the user says that they wait.
+            said_to_wait: Vec<(String, bool)>,
             history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,

@@ -80,10 +80,12 @@ pub fn parallelism(it: &Parallelism) -> [String; 2] {
     }
     let (average, threads) = (format!("{:.2}", it.average()), counted(it.threads.into(), "thread"));
     let share = format!("{:.0}%", 100.0 * it.average() / f64::from(it.threads));
+    let most = it.by_count.len() - 1;
+    let peak = if most < it.threads as usize { format!(", and at most {most}") } else { String::new() };
     let [busy, elapsed] = [it.busy(), it.elapsed as f64].map(duration);
     [
         format!(
-            "On average {average} of {threads} {} busy: {share} parallelism.",
+            "On average {average} of {threads} {} busy{peak}: {share} parallelism.",
             if it.threads == 1 { "was" } else { "were" }
         ),
         format!("{busy} busy ÷ {elapsed} elapsed = {average}; {average} ÷ {threads} that did work = {share}"),

@@ -39,7 +39,8 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
         let workers = busy.iter().filter(|it| times.clone().any(|time| is_busy(it, time))).count();
 
         let range = Interval { start: times.start as i64, end: times.end as i64 };
-        let found = parallelism(&events, &Workload { lens: None, toggled: vec!["f1".into()] }, Some(range));
+        let found =
+            parallelism(&events, &Workload { lens: None, said_to_wait: vec![("f1".into(), true)] }, Some(range));
         assert_eq!((&found.by_count, found.threads as usize), (&by_count, workers), "seed {seed}");
         assert!(found.serial.iter().map(|it| it.busy).sum::<i64>() <= *by_count.get(1).unwrap_or(&0), "seed {seed}");
     }
@@ -69,8 +70,17 @@ fn serial_stretches_are_ranked_and_name_what_ran() {
 #[test]
 fn slices_that_overlap_on_one_thread_count_once_and_a_filter_chooses_the_work() {
     assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &Workload::default(), None).by_count, [0, 10_000]);
-    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), toggled: Vec::new() };
+    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), said_to_wait: Vec::new() };
     assert_eq!(parallelism(&BUILD, &workload, None).by_count, [700_000, 100_000, 200_000]);
+}
+
+#[test]
+fn the_summaries_that_bazel_and_clang_write_are_not_busy_time() {
+    let clang = r#"{"ph":"X","name":"Total ExecuteCompiler","ts":0,"dur":9,"pid":1,"tid":3}"#;
+    let text =
+        file(&["X a 0+9", r#"X b 0+9 "tid":2,"cat":"critical path component""#]).replace(']', &format!(",{clang}]"));
+    let found = complete(Analyzer::new(open(text)).parallelism(&Workload::default(), None)).unwrap();
+    assert_eq!((found.by_count, found.threads), (vec![0, 9000], 1));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Coloring, Lens, Workload, chosen, details, gist, outline, passed},
+    analysis::{Analyzer, Coloring, Goal, Lens, Workload, chosen, details, gist, outline, passed},
     model::{Interval, Trace},
 };
 
@@ -156,7 +156,7 @@ fn totals_keep_to_the_chosen_queries_and_are_clipped_to_a_range() {
         legend(two_queries(), &Lens { range, ..second.clone() }),
         ["algebra.join 1 100", "algebra.select 1 50", "language.dataflow 1 250"]
     );
-    let passed = complete(passed(&two_queries(), &second));
+    let passed = complete(passed(&Analyzer::new(two_queries()), &second));
     assert_eq!((passed.counts, passed.crossing), (vec![vec![0, 0, 0], vec![0, 0, 1], vec![1, 0, 0]], 2));
 }
 
@@ -181,6 +181,58 @@ fn a_record_that_is_cut_is_skipped_with_a_note() {
             assert!(notes(&open(&text)).iter().any(|it| it.starts_with("bad-record")), "{text}");
         }
     }
+}
+
+#[test]
+fn records_may_come_out_of_order() {
+    let swapped = |layout, at: usize| {
+        let mut records = records(layout, 4, 0);
+        records.retain(|it| !it.is_empty());
+        records.swap(at, at + 1);
+        records.concat()
+    };
+    for text in [swapped(OneLine, 0), swapped(Tuples2015, 0), swapped(Json2018, 10)] {
+        let trace = open(&text);
+        assert_eq!((outline(&trace).summary.episodes, totals(&text)), (1, TOTALS.map(String::from).into()));
+        assert!(notes(&trace).iter().all(|it| it.starts_with("lost-start")), "{text}");
+    }
+}
+
+#[test]
+fn waits_and_collections_belong_to_the_query_under_way() {
+    let others = "2\t400\t400\t0\t9\t9\t5\t0\t0\tprofiler.wait\t0.5 ]\n2\t410\t420\t10\t9\t9\t6\t0\t0\t\t\n";
+    let trace = open(query(OneLine) + others);
+    for name in ["wait", "garbage collection"] {
+        let args = details(&trace, named(&trace, name)).unwrap().args.nodes;
+        assert!(args.iter().any(|it| it.key == "query" && it.value.as_deref() == Some("1")), "{name}");
+    }
+    assert_eq!(outline(&trace).summary.episodes, 1);
+}
+
+#[test]
+fn an_assignment_hands_its_value_on() {
+    let assignment = "2\t410\t411\t1\t9\t9\t2\t0\t0\t\t\"X_9 := X_3;\",\t]\n";
+    let trace = open(query(OneLine).replace("(X_3=", "(X_9=") + assignment);
+    assert_eq!(details(&trace, named(&trace, "algebra.join")).unwrap().incoming[0].other.name, "algebra.select");
+}
+
+#[test]
+fn the_critical_path_is_the_chain_with_the_most_work() {
+    // The later of the two inputs is the quicker.
+    let steps = [(2, 0, 500, "a.slow", None), (3, 600, 700, "a.quick", None), (2, 800, 900, "a.both", Some(1))];
+    let text: String = (1..).zip(steps).map(|(pc, step)| record(Json2018, 4, pc, step, true, 0)).collect();
+    let analyzer = Analyzer::new(open(text.replace("\"prereq\":[1]", "\"prereq\":[1,2]")));
+    let goal = Goal { track: named(&analyzer.trace, "a.both").track, time: 900_000 };
+    let legs = complete(analyzer.path_in(goal, spanloom::scene::Window::whole(900_000), 1000));
+    assert_eq!(Vec::from_iter(legs.iter().map(|it| it.interval.duration() / 1000)), [500, 100]);
+}
+
+#[test]
+fn a_file_whose_keys_were_filtered_out_says_so() {
+    assert!(notes(&open(query(Json2022).replace("\"thread\"", "\"other\""))).contains(&"no-thread×6".into()));
+    assert_eq!(notes(&open(query(Json2020).replace("\"module\"", "\"other\""))), ["no-name×1"]);
+    let refusal = try_open(query(Json2020).replace("\"state\"", "\"other\"")).err().unwrap().to_string();
+    assert!(refusal.contains("“state”"), "{refusal}");
 }
 
 #[test]

@@ -172,7 +172,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
         arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, ..Default::default() },
         coloring: Coloring { by: "category".into(), is_adaptive: true, rules },
         lit_entry: Some(r#"cat == "join""#.into()),
-        toggled_waits: vec!["sql.resultSet".into()],
+        said_to_wait: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
         lens: Lens { episodes: vec![(2, 2)], ..Lens::default() },
         panel: Panel::Parallelism,
         ..initial

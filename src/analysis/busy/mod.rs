@@ -17,7 +17,7 @@ use self::{
 };
 use super::{Analyzer, Lens, Refusal, episodes, gather::Seen, lit::observe_all};
 use crate::{
-    model::{Interval, TrackId},
+    model::{Interval, Track, TrackId},
     scene::Scene,
     store::{Pace, Sorter, for_each, sorted_by},
 };
@@ -31,8 +31,8 @@ const MOST_WAITS_LISTED: usize = 100;
 pub struct Workload {
     /// Without a range. None keeps all.
     pub lens: Option<Lens>,
-    /// The names that wait although they do not seem to, and the other way round.
-    pub toggled: Vec<String>,
+    /// Names, and whether the user says that they wait.
+    pub said_to_wait: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,15 +83,18 @@ impl Analyzer {
         Ok(kept.into_iter().map(|(row, indexes)| (row, indexes.seal())).collect())
     }
 
-    async fn survey(&self, Workload { lens, toggled }: &Workload) -> Result<Occupancy, Refusal> {
+    async fn survey(&self, Workload { lens, said_to_wait }: &Workload) -> Result<Occupancy, Refusal> {
         let kept = if let Some(lens) = lens { Some(self.kept_events(lens).await?) } else { None };
         let (mut occupancy, mut all, mut count, mut pace) =
             (Occupancy::default(), Sorter::default(), 0, Pace::default());
         for (id, source) in self.trace.sources() {
             let (waits, mut waited) =
-                (waiting_labels(source, &toggled.iter().map(String::as_str).collect()), HashSet::default());
+                (waiting_labels(source, &said_to_wait.iter().map(|it| (&*it.0, it.1)).collect()), HashSet::default());
             let (origin, any_waits, kept) = (self.trace.origin(id), waits.contains(&true), kept.as_ref());
-            for own in source.threads_and_others().filter(|own| source.tracks[own.start].thread.is_some()) {
+            // Beside a scheduler's states, a thread with none is the idle task.
+            let has_states = source.tracks.iter().any(|it| it.history().is_some());
+            let is_thread = |it: &Track| it.thread.is_some() && it.history().is_some() == has_states;
+            for own in source.threads_and_others().filter(|own| is_thread(&source.tracks[own.start])) {
                 let (changes, waits, waited) = (Sorter::default(), &waits[..], &mut waited);
                 let mut surveyor = Surveyor { source, origin, waits, any_waits, kept, changes, count, waited };
                 let track_id = |index: usize| TrackId { source: id, index: index as u32 };

@@ -87,7 +87,7 @@ async fn add_self_times(
     for lane in rows.chunk_by(|_, below| below.has_parents()).filter(|lane| lane[0].kind != RowKind::Instants) {
         let levels = lane.iter().map(|row| (row, row.overlapping(part))).take_while(|it| !it.1.is_empty());
         for (depth, (row, indexes)) in levels.enumerate() {
-            for slice in row.slices.range(indexes).filter(|it| it.is_counted()) {
+            for slice in row.slices.range(indexes).filter(|it| it.is_counted() || it.is_unfinished()) {
                 let time = slice.interval().clipped(part).duration();
                 *times.entry((id.source, slice.label)).or_default() += time;
                 let parent = depth.checked_sub(1).map(|above| lane[above].slices.at(slice.parent as usize));

@@ -15,17 +15,26 @@ pub type KeptEvents = HashMap<(TrackId, u32), Packed<u32>>;
 /// Most formats do not say which slices wait, but programs name them alike.
 fn sounds_like_waiting(name: &str) -> bool {
     const WORDS: [&str; 7] = ["wait", "waiting", "await", "sleep", "nanosleep", "usleep", "synchronize"];
+    const BLOCKING: [&str; 3] = ["pthread_join", "Thread.join", "lock.acquire"];
+    // A class may be named for waiting, and its methods still work.
+    let function = name.split([' ', '(']).next().unwrap_or(name);
+    let name = &name[function.rfind(['.', ':']).map_or(0, |at| at + 1)..];
     let words = name.as_bytes().chunk_by(|a, b| a.is_ascii_alphabetic() && b.is_ascii_lowercase());
+    let in_capitals = name.as_bytes().chunk_by(|a, b| a.is_ascii_uppercase() && b.is_ascii_alphabetic());
     name.trim_matches(['(', ')']).eq_ignore_ascii_case("idle")
-        || words.take(40).any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
+        || BLOCKING.iter().any(|it| function.contains(it))
+        || words
+            .take(40)
+            .chain(in_capitals.take(80))
+            .any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
 }
 
-/// By label, whether it waits. For the names in `toggled`, the user has said otherwise.
-pub fn waiting_labels(source: &Source, toggled: &HashSet<&str>) -> Vec<bool> {
+/// By label, whether it waits. The user has the last word.
+pub fn waiting_labels(source: &Source, said: &HashMap<&str, bool>) -> Vec<bool> {
     let mut waits = Vec::new();
     for_each(source.labels.iter(), |label| {
         let name = source.labels.text(label.name);
-        waits.push((!label.effort.is_busy() || sounds_like_waiting(name)) != toggled.contains(name));
+        waits.push(said.get(name).copied().unwrap_or_else(|| !label.effort.is_busy() || sounds_like_waiting(name)));
     });
     waits
 }
@@ -145,7 +154,8 @@ impl<'a> Surveyor<'a> {
     #[inline(never)]
     fn add_block(&mut self, walk: &mut Walk<State>, keepers: &mut [impl FnMut(usize) -> bool]) -> Option<usize> {
         walk.advance(|depth, index, slice: &Slice, parent| {
-            if !slice.is_counted() {
+            // One whose end is lost was under way all the same.
+            if !slice.is_counted() && !slice.is_unfinished() {
                 return parent;
             }
             let is_kept = parent.is_kept || keepers[depth](index);
@@ -164,7 +174,10 @@ mod tests {
 
     #[test]
     fn waits_are_told_by_whole_words() {
-        let waits = ["cudaStreamSynchronize", "Worker::Wait", "pthread_cond_wait", "(idle)", "Waiting for lock"];
+        let waits =
+            ["cudaStreamSynchronize", "Worker::Wait", "pthread_cond_wait", "(idle)", "Waiting for lock", "FUTEX_WAIT"];
+        assert!(["_thread.lock.acquire", "Condition.wait (threading.py:288)"].into_iter().all(sounds_like_waiting));
+        assert!(!sounds_like_waiting("SleepPreventionModule.beforeCommand"));
         assert!(waits.into_iter().all(sounds_like_waiting));
         assert!(!["NotifyWaiters", "RunIdleTask", "algebra.join", "kuwait"].into_iter().any(sounds_like_waiting));
     }

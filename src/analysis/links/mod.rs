@@ -2,6 +2,7 @@
 
 mod affinity;
 mod arrivals;
+mod chain;
 mod passed;
 mod path;
 mod shares;

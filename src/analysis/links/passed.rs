@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Goal;
 use crate::{
-    analysis::{Lens, episodes},
-    model::{EventId, Link, Trace, TrackId},
+    analysis::{Analyzer, Lens, episodes},
+    model::{EventId, Link, TrackId},
     store::{Pace, for_each, sorted_by},
 };
 
@@ -26,8 +26,10 @@ pub struct Passed {
     pub last: Option<Goal>,
 }
 
-/// A link counts where it arrives.
-pub async fn passed(trace: &Trace, lens: &Lens) -> Passed {
+/// A link counts if the lens keeps the moment and the slice at which it arrives.
+pub async fn passed(analyzer: &Analyzer, lens: &Lens) -> Passed {
+    let trace = &analyzer.trace;
+    let kept = if let Some(lens) = lens.for_dimming() { analyzer.kept_by(&lens).await } else { None };
     let (times, mut pace) = (episodes::times(trace, lens), Pace::default());
     let (mut pairs, mut last) = (HashMap::<[TrackId; 2], u64>::default(), None::<(i64, EventId)>);
     for (id, source) in trace.sources() {
@@ -35,7 +37,9 @@ pub async fn passed(trace: &Trace, lens: &Lens) -> Passed {
             for_each(first..source.links.count().min(first + 1024), |index| {
                 let link: Link = source.links.at(index);
                 let time = link.to_time - trace.origin(id);
-                if times.get(times.partition_point(|it| it.end < time)).is_some_and(|it| it.start <= time) {
+                if times.get(times.partition_point(|it| it.end < time)).is_some_and(|it| it.start <= time)
+                    && kept.as_ref().is_none_or(|it| it.contains(link.to(id)))
+                {
                     *pairs.entry([link.from(id).track, link.to(id).track]).or_default() += 1;
                     last = last.max(Some((time, link.to(id))));
                 }

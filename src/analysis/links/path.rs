@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Goal,
     arrivals::{Arrivals, outermost},
+    chain,
 };
 use crate::{
     analysis::waits::{as_phase, culprit_at},
@@ -75,21 +76,6 @@ fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Optio
     Some((id.track.index, id.row, id.index))
 }
 
-/// The input of a slice that was ready last, as an arrival. A slice with none has those of the slices around it.
-fn last_input(source: &Source, arrivals: &Arrivals, (track, row, index): (u32, u32, u32)) -> Option<(i64, u32)> {
-    let rows = source.tracks[track as usize].rows();
-    let parent = |&(row, index): &(u32, u32)| {
-        rows[row as usize].has_parents().then(|| (row - 1, rows[row as usize].slices.at(index as usize).parent))
-    };
-    std::iter::successors(Some((row, index)), parent).find_map(|(row, index)| {
-        let start = rows[row as usize].slices.at(index as usize).start;
-        let links = arrivals.until(track, start).iter().rev().take_while(|it| it.0 == start);
-        let links = links.map(|&arrival| (arrival, source.links.at(arrival.1 as usize)));
-        let inputs = links.filter(|(_, it)| (it.kind, it.to_row, it.to_index) == (LinkKind::Dependency, row, index));
-        inputs.max_by_key(|(_, it)| it.from_time).map(|it| it.0)
-    })
-}
-
 /// In time order, from the start of the trace.
 pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
     let (source, origin) = (trace.source(goal.track), trace.origin(goal.track.source));
@@ -114,13 +100,15 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
         next = Some((culprit.track.index, 0, culprit.index));
     }
     // Once it is on a chain of dependencies, it keeps to them, whatever else their threads did.
-    let is_by_inputs = next
-        .is_some_and(|it| source.tracks[it.0 as usize].has_own_slices() && last_input(source, arrivals, it).is_some());
+    let chains =
+        if let Some(place) = next { chain::longest(source, arrivals, place).await } else { Default::default() };
+    let last_input = |place| chains.get(&place).and_then(|it| it.1);
+    let is_by_inputs = next.and_then(last_input).is_some();
     while let Some(place @ (index, row, slice)) = next {
         let track = &source.tracks[index as usize];
         let (mut examined, link) = (0, |index: u32| source.links.at(index as usize));
         let arrival = match &track.content {
-            _ if is_by_inputs => last_input(source, arrivals, place).filter(|it| !is_followed[it.1 as usize]),
+            _ if is_by_inputs => last_input(place).filter(|it| !is_followed[it.1 as usize]),
             Content::Resource(_) => arrivals.setting_off(source, place, time).filter(|it| !is_followed[it.1 as usize]),
             _ => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
                 examined += 1;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Leg;
 use crate::{
     analysis::{Brief, brief},
-    model::{Color, EventId, Interval, Phase, RowKind, Source, ThreadState, Trace, Track, TrackId},
+    model::{Color, EventId, Interval, LinkKind, Phase, RowKind, Source, ThreadState, Trace, Track, TrackId},
     store::{Pace, sorted_by},
 };
 
@@ -99,8 +99,11 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
         Share { track: track.title(), what, color, time, longest }
     };
     let flights = legs.windows(2).map(|pair| Interval { start: pair[0].interval.end, end: pair[1].interval.start });
+    let links = legs.first().map(|leg| &trace.source(leg.track).links).filter(|it| it.count() > 0);
+    let are_inputs = links.is_some_and(|it| it.at(0).kind == LinkKind::Dependency);
+    let between = if are_inputs { "(waiting for a worker, or for another input)" } else { "(links on their way)" };
     let others = [
-        ("(links on their way)", flights.map(|flight| flight.clipped(range).duration()).sum()),
+        (between, flights.map(|flight| flight.clipped(range).duration()).sum()),
         ("(all the rest)", sums.iter().skip(MOST_SHARES).map(|it| it.1.time).sum()),
     ];
     let other = |(what, time): (&str, i64)| Share {

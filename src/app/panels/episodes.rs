@@ -54,7 +54,9 @@ fn range_field(viewer: Viewer) -> AnyView {
         spawn_local(async move {
             let Some(chosen) = viewer.ask(EpisodesIn(viewer.view.lens.get_untracked(), 0)).await else { return };
             let range = chosen.span.map(|span| range.shifted(span.start).clipped(span)).filter(|it| it.duration() > 0);
-            viewer.error.set(range.is_none().then(|| format!("“{text}” starts after the end.")));
+            viewer.error.set(range.is_none().then(|| {
+                format!("“{text}” starts after the end of what is chosen. A bare number is in seconds; try 100-250ms.")
+            }));
             if let Some(range) = range {
                 viewer.select_range(range);
                 viewer.zoom_to(range);

@@ -39,6 +39,7 @@ fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
     let set_by = move |text: String| {
         wants_custom.set(false);
         viewer.view.lit_entry.set(None);
+        viewer.view.pick_is_lit.set(false);
         // A few values, such as numbers, too often get colours that are alike.
         coloring.update(|it| (it.is_adaptive, it.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
     };

@@ -114,6 +114,15 @@ fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
     })
 }
 
+/// `scrollIntoView` would scroll the host's page too.
+fn reveal_selected(tabs: &web_sys::Element) -> Option<()> {
+    let tab = tabs.query_selector("[aria-selected=true]").ok()??.get_bounding_client_rect();
+    let room = tabs.get_bounding_client_rect();
+    let beyond = (tab.right() + 30.0 - room.right()).max(0.0) + (tab.left() - room.left()).min(0.0);
+    tabs.set_scroll_left(tabs.scroll_left() + beyond as i32);
+    Some(())
+}
+
 #[component]
 pub fn Drawer(viewer: Viewer) -> impl IntoView {
     let (root_size, resized, maximized) =
@@ -155,11 +164,17 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
         let shown = Memo::new(move |_| shows(panel));
         view! { <div class="panel" role="tabpanel" aria-label=title hidden=move || !shown.get()>{on_demand(viewer, panel, shown)}</div> }
     };
+    // In a narrow viewer the tabs scroll.
+    let tabs = NodeRef::<leptos::html::Div>::new();
+    Effect::new(move || {
+        _ = (viewer.view.panel.get(), viewer.is_ready());
+        request_animation_frame(move || _ = tabs.try_get_untracked().flatten().map(|it| reveal_selected(&it)));
+    });
     view! {
         <section class="drawer" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
             <Splitter label="Height of the panel" vertical=false size=height resized />
             <div class="tabs">
-                <div role="tablist">{Panel::ALL.into_iter().map(tab).collect_view()}</div>
+                <div role="tablist" node_ref=tabs>{Panel::ALL.into_iter().map(tab).collect_view()}</div>
                 {marks::marks_button(viewer)}
                 {views::views_button(viewer)}
                 <span class="drawer-size" hidden=move || !viewer.has_timeline()>

@@ -67,7 +67,7 @@ fn levels(by_count: &[i64]) -> Vec<Ranked> {
 fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> AnyView {
     let chip = |name: &String| {
         let own = name.clone();
-        crumb(abridged(&shown_name(name)), name.clone(), action(move || viewer.toggle_wait(&own)))
+        crumb(abridged(&shown_name(name)), name.clone(), action(move || viewer.count_as_wait(&own, false)))
     };
     let mut options = vec![(String::new(), "Add a name…".to_owned())];
     for (name, ..) in serial.iter().flat_map(|it| &it.ran) {
@@ -75,12 +75,12 @@ fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> Any
             options.push((name.clone(), abridged(name)));
         }
     }
-    let add = Callback::new(move |name: String| viewer.toggle_wait(&name));
+    let add = Callback::new(move |name: String| viewer.count_as_wait(&name, true));
     view! {
         <div class="not-busy">
             <span class="muted">"Waiting, and so not busy:"</span>
-            <ol class="crumbs" aria-label="Names that wait">{waits.iter().map(chip).collect_view()}</ol>
             {select("Count a name as waiting".into(), options.into(), String::new().into(), add)}
+            <ol class="crumbs" aria-label="Names that wait">{waits.iter().map(chip).collect_view()}</ol>
         </div>
     }
     .into_any()

@@ -119,11 +119,8 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
             }
             let is_named = it.kind == LinkKind::Flow && !it.name.is_empty() && it.name != it.other.name;
             let via = if is_named { format!("{} · ", it.name) } else { String::new() };
-            relative(
-                viewer,
-                &it.other,
-                format!("{via}{} · {}", it.other.track, duration((it.to_time - it.from_time) as f64)),
-            )
+            let time = if it.kind == LinkKind::Flow { it.to_time - it.from_time } else { it.other.interval.duration() };
+            relative(viewer, &it.other, format!("{via}{} · {}", it.other.track, duration(time as f64)))
         };
         relatives(heading, connections.iter().map(line).collect(), total, "earliest")
     };

@@ -120,7 +120,7 @@ fn draw_legend(pen: &Pen, cells: &[Cell], unit: Option<Unit>, top: f64) {
     }
 }
 
-fn draw_heat_key(pen: &Pen, middle: f64) {
+fn draw_heat_key(pen: &Pen, title: &str, middle: f64) {
     const CELL: f64 = 34.0;
     let left = WIDTH - MARGIN - CELL * HEAT.len() as f64;
     for (place, (least, color)) in (0..).zip(HEAT) {
@@ -130,7 +130,7 @@ fn draw_heat_key(pen: &Pen, middle: f64) {
         pen.color(&pen.theme.muted, 1.0);
         pen.text(&format!("{:.0}%", 100.0 * least), x, middle + LINE);
     }
-    right_text(pen, "Load", left - 6.0, middle);
+    right_text(pen, title, left - 6.0, middle);
 }
 
 impl Paper {
@@ -147,15 +147,19 @@ impl Paper {
     /// Of the lens's range, or else of its episodes, or else of the time in view.
     async fn page(&self, viewer: Viewer, lens: Lens, number: &str) -> Result<(String, Point), String> {
         let (view, trace) = (viewer.view, viewer.trace.get_untracked().ok_or("No trace is open.")?);
-        let chosen = answer(viewer, EpisodesIn(lens.clone(), MOST_TEXT_LINES)).await?;
+        let chosen = answer(viewer, EpisodesIn(Lens { range: None, ..lens.clone() }, 0)).await?;
         let (focus, window) = (chosen.span.filter(|_| !lens.episodes.is_empty()), view.window.get_untracked());
         let in_view =
             window.map_or(Interval::at(0), |it| Interval { start: it.start as i64, end: it.end.ceil() as i64 });
         let range = lens.range.or(focus).unwrap_or(in_view);
         let window = Window { start: range.start as f64, end: range.end as f64 }.within(trace.outline.summary.duration);
         let (lens, zero) = (Lens { range: Some(range), ..lens }, focus.map_or(0, |it| it.start));
-        let tracks =
-            Tracks::new(viewer, window, lens.clone(), INNER, NAMES_WIDTH).await?.on_paper(self.palette.clone(), zero);
+        let chosen = answer(viewer, EpisodesIn(lens.clone(), MOST_TEXT_LINES)).await?;
+        let tracks = Tracks::new(viewer, window, lens.clone(), INNER, NAMES_WIDTH).await?.on_paper(
+            self.palette.clone(),
+            zero,
+            number.is_empty(),
+        );
         let workload = Workload { lens: lens.for_dimming(), ..untrack(|| view.workload()) };
         let parallelism = answer(viewer, ParallelismOf(workload, Some(range))).await?.map_err(|it| it.to_string())?;
         let legend =
@@ -207,7 +211,8 @@ impl Paper {
         pen.color(&theme.muted, 1.0);
         pen.text(&formula, MARGIN, middle + LINE);
         if tracks.has_heat() {
-            draw_heat_key(pen, middle);
+            let has_counters = view.arrangement.read_untracked().has_counter_heat;
+            draw_heat_key(pen, if has_counters { "Of the most" } else { "Load" }, middle);
         }
         Ok((svg.finish(), size))
     }

@@ -51,8 +51,8 @@ impl Tracks {
     }
 
     /// The ruler counts from `zero`.
-    pub fn on_paper(self, palette: Palette, zero: i64) -> Self {
-        Self { picture: self.picture.on_paper(palette, zero), ..self }
+    pub fn on_paper(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
+        Self { picture: self.picture.on_paper(palette, zero, is_only_page), ..self }
     }
 
     pub fn height(&self) -> f64 {

@@ -11,7 +11,7 @@ const EXAMPLES: [(&str, &str, &str); 5] = [
     (
         "join.monetdb.json.gz",
         "A database query",
-        "A MonetDB trace: four workers, their operators, and where only one was busy",
+        "A MonetDB trace: workers, their operators, and where only one was busy",
     ),
     ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
     (

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, EventKind},
+    analysis::{Brief, EventKind, Outline},
     model::{Color, TrackId},
     protocol::BriefOf,
     view::{
@@ -16,6 +16,7 @@ use crate::{
     dom::px,
     follow::{Followed, Newer},
     panels::{Swatch, shown_name},
+    state::Viewer,
 };
 
 const DISTANCE: f64 = 14.0;
@@ -43,11 +44,18 @@ struct Tip {
     lines: Vec<(String, String)>,
 }
 
-fn of_event(hit: Hit, brief: Brief, mut lines: Vec<(String, String)>) -> Tip {
+fn of_event(viewer: Viewer, hit: Hit, brief: Brief, mut lines: Vec<(String, String)>) -> Tip {
     lines.iter_mut().for_each(|line| line.1 = line.1.parse().map_or_else(|_| line.1.clone(), count));
     lines
         .extend((hit.count > 1).then(|| (format!("and {} more here", count(u64::from(hit.count) - 1)), String::new())));
-    Tip { figures: figures(&brief), color: hit.color.unwrap_or(brief.color), name: brief.name, lines }
+    let is_share = |outline: &Outline| {
+        outline.groups.iter().flat_map(|it| &it.tracks).any(|it| it.id == brief.id.track && it.is_share)
+    };
+    let figures = match brief.kind {
+        EventKind::Point { value, .. } if viewer.outline(is_share) => (format!("{:.0}%", 100.0 * value), "load".into()),
+        _ => figures(&brief),
+    };
+    Tip { figures, color: hit.color.unwrap_or(brief.color), name: brief.name, lines }
 }
 
 fn of_curve(stage: Stage, track: TrackId, level: f64) -> Tip {
@@ -67,7 +75,7 @@ pub(super) fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -
         let hit = pointer.hovered.get()?;
         match hit.level {
             Some(level) => Some(of_curve(stage, hit.id.track, level.into())),
-            None => Option::clone(&*answer.latest()?).map(|(brief, gist)| of_event(hit, brief, gist)),
+            None => Option::clone(&*answer.latest()?).map(|(brief, gist)| of_event(viewer, hit, brief, gist)),
         }
     });
     // It slides from right of the pointer to left of it as the pointer crosses the stage, so it always fits.

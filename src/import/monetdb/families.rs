@@ -2,7 +2,7 @@
 
 use crate::model::{Builder, Color, Effort, LabelId};
 
-pub const AWAITS_WORKERS: &str = "language.dataflow";
+const ENCLOSING: &str = "enclosing";
 
 fn family(operator: &str) -> (&'static str, Color) {
     let (module, function) = operator.split_once('.').unwrap_or((operator, ""));
@@ -10,7 +10,7 @@ fn family(operator: &str) -> (&'static str, Color) {
     match module {
         "sql" if has(&["projectdelta"]) => ("projection", Color::TEAL),
         "sql" | "sqlcatalog" | "querylog" => ("sql", Color::TAN.light()),
-        "language" | "user" => ("language", Color::LIGHT_GREY),
+        "language" => ("language", Color::LIGHT_GREY),
         "mat" => ("mat", Color::RED),
         "group" => ("group", Color::PURPLE),
         "aggr" => ("aggregate", Color::OLIVE),
@@ -18,10 +18,10 @@ fn family(operator: &str) -> (&'static str, Color) {
         _ if has(&["projection", "fetchjoin", "joinpath"]) => ("projection", Color::TEAL),
         _ if has(&["join", "crossproduct", "intersect", "difference"]) => ("join", Color::BLUE),
         _ if has(&["select"]) => ("selection", Color::GREEN),
-        "algebra" if has(&["sort", "firstn", "slice"]) => ("sort", Color::PINK),
+        "algebra" if has(&["sort", "firstn", "slice"]) => ("sort", Color::YELLOW),
         "algebra" => ("algebra", Color::BLUE.light()),
-        "calc" | "mmath" | "mtime" | "str" | "mkey" => ("calculation", Color::YELLOW),
-        _ if module.starts_with("bat") => ("calculation", Color::YELLOW),
+        "calc" | "mmath" | "mtime" | "str" | "mkey" => ("calculation", Color::PINK.light()),
+        _ if module.starts_with("bat") => ("calculation", Color::PINK.light()),
         _ => ("other", Color::DARK_GREY),
     }
 }
@@ -36,13 +36,15 @@ pub fn label(name: &str, category: &str, color: Color, effort: Effort, builder: 
 }
 
 pub fn of_operator(operator: &str, builder: &mut Builder) -> LabelId {
+    if operator == "language.dataflow" || operator.starts_with("user.") {
+        return label(operator, ENCLOSING, Color::LIGHT_GREY, Effort::Waiting, builder);
+    }
     let (category, color) = family(operator);
-    let encloses = operator == AWAITS_WORKERS || operator.starts_with("user.");
-    label(operator, category, color, if encloses { Effort::Waiting } else { Effort::Work }, builder)
+    label(operator, category, color, Effort::Work, builder)
 }
 
 pub fn of_bracket(function: &str, builder: &mut Builder) -> LabelId {
-    label(format!("function {function}").trim_end(), "language", Color::LIGHT_GREY, Effort::Enclosing, builder)
+    label(format!("function {function}").trim_end(), ENCLOSING, Color::LIGHT_GREY, Effort::Enclosing, builder)
 }
 
 pub fn is_compiling(phase: &str) -> bool {

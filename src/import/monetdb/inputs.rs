@@ -12,7 +12,8 @@ record! {
     struct Use {
         /// Of the instruction's end.
         time: i64,
-        args: ArgsId,
+        /// None for an assignment, which is not drawn and only hands a value on.
+        args: Option<ArgsId>,
         is_result: u8,
         execution: u32,
         variable: u32,
@@ -21,7 +22,7 @@ record! {
 
 /// An instruction reads before it writes.
 impl Ordered for Use {
-    type Tie = (i64, ArgsId, u8);
+    type Tie = (i64, Option<ArgsId>, u8);
     fn key(&self) -> (i64, Self::Tie) {
         (self.execution.into(), (self.time, self.args, self.is_result))
     }
@@ -35,7 +36,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn add(&mut self, statement: &Statement, pc: Option<i64>, execution: u32, time: i64, args: ArgsId) {
+    pub fn add(&mut self, statement: &Statement, pc: Option<i64>, execution: u32, time: i64, args: Option<ArgsId>) {
         let mut add = |name: u64, is_result: bool| {
             let next = self.numbers.len() as u32;
             let variable = *self.numbers.entry(name).or_insert(next);
@@ -58,14 +59,16 @@ impl Inputs {
     pub fn finish(self, builder: &mut Builder) {
         let mut makers: Vec<Option<(u32, ArgsId)>> = vec![None; self.numbers.len()];
         let mut linked_to = HashMap::default();
-        let mut last_execution = None;
+        let (mut last_execution, mut assigned) = (None, None);
         for_each(self.uses.into_sorted(), |Use { args, is_result, execution, variable, .. }| {
             if last_execution.replace(execution) != Some(execution) {
                 linked_to = HashMap::default();
             }
-            match &mut makers[variable as usize] {
-                maker if is_result == 1 => *maker = Some((execution, args)),
-                Some((of, maker)) if *of == execution && linked_to.insert(*maker, args) != Some(args) => {
+            match (&mut makers[variable as usize], args) {
+                (maker, None) if is_result == 1 => *maker = assigned.take(),
+                (maker, None) => assigned = *maker,
+                (maker, Some(args)) if is_result == 1 => *maker = Some((execution, args)),
+                (Some((of, maker)), Some(args)) if *of == execution && linked_to.insert(*maker, args) != Some(args) => {
                     builder.dependency(*maker, args);
                 }
                 _ => {}

@@ -1,11 +1,13 @@
 //! The JSON events of 2016 and later: objects with no array around them. Generations give one key different meanings.
 
+use std::borrow::Cow;
+
 use super::{
     Layout,
     event::{Event, Kind, amount, nanoseconds},
     run::Run,
     skip_record,
-    statement::{DEFINES_QUERY, Shape, Statement, hash, is_operator},
+    statement::{DEFINES_QUERY, LONGEST_SQL, Shape, Statement, abridged, hash, is_operator},
 };
 use crate::{
     import::{formats::BYTE_ORDER_MARK, lines::INVALID_TEXT},
@@ -113,7 +115,7 @@ struct Tokens<'a> {
 }
 
 fn read(cursor: &mut Cursor, event: &mut Event, builder: &mut Builder) -> Result<(), Stop> {
-    let mut tokens = Tokens::default();
+    let mut tokens = Tokens { shown: [(); 2].map(|()| Vec::with_capacity(256)), ..Tokens::default() };
     cursor.enter(b'{')?;
     while let Some(key) = cursor.key()? {
         if matches!(key, b"args" | b"ret" | b"arg") && cursor.peek()? == b'[' {
@@ -144,7 +146,7 @@ fn read(cursor: &mut Cursor, event: &mut Event, builder: &mut Builder) -> Result
             b"inblock" => event.usage.blocks[0] = amount(value).unwrap_or(0.0),
             b"oublock" => event.usage.blocks[1] = amount(value).unwrap_or(0.0),
             b"cpuload" => event.set_loads(value),
-            b"algorithm" => event.statement.algorithm = to_text(token),
+            b"algorithm" => event.statement.algorithm += &plain(value, event.offset, builder),
             b"prereq" => {
                 let numbers = value.split(|byte| !byte.is_ascii_digit()).filter_map(parse_integer);
                 event.statement.prerequisites = Some(numbers.collect());
@@ -201,6 +203,16 @@ fn read_variable<'a>(
     Ok(())
 }
 
+/// The text that a string's contents stand for.
+fn plain<'a>(contents: &'a [u8], offset: u64, builder: &mut Builder) -> Cow<'a, str> {
+    match str::from_utf8(contents) {
+        Ok(text) if !contents.contains(&b'\\') => return text.into(),
+        Ok(_) => {}
+        Err(_) => builder.notes.add(&INVALID_TEXT, offset, ""),
+    }
+    decode(contents).0.into()
+}
+
 impl Tokens<'_> {
     fn time(&self) -> Option<i64> {
         let [main, since_start, calendar] = self.clocks;
@@ -222,21 +234,18 @@ impl Tokens<'_> {
         };
         if matches!(event.kind, Kind::Phase | Kind::Other) {
             event.word = to_text(if self.phase.is_empty() { self.state } else { self.phase });
-            event.statement.set_sql(&to_text(self.query));
+            event.statement.sql = abridged(to_text(self.query).trim(), LONGEST_SQL);
             return;
         }
 
         let (statement, offset) = (&mut event.statement, event.offset);
-        let mut text_of = |bytes: &[u8]| {
-            if str::from_utf8(bytes).is_err() {
-                builder.notes.add(&INVALID_TEXT, offset, "");
-            }
-            decode(bytes).0
-        };
+        let mut text_of = |bytes| plain(bytes, offset, builder);
         // Up to 2019, `function` is the name of the plan.
         let function = self.instruction.unwrap_or(if self.text.is_empty() { self.function } else { b"" });
-        statement.operator =
-            Some(text_of(&[self.module, b".", function].concat())).filter(|it| is_operator(it)).unwrap_or_default();
+        statement.operator.extend([&*text_of(self.module), ".", &text_of(function)]);
+        if !is_operator(&statement.operator) {
+            statement.operator.clear();
+        }
         statement.shape = match self.control {
             b"end" => Shape::End,
             _ if self.control == b"function" || event.pc == Some(0) => Shape::Function,
@@ -246,7 +255,7 @@ impl Tokens<'_> {
             statement.set_sql(&text_of(sql));
         }
         if !self.text.is_empty() {
-            return statement.parse(text_of(self.text));
+            return statement.parse(text_of(self.text).into());
         }
         let [control, results, arguments] = [self.control, &self.shown[0], &self.shown[1]].map(text_of);
         let (open, close) = if statement.results.variables.len() > 1 { ("(", ") := ") } else { ("", " := ") };

@@ -162,7 +162,7 @@ fn add_periods(
 ) {
     let (mut end, mut last) = (None, None);
     for (period, value) in periods.map(|it| (it.0.clipped(span), it.1)).filter(|it| it.0.duration() > 0) {
-        if last.replace(value) != Some(value) {
+        if last.replace(value.to_bits()) != Some(value.to_bits()) {
             builder.reading(counter, period.start, (f64::from(value) * 1000.0).round() / 1000.0, 0);
         }
         end = Some(period.end);

@@ -62,6 +62,12 @@ impl Queries {
         self.executions[execution as usize].query as i64 + 1
     }
 
+    /// The execution that began the last query before `time`, unless that was over by then.
+    pub fn under_way(&self, time: i64) -> Option<u32> {
+        let last = self.queries[..self.queries.partition_point(|it| it.episode.interval.start <= time)].last()?;
+        (!last.has_ended || time <= last.episode.interval.end).then_some(last.first_execution)
+    }
+
     pub fn is_of_a_whole_query(&self, execution: u32) -> bool {
         self.query(execution).first_execution == execution
     }
@@ -82,7 +88,8 @@ impl Queries {
             return Some(self.begin(event, caller.map(|it| self.executions[it as usize].query), time));
         }
         let is_first = event.word == "text_to_sql";
-        let is_named_anew = |it: &Query| statement.operator == DEFINES_QUERY && it.episode.steps > 0;
+        let is_named_anew =
+            |it: &Query| statement.operator == DEFINES_QUERY && it.episode.steps > 0 && !it.episode.text.is_empty();
         let latest = self.latest.get(&event.client).copied().filter(|&it| !is_first && !is_named_anew(self.query(it)));
         let known = match event.tag {
             Some(0) => return None,

@@ -9,21 +9,28 @@ use super::{
     inputs::Inputs,
     machine::Machine,
     queries::Queries,
-    statement::{Shape, hash},
+    statement::{Shape, Statement, hash},
 };
 use crate::{
     model::{self, Builder, Color, Effort, Interval, Key, LabelId, Problem, Scope, Terms, ThreadId},
     store::sorted_by,
 };
 
-const LOST_START: Problem =
-    Problem::info("lost-start", "Instructions whose start is missing were placed by their end and their duration.");
+const LOST_START: Problem = Problem::info(
+    "lost-start",
+    "Instructions whose start is missing were placed by their end and their duration. Time that the file lacks counts as idle.",
+);
 const LOST_DONE: Problem =
     Problem::warning("lost-done", "Instructions that have no done are drawn open-ended, and are in no total.");
 const MOVED: Problem = Problem::info(
     "moved",
     "Instructions that overlap their neighbours by up to 100 µs were moved clear of them. Their durations are kept.",
 );
+const NO_THREAD: Problem =
+    Problem::warning("no-thread", "Instructions that name no thread share one row, so they show no parallelism.");
+const NO_STATE: Problem = Problem::warning("no-state", "Events that lack the key “state” were skipped.");
+const NO_NAME: Problem =
+    Problem::warning("no-name", "No instruction is drawn, since none has “stmt”, or “module” and “function”.");
 const OTHER_KIND: Problem = Problem::info("unknown-event", "Events of other kinds were skipped.");
 const SERVERS: Problem = Problem::warning(
     "several-servers",
@@ -45,8 +52,8 @@ type Pairing = (ThreadId, Option<(i64, i64)>, u64);
 
 struct Started {
     event: model::Event,
-    /// Written out only if no done comes.
-    args: String,
+    /// With its pc and its tag. They become args only if no done comes.
+    text: (String, [Option<i64>; 2]),
     execution: Option<u32>,
     is_bracket: bool,
     /// When its worker had last finished something.
@@ -60,7 +67,8 @@ struct Worker {
     last_end: i64,
     /// The last to start, with the hash of its operator.
     last_start: Option<(Pairing, u64)>,
-    last_done: Option<Pairing>,
+    /// With the time that the file gives.
+    last_done: Option<(Pairing, i64)>,
     /// The executions of the functions that it is in.
     functions: Vec<u32>,
 }
@@ -71,6 +79,7 @@ pub struct Run {
     workers: HashMap<ThreadId, Worker>,
     started: HashMap<Pairing, Vec<Started>>,
     labels: HashMap<u64, LabelId>,
+    has_nameless: bool,
     span: Option<Interval>,
     queries: Queries,
     inputs: Inputs,
@@ -110,13 +119,20 @@ impl Run {
     pub fn take(&mut self, event: &Event, builder: &mut Builder) {
         let time = match (event.kind, event.time) {
             (Kind::Ping | Kind::Wait, _) => return self.machine.take(event),
+            (Kind::Other, _) if event.word.is_empty() && event.pc.is_some() => {
+                return builder.notes.add(&NO_STATE, event.offset, "");
+            }
             (Kind::Other, _) => return builder.notes.add(&OTHER_KIND, event.offset, &event.word),
             (_, None) => return builder.notes.add(&BAD_RECORD, event.offset, "an event with no time"),
             (_, Some(time)) => time,
         };
+        if event.thread.is_none() {
+            builder.notes.add(&NO_THREAD, event.offset, "");
+        }
         self.machine.take(event);
         let thread = self.thread(event.server, Key::Number(event.thread.unwrap_or(0)), builder);
         let (name, is_bracket) = (hash(event.statement.operator.as_bytes()), event.statement.shape == Shape::Function);
+        self.has_nameless |= event.statement.shape == Shape::Nameless && event.pc.is_some();
         let place = event.tag.zip(event.pc);
         let pairing = (thread, place, if place.is_some() { 0 } else { name ^ u64::from(is_bracket) });
         let label = self.label(event, name, builder);
@@ -127,9 +143,15 @@ impl Run {
         }
     }
 
-    fn args(&self, event: &Event, execution: Option<u32>) -> String {
-        let more = [("pc", event.pc), ("tag", event.tag), (TERMS.episode, execution.map(|it| self.queries.number(it)))];
-        event.statement.to_args(more, event.has_failed)
+    fn args(
+        &self,
+        statement: &Statement,
+        [pc, tag]: [Option<i64>; 2],
+        execution: Option<u32>,
+        has_failed: bool,
+    ) -> String {
+        let query = execution.map(|it| self.queries.number(it));
+        statement.to_args([("pc", pc), ("tag", tag), (TERMS.episode, query)], has_failed)
     }
 
     fn cover(&mut self, interval: Interval, builder: &mut Builder) {
@@ -140,7 +162,7 @@ impl Run {
     fn start(&mut self, event: &Event, time: i64, own: (Pairing, u64), label: Option<LabelId>, builder: &mut Builder) {
         let (worker, is_bracket) = (self.workers.entry(own.0.0).or_default(), event.statement.shape == Shape::Function);
         // It has come after its own done.
-        if worker.last_done == Some(own.0) && time < worker.last_end - SLACK {
+        if worker.last_done.is_some_and(|(pairing, end)| pairing == own.0 && time < end) {
             return;
         }
         let mut caller = None;
@@ -158,9 +180,9 @@ impl Run {
         let not_before = worker.last_end;
         self.cover(Interval::at(time), builder);
         if let Some(label) = label {
-            let (args, event) =
-                (self.args(event, execution), model::Event { time, label, args: None, offset: event.offset });
-            let started = Started { event, args, execution, is_bracket, not_before, followed_at: None };
+            let text = (event.statement.text.clone(), [event.pc, event.tag]);
+            let event = model::Event { time, label, args: None, offset: event.offset };
+            let started = Started { event, text, execution, is_bracket, not_before, followed_at: None };
             self.started.entry(own.0).or_default().push(started);
         }
     }
@@ -177,17 +199,23 @@ impl Run {
         let interval = Interval { start: time - duration, end: time };
         // A function's done follows its end statement.
         let inner = started.as_ref().and_then(|it| it.execution).or(worker.functions.last().copied());
-        let execution = self.queries.take(event, interval, None, inner).filter(|_| event.kind != Kind::Collection);
+        let execution = match event.kind {
+            Kind::Collection => self.queries.under_way(time),
+            _ => self.queries.take(event, interval, None, inner),
+        };
         if matches!(shape, Shape::Function | Shape::End) {
             worker.functions.pop_if(|it| Some(*it) == execution);
         }
         let is_whole_query =
             shape == Shape::Function && execution.is_some_and(|it| self.queries.is_of_a_whole_query(it));
+        if let Some(execution) = execution.filter(|_| label.is_none() && shape == Shape::Nameless) {
+            self.inputs.add(&event.statement, event.pc, execution, time, None);
+        }
         let Some(label) = label.filter(|_| !is_whole_query) else { return self.cover(interval, builder) };
 
         let encloses = !builder.labels.get(label).effort.is_busy();
         let interval = interval.shifted(worker.clearance(interval, started.as_ref(), encloses));
-        (worker.last_end, worker.last_done) = (worker.last_end.max(interval.end), Some(pairing));
+        (worker.last_end, worker.last_done) = (worker.last_end.max(interval.end), Some((pairing, time)));
         if interval.end != time {
             builder.notes.add(&MOVED, event.offset, "");
             execution.inspect(|&it| self.queries.cover(it, interval));
@@ -196,11 +224,12 @@ impl Run {
             builder.notes.add(&LOST_START, event.offset, &event.statement.operator);
         }
         self.cover(interval, builder);
-        let args = builder.args.add(self.args(event, execution).as_bytes());
+        let args = self.args(&event.statement, [event.pc, event.tag], execution, event.has_failed);
+        let args = builder.args.add(args.as_bytes());
         let slice = model::Event { time: interval.start, label, args: Some(args), offset: event.offset };
         builder.slice(pairing.0, slice, Some(interval.end));
         if let Some(execution) = execution.filter(|_| shape == Shape::Call) {
-            self.inputs.add(&event.statement, event.pc, execution, time, args);
+            self.inputs.add(&event.statement, event.pc, execution, time, Some(args));
         }
     }
 
@@ -213,7 +242,8 @@ impl Run {
 
     /// An embedded server reports no function's done, so that is no loss.
     fn leave_open(&self, thread: ThreadId, started: Started, builder: &mut Builder) {
-        let Started { event, args, execution, is_bracket, followed_at, .. } = started;
+        let Started { event, text: (text, place), execution, is_bracket, followed_at, .. } = started;
+        let args = self.args(&Statement::of_text(text), place, execution, false);
         let event = model::Event { args: Some(builder.args.add(args.as_bytes())), ..event };
         let last_time = execution.map(|it| self.queries.last_time(it));
         if is_bracket {
@@ -234,6 +264,9 @@ impl Run {
         for (thread, started) in sorted_by(open.collect(), |a, b| a.1.event.offset.cmp(&b.1.event.offset)) {
             self.leave_open(thread, started, builder);
         }
+        if self.labels.is_empty() && self.has_nameless {
+            builder.notes.add(&NO_NAME, Problem::NOWHERE, "");
+        }
         let first_server = self.servers.iter().find(|it| *it.1 == 0).map_or(0, |it| *it.0);
         let (queries, name) =
             (self.thread(first_server, Key::Nth(0), builder), builder.labels.intern_string("Queries"));
@@ -242,10 +275,9 @@ impl Run {
         for wait in std::mem::take(&mut self.machine).finish(self.span, builder) {
             let thread = wait.thread.map_or(queries, |(server, id)| self.thread(server, Key::Number(id), builder));
             let label = families::label("wait", "wait", Color::RED, Effort::Waiting, builder);
-            builder.instant(
-                Scope::Thread(thread),
-                model::Event { time: wait.time, label, args: None, offset: wait.offset },
-            );
+            let args = self.args(&Statement::default(), [None; 2], self.queries.under_way(wait.time), false);
+            let args = Some(builder.args.add(args.as_bytes()));
+            builder.instant(Scope::Thread(thread), model::Event { time: wait.time, label, args, offset: wait.offset });
         }
         self.queries.finish(queries, builder);
         self.inputs.finish(builder);

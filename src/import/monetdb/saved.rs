@@ -2,7 +2,7 @@
 
 use super::{
     Layout,
-    event::{Event, Kind, nanoseconds},
+    event::{Event, Kind},
     run::Run,
     skip_record,
     statement::is_operator,
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     import::lines::{Line, Lines, whole_lines},
     json::{contents, parse_integer},
-    model::Builder,
+    model::{Builder, MAX_TIME},
 };
 
 const NUMBERS: usize = 9;
@@ -117,7 +117,8 @@ impl Parser {
 
     fn read(&mut self, numbers: &[i64], name: &[u8], statement: &[u8], builder: &mut Builder) -> Option<()> {
         let &[thread, _, end, duration, _, memory, state, reads, writes] = numbers else { return None };
-        let (event, time) = (&mut self.event, |micros: i64| nanoseconds(micros.to_string().as_bytes()));
+        let (event, time) =
+            (&mut self.event, |micros: i64| micros.checked_mul(1000).filter(|it| (0..=MAX_TIME).contains(it)));
         event.reset(self.offset);
         event.kind = match state {
             0..4 => Kind::Whole,
@@ -130,7 +131,7 @@ impl Parser {
         (event.usage.memory, event.usage.blocks) = (Some(memory as f32), [reads as f32, writes as f32]);
         // It is the rest of a tuple, so one that is cut lacks the bracket, and so may its name lack its end.
         let rest = statement.trim_ascii().strip_suffix(b"]").map(<[u8]>::trim_ascii_end);
-        if event.kind == Kind::Whole && rest.is_none() && !statement.trim_ascii().ends_with(b"\"") {
+        if event.kind == Kind::Whole && rest.is_none() && !(statement.trim_ascii().ends_with(b"\"") && is_name(name)) {
             return None;
         }
         let rest = rest.unwrap_or(statement.trim_ascii());

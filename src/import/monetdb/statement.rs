@@ -1,6 +1,6 @@
 //! A statement of a plan: its operator, its variables and their sizes.
 
-use std::hash::BuildHasher;
+use std::{fmt::Write, hash::BuildHasher};
 
 use foldhash::fast::FixedState;
 
@@ -8,7 +8,7 @@ use crate::json::quoted;
 
 /// A plan's text can hold a whole bulk insert.
 const LONGEST_TEXT: usize = 8192;
-const LONGEST_SQL: usize = 1 << 16;
+pub const LONGEST_SQL: usize = 1 << 16;
 const MOST_COLUMNS: usize = 8;
 pub const DEFINES_QUERY: &str = "querylog.define";
 
@@ -182,6 +182,11 @@ impl Statement {
         }
     }
 
+    /// What a start tells.
+    pub fn of_text(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
     /// As a JSON object, with `more` numbers.
     pub fn to_args(&self, more: [(&str, Option<i64>); 3], has_failed: bool) -> String {
         let numbers = [
@@ -196,14 +201,16 @@ impl Statement {
             ("columns", &self.columns.join(", ")),
             ("state", if has_failed { "error" } else { "" }),
         ];
-        let mut json = String::new();
-        let mut add = |key, value: &str| json.extend([if json.is_empty() { "{\"" } else { ",\"" }, key, "\":", value]);
-        texts.into_iter().filter(|it| !it.1.is_empty()).for_each(|(key, text)| add(key, &quoted(text)));
-        numbers
-            .into_iter()
-            .chain(more)
-            .for_each(|(key, number)| number.iter().for_each(|it| add(key, &it.to_string())));
-        if json.is_empty() { "{}".into() } else { json + "}" }
+        let mut json = String::with_capacity(self.text.len().min(LONGEST_TEXT) + 256);
+        for (key, text) in texts.into_iter().filter(|it| !it.1.is_empty()) {
+            json.extend([",\"", key, "\":", &quoted(text)]);
+        }
+        for (key, number) in numbers.into_iter().chain(more).filter_map(|(key, number)| Some((key, number?))) {
+            json.extend([",\"", key, "\":"]);
+            _ = write!(json, "{number}");
+        }
+        json.replace_range(..json.len().min(1), "{");
+        json + "}"
     }
 }
 

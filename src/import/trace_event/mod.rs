@@ -3,6 +3,7 @@
 
 mod colors;
 mod document;
+mod efforts;
 mod events;
 mod fields;
 mod metadata;
@@ -88,11 +89,13 @@ impl Reader for TraceEventReader {
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.document.read(&self.unread, false, builder);
         profiles::join(builder);
+        efforts::mark(&mut builder.labels);
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.document.read(&self.unread, true, builder)?;
         profiles::join(builder);
+        efforts::mark(&mut builder.labels);
         self.document.finish(builder)
     }
 }

@@ -197,12 +197,12 @@ impl Reader<'_> {
             "tracks" => view.arrangement.filter = fields.text()?,
 
             "filter" => view.lens.filter = fields.text()?,
-            "episodes" => {
+            "queries" => {
                 let (first, last) = (fields.number()?, fields.number::<u32>()?.min(outline.summary.episodes));
                 let follows = view.lens.episodes.last().map_or(0, |it| it.1) < first;
                 view.lens.episodes.push((follows && first <= last).then_some((first, last))?);
             }
-            "waiting" => view.toggled_waits.push(fields.text()?),
+            "waiting" | "working" => view.said_to_wait.push((fields.text()?, key == "waiting")),
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
             "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),

@@ -172,11 +172,13 @@ impl Out<'_> {
         }
     }
 
-    fn lens(&mut self, SavedView { lens, toggled_waits, .. }: &SavedView) {
+    fn lens(&mut self, SavedView { lens, said_to_wait, .. }: &SavedView) {
         self.each_track("tick", &mut lens.tracks.iter());
         self.each_group("off", &lens.groups_off);
-        lens.episodes.iter().for_each(|(first, last)| _ = self.text.setting("episodes").field(first).field(last));
-        toggled_waits.iter().for_each(|name| self.unless_empty("waiting", name));
+        lens.episodes.iter().for_each(|(first, last)| _ = self.text.setting("queries").field(first).field(last));
+        said_to_wait
+            .iter()
+            .for_each(|(name, waits)| _ = self.text.setting(if *waits { "waiting" } else { "working" }).field(name));
         self.unless_empty("filter", &lens.filter);
         lens.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
         for (name, visibility) in &lens.libraries {

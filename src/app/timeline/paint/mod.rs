@@ -60,10 +60,10 @@ impl Picture {
         }
     }
 
-    /// For a page of its own, where nothing is selected.
-    pub fn on_paper(self, palette: Palette, zero: i64) -> Self {
+    /// For a page of its own, where nothing is selected. A critical path would dim all other pages.
+    pub fn on_paper(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
         let zero = if self.clock.is_some() { 0 } else { zero };
-        Self { palette, zero, selection: None, range: None, ..self }
+        Self { palette, zero, selection: None, range: None, legs: self.legs.filter(|_| is_only_page), ..self }
     }
 
     /// `sheet` is room for pixels, worth keeping from frame to frame.

@@ -1,0 +1,52 @@
+//! The chain of dependencies that holds the most work: what no number of workers could have shortened.
+
+use foldhash::HashMap;
+
+use super::arrivals::Arrivals;
+use crate::{
+    model::{LinkKind, Source},
+    store::Pace,
+};
+
+/// A track, a row and an index.
+type Place = (u32, u32, u32);
+/// A time, and the index of a link.
+type Arrival = (i64, u32);
+
+/// A slice with no inputs has those of the slices around it.
+fn inputs(source: &Source, arrivals: &Arrivals, (track, row, index): Place) -> Vec<(Arrival, Place)> {
+    let rows = source.tracks[track as usize].rows();
+    let parent = |&(row, index): &(u32, u32)| {
+        rows[row as usize].has_parents().then(|| (row - 1, rows[row as usize].slices.at(index as usize).parent))
+    };
+    let own_inputs = |(row, index): (u32, u32)| {
+        let start = rows[row as usize].slices.at(index as usize).start;
+        let links = arrivals.until(track, start).iter().rev().take_while(|it| it.0 == start);
+        let links = links.map(|&arrival| (arrival, source.links.at(arrival.1 as usize)));
+        let inputs = links.filter(|(_, it)| (it.kind, it.to_row, it.to_index) == (LinkKind::Dependency, row, index));
+        Vec::from_iter(inputs.map(|(arrival, it)| (arrival, (it.from_track, it.from_row, it.from_index))))
+    };
+    std::iter::successors(Some((row, index)), parent).map(own_inputs).find(|it| !it.is_empty()).unwrap_or_default()
+}
+
+/// For `goal` and all that it needs: the work of the longest chain that ends there, and that chain's last link.
+pub async fn longest(source: &Source, arrivals: &Arrivals, goal: Place) -> HashMap<Place, (i64, Option<Arrival>)> {
+    let (mut chains, mut pace) = (HashMap::<Place, (i64, Option<Arrival>)>::default(), Pace::default());
+    let mut waiting = Vec::from_iter(source.tracks[goal.0 as usize].has_own_slices().then_some((goal, false)));
+    while let Some((place @ (track, row, index), are_inputs_known)) = waiting.pop() {
+        let slice = source.tracks[track as usize].rows()[row as usize].slices.get(index as usize);
+        let Some(slice) = slice.filter(|_| are_inputs_known || !chains.contains_key(&place)) else { continue };
+        let inputs = inputs(source, arrivals, place);
+        if are_inputs_known {
+            let (work, last) = inputs.iter().map(|it| (chains[&it.1].0, Some(it.0))).max().unwrap_or_default();
+            chains.insert(place, (work.saturating_add(slice.duration), last));
+        } else {
+            // It also ends a circle.
+            chains.insert(place, (0, None));
+            waiting.push((place, true));
+            waiting.extend(inputs.iter().map(|it| (it.1, false)));
+        }
+        pace.after(32 + 16 * inputs.len()).await;
+    }
+    chains
+}
