@@ -85,6 +85,8 @@ pub struct TrackOutline {
     pub is_share: bool,
     /// Its first row has only the moments at which it began to wait, and needs no room of its own.
     pub has_wait_marks: bool,
+    /// Those of its flame chart, if that is made as it is drawn.
+    pub deferred_slices: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +140,7 @@ fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutlin
         busy,
         is_share,
         has_wait_marks,
+        deferred_slices: track.samples().and_then(|it| it.runs.as_ref()).map_or(0, |it| it.slices),
     }
 }
 

@@ -57,6 +57,20 @@ impl<'a> Cursor<'a> {
         if self.take(b':')? { Ok(Some(&self.bytes[start + 1..end - 1])) } else { Err(Stop::Malformed) }
     }
 
+    /// [`Self::key`], for a hot loop. Most writers put no blanks around a key.
+    #[inline(always)]
+    pub fn key_in_line(&mut self) -> Step<Option<&'a [u8]>> {
+        let start = self.at + 2;
+        if self.bytes.get(self.at..start) == Some(b",\"") {
+            let end = string_end(self.bytes, start - 1)?;
+            if self.bytes.get(end) == Some(&b':') {
+                self.at = end + 1;
+                return Ok(Some(&self.bytes[start..end - 1]));
+            }
+        }
+        self.key()
+    }
+
     /// Whether the array that it is in has another item. If not, it steps out.
     #[inline(always)]
     pub fn has_item(&mut self) -> Step<bool> {
@@ -67,6 +81,11 @@ impl<'a> Cursor<'a> {
     /// Steps over a value.
     #[inline]
     pub fn token(&mut self) -> Step<&'a [u8]> {
+        self.token_in_line()
+    }
+
+    #[inline(always)]
+    pub fn token_in_line(&mut self) -> Step<&'a [u8]> {
         let first = self.peek()?;
         let end = value_end(self.bytes, self.at, first)?;
         Ok(&self.bytes[std::mem::replace(&mut self.at, end)..end])

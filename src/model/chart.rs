@@ -81,6 +81,8 @@ pub struct Runs {
     /// For each run, and an empty one after the last: how many frames go on from the one before, and how many it has.
     depths: Vec<[u32; 2]>,
     deepest_in_block: Vec<u32>,
+    /// Of all rows.
+    pub slices: u64,
 }
 
 impl Runs {
@@ -151,7 +153,7 @@ impl Charter {
         let (functions, mut list, mut depths) = (self.functions.clone(), Packed::default(), Vec::new());
         // A sample that takes no time, such as an allocation, does not end the one that it falls in.
         let (mut open, mut lasting, mut is_cut) = (None::<Run>, (StackId::EMPTY, i64::MIN), false);
-        let (counted, mut slack) = (metrics.position(Metric::SAMPLES), 0);
+        let (counted, mut slack, earlier) = (metrics.position(Metric::SAMPLES), 0, self.slices);
         for_each(0..samples.len(), |index| {
             let sample @ Sample { time, duration, stack, .. } = samples.at(index);
             if duration > 0 {
@@ -180,6 +182,6 @@ impl Charter {
         }
         let deepest_in_block = depths.chunks(BLOCK).map(|block| block.iter().fold(0, |a, b| b[1].max(a))).collect();
         depths.push([0; 2]);
-        Runs { functions, list: list.seal(), depths, deepest_in_block }
+        Runs { functions, list: list.seal(), depths, deepest_in_block, slices: self.slices - earlier }
     }
 }

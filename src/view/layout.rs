@@ -16,6 +16,8 @@ pub const GROUP_HEIGHT: f64 = 26.0;
 /// Above a track's first row and below its last.
 pub const TRACK_PADDING: f64 = 4.0;
 pub const FOLDED_ROWS: u32 = 2;
+/// Making a larger chart would hold up the table for a second or more.
+const MOST_SLICES_UNFOLDED: u64 = 10_000_000;
 /// The marks of waits lie over the top edge of their track.
 const MARK_HEIGHT: f64 = 8.0;
 /// The strips of a heat map are as high as lets those of a group fit this, within bounds.
@@ -53,7 +55,9 @@ impl Arrangement {
     /// Everything is open, unless there is so much that the list would be hard to find one's way in.
     pub fn initial(outline: &Outline) -> Self {
         let is_in_lanes = |track: &TrackOutline| matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
-        let tall = |track: &&TrackOutline| is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN;
+        let tall = |track: &&TrackOutline| {
+            track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN
+        };
         let is_schedule = outline.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
         let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {

@@ -2,7 +2,7 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{EarlyEnd, Importer, Unpacker},
+    import::{EarlyEnd, Format, Importer, Unpacker},
     model::Source,
     protocol::{LoadProgress, ToPage},
 };
@@ -54,9 +54,11 @@ pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner
             break format;
         }
     };
-    reserve_memory(file.size() * if unpacker.is_packed() { 3.0 } else { 0.3 });
-
     let method = format.method().await?;
+    reserve_memory(
+        file.size() * if unpacker.is_packed() || matches!(format, Format::Tar | Format::Zip) { 3.0 } else { 0.3 },
+    );
+
     let (importer, pool) =
         (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { Vec::new() }, format));
     let (next_progress, next_preview) = (started, started + FIRST_PREVIEW);

@@ -50,9 +50,10 @@ const results = {gprofng: {ms: Math.round(performance.now() - printing)}};
 const hottest = /<Total>\n(?: *[\d.]+){4} +(.*)/.exec(report)[1];
 
 const {browser, page} = await openPage();
-await page.waitForTimeout(2000);
 const chooser = page.waitForEvent('filechooser');
 await page.getByRole('button', {name: 'Choose a folder'}).click();
+// Finding the folder takes a user longer than this.
+await page.waitForTimeout(4000);
 const opening = performance.now();
 await (await chooser).setFiles(experiment);
 await page.waitForFunction((name) => {

@@ -167,7 +167,9 @@ fn a_lost_start_costs_nothing_and_a_lost_done_only_its_instruction() {
         assert_eq!(totals(without(false)), TOTALS);
         assert_eq!(notes(&open(without(false))), ["lost-start×1"]);
         assert_eq!(totals(without(true)), TOTALS[1..]);
-        assert_eq!(notes(&open(without(true))), ["lost-done×1"]);
+        let trace = open(without(true));
+        assert_eq!(notes(&trace), ["lost-done×1"]);
+        assert!(gist(&trace, named(&trace, "algebra.join"))[0].1.contains(":= algebra.join(X_3"), "{layout:?}");
     }
 }
 

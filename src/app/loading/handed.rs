@@ -56,6 +56,8 @@ impl Viewer {
         };
         EventListener::once(&input, "change", take).forget();
         input.click();
+        // What is picked here needs much code, which can come while the user looks for it.
+        self.runtime.with_value(|runtime| runtime.fetch_rest());
     }
 
     fn takes_program_files(self) -> bool {

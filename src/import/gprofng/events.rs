@@ -46,8 +46,8 @@ impl Kind {
         self.packet_kinds.iter().any(|&kind| log.has_packets(kind))
     }
 
-    /// In the order of the file, which is by blocks of one thread.
-    pub fn packets<'a>(&self, file: &'a [u8], log: &Log, builder: &mut Builder) -> Vec<Packet<'a>> {
+    /// Those from `start` on, in the order of the file, which is by blocks of one thread.
+    pub fn packets<'a>(&self, file: &'a [u8], start: usize, log: &Log, builder: &mut Builder) -> Vec<Packet<'a>> {
         let layout = |&kind: &u16| {
             let mut needed = ["THRID", "FRINFO"].iter().chain(&self.fields[..self.needed]);
             if let Some(name) = needed.find(|name| log.has_packets(kind) && log.field(kind, name).is_none()) {
@@ -61,7 +61,7 @@ impl Kind {
         let (layouts, encoding): (Vec<_>, _) = (self.packet_kinds.iter().filter_map(layout).collect(), log.encoding());
         let times = log.start.saturating_sub(1_000_000_000)..(log.start + LONGEST_RUN).min(MAX_TIME / 2);
         let mut packets = Vec::new();
-        encoding.each_packet((self.file, file), builder, |kind, bytes| {
+        encoding.each_packet((self.file, file), start, builder, |kind, bytes| {
             // Damage seldom looks like a kind that the log declares.
             let Some((_, common, cpu, values, text)) = layouts.iter().find(|it| it.0 == kind) else {
                 return log.has_packets(kind);

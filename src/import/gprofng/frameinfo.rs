@@ -36,7 +36,7 @@ pub struct FrameInfo {
 impl FrameInfo {
     pub fn new(file: &[u8], encoding: Encoding, builder: &mut Builder) -> Self {
         let mut info = Self::default();
-        encoding.each_packet(("data.frameinfo", file), builder, |kind, packet| match kind {
+        encoding.each_packet(("data.frameinfo", file), 0, builder, |kind, packet| match kind {
             STACK => info.add_stack(packet, encoding).is_some(),
             RUN => info.add_run(packet, encoding).is_some(),
             _ => true,

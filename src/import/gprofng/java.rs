@@ -42,7 +42,7 @@ fn spelled(descriptor: &str) -> Option<(String, &str)> {
 /// By their ids.
 pub fn methods(file: &[u8], encoding: Encoding, builder: &mut Builder) -> HashMap<u64, Method> {
     let (mut methods, mut class, mut source) = (HashMap::default(), String::new(), String::new());
-    encoding.each_packet(("jclasses", file), builder, |kind, packet| {
+    encoding.each_packet(("jclasses", file), 0, builder, |kind, packet| {
         match (kind, encoding.number(packet, 16, 8)) {
             (CLASS | METHOD, None) => return false,
             (CLASS, _) => {

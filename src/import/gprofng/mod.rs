@@ -104,14 +104,19 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>
 
     let mut sampled = 0;
     for kind in [CLOCK, COUNTERS, SYNC, HEAP, IO].iter().filter(|kind| kind.is_recorded(log)) {
-        let packets = kind.packets(folder.needed(kind.file, builder), log, builder);
-        packets.iter().for_each(|packet| _ = process.thread(packet.tid, builder));
-        match kind.file {
-            "profile" => sampled = sampled::clock(&packets, &mut process, builder),
-            "hwcounters" => sampled::counters(&packets, &mut process, builder),
-            "synctrace" => sampled::waits(&packets, &mut process, builder),
-            "heaptrace" => heap::read(&packets, &mut process, builder),
-            _ => io::read(&packets, &mut process, builder),
+        let file = folder.needed(kind.file, builder);
+        // Samples stand alone, so they need not all be in memory at once.
+        let step = if kind.file == CLOCK.file { 4 * packets::BLOCK } else { usize::MAX };
+        for start in (0..=file.len()).step_by(step) {
+            let packets = kind.packets(&file[..file.len().min(start + step)], start, log, builder);
+            packets.iter().for_each(|packet| _ = process.thread(packet.tid, builder));
+            match kind.file {
+                "profile" => sampled = sampled::clock(&packets, &mut process, builder).saturating_add(sampled),
+                "hwcounters" => sampled::counters(&packets, &mut process, builder),
+                "synctrace" => sampled::waits(&packets, &mut process, builder),
+                "heaptrace" => heap::read(&packets, &mut process, builder),
+                _ => io::read(&packets, &mut process, builder),
+            }
         }
     }
     let mut facts = facts::of(log, folder.path);

@@ -6,7 +6,7 @@ use crate::model::{Builder, Problem};
 const BAD_PACKET: Problem =
     Problem::warning("bad-packet", "Packets that are cut short or damaged were skipped, with the rest of their block.");
 /// No packet crosses a multiple of this.
-const BLOCK: usize = 1 << 16;
+pub const BLOCK: usize = 1 << 16;
 const UNWRITTEN: usize = 1 << 14;
 
 #[derive(Clone, Copy)]
@@ -28,15 +28,15 @@ impl Encoding {
         Some(if self.is_big_endian { value.swap_bytes() >> (64 - 8 * size) } else { value })
     }
 
-    /// Calls `take` with the kind and the bytes of each packet. It says whether the packet made sense.
+    /// Calls `take` with the kind and the bytes of each packet from `at` on. It says whether the packet made sense.
     #[inline(always)]
     pub fn each_packet<'a>(
         self,
         (name, file): (&str, &'a [u8]),
+        mut at: usize,
         builder: &mut Builder,
         mut take: impl FnMut(u16, &'a [u8]) -> bool,
     ) {
-        let mut at = 0;
         crate::store::repeat(|| {
             let Some((size, kind)) = self.number(file, at, 2).zip(self.number(file, at + 2, 2)) else { return false };
             let packet = file.get(at..at + size as usize).filter(|it| it.len() >= 4 && at % BLOCK + it.len() <= BLOCK);

@@ -16,6 +16,9 @@ pub struct Process<'a> {
     threads: HashMap<i64, (ThreadId, Role, i64)>,
     /// Those of events that have none of their own, by CPU, interval and collection.
     plain_args: HashMap<[i64; 3], ArgsId>,
+    /// A thread's packets come in blocks, so most have the thread and the args of the one before.
+    last_thread: Option<(i64, (ThreadId, Role, i64))>,
+    last_args: Option<([i64; 3], ArgsId)>,
     weights: Vec<f64>,
     /// Orders events of one moment.
     added: u64,
@@ -40,8 +43,18 @@ impl Scale {
 
 impl<'a> Process<'a> {
     pub fn new(stacks: Stacks<'a>, key: Key, builder: &mut Builder) -> Self {
-        let (log, (threads, plain_args, weights)) = (stacks.log, Default::default());
-        let mut process = Self { stacks, id: builder.process(key), key, threads, plain_args, weights, added: 0 };
+        let (log, (threads, plain_args, last_thread, last_args, weights)) = (stacks.log, Default::default());
+        let mut process = Self {
+            stacks,
+            id: builder.process(key),
+            key,
+            threads,
+            plain_args,
+            last_thread,
+            last_args,
+            weights,
+            added: 0,
+        };
         // A thread may attach twice, as `main` does to destroy the JVM. Its first name is the telling one.
         let mut attached = HashSet::default();
         for java in log.java_threads.iter().filter(|it| attached.insert(it.tid)) {
@@ -52,20 +65,25 @@ impl<'a> Process<'a> {
                 (thread, if java.group == "system" { Role::JvmSystem } else { Role::Java }, java.start),
             );
         }
+        process.last_thread = None;
         process
     }
 
     /// As in gprofng, threads are numbered as they are met in the files.
     #[inline]
     pub fn thread(&mut self, tid: i64, builder: &mut Builder) -> (ThreadId, Role, i64) {
+        if let Some((_, thread)) = self.last_thread.filter(|it| it.0 == tid) {
+            return thread;
+        }
         let number = self.threads.len() as u32 + 1;
-        *self.threads.entry(tid).or_insert_with(|| {
+        let thread = *self.threads.entry(tid).or_insert_with(|| {
             let (thread, name) =
                 (builder.thread(self.key, Key::Number(tid)), builder.labels.intern_string(&format!("Thread {number}")));
             builder.name_thread(thread, name);
             builder.number_thread(thread, number);
             (thread, Role::Native, 0)
-        })
+        });
+        self.last_thread.insert((tid, thread)).1
     }
 
     /// `members` are further args, each after a comma. Returns all of them.
@@ -90,7 +108,11 @@ impl<'a> Process<'a> {
             let java = if log.is_java { format!(",\"GCEVENT_MAP\":{collection}") } else { String::new() };
             builder.args.add(format!("{{\"cpu\":{cpu},\"SAMPLE_MAP\":{sample}{java}{members}}}").as_bytes())
         };
-        let args = if members.is_empty() { *self.plain_args.entry(context).or_insert_with(write) } else { write() };
+        let args = match self.last_args {
+            _ if !members.is_empty() => write(),
+            Some((last, args)) if last == context => args,
+            _ => self.last_args.insert((context, *self.plain_args.entry(context).or_insert_with(write))).1,
+        };
         self.weights.clear();
         for &(Scale(place), weight) in weights {
             self.weights.resize(self.weights.len().max(place + 1), 0.0);

@@ -78,7 +78,11 @@ impl Objects {
             first => {
                 let mut cursor = Cursor::new(text);
                 self.event.reset(self.offset);
-                match if first == b'{' { read(&mut cursor, &mut self.event, builder) } else { Err(Stop::Malformed) } {
+                match if first == b'{' {
+                    read(&mut cursor, text, &mut self.event, builder)
+                } else {
+                    Err(Stop::Malformed)
+                } {
                     Ok(()) => {
                         run.take(&self.event, builder);
                         cursor.at
@@ -114,15 +118,29 @@ struct Tokens<'a> {
     first_argument: Option<&'a [u8]>,
 }
 
-fn read(cursor: &mut Cursor, event: &mut Event, builder: &mut Builder) -> Result<(), Stop> {
-    let mut tokens = Tokens { shown: [(); 2].map(|()| Vec::with_capacity(256)), ..Tokens::default() };
+/// The whole statement of a start that was skimmed.
+pub fn statement_in(record: &[u8], builder: &mut Builder) -> Statement {
+    let mut event = Event::default();
+    _ = read(&mut Cursor::new(record), &[], &mut event, builder);
+    event.statement
+}
+
+/// A start's variables are needed only if its done is lost. So those that end within `skimmable`, the cursor's text, are
+/// stepped over.
+fn read(cursor: &mut Cursor, skimmable: &[u8], event: &mut Event, builder: &mut Builder) -> Result<(), Stop> {
+    let (mut tokens, mut is_skimmed) = (Tokens::default(), false);
     cursor.enter(b'{')?;
-    while let Some(key) = cursor.key()? {
+    while let Some(key) = cursor.key_in_line()? {
         if matches!(key, b"args" | b"ret" | b"arg") && cursor.peek()? == b'[' {
-            cursor.items(&mut |cursor| read_variable(cursor, key == b"ret", &mut tokens, &mut event.statement))?;
+            let can_wait = tokens.state == b"start" && tokens.instruction.unwrap_or(tokens.function) != b"define";
+            if let Some(end) = can_wait.then(|| end_on_its_line(skimmable, cursor.at)).flatten() {
+                (cursor.at, is_skimmed) = (end, true);
+            } else {
+                cursor.items(&mut |cursor| read_variable(cursor, key == b"ret", &mut tokens, &mut event.statement))?;
+            }
             continue;
         }
-        let token = cursor.token()?;
+        let token = cursor.token_in_line()?;
         let value = contents(token);
         match key {
             b"clk" => tokens.clocks[0] = value,
@@ -154,8 +172,19 @@ fn read(cursor: &mut Cursor, event: &mut Event, builder: &mut Builder) -> Result
             _ => {}
         }
     }
+    if is_skimmed {
+        event.statement.skimmed.extend_from_slice(&skimmable[..cursor.at]);
+    }
     tokens.interpret(event, builder);
     Ok(())
+}
+
+/// Of the list at `start`. A list that is cut must not take in the next line.
+fn end_on_its_line(text: &[u8], start: usize) -> Option<usize> {
+    const LONGEST: usize = 4096;
+    let rest = text.get(start..text.len().min(start + LONGEST))?;
+    let mut cursor = Cursor::new(&rest[..memchr::memchr2(b'\n', b'\r', rest)?]);
+    cursor.skip().ok().map(|()| start + cursor.at)
 }
 
 fn read_variable<'a>(
@@ -169,8 +198,8 @@ fn read_variable<'a>(
         return cursor.skip();
     }
     cursor.enter(b'{')?;
-    while let Some(key) = cursor.key()? {
-        let token = contents(cursor.token()?);
+    while let Some(key) = cursor.key_in_line()? {
+        let token = contents(cursor.token_in_line()?);
         match key {
             b"ret" => is_result = true,
             b"name" | b"var" => name = token,
@@ -197,6 +226,7 @@ fn read_variable<'a>(
             (_, [_, ..]) if !is_result && value.len() <= LONGEST_VALUE => &[value, b":", kind],
             _ => &[name, b":", kind],
         };
+        shown.reserve(200);
         shown.extend_from_slice(if shown.is_empty() { b"" } else { b", " });
         parts.iter().for_each(|part| shown.extend_from_slice(part));
     }
@@ -257,11 +287,14 @@ impl Tokens<'_> {
         if !self.text.is_empty() {
             return statement.parse(text_of(self.text).into());
         }
+        statement.settle_shape();
+        if !statement.skimmed.is_empty() {
+            return;
+        }
         let [control, results, arguments] = [self.control, &self.shown[0], &self.shown[1]].map(text_of);
         let (open, close) = if statement.results.variables.len() > 1 { ("(", ") := ") } else { ("", " := ") };
         let assigned = if results.is_empty() { [""; 3] } else { [open, &results, close] };
         statement.text.extend([&*control, " "].into_iter().chain(assigned));
         statement.text.extend([&*statement.operator, "(", &arguments, ");"]);
-        statement.settle_shape();
     }
 }

@@ -7,6 +7,7 @@ use super::{
     event::{Event, Kind},
     families,
     inputs::Inputs,
+    json,
     machine::Machine,
     queries::Queries,
     statement::{Shape, Statement, hash},
@@ -52,8 +53,8 @@ type Pairing = (ThreadId, Option<(i64, i64)>, u64);
 
 struct Started {
     event: model::Event,
-    /// With its pc and its tag. They become args only if no done comes.
-    text: (String, [Option<i64>; 2]),
+    /// Its text, its record if that was skimmed, and its pc and tag. They become args only if no done comes.
+    told: (String, Vec<u8>, [Option<i64>; 2]),
     execution: Option<u32>,
     is_bracket: bool,
     /// When its worker had last finished something.
@@ -180,9 +181,9 @@ impl Run {
         let not_before = worker.last_end;
         self.cover(Interval::at(time), builder);
         if let Some(label) = label {
-            let text = (event.statement.text.clone(), [event.pc, event.tag]);
+            let told = (event.statement.text.clone(), event.statement.skimmed.clone(), [event.pc, event.tag]);
             let event = model::Event { time, label, args: None, offset: event.offset };
-            let started = Started { event, text, execution, is_bracket, not_before, followed_at: None };
+            let started = Started { event, told, execution, is_bracket, not_before, followed_at: None };
             self.started.entry(own.0).or_default().push(started);
         }
     }
@@ -242,8 +243,9 @@ impl Run {
 
     /// An embedded server reports no function's done, so that is no loss.
     fn leave_open(&self, thread: ThreadId, started: Started, builder: &mut Builder) {
-        let Started { event, text: (text, place), execution, is_bracket, followed_at, .. } = started;
-        let args = self.args(&Statement::of_text(text), place, execution, false);
+        let Started { event, told: (text, record, place), execution, is_bracket, followed_at, .. } = started;
+        let statement = if record.is_empty() { Statement::of_text(text) } else { json::statement_in(&record, builder) };
+        let args = self.args(&statement, place, execution, false);
         let event = model::Event { args: Some(builder.args.add(args.as_bytes())), ..event };
         let last_time = execution.map(|it| self.queries.last_time(it));
         if is_bracket {

@@ -58,6 +58,8 @@ pub struct Statement {
     pub columns: Vec<String>,
     pub algorithm: String,
     pub sql: String,
+    /// Its whole record, if its variables were not read.
+    pub skimmed: Vec<u8>,
 }
 
 pub fn hash(name: &[u8]) -> u64 {
@@ -123,6 +125,7 @@ impl Statement {
         self.results.clear();
         self.arguments.clear();
         self.columns.clear();
+        self.skimmed.clear();
         (self.shape, self.prerequisites) = (Shape::Nameless, None);
     }
 
@@ -146,7 +149,7 @@ impl Statement {
         if self.operator.is_empty() && is_operator(name) {
             self.operator += name;
         }
-        if self.results.variables.is_empty() && self.arguments.variables.is_empty() {
+        if self.results.variables.is_empty() && self.arguments.variables.is_empty() && self.skimmed.is_empty() {
             add_variables(&mut self.results, results.trim().trim_start_matches('('));
             add_variables(&mut self.arguments, if name.is_empty() { call } else { arguments });
         }
