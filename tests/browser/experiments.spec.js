@@ -56,7 +56,7 @@ test('a dropped folder opens, and one with no experiment leaves it open', async 
 /** A real experiment in words.er, beside its binary and its source. */
 function unpackWords() {
   fs.mkdirSync(test.info().outputDir, {recursive: true});
-  execFileSync('tar', ['xzf', 'tests/fixtures/words.tar.gz', '-C', test.info().outputDir]);
+  execFileSync('tar', ['xzf', 'assets/examples/words.tar.gz', '-C', test.info().outputDir]);
   return test.info().outputPath('words');
 }
 

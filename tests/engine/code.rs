@@ -19,7 +19,8 @@ use crate::{
 const FIND: &str = "words::Table::find(char const*)";
 
 fn fixture() -> Files {
-    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&include_bytes!("../fixtures/words.tar.gz")[..]));
+    let mut archive =
+        tar::Archive::new(flate2::read::GzDecoder::new(&include_bytes!("../../assets/examples/words.tar.gz")[..]));
     let file = |mut entry: tar::Entry<_>| {
         let mut bytes = Vec::new();
         entry.read_to_end(&mut bytes).unwrap();

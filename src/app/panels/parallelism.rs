@@ -128,7 +128,7 @@ fn body(viewer: Viewer, it: &Parallelism) -> Vec<AnyView> {
         ),
     ];
     let lead = view! { <p class="verdict">{sentence} " " <span class="formula muted">{formula}</span></p> };
-    vec![lead.into_any(), waits(viewer, it), group("waits-columns", if it.threads > 0 { columns } else { Vec::new() })]
+    vec![lead.into_any(), group("waits-columns", if it.threads > 0 { columns } else { Vec::new() }), waits(viewer, it)]
 }
 
 pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {

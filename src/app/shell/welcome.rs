@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::{element::Runtime, loading::Purpose, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
-const EXAMPLES: [(&str, &str, &str); 5] = [
+const EXAMPLES: [(&str, &str, &str); 6] = [
     ("service.perf.txt.gz", "A slow service", "A Linux scheduler trace: click a thread to see whom it waited for"),
     (
         "join.monetdb.json.gz",
@@ -20,6 +20,7 @@ const EXAMPLES: [(&str, &str, &str); 5] = [
         "Chromium's own trace of this page: several processes, async work and flows",
     ),
     ("clang.json.gz", "Clang compiling C++", "Deep nesting, with each header and template in the args"),
+    ("words.tar.gz", "Counting words", "A gprofng experiment with its source: a hot line, its instructions and a leak"),
 ];
 
 #[component]

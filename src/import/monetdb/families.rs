@@ -22,7 +22,7 @@ fn family(operator: &str) -> (&'static str, Color) {
         "algebra" => ("algebra", Color::BLUE.light()),
         "calc" | "mmath" | "mtime" | "str" | "mkey" => ("calculation", Color::PINK.light()),
         _ if module.starts_with("bat") => ("calculation", Color::PINK.light()),
-        _ => ("other", Color::DARK_GREY),
+        _ => ("other", Color::VIOLET.light()),
     }
 }
 
