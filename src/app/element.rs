@@ -23,8 +23,8 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = startWorker)]
     pub fn start_worker(this: &Runtime) -> Result<Worker, JsValue>;
 
-    #[wasm_bindgen(method, js_name = fetchRest)]
-    pub fn fetch_rest(this: &Runtime);
+    #[wasm_bindgen(method, js_name = linkAll)]
+    pub fn link_all(this: &Runtime);
 
     #[wasm_bindgen(method, js_name = singleFile)]
     pub fn single_file(this: &Runtime, trace: &Blob, name: &str, state: &str) -> Promise;

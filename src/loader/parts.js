@@ -29,7 +29,7 @@ export function setMain(exports, compile) {
   main = {shared: /** @type {WebAssembly.Exports} */ (exports), compile};
 }
 
-const link = once(async (file) => WebAssembly.instantiate(await main.compile(file), {__wasm_split: main.shared}));
+export const link = once(async (file) => WebAssembly.instantiate(await main.compile(file), {__wasm_split: main.shared}));
 
 /**
  * @param {string[]} files

@@ -1,6 +1,6 @@
 // What all the viewers of a page share: the compiled code, the styles, and the way to start a worker.
 import init from './app/glue.js';
-import {once, setMain} from './parts.js';
+import {link, once, setMain} from './parts.js';
 import {singleFile} from './single-file.js';
 import {STYLES, WORKER} from './texts.js';
 
@@ -19,13 +19,20 @@ export function runtimeOf(origin) {
     setMain(await init({module_or_path: app}), compile);
     // A worker's script must be of the page's origin, which a blob is, wherever the viewer came from.
     const script = URL.createObjectURL(new Blob([WORKER], {type: 'text/javascript'}));
+    /** @type {Worker | undefined} */
+    let latest;
     return {
       styles,
       examples: files.examples,
       /** A viewer that is in use should outlive its server, or a new release on it. */
       fetchRest: () => void setTimeout(() => files.names.forEach((name) => files.read(name).catch(() => {})), FETCHING_DELAY),
+      /** Readies every part, in the page and in the worker that awaits the next file. */
+      linkAll() {
+        files.names.filter((name) => name.startsWith('app_')).forEach((name) => link(name).catch(() => {}));
+        files.names.filter((name) => name.startsWith('worker_')).forEach((name) => latest?.postMessage(name));
+      },
       startWorker() {
-        const worker = new Worker(script);
+        const worker = latest = new Worker(script);
         // The engine's own messages are arrays. A MessagePort would keep them apart, but from file:// it drops modules.
         worker.addEventListener('message', async (event) => {
           const file = event.data;

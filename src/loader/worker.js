@@ -1,6 +1,6 @@
 // Starts the engine from the module that the page has compiled. Messages that are arrays are the engine's.
 import {initSync} from './worker/glue.js';
-import {setMain} from './parts.js';
+import {link, setMain} from './parts.js';
 
 /** @type {Map<string, (module: WebAssembly.Module | null) => void>} */
 const awaitedParts = new Map();
@@ -20,6 +20,7 @@ self.addEventListener('message', (event) => {
   if (Array.isArray(data)) return;
   event.stopImmediatePropagation();
   if (data instanceof WebAssembly.Module) setMain(initSync({module: data}), askForPart);
+  else if (typeof data === 'string') link(data).catch(() => {});
   else awaitedParts.get(data.file)?.(data.module);
 });
 

@@ -3,8 +3,10 @@
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
+use web_sys::{File, FilePropertyBag, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
+/// One worker reads such a file.
+pub const TAR: &str = "application/x-tar";
 const BLOCK: u64 = 512;
 pub const MOST_FILES: usize = 200_000;
 
@@ -42,5 +44,7 @@ pub fn pack(files: &[(String, File)]) -> Option<File> {
     }
     parts.push(&Uint8Array::from(&headers.into_inner().ok()?[..]));
     let log = files.iter().map(|it| &it.0).filter(|path| path.ends_with("/log.xml")).min_by_key(|path| path.len())?;
-    File::new_with_blob_sequence(&parts, log.split('/').next()?).ok()
+    let options = FilePropertyBag::new();
+    options.set_type(TAR);
+    File::new_with_blob_sequence_and_options(&parts, log.split('/').next()?, &options).ok()
 }

@@ -13,6 +13,7 @@ use web_sys::{DataTransfer, File, FileSystemEntry, HtmlInputElement};
 
 use super::folders::{MOST_FILES, list, pack};
 use crate::{
+    element::Runtime,
     revising::Offer,
     state::{Opener, Viewer},
 };
@@ -56,8 +57,10 @@ impl Viewer {
         };
         EventListener::once(&input, "change", take).forget();
         input.click();
-        // What is picked here needs much code, which can come while the user looks for it.
-        self.runtime.with_value(|runtime| runtime.fetch_rest());
+        // An experiment needs much code, which can come while the user looks for it.
+        if is_folder {
+            self.runtime.with_value(Runtime::link_all);
+        }
     }
 
     fn takes_program_files(self) -> bool {

@@ -44,7 +44,7 @@ impl Workers {
         let spare = self.spare.write_value().take().filter(|spare| !spare.has_failed());
         let engine = spare.map_or_else(|| self.start().map(Engine::new), Ok)?;
         let cores = window().navigator().hardware_concurrency();
-        if file.size() >= SMALLEST_SHARED_FILE {
+        if file.size() >= SMALLEST_SHARED_FILE && file.type_() != super::folders::TAR {
             (0..(cores - 1.0).min(MOST_HELPERS) as usize)
                 .map_while(|_| self.start().ok())
                 .for_each(|it| engine.add_helper(it));
