@@ -129,13 +129,13 @@ impl Parser {
         };
         (event.thread, event.time, event.duration) = (Some(thread), Some(time(end)?), Some(time(duration)?));
         (event.usage.memory, event.usage.blocks) = (Some(memory as f32), [reads as f32, writes as f32]);
-        // It is the rest of a tuple, so one that is cut lacks the bracket, and so may its name lack its end.
-        let rest = statement.trim_ascii().strip_suffix(b"]").map(<[u8]>::trim_ascii_end);
-        if event.kind == Kind::Whole && rest.is_none() && !(statement.trim_ascii().ends_with(b"\"") && is_name(name)) {
+        // It is the rest of a tuple, so one that is cut lacks its closing quote.
+        let rest = statement.trim_ascii().strip_suffix(b"]").unwrap_or(statement).trim_ascii();
+        let rest = rest.strip_suffix(b",").unwrap_or(rest);
+        if event.kind == Kind::Whole && !matches!(rest, [b'"', .., b'"']) {
             return None;
         }
-        let rest = rest.unwrap_or(statement.trim_ascii());
-        read_last_column(contents(rest.strip_suffix(b",").unwrap_or(rest)), event, builder);
+        read_last_column(contents(rest), event, builder);
         if event.statement.operator.is_empty() && is_name(name) {
             event.statement.operator = String::from_utf8_lossy(name).into();
             event.statement.settle_shape();
