@@ -54,7 +54,7 @@ impl Appearance {
 
 /// `color` is as in "color(srgb 0.1 0.2 0.3)".
 fn is_light(color: &str) -> bool {
-    let channels = color.split([' ', ')']).filter_map(|word| word.parse::<f64>().ok());
+    let channels = color.split([' ', ')']).filter_map(spanloom::view::units::parse_decimal);
     channels.zip([0.3, 0.6, 0.1]).map(|(channel, weight)| channel * weight).sum::<f64>() > 0.5
 }
 

@@ -42,10 +42,22 @@ pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> 
     text
 }
 
+/// Exact up to 15 digits and 22 places. `str::parse` is for any number, but would add 13 kB to the first download.
+pub fn parse_decimal(text: &str) -> Option<f64> {
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (sign, mantissa) = mantissa.strip_prefix('-').map_or((1.0, mantissa), |rest| (-1.0, rest));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let mut digits = whole.chars().chain(fraction.chars()).map(|digit| digit.to_digit(10).map(f64::from));
+    let first = digits.next()??;
+    let number = sign * digits.try_fold(first, |number, digit| Some(10.0 * number + digit?))?;
+    let power = i32::from(exponent.parse::<i16>().ok()?) - i32::from(i16::try_from(fraction.len()).ok()?);
+    Some(if power < 0 { number / 10f64.powi(-power) } else { number * 10f64.powi(power) }).filter(|it| it.is_finite())
+}
+
 /// From "1.5ms", "20 us" or "0".
 pub fn parse_time(text: &str) -> Option<i64> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)?;
+    let number = parse_decimal(number.trim()).filter(|number| *number >= 0.0)?;
     let size = UNITS.into_iter().chain([(1000, "us")]).find(|it| it.1 == unit.trim()).map(|it| it.0);
     Some(((number * size.or((number == 0.0).then_some(0))? as f64).round() as i64).min(MAX_TIME))
 }
@@ -117,7 +129,7 @@ pub fn value(number: f64) -> String {
         format!("{}{}", if number < 0.0 { "-" } else { "" }, count(number.abs() as u64))
     } else if (1e-6..1e18).contains(&number.abs()) {
         // Twelve figures leave out the noise of a subtraction.
-        format!("{number:.11e}").parse::<f64>().unwrap_or(number).to_string()
+        parse_decimal(&format!("{number:.11e}")).unwrap_or(number).to_string()
     } else {
         format!("{number:.3e}")
     }
@@ -125,7 +137,7 @@ pub fn value(number: f64) -> String {
 
 /// A counter's value in a few characters.
 pub fn short_value(number: f64) -> String {
-    let three_figures = |number: f64| value(format!("{number:.2e}").parse().unwrap_or(number));
+    let three_figures = |number: f64| value(parse_decimal(&format!("{number:.2e}")).unwrap_or(number));
     let scale = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|&(size, _)| number.abs() >= size);
     match scale {
         Some((size, suffix)) if (1e4..1e15).contains(&number.abs()) => {
@@ -169,6 +181,15 @@ mod tests {
             [(500_000_000, 2_000_000_000), (100_000_000, 250_000_000), (0, 2000), (1_000_000, 2_000_000_000)];
         assert_eq!(ranges[..4], expected.map(|(start, end)| Some(Interval { start, end })));
         assert_eq!(ranges[4..], [None; 2]);
+    }
+
+    #[test]
+    fn decimals_are_read_as_the_library_reads_them() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let random = (0..2000).map(|_| format!("{:.11e}", (rng.f64() - 0.5) * 10f64.powi(rng.i32(-4..18))));
+        for text in random.chain(["", ".", ".5", "7.", "1.2.3", "x"].map(String::from)) {
+            assert_eq!(parse_decimal(&text), text.parse().ok(), "{text}");
+        }
     }
 
     #[test]
