@@ -19,9 +19,17 @@ pub struct Outline {
 }
 
 impl Outline {
+    pub fn tracks(&self) -> impl Iterator<Item = &TrackOutline> + Clone {
+        self.groups.iter().flat_map(|group| &group.tracks)
+    }
+
+    pub fn track(&self, id: TrackId) -> Option<&TrackOutline> {
+        self.tracks().find(|track| track.id == id)
+    }
+
     /// Whether any samples are drawn.
     pub fn has_charts(&self) -> bool {
-        self.groups.iter().flat_map(|group| &group.tracks).any(|it| it.kind == TrackKind::Samples && it.rows > 0)
+        self.tracks().any(|it| it.kind == TrackKind::Samples && it.rows > 0)
     }
 }
 

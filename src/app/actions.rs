@@ -123,6 +123,15 @@ impl Viewer {
         self.view.marks.with(|marks| marks.iter().any(|mark| mark.interval == interval))
     }
 
+    /// Marks it until the next mark, and uncovers the timeline.
+    pub fn point_out(self, interval: Interval, note: &str) {
+        self.view.marks.update(|marks| {
+            marks.retain(|mark| mark.kept);
+            marks.push(Mark { interval, kept: false, note: note.into() });
+        });
+        self.view.drawer_maximized.set(false);
+    }
+
     /// Marking what is marked in the same way takes the mark off.
     pub fn toggle_mark(self, interval: Interval, kept: bool) {
         self.view.marks.update(|marks| {

@@ -205,10 +205,7 @@ impl Viewer {
 
     /// With its detail.
     pub fn track_name(self, id: TrackId) -> Option<(String, String)> {
-        self.outline(|outline| {
-            let track = outline.groups.iter().flat_map(|group| &group.tracks).find(|track| track.id == id);
-            track.map(|track| (track.name.clone(), track.detail.clone()))
-        })
+        self.outline(|outline| outline.track(id).map(|track| (track.name.clone(), track.detail.clone())))
     }
 
     pub fn layout(self) -> Arc<Layout> {

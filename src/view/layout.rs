@@ -68,13 +68,7 @@ impl Arrangement {
             collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
             hides_stacks: is_schedule,
             shows_busy_threads: outline.summary.episodes > 0,
-            folded_tracks: outline
-                .groups
-                .iter()
-                .flat_map(|group| &group.tracks)
-                .filter(tall)
-                .map(|track| track.id)
-                .collect(),
+            folded_tracks: outline.tracks().filter(tall).map(|track| track.id).collect(),
             ..Self::default()
         }
     }

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     follow::{Followed, Newer},
     narrowing::abridged,
-    state::{Mark, Viewer},
+    state::Viewer,
     widgets::{action, group, heading, live, muted, placeholder, select, text_button},
 };
 
@@ -33,11 +33,7 @@ fn stretch(viewer: Viewer, Serial { interval, busy, thread, threads, ran }: &Ser
     let names: Vec<_> = ran.iter().take_while(|it| it.2 >= ran[0].2 / 20).map(named).collect();
     let (interval, others) = (*interval, if *threads > 1 { " and others" } else { "" });
     let show = move || {
-        viewer.view.marks.update(|marks| {
-            marks.retain(|mark| mark.kept);
-            marks.push(Mark { interval, kept: false, note: "One thread".into() });
-        });
-        viewer.view.drawer_maximized.set(false);
+        viewer.point_out(interval, "One thread");
         viewer.zoom_to(interval);
     };
     Ranked {

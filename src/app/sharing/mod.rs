@@ -12,6 +12,7 @@ use spanloom::{
     excerpt::Excerpt,
     model::Interval,
     parts::MissingPart,
+    protocol::Question,
     view::{layout::Layout, units::counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
@@ -28,6 +29,10 @@ use crate::{
 };
 
 type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
+
+async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
+    viewer.ask(question).await.ok_or(MissingPart.to_string())
+}
 
 fn remark(text: &str) -> AnyView {
     muted(text.to_owned().into())
@@ -183,6 +188,6 @@ fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
 }
 
 async fn trace_event_file(viewer: Viewer, excerpt: Excerpt) -> Result<Blob, String> {
-    let text = viewer.ask(excerpt).await.ok_or(MissingPart.to_string())?.map_err(|error| error.to_string())?;
+    let text = answer(viewer, excerpt).await?.map_err(|error| error.to_string())?;
     Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
 }

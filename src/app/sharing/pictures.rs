@@ -6,7 +6,6 @@ use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
     analysis::{FlameRequest, Lens, Outline},
-    parts::MissingPart,
     scene::Window,
     view::{
         surface::Point,
@@ -18,7 +17,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
 
-use super::tracks::Tracks;
+use super::{answer, tracks::Tracks};
 use crate::{
     canvas::{context_of, new_canvas},
     dom,
@@ -111,7 +110,7 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
     let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
     let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
     let metric = request.inquiry.measures.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
-    let graph = viewer.ask(request).await.ok_or(MissingPart.to_string())?.map_err(|refusal| refusal.to_string())?;
+    let graph = answer(viewer, request).await?.map_err(|refusal| refusal.to_string())?;
     let total =
         graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
     let remark = remarks(

@@ -6,8 +6,7 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::{Chosen, Legend, Lens, Workload},
     model::{Episode, Interval, Unit},
-    parts::MissingPart,
-    protocol::{EpisodesIn, LegendOf, ParallelismOf, Question},
+    protocol::{EpisodesIn, LegendOf, ParallelismOf},
     scene::Window,
     view::{
         palette::{HEAT, Palette, css},
@@ -21,6 +20,7 @@ use spanloom::{
 use web_sys::Blob;
 
 use super::{
+    answer,
     pictures::{RATIO, as_file, remarks},
     tracks::Tracks,
 };
@@ -46,10 +46,6 @@ struct Paper {
     title: String,
     theme: Theme,
     palette: Palette,
-}
-
-async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
-    viewer.ask(question).await.ok_or(MissingPart.to_string())
 }
 
 /// Cut between words, each to fit the page.

@@ -6,7 +6,6 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::{Lens, Outline, TrackKind},
     model::TrackId,
-    parts::MissingPart,
     scene::{Scene, Window},
     view::{
         layout::{Entry, Form},
@@ -17,7 +16,10 @@ use spanloom::{
     },
 };
 
-use super::pictures::{RATIO, TALLEST};
+use super::{
+    answer,
+    pictures::{RATIO, TALLEST},
+};
 use crate::{
     pen::Pen,
     state::Viewer,
@@ -45,7 +47,7 @@ impl Tracks {
             main_scroll: view.main_scroll.get_untracked(),
         };
         let request = untrack(|| viewport.scene_request(view.to_prepare(lens), view.showing()));
-        let scene = Arc::new(viewer.ask(request).await.ok_or(MissingPart.to_string())?);
+        let scene = Arc::new(answer(viewer, request).await?);
         let picture = untrack(|| Picture::new(viewer, viewport.clone(), Some(scene.clone()), None));
         Ok(Self { viewport, names_width, scene, picture })
     }

@@ -48,9 +48,7 @@ fn of_event(viewer: Viewer, hit: Hit, brief: Brief, mut lines: Vec<(String, Stri
     lines.iter_mut().for_each(|line| line.1 = line.1.parse().map_or_else(|_| line.1.clone(), count));
     lines
         .extend((hit.count > 1).then(|| (format!("and {} more here", count(u64::from(hit.count) - 1)), String::new())));
-    let is_share = |outline: &Outline| {
-        outline.groups.iter().flat_map(|it| &it.tracks).any(|it| it.id == brief.id.track && it.is_share)
-    };
+    let is_share = |outline: &Outline| outline.track(brief.id.track).is_some_and(|it| it.is_share);
     let figures = match brief.kind {
         EventKind::Point { value, .. } if viewer.outline(is_share) => (format!("{:.0}%", 100.0 * value), "load".into()),
         _ => figures(&brief),

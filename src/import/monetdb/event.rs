@@ -87,9 +87,18 @@ impl Event {
     }
 }
 
-/// From microseconds. It leaves room to take a duration from a time.
+/// It leaves room to take a duration from a time.
+fn in_range(time: i64) -> Option<i64> {
+    (0..=MAX_TIME).contains(&time).then_some(time)
+}
+
+/// From microseconds.
 pub fn nanoseconds(text: &[u8]) -> Option<i64> {
-    Some(parse_scaled(text)?.round()).filter(|time| (0..=MAX_TIME).contains(time))
+    in_range(parse_scaled(text)?.round())
+}
+
+pub fn from_microseconds(micros: i64) -> Option<i64> {
+    in_range(micros.checked_mul(1000)?)
 }
 
 pub fn amount(text: &[u8]) -> Option<f32> {

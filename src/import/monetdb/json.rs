@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use super::{
     Layout,
-    event::{Event, Kind, amount, nanoseconds},
+    event::{Event, Kind, amount, from_microseconds, nanoseconds},
     run::Run,
     skip_record,
     statement::{DEFINES_QUERY, LONGEST_SQL, Shape, Statement, abridged, hash, is_operator},
 };
 use crate::{
     import::{formats::BYTE_ORDER_MARK, lines::INVALID_TEXT},
-    json::{Cursor, Stop, contents, decode, parse_integer, parse_scaled, to_text},
+    json::{Cursor, Stop, contents, decode, is_plain, parse_integer, parse_scaled, to_text},
     model::Builder,
     store::repeat,
 };
@@ -236,7 +236,7 @@ fn read_variable<'a>(
 /// The text that a string's contents stand for.
 fn plain<'a>(contents: &'a [u8], offset: u64, builder: &mut Builder) -> Cow<'a, str> {
     match str::from_utf8(contents) {
-        Ok(text) if !contents.contains(&b'\\') => return text.into(),
+        Ok(text) if is_plain(contents) => return text.into(),
         Ok(_) => {}
         Err(_) => builder.notes.add(&INVALID_TEXT, offset, ""),
     }
@@ -249,7 +249,7 @@ impl Tokens<'_> {
         let in_seconds = || {
             let (whole, fraction) = calendar.split_at(calendar.iter().position(|&byte| byte == b'.')?);
             let micros = parse_scaled(&[b"0", fraction, b"e3"].concat())?.round();
-            nanoseconds(parse_integer(whole)?.checked_mul(1_000_000)?.checked_add(micros)?.to_string().as_bytes())
+            from_microseconds(parse_integer(whole)?.checked_mul(1_000_000)?.checked_add(micros)?)
         };
         nanoseconds(main).or_else(|| nanoseconds(since_start)).or_else(in_seconds).or_else(|| nanoseconds(calendar))
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Layout,
-    event::{Event, Kind},
+    event::{Event, Kind, from_microseconds},
     run::Run,
     skip_record,
     statement::is_operator,
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     import::lines::{Line, Lines, whole_lines},
     json::{contents, parse_integer},
-    model::{Builder, MAX_TIME},
+    model::Builder,
 };
 
 const NUMBERS: usize = 9;
@@ -117,8 +117,7 @@ impl Parser {
 
     fn read(&mut self, numbers: &[i64], name: &[u8], statement: &[u8], builder: &mut Builder) -> Option<()> {
         let &[thread, _, end, duration, _, memory, state, reads, writes] = numbers else { return None };
-        let (event, time) =
-            (&mut self.event, |micros: i64| micros.checked_mul(1000).filter(|it| (0..=MAX_TIME).contains(it)));
+        let event = &mut self.event;
         event.reset(self.offset);
         event.kind = match state {
             0..4 => Kind::Whole,
@@ -127,7 +126,8 @@ impl Parser {
             6 => Kind::Collection,
             _ => return None,
         };
-        (event.thread, event.time, event.duration) = (Some(thread), Some(time(end)?), Some(time(duration)?));
+        (event.thread, event.time, event.duration) =
+            (Some(thread), Some(from_microseconds(end)?), Some(from_microseconds(duration)?));
         (event.usage.memory, event.usage.blocks) = (Some(memory as f32), [reads as f32, writes as f32]);
         // It is the rest of a tuple, so one that is cut lacks its closing quote.
         let rest = statement.trim_ascii().strip_suffix(b"]").unwrap_or(statement).trim_ascii();

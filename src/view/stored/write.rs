@@ -140,7 +140,7 @@ impl Out<'_> {
         } else {
             for (key, these, those) in [("fold", arrangement, &initial), ("unfold", &initial, arrangement)] {
                 let is_new = |id: &&TrackId| these.folded_tracks.contains(id) && !those.folded_tracks.contains(id);
-                let all = outline.groups.iter().flat_map(|group| &group.tracks).map(|track| &track.id);
+                let all = outline.tracks().map(|track| &track.id);
                 self.each_track(key, &mut all.filter(is_new));
             }
         }

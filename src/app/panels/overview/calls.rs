@@ -10,7 +10,7 @@ use spanloom::{
 use super::{card, facts, show_table};
 use crate::{
     panels::table::GROUPINGS_OF_METRICS,
-    state::{Mark, Viewer},
+    state::Viewer,
     widgets::{action, group, text_button},
 };
 
@@ -53,11 +53,7 @@ fn peak(viewer: Viewer, Peak { bytes, time, process }: &Peak) -> AnyView {
     let lines = [("Live", exact_amount(*bytes, Unit::BYTES)), ("At", exact_time(*time)), ("In", process.clone())];
     let interval = Interval::at(*time);
     let mark = move || {
-        viewer.view.marks.update(|marks| {
-            marks.retain(|mark| mark.kept);
-            marks.push(Mark { interval, kept: false, note: "Peak of the heap".into() });
-        });
-        viewer.view.drawer_maximized.set(false);
+        viewer.point_out(interval, "Peak of the heap");
         viewer.set_window(None);
     };
     let button = group("checks", vec![text_button("Mark it on the timeline", "", action(mark))]);
