@@ -54,7 +54,7 @@ cut_up worker release -O3 --one-caller-inline-max-function-size=0
 wait $!
 
 bundle worker.js iife >"$WORK/worker.txt"
-cat style/{theme,shell,embedded,timeline,panels,analysis,waits,program,parallel,popups}.css | esbuild --loader=css --minify >"$WORK/styles.txt"
+cat style/{theme,shell,embedded,timeline,panels,analysis,waits,program,parallel,sides,popups}.css | esbuild --loader=css --minify >"$WORK/styles.txt"
 echo "export {default as WORKER} from './worker.txt'; export {default as STYLES} from './styles.txt';" >"$WORK/texts.js"
 echo "export const WORKER: string, STYLES: string;" >"$WORK/texts.d.ts"
 bundle embedded.js esm >"$WORK/build/embedded.js"

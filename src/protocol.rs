@@ -5,19 +5,21 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     analysis::{
-        Anchor, Blame, Brief, Chosen, Coloring, Completions, Details, Direction, Fault, Flame, FlameRequest, Goal,
-        Histogram, Inquiry, Leg, Legend, Lens, ListPart, ListRequest, Outline, Overview, Parallelism, Passed, Pick,
-        Query, Refusal, Role, Shares, Story, ThreadTimes, Waiter, Whereabouts, Workload,
+        Anchor, Blame, Brief, Changes, Chosen, Coloring, Completions, Details, Direction, Fault, Flame, FlameRequest,
+        Goal, Histogram, Inquiry, Leg, Legend, Lens, ListPart, ListRequest, Outline, Overview, Parallelism, Passed,
+        Pick, Query, Ranks, Refusal, Role, Shares, Story, ThreadTimes, Waiter, Whereabouts, Workload,
     },
     excerpt::{Excerpt, ExcerptError},
-    model::{EventId, Interval, Presentation, TrackId},
+    import::Given,
+    model::{EventId, Interval, Placement, Presentation, TrackId},
     scene::{Derived, Scene, SceneRequest, Window},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToWorker {
-    /// Beside it travel the file and a port to each helper. Reading stops after about `most_text` bytes of text.
+    /// Beside it travel the files, and then a port to each helper. Reading stops after about `most_text` bytes of text.
     Load {
+        files: Vec<Given>,
         most_text: u64,
     },
     /// Read pieces for the worker at the other end of the port that travels beside this.
@@ -26,11 +28,14 @@ pub enum ToWorker {
         ticket: u32,
         question: Box<AnyQuestion>,
     },
-    /// Beside it travel files that the trace may refer to, each after its path. The answer is a [`Revised`].
+    /// Beside it travel three lists: files that the trace may refer to, each after its path; the traces to add; and a
+    /// port to each helper. The answer is a [`Revised`].
     Revise {
         ticket: u32,
-        presentation: Presentation,
+        revision: Revision,
     },
+    /// Stop adding traces.
+    Cancel,
     /// The answer is no longer wanted.
     Forget {
         ticket: u32,
@@ -44,7 +49,8 @@ pub enum ToPage {
     Preview(Outline),
     /// The helpers have nothing more to do.
     Read,
-    Loaded(Result<Outline, String>),
+    /// With why some of the files were left out.
+    Loaded(Result<(Outline, Option<String>), String>),
     /// The encoded [`Question::Answer`] travels beside this message.
     Answer {
         ticket: u32,
@@ -55,7 +61,16 @@ pub enum ToPage {
     },
 }
 
-/// The trace once its stacks are shown anew. Ids of events in its flame charts mean nothing any more.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Revision {
+    pub presentation: Presentation,
+    pub placements: Vec<Placement>,
+    pub added: Vec<Given>,
+    /// If any are added, the files that were the baseline go.
+    pub replaces_baseline: bool,
+}
+
+/// The trace once it is changed. Ids of events, and of tracks if its members differ, mean nothing any more.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Revised {
     pub outline: Outline,
@@ -121,7 +136,15 @@ questions! {
     Parallelism(ParallelismOf) -> Result<Parallelism, Refusal>,
     Passed(PassedIn) -> Passed,
     Episodes(EpisodesIn) -> Chosen,
+    Changes(ChangesIn) -> Result<Changes, Refusal>,
+    Ranks(RanksIn) -> Ranks,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChangesIn(pub Inquiry);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RanksIn(pub Option<Interval>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LegendOf(pub Lens, pub Coloring);

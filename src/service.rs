@@ -129,6 +129,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
             let disassembler = if view == CodeView::Instructions { Some(disassembler().await?) } else { None };
             annotate(analyzer, question, disassembler).await
         }
+        AnyQuestion::Changes(_) | AnyQuestion::Ranks(_) => set_side_by_side(analyzer, question).await,
         AnyQuestion::Excerpt(of) => export(analyzer, of).await,
         AnyQuestion::Scene(SceneRequest { lens: None, .. })
         | AnyQuestion::Prepare(Prepare(_, None, _))
@@ -152,6 +153,19 @@ in_part!(
     export,
     fn export(analyzer: Rc<Analyzer>, of: Excerpt) -> Job {
         Box::pin(async move { reply(&of, &excerpt(&analyzer.trace, &of).await) })
+    }
+);
+
+in_part!(
+    sides,
+    fn set_side_by_side(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(async move {
+            match &question {
+                AnyQuestion::Changes(of) => reply(of, &analyzer.changes(&of.0).await),
+                AnyQuestion::Ranks(of) => reply(of, &analysis::ranks(&analyzer.trace, of.0).await),
+                _ => unreachable!("it was given to the wrong part"),
+            }
+        })
     }
 );
 

@@ -11,8 +11,8 @@ use super::{
     flame::{self, Flame, FlameRequest},
     gather::gather,
     kept::{Kept, Shelf},
-    keys::{KeyId, Keys, OfFrames, Pick},
-    language::{self, ArgColumn, Completions, Expression, Fault, Role, Vocabulary},
+    keys::{Keys, OfFrames, Pick},
+    language::{self, ArgColumn, ArgPath, Completions, Expression, Fault, Role, Vocabulary},
     lens::{Inquiry, Lens},
     listing::{Column, ListPart, ListRequest, Listing, Order, Refusal},
     lit::lit_by,
@@ -33,9 +33,9 @@ pub struct Analyzer {
     /// Scenes go on using one search or lens while the next is being worked out.
     searches: Kept<Query, Matches>,
     lenses: Kept<Lens, Matches>,
-    arg_columns: Kept<(u32, Vec<String>), ArgColumn>,
+    arg_columns: Kept<(u32, ArgPath), ArgColumn>,
     arg_keys: Kept<(), Vec<String>>,
-    frame_keys: Kept<OfFrames, Keys>,
+    frame_keys: Kept<(OfFrames, bool), Keys>,
     profiles: Kept<Inquiry, Profile>,
     spreads: Kept<Inquiry, Vec<Option<Spread>>>,
     /// With whether the sheet has spreads.
@@ -48,12 +48,12 @@ impl Analyzer {
     pub fn new(trace: Trace) -> Self {
         let (metrics, preferred) = outline::metrics(&trace);
         Self {
+            arg_columns: Kept::new(8 * trace.sources().count()),
             trace,
             metrics,
             default_measures: vec![preferred],
             searches: Kept::new(3),
             lenses: Kept::new(2),
-            arg_columns: Kept::new(8),
             arg_keys: Kept::new(1),
             frame_keys: Kept::new(2),
             profiles: Kept::new(2),
@@ -68,7 +68,7 @@ impl Analyzer {
         Vocabulary { definitions, metrics: &self.metrics }
     }
 
-    pub(super) async fn arg_columns(&self, source: u32, paths: &[Vec<String>]) -> Vec<Rc<ArgColumn>> {
+    pub(super) async fn arg_columns(&self, source: u32, paths: &[ArgPath]) -> Vec<Rc<ArgColumn>> {
         let mut columns = Vec::new();
         for path in paths {
             columns.push(
@@ -78,8 +78,8 @@ impl Analyzer {
         columns
     }
 
-    pub(super) async fn frame_keys(&self, by: OfFrames, tested: String) -> Rc<Keys> {
-        self.frame_keys.surely(&by, Keys::of_all_frames(by, tested, &self.trace)).await
+    pub(super) async fn frame_keys(&self, by: OfFrames, tested: String, is_loose: bool) -> Rc<Keys> {
+        self.frame_keys.surely(&(by, is_loose), Keys::of_all_frames(by, tested, is_loose, &self.trace)).await
     }
 
     pub(super) async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
@@ -98,7 +98,7 @@ impl Analyzer {
     pub async fn list(&self, request: &ListRequest) -> Result<ListPart, Refusal> {
         let ListRequest { inquiry, listing, columns, order, .. } = request;
         if let Listing::Events(search) = listing {
-            let inquiry = inquiry.with_names_holding(search);
+            let inquiry = inquiry.with_names_holding(search).of_all_files();
             let events = self.events.get(&(inquiry.clone(), *order), Events::new(self, &inquiry, *order)).await?;
             return Ok(events.part(&self.trace, request));
         }
@@ -117,6 +117,7 @@ impl Analyzer {
                 Listing::Tree(unfolding) => tree(&profile, unfolding, *order).await,
                 Listing::Callers(chain) => neighbours(&profile, chain, Side::Callers, *order),
                 Listing::Callees(chain) => neighbours(&profile, chain, Side::Callees, *order),
+                Listing::Chains(pick) => whole_stacks::ending_in(&profile, profile.keys.picked(pick), *order),
                 Listing::Table(search) if profile.keys.of_frames == Some(OfFrames::Place) => {
                     whole_stacks::table(&profile, search, *order)
                 }
@@ -140,9 +141,7 @@ impl Analyzer {
     /// None if what is picked has no slices.
     pub async fn histogram(&self, inquiry: &Inquiry, pick: &Pick) -> Result<Option<Histogram>, Refusal> {
         let profile = self.profile(inquiry).await?;
-        let Some(key) = profile.keys.find(pick, profile.keys.ids()).map(|place| KeyId(place as u32)) else {
-            return Ok(None);
-        };
+        let Some(key) = profile.keys.picked(pick) else { return Ok(None) };
         durations::histogram(self, inquiry, key, profile.keys.heading(key)).await
     }
 

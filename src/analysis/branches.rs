@@ -49,12 +49,12 @@ impl Branch {
         stable_hash(&[], &[parent_id, profile.keys.stable_id(key)])
     }
 
-    pub fn own(&self, profile: &Profile) -> f64 {
-        profile.measures.main(&self.sums)
+    pub fn totals(&self) -> &[f64] {
+        &self.sums[self.sums.len() / 2..]
     }
 
     pub fn total(&self, profile: &Profile) -> f64 {
-        profile.measures.main(&self.sums[self.sums.len() / 2..])
+        profile.weight(self.totals())
     }
 
     pub fn has_children(&self, profile: &Profile) -> bool {
@@ -87,7 +87,11 @@ fn by_next_frame(profile: &Profile, ends: &mut dyn Iterator<Item = (StackId, Sta
         });
         let Branch { sums, members, .. } = &mut branches[place];
         // Only a leaf has weight of its own, but every branch has the calls of its leaf.
-        add(sums, &profile.own(leaf)[..if leaf == rest { width } else { COUNT + 1 }]);
+        if leaf == rest {
+            add(sums, profile.own(leaf));
+        } else {
+            profile.measures.places(COUNT).for_each(|count| sums[count] += profile.own(leaf)[count]);
+        }
         profile.measures.add_to_total(profile.own(leaf), &mut sums[width..]);
         if let Members::Ends(ends) = members {
             ends.push((leaf, caller));

@@ -45,17 +45,18 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
         if row == KeyId::OWN {
             add(sheet.sums_mut(row.0).1, own);
             let mut filtered_out = vec![0.0; own.len()];
-            filtered_out[FILTERED_OUT] = own[FILTERED_OUT];
+            measures.places(FILTERED_OUT).for_each(|place| filtered_out[place] = own[place]);
             measures.add_to_total(&filtered_out, sheet.sums_mut(KeyId::FILTERED_OUT.0).1);
         } else {
             measures.add_to_total(own, sheet.sums_mut(row.0).1);
         }
         // The count is of the calls between the two, which recursion does not hide.
-        match side {
-            Side::Callers if is_end => sheet.sums_mut(row.0).0[COUNT] += own[COUNT],
-            Side::Callees if follows_end => sheet.sums_mut(key.0).0[COUNT] += own[COUNT],
-            _ => {}
-        }
+        let counted = match side {
+            Side::Callers if is_end => row,
+            Side::Callees if follows_end => key,
+            _ => return,
+        };
+        measures.places(COUNT).for_each(|count| sheet.sums_mut(counted.0).0[count] += own[count]);
     });
     sheet.list_keys(order, &whole, |_, _, _| true);
     sheet

@@ -38,7 +38,7 @@ pub struct Rule {
 
 impl Coloring {
     pub(super) fn inquiry(&self, lens: Lens) -> Inquiry {
-        Inquiry { lens, by: if self.by.is_empty() { "name".into() } else { self.by.clone() }, measures: Vec::new() }
+        Inquiry { lens, by: if self.by.is_empty() { "name".into() } else { self.by.clone() }, ..Inquiry::default() }
     }
 }
 
@@ -137,8 +137,8 @@ impl Analyzer {
         for (id, source) in self.trace.sources() {
             let args = self.arg_columns(id, expression.map_or(&[], |it| &it.paths)).await;
             let (evaluator, owners) =
-                (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(id, source)));
-            let (mut keys, mut stacks) = (Keys::new(&grouping, tested.clone()), Stacks::default());
+                (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(&self.trace, id)));
+            let (mut keys, mut stacks) = (Keys::new(&grouping, tested.clone(), false), Stacks::default());
             let (mut of_labels, mut of_keys) = (HashMap::default(), HashMap::default());
             for row in scene.rows.iter_mut().filter(|row| row.track.source == id) {
                 let (track, Figure::Slices(shapes)) = (&source.tracks[row.track.index as usize], &mut row.figure)

@@ -50,13 +50,13 @@ impl Spread {
     }
 }
 
-/// By key. The same inquiry always gives its keys the same ids.
+/// By key, and then by side. The same inquiry always gives its keys the same ids.
 pub async fn spreads(analyzer: &Analyzer, inquiry: &Inquiry) -> Result<Vec<Option<Spread>>, Refusal> {
-    let mut by_key = Vec::<Packed<Duration>>::new();
+    let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), inquiry.sides(&analyzer.trace).len());
     let mut add = |seen: Seen| {
-        if let Some(key) = seen.call_of {
-            by_key.resize_with(by_key.len().max(key.index() + 1), Packed::default);
-            by_key[key.index()].push(Duration { nanoseconds: seen.weight as u64 });
+        if let Some(place) = seen.call_of.map(|key| key.index() * sides + seen.side) {
+            by_key.resize_with(by_key.len().max(place + 1), Packed::default);
+            by_key[place].push(Duration { nanoseconds: seen.weight as u64 });
         }
     };
     gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
@@ -71,8 +71,16 @@ pub async fn spreads(analyzer: &Analyzer, inquiry: &Inquiry) -> Result<Vec<Optio
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
     pub heading: Heading,
-    pub spread: Spread,
-    /// Each is wider than the one before by the same factor. The last holds the slowest of all.
+    /// One, or in a comparison the baseline's and the other side's, with the same bins.
+    pub sides: Vec<Distribution>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Distribution {
+    pub title: String,
+    /// None if it has no slices.
+    pub spread: Option<Spread>,
+    /// Each is wider than the one before by the same factor.
     pub bins: Vec<Bin>,
 }
 
@@ -105,22 +113,31 @@ pub async fn histogram(
     key: KeyId,
     heading: Heading,
 ) -> Result<Option<Histogram>, Refusal> {
-    let (mut durations, mut fine) = (Packed::default(), vec![Bin::default(); 64 * FINE_BINS_A_DOUBLING as usize]);
-    let mut add = |Seen { id, weight, call_of, .. }| {
+    let new = |_| (Packed::default(), vec![Bin::default(); 64 * FINE_BINS_A_DOUBLING as usize]);
+    let mut sides: Vec<_> = inquiry.sides(&analyzer.trace).iter().map(new).collect();
+    let mut add = |Seen { id, weight, call_of, side, .. }| {
         if call_of == Some(key) {
+            let (durations, fine) = &mut sides[side];
             durations.push(Duration { nanoseconds: weight as u64 });
             let bin = Bin { count: 1, extremes: (weight, weight), slowest: Some(id) };
             fine[(weight.log2() * FINE_BINS_A_DOUBLING) as usize].add(bin);
         }
     };
-    gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
-    let used = |bin: &Bin| bin.count > 0;
-    let fine = &fine[fine.iter().position(used).unwrap_or(0)..=fine.iter().rposition(used).unwrap_or(0)];
+    let profile = gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
+    let reading = &profile.measures.reading;
+    let sides: Vec<_> = sides.into_iter().enumerate().filter(|it| it.0 == 0 || it.0 == reading.focus).collect();
+    let mut used = (0..sides[0].1.1.len()).filter(|&bin| sides.iter().any(|(_, (_, fine))| fine[bin].count > 0));
+    let Some(first) = used.next() else { return Ok(None) };
+    let last = used.next_back().unwrap_or(first);
     let merged = |bins: &[Bin]| {
         let mut merged = Bin::default();
         bins.iter().for_each(|&bin| merged.add(bin));
         merged
     };
-    let bins = fine.chunks(fine.len().div_ceil(MOST_BINS)).map(merged).collect();
-    Ok(Spread::new(durations).map(|spread| Histogram { heading, spread, bins }))
+    let distribution = |(side, (durations, fine)): (usize, (_, Vec<Bin>))| Distribution {
+        title: if reading.is_compared() { reading.title(side).into() } else { String::new() },
+        spread: Spread::new(durations),
+        bins: fine[first..=last].chunks((last + 1 - first).div_ceil(MOST_BINS)).map(merged).collect(),
+    };
+    Ok(Some(Histogram { heading, sides: sides.into_iter().map(distribution).collect() }))
 }

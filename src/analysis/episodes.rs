@@ -27,9 +27,7 @@ pub struct Chosen {
 
 /// Each with its number and its time in the trace.
 fn named_by<'a>(trace: &'a Trace, lens: &'a Lens) -> impl Iterator<Item = (u32, &'a Episode, Interval)> + Clone {
-    let (episodes, _, origin) = trace.episodes();
-    let all = (1..).zip(episodes).filter(|it| lens.episodes.is_empty() || lens.has_episode(it.0));
-    all.map(move |(number, episode)| (number, episode, episode.interval.shifted(-origin)))
+    trace.episodes().filter(|it| lens.episodes.is_empty() || lens.has_episode(it.0))
 }
 
 pub fn chosen(trace: &Trace, lens: &Lens, most: usize) -> Chosen {
@@ -61,15 +59,15 @@ pub(super) fn times(trace: &Trace, lens: &Lens) -> Vec<Interval> {
 
 /// A row's id is its number. Its total is its duration, and its self the time that preparing it took.
 pub(super) fn list(trace: &Trace, search: &str, request: &ListRequest) -> ListPart {
-    let ((episodes, terms, origin), needle) = (trace.episodes(), search.to_lowercase());
-    let value = |(number, episode): &(u32, &Episode), column| match column {
-        Column::Start => (episode.interval.start - origin) as f64,
+    let (episodes, terms, needle) = (trace.episodes().collect::<Vec<_>>(), trace.terms(), search.to_lowercase());
+    let value = |(number, episode, interval): &(u32, &Episode, Interval), column| match column {
+        Column::Start => interval.start as f64,
         Column::Total(_) => episode.interval.duration() as f64,
         Column::Own(_) => episode.preparing as f64,
         Column::Count => episode.steps.into(),
         _ => f64::from(*number),
     };
-    let is_prepared = episodes.iter().any(|it| it.preparing > 0);
+    let is_prepared = episodes.iter().any(|it| it.1.preparing > 0);
     let columns = request.columns.iter().copied().filter(|it| is_prepared || !matches!(it, Column::Own(_)));
     let info = |column| {
         let (title, unit) = match column {
@@ -78,9 +76,9 @@ pub(super) fn list(trace: &Trace, search: &str, request: &ListRequest) -> ListPa
             Column::Count => (format!("{}{}s", terms.step[..1].to_uppercase(), &terms.step[1..]), Unit::Count),
             _ => (column.title().into(), Unit::NANOSECONDS),
         };
-        ColumnInfo { column, title, unit: Some(unit), whole: None }
+        ColumnInfo::new(column, title, Some(unit))
     };
-    let line = |row @ (number, episode): &(u32, &Episode)| {
+    let line = |row @ (number, episode, _): &(u32, &Episode, Interval)| {
         let words: Vec<_> = episode.text[..episode.text.floor_char_boundary(LONGEST_NAME)].split_whitespace().collect();
         Line {
             heading: Heading { id: (*number).into(), name: words.join(" "), ..Heading::default() },
@@ -88,8 +86,8 @@ pub(super) fn list(trace: &Trace, search: &str, request: &ListRequest) -> ListPa
             ..Line::default()
         }
     };
-    let found: Vec<_> = (1..).zip(episodes).filter(|it| needle.is_empty() || holds(&it.1.text, &needle)).collect();
-    let Order { column, descending } = request.order;
+    let found: Vec<_> = episodes.iter().copied().filter(|it| needle.is_empty() || holds(&it.1.text, &needle)).collect();
+    let Order { column, descending, .. } = request.order;
     let rank = |row: &_| rank_of(value(row, column) * if descending { -1.0 } else { 1.0 });
     let sorted = sorted_by_rank(&found, rank, |a, b| a.0.cmp(&b.0));
     ListPart {

@@ -1,6 +1,9 @@
 //! A table as CSV.
 
-use super::listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing, Refusal};
+use super::{
+    compare::{Comparison, Form},
+    listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing, Refusal},
+};
 use crate::{model::Unit, store::Pace};
 
 pub const LARGEST_CSV: usize = 200_000_000;
@@ -66,6 +69,9 @@ impl Csv {
         for Line { heading, cells, depth, code, .. } in &part.lines {
             let cells = cells.iter().zip(&part.columns).map(|(cell, info)| match cell {
                 Cell::Blank => String::new(),
+                Cell::Number(ratio) if info.form == Form::Ratio && *ratio > Comparison::LARGEST_RATIO => {
+                    format!(">{}", Comparison::LARGEST_RATIO)
+                }
                 Cell::Number(number) => (number * scale(info).0).to_string(),
                 Cell::Text(text) => inert(text),
             });

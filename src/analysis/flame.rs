@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     branches::Branch,
+    compare::Novelty,
     keys::{Heading, KeyId},
     lens::Inquiry,
     profile::Profile,
@@ -37,6 +38,9 @@ pub struct FlameBox {
     pub id: u64,
     pub total: f64,
     pub own: f64,
+    /// The same on the baseline, if there is one.
+    pub baseline_total: f64,
+    pub baseline_own: f64,
     /// As shares of the width.
     pub left: f32,
     pub width: f32,
@@ -51,6 +55,16 @@ impl FlameBox {
     pub fn is_dimmed(&self) -> bool {
         self.is_dimmed != 0
     }
+
+    /// From -1 if it is gone to 1 if it is new.
+    pub fn change(&self) -> f64 {
+        let larger = self.total.abs().max(self.baseline_total.abs()).max(f64::MIN_POSITIVE);
+        ((self.total - self.baseline_total) / larger).clamp(-1.0, 1.0)
+    }
+
+    pub fn novelty(&self) -> Option<Novelty> {
+        Novelty::of(self.baseline_total != 0.0, self.total != 0.0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +78,8 @@ pub struct Flame {
     pub zoom_depth: u32,
     /// During a search, the weight of the stacks that hold a match.
     pub matched: Option<f64>,
+    /// A box is then as wide as the mean of its two totals.
+    pub is_compared: bool,
 }
 
 pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
@@ -76,6 +92,7 @@ pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
         unit: profile.measures.list.first().map_or(Unit::Count, |measure| measure.unit),
         rows: 0,
         zoom_depth: 0,
+        is_compared: profile.measures.reading.is_compared(),
         matched: matches.as_ref().map(|matches| matched_weight(profile, matches)),
     };
     let (mut headings, mut pace) = (HashMap::default(), Pace::default());
@@ -86,16 +103,17 @@ pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
             flame.headings.push(profile.keys.heading(branch.key));
             flame.headings.len() as u32 - 1
         });
-        (shape.total, shape.own) = (branch.total(profile), branch.own(profile));
+        [shape.baseline_total, shape.total] = profile.pair(branch.totals());
+        [shape.baseline_own, shape.own] = profile.pair(&branch.sums);
         shape.is_dimmed = matches.as_ref().is_some_and(|matches| !matches[branch.key.index()]).into();
         let (parent, depth) = (flame.boxes.len() as u32, shape.depth + 1);
         flame.boxes.push(shape);
         flame.rows = flame.rows.max(depth);
-        if depth >= request.most_rows || shape.total <= 0.0 {
+        if depth >= request.most_rows || branch.total(profile) <= 0.0 {
             continue;
         }
         let wanted = request.zoom.get(shape.depth as usize).filter(|_| shape.depth == flame.zoom_depth);
-        let (scale, mut left) = (f64::from(shape.width) / shape.total, f64::from(shape.left));
+        let (scale, mut left) = (f64::from(shape.width) / branch.total(profile), f64::from(shape.left));
         let least = request.least_share / scale;
         let mut children = branch.children(profile);
         children.retain(|child| child.total(profile) > 0.0);
@@ -135,7 +153,7 @@ fn matched_weight(profile: &Profile, matches: &[bool]) -> f64 {
     for_each(profile.tree.steps_from(0), |(stack, caller, key): (StackId, StackId, _)| {
         holds_match[stack.index()] = holds_match[caller.index()] || matches[key.index()];
         if holds_match[stack.index()] && !holds_match[caller.index()] {
-            weight += profile.measures.main(profile.total(stack));
+            weight += profile.pair(profile.total(stack))[1];
         }
     });
     weight

@@ -34,6 +34,8 @@ pub struct Forest<'a, 'p> {
     pub origin: i64,
     /// On the source's clock.
     pub range: Interval,
+    pub side: usize,
+    pub is_merged: bool,
 }
 
 /// What a slice hands down.
@@ -68,6 +70,8 @@ struct Summed {
     in_weights: usize,
     in_sums: usize,
     is_time: bool,
+    /// Files may have one metric in different units.
+    factor: f64,
 }
 
 impl<'a> Forest<'a, '_> {
@@ -77,7 +81,8 @@ impl<'a> Forest<'a, '_> {
         let lane = Lane {
             id,
             owner,
-            key: is_by_owner.then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread)),
+            key: is_by_owner
+                .then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged)),
         };
         if let Some(samples) = owner.track.samples() {
             self.add_samples(&lane, samples, pace).await;
@@ -95,7 +100,9 @@ impl<'a> Forest<'a, '_> {
             let mut walk = Walk::new(if wall.is_some() || wants_instants { rows } else { &[] }, self.range);
             let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
             while let Some(steps) = add_block(self, &mut walk, &lane, first_row, wall) {
-                if self.places.stacks.count().max(self.profile.tree.count()) > MOST_STACKS {
+                if self.places.stacks.count().max(self.profile.tree.count())
+                    > MOST_STACKS / self.profile.measures.reading.sides().len()
+                {
                     return Err(Refusal::TooManyStacks);
                 }
                 pace.after(steps + 1).await;
@@ -116,6 +123,7 @@ impl<'a> Forest<'a, '_> {
         wall: Option<usize>,
     ) -> Option<usize> {
         let (range, stride, own_time) = (self.range, self.profile.stride(), wall.unwrap_or(FILTERED_OUT));
+        let (side, offset) = (self.side, self.profile.measures.offset(self.side));
         walk.advance(
             #[inline(always)]
             |depth, index, slice: &Slice, parent| {
@@ -137,11 +145,17 @@ impl<'a> Forest<'a, '_> {
                     if let (Some(observer), Some(kept)) = (&mut self.observer, kept) {
                         let (id, call_of) =
                             (EventId::new(lane.id, first_row + depth, index), is_call.then(|| self.profile.key(kept)));
-                        (observer.see)(Seen { id, start: slice.start - self.origin, weight: weight as f64, call_of });
+                        (observer.see)(Seen {
+                            id,
+                            start: slice.start - self.origin,
+                            weight: weight as f64,
+                            call_of,
+                            side,
+                        });
                     }
                 }
                 let around = kept.unwrap_or(if place.is_some() { parent.kept } else { StackId::EMPTY });
-                let (first_cell, cells) = (around.index() * stride, self.profile.cells());
+                let (first_cell, cells) = (around.index() * stride + offset, self.profile.cells());
                 let cell = first_cell + if kept.is_some() { own_time } else { FILTERED_OUT };
                 cells[cell] += weight as f64;
                 cells[parent.cell as usize] -= weight as f64;
@@ -160,7 +174,8 @@ impl<'a> Forest<'a, '_> {
     async fn add_samples(&mut self, lane: &Lane<'a, '_>, samples: &Samples, pace: &mut Pace) {
         let summed = lane.owner.source.metrics.list.iter().enumerate().filter_map(|(in_weights, metric)| {
             let in_sums = self.profile.measures.place_of(&metric.name)?;
-            Some(Summed { in_weights, in_sums, is_time: matches!(metric.unit, Unit::Time(_)) })
+            let factor = metric.unit.in_terms_of(self.profile.measures.unit_at(in_sums));
+            Some(Summed { in_weights, in_sums, factor, is_time: matches!(metric.unit, Unit::Time(_)) })
         });
         let summed = sorted_by(summed.collect(), |a, b| a.in_sums.cmp(&b.in_sums));
         if summed.is_empty() {
@@ -197,11 +212,13 @@ impl<'a> Forest<'a, '_> {
             let stack = lane.owner.source.shown(stack);
             let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
             let within = ((time + duration).min(range.end) - time.max(range.start)).max(0);
-            let weight =
-                |it: &Summed| match weights.get(it.in_weights).map_or(0.0, |weight| weight * samples.scale(&sample)) {
-                    whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
-                    whole => whole * starts_within,
-                };
+            let weight = |it: &Summed| match weights
+                .get(it.in_weights)
+                .map_or(0.0, |weight| weight * it.factor * samples.scale(&sample))
+            {
+                whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
+                whole => whole * starts_within,
+            };
             let Some(place) = self.places.of(stack).filter(|_| summed.iter().any(|it| weight(it) != 0.0)) else {
                 continue;
             };
@@ -211,14 +228,20 @@ impl<'a> Forest<'a, '_> {
                 args: [args, None],
             };
             let Some(kept) = self.judge(lane, stack, facts, place.stack, StackId::EMPTY) else { continue };
-            let first_cell = kept.index() * self.profile.stride();
+            let first_cell = kept.index() * self.profile.stride() + self.profile.measures.offset(self.side);
             let cells = &mut self.profile.cells()[first_cell..];
             cells[COUNT] +=
                 counted * starts_within * counter.map_or(1.0, |place| weights.get(place).copied().unwrap_or(0.0));
             summed.iter().for_each(|it| cells[it.in_sums] += weight(it));
             if let Some(observer) = &mut self.observer {
                 let id = EventId { track: lane.id, row: SAMPLES_ROW, index: index as u32 };
-                (observer.see)(Seen { id, start: time - self.origin, weight: weight(&summed[0]), call_of: None });
+                (observer.see)(Seen {
+                    id,
+                    start: time - self.origin,
+                    weight: weight(&summed[0]),
+                    call_of: None,
+                    side: self.side,
+                });
             }
         }
     }

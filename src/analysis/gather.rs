@@ -4,17 +4,19 @@ use std::{borrow::Cow, rc::Rc};
 
 use super::{
     analyzer::Analyzer,
+    compare::{Reading, Side},
     forest::Forest,
     keys::{Grouping, KeyId, Keys},
-    language::{Evaluator, Expression, Owner, Role},
-    lens::Inquiry,
+    language::{ArgColumn, Evaluator, Expression, Owner, Role},
+    lens::{Inquiry, Lens, pattern},
     listing::Refusal,
     measures::Measures,
     places::Places,
     profile::Profile,
+    reshape::Reshaper,
 };
 use crate::{
-    model::{EventId, Interval, Key, Source, TrackId},
+    model::{EventId, Interval, Key, Source, Trace, TrackId},
     store::{Pace, sorted_by},
 };
 
@@ -31,6 +33,7 @@ pub struct Seen {
     pub weight: f64,
     /// The row of a table that it counts as a call of, if it is a slice.
     pub call_of: Option<KeyId>,
+    pub side: usize,
 }
 
 pub struct Observer<'a> {
@@ -43,35 +46,38 @@ pub struct Observer<'a> {
 pub async fn gather(
     analyzer: &Analyzer,
     inquiry: &Inquiry,
-    mut observer: Option<Observer<'_>>,
+    observer: Option<Observer<'_>>,
 ) -> Result<Profile, Refusal> {
-    let Inquiry { lens, by, measures } = inquiry;
-    let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
-    let filter = (!lens.filter.trim().is_empty()).then(|| Expression::parse(&lens.filter, Role::Filter, vocabulary));
-    let mut filter = filter.transpose().map_err(Refusal::Filter)?;
-    if !lens.episodes.is_empty() {
-        let test = format!("args.{} IN RANGE(\"{}\")", trace.episodes().1.episode, lens.episode_pattern());
-        filter = Some(Expression::parse(&lens.filter_and(&test), Role::Filter, vocabulary).map_err(Refusal::Filter)?);
-    }
-    let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(Refusal::Grouping)?;
-    let measures =
-        Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
-    let keys = match grouping.of_frames() {
-        Some(by) => analyzer.frame_keys(by, tested).await,
-        None => Rc::new(Keys::new(&grouping, tested)),
-    };
-    let mut profile = Profile::new(keys, measures);
+    gather_sides(analyzer, inquiry, &inquiry.sides(&analyzer.trace), observer).await
+}
 
-    let expressions = [filter.as_ref(), if let Grouping::Expression(it) = &grouping { Some(it) } else { None }];
-    // All are held to the end, since patterns remember texts by their place in memory.
-    let mut args = Vec::new();
-    for (source, _) in trace.sources() {
-        for expression in expressions {
-            args.push(analyzer.arg_columns(source, expression.map_or(&[], |it| &it.paths)).await);
-        }
+/// One source, for one side.
+struct Pass {
+    source: u32,
+    side: usize,
+    filter: Option<Rc<Expression>>,
+    /// The filter's, and the grouping's.
+    args: [Vec<Rc<ArgColumn>>; 2],
+}
+
+/// The lens's filter, narrowed to those of `episodes` that are in a source. None if there are none.
+fn filter_for(trace: &Trace, source: u32, lens: &Lens, episodes: &[(u32, u32)]) -> Option<String> {
+    if episodes.is_empty() {
+        return Some(lens.filter.clone());
     }
+    let before = trace.seat(source).episodes_before;
+    let own: Vec<_> =
+        episodes.iter().filter(|it| it.1 > before).map(|it| (it.0.max(before + 1) - before, it.1 - before)).collect();
+    let test = format!("args.{} IN RANGE(\"{}\")", trace.terms().episode, pattern(&own));
+    (!own.is_empty()).then(|| lens.filter_and(&test))
+}
+
+/// By source, then by track.
+fn chosen_tracks(trace: &Trace, lens: &Lens) -> Vec<Vec<bool>> {
+    let is_chosen =
+        |source: &Source, track| lens.tracks.is_empty() && !(lens.skips_restating && source.is_restating(track));
     let mut chosen: Vec<Vec<bool>> =
-        trace.sources().map(|(_, it)| vec![lens.tracks.is_empty(); it.tracks.len()]).collect();
+        trace.sources().map(|(_, it)| it.tracks.iter().map(|track| is_chosen(it, track)).collect()).collect();
     for track in lens.tracks.iter().filter(|&&track| trace.track(track).is_some()) {
         chosen[track.source as usize][track.index as usize] = true;
     }
@@ -79,24 +85,71 @@ pub async fn gather(
     for (_, (source, group)) in (0..).zip(groups).filter(|it| lens.groups_off.binary_search(&it.0).is_ok()) {
         chosen[source as usize][group.tracks.clone()].fill(false);
     }
-    let mut pace = Pace::default();
-    for (((id, source), args), chosen) in trace.sources().zip(args.chunks(2)).zip(chosen) {
+    chosen
+}
+
+pub(super) async fn gather_sides(
+    analyzer: &Analyzer,
+    inquiry: &Inquiry,
+    sides: &[Side],
+    mut observer: Option<Observer<'_>>,
+) -> Result<Profile, Refusal> {
+    let Inquiry { lens, by, measures, comparison } = inquiry;
+    let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
+    let parse = |text: &str| {
+        let filter = (!text.is_empty()).then(|| Expression::parse(text, Role::Filter, vocabulary).map(Rc::new));
+        filter.transpose().map_err(Refusal::Filter)
+    };
+    let plain_filter = parse(Some(&*lens.filter).filter(|it| !it.trim().is_empty()).unwrap_or(""))?;
+    let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(Refusal::Grouping)?;
+    let mut measures =
+        Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
+    measures.reading = Reading::new(sides, comparison.as_ref());
+    let is_loose = inquiry.matches_loosely(trace);
+    let keys = match grouping.of_frames() {
+        Some(by) => analyzer.frame_keys(by, tested, is_loose).await,
+        None => Rc::new(Keys::new(&grouping, tested, is_loose)),
+    };
+    let mut profile = Profile::new(keys, measures);
+
+    let grouper = if let Grouping::Expression(it) = &grouping { Some(it) } else { None };
+    // All are held to the end, since patterns remember texts by their place in memory.
+    let mut passes = Vec::new();
+    // The baseline comes last, so that what matches goes by its present name.
+    for (side, Side { sources, extent, .. }) in sides.iter().enumerate().cycle().skip(1).take(sides.len()) {
+        for &source in sources {
+            let Some(text) = filter_for(trace, source, lens, &extent.episodes) else { continue };
+            let filter = if extent.episodes.is_empty() { plain_filter.clone() } else { parse(&text)? };
+            let mut args = [Vec::new(), Vec::new()];
+            for (args, expression) in args.iter_mut().zip([filter.as_deref(), grouper]) {
+                *args = analyzer.arg_columns(source, expression.map_or(&[], |it| &it.paths)).await;
+            }
+            passes.push(Pass { source, side, filter, args });
+        }
+    }
+    let (chosen, mut pace) = (chosen_tracks(trace, lens), Pace::default());
+    for &Pass { source: id, side, ref filter, ref args } in &passes {
+        let (source, origin, owners) = (trace.source_at(id), trace.origin(id), owners(trace, id));
         for of_samples in [false, true] {
+            let expressions = [filter.as_deref(), grouper];
             let [filter, group] = [0, 1].map(|which| expressions[which].map(|it| Evaluator::new(it, &args[which])));
             let stacks = if of_samples { Cow::Borrowed(source.shown_stacks()) } else { Cow::default() };
+            let reshaper = Reshaper::new(lens, &source.labels, is_loose && trace.seat(id).is_baseline);
             let mut forest = Forest {
-                places: Places::new(stacks, &source.labels, lens, id, &mut profile),
+                places: Places::new(stacks, reshaper, id, &mut profile),
                 grouping: &grouping,
                 profile: &mut profile,
                 filter,
                 group,
                 observer: observer.as_mut().map(|it| Observer { see: &mut *it.see, with_instants: it.with_instants }),
-                origin: trace.origin(id),
-                range: lens.range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id))),
+                origin,
+                range: sides[side].extent.range.map_or(Interval::ALL, |range| range.shifted(origin)),
+                side,
+                is_merged: trace.is_merged(),
             };
-            let owners = owners(id, source).into_iter().zip(0..).filter(|&(_, index)| chosen[index as usize]);
+            let owners = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
             for (owner, index) in owners.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
-                forest.add_track(TrackId { source: id, index }, &owner, &mut pace).await?;
+                forest.add_track(TrackId { source: id, index }, owner, &mut pace).await?;
             }
         }
     }
@@ -105,7 +158,8 @@ pub async fn gather(
 }
 
 /// One for each track.
-pub(super) fn owners(id: u32, source: &Source) -> Vec<Owner<'_>> {
+pub(super) fn owners(trace: &Trace, id: u32) -> Vec<Owner<'_>> {
+    let (source, member, seat) = (trace.source_at(id), trace.member(id), trace.seat(id));
     let mut owners = Vec::new();
     for group in &source.groups {
         let tracks = &source.tracks[group.tracks.clone()];
@@ -118,7 +172,7 @@ pub(super) fn owners(id: u32, source: &Source) -> Vec<Owner<'_>> {
         threads.dedup();
         owners.extend(tracks.iter().map(|track| {
             let by_tid = || track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);
-            Owner { source, source_number: id + 1, group, track, thread_number: track.number.or_else(by_tid) }
+            Owner { source, member, seat, group, track, thread_number: track.number.or_else(by_tid) }
         }));
     }
     owners

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::language::literal;
+use super::{compare::Comparison, language::literal};
 use crate::model::{Interval, LabelId, Labels, TrackId};
 
 /// Which events count, and how their stacks are changed. The parts apply in this order.
@@ -13,6 +13,8 @@ pub struct Lens {
     pub tracks: Vec<TrackId>,
     /// Those that are switched off, by their places in the outline, in order.
     pub groups_off: Vec<usize>,
+    /// Whether tracks that only repeat what others add up to are left out.
+    pub skips_restating: bool,
     /// Runs of their numbers, first and last, in order. Empty for all events, in an episode or not.
     pub episodes: Vec<(u32, u32)>,
     pub filter: String,
@@ -54,12 +56,15 @@ impl Lens {
         self.episodes = runs;
     }
 
-    /// Such as `1,3-5`.
     pub fn episode_pattern(&self) -> String {
-        let run =
-            |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
-        self.episodes.iter().map(run).collect::<Vec<_>>().join(",")
+        pattern(&self.episodes)
     }
+}
+
+/// Runs of numbers, such as `1,3-5`.
+pub fn pattern(runs: &[(u32, u32)]) -> String {
+    let run = |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
+    runs.iter().map(run).collect::<Vec<_>>().join(",")
 }
 
 /// All that decides a tree of sums.
@@ -70,9 +75,16 @@ pub struct Inquiry {
     pub by: String,
     /// Each the name of a metric, or a formula. Empty for the trace's default.
     pub measures: Vec<String>,
+    /// Without one, a baseline is left out.
+    pub comparison: Option<Comparison>,
 }
 
 impl Inquiry {
+    /// For a pass over the events of all files, each once.
+    pub(super) fn of_all_files(self) -> Self {
+        Self { comparison: Some(Comparison { is_exact: true, ..Comparison::default() }), ..self }
+    }
+
     /// Narrowed to the events whose names hold `text`, in any case.
     pub(super) fn with_names_holding(&self, text: &str) -> Self {
         let (mut inquiry, test) =

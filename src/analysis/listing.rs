@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     annotated::{CodeLine, CodePart, CodeView},
     busy::MOST_CHANGES,
+    compare::{Form, Novelty},
     export::LARGEST_CSV,
     forest::MOST_STACKS,
     keys::{Heading, Pick},
@@ -29,6 +30,8 @@ pub enum Refusal {
     TooManyStacks,
     #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MOST_CHANGES / 1_000_000)]
     TooManyChanges,
+    #[error("There is nothing to compare with.")]
+    NothingCompared,
     #[error("This track has no scheduler events.")]
     NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
@@ -43,6 +46,8 @@ pub enum Listing {
     /// Of a chain of adjacent frames, outermost first.
     Callers(Vec<Function>),
     Callees(Vec<Function>),
+    /// The ways that lead to what is picked.
+    Chains(Pick),
     /// Those whose names hold this text.
     Events(String),
     /// Those whose text holds this.
@@ -96,7 +101,7 @@ impl Column {
 
     /// `whole` holds the totals that shares are of.
     pub(super) fn info(self, measures: &Measures, whole: Option<&[f64]>) -> ColumnInfo {
-        let mut info = ColumnInfo { column: self, title: self.title().into(), unit: None, whole: None };
+        let mut info = ColumnInfo::new(self, self.title().into(), None);
         match self {
             Self::Total(index) | Self::Own(index) => {
                 let Some(measure) = measures.list.get(usize::from(index)) else { return info };
@@ -120,6 +125,8 @@ impl Column {
 pub struct Order {
     pub column: Column,
     pub descending: bool,
+    /// In a comparison. None is the side in focus.
+    pub side: Option<u8>,
 }
 
 impl Default for Order {
@@ -130,7 +137,11 @@ impl Default for Order {
 
 impl Order {
     pub const fn largest(column: Column) -> Self {
-        Self { column, descending: true }
+        Self { column, descending: true, side: None }
+    }
+
+    pub const fn smallest(column: Column) -> Self {
+        Self { column, descending: false, side: None }
     }
 }
 
@@ -154,6 +165,15 @@ pub struct ColumnInfo {
     pub unit: Option<Unit>,
     /// What its values are shares of, if they are.
     pub whole: Option<f64>,
+    /// In a comparison, each column comes once for each side.
+    pub side: Option<u8>,
+    pub form: Form,
+}
+
+impl ColumnInfo {
+    pub(super) fn new(column: Column, title: String, unit: Option<Unit>) -> Self {
+        Self { column, title, unit, whole: None, side: None, form: Form::Absolute }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -173,6 +193,7 @@ impl From<Option<f64>> for Cell {
 pub struct Line {
     pub heading: Heading,
     pub cells: Vec<Cell>,
+    pub novelty: Option<Novelty>,
     /// How many of its slices never ended.
     pub unfinished: u32,
     /// It is no group, but the time that kept slices spend in children which are filtered out.
@@ -203,4 +224,6 @@ pub struct ListPart {
     /// The row that is picked or, in a tree, that the latest hot path or search ends at.
     pub landmark: Option<u32>,
     pub code: Option<CodePart>,
+    /// The side that an order without one goes by.
+    pub focus: u8,
 }

@@ -1,12 +1,14 @@
 //! The metrics that are summed, and the columns that are made of those sums.
 
 use super::{
+    compare::{Novelty, Reading},
     language::{Evaluator, Expression, Role, Vocabulary, split_name},
     listing::Refusal,
 };
 use crate::model::{Metric, Unit};
 
-// The sums of a stack or a row are these, then one for each metric: first its own, then the same for all within it.
+// The sums of a side are these, then one for each metric. A stack or a row has those of each side: first its own, then
+// the same for all within it.
 /// Slices, or samples.
 pub const COUNT: usize = 0;
 pub const UNFINISHED: usize = 1;
@@ -24,8 +26,9 @@ pub struct Measure {
 
 #[derive(Default)]
 pub struct Measures {
-    pub metrics: Vec<String>,
+    metrics: Vec<(String, Unit)>,
     pub list: Vec<Measure>,
+    pub reading: Reading,
 }
 
 /// perf adds to `cycles:u` how precise the samples are: `cycles:upp`.
@@ -56,7 +59,7 @@ impl Measures {
         let (mut measures, derived) = (Self::default(), derived(available));
         for text in texts {
             if let Some(Metric { name, unit, .. }) = available.iter().find(|metric| metric.name == *text) {
-                let operands = vec![measures.add(name)];
+                let operands = vec![measures.add(name, available)];
                 measures.list.push(Measure { title: name.clone(), unit: *unit, operands, formula: None });
                 continue;
             }
@@ -65,41 +68,69 @@ impl Measures {
             let text = derived.iter().find(is_named).unwrap_or(text);
             let formula = Expression::parse(text, Role::Formula, Vocabulary { definitions: &[], metrics: available });
             let formula = formula.map_err(Refusal::Metric)?;
-            let operands = formula.metrics.iter().map(|name| measures.add(name)).collect();
+            let operands = formula.metrics.iter().map(|name| measures.add(name, available)).collect();
             let title = split_name(text).map_or(text.trim(), |(name, _)| name).into();
             measures.list.push(Measure { title, unit: Unit::Real, operands, formula: Some(formula) });
         }
         Ok(measures)
     }
 
-    fn add(&mut self, metric: &str) -> usize {
+    fn add(&mut self, metric: &str, available: &[Metric]) -> usize {
         self.place_of(metric).unwrap_or_else(|| {
-            self.metrics.push(metric.into());
-            self.width() - 1
+            let unit = available.iter().find(|it| it.name == metric).map_or(Unit::Count, |it| it.unit);
+            self.metrics.push((metric.into(), unit));
+            self.offset(1) - 1
         })
     }
 
+    /// Among the sums of one side.
     pub fn place_of(&self, metric: &str) -> Option<usize> {
-        self.metrics.iter().position(|name| name == metric).map(|index| FIRST_METRIC + index)
+        self.metrics.iter().position(|it| it.0 == metric).map(|index| FIRST_METRIC + index)
+    }
+
+    pub fn unit_at(&self, place: usize) -> Unit {
+        self.metrics[place - FIRST_METRIC].1
+    }
+
+    /// Where the sums of a side start.
+    #[inline]
+    pub fn offset(&self, side: usize) -> usize {
+        side * (FIRST_METRIC + self.metrics.len())
     }
 
     /// How many sums a stack has of its own.
     pub fn width(&self) -> usize {
-        FIRST_METRIC + self.metrics.len()
+        self.offset(self.reading.sides().end)
+    }
+
+    /// The place in each side of what is at `place` in the first.
+    pub fn places(&self, place: usize) -> impl Iterator<Item = usize> + use<> {
+        (place..self.width()).step_by(self.offset(1))
+    }
+
+    #[inline]
+    pub fn of_side<'a>(&self, sums: &'a [f64], side: usize) -> &'a [f64] {
+        &sums[self.offset(side)..self.offset(side + 1)]
     }
 
     /// Adds a stack's own sums to a total.
     #[inline]
     pub fn add_to_total(&self, own: &[f64], total: &mut [f64]) {
         add(total, own);
-        if own[FILTERED_OUT] != 0.0 {
-            self.place_of(Metric::WALL).into_iter().for_each(|wall| total[wall] += own[FILTERED_OUT]);
+        for side in self.reading.sides().map(|side| self.offset(side)).filter(|side| own[side + FILTERED_OUT] != 0.0) {
+            self.place_of(Metric::WALL).into_iter().for_each(|wall| total[side + wall] += own[side + FILTERED_OUT]);
         }
     }
 
-    /// The value of the first measure.
+    /// The value of the first measure, on the side in focus.
     pub fn main(&self, sums: &[f64]) -> f64 {
-        self.list.first().map_or(0.0, |measure| measure.of(sums))
+        self.list.first().map_or(0.0, |measure| measure.of(self.of_side(sums, self.reading.focus)))
+    }
+
+    /// Of sums that are on the baseline alone, or on all but it.
+    pub fn novelty(&self, sums: [&[f64]; 2]) -> Option<Novelty> {
+        let is_on = |side| sums.iter().any(|it| self.of_side(it, side).iter().any(|&sum| sum != 0.0));
+        Novelty::of(is_on(0), self.reading.sides().skip(1).any(is_on)).filter(|_| self.reading.is_compared())
     }
 }
 

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::measures::derived;
 use crate::{
     model::{
-        Content, Extremes, Metric, Note, Presentation, RowKind, Slice, Source, Spot, Style, Trace, Track, TrackId, Unit,
+        Breakdown, Content, Duty, Extremes, Member, Metric, Note, Notes, Placement, Presentation, RowKind, Slice,
+        Source, Spot, Style, Trace, Track, TrackId, Unit,
     },
     store::{Packed, Record, for_each, sorted_by},
 };
@@ -25,6 +26,10 @@ impl Outline {
 
     pub fn track(&self, id: TrackId) -> Option<&TrackOutline> {
         self.tracks().find(|track| track.id == id)
+    }
+
+    pub fn placements(&self) -> Vec<Placement> {
+        self.summary.members.iter().map(|it| it.placement).collect()
     }
 
     /// Whether any samples are drawn.
@@ -59,6 +64,11 @@ pub struct Summary {
     /// What the file's users call an episode, and a slice.
     pub episode_noun: String,
     pub step_noun: String,
+    /// The counts above leave out those that are a baseline.
+    pub members: Vec<Member>,
+    pub breakdowns: Vec<Breakdown>,
+    /// Whether any slice has a [`Duty`].
+    pub has_duties: bool,
 }
 
 /// What the frames say of the program, and how they are shown.
@@ -77,6 +87,9 @@ pub struct CodeOutline {
 pub struct GroupOutline {
     pub name: String,
     pub detail: String,
+    /// The place of its file among the members.
+    pub member: usize,
+    pub is_baseline: bool,
     pub tracks: Vec<TrackOutline>,
 }
 
@@ -118,11 +131,23 @@ pub fn outline(trace: &Trace) -> Outline {
             GroupOutline {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
-                tracks: group.tracks.clone().map(track).collect(),
+                member: trace.seat(id).member,
+                is_baseline: trace.seat(id).is_baseline,
+                tracks: group
+                    .tracks
+                    .clone()
+                    .filter(|&it| is_counted(trace, source, &source.tracks[it]))
+                    .map(track)
+                    .collect(),
             }
         }));
     }
     Outline { summary: summary(trace), groups, activity: activity(trace) }
+}
+
+/// Among the files of a build, each one's totals would only be in the way.
+fn is_counted(trace: &Trace, source: &Source, track: &Track) -> bool {
+    !(trace.is_merged() && source.is_restating(track))
 }
 
 fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutline {
@@ -173,9 +198,16 @@ pub fn is_in_summary(busy: Option<i64>, duration: i64, parts: Option<u32>) -> bo
 }
 
 fn summary(trace: &Trace) -> Summary {
-    let mut summary = Summary { clock_start: trace.origin(0), duration: trace.duration(), ..Summary::default() };
+    let clock_start = trace.own_sources().next().map_or(0, |it| trace.origin(it.0));
+    let mut summary = Summary {
+        clock_start,
+        duration: trace.duration(),
+        notes: notes(trace),
+        members: trace.members.clone(),
+        ..Summary::default()
+    };
     let mut formats = Vec::new();
-    for (_, source) in trace.sources() {
+    for (_, source) in trace.own_sources() {
         if !formats.contains(&source.format) {
             formats.push(source.format);
         }
@@ -185,7 +217,10 @@ fn summary(trace: &Trace) -> Summary {
         summary.counter_points += source.totals.counter_points;
         summary.links += source.links.count() as u64;
         summary.switches += source.schedule.switches;
-        summary.notes.extend_from_slice(&source.notes);
+        summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
+        if summary.breakdowns.is_empty() {
+            summary.breakdowns.clone_from(&source.particulars.breakdowns);
+        }
         let code = &mut summary.code;
         for site in source.labels.sites() {
             let is_found = site.instruction.is_some_and(|it| it.spot == Spot::Found);
@@ -196,8 +231,8 @@ fn summary(trace: &Trace) -> Summary {
         }
         code.presentation = source.rendition.as_ref().map_or(code.presentation, |it| it.presentation);
     }
-    let (episodes, terms, _) = trace.episodes();
-    summary.episodes = episodes.len() as u32;
+    let terms = trace.terms();
+    summary.episodes = trace.episodes().count() as u32;
     [summary.episode_noun, summary.step_noun] =
         [terms.episode, if terms.step.is_empty() { "slice" } else { terms.step }].map(String::from);
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
@@ -206,11 +241,27 @@ fn summary(trace: &Trace) -> Summary {
     Summary { format: formats.join("+"), formulas: derived(&summary.metrics), libraries: libraries(trace), ..summary }
 }
 
-/// The metrics of all sources, and the one to start with.
+fn notes(trace: &Trace) -> Vec<Note> {
+    let mut notes = Notes(trace.notes.clone());
+    for (id, source) in trace.sources() {
+        if trace.members.len() > 1 {
+            notes.absorb_file(&trace.member(id).name, &source.notes);
+        } else {
+            notes.0.extend_from_slice(&source.notes);
+        }
+    }
+    notes.to_sorted()
+}
+
+/// The metrics of all sources but a baseline, and the one to start with.
 pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
     let (mut metrics, mut preferred) = (Vec::<Metric>::new(), None);
-    for (_, source) in trace.sources() {
-        let rows = source.tracks.iter().filter(|track| track.has_own_slices()).flat_map(Track::rows);
+    for (_, source) in trace.own_sources() {
+        let rows = source
+            .tracks
+            .iter()
+            .filter(|track| track.has_own_slices() && is_counted(trace, source, track))
+            .flat_map(Track::rows);
         let total =
             rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
         let has_wall = source.totals.slices > 0 || source.metrics.list.is_empty();
@@ -219,7 +270,7 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
             preferred.or(wall.as_ref().or(source.metrics.list.get(source.metrics.preferred)).map(|it| it.name.clone()));
         for metric in wall.iter().chain(&source.metrics.list) {
             match metrics.iter_mut().find(|known| known.name == metric.name) {
-                Some(known) => known.total += metric.total,
+                Some(known) => known.total += metric.total * metric.unit.in_terms_of(known.unit),
                 None => metrics.push(metric.clone()),
             }
         }
@@ -245,7 +296,9 @@ fn activity(trace: &Trace) -> Vec<u32> {
     let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
     // Sleeps would fill it, and the CPUs have the runs.
     let has_cpus = |id: TrackId| !trace.source(id).schedule.cpus.is_empty();
-    for (id, track) in trace.tracks().filter(|(id, track)| track.history().is_none() || !has_cpus(*id)) {
+    for (id, track) in trace.tracks().filter(|(id, track)| {
+        (track.history().is_none() || !has_cpus(*id)) && is_counted(trace, trace.source(*id), track)
+    }) {
         let origin = trace.origin(id.source);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
         if let Some(runs) = track.samples().and_then(|samples| samples.runs.as_ref()) {

@@ -93,7 +93,7 @@ pub struct FileStatus {
     pub is_at_hand: bool,
 }
 
-fn peak(source: &Source, kept: &HashSet<ArgsId>, highest: &mut Option<Peak>) {
+fn peak(source: &Source, origin: i64, kept: &HashSet<ArgsId>, highest: &mut Option<Peak>) {
     for (key, changes) in &source.particulars.heaps {
         let (mut live, mut most) = (0.0, (0.0, 0));
         for_each(changes.iter().filter(|change| kept.contains(&change.allocation)), |change| {
@@ -103,7 +103,7 @@ fn peak(source: &Source, kept: &HashSet<ArgsId>, highest: &mut Option<Peak>) {
         if most.0 > highest.as_ref().map_or(0.0, |peak| peak.bytes) {
             let process =
                 source.groups.iter().find(|it| it.process == Some(*key)).map(|it| it.title()).unwrap_or_default();
-            *highest = Some(Peak { bytes: most.0, time: most.1 - source.span.start, process });
+            *highest = Some(Peak { bytes: most.0, time: most.1 - origin, process });
         }
     }
 }
@@ -115,7 +115,11 @@ impl Analyzer {
         for (id, source) in self.trace.sources() {
             let (kinds, name) = (&source.particulars.tallies, |place: usize| source.metrics.list[place].name.clone());
             let empty = |kind: &Tallied| Statistics {
-                title: kind.title.into(),
+                title: if self.trace.own_sources().count() > 1 {
+                    format!("{} in {}", kind.title, self.trace.member(id).title())
+                } else {
+                    kind.title.into()
+                },
                 metrics: [kind.bytes, kind.time, Some(kind.count)].into_iter().flatten().map(name).collect(),
                 ..Statistics::default()
             };
@@ -131,13 +135,13 @@ impl Analyzer {
                     kept.extend(sample.args.filter(|_| !source.particulars.heaps.is_empty()));
                 }
             };
-            if !kinds.is_empty() {
+            if !kinds.is_empty() && !self.trace.seat(id).is_baseline {
                 let measures = kinds.iter().map(|kind| name(kind.count)).collect();
-                let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures };
+                let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, comparison: None };
                 gather(self, &inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
             }
-            overview.statistics.extend(statistics);
-            peak(source, &kept, &mut overview.peak);
+            overview.statistics.extend(statistics.into_iter().filter(|_| !self.trace.seat(id).is_baseline));
+            peak(source, self.trace.origin(id), &kept, &mut overview.peak);
 
             overview.facts.extend(source.groups.iter().map(|group| {
                 let facts = source.particulars.facts.iter().filter(|it| Some(it.0) == group.process);

@@ -4,12 +4,11 @@ use std::borrow::Cow;
 
 use super::{
     keys::KeyId,
-    lens::Lens,
     profile::Profile,
     reshape::{Reshaper, Shaped},
     shortcuts::Shortcuts,
 };
-use crate::model::{LabelId, Labels, StackId, Stacks};
+use crate::model::{LabelId, StackId, Stacks};
 
 pub struct Places<'a> {
     pub stacks: Cow<'a, Stacks>,
@@ -25,14 +24,8 @@ pub struct Places<'a> {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(
-        stacks: Cow<'a, Stacks>,
-        labels: &'a Labels,
-        lens: &'a Lens,
-        source: u32,
-        profile: &mut Profile,
-    ) -> Self {
-        let (reshaper, no_stack) = (Reshaper::new(lens, labels), profile.push(StackId::EMPTY, KeyId::NO_STACK));
+    pub fn new(stacks: Cow<'a, Stacks>, reshaper: Reshaper<'a>, source: u32, profile: &mut Profile) -> Self {
+        let no_stack = profile.push(StackId::EMPTY, KeyId::NO_STACK);
         let places = vec![reshaper.shaped(StackId::EMPTY).map(|root| Shaped { stack: no_stack, ..root })];
         Self {
             stacks,

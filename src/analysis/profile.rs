@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{
     keys::{KeyId, Keys},
-    measures::{Measures, add},
+    measures::{Measure, Measures, add},
 };
 use crate::{
     model::{StackId, Stacks},
@@ -93,6 +93,26 @@ impl Profile {
     #[inline]
     pub fn total(&self, stack: StackId) -> &[f64] {
         &self.sums(stack)[self.width..]
+    }
+
+    /// The value of a measure on one side, scaled as the comparison asks, but not by calls.
+    pub fn scaled(&self, measure: &Measure, sums: &[f64], side: usize) -> f64 {
+        let (measures, whole) = (&self.measures, self.total(StackId::EMPTY));
+        let wholes = || [0, side].map(|side| measure.of(measures.of_side(whole, side)));
+        let is_scaled = measure.is_sum() && measures.reading.is_compared();
+        measure.of(measures.of_side(sums, side)) * if is_scaled { measures.reading.factor(side, wholes) } else { 1.0 }
+    }
+
+    /// The first measure on the baseline and on the side in focus, which are one if nothing is compared.
+    pub fn pair(&self, sums: &[f64]) -> [f64; 2] {
+        let value = |side| self.measures.list.first().map_or(0.0, |measure| self.scaled(measure, sums, side));
+        [0, self.measures.reading.focus].map(value)
+    }
+
+    /// How much room sums get. It is the mean of the pair, so that what is gone still has some.
+    pub fn weight(&self, sums: &[f64]) -> f64 {
+        let [baseline, focus] = self.pair(sums);
+        baseline.midpoint(focus)
     }
 
     #[inline]

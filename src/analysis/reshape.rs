@@ -3,7 +3,10 @@
 
 use std::borrow::Cow;
 
-use super::lens::{Function, Lens, Transform, Visibility};
+use super::{
+    compare::{is_anonymous, steady},
+    lens::{Function, Lens, Transform, Visibility},
+};
 use crate::model::{Color, LabelId, Labels, Site, StackId, Stacks, StringId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,9 +35,11 @@ impl Frame {
         if let Self::Label(label) = self { labels.get(label).color } else { Color::LIGHT_GREY }
     }
 
-    fn is(self, function: &Function, labels: &Labels) -> bool {
-        let site = self.site(labels);
-        function.is([&self.name(labels), labels.text(site.file), labels.text(site.library)], site.declared_at)
+    /// `is_loose` lets a frame of a baseline be a function of the other side, which may have moved.
+    fn is(self, function: &Function, labels: &Labels, is_loose: bool) -> bool {
+        let (site, name) = (self.site(labels), self.name(labels));
+        function.is([&name, labels.text(site.file), labels.text(site.library)], site.declared_at)
+            || is_loose && !is_anonymous(&name) && steady(&name) == steady(&function.name)
     }
 
     /// Equal for the frames of one function.
@@ -70,6 +75,7 @@ enum Rule<'a> {
 
 struct Stage<'a> {
     rule: Rule<'a>,
+    is_loose: bool,
     output: Stacks<Frame>,
     /// By the id of a stack in its input.
     fates: Vec<Fate>,
@@ -81,13 +87,13 @@ pub struct Reshaper<'a> {
 }
 
 impl<'a> Reshaper<'a> {
-    pub fn new(lens: &'a Lens, labels: &'a Labels) -> Self {
+    pub fn new(lens: &'a Lens, labels: &'a Labels, is_loose: bool) -> Self {
         let libraries = (!lens.libraries.is_empty()).then_some(Rule::Libraries(&lens.libraries));
         let stage = |rule| {
             let is_focus = matches!(rule, Rule::Transform(Transform::Focus(_)));
             let root =
                 if is_focus { Fate::Outside } else { Fate::Becomes(Shaped { stack: StackId::EMPTY, is_call: true }) };
-            Stage { rule, output: Stacks::default(), fates: vec![root] }
+            Stage { rule, is_loose, output: Stacks::default(), fates: vec![root] }
         };
         Self {
             stages: libraries.into_iter().chain(lens.transforms.iter().map(Rule::Transform)).map(stage).collect(),
@@ -120,14 +126,13 @@ impl<'a> Reshaper<'a> {
 
 impl Stage<'_> {
     fn decide(&mut self, caller: Fate, frame: Frame, labels: &Labels) -> Fate {
-        let call = |stack| Shaped { stack, is_call: true };
+        let (is_loose, call) = (self.is_loose, |stack| Shaped { stack, is_call: true });
+        let is = |function| frame.is(function, labels, is_loose);
         let part_of = |stack| Shaped { stack, is_call: false };
         let stack = match (caller, &self.rule) {
             (Fate::Becomes(caller), _) => caller.stack,
             (Fate::Ends(caller), _) => return Fate::Ends(part_of(caller.stack)),
-            (Fate::Outside, Rule::Transform(Transform::Focus(function))) if frame.is(function, labels) => {
-                StackId::EMPTY
-            }
+            (Fate::Outside, Rule::Transform(Transform::Focus(function))) if is(function) => StackId::EMPTY,
             _ => return caller,
         };
         match self.rule {
@@ -148,13 +153,11 @@ impl Stage<'_> {
                     _ => {}
                 }
             }
-            Rule::Transform(Transform::Merge(function)) if frame.is(function, labels) => {
+            Rule::Transform(Transform::Merge(function)) if is(function) => {
                 return Fate::Becomes(part_of(stack));
             }
-            Rule::Transform(Transform::Drop(function)) if frame.is(function, labels) => return Fate::Dropped,
-            Rule::Transform(Transform::CollapseRecursion(only))
-                if only.as_ref().is_none_or(|it| frame.is(it, labels)) =>
-            {
+            Rule::Transform(Transform::Drop(function)) if is(function) => return Fate::Dropped,
+            Rule::Transform(Transform::CollapseRecursion(only)) if only.as_ref().is_none_or(is) => {
                 let earlier =
                     self.output.unwind(stack).find(|(_, other)| other.identity(labels) == frame.identity(labels));
                 // The frame keeps its own line, so it takes the earlier one's place.

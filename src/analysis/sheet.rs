@@ -5,7 +5,7 @@ use std::{cmp::Ordering, rc::Rc};
 use super::{
     durations::Spread,
     keys::KeyId,
-    listing::{Column, Line, ListPart, ListRequest, Listing, Order},
+    listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order},
     measures::{COUNT, UNFINISHED, add},
     profile::Profile,
     whole_stacks,
@@ -38,7 +38,7 @@ pub struct Sheet {
     pub entries: Vec<Entry>,
     /// For each slot, own sums and then totals.
     sums: Vec<f64>,
-    /// By key, if a column needs them.
+    /// By key and then by side, if a column needs them.
     pub spreads: Rc<Vec<Option<Spread>>>,
     /// A slot that holds the sums of all rows.
     pub totals: Option<u32>,
@@ -112,17 +112,55 @@ impl Sheet {
         self.totals = Some(self.entry(KeyId::ALL, &totals).slot);
     }
 
-    pub fn value(&self, entry: &Entry, column: Column) -> Option<f64> {
-        let ((own, total), measures) = (self.sums(entry.slot), &self.profile.measures.list);
-        match column {
-            Column::Count => Some(own[COUNT]),
-            Column::Own(index) => measures.get(usize::from(index)).map(|measure| measure.of(own)),
-            Column::Total(index) => measures.get(usize::from(index)).map(|measure| measure.of(total)),
-            _ => self.spreads.get(entry.key.index()).copied().flatten()?.get(column),
-        }
+    /// Scaled, but not yet set against the baseline's.
+    fn value_on(&self, entry: &Entry, column: Column, side: usize) -> Option<f64> {
+        let ((own, total), measures) = (self.sums(entry.slot), &self.profile.measures);
+        let (reading, count) = (&measures.reading, measures.of_side(own, side)[COUNT]);
+        let (index, sums) = match column {
+            Column::Count => return Some(count * reading.count_factor(side)),
+            Column::Own(index) => (index, own),
+            Column::Total(index) => (index, total),
+            _ => {
+                return self
+                    .spreads
+                    .get(entry.key.index() * reading.sides().end + side)
+                    .copied()
+                    .flatten()?
+                    .get(column);
+            }
+        };
+        let measure = measures.list.get(usize::from(index))?;
+        let calls = if reading.is_per_call() && measure.is_sum() { count.max(1.0) } else { 1.0 };
+        Some(self.profile.scaled(measure, sums, side) / calls)
     }
 
-    pub fn sorted(&self, entries: &[Entry], Order { column, descending }: Order) -> Vec<Entry> {
+    fn shown(&self, entry: &Entry, column: Column, side: usize) -> Option<f64> {
+        self.profile.measures.reading.shown(side, |side| self.value_on(entry, column, side))
+    }
+
+    /// On the side in focus.
+    pub fn value(&self, entry: &Entry, column: Column) -> Option<f64> {
+        self.value_on(entry, column, self.profile.measures.reading.focus)
+    }
+
+    /// Each column once for each side.
+    fn spread_out(&self, columns: &[Column]) -> impl Iterator<Item = (Column, usize)> {
+        columns.iter().flat_map(|&column| self.profile.measures.reading.sides().map(move |side| (column, side)))
+    }
+
+    pub fn cells(&self, entry: &Entry, columns: &[Column]) -> Vec<Cell> {
+        self.spread_out(columns).map(|(column, side)| self.shown(entry, column, side).into()).collect()
+    }
+
+    pub fn infos(&self, columns: &[Column]) -> Vec<ColumnInfo> {
+        let (measures, whole) = (&self.profile.measures, self.profile.total(StackId::EMPTY));
+        let info = |(column, side): (Column, _)| measures.reading.column(side, column.info(measures, Some(whole)));
+        self.spread_out(columns).map(info).collect()
+    }
+
+    pub fn sorted(&self, entries: &[Entry], Order { column, descending, side }: Order) -> Vec<Entry> {
+        let reading = &self.profile.measures.reading;
+        let side = side.map(usize::from).filter(|side| reading.sides().contains(side)).unwrap_or(reading.focus);
         let (keys, by_name) = (&self.profile.keys, column == Column::Name);
         let letters = |entry: &Entry| keys.name(entry.key).bytes().map(|byte| byte.to_ascii_lowercase());
         let in_common =
@@ -130,7 +168,7 @@ impl Sheet {
         let shared_prefix = if by_name { entries.iter().fold(usize::MAX, in_common) } else { 0 };
         // A number that orders the entries as their column does, if more coarsely. Numbers come before names.
         let coarse = |entry: &Entry| match keys.number(entry.key).0 {
-            _ if !by_name => self.value(entry, column).map_or(0, rank_of),
+            _ if !by_name => self.shown(entry, column, side).map_or(0, rank_of),
             Some(number) => rank_of(number) >> 1,
             None => {
                 letters(entry).skip(shared_prefix).chain([0; 8]).take(8).fold(0, |rank, it| rank << 8 | u64::from(it))
@@ -154,10 +192,10 @@ impl Sheet {
 
     pub fn part(&self, ListRequest { listing, columns, rows, pick, .. }: &ListRequest) -> ListPart {
         let Profile { keys, measures, .. } = &*self.profile;
-        let cells = |entry: &Entry| columns.iter().map(|&column| self.value(entry, column).into()).collect();
         let line = |entry: &Entry| Line {
-            cells: cells(entry),
-            unfinished: self.sums(entry.slot).0[UNFINISHED] as u32,
+            cells: self.cells(entry, columns),
+            novelty: measures.novelty(self.sums(entry.slot).into()),
+            unfinished: self.sums(entry.slot).0[measures.offset(measures.reading.focus) + UNFINISHED] as u32,
             is_remainder: entry.key == KeyId::FILTERED_OUT,
             is_in_tree: matches!(listing, Listing::Tree(_)),
             depth: entry.depth,
@@ -170,17 +208,15 @@ impl Sheet {
         };
         let picked = pick.as_ref().and_then(|pick| keys.find(pick, self.entries.iter().map(|entry| entry.key)));
         ListPart {
-            columns: columns
-                .iter()
-                .map(|column| column.info(measures, Some(self.profile.total(StackId::EMPTY))))
-                .collect(),
+            columns: self.infos(columns),
             first_row: rows.start,
             lines: self.entries.iter().skip(rows.start as usize).take(rows.len()).map(line).collect(),
             row_count: self.entries.len() as u32,
             left_out: 0,
-            totals: self.totals.map(|slot| cells(&Entry::new(KeyId::ALL, slot))),
+            totals: self.totals.map(|slot| self.cells(&Entry::new(KeyId::ALL, slot), columns)),
             landmark: self.landmark.or(picked.map(|row| row as u32)),
             code: None,
+            focus: measures.reading.focus as u8,
         }
     }
 }

@@ -17,16 +17,19 @@ pub fn table(profile: &Rc<Profile>, spreads: Rc<Vec<Option<Spread>>>, search: &s
     let mut sheet = Sheet::new(profile.clone(), profile.keys.ids().len());
     sheet.spreads = spreads;
     sheet.add_up(|key| Some(key.0));
-    let wall = profile.measures.place_of(Metric::WALL);
+    let (measures, wall) = (&profile.measures, profile.measures.place_of(Metric::WALL));
     if let Some(wall) = wall {
         let (own, total) = sheet.sums_mut(KeyId::FILTERED_OUT.0);
-        [own[wall], total[wall]] = [profile.total(StackId::EMPTY)[FILTERED_OUT]; 2];
+        for (wall, filtered_out) in measures.places(wall).zip(measures.places(FILTERED_OUT)) {
+            [own[wall], total[wall]] = [profile.total(StackId::EMPTY)[filtered_out]; 2];
+        }
     }
     // Slices that the filter refused are in the stacks of those it kept, but get no row.
     let needle = search.to_lowercase();
     let is_listed = |key: KeyId, own: &[f64], total: &[f64]| {
-        let in_samples = (FIRST_METRIC..total.len())
-            .any(|place| total[place] != 0.0 && (Some(place) != wall || !profile.has_slices));
+        let in_samples = (FIRST_METRIC..measures.offset(1))
+            .filter(|&place| Some(place) != wall || !profile.has_slices)
+            .any(|place| measures.places(place).any(|place| total[place] != 0.0));
         (own.iter().any(|&sum| sum != 0.0) || in_samples)
             && (needle.is_empty() || holds(profile.keys.name(key), &needle))
     };

@@ -80,16 +80,16 @@ impl Unfolding {
         });
         let mut heaviest = (0.0, StackId::EMPTY);
         for_each(profile.tree.steps_from(0).filter(|step| is_sought[step.2.index()]), |(stack, ..)| {
-            let weight = profile.measures.main(profile.total(stack));
+            let weight = profile.weight(profile.total(stack));
             heaviest = if weight > heaviest.0 { (weight, stack) } else { heaviest };
         });
         let mut way: Vec<_> = profile.tree.unwind(heaviest.1).map(|(_, key)| key).collect();
         // Bottom-up, a function that is never a leaf is found among the callers of its heaviest leaf.
         if self.is_inverted {
-            let weight = |stack: &StackId| profile.measures.main(profile.total(*stack));
+            let weight = |stack: &StackId| profile.weight(profile.total(*stack));
             let next = |&stack: &StackId| {
                 let callee = profile.callees(stack).max_by(|a, b| weight(a).total_cmp(&weight(b)));
-                callee.filter(|_| profile.measures.main(profile.own(stack)) == 0.0)
+                callee.filter(|_| profile.weight(profile.own(stack)) == 0.0)
             };
             let downward = std::iter::successors(Some(heaviest.1).filter(|_| !way.is_empty()), next);
             way = downward.map(|stack| profile.key(stack)).collect();

@@ -27,6 +27,16 @@ pub fn table(profile: &Rc<Profile>, search: &str, order: Order) -> Sheet {
     sheet
 }
 
+/// A row for each stack that ends in `key`.
+pub fn ending_in(profile: &Rc<Profile>, key: Option<KeyId>, order: Order) -> Sheet {
+    let mut sheet = Sheet::new(profile.clone(), 0);
+    let stacks = profile.tree.steps_from(0).filter(|step| Some(step.2) == key);
+    let entry = |(stack, _, key)| Entry { stack: Some(stack), ..sheet.entry(key, profile.sums(stack)) };
+    let entries: Vec<_> = stacks.map(entry).collect();
+    sheet.entries = sheet.sorted(&entries, order);
+    sheet
+}
+
 /// Picking it picks the innermost frame that has a line.
 pub fn line(profile: &Profile, stack: StackId) -> Line {
     let keys = &profile.keys;

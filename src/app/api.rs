@@ -52,10 +52,11 @@ struct Note<'a> {
 }
 
 pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
-    let tracks = groups.iter().flat_map(|group| &group.tracks);
+    let own = || groups.iter().filter(|group| !group.is_baseline);
+    let (tracks, members) = (own().flat_map(|group| &group.tracks), own().map(|group| &summary.members[group.member]));
     to_js(&Summary {
         format: &summary.format,
-        duration_ns: summary.duration as f64,
+        duration_ns: members.map(|it| it.start + it.duration).max().unwrap_or(summary.duration) as f64,
         slices: summary.slices,
         slice_ns: summary.slice_duration,
         instants: summary.instants,

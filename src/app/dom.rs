@@ -81,6 +81,13 @@ pub fn download(name: &str, blob: &Blob) -> Option<()> {
     Some(())
 }
 
+/// Says whether it could. Only secure pages have a clipboard.
+pub fn copy(text: &str) -> impl Future<Output = bool> + use<> {
+    let clipboard = window().navigator().clipboard();
+    let copying = (!clipboard.is_undefined()).then(|| wasm_bindgen_futures::JsFuture::from(clipboard.write_text(text)));
+    async { if let Some(copying) = copying { copying.await.is_ok() } else { false } }
+}
+
 pub fn px(length: f64) -> String {
     format!("{length}px")
 }

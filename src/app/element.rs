@@ -6,7 +6,7 @@ use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{Blob, HtmlElement, ShadowRoot, Worker};
+use web_sys::{HtmlElement, ShadowRoot, Worker};
 
 use crate::{
     api::{self, NO_TRACE, error},
@@ -26,8 +26,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = linkAll)]
     pub fn link_all(this: &Runtime);
 
+    /// Each file comes after its name.
     #[wasm_bindgen(method, js_name = singleFile)]
-    pub fn single_file(this: &Runtime, trace: &Blob, name: &str, state: &str) -> Promise;
+    pub fn single_file(this: &Runtime, own: &Array, baseline: &Array, name: &str, state: &str) -> Promise;
 
     /// The address of their folder.
     #[wasm_bindgen(method, getter)]
@@ -78,6 +79,17 @@ impl Inner {
     pub fn open(&self, sources: &Array) -> Promise {
         let (viewer, opened) = (self.viewer, self.viewer.open(sources, Opener::Page, None));
         future_to_promise(async move { opened.await.map(|()| viewer.outline(api::summary)).map_err(error) })
+    }
+
+    pub fn compare(&self, sources: Array) -> Promise {
+        let viewer = self.viewer;
+        let at_once =
+            (untrack(|| viewer.is_ready()) && !viewer.loader.is_at_work()).then(|| viewer.set_baseline(&sources));
+        future_to_promise(async move {
+            viewer.loader.settled().await;
+            let adding = at_once.or_else(|| untrack(|| viewer.has_trace()).then(|| viewer.set_baseline(&sources)));
+            adding.ok_or_else(|| error(NO_TRACE))?.await.map(|()| JsValue::UNDEFINED).map_err(error)
+        })
     }
 
     pub fn summary(&self) -> Promise {

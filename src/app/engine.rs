@@ -1,7 +1,7 @@
 //! The page's handle on the workers of one trace. Dropping it ends them and frees their memory.
 
 use std::{
-    cell::{Cell, OnceCell, RefCell},
+    cell::{Cell, RefCell},
     rc::Rc,
 };
 
@@ -10,8 +10,8 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
-    model::Presentation,
-    protocol::{AnyQuestion, LoadProgress, ToPage, ToWorker, decode, encode},
+    import::Given,
+    protocol::{AnyQuestion, LoadProgress, Revision, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
@@ -22,7 +22,8 @@ pub const NO_WORKER: &str = "The browser would not start Spanloom's worker. If t
 pub enum Report {
     Progress(LoadProgress),
     Preview(Outline),
-    Loaded(Outline),
+    /// With why some of the files were left out.
+    Loaded((Outline, Option<String>)),
     Refused(String),
     MissingPart,
     OutOfMemory,
@@ -145,7 +146,8 @@ pub struct Engine {
     inbox: Rc<Inbox>,
     /// The owner's ends of the helpers' channels, until the load takes them.
     ports: Array,
-    file: OnceCell<Blob>,
+    /// By lot.
+    pub files: RefCell<Vec<Blob>>,
     next_ticket: Cell<u32>,
     _messages: EventListener,
 }
@@ -161,7 +163,7 @@ impl Engine {
             owner: Running::new(worker, &inbox),
             inbox,
             ports: Array::new(),
-            file: OnceCell::new(),
+            files: RefCell::default(),
             next_ticket: Cell::new(0),
             _messages: messages,
         }
@@ -171,7 +173,7 @@ impl Engine {
         self.inbox.has_failed.get()
     }
 
-    /// It runs until the file has been read.
+    /// It runs until the files have been read.
     pub fn add_helper(&self, worker: Worker) {
         let channel = MessageChannel::new().unwrap_throw();
         post(&worker, &ToWorker::Help, &channel.port1(), &Array::of1(&channel.port1()));
@@ -179,14 +181,23 @@ impl Engine {
         self.inbox.helpers.borrow_mut().push(Running::new(worker, &self.inbox));
     }
 
-    pub fn load(&self, file: &Blob, most_text: u64, listener: impl Fn(Report) + 'static) {
+    pub fn load(&self, files: Vec<Given>, blobs: &[Blob], most_text: u64, listener: impl Fn(Report) + 'static) {
         self.listen(listener);
-        _ = self.file.set(file.clone());
-        post(&self.owner.worker, &ToWorker::Load { most_text }, &Array::of1(file).concat(&self.ports), &self.ports);
+        let ports = self.take_ports();
+        post(&self.owner.worker, &ToWorker::Load { files, most_text }, &self.keep(blobs).concat(&ports), &ports);
     }
 
-    pub fn file(&self) -> Option<Blob> {
-        self.file.get().cloned()
+    fn keep(&self, blobs: &[Blob]) -> Array {
+        self.files.borrow_mut().extend_from_slice(blobs);
+        blobs.iter().collect()
+    }
+
+    fn take_ports(&self) -> Array {
+        std::iter::repeat_with(|| self.ports.shift()).take(self.ports.length() as usize).collect()
+    }
+
+    pub fn cancel(&self) {
+        post(&self.owner.worker, &ToWorker::Cancel, &JsValue::UNDEFINED, &Array::new());
     }
 
     pub fn listen(&self, listener: impl Fn(Report) + 'static) {
@@ -195,24 +206,39 @@ impl Engine {
 
     /// The answer is None if the worker ends first, or cannot get the code for it.
     pub fn ask(&self, question: AnyQuestion) -> impl Future<Output = Option<Vec<u8>>> + use<> {
-        self.send(Box::new(move |ticket| ToWorker::Ask { ticket, question: Box::new(question) }), &JsValue::UNDEFINED)
+        self.send(
+            Box::new(move |ticket| ToWorker::Ask { ticket, question: Box::new(question) }),
+            &JsValue::UNDEFINED,
+            &Array::new(),
+        )
     }
 
     /// Likewise. `files` holds pairs of a path and a file.
-    pub fn revise(&self, presentation: Presentation, files: &Array) -> impl Future<Output = Option<Vec<u8>>> + use<> {
-        self.send(Box::new(move |ticket| ToWorker::Revise { ticket, presentation }), files)
+    pub fn revise(
+        &self,
+        revision: Revision,
+        files: &Array,
+        traces: &[Blob],
+    ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        let ports = self.take_ports();
+        self.send(
+            Box::new(move |ticket| ToWorker::Revise { ticket, revision }),
+            &Array::of3(files, &self.keep(traces), &ports),
+            &ports,
+        )
     }
 
     fn send(
         &self,
         message: Box<dyn FnOnce(u32) -> ToWorker>,
         beside: &JsValue,
+        moved: &Array,
     ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         let (sender, receiver) = oneshot::channel();
         let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
         if !self.has_failed() {
             self.inbox.waiting.borrow_mut().push((ticket, sender));
-            post(&self.owner.worker, &message(ticket), beside, &Array::new());
+            post(&self.owner.worker, &message(ticket), beside, moved);
         }
         let pending = Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
         async {

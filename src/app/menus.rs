@@ -2,12 +2,13 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Goal, Heading},
+    analysis::{Brief, Heading},
     parts::MissingPart,
 };
 use wasm_split_helpers::wasm_split;
 
 use crate::{
+    comparing,
     panels::{marks, views},
     sharing,
     state::Viewer,
@@ -16,8 +17,9 @@ use crate::{
 
 pub enum Menu {
     /// What can be done about a function or a row, with further filters to offer, each after its description,
-    /// and the moment that was pointed at.
-    Actions(Box<Heading>, Vec<(String, String)>, Option<Goal>),
+    /// and the slice and the moment that were pointed at.
+    Actions(Box<Heading>, Vec<(String, String)>, Option<(Box<Brief>, i64)>),
+    Compare,
     Marks,
     Rows,
     Share,
@@ -27,7 +29,8 @@ pub enum Menu {
 #[wasm_split(menus, fallible)]
 fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
     match menu {
-        Menu::Actions(subject, filters, goal) => viewer.offer_actions(at, *subject, filters, goal),
+        Menu::Actions(subject, filters, pointed) => viewer.offer_actions(at, *subject, filters, pointed),
+        Menu::Compare => viewer.pop_up(at, "Compare", move || comparing::menu(viewer)),
         Menu::Rows => viewer.pop_up(at, "Rows", move || rows::menu(viewer)),
         Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
         Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),

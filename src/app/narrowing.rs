@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Direction, Function, Goal, Heading, Pick, Transform, Visibility, literal},
+    analysis::{Brief, Direction, Function, Goal, Heading, Pick, Transform, Visibility, literal},
     model::TrackId,
 };
 
@@ -81,7 +81,13 @@ impl Viewer {
         self.select(Move::Match(Direction::Forward));
     }
 
-    pub fn offer_actions(self, at: (f64, f64), subject: Heading, filters: Vec<(String, String)>, goal: Option<Goal>) {
+    pub fn offer_actions(
+        self,
+        at: (f64, f64),
+        subject: Heading,
+        filters: Vec<(String, String)>,
+        pointed: Option<(Box<Brief>, i64)>,
+    ) {
         let (Heading { name, test, function, .. }, mut tests) = (&subject, Vec::new());
         if !test.is_empty() {
             // A test on a name is of the leaf, which for a slice is the slice itself.
@@ -140,6 +146,10 @@ impl Viewer {
             }
             sections.extend([("Transform", transforms), ("More", others)]);
         }
+        sections.extend(pointed.as_ref().map(|it| ("Files", untrack(|| self.alignment_actions(&it.0)))));
+        let goal = pointed.filter(|_| untrack(|| self.outline(|outline| outline.summary.links > 0)));
+        let goal =
+            goal.map(|(it, time)| Goal { track: it.id.track, time: time.clamp(it.interval.start, it.interval.end) });
         let path = goal.map(|goal| ("Critical path to this moment".into(), action(move || self.show_path(goal))));
         sections.insert(0, ("Links", path.into_iter().collect()));
         sections.retain(|(_, items)| !items.is_empty());

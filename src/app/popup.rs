@@ -27,6 +27,7 @@ impl Viewer {
         label: &'static str,
         contents: impl Fn() -> Vec<AnyView> + Send + Sync + 'static,
     ) {
+        self.hint.set(None);
         self.popup.set(Some(Popup { at, label, contents: Arc::new(contents) }));
     }
 }

@@ -2,11 +2,15 @@
 
 use std::pin::Pin;
 
+use gloo::timers::future::TimeoutFuture;
 use js_sys::Promise;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use spanloom::{
-    analysis::{Cell, Column, Culprit, Inquiry, Lens, Line, ListRequest, Listing, Order, ThreadTimes, Wait, Waiter},
+    analysis::{
+        Cell, Column, Comparison, Culprit, Form, Inquiry, Lens, Line, ListPart, ListRequest, Listing, Order,
+        ThreadTimes, Wait, Waiter,
+    },
     model::{CauseKind, Interval},
     parts::MissingPart,
     protocol::{Question, ThreadsIn},
@@ -47,7 +51,7 @@ async fn work(viewer: Viewer, query: Query) -> Result<JsValue, String> {
             let request = table_request(query)?;
             let limit = request.rows.len() - 1;
             let part = answer(viewer, request).await?.map_err(|refusal| refusal.to_string())?;
-            Ok(table(&part.lines, limit))
+            Ok(table(&part, limit))
         }
         Query::Threads => Ok(threads(&answer(viewer, ThreadsIn(None)).await?)),
         Query::Waits(tid) => {
@@ -63,11 +67,21 @@ async fn work(viewer: Viewer, query: Query) -> Result<JsValue, String> {
 /// It waits for a load that is under way.
 async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
     viewer.loader.settled().await;
+    while !untrack(|| viewer.is_revised()) {
+        TimeoutFuture::new(10).await;
+    }
     let silence = || if untrack(|| viewer.has_trace()) { MissingPart.to_string() } else { NO_TRACE.into() };
     viewer.ask(question).await.ok_or_else(silence)
 }
 
-fn table(lines: &[Line], limit: usize) -> JsValue {
+fn table(ListPart { lines, columns, focus, .. }: &ListPart, limit: usize) -> JsValue {
+    #[derive(Serialize)]
+    struct Sums {
+        count: f64,
+        #[serde(rename = "self")]
+        own: f64,
+        total: f64,
+    }
     #[derive(Serialize)]
     struct Row<'a> {
         name: &'a str,
@@ -77,15 +91,18 @@ fn table(lines: &[Line], limit: usize) -> JsValue {
         #[serde(rename = "self")]
         own: f64,
         total: f64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        baseline: Option<Sums>,
     }
-    let number =
-        |line: &Line, place| if let Some(&Cell::Number(number)) = line.cells.get(place) { number } else { 0.0 };
-    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| Row {
-        name: &it.heading.name,
-        detail: &it.heading.detail,
-        count: number(it, 0),
-        own: number(it, 1),
-        total: number(it, 2),
+    let sides = columns.len() / 3;
+    let sums = |line: &Line, side: usize| {
+        let number =
+            |column| if let Some(&Cell::Number(it)) = line.cells.get(column * sides + side) { it } else { 0.0 };
+        Sums { count: number(0), own: number(1), total: number(2) }
+    };
+    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| {
+        let (Sums { count, own, total }, baseline) = (sums(it, (*focus).into()), (sides > 1).then(|| sums(it, 0)));
+        Row { name: &it.heading.name, detail: &it.heading.detail, count, own, total, baseline }
     });
     to_js(&rows.collect::<Vec<_>>())
 }
@@ -154,7 +171,12 @@ fn table_request(query: JsValue) -> Result<ListRequest, String> {
     };
     let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
     Ok(ListRequest {
-        inquiry: Inquiry { lens, by: by.unwrap_or("name".into()), measures: metric.into_iter().collect() },
+        inquiry: Inquiry {
+            lens,
+            by: by.unwrap_or("name".into()),
+            measures: metric.into_iter().collect(),
+            comparison: Some(Comparison { form: Form::Absolute, ..Comparison::default() }),
+        },
         listing: Listing::Table(String::new()),
         columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
         order: Order::default(),

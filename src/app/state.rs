@@ -6,16 +6,17 @@ use leptos::{html::Div, prelude::*};
 pub use spanloom::view::state::{Mark, Panel, SavedView};
 use spanloom::{
     analysis::{
-        Coloring, Column, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline, Pick, Query,
-        Unfolding, Whereabouts, Workload,
+        Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline,
+        Pick, Query, Unfolding, Whereabouts, Workload,
     },
-    model::{Interval, Metric, Presentation, TrackId},
+    model::{Interval, Metric, Placement, Presentation, TrackId, sides_of},
     protocol::{AnyQuestion, Prepare, Question, decode},
     scene::{Derived, Showing, Window},
     view::{
         history::History,
         layout::{Arrangement, Layout},
         link::Link,
+        lots::{Bundle, Lot, in_use},
         palette::Palette,
         state::{CodeStyle, Step, WaitsAs, showing},
     },
@@ -36,15 +37,25 @@ pub enum Opener {
 
 pub struct OpenTrace {
     pub name: String,
-    /// The name, if it was given and is not the file's own.
+    /// The name, if it was given and is not the files' own.
     pub title: Option<String>,
-    /// Where others can fetch it, if anywhere.
-    pub address: Option<String>,
-    pub size: u64,
+    /// All that were ever handed over for it.
+    pub lots: Vec<Lot>,
+    /// Those that are still in it.
+    pub own: Bundle,
+    pub baseline: Bundle,
     pub opener: Opener,
     pub outline: Outline,
     /// It is a sketch of a file that is still loading: to be looked at, but not to be asked about.
     pub is_preview: bool,
+}
+
+impl OpenTrace {
+    pub fn new(title: Option<String>, lots: Vec<Lot>, opener: Opener, outline: Outline, is_preview: bool) -> Arc<Self> {
+        let [own, baseline] = in_use(&outline.summary.members).map(|numbers| Bundle::new(&lots, &numbers));
+        let name = title.clone().unwrap_or_else(|| own.name.clone());
+        Arc::new(Self { name, title, lots, own, baseline, opener, outline, is_preview })
+    }
 }
 
 macro_rules! view_state {
@@ -85,6 +96,7 @@ impl ViewState {
             lens: self.lens(),
             by: if by == "function" { String::new() } else { by },
             measures: self.measures.get(),
+            comparison: Some(self.comparison.get()),
         }
     }
 
@@ -155,6 +167,8 @@ pub struct Viewer {
     pub reveal_selection: Trigger,
     pub selecting: StoredValue<Selecting>,
     pub error: RwSignal<Option<String>>,
+    /// What to do next, in a step that takes two.
+    pub hint: RwSignal<Option<&'static str>>,
     pub popup: RwSignal<Option<Popup>>,
     pub help_open: RwSignal<bool>,
     pub palette: Memo<Palette>,
@@ -191,6 +205,7 @@ impl Viewer {
             reveal_selection: Trigger::new(),
             selecting: StoredValue::default(),
             error: RwSignal::new(None),
+            hint: RwSignal::new(None),
             popup: RwSignal::new(None),
             help_open: RwSignal::new(false),
             restyled: Memo::new(move |before| style.with(|_| before.map_or(0, |count| count + 1))),
@@ -248,6 +263,15 @@ impl Viewer {
 
     pub fn has_timeline(self) -> bool {
         !self.outline(|outline| !outline.summary.has_timeline)
+    }
+
+    /// Those that the files are on.
+    pub fn sides(self) -> Vec<u8> {
+        self.outline(|outline| sides_of(outline.summary.members.iter().map(|it| it.placement)))
+    }
+
+    pub fn is_comparing(self) -> bool {
+        !self.view.comparison.read().pinned.is_empty() || self.sides().len() > 1
     }
 
     /// Whether there are slices, and their time is among the measures.

@@ -36,11 +36,17 @@ impl Attributes {
     }
 }
 
+fn addresses<'a>(texts: impl Iterator<Item = &'a String>) -> js_sys::Array {
+    texts.map(wasm_bindgen::JsValue::from).collect()
+}
+
 /// A view being worked out, and what could not be done.
 struct Draft<'a> {
     view: SavedView,
     outline: &'a Outline,
     complaints: Vec<String>,
+    /// The stored view that it was read from.
+    state: Option<String>,
 }
 
 impl Draft<'_> {
@@ -49,6 +55,7 @@ impl Draft<'_> {
     }
 
     fn state(&mut self, text: &str) {
+        self.state = Some(text.into());
         match stored::read(text, self.outline) {
             _ if text.is_empty() => self.view = SavedView::initial(self.outline),
             Ok(stored::Restored { view, left_out }) => {
@@ -76,8 +83,8 @@ impl Draft<'_> {
 impl OpenTrace {
     pub fn is_named_by(&self, link: &Link) -> bool {
         match (&link.url, &link.file) {
-            (Some(_), _) => link.url == self.address,
-            (None, Some(file)) => *file == self.name || link.size == Some(self.size),
+            (Some(_), _) => link.url.iter().chain(&link.with).eq(&self.own.addresses),
+            (None, Some(file)) => *file == self.name || link.size == Some(self.own.size),
             (None, None) => true,
         }
     }
@@ -85,8 +92,19 @@ impl OpenTrace {
 
 impl Viewer {
     fn redraft(self, trace: &OpenTrace, view: SavedView, change: &dyn Fn(&mut Draft)) {
-        let mut draft = Draft { view, outline: &trace.outline, complaints: Vec::new() };
+        let mut draft = Draft { view, outline: &trace.outline, complaints: Vec::new(), state: None };
         untrack(|| change(&mut draft));
+        let wished = self.reviser.wished;
+        if draft.state.is_some()
+            && (wished.read_value().is_some() || draft.view.placements != trace.outline.placements())
+        {
+            wished.set_value(draft.state.take());
+        }
+        if wished.read_value().is_some()
+            || self.awaited.read_untracked().as_ref().is_some_and(|it| it.against.is_some())
+        {
+            (draft.complaints, draft.view.sought_event) = (Vec::new(), None);
+        }
         let filter = draft.view.lens.filter.clone();
         let check =
             Check { text: filter, caret: 0, role: Role::Filter, definitions: draft.view.lens.definitions.clone() };
@@ -121,6 +139,7 @@ impl Viewer {
                 "none" => Chrome::None,
                 _ => Chrome::Full,
             }),
+            ("baseline", Some(_)) => drop(self.set_baseline(&addresses(value.iter().filter(|it| !it.is_empty())))),
             ("state", Some(trace)) => {
                 self.redraft(&trace, SavedView::initial(&trace.outline), &|draft| self.follow_attributes(draft, None))
             }
@@ -170,7 +189,33 @@ impl Viewer {
         self.move_window(|_| window.unwrap_or(Window::whole(untrack(|| self.duration()))));
     }
 
+    /// Now that the files are where `state` wants them. It is empty if only attributes say how to show them.
+    pub fn follow_wish(self, trace: &OpenTrace, state: String) {
+        self.redraft(trace, SavedView::initial(&trace.outline), &|draft| match trace.opener {
+            Opener::Page => self.follow_attributes(draft, Some(state.clone()).filter(|it| !it.is_empty())),
+            Opener::User => draft.state(&state),
+        });
+    }
+
+    /// Fetches the baseline that a link or the page names, or has the user asked for it.
+    fn seek_baseline(self, trace: &OpenTrace, link: Option<&Link>) {
+        let of_page =
+            untrack(|| self.attributes.get("baseline")).filter(|it| trace.opener == Opener::Page && !it.is_empty());
+        let wanted = link.map(|it| &it.baseline[..]).filter(|it| !it.is_empty()).unwrap_or(of_page.as_slice());
+        if !wanted.is_empty() && wanted != trace.baseline.addresses {
+            drop(self.set_baseline(&addresses(wanted.iter())));
+            self.reviser.wished.set_value(Some(String::new()));
+        } else if let Some(link) =
+            link.filter(|it| it.against.as_ref().is_some_and(|name| *name != trace.baseline.name))
+        {
+            self.awaited.set(Some(Link { url: None, file: Some(trace.name.clone()), ..link.clone() }));
+        }
+    }
+
     pub fn follow_link(self, trace: &OpenTrace, link: &Link) {
+        if !link.baseline.is_empty() || link.against.is_some() {
+            self.seek_baseline(trace, Some(link));
+        }
         self.redraft(trace, untrack(|| self.view.save()), &|draft| draft.link(link));
     }
 
@@ -181,6 +226,7 @@ impl Viewer {
             link.file.is_none() || trace.is_named_by(link) || link.state.as_deref().is_none_or(stored::is_initial)
         };
         let link = self.awaited.write().take_if(is_spent).filter(|link| trace.is_named_by(link));
+        self.seek_baseline(trace, link.as_ref());
         let is_guest = trace.opener == Opener::Page && !self.appearance.is_standalone.get_untracked();
         self.redraft(trace, view, &|draft| {
             // Frameworks set the property `state` for the attribute, so a guest treats the two alike.

@@ -44,15 +44,18 @@ function checkReplaceable(out, trace) {
   if (old.size > 0 && !/\.html?$/i.test(out)) throw new Error('it exists, and is not an .html file.');
 }
 
-/** @param {{trace: string, out: string, state?: string}} options */
-export async function writeHtml({trace, out, state = ''}) {
-  checkTrace(trace);
+/** @param {{traces: string[], baseline: string[], out: string, state?: string}} options */
+export async function writeHtml({traces, baseline, out, state = ''}) {
+  const all = [...traces, ...baseline];
+  all.forEach(checkTrace);
+  /** @type {(file: string) => import('../loader/single-file.js').Named} */
+  const named = (file) => [path.basename(file), new StreamedFile(file)];
   const folder = path.join(SITE, buildFolder());
   /** @type {import('../loader/single-file.js').Files} */
   const files = {names: fs.readdirSync(folder), read: async (name) => new Blob([fs.readFileSync(path.join(folder, name))])};
   try {
-    checkReplaceable(out, trace);
-    const page = await singleFile(files, new StreamedFile(trace), path.basename(trace), state);
+    all.forEach((trace) => checkReplaceable(out, trace));
+    const page = await singleFile(files, {own: traces.map(named), baseline: baseline.map(named)}, path.basename(traces[0]), state);
     fs.mkdirSync(path.dirname(out), {recursive: true});
     await fs.promises.writeFile(out, page.stream());
   } catch (error) {

@@ -1,13 +1,14 @@
 // From the command line to one task.
 import {parseArgs} from 'node:util';
 
-export const HELP = `Usage: spanloom [FILE] [--state STATE] [--port N] [--no-open]
-       spanloom FILE --html OUT [--state STATE]
+export const HELP = `Usage: spanloom [FILE...] [--baseline FILE]... [--state STATE] [--port N] [--no-open]
+       spanloom FILE... --html OUT [--baseline FILE]... [--state STATE]
        spanloom --copy DIR
 
-Shows a trace or a profile in the browser. Nothing leaves this machine.
+Shows traces and profiles in the browser, merged into one. Nothing leaves this machine.
 
-  --html OUT     write the viewer and FILE as one HTML file that needs no network
+  --baseline F   compare with this file; repeat it for each run
+  --html OUT     write the viewer and the files as one HTML file that needs no network
   --state STATE  start with this view: what follows "state=" in a link
   --copy DIR     copy the files that <spanloom-viewer> needs into a site
   --port N       serve on this port of 127.0.0.1 (default: any free one)
@@ -18,6 +19,7 @@ Shows a trace or a profile in the browser. Nothing leaves this machine.
 The variable BROWSER names the browser to start.`;
 
 const FLAGS = /** @type {const} */ ({
+  'baseline': {type: 'string', multiple: true},
   'html': {type: 'string'},
   'state': {type: 'string'},
   'copy': {type: 'string'},
@@ -29,8 +31,8 @@ const FLAGS = /** @type {const} */ ({
 
 /**
  * @typedef {{task: 'help'} | {task: 'version'} | {task: 'copy', folder: string}
- *   | {task: 'html', trace: string, out: string, state?: string}
- *   | {task: 'serve', trace?: string, state?: string, port: number, opensBrowser: boolean}} Options
+ *   | {task: 'html', traces: string[], baseline: string[], out: string, state?: string}
+ *   | {task: 'serve', traces: string[], baseline: string[], state?: string, port: number, opensBrowser: boolean}} Options
  */
 
 export class UsageError extends Error {}
@@ -65,11 +67,11 @@ function parsePort(text) {
 export function parseOptions(args) {
   checkFlags(args);
   const {values, positionals} = parseArgs({args, options: FLAGS, allowPositionals: true});
-  const {html, state, copy, port} = values, trace = positionals.at(0);
+  const {html, state, copy, port, baseline = []} = values, traces = positionals, trace = traces.at(0);
   if (values.help) return {task: 'help'};
   if (values.version) return {task: 'version'};
-  if (positionals.length > 1) throw new UsageError(`The viewer opens one file at a time, and ${positionals.length} were named.`);
-  if (trace === '') throw new UsageError('The name of the file is empty.');
+  if (traces.includes('')) throw new UsageError('The name of the file is empty.');
+  if (baseline.length > 0 && !trace) throw new UsageError('--baseline needs a file to compare with it.');
   if (copy) {
     if (trace || html || state || port) throw new UsageError('--copy takes a folder, and no file or other flag.');
     return {task: 'copy', folder: copy};
@@ -77,8 +79,8 @@ export function parseOptions(args) {
   if (html) {
     if (!trace) throw new UsageError('--html needs a trace too: spanloom FILE --html OUT.');
     if (port) throw new UsageError('--html serves nothing, so it takes no --port.');
-    return {task: 'html', trace, out: html, state};
+    return {task: 'html', traces, baseline, out: html, state};
   }
   if (state && !trace) throw new UsageError('--state needs a file to show.');
-  return {task: 'serve', trace, state, port: parsePort(port ?? '0'), opensBrowser: !values['no-open']};
+  return {task: 'serve', traces, baseline, state, port: parsePort(port ?? '0'), opensBrowser: !values['no-open']};
 }

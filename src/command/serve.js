@@ -103,16 +103,24 @@ async function listen(answers, port) {
 }
 
 /**
- * @param {{trace?: string, state?: string, port: number}} options
+ * @param {{traces: string[], baseline: string[], state?: string, port: number}} options
  * @returns {Promise<string>} The address that shows the trace.
  */
-export async function serve({trace, state, port}) {
+export async function serve({traces, baseline, state, port}) {
   const answers = viewerAnswers();
-  if (!trace) return listen(answers, port);
-  checkTrace(trace);
-  // Other users of this machine can reach the port, but cannot guess this.
-  const [secret, name] = [randomBytes(12).toString('hex'), path.basename(trace)];
-  answers.set(`/${secret}/${name}`, fileAnswer(trace, BYTES));
-  const fragment = `#url=${secret}/${encodeURIComponent(encodeURIComponent(name))}${state ? `&state=${encodeURIComponent(state)}` : ''}`;
-  return await listen(answers, port) + fragment;
+  if (traces.length === 0) return listen(answers, port);
+  /** @type {(key: string, trace: string) => string} */
+  const offer = (key, trace) => {
+    checkTrace(trace);
+    // Other users of this machine can reach the port, but cannot guess this.
+    const [secret, name] = [randomBytes(12).toString('hex'), path.basename(trace)];
+    answers.set(`/${secret}/${name}`, fileAnswer(trace, BYTES));
+    return `${key}=${secret}/${encodeURIComponent(encodeURIComponent(name))}`;
+  };
+  const pairs = [
+    ...traces.map((trace, place) => offer(place === 0 ? 'url' : 'with', trace)),
+    ...baseline.map((trace) => offer('baseline', trace)),
+    ...state ? [`state=${encodeURIComponent(state)}`] : [],
+  ];
+  return `${await listen(answers, port)}#${pairs.join('&')}`;
 }

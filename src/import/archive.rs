@@ -1,4 +1,4 @@
-//! A tar or zip archive, for formats that are a folder. It is read whole, since its files refer to each other.
+//! A tar or zip archive, read whole. It is a gprofng experiment, or else gives a source of nothing but its files.
 
 use std::{borrow::Cow, io::Read};
 
@@ -45,7 +45,17 @@ impl Reader for Archive {
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        gprofng::read(&(self.unpack)(&self.bytes, builder)?, builder)
+        let files = (self.unpack)(&self.bytes, builder)?;
+        if gprofng::is_among(&files) {
+            return gprofng::read(&files, builder);
+        }
+        let owned = |(path, bytes): (String, Cow<[u8]>)| (path, bytes.into_owned());
+        builder.enclosed = files.into_iter().filter(|it| !it.1.is_empty()).map(owned).collect();
+        match builder.notes.warnings() {
+            _ if !builder.enclosed.is_empty() => Ok(()),
+            damage if damage.is_empty() => Err(ImportError::NoTraces),
+            damage => Err(ImportError::NothingReadable(damage)),
+        }
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {

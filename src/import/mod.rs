@@ -2,6 +2,7 @@
 //! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
 
 mod archive;
+mod batch;
 mod containers;
 mod folded;
 mod formats;
@@ -23,6 +24,7 @@ use std::ops::Range;
 
 use self::formats::Reader;
 pub use self::{
+    batch::{Batch, Given},
     formats::{Format, Method},
     piece::Piece,
     unpack::Unpacker,
@@ -44,10 +46,8 @@ pub enum ImportError {
     ExportedPage,
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
     NoEvents,
-    #[error(
-        "This archive holds no gprofng experiment, which is a folder with a log.xml. For a trace that is one file, unpack it first."
-    )]
-    NoExperiment,
+    #[error("It holds no trace. Expected {expected}.", expected = formats::EXPECTED)]
+    NoTraces,
     #[error(
         "This file only lists gprofng experiments. Drop it together with their folders, or open the folder that holds all."
     )]
@@ -62,6 +62,8 @@ pub enum ImportError {
     NothingReadable(String),
     #[error("The file is packed more than {} times over. Unpack it first.", unpack::MOST_CONTAINERS)]
     TooManyContainers,
+    #[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
+    Unreadable,
     #[error(transparent)]
     Missing(#[from] crate::parts::MissingPart),
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Method;
-use crate::model::Builder;
+use super::{Format, Importer, Method, Unpacker};
+use crate::model::{Builder, Source};
 
 /// The events of one piece of text, for [`super::Importer::push_piece`].
 #[derive(Serialize, Deserialize)]
@@ -17,7 +17,27 @@ pub struct Piece {
     pub(super) builder: Builder,
 }
 
+/// Of a whole file that is one piece. A larger one is better shared out.
+const LARGEST_TEXT: usize = 16 << 20;
+
 impl Piece {
+    /// All of a file, if it is Trace Event JSON, is not large, and has no damage to its containers.
+    pub async fn of_file(bytes: &[u8]) -> Option<Self> {
+        let mut unpacker = Unpacker::default();
+        unpacker.feed(bytes);
+        unpacker.end();
+        unpacker.format().await.ok()?.filter(|&it| it == Format::TraceEvent)?;
+        let piece =
+            Self::read(Method::TRACE_EVENT, unpacker.text(LARGEST_TEXT).filter(|it| it.len() < LARGEST_TEXT)?, 0);
+        unpacker.into_damage().is_empty().then_some(piece)
+    }
+
+    /// For one [of a whole file](Self::of_file). None if the file must be read in the usual way after all.
+    pub fn into_source(self) -> Option<Source> {
+        let mut importer = Importer::new(Method::TRACE_EVENT);
+        importer.push_piece(self).ok()?.is_none().then(|| importer.finish(Unpacker::default()).ok())?
+    }
+
     /// `offset` is where `text` starts in the whole.
     pub fn read(method: Method, text: &[u8], offset: u64) -> Self {
         let (read, mut builder) = method.read_piece.map_or_else(Default::default, |read| read(text, offset));

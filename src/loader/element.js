@@ -4,7 +4,7 @@ import {runtimeOf} from './runtime.js';
 
 /** @import {Range, Source, SpanloomViewer, TableQuery} from './types.js' */
 
-const PASSED_ON = ['standalone', 'theme', 'chrome', 'state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
+const PASSED_ON = ['standalone', 'theme', 'chrome', 'baseline', 'state', 'tracks', 'metric', 'filter', 'search', 'range', 'selection', 'panel'];
 /** How near the viewport a viewer starts. */
 const NEAR = '300px';
 /** In milliseconds. By then nothing is left to run for a viewer that was removed. */
@@ -53,7 +53,7 @@ export function define(files) {
       this.#hostStyles.replaceSync(hostStyles(null));
       this.#shadow.adoptedStyleSheets = [this.#hostStyles];
       // A property that was set before the element was defined would hide the class's own.
-      for (const name of ['src', 'state', 'view'].filter((name) => Object.hasOwn(this, name))) {
+      for (const name of ['src', 'baseline', 'state', 'view'].filter((name) => Object.hasOwn(this, name))) {
         const value = Reflect.get(this, name);
         Reflect.deleteProperty(this, name);
         Reflect.set(this, name, value);
@@ -174,6 +174,12 @@ export function define(files) {
       return inner.open([source].flat());
     }
 
+    /** @param {Source | Source[] | null} baseline */
+    async compare(baseline) {
+      const waking = this.#wakeForQuestion(), inner = this.#isAwake && this.#inner || await waking;
+      return inner.compare([baseline ?? []].flat());
+    }
+
     /** A late question should not open the trace of a removed viewer again. */
     async #wakeForQuestion() {
       if (this.#wasRemoved && !this.#isAwake) throw new Error('No trace is open.');
@@ -205,6 +211,15 @@ export function define(files) {
     set src(url) {
       if (url) this.setAttribute('src', url);
       else this.removeAttribute('src');
+    }
+
+    get baseline() {
+      return this.getAttribute('baseline') ?? '';
+    }
+
+    set baseline(url) {
+      if (url) this.setAttribute('baseline', url);
+      else this.removeAttribute('baseline');
     }
 
     /** @returns {Range | null} */

@@ -1,6 +1,6 @@
 // The script of an exported HTML file, in which the viewer's files and the trace are elements.
 import {define} from './element.js';
-import {SCRIPT, TRACE} from './single-file.js';
+import {SCRIPT, isTraceFile, traceFile} from './single-file.js';
 
 const elements = /** @type {HTMLElement[]} */ ([...document.querySelectorAll('[data-file]')]);
 
@@ -12,11 +12,25 @@ async function read(name) {
   return new Response(new Blob(parts).stream().pipeThrough(new DecompressionStream('gzip'))).blob();
 }
 
-define({names: [...new Set(elements.map(({dataset}) => dataset.file ?? ''))].filter((name) => name !== TRACE), read});
+define({names: [...new Set(elements.map(({dataset}) => dataset.file ?? ''))].filter((name) => !isTraceFile(name)), read});
 
 const viewer = document.getElementsByTagName('spanloom-viewer')[0];
+/** @type {{own: string[], baseline: string[]}} */
+const {own, baseline} = JSON.parse(viewer.dataset.traces ?? '');
+const state = viewer.getAttribute('state') ?? '';
+
+/** @param {File[]} files */
+async function show(files) {
+  // The view may name what only the baseline has.
+  if (baseline.length > 0) viewer.removeAttribute('state');
+  await viewer.open(files.slice(0, own.length));
+  if (baseline.length === 0) return;
+  await viewer.compare(files.slice(own.length));
+  viewer.state = state;
+}
+
 // A failure to open is shown by the viewer.
-read(TRACE).then(
-  (trace) => viewer.open(new File([trace], viewer.dataset.name ?? TRACE)).catch(() => {}),
+Promise.all([...own, ...baseline].map(async (name, number) => new File([await read(traceFile(number))], name))).then(
+  (files) => show(files).catch(() => {}),
   () => viewer.replaceWith('The trace in this file is damaged, or too large for this browser.'),
 );

@@ -4,7 +4,7 @@ import {link, once, setMain} from './parts.js';
 import {singleFile} from './single-file.js';
 import {STYLES, WORKER} from './texts.js';
 
-/** @typedef {import('./single-file.js').Files} Files */
+/** @import {Files, Named} from './single-file.js' */
 
 /** In milliseconds. What the user has just asked for gets the network first. */
 const FETCHING_DELAY = 1500;
@@ -43,8 +43,8 @@ export function runtimeOf(origin) {
         worker.postMessage(engine);
         return worker;
       },
-      /** @type {(trace: Blob, name: string, state: string) => Promise<Blob>} */
-      singleFile: (trace, name, state) => singleFile(files, trace, name, state),
+      /** @type {(own: Named[], baseline: Named[], name: string, state: string) => Promise<Blob>} */
+      singleFile: (own, baseline, name, state) => singleFile(files, {own, baseline}, name, state),
     };
   });
 }

@@ -8,12 +8,20 @@
  * @property {string} [examples] The address of the folder of examples, if there is one.
  */
 
+/** @typedef {[name: string, contents: Blob]} Named */
+
 export const SCRIPT = 'embedded.js';
-export const TRACE = 'trace';
+const TRACE = 'trace';
+
+/** @param {number} number Among the traces, and then the files of the baseline. */
+export const traceFile = (number) => number === 0 ? TRACE : `${TRACE}-${number + 1}`;
+
+/** @param {string} name */
+export const isTraceFile = (name) => name.startsWith(TRACE);
 
 /** The version of the file's layout, for whatever takes the trace out again: see docs/sharing.md. */
 const LAYOUT = 1;
-/** Of the trace, compressed. A browser has to hold the whole page. */
+/** Of the traces, compressed. A browser has to hold the whole page. */
 const LARGEST = 300e6;
 /** No text comes near the longest string that a browser allows. */
 const BYTES_AN_ELEMENT = 6e6;
@@ -34,17 +42,17 @@ function base64(bytes) {
 /**
  * @param {string} name
  * @param {Blob} contents
+ * @param {{size: number}} used What counts against the limit so far.
  */
-async function packed(name, contents) {
-  let size = 0;
+async function packed(name, contents, used = {size: 0}) {
   const limit = new TransformStream({
     transform(chunk, output) {
-      if ((size += chunk.length) > LARGEST) output.terminate();
+      if ((used.size += chunk.length) > LARGEST) output.terminate();
       else output.enqueue(chunk);
     },
   });
   const gzip = await new Response(contents.stream().pipeThrough(new CompressionStream('gzip')).pipeThrough(limit)).blob();
-  if (size > LARGEST) throw new Error(`The trace has over ${LARGEST / 1e6} MB even when compressed, which is too much for one HTML file.`);
+  if (used.size > LARGEST) throw new Error(`The trace has over ${LARGEST / 1e6} MB even when compressed, which is too much for one HTML file.`);
   const elements = [];
   for (let at = 0; at < gzip.size; at += BYTES_AN_ELEMENT) {
     const text = base64(new Uint8Array(await gzip.slice(at, at + BYTES_AN_ELEMENT).arrayBuffer()));
@@ -55,15 +63,17 @@ async function packed(name, contents) {
 
 /**
  * @param {Files} files
- * @param {Blob} trace
+ * @param {{own: Named[], baseline: Named[]}} traces
  * @param {string} name
  * @param {string} state
  */
-export async function singleFile(files, trace, name, state) {
+export async function singleFile(files, {own, baseline}, name, state) {
+  const used = {size: 0}, traces = [];
+  for (const [number, [, trace]] of [...own, ...baseline].entries()) traces.push(await packed(traceFile(number), trace, used));
+  const names = JSON.stringify({own: own.map(([name]) => name), baseline: baseline.map(([name]) => name)});
   const [script, ...contents] = await Promise.all([
     files.read(SCRIPT).then((file) => file.text()),
     ...files.names.filter((file) => file !== SCRIPT).map(async (file) => packed(file, await files.read(file))),
-    packed(TRACE, trace),
   ]);
   return new Blob([
     `<!doctype html>
@@ -75,9 +85,10 @@ export async function singleFile(files, trace, name, state) {
 <title>${escaped(name)} · Spanloom</title>
 <link rel="icon" href="data:,">
 <style>html, body { height: 100%; margin: 0 }</style>
-<spanloom-viewer standalone autofocus data-name="${escaped(name)}" state="${escaped(state)}">This file needs JavaScript and WebAssembly.</spanloom-viewer>
+<spanloom-viewer standalone autofocus data-name="${escaped(name)}" data-traces="${escaped(names)}" state="${escaped(state)}">This file needs JavaScript and WebAssembly.</spanloom-viewer>
 `,
     ...contents,
+    ...traces,
     `<script type="module" data-file="${SCRIPT}">${script}</script>\n`,
   ], {type: 'text/html'});
 }

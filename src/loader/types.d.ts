@@ -50,6 +50,8 @@ export interface Row {
   self: number;
   /** A recursive name counts once for each stack. */
   total: number;
+  /** In a comparison. A row that a side lacks has zeros there. */
+  baseline?: {count: number; self: number; total: number};
 }
 
 /** The times are over the states with both ends in the file. */
@@ -92,12 +94,16 @@ export interface SpanloomEventMap {
 export interface SpanloomViewer extends HTMLElement {
   /** The attribute of that name. */
   src: string;
+  /** Likewise. */
+  baseline: string;
   /**
-   * Replaces the trace, and resolves once it is drawn. A list must hold one source. Rejects with the message that the
-   * user sees, or with "Loading was cancelled." if the user or a newer call cancels it.
+   * Replaces the trace, and resolves once it is drawn. Several sources are merged, and one that fails is a note. Rejects
+   * with the message that the user sees, or with "Loading was cancelled." if the user or a newer call cancels it.
    */
   open(source: Source | Source[]): Promise<Summary>;
-  /** Waits for a load that is under way. */
+  /** Loads a baseline for the open trace, in place of any other. Null removes it. A failure leaves all as it was. */
+  compare(baseline: Source | Source[] | null): Promise<void>;
+  /** Without the baseline. Waits for a load that is under way. */
   summary(): Promise<Summary>;
   /**
    * By self, largest first. Over the whole trace unless `range` or `filter` is given, whatever the screen shows. Waits

@@ -25,6 +25,20 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+/// Without `.`, and without `..` where a folder comes before it. Links are not followed, since they are not known.
+pub fn tidy_path(path: &str) -> String {
+    let mut names = Vec::new();
+    for (place, name) in path.split(['/', '\\']).enumerate() {
+        match name {
+            ".." if names.pop_if(|last| !matches!(*last, "" | "..")).is_some() => {}
+            "." => {}
+            "" if place > 0 => {}
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
+}
+
 /// Scripts are known by their addresses.
 pub fn as_path(file: &str) -> Cow<'_, str> {
     match file.split_once("://") {

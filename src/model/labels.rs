@@ -13,6 +13,7 @@ pub struct Label {
     pub category: StringId,
     pub color: Color,
     pub effort: Effort,
+    pub duty: Duty,
     /// One more than an index into the sites, or zero.
     site: u32,
 }
@@ -38,6 +39,19 @@ impl Effort {
     pub fn is_step(self) -> bool {
         matches!(self, Self::Work | Self::Waiting)
     }
+}
+
+/// What a slice does for a job that runs on accelerators, or on several machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Duty {
+    Other,
+    Compute,
+    /// A device moves or fills memory.
+    Copy,
+    /// A device takes part in an operation of several ranks, which ends on all of them together.
+    Collective,
+    /// Likewise, with no device.
+    HostCollective,
 }
 
 /// Where in a program a frame or a slice is. What the file does not say is empty or zero.
@@ -145,6 +159,7 @@ impl Labels {
             category,
             color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
             effort: Effort::Work,
+            duty: Duty::Other,
             site: if has_site { self.sites.len() as u32 } else { 0 },
         });
         self.first_of_name.resize(self.strings.len(), None);
@@ -158,6 +173,11 @@ impl Labels {
     /// It does not outlast [`Self::absorb`].
     pub(crate) fn set_effort(&mut self, id: LabelId, effort: Effort) {
         self.labels[id.index()].effort = effort;
+    }
+
+    /// Nor does this.
+    pub(crate) fn set_duty(&mut self, id: LabelId, duty: Duty) {
+        self.labels[id.index()].duty = duty;
     }
 
     /// The label of the whole function that `id` is a place in.

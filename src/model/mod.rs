@@ -1,5 +1,6 @@
 //! What a trace is, whatever its format, and the [`Builder`] that importers fill.
 
+mod alignment;
 mod args;
 mod builder;
 mod chart;
@@ -9,6 +10,8 @@ mod files;
 mod ids;
 mod labels;
 mod links;
+mod member;
+mod membership;
 mod notes;
 mod particulars;
 mod rendition;
@@ -28,14 +31,15 @@ pub(crate) use builder::{
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
-pub use files::{File, Files, as_path, base_name, is_binary, likeness};
+pub use files::{File, Files, as_path, base_name, is_binary, likeness, tidy_path};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, ProcessId, ThreadId};
-pub use labels::{Effort, Instruction, Label, Labels, Site, Spot};
+pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
+pub use member::{Member, Placement, Presence, sides_of};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
-pub use particulars::{Episode, HeapChange, Particulars, Tallied, Terms};
+pub use particulars::{Breakdown, Episode, HeapChange, Particulars, Tallied, Terms};
 pub use rendition::{JavaView, NameForm, Presentation, Rendition};
 pub use row::{Row, RowKind, Slice, Stretch};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};
@@ -44,6 +48,6 @@ pub use source::{Content, Group, Source, Totals, Track};
 pub use stacks::Stacks;
 pub(crate) use strings::Strings;
 pub use time::{Interval, MAX_TIME};
-pub use trace::Trace;
+pub use trace::{Seat, Trace};
 
 pub use crate::json::Node as ArgNode;

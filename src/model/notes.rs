@@ -111,7 +111,7 @@ impl Note {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Notes(pub(super) Vec<Note>);
+pub(crate) struct Notes(pub Vec<Note>);
 
 impl Notes {
     /// `example` may be empty.
@@ -145,13 +145,23 @@ impl Notes {
     /// Adds the notes of a later part of the file.
     pub fn absorb(&mut self, later: Self) {
         for theirs in later.0 {
-            if let Some(ours) = self.0.iter_mut().find(|note| note.kind == theirs.kind) {
+            if let Some(ours) = self.0.iter_mut().find(|note| note.text == theirs.text) {
                 ours.count += theirs.count;
                 theirs.examples.iter().for_each(|example| ours.add_example(example));
             } else {
                 self.0.push(theirs);
             }
         }
+    }
+
+    /// Adds the notes of one of several files, whose places would mean nothing without its name.
+    pub fn absorb_file(&mut self, name: &str, notes: &[Note]) {
+        let named = |note: &Note| {
+            let place = note.offset().map_or(String::new(), |offset| format!(" at byte {offset}"));
+            let example = note.examples.first().map_or(String::new(), |it| format!(": {it}"));
+            Note { first_offset: Problem::NOWHERE, examples: vec![[name, &place, &example].concat()], ..note.clone() }
+        };
+        self.absorb(Self(notes.iter().map(named).collect()));
     }
 
     /// The messages of the warnings, as one text.

@@ -14,6 +14,22 @@ pub struct Particulars {
     /// They are numbered from 1. An event has the number of its own in the arg that the terms name.
     pub episodes: Vec<Episode>,
     pub terms: Terms,
+    /// What its times count from, in nanoseconds from 1970, if it says.
+    pub clock_base: Option<i64>,
+    /// Of its process, among those of a distributed job.
+    pub rank: Option<u32>,
+    /// A file that has any is one step of a build.
+    pub breakdowns: Vec<Breakdown>,
+}
+
+/// A table that the users of a format will want: a filter and a grouping.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Breakdown {
+    pub title: String,
+    pub filter: String,
+    pub by: String,
+    /// For the ways in which a row lies within others. Empty if it never does.
+    pub chains_title: String,
 }
 
 /// One of the jobs that a file records, such as a query. They may overlap.

@@ -57,6 +57,14 @@ impl Unit {
     pub const NANOSECONDS: Self = Self::Time(1.0);
     pub const BYTES: Self = Self::Size(1.0);
 
+    /// How many of `other` it is, if they measure the same thing.
+    pub fn in_terms_of(self, other: Self) -> f64 {
+        match (self, other) {
+            (Self::Time(own), Self::Time(other)) | (Self::Size(own), Self::Size(other)) => own / other,
+            _ => 1.0,
+        }
+    }
+
     /// From the word that files have for it.
     pub fn named(word: &str) -> Self {
         match word.to_ascii_lowercase().trim_end_matches('s') {

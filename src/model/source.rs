@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    ArgsStore, Color, Counter, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Particulars,
-    Rendition, Resource, Row, Samples, Schedule, StackId, Stacks,
+    ArgsStore, Color, Counter, Effort, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note,
+    Particulars, Rendition, Resource, Row, Samples, Schedule, StackId, Stacks,
 };
 
 pub struct Source {
@@ -21,6 +21,10 @@ pub struct Source {
     pub stacks: Stacks,
     pub rendition: Option<Rendition>,
     pub files: Files,
+    /// If it is only an archive of other files, those, each after its path.
+    pub enclosed: Vec<(String, Vec<u8>)>,
+    /// The memory that it takes, on the high side.
+    pub estimated_bytes: u64,
     pub particulars: Particulars,
     pub metrics: Metrics,
     pub args: ArgsStore,
@@ -80,6 +84,13 @@ impl Source {
             runs.scan(group.tracks.start, |end, run| Some(std::mem::replace(end, *end + run.len())..*end))
         };
         self.groups.iter().flat_map(of_group)
+    }
+
+    /// Whether a track only repeats what others add up to, as a compiler's totals do.
+    pub fn is_restating(&self, track: &Track) -> bool {
+        let encloses =
+            |row: &Row| row.slices.len() == 1 && self.labels.get(row.slices.at(0).label).effort == Effort::Enclosing;
+        !self.particulars.breakdowns.is_empty() && matches!(track.rows(), [row] if encloses(row))
     }
 
     /// The functions of a recorded stack, from the leaf to the root.

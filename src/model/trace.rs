@@ -1,17 +1,70 @@
 //! What the viewer shows: a set of sources on one time axis that starts at zero.
 
-use super::{ArgsStore, Episode, EventId, Group, Interval, Slice, Source, Terms, Track, TrackId};
+use super::{
+    ArgsStore, Episode, EventId, Group, Interval, Member, Note, Placement, Slice, Source, Terms, Track, TrackId,
+};
 
+#[derive(Default)]
 pub struct Trace {
-    sources: Vec<Source>,
+    /// Those that are on, side by side.
+    pub(super) sources: Vec<Source>,
+    pub(super) seats: Vec<Seat>,
+    /// Those that are off, each after its place among the members.
+    pub(super) resting: Vec<(usize, Source)>,
+    /// In the order in which they came.
+    pub members: Vec<Member>,
+    /// About the set, and not about one source.
+    pub notes: Vec<Note>,
+}
+
+/// Where a source is in the trace.
+#[derive(Clone, Copy, Default)]
+pub struct Seat {
+    pub member: usize,
+    /// The time on the source's own clock that lies at zero.
+    pub origin: i64,
+    /// Counted among the sides that have files.
+    pub side: usize,
+    /// The others are compared with it.
+    pub is_baseline: bool,
+    /// Files are numbered from 1, and one whose processes have numbers takes one for each.
+    pub first_number: u32,
+    /// Episodes are numbered through the files of a side.
+    pub episodes_before: u32,
 }
 
 impl Trace {
-    pub fn new(sources: Vec<Source>) -> Self {
-        Self { sources }
+    pub fn new(name: String, source: Source) -> Self {
+        Self {
+            seats: vec![Seat { origin: source.span.start, first_number: 1, ..Seat::default() }],
+            members: vec![Member::new(name, 0, Placement::CURRENT, &source)],
+            sources: vec![source],
+            ..Self::default()
+        }
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = (u32, &Source)> {
+    pub fn seat(&self, source: u32) -> Seat {
+        self.seats[source as usize]
+    }
+
+    pub fn member(&self, source: u32) -> &Member {
+        &self.members[self.seat(source).member]
+    }
+
+    pub fn estimated_bytes(&self) -> u64 {
+        self.sources.iter().chain(self.resting.iter().map(|it| &it.1)).map(|it| it.estimated_bytes).sum()
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.sources.len() > 1
+    }
+
+    /// All but a baseline. What is not a comparison is about these.
+    pub fn own_sources(&self) -> impl Iterator<Item = (u32, &Source)> + Clone {
+        self.sources().filter(|it| !self.seat(it.0).is_baseline)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (u32, &Source)> + Clone {
         (0..).zip(&self.sources)
     }
 
@@ -23,23 +76,36 @@ impl Trace {
         &self.sources[track.source as usize]
     }
 
+    pub fn source_at(&self, id: u32) -> &Source {
+        &self.sources[id as usize]
+    }
+
     pub fn args(&self, source: u32) -> &ArgsStore {
         &self.sources[source as usize].args
     }
 
-    /// The time on a source's own clock that lies at zero. Sources are aligned at their starts.
     pub fn origin(&self, source: u32) -> i64 {
-        self.sources[source as usize].span.start
+        self.seat(source).origin
     }
 
-    /// Those of the first source that has any, with its terms and its origin.
-    pub fn episodes(&self) -> (&[Episode], Terms, i64) {
+    /// Those of the first side that is no baseline, each with its number and its time in the trace.
+    pub fn episodes(&self) -> impl Iterator<Item = (u32, &Episode, Interval)> + Clone {
+        let side = self.own_sources().next().map(|it| self.seat(it.0).side);
+        self.sources().filter(move |it| Some(self.seat(it.0).side) == side).flat_map(|(id, source)| {
+            let Seat { origin, episodes_before, .. } = self.seat(id);
+            let numbered = (episodes_before + 1..).zip(&source.particulars.episodes);
+            numbered.map(move |(number, episode)| (number, episode, episode.interval.shifted(-origin)))
+        })
+    }
+
+    /// Those of the first source that has episodes.
+    pub fn terms(&self) -> Terms {
         let source = self.sources.iter().find(|it| !it.particulars.episodes.is_empty());
-        source.map_or_else(Default::default, |it| (&it.particulars.episodes[..], it.particulars.terms, it.span.start))
+        source.map_or_else(Terms::default, |it| it.particulars.terms)
     }
 
     pub fn duration(&self) -> i64 {
-        self.sources.iter().map(|source| source.span.duration()).max().unwrap_or(0)
+        self.sources().map(|(id, source)| source.span.end.saturating_sub(self.origin(id))).max().unwrap_or(0)
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = (TrackId, &Track)> {

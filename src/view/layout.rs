@@ -58,17 +58,19 @@ impl Arrangement {
         let tall = |track: &&TrackOutline| {
             track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN
         };
+        // The steps of a build, one below the other, show when each ran.
+        let is_build = outline.summary.members.len() > 1 && !outline.summary.breakdowns.is_empty();
         let is_schedule = outline.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
         let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {
             tracks if is_schedule => tracks.len() > MOST_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN,
+            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN && !is_build && !outline.summary.has_duties,
         };
         Self {
             collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
             hides_stacks: is_schedule,
             shows_busy_threads: outline.summary.episodes > 0,
-            folded_tracks: outline.tracks().filter(tall).map(|track| track.id).collect(),
+            folded_tracks: outline.tracks().filter(|it| tall(it) || is_build).map(|track| track.id).collect(),
             ..Self::default()
         }
     }
@@ -238,7 +240,7 @@ fn heat_height(group: &GroupOutline, arrangement: &Arrangement) -> f64 {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// These stay at the top while the rest scrolls.
+    /// These, and after them a baseline, stay at the top while the rest scrolls.
     pub pinned: List,
     pub main: List,
 }
@@ -293,11 +295,15 @@ impl Layout {
                 }
             }
         }
+        for (_, group, position, track) in sorted_by(pinned, |a, b| a.0.cmp(&b.0)) {
+            add(&mut layout.pinned, group, position, track);
+        }
         for (_, group, position, track) in sorted_by(first, |a, b| a.0.cmp(&b.0)) {
             add(&mut layout.main, group, position, track);
         }
         for tracks in rest.chunk_by(|a, b| a.0 == b.0) {
-            let (list, group) = (&mut layout.main, tracks[0].0);
+            let group = tracks[0].0;
+            let list = if outline.groups[group].is_baseline { &mut layout.pinned } else { &mut layout.main };
             let heading = list.entries.len();
             list.entries.push(Entry { top: list.height(), height: GROUP_HEIGHT, group, track: None });
             for &(_, position, track) in tracks {
@@ -307,9 +313,6 @@ impl Layout {
                     add(list, group, position, track);
                 }
             }
-        }
-        for (_, group, position, track) in sorted_by(pinned, |a, b| a.0.cmp(&b.0)) {
-            add(&mut layout.pinned, group, position, track);
         }
         layout
     }

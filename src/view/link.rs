@@ -11,6 +11,11 @@ const ESCAPED: &AsciiSet =
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Link {
     pub url: Option<String>,
+    /// Further files to merge with it.
+    pub with: Vec<String>,
+    pub baseline: Vec<String>,
+    /// The name of a local baseline.
+    pub against: Option<String>,
     /// The name of a local file, which the page has to ask for.
     pub file: Option<String>,
     /// Its bytes, by which it is known if it has been renamed.
@@ -27,13 +32,17 @@ impl Link {
     pub fn parse(fragment: &str) -> Self {
         let fragment = fragment.trim_start_matches('#');
         let query = fragment.strip_prefix('!').map_or(fragment, |route| route.split_once('?').unwrap_or_default().1);
-        let find = |key: &str| {
-            let value = query.rsplit('&').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))?;
-            Some(percent_decode_str(value).decode_utf8_lossy().into_owned()).filter(|value| !value.is_empty())
+        let all = |key: &str| {
+            let values = query.split('&').filter_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
+            values.map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned()).collect::<Vec<_>>()
         };
+        let find = |key| all(key).pop().filter(|value| !value.is_empty());
         let time = |key| find(key)?.split('.').next()?.parse().ok();
         Self {
             url: find("url").or_else(|| find("profileURL")),
+            with: all("with"),
+            baseline: all("baseline"),
+            against: find("against"),
             file: find("file"),
             size: find("size").and_then(|size| size.parse().ok()),
             title: find("title"),
@@ -50,11 +59,20 @@ impl Link {
     /// With its `#`. The window and the panel are not written: the state holds them.
     pub fn fragment(&self) -> String {
         let size = self.size.map(|size| size.to_string());
-        let pairs =
-            [("url", &self.url), ("file", &self.file), ("size", &size), ("title", &self.title), ("state", &self.state)];
-        let pair = |(key, value): (_, &Option<String>)| {
-            Some(format!("{key}={}", utf8_percent_encode(value.as_ref()?, ESCAPED)))
-        };
-        format!("#{}", pairs.into_iter().filter_map(pair).collect::<Vec<_>>().join("&"))
+        let lists: [(_, &[String]); 8] = [
+            ("url", self.url.as_slice()),
+            ("with", &self.with),
+            ("file", self.file.as_slice()),
+            ("size", size.as_slice()),
+            ("baseline", &self.baseline),
+            ("against", self.against.as_slice()),
+            ("title", self.title.as_slice()),
+            ("state", self.state.as_slice()),
+        ];
+        let mut pairs = Vec::new();
+        for (key, values) in lists {
+            pairs.extend(values.iter().map(|value| format!("{key}={}", utf8_percent_encode(value, ESCAPED))));
+        }
+        format!("#{}", pairs.join("&"))
     }
 }

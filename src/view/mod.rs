@@ -1,11 +1,13 @@
 //! The page's arithmetic, apart from the browser so that it is tested natively.
 
 pub mod attributes;
+pub mod changes;
 pub mod color_map;
 pub mod flame;
 pub mod history;
 pub mod layout;
 pub mod link;
+pub mod lots;
 pub mod palette;
 pub mod raster;
 pub mod ruler;

@@ -70,6 +70,21 @@ impl Palette {
     }
 }
 
+/// How many shades there are of less, and of more.
+pub const CHANGE_STEPS: i32 = 5;
+
+/// Of a change from -1 to 1. Small ones get shades of their own, since a tenth more can be the whole story.
+pub fn change_step(change: f64) -> i32 {
+    [0.01, 0.1, 0.3, 0.6, 1.0].iter().filter(|&&least| change.abs() >= least).count() as i32 * change.signum() as i32
+}
+
+/// Blue for less and orange for more, which those who confuse red and green can tell apart.
+pub fn change_fill(step: i32, is_dark: bool) -> Rgb {
+    let strength = f64::from(step.abs()) / f64::from(CHANGE_STEPS);
+    let lightness = if is_dark { 0.34 + 0.19 * strength } else { 0.93 - 0.2 * strength };
+    from_oklch(lightness, 0.135 * strength.powf(0.8), if step > 0 { 55.0 } else { 250.0 })
+}
+
 /// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
 pub fn link_style(kind: LinkKind) -> (Option<Color>, f64) {
     match kind {
@@ -111,7 +126,8 @@ mod tests {
     #[test]
     fn labels_meet_the_wcag_contrast_ratio_on_every_fill() {
         for (dark, text) in [(false, [0x14, 0x17, 0x1f]), (true, [0xff; 3])] {
-            for fill in Color::all().map(|color| Palette::new(dark).fill(color)) {
+            let of_changes = (-CHANGE_STEPS..=CHANGE_STEPS).map(|step| change_fill(step, dark));
+            for fill in Color::all().map(|color| Palette::new(dark).fill(color)).chain(of_changes) {
                 let (a, b) = (luminance(fill) + 0.05, luminance(text) + 0.05);
                 assert!(a.max(b) / a.min(b) >= 4.5, "{fill:?}");
             }

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use super::{history::History, layout::Arrangement};
 use crate::{
     analysis::{
-        CodeView, Coloring, Column, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query, Unfolding,
-        Whereabouts,
+        CodeView, Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query,
+        Scale, Unfolding, Whereabouts,
     },
-    model::{Interval, Presentation, TrackId},
+    model::{Interval, Member, Placement, Presence, Presentation, TrackId, sides_of},
     scene::{Showing, Window},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Panel {
     Selection,
+    Changes,
+    Ranks,
+    Build,
     Episodes,
     Waits,
     Path,
@@ -28,13 +31,17 @@ pub enum Panel {
     Legend,
     Parallelism,
     Overview,
+    Files,
     Notes,
 }
 
 impl Panel {
     /// Each with its name in attributes and stored views, and its title.
-    pub const ALL: [(Self, &str, &str); 14] = [
+    pub const ALL: [(Self, &str, &str); 18] = [
         (Self::Selection, "selection", "Selection"),
+        (Self::Changes, "changes", "What changed"),
+        (Self::Ranks, "ranks", "Ranks"),
+        (Self::Build, "build", "Build"),
         (Self::Episodes, "queries", "Queries"),
         (Self::Waits, "waits", "Waits"),
         (Self::Path, "path", "Critical path"),
@@ -47,6 +54,7 @@ impl Panel {
         (Self::Legend, "legend", "Legend"),
         (Self::Parallelism, "parallelism", "Parallelism"),
         (Self::Overview, "overview", "Overview"),
+        (Self::Files, "files", "Files"),
         (Self::Notes, "notes", "Notes"),
     ];
 
@@ -157,6 +165,11 @@ macro_rules! view_fields {
             lit_entry: Option<String>,
             /// Names, and whether the user says that they wait.
             said_to_wait: Vec<(String, bool)>,
+            /// One for each member of the trace.
+            placements: Vec<Placement>,
+            comparison: Comparison,
+            /// The title of the one that is shown, or nothing for the first.
+            breakdown: String,
             history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,
@@ -183,12 +196,28 @@ impl SavedView {
     pub fn initial(outline: &Outline) -> Self {
         let summary = &outline.summary;
         let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
+        let on = || summary.members.iter().filter(|it| it.placement.is_on());
+        let (is_merged, sides) = (on().count() > 1, sides_of(on().map(|it| it.placement)));
+        let has_runs = sides.len() > 1 && on().count() > sides.len() && !on().any(|it| it.is_part);
+        let as_given = |it: &Member| match it.placement.presence {
+            Presence::Removed => it.placement,
+            _ => Placement::on(it.given_side),
+        };
         Self {
+            placements: summary.members.iter().map(as_given).collect(),
+            comparison: Comparison {
+                scale: if has_runs { Scale::PerRun } else { Scale::Sum },
+                ..Comparison::default()
+            },
+            lens: Lens { skips_restating: is_merged, ..Lens::default() },
             window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
             measures: vec![summary.default_metric.clone()],
             arrangement: Arrangement::initial(outline),
             panel: match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
                 true => Panel::Notes,
+                false if is_merged && !summary.breakdowns.is_empty() => Panel::Build,
+                false if sides.len() > 1 => Panel::Changes,
+                false if is_merged && summary.has_duties => Panel::Ranks,
                 false if summary.switches > 0 => Panel::Waits,
                 false if summary.episodes > 1 => Panel::Episodes,
                 false if summary.episodes > 0 => Panel::Legend,

@@ -3,13 +3,19 @@
 use futures_channel::oneshot;
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
+use spanloom::import::ImportError;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
-#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
-#[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Unreadable;
+
+impl From<Unreadable> for ImportError {
+    fn from(Unreadable: Unreadable) -> Self {
+        Self::Unreadable
+    }
+}
 
 pub fn slice(file: &Blob, start: u64, len: u64) -> Blob {
     file.slice_with_f64_and_f64(start as f64, (start + len) as f64).unwrap_throw()
@@ -37,7 +43,8 @@ async fn read(blob: &Blob) -> Result<Vec<u8>, JsValue> {
     let Ok(reader) = ReadableStreamByobReader::new(&blob.stream()) else {
         return Ok(Uint8Array::new(&JsFuture::from(blob.array_buffer()).await?).to_vec());
     };
-    let (mut bytes, mut buffer) = (Vec::with_capacity(blob.size() as usize), Uint8Array::new_with_length(1 << 19));
+    let (mut bytes, mut buffer) =
+        (Vec::with_capacity(blob.size() as usize), Uint8Array::new_with_length((blob.size() as u32).clamp(1, 1 << 19)));
     while bytes.len() < blob.size() as usize {
         let result: ReadableStreamReadResult =
             JsFuture::from(reader.read_with_array_buffer_view(&buffer)).await?.unchecked_into();
@@ -64,8 +71,9 @@ pub struct Sequence<'a> {
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(file: &'a Blob) -> Self {
-        Self { file, ahead: None, position: 0 }
+    /// `whole` is for a small file that is being read already.
+    pub fn new(file: &'a Blob, whole: Option<Reading>) -> Self {
+        Self { file, ahead: whole, position: 0 }
     }
 
     /// The first piece is small and comes alone: it may be all that is needed to tell how to read the rest.
@@ -74,7 +82,8 @@ impl<'a> Sequence<'a> {
         if start == size {
             return Ok(None);
         }
-        let end = size.min(start + if start == 0 { 1 << 17 } else { PIECE_BYTES });
+        let first_len = if self.ahead.is_some() { size } else { 1 << 17 };
+        let end = size.min(start + if start == 0 { first_len } else { PIECE_BYTES });
         let reading = self.ahead.take().unwrap_or_else(|| Reading::start(slice(self.file, start, end - start)));
         self.ahead = (start > 0 && end < size).then(|| Reading::start(slice(self.file, end, PIECE_BYTES)));
         self.position = end;

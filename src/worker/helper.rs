@@ -5,13 +5,17 @@ use serde::{Deserialize, Serialize};
 use spanloom::import::{Format, Piece};
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 
-use crate::{file::Reading, port::Port};
+use crate::{
+    file::{Reading, Unreadable},
+    port::Port,
+};
 
 /// The text travels beside it, as a part of the file or at the start of a buffer. A buffer goes back beside the
 /// [`Piece`], to be used again.
 #[derive(Serialize, Deserialize)]
 pub struct Task {
-    pub format: Format,
+    /// None for a whole file, which is sent back [`Unreadable`] unless it is small and can be read as a piece.
+    pub format: Option<Format>,
     pub offset: u64,
     pub len: u32,
 }
@@ -25,7 +29,11 @@ pub async fn serve(port: Port) {
             Ok(reading) => (reading.bytes().await, JsValue::UNDEFINED),
             Err(buffer) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
         };
-        let method = format.method().await.unwrap_throw();
-        port.post(&text.map(|text| Piece::read(method, &text, offset)), &buffer);
+        let piece = match (format, text) {
+            (_, Err(unreadable)) => Err(unreadable),
+            (Some(format), Ok(text)) => Ok(Piece::read(format.method().await.unwrap_throw(), &text, offset)),
+            (None, Ok(bytes)) => Piece::of_file(&bytes).await.ok_or(Unreadable),
+        };
+        port.post(&piece, &buffer);
     }
 }

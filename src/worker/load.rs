@@ -2,17 +2,16 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{EarlyEnd, Format, Importer, Unpacker},
-    model::Source,
+    import::{EarlyEnd, Format, ImportError, Importer, Unpacker},
+    model::{Source, Trace},
     protocol::{LoadProgress, ToPage},
 };
 use web_sys::Blob;
 
 use crate::{
-    file::{Sequence, Unreadable},
+    file::{Reading, Sequence},
     owner::Owner,
-    pool::Pool,
-    port::Port,
+    pool::{Helper, Pool},
 };
 
 /// Of the 4.29 GB that wasm can address, the rest is for searches, tables and pieces on their way.
@@ -24,68 +23,85 @@ const LARGEST_PIECE: u64 = 16 << 20;
 const LARGEST_UNPACKED_PIECE: u64 = 4 << 20;
 
 /// In milliseconds.
-const PROGRESS_INTERVAL: f64 = 200.0;
 const FIRST_PREVIEW: f64 = 350.0;
 const PREVIEW_INTERVAL: f64 = 1200.0;
 
-/// Why a file did not load, in words for the user.
-pub type Failure = Box<dyn std::error::Error>;
+/// How one file is to be read.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    /// About how many bytes of text to stop after.
+    pub most_text: u64,
+    /// The memory that other files take.
+    pub taken: u64,
+    /// Of the files that were read before it.
+    pub progress: LoadProgress,
+    /// It is all of the trace, so it may be shown before it is read, and the helpers end with it.
+    pub is_alone: bool,
+}
+
+impl Terms {
+    pub fn has_room_for(&self, text_bytes: u64, memory: u64) -> bool {
+        self.progress.text_bytes + text_bytes < self.most_text && self.taken + memory < MEMORY_BUDGET
+    }
+}
 
 struct Load<'a> {
     file: &'a Blob,
     sequence: Sequence<'a>,
     unpacker: Unpacker,
     importer: Importer,
-    pool: Pool,
-    most_text: u64,
+    pool: Pool<'a>,
+    terms: Terms,
     owner: &'a Owner,
     started: f64,
-    next_progress: f64,
     next_preview: f64,
 }
 
-/// Reads no more than about `most_text` bytes of text.
-pub async fn load(file: &Blob, helpers: Vec<Port>, most_text: u64, owner: &Owner) -> Result<Source, Failure> {
+/// `whole` is for a small file that is being read already. Also gives how many bytes of text it read.
+pub async fn load(
+    file: &Blob,
+    whole: Option<Reading>,
+    helpers: &mut [Helper],
+    terms: Terms,
+    owner: &Owner,
+) -> Result<(Source, u64), ImportError> {
     let started = Date::now();
-    let (mut sequence, mut unpacker) = (Sequence::new(file), Unpacker::default());
+    let (mut sequence, mut unpacker) = (Sequence::new(file, whole), Unpacker::default());
     let format = loop {
         feed(&mut sequence, &mut unpacker).await?;
         if let Some(format) = unpacker.format().await? {
             break format;
         }
     };
-    let method = format.method().await?;
-    reserve_memory(
-        file.size() * if unpacker.is_packed() || matches!(format, Format::Tar | Format::Zip) { 3.0 } else { 0.3 },
-    );
+    let (method, is_archive) = (format.method().await?, matches!(format, Format::Tar | Format::Zip));
+    reserve_memory(file.size() * if unpacker.is_packed() || is_archive { 3.0 } else { 0.3 });
 
     let (importer, pool) =
-        (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { Vec::new() }, format));
-    let (next_progress, next_preview) = (started, started + FIRST_PREVIEW);
+        (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { &mut [] }, format));
     let mut load =
-        Load { file, sequence, unpacker, importer, pool, most_text, owner, started, next_progress, next_preview };
+        Load { file, sequence, unpacker, importer, pool, terms, owner, started, next_preview: started + FIRST_PREVIEW };
     let is_whole = if load.unpacker.is_packed() || load.pool.helpers() == 0 {
         load.stream().await
     } else {
         load.share_out().await
     };
-    let early_end = match is_whole {
-        Err(failure) if failure.is::<Unreadable>() && load.importer.text_bytes() > 0 => Some(EarlyEnd::Unreadable),
-        is_whole => (!is_whole?).then_some(EarlyEnd::OutOfMemory),
+    let text_bytes = load.importer.text_bytes();
+    if terms.is_alone && !is_archive {
+        owner.tell(&ToPage::Progress(LoadProgress { file_bytes: file.size() as u64, text_bytes }));
+        owner.tell(&ToPage::Read);
+    } else {
+        load.pool.drain().await;
+    }
+    let source = match is_whole {
+        Err(ImportError::Unreadable) if text_bytes > 0 => load.importer.finish_early(EarlyEnd::Unreadable),
+        Ok(false) => load.importer.finish_early(EarlyEnd::OutOfMemory),
+        is_whole => is_whole.and_then(|_| load.importer.finish(load.unpacker)),
     };
-    owner.tell(&ToPage::Progress(LoadProgress {
-        file_bytes: file.size() as u64,
-        text_bytes: load.importer.text_bytes(),
-    }));
-    owner.tell(&ToPage::Read);
-    Ok(match early_end {
-        Some(reason) => load.importer.finish_early(reason)?,
-        None => load.importer.finish(load.unpacker)?,
-    })
+    Ok((source?, text_bytes))
 }
 
 /// Returns false at the end of the file.
-async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bool, Failure> {
+async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bool, ImportError> {
     let bytes = sequence.next().await?;
     match &bytes {
         Some(bytes) => unpacker.feed(bytes),
@@ -95,7 +111,7 @@ async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bo
 }
 
 /// Growing wasm memory is slow, and the allocator grows it in small steps. Pages cost nothing until they are used.
-fn reserve_memory(bytes: f64) {
+pub fn reserve_memory(bytes: f64) {
     let mut room = Vec::<u8>::new();
     _ = room.try_reserve_exact(bytes.min(1.8e9) as usize);
     std::hint::black_box(room);
@@ -104,7 +120,7 @@ fn reserve_memory(bytes: f64) {
 /// The two ways of reading return whether they got to the end of the file.
 impl Load<'_> {
     /// Each helper reads its own ranges of the file.
-    async fn share_out(&mut self) -> Result<bool, Failure> {
+    async fn share_out(&mut self) -> Result<bool, ImportError> {
         let size = self.file.size() as u64;
         while self.importer.text_bytes() < size {
             while self.pool.has_room() && self.pool.sent_bytes() < size {
@@ -123,7 +139,7 @@ impl Load<'_> {
     }
 
     /// This worker reads the file and unpacks it. Any helpers read the text.
-    async fn stream(&mut self) -> Result<bool, Failure> {
+    async fn stream(&mut self) -> Result<bool, ImportError> {
         let mut has_more = true;
         loop {
             let len = (self.pool.sent_bytes() / 4).clamp(SMALLEST_PIECE, LARGEST_UNPACKED_PIECE);
@@ -144,20 +160,22 @@ impl Load<'_> {
     }
 
     fn has_room(&self) -> bool {
-        self.importer.text_bytes() < self.most_text && self.importer.peak_bytes() < MEMORY_BUDGET
+        self.terms.has_room_for(self.importer.text_bytes(), self.importer.peak_bytes())
+            && !self.owner.is_cancelled.get()
     }
 
     fn report(&mut self, file_bytes: u64) {
         let (now, text_bytes) = (Date::now(), self.importer.text_bytes());
-        if now >= self.next_progress {
-            self.next_progress = now + PROGRESS_INTERVAL;
-            self.owner.tell(&ToPage::Progress(LoadProgress { file_bytes, text_bytes }));
-        }
+        let before = self.terms.progress;
+        self.owner.report(LoadProgress {
+            file_bytes: before.file_bytes + file_bytes,
+            text_bytes: before.text_bytes + text_bytes,
+        });
         let time_left = (now - self.started) * (self.file.size() / file_bytes as f64 - 1.0);
-        if now >= self.next_preview && time_left > PREVIEW_INTERVAL / 2.0 && text_bytes > 0 {
+        if self.terms.is_alone && now >= self.next_preview && time_left > PREVIEW_INTERVAL / 2.0 && text_bytes > 0 {
             let preview = self.importer.preview();
             if !preview.tracks.is_empty() {
-                self.owner.tell(&ToPage::Preview(self.owner.show(preview)));
+                self.owner.tell(&ToPage::Preview(self.owner.show(Trace::new(String::new(), preview))));
             }
             self.next_preview = Date::now() + PREVIEW_INTERVAL.max(10.0 * (Date::now() - now));
         }

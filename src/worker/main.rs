@@ -18,6 +18,8 @@ mod port;
 #[cfg(target_arch = "wasm32")]
 mod revise;
 #[cfg(target_arch = "wasm32")]
+mod several;
+#[cfg(target_arch = "wasm32")]
 mod warm_up;
 
 fn main() {

@@ -4,23 +4,29 @@ use std::collections::VecDeque;
 
 use futures_channel::mpsc::UnboundedReceiver;
 use js_sys::Uint8Array;
-use spanloom::import::{Format, Importer, Piece};
+use spanloom::import::{Format, ImportError, Importer, Piece};
 use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
 use crate::{
     file::{self, Reading, Unreadable},
     helper::Task,
-    load::Failure,
     port::Port,
 };
 
 /// One to work on, and one to be read meanwhile.
 const PIECES_A_HELPER: usize = 2;
 
-struct Helper {
-    port: Port,
-    replies: UnboundedReceiver<(Result<Piece, Unreadable>, JsValue)>,
+pub struct Helper {
+    pub port: Port,
+    pub replies: UnboundedReceiver<(Result<Piece, Unreadable>, JsValue)>,
+}
+
+impl Helper {
+    pub fn new(port: JsValue) -> Self {
+        let port = Port::new(port);
+        Self { replies: port.messages(), port }
+    }
 }
 
 /// With fewer helpers than this, taking in their pieces leaves the owner time to read some itself.
@@ -33,8 +39,8 @@ enum Out {
     Kept(Reading),
 }
 
-pub struct Pool {
-    helpers: Vec<Helper>,
+pub struct Pool<'a> {
+    helpers: &'a mut [Helper],
     format: Format,
     out: VecDeque<Out>,
     spare_buffers: Vec<Uint8Array>,
@@ -43,9 +49,8 @@ pub struct Pool {
     sent_bytes: u64,
 }
 
-impl Pool {
-    pub fn new(ports: Vec<Port>, format: Format) -> Self {
-        let helpers = ports.into_iter().map(|port| Helper { replies: port.messages(), port }).collect();
+impl<'a> Pool<'a> {
+    pub fn new(helpers: &'a mut [Helper], format: Format) -> Self {
         Self { helpers, format, out: VecDeque::new(), spare_buffers: Vec::new(), turns: 0, sent_bytes: 0 }
     }
 
@@ -91,7 +96,7 @@ impl Pool {
     }
 
     fn send(&self, helper: usize, text: &JsValue, len: u32, part: Option<Blob>) -> Out {
-        self.helpers[helper].port.post(&Task { format: self.format, offset: self.sent_bytes, len }, text);
+        self.helpers[helper].port.post(&Task { format: Some(self.format), offset: self.sent_bytes, len }, text);
         Out::Away(helper, part)
     }
 
@@ -102,12 +107,12 @@ impl Pool {
     }
 
     /// Waits for the oldest piece, and gives it to `importer`.
-    pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), Failure> {
+    pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), ImportError> {
         let text = match self.out.pop_front() {
             None => return Ok(()),
             Some(Out::Kept(reading)) => reading.bytes().await?,
             Some(Out::Away(helper, part)) => {
-                let (piece, buffer) = self.helpers[helper].replies.recv().await?;
+                let (piece, buffer) = self.helpers[helper].replies.recv().await.map_err(|_| Unreadable)?;
                 let rest = importer.push_piece(piece?)?.unwrap_or_default();
                 match part {
                     Some(_) if rest.is_empty() => return Ok(()),
@@ -122,6 +127,15 @@ impl Pool {
                 }
             }
         };
-        Ok(importer.push(&text)?)
+        importer.push(&text)
+    }
+
+    /// Throws away what is still out, so that the helpers are free for another file.
+    pub async fn drain(&mut self) {
+        for out in self.out.drain(..) {
+            if let Out::Away(helper, _) = out {
+                _ = self.helpers[helper].replies.recv().await;
+            }
+        }
     }
 }

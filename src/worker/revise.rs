@@ -1,4 +1,4 @@
-//! Takes the binaries and sources that are given after a trace, and shows its stacks anew.
+//! Changes the open trace: adds and arranges its files, takes binaries and sources, and shows its stacks anew.
 
 use std::{cell::RefCell, pin::Pin, rc::Rc};
 
@@ -7,16 +7,17 @@ use js_sys::Array;
 use spanloom::{
     analysis::outline,
     code::{needs, present, wanted},
-    model::{Presentation, Trace, base_name, is_binary},
+    import::ImportError,
+    model::{Placement, Presence, Presentation, Trace, base_name, is_binary},
     parts::MissingPart,
-    protocol::{Revised, encode},
+    protocol::{Revised, Revision, encode},
     service::Service,
 };
 use wasm_bindgen::JsCast;
 use wasm_split_helpers::wasm_split;
 use web_sys::Blob;
 
-use crate::file::Reading;
+use crate::{file::Reading, load::Terms, owner::Owner, pool::Helper, several::read_all};
 
 /// For all files together. The trace may need the rest of the memory.
 const MOST_BYTES: f64 = 1e9;
@@ -30,23 +31,48 @@ pub struct Offers {
     bytes_read: f64,
 }
 
-pub type Shared<T> = Rc<RefCell<T>>;
 type Work = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 
 /// The page asks for one at a time.
-#[wasm_split(code, fallible)]
-pub fn start(
-    service: Shared<Service>,
-    offers: Shared<Offers>,
-    files: Array,
-    presentation: Presentation,
-) -> Result<Work, MissingPart> {
+#[wasm_split(revising, fallible)]
+pub fn start(owner: Rc<Owner>, beside: Array, revision: Revision) -> Result<Work, MissingPart> {
     Ok(Box::pin(async move {
-        let mut offered = offers.take();
-        let revised = revise(&service, &mut offered, &files, presentation).await;
-        offers.replace(offered);
+        let [offered, traces, ports] = [0, 1, 2].map(|place| Array::from(&beside.get(place)));
+        let (presentation, mut offers) = (revision.presentation, owner.offers.take());
+        let complaint = rearrange(&owner, revision, &traces, &ports).await;
+        let revised = revise(&owner.service, &mut offers, &offered, presentation, complaint).await;
+        owner.offers.replace(offers);
         encode(&revised)
     }))
+}
+
+/// Says why files could not be added, if any could not.
+async fn rearrange(owner: &Owner, revision: Revision, traces: &Array, ports: &Array) -> Option<String> {
+    let Revision { mut placements, added, replaces_baseline, .. } = revision;
+    let (mut found, mut complaint) = (None, None);
+    if let Some(name) = added.first().map(|it| it.name.split('/').next().unwrap_or_default().to_owned()) {
+        let taken = owner.service.borrow().trace().map_or(0, Trace::estimated_bytes);
+        let terms = Terms { most_text: u64::MAX, taken, progress: Default::default(), is_alone: false };
+        let files = added.into_iter().zip(traces.iter().map(JsCast::unchecked_into)).collect();
+        let batch = read_all(owner, files, None, ports.iter().map(Helper::new).collect(), terms).await;
+        if !owner.is_cancelled.get() {
+            complaint = batch.complaint();
+            found = batch
+                .finish()
+                .map_err(|reason| complaint.get_or_insert(format!("Could not open {name}. {reason}")))
+                .ok();
+        }
+    }
+    let take = |trace: &mut Trace| {
+        if let Some((sources, notes)) = found {
+            let replaced = placements.iter_mut().filter(|it| replaces_baseline && it.side == Placement::BASELINE);
+            replaced.for_each(|it| it.presence = Presence::Removed);
+            trace.add(sources, notes);
+        }
+        trace.arrange(&placements);
+    };
+    change(&owner.service, take).await;
+    complaint
 }
 
 /// Questions that have been asked are answered first.
@@ -62,13 +88,18 @@ async fn change<T>(service: &RefCell<Service>, change: impl FnOnce(&mut Trace) -
     }
 }
 
-async fn revise(service: &RefCell<Service>, offers: &mut Offers, files: &Array, presentation: Presentation) -> Revised {
+async fn revise(
+    service: &RefCell<Service>,
+    offers: &mut Offers,
+    files: &Array,
+    presentation: Presentation,
+    mut complaint: Option<String>,
+) -> Revised {
     let first_new = offers.paths.len();
     for pair in files.iter().map(|pair| Array::from(&pair)) {
         offers.paths.push(pair.get(0).as_string().unwrap_or_default());
         offers.blobs.push(Some(pair.get(1).unchecked_into()));
     }
-    let mut complaint = None;
     // Binaries name further sources.
     for round in 0..2 {
         let in_trace = |trace: &Trace| trace.sources().flat_map(|it| wanted(it.1, &offers.paths)).collect::<Vec<_>>();
@@ -83,7 +114,7 @@ async fn revise(service: &RefCell<Service>, offers: &mut Offers, files: &Array, 
             offers.bytes_read += blob.size();
             match Reading::start(blob).bytes().await {
                 Ok(bytes) => read.push((path.clone(), Rc::<[u8]>::from(bytes))),
-                Err(unreadable) => complaint = Some(format!("Could not add {}. {unreadable}", base_name(path))),
+                Err(_) => complaint = Some(format!("Could not add {}. {}", base_name(path), ImportError::Unreadable)),
             }
         }
         let changes_stacks = round == 0 && read.iter().any(|it| is_binary(&it.1));

@@ -166,7 +166,7 @@ test('a mistake gets one line and a failing status', async ({spanloom, serve}) =
     [`trace.json --port ${busyPort}`, 1, `port ${busyPort}: address already in use`],
     ['trace.json --html .', 1, 'Cannot write .'],
     ['--copy trace.json', 1, 'Cannot copy to trace.json'],
-    ['trace.json trace.json', 2, 'one file at a time'],
+    ['--baseline trace.json', 2, 'needs a file to compare'],
     ['--colour', 2, 'no flag --colour'],
     ['--no-open=yes', 2, 'takes no value'],
     ['trace.json --html', 2, '--html needs a value'],

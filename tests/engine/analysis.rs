@@ -72,15 +72,6 @@ fn rows_longer_than_a_block_of_the_walk_keep_their_parents() {
 }
 
 #[test]
-fn sources_share_an_axis_and_a_table() {
-    let source = |event: &str| import(file(&[event]).as_bytes(), usize::MAX).unwrap();
-    let trace = Trace::new(vec![source("X a 100+5"), source("X a 9000+7")]);
-    assert_eq!((trace.duration(), trace.tracks().count()), (7000, 2));
-    let lens = Lens { range: Some(Interval { start: 4000, end: 6000 }), ..Lens::default() };
-    assert_eq!(listed(&Analyzer::new(trace), &table_of(lens, "name")), ["a 2 3000 3000"]);
-}
-
-#[test]
 fn stepping_visits_every_match_in_time_order_and_goes_round() {
     let trace = trace(&messy_events(&mut fastrand::Rng::with_seed(6), 400));
     let is_match = |id: &_| trace.slice(*id).is_some() && brief(&trace, *id).unwrap().name.contains('a');

@@ -69,7 +69,7 @@ pub fn tar(files: &Files) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-fn zip(files: &Files) -> Vec<u8> {
+pub fn zip(files: &Files) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, bytes) in files {
         archive.start_file(path.replace('/', "\\"), zip::write::SimpleFileOptions::default()).unwrap();
@@ -288,11 +288,6 @@ fn a_binary_beside_the_experiment_gives_names_and_lines() {
     files.push(("app".into(), std::fs::read(std::env::current_exe().unwrap()).unwrap()));
     let row = table(&tar(&files), "samples", "line", Lens::default()).concat();
     assert!(row.ends_with(&format!("gives_names_and_lines::sought (experiments.rs:{}) 1 1", sought())), "{row}");
-}
-
-#[test]
-fn an_archive_of_anything_else_is_refused() {
-    assert_eq!(try_open(tar(&vec![("trace.json".into(), b"[]".into())])).err(), Some(ImportError::NoExperiment));
 }
 
 #[test]

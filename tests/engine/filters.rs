@@ -23,7 +23,7 @@ fn shop() -> Analyzer {
 /// The names of the events that are kept, in time order.
 fn kept(analyzer: &Analyzer, lens: Lens) -> String {
     let mut request = request(lens, "", Listing::Events(String::new()));
-    request.order = Order { column: Column::Start, descending: false };
+    request.order = Order::smallest(Column::Start);
     lines(analyzer, &request).into_iter().map(|line| line.heading.name).collect::<Vec<_>>().join(" ")
 }
 

@@ -22,7 +22,7 @@ fn open_cut_at(text: &[u8], cuts: &[usize]) -> Result<(Trace, usize), ImportErro
         // It must leave no mark on the result.
         importer.preview();
     }
-    Ok((Trace::new(vec![importer.finish(Unpacker::default())?]), used))
+    Ok((Trace::new(String::new(), importer.finish(Unpacker::default())?), used))
 }
 
 fn describe(trace: &Trace) -> impl PartialEq + use<> {

@@ -90,8 +90,12 @@ fn query(layout: Layout) -> String {
     records(layout, 4, 0).concat()
 }
 
+pub fn two_queries_as_text() -> String {
+    query(Json2020) + &records(Json2020, 5, 5000).concat()
+}
+
 pub fn two_queries() -> Trace {
-    open(query(Json2020) + &records(Json2020, 5, 5000).concat())
+    open(two_queries_as_text())
 }
 
 /// Each operator's calls and microseconds.

@@ -57,7 +57,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
         search: Query { text: "paint".into(), mode: Mode::Function((3, 4)) },
         main_scroll: 29.0,
         drawer_open: false,
-        table_order: Order { column: Column::Name, descending: true },
+        table_order: Order::largest(Column::Name),
         ..initial.clone()
     };
     other.arrangement.collapsed_groups = (0..2).collect();
@@ -81,6 +81,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
             tracks: vec![main],
             groups_off: Vec::new(),
             episodes: Vec::new(),
+            skips_restating: false,
             filter: "dur > 5us".into(),
             definitions: vec!["Half = ts / 500us".into()],
             libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],
@@ -96,7 +97,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
         drawer_maximized: true,
         measures: vec!["wall".into(), "wall / 2".into()],
         by: "thread".into(),
-        table_order: Order { column: Column::Total(1), descending: false },
+        table_order: Order::smallest(Column::Total(1)),
         toggled_columns: vec![Column::P99],
         pick: Some(Pick { id: 7, ..function("render").into() }),
         pick_is_lit: true,
@@ -189,7 +190,7 @@ fn the_defaults_of_version_1_never_change() {
     let (slices, profile) = (first(shop(1)), first(open("a;b 1\n")));
     assert_eq!((slices.panel, slices.measures, slices.drawer_open), (Panel::Table, vec!["wall".into()], true));
     assert_eq!((profile.panel, profile.measures), (Panel::Flame, vec!["samples".into()]));
-    assert_eq!(slices.table_order, Order { column: Column::Own(0), descending: true });
+    assert_eq!(slices.table_order, Order::largest(Column::Own(0)));
     assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
 
     let many = |count, event: fn(usize) -> String| {

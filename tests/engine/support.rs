@@ -8,7 +8,7 @@ use spanloom::{
         Order, details, disassemble,
     },
     code::present,
-    import::{ImportError, Importer, Unpacker},
+    import::{Batch, Given, ImportError, Importer, Unpacker},
     model::{EventId, Presentation, Row, RowKind, Source, Trace, TrackId},
 };
 
@@ -30,7 +30,7 @@ pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
 }
 
 pub fn try_open_in_pieces(bytes: &[u8], piece: usize) -> Result<Trace, ImportError> {
-    Ok(Trace::new(vec![import(bytes, piece)?]))
+    Ok(Trace::new(String::new(), import(bytes, piece)?))
 }
 
 /// Runs work that pauses now and then.
@@ -46,7 +46,7 @@ pub fn complete<T>(work: impl Future<Output = T>) -> T {
 /// Every row, with its count, self and total, the largest self first.
 pub fn request(lens: Lens, by: &str, listing: Listing) -> ListRequest {
     ListRequest {
-        inquiry: Inquiry { lens, by: by.into(), measures: Vec::new() },
+        inquiry: Inquiry { lens, by: by.into(), ..Inquiry::default() },
         listing,
         columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
         order: Order::default(),
@@ -90,6 +90,25 @@ pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {
 
 pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
     try_open(bytes).unwrap()
+}
+
+/// Each file has a name and a side.
+pub fn try_merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Result<Trace, String> {
+    let given = |(lot, (name, side, bytes)): (u32, &(&str, u8, _))| {
+        (Given { name: (*name).into(), lot, side: *side, ..Given::default() }, AsRef::<[u8]>::as_ref(bytes).to_vec())
+    };
+    let (mut waiting, mut batch): (Vec<_>, _) = ((0..).zip(files).map(given).collect(), Batch::default());
+    while let Some((given, bytes)) = waiting.pop() {
+        waiting.extend(batch.add(&given, import(&bytes, usize::MAX)));
+    }
+    let (mut trace, (sources, notes)) = (Trace::default(), batch.finish()?);
+    trace.add(sources, notes);
+    trace.arrange(&[]);
+    Ok(trace)
+}
+
+pub fn merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Trace {
+    try_merge(files).unwrap()
 }
 
 pub fn presented(mut trace: Trace, presentation: Presentation) -> Trace {

@@ -18,7 +18,7 @@ fn the_table_sorts_by_any_column() {
         (Column::Median, false, "abZ"),
     ] {
         let mut request = table_of(Lens::default(), "name");
-        request.order = Order { column, descending };
+        request.order = Order { column, descending, side: None };
         assert_eq!(lines(&analyzer, &request).into_iter().map(|line| line.heading.name).collect::<String>(), expected);
     }
 }
@@ -32,7 +32,7 @@ fn a_group_of_events_counts_each_moment_once() {
         r#"X d 0+7 "tid":2"#,
     ]));
     let mut by_op = table_of(Lens::default(), "args.op");
-    by_op.order = Order { column: Column::Name, descending: false };
+    by_op.order = Order::smallest(Column::Name);
     assert_eq!(listed(&analyzer, &by_op), ["9 1 45000 50000", "10 2 55000 100000", "(none) 1 7000 7000"]);
     assert_eq!(
         listed(&analyzer, &table_of(Lens::default(), "thread")),
@@ -61,8 +61,8 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
     assert_eq!(numbers(&lines(&analyzer, &request)[0]), [mean, min, median, p99, max]);
 
     let pick = Pick::from(Function { name: "step".into(), place: None });
-    let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap();
-    assert_eq!(histogram.spread.figures, [mean, min, median, p99, max]);
+    let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap().sides.remove(0);
+    assert_eq!(histogram.spread.unwrap().figures, [mean, min, median, p99, max]);
     for bin in histogram.bins.iter().filter(|bin| bin.count > 0) {
         let inside =
             lengths.iter().filter(|&&length| (bin.extremes.0..=bin.extremes.1).contains(&(f64::from(length) * 1000.0)));

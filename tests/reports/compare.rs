@@ -5,6 +5,7 @@
 mod support;
 
 mod listings;
+mod sides;
 
 use std::{collections::BTreeMap, process::ExitCode};
 
@@ -137,7 +138,7 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
     let (option, by) = TABLES[table];
     // 2.47.50 takes one from every address.
     let is_shifted = ["-lines", "-pcs"].contains(&option) && report.words[0] != "2.40:";
-    if is_shifted || report.words.contains(&"-compare") {
+    if is_shifted {
         return None;
     }
     let usual = if table >= NAMED_TABLES || option == "-csingle" { "i.totalcpu" } else { "e.totalcpu:i.totalcpu" };
@@ -151,6 +152,7 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
         lens: report.lens(),
         by: by.into(),
         measures: metrics.iter().map(|it| known(it.1).1.into()).collect(),
+        comparison: None,
     };
     let units: Vec<_> = metrics.iter().map(|it| known(it.1).2).collect();
     let chain = || vec![Function { name: report.option("-csingle").unwrap_or("").into(), place: None }];
@@ -212,7 +214,13 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         let archive = std::fs::read(format!("{stem}.tar.gz"))?;
         for report in std::fs::read_to_string(&path)?.split("\n===== gprofng ").skip(1).map(Report::new) {
             let analyzer = Analyzer::new(support::presented(support::try_open(&archive)?, report.presentation()));
-            let outcome = listings::compare(&analyzer, &report).or_else(|| compare(&analyzer, &report));
+            let outcome = match report.option("-compare") {
+                Some(mode) => {
+                    let baseline = std::fs::read(format!("{}.tar.gz", stem.replace("-after", "-before")))?;
+                    Some(sides::compare(&baseline, &archive, mode, &report))
+                }
+                None => listings::compare(&analyzer, &report).or_else(|| compare(&analyzer, &report)),
+            };
             let Some((compared, faults)) = outcome else { continue };
             (reports, rows, failed) = (reports + 1, rows + compared, failed + usize::from(!faults.is_empty()));
             if !faults.is_empty() {

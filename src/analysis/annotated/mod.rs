@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 pub use self::instructions::{Disassembler, disassemble};
 use super::{
     analyzer::Analyzer,
+    compare::Comparison,
     export::csv,
+    gather::gather_sides,
     keys::{Heading, KeyId, Location, Pick},
     language::literal,
     lens::{Function, Inquiry},
@@ -20,7 +22,7 @@ use super::{
 };
 use crate::{
     code::{Binary, Need, WRONG, needs, short},
-    model::{Source, Spot, StackId, base_name},
+    model::{Source, Spot, base_name},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +49,8 @@ pub struct CodePart {
     pub remark: String,
     /// The remark asks for a file.
     pub wants_file: bool,
+    /// In a comparison whose sides have different code, the title of the one side that it is of.
+    pub only_side: Option<String>,
     /// Each row that has any weight, with the greatest share that it has of a column's largest value.
     pub heat: Vec<(u32, f32)>,
 }
@@ -99,6 +103,9 @@ struct Annotated {
     view: CodeView,
 }
 
+/// What is only on a baseline weighs this share, so that it is shown if nothing else can be.
+const TRACE: f64 = 1e-9;
+
 /// A stack's weight goes to its innermost frame that `can_be_shown`, since a leaf such as `malloc` often cannot.
 fn hottest(profile: &Profile, can_be_shown: impl Fn(Location) -> bool) -> Option<KeyId> {
     let is_shown: Vec<_> =
@@ -106,7 +113,10 @@ fn hottest(profile: &Profile, can_be_shown: impl Fn(Location) -> bool) -> Option
     let (mut nearest, mut weights) = (vec![None], vec![0.0; is_shown.len()]);
     for (stack, caller, key) in profile.tree.steps_from(0) {
         let key = *nearest.push_mut(if is_shown[key.index()] { Some(key) } else { nearest[caller.index()] });
-        key.inspect(|key: &KeyId| weights[key.index()] += profile.measures.main(profile.own(stack)).abs());
+        key.inspect(|key: &KeyId| {
+            weights[key.index()] +=
+                profile.measures.main(profile.own(stack)).abs() + TRACE * profile.weight(profile.own(stack)).abs()
+        });
     }
     let weighed = profile.keys.ids().zip(weights).filter(|it| it.1 > 0.0);
     weighed.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
@@ -137,7 +147,7 @@ impl Analyzer {
             .or_else(|| hottest(profile, |it| it.address > 0))
     }
 
-    fn subject<'a>(&'a self, profile: &'a Profile, anchor: Location<'a>) -> Option<Subject<'a>> {
+    fn subject<'a>(&'a self, profile: &'a Profile, anchor: Location<'a>, sources: &[u32]) -> Option<Subject<'a>> {
         let Location { name, file, library, line, address, .. } = anchor;
         let in_source = |(_, source): (_, &'a Source)| {
             let mut frames = source.labels.ids().filter(|&frame| !source.is_superseded(frame));
@@ -147,9 +157,16 @@ impl Analyzer {
             });
             Some((source, source.labels.site(frame?).instruction))
         };
-        let (source, instruction) = self.trace.sources().find_map(in_source)?;
+        let (source, instruction) = sources.iter().map(|&id| (id, self.trace.source_at(id))).find_map(in_source)?;
         let [path, folder] = instruction.map_or([""; 2], |it| [it.binary, it.folder].map(|it| source.labels.text(it)));
         let is_found = instruction.is_some_and(|it| it.spot == Spot::Found);
+        let own_files: foldhash::HashSet<_> =
+            source.labels.sites().iter().map(|it| source.labels.text(it.file)).collect();
+        // Another side may have been built in another folder.
+        let at_home = |it: Location<'a>| {
+            let is_namesake = !own_files.contains(it.file) && base_name(it.file) == base_name(file);
+            if is_namesake && profile.measures.reading.is_compared() { Location { file, ..it } } else { it }
+        };
         let mut weighs = vec![false; profile.keys.ids().len()];
         for (stack, _, key) in profile.tree.steps_from(0) {
             weighs[key.index()] |= profile.total(stack).iter().any(|&sum| sum != 0.0);
@@ -157,7 +174,7 @@ impl Analyzer {
         let weighed = profile.keys.ids().filter(|key| weighs[key.index()]);
         Some(Subject {
             anchor,
-            places: weighed.filter_map(|key| Some((key, profile.keys.location(key)?))).collect(),
+            places: weighed.filter_map(|key| Some((key, at_home(profile.keys.location(key)?)))).collect(),
             needs: needs(source),
             folder,
             binary: source.files.binary(path, folder).filter(|_| is_found).and_then(|it| Binary::new(&it.bytes)),
@@ -165,20 +182,64 @@ impl Analyzer {
         })
     }
 
-    fn annotate(&self, profile: Rc<Profile>, pick: Option<&Pick>, disassembler: Option<Disassembler>) -> Annotated {
+    /// Whether no two sources have different texts of the anchor's file or, for instructions, different binaries.
+    fn is_code_shared(&self, anchor: Location, is_of_binary: bool) -> bool {
+        let name = base_name(if is_of_binary { anchor.library } else { anchor.file });
+        let is_it = |need: &Need| need.is_binary == is_of_binary && base_name(&need.file) == name;
+        let found = |(_, source): (_, &Source)| needs(source).into_iter().find(is_it).map(|need| need.found);
+        let all: Vec<_> = self.trace.sources().map(found).collect();
+        let contents: Vec<_> = all.iter().flatten().flatten().map(|file| &file.bytes).collect();
+        // A program under another name is another build.
+        contents.iter().all(|&it| it == contents[0]) && (!is_of_binary || all.iter().all(Option::is_some))
+    }
+
+    /// Sides that have different code are listed one at a time.
+    async fn annotate(
+        &self,
+        inquiry: &Inquiry,
+        pick: Option<&Pick>,
+        disassembler: Option<Disassembler>,
+    ) -> Result<Annotated, Refusal> {
+        let comparison = inquiry.comparison.clone().map(|it| Comparison { is_exact: true, ..it });
+        let inquiry = &Inquiry { comparison, ..inquiry.clone() };
+        let (profile, mut sides) = (self.profile(inquiry).await?, inquiry.sides(&self.trace));
+        let anchor = self.anchor(&profile, pick).and_then(|key| profile.keys.location(key));
+        let are_files = sides.iter().any(|it| it.sources != sides[0].sources);
+        sides.rotate_left(profile.measures.reading.focus);
+        if anchor.is_some_and(|it| are_files && !self.is_code_shared(it, disassembler.is_some())) {
+            let pick = pick.cloned().or(anchor.and_then(|it| it.heading().function).map(Pick::from));
+            let pick = pick.map(|it| Pick { function: it.function.map(|it| Function { place: None, ..it }), ..it });
+            let own = Rc::new(gather_sides(self, inquiry, &sides[..1], None).await?);
+            let mut annotated = self.annotate_from(own, &sides[0].sources, pick.as_ref(), disassembler);
+            annotated.draft.about.only_side = Some(sides[0].title.clone());
+            return Ok(annotated);
+        }
+        let sources: Vec<_> = sides.into_iter().flat_map(|it| it.sources).collect();
+        Ok(self.annotate_from(profile, &sources, pick, disassembler))
+    }
+
+    fn annotate_from(
+        &self,
+        profile: Rc<Profile>,
+        sources: &[u32],
+        pick: Option<&Pick>,
+        disassembler: Option<Disassembler>,
+    ) -> Annotated {
         let anchor = self.anchor(&profile, pick);
         let location = anchor.and_then(|key| profile.keys.location(key));
-        let mut draft =
-            match (location.and_then(|it| self.subject(&profile, it)), pick.and_then(|it| it.function.as_ref())) {
-                (Some(subject), _) => match disassembler {
-                    Some(disassembler) => instructions::list(&subject, disassembler),
-                    None => source::list(&subject),
-                },
-                (None, Some(function)) => {
-                    Draft::remark(format!("{} has no weight in what is added up.", function.name), false)
-                }
-                (None, None) => Draft::remark("Nothing that is added up has a line or an address.".into(), false),
-            };
+        let mut draft = match (
+            location.and_then(|it| self.subject(&profile, it, sources)),
+            pick.and_then(|it| it.function.as_ref()),
+        ) {
+            (Some(subject), _) => match disassembler {
+                Some(disassembler) => instructions::list(&subject, disassembler),
+                None => source::list(&subject),
+            },
+            (None, Some(function)) => {
+                Draft::remark(format!("{} has no weight in what is added up.", function.name), false)
+            }
+            (None, None) => Draft::remark("Nothing that is added up has a line or an address.".into(), false),
+        };
         let notes = self.trace.sources().flat_map(|it| &it.1.notes);
         let mut wrong = notes.filter(|note| note.kind == WRONG.kind).flat_map(|note| &note.examples);
         if let Some(name) = location.and_then(|it| wrong.find(|&name| name == it.library)) {
@@ -204,7 +265,7 @@ impl Analyzer {
         let ListRequest { inquiry, listing: listing @ Listing::Code(pick, _), .. } = request else {
             unreachable!("it is no listing of code")
         };
-        let make = async { Ok(self.annotate(self.profile(inquiry).await?, pick.as_ref(), disassembler)) };
+        let make = self.annotate(inquiry, pick.as_ref(), disassembler);
         let kept = self.shelf.get::<(Inquiry, Listing), Annotated>(2);
         Ok(kept.get(&(inquiry.clone(), listing.clone()), make).await?.part(request))
     }
@@ -234,11 +295,12 @@ impl Annotated {
     }
 
     fn part(&self, ListRequest { columns, rows, .. }: &ListRequest) -> ListPart {
-        let (profile, all) = (&self.sheet.profile, &self.draft.rows);
+        let (infos, all) = (self.sheet.infos(columns), &self.draft.rows);
         let value = |slot: usize, column| self.sheet.value(&Entry::new(KeyId::ALL, slot as u32), column);
         let line = |(number, row): (u32, &Row)| {
             let slot = self.weighed.binary_search(&number).ok().or(row.has_code.then_some(self.weighed.len()));
-            let cells = columns.iter().map(|&column| Cell::from(slot.and_then(|slot| value(slot, column)))).collect();
+            let cells = slot.map(|slot| self.sheet.cells(&Entry::new(KeyId::ALL, slot as u32), columns));
+            let cells = cells.unwrap_or_else(|| vec![Cell::Blank; infos.len()]);
             Line { heading: self.heading(row), cells, code: Some(row.code.clone()), ..Line::default() }
         };
         let mut heat: Vec<_> = self.weighed.iter().map(|&row| (row, 0f32)).collect();
@@ -249,7 +311,7 @@ impl Annotated {
         }
         let holds_anchor = |&&row: &&u32| self.anchor.is_some_and(|key| all[row as usize].keys.contains(&key));
         ListPart {
-            columns: columns.iter().map(|it| it.info(&profile.measures, Some(profile.total(StackId::EMPTY)))).collect(),
+            columns: infos.clone(),
             first_row: rows.start,
             lines: (0..).zip(all).skip(rows.start as usize).take(rows.len()).map(line).collect(),
             row_count: all.len() as u32,

@@ -109,6 +109,10 @@ impl Keys {
         exact.or_else(|| of_function.clone().next().filter(|_| pick.function.is_some())).map(|(place, _)| place)
     }
 
+    pub fn picked(&self, pick: &Pick) -> Option<KeyId> {
+        self.find(pick, self.ids()).map(|place| KeyId(place as u32))
+    }
+
     pub fn stable_id(&self, id: KeyId) -> u64 {
         match self.keys[id.index()].0 {
             Key::Code { line, address, .. } => {

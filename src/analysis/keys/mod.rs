@@ -2,6 +2,7 @@
 
 mod grouping;
 mod heading;
+mod owners;
 
 use std::{borrow::Cow, hash::BuildHasher};
 
@@ -13,7 +14,8 @@ pub use self::{
     heading::{Heading, Location, Pick, stable_hash},
 };
 use super::{
-    language::{Buckets, Owner, Value, literal},
+    compare::{Matcher, steady},
+    language::{Buckets, Value},
     lens::Function,
     reshape::Frame,
 };
@@ -96,6 +98,9 @@ pub struct Keys {
     frames: Vec<FrameKeys>,
     unit: Option<(Unit, Option<Buckets>)>,
     tested: String,
+    /// In a comparison of files: by what things that match have in common, their one key.
+    matched: Option<HashMap<u64, KeyId>>,
+    met_owners: owners::Met,
 }
 
 fn hash(key: Key) -> u64 {
@@ -103,7 +108,7 @@ fn hash(key: Key) -> u64 {
 }
 
 impl Keys {
-    pub fn new(grouping: &Grouping, tested: String) -> Self {
+    pub fn new(grouping: &Grouping, tested: String, is_loose: bool) -> Self {
         Self {
             keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
             lookup: HashTable::new(),
@@ -114,13 +119,19 @@ impl Keys {
             frames: Vec::new(),
             unit: if let Grouping::Expression(expression) = grouping { expression.unit() } else { None },
             tested,
+            matched: is_loose.then(HashMap::default),
+            met_owners: Default::default(),
         }
     }
 
     /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
-    pub async fn of_all_frames(by: OfFrames, tested: String, trace: &Trace) -> Self {
-        let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested), Pace::default());
-        for (_, source @ model::Source { labels, .. }) in trace.sources() {
+    pub async fn of_all_frames(by: OfFrames, tested: String, is_loose: bool, trace: &Trace) -> Self {
+        let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested, is_loose), Pace::default());
+        let matcher = if is_loose { Some(Matcher::new(trace, by == OfFrames::Name).await) } else { None };
+        keys.frames.resize_with(trace.sources().count(), Default::default);
+        // A baseline comes last, so that what matches goes by its present name.
+        for (id, source) in trace.own_sources().chain(trace.sources().filter(|it| trace.seat(it.0).is_baseline)) {
+            let (labels, matching) = (&source.labels, matcher.as_ref().map(|it| (it, trace.seat(id).is_baseline)));
             let (mut found, mut ids) = (FrameKeys::default(), labels.ids());
             keys.reserve(ids.len());
             while ids.len() > 0 {
@@ -128,16 +139,16 @@ impl Keys {
                     if source.is_superseded(label) {
                         return found.labels.push(KeyId::NONE);
                     }
-                    found.labels.push(keys.add_frame(by, Frame::Label(label), labels));
+                    found.labels.push(keys.add_frame(by, Frame::Label(label), labels, matching));
                     let library = labels.site(label).library;
                     if library != StringId::EMPTY {
-                        let add = || keys.add_frame(by, Frame::Library(library), labels);
+                        let add = || keys.add_frame(by, Frame::Library(library), labels, matching);
                         found.libraries.entry(library).or_insert_with(add);
                     }
                 });
                 pace.after(Pace::STEPS).await;
             }
-            keys.frames.push(found);
+            keys.frames[id as usize] = found;
         }
         keys
     }
@@ -179,11 +190,14 @@ impl Keys {
         })
     }
 
-    fn add_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels) -> KeyId {
+    /// In a comparison of files, `matching` also says whether the frame is a baseline's.
+    fn add_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels, matching: Option<(&Matcher, bool)>) -> KeyId {
         let (site, name) = (frame.site(labels), frame.name(labels));
+        let shared =
+            |path| matching.and_then(|it| it.0.shared_path(labels.text(path))).unwrap_or(labels.text(path).into());
         let (line, address) = match (by, frame) {
-            (OfFrames::File, _) => return self.of_text(labels.text(site.file)),
-            (OfFrames::Library, _) => return self.of_text(labels.text(site.library)),
+            (OfFrames::File, _) => return self.of_text(&shared(site.file)),
+            (OfFrames::Library, _) => return self.of_text(&shared(site.library)),
             (OfFrames::Category, Frame::Label(label)) => return self.of_text(labels.text(labels.get(label).category)),
             (OfFrames::Category, _) => return KeyId::NONE,
             (OfFrames::Line, _) => (site.line, 0),
@@ -192,9 +206,31 @@ impl Keys {
             (OfFrames::Name | OfFrames::Function, _) => (0, 0),
         };
         let site = if by == OfFrames::Name { model::Site::default() } else { site };
-        let texts = [&*name, labels.text(site.file), labels.text(site.library)];
-        let texts = texts.map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
-        self.intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(labels)))
+        let [file, library] = [site.file, site.library].map(|text| labels.text(text));
+        let location = Location { name: &name, file, library, declared_at: site.declared_at, line, address };
+        // A line outlasts a new build, and an address does not.
+        let at = if by == OfFrames::Place { line.into() } else { address.max(line.into()) };
+        let identity = matching.map(|it| it.0.identity(location).wrapping_add(at));
+        if let Some(id) = identity.and_then(|it| self.matched.as_ref()?.get(&it).copied()) {
+            // Several names of one side go by what they have in common.
+            if matching.is_some_and(|it| !it.1) && self.name(id) != name {
+                self.rename(id, &steady(&name));
+            }
+            return id;
+        }
+        let texts = [&*name, file, library]
+            .map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
+        let id =
+            self.intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(labels)));
+        self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
+        id
+    }
+
+    fn rename(&mut self, id: KeyId, name: &str) {
+        if let Key::Code { texts, .. } = &mut self.keys[id.index()].0 {
+            texts[0] = self.strings.intern(name);
+            self.namesakes.resize(self.strings.len(), 0);
+        }
     }
 
     fn of_text(&mut self, text: &str) -> KeyId {
@@ -224,28 +260,6 @@ impl Keys {
             self.integers.insert(number, id);
         }
         id
-    }
-
-    /// The key of a track's thread, or of its process.
-    pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool) -> KeyId {
-        let Owner { source, group, track, .. } = *owner;
-        let test = |field: &str, key, by_name: &str, name: &str| match key {
-            Some(model::Key::Number(number)) => format!("{field} == {number}"),
-            Some(model::Key::Text(text)) => format!("{field} == {}", literal(source.labels.text(text))),
-            _ => format!("{by_name} == {}", literal(name)),
-        };
-        let in_process = test("pid", group.process, "process", &group.name);
-        let (texts, first_track) = if is_thread {
-            let follows_its_slices =
-                index > group.tracks.start && track.thread.is_some() && source.tracks[index - 1].thread == track.thread;
-            let test = format!("{} && {in_process}", test("tid", track.thread, "thread", &track.name));
-            let detail = [&*track.detail, &group.title()].join(" · ").trim_start_matches(" · ").to_owned();
-            ([track.name.clone(), detail, test], index - usize::from(follows_its_slices))
-        } else {
-            ([group.name.clone(), group.detail.clone(), in_process], group.tracks.start)
-        };
-        let texts = texts.map(|text| self.strings.intern(&text));
-        self.intern(Key::Owner { texts, first_track: (owner.source_number, first_track as u32) }, None)
     }
 
     /// Without the line or the address that its heading may add.

@@ -4,7 +4,8 @@
 use super::value::Value;
 use crate::{
     json::{self, Cursor, contents},
-    model::{ArgsId, ArgsStore, StringId, Strings},
+    model::{ArgsId, ArgsStore, StringId, Strings, tidy_path},
+    parts::in_part,
     store::{Field, Pace, Packed, record},
 };
 
@@ -25,9 +26,33 @@ const TEXT: u8 = 5;
 /// Longer values are cut to this, so that a column stays far smaller than the args.
 const LONGEST_TEXT: usize = 4096;
 
+#[derive(Clone, PartialEq)]
+pub struct ArgPath {
+    /// Those that lead to it.
+    pub keys: Vec<String>,
+    pub refinement: Option<Refinement>,
+}
+
+/// What is done to each text of a column.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refinement {
+    Path,
+    Demangled,
+}
+
+type Refine = fn(&str) -> String;
+
+in_part!(
+    demangling,
+    fn demangler() -> Refine {
+        |symbol| crate::code::demangled(symbol.as_bytes())
+    }
+);
+
 pub struct ArgColumn {
     cells: Packed<Cell>,
     texts: Strings,
+    refine: Option<Refine>,
 }
 
 /// The member of an object, or the item of an array, that `key` names.
@@ -42,8 +67,13 @@ fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
 }
 
 impl ArgColumn {
-    pub async fn new(args: &ArgsStore, path: &[String]) -> Self {
-        let mut column = Self { cells: Packed::default(), texts: Strings::default() };
+    pub async fn new(args: &ArgsStore, ArgPath { keys: path, refinement }: &ArgPath) -> Self {
+        let refine = match refinement {
+            Some(Refinement::Path) => Some(tidy_path as Refine),
+            Some(Refinement::Demangled) => demangler().await.ok(),
+            None => None,
+        };
+        let mut column = Self { cells: Packed::default(), texts: Strings::default(), refine };
         let spellings = json::spellings(&path[0]);
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut add = |json: &[u8]| {
@@ -68,9 +98,11 @@ impl ArgColumn {
                 .or_else(unsigned)
                 .or_else(real)
                 .unwrap_or_else(|| {
-                    let known = self.texts.find(contents(token)).filter(|_| json::is_plain(token));
+                    let known =
+                        self.texts.find(contents(token)).filter(|_| json::is_plain(token) && self.refine.is_none());
                     let id = known.unwrap_or_else(|| {
                         let text = json::to_text(token);
+                        let text = self.refine.map(|refine| refine(&text)).unwrap_or(text);
                         self.texts.intern(&text[..text.floor_char_boundary(LONGEST_TEXT)])
                     });
                     (TEXT, id.to_bits())

@@ -1,7 +1,7 @@
 //! The names that an expression can use, and their values for an event.
 
 use super::value::Value;
-use crate::model::{ArgsId, Group, Key, LabelId, Source, StackId, Stacks, Track};
+use crate::model::{ArgsId, Group, Key, LabelId, Member, Seat, Source, StackId, Stacks, Track};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
@@ -24,6 +24,10 @@ pub enum Field {
     Process,
     ThreadNumber,
     SourceNumber,
+    // Of its file.
+    Trace,
+    Rank,
+    Side,
 }
 
 impl Field {
@@ -62,6 +66,8 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("tid", Meaning::Field(Field::Tid), "thread id"),
     ("process", Meaning::Field(Field::Process), "its name"),
     ("pid", Meaning::Field(Field::Pid), "process id"),
+    ("trace", Meaning::Field(Field::Trace), "the name of the file that holds it"),
+    ("rank", Meaning::Field(Field::Rank), "of its file, in a distributed job"),
     ("ts", Meaning::Field(Field::Start), "start, from that of the trace"),
     ("end", Meaning::Field(Field::End), "end, from the start of the trace"),
     ("depth", Meaning::Field(Field::Depth), "0 for the outermost"),
@@ -86,7 +92,7 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("thrid", Meaning::Short("lenient(thread_number)"), ""),
     ("lwpid", Meaning::Short("lenient(thread_number)"), ""),
     ("expid", Meaning::Field(Field::SourceNumber), ""),
-    ("expgrid", Meaning::Short("1"), ""),
+    ("expgrid", Meaning::Field(Field::Side), ""),
     ("tstamp", Meaning::Short("lenient(ts)"), ""),
     ("tstamp_lo", Meaning::Short("lenient(ts)"), ""),
     ("tstamp_hi", Meaning::Short("lenient(end)"), ""),
@@ -119,8 +125,8 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
     pub source: &'a Source,
-    /// Counted from 1.
-    pub source_number: u32,
+    pub member: &'a Member,
+    pub seat: Seat,
     pub group: &'a Group,
     pub track: &'a Track,
     /// Counted from 1 in each process, as the file's own tool does or else in the order of the tids.
@@ -130,7 +136,7 @@ pub struct Owner<'a> {
 impl Owner<'_> {
     /// Each process of a gprofng experiment is one. Any other file is one as a whole.
     pub fn experiment_number(&self) -> u32 {
-        self.group.number.unwrap_or(self.source_number)
+        self.seat.first_number + self.group.number.map_or(0, |number| number - 1)
     }
 }
 
@@ -168,6 +174,9 @@ impl<'a> Subject<'a, '_> {
             Field::Thread => Value::Text(&track.name),
             Field::Process => Value::Text(&group.name),
             Field::ThreadNumber => integer(self.owner.thread_number),
+            Field::Trace => Value::Text(self.owner.member.inner_name()),
+            Field::Rank => integer(self.owner.member.rank),
+            Field::Side => Value::Integer(self.owner.seat.side as i128 + 1),
             Field::SourceNumber => Value::Integer(self.owner.experiment_number().into()),
             _ => self.stacks.split(self.stack).map_or(Value::Missing, |(_, leaf)| self.of_frame(leaf, field)),
         }

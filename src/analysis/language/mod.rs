@@ -14,7 +14,7 @@ mod value;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::{
-    arg_column::ArgColumn,
+    arg_column::{ArgColumn, ArgPath},
     complete::{arg_keys, complete},
     evaluate::Evaluator,
     fields::{Owner, Subject},

@@ -97,5 +97,5 @@ pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidat
         let (weights, offset) = (&[times[node.index()] as f64], node.index() as u64);
         builder.sample(thread, Observation { stack, weights, offset, ..Observation::default() });
     }
-    Consolidated { analyzer: Analyzer::new(Trace::new(vec![builder.finish("")])), moments }
+    Consolidated { analyzer: Analyzer::new(Trace::new(String::new(), builder.finish(""))), moments }
 }

@@ -31,7 +31,15 @@ struct Chart<'a> {
 pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Interval, request: &FlameRequest) -> Flame {
     let root = FlameBox { total: shown.duration() as f64, width: 1.0, ..FlameBox::zeroed() };
     let headings = vec![Heading { name: "In view".into(), ..Heading::default() }];
-    let flame = Flame { boxes: vec![root], headings, unit: Unit::NANOSECONDS, rows: 1, zoom_depth: 0, matched: None };
+    let flame = Flame {
+        boxes: vec![root],
+        headings,
+        unit: Unit::NANOSECONDS,
+        rows: 1,
+        zoom_depth: 0,
+        matched: None,
+        is_compared: false,
+    };
     let mut chart = Chart {
         faces,
         shown,

@@ -1,4 +1,4 @@
-//! Lists folders that are dropped, and makes one tar archive of them without reading them. All else then sees one file.
+//! Lists folders that are dropped, and makes a tar archive of an experiment without reading it. All else then sees one file.
 
 use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -32,7 +32,20 @@ pub async fn list(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File
     Ok(files)
 }
 
-pub fn pack(files: &[(String, File)]) -> Option<File> {
+/// The folders of the experiments that descend from no other. Other programs write a log.xml too.
+pub fn experiments(files: &[(String, File)]) -> Vec<&str> {
+    let is_experiment =
+        |folder: &&str| folder.ends_with(".er") || files.iter().any(|it| it.0.strip_prefix(folder) == Some("/map.xml"));
+    let all: Vec<_> =
+        files.iter().filter_map(|it| it.0.strip_suffix("/log.xml")).take(1000).filter(is_experiment).collect();
+    all.iter().copied().filter(|folder| !all.iter().any(|outer| is_within(folder, outer))).collect()
+}
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+pub fn pack(name: &str, files: &[(String, File)]) -> Option<File> {
     let (parts, mut headers) = (Array::new(), tar::Builder::new(Vec::new()));
     for (path, file) in files {
         let (mut header, size) = (tar::Header::new_gnu(), file.size() as u64);
@@ -43,8 +56,7 @@ pub fn pack(files: &[(String, File)]) -> Option<File> {
         headers.get_mut().resize((size.next_multiple_of(BLOCK) - size) as usize, 0);
     }
     parts.push(&Uint8Array::from(&headers.into_inner().ok()?[..]));
-    let log = files.iter().map(|it| &it.0).filter(|path| path.ends_with("/log.xml")).min_by_key(|path| path.len())?;
     let options = FilePropertyBag::new();
     options.set_type(TAR);
-    File::new_with_blob_sequence_and_options(&parts, log.split('/').next()?, &options).ok()
+    File::new_with_blob_sequence_and_options(&parts, name, &options).ok()
 }

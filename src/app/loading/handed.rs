@@ -1,4 +1,4 @@
-//! What the user drops or picks: a trace, a folder that is one, or binaries and sources that belong to one.
+//! What the user drops or picks: traces, folders of them, or binaries and sources that belong to one.
 
 use std::pin::Pin;
 
@@ -11,7 +11,10 @@ use wasm_bindgen_futures::JsFuture;
 use wasm_split_helpers::wasm_split;
 use web_sys::{DataTransfer, File, FileSystemEntry, HtmlInputElement};
 
-use super::folders::{MOST_FILES, list, pack};
+use super::{
+    Input,
+    folders::{MOST_FILES, experiments, is_within, list, pack},
+};
 use crate::{
     element::Runtime,
     revising::Offer,
@@ -22,6 +25,9 @@ use crate::{
 const SOURCE_ENDINGS: &str =
     "c h cc cpp cxx hh hpp hxx inl rs go zig s f f90 m mm swift cs java kt scala py rb php lua js mjs cjs jsx ts tsx";
 
+/// Of what else a build leaves in its folder.
+const BUILT_ENDINGS: &str = "o obj a lib so dll d pch gch pcm cmake make pyc class jar";
+
 enum Handed {
     Entries(Vec<FileSystemEntry>),
     Files(Array),
@@ -31,12 +37,18 @@ enum Handed {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Any,
-    /// The files are for the trace that is open.
+    /// The files are binaries and sources for the trace that is open.
     Add,
+    /// They are traces for this side of it.
+    Side(u8),
+}
+
+fn ends_in(name: &str, endings: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| endings.split(' ').any(|it| it.eq_ignore_ascii_case(ending)))
 }
 
 fn is_source(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_ENDINGS.split(' ').any(|it| it.eq_ignore_ascii_case(ending)))
+    ends_in(name, SOURCE_ENDINGS)
 }
 
 async fn is_of_a_program(name: &str, file: &File) -> bool {
@@ -68,12 +80,14 @@ impl Viewer {
             && !self.loader.is_reading()
     }
 
-    pub fn take_dropped(self, dropped: &DataTransfer, files: Array) {
+    pub fn take_dropped(self, dropped: &DataTransfer, files: Array, purpose: Purpose) {
         let items = dropped.items();
         let entries: Vec<_> =
             (0..items.length()).filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?).collect();
         if entries.iter().any(FileSystemEntry::is_directory) {
-            self.sort_out(Handed::Entries(entries), Purpose::Any)
+            self.sort_out(Handed::Entries(entries), purpose)
+        } else if purpose != Purpose::Any {
+            self.sort_out(Handed::Files(files), purpose)
         } else {
             self.take_files(files)
         }
@@ -87,7 +101,7 @@ impl Viewer {
         let name = file.name();
         let is_library = || untrack(|| self.outline(|it| it.summary.libraries.contains(&name)));
         if self.takes_program_files() && (is_source(&name) || is_library()) {
-            self.offer(Offer { files: vec![(name, file)], may_be_trace: true })
+            self.offer(Offer { files: vec![(name, file.clone())], fallback: vec![file], ..Offer::default() })
         } else {
             self.open_for_user(&files)
         }
@@ -101,6 +115,8 @@ impl Viewer {
     }
 }
 
+const UNREADABLE: &str = "The browser could not read the folder.";
+
 type Work = Pin<Box<dyn Future<Output = Result<(), String>>>>;
 
 #[wasm_split(menus, fallible)]
@@ -109,7 +125,6 @@ fn start(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<Work, Missi
 }
 
 async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<(), String> {
-    const UNREADABLE: &str = "The browser could not read the folder.";
     let with_path = |file: File| {
         let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|it| it.as_string());
         (path.filter(|it| !it.is_empty()).unwrap_or_else(|| file.name()), file)
@@ -121,38 +136,56 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
     if files.len() > MOST_FILES {
         return Err(format!("The folder has over {MOST_FILES} files. Choose a smaller one."));
     }
-    // Other programs write a log.xml too.
-    let is_experiment = |folder: &str| {
-        let mut own = files.iter().filter_map(|it| it.0.strip_prefix(folder));
-        folder.ends_with(".er") || own.any(|name| name == "/map.xml")
-    };
-    if purpose == Purpose::Any
-        && files.iter().filter_map(|it| it.0.strip_suffix("/log.xml")).take(1000).any(is_experiment)
-    {
-        viewer.open_for_user(&Array::of1(&pack(&files).ok_or(UNREADABLE)?.into()));
-        return Ok(());
-    }
-    let (traces, mut rest) = (Array::new(), Vec::new());
-    for (path, file) in files {
-        if purpose == Purpose::Add || path.contains('/') || is_of_a_program(&path, &file).await {
-            rest.push((path, file));
-        } else {
-            traces.push(&file);
+    let is_folder = files.is_empty() || files.iter().any(|it| it.0.contains('/'));
+    let has_experiments = !experiments(&files).is_empty();
+    let (traces, files) = if purpose == Purpose::Add { (Vec::new(), files) } else { tell_apart(files).await? };
+    let is_for_the_open = !matches!(purpose, Purpose::Side(_)) && viewer.takes_program_files() && !has_experiments;
+    let mut offer = Offer { files, ..Offer::default() };
+    match purpose {
+        _ if is_for_the_open && (is_folder || traces.is_empty()) => offer.fallback = traces,
+        _ if traces.is_empty() && is_folder => return Err("This folder holds no trace.".into()),
+        _ if traces.is_empty() => {
+            return Err("These are binaries or sources. Open a profile of them first, or drop it with them.".into());
         }
-    }
-    if traces.length() > 0 {
+        Purpose::Side(side) => {
+            (offer.traces, offer.side) = (traces.into_iter().map(|it| Input::Bytes(it.into())).collect(), side)
+        }
         // It shows its own failure.
-        if viewer.open(&traces, Opener::User, None).await.is_err() {
-            return Ok(());
-        }
-    } else if !viewer.takes_program_files() {
-        return Err(match rest.iter().any(|it| it.0.contains('/')) || rest.is_empty() {
-            true => "This folder holds no gprofng experiment, which is a folder with a log.xml. Open any other trace as a file.",
-            false => "These are binaries or sources. Open a profile of them first, or drop it with them.",
-        }
-        .into());
+        _ if viewer.open(&traces.iter().collect(), Opener::User, None).await.is_err() => return Ok(()),
+        _ => offer.is_optional = is_folder,
     }
-    viewer.offer(Offer { files: rest, may_be_trace: false });
+    if !offer.traces.is_empty() || !offer.files.is_empty() && viewer.takes_program_files() {
+        viewer.offer(offer);
+    }
     viewer.focus();
     Ok(())
+}
+
+/// Gives those that may be traces, named by their paths, and those that a trace may refer to. Each experiment is a
+/// trace of its own, unless a group lists them.
+async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(String, File)>), String> {
+    let (folders, mut traces, mut rest) = (experiments(&files), Vec::new(), Vec::new());
+    let is_grouped = !folders.is_empty() && files.iter().any(|it| it.0.ends_with(".erg"));
+    let is_outside = |path: &str| !folders.iter().any(|folder| is_within(path, folder));
+    for folder in &folders[..if is_grouped { 1 } else { folders.len() }] {
+        let is_alone = is_grouped || folders.len() == 1;
+        let own: Vec<_> = files.iter().filter(|it| is_alone || is_within(&it.0, folder)).cloned().collect();
+        traces.push(
+            pack(if is_alone { folder.split('/').next().unwrap_or(folder) } else { folder }, &own).ok_or(UNREADABLE)?,
+        );
+    }
+    for (path, file) in files.iter().filter(|it| is_outside(&it.0)) {
+        let is_found = path.contains('/');
+        let may_be_trace = match is_found {
+            true => folders.is_empty() && !is_source(path) && !ends_in(path, BUILT_ENDINGS) && !path.contains("/.git/"),
+            false => !is_grouped && !is_of_a_program(path, file).await,
+        };
+        if may_be_trace {
+            traces.push(File::new_with_blob_sequence(&Array::of1(file), path).map_err(|_| UNREADABLE)?);
+        }
+        if (is_found || !may_be_trace) && (folders.len() != 1 && !is_grouped) {
+            rest.push((path.clone(), file.clone()));
+        }
+    }
+    Ok((traces, rest))
 }

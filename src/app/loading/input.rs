@@ -2,9 +2,12 @@
 
 use js_sys::Array;
 use leptos::prelude::window;
-use wasm_bindgen::JsCast;
+use spanloom::{import::Given, view::lots::Lot};
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, Blob, File, RequestInit, Response, Url};
+
+const NO_NAME: &str = "trace";
 
 pub enum Input {
     Bytes(Blob),
@@ -12,22 +15,21 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn of(sources: &Array) -> Result<Self, String> {
-        let source = match sources.length() {
-            1 => sources.get(0),
-            0 => return Err("No file was given.".into()),
-            count => return Err(format!("Spanloom opens one file at a time, and was given {count}.")),
-        };
+    pub fn all(sources: &Array) -> Result<Vec<Self>, String> {
+        if sources.length() == 0 { Err("No file was given.".into()) } else { sources.iter().map(Self::of).collect() }
+    }
+
+    fn of(source: JsValue) -> Result<Self, String> {
         if let Some(address) = source.as_string().or_else(|| source.dyn_ref::<Url>().map(Url::href)) {
             return Ok(Self::Address(address));
         }
         let is_buffer = js_sys::ArrayBuffer::is_view(&source) || source.is_instance_of::<js_sys::ArrayBuffer>();
-        let blob = if is_buffer { Blob::new_with_u8_array_sequence(sources) } else { source.dyn_into() };
+        let blob = if is_buffer { Blob::new_with_u8_array_sequence(&Array::of1(&source)) } else { source.dyn_into() };
         blob.map(Self::Bytes).map_err(|_| "Expected a File, a Blob, an ArrayBuffer, a typed array or a URL.".into())
     }
 
     /// If it is one that another page could fetch too.
-    pub fn address(&self) -> Option<String> {
+    fn address(&self) -> Option<String> {
         let Self::Address(address) = self else { return None };
         Some(address.clone()).filter(|it| !it.starts_with("data:") && !it.starts_with("blob:"))
     }
@@ -42,17 +44,52 @@ impl Input {
                 .and_then(|path| path.rsplit('/').next())
                 .map(|name| percent_encoding::percent_decode_str(name).decode_utf8_lossy().into()),
         };
-        name.filter(|name| !name.is_empty()).unwrap_or_else(|| "trace".into())
+        name.filter(|name| !name.is_empty()).unwrap_or_else(|| NO_NAME.into())
     }
 }
 
-pub async fn download(address: &str, abort: &AbortController) -> Result<Blob, String> {
+/// Files that are ready for a worker.
+#[derive(Clone, Default)]
+pub struct Delivery {
+    pub lots: Vec<Lot>,
+    pub given: Vec<Given>,
+    pub blobs: Vec<Blob>,
+}
+
+impl Delivery {
+    /// The files are numbered from `first_lot`. One that cannot be downloaded is empty, and says why.
+    pub async fn of(inputs: Vec<Input>, first_lot: u32, side: u8, abort: &AbortController) -> Self {
+        let options = RequestInit::new();
+        options.set_signal(Some(&abort.signal()));
+        let start = |input: &Input| match input {
+            Input::Bytes(blob) => Ok(blob.clone()),
+            Input::Address(address) => Err(JsFuture::from(window().fetch_with_str_and_init(address, &options))),
+        };
+        let (started, mut delivery) = (Vec::from_iter(inputs.iter().map(start)), Self::default());
+        for ((lot, input), started) in (first_lot..).zip(inputs).zip(started) {
+            let outcome = match started {
+                Ok(blob) => Ok(blob),
+                Err(fetching) => download(fetching).await,
+            };
+            let (name, failure) = (input.name(), outcome.as_ref().err().cloned());
+            let name = if name == NO_NAME && lot > 0 { format!("{NO_NAME} {}", lot + 1) } else { name };
+            let blob = outcome.unwrap_or_else(|_| crate::dom::blob(&Array::new(), ""));
+            delivery.lots.push(Lot { name: name.clone(), address: input.address(), size: blob.size() as u64 });
+            delivery.given.push(Given { name, lot, side, failure, depth: 0 });
+            delivery.blobs.push(blob);
+        }
+        delivery
+    }
+
+    pub fn size(&self) -> u64 {
+        self.lots.iter().map(|it| it.size).sum()
+    }
+}
+
+async fn download(fetching: JsFuture) -> Result<Blob, String> {
     let unreachable =
         |_| "It could not be fetched: the network is down, or its server does not allow this page (CORS).";
-    let options = RequestInit::new();
-    options.set_signal(Some(&abort.signal()));
-    let response = JsFuture::from(window().fetch_with_str_and_init(address, &options)).await.map_err(unreachable)?;
-    let response: Response = response.unchecked_into();
+    let response: Response = fetching.await.map_err(unreachable)?.unchecked_into();
     if !response.ok() {
         return Err(format!("Its server answered with status {}.", response.status()));
     }

@@ -1,4 +1,4 @@
-//! Opens a file in workers of its own. A preview of it may take the screen meanwhile, but the trace that was
+//! Opens files in workers of their own. A preview may take the screen meanwhile, but the trace that was
 //! open is given up only once the new one is drawn.
 
 mod folders;
@@ -11,11 +11,16 @@ use std::sync::Arc;
 use futures_channel::oneshot;
 use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Outline, parts::MissingPart, protocol::LoadProgress, scene::Window};
-use web_sys::{AbortController, Blob};
+use spanloom::{
+    analysis::Outline, model::Placement, parts::MissingPart, protocol::LoadProgress, scene::Window, view::lots::name_of,
+};
+use web_sys::AbortController;
 
-pub use self::handed::Purpose;
-use self::{input::Input, workers::Workers};
+use self::workers::Workers;
+pub use self::{
+    handed::Purpose,
+    input::{Delivery, Input},
+};
 use crate::{
     api,
     element::Runtime,
@@ -35,7 +40,15 @@ pub struct Progress {
     pub is_retry: bool,
 }
 
-type Outcome = Result<(), String>;
+impl Progress {
+    pub fn new(title: Option<String>, inputs: &[Input]) -> Self {
+        let names: Vec<_> = inputs.iter().map(Input::name).collect();
+        let name = title.unwrap_or_else(|| name_of(&names.iter().map(String::as_str).collect::<Vec<_>>()));
+        Self { name, read: LoadProgress::default(), total: None, rate: None, is_retry: false }
+    }
+}
+
+pub type Outcome = Result<(), String>;
 
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
 const LEAST_RETRIED_TEXT: u64 = 1 << 20;
@@ -44,11 +57,12 @@ const LEAST_RETRIED_TEXT: u64 = 1 << 20;
 struct Attempt {
     opener: Opener,
     title: Option<String>,
-    address: Option<String>,
     /// All is read, and only the picture is still to come.
     is_loaded: bool,
     download: AbortController,
-    file: Option<Blob>,
+    delivery: Delivery,
+    /// Why some of the files were left out.
+    complaint: Option<String>,
     /// The time and the bytes of the first report. Starting up says nothing about the rate.
     first_report: Option<(f64, u64)>,
     most_text: u64,
@@ -97,6 +111,10 @@ impl Loader {
         }
     }
 
+    pub fn is_at_work(self) -> bool {
+        self.attempt.with_value(Option::is_some)
+    }
+
     fn with_attempt<T>(self, change: impl FnOnce(&mut Attempt) -> T) -> Option<T> {
         self.attempt.write_value().as_mut().map(change)
     }
@@ -115,39 +133,30 @@ impl Viewer {
         self.error.set(None);
         let (sender, receiver) = oneshot::channel();
         let download = AbortController::new().expect("every browser with WebAssembly has one");
-        let input = Input::of(sources);
+        let inputs = Input::all(sources);
         self.loader.attempt.set_value(Some(Attempt {
             opener,
             title: title.clone(),
-            address: input.as_ref().ok().and_then(Input::address),
             is_loaded: false,
             download: download.clone(),
-            file: None,
+            delivery: Delivery::default(),
+            complaint: None,
             first_report: None,
             most_text: u64::MAX,
             engine: None,
             displaced: None,
             outcome: Some(sender),
         }));
-        match input {
+        match inputs {
             Err(message) => self.fail(message),
-            Ok(input) => {
-                self.loader.progress.set(Some(Progress {
-                    name: title.unwrap_or_else(|| input.name()),
-                    read: LoadProgress::default(),
-                    total: None,
-                    rate: None,
-                    is_retry: false,
-                }));
-                match input {
-                    Input::Bytes(file) => self.import(Ok(file), u64::MAX),
-                    Input::Address(address) => spawn_local(async move {
-                        let file = input::download(&address, &download).await;
-                        if !download.signal().aborted() {
-                            self.import(file, u64::MAX);
-                        }
-                    }),
-                }
+            Ok(inputs) => {
+                self.loader.progress.set(Some(Progress::new(title, &inputs)));
+                spawn_local(async move {
+                    let delivery = Delivery::of(inputs, 0, Placement::CURRENT, &download).await;
+                    if !download.signal().aborted() {
+                        self.import(delivery, u64::MAX);
+                    }
+                });
             }
         }
         async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) }
@@ -160,6 +169,7 @@ impl Viewer {
     }
 
     pub fn cancel_load(self) {
+        self.stop_adding();
         if let Some(mut attempt) = self.loader.take_attempt() {
             self.restore(&mut attempt);
         }
@@ -173,20 +183,22 @@ impl Viewer {
         self.view.restore(SavedView::default());
     }
 
-    fn import(self, file: Result<Blob, String>, most_text: u64) {
-        let (engine, file) = match file.and_then(|file| Ok((self.loader.workers.engine_for(&file)?, file))) {
-            Ok(both) => both,
+    fn import(self, delivery: Delivery, most_text: u64) {
+        let failure = if let [only] = &delivery.given[..] { only.failure.clone() } else { None };
+        let engine = match failure.map_or_else(|| self.loader.workers.engine(), Err) {
+            Ok(engine) => engine,
             Err(reason) => return self.hear(Report::Refused(reason)),
         };
-        engine.load(&file, most_text, move |report| self.hear(report));
+        self.loader.workers.add_helpers(&engine, &delivery.blobs);
+        engine.load(delivery.given.clone(), &delivery.blobs, most_text, move |report| self.hear(report));
         self.loader.progress.update(|progress| {
             progress.iter_mut().for_each(|it| {
                 (it.read, it.total, it.is_retry) =
-                    (LoadProgress::default(), Some(file.size() as u64), most_text < u64::MAX)
+                    (LoadProgress::default(), Some(delivery.size()), most_text < u64::MAX)
             });
         });
         self.loader.with_attempt(|it| {
-            (it.engine, it.file, it.first_report, it.most_text) = (Some(engine), Some(file), None, most_text)
+            (it.engine, it.delivery, it.first_report, it.most_text) = (Some(engine), delivery, None, most_text)
         });
     }
 
@@ -201,8 +213,11 @@ impl Viewer {
                 self.loader.progress.set(Some(Progress { read, rate, ..progress }));
                 api::send_progress(self, read.file_bytes, total.unwrap_or(0));
             }
-            Report::Preview(outline) => self.show(progress.name, outline, true),
-            Report::Loaded(outline) => self.show(progress.name, outline, false),
+            Report::Preview(outline) => self.show(outline, true),
+            Report::Loaded((outline, complaint)) => {
+                self.loader.with_attempt(|it| it.complaint = complaint);
+                self.show(outline, false)
+            }
             Report::MissingPart => self.show_error(MissingPart.to_string()),
             Report::OutOfMemory => self.retry(progress.read.text_bytes),
             Report::Refused(reason) | Report::Crashed(reason) => {
@@ -215,15 +230,16 @@ impl Viewer {
         let Some(mut attempt) = self.loader.attempt.write_value().take() else { return };
         attempt.engine = None;
         self.restore(&mut attempt);
-        let (file, most_text) = (attempt.file.clone(), text_bytes.min(attempt.most_text) / 2);
+        let (delivery, most_text) = (attempt.delivery.clone(), text_bytes.min(attempt.most_text) / 2);
         self.loader.attempt.set_value(Some(attempt));
-        self.import(
-            file.filter(|_| most_text >= LEAST_RETRIED_TEXT).ok_or("The browser ran out of memory.".into()),
-            most_text,
-        );
+        if most_text >= LEAST_RETRIED_TEXT {
+            self.import(delivery, most_text)
+        } else {
+            self.hear(Report::Refused("The browser ran out of memory.".into()))
+        }
     }
 
-    fn show(self, name: String, outline: Outline, is_preview: bool) {
+    fn show(self, outline: Outline, is_preview: bool) {
         let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
         let mut view = SavedView::initial(&outline);
         let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
@@ -247,9 +263,7 @@ impl Viewer {
         };
         let trace = self.loader.with_attempt(|attempt| {
             attempt.is_loaded = !is_preview;
-            let (title, address, opener) = (attempt.title.clone(), attempt.address.clone(), attempt.opener);
-            let size = attempt.file.as_ref().map_or(0, |file| file.size() as u64);
-            Arc::new(OpenTrace { name, title, address, size, opener, outline, is_preview })
+            OpenTrace::new(attempt.title.clone(), attempt.delivery.lots.clone(), attempt.opener, outline, is_preview)
         });
         self.replace_trace(engine, trace.clone());
         match trace.filter(|_| !is_preview) {
@@ -293,12 +307,18 @@ impl Viewer {
                 engine.listen(move |report| match report {
                     Report::Crashed(reason) => self.show_error(format!("{reason} Open the file again.")),
                     Report::MissingPart => self.show_error(MissingPart.to_string()),
+                    Report::Progress(read) => {
+                        self.loader.progress.update(|it| it.iter_mut().for_each(|it| it.read = read))
+                    }
                     _ => self.show_error("The browser ran out of memory. Open the file again.".into()),
                 });
             })
         });
-        let (sender, summary) =
-            (self.loader.take_attempt().and_then(|mut it| it.outcome.take()), self.outline(api::summary));
+        let (attempt, summary) = (self.loader.take_attempt(), self.outline(api::summary));
+        let (sender, complaint) = attempt.map(|mut it| (it.outcome.take(), it.complaint.take())).unwrap_or_default();
+        if complaint.is_some() {
+            self.error.set(complaint);
+        }
         // Outside the effect, which would become the owner of any viewer that a listener creates.
         spawn_local(async move {
             api::send_load(self, &summary);

@@ -39,16 +39,17 @@ impl Workers {
         self.spare.set_value(None);
     }
 
-    /// With a helper for each further core, if the file is worth it.
-    pub fn engine_for(self, file: &Blob) -> Result<Engine, String> {
+    pub fn engine(self) -> Result<Engine, String> {
         let spare = self.spare.write_value().take().filter(|spare| !spare.has_failed());
-        let engine = spare.map_or_else(|| self.start().map(Engine::new), Ok)?;
-        let cores = window().navigator().hardware_concurrency();
-        if file.size() >= SMALLEST_SHARED_FILE && file.type_() != super::folders::TAR {
-            (0..(cores - 1.0).min(MOST_HELPERS) as usize)
-                .map_while(|_| self.start().ok())
-                .for_each(|it| engine.add_helper(it));
-        }
-        Ok(engine)
+        spare.map_or_else(|| self.start().map(Engine::new), Ok)
+    }
+
+    /// One for each further core, if the files are worth it.
+    pub fn add_helpers(self, engine: &Engine, files: &[Blob]) {
+        let size: f64 = files.iter().filter(|it| it.type_() != super::folders::TAR).map(Blob::size).sum();
+        let cores = if size >= SMALLEST_SHARED_FILE { window().navigator().hardware_concurrency() } else { 1.0 };
+        (0..(cores - 1.0).min(MOST_HELPERS) as usize)
+            .map_while(|_| self.start().ok())
+            .for_each(|it| engine.add_helper(it));
     }
 }

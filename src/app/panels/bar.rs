@@ -9,11 +9,15 @@ use spanloom::{
     view::units::{amount, counted, duration, exact_time},
 };
 
-use super::{marks::interval_buttons, naming::frames_button};
+use super::{
+    comparison::{self, pin_button, pinned_crumbs, side_titles},
+    marks::interval_buttons,
+    naming::frames_button,
+};
 use crate::{
     icons::{self, IconButton},
     narrowing::abridged,
-    state::Viewer,
+    state::{Panel, Viewer},
     widgets::{Action, action, group, heading, live, muted, select, text_button},
 };
 
@@ -41,7 +45,14 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         let is_rough = is_sampled && samples.is_some_and(|samples| samples < FEW_SAMPLES);
         if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
+    let sides = Memo::new(move |_| {
+        let panel = viewer.view.panel.get();
+        (viewer.is_comparing() && panel != Panel::Events).then(|| (panel, side_titles(viewer)))
+    });
     let parts = [metric].into_iter().chain(controls).chain([
+        live(move || {
+            sides.get().map(|(panel, titles)| comparison::controls(viewer, panel, titles)).unwrap_or_default()
+        }),
         live(move || crumbs(viewer)),
         muted(caution),
         group("panel-actions", actions),
@@ -83,7 +94,8 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     let (lens, range) = (viewer.view.lens, viewer.view.range);
     let (Lens { tracks, groups_off, filter, libraries, transforms, .. }, episodes) =
         (lens.get(), lens.read().episode_pattern());
-    let mut crumbs = Vec::from_iter(range_crumb(viewer));
+    let mut crumbs = pinned_crumbs(viewer);
+    crumbs.extend(range_crumb(viewer));
     let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
         crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
     };
@@ -122,6 +134,7 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
     [view! { <ol class="crumbs" aria-label="What narrows the view">{crumbs}</ol> }.into_any()]
         .into_iter()
         .chain(buttons)
+        .chain(range.get().and_then(|_| pin_button(viewer)))
         .collect()
 }
 

@@ -9,6 +9,7 @@ use spanloom::{
 
 use super::{
     bar::crumbs,
+    comparison::pin_button,
     list::{Deed, List},
 };
 use crate::{
@@ -76,12 +77,12 @@ pub fn episodes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let columns = vec![Column::Start, Column::Total(0), Column::Own(0), Column::Count];
         shown.get().then(|| (Inquiry::default(), Listing::Episodes(viewer.view.sought_in_names()), columns))
     });
-    let mut list = List::new(viewer, RwSignal::new(Order { column: Column::Start, descending: false }), subject);
+    let mut list = List::new(viewer, RwSignal::new(Order::smallest(Column::Start)), subject);
     list.name_cell = Some(name_cell);
     let act = move |(deed, line): (Deed, Line)| {
         focus(viewer, |lens| lens.episodes = vec![(line.heading.id as u32, line.heading.id as u32)]);
         if deed == Deed::Enter {
-            viewer.go_to_panel(Panel::Legend);
+            viewer.go_to_panel(if untrack(|| viewer.is_comparing()) { Panel::Changes } else { Panel::Legend });
         }
     };
     let choose_all = move || focus(viewer, |lens| lens.episodes = vec![(1, viewer.outline(|it| it.summary.episodes))]);
@@ -89,6 +90,7 @@ pub fn episodes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let bar = vec![
         text_button("All", "Choose all, which leaves out the time between them", action(choose_all)),
         range_field(viewer),
+        live(move || Vec::from_iter(pin_button(viewer))),
         live(move || crumbs(viewer)),
         group("panel-actions", vec![muted(tally), list.csv_button("queries")]),
     ];

@@ -25,7 +25,7 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             (viewer.view.inquiry(String::new()), Listing::Events(viewer.view.sought_in_names()), columns.concat())
         })
     });
-    let list = List::new(viewer, RwSignal::new(Order { column: Column::Start, descending: false }), subject);
+    let list = List::new(viewer, RwSignal::new(Order::smallest(Column::Start)), subject);
     let act = move |(deed, line): (Deed, Line)| match line.event {
         Some(id) => viewer.select(if deed == Deed::Enter { Move::Fit(id) } else { Move::Listed(id) }),
         None => list.pick(&line),

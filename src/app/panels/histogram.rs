@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Bin, Column, Histogram},
+    analysis::{Bin, Column, Distribution, Histogram, Spread},
     protocol::HistogramOf,
     view::units::{counted, duration},
 };
@@ -15,11 +15,12 @@ use crate::{
     widgets::{action, group, live, muted, text_button},
 };
 
-pub fn histogram(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+/// `by` is the grouping that the pick is a row of.
+pub fn histogram(viewer: Viewer, shown: Signal<bool>, by: Signal<String>) -> AnyView {
     let view = viewer.view;
     let answer = Followed::new(viewer, Newer::Overtakes, move || {
         let pick = view.pick.get().filter(|_| shown.get() && viewer.measures_slices())?;
-        Some(HistogramOf(view.inquiry(view.by.get()), pick))
+        Some(HistogramOf(view.inquiry(by.get()), pick))
     });
     live(move || {
         answer
@@ -31,9 +32,12 @@ pub fn histogram(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     })
 }
 
-fn figure(viewer: Viewer, Histogram { heading, spread, bins }: Histogram) -> AnyView {
-    let go_to = move |bin: Bin| bin.slowest.into_iter().for_each(|id| viewer.select(Move::Fit(id)));
-    let fullest = bins.iter().map(|bin| bin.count).max().unwrap_or(1) as f64;
+fn go_to(viewer: Viewer, bin: Bin) {
+    bin.slowest.into_iter().for_each(|id| viewer.select(Move::Fit(id)));
+}
+
+/// `fullest` is the count that a bar of full height has.
+fn bars(viewer: Viewer, Distribution { title, spread, bins }: &Distribution, fullest: f64) -> AnyView {
     let bar = |&bin: &Bin| {
         let label = format!(
             "{}, {} to {}. Go to the slowest",
@@ -43,21 +47,39 @@ fn figure(viewer: Viewer, Histogram { heading, spread, bins }: Histogram) -> Any
         );
         // The square root keeps a few outliers visible beside the bulk.
         let height = format!("{:.1}%", 100.0 * (bin.count as f64 / fullest).sqrt());
-        view! { <button title=label.clone() aria-label=label disabled=bin.count == 0 on:click=move |_| go_to(bin)><span style:height=height /></button> }
+        view! { <button title=label.clone() aria-label=label disabled=bin.count == 0 on:click=move |_| go_to(viewer, bin)><span style:height=height /></button> }
     };
+    let describe = |it: Spread| {
+        format!("{}, median {}, p99 {}", counted(it.count, "slice"), duration(it.figures[2]), duration(it.figures[3]))
+    };
+    let caption = (!title.is_empty()).then(|| format!("{title}: {}", spread.map_or("none".into(), describe)));
+    view! {
+        {caption.map(|text| view! { <p class="axis">{text}</p> })}
+        <div class="bins">{bins.iter().map(bar).collect_view()}</div>
+    }
+    .into_any()
+}
+
+fn figure(viewer: Viewer, Histogram { heading, sides }: Histogram) -> AnyView {
+    let used = || sides.iter().flat_map(|it| &it.bins).filter(|bin| bin.count > 0);
+    let fullest = used().map(|bin| bin.count).max().unwrap_or(1) as f64;
+    let (shortest, longest) =
+        used().fold((f64::MAX, 0.0), |(a, b), bin| (bin.extremes.0.min(a), bin.extremes.1.max(b)));
+    let (slowest, only) =
+        (used().next_back().copied().unwrap_or_default(), sides[0].spread.filter(|_| sides.len() == 1));
     let figure =
         |(column, value): (Column, f64)| view! { <div><dt>{column.title()}</dt> <dd>{duration(value)}</dd></div> };
-    let (slowest, [_, shortest, .., longest]) = (bins.last().copied().unwrap_or_default(), spread.figures);
-    let axis = [duration(shortest), format!("{}, on a log scale", counted(spread.count, "slice")), duration(longest)];
+    let count = only.map_or(String::new(), |it| counted(it.count, "slice") + ", ");
+    let axis = [duration(shortest), format!("{count}on a log scale"), duration(longest)];
     view! {
         <aside class="side histogram" aria-label="Durations">
             <header>
                 <h3>{title_of(&heading)}</h3>
-                {text_button("Slowest", "Go to the slowest of them", action(move || go_to(slowest)))}
+                {text_button("Slowest", "Go to the slowest of them", action(move || go_to(viewer, slowest)))}
             </header>
-            <div class="bins">{bins.iter().map(bar).collect_view()}</div>
+            {sides.iter().map(|it| bars(viewer, it, fullest)).collect_view()}
             {group("axis", axis.map(|text| muted(text.into())).into())}
-            <dl>{Column::OF_DURATIONS.into_iter().zip(spread.figures).map(figure).collect_view()}</dl>
+            {only.map(|it| view! { <dl>{Column::OF_DURATIONS.into_iter().zip(it.figures).map(figure).collect_view()}</dl> })}
         </aside>
     }
     .into_any()

@@ -2,9 +2,12 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Cell, Column, ColumnInfo, Heading, Line, Order},
+    analysis::{Cell, Column, ColumnInfo, Form, Heading, Line, Novelty, Order},
     model::Unit,
-    view::units::{amount, count, exact_amount, exact_time},
+    view::{
+        changes::{percent, ratio, signed},
+        units::{amount, count, exact_amount, exact_time},
+    },
 };
 use web_sys::MouseEvent;
 
@@ -31,11 +34,17 @@ pub fn title_of(heading: &Heading) -> String {
     }
 }
 
+pub fn novelty_tag(novelty: Novelty) -> AnyView {
+    view! { <span class="tag novelty" class:gone=novelty == Novelty::Gone>{novelty.word()}</span> }.into_any()
+}
+
 fn class_of(info: &ColumnInfo) -> &'static str {
     match (info.column, info.unit, info.whole) {
         (Column::Stack, ..) => "text wide",
         (Column::Start, ..) => "number wide",
         (_, None, _) => "text",
+        _ if info.form == Form::Delta => "number delta",
+        _ if info.side.is_some() => "number of-side",
         (_, _, None) => "number",
         _ => "number shared",
     }
@@ -54,12 +63,17 @@ fn hint_for(column: Column) -> &'static str {
 pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView {
     let lists_code = untrack(|| list.part.with(|part| part.as_ref().is_some_and(|it| it.code.is_some())));
     let lists_events = columns.iter().any(|info| info.column == Column::Stack);
-    let heading = |column: Column, title: String, class: &'static str| {
+    let heading = |column: Column, side: Option<u8>, title: String, class: &'static str| {
+        let is_on_side =
+            move |order: &Order| side.is_none() || side == order.side.or(list.part.get().map(|it| it.focus));
         let direction = move || {
-            list.sorted_by().filter(|order| order.column == column && !lists_code).map(|order| order.descending)
+            list.sorted_by()
+                .filter(|order| order.column == column && is_on_side(order) && !lists_code)
+                .map(|order| order.descending)
         };
         let rises_first = matches!(column, Column::Name | Column::Start);
-        let sort = move |_| list.order.set(Order { column, descending: direction().map_or(!rises_first, |it| !it) });
+        let sort =
+            move |_| list.order.set(Order { column, side, descending: direction().map_or(!rises_first, |it| !it) });
         let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
             <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
@@ -70,32 +84,42 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
             </span>
         }
     };
-    let others = columns.iter().map(|info| heading(info.column, info.title.clone(), class_of(info)));
-    let headings: Vec<_> = [heading(Column::Name, label.into(), "name-cell")].into_iter().chain(others).collect();
+    let others = columns.iter().map(|info| heading(info.column, info.side, info.title.clone(), class_of(info)));
+    let headings: Vec<_> = [heading(Column::Name, None, label.into(), "name-cell")].into_iter().chain(others).collect();
     view! { <div class="table-line" role="row">{headings}</div> }.into_any()
 }
 
 fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
-    let cell = |(cell, info): (&Cell, &ColumnInfo)| {
+    let cell = |(place, (cell, info)): (usize, (&Cell, &ColumnInfo))| {
         let unit = info.unit.unwrap_or(Unit::Real);
         let (text, title, number) = match *cell {
             Cell::Blank => Default::default(),
             Cell::Text(ref text) => (text.clone(), text.clone(), None),
             Cell::Number(number) if info.column == Column::Start => (exact_time(number as i64), String::new(), None),
+            Cell::Number(number) if info.form == Form::Ratio => (ratio(number), String::new(), Some(number - 1.0)),
+            Cell::Number(number) if info.form == Form::Delta => {
+                (signed(number, unit), exact_amount(number, unit), Some(number))
+            }
             Cell::Number(number) => (amount(number, unit), exact_amount(number, unit), Some(number)),
         };
         let share = number
             .zip(info.whole)
             .map(|(part, whole)| format!("{:.1}%", if whole == 0.0 { 0.0 } else { 100.0 * part / whole }));
+        let change = number.filter(|_| info.form != Form::Absolute).unwrap_or(0.0);
+        let of_baseline = match cells[place - usize::from(info.side.unwrap_or(0))] {
+            Cell::Number(baseline) if info.form == Form::Delta => Some(percent(change, baseline)),
+            _ => None,
+        };
         view! {
-            <span role="gridcell" class=class_of(info) class:zero=number == Some(0.0) title=title>
+            <span role="gridcell" class=class_of(info) class:zero=number == Some(0.0) class:more=change.gt(&0.0) class:less=change.lt(&0.0) title=title>
                 <span>{text}</span>
                 {share.map(|share| view! { <span class="share" style=("--share", share.clone())>{share.clone()}</span> })}
+                {of_baseline.map(|text| view! { <span class="share">{text}</span> })}
             </span>
         }
         .into_any()
     };
-    cells.iter().zip(columns).map(cell).collect()
+    cells.iter().zip(columns).enumerate().map(cell).collect()
 }
 
 pub fn totals(sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
@@ -140,6 +164,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
                 {twisty}
                 {heading.color.map(|color| view! { <Swatch viewer color /> })}
                 <span class="line-name">{title_of(heading)}</span>
+                {line.novelty.map(novelty_tag)}
                 {(line.unfinished > 0).then(|| view! { <span class="tag" title="These are counted up to the end of the trace">{count(line.unfinished.into())} " unfinished"</span> })}
                 <span class="line-detail muted">{heading.detail.clone()}</span>
             </span>

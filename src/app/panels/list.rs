@@ -52,7 +52,7 @@ pub struct List {
     own_pick: StoredValue<Option<Pick>>,
 }
 
-type Subject = (Inquiry, Listing, Vec<Column>);
+pub type Subject = (Inquiry, Listing, Vec<Column>);
 
 impl List {
     /// `subject` is none while the list is not shown.

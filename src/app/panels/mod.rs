@@ -2,11 +2,15 @@
 
 mod args;
 mod bar;
+mod build;
 mod callers;
+mod changes;
 mod color_map;
 mod columns;
+mod comparison;
 mod episodes;
 mod events;
+mod files;
 pub mod flame;
 mod frames;
 mod histogram;
@@ -19,6 +23,7 @@ mod notes;
 mod overview;
 mod parallelism;
 mod path;
+mod ranks;
 mod selection;
 mod source;
 mod story;
@@ -85,6 +90,16 @@ fn parallel_maker(panel: Panel) -> Result<Make, MissingPart> {
     })
 }
 
+#[wasm_split(sides, fallible)]
+fn sides_maker(panel: Panel) -> Result<Make, MissingPart> {
+    Ok(match panel {
+        Panel::Changes => changes::changes_panel,
+        Panel::Ranks => ranks::ranks_panel,
+        Panel::Build => build::build_panel,
+        _ => files::files_panel,
+    })
+}
+
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
 fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
     let make = RwSignal::new(None::<Result<Make, MissingPart>>);
@@ -95,6 +110,7 @@ fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
                 make.set(Some(match panel {
                     Panel::Source | Panel::Overview => program_maker(panel).await,
                     Panel::Episodes | Panel::Legend | Panel::Parallelism => parallel_maker(panel).await,
+                    Panel::Changes | Panel::Ranks | Panel::Build | Panel::Files => sides_maker(panel).await,
                     _ => maker(panel).await,
                 }))
             });
@@ -147,6 +163,10 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                 hidden=move || match panel {
                     Panel::Selection | Panel::Legend | Panel::Parallelism => !viewer.has_timeline(),
                     Panel::Episodes => viewer.outline(|outline| outline.summary.episodes == 0),
+                    Panel::Changes => !viewer.is_comparing(),
+                    Panel::Ranks => viewer.outline(|outline| !outline.summary.has_duties),
+                    Panel::Build => viewer.outline(|outline| outline.summary.breakdowns.is_empty()),
+                    Panel::Files => viewer.view.placements.read().len() < 2,
                     Panel::Waits => viewer.outline(|outline| outline.summary.switches == 0),
                     Panel::Source => viewer.outline(|outline| !outline.summary.code.is_known),
                     Panel::Path => viewer.view.goal.get().is_none(),

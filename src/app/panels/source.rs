@@ -10,7 +10,7 @@ use spanloom::{
 use super::{
     bar::bar,
     columns::columns_button,
-    list::{Deed, List},
+    list::{Deed, List, Subject},
 };
 use crate::{
     icons::{self, IconButton},
@@ -97,6 +97,35 @@ fn hot_controls(list: List) -> AnyView {
     .into_any()
 }
 
+fn code_list(viewer: Viewer, subject: Signal<Option<Subject>>) -> List {
+    let mut list = List::new(viewer, RwSignal::new(Order::default()), subject);
+    list.name_cell = Some(code_cell);
+    let landmark = Memo::new(move |_| {
+        list.answer
+            .answered()
+            .map(|it| (it.inquiry, it.listing, it.columns))
+            .zip(list.part.get().and_then(|it| it.landmark))
+    });
+    Effect::new(move || landmark.get().into_iter().for_each(|(_, row)| untrack(|| list.center(row))));
+    list
+}
+
+fn only_side(list: List) -> Option<String> {
+    list.part.get()?.code.as_ref()?.only_side.clone()
+}
+
+/// A listing, under the name of its side if it is of one alone.
+fn pane(list: List, label: &'static str, act: Callback<(Deed, Line)>, is_shown: Signal<bool>) -> AnyView {
+    let remark = move || list.part.get()?.code.as_ref().filter(|it| it.function.is_none()).map(|it| it.remark.clone());
+    view! {
+        <div class="code-pane" hidden=move || !is_shown.get()>
+            {move || only_side(list).map(|side| view! { <p><span class="side-tag">{side}</span> <span class="muted">{remark}</span></p> })}
+            {list.view(label, act)}
+        </div>
+    }
+    .into_any()
+}
+
 pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let (view, style, own_pick) = (viewer.view, viewer.view.code_style, StoredValue::new(None::<Pick>));
     // A row that is picked here leaves the listing where it is, and is where the other view opens.
@@ -113,15 +142,17 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             (view.inquiry(BY_STACK.into()), listing.get(), viewer.measure_columns(&[Column::Total, Column::Own]))
         })
     });
-    let mut list = List::new(viewer, RwSignal::new(Order::default()), subject);
-    list.name_cell = Some(code_cell);
-    let landmark = Memo::new(move |_| {
-        list.answer
-            .answered()
-            .map(|it| (it.inquiry, it.listing, it.columns))
-            .zip(list.part.get().and_then(|it| it.landmark))
+    let list = code_list(viewer, subject);
+    // Where the sides have different code, the baseline's stands beside it.
+    let is_split = Memo::new(move |_| only_side(list).is_some());
+    let of_baseline = Signal::derive(move || {
+        let (mut inquiry, listing, columns) = subject.get().filter(|_| is_split.get())?;
+        inquiry.comparison.as_mut()?.focus = Some(0);
+        let Listing::Code(pick, view) = listing else { return None };
+        let shown = list.part.get()?.code.as_ref()?.function.clone().map(Pick::from);
+        Some((inquiry, Listing::Code(pick.or(shown), view), columns))
     });
-    Effect::new(move || landmark.get().into_iter().for_each(|(_, row)| untrack(|| list.center(row))));
+    let baseline = code_list(viewer, of_baseline);
     let act = move |(deed, line): (Deed, Line)| {
         if line.heading.function.is_some() {
             list.pick(&line);
@@ -160,7 +191,11 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         Vec::from_iter(has_instructions.get().then(|| checkbox("Bytes".into(), is_checked, action(toggle))))
     });
     let controls = vec![group("switches", VIEWS.map(switch).into()), bytes, hot_controls(list), title];
-    let body = view! { <div class="panel-body listing" class:interleaved=has_instructions>{list.view("Code", Callback::new(act))}</div> };
+    let panes = [
+        pane(baseline, "Code of the baseline", Callback::new(|_| ()), is_split.into()),
+        pane(list, "Code", Callback::new(act), true.into()),
+    ];
+    let body = view! { <div class="panel-body listing" class:interleaved=has_instructions>{panes}</div> };
     vec![bar(viewer, controls, vec![columns_button(viewer), list.csv_button("source")]), remark, body.into_any()]
         .into_any()
 }

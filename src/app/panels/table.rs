@@ -66,7 +66,7 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let has_histogram = Signal::derive(move || shown.get() && !is_by_stack());
     let body = group(
         "panel-body",
-        vec![list.view("Name", Callback::new(act)), frames(list), histogram(viewer, has_histogram)],
+        vec![list.view("Name", Callback::new(act)), frames(list), histogram(viewer, has_histogram, view.by.into())],
     );
     vec![bar(viewer, grouping_controls(viewer), actions), body].into_any()
 }
@@ -83,6 +83,10 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
             });
         let has =
             |metric| viewer.outline(|outline| outline.summary.metrics.iter().any(|it| it.name.starts_with(metric)));
+        let members = viewer.outline(|it| it.summary.members.iter().map(|it| it.rank).collect::<Vec<_>>());
+        let of_files =
+            [("trace", "By trace file", members.len() > 1), ("rank", "By rank", members.iter().any(Option::is_some))];
+        let named = named.chain(of_files.into_iter().filter(|it| it.2).map(|it| (it.0.into(), it.1.into())));
         let offered = GROUPINGS_OF_METRICS.into_iter().filter(|it| has(it.0)).map(|it| (it.1.into(), it.2.into()));
         named
             .chain(offered)

@@ -13,7 +13,7 @@ use spanloom::{
     model::Interval,
     parts::MissingPart,
     protocol::Question,
-    view::{layout::Layout, units::counted},
+    view::{layout::Layout, lots::in_use, units::counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -21,6 +21,7 @@ use web_sys::Blob;
 
 use self::pictures::Subject;
 use crate::{
+    api::NO_TRACE,
     dom,
     popup::menu_item,
     standalone::link_to_view,
@@ -115,7 +116,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             "One HTML file".into(),
             save(viewer, ".html".into(), Arc::new(move || Box::pin(single_file(viewer)))),
         ),
-        remark("The viewer, the trace and this view. It opens with no network."),
+        remark("The viewer, the files and this view. It opens with no network."),
     ]);
     if let Some((excerpt, description)) = excerpt(viewer) {
         let make = move || Box::pin(trace_event_file(viewer, excerpt.clone())) as Saving;
@@ -137,7 +138,8 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
 /// The address of a page that the viewer is a guest in says nothing of its view.
 fn copy_item(viewer: Viewer) -> Vec<AnyView> {
     let link = viewer.appearance.is_standalone.get().then(|| link_to_view(viewer)).flatten();
-    let is_local = viewer.trace.get().is_some_and(|trace| trace.address.is_none() && trace.opener == Opener::User);
+    let is_local =
+        viewer.trace.get().is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == Opener::User);
     let (label, help) = match link {
         None => ("Copy the view's state", "For the viewer's state attribute."),
         Some(_) if is_local => ("Copy a link", "It holds this view and your marks, and asks for the file."),
@@ -146,11 +148,9 @@ fn copy_item(viewer: Viewer) -> Vec<AnyView> {
     };
     let (text, outcome) = (link.unwrap_or_else(|| viewer.state()), RwSignal::new(help.to_owned()));
     let copy = move |_| {
-        let (clipboard, text) = (window().navigator().clipboard(), text.clone());
-        // Only secure pages have a clipboard.
-        let copying = (!clipboard.is_undefined()).then(|| JsFuture::from(clipboard.write_text(&text)));
+        let (copying, text) = (dom::copy(&text), text.clone());
         spawn_local(async move {
-            let is_copied = if let Some(copying) = copying { copying.await.is_ok() } else { false };
+            let is_copied = copying.await;
             outcome.try_set(if is_copied { "Copied.".into() } else { text });
         });
     };
@@ -166,9 +166,12 @@ fn message_of(error: JsValue) -> String {
 }
 
 async fn single_file(viewer: Viewer) -> Result<Blob, String> {
-    let file = viewer.engine.with_value(|engine| engine.as_ref()?.file()).ok_or("No trace is open.")?;
-    let name = viewer.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
-    let writing = viewer.runtime.with_value(|runtime| runtime.single_file(&file, &name, &viewer.state()));
+    let trace = viewer.trace.get_untracked().ok_or(NO_TRACE)?;
+    let blobs = viewer.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone())).ok_or(NO_TRACE)?;
+    let named = |&lot: &usize| Array::of2(&(&trace.lots[lot].name).into(), &blobs[lot]);
+    let [own, baseline] = in_use(&trace.outline.summary.members).map(|lots| lots.iter().map(named).collect());
+    let writing =
+        viewer.runtime.with_value(|runtime| runtime.single_file(&own, &baseline, &trace.name, &viewer.state()));
     JsFuture::from(writing).await.map(JsCast::unchecked_into).map_err(message_of)
 }
 

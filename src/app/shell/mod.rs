@@ -23,12 +23,13 @@ use crate::{
     dom::px,
     follow::{Followed, Newer},
     keys::Keyboard,
+    loading::Purpose,
     panels::Drawer,
     popup::PopupHost,
     standalone::take_over_the_page,
     state::Viewer,
     timeline::Timeline,
-    widgets::{card, live},
+    widgets::{action, card, live, text_button},
 };
 
 #[component]
@@ -54,7 +55,10 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         drag_depth.set(0);
         if let Some(files) = event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0) {
             event.prevent_default();
-            event.data_transfer().inspect(|dropped| viewer.take_dropped(dropped, Array::from(&files)));
+            let side =
+                event.target().and_then(|it| it.unchecked_into::<Element>().get_attribute("data-side")?.parse().ok());
+            let purpose = side.map_or(Purpose::Any, Purpose::Side);
+            event.data_transfer().inspect(|dropped| viewer.take_dropped(dropped, Array::from(&files), purpose));
         }
     };
     let on_pick = move |_| {
@@ -104,7 +108,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             on:dragover=move |event| if has_files(&event) { event.prevent_default() }
             on:drop=on_drop
         >
-            <input type="file" hidden node_ref=viewer.file_input on:change=on_pick />
+            <input type="file" multiple hidden node_ref=viewer.file_input on:change=on_pick />
             <Toolbar viewer matches />
             <div class="body">
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
@@ -117,6 +121,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                     <ErrorBanner viewer />
                     <LoadProgress viewer />
                     {take_over_the_page(viewer)}
+                    {live(move || Vec::from_iter(viewer.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || viewer.hint.set(None)))]))))}
                     {live(move || Vec::from_iter(viewer.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
                 </div>
             </div>
@@ -124,7 +129,11 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             {help(viewer)}
             <PopupHost viewer />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>
-                {move || if viewer.outline(|it| it.summary.code.is_known) { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}
+                <p>{move || if viewer.outline(|it| it.summary.code.is_known) { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
+                <div hidden=move || !viewer.is_ready()>
+                    <p data-side="0">"Compare with it as the baseline"</p>
+                    <p data-side="1">"Merge it into this trace"</p>
+                </div>
             </div>
         </div>
     }

@@ -44,9 +44,32 @@ fn contents(summary: &Summary) -> String {
     [part, size, count].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+fn menu_button(
+    viewer: Viewer,
+    glyph: icons::Glyph,
+    label: &'static str,
+    title: &'static str,
+    menu: fn() -> Menu,
+) -> AnyView {
+    let is_hidden = move || !viewer.is_ready() || matches!(menu(), Menu::Rows) && !viewer.has_timeline();
+    view! {
+        <button class="button" title=title aria-label=label hidden=is_hidden on:click=move |event| viewer.open_menu(corner_of(&event), menu())>
+            <Icon glyph />
+            <span class="wide-only">{label}</span>
+        </button>
+    }
+    .into_any()
+}
+
 #[component]
 pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
-    let name = move || viewer.trace.get().map(|trace| trace.name.clone());
+    let name = move || {
+        let trace = viewer.trace.get()?;
+        Some(
+            [&*trace.name, if trace.baseline.name.is_empty() { "" } else { " against " }, &trace.baseline.name]
+                .concat(),
+        )
+    };
     let notes = move || viewer.outline(|outline| outline.summary.notes.len());
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
@@ -89,16 +112,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 <Icon glyph=icons::ARROWS />
                 <span>{arrows}</span>
             </button>
-            <button
-                class="button"
-                title="Order the threads, hide the idle ones, show heat maps or raw times"
-                aria-label="Rows"
-                hidden=move || !viewer.is_ready() || !viewer.has_timeline()
-                on:click=move |event| viewer.open_menu(corner_of(&event), Menu::Rows)
-            >
-                <Icon glyph=icons::ROWS />
-                <span class="wide-only">"Rows"</span>
-            </button>
+            {menu_button(viewer, icons::ROWS, "Rows", "Order the threads, hide the idle ones, show heat maps or raw times", || Menu::Rows)}
             <button
                 class="button"
                 class:warning=warns
@@ -109,16 +123,8 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
                 {move || counted(notes() as u64, "note")}
             </button>
-            <button
-                class="button"
-                title="Copy a link, or save a file or a picture"
-                aria-label="Share"
-                hidden=move || !viewer.is_ready()
-                on:click=move |event| viewer.open_menu(corner_of(&event), Menu::Share)
-            >
-                <Icon glyph=icons::SHARE />
-                <span class="wide-only">"Share"</span>
-            </button>
+            {menu_button(viewer, icons::COMPARE, "Compare", "Compare with a baseline, or merge further files", || Menu::Compare)}
+            {menu_button(viewer, icons::SHARE, "Share", "Copy a link, or save a file or a picture", || Menu::Share)}
             <span class="theme-switch">
                 <IconButton
                     glyph=Signal::derive(move || if appearance.is_dark() { icons::SUN } else { icons::MOON })

@@ -19,7 +19,7 @@ const EXAMPLES: [(&str, &str, &str); 6] = [
         "A page loading",
         "Chromium's own trace of this page: several processes, async work and flows",
     ),
-    ("clang.json.gz", "Clang compiling C++", "Deep nesting, with each header and template in the args"),
+    ("build.tar.gz", "Clang compiling C++", "A build of four files: its costliest headers, and who includes them"),
     ("words.tar.gz", "Counting words", "A gprofng experiment with its source: a hot line, its instructions and a leak"),
 ];
 
@@ -43,12 +43,12 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     "Spanloom is a fast viewer for traces and profiles. It runs wholly in your browser: your file never leaves this machine."
                 </p>
                 <div class="drop-zone">
-                    <p>"Drop a trace or a profile here, or"</p>
+                    <p>"Drop traces or profiles here, or"</p>
                     <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
                     <p class="muted">
                         "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks, speedscope JSON, a MonetDB trace, or text from perf script, ftrace and systrace; plain or compressed"
                     </p>
-                    <p class="muted">"For a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_several(true, Purpose::Any)>"Choose a folder"</button></p>
+                    <p class="muted">"For ranks, a build or a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_several(true, Purpose::Any)>"Choose a folder"</button></p>
                 </div>
                 <section class="offers" hidden=folder().is_none()>
                     <h2>"Or try an example"</h2>

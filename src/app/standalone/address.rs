@@ -3,10 +3,14 @@
 use gloo::{events::EventListener, timers::callback::Timeout};
 use js_sys::Array;
 use leptos::prelude::*;
-use spanloom::view::{link::Link, stored};
+use spanloom::{
+    model::Placement,
+    view::{link::Link, stored},
+};
 use wasm_bindgen::JsValue;
 
 use crate::{
+    loading::Purpose,
     state::{Opener, Viewer},
     widgets::{action, card, live, text_button},
 };
@@ -18,11 +22,16 @@ const SETTLING: u32 = 350;
 pub fn link_to_view(viewer: Viewer) -> Option<String> {
     let trace = viewer.trace.get_untracked()?;
     let mut link = Link { state: Some(viewer.state()).filter(|state| !stored::is_initial(state)), ..Link::default() };
-    match trace.opener {
-        _ if trace.address.is_some() => (link.url, link.title) = (trace.address.clone(), trace.title.clone()),
-        Opener::User => (link.file, link.size) = (Some(trace.name.clone()), Some(trace.size)),
-        Opener::Page => {}
+    match (trace.own.addresses.split_first(), trace.opener) {
+        (Some((first, rest)), _) => {
+            (link.url, link.with, link.title) = (Some(first.clone()), rest.into(), trace.title.clone())
+        }
+        (None, Opener::User) => (link.file, link.size) = (Some(trace.name.clone()), Some(trace.own.size)),
+        (None, Opener::Page) => {}
     }
+    link.baseline.clone_from(&trace.baseline.addresses);
+    let is_asked_for = link.baseline.is_empty() && (link.url.is_some() || link.file.is_some());
+    link.against = Some(trace.baseline.name.clone()).filter(|name| is_asked_for && !name.is_empty());
     let page = location().href().ok()?;
     Some(page.split('#').next()?.to_owned() + link.fragment().trim_end_matches('#'))
 }
@@ -38,8 +47,9 @@ fn open_fragment(viewer: Viewer) {
             viewer.follow_link(&trace, &if is_bare { Link { state: Some(String::new()), ..link } } else { link });
         }
         _ => {
-            if let Some(url) = &link.url {
-                drop(viewer.open(&Array::of1(&url.into()), Opener::User, link.title.clone()));
+            if link.url.is_some() {
+                let addresses: Array = link.url.iter().chain(&link.with).map(JsValue::from).collect();
+                drop(viewer.open(&addresses, Opener::User, link.title.clone()));
             }
             viewer.awaited.set(Some(link));
         }
@@ -53,6 +63,12 @@ fn asking_link(viewer: Viewer) -> Option<Link> {
 
 fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
     let (file, open) = (link.file.clone().unwrap_or_default(), viewer.trace.get());
+    let not_now = text_button("Not now", "", action(move || viewer.awaited.set(None)));
+    if let Some(baseline) = link.against.as_ref().filter(|_| open.as_ref().is_some_and(|it| it.is_named_by(&link))) {
+        let choose = move || viewer.pick_several(false, Purpose::Side(Placement::BASELINE));
+        let buttons = vec![text_button("Choose it", "", action(choose)), not_now];
+        return card(format!("This link compares {file} with {baseline}, which is not in the link either."), buttons);
+    }
     let advice = match &open {
         Some(trace) => format!("The open file is {}.", trace.name),
         None => "The file is not in the link: choose it or drop it here.".into(),
@@ -65,7 +81,7 @@ fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
         };
         text_button("Use this file", "Apply the link's view to the file that is open", action(apply))
     }));
-    buttons.push(text_button("Not now", "", action(move || viewer.awaited.set(None))));
+    buttons.push(not_now);
     card(format!("This link is a view of {file}. {advice}"), buttons)
 }
 

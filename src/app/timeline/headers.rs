@@ -5,8 +5,8 @@ use std::hash::Hash;
 use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
 use spanloom::{
-    analysis::{GroupOutline, TrackKind},
-    model::TrackId,
+    analysis::{GroupOutline, Outline, TrackKind},
+    model::{Placement, TrackId},
     view::{
         layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
         units::{count, counted, extent},
@@ -49,14 +49,16 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
         let trace = viewer.trace.get_untracked()?;
         let group = trace.outline.groups.get(entry.group)?;
         let contents = match entry.track {
-            None => group_header(viewer, entry.group, group),
+            None => group_header(viewer, entry.group, &trace.outline),
             Some(track) if track.id == TrackId::BUSY_THREADS => busy_header(stage),
             Some(PlacedTrack { form: Form::Heat(_), position, .. }) => {
                 let track = group.tracks.get(position)?;
                 view! { <div class="strip-name name" hidden=entry.height.lt(&11.0)>{track.name.clone()}</div> }
                     .into_any()
             }
-            Some(track) => track_header(viewer, group, track, is_pinned)?,
+            Some(track) => {
+                track_header(viewer, group, track, viewer.view.arrangement.read_untracked().pinned.contains(&track.id))?
+            }
         };
         // The name of a tall track stays in view while its rows scroll.
         let sunk = move || px((frame.get().1 - entry.top).min(entry.height - 44.0).max(0.0));
@@ -103,8 +105,11 @@ fn chevron(is_open: impl Fn() -> bool + Send + Sync + 'static) -> impl IntoView 
     view! { <Icon glyph=Signal::derive(move || if is_open() { icons::DOWN } else { icons::RIGHT }) /> }
 }
 
-fn group_header(viewer: Viewer, number: usize, group: &GroupOutline) -> AnyView {
-    let arrangement = viewer.view.arrangement;
+fn group_header(viewer: Viewer, number: usize, outline: &Outline) -> AnyView {
+    let (arrangement, group) = (viewer.view.arrangement, &outline.groups[number]);
+    let (member, is_compared) = (&outline.summary.members[group.member], outline.groups[0].is_baseline);
+    let side = if is_compared { Placement::side_title(member.placement.side) } else { String::new() };
+    let file = if outline.summary.members.len() > 1 { member.title() + " ·" } else { String::new() };
     let is_open = move || arrangement.with(|it| !it.collapsed_groups.contains(&number));
     let tracks = counted(group.tracks.len() as u64, "track");
     view! {
@@ -114,7 +119,8 @@ fn group_header(viewer: Viewer, number: usize, group: &GroupOutline) -> AnyView 
             on:click=move |_| arrangement.update(|it| toggle(&mut it.collapsed_groups, number))
         >
             {chevron(is_open)}
-            <span class="name">{group.name.clone()}</span>
+            <span class="side-tag">{side}</span>
+            <span class="name">{format!("{file} {}", group.name).trim_start().to_owned()}</span>
             <span class="muted">{group.detail.clone()}</span>
             <span class="muted" hidden=is_open>{tracks}</span>
         </button>
@@ -180,7 +186,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
     let is_waiter = move || viewer.view.waiter.get() == Some(id) && viewer.view.panel.get() == Panel::Waits;
     let hint = if has_waits { "\nClick to see why it waited" } else { "" };
     let header = view! {
-        <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter>
+        <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter class:is-pinned=is_pinned>
             <span class="fold">{fold_button}</span>
             <span class="track-title" title=format!("{} {}\n{} {}{hint}", track.name, track.detail, group.name, group.detail) on:click=move |_| if has_waits { viewer.show_waits(id) }>
                 <span class="track-name">

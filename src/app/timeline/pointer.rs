@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Details, EventKind, Goal, Heading, literal},
+    analysis::{Details, EventKind, Heading, literal},
     model::Interval,
     protocol::DetailsOf,
     view::{
@@ -206,10 +206,8 @@ impl Pointer {
                 ));
             }
             let test = format!("name == {}", literal(&function.name));
-            let goal = Goal { track: hit.id.track, time: time.clamp(brief.interval.start, brief.interval.end) };
-            let goal = Some(goal).filter(|_| untrack(|| viewer.outline(|outline| outline.summary.links > 0)));
-            let heading = Heading { name: brief.name, test, function: Some(function), ..Heading::default() };
-            viewer.open_menu(at, Menu::Actions(Box::new(heading), filters, goal));
+            let heading = Heading { name: brief.name.clone(), test, function: Some(function), ..Heading::default() };
+            viewer.open_menu(at, Menu::Actions(Box::new(heading), filters, Some((Box::new(brief), time))));
         });
     }
 

@@ -52,13 +52,18 @@ const OLD_VERSION: Problem = Problem::warning(
 /// The collector's number for it.
 const TIMER_WARNING: u64 = 207;
 
+/// Other programs write a log.xml too.
+pub(super) fn is_among(files: &Files) -> bool {
+    let is_log = |(path, bytes): &(String, std::borrow::Cow<[u8]>)| {
+        let is_the_collectors = || memchr::memmem::find(bytes, b"<collector").is_some();
+        base_name(path) == "log.xml" && (path.ends_with(".er/log.xml") || is_the_collectors())
+    };
+    files.iter().any(is_log)
+}
+
 pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
     let files: Contents = all.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
     let (experiments, mut keys) = (folders::experiments(&files, builder), Vec::new());
-    if experiments.is_empty() {
-        let damage = builder.notes.warnings();
-        return Err(if damage.is_empty() { ImportError::NoExperiment } else { ImportError::NothingReadable(damage) });
-    }
     let are_several = experiments.iter().filter(|it| it.ancestry().0 == it.path).count() > 1;
     for folder in experiments {
         let is_idle = folder.ancestry().0 != folder.path && folder.get("data.frameinfo").is_some_and(<[u8]>::is_empty);

@@ -8,6 +8,7 @@ use super::{
     fields::{Field, Fields, Object},
     problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
     stencils::Stencils,
+    values::member,
 };
 use crate::{
     import::ImportError,
@@ -50,7 +51,6 @@ pub struct Document {
     offset: u64,
     place: Place,
     lost: Option<Lost>,
-    time_base: Option<i64>,
     /// The text at hand runs to the end of the file.
     is_last: bool,
 }
@@ -207,10 +207,17 @@ impl Document {
             Err(Stop::Incomplete) => return Err(Stop::Incomplete),
             _ => mended_value_end(bytes, value, first)?,
         };
-        if let (b"baseTimeNanoseconds", Some(base)) = (key, crate::json::parse_integer(contents(&bytes[value..end])))
-            && *self.time_base.get_or_insert(base) != base
-        {
+        let integer = |token| crate::json::parse_integer(contents(token));
+        let base = match key {
+            b"baseTimeNanoseconds" => integer(&bytes[value..end]),
+            b"beginningOfTime" => integer(&bytes[value..end]).map(|micros| micros.saturating_mul(1000)),
+            _ => None,
+        };
+        if base.is_some_and(|base| *builder.particulars.clock_base.get_or_insert(base) != base) {
             builder.notes.add(&SEVERAL_BASES, self.offset + at as u64, "");
+        }
+        if key == b"distributedInfo" {
+            builder.particulars.rank = member(&bytes[value..end], "rank").and_then(|it| integer(it)?.try_into().ok());
         }
         let holds_data =
             matches!(key, b"systemTraceEvents" | b"samples" | b"stackFrames" | b"powerTraceAsString" | b"traceEvents");

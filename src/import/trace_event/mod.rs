@@ -3,7 +3,6 @@
 
 mod colors;
 mod document;
-mod efforts;
 mod events;
 mod fields;
 mod metadata;
@@ -13,6 +12,7 @@ mod profiles;
 mod recent;
 mod stencils;
 mod values;
+mod writers;
 
 use self::document::Document;
 use super::{
@@ -89,13 +89,13 @@ impl Reader for TraceEventReader {
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.document.read(&self.unread, false, builder);
         profiles::join(builder);
-        efforts::mark(&mut builder.labels);
+        writers::mark(builder);
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.document.read(&self.unread, true, builder)?;
         profiles::join(builder);
-        efforts::mark(&mut builder.labels);
+        writers::mark(builder);
         self.document.finish(builder)
     }
 }

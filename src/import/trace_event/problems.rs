@@ -41,5 +41,5 @@ pub const ASYNC_WITHOUT_ID: Problem =
 pub const ASYNC_FLOW: Problem = Problem::info("async-flow", "Flows that ride on async events have no arrow.");
 pub const SEVERAL_BASES: Problem = Problem::warning(
     "several-time-bases",
-    "The file joins traces with different values of \"baseTimeNanoseconds\". Their times are shown as written, not aligned.",
+    "The file joins traces whose clocks start at different times. They are shown as written: open them as separate files to have them aligned.",
 );

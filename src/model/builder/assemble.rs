@@ -116,6 +116,8 @@ impl Builder {
     pub fn finish(mut self, format: &'static str) -> Source {
         self.seal();
         self.lend_names();
+        // The estimate is at least twice the true peak.
+        let estimated_bytes = self.peak_bytes() / 2;
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
         self.stacks.seal();
         let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
@@ -176,7 +178,7 @@ impl Builder {
         if span.duration() > YEAR {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
-        let Self { stacks, rendition, files, particulars, args, mut schedule, .. } = self;
+        let Self { stacks, rendition, files, enclosed, particulars, args, mut schedule, .. } = self;
         let mut links = flows.into_links(&labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
         dependencies::add_links(&self.dependencies.seal(), &tracks, &mut links);
@@ -192,6 +194,8 @@ impl Builder {
             stacks,
             rendition,
             files,
+            enclosed,
+            estimated_bytes,
             particulars,
             metrics,
             args,

@@ -22,6 +22,7 @@ use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, Stage
 use self::{dependencies::Dependency, finished::Finished};
 pub(crate) use self::{
     finished::Home,
+    order::compare_names,
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
@@ -116,6 +117,8 @@ pub(crate) struct Builder {
     #[serde(skip)]
     pub files: Files,
     #[serde(skip)]
+    pub enclosed: Vec<(String, Vec<u8>)>,
+    #[serde(skip)]
     pub particulars: Particulars,
     #[serde(skip)]
     pub metrics: Metrics,
@@ -157,6 +160,7 @@ impl Default for Builder {
             stacks: Stacks::default(),
             rendition: None,
             files: Files::default(),
+            enclosed: Vec::new(),
             particulars: Particulars::default(),
             metrics: Metrics::default(),
             schedule: Schedule::default(),

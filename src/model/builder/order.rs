@@ -48,7 +48,7 @@ impl Identity {
 }
 
 /// As people sort: ignoring case, and with "worker 2" before "worker 10".
-pub(super) fn compare_names(a: &str, b: &str) -> Ordering {
+pub fn compare_names(a: &str, b: &str) -> Ordering {
     fn pieces(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
         name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|piece| {
             if piece[0].is_ascii_digit() {

@@ -13,8 +13,8 @@ pub use self::{
 };
 use super::state::WaitsAs;
 use crate::{
-    analysis::{Choice, Column, Visibility},
-    model::{JavaView, NameForm},
+    analysis::{Choice, Column, Form, Scale, Visibility},
+    model::{JavaView, NameForm, Presence},
 };
 
 const VERSION: &str = "1";
@@ -28,6 +28,10 @@ const VISIBILITIES: [(Visibility, &str); 2] = [(Visibility::Hidden, "hidden"), (
 const WAITS_AS: [(WaitsAs, &str); 2] = [(WaitsAs::InOrder, "inorder"), (WaitsAs::Merged, "merged")];
 const NAME_FORMS: [(NameForm, &str); 2] = [(NameForm::Short, "short"), (NameForm::Mangled, "mangled")];
 const JAVA_VIEWS: [(JavaView, &str); 2] = [(JavaView::Expert, "expert"), (JavaView::Machine, "machine")];
+const FORMS: [(Form, &str); 2] = [(Form::Absolute, "both"), (Form::Ratio, "ratio")];
+const SCALES: [(Scale, &str); 4] =
+    [(Scale::Sum, "sum"), (Scale::PerRun, "run"), (Scale::ByTotal, "total"), (Scale::PerCall, "call")];
+const PRESENCES: [(Presence, &str); 3] = [(Presence::On, "on"), (Presence::Off, "off"), (Presence::Removed, "removed")];
 const CHOICES: [(Choice, &str); 3] = [(Choice::Open, "open"), (Choice::Closed, "closed"), (Choice::Hot, "hot")];
 
 /// The index is that of a measure.

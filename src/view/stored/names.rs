@@ -9,8 +9,9 @@ use crate::{
     model::TrackId,
 };
 
-/// The texts are a group's name and detail, and for a track then its own and its kind. The number tells namesakes apart.
-pub type Name<'a> = ([&'a str; 5], u32);
+/// The texts are a group's name and detail, and for a track then its own and its kind. The last is the name of its
+/// file, unless that came first. The number tells namesakes apart.
+pub type Name<'a> = ([&'a str; 6], u32);
 
 fn kind_of(track: &TrackOutline) -> &'static str {
     match track.kind {
@@ -51,13 +52,17 @@ impl<'a> Names<'a> {
                     .iter()
                     .map(|track| (Listed::Track(track.id), [&*track.name, &track.detail, kind_of(track)]));
                 for (listed, [name, detail, kind]) in [(Listed::Group(index), [""; 3])].into_iter().chain(tracks) {
-                    let texts = [&*group.name, &group.detail, name, detail, kind];
+                    let texts = [&*group.name, &group.detail, name, detail, kind, self.file(group.member)];
                     let before = seen.entry(texts).or_default();
                     all.push((listed, (texts, std::mem::replace(before, *before + 1))));
                 }
             }
             all
         })
+    }
+
+    fn file(&self, member: usize) -> &'a str {
+        if member == 0 { "" } else { &self.outline.summary.members[member].name }
     }
 
     pub fn of(&self, listed: Listed) -> Name<'a> {
@@ -67,8 +72,9 @@ impl<'a> Names<'a> {
 
     /// The details are pids and tids, which differ from run to run. Failing them, names will do if only one has them.
     pub fn find(&self, name: Name) -> Option<Listed> {
-        let without_details =
-            |[group, _, track, _, kind]: [&'_ str; 5]| [group, track, kind] == [name.0[0], name.0[2], name.0[4]];
+        let without_details = |[group, _, track, _, kind, file]: [&'_ str; 6]| {
+            [group, track, kind, file] == [0, 2, 4, 5].map(|it| name.0[it])
+        };
         let alike = self.all().iter().filter(|(_, (texts, _))| without_details(*texts));
         let exact = alike.clone().find(|it| it.1 == name);
         exact.or_else(|| alike.clone().next().filter(|_| alike.count() == 1)).map(|it| it.0)

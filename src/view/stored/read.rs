@@ -1,15 +1,16 @@
 //! From a text to a view of whatever trace is open.
 
 use super::{
-    CHOICES, JAVA_VIEWS, NAME_FORMS, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::{Fields, settings},
 };
 use crate::{
     analysis::{
-        CodeView, Column, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, Transform, Whereabouts,
+        CodeView, Column, Extent, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, Transform,
+        Whereabouts,
     },
-    model::{Interval, MAX_TIME, TrackId},
+    model::{Interval, MAX_TIME, Placement, Presence, TrackId},
     view::{
         layout::Layout,
         state::{Mark, Panel, SavedView},
@@ -70,6 +71,11 @@ fn interval(fields: &mut Fields) -> Option<Interval> {
     Some(Interval::between(time()?, time()?))
 }
 
+fn add_episodes(runs: &mut Vec<(u32, u32)>, fields: &mut Fields, outline: &Outline) -> Option<()> {
+    let (first, last) = (fields.number()?, fields.number::<u32>()?.min(outline.summary.episodes));
+    (runs.last().map_or(0, |it| it.1) < first && first <= last).then(|| runs.push((first, last)))
+}
+
 fn function(fields: &mut Fields) -> Option<Function> {
     let name = fields.text()?;
     if fields.is_empty() {
@@ -99,11 +105,13 @@ fn query(fields: &mut Fields) -> Option<Query> {
 
 impl Reader<'_> {
     fn listed(&self, fields: &mut Fields, is_group: bool) -> Option<Listed> {
-        let mut texts: [String; 5] = Default::default();
+        let mut texts: [String; 6] = Default::default();
         for text in &mut texts[..if is_group { 2 } else { 5 }] {
             *text = fields.text()?;
         }
-        self.names.find((texts.each_ref().map(String::as_str), fields.number()?))
+        let nth = fields.number()?;
+        texts[5] = fields.text().unwrap_or_default();
+        self.names.find((texts.each_ref().map(String::as_str), nth))
     }
 
     fn track(&self, fields: &mut Fields) -> Option<TrackId> {
@@ -196,12 +204,29 @@ impl Reader<'_> {
             "unfoldall" => view.arrangement.folded_tracks.clear(),
             "tracks" => view.arrangement.filter = fields.text()?,
 
-            "filter" => view.lens.filter = fields.text()?,
-            "queries" => {
-                let (first, last) = (fields.number()?, fields.number::<u32>()?.min(outline.summary.episodes));
-                let follows = view.lens.episodes.last().map_or(0, |it| it.1) < first;
-                view.lens.episodes.push((follows && first <= last).then_some((first, last))?);
+            "file" => {
+                let (name, nth) = (fields.text()?, fields.number()?);
+                let side = fields.number().filter(|&side| side < Placement::SIDES)?;
+                let shift = fields.number::<i64>()?.clamp(-Placement::LARGEST_SHIFT, Placement::LARGEST_SHIFT);
+                let wanted = Placement { side, shift, presence: fields.word(&PRESENCES)? };
+                match outline.summary.members.iter().zip(&mut view.placements).filter(|it| it.0.name == name).nth(nth) {
+                    Some((_, placement)) if placement.presence != Presence::Removed => *placement = wanted,
+                    None if wanted.presence != Presence::Removed => return None,
+                    _ => {}
+                }
             }
+            "side" if view.comparison.pinned.len() + 1 < Placement::SIDES.into() => {
+                let range = if fields.is_empty() { None } else { Some(interval(fields)?) };
+                view.comparison.pinned.push(Extent { range, episodes: Vec::new() });
+            }
+            "sidequeries" => add_episodes(&mut view.comparison.pinned.last_mut()?.episodes, fields, outline)?,
+            "against" => view.comparison.focus = Some(fields.number().filter(|&side| side > 0)?),
+            "form" => view.comparison.form = fields.word(&FORMS)?,
+            "scale" => view.comparison.scale = fields.word(&SCALES)?,
+            "breakdown" => view.breakdown = fields.text()?,
+
+            "filter" => view.lens.filter = fields.text()?,
+            "queries" => add_episodes(&mut view.lens.episodes, fields, outline)?,
             "waiting" | "working" => view.said_to_wait.push((fields.text()?, key == "waiting")),
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
@@ -221,7 +246,8 @@ impl Reader<'_> {
             }
             "by" => view.by = fields.text()?,
             "ascending" | "descending" => {
-                view.table_order = Order { column: column(fields)?, descending: key == "descending" };
+                view.table_order =
+                    Order { column: column(fields)?, descending: key == "descending", side: fields.number() };
             }
             "column" => view.toggled_columns.push(column(fields)?),
             "pick" => view.pick = Some(function(fields)?.into()),

@@ -1,13 +1,13 @@
 //! From a view to its text.
 
 use super::{
-    CHOICES, JAVA_VIEWS, NAME_FORMS, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Listed, Names},
     text::Writer,
 };
 use crate::{
-    analysis::{CodeView, Column, Function, Mode, Outline, Rule, Transform, Whereabouts},
-    model::{Interval, Presentation, TrackId},
+    analysis::{CodeView, Column, Extent, Function, Mode, Outline, Rule, Transform, Whereabouts},
+    model::{Interval, Placement, Presentation, TrackId},
     view::{layout::Layout, state::SavedView},
 };
 
@@ -20,6 +20,8 @@ pub fn write(view: &SavedView, outline: &Outline) -> String {
     let mut out = Out { text: Writer(VERSION.into()), initial, names };
     for (place, view) in [view].into_iter().chain(&view.other_views).enumerate() {
         out.flag("another", place > 0);
+        out.files(view, outline);
+        out.comparison(view);
         out.timeline(view);
         out.tracks(view, outline);
         out.lens(view);
@@ -59,6 +61,9 @@ impl Out<'_> {
             self.text.field(text);
         }
         self.text.field(&nth);
+        if !texts[5].is_empty() {
+            self.text.field(&texts[5]);
+        }
     }
 
     fn each_track(&mut self, key: &str, tracks: &mut dyn Iterator<Item = &TrackId>) {
@@ -85,6 +90,33 @@ impl Out<'_> {
     fn column(&mut self, key: &str, column: Column) {
         let index = if let Column::Total(index) | Column::Own(index) = column { index } else { 0 };
         self.text.setting(key).field(&index).word(&columns(index), column);
+    }
+
+    fn files(&mut self, view: &SavedView, outline: &Outline) {
+        let members = &outline.summary.members;
+        for (place, (member, &own)) in members.iter().zip(&view.placements).enumerate() {
+            if own != Placement::on(member.given_side) {
+                let nth = members[..place].iter().filter(|it| it.name == member.name).count();
+                let file = self.text.setting("file").field(&member.name).field(&nth);
+                file.field(&own.side).field(&own.shift).word(&PRESENCES, own.presence);
+            }
+        }
+    }
+
+    fn comparison(&mut self, SavedView { comparison, breakdown, .. }: &SavedView) {
+        for Extent { range, episodes } in &comparison.pinned {
+            let side = self.text.setting("side");
+            range.iter().for_each(|it| _ = side.field(&it.start).field(&it.end));
+            episodes.iter().for_each(|(first, last)| _ = self.text.setting("sidequeries").field(first).field(last));
+        }
+        comparison.focus.inspect(|side| _ = self.text.setting("against").field(side));
+        if comparison.form != self.initial.comparison.form {
+            self.text.setting("form").word(&FORMS, comparison.form);
+        }
+        if comparison.scale != self.initial.comparison.scale {
+            self.text.setting("scale").word(&SCALES, comparison.scale);
+        }
+        self.unless_empty("breakdown", breakdown);
     }
 
     fn timeline(&mut self, view: &SavedView) {
@@ -232,6 +264,7 @@ impl Out<'_> {
         self.unless_empty("by", &view.by);
         if view.table_order != self.initial.table_order {
             self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);
+            view.table_order.side.inspect(|side| _ = self.text.field(side));
         }
         view.toggled_columns.iter().for_each(|&column| self.column("column", column));
         match &view.pick {

@@ -3,7 +3,7 @@
 mod words;
 
 use super::{
-    Buckets, Fault, Role,
+    ArgPath, Buckets, Fault, Role,
     fields::{Field, NAMES},
     lex::{Token, tokens},
     split_name,
@@ -13,8 +13,8 @@ use crate::model::{Metric, Unit};
 
 pub struct Expression {
     pub(super) root: Node,
-    /// The args that it reads, each as the keys that lead to it.
-    pub paths: Vec<Vec<String>>,
+    /// The args that it reads.
+    pub paths: Vec<ArgPath>,
     /// The metrics that a formula reads.
     pub metrics: Vec<String>,
     pub(super) memos: usize,

@@ -3,6 +3,7 @@
 use super::{Kind, Parser, Term};
 use crate::analysis::language::{
     Fault,
+    arg_column::{ArgPath, Refinement},
     fields::{Field, Meaning, NAMES},
     lex::Token,
     lists, split_name,
@@ -23,11 +24,21 @@ impl Parser<'_> {
             ("lenient", None) => of(Function::Lenient, first),
             ("duration_bucket", None) => of(Function::DurationBucket, first),
             ("size_bucket", None) => of(Function::SizeBucket, first),
+            ("path", None) => self.refined(first, Refinement::Path),
+            ("demangled", None) => self.refined(first, Refinement::Demangled),
             ("or_else", Some(second)) => {
                 Ok((Node::Binary(Operator::OrElse, [first.value()?, second.value()?].into()), Kind::Any))
             }
             _ => Err(Fault::new(column, format!("There is no function “{word}” with these arguments."))),
         }
+    }
+
+    fn refined(&mut self, term: Term, refinement: Refinement) -> Result<(Node, Kind), Fault> {
+        let Node::Arg(index) = term.node else {
+            return Err(Fault::new(term.column, "This takes an arg, as in args.file."));
+        };
+        let path = ArgPath { refinement: Some(refinement), ..self.built.paths[index].clone() };
+        Ok((Node::Arg(position_in(&mut self.built.paths, path)), Kind::Any))
     }
 
     pub(super) fn metric(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
@@ -84,13 +95,19 @@ impl Parser<'_> {
         if path.last().is_none_or(String::is_empty) {
             return Err(Fault::new(column, "Name the arg, as in args.id or args[\"Input Dims\"]."));
         }
-        Ok((Node::Arg(position_in(&mut self.built.paths, path)), Kind::Any))
+        Ok((Node::Arg(position_in(&mut self.built.paths, ArgPath { keys: path, refinement: None })), Kind::Any))
     }
 }
 
 fn kind_of(field: Field) -> Kind {
     match field {
-        Field::Name | Field::Category | Field::File | Field::Library | Field::Thread | Field::Process => Kind::Text,
+        Field::Name
+        | Field::Category
+        | Field::File
+        | Field::Library
+        | Field::Thread
+        | Field::Process
+        | Field::Trace => Kind::Text,
         Field::Tid | Field::Pid => Kind::Any,
         _ => Kind::Number,
     }

@@ -13,7 +13,9 @@ use spanloom::{
     model::{CauseKind, Color, Interval, ThreadState},
     scene::Window,
     view::{
+        changes::percent,
         flame::{Toward, box_at, neighbour, path_to},
+        palette::{CHANGE_STEPS, change_fill, css},
         ruler::ruler,
         state::WaitsAs,
         units::amount,
@@ -106,6 +108,14 @@ impl Graph {
         let it = flame.boxes[self.under((x, y))?];
         let (heading, whole) = (&flame.headings[it.heading as usize], flame.boxes[0].total);
         let share = |value: f64| format!("{} ({:.1}%)", amount(value, flame.unit), 100.0 * value / whole);
+        let from = |after: f64, before: f64| {
+            let [before_text, after_text] = [before, after].map(|it| amount(it, flame.unit));
+            format!("{before_text} → {after_text} {}", percent(after - before, before))
+        };
+        let [total, own] = match flame.is_compared {
+            true => [from(it.total, it.baseline_total), from(it.own, it.baseline_own)],
+            false => [it.total, it.own].map(share),
+        };
         let is_below = y < height - 110.0 || y < height / 2.0;
         let shift =
             format!("translate({}%, {})", -100.0 * x / width, if is_below { "20px" } else { "calc(-100% - 12px)" });
@@ -113,7 +123,7 @@ impl Graph {
             <div class="tooltip" role="tooltip" style:left=px(x) style:top=px(y) style:transform=shift>
                 <p class="tooltip-name"><span>{title_of(heading)}</span></p>
                 <p class="tooltip-name muted"><span>{heading.detail.clone()}</span></p>
-                <p><strong>{share(it.total)}</strong> <span class="muted">" self " {share(it.own)}</span></p>
+                <p><strong>{total}</strong> <span class="muted">" self " {own}</span></p>
             </div>
         };
         Some(tooltip.into_any())
@@ -154,6 +164,16 @@ fn legend(viewer: Viewer) -> AnyView {
     group("flame-legend", entries.map(entry).into())
 }
 
+fn key_to_changes(viewer: Viewer) -> AnyView {
+    let shade = |step| view! { <span style:background=css(change_fill(step, viewer.appearance.is_dark())) /> };
+    view! {
+        <span class="change-key muted" title="A box is as wide as the mean of its two totals, so what is gone still shows">
+            "gone, less" <span>{(-CHANGE_STEPS..=CHANGE_STEPS).map(shade).collect_view()}</span> "more, new"
+        </span>
+    }
+    .into_any()
+}
+
 pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
     let view = viewer.view;
     let waits = waiter(viewer).filter(|_| view.panel.get() == Panel::Waits).map(|waiter| {
@@ -177,7 +197,8 @@ pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
 
 pub fn flame_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let (body, actions) = graph(viewer, shown);
-    vec![bar(viewer, vec![invert_button(viewer)], vec![actions]), body].into_any()
+    let key = live(move || Vec::from_iter(viewer.is_comparing().then(|| key_to_changes(viewer))));
+    vec![bar(viewer, vec![invert_button(viewer)], vec![key, actions]), body].into_any()
 }
 
 /// The graph that [`request`] asks for, and what goes in the bar above it.

@@ -6,7 +6,10 @@ use leptos::prelude::Get;
 use spanloom::{
     analysis::{Flame, FlameBox, Pick},
     model::Color,
-    view::palette::{Palette, css},
+    view::{
+        changes::percent,
+        palette::{CHANGE_STEPS, Palette, change_fill, change_step, css},
+    },
 };
 
 use crate::{pen::Pen, state::Viewer};
@@ -19,6 +22,7 @@ pub struct Picture {
     pub size: (f64, f64),
     pub scroll: f64,
     pub palette: Palette,
+    pub is_dark: bool,
     pub pick: Option<Pick>,
     /// The ids of boxes.
     pub cursor: Option<u64>,
@@ -33,6 +37,7 @@ impl Picture {
             size,
             scroll: 0.0,
             palette: viewer.palette.get(),
+            is_dark: viewer.appearance.is_dark(),
             pick: viewer.view.pick.get(),
             cursor: None,
             hovered: None,
@@ -56,13 +61,19 @@ fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
     let is_faint = |it: &FlameBox| it.is_dimmed() || it.depth < flame.zoom_depth;
 
     // Setting a colour costs far more than filling a box.
-    let mut by_color = vec![Vec::new(); 2 * Color::COUNT];
-    in_view().for_each(|it| {
-        by_color[2 * heading(it).color.unwrap_or(Color::LIGHT_GREY).index() + usize::from(is_faint(it))].push(it)
-    });
-    for (color, pair) in Color::all().zip(by_color.chunks(2)) {
+    let fills: Vec<_> = match flame.is_compared {
+        true => (-CHANGE_STEPS..=CHANGE_STEPS).map(|step| change_fill(step, picture.is_dark)).collect(),
+        false => Color::all().map(|color| picture.palette.fill(color)).collect(),
+    };
+    let fill_of = |it: &FlameBox| match flame.is_compared {
+        true => (change_step(it.change()) + CHANGE_STEPS) as usize,
+        false => heading(it).color.unwrap_or(Color::LIGHT_GREY).index(),
+    };
+    let mut by_color = vec![Vec::new(); 2 * fills.len()];
+    in_view().for_each(|it| by_color[2 * fill_of(it) + usize::from(is_faint(it))].push(it));
+    for (fill, pair) in fills.into_iter().zip(by_color.chunks(2)) {
         for (boxes, alpha) in pair.iter().zip([1.0, DIMMED_ALPHA]).filter(|(boxes, _)| !boxes.is_empty()) {
-            pen.color(&css(picture.palette.fill(color)), alpha);
+            pen.color(&css(fill), alpha);
             boxes
                 .iter()
                 .map(|it| place(it))
@@ -74,8 +85,14 @@ fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
         for it in in_view().filter(|it| is_faint(it) == faint && place(it).2 > 20.0) {
             let (x, y, across) = place(it);
             let name = &heading(it).name;
+            let change = match it.novelty() {
+                _ if !flame.is_compared => String::new(),
+                Some(novelty) => novelty.word().into(),
+                None => percent(it.total - it.baseline_total, it.baseline_total),
+            };
+            let gap = if change.is_empty() { "" } else { "  " };
             pen.fitted_text(
-                &name[..name.floor_char_boundary(400)].replace(char::is_control, " "),
+                &[&name[..name.floor_char_boundary(400)], gap, &change].concat().replace(char::is_control, " "),
                 x + 4.0,
                 y + ROW_HEIGHT / 2.0 - 0.5,
                 across - 6.0,

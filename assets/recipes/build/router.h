@@ -1,0 +1,4 @@
+#pragma once
+#include "patterns.h"
+
+int route(const std::string &path);

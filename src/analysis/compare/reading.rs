@@ -1,0 +1,81 @@
+//! From the sums of each side to the values and the columns that are shown.
+
+use std::ops::Range;
+
+use super::{Comparison, Form, Scale, Side};
+use crate::{analysis::listing::ColumnInfo, model::Unit};
+
+#[derive(Default)]
+pub struct Reading {
+    /// For each side, its title and its number of runs.
+    sides: Vec<(String, usize)>,
+    pub focus: usize,
+    form: Form,
+    scale: Scale,
+}
+
+impl Reading {
+    pub(in crate::analysis) fn new(sides: &[Side], comparison: Option<&Comparison>) -> Self {
+        let titles = sides.iter().map(|it| (it.title.clone(), it.runs)).collect();
+        match comparison.filter(|_| sides.len() > 1) {
+            Some(it) => Self { sides: titles, focus: it.focus(sides.len()), form: it.form, scale: it.scale },
+            None => Self { sides: titles, ..Self::default() },
+        }
+    }
+
+    pub fn sides(&self) -> Range<usize> {
+        0..self.sides.len().max(1)
+    }
+
+    pub fn is_compared(&self) -> bool {
+        self.sides.len() > 1
+    }
+
+    pub fn title(&self, side: usize) -> &str {
+        &self.sides[side].0
+    }
+
+    /// What a side's count is multiplied by.
+    pub fn count_factor(&self, side: usize) -> f64 {
+        if matches!(self.scale, Scale::PerRun | Scale::ByTotal) { 1.0 / self.sides[side].1 as f64 } else { 1.0 }
+    }
+
+    /// Likewise a sum. `wholes` are the baseline's and the side's.
+    pub fn factor(&self, side: usize, wholes: impl Fn() -> [f64; 2]) -> f64 {
+        match (self.scale == Scale::ByTotal).then(wholes) {
+            Some([baseline, own]) if own != 0.0 => self.count_factor(0) * baseline / own,
+            _ => self.count_factor(side),
+        }
+    }
+
+    pub fn is_per_call(&self) -> bool {
+        self.scale == Scale::PerCall
+    }
+
+    pub fn shown(&self, side: usize, value_on: impl Fn(usize) -> Option<f64>) -> Option<f64> {
+        let own = value_on(side)?;
+        Some(match self.form {
+            Form::Delta if side > 0 => own - value_on(0)?,
+            Form::Ratio if side > 0 => {
+                Some(value_on(0)?).filter(|&it| it != own).map_or(1.0, |baseline| own / baseline)
+            }
+            _ => own,
+        })
+    }
+
+    /// `info` as it is for one side.
+    pub fn column(&self, side: usize, info: ColumnInfo) -> ColumnInfo {
+        if !self.is_compared() {
+            return info;
+        }
+        let (form, name) = (if side == 0 { Form::Absolute } else { self.form }, self.title(side).to_lowercase());
+        let mark = if form == Form::Delta { "Δ" } else { "×" };
+        let title = match form {
+            Form::Absolute => format!("{}, {name}", info.title),
+            _ if self.sides.len() > 2 => format!("{} {mark} {name}", info.title),
+            _ => format!("{} {mark}", info.title),
+        };
+        let unit = if form == Form::Ratio { Some(Unit::Real) } else { info.unit };
+        ColumnInfo { title, unit, whole: None, side: Some(side as u8), form, ..info }
+    }
+}

@@ -1,0 +1,73 @@
+//! The keys of threads and processes.
+
+use foldhash::HashMap;
+
+use super::{Key, KeyId, Keys, stable_hash};
+use crate::{
+    analysis::language::{Owner, literal},
+    model,
+};
+
+/// In a comparison of files: by a source and the hash of a name, the first tracks of those that have it.
+pub type Met = HashMap<(usize, u64), Vec<usize>>;
+
+/// Nothing if it only spells out an id, which differs from run to run.
+fn given_name(name: &str, key: Option<model::Key>) -> &str {
+    if matches!(key, Some(model::Key::Number(id)) if name.ends_with(&format!(" {id}"))) { "" } else { name }
+}
+
+impl Keys {
+    /// The key of a track's thread, or of its process. `is_merged` says that there are other files.
+    pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool, is_merged: bool) -> KeyId {
+        let Owner { source, group, track, member, seat, .. } = *owner;
+        let follows_its_slices =
+            index > group.tracks.start && track.thread.is_some() && source.tracks[index - 1].thread == track.thread;
+        let first_track = if is_thread { index - usize::from(follows_its_slices) } else { group.tracks.start };
+        let identity = self.matched.is_some().then(|| self.identity(owner, first_track, is_thread));
+        if let Some(&id) = identity.and_then(|it| self.matched.as_ref()?.get(&it)) {
+            return id;
+        }
+
+        let test = |field: &str, key: Option<model::Key>, by_name: &str, name: &str| match key
+            .filter(|_| identity.is_none())
+        {
+            Some(model::Key::Number(number)) => format!("{field} == {number}"),
+            Some(model::Key::Text(text)) => format!("{field} == {}", literal(source.labels.text(text))),
+            _ => format!("{by_name} == {}", literal(name)),
+        };
+        let (mut details, mut tests) =
+            (vec![group.detail.clone()], vec![test("pid", group.process, "process", &group.name)]);
+        if is_thread {
+            details = vec![track.detail.clone(), group.title()];
+            tests.insert(0, test("tid", track.thread, "thread", &track.name));
+        }
+        if is_merged && identity.is_none() {
+            details.push(member.title());
+            tests.push(format!("trace == {}", literal(member.inner_name())));
+        }
+        details.retain(|it| !it.is_empty());
+        let texts = [if is_thread { &track.name } else { &group.name }, &details.join(" · "), &tests.join(" && ")];
+        let texts = texts.map(|text| self.strings.intern(text));
+        let id = self.intern(Key::Owner { texts, first_track: (seat.member as u32, first_track as u32) }, None);
+        self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
+        id
+    }
+
+    /// Threads and processes of different runs match by their names, and namesakes by their order.
+    fn identity(
+        &mut self,
+        Owner { group, track, member, seat, .. }: &Owner,
+        first_track: usize,
+        is_thread: bool,
+    ) -> u64 {
+        let thread = if is_thread { given_name(&track.name, track.thread) } else { "" };
+        let rank = member.rank.map_or(u64::MAX, u64::from);
+        let name = stable_hash(&[given_name(&group.name, group.process), thread], &[rank]);
+        let namesakes = self.met_owners.entry((seat.member, name)).or_default();
+        let nth = namesakes.iter().rposition(|&it| it == first_track).unwrap_or_else(|| {
+            namesakes.push(first_track);
+            namesakes.len() - 1
+        });
+        name.wrapping_add(nth as u64)
+    }
+}

@@ -1,0 +1,66 @@
+//! How each device of a rank spent its time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::{Duty, Group, Interval, Source, Trace},
+    store::{Pace, for_each},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub name: String,
+    /// As in [`Self::PARTS`]. They add up to the time from its first slice to its last, within the range.
+    pub times: [i64; 5],
+}
+
+impl Device {
+    /// Each moment is in one. Copies count only while nothing else goes on.
+    pub const PARTS: [&str; 5] = ["Compute", "Overlap", "Communication", "Copies", "Idle"];
+}
+
+const DUTIES: [Duty; 3] = [Duty::Compute, Duty::Collective, Duty::Copy];
+
+/// For each duty, the starts and the ends of its slices.
+async fn edges(source: &Source, group: &Group, pace: &mut Pace) -> [[Vec<i64>; 2]; 3] {
+    let mut edges: [[Vec<i64>; 2]; 3] = Default::default();
+    for row in source.tracks[group.tracks.clone()].iter().filter(|it| it.has_own_slices()).flat_map(|it| it.rows()) {
+        for_each(row.iter(), |slice| {
+            if let Some(duty) = DUTIES.iter().position(|&it| it == source.labels.get(slice.label).duty) {
+                edges[duty][0].push(slice.start);
+                edges[duty][1].push(slice.end());
+            }
+        });
+        pace.after(row.slices.len()).await;
+    }
+    edges.as_flattened_mut().iter_mut().for_each(|times| times.sort_unstable());
+    edges
+}
+
+fn split(edges: &[[Vec<i64>; 2]; 3], range: Interval) -> Option<[i64; 5]> {
+    let (lists, mut passed, mut times) = (edges.as_flattened(), [0; 6], [0; 5]);
+    let next = |passed: &[usize; 6]| (0..6).filter_map(|list| Some((*lists[list].get(passed[list])?, list))).min();
+    let mut now = next(&passed)?.0;
+    while let Some((time, list)) = next(&passed) {
+        let part = match [0, 2, 4].map(|starts| passed[starts] > passed[starts + 1]) {
+            [true, false, _] => 0,
+            [true, true, _] => 1,
+            [false, true, _] => 2,
+            [false, false, true] => 3,
+            [false, false, false] => 4,
+        };
+        times[part] += Interval { start: now, end: time }.clipped(range).duration();
+        (now, passed[list]) = (time, passed[list] + 1);
+    }
+    Some(times)
+}
+
+/// A device is a group that has slices with a device's duties.
+pub(super) async fn of(trace: &Trace, id: u32, range: Interval, pace: &mut Pace) -> Vec<Device> {
+    let (source, mut devices) = (trace.source_at(id), Vec::new());
+    for group in &source.groups {
+        let times = split(&edges(source, group, pace).await, range.shifted(trace.origin(id)));
+        devices.extend(times.map(|times| Device { name: group.name.clone(), times }));
+    }
+    devices
+}

@@ -1,0 +1,69 @@
+//! The ranks of a distributed job: what their devices did, and who kept the others waiting.
+
+mod collectives;
+mod devices;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{collectives::Collective, devices::Device};
+use crate::{
+    model::{Interval, Trace},
+    store::{Pace, rank_of, sorted_by_rank},
+};
+
+const MOST_LISTED: usize = 200;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rank {
+    pub title: String,
+    /// A filter that keeps its events.
+    pub test: String,
+    pub devices: Vec<Device>,
+    /// In how many collectives it came last, and how long the others waited for it, all added up.
+    pub came_last: u32,
+    pub kept_waiting: i64,
+    /// How long it waited for whichever came last.
+    pub waited: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ranks {
+    pub ranks: Vec<Rank>,
+    /// Those with the longest waits first.
+    pub collectives: Vec<Collective>,
+    pub matched: u32,
+    /// The calls that have no counterpart on any other rank.
+    pub unmatched: u32,
+    /// The most by which a rank's clock had to be put right for its calls to match.
+    pub skew: i64,
+}
+
+/// Of the files that are no baseline. A collective counts if it ends within the range.
+pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
+    let (range, mut pace) = (range.unwrap_or(Interval::ALL), Pace::default());
+    let (mut all, mut calls) = (Ranks::default(), Vec::new());
+    let side = trace.own_sources().next().map(|it| trace.seat(it.0).side);
+    for (id, _) in trace.sources().filter(|it| Some(trace.seat(it.0).side) == side) {
+        let (devices, own) =
+            (devices::of(trace, id, range, &mut pace).await, collectives::calls(trace, id, &mut pace).await);
+        if !devices.is_empty() || !own.is_empty() {
+            let member = trace.member(id);
+            let test = format!("trace == {}", super::literal(member.inner_name()));
+            all.ranks.push(Rank { title: member.title(), test, devices, ..Rank::default() });
+            calls.push(own);
+        }
+    }
+    let mut found = collectives::matched(trace, calls, &mut all.skew);
+    found.retain(|it| (range.start..=range.end).contains(&it.interval.end));
+    all.unmatched = found.iter().filter(|it| it.waits.len() < 2).count() as u32;
+    found.retain(|it| it.waits.len() > 1);
+    for collective in found.iter().filter(|it| it.waited() > 0) {
+        all.ranks[collective.last].came_last += 1;
+        all.ranks[collective.last].kept_waiting += collective.waited();
+        collective.waits.iter().for_each(|&(rank, wait)| all.ranks[rank].waited += wait);
+    }
+    let places: Vec<_> = (0..found.len()).collect();
+    let places = sorted_by_rank(&places, |&it| !rank_of(found[it].waited() as f64), Ord::cmp);
+    all.collectives = places.into_iter().take(MOST_LISTED).map(|it| found[it].clone()).collect();
+    Ranks { matched: found.len() as u32, ..all }
+}

@@ -1,0 +1,128 @@
+//! The tables that a format's users will want, such as a build's costliest headers. Each is the general table with a
+//! filter and a grouping.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Column, Inquiry, Line, Listing, Order, Pick},
+    model::{Breakdown, base_name},
+};
+
+use super::{
+    bar::bar,
+    lines::{novelty_tag, title_of},
+    list::{Deed, List},
+};
+use crate::{
+    state::{Panel, Viewer},
+    widgets::{action, button, group, live, text_button},
+};
+
+/// Of a path, its last name and then its folder. Anything else comes back whole.
+fn split(name: &str) -> (&str, &str) {
+    let last = if name.contains(['<', '(']) { name } else { base_name(name) };
+    (last, &name[..name.len() - last.len()])
+}
+
+fn name_cell(_: List, _: u32, line: &Line) -> AnyView {
+    let title = title_of(&line.heading);
+    let (name, folder) = split(&title);
+    view! {
+        <span class="name-cell" role="gridcell" title=title.clone()>
+            <span class="line-name">{name.to_owned()}</span>
+            {line.novelty.map(novelty_tag)}
+            <span class="line-detail muted">{folder.to_owned()}</span>
+        </span>
+    }
+    .into_any()
+}
+
+fn chain_cell(_: List, _: u32, line: &Line) -> AnyView {
+    let outer = || line.stack.iter().skip(1).map(|it| &*it.name);
+    let paths = outer().collect::<Vec<_>>().join("\n");
+    let text = outer().map(|it| split(it).0).collect::<Vec<_>>().join(" ← ");
+    view! {
+        <span class="name-cell" role="gridcell" title=paths>
+            <span class="line-name" class:muted=text.is_empty()>{if text.is_empty() { "Directly".into() } else { text.clone() }}</span>
+            {line.novelty.map(novelty_tag)}
+        </span>
+    }
+    .into_any()
+}
+
+pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let all = Memo::new(move |_| viewer.outline(|it| it.summary.breakdowns.clone()));
+    let chosen = Memo::new(move |_| {
+        let all = all.get();
+        all.iter().find(|it| it.title == *view.breakdown.read()).or(all.first()).cloned()
+    });
+    let inquiry = move || {
+        let Breakdown { filter, by, .. } = chosen.get().filter(|_| shown.get())?;
+        let mut inquiry = Inquiry { measures: Vec::new(), ..view.inquiry(by) };
+        (inquiry.lens.filter, inquiry.lens.skips_restating) = (inquiry.lens.filter_and(&filter), true);
+        Some(inquiry)
+    };
+    let by_total = || RwSignal::new(Order::largest(Column::Total(0)));
+    let subject = Signal::derive(move || {
+        let rest = if viewer.is_comparing() { &[][..] } else { &[Column::Own(0), Column::Mean] };
+        Some((inquiry()?, Listing::Table(view.sought_in_names()), [&[Column::Total(0), Column::Count], rest].concat()))
+    });
+    let mut list = List::new(viewer, by_total(), subject);
+    list.name_cell = Some(name_cell);
+
+    // The costliest is shown until another is pointed at.
+    let pointed = Memo::new(move |before: Option<&Option<_>>| {
+        let part = list.part.get()?;
+        let first = part
+            .lines
+            .iter()
+            .find(|it| part.first_row == 0 && !it.is_remainder)
+            .filter(|_| list.cursor.get().is_none());
+        list.line_at_cursor().or(first.cloned()).map(|it| it.heading).or(before.cloned().flatten())
+    });
+    let chains_title = Memo::new(move |_| chosen.get().map(|it| it.chains_title).unwrap_or_default());
+    let of_chains = Signal::derive(move || {
+        let pick =
+            Pick { id: pointed.get().filter(|_| !chains_title.read().is_empty())?.id, function: None, event: None };
+        Some((inquiry()?, Listing::Chains(pick), vec![Column::Total(0), Column::Count]))
+    });
+    let mut chains = List::new(viewer, by_total(), of_chains);
+    chains.name_cell = Some(chain_cell);
+
+    let show_in = move |panel, by: &str| {
+        if let Some((heading, Breakdown { filter, .. })) = untrack(|| pointed.get().zip(chosen.get())) {
+            view.lens.update(|lens| lens.filter = format!("{filter} && {}", heading.test));
+            view.by.set(by.into());
+            viewer.go_to_panel(panel);
+        }
+    };
+    let act = move |(deed, _): (Deed, Line)| {
+        if deed == Deed::Enter {
+            show_in(Panel::Events, "")
+        }
+    };
+    let switches = live(move || {
+        let switch = |Breakdown { title, .. }| {
+            let own = StoredValue::new(title.clone());
+            let is_pressed =
+                Signal::derive(move || chosen.read().as_ref().is_some_and(|it| it.title == *own.read_value()));
+            button(title.into(), "", Some(is_pressed), action(move || view.breakdown.set(own.get_value())))
+        };
+        vec![group("switches", all.get().into_iter().map(switch).collect())]
+    });
+    let name = move || pointed.get().map(|it| split(&it.name).0.to_owned());
+    let side = view! {
+        <aside class="side chains" hidden=move || chains_title.read().is_empty() || pointed.read().is_none()>
+            <header>
+                <h3 title=name>{chains_title} ": " {name}</h3>
+                {text_button("By file", "What it costs each file", action(move || show_in(Panel::Table, "trace")))}
+            </header>
+            {chains.view("Within", Callback::new(|_| ()))}
+        </aside>
+    };
+    vec![
+        bar(viewer, vec![switches], vec![list.csv_button("build")]),
+        group("panel-body", vec![list.view("Name", Callback::new(act)), side.into_any()]),
+    ]
+    .into_any()
+}

@@ -1,0 +1,112 @@
+//! What changed between the baseline and the other side, the largest difference of self first.
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Change, Changes, Extent},
+    protocol::ChangesIn,
+    view::{
+        changes::{headline, markdown, percent, reason, signed, with_spread},
+        units::counted,
+    },
+};
+use web_sys::MouseEvent;
+
+use super::{Swatch, bar::bar, histogram::histogram, lines::title_of};
+use crate::{
+    dom,
+    follow::{Followed, Newer},
+    popup::pointer_of,
+    state::{Panel, Viewer},
+    widgets::{action, button, group, live, placeholder},
+};
+
+/// As many as a comment on a change has room for.
+const MOST_COPIED: usize = 20;
+
+/// `largest` is the difference that a bar of full length stands for.
+fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyView {
+    let (heading, unit, delta) = (StoredValue::new(change.heading.clone()), changes.unit, change.delta());
+    let (id, reason) = (change.heading.id, reason(change, unit));
+    let is_picked = move || viewer.view.pick.read().as_ref().is_some_and(|it| it.id == id);
+    let on_menu = move |event: MouseEvent| {
+        event.prevent_default();
+        viewer.show_menu(pointer_of(&event), heading.get_value(), Vec::new());
+    };
+    view! {
+        <tr class:picked=is_picked class:noise=change.is_noise on:click=move |_| viewer.pick(&heading.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
+            <th scope="row" title=format!("{}\n{}", change.heading.name, change.heading.detail)>
+                <button>{change.heading.color.map(|color| view! { <Swatch viewer color /> })} <span>{title_of(&change.heading)}</span></button>
+            </th>
+            <td>{with_spread(change, 0, unit)}</td>
+            <td>{with_spread(change, 1, unit)}</td>
+            <td class:more=delta.gt(&0.0) class:less=delta.lt(&0.0)>{signed(delta, unit)}</td>
+            <td class="muted">{percent(delta, change.own[0])}</td>
+            <td class="swing" class:less=delta.lt(&0.0) aria-hidden="true"><span style:width=format!("{:.1}%", 50.0 * delta.abs() / largest) /></td>
+            <td class="words" title=reason.clone()>{reason.clone()}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn list(viewer: Viewer, changes: &Changes) -> Vec<AnyView> {
+    let lead = view! { <p class="headline">{headline(changes)}</p> }.into_any();
+    if changes.rows.is_empty() {
+        return vec![lead, placeholder("No function's self differs.".into())];
+    }
+    let largest = changes.rows.iter().map(|it| it.delta().abs()).fold(0.0, f64::max);
+    let rows: Vec<_> = changes.rows.iter().map(|it| row(viewer, it, changes, largest)).collect();
+    let more = (changes.left_out > 0)
+        .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
+    let [before, after] = changes.titles.clone().map(|title| format!("Self, {}", title.to_lowercase()));
+    let table = view! {
+        <table class="plain-table" aria-label="What changed">
+            <thead><tr><th>"Function"</th><td>{before}</td><td>{after}</td><td>"Change"</td><td /><td /><td class="words">"Why"</td></tr></thead>
+            <tbody>{rows}</tbody>
+        </table>
+        <p class="muted">{more}</p>
+    };
+    vec![lead, table.into_any()]
+}
+
+pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let view = viewer.view;
+    let awaits_selection = Memo::new(move |_| {
+        let has_pins = view.comparison.read().pinned.last().is_some_and(|it| *it != Extent::default());
+        has_pins && view.range.read().is_none() && view.lens.read().episodes.is_empty()
+    });
+    let answer = Followed::new(viewer, Newer::Overtakes, move || {
+        (shown.get() && !awaits_selection.get()).then(|| ChangesIn(view.inquiry(String::new())))
+    });
+    let contents = live(move || match answer.latest().as_deref() {
+        _ if awaits_selection.get() => vec![placeholder("Now select what is to be compared with the baseline.".into())],
+        None => vec![placeholder(answer.silence())],
+        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
+        Some(Ok(changes)) => list(viewer, changes),
+    });
+    let copied = RwSignal::new(None);
+    let copy = move || {
+        let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
+        let text = markdown(&changes, MOST_COPIED);
+        let copying = dom::copy(&text);
+        spawn_local(async move {
+            if copying.await {
+                copied.try_set(untrack(|| answer.answered()));
+            } else {
+                dom::download(
+                    &viewer.file_name("-changes.md"),
+                    &dom::blob(&js_sys::Array::of1(&text.into()), "text/markdown"),
+                );
+            }
+        });
+    };
+    let label = Signal::derive(move || {
+        if copied.read().is_some() && *copied.read() == answer.answered() { "Copied" } else { "Copy as Markdown" }
+            .into()
+    });
+    let scroller = view! { <div class="report" aria-busy=move || (!answer.is_current()).to_string()>{contents}</div> };
+    vec![
+        bar(viewer, Vec::new(), vec![button(label, "The largest changes, as a table", None, action(copy))]),
+        group("panel-body", vec![scroller.into_any(), histogram(viewer, shown, String::new().into())]),
+    ]
+    .into_any()
+}

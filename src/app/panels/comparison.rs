@@ -1,0 +1,95 @@
+//! The controls of a comparison, in the bar of each analysis.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Comparison, Extent, Form, Scale, pattern},
+    model::Placement,
+    view::{state::Panel, units::duration},
+};
+
+use super::bar::crumb;
+use crate::{
+    state::Viewer,
+    widgets::{action, button, group, select, text_button},
+};
+
+const FORMS: [(Form, &str, &str); 3] = [
+    (Form::Absolute, "Both", "Each side's values, side by side"),
+    (Form::Delta, "Delta", "The baseline's values, and how much more each other side has"),
+    (Form::Ratio, "Ratio", "The baseline's values, and how many times as much each other side has"),
+];
+const SCALES: [(Scale, &str); 4] =
+    [(Scale::Sum, "Sums"), (Scale::PerRun, "Per run"), (Scale::ByTotal, "Same total"), (Scale::PerCall, "Per call")];
+
+pub fn side_titles(viewer: Viewer) -> Vec<String> {
+    match viewer.view.comparison.read().pinned.len() {
+        0 => viewer.sides().into_iter().map(Placement::side_title).collect(),
+        count => (0..=count).map(|place| Comparison::pinned_title(place, count)).collect(),
+    }
+}
+
+/// `panel` is the one that they are in.
+pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyView> {
+    let (comparison, count) = (viewer.view.comparison, titles.len());
+    let has_columns = !matches!(panel, Panel::Flame | Panel::Changes);
+    let form = |(form, text, title): (Form, &str, &'static str)| {
+        let is_pressed = Signal::derive(move || comparison.read().form == form);
+        button(text.to_owned().into(), title, Some(is_pressed), action(move || comparison.update(|it| it.form = form)))
+    };
+    // The list of changes always has means over the runs, and says what each call took.
+    let is_offered = move |scale| match scale {
+        Scale::PerRun => panel != Panel::Changes && viewer.view.placements.read().len() > count,
+        Scale::PerCall => has_columns && viewer.measures_slices(),
+        _ => true,
+    };
+    let text = move |(scale, text): (Scale, &str)| {
+        if scale == Scale::Sum && panel == Panel::Changes { "As measured" } else { text }.to_owned()
+    };
+    let scales = Signal::derive(move || {
+        SCALES.into_iter().filter(|it| is_offered(it.0)).map(|it| (it.1.into(), text(it))).collect()
+    });
+    let scale = Signal::derive(move || SCALES[comparison.read().scale as usize].1.to_owned());
+    let rescale = move |text: String| {
+        comparison.update(|it| it.scale = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0)
+    };
+
+    let mut controls = Vec::from_iter(has_columns.then(|| group("switches", FORMS.map(form).into())));
+    controls.push(select("Normalise".into(), scales, scale, Callback::new(rescale)));
+    if count > 2 {
+        let options: Vec<_> =
+            titles.into_iter().enumerate().skip(1).map(|(side, title)| (side.to_string(), title)).collect();
+        let focus = Signal::derive(move || comparison.read().focus(count).to_string());
+        let choose = move |text: String| comparison.update(|it| it.focus = text.parse().ok());
+        controls.push(select(
+            "The side to set against the baseline".into(),
+            options.into(),
+            focus,
+            Callback::new(choose),
+        ));
+    }
+    controls.push(text_button("Swap", "Make the other side the baseline", action(move || viewer.swap_sides())));
+    controls
+}
+
+pub fn pinned_crumbs(viewer: Viewer) -> Vec<AnyView> {
+    let (pinned, noun) = (viewer.view.comparison.get().pinned, viewer.outline(|it| it.summary.episode_noun.clone()));
+    let describe = |(place, Extent { range, episodes }): (usize, &Extent)| {
+        let what = match range {
+            Some(range) => format!("range of {}", duration(range.duration() as f64)),
+            None if episodes.is_empty() => "whole trace".into(),
+            None => format!("{noun} {}", pattern(episodes)),
+        };
+        let text = format!("{}: {what}", Comparison::pinned_title(place, pinned.len()));
+        crumb(text, "What you select is compared with it".into(), action(move || viewer.unpin(place)))
+    };
+    pinned.iter().enumerate().map(describe).collect()
+}
+
+pub fn pin_button(viewer: Viewer) -> Option<AnyView> {
+    let extent = viewer.pinnable().filter(|_| viewer.view.comparison.read().pinned.is_empty())?;
+    Some(text_button(
+        "Use as baseline",
+        "Compare what you select next with this",
+        action(move || viewer.pin(extent.clone())),
+    ))
+}

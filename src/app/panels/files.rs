@@ -1,0 +1,125 @@
+//! The files of the trace: which are on, which side each is on, and when each starts.
+
+use leptos::prelude::*;
+use spanloom::{
+    model::{Member, Placement, Presence},
+    view::units::{count, counted, duration, exact_time, parse_time},
+};
+
+use crate::{
+    icons::{self, IconButton},
+    loading::Purpose,
+    state::Viewer,
+    widgets::{action, group, live, muted, select, text_button},
+};
+
+const MOST_LISTED: usize = 200;
+
+fn parse_shift(text: &str) -> Option<i64> {
+    let text: String = text.chars().filter(|&it| !it.is_whitespace() && it != ',').collect();
+    let shift = match text.strip_prefix(['-', '−']) {
+        _ if text.is_empty() => 0,
+        Some(rest) => -parse_time(rest)?,
+        None => parse_time(&text)?,
+    };
+    Some(shift).filter(|it| it.abs() <= Placement::LARGEST_SHIFT)
+}
+
+/// `is_last` says that no other is on.
+fn row(viewer: Viewer, index: usize, member: &Member, is_last: bool) -> AnyView {
+    let change = move |change: &dyn Fn(&mut Placement)| {
+        viewer.view.placements.update(|all| all.get_mut(index).into_iter().for_each(change))
+    };
+    let (Member { name, placement, shares_clock, .. }, is_on) = (member.clone(), member.placement.is_on());
+    let last_side = untrack(|| viewer.free_side()).unwrap_or(Placement::SIDES - 1);
+    let sides: Vec<_> = (0..=last_side).map(|side| (side.to_string(), Placement::side_title(side))).collect();
+    let choose = move |text: String| change(&|it| it.side = text.parse().unwrap_or(it.side));
+    let shift = move |text: String| {
+        viewer.error.set(
+            parse_shift(&text).is_none().then(|| format!("“{text}” is no shift. Write 1.5ms, or -20us for earlier.")),
+        );
+        parse_shift(&text).inspect(|&shift| change(&|it| it.shift = shift));
+    };
+    let start = if is_on { exact_time(member.start) } else { String::new() };
+    view! {
+        <tr class:noise=!is_on>
+            <th scope="row" title=name.clone()>
+                <label class="check">
+                    <input type="checkbox" checked=is_on disabled=is_last && is_on on:change=move |_| change(&|it| it.presence = if is_on { Presence::Off } else { Presence::On }) />
+                    <span>{name.clone()}</span>
+                    <span class="muted">{member.rank.map(|_| member.title())}</span>
+                </label>
+            </th>
+            <td class="muted">{member.format.clone()}</td>
+            <td>{duration(member.duration as f64)}</td>
+            <td>{start} <span class="muted" hidden=!is_on || !shares_clock>" by its clock"</span></td>
+            <td>
+                <label class="field">
+                    <input type="text" aria-label=format!("Shift of {name}") placeholder="as in -1.5ms" value=(placement.shift != 0).then(|| exact_time(placement.shift)) on:change=move |event| shift(event_target_value(&event)) />
+                </label>
+            </td>
+            <td>{select(format!("Side of {name}"), sides.into(), placement.side.to_string().into(), Callback::new(choose))}</td>
+            <td><IconButton glyph=icons::CLOSE label="Remove" disabled=is_last && is_on action=move || change(&|it| it.presence = Presence::Removed) /></td>
+        </tr>
+    }
+    .into_any()
+}
+
+pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let (view, members) = (viewer.view, Memo::new(move |_| viewer.outline(|it| it.summary.members.clone())));
+    let table = live(move || {
+        let (members, needle) =
+            (if shown.get() { members.get() } else { Vec::new() }, view.sought_in_names().to_lowercase());
+        let is_last = members.iter().filter(|it| it.placement.is_on()).count() == 1;
+        let is_listed = |it: &Member| {
+            it.placement.presence != Presence::Removed
+                && (members.len() <= MOST_LISTED || it.name.to_lowercase().contains(&needle))
+        };
+        let listed: Vec<_> = members.iter().enumerate().filter(|it| is_listed(it.1)).collect();
+        let rows: Vec<_> =
+            listed.iter().take(MOST_LISTED).map(|&(index, it)| row(viewer, index, it, is_last)).collect();
+        let more = listed
+            .len()
+            .checked_sub(MOST_LISTED + 1)
+            .map(|it| format!("{} more. Search for a name to find one.", count(it as u64 + 1)));
+        let table = view! {
+            <table class="plain-table files" aria-label="Files">
+                <thead><tr><th>"File"</th><td>"Format"</td><td>"Duration"</td><td>"Start"</td><td>"Shift"</td><td>"Side"</td><td /></tr></thead>
+                <tbody>{rows}</tbody>
+            </table>
+            <p class="muted">{more}</p>
+        };
+        vec![table.into_any()]
+    });
+    let align_starts = move || {
+        view.placements.update(|all| {
+            all.iter_mut()
+                .zip(members.get_untracked())
+                .filter(|it| it.0.is_on())
+                .for_each(|(it, member)| it.shift -= member.start)
+        })
+    };
+    let add = |text, is_folder| {
+        text_button(
+            text,
+            "Merge them into this trace",
+            action(move || viewer.pick_several(is_folder, Purpose::Side(Placement::CURRENT))),
+        )
+    };
+    let tally = Signal::derive(move || {
+        counted(members.read().iter().filter(|it| it.placement.is_on()).count() as u64, "file") + " on"
+    });
+    let bar = vec![
+        add("Add files", false),
+        add("Add a folder", true),
+        text_button("Align the starts", "Shift each file so that all start together", action(align_starts)),
+        text_button(
+            "Undo shifts",
+            "",
+            action(move || view.placements.update(|all| all.iter_mut().for_each(|it| it.shift = 0))),
+        ),
+        group("wide-only", vec![muted("Or right-click a slice to line another file up with it.".to_owned().into())]),
+        group("panel-actions", vec![muted(tally)]),
+    ];
+    vec![group("panel-bar analysis-bar", bar), group("panel-body", vec![group("report", vec![table])])].into_any()
+}

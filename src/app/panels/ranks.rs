@@ -1,0 +1,139 @@
+//! Each rank's devices, and the collectives in which one rank kept the others waiting.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Collective, Device, Rank, Ranks},
+    model::Color,
+    protocol::RanksIn,
+    view::{
+        palette::css,
+        units::{count, counted, duration, exact_time},
+    },
+};
+
+use super::{Swatch, bar::range_crumb};
+use crate::{
+    follow::{Followed, Newer},
+    selecting::Move,
+    state::{Panel, Viewer},
+    widgets::{group, live, muted, placeholder},
+};
+
+/// As in [`Device::PARTS`].
+const COLORS: [Color; 5] = [Color::BLUE, Color::PURPLE, Color::ORANGE, Color::TEAL, Color::LIGHT_GREY];
+
+fn time(nanoseconds: i64) -> String {
+    if nanoseconds > 0 { duration(nanoseconds as f64) } else { "–".into() }
+}
+
+fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
+    let mut text = match ranks.iter().max_by_key(|it| it.kept_waiting) {
+        _ if ranks.len() < 2 => {
+            return "Merge the traces of further ranks to see which comes last to each collective.".into();
+        }
+        Some(Rank { title, came_last, kept_waiting: waits @ 1.., .. }) => format!(
+            "{title} came last to {} of {}, and kept the others waiting for {}.",
+            count((*came_last).into()),
+            counted((*matched).into(), "collective"),
+            time(*waits)
+        ),
+        _ if *matched > 0 => "No rank waited for another.".into(),
+        _ => "No collective was found on more than one rank.".into(),
+    };
+    if *unmatched > 0 {
+        text += &format!(" {} overlapped none on another rank.", counted((*unmatched).into(), "call"));
+    }
+    if *skew > 0 {
+        text += &format!(" The clocks differ by up to {}, which is allowed for.", time(*skew));
+    }
+    text
+}
+
+/// `longest` is the time that a bar of full length stands for.
+fn rank_rows(viewer: Viewer, rank: &Rank, longest: i64, has_waits: bool) -> Vec<AnyView> {
+    let row = |(place, device): (usize, Option<&Device>)| {
+        let (times, test) = (device.map_or([0; 5], |it| it.times), rank.test.clone());
+        let whole = times.iter().sum::<i64>().max(1) as f64;
+        let part = |(time, color): (i64, Color)| {
+            let color = move || css(viewer.palette.read().fill(color));
+            view! { <span style:width=format!("{:.2}%", 100.0 * time as f64 / longest as f64) style:background=color /> }
+        };
+        let cell = |own: i64| view! { <td>{time(own)} <span class="share">{format!("{:.0}%", 100.0 * own as f64 / whole)}</span></td> };
+        let waits = [count(rank.came_last.into()), time(rank.kept_waiting), time(rank.waited)];
+        let waits =
+            waits.into_iter().filter(|_| has_waits).map(|text| view! { <td>{(place == 0).then_some(text)}</td> });
+        let show_table = move |_| {
+            viewer.view.lens.update(|lens| lens.filter.clone_from(&test));
+            viewer.go_to_panel(Panel::Table);
+        };
+        view! {
+            <tr on:click=show_table>
+                <th scope="row" title="Show its table"><button>{rank.title.clone()} <span class="muted">{device.map(|it| it.name.clone())}</span></button></th>
+                <td class="stacked" aria-hidden="true"><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
+                {times.map(cell)}
+                {waits.collect_view()}
+            </tr>
+        }
+        .into_any()
+    };
+    rank.devices.iter().map(Some).chain(rank.devices.is_empty().then_some(None)).enumerate().map(row).collect()
+}
+
+fn collective_row(viewer: Viewer, collective: &Collective, ranks: &[Rank]) -> AnyView {
+    let &Collective { ref name, interval, last, event, ref waits } = collective;
+    let mut others: Vec<_> = waits.iter().filter(|it| it.0 != last).collect();
+    others.sort_by_key(|it| -it.1);
+    let each: Vec<_> = others.iter().take(16).map(|it| format!("{} {}", ranks[it.0].title, time(it.1))).collect();
+    let show = move |_| {
+        viewer.point_out(interval, "Collective");
+        viewer.zoom_to(interval);
+        viewer.select(Move::Listed(event));
+    };
+    view! {
+        <tr on:click=show>
+            <th scope="row" title=name.clone()><button><span>{name.clone()}</span></button></th>
+            <td>{exact_time(interval.start)}</td>
+            <td>{time(interval.duration())}</td>
+            <td>{ranks[last].title.clone()}</td>
+            <td>{time(collective.waited())}</td>
+            <td class="words muted" title=each.join(", ")>{each.join(", ")}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
+    let devices = all.ranks.iter().flat_map(|it| &it.devices);
+    let (longest, has_waits) = (devices.map(|it| it.times.iter().sum()).max().unwrap_or(0).max(1), all.matched > 0);
+    let part = |(title, color): (&'static str, Color)| view! { <td><Swatch viewer color /> " " {title}</td> };
+    let of_waits =
+        ["Came last", "Others waited", "It waited"].into_iter().filter(|_| has_waits).map(|it| view! { <td>{it}</td> });
+    let rows: Vec<_> = all.ranks.iter().flat_map(|it| rank_rows(viewer, it, longest, has_waits)).collect();
+    let collectives: Vec<_> = all.collectives.iter().map(|it| collective_row(viewer, it, &all.ranks)).collect();
+    let parts = view! {
+        <p class="headline">{headline(all)}</p>
+        <table class="plain-table ranks" aria-label="Ranks">
+            <thead><tr><th>"Rank"</th><td />{Device::PARTS.into_iter().zip(COLORS).map(part).collect_view()}{of_waits.collect_view()}</tr></thead>
+            <tbody>{rows}</tbody>
+        </table>
+        <table class="plain-table" aria-label="Collectives" hidden=!has_waits>
+            <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Came last"</td><td>"Others waited"</td><td class="words">"Who waited"</td></tr></thead>
+            <tbody>{collectives}</tbody>
+        </table>
+    };
+    vec![parts.into_any()]
+}
+
+pub fn ranks_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+    let answer = Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| RanksIn(viewer.view.range.get())));
+    let scope = live(move || match range_crumb(viewer) {
+        Some(crumb) => vec![view! { <ol class="crumbs">{crumb}</ol> }.into_any()],
+        None => {
+            vec![muted("From each GPU's first slice to its last. Select a range to narrow that.".to_owned().into())]
+        }
+    });
+    let contents =
+        live(move || answer.latest().map_or_else(|| vec![placeholder(answer.silence())], |it| report(viewer, &it)));
+    vec![group("panel-bar analysis-bar", vec![scope]), group("panel-body", vec![group("report", vec![contents])])]
+        .into_any()
+}

@@ -1,0 +1,44 @@
+//! Where files start on one time axis.
+
+use super::{Interval, Source};
+use crate::store::sorted_by;
+
+const SECOND: i64 = 1_000_000_000;
+/// From 2001 to 2100, times are taken for dates.
+const DATES: std::ops::Range<i64> = 978_307_200 * SECOND..4_102_444_800 * SECOND;
+/// Files that are further apart are of separate runs, and would be specks on one axis.
+const LONGEST_PAUSE: i64 = 3600 * SECOND;
+/// A clock that reads less may well have started with its recording.
+const LEAST_UPTIME: i64 = 10 * SECOND;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Aligned {
+    pub start: i64,
+    pub shares_clock: bool,
+}
+
+/// Files share a clock if they say what theirs counts from, if their times are dates, or if they overlap on a clock
+/// that had long been running. Each set of those, and each other file, starts at zero. Also says whether files with
+/// dates were too far apart.
+pub(super) fn align(sources: &[&Source]) -> (Vec<Aligned>, bool) {
+    let on_clock = |index: usize| sources[index].span.shifted(sources[index].particulars.clock_base.unwrap_or(0));
+    let (mut aligned, mut are_far_apart) = (vec![Aligned::default(); sources.len()], false);
+    // For files without dates and with them, the first of the latest set and the time that it covers.
+    let mut sets = [None::<(usize, Interval)>; 2];
+    for index in sorted_by((0..sources.len()).collect(), |&a, &b| on_clock(a).start.cmp(&on_clock(b).start)) {
+        let own = on_clock(index);
+        let is_dated = sources[index].particulars.clock_base.is_some() || DATES.contains(&own.start);
+        let belongs = |set: Interval| match is_dated {
+            true => own.start - set.end <= LONGEST_PAUSE,
+            false => own.start < set.end && set.start >= LEAST_UPTIME,
+        };
+        match &mut sets[usize::from(is_dated)] {
+            Some((first, set)) if belongs(*set) => {
+                aligned[index] = Aligned { start: own.start - set.start, shares_clock: true };
+                (aligned[*first].shares_clock, *set) = (true, set.joined(own));
+            }
+            set => are_far_apart |= set.replace((index, own)).is_some() && is_dated,
+        }
+    }
+    (aligned, are_far_apart)
+}

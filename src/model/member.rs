@@ -1,0 +1,99 @@
+//! What a trace knows of each of its files, and where the user has put it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Source, base_name};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Presence {
+    On,
+    Off,
+    /// Its events are gone. It is still listed while others from its archive are there.
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    /// Files of one side are merged, and the sides are compared with the lowest.
+    pub side: u8,
+    /// How much later than its clock, or else its start, would have it.
+    pub shift: i64,
+    pub presence: Presence,
+}
+
+impl Placement {
+    pub const BASELINE: u8 = 0;
+    pub const CURRENT: u8 = 1;
+    pub const SIDES: u8 = 8;
+    /// Three years. Times must stay far from overflowing.
+    pub const LARGEST_SHIFT: i64 = 100_000_000_000_000_000;
+
+    pub fn on(side: u8) -> Self {
+        Self { side, shift: 0, presence: Presence::On }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.presence == Presence::On
+    }
+
+    pub fn side_title(side: u8) -> String {
+        match side {
+            Self::BASELINE => "Baseline".into(),
+            Self::CURRENT => "Current".into(),
+            _ => format!("Group {}", side + 1),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// With the folder or the archive that it was found in.
+    pub name: String,
+    /// Which of the files that were handed over holds it.
+    pub lot: u32,
+    /// The side that opening the same files again would put it on.
+    pub given_side: u8,
+    pub placement: Placement,
+    pub format: String,
+    pub rank: Option<u32>,
+    /// It is one part of a run, such as a rank or a compilation, and no repetition of the others.
+    pub is_part: bool,
+    /// In the trace, while it is on.
+    pub start: i64,
+    pub duration: i64,
+    /// Its start follows from a clock that it shares with another file.
+    pub shares_clock: bool,
+}
+
+impl Member {
+    pub fn new(name: String, lot: u32, side: u8, source: &Source) -> Self {
+        let (rank, given_side) = (source.particulars.rank, side.min(Placement::CURRENT));
+        Self {
+            name,
+            lot,
+            given_side,
+            placement: Placement::on(side),
+            format: source.format.into(),
+            rank,
+            is_part: rank.is_some() || !source.particulars.breakdowns.is_empty(),
+            start: 0,
+            duration: source.span.duration(),
+            shares_clock: false,
+        }
+    }
+
+    /// Without the outermost folder, which differs between two builds of one project.
+    pub fn inner_name(&self) -> &str {
+        self.name.split_once('/').map_or(&self.name, |(_, rest)| rest)
+    }
+
+    pub fn title(&self) -> String {
+        self.rank.map_or_else(|| base_name(&self.name).into(), |rank| format!("Rank {rank}"))
+    }
+}
+
+/// The sides that have a file which is on, in order.
+pub fn sides_of(placements: impl Iterator<Item = Placement>) -> Vec<u8> {
+    let used = placements.filter(Placement::is_on).fold(0u8, |used, it| used | 1 << it.side);
+    (0..Placement::SIDES).filter(|side| used >> side & 1 == 1).collect()
+}

@@ -1,0 +1,100 @@
+//! Adds files to a trace, and puts each where the user wants it.
+
+use super::{
+    Member, Note, Notes, Placement, Presence, Problem, Source, Trace, alignment::align, builder::compare_names,
+    sides_of, trace::Seat,
+};
+use crate::store::sorted_by;
+
+const FAR_APART: Problem = Problem::info(
+    "far-apart",
+    "Files that were recorded over an hour apart are aligned at their starts, and not by their clock.",
+);
+
+impl Trace {
+    /// They are shown once the trace has been [arranged](Self::arrange).
+    pub fn add(&mut self, files: Vec<(Member, Source)>, notes: Vec<Note>) {
+        // A folder has no order of its own.
+        let place = |it: &Member| if it.name.contains('/') { u32::MAX } else { it.lot };
+        let order = |a: &Member, b: &Member| place(a).cmp(&place(b)).then_with(|| compare_names(&a.name, &b.name));
+        for (member, source) in sorted_by(files, |a, b| order(&a.0, &b.0)) {
+            self.resting.push((self.members.len(), source));
+            self.members.push(member);
+        }
+        self.notes.extend(notes);
+    }
+
+    /// `placements` are for the first of the members. They are ignored if they would leave nothing on. Sources and
+    /// members are numbered anew.
+    pub fn arrange(&mut self, placements: &[Placement]) {
+        let wanted = |(index, member): (usize, &Member)| {
+            let wanted = placements.get(index).filter(|_| member.placement.presence != Presence::Removed);
+            wanted.copied().unwrap_or(member.placement)
+        };
+        let placements: Vec<_> = self.members.iter().enumerate().map(wanted).collect();
+        if placements.iter().any(Placement::is_on) {
+            self.members.iter_mut().zip(placements).for_each(|(member, placement)| member.placement = placement);
+        }
+        let mut all = std::mem::take(&mut self.resting);
+        all.extend(self.seats.drain(..).map(|seat| seat.member).zip(self.sources.drain(..)));
+        all.retain(|it| self.members[it.0].placement.presence != Presence::Removed);
+        self.forget_removed_lots(&mut all);
+
+        let order = |index: usize| (self.members[index].placement.side, self.members[index].rank, index);
+        let on: Vec<_>;
+        (on, self.resting) = sorted_by(all, |a, b| order(a.0).cmp(&order(b.0)))
+            .into_iter()
+            .partition(|it| self.members[it.0].placement.is_on());
+        self.place_in_time(&on);
+        let sides = sides_of(self.members.iter().map(|it| it.placement));
+        let (mut side, mut first_number, mut episodes_before) = (0, 1, 0);
+        for (index, source) in on {
+            let member = &self.members[index];
+            let own_side = sides.partition_point(|&it| it < member.placement.side);
+            if std::mem::replace(&mut side, own_side) != own_side {
+                episodes_before = 0;
+            }
+            self.seats.push(Seat {
+                member: index,
+                origin: source.span.start - member.start,
+                side,
+                is_baseline: sides.len() > 1 && side == 0,
+                first_number,
+                episodes_before,
+            });
+            first_number += source.groups.iter().filter_map(|it| it.number).max().unwrap_or(1);
+            episodes_before += source.particulars.episodes.len() as u32;
+            self.sources.push(source);
+        }
+    }
+
+    fn forget_removed_lots(&mut self, sources: &mut [(usize, Source)]) {
+        let lots: foldhash::HashSet<_> = sources.iter().map(|it| self.members[it.0].lot).collect();
+        let (mut kept, mut places) = (0, Vec::new());
+        self.members.retain(|member| {
+            places.push(kept);
+            kept += usize::from(lots.contains(&member.lot));
+            lots.contains(&member.lot)
+        });
+        sources.iter_mut().for_each(|it| it.0 = places[it.0]);
+    }
+
+    /// `on` is in the order of the sides, each of which is aligned by itself.
+    fn place_in_time(&mut self, on: &[(usize, Source)]) {
+        let (mut notes, members) = (Notes(std::mem::take(&mut self.notes)), &mut self.members);
+        notes.withdraw(&FAR_APART);
+        for side in on.chunk_by(|a, b| members[a.0].placement.side == members[b.0].placement.side).collect::<Vec<_>>() {
+            let (aligned, are_far_apart) = align(&side.iter().map(|it| &it.1).collect::<Vec<_>>());
+            for (&(index, _), aligned) in side.iter().zip(aligned) {
+                let member = &mut members[index];
+                (member.start, member.shares_clock) = (aligned.start + member.placement.shift, aligned.shares_clock);
+            }
+            if are_far_apart {
+                notes.add(&FAR_APART, Problem::NOWHERE, "");
+            }
+        }
+        let earliest = on.iter().map(|it| members[it.0].start).min().unwrap_or(0);
+        on.iter().for_each(|it| members[it.0].start -= earliest);
+        self.notes = notes.0;
+    }
+}

@@ -1,0 +1,119 @@
+//! Differences in words, and the list of what changed as Markdown.
+
+use super::units::{amount, counted, short_value};
+use crate::{
+    analysis::{Change, Changes, Comparison},
+    model::Unit,
+};
+
+/// Calls that are this much more, or this much slower, are worth saying.
+const NOTABLE: f64 = 1.02;
+
+pub fn signed(delta: f64, unit: Unit) -> String {
+    format!(
+        "{}{}",
+        if delta < 0.0 {
+            "−"
+        } else if delta > 0.0 {
+            "+"
+        } else {
+            ""
+        },
+        amount(delta.abs(), unit)
+    )
+}
+
+pub fn ratio(ratio: f64) -> String {
+    if ratio > Comparison::LARGEST_RATIO {
+        format!("×>{}", Comparison::LARGEST_RATIO)
+    } else {
+        format!("×{ratio:.3}")
+    }
+}
+
+/// Such as "+12%". Nothing where there was nothing before, or there is no change.
+pub fn percent(delta: f64, baseline: f64) -> String {
+    let sign = if delta < 0.0 { "−" } else { "+" };
+    match (delta / baseline).abs() {
+        _ if baseline == 0.0 || delta == 0.0 => String::new(),
+        share @ ..0.0995 => format!("{sign}{:.1}%", 100.0 * share),
+        share @ ..9.995 => format!("{sign}{:.0}%", 100.0 * share),
+        _ => format!("×{}", short_value(((baseline + delta) / baseline).round())),
+    }
+}
+
+/// One side's value, with its spread over the runs.
+pub fn with_spread(change: &Change, side: usize, unit: Unit) -> String {
+    let spread = change.deviation[side].map_or(String::new(), |it| format!(" ± {}", amount(it, unit)));
+    amount(change.own[side], unit) + &spread
+}
+
+/// Whether calls became more or slower. Samples do not say.
+pub fn reason(change: &Change, unit: Unit) -> String {
+    let (Change { own, calls, .. }, mut parts) = (change, Vec::new());
+    parts.extend(change.is_noise.then(|| "within the noise".to_owned()));
+    parts.extend(change.novelty.map(|it| it.word().to_owned()));
+    if calls.iter().all(|&it| it > 0.0) {
+        let each = [0, 1].map(|side| own[side] / calls[side]);
+        let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|it| it.ln().abs());
+        let [calls_before, calls_after] = calls.map(|it| amount(it, Unit::Count));
+        if of_calls > 0.0 && (of_calls >= NOTABLE.ln() || of_calls >= of_each) {
+            parts.push(format!(
+                "{} calls: {calls_before} → {calls_after}",
+                if calls[1] > calls[0] { "more" } else { "fewer" }
+            ));
+        }
+        if of_each >= NOTABLE.ln() || of_each > of_calls {
+            let ([before, after], word) =
+                (each.map(|it| amount(it, unit)), if each[1] > each[0] { "slower" } else { "faster" });
+            let place = if of_each > of_calls && of_calls >= NOTABLE.ln() { parts.len() - 1 } else { parts.len() };
+            parts.insert(place, format!("{word} calls: {before} → {after} each"));
+        }
+    } else if calls[0] + calls[1] > 0.0 {
+        parts.push(counted((calls[0] + calls[1]).ceil() as u64, "call"));
+    }
+    parts.join(" · ")
+}
+
+pub fn headline(Changes { metric, unit, whole, runs, is_by_total, .. }: &Changes) -> String {
+    let [before, after] = [0, 1].map(|side| with_spread(whole, side, *unit));
+    let means = if *runs == [1; 2] { String::new() } else { format!(" Means of {} and {} runs.", runs[0], runs[1]) };
+    if *is_by_total {
+        return format!("Both sides are stretched to {} of {metric}.{means}", amount(whole.own[0], *unit));
+    }
+    let noise = if whole.is_noise { "within the noise" } else { "" };
+    let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.own[0]), noise.into()];
+    remarks.retain(|it| !it.is_empty());
+    format!("In all, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
+}
+
+/// A name as code, in which nothing is markup. A table's bar needs its backslash even there.
+fn code(text: &str) -> String {
+    let text = text.replace(char::is_control, " ").replace("\\|", "\\ |").replace('|', "\\|");
+    let fence = "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or(0) + 1);
+    format!("{fence} {text} {fence}")
+}
+
+/// The first `most` rows.
+pub fn markdown(changes: &Changes, most: usize) -> String {
+    let Changes { unit, titles: [before, after], rows, left_out, .. } = changes;
+    let headline = headline(&Changes { metric: code(&changes.metric), ..changes.clone() });
+    let mut text = format!(
+        "{headline}\n\n| Function | {before} | {after} | Change of self | | Why |\n|---|--:|--:|--:|--:|---|\n"
+    );
+    for row in rows.iter().take(most) {
+        let cells = [
+            code(&row.heading.name),
+            with_spread(row, 0, *unit),
+            with_spread(row, 1, *unit),
+            signed(row.delta(), *unit),
+            percent(row.delta(), row.own[0]),
+            reason(row, *unit),
+        ];
+        text += &format!("| {} |\n", cells.join(" | "));
+    }
+    match rows.len().saturating_sub(most) + left_out {
+        0 => text,
+        more => format!("{text}\nAnd {}.\n", counted(more as u64, "smaller change")),
+    }
+}

@@ -1,0 +1,154 @@
+//! Reads several files. Small ones go to the helpers whole, and a large one is shared out among them.
+
+use std::{collections::VecDeque, pin::Pin, rc::Rc};
+
+use js_sys::{Array, Uint8Array};
+use spanloom::{
+    analysis::Outline,
+    import::{Batch, Given, ImportError, Piece},
+    model::{Source, Trace},
+    parts::MissingPart,
+    protocol::ToPage,
+};
+use wasm_bindgen::UnwrapThrowExt;
+use wasm_split_helpers::wasm_split;
+use web_sys::Blob;
+
+use crate::{
+    file::Reading,
+    helper::Task,
+    load::{Terms, load, reserve_memory},
+    owner::Owner,
+    pool::Helper,
+};
+
+const LARGEST_SENT_WHOLE: f64 = 8e6;
+/// How many files are on their way to each reader. Small files take longer to get than to read.
+const FILES_AHEAD: usize = 4;
+
+pub type Files = Vec<(Given, Blob)>;
+type Opening = Pin<Box<dyn Future<Output = Result<(Outline, Option<String>), String>>>>;
+
+/// With `read`, the only file has been read already, and is an archive.
+#[wasm_split(files, fallible)]
+pub fn open(
+    owner: Rc<Owner>,
+    files: Files,
+    read: Option<Source>,
+    helpers: Vec<Helper>,
+    terms: Terms,
+) -> Result<Opening, MissingPart> {
+    Ok(Box::pin(async move {
+        let (batch, mut trace) = (read_all(&owner, files, read, helpers, terms).await, Trace::default());
+        let (complaint, (sources, notes)) = (batch.complaint(), batch.finish()?);
+        trace.add(sources, notes);
+        trace.arrange(&[]);
+        Ok((owner.show(trace), complaint))
+    }))
+}
+
+struct Reader<'a> {
+    owner: &'a Owner,
+    helpers: Vec<Helper>,
+    terms: Terms,
+    batch: Batch,
+    small: VecDeque<(Given, Blob)>,
+    /// They wait until the helpers are free.
+    large: VecDeque<(Given, Blob)>,
+}
+
+pub async fn read_all(owner: &Owner, files: Files, read: Option<Source>, helpers: Vec<Helper>, terms: Terms) -> Batch {
+    reserve_memory(0.3 * files.iter().map(|it| it.1.size()).sum::<f64>());
+    let terms = Terms { is_alone: false, ..terms };
+    let mut reader =
+        Reader { owner, helpers, terms, batch: Batch::default(), small: VecDeque::new(), large: VecDeque::new() };
+    match read {
+        Some(archive) => reader.take(&files[0], Ok((archive, 0))),
+        None => files.into_iter().for_each(|file| reader.queue(file)),
+    }
+    while !reader.small.is_empty() || !reader.large.is_empty() {
+        reader.read_small().await;
+        if let Some(file) = reader.next(false) {
+            let outcome = load(&file.1, None, &mut reader.helpers, reader.terms, owner).await;
+            reader.take(&file, outcome);
+        }
+    }
+    owner.tell(&ToPage::Read);
+    reader.batch
+}
+
+impl Reader<'_> {
+    fn queue(&mut self, file: (Given, Blob)) {
+        match &file.0.failure {
+            Some(reason) => self.batch.refuse(&file.0, reason),
+            None if file.1.size() > LARGEST_SENT_WHOLE => self.large.push_back(file),
+            None => self.small.push_back(file),
+        }
+    }
+
+    /// Once there is no room, those that are left are refused.
+    fn next(&mut self, is_small: bool) -> Option<(Given, Blob)> {
+        if self.owner.is_cancelled.get() || !self.terms.has_room_for(0, 0) {
+            for (given, _) in self.small.drain(..).chain(self.large.drain(..)) {
+                self.batch.refuse(&given, "The browser allows no more memory.");
+            }
+        }
+        if is_small { self.small.pop_front() } else { self.large.pop_front() }
+    }
+
+    fn take(&mut self, (given, file): &(Given, Blob), outcome: Result<(Source, u64), ImportError>) {
+        let (progress, before) = (&mut self.terms.progress, self.batch.estimated_bytes);
+        progress.file_bytes += if given.depth == 0 { file.size() as u64 } else { 0 };
+        progress.text_bytes += outcome.as_ref().map_or(0, |it| it.1);
+        self.owner.report(*progress);
+        for (given, bytes) in self.batch.add(given, outcome.map(|it| it.0)) {
+            let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..]))).unwrap_throw();
+            self.queue((given, blob));
+        }
+        self.terms.taken += self.batch.estimated_bytes - before;
+    }
+
+    async fn read_here(&mut self, file: &(Given, Blob), reading: Option<Reading>) {
+        let outcome = load(&file.1, reading, &mut [], self.terms, self.owner).await;
+        self.take(file, outcome);
+    }
+
+    async fn take_piece(&mut self, file: &(Given, Blob), piece: Option<Piece>) {
+        match piece.and_then(Piece::into_source) {
+            Some(source) => self.take(file, Ok((source, file.1.size() as u64))),
+            None => self.read_here(file, Some(Reading::start(file.1.clone()))).await,
+        }
+    }
+
+    /// This worker finishes what the helpers send, and reads a file itself whenever none is waiting.
+    async fn read_small(&mut self) {
+        let (mut away, mut own) = (vec![VecDeque::new(); self.helpers.len()], VecDeque::new());
+        loop {
+            for (place, sent) in away.iter_mut().enumerate() {
+                while let Some(file) = (sent.len() < FILES_AHEAD).then(|| self.next(true)).flatten() {
+                    self.helpers[place].port.post(&Task { format: None, offset: 0, len: 0 }, &file.1);
+                    sent.push_back(file);
+                }
+            }
+            while let Some(file) = (own.len() < FILES_AHEAD).then(|| self.next(true)).flatten() {
+                own.push_back((Reading::start(file.1.clone()), file));
+            }
+            let mut busy = (0..away.len()).filter(|&it| !away[it].is_empty());
+            let ready = busy.clone().find_map(|place| Some((place, self.helpers[place].replies.try_recv().ok()?)));
+            let (place, reply) = match (ready, busy.next()) {
+                (Some(ready), _) => (ready.0, Some(ready.1)),
+                (None, _) if let Some((reading, file)) = own.pop_front() => {
+                    self.read_here(&file, Some(reading)).await;
+                    // Replies come in only between tasks.
+                    self.owner.give_way().await;
+                    continue;
+                }
+                (None, Some(place)) => (place, self.helpers[place].replies.recv().await.ok()),
+                (None, None) => return,
+            };
+            if let Some(file) = away[place].pop_front() {
+                self.take_piece(&file, reply.and_then(|it| it.0.ok())).await;
+            }
+        }
+    }
+}

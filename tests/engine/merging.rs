@@ -1,0 +1,191 @@
+//! Several files as one trace.
+
+use std::collections::BTreeMap;
+
+use spanloom::{
+    analysis::{Analyzer, Column, Function, Lens, Listing, Order, Pick, chosen, outline},
+    import::Piece,
+    model::{Interval, Placement, Presence, Trace},
+};
+
+use crate::{
+    experiments::{tar, zip},
+    generate::messy_events,
+    support::*,
+};
+
+fn sums(trace: Trace) -> BTreeMap<String, Vec<f64>> {
+    let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
+    rows.iter().map(|it| (it.heading.name.clone(), numbers(it))).collect()
+}
+
+fn starts(trace: &Trace) -> Vec<i64> {
+    trace.members.iter().map(|it| it.start / 1000).collect()
+}
+
+fn with_header(header: &str, events: &[&str]) -> String {
+    format!(r#"{{"traceEvents":{},{header}}}"#, file(events))
+}
+
+#[test]
+fn a_merge_is_the_sum_of_its_files_whatever_ids_they_share() {
+    for seed in 0..30 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let files = ["a", "b", "c"].map(|name| (name, 1, file(&messy_events(&mut rng, 200))));
+        let (mut expected, mut counts) = (BTreeMap::<_, Vec<f64>>::new(), [0; 3]);
+        let count = |trace: &Trace| {
+            [outline(trace).summary.slices, outline(trace).summary.links, trace.tracks().count() as u64]
+        };
+        for trace in files.iter().map(|it| open(&it.2)) {
+            counts.iter_mut().zip(count(&trace)).for_each(|(sum, more)| *sum += more);
+            for (name, more) in sums(trace) {
+                expected.entry(name).or_insert(vec![0.0; 3]).iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+            }
+        }
+        assert_eq!((count(&merge(&files)), sums(merge(&files))), (counts, expected), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_file_that_a_helper_reads_whole_is_the_same() {
+    for seed in 0..30 {
+        let text = with_header(
+            r#""distributedInfo":{"rank":3}"#,
+            &messy_events(&mut fastrand::Rng::with_seed(seed), 200).iter().map(|it| &**it).collect::<Vec<_>>(),
+        );
+        let helped =
+            Trace::new(String::new(), complete(Piece::of_file(text.as_bytes())).unwrap().into_source().unwrap());
+        assert_eq!(
+            (everything(&helped), notes(&helped), helped.members[0].rank),
+            (everything(&open(&text)), notes(&open(&text)), Some(3))
+        );
+    }
+    assert!(complete(Piece::of_file(b"main;work 3\n")).is_none());
+}
+
+#[test]
+fn files_keep_a_common_clock_and_otherwise_start_together() {
+    let pair = |a: String, b: String| starts(&merge(&[("a", 1, a), ("b", 1, b)]));
+    assert_eq!(pair(file(&["X a 100+50"]), file(&["X a 120+7"])), [0, 0]);
+    assert_eq!(pair(file(&["X a 1700000000000300+5"]), file(&["X a 1700000000000000+5"])), [300, 0]);
+    // A machine's uptime.
+    assert_eq!(pair(file(&["X a 900000000+500"]), file(&["X a 900000200+5"])), [0, 200]);
+    assert_eq!(pair(file(&["X a 900000000+500"]), file(&["X a 950000000+5"])), [0, 0]);
+    let based = with_header(r#""baseTimeNanoseconds":1700000000000000000"#, &["X a 40+5"]);
+    assert_eq!(pair(based.clone(), with_header(r#""beginningOfTime":1700000000000500"#, &["X a 10+5"])), [0, 470]);
+
+    let far = merge(&[("a", 1, based.clone()), ("b", 1, file(&["X a 1700090000000000+5"]))]);
+    assert_eq!((starts(&far), &*far.notes[0].kind), (vec![0, 0], "far-apart"));
+    assert_eq!(starts(&merge(&[("a", 0, based), ("b", 1, file(&["X a 1700000000000900+5"]))])), [0, 0]);
+}
+
+#[test]
+fn files_can_be_shifted_switched_off_and_removed() {
+    let mut trace = merge(&[("a", 1, file(&["X a 100+5"])), ("b", 1, file(&["X b 9000+7"]))]);
+    let (on, with) = (Placement::on(1), |presence| Placement { presence, ..Placement::on(1) });
+    trace.arrange(&[on, Placement { shift: -20_000, ..on }]);
+    assert_eq!((starts(&trace), trace.duration()), (vec![20, 0], 25_000));
+    trace.arrange(&[with(Presence::Off), on]);
+    assert_eq!((rows(&trace), trace.members.len()), (vec!["b 9000-9007".into()], 2));
+    trace.arrange(&[with(Presence::Off); 2]);
+    assert_eq!(rows(&trace).len(), 1);
+    trace.arrange(&[on, with(Presence::Removed)]);
+    assert_eq!((rows(&trace), trace.members.len()), (vec!["a 100-105".into()], 1));
+}
+
+#[test]
+fn a_range_is_on_the_common_axis_and_tables_group_by_file() {
+    let analyzer = Analyzer::new(merge(&[("x.json", 1, file(&["X a 100+5"])), ("y.json", 1, file(&["X a 9000+7"]))]));
+    let lens = Lens { range: Some(Interval { start: 4000, end: 6000 }), ..Lens::default() };
+    assert_eq!(listed(&analyzer, &table_of(lens, "name")), ["a 2 3000 3000"]);
+    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "trace")), ["y.json 1 7000 7000", "x.json 1 5000 5000"]);
+    let thread = lines(&analyzer, &table_of(Lens::default(), "thread")).remove(0).heading;
+    assert_eq!(listed(&analyzer, &table_of(filtered(&thread.test), "name")), ["a 1 7000 7000"]);
+}
+
+#[test]
+fn one_metric_in_two_units_is_added_in_one() {
+    let profile = |unit| {
+        format!(
+            r#"{{"$schema":"https://www.speedscope.app/file-format-schema.json","shared":{{"frames":[{{"name":"f"}}]}},
+            "profiles":[{{"type":"sampled","name":"p","unit":"{unit}","startValue":0,"endValue":2,"samples":[[0]],"weights":[2]}}]}}"#
+        )
+    };
+    let trace = merge(&[("a", 1, profile("milliseconds")), ("b", 1, profile("seconds"))]);
+    let summary = outline(&trace).summary;
+    let metric = summary.metrics.iter().find(|it| it.name == summary.default_metric).unwrap();
+    let in_ns = metric.unit.in_terms_of(spanloom::model::Unit::NANOSECONDS);
+    assert_eq!([metric.total * in_ns, sums(trace)["f"][1] * in_ns], [2.002e9; 2]);
+}
+
+#[test]
+fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
+    let trace = merge(&[("good", 1, &*file(&["X a 0+1"])), ("bad.txt", 1, "hello"), ("stacks", 1, "a;b 3\n")]);
+    let summary = outline(&trace).summary;
+    assert_eq!((&*summary.format, &*summary.notes[0].kind), ("chrome-json+folded", "bad-file"));
+    assert!(summary.notes[0].message().contains("bad.txt: This is not a trace"));
+
+    let files = vec![
+        ("out/b.json".into(), file(&["X b 0+1"]).into()),
+        ("out/compile_commands.json".into(), br#"[{"directory":"/x","command":"cc"}]"#.into()),
+        ("out/progress.make".into(), b"STEP = 1\n".into()),
+        ("out/a.json".into(), file(&["X a 0+1", "E a 2"]).into()),
+    ];
+    for archive in [tar(&files), zip(&files)] {
+        let summary = outline(&merge(&[("all", 1, archive)])).summary;
+        assert_eq!(Vec::from_iter(summary.members.iter().map(|it| &*it.name)), ["all/out/a.json", "all/out/b.json"]);
+        let messages: Vec<_> = summary.notes.iter().map(|it| (it.count, it.message())).collect();
+        assert!(messages.iter().any(|it| it.0 == 2 && it.1.contains("passed over")), "{messages:?}");
+        assert!(messages.iter().any(|it| it.1.contains("all/out/a.json at byte")), "{messages:?}");
+    }
+    assert!(try_merge(&[("all", 1, tar(&files[1..3].into()))]).err().unwrap().starts_with("It holds no trace."));
+    let nested = (0..3).fold(file(&["X a 0+1"]).into_bytes(), |bytes, _| tar(&vec![("inner".into(), bytes)]));
+    assert!(try_merge(&[("all", 1, nested)]).err().unwrap().contains("Archives may lie 2 deep"));
+}
+
+#[test]
+fn queries_are_numbered_through_the_files() {
+    let text = crate::queries::two_queries_as_text();
+    let analyzer = Analyzer::new(merge(&[("a", 1, &text), ("b", 1, &text)]));
+    assert_eq!(chosen(&analyzer.trace, &Lens::default(), 0).count, 4);
+    let files_of = |first, last| {
+        let rows = lines(&analyzer, &table_of(Lens { episodes: vec![(first, last)], ..Lens::default() }, "trace"));
+        rows.iter().map(|it| format!("{} {}", it.heading.name, numbers(it)[0])).collect::<Vec<_>>()
+    };
+    assert_eq!([files_of(1, 1), files_of(3, 4), files_of(2, 3)], [&["a 6"][..], &["b 12"], &["a 6", "b 6"]]);
+}
+
+/// assets/recipes/build has the sources: every file includes patterns.h, which includes `<regex>`.
+#[test]
+fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
+    for archive in
+        [&include_bytes!("../fixtures/build-clang-14.tar.gz")[..], include_bytes!("../../assets/examples/build.tar.gz")]
+    {
+        let analyzer = Analyzer::new(merge(&[("build", 1, archive)]));
+        let (summary, lens) = (outline(&analyzer.trace).summary, Lens { skips_restating: true, ..Lens::default() });
+        let request = |title: &str| {
+            let breakdown = summary.breakdowns.iter().find(|it| it.title == title).unwrap();
+            let request = table_of(Lens { filter: breakdown.filter.clone(), ..lens.clone() }, &breakdown.by);
+            spanloom::analysis::ListRequest { order: Order::largest(Column::Total(0)), ..request }
+        };
+        let headers = lines(&analyzer, &request("Headers"));
+        assert_eq!((&*headers[0].heading.name, numbers(&headers[0])[0]), ("patterns.h", 3.0));
+
+        let regex = headers.iter().find(|it| it.heading.name.ends_with("/regex")).unwrap();
+        let listing = Listing::Chains(Pick { id: regex.heading.id, function: None::<Function>, event: None });
+        let chains = lines(&analyzer, &spanloom::analysis::ListRequest { listing, ..request("Headers") });
+        let mut ways: Vec<_> =
+            chains.iter().map(|it| it.stack[1..].iter().map(|it| &*it.name).collect::<Vec<_>>().join(" ")).collect();
+        ways.sort();
+        assert_eq!(ways, ["patterns.h", "patterns.h router.h"]);
+        assert_eq!(chains.iter().map(|it| numbers(it)[2]).sum::<f64>(), numbers(regex)[2]);
+
+        assert!(lines(&analyzer, &request("Templates"))[0].heading.name.contains("regex"));
+        assert!(lines(&analyzer, &request("Functions")).iter().all(|it| !it.heading.name.starts_with("_Z")));
+        let phases = lines(&analyzer, &request("Phases"));
+        assert!(phases.iter().all(|it| !it.heading.name.starts_with("Total")));
+        let files: f64 =
+            lines(&analyzer, &request("Files")).iter().filter(|it| !it.is_remainder).map(|it| numbers(it)[2]).sum();
+        assert_eq!((&*phases[0].heading.name, numbers(&phases[0])[2]), ("ExecuteCompiler", files));
+    }
+}

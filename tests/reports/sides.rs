@@ -1,0 +1,50 @@
+//! gprofng's comparison of two experiments: exclusive and inclusive CPU time, by function.
+
+use spanloom::{
+    analysis::{Analyzer, Cell, Column, Comparison, Form, Lens},
+    model::Unit,
+};
+
+use crate::{Report, support};
+
+/// As gprofng spells it.
+fn spelt(cell: &Cell, unit: Option<Unit>) -> String {
+    match *cell {
+        Cell::Number(ratio) if unit == Some(Unit::Real) && ratio > Comparison::LARGEST_RATIO => ">99.999".into(),
+        Cell::Number(number) => format!("{:.3}", if unit == Some(Unit::Real) { number } else { number / 1e9 }),
+        _ => String::new(),
+    }
+}
+
+/// How many rows were compared, and those that differ. Those inside libraries have no names without their binaries.
+pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> (usize, Vec<String>) {
+    let analyzer = Analyzer::new(support::merge(&[("after", 1, archive), ("before", 0, baseline)]));
+    let form = [("delta", Form::Delta), ("ratio", Form::Ratio)]
+        .iter()
+        .find(|it| it.0 == mode)
+        .map_or(Form::Absolute, |it| it.1);
+    let mut request = support::table_of(Lens::default(), "function");
+    (request.columns, request.inquiry.measures) = (vec![Column::Own(0), Column::Total(0)], vec!["cpu".into()]);
+    request.inquiry.comparison = Some(Comparison { form, ..Comparison::default() });
+    let part = support::complete(analyzer.list(&request)).expect("it has no filter to refuse");
+    let row = |name: &str, cells: &[Cell]| {
+        let values = cells.iter().zip(&part.columns).map(|(cell, info)| spelt(cell, info.unit));
+        values.chain([name.into()]).collect::<Vec<_>>().join(" ")
+    };
+    let named =
+        part.lines.iter().filter(|it| !it.heading.name.starts_with('<')).map(|it| row(&it.heading.name, &it.cells));
+    let mut ours: Vec<_> = named.chain(part.totals.iter().map(|it| row("<Total>", it))).collect();
+
+    let lines = report.body.lines().skip_while(|line| !line.contains("<Total>")).take_while(|line| !line.is_empty());
+    let (mut compared, mut faults) = (0, Vec::new());
+    for line in lines.filter(|line| !line.contains("<static>")) {
+        let word = |word: &str| word.parse::<f64>().map_or(word.into(), |it| format!("{it:.3}"));
+        let theirs = line.split_whitespace().filter(|&it| it != "x").map(word).collect::<Vec<_>>().join(" ");
+        if ours.extract_if(.., |it| *it == theirs).count() != 1 {
+            faults.push(format!("gprofng has {theirs}"));
+        }
+        compared += 1;
+    }
+    faults.extend(ours.iter().map(|it| format!("only the engine has {it}")));
+    (compared, faults)
+}
