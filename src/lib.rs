@@ -12,6 +12,7 @@ mod json;
 pub mod model;
 pub mod parts;
 pub mod protocol;
+pub mod runtime;
 pub mod scene;
 pub mod service;
 mod store;

@@ -81,7 +81,7 @@ impl Viewer {
         if event.ctrl_key() || event.meta_key() {
             // A pinch sends many small steps and a wheel a few large ones.
             let doublings = (down * pixels / 50.0).clamp(-0.6, 0.6);
-            self.move_window(|window| window.zoomed(doublings.exp2(), anchor.clamp(0.0, 1.0)));
+            self.move_window(|window| window.zoomed(js_sys::Math::pow(2.0, doublings), anchor.clamp(0.0, 1.0)));
         } else if across.abs() > down.abs() || event.shift_key() {
             let distance = if across.abs() > down.abs() { across } else { down };
             self.move_window(|window| window.panned(distance * pixels / width));

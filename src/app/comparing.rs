@@ -138,12 +138,16 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     };
     let (baseline, current) = (Purpose::Side(Placement::BASELINE), Purpose::Side(Placement::CURRENT));
     let has_baseline = viewer.sides().len() > 1;
-    let mut items = vec![
+    let stop = viewer
+        .is_comparing()
+        .then(|| menu_item(viewer, "Stop comparing".into(), action(move || viewer.stop_comparing())));
+    let mut items = Vec::from_iter(stop);
+    items.extend([
         heading(if has_baseline { "Add to the baseline" } else { "Compare with a baseline" }),
         pick("Baseline files…", false, baseline),
         pick("A baseline folder…", true, baseline),
         muted("Several runs a side tell a change from noise.".to_owned().into()),
-    ];
+    ]);
     items.extend(
         viewer.free_side().filter(|_| has_baseline).map(|side| pick("A further group…", false, Purpose::Side(side))),
     );
@@ -155,9 +159,6 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             }
             None => muted("Select the first range, and come back here.".to_owned().into()),
         });
-    }
-    if viewer.is_comparing() {
-        items.push(menu_item(viewer, "Stop comparing".into(), action(move || viewer.stop_comparing())));
     }
     items.extend([
         heading("Merge into this trace"),

@@ -44,7 +44,7 @@ impl Running {
         let errors = EventListener::new_with_options(&worker, "error", options, move |event| {
             event.prevent_default();
             let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
-                Some(message) if is_out_of_memory(&message.to_lowercase()) => Report::OutOfMemory,
+                Some(message) if is_out_of_memory(&message.to_ascii_lowercase()) => Report::OutOfMemory,
                 Some(message) => Report::Crashed(format!("The engine stopped ({message}).")),
                 None => Report::Crashed(NO_WORKER.into()),
             };

@@ -84,7 +84,7 @@ impl Keyboard {
         let on_root = self.viewer.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
-            self.command(&event.key().to_lowercase(), event.shift_key(), is_typing)
+            self.command(&event.key().to_ascii_lowercase(), event.shift_key(), is_typing)
         } else if is_typing || self.viewer.help_open.get() {
             false
         } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code() && event.key() != ",") {
@@ -125,7 +125,7 @@ impl Keyboard {
     fn shortcut(self, event: &KeyboardEvent) -> bool {
         let viewer = self.viewer;
         let on_selection = |action: &dyn Fn(_)| viewer.selected_interval().into_iter().for_each(action);
-        match event.key().to_lowercase().as_str() {
+        match event.key().to_ascii_lowercase().as_str() {
             "?" => viewer.help_open.set(true),
             "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
             "escape" if viewer.error.get().is_some() => viewer.error.set(None),
@@ -199,7 +199,9 @@ impl Keyboard {
         let [zoom_in, zoom_out, left, right] = self.held.get_value().map(|held| if held { seconds } else { 0.0 });
         let anchor = self.zoom_anchor.get_value().unwrap_or(0.5);
         self.viewer.move_window(|window| {
-            window.zoomed(((zoom_out - zoom_in) * DOUBLINGS).exp2(), anchor).panned((right - left) * WIDTHS)
+            window
+                .zoomed(js_sys::Math::pow(2.0, (zoom_out - zoom_in) * DOUBLINGS), anchor)
+                .panned((right - left) * WIDTHS)
         });
     }
 }

@@ -67,7 +67,7 @@ impl Viewer {
 
     fn narrow_filter(self, test: &str) {
         self.view.lens.update(|lens| {
-            let binds_loosely = ["||", "?", " or "].iter().any(|mark| lens.filter.to_lowercase().contains(mark));
+            let binds_loosely = ["||", "?", " or "].iter().any(|mark| lens.filter.to_ascii_lowercase().contains(mark));
             lens.filter = match lens.filter.trim() {
                 "" => test.into(),
                 old if binds_loosely => format!("({old}) && {test}"),

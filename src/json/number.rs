@@ -57,8 +57,19 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 
 /// None unless it is finite.
 pub fn parse_real(text: &[u8]) -> Option<f64> {
-    let general = || std::str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| number.is_finite());
-    parse_integer(text).map(|integer| integer as f64).or_else(general)
+    match leading_digits(text) {
+        (whole, []) if (1..=18).contains(&text.len()) => Some(whole as f64),
+        // Both numbers are exact, so their quotient is rounded once.
+        (whole, [b'.', places @ ..])
+            if (2..=16).contains(&text.len())
+                && let (part, []) = leading_digits(places) =>
+        {
+            let scale = 10u64.pow(places.len() as u32);
+            Some((whole * scale + part) as f64 / scale as f64)
+        }
+        _ if text.is_empty() || !text.iter().all(|byte| b"0123456789+-.eE".contains(byte)) => None,
+        _ => Some(crate::runtime::real(str::from_utf8(text).ok()?)).filter(|number| number.is_finite()),
+    }
 }
 
 /// The number times 1000. One that is too large saturates.
@@ -118,6 +129,17 @@ mod tests {
 
     fn rounded(text: &str) -> Option<i64> {
         parse_scaled(text.as_bytes()).map(Scaled::round)
+    }
+
+    #[test]
+    fn a_real_is_the_nearest_float_to_its_text() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let random = (0..5000).map(|_| format!("{:.*}", rng.usize(..12), rng.f64() * 10f64.powi(rng.i32(-3..12))));
+        for text in
+            random.chain(["", ".", "5.", ".5", "-0.1", "1e400", "1e-3", "inf", "0x10", "1.2.3"].map(String::from))
+        {
+            assert_eq!(parse_real(text.as_bytes()), text.parse().ok().filter(|it: &f64| it.is_finite()), "{text}");
+        }
     }
 
     #[test]

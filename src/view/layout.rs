@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::{
     analysis::{GroupOutline, Outline, TrackKind, TrackOutline, is_in_summary},
     model::TrackId,
+    runtime::lowercase,
     store::sorted_by,
 };
 
@@ -58,19 +59,19 @@ impl Arrangement {
         let tall = |track: &&TrackOutline| {
             track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN
         };
-        // The steps of a build, one below the other, show when each ran.
-        let is_build = outline.summary.members.len() > 1 && !outline.summary.breakdowns.is_empty();
+        // The steps of a build or the ranks of a job, close below each other, show when each ran.
+        let has_parts = outline.summary.members.len() > 1 && outline.summary.members.iter().any(|it| it.is_part);
         let is_schedule = outline.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
         let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {
             tracks if is_schedule => tracks.len() > MOST_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN && !is_build && !outline.summary.has_duties,
+            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN && !has_parts && !outline.summary.has_duties,
         };
         Self {
             collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
             hides_stacks: is_schedule,
             shows_busy_threads: outline.summary.episodes > 0,
-            folded_tracks: outline.tracks().filter(|it| tall(it) || is_build).map(|track| track.id).collect(),
+            folded_tracks: outline.tracks().filter(|it| tall(it) || has_parts).map(|track| track.id).collect(),
             ..Self::default()
         }
     }
@@ -111,14 +112,13 @@ impl Arrangement {
 }
 
 fn words(filter: &str) -> Vec<Vec<String>> {
-    let alternatives =
-        filter.split(',').map(|words| words.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>());
+    let alternatives = filter.split(',').map(|words| words.split_whitespace().map(lowercase).collect::<Vec<_>>());
     alternatives.filter(|words| !words.is_empty()).collect()
 }
 
 fn passes(alternatives: &[Vec<String>], group: &GroupOutline, track: &TrackOutline) -> bool {
     alternatives.is_empty() || {
-        let title = [&*group.name, &group.detail, &track.name, &track.detail].join(" ").to_lowercase();
+        let title = lowercase(&[&*group.name, &group.detail, &track.name, &track.detail].join(" "));
         alternatives.iter().any(|words| words.iter().all(|word| title.contains(word)))
     }
 }

@@ -42,17 +42,8 @@ pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> 
     text
 }
 
-/// Exact up to 15 digits and 22 places. `str::parse` is for any number, but would add 13 kB to the first download.
 pub fn parse_decimal(text: &str) -> Option<f64> {
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    let (sign, mantissa) =
-        mantissa.strip_prefix('-').map_or((1.0, mantissa.strip_prefix('+').unwrap_or(mantissa)), |rest| (-1.0, rest));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let mut digits = whole.chars().chain(fraction.chars()).map(|digit| digit.to_digit(10).map(f64::from));
-    let first = digits.next()??;
-    let number = sign * digits.try_fold(first, |number, digit| Some(10.0 * number + digit?))?;
-    let power = i32::from(exponent.parse::<i16>().ok()?) - i32::from(i16::try_from(fraction.len()).ok()?);
-    Some(if power < 0 { number / 10f64.powi(-power) } else { number * 10f64.powi(power) }).filter(|it| it.is_finite())
+    crate::json::parse_real(text.as_bytes())
 }
 
 /// From "1.5ms", "20 us" or "0".
@@ -182,15 +173,6 @@ mod tests {
             [(500_000_000, 2_000_000_000), (100_000_000, 250_000_000), (0, 2000), (1_000_000, 2_000_000_000)];
         assert_eq!(ranges[..4], expected.map(|(start, end)| Some(Interval { start, end })));
         assert_eq!(ranges[4..], [None; 2]);
-    }
-
-    #[test]
-    fn decimals_are_read_as_the_library_reads_them() {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let random = (0..2000).map(|_| format!("{:.11e}", (rng.f64() - 0.5) * 10f64.powi(rng.i32(-4..18))));
-        for text in random.chain(["", ".", ".5", "7.", "1.2.3", "x", "+5", "-+5"].map(String::from)) {
-            assert_eq!(parse_decimal(&text), text.parse().ok(), "{text}");
-        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use spanloom::{
     analysis::{Analyzer, Anchor, Direction, EventKind, Lens, Matches, Mode, Query, brief, details, outline},
-    model::{Interval, Trace},
+    model::Interval,
 };
 
 use crate::{generate::*, support::*};

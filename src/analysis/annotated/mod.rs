@@ -205,11 +205,15 @@ impl Analyzer {
         let (profile, mut sides) = (self.profile(inquiry).await?, inquiry.sides(&self.trace));
         let anchor = self.anchor(&profile, pick).and_then(|key| profile.keys.location(key));
         let are_files = sides.iter().any(|it| it.sources != sides[0].sources);
-        sides.rotate_left(profile.measures.reading.focus);
-        if anchor.is_some_and(|it| are_files && !self.is_code_shared(it, disassembler.is_some())) {
+        let focus = profile.measures.reading.focus;
+        sides.rotate_left(focus);
+        // The baseline is in focus only for the pane that is its own.
+        if are_files && (focus == 0 || anchor.is_some_and(|it| !self.is_code_shared(it, disassembler.is_some()))) {
             let pick = pick.cloned().or(anchor.and_then(|it| it.heading().function).map(Pick::from));
             let pick = pick.map(|it| Pick { function: it.function.map(|it| Function { place: None, ..it }), ..it });
             let own = Rc::new(gather_sides(self, inquiry, &sides[..1], None).await?);
+            // Beside a new function, the baseline shows its hottest, which may be what that replaced.
+            let pick = pick.filter(|it| focus != 0 || self.anchor(&own, Some(it)).is_some());
             let mut annotated = self.annotate_from(own, &sides[0].sources, pick.as_ref(), disassembler);
             annotated.draft.about.only_side = Some(sides[0].title.clone());
             return Ok(annotated);

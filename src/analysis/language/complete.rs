@@ -42,8 +42,12 @@ const OPERATORS: [(&str, &str); 7] = [
     ("IN (", "is one of a list"),
 ];
 const JOINTS: [(&str, &str); 2] = [("&& ", "and"), ("|| ", "or")];
-const CALLS: [(&str, &str); 2] =
-    [("has(", "whether the event has a field"), ("FNAME(\"", "the functions whose whole name matches")];
+const CALLS: [(&str, &str); 4] = [
+    ("has(", "whether the event has a field"),
+    ("path(", "an arg as a tidy path"),
+    ("demangled(", "an arg as a C++ or Rust name"),
+    ("FNAME(\"", "the functions whose whole name matches"),
+];
 
 /// The args that a sample of the events has, as expressions.
 pub async fn arg_keys(trace: &Trace) -> Vec<String> {

@@ -60,7 +60,9 @@ pub(super) async fn of(trace: &Trace, id: u32, range: Interval, pace: &mut Pace)
     let (source, mut devices) = (trace.source_at(id), Vec::new());
     for group in &source.groups {
         let times = split(&edges(source, group, pace).await, range.shifted(trace.origin(id)));
-        devices.extend(times.map(|times| Device { name: group.name.clone(), times }));
+        // All of a rank's groups have the program's name, and a tag such as "(GPU 0)" after it.
+        let tag = group.name.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
+        devices.extend(times.map(|times| Device { name: tag.map_or(&*group.name, |it| it.1).into(), times }));
     }
     devices
 }

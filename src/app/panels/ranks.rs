@@ -68,7 +68,7 @@ fn rank_rows(viewer: Viewer, rank: &Rank, longest: i64, has_waits: bool) -> Vec<
         };
         view! {
             <tr on:click=show_table>
-                <th scope="row" title="Show its table"><button>{rank.title.clone()} <span class="muted">{device.map(|it| it.name.clone())}</span></button></th>
+                <th scope="row" title=device.map(|it| it.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|it| it.name.clone())}</span></button></th>
                 <td class="stacked" aria-hidden="true"><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
                 {times.map(cell)}
                 {waits.collect_view()}

@@ -116,7 +116,11 @@ fn only_side(list: List) -> Option<String> {
 
 /// A listing, under the name of its side if it is of one alone.
 fn pane(list: List, label: &'static str, act: Callback<(Deed, Line)>, is_shown: Signal<bool>) -> AnyView {
-    let remark = move || list.part.get()?.code.as_ref().filter(|it| it.function.is_none()).map(|it| it.remark.clone());
+    // It need not be the function that was asked for, which a side may lack.
+    let remark = move || {
+        let code = list.part.get()?.code.clone()?;
+        Some(code.function.map_or(code.remark, |it| format!("{} {}", abridged(&it.name), base_name(&code.file))))
+    };
     view! {
         <div class="code-pane" hidden=move || !is_shown.get()>
             {move || only_side(list).map(|side| view! { <p><span class="side-tag">{side}</span> <span class="muted">{remark}</span></p> })}

@@ -92,7 +92,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 <Icon glyph=icons::FOLDER />
                 <span class="wide-only">"Open"</span>
             </button>
-            <span class="file">
+            <span class="file" class:compared=move || viewer.trace.read().as_ref().is_some_and(|it| !it.baseline.name.is_empty())>
                 <span class="file-name" title=name>{name}</span>
                 <span class="file-contents">{move || viewer.outline(|outline| if viewer.is_ready() { contents(&outline.summary) } else { "preview".into() })}</span>
             </span>
