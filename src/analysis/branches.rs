@@ -93,6 +93,7 @@ fn by_next_frame(profile: &Profile, ends: &mut dyn Iterator<Item = (StackId, Sta
             profile.measures.places(COUNT).for_each(|count| sums[count] += profile.own(leaf)[count]);
         }
         profile.measures.add_to_total(profile.own(leaf), &mut sums[width..]);
+        profile.measures.unfold_overlap(&mut sums[width..]);
         if let Members::Ends(ends) = members {
             ends.push((leaf, caller));
         }

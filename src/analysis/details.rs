@@ -4,8 +4,11 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::lens::Function;
-use crate::model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, Sample, Samples, ThreadState, Trace};
+use super::{family::covered, lens::Function};
+use crate::{
+    model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, Sample, Samples, ThreadState, Trace},
+    store::sorted_by,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EventKind {
@@ -77,6 +80,14 @@ fn children(trace: &Trace, id: EventId) -> Option<(&Row, Range<usize>)> {
     Some((below, below.children_of(id.index)))
 }
 
+/// Its children, if its source's slices have their parents by calls.
+fn callees(trace: &Trace, id: EventId, on_clock: Interval) -> Option<impl Iterator<Item = (EventId, Interval)>> {
+    let source = Some(trace.source(id.track)).filter(|it| it.particulars.time_in_roots.is_some())?;
+    let (links, number) = (source.links.touching(on_clock, usize::MAX).0, id.track.source);
+    let calls = links.filter(move |it| it.kind == LinkKind::Call && it.from(number) == id);
+    Some(calls.filter_map(move |it| Some((it.to(number), trace.slice(it.to(number))?.interval()))))
+}
+
 pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
     let (track, interval) = (trace.track(id.track)?, trace.interval(id)?);
     let (kind, name, color) = if let Some(counter) = track.counter() {
@@ -91,7 +102,10 @@ pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
             let state = track.history().map(|history| history.phases.at(id.index as usize).state);
             EventKind::Phase { state, is_open: slice.is_open() }
         } else {
-            let in_children = children(trace, id).map_or(0, |(row, range)| row.summarize(range).busy);
+            let in_children = match callees(trace, id, slice.interval()) {
+                Some(callees) => covered(callees.map(|it| it.1), slice.interval()),
+                None => children(trace, id).map_or(0, |(row, range)| row.summarize(range).busy),
+            };
             EventKind::Slice { self_time: slice.duration - in_children, unfinished: slice.is_unfinished() }
         };
         (kind, labels.name(slice.label), labels.get(slice.label).color)
@@ -149,7 +163,13 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     if trace.track(id.track)?.rows()[id.row as usize].has_parents() {
         details.parent = brief(trace, EventId { row: id.row - 1, index: slice.parent, ..id });
     }
-    if let Some((row, range)) = children(trace, id) {
+    if let Some(callees) = callees(trace, id, on_clock) {
+        let all: Vec<_> = callees.collect();
+        details.child_count = all.len();
+        let rank = |it: Interval| if details.child_count > MOST_LISTED { -it.duration() } else { it.start };
+        let listed = sorted_by(all, |a, b| rank(a.1).cmp(&rank(b.1))).into_iter().take(MOST_LISTED);
+        details.children = listed.filter_map(|it| brief(trace, it.0)).collect();
+    } else if let Some((row, range)) = children(trace, id) {
         details.child_count = range.len();
         let child = |index| brief(trace, EventId { row: id.row + 1, index, ..id });
         let listed =
@@ -159,12 +179,16 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
 
     for link in source.links.touching(on_clock, usize::MAX).0 {
         let (from, to) = (link.from(id.track.source), link.to(id.track.source));
+        if link.kind == LinkKind::Call && to == id {
+            details.parent = brief(trace, from);
+        }
         let sides = [
             (to, from, &mut details.incoming, &mut details.incoming_count),
             (from, to, &mut details.outgoing, &mut details.outgoing_count),
         ];
         for (_, other, list, count) in sides.into_iter().filter(|side| side.0 == id) {
-            *count += 1;
+            // Those are its parent and its children.
+            *count += usize::from(link.kind != LinkKind::Call);
             if list.len() < MOST_LISTED {
                 let (from_time, to_time) = (link.from_time - origin, link.to_time - origin);
                 let name = source.labels.name(link.label).into();

@@ -105,6 +105,9 @@ pub(super) async fn gather_sides(
     let mut measures =
         Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
     measures.reading = Reading::new(sides, comparison.as_ref());
+    if trace.sources().any(|it| it.1.particulars.time_in_roots.is_some()) {
+        measures.allow_for_overlap();
+    }
     let is_loose = inquiry.matches_loosely(trace);
     let keys = match grouping.of_frames() {
         Some(by) => analyzer.frame_keys(by, tested, is_loose).await,
@@ -147,9 +150,12 @@ pub(super) async fn gather_sides(
                 side,
                 is_merged: trace.is_merged(),
             };
-            let owners = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
-            for (owner, index) in owners.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
+            let tracks = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
+            for (owner, index) in tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
                 forest.add_track(TrackId { source: id, index }, owner, &mut pace).await?;
+            }
+            if !of_samples && let Some(family) = analyzer.family(id).await {
+                forest.add_family(&family, &owners, &chosen[id as usize], &mut pace).await?;
             }
         }
     }

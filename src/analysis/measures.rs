@@ -29,6 +29,8 @@ pub struct Measures {
     metrics: Vec<(String, Unit)>,
     pub list: Vec<Measure>,
     pub reading: Reading,
+    /// If children can run side by side: the place of the time that they took beyond that of their parents.
+    pub overlap: Option<usize>,
 }
 
 /// perf adds to `cycles:u` how precise the samples are: `cycles:upp`.
@@ -83,6 +85,21 @@ impl Measures {
         })
     }
 
+    pub fn allow_for_overlap(&mut self) {
+        self.overlap = self.place_of(Metric::WALL).map(|_| self.add("\0overlap", &[]));
+    }
+
+    /// For each side, the places of its wall time and of its overlap.
+    fn overlaps(&self) -> impl Iterator<Item = (usize, usize)> {
+        let first = self.overlap.and_then(|overlap| Some((self.place_of(Metric::WALL)?, overlap)));
+        first.into_iter().flat_map(|(wall, overlap)| self.places(wall).zip(self.places(overlap)))
+    }
+
+    /// Makes a total what it would be if the children within it had run one after another.
+    pub fn unfold_overlap(&self, total: &mut [f64]) {
+        self.overlaps().for_each(|(wall, overlap)| total[wall] += std::mem::take(&mut total[overlap]));
+    }
+
     /// Among the sums of one side.
     pub fn place_of(&self, metric: &str) -> Option<usize> {
         self.metrics.iter().position(|it| it.0 == metric).map(|index| FIRST_METRIC + index)
@@ -119,6 +136,9 @@ impl Measures {
         add(total, own);
         for side in self.reading.sides().map(|side| self.offset(side)).filter(|side| own[side + FILTERED_OUT] != 0.0) {
             self.place_of(Metric::WALL).into_iter().for_each(|wall| total[side + wall] += own[side + FILTERED_OUT]);
+        }
+        if self.overlap.is_some() {
+            self.overlaps().for_each(|(wall, overlap)| total[wall] -= own[overlap]);
         }
     }
 

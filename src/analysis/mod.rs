@@ -15,6 +15,7 @@ mod durations;
 mod episodes;
 mod events;
 mod export;
+mod family;
 mod flame;
 mod forest;
 mod gather;

@@ -262,12 +262,13 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
             .iter()
             .filter(|track| track.has_own_slices() && is_counted(trace, source, track))
             .flat_map(Track::rows);
-        let total =
-            rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64).sum();
+        let outermost = rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64);
+        let total = source.particulars.time_in_roots.unwrap_or_else(|| outermost.sum());
         let has_wall = source.totals.slices > 0 || source.metrics.list.is_empty();
         let wall = has_wall.then(|| Metric { name: Metric::WALL.into(), unit: Unit::NANOSECONDS, total });
-        preferred =
-            preferred.or(wall.as_ref().or(source.metrics.list.get(source.metrics.preferred)).map(|it| it.name.clone()));
+        let main =
+            wall.as_ref().filter(|_| !source.metrics.is_main).or(source.metrics.list.get(source.metrics.preferred));
+        preferred = preferred.or(main.map(|it| it.name.clone()));
         for metric in wall.iter().chain(&source.metrics.list) {
             match metrics.iter_mut().find(|known| known.name == metric.name) {
                 Some(known) => known.total += metric.total * metric.unit.in_terms_of(known.unit),

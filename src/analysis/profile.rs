@@ -1,6 +1,6 @@
 //! A tree of stacks with their sums.
 
-use std::rc::Rc;
+use std::{borrow::Cow, rc::Rc};
 
 use super::{
     keys::{KeyId, Keys},
@@ -109,9 +109,12 @@ impl Profile {
         [0, self.measures.reading.focus].map(value)
     }
 
-    /// How much room sums get. It is the mean of the pair, so that what is gone still has some.
+    /// How much room sums get. It is the mean of the pair, so that what is gone still has some, and it holds children that
+    /// ran side by side.
     pub fn weight(&self, sums: &[f64]) -> f64 {
-        let [baseline, focus] = self.pair(sums);
+        let mut sums = Cow::Borrowed(sums);
+        self.measures.overlap.inspect(|_| self.measures.unfold_overlap(sums.to_mut()));
+        let [baseline, focus] = self.pair(&sums);
         baseline.midpoint(focus)
     }
 

@@ -28,9 +28,10 @@ pub fn table(profile: &Rc<Profile>, spreads: Rc<Vec<Option<Spread>>>, search: &s
     let needle = search.to_lowercase();
     let is_listed = |key: KeyId, own: &[f64], total: &[f64]| {
         let in_samples = (FIRST_METRIC..measures.offset(1))
-            .filter(|&place| Some(place) != wall || !profile.has_slices)
+            .filter(|&place| (Some(place) != wall || !profile.has_slices) && Some(place) != measures.overlap)
             .any(|place| measures.places(place).any(|place| total[place] != 0.0));
-        (own.iter().any(|&sum| sum != 0.0) || in_samples)
+        let is_overlap = |place: usize| Some(place % measures.offset(1)) == measures.overlap;
+        (own.iter().enumerate().any(|(place, &sum)| sum != 0.0 && !is_overlap(place)) || in_samples)
             && (needle.is_empty() || holds(profile.keys.name(key), &needle))
     };
     sheet.list_keys(order, profile.total(StackId::EMPTY), is_listed);

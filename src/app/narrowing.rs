@@ -148,8 +148,11 @@ impl Viewer {
         }
         sections.extend(pointed.as_ref().map(|it| ("Files", untrack(|| self.alignment_actions(&it.0)))));
         let goal = pointed.filter(|_| untrack(|| self.outline(|outline| outline.summary.links > 0)));
-        let goal =
-            goal.map(|(it, time)| Goal { track: it.id.track, time: time.clamp(it.interval.start, it.interval.end) });
+        let goal = goal.map(|(it, time)| Goal {
+            track: it.id.track,
+            time: time.clamp(it.interval.start, it.interval.end),
+            row: Some(it.id.row),
+        });
         let path = goal.map(|goal| ("Critical path to this moment".into(), action(move || self.show_path(goal))));
         sections.insert(0, ("Links", path.into_iter().collect()));
         sections.retain(|(_, items)| !items.is_empty());

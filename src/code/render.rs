@@ -133,14 +133,17 @@ impl Renderer<'_> {
                 is_needed_for_names: false,
             }
         });
-        lookup.is_needed_for_names |= matches!(spot, Spot::InFile { is_named: false, .. });
+        lookup.is_needed_for_names |= spot.nameless_offset().is_some();
         let binary = lookup.binary.as_ref()?;
+        let fits = |address: u64, is_named: bool| {
+            let is_other = |symbol: String| is_named && !site.is_inlined && names::stem(&symbol) != names::stem(name);
+            binary.function_at(address).is_some_and(|function| !function.name().is_some_and(is_other))
+        };
         let address = match spot {
-            Spot::InFile { offset, is_named, .. } => binary.address_at(offset).filter(|&address| {
-                let is_other =
-                    |symbol: String| is_named && !site.is_inlined && names::stem(&symbol) != names::stem(name);
-                binary.function_at(address).is_some_and(|function| !function.name().is_some_and(is_other))
-            }),
+            Spot::InFile { offset, is_named, .. } => binary.address_at(offset).filter(|&it| fits(it, is_named)),
+            Spot::InImage { offset, is_named } => {
+                binary.address_at(0).map(|start| start.wrapping_add(offset)).filter(|&it| fits(it, is_named))
+            }
             Spot::InFunction { offset } => binary.address_in(name, site.address, offset),
             Spot::Found => Some(site.address),
         };
@@ -163,10 +166,10 @@ impl Renderer<'_> {
         };
 
         let symbol = function.as_ref().and_then(|it| it.symbol).filter(|_| !site.is_inlined);
-        let name = match (symbol, instruction.spot) {
-            (Some(symbol), Spot::InFile { is_named: false, .. }) => spelled(symbol),
+        let name = match (symbol, instruction.spot.nameless_offset()) {
+            (Some(symbol), Some(_)) => spelled(symbol),
             (Some(symbol), _) if form == NameForm::Mangled => spelled(symbol),
-            (None, Spot::InFile { offset, is_named: false, .. }) => {
+            (None, Some(offset)) => {
                 let start = offset.saturating_sub(function.as_ref().map_or(0, |it| address - it.addresses.start));
                 in_form(&format!("<static>@{start:#x} (<{}>)", labels.text(site.library)), form).into()
             }
@@ -192,7 +195,7 @@ impl Renderer<'_> {
                 Site { file, declared_at, line, is_inlined: true, ..site },
             ));
         }
-        let is_nameless = matches!(instruction.spot, Spot::InFile { is_named: false, .. });
+        let is_nameless = instruction.spot.nameless_offset().is_some();
         Rendered { leaf, call: None, is_stub: is_nameless && function.is_some_and(|it| it.is_stub) }
     }
 

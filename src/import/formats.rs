@@ -5,10 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ImportError::{self, Unconverted, Unsupported},
-    archive,
+    ImportError, archive,
     containers::{Container, Gzip, Utf16, Zstd},
-    folded, linux, monetdb, pprof, speedscope, trace_event, v8,
+    firefox, folded, foreign, linux, monetdb, ninja, perfetto, pprof, spans, speedscope, trace_event, v8,
 };
 use crate::{
     model::{Builder, is_binary},
@@ -16,8 +15,9 @@ use crate::{
 };
 
 pub(super) const SNIFF_BYTES: usize = 1 << 16;
-pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a V8 .cpuprofile, pprof, folded stacks, speedscope JSON, \
-    perf script, ftrace or systrace text, a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
+pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a V8 .cpuprofile, a Firefox profile, pprof, \
+    folded stacks, speedscope JSON, perf script, ftrace or systrace text, OTLP, Jaeger or Zipkin JSON, a ninja log, \
+    a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
 pub(super) const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -39,6 +39,11 @@ pub enum Format {
     MonetdbJson,
     MonetdbTuples,
     MonetdbSaved,
+    Perfetto,
+    Firefox,
+    /// OTLP, Jaeger or Zipkin.
+    Spans,
+    Ninja,
 }
 
 /// How a format is read.
@@ -70,6 +75,8 @@ impl Format {
             Self::PerfScript | Self::Ftrace | Self::Systrace => kernel_text(self).await,
             Self::Tar | Self::Zip => folder(self).await,
             Self::MonetdbJson | Self::MonetdbTuples | Self::MonetdbSaved => query_trace(self).await,
+            Self::Perfetto => packets().await,
+            Self::Firefox | Self::Spans | Self::Ninja => lanes(self).await,
             _ => profile(self).await,
         }
     }
@@ -113,6 +120,24 @@ in_part!(
             Format::MonetdbJson => monetdb::JSON_METHOD,
             Format::MonetdbTuples => monetdb::TUPLES_METHOD,
             _ => monetdb::SAVED_METHOD,
+        }
+    }
+);
+
+in_part!(
+    perfetto,
+    fn packets() -> Method {
+        perfetto::METHOD
+    }
+);
+
+in_part!(
+    lanes,
+    fn lanes(format: Format) -> Method {
+        match format {
+            Format::Firefox => firefox::METHOD,
+            Format::Spans => spans::METHOD,
+            _ => ninja::METHOD,
         }
     }
 );
@@ -183,14 +208,6 @@ const SNIFFERS: &[Sniffer] = &[
         |head| matches!(head, [0xfe, 0xff, ..] | [0, b' '..=b'~', 0, 1..=b'~', ..]),
         Ok(Recognized::Container(Packing::Utf16(u16::from_be_bytes))),
     ),
-    (
-        |head| head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP"),
-        Err(Unconverted("perf", "perf script --ns -i perf.data > perf.txt")),
-    ),
-    (
-        |head| head.starts_with(b"\x17\x08Dtracing"),
-        Err(Unconverted("trace-cmd", "trace-cmd report -t -i trace.dat > trace.txt")),
-    ),
     (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
     (|head| head.starts_with(EXPERIMENT_GROUP), Err(ImportError::LoneGroup)),
     (is_binary, Err(ImportError::LoneBinary)),
@@ -199,16 +216,19 @@ const SNIFFERS: &[Sniffer] = &[
         |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),
         Ok(Recognized::Format(Format::Tar)),
     ),
-    (|head| head.starts_with(b"\xfd7zXZ"), Err(Unsupported("an xz file"))),
-    (|head| matches!(head, [b'B', b'Z', b'h', b'1'..=b'9', ..]), Err(Unsupported("a bzip2 file"))),
-    (monetdb::sniff_json, Ok(Recognized::Format(Format::MonetdbJson))),
-    (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
-    (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
-    (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
+    (trace_event::sniff_plain, Ok(Recognized::Format(Format::TraceEvent))),
 ];
 
-/// The rest of the table. Each of these parses much of its format, which a Chrome trace need not download.
+/// The rest of the table, which a Chrome trace need not download.
 const LATER_SNIFFERS: &[Sniffer] = &[
+    (perfetto::sniff, Ok(Recognized::Format(Format::Perfetto))),
+    (monetdb::sniff_json, Ok(Recognized::Format(Format::MonetdbJson))),
+    (firefox::sniff, Ok(Recognized::Format(Format::Firefox))),
+    (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
+    (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
+    (spans::sniff, Ok(Recognized::Format(Format::Spans))),
+    (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
+    (ninja::sniff, Ok(Recognized::Format(Format::Ninja))),
     (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
     (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
     (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
@@ -227,7 +247,10 @@ fn first_match(sniffers: &[Sniffer], head: &[u8]) -> Option<Recognition> {
 in_part!(
     sniffers,
     fn later_recognizer() -> fn(&[u8]) -> Recognition {
-        |head| first_match(LATER_SNIFFERS, head).unwrap_or_else(|| Err(describe(head)))
+        |head| {
+            let refusal = foreign::refusal(head).map(Err);
+            refusal.or_else(|| first_match(LATER_SNIFFERS, head)).unwrap_or_else(|| Err(describe(head)))
+        }
     }
 );
 

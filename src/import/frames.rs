@@ -1,6 +1,6 @@
 //! What the importers of profiles share in describing a frame.
 
-use crate::model::{Builder, Color, LabelId, Problem, Site, base_name};
+use crate::model::{Builder, Color, Instruction, LabelId, Problem, Site, Spot, StringId, base_name};
 
 pub(super) const UNKNOWN_FRAME: Problem = Problem::warning(
     "unknown-frame",
@@ -26,6 +26,15 @@ impl Frame<'_> {
             [self.name, self.category, self.file, library].map(|text| builder.labels.intern_string(text));
         builder.labels.intern_at(name, category, self.color, Site { file, library, ..self.site })
     }
+}
+
+/// The site of a frame that is `offset` bytes after the start of the binary at `path`, once that is loaded.
+pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Builder) -> Site {
+    let may_be_elf = path.starts_with('/') && ![".dylib", ".app/", ".framework/"].iter().any(|it| path.contains(it));
+    let spot = Spot::InImage { offset, is_named };
+    let instruction =
+        may_be_elf.then(|| Instruction { binary: builder.labels.intern_string(path), folder: StringId::EMPTY, spot });
+    Site { address: offset, instruction, ..Site::default() }
 }
 
 /// Stands in for a frame that is missing, and says so.

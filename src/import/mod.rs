@@ -4,16 +4,21 @@
 mod archive;
 mod batch;
 mod containers;
+mod firefox;
 mod folded;
+mod foreign;
 mod formats;
 mod frames;
 mod gprofng;
 mod lines;
 mod linux;
 mod monetdb;
+mod ninja;
+mod perfetto;
 mod piece;
 mod pprof;
 mod sched;
+mod spans;
 mod speedscope;
 mod trace_event;
 mod unpack;
@@ -42,6 +47,8 @@ pub enum ImportError {
     Unsupported(&'static str),
     #[error("This is {0}'s binary recording. Turn it into text with `{1}`, and open that.")]
     Unconverted(&'static str, &'static str),
+    #[error("This is {0}, which Spanloom does not read. {1}")]
+    Foreign(&'static str, &'static str),
     #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
     ExportedPage,
     #[error("The file holds no trace events. Expected {expected}.", expected = formats::EXPECTED)]
@@ -56,7 +63,7 @@ pub enum ImportError {
     LoneBinary,
     #[error("The profile holds no samples.")]
     NoSamples,
-    #[error("A profile in this format is read whole, and may have at most {} MiB of contents.", whole::LARGEST >> 20)]
+    #[error("A file in this format is read whole, and may have at most {} MiB of contents.", whole::LARGEST >> 20)]
     TooLarge,
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),

@@ -2,17 +2,18 @@
 
 use super::{ImportError, formats::Reader};
 use crate::{
-    json::{Cursor, Stop},
+    json::{Cursor, Stop, Value},
     model::{Builder, Problem},
 };
 
 pub(super) const LARGEST: usize = 1 << 30;
 
 pub(super) const CUT_SHORT: Problem =
-    Problem::warning("cut-short", "The file ends in the middle of the profile. What came before is shown.");
+    Problem::warning("cut-short", "The file ends too early. What came before is shown.");
 pub(super) const DAMAGED: Problem =
     Problem::warning("damaged", "The file is damaged. What came before this place is shown, and the rest is not.");
-const TRAILING_TEXT: Problem = Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
+pub(super) const TRAILING_TEXT: Problem =
+    Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
 
 pub(super) struct Whole {
     bytes: Vec<u8>,
@@ -44,6 +45,11 @@ impl Reader for Whole {
     }
 }
 
+/// The same for a trace.
+pub(super) fn trace_verdict(builder: &Builder) -> Result<(), ImportError> {
+    verdict(builder).map_err(|error| if error == ImportError::NoSamples { ImportError::NoEvents } else { error })
+}
+
 /// Refuses a profile with nothing in it, with the reasons if there are any.
 pub(super) fn verdict(builder: &Builder) -> Result<(), ImportError> {
     let reasons = builder.notes.warnings();
@@ -63,4 +69,12 @@ pub(super) fn note_ending(outcome: Result<(), Stop>, mut cursor: Cursor, builder
         Err(Stop::Malformed) => &DAMAGED,
     };
     builder.notes.add(problem, cursor.at as u64, "");
+}
+
+/// Likewise, for one that is looked into by key.
+pub(super) fn note_damage(document: Value, builder: &mut Builder) {
+    if let Some(stop) = document.damage {
+        let problem = if stop == Stop::Incomplete { &CUT_SHORT } else { &DAMAGED };
+        builder.notes.add(problem, document.damaged_at() as u64, "");
+    }
 }

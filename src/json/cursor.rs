@@ -20,6 +20,10 @@ impl<'a> Cursor<'a> {
         Self { bytes, at: if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 } }
     }
 
+    pub(super) fn starting_at(bytes: &'a [u8], at: usize) -> Self {
+        Self { bytes, at }
+    }
+
     #[inline(always)]
     pub fn peek(&mut self) -> Step<u8> {
         let (at, byte) = skip_blanks(self.bytes, self.at)?;

@@ -3,6 +3,7 @@
 //! Positions are indexes into a buffer that may stop at any byte.
 
 mod cursor;
+mod lazy;
 mod nested;
 mod number;
 mod scan;
@@ -10,6 +11,7 @@ mod text;
 mod tree;
 
 pub(crate) use cursor::Cursor;
+pub(crate) use lazy::{Object, Value};
 pub(crate) use number::{Scaled, parse_integer, parse_real, parse_scaled};
 pub(crate) use scan::{Stop, is_plain, mended_value_end, skip_blanks, string_end, value_end};
 pub(crate) use text::{contents, decode, quoted, spellings, to_text};

@@ -1,6 +1,8 @@
 //! Where files start on one time axis.
 
-use super::{Interval, Source};
+use foldhash::HashMap;
+
+use super::{Interval, Source, base_name, likeness};
 use crate::store::sorted_by;
 
 const SECOND: i64 = 1_000_000_000;
@@ -41,4 +43,23 @@ pub(super) fn align(sources: &[&Source]) -> (Vec<Aligned>, bool) {
         }
     }
     (aligned, are_far_apart)
+}
+
+/// For each file that a compiler wrote beside an object file: the place of a build's log that has the step, and how long
+/// after the start of that log the step began. Each file comes after its path.
+pub(super) fn steps(files: &[(&str, &Source)]) -> Vec<Option<(usize, i64)>> {
+    let mut by_name = HashMap::<_, Vec<_>>::default();
+    for (log, (_, source)) in files.iter().enumerate() {
+        for (stem, start) in &source.particulars.compilations {
+            by_name.entry(base_name(stem)).or_default().push((&**stem, (log, start - source.span.start)));
+        }
+    }
+    let step = |(path, source): &(&str, &Source)| {
+        let stem = path.rsplit_once(".json").filter(|_| !source.particulars.breakdowns.is_empty())?.0;
+        let namesakes = by_name.get(base_name(stem))?;
+        let best = namesakes.iter().map(|it| likeness(it.0, stem)).max()?;
+        let mut likeliest = namesakes.iter().filter(|it| likeness(it.0, stem) == best);
+        likeliest.next().filter(|_| likeliest.next().is_none()).map(|it| it.1)
+    };
+    files.iter().map(step).collect()
 }

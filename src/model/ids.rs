@@ -43,6 +43,7 @@ ids! {
     ProcessId,
     ThreadId,
     CounterId,
+    DeclaredId,
     StackId,
 }
 

@@ -86,11 +86,23 @@ pub enum Spot {
     /// Unless the frame `is_named`, its name only stands in for the symbol's. If a call is known to start there, that
     /// tells whether a binary is the right one.
     InFile { offset: u64, is_named: bool, is_call: bool },
+    /// Likewise, from the address that the binary's start is loaded at.
+    InImage { offset: u64, is_named: bool },
     /// From the start of the function of the frame's name, if that is known. The address is the one at run time, and in
     /// a caller the one that it returns to.
     InFunction { offset: Option<u32> },
     /// The site's address is the binary's own.
     Found,
+}
+
+impl Spot {
+    /// If only the binary can give the frame its name.
+    pub fn nameless_offset(self) -> Option<u64> {
+        match self {
+            Self::InFile { offset, is_named: false, .. } | Self::InImage { offset, is_named: false } => Some(offset),
+            _ => None,
+        }
+    }
 }
 
 /// A deserialized copy can be read, but not added to.

@@ -18,6 +18,8 @@ field_enum! {
         Io,
         /// From the end of a slice to the start of one that needs its result.
         Dependency,
+        /// From a slice to a child, which may be on any track, overlap its siblings and outlast its parent.
+        Call,
     }
 }
 

@@ -63,6 +63,8 @@ pub struct Member {
     pub duration: i64,
     /// Its start follows from a clock that it shares with another file.
     pub shares_clock: bool,
+    /// It is a closer look at a step of another file, and starts with that.
+    pub is_in_step: bool,
 }
 
 impl Member {
@@ -79,6 +81,7 @@ impl Member {
             start: 0,
             duration: source.span.duration(),
             shares_clock: false,
+            is_in_step: false,
         }
     }
 

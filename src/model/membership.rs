@@ -1,8 +1,11 @@
 //! Adds files to a trace, and puts each where the user wants it.
 
 use super::{
-    Member, Note, Notes, Placement, Presence, Problem, Source, Trace, alignment::align, builder::compare_names,
-    sides_of, trace::Seat,
+    Member, Note, Notes, Placement, Presence, Problem, Source, Trace,
+    alignment::{align, steps},
+    builder::compare_names,
+    sides_of,
+    trace::Seat,
 };
 use crate::store::sorted_by;
 
@@ -84,10 +87,19 @@ impl Trace {
         let (mut notes, members) = (Notes(std::mem::take(&mut self.notes)), &mut self.members);
         notes.withdraw(&FAR_APART);
         for side in on.chunk_by(|a, b| members[a.0].placement.side == members[b.0].placement.side).collect::<Vec<_>>() {
-            let (aligned, are_far_apart) = align(&side.iter().map(|it| &it.1).collect::<Vec<_>>());
-            for (&(index, _), aligned) in side.iter().zip(aligned) {
+            let steps = steps(&side.iter().map(|it| (&*members[it.0].name, &it.1)).collect::<Vec<_>>());
+            let free = side.iter().zip(&steps).filter(|it| it.1.is_none()).map(|it| it.0);
+            let (aligned, are_far_apart) = align(&free.clone().map(|it| &it.1).collect::<Vec<_>>());
+            for (&(index, _), aligned) in free.zip(aligned) {
                 let member = &mut members[index];
                 (member.start, member.shares_clock) = (aligned.start + member.placement.shift, aligned.shares_clock);
+            }
+            for (&(index, _), step) in side.iter().zip(steps) {
+                members[index].is_in_step = step.is_some();
+                if let Some((log, delay)) = step {
+                    members[index].start = members[side[log].0].start + delay + members[index].placement.shift;
+                    members[index].shares_clock = true;
+                }
             }
             if are_far_apart {
                 notes.add(&FAR_APART, Problem::NOWHERE, "");

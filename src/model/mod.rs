@@ -27,13 +27,14 @@ mod trace;
 pub(crate) use args::ArgsReader;
 pub use args::{ArgTree, ArgsStore};
 pub(crate) use builder::{
-    Binding, Builder, Deferred, Edge, Event, FlowPhase, Home, Observation, Operation, Scope, Sketch, Tally,
+    Berth, Binding, Builder, Deferred, Edge, Event, FlowPhase, Home, Observation, Operation, Scope, Sketch, Tally,
+    compare_names,
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
 pub use files::{File, Files, as_path, base_name, is_binary, likeness, tidy_path};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
-pub(crate) use ids::{CounterId, ProcessId, ThreadId};
+pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};
 pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
 pub use member::{Member, Placement, Presence, sides_of};

@@ -137,6 +137,12 @@ impl Notes {
         note.add_example(&example[..example.floor_char_boundary(longest)]);
     }
 
+    /// For what happens too often to be noted each time.
+    pub fn add_many(&mut self, problem: &Problem, first_offset: u64, example: &str, count: u64) {
+        self.add(problem, first_offset, example);
+        self.0.iter_mut().filter(|note| note.kind == problem.kind).for_each(|note| note.count += count - 1);
+    }
+
     /// For what is about to be worked out again.
     pub fn withdraw(&mut self, problem: &Problem) {
         self.0.retain(|note| note.kind != problem.kind);

@@ -20,6 +20,10 @@ pub struct Particulars {
     pub rank: Option<u32>,
     /// A file that has any is one step of a build.
     pub breakdowns: Vec<Breakdown>,
+    /// If it is a build's log: the path of each object file without its ending, and when the last step that made it began.
+    pub compilations: Vec<(String, i64)>,
+    /// If its slices have their parents by [calls](super::LinkKind::Call) and not by their rows: the time of those that have none.
+    pub time_in_roots: Option<f64>,
 }
 
 /// A table that the users of a format will want: a filter and a grouping.

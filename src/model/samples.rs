@@ -107,6 +107,8 @@ pub struct Metrics {
     pub list: Vec<Metric>,
     /// The one that the file is mainly about.
     pub preferred: usize,
+    /// That holds even if it has slices too.
+    pub is_main: bool,
     /// Each list of weights, after its length.
     weights: Vec<f64>,
     lookup: HashTable<u32>,

@@ -80,12 +80,15 @@ pub fn count(number: u64) -> String {
 
 /// "1 slice", "1,200 slices".
 pub fn counted(number: u64, one: &str) -> String {
+    format!("{} {}", count(number), if number == 1 { one.into() } else { plural(one) })
+}
+
+pub fn plural(one: &str) -> String {
     let (stem, ending) = match one.strip_suffix("ry") {
-        _ if number == 1 => (one, ""),
         Some(stem) => (stem, "ries"),
         None => (one, if one.ends_with("ch") || one.ends_with('s') { "es" } else { "s" }),
     };
-    format!("{} {stem}{ending}", count(number))
+    [stem, ending].concat()
 }
 
 pub fn bytes(number: f64) -> String {

@@ -136,7 +136,7 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         arrangement: Arrangement { hides_sleeps: true, is_by_links: true, summary: Some(30), ..Default::default() },
         all_arrows: false,
         has_raw_times: true,
-        goal: Some(Goal { track: outline.groups[0].tracks[0].id, time: 7000 }),
+        goal: Some(Goal { row: None, track: outline.groups[0].tracks[0].id, time: 7000 }),
         waiter: Some(thread),
         waits_as: WaitsAs::Merged,
         flame_style: FlameStyle { has_kernel_frames: true, merges_threads: true },

@@ -202,3 +202,35 @@ pub fn named(trace: &Trace, name: &str) -> EventId {
 pub fn everything(trace: &Trace) -> Vec<String> {
     ids(trace).into_iter().map(|id| format!("{:?}", details(trace, id).unwrap())).collect()
 }
+
+/// Each link as "from>to", by the names of its slices.
+pub fn links(trace: &Trace) -> Vec<String> {
+    let source = trace.source_at(0);
+    let name = |id| source.labels.name(trace.slice(id).unwrap().label);
+    let all = (0..source.links.count()).map(|index| source.links.at(index));
+    all.map(|it| format!("{}>{}", name(it.from(0)), name(it.to(0)))).collect()
+}
+
+/// The args of the first slice with this name, as "key=value".
+pub fn args_of(trace: &Trace, name: &str) -> Vec<String> {
+    let nodes = details(trace, named(trace, name)).unwrap().args.nodes;
+    nodes.into_iter().map(|it| format!("{}={}", it.key, it.value.unwrap_or_default())).collect()
+}
+
+/// Cut at any byte it opens with a note, or is refused; with any one byte changed, nothing panics.
+pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
+    let mut rng = fastrand::Rng::with_seed(9);
+    assert_eq!(everything(&try_open_in_pieces(file, 7).unwrap()), everything(&open(file)));
+    for at in 0..file.len() {
+        if let Ok(trace) = try_open(&file[..at]) {
+            assert!(is_whole_at(at) || !notes(&trace).is_empty(), "cut at {at}");
+            everything(&trace);
+        }
+        let mut changed = file.to_vec();
+        changed[at] = if rng.bool() { rng.u8(..) } else { rng.choice(*b"0129-\"{[]},\t").unwrap() };
+        if let Ok(trace) = try_open(changed) {
+            everything(&trace);
+            table(trace);
+        }
+    }
+}

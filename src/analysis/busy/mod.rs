@@ -87,7 +87,7 @@ impl Analyzer {
         let kept = if let Some(lens) = lens { Some(self.kept_events(lens).await?) } else { None };
         let (mut occupancy, mut all, mut count, mut pace) =
             (Occupancy::default(), Sorter::default(), 0, Pace::default());
-        for (id, source) in self.trace.own_sources() {
+        for (id, source) in self.trace.own_sources().filter(|it| !self.trace.member(it.0).is_in_step) {
             let (waits, mut waited) =
                 (waiting_labels(source, &said_to_wait.iter().map(|it| (&*it.0, it.1)).collect()), HashSet::default());
             let (origin, any_waits, kept) = (self.trace.origin(id), waits.contains(&true), kept.as_ref());

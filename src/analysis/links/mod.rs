@@ -2,6 +2,7 @@
 
 mod affinity;
 mod arrivals;
+mod calls;
 mod chain;
 mod passed;
 mod path;
@@ -29,6 +30,8 @@ use crate::{
 pub struct Goal {
     pub track: TrackId,
     pub time: i64,
+    /// It tells apart the slices that a track has under way in several lanes.
+    pub row: Option<u32>,
 }
 
 impl Analyzer {
@@ -64,7 +67,12 @@ impl Analyzer {
     }
 
     async fn path(&self, goal: Goal) -> Rc<Vec<Leg>> {
-        let make = async { path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await };
+        let make = async {
+            match self.family(goal.track.source).await {
+                Some(family) => calls::path_to(&family, goal, self.trace.origin(goal.track.source)),
+                None => path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await,
+            }
+        };
         let kept: Rc<Kept<_, _>> = self.shelf.get(1);
         kept.surely(&goal, make).await
     }

@@ -58,6 +58,6 @@ pub async fn passed(analyzer: &Analyzer, lens: &Lens) -> Passed {
         counts: tracks.iter().map(row).collect(),
         total: pairs.values().sum(),
         crossing: pairs.iter().filter(|([from, to], _)| from != to).map(|it| it.1).sum(),
-        last: last.and_then(|(_, id)| Some(Goal { track: id.track, time: trace.interval(id)?.end })),
+        last: last.and_then(|(_, id)| Some(Goal { row: None, track: id.track, time: trace.interval(id)?.end })),
     }
 }

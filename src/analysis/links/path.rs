@@ -53,7 +53,7 @@ fn held_up(rows: &[Row], link: &Link) -> bool {
 }
 
 /// A CPU's run stands for its thread, and so do the thread's other tracks.
-fn start_of(trace: &Trace, source: &Source, Goal { track, time }: Goal) -> Option<(u32, u32, u32)> {
+fn start_of(trace: &Trace, source: &Source, Goal { track, time, .. }: Goal) -> Option<(u32, u32, u32)> {
     let time = time + trace.origin(track.source);
     let own = source.threads_and_others().find(|it| it.contains(&(track.index as usize)))?;
     let first = TrackId { index: own.start as u32, ..track };

@@ -39,6 +39,7 @@ use spanloom::{
     view::{
         palette::{Palette, css},
         state::WaitsAs,
+        units::plural,
     },
 };
 use wasm_split_helpers::wasm_split;
@@ -130,6 +131,13 @@ fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
     })
 }
 
+/// Episodes go by what the file's users call them.
+fn titled(viewer: Viewer, panel: Panel, title: &str) -> String {
+    let noun = if panel == Panel::Episodes { viewer.outline(|it| it.summary.episode_noun.clone()) } else { "".into() };
+    let (first, rest) = noun.split_at_checked(1).unwrap_or_default();
+    if noun.is_empty() { title.into() } else { plural(&(first.to_ascii_uppercase() + rest)) }
+}
+
 /// `scrollIntoView` would scroll the host's page too.
 fn reveal_selected(tabs: &web_sys::Element) -> Option<()> {
     let tab = tabs.query_selector("[aria-selected=true]").ok()??.get_bounding_client_rect();
@@ -175,14 +183,14 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                 aria-selected=move || shows(panel).to_string()
                 on:click=move |_| viewer.show_panel(panel)
             >
-                {title}
+                {move || titled(viewer, panel, title)}
                 {move || (panel == Panel::Notes && notes() > 0).then(|| view! { <span class="badge">{notes()}</span> })}
             </button>
         }
     };
     let contents = move |(panel, _, title): (Panel, &str, &'static str)| {
         let shown = Memo::new(move |_| shows(panel));
-        view! { <div class="panel" role="tabpanel" aria-label=title hidden=move || !shown.get()>{on_demand(viewer, panel, shown)}</div> }
+        view! { <div class="panel" role="tabpanel" aria-label=move || titled(viewer, panel, title) hidden=move || !shown.get()>{on_demand(viewer, panel, shown)}</div> }
     };
     // In a narrow viewer the tabs scroll.
     let tabs = NodeRef::<leptos::html::Div>::new();

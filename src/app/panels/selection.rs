@@ -122,7 +122,12 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
             let time = if it.kind == LinkKind::Flow { it.to_time - it.from_time } else { it.other.interval.duration() };
             relative(viewer, &it.other, format!("{via}{} · {}", it.other.track, duration(time as f64)))
         };
-        relatives(heading, connections.iter().map(line).collect(), total, "earliest")
+        relatives(
+            heading,
+            connections.iter().filter(|it| it.kind != LinkKind::Call).map(line).collect(),
+            total,
+            "earliest",
+        )
     };
     let is_phase = matches!(brief.kind, EventKind::Phase { .. });
     let [title_in, title_out] = match incoming.iter().chain(outgoing).next() {
@@ -142,7 +147,7 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
     let why = story.and_then(|story| story.track).map(|track| {
         text_button("Why it waited", "Account for this thread's time", action(move || viewer.show_waits(track)))
     });
-    let goal = Goal { track: brief.id.track, time: interval.end };
+    let goal = Goal { track: brief.id.track, time: interval.end, row: Some(brief.id.row) };
     let has_path =
         viewer.outline(|outline| outline.summary.links > 0) && !matches!(brief.kind, EventKind::Point { .. });
     let path = has_path

@@ -46,7 +46,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     <p>"Drop traces or profiles here, or"</p>
                     <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
                     <p class="muted">
-                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), .cpuprofile, pprof, folded stacks, speedscope JSON, a MonetDB trace, or text from perf script, ftrace and systrace; plain or compressed"
+                        "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), Perfetto, .cpuprofile, Firefox, pprof, folded stacks, speedscope, OpenTelemetry, Jaeger, Zipkin, a ninja log, MonetDB, or text from perf script, ftrace and systrace; plain or compressed"
                     </p>
                     <p class="muted">"For ranks, a build or a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_several(true, Purpose::Any)>"Choose a folder"</button></p>
                 </div>

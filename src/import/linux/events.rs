@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use super::{
     frames::{Frames, kernel_frame},
-    header::{self, Dialect, Header, MOST_CPUS},
-    markers, payloads,
+    header::{self, Dialect, Header},
+    payloads,
     words::{first_word, id, number, split_at, value},
 };
 use crate::{
     import::{
         lines::{INVALID_TEXT, Line},
-        sched::{Context, Entry, Recording, SocketCall, Stage, What},
+        sched::{Context, Entry, MOST_CPUS, Recording, SocketCall, Stage, What, codes::LOST_EVENTS, markers},
     },
     model::{Builder, LabelId, Problem, StackId},
 };
@@ -21,14 +21,12 @@ const BAD_PAYLOAD: Problem =
     Problem::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
 const LONG_MESSAGE: Problem =
     Problem::info("long-message", "Lines after the first of a marker or a message were skipped.");
-const LOST_EVENTS: Problem =
-    Problem::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
 const LATE_BUFFER: Problem = Problem::warning(
     "late-buffer",
     "The buffers of some CPUs were overwritten, so the start of the trace lacks their events. Record with a larger buffer.",
 );
 
-const CLOCK_SYNC: &[u8] = b"trace_event_clock_sync";
+const CLOCK_SYNC: &[u8] = markers::CLOCK_SYNC.as_bytes();
 
 pub struct Events {
     dialect: Dialect,

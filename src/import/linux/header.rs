@@ -1,6 +1,7 @@
 //! The start of an event's line: who, where and when. A task's name may hold anything, so it is read from the time back.
 
 use super::words::{id, last_word, number, split_at, split_at_last};
+use crate::import::sched::MOST_CPUS;
 use crate::{import::sched::Context, model::MAX_TIME};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,8 +23,6 @@ pub struct Header<'a> {
 }
 
 const LONGEST: usize = 160;
-/// The kernel's own limit.
-pub const MOST_CPUS: u32 = 8192;
 
 #[inline]
 pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {

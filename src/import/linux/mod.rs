@@ -3,7 +3,6 @@
 mod events;
 mod frames;
 mod header;
-mod markers;
 mod page;
 mod payloads;
 mod words;

@@ -1,7 +1,10 @@
 //! What the kernel's events say, in each form that they are printed in. A payload that is cut short gives none.
 
 use super::words::{first_word, id, number, split_at, split_at_last, value};
-use crate::{import::sched::Transfer, model::ThreadState};
+use crate::{
+    import::sched::{Transfer, codes},
+    model::ThreadState,
+};
 
 /// A name and a tid.
 pub type Named<'a> = (&'a [u8], u32);
@@ -40,10 +43,9 @@ pub fn switch(payload: &[u8]) -> Option<(Named<'_>, Option<ThreadState>, Named<'
 
 fn state(word: &[u8]) -> Option<Option<ThreadState>> {
     let bits = word.strip_prefix(b"0x").map_or_else(|| number(word, 10), |hex| number(hex, 16));
-    Some(match (bits.map(|bits| bits as u8), word.first()?) {
-        (Some(0), _) | (_, b'R') => Some(ThreadState::Runnable),
-        (Some(bits), _) if bits & (16 | 32 | 64) != 0 => None,
-        (Some(bits), _) if bits & 3 == 2 => Some(ThreadState::Uninterruptible),
+    Some(match (bits, word.first()?) {
+        (Some(bits), _) => codes::state(bits),
+        (_, b'R') => Some(ThreadState::Runnable),
         (_, b'D') => Some(ThreadState::Uninterruptible),
         (_, b'X' | b'Z' | b'x') => None,
         _ => Some(ThreadState::Sleeping),
@@ -71,23 +73,13 @@ pub fn request(payload: &[u8]) -> Option<(u32, u64, Transfer)> {
         let sectors = Some(first_word(rest)).filter(|(_, rest)| !rest.is_empty())?.0;
         (id(major)? << 20 | id(minor)?, flags, sector, sectors)
     };
-    let operation = match flags {
-        [b'F', b'R', ..] | [b'R', ..] => Transfer::READ,
-        [b'F', b'W', ..] | [b'W', ..] => Transfer::WRITE,
-        [b'D', ..] => Transfer::DISCARD,
-        [b'F', ..] => Transfer::FLUSH,
-        _ => Transfer::OTHER,
-    };
-    // A flush has no sector, and prints as 0 in one event and as all ones in the next.
-    let sector = if sector == b"-1" { 0 } else { Some(number(sector, 10)?).filter(|&it| it != u64::MAX).unwrap_or(0) };
-    Some((device, sector, Transfer::new(operation, id(sectors)?)))
+    let (sector, transfer) = codes::request(flags, if sector == b"-1" { 0 } else { number(sector, 10)? }, id(sectors)?);
+    Some((device, sector, transfer))
 }
 
 pub fn soft_interrupt(payload: &[u8]) -> Option<&[u8]> {
-    const ACTIONS: [&str; 10] =
-        ["HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"];
     let named = value(payload, "[action=").and_then(|it| it.strip_suffix(b"]"));
-    named.or_else(|| Some(ACTIONS.get(id(value(payload, "vec=")?)? as usize)?.as_bytes()))
+    named.or_else(|| Some(codes::SOFT_INTERRUPTS.get(id(value(payload, "vec=")?)? as usize)?.as_bytes()))
 }
 
 pub fn socket(payload: &[u8]) -> Option<u64> {

@@ -4,12 +4,14 @@
 //! kinds the whole file has.
 
 mod causes;
+pub(super) mod codes;
 mod cpus;
 mod devices;
 mod entry;
 mod labels;
 mod life;
 mod links;
+pub(super) mod markers;
 mod recording;
 mod replay;
 mod sampling;
@@ -18,5 +20,5 @@ mod threads;
 
 pub(super) use self::{
     entry::{Context, Entry, SocketCall, Stage, Transfer, What},
-    recording::Recording,
+    recording::{MOST_CPUS, NOBODY, Recording},
 };

@@ -13,6 +13,9 @@ pub const IDLE: u32 = 0;
 /// The place of a task that has exited, and lost its id.
 pub const NOBODY: u32 = 1;
 
+/// The kernel's own limit.
+pub const MOST_CPUS: u32 = 8192;
+
 #[derive(Default)]
 pub struct Task {
     pub tid: u32,
@@ -191,6 +194,10 @@ impl Recording {
             self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
         }
         self.entries.push(entry);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     /// How many switches are to tasks that are never seen to leave.

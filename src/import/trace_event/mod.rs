@@ -34,6 +34,11 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     )
 }
 
+/// Nothing else looks like this.
+pub(super) fn sniff_plain(head: &[u8]) -> bool {
+    sniff(head) && sniff_past_junk(head)
+}
+
 /// For a file that starts with something else, such as a line of a log or half an event.
 pub(super) fn sniff_past_junk(head: &[u8]) -> bool {
     let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();

@@ -9,13 +9,13 @@ use super::{
     operations,
     order::compare_names,
     pairing::Pairer,
-    staged::{Span, StagedProcess, StagedSample, StagedThread},
+    staged::{Followers, Reading, Span, StagedProcess, StagedSample, StagedThread},
     thread,
 };
 use crate::{
     model::{
-        Content, Counter, Group, Interval, Key, Labels, Links, Metrics, Notes, Point, Problem, ProcessId, Row, RowKind,
-        Sample, Samples, Slice, Source, ThreadId, Totals, Track, chart::Charter,
+        Content, Counter, Group, Interval, Key, Labels, Links, Look, Metrics, Notes, Point, Problem, ProcessId, Row,
+        RowKind, Sample, Samples, Slice, Source, ThreadId, Totals, Track, chart::Charter,
     },
     store::{Packed, Sorter, for_each, sorted_by},
 };
@@ -75,6 +75,16 @@ impl Assembly {
         (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
     }
 
+    pub fn counter(&mut self, readings: Sorter<Reading>, look: Look) -> Content {
+        let points: Packed<_> = readings
+            .into_sorted()
+            .inspect(|it| self.note_time(it.time, it.offset))
+            .map(|it| Point { time: it.time, value: it.value })
+            .collect();
+        self.totals.counter_points += points.len() as u64;
+        Content::Counter(Counter::new(points, look))
+    }
+
     fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {
         let staged = Some(std::mem::take(&mut thread.samples)).filter(|staged| !staged.is_empty())?;
         let sample =
@@ -93,7 +103,7 @@ impl Assembly {
     }
 }
 
-fn named_track(name: &str, content: Content) -> Track {
+pub(super) fn named_track(name: &str, content: Content) -> Track {
     Track {
         name: if name.is_empty() { "(no name)" } else { name }.into(),
         detail: String::new(),
@@ -125,7 +135,7 @@ impl Builder {
             charter: has_charts
                 .then(|| Charter::new(&self.stacks, self.rendition.as_ref(), &self.labels, &mut self.notes)),
             pairer: Pairer::new(&self.labels),
-            flows: Flows::new(self.threads.len()),
+            flows: Flows::new(self.threads.len() + self.declared.count()),
             labels: self.labels,
             notes: self.notes,
             metrics: self.metrics,
@@ -135,6 +145,9 @@ impl Builder {
             finished: self.finished,
         };
 
+        if let Some(lay_out) = self.declared.lay_out {
+            lay_out(self.declared, &mut self.processes, &mut self.threads, &mut assembly);
+        }
         let members = |(index, process)| Members {
             id: ProcessId::new(index),
             process,
@@ -148,13 +161,8 @@ impl Builder {
         }
         let looks = self.looks.into_iter().chain(std::iter::repeat(Default::default()));
         for ((process, name, readings), look) in self.counters.into_iter().zip(looks).filter(|it| !it.0.2.is_empty()) {
-            let points: Packed<_> = readings
-                .into_sorted()
-                .inspect(|it| assembly.note_time(it.time, it.offset))
-                .map(|it| Point { time: it.time, value: it.value })
-                .collect();
-            assembly.totals.counter_points += points.len() as u64;
-            let track = named_track(assembly.labels.text(name), Content::Counter(Counter::new(points, look)));
+            let counter = assembly.counter(readings, look);
+            let track = named_track(assembly.labels.text(name), counter);
             processes[process.index()].counters.push(track);
         }
         for (process, name, rows) in operations::lay_out(self.operations, &mut assembly) {
@@ -217,6 +225,13 @@ impl Builder {
     }
 }
 
+fn add_followers(followers: Followers, tracks: &mut Vec<Track>, assembly: &mut Assembly) {
+    for (id, track) in followers {
+        assembly.flows.set_track(id, tracks.len());
+        tracks.push(track);
+    }
+}
+
 fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly) -> Group {
     let Members { id, process, threads, counters, operations } = members;
     let first = tracks.len();
@@ -230,14 +245,16 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
         let (key, number) = (Some(thread.identity.key), thread.identity.number);
         let track = |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, content };
         tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
-        let samples = assembly.samples(&mut thread);
+        let (samples, followers) = (assembly.samples(&mut thread), std::mem::take(&mut thread.followers));
         let rows = thread::lay_out(id, thread, assembly);
         if !rows.is_empty() {
             assembly.flows.set_track(id, tracks.len());
             tracks.push(track(Content::Thread(rows)));
         }
         tracks.extend(samples.map(track));
+        add_followers(followers, tracks, assembly);
     }
+    add_followers(process.followers, tracks, assembly);
     for others in [counters, operations] {
         tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
     }

@@ -10,12 +10,13 @@ record! {
     pub(super) struct Dependency {
         needed: ArgsId,
         needing: ArgsId,
+        kind: LinkKind,
     }
 }
 
 impl Builder {
-    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId) {
-        self.dependencies.push(Dependency { needed, needing });
+    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId, kind: LinkKind) {
+        self.dependencies.push(Dependency { needed, needing, kind });
     }
 }
 
@@ -33,10 +34,10 @@ pub(super) fn add_links(dependencies: &Packed<Dependency>, tracks: &[Track], lin
         }
     }
     let slice = |[track, row, index]: [u32; 3]| tracks[track as usize].rows()[row as usize].slices.at(index as usize);
-    for_each(dependencies.iter(), |Dependency { needed, needing }| {
+    for_each(dependencies.iter(), |Dependency { needed, needing, kind }| {
         let (Some(from), Some(to)) = (places[needed.index()], places[needing.index()]) else { return };
         let ([from_track, from_row, from_index], [to_track, to_row, to_index]) = (from, to);
-        let (from, to_time, kind) = (slice(from), slice(to).start, LinkKind::Dependency);
+        let (from, to_time) = (slice(from), slice(to).start);
         // Two threads' times can disagree by a little.
         let (from_time, label) = (to_time.clamp(from.start, from.end()), from.label);
         links.push(Link {

@@ -163,11 +163,11 @@ impl Joiner<'_> {
                 chain.early_step = if last.is_none() { Some(point) } else { chain.early_step };
                 chain.last = Some((point, last.is_some()));
             }
-            (FlowPhase::End, Some((from, _))) => {
+            (FlowPhase::End | FlowPhase::Stop, Some((from, _))) => {
                 self.link(from, point);
-                chain.last = carried.then_some((from, true));
+                chain.last = (carried && point.phase == FlowPhase::End).then_some((from, true));
             }
-            (FlowPhase::End, None) => {
+            (FlowPhase::End | FlowPhase::Stop, None) => {
                 let replaced = chain.early_end.replace(point);
                 self.abandon(replaced);
             }

@@ -62,6 +62,11 @@ impl Lane {
         placed
     }
 
+    /// Adds a slice if one that is still open can hold it.
+    pub fn nest(&mut self, slice: Slice, span: &Span) -> Option<Ancestor> {
+        self.parent_for(&slice, span).filter(|parent| parent.end >= slice.end()).map(|_| self.push(slice, span))
+    }
+
     pub fn into_rows(self) -> impl ExactSizeIterator<Item = Row> {
         self.rows
             .into_iter()

@@ -3,6 +3,7 @@
 
 mod absorb;
 mod assemble;
+mod declared;
 mod dependencies;
 mod edges;
 mod finished;
@@ -19,13 +20,14 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedSample, StagedThread, ThreadEdge};
-use self::{dependencies::Dependency, finished::Finished};
 pub(crate) use self::{
+    declared::Berth,
     finished::Home,
     order::compare_names,
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
+use self::{declared::Declared, dependencies::Dependency, finished::Finished};
 use super::{
     ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Look, Metrics, Notes, Particulars, ProcessId,
     Rendition, Schedule, Slice, StackId, Stacks, StringId, ThreadId,
@@ -128,6 +130,8 @@ pub(crate) struct Builder {
     #[serde(skip)]
     finished: Finished,
     #[serde(skip)]
+    declared: Declared,
+    #[serde(skip)]
     dependencies: Packed<Dependency>,
     /// By counter, as far as any has one.
     #[serde(skip)]
@@ -165,6 +169,7 @@ impl Default for Builder {
             metrics: Metrics::default(),
             schedule: Schedule::default(),
             finished: Finished::default(),
+            declared: Declared::default(),
             dependencies: Packed::default(),
             looks: Vec::new(),
             span: Interval { start: i64::MAX, end: i64::MIN },
@@ -357,6 +362,7 @@ impl Builder {
         let staged: u64 = threads.chain(counters).chain(instants.map(Sorter::bytes)).sum();
         staged
             + 2 * self.operations.bytes()
+            + self.declared.peak_bytes
             + ROW_BYTES * self.open_operations.max(0) as u64
             + self.events * EVENT
             + self.args.compressed_bytes()
@@ -370,7 +376,7 @@ impl Builder {
         let process = |it: &StagedProcess| StagedProcess {
             identity: it.identity,
             tags: it.tags.clone(),
-            instants: Sorter::default(),
+            ..StagedProcess::new(it.identity.key)
         };
         let thread = |it: &StagedThread| StagedThread {
             identity: it.identity,

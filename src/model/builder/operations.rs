@@ -16,26 +16,26 @@ use crate::{
 
 record! {
     /// A begin with its end, an instant or a step.
-    struct Part {
+    pub(super) struct Part {
         start: i64,
         duration: Option<i64>,
         offset: u64,
         label: LabelId,
         args: Option<ArgsId>,
         end_args: Option<ArgsId>,
-        edge: Edge,
-        id: u64,
+        pub edge: Edge,
+        pub id: u64,
         process: ProcessId,
     }
 }
 
 impl Part {
-    fn new(edge: OperationEdge, duration: Option<i64>) -> Self {
+    pub fn new(edge: OperationEdge, duration: Option<i64>) -> Self {
         let OperationEdge { time: start, offset, label, args, edge, id, process } = edge;
         Self { start, duration, offset, label, args, end_args: None, edge, id, process }
     }
 
-    fn span(self) -> Span {
+    pub fn span(self) -> Span {
         let Self { start: time, duration, offset, label, args, end_args, edge, .. } = self;
         let flags = if edge == Edge::Step { Slice::STEP } else { 0 };
         Span { duration, end_args, flags, ..Span::new(Event { time, label, args, offset }, None) }
@@ -52,8 +52,8 @@ impl Ordered for Part {
 /// How many open slices of one id and name are searched for one of the end's own process.
 const MOST_SEARCHED: usize = 64;
 
-fn pair(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Sorter<Part> {
-    let mut parts = Sorter::default();
+/// Adds them to `parts`.
+pub(super) fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
     let mut open = HashMap::<(u64, StringId), Vec<Part>>::default();
     // For ends without a name. Names that have ended since are dropped when they come to the top.
     let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
@@ -109,7 +109,7 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
     let mut tracks = HashMap::<(ProcessId, StringId), OperationTrack>::default();
     let mut roots = HashMap::<(ProcessId, u64), Root>::default();
     let mut sweep_at = 1024;
-    for_each(pair(edges, assembly).into_sorted(), |part| {
+    for_each(pair(edges, Sorter::default(), assembly).into_sorted(), |part| {
         if roots.len() >= sweep_at {
             roots.retain(|_, root| root.end >= part.start);
             sweep_at = sweep_at.max(2 * roots.len());
@@ -125,8 +125,7 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
         let slice = assembly.count_slice(span);
         if let Some(root) = root.filter(|root| root.end > slice.start) {
             let lane = &mut tracks.entry((part.process, root.name)).or_default().slices.lanes[root.lane as usize];
-            if lane.parent_for(&slice, &span).is_some_and(|parent| parent.end >= slice.end()) {
-                lane.push(slice, &span);
+            if lane.nest(slice, &span).is_some() {
                 return;
             }
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, edges::Edges};
 use crate::{
-    model::{ArgsId, Key, LabelId, ProcessId, Slice, StackId, StringId},
+    model::{ArgsId, Key, LabelId, ProcessId, Slice, StackId, StringId, ThreadId, Track},
     store::{Ordered, Sorter, field_enum, record},
 };
 
@@ -23,6 +23,8 @@ field_enum! {
     pub(crate) FlowPhase {
         Step,
         End,
+        /// An end after which even a carried flow has no other.
+        Stop,
         Start,
     }
 }
@@ -200,13 +202,18 @@ pub(super) struct StagedProcess {
     pub identity: Identity,
     pub tags: Vec<StringId>,
     pub instants: Sorter<Span>,
+    #[serde(skip)]
+    pub followers: Followers,
 }
+
+/// The declared tracks that come after a thread's own, or after a process's threads. Each has an id for its flows.
+pub(super) type Followers = Vec<(ThreadId, Track)>;
 
 impl StagedProcess {
     const MOST_TAGS: usize = 16;
 
     pub fn new(key: Key) -> Self {
-        Self { identity: Identity::new(key), tags: Vec::new(), instants: Sorter::default() }
+        Self { identity: Identity::new(key), tags: Vec::new(), instants: Sorter::default(), followers: Vec::new() }
     }
 
     pub fn tag(&mut self, tag: StringId) {
@@ -229,6 +236,8 @@ pub(super) struct StagedThread {
     #[serde(skip)]
     pub samples: Sorter<StagedSample>,
     pub has_timed_samples: bool,
+    #[serde(skip)]
+    pub followers: Followers,
 }
 
 impl StagedThread {
@@ -244,6 +253,7 @@ impl StagedThread {
             flow_points,
             samples,
             has_timed_samples: false,
+            followers: Vec::new(),
         }
     }
 

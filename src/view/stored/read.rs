@@ -153,8 +153,9 @@ impl Reader<'_> {
             "waiter" => self.view.waiter = Some(self.track(fields)?),
             "path" => {
                 let time = fields.number().filter(|time| (0..=self.outline.summary.duration).contains(time))?;
-                self.view.goal = Some(Goal { time, track: self.track(fields)? });
+                self.view.goal = Some(Goal { time, track: self.track(fields)?, row: None });
             }
+            "pathrow" => self.view.goal.as_mut()?.row = Some(fields.number()?),
             "event" => {
                 let (interval, name) = (interval(fields)?, fields.text()?);
                 self.view.sought_event = Some(Whereabouts {

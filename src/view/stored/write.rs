@@ -153,6 +153,7 @@ impl Out<'_> {
         if let Some(goal) = view.goal {
             self.text.setting("path").field(&goal.time);
             self.name(Listed::Track(goal.track));
+            goal.row.inspect(|row| _ = self.text.setting("pathrow").field(row));
         }
     }
 

@@ -4,6 +4,8 @@
 //! A sample weighs what its file says. A slice weighs its self time within the range, and its stack is its
 //! ancestors, whether or not the filter keeps those.
 
+mod calls;
+
 use std::ops::Range;
 
 use super::{
@@ -75,15 +77,26 @@ struct Summed {
 }
 
 impl<'a> Forest<'a, '_> {
-    pub async fn add_track(&mut self, id: TrackId, owner: &Owner<'a>, pace: &mut Pace) -> Result<(), Refusal> {
+    fn lane<'s>(&mut self, id: TrackId, owner: &'s Owner<'a>) -> Lane<'a, 's> {
         let is_by_thread = matches!(self.grouping, Grouping::Thread);
         let is_by_owner = is_by_thread || matches!(self.grouping, Grouping::Process);
-        let lane = Lane {
-            id,
-            owner,
-            key: is_by_owner
-                .then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged)),
-        };
+        let key = is_by_owner
+            .then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged));
+        Lane { id, owner, key }
+    }
+
+    fn check_size(&self) -> Result<(), Refusal> {
+        let most = MOST_STACKS / self.profile.measures.reading.sides().len();
+        if self.places.stacks.count().max(self.profile.tree.count()) > most {
+            Err(Refusal::TooManyStacks)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Slices that have their parents by calls are left to [`Self::add_family`].
+    pub async fn add_track(&mut self, id: TrackId, owner: &Owner<'a>, pace: &mut Pace) -> Result<(), Refusal> {
+        let lane = self.lane(id, owner);
         if let Some(samples) = owner.track.samples() {
             self.add_samples(&lane, samples, pace).await;
             return Ok(());
@@ -97,14 +110,12 @@ impl<'a> Forest<'a, '_> {
         self.profile.has_slices = true;
         for rows in owner.track.rows().chunk_by(|_, below| below.has_parents()) {
             let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
-            let mut walk = Walk::new(if wall.is_some() || wants_instants { rows } else { &[] }, self.range);
+            let is_walked =
+                if wall.is_some() { owner.source.particulars.time_in_roots.is_none() } else { wants_instants };
+            let mut walk = Walk::new(if is_walked { rows } else { &[] }, self.range);
             let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
             while let Some(steps) = add_block(self, &mut walk, &lane, first_row, wall) {
-                if self.places.stacks.count().max(self.profile.tree.count())
-                    > MOST_STACKS / self.profile.measures.reading.sides().len()
-                {
-                    return Err(Refusal::TooManyStacks);
-                }
+                self.check_size()?;
                 pace.after(steps + 1).await;
             }
             first_row += rows.len();

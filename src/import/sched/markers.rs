@@ -10,6 +10,8 @@ use crate::{
     model::{Builder, StringId},
 };
 
+pub const CLOCK_SYNC: &str = "trace_event_clock_sync";
+
 /// Also gives the pid of the writer, if the marker tells it.
 pub fn parse(text: &str, builder: &mut Builder) -> (What, Option<u32>) {
     let mut label = |name: &str| {

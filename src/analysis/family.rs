@@ -1,0 +1,79 @@
+//! The tree of a source whose slices have their parents by calls, and not by their rows.
+
+use std::{ops::Range, rc::Rc};
+
+use super::Analyzer;
+use crate::{
+    model::{EventId, Interval, LinkKind, RowKind, Slice, Source, TrackId},
+    store::{Pace, for_each, sorted_by},
+};
+
+pub struct Kin {
+    pub id: EventId,
+    pub slice: Slice,
+    pub parent: Option<usize>,
+    /// In the order of their ends.
+    pub children: Range<usize>,
+}
+
+/// Each comes after its parent.
+pub struct Family(pub Vec<Kin>);
+
+/// How much of `within` any of the intervals covers.
+pub fn covered(intervals: impl Iterator<Item = Interval>, within: Interval) -> i64 {
+    let (mut time, mut reach) = (0, within.start);
+    for Interval { start, end } in
+        sorted_by(intervals.map(|it| it.clipped(within)).collect(), |a, b| a.start.cmp(&b.start))
+    {
+        time += (end.min(within.end) - start.max(reach)).max(0);
+        reach = reach.max(end);
+    }
+    time
+}
+
+impl Family {
+    async fn new(source: &Source, number: u32) -> Self {
+        let (mut all, mut pace) = (Vec::new(), Pace::default());
+        for (index, track) in (0..).zip(&source.tracks).filter(|it| it.1.has_own_slices()) {
+            for (place, row) in track.rows().iter().enumerate().filter(|it| it.1.kind != RowKind::Instants) {
+                let id = |slice| EventId::new(TrackId { source: number, index }, place, slice);
+                all.extend(row.iter().enumerate().map(|(index, slice)| (id(index), slice)));
+                pace.after(row.slices.len()).await;
+            }
+        }
+        let (place, mut parents) = (|id| all.binary_search_by_key(&id, |it| it.0).ok(), vec![None; all.len()]);
+        let calls =
+            (0..source.links.count()).map(|index| source.links.at(index)).filter(|it| it.kind == LinkKind::Call);
+        for_each(calls, |link| {
+            place(link.to(number)).into_iter().for_each(|it| parents[it] = place(link.from(number)))
+        });
+        pace.after(4 * all.len()).await;
+
+        let mut by_parent: Vec<_> = (0..all.len()).map(|it| (parents[it], all[it].1.end(), it)).collect();
+        by_parent.sort_unstable();
+        let children = |parent| {
+            let from_first = &by_parent[by_parent.partition_point(|it| it.0 < parent)..];
+            from_first.iter().take_while(move |it| it.0 == parent).map(|it| it.2)
+        };
+        let kin = |place: usize, parent| Kin { id: all[place].0, slice: all[place].1, parent, children: 0..0 };
+        let mut places: Vec<_> = children(None).collect();
+        let mut members: Vec<_> = places.iter().map(|&it| kin(it, None)).collect();
+        let mut next = 0;
+        while let Some(&place) = places.get(next) {
+            let first = places.len();
+            places.extend(children(Some(place)));
+            members.extend(places[first..].iter().map(|&it| kin(it, Some(next))));
+            (members[next].children, next) = (first..places.len(), next + 1);
+            pace.after(32).await;
+        }
+        Self(members)
+    }
+}
+
+impl Analyzer {
+    /// None if the source's slices nest by their rows.
+    pub(super) async fn family(&self, id: u32) -> Option<Rc<Family>> {
+        let source = Some(self.trace.source_at(id)).filter(|it| it.particulars.time_in_roots.is_some())?;
+        Some(self.shelf.get(self.trace.sources().count()).surely(&id, Family::new(source, id)).await)
+    }
+}

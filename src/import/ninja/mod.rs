@@ -1,0 +1,194 @@
+//! ninja's `.ninja_log`: a line for each output of each step, with no word of workers or of where a build begins.
+
+mod builds;
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use foldhash::HashMap;
+
+use super::{
+    ImportError,
+    formats::{Method, Reader},
+    lines::{Line, Lines, trimmed},
+    whole::{CUT_SHORT, trace_verdict},
+};
+use crate::{
+    json::{parse_integer, quoted},
+    model::{Builder, Color, Episode, Event, Interval, Key, Problem, Terms, ThreadId, base_name},
+    store::sorted_by,
+};
+
+pub(super) const METHOD: Method = Method { name: "ninja", reader: || Box::<Log>::default(), read_piece: None };
+
+const HEADER: &[u8] = b"# ninja log v";
+const MILLISECOND: i64 = 1_000_000;
+
+const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not describe a step were skipped.");
+const OTHER_VERSION: Problem =
+    Problem::warning("other-version", "The log is not of version 5, 6 or 7. It was read as if it were.");
+
+pub(super) fn sniff(head: &[u8]) -> bool {
+    trimmed(head).trim_ascii_start().starts_with(HEADER)
+}
+
+struct Step {
+    /// From the start of its build.
+    interval: Interval,
+    /// When its build began, if its outputs have dates.
+    origin: Option<i64>,
+    outputs: Vec<String>,
+    offset: u64,
+}
+
+#[derive(Default)]
+struct Log {
+    lines: Lines,
+    contents: Contents,
+}
+
+#[derive(Default)]
+struct Contents {
+    version: i64,
+    steps: Vec<Step>,
+    /// By its times and the hash of its command, the latest step.
+    places: HashMap<(i64, i64, Vec<u8>), usize>,
+    /// By output, the latest step.
+    makers: HashMap<String, usize>,
+    text_bytes: u64,
+}
+
+impl Contents {
+    fn take(&mut self, Line { text, offset, .. }: Line, builder: &mut Builder) -> Option<()> {
+        if let Some(version) = text.strip_prefix(HEADER) {
+            self.version = parse_integer(version)?;
+            if !(5..=7).contains(&self.version) {
+                builder.notes.add(&OTHER_VERSION, offset, &format!("v{}", self.version));
+            }
+            return Some(());
+        }
+        let [start, end, date, output, hash] = text.splitn(5, |&it| it == b'\t').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let time = |text| Some(i64::from(u32::try_from(parse_integer(text)?).ok()?) * MILLISECOND);
+        let (start, end, output) = (time(start)?, time(end)?, String::from_utf8_lossy(output).into_owned());
+        let interval = Some(Interval { start, end }).filter(|_| start <= end)?;
+        self.text_bytes += text.len() as u64;
+        let place = self.places.entry((start, end, hash.into())).or_insert(self.steps.len());
+        if self.makers.get(&output) == Some(place) {
+            *place = self.steps.len();
+        }
+        if *place == self.steps.len() {
+            // Up to version 5 the date is the output's, and later that of the command's start. Windows has other units.
+            let date = parse_integer(date).filter(|&it| it > 10i64.pow(18));
+            let origin = date.map(|date| date - if self.version > 5 { start } else { end });
+            self.steps.push(Step { interval, origin, outputs: Vec::new(), offset });
+        }
+        self.steps[*place].outputs.push(output.clone());
+        self.makers.insert(output, *place);
+        Some(())
+    }
+}
+
+impl Reader for Log {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        self.lines.push(bytes, builder, |line, builder| {
+            let Line { text, offset, .. } = line;
+            if self.contents.take(line, builder).is_none() {
+                builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(text));
+            }
+            0
+        });
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        // A hash that is cut short looks like any other.
+        self.lines.push(b"\n", builder, |line, builder| {
+            let (offset, hash) = (line.offset, line.text.rsplit(|&it| it == b'\t').next().unwrap_or_default());
+            if hash.len() < 15 || self.contents.take(line, builder).is_none() {
+                builder.notes.add(&CUT_SHORT, offset, "");
+            }
+            0
+        });
+        self.finish_early(builder);
+        trace_verdict(builder)
+    }
+
+    /// Builds stand one after another, with a gap between, however much time passed.
+    fn finish_early(&mut self, builder: &mut Builder) {
+        let builds = builds::tell_apart(std::mem::take(&mut self.contents).steps, builder);
+        let length = |steps: &[Step]| steps.iter().map(|it| it.interval.end).max().unwrap_or(0);
+        let gap = builds.iter().map(|it| length(it) / 20).sum::<i64>() / builds.len().max(1) as i64;
+        let (mut origin, mut compilations) = (0, HashMap::default());
+        for steps in builds {
+            let interval = Interval { start: 0, end: length(&steps) }.shifted(origin);
+            report(steps, interval, &mut compilations, builder);
+            origin = interval.end + gap.max(MILLISECOND);
+        }
+        builder.particulars.compilations = compilations.into_iter().collect();
+        builder.particulars.terms = Terms { step: "step", episode: "build", ..Terms::default() };
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        10 * self.contents.text_bytes
+    }
+}
+
+impl Step {
+    /// Generators list an output under its whole path too.
+    fn name(&self) -> &str {
+        let is_relative = |path: &&String| !path.starts_with('/') && path.get(1..2) != Some(":");
+        self.outputs.iter().find(is_relative).unwrap_or(&self.outputs[0])
+    }
+}
+
+const COMPILE: &str = "compile";
+
+/// Only the name of its output tells what a step does.
+fn kind(output: &str) -> (&'static str, Color) {
+    match base_name(output).rsplit_once('.').map_or("", |it| it.1) {
+        "o" | "obj" => (COMPILE, Color::BLUE.light()),
+        "a" | "lib" | "rlib" => ("archive", Color::TEAL.light()),
+        "" | "so" | "dll" | "dylib" | "exe" => ("link", Color::ORANGE.light()),
+        _ if output.contains(".so.") => ("link", Color::ORANGE.light()),
+        _ => ("other", Color::PURPLE.light()),
+    }
+}
+
+fn lane(place: u32, builder: &mut Builder) -> ThreadId {
+    let thread = builder.lone_thread(place, &format!("Job {}", place + 1));
+    let (process, name) = (builder.process(Key::Nth(0)), builder.labels.intern_string("ninja"));
+    builder.name_process(process, name);
+    thread
+}
+
+/// Each step goes to the first lane that is free.
+fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, i64>, builder: &mut Builder) {
+    let (number, mut busy, mut free) = (builder.particulars.episodes.len() + 1, BinaryHeap::new(), BinaryHeap::new());
+    let steps = sorted_by(steps, |a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)));
+    for step in &steps {
+        let (Interval { start, end }, output) = (step.interval.shifted(build.start), step.name());
+        while let Some(&Reverse((_, place))) = busy.peek().filter(|first: &&Reverse<(i64, u32)>| first.0.0 <= start) {
+            busy.pop();
+            free.push(Reverse(place));
+        }
+        let place = free.pop().map_or(busy.len() as u32, |first| first.0);
+        busy.push(Reverse((end, place)));
+
+        let (category, color) = kind(output);
+        compilations.extend(output.rsplit_once('.').filter(|_| category == COMPILE).map(|it| (it.0.into(), start)));
+        let [name, category] = [output, category].map(|text| builder.labels.intern_string(text));
+        let outputs = step.outputs.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
+        let outputs = if step.outputs.len() > 1 { format!(r#","outputs":[{outputs}]"#) } else { String::new() };
+        let args = Some(builder.args.add(format!(r#"{{"build":{number}{outputs}}}"#).as_bytes()));
+        let (label, thread) = (builder.labels.intern(name, category, Some(color)), lane(place, builder));
+        builder.slice(thread, Event { time: start, label, args, offset: step.offset }, Some(end));
+        builder.tally.timed += 1;
+    }
+    let Some(last) = steps.iter().max_by_key(|it| it.interval.end) else { return };
+    let date = last.origin.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
+    let date = date.map_or(String::new(), |it| format!("{}, ", humantime::format_rfc3339_seconds(it)));
+    let interval = Interval { start: build.start + steps[0].interval.start, ..build }.clipped(build);
+    let text = format!("{date}ending with {}", last.name());
+    builder.particulars.episodes.push(Episode { text, interval, steps: steps.len() as u32, preparing: 0 });
+}

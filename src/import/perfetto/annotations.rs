@@ -1,0 +1,170 @@
+//! An event's debug annotations, and its few typed arguments that any program may have, as JSON.
+
+use std::io::Write;
+
+use super::{
+    sequence::{Sequence, Table},
+    wire::{Decoded, Error, Value, decode, repeated},
+};
+use crate::{
+    json,
+    model::{ArgsId, Builder},
+};
+
+const DEEPEST: u8 = 48;
+
+/// An object that is being written.
+#[derive(Default)]
+pub struct Json(Vec<u8>);
+
+impl Json {
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Whole, once it has been stored.
+    pub fn text(&self) -> &[u8] {
+        &self.0
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, builder: &mut Builder) -> Option<ArgsId> {
+        (!self.0.is_empty()).then(|| {
+            self.0.push(b'}');
+            builder.args.add(&self.0)
+        })
+    }
+
+    fn put(&mut self, value: impl serde::Serialize) {
+        _ = serde_json::to_writer(&mut self.0, &value);
+    }
+
+    fn separate(&mut self) {
+        match self.0.last() {
+            None => self.0.push(b'{'),
+            Some(b'{' | b'[') => {}
+            Some(_) => self.0.push(b','),
+        }
+    }
+
+    fn key(&mut self, key: &str) {
+        self.separate();
+        self.put(key);
+        self.0.push(b':');
+    }
+
+    fn within(&mut self, [open, close]: [u8; 2], write: impl FnOnce(&mut Self) -> Decoded) -> Decoded {
+        self.0.push(open);
+        write(self).map(|()| self.0.push(close))
+    }
+
+    fn member(&mut self, annotation: &[u8], sequence: &Sequence, depth: u8) -> Decoded {
+        self.annotation(annotation, true, sequence, depth)
+    }
+
+    fn annotation(&mut self, bytes: &[u8], has_key: bool, sequence: &Sequence, depth: u8) -> Decoded {
+        decode!(bytes => name_id = 1, truth = 2, unsigned = 3, signed = 4, real = 5, text = 6, pointer = 7, nested = 8,
+            legacy = 9, name = 10, entry = 11, item = 12, proto = 14, text_id = 17);
+        let depth = depth.checked_sub(1).ok_or(Error)?;
+        if has_key {
+            self.key(&sequence.text(Table::ArgNames, name_id).unwrap_or(name.text()))
+        } else {
+            self.separate()
+        }
+        let is_json = |text: &[u8]| {
+            json::Value::first_in(text, 0).is_some_and(|it| it.whole() == text && matches!(text[0], b'{' | b'['))
+        };
+        match () {
+            () if signed.is_there() => self.put(signed.int()),
+            () if unsigned.is_there() => self.put(unsigned.uint()),
+            () if text.is_there() => self.put(text.text()),
+            () if text_id.is_there() => self.put(sequence.text(Table::ArgTexts, text_id)),
+            () if truth.is_there() => self.put(truth.uint() != 0),
+            () if real.is_there() => self.real(real.real()),
+            () if pointer.is_there() => _ = write!(self.0, "\"{:#x}\"", pointer.uint()),
+            () if is_json(legacy.message()) => self.0.extend_from_slice(legacy.message()),
+            () if legacy.is_there() => self.put(legacy.text()),
+            () if nested.is_there() => self.nested(nested.message(), depth)?,
+            () if entry.is_there() => self.within(*b"{}", |json| {
+                repeated(bytes, 11).try_for_each(|it| json.member(it.message(), sequence, depth))
+            })?,
+            () if item.is_there() => self.within(*b"[]", |json| {
+                repeated(bytes, 12).try_for_each(|it| json.annotation(it.message(), false, sequence, depth))
+            })?,
+            () if proto.is_there() => self.put(format!("({} bytes of protobuf)", proto.message().len())),
+            () => self.put(()),
+        }
+        Ok(())
+    }
+
+    fn real(&mut self, real: f64) {
+        if real.is_finite() {
+            self.put(real)
+        } else {
+            self.put(if real.is_nan() {
+                "NaN"
+            } else if real > 0.0 {
+                "Infinity"
+            } else {
+                "-Infinity"
+            })
+        }
+    }
+
+    /// The form that objects and lists had at first.
+    fn nested(&mut self, bytes: &[u8], depth: u8) -> Decoded {
+        decode!(bytes => kind = 1, signed = 5, real = 6, truth = 7, text = 8);
+        let depth = depth.checked_sub(1).ok_or(Error)?;
+        match kind.uint() {
+            1 => self.within(*b"{}", |json| {
+                repeated(bytes, 2).zip(repeated(bytes, 3)).try_for_each(|(key, value)| {
+                    json.key(&key.text());
+                    json.nested(value.message(), depth)
+                })
+            })?,
+            2 => self.within(*b"[]", |json| {
+                repeated(bytes, 4).try_for_each(|item| {
+                    json.separate();
+                    json.nested(item.message(), depth)
+                })
+            })?,
+            _ if signed.is_there() => self.put(signed.int()),
+            _ if real.is_there() => self.real(real.real()),
+            _ if truth.is_there() => self.put(truth.uint() != 0),
+            _ => self.put(text.text()),
+        }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+pub fn add(annotation: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
+    json.member(annotation, sequence, DEEPEST)
+}
+
+/// `location` is a `SourceLocation`, or the id of one.
+#[inline(never)]
+pub fn add_source(key: &str, location: Value, sequence: &Sequence, json: &mut Json) -> Decoded {
+    let Some(location) = location.bytes.or_else(|| sequence.entry(Table::SourceLocations, location)) else {
+        return Ok(());
+    };
+    decode!(location => file = 2, function = 3, line = 4);
+    let line = line.number.map_or(String::new(), |line| format!(":{line}"));
+    json.key(key);
+    json.put(format!("{} {}{line}", function.text(), file.text()).trim());
+    Ok(())
+}
+
+pub fn add_task(task: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
+    decode!(task => posted_from = 1);
+    add_source("posted_from", posted_from, sequence, json)
+}
+
+#[inline(never)]
+pub fn add_log_message(message: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
+    decode!(message => location = 1, body = 2);
+    json.key("message");
+    json.put(sequence.text(Table::LogMessages, body));
+    add_source("logged_at", location, sequence, json)
+}

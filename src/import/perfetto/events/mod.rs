@@ -1,0 +1,236 @@
+//! `TrackEvent`: slices, instants, counters' values and flows.
+
+mod legacy;
+
+use super::{
+    annotations::{self, Json},
+    clocks::MONOTONIC,
+    packet::Context,
+    sequence::Table,
+    tracks::{Destination, Tracks},
+    unread::Kind,
+    wire::{Decoded, Value, each},
+};
+use crate::model::{Binding, Builder, Edge, Event, FlowPhase, LabelId, Problem, Scope, StringId};
+
+const TIME_STEP: u64 = 1;
+const CATEGORY_IDS: u64 = 3;
+const ANNOTATIONS: u64 = 4;
+const TASK: u64 = 5;
+const LEGACY: u64 = 6;
+const TYPE: u64 = 9;
+const NAME_ID: u64 = 10;
+const TRACK: u64 = 11;
+const WHOLE_VALUES: u64 = 12;
+const ABSOLUTE_TIME: u64 = 16;
+const LOG_MESSAGE: u64 = 21;
+const CATEGORIES: u64 = 22;
+const NAME: u64 = 23;
+const WHOLE_VALUE: u64 = 30;
+const WHOLE_TRACKS: u64 = 31;
+const SOURCE: u64 = 33;
+const SOURCE_ID: u64 = 34;
+const OLD_FLOWS: u64 = 36;
+const OLD_LAST_FLOWS: u64 = 42;
+const REAL_VALUE: u64 = 44;
+const REAL_TRACKS: u64 = 45;
+const REAL_VALUES: u64 = 46;
+const FLOWS: u64 = 47;
+const LAST_FLOWS: u64 = 48;
+
+const BEGIN: u64 = 1;
+const END: u64 = 2;
+const INSTANT: u64 = 3;
+const COUNTER: u64 = 4;
+
+pub const UNKNOWN_ID: Problem = Problem::warning(
+    "missing-text",
+    "Events refer to names or stacks that the file does not define. These are named \"(unknown)\".",
+);
+const NO_TRACK: Problem = Problem::warning("bad-counter", "Counter values that name no track were skipped.");
+
+#[derive(Default)]
+struct Fields<'a> {
+    kind: u64,
+    track: Option<u64>,
+    name: Value<'a>,
+    value: f64,
+    legacy: &'a [u8],
+    microseconds: Option<i64>,
+    has_inline_categories: bool,
+}
+
+/// An event's lists, which are kept from one to the next for their room.
+#[derive(Default)]
+pub struct Events {
+    category_ids: Vec<u64>,
+    flows: Vec<(u64, FlowPhase)>,
+    /// The whole ones, and the real ones.
+    values: [Vec<f64>; 2],
+    counter_tracks: [Vec<u64>; 2],
+    args: Json,
+    nameless: Option<LabelId>,
+}
+
+impl Events {
+    #[inline(always)]
+    fn decode<'a>(&mut self, event: &'a [u8], context: &mut Context) -> Decoded<Fields<'a>> {
+        let Self { category_ids, flows, values, counter_tracks, args, .. } = self;
+        category_ids.clear();
+        flows.clear();
+        values.iter_mut().for_each(Vec::clear);
+        counter_tracks.iter_mut().for_each(Vec::clear);
+        args.clear();
+        let mut fields = Fields::default();
+        each(
+            event,
+            #[inline(always)]
+            |number, value| {
+                match number {
+                    TYPE => fields.kind = value.get_uint64()?,
+                    TRACK => fields.track = Some(value.get_uint64()?),
+                    NAME_ID | NAME => fields.name = Value::of(value),
+                    CATEGORY_IDS => {
+                        value.get_repeated_uint64()?.try_for_each(|id| id.map(|id| category_ids.push(id)))?
+                    }
+                    CATEGORIES => fields.has_inline_categories = true,
+                    WHOLE_VALUE => fields.value = value.get_int64()? as f64,
+                    REAL_VALUE => fields.value = value.get_double()?,
+                    WHOLE_VALUES => {
+                        value.get_repeated_int64()?.try_for_each(|it| it.map(|it| values[0].push(it as f64)))?
+                    }
+                    REAL_VALUES => value.get_repeated_double()?.try_for_each(|it| it.map(|it| values[1].push(it)))?,
+                    WHOLE_TRACKS | REAL_TRACKS => {
+                        let tracks = &mut counter_tracks[usize::from(number == REAL_TRACKS)];
+                        value.get_repeated_uint64()?.try_for_each(|uuid| uuid.map(|uuid| tracks.push(uuid)))?
+                    }
+                    FLOWS | LAST_FLOWS | OLD_FLOWS | OLD_LAST_FLOWS => {
+                        let phase = if matches!(number, FLOWS | OLD_FLOWS) { FlowPhase::Step } else { FlowPhase::Stop };
+                        let add = |id: Decoded<u64>| id.map(|id| flows.push((id, phase)));
+                        match number {
+                            FLOWS | LAST_FLOWS => value.get_repeated_fixed64()?.try_for_each(add)?,
+                            _ => value.get_repeated_uint64()?.try_for_each(add)?,
+                        }
+                    }
+                    ANNOTATIONS => annotations::add(value.get_bytes()?, context.sequence, args)?,
+                    TASK => annotations::add_task(value.get_bytes()?, context.sequence, args)?,
+                    SOURCE | SOURCE_ID => annotations::add_source("source", Value::of(value), context.sequence, args)?,
+                    LOG_MESSAGE => annotations::add_log_message(value.get_bytes()?, context.sequence, args)?,
+                    LEGACY => fields.legacy = value.get_bytes()?,
+                    ABSOLUTE_TIME => fields.microseconds = Some(value.get_int64()?),
+                    TIME_STEP => {
+                        let step = value.get_int64()?;
+                        context.sequence.microseconds = context.sequence.microseconds.map(|it| it.wrapping_add(step));
+                        fields.microseconds = context.sequence.microseconds;
+                    }
+                    _ => context.unread.add(Kind::Argument, number, context.offset),
+                }
+                Ok(())
+            },
+        )?;
+        Ok(fields)
+    }
+
+    #[inline(always)]
+    fn label(&mut self, event: &[u8], fields: &Fields, context: &mut Context) -> LabelId {
+        if !fields.name.is_there() && fields.legacy.is_empty() {
+            let labels = &mut context.builder.labels;
+            return *self.nameless.get_or_insert_with(|| labels.intern(StringId::EMPTY, StringId::EMPTY, None));
+        }
+        let categories = self
+            .category_ids
+            .iter()
+            .fold(0u64, |hash, id| (hash ^ id).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let key = fields.name.number.filter(|_| !fields.has_inline_categories).map(|name| (name, categories));
+        key.and_then(|key| context.sequence.labels.get(&key).copied()).unwrap_or_else(|| {
+            let label = self.new_label(event, fields.name, context);
+            context.sequence.labels.extend(key.map(|key| (key, label)));
+            label
+        })
+    }
+
+    #[inline(never)]
+    fn new_label(&self, event: &[u8], name: Value, Context { sequence, builder, offset, .. }: &mut Context) -> LabelId {
+        let mut text = |table, id: u64| {
+            sequence.text(table, Value { number: Some(id), bytes: None }).unwrap_or_else(|| {
+                builder.notes.add(&UNKNOWN_ID, *offset, "");
+                "(unknown)".into()
+            })
+        };
+        let name = name.number.filter(|&id| id != 0).map_or(name.text(), |id| text(Table::Names, id));
+        let interned = self.category_ids.iter().map(|&id| text(Table::Categories, id));
+        let categories: Vec<_> = interned.chain(super::wire::repeated(event, CATEGORIES).map(Value::text)).collect();
+        let [name, category] = [&*name, &categories.join(",")].map(|text| builder.labels.intern_string(text));
+        builder.labels.intern(name, category, None)
+    }
+
+    #[inline(never)]
+    pub fn take(&mut self, bytes: &[u8], tracks: &mut Tracks, context: &mut Context) -> Decoded {
+        let mut fields = self.decode(bytes, context)?;
+        let stamp =
+            fields.microseconds.map(|it| (MONOTONIC, it.saturating_mul(1000))).filter(|_| context.stamp.is_none());
+        let Some(time) = context.time(stamp.or(context.stamp)) else { return Ok(()) };
+        if !fields.name.is_there() && !fields.legacy.is_empty() {
+            fields.name = legacy::name(fields.legacy)?;
+        }
+        let (label, offset) = (self.label(bytes, &fields, context), context.offset);
+        let Context { sequence, builder, .. } = context;
+        for (values, (own, usual)) in self.values.iter().zip(self.counter_tracks.iter().zip(&sequence.counter_tracks)) {
+            for (place, &value) in values.iter().enumerate() {
+                match if own.is_empty() { usual } else { own }.get(place) {
+                    Some(&uuid) => tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder),
+                    None => builder.notes.add(&NO_TRACK, offset, ""),
+                }
+            }
+        }
+        let uuid = fields.track.or(sequence.default_track);
+        builder.tally.timed += 1;
+        if fields.kind == COUNTER {
+            match uuid {
+                Some(uuid) => tracks.reading(uuid, (time, fields.value), &mut sequence.counter_values, offset, builder),
+                None => builder.notes.add(&NO_TRACK, offset, ""),
+            }
+            return Ok(());
+        }
+
+        let destination = match (uuid, sequence.thread) {
+            (None, Some(thread)) => Destination::Thread(thread),
+            _ => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
+        };
+        let event = Event { time, label, args: self.args.store(builder), offset };
+        match fields.kind {
+            _ if !fields.legacy.is_empty() => {
+                legacy::take(fields.legacy, fields.kind, event, destination, &self.args, context)?
+            }
+            BEGIN => destination.edge(event, Edge::Begin, builder),
+            // An end closes the innermost slice, whatever it calls itself.
+            END => destination.edge(
+                Event { label: self.label(bytes, &Fields::default(), context), ..event },
+                Edge::End,
+                context.builder,
+            ),
+            INSTANT => destination.edge(event, Edge::Instant, builder),
+            kind => context.unread.add(Kind::EventType, kind, offset),
+        }
+        self.flows.iter().for_each(|&(id, phase)| destination.carry(event, id, phase, context.builder));
+        Ok(())
+    }
+}
+
+impl Destination {
+    #[inline(always)]
+    fn edge(self, event: Event, edge: Edge, builder: &mut Builder) {
+        match self {
+            Self::Thread(thread) if edge == Edge::Instant => builder.instant(Scope::Thread(thread.id), event),
+            Self::Thread(thread) => builder.edge(thread.id, event, edge, None),
+            Self::Declared(track, strand) => builder.declared_edge(track, strand, event, edge),
+        }
+    }
+
+    fn carry(self, event: Event, id: u64, phase: FlowPhase, builder: &mut Builder) {
+        match self {
+            Self::Thread(thread) => builder.flow_point(thread.id, event, id, phase, Binding::Carrier),
+            Self::Declared(track, _) => builder.declared_flow_point(track, event, id, phase),
+        }
+    }
+}

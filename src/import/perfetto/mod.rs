@@ -1,0 +1,162 @@
+//! Perfetto's protobuf: a stream of packets. Those of one writer form a sequence, and rely on what its earlier ones said.
+
+mod annotations;
+mod clocks;
+mod events;
+mod ftrace;
+mod packet;
+mod placing;
+mod processes;
+mod samples;
+mod sequence;
+mod tracks;
+mod unread;
+mod wire;
+
+use std::{io::Read, ops::Range};
+
+use self::packet::{Interpreter, Packet};
+use super::{
+    ImportError,
+    formats::{Method, Reader},
+    whole::{CUT_SHORT, DAMAGED, trace_verdict},
+};
+use crate::{
+    model::{Builder, Problem},
+    store::repeat,
+};
+
+pub(super) const METHOD: Method =
+    Method { name: "perfetto-proto", reader: || Box::<Stream>::default(), read_piece: None };
+
+const BAD_PACKET: Problem = Problem::warning("bad-packet", "Packets that are damaged were skipped, wholly or in part.");
+
+/// Perfetto's own limit. It holds for a compressed one's contents too.
+const LARGEST_PACKET: usize = 256 << 20;
+
+enum Frame {
+    /// Where the packet lies. That may be past the end of what has come.
+    Packet(Range<usize>),
+    Incomplete,
+    Broken,
+}
+
+/// A trace has one field, whose tag stands before each packet.
+#[inline(always)]
+fn frame(bytes: &[u8]) -> Frame {
+    const TAG: u8 = 0x0a;
+    let mut rest = match bytes {
+        &[TAG, len @ ..0x80, ..] => return Frame::Packet(2..2 + usize::from(len)),
+        [TAG, rest @ ..] => rest,
+        [] => return Frame::Incomplete,
+        _ => return Frame::Broken,
+    };
+    match prost::decode_length_delimiter(&mut rest) {
+        Ok(len @ ..=LARGEST_PACKET) => Frame::Packet(bytes.len() - rest.len()..bytes.len() - rest.len() + len),
+        Err(_) if bytes.len() <= 10 => Frame::Incomplete,
+        _ => Frame::Broken,
+    }
+}
+
+/// There is no magic number, so the head must be packets, and one must hold something that only a trace would.
+pub(super) fn sniff(mut head: &[u8]) -> bool {
+    const ENOUGH: usize = 4;
+    let (mut is_telling, mut whole) = (false, 0);
+    while whole < ENOUGH || !is_telling {
+        match frame(head) {
+            Frame::Packet(range) if range.end <= head.len() => {
+                let Ok(packet) = Packet::decode(&head[range.clone()]) else { return false };
+                (is_telling, whole, head) = (is_telling || packet.is_telling(), whole + 1, &head[range.end..]);
+            }
+            Frame::Packet(range) => return is_telling || whole == 0 && packet::may_start_with(&head[range.start..]),
+            Frame::Incomplete => break,
+            Frame::Broken => return false,
+        }
+    }
+    is_telling
+}
+
+#[derive(Default)]
+struct Stream {
+    unread: Vec<u8>,
+    /// Of what is unread, as if compressed packets were written out.
+    offset: u64,
+    /// After damage to the framing, nothing tells where a packet starts.
+    is_lost: bool,
+    interpreter: Interpreter,
+}
+
+impl Stream {
+    /// Gives how many bytes it has read, and whether what follows them is no packet.
+    fn read(&mut self, bytes: &[u8], is_inflated: bool, builder: &mut Builder) -> (usize, bool) {
+        let (mut at, mut is_broken) = (0, false);
+        repeat(|| {
+            let range = match frame(&bytes[at..]) {
+                Frame::Packet(range) if at + range.end <= bytes.len() => range,
+                frame => {
+                    is_broken = matches!(frame, Frame::Broken);
+                    return false;
+                }
+            };
+            let offset = self.offset;
+            self.offset += range.end as u64;
+            let outcome = Packet::decode(&bytes[at..][range.clone()]).and_then(|packet| match packet.compressed() {
+                Some(compressed) if !is_inflated => self.inflate(compressed, builder),
+                _ => self.interpreter.take(&packet, offset, builder),
+            });
+            if outcome.is_err() {
+                builder.notes.add(&BAD_PACKET, offset, "");
+            }
+            at += range.end;
+            true
+        });
+        (at, is_broken)
+    }
+
+    #[inline(never)]
+    fn inflate(&mut self, (bytes, is_zstd): (&[u8], bool), builder: &mut Builder) -> wire::Decoded {
+        let decoder: Box<dyn Read> = match is_zstd {
+            true => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(|_| wire::Error)?),
+            false => Box::new(flate2::bufread::ZlibDecoder::new(bytes)),
+        };
+        let mut packets = Vec::new();
+        let is_whole =
+            decoder.take(LARGEST_PACKET as u64).read_to_end(&mut packets).is_ok_and(|len| len < LARGEST_PACKET);
+        if self.read(&packets, true, builder).0 == packets.len() && is_whole { Ok(()) } else { Err(wire::Error) }
+    }
+}
+
+impl Reader for Stream {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        if !self.is_lost {
+            let mut unread = std::mem::take(&mut self.unread);
+            unread.extend_from_slice(bytes);
+            let read;
+            (read, self.is_lost) = self.read(&unread, false, builder);
+            unread.drain(..read);
+            self.unread = unread;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        if !self.unread.is_empty() {
+            builder.notes.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
+        }
+        self.finish_early(builder);
+        match trace_verdict(builder) {
+            Err(ImportError::NoEvents) if let Some(note) = builder.notes.0.first() => {
+                Err(ImportError::NothingReadable(note.message()))
+            }
+            verdict => verdict,
+        }
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        std::mem::take(&mut self.interpreter).finish(builder);
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.interpreter.peak_bytes()
+    }
+}

@@ -1,0 +1,231 @@
+//! One `TracePacket`: what it says about its sequence and its time, and who reads the rest.
+
+use foldhash::HashMap;
+
+use super::{
+    clocks::{BOOTTIME, Clocks},
+    events::Events,
+    ftrace::Kernel,
+    processes, samples,
+    sequence::Sequence,
+    tracks::Tracks,
+    unread::{Kind, Unread},
+    wire::{Decoded, Error, each},
+};
+use crate::model::{Builder, Problem};
+
+const FTRACE_EVENTS: u64 = 1;
+const PROCESS_TREE: u64 = 2;
+const TRUSTED_UID: u64 = 3;
+const CLOCK_SNAPSHOT: u64 = 6;
+const TIMESTAMP: u64 = 8;
+const SEQUENCE_ID: u64 = 10;
+const TRACK_EVENT: u64 = 11;
+const INTERNED_DATA: u64 = 12;
+const SEQUENCE_FLAGS: u64 = 13;
+const TRACE_CONFIG: u64 = 33;
+const SYNCHRONIZATION_MARKER: u64 = 36;
+const STATE_CLEARED: u64 = 41;
+const PREVIOUS_DROPPED: u64 = 42;
+const PROCESS_DESCRIPTOR: u64 = 43;
+const THREAD_DESCRIPTOR: u64 = 44;
+const COMPRESSED_PACKETS: u64 = 50;
+const STREAMING_PROFILE: u64 = 54;
+const CLOCK_ID: u64 = 58;
+const DEFAULTS: u64 = 59;
+const TRACK_DESCRIPTOR: u64 = 60;
+const PERF_SAMPLE: u64 = 66;
+const TRUSTED_PID: u64 = 79;
+const FIRST_ON_SEQUENCE: u64 = 87;
+const MACHINE_ID: u64 = 98;
+const ZSTD_PACKETS: u64 = 133;
+const STACK_SAMPLE: u64 = 135;
+
+const CLEARS_STATE: u64 = 1;
+const NEEDS_STATE: u64 = 2;
+
+const DROPPED: Problem =
+    Problem::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
+const NO_STATE: Problem = Problem::warning(
+    "lost-state",
+    "Packets that rely on earlier ones which are lost were skipped. That happens at the start of a ring buffer.",
+);
+const MACHINES: Problem = Problem::warning(
+    "machines",
+    "The trace is of several machines. Their processes, CPUs and clocks are shown as one's.",
+);
+
+#[derive(Default)]
+pub struct Packet<'a> {
+    timestamp: Option<u64>,
+    clock: Option<u32>,
+    sequence: u64,
+    flags: u64,
+    follows_loss: bool,
+    is_remote: bool,
+    interned: &'a [u8],
+    defaults: Option<&'a [u8]>,
+    snapshot: Option<&'a [u8]>,
+    /// The number of the field that it is mainly about, and its contents.
+    data: (u64, &'a [u8]),
+}
+
+/// For a first packet that is too long to be seen whole.
+pub fn may_start_with(start: &[u8]) -> bool {
+    let mut packet = Packet::default();
+    _ = packet.merge(start);
+    let long_fields: [&[u8]; 4] = [b"\x92\x03", b"\xaa\x08", b"\x8a\x02", b"\xc2\x04"];
+    let is_bundle = matches!(start, [0x0a | 0x12, 0x80..=0xff, 0x80..=0xff, ..]);
+    packet.is_telling() && start.iter().take(64).any(|&byte| byte >= 0x80)
+        || is_bundle
+        || long_fields.iter().any(|tag| start.starts_with(tag))
+}
+
+impl<'a> Packet<'a> {
+    #[inline(always)]
+    pub fn decode(bytes: &'a [u8]) -> Decoded<Self> {
+        let mut packet = Self::default();
+        packet.merge(bytes).map(|()| packet)
+    }
+
+    #[inline(always)]
+    fn merge(&mut self, bytes: &'a [u8]) -> Decoded {
+        each(
+            bytes,
+            #[inline(always)]
+            |number, value| {
+                match number {
+                    TIMESTAMP => self.timestamp = Some(value.get_uint64()?),
+                    CLOCK_ID => self.clock = Some(value.get_uint32()?).filter(|&it| it != 0),
+                    SEQUENCE_ID => self.sequence = value.get_uint64()?,
+                    SEQUENCE_FLAGS => self.flags |= value.get_uint64()?,
+                    STATE_CLEARED => self.flags |= CLEARS_STATE * u64::from(value.get_bool()?),
+                    PREVIOUS_DROPPED => self.follows_loss = value.get_bool()?,
+                    MACHINE_ID => self.is_remote = value.get_bool()?,
+                    INTERNED_DATA => self.interned = value.get_bytes()?,
+                    DEFAULTS => self.defaults = Some(value.get_bytes()?),
+                    CLOCK_SNAPSHOT => self.snapshot = Some(value.get_bytes()?),
+                    TRUSTED_UID | TRUSTED_PID | FIRST_ON_SEQUENCE | SYNCHRONIZATION_MARKER => {}
+                    _ if number < STREAMING_PROFILE => self.data = (number, value.get_bytes()?),
+                    _ => self.data = value.get_bytes().map_or(self.data, |bytes| (number, bytes)),
+                }
+                Ok(())
+            },
+        )
+    }
+
+    pub fn is_telling(&self) -> bool {
+        const KINDS: [u64; 7] =
+            [FTRACE_EVENTS, PROCESS_TREE, TRACK_EVENT, TRACE_CONFIG, TRACK_DESCRIPTOR, PERF_SAMPLE, STACK_SAMPLE];
+        let is_message = |bytes: &[u8]| !bytes.is_empty() && each(bytes, |_, _| Ok(())).is_ok();
+        self.sequence != 0 && self.data.0 != 0
+            || self.compressed().is_some()
+            || self.snapshot.is_some_and(is_message)
+            || KINDS.contains(&self.data.0) && is_message(self.data.1)
+    }
+
+    /// Further packets, and whether they are in zstd rather than zlib.
+    #[inline(always)]
+    pub fn compressed(&self) -> Option<(&'a [u8], bool)> {
+        matches!(self.data.0, COMPRESSED_PACKETS | ZSTD_PACKETS).then_some((self.data.1, self.data.0 == ZSTD_PACKETS))
+    }
+}
+
+/// What the readers of all kinds of packet share.
+pub struct Context<'a> {
+    pub sequence: &'a mut Sequence,
+    pub clocks: &'a mut Clocks,
+    pub unread: &'a mut Unread,
+    pub builder: &'a mut Builder,
+    /// The packet's clock and its time on that.
+    pub stamp: Option<(u32, i64)>,
+    pub offset: u64,
+}
+
+impl Context<'_> {
+    /// On the trace's clock. If there is none, that has been noted.
+    #[inline(always)]
+    pub fn time(&mut self, stamp: Option<(u32, i64)>) -> Option<i64> {
+        self.clocks.convert(stamp, self.offset, &mut self.builder.notes)
+    }
+}
+
+#[derive(Default)]
+pub struct Interpreter {
+    sequences: HashMap<u64, Sequence>,
+    clocks: Clocks,
+    tracks: Tracks,
+    events: Events,
+    kernel: Kernel,
+    roster: processes::Roster,
+    unread: Unread,
+    interned_bytes: u64,
+}
+
+impl Interpreter {
+    #[inline(always)]
+    pub fn take(&mut self, packet: &Packet, offset: u64, builder: &mut Builder) -> Decoded {
+        let sequence = self.sequences.entry(packet.sequence).or_default();
+        if packet.follows_loss && sequence.has_state {
+            builder.notes.add(&DROPPED, offset, "");
+            sequence.has_state = false;
+        }
+        if packet.is_remote {
+            builder.notes.add(&MACHINES, offset, "");
+        }
+        if packet.flags & CLEARS_STATE != 0 {
+            self.interned_bytes -= sequence.clear();
+        }
+        packet.defaults.map_or(Ok(()), |defaults| sequence.set_defaults(defaults))?;
+        if !packet.interned.is_empty() {
+            self.interned_bytes += sequence.intern(packet.interned)?;
+        }
+        packet.snapshot.map_or(Ok(()), |snapshot| self.clocks.take(snapshot, &mut sequence.clocks))?;
+        let (kind, data) = packet.data;
+        let clock = packet.clock.or(sequence.default_clock).unwrap_or(BOOTTIME);
+        let has_time = packet.snapshot.is_none() || kind != 0;
+        let stamp = packet.timestamp.filter(|_| has_time).and_then(|time| sequence.clocks.read(clock, time));
+        if packet.flags & NEEDS_STATE != 0 && !sequence.has_state && kind != TRACK_DESCRIPTOR {
+            builder.notes.add(&NO_STATE, offset, "");
+            return Ok(());
+        }
+
+        let Self { clocks, tracks, events, kernel, roster, unread, .. } = self;
+        let mut context = Context { sequence, clocks, unread, builder, stamp, offset };
+        match kind {
+            TRACK_EVENT => events.take(data, tracks, &mut context)?,
+            TRACK_DESCRIPTOR => tracks.describe(data, roster, context.builder)?,
+            FTRACE_EVENTS => kernel.take(data, &mut context)?,
+            PROCESS_TREE => roster.take_tree(data)?,
+            PROCESS_DESCRIPTOR => _ = roster.take_process(data, context.builder)?,
+            THREAD_DESCRIPTOR => context.sequence.set_thread(data, roster.take_thread(data, context.builder)?)?,
+            PERF_SAMPLE => samples::of_perf(data, &mut kernel.recording, &mut context)?,
+            STACK_SAMPLE => samples::of_any_profiler(data, &mut kernel.recording, &mut context)?,
+            STREAMING_PROFILE => samples::of_chrome(data, tracks, &mut kernel.recording, &mut context)?,
+            COMPRESSED_PACKETS | ZSTD_PACKETS => return Err(Error),
+            0 => {}
+            _ => context.unread.add(Kind::Packet, kind, offset),
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, builder: &mut Builder) {
+        let Self { clocks, tracks, kernel: Kernel { mut recording, .. }, roster, unread, .. } = self;
+        if !recording.is_empty() {
+            roster.tell(&mut recording, builder);
+            recording.replay(false, builder);
+        }
+        roster.name_all(builder);
+        tracks.finish(builder);
+        unread.report(&mut builder.notes);
+        builder.particulars.clock_base = clocks.epoch();
+    }
+
+    pub fn peak_bytes(&self) -> u64 {
+        const SEQUENCE: u64 = 2000;
+        self.kernel.recording.peak_bytes()
+            + self.tracks.peak_bytes()
+            + self.interned_bytes
+            + SEQUENCE * self.sequences.len() as u64
+    }
+}

@@ -1,0 +1,113 @@
+//! What processes and threads are called, and which thread is whose. That may be said at any time.
+
+use foldhash::HashMap;
+
+use super::wire::{Decoded, decode, repeated};
+use crate::{
+    import::sched::Recording,
+    model::{Builder, Key, ProcessId, ThreadId, base_name},
+    store::sorted_by,
+};
+
+#[derive(Clone, Copy)]
+pub struct Identified {
+    pub id: ThreadId,
+    pub pid: i64,
+    pub tid: i64,
+}
+
+impl Identified {
+    pub fn new(pid: i64, tid: i64, builder: &mut Builder) -> Self {
+        Self { id: builder.thread(Key::Number(pid), Key::Number(tid)), pid, tid }
+    }
+}
+
+/// Names are given again at the end, since they go before the kernel's, which are cut short.
+#[derive(Default)]
+pub struct Roster {
+    /// By pid: the name, and whether a descriptor gave it.
+    processes: HashMap<i64, (String, bool)>,
+    /// By tid: the pid and the name.
+    threads: HashMap<i64, (i64, String)>,
+}
+
+/// Some programs put all their arguments in the first.
+fn program(command: &str) -> &str {
+    let path = command.split(" -").next().unwrap_or(command);
+    if path.starts_with('/') { base_name(path) } else { path }
+}
+
+impl Roster {
+    fn name_process(&mut self, pid: i64, name: &str, is_described: bool) {
+        if !name.is_empty() && self.processes.get(&pid).is_none_or(|it| is_described || !it.1) {
+            self.processes.insert(pid, (name.into(), is_described));
+        }
+    }
+
+    fn add_thread(&mut self, tid: i64, pid: i64, name: &str) {
+        let known = self.threads.entry(tid).or_default();
+        known.0 = pid;
+        if !name.is_empty() {
+            known.1 = name.into();
+        }
+    }
+
+    pub fn take_tree(&mut self, tree: &[u8]) -> Decoded {
+        for process in repeated(tree, 1).map(|it| it.message()) {
+            decode!(process => pid = 1);
+            self.name_process(pid.int(), program(&repeated(process, 3).next().unwrap_or_default().text()), false);
+            self.add_thread(pid.int(), pid.int(), "");
+        }
+        for thread in repeated(tree, 2) {
+            decode!(thread.message() => tid = 1, name = 2, pid = 3);
+            self.add_thread(tid.int(), pid.int(), &name.text());
+        }
+        Ok(())
+    }
+
+    pub fn take_process(&mut self, descriptor: &[u8], builder: &mut Builder) -> Decoded<ProcessId> {
+        decode!(descriptor => pid = 1, sort_index = 3, name = 6);
+        let (process, command) =
+            (builder.process(Key::Number(pid.int())), repeated(descriptor, 2).next().unwrap_or_default().text());
+        self.name_process(pid.int(), program(&command), false);
+        self.name_process(pid.int(), &name.text(), true);
+        if let Some((name, _)) = self.processes.get(&pid.int()) {
+            let name = builder.labels.intern_string(name);
+            builder.name_process(process, name);
+        }
+        for label in repeated(descriptor, 8) {
+            let tag = builder.labels.intern_string(&label.text());
+            builder.tag_process(process, tag);
+        }
+        sort_index.number.inspect(|_| builder.rank_process(process, sort_index.int()));
+        Ok(process)
+    }
+
+    pub fn take_thread(&mut self, descriptor: &[u8], builder: &mut Builder) -> Decoded<Identified> {
+        decode!(descriptor => pid = 1, tid = 2, sort_index = 3, name = 5);
+        let thread = Identified::new(pid.int(), tid.int(), builder);
+        self.add_thread(thread.tid, thread.pid, &name.text());
+        if !name.message().is_empty() {
+            let name = builder.labels.intern_string(&name.text());
+            builder.name_thread(thread.id, name);
+        }
+        sort_index.number.inspect(|_| builder.rank_thread(thread.id, sort_index.int()));
+        Ok(thread)
+    }
+
+    pub fn tell(&self, recording: &mut Recording, builder: &mut Builder) {
+        for (&tid, (pid, name)) in sorted_by(self.threads.iter().collect(), |a, b| a.0.cmp(b.0)) {
+            if let (Ok(tid @ 1..), Ok(pid)) = (u32::try_from(tid), u32::try_from(*pid)) {
+                recording.in_header(Some(tid), b"", Some(pid), builder);
+                recording.in_payload(tid, Some(name.as_bytes()).filter(|it| !it.is_empty()), builder);
+            }
+        }
+    }
+
+    pub fn name_all(self, builder: &mut Builder) {
+        for (pid, (name, _)) in sorted_by(self.processes.into_iter().collect(), |a, b| a.0.cmp(&b.0)) {
+            let (process, name) = (builder.process(Key::Number(pid)), builder.labels.intern_string(&name));
+            builder.name_process(process, name);
+        }
+    }
+}

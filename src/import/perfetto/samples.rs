@@ -1,0 +1,157 @@
+//! Stack samples, in their three forms. They join the kernel's events, so that one ends when its thread leaves its CPU.
+
+use super::{
+    clocks::MONOTONIC,
+    events::UNKNOWN_ID,
+    packet::Context,
+    sequence::Table,
+    tracks::Tracks,
+    wire::{Decoded, Value, decode, repeated, varints},
+};
+use crate::{
+    import::{
+        frames::{self, Frame},
+        sched::{self, Entry, MOST_CPUS, Recording, What, codes},
+    },
+    model::{LabelId, Labels, Problem, Site, StackId, base_name},
+};
+
+const NO_THREAD: Problem = Problem::warning("bad-sample", "Samples that name no thread were skipped.");
+
+/// What a recording calls the event that stands for time.
+const CLOCK: &str = "cpu-clock";
+
+fn id(number: u64) -> Value<'static> {
+    Value { number: Some(number), bytes: None }
+}
+
+fn unknown(context: &mut Context) -> LabelId {
+    context.builder.notes.add(&UNKNOWN_ID, context.offset, "");
+    Frame { name: "(unknown)", ..Frame::default() }.label(context.builder)
+}
+
+fn frame(number: u64, context: &mut Context) -> Decoded<LabelId> {
+    let Context { sequence, builder, .. } = context;
+    let Some(entry) = sequence.entry(Table::Frames, id(number)) else { return Ok(unknown(context)) };
+    decode!(entry => name = 2, mapping = 3, address = 4, file = 5, line = 6);
+    let mapping = sequence.entry(Table::Mappings, mapping).unwrap_or_default();
+    let names = varints(mapping, 7).filter_map(|it| sequence.text(Table::MappingPaths, id(it)));
+    let path: String = names.map(|it| format!("/{}", it.trim_start_matches('/'))).collect();
+    let name = sequence.text(Table::FunctionNames, name).filter(|it| !it.is_empty());
+    let is_kernel = path == "/kernel";
+    let site = match address.number.filter(|_| !is_kernel) {
+        Some(address) => frames::in_image(&path, address, name.is_some(), builder),
+        None => Site::default(),
+    };
+    let frame = Frame {
+        name: &name.unwrap_or_else(|| format!("{:#x}", address.uint()).into()),
+        category: if is_kernel { Labels::KERNEL } else { "" },
+        file: &sequence.text(Table::SourcePaths, file).unwrap_or_default(),
+        library: base_name(&path),
+        site: Site { line: line.uint() as u32, ..site },
+        color: None,
+    };
+    Ok(frame.label(builder))
+}
+
+/// Frames are listed from the root.
+fn interned_stack(number: u64, context: &mut Context) -> Decoded<StackId> {
+    if let Some(&stack) = context.sequence.stacks.get(&number) {
+        return Ok(stack);
+    }
+    let entry = context.sequence.entry(Table::Callstacks, id(number));
+    let mut stack = StackId::EMPTY;
+    for number in entry.map_or(vec![u64::MAX], |it| varints(it, 2).collect()) {
+        let label = context.sequence.frames.get(&number).copied().map_or_else(|| frame(number, context), Ok)?;
+        context.sequence.frames.insert(number, label);
+        stack = context.builder.stacks.push(stack, label);
+    }
+    context.sequence.stacks.insert(number, stack);
+    Ok(stack)
+}
+
+struct Sample<'a> {
+    time: Option<i64>,
+    /// The pid and the tid.
+    thread: (u64, u64),
+    cpu: Option<u64>,
+    stack: StackId,
+    /// What is counted, and how much of it the sample stands for.
+    event: (&'a str, Option<u64>),
+}
+
+fn add(Sample { time, thread, cpu, stack, event }: Sample, recording: &mut Recording, context: &mut Context) {
+    let (Some(time), Context { builder, offset, .. }) = (time, context) else { return };
+    let task = recording.in_header(Some(thread.1 as u32), b"", Some(thread.0 as u32), builder);
+    let (cpu, what) = (cpu.filter(|&it| it < MOST_CPUS.into()).map(|it| it as u32), What::Sample { period: event.1 });
+    let event = recording.event_named(event.0.as_bytes(), true, builder);
+    recording.add(Entry { time, offset: *offset, cpu, task, context: sched::Context::Untold, event, stack, what });
+}
+
+#[inline(never)]
+pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
+    const CLOCKS: [u64; 3] = [0, 1, 3];
+    decode!(sample => cpu = 1, pid = 2, tid = 3, stack = 4, lost = 17, skipped = 18);
+    if lost.is_there() || skipped.is_there() {
+        context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples");
+    }
+    let Some(stack) = stack.number else { return Ok(()) };
+    let defaults = context.sequence.defaults.clone();
+    decode!(&defaults => of_perf = 12);
+    decode!(of_perf.message() => timebase = 1);
+    decode!(timebase.message() => period = 1, frequency = 2, tracepoint = 3, counter = 4, raw = 5, name = 10);
+    let name = Some(name.text()).filter(|it| !it.is_empty()).unwrap_or("event".into());
+    let event = match CLOCKS.contains(&counter.uint()) && !tracepoint.is_there() && !raw.is_there() {
+        true => (CLOCK, period.number.or(1_000_000_000u64.checked_div(frequency.uint()))),
+        false => (&*name, period.number),
+    };
+    let (time, stack) = (context.time(context.stamp), interned_stack(stack, context)?);
+    add(Sample { time, thread: (pid.uint(), tid.uint()), cpu: cpu.number, stack, event }, recording, context);
+    Ok(())
+}
+
+#[inline(never)]
+pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
+    const NANOSECONDS: u64 = 1;
+    decode!(sample => task = 1, task_id = 2, frames = 5, stack_id = 6, counter = 9, counter_id = 10, weight = 11);
+    let sequence = &*context.sequence;
+    decode!(task.bytes.or_else(|| sequence.entry(Table::SampledTasks, task_id)).unwrap_or_default() => pid = 2, tid = 3);
+    decode!(&sequence.defaults => of_samples = 100);
+    decode!(of_samples.message() => usual = 2);
+    let counter = counter.bytes.or_else(|| sequence.entry(Table::SampledCounters, counter_id)).or(usual.bytes);
+    decode!(counter.unwrap_or_default() => name = 2, unit = 3, factor = 5);
+    let name = if counter.is_none() || unit.uint() == NANOSECONDS { CLOCK.into() } else { name.text().into_owned() };
+    let (thread, weight) = (
+        (pid.uint(), tid.number.unwrap_or(pid.uint())),
+        weight.number.map(|it| it.saturating_mul(factor.uint().max(1))),
+    );
+
+    let mut stack = stack_id.number.map_or(Ok(StackId::EMPTY), |it| interned_stack(it, context))?;
+    for frame in repeated(frames.message(), 1) {
+        decode!(frame.message() => name = 1, file = 2, line = 3);
+        let site = Site { line: line.uint() as u32, ..Site::default() };
+        let label = Frame { name: &name.text(), file: &file.text(), site, ..Frame::default() }.label(context.builder);
+        stack = context.builder.stacks.push(stack, label);
+    }
+    let (time, weight) = (context.time(context.stamp), weight.filter(|_| !name.is_empty()));
+    add(Sample { time, thread, cpu: None, stack, event: (&name, weight) }, recording, context);
+    Ok(())
+}
+
+/// Chrome's are of the sequence's thread, and their times are steps of microseconds.
+#[inline(never)]
+pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, context: &mut Context) -> Decoded {
+    let thread = context.sequence.thread.or_else(|| tracks.thread(context.sequence.default_track?));
+    let Some(thread) = thread.map(|it| (it.pid as u64, it.tid as u64)) else {
+        context.builder.notes.add(&NO_THREAD, context.offset, "");
+        return Ok(());
+    };
+    for (stack, step) in varints(samples, 1).zip(varints(samples, 2)) {
+        let microseconds = context.sequence.microseconds.map(|it| it.wrapping_add(step as i64));
+        context.sequence.microseconds = microseconds;
+        let stamp = microseconds.map(|it| (MONOTONIC, it.saturating_mul(1000))).or(context.stamp);
+        let (time, stack) = (context.time(stamp), interned_stack(stack, context)?);
+        add(Sample { time, thread, cpu: None, stack, event: (CLOCK, None) }, recording, context);
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! What the packets of one writer have said so far: interned data, defaults, and where its steps count from.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use super::{
+    clocks::OwnClocks,
+    processes::Identified,
+    wire::{Decoded, Value, decode, each, repeated, varints},
+};
+use crate::model::{LabelId, StackId};
+
+/// The tables of `InternedData`, by the numbers of their fields.
+#[derive(Clone, Copy)]
+pub enum Table {
+    Categories = 1,
+    Names = 2,
+    ArgNames = 3,
+    SourceLocations = 4,
+    FunctionNames = 5,
+    Frames = 6,
+    Callstacks = 7,
+    MappingPaths = 17,
+    SourcePaths = 18,
+    Mappings = 19,
+    LogMessages = 20,
+    KernelSymbols = 26,
+    ArgTexts = 29,
+    SampledTasks = 48,
+    SampledCounters = 50,
+}
+
+#[derive(Default)]
+pub struct Sequence {
+    /// It has been cleared, and has lost nothing since.
+    pub has_state: bool,
+    /// By table and id, each entry as it is written. What is made of them is kept beside.
+    interned: HashMap<(u8, u64), Box<[u8]>>,
+    interned_bytes: u64,
+    /// By the id of the name, and a hash of those of the categories.
+    pub labels: HashMap<(u64, u64), LabelId>,
+    pub frames: HashMap<u64, LabelId>,
+    pub stacks: HashMap<u64, StackId>,
+    pub clocks: OwnClocks,
+    pub default_clock: Option<u32>,
+    pub default_track: Option<u64>,
+    /// The tracks of the further values that an event carries: the whole ones, and the real ones.
+    pub counter_tracks: [Vec<u64>; 2],
+    /// By track, the value of each counter that is given in steps.
+    pub counter_values: HashMap<u64, f64>,
+    /// All its defaults, for those that are seldom needed.
+    pub defaults: Box<[u8]>,
+    /// Before there were tracks, a sequence was one thread's, and its times were steps of microseconds.
+    pub thread: Option<Identified>,
+    pub microseconds: Option<i64>,
+}
+
+impl Sequence {
+    /// Gives about how much memory that frees.
+    #[inline(never)]
+    pub fn clear(&mut self) -> u64 {
+        let (clocks, thread) = (std::mem::take(&mut self.clocks), self.thread);
+        std::mem::replace(self, Self { has_state: true, clocks, thread, ..Self::default() }).interned_bytes
+    }
+
+    #[inline(never)]
+    pub fn set_defaults(&mut self, defaults: &[u8]) -> Decoded {
+        decode!(defaults => of_events = 11, clock = 58);
+        decode!(of_events.message() => track = 11);
+        (self.default_clock, self.default_track) =
+            (clock.number.map(|it| it as u32).filter(|&it| it != 0), track.number);
+        self.counter_tracks = [31, 45].map(|field| varints(of_events.message(), field).collect());
+        self.defaults = defaults.into();
+        Ok(())
+    }
+
+    pub fn set_thread(&mut self, descriptor: &[u8], thread: Identified) -> Decoded {
+        decode!(descriptor => reference_time = 6);
+        (self.thread, self.microseconds) = (Some(thread), Some(reference_time.int()));
+        Ok(())
+    }
+
+    /// Gives about how much memory that takes.
+    #[inline(never)]
+    pub fn intern(&mut self, data: &[u8]) -> Decoded<u64> {
+        const ENTRY: u64 = 100;
+        let mut added = 0;
+        each(data, |table, entry| {
+            let (Ok(table), Ok(entry)) = (u8::try_from(table), entry.get_bytes()) else { return Ok(()) };
+            let id = repeated(entry, 1).next().unwrap_or_default().uint();
+            match self.interned.insert((table, id), entry.into()) {
+                Some(old) if *old != *entry => (self.labels, self.frames, self.stacks) = Default::default(),
+                Some(_) => {}
+                None => added += ENTRY + entry.len() as u64,
+            }
+            Ok(())
+        })?;
+        self.interned_bytes += added;
+        Ok(added)
+    }
+
+    pub fn entry(&self, table: Table, id: Value) -> Option<&[u8]> {
+        self.interned.get(&(table as u8, id.number?)).map(|it| &**it)
+    }
+
+    /// For the tables whose entries are an id and a text.
+    pub fn text(&self, table: Table, id: Value) -> Option<Cow<'_, str>> {
+        Some(repeated(self.entry(table, id)?, 2).next().unwrap_or_default().text())
+    }
+}

@@ -1,0 +1,72 @@
+//! Distributed traces as JSON: OpenTelemetry's OTLP, Jaeger's and Zipkin's. There may be one document, or one a line.
+
+mod jaeger;
+mod otlp;
+mod span;
+mod tree;
+mod zipkin;
+
+use self::span::Spans;
+use super::{
+    formats::Method,
+    whole::{Whole, note_damage},
+};
+use crate::{
+    json::Value,
+    model::{Builder, Problem},
+};
+
+pub(super) const METHOD: Method = Method { name: "otel", reader: || Whole::reader(read), read_piece: None };
+
+const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are damaged were read only up to the damage.");
+const NO_SPANS: Problem =
+    Problem::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
+
+pub(super) fn sniff(head: &[u8]) -> bool {
+    let holds = |key: &str| memchr::memmem::find(head, format!("\"{key}\"").as_bytes()).is_some();
+    let pairs = [["traceId", "spanId"], ["traceID", "spans"], ["traceId", "id"]];
+    super::trace_event::sniff(head) | super::lines::trimmed(head).trim_ascii_start().starts_with(b"[")
+        && (holds("resourceSpans") || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
+}
+
+fn read(text: &[u8], builder: &mut Builder) {
+    let (mut spans, mut at) = (Spans::new(builder), 0);
+    while let Some(mut document) = Value::first_in(&text[at..], at) {
+        let next_line = || memchr::memmem::find(document.token, b"\n{");
+        if let Some(end) = document.damage.and_then(|_| next_line()) {
+            document.token = &document.token[..end];
+            spans.builder.notes.add(&BAD_LINE, document.damaged_at() as u64, "");
+        } else {
+            note_damage(document, spans.builder);
+        }
+        if !read_document(document, &mut spans) && document.damage.is_none() {
+            spans.builder.notes.add(&NO_SPANS, document.offset as u64, "");
+        }
+        at = document.offset + document.token.len().max(1);
+    }
+    tree::report(spans);
+}
+
+/// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.
+fn read_document(document: Value, spans: &mut Spans) -> bool {
+    const DEEPEST: u8 = 3;
+    let (mut waiting, mut is_known) = (vec![(document, 0)], false);
+    while let Some((value, depth)) = waiting.pop() {
+        let object = value.object();
+        let resources = object.either(&["resourceSpans", "batches"]);
+        if resources.is_there() {
+            otlp::read(resources, spans);
+        } else if object.get("spans").is_there() {
+            jaeger::read(&object, spans);
+        } else if object.get("traceId").is_there() && object.get("id").is_there() {
+            value.damage.is_none().then(|| zipkin::read(&object, value.offset, spans));
+        } else {
+            let wrapped = Some(object.either(&["data", "result", "trace"])).filter(|it| it.is_there());
+            let inner: Vec<_> = value.items().chain(wrapped).filter(|_| depth < DEEPEST).collect();
+            waiting.extend(inner.into_iter().rev().map(|it| (it, depth + 1)));
+            continue;
+        }
+        is_known = true;
+    }
+    is_known
+}

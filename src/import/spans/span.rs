@@ -1,0 +1,153 @@
+//! A span, whichever way it was written.
+
+use std::hash::BuildHasher;
+
+use foldhash::{HashMap, fast::FixedState};
+
+use crate::{
+    json::{Value, contents, quoted},
+    model::{
+        ArgsId, Berth, Builder, Color, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, MAX_TIME, Problem,
+        StringId,
+    },
+};
+
+const BAD_TIME: Problem = Problem::warning("bad-time", "Spans and their events that have no usable time were skipped.");
+const NO_END: Problem =
+    Problem::warning("bad-duration", "Spans that have no end, or end before they start, are shown with no length.");
+
+/// The hash of a span's id and its trace's. Writers differ in case, in leading zeros, and in how much of a trace's id they keep.
+pub fn id(trace: Value, span: Value) -> Option<u64> {
+    let plain = |id: &[u8]| {
+        let digits = id[id.len().saturating_sub(16)..].iter().skip_while(|&&digit| digit == b'0');
+        digits.map(u8::to_ascii_lowercase).collect::<Vec<_>>()
+    };
+    let [trace, span] = [trace, span].map(|it| plain(contents(it.whole())));
+    (!span.is_empty()).then(|| FixedState::default().hash_one((trace, span)))
+}
+
+/// Members of a JSON object.
+#[derive(Clone, Default)]
+pub struct Args(Vec<u8>);
+
+impl Args {
+    /// `key` is a string with its quotes. A value that is empty is left out.
+    pub fn add(&mut self, key: &[u8], json: &[u8]) {
+        if key.starts_with(b"\"") && !json.is_empty() {
+            self.0.extend([b",", key, b":", json].into_iter().flatten());
+        }
+    }
+
+    pub fn named(&mut self, key: &str, json: &[u8]) {
+        self.add(quoted(key).as_bytes(), json);
+    }
+
+    /// Empty if it has no members.
+    pub fn json(&self) -> Vec<u8> {
+        self.0.get(1..).map_or(Vec::new(), |members| [b"{", members, b"}"].concat())
+    }
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub id: Option<u64>,
+    pub parent: Option<u64>,
+    /// Spans that it follows from, other than its parent.
+    pub links: Vec<u64>,
+    pub service: String,
+    pub name: String,
+    /// Such as "client", in lower case.
+    pub kind: String,
+    pub start: Option<i64>,
+    pub end: Option<i64>,
+    pub is_error: bool,
+    pub args: Args,
+    /// Each with its time and its name.
+    pub events: Vec<(Option<i64>, String, Args)>,
+    pub offset: usize,
+}
+
+pub struct Span {
+    pub id: Option<u64>,
+    pub parent: Option<u64>,
+    pub links: Vec<u64>,
+    pub track: DeclaredId,
+    pub is_server: bool,
+    pub interval: Interval,
+    pub label: LabelId,
+    pub args: ArgsId,
+    pub offset: u64,
+}
+
+pub struct Spans<'a> {
+    pub builder: &'a mut Builder,
+    pub list: Vec<Span>,
+    services: HashMap<StringId, (DeclaredId, Color)>,
+}
+
+impl<'a> Spans<'a> {
+    pub fn new(builder: &'a mut Builder) -> Self {
+        Self { builder, list: Vec::new(), services: HashMap::default() }
+    }
+
+    /// Each has a colour of its own, as far as they go. Red is kept for errors.
+    fn service(&mut self, name: &str) -> (DeclaredId, Color) {
+        const COLORS: [Color; 7] =
+            [Color::BLUE, Color::GREEN, Color::YELLOW, Color::VIOLET, Color::TEAL, Color::TAN, Color::OLIVE];
+        let (builder, count) = (&mut *self.builder, self.services.len());
+        let name = builder.labels.intern_string(if name.is_empty() { "(unknown service)" } else { name });
+        *self.services.entry(name).or_insert_with(|| {
+            let (track, process, color) =
+                (builder.declare_track(), builder.process(Key::Text(name)), COLORS[count % COLORS.len()]);
+            builder.place_declared(track, Berth::new(Home::Process(process), "Spans"));
+            (track, if count / COLORS.len() % 2 == 0 { color.light() } else { color })
+        })
+    }
+
+    fn label(&mut self, name: &str, category: &str, color: Color) -> LabelId {
+        let [name, category] = [name, category].map(|text| self.builder.labels.intern_string(text));
+        self.builder.labels.intern(name, category, Some(color))
+    }
+
+    pub fn add(&mut self, draft: Draft) {
+        let Draft { id, parent, links, service, name, kind, start, end, is_error, mut args, events, offset } = draft;
+        let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|it| (0..=MAX_TIME).contains(it)));
+        let Some(start) = usable(start) else { return self.builder.notes.add(&BAD_TIME, offset, &name) };
+        let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
+            self.builder.notes.add(&NO_END, offset, &name);
+            start
+        });
+        let (track, color) = self.service(&service);
+        for (time, name, args) in events {
+            let Some(time) = usable(time) else {
+                self.builder.notes.add(&BAD_TIME, offset, &name);
+                continue;
+            };
+            let label = self.label(&name, "event", if name == "exception" { Color::RED } else { color });
+            let args = Some(args.json()).filter(|it| !it.is_empty()).map(|json| self.builder.args.add(&json));
+            self.builder.declared_edge(track, 0, Event { time, label, args, offset }, Edge::Instant);
+        }
+        let label = if is_error { self.label(&name, "error", Color::RED) } else { self.label(&name, &kind, color) };
+        args.named("service", quoted(&service).as_bytes());
+        let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
+        self.list.push(Span { id, parent, links, track, is_server: kind == "server", interval, label, args, offset });
+    }
+
+    /// Services stand in the order in which they are first at work.
+    pub fn rank_services(&mut self) {
+        let mut starts = HashMap::<DeclaredId, i64>::default();
+        for span in &self.list {
+            let start = starts.entry(span.track).or_insert(i64::MAX);
+            *start = span.interval.start.min(*start);
+        }
+        for (&name, (track, _)) in &self.services {
+            let process = self.builder.process(Key::Text(name));
+            self.builder.rank_process(process, starts[track]);
+        }
+    }
+}
+
+/// From a number of microseconds.
+pub fn nanoseconds(microseconds: Value) -> Option<i64> {
+    crate::json::parse_scaled(contents(microseconds.whole())).map(|scaled| scaled.round())
+}

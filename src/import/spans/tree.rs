@@ -1,0 +1,103 @@
+//! Finds each span's parent, and reports the spans with their calls and their links.
+
+use foldhash::HashMap;
+
+use super::span::{Span, Spans};
+use crate::{
+    model::{Builder, Event, LinkKind, Problem},
+    store::sorted_by,
+};
+
+const ORPHANS: Problem = Problem::info(
+    "missing-parent",
+    "Spans whose parents are not in the file are shown as the roots of their own stacks.",
+);
+const CIRCLE: Problem = Problem::warning("own-ancestor", "Spans that are their own ancestors are shown as roots.");
+const LOOSE_LINK: Problem = Problem::info("unmatched-flow", "Links to spans that are not in the file have no arrow.");
+
+/// By id, a span that is no server's and one that is. Zipkin gives both halves of a call the same.
+struct Halves(HashMap<u64, [Option<usize>; 2]>);
+
+impl Halves {
+    fn new(spans: &[Span]) -> Self {
+        let mut all = HashMap::<u64, [Option<usize>; 2]>::default();
+        for (place, span) in spans.iter().enumerate() {
+            span.id.inspect(|&id| _ = all.entry(id).or_default()[usize::from(span.is_server)].get_or_insert(place));
+        }
+        Self(all)
+    }
+
+    /// The half that is in the same service as `span`, or else the server's.
+    fn find(&self, id: u64, span: &Span, spans: &[Span]) -> Option<usize> {
+        let halves = self.0.get(&id)?.iter().rev().flatten().copied();
+        halves.clone().find(|&it| spans[it].track == span.track).or(halves.clone().next())
+    }
+
+    fn parent(&self, span: &Span, spans: &[Span], builder: &mut Builder) -> Option<usize> {
+        let client = span.id.filter(|_| span.is_server).and_then(|id| self.0[&id][0]);
+        let parent = client.or_else(|| self.find(span.parent?, span, spans));
+        if parent.is_none() && span.parent.is_some() {
+            builder.notes.add(&ORPHANS, span.offset, &builder.labels.name(span.label).to_owned());
+        }
+        parent
+    }
+}
+
+/// Gives each span's depth.
+fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Builder) -> Vec<usize> {
+    let (mut depths, mut seen_from) = (vec![None; spans.len()], vec![usize::MAX; spans.len()]);
+    for first in 0..spans.len() {
+        let (mut way, mut next) = (Vec::new(), Some(first));
+        while let Some(place) = next.filter(|&it| depths[it].is_none()) {
+            way.push(place);
+            seen_from[place] = first;
+            if parents[place].take_if(|it| seen_from[*it] == first).is_some() {
+                builder.notes.add(&CIRCLE, spans[place].offset, &builder.labels.name(spans[place].label).to_owned());
+            }
+            next = parents[place];
+        }
+        let above = next.and_then(|it| depths[it]).map_or(0, |depth| depth + 1);
+        (above..).zip(way.into_iter().rev()).for_each(|(depth, place)| depths[place] = Some(depth));
+    }
+    depths.into_iter().flatten().collect()
+}
+
+pub fn report(mut spans: Spans) {
+    spans.rank_services();
+    let Spans { builder, list: spans, .. } = spans;
+    let halves = Halves::new(&spans);
+    let mut parents: Vec<_> = spans.iter().map(|span| halves.parent(span, &spans, builder)).collect();
+    let depths = break_circles(&mut parents, &spans, builder);
+
+    // A span is drawn under its parent if it fits there. For each: its strand, and from when there is room under it.
+    let mut drawn: Vec<_> = (0..).zip(&spans).map(|(strand, span)| (strand, span.interval.start)).collect();
+    let key = |&place: &usize| (depths[place], spans[place].interval.start);
+    let mut time_in_roots = 0.0;
+    for (order, place) in (0..).zip(sorted_by((0..spans.len()).collect(), |a, b| key(a).cmp(&key(b)))) {
+        let span @ &Span { track, interval, label, args, offset, .. } = &spans[place];
+        match parents[place] {
+            Some(parent) => {
+                builder.dependency(spans[parent].args, args, LinkKind::Call);
+                if spans[parent].track == track
+                    && drawn[parent].1 <= interval.start
+                    && interval.end <= spans[parent].interval.end
+                {
+                    (drawn[place].0, drawn[parent].1) = (drawn[parent].0, interval.end);
+                }
+            }
+            None => time_in_roots += interval.duration() as f64,
+        }
+        for &link in &span.links {
+            match halves.find(link, span, &spans) {
+                Some(other) => builder.dependency(spans[other].args, args, LinkKind::Flow),
+                None => builder.notes.add(&LOOSE_LINK, offset, ""),
+            }
+        }
+        // Files have children first. Of two spans with the same times, the parent must come first all the same.
+        let event = Event { time: interval.start, label, args: Some(args), offset: order };
+        builder.declared_slice(track, drawn[place].0, event, interval.end);
+    }
+    builder.tally.timed += spans.len() as u64;
+    builder.particulars.time_in_roots = Some(time_in_roots);
+    builder.particulars.terms.step = "span";
+}

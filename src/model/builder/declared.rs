@@ -1,0 +1,171 @@
+//! Tracks that a file declares beside its threads. What each is called and where it stands may be known only at the end.
+//!
+//! Slices of one strand nest. Strands stand in lanes, each in the first that is free.
+
+use foldhash::HashMap;
+
+use super::{
+    Binding, Builder, Edge, Event, FlowPhase, Home,
+    assemble::{Assembly, named_track},
+    flows::Place,
+    lanes::FirstFit,
+    operations::{Part, pair},
+    staged::{FlowPoint, OperationEdge, Reading, StagedProcess, StagedThread},
+};
+use crate::{
+    model::{Content, DeclaredId, Look, ProcessId, Row, ThreadId, Track},
+    store::{Sorter, for_each},
+};
+
+/// Where a declared track stands, and under what name.
+pub(crate) struct Berth {
+    /// It comes after a thread's own tracks, or after a process's threads.
+    pub home: Home,
+    pub name: String,
+    pub detail: String,
+    /// It holds the slices of the thread that is its home.
+    pub is_the_thread: bool,
+    /// If it is a counter.
+    pub look: Look,
+}
+
+impl Berth {
+    pub fn new(home: Home, name: &str) -> Self {
+        Self { home, name: name.into(), detail: String::new(), is_the_thread: false, look: Look::default() }
+    }
+}
+
+#[derive(Default)]
+struct Staged {
+    edges: Sorter<OperationEdge>,
+    whole: Sorter<Part>,
+    readings: Sorter<Reading>,
+    /// In the order of their offsets, each of which is its carrier's.
+    flow_points: Vec<FlowPoint>,
+}
+
+type LayOut = fn(Declared, &mut [StagedProcess], &mut [StagedThread], &mut Assembly);
+
+#[derive(Default)]
+pub(super) struct Declared {
+    tracks: Vec<Staged>,
+    berths: Vec<(DeclaredId, Berth)>,
+    /// Set with the first track, so that its code comes with the importers that declare any.
+    pub lay_out: Option<LayOut>,
+    pub peak_bytes: u64,
+}
+
+impl Declared {
+    pub fn count(&self) -> usize {
+        self.tracks.len()
+    }
+}
+
+fn staged_edge(strand: u64, Event { time, label, args, offset }: Event, edge: Edge) -> OperationEdge {
+    OperationEdge { time, offset, label, args, edge, id: strand, process: ProcessId::default() }
+}
+
+impl Builder {
+    /// It holds either readings or events, and is shown once it is [placed](Self::place_declared).
+    pub fn declare_track(&mut self) -> DeclaredId {
+        const TRACK: u64 = 6000;
+        self.declared.peak_bytes += TRACK;
+        self.declared.lay_out = Some(lay_out);
+        self.declared.tracks.push(Staged::default());
+        DeclaredId::new(self.declared.tracks.len() - 1)
+    }
+
+    /// Tracks of one home stand in the order in which they are placed.
+    pub fn place_declared(&mut self, track: DeclaredId, berth: Berth) {
+        self.declared.berths.push((track, berth));
+    }
+
+    fn declared_at(&mut self, track: DeclaredId, start: i64, end: i64) -> &mut Staged {
+        const EVENT: u64 = 40;
+        self.cover(start, end);
+        self.declared.peak_bytes += EVENT;
+        &mut self.declared.tracks[track.index()]
+    }
+
+    /// An end closes the latest slice of its strand that has its name or, if it has none, the latest of all.
+    pub fn declared_edge(&mut self, track: DeclaredId, strand: u64, event: Event, edge: Edge) {
+        self.declared_at(track, event.time, event.time).edges.push(staged_edge(strand, event, edge));
+    }
+
+    pub fn declared_slice(&mut self, track: DeclaredId, strand: u64, event: Event, end: i64) {
+        let part = Part::new(staged_edge(strand, event, Edge::Begin), Some(end - event.time));
+        self.declared_at(track, event.time, end).whole.push(part);
+    }
+
+    /// It is carried by the slice or the instant that `event` has just begun.
+    pub fn declared_flow_point(&mut self, track: DeclaredId, event: Event, id: u64, phase: FlowPhase) {
+        let Event { time, label, offset, .. } = event;
+        let point = FlowPoint { time, offset, label, id, phase, binding: Binding::Carrier };
+        self.declared_at(track, time, time).flow_points.push(point);
+    }
+
+    pub fn declared_reading(&mut self, track: DeclaredId, time: i64, value: f64, offset: u64) {
+        self.declared_at(track, time, time).readings.push(Reading { time, offset, value });
+    }
+}
+
+fn lay_out(declared: Declared, processes: &mut [StagedProcess], threads: &mut [StagedThread], assembly: &mut Assembly) {
+    let Declared { mut tracks, berths, .. } = declared;
+    for (track, Berth { home, name, detail, is_the_thread, look }) in berths {
+        let (staged, id) = (std::mem::take(&mut tracks[track.index()]), ThreadId::new(threads.len() + track.index()));
+        let content = match staged.readings.is_empty() {
+            true => Some(rows(id, staged, assembly)).filter(|rows| !rows.is_empty()).map(Content::Lanes),
+            false => Some(assembly.counter(staged.readings, look)),
+        };
+        let Some(content) = content else { continue };
+        let mut track = Track { detail, ..named_track(&name, content) };
+        match home {
+            Home::Process(process) => processes[process.index()].followers.push((id, track)),
+            Home::Thread(thread) => {
+                let StagedThread { identity, followers, .. } = &mut threads[thread.index()];
+                if is_the_thread {
+                    (track.name, track.detail) = identity.name_and_detail("Thread", "tid", &assembly.labels);
+                    track.thread = Some(identity.key);
+                }
+                followers.push((id, track));
+            }
+        }
+    }
+}
+
+fn rows(id: ThreadId, Staged { edges, whole, flow_points, .. }: Staged, assembly: &mut Assembly) -> Vec<Row> {
+    let (mut instants, mut instant_count, mut slices) = (Sorter::default(), 0, FirstFit::default());
+    // By strand, the lane and the end of the outermost slice that ends last.
+    let mut roots = HashMap::<u64, (u32, i64)>::default();
+    let mut is_bound = vec![false; flow_points.len()];
+    for_each(pair(edges, whole, assembly).into_sorted(), |part| {
+        let span = part.span();
+        let place = if part.edge == Edge::Begin {
+            let slice = assembly.count_slice(span);
+            let root = roots.entry(part.id).or_insert((0, i64::MIN));
+            let nested = (root.1 > slice.start).then(|| slices.lanes[root.0 as usize].nest(slice, &span)).flatten();
+            let (lane, placed) = nested.map_or_else(|| slices.push(slice, &span), |placed| (root.0, placed));
+            *root = if slice.end() > root.1 { (lane, slice.end()) } else { *root };
+            Place { thread: id, lane: Place::NESTED + lane, depth: placed.depth, index: placed.index }
+        } else {
+            instants.push(span);
+            instant_count += 1;
+            Place { thread: id, lane: Place::INSTANTS, depth: 0, index: instant_count - 1 }
+        };
+        let first = flow_points.partition_point(|point| point.offset < span.offset);
+        for index in (first..flow_points.len()).take_while(|&index| flow_points[index].offset == span.offset) {
+            assembly.flows.add(flow_points[index], Some((place, flow_points[index].time)), &assembly.labels);
+            is_bound[index] = true;
+        }
+    });
+    let unbound = flow_points.iter().zip(is_bound).filter(|it| !it.1);
+    unbound.for_each(|(&point, _)| assembly.flows.add(point, None, &assembly.labels));
+
+    let (mut rows, mut first_rows) = (Vec::from_iter(assembly.instants_row(instants)), vec![0]);
+    for lane in slices.lanes {
+        first_rows.push(rows.len() as u32);
+        rows.extend(lane.into_rows());
+    }
+    assembly.flows.set_lanes(id, first_rows);
+    rows
+}

@@ -1,0 +1,139 @@
+//! The Firefox Profiler's formats.
+
+use serde_json::{Value, json};
+use spanloom::{
+    analysis::outline,
+    model::Trace,
+};
+
+use crate::support::{args_of, everything, links, named, notes, open, rows, survives_damage, table, titles};
+
+fn meta(start: f64) -> Value {
+    let categories = json!([{"name": "Other", "color": "grey"}, {"name": "JavaScript", "color": "yellow"}]);
+    let fields = json!([{"key": "host", "format": "unique-string"}, {"key": "flow", "format": "flow-id"}]);
+    json!({"startTime": 1.8e12 + start, "interval": 1, "categories": categories, "sampleUnits": {"threadCPUDelta": "µs"}, "markerSchema": [{"name": "Net", "fields": fields}]})
+}
+
+const STRINGS: [&str; 8] =
+    ["(root)", "fib (https://shop.test/a.js:3:14)[7]", "0x5010", "Paint", "Load", "shop.test", "fib", "0x10"];
+
+fn gecko(pid: u32, start: f64) -> Value {
+    let schema = |names: &str| {
+        Value::Object(names.split(' ').zip(0..).map(|(name, place)| (name.into(), json!(place))).collect())
+    };
+    let table = |names, data: Value| json!({"schema": schema(names), "data": data});
+    let net = json!({"type": "Net", "host": 5, "flow": 6});
+    let thread = json!({
+        "name": "GeckoMain", "processName": "Web", "pid": pid, "tid": pid, "stringTable": STRINGS,
+        "samples": table("stack time threadCPUDelta", json!([[1, 0], [1, 1, 900], [2, 2, 100]])),
+        "stackTable": table("prefix frame", json!([[null, 0], [0, 1], [1, 2]])),
+        "frameTable": table("location line category", json!([[0], [1, 4, 1], [2]])),
+        "markers": table("name startTime endTime phase category data", json!([[3, 1, 2, 1, 0, net], [4, 0, 0, 2, 0], [4, 0, 3, 3, 0], [5, 2.5, 0, 0, 0, net]])),
+    });
+    let memory =
+        json!({"name": "malloc", "category": "Memory", "samples": table("time count", json!([[0, 100], [1, -30]]))});
+    json!({"libs": [{"start": 0x5000, "end": 0x6000, "path": "/lib/libxul.so", "breakpadId": ""}], "meta": meta(start), "threads": [thread], "counters": [memory]})
+}
+
+/// The same as `gecko`, as a processed profile of this version has it.
+fn processed(version: u32) -> Value {
+    let net = json!({"type": "Net", "host": 5, "flow": 6});
+    let mut thread = json!({
+        "name": "GeckoMain", "processName": "Web", "pid": "1", "tid": 1,
+        "samples": {"stack": [1, 1, 2], "time": [0, 1, 2], "threadCPUDelta": [null, 900, 100], "weight": null, "length": 3},
+        "markers": {"name": [3, 4, 4, 5], "startTime": [1, 0, null, 2.5], "endTime": [2, null, 3, null], "phase": [1, 2, 3, 0], "category": [0, 0, 0, 0], "data": [net, null, null, net]},
+    });
+    let mut shared = json!({});
+    let mut strings = STRINGS.to_vec();
+    strings[1] = "https://shop.test/a.js";
+    let mut tables = json!({
+        "stackTable": {"prefix": [null, 0, 1], "frame": [0, 1, 2]},
+        "frameTable": {"func": [0, 1, 2], "address": [-1, -1, 16], "line": [null, 4, null], "category": [null, 1, null]},
+        "funcTable": {"name": [0, 6, 7], "fileName": [null, 1, null], "resource": [-1, -1, 0], "lineNumber": [null, 3, null], "columnNumber": [null, 14, null]},
+        "resourceTable": {"lib": [0]},
+    });
+    if version > 70 {
+        thread["samples"] = json!({"stack": [1, 1, 2], "timeDeltas": [0, 1, 1], "threadCPUDelta": [null, 900, 100]});
+        tables = json!({
+            "stackTable": {"prefixOffset": [0, 1, 1], "frame": [0, 1, 2]},
+            "frameTable": {"flags": [0, 20, 2], "func": [0, 1, 2], "address": [0, 0, 16], "lib": [0, 0, 0], "line": [0, 4, 0], "category": [0, 1, 0]},
+            "funcTable": {"flags": [0, 56, 4], "name": [0, 6, 7], "source": [0, 0, 0], "lineNumber": [0, 3, 0], "columnNumber": [0, 14, 0]},
+            "sources": {"filename": [1]},
+        });
+    }
+    (if version < 56 { &mut thread } else { &mut shared })["stringArray"] = json!(strings);
+    (if version < 60 { &mut thread } else { &mut shared })
+        .as_object_mut()
+        .unwrap()
+        .extend(tables.as_object().unwrap().clone());
+    let memory =
+        json!({"name": "malloc", "category": "Memory", "pid": "1", "samples": {"time": [0, 1], "count": [100, -30]}});
+    json!({"meta": meta(0.0), "libs": [{"path": "/lib/libxul.so"}], "shared": shared, "threads": [thread], "counters": [memory]})
+}
+
+fn trace(profile: &Value) -> Trace {
+    open(profile.to_string())
+}
+
+#[test]
+fn samples_markers_and_counters_come_from_a_gecko_profile() {
+    let trace = trace(&gecko(1, 0.0));
+    assert_eq!(
+        titles(&trace),
+        ["GeckoMain · tid 1", "Markers · GeckoMain", "malloc"].map(|it| format!("Web · pid 1 / {it}"))
+    );
+    let expected =
+        ["(root) 0-3000", ".fib 0-3000", "..0x10 2000-3000", "shop.test@2500", "Load 0-3000", ".Paint 1000-2000"];
+    assert_eq!(rows(&trace), expected);
+    assert_eq!((links(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec![]));
+    assert_eq!(args_of(&trace, "Paint").join(" ").replace('"', ""), "flow=fib host=shop.test type=Net");
+    let (summary, labels) = (outline(&trace).summary, &trace.source_at(0).labels);
+    assert_eq!((&*summary.default_metric, summary.metrics[2].total), ("samples", 1e6));
+    let label = |name| trace.slice(named(&trace, name)).unwrap().label;
+    assert_eq!(labels.text(labels.site(label("fib")).file), "https://shop.test/a.js");
+    assert_eq!(labels.text(labels.get(label("0x10")).category), "JavaScript", "it has its caller's");
+    assert_eq!(
+        trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|it| it.value).collect::<Vec<_>>(),
+        [100.0, 70.0]
+    );
+    assert_eq!(table(trace), ["fib 2 2 3", "0x10 1 1 1", "(root) 0 0 3"]);
+}
+
+#[test]
+fn every_version_of_the_processed_form_gives_the_same() {
+    for version in [49, 58, 60, 75] {
+        assert_eq!(everything(&trace(&processed(version))), everything(&trace(&gecko(1, 0.0))), "version {version}");
+    }
+}
+
+#[test]
+fn lists_that_are_set_aside_in_binary_read_as_if_they_were_not() {
+    let (mut profile, mut slabs) = (processed(75), json_slabs::Builder::new());
+    profile["shared"]["stackTable"]["frame"] = json!({"$s": slabs.add_slab(&[0i32, 1, 2]).index()});
+    profile["threads"][0]["samples"]["timeDeltas"] = json!({"$s": slabs.add_slab(&[0.0f64, 1.0, 1.0]).index()});
+    profile["threads"] = json!({"$s": slabs.add_json_slab(profile["threads"].to_string().into()).index()});
+    let file = slabs.finish(profile.to_string().as_bytes());
+    assert_eq!(everything(&open(&file)), everything(&trace(&processed(75))));
+    survives_damage(&file, |_| false);
+}
+
+#[test]
+fn a_child_process_has_its_own_start_and_an_old_one_is_in_a_string() {
+    let mut parent = gecko(1, 0.0);
+    parent["processes"] = json!([gecko(2, 10.0), gecko(3, 20.0).to_string()]);
+    let roots: Vec<_> = rows(&trace(&parent)).into_iter().filter(|it| it.starts_with("(root)")).collect();
+    assert_eq!(roots, ["(root) 0-3000", "(root) 10000-13000", "(root) 20000-23000"]);
+}
+
+#[test]
+fn markers_from_before_phases_have_their_times_in_their_payloads() {
+    let mut profile = gecko(1, 0.0);
+    let data = json!([[3, 2, {"startTime": 1, "endTime": 2}], [4, 0, {"interval": "start"}], [4, 3, {"interval": "end"}], [5, 2.5]]);
+    profile["threads"][0]["markers"] = json!({"schema": {"name": 0, "time": 1, "data": 2}, "data": data});
+    assert_eq!(rows(&trace(&profile)), rows(&trace(&gecko(1, 0.0))));
+}
+
+#[test]
+fn a_damaged_profile_is_never_misread_in_silence() {
+    survives_damage(gecko(1, 0.0).to_string().as_bytes(), |_| false);
+}

@@ -1,0 +1,19 @@
+//! Formats that are known but not read.
+
+use crate::support::try_open;
+
+#[test]
+fn each_is_named_with_a_way_to_convert_it() {
+    let zone: Vec<_> = "@tzres.dll,-212".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [(&[u8], [&str; 2]); 5] = [
+        (b"FLR\0\0\x02\0\x01", ["JFR", "jfrconv"]),
+        (&[b"\0\0\x01\0\x10\x02\0\0", &zone[..]].concat(), ["ETL", "samply import"]),
+        (b"bplist00\xd4\x01\x02_\x10\x1dcom.apple.xray.owner.template", ["Instruments", "speedscope"]),
+        (b"tr\xfdP\x01\x04", ["Tracy", "tracy-csvexport"]),
+        (b"NVIDIA Tegra Profiler Report 2025@3@1@90-253135822126v0.\n\x0b", ["nsys-rep", "nsys export"]),
+    ];
+    for (file, words) in files {
+        let message = try_open(file).err().unwrap().to_string();
+        assert!(words.iter().all(|word| message.contains(word)), "{message}");
+    }
+}

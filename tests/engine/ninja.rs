@@ -1,0 +1,68 @@
+//! ninja's logs.
+
+use spanloom::analysis::{Analyzer, Lens, Workload};
+
+use crate::support::{args_of, complete, file, listed, merge, notes, open, rows, survives_damage, table_of};
+
+/// Each step is the second at which its build began, its times, and its output.
+fn log(version: u32, steps: &[(i64, i64, i64, &str)]) -> String {
+    let line = |&(origin, start, end, output): &(i64, i64, i64, &str)| {
+        let date = (1_800_000_000 + origin) * 1_000_000_000 + 1_000_000 * if version > 5 { start } else { end };
+        format!("{start}\t{end}\t{date}\t{output}\t{:016x}\n", 1000 * start + end)
+    };
+    format!("# ninja log v{version}\n{}", steps.iter().map(line).collect::<String>())
+}
+
+const CLEAN: [(i64, i64, i64, &str); 5] =
+    [(0, 0, 2, "/src/gen.h"), (0, 0, 2, "gen.h"), (0, 2, 5, "x/a.c.o"), (0, 1, 6, "y/a.c.o"), (0, 6, 20, "app")];
+
+fn steps_by_build(text: &str) -> Vec<u32> {
+    open(text).episodes().map(|it| it.1.steps).collect()
+}
+
+#[test]
+fn steps_stand_once_in_the_first_free_lane_and_show_the_serial_stretch() {
+    for version in 5..=7 {
+        let analyzer = Analyzer::new(open(log(version, &CLEAN).replace('\n', "\r\n")));
+        assert_eq!(rows(&analyzer.trace), ["gen.h 0-2000, x/a.c.o 2000-5000, app 6000-20000", "y/a.c.o 1000-6000"]);
+        assert_eq!((args_of(&analyzer.trace, "gen.h").len(), notes(&analyzer.trace)), (2, vec![]));
+        assert_eq!(
+            complete(analyzer.parallelism(&Workload::default(), None)).unwrap().by_count,
+            [0, 16_000_000, 4_000_000]
+        );
+    }
+}
+
+#[test]
+fn each_appended_build_can_be_chosen() {
+    // The last has nothing in common with the one before, and its step ends later: only its date tells.
+    let text = log(6, &[&CLEAN[..], &[(60, 2, 5, "x/a.c.o"), (60, 5, 9, "app"), (99, 0, 30, "docs")]].concat());
+    assert_eq!(steps_by_build(&text), [4, 2, 1]);
+    let second = table_of(Lens { episodes: vec![(2, 2)], ..Lens::default() }, "name");
+    assert_eq!(listed(&Analyzer::new(open(&text)), &second), ["app 1 4000000 4000000", "x/a.c.o 1 3000000 3000000"]);
+    assert_eq!(steps_by_build(&log(5, &[(0, 0, 5, "a"), (-500, 1, 6, "unchanged.h"), (0, 6, 9, "b")])), [3]);
+    survives_damage(text.as_bytes(), |at| text.as_bytes()[at - 1..].iter().take(3).any(|&it| it == b'\n'));
+}
+
+#[test]
+fn a_compacted_log_is_sorted_out_by_its_dates() {
+    let text = log(
+        7,
+        &[(60, 5, 9, "app"), (0, 1, 6, "b"), (0, 0, 2, "a"), (60, 2, 5, "c"), (0, 3, 7, "d"), (90, 0, 4, "app")],
+    );
+    assert_eq!((steps_by_build(&text), notes(&open(&text))), (vec![3, 2, 1], vec!["rewritten-log×1".into()]));
+}
+
+#[test]
+fn a_compiles_own_trace_starts_with_its_latest_step_and_is_not_busy_twice() {
+    let clang = file(&["X ExecuteCompiler 0+2000", r#"X _ 0+2000 "tid":2,"name":"Total ExecuteCompiler""#]);
+    let text = log(5, &[&CLEAN[..], &[(60, 3, 6, "x/a.c.o")]].concat());
+    let trace = merge(&[("out/.ninja_log", 1, &text), ("out/x/a.c.json", 1, &clang), ("out/y/a.c.json", 1, &clang)]);
+    let second_build = trace.episodes().nth(1).unwrap().2.start;
+    assert_eq!(trace.members.iter().map(|it| it.start).collect::<Vec<_>>(), [0, second_build, 1_000_000]);
+    assert_eq!(complete(Analyzer::new(trace).parallelism(&Workload::default(), None)).unwrap().threads, 2);
+    assert!(
+        !merge(&[(".ninja_log", 1, &text), ("a.c.json", 1, &clang)]).members[1].is_in_step,
+        "two steps fit its name"
+    );
+}

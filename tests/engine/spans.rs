@@ -1,0 +1,176 @@
+//! OTLP, Jaeger and Zipkin.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+use spanloom::{
+    analysis::{Analyzer, EventKind, Goal, Lens, brief, details, outline},
+    model::{Color, Interval},
+};
+
+use crate::support::{
+    args_of, complete, filtered, lines, links, listed, named, notes, numbers, open, survives_damage, table, table_of,
+    titles,
+};
+
+const EPOCH: i64 = 1_800_000_000_000_000;
+
+/// A name that is also its id, its parent's, its service, and its times in microseconds.
+type Span<'a> = (&'a str, &'a str, &'a str, i64, i64);
+
+/// Children come first, two of them overlap, and the last outlasts its parent.
+const CHECKOUT: [Span; 5] = [
+    ("c", "b", "db", 20, 30),
+    ("b", "a", "stock", 10, 50),
+    ("d", "a", "shop", 30, 70),
+    ("e", "a", "mail", 90, 200),
+    ("a", "", "shop", 0, 100),
+];
+
+fn otlp(spans: &[Span]) -> Vec<Value> {
+    let document = |&(name, parent, service, start, end): &Span| {
+        let [start, end] = [start, end].map(|it| ((EPOCH + it) * 1000).to_string());
+        let span = json!({"traceId": "0AB", "spanId": name, "parentSpanId": parent, "name": name, "startTimeUnixNano": start, "endTimeUnixNano": end});
+        let resource = json!({"attributes": [{"key": "service.name", "value": {"stringValue": service}}]});
+        json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [span]}]}]})
+    };
+    spans.iter().map(document).collect()
+}
+
+fn one_a_line(documents: &[Value]) -> String {
+    documents.iter().map(|it| format!("{it}\r\n")).collect()
+}
+
+fn jaeger(spans: &[Span]) -> Value {
+    let span = |&(name, parent, service, start, end): &Span| {
+        let references = Vec::from_iter(
+            (!parent.is_empty()).then(|| json!({"refType": "CHILD_OF", "traceID": "ab", "spanID": parent})),
+        );
+        json!({"traceID": "ab", "spanID": name, "operationName": name, "references": references, "startTime": EPOCH + start, "duration": end - start, "processID": service})
+    };
+    let processes: serde_json::Map<_, _> = spans.iter().map(|it| (it.2.into(), json!({"serviceName": it.2}))).collect();
+    json!({"data": [{"traceID": "ab", "spans": spans.iter().map(span).collect::<Vec<_>>(), "processes": processes}]})
+}
+
+fn zipkin(spans: &[Span]) -> Value {
+    let span = |&(name, parent, service, start, end): &Span| json!({"traceId": "ab", "id": name, "parentId": parent, "name": name, "timestamp": EPOCH + start, "duration": end - start, "localEndpoint": {"serviceName": service}});
+    spans.iter().map(span).collect()
+}
+
+#[test]
+fn stacks_follow_parents_across_services_in_each_form() {
+    let batches: Vec<_> = otlp(&CHECKOUT).iter().map(|it| it["resourceSpans"][0].clone()).collect();
+    let files = [
+        one_a_line(&otlp(&CHECKOUT)),
+        format!("\u{feff}\n{:#}", json!({"resourceSpans": batches})),
+        jaeger(&CHECKOUT).to_string(),
+        zipkin(&CHECKOUT).to_string(),
+        json!([zipkin(&CHECKOUT)]).to_string(),
+    ];
+    for file in files {
+        let trace = open(&file);
+        assert_eq!(titles(&trace), ["shop / Spans", "stock / Spans", "db / Spans", "mail / Spans"]);
+        assert_eq!((links(&trace).join(" "), notes(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
+        assert_eq!(outline(&trace).summary.metrics[0].total, 100_000.0);
+        let root = details(&trace, named(&trace, "a")).unwrap();
+        assert_eq!(root.brief.kind, EventKind::Slice { self_time: 30_000, unfinished: false });
+        assert_eq!(root.children.iter().map(|it| &it.name).collect::<Vec<_>>(), ["b", "d", "e"]);
+        assert_eq!(
+            table(trace),
+            ["e 1 110000 110000", "d 1 40000 40000", "a 1 30000 100000", "b 1 30000 40000", "c 1 10000 10000"]
+        );
+    }
+    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
+    assert_eq!(listed(&analyzer, &table_of(filtered(r#"stack ~ "b" && depth == 2"#), "name"))[..], ["c 1 10000 10000"]);
+}
+
+#[test]
+fn self_and_total_are_what_counting_each_microsecond_gives() {
+    let mut rng = Rng::with_seed(2);
+    let names: Vec<_> = (1..=12).map(|it| format!("s{it}")).collect();
+    for _ in 0..60 {
+        let span = |place: usize| {
+            let (start, parent) = (rng.i64(0..40), if place == 0 { "" } else { &names[rng.usize(..place)] });
+            (
+                &*names[place],
+                parent,
+                ["x", "y"][rng.usize(..2)],
+                if place == 0 { 0 } else { start },
+                start + rng.i64(1..30),
+            )
+        };
+        let mut spans: Vec<Span> = (0..names.len()).map(span).collect();
+        rng.shuffle(&mut spans);
+        let (from, analyzer) = (rng.i64(0..20), Analyzer::new(open(jaeger(&spans).to_string())));
+        let lens = Lens { range: Some(Interval { start: 1000 * from, end: 1000 * (from + 30) }), ..Lens::default() };
+        let rows = lines(&analyzer, &table_of(lens, "name"));
+        for &(name, _, _, start, end) in &spans {
+            let within = start.max(from)..end.min(from + 30);
+            let own = within.clone().filter(|time| !spans.iter().any(|it| it.1 == name && (it.3..it.4).contains(time)));
+            let expected =
+                (!within.is_empty()).then(|| vec![1.0, 1e3 * own.count() as f64, 1e3 * within.count() as f64]);
+            assert_eq!(rows.iter().find(|it| it.heading.name == name).map(numbers), expected, "{name} of {spans:?}");
+        }
+    }
+}
+
+#[test]
+fn the_critical_path_goes_through_the_children_that_were_awaited() {
+    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
+    let shares = |name, time: i64| {
+        let id = named(&analyzer.trace, name);
+        let shares =
+            complete(analyzer.path_shares(Goal { track: id.track, time: 1000 * time, row: Some(id.row) }, None));
+        shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(shares("a", 100), "a 60, d 40");
+    assert_eq!(shares("b", 50), "b 30, a 10, c 10");
+}
+
+#[test]
+fn errors_attributes_events_and_links_are_kept() {
+    let mut documents = otlp(&CHECKOUT);
+    let list = json!({"arrayValue": {"values": [{"boolValue": true}, {"doubleValue": 0.5}]}});
+    let more = json!({
+        "status": {"code": "STATUS_CODE_ERROR", "message": "no stock"},
+        "attributes": [{"key": "rows", "value": {"intValue": "7"}}, {"key": "list", "value": list}],
+        "events": [{"name": "exception", "timeUnixNano": (EPOCH + 25) * 1000}],
+        "links": [{"traceId": "ab", "spanId": "d"}, {"traceId": "cd", "spanId": "d"}],
+    });
+    documents[0]["resourceSpans"][0]["scopeSpans"][0]["spans"][0]
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
+    documents.push(json!({"resourceLogs": []}));
+    let trace = open(one_a_line(&documents));
+    assert_eq!(
+        args_of(&trace, "c").join(" ").replace('"', "").split(" trace_id").next(),
+        Some("rows=7 list=[true,0.5] status=no stock")
+    );
+    assert_eq!(
+        ["c", "exception", "b"].map(|it| brief(&trace, named(&trace, it)).unwrap().color == Color::RED),
+        [true, true, false]
+    );
+    assert!(links(&trace).contains(&"d>c".into()));
+    assert_eq!(notes(&trace), ["unmatched-flow×1", "no-spans×1"]);
+}
+
+#[test]
+fn the_halves_of_a_shared_span_are_a_call_and_bad_parents_make_roots() {
+    let mut spans = zipkin(&[("a", "", "web", 0, 9), ("a", "", "api", 1, 8), ("b", "a", "api", 2, 3)]);
+    (spans[1]["shared"], spans[1]["name"]) = (json!(true), json!("served"));
+    assert_eq!(links(&open(spans.to_string())), ["a>served", "served>b"]);
+    let trace = open(zipkin(&[("a", "b", "x", 0, 9), ("b", "a", "x", 1, 8), ("c", "f", "x", 2, 1)]).to_string());
+    assert_eq!(
+        (links(&trace).len(), notes(&trace).join(" ")),
+        (1, "own-ancestor×1 bad-duration×1 missing-parent×1".into())
+    );
+}
+
+#[test]
+fn damage_costs_only_what_it_touches() {
+    let text = one_a_line(&otlp(&CHECKOUT[1..3]));
+    survives_damage(text.as_bytes(), |at| text[..at].trim_end().ends_with("]}]}]}"));
+    survives_damage(jaeger(&CHECKOUT[..2]).to_string().as_bytes(), |_| false);
+    let trace = open(one_a_line(&otlp(&CHECKOUT)).replacen(r#""name":"d""#, r#""name":"d"#, 1));
+    assert_eq!((links(&trace).len(), notes(&trace)), (3, vec!["bad-line×1".into()]));
+}
