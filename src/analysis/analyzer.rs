@@ -121,7 +121,7 @@ impl Analyzer {
                 Listing::Table(search) if profile.keys.of_frames == Some(OfFrames::Place) => {
                     whole_stacks::table(&profile, search, *order)
                 }
-                Listing::Table(search) => table(&profile, spreads, search, *order),
+                Listing::Table(search) => table(&profile, spreads, search, *order, !inquiry.lens.is_breakdown),
                 Listing::Events(_) | Listing::Episodes(_) | Listing::Code(..) => {
                     unreachable!("these are listed elsewhere")
                 }

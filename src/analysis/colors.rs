@@ -79,7 +79,7 @@ fn stack_of(slice: Slice, rows: &[Row], stacks: &mut Stacks) -> StackId {
 
 impl Analyzer {
     pub(super) async fn groups(&self, inquiry: &Inquiry) -> Result<Sheet, Refusal> {
-        Ok(table(&self.profile(inquiry).await?, Rc::default(), "", Order::largest(Column::Total(0))))
+        Ok(table(&self.profile(inquiry).await?, Rc::default(), "", Order::largest(Column::Total(0)), true))
     }
 
     /// The groups whose slices only ever wait, where their labels tell.
@@ -134,7 +134,8 @@ impl Analyzer {
             return;
         };
         let expression = if let Grouping::Expression(it) = &grouping { Some(it) } else { None };
-        for (id, source) in self.trace.sources() {
+        let in_view: Vec<_> = scene.rows.iter().map(|row| row.track.source).collect();
+        for (id, source) in self.trace.sources().filter(|it| in_view.contains(&it.0)) {
             let args = self.arg_columns(id, expression.map_or(&[], |it| &it.paths)).await;
             let (evaluator, owners) =
                 (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(&self.trace, id)));

@@ -48,7 +48,9 @@ pub async fn gather(
     inquiry: &Inquiry,
     observer: Option<Observer<'_>>,
 ) -> Result<Profile, Refusal> {
-    gather_sides(analyzer, inquiry, &inquiry.sides(&analyzer.trace), observer).await
+    let sides = inquiry.sides(&analyzer.trace);
+    analyzer.check_comparable(inquiry, &sides)?;
+    gather_sides(analyzer, inquiry, &sides, observer).await
 }
 
 /// One source, for one side.
@@ -74,8 +76,11 @@ fn filter_for(trace: &Trace, source: u32, lens: &Lens, episodes: &[(u32, u32)]) 
 
 /// By source, then by track.
 fn chosen_tracks(trace: &Trace, lens: &Lens) -> Vec<Vec<bool>> {
-    let is_chosen =
-        |source: &Source, track| lens.tracks.is_empty() && !(lens.skips_restating && source.is_restating(track));
+    let is_repetition = |source: &Source, track| {
+        (lens.is_breakdown || trace.is_merged()) && source.is_restating(track)
+            || trace.is_merged() && lens.filter.is_empty() && source.is_aside(track)
+    };
+    let is_chosen = |source: &Source, track| lens.tracks.is_empty() && !is_repetition(source, track);
     let mut chosen: Vec<Vec<bool>> =
         trace.sources().map(|(_, it)| it.tracks.iter().map(|track| is_chosen(it, track)).collect()).collect();
     for track in lens.tracks.iter().filter(|&&track| trace.track(track).is_some()) {
@@ -137,7 +142,7 @@ pub(super) async fn gather_sides(
             let expressions = [filter.as_deref(), grouper];
             let [filter, group] = [0, 1].map(|which| expressions[which].map(|it| Evaluator::new(it, &args[which])));
             let stacks = if of_samples { Cow::Borrowed(source.shown_stacks()) } else { Cow::default() };
-            let reshaper = Reshaper::new(lens, &source.labels, is_loose && trace.seat(id).is_baseline);
+            let reshaper = Reshaper::new(lens, &source.labels, is_loose);
             let mut forest = Forest {
                 places: Places::new(stacks, reshaper, id, &mut profile),
                 grouping: &grouping,

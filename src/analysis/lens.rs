@@ -13,8 +13,8 @@ pub struct Lens {
     pub tracks: Vec<TrackId>,
     /// Those that are switched off, by their places in the outline, in order.
     pub groups_off: Vec<usize>,
-    /// Whether tracks that only repeat what others add up to are left out.
-    pub skips_restating: bool,
+    /// It is for one of a format's own tables, which has no row for what its filter leaves out.
+    pub is_breakdown: bool,
     /// Runs of their numbers, first and last, in order. Empty for all events, in an episode or not.
     pub episodes: Vec<(u32, u32)>,
     pub filter: String,

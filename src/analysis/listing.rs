@@ -32,6 +32,10 @@ pub enum Refusal {
     TooManyChanges,
     #[error("There is nothing to compare with.")]
     NothingCompared,
+    #[error("The side “{0}” has no metric “{1}”. Choose one that all sides have.")]
+    NotMeasured(String, String),
+    #[error("A formula does not add up over functions. Choose a metric, or see the Table.")]
+    NoSum,
     #[error("This track has no scheduler events.")]
     NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]

@@ -261,6 +261,7 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
             .tracks
             .iter()
             .filter(|track| track.has_own_slices() && is_counted(trace, source, track))
+            .filter(|track| !(trace.is_merged() && source.is_aside(track)))
             .flat_map(Track::rows);
         let outermost = rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64);
         let total = source.particulars.time_in_roots.unwrap_or_else(|| outermost.sum());

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     analyzer::Analyzer,
-    gather::{Observer, SAMPLES_ROW, Seen, gather},
+    compare::Side,
+    gather::{Observer, SAMPLES_ROW, Seen, gather_sides},
     lens::{Inquiry, Lens},
     listing::Refusal,
 };
@@ -138,7 +139,8 @@ impl Analyzer {
             if !kinds.is_empty() && !self.trace.seat(id).is_baseline {
                 let measures = kinds.iter().map(|kind| name(kind.count)).collect();
                 let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, comparison: None };
-                gather(self, &inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
+                let alone = [Side { sources: vec![id], ..inquiry.sides(&self.trace).remove(0) }];
+                gather_sides(self, &inquiry, &alone, Some(Observer { see: &mut add, with_instants: false })).await?;
             }
             overview.statistics.extend(statistics.into_iter().filter(|_| !self.trace.seat(id).is_baseline));
             peak(source, self.trace.origin(id), &kept, &mut overview.peak);

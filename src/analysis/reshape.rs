@@ -35,7 +35,7 @@ impl Frame {
         if let Self::Label(label) = self { labels.get(label).color } else { Color::LIGHT_GREY }
     }
 
-    /// `is_loose` lets a frame of a baseline be a function of the other side, which may have moved.
+    /// `is_loose` lets it be a function of another side, which may have moved or have another hash.
     fn is(self, function: &Function, labels: &Labels, is_loose: bool) -> bool {
         let (site, name) = (self.site(labels), self.name(labels));
         function.is([&name, labels.text(site.file), labels.text(site.library)], site.declared_at)
@@ -93,6 +93,13 @@ impl<'a> Reshaper<'a> {
             let is_focus = matches!(rule, Rule::Transform(Transform::Focus(_)));
             let root =
                 if is_focus { Fate::Outside } else { Fate::Becomes(Shaped { stack: StackId::EMPTY, is_call: true }) };
+            let function = match rule {
+                Rule::Transform(Transform::Focus(it) | Transform::Merge(it) | Transform::Drop(it)) => Some(it),
+                Rule::Transform(Transform::CollapseRecursion(it)) => it.as_ref(),
+                Rule::Libraries(_) => None,
+            };
+            let is_here = |function| labels.ids().any(|it| Frame::Label(it).is(function, labels, false));
+            let is_loose = is_loose && !function.is_some_and(is_here);
             Stage { rule, is_loose, output: Stacks::default(), fates: vec![root] }
         };
         Self {

@@ -13,12 +13,19 @@ use super::{
 };
 use crate::model::{Metric, StackId};
 
-pub fn table(profile: &Rc<Profile>, spreads: Rc<Vec<Option<Spread>>>, search: &str, order: Order) -> Sheet {
+/// With `has_remainder`, children that are filtered out have a row.
+pub fn table(
+    profile: &Rc<Profile>,
+    spreads: Rc<Vec<Option<Spread>>>,
+    search: &str,
+    order: Order,
+    has_remainder: bool,
+) -> Sheet {
     let mut sheet = Sheet::new(profile.clone(), profile.keys.ids().len());
     sheet.spreads = spreads;
     sheet.add_up(|key| Some(key.0));
     let (measures, wall) = (&profile.measures, profile.measures.place_of(Metric::WALL));
-    if let Some(wall) = wall {
+    if let Some(wall) = wall.filter(|_| has_remainder) {
         let (own, total) = sheet.sums_mut(KeyId::FILTERED_OUT.0);
         for (wall, filtered_out) in measures.places(wall).zip(measures.places(FILTERED_OUT)) {
             [own[wall], total[wall]] = [profile.total(StackId::EMPTY)[filtered_out]; 2];

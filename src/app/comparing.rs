@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Brief, Comparison, Extent},
-    model::{Placement, TrackId},
+    model::{Placement, Presence, TrackId},
 };
 
 use crate::{
@@ -68,19 +68,16 @@ impl Viewer {
         view.placements.update(|all| all.iter_mut().for_each(swap));
     }
 
-    /// Files that were given as the baseline go, and all others are merged.
+    /// Files that were given as the baseline go, and further groups are switched off.
     pub fn stop_comparing(self) {
         while !self.view.comparison.read_untracked().pinned.is_empty() {
             self.unpin(0);
         }
-        let members = untrack(|| self.outline(|it| it.summary.members.clone()));
-        let has_own = members.iter().any(|it| it.given_side != Placement::BASELINE);
+        self.drop_baseline();
         self.view.placements.update(|all| {
-            for (placement, member) in all.iter_mut().zip(&members) {
-                placement.side = if has_own { member.given_side } else { Placement::CURRENT };
-                if placement.side == Placement::BASELINE {
-                    placement.presence = spanloom::model::Presence::Removed;
-                }
+            let has_current = all.iter().any(|it| it.is_on() && it.side == Placement::CURRENT);
+            for placement in all.iter_mut().filter(|it| it.is_on() && it.side > Placement::CURRENT) {
+                if has_current { placement.presence = Presence::Off } else { placement.side = Placement::CURRENT }
             }
         });
         if self.view.panel.get_untracked() == Panel::Changes && untrack(|| self.sides()).len() < 2 {

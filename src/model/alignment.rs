@@ -17,6 +17,8 @@ const LEAST_UPTIME: i64 = 10 * SECOND;
 pub(super) struct Aligned {
     pub start: i64,
     pub shares_clock: bool,
+    /// On that clock, it began before an earlier file ended.
+    pub overlaps: bool,
 }
 
 /// Files share a clock if they say what theirs counts from, if their times are dates, or if they overlap on a clock
@@ -36,7 +38,8 @@ pub(super) fn align(sources: &[&Source]) -> (Vec<Aligned>, bool) {
         };
         match &mut sets[usize::from(is_dated)] {
             Some((first, set)) if belongs(*set) => {
-                aligned[index] = Aligned { start: own.start - set.start, shares_clock: true };
+                aligned[index] =
+                    Aligned { start: own.start - set.start, shares_clock: true, overlaps: own.start < set.end };
                 (aligned[*first].shares_clock, *set) = (true, set.joined(own));
             }
             set => are_far_apart |= set.replace((index, own)).is_some() && is_dated,

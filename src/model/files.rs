@@ -55,6 +55,15 @@ pub fn likeness(a: &str, b: &str) -> usize {
     names(a).zip(names(b)).take_while(|(a, b)| a == b).count()
 }
 
+/// Only a hint, for files that lie among a program's.
+pub fn sounds_like_a_trace(path: &str) -> bool {
+    let path = path.trim_end_matches(".gz").trim_end_matches(".zst");
+    [".json", ".pftrace", ".perfetto-trace", ".cpuprofile", ".pb", ".folded"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
+        && base_name(path) != "compile_commands.json"
+}
+
 pub fn is_binary(contents: &[u8]) -> bool {
     contents.starts_with(b"\x7fELF")
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Source, base_name};
+use super::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Presence {
@@ -49,6 +49,8 @@ impl Placement {
 pub struct Member {
     /// With the folder or the archive that it was found in.
     pub name: String,
+    /// Unlike any other on its side. It lacks an outermost folder that all those share, which differs between two builds.
+    pub inner_name: String,
     /// Which of the files that were handed over holds it.
     pub lot: u32,
     /// The side that opening the same files again would put it on.
@@ -56,7 +58,7 @@ pub struct Member {
     pub placement: Placement,
     pub format: String,
     pub rank: Option<u32>,
-    /// It is one part of a run, such as a rank or a compilation, and no repetition of the others.
+    /// It is one part of a run, and no repetition of the others: a rank, a compilation, or a program that ran beside another.
     pub is_part: bool,
     /// In the trace, while it is on.
     pub start: i64,
@@ -71,13 +73,14 @@ impl Member {
     pub fn new(name: String, lot: u32, side: u8, source: &Source) -> Self {
         let (rank, given_side) = (source.particulars.rank, side.min(Placement::CURRENT));
         Self {
+            inner_name: name.clone(),
             name,
             lot,
             given_side,
             placement: Placement::on(side),
             format: source.format.into(),
             rank,
-            is_part: rank.is_some() || !source.particulars.breakdowns.is_empty(),
+            is_part: false,
             start: 0,
             duration: source.span.duration(),
             shares_clock: false,
@@ -85,13 +88,8 @@ impl Member {
         }
     }
 
-    /// Without the outermost folder, which differs between two builds of one project.
-    pub fn inner_name(&self) -> &str {
-        self.name.split_once('/').map_or(&self.name, |(_, rest)| rest)
-    }
-
     pub fn title(&self) -> String {
-        self.rank.map_or_else(|| base_name(&self.name).into(), |rank| format!("Rank {rank}"))
+        self.rank.map_or_else(|| self.inner_name.clone(), |rank| format!("Rank {rank}"))
     }
 }
 
@@ -99,4 +97,18 @@ impl Member {
 pub fn sides_of(placements: impl Iterator<Item = Placement>) -> Vec<u8> {
     let used = placements.filter(Placement::is_on).fold(0u8, |used, it| used | 1 << it.side);
     (0..Placement::SIDES).filter(|side| used >> side & 1 == 1).collect()
+}
+
+/// Removes the files that were given as the baseline, wherever they have been put since, unless there are no others.
+pub fn drop_baseline(members: &[Member], placements: &mut [Placement]) {
+    let is_own =
+        |(member, placement): (&Member, &Placement)| member.given_side != Placement::BASELINE && placement.is_on();
+    let has_own = members.iter().zip(&*placements).any(is_own);
+    for (member, placement) in members.iter().zip(placements) {
+        if has_own && member.given_side == Placement::BASELINE {
+            (placement.side, placement.presence) = (Placement::BASELINE, Presence::Removed);
+        } else if placement.side == Placement::BASELINE {
+            placement.side = Placement::CURRENT;
+        }
+    }
 }

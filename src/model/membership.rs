@@ -86,27 +86,49 @@ impl Trace {
     fn place_in_time(&mut self, on: &[(usize, Source)]) {
         let (mut notes, members) = (Notes(std::mem::take(&mut self.notes)), &mut self.members);
         notes.withdraw(&FAR_APART);
+        let is_compared = sides_of(members.iter().map(|it| it.placement)).len() > 1;
         for side in on.chunk_by(|a, b| members[a.0].placement.side == members[b.0].placement.side).collect::<Vec<_>>() {
+            name_apart(side, members);
             let steps = steps(&side.iter().map(|it| (&*members[it.0].name, &it.1)).collect::<Vec<_>>());
             let free = side.iter().zip(&steps).filter(|it| it.1.is_none()).map(|it| it.0);
-            let (aligned, are_far_apart) = align(&free.clone().map(|it| &it.1).collect::<Vec<_>>());
+            let (mut aligned, are_far_apart) = align(&free.clone().map(|it| &it.1).collect::<Vec<_>>());
+            let is_one_run = aligned.iter().any(|it| it.overlaps)
+                || side.iter().any(|(_, it)| {
+                    it.particulars.rank.is_some()
+                        || !it.particulars.breakdowns.is_empty()
+                        || it.format != side[0].1.format
+                });
+            if is_compared && !is_one_run {
+                aligned.fill(Default::default());
+            }
             for (&(index, _), aligned) in free.zip(aligned) {
                 let member = &mut members[index];
                 (member.start, member.shares_clock) = (aligned.start + member.placement.shift, aligned.shares_clock);
             }
             for (&(index, _), step) in side.iter().zip(steps) {
-                members[index].is_in_step = step.is_some();
+                (members[index].is_part, members[index].is_in_step) = (is_one_run, step.is_some());
                 if let Some((log, delay)) = step {
                     members[index].start = members[side[log].0].start + delay + members[index].placement.shift;
                     members[index].shares_clock = true;
                 }
             }
-            if are_far_apart {
+            if are_far_apart && (is_one_run || !is_compared) {
                 notes.add(&FAR_APART, Problem::NOWHERE, "");
             }
         }
         let earliest = on.iter().map(|it| members[it.0].start).min().unwrap_or(0);
         on.iter().for_each(|it| members[it.0].start -= earliest);
         self.notes = notes.0;
+    }
+}
+
+fn name_apart(side: &[(usize, Source)], members: &mut [Member]) {
+    let outermost = |index: usize| members[index].name.split_inclusive('/').next().filter(|it| it.ends_with('/'));
+    let shared = outermost(side[0].0).filter(|&first| side.iter().all(|it| outermost(it.0) == Some(first)));
+    let (skipped, mut seen) = (shared.map_or(0, str::len), foldhash::HashMap::<_, u32>::default());
+    for &(index, _) in side {
+        let name = members[index].name[skipped..].to_owned();
+        let count = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        members[index].inner_name = if *count == 1 { name } else { format!("{name} ({count})") };
     }
 }

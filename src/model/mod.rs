@@ -32,12 +32,12 @@ pub(crate) use builder::{
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
-pub use files::{File, Files, as_path, base_name, is_binary, likeness, tidy_path};
+pub use files::{File, Files, as_path, base_name, is_binary, likeness, sounds_like_a_trace, tidy_path};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};
 pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
-pub use member::{Member, Placement, Presence, sides_of};
+pub use member::{Member, Placement, Presence, drop_baseline, sides_of};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
 pub use particulars::{Breakdown, Episode, HeapChange, Particulars, Tallied, Terms};

@@ -93,6 +93,11 @@ impl Source {
         !self.particulars.breakdowns.is_empty() && matches!(track.rows(), [row] if encloses(row))
     }
 
+    /// Whether it shows its threads' time from another angle, as a compiler's headers do.
+    pub fn is_aside(&self, track: &Track) -> bool {
+        !self.particulars.breakdowns.is_empty() && matches!(track.content, Content::Lanes(_))
+    }
+
     /// The functions of a recorded stack, from the leaf to the root.
     pub fn frames(&self, stack: StackId) -> impl Iterator<Item = LabelId> + Clone {
         self.stacks.unwind(stack).map(|(_, frame)| self.labels.function_of(frame))

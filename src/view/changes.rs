@@ -37,6 +37,7 @@ pub fn percent(delta: f64, baseline: f64) -> String {
     match (delta / baseline).abs() {
         _ if baseline == 0.0 || delta == 0.0 => String::new(),
         share @ ..0.0995 => format!("{sign}{:.1}%", 100.0 * share),
+        share @ 0.995..1.0 if delta < 0.0 => format!("{sign}{:.1}%", (1000.0 * share).floor() / 10.0),
         share @ ..9.995 => format!("{sign}{:.0}%", 100.0 * share),
         _ => format!("×{}", short_value(((baseline + delta) / baseline).round())),
     }
@@ -53,7 +54,9 @@ pub fn reason(change: &Change, unit: Unit) -> String {
     let (Change { own, calls, .. }, mut parts) = (change, Vec::new());
     parts.extend(change.is_noise.then(|| "within the noise".to_owned()));
     parts.extend(change.novelty.map(|it| it.word().to_owned()));
-    if calls.iter().all(|&it| it > 0.0) {
+    if change.is_noise {
+        return parts.join(" · ");
+    } else if calls.iter().all(|&it| it > 0.0) {
         let each = [0, 1].map(|side| own[side] / calls[side]);
         let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|it| it.ln().abs());
         let [calls_before, calls_after] = calls.map(|it| amount(it, Unit::Count));

@@ -60,7 +60,8 @@ impl Arrangement {
             track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN
         };
         // The steps of a build or the ranks of a job, close below each other, show when each ran.
-        let has_parts = outline.summary.members.len() > 1 && outline.summary.members.iter().any(|it| it.is_part);
+        let has_parts =
+            outline.summary.members.len() > 1 && (!outline.summary.breakdowns.is_empty() || outline.summary.has_duties);
         let is_schedule = outline.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
         let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {

@@ -1,7 +1,7 @@
 //! The files that were handed over for a trace, and what they are called together.
 
 use super::units::count;
-use crate::model::{Member, Placement};
+use crate::model::{Member, Placement, sides_of};
 
 /// It may be an archive, and so hold several members.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,17 @@ pub fn name_of(names: &[&str]) -> String {
         [first, rest @ ..] if !rest.is_empty() => format!("{first} and {} more", count(rest.len() as u64)),
         _ => names.pop().unwrap_or_default(),
     }
+}
+
+/// "A against B", if the files are on several sides.
+pub fn comparison_title(members: &[Member]) -> Option<String> {
+    let name = |side: u8| {
+        let on_it = members.iter().filter(|it| it.placement.is_on() && it.placement.side == side);
+        name_of(&on_it.map(|it| &*it.name).collect::<Vec<_>>())
+    };
+    let names: Vec<_> = sides_of(members.iter().map(|it| it.placement)).into_iter().map(name).collect();
+    let (baseline, others) = names.split_first().filter(|it| !it.1.is_empty())?;
+    Some(format!("{} against {baseline}", others.join(", ")))
 }
 
 /// The numbers of the lots that are still in the trace: those to open, and those to give as its baseline.

@@ -209,7 +209,6 @@ impl SavedView {
                 scale: if has_runs { Scale::PerRun } else { Scale::Sum },
                 ..Comparison::default()
             },
-            lens: Lens { skips_restating: is_merged, ..Lens::default() },
             window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
             measures: vec![summary.default_metric.clone()],
             arrangement: Arrangement::initial(outline),
@@ -228,6 +227,26 @@ impl SavedView {
             drawer_open: true,
             ..Self::default()
         }
+    }
+
+    /// Zero moves when the earliest file does. This keeps its times on the events of the files that the user has not moved.
+    #[must_use]
+    pub fn following(mut self, old: &Outline, new: &Outline) -> Self {
+        let is_fixed = |it: &&Member| it.placement.is_on() && it.placement.side != Placement::BASELINE;
+        let moved_by = |it: &Member| {
+            let same = new.summary.members.iter().find(|own| (own.lot, &own.name) == (it.lot, &it.name));
+            same.filter(|own| own.placement == it.placement).map(|own| own.start - it.start)
+        };
+        let by = old.summary.members.iter().filter(is_fixed).find_map(moved_by).unwrap_or(0);
+        let pinned = self.comparison.pinned.iter_mut().flat_map(|it| &mut it.range);
+        for interval in self.marks.iter_mut().map(|it| &mut it.interval).chain(&mut self.range).chain(pinned) {
+            *interval = interval.shifted(by);
+        }
+        self.goal.iter_mut().for_each(|goal| goal.time += by);
+        for window in self.window.iter_mut().filter(|it| **it != Window::whole(old.summary.duration)) {
+            (window.start, window.end) = (window.start + by as f64, window.end + by as f64);
+        }
+        self
     }
 
     /// Does nothing where there is no timeline.

@@ -8,7 +8,7 @@ use spanloom::{
     analysis::outline,
     code::{needs, present, wanted},
     import::ImportError,
-    model::{Placement, Presence, Presentation, Trace, base_name, is_binary},
+    model::{Presentation, Trace, base_name, drop_baseline, is_binary},
     parts::MissingPart,
     protocol::{Revised, Revision, encode},
     service::Service,
@@ -65,8 +65,9 @@ async fn rearrange(owner: &Owner, revision: Revision, traces: &Array, ports: &Ar
     }
     let take = |trace: &mut Trace| {
         if let Some((sources, notes)) = found {
-            let replaced = placements.iter_mut().filter(|it| replaces_baseline && it.side == Placement::BASELINE);
-            replaced.for_each(|it| it.presence = Presence::Removed);
+            if replaces_baseline {
+                drop_baseline(&trace.members, &mut placements);
+            }
             trace.add(sources, notes);
         }
         trace.arrange(&placements);

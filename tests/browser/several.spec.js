@@ -49,6 +49,19 @@ test('a baseline leads to what changed, and is in every table', async ({viewer, 
   await expect(viewer.rows).toHaveText([/sort/, /run/, /check/]);
 });
 
+test('a swap outlives a link, and a new baseline takes the place of the one that was given', async ({viewer, page}) => {
+  for (const [name, events] of [['after', AFTER], ['before', BEFORE]]) await page.context().route(`**/${name}.json`, (route) => route.fulfill({json: events}));
+  await page.goto(`${page.url().split('#')[0]}#url=after.json&baseline=before.json`);
+  await viewer.shows('after.json against before.json');
+  await viewer.button('Swap').click();
+  await viewer.shows('before.json against after.json');
+  await expect(page).toHaveURL(/file_/);
+  await page.reload();
+  await viewer.shows('before.json against after.json');
+  await viewer.call('compare', asUrl(BEFORE));
+  expect((await viewer.call('table'))[0]).toMatchObject({name: 'sort', self: 120e3, baseline: {self: 20e3}});
+});
+
 test('compare() gives rows a baseline, keeps it when the next fails, and takes it away', async ({viewer}) => {
   await expect(viewer.call('compare', asUrl(BEFORE))).rejects.toThrow('No trace is open.');
   const alone = await viewer.call('open', asUrl(AFTER));

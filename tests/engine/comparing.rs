@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use spanloom::{
     analysis::{
         Analyzer, Changes, Comparison, Extent, FlameRequest, Form, Function, Inquiry, Lens, ListRequest, Listing,
-        Novelty, Scale, Transform, Unfolding, outline,
+        Novelty, Refusal, Scale, Transform, Unfolding, outline,
     },
     model::{Interval, Placement, Presence},
     view::{
@@ -240,4 +240,51 @@ fn a_view_of_several_files_in_version_1_opens_whole() {
     let link = Link::parse("#url=a.json&with=b%26c.json&with=d&baseline=e&baseline=f&against=g");
     assert_eq!((&link.with, &link.baseline), (&vec!["b&c.json".into(), "d".into()], &vec!["e".into(), "f".into()]));
     assert_eq!(Link::parse(&link.fragment()), link);
+}
+
+#[test]
+fn a_trace_against_itself_has_no_changes_under_a_filter_or_a_transform() {
+    let text = file(&["X parent 0+10", "X child 2+5"]);
+    let comparison = Some(Comparison { scale: Scale::ByTotal, ..Comparison::default() });
+    let inquiry = Inquiry { lens: filtered(r#"name == "parent""#), comparison, ..Inquiry::default() };
+    assert_eq!(complete(pair(&text, &text).changes(&inquiry)).unwrap().rows, []);
+
+    let stacks = "init (a.py:1) 3\ninit (b.py:1) 4\n";
+    let analyzer = pair(stacks, stacks);
+    let first = lines(&analyzer, &compared(table_of(Lens::default(), ""), Form::Delta, Scale::Sum)).remove(0);
+    let lens = Lens { transforms: vec![Transform::Drop(first.heading.function.unwrap())], ..Lens::default() };
+    let inquiry = Inquiry { lens, comparison: Some(Comparison::default()), ..Inquiry::default() };
+    assert_eq!(complete(analyzer.changes(&inquiry)).unwrap().whole.own, [4.0, 4.0]);
+}
+
+#[test]
+fn what_cannot_be_compared_is_refused() {
+    let inquiry = Inquiry { comparison: Some(Comparison::default()), ..Inquiry::default() };
+    let unlike = pair("main;work 3\n", file(&["X main 0+10"]));
+    let refusal = Refusal::NotMeasured("Baseline".into(), "wall".into());
+    assert_eq!(complete(unlike.changes(&inquiry)), Err(refusal.clone()));
+    assert_eq!(
+        complete(unlike.list(&compared(table_of(Lens::default(), ""), Form::Delta, Scale::Sum))).err(),
+        Some(refusal)
+    );
+    let of_formula = Inquiry { measures: vec!["samples / samples".into()], ..inquiry };
+    assert_eq!(complete(pair("a;b 3\n", "a;b 4\n").changes(&of_formula)), Err(Refusal::NoSum));
+}
+
+#[test]
+fn the_baseline_that_was_given_goes_even_after_a_swap() {
+    let trace = pair(file(&["X a 0+1"]), file(&["X a 0+2"])).trace;
+    let mut swapped = [Placement::on(0), Placement::on(1)];
+    spanloom::model::drop_baseline(&trace.members, &mut swapped);
+    assert_eq!(swapped.map(|it| (it.side, it.presence)), [(1, Presence::On), (0, Presence::Removed)]);
+}
+
+#[test]
+fn files_that_ran_at_once_are_one_run_and_repeated_runs_start_together() {
+    let at = |start: i64, length: u32| file(&[format!("X work {}+{length}", 1_800_000_000_000_000 + start)]);
+    let open = |gap| {
+        Analyzer::new(merge(&[("a", 1, at(0, 10)), ("b", 1, at(gap, 90)), ("c", 0, at(0, 10)), ("d", 0, at(gap, 30))]))
+    };
+    assert_eq!((changes(&open(5)).runs, changes(&open(5)).whole.own), ([1, 1], [40e3, 100e3]));
+    assert_eq!((changes(&open(60_000_000)).runs, open(60_000_000).trace.duration()), ([2, 2], 90_000));
 }

@@ -1,10 +1,7 @@
 //! The Firefox Profiler's formats.
 
 use serde_json::{Value, json};
-use spanloom::{
-    analysis::outline,
-    model::Trace,
-};
+use spanloom::{analysis::outline, model::Trace};
 
 use crate::support::{args_of, everything, links, named, notes, open, rows, survives_damage, table, titles};
 

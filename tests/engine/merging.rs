@@ -162,7 +162,7 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
         [&include_bytes!("../fixtures/build-clang-14.tar.gz")[..], include_bytes!("../../assets/examples/build.tar.gz")]
     {
         let analyzer = Analyzer::new(merge(&[("build", 1, archive)]));
-        let (summary, lens) = (outline(&analyzer.trace).summary, Lens { skips_restating: true, ..Lens::default() });
+        let (summary, lens) = (outline(&analyzer.trace).summary, Lens { is_breakdown: true, ..Lens::default() });
         let request = |title: &str| {
             let breakdown = summary.breakdowns.iter().find(|it| it.title == title).unwrap();
             let request = table_of(Lens { filter: breakdown.filter.clone(), ..lens.clone() }, &breakdown.by);
@@ -188,4 +188,33 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
             lines(&analyzer, &request("Files")).iter().filter(|it| !it.is_remainder).map(|it| numbers(it)[2]).sum();
         assert_eq!((&*phases[0].heading.name, numbers(&phases[0])[2]), ("ExecuteCompiler", files));
     }
+}
+
+#[test]
+fn files_of_one_name_stay_apart() {
+    let text = file(&["X a 0+1"]);
+    let names = |paths: [&str; 2]| {
+        merge(&paths.map(|it| (it, 1, &text))).members.into_iter().map(|it| it.inner_name).collect::<Vec<_>>()
+    };
+    assert_eq!(names(["0/t.json", "1/t.json"]), ["0/t.json", "1/t.json"]);
+    assert_eq!(names(["out/a.json", "out/b.json"]), ["a.json", "b.json"]);
+    assert_eq!(names(["t.json", "t.json"]), ["t.json", "t.json (2)"]);
+}
+
+#[test]
+fn a_view_stays_on_its_tracks_and_events_when_the_first_file_goes() {
+    use spanloom::view::{state::SavedView, stored};
+    let [early, late] = [0, 50].map(|start| file(&[format!("X a {}+100", 1_800_000_000_000_000i64 + start)]));
+    let mut trace = merge(&[("early", 1, &early), ("late", 1, &late)]);
+    let old = outline(&trace);
+    let (mut view, tracks) = (SavedView::initial(&old), old.tracks().map(|it| it.id).collect::<Vec<_>>());
+    (view.range, view.lens.tracks, view.arrangement.pinned) =
+        (Some(crate::kernel::micros(60, 70)), vec![tracks[1]], vec![tracks[0]]);
+    trace.arrange(&[Placement { presence: Presence::Removed, ..Placement::on(1) }]);
+    let new = outline(&trace);
+    let view = stored::read(&stored::write(&view.following(&old, &new), &old), &new).unwrap().view;
+    assert_eq!(
+        (view.range, view.lens.tracks.len(), view.arrangement.pinned.len()),
+        (Some(crate::kernel::micros(10, 20)), 1, 0)
+    );
 }

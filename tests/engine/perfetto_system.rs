@@ -19,7 +19,7 @@ fn bundles(lines: &[String], is_compact: bool) -> Vec<String> {
         for words in events.iter().filter(|it| it[1] == cpu.to_string()) {
             let (time, tid, is_switch) =
                 (ORIGIN + 1000 * words[0].parse::<u64>().unwrap(), words[2].trim_end_matches("/h"), words[3] == "out");
- let flags = if words[2].ends_with("/h") { 9 } else { 1 };
+            let flags = if words[2].ends_with("/h") { 9 } else { 1 };
             let (other, state) = (
                 words[4 + usize::from(is_switch)],
                 ["R", "S", "D"].iter().position(|&it| it == words[4]).unwrap_or(16),

@@ -123,7 +123,7 @@ fn the_critical_path_goes_through_the_children_that_were_awaited() {
         shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>().join(", ")
     };
     assert_eq!(shares("a", 100), "a 60, d 40");
-    assert_eq!(shares("b", 50), "b 30, a 10, c 10");
+    assert_eq!(shares("b", 50), "b 30, c 10, a 10");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
             tracks: vec![main],
             groups_off: Vec::new(),
             episodes: Vec::new(),
-            skips_restating: false,
+            is_breakdown: false,
             filter: "dur > 5us".into(),
             definitions: vec!["Half = ts / 500us".into()],
             libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],

@@ -208,7 +208,7 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let folder = std::env::args().nth(1).ok_or("name the folder")?;
     let (mut reports, mut rows, mut failed) = (0, 0, 0);
-    for entry in std::fs::read_dir(folder)? {
+    for entry in std::fs::read_dir(&folder)? {
         let path = entry?.path().to_string_lossy().into_owned();
         let Some(stem) = path.strip_suffix(".expected.txt") else { continue };
         let archive = std::fs::read(format!("{stem}.tar.gz"))?;
@@ -229,5 +229,6 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         }
     }
     println!("gprofng's reports: {reports} compared, with {rows} rows; {failed} differ");
+    failed += usize::from(!sides::ranks_add_up(&format!("{folder}/../chrome-json"))?);
     Ok(if failed == 0 && rows > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

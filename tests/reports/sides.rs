@@ -1,7 +1,7 @@
-//! gprofng's comparison of two experiments: exclusive and inclusive CPU time, by function.
+//! gprofng's comparison of two experiments: exclusive and inclusive CPU time, by function. And a merge of two real ranks.
 
 use spanloom::{
-    analysis::{Analyzer, Cell, Column, Comparison, Form, Lens},
+    analysis::{Analyzer, Cell, Column, Comparison, Form, Lens, outline},
     model::Unit,
 };
 
@@ -47,4 +47,21 @@ pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> 
     }
     faults.extend(ours.iter().map(|it| format!("only the engine has {it}")));
     (compared, faults)
+}
+
+/// Whether Kineto's two ranks together have the slices of both, and a table that is the sum of theirs.
+pub fn ranks_add_up(folder: &str) -> std::io::Result<bool> {
+    let [first, second] = [0, 1].map(|rank| std::fs::read(format!("{folder}/kineto-rank{rank}.json.gz")));
+    let files = [("0", 1, first?), ("1", 1, second?)];
+    let (mut rest, merged) = (std::collections::HashMap::<String, [f64; 3]>::new(), support::merge(&files));
+    let slices = outline(&merged).summary.slices;
+    for (trace, sign) in [(merged, 1.0), (support::open(&files[0].2), -1.0), (support::open(&files[1].2), -1.0)] {
+        for line in support::lines(&Analyzer::new(trace), &support::table_of(Lens::default(), "name")) {
+            let sums = rest.entry(line.heading.name.clone()).or_default();
+            sums.iter_mut().zip(support::numbers(&line)).for_each(|(sum, number)| *sum += sign * number);
+        }
+    }
+    let differing = rest.values().filter(|&&sums| sums != [0.0; 3]).count();
+    println!("Kineto's ranks: {slices} slices in {} rows; {differing} differ from the sum of the two", rest.len());
+    Ok(slices == 9487 && differing == 0)
 }

@@ -14,7 +14,7 @@ use crate::{
         listing::Refusal,
         measures::COUNT,
     },
-    model::{StackId, Unit},
+    model::Unit,
     store::{for_each, rank_of, sorted_by_rank},
 };
 
@@ -105,7 +105,8 @@ impl Analyzer {
                     run[sums].2 |= profile.total(stack).iter().any(|&sum| sum != 0.0);
                 }
             });
-            let whole = measures.main(profile.total(StackId::EMPTY));
+            measures.list.first().filter(|it| it.is_sum()).ok_or(Refusal::NoSum)?;
+            let whole = run[KeyId::ALL.index()].0;
             let factor = total.filter(|_| whole != 0.0).map_or(1.0, |total| total / whole);
             let Tallies { list, .. } = tallies.get_or_insert_with(|| Tallies {
                 keys: profile.keys.clone(),
@@ -128,6 +129,7 @@ impl Analyzer {
         let (inquiry, sides) = (&Inquiry { by: String::new(), ..inquiry.clone() }, inquiry.sides(&self.trace));
         let comparison = inquiry.comparison.as_ref().filter(|_| sides.len() > 1).ok_or(Refusal::NothingCompared)?;
         let sides = [&sides[0], &sides[comparison.focus(sides.len())]];
+        self.check_comparable(inquiry, &sides.map(Side::clone))?;
         let mut before = self.tally(inquiry, sides[0], None).await?;
         let total = Some(before.list[KeyId::ALL.index()].mean).filter(|_| comparison.scale == Scale::ByTotal);
         if total.is_some() && sides[0].runs > 1 {

@@ -25,6 +25,10 @@ pub fn steady(name: &str) -> Cow<'_, str> {
             Some(digits) => is_hex(digits, LEAST_ADDRESS_DIGITS),
             // Java numbers its lambdas as they are loaded.
             None if before.ends_with(b"Lambda$") => is_hex(word, 1),
+            // A plain number is more likely a size or a date, unless it is a suffix or very long.
+            None if word.bytes().all(|it| it.is_ascii_digit()) => {
+                word.len() >= if before.ends_with(b".") { LEAST_HASH_DIGITS } else { 2 * LEAST_HASH_DIGITS }
+            }
             // Rust's hashes start with an h.
             None => is_hex(word.strip_prefix('h').unwrap_or(word), LEAST_HASH_DIGITS),
         };
@@ -122,7 +126,7 @@ mod tests {
             ("App$$Lambda$42/0x0000000800c03000.run", "App$$Lambda$…/….run"),
             ("parse.llvm.1234567890123", "parse.llvm.…"),
             ("main.3f2a9c1d.js", "main.….js"),
-            ("sha256 worker 12 0x10 decade", "sha256 worker 12 0x10 decade"),
+            ("sha256 worker 33554432 0x10 decade", "sha256 worker 33554432 0x10 decade"),
         ] {
             assert_eq!(super::steady(name), steady);
         }

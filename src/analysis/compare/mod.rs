@@ -11,8 +11,8 @@ pub(super) use self::{
     matching::{Matcher, is_anonymous, steady},
     reading::Reading,
 };
-use super::lens::Inquiry;
-use crate::model::{Interval, Placement, Trace};
+use super::{analyzer::Analyzer, lens::Inquiry, listing::Refusal};
+use crate::model::{Interval, Metric, Placement, Trace};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -121,5 +121,22 @@ impl Inquiry {
     /// Whether the sides are different files, in which one thing may go by different names.
     pub(super) fn matches_loosely(&self, trace: &Trace) -> bool {
         self.comparison.as_ref().is_some_and(|it| it.pinned.is_empty() && !it.is_exact) && trace.seat(0).is_baseline
+    }
+}
+
+impl Analyzer {
+    /// A side that lacks the metric would read as one where nothing took any time.
+    pub(super) fn check_comparable(&self, inquiry: &Inquiry, sides: &[Side]) -> Result<(), Refusal> {
+        let first = inquiry.measures.iter().chain(&self.default_measures).next();
+        let Some(name) = first.filter(|&name| sides.len() > 1 && self.metrics.iter().any(|it| it.name == *name)) else {
+            return Ok(());
+        };
+        let has_it = |&id: &u32| {
+            let source = self.trace.source_at(id);
+            source.metrics.position(name).is_some()
+                || name == Metric::WALL && (source.totals.slices > 0 || source.metrics.list.is_empty())
+        };
+        let lacking = sides.iter().find(|side| !side.sources.iter().any(has_it));
+        lacking.map_or(Ok(()), |side| Err(Refusal::NotMeasured(side.title.clone(), name.clone())))
     }
 }

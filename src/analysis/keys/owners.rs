@@ -43,7 +43,7 @@ impl Keys {
         }
         if is_merged && identity.is_none() {
             details.push(member.title());
-            tests.push(format!("trace == {}", literal(member.inner_name())));
+            tests.push(format!("trace == {}", literal(&member.inner_name)));
         }
         details.retain(|it| !it.is_empty());
         let texts = [if is_thread { &track.name } else { &group.name }, &details.join(" · "), &tests.join(" && ")];

@@ -174,7 +174,7 @@ impl<'a> Subject<'a, '_> {
             Field::Thread => Value::Text(&track.name),
             Field::Process => Value::Text(&group.name),
             Field::ThreadNumber => integer(self.owner.thread_number),
-            Field::Trace => Value::Text(self.owner.member.inner_name()),
+            Field::Trace => Value::Text(&self.owner.member.inner_name),
             Field::Rank => integer(self.owner.member.rank),
             Field::Side => Value::Integer(self.owner.seat.side as i128 + 1),
             Field::SourceNumber => Value::Integer(self.owner.experiment_number().into()),

@@ -8,7 +8,7 @@ use crate::{
 
 /// Clocks disagree and times are rounded, so a child may seem to end a little after it was awaited.
 fn slack(child: &Kin) -> i64 {
-    (child.slice.duration / 20).max(1_000_000).min(child.slice.duration / 2)
+    (child.slice.duration / 20).max((child.slice.duration / 4).min(1_000_000))
 }
 
 /// In time order. A child that outlasts its parent was not awaited, and is not on the path.

@@ -68,6 +68,10 @@ impl Analyzer {
 
     async fn path(&self, goal: Goal) -> Rc<Vec<Leg>> {
         let make = async {
+            // The page may ask once more about a file that has just been switched off.
+            if self.trace.track(goal.track).is_none() {
+                return Vec::new();
+            }
             match self.family(goal.track.source).await {
                 Some(family) => calls::path_to(&family, goal, self.trace.origin(goal.track.source)),
                 None => path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await,

@@ -48,7 +48,7 @@ pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
             (devices::of(trace, id, range, &mut pace).await, collectives::calls(trace, id, &mut pace).await);
         if !devices.is_empty() || !own.is_empty() {
             let member = trace.member(id);
-            let test = format!("trace == {}", super::literal(member.inner_name()));
+            let test = format!("trace == {}", super::literal(&member.inner_name));
             all.ranks.push(Rank { title: member.title(), test, devices, ..Rank::default() });
             calls.push(own);
         }

@@ -5,7 +5,10 @@ use std::pin::Pin;
 use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{model::is_binary, parts::MissingPart};
+use spanloom::{
+    model::{is_binary, sounds_like_a_trace},
+    parts::MissingPart,
+};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use wasm_split_helpers::wasm_split;
@@ -169,7 +172,11 @@ async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(Strin
     let is_outside = |path: &str| !folders.iter().any(|folder| is_within(path, folder));
     for folder in &folders[..if is_grouped { 1 } else { folders.len() }] {
         let is_alone = is_grouped || folders.len() == 1;
-        let own: Vec<_> = files.iter().filter(|it| is_alone || is_within(&it.0, folder)).cloned().collect();
+        let own: Vec<_> = files
+            .iter()
+            .filter(|it| is_alone && !(is_outside(&it.0) && sounds_like_a_trace(&it.0)) || is_within(&it.0, folder))
+            .cloned()
+            .collect();
         traces.push(
             pack(if is_alone { folder.split('/').next().unwrap_or(folder) } else { folder }, &own).ok_or(UNREADABLE)?,
         );
@@ -177,7 +184,12 @@ async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(Strin
     for (path, file) in files.iter().filter(|it| is_outside(&it.0)) {
         let is_found = path.contains('/');
         let may_be_trace = match is_found {
-            true => folders.is_empty() && !is_source(path) && !ends_in(path, BUILT_ENDINGS) && !path.contains("/.git/"),
+            true => {
+                (folders.is_empty() || sounds_like_a_trace(path))
+                    && !is_source(path)
+                    && !ends_in(path, BUILT_ENDINGS)
+                    && !path.contains("/.git/")
+            }
             false => !is_grouped && !is_of_a_program(path, file).await,
         };
         if may_be_trace {

@@ -129,25 +129,8 @@ impl Loader {
 impl Viewer {
     /// Resolves once the trace is drawn. A failure is also shown and sent as an event; a cancelled load is neither.
     pub fn open(self, sources: &Array, opener: Opener, title: Option<String>) -> impl Future<Output = Outcome> + use<> {
-        self.cancel_load();
-        self.error.set(None);
-        let (sender, receiver) = oneshot::channel();
-        let download = AbortController::new().expect("every browser with WebAssembly has one");
-        let inputs = Input::all(sources);
-        self.loader.attempt.set_value(Some(Attempt {
-            opener,
-            title: title.clone(),
-            is_loaded: false,
-            download: download.clone(),
-            delivery: Delivery::default(),
-            complaint: None,
-            first_report: None,
-            most_text: u64::MAX,
-            engine: None,
-            displaced: None,
-            outcome: Some(sender),
-        }));
-        match inputs {
+        let (download, outcome) = self.begin(opener, title.clone());
+        match Input::all(sources) {
             Err(message) => self.fail(message),
             Ok(inputs) => {
                 self.loader.progress.set(Some(Progress::new(title, &inputs)));
@@ -159,7 +142,37 @@ impl Viewer {
                 });
             }
         }
-        async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) }
+        outcome
+    }
+
+    /// For a trace whose worker has ended.
+    pub fn reopen(self, trace: &OpenTrace, delivery: Delivery) -> impl Future<Output = Outcome> + use<> {
+        // The page's own wishes would add again what ended the worker.
+        let (_, outcome) = self.begin(Opener::User, trace.title.clone());
+        self.loader.progress.set(Some(Progress::new(Some(trace.name.clone()), &[])));
+        self.import(delivery, u64::MAX);
+        outcome
+    }
+
+    fn begin(self, opener: Opener, title: Option<String>) -> (AbortController, impl Future<Output = Outcome> + use<>) {
+        self.cancel_load();
+        self.error.set(None);
+        let (sender, receiver) = oneshot::channel();
+        let download = AbortController::new().expect("every browser with WebAssembly has one");
+        self.loader.attempt.set_value(Some(Attempt {
+            opener,
+            title,
+            is_loaded: false,
+            download: download.clone(),
+            delivery: Delivery::default(),
+            complaint: None,
+            first_report: None,
+            most_text: u64::MAX,
+            engine: None,
+            displaced: None,
+            outcome: Some(sender),
+        }));
+        (download, async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) })
     }
 
     /// For the user's own picks, drops and clicks, after which the keys should work at once.

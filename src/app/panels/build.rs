@@ -59,7 +59,7 @@ pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let inquiry = move || {
         let Breakdown { filter, by, .. } = chosen.get().filter(|_| shown.get())?;
         let mut inquiry = Inquiry { measures: Vec::new(), ..view.inquiry(by) };
-        (inquiry.lens.filter, inquiry.lens.skips_restating) = (inquiry.lens.filter_and(&filter), true);
+        (inquiry.lens.filter, inquiry.lens.is_breakdown) = (inquiry.lens.filter_and(&filter), true);
         Some(inquiry)
     };
     let by_total = || RwSignal::new(Order::largest(Column::Total(0)));

@@ -59,7 +59,7 @@ fn list(viewer: Viewer, changes: &Changes) -> Vec<AnyView> {
         .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
     let [before, after] = changes.titles.clone().map(|title| format!("Self, {}", title.to_lowercase()));
     let table = view! {
-        <table class="plain-table" aria-label="What changed">
+        <table class="plain-table changes" aria-label="What changed">
             <thead><tr><th>"Function"</th><td>{before}</td><td>{after}</td><td>"Change"</td><td /><td /><td class="words">"Why"</td></tr></thead>
             <tbody>{rows}</tbody>
         </table>

@@ -32,7 +32,7 @@ fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
             return "Merge the traces of further ranks to see which comes last to each collective.".into();
         }
         Some(Rank { title, came_last, kept_waiting: waits @ 1.., .. }) => format!(
-            "{title} came last to {} of {}, and kept the others waiting for {}.",
+            "{title} came last to {} of {}, and kept the others waiting for {} in all.",
             count((*came_last).into()),
             counted((*matched).into(), "collective"),
             time(*waits)
@@ -129,7 +129,8 @@ pub fn ranks_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let scope = live(move || match range_crumb(viewer) {
         Some(crumb) => vec![view! { <ol class="crumbs">{crumb}</ol> }.into_any()],
         None => {
-            vec![muted("From each GPU's first slice to its last. Select a range to narrow that.".to_owned().into())]
+            let side = if viewer.sides().len() > 1 { "Without the baseline. " } else { "" };
+            vec![muted(format!("{side}From each GPU's first slice to its last. Select a range to narrow that.").into())]
         }
     });
     let contents =

@@ -8,7 +8,7 @@ use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    model::{EventId, Placement, Presence},
+    model::{EventId, Placement, drop_baseline},
     parts::MissingPart,
 };
 use wasm_split_helpers::wasm_split;
@@ -102,15 +102,16 @@ impl Viewer {
             }
             Err(reason) if sources.length() > 0 => _ = sender.send(Err(reason)),
             Err(_) => {
-                self.view.placements.update(|all| {
-                    all.iter_mut()
-                        .filter(|it| it.side == Placement::BASELINE)
-                        .for_each(|it| it.presence = Presence::Removed)
-                });
+                self.drop_baseline();
                 self.offer(Offer { outcome: Some(sender), ..Offer::default() })
             }
         }
         async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) }
+    }
+
+    pub fn drop_baseline(self) {
+        let trace = self.trace.get_untracked();
+        trace.inspect(|it| self.view.placements.update(|all| drop_baseline(&it.outline.summary.members, all)));
     }
 
     pub fn stop_adding(self) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
+    import::Given,
     model::Placement,
     parts::MissingPart,
     protocol::{Revised, Revision, decode},
@@ -16,6 +17,7 @@ use web_sys::{AbortController, File};
 use super::Offer;
 use crate::{
     api::NO_TRACE,
+    engine::Engine,
     loading::{Delivery, Input, Outcome, Progress},
     state::{OpenTrace, Opener, Viewer},
 };
@@ -76,7 +78,9 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     is_still_open().then_some(()).ok_or(CANCELLED)?;
     let Some(Revised { outline, complaint, taken }) = answer else {
         let reason = viewer.error.get_untracked().unwrap_or(MissingPart.to_string());
-        if fallback.is_empty() {
+        if !lots.is_empty() && viewer.engine.with_value(|it| it.as_ref().is_some_and(Engine::has_failed)) {
+            return Err(recover(viewer, &old, &lots[0].name).await);
+        } else if fallback.is_empty() {
             viewer.give_up_revising(reason.clone())
         } else {
             open_instead(viewer, fallback, None)
@@ -108,6 +112,27 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     Ok(())
 }
 
+/// Opens the trace again as it was, after a file that was being added has ended its worker. Gives what the user is told.
+async fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
+    let blobs = viewer.engine.with_value(|it| it.as_ref().map(|it| it.files.borrow().clone())).unwrap_or_default();
+    let mut delivery = Delivery::default();
+    for ((number, lot), blob) in (0..).zip(&old.lots).zip(blobs) {
+        if let Some(member) = old.outline.summary.members.iter().find(|it| it.lot == number) {
+            let (name, side) = (lot.name.clone(), member.given_side);
+            delivery.given.push(Given { name, lot: delivery.lots.len() as u32, side, ..Given::default() });
+            delivery.lots.push(lot.clone());
+            delivery.blobs.push(blob);
+        }
+    }
+    let (state, reopening) = (viewer.state(), viewer.reopen(old, delivery));
+    viewer.set_state(state);
+    let message = format!("Could not add {added}. It may be too large for the memory that is left.");
+    if reopening.await.is_ok() {
+        viewer.show_error(message.clone());
+    }
+    message
+}
+
 /// If they are no traces either, `unused` is the better thing to say.
 fn open_instead(viewer: Viewer, files: Vec<File>, unused: Option<String>) {
     let opening = viewer.open(&files.iter().collect(), Opener::User, None);
@@ -136,7 +161,8 @@ fn show(viewer: Viewer, old: &OpenTrace, new: Arc<OpenTrace>, sent: &[Placement]
         viewer.follow_wish(&new, state);
     } else if old.outline.summary.members != new.outline.summary.members {
         viewer.reviser.landmark.set_value(None);
-        let read = stored::read(&stored::write(&before, &old.outline), &new.outline);
+        let shifted = before.clone().following(&old.outline, &new.outline);
+        let read = stored::read(&stored::write(&shifted, &old.outline), &new.outline);
         let after = read.map_or_else(|_| SavedView::initial(&new.outline), |it| it.view);
         view.restore(SavedView { pinned_scroll: before.pinned_scroll, ..after });
     }

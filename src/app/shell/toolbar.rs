@@ -5,7 +5,10 @@ use spanloom::{
     analysis::{Role, Summary},
     model::{Metric, Severity},
     protocol::CountMatches,
-    view::units::{amount, counted, duration},
+    view::{
+        lots::comparison_title,
+        units::{amount, counted, duration},
+    },
 };
 
 use super::search::SearchBox;
@@ -63,13 +66,8 @@ fn menu_button(
 
 #[component]
 pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
-    let name = move || {
-        let trace = viewer.trace.get()?;
-        Some(
-            [&*trace.name, if trace.baseline.name.is_empty() { "" } else { " against " }, &trace.baseline.name]
-                .concat(),
-        )
-    };
+    let compared = move || viewer.outline(|outline| comparison_title(&outline.summary.members));
+    let name = move || compared().or_else(|| Some(viewer.trace.get()?.name.clone()));
     let notes = move || viewer.outline(|outline| outline.summary.notes.len());
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
@@ -92,7 +90,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 <Icon glyph=icons::FOLDER />
                 <span class="wide-only">"Open"</span>
             </button>
-            <span class="file" class:compared=move || viewer.trace.read().as_ref().is_some_and(|it| !it.baseline.name.is_empty())>
+            <span class="file" class:compared=move || compared().is_some()>
                 <span class="file-name" title=name>{name}</span>
                 <span class="file-contents">{move || viewer.outline(|outline| if viewer.is_ready() { contents(&outline.summary) } else { "preview".into() })}</span>
             </span>

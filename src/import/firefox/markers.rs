@@ -14,7 +14,9 @@ use crate::{
 const BAD_MARKER: Problem = Problem::warning("bad-marker", "Markers that have no usable time were skipped.");
 
 /// By type of marker, the fields whose values are places among the strings. Those of flows also have a phase.
-pub struct Schemas<'a>(HashMap<&'a [u8], Vec<(&'a [u8], Option<FlowPhase>)>>);
+pub struct Schemas<'a>(HashMap<&'a [u8], Vec<Indexed<'a>>>);
+
+type Indexed<'a> = (&'a [u8], Option<FlowPhase>);
 
 impl<'a> Schemas<'a> {
     pub fn new(profile: &Profile<'a>) -> Self {

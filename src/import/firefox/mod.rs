@@ -156,8 +156,6 @@ fn identify(thread: &Object, offset: usize, builder: &mut Builder) -> ThreadId {
         builder.name_process(process, process_name);
         builder.tag_process(process, site);
     }
-    if is_main {
-        builder.rank_process(process, offset as i64 + i64::MIN);
-    }
+    builder.rank_process(process, process.index() as i64);
     id
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{
     import::{archive::Files, formats::EXPERIMENT_GROUP},
-    model::{Builder, Problem, base_name, likeness},
+    model::{Builder, Problem, base_name, likeness, sounds_like_a_trace},
     store::sorted_by,
 };
 
@@ -13,6 +13,11 @@ const MISSING_MEMBER: Problem =
     Problem::warning("missing-experiment", "The group lists experiments that did not come with it.");
 const UNLISTED: Problem =
     Problem::info("unlisted-experiment", "Experiments that the group does not list were left out.");
+
+const OTHER_TRACE: Problem = Problem::info(
+    "beside-experiment",
+    "Files beside an experiment in its archive were not opened. To merge them, unpack it and drop the folder.",
+);
 
 pub type Contents<'a> = HashMap<&'a str, &'a [u8]>;
 
@@ -87,6 +92,9 @@ pub fn keep_program_files(all: &Files, builder: &mut Builder) {
     let folders: HashSet<_> =
         all.iter().filter(|it| base_name(&it.0) == "log.xml").map(|it| folder_of(&it.0)).collect();
     let others = all.iter().filter(|it| !folders.contains(folder_of(&it.0)));
+    for (path, _) in others.clone().filter(|it| sounds_like_a_trace(&it.0)) {
+        builder.notes.add(&OTHER_TRACE, Problem::NOWHERE, path);
+    }
     builder.files.add(others.map(|(path, bytes)| (path.clone(), (**bytes).into())));
     builder.files.name_of_copy = Some(archived_name);
 }

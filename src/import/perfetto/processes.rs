@@ -98,7 +98,8 @@ impl Roster {
     pub fn tell(&self, recording: &mut Recording, builder: &mut Builder) {
         for (&tid, (pid, name)) in sorted_by(self.threads.iter().collect(), |a, b| a.0.cmp(b.0)) {
             if let (Ok(tid @ 1..), Ok(pid)) = (u32::try_from(tid), u32::try_from(*pid)) {
-                recording.in_header(Some(tid), b"", Some(pid), builder);
+                let program = self.processes.get(&tid.into()).map_or("", |it| &it.0);
+                recording.in_header(Some(tid), program.as_bytes(), Some(pid), builder);
                 recording.in_payload(tid, Some(name.as_bytes()).filter(|it| !it.is_empty()), builder);
             }
         }

@@ -100,7 +100,7 @@ impl<'a> Spans<'a> {
             let (track, process, color) =
                 (builder.declare_track(), builder.process(Key::Text(name)), COLORS[count % COLORS.len()]);
             builder.place_declared(track, Berth::new(Home::Process(process), "Spans"));
-            (track, if count / COLORS.len() % 2 == 0 { color.light() } else { color })
+            (track, if (count / COLORS.len()).is_multiple_of(2) { color.light() } else { color })
         })
     }
 

@@ -37,7 +37,7 @@ impl Halves {
         let client = span.id.filter(|_| span.is_server).and_then(|id| self.0[&id][0]);
         let parent = client.or_else(|| self.find(span.parent?, span, spans));
         if parent.is_none() && span.parent.is_some() {
-            builder.notes.add(&ORPHANS, span.offset, &builder.labels.name(span.label).to_owned());
+            builder.notes.add(&ORPHANS, span.offset, builder.labels.name(span.label));
         }
         parent
     }
@@ -52,7 +52,7 @@ fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Bu
             way.push(place);
             seen_from[place] = first;
             if parents[place].take_if(|it| seen_from[*it] == first).is_some() {
-                builder.notes.add(&CIRCLE, spans[place].offset, &builder.labels.name(spans[place].label).to_owned());
+                builder.notes.add(&CIRCLE, spans[place].offset, builder.labels.name(spans[place].label));
             }
             next = parents[place];
         }

@@ -44,6 +44,7 @@ pub fn mark(Builder { labels, particulars, .. }: &mut Builder) {
     });
     if is_clang {
         totals.into_iter().for_each(|id| labels.set_effort(id, Effort::Enclosing));
+        particulars.terms.gist = &["detail"];
         particulars.breakdowns.extend(OF_CLANG.iter().map(|[title, filter, by, chains]| Breakdown {
             title: (*title).into(),
             filter: (*filter).into(),

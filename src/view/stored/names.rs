@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The texts are a group's name and detail, and for a track then its own and its kind. The last is the name of its
-/// file, unless that came first. The number tells namesakes apart.
+/// file, if there are several. The number tells namesakes apart.
 pub type Name<'a> = ([&'a str; 6], u32);
 
 fn kind_of(track: &TrackOutline) -> &'static str {
@@ -62,7 +62,8 @@ impl<'a> Names<'a> {
     }
 
     fn file(&self, member: usize) -> &'a str {
-        if member == 0 { "" } else { &self.outline.summary.members[member].name }
+        let members = &self.outline.summary.members;
+        if members.len() > 1 { &members[member].name } else { "" }
     }
 
     pub fn of(&self, listed: Listed) -> Name<'a> {
@@ -71,7 +72,12 @@ impl<'a> Names<'a> {
     }
 
     /// The details are pids and tids, which differ from run to run. Failing them, names will do if only one has them.
+    /// A name without a file is of the first.
     pub fn find(&self, name: Name) -> Option<Listed> {
+        let mut name: Name = name;
+        if self.outline.summary.members.first().is_some_and(|first| ["", &first.name].contains(&name.0[5])) {
+            name.0[5] = self.file(0);
+        }
         let without_details = |[group, _, track, _, kind, file]: [&'_ str; 6]| {
             [group, track, kind, file] == [0, 2, 4, 5].map(|it| name.0[it])
         };

@@ -67,6 +67,7 @@ fn patterns(viewer: Viewer) -> AnyView {
 
 pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> AnyView {
     let (lens, arrangement, chosen) = (viewer.view.lens, viewer.view.arrangement, RwSignal::new(0));
+    Effect::new(move || chosen.set(viewer.outline(|it| it.groups.iter().take_while(|it| it.is_baseline).count())));
     let dropped = Memo::new(move |_| arrangement.read().dropped_groups.clone());
     let has_facts = Memo::new(move |_| all_facts.read().iter().any(|it| !it.is_empty()));
     let switch_off = move |number, is_off| lens.update(|lens| put(&mut lens.groups_off, number, is_off));
