@@ -28,6 +28,7 @@ const ROOM_FOR_HEAT: f64 = 1200.0;
 
 const MOST_GROUPS_OPEN: usize = 16;
 const MOST_LANE_ROWS_OPEN: u32 = 10;
+const MOST_LANE_ROWS_ALONE: u32 = 200;
 const MOST_RESOURCES_OPEN: usize = 8;
 
 /// What the user has done to the list of tracks.
@@ -56,8 +57,11 @@ impl Arrangement {
     /// Everything is open, unless there is so much that the list would be hard to find one's way in.
     pub fn initial(outline: &Outline) -> Self {
         let is_in_lanes = |track: &TrackOutline| matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
+        // Lanes would push threads out of view, unless they are all that there is.
+        let has_threads = outline.tracks().any(|track| track.busy.is_some());
+        let most_rows = if has_threads { MOST_LANE_ROWS_OPEN } else { MOST_LANE_ROWS_ALONE };
         let tall = |track: &&TrackOutline| {
-            track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > MOST_LANE_ROWS_OPEN
+            track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > most_rows
         };
         // The steps of a build or the ranks of a job, close below each other, show when each ran.
         let has_parts =

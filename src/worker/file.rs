@@ -31,6 +31,12 @@ impl Reading {
         Self(receiver)
     }
 
+    pub fn done(bytes: Vec<u8>) -> Self {
+        let (sender, receiver) = oneshot::channel();
+        _ = sender.send(Ok(bytes));
+        Self(receiver)
+    }
+
     pub async fn bytes(self) -> Result<Vec<u8>, Unreadable> {
         self.0.await.ok().and_then(Result::ok).ok_or(Unreadable)
     }

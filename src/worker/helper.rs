@@ -13,27 +13,38 @@ use crate::{
 /// The text travels beside it, as a part of the file or at the start of a buffer. A buffer goes back beside the
 /// [`Piece`], to be used again.
 #[derive(Serialize, Deserialize)]
-pub struct Task {
-    /// None for a whole file, which is sent back [`Unreadable`] unless it is small and can be read as a piece.
-    pub format: Option<Format>,
-    pub offset: u64,
-    pub len: u32,
+pub enum Task {
+    Piece {
+        format: Format,
+        offset: u64,
+        len: u32,
+    },
+    /// Whole files of these lengths, one after another. Each is sent back, [`Unreadable`] unless it can be read as a piece.
+    Files(Vec<u32>),
 }
 
 pub async fn serve(port: Port) {
     let (sender, mut tasks) = futures_channel::mpsc::unbounded();
     // Reading starts when a task arrives, while those before it are still being worked on.
     port.on_message(move |task: Task, text| _ = sender.unbounded_send((task, text.dyn_into().map(Reading::start))));
-    while let Ok((Task { format, offset, len }, text)) = tasks.recv().await {
-        let (text, buffer) = match text {
-            Ok(reading) => (reading.bytes().await, JsValue::UNDEFINED),
-            Err(buffer) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
+    while let Ok((task, text)) = tasks.recv().await {
+        let (text, buffer) = match (text, &task) {
+            (Ok(reading), _) => (reading.bytes().await, JsValue::UNDEFINED),
+            (Err(buffer), &Task::Piece { len, .. }) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
+            (Err(buffer), _) => (Err(Unreadable), buffer),
         };
-        let piece = match (format, text) {
-            (_, Err(unreadable)) => Err(unreadable),
-            (Some(format), Ok(text)) => Ok(Piece::read(format.method().await.unwrap_throw(), &text, offset)),
-            (None, Ok(bytes)) => Piece::of_file(&bytes).await.ok_or(Unreadable),
-        };
-        port.post(&piece, &buffer);
+        match task {
+            Task::Piece { format, offset, .. } => {
+                let method = format.method().await.unwrap_throw();
+                port.post(&text.map(|text| Piece::read(method, &text, offset)), &buffer);
+            }
+            Task::Files(lens) => {
+                let mut rest = text.as_deref().unwrap_or_default();
+                for len in lens {
+                    let bytes = rest.split_off(..len as usize).unwrap_or_default();
+                    port.post(&Piece::of_file(bytes).await.ok_or(Unreadable), &buffer);
+                }
+            }
+        }
     }
 }

@@ -96,7 +96,7 @@ impl<'a> Pool<'a> {
     }
 
     fn send(&self, helper: usize, text: &JsValue, len: u32, part: Option<Blob>) -> Out {
-        self.helpers[helper].port.post(&Task { format: Some(self.format), offset: self.sent_bytes, len }, text);
+        self.helpers[helper].port.post(&Task::Piece { format: self.format, offset: self.sent_bytes, len }, text);
         Out::Away(helper, part)
     }
 

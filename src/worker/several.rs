@@ -23,8 +23,10 @@ use crate::{
 };
 
 const LARGEST_SENT_WHOLE: f64 = 8e6;
-/// How many files are on their way to each reader. Small files take longer to get than to read.
-const FILES_AHEAD: usize = 4;
+/// The browser takes longer to start on a small file than to read it, so several are read as one.
+const MOST_IN_A_BUNCH: usize = 16;
+/// For each reader: one to work on, and one to be read meanwhile.
+const BUNCHES_AHEAD: usize = 2;
 
 pub type Files = Vec<(Given, Blob)>;
 type Opening = Pin<Box<dyn Future<Output = Result<(Outline, Option<String>), String>>>>;
@@ -120,25 +122,50 @@ impl Reader<'_> {
         }
     }
 
-    /// This worker finishes what the helpers send, and reads a file itself whenever none is waiting.
+    /// Some small files, and all their bytes. Towards the end they get fewer, so that all readers finish together.
+    fn next_bunch(&mut self) -> Option<(Files, Blob)> {
+        let most = (self.small.len() / (2 * BUNCHES_AHEAD * (self.helpers.len() + 1))).clamp(1, MOST_IN_A_BUNCH);
+        let (mut files, mut size) = (Files::new(), 0.0);
+        while let Some(file) = (files.len() < most && size < LARGEST_SENT_WHOLE).then(|| self.next(true)).flatten() {
+            size += file.1.size();
+            files.push(file);
+        }
+        let whole = Blob::new_with_blob_sequence(&files.iter().map(|it| &it.1).collect::<Array>()).unwrap_throw();
+        (!files.is_empty()).then_some((files, whole))
+    }
+
+    /// If one of them cannot be read, each is tried alone.
+    async fn read_bunch(&mut self, files: Files, reading: Reading) {
+        let bytes = reading.bytes().await.unwrap_or_default();
+        let mut rest = &bytes[..];
+        for file in files {
+            let own = rest.split_off(..file.1.size() as usize).map(|it| Reading::done(it.into()));
+            self.read_here(&file, own).await;
+        }
+    }
+
+    /// This worker finishes what the helpers send, and reads files itself whenever none is waiting.
     async fn read_small(&mut self) {
-        let (mut away, mut own) = (vec![VecDeque::new(); self.helpers.len()], VecDeque::new());
+        // For each helper, the bunches that it has yet to send all of.
+        let (mut away, mut own) = (vec![VecDeque::<VecDeque<_>>::new(); self.helpers.len()], VecDeque::new());
         loop {
             for (place, sent) in away.iter_mut().enumerate() {
-                while let Some(file) = (sent.len() < FILES_AHEAD).then(|| self.next(true)).flatten() {
-                    self.helpers[place].port.post(&Task { format: None, offset: 0, len: 0 }, &file.1);
-                    sent.push_back(file);
+                while let Some((files, whole)) = (sent.len() <= BUNCHES_AHEAD).then(|| self.next_bunch()).flatten() {
+                    self.helpers[place]
+                        .port
+                        .post(&Task::Files(files.iter().map(|it| it.1.size() as u32).collect()), &whole);
+                    sent.push_back(files.into());
                 }
             }
-            while let Some(file) = (own.len() < FILES_AHEAD).then(|| self.next(true)).flatten() {
-                own.push_back((Reading::start(file.1.clone()), file));
+            while let Some((files, whole)) = (own.len() < BUNCHES_AHEAD).then(|| self.next_bunch()).flatten() {
+                own.push_back((files, Reading::start(whole)));
             }
             let mut busy = (0..away.len()).filter(|&it| !away[it].is_empty());
             let ready = busy.clone().find_map(|place| Some((place, self.helpers[place].replies.try_recv().ok()?)));
             let (place, reply) = match (ready, busy.next()) {
                 (Some(ready), _) => (ready.0, Some(ready.1)),
-                (None, _) if let Some((reading, file)) = own.pop_front() => {
-                    self.read_here(&file, Some(reading)).await;
+                (None, _) if let Some((files, reading)) = own.pop_front() => {
+                    self.read_bunch(files, reading).await;
                     // Replies come in only between tasks.
                     self.owner.give_way().await;
                     continue;
@@ -146,9 +173,10 @@ impl Reader<'_> {
                 (None, Some(place)) => (place, self.helpers[place].replies.recv().await.ok()),
                 (None, None) => return,
             };
-            if let Some(file) = away[place].pop_front() {
+            if let Some(file) = away[place][0].pop_front() {
                 self.take_piece(&file, reply.and_then(|it| it.0.ok())).await;
             }
+            away[place].retain(|bunch| !bunch.is_empty());
         }
     }
 }

@@ -54,8 +54,9 @@ fn is_source(name: &str) -> bool {
     ends_in(name, SOURCE_ENDINGS)
 }
 
+/// Looking into a file takes over a millisecond, and there may be thousands.
 async fn is_of_a_program(name: &str, file: &File) -> bool {
-    let Ok(head) = file.slice_with_i32_and_i32(0, 4) else { return false };
+    let Some(Ok(head)) = (!sounds_like_a_trace(name)).then(|| file.slice_with_i32_and_i32(0, 4)) else { return false };
     is_source(name)
         || JsFuture::from(head.array_buffer()).await.is_ok_and(|it| is_binary(&Uint8Array::new(&it).to_vec()))
 }
@@ -193,7 +194,8 @@ async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(Strin
             false => !is_grouped && !is_of_a_program(path, file).await,
         };
         if may_be_trace {
-            traces.push(File::new_with_blob_sequence(&Array::of1(file), path).map_err(|_| UNREADABLE)?);
+            let named = if is_found { File::new_with_blob_sequence(&Array::of1(file), path) } else { Ok(file.clone()) };
+            traces.push(named.map_err(|_| UNREADABLE)?);
         }
         if (is_found || !may_be_trace) && (folders.len() != 1 && !is_grouped) {
             rest.push((path.clone(), file.clone()));

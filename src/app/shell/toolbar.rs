@@ -27,7 +27,7 @@ fn contents(summary: &Summary) -> String {
     let samples = total(Metric::SAMPLES).map_or(0, |metric| metric.total as u64);
     let counts = [
         (summary.switches, "switch"),
-        (summary.slices, "slice"),
+        (if summary.default_metric == Metric::WALL || samples == 0 { summary.slices } else { 0 }, "slice"),
         (samples, "sample"),
         (summary.instants, "instant"),
         (summary.counter_points, "counter value"),

@@ -54,15 +54,17 @@ impl Profile<'_> {
         Some(((milliseconds? + self.delay) * 1e6).round() as i64).filter(|it| it.unsigned_abs() < MAX_TIME as u64 / 2)
     }
 
+    /// The first that is grey is for whatever has none.
     fn category(&self, index: Option<usize>) -> (&str, Option<Color>) {
-        index.and_then(|it| self.categories.get(it)).map_or(("", None), |(name, color)| (name, *color))
+        let usual = || self.categories.iter().find(|it| it.1 == Some(Color::DARK_GREY));
+        index.map_or_else(usual, |it| self.categories.get(it)).map_or(("", None), |(name, color)| (name, *color))
     }
 }
 
 fn color(name: &str) -> Option<Color> {
     let hue = match name.trim_start_matches("light") {
-        "transparent" | "grey" | "gray" => return Some(Color::LIGHT_GREY),
-        "darkgrey" | "darkgray" => return Some(Color::DARK_GREY),
+        "transparent" => return Some(Color::LIGHT_GREY),
+        "grey" | "gray" | "darkgrey" | "darkgray" => return Some(Color::DARK_GREY),
         "purple" => Color::VIOLET,
         "magenta" => Color::PURPLE,
         "yellow" => Color::YELLOW,

@@ -56,6 +56,8 @@ pub fn read(
     // In a profile of sizes, a sample's time is a place in a file.
     let is_timed = units.get("time").text() != "bytes";
     let period = (profile.meta.get("interval").real().unwrap_or(1.0).clamp(0.0, 1e6) * 1e6) as i64;
+    // Firefox samples a thread that sleeps too, so there a gap is more likely a sampler that ran late.
+    let most_missed = if profile.meta.get("configuration").is_there() { 30.0 } else { 3.0 };
     let times: Vec<_> = table.times().into_iter().map(|it| profile.time(it)).collect();
     let (weight, mut values) = (|row| weights.at(row).real().unwrap_or(1.0), vec![0.0; builder.metrics.list.len()]);
     for_each(0..table.len, |row| {
@@ -65,7 +67,7 @@ pub fn read(
         // A sample lasts until the next, unless there was a pause. One that stands for many comes at the end of a sleep.
         let (own, longest) = match main.0 {
             "time" => [((weight(row) * main.2) as i64).clamp(0, 1 << 58); 2].into(),
-            _ => (period, ((weight(row + 1) + 3.0) * period as f64) as i64),
+            _ => (period, ((weight(row + 1) + most_missed) * period as f64) as i64),
         };
         let next = times.get(row + 1).copied().flatten().filter(|&next| (0..=longest).contains(&(next - start)));
         let interval = is_timed.then(|| Interval { start, end: next.unwrap_or(start + own) });

@@ -31,10 +31,11 @@ pub struct Roster {
     threads: HashMap<i64, (i64, String)>,
 }
 
-/// Some programs put all their arguments in the first.
-fn program(command: &str) -> &str {
+/// Some programs put all their arguments in the first, and Chrome gives that as its name. Its type tells its processes apart.
+fn program(command: &str) -> String {
     let path = command.split(" -").next().unwrap_or(command);
-    if path.starts_with('/') { base_name(path) } else { path }
+    let kind = command.split(' ').find_map(|word| word.strip_prefix("--type="));
+    [if path.starts_with('/') { base_name(path) } else { path }].into_iter().chain(kind).collect::<Vec<_>>().join(" ")
 }
 
 impl Roster {
@@ -55,7 +56,7 @@ impl Roster {
     pub fn take_tree(&mut self, tree: &[u8]) -> Decoded {
         for process in repeated(tree, 1).map(|it| it.message()) {
             decode!(process => pid = 1);
-            self.name_process(pid.int(), program(&repeated(process, 3).next().unwrap_or_default().text()), false);
+            self.name_process(pid.int(), &program(&repeated(process, 3).next().unwrap_or_default().text()), false);
             self.add_thread(pid.int(), pid.int(), "");
         }
         for thread in repeated(tree, 2) {
@@ -69,8 +70,9 @@ impl Roster {
         decode!(descriptor => pid = 1, sort_index = 3, name = 6);
         let (process, command) =
             (builder.process(Key::Number(pid.int())), repeated(descriptor, 2).next().unwrap_or_default().text());
-        self.name_process(pid.int(), program(&command), false);
-        self.name_process(pid.int(), &name.text(), true);
+        self.name_process(pid.int(), &program(&command), false);
+        let name = name.text();
+        self.name_process(pid.int(), &if name.starts_with('/') { program(&name) } else { name.into() }, true);
         if let Some((name, _)) = self.processes.get(&pid.int()) {
             let name = builder.labels.intern_string(name);
             builder.name_process(process, name);
