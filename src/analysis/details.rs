@@ -84,7 +84,7 @@ fn children(trace: &Trace, id: EventId) -> Option<(&Row, Range<usize>)> {
 fn callees(trace: &Trace, id: EventId, on_clock: Interval) -> Option<impl Iterator<Item = (EventId, Interval)>> {
     let source = Some(trace.source(id.track)).filter(|it| it.particulars.time_in_roots.is_some())?;
     let (links, number) = (source.links.touching(on_clock, usize::MAX).0, id.track.source);
-    let calls = links.filter(move |it| it.kind == LinkKind::Call && it.from(number) == id);
+    let calls = links.filter(move |it| it.kind.is_to_child() && it.from(number) == id);
     Some(calls.filter_map(move |it| Some((it.to(number), trace.slice(it.to(number))?.interval()))))
 }
 
@@ -179,7 +179,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
 
     for link in source.links.touching(on_clock, usize::MAX).0 {
         let (from, to) = (link.from(id.track.source), link.to(id.track.source));
-        if link.kind == LinkKind::Call && to == id {
+        if link.kind.is_to_child() && to == id {
             details.parent = brief(trace, from);
         }
         let sides = [
@@ -188,7 +188,7 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
         ];
         for (_, other, list, count) in sides.into_iter().filter(|side| side.0 == id) {
             // Those are its parent and its children.
-            *count += usize::from(link.kind != LinkKind::Call);
+            *count += usize::from(!link.kind.is_to_child());
             if list.len() < MOST_LISTED {
                 let (from_time, to_time) = (link.from_time - origin, link.to_time - origin);
                 let name = source.labels.name(link.label).into();

@@ -12,6 +12,7 @@ pub struct Kin {
     pub id: EventId,
     pub slice: Slice,
     pub parent: Option<usize>,
+    pub is_awaited: bool,
     /// In the order of their ends.
     pub children: Range<usize>,
 }
@@ -42,10 +43,12 @@ impl Family {
             }
         }
         let (place, mut parents) = (|id| all.binary_search_by_key(&id, |it| it.0).ok(), vec![None; all.len()]);
-        let calls =
-            (0..source.links.count()).map(|index| source.links.at(index)).filter(|it| it.kind == LinkKind::Call);
+        let calls = (0..source.links.count()).map(|index| source.links.at(index)).filter(|it| it.kind.is_to_child());
+        let mut is_awaited = vec![false; all.len()];
         for_each(calls, |link| {
-            place(link.to(number)).into_iter().for_each(|it| parents[it] = place(link.from(number)))
+            if let Some(child) = place(link.to(number)) {
+                (parents[child], is_awaited[child]) = (place(link.from(number)), link.kind == LinkKind::Call);
+            }
         });
         pace.after(4 * all.len()).await;
 
@@ -55,7 +58,13 @@ impl Family {
             let from_first = &by_parent[by_parent.partition_point(|it| it.0 < parent)..];
             from_first.iter().take_while(move |it| it.0 == parent).map(|it| it.2)
         };
-        let kin = |place: usize, parent| Kin { id: all[place].0, slice: all[place].1, parent, children: 0..0 };
+        let kin = |place: usize, parent| Kin {
+            id: all[place].0,
+            slice: all[place].1,
+            parent,
+            is_awaited: is_awaited[place],
+            children: 0..0,
+        };
         let mut places: Vec<_> = children(None).collect();
         let mut members: Vec<_> = places.iter().map(|&it| kin(it, None)).collect();
         let mut next = 0;

@@ -69,6 +69,8 @@ pub struct Summary {
     pub breakdowns: Vec<Breakdown>,
     /// Whether any slice has a [`Duty`].
     pub has_duties: bool,
+    /// Slices have their parents by calls, and not by their rows.
+    pub has_calls: bool,
 }
 
 /// What the frames say of the program, and how they are shown.
@@ -218,6 +220,7 @@ fn summary(trace: &Trace) -> Summary {
         summary.links += source.links.count() as u64;
         summary.switches += source.schedule.switches;
         summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
+        summary.has_calls |= source.particulars.time_in_roots.is_some();
         if summary.breakdowns.is_empty() {
             summary.breakdowns.clone_from(&source.particulars.breakdowns);
         }

@@ -154,7 +154,12 @@ impl Sheet {
 
     pub fn infos(&self, columns: &[Column]) -> Vec<ColumnInfo> {
         let (measures, whole) = (&self.profile.measures, self.profile.total(StackId::EMPTY));
-        let info = |(column, side): (Column, _)| measures.reading.column(side, column.info(measures, Some(whole)));
+        // Where children run side by side, there is more self than the roots lasted.
+        let mut all_self = whole.to_vec();
+        measures.unfold_overlap(&mut all_self);
+        let whole_of = |column| if matches!(column, Column::Own(_)) { &all_self[..] } else { whole };
+        let info =
+            |(column, side): (Column, _)| measures.reading.column(side, column.info(measures, Some(whole_of(column))));
         self.spread_out(columns).map(info).collect()
     }
 

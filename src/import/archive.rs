@@ -10,7 +10,9 @@ use super::{
 };
 use crate::model::{Builder, Problem};
 
-pub(super) const TAR_METHOD: Method = Method { name: "gprofng", reader: || Archive::reader(untar), read_piece: None };
+/// Only an experiment makes a trace of an archive itself. Other files in it are opened one by one.
+pub(super) const NAME: &str = "gprofng";
+pub(super) const TAR_METHOD: Method = Method { name: NAME, reader: || Archive::reader(untar) };
 pub(super) const ZIP_METHOD: Method = Method { reader: || Archive::reader(unzip), ..TAR_METHOD };
 
 const DAMAGED: Problem =

@@ -15,7 +15,7 @@ use crate::{
     store::common_prefix,
 };
 
-pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Folded<1>>::default(), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Folded<1>>::default() };
 pub(super) const PAIRS_METHOD: Method = Method { reader: || Box::<Folded<2>>::default(), ..METHOD };
 
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not end in a weight were skipped.");

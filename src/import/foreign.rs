@@ -27,6 +27,10 @@ pub(super) fn refusal(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
+            starts(&[b"\n"]) && holds(&head[..head.len().min(2048)], b"\n\x0cservice.name\x12"),
+            Foreign("OTLP as protobuf", "Export it as JSON: give the collector's file exporter `format: json`."),
+        ),
+        (
             is_etl(head),
             Foreign(
                 "an Event Tracing for Windows (ETL) log",

@@ -1,8 +1,6 @@
 //! The one table that tells files apart, by their first bytes and never by their names.
 
-use std::ops::Range;
-
-use serde::{Deserialize, Serialize};
+use std::pin::Pin;
 
 use super::{
     ImportError, archive,
@@ -21,126 +19,25 @@ pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a 
 pub(super) const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Format {
-    TraceEvent,
-    CpuProfile,
-    Speedscope,
-    Pprof,
-    Folded,
-    /// Two weights a line, as for a differential flame graph.
-    FoldedPairs,
-    PerfScript,
-    Ftrace,
-    /// A page with ftrace text in it.
-    Systrace,
-    Tar,
-    Zip,
-    MonetdbJson,
-    MonetdbTuples,
-    MonetdbSaved,
-    Perfetto,
-    Firefox,
-    /// OTLP, Jaeger or Zipkin.
-    Spans,
-    Ninja,
-}
-
 /// How a format is read.
 #[derive(Clone, Copy)]
 pub struct Method {
     pub(super) name: &'static str,
     pub(super) reader: fn() -> Box<dyn Reader>,
-    /// None if the format must be read from its start.
-    pub(super) read_piece: Option<ReadPiece>,
 }
-
-/// From text and its offset in the whole to the part of it that was read, and that part's events.
-type ReadPiece = fn(&[u8], u64) -> (Range<usize>, Builder);
 
 impl Method {
     pub const TRACE_EVENT: Self = trace_event::METHOD;
 
     /// Whether several workers can share the reading.
     pub fn is_divisible(self) -> bool {
-        self.read_piece.is_some()
+        self.name == Self::TRACE_EVENT.name
+    }
+
+    pub fn is_archive(self) -> bool {
+        self.name == archive::NAME
     }
 }
-
-impl Format {
-    /// The code for all but Trace Event is fetched when a file needs it.
-    pub async fn method(self) -> Result<Method, MissingPart> {
-        match self {
-            Self::TraceEvent => Ok(Method::TRACE_EVENT),
-            Self::PerfScript | Self::Ftrace | Self::Systrace => kernel_text(self).await,
-            Self::Tar | Self::Zip => folder(self).await,
-            Self::MonetdbJson | Self::MonetdbTuples | Self::MonetdbSaved => query_trace(self).await,
-            Self::Perfetto => packets().await,
-            Self::Firefox | Self::Spans | Self::Ninja => lanes(self).await,
-            _ => profile(self).await,
-        }
-    }
-}
-
-in_part!(
-    profiles,
-    fn profile(format: Format) -> Method {
-        match format {
-            Format::CpuProfile => v8::METHOD,
-            Format::Speedscope => speedscope::METHOD,
-            Format::Pprof => pprof::METHOD,
-            Format::Folded => folded::METHOD,
-            _ => folded::PAIRS_METHOD,
-        }
-    }
-);
-
-in_part!(
-    gprofng,
-    fn folder(format: Format) -> Method {
-        if format == Format::Zip { archive::ZIP_METHOD } else { archive::TAR_METHOD }
-    }
-);
-
-in_part!(
-    linux,
-    fn kernel_text(format: Format) -> Method {
-        match format {
-            Format::PerfScript => linux::PERF_METHOD,
-            Format::Ftrace => linux::FTRACE_METHOD,
-            _ => linux::SYSTRACE_METHOD,
-        }
-    }
-);
-
-in_part!(
-    monetdb,
-    fn query_trace(format: Format) -> Method {
-        match format {
-            Format::MonetdbJson => monetdb::JSON_METHOD,
-            Format::MonetdbTuples => monetdb::TUPLES_METHOD,
-            _ => monetdb::SAVED_METHOD,
-        }
-    }
-);
-
-in_part!(
-    perfetto,
-    fn packets() -> Method {
-        perfetto::METHOD
-    }
-);
-
-in_part!(
-    lanes,
-    fn lanes(format: Format) -> Method {
-        match format {
-            Format::Firefox => firefox::METHOD,
-            Format::Spans => spans::METHOD,
-            _ => ninja::METHOD,
-        }
-    }
-);
 
 #[derive(Clone, Copy)]
 pub(super) enum Packing {
@@ -187,7 +84,26 @@ pub(super) trait Reader {
 #[derive(Clone, Copy)]
 pub(super) enum Recognized {
     Container(Packing),
-    Format(Format),
+    Format(Fetch),
+}
+
+type Fetch = fn() -> Pin<Box<dyn Future<Output = Result<Method, MissingPart>>>>;
+
+const TRACE_EVENT: Recognition = Ok(Recognized::Format(|| Box::pin(async { Ok(Method::TRACE_EVENT) })));
+
+/// A format whose code is in a part, which is fetched when a file needs it. `$name` must be the only one of its kind.
+macro_rules! fetched {
+    ($part:ident::$name:ident, $method:expr) => {
+        Ok(Recognized::Format(|| {
+            in_part!(
+                $part,
+                fn $name() -> Method {
+                    $method
+                }
+            );
+            Box::pin($name())
+        }))
+    };
 }
 
 /// An error is for a kind of file that is known but not read.
@@ -211,33 +127,33 @@ const SNIFFERS: &[Sniffer] = &[
     (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
     (|head| head.starts_with(EXPERIMENT_GROUP), Err(ImportError::LoneGroup)),
     (is_binary, Err(ImportError::LoneBinary)),
-    (|head| head.starts_with(b"PK\x03\x04"), Ok(Recognized::Format(Format::Zip))),
+    (|head| head.starts_with(b"PK\x03\x04"), fetched!(gprofng::zip, archive::ZIP_METHOD)),
     (
         |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),
-        Ok(Recognized::Format(Format::Tar)),
+        fetched!(gprofng::tar, archive::TAR_METHOD),
     ),
-    (trace_event::sniff_plain, Ok(Recognized::Format(Format::TraceEvent))),
+    (trace_event::sniff_plain, TRACE_EVENT),
 ];
 
 /// The rest of the table, which a Chrome trace need not download.
 const LATER_SNIFFERS: &[Sniffer] = &[
-    (perfetto::sniff, Ok(Recognized::Format(Format::Perfetto))),
-    (monetdb::sniff_json, Ok(Recognized::Format(Format::MonetdbJson))),
-    (firefox::sniff, Ok(Recognized::Format(Format::Firefox))),
-    (speedscope::sniff, Ok(Recognized::Format(Format::Speedscope))),
-    (v8::sniff, Ok(Recognized::Format(Format::CpuProfile))),
-    (spans::sniff, Ok(Recognized::Format(Format::Spans))),
-    (trace_event::sniff, Ok(Recognized::Format(Format::TraceEvent))),
-    (ninja::sniff, Ok(Recognized::Format(Format::Ninja))),
-    (linux::sniff_systrace, Ok(Recognized::Format(Format::Systrace))),
-    (linux::sniff_ftrace, Ok(Recognized::Format(Format::Ftrace))),
-    (linux::sniff_perf, Ok(Recognized::Format(Format::PerfScript))),
-    (monetdb::sniff_tuples, Ok(Recognized::Format(Format::MonetdbTuples))),
-    (monetdb::sniff_saved, Ok(Recognized::Format(Format::MonetdbSaved))),
-    (pprof::sniff, Ok(Recognized::Format(Format::Pprof))),
-    (trace_event::sniff_past_junk, Ok(Recognized::Format(Format::TraceEvent))),
-    (folded::sniff_pairs, Ok(Recognized::Format(Format::FoldedPairs))),
-    (folded::sniff, Ok(Recognized::Format(Format::Folded))),
+    (perfetto::sniff, fetched!(perfetto::packets, perfetto::METHOD)),
+    (monetdb::sniff_json, fetched!(monetdb::json, monetdb::JSON_METHOD)),
+    (firefox::sniff, fetched!(lanes::firefox, firefox::METHOD)),
+    (speedscope::sniff, fetched!(profiles::speedscope, speedscope::METHOD)),
+    (v8::sniff, fetched!(profiles::v8, v8::METHOD)),
+    (spans::sniff, fetched!(lanes::spans, spans::METHOD)),
+    (trace_event::sniff, TRACE_EVENT),
+    (ninja::sniff, fetched!(lanes::ninja, ninja::METHOD)),
+    (linux::sniff_systrace, fetched!(linux::systrace, linux::SYSTRACE_METHOD)),
+    (linux::sniff_ftrace, fetched!(linux::ftrace, linux::FTRACE_METHOD)),
+    (linux::sniff_perf, fetched!(linux::perf, linux::PERF_METHOD)),
+    (monetdb::sniff_tuples, fetched!(monetdb::tuples, monetdb::TUPLES_METHOD)),
+    (monetdb::sniff_saved, fetched!(monetdb::saved, monetdb::SAVED_METHOD)),
+    (pprof::sniff, fetched!(profiles::pprof, pprof::METHOD)),
+    (trace_event::sniff_past_junk, TRACE_EVENT),
+    (folded::sniff_pairs, fetched!(profiles::pairs, folded::PAIRS_METHOD)),
+    (folded::sniff, fetched!(profiles::folded, folded::METHOD)),
 ];
 
 fn first_match(sniffers: &[Sniffer], head: &[u8]) -> Option<Recognition> {

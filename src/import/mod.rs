@@ -30,7 +30,7 @@ use std::ops::Range;
 use self::formats::Reader;
 pub use self::{
     batch::{Batch, Given},
-    formats::{Format, Method},
+    formats::Method,
     piece::Piece,
     unpack::Unpacker,
 };

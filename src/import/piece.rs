@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Format, Importer, Method, Unpacker};
+use super::{Importer, Method, Unpacker, trace_event};
 use crate::model::{Builder, Source};
 
 /// The events of one piece of text, for [`super::Importer::push_piece`].
@@ -26,9 +26,8 @@ impl Piece {
         let mut unpacker = Unpacker::default();
         unpacker.feed(bytes);
         unpacker.end();
-        unpacker.format().await.ok()?.filter(|&it| it == Format::TraceEvent)?;
-        let piece =
-            Self::read(Method::TRACE_EVENT, unpacker.text(LARGEST_TEXT).filter(|it| it.len() < LARGEST_TEXT)?, 0);
+        unpacker.method().await.ok()?.filter(|it| it.is_divisible())?;
+        let piece = Self::read(unpacker.text(LARGEST_TEXT).filter(|it| it.len() < LARGEST_TEXT)?, 0);
         unpacker.into_damage().is_empty().then_some(piece)
     }
 
@@ -39,8 +38,8 @@ impl Piece {
     }
 
     /// `offset` is where `text` starts in the whole.
-    pub fn read(method: Method, text: &[u8], offset: u64) -> Self {
-        let (read, mut builder) = method.read_piece.map_or_else(Default::default, |read| read(text, offset));
+    pub fn read(text: &[u8], offset: u64) -> Self {
+        let (read, mut builder) = trace_event::piece::read(text, offset);
         builder.seal();
         Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), builder }
     }

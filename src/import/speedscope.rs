@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole::reader(read), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole::reader(read) };
 
 const NO_WEIGHT: Problem =
     Problem::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");

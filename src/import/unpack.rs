@@ -1,7 +1,7 @@
 //! Takes a file out of its containers, a bounded amount at a time, and tells its format.
 
 use super::{
-    Format, ImportError,
+    ImportError, Method,
     containers::Container,
     formats::{Recognized, SNIFF_BYTES, recognize},
 };
@@ -10,6 +10,13 @@ use crate::model::Problem;
 pub(super) const MOST_CONTAINERS: usize = 4;
 /// How much more an outer container is asked for when the one inside it runs dry.
 const REFILL_BYTES: usize = 1 << 18;
+
+/// Past the first, text may be only the second times as long as what it was packed into. Real traces stay under 100.
+const INFLATION: (u64, u64) = (256 << 20, 800);
+const INFLATED: Problem = Problem::warning(
+    "inflated",
+    "The file unpacks to over 800 times its size, as no real trace does, so reading stopped. Unpack it to read it all.",
+);
 
 /// Bytes that wait for the next layer.
 #[derive(Default)]
@@ -36,13 +43,19 @@ pub struct Unpacker {
     file: Buffer,
     /// Outermost first, each with what has come out of it.
     layers: Vec<(Box<dyn Container>, Buffer)>,
-    format: Option<Format>,
+    method: Option<Method>,
+    fed_bytes: u64,
+    text_bytes: u64,
+    is_overinflated: bool,
 }
 
 impl Unpacker {
     /// Takes the next bytes of the file.
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.file.for_adding().extend_from_slice(bytes);
+        if !self.is_overinflated {
+            self.fed_bytes += bytes.len() as u64;
+            self.file.for_adding().extend_from_slice(bytes);
+        }
     }
 
     pub fn end(&mut self) {
@@ -60,15 +73,15 @@ impl Unpacker {
     }
 
     /// None until enough has been fed.
-    pub async fn format(&mut self) -> Result<Option<Format>, ImportError> {
-        while self.format.is_none() {
+    pub async fn method(&mut self) -> Result<Option<Method>, ImportError> {
+        while self.method.is_none() {
             let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
             let head = innermost.waiting();
             if head.len() < SNIFF_BYTES && !innermost.ended {
                 return Ok(None);
             }
             match recognize(&head[..head.len().min(SNIFF_BYTES)]).await {
-                Ok(Recognized::Format(format)) => self.format = Some(format),
+                Ok(Recognized::Format(fetch)) => self.method = Some(fetch().await?),
                 Ok(Recognized::Container(_)) if self.layers.len() == MOST_CONTAINERS => {
                     return Err(ImportError::TooManyContainers);
                 }
@@ -83,22 +96,28 @@ impl Unpacker {
                 }
             }
         }
-        Ok(self.format)
+        Ok(self.method)
     }
 
     /// The next `len` bytes of text, or fewer at the end. None if more must be fed first, or there is no more.
     pub fn text(&mut self, len: usize) -> Option<&[u8]> {
-        let innermost = fill(&mut self.file, &mut self.layers, len);
+        self.is_overinflated |= self.text_bytes > INFLATION.0.max(INFLATION.1 * (self.fed_bytes - self.unread_bytes()));
+        if self.is_overinflated {
+            return None;
+        }
+        let innermost = fill(&mut self.file, &mut self.layers, len.min(INFLATION.0 as usize));
         let (start, found) = (innermost.taken, innermost.waiting().len().min(len));
-        if found == 0 || found < len && !innermost.ended {
+        if found == 0 || found < len.min(INFLATION.0 as usize) && !innermost.ended {
             return None;
         }
         innermost.taken += found;
+        self.text_bytes += found as u64;
         Some(&innermost.bytes[start..start + found])
     }
 
     pub(super) fn into_damage(self) -> Vec<(&'static Problem, u64)> {
-        self.layers.iter().filter_map(|(container, _)| container.damage()).collect()
+        let damage = self.layers.iter().filter_map(|(container, _)| container.damage());
+        damage.chain(self.is_overinflated.then_some((&INFLATED, self.text_bytes))).collect()
     }
 }
 

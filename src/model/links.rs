@@ -20,6 +20,14 @@ field_enum! {
         Dependency,
         /// From a slice to a child, which may be on any track, overlap its siblings and outlast its parent.
         Call,
+        /// To a child that its parent does not wait for.
+        Spawn,
+    }
+}
+
+impl LinkKind {
+    pub fn is_to_child(self) -> bool {
+        matches!(self, Self::Call | Self::Spawn)
     }
 }
 

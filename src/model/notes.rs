@@ -37,7 +37,7 @@ impl Problem {
 
     pub const UNTOLD_INTERRUPTS: Self = Self::warning(
         "untold-interrupts",
-        "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. Record with -g.",
+        "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. With perf, record with -g.",
     );
     pub const NOT_SYSTEM_WIDE: Self = Self::warning(
         "not-system-wide",

@@ -89,7 +89,7 @@ pub fn change_fill(step: i32, is_dark: bool) -> Rgb {
 /// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
 pub fn link_style(kind: LinkKind) -> (Option<Color>, f64) {
     match kind {
-        LinkKind::Flow | LinkKind::Wake | LinkKind::Dependency | LinkKind::Call => (None, 1.0),
+        LinkKind::Flow | LinkKind::Wake | LinkKind::Dependency | LinkKind::Call | LinkKind::Spawn => (None, 1.0),
         LinkKind::HandOver => (Some(Color::RED), 2.0),
         LinkKind::Birth => (Some(Color::PURPLE), 1.0),
         LinkKind::Io => (Some(Color::TEAL), 1.0),

@@ -2,8 +2,8 @@
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use spanloom::import::{Format, Piece};
-use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
+use spanloom::import::Piece;
+use wasm_bindgen::{JsCast, JsValue};
 
 use crate::{
     file::{Reading, Unreadable},
@@ -15,7 +15,6 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     Piece {
-        format: Format,
         offset: u64,
         len: u32,
     },
@@ -34,9 +33,8 @@ pub async fn serve(port: Port) {
             (Err(buffer), _) => (Err(Unreadable), buffer),
         };
         match task {
-            Task::Piece { format, offset, .. } => {
-                let method = format.method().await.unwrap_throw();
-                port.post(&text.map(|text| Piece::read(method, &text, offset)), &buffer);
+            Task::Piece { offset, .. } => {
+                port.post(&text.map(|text| Piece::read(&text, offset)), &buffer);
             }
             Task::Files(lens) => {
                 let mut rest = text.as_deref().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{EarlyEnd, Format, ImportError, Importer, Unpacker},
+    import::{EarlyEnd, ImportError, Importer, Unpacker},
     model::{Source, Trace},
     protocol::{LoadProgress, ToPage},
 };
@@ -67,17 +67,16 @@ pub async fn load(
 ) -> Result<(Source, u64), ImportError> {
     let started = Date::now();
     let (mut sequence, mut unpacker) = (Sequence::new(file, whole), Unpacker::default());
-    let format = loop {
+    let method = loop {
         feed(&mut sequence, &mut unpacker).await?;
-        if let Some(format) = unpacker.format().await? {
-            break format;
+        if let Some(method) = unpacker.method().await? {
+            break method;
         }
     };
-    let (method, is_archive) = (format.method().await?, matches!(format, Format::Tar | Format::Zip));
+    let is_archive = method.is_archive();
     reserve_memory(file.size() * if unpacker.is_packed() || is_archive { 3.0 } else { 0.3 });
 
-    let (importer, pool) =
-        (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { &mut [] }, format));
+    let (importer, pool) = (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { &mut [] }));
     let mut load =
         Load { file, sequence, unpacker, importer, pool, terms, owner, started, next_preview: started + FIRST_PREVIEW };
     let is_whole = if load.unpacker.is_packed() || load.pool.helpers() == 0 {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use futures_channel::mpsc::UnboundedReceiver;
 use js_sys::Uint8Array;
-use spanloom::import::{Format, ImportError, Importer, Piece};
+use spanloom::import::{ImportError, Importer, Piece};
 use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
@@ -41,7 +41,6 @@ enum Out {
 
 pub struct Pool<'a> {
     helpers: &'a mut [Helper],
-    format: Format,
     out: VecDeque<Out>,
     spare_buffers: Vec<Uint8Array>,
     /// Counts the pieces handed out.
@@ -50,8 +49,8 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(helpers: &'a mut [Helper], format: Format) -> Self {
-        Self { helpers, format, out: VecDeque::new(), spare_buffers: Vec::new(), turns: 0, sent_bytes: 0 }
+    pub fn new(helpers: &'a mut [Helper]) -> Self {
+        Self { helpers, out: VecDeque::new(), spare_buffers: Vec::new(), turns: 0, sent_bytes: 0 }
     }
 
     pub fn helpers(&self) -> usize {
@@ -96,7 +95,7 @@ impl<'a> Pool<'a> {
     }
 
     fn send(&self, helper: usize, text: &JsValue, len: u32, part: Option<Blob>) -> Out {
-        self.helpers[helper].port.post(&Task::Piece { format: self.format, offset: self.sent_bytes, len }, text);
+        self.helpers[helper].port.post(&Task::Piece { offset: self.sent_bytes, len }, text);
         Out::Away(helper, part)
     }
 

@@ -35,7 +35,7 @@ fn text() -> String {
 
 fn round(text: &[u8]) -> Option<()> {
     let mut importer = Importer::new(Method::TRACE_EVENT);
-    importer.push_piece(decode(&encode(&Piece::read(Method::TRACE_EVENT, text, 0)))?).ok()?;
+    importer.push_piece(decode(&encode(&Piece::read(text, 0)))?).ok()?;
     std::hint::black_box(outline(&Trace::new(String::new(), importer.finish(Unpacker::default()).ok()?)));
     Some(())
 }

@@ -100,3 +100,11 @@ fn joined_traces_with_different_time_bases_get_a_warning() {
     assert_eq!(notes(&open(part(1) + &part(1))), [""; 0]);
     assert_eq!(notes(&open(part(1) + &part(2))), ["several-time-bases×1"]);
 }
+
+#[test]
+fn a_file_that_unpacks_without_end_is_read_only_so_far() {
+    let (start, blanks) = (gzip(file(&["X a 0+1"]).trim_end_matches(']').as_bytes()), gzip(&[b' '; 1 << 20]));
+    let endless = gzip(&gzip(&[start, blanks.repeat(2000)].concat()));
+    let trace = try_open_in_pieces(&endless, 1 << 20).unwrap();
+    assert!(rows(&trace) == ["a 0-1"] && notes(&trace).contains(&"inflated×1".into()));
+}

@@ -13,6 +13,8 @@ mod filters;
 mod firefox;
 mod flows;
 mod foreign;
+mod formats;
+mod fuzzing;
 mod generate;
 mod kernel;
 mod links;

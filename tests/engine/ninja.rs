@@ -45,12 +45,43 @@ fn each_appended_build_can_be_chosen() {
 }
 
 #[test]
+fn dates_that_are_an_outputs_own_split_no_build() {
+    let generator = log(6, &[(0, 0, 100, "a.o"), (30, 0, 30_000, "made.h"), (0, 30_000, 30_100, "b.o")]);
+    let starts_with_old_date = log(5, &[(-500, 0, 1, "unchanged.h"), (0, 0, 5, "a"), (0, 5, 9, "b")]);
+    assert_eq!([generator, starts_with_old_date].map(|it| steps_by_build(&it)), [[3], [3]]);
+}
+
+#[test]
+fn a_compacted_log_from_windows_is_one_build() {
+    let line = |(start, end, name): (i64, i64, &str)| {
+        format!("{start}\t{end}\t{}\t{name}\t{end:016x}\r\n", 8_000_000_000_000_000 + 10_000 * start)
+    };
+    let text = format!("# ninja log v6\r\n{}", [(5, 9, "a"), (1, 6, "b"), (3, 7, "c"), (0, 2, "d")].map(line).concat());
+    assert_eq!(steps_by_build(&text), [4]);
+    assert!(open(&text).episodes().all(|it| it.1.text.starts_with("2026-05-")));
+}
+
+#[test]
 fn a_compacted_log_is_sorted_out_by_its_dates() {
     let text = log(
         7,
         &[(60, 5, 9, "app"), (0, 1, 6, "b"), (0, 0, 2, "a"), (60, 2, 5, "c"), (0, 3, 7, "d"), (90, 0, 4, "app")],
     );
     assert_eq!((steps_by_build(&text), notes(&open(&text))), (vec![3, 2, 1], vec!["rewritten-log×1".into()]));
+}
+
+#[test]
+fn a_compacted_log_is_known_even_if_no_two_neighbours_are_of_one_build() {
+    let steps = [
+        (0, 2, 1511, "a"),
+        (6, 124, 290, "b"),
+        (0, 422, 808, "c"),
+        (6, 0, 124, "d"),
+        (3, 208, 279, "e"),
+        (0, 1, 422, "f"),
+        (3, 1, 208, "g"),
+    ];
+    assert_eq!([5, 7].map(|version| steps_by_build(&log(version, &steps))), [[3, 2, 2]; 2]);
 }
 
 #[test]

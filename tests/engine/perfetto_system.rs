@@ -25,7 +25,7 @@ fn bundles(lines: &[String], is_compact: bool) -> Vec<String> {
                 ["R", "S", "D"].iter().position(|&it| it == words[4]).unwrap_or(16),
             );
             let (own_name, other_name) = (name(tid), name(other));
-            // A compact switch does not say who leaves, so the first cannot be one.
+            // A compact switch does not say who leaves, so with a first one, less is known.
             if is_compact && (!is_switch || last[1] > 0 || tid == "0") && !text.contains("4{") {
                 let (step, index) =
                     (time - std::mem::replace(&mut last[usize::from(is_switch)], time), names.next().unwrap());
@@ -103,4 +103,65 @@ fn samples_of_each_form_have_their_stacks_and_weights() {
     assert_eq!(table(open(packets(&any))), expected);
     assert_eq!(notes(&open(packets(&[perf[0], "10=1 8=0 66{2=5 3=6 4=9}"]))), ["missing-text×1"]);
     survives_damage(&packets(&perf), |at| at == packets(&perf[..2]).len());
+}
+
+#[test]
+fn what_a_cpu_did_before_its_first_switch_and_during_a_loss_is_unknown() {
+    let first = r#"10=2 1{1=0 4{5="a" 1=[1000,1000] 2=[0,1] 3=[7,8] 6=[0,0]}}"#;
+    let early = r#"10=2 1{1=1 4{5="b" 1=[0,9000] 2=[0,1] 3=[9,0] 6=[0,0]}}"#;
+    let later = r#"4{5="a" 1=[6000,2000] 2=[1,1] 3=[7,0] 6=[0,0]}"#;
+    for after_loss in [format!("10=2 1{{1=0 3=1 {later}}}"), format!("10=2 42=1 1{{1=0 {later}}}")] {
+        let trace = open(packets(&[early, first, &after_loss]));
+        assert_eq!(rows(&trace)[0], "Unknown 0-1, a 1-2, a 2-2?, Unknown 2-6, a 6-8");
+        assert!(!phases(&trace, 8).contains("Sleeping") && notes(&trace).iter().any(|it| it.starts_with("lost-")));
+    }
+}
+
+#[test]
+fn a_thread_that_is_in_no_process_tree_is_of_its_makers_process() {
+    let events =
+        r#"1{1=0 2{1=1000 2=5 235{1=6 2="pool" 3=65536}} 2{1=2000 2=5 4{2=5 4=1 6=6}} 2{1=3000 2=6 4{2=6 4=16 6=0}}}"#;
+    let trace = open(packets(&[events, r#"2{1{1=5 3="shop"}}"#, "35{1{18=3}}", "89{1=1}"]));
+    assert!(titles(&trace).contains(&"shop · pid 5 / pool · tid 6".into()), "{:?}", titles(&trace));
+    assert_eq!(notes(&trace), ["full-buffer×1", "no-wakes×1"]);
+}
+
+#[test]
+fn sandboxed_threads_with_one_id_keep_their_own_samples() {
+    let renderer = |pid| {
+        [
+            format!("10={pid} 13=1 59{{11{{11={pid}}}}} 12{{5{{1=1 2=\"f\"}} 6{{1=1 2=1}} 7{{1=1 2=1}}}}"),
+            format!("60{{1={pid} 4{{1={pid} 2=1}} 7{{1=1 3=1}}}}"),
+            format!("60{{1=1{pid} 3{{1={pid}}} 6{{1=2}}}}"),
+            format!("10={pid} 8=1000 54{{1=1 2=0}}"),
+            format!("10={pid} 8=2000 54{{1=1 2=0}}"),
+        ]
+    };
+    let trace = open(packets(&[renderer(5), renderer(6)].concat()));
+    assert_eq!(titles(&trace), ["Renderer · pid 5 / Main · tid 1", "Renderer · pid 6 / Main · tid 1"]);
+}
+
+#[test]
+fn a_counter_that_is_described_after_its_values_is_scaled_all_the_same() {
+    let [value, descriptor] = ["10=1 8=1000 11{9=4 11=3 30=7}", r#"60{1=3 2="heap" 8{4=1024}}"#];
+    let [early, late] =
+        [[descriptor, value], [value, descriptor]].map(|it| crate::support::everything(&open(packets(&it))).concat());
+    assert!(early.contains("7168") && early == late, "{early} {late}");
+}
+
+#[test]
+fn javascript_samples_are_joined_from_their_chunks() {
+    let frame = r#"12{11{10="id" 4=2} 11{10="parent" 4=1} 11{10="callFrame" 11{10="functionName" 6="spin"}}}"#;
+    let root = r#"12{11{10="id" 4=1} 11{10="callFrame" 11{10="functionName" 6="(root)"}}}"#;
+    let profile =
+        format!(r#"11{{10="cpuProfile" 11{{10="nodes" {root} {frame}}} 11{{10="samples" 12{{4=2}} 12{{4=2}}}}}}"#);
+    let trace = open(packets(&[
+        "10=1 13=1 44{1=5 2=6}",
+        r#"10=1 8=1000 11{23="Profile" 6{2=80 6=1} 4{10="data" 11{10="startTime" 4=999999}}}"#,
+        &format!(
+            r#"10=1 8=9000 11{{23="ProfileChunk" 6{{2=80 6=1}} 4{{10="data" {profile} 11{{10="timeDeltas" 12{{4=1}} 12{{4=2}}}}}}}}"#
+        ),
+    ]));
+    assert!(notes(&trace).is_empty() && trace.duration() < 10_000);
+    assert!(table(trace)[0].starts_with("spin 2 "));
 }

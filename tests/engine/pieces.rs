@@ -14,7 +14,7 @@ fn open_cut_at(text: &[u8], cuts: &[usize]) -> Result<(Trace, usize), ImportErro
     let (mut importer, mut used) = (Importer::new(Method::TRACE_EVENT), 0);
     for (&start, &end) in [0].iter().chain(cuts).zip(cuts.iter().chain([&text.len()])) {
         let text = &text[start..end];
-        let piece = decode(&encode(&Piece::read(Method::TRACE_EVENT, text, start as u64))).unwrap();
+        let piece = decode(&encode(&Piece::read(text, start as u64))).unwrap();
         match importer.push_piece(piece)? {
             Some(rest) => importer.push(&text[rest])?,
             None => used += usize::from(!text.is_empty()),

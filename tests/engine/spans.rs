@@ -68,7 +68,7 @@ fn stacks_follow_parents_across_services_in_each_form() {
     ];
     for file in files {
         let trace = open(&file);
-        assert_eq!(titles(&trace), ["shop / Spans", "stock / Spans", "db / Spans", "mail / Spans"]);
+        assert_eq!(titles(&trace), ["shop / shop", "stock / stock", "db / db", "mail / mail"]);
         assert_eq!((links(&trace).join(" "), notes(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
         assert_eq!(outline(&trace).summary.metrics[0].total, 100_000.0);
         let root = details(&trace, named(&trace, "a")).unwrap();
@@ -124,6 +124,38 @@ fn the_critical_path_goes_through_the_children_that_were_awaited() {
     };
     assert_eq!(shares("a", 100), "a 60, d 40");
     assert_eq!(shares("b", 50), "b 30, c 10, a 10");
+}
+
+#[test]
+fn a_span_that_only_follows_its_parent_is_off_the_path_and_a_repeated_one_counts_once() {
+    let mut document = jaeger(&[CHECKOUT[4], CHECKOUT[2], CHECKOUT[2]]);
+    document["data"][0]["spans"][1]["references"][0]["refType"] = json!("FOLLOWS_FROM");
+    let analyzer = Analyzer::new(open(document.to_string()));
+    let root = named(&analyzer.trace, "a");
+    let shares = complete(analyzer.path_shares(Goal { track: root.track, time: 100_000, row: Some(root.row) }, None));
+    assert_eq!((shares.list.len(), notes(&analyzer.trace)), (1, vec!["repeated-span×1".into()]));
+    assert_eq!(table(analyzer.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
+}
+
+#[test]
+fn a_service_is_busy_while_a_span_of_its_waits_for_no_child() {
+    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
+    let parallelism = complete(analyzer.parallelism(&Default::default(), None)).unwrap();
+    assert_eq!((parallelism.threads, parallelism.by_count), (4, vec![0, 180_000, 20_000]));
+}
+
+#[test]
+fn dotted_attributes_need_no_brackets() {
+    let mut spans = zipkin(&CHECKOUT);
+    spans[0]["tags"] = json!({"http.status_code": "500"});
+    let request = table_of(filtered(r#"args.http.status_code == "500""#), "name");
+    assert_eq!(listed(&Analyzer::new(open(spans.to_string())), &request), ["c 1 10000 10000"]);
+}
+
+#[test]
+fn a_collectors_file_may_start_with_metrics() {
+    let metrics = vec![json!({"resourceMetrics": []}); 4000];
+    assert_eq!(titles(&open(one_a_line(&[metrics, otlp(&CHECKOUT)].concat()))).len(), 4);
 }
 
 #[test]

@@ -20,8 +20,8 @@ pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
             Some(bytes) => unpacker.feed(bytes),
             None => unpacker.end(),
         }
-        let Some(format) = complete(unpacker.format())? else { continue };
-        let importer = importer.get_or_insert_with(|| Importer::new(complete(format.method()).unwrap()));
+        let Some(method) = complete(unpacker.method())? else { continue };
+        let importer = importer.get_or_insert_with(|| Importer::new(method));
         while let Some(text) = unpacker.text(piece) {
             importer.push(text)?;
         }

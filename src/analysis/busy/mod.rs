@@ -93,7 +93,11 @@ impl Analyzer {
             let (origin, any_waits, kept) = (self.trace.origin(id), waits.contains(&true), kept.as_ref());
             // Beside a scheduler's states, a thread with none is the idle task.
             let has_states = source.tracks.iter().any(|it| it.history().is_some());
-            let is_thread = |it: &Track| it.thread.is_some() && it.history().is_some() == has_states;
+            let (has_threads, family) = (source.tracks.iter().any(|it| it.thread.is_some()), self.family(id).await);
+            let is_thread = |it: &Track| match has_threads {
+                true => it.thread.is_some() && it.history().is_some() == has_states,
+                false => it.has_own_slices(),
+            };
             for own in source.threads_and_others().filter(|own| is_thread(&source.tracks[own.start])) {
                 let (changes, waits, waited) = (Sorter::default(), &waits[..], &mut waited);
                 let mut surveyor = Surveyor { source, origin, waits, any_waits, kept, changes, count, waited };
@@ -103,7 +107,10 @@ impl Analyzer {
                     lens.as_ref().is_none_or(|it| it.tracks.is_empty() || it.tracks.contains(&track_id(index)))
                 };
                 let index = own.clone().find(is_ticked).unwrap_or(own.start);
-                surveyor.add_track(track_id(index), &source.tracks[index], &mut pace).await;
+                match &family {
+                    Some(family) => surveyor.add_family(track_id(index), family, &mut pace).await,
+                    None => surveyor.add_track(track_id(index), &source.tracks[index], &mut pace).await,
+                }
                 count = surveyor.count;
                 if count > MOST_CHANGES {
                     return Err(Refusal::TooManyChanges);

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::levels::Change;
 use crate::{
-    analysis::{gather::SAMPLES_ROW, walk::Walk},
+    analysis::{family::Family, gather::SAMPLES_ROW, walk::Walk},
     model::{Interval, LabelId, Metric, Row, RowKind, Samples, Slice, Source, ThreadState, Track, TrackId},
     store::{Pace, Packed, Sorter, for_each},
 };
@@ -91,10 +91,11 @@ impl<'a> Surveyor<'a> {
             (_, Some(samples)) if samples.is_timed => {
                 let (source, metrics) = (self.source, &self.source.metrics);
                 let Some(place) = metrics.position(Metric::SAMPLES) else { return };
+                let cpu = metrics.position(Metric::CPU).unwrap_or(place);
                 let is_running = |this: &mut Self, index| {
                     let sample = samples.list.at(index);
                     let leaf = source.shown_stacks().split(source.shown(sample.stack)).map(|it| it.1);
-                    metrics.weights(&sample).get(place).is_some_and(|&it| it > 0.0)
+                    [place, cpu].iter().all(|&place| metrics.weights(&sample).get(place).is_some_and(|&it| it > 0.0))
                         && !leaf.is_some_and(|it| this.is_wait(it))
                 };
                 self.add_samples(id, samples, is_running, pace).await;
@@ -110,6 +111,22 @@ impl<'a> Surveyor<'a> {
                 }
             }
         }
+    }
+
+    /// A slice is busy while none of its children runs, wherever they are.
+    pub async fn add_family(&mut self, track: TrackId, Family(members): &Family, pace: &mut Pace) {
+        for kin in members.iter().filter(|it| it.id.track == track) {
+            if self.keeper(track, kin.id.row)(kin.id.index as usize) && !self.is_wait(kin.slice.label) {
+                let Interval { start, mut end } = kin.slice.interval();
+                for child in members[kin.children.clone()].iter().rev() {
+                    self.add(Interval { start: child.slice.end().max(start), end }, 1);
+                    end = end.min(child.slice.start);
+                }
+                self.add(Interval { start, end }, 1);
+            }
+            pace.after(16).await;
+        }
+        pace.after(members.len()).await;
     }
 
     #[inline(always)]

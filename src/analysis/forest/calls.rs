@@ -32,7 +32,7 @@ impl<'a> Forest<'a, '_> {
         let lanes: Vec<_> = (0..).zip(owners).map(|(index, it)| self.lane(TrackId { source, index }, it)).collect();
         // For each member, its stack, and the profile's for the nearest kept slice.
         let (mut stacks, mut seen) = (Vec::<(StackId, StackId)>::new(), Vec::new());
-        for &Kin { id, slice, parent, ref children } in members {
+        for &Kin { id, slice, parent, ref children, .. } in members {
             let (callers, around) = parent.map_or_else(Default::default, |parent| stacks[parent]);
             let (stack, place) = self.places.of_slice(callers, slice.label, self.profile);
             let (within, track) = (slice.interval().clipped(range), id.track.index as usize);

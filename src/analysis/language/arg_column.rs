@@ -74,11 +74,16 @@ impl ArgColumn {
             None => None,
         };
         let mut column = Self { cells: Packed::default(), texts: Strings::default(), refine };
-        let spellings = json::spellings(&path[0]);
+        // A key may have dots of its own, as OpenTelemetry's do.
+        let dotted: Vec<_> = (0..path.len()).map(|first| path[first..].join(".")).collect();
+        let mut spellings: Vec<_> = [&path[0], &dotted[0]].into_iter().flat_map(|key| json::spellings(key)).collect();
+        spellings.truncate(if path.len() == 1 { spellings.len() / 2 } else { usize::MAX });
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut add = |json: &[u8]| {
             let may_have_it = json.starts_with(b"[") || finders.iter().any(|finder| finder.find(json).is_some());
-            let token = if may_have_it { path.iter().try_fold(json, |value, key| child(value, key)) } else { None };
+            let after =
+                |nested: usize| child(path[..nested].iter().try_fold(json, |it, key| child(it, key))?, &dotted[nested]);
+            let token = if may_have_it { (0..path.len()).rev().find_map(after) } else { None };
             let cell = column.cell(token.unwrap_or(b"null"));
             column.cells.push(cell);
         };

@@ -25,13 +25,13 @@ pub fn path_to(Family(members): &Family, goal: Goal, origin: i64) -> Vec<Leg> {
     while let Some(place) = next {
         let Kin { id, slice, parent, .. } = members[place];
         time = time.min(slice.end());
-        let was_awaited = |it: &Kin| it.slice.start < time && it.slice.end() - slack(it) <= time;
+        let was_awaited = |it: &Kin| it.is_awaited && it.slice.start < time && it.slice.end() - slack(it) <= time;
         let child = unseen[place].rfind(|&it| was_awaited(&members[it]));
         let child = child.filter(|&it| members[it].slice.end() > slice.start);
         let start = child.map_or(slice.start, |it| members[it].slice.end()).min(time);
         if start < time || legs.is_empty() {
             let interval = Interval { start, end: time }.shifted(-origin);
-            legs.push(Leg { track: id.track, tracks: 1, rows: [id.row; 2], interval });
+            legs.push(Leg { track: id.track, tracks: 1, is_one_row: true, rows: [id.row; 2], interval });
         }
         (next, time) = (child.or(parent), start);
     }

@@ -22,6 +22,8 @@ pub struct Leg {
     pub tracks: u32,
     /// Where it enters and where it leaves.
     pub rows: [u32; 2],
+    /// Its track's other rows hold other work.
+    pub is_one_row: bool,
     pub interval: Interval,
 }
 
@@ -92,6 +94,7 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
         && let Some(culprit) = culprit_at(trace, TrackId { index, ..goal.track }, time)
     {
         legs.push(Leg {
+            is_one_row: false,
             track: TrackId { index, ..goal.track },
             tracks: tracks_of(index),
             rows: [0; 2],
@@ -128,6 +131,7 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
         let start = arrival.map(|it| it.0).or_else(first).unwrap_or(time).min(time);
         let followed = arrival.map(|it| link(it.1));
         legs.push(Leg {
+            is_one_row: false,
             track: TrackId { index, ..goal.track },
             tracks: tracks_of(index),
             rows: [followed.map_or(row, |link| link.to_row), row],

@@ -124,7 +124,7 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
         };
         relatives(
             heading,
-            connections.iter().filter(|it| it.kind != LinkKind::Call).map(line).collect(),
+            connections.iter().filter(|it| !it.kind.is_to_child()).map(line).collect(),
             total,
             "earliest",
         )

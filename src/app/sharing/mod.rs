@@ -124,6 +124,8 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             menu_item(viewer, "A smaller trace".into(), save(viewer, "-part.json".into(), Arc::new(make))),
             remark(&description),
         ]);
+        let has_calls = viewer.outline(|it| it.summary.has_calls);
+        items.extend(has_calls.then(|| remark("Its format has no parents across tracks, so self times will differ.")));
     }
     items.push(heading("Save a picture"));
     let picture = |title, stem, subject| {

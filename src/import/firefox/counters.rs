@@ -1,9 +1,9 @@
 //! Counters. Each sample holds the change since the one before.
 
-use super::{Profile, key, table::Table};
+use super::{Profile, key, samples::cpu_use, table::Table};
 use crate::{
     json::Value,
-    model::{Builder, Key, ProcessId},
+    model::{Builder, Key, Metric, ProcessId},
 };
 
 /// Memory is shown as a level, and all else by the second. Gecko's counters are of the process that they are found in.
@@ -16,8 +16,13 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
     let grouped = groups.items().next().unwrap_or(groups).get("samples");
     let table = Table::new(if grouped.is_there() { grouped } else { counter.get("samples") });
 
-    let is_level = counter.get("category").text() == "Memory";
-    let name = builder.labels.intern_string(&(counter.get("name").text() + if is_level { "" } else { " per second" }));
+    let cpu_unit = cpu_use(&profile.meta.get("sampleUnits").get("threadCPUDelta").text());
+    let (is_level, unit, factor) = match (&*counter.get("category").text(), cpu_unit) {
+        ("Memory", _) => (true, " (bytes)", 1.0),
+        ("CPU", Some((Metric::CPU, _, nanoseconds))) => (false, " (cores)", nanoseconds),
+        _ => (false, " per second", 1e9),
+    };
+    let name = builder.labels.intern_string(&(counter.get("name").text() + unit));
     let (id, counts) = (builder.counter(process, name), table.column("count"));
     let (mut level, mut before) = (0.0, None);
     for (row, time) in table.times().into_iter().enumerate() {
@@ -25,7 +30,7 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
         level += change;
         let reading = match before.replace(time) {
             _ if is_level => Some((time, level)),
-            before => before.filter(|&it| it < time).map(|it| (it, change * 1e9 / (time - it) as f64)),
+            before => before.filter(|&it| it < time).map(|it| (it, change * factor / (time - it) as f64)),
         };
         if let Some((time, value)) = reading {
             builder.reading(id, time, value, table.offset + row as u64);

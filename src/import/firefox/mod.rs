@@ -22,7 +22,7 @@ use crate::{
     model::{Builder, Color, Key, MAX_TIME, Problem, ThreadId},
 };
 
-pub(super) const METHOD: Method = Method { name: "firefox", reader: || Whole::reader(read), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "firefox", reader: || Whole::reader(read) };
 
 const UNREAD: Problem = Problem::info("unread-section", "The profile holds data that is not shown.");
 const TOO_OLD: Problem = Problem::warning("too-old", "Threads in the format of before 2015 were skipped.");

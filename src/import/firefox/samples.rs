@@ -24,7 +24,7 @@ fn weighing(kind: &str) -> Measure {
     }
 }
 
-fn cpu_use(unit: &str) -> Option<Measure> {
+pub fn cpu_use(unit: &str) -> Option<Measure> {
     match unit {
         "ns" => Some((Metric::CPU, Unit::NANOSECONDS, 1.0)),
         "µs" | "μs" | "us" => Some((Metric::CPU, Unit::NANOSECONDS, 1e3)),

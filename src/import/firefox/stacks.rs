@@ -8,7 +8,7 @@ use super::{Profile, table::Table};
 use crate::{
     import::frames::{self, Frame},
     json::{Object, Value},
-    model::{Builder, Color, Effort, LabelId, Labels, Site, StackId, base_name},
+    model::{Builder, Color, Effort, LabelId, Labels, Problem, Site, StackId, base_name},
     store::sorted_by,
 };
 
@@ -25,7 +25,12 @@ pub struct Library {
     path: String,
     /// Where it was loaded, if the profile is Gecko's.
     addresses: std::ops::Range<u64>,
+    /// Of the first of those, in its file.
+    offset: u64,
 }
+
+const NO_SYMBOLS: Problem =
+    Problem::info("no-symbols", "Some frames are only addresses. Drop their programs and libraries here to name them.");
 
 pub struct Libraries {
     list: Vec<Library>,
@@ -34,9 +39,9 @@ pub struct Libraries {
 
 pub fn libraries(list: Value) -> Libraries {
     let library = |it: Object| {
-        let [start, end] = ["start", "end"].map(|key| it.get(key).integer().unwrap_or(0) as u64);
+        let [start, end, offset] = ["start", "end", "offset"].map(|key| it.get(key).integer().unwrap_or(0) as u64);
         let path = ["path", "name"].into_iter().map(|key| it.get(key).text()).find(|it| !it.is_empty());
-        Library { path: path.unwrap_or_default(), addresses: start..end }
+        Library { path: path.unwrap_or_default(), addresses: start..end, offset }
     };
     let list: Vec<_> = list.items().map(Value::object).map(library).collect();
     let by_address =
@@ -96,7 +101,8 @@ impl<'a> Tables<'a> {
     fn located<'t>(&self, text: &'t str, libraries: &'t Libraries, builder: &mut Builder) -> Frame<'t> {
         let address = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
         if let Some((address, library)) = address.and_then(|it| Some((it, libraries.holding(it)?))) {
-            let site = frames::in_image(&library.path, address - library.addresses.start, false, builder);
+            let address = (address - library.addresses.start).wrapping_add(library.offset);
+            let site = frames::in_image(&library.path, address, false, builder);
             return Frame { library: base_name(&library.path), site, ..Frame::default() };
         }
         let bare = text.strip_suffix(']').and_then(|it| it.rsplit_once('[')).filter(|it| it.1.parse::<u32>().is_ok());
@@ -153,6 +159,9 @@ impl<'a> Tables<'a> {
             Frame { name: &name, file: &file, library: base_name(path), site, ..Frame::default() }
         };
         let offset = format!("{:#x}", frame.site.address);
+        if frame.name.is_empty() && frame.site.address > 0 {
+            builder.notes.add(&NO_SYMBOLS, Problem::NOWHERE, frame.library);
+        }
         frame.name = if frame.name.is_empty() && frame.site.address > 0 { &offset } else { frame.name };
         frame.site.line = if frame.file.is_empty() { 0 } else { number(of_frame("line", HAS_LINE)) };
         (frame.category, frame.color) = (if category.0 == "Kernel" { Labels::KERNEL } else { category.0 }, category.1);

@@ -15,10 +15,8 @@ use super::{
 };
 use crate::model::Builder;
 
-pub(super) const PERF_METHOD: Method =
-    Method { name: "perf-script", reader: || Text::reader(Dialect::Perf, None), read_piece: None };
-pub(super) const FTRACE_METHOD: Method =
-    Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None), read_piece: None };
+pub(super) const PERF_METHOD: Method = Method { name: "perf-script", reader: || Text::reader(Dialect::Perf, None) };
+pub(super) const FTRACE_METHOD: Method = Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None) };
 pub(super) const SYSTRACE_METHOD: Method =
     Method { reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_METHOD };
 

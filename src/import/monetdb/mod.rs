@@ -19,8 +19,7 @@ use super::{
 };
 use crate::model::{Builder, Problem};
 
-pub(super) const JSON_METHOD: Method =
-    Method { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default(), read_piece: None };
+pub(super) const JSON_METHOD: Method = Method { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default() };
 pub(super) const TUPLES_METHOD: Method =
     Method { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_METHOD };
 pub(super) const SAVED_METHOD: Method = Method { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_METHOD };

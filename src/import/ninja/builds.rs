@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::Step;
 use crate::{
-    model::{Builder, Problem},
+    model::{Builder, Interval, Problem},
     store::sorted_by,
 };
 
@@ -19,43 +19,67 @@ const REWRITTEN: Problem = Problem::info(
 /// How far the dates of one build's steps may disagree about its start.
 const SLACK: i64 = 500_000_000;
 
+fn agree(a: Option<Interval>, b: Option<Interval>) -> bool {
+    a.zip(b).is_some_and(|(a, b)| a.start.max(b.start) - a.end.min(b.end) <= SLACK)
+}
+
 fn is_same_build(a: &Step, b: &Step) -> bool {
-    a.origin.zip(b.origin).is_some_and(|(a, b)| (a - b).abs() <= SLACK)
+    agree(a.origin, b.origin)
+}
+
+fn earliest(step: &Step) -> Option<i64> {
+    step.origin.map(|it| it.start)
 }
 
 /// How many steps at the start are in no order.
-fn rewritten_len(steps: &[Step]) -> usize {
+fn rewritten_len(steps: &[Step], has_old_dates: bool) -> usize {
     let mut outputs = HashSet::default();
     let distinct = &steps[..steps.iter().take_while(|it| outputs.insert(it.name())).count()];
-    let goes_back = |pair: &[Step]| pair[1].interval.end < pair[0].interval.end && is_same_build(&pair[0], &pair[1]);
-    let Some(last) = distinct.windows(2).rposition(goes_back) else { return 0 };
+    let (mut origins, mut has_gone_back, mut last) = (HashSet::default(), false, None);
+    for (place, pair) in distinct.windows(2).enumerate() {
+        let ends_earlier = pair[1].interval.end < pair[0].interval.end;
+        origins.extend(earliest(&pair[0]).map(|it| it / SLACK));
+        has_gone_back |= ends_earlier;
+        // An old date alone says little, but one that fits an earlier build does.
+        let is_known = |origin: i64| has_gone_back && (-1..=1).any(|near| origins.contains(&(origin / SLACK + near)));
+        let is_misplaced = match (earliest(&pair[0]), earliest(&pair[1])) {
+            _ if is_same_build(&pair[0], &pair[1]) => ends_earlier,
+            (Some(before), Some(own)) => own < before && (!has_old_dates || is_known(own)),
+            _ => false,
+        };
+        last = is_misplaced.then_some(place).or(last);
+    }
+    let Some(last) = last else { return 0 };
     // Steps of the same builds may follow, in order by chance.
-    let origins = sorted_by(distinct[..last + 2].iter().filter_map(|it| it.origin).collect(), Ord::cmp);
-    let is_no_later = |it: &&Step| it.origin.zip(origins.last()).is_none_or(|(own, latest)| own <= latest + SLACK);
+    let latest = distinct[..last + 2].iter().filter_map(|it| Some(it.origin?.end)).max();
+    let is_no_later = |it: &&Step| earliest(it).zip(latest).is_none_or(|(own, latest)| own <= latest + SLACK);
     last + 2 + distinct[last + 2..].iter().take_while(is_no_later).count()
 }
 
-/// The earliest first.
-pub fn tell_apart(mut steps: Vec<Step>, builder: &mut Builder) -> Vec<Vec<Step>> {
-    let (appended, mut builds) = (steps.split_off(rewritten_len(&steps)), Vec::<Vec<Step>>::new());
+/// The earliest first. With `has_old_dates`, an output that a step leaves as it was keeps its date.
+pub fn tell_apart(mut steps: Vec<Step>, has_old_dates: bool, builder: &mut Builder) -> Vec<Vec<Step>> {
+    let (appended, mut builds) = (steps.split_off(rewritten_len(&steps, has_old_dates)), Vec::<Vec<Step>>::new());
     steps.first().inspect(|it| builder.notes.add(&REWRITTEN, it.offset, ""));
-    for step in sorted_by(steps, |a, b| a.origin.cmp(&b.origin)) {
+    for step in sorted_by(steps, |a, b| earliest(a).cmp(&earliest(b))) {
         let is_like = |last: &Step| last.origin == step.origin || is_same_build(last, &step);
         match builds.last_mut().filter(|build| build.last().is_some_and(is_like)) {
             Some(build) => build.push(step),
             None => builds.push(vec![step]),
         }
     }
-    // Of the build so far. An output that a step leaves as it was has an old date, so the latest origin is the truest.
-    let (mut outputs, mut end, mut origin) = (HashSet::default(), i64::MAX, None::<i64>);
+    // Of the build so far. The latest origin is the truest, and is sure once a second step agrees.
+    let (mut outputs, mut end, mut origin, mut is_sure) = (HashSet::default(), i64::MAX, None::<Interval>, false);
     for step in appended {
-        let began_after = origin.zip(step.origin).is_some_and(|(old, new)| new - old > end.saturating_add(SLACK));
+        let delay = origin.zip(step.origin).map(|(old, new)| new.start - old.start);
+        let began_after = is_sure && !agree(origin, step.origin) && delay > Some(end.saturating_add(SLACK));
         if step.interval.end < end || began_after || outputs.contains(step.name()) {
             builds.push(Vec::new());
-            (outputs, origin) = Default::default();
+            (outputs, origin, is_sure) = Default::default();
         }
         outputs.insert(step.name().to_owned());
-        (end, origin) = (step.interval.end, origin.max(step.origin));
+        is_sure = !has_old_dates || agree(origin, step.origin) || is_sure && delay <= Some(0);
+        origin = [origin, step.origin].into_iter().flatten().max_by_key(|it| it.start);
+        end = step.interval.end;
         builds.last_mut().expect("the first step begins a build").push(step);
     }
     builds

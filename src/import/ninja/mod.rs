@@ -14,11 +14,11 @@ use super::{
 };
 use crate::{
     json::{parse_integer, quoted},
-    model::{Builder, Color, Episode, Event, Interval, Key, Problem, Terms, ThreadId, base_name},
+    model::{Builder, Color, Episode, Event, Interval, Key, MAX_TIME, Problem, Terms, ThreadId, base_name},
     store::sorted_by,
 };
 
-pub(super) const METHOD: Method = Method { name: "ninja", reader: || Box::<Log>::default(), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "ninja", reader: || Box::<Log>::default() };
 
 const HEADER: &[u8] = b"# ninja log v";
 const MILLISECOND: i64 = 1_000_000;
@@ -34,8 +34,8 @@ pub(super) fn sniff(head: &[u8]) -> bool {
 struct Step {
     /// From the start of its build.
     interval: Interval,
-    /// When its build began, if its outputs have dates.
-    origin: Option<i64>,
+    /// When its build may have begun, if its outputs have dates.
+    origin: Option<Interval>,
     outputs: Vec<String>,
     offset: u64,
 }
@@ -55,6 +55,16 @@ struct Contents {
     /// By output, the latest step.
     makers: HashMap<String, usize>,
     text_bytes: u64,
+}
+
+/// In nanoseconds. On Windows, ninja counts tenths of microseconds from 400 years after 1601.
+fn since_1970(date: &[u8]) -> Option<i64> {
+    const WINDOWS_EPOCH: i64 = 978_296_800_000_000_000;
+    match parse_integer(date)? {
+        ticks @ 1_000_000_000_000_000..50_000_000_000_000_000 => Some(WINDOWS_EPOCH + 100 * ticks),
+        date @ 1_000_000_000_000_000_000..MAX_TIME => Some(date),
+        _ => None,
+    }
 }
 
 impl Contents {
@@ -78,9 +88,8 @@ impl Contents {
             *place = self.steps.len();
         }
         if *place == self.steps.len() {
-            // Up to version 5 the date is the output's, and later that of the command's start. Windows has other units.
-            let date = parse_integer(date).filter(|&it| it > 10i64.pow(18));
-            let origin = date.map(|date| date - if self.version > 5 { start } else { end });
+            // The date is the command's start or the output's own, by the version and the rule.
+            let origin = since_1970(date).map(|date| Interval { start: date - end, end: date - start });
             self.steps.push(Step { interval, origin, outputs: Vec::new(), offset });
         }
         self.steps[*place].outputs.push(output.clone());
@@ -110,20 +119,24 @@ impl Reader for Log {
             }
             0
         });
+        if self.contents.steps.is_empty() && builder.notes.0.is_empty() {
+            return Err(ImportError::NothingReadable("This is a ninja log with no steps in it.".into()));
+        }
         self.finish_early(builder);
         trace_verdict(builder)
     }
 
     /// Builds stand one after another, with a gap between, however much time passed.
     fn finish_early(&mut self, builder: &mut Builder) {
-        let builds = builds::tell_apart(std::mem::take(&mut self.contents).steps, builder);
+        let Contents { steps, version, .. } = std::mem::take(&mut self.contents);
+        let builds = builds::tell_apart(steps, version <= 5, builder);
         let length = |steps: &[Step]| steps.iter().map(|it| it.interval.end).max().unwrap_or(0);
         let gap = builds.iter().map(|it| length(it) / 20).sum::<i64>() / builds.len().max(1) as i64;
         let (mut origin, mut compilations) = (0, HashMap::default());
         for steps in builds {
             let interval = Interval { start: 0, end: length(&steps) }.shifted(origin);
             report(steps, interval, &mut compilations, builder);
-            origin = interval.end + gap.max(MILLISECOND);
+            origin = interval.end + (gap / MILLISECOND).max(1) * MILLISECOND;
         }
         builder.particulars.compilations = compilations.into_iter().collect();
         builder.particulars.terms = Terms { step: "step", episode: "build", ..Terms::default() };
@@ -186,7 +199,8 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
         builder.tally.timed += 1;
     }
     let Some(last) = steps.iter().max_by_key(|it| it.interval.end) else { return };
-    let date = last.origin.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
+    let date = steps.iter().filter_map(|it| Some(it.origin?.start)).max();
+    let date = date.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
     let date = date.map_or(String::new(), |it| format!("{}, ", humantime::format_rfc3339_seconds(it)));
     let interval = Interval { start: build.start + steps[0].interval.start, ..build }.clipped(build);
     let text = format!("{date}ending with {}", last.name());

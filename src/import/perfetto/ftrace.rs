@@ -41,8 +41,19 @@ const TIMER_EXIT: u64 = 560;
 #[derive(Default)]
 pub struct Kernel {
     pub recording: Recording,
-    /// By CPU, the tid that its latest switch was to. A compact switch does not say who leaves.
-    occupants: Vec<u32>,
+    cpus: Vec<Cpu>,
+    /// The task that made a thread, and that thread's. They are of one process.
+    creations: Vec<(u32, u32)>,
+}
+
+/// What a CPU's bundles have said so far.
+#[derive(Clone, Copy, Default)]
+struct Cpu {
+    /// The task that its latest switch was to. A compact switch does not say who leaves.
+    occupant: Option<u32>,
+    latest: Option<i64>,
+    /// Packets were lost since, which may have been its own.
+    follows_loss: bool,
 }
 
 /// What the events of one bundle share.
@@ -50,7 +61,8 @@ struct Bundle<'a, 'c> {
     recording: &'a mut Recording,
     context: &'a mut Context<'c>,
     cpu: u32,
-    occupant: &'a mut u32,
+    state: &'a mut Cpu,
+    creations: &'a mut Vec<(u32, u32)>,
     /// The clock of its times, and how much to add to them first.
     clock: (u32, i64),
     kind: u32,
@@ -67,16 +79,31 @@ impl Kernel {
         if has_lost.uint() != 0 {
             context.builder.notes.add(&codes::LOST_EVENTS, context.offset, &format!("CPU {cpu}"));
         }
-        self.occupants.resize(self.occupants.len().max(cpu as usize + 1), 0);
+        self.cpus.resize(self.cpus.len().max(cpu as usize + 1), Cpu::default());
         let clock = match clock.uint() {
             MONO_RAW if !boot_time.is_there() => (MONOTONIC_RAW, 0),
             _ => (BOOTTIME, boot_time.int().wrapping_sub(own_time.int())),
         };
         let (kind, offset) = (self.recording.event_named(b"ftrace", false, context.builder), context.offset);
-        let occupant = &mut self.occupants[cpu as usize];
-        let mut bundle = Bundle { recording: &mut self.recording, context, cpu, occupant, clock, kind, offset };
+        let (recording, state, creations) = (&mut self.recording, &mut self.cpus[cpu as usize], &mut self.creations);
+        let mut bundle = Bundle { recording, context, cpu, state, creations, clock, kind, offset };
+        if std::mem::take(&mut bundle.state.follows_loss) || has_lost.uint() != 0 {
+            bundle.state.occupant = None;
+            bundle.state.latest.inspect(|&time| bundle.add_at(time, NOBODY, None, What::Gap {}));
+        }
         bundle.compact(compact.message())?;
         repeated(bytes, 2).try_for_each(|event| bundle.event(event.message()))
+    }
+
+    pub fn note_loss(&mut self) {
+        self.cpus.iter_mut().for_each(|cpu| cpu.follows_loss = true);
+    }
+
+    /// A thread that ends early is not in the process tree. The maker of one may be another such.
+    pub fn place_new_threads(&mut self) {
+        for &(maker, thread) in self.creations.iter().chain(&self.creations) {
+            self.recording.belongs_to(thread, self.recording.process_of(maker));
+        }
     }
 }
 
@@ -97,9 +124,13 @@ impl Bundle<'_, '_> {
     }
 
     fn add(&mut self, time: u64, task: u32, flags: Option<u64>, what: What) {
-        let Some(time) = self.context.time(Some((self.clock.0, (time as i64).wrapping_add(self.clock.1)))) else {
-            return;
-        };
+        if let Some(time) = self.context.time(Some((self.clock.0, (time as i64).wrapping_add(self.clock.1)))) {
+            self.state.latest = self.state.latest.max(Some(time));
+            self.add_at(time, task, flags, what);
+        }
+    }
+
+    fn add_at(&mut self, time: i64, task: u32, flags: Option<u64>, what: What) {
         let (offset, cpu, event, context) = (self.offset, Some(self.cpu), self.kind, context_of(flags));
         self.recording.add(Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what });
         self.offset += 1;
@@ -113,8 +144,8 @@ impl Bundle<'_, '_> {
         let mut time = 0u64;
         for step in times {
             let (state, tid) = states.next().zip(tids.next()).ok_or(Error)?;
-            let left = std::mem::replace(self.occupant, tid as u32);
-            let (left, came) = (self.task(left.into(), None), self.task(tid, Some(name(switch_names.next())?)));
+            let came = self.task(tid, Some(name(switch_names.next())?));
+            let left = self.state.occupant.replace(came).unwrap_or(NOBODY);
             time = time.wrapping_add(step);
             self.add(time, left, None, What::Switch { left, state: codes::state(state), came });
         }
@@ -155,8 +186,8 @@ impl Bundle<'_, '_> {
         Ok(Some(match kind {
             SWITCH => {
                 decode!(payload => left_name = 1, left = 2, state = 4, came_name = 5, came = 6);
-                *self.occupant = came.uint() as u32;
                 let (left, came) = (self.task(left.uint(), left_name.bytes), self.task(came.uint(), came_name.bytes));
+                self.state.occupant = Some(came);
                 What::Switch { left, state: codes::state(state.uint()), came }
             }
             WAKING | WAKEUP | WAKEUP_NEW => {
@@ -188,6 +219,7 @@ impl Bundle<'_, '_> {
                     let child = self.task(tid.uint(), third.bytes.or(name.bytes));
                     let is_process = third.number.is_some_and(|flags| flags & CLONE_THREAD == 0);
                     self.recording.belongs_to(child, is_process.then_some(tid.uint() as u32));
+                    self.creations.extend((kind == NEW_TASK && !is_process).then_some((task, child)));
                 }
                 return Ok(None);
             }

@@ -26,8 +26,7 @@ use crate::{
     store::repeat,
 };
 
-pub(super) const METHOD: Method =
-    Method { name: "perfetto-proto", reader: || Box::<Stream>::default(), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "perfetto-proto", reader: || Box::<Stream>::default() };
 
 const BAD_PACKET: Problem = Problem::warning("bad-packet", "Packets that are damaged were skipped, wholly or in part.");
 

@@ -10,9 +10,12 @@ use super::{
     sequence::Sequence,
     tracks::Tracks,
     unread::{Kind, Unread},
-    wire::{Decoded, Error, each},
+    wire::{Decoded, Error, decode, each, repeated},
 };
-use crate::model::{Builder, Problem};
+use crate::{
+    import::trace_event::profiles,
+    model::{Builder, Problem},
+};
 
 const FTRACE_EVENTS: u64 = 1;
 const PROCESS_TREE: u64 = 2;
@@ -24,6 +27,7 @@ const TRACK_EVENT: u64 = 11;
 const INTERNED_DATA: u64 = 12;
 const SEQUENCE_FLAGS: u64 = 13;
 const TRACE_CONFIG: u64 = 33;
+const TRACE_STATS: u64 = 35;
 const SYNCHRONIZATION_MARKER: u64 = 36;
 const STATE_CLEARED: u64 = 41;
 const PREVIOUS_DROPPED: u64 = 42;
@@ -41,11 +45,19 @@ const MACHINE_ID: u64 = 98;
 const ZSTD_PACKETS: u64 = 133;
 const STACK_SAMPLE: u64 = 135;
 
+/// Nothing, and what the tracer says of itself: ftrace_stats, service_event, extension_descriptor, trace_uuid and
+/// trace_provenance.
+const BOOKKEEPING: [u64; 7] = [0, TRACE_CONFIG, 34, 69, 72, 89, 124];
+
 const CLEARS_STATE: u64 = 1;
 const NEEDS_STATE: u64 = 2;
 
 const DROPPED: Problem =
     Problem::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
+const FILLED_UP: Problem = Problem::warning(
+    "full-buffer",
+    "The tracer's buffer filled up, and it threw away what came later. Record with a larger buffer.",
+);
 const NO_STATE: Problem = Problem::warning(
     "lost-state",
     "Packets that rely on earlier ones which are lost were skipped. That happens at the start of a ring buffer.",
@@ -150,6 +162,16 @@ impl Context<'_> {
     }
 }
 
+fn note_discarded(statistics: &[u8], context: &mut Context) -> Decoded {
+    for buffer in repeated(statistics, 1) {
+        decode!(buffer.message() => discarded = 18);
+        if discarded.uint() > 0 {
+            context.builder.notes.add(&FILLED_UP, context.offset, "");
+        }
+    }
+    Ok(())
+}
+
 #[derive(Default)]
 pub struct Interpreter {
     sequences: HashMap<u64, Sequence>,
@@ -166,10 +188,13 @@ impl Interpreter {
     #[inline(always)]
     pub fn take(&mut self, packet: &Packet, offset: u64, builder: &mut Builder) -> Decoded {
         let sequence = self.sequences.entry(packet.sequence).or_default();
-        if packet.follows_loss && sequence.has_state {
+        // A sequence's first packet says so too.
+        if packet.follows_loss && (sequence.has_state || sequence.has_kernel_events) {
             builder.notes.add(&DROPPED, offset, "");
             sequence.has_state = false;
+            sequence.has_kernel_events.then(|| self.kernel.note_loss());
         }
+        sequence.has_kernel_events |= packet.data.0 == FTRACE_EVENTS;
         if packet.is_remote {
             builder.notes.add(&MACHINES, offset, "");
         }
@@ -197,24 +222,27 @@ impl Interpreter {
             TRACK_DESCRIPTOR => tracks.describe(data, roster, context.builder)?,
             FTRACE_EVENTS => kernel.take(data, &mut context)?,
             PROCESS_TREE => roster.take_tree(data)?,
-            PROCESS_DESCRIPTOR => _ = roster.take_process(data, context.builder)?,
-            THREAD_DESCRIPTOR => context.sequence.set_thread(data, roster.take_thread(data, context.builder)?)?,
+            PROCESS_DESCRIPTOR => _ = roster.take_process(data, &[], context.builder)?,
+            THREAD_DESCRIPTOR => context.sequence.set_thread(data, roster.take_thread(data, &[], context.builder)?)?,
             PERF_SAMPLE => samples::of_perf(data, &mut kernel.recording, &mut context)?,
             STACK_SAMPLE => samples::of_any_profiler(data, &mut kernel.recording, &mut context)?,
             STREAMING_PROFILE => samples::of_chrome(data, tracks, &mut kernel.recording, &mut context)?,
             COMPRESSED_PACKETS | ZSTD_PACKETS => return Err(Error),
-            0 => {}
+            TRACE_STATS => note_discarded(data, &mut context)?,
+            _ if BOOKKEEPING.contains(&kind) => {}
             _ => context.unread.add(Kind::Packet, kind, offset),
         }
         Ok(())
     }
 
     pub fn finish(self, builder: &mut Builder) {
-        let Self { clocks, tracks, kernel: Kernel { mut recording, .. }, roster, unread, .. } = self;
-        if !recording.is_empty() {
-            roster.tell(&mut recording, builder);
-            recording.replay(false, builder);
+        let Self { clocks, tracks, mut kernel, mut roster, unread, .. } = self;
+        if !kernel.recording.is_empty() {
+            roster.tell(&mut kernel.recording, builder);
+            kernel.place_new_threads();
+            kernel.recording.replay(false, builder);
         }
+        profiles::join(false, builder);
         roster.name_all(builder);
         tracks.finish(builder);
         unread.report(&mut builder.notes);

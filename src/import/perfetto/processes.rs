@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::wire::{Decoded, decode, repeated};
+use super::wire::{Decoded, Value, decode, repeated};
 use crate::{
     import::sched::Recording,
     model::{Builder, Key, ProcessId, ThreadId, base_name},
@@ -27,8 +27,31 @@ impl Identified {
 pub struct Roster {
     /// By pid: the name, and whether a descriptor gave it.
     processes: HashMap<i64, (String, bool)>,
-    /// By tid: the pid and the name.
+    /// By the kernel's tid: the pid and the name.
     threads: HashMap<i64, (i64, String)>,
+    /// By tid, what descriptors say of the same. None if they disagree, as sandboxes' do.
+    described: HashMap<i64, Option<(i64, String)>>,
+}
+
+// By Chrome's numbers. A trace that was filtered for privacy has no other names.
+const PROCESS_TYPES: [&str; 7] = ["", "Browser", "Renderer", "Utility", "Zygote", "Sandbox helper", "GPU Process"];
+const THREAD_TYPES: [&str; 12] = [
+    "",
+    "Main",
+    "IO",
+    "Background worker",
+    "Foreground worker",
+    "Foreground blocking worker",
+    "Background blocking worker",
+    "Thread pool service",
+    "Compositor",
+    "Viz compositor",
+    "Compositor worker",
+    "Service worker",
+];
+
+fn type_name(names: &[&'static str], types: [Value; 2]) -> &'static str {
+    types.into_iter().find_map(|it| names.get(it.number? as usize)).copied().unwrap_or_default()
 }
 
 /// Some programs put all their arguments in the first, and Chrome gives that as its name. Its type tells its processes apart.
@@ -66,8 +89,12 @@ impl Roster {
         Ok(())
     }
 
-    pub fn take_process(&mut self, descriptor: &[u8], builder: &mut Builder) -> Decoded<ProcessId> {
-        decode!(descriptor => pid = 1, sort_index = 3, name = 6);
+    pub fn take_process(&mut self, descriptor: &[u8], of_chrome: &[u8], builder: &mut Builder) -> Decoded<ProcessId> {
+        decode!(descriptor => pid = 1, sort_index = 3, old_type = 4, name = 6);
+        decode!(of_chrome => new_type = 1);
+        if !self.processes.contains_key(&pid.int()) {
+            self.name_process(pid.int(), type_name(&PROCESS_TYPES, [new_type, old_type]), false);
+        }
         let (process, command) =
             (builder.process(Key::Number(pid.int())), repeated(descriptor, 2).next().unwrap_or_default().text());
         self.name_process(pid.int(), &program(&command), false);
@@ -85,19 +112,29 @@ impl Roster {
         Ok(process)
     }
 
-    pub fn take_thread(&mut self, descriptor: &[u8], builder: &mut Builder) -> Decoded<Identified> {
-        decode!(descriptor => pid = 1, tid = 2, sort_index = 3, name = 5);
-        let thread = Identified::new(pid.int(), tid.int(), builder);
-        self.add_thread(thread.tid, thread.pid, &name.text());
-        if !name.message().is_empty() {
-            let name = builder.labels.intern_string(&name.text());
+    pub fn take_thread(&mut self, descriptor: &[u8], of_chrome: &[u8], builder: &mut Builder) -> Decoded<Identified> {
+        decode!(descriptor => pid = 1, tid = 2, sort_index = 3, old_type = 4, name = 5);
+        decode!(of_chrome => new_type = 1, is_sandboxed = 3);
+        let (thread, name) = (Identified::new(pid.int(), tid.int(), builder), name.text());
+        let known = self.described.entry(thread.tid).or_insert(Some((thread.pid, String::new())));
+        known.take_if(|it| it.0 != thread.pid || is_sandboxed.uint() != 0);
+        let is_unnamed = known.as_ref().is_none_or(|it| it.1.is_empty());
+        let name = if name.is_empty() && is_unnamed { type_name(&THREAD_TYPES, [new_type, old_type]) } else { &name };
+        if !name.is_empty() {
+            known.iter_mut().for_each(|it| it.1 = name.into());
+            let name = builder.labels.intern_string(name);
             builder.name_thread(thread.id, name);
         }
         sort_index.number.inspect(|_| builder.rank_thread(thread.id, sort_index.int()));
         Ok(thread)
     }
 
-    pub fn tell(&self, recording: &mut Recording, builder: &mut Builder) {
+    pub fn tell(&mut self, recording: &mut Recording, builder: &mut Builder) {
+        for (tid, (pid, name)) in std::mem::take(&mut self.described).into_iter().filter_map(|it| Some((it.0, it.1?))) {
+            if self.threads.get(&tid).is_none_or(|it| it.0 == pid) {
+                self.add_thread(tid, pid, &name);
+            }
+        }
         for (&tid, (pid, name)) in sorted_by(self.threads.iter().collect(), |a, b| a.0.cmp(b.0)) {
             if let (Ok(tid @ 1..), Ok(pid)) = (u32::try_from(tid), u32::try_from(*pid)) {
                 let program = self.processes.get(&tid.into()).map_or("", |it| &it.0);

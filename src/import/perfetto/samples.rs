@@ -17,6 +17,10 @@ use crate::{
 };
 
 const NO_THREAD: Problem = Problem::warning("bad-sample", "Samples that name no thread were skipped.");
+const NOT_UNWOUND: Problem = Problem::info(
+    "skipped-sample",
+    "The profiler passed over some samples, such as those of processes it was not asked for.",
+);
 
 /// What a recording calls the event that stands for time.
 const CLOCK: &str = "cpu-clock";
@@ -72,17 +76,19 @@ fn interned_stack(number: u64, context: &mut Context) -> Decoded<StackId> {
 
 struct Sample<'a> {
     time: Option<i64>,
-    /// The pid and the tid.
-    thread: (u64, u64),
+    task: u32,
     cpu: Option<u64>,
     stack: StackId,
     /// What is counted, and how much of it the sample stands for.
     event: (&'a str, Option<u64>),
 }
 
-fn add(Sample { time, thread, cpu, stack, event }: Sample, recording: &mut Recording, context: &mut Context) {
+fn kernel_task(pid: u64, tid: u64, recording: &mut Recording, context: &mut Context) -> u32 {
+    recording.in_header(Some(tid as u32), b"", Some(pid as u32), context.builder)
+}
+
+fn add(Sample { time, task, cpu, stack, event }: Sample, recording: &mut Recording, context: &mut Context) {
     let (Some(time), Context { builder, offset, .. }) = (time, context) else { return };
-    let task = recording.in_header(Some(thread.1 as u32), b"", Some(thread.0 as u32), builder);
     let (cpu, what) = (cpu.filter(|&it| it < MOST_CPUS.into()).map(|it| it as u32), What::Sample { period: event.1 });
     let event = recording.event_named(event.0.as_bytes(), true, builder);
     recording.add(Entry { time, offset: *offset, cpu, task, context: sched::Context::Untold, event, stack, what });
@@ -92,9 +98,8 @@ fn add(Sample { time, thread, cpu, stack, event }: Sample, recording: &mut Recor
 pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
     const CLOCKS: [u64; 3] = [0, 1, 3];
     decode!(sample => cpu = 1, pid = 2, tid = 3, stack = 4, lost = 17, skipped = 18);
-    if lost.is_there() || skipped.is_there() {
-        context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples");
-    }
+    lost.is_there().then(|| context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples"));
+    skipped.is_there().then(|| context.builder.notes.add(&NOT_UNWOUND, context.offset, ""));
     let Some(stack) = stack.number else { return Ok(()) };
     let defaults = context.sequence.defaults.clone();
     decode!(&defaults => of_perf = 12);
@@ -106,7 +111,8 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
         false => (&*name, period.number),
     };
     let (time, stack) = (context.time(context.stamp), interned_stack(stack, context)?);
-    add(Sample { time, thread: (pid.uint(), tid.uint()), cpu: cpu.number, stack, event }, recording, context);
+    let task = kernel_task(pid.uint(), tid.uint(), recording, context);
+    add(Sample { time, task, cpu: cpu.number, stack, event }, recording, context);
     Ok(())
 }
 
@@ -121,10 +127,8 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
     let counter = counter.bytes.or_else(|| sequence.entry(Table::SampledCounters, counter_id)).or(usual.bytes);
     decode!(counter.unwrap_or_default() => name = 2, unit = 3, factor = 5);
     let name = if counter.is_none() || unit.uint() == NANOSECONDS { CLOCK.into() } else { name.text().into_owned() };
-    let (thread, weight) = (
-        (pid.uint(), tid.number.unwrap_or(pid.uint())),
-        weight.number.map(|it| it.saturating_mul(factor.uint().max(1))),
-    );
+    let (pid, tid) = (pid.uint(), tid.number.unwrap_or(pid.uint()));
+    let weight = weight.number.map(|it| it.saturating_mul(factor.uint().max(1)));
 
     let mut stack = stack_id.number.map_or(Ok(StackId::EMPTY), |it| interned_stack(it, context))?;
     for frame in repeated(frames.message(), 1) {
@@ -134,7 +138,8 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
         stack = context.builder.stacks.push(stack, label);
     }
     let (time, weight) = (context.time(context.stamp), weight.filter(|_| !name.is_empty()));
-    add(Sample { time, thread, cpu: None, stack, event: (&name, weight) }, recording, context);
+    let task = kernel_task(pid, tid, recording, context);
+    add(Sample { time, task, cpu: None, stack, event: (&name, weight) }, recording, context);
     Ok(())
 }
 
@@ -142,7 +147,7 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
 #[inline(never)]
 pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, context: &mut Context) -> Decoded {
     let thread = context.sequence.thread.or_else(|| tracks.thread(context.sequence.default_track?));
-    let Some(thread) = thread.map(|it| (it.pid as u64, it.tid as u64)) else {
+    let Some(task) = thread.map(|it| recording.in_process(it.pid as u32, it.tid as u32)) else {
         context.builder.notes.add(&NO_THREAD, context.offset, "");
         return Ok(());
     };
@@ -151,7 +156,7 @@ pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, con
         context.sequence.microseconds = microseconds;
         let stamp = microseconds.map(|it| (MONOTONIC, it.saturating_mul(1000))).or(context.stamp);
         let (time, stack) = (context.time(stamp), interned_stack(stack, context)?);
-        add(Sample { time, thread, cpu: None, stack, event: (CLOCK, None) }, recording, context);
+        add(Sample { time, task, cpu: None, stack, event: (CLOCK, None) }, recording, context);
     }
     Ok(())
 }

@@ -35,6 +35,7 @@ pub enum Table {
 pub struct Sequence {
     /// It has been cleared, and has lost nothing since.
     pub has_state: bool,
+    pub has_kernel_events: bool,
     /// By table and id, each entry as it is written. What is made of them is kept beside.
     interned: HashMap<(u8, u64), Box<[u8]>>,
     interned_bytes: u64,
@@ -61,7 +62,9 @@ impl Sequence {
     #[inline(never)]
     pub fn clear(&mut self) -> u64 {
         let (clocks, thread) = (std::mem::take(&mut self.clocks), self.thread);
-        std::mem::replace(self, Self { has_state: true, clocks, thread, ..Self::default() }).interned_bytes
+        let kept =
+            Self { has_state: true, has_kernel_events: self.has_kernel_events, clocks, thread, ..Self::default() };
+        std::mem::replace(self, kept).interned_bytes
     }
 
     #[inline(never)]

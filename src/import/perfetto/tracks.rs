@@ -69,12 +69,14 @@ pub struct Tracks {
     counters: HashMap<u64, usize>,
     merged: HashMap<(Option<u64>, Vec<u8>), usize>,
     shown: Vec<Shown>,
+    /// Of counters that were not described yet: the track, the time and the value, and the offset.
+    early_readings: Vec<(u64, (i64, f64), u64)>,
 }
 
 impl Tracks {
     #[inline(never)]
     pub fn describe(&mut self, descriptor: &[u8], roster: &mut Roster, builder: &mut Builder) -> Decoded {
-        decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, counter = 8, static_name = 10,
+        decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, chrome_process = 6, chrome_thread = 7, counter = 8, static_name = 10,
             child_ordering = 11, rank = 12, atrace_name = 13, merging = 15, merge_text = 16, merge_number = 17);
         decode!(counter.message() => kind = 1, unit = 3, factor = 4, is_in_steps = 5, unit_name = 6);
         let known = self.descriptors.entry(uuid.uint()).or_default();
@@ -99,11 +101,11 @@ impl Tracks {
                 Scale { factor, is_in_steps: is_in_steps.uint() != 0, is_cpu_time: kind.uint() == THREAD_TIME };
         }
         if let Some(process) = process.bytes {
-            let process = *known.process.insert(roster.take_process(process, builder)?);
+            let process = *known.process.insert(roster.take_process(process, chrome_process.message(), builder)?);
             rank.number.inspect(|_| builder.rank_process(process, known.rank));
         }
         if let Some(descriptor) = thread.bytes {
-            let thread = *known.thread.insert(roster.take_thread(descriptor, builder)?);
+            let thread = *known.thread.insert(roster.take_thread(descriptor, chrome_thread.message(), builder)?);
             rank.number.inspect(|_| builder.rank_thread(thread.id, known.rank));
             decode!(descriptor => thread_name = 5);
             if !thread_name.is_there() && name.is_there() {
@@ -160,6 +162,25 @@ impl Tracks {
     pub fn reading(
         &mut self,
         uuid: u64,
+        reading: (i64, f64),
+        values: &mut HashMap<u64, f64>,
+        offset: u64,
+        builder: &mut Builder,
+    ) {
+        match self.counters.get(&uuid) {
+            Some(&place) => self.scaled_reading(place, reading, values, offset, builder),
+            None if self.descriptors.contains_key(&uuid) => {
+                let place = self.add_counter(uuid, reading.0, builder);
+                self.scaled_reading(place, reading, values, offset, builder);
+            }
+            None => self.early_readings.push((uuid, reading, offset)),
+        }
+    }
+
+    #[inline(always)]
+    fn scaled_reading(
+        &mut self,
+        place: usize,
         (time, mut value): (i64, f64),
         values: &mut HashMap<u64, f64>,
         offset: u64,
@@ -167,11 +188,10 @@ impl Tracks {
     ) {
         /// Over less time, rounding would make a rate wild.
         const LEAST_STRETCH: i64 = 1_000_000;
-        let place = self.counters.get(&uuid).copied().unwrap_or_else(|| self.add_counter(uuid, time, builder));
-        let Shown { id, scale, since, .. } = &mut self.shown[place];
+        let Shown { id, uuid, scale, since, .. } = &mut self.shown[place];
         let scale = scale.unwrap_or_default();
         if scale.is_in_steps {
-            let sum = values.entry(uuid).or_default();
+            let sum = values.entry(*uuid).or_default();
             *sum += value;
             value = *sum;
         }
@@ -199,7 +219,12 @@ impl Tracks {
         place
     }
 
-    pub fn finish(self, builder: &mut Builder) {
+    pub fn finish(mut self, builder: &mut Builder) {
+        let mut values = HashMap::default();
+        for (uuid, reading, offset) in std::mem::take(&mut self.early_readings) {
+            let place = self.counters.get(&uuid).copied().unwrap_or_else(|| self.add_counter(uuid, reading.0, builder));
+            self.scaled_reading(place, reading, &mut values, offset, builder);
+        }
         for shown in self.shown.iter().filter(|it| it.scale.is_some_and(|it| it.is_cpu_time)) {
             shown
                 .since
@@ -211,6 +236,6 @@ impl Tracks {
 
     pub fn peak_bytes(&self) -> u64 {
         const TRACK: u64 = 500;
-        TRACK * self.descriptors.len().max(self.routes.len()) as u64
+        TRACK * self.descriptors.len().max(self.routes.len()) as u64 + 100 * self.early_readings.len() as u64
     }
 }

@@ -15,13 +15,13 @@ const ARGUMENTS: Problem = Problem::info(
 );
 
 // The names of the commonest fields, each after its number.
-const PACKET_NAMES: &str = "5:chrome_events 7:sys_stats 9:process_stats 33:trace_config 34:ftrace_stats 35:trace_stats \
+const PACKET_NAMES: &str = "5:chrome_events 7:sys_stats 9:process_stats \
     37:profile_packet 38:battery 39:android_log 40:power_rails 45:system_info 46:trigger \
     47:packages_list 51:chrome_metadata 52:gpu_counter_event 53:gpu_render_stage_event \
     57:graphics_frame_event 61:module_symbols 64:deobfuscation_mapping 67:cpu_info 68:smaps_packet \
-    69:service_event 71:gpu_mem_total_event 72:extension_descriptor 73:memory_tracker_snapshot \
-    56:heap_graph 76:frame_timeline_event 82:translation_table 84:statsd_atom 89:trace_uuid \
-    95:etw_events 99:v8_js_code 124:trace_provenance";
+    71:gpu_mem_total_event 73:memory_tracker_snapshot \
+    56:heap_graph 76:frame_timeline_event 82:translation_table 84:statsd_atom \
+    95:etw_events 99:v8_js_code";
 const KERNEL_NAMES: &str = "12:cpu_frequency_limits 13:cpu_idle 16:clock_set_rate 26:softirq_raise 50:binder_transaction \
     51:binder_transaction_received 57:workqueue_execute_end 58:workqueue_execute_start \
     113:suspend_resume 313:rss_stat 326:oom_score_adj_update 327:generic 329:sys_enter 330:sys_exit \

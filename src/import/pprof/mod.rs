@@ -21,7 +21,7 @@ use crate::{
     store::for_each,
 };
 
-pub(super) const METHOD: Method = Method { name: "pprof", reader: || Whole::reader(read), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "pprof", reader: || Whole::reader(read) };
 
 const MISSING_TEXT: Problem = Problem::warning("missing-text", "Names are missing from the file's table of strings.");
 const BAD_SAMPLE: Problem =

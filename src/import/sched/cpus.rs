@@ -12,6 +12,8 @@ pub struct Cpu {
     pub occupant: Option<u32>,
     /// Its occupant was seen elsewhere. That is a lost switch unless its own events have ended, as perf's do one CPU at a time.
     pub has_gap: bool,
+    /// The file says that its events were lost, and it has had no switch since.
+    pub is_in_gap: bool,
     /// The task in the headers of its latest events, and since when.
     pub sighting: Option<(u32, i64)>,
     /// Soft, then hard: the handler that it is in, and since when.
@@ -45,7 +47,7 @@ impl Cpu {
 
     /// No handler outlasts a switch, whatever was lost.
     pub fn switch_to(&mut self, task: u32, time: i64) {
-        self.free_at = time;
+        (self.free_at, self.is_in_gap) = (time, false);
         (self.occupant, self.sighting, self.handlers, self.last_hard_handler) = (Some(task), None, [None; 2], None);
     }
 

@@ -99,8 +99,10 @@ macro_rules! packed_enum {
 }
 
 packed_enum! {
-    /// With no state, the thread that left has exited.
+    /// With no state, the thread that left has exited. If the file does not say which that is, it is `NOBODY`.
     Switch { left: u32, state: Option<ThreadState>, came: u32 },
+    /// The CPU's events are lost from here on.
+    Gap {},
     /// By the waker itself.
     Waking { target: u32, target_cpu: Option<u32> },
     /// Perhaps on the target's CPU, by a bystander.

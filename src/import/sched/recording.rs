@@ -1,6 +1,6 @@
 //! A kernel's events as they are read, the tasks that they name, and which kinds there are.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{Context, Entry, What};
 use crate::{
@@ -47,7 +47,8 @@ pub struct Survey {
     pub has_first_wakes: bool,
     /// By [`Context`].
     pub has_resumes: [bool; 4],
-    pub cpus_with_switches: HashSet<u32>,
+    /// By CPU.
+    pub first_switches: HashMap<u32, i64>,
     /// For each thread that called exec without being its process's first, the one whose id it took over.
     pub heirs: HashMap<u32, u32>,
     /// Between the first few samples of each task.
@@ -72,6 +73,8 @@ pub struct Recording {
     pub(super) survey: Survey,
     pub(super) span: Interval,
     task_places: HashMap<u32, u32>,
+    /// By pid and tid.
+    own_places: HashMap<(u32, u32), u32>,
     event_places: HashMap<StringId, u32>,
 }
 
@@ -84,6 +87,7 @@ impl Default for Recording {
             survey: Survey::default(),
             span: Interval { start: i64::MAX, end: 0 },
             task_places: HashMap::from_iter([(0, IDLE)]),
+            own_places: HashMap::default(),
             event_places: HashMap::default(),
         }
     }
@@ -137,6 +141,18 @@ impl Recording {
         place
     }
 
+    /// For a thread under the id that its process gives it. In a sandbox, that is not the kernel's.
+    pub fn in_process(&mut self, pid: u32, tid: u32) -> u32 {
+        *self.own_places.entry((pid, tid)).or_insert_with(|| {
+            self.tasks.push(Task { tid, pid: Some(pid), ..Task::default() });
+            self.tasks.len() as u32 - 1
+        })
+    }
+
+    pub fn process_of(&self, task: u32) -> Option<u32> {
+        self.tasks[task as usize].pid
+    }
+
     /// What a header says goes before this.
     pub fn belongs_to(&mut self, task: u32, pid: Option<u32>) {
         let known = &mut self.tasks[task as usize].pid;
@@ -165,7 +181,10 @@ impl Recording {
                 self.tasks[left as usize].has_switched_out = true;
                 self.tasks[came as usize].switches_in += 1;
                 survey.switches += 1;
-                survey.cpus_with_switches.extend(entry.cpu);
+                if let Some(cpu) = entry.cpu {
+                    let first = survey.first_switches.entry(cpu).or_insert(entry.time);
+                    *first = entry.time.min(*first);
+                }
                 if left != IDLE && entry.task != NOBODY {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
                 }

@@ -139,7 +139,9 @@ impl Replay<'_> {
             if self.survey.has_foreign_headers() || entry.task == NOBODY {
                 entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
             }
-            scheduler.sight(&entry);
+            if !matches!(entry.what, What::Switch { left: NOBODY, .. }) || entry.task != NOBODY {
+                scheduler.sight(&entry);
+            }
         }
         let Entry { time, offset, task, cpu, .. } = entry;
         let event = |label: LabelId| Event { time, label, args: None, offset };
@@ -186,7 +188,9 @@ impl Replay<'_> {
     fn schedule(&mut self, mut entry: Entry, builder: &mut Builder) {
         let Some(scheduler) = &mut self.scheduler else { return builder.notes.add(&NO_SWITCHES, entry.offset, "") };
         match entry.what {
+            What::Gap {} => scheduler.gap(&entry),
             What::Switch { left, state, came } => {
+                let left = if left == NOBODY { scheduler.last_seen_on_cpu(&entry) } else { left };
                 if !self.calls.is_empty() {
                     entry.stack = repaired(entry.stack, |function| self.calls.get(&(left, function)).copied(), builder);
                 }

@@ -24,8 +24,12 @@ const LONGEST_RACE: i64 = 1_000_000;
 const LONGEST_MOVE: i64 = 1_000_000;
 const MISSING_CPU: Problem = Problem::warning(
     "missing-cpu",
-    "Threads were woken for CPUs that the file has no switches of. Their time there is marked unknown.",
+    "Threads were woken for CPUs that the file has no switches of at the time. Their time there is marked unknown.",
 );
+/// A CPU that has a thread waiting and switches no sooner than this was not being recorded yet.
+const LONGEST_TURN: i64 = 100_000_000;
+const REUSED_ID: Problem =
+    Problem::info("reused-id", "The ids of threads that had ended went to new ones. Those share a track and a name.");
 const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
 
 #[derive(Clone, Copy)]
@@ -181,6 +185,20 @@ impl<'a> Scheduler<'a> {
         number
     }
 
+    pub fn gap(&mut self, entry: &Entry) {
+        if let Some(number) = self.cpu(entry).and_then(|cpu| cpu.occupant).and_then(|it| self.numbers[it as usize]) {
+            self.lose(number as usize, entry.time);
+        }
+        if let Some(cpu) = self.cpu(entry) {
+            cpu.lose_track();
+            (cpu.sighting, cpu.is_in_gap) = (None, true);
+        }
+    }
+
+    pub fn last_seen_on_cpu(&mut self, entry: &Entry) -> u32 {
+        self.cpu(entry).and_then(|cpu| cpu.occupant.or(cpu.sighting.map(|it| it.0))).unwrap_or(NOBODY)
+    }
+
     fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
         self.lost += 1;
         builder.notes.add(&LOST_SWITCH, entry.offset, "");
@@ -205,7 +223,13 @@ impl<'a> Scheduler<'a> {
 
     pub fn switch(&mut self, entry: &Entry, left: u32, state: Option<ThreadState>, came: u32, builder: &mut Builder) {
         let Entry { time, cpu, stack, .. } = *entry;
-        if let Some(number) = self.insist(left, entry, builder) {
+        if left == NOBODY {
+            let (label, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
+            if let Some(cpu) = self.cpu(entry) {
+                cpu.add_unknown(label, during);
+                cpu.has_gap = false;
+            }
+        } else if let Some(number) = self.insist(left, entry, builder) {
             let run = self.lives[number].close(time);
             self.vacate(number, run);
             let is_poll = |stack| {
@@ -287,8 +311,11 @@ impl<'a> Scheduler<'a> {
             Some(ThreadState::Runnable) => {}
             _ => {
                 self.end_sleep(number, wake);
-                let is_unseen = |cpu: &u32| entry.cpu.is_some() && !self.survey.cpus_with_switches.contains(cpu);
-                self.pending[number].unseen_cpu = target_cpu.filter(is_unseen);
+                let is_unseen = |cpu: &u32| {
+                    self.survey.first_switches.get(cpu).is_none_or(|first| first - entry.time > LONGEST_TURN)
+                        || self.cpus.get(*cpu as usize).is_some_and(|it| it.is_in_gap)
+                };
+                self.pending[number].unseen_cpu = target_cpu.filter(|_| entry.cpu.is_some()).filter(is_unseen);
             }
         }
     }
@@ -325,6 +352,9 @@ impl<'a> Scheduler<'a> {
         let parent = self.doer(entry, builder).filter(|_| entry.task != child);
         if child != IDLE {
             let number = self.number(child, builder);
+            if self.lives[number].now.is_none() && self.lives[number].index() > 0 {
+                builder.notes.add(&REUSED_ID, entry.offset, &self.tasks[child as usize].tid.to_string());
+            }
             self.lose(number, entry.time);
             self.lives[number].parent = parent.map(|it| it.owner);
             self.pending[number].link = parent.map(|it| (it, Reason::Fork));

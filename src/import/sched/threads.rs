@@ -70,7 +70,9 @@ impl<'a> Threads<'a> {
             Group::Threads.process(builder);
         }
         let thread = builder.thread(process, key);
-        builder.name_thread(thread, name);
+        if name != StringId::EMPTY {
+            builder.name_thread(thread, name);
+        }
         self.ids[task as usize] = Some(thread).filter(|_| task != IDLE);
         thread
     }

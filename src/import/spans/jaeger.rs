@@ -48,6 +48,7 @@ fn draft(span: &Object) -> Draft {
     let target = |it: &Object| id(it.get("traceID"), it.get("spanID"));
     let in_trace = || references.iter().filter(|it| target(it) == id(trace, it.get("spanID")));
     let parent = in_trace().find(|it| it.get("refType").text() == "CHILD_OF").or_else(|| in_trace().next());
+    let follows = parent.is_some_and(|it| it.get("refType").text() == "FOLLOWS_FROM");
     let parent = parent.and_then(target).or_else(|| id(trace, span.get("parentSpanID")));
     let event = |log: Object| {
         let fields = Tags::of(log.get("fields"));
@@ -60,6 +61,7 @@ fn draft(span: &Object) -> Draft {
     Draft {
         id: id(trace, span.get("spanID")),
         parent,
+        follows,
         links: references.iter().filter_map(target).filter(|&it| Some(it) != parent).collect(),
         name: span.get("operationName").text(),
         kind: tags.get("span.kind").text(),

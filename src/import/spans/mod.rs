@@ -16,7 +16,7 @@ use crate::{
     model::{Builder, Problem},
 };
 
-pub(super) const METHOD: Method = Method { name: "otel", reader: || Whole::reader(read), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "otel", reader: || Whole::reader(read) };
 
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are damaged were read only up to the damage.");
 const NO_SPANS: Problem =
@@ -26,7 +26,8 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     let holds = |key: &str| memchr::memmem::find(head, format!("\"{key}\"").as_bytes()).is_some();
     let pairs = [["traceId", "spanId"], ["traceID", "spans"], ["traceId", "id"]];
     super::trace_event::sniff(head) | super::lines::trimmed(head).trim_ascii_start().starts_with(b"[")
-        && (holds("resourceSpans") || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
+        && (["resourceSpans", "resourceMetrics", "resourceLogs"].into_iter().any(holds)
+            || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
 }
 
 fn read(text: &[u8], builder: &mut Builder) {

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::{HashMap, fast::FixedState};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 
 use crate::{
     json::{Value, contents, quoted},
@@ -15,6 +15,7 @@ use crate::{
 const BAD_TIME: Problem = Problem::warning("bad-time", "Spans and their events that have no usable time were skipped.");
 const NO_END: Problem =
     Problem::warning("bad-duration", "Spans that have no end, or end before they start, are shown with no length.");
+const REPEATED: Problem = Problem::info("repeated-span", "Spans that the file has more than once are counted once.");
 
 /// The hash of a span's id and its trace's. Writers differ in case, in leading zeros, and in how much of a trace's id they keep.
 pub fn id(trace: Value, span: Value) -> Option<u64> {
@@ -54,6 +55,8 @@ pub struct Draft {
     pub parent: Option<u64>,
     /// Spans that it follows from, other than its parent.
     pub links: Vec<u64>,
+    /// Its parent started it, and did not wait for it.
+    pub follows: bool,
     pub service: String,
     pub name: String,
     /// Such as "client", in lower case.
@@ -73,6 +76,7 @@ pub struct Span {
     pub links: Vec<u64>,
     pub track: DeclaredId,
     pub is_server: bool,
+    pub follows: bool,
     pub interval: Interval,
     pub label: LabelId,
     pub args: ArgsId,
@@ -83,11 +87,13 @@ pub struct Spans<'a> {
     pub builder: &'a mut Builder,
     pub list: Vec<Span>,
     services: HashMap<StringId, (DeclaredId, Color)>,
+    /// A hash for each span.
+    seen: HashSet<u64>,
 }
 
 impl<'a> Spans<'a> {
     pub fn new(builder: &'a mut Builder) -> Self {
-        Self { builder, list: Vec::new(), services: HashMap::default() }
+        Self { builder, list: Vec::new(), services: HashMap::default(), seen: HashSet::default() }
     }
 
     /// Each has a colour of its own, as far as they go. Red is kept for errors.
@@ -99,7 +105,8 @@ impl<'a> Spans<'a> {
         *self.services.entry(name).or_insert_with(|| {
             let (track, process, color) =
                 (builder.declare_track(), builder.process(Key::Text(name)), COLORS[count % COLORS.len()]);
-            builder.place_declared(track, Berth::new(Home::Process(process), "Spans"));
+            let berth = Berth::new(Home::Process(process), builder.labels.text(name));
+            builder.place_declared(track, berth);
             (track, if (count / COLORS.len()).is_multiple_of(2) { color.light() } else { color })
         })
     }
@@ -110,7 +117,8 @@ impl<'a> Spans<'a> {
     }
 
     pub fn add(&mut self, draft: Draft) {
-        let Draft { id, parent, links, service, name, kind, start, end, is_error, mut args, events, offset } = draft;
+        let Draft { id, parent, links, follows, service, name, kind, start, end, is_error, mut args, events, offset } =
+            draft;
         let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|it| (0..=MAX_TIME).contains(it)));
         let Some(start) = usable(start) else { return self.builder.notes.add(&BAD_TIME, offset, &name) };
         let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
@@ -118,6 +126,10 @@ impl<'a> Spans<'a> {
             start
         });
         let (track, color) = self.service(&service);
+        if id.is_some_and(|id| !self.seen.insert(FixedState::default().hash_one((id, track, &kind, &name, start, end))))
+        {
+            return self.builder.notes.add(&REPEATED, offset, &name);
+        }
         for (time, name, args) in events {
             let Some(time) = usable(time) else {
                 self.builder.notes.add(&BAD_TIME, offset, &name);
@@ -130,7 +142,8 @@ impl<'a> Spans<'a> {
         let label = if is_error { self.label(&name, "error", Color::RED) } else { self.label(&name, &kind, color) };
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
-        self.list.push(Span { id, parent, links, track, is_server: kind == "server", interval, label, args, offset });
+        let (is_server, follows) = (kind == "server", follows || kind == "consumer");
+        self.list.push(Span { id, parent, links, track, is_server, follows, interval, label, args, offset });
     }
 
     /// Services stand in the order in which they are first at work.

@@ -77,7 +77,11 @@ pub fn report(mut spans: Spans) {
         let span @ &Span { track, interval, label, args, offset, .. } = &spans[place];
         match parents[place] {
             Some(parent) => {
-                builder.dependency(spans[parent].args, args, LinkKind::Call);
+                builder.dependency(
+                    spans[parent].args,
+                    args,
+                    if span.follows { LinkKind::Spawn } else { LinkKind::Call },
+                );
                 if spans[parent].track == track
                     && drawn[parent].1 <= interval.start
                     && interval.end <= spans[parent].interval.end

@@ -34,9 +34,9 @@ pub fn read(span: &Object, offset: usize, spans: &mut Spans) {
         start,
         end: end.or_else(|| times().max()),
         is_error: tags.get("error").is_there() || old_tags.get("error").is_there(),
-        links: Vec::new(),
         events,
         args,
         offset,
+        ..Draft::default()
     });
 }

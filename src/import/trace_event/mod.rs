@@ -6,9 +6,9 @@ mod document;
 mod events;
 mod fields;
 mod metadata;
-mod piece;
+pub(super) mod piece;
 mod problems;
-mod profiles;
+pub(super) mod profiles;
 mod recent;
 mod stencils;
 mod values;
@@ -21,8 +21,7 @@ use super::{
 };
 use crate::model::Builder;
 
-pub(super) const METHOD: Method =
-    Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default(), read_piece: Some(piece::read) };
+pub(super) const METHOD: Method = Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default() };
 
 /// Events may come after any amount of other data, so any JSON object, or array of them, gets a try.
 pub(super) fn sniff(head: &[u8]) -> bool {
@@ -93,13 +92,13 @@ impl Reader for TraceEventReader {
 
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.document.read(&self.unread, false, builder);
-        profiles::join(builder);
+        profiles::join(true, builder);
         writers::mark(builder);
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.document.read(&self.unread, true, builder)?;
-        profiles::join(builder);
+        profiles::join(true, builder);
         writers::mark(builder);
         self.document.finish(builder)
     }

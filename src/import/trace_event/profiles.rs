@@ -19,11 +19,12 @@ const NO_START: Problem = Problem::warning(
 );
 
 #[inline]
-pub fn is_part(fields: &Fields) -> bool {
+pub(super) fn is_part(fields: &Fields) -> bool {
     matches!(&fields[Field::Name], b"\"Profile\"" | b"\"ProfileChunk\"" | b"\"CpuProfile\"")
 }
 
-pub fn join(builder: &mut Builder) {
+/// Without `shares_clock`, a profile starts with its first event, whatever time it gives itself.
+pub fn join(shares_clock: bool, builder: &mut Builder) {
     builder.args.seal();
     let parts = sorted_by(std::mem::take(&mut builder.deferred), |a, b| a.event.time.cmp(&b.event.time));
     let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
@@ -42,7 +43,7 @@ pub fn join(builder: &mut Builder) {
             builder.notes.add(&BAD_CHUNK, event.offset, "");
         }
         profile.end_chunk(builder);
-        if profile.start.is_none() {
+        if profile.start.is_none() || known.is_none() && !shares_clock {
             if is_chunk {
                 builder.notes.add(&NO_START, event.offset, "");
             }

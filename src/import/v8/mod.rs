@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{json::Cursor, model::Builder};
 
-pub(super) const METHOD: Method = Method { name: "cpuprofile", reader: || Whole::reader(read), read_piece: None };
+pub(super) const METHOD: Method = Method { name: "cpuprofile", reader: || Whole::reader(read) };
 
 /// Any of its lists may be so long that the head shows no other key.
 pub(super) fn sniff(head: &[u8]) -> bool {

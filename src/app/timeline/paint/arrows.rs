@@ -15,8 +15,15 @@ use super::Picture;
 use crate::pen::Pen;
 
 const HEAD_LENGTH: f64 = 6.0;
-const KINDS: [LinkKind; 6] =
-    [LinkKind::Flow, LinkKind::Call, LinkKind::Wake, LinkKind::Io, LinkKind::Birth, LinkKind::HandOver];
+const KINDS: [LinkKind; 7] = [
+    LinkKind::Flow,
+    LinkKind::Call,
+    LinkKind::Spawn,
+    LinkKind::Wake,
+    LinkKind::Io,
+    LinkKind::Birth,
+    LinkKind::HandOver,
+];
 /// With more arrows than this, each is fainter, so that the rows still show.
 const FEW: f64 = 40.0;
 

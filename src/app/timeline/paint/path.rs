@@ -19,15 +19,23 @@ pub(super) fn paint(pen: &Pen, viewport: &Viewport, legs: &[Leg]) {
         pen.clipped(pane.top, pane.height, || {
             pen.color(&pen.theme.background, VEIL_ALPHA);
             for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
-                let mut left = 0.0;
-                for [start, end] in
-                    legs.iter().filter(|leg| leg.covers(track.id)).map(edges).chain([[viewport.width; 2]])
-                {
-                    if start > left {
-                        pen.rect(left, pane.y(entry.top), start - left, entry.height - pen.hairline());
+                let (mut left, top, height) = (0.0, pane.y(entry.top), entry.height - pen.hairline());
+                for leg in legs.iter().filter(|leg| leg.covers(track.id)) {
+                    let [start, end] = edges(leg).map(|x| x.max(left));
+                    pen.rect(left, top, start - left, height);
+                    if let Some((row_top, row_height)) = pane.place_of(track.id, leg.rows[0]).filter(|_| leg.is_one_row)
+                    {
+                        pen.rect(start, top, end - start, row_top - top);
+                        pen.rect(
+                            start,
+                            row_top + row_height,
+                            end - start,
+                            (top + height - row_top - row_height).max(0.0),
+                        );
                     }
-                    left = end.max(left);
+                    left = end;
                 }
+                pen.rect(left, top, (viewport.width - left).max(0.0), height);
             }
         });
     }

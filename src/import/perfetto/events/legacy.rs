@@ -15,7 +15,7 @@ use crate::{
         wire::{Decoded, Value, decode},
     },
     json::{members, parse_real, to_text},
-    model::{Binding, Edge, Event, FlowPhase, Key, MAX_TIME, Operation, Scope},
+    model::{Binding, Deferred, Edge, Event, FlowPhase, Key, MAX_TIME, Operation, Scope},
 };
 
 const GLOBAL: u64 = 1;
@@ -86,6 +86,11 @@ pub fn take(
                 _ => (FlowPhase::End, if is_enclosed.uint() != 0 { Binding::Enclosing } else { Binding::Next }),
             };
             builder.flow_point(thread.id, event, hash(None), phase, binding);
+        }
+        (b'P', Destination::Thread(thread))
+            if matches!(builder.labels.text(label.name), "Profile" | "ProfileChunk") =>
+        {
+            builder.deferred.push(Deferred { thread: thread.id, event, id: id.0 })
         }
         (b'C', _) => {
             for (key, value) in members(args.text()).filter_map(|(key, value)| Some((to_text(key), parse_real(value)?)))

@@ -1,0 +1,109 @@
+//! What holds for every format. Each file in `fixtures/formats` is tried, and its name starts with its format's.
+
+use std::{fs, path::Path};
+
+use spanloom::model::{Severity, Trace};
+
+use crate::{
+    files::{gzip, zstd},
+    fuzzing,
+    support::{everything, notes, table, try_open, try_open_in_pieces},
+};
+
+fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(Result::unwrap);
+    let files: Vec<_> =
+        entries.map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).unwrap())).collect();
+    assert!(!files.is_empty());
+    files
+}
+
+fn fixtures() -> Vec<(String, Vec<u8>)> {
+    files_in("tests/fixtures/formats")
+}
+
+fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
+    (!name.ends_with(".pb") && !name.ends_with(".tar")).then(|| std::str::from_utf8(bytes).unwrap())
+}
+
+fn answer(trace: Trace) -> Vec<String> {
+    [notes(&trace), everything(&trace), table(trace)].concat()
+}
+
+#[test]
+fn each_fixture_is_read_as_its_format_with_no_warning() {
+    for (name, bytes) in fixtures() {
+        let trace = try_open(bytes).expect(&name);
+        assert_eq!(Some(trace.source_at(0).format), name.split('.').next());
+        assert!(
+            trace.source_at(0).notes.iter().all(|it| it.severity != Severity::Warning),
+            "{name}: {:?}",
+            notes(&trace)
+        );
+        assert!(!table(trace).is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn however_it_was_saved_and_is_read_it_gives_the_same_answer() {
+    for (name, bytes) in fixtures() {
+        let (clean, (first, second)) = (answer(try_open(&bytes).unwrap()), bytes.split_at(bytes.len() / 3));
+        let mut ways = vec![
+            ("as it is", bytes.clone()),
+            ("gzip", gzip(&bytes)),
+            ("zstd", zstd(&bytes)),
+            ("gzip members", [gzip(first), gzip(second)].concat()),
+            ("zstd frames", [zstd(first), zstd(second)].concat()),
+        ];
+        if let Some(text) = as_text(&name, &bytes) {
+            let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+            ways.extend([
+                ("BOM", format!("\u{feff}{text}").into()),
+                ("CRLF", text.replace('\n', "\r\n").into()),
+                ("blank lines", format!("\n\n{}\n\n", text.replace("\n\n", "\n\n\n")).into()),
+                ("UTF-16 LE", utf16(u16::to_le_bytes)),
+                ("UTF-16 BE", utf16(u16::to_be_bytes)),
+            ]);
+        }
+        for ((way, saved), piece) in ways.iter().flat_map(|it| [1, 7, 1000, usize::MAX].map(|piece| (it, piece))) {
+            let found = try_open_in_pieces(saved, piece).map(answer);
+            assert_eq!(found.as_ref(), Ok(&clean), "{name}, {way}, in pieces of {piece}");
+        }
+    }
+}
+
+#[test]
+fn cut_anywhere_it_gives_a_note_or_an_error_unless_nothing_can_tell() {
+    let mut silent = Vec::new();
+    for (name, bytes) in fixtures() {
+        let (clean, packed) = (answer(try_open(&bytes).unwrap()), gzip(&bytes));
+        let usual_notes = notes(&try_open(&bytes).unwrap());
+        let is_silent = |cut: &[u8]| {
+            let has_no_news = |trace: &Trace| notes(trace).iter().all(|it| usual_notes.contains(it));
+            try_open(cut).is_ok_and(|trace| has_no_news(&trace) && answer(trace) != clean)
+        };
+        let cuts = |len: usize| (0..len).step_by(len / 2000 + 1);
+        silent.extend(cuts(packed.len()).filter(|&at| is_silent(&packed[..at])).map(|at| format!("{name}.gz {at}")));
+        // Whole lines, packets and blocks make a whole file.
+        let is_between_records = |at: usize| match name.rsplit('.').next() {
+            Some("pb") => bytes[at] & 7 == 2,
+            Some("tar") => at.is_multiple_of(512),
+            _ => bytes[at] == b'\n' || bytes[..at].ends_with(b"\n"),
+        };
+        let within = cuts(bytes.len()).filter(|&at| is_silent(&bytes[..at]) && !is_between_records(at));
+        silent.extend(within.map(|at| format!("{name} {at}")));
+    }
+    assert!(silent.is_empty(), "{silent:?}");
+}
+
+#[test]
+fn what_fuzzing_has_found_is_harmless() {
+    for (name, bytes) in files_in("tests/fuzz/finds") {
+        let try_it = match name.split('.').next() {
+            Some("filter") => fuzzing::filter,
+            Some("view") => fuzzing::view,
+            _ => |bytes: &[u8]| _ = fuzzing::file(bytes),
+        };
+        assert!(std::panic::catch_unwind(|| try_it(&bytes)).is_ok(), "{name}");
+    }
+}
