@@ -46,6 +46,11 @@ bundle() { esbuild "$WORK/$1" --bundle --format="$2" --minify --target=es2022 --
 rm -rf "$WORK" "$SITE"/{app,worker}{.js,_bg.wasm}
 grep -v -e '<link data-trunk' -e '<!-- src/bundle.sh' "$SITE/index.html" >"$SITE/page"
 mv "$SITE/page" "$SITE/index.html"
+# The development server reloads the page with an inline script, which the policy would refuse.
+if grep -q __TRUNK_ADDRESS__ "$SITE/index.html"; then
+  grep -v Content-Security-Policy "$SITE/index.html" >"$SITE/page"
+  mv "$SITE/page" "$SITE/index.html"
+fi
 mkdir -p "$WORK/build"
 cp -R src/loader/. "$WORK"
 cut_up app page -Oz --converge &

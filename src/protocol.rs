@@ -11,8 +11,8 @@ use crate::{
     },
     excerpt::{Excerpt, ExcerptError},
     import::Given,
-    model::{EventId, Interval, Placement, Presentation, TrackId},
-    scene::{Derived, Scene, SceneRequest, Window},
+    model::{EventId, Interval, Placement, Presentation, TrackId, Window},
+    scene::{Derived, Scene, SceneRequest},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -115,6 +115,7 @@ questions! {
     Scene(SceneRequest) -> Scene,
     Brief(BriefOf) -> Option<(Brief, Vec<(String, String)>)>,
     Details(DetailsOf) -> Option<Details>,
+    FirstIn(FirstIn) -> Option<EventId>,
     List(ListRequest) -> Result<ListPart, Refusal>,
     Csv(CsvOf) -> Result<String, Refusal>,
     Flame(FlameRequest) -> Result<Flame, Refusal>,
@@ -189,6 +190,10 @@ pub struct BriefOf(pub EventId);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DetailsOf(pub EventId);
+
+/// The first event of the first of these rows that has any in its interval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FirstIn(pub Vec<(TrackId, u32, Interval)>);
 
 /// All the rows, whichever the request names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

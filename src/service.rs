@@ -135,6 +135,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         | AnyQuestion::Prepare(Prepare(_, None, _))
         | AnyQuestion::Brief(_)
         | AnyQuestion::Details(_)
+        | AnyQuestion::FirstIn(_)
         | AnyQuestion::CountMatches(_)
         | AnyQuestion::NextMatch(_)
         | AnyQuestion::Find(_) => inspect(analyzer, question).await,
@@ -182,6 +183,9 @@ async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> V
         AnyQuestion::Scene(request) => reply(request, &scene(&analyzer, request, None).await),
         AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(matches(&analyzer, &of.0)).await)),
         AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0).map(|it| (it, analysis::gist(trace, of.0)))),
+        AnyQuestion::FirstIn(rows) => {
+            reply(rows, &rows.0.iter().find_map(|&(id, row, during)| trace.first_in(id, row, during)))
+        }
         AnyQuestion::Details(of) => reply(of, &analysis::details(trace, of.0)),
         AnyQuestion::CountMatches(of) => reply(of, &analyzer.matches(&of.0).await.count()),
         AnyQuestion::NextMatch(next @ NextMatch { query, anchor, direction }) => {
@@ -279,10 +283,10 @@ async fn answer_by_deriving(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Ve
         AnyQuestion::Scene(request @ SceneRequest { derived: Derived { coloring, workload, .. }, .. }) => {
             let mut scene = whole_scene(&analyzer, request).await;
             if *coloring != Coloring::default() {
-                analyzer.recolor(&mut scene, coloring).await;
+                scene.recolor(&analyzer, coloring).await;
             }
             if let Some(workload) = workload {
-                analyzer.add_curves(&mut scene, workload).await;
+                scene.add_curves(&analyzer, workload).await;
             }
             reply(request, &scene)
         }

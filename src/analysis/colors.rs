@@ -14,10 +14,7 @@ use super::{
     sheet::Sheet,
     table::table,
 };
-use crate::{
-    model::{Color, LabelId, Labels, Row, Slice, Source, StackId, Stacks},
-    scene::{Figure, Scene},
-};
+use crate::model::{Color, LabelId, Labels, Row, Slice, Source, StackId, Stacks, TrackId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coloring {
@@ -40,6 +37,13 @@ impl Coloring {
     pub(super) fn inquiry(&self, lens: Lens) -> Inquiry {
         Inquiry { lens, by: if self.by.is_empty() { "name".into() } else { self.by.clone() }, ..Inquiry::default() }
     }
+}
+
+/// Some slices of one row: each one's index, and its colour.
+pub(crate) struct Colored<'a> {
+    pub track: TrackId,
+    pub row: u32,
+    pub slices: Vec<(u32, &'a mut Color)>,
 }
 
 /// From a group's text to its colour.
@@ -121,36 +125,33 @@ impl Analyzer {
         self.shelf.get(2).surely(coloring, make).await
     }
 
-    /// Works out what [`Self::recolor`] needs.
+    /// Works out what recolouring needs.
     pub async fn prepare_coloring(&self, coloring: &Coloring) {
         self.painter(coloring).await;
     }
 
     /// A grouping that has a fault changes nothing.
-    pub async fn recolor(&self, scene: &mut Scene, coloring: &Coloring) {
+    pub(crate) async fn recolor_rows(&self, colored: &mut [Colored<'_>], coloring: &Coloring) {
         let painter = self.painter(coloring).await;
         let Ok((grouping, tested)) = Grouping::parse(&coloring.inquiry(Lens::default()).by, self.vocabulary(&[]))
         else {
             return;
         };
         let expression = if let Grouping::Expression(it) = &grouping { Some(it) } else { None };
-        let in_view: Vec<_> = scene.rows.iter().map(|row| row.track.source).collect();
+        let in_view: Vec<_> = colored.iter().map(|row| row.track.source).collect();
         for (id, source) in self.trace.sources().filter(|it| in_view.contains(&it.0)) {
             let args = self.arg_columns(id, expression.map_or(&[], |it| &it.paths)).await;
             let (evaluator, owners) =
                 (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(&self.trace, id)));
             let (mut keys, mut stacks) = (Keys::new(&grouping, tested.clone(), false), Stacks::default());
             let (mut of_labels, mut of_keys) = (HashMap::default(), HashMap::default());
-            for row in scene.rows.iter_mut().filter(|row| row.track.source == id) {
-                let (track, Figure::Slices(shapes)) = (&source.tracks[row.track.index as usize], &mut row.figure)
-                else {
-                    continue;
-                };
+            for row in colored.iter_mut().filter(|row| row.track.source == id) {
+                let track = &source.tracks[row.track.index as usize];
                 let is_chart = track.history().is_none() && track.samples().is_some() && expression.is_none();
                 let rows = &track.rows()[..=row.row as usize];
-                for shape in shapes.iter_mut().filter(|_| track.has_own_slices() || is_chart) {
-                    let slice = rows[row.row as usize].slices.at(shape.index as usize);
-                    shape.color = match evaluator.as_ref().zip(owners.as_ref()) {
+                for (index, color) in row.slices.iter_mut().filter(|_| track.has_own_slices() || is_chart) {
+                    let slice = rows[row.row as usize].slices.at(*index as usize);
+                    **color = match evaluator.as_ref().zip(owners.as_ref()) {
                         _ if !slice.is_counted() => continue,
                         Some((evaluator, owners)) => {
                             let (stack, owner) =

@@ -47,6 +47,7 @@ mod whole_stacks;
 pub use analyzer::Analyzer;
 pub use annotated::{CodeLine, CodePart, CodeView, Disassembler, disassemble};
 pub use busy::{Parallelism, Serial, Workload};
+pub(crate) use colors::Colored;
 pub use colors::{Coloring, Rule};
 pub use compare::{Change, Changes, Comparison, Extent, Form, Novelty, Scale};
 pub use details::{Brief, Connection, Details, EventKind, brief, details, gist};

@@ -3,8 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::Goal,
-    model::{Interval, TrackId},
-    scene::Window,
+    model::{Interval, TrackId, Window},
 };
 use web_sys::WheelEvent;
 

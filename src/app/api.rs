@@ -4,8 +4,7 @@ use leptos::{prelude::*, task::spawn_local};
 use serde::{Serialize, Serializer};
 use spanloom::{
     analysis::Outline,
-    model::{Interval, Metric},
-    scene::Window,
+    model::{Interval, Metric, Window},
 };
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use web_sys::{CustomEvent, CustomEventInit};

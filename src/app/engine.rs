@@ -27,6 +27,7 @@ pub enum Report {
     Refused(String),
     MissingPart,
     OutOfMemory,
+    /// With details that hold nothing of the trace.
     Crashed(String),
 }
 
@@ -45,8 +46,8 @@ impl Running {
             event.prevent_default();
             let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
                 Some(message) if is_out_of_memory(&message.to_ascii_lowercase()) => Report::OutOfMemory,
-                Some(message) => Report::Crashed(format!("The engine stopped ({message}).")),
-                None => Report::Crashed(NO_WORKER.into()),
+                Some(message) => Report::Crashed(message),
+                None => Report::Refused(NO_WORKER.into()),
             };
             if let Some(inbox) = inbox.upgrade() {
                 inbox.fail(report);
@@ -114,7 +115,7 @@ impl Inbox {
                     self.report(Report::MissingPart);
                 }
             }
-            None => self.fail(Report::Crashed("The engine sent a message that makes no sense.".into())),
+            None => self.fail(Report::Crashed("a message that makes no sense".into())),
         }
     }
 

@@ -10,6 +10,7 @@ pub const BACK: Glyph = Glyph("M13 8H3M7 4L3 8l4 4");
 pub const CHECK: Glyph = Glyph("M2.75 2.75h10.5v10.5H2.75zM5.5 8.2l1.8 1.8 3.2-3.8");
 pub const CLOSE: Glyph = Glyph("M4 4l8 8M12 4l-8 8");
 pub const COLLAPSE: Glyph = Glyph("M4.5 2.5L8 6l3.5-3.5M4.5 13.5L8 10l3.5 3.5");
+pub const COMMAND: Glyph = Glyph("M3 4.5L6.5 8 3 11.5M8.5 11.5H13");
 pub const COMPARE: Glyph = Glyph("M8 1.5v13M5.5 4H2v8h3.5M10.5 2.5H14v11h-3.5");
 pub const DOWN: Glyph = Glyph("M4 6l4 4 4-4");
 pub const EXPAND: Glyph = Glyph("M4.5 6L8 2.5 11.5 6M4.5 10L8 13.5l3.5-3.5");

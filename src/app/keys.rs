@@ -6,7 +6,7 @@ use spanloom::analysis::{Direction, Query};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
-use crate::{actions::ZOOM_STEP, selecting::Move, state::Viewer};
+use crate::{actions::ZOOM_STEP, menus::Menu, selecting::Move, state::Viewer};
 
 /// Headings, each with its keys and what they do. Keys are separated by spaces.
 pub const HELP: &[(&str, &[(&str, &str)])] = &[
@@ -29,6 +29,7 @@ pub const HELP: &[(&str, &[(&str, &str)])] = &[
             ("Click", "Show an event's details"),
             ("Drag", "Select and measure a range"),
             (", .", "Previous, next in the row"),
+            ("Shift+↑ Shift+↓", "The row above, below"),
             ("[ ]", "Follow a flow back, forward"),
             ("R", "Select the slice's range"),
             ("M Shift+M", "Mark the selection for now, to keep"),
@@ -42,7 +43,7 @@ pub const HELP: &[(&str, &[(&str, &str)])] = &[
             ("/ Ctrl+F", "Search"),
             ("Enter Shift+Enter", "Next, previous match"),
             ("\\", "Filter"),
-            ("Right-click", "Filter by it, or transform the stacks"),
+            ("Right-click E", "Filter by it, or transform the stacks"),
             ("Ctrl+Z Ctrl+Shift+Z", "Back, forward"),
         ],
     ),
@@ -50,8 +51,27 @@ pub const HELP: &[(&str, &[(&str, &str)])] = &[
         "Tables and the flame graph",
         &[("↑ ↓ ← →", "Move, fold and unfold"), ("Enter Double-click", "Go to it, or zoom to it")],
     ),
-    ("Other", &[("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")]),
+    (
+        "Other",
+        &[("Ctrl+K", "Find a command"), ("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")],
+    ),
 ];
+
+/// What a key stands for. One that types no ASCII, as on a Cyrillic or Greek layout, goes by its place.
+fn meaning(event: &KeyboardEvent) -> String {
+    const PLACES: [(&str, &str); 7] = [
+        ("Comma", ","),
+        ("Period", "."),
+        ("BracketLeft", "["),
+        ("BracketRight", "]"),
+        ("Slash", "/"),
+        ("Backslash", "\\"),
+        ("Digit0", "0"),
+    ];
+    let (key, code) = (event.key(), event.code());
+    let by_place = || code.strip_prefix("Key").or_else(|| Some(PLACES.iter().find(|it| it.0 == code)?.1));
+    (!key.is_ascii() || key == "Dead").then(by_place).flatten().unwrap_or(&key).to_ascii_lowercase()
+}
 
 /// By their place on the keyboard, whatever its layout: zoom in, zoom out, left, right.
 const MOTION_KEYS: [&str; 4] = ["KeyW", "KeyS", "KeyA", "KeyD"];
@@ -84,13 +104,18 @@ impl Keyboard {
         let on_root = self.viewer.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
-            self.command(&event.key().to_ascii_lowercase(), event.shift_key(), is_typing)
+            self.command(&meaning(event), event.shift_key(), is_typing)
         } else if is_typing || self.viewer.help_open.get() {
             false
         } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code() && event.key() != ",") {
             !event.alt_key() && self.start_motion(motion)
         } else {
-            self.shortcut(event) || on_root && !event.alt_key() && self.navigate(event)
+            // On some layouts, the key that types Q is in the place of A, and pans.
+            let key = if event.code() == "KeyQ" { "q".into() } else { meaning(event) };
+            // With Alt, letters and digits are the browser's.
+            let is_ours = !event.alt_key() || !key.bytes().all(|it| it.is_ascii_alphanumeric());
+            is_ours && shortcut(self.viewer, &key, event.shift_key())
+                || on_root && !event.alt_key() && self.navigate(event)
         };
         if handled {
             event.prevent_default();
@@ -114,42 +139,10 @@ impl Keyboard {
 
     fn command(self, key: &str, shift: bool, is_typing: bool) -> bool {
         match key {
+            "k" => self.viewer.open_menu(self.viewer.under_toolbar(), Menu::Commands),
             "o" => self.viewer.pick_file(),
             "f" if self.viewer.has_trace() => start_typing(self.viewer.search_input),
             "z" | "y" if self.viewer.is_ready() && !is_typing => self.viewer.go(shift || key == "y"),
-            _ => return false,
-        }
-        true
-    }
-
-    fn shortcut(self, event: &KeyboardEvent) -> bool {
-        let viewer = self.viewer;
-        let on_selection = |action: &dyn Fn(_)| viewer.selected_interval().into_iter().for_each(action);
-        match event.key().to_ascii_lowercase().as_str() {
-            "?" => viewer.help_open.set(true),
-            "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
-            "escape" if viewer.error.get().is_some() => viewer.error.set(None),
-            _ if !viewer.has_trace() => return false,
-            "escape" if viewer.selected_interval().is_some() || viewer.view.pick.read().is_some() => {
-                viewer.clear_selection()
-            }
-            "escape" => viewer.search_for(Query::default()),
-            "/" => start_typing(viewer.search_input),
-            "\\" => start_typing(viewer.filter_input),
-            "," => viewer.select(Move::Neighbour(Direction::Backward)),
-            "." => viewer.select(Move::Neighbour(Direction::Forward)),
-            "[" => viewer.select(Move::Flow(Direction::Backward)),
-            "]" => viewer.select(Move::Flow(Direction::Forward)),
-            _ if event.alt_key() => return false,
-            "f" => viewer.focus_selection(),
-            "m" => on_selection(&|interval| viewer.toggle_mark(interval, event.shift_key())),
-            "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
-            "r" => on_selection(&|interval| viewer.select_range(interval)),
-            // On some layouts, the key that types Q is in the place of A, and pans.
-            key if key == "q" || event.code() == "KeyQ" => viewer.view.drawer_open.update(|open| *open = !*open),
-            "0" => viewer.show_whole_trace(),
-            "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),
-            "-" => viewer.zoom(ZOOM_STEP),
             _ => return false,
         }
         true
@@ -164,6 +157,8 @@ impl Keyboard {
             "Enter" => {
                 viewer.select(Move::Match(if event.shift_key() { Direction::Backward } else { Direction::Forward }))
             }
+            "ArrowUp" if event.shift_key() => viewer.select(Move::Row(Direction::Backward)),
+            "ArrowDown" if event.shift_key() => viewer.select(Move::Row(Direction::Forward)),
             "ArrowLeft" => viewer.move_window(|window| window.panned(-0.1)),
             "ArrowRight" => viewer.move_window(|window| window.panned(0.1)),
             "ArrowUp" => scroll(-54.0),
@@ -204,6 +199,38 @@ impl Keyboard {
                 .panned((right - left) * WIDTHS)
         });
     }
+}
+
+/// Says whether the key has a use.
+pub fn shortcut(viewer: Viewer, key: &str, shift: bool) -> bool {
+    let on_selection = |action: &dyn Fn(_)| viewer.selected_interval().into_iter().for_each(action);
+    match key {
+        "?" => viewer.help_open.set(true),
+        "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
+        "escape" if viewer.error.get().is_some() => viewer.error.set(None),
+        _ if !viewer.has_trace() => return false,
+        "escape" if viewer.selected_interval().is_some() || viewer.view.pick.read().is_some() => {
+            viewer.clear_selection()
+        }
+        "escape" => viewer.search_for(Query::default()),
+        "/" => start_typing(viewer.search_input),
+        "\\" => start_typing(viewer.filter_input),
+        "," => viewer.select(Move::Neighbour(Direction::Backward)),
+        "." => viewer.select(Move::Neighbour(Direction::Forward)),
+        "[" => viewer.select(Move::Flow(Direction::Backward)),
+        "]" => viewer.select(Move::Flow(Direction::Forward)),
+        "e" => viewer.offer_selections_actions(),
+        "f" => viewer.focus_selection(),
+        "m" => on_selection(&|interval| viewer.toggle_mark(interval, shift)),
+        "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
+        "r" => on_selection(&|interval| viewer.select_range(interval)),
+        "q" => viewer.view.drawer_open.update(|open| *open = !*open),
+        "0" => viewer.show_whole_trace(),
+        "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),
+        "-" => viewer.zoom(ZOOM_STEP),
+        _ => return false,
+    }
+    true
 }
 
 fn start_typing(input: NodeRef<leptos::html::Input>) {

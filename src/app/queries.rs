@@ -11,10 +11,9 @@ use spanloom::{
         Cell, Column, Comparison, Culprit, Form, Inquiry, Lens, Line, ListPart, ListRequest, Listing, Order,
         ThreadTimes, Wait, Waiter,
     },
-    model::{CauseKind, Interval},
+    model::{CauseKind, Interval, Window},
     parts::MissingPart,
     protocol::{Question, ThreadsIn},
-    scene::Window,
 };
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::future_to_promise;

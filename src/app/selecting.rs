@@ -7,7 +7,7 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     analysis::{Anchor, Details, Direction, Pick, Query, Whereabouts},
     model::{EventId, Interval},
-    protocol::{DetailsOf, NextMatch},
+    protocol::{DetailsOf, FirstIn, NextMatch},
 };
 
 use crate::{
@@ -26,6 +26,8 @@ pub enum Move {
     /// From a list, which stays in view.
     Listed(EventId),
     Neighbour(Direction),
+    /// To the next row up or down that has something at the selection's time or, on another track, in view.
+    Row(Direction),
     Flow(Direction),
     /// From the selection, or else from the edge of the window.
     Match(Direction),
@@ -160,6 +162,10 @@ impl Viewer {
         let selection = self.view.selection.get_untracked();
         let id = match step {
             Move::Click(id) | Move::Fit(id) | Move::To(id) | Move::Listed(id) => id,
+            Move::Neighbour(_) if selection.is_none() => {
+                self.ask(untrack(|| self.rows_from(Direction::Forward))).await??
+            }
+            Move::Row(direction) => self.ask(untrack(|| self.rows_from(direction))).await??,
             Move::Neighbour(direction) => {
                 let id = selection?.brief.id;
                 EventId {
@@ -183,6 +189,30 @@ impl Viewer {
             }
         };
         Some((self.ask(DetailsOf(id)).await??, None))
+    }
+
+    /// Those beyond the selection's or, without one, all.
+    fn rows_from(self, direction: Direction) -> FirstIn {
+        let (layout, from) = (self.layout(), self.view.selection.get().map(|it| (it.brief.id, it.brief.interval)));
+        let shown = self
+            .view
+            .window
+            .get()
+            .map_or(Interval::at(0), |it| Interval { start: it.start as i64, end: it.end as i64 });
+        let mut rows = Vec::new();
+        for track in [&layout.pinned, &layout.main]
+            .into_iter()
+            .flat_map(|it| it.between(0.0..f64::MAX))
+            .filter_map(|it| it.track)
+        {
+            let during = from.filter(|it| it.0.track == track.id).map_or(shown, |it| it.1);
+            rows.extend((0..track.rows).map(|row| (track.id, row, during)));
+        }
+        if direction == Direction::Backward {
+            rows.reverse();
+        }
+        let own = from.and_then(|(id, _)| rows.iter().position(|it| (it.0, it.1) == (id.track, id.row)));
+        FirstIn(rows.split_off(own.map_or(0, |place| place + 1)))
     }
 
     fn bring_into_view(self, id: EventId, interval: Interval) {

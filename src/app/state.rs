@@ -9,9 +9,9 @@ use spanloom::{
         Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline,
         Pick, Query, Unfolding, Whereabouts, Workload,
     },
-    model::{Interval, Metric, Placement, Presentation, TrackId, sides_of},
+    model::{Interval, Metric, Placement, Presentation, TrackId, Window, sides_of},
     protocol::{AnyQuestion, Prepare, Question, decode},
-    scene::{Derived, Showing, Window},
+    scene::{Derived, Showing},
     view::{
         history::History,
         layout::{Arrangement, Layout},

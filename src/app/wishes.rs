@@ -3,8 +3,8 @@
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     analysis::{Outline, Refusal, Role},
+    model::Window,
     protocol::Check,
-    scene::Window,
     view::{
         attributes::{OF_THE_VIEW, apply},
         link::Link,

@@ -71,7 +71,7 @@ impl Reader for Archive {
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
     let (mut archive, mut files) = (tar::Archive::new(std::io::Cursor::new(bytes)), Files::new());
-    let mut is_whole = true;
+    let mut is_whole = bytes.len().is_multiple_of(512);
     for entry in archive.entries_with_seek().into_iter().flatten() {
         let Ok(entry) = entry else {
             is_whole = false;

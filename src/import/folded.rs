@@ -76,6 +76,10 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
         Ok(())
     }
 
+    fn is_by_lines(&self) -> bool {
+        true
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.push(b"\n", builder)?;
         if WEIGHTS == 2 {

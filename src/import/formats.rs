@@ -72,6 +72,11 @@ pub(super) trait Reader {
     }
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
 
+    /// Whether what it has read so far must end with a line break.
+    fn is_by_lines(&self) -> bool {
+        false
+    }
+
     /// Reports what it has held back. The text goes on, so that its end is no damage.
     fn finish_early(&mut self, _builder: &mut Builder) {}
 

@@ -75,6 +75,11 @@ pub enum ImportError {
     Missing(#[from] crate::parts::MissingPart),
 }
 
+const OPEN_LINE: Problem = Problem::info(
+    "open-line",
+    "The last line has no line break, so the file may be cut short there. It was read as it stands.",
+);
+
 /// Why an import ends before the end of its file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum EarlyEnd {
@@ -88,6 +93,8 @@ pub struct Importer {
     builder: Builder,
     sketch: Sketch,
     text_bytes: u64,
+    /// The latest byte that was no blank was not a line break either.
+    is_within_line: bool,
 }
 
 impl Importer {
@@ -98,12 +105,15 @@ impl Importer {
             builder: Builder::default(),
             sketch: Sketch::default(),
             text_bytes: 0,
+            is_within_line: false,
         }
     }
 
     /// Takes the next text, which may end anywhere.
     pub fn push(&mut self, text: &[u8]) -> Result<(), ImportError> {
         self.text_bytes += text.len() as u64;
+        let last = text.iter().rfind(|it| !b" \t".contains(it));
+        self.is_within_line = last.map_or(self.is_within_line, |it| !b"\r\n".contains(it));
         self.reader.push(text, &mut self.builder)
     }
 
@@ -139,7 +149,12 @@ impl Importer {
     pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
         let damage = unpacker.into_damage();
         damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
-        match (self.reader.finish(&mut self.builder), damage.first()) {
+        let outcome = self.reader.finish(&mut self.builder);
+        let has_said_so = self.builder.notes.0.iter().any(|it| it.kind == whole::CUT_SHORT.kind);
+        if self.is_within_line && self.reader.is_by_lines() && damage.is_empty() && !has_said_so {
+            self.builder.notes.add(&OPEN_LINE, self.text_bytes, "");
+        }
+        match (outcome, damage.first()) {
             (Err(ImportError::NoEvents | ImportError::NoSamples), Some((problem, _))) => {
                 Err(ImportError::NothingReadable(problem.text.into()))
             }

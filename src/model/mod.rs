@@ -23,6 +23,7 @@ mod stacks;
 mod strings;
 mod time;
 mod trace;
+mod window;
 
 pub(crate) use args::ArgsReader;
 pub use args::{ArgTree, ArgsStore};
@@ -50,5 +51,6 @@ pub use stacks::Stacks;
 pub(crate) use strings::Strings;
 pub use time::{Interval, MAX_TIME};
 pub use trace::{Seat, Trace};
+pub use window::Window;
 
 pub use crate::json::Node as ArgNode;

@@ -124,6 +124,12 @@ impl Trace {
     }
 
     /// With its times on its source's clock.
+    pub fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
+        let slices = self.track(id)?.rows().get(row as usize)?;
+        let during = during.shifted(self.origin(id.source));
+        Some(EventId::new(id, row as usize, slices.overlapping(during).next()?))
+    }
+
     pub fn slice(&self, id: EventId) -> Option<Slice> {
         self.track(id.track)?.rows().get(id.row as usize)?.slices.get(id.index as usize)
     }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{SceneRequest, window::Axis};
+use super::{SceneRequest, axis::Axis};
 use crate::model::{EventId, LinkKind, Links, Trace};
 
 /// Each end is an event and a time from the start of the trace.

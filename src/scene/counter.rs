@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::window::Axis;
+use super::axis::Axis;
 use crate::model::{Counter, Style};
 
 /// Heights run from 0 at the bottom of the track to 1 at its top.

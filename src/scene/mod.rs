@@ -1,19 +1,20 @@
 //! A time window and a width in, a list of shapes out. Its length depends on the pixels, not on the events.
 
 mod arrows;
+mod axis;
 mod counter;
+mod derived;
 mod slices;
-mod window;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{arrows::Arrow, counter::Step, slices::Shape, window::Window};
-use self::{slices::Names, window::Axis};
+pub use self::{arrows::Arrow, counter::Step, slices::Shape};
+use self::{axis::Axis, slices::Names};
 use crate::{
     analysis::{Coloring, Lens, Matches, Query, Workload},
-    model::{Color, Content, Links, RowKind, Trace, TrackId},
+    model::{Color, Content, Links, RowKind, Trace, TrackId, Window},
     store::plain,
 };
 
@@ -131,14 +132,6 @@ impl Scene {
         if self.request.showing.all_arrows {
             (self.arrows, self.arrows_sampled) = arrows::in_view(trace, links, &self.request);
         }
-    }
-
-    /// Draws a curve as the only row of `track`, from the area under it up to a time of the trace.
-    pub fn set_curve(&mut self, track: TrackId, area_until: &dyn Fn(i64) -> i64, top: u32) {
-        let steps = counter::means(&Axis::new(&self.request, 0), area_until, top);
-        let figure = Figure::Counter { color: Color::GREEN, zero: 0.0, steps };
-        self.rows.retain(|row| row.track != track);
-        self.rows.push(RowScene { track, row: 0, figure, starts_extra_rows: false });
     }
 
     pub fn row(&self, track: TrackId, row: u32) -> Option<&RowScene> {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 
-use super::window::Axis;
+use super::axis::Axis;
 use crate::{
     model::{Color, Labels, Row, RowKind, Slice, StringId},
     store::Packed,

@@ -1,7 +1,7 @@
 //! Where the ruler's ticks go and what they say.
 
 use super::units::{exact_time, in_units, seconds, unit_for};
-use crate::scene::Window;
+use crate::model::Window;
 
 #[derive(Debug, PartialEq)]
 pub struct Ruler {

@@ -8,8 +8,8 @@ use crate::{
         CodeView, Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query,
         Scale, Unfolding, Whereabouts,
     },
-    model::{Interval, Member, Placement, Presence, Presentation, TrackId, sides_of},
-    scene::{Showing, Window},
+    model::{Interval, Member, Placement, Presence, Presentation, TrackId, Window, sides_of},
+    scene::Showing,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -8,9 +8,9 @@ use super::{
     raster::{INSTANT_RADIUS, Transform},
 };
 use crate::{
-    model::{Color, EventId, TrackId},
+    model::{Color, EventId, TrackId, Window},
     protocol::Prepare,
-    scene::{Figure, Scene, SceneRequest, Shape, Showing, Step, Window},
+    scene::{Figure, Scene, SceneRequest, Shape, Showing, Step},
 };
 
 pub const RULER_HEIGHT: f64 = 30.0;

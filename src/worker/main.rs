@@ -25,7 +25,12 @@ mod warm_up;
 fn main() {
     #[cfg(target_arch = "wasm32")]
     {
-        std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+        std::panic::set_hook(Box::new(|panic| {
+            // A message that was formatted may quote the trace, and users pass this on.
+            let message = panic.payload().downcast_ref::<&'static str>().unwrap_or(&"");
+            let (file, line) = panic.location().map_or(("", 0), |it| (it.file(), it.line()));
+            wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
+        }));
         owner::listen();
     }
 }

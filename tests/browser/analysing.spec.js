@@ -54,7 +54,7 @@ test('the call tree works from the keyboard, from the roots or from the leaves',
   await viewer.open(FOLDED);
   await viewer.tab('Call tree');
   await expect(names(viewer.rows)).toHaveText(['main', 'load', 'z`inflate', 'z`crc', 'draw']);
-  await page.getByRole('grid', {name: 'Call tree'}).focus();
+  await page.getByRole('treegrid', {name: 'Call tree'}).focus();
   for (const key of ['End', 'ArrowRight']) await page.keyboard.press(key);
   await expect(viewer.rows).toHaveCount(7);
   for (const key of ['Home', 'ArrowDown', 'ArrowLeft']) await page.keyboard.press(key);

@@ -2,8 +2,8 @@
 
 use spanloom::{
     analysis::{Analyzer, Column, Lens, Listing, Order, Refusal, Role, arg_test, details},
-    model::EventId,
-    scene::{Figure, Scene, SceneRequest, Window},
+    model::{EventId, Window},
+    scene::{Figure, Scene, SceneRequest},
 };
 
 use crate::support::*;

@@ -77,12 +77,12 @@ fn samples_markers_and_counters_come_from_a_gecko_profile() {
     let trace = trace(&gecko(1, 0.0));
     assert_eq!(
         titles(&trace),
-        ["GeckoMain · tid 1", "Markers · GeckoMain", "malloc"].map(|it| format!("Web · pid 1 / {it}"))
+        ["GeckoMain · tid 1", "Markers · GeckoMain", "malloc (bytes)"].map(|it| format!("Web · pid 1 / {it}"))
     );
     let expected =
         ["(root) 0-3000", ".fib 0-3000", "..0x10 2000-3000", "shop.test@2500", "Load 0-3000", ".Paint 1000-2000"];
     assert_eq!(rows(&trace), expected);
-    assert_eq!((links(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec![]));
+    assert_eq!((links(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec!["no-symbols×1".into()]));
     assert_eq!(args_of(&trace, "Paint").join(" ").replace('"', ""), "flow=fib host=shop.test type=Net");
     let (summary, labels) = (outline(&trace).summary, &trace.source_at(0).labels);
     assert_eq!((&*summary.default_metric, summary.metrics[2].total), ("samples", 1e6));

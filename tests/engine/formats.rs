@@ -88,7 +88,7 @@ fn cut_anywhere_it_gives_a_note_or_an_error_unless_nothing_can_tell() {
         let is_between_records = |at: usize| match name.rsplit('.').next() {
             Some("pb") => bytes[at] & 7 == 2,
             Some("tar") => at.is_multiple_of(512),
-            _ => bytes[at] == b'\n' || bytes[..at].ends_with(b"\n"),
+            _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|it| !b" \t".contains(it)) == Some(&b'\n'),
         };
         let within = cuts(bytes.len()).filter(|&at| is_silent(&bytes[..at]) && !is_between_records(at));
         silent.extend(within.map(|at| format!("{name} {at}")));

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use fastrand::Rng;
 use spanloom::{
     analysis::{Analyzer, Goal, Shares, outline},
-    model::{Interval, LinkKind, Links, Trace, TrackId},
-    scene::Window,
+    model::{Interval, LinkKind, Links, Trace, TrackId, Window},
     view::layout::{Arrangement, Layout},
 };
 

@@ -156,10 +156,10 @@ fn javascript_samples_are_joined_from_their_chunks() {
     let profile =
         format!(r#"11{{10="cpuProfile" 11{{10="nodes" {root} {frame}}} 11{{10="samples" 12{{4=2}} 12{{4=2}}}}}}"#);
     let trace = open(packets(&[
-        "10=1 13=1 44{1=5 2=6}",
-        r#"10=1 8=1000 11{23="Profile" 6{2=80 6=1} 4{10="data" 11{10="startTime" 4=999999}}}"#,
+        "10=1 13=1 59{11{11=4}} 60{1=4 4{1=5 2=6}}",
+        r#"10=1 8=1000 11{11=0 23="Profile" 6{2=80 6=1} 4{10="data" 11{10="startTime" 4=999999}}}"#,
         &format!(
-            r#"10=1 8=9000 11{{23="ProfileChunk" 6{{2=80 6=1}} 4{{10="data" {profile} 11{{10="timeDeltas" 12{{4=1}} 12{{4=2}}}}}}}}"#
+            r#"10=1 8=9000 11{{11=0 23="ProfileChunk" 6{{2=80 6=1}} 4{{10="data" {profile} 11{{10="timeDeltas" 12{{4=1}} 12{{4=2}}}}}}}}"#
         ),
     ]));
     assert!(notes(&trace).is_empty() && trace.duration() < 10_000);

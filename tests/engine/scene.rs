@@ -2,8 +2,8 @@
 
 use spanloom::{
     analysis::{Matches, Mode, Query},
-    model::Trace,
-    scene::{Figure, Scene, SceneRequest, Showing, Window},
+    model::{Trace, Window},
+    scene::{Figure, Scene, SceneRequest, Showing},
     view::{
         palette::Palette,
         raster::{Brush, Sheet, Transform},

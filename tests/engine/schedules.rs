@@ -77,12 +77,14 @@ fn every_form_of_the_text_gives_the_same_threads() {
 fn text_as_people_save_it_reads_the_same_in_pieces_of_any_size() {
     let clean = text(&CALL, Form::Perf);
     let expected = everything(&open(&clean));
+    let unended = open(clean.trim_end());
+    assert_eq!((everything(&unended), notes(&unended)), (expected.clone(), vec!["open-line×1".into()]));
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         clean.replace('\n', "\r\n"),
         format!("\u{feff}# ========\n# captured on: today\n#\n\n{clean}"),
         clean.replace('\t', "        "),
-        clean.replace("\n\n", "\n").trim_end().into(),
+        clean.replace("\n\n", "\n").trim_end().to_owned() + "\n",
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         for piece in [1, 7, 1 << 20] {

@@ -6,8 +6,7 @@ use spanloom::{
         Analyzer, Choice, CodeView, Coloring, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick,
         Place, Query, Rule, Transform, Visibility, Whereabouts, brief, outline,
     },
-    model::{Interval, JavaView, NameForm, Presentation, Trace, TrackId},
-    scene::Window,
+    model::{Interval, JavaView, NameForm, Presentation, Trace, TrackId, Window},
     view::{
         attributes::apply,
         layout::Arrangement,
@@ -146,6 +145,8 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
     let text = include_str!("../fixtures/view-1-schedule.txt");
     assert_eq!(write(&view, &outline), text.trim());
     assert_eq!(read(text, &outline).unwrap().view, view);
+    let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &outline).unwrap().view.goal;
+    assert_eq!(of_a_row, view.goal.map(|goal| Goal { row: Some(0), ..goal }));
 }
 
 #[test]

@@ -7,8 +7,7 @@ use spanloom::{
     analysis::{
         Analyzer, Culprit, Flame, FlameRequest, FlameStyle, Goal, WaitFlame, Waiter, outline, story, thread_times,
     },
-    model::{CauseKind, EventId, Interval, ThreadState},
-    scene::Window,
+    model::{CauseKind, EventId, Interval, ThreadState, Window},
     view::{
         layout::{Arrangement, Layout},
         verdict::{account_as_tsv, total, verdict},

@@ -18,7 +18,6 @@ use self::{
 use super::{Analyzer, Lens, Refusal, episodes, gather::Seen, lit::observe_all};
 use crate::{
     model::{Interval, Track, TrackId},
-    scene::Scene,
     store::{Pace, Sorter, for_each, sorted_by},
 };
 
@@ -143,18 +142,20 @@ impl Analyzer {
         self.occupancy(workload).await;
     }
 
-    /// Adds the curves that the scene's request asks for, unless they are refused.
-    pub async fn add_curves(&self, scene: &mut Scene, workload: &Workload) {
+    /// Gives `take` each of the tracks that has a curve, with the area under it up to a time, and its top. If they are refused, none has.
+    pub(crate) async fn each_curve(
+        &self,
+        workload: &Workload,
+        tracks: Vec<TrackId>,
+        mut take: impl FnMut(TrackId, &dyn Fn(i64) -> i64, u32),
+    ) {
         let occupancy = self.occupancy(workload).await;
         let Ok(Occupancy { threads, all, peak, .. }) = &*occupancy else { return };
-        for (track, _) in scene.request.rows.clone() {
+        for track in tracks {
             if track == TrackId::BUSY_THREADS {
-                scene.most_busy = *peak;
-                scene.set_curve(track, &|time| all.area_until(time), *peak);
-            } else if let Ok(place) = threads.binary_search_by_key(&track, |it| it.first)
-                && scene.request.derived.has_thread_heat
-            {
-                scene.set_curve(track, &|time| threads[place].levels.area_until(time), 1);
+                take(track, &|time| all.area_until(time), *peak);
+            } else if let Ok(place) = threads.binary_search_by_key(&track, |it| it.first) {
+                take(track, &|time| threads[place].levels.area_until(time), 1);
             }
         }
     }

@@ -20,10 +20,7 @@ pub use self::{
     shares::{Share, Shares},
 };
 use super::{Analyzer, kept::Kept};
-use crate::{
-    model::{Interval, Links, TrackId},
-    scene::Window,
-};
+use crate::model::{Interval, Links, TrackId, Window};
 
 /// Where a critical path ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,8 +9,7 @@ use super::{
 };
 use crate::{
     analysis::waits::{as_phase, culprit_at},
-    model::{Content, EventId, Interval, Link, LinkKind, Row, RowKind, Source, Trace, TrackId},
-    scene::Window,
+    model::{Content, EventId, Interval, Link, LinkKind, Row, RowKind, Source, Trace, TrackId, Window},
     store::Pace,
 };
 

@@ -22,10 +22,7 @@ pub use self::{
     threads::{ThreadTimes, thread_times},
 };
 use super::{Analyzer, Flame, FlameRequest, Refusal, kept::Kept};
-use crate::{
-    model::{History, Interval, Track, TrackId},
-    scene::Window,
-};
+use crate::model::{History, Interval, Track, TrackId, Window};
 
 /// A thread's track, and the part of its life that is asked about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

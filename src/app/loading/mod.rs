@@ -12,7 +12,11 @@ use futures_channel::oneshot;
 use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::Outline, model::Placement, parts::MissingPart, protocol::LoadProgress, scene::Window, view::lots::name_of,
+    analysis::Outline,
+    model::{Placement, Window},
+    parts::MissingPart,
+    protocol::LoadProgress,
+    view::lots::name_of,
 };
 use web_sys::AbortController;
 
@@ -50,6 +54,8 @@ impl Progress {
 
 pub type Outcome = Result<(), String>;
 
+pub const CRASHED: &str = "Spanloom's engine stopped, through a fault of its own.";
+
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
 const LEAST_RETRIED_TEXT: u64 = 1 << 20;
 
@@ -86,6 +92,8 @@ pub struct Loader {
     /// Dropped, which wakes their receivers, when a load ends.
     waiting: StoredValue<Vec<oneshot::Sender<()>>>,
     pub progress: RwSignal<Option<Progress>>,
+    /// What the latest worker to crash said.
+    pub crash: StoredValue<String>,
 }
 
 impl Loader {
@@ -95,6 +103,7 @@ impl Loader {
             attempt: StoredValue::new_local(None),
             waiting: StoredValue::default(),
             progress: RwSignal::new(None),
+            crash: StoredValue::default(),
         }
     }
 
@@ -233,8 +242,10 @@ impl Viewer {
             }
             Report::MissingPart => self.show_error(MissingPart.to_string()),
             Report::OutOfMemory => self.retry(progress.read.text_bytes),
-            Report::Refused(reason) | Report::Crashed(reason) => {
-                self.fail(format!("Could not open {}. {reason}", progress.name))
+            Report::Refused(reason) => self.fail(format!("Could not open {}. {reason}", progress.name)),
+            Report::Crashed(details) => {
+                self.loader.crash.set_value(details);
+                self.hear(Report::Refused(CRASHED.into()));
             }
         }
     }
@@ -318,7 +329,10 @@ impl Viewer {
         self.engine.with_value(|engine| {
             engine.as_ref().map(|engine| {
                 engine.listen(move |report| match report {
-                    Report::Crashed(reason) => self.show_error(format!("{reason} Open the file again.")),
+                    Report::Crashed(details) => {
+                        self.loader.crash.set_value(details);
+                        self.show_error(format!("{CRASHED} Open the file again."));
+                    }
                     Report::MissingPart => self.show_error(MissingPart.to_string()),
                     Report::Progress(read) => {
                         self.loader.progress.update(|it| it.iter_mut().for_each(|it| it.read = read))

@@ -231,6 +231,7 @@ impl List {
                 (part.row_count == 0 && part.code.is_none()).then(|| "Nothing is left to list here.".into())
             }
         });
+        let is_tree = move || self.answer.answered().is_some_and(|it| matches!(it.listing, Listing::Tree(_)));
         let on_key = move |event: KeyboardEvent| {
             if event.target() == event.current_target() && untrack(|| self.press(&event.key(), act)) {
                 event.prevent_default();
@@ -239,7 +240,7 @@ impl List {
         view! {
             <div
                 class="table"
-                role="grid"
+                role=move || if is_tree() { "treegrid" } else { "grid" }
                 tabindex="0"
                 aria-label=label
                 aria-rowcount=move || (self.row_count() + 1).to_string()

@@ -199,10 +199,10 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
         request_animation_frame(move || _ = tabs.try_get_untracked().flatten().map(|it| reveal_selected(&it)));
     });
     view! {
-        <section class="drawer" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
+        <section class="drawer" aria-label="Panels" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
             <Splitter label="Height of the panel" vertical=false size=height resized />
             <div class="tabs">
-                <div role="tablist" node_ref=tabs>{Panel::ALL.into_iter().map(tab).collect_view()}</div>
+                <div role="tablist" aria-label="Panel" node_ref=tabs>{Panel::ALL.into_iter().map(tab).collect_view()}</div>
                 {marks::marks_button(viewer)}
                 {views::views_button(viewer)}
                 <span class="drawer-size" hidden=move || !viewer.has_timeline()>

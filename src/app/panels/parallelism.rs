@@ -85,7 +85,7 @@ fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> Any
 fn matrix(Passed { threads, left_out, counts, total, crossing, .. }: &Passed) -> Vec<AnyView> {
     let most = counts.iter().flatten().copied().max().unwrap_or(1) as f64;
     let cell = |&links: &u64| {
-        view! { <td style=("--share", format!("{:.0}%", 55.0 * (links as f64 / most).sqrt()))>{(links > 0).then(|| count(links))}</td> }
+        view! { <td style=("--share", format!("{:.0}%", 48.0 * (links as f64 / most).sqrt()))>{(links > 0).then(|| count(links))}</td> }
     };
     let name = |scope, name: &String| view! { <th scope=scope title=name.clone()>{name.trim_start_matches("Thread ").to_owned()}</th> };
     let row = |(from, cells): (&String, &Vec<u64>)| view! { <tr>{name("row", from)}{cells.iter().map(cell).collect_view()}</tr> };

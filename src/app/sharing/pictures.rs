@@ -6,7 +6,7 @@ use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
     analysis::{FlameRequest, Lens, Outline},
-    scene::Window,
+    model::Window,
     view::{
         surface::Point,
         svg::Svg,

@@ -5,9 +5,8 @@ use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Chosen, Legend, Lens, Workload},
-    model::{Episode, Interval, Unit},
+    model::{Episode, Interval, Unit, Window},
     protocol::{EpisodesIn, LegendOf, ParallelismOf},
-    scene::Window,
     view::{
         palette::{HEAT, Palette, css},
         raster::PALE_ALPHA,

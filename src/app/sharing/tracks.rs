@@ -5,8 +5,8 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Lens, Outline, TrackKind},
-    model::TrackId,
-    scene::{Scene, Window},
+    model::{TrackId, Window},
+    scene::Scene,
     view::{
         layout::{Entry, Form},
         palette::Palette,

@@ -59,7 +59,7 @@ fn dialog(viewer: Viewer) -> AnyView {
     };
     view! {
         <dialog class="help" aria-label="Keys and mouse" closedby="any" node_ref=dialog on:close=move |_| close()>
-            <header>
+            <header role="none">
                 <h2>"Keys and mouse"</h2>
                 <IconButton glyph=icons::CLOSE label="Close" action=close />
             </header>

@@ -110,7 +110,9 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         >
             <input type="file" multiple hidden node_ref=viewer.file_input on:change=on_pick />
             <Toolbar viewer matches />
-            <div class="body">
+            // A page that the viewer is a guest in has its own.
+            <div class="body" role=move || (!appearance.is_guest()).then_some("main")>
+                <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_guest()>"The open trace"</h1>
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
                 <div class="workspace" class:maximized=move || viewer.is_maximized() inert=is_empty style=("--header-width", move || px(names_width.get()))>
                     <Timeline viewer matches zoom_anchor names_width />

@@ -4,19 +4,29 @@ use leptos::prelude::*;
 use spanloom::view::units::bytes;
 
 use crate::{
+    dom,
     icons::{self, Icon, IconButton},
-    loading::Progress,
+    loading::{CRASHED, Progress},
     state::Viewer,
+    widgets::{action, text_button},
 };
 
 #[component]
 pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
     move || {
         viewer.error.get().map(|message| {
+            let copy = action(move || {
+                let (browser, crash) =
+                    (window().navigator().user_agent().unwrap_or_default(), viewer.loader.crash.get_value());
+                drop(dom::copy(&format!("Spanloom {}\n{browser}\n{crash}", env!("CARGO_PKG_VERSION"))));
+            });
+            let hint = "The version, the browser and the place in Spanloom's code. They hold nothing of your trace.";
+            let details = message.contains(CRASHED).then(|| text_button("Copy details", hint, copy));
             view! {
                 <div class="notice error" role="alert">
                     <Icon glyph=icons::WARNING />
                     <p>{message}</p>
+                    {details}
                     <IconButton glyph=icons::CLOSE label="Dismiss" action=move || viewer.error.set(None) />
                 </div>
             }

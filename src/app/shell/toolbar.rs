@@ -130,6 +130,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                     action=move || appearance.chosen_dark.set(Some(!appearance.is_dark()))
                 />
             </span>
+            <IconButton glyph=icons::COMMAND label="Find a command (Ctrl+K)" action=move || viewer.open_menu(viewer.under_toolbar(), Menu::Commands) />
             <IconButton glyph=icons::HELP label="Keys and mouse (?)" action=move || viewer.help_open.set(true) />
             {full_screen_button(viewer)}
         </header>

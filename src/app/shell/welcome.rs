@@ -36,7 +36,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
         }
     };
     view! {
-        <main class="welcome">
+        <div class="welcome">
             <div>
                 <h1>"See where the time went"</h1>
                 <p class="lead">
@@ -55,7 +55,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                     <div class="examples">{EXAMPLES.map(example)}</div>
                 </section>
             </div>
-        </main>
+        </div>
     }
     .into_any()
 }

@@ -3,7 +3,7 @@
 use gloo::events::EventListener;
 use js_sys::{Array, ArrayBuffer, Reflect};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::scene::Window;
+use spanloom::model::Window;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{File, MessageEvent, Storage, Url};
 

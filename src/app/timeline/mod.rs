@@ -15,10 +15,12 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
+    model::{Interval, Window},
     protocol::{CountMatches, OrderByLinks, PathIn, Prepare},
-    scene::{SceneRequest, Window},
+    scene::SceneRequest,
     view::{
         layout::Layout,
+        units::duration,
         viewport::{RULER_HEIGHT, Viewport},
     },
 };
@@ -34,6 +36,7 @@ use self::{
 use crate::{
     dom::{self, Splitter, px},
     follow::{Followed, Newer},
+    narrowing::abridged,
     state::Viewer,
 };
 
@@ -143,7 +146,8 @@ pub fn Timeline(
                 on:contextmenu=move |event| pointer.menu(&event)
                 on:wheel=move |event| pointer.wheel(&event)
             >
-                <canvas node_ref=stage.canvas />
+                <canvas node_ref=stage.canvas role="img" aria-label="The tracks. Shift with the up and down arrows selects in them." />
+                <p class="spoken" aria-live="polite">{move || spoken(viewer)}</p>
                 <div class="ruler-row" style:height=px(RULER_HEIGHT)>
                     <TrackFilter viewer />
                 </div>
@@ -156,6 +160,16 @@ pub fn Timeline(
         </section>
     }
     .into_any()
+}
+
+/// The selection, for those who cannot see the canvas.
+fn spoken(viewer: Viewer) -> String {
+    let times = |it: Interval| format!("{} long, at {}", duration(it.duration() as f64), duration(it.start as f64));
+    match (viewer.view.range.get(), viewer.view.selection.get()) {
+        (Some(range), _) => format!("A range, {}", times(range)),
+        (_, Some(it)) => format!("{}, {}, on {}", abridged(&it.brief.name), times(it.brief.interval), it.brief.track),
+        _ => String::new(),
+    }
 }
 
 /// Keeps the viewer's order of tracks and its legs of the critical path up to date, and says whether they are.

@@ -6,8 +6,7 @@ use leptos::{
 };
 use spanloom::{
     analysis::Outline,
-    model::Interval,
-    scene::Window,
+    model::{Interval, Window},
     view::{ruler::ruler, viewport},
 };
 use web_sys::PointerEvent;

@@ -1,20 +1,15 @@
 //! The mouse, the wheel and fingers on the timeline.
 
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use spanloom::{
-    analysis::{Details, EventKind, Heading, literal},
     model::Interval,
-    protocol::DetailsOf,
-    view::{
-        units::duration,
-        viewport::{Hit, RULER_HEIGHT},
-    },
+    view::viewport::{Hit, RULER_HEIGHT},
 };
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::Stage;
-use crate::{dom, menus::Menu, popup::pointer_of, selecting::Move};
+use crate::{dom, popup::pointer_of, selecting::Move};
 
 type Position = (f64, f64);
 
@@ -189,26 +184,7 @@ impl Pointer {
         let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) else { return };
         let time = self.stage.viewport.get().time_at(self.locate(event).0);
         event.prevent_default();
-        spawn_local(async move {
-            let Some(Some(Details { brief, category, function: Some(function), .. })) =
-                viewer.ask(DetailsOf(hit.id)).await
-            else {
-                return;
-            };
-            let (length, mut filters) = (brief.interval.duration(), Vec::new());
-            if !category.is_empty() {
-                filters.push((format!("Keep the category {category}"), format!("cat == {}", literal(&category))));
-            }
-            if matches!(brief.kind, EventKind::Slice { .. }) && untrack(|| viewer.measures_slices()) {
-                filters.push((
-                    format!("Keep what takes {} or more", duration(length as f64)),
-                    format!("dur >= {length}ns"),
-                ));
-            }
-            let test = format!("name == {}", literal(&function.name));
-            let heading = Heading { name: brief.name.clone(), test, function: Some(function), ..Heading::default() };
-            viewer.open_menu(at, Menu::Actions(Box::new(heading), filters, Some((Box::new(brief), time))));
-        });
+        viewer.offer_events_actions(at, hit.id, time);
     }
 
     pub fn cancel(self) {

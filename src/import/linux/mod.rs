@@ -77,6 +77,10 @@ impl Reader for Text {
         Ok(())
     }
 
+    fn is_by_lines(&self) -> bool {
+        self.page.as_ref().is_none_or(Page::is_within_text)
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.events.expect_cut();
         self.push(b"\n", builder)?;

@@ -29,6 +29,10 @@ pub struct Page {
 }
 
 impl Page {
+    pub fn is_within_text(&self) -> bool {
+        !matches!(self.place, Place::Outside)
+    }
+
     pub fn text<'a>(&mut self, mut line: &'a [u8], offset: u64, builder: &mut Builder) -> Option<&'a [u8]> {
         match self.place {
             Place::Outside if line.trim_ascii_start() == OPENINGS[1].as_bytes() => {

@@ -49,6 +49,8 @@ pub struct Objects {
 }
 
 impl Layout for Objects {
+    const IS_BY_LINES: bool = false;
+
     fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder) {
         let mut text = std::mem::take(&mut self.held);
         text.extend_from_slice(bytes);

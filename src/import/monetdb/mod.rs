@@ -33,6 +33,8 @@ fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
 
 /// How the text is cut into events.
 trait Layout: Default {
+    const IS_BY_LINES: bool = true;
+
     /// `is_last` says that no more text will come.
     fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder);
 }
@@ -47,6 +49,10 @@ impl<L: Layout> Reader for Profiler<L> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         self.layout.push(bytes, false, &mut self.run, builder);
         Ok(())
+    }
+
+    fn is_by_lines(&self) -> bool {
+        L::IS_BY_LINES
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {

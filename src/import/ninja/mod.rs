@@ -110,6 +110,10 @@ impl Reader for Log {
         Ok(())
     }
 
+    fn is_by_lines(&self) -> bool {
+        true
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         // A hash that is cut short looks like any other.
         self.lines.push(b"\n", builder, |line, builder| {

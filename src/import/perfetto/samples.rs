@@ -146,7 +146,7 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
 /// Chrome's are of the sequence's thread, and their times are steps of microseconds.
 #[inline(never)]
 pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, context: &mut Context) -> Decoded {
-    let thread = context.sequence.thread.or_else(|| tracks.thread(context.sequence.default_track?));
+    let thread = tracks.writer(context.sequence);
     let Some(task) = thread.map(|it| recording.in_process(it.pid as u32, it.tid as u32)) else {
         context.builder.notes.add(&NO_THREAD, context.offset, "");
         return Ok(());

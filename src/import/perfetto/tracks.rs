@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::{
     placing,
     processes::{Identified, Roster},
+    sequence::Sequence,
     wire::{Decoded, decode},
 };
 use crate::model::{Builder, DeclaredId, ProcessId, StringId};
@@ -116,8 +117,8 @@ impl Tracks {
         Ok(())
     }
 
-    pub fn thread(&self, uuid: u64) -> Option<Identified> {
-        self.descriptors.get(&uuid)?.thread
+    pub fn writer(&self, sequence: &Sequence) -> Option<Identified> {
+        sequence.thread.or_else(|| self.descriptors.get(&sequence.default_track?)?.thread)
     }
 
     fn show(&mut self, uuid: u64, first_name: StringId, first_time: i64, builder: &mut Builder) -> usize {

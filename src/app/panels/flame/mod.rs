@@ -10,8 +10,7 @@ use leptos::{
 };
 use spanloom::{
     analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
-    model::{CauseKind, Color, Interval, ThreadState},
-    scene::Window,
+    model::{CauseKind, Color, Interval, ThreadState, Window},
     view::{
         changes::percent,
         flame::{Toward, box_at, neighbour, path_to},

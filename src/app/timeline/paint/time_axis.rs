@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spanloom::scene::Window;
+use spanloom::model::Window;
 use spanloom::view::{
     ruler::ruler,
     units::{duration, exact_time},

@@ -10,7 +10,7 @@ use crate::{
         annotations::Json,
         packet::Context,
         processes::Identified,
-        tracks::Destination,
+        tracks::{Destination, Tracks},
         unread::Kind,
         wire::{Decoded, Value, decode},
     },
@@ -32,7 +32,7 @@ pub fn take(
     legacy: &[u8],
     kind: u64,
     event: Event,
-    mut to: Destination,
+    (mut to, tracks): (Destination, &Tracks),
     args: &Json,
     context: &mut Context,
 ) -> Decoded {
@@ -87,10 +87,12 @@ pub fn take(
             };
             builder.flow_point(thread.id, event, hash(None), phase, binding);
         }
-        (b'P', Destination::Thread(thread))
-            if matches!(builder.labels.text(label.name), "Profile" | "ProfileChunk") =>
+        // V8 puts these on no track. They are of the thread that wrote them.
+        (b'P', _)
+            if let Some(writer) = thread.or_else(|| tracks.writer(context.sequence))
+                && matches!(builder.labels.text(label.name), "Profile" | "ProfileChunk") =>
         {
-            builder.deferred.push(Deferred { thread: thread.id, event, id: id.0 })
+            builder.deferred.push(Deferred { thread: writer.id, event, id: id.0 })
         }
         (b'C', _) => {
             for (key, value) in members(args.text()).filter_map(|(key, value)| Some((to_text(key), parse_real(value)?)))

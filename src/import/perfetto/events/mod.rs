@@ -200,7 +200,7 @@ impl Events {
         let event = Event { time, label, args: self.args.store(builder), offset };
         match fields.kind {
             _ if !fields.legacy.is_empty() => {
-                legacy::take(fields.legacy, fields.kind, event, destination, &self.args, context)?
+                legacy::take(fields.legacy, fields.kind, event, (destination, tracks), &self.args, context)?
             }
             BEGIN => destination.edge(event, Edge::Begin, builder),
             // An end closes the innermost slice, whatever it calls itself.

@@ -1,0 +1,100 @@
+// By keyboard alone, and for screen readers.
+import AxeBuilder from '@axe-core/playwright';
+import {expect, test} from './fixtures.js';
+
+const faultsOf = async (page) => {
+  const {violations} = await new AxeBuilder({page}).analyze();
+  return violations.flatMap(({id, nodes}) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)} ${node.any[0]?.message ?? ''}`));
+};
+
+async function command(viewer, words) {
+  await viewer.page.keyboard.press('Control+k');
+  await viewer.element.getByRole('combobox', {name: 'Command'}).fill(words);
+  await expect(viewer.element.getByRole('listbox', {name: 'Commands'}).getByRole('option').first()).toBeVisible();
+  await viewer.page.keyboard.press('Enter');
+}
+
+for (const colorScheme of ['light', 'dark']) {
+  test(`axe finds no fault in any panel or menu, ${colorScheme}`, async ({page, site, viewer}) => {
+    test.slow();
+    await page.emulateMedia({colorScheme});
+    const faults = new Set(await faultsOf(page)), seen = new Set();
+    const check = async () => (await faultsOf(page)).forEach((fault) => faults.add(fault));
+    for (const example of ['service.perf.txt.gz', 'join.monetdb.json.gz', 'words.tar.gz', 'build.tar.gz']) {
+      await viewer.call('open', `${site}examples/${example}`);
+      for (const tab of await viewer.element.getByRole('tab').all()) {
+        const name = await tab.textContent();
+        if (seen.has(name)) continue;
+        seen.add(name);
+        await tab.click();
+        await viewer.idle();
+        await expect(viewer.element.getByRole('tabpanel').locator('*').first()).toBeAttached();
+        await check();
+      }
+    }
+    await viewer.open();
+    await viewer.click('main', 0, 550);
+    await expect(viewer.selected).toHaveText('request');
+    await check();
+    for (const menu of ['Rows', 'Compare', 'Share', 'Find a command (Ctrl+K)', 'Keys and mouse (?)']) {
+      await viewer.button(menu).click();
+      await expect(viewer.element.getByRole('dialog')).toBeVisible();
+      await check();
+      await page.keyboard.press('Escape');
+    }
+    expect([...faults]).toEqual([]);
+  });
+}
+
+test('keys alone select in every row, and the selection is announced', async ({page, viewer}) => {
+  await viewer.open();
+  const spoken = viewer.element.locator('[aria-live]');
+  for (const [key, words] of [
+    ['.', 'request, 600 µs long, at 0'], ['Shift+ArrowDown', 'parse, 100 µs long, at 50.0 µs, on main'], ['.', 'render'],
+    ['Shift+ArrowDown', 'paint'], ['Shift+ArrowDown', 'wake'], ['Shift+ArrowUp', 'paint'], ['r', 'A range, 50.0 µs long'],
+  ]) {
+    await page.keyboard.press(key);
+    await expect(spoken).toContainText(words);
+  }
+  await page.keyboard.press('e');
+  await expect(page.getByRole('dialog', {name: 'Actions'}).getByRole('button', {name: 'Keep only paint'})).toBeVisible();
+});
+
+test('on a Russian layout, keys go by their place', async ({page, viewer}) => {
+  await viewer.open();
+  const press = (key, code, ctrlKey = false) => page.locator('.root').dispatchEvent('keydown', {key, code, ctrlKey});
+  await press('ю', 'Period');
+  await expect(viewer.selected).toHaveText('request');
+  await press('к', 'KeyR');
+  await expect(viewer.element.locator('[aria-live]')).toContainText('A range');
+  await press('л', 'KeyK', true);
+  await expect(page.getByRole('dialog', {name: 'Commands'})).toBeVisible();
+});
+
+test('the palette reaches keys, buttons, tabs, tracks, choices and what is in menus', async ({page, viewer}) => {
+  await viewer.open();
+  await command(viewer, 'next slice');
+  await expect(viewer.selected).toHaveText('request');
+  await command(viewer, 'dark');
+  await expect(page.locator('.root')).toHaveCSS('color-scheme', 'dark');
+  await command(viewer, 'worker pin');
+  await expect(viewer.element.getByRole('group', {name: 'Pinned tracks'})).toContainText('worker');
+  await command(viewer, 'panel table');
+  await expect(viewer.row('paint')).toBeVisible();
+  await command(viewer, 'by thread');
+  await expect(viewer.row('worker')).toBeVisible();
+  const saving = page.waitForEvent('download');
+  await command(viewer, 'timeline svg');
+  expect((await saving).suggestedFilename()).toBe('trace-timeline.svg');
+  await command(viewer, 'search');
+  await expect(viewer.element.getByRole('textbox', {name: /^Search/})).toBeFocused();
+});
+
+test('nothing keeps moving for those who ask for less motion', async ({page, site, viewer}) => {
+  await page.route('**/slow.json', () => {});
+  viewer.call('open', `${site}slow.json`).catch(() => {});
+  const bar = viewer.element.getByRole('progressbar');
+  await expect(bar).toHaveCSS('animation-name', 'pulse');
+  await page.emulateMedia({reducedMotion: 'reduce'});
+  await expect(bar).toHaveCSS('animation-name', 'none');
+});
