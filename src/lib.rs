@@ -1,6 +1,6 @@
 //! The engine: plain Rust with no browser and no I/O.
 //!
-//! Data flows one way: bytes → [`import`] → [`model`] → [`analysis`], [`scene`] → [`protocol`] → [`view`].
+//! Data flows one way: bytes → [`import`] → [`model`] → [`analysis`] → [`scene`] → [`protocol`] → [`view`].
 //! [`code`] reads the binaries and sources that a model refers to.
 //! The library exists for this package's binaries and tests; the public API is the custom element.
 

@@ -17,6 +17,8 @@ define({names: [...new Set(elements.map(({dataset}) => dataset.file ?? ''))].fil
 const viewer = document.getElementsByTagName('spanloom-viewer')[0];
 /** @type {{own: string[], baseline: string[]}} */
 const {own, baseline} = JSON.parse(viewer.dataset.traces ?? '');
+// One file goes by the title that it had.
+if (own.length === 1) own[0] = viewer.dataset.name ?? own[0];
 const state = viewer.getAttribute('state') ?? '';
 
 /** @param {File[]} files */

@@ -12,8 +12,11 @@ pub struct Lot {
     pub size: u64,
 }
 
-/// That of their folder, if they share one.
+/// That of their folder, if several share one.
 pub fn name_of(names: &[&str]) -> String {
+    if let [only] = names {
+        return (*only).into();
+    }
     let outermost = |name: &&str| name.split('/').next().unwrap_or_default().to_owned();
     let mut names: Vec<_> = names.iter().map(outermost).collect();
     names.dedup();

@@ -49,7 +49,7 @@ test('a dropped folder opens, and one with no experiment leaves it open', async 
   await drop(page, folder);
   await expectExperiment(viewer);
   await drop(page, path.join(folder, 'archives'));
-  await expect(viewer.alert).toContainText('refers to none of these files');
+  await expect(viewer.alert).toContainText(/Could not open archives.*This is not a trace/);
   await expectExperiment(viewer);
 });
 

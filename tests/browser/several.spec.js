@@ -173,7 +173,7 @@ test('ranks are named, and the one that comes last is found', async ({viewer, pa
     traceEvents: [slice('gemm', 1e6 * (1 - number), start, {cat: 'kernel'}), slice('ncclKernel_AllReduce', 1e6 * (1 - number) + start, 500 - start, {cat: 'kernel'})],
   });
   await page.locator('input[type=file]').setInputFiles([rank(1, 400), rank(0, 100)]);
-  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 came last to 1 of 1 collective, and kept the others waiting for 300 µs.');
+  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 came last to 1 of 1 collective, and kept the others waiting for 300 µs in all.');
   await expect(reportRows(viewer, 'Ranks')).toHaveText([/Rank 0.*100 µs\s*20%.*400 µs\s*80%/, /Rank 1.*400 µs\s*80%/]);
   await expect(viewer.element.locator('.group-header')).toHaveText([/Rank 0/, /Rank 1/]);
 });

@@ -58,7 +58,7 @@ fn a_compacted_log_from_windows_is_one_build() {
     };
     let text = format!("# ninja log v6\r\n{}", [(5, 9, "a"), (1, 6, "b"), (3, 7, "c"), (0, 2, "d")].map(line).concat());
     assert_eq!(steps_by_build(&text), [4]);
-    assert!(open(&text).episodes().all(|it| it.1.text.starts_with("2026-05-")));
+    assert!(open(&text).episodes().all(|it| it.1.text.contains("begun 2026-05-")));
 }
 
 #[test]

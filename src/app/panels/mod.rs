@@ -200,6 +200,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
     });
     view! {
         <section class="drawer" aria-label="Panels" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
+            <h2 class="spoken">"Panels"</h2>
             <Splitter label="Height of the panel" vertical=false size=height resized />
             <div class="tabs">
                 <div role="tablist" aria-label="Panel" node_ref=tabs>{Panel::ALL.into_iter().map(tab).collect_view()}</div>

@@ -79,7 +79,7 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     let Some(Revised { outline, complaint, taken }) = answer else {
         let reason = viewer.error.get_untracked().unwrap_or(MissingPart.to_string());
         if !lots.is_empty() && viewer.engine.with_value(|it| it.as_ref().is_some_and(Engine::has_failed)) {
-            return Err(recover(viewer, &old, &lots[0].name).await);
+            return Err(recover(viewer, &old, &lots[0].name));
         } else if fallback.is_empty() {
             viewer.give_up_revising(reason.clone())
         } else {
@@ -113,7 +113,7 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
 }
 
 /// Opens the trace again as it was, after a file that was being added has ended its worker. Gives what the user is told.
-async fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
+fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
     let blobs = viewer.engine.with_value(|it| it.as_ref().map(|it| it.files.borrow().clone())).unwrap_or_default();
     let mut delivery = Delivery::default();
     for ((number, lot), blob) in (0..).zip(&old.lots).zip(blobs) {
@@ -127,9 +127,9 @@ async fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
     let (state, reopening) = (viewer.state(), viewer.reopen(old, delivery));
     viewer.set_state(state);
     let message = format!("Could not add {added}. It may be too large for the memory that is left.");
-    if reopening.await.is_ok() {
-        viewer.show_error(message.clone());
-    }
+    // The load ends with a picture, and there is none while this round is at work.
+    let shown = message.clone();
+    spawn_local(async move { _ = reopening.await.map(|()| viewer.show_error(shown)) });
     message
 }
 
