@@ -43,7 +43,7 @@ test('nothing is pushed off a narrow screen', async ({page, viewer}) => {
   await viewer.open();
   await viewer.click('main', 0, 20);
   await expect(viewer.selected).toHaveText('request');
-  for (const name of ['Open a file', 'Rows', '1 note', 'Keys and mouse', 'Mark', 'Hide the panel']) {
+  for (const name of ['Open a file', 'Rows', '1 note', 'Dark theme', 'Mark', 'Hide the panel']) {
     await expect(page.getByRole('button', {name}).first()).toBeInViewport({ratio: 1});
   }
   await viewer.button('Rows').click();

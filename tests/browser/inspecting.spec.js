@@ -70,8 +70,8 @@ test('the table sorts, and a click on a name lights its slices', async ({page, v
   await page.getByRole('button', {name: 'Name'}).click();
   await expect(viewer.rows.first()).toContainText('flush');
   await page.getByRole('button', {name: 'Name'}).click();
-  await viewer.rows.filter({hasText: 'request'}).click();
   await expect(viewer.rows.first()).toContainText('stuck');
+  await viewer.rows.filter({hasText: 'request'}).click();
   expect(await viewer.isDimmed('main', 1, 450)).toBe(true);
   expect(await viewer.isDimmed('main', 0, 550)).toBe(false);
 });
