@@ -73,7 +73,7 @@ test('a file is chosen, drawn, searched, zoomed, filtered and linked to', async 
   await expect.poll(() => tab.run(({view}) => view.endNs - view.startNs)).toBeLessThan(900_000);
   for (let times = 0; times < 2; times++) await keyboard.press('Escape');
   await keyboard.type('\\dur > 250us\n');
-  await tab.text('.table-body .line-name').toBe('request\nrender');
+  await tab.text('.table-body .line-name').toBe('request\nrender\n(children that are filtered out)');
   await expect.poll(() => tab.run(() => location.hash)).toContain('250us');
 });
 
