@@ -36,7 +36,7 @@ cut_up() {
     name=${name/_split/}
     # Copies of a generic function then stand side by side, where gzip sees how alike they are.
     wasm-opt --quiet "${FEATURES[@]}" "$@" --reorder-functions-by-name --strip-debug --strip-producers "$file" \
-      -o "$WORK/build/$binary${name/_glue_bg/}"
+      -o "$WORK/build/$binary${name/_glue_bg/}" 2> >(grep -v 'unknown name subsection' >&2)
   done
 }
 

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::Goal,
+    analysis::{Goal, Waiter},
     model::{Interval, TrackId, Window},
 };
 use web_sys::WheelEvent;
@@ -39,6 +39,11 @@ impl Viewer {
     pub fn show_waits(self, track: TrackId) {
         self.view.waiter.set(Some(track));
         self.show_panel(Panel::Waits);
+    }
+
+    /// The thread whose waits are asked about, in the range.
+    pub fn waiter(self) -> Option<Waiter> {
+        Some(Waiter { track: self.view.waiter.get()?, range: self.view.range.get() })
     }
 
     pub fn show_path(self, goal: Goal) {
@@ -97,6 +102,10 @@ impl Viewer {
     /// The selected range, or else the selected event's.
     pub fn selected_interval(self) -> Option<Interval> {
         self.view.range.get().or_else(|| self.view.selection.get().map(|details| details.brief.interval))
+    }
+
+    pub fn time_in_view(self) -> Option<Interval> {
+        self.view.window.get().map(|it| Interval { start: it.start as i64, end: it.end.ceil() as i64 })
     }
 
     pub fn zoom_to(self, interval: Interval) {

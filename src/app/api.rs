@@ -11,8 +11,6 @@ use web_sys::{CustomEvent, CustomEventInit};
 
 use crate::state::Viewer;
 
-pub const NO_TRACE: &str = "No trace is open.";
-
 pub fn error(message: impl AsRef<str>) -> JsValue {
     js_sys::Error::new(message.as_ref()).into()
 }

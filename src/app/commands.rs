@@ -6,34 +6,52 @@ use spanloom::analysis::Direction;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlOptionElement, KeyboardEvent};
 
-use crate::{comparing, keys::shortcut, selecting::Move, sharing, state::Viewer, timeline::rows, widgets::live};
+use crate::{
+    comparing,
+    keys::shortcut,
+    panels::{marks, views},
+    selecting::Move,
+    sharing,
+    state::Viewer,
+    timeline::rows,
+    widgets::live,
+};
 
 const MOST_LISTED: usize = 200;
 
-/// What each does, and its key as the help has it.
-const ON_A_TRACE: [(&str, &str); 6] = [
-    ("Search", "/"),
-    ("Filter", "\\"),
-    ("Select the next slice in the row", "."),
-    ("Select the previous slice in the row", ","),
-    ("Select in the row below", "Shift+↓"),
-    ("Select in the row above", "Shift+↑"),
+/// What it does, its key as the help has it, and how.
+type Keyed = (&'static str, &'static str, Way);
+
+const ON_A_TRACE: [Keyed; 2] = [("Search", "/", Way::Key("/", false)), ("Filter", "\\", Way::Key("\\", false))];
+const ON_A_TIMELINE: [Keyed; 7] = [
+    ("Select the next slice in the row", ".", Way::Select(Move::Neighbour(Direction::Forward))),
+    ("Select the previous slice in the row", ",", Way::Select(Move::Neighbour(Direction::Backward))),
+    ("Select in the row below", "Shift+↓", Way::Select(Move::Row(Direction::Forward))),
+    ("Select in the row above", "Shift+↑", Way::Select(Move::Row(Direction::Backward))),
+    ("Select the slice's range, or the time in view", "R", Way::Key("r", false)),
+    ("Pan left", "A", Way::Pan(-0.5)),
+    ("Pan right", "D", Way::Pan(0.5)),
 ];
-const ON_A_SELECTION: [(&str, &str); 9] = [
-    ("Filter by the selection, or transform the stacks", "E"),
-    ("Centre or fit the selection", "F"),
-    ("Select the slice's range", "R"),
-    ("Follow a flow forward", "]"),
-    ("Follow a flow back", "["),
-    ("Mark the selection for now", "M"),
-    ("Mark the selection to keep", "Shift+M"),
-    ("Take the selection's mark off", "Delete"),
-    ("Clear the selection", "Escape"),
+const ON_A_PICK: [Keyed; 2] = [
+    ("Filter by the selection, or transform the stacks", "E", Way::Key("e", false)),
+    ("Clear the selection", "Esc", Way::Key("escape", false)),
+];
+const ON_AN_INTERVAL: [Keyed; 6] = [
+    ("Centre or fit the selection", "F", Way::Key("f", false)),
+    ("Follow a flow forward", "]", Way::Select(Move::Flow(Direction::Forward))),
+    ("Follow a flow back", "[", Way::Select(Move::Flow(Direction::Backward))),
+    ("Mark the selection for now", "M", Way::Key("m", false)),
+    ("Mark the selection to keep", "Shift+M", Way::Key("m", true)),
+    ("Take the selection's mark off", "Delete", Way::Key("delete", false)),
 ];
 
 #[derive(Clone)]
 enum Way {
-    Key(&'static str),
+    /// And whether with Shift.
+    Key(&'static str, bool),
+    Select(Move),
+    /// By this share of the window.
+    Pan(f64),
     Control(HtmlElement),
 }
 
@@ -74,19 +92,23 @@ fn gather(viewer: Viewer) -> Vec<Command> {
     const CONTROLS: &str = ":is(button:enabled, label.check, option):not(.table-body *)";
     let found = viewer.root.get().and_then(|root| root.query_selector_all(CONTROLS).ok());
     let controls = found.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    let keys = [(&ON_A_SELECTION[..], viewer.selected_interval().is_some()), (&ON_A_TRACE, viewer.is_ready())];
-    let keys = keys.into_iter().filter(|it| it.1).flat_map(|it| it.0);
-    let keys = keys.map(|&(text, key)| Command { text: text.into(), remark: key.into(), way: Way::Key(key) });
+    let has_interval = viewer.selected_interval().is_some();
+    let keys = [
+        (&ON_A_PICK[..], has_interval || viewer.view.pick.read().is_some()),
+        (&ON_AN_INTERVAL, has_interval),
+        (&ON_A_TRACE, viewer.is_ready()),
+        (&ON_A_TIMELINE, viewer.is_ready() && viewer.has_timeline()),
+    ];
+    let keys = keys.into_iter().filter(|it| it.1).flat_map(|it| it.0).cloned();
+    let keys = keys.map(|(text, key, way)| Command { text: text.into(), remark: key.into(), way });
     keys.chain(controls.filter_map(|it| command_of(it.unchecked_into()))).collect()
 }
 
 fn perform(viewer: Viewer, way: &Way) {
     match way {
-        Way::Key("Shift+↓") => viewer.select(Move::Row(Direction::Forward)),
-        Way::Key("Shift+↑") => viewer.select(Move::Row(Direction::Backward)),
-        Way::Key(key) => {
-            _ = shortcut(viewer, &key.trim_start_matches("Shift+").to_ascii_lowercase(), key.contains('+'))
-        }
+        &Way::Key(key, shift) => _ = shortcut(viewer, key, shift),
+        &Way::Select(step) => viewer.select(step),
+        &Way::Pan(share) => viewer.move_window(|window| window.panned(share)),
         Way::Control(control) => match control.dyn_ref::<HtmlOptionElement>().zip(around(control, "select")) {
             Some((option, select)) => {
                 option.set_selected(true);
@@ -113,6 +135,8 @@ fn menus(viewer: Viewer) -> Vec<AnyView> {
         ("Share", viewer.is_ready(), sharing::menu as fn(Viewer) -> Vec<AnyView>),
         ("Compare", viewer.is_ready(), comparing::menu),
         ("Rows", viewer.is_ready() && viewer.has_timeline(), rows::menu),
+        ("Views", viewer.is_ready(), views::list),
+        ("Marks", viewer.is_ready(), marks::list),
     ];
     all.into_iter()
         .filter(|it| it.1)
@@ -120,24 +144,27 @@ fn menus(viewer: Viewer) -> Vec<AnyView> {
         .collect()
 }
 
+/// Gives their indexes. Those whose own text has all the words come first.
+fn matching(all: &[Command], typed: &str) -> Vec<usize> {
+    let typed = typed.to_lowercase();
+    let holds = |text: &str| typed.split_whitespace().all(|word| text.to_lowercase().contains(word));
+    let (first, rest): (Vec<_>, Vec<_>) = (0..all.len()).partition(|&index| holds(&all[index].text));
+    let rest = rest.into_iter().filter(|&index| holds(&format!("{} {}", all[index].text, all[index].remark)));
+    first.into_iter().chain(rest).take(MOST_LISTED).collect()
+}
+
 pub fn palette(viewer: Viewer) -> Vec<AnyView> {
     let (typed, cursor, list) = (RwSignal::new(String::new()), RwSignal::new(0), NodeRef::<Div>::new());
     let all = RwSignal::new_local(Vec::new());
     Effect::new(move || list.get().into_iter().for_each(|_| all.set(untrack(|| gather(viewer)))));
-    // Those whose own text has all the words come first.
-    let matching = move || {
-        let typed = typed.get().to_lowercase();
-        let holds = |text: &str| typed.split_whitespace().all(|word| text.to_lowercase().contains(word));
-        let (first, rest): (Vec<Command>, Vec<_>) = all.get().into_iter().partition(|it| holds(&it.text));
-        let rest = rest.into_iter().filter(|it| holds(&format!("{} {}", it.text, it.remark)));
-        first.into_iter().chain(rest).take(MOST_LISTED).collect::<Vec<_>>()
-    };
+    let found = Memo::new(move |_| matching(&all.read(), &typed.read()));
+    let choose = move |index: usize| run(viewer, all.with_untracked(|all| all[index].way.clone()));
     let on_key = move |event: KeyboardEvent| {
-        let (found, place) = (untrack(matching), cursor.get_untracked());
+        let (found, place) = (found.get_untracked(), cursor.get_untracked());
         match event.key().as_str() {
             "ArrowDown" if !found.is_empty() => cursor.set((place + 1) % found.len()),
             "ArrowUp" if !found.is_empty() => cursor.set((place + found.len() - 1) % found.len()),
-            "Enter" if place < found.len() => run(viewer, found[place].way.clone()),
+            "Enter" if place < found.len() => choose(found[place]),
             _ => return,
         }
         event.prevent_default();
@@ -152,10 +179,10 @@ pub fn palette(viewer: Viewer) -> Vec<AnyView> {
         );
         Some(())
     });
-    let item = move |(place, Command { text, remark, way }): (usize, Command)| {
-        let choose = move |_| run(viewer, way.clone());
+    let item = move |(place, index): (usize, usize)| {
+        let Command { text, remark, .. } = all.read()[index].clone();
         view! {
-            <div role="option" id=format!("command-{place}") aria-selected=move || (cursor.get() == place).to_string() on:click=choose>
+            <div role="option" id=format!("command-{place}") aria-selected=move || (cursor.get() == place).to_string() on:click=move |_| choose(index)>
                 <span>{text}</span>
                 <span class="muted">{remark}</span>
             </div>
@@ -169,12 +196,12 @@ pub fn palette(viewer: Viewer) -> Vec<AnyView> {
     let palette = view! {
         <label class="field">
             <input type="text" role="combobox" aria-label="Command" placeholder="Type a command" aria-expanded="true" aria-controls="commands"
-                aria-activedescendant=move || (!matching().is_empty()).then(|| format!("command-{}", cursor.get())) on:input=on_input on:keydown=on_key />
+                aria-activedescendant=move || (!found.read().is_empty()).then(|| format!("command-{}", cursor.get())) on:input=on_input on:keydown=on_key />
         </label>
         <div class="commands" id="commands" role="listbox" aria-label="Commands" tabindex="-1" node_ref=list>
-            {live(move || matching().into_iter().enumerate().map(item).collect())}
+            {live(move || found.get().into_iter().enumerate().map(item).collect())}
         </div>
-        <p class="muted" hidden=move || !matching().is_empty()>"No command has those words."</p>
+        <p class="muted" hidden=move || !found.read().is_empty()>"No command has those words."</p>
         <div class="menus" hidden>{menus(viewer)}</div>
     };
     vec![palette.into_any()]

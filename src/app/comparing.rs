@@ -8,10 +8,10 @@ use spanloom::{
 
 use crate::{
     loading::Purpose,
-    narrowing::abridged,
+    names::abridged,
     popup::menu_item,
     state::{Mark, Panel, Viewer},
-    widgets::{Action, action, heading, muted},
+    widgets::{Action, action, heading, remark},
 };
 
 impl Viewer {
@@ -143,7 +143,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         heading(if has_baseline { "Add to the baseline" } else { "Compare with a baseline" }),
         pick("Baseline files…", false, baseline),
         pick("A baseline folder…", true, baseline),
-        muted("Several runs a side tell a change from noise.".to_owned().into()),
+        remark("Several runs a side tell a change from noise."),
     ]);
     items.extend(
         viewer.free_side().filter(|_| has_baseline).map(|side| pick("A further group…", false, Purpose::Side(side))),
@@ -154,7 +154,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             Some(extent) => {
                 menu_item(viewer, "Compare with what is selected".into(), action(move || viewer.pin(extent.clone())))
             }
-            None => muted("Select the first range, and come back here.".to_owned().into()),
+            None => remark("Select the first range, and come back here."),
         });
     }
     items.extend([

@@ -9,10 +9,10 @@ use wasm_bindgen_futures::future_to_promise;
 use web_sys::{HtmlElement, ShadowRoot, Worker};
 
 use crate::{
-    api::{self, NO_TRACE, error},
+    api::{self, error},
     queries::{self, Query},
     shell::Shell,
-    state::{Opener, Viewer},
+    state::{NO_TRACE, Opener, Viewer},
 };
 
 #[wasm_bindgen]

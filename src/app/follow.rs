@@ -6,10 +6,7 @@ use futures_channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    parts::MissingPart,
-    protocol::{AnyQuestion, Question, decode},
-};
+use spanloom::protocol::{AnyQuestion, Question, decode};
 
 use crate::state::Viewer;
 
@@ -94,8 +91,8 @@ impl<Q: Followable> Followed<Q> {
     }
 
     /// What to say while there is no answer.
-    pub fn silence(self) -> String {
-        if self.0.newest().is_some() { MissingPart.to_string() } else { "Adding up…".into() }
+    pub fn silence(self, viewer: Viewer) -> String {
+        if self.0.newest().is_some() { viewer.silence() } else { "Adding up…".into() }
     }
 
     /// Whether there is nothing left to ask.

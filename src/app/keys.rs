@@ -8,55 +8,6 @@ use web_sys::{Element, KeyboardEvent};
 
 use crate::{actions::ZOOM_STEP, menus::Menu, selecting::Move, state::Viewer};
 
-/// Headings, each with its keys and what they do. Keys are separated by spaces.
-pub const HELP: &[(&str, &[(&str, &str)])] = &[
-    (
-        "Move",
-        &[
-            ("W S", "Zoom in, out at the pointer"),
-            ("A D", "Pan left, right"),
-            ("Ctrl+wheel Pinch", "Zoom"),
-            ("Shift+wheel Shift+drag", "Pan"),
-            ("↑ ↓", "Scroll the tracks"),
-            ("F", "Centre the selection; again to fit it"),
-            ("Double-click", "Fit a slice"),
-            ("0", "Show the whole trace"),
-        ],
-    ),
-    (
-        "Select",
-        &[
-            ("Click", "Show an event's details"),
-            ("Drag", "Select and measure a range"),
-            (", .", "Previous, next in the row"),
-            ("Shift+↑ Shift+↓", "The row above, below"),
-            ("[ ]", "Follow a flow back, forward"),
-            ("R", "Select the slice's range"),
-            ("M Shift+M", "Mark the selection for now, to keep"),
-            ("Delete", "Take its mark off"),
-            ("Esc", "Clear the selection, then the search"),
-        ],
-    ),
-    (
-        "Find",
-        &[
-            ("/ Ctrl+F", "Search"),
-            ("Enter Shift+Enter", "Next, previous match"),
-            ("\\", "Filter"),
-            ("Right-click E", "Filter by it, or transform the stacks"),
-            ("Ctrl+Z Ctrl+Shift+Z", "Back, forward"),
-        ],
-    ),
-    (
-        "Tables and the flame graph",
-        &[("↑ ↓ ← →", "Move, fold and unfold"), ("Enter Double-click", "Go to it, or zoom to it")],
-    ),
-    (
-        "Other",
-        &[("Ctrl+K", "Find a command"), ("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")],
-    ),
-];
-
 /// What a key stands for. One that types no ASCII, as on a Cyrillic or Greek layout, goes by its place.
 fn meaning(event: &KeyboardEvent) -> String {
     const PLACES: [(&str, &str); 7] = [
@@ -219,11 +170,11 @@ pub fn shortcut(viewer: Viewer, key: &str, shift: bool) -> bool {
         "." => viewer.select(Move::Neighbour(Direction::Forward)),
         "[" => viewer.select(Move::Flow(Direction::Backward)),
         "]" => viewer.select(Move::Flow(Direction::Forward)),
-        "e" => viewer.offer_selections_actions(),
+        "e" => viewer.open_menu(viewer.under_toolbar(), Menu::ActionsOfSelection),
         "f" => viewer.focus_selection(),
         "m" => on_selection(&|interval| viewer.toggle_mark(interval, shift)),
         "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
-        "r" => on_selection(&|interval| viewer.select_range(interval)),
+        "r" => viewer.selected_interval().or(viewer.time_in_view()).into_iter().for_each(|it| viewer.select_range(it)),
         "q" => viewer.view.drawer_open.update(|open| *open = !*open),
         "0" => viewer.show_whole_trace(),
         "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),

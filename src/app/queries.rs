@@ -20,7 +20,7 @@ use wasm_bindgen_futures::future_to_promise;
 use wasm_split_helpers::wasm_split;
 
 use crate::{
-    api::{NO_TRACE, checked, error, to_js},
+    api::{checked, error, to_js},
     state::Viewer,
 };
 
@@ -69,8 +69,7 @@ async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, S
     while !untrack(|| viewer.is_revised()) {
         TimeoutFuture::new(10).await;
     }
-    let silence = || if untrack(|| viewer.has_trace()) { MissingPart.to_string() } else { NO_TRACE.into() };
-    viewer.ask(question).await.ok_or_else(silence)
+    viewer.answer(question).await
 }
 
 fn table(ListPart { lines, columns, focus, .. }: &ListPart, limit: usize) -> JsValue {

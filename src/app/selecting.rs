@@ -12,7 +12,7 @@ use spanloom::{
 
 use crate::{
     follow::{Followed, Newer},
-    narrowing::abridged,
+    names::abridged,
     state::{Panel, Viewer},
 };
 
@@ -194,11 +194,7 @@ impl Viewer {
     /// Those beyond the selection's or, without one, all.
     fn rows_from(self, direction: Direction) -> FirstIn {
         let (layout, from) = (self.layout(), self.view.selection.get().map(|it| (it.brief.id, it.brief.interval)));
-        let shown = self
-            .view
-            .window
-            .get()
-            .map_or(Interval::at(0), |it| Interval { start: it.start as i64, end: it.end as i64 });
+        let shown = self.time_in_view().unwrap_or(Interval::at(0));
         let mut rows = Vec::new();
         for track in [&layout.pinned, &layout.main]
             .into_iter()

@@ -10,6 +10,7 @@ use spanloom::{
         Pick, Query, Unfolding, Whereabouts, Workload,
     },
     model::{Interval, Metric, Placement, Presentation, TrackId, Window, sides_of},
+    parts::MissingPart,
     protocol::{AnyQuestion, Prepare, Question, decode},
     scene::{Derived, Showing},
     view::{
@@ -27,6 +28,8 @@ use crate::{
     appearance::Appearance, element::Runtime, engine::Engine, loading::Loader, popup::Popup, revising::Reviser,
     selecting::Selecting, wishes::Attributes,
 };
+
+pub const NO_TRACE: &str = "No trace is open.";
 
 /// Only a trace that the page opens is shown as the page's attributes say.
 #[derive(Clone, Copy, PartialEq)]
@@ -265,6 +268,19 @@ impl Viewer {
         !self.outline(|outline| !outline.summary.has_timeline)
     }
 
+    pub fn has_links(self) -> bool {
+        self.outline(|outline| outline.summary.links > 0)
+    }
+
+    pub fn has_switches(self) -> bool {
+        self.outline(|outline| outline.summary.switches > 0)
+    }
+
+    /// Whether its frames refer to binaries or sources.
+    pub fn has_code(self) -> bool {
+        self.outline(|outline| outline.summary.code.is_known)
+    }
+
     /// Those that the files are on.
     pub fn sides(self) -> Vec<u8> {
         self.outline(|outline| sides_of(outline.summary.members.iter().map(|it| it.placement)))
@@ -285,7 +301,21 @@ impl Viewer {
         decode(&self.send(question.into()).await?)
     }
 
-    /// Likewise, with the answer still encoded.
+    /// Likewise, or else why there is no answer.
+    pub async fn answer<Q: Question>(self, question: Q) -> Result<Q::Answer, String> {
+        self.ask(question).await.ok_or_else(|| self.silence())
+    }
+
+    /// Why a question got no answer.
+    pub fn silence(self) -> String {
+        match self.engine.with_value(|engine| engine.as_ref().map(Engine::has_failed)) {
+            None => NO_TRACE.into(),
+            Some(true) => "The engine has stopped. Open the file again.".into(),
+            Some(false) => MissingPart.to_string(),
+        }
+    }
+
+    /// The answer is still encoded.
     pub async fn send(self, question: AnyQuestion) -> Option<Vec<u8>> {
         self.engine.with_value(|engine| engine.as_ref().map(|engine| engine.ask(question)))?.await
     }

@@ -1,8 +1,9 @@
-//! Plain controls. Each is one function that is not generic, so that using it again adds little to the download.
+//! Plain controls. Few are generic, so that using one again adds little to the download.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use spanloom::{model::Color, view::palette::css};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent};
 
@@ -32,6 +33,23 @@ pub fn button(text: Signal<String>, title: &'static str, pressed: Option<Signal<
 
 pub fn text_button(text: &'static str, title: &'static str, action: Action) -> AnyView {
     button(text.to_owned().into(), title, None, action)
+}
+
+/// Buttons of which one is pressed. Each choice is a value, its text and its tooltip.
+pub fn switches<T: Copy + PartialEq + Send + Sync>(
+    choices: &'static [(T, &'static str, &'static str)],
+    chosen: impl Fn() -> T + Copy + Send + Sync + 'static,
+    choose: impl Fn(T) + Copy + Send + Sync + 'static,
+) -> AnyView {
+    let switch = |&(own, text, title): &(T, &str, &'static str)| {
+        button(
+            text.to_owned().into(),
+            title,
+            Some(Signal::derive(move || chosen() == own)),
+            action(move || choose(own)),
+        )
+    };
+    group("switches", choices.iter().map(switch).collect())
 }
 
 pub fn checkbox(label: String, is_checked: Signal<bool>, toggle: Action) -> AnyView {
@@ -94,6 +112,10 @@ pub fn muted(text: Signal<String>) -> AnyView {
     view! { <span class="muted">{text}</span> }.into_any()
 }
 
+pub fn remark(text: &str) -> AnyView {
+    muted(text.to_owned().into())
+}
+
 pub fn placeholder(text: String) -> AnyView {
     view! { <p class="placeholder">{text}</p> }.into_any()
 }
@@ -112,4 +134,9 @@ pub fn group(class: &'static str, parts: Vec<AnyView>) -> AnyView {
 
 pub fn heading(text: &'static str) -> AnyView {
     view! { <h3>{text}</h3> }.into_any()
+}
+
+#[component]
+pub fn Swatch(viewer: Viewer, color: Color) -> impl IntoView {
+    view! { <span class="swatch" style:background=move || css(viewer.palette.read().fill(color)) /> }
 }

@@ -60,6 +60,33 @@ test('keys alone select in every row, and the selection is announced', async ({p
   await expect(page.getByRole('dialog', {name: 'Actions'}).getByRole('button', {name: 'Keep only paint'})).toBeVisible();
 });
 
+test('the row and the box at the cursor are announced, and E offers what a right-click does', async ({page, viewer}) => {
+  await viewer.open();
+  const actions = page.getByRole('dialog', {name: 'Actions'}), table = page.getByRole('grid');
+  await viewer.tab('Table');
+  await page.getByRole('combobox', {name: 'Group by'}).selectOption('thread');
+  await expect(viewer.row('worker')).toBeVisible();
+  await table.press('ArrowDown');
+  await expect(table).toHaveAttribute('aria-activedescendant', await viewer.row('main').getAttribute('id'));
+  await page.keyboard.press('e');
+  await expect(actions.getByRole('button', {name: 'Keep only main'})).toBeVisible();
+  await page.keyboard.press('Escape');
+
+  await viewer.tab('Flame graph');
+  await viewer.idle();
+  for (const key of ['ArrowDown', 'ArrowDown']) await page.getByRole('application').press(key);
+  await expect(page.locator('.flame [aria-live]')).toHaveText('request, 900 µs, self 500 µs, at depth 1');
+  await page.keyboard.press('e');
+  await expect(actions.getByRole('button', {name: 'Keep only request'})).toBeVisible();
+});
+
+test('with nothing selected, R selects the time in view', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.show(100, 400);
+  await page.keyboard.press('r');
+  await expect(viewer.crumbs).toHaveText(['Range of 300 µs']);
+});
+
 test('on a Russian layout, keys go by their place', async ({page, viewer}) => {
   await viewer.open();
   const press = (key, code, ctrlKey = false) => page.locator('.root').dispatchEvent('keydown', {key, code, ctrlKey});
@@ -86,6 +113,11 @@ test('the palette reaches keys, buttons, tabs, tracks, choices and what is in me
   const saving = page.waitForEvent('download');
   await command(viewer, 'timeline svg');
   expect((await saving).suggestedFilename()).toBe('trace-timeline.svg');
+  await command(viewer, 'new view');
+  await expect(viewer.button('View 2')).toBeVisible();
+  await command(viewer, 'mark to keep');
+  await command(viewer, 'mark go to it');
+  await expect(viewer.crumbs).toHaveText(['Range of 600 µs']);
   await command(viewer, 'search');
   await expect(viewer.element.getByRole('textbox', {name: /^Search/})).toBeFocused();
 });

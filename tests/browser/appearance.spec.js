@@ -47,5 +47,5 @@ test('nothing is pushed off a narrow screen', async ({page, viewer}) => {
     await expect(page.getByRole('button', {name}).first()).toBeInViewport({ratio: 1});
   }
   await viewer.button('Rows').click();
-  await expect(page.getByLabel('All arrows')).toBeInViewport({ratio: 1});
+  await expect(page.getByRole('checkbox', {name: 'All arrows'})).toBeInViewport({ratio: 1});
 });

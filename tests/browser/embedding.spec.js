@@ -110,6 +110,17 @@ test('chrome goes down to a bare figure, and full screen brings it all back', as
   await expect(viewer.element.locator('.flame canvas')).toBeVisible();
 });
 
+test('the palette works with no toolbar, in the viewer that has the focus', async ({page, guest}) => {
+  const [first, second] = await guest.visit('<spanloom-viewer src="t.json" chrome="compact" height="320"></spanloom-viewer>'.repeat(2));
+  await second.shows('t.json');
+  await second.click('main', 1, 400);
+  await page.keyboard.press('Control+k');
+  await second.element.getByRole('combobox', {name: 'Command'}).fill('busy threads');
+  await second.element.getByRole('option', {name: 'Rows: Busy threads'}).click();
+  await expect(second.track('Busy threads')).toBeVisible();
+  await expect(first.track('Busy threads')).toHaveCount(0);
+});
+
 test('it follows the page into the dark, and takes its colours', async ({page, guest}) => {
   await page.emulateMedia({colorScheme: 'dark'});
   const [viewer] = await guest.visit(ONE);

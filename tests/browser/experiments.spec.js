@@ -72,6 +72,7 @@ test('a picked folder leads to the hot line, and on to its instructions', async 
   await expect(atCursor(viewer)).toContainText(/40\s+if \(same\(entry->text, text\)\) return entry;19\.8 s/);
   await viewer.button('Next hot line').click();
   await expect(atCursor(viewer).locator('.code-place')).toHaveText('66');
+  await expect(viewer.element.getByRole('tabpanel').getByRole('heading')).not.toContainText('find');
   await viewer.button('Previous hot line').click();
   await atCursor(viewer).dblclick();
   await expect(atCursor(viewer)).toContainText(/1231.*jne\s+0x1215.*10\.8 s/);

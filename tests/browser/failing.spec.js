@@ -10,6 +10,10 @@ test('when a worker dies, the page says so, has details to copy, and opens the n
   await viewer.button('Copy details').click();
   const details = await page.evaluate(() => navigator.clipboard.readText());
   expect(details).toMatch(/^Spanloom \d.*\nMozilla.*\n.*src\/a\.rs:7$/);
+  for (const tab of ['Flame graph', 'Call tree', 'Events', 'Overview', 'Legend', 'Parallelism']) {
+    await viewer.tab(tab);
+    await expect(viewer.element.getByRole('tabpanel')).toContainText('The engine has stopped');
+  }
   await viewer.open(SHOP, 'next.json');
   expect(await viewer.call('table', {limit: 1})).toMatchObject([{name: 'request'}]);
 });
@@ -76,4 +80,13 @@ test('markup, formulas and control characters stay text in every panel and expor
   await saved.goto(`file://${(await viewer.save('One HTML file')).file}`);
   await expect(saved.locator('.file-name')).toContainText('planted');
   await expect(saved.locator('.planted')).toHaveCount(0);
+});
+
+test('with nothing left by the filter, each panel says so', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.filter('name == "none"');
+  for (const tab of ['Table', 'Flame graph', 'Call tree', 'Events', 'Legend']) {
+    await viewer.tab(tab);
+    await expect(page.getByRole('tabpanel')).toContainText('Nothing is left to show here.');
+  }
 });

@@ -103,6 +103,6 @@ test('arrows are drawn for the selection, or for all', async ({page, viewer}) =>
   await expect.poll(hasHead).toBe(true);
   await page.keyboard.press('Escape');
   expect(await hasHead()).toBe(false);
-  await page.getByRole('button', {name: 'All flows'}).click();
+  await page.getByRole('button', {name: 'All arrows'}).click();
   expect(await hasHead()).toBe(true);
 });

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import zlib from 'node:zlib';
-import {expect, test} from './fixtures.js';
+import {SHOP, expect, test} from './fixtures.js';
 
 /** About 12 MB: pairs and flows that cross any cut, and args that look like events. */
 function busyTrace() {
@@ -50,6 +50,21 @@ test('a preview shows while a file loads, and Cancel brings back the trace and i
   expect(await viewer.view()).toMatchObject({start: 100, end: 400});
   await expect.poll(() => page.workers().length).toBe(1);
   expect((await viewer.call('table')).length).toBe(7);
+});
+
+test('a file that is dropped in the middle of a load takes its place, and leaves no worker behind', async ({page, viewer}) => {
+  const outcome = openRepeated(viewer, 8000);
+  await expect(page.locator('.file')).toHaveText('big.jsonpreview');
+  await page.locator('.root').evaluate((root, text) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], 'second.json'));
+    root.dispatchEvent(new DragEvent('drop', {dataTransfer, cancelable: true}));
+  }, JSON.stringify(SHOP));
+  expect(await outcome).toBe('Loading was cancelled.');
+  await viewer.shows('second.json');
+  await expect(page.locator('.notice')).toHaveCount(0);
+  expect(await viewer.call('summary')).toMatchObject({slices: 8});
+  await expect.poll(() => page.workers().length).toBe(1);
 });
 
 test('args outlive the file that they came from', async ({page, viewer}, {outputDir}) => {

@@ -63,3 +63,26 @@ test('the links of Perfetto and speedscope open', async ({page, host}) => {
   await expect(page.locator('.flame canvas')).toBeVisible();
   await expect(viewer.canvas).toBeHidden();
 });
+
+test('the page that opened the viewer learns nothing of the file that the user opens', async ({page, site, host}) => {
+  const spy = await host((name) => name === 'index.html' ? '<p>A tool' : JSON.stringify(SHOP), {headers: {'access-control-allow-origin': '*'}});
+  await page.goto(spy.url);
+  const opening = page.waitForEvent('popup');
+  await page.evaluate((site) => {
+    Object.assign(globalThis, {heard: [], opened: window.open(site)});
+    onmessage = ({data}) => globalThis.heard.push(data);
+  }, site);
+  const viewer = new Viewer(await opening);
+  await viewer.page.getByRole('heading', {name: 'See where the time went'}).waitFor();
+  await viewer.open(SHOP, 'secret.json');
+  await expect(viewer.page).toHaveURL(/secret/);
+  await page.evaluate(([site, url]) => {
+    for (const message of [{perfetto: {url, downloadable: true}}, {perfetto: {timeStart: 0, timeEnd: 1}}, 'PING']) globalThis.opened.postMessage(message, '*');
+    globalThis.opened.location = `${site}#file=secret.json&baseline=${encodeURIComponent(`${url}guessed`)}`;
+  }, [site, spy.url]);
+  await expect(viewer.page.getByRole('status')).toContainText('This link is a view of secret.json');
+  await expect.poll(() => page.evaluate(() => globalThis.heard)).toEqual(['PONG']);
+  expect(spy.asked.filter((name) => !['index.html', 'favicon.ico'].includes(name))).toEqual([]);
+  await viewer.button('Use this file').click();
+  await viewer.shows('secret.json against guessed');
+});

@@ -84,7 +84,7 @@ test('a run says who woke it, from where, and behind whom it waited', async ({vi
 
 test('sleeps and samples can be hidden and shown, and rows ordered and summarised', async ({viewer}) => {
   await viewer.open(CALL);
-  await viewer.button('All links').click();
+  await viewer.button('All arrows').click();
   const asleep = async () => viewer.ink(await viewer.at('client', 0, 5500));
   expect(await asleep()).toBeGreaterThan(20);
   await choose(viewer, 'Sleeps');

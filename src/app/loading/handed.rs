@@ -80,8 +80,7 @@ impl Viewer {
     }
 
     fn takes_program_files(self) -> bool {
-        untrack(|| self.is_ready() && self.outline(|outline| outline.summary.code.is_known))
-            && !self.loader.is_reading()
+        untrack(|| self.is_ready() && self.has_code()) && !self.loader.is_reading()
     }
 
     pub fn take_dropped(self, dropped: &DataTransfer, files: Array, purpose: Purpose) {

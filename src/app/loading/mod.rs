@@ -54,6 +54,7 @@ impl Progress {
 
 pub type Outcome = Result<(), String>;
 
+pub const CANCELLED: &str = "Loading was cancelled.";
 pub const CRASHED: &str = "Spanloom's engine stopped, through a fault of its own.";
 
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
@@ -181,7 +182,7 @@ impl Viewer {
             displaced: None,
             outcome: Some(sender),
         }));
-        (download, async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) })
+        (download, async { receiver.await.unwrap_or_else(|_| Err(CANCELLED.into())) })
     }
 
     /// For the user's own picks, drops and clicks, after which the keys should work at once.

@@ -10,7 +10,6 @@ use spanloom::{
 
 use crate::{
     icons::{self, Icon},
-    popup::pointer_of,
     state::Viewer,
 };
 
@@ -54,12 +53,7 @@ pub fn Args(viewer: Viewer, tree: ArgTree) -> impl IntoView {
         };
         let menu = move |event: web_sys::MouseEvent| {
             if let Some(test) = nodes.with_value(|nodes| arg_test(&nodes[..=index])) {
-                event.prevent_default();
-                viewer.show_menu(
-                    pointer_of(&event),
-                    Heading { name: test.clone(), test, ..Heading::default() },
-                    Vec::new(),
-                );
+                viewer.offer_actions(&event, Heading { name: test.clone(), test, ..Heading::default() });
             }
         };
         view! { <li style:padding-left=format!("{}px", 16 * depth.min(20)) on:contextmenu=menu>{contents}</li> }

@@ -1,24 +1,17 @@
 //! The bar above each analysis: the metric, the panel's own controls, and a breadcrumb of all that narrows it.
 
-use std::sync::Arc;
-
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Function, Lens, Transform, Visibility},
-    model::Metric,
-    view::units::{amount, counted, duration, exact_time},
-};
+use spanloom::{model::Metric, view::units::amount};
 
 use super::{
-    comparison::{self, pin_button, pinned_crumbs, side_titles},
-    marks::interval_buttons,
+    comparison::{self, side_titles},
+    crumbs::crumbs,
+    libraries::libraries_button,
     naming::frames_button,
 };
 use crate::{
-    icons::{self, IconButton},
-    narrowing::abridged,
     state::{Panel, Viewer},
-    widgets::{Action, action, group, heading, live, muted, select, text_button},
+    widgets::{action, button, group, live, muted, select},
 };
 
 /// Below this many samples, chance moves a share by several points.
@@ -30,11 +23,9 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         (metrics.len() > 1).then(|| metric_select(viewer, metrics)).into_iter().collect()
     });
     let libraries = live(move || {
-        let open: Action = Arc::new(move |at| viewer.pop_up(at, "Libraries", move || libraries(viewer)));
-        let has_any = viewer.outline(|outline| !outline.summary.libraries.is_empty());
-        has_any.then(|| text_button("Libraries", "Show, hide or cut each library", open)).into_iter().collect()
+        Vec::from_iter(viewer.outline(|it| !it.summary.libraries.is_empty()).then(|| libraries_button(viewer)))
     });
-    let has_code = Memo::new(move |_| viewer.outline(|outline| outline.summary.code.is_known));
+    let has_code = Memo::new(move |_| viewer.has_code());
     actions.splice(..0, [live(move || Vec::from_iter(has_code.get().then(|| frames_button(viewer)))), libraries]);
     let caution = Signal::derive(move || {
         let samples =
@@ -74,97 +65,17 @@ fn metric_select(viewer: Viewer, metrics: Vec<Metric>) -> AnyView {
     select("Metric".into(), options.collect::<Vec<_>>().into(), value, Callback::new(choose))
 }
 
-pub fn crumb(text: String, title: String, remove: Action) -> AnyView {
-    view! {
-        <li class="crumb" title=title>
-            <span>{text}</span>
-            <IconButton glyph=icons::CLOSE label="Remove" action=move || remove((0.0, 0.0)) />
-        </li>
-    }
-    .into_any()
-}
-
-pub fn range_crumb(viewer: Viewer) -> Option<AnyView> {
-    let (range, interval) = (viewer.view.range, viewer.view.range.get()?);
-    let title = format!("From {} to {}", exact_time(interval.start), exact_time(interval.end));
-    Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
-}
-
-pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
-    let (lens, range) = (viewer.view.lens, viewer.view.range);
-    let (Lens { tracks, groups_off, filter, libraries, transforms, .. }, episodes) =
-        (lens.get(), lens.read().episode_pattern());
-    let mut crumbs = pinned_crumbs(viewer);
-    crumbs.extend(range_crumb(viewer));
-    let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
-        crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
+/// The flame graph and the call tree turn over together.
+pub fn invert_button(viewer: Viewer) -> AnyView {
+    let view = viewer.view;
+    let invert = move || {
+        view.is_inverted.update(|is_inverted| *is_inverted = !*is_inverted);
+        view.flame_zoom.set(Vec::new());
     };
-    if !tracks.is_empty() {
-        add(counted(tracks.len() as u64, "track"), "Only the tracks that are ticked", |lens, _| lens.tracks.clear(), 0);
-    }
-    if !groups_off.is_empty() {
-        let text = format!("{} off", counted(groups_off.len() as u64, "process"));
-        add(text, "They are switched off in Overview", |lens, _| lens.groups_off.clear(), 0);
-    }
-    if !episodes.is_empty() {
-        let text = format!("{} {episodes}", viewer.outline(|it| it.summary.episode_noun.clone()));
-        add(abridged(&text), &text, |lens, _| lens.episodes.clear(), 0);
-    }
-    if !filter.is_empty() {
-        add(abridged(&filter), &filter, |lens, _| lens.filter.clear(), 0);
-    }
-    for (place, (name, visibility)) in libraries.iter().enumerate() {
-        let verb = if *visibility == Visibility::Hidden { "Hide" } else { "API of" };
-        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.libraries.remove(place), place);
-    }
-    for (place, transform) in transforms.iter().enumerate() {
-        let (verb, function) = match transform {
-            Transform::Focus(function) => ("Focus", Some(function)),
-            Transform::Merge(function) => ("Merge", Some(function)),
-            Transform::Drop(function) => ("Drop", Some(function)),
-            Transform::CollapseRecursion(function) => ("Collapse", function.as_ref()),
-        };
-        let name = function.map_or("all recursion", |Function { name, .. }| name);
-        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.transforms.remove(place), place);
-    }
-    if crumbs.is_empty() {
-        return vec![muted("Whole trace".to_owned().into())];
-    }
-    let buttons = range.get().map(|interval| interval_buttons(viewer, interval));
-    [view! { <ol class="crumbs" aria-label="What narrows the view">{crumbs}</ol> }.into_any()]
-        .into_iter()
-        .chain(buttons)
-        .chain(range.get().and_then(|_| pin_button(viewer)))
-        .collect()
-}
-
-fn libraries(viewer: Viewer) -> Vec<AnyView> {
-    const MOST_LISTED: usize = 500;
-    const CHOICES: [(&str, Visibility); 3] =
-        [("Show", Visibility::Shown), ("Hide", Visibility::Hidden), ("API only", Visibility::Api)];
-    let (lens, names) = (viewer.view.lens, viewer.outline(|outline| outline.summary.libraries.clone()));
-    let row = |name: &String| {
-        let (read, written) = (name.clone(), name.clone());
-        let value = Signal::derive(move || {
-            let set = lens.with(|lens| lens.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
-            CHOICES.iter().find(|it| Some(it.1) == set).unwrap_or(&CHOICES[0]).0.to_owned()
-        });
-        let choose = move |text: String| {
-            CHOICES.iter().filter(|it| it.0 == text).for_each(|it| viewer.set_visibility(&written, it.1))
-        };
-        let options = CHOICES.map(|it| (it.0.to_owned(), it.0.to_owned())).to_vec();
-        group(
-            "setting",
-            vec![name.clone().into_any(), select(name.clone(), options.into(), value, Callback::new(choose))],
-        )
-    };
-    let more = if names.len() > MOST_LISTED { " Right-click a function for a library that is not listed." } else { "" };
-    let help =
-        format!("A hidden library is one frame. With its API only, a stack ends where it enters the library.{more}");
-    vec![
-        heading("Libraries"),
-        group("settings", names.iter().take(MOST_LISTED).map(row).collect()),
-        muted(help.into()),
-        text_button("Show all", "", action(move || lens.update(|lens| lens.libraries.clear()))),
-    ]
+    button(
+        "Invert".to_owned().into(),
+        "Start from where the time is spent, and go up to the callers",
+        Some(view.is_inverted.into()),
+        action(invert),
+    )
 }

@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     icons::{self, IconButton},
-    narrowing::abridged,
+    names::abridged,
     state::Viewer,
-    widgets::{action, button, group, live, placeholder},
+    widgets::{action, button, group, live, placeholder, remark},
 };
 
 pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
@@ -50,7 +50,7 @@ pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             let extend = pointed
                 .get()
                 .map(|it| button(text(it).into(), "Look only at the stacks that go this way", None, action(extend)));
-            vec![extend.unwrap_or_else(|| crate::widgets::muted("Double-click a row to go to it".to_owned().into()))]
+            vec![extend.unwrap_or_else(|| remark("Double-click a row to go to it"))]
         });
         let (label, file) = if is_callers { ("Callers", "callers") } else { ("Callees", "callees") };
         group(

@@ -11,13 +11,12 @@ use spanloom::{
 };
 use web_sys::MouseEvent;
 
-use super::{Swatch, bar::bar, histogram::histogram, lines::title_of};
+use super::{answers::unless_refused, bar::bar, histogram::histogram, lines::title_of};
 use crate::{
     dom,
     follow::{Followed, Newer},
-    popup::pointer_of,
     state::{Panel, Viewer},
-    widgets::{action, button, group, live, placeholder},
+    widgets::{Swatch, action, button, group, live, placeholder},
 };
 
 /// As many as a comment on a change has room for.
@@ -28,10 +27,7 @@ fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyV
     let (heading, unit, delta) = (StoredValue::new(change.heading.clone()), changes.unit, change.delta());
     let (id, reason) = (change.heading.id, reason(change, unit));
     let is_picked = move || viewer.view.pick.read().as_ref().is_some_and(|it| it.id == id);
-    let on_menu = move |event: MouseEvent| {
-        event.prevent_default();
-        viewer.show_menu(pointer_of(&event), heading.get_value(), Vec::new());
-    };
+    let on_menu = move |event: MouseEvent| viewer.offer_actions(&event, heading.get_value());
     view! {
         <tr class:picked=is_picked class:noise=change.is_noise on:click=move |_| viewer.pick(&heading.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
             <th scope="row" title=format!("{}\n{}", change.heading.name, change.heading.detail)>
@@ -77,11 +73,9 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let answer = Followed::new(viewer, Newer::Overtakes, move || {
         (shown.get() && !awaits_selection.get()).then(|| ChangesIn(view.inquiry(String::new())))
     });
-    let contents = live(move || match answer.latest().as_deref() {
-        _ if awaits_selection.get() => vec![placeholder("Now select what is to be compared with the baseline.".into())],
-        None => vec![placeholder(answer.silence())],
-        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
-        Some(Ok(changes)) => list(viewer, changes),
+    let contents = live(move || match awaits_selection.get() {
+        true => vec![placeholder("Now select what is to be compared with the baseline.".into())],
+        false => vec![answer.view(viewer, "report", move |outcome| unless_refused(outcome, |it| list(viewer, it)))],
     });
     let copied = RwSignal::new(None);
     let copy = move || {
@@ -92,10 +86,7 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             if copying.await {
                 copied.try_set(untrack(|| answer.answered()));
             } else {
-                dom::download(
-                    &viewer.file_name("-changes.md"),
-                    &dom::blob(&js_sys::Array::of1(&text.into()), "text/markdown"),
-                );
+                dom::download_text(&viewer.file_name("-changes.md"), &text, "text/markdown");
             }
         });
     };
@@ -103,10 +94,9 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         if copied.read().is_some() && *copied.read() == answer.answered() { "Copied" } else { "Copy as Markdown" }
             .into()
     });
-    let scroller = view! { <div class="report" aria-busy=move || (!answer.is_current()).to_string()>{contents}</div> };
     vec![
         bar(viewer, Vec::new(), vec![button(label, "The largest changes, as a table", None, action(copy))]),
-        group("panel-body", vec![scroller.into_any(), histogram(viewer, shown, String::new().into())]),
+        group("panel-body", vec![contents, histogram(viewer, shown, String::new().into())]),
     ]
     .into_any()
 }

@@ -1,6 +1,5 @@
 //! The popup in which a user writes, loads and saves a map of colours.
 
-use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     analysis::{Legend, Rule},
@@ -12,7 +11,7 @@ use web_sys::HtmlInputElement;
 use crate::{
     dom,
     state::Viewer,
-    widgets::{action, group, heading, muted, text_button},
+    widgets::{action, group, heading, remark, text_button},
 };
 
 const HELP: &str = "A line is a pattern and a CSS colour, or a module, a function and a colour with tabs between. \
@@ -44,8 +43,7 @@ pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
             entries.iter().map(|it| Rule { pattern: pattern_of(&it.name), rgb: palette.fill(it.color) }),
         )));
     };
-    let save =
-        move || _ = dom::download("colours.txt", &dom::blob(&Array::of1(&text.get_untracked().into()), "text/plain"));
+    let save = move || dom::download_text("colours.txt", &text.get_untracked(), "text/plain");
     let area = view! {
         <textarea class="color-map" aria-label="Colour map" rows="9" spellcheck="false" placeholder="algebra.*  steelblue\n*select*  #2a9d8f" prop:value=text on:input=move |event| set(event_target_value(&event)) />
         <p class="map-fault" role="status">{fault}</p>
@@ -56,5 +54,5 @@ pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
         text_button("Start from the legend", "Write a line for each of its entries", action(take_present)),
         text_button("Clear", "", action(move || set(String::new()))),
     ];
-    vec![heading("Your colours"), muted(HELP.to_owned().into()), area.into_any(), group("checks", buttons)]
+    vec![heading("Your colours"), remark(HELP), area.into_any(), group("checks", buttons)]
 }

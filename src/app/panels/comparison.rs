@@ -2,15 +2,13 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Comparison, Extent, Form, Scale, pattern},
+    analysis::{Comparison, Form, Scale},
     model::Placement,
-    view::{state::Panel, units::duration},
 };
 
-use super::bar::crumb;
 use crate::{
-    state::Viewer,
-    widgets::{action, button, group, select, text_button},
+    state::{Panel, Viewer},
+    widgets::{action, select, switches, text_button},
 };
 
 const FORMS: [(Form, &str, &str); 3] = [
@@ -32,10 +30,8 @@ pub fn side_titles(viewer: Viewer) -> Vec<String> {
 pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyView> {
     let (comparison, count) = (viewer.view.comparison, titles.len());
     let has_columns = !matches!(panel, Panel::Flame | Panel::Changes);
-    let form = |(form, text, title): (Form, &str, &'static str)| {
-        let is_pressed = Signal::derive(move || comparison.read().form == form);
-        button(text.to_owned().into(), title, Some(is_pressed), action(move || comparison.update(|it| it.form = form)))
-    };
+    let forms =
+        move || switches(&FORMS, move || comparison.read().form, move |form| comparison.update(|it| it.form = form));
     // The list of changes always has means over the runs, and says what each call took.
     let is_offered = move |scale| match scale {
         Scale::PerRun => panel != Panel::Changes && viewer.view.placements.read().len() > count,
@@ -53,7 +49,7 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
         comparison.update(|it| it.scale = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0)
     };
 
-    let mut controls = Vec::from_iter(has_columns.then(|| group("switches", FORMS.map(form).into())));
+    let mut controls = Vec::from_iter(has_columns.then(forms));
     controls.push(select("Normalise".into(), scales, scale, Callback::new(rescale)));
     if count > 2 {
         let options: Vec<_> =
@@ -69,27 +65,4 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
     }
     controls.push(text_button("Swap", "Make the other side the baseline", action(move || viewer.swap_sides())));
     controls
-}
-
-pub fn pinned_crumbs(viewer: Viewer) -> Vec<AnyView> {
-    let (pinned, noun) = (viewer.view.comparison.get().pinned, viewer.outline(|it| it.summary.episode_noun.clone()));
-    let describe = |(place, Extent { range, episodes }): (usize, &Extent)| {
-        let what = match range {
-            Some(range) => format!("range of {}", duration(range.duration() as f64)),
-            None if episodes.is_empty() => "whole trace".into(),
-            None => format!("{noun} {}", pattern(episodes)),
-        };
-        let text = format!("{}: {what}", Comparison::pinned_title(place, pinned.len()));
-        crumb(text, "What you select is compared with it".into(), action(move || viewer.unpin(place)))
-    };
-    pinned.iter().enumerate().map(describe).collect()
-}
-
-pub fn pin_button(viewer: Viewer) -> Option<AnyView> {
-    let extent = viewer.pinnable().filter(|_| viewer.view.comparison.read().pinned.is_empty())?;
-    Some(text_button(
-        "Use as baseline",
-        "Compare what you select next with this",
-        action(move || viewer.pin(extent.clone())),
-    ))
 }

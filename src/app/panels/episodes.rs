@@ -8,8 +8,7 @@ use spanloom::{
 };
 
 use super::{
-    bar::crumbs,
-    comparison::pin_button,
+    crumbs::{crumbs, pin_button},
     list::{Deed, List},
 };
 use crate::{
@@ -97,9 +96,12 @@ pub fn episodes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let text = live(move || {
         let line = list.line_at_cursor().filter(|it| it.heading.name.len() > 80);
         Vec::from_iter(line.map(|it| {
-            view! { <aside class="side" aria-label="Text"><code>{it.heading.name}</code></aside> }.into_any()
+            view! { <aside class="side" aria-label="Description"><code>{it.heading.name}</code></aside> }.into_any()
         }))
     });
-    vec![group("panel-bar analysis-bar", bar), group("panel-body", vec![list.view("Text", Callback::new(act)), text])]
-        .into_any()
+    vec![
+        group("panel-bar analysis-bar", bar),
+        group("panel-body", vec![list.view("Description", Callback::new(act)), text]),
+    ]
+    .into_any()
 }

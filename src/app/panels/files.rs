@@ -10,7 +10,7 @@ use crate::{
     icons::{self, IconButton},
     loading::Purpose,
     state::Viewer,
-    widgets::{action, group, live, muted, select, text_button},
+    widgets::{action, group, live, muted, remark, select, text_button},
 };
 
 const MOST_LISTED: usize = 200;
@@ -118,7 +118,7 @@ pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             "",
             action(move || view.placements.update(|all| all.iter_mut().for_each(|it| it.shift = 0))),
         ),
-        group("wide-only", vec![muted("Or right-click a slice to line another file up with it.".to_owned().into())]),
+        group("wide-only", vec![remark("Or right-click a slice to line another file up with it.")]),
         group("panel-actions", vec![muted(tally)]),
     ];
     vec![group("panel-bar analysis-bar", bar), group("panel-body", vec![group("report", vec![table])])].into_any()

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use spanloom::analysis::Heading;
 
 use super::list::List;
-use crate::widgets::live;
+use crate::{state::Panel, widgets::live};
 
 pub fn frames(list: List) -> AnyView {
     let viewer = list.viewer;
@@ -12,13 +12,12 @@ pub fn frames(list: List) -> AnyView {
         list.line_at_cursor().filter(|it| !it.stack.is_empty()).map(|it| (it.stack, it.heading.detail))
     });
     let frame = move |frame: Heading| {
-        let has_source =
-            frame.function.is_some() && !frame.detail.is_empty() && viewer.outline(|it| it.summary.code.is_known);
+        let has_source = frame.function.is_some() && !frame.detail.is_empty() && viewer.has_code();
         let (name, place) = (frame.name.clone(), frame.detail.clone());
         let title = format!("{name}\n{place}{}", if has_source { "\nClick to see its source" } else { "" });
         view! {
             <li>
-                <button title=title disabled=!has_source on:click=move |_| viewer.show_source(&frame)>
+                <button title=title disabled=!has_source on:click=move |_| viewer.show_in(Panel::Source, &frame)>
                     <span class="line-name">{name}</span>
                     <span class="line-detail muted"><bdi>{place}</bdi></span>
                 </button>

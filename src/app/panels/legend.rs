@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Function, Legend, LegendEntry, Role},
+    analysis::{Function, Legend, LegendEntry},
     model::Unit,
     protocol::{LegendOf, ParallelismOf},
     view::{
@@ -13,50 +13,34 @@ use spanloom::{
     },
 };
 
-use super::{Swatch, bar::crumbs, color_map, shown_name};
+use super::{
+    answers::{NOTHING_LEFT, unless_refused},
+    color_map,
+    crumbs::crumbs,
+    grouping::grouping_controls,
+};
 use crate::{
-    expression::expression_box,
     follow::{Followed, Newer},
+    names::shown_name,
     state::{Panel, Viewer},
-    widgets::{button, group, live, placeholder, select},
+    widgets::{Swatch, button, group, live, placeholder, select},
 };
 
-/// The value of the option that opens the box for an expression.
-const CUSTOM: &str = "?";
-const GROUPINGS: [(&str, &str); 3] =
-    [("", "Colour by name"), ("category", "Colour by category"), (CUSTOM, "Colour by an arg…")];
+const GROUPINGS: [(&str, &str); 2] = [("", "Colour by name"), ("category", "Colour by category")];
 
 fn options(pairs: &[(&str, &str)]) -> Signal<Vec<(String, String)>> {
     Vec::from_iter(pairs.iter().map(|it| (it.0.to_owned(), it.1.to_owned()))).into()
 }
 
 fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
-    let (coloring, wants_custom, input) =
-        (viewer.view.coloring, RwSignal::new(false), NodeRef::<leptos::html::Input>::new());
+    let coloring = viewer.view.coloring;
     let by = Memo::new(move |_| coloring.read().by.clone());
-    let is_listed = move || GROUPINGS.iter().any(|it| it.0 == *by.read());
-    let is_custom = Memo::new(move |_| wants_custom.get() || !is_listed());
     let set_by = move |text: String| {
-        wants_custom.set(false);
         viewer.view.lit_entry.set(None);
         viewer.view.pick_is_lit.set(false);
         // A few values, such as numbers, too often get colours that are alike.
         coloring.update(|it| (it.is_adaptive, it.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
     };
-    let choose = move |choice: String| match &*choice {
-        CUSTOM => {
-            wants_custom.set(true);
-            request_animation_frame(move || _ = input.get_untracked().map(|input| input.focus()));
-        }
-        _ => set_by(choice),
-    };
-    let chosen = Signal::derive(move || if is_custom.get() { CUSTOM.into() } else { by.get() });
-    let custom = live(move || {
-        let text = Signal::derive(move || if is_listed() { String::new() } else { by.get() });
-        Vec::from_iter(
-            is_custom.get().then(|| expression_box(viewer, Role::Grouping, input, text, Callback::new(set_by))),
-        )
-    });
     let scheme = select(
         "Fixed colours are the same in every trace. Adaptive ones differ most for what takes most time.".into(),
         options(&[("false", "Fixed colours"), ("true", "Adaptive colours")]),
@@ -69,7 +53,16 @@ fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
         Some(Signal::derive(move || !coloring.read().rules.is_empty())),
         Arc::new(move |at| viewer.pop_up(at, "Your colours", move || color_map::editor(viewer, legend))),
     );
-    vec![select("Colour by".into(), options(&GROUPINGS), chosen, Callback::new(choose)), custom, scheme, own]
+    let mut controls = grouping_controls(
+        viewer,
+        "Colour by",
+        options(&GROUPINGS),
+        "Colour by an arg…",
+        by.into(),
+        Callback::new(set_by),
+    );
+    controls.extend([scheme, own]);
+    controls
 }
 
 fn entry(
@@ -126,22 +119,19 @@ pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             parallelism.latest().and_then(|it| Some(verdict::parallelism(it.as_ref().as_ref().ok()?)[0].clone()));
         [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
-    let entries = live(move || match answer.latest().as_deref() {
-        None => vec![placeholder(answer.silence())],
-        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
-        Some(Ok(Legend { entries, .. })) if entries.is_empty() => {
-            vec![placeholder("Nothing is left to list here.".into())]
+    let list = move |Legend { entries, rest: (more, ..), unit_of_samples, .. }: &Legend| {
+        if entries.is_empty() {
+            return vec![placeholder(NOTHING_LEFT.into())];
         }
-        Some(Ok(Legend { entries, rest: (more, ..), unit_of_samples, .. })) => {
-            let entries: Vec<_> = entries.iter().map(|it| entry(viewer, it.clone(), *unit_of_samples)).collect();
-            let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
-            vec![
-                view! { <ul class="ranking legend" aria-label="Legend">{entries}<li class="muted">{rest}</li></ul> }
-                    .into_any(),
-            ]
-        }
-    });
-    let summary = view! { <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button> };
+        let entries: Vec<_> = entries.iter().map(|it| entry(viewer, it.clone(), *unit_of_samples)).collect();
+        let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
+        let contents = view! {
+            <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button>
+            <ul class="ranking legend" aria-label="Legend">{entries}<li class="muted">{rest}</li></ul>
+        };
+        vec![contents.into_any()]
+    };
     let bar = controls(viewer, legend).into_iter().chain([live(move || crumbs(viewer))]).collect();
-    vec![group("panel-bar analysis-bar", bar), group("waits", vec![summary.into_any(), entries])].into_any()
+    vec![group("panel-bar analysis-bar", bar), answer.view(viewer, "waits", move |it| unless_refused(it, list))]
+        .into_any()
 }

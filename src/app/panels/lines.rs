@@ -11,14 +11,12 @@ use spanloom::{
 };
 use web_sys::MouseEvent;
 
-use super::{
-    Swatch,
-    list::{Deed, List},
-    shown_name,
-};
+use super::list::{Deed, List};
 use crate::{
     dom::px,
     icons::{self, Icon},
+    names::shown_name,
+    widgets::Swatch,
 };
 
 /// As in analysis.css.
@@ -175,6 +173,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
         <div
             class="table-line"
             class:picked=is_picked
+            id=list.id_of(row)
             role="row"
             aria-selected=move || (list.cursor.get() == Some(row)).to_string()
             aria-expanded=fold.map(|(_, is_open)| is_open.to_string())

@@ -1,6 +1,9 @@
 //! A table of any length, of which only the rows in view are asked for. It has a cursor that the keys move.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU32, Ordering},
+};
 
 use leptos::{html::Div, prelude::*, task::spawn_local};
 use spanloom::{
@@ -9,11 +12,13 @@ use spanloom::{
 };
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use super::lines::{LINE_HEIGHT, head, line, totals};
+use super::{
+    answers::NOTHING_LEFT,
+    lines::{LINE_HEIGHT, head, line, totals},
+};
 use crate::{
     dom::{self, px},
     follow::{Followed, Newer},
-    popup::pointer_of,
     state::Viewer,
     widgets::{action, live, placeholder, text_button},
 };
@@ -22,6 +27,9 @@ use crate::{
 const BLOCK: u32 = 8;
 /// Browsers cap an element's height. A longer list scrolls faster than its rows move.
 const TALLEST: f64 = 8e6;
+
+/// How many lists there have been.
+static MADE: AtomicU32 = AtomicU32::new(0);
 
 /// What the user does to the row at the cursor.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +50,7 @@ pub struct List {
     /// For rows that are more than a name.
     pub name_cell: Option<fn(Self, u32, &Line) -> AnyView>,
     pub answer: Followed<ListRequest>,
+    number: u32,
     scroller: NodeRef<Div>,
     scroll: RwSignal<f64>,
     /// How much of the scroller the rows have.
@@ -81,6 +90,7 @@ impl List {
             part,
             name_cell: None,
             answer,
+            number: MADE.fetch_add(1, Ordering::Relaxed),
             scroller,
             scroll,
             room,
@@ -184,10 +194,9 @@ impl List {
         true
     }
 
-    fn show_menu(self, at: (f64, f64)) {
-        if let Some(line) = untrack(|| self.line_at_cursor()) {
-            self.viewer.show_menu(at, line.heading, Vec::new());
-        }
+    /// For a screen reader, which is told the row at the cursor by it.
+    pub fn id_of(self, row: u32) -> String {
+        format!("list-{}-{row}", self.number)
     }
 
     pub fn csv_button(self, name: &'static str) -> AnyView {
@@ -195,12 +204,10 @@ impl List {
             let request = untrack(|| self.answer.answered());
             spawn_local(async move {
                 let Some(request) = request else { return };
-                match self.viewer.ask(CsvOf(request)).await {
-                    Some(Ok(text)) => {
-                        let file = dom::blob(&js_sys::Array::of1(&text.into()), "text/csv");
-                        dom::download(&self.viewer.file_name(&format!("-{name}.csv")), &file);
-                    }
-                    refused => self.viewer.error.set(refused.and_then(Result::err).map(|refusal| refusal.to_string())),
+                match self.viewer.answer(CsvOf(request)).await.and_then(|it| it.map_err(|refusal| refusal.to_string()))
+                {
+                    Ok(text) => dom::download_text(&self.viewer.file_name(&format!("-{name}.csv")), &text, "text/csv"),
+                    Err(reason) => self.viewer.error.set(Some(reason)),
                 }
             });
         };
@@ -225,11 +232,9 @@ impl List {
             px(f64::from(first_row) * LINE_HEIGHT - self.scroll.get() * (self.speed() - 1.0))
         });
         let remark = Memo::new(move |_| match self.answer.latest().as_deref() {
-            None => Some(self.answer.silence()),
+            None => Some(self.answer.silence(self.viewer)),
             Some(Err(refusal)) => Some(refusal.to_string()),
-            Some(Ok(part)) => {
-                (part.row_count == 0 && part.code.is_none()).then(|| "Nothing is left to list here.".into())
-            }
+            Some(Ok(part)) => (part.row_count == 0 && part.code.is_none()).then(|| NOTHING_LEFT.into()),
         });
         let is_tree = move || self.answer.answered().is_some_and(|it| matches!(it.listing, Listing::Tree(_)));
         let on_key = move |event: KeyboardEvent| {
@@ -244,11 +249,12 @@ impl List {
                 tabindex="0"
                 aria-label=label
                 aria-rowcount=move || (self.row_count() + 1).to_string()
+                aria-activedescendant=move || self.line_at_cursor().and(self.cursor.get()).map(|row| self.id_of(row))
                 aria-busy=move || (!self.answer.is_current()).to_string()
                 node_ref=self.scroller
                 on:scroll=move |_| self.scroll.set(self.scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
                 on:keydown=on_key
-                on:contextmenu=move |event: MouseEvent| { event.prevent_default(); self.show_menu(pointer_of(&event)); }
+                on:contextmenu=move |event: MouseEvent| self.line_at_cursor().into_iter().for_each(|it| self.viewer.offer_actions(&event, it.heading))
             >
                 <div class="table-head">
                     {live(move || frame.get().map_or(Vec::new(), |(columns, sums)| {

@@ -84,10 +84,12 @@ pub fn list(viewer: Viewer) -> Vec<AnyView> {
         };
         let text = format!("{} at {}", duration(interval.duration() as f64), duration(interval.start as f64));
         let remove = view! { <IconButton glyph=icons::CLOSE label="Take the mark off" action=move || viewer.unmark(interval) /> };
-        group(
-            "mark",
-            vec![button(text.into(), "Go to it", None, action(visit)), note_field(viewer, interval), remove.into_any()],
-        )
+        let note =
+            viewer.view.marks.read_untracked().iter().find(|it| it.interval == interval).map(|it| it.note.clone());
+        let label = format!("Mark {}", note.unwrap_or_default());
+        let parts =
+            vec![button(text.into(), "Go to it", None, action(visit)), note_field(viewer, interval), remove.into_any()];
+        view! { <div class="mark" role="group" aria-label=label>{parts}</div> }.into_any()
     };
     vec![heading("Marks"), group("settings", vec![live(move || intervals.get().into_iter().map(line).collect())])]
 }

@@ -7,7 +7,7 @@ use spanloom::model::{JavaView, NameForm, Presentation};
 
 use crate::{
     state::Viewer,
-    widgets::{action, checkbox, group, heading, muted, select, text_button},
+    widgets::{action, checkbox, group, heading, remark, select, text_button},
 };
 
 const NAMES: [(NameForm, &str); 3] =
@@ -51,7 +51,7 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
     }
     if code.has_java_views {
         let help = "User shows Java alone, Expert adds the JVM's own work, and Machine shows native stacks.";
-        parts.extend([choice(viewer, "Java", &JAVA_VIEWS, |it| &mut it.java), muted(help.to_owned().into())]);
+        parts.extend([choice(viewer, "Java", &JAVA_VIEWS, |it| &mut it.java), remark(help)]);
     }
     parts
 }

@@ -7,7 +7,11 @@ use spanloom::{
     view::units::count,
 };
 
-use crate::{selecting::Move, state::Viewer};
+use crate::{
+    selecting::Move,
+    state::Viewer,
+    widgets::{live, placeholder},
+};
 
 fn note(viewer: Viewer, note: &Note) -> impl IntoView + use<> {
     let place = note
@@ -32,14 +36,13 @@ fn note(viewer: Viewer, note: &Note) -> impl IntoView + use<> {
     }
 }
 
-#[component]
-pub fn NotesPanel(viewer: Viewer) -> impl IntoView {
-    move || {
-        let notes = viewer.outline(|outline| outline.summary.notes.clone());
-        if notes.is_empty() {
-            view! { <p class="placeholder">"Nothing in this file was skipped or repaired."</p> }.into_any()
-        } else {
-            view! { <ul class="notes">{notes.iter().map(|it| note(viewer, it)).collect_view()}</ul> }.into_any()
-        }
-    }
+pub fn notes_panel(viewer: Viewer, _: Signal<bool>) -> AnyView {
+    live(move || {
+        vec![match &viewer.outline(|outline| outline.summary.notes.clone())[..] {
+            [] => placeholder("Nothing in this file was skipped or repaired.".into()),
+            notes => {
+                view! { <ul class="notes">{notes.iter().map(|it| note(viewer, it)).collect_view()}</ul> }.into_any()
+            }
+        }]
+    })
 }

@@ -12,15 +12,15 @@ use spanloom::{
 };
 
 use super::{
-    bar::{crumb, crumbs},
-    shown_name,
-    waits::{Ranked, ranking},
+    answers::unless_refused,
+    crumbs::{crumb, crumbs},
+    ranking::{Ranked, ranking},
 };
 use crate::{
     follow::{Followed, Newer},
-    narrowing::abridged,
+    names::{abridged, shown_name},
     state::Viewer,
-    widgets::{action, group, heading, live, muted, placeholder, select, text_button},
+    widgets::{action, group, heading, live, muted, select, text_button},
 };
 
 const MOST_LEVELS: usize = 12;
@@ -134,7 +134,7 @@ pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     })
     .holding_up(viewer);
     let passed = Followed::new(viewer, Newer::Overtakes, move || {
-        (shown.get() && viewer.outline(|it| it.summary.links > 0)).then(|| PassedIn(view.lens()))
+        (shown.get() && viewer.has_links()).then(|| PassedIn(view.lens()))
     });
     let path = live(move || {
         let button = |goal| {
@@ -146,12 +146,10 @@ pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         };
         Vec::from_iter(passed.latest().and_then(|it| it.last).map(button))
     });
-    let contents = live(move || match answer.latest().as_deref() {
-        None => vec![placeholder(answer.silence())],
-        Some(Err(refusal)) => vec![placeholder(refusal.to_string())],
-        Some(Ok(parallelism)) => body(viewer, parallelism),
+    let contents = answer.view(viewer, "waits parallelism", move |outcome| {
+        let links = live(move || passed.latest().filter(|it| it.total > 0).map(|it| matrix(&it)).unwrap_or_default());
+        unless_refused(outcome, |it| body(viewer, it)).into_iter().chain([links]).collect()
     });
-    let links = live(move || passed.latest().filter(|it| it.total > 0).map(|it| matrix(&it)).unwrap_or_default());
     let bar = vec![live(move || crumbs(viewer)), group("panel-actions", vec![path])];
-    vec![group("panel-bar analysis-bar", bar), group("waits parallelism", vec![contents, links])].into_any()
+    vec![group("panel-bar analysis-bar", bar), contents].into_any()
 }

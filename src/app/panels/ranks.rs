@@ -11,12 +11,12 @@ use spanloom::{
     },
 };
 
-use super::{Swatch, bar::range_crumb};
+use super::crumbs::range_crumbs;
 use crate::{
     follow::{Followed, Newer},
     selecting::Move,
     state::{Panel, Viewer},
-    widgets::{group, live, muted, placeholder},
+    widgets::{Swatch, group, live, muted},
 };
 
 /// As in [`Device::PARTS`].
@@ -126,15 +126,13 @@ fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
 
 pub fn ranks_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let answer = Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| RanksIn(viewer.view.range.get())));
-    let scope = live(move || match range_crumb(viewer) {
-        Some(crumb) => vec![view! { <ol class="crumbs">{crumb}</ol> }.into_any()],
+    let scope = live(move || match range_crumbs(viewer) {
+        Some(crumbs) => vec![crumbs],
         None => {
             let side = if viewer.sides().len() > 1 { "Without the baseline. " } else { "" };
             vec![muted(format!("{side}From each GPU's first slice to its last. Select a range to narrow that.").into())]
         }
     });
-    let contents =
-        live(move || answer.latest().map_or_else(|| vec![placeholder(answer.silence())], |it| report(viewer, &it)));
-    vec![group("panel-bar analysis-bar", vec![scope]), group("panel-body", vec![group("report", vec![contents])])]
-        .into_any()
+    let contents = answer.view(viewer, "report", move |it| report(viewer, it));
+    vec![group("panel-bar analysis-bar", vec![scope]), group("panel-body", vec![contents])].into_any()
 }

@@ -5,16 +5,22 @@ use spanloom::{
     analysis::{Brief, Connection, Details, Direction, EventKind, Goal, Story},
     model::{Interval, LinkKind},
     protocol::StoryOf,
-    view::units::{count, duration, exact_time, microseconds, seconds, value},
+    view::units::{duration, exact_time, microseconds, seconds, value},
 };
 
-use super::{Swatch, args::Args, marks::interval_buttons, shown_name, story};
+use super::{
+    args::Args,
+    marks::interval_buttons,
+    relatives::{relative, relatives},
+    story,
+};
 use crate::{
     follow::{Followed, Newer},
     icons::{self, IconButton},
+    names::shown_name,
     selecting::Move,
     state::Viewer,
-    widgets::{action, group, live, placeholder, text_button},
+    widgets::{Swatch, action, group, live, placeholder, text_button},
 };
 
 pub fn selection_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
@@ -148,8 +154,7 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
         text_button("Why it waited", "Account for this thread's time", action(move || viewer.show_waits(track)))
     });
     let goal = Goal { track: brief.id.track, time: interval.end, row: Some(brief.id.row) };
-    let has_path =
-        viewer.outline(|outline| outline.summary.links > 0) && !matches!(brief.kind, EventKind::Point { .. });
+    let has_path = viewer.has_links() && !matches!(brief.kind, EventKind::Point { .. });
     let path = has_path
         .then(|| text_button("Critical path", "Light up what led to its end", action(move || viewer.show_path(goal))));
     view! {
@@ -171,35 +176,6 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
             {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>
-    }
-    .into_any()
-}
-
-/// `lines` are the `which` of `total`, if there are more than those.
-pub fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {
-    let tally = match lines.len() {
-        0 => return None,
-        listed if listed < total => format!("the {listed} {which} of {}", count(total as u64)),
-        1 => String::new(),
-        listed => listed.to_string(),
-    };
-    Some(view! { <h3>{heading} " " <span class="muted">{tally}</span></h3> <ul class="relatives" aria-label=heading>{lines}</ul> }.into_any())
-}
-
-pub fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
-    let (id, name) = (brief.id, shown_name(&brief.name));
-    let go = move |_| {
-        viewer.focus();
-        viewer.select(Move::To(id));
-    };
-    view! {
-        <li>
-            <button title=format!("{name}\n{remark}") on:click=go>
-                <Swatch viewer color=brief.color />
-                <span class="relative-name">{name.clone()}</span>
-                <span class="muted">{remark.clone()}</span>
-            </button>
-        </li>
     }
     .into_any()
 }

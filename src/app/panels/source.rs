@@ -15,9 +15,9 @@ use super::{
 use crate::{
     icons::{self, IconButton},
     loading::Purpose,
-    narrowing::abridged,
+    names::abridged,
     state::Viewer,
-    widgets::{action, button, checkbox, group, live, select, text_button},
+    widgets::{action, checkbox, live, select, switches, text_button},
 };
 
 const VIEWS: [(CodeView, &str, &str); 2] = [
@@ -169,7 +169,10 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
 
     let about = Memo::new(move |_| {
         let code = list.part.get().and_then(|part| part.code.clone()).unwrap_or_default();
-        (code.function.map(|it| it.name).unwrap_or_default(), code.file, code.remark, code.wants_file)
+        // A file's other functions are listed too.
+        let pointed =
+            list.line_at_cursor().and_then(|it| it.heading.function).filter(|_| style.get().view == CodeView::Source);
+        (pointed.or(code.function).map(|it| it.name).unwrap_or_default(), code.file, code.remark, code.wants_file)
     });
     let title = live(move || {
         let (name, file, ..) = about.get();
@@ -184,17 +187,14 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
                 .then(|| view! { <div class="remark" role="note"><p>{remark}</p>{buttons}</div> }.into_any()),
         )
     });
-    let switch = |(own, text, title): (CodeView, &str, &'static str)| {
-        let is_pressed = Signal::derive(move || style.get().view == own);
-        button(text.to_owned().into(), title, Some(is_pressed), action(move || style.update(|it| it.view = own)))
-    };
+    let views = switches(&VIEWS, move || style.get().view, move |view| style.update(|it| it.view = view));
     let has_instructions = Memo::new(move |_| style.get().view == CodeView::Instructions);
     let bytes = live(move || {
         let (is_checked, toggle) =
             (Signal::derive(move || style.get().has_bytes), move || style.update(|it| it.has_bytes ^= true));
         Vec::from_iter(has_instructions.get().then(|| checkbox("Bytes".into(), is_checked, action(toggle))))
     });
-    let controls = vec![group("switches", VIEWS.map(switch).into()), bytes, hot_controls(list), title];
+    let controls = vec![views, bytes, hot_controls(list), title];
     let panes = [
         pane(baseline, "Code of the baseline", Callback::new(|_| ()), is_split.into()),
         pane(list, "Code", Callback::new(act), true.into()),

@@ -7,7 +7,7 @@ use spanloom::{
     view::units::duration,
 };
 
-use super::selection::{relative, relatives};
+use super::relatives::{relative, relatives};
 use crate::{state::Viewer, widgets::muted};
 
 fn length(brief: &Brief) -> String {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{BY_STACK, CodeView, Column, Line, Listing, Role, split_name, unreplaced},
+    analysis::{BY_STACK, CodeView, Column, Line, Listing, split_name, unreplaced},
     view::units::counted,
 };
 
@@ -10,13 +10,13 @@ use super::{
     bar::bar,
     columns::columns_button,
     frames::frames,
+    grouping::grouping_controls,
     histogram::histogram,
     list::{Deed, List},
 };
 use crate::{
-    expression::expression_box,
     state::{Panel, Viewer},
-    widgets::{group, live, muted, select},
+    widgets::{group, muted},
 };
 
 const GROUPINGS: [&str; 14] = [
@@ -26,8 +26,6 @@ const GROUPINGS: [&str; 14] = [
 /// Offered for a trace that has a metric whose name starts so.
 pub const GROUPINGS_OF_METRICS: [(&str, &str, &str); 3] =
     [("io.", "args.file", "By file used"), ("io.", "args.opening", "By opening"), ("sync.", "args.object", "By lock")];
-/// The value of the option that opens the box for an expression.
-const CUSTOM: &str = "?";
 
 pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
@@ -43,7 +41,7 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let list = List::new(viewer, view.table_order, subject);
     let act = move |(deed, line): (Deed, Line)| {
         list.pick(&line);
-        let has_code = untrack(|| viewer.outline(|outline| outline.summary.code.is_known));
+        let has_code = untrack(|| viewer.has_code());
         let code_view = match &*view.by.get_untracked() {
             "address" => Some(CodeView::Instructions),
             "line" | BY_STACK => Some(CodeView::Source),
@@ -68,11 +66,11 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         "panel-body",
         vec![list.view("Name", Callback::new(act)), frames(list), histogram(viewer, has_histogram, view.by.into())],
     );
-    vec![bar(viewer, grouping_controls(viewer), actions), body].into_any()
+    vec![bar(viewer, controls(viewer), actions), body].into_any()
 }
 
-fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
-    let (by, lens, input) = (viewer.view.by, viewer.view.lens, NodeRef::<leptos::html::Input>::new());
+fn controls(viewer: Viewer) -> Vec<AnyView> {
+    let (by, lens) = (viewer.view.by, viewer.view.lens);
     let options = Memo::new(move |_| {
         let defined = lens.with(|lens| {
             lens.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
@@ -88,29 +86,9 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
             [("trace", "By trace file", members.len() > 1), ("rank", "By rank", members.iter().any(Option::is_some))];
         let named = named.chain(of_files.into_iter().filter(|it| it.2).map(|it| (it.0.into(), it.1.into())));
         let offered = GROUPINGS_OF_METRICS.into_iter().filter(|it| has(it.0)).map(|it| (it.1.into(), it.2.into()));
-        named
-            .chain(offered)
-            .chain([(CUSTOM.into(), "By an arg or expression…".into())])
-            .collect::<Vec<(String, String)>>()
+        named.chain(offered).collect::<Vec<(String, String)>>()
     });
-    let wants_custom = RwSignal::new(false);
-    let is_listed = move || by.with(|by| by.is_empty() || options.read().iter().any(|it| it.0 == *by));
-    let is_custom = Memo::new(move |_| wants_custom.get() || !is_listed());
-    let value = Signal::derive(move || {
-        if is_custom.get() {
-            CUSTOM.into()
-        } else {
-            Some(by.get()).filter(|by| !by.is_empty()).unwrap_or(GROUPINGS[0].into())
-        }
-    });
-    let choose = move |choice: String| {
-        wants_custom.set(choice == CUSTOM);
-        if choice == CUSTOM {
-            request_animation_frame(move || _ = input.get_untracked().map(|input| input.focus()));
-        } else {
-            by.set(choice);
-        }
-    };
+    let chosen = Signal::derive(move || Some(by.get()).filter(|by| !by.is_empty()).unwrap_or(GROUPINGS[0].into()));
     // An expression with a name joins the list, and filters can use that name.
     let apply = move |text: String| {
         let name = split_name(&text).map(|(name, _)| name.to_owned());
@@ -120,16 +98,7 @@ fn grouping_controls(viewer: Viewer) -> Vec<AnyView> {
                 lens.definitions.push(text.clone());
             });
         }
-        wants_custom.set(false);
         by.set(name.unwrap_or(text));
     };
-    let custom = live(move || {
-        let text = Signal::derive(move || if is_listed() { String::new() } else { by.get() });
-        is_custom
-            .get()
-            .then(|| expression_box(viewer, Role::Grouping, input, text, Callback::new(apply)))
-            .into_iter()
-            .collect()
-    });
-    vec![select("Group by".into(), options.into(), value, Callback::new(choose)), custom]
+    grouping_controls(viewer, "Group by", options.into(), "By an arg or expression…", chosen, Callback::new(apply))
 }

@@ -4,9 +4,8 @@ use leptos::prelude::*;
 use spanloom::analysis::{Column, Line, Listing, Order, Sought, Unfolding};
 
 use super::{
-    bar::bar,
+    bar::{bar, invert_button},
     columns::columns_button,
-    invert_button,
     list::{Deed, List},
 };
 use crate::{

@@ -8,7 +8,7 @@ use crate::{
     menus::Menu,
     popup::menu_item,
     state::Viewer,
-    widgets::{action, button, group, heading, live, muted, text_button, text_field},
+    widgets::{action, button, group, heading, live, remark, text_button, text_field},
 };
 
 fn title(number: u32, name: &str) -> String {
@@ -45,7 +45,7 @@ pub fn list(viewer: Viewer) -> Vec<AnyView> {
     vec![
         heading("This view"),
         name,
-        muted("Each view has its own filter, metrics, zoom and selection.".to_owned().into()),
+        remark("Each view has its own filter, metrics, zoom and selection."),
         group(
             "checks",
             vec![

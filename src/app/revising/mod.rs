@@ -15,7 +15,7 @@ use wasm_split_helpers::wasm_split;
 use web_sys::{AbortController, File};
 
 use crate::{
-    loading::{Input, Outcome},
+    loading::{CANCELLED, Input, Outcome},
     state::Viewer,
 };
 
@@ -106,7 +106,7 @@ impl Viewer {
                 self.offer(Offer { outcome: Some(sender), ..Offer::default() })
             }
         }
-        async { receiver.await.unwrap_or_else(|_| Err("Loading was cancelled.".into())) }
+        async { receiver.await.unwrap_or_else(|_| Err(CANCELLED.into())) }
     }
 
     pub fn drop_baseline(self) {

@@ -6,8 +6,7 @@ use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     import::Given,
-    model::Placement,
-    parts::MissingPart,
+    model::{Placement, sounds_like_a_trace},
     protocol::{Revised, Revision, decode},
     view::{state::SavedView, stored},
 };
@@ -16,13 +15,10 @@ use web_sys::{AbortController, File};
 
 use super::Offer;
 use crate::{
-    api::NO_TRACE,
     engine::Engine,
-    loading::{Delivery, Input, Outcome, Progress},
-    state::{OpenTrace, Opener, Viewer},
+    loading::{CANCELLED, Delivery, Input, Outcome, Progress},
+    state::{NO_TRACE, OpenTrace, Opener, Viewer},
 };
-
-const CANCELLED: &str = "Loading was cancelled.";
 
 pub async fn run(viewer: Viewer, mut offer: Offer) {
     let (sender, shows_progress) = (offer.outcome.take(), !offer.traces.is_empty() && !viewer.loader.is_at_work());
@@ -77,7 +73,7 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     let answer = asking.ok_or(NO_TRACE)?.await.and_then(|bytes| decode::<Revised>(&bytes));
     is_still_open().then_some(()).ok_or(CANCELLED)?;
     let Some(Revised { outline, complaint, taken }) = answer else {
-        let reason = viewer.error.get_untracked().unwrap_or(MissingPart.to_string());
+        let reason = viewer.error.get_untracked().unwrap_or_else(|| viewer.silence());
         if !lots.is_empty() && viewer.engine.with_value(|it| it.as_ref().is_some_and(Engine::has_failed)) {
             return Err(recover(viewer, &old, &lots[0].name));
         } else if fallback.is_empty() {
@@ -133,14 +129,13 @@ fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
     message
 }
 
-/// If they are no traces either, `unused` is the better thing to say.
+/// If they do not open, `unused` is the better thing to say, unless one was plainly meant as a trace.
 fn open_instead(viewer: Viewer, files: Vec<File>, unused: Option<String>) {
+    let unused = unused.filter(|_| !files.iter().any(|it| sounds_like_a_trace(&it.name())));
     let opening = viewer.open(&files.iter().collect(), Opener::User, None);
     viewer.focus();
     spawn_local(async move {
-        if opening.await.is_err_and(|reason| reason.contains("not a trace") || reason.contains("no trace."))
-            && unused.is_some()
-        {
+        if opening.await.is_err_and(|reason| reason != CANCELLED) && unused.is_some() {
             viewer.error.try_set(unused);
         }
     });

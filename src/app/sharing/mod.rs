@@ -10,9 +10,6 @@ use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     excerpt::Excerpt,
-    model::Interval,
-    parts::MissingPart,
-    protocol::Question,
     view::{layout::Layout, lots::in_use, units::counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
@@ -21,23 +18,14 @@ use web_sys::Blob;
 
 use self::pictures::Subject;
 use crate::{
-    api::NO_TRACE,
     dom,
     popup::menu_item,
     standalone::link_to_view,
-    state::{Opener, Viewer},
-    widgets::{Action, action, group, heading, muted, select, text_button, text_field},
+    state::{NO_TRACE, Opener, Viewer},
+    widgets::{Action, action, group, heading, muted, remark, select, text_button, text_field},
 };
 
 type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
-
-async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
-    viewer.ask(question).await.ok_or(MissingPart.to_string())
-}
-
-fn remark(text: &str) -> AnyView {
-    muted(text.to_owned().into())
-}
 
 /// What saves a file with this ending.
 fn save(viewer: Viewer, ending: String, make: Arc<dyn Fn() -> Saving + Send + Sync>) -> Action {
@@ -179,8 +167,8 @@ async fn single_file(viewer: Viewer) -> Result<Blob, String> {
 
 /// What is selected, or else what is shown.
 fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
-    let (view, window) = (viewer.view, viewer.view.window.get()?);
-    let range = view.range.get().unwrap_or(Interval { start: window.start as i64, end: window.end.ceil() as i64 });
+    let view = viewer.view;
+    let range = view.range.get().or(viewer.time_in_view())?;
     let (ticked, listed) =
         (view.lens.get().tracks, viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()).tracks()));
     let [times, kind] = [
@@ -193,6 +181,6 @@ fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
 }
 
 async fn trace_event_file(viewer: Viewer, excerpt: Excerpt) -> Result<Blob, String> {
-    let text = answer(viewer, excerpt).await?.map_err(|error| error.to_string())?;
+    let text = viewer.answer(excerpt).await?.map_err(|error| error.to_string())?;
     Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
 }

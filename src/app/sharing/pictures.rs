@@ -17,13 +17,13 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
 
-use super::{answer, tracks::Tracks};
+use super::tracks::Tracks;
 use crate::{
     canvas::{context_of, new_canvas},
     dom,
     panels::flame,
     pen::{Pen, Theme},
-    state::Viewer,
+    state::{NO_TRACE, Viewer},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +65,7 @@ impl Page {
 }
 
 pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob, String> {
-    let (trace, root) = viewer.trace.get_untracked().zip(viewer.root.get_untracked()).ok_or("No trace is open.")?;
+    let (trace, root) = viewer.trace.get_untracked().zip(viewer.root.get_untracked()).ok_or(NO_TRACE)?;
     let page = Page {
         name: trace.name.clone(),
         theme: Theme::of(&root),
@@ -110,7 +110,7 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
     let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
     let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
     let metric = request.inquiry.measures.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
-    let graph = answer(viewer, request).await?.map_err(|refusal| refusal.to_string())?;
+    let graph = viewer.answer(request).await?.map_err(|refusal| refusal.to_string())?;
     let total =
         graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
     let remark = remarks(

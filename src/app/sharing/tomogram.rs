@@ -19,14 +19,13 @@ use spanloom::{
 use web_sys::Blob;
 
 use super::{
-    answer,
     pictures::{RATIO, as_file, remarks},
     tracks::Tracks,
 };
 use crate::{
     dom,
     pen::{Pen, Theme},
-    state::Viewer,
+    state::{NO_TRACE, Viewer},
 };
 
 /// That of A4 on its side.
@@ -131,7 +130,7 @@ fn draw_heat_key(pen: &Pen, title: &str, middle: f64) {
 impl Paper {
     /// It is light, whatever the screen is.
     fn new(viewer: Viewer, title: String) -> Result<Self, String> {
-        let root = viewer.root.get_untracked().ok_or("No trace is open.")?;
+        let root = viewer.root.get_untracked().ok_or(NO_TRACE)?;
         let (classes, rules) = (root.class_name(), viewer.view.coloring.get_untracked().rules);
         _ = root.class_list().remove_1("dark");
         let theme = Theme::of(&root);
@@ -141,24 +140,22 @@ impl Paper {
 
     /// Of the lens's range, or else of its episodes, or else of the time in view.
     async fn page(&self, viewer: Viewer, lens: Lens, number: &str) -> Result<(String, Point), String> {
-        let (view, trace) = (viewer.view, viewer.trace.get_untracked().ok_or("No trace is open.")?);
-        let chosen = answer(viewer, EpisodesIn(Lens { range: None, ..lens.clone() }, 0)).await?;
-        let (focus, window) = (chosen.span.filter(|_| !lens.episodes.is_empty()), view.window.get_untracked());
-        let in_view =
-            window.map_or(Interval::at(0), |it| Interval { start: it.start as i64, end: it.end.ceil() as i64 });
-        let range = lens.range.or(focus).unwrap_or(in_view);
+        let (view, trace) = (viewer.view, viewer.trace.get_untracked().ok_or(NO_TRACE)?);
+        let chosen = viewer.answer(EpisodesIn(Lens { range: None, ..lens.clone() }, 0)).await?;
+        let focus = chosen.span.filter(|_| !lens.episodes.is_empty());
+        let range = lens.range.or(focus).or(untrack(|| viewer.time_in_view())).unwrap_or(Interval::at(0));
         let window = Window { start: range.start as f64, end: range.end as f64 }.within(trace.outline.summary.duration);
         let (lens, zero) = (Lens { range: Some(range), ..lens }, focus.map_or(0, |it| it.start));
-        let chosen = answer(viewer, EpisodesIn(lens.clone(), MOST_TEXT_LINES)).await?;
+        let chosen = viewer.answer(EpisodesIn(lens.clone(), MOST_TEXT_LINES)).await?;
         let tracks = Tracks::new(viewer, window, lens.clone(), INNER, NAMES_WIDTH).await?.on_paper(
             self.palette.clone(),
             zero,
             number.is_empty(),
         );
         let workload = Workload { lens: lens.for_dimming(), ..untrack(|| view.workload()) };
-        let parallelism = answer(viewer, ParallelismOf(workload, Some(range))).await?.map_err(|it| it.to_string())?;
+        let parallelism = viewer.answer(ParallelismOf(workload, Some(range))).await?.map_err(|it| it.to_string())?;
         let legend =
-            answer(viewer, LegendOf(lens, view.coloring.get_untracked())).await?.map_err(|it| it.to_string())?;
+            viewer.answer(LegendOf(lens, view.coloring.get_untracked())).await?.map_err(|it| it.to_string())?;
 
         let blank = Svg::new((0.0, 0.0), "", "");
         let (lines, cells) =
@@ -224,7 +221,7 @@ pub async fn atlas(viewer: Viewer, title: String, batch: usize) -> Result<Blob, 
         body>svg{display:block;margin:0 auto;max-width:100%;height:auto}body>svg+svg{break-before:page}\
         @media print{body>svg{width:297mm;height:209mm}}@media screen{body{background:#ccc}body>svg{margin-block:16px}}";
     let (paper, lens) = (Paper::new(viewer, title)?, viewer.view.lens.get_untracked());
-    let Chosen { count, first, .. } = answer(viewer, EpisodesIn(lens.clone(), MOST_PAGES * batch)).await?;
+    let Chosen { count, first, .. } = viewer.answer(EpisodesIn(lens.clone(), MOST_PAGES * batch)).await?;
     if count as usize > first.len() {
         return Err(format!(
             "An atlas may have {MOST_PAGES} pages. Choose fewer than these {count}, or put more on a page."

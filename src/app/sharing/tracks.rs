@@ -16,10 +16,7 @@ use spanloom::{
     },
 };
 
-use super::{
-    answer,
-    pictures::{RATIO, TALLEST},
-};
+use super::pictures::{RATIO, TALLEST};
 use crate::{
     pen::Pen,
     state::Viewer,
@@ -47,7 +44,7 @@ impl Tracks {
             main_scroll: view.main_scroll.get_untracked(),
         };
         let request = untrack(|| viewport.scene_request(view.to_prepare(lens), view.showing()));
-        let scene = Arc::new(answer(viewer, request).await?);
+        let scene = Arc::new(viewer.answer(request).await?);
         let picture = untrack(|| Picture::new(viewer, viewport.clone(), Some(scene.clone()), None));
         Ok(Self { viewport, names_width, scene, picture })
     }
@@ -70,7 +67,7 @@ impl Tracks {
         let layout = &self.viewport.layout;
         [
             (layout.pinned.height() + layout.main.height() > TALLEST).then(|| "not all tracks fit".into()),
-            self.scene.arrows_sampled.then(|| "a sample of the flows".into()),
+            self.scene.arrows_sampled.then(|| "a sample of the arrows".into()),
         ]
     }
 

@@ -6,10 +6,58 @@ use wasm_split_helpers::wasm_split;
 
 use crate::{
     icons::{self, IconButton},
-    keys::HELP,
     state::Viewer,
     widgets::live,
 };
+
+/// Headings, each with its keys and what they do. Keys are separated by spaces.
+const HELP: &[(&str, &[(&str, &str)])] = &[
+    (
+        "Move",
+        &[
+            ("W S", "Zoom in, out at the pointer"),
+            ("A D", "Pan left, right"),
+            ("Ctrl+wheel Pinch", "Zoom"),
+            ("Shift+wheel Shift+drag", "Pan"),
+            ("↑ ↓", "Scroll the tracks"),
+            ("F", "Centre the selection; again to fit it"),
+            ("Double-click", "Fit a slice"),
+            ("0", "Show the whole trace"),
+        ],
+    ),
+    (
+        "Select",
+        &[
+            ("Click", "Show an event's details"),
+            ("Drag", "Select and measure a range"),
+            (", .", "Previous, next in the row"),
+            ("Shift+↑ Shift+↓", "The row above, below"),
+            ("[ ]", "Follow a flow back, forward"),
+            ("R", "Select the slice's range, or the time in view"),
+            ("M Shift+M", "Mark the selection for now, to keep"),
+            ("Delete", "Take its mark off"),
+            ("Esc", "Clear the selection, then the search"),
+        ],
+    ),
+    (
+        "Find",
+        &[
+            ("/ Ctrl+F", "Search"),
+            ("Enter Shift+Enter", "Next, previous match"),
+            ("\\", "Filter"),
+            ("Right-click E", "Filter by it, or transform the stacks"),
+            ("Ctrl+Z Ctrl+Shift+Z", "Back, forward"),
+        ],
+    ),
+    (
+        "Tables and the flame graph",
+        &[("↑ ↓ ← →", "Move, fold and unfold"), ("Enter Double-click", "Go to it, or zoom to it")],
+    ),
+    (
+        "Other",
+        &[("Ctrl+K", "Find a command"), ("Ctrl+O", "Open a file"), ("Q", "Show or hide the panel"), ("?", "This help")],
+    ),
+];
 
 /// It is made when it is first asked for.
 pub fn help(viewer: Viewer) -> AnyView {

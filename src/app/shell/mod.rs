@@ -131,7 +131,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             {help(viewer)}
             <PopupHost viewer />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>
-                <p>{move || if viewer.outline(|it| it.summary.code.is_known) { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
+                <p>{move || if viewer.has_code() { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
                 <div hidden=move || !viewer.is_ready()>
                     <p data-side="0">"Compare with it as the baseline"</p>
                     <p data-side="1">"Merge it into this trace"</p>

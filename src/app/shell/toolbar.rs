@@ -72,7 +72,6 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
     let all_arrows = viewer.view.all_arrows;
-    let arrows = move || if viewer.outline(|outline| outline.summary.switches) > 0 { "All links" } else { "All flows" };
     let (appearance, lens) = (viewer.appearance, viewer.view.lens);
     let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
     let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
@@ -102,13 +101,13 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
             <button
                 class="button arrows"
                 title="Draw all arrows, not only the selection's"
-                aria-label=arrows
-                hidden=move || viewer.outline(|outline| outline.summary.links) == 0
+                aria-label="All arrows"
+                hidden=move || !viewer.has_links()
                 aria-pressed=move || all_arrows.get().to_string()
                 on:click=move |_| all_arrows.update(|all| *all = !*all)
             >
                 <Icon glyph=icons::ARROWS />
-                <span>{arrows}</span>
+                <span>"All arrows"</span>
             </button>
             {menu_button(viewer, icons::ROWS, "Rows", "Order the threads, hide the idle ones, show heat maps or raw times", || Menu::Rows)}
             <button

@@ -113,7 +113,7 @@ impl Inbox {
         let is_opaque = origin == OPAQUE_ORIGIN;
         let sender = if is_opaque { "A page of unknown origin" } else { &origin };
         let question =
-            format!("{sender} wants to show a trace here: “{}”. Do you trust it?", crate::narrowing::abridged(&title));
+            format!("{sender} wants to show a trace here: “{}”. Do you trust it?", crate::names::abridged(&title));
         let always = move || {
             storage().inspect(|storage| _ = storage.set_item(TRUSTED, format!("{} {origin}", remembered()).trim()));
             self.accept();

@@ -34,9 +34,10 @@ use self::{
     tooltip::Tooltip,
 };
 use crate::{
-    dom::{self, Splitter, px},
+    dom::{self, px},
     follow::{Followed, Newer},
-    narrowing::abridged,
+    names::abridged,
+    splitter::Splitter,
     state::Viewer,
 };
 
@@ -117,12 +118,10 @@ pub fn Timeline(
                 "No track matches the filter."
             })
         } else {
-            scene.latest().filter(|scene| scene.arrows_sampled).map(|_| {
-                match viewer.outline(|outline| outline.summary.switches) {
-                    0 => "Showing a sample of the flows. Zoom in for all.",
-                    _ => "Showing a sample of the links. Zoom in for all.",
-                }
-            })
+            scene
+                .latest()
+                .filter(|scene| scene.arrows_sampled)
+                .map(|_| "Showing a sample of the arrows. Zoom in for all.")
         }
     };
     let hint = Memo::new(move |_| hint());

@@ -9,7 +9,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::Stage;
-use crate::{dom, popup::pointer_of, selecting::Move};
+use crate::{dom, menus::Menu, popup::pointer_of, selecting::Move};
 
 type Position = (f64, f64);
 
@@ -184,7 +184,7 @@ impl Pointer {
         let Some(hit) = self.stage.hit(self.locate(event)).filter(|_| self.is_on_canvas(event)) else { return };
         let time = self.stage.viewport.get().time_at(self.locate(event).0);
         event.prevent_default();
-        viewer.offer_events_actions(at, hit.id, time);
+        viewer.open_menu(at, Menu::ActionsOfEvent(hit.id, time));
     }
 
     pub fn cancel(self) {

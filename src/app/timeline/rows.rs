@@ -5,15 +5,14 @@ use spanloom::{
     model::{LinkKind, ThreadState},
     view::{
         layout::Arrangement,
-        palette::{css, link_style},
+        palette::{HEAT, css, link_style},
     },
 };
 
 use super::BUSY_THREADS;
 use crate::{
-    panels::Swatch,
     state::Viewer,
-    widgets::{action, checkbox, group, heading, live, select},
+    widgets::{Swatch, action, checkbox, group, heading, live, select},
 };
 
 const USUAL_PARTS: u32 = 300;
@@ -44,6 +43,12 @@ fn legend(viewer: Viewer) -> Vec<AnyView> {
         group("checks", ThreadState::ALL.map(state).into()),
         group("checks", LINKS.map(link).into()),
     ]
+}
+
+fn heat_key() -> AnyView {
+    let shade = |(least, color): (f32, _)| view! { <span style:background=css(color) title=format!("Over {:.0}%", 100.0 * least) /> };
+    view! { <span class="change-key muted">"idle" <span>{HEAT.map(shade)}</span> "busy, or a counter's most"</span> }
+        .into_any()
 }
 
 pub fn menu(viewer: Viewer) -> Vec<AnyView> {
@@ -100,6 +105,8 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         shown("Threads as a heat map of their load", true, |it| &mut it.has_thread_heat),
     ]);
     items.extend(has_counters.then(|| shown("Counters as a heat map", true, |it| &mut it.has_counter_heat)));
+    let has_heat = Memo::new(move |_| arrangement.with(|it| it.has_thread_heat || it.has_counter_heat));
+    items.push(live(move || Vec::from_iter(has_heat.get().then(heat_key))));
     items.push(checkbox(
         "Raw times, as in the file".into(),
         view.has_raw_times.into(),

@@ -15,8 +15,9 @@ use super::{BUSY_THREADS, Stage, pointer::Pointer};
 use crate::{
     dom::px,
     follow::{Followed, Newer},
-    panels::{Swatch, shown_name},
+    names::shown_name,
     state::Viewer,
+    widgets::Swatch,
 };
 
 const DISTANCE: f64 = 14.0;

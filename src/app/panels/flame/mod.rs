@@ -1,5 +1,6 @@
 //! The merged flame graph.
 
+mod captions;
 mod paint;
 
 use std::sync::Arc;
@@ -10,26 +11,28 @@ use leptos::{
 };
 use spanloom::{
     analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
-    model::{CauseKind, Color, Interval, ThreadState, Window},
+    model::{Interval, Window},
     view::{
         changes::percent,
         flame::{Toward, box_at, neighbour, path_to},
-        palette::{CHANGE_STEPS, change_fill, css},
-        ruler::ruler,
         state::WaitsAs,
         units::amount,
     },
 };
 use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
+use self::captions::{key_to_changes, legend, time_ruler};
 pub use self::paint::{Picture, ROW_HEIGHT};
-use super::{Swatch, bar::bar, invert_button, lines::title_of, waits::waiter};
+use super::{
+    answers::NOTHING_LEFT,
+    bar::{bar, invert_button},
+    lines::title_of,
+};
 use crate::{
     dom::{self, px},
     follow::{Followed, Newer},
     frames,
     pen::ThemeCache,
-    popup::pointer_of,
     state::{Panel, Viewer},
     widgets::{action, group, live, muted, placeholder, text_button},
 };
@@ -102,6 +105,14 @@ impl Graph {
         self.point_at(from.map_or(Some(0), |from| neighbour(&flame, from, toward).or(Some(from))))
     }
 
+    /// The box at the cursor, for those who cannot see the canvas.
+    fn spoken(self) -> Option<String> {
+        let flame = self.flame.get()?;
+        let it = flame.boxes[self.at_cursor()?];
+        let [total, own] = [it.total, it.own].map(|value| amount(value, flame.unit));
+        Some(format!("{}, {total}, self {own}, at depth {}", title_of(&flame.headings[it.heading as usize]), it.depth))
+    }
+
     fn tooltip(self, (x, y): (f64, f64)) -> Option<AnyView> {
         let (flame, (width, height)) = (self.flame.get()?, self.size.get());
         let it = flame.boxes[self.under((x, y))?];
@@ -135,47 +146,9 @@ fn timed_window(viewer: Viewer) -> Option<Window> {
         .then(|| viewer.view.window.get())?
 }
 
-fn time_ruler(viewer: Viewer, width: f64) -> Option<AnyView> {
-    let window = timed_window(viewer)?;
-    let tick = |(time, label): (i64, String)| view! { <span style:left=px(width * window.fraction_of(time as f64))>{label}</span> };
-    let ticks = ruler(window, width, viewer.clock()).ticks;
-    Some(
-        view! { <div class="flame-ruler" aria-hidden="true">{ticks.into_iter().map(tick).collect_view()}</div> }
-            .into_any(),
-    )
-}
-
-fn legend(viewer: Viewer) -> AnyView {
-    use ThreadState::*;
-    let entries = [
-        (Running.color(), "running"),
-        (Sleeping.color(), "blocked"),
-        (Color::PURPLE, "both"),
-        (Runnable.color(), "runnable"),
-        (CauseKind::Timer.color(), "timer"),
-        (CauseKind::Disk.color(), "disk"),
-        (CauseKind::Network.color(), "network"),
-        (Color::LIGHT_GREY, "a thread"),
-    ];
-    let entry = |(color, text): (Color, &'static str)| {
-        view! { <span class="check"><Swatch viewer color /> {text}</span> }.into_any()
-    };
-    group("flame-legend", entries.map(entry).into())
-}
-
-fn key_to_changes(viewer: Viewer) -> AnyView {
-    let shade = |step| view! { <span style:background=css(change_fill(step, viewer.appearance.is_dark())) /> };
-    view! {
-        <span class="change-key muted" title="A box is as wide as the mean of its two totals, so what is gone still shows">
-            "gone, less" <span>{(-CHANGE_STEPS..=CHANGE_STEPS).map(shade).collect_view()}</span> "more, new"
-        </span>
-    }
-    .into_any()
-}
-
 pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
     let view = viewer.view;
-    let waits = waiter(viewer).filter(|_| view.panel.get() == Panel::Waits).map(|waiter| {
+    let waits = viewer.waiter().filter(|_| view.panel.get() == Panel::Waits).map(|waiter| {
         let (window, style) = (timed_window(viewer), view.flame_style.get());
         WaitFlame {
             waiter,
@@ -243,8 +216,7 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
         // The graphs of waits go through no lens, which is all that the menu changes.
         let (flame, index) =
             untrack(|| flame.get().zip(graph.at_cursor()).filter(|_| view.panel.get() != Panel::Waits))?;
-        event.prevent_default();
-        viewer.show_menu(pointer_of(&event), flame.headings[flame.boxes[index].heading as usize].clone(), Vec::new());
+        viewer.offer_actions(&event, flame.headings[flame.boxes[index].heading as usize].clone());
         Some(())
     };
     let on_wheel = move |event: WheelEvent| {
@@ -254,9 +226,9 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
         Some(())
     };
     let remark = Memo::new(move |_| match answer.latest().as_deref() {
-        None => Some(answer.silence()),
+        None => Some(answer.silence(viewer)),
         Some(Err(refusal)) => Some(refusal.to_string()),
-        Some(Ok(flame)) => (flame.rows < 2).then(|| "Nothing is left to draw here.".into()),
+        Some(Ok(flame)) => (flame.rows < 2).then(|| NOTHING_LEFT.into()),
     });
     let surface = view! {
         <div
@@ -281,6 +253,7 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
                     on:dblclick=move |_| _ = untrack(|| graph.zoom_to_cursor())
                 />
             </div>
+            <p class="spoken" aria-live="polite">{move || graph.spoken()}</p>
         </div>
     };
     let overlays = live(move || {
@@ -303,7 +276,9 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
         flame.get().and_then(share).unwrap_or_default()
     });
     let body = group("panel-body flame-body", vec![surface.into_any(), overlays]);
-    let ruler = live(move || Vec::from_iter(shown.get().then(|| time_ruler(viewer, size.get().0)).flatten()));
+    let ruler = live(move || {
+        Vec::from_iter(timed_window(viewer).filter(|_| shown.get()).map(|it| time_ruler(viewer, it, size.get().0)))
+    });
     let is_timed = Memo::new(move |_| shown.get() && timed_window(viewer).is_some());
     let body = view! { <div class="alternative" class:timed=is_timed><div>{legend(viewer)}</div>{ruler}{body}</div> };
     (body.into_any(), vec![muted(matched), zoom_out].into_any())

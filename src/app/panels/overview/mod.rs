@@ -11,11 +11,15 @@ use spanloom::{
     view::units::{amount, count, counted, exact_amount},
 };
 
-use super::{bar::crumbs, source::add_files_buttons};
+use super::{
+    answers::{fading, unless_refused},
+    crumbs::crumbs,
+    source::add_files_buttons,
+};
 use crate::{
     follow::{Followed, Newer},
     state::{Panel, Viewer},
-    widgets::{group, live, muted, placeholder},
+    widgets::{group, live, placeholder, remark},
 };
 
 const MOST_FILES_LISTED: usize = 300;
@@ -70,7 +74,7 @@ fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
         (total > 0).then(|| view! { <p>{lead}</p><ul class="lacking">{names}<li>{more}</li></ul> }.into_any())
     };
     let mut contents: Vec<_> = [(true, "Binaries"), (false, "Sources")].into_iter().filter_map(section).collect();
-    let hint = muted("or drop them here".to_owned().into());
+    let hint = remark("or drop them here");
     contents.push(group("checks", add_files_buttons(viewer).into_iter().chain([hint]).collect()));
     (!all.is_empty()).then(|| card("Binaries and sources".into(), contents))
 }
@@ -82,8 +86,8 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         _ => Overview { statistics: Vec::new(), peak: None, ..before.cloned().unwrap_or_default() },
     });
     let trouble = live(move || match answer.latest().as_deref() {
-        None => vec![placeholder(answer.silence())],
-        Some(outcome) => outcome.as_ref().err().map(|refusal| placeholder(refusal.to_string())).into_iter().collect(),
+        None => vec![placeholder(answer.silence(viewer))],
+        Some(outcome) => unless_refused(outcome, |_| Vec::new()),
     });
     let cards = vec![
         live(move || overview.with(|it| calls::cards(viewer, it))),
@@ -92,6 +96,9 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         live(move || Vec::from_iter(files(viewer, &overview.read().files))),
         trouble,
     ];
-    vec![group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]), group("cards", vec![group("", cards)])]
-        .into_any()
+    vec![
+        group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]),
+        fading("cards", Signal::derive(move || answer.is_current()), vec![group("", cards)]),
+    ]
+    .into_any()
 }

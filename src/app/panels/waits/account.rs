@@ -1,6 +1,5 @@
 //! One thread's verdict, whom and what it waited for, and the account of its time.
 
-use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Blame, Culprit, Wait, Waiter},
@@ -11,10 +10,11 @@ use spanloom::{
     },
 };
 
-use super::{Ranked, caution, ranking};
+use super::caution;
 use crate::{
     dom,
     follow::Followed,
+    panels::ranking::{Ranked, ranking},
     state::Viewer,
     widgets::{action, group, muted, placeholder, text_button},
 };
@@ -24,10 +24,8 @@ const MOST_LISTED: usize = 12;
 pub fn save_button(viewer: Viewer, blame: Followed<Waiter>) -> AnyView {
     let save = move || {
         let text = account_as_tsv(blame.latest()?.as_ref().as_ref()?);
-        dom::download(
-            &viewer.file_name("-account.tsv"),
-            &dom::blob(&Array::of1(&text.into()), "text/tab-separated-values"),
-        )
+        dom::download_text(&viewer.file_name("-account.tsv"), &text, "text/tab-separated-values");
+        Some(())
     };
     text_button("TSV", "Save the account of its time", action(move || _ = untrack(save)))
 }
@@ -89,10 +87,9 @@ fn culprits(
     (!waits.is_empty()).then(|| section(format!("{heading} · {}", duration(total(waits) as f64)), lines))
 }
 
-pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
-    let Some(blame) = answer.latest() else { return placeholder(answer.silence()) };
-    let Some(blame @ Blame { account, waits, rivals, former_names, .. }) = &*blame else {
-        return placeholder("This track has no scheduler events.".into());
+pub fn body(viewer: Viewer, blame: Option<&Blame>) -> Vec<AnyView> {
+    let Some(blame @ Blame { account, waits, rivals, former_names, .. }) = blame else {
+        return vec![placeholder("This track has no scheduler events.".into())];
     };
     let mut rankings = [
         culprits(viewer, &blame.name, "Blocked on", waits, ThreadState::Sleeping),
@@ -121,5 +118,5 @@ pub fn body(viewer: Viewer, answer: Followed<Waiter>) -> AnyView {
     let lead = view! { <p class="verdict">{verdict(blame)}</p> };
     let blames_threads = waits.iter().any(|wait| matches!(wait.culprit, Culprit::Thread { .. }));
     let doubt = caution(viewer, Note::doubts_wakers).filter(|_| blames_threads);
-    group("waits", [lead.into_any()].into_iter().chain(doubt).chain([group("waits-columns", columns)]).collect())
+    [lead.into_any()].into_iter().chain(doubt).chain([group("waits-columns", columns)]).collect()
 }

@@ -5,16 +5,16 @@ mod threads;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FlameStyle, Waiter},
-    model::{Color, Note, TrackId},
-    view::{state::WaitsAs, units::duration},
+    analysis::FlameStyle,
+    model::{Note, TrackId},
+    view::state::WaitsAs,
 };
 
-use super::{Swatch, bar::range_crumb, flame};
+use super::{crumbs::range_crumbs, flame};
 use crate::{
     follow::{Followed, Newer},
     state::Viewer,
-    widgets::{Action, action, button, checkbox, group, live, placeholder, text_button},
+    widgets::{action, checkbox, group, live, placeholder, switches, text_button},
 };
 
 const VIEWS: [(WaitsAs, &str, &str); 3] = [
@@ -23,16 +23,8 @@ const VIEWS: [(WaitsAs, &str, &str); 3] = [
     (WaitsAs::Merged, "Merged", "The same stacks across threads, with equal ones merged"),
 ];
 
-pub fn waiter(viewer: Viewer) -> Option<Waiter> {
-    Some(Waiter { track: viewer.view.waiter.get()?, range: viewer.view.range.get() })
-}
-
 fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
     let (view, (name, detail)) = (viewer.view, viewer.track_name(track).unwrap_or_default());
-    let switch = |(own, text, title): (WaitsAs, &str, &'static str)| {
-        let is_pressed = Signal::derive(move || view.waits_as.get() == own);
-        button(text.to_owned().into(), title, Some(is_pressed), action(move || view.waits_as.set(own)))
-    };
     let option = |label: &str, field: fn(&mut FlameStyle) -> &mut bool| {
         let is_checked = Signal::derive(move || *field(&mut view.flame_style.get()));
         checkbox(label.into(), is_checked, action(move || view.flame_style.update(|style| *field(style) ^= true)))
@@ -40,7 +32,7 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
     let mut controls = vec![
         text_button("‹ Threads", "Choose another thread", action(move || view.waiter.set(None))),
         view! { <h2>{name} " " <span class="muted">{detail}</span></h2> }.into_any(),
-        group("switches", VIEWS.map(switch).into()),
+        switches(&VIEWS, move || view.waits_as.get(), move |it| view.waits_as.set(it)),
     ];
     if view.waits_as.get() != WaitsAs::Account {
         controls.push(option("Kernel frames", |style| &mut style.has_kernel_frames));
@@ -64,7 +56,7 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let [list, account, graph] =
         [|it: Option<_>| it.is_none(), |it| it == Some(WaitsAs::Account), |it| it > Some(WaitsAs::Account)].map(shows);
     let blame =
-        Followed::new(viewer, Newer::Overtakes, move || waiter(viewer).filter(|_| account.get())).holding_up(viewer);
+        Followed::new(viewer, Newer::Overtakes, move || viewer.waiter().filter(|_| account.get())).holding_up(viewer);
     let (flame, flame_actions) = flame::graph(viewer, graph);
 
     let only_if = |is_shown: Signal<bool>, part: AnyView| {
@@ -75,52 +67,20 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             Some(track) => controls(viewer, track),
             None => vec![view! { <h2>"Choose a thread to see why it waited"</h2> }.into_any()],
         }),
-        live(move || {
-            Vec::from_iter(range_crumb(viewer).map(|crumb| view! { <ol class="crumbs">{crumb}</ol> }.into_any()))
-        }),
+        live(move || Vec::from_iter(range_crumbs(viewer))),
         group(
             "panel-actions",
             vec![only_if(graph, flame_actions), only_if(account, account::save_button(viewer, blame))],
         ),
     ];
-    let has_switches = Signal::derive(move || viewer.outline(|outline| outline.summary.switches > 0));
+    let has_switches = Signal::derive(move || viewer.has_switches());
     let whole = vec![
         group("panel-bar analysis-bar", bar),
         live(move || Vec::from_iter(caution(viewer, Note::is_not_system_wide))),
         only_if(list, threads::list(viewer, list)),
-        only_if(account, live(move || vec![account::body(viewer, blame)])),
+        only_if(account, blame.view(viewer, "waits", move |it| account::body(viewer, it.as_ref()))),
         only_if(graph, flame),
     ];
     let none = placeholder("This trace has no scheduler events, so it does not say why a thread waited.".into());
     vec![only_if(has_switches, whole.into_any()), only_if(Signal::derive(move || !has_switches.get()), none)].into_any()
-}
-
-/// A line of a ranking.
-pub struct Ranked {
-    pub color: Color,
-    pub name: String,
-    pub remark: String,
-    pub time: i64,
-    /// What a click does, and its description.
-    pub go: Option<(&'static str, Action)>,
-}
-
-/// Each line has a bar for its share of `whole`.
-pub fn ranking(viewer: Viewer, label: &'static str, whole: i64, lines: Vec<Ranked>) -> AnyView {
-    let line = |Ranked { color, name, remark, time, go }: Ranked| {
-        let share = format!("{:.1}%", 100.0 * time as f64 / whole.max(1) as f64);
-        let title =
-            [&*name, &remark, go.as_ref().map_or("", |it| it.0)].join("\n").replace("\n\n", "\n").trim().to_owned();
-        view! {
-            <li>
-                <button title=title disabled=go.is_none() on:click=move |_| go.iter().for_each(|it| it.1((0.0, 0.0)))>
-                    <Swatch viewer color />
-                    <span class="ranked-name"><span>{name}</span> {(!remark.is_empty()).then_some(" · ")} <span class="muted">{remark}</span></span>
-                    <span class="ranked-time">{duration(time as f64)}</span>
-                    <span class="ranked-share muted" style=("--share", share.clone())>{share.clone()}</span>
-                </button>
-            </li>
-        }
-    };
-    view! { <ul class="ranking" aria-label=label>{lines.into_iter().map(line).collect_view()}</ul> }.into_any()
 }

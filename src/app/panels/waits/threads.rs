@@ -14,9 +14,8 @@ use spanloom::{
 
 use crate::{
     follow::{Followed, Newer},
-    panels::Swatch,
     state::Viewer,
-    widgets::{group, live, placeholder},
+    widgets::{Swatch, placeholder},
 };
 
 const MOST_LISTED: usize = 200;
@@ -59,10 +58,12 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             </button>
         }
     };
-    live(move || {
-        let Some(all) = answer.latest() else { return vec![placeholder(answer.silence())] };
+    answer.view(viewer, "waits threads", move |all| {
         let listed = viewer.outline(|outline| Layout::new(outline, &viewer.view.arrangement.read()));
         let mut threads: Vec<_> = all.iter().filter(|it| listed.has(it.track) && times(it) != [0; 3]).collect();
+        if threads.is_empty() {
+            return vec![placeholder("No listed thread lived in this range.".into())];
+        }
         let column = sorted_by.get();
         threads.sort_by_key(|it| -times(it)[column]);
         let longest = threads.iter().map(|it| times(it).iter().sum()).max().unwrap_or(1);
@@ -73,6 +74,6 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let lines: Vec<_> = threads.iter().take(MOST_LISTED).map(|it| line(viewer, it, longest)).collect();
         let head = view! { <div class="threads-head"><span class="ranked-name">"Thread"</span> {COLUMNS.into_iter().enumerate().map(heading).collect_view()}</div> };
         let list = view! { <ul class="ranking" aria-label="Threads">{lines}</ul> <p class="muted">{more}</p> };
-        vec![group("waits threads", vec![head.into_any(), list.into_any()])]
+        vec![head.into_any(), list.into_any()]
     })
 }

@@ -1,0 +1,168 @@
+//! What a right-click offers for a slice, a row, a box or an arg.
+
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    analysis::{Brief, Details, Direction, EventKind, Function, Goal, Heading, Transform, Visibility, literal},
+    model::EventId,
+    protocol::DetailsOf,
+    view::units::duration,
+};
+use web_sys::{MouseEvent, MouseEventInit};
+
+use crate::{
+    dom,
+    names::abridged,
+    popup::menu_item,
+    selecting::Move,
+    state::{Panel, Viewer},
+    widgets::{Action, action, heading},
+};
+
+type Items = Vec<(String, Action)>;
+
+fn heading_of(name: String, function: Function) -> Heading {
+    let test = format!("name == {}", literal(&function.name));
+    Heading { name, test, function: Some(function), ..Heading::default() }
+}
+
+fn filter_item(viewer: Viewer, text: String, test: String) -> (String, Action) {
+    (text, action(move || viewer.narrow_filter(&test)))
+}
+
+fn filters(viewer: Viewer, Heading { name, test, function, .. }: &Heading) -> Items {
+    if test.is_empty() {
+        return Vec::new();
+    }
+    // A test on a name is of the leaf, which for a slice is the slice itself.
+    let is_leaf = function.is_some() && !viewer.measures_slices();
+    let (whose, leave) = if is_leaf { ("the self of ", "Leave its self out") } else { ("", "Leave it out") };
+    // A test on the stack knows only names, so it is not offered for a function that has namesakes.
+    let of_stack = function.as_ref().map(|it| literal(&it.name)).filter(|name| *test == format!("name == {name}"));
+    [
+        Some((format!("Keep only {whose}{}", abridged(name)), test.clone())),
+        of_stack.map(|name| ("Keep it and all it calls".into(), format!("stack == {name}"))),
+        Some((leave.into(), format!("!({test})"))),
+    ]
+    .into_iter()
+    .flatten()
+    .map(|(text, test)| filter_item(viewer, text, test))
+    .collect()
+}
+
+fn filters_of_event(viewer: Viewer, Details { brief, category, .. }: &Details) -> Items {
+    let (length, mut items) = (brief.interval.duration(), Vec::new());
+    if !category.is_empty() {
+        items.push(filter_item(
+            viewer,
+            format!("Keep the category {category}"),
+            format!("cat == {}", literal(category)),
+        ));
+    }
+    if matches!(brief.kind, EventKind::Slice { .. }) && viewer.measures_slices() {
+        let text = format!("Keep what takes {} or more", duration(length as f64));
+        items.push(filter_item(viewer, text, format!("dur >= {length}ns")));
+    }
+    items
+}
+
+fn transforms(viewer: Viewer, function: &Function) -> Items {
+    let item = |text: &str, transform: Transform| (text.into(), action(move || viewer.transform(transform.clone())));
+    let mut items = vec![
+        item("Focus on it", Transform::Focus(function.clone())),
+        item("Merge it into its callers", Transform::Merge(function.clone())),
+        item("Drop the stacks that hold it", Transform::Drop(function.clone())),
+        item("Collapse its recursion", Transform::CollapseRecursion(Some(function.clone()))),
+        item("Collapse all recursion", Transform::CollapseRecursion(None)),
+    ];
+    if let Some(library) = function.place.as_ref().map(|place| &place.library).filter(|it| !it.is_empty()) {
+        for (verb, ending, visibility) in [("Hide", "", Visibility::Hidden), ("Cut", " to its API", Visibility::Api)] {
+            let (text, library) = (format!("{verb} the library {}{ending}", abridged(library)), library.clone());
+            items.push((text, action(move || viewer.set_visibility(&library, visibility))));
+        }
+    }
+    items
+}
+
+fn ways_on(viewer: Viewer, subject: &Heading, function: &Function) -> Items {
+    let show_in = |text: &str, panel| {
+        let subject = subject.clone();
+        (text.to_owned(), action(move || viewer.show_in(panel, &subject)))
+    };
+    let (sought, name) = (function.clone(), function.name.clone());
+    let find = move || {
+        viewer.search_for(sought.clone().into());
+        viewer.select(Move::Match(Direction::Forward));
+    };
+    [
+        Some(show_in("Show its callers and callees", Panel::Callers)),
+        viewer.has_code().then(|| show_in("Show its source", Panel::Source)),
+        viewer.has_timeline().then(|| ("Find it on the timeline".into(), action(find))),
+        Some(("Copy its name".into(), action(move || drop(dom::copy(&name))))),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn path_to(viewer: Viewer, Brief { id, interval, .. }: &Brief, time: i64) -> Items {
+    let goal = Goal { track: id.track, time: time.clamp(interval.start, interval.end), row: Some(id.row) };
+    let item = ("Critical path to this moment".into(), action(move || viewer.show_path(goal)));
+    Vec::from_iter(viewer.has_links().then_some(item))
+}
+
+/// `pointed` is the event that it was asked on, and the moment of that.
+pub fn offer(viewer: Viewer, at: (f64, f64), subject: &Heading, pointed: Option<(&Details, i64)>) {
+    let (function, event) = (subject.function.as_ref(), pointed.map(|it| it.0));
+    let of_event = event.map(|it| filters_of_event(viewer, it)).unwrap_or_default();
+    let sections = [
+        ("Links", pointed.map(|(it, time)| path_to(viewer, &it.brief, time))),
+        ("Filter", Some([filters(viewer, subject), of_event].concat())),
+        ("Transform", function.map(|it| transforms(viewer, it))),
+        ("More", function.map(|it| ways_on(viewer, subject, it))),
+        ("Files", event.map(|it| viewer.alignment_actions(&it.brief))),
+    ];
+    let sections: Vec<(_, Items)> =
+        sections.into_iter().filter_map(|(title, items)| Some((title, items.filter(|it| !it.is_empty())?))).collect();
+    if !sections.is_empty() {
+        viewer.pop_up(at, "Actions", move || {
+            let item = |(text, action): &(String, Action)| menu_item(viewer, text.clone(), action.clone());
+            let section = |(title, items): &(&'static str, Items)| {
+                [heading(title)].into_iter().chain(items.iter().map(item)).collect::<Vec<_>>()
+            };
+            sections.iter().flat_map(section).collect()
+        });
+    }
+}
+
+/// `time` is the moment of it that is meant.
+pub fn offer_for_event(viewer: Viewer, at: (f64, f64), id: EventId, time: i64) {
+    spawn_local(async move {
+        if let Some(Some(details)) = viewer.ask(DetailsOf(id)).await
+            && let Some(function) = details.function.clone()
+        {
+            untrack(|| offer(viewer, at, &heading_of(details.brief.name.clone(), function), Some((&details, time))));
+        }
+    });
+}
+
+/// Says whether what has the focus in a panel had a use for it.
+fn right_click_in_panel(viewer: Viewer, (x, y): (f64, f64)) -> Option<bool> {
+    let options = MouseEventInit::new();
+    options.set_bubbles(true);
+    options.set_cancelable(true);
+    options.set_client_x(x as i32);
+    options.set_client_y(y as i32);
+    let event = MouseEvent::new_with_mouse_event_init_dict("contextmenu", &options).ok()?;
+    viewer.root.get()?.query_selector(".panel :focus").ok()??.dispatch_event(&event).ok()?;
+    Some(event.default_prevented())
+}
+
+/// For a key, which points at nothing.
+pub fn offer_for_selection(viewer: Viewer, at: (f64, f64)) {
+    match (viewer.view.selection.get(), viewer.view.pick.get().and_then(|it| it.function)) {
+        _ if right_click_in_panel(viewer, at) == Some(true) => {}
+        (Some(details), _) => offer_for_event(viewer, at, details.brief.id, details.brief.interval.end),
+        (_, Some(function)) => offer(viewer, at, &heading_of(function.name.clone(), function), None),
+        _ => {}
+    }
+}

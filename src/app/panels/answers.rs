@@ -1,0 +1,33 @@
+//! How a panel shows the worker's answer: a remark until one comes or if none does, and faded while a newer is awaited.
+
+use leptos::prelude::*;
+use spanloom::analysis::Refusal;
+
+use crate::{
+    follow::{Followable, Followed},
+    state::Viewer,
+    widgets::{live, placeholder},
+};
+
+pub const NOTHING_LEFT: &str = "Nothing is left to show here.";
+
+pub fn fading(class: &'static str, is_current: Signal<bool>, contents: Vec<AnyView>) -> AnyView {
+    view! { <div class=class aria-busy=move || (!is_current.get()).to_string()>{contents}</div> }.into_any()
+}
+
+pub fn unless_refused<T>(outcome: &Result<T, Refusal>, show: impl FnOnce(&T) -> Vec<AnyView>) -> Vec<AnyView> {
+    outcome.as_ref().map_or_else(|refusal| vec![placeholder(refusal.to_string())], show)
+}
+
+impl<Q: Followable> Followed<Q> {
+    pub(super) fn view(
+        self,
+        viewer: Viewer,
+        class: &'static str,
+        show: impl Fn(&Q::Answer) -> Vec<AnyView> + Send + Sync + 'static,
+    ) -> AnyView {
+        let contents =
+            live(move || self.latest().map_or_else(|| vec![placeholder(self.silence(viewer))], |it| show(&it)));
+        fading(class, Signal::derive(move || self.is_current()), vec![contents])
+    }
+}

@@ -1,0 +1,107 @@
+//! The breadcrumb of all that narrows a panel.
+
+use leptos::prelude::*;
+use spanloom::{
+    analysis::{Comparison, Extent, Function, Lens, Transform, Visibility, pattern},
+    view::units::{counted, duration, exact_time},
+};
+
+use super::marks::interval_buttons;
+use crate::{
+    icons::{self, IconButton},
+    names::abridged,
+    state::Viewer,
+    widgets::{Action, action, remark, text_button},
+};
+
+pub fn crumb(text: String, title: String, remove: Action) -> AnyView {
+    view! {
+        <li class="crumb" title=title>
+            <span>{text}</span>
+            <IconButton glyph=icons::CLOSE label="Remove" action=move || remove((0.0, 0.0)) />
+        </li>
+    }
+    .into_any()
+}
+
+fn range_crumb(viewer: Viewer) -> Option<AnyView> {
+    let (range, interval) = (viewer.view.range, viewer.view.range.get()?);
+    let title = format!("From {} to {}", exact_time(interval.start), exact_time(interval.end));
+    Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
+}
+
+/// For a panel that follows the range, and nothing else of the lens.
+pub fn range_crumbs(viewer: Viewer) -> Option<AnyView> {
+    range_crumb(viewer).map(|crumb| view! { <ol class="crumbs">{crumb}</ol> }.into_any())
+}
+
+pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
+    let (lens, range) = (viewer.view.lens, viewer.view.range);
+    let (Lens { tracks, groups_off, filter, libraries, transforms, .. }, episodes) =
+        (lens.get(), lens.read().episode_pattern());
+    let mut crumbs = pinned_crumbs(viewer);
+    crumbs.extend(range_crumb(viewer));
+    let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
+        crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
+    };
+    if !tracks.is_empty() {
+        add(counted(tracks.len() as u64, "track"), "Only the tracks that are ticked", |lens, _| lens.tracks.clear(), 0);
+    }
+    if !groups_off.is_empty() {
+        let text = format!("{} off", counted(groups_off.len() as u64, "process"));
+        add(text, "They are switched off in Overview", |lens, _| lens.groups_off.clear(), 0);
+    }
+    if !episodes.is_empty() {
+        let text = format!("{} {episodes}", viewer.outline(|it| it.summary.episode_noun.clone()));
+        add(abridged(&text), &text, |lens, _| lens.episodes.clear(), 0);
+    }
+    if !filter.is_empty() {
+        add(abridged(&filter), &filter, |lens, _| lens.filter.clear(), 0);
+    }
+    for (place, (name, visibility)) in libraries.iter().enumerate() {
+        let verb = if *visibility == Visibility::Hidden { "Hide" } else { "API of" };
+        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.libraries.remove(place), place);
+    }
+    for (place, transform) in transforms.iter().enumerate() {
+        let (verb, function) = match transform {
+            Transform::Focus(function) => ("Focus", Some(function)),
+            Transform::Merge(function) => ("Merge", Some(function)),
+            Transform::Drop(function) => ("Drop", Some(function)),
+            Transform::CollapseRecursion(function) => ("Collapse", function.as_ref()),
+        };
+        let name = function.map_or("all recursion", |Function { name, .. }| name);
+        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.transforms.remove(place), place);
+    }
+    if crumbs.is_empty() {
+        return vec![remark("Whole trace")];
+    }
+    let buttons = range.get().map(|interval| interval_buttons(viewer, interval));
+    [view! { <ol class="crumbs" aria-label="What narrows the view">{crumbs}</ol> }.into_any()]
+        .into_iter()
+        .chain(buttons)
+        .chain(range.get().and_then(|_| pin_button(viewer)))
+        .collect()
+}
+
+fn pinned_crumbs(viewer: Viewer) -> Vec<AnyView> {
+    let (pinned, noun) = (viewer.view.comparison.get().pinned, viewer.outline(|it| it.summary.episode_noun.clone()));
+    let describe = |(place, Extent { range, episodes }): (usize, &Extent)| {
+        let what = match range {
+            Some(range) => format!("range of {}", duration(range.duration() as f64)),
+            None if episodes.is_empty() => "whole trace".into(),
+            None => format!("{noun} {}", pattern(episodes)),
+        };
+        let text = format!("{}: {what}", Comparison::pinned_title(place, pinned.len()));
+        crumb(text, "What you select is compared with it".into(), action(move || viewer.unpin(place)))
+    };
+    pinned.iter().enumerate().map(describe).collect()
+}
+
+pub fn pin_button(viewer: Viewer) -> Option<AnyView> {
+    let extent = viewer.pinnable().filter(|_| viewer.view.comparison.read().pinned.is_empty())?;
+    Some(text_button(
+        "Use as baseline",
+        "Compare what you select next with this",
+        action(move || viewer.pin(extent.clone())),
+    ))
+}

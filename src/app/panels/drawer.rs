@@ -1,0 +1,114 @@
+//! The drawer under the timeline, and its tabs.
+
+use leptos::prelude::*;
+use spanloom::view::{state::WaitsAs, units::plural};
+
+use super::{marks, on_demand, views};
+use crate::{
+    appearance::Chrome,
+    dom::{self, px},
+    icons::{self, IconButton},
+    splitter::Splitter,
+    state::{Panel, Viewer},
+};
+
+const LEAST_HEIGHT: f64 = 90.0;
+/// What the drawer leaves for the toolbar and the timeline.
+const LEAST_ABOVE: f64 = 200.0;
+
+/// Episodes go by what the file's users call them.
+fn titled(viewer: Viewer, panel: Panel, title: &str) -> String {
+    let noun = if panel == Panel::Episodes { viewer.outline(|it| it.summary.episode_noun.clone()) } else { "".into() };
+    let (first, rest) = noun.split_at_checked(1).unwrap_or_default();
+    if noun.is_empty() { title.into() } else { plural(&(first.to_ascii_uppercase() + rest)) }
+}
+
+/// `scrollIntoView` would scroll the host's page too.
+fn reveal_selected(tabs: &web_sys::Element) -> Option<()> {
+    let tab = tabs.query_selector("[aria-selected=true]").ok()??.get_bounding_client_rect();
+    let room = tabs.get_bounding_client_rect();
+    let beyond = (tab.right() + 30.0 - room.right()).max(0.0) + (tab.left() - room.left()).min(0.0);
+    tabs.set_scroll_left(tabs.scroll_left() + beyond as i32);
+    Some(())
+}
+
+#[component]
+pub fn Drawer(viewer: Viewer) -> impl IntoView {
+    let (root_size, resized, maximized) =
+        (dom::size_of(viewer.root), RwSignal::new(None), viewer.view.drawer_maximized);
+    let is_open = Memo::new(move |_| viewer.view.drawer_open.get() || !viewer.has_timeline());
+    let height = Memo::new(move |_| {
+        let room = root_size.get().1;
+        // Stacks of several threads stand on one another there.
+        let is_deep = viewer.view.panel.get() == Panel::Waits
+            && viewer.view.waiter.get().is_some()
+            && viewer.view.waits_as.get() != WaitsAs::Account;
+        let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0) };
+        resized.get().unwrap_or(usual).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
+    });
+    let is_seen = move || is_open.get() && (viewer.appearance.chrome() != Chrome::None || viewer.is_maximized());
+    let shows = move |panel| is_seen() && viewer.is_ready() && viewer.view.panel.get() == panel;
+    let tab = move |(panel, _, title): (Panel, &str, &'static str)| {
+        let notes = move || viewer.outline(|outline| outline.summary.notes.len());
+        view! {
+            <button
+                role="tab"
+                hidden=move || match panel {
+                    Panel::Selection | Panel::Legend | Panel::Parallelism => !viewer.has_timeline(),
+                    Panel::Episodes => viewer.outline(|outline| outline.summary.episodes == 0),
+                    Panel::Changes => !viewer.is_comparing(),
+                    Panel::Ranks => viewer.outline(|outline| !outline.summary.has_duties),
+                    Panel::Build => viewer.outline(|outline| outline.summary.breakdowns.is_empty()),
+                    Panel::Files => viewer.view.placements.read().len() < 2,
+                    Panel::Waits => !viewer.has_switches(),
+                    Panel::Source => !viewer.has_code(),
+                    Panel::Path => viewer.view.goal.get().is_none(),
+                    _ => false,
+                }
+                aria-selected=move || shows(panel).to_string()
+                on:click=move |_| viewer.show_panel(panel)
+            >
+                {move || titled(viewer, panel, title)}
+                {move || (panel == Panel::Notes && notes() > 0).then(|| view! { <span class="badge">{notes()}</span> })}
+            </button>
+        }
+    };
+    let contents = move |(panel, _, title): (Panel, &str, &'static str)| {
+        let shown = Memo::new(move |_| shows(panel));
+        view! { <div class="panel" role="tabpanel" aria-label=move || titled(viewer, panel, title) hidden=move || !shown.get()>{on_demand(viewer, panel, shown)}</div> }
+    };
+    // In a narrow viewer the tabs scroll.
+    let tabs = NodeRef::<leptos::html::Div>::new();
+    Effect::new(move || {
+        _ = (viewer.view.panel.get(), viewer.is_ready());
+        request_animation_frame(move || _ = tabs.try_get_untracked().flatten().map(|it| reveal_selected(&it)));
+    });
+    view! {
+        <section class="drawer" aria-label="Panels" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
+            <h2 class="spoken">"Panels"</h2>
+            <Splitter label="Height of the panel" vertical=false size=height resized />
+            <div class="tabs">
+                <div role="tablist" aria-label="Panel" node_ref=tabs>{Panel::ALL.into_iter().map(tab).collect_view()}</div>
+                {marks::marks_button(viewer)}
+                {views::views_button(viewer)}
+                <span class="drawer-size" hidden=move || !viewer.has_timeline()>
+                    <IconButton
+                        glyph=Signal::derive(move || if viewer.is_maximized() { icons::COLLAPSE } else { icons::EXPAND })
+                        label=Signal::derive(move || if viewer.is_maximized() { "Show the timeline too" } else { "Give the panel all the room" })
+                        action=move || { maximized.set(!untrack(|| viewer.is_maximized())); viewer.view.drawer_open.set(true); }
+                    />
+                    <IconButton
+                        glyph=Signal::derive(move || if is_open.get() { icons::DOWN } else { icons::UP })
+                        label=Signal::derive(move || if is_open.get() { "Hide the panel (Q)" } else { "Show the panel (Q)" })
+                        action=move || viewer.view.drawer_open.update(|open| *open = !*open)
+                    />
+                </span>
+            </div>
+            <p class="placeholder preview-note" hidden=move || !is_open.get() || viewer.is_ready()>
+                "This is a rough preview of what has been read. Details, search and the table come when loading ends."
+            </p>
+            {Panel::ALL.into_iter().map(contents).collect_view()}
+        </section>
+    }
+    .into_any()
+}

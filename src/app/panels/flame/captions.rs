@@ -1,0 +1,50 @@
+//! What stands around a flame graph to explain it: a ruler, and the keys to its colours.
+
+use leptos::prelude::*;
+use spanloom::{
+    model::{CauseKind, Color, ThreadState, Window},
+    view::{
+        palette::{CHANGE_STEPS, change_fill, css},
+        ruler::ruler,
+    },
+};
+
+use crate::{
+    dom::px,
+    state::Viewer,
+    widgets::{Swatch, group},
+};
+
+pub fn time_ruler(viewer: Viewer, window: Window, width: f64) -> AnyView {
+    let tick = |(time, label): (i64, String)| view! { <span style:left=px(width * window.fraction_of(time as f64))>{label}</span> };
+    let ticks = ruler(window, width, viewer.clock()).ticks;
+    view! { <div class="flame-ruler" aria-hidden="true">{ticks.into_iter().map(tick).collect_view()}</div> }.into_any()
+}
+
+pub fn legend(viewer: Viewer) -> AnyView {
+    use ThreadState::*;
+    let entries = [
+        (Running.color(), "running"),
+        (Sleeping.color(), "blocked"),
+        (Color::PURPLE, "both"),
+        (Runnable.color(), "runnable"),
+        (CauseKind::Timer.color(), "timer"),
+        (CauseKind::Disk.color(), "disk"),
+        (CauseKind::Network.color(), "network"),
+        (Color::LIGHT_GREY, "a thread"),
+    ];
+    let entry = |(color, text): (Color, &'static str)| {
+        view! { <span class="check"><Swatch viewer color /> {text}</span> }.into_any()
+    };
+    group("flame-legend", entries.map(entry).into())
+}
+
+pub fn key_to_changes(viewer: Viewer) -> AnyView {
+    let shade = |step| view! { <span style:background=css(change_fill(step, viewer.appearance.is_dark())) /> };
+    view! {
+        <span class="change-key muted" title="A box is as wide as the mean of its two totals, so what is gone still shows">
+            "gone, less" <span>{(-CHANGE_STEPS..=CHANGE_STEPS).map(shade).collect_view()}</span> "more, new"
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,47 @@
+//! The choice of which libraries are shown, hidden or cut to their API.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use spanloom::analysis::Visibility;
+
+use crate::{
+    state::Viewer,
+    widgets::{action, group, heading, muted, select, text_button},
+};
+
+pub fn libraries_button(viewer: Viewer) -> AnyView {
+    let open = Arc::new(move |at| viewer.pop_up(at, "Libraries", move || chooser(viewer)));
+    text_button("Libraries", "Show, hide or cut each library", open)
+}
+
+fn chooser(viewer: Viewer) -> Vec<AnyView> {
+    const MOST_LISTED: usize = 500;
+    const CHOICES: [(&str, Visibility); 3] =
+        [("Show", Visibility::Shown), ("Hide", Visibility::Hidden), ("API only", Visibility::Api)];
+    let (lens, names) = (viewer.view.lens, viewer.outline(|outline| outline.summary.libraries.clone()));
+    let row = |name: &String| {
+        let (read, written) = (name.clone(), name.clone());
+        let value = Signal::derive(move || {
+            let set = lens.with(|lens| lens.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
+            CHOICES.iter().find(|it| Some(it.1) == set).unwrap_or(&CHOICES[0]).0.to_owned()
+        });
+        let choose = move |text: String| {
+            CHOICES.iter().filter(|it| it.0 == text).for_each(|it| viewer.set_visibility(&written, it.1))
+        };
+        let options = CHOICES.map(|it| (it.0.to_owned(), it.0.to_owned())).to_vec();
+        group(
+            "setting",
+            vec![name.clone().into_any(), select(name.clone(), options.into(), value, Callback::new(choose))],
+        )
+    };
+    let more = if names.len() > MOST_LISTED { " Right-click a function for a library that is not listed." } else { "" };
+    let help =
+        format!("A hidden library is one frame. With its API only, a stack ends where it enters the library.{more}");
+    vec![
+        heading("Libraries"),
+        group("settings", names.iter().take(MOST_LISTED).map(row).collect()),
+        muted(help.into()),
+        text_button("Show all", "", action(move || lens.update(|lens| lens.libraries.clear()))),
+    ]
+}

@@ -1,0 +1,35 @@
+//! Lists of events that lead from the selected one to others.
+
+use leptos::prelude::*;
+use spanloom::{analysis::Brief, view::units::count};
+
+use crate::{names::shown_name, selecting::Move, state::Viewer, widgets::Swatch};
+
+/// `lines` are the `which` of `total`, if there are more than those.
+pub fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {
+    let tally = match lines.len() {
+        0 => return None,
+        listed if listed < total => format!("the {listed} {which} of {}", count(total as u64)),
+        1 => String::new(),
+        listed => listed.to_string(),
+    };
+    Some(view! { <h3>{heading} " " <span class="muted">{tally}</span></h3> <ul class="relatives" aria-label=heading>{lines}</ul> }.into_any())
+}
+
+pub fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
+    let (id, name) = (brief.id, shown_name(&brief.name));
+    let go = move |_| {
+        viewer.focus();
+        viewer.select(Move::To(id));
+    };
+    view! {
+        <li>
+            <button title=format!("{name}\n{remark}") on:click=go>
+                <Swatch viewer color=brief.color />
+                <span class="relative-name">{name.clone()}</span>
+                <span class="muted">{remark.clone()}</span>
+            </button>
+        </li>
+    }
+    .into_any()
+}
