@@ -122,7 +122,7 @@ impl Analyzer {
             let rules = coloring.rules.iter().take(Color::MOST_CUSTOM).map(|it| regex_of(&it.pattern)).collect();
             Painter { rules, known, is_adaptive: coloring.is_adaptive }
         };
-        self.shelf.get(2).surely(coloring, make).await
+        self.shelf.last(2).surely(coloring, make).await
     }
 
     /// Works out what recolouring needs.

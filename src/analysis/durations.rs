@@ -4,51 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     analyzer::Analyzer,
-    gather::{Observer, Seen, gather},
-    keys::{Heading, KeyId},
-    lens::Inquiry,
-    listing::{Column, Refusal},
+    gather::gather,
+    inquiry::Inquiry,
+    keys::{Heading, KeyId, Pick},
+    observer::{Observer, Seen},
+    refusal::Refusal,
+    spread::{Duration, Spread},
 };
 use crate::{
     model::EventId,
-    store::{Pace, Packed, for_each, record},
+    store::{Pace, Packed},
 };
-
-/// The percentiles are by nearest rank, so each is the duration of a real slice.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spread {
-    pub count: u64,
-    /// In the order of [`Column::OF_DURATIONS`].
-    pub figures: [f64; 5],
-}
-
-record! {
-    struct Duration {
-        nanoseconds: u64,
-    }
-}
-
-impl Spread {
-    fn new(durations: Packed<Duration>) -> Option<Self> {
-        let (durations, mut sum, mut extremes) = (durations.seal(), 0.0, (u64::MAX, 0));
-        let mut list = Vec::with_capacity(durations.len());
-        for_each(durations.iter(), |Duration { nanoseconds }| {
-            (sum, extremes) = (sum + nanoseconds as f64, (extremes.0.min(nanoseconds), extremes.1.max(nanoseconds)));
-            list.push(nanoseconds);
-        });
-        let count = Some(list.len() as u64).filter(|&count| count > 0)?;
-        let mut percentile =
-            |percent: u64| *list.select_nth_unstable((count * percent).div_ceil(100) as usize - 1).1 as f64;
-        Some(Self {
-            count,
-            figures: [sum / count as f64, extremes.0 as f64, percentile(50), percentile(99), extremes.1 as f64],
-        })
-    }
-
-    pub(super) fn get(self, column: Column) -> Option<f64> {
-        Column::OF_DURATIONS.iter().position(|&it| it == column).map(|place| self.figures[place])
-    }
-}
 
 /// By key, and then by side. The same inquiry always gives its keys the same ids.
 pub async fn spreads(analyzer: &Analyzer, inquiry: &Inquiry) -> Result<Vec<Option<Spread>>, Refusal> {
@@ -107,7 +73,16 @@ impl Bin {
 const MOST_BINS: usize = 40;
 const FINE_BINS_A_DOUBLING: f64 = 64.0;
 
-pub async fn histogram(
+impl Analyzer {
+    /// None if what is picked has no slices.
+    pub async fn histogram(&self, inquiry: &Inquiry, pick: &Pick) -> Result<Option<Histogram>, Refusal> {
+        let profile = self.profile(inquiry).await?;
+        let Some(key) = profile.keys.picked(pick) else { return Ok(None) };
+        histogram(self, inquiry, key, profile.keys.heading(key)).await
+    }
+}
+
+async fn histogram(
     analyzer: &Analyzer,
     inquiry: &Inquiry,
     key: KeyId,

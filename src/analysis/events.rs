@@ -2,12 +2,15 @@
 
 use super::{
     analyzer::Analyzer,
-    gather::{Observer, SAMPLES_ROW, Seen, gather},
+    gather::gather,
+    inquiry::Inquiry,
     keys::{Heading, Location},
     language::literal,
-    lens::{Function, Inquiry},
-    listing::{Cell, Column, Line, ListPart, ListRequest, MOST_FRAMES, Order, Refusal},
+    lens::Function,
+    listing::{Cell, Column, Line, ListPart, ListRequest, MOST_FRAMES, Order},
     measures::Measures,
+    observer::{Observer, SAMPLES_ROW, Seen},
+    refusal::Refusal,
 };
 use crate::{
     model::{EventId, Interval, LabelId, Labels, Metric, RowKind, Trace},

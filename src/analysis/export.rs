@@ -2,11 +2,10 @@
 
 use super::{
     compare::{Comparison, Form},
-    listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing, Refusal},
+    listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing},
+    refusal::{LARGEST_CSV, Refusal},
 };
 use crate::{model::Unit, store::Pace};
-
-pub const LARGEST_CSV: usize = 200_000_000;
 
 /// All the rows, whichever the request names.
 pub async fn csv(

@@ -83,6 +83,6 @@ impl Analyzer {
     /// None if the source's slices nest by their rows.
     pub(super) async fn family(&self, id: u32) -> Option<Rc<Family>> {
         let source = Some(self.trace.source_at(id)).filter(|it| it.particulars.time_in_roots.is_some())?;
-        Some(self.shelf.get(self.trace.sources().count()).surely(&id, Family::new(source, id)).await)
+        Some(self.shelf.last(self.trace.sources().count()).surely(&id, Family::new(source, id)).await)
     }
 }

@@ -5,13 +5,15 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    analyzer::Analyzer,
     branches::Branch,
     compare::Novelty,
+    inquiry::Inquiry,
     keys::{Heading, KeyId},
-    lens::Inquiry,
     profile::Profile,
+    refusal::Refusal,
     search::holds,
-    waits::WaitFlame,
+    waiter::WaitFlame,
 };
 use crate::{
     model::{StackId, Unit},
@@ -82,7 +84,13 @@ pub struct Flame {
     pub is_compared: bool,
 }
 
-pub async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
+impl Analyzer {
+    pub async fn flame(&self, request: &FlameRequest) -> Result<Flame, Refusal> {
+        Ok(flame(&*self.profile(&request.inquiry).await?, request).await)
+    }
+}
+
+async fn flame(profile: &Profile, request: &FlameRequest) -> Flame {
     let needle = request.search.to_lowercase();
     let matches: Option<Vec<bool>> =
         (!needle.is_empty()).then(|| profile.keys.ids().map(|key| holds(profile.keys.name(key), &needle)).collect());

@@ -6,41 +6,41 @@ use super::{
     analyzer::Analyzer,
     compare::{Reading, Side},
     forest::Forest,
-    keys::{Grouping, KeyId, Keys},
+    inquiry::Inquiry,
+    keys::{Grouping, Keys},
     language::{ArgColumn, Evaluator, Expression, Owner, Role},
-    lens::{Inquiry, Lens, pattern},
-    listing::Refusal,
+    lens::{Lens, pattern},
     measures::Measures,
+    observer::Observer,
+    outline::has_wall_time,
     places::Places,
     profile::Profile,
+    refusal::Refusal,
     reshape::Reshaper,
 };
 use crate::{
-    model::{EventId, Interval, Key, Source, Trace, TrackId},
+    model::{Interval, Key, Metric, Source, Trace, TrackId},
     store::{Pace, sorted_by},
 };
 
-/// The row that a sample is said to be in.
-pub const SAMPLES_ROW: u32 = u32::MAX;
+impl Analyzer {
+    pub(super) async fn profile(&self, inquiry: &Inquiry) -> Result<Rc<Profile>, Refusal> {
+        self.shelf.last(2).get(inquiry, gather(self, inquiry, None)).await
+    }
 
-/// An event that is kept.
-#[derive(Clone, Copy)]
-pub struct Seen {
-    pub id: EventId,
-    /// From the start of the trace.
-    pub start: i64,
-    /// A slice's time in the range, or a sample's weight in the first metric.
-    pub weight: f64,
-    /// The row of a table that it counts as a call of, if it is a slice.
-    pub call_of: Option<KeyId>,
-    pub side: usize,
-}
-
-pub struct Observer<'a> {
-    /// It hears of the events of each row in order.
-    pub see: &'a mut dyn FnMut(Seen),
-    /// Without them, the keys get the same ids as with no observer.
-    pub with_instants: bool,
+    /// A side that lacks the metric would read as one where nothing took any time.
+    pub(super) fn check_comparable(&self, inquiry: &Inquiry, sides: &[Side]) -> Result<(), Refusal> {
+        let first = inquiry.measures.iter().chain(&self.default_measures).next();
+        let Some(name) = first.filter(|&name| sides.len() > 1 && self.metrics.iter().any(|it| it.name == *name)) else {
+            return Ok(());
+        };
+        let has_it = |&id: &u32| {
+            let source = self.trace.source_at(id);
+            source.metrics.position(name).is_some() || name == Metric::WALL && has_wall_time(source)
+        };
+        let lacking = sides.iter().find(|side| !side.sources.iter().any(has_it));
+        lacking.map_or(Ok(()), |side| Err(Refusal::NotMeasured(side.title.clone(), name.clone())))
+    }
 }
 
 pub async fn gather(
@@ -102,10 +102,10 @@ pub(super) async fn gather_sides(
     let Inquiry { lens, by, measures, comparison } = inquiry;
     let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
     let parse = |text: &str| {
-        let filter = (!text.is_empty()).then(|| Expression::parse(text, Role::Filter, vocabulary).map(Rc::new));
+        let filter = (!text.trim().is_empty()).then(|| Expression::parse(text, Role::Filter, vocabulary).map(Rc::new));
         filter.transpose().map_err(Refusal::Filter)
     };
-    let plain_filter = parse(Some(&*lens.filter).filter(|it| !it.trim().is_empty()).unwrap_or(""))?;
+    let plain_filter = parse(&lens.filter)?;
     let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(Refusal::Grouping)?;
     let mut measures =
         Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
@@ -115,7 +115,9 @@ pub(super) async fn gather_sides(
     }
     let is_loose = inquiry.matches_loosely(trace);
     let keys = match grouping.of_frames() {
-        Some(by) => analyzer.frame_keys(by, tested, is_loose).await,
+        Some(by) => {
+            analyzer.shelf.last(2).surely(&(by, is_loose), Keys::of_all_frames(by, tested, is_loose, trace)).await
+        }
         None => Rc::new(Keys::new(&grouping, tested, is_loose)),
     };
     let mut profile = Profile::new(keys, measures);

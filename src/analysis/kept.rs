@@ -30,7 +30,7 @@ impl Drop for Claim<'_> {
 }
 
 impl<K: PartialEq + Clone, V> Kept<K, V> {
-    pub fn new(most: usize) -> Self {
+    fn new(most: usize) -> Self {
         Self { slots: RefCell::default(), most }
     }
 
@@ -70,13 +70,13 @@ impl<K: PartialEq + Clone, V> Kept<K, V> {
     }
 }
 
-/// Results whose types only a part of the code knows. As fields, they would draw that code into the first download.
+/// Results of every kind. As typed fields, they would draw the code of each into the first download.
 #[derive(Default)]
 pub struct Shelf(RefCell<Vec<Rc<dyn Any>>>);
 
 impl Shelf {
-    /// There is one for each pair of types.
-    pub fn get<K: PartialEq + Clone + 'static, V: 'static>(&self, most: usize) -> Rc<Kept<K, V>> {
+    /// The last `most` results of one kind. The types of its key and its value tell it from other kinds.
+    pub fn last<K: PartialEq + Clone + 'static, V: 'static>(&self, most: usize) -> Rc<Kept<K, V>> {
         let mut all = self.0.borrow_mut();
         all.iter().find_map(|it| it.clone().downcast().ok()).unwrap_or_else(|| {
             let kept = Rc::new(Kept::new(most));

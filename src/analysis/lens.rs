@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{compare::Comparison, language::literal};
 use crate::model::{Interval, LabelId, Labels, TrackId};
 
 /// Which events count, and how their stacks are changed. The parts apply in this order.
@@ -65,35 +64,6 @@ impl Lens {
 pub fn pattern(runs: &[(u32, u32)]) -> String {
     let run = |&(first, last): &(u32, u32)| if first == last { first.to_string() } else { format!("{first}-{last}") };
     runs.iter().map(run).collect::<Vec<_>>().join(",")
-}
-
-/// All that decides a tree of sums.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Inquiry {
-    pub lens: Lens,
-    /// The name of a grouping, or an expression. Empty for functions.
-    pub by: String,
-    /// Each the name of a metric, or a formula. Empty for the trace's default.
-    pub measures: Vec<String>,
-    /// Without one, a baseline is left out.
-    pub comparison: Option<Comparison>,
-}
-
-impl Inquiry {
-    /// For a pass over the events of all files, each once.
-    pub(super) fn of_all_files(self) -> Self {
-        Self { comparison: Some(Comparison { is_exact: true, ..Comparison::default() }), ..self }
-    }
-
-    /// Narrowed to the events whose names hold `text`, in any case.
-    pub(super) fn with_names_holding(&self, text: &str) -> Self {
-        let (mut inquiry, test) =
-            (self.clone(), format!("name ~ {}", literal(&format!("(?i){}", regex_lite::escape(text)))));
-        if !text.is_empty() {
-            inquiry.lens.filter = self.lens.filter_and(&test);
-        }
-        inquiry
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,42 +5,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    annotated::{CodeLine, CodePart, CodeView},
-    busy::MOST_CHANGES,
-    compare::{Form, Novelty},
-    export::LARGEST_CSV,
-    forest::MOST_STACKS,
+    compare::{Form, Novelty, Reading},
+    inquiry::Inquiry,
     keys::{Heading, Pick},
-    language::Fault,
-    lens::{Function, Inquiry},
+    lens::Function,
     measures::Measures,
-    tree::Unfolding,
+    unfolding::Unfolding,
 };
 use crate::model::{EventId, Metric, Unit};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-pub enum Refusal {
-    #[error("Bad filter. {0}")]
-    Filter(Fault),
-    #[error("Bad grouping. {0}")]
-    Grouping(Fault),
-    #[error("Bad metric. {0}")]
-    Metric(Fault),
-    #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MOST_STACKS / 1_000_000)]
-    TooManyStacks,
-    #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MOST_CHANGES / 1_000_000)]
-    TooManyChanges,
-    #[error("There is nothing to compare with.")]
-    NothingCompared,
-    #[error("The side “{0}” has no metric “{1}”. Choose one that all sides have.")]
-    NotMeasured(String, String),
-    #[error("A formula does not add up over functions. Choose a metric, or see the Table.")]
-    NoSum,
-    #[error("This track has no scheduler events.")]
-    NoStates,
-    #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
-    TooMuchCsv,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Listing {
@@ -60,7 +32,7 @@ pub enum Listing {
     Code(Option<Pick>, CodeView),
 }
 
-/// That a row lists.
+/// Of the stack that one row lists.
 pub(super) const MOST_FRAMES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -178,6 +150,21 @@ impl ColumnInfo {
     pub(super) fn new(column: Column, title: String, unit: Option<Unit>) -> Self {
         Self { column, title, unit, whole: None, side: None, form: Form::Absolute }
     }
+
+    pub(super) fn on_side(self, side: usize, reading: &Reading) -> Self {
+        if !reading.is_compared() {
+            return self;
+        }
+        let (form, name) = (if side == 0 { Form::Absolute } else { reading.form }, reading.title(side).to_lowercase());
+        let mark = if form == Form::Delta { "Δ" } else { "×" };
+        let title = match form {
+            Form::Absolute => format!("{}, {name}", self.title),
+            _ if reading.sides().len() > 2 => format!("{} {mark} {name}", self.title),
+            _ => format!("{} {mark}", self.title),
+        };
+        let unit = if form == Form::Ratio { Some(Unit::Real) } else { self.unit };
+        Self { title, unit, whole: None, side: Some(side as u8), form, ..self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -230,4 +217,34 @@ pub struct ListPart {
     pub code: Option<CodePart>,
     /// The side that an order without one goes by.
     pub focus: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum CodeView {
+    #[default]
+    Source,
+    Instructions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CodeLine {
+    /// The number of a line, or an address.
+    pub place: String,
+    /// In hexadecimal, if it is an instruction.
+    pub bytes: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CodePart {
+    pub function: Option<Function>,
+    /// The path of the file that is shown.
+    pub file: String,
+    /// Why something is not shown, or may be wrong.
+    pub remark: String,
+    /// The remark asks for a file.
+    pub wants_file: bool,
+    /// In a comparison whose sides have different code, the title of the one side that it is of.
+    pub only_side: Option<String>,
+    /// Each row that has any weight, with the greatest share that it has of a column's largest value.
+    pub heat: Vec<(u32, f32)>,
 }

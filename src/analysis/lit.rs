@@ -1,10 +1,14 @@
 //! What a lens keeps of the timeline, whatever the metric.
 
+use std::rc::Rc;
+
 use super::{
     analyzer::Analyzer,
-    gather::{Observer, SAMPLES_ROW, Seen, gather},
-    lens::{Inquiry, Lens},
-    listing::Refusal,
+    gather::gather,
+    inquiry::Inquiry,
+    lens::Lens,
+    observer::{Observer, SAMPLES_ROW, Seen},
+    refusal::Refusal,
     search::{Matches, RowMatches},
 };
 use crate::{
@@ -64,9 +68,17 @@ pub async fn observe_all(analyzer: &Analyzer, lens: &Lens, see: &mut dyn FnMut(S
     gather(analyzer, &inquiry, Some(Observer { see, with_instants: true })).await.map(drop)
 }
 
-pub async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
+async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
     let mut collector = Collector::default();
     observe_all(analyzer, lens, &mut |seen| collector.add(&analyzer.trace, seen)).await?;
     collector.turn_to(None, 0);
     Ok(Matches { rows: sorted_by(collector.done, |a, b| (a.track, a.row).cmp(&(b.track, b.row))) })
+}
+
+impl Analyzer {
+    /// A lens with a bad filter dims nothing.
+    pub async fn kept_by(&self, lens: &Lens) -> Option<Rc<Matches>> {
+        // Scenes go on using one lens while the next is being worked out.
+        self.shelf.last(2).get(lens, lit_by(self, lens)).await.ok()
+    }
 }

@@ -3,7 +3,7 @@
 use super::{
     compare::{Novelty, Reading},
     language::{Evaluator, Expression, Role, Vocabulary, split_name},
-    listing::Refusal,
+    refusal::Refusal,
 };
 use crate::model::{Metric, Unit};
 

@@ -256,6 +256,10 @@ fn notes(trace: &Trace) -> Vec<Note> {
     notes.to_sorted()
 }
 
+pub(super) fn has_wall_time(source: &Source) -> bool {
+    source.totals.slices > 0 || source.metrics.list.is_empty()
+}
+
 /// The metrics of all sources but a baseline, and the one to start with.
 pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
     let (mut metrics, mut preferred) = (Vec::<Metric>::new(), None);
@@ -268,8 +272,7 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
             .flat_map(Track::rows);
         let outermost = rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64);
         let total = source.particulars.time_in_roots.unwrap_or_else(|| outermost.sum());
-        let has_wall = source.totals.slices > 0 || source.metrics.list.is_empty();
-        let wall = has_wall.then(|| Metric { name: Metric::WALL.into(), unit: Unit::NANOSECONDS, total });
+        let wall = has_wall_time(source).then(|| Metric { name: Metric::WALL.into(), unit: Unit::NANOSECONDS, total });
         let main =
             wall.as_ref().filter(|_| !source.metrics.is_main).or(source.metrics.list.get(source.metrics.preferred));
         preferred = preferred.or(main.map(|it| it.name.clone()));

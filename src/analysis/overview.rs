@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::{
     analyzer::Analyzer,
     compare::Side,
-    gather::{Observer, SAMPLES_ROW, Seen, gather_sides},
-    lens::{Inquiry, Lens},
-    listing::Refusal,
+    gather::gather_sides,
+    inquiry::Inquiry,
+    lens::Lens,
+    observer::{Observer, SAMPLES_ROW, Seen},
+    refusal::Refusal,
 };
 use crate::{
     code::needs,

@@ -1,8 +1,10 @@
 //! Finds slices and instants by text, and steps through them in time order.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-use super::lens::Function;
+use super::{analyzer::Analyzer, lens::Function};
 use crate::{
     model::{ArgsId, EventId, Label, Row, Slice, Trace, TrackId},
     store::{Pace, Packed, for_each},
@@ -163,5 +165,12 @@ fn add_matches(indexes: &mut Packed<u32>, row: &Row, part: std::ops::Range<usize
         if labels[row.slices.at(index).label.index()] || !args.is_empty() && in_args() {
             indexes.push(index as u32);
         }
+    }
+}
+
+impl Analyzer {
+    pub async fn matches(&self, query: &Query) -> Rc<Matches> {
+        // Scenes go on using one search while the next is being worked out.
+        self.shelf.last(3).surely(query, Matches::new(&self.trace, query)).await
     }
 }

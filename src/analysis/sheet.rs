@@ -3,15 +3,14 @@
 use std::{cmp::Ordering, rc::Rc};
 
 use super::{
-    durations::Spread,
-    keys::KeyId,
-    listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order},
+    keys::{Heading, KeyId},
+    listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, MOST_FRAMES, Order},
     measures::{COUNT, UNFINISHED, add},
     profile::Profile,
-    whole_stacks,
+    spread::Spread,
 };
 use crate::{
-    model::StackId,
+    model::{StackId, base_name},
     store::{rank_of, repeat, sorted_by_rank},
 };
 
@@ -47,6 +46,8 @@ pub struct Sheet {
 
 /// Past this, settling ties by name would take seconds.
 const MOST_TIED_BY_NAME: usize = 50_000;
+/// Of the frames of a whole stack, in its row. The rest are beside the table.
+const MOST_NAMED: usize = 12;
 
 impl Sheet {
     pub fn new(profile: Rc<Profile>, slots: usize) -> Self {
@@ -158,8 +159,9 @@ impl Sheet {
         let mut all_self = whole.to_vec();
         measures.unfold_overlap(&mut all_self);
         let whole_of = |column| if matches!(column, Column::Own(_)) { &all_self[..] } else { whole };
-        let info =
-            |(column, side): (Column, _)| measures.reading.column(side, column.info(measures, Some(whole_of(column))));
+        let info = |(column, side): (Column, _)| {
+            column.info(measures, Some(whole_of(column))).on_side(side, &measures.reading)
+        };
         self.spread_out(columns).map(info).collect()
     }
 
@@ -207,7 +209,7 @@ impl Sheet {
             parent: entry.parent,
             fold: entry.fold,
             ..match entry.stack {
-                Some(stack) => whole_stacks::line(&self.profile, stack),
+                Some(stack) => stack_line(&self.profile, stack),
                 None => Line { heading: keys.heading(entry.key), ..Line::default() },
             }
         };
@@ -224,4 +226,19 @@ impl Sheet {
             focus: measures.reading.focus as u8,
         }
     }
+}
+
+/// The row of a whole stack. Picking it picks the innermost frame that has a line.
+fn stack_line(profile: &Profile, stack: StackId) -> Line {
+    let keys = &profile.keys;
+    let path: Vec<_> = profile.tree.unwind(stack).map(|it| it.1).take(MOST_FRAMES).collect();
+    let frame = |&key: &KeyId| keys.location(key).map_or_else(|| keys.heading(key), |it| it.heading());
+    let with_line = |&key: &KeyId| keys.location(key).filter(|it| it.line > 0);
+    let name = |key: &KeyId| {
+        with_line(key).map_or(keys.name(*key).into(), |it| format!("{} ({}:{})", it.name, base_name(it.file), it.line))
+    };
+    let telling = path.iter().find(|key| with_line(key).is_some()).unwrap_or(&path[0]);
+    let names = path.iter().take(MOST_NAMED).map(name).chain((path.len() > MOST_NAMED).then(|| "…".into()));
+    let heading = Heading { name: names.collect::<Vec<_>>().join(" ← "), detail: String::new(), ..frame(telling) };
+    Line { heading, stack: path.iter().map(frame).collect(), ..Line::default() }
 }

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::{
-    durations::Spread,
     keys::KeyId,
     listing::Order,
     measures::{FILTERED_OUT, FIRST_METRIC},
     profile::Profile,
     search::holds,
     sheet::Sheet,
+    spread::Spread,
 };
 use crate::model::{Metric, StackId};
 

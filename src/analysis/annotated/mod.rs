@@ -5,55 +5,25 @@ mod source;
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::instructions::{Disassembler, disassemble};
 use super::{
     analyzer::Analyzer,
     compare::Comparison,
     export::csv,
     gather::gather_sides,
+    inquiry::Inquiry,
     keys::{Heading, KeyId, Location, Pick},
     language::literal,
-    lens::{Function, Inquiry},
-    listing::{Cell, Line, ListPart, ListRequest, Listing, Refusal},
+    lens::Function,
+    listing::{Cell, CodeLine, CodePart, CodeView, Line, ListPart, ListRequest, Listing},
     profile::Profile,
+    refusal::Refusal,
     sheet::{Entry, Sheet},
 };
 use crate::{
     code::{Binary, Need, WRONG, needs, short},
     model::{Source, Spot, base_name},
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum CodeView {
-    #[default]
-    Source,
-    Instructions,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CodeLine {
-    /// The number of a line, or an address.
-    pub place: String,
-    /// In hexadecimal, if it is an instruction.
-    pub bytes: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CodePart {
-    pub function: Option<Function>,
-    /// The path of the file that is shown.
-    pub file: String,
-    /// Why something is not shown, or may be wrong.
-    pub remark: String,
-    /// The remark asks for a file.
-    pub wants_file: bool,
-    /// In a comparison whose sides have different code, the title of the one side that it is of.
-    pub only_side: Option<String>,
-    /// Each row that has any weight, with the greatest share that it has of a column's largest value.
-    pub heat: Vec<(u32, f32)>,
-}
 
 #[derive(Default)]
 struct Row {
@@ -270,8 +240,7 @@ impl Analyzer {
             unreachable!("it is no listing of code")
         };
         let make = self.annotate(inquiry, pick.as_ref(), disassembler);
-        let kept = self.shelf.get::<(Inquiry, Listing), Annotated>(2);
-        Ok(kept.get(&(inquiry.clone(), listing.clone()), make).await?.part(request))
+        Ok(self.shelf.last(2).get(&(inquiry.clone(), listing.clone()), make).await?.part(request))
     }
 
     pub async fn code_csv(&self, request: &ListRequest, disassembler: Option<Disassembler>) -> Result<String, Refusal> {

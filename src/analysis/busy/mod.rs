@@ -15,14 +15,12 @@ use self::{
     serial::Ranking,
     thread::{KeptEvents, Surveyor, waiting_labels},
 };
-use super::{Analyzer, Lens, Refusal, episodes, gather::Seen, lit::observe_all};
+use super::{Analyzer, Lens, Refusal, episodes, lit::observe_all, observer::Seen, refusal::MOST_CHANGES};
 use crate::{
     model::{Interval, Track, TrackId},
     store::{Pace, Sorter, for_each, sorted_by},
 };
 
-/// Each takes some 30 bytes, and running out of memory would cost the user the trace.
-pub(super) const MOST_CHANGES: usize = 24_000_000;
 const MOST_WAITS_LISTED: usize = 100;
 
 /// What counts as work, at whatever time.
@@ -135,7 +133,7 @@ impl Analyzer {
 
     /// A refusal is kept too, since scenes would meet it again and again.
     async fn occupancy(&self, workload: &Workload) -> Rc<Result<Occupancy, Refusal>> {
-        self.shelf.get(2).surely(workload, self.survey(workload)).await
+        self.shelf.last(2).surely(workload, self.survey(workload)).await
     }
 
     pub async fn prepare_workload(&self, workload: &Workload) {

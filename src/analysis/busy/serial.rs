@@ -63,7 +63,7 @@ impl Ranking {
                 add_self_times(trace, occupancy.threads[thread as usize].telling, part, &mut times, pace).await;
             }
             let named = times.into_iter().filter(|it| it.1 > 0).map(|((source, label), time)| {
-                let labels = &trace.source(TrackId { source, index: 0 }).labels;
+                let labels = &trace.source_at(source).labels;
                 (labels.name(label).to_owned(), labels.get(label).color, time)
             });
             let mut ran = sorted_by(named.collect(), |a, b| (b.2, &a.0).cmp(&(a.2, &b.0)));

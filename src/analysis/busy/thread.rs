@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::levels::Change;
 use crate::{
-    analysis::{family::Family, gather::SAMPLES_ROW, walk::Walk},
+    analysis::{family::Family, observer::SAMPLES_ROW, refusal::MOST_CHANGES, walk::Walk},
     model::{Interval, LabelId, Metric, Row, RowKind, Samples, Slice, Source, ThreadState, Track, TrackId},
     store::{Pace, Packed, Sorter, for_each},
 };
@@ -163,7 +163,7 @@ impl<'a> Surveyor<'a> {
         let lane = if self.kept.is_some() || self.any_waits || has_uncounted() { lane } else { &lane[..1] };
         let mut keepers: Vec<_> = (first_row..).take(lane.len()).map(|row| self.keeper(id, row)).collect();
         let mut walk = Walk::new(lane, Interval::ALL);
-        while let Some(steps) = self.add_block(&mut walk, &mut keepers).filter(|_| self.count <= super::MOST_CHANGES) {
+        while let Some(steps) = self.add_block(&mut walk, &mut keepers).filter(|_| self.count <= MOST_CHANGES) {
             pace.after(steps + 1).await;
         }
     }

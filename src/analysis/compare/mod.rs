@@ -1,18 +1,15 @@
 //! Comparing: a profile then has one set of sums for each side, and every view reads them all.
 
-mod changes;
-mod matching;
+mod names;
 mod reading;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::changes::{Change, Changes};
 pub(super) use self::{
-    matching::{Matcher, is_anonymous, steady},
+    names::{is_anonymous, steady},
     reading::Reading,
 };
-use super::{analyzer::Analyzer, lens::Inquiry, listing::Refusal};
-use crate::model::{Interval, Metric, Placement, Trace};
+use crate::model::{Interval, Placement};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
@@ -95,48 +92,4 @@ pub(super) struct Side {
     pub extent: Extent,
     /// Each source is one, unless they are the parts of one.
     pub runs: usize,
-}
-
-impl Inquiry {
-    /// There is one if nothing is compared.
-    pub(super) fn sides(&self, trace: &Trace) -> Vec<Side> {
-        let extent = Extent { range: self.lens.range, episodes: self.lens.episodes.clone() };
-        let own =
-            |title, extent| Side { title, sources: trace.own_sources().map(|it| it.0).collect(), extent, runs: 1 };
-        let Some(Comparison { pinned, .. }) = &self.comparison else { return vec![own(String::new(), extent)] };
-        if !pinned.is_empty() {
-            let extents = pinned.iter().cloned().chain([extent]).enumerate();
-            return extents.map(|(place, it)| own(Comparison::pinned_title(place, pinned.len()), it)).collect();
-        }
-        let all: Vec<_> = trace.sources().map(|it| it.0).collect();
-        let side = |sources: &[u32]| Side {
-            title: Placement::side_title(trace.member(sources[0]).placement.side),
-            sources: sources.into(),
-            extent: extent.clone(),
-            runs: if sources.iter().any(|&id| trace.member(id).is_part) { 1 } else { sources.len() },
-        };
-        all.chunk_by(|&a, &b| trace.seat(a).side == trace.seat(b).side).map(side).collect()
-    }
-
-    /// Whether the sides are different files, in which one thing may go by different names.
-    pub(super) fn matches_loosely(&self, trace: &Trace) -> bool {
-        self.comparison.as_ref().is_some_and(|it| it.pinned.is_empty() && !it.is_exact) && trace.seat(0).is_baseline
-    }
-}
-
-impl Analyzer {
-    /// A side that lacks the metric would read as one where nothing took any time.
-    pub(super) fn check_comparable(&self, inquiry: &Inquiry, sides: &[Side]) -> Result<(), Refusal> {
-        let first = inquiry.measures.iter().chain(&self.default_measures).next();
-        let Some(name) = first.filter(|&name| sides.len() > 1 && self.metrics.iter().any(|it| it.name == *name)) else {
-            return Ok(());
-        };
-        let has_it = |&id: &u32| {
-            let source = self.trace.source_at(id);
-            source.metrics.position(name).is_some()
-                || name == Metric::WALL && (source.totals.slices > 0 || source.metrics.list.is_empty())
-        };
-        let lacking = sides.iter().find(|side| !side.sources.iter().any(has_it));
-        lacking.map_or(Ok(()), |side| Err(Refusal::NotMeasured(side.title.clone(), name.clone())))
-    }
 }

@@ -1,16 +1,15 @@
-//! From the sums of each side to the values and the columns that are shown.
+//! From the sums of each side to the values that are shown.
 
 use std::ops::Range;
 
 use super::{Comparison, Form, Scale, Side};
-use crate::{analysis::listing::ColumnInfo, model::Unit};
 
 #[derive(Default)]
 pub struct Reading {
     /// For each side, its title and its number of runs.
     sides: Vec<(String, usize)>,
     pub focus: usize,
-    form: Form,
+    pub form: Form,
     scale: Scale,
 }
 
@@ -61,21 +60,5 @@ impl Reading {
             }
             _ => own,
         })
-    }
-
-    /// `info` as it is for one side.
-    pub fn column(&self, side: usize, info: ColumnInfo) -> ColumnInfo {
-        if !self.is_compared() {
-            return info;
-        }
-        let (form, name) = (if side == 0 { Form::Absolute } else { self.form }, self.title(side).to_lowercase());
-        let mark = if form == Form::Delta { "Δ" } else { "×" };
-        let title = match form {
-            Form::Absolute => format!("{}, {name}", info.title),
-            _ if self.sides.len() > 2 => format!("{} {mark} {name}", info.title),
-            _ => format!("{} {mark}", info.title),
-        };
-        let unit = if form == Form::Ratio { Some(Unit::Real) } else { info.unit };
-        ColumnInfo { title, unit, whole: None, side: Some(side as u8), form, ..info }
     }
 }

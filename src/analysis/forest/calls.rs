@@ -7,10 +7,10 @@ use super::{Facts, Forest};
 use crate::{
     analysis::{
         family::{Family, Kin, covered},
-        gather::Seen,
         language::Owner,
-        listing::Refusal,
         measures::{COUNT, FILTERED_OUT},
+        observer::Seen,
+        refusal::Refusal,
     },
     model::{Metric, StackId, TrackId},
     store::{Pace, sorted_by},

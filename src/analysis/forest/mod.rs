@@ -9,22 +9,19 @@ mod calls;
 use std::ops::Range;
 
 use super::{
-    gather::{Observer, SAMPLES_ROW, Seen},
     keys::{Grouping, KeyId},
     language::{Evaluator, Owner, Subject},
-    listing::Refusal,
     measures::{COUNT, FILTERED_OUT, UNFINISHED},
+    observer::{Observer, SAMPLES_ROW, Seen},
     places::Places,
     profile::Profile,
+    refusal::{MOST_STACKS, Refusal},
     walk::Walk,
 };
 use crate::{
     model::{ArgsId, EventId, Interval, Metric, RowKind, Sample, Samples, Slice, StackId, TrackId, Unit},
     store::{Pace, sorted_by},
 };
-
-/// Each takes about 200 bytes, and running out of memory would cost the user the trace.
-pub const MOST_STACKS: usize = 6_000_000;
 
 pub struct Forest<'a, 'p> {
     pub places: Places<'a>,

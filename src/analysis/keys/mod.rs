@@ -2,6 +2,7 @@
 
 mod grouping;
 mod heading;
+mod matching;
 mod owners;
 
 use std::{borrow::Cow, hash::BuildHasher};
@@ -9,12 +10,13 @@ use std::{borrow::Cow, hash::BuildHasher};
 use foldhash::{HashMap, fast};
 use hashbrown::HashTable;
 
+use self::matching::Matcher;
 pub use self::{
     grouping::{BY_STACK, Grouping, OfFrames},
     heading::{Heading, Location, Pick, stable_hash},
 };
 use super::{
-    compare::{Matcher, steady},
+    compare::steady,
     language::{Buckets, Value},
     lens::Function,
     reshape::Frame,
@@ -68,7 +70,7 @@ enum Key {
         line: u32,
         address: u64,
     },
-    /// A thread or a process, by its source and its first track. The texts are its name, detail and test.
+    /// A thread or a process, by its file and its first track. The texts are its name, detail and test.
     Owner {
         texts: [StringId; 3],
         first_track: (u32, u32),

@@ -56,7 +56,7 @@ pub enum Meaning {
     LenientArg,
 }
 
-/// In lower case, each with the hint that completion shows. Those without one are not offered.
+/// In lower case, each with the hint that completion shows. Those without one are offered only once two letters are typed.
 pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("name", Meaning::Field(Field::Name), "of a slice, or of a sample's leaf"),
     ("dur", Meaning::Field(Field::Duration), "duration, as in dur > 5ms"),

@@ -19,7 +19,7 @@ pub use self::{
     path::Leg,
     shares::{Share, Shares},
 };
-use super::{Analyzer, kept::Kept};
+use super::Analyzer;
 use crate::model::{Interval, Links, TrackId, Window};
 
 /// Where a critical path ends.
@@ -33,8 +33,7 @@ pub struct Goal {
 
 impl Analyzer {
     async fn arrivals(&self, source: u32) -> Rc<Arrivals> {
-        let kept: Rc<Kept<_, _>> = self.shelf.get(2);
-        kept.surely(&source, Arrivals::new(self.trace.source(TrackId { source, index: 0 }))).await
+        self.shelf.last(2).surely(&source, Arrivals::new(self.trace.source_at(source))).await
     }
 
     /// By source, the links that are left when threads that are busy for no more than one of `parts` parts are hidden.
@@ -47,8 +46,7 @@ impl Analyzer {
             }
             all
         };
-        let kept: Rc<Kept<_, _>> = self.shelf.get(1);
-        kept.surely(&parts, make).await
+        self.shelf.last(1).surely(&parts, make).await
     }
 
     /// Threads, and devices with links, so that each is beside the one that it has most to do with.
@@ -74,8 +72,7 @@ impl Analyzer {
                 None => path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await,
             }
         };
-        let kept: Rc<Kept<_, _>> = self.shelf.get(1);
-        kept.surely(&goal, make).await
+        self.shelf.last(1).surely(&goal, make).await
     }
 
     /// The legs of a critical path in a window, with no more than about one for each of `columns`.

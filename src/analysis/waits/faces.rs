@@ -1,11 +1,8 @@
 //! The frames that stand for each step of a chain, in either flame graph.
 
-use super::{
-    FlameStyle,
-    chains::{Doing, Holder, Step},
-};
+use super::chains::{Doing, Holder, Step};
 use crate::{
-    analysis::{Function, Heading},
+    analysis::{FlameStyle, Function, Heading},
     model::{Color, LabelId, Source, StackId, ThreadState},
 };
 

@@ -9,10 +9,6 @@ mod in_order;
 mod story;
 mod threads;
 
-use std::rc::Rc;
-
-use serde::{Deserialize, Serialize};
-
 use self::faces::Faces;
 pub(super) use self::story::{as_phase, culprit_at};
 pub use self::{
@@ -21,31 +17,8 @@ pub use self::{
     story::{Story, story},
     threads::{ThreadTimes, thread_times},
 };
-use super::{Analyzer, Flame, FlameRequest, Refusal, kept::Kept};
-use crate::model::{History, Interval, Track, TrackId, Window};
-
-/// A thread's track, and the part of its life that is asked about.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Waiter {
-    pub track: TrackId,
-    pub range: Option<Interval>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct FlameStyle {
-    pub has_kernel_frames: bool,
-    /// Threads of one name count as one.
-    pub merges_threads: bool,
-}
-
-/// A flame graph in which each waker's stack stands on the sleeper's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WaitFlame {
-    pub waiter: Waiter,
-    pub style: FlameStyle,
-    /// With one, time runs across it. Without, equal stacks are merged.
-    pub window: Option<Window>,
-}
+use super::{Analyzer, Flame, FlameRequest, Refusal, WaitFlame, Waiter};
+use crate::model::{History, Interval, Track};
 
 impl Analyzer {
     /// None unless the track is a thread's states. The interval is on its source's clock.
@@ -75,8 +48,8 @@ impl Analyzer {
             )
             .await);
         }
-        let kept: Rc<Kept<_, _>> = self.shelf.get(1);
-        let merged = kept.surely(&(of.waiter, of.style), consolidated::new(&faces, history.number, during)).await;
+        let make = consolidated::new(&faces, history.number, during);
+        let merged = self.shelf.last(1).surely(&(of.waiter, of.style), make).await;
         let mut flame = merged.analyzer.flame(&FlameRequest { inquiry: Default::default(), ..request.clone() }).await?;
         merged
             .moments

@@ -35,7 +35,7 @@ pub struct Story {
 
 /// The phase that a thread is in at a time on its source's clock. At a change, it is the earlier.
 pub fn phase_at(trace: &Trace, source: u32, number: u32, time: i64) -> EventId {
-    let contents = trace.source(TrackId { source, index: 0 });
+    let contents = trace.source_at(source);
     let slices = &contents.thread(number).1.row().slices;
     let index = slices.partition_point(0, |slice| slice.end() < time).min(slices.len() - 1);
     EventId::new(TrackId { source, index: contents.schedule.tracks[number as usize] }, 0, index)

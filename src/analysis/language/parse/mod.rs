@@ -1,5 +1,6 @@
 //! From tokens to a tree, with C's precedence. What could never be meant is refused here, with its column.
 
+mod lists;
 mod words;
 
 use super::{

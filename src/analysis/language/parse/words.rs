@@ -1,12 +1,12 @@
 //! What the words in an expression stand for: functions, metrics, fields and args.
 
-use super::{Kind, Parser, Term};
+use super::{Kind, Parser, Term, lists};
 use crate::analysis::language::{
     Fault,
     arg_column::{ArgPath, Refinement},
     fields::{Field, Meaning, NAMES},
     lex::Token,
-    lists, split_name,
+    split_name,
     syntax::{Function, Node, Operator},
 };
 

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Novelty, Scale, Side};
+use super::{
+    analyzer::Analyzer,
+    compare::{Novelty, Scale, Side},
+    gather::gather_sides,
+    inquiry::Inquiry,
+    keys::{Heading, KeyId, Keys},
+    measures::COUNT,
+    refusal::Refusal,
+};
 use crate::{
-    analysis::{
-        analyzer::Analyzer,
-        gather::gather_sides,
-        keys::{Heading, KeyId, Keys},
-        lens::Inquiry,
-        listing::Refusal,
-        measures::COUNT,
-    },
     model::Unit,
     store::{for_each, rank_of, sorted_by_rank},
 };
