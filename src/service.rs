@@ -4,7 +4,9 @@
 use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use crate::{
-    analysis::{self, Analyzer, CodeView, Coloring, Disassembler, FlameRequest, ListRequest, Listing, Matches, Query},
+    analysis::{
+        self, Analyzer, CodeView, Coloring, Disassembler, FlameRequest, Lens, ListRequest, Listing, Matches, Query,
+    },
     excerpt::{Excerpt, excerpt},
     model::Trace,
     parts::{MissingPart, in_part},
@@ -88,21 +90,27 @@ async fn matches(analyzer: &Analyzer, search: &Option<Query>) -> Option<Rc<Match
     Some(analyzer.matches(search.as_ref()?).await)
 }
 
-async fn scene(analyzer: &Analyzer, request: &SceneRequest, kept: Option<Rc<Matches>>) -> Scene {
-    let found = matches(analyzer, &request.search).await;
+/// What a search finds and what a lens keeps. It needs the code that sums, which a search alone does without.
+async fn lit(analyzer: &Analyzer, search: &Option<Query>, lens: &Option<Lens>) -> [Option<Rc<Matches>>; 2] {
+    let found = matches(analyzer, search).await;
+    [found, if let Some(lens) = lens { analyzer.kept_by(lens).await } else { None }]
+}
+
+async fn lit_scene(analyzer: &Analyzer, request: &SceneRequest) -> Scene {
+    let [found, kept] = lit(analyzer, &request.search, &request.lens).await;
     Scene::new(&analyzer.trace, request.clone(), [found.as_deref(), kept.as_deref()])
 }
 
 /// With all that its request asks for but what is derived.
 async fn whole_scene(analyzer: &Analyzer, request: &SceneRequest) -> Scene {
-    let kept = if let Some(lens) = &request.lens { analyzer.kept_by(lens).await } else { None };
-    let mut scene = scene(analyzer, request, kept).await;
+    let mut scene = lit_scene(analyzer, request).await;
     if let Some(parts) = request.showing.summary {
         scene.add_arrows(&analyzer.trace, &mut analyzer.summary_links(parts).await.iter());
     }
     scene
 }
 
+/// Gives a question to the smallest part of the code that can answer it.
 async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, MissingPart> {
     match question {
         AnyQuestion::Scene(SceneRequest { ref derived, .. }) | AnyQuestion::Prepare(Prepare(.., ref derived))
@@ -180,7 +188,10 @@ in_part!(
 async fn answer_about_events(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     let trace = &analyzer.trace;
     match &question {
-        AnyQuestion::Scene(request) => reply(request, &scene(&analyzer, request, None).await),
+        AnyQuestion::Scene(request) => {
+            let found = matches(&analyzer, &request.search).await;
+            reply(request, &Scene::new(trace, request.clone(), [found.as_deref(), None]))
+        }
         AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(matches(&analyzer, &of.0)).await)),
         AnyQuestion::Brief(of) => reply(of, &analysis::brief(trace, of.0).map(|it| (it, analysis::gist(trace, of.0)))),
         AnyQuestion::FirstIn(rows) => {
@@ -206,13 +217,8 @@ in_part!(
 
 async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<u8> {
     match &question {
-        AnyQuestion::Scene(request @ SceneRequest { lens: Some(lens), .. }) => {
-            reply(request, &scene(&analyzer, request, analyzer.kept_by(lens).await).await)
-        }
-        AnyQuestion::Prepare(of @ Prepare(search, Some(lens), _)) => {
-            let both = async { (matches(&analyzer, search).await, analyzer.kept_by(lens).await) };
-            reply(of, &drop(unhurried(both).await))
-        }
+        AnyQuestion::Scene(request) => reply(request, &lit_scene(&analyzer, request).await),
+        AnyQuestion::Prepare(of) => reply(of, &drop(unhurried(lit(&analyzer, &of.0, &of.1)).await)),
         AnyQuestion::List(request) => reply(request, &analyzer.list(request).await),
         AnyQuestion::Csv(of) => reply(of, &analyzer.csv(&of.0).await),
         AnyQuestion::Flame(request) => reply(request, &analyzer.flame(request).await),
@@ -291,10 +297,7 @@ async fn answer_by_deriving(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Ve
             reply(request, &scene)
         }
         AnyQuestion::Prepare(of @ Prepare(search, lens, Derived { coloring, workload, .. })) => {
-            matches(&analyzer, search).await;
-            if let Some(lens) = lens {
-                analyzer.kept_by(lens).await;
-            }
+            lit(&analyzer, search, lens).await;
             analyzer.prepare_coloring(coloring).await;
             if let Some(workload) = workload {
                 analyzer.prepare_workload(workload).await;

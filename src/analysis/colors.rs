@@ -13,8 +13,9 @@ use super::{
     language::{Evaluator, Subject},
     sheet::Sheet,
     table::table,
+    walk::outward,
 };
-use crate::model::{Color, LabelId, Labels, Row, Slice, Source, StackId, Stacks, TrackId};
+use crate::model::{Color, LabelId, Labels, Row, Source, StackId, Stacks, TrackId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coloring {
@@ -66,6 +67,17 @@ impl Painter {
         };
         rule.and_then(Color::custom).or_else(|| self.known.get(text).copied()).unwrap_or_else(usual)
     }
+
+    fn of_label(&self, labels: &Labels, id: LabelId, grouping: &Grouping) -> Color {
+        let (label, site) = (labels.get(id), labels.site(id));
+        let text = match grouping.of_frames() {
+            Some(OfFrames::Category) => label.category,
+            Some(OfFrames::File) => site.file,
+            Some(OfFrames::Library) => site.library,
+            _ => return self.color(labels.name(id), Some(label.color)),
+        };
+        self.color(Some(labels.text(text)).filter(|it| !it.is_empty()).unwrap_or(NO_VALUE), None)
+    }
 }
 
 fn regex_of(pattern: &str) -> Option<Regex> {
@@ -73,11 +85,8 @@ fn regex_of(pattern: &str) -> Option<Regex> {
     Regex::new(&format!("(?s)^{}$", pattern.split("\\*").map(wild).collect::<Vec<_>>().join("\\*"))).ok()
 }
 
-fn stack_of(slice: Slice, rows: &[Row], stacks: &mut Stacks) -> StackId {
-    let parent = |&(slice, row): &(Slice, usize)| {
-        rows[row].has_parents().then(|| (rows[row - 1].slices.at(slice.parent as usize), row - 1))
-    };
-    let labels: Vec<_> = std::iter::successors(Some((slice, rows.len() - 1)), parent).map(|it| it.0.label).collect();
+fn stack_of(rows: &[Row], row: usize, index: usize, stacks: &mut Stacks) -> StackId {
+    let labels: Vec<_> = outward(rows, row, index).map(|it| it.2.label).collect();
     labels.into_iter().rfold(StackId::EMPTY, |stack, label| stacks.push(stack, label))
 }
 
@@ -148,14 +157,16 @@ impl Analyzer {
             for row in colored.iter_mut().filter(|row| row.track.source == id) {
                 let track = &source.tracks[row.track.index as usize];
                 let is_chart = track.history().is_none() && track.samples().is_some() && expression.is_none();
-                let rows = &track.rows()[..=row.row as usize];
+                let (rows, number) = (track.rows(), row.row as usize);
                 for (index, color) in row.slices.iter_mut().filter(|_| track.has_own_slices() || is_chart) {
-                    let slice = rows[row.row as usize].slices.at(*index as usize);
+                    let slice = rows[number].slices.at(*index as usize);
                     **color = match evaluator.as_ref().zip(owners.as_ref()) {
                         _ if !slice.is_counted() => continue,
                         Some((evaluator, owners)) => {
-                            let (stack, owner) =
-                                (stack_of(slice, rows, &mut stacks), &owners[row.track.index as usize]);
+                            let (stack, owner) = (
+                                stack_of(rows, number, *index as usize, &mut stacks),
+                                &owners[row.track.index as usize],
+                            );
                             let (start, duration) = (Some(slice.start - self.trace.origin(id)), Some(slice.duration));
                             let subject = Subject {
                                 owner,
@@ -175,18 +186,5 @@ impl Analyzer {
                 }
             }
         }
-    }
-}
-
-impl Painter {
-    fn of_label(&self, labels: &Labels, id: LabelId, grouping: &Grouping) -> Color {
-        let (label, site) = (labels.get(id), labels.site(id));
-        let text = match grouping.of_frames() {
-            Some(OfFrames::Category) => label.category,
-            Some(OfFrames::File) => site.file,
-            Some(OfFrames::Library) => site.library,
-            _ => return self.color(labels.name(id), Some(label.color)),
-        };
-        self.color(Some(labels.text(text)).filter(|it| !it.is_empty()).unwrap_or(NO_VALUE), None)
     }
 }

@@ -11,6 +11,7 @@ use super::{
     measures::Measures,
     observer::{Observer, SAMPLES_ROW, Seen},
     refusal::Refusal,
+    walk::outward,
 };
 use crate::{
     model::{EventId, Interval, LabelId, Labels, Metric, RowKind, Trace},
@@ -98,12 +99,7 @@ impl Events {
             let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
             let range = request.inquiry.lens.range.unwrap_or(Interval::ALL);
             weigh(Metric::WALL, (interval.end.min(range.end) - interval.start.max(range.start)) as f64);
-            let parent = |id: &EventId| {
-                let has_parent = track.rows()[id.row as usize].has_parents();
-                has_parent.then_some(EventId { row: id.row.wrapping_sub(1), index: trace.slice(*id)?.parent, ..*id })
-            };
-            let frames =
-                std::iter::successors(Some(id), parent).filter_map(|id| trace.slice(id)).map(|slice| slice.label);
+            let frames = outward(track.rows(), id.row as usize, id.index as usize).map(|it| it.2.label);
             (line.event, line.unfinished) = (Some(id), slice.is_unfinished().into());
             let is_instant = track.rows()[id.row as usize].kind == RowKind::Instants;
             (frames.take(MOST_FRAMES + 1).collect(), Some(interval.start), slice.args.or(slice.end_args), !is_instant)

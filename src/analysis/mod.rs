@@ -5,6 +5,7 @@
 
 mod analyzer;
 mod annotated;
+mod batches;
 mod branches;
 mod busy;
 mod callers;

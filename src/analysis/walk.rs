@@ -55,3 +55,11 @@ impl<'a, S: Copy + Default> Walk<'a, S> {
         Some(visited)
     }
 }
+
+/// A slice and then those around it, each after its row and its index.
+pub fn outward(rows: &[Row], row: usize, index: usize) -> impl Iterator<Item = (usize, usize, Slice)> {
+    let at = move |row: usize, index| (row, index, rows[row].slices.at(index));
+    std::iter::successors(Some(at(row, index)), move |&(row, _, slice)| {
+        rows[row].has_parents().then(|| at(row - 1, slice.parent as usize))
+    })
+}

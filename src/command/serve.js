@@ -1,4 +1,4 @@
-// Serves the standalone page and one trace on loopback.
+// Serves the standalone page and the files that the user names, on loopback.
 import {randomBytes} from 'node:crypto';
 import {once} from 'node:events';
 import fs from 'node:fs';

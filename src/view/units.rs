@@ -42,6 +42,7 @@ pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> 
     text
 }
 
+/// For the page, to which `str::parse` would add the standard library's tables.
 pub fn parse_decimal(text: &str) -> Option<f64> {
     crate::json::parse_real(text.as_bytes())
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::levels::Change;
 use crate::{
-    analysis::{family::Family, observer::SAMPLES_ROW, refusal::MOST_CHANGES, walk::Walk},
+    analysis::{batches::for_each_paced, family::Family, observer::SAMPLES_ROW, refusal::MOST_CHANGES, walk::Walk},
     model::{Interval, LabelId, Metric, Row, RowKind, Samples, Slice, Source, ThreadState, Track, TrackId},
     store::{Pace, Packed, Sorter, for_each},
 };
@@ -146,15 +146,13 @@ impl<'a> Surveyor<'a> {
         pace: &mut Pace,
     ) {
         let mut is_kept = self.keeper(id, SAMPLES_ROW);
-        for first in (0..samples.list.len()).step_by(1024) {
-            for_each(first..samples.list.len().min(first + 1024), |index| {
-                if is_kept(index) && is_running(self, index) {
-                    let sample = samples.list.at(index);
-                    self.add(Interval { start: sample.time, end: sample.time + sample.duration }, 1);
-                }
-            });
-            pace.after(4096).await;
-        }
+        for_each_paced(0..samples.list.len(), 4, pace, |index| {
+            if is_kept(index) && is_running(self, index) {
+                let sample = samples.list.at(index);
+                self.add(Interval { start: sample.time, end: sample.time + sample.duration }, 1);
+            }
+        })
+        .await;
     }
 
     /// A slice that is kept counts with all that it calls, and the innermost slice says whether that is waiting.

@@ -6,9 +6,9 @@ use std::{cmp::Reverse, ops::Range};
 use foldhash::HashMap;
 
 use crate::{
-    analysis::outline::busy_times,
+    analysis::{batches::for_each_paced, outline::busy_times},
     model::{Links, Source},
-    store::{Pace, for_each, sorted_by},
+    store::{Pace, sorted_by},
 };
 
 /// What names that agree up to a slash are worth, in links.
@@ -19,13 +19,12 @@ pub async fn order(source: &Source, links: &Links, shown: &[bool]) -> Vec<u32> {
     let (tracks, busy) = (&source.tracks, busy_times(source));
     let mut is_linked = vec![false; tracks.len()];
     let (mut counts, mut pace) = (HashMap::<(u32, u32), u32>::default(), Pace::default());
-    for first in (0..links.count()).step_by(1024) {
-        for_each((first..links.count().min(first + 1024)).map(|index| links.at(index)), |link| {
-            *counts.entry((link.from_track.min(link.to_track), link.from_track.max(link.to_track))).or_default() += 1;
-            (is_linked[link.from_track as usize], is_linked[link.to_track as usize]) = (true, true);
-        });
-        pace.after(4096).await;
-    }
+    for_each_paced(0..links.count(), 4, &mut pace, |index| {
+        let link = links.at(index);
+        *counts.entry((link.from_track.min(link.to_track), link.from_track.max(link.to_track))).or_default() += 1;
+        (is_linked[link.from_track as usize], is_linked[link.to_track as usize]) = (true, true);
+    })
+    .await;
 
     // Numbered by how they rank where affinities tie.
     let is_row = |it: &Range<usize>| shown[it.start] && (busy[it.start].is_some() || is_linked[it.start]);

@@ -1,8 +1,9 @@
 //! Links by the track that they lead to, and which of them set off a piece of work.
 
 use crate::{
+    analysis::batches::for_each_paced,
     model::{Content, Interval, Link, Row, RowKind, Source, ThreadState},
-    store::{Pace, for_each},
+    store::Pace,
 };
 
 /// For each track, the index of each link to it after the time that it takes effect, in that order.
@@ -11,21 +12,18 @@ pub struct Arrivals(Vec<Vec<(i64, u32)>>);
 impl Arrivals {
     pub async fn new(source: &Source) -> Self {
         let (mut tracks, mut pace) = (vec![Vec::new(); source.tracks.len()], Pace::default());
-        for first in (0..source.links.count()).step_by(1024) {
-            for_each(first..source.links.count().min(first + 1024), |index| {
-                let Link { to_time, to_track, to_index, .. } = source.links.at(index);
-                // The wait for a CPU is the woken thread's own.
-                let before = source.tracks[to_track as usize]
-                    .history()
-                    .zip(to_index.checked_sub(1))
-                    .map(|(it, index)| it.phase(index as usize));
-                let queued =
-                    before.filter(|(slice, phase)| phase.state == ThreadState::Runnable && slice.end() == to_time);
-                let time = queued.map_or(to_time, |it| it.0.start);
-                tracks[to_track as usize].push((time, index as u32));
-            });
-            pace.after(2048).await;
-        }
+        for_each_paced(0..source.links.count(), 2, &mut pace, |index| {
+            let Link { to_time, to_track, to_index, .. } = source.links.at(index);
+            // The wait for a CPU is the woken thread's own.
+            let before = source.tracks[to_track as usize]
+                .history()
+                .zip(to_index.checked_sub(1))
+                .map(|(it, index)| it.phase(index as usize));
+            let queued = before.filter(|(slice, phase)| phase.state == ThreadState::Runnable && slice.end() == to_time);
+            let time = queued.map_or(to_time, |it| it.0.start);
+            tracks[to_track as usize].push((time, index as u32));
+        })
+        .await;
         for arrivals in &mut tracks {
             arrivals.sort_unstable();
             pace.after(arrivals.len()).await;

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::arrivals::Arrivals;
 use crate::{
-    model::{LinkKind, Source},
+    analysis::walk::outward,
+    model::{LinkKind, Slice, Source},
     store::Pace,
 };
 
@@ -15,18 +16,15 @@ type Arrival = (i64, u32);
 
 /// A slice with no inputs has those of the slices around it.
 fn inputs(source: &Source, arrivals: &Arrivals, (track, row, index): Place) -> Vec<(Arrival, Place)> {
-    let rows = source.tracks[track as usize].rows();
-    let parent = |&(row, index): &(u32, u32)| {
-        rows[row as usize].has_parents().then(|| (row - 1, rows[row as usize].slices.at(index as usize).parent))
-    };
-    let own_inputs = |(row, index): (u32, u32)| {
-        let start = rows[row as usize].slices.at(index as usize).start;
+    let own_inputs = |(row, index, Slice { start, .. }): (usize, usize, Slice)| {
+        let (row, index) = (row as u32, index as u32);
         let links = arrivals.until(track, start).iter().rev().take_while(|it| it.0 == start);
         let links = links.map(|&arrival| (arrival, source.links.at(arrival.1 as usize)));
         let inputs = links.filter(|(_, it)| (it.kind, it.to_row, it.to_index) == (LinkKind::Dependency, row, index));
         Vec::from_iter(inputs.map(|(arrival, it)| (arrival, (it.from_track, it.from_row, it.from_index))))
     };
-    std::iter::successors(Some((row, index)), parent).map(own_inputs).find(|it| !it.is_empty()).unwrap_or_default()
+    let slices = outward(source.tracks[track as usize].rows(), row as usize, index as usize);
+    slices.map(own_inputs).find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 /// For `goal` and all that it needs: the work of the longest chain that ends there, and that chain's last link.

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Goal;
 use crate::{
-    analysis::{Analyzer, Lens, episodes},
-    model::{EventId, Link, TrackId},
-    store::{Pace, for_each, sorted_by},
+    analysis::{Analyzer, Lens, batches::for_each_paced, episodes},
+    model::{EventId, TrackId},
+    store::{Pace, sorted_by},
 };
 
 const MOST_THREADS: usize = 16;
@@ -33,19 +33,17 @@ pub async fn passed(analyzer: &Analyzer, lens: &Lens) -> Passed {
     let (times, mut pace) = (episodes::times(trace, lens), Pace::default());
     let (mut pairs, mut last) = (HashMap::<[TrackId; 2], u64>::default(), None::<(i64, EventId)>);
     for (id, source) in trace.sources() {
-        for first in (0..source.links.count()).step_by(1024) {
-            for_each(first..source.links.count().min(first + 1024), |index| {
-                let link: Link = source.links.at(index);
-                let time = link.to_time - trace.origin(id);
-                if times.get(times.partition_point(|it| it.end < time)).is_some_and(|it| it.start <= time)
-                    && kept.as_ref().is_none_or(|it| it.contains(link.to(id)))
-                {
-                    *pairs.entry([link.from(id).track, link.to(id).track]).or_default() += 1;
-                    last = last.max(Some((time, link.to(id))));
-                }
-            });
-            pace.after(4096).await;
-        }
+        for_each_paced(0..source.links.count(), 4, &mut pace, |index| {
+            let link = source.links.at(index);
+            let time = link.to_time - trace.origin(id);
+            if times.get(times.partition_point(|it| it.end < time)).is_some_and(|it| it.start <= time)
+                && kept.as_ref().is_none_or(|it| it.contains(link.to(id)))
+            {
+                *pairs.entry([link.from(id).track, link.to(id).track]).or_default() += 1;
+                last = last.max(Some((time, link.to(id))));
+            }
+        })
+        .await;
     }
     let mut involved = HashMap::<TrackId, u64>::default();
     pairs.iter().for_each(|(pair, count)| pair.iter().for_each(|&track| *involved.entry(track).or_default() += count));

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Interval, Phase, Slice, ThreadState, Trace, TrackId},
-    store::{Pace, for_each, sorted_by},
+    analysis::batches::for_each_paced,
+    model::{Interval, ThreadState, Trace, TrackId},
+    store::{Pace, sorted_by},
 };
 
 /// Over the phases with both ends in the file.
@@ -25,14 +26,11 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
         let Some(history) = track.history() else { continue };
         let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.source)));
         let (mut times, phases) = ([0; ThreadState::ALL.len()], history.row().overlapping(range));
-        for first in phases.clone().step_by(1024) {
-            let add = |(slice, phase): (Slice, Phase)| {
-                times[phase.state as usize] +=
-                    if slice.is_open() { 0 } else { slice.interval().clipped(range).duration() };
-            };
-            for_each((first..phases.end.min(first + 1024)).map(|index| history.phase(index)), add);
-            pace.after(1024).await;
-        }
+        for_each_paced(phases, 1, &mut pace, |index| {
+            let (slice, phase) = history.phase(index);
+            times[phase.state as usize] += if slice.is_open() { 0 } else { slice.interval().clipped(range).duration() };
+        })
+        .await;
         let [running, runnable, sleeping, uninterruptible, _] = times;
         let (tid, name) = (track.tid(), track.name.clone());
         all.push(ThreadTimes { track: id, tid, name, running, runnable, blocked: sleeping + uninterruptible });
