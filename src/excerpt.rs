@@ -109,7 +109,10 @@ impl Out {
                 Some(b'{') => members(object).map(|(key, value)| (to_text(key), value)).collect(),
                 _ => vec![("value".into(), &object[..])],
             };
-            args.retain(|old| pairs.iter().all(|new| new.0 != old.0));
+            if !args.is_empty() {
+                let replaced: HashSet<_> = pairs.iter().map(|new| &new.0).collect();
+                args.retain(|old| !replaced.contains(&old.0));
+            }
             args.extend(pairs);
         }
         for (place, (key, value)) in args.iter().enumerate() {

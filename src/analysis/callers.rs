@@ -23,15 +23,16 @@ pub enum Side {
 
 pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: Order) -> Sheet {
     let Profile { keys, tree, measures, .. } = &**profile;
-    let links: Vec<Vec<bool>> =
-        chain.iter().rev().map(|function| keys.ids().map(|key| keys.is(key, function)).collect()).collect();
+    // Most stacks fail this test, and need no comparing of texts.
+    let is_innermost: Vec<_> = keys.ids().map(|key| chain.last().is_some_and(|it| keys.is(key, it))).collect();
     let (mut sheet, mut whole) = (Sheet::new(profile.clone(), keys.ids().len()), vec![0.0; measures.width()]);
     // For each stack that holds the chain, the row that its weight goes to.
     let mut rows = vec![None; tree.count()];
     let mut ends_chain = vec![false; tree.count()];
     for_each(tree.steps_from(0), |(stack, caller, key)| {
-        let mut frames = tree.unwind(stack).map(|(_, key)| key);
-        let is_end = !links.is_empty() && links.iter().all(|link| frames.next().is_some_and(|key| link[key.index()]));
+        let mut frames = tree.unwind(caller).map(|(_, key)| key);
+        let is_end = is_innermost[key.index()]
+            && chain.iter().rev().skip(1).all(|function| frames.next().is_some_and(|key| keys.is(key, function)));
         let (own, follows_end) = (profile.own(stack), ends_chain[caller.index()]);
         let row = match side {
             Side::Callers if is_end => Some(frames.next().unwrap_or(KeyId::ROOT)),

@@ -77,6 +77,13 @@ impl Family {
         }
         Self(members)
     }
+
+    /// For each of its source's tracks, the places of the members on it.
+    pub fn by_track(&self, source: &Source) -> Vec<Vec<usize>> {
+        let mut places = vec![Vec::new(); source.tracks.len()];
+        for_each(self.0.iter().enumerate(), |(place, kin)| places[kin.id.track.index as usize].push(place));
+        places
+    }
 }
 
 impl Analyzer {

@@ -86,7 +86,8 @@ impl Matches {
                 continue;
             }
 
-            for (track, contents) in trace.tracks().filter(|(track, _)| track.source == source_id) {
+            for (index, contents) in (0..).zip(&source.tracks) {
+                let track = TrackId { source: source_id, index };
                 for (row, slices) in (0..).zip(contents.rows()) {
                     let (mut indexes, len) = (Packed::default(), slices.slices.len());
                     for first in (0..len).step_by(Pace::STEPS) {

@@ -200,3 +200,8 @@ fn the_timeline_dims_what_is_filtered_out() {
         assert_eq!(lit.map(|id| details(trace, id).unwrap().brief.name).collect::<Vec<_>>().join(" "), expected);
     }
 }
+
+#[test]
+fn an_arg_may_lie_any_number_of_keys_deep() {
+    assert_eq!(kept(&shop(), filtered(&format!("has(args.user{})", ".name".repeat(200_000)))), "");
+}

@@ -91,6 +91,7 @@ impl Analyzer {
             // Beside a scheduler's states, a thread with none is the idle task.
             let has_states = source.tracks.iter().any(|it| it.history().is_some());
             let (has_threads, family) = (source.tracks.iter().any(|it| it.thread.is_some()), self.family(id).await);
+            let family = family.as_deref().map(|it| (it, it.by_track(source)));
             let is_thread = |it: &Track| match has_threads {
                 true => it.thread.is_some() && it.history().is_some() == has_states,
                 false => it.has_own_slices(),
@@ -105,7 +106,7 @@ impl Analyzer {
                 };
                 let index = own.clone().find(is_ticked).unwrap_or(own.start);
                 match &family {
-                    Some(family) => surveyor.add_family(track_id(index), family, &mut pace).await,
+                    Some((family, by_track)) => surveyor.add_family(family, &by_track[index], &mut pace).await,
                     None => surveyor.add_track(track_id(index), &source.tracks[index], &mut pace).await,
                 }
                 count = surveyor.count;

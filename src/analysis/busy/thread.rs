@@ -113,10 +113,10 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    /// A slice is busy while none of its children runs, wherever they are.
-    pub async fn add_family(&mut self, track: TrackId, Family(members): &Family, pace: &mut Pace) {
-        for kin in members.iter().filter(|it| it.id.track == track) {
-            if self.keeper(track, kin.id.row)(kin.id.index as usize) && !self.is_wait(kin.slice.label) {
+    /// Of the members at `places`. A slice is busy while none of its children runs, wherever they are.
+    pub async fn add_family(&mut self, Family(members): &Family, places: &[usize], pace: &mut Pace) {
+        for kin in places.iter().map(|&place| &members[place]) {
+            if self.keeper(kin.id.track, kin.id.row)(kin.id.index as usize) && !self.is_wait(kin.slice.label) {
                 let Interval { start, mut end } = kin.slice.interval();
                 for child in members[kin.children.clone()].iter().rev() {
                     self.add(Interval { start: child.slice.end().max(start), end }, 1);
@@ -126,7 +126,6 @@ impl<'a> Surveyor<'a> {
             }
             pace.after(16).await;
         }
-        pace.after(members.len()).await;
     }
 
     #[inline(always)]

@@ -8,8 +8,8 @@ use crate::{
     model,
 };
 
-/// In a comparison of files: by a source and the hash of a name, the first tracks of those that have it.
-pub type Met = HashMap<(usize, u64), Vec<usize>>;
+/// In a comparison of files: by a file and the hash of a name, and then by its first track, the number of each namesake.
+pub type Met = HashMap<(usize, u64), HashMap<usize, u64>>;
 
 /// Nothing if it only spells out an id, which differs from run to run.
 fn given_name(name: &str, key: Option<model::Key>) -> &str {
@@ -64,10 +64,7 @@ impl Keys {
         let rank = member.rank.map_or(u64::MAX, u64::from);
         let name = stable_hash(&[given_name(&group.name, group.process), thread], &[rank]);
         let namesakes = self.met_owners.entry((seat.member, name)).or_default();
-        let nth = namesakes.iter().rposition(|&it| it == first_track).unwrap_or_else(|| {
-            namesakes.push(first_track);
-            namesakes.len() - 1
-        });
-        name.wrapping_add(nth as u64)
+        let next = namesakes.len() as u64;
+        name.wrapping_add(*namesakes.entry(first_track).or_insert(next))
     }
 }

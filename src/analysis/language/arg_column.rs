@@ -75,14 +75,21 @@ impl ArgColumn {
         };
         let mut column = Self { cells: Packed::default(), texts: Strings::default(), refine };
         // A key may have dots of its own, as OpenTelemetry's do.
-        let dotted: Vec<_> = (0..path.len()).map(|first| path[first..].join(".")).collect();
-        let mut spellings: Vec<_> = [&path[0], &dotted[0]].into_iter().flat_map(|key| json::spellings(key)).collect();
-        spellings.truncate(if path.len() == 1 { spellings.len() / 2 } else { usize::MAX });
+        let (whole, mut start) = (path.join("."), 0);
+        let rest_from = |key: &String| {
+            start += key.len() + 1;
+            &whole[start - key.len() - 1..]
+        };
+        let dotted: Vec<_> = path.iter().map(rest_from).collect();
+        let mut spellings = json::spellings(&path[0]);
+        if path.len() > 1 {
+            spellings.extend(json::spellings(&whole));
+        }
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut add = |json: &[u8]| {
             let may_have_it = json.starts_with(b"[") || finders.iter().any(|finder| finder.find(json).is_some());
             let after =
-                |nested: usize| child(path[..nested].iter().try_fold(json, |it, key| child(it, key))?, &dotted[nested]);
+                |nested: usize| child(path[..nested].iter().try_fold(json, |it, key| child(it, key))?, dotted[nested]);
             let token = if may_have_it { (0..path.len()).rev().find_map(after) } else { None };
             let cell = column.cell(token.unwrap_or(b"null"));
             column.cells.push(cell);
