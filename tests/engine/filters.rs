@@ -88,6 +88,8 @@ fn a_bad_filter_is_refused_with_its_column() {
         ("tid IN 1, 2", "Column 9: A list needs brackets"),
         (&"(".repeat(100_000), "Column 61: This nests too deeply"),
         (&"1+".repeat(100_000), "Column 800: There are too many operators"),
+        (&format!("({}1) IN stack", "FNAME('a'),".repeat(500)), "Column 4391: There are too many operators"),
+        ("name ~ 'a{300}{300}'", "Column 8: This is no regular expression"),
     ] {
         let Err(Refusal::Filter(fault)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
             panic!("{filter}")
@@ -204,4 +206,13 @@ fn the_timeline_dims_what_is_filtered_out() {
 #[test]
 fn an_arg_may_lie_any_number_of_keys_deep() {
     assert_eq!(kept(&shop(), filtered(&format!("has(args.user{})", ".name".repeat(200_000)))), "");
+}
+
+#[test]
+fn a_definition_cannot_multiply_a_list_without_end() {
+    let definitions = vec![format!("Few = tid IN ({}2)", "0,".repeat(5000))];
+    let used = |times| Lens { definitions: definitions.clone(), ..filtered(&vec!["Few"; times].join(" && ")) };
+    assert_eq!(kept(&shop(), used(10)), "flush");
+    let refusal = complete(shop().list(&table_of(used(100), "name"))).unwrap_err();
+    assert!(refusal.to_string().ends_with("These lists are too long."), "{refusal}");
 }

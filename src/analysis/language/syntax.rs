@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
-use regex_lite::Regex;
+use regex_lite::{Regex, RegexBuilder};
 
 use super::fields::Field;
 
@@ -119,6 +119,10 @@ pub struct Spans {
     pub values: Vec<(i128, i128)>,
 }
 
+/// In bytes, for a compiled pattern. Counted repeats would let each of 400 short ones take the library's 10 MB.
+const ROOM_FOR_REPEATS: usize = 256 << 10;
+const ROOM_FOR_A_BYTE: usize = 256;
+
 pub struct Pattern {
     regex: Regex,
     /// By the place of a text in memory. Every text is interned, and outlives the evaluation.
@@ -127,7 +131,9 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(regex: &str) -> Result<Self, String> {
-        let regex = Regex::new(regex).map_err(|error| format!("This is no regular expression: {error}."))?;
+        let room = ROOM_FOR_REPEATS + ROOM_FOR_A_BYTE * regex.len();
+        let regex = RegexBuilder::new(regex).size_limit(room).build();
+        let regex = regex.map_err(|error| format!("This is no regular expression: {error}."))?;
         Ok(Self { regex, known: RefCell::default() })
     }
 

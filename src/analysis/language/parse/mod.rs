@@ -48,6 +48,8 @@ pub(super) struct Term {
 /// Bound the recursion in parsing and in evaluating.
 const DEEPEST: usize = 60;
 const MOST_OPERATORS: usize = 400;
+/// Each use of a definition is a copy of it, so a short text could otherwise fill the memory with lists.
+const MOST_TERMS: usize = 100_000;
 
 #[derive(Clone, Copy)]
 enum Infix {
@@ -94,7 +96,7 @@ impl Expression {
     /// A grouping or a formula may start with `name =`.
     pub fn parse(text: &str, role: Role, vocabulary: Vocabulary) -> Result<Self, Fault> {
         let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
-        let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0 };
+        let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0, terms: 0 };
         if role == Role::Grouping
             && split_name(text).is_some_and(|(name, _)| NAMES.iter().any(|it| it.0.eq_ignore_ascii_case(name)))
         {
@@ -133,6 +135,7 @@ struct Parser<'a> {
     built: Expression,
     depth: usize,
     operators: usize,
+    terms: usize,
 }
 
 impl Term {
@@ -210,7 +213,10 @@ impl Parser<'_> {
 
     /// Takes operators for as long as they bind at least as tightly as `loosest`.
     fn term(&mut self, loosest: u8) -> Result<Term, Fault> {
-        self.depth += 1;
+        (self.depth, self.terms) = (self.depth + 1, self.terms + 1);
+        if self.terms > MOST_TERMS {
+            return Err(Fault::new(self.column(), "These lists are too long."));
+        }
         if self.depth > DEEPEST {
             return Err(Fault::new(self.column(), "This nests too deeply, or is defined by itself."));
         }

@@ -18,7 +18,11 @@ impl Parser<'_> {
         };
         let of = |function, term: Term| Ok((Node::Call(function, term.value()?.into()), Kind::Number));
         match (&*word.to_ascii_lowercase(), second) {
-            ("fname", None) => lists::whole_names(first).map(|node| (node, Kind::List)),
+            ("fname", None) => {
+                // It is a `~`, and its pattern takes as much room.
+                self.count_operator(column)?;
+                lists::whole_names(first).map(|node| (node, Kind::List))
+            }
             ("range", None) => lists::range_pattern(first).map(|node| (node, Kind::List)),
             ("has" | "has_prop", None) => of(Function::Has, first),
             ("lenient", None) => of(Function::Lenient, first),
