@@ -3,7 +3,7 @@
 use std::{borrow::Cow, ops::Range, rc::Rc};
 
 use addr2line::Context;
-use gimli::{AttributeValue, EndianRcSlice, RunTimeEndian, UnitOffset, UnitRef};
+use gimli::{AttributeValue, Dwarf, EndianRcSlice, RunTimeEndian, UnitHeader, UnitOffset, UnitRef};
 use object::{Object, ObjectSection};
 
 type Reader = EndianRcSlice<RunTimeEndian>;
@@ -11,6 +11,8 @@ type Reader = EndianRcSlice<RunTimeEndian>;
 /// For all of a binary's sections. A packed one says how large it is, and could say anything.
 const MOST_INFLATED: u64 = 256 << 20;
 const MOST_INLINED: usize = 256;
+/// Of entries within entries. addr2line recurses into each inlined function, with no limit of its own.
+const DEEPEST: usize = 512;
 
 pub struct DebugInfo(Context<Reader>);
 
@@ -36,6 +38,22 @@ fn declared_line(unit: UnitRef<Reader>, entry: UnitOffset) -> Option<u32> {
     entries.take(4).find_map(|entry| entry.attr_value(gimli::DW_AT_decl_line)?.udata_value()?.try_into().ok())
 }
 
+/// An error says that the rest of the unit cannot be read.
+fn nests_too_deeply(dwarf: &Dwarf<Reader>, unit: &UnitHeader<Reader>) -> gimli::Result<bool> {
+    let abbreviations = dwarf.abbreviations(unit)?;
+    let (mut entries, mut depth) = (unit.entries_raw(&abbreviations, None)?, 0);
+    while !entries.is_empty() && depth <= DEEPEST {
+        match entries.read_abbreviation()? {
+            Some(entry) => {
+                entries.skip_attributes(entry.attributes())?;
+                depth += usize::from(entry.has_children());
+            }
+            None => depth = depth.saturating_sub(1),
+        }
+    }
+    Ok(depth > DEEPEST)
+}
+
 impl DebugInfo {
     /// None if it is damaged or too large.
     pub(super) fn new(file: &object::File, bytes: &Rc<[u8]>) -> Option<Self> {
@@ -56,8 +74,17 @@ impl DebugInfo {
                 Cow::Owned(contents) => Some(Reader::new(contents.into(), endian)),
             }
         };
-        let dwarf = gimli::Dwarf::load(|id| section(id).ok_or(()));
-        Context::from_dwarf(dwarf.ok()?).ok().map(Self)
+        Self::of(Dwarf::load(|id| section(id).ok_or(())).ok()?)
+    }
+
+    fn of(dwarf: Dwarf<Reader>) -> Option<Self> {
+        let mut units = dwarf.units();
+        while let Some(unit) = units.next().ok()? {
+            if nests_too_deeply(&dwarf, &unit) == Ok(true) {
+                return None;
+            }
+        }
+        Context::from_dwarf(dwarf).ok().map(Self)
     }
 
     fn unit(&self, address: u64) -> Option<UnitRef<'_, Reader>> {
@@ -89,5 +116,31 @@ impl DebugInfo {
     pub fn lines_with_code(&self, file: &str, addresses: Range<u64>) -> impl Iterator<Item = u32> {
         let places = self.0.find_location_range(addresses.start, addresses.end).into_iter().flatten();
         places.filter(move |(.., place)| place.file == Some(file)).filter_map(|(.., place)| place.line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One unit of version 4. Each byte is an entry that has children, or for zero the end of some.
+    fn with_entries(entries: &[u8]) -> Option<DebugInfo> {
+        let unit = [&(entries.len() as u32 + 7).to_le_bytes()[..], &[4, 0, 0, 0, 0, 0, 8], entries].concat();
+        let section = |id| {
+            let bytes: &[u8] = match id {
+                gimli::SectionId::DebugInfo => &unit,
+                gimli::SectionId::DebugAbbrev => &[1, gimli::DW_TAG_inlined_subroutine.0 as u8, 1, 0, 0, 0],
+                _ => &[],
+            };
+            Ok::<_, ()>(Reader::new(bytes.into(), RunTimeEndian::Little))
+        };
+        DebugInfo::of(Dwarf::load(section).unwrap())
+    }
+
+    #[test]
+    fn entries_may_be_many_but_not_deep() {
+        assert!(with_entries(&[[1; DEEPEST], [0; DEEPEST]].concat().repeat(9)).is_some());
+        assert!(with_entries(&[1; DEEPEST + 1]).is_none());
+        assert!(with_entries(&[&[1][..], &[0; 2 * DEEPEST], &[1; DEEPEST + 1]].concat()).is_none());
     }
 }
