@@ -130,3 +130,18 @@ fn a_range_clips_the_time_of_a_sample_and_counts_it_where_it_starts() {
     assert_eq!(within(7, 11), ["a 0 3 3", "b 1 1 1"]);
     assert_eq!(within(10, 20), ["b 1 10 10"]);
 }
+
+#[test]
+fn a_thread_with_states_slices_and_samples_is_one_row() {
+    let analyzer = crate::kernel::perf(&[
+        "0 0 0 out R 1",
+        "1 0 1 ftrace:print: B|1|draw",
+        "2 0 1 sample @ main",
+        "5 0 1 ftrace:print: E|1",
+        "9 0 1 out S 0",
+    ]);
+    let mut request = table_of(filtered("tid == 1"), "thread");
+    request.inquiry.measures = ["wall", "samples", "running"].map(String::from).into();
+    request.columns = [0, 1, 2].map(Column::Own).into();
+    assert_eq!(Vec::from_iter(lines(&analyzer, &request).iter().map(numbers)), [[4000.0, 1.0, 9000.0]]);
+}

@@ -20,9 +20,9 @@ impl Keys {
     /// The key of a track's thread, or of its process. `is_merged` says that there are other files.
     pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool, is_merged: bool) -> KeyId {
         let Owner { source, group, track, member, seat, .. } = *owner;
-        let follows_its_slices =
-            index > group.tracks.start && track.thread.is_some() && source.tracks[index - 1].thread == track.thread;
-        let first_track = if is_thread { index - usize::from(follows_its_slices) } else { group.tracks.start };
+        let before = source.tracks[group.tracks.start..index].iter().rev();
+        let of_its_thread = before.take_while(|it| track.thread.is_some() && it.thread == track.thread).count();
+        let first_track = if is_thread { index - of_its_thread } else { group.tracks.start };
         let identity = self.matched.is_some().then(|| self.identity(owner, first_track, is_thread));
         if let Some(&id) = identity.and_then(|it| self.matched.as_ref()?.get(&it)) {
             return id;
