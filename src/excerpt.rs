@@ -156,10 +156,10 @@ impl Out {
         Ok(())
     }
 
-    /// It starts with the value that holds when the range does.
+    /// It starts with the value that holds when the range does. The format has no way to say that a value is lacking.
     async fn counter(&mut self, counter: &Counter, name: &str, pid: i32, range: Interval) -> Result<(), ExcerptError> {
         let [first, end] = [range.start, range.end].map(|time| counter.points.partition_point(0, |it| it.time <= time));
-        for point in (first.saturating_sub(1)..end).map(|index| counter.points.at(index)) {
+        for point in counter.points.range(first.saturating_sub(1)..end).filter(|it| !it.value.is_nan()) {
             self.begin('C', name, (pid, 0), Some(point.time.max(range.start)));
             self.raw(format_args!(",\"args\":{{\"value\":{}}}", point.value));
             self.end().await?;

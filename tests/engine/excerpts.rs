@@ -71,3 +71,14 @@ fn it_keeps_the_clock_names_args_counters_and_whole_flows_of_its_tracks() {
 
     assert_eq!(written(&trace, Interval { start: 60_000, end: 70_000 }, vec![hidden]), Err(ExcerptError::Empty));
 }
+
+#[test]
+fn a_gap_in_a_counter_is_left_out() {
+    // The query goes on after its last heartbeat.
+    let heartbeat = r#"{"clk":1800000000000050,"state":"ping","cpuload":[0.5,1.0]}"#;
+    let trace = open(format!("{}\n{heartbeat}\n", include_str!("../fixtures/formats/monetdb.json").trim_end()));
+    let mut points = trace.tracks().filter_map(|it| it.1.counter()).flat_map(|it| it.iter());
+    assert!(points.any(|it| it.value.is_nan()));
+    let text = written(&trace, Interval { start: 0, end: trace.duration() }, all_tracks(&trace)).unwrap();
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&text).err().map(|it| it.to_string()), None);
+}
