@@ -154,14 +154,10 @@ impl Sheet {
     }
 
     pub fn infos(&self, columns: &[Column]) -> Vec<ColumnInfo> {
-        let (measures, whole) = (&self.profile.measures, self.profile.total(StackId::EMPTY));
-        // Where children run side by side, there is more self than the roots lasted.
-        let mut all_self = whole.to_vec();
-        measures.unfold_overlap(&mut all_self);
-        let whole_of = |column| if matches!(column, Column::Own(_)) { &all_self[..] } else { whole };
-        let info = |(column, side): (Column, _)| {
-            column.info(measures, Some(whole_of(column))).on_side(side, &measures.reading)
-        };
+        let (measures, mut whole) = (&self.profile.measures, self.profile.total(StackId::EMPTY).to_vec());
+        // Where children run side by side, a row can have more than the roots lasted, but never more than all self.
+        measures.unfold_overlap(&mut whole);
+        let info = |(column, side): (Column, _)| column.info(measures, Some(&whole)).on_side(side, &measures.reading);
         self.spread_out(columns).map(info).collect()
     }
 

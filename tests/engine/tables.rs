@@ -145,3 +145,14 @@ fn a_thread_with_states_slices_and_samples_is_one_row() {
     request.columns = [0, 1, 2].map(Column::Own).into();
     assert_eq!(Vec::from_iter(lines(&analyzer, &request).iter().map(numbers)), [[4000.0, 1.0, 9000.0]]);
 }
+
+#[test]
+fn calls_that_run_side_by_side_never_have_more_than_the_whole() {
+    let call =
+        |id| format!(r#"{{"traceId":"1","id":"{id}","parentId":"a","name":"get","timestamp":101,"duration":8}}"#);
+    let root = r#"{"traceId":"1","id":"a","name":"serve","timestamp":100,"duration":10}"#;
+    let analyzer = Analyzer::new(open(format!("[{root},{},{}]", call("b"), call("c"))));
+    let part = complete(analyzer.list(&table_of(Lens::default(), "name"))).unwrap();
+    assert_eq!(numbers(&part.lines[0]), [2.0, 16_000.0, 16_000.0]);
+    assert_eq!([part.columns[1].whole, part.columns[2].whole], [Some(18_000.0); 2]);
+}
