@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Analyzer, Column, Inquiry, Lens, Order, Refusal,
+    family::frames_of,
     gather::owners,
     keys::{Grouping, Keys, NO_VALUE, OfFrames},
     language::{Evaluator, Subject},
     sheet::Sheet,
     table::table,
-    walk::outward,
 };
-use crate::model::{Color, LabelId, Labels, Row, Source, StackId, Stacks, TrackId};
+use crate::model::{Color, EventId, LabelId, Labels, Source, StackId, Stacks, TrackId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coloring {
@@ -85,11 +85,6 @@ fn regex_of(pattern: &str) -> Option<Regex> {
     Regex::new(&format!("(?s)^{}$", pattern.split("\\*").map(wild).collect::<Vec<_>>().join("\\*"))).ok()
 }
 
-fn stack_of(rows: &[Row], row: usize, index: usize, stacks: &mut Stacks) -> StackId {
-    let labels: Vec<_> = outward(rows, row, index).map(|it| it.2.label).collect();
-    labels.into_iter().rfold(StackId::EMPTY, |stack, label| stacks.push(stack, label))
-}
-
 impl Analyzer {
     pub(super) async fn groups(&self, inquiry: &Inquiry) -> Result<Sheet, Refusal> {
         Ok(table(&self.profile(inquiry).await?, Rc::default(), "", Order::largest(Column::Total(0)), true))
@@ -152,21 +147,21 @@ impl Analyzer {
             let args = self.arg_columns(id, expression.map_or(&[], |it| &it.paths)).await;
             let (evaluator, owners) =
                 (expression.map(|it| Evaluator::new(it, &args)), expression.map(|_| owners(&self.trace, id)));
+            let family = if expression.is_some() { self.family(id).await } else { None };
             let (mut keys, mut stacks) = (Keys::new(&grouping, tested.clone(), false), Stacks::default());
             let (mut of_labels, mut of_keys) = (HashMap::default(), HashMap::default());
             for row in colored.iter_mut().filter(|row| row.track.source == id) {
                 let track = &source.tracks[row.track.index as usize];
                 let is_chart = track.history().is_none() && track.samples().is_some() && expression.is_none();
-                let (rows, number) = (track.rows(), row.row as usize);
                 for (index, color) in row.slices.iter_mut().filter(|_| track.has_own_slices() || is_chart) {
-                    let slice = rows[number].slices.at(*index as usize);
+                    let slice = track.rows()[row.row as usize].slices.at(*index as usize);
                     **color = match evaluator.as_ref().zip(owners.as_ref()) {
                         _ if !slice.is_counted() => continue,
                         Some((evaluator, owners)) => {
-                            let (stack, owner) = (
-                                stack_of(rows, number, *index as usize, &mut stacks),
-                                &owners[row.track.index as usize],
-                            );
+                            let event = EventId { track: row.track, row: row.row, index: *index };
+                            let frames = frames_of(&self.trace, family.as_deref(), event, usize::MAX).into_iter();
+                            let stack = frames.rfold(StackId::EMPTY, |stack, label| stacks.push(stack, label));
+                            let owner = &owners[row.track.index as usize];
                             let (start, duration) = (Some(slice.start - self.trace.origin(id)), Some(slice.duration));
                             let subject = Subject {
                                 owner,

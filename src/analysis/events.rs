@@ -1,7 +1,10 @@
 //! The events that a lens keeps, one by one, with their stacks as the file has them.
 
+use std::rc::Rc;
+
 use super::{
     analyzer::Analyzer,
+    family::{Family, frames_of},
     gather::gather,
     inquiry::Inquiry,
     keys::{Heading, Location},
@@ -11,7 +14,6 @@ use super::{
     measures::Measures,
     observer::{Observer, SAMPLES_ROW, Seen},
     refusal::Refusal,
-    walk::outward,
 };
 use crate::{
     model::{EventId, Interval, LabelId, Labels, Metric, RowKind, Trace},
@@ -25,6 +27,8 @@ pub struct Events {
     list: Vec<(u64, EventId)>,
     count: u64,
     measures: Measures,
+    /// By source.
+    families: Vec<Option<Rc<Family>>>,
 }
 
 fn keep_first(list: &mut Vec<(u64, EventId)>) {
@@ -48,7 +52,11 @@ impl Events {
         };
         let measures = gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: true })).await?.measures;
         keep_first(&mut list);
-        Ok(Self { list, count, measures })
+        let mut families = Vec::new();
+        for (id, _) in analyzer.trace.sources() {
+            families.push(analyzer.family(id).await);
+        }
+        Ok(Self { list, count, measures, families })
     }
 
     pub fn part(&self, trace: &Trace, request: &ListRequest) -> ListPart {
@@ -99,10 +107,10 @@ impl Events {
             let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
             let range = request.inquiry.lens.range.unwrap_or(Interval::ALL);
             weigh(Metric::WALL, (interval.end.min(range.end) - interval.start.max(range.start)) as f64);
-            let frames = outward(track.rows(), id.row as usize, id.index as usize).map(|it| it.2.label);
+            let frames = frames_of(trace, self.families[id.track.source as usize].as_deref(), id, MOST_FRAMES + 1);
             (line.event, line.unfinished) = (Some(id), slice.is_unfinished().into());
             let is_instant = track.rows()[id.row as usize].kind == RowKind::Instants;
-            (frames.take(MOST_FRAMES + 1).collect(), Some(interval.start), slice.args.or(slice.end_args), !is_instant)
+            (frames, Some(interval.start), slice.args.or(slice.end_args), !is_instant)
         };
         let labels = &source.labels;
         line.heading = frames.first().map_or_else(

@@ -2,9 +2,9 @@
 
 use std::{ops::Range, rc::Rc};
 
-use super::Analyzer;
+use super::{Analyzer, walk::outward};
 use crate::{
-    model::{EventId, Interval, LinkKind, RowKind, Slice, Source, TrackId},
+    model::{EventId, Interval, LabelId, LinkKind, RowKind, Slice, Source, Trace, TrackId},
     store::{Pace, for_each, sorted_by},
 };
 
@@ -17,8 +17,12 @@ pub struct Kin {
     pub children: Range<usize>,
 }
 
-/// Each comes after its parent.
-pub struct Family(pub Vec<Kin>);
+pub struct Family {
+    /// Each comes after its parent.
+    pub members: Vec<Kin>,
+    /// The places of the members, in the order of their ids.
+    by_id: Vec<usize>,
+}
 
 /// How much of `within` any of the intervals covers.
 pub fn covered(intervals: impl Iterator<Item = Interval>, within: Interval) -> i64 {
@@ -75,13 +79,21 @@ impl Family {
             (members[next].children, next) = (first..places.len(), next + 1);
             pace.after(32).await;
         }
-        Self(members)
+        let mut by_id = vec![None; all.len()];
+        for_each(places.into_iter().enumerate(), |(member, place)| by_id[place] = Some(member));
+        Self { members, by_id: by_id.into_iter().flatten().collect() }
+    }
+
+    /// A member and then its ancestors. None for an event that is no member, such as an instant.
+    fn outward(&self, id: EventId) -> Option<impl Iterator<Item = &Kin>> {
+        let found = self.by_id.binary_search_by_key(&id, |&place| self.members[place].id).ok()?;
+        Some(std::iter::successors(Some(&self.members[self.by_id[found]]), |kin| Some(&self.members[kin.parent?])))
     }
 
     /// For each of its source's tracks, the places of the members on it.
     pub fn by_track(&self, source: &Source) -> Vec<Vec<usize>> {
         let mut places = vec![Vec::new(); source.tracks.len()];
-        for_each(self.0.iter().enumerate(), |(place, kin)| places[kin.id.track.index as usize].push(place));
+        for_each(self.members.iter().enumerate(), |(place, kin)| places[kin.id.track.index as usize].push(place));
         places
     }
 }
@@ -92,4 +104,13 @@ impl Analyzer {
         let source = Some(self.trace.source_at(id)).filter(|it| it.particulars.time_in_roots.is_some())?;
         Some(self.shelf.last(self.trace.sources().count()).surely(&id, Family::new(source, id)).await)
     }
+}
+
+/// The labels of a slice and of its callers, from the leaf. `family` is that of its source.
+pub fn frames_of(trace: &Trace, family: Option<&Family>, id: EventId, most: usize) -> Vec<LabelId> {
+    if let Some(kin) = family.and_then(|it| it.outward(id)) {
+        return kin.take(most).map(|it| it.slice.label).collect();
+    }
+    let rows = trace.track(id.track).map_or(&[][..], |it| it.rows());
+    outward(rows, id.row as usize, id.index as usize).take(most).map(|it| it.2.label).collect()
 }

@@ -156,3 +156,14 @@ fn calls_that_run_side_by_side_never_have_more_than_the_whole() {
     assert_eq!(numbers(&part.lines[0]), [2.0, 16_000.0, 16_000.0]);
     assert_eq!([part.columns[1].whole, part.columns[2].whole], [Some(18_000.0); 2]);
 }
+
+#[test]
+fn a_span_is_listed_with_its_parents_in_other_services() {
+    let span = |id, parent, start| {
+        let names = format!(r#""name":"{id}","localEndpoint":{{"serviceName":"{id}"}}"#);
+        format!(r#"{{"traceId":"1","id":"{id}","parentId":"{parent}",{names},"timestamp":{start},"duration":9}}"#)
+    };
+    let analyzer = Analyzer::new(open(format!("[{},{},{}]", span("c", "b", 3), span("a", "", 1), span("b", "a", 2))));
+    let listed = lines(&analyzer, &request(filtered("depth == 2"), "", Listing::Events(String::new())));
+    assert_eq!(Vec::from_iter(listed[0].stack.iter().map(|frame| &*frame.name)), ["c", "b", "a"]);
+}

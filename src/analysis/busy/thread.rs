@@ -114,7 +114,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// Of the members at `places`. A slice is busy while none of its children runs, wherever they are.
-    pub async fn add_family(&mut self, Family(members): &Family, places: &[usize], pace: &mut Pace) {
+    pub async fn add_family(&mut self, Family { members, .. }: &Family, places: &[usize], pace: &mut Pace) {
         for kin in places.iter().map(|&place| &members[place]) {
             if self.keeper(kin.id.track, kin.id.row)(kin.id.index as usize) && !self.is_wait(kin.slice.label) {
                 let Interval { start, mut end } = kin.slice.interval();

@@ -20,7 +20,7 @@ impl<'a> Forest<'a, '_> {
     /// `owners` and `is_chosen` are by track.
     pub async fn add_family(
         &mut self,
-        Family(members): &Family,
+        Family { members, .. }: &Family,
         owners: &[Owner<'a>],
         is_chosen: &[bool],
         pace: &mut Pace,

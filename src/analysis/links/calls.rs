@@ -12,7 +12,7 @@ fn slack(child: &Kin) -> i64 {
 }
 
 /// In time order. A child that outlasts its parent was not awaited, and is not on the path.
-pub fn path_to(Family(members): &Family, goal: Goal, origin: i64) -> Vec<Leg> {
+pub fn path_to(Family { members, .. }: &Family, goal: Goal, origin: i64) -> Vec<Leg> {
     let (mut legs, mut time) = (Vec::new(), goal.time + origin);
     let is_goal = |it: &Kin| {
         it.id.track == goal.track
