@@ -41,7 +41,9 @@ pub fn chosen(trace: &Trace, lens: &Lens, most: usize) -> Chosen {
 
 /// The time that a lens is about: its range, less what lies between the episodes that it names. In order, and apart.
 pub(super) fn times(trace: &Trace, lens: &Lens) -> Vec<Interval> {
-    let range = lens.range.unwrap_or(Interval::ALL).clipped(Interval { start: 0, end: trace.duration() });
+    // A baseline may last longer.
+    let end = trace.own_sources().map(|it| trace.member(it.0)).map(|it| it.start + it.duration).max().unwrap_or(0);
+    let range = lens.range.unwrap_or(Interval::ALL).clipped(Interval { start: 0, end });
     if lens.episodes.is_empty() {
         return vec![range];
     }

@@ -16,7 +16,7 @@ use super::{
     refusal::Refusal,
 };
 use crate::{
-    model::{EventId, Interval, LabelId, Labels, Metric, RowKind, Trace},
+    model::{EventId, Interval, LabelId, Labels, Metric, Placement, RowKind, Trace},
     store::{rank_of, sorted_by_rank},
 };
 
@@ -136,6 +136,10 @@ impl Events {
             Column::Start => start.map(|start| start as f64).into(),
             Column::Total(index) => {
                 self.measures.list.get(usize::from(index)).filter(|_| has_weight).map(|it| it.of(&sums)).into()
+            }
+            Column::Track if trace.seat(0).is_baseline => {
+                let side = Placement::side_title(trace.member(id.track.source).placement.side);
+                Cell::Text(format!("{side} · {}", track.title()))
             }
             Column::Track => Cell::Text(track.title()),
             Column::Stack => {

@@ -99,7 +99,7 @@ pub(super) async fn gather_sides(
     sides: &[Side],
     mut observer: Option<Observer<'_>>,
 ) -> Result<Profile, Refusal> {
-    let Inquiry { lens, by, measures, comparison } = inquiry;
+    let Inquiry { lens, by, measures, comparison, is_without_idle } = inquiry;
     let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
     let parse = |text: &str| {
         let filter = (!text.trim().is_empty()).then(|| Expression::parse(text, Role::Filter, vocabulary).map(Rc::new));
@@ -146,7 +146,7 @@ pub(super) async fn gather_sides(
             let stacks = if of_samples { Cow::Borrowed(source.shown_stacks()) } else { Cow::default() };
             let reshaper = Reshaper::new(lens, &source.labels, is_loose);
             let mut forest = Forest {
-                places: Places::new(stacks, reshaper, id, &mut profile),
+                places: Places::new(stacks, reshaper, id, *is_without_idle, &mut profile),
                 grouping: &grouping,
                 profile: &mut profile,
                 filter,

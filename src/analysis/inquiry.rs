@@ -19,6 +19,8 @@ pub struct Inquiry {
     pub measures: Vec<String>,
     /// Without one, a baseline is left out.
     pub comparison: Option<Comparison>,
+    /// Leaves out the self of what only encloses or awaits other work.
+    pub is_without_idle: bool,
 }
 
 impl Inquiry {

@@ -64,7 +64,7 @@ impl Collector {
 pub async fn observe_all(analyzer: &Analyzer, lens: &Lens, see: &mut dyn FnMut(Seen)) -> Result<(), Refusal> {
     let measures = analyzer.metrics.iter().map(|metric| metric.name.clone()).collect();
     // Keys that come from the track cost the least.
-    let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, comparison: None }.of_all_files();
+    let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, ..Inquiry::default() }.of_all_files();
     gather(analyzer, &inquiry, Some(Observer { see, with_instants: true })).await.map(drop)
 }
 

@@ -69,8 +69,26 @@ pub struct Summary {
     pub breakdowns: Vec<Breakdown>,
     /// Whether any slice has a [`Duty`].
     pub has_duties: bool,
+    /// Whether anything only encloses or awaits other work.
+    pub has_idle: bool,
     /// Slices have their parents by calls, and not by their rows.
     pub has_calls: bool,
+}
+
+impl Summary {
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    pub fn samples(&self) -> f64 {
+        self.metric(Metric::SAMPLES).map_or(0.0, |metric| metric.total)
+    }
+
+    /// It has traced allocations or calls, and nothing that says where the time went.
+    pub fn is_only_weighed(&self) -> bool {
+        let has_weight = self.metric(&self.default_metric).is_some_and(|it| it.total > 0.0);
+        self.switches + self.slices == 0 && self.samples() == 0.0 && has_weight
+    }
 }
 
 /// What the frames say of the program, and how they are shown.
@@ -220,6 +238,7 @@ fn summary(trace: &Trace) -> Summary {
         summary.links += source.links.count() as u64;
         summary.switches += source.schedule.switches;
         summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
+        summary.has_idle |= source.labels.iter().any(|it| !it.effort.is_busy());
         summary.has_calls |= source.particulars.time_in_roots.is_some();
         if summary.breakdowns.is_empty() {
             summary.breakdowns.clone_from(&source.particulars.breakdowns);

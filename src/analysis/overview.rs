@@ -140,7 +140,7 @@ impl Analyzer {
             };
             if !kinds.is_empty() && !self.trace.seat(id).is_baseline {
                 let measures = kinds.iter().map(|kind| name(kind.count)).collect();
-                let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, comparison: None };
+                let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, ..Inquiry::default() };
                 let alone = [Side { sources: vec![id], ..inquiry.sides(&self.trace).remove(0) }];
                 gather_sides(self, &inquiry, &alone, Some(Observer { see: &mut add, with_instants: false })).await?;
             }

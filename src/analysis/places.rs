@@ -14,23 +14,31 @@ pub struct Places<'a> {
     pub stacks: Cow<'a, Stacks>,
     shortcuts: Shortcuts,
     source: u32,
+    is_without_idle: bool,
     reshaper: Reshaper<'a>,
     /// By the id of a reshaped stack, its stack in the profile. It means nothing if the keys come from events.
     keyed: Vec<StackId>,
-    /// By the id of a stack, likewise, or none if a transform leaves it out.
+    /// By the id of a stack, likewise, or none if it is left out.
     places: Vec<Option<Shaped>>,
     /// The profile's stack for events that have none, or none left.
     no_stack: StackId,
 }
 
 impl<'a> Places<'a> {
-    pub fn new(stacks: Cow<'a, Stacks>, reshaper: Reshaper<'a>, source: u32, profile: &mut Profile) -> Self {
+    pub fn new(
+        stacks: Cow<'a, Stacks>,
+        reshaper: Reshaper<'a>,
+        source: u32,
+        is_without_idle: bool,
+        profile: &mut Profile,
+    ) -> Self {
         let no_stack = profile.push(StackId::EMPTY, KeyId::NO_STACK);
         let places = vec![reshaper.shaped(StackId::EMPTY).map(|root| Shaped { stack: no_stack, ..root })];
         Self {
             stacks,
             shortcuts: Shortcuts::default(),
             source,
+            is_without_idle,
             reshaper,
             keyed: vec![StackId::EMPTY],
             places,
@@ -70,7 +78,13 @@ impl<'a> Places<'a> {
             }
             let keyed =
                 |stack: StackId| if stack == StackId::EMPTY { self.no_stack } else { self.keyed[stack.index()] };
-            self.places.push(self.reshaper.shaped(stack).map(|shaped| Shaped { stack: keyed(shaped.stack), ..shaped }));
+            let is_counted = !self.is_without_idle || self.reshaper.labels.get(label).effort.is_busy();
+            self.places.push(
+                self.reshaper
+                    .shaped(stack)
+                    .filter(|_| is_counted)
+                    .map(|shaped| Shaped { stack: keyed(shaped.stack), ..shaped }),
+            );
         }
         self.places.len() < self.stacks.count()
     }

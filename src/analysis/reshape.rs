@@ -83,7 +83,7 @@ struct Stage<'a> {
 
 pub struct Reshaper<'a> {
     stages: Vec<Stage<'a>>,
-    labels: &'a Labels,
+    pub labels: &'a Labels,
 }
 
 impl<'a> Reshaper<'a> {

@@ -9,6 +9,7 @@ use web_sys::WheelEvent;
 
 use crate::{
     appearance::Chrome,
+    dom,
     state::{Mark, Panel, Viewer},
 };
 
@@ -17,11 +18,7 @@ pub const ZOOM_STEP: f64 = 2.0;
 
 impl Viewer {
     pub fn focus(self) {
-        if let Some(root) = self.root.get_untracked() {
-            let options = web_sys::FocusOptions::new();
-            options.set_prevent_scroll(true);
-            _ = root.focus_with_options(&options);
-        }
+        self.root.get_untracked().inspect(|root| dom::focus(root));
     }
 
     pub fn pick_file(self) {

@@ -60,7 +60,7 @@ pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
         counter_samples: summary.counter_points,
         flows: summary.links,
         switches: summary.switches,
-        samples: summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map_or(0.0, |it| it.total),
+        samples: summary.samples(),
         tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
         metrics: &summary.metrics,
         notes: summary.notes.iter().map(|it| Note { kind: &it.kind, count: it.count, message: it.message() }).collect(),

@@ -1,13 +1,14 @@
 //! The command palette. It lists what the keys do and every control that is in view or in a menu, so that nothing has to be
 //! registered with it.
 
-use leptos::{html::Div, prelude::*};
+use gloo::timers::future::TimeoutFuture;
+use leptos::{html::Div, prelude::*, task::spawn_local};
 use spanloom::analysis::Direction;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlOptionElement, KeyboardEvent};
 
 use crate::{
-    comparing,
+    comparing, dom,
     keys::shortcut,
     panels::{marks, views},
     selecting::Move,
@@ -67,8 +68,11 @@ fn around(element: &Element, selector: &str) -> Option<Element> {
     element.closest(selector).ok().flatten()
 }
 
+/// The figures in a line of a list are not part of it.
 fn name_of(element: &Element) -> String {
-    element.get_attribute("aria-label").or_else(|| element.text_content()).unwrap_or_default().trim().into()
+    let given = ["data-command", "aria-label"].into_iter().find_map(|name| element.get_attribute(name));
+    let text = given.unwrap_or_else(|| element.unchecked_ref::<HtmlElement>().inner_text());
+    text.trim().lines().next().unwrap_or_default().into()
 }
 
 fn command_of(control: HtmlElement) -> Option<Command> {
@@ -89,7 +93,7 @@ fn command_of(control: HtmlElement) -> Option<Command> {
 }
 
 fn gather(viewer: Viewer) -> Vec<Command> {
-    const CONTROLS: &str = ":is(button:enabled, label.check, option):not(.table-body *)";
+    const CONTROLS: &str = ":is(button:enabled, label.check, option, [data-command]):not(.table-body *)";
     let found = viewer.root.get().and_then(|root| root.query_selector_all(CONTROLS).ok());
     let controls = found.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
     let has_interval = viewer.selected_interval().is_some();
@@ -104,6 +108,22 @@ fn gather(viewer: Viewer) -> Vec<Command> {
     keys.chain(controls.filter_map(|it| command_of(it.unchecked_into()))).collect()
 }
 
+/// Gives the keys to the panel's table or graph, or else to its first button. Its code may still be on its way.
+async fn enter_panel(viewer: Viewer) {
+    let find = |what: &str| {
+        let selector = format!("[role=tabpanel]:not([hidden]) :is({what}):not([hidden], [hidden] *)");
+        viewer.root.try_get_untracked()??.query_selector(&selector).ok()?
+    };
+    for _ in 0..20 {
+        TimeoutFuture::new(25).await;
+        if viewer.popup.try_with_untracked(Option::is_none) != Some(true) {
+            return;
+        } else if let Some(target) = find(".table, .flame").or_else(|| find("button:enabled")) {
+            return dom::focus(target.unchecked_ref());
+        }
+    }
+}
+
 fn perform(viewer: Viewer, way: &Way) {
     match way {
         &Way::Key(key, shift) => _ = shortcut(viewer, key, shift),
@@ -114,7 +134,12 @@ fn perform(viewer: Viewer, way: &Way) {
                 option.set_selected(true);
                 _ = Event::new("change").map(|event| select.dispatch_event(&event));
             }
-            None => control.click(),
+            None => {
+                control.click();
+                if control.get_attribute("role").as_deref() == Some("tab") {
+                    spawn_local(enter_panel(viewer));
+                }
+            }
         },
     }
 }

@@ -50,6 +50,13 @@ pub fn computed_style(element: &Element, property: &str) -> String {
     style.and_then(|style| style.get_property_value(property).ok()).unwrap_or_default()
 }
 
+/// It does not scroll the page that the viewer is in.
+pub fn focus(element: &HtmlElement) {
+    let options = web_sys::FocusOptions::new();
+    options.set_prevent_scroll(true);
+    _ = element.focus_with_options(&options);
+}
+
 /// Sends the rest of a drag to the element that is handling its start.
 pub fn capture(event: &PointerEvent) {
     if let Some(target) = event.current_target() {

@@ -28,6 +28,7 @@ mod pen;
 mod popup;
 mod queries;
 mod revising;
+mod schedule_key;
 mod selecting;
 mod sharing;
 mod shell;

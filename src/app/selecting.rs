@@ -63,7 +63,8 @@ impl Viewer {
         self.view.range.set(Some(range));
         self.view.panel.update(|panel| {
             if matches!(panel, Panel::Selection | Panel::Notes) {
-                *panel = Panel::Table
+                *panel =
+                    if self.view.comparison.read_untracked().pinned.is_empty() { Panel::Table } else { Panel::Changes }
             }
         });
     }

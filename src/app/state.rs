@@ -17,7 +17,7 @@ use spanloom::{
         history::History,
         layout::{Arrangement, Layout},
         link::Link,
-        lots::{Bundle, Lot, in_use},
+        lots::{Bundle, Lot, comparison_title, in_use},
         palette::Palette,
         state::{CodeStyle, Step, WaitsAs, showing},
     },
@@ -100,6 +100,7 @@ impl ViewState {
             by: if by == "function" { String::new() } else { by },
             measures: self.measures.get(),
             comparison: Some(self.comparison.get()),
+            is_without_idle: !self.counts_idle.get(),
         }
     }
 
@@ -110,7 +111,10 @@ impl ViewState {
     /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
     pub fn lit(self) -> Option<Query> {
         let picked = || self.pick.get().filter(|_| self.pick_is_lit.get())?.function;
-        self.query().or_else(|| picked().map(Query::from))
+        // In a baseline the function may start at another line.
+        let is_compared = || self.placements.read().iter().any(|it| it.is_on() && it.side != Placement::CURRENT);
+        let on_any_side = |it: Function| Function { place: it.place.filter(|_| !is_compared()), ..it };
+        self.query().or_else(|| picked().map(on_any_side).map(Query::from))
     }
 
     pub fn workload(self) -> Workload {
@@ -247,6 +251,12 @@ impl Viewer {
     /// Whether a trace is open and has loaded.
     pub fn is_ready(self) -> bool {
         self.trace.with(|trace| trace.as_ref().is_some_and(|trace| !trace.is_preview))
+    }
+
+    /// The name of the trace, or what is compared with what.
+    pub fn title(self) -> Option<String> {
+        let trace = self.trace.get()?;
+        comparison_title(&trace.outline.summary.members).or_else(|| Some(trace.name.clone()))
     }
 
     /// For a file that is made from the trace.

@@ -70,7 +70,7 @@ pub fn reason(change: &Change, unit: Unit) -> String {
             let ([before, after], word) =
                 (each.map(|it| amount(it, unit)), if each[1] > each[0] { "slower" } else { "faster" });
             let place = if of_each > of_calls && of_calls >= NOTABLE.ln() { parts.len() - 1 } else { parts.len() };
-            parts.insert(place, format!("{word} calls: {before} → {after} each"));
+            parts.insert(place, format!("{word} calls: mean self {before} → {after}"));
         }
     } else if calls[0] + calls[1] > 0.0 {
         parts.push(counted((calls[0] + calls[1]).ceil() as u64, "call"));
@@ -97,12 +97,13 @@ fn code(text: &str) -> String {
     format!("{fence} {text} {fence}")
 }
 
-/// The first `most` rows.
-pub fn markdown(changes: &Changes, most: usize) -> String {
+/// The first `most` rows. `subject` says what is compared.
+pub fn markdown(subject: &str, changes: &Changes, most: usize) -> String {
     let Changes { unit, titles: [before, after], rows, left_out, .. } = changes;
     let headline = headline(&Changes { metric: code(&changes.metric), ..changes.clone() });
     let mut text = format!(
-        "{headline}\n\n| Function | {before} | {after} | Change of self | | Why |\n|---|--:|--:|--:|--:|---|\n"
+        "{}: {headline}\n\n| Function | {before} | {after} | Change of self | | Why |\n|---|--:|--:|--:|--:|---|\n",
+        code(subject)
     );
     for row in rows.iter().take(most) {
         let cells = [

@@ -144,6 +144,8 @@ macro_rules! view_fields {
             /// The first is a metric, and is what every view shows. The others are further columns.
             measures: Vec<String>,
             by: String,
+            /// What only encloses or awaits other work is in the sums too.
+            counts_idle: bool,
             table_order: Order,
             /// The columns that are shown if they are not by default, and the other way round.
             toggled_columns: Vec<Column>,
@@ -220,6 +222,7 @@ impl SavedView {
                 false if summary.switches > 0 => Panel::Waits,
                 false if summary.episodes > 1 => Panel::Episodes,
                 false if summary.episodes > 0 => Panel::Legend,
+                false if summary.has_timeline && summary.is_only_weighed() => Panel::Overview,
                 false if summary.has_timeline => Panel::Table,
                 false => Panel::Flame,
             },

@@ -2,18 +2,29 @@
 
 use crate::model::{Interval, MAX_TIME, Unit};
 
-const UNITS: [(i64, &str); 4] = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
+/// Their sizes and names, the largest first.
+type Units = [(i64, &'static str); 4];
+
+const UNITS: Units = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
 /// The largest unit that `nanoseconds` fills.
 pub(super) fn unit_for(nanoseconds: f64) -> (i64, &'static str) {
-    UNITS.into_iter().find(|&(size, _)| nanoseconds.abs() >= size as f64).unwrap_or(UNITS[3])
+    largest_filled(nanoseconds, &UNITS)
 }
 
 /// To three figures: "1.23 ms".
 pub fn duration(nanoseconds: f64) -> String {
+    three_figures_of(nanoseconds, &UNITS)
+}
+
+fn largest_filled(number: f64, units: &Units) -> (i64, &'static str) {
+    units.iter().copied().find(|&(size, _)| number.abs() >= size as f64).unwrap_or(units[3])
+}
+
+fn three_figures_of(number: f64, units: &Units) -> String {
     // A hair more, so that 999.7 µs becomes 1.00 ms and not 1000 µs.
-    let (size, unit) = unit_for(nanoseconds * 1.0005);
-    let value = nanoseconds / size as f64;
+    let (size, unit) = largest_filled(number * 1.0005, units);
+    let value = number / size as f64;
     let decimals = match value.abs() {
         _ if size == 1 => 0,
         ..9.995 => 2,
@@ -92,13 +103,9 @@ pub fn plural(one: &str) -> String {
     [stem, ending].concat()
 }
 
+/// To three figures too: "4.80 kB".
 pub fn bytes(number: f64) -> String {
-    match number.abs() {
-        ..1e3 => format!("{number:.0} B"),
-        ..1e6 => format!("{:.0} kB", number / 1e3),
-        ..1e9 => format!("{:.1} MB", number / 1e6),
-        _ => format!("{:.2} GB", number / 1e9),
-    }
+    three_figures_of(number, &[(1_000_000_000, "GB"), (1_000_000, "MB"), (1000, "kB"), (1, "B")])
 }
 
 /// A metric's value in a few characters.
@@ -161,6 +168,11 @@ mod tests {
     fn durations_have_three_figures() {
         let shown = [0.0, 999.0, 1234.0, 99_960.0, 999_700.0, -2.5e6, 7.2e12].map(duration);
         assert_eq!(shown, ["0 ns", "999 ns", "1.23 µs", "100 µs", "1.00 ms", "-2.50 ms", "7,200 s"]);
+    }
+
+    #[test]
+    fn sizes_have_three_figures() {
+        assert_eq!([48.0, 4800.0, 999_700.0, 82_560_000.0].map(bytes), ["48 B", "4.80 kB", "1.00 MB", "82.6 MB"]);
     }
 
     #[test]

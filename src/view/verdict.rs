@@ -76,18 +76,25 @@ pub fn account_as_tsv(blame: &Blame) -> String {
 /// How parallel a range was, and then how that is worked out.
 pub fn parallelism(it: &Parallelism) -> [String; 2] {
     if it.threads == 0 {
-        return ["No thread was busy.".into(), String::new()];
+        return ["Nothing here shows a thread at work.".into(), String::new()];
     }
     let (average, threads) = (format!("{:.2}", it.average()), counted(it.threads.into(), "thread"));
-    let share = format!("{:.0}%", 100.0 * it.average() / f64::from(it.threads));
     let most = it.by_count.len() - 1;
-    let peak = if most < it.threads as usize { format!(", and at most {most}") } else { String::new() };
+    // More threads than CPUs could never all be busy.
+    let (room, divisor, peak) = match (most as u32..it.threads).contains(&it.cpus) {
+        true => (it.cpus, counted(it.cpus.into(), "CPU"), format!(", on {}", counted(it.cpus.into(), "CPU"))),
+        false => {
+            let peak = if most < it.threads as usize { format!(", and at most {most}") } else { String::new() };
+            (it.threads, format!("{threads} that did work"), peak)
+        }
+    };
+    let share = format!("{:.0}%", 100.0 * it.average() / f64::from(room));
     let [busy, elapsed] = [it.busy(), it.elapsed as f64].map(duration);
     [
         format!(
             "On average {average} of {threads} {} busy{peak}: {share} parallelism.",
             if it.threads == 1 { "was" } else { "were" }
         ),
-        format!("{busy} busy ÷ {elapsed} elapsed = {average}; {average} ÷ {threads} that did work = {share}"),
+        format!("{busy} busy ÷ {elapsed} elapsed = {average}; {average} ÷ {divisor} = {share}"),
     ]
 }

@@ -108,6 +108,7 @@ test('the palette reaches keys, buttons, tabs, tracks, choices and what is in me
   await expect(viewer.element.getByRole('group', {name: 'Pinned tracks'})).toContainText('worker');
   await command(viewer, 'panel table');
   await expect(viewer.row('paint')).toBeVisible();
+  await expect(page.getByRole('grid')).toBeFocused();
   await command(viewer, 'by thread');
   await expect(viewer.row('worker')).toBeVisible();
   const saving = page.waitForEvent('download');
@@ -120,6 +121,16 @@ test('the palette reaches keys, buttons, tabs, tracks, choices and what is in me
   await expect(viewer.crumbs).toHaveText(['Range of 600 µs']);
   await command(viewer, 'search');
   await expect(viewer.element.getByRole('textbox', {name: /^Search/})).toBeFocused();
+});
+
+test('the palette leads from one thread\'s waits to another\'s', async ({site, viewer}) => {
+  await viewer.call('open', `${site}examples/service.perf.txt.gz`);
+  for (const thread of ['handler/1', 'refresher']) {
+    await command(viewer, `${thread} why`);
+    await expect(viewer.element.locator('.verdict')).toContainText(new RegExp(`^${thread} `));
+  }
+  await viewer.tab('Legend');
+  await expect(viewer.element.getByRole('tabpanel')).toContainText('uninterruptible');
 });
 
 test('nothing keeps moving for those who ask for less motion', async ({page, site, viewer}) => {

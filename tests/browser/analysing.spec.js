@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import {expect, test} from './fixtures.js';
+import {SHOP, expect, test} from './fixtures.js';
 
 const FOLDED = 'main;load;z`inflate;z`crc 50\nmain;load 10\nmain;draw;z`inflate 20\nmain;draw;draw;=pen 20\n';
 
@@ -134,4 +134,19 @@ test('a list of any length reaches its last row', async ({page, viewer}) => {
   await page.keyboard.press('End');
   await expect(viewer.row('f0')).toBeInViewport({ratio: 0.9});
   expect(await viewer.rows.count()).toBeLessThan(80);
+});
+
+test('a slice that only encloses others is left out of the sums until it is asked for', async ({viewer}) => {
+  await viewer.open([...SHOP, {ph: 'X', cat: 'Trace', name: 'PyTorch Profiler (0)', pid: 9, tid: 9, ts: 0, dur: 1000}]);
+  await expect(viewer.rows.first()).toContainText('request');
+  await viewer.element.getByRole('checkbox', {name: 'Idle time'}).check();
+  await expect(viewer.rows.first()).toContainText('PyTorch Profiler (0)');
+});
+
+test('a search that narrows the table can be taken off above it', async ({page, viewer}) => {
+  await viewer.open();
+  await page.getByRole('textbox', {name: 'Search'}).fill('paint');
+  await expect(viewer.rows).toHaveCount(1);
+  await viewer.crumbs.getByRole('button', {name: 'Remove'}).click();
+  await expect(viewer.rows).toHaveCount(7);
 });

@@ -4,7 +4,7 @@ import {SHOP, expect, test} from './fixtures.js';
 test('the empty page takes a pick', async ({page, viewer}) => {
   const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.getByRole('button', {name: 'Choose a file'}).click()]);
   await chooser.setFiles({name: 'no extension', mimeType: 'text/plain', buffer: zlib.gzipSync(JSON.stringify(SHOP))});
-  await expect(page.locator('.file')).toHaveText('no extension1.00 ms · 8 slices');
+  await expect(page.locator('.file')).toHaveText('no extension1.00 ms8 slices');
   await expect(viewer.track('main')).toBeVisible();
 });
 

@@ -188,11 +188,14 @@ fn what_changed_says_whether_calls_became_more_or_slower() {
         Vec::from_iter(changes.rows.iter().map(|it| format!("{}: {}", it.heading.name, reason(it, changes.unit))));
     assert_eq!(
         rows,
-        ["slower: slower calls: 10.0 µs → 90.0 µs each", "more: more calls: 1 → 3", "a|`b: gone · 1 call"]
+        ["slower: slower calls: mean self 10.0 µs → 90.0 µs", "more: more calls: 1 → 3", "a|`b: gone · 1 call"]
     );
     assert_eq!(changes.rows.iter().map(|it| it.delta()).sum::<f64>(), changes.whole.delta());
     assert_eq!(headline(&changes), "In all, wall went from 28.0 µs to 125 µs (+97.0 µs, +346%).");
-    assert!(markdown(&changes, 9).ends_with("| `` a\\|`b `` | 3.00 µs | 0 ns | −3.00 µs | −100% | gone · 1 call |\n"));
+    assert!(
+        markdown("b against a", &changes, 9)
+            .ends_with("| `` a\\|`b `` | 3.00 µs | 0 ns | −3.00 µs | −100% | gone · 1 call |\n")
+    );
 
     let inquiry = Inquiry { comparison: Some(Comparison::default()), ..Inquiry::default() };
     let histogram = complete(analyzer.histogram(&inquiry, &Function { name: "slower".into(), place: None }.into()));

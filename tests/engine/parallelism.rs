@@ -4,6 +4,7 @@ use fastrand::Rng;
 use spanloom::{
     analysis::{Analyzer, Coloring, Lens, Parallelism, Rule, Workload},
     model::{Color, Interval},
+    view::verdict,
 };
 
 use crate::{generate::*, support::*};
@@ -101,4 +102,33 @@ fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
 
     let colors = legend(&early, "", vec![Rule { pattern: "p*n".into(), rgb: [1, 2, 3] }]);
     assert_eq!([colors[0].color, colors[1].color].map(Some), [Color::distinct(1), Color::custom(0)]);
+}
+
+#[test]
+fn a_longer_baseline_leaves_the_parallelism_as_it_is() {
+    let (after, before) = (file(&["X a 0+10"]), file(&["X a 0+40"]));
+    let analyzer = Analyzer::new(merge(&[("after", 1, after), ("before", 0, before)]));
+    let found = complete(analyzer.parallelism(&Workload::default(), None)).unwrap();
+    assert_eq!((found.elapsed, found.average()), (10_000, 1.0));
+}
+
+#[test]
+fn the_share_is_of_the_cpus_where_threads_outnumber_them() {
+    let sentence = |threads, cpus| {
+        let found = Parallelism { elapsed: 100, by_count: vec![0, 50, 50], threads, cpus, ..Parallelism::default() };
+        verdict::parallelism(&found)[0].clone()
+    };
+    assert_eq!(sentence(10, 2), "On average 1.50 of 10 threads were busy, on 2 CPUs: 75% parallelism.");
+    assert_eq!(sentence(3, 8), "On average 1.50 of 3 threads were busy, and at most 2: 50% parallelism.");
+    assert_eq!(sentence(3, 0), sentence(3, 8));
+}
+
+#[test]
+fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
+    let wrapper = r#"{"ph":"X","cat":"Trace","name":"PyTorch Profiler (0)","pid":1,"tid":1,"ts":0,"dur":100}"#;
+    let text = format!(r#"[{wrapper},{{"ph":"X","name":"step","pid":1,"tid":1,"ts":10,"dur":30}}]"#);
+    let (analyzer, mut request) = (Analyzer::new(open(text)), table_of(Lens::default(), ""));
+    let all = listed(&analyzer, &request);
+    request.inquiry.is_without_idle = true;
+    assert_eq!((all.len(), &all[1..]), (2, &listed(&analyzer, &request)[..]));
 }

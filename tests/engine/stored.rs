@@ -177,6 +177,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
         said_to_wait: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
         lens: Lens { episodes: vec![(2, 2)], ..Lens::default() },
         panel: Panel::Parallelism,
+        counts_idle: true,
         ..initial
     };
     let text = include_str!("../fixtures/view-1-queries.txt");

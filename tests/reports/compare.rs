@@ -152,7 +152,7 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
         lens: report.lens(),
         by: by.into(),
         measures: metrics.iter().map(|it| known(it.1).1.into()).collect(),
-        comparison: None,
+        ..Inquiry::default()
     };
     let units: Vec<_> = metrics.iter().map(|it| known(it.1).2).collect();
     let chain = || vec![Function { name: report.option("-csingle").unwrap_or("").into(), place: None }];

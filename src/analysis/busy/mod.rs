@@ -39,6 +39,8 @@ pub struct Parallelism {
     pub by_count: Vec<i64>,
     /// How many were busy at all.
     pub threads: u32,
+    /// How many CPUs they had, or zero if the trace does not say.
+    pub cpus: u32,
     /// The longest first.
     pub serial: Vec<Serial>,
     /// The names whose time is left out, in any part of the trace.
@@ -181,6 +183,7 @@ impl Analyzer {
         let has_worked = |thread: &&Thread| times.iter().any(|&it| thread.levels.within(it).next().is_some());
         let threads = occupancy.threads.iter().filter(has_worked).count() as u32;
         let serial = ranking.describe(&self.trace, occupancy, &mut pace).await;
-        Ok(Parallelism { elapsed, by_count, threads, serial, waits: occupancy.waits.clone() })
+        let cpus = self.trace.own_sources().map(|it| it.1.schedule.cpus.iter().flatten().count() as u32).sum();
+        Ok(Parallelism { elapsed, by_count, threads, cpus, serial, waits: occupancy.waits.clone() })
     }
 }

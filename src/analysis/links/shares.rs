@@ -17,6 +17,8 @@ const MOST_HOPS: usize = 50;
 pub struct Shares {
     /// The most first. They add up to the path's length.
     pub list: Vec<Share>,
+    /// The part of that length from the end of one step to the start of the next.
+    pub between: i64,
     /// From the end of the path back: the event at which it leaves each track, and how long it was on that track.
     pub hops: Vec<(Brief, i64)>,
     pub hop_count: usize,
@@ -101,11 +103,9 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
     let flights = legs.windows(2).map(|pair| Interval { start: pair[0].interval.end, end: pair[1].interval.start });
     let links = legs.first().map(|leg| &trace.source(leg.track).links).filter(|it| it.count() > 0);
     let are_inputs = links.is_some_and(|it| it.at(0).kind == LinkKind::Dependency);
-    let between = if are_inputs { "(waiting for a worker, or for another input)" } else { "(links on their way)" };
-    let others = [
-        (between, flights.map(|flight| flight.clipped(range).duration()).sum()),
-        ("(all the rest)", sums.iter().skip(MOST_SHARES).map(|it| it.1.time).sum()),
-    ];
+    let between = flights.map(|flight| flight.clipped(range).duration()).sum();
+    let title = if are_inputs { "(waiting for a worker, or for another input)" } else { "(links on their way)" };
+    let others = [(title, between), ("(all the rest)", sums.iter().skip(MOST_SHARES).map(|it| it.1.time).sum())];
     let other = |(what, time): (&str, i64)| Share {
         track: String::new(),
         what: what.into(),
@@ -124,6 +124,7 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
     };
     Shares {
         list: sorted_by(all.collect(), |a, b| b.time.cmp(&a.time)),
+        between,
         hops: within.clone().rev().take(MOST_HOPS).filter_map(hop).collect(),
         hop_count: within.count(),
     }

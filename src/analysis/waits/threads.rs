@@ -17,6 +17,8 @@ pub struct ThreadTimes {
     pub running: i64,
     pub runnable: i64,
     pub blocked: i64,
+    /// Beside those, in sleeps that began before the file or outlast it.
+    pub blocked_open: i64,
 }
 
 /// The busiest first.
@@ -26,14 +28,27 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
         let Some(history) = track.history() else { continue };
         let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.source)));
         let (mut times, phases) = ([0; ThreadState::ALL.len()], history.row().overlapping(range));
+        let mut blocked_open = 0;
         for_each_paced(phases, 1, &mut pace, |index| {
             let (slice, phase) = history.phase(index);
-            times[phase.state as usize] += if slice.is_open() { 0 } else { slice.interval().clipped(range).duration() };
+            let time = slice.interval().clipped(range).duration();
+            match slice.is_open() {
+                false => times[phase.state as usize] += time,
+                true => blocked_open += if phase.state.is_blocked() { time } else { 0 },
+            }
         })
         .await;
         let [running, runnable, sleeping, uninterruptible, _] = times;
         let (tid, name) = (track.tid(), track.name.clone());
-        all.push(ThreadTimes { track: id, tid, name, running, runnable, blocked: sleeping + uninterruptible });
+        all.push(ThreadTimes {
+            track: id,
+            tid,
+            name,
+            running,
+            runnable,
+            blocked: sleeping + uninterruptible,
+            blocked_open,
+        });
     }
     sorted_by(all, |a, b| (b.running, a.tid).cmp(&(a.running, b.tid)))
 }

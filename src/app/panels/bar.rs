@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     state::{Panel, Viewer},
-    widgets::{action, button, group, live, muted, select},
+    widgets::{action, button, checkbox, group, live, muted, select},
 };
 
 /// Below this many samples, chance moves a share by several points.
@@ -28,19 +28,20 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
     let has_code = Memo::new(move |_| viewer.has_code());
     actions.splice(..0, [live(move || Vec::from_iter(has_code.get().then(|| frames_button(viewer)))), libraries]);
     let caution = Signal::derive(move || {
-        let samples =
-            viewer.outline(|it| it.summary.metrics.iter().find(|it| it.name == Metric::SAMPLES).map(|it| it.total));
+        let samples = viewer.outline(|it| it.summary.samples());
         let is_exact =
             |it: &String| [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU].contains(&&**it);
         let is_sampled = !viewer.measures_slices() && !viewer.view.measures.read().first().is_some_and(is_exact);
-        let is_rough = is_sampled && samples.is_some_and(|samples| samples < FEW_SAMPLES);
+        let is_rough = is_sampled && samples > 0.0 && samples < FEW_SAMPLES;
         if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
     let sides = Memo::new(move |_| {
         let panel = viewer.view.panel.get();
         (viewer.is_comparing() && panel != Panel::Events).then(|| (panel, side_titles(viewer)))
     });
+    let idle = live(move || Vec::from_iter(viewer.outline(|it| it.summary.has_idle).then(|| idle_button(viewer))));
     let parts = [metric].into_iter().chain(controls).chain([
+        idle,
         live(move || {
             sides.get().map(|(panel, titles)| comparison::controls(viewer, panel, titles)).unwrap_or_default()
         }),
@@ -49,6 +50,14 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         group("panel-actions", actions),
     ]);
     group("panel-bar analysis-bar", parts.collect())
+}
+
+fn idle_button(viewer: Viewer) -> AnyView {
+    const HINT: &str =
+        "Also count what is pale on the timeline: idle samples, and slices that only enclose or await other work";
+    let counts_idle = viewer.view.counts_idle;
+    let switch = checkbox("Idle time".into(), counts_idle.into(), action(move || counts_idle.update(|it| *it ^= true)));
+    view! { <span title=HINT>{switch}</span> }.into_any()
 }
 
 fn metric_select(viewer: Viewer, metrics: Vec<Metric>) -> AnyView {

@@ -80,7 +80,8 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let copied = RwSignal::new(None);
     let copy = move || {
         let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
-        let text = markdown(&changes, MOST_COPIED);
+        let subject = untrack(|| viewer.title()).unwrap_or_default();
+        let text = markdown(&subject, &changes, MOST_COPIED);
         let copying = dom::copy(&text);
         spawn_local(async move {
             if copying.await {

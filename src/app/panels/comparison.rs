@@ -13,11 +13,15 @@ use crate::{
 
 const FORMS: [(Form, &str, &str); 3] = [
     (Form::Absolute, "Both", "Each side's values, side by side"),
-    (Form::Delta, "Delta", "The baseline's values, and how much more each other side has"),
+    (Form::Delta, "Change", "The baseline's values, and how much more each other side has"),
     (Form::Ratio, "Ratio", "The baseline's values, and how many times as much each other side has"),
 ];
-const SCALES: [(Scale, &str); 4] =
-    [(Scale::Sum, "Sums"), (Scale::PerRun, "Per run"), (Scale::ByTotal, "Same total"), (Scale::PerCall, "Per call")];
+const SCALES: [(Scale, &str); 4] = [
+    (Scale::Sum, "As measured"),
+    (Scale::PerRun, "Per run"),
+    (Scale::ByTotal, "Same total"),
+    (Scale::PerCall, "Per call"),
+];
 
 pub fn side_titles(viewer: Viewer) -> Vec<String> {
     match viewer.view.comparison.read().pinned.len() {
@@ -38,11 +42,8 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
         Scale::PerCall => has_columns && viewer.measures_slices(),
         _ => true,
     };
-    let text = move |(scale, text): (Scale, &str)| {
-        if scale == Scale::Sum && panel == Panel::Changes { "As measured" } else { text }.to_owned()
-    };
     let scales = Signal::derive(move || {
-        SCALES.into_iter().filter(|it| is_offered(it.0)).map(|it| (it.1.into(), text(it))).collect()
+        SCALES.into_iter().filter(|it| is_offered(it.0)).map(|it| (it.1.into(), it.1.into())).collect()
     });
     let scale = Signal::derive(move || SCALES[comparison.read().scale as usize].1.to_owned());
     let rescale = move |text: String| {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Comparison, Extent, Function, Lens, Transform, Visibility, pattern},
+    analysis::{Comparison, Extent, Function, Lens, Query, Transform, Visibility, pattern},
     view::units::{counted, duration, exact_time},
 };
 
@@ -10,7 +10,7 @@ use super::marks::interval_buttons;
 use crate::{
     icons::{self, IconButton},
     names::abridged,
-    state::Viewer,
+    state::{Panel, Viewer},
     widgets::{Action, action, remark, text_button},
 };
 
@@ -71,6 +71,16 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
         };
         let name = function.map_or("all recursion", |Function { name, .. }| name);
         add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.transforms.remove(place), place);
+    }
+    let sought = viewer.view.sought_in_names();
+    if !sought.is_empty()
+        && matches!(viewer.view.panel.get(), Panel::Table | Panel::Events | Panel::Build | Panel::Episodes)
+    {
+        crumbs.push(crumb(
+            format!("Search: {}", abridged(&sought)),
+            sought,
+            action(move || viewer.search_for(Query::default())),
+        ));
     }
     if crumbs.is_empty() {
         return vec![remark("Whole trace")];

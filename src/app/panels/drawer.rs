@@ -1,7 +1,14 @@
 //! The drawer under the timeline, and its tabs.
 
 use leptos::prelude::*;
-use spanloom::view::{state::WaitsAs, units::plural};
+use spanloom::{
+    analysis::Outline,
+    view::{
+        layout::{Arrangement, Layout},
+        state::WaitsAs,
+        units::plural,
+    },
+};
 
 use super::{marks, on_demand, views};
 use crate::{
@@ -15,6 +22,14 @@ use crate::{
 const LEAST_HEIGHT: f64 = 90.0;
 /// What the drawer leaves for the toolbar and the timeline.
 const LEAST_ABOVE: f64 = 200.0;
+
+/// The toolbar, the overview and the ruler, and room for a few more tracks.
+const AROUND_TRACKS: f64 = 240.0;
+
+/// That of all tracks, unless they are so many that it is not worth working out.
+fn height_if_few(outline: &Outline) -> Option<f64> {
+    outline.tracks().nth(20).is_none().then(|| Layout::new(outline, &Arrangement::default()).main.height())
+}
 
 /// Episodes go by what the file's users call them.
 fn titled(viewer: Viewer, panel: Panel, title: &str) -> String {
@@ -37,13 +52,16 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
     let (root_size, resized, maximized) =
         (dom::size_of(viewer.root), RwSignal::new(None), viewer.view.drawer_maximized);
     let is_open = Memo::new(move |_| viewer.view.drawer_open.get() || !viewer.has_timeline());
+    // It goes by the trace alone, so that the panel stays put while tracks are folded or filtered.
+    let tracks_height = Memo::new(move |_| viewer.outline(height_if_few));
     let height = Memo::new(move |_| {
         let room = root_size.get().1;
         // Stacks of several threads stand on one another there.
         let is_deep = viewer.view.panel.get() == Panel::Waits
             && viewer.view.waiter.get().is_some()
             && viewer.view.waits_as.get() != WaitsAs::Account;
-        let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0) };
+        let spare = tracks_height.get().map_or(0.0, |it| room - it - AROUND_TRACKS);
+        let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0).max(spare.min(room * 0.55)) };
         resized.get().unwrap_or(usual).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
     });
     let is_seen = move || is_open.get() && (viewer.appearance.chrome() != Chrome::None || viewer.is_maximized());

@@ -22,8 +22,9 @@ use super::{
 use crate::{
     follow::{Followed, Newer},
     names::shown_name,
+    schedule_key::schedule_key,
     state::{Panel, Viewer},
-    widgets::{Swatch, button, group, live, placeholder, select},
+    widgets::{Swatch, button, group, live, placeholder, remark, select},
 };
 
 const GROUPINGS: [(&str, &str); 2] = [("", "Colour by name"), ("category", "Colour by category")];
@@ -120,13 +121,20 @@ pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
     let list = move |Legend { entries, rest: (more, ..), unit_of_samples, .. }: &Legend| {
-        if entries.is_empty() {
+        let key = viewer.has_switches().then(|| schedule_key(viewer));
+        if key.is_some() && unit_of_samples.is_some() && view.arrangement.read().hides_stacks {
+            let hint = viewer
+                .outline(|it| it.has_charts())
+                .then(|| remark("Rows › Sampled stacks adds the colours of functions."));
+            return vec![group("schedule-key", key.into_iter().chain(hint).collect())];
+        } else if entries.is_empty() {
             return vec![placeholder(NOTHING_LEFT.into())];
         }
         let entries: Vec<_> = entries.iter().map(|it| entry(viewer, it.clone(), *unit_of_samples)).collect();
         let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
         let contents = view! {
             <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button>
+            {key.map(|key| group("schedule-key", vec![key]))}
             <ul class="ranking legend" aria-label="Legend">{entries}<li class="muted">{rest}</li></ul>
         };
         vec![contents.into_any()]

@@ -21,6 +21,8 @@ use crate::{
 
 /// As in analysis.css.
 pub const LINE_HEIGHT: f64 = 24.0;
+/// A column with a longer one is wider.
+const LONGEST_PLAIN_TITLE: usize = 15;
 /// Deeper rows of a tree are indented by less, and in the end not at all.
 const INDENTS: [(u32, f64); 2] = [(12, 8.0), (100, 4.0)];
 
@@ -43,6 +45,7 @@ fn class_of(info: &ColumnInfo) -> &'static str {
         (_, None, _) => "text",
         _ if info.form == Form::Delta => "number delta",
         _ if info.side.is_some() => "number of-side",
+        _ if info.title.len() > LONGEST_PLAIN_TITLE => "number titled",
         (_, _, None) => "number",
         _ => "number shared",
     }
@@ -75,8 +78,8 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
         let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
             <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
-                <button title=hint_for(column) disabled=is_fixed on:click=sort>
-                    <span>{title}</span>
+                <button title=format!("{title}\n{}", hint_for(column)).trim_end().to_owned() disabled=is_fixed on:click=sort>
+                    <span>{title.clone()}</span>
                     {move || direction().map(|it| view! { <Icon glyph=if it { icons::DOWN } else { icons::UP } /> })}
                 </button>
             </span>

@@ -24,10 +24,13 @@ fn length(shares: &Shares) -> i64 {
 }
 
 fn bar(viewer: Viewer, end: Goal, shares: Option<&Shares>) -> Vec<AnyView> {
-    let part = shares.map_or("The".into(), |it| format!("{} of the", duration(length(it) as f64)));
+    let parts = shares.map_or(String::new(), |it| match (duration((length(it) - it.between) as f64), it.between) {
+        (whole, 0) => format!(": {whole}"),
+        (within, between) => format!(": {within} in its steps, {} between them", duration(between as f64)),
+    });
     let clear = text_button("Clear", "Stop lighting the path (Esc)", action(move || viewer.clear_path()));
     vec![
-        view! { <h2>{format!("{part} path to {}", exact_time(end.time))}</h2> }.into_any(),
+        view! { <h2>{format!("Path to {}{parts}", exact_time(end.time))}</h2> }.into_any(),
         range_crumbs(viewer).unwrap_or_else(|| remark("Drag across the timeline for a part of it")),
         group("panel-actions", vec![clear]),
     ]

@@ -5,10 +5,7 @@ use spanloom::{
     analysis::{Role, Summary},
     model::{Metric, Severity},
     protocol::CountMatches,
-    view::{
-        lots::comparison_title,
-        units::{amount, counted, duration},
-    },
+    view::units::{amount, counted, duration},
 };
 
 use super::search::SearchBox;
@@ -19,12 +16,11 @@ use crate::{
     icons::{self, Icon, IconButton},
     menus::Menu,
     state::{Panel, Viewer},
-    widgets::corner_of,
+    widgets::{corner_of, live},
 };
 
-fn contents(summary: &Summary) -> String {
-    let total = |name: &str| summary.metrics.iter().find(|metric| metric.name == name);
-    let samples = total(Metric::SAMPLES).map_or(0, |metric| metric.total as u64);
+fn contents(summary: &Summary) -> Vec<String> {
+    let samples = summary.samples() as u64;
     let counts = [
         (summary.switches, "switch"),
         (if summary.default_metric == Metric::WALL || samples == 0 { summary.slices } else { 0 }, "slice"),
@@ -32,19 +28,18 @@ fn contents(summary: &Summary) -> String {
         (summary.instants, "instant"),
         (summary.counter_points, "counter value"),
     ];
-    let metric = total(&summary.default_metric).filter(|it| it.name != Metric::SAMPLES);
+    let metric = summary.metric(&summary.default_metric).filter(|it| it.name != Metric::SAMPLES);
     let weight = metric.map(|it| format!("{} {}", amount(it.total, it.unit), it.name));
     let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
-    // What traced allocations or calls add up to says more than the few marks beside them.
-    let is_only_weighed = summary.switches + summary.slices + samples == 0 && metric.is_some_and(|it| it.total > 0.0);
     let length = Some(duration(summary.duration as f64));
-    let [size, count] = match (summary.has_timeline, is_only_weighed) {
+    // What traced allocations or calls add up to says more than the few marks beside them.
+    let [size, count] = match (summary.has_timeline, summary.is_only_weighed()) {
         (false, _) => [weight, count],
         (true, true) => [length, weight],
         (true, false) => [length, count],
     };
     let part = summary.notes.iter().any(|note| note.is_early_end()).then(|| "only the first part".into());
-    [part, size, count].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    [part, size, count].into_iter().flatten().collect()
 }
 
 fn menu_button(
@@ -66,8 +61,9 @@ fn menu_button(
 
 #[component]
 pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
-    let compared = move || viewer.outline(|outline| comparison_title(&outline.summary.members));
-    let name = move || compared().or_else(|| Some(viewer.trace.get()?.name.clone()));
+    let name = move || viewer.title();
+    let facts =
+        move || viewer.outline(|it| if viewer.is_ready() { contents(&it.summary) } else { vec!["preview".into()] });
     let notes = move || viewer.outline(|outline| outline.summary.notes.len());
     let warns =
         move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
@@ -89,9 +85,9 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 <Icon glyph=icons::FOLDER />
                 <span class="wide-only">"Open"</span>
             </button>
-            <span class="file" class:compared=move || compared().is_some()>
+            <span class="file" class:compared=move || viewer.sides().get(1).is_some()>
                 <span class="file-name" title=name>{name}</span>
-                <span class="file-contents">{move || viewer.outline(|outline| if viewer.is_ready() { contents(&outline.summary) } else { "preview".into() })}</span>
+                {live(move || facts().into_iter().map(|text| view! { <span class="file-contents">{text}</span> }.into_any()).collect())}
             </span>
             <span class="history">{step(false, icons::BACK, "Back (Ctrl+Z)")} {step(true, icons::FORWARD, "Forward (Ctrl+Shift+Z)")}</span>
             <div class="finders">

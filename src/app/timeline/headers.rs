@@ -188,7 +188,7 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter class:is-pinned=is_pinned>
             <span class="fold">{fold_button}</span>
-            <span class="track-title" title=format!("{} {}\n{} {}{hint}", track.name, track.detail, group.name, group.detail) on:click=move |_| if has_waits { viewer.show_waits(id) }>
+            <span class="track-title" data-command=has_waits.then_some("Why it waited") title=format!("{} {}\n{} {}{hint}", track.name, track.detail, group.name, group.detail) on:click=move |_| if has_waits { viewer.show_waits(id) }>
                 <span class="track-name">
                     <span class="name" role="img" aria-label=track.name.clone()><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
                     <span class="muted">{track.detail.clone()}</span>

@@ -1,49 +1,20 @@
 //! The menu that says which rows are shown and in what order, and what their colours and arrows mean.
 
 use leptos::prelude::*;
-use spanloom::{
-    model::{LinkKind, ThreadState},
-    view::{
-        layout::Arrangement,
-        palette::{HEAT, css, link_style},
-    },
+use spanloom::view::{
+    layout::Arrangement,
+    palette::{HEAT, css},
 };
 
 use super::BUSY_THREADS;
 use crate::{
+    schedule_key::schedule_key,
     state::Viewer,
-    widgets::{Swatch, action, checkbox, group, heading, live, select},
+    widgets::{action, checkbox, group, heading, live, select},
 };
 
 const USUAL_PARTS: u32 = 300;
 const PARTS: [u32; 7] = [10, 30, 100, USUAL_PARTS, 1000, 3000, 10_000];
-const LINKS: [(LinkKind, &str); 4] = [
-    (LinkKind::HandOver, "hand-over: the waker leaves its CPU at once"),
-    (LinkKind::Wake, "wake"),
-    (LinkKind::Birth, "fork or exec"),
-    (LinkKind::Io, "disk or socket"),
-];
-
-fn legend(viewer: Viewer) -> Vec<AnyView> {
-    let state = |state: ThreadState| {
-        view! { <span class="check"><Swatch viewer color=state.color() /> {state.name()}</span> }.into_any()
-    };
-    let link = |(kind, text): (LinkKind, &'static str)| {
-        let (color, thickness) = link_style(kind);
-        let border = move || {
-            format!(
-                "{thickness}px solid {}",
-                color.map_or("var(--arrow)".into(), |it| css(viewer.palette.read().line(it)))
-            )
-        };
-        view! { <span class="check"><span class="link-sample" style:border-top=border /> {text}</span> }.into_any()
-    };
-    vec![
-        heading("Legend"),
-        group("checks", ThreadState::ALL.map(state).into()),
-        group("checks", LINKS.map(link).into()),
-    ]
-}
 
 fn heat_key() -> AnyView {
     let shade = |(least, color): (f32, _)| view! { <span style:background=css(color) title=format!("Over {:.0}%", 100.0 * least) /> };
@@ -112,6 +83,6 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         view.has_raw_times.into(),
         action(move || view.has_raw_times.update(|it| *it ^= true)),
     ));
-    items.extend(if is_schedule { legend(viewer) } else { Vec::new() });
+    items.extend(is_schedule.then(|| [heading("Legend"), schedule_key(viewer)]).into_iter().flatten());
     items
 }

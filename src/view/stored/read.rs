@@ -245,6 +245,7 @@ impl Reader<'_> {
                 outline.summary.metrics.iter().find(|metric| measures.first() == Some(&metric.name))?;
                 view.measures = measures;
             }
+            "idle" => view.counts_idle = true,
             "by" => view.by = fields.text()?,
             "ascending" | "descending" => {
                 view.table_order =

@@ -262,6 +262,7 @@ impl Out<'_> {
         if view.measures != self.initial.measures {
             view.measures.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
         }
+        self.flag("idle", view.counts_idle);
         self.unless_empty("by", &view.by);
         if view.table_order != self.initial.table_order {
             self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);

@@ -26,7 +26,7 @@ pub fn legend(viewer: Viewer) -> AnyView {
     let entries = [
         (Running.color(), "running"),
         (Sleeping.color(), "blocked"),
-        (Color::PURPLE, "both"),
+        (Color::PURPLE, "running and blocked"),
         (Runnable.color(), "runnable"),
         (CauseKind::Timer.color(), "timer"),
         (CauseKind::Disk.color(), "disk"),

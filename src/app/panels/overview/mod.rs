@@ -96,8 +96,14 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         live(move || Vec::from_iter(files(viewer, &overview.read().files))),
         trouble,
     ];
+    // Only a recording's statistics follow the lens.
+    let follows = Memo::new(move |_| {
+        overview.read().facts.iter().any(|it| !it.is_empty()) || !viewer.view.lens.read().groups_off.is_empty()
+    });
+    let scope =
+        live(move || if follows.get() { crumbs(viewer) } else { vec![remark("Whole trace, whatever is selected")] });
     vec![
-        group("panel-bar analysis-bar", vec![live(move || crumbs(viewer))]),
+        group("panel-bar analysis-bar", vec![scope]),
         fading("cards", Signal::derive(move || answer.is_current()), vec![group("", cards)]),
     ]
     .into_any()

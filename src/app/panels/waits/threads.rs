@@ -32,12 +32,14 @@ fn line(viewer: Viewer, thread: &ThreadTimes, longest: i64) -> AnyView {
         view! { <span style:width=format!("{:.2}%", 100.0 * time as f64 / longest as f64) style:background=color /> }
     };
     let cell = |time: i64| view! { <span class="ranked-time">{if time > 0 { duration(time as f64) } else { "–".into() }}</span> };
-    let track = thread.track;
+    let (track, open) = (thread.track, duration(thread.blocked_open as f64));
+    let hint =
+        (thread.blocked_open > 0).then(|| format!("It was also blocked {open} in sleeps that the recording cuts off"));
     view! {
         <li>
-            <button on:click=move |_| viewer.show_waits(track)>
+            <button title=hint on:click=move |_| viewer.show_waits(track)>
                 <span class="ranked-name"><span>{thread.name.clone()}</span> " " <span class="muted">{thread.tid}</span></span>
-                <span class="states">{times(thread).into_iter().zip(COLUMNS).map(part).collect_view()}</span>
+                <span class="states">{times(thread).into_iter().zip(COLUMNS).map(part).collect_view()} {part((thread.blocked_open, COLUMNS[2]))}</span>
                 {times(thread).map(cell)}
             </button>
         </li>
@@ -66,7 +68,7 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         }
         let column = sorted_by.get();
         threads.sort_by_key(|it| -times(it)[column]);
-        let longest = threads.iter().map(|it| times(it).iter().sum()).max().unwrap_or(1);
+        let longest = threads.iter().map(|it| times(it).iter().sum::<i64>() + it.blocked_open).max().unwrap_or(1);
         let more = threads
             .len()
             .checked_sub(MOST_LISTED + 1)
