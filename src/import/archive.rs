@@ -3,17 +3,20 @@
 use std::{borrow::Cow, io::Read};
 
 use super::{
-    ImportError,
-    formats::{Method, Reader},
-    gprofng,
-    whole::LARGEST,
+    ImportError, Method,
+    endings::verdict,
+    error::LARGEST_WHOLE,
+    gprofng::{self, Files},
+    whole::Whole,
 };
 use crate::model::{Builder, Problem};
 
 /// Only an experiment makes a trace of an archive itself. Other files in it are opened one by one.
 pub(super) const NAME: &str = "gprofng";
-pub(super) const TAR_METHOD: Method = Method { name: NAME, reader: || Archive::reader(untar) };
-pub(super) const ZIP_METHOD: Method = Method { reader: || Archive::reader(unzip), ..TAR_METHOD };
+pub(super) const TAR_METHOD: Method =
+    Method { name: NAME, reader: || Whole::reader(|bytes, builder| open(untar(bytes, builder)?, builder)) };
+pub(super) const ZIP_METHOD: Method =
+    Method { reader: || Whole::reader(|bytes, builder| open(unzip(bytes, builder)?, builder)), ..TAR_METHOD };
 
 const DAMAGED: Problem =
     Problem::warning("archive-damaged", "The archive is cut short or damaged. What came before that is shown.");
@@ -22,51 +25,13 @@ const UNREADABLE: Problem = Problem::warning(
     "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
 );
 
-/// Each after its path, with forward slashes.
-pub(super) type Files<'a> = Vec<(String, Cow<'a, [u8]>)>;
-type Unpack = for<'a> fn(&'a [u8], &mut Builder) -> Result<Files<'a>, ImportError>;
-
-struct Archive {
-    bytes: Vec<u8>,
-    unpack: Unpack,
-}
-
-impl Archive {
-    fn reader(unpack: Unpack) -> Box<dyn Reader> {
-        Box::new(Self { bytes: Vec::new(), unpack })
+fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
+    if gprofng::is_among(&files) {
+        return gprofng::read(&files, builder);
     }
-}
-
-impl Reader for Archive {
-    fn push(&mut self, bytes: &[u8], _: &mut Builder) -> Result<(), ImportError> {
-        if self.bytes.len() + bytes.len() > LARGEST {
-            return Err(ImportError::TooLarge);
-        }
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        let files = (self.unpack)(&self.bytes, builder)?;
-        if gprofng::is_among(&files) {
-            return gprofng::read(&files, builder);
-        }
-        let owned = |(path, bytes): (String, Cow<[u8]>)| (path, bytes.into_owned());
-        builder.enclosed = files.into_iter().filter(|it| !it.1.is_empty()).map(owned).collect();
-        match builder.notes.warnings() {
-            _ if !builder.enclosed.is_empty() => Ok(()),
-            damage if damage.is_empty() => Err(ImportError::NoTraces),
-            damage => Err(ImportError::NothingReadable(damage)),
-        }
-    }
-
-    fn finish_early(&mut self, builder: &mut Builder) {
-        _ = self.finish(builder);
-    }
-
-    fn peak_bytes(&self) -> u64 {
-        3 * self.bytes.len() as u64
-    }
+    let owned = |(path, bytes): (String, Cow<[u8]>)| (path, bytes.into_owned());
+    builder.enclosed = files.into_iter().filter(|it| !it.1.is_empty()).map(owned).collect();
+    if builder.enclosed.is_empty() { verdict(builder, ImportError::NoTraces) } else { Ok(()) }
 }
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
@@ -98,7 +63,7 @@ fn unzip<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         ImportError::NothingReadable("The zip archive is cut short or damaged: its list of files is missing.".into())
     };
     let (mut archive, mut files) = (zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(cut)?, Files::new());
-    let mut room = LARGEST;
+    let mut room = LARGEST_WHOLE;
     for index in 0..archive.len() {
         let (path, mut contents) =
             (archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/"), Vec::new());

@@ -60,7 +60,7 @@ impl Batch {
             Err(Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneGroup | ExportedPage) if is_found => {
                 self.pass_over(given)
             }
-            Err(error) => self.refuse(given, &error.to_string()),
+            Err(error) => self.fail(given, &error.to_string(), error.message()),
         }
         Vec::new()
     }
@@ -70,9 +70,13 @@ impl Batch {
     }
 
     pub fn refuse(&mut self, given: &Given, reason: &str) {
-        let cause = reason.split(" Expected ").next().unwrap_or(reason);
+        self.fail(given, reason, reason.into());
+    }
+
+    /// The note has room only for the `cause`.
+    fn fail(&mut self, given: &Given, cause: &str, message: String) {
         self.notes.add(&BAD_FILE, Problem::NOWHERE, &format!("{}: {cause}", given.name));
-        self.failures.push((given.name.clone(), reason.into()));
+        self.failures.push((given.name.clone(), message));
     }
 
     fn unpack(&mut self, archive: &Given, source: Source) -> Vec<(Given, Vec<u8>)> {
@@ -106,7 +110,7 @@ impl Batch {
             Some(_) if self.notes.0.len() == 1 && self.failures.len() == 1 && self.enclosed == 0 => {
                 Err(self.failures[0].1.clone())
             }
-            complaint => Err(complaint.unwrap_or_else(|| ImportError::NoTraces.to_string())),
+            complaint => Err(complaint.unwrap_or_else(|| ImportError::NoTraces.message())),
         }
     }
 }

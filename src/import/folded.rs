@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::{
-    ImportError,
-    formats::{Method, Reader},
+    ImportError, Method,
+    endings::verdict,
     frames::Frame,
     lines::{INVALID_TEXT, Lines, whole_lines},
-    whole::verdict,
+    reader::Reader,
 };
 use crate::{
     json::parse_real,
@@ -76,16 +76,15 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
         Ok(())
     }
 
-    fn is_by_lines(&self) -> bool {
-        true
-    }
-
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        self.push(b"\n", builder)?;
+        self.lines.finish(builder, |line, builder| {
+            self.stacker.line(line.text, line.offset, builder);
+            true
+        });
         if WEIGHTS == 2 {
             builder.notes.add(&PAIRS, 0, "");
         }
-        verdict(builder)
+        verdict(builder, ImportError::NoSamples)
     }
 }
 
@@ -145,8 +144,11 @@ fn frame(text: &str) -> Frame<'_> {
     const MARKS: [(&str, &str); 4] = [("_[k]", "kernel"), ("_[j]", "jit"), ("_[i]", "inlined"), ("_[w]", "waker")];
     let marked = MARKS.iter().find_map(|&(mark, category)| Some((text.strip_suffix(mark)?, category)));
     let (name, category) = marked.unwrap_or((text, ""));
-    let library = // .NET and MSVC have backticks of their own: List`1, and ns::`anonymous namespace'.
-        name.split_once('`').filter(|(before, after)| !before.ends_with("::") && !after.starts_with(|it: char| it.is_ascii_digit())).map_or(if category == "kernel" { category } else { "" }, |parts| parts.0);
+    // .NET and MSVC have backticks of their own: List`1, and ns::`anonymous namespace'.
+    let is_library =
+        |(before, after): &(&str, &str)| !before.ends_with("::") && !after.starts_with(|it: char| it.is_ascii_digit());
+    let usual_library = if category == "kernel" { category } else { "" };
+    let library = name.split_once('`').filter(is_library).map_or(usual_library, |parts| parts.0);
     let place = name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")?.1.rsplit_once(':'));
     let (file, line) = place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
     Frame {

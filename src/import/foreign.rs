@@ -1,15 +1,14 @@
 //! Kinds of file that are known but not read, and what to do with them.
 
-use super::ImportError::{self, Foreign, Unconverted, Unsupported};
-
-fn holds(head: &[u8], text: &[u8]) -> bool {
-    memchr::memmem::find(head, text).is_some()
-}
+use super::{
+    ImportError::{self, Foreign, Unconverted, Unsupported},
+    head::holds,
+};
 
 /// It has no magic number. It starts with the size of its buffers, and its header names a time zone and its own path.
 fn is_etl(head: &[u8]) -> bool {
     matches!(head, [0, low, _, 0, ..] if low % 4 == 0)
-        && (holds(head, b"t\0z\0r\0e\0s\0") || holds(head, b".\0e\0t\0l\0"))
+        && (holds(head, "t\0z\0r\0e\0s\0") || holds(head, ".\0e\0t\0l\0"))
 }
 
 pub(super) fn refusal(head: &[u8]) -> Option<ImportError> {
@@ -27,7 +26,7 @@ pub(super) fn refusal(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
-            starts(&[b"\n"]) && holds(&head[..head.len().min(2048)], b"\n\x0cservice.name\x12"),
+            starts(&[b"\n"]) && holds(&head[..head.len().min(2048)], "\n\x0cservice.name\x12"),
             Foreign("OTLP as protobuf", "Export it as JSON: give the collector's file exporter `format: json`."),
         ),
         (
@@ -38,7 +37,7 @@ pub(super) fn refusal(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
-            starts(&[b"bplist00"]) && holds(head, b"com.apple.xray"),
+            starts(&[b"bplist00"]) && holds(head, "com.apple.xray"),
             Foreign(
                 "part of an Instruments recording",
                 "Open its .trace folder in speedscope, press Export there, and open that file.",

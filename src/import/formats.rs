@@ -3,28 +3,17 @@
 use std::pin::Pin;
 
 use super::{
-    ImportError, archive,
+    ImportError, Method, archive,
     containers::{Container, Gzip, Utf16, Zstd},
-    firefox, folded, foreign, linux, monetdb, ninja, perfetto, pprof, spans, speedscope, trace_event, v8,
+    firefox, folded, foreign,
+    gprofng::EXPERIMENT_GROUP,
+    head::SNIFF_BYTES,
+    linux, monetdb, ninja, perfetto, pprof, spans, speedscope, trace_event, v8,
 };
 use crate::{
-    model::{Builder, is_binary},
+    model::is_binary,
     parts::{MissingPart, in_part},
 };
-
-pub(super) const SNIFF_BYTES: usize = 1 << 16;
-pub(super) const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a V8 .cpuprofile, a Firefox profile, pprof, \
-    folded stacks, speedscope JSON, perf script, ftrace or systrace text, OTLP, Jaeger or Zipkin JSON, a ninja log, \
-    a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
-pub(super) const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// How a format is read.
-#[derive(Clone, Copy)]
-pub struct Method {
-    pub(super) name: &'static str,
-    pub(super) reader: fn() -> Box<dyn Reader>,
-}
 
 impl Method {
     pub const TRACE_EVENT: Self = trace_event::METHOD;
@@ -63,28 +52,6 @@ in_part!(
         Box::<Zstd>::default()
     }
 );
-
-pub(super) trait Reader {
-    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
-    /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
-    fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
-        Ok(false)
-    }
-    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
-
-    /// Whether what it has read so far must end with a line break.
-    fn is_by_lines(&self) -> bool {
-        false
-    }
-
-    /// Reports what it has held back. The text goes on, so that its end is no damage.
-    fn finish_early(&mut self, _builder: &mut Builder) {}
-
-    /// The most memory that what it has held back will need.
-    fn peak_bytes(&self) -> u64 {
-        0
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Recognized {

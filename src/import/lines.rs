@@ -1,12 +1,16 @@
 //! Cuts text that comes in pieces into lines.
 
-use super::formats::BYTE_ORDER_MARK;
+use super::head::{BYTE_ORDER_MARK, SNIFF_BYTES};
 use crate::{
     model::{Builder, Problem},
     store::repeat,
 };
 
 pub(super) const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
+const OPEN_LINE: Problem = Problem::info(
+    "open-line",
+    "The last line has no line break, so the file may be cut short there. It was read as it stands.",
+);
 const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
 const LONGEST_LINE: usize = 16 << 20;
 
@@ -19,7 +23,7 @@ pub(super) fn trimmed(line: &[u8]) -> &[u8] {
 /// The lines at the start of a file, trimmed, less one that the sniffer sees only a part of.
 pub(super) fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
     let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(trimmed).collect();
-    lines.pop_if(|_| head.len() == super::formats::SNIFF_BYTES);
+    lines.pop_if(|_| head.len() == SNIFF_BYTES);
     lines.retain(|line| !line.is_empty() && !line.starts_with(b"#"));
     lines
 }
@@ -65,6 +69,17 @@ impl Lines {
             true
         });
         self.hold(bytes);
+    }
+
+    /// Gives `take` the last line if that has no line break. It says whether it took the line as it stands.
+    pub fn finish(&mut self, builder: &mut Builder, take: impl FnOnce(Line, &mut Builder) -> bool) {
+        let Self { partial, offset, partial_len } = std::mem::take(self);
+        let text = trimmed(&partial);
+        if partial_len > LONGEST_LINE {
+            builder.notes.add(&LONG_LINE, offset, "");
+        } else if !text.is_empty() && take(Line { text, offset, following: &[] }, builder) {
+            builder.notes.add(&OPEN_LINE, offset, "");
+        }
     }
 
     fn hold(&mut self, text: &[u8]) {

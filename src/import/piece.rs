@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Importer, Method, Unpacker, trace_event};
-use crate::model::{Builder, Source};
+use super::{Unpacker, trace_event};
+use crate::model::Builder;
 
 /// The events of one piece of text, for [`super::Importer::push_piece`].
 #[derive(Serialize, Deserialize)]
@@ -29,12 +29,6 @@ impl Piece {
         unpacker.method().await.ok()?.filter(|it| it.is_divisible())?;
         let piece = Self::read(unpacker.text(LARGEST_TEXT).filter(|it| it.len() < LARGEST_TEXT)?, 0);
         unpacker.into_damage().is_empty().then_some(piece)
-    }
-
-    /// For one [of a whole file](Self::of_file). None if the file must be read in the usual way after all.
-    pub fn into_source(self) -> Option<Source> {
-        let mut importer = Importer::new(Method::TRACE_EVENT);
-        importer.push_piece(self).ok()?.is_none().then(|| importer.finish(Unpacker::default()).ok())?
     }
 
     /// `offset` is where `text` starts in the whole.

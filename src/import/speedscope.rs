@@ -1,9 +1,11 @@
 //! speedscope's own JSON: shared frames, and a profile for each thread that is either samples or events.
 
 use super::{
-    formats::Method,
+    ImportError, Method,
+    endings::{DAMAGED, note_ending, verdict},
     frames::{self, Frame},
-    whole::{DAMAGED, Whole, note_ending},
+    head::holds,
+    whole::Whole,
 };
 use crate::{
     json::{Cursor, Stop},
@@ -23,7 +25,7 @@ const BAD_TIME: Problem =
 pub(super) fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
-    let mentions = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    let mentions = |text: &str| holds(head, text);
     !has("traceEvents")
         && !has("meta")
         && (has("$schema") && mentions("speedscope")
@@ -42,7 +44,7 @@ struct Profile<'a> {
     events: Option<Cursor<'a>>,
 }
 
-fn read(text: &[u8], builder: &mut Builder) {
+fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut cursor, mut frames, mut profiles) = (Cursor::new(text), Vec::new(), Vec::new());
     let outcome = cursor.members(&mut |cursor, key| match key {
         b"shared" => cursor.members(&mut |cursor, key| match key {
@@ -68,6 +70,7 @@ fn read(text: &[u8], builder: &mut Builder) {
             builder.notes.add(&DAMAGED, list.at as u64, "");
         }
     }
+    verdict(builder, ImportError::NoSamples)
 }
 
 fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<LabelId, Stop> {

@@ -3,11 +3,12 @@
 use super::{
     ImportError, Method,
     containers::Container,
-    formats::{Recognized, SNIFF_BYTES, recognize},
+    error::MOST_CONTAINERS,
+    formats::{Recognized, recognize},
+    head::SNIFF_BYTES,
 };
 use crate::model::Problem;
 
-pub(super) const MOST_CONTAINERS: usize = 4;
 /// How much more an outer container is asked for when the one inside it runs dry.
 const REFILL_BYTES: usize = 1 << 18;
 

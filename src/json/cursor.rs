@@ -1,8 +1,9 @@
 //! Walks a document value by value. Whatever its caller has taken before an error is still good.
 
 use super::{
+    nested::value_end,
     number::{parse_integer, parse_real, parse_scaled},
-    scan::{Stop, skip_blanks, string_end, value_end},
+    scan::{Stop, skip_blanks, string_end},
     text::{contents, to_text},
 };
 

@@ -1,9 +1,35 @@
-//! Steps over an object or array. It checks just enough to notice a stray quote or a lost bracket, either of
-//! which would otherwise swallow the text that follows.
+//! Steps over a value. In an object or array it checks just enough to notice a stray quote or a lost bracket, either
+//! of which would otherwise swallow the text that follows.
 
 use wide::u8x16;
 
-use super::scan::{Stop, at_most, equals, load, mended_string_end, skip_blanks, string_end};
+use super::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
+
+/// The position after the value that starts at `at` with the byte `first`. A bare word, such as a number,
+/// is not checked here: whoever needs its value does that.
+#[inline(always)]
+pub fn value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
+    match first {
+        b'"' => string_end(bytes, at),
+        b'{' | b'[' => nested_end(bytes, at),
+        _ => {
+            let end = find(bytes, at, |block| {
+                let bracket = !at_most(block | u8x16::splat(0x20), b'z');
+                at_most(block, b'*') | equals(block, b',') | equals(block, b':') | bracket
+            })?;
+            if end > at { Ok(end) } else { Err(Stop::Malformed) }
+        }
+    }
+}
+
+/// Like [`value_end`], for a member of an object whose writer did not escape its strings.
+pub fn mended_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
+    match first {
+        b'"' => mended_string_end(bytes, at, false),
+        b'{' | b'[' => mended_nested_end(bytes, at),
+        _ => value_end(bytes, at, first),
+    }
+}
 
 /// The open brackets, innermost in the lowest bit: 1 for an array. The highest set bit marks the bottom.
 /// Refusing to go deeper than the bits allow also bounds how often a search for the next event rereads a byte.
@@ -63,7 +89,7 @@ impl Masks {
 
 /// The position after the object or array that opens at `start`.
 #[inline(never)]
-pub(super) fn nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
+fn nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
     let mut open = Brackets(Brackets::NONE);
     // What the last byte of one block means for the first of the next.
     let (mut was_in_string, mut was_backslash, mut was_string_end) = (0, 0, 0);
@@ -101,7 +127,7 @@ pub(super) fn nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
 }
 
 /// Like [`nested_end`], but string values may hold stray quotes and backslashes.
-pub(super) fn mended_nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
+fn mended_nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
     let (mut open, mut next, mut previous) = (Brackets(Brackets::NONE), start, b':');
     loop {
         let (at, byte) = skip_blanks(bytes, next)?;

@@ -2,8 +2,6 @@
 
 use wide::u8x16;
 
-use super::nested::{mended_nested_end, nested_end};
-
 /// Why a value has no end.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stop {
@@ -37,7 +35,7 @@ pub(super) fn at_most(block: u8x16, byte: u8) -> u8x16 {
 
 /// The first position from `at` whose byte passes `test`.
 #[inline(always)]
-fn find(bytes: &[u8], mut at: usize, test: impl Fn(u8x16) -> u8x16) -> Result<usize, Stop> {
+pub(super) fn find(bytes: &[u8], mut at: usize, test: impl Fn(u8x16) -> u8x16) -> Result<usize, Stop> {
     while at < bytes.len() {
         let found = test(u8x16::from_array(load(bytes, at))).to_bitmask();
         if found != 0 {
@@ -71,32 +69,6 @@ pub fn string_end(bytes: &[u8], quote: usize) -> Result<usize, Stop> {
             return Ok(at + 1);
         }
         at += 2;
-    }
-}
-
-/// The position after the value that starts at `at` with the byte `first`. A bare word, such as a number,
-/// is not checked here: whoever needs its value does that.
-#[inline(always)]
-pub fn value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
-    match first {
-        b'"' => string_end(bytes, at),
-        b'{' | b'[' => nested_end(bytes, at),
-        _ => {
-            let end = find(bytes, at, |block| {
-                let bracket = !at_most(block | u8x16::splat(0x20), b'z');
-                at_most(block, b'*') | equals(block, b',') | equals(block, b':') | bracket
-            })?;
-            if end > at { Ok(end) } else { Err(Stop::Malformed) }
-        }
-    }
-}
-
-/// Like [`value_end`], for a member of an object whose writer did not escape its strings.
-pub fn mended_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
-    match first {
-        b'"' => mended_string_end(bytes, at, false),
-        b'{' | b'[' => mended_nested_end(bytes, at),
-        _ => value_end(bytes, at, first),
     }
 }
 

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    scan::{mended_string_end, mended_value_end, skip_blanks, string_end, value_end},
+    nested::{mended_value_end, value_end},
+    scan::{mended_string_end, skip_blanks, string_end},
     text::to_text,
 };
 

@@ -134,6 +134,11 @@ impl Labels {
         self.strings.intern(string)
     }
 
+    pub(crate) fn named(&mut self, name: &str, category: &str, color: Option<Color>) -> LabelId {
+        let [name, category] = [name, category].map(|text| self.intern_string(text));
+        self.intern(name, category, color)
+    }
+
     /// Without a `color`, the name decides it.
     #[inline]
     pub(crate) fn intern(&mut self, name: StringId, category: StringId, color: Option<Color>) -> LabelId {

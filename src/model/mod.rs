@@ -16,6 +16,7 @@ mod notes;
 mod particulars;
 mod rendition;
 mod row;
+mod runs;
 mod samples;
 mod schedule;
 mod source;

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::{ArgsId, Row, StackId, chart::Runs};
+use super::{ArgsId, Row, StackId, runs::Runs};
 use crate::store::{Packed, record};
 
 record! {

@@ -123,13 +123,13 @@ impl Trace {
         &groups[groups.partition_point(|group| group.tracks.end <= track.index as usize)]
     }
 
-    /// With its times on its source's clock.
     pub fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
         let slices = self.track(id)?.rows().get(row as usize)?;
         let during = during.shifted(self.origin(id.source));
         Some(EventId::new(id, row as usize, slices.overlapping(during).next()?))
     }
 
+    /// With its times on its source's clock.
     pub fn slice(&self, id: EventId) -> Option<Slice> {
         self.track(id.track)?.rows().get(id.row as usize)?.slices.get(id.index as usize)
     }

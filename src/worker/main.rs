@@ -8,6 +8,8 @@ mod file;
 #[cfg(target_arch = "wasm32")]
 mod helper;
 #[cfg(target_arch = "wasm32")]
+mod inbox;
+#[cfg(target_arch = "wasm32")]
 mod load;
 #[cfg(target_arch = "wasm32")]
 mod owner;
@@ -31,6 +33,6 @@ fn main() {
             let (file, line) = panic.location().map_or(("", 0), |it| (it.file(), it.line()));
             wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
         }));
-        owner::listen();
+        inbox::listen();
     }
 }

@@ -17,19 +17,16 @@ use wasm_bindgen::JsCast;
 use wasm_split_helpers::wasm_split;
 use web_sys::Blob;
 
-use crate::{file::Reading, load::Terms, owner::Owner, pool::Helper, several::read_all};
+use crate::{
+    file::Reading,
+    load::Terms,
+    owner::{Offers, Owner},
+    pool::Helper,
+    several::read_all,
+};
 
 /// For all files together. The trace may need the rest of the memory.
 const MOST_BYTES: f64 = 1e9;
-
-/// Files are read only once the trace refers to them, which for a source may be when its binary has come.
-#[derive(Default)]
-pub struct Offers {
-    paths: Vec<String>,
-    /// None once it has been read.
-    blobs: Vec<Option<Blob>>,
-    bytes_read: f64,
-}
 
 type Work = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 

@@ -89,7 +89,7 @@ fn what_is_no_trace_is_refused_with_the_reason() {
         (&packed, "packed more than 4 times"),
     ];
     for (bytes, reason) in cases {
-        let message = try_open(bytes).err().unwrap().to_string();
+        let message = try_open(bytes).err().unwrap().message();
         assert!(message.contains(reason), "{message}");
     }
 }

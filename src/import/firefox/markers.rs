@@ -84,10 +84,9 @@ pub fn read(
             [None, Some(end)] => (Edge::End, end, None),
             [None, None] => return builder.notes.add(&BAD_MARKER, table.offset, &name),
         };
-        let [name, category] =
-            [&name, profile.category(cell("category").index()).0].map(|it| builder.labels.intern_string(it));
+        let label = builder.labels.named(&name, profile.category(cell("category").index()).0, None);
         let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
-        let event = Event { time, label: builder.labels.intern(name, category, None), args, offset };
+        let event = Event { time, label, args, offset };
         match end {
             Some(end) => builder.declared_slice(track, 0, event, end),
             None => builder.declared_edge(track, 0, event, edge),

@@ -14,8 +14,10 @@ use std::rc::Rc;
 
 use self::stacks::{Code, Tables};
 use super::{
-    formats::Method,
-    whole::{TRAILING_TEXT, Whole, note_damage},
+    ImportError, Method,
+    endings::{TRAILING_TEXT, note_damage, verdict},
+    head::holds_quoted,
+    whole::Whole,
 };
 use crate::{
     json::{Cursor, Object, Value},
@@ -32,7 +34,7 @@ const UNREAD_TABLES: [&str; 3] = ["jsAllocations", "nativeAllocations", "jsTrace
 pub(super) fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
-    let mentions = |key: &str| memchr::memmem::find(head, format!("\"{key}\"").as_bytes()).is_some();
+    let mentions = |key| holds_quoted(head, key);
     slabs::sniff(head)
         || (has("libs") || has("meta") || has("profile") || has("threads"))
             && ["breakpadId", "preprocessedProfileVersion", "markerSchema", "stackTable"].into_iter().any(mentions)
@@ -78,10 +80,10 @@ fn color(name: &str) -> Option<Color> {
     Some(if name.starts_with("light") { hue.light() } else { hue })
 }
 
-fn read(bytes: &[u8], builder: &mut Builder) {
+fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let unpacked = slabs::sniff(bytes).then(|| slabs::to_json(bytes, builder));
     let text = unpacked.as_deref().unwrap_or(bytes);
-    let Some(document) = Value::first_in(text, 0) else { return };
+    let Some(document) = Value::first_in(text, 0) else { return verdict(builder, ImportError::NoSamples) };
     note_damage(document, builder);
     let end = document.offset + document.token.len();
     Value::first_in(&text[end..], end).inspect(|it| builder.notes.add(&TRAILING_TEXT, it.offset as u64, ""));
@@ -90,6 +92,7 @@ fn read(bytes: &[u8], builder: &mut Builder) {
     builder.particulars.clock_base = start.filter(|it| (1e11..4e12).contains(it)).map(|it| (it * 1e3) as i64 * 1000);
     builder.particulars.terms.gist = &["name", "eventType", "URI", "filename", "message"];
     read_process(root, start, 0, builder);
+    verdict(builder, ImportError::NoSamples)
 }
 
 fn read_process(value: Value, first_start: Option<f64>, depth: u8, builder: &mut Builder) {

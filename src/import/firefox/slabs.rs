@@ -3,7 +3,7 @@
 use json_slabs::{DecodeError, MAGIC, ParsedFile, SlabPlaceholder, SlabPrimitive, SlabType};
 
 use crate::{
-    import::whole::LARGEST,
+    import::error::LARGEST_WHOLE,
     model::{Builder, Problem},
 };
 
@@ -22,7 +22,7 @@ fn list<T: SlabPrimitive + serde::Serialize>(file: &ParsedFile, slab: SlabPlaceh
 fn expand(bytes: &[u8], json: &mut Vec<u8>) -> Option<()> {
     let file = ParsedFile::parse(bytes).ok()?;
     let (mut waiting, mut is_used) = (vec![file.root_json_bytes()], vec![false; file.slabs().len()]);
-    while let Some(text) = waiting.pop().filter(|_| json.len() <= LARGEST) {
+    while let Some(text) = waiting.pop().filter(|_| json.len() <= LARGEST_WHOLE) {
         let Some(start) = memchr::memmem::find(text, PLACEHOLDER) else {
             json.extend_from_slice(text);
             continue;
@@ -50,7 +50,7 @@ fn expand(bytes: &[u8], json: &mut Vec<u8>) -> Option<()> {
         };
         json.extend(list(&file, slab).ok()?);
     }
-    (json.len() <= LARGEST).then_some(())
+    (json.len() <= LARGEST_WHOLE).then_some(())
 }
 
 pub fn to_json(bytes: &[u8], builder: &mut Builder) -> Vec<u8> {

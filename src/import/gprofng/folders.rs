@@ -1,9 +1,10 @@
 //! Tells apart the files that were given: experiments, the groups that list them, and binaries and sources.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    import::{archive::Files, formats::EXPERIMENT_GROUP},
     model::{Builder, Problem, base_name, likeness, sounds_like_a_trace},
     store::sorted_by,
 };
@@ -18,6 +19,11 @@ const OTHER_TRACE: Problem = Problem::info(
     "beside-experiment",
     "Files beside an experiment in its archive were not opened. To merge them, unpack it and drop the folder.",
 );
+
+pub const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
+
+/// Each after its path, with forward slashes.
+pub type Files<'a> = Vec<(String, Cow<'a, [u8]>)>;
 
 pub type Contents<'a> = HashMap<&'a str, &'a [u8]>;
 

@@ -10,6 +10,7 @@ use super::{
     sampled::call_of,
 };
 use crate::{
+    json::quoted,
     model::{Builder, Unit},
     store::for_each,
 };
@@ -86,8 +87,7 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
         } else {
             format!(", FD={descriptor}")
         };
-        let [file, opening] = [file, &format!("{file} (IOVFD={number}{detail})")]
-            .map(|text| serde_json::to_string(text).unwrap_or_default());
+        let [file, opening] = [file, &format!("{file} (IOVFD={number}{detail})")].map(quoted);
         let size = moved.map_or(String::new(), |_| format!(",\"bytes\":{bytes}"));
         let members = format!(",\"file\":{file},\"opening\":{opening},\"IOVFD\":{number},\"IONBYTE\":{bytes}{size}");
         process.add(packet, call, &weights, &members, builder);

@@ -16,6 +16,7 @@ mod sampled;
 mod stacks;
 mod tags;
 
+pub(super) use self::folders::{EXPERIMENT_GROUP, Files};
 use self::{
     events::{CLOCK, COUNTERS, HEAP, IO, SYNC},
     folders::{Contents, Folder},
@@ -25,12 +26,12 @@ use self::{
     process::Process,
     stacks::Stacks,
 };
-use super::{ImportError, archive::Files};
+use super::{ImportError, head::holds};
 use crate::{
     code,
     model::{
         Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Presentation, Problem, Resource, Row, RowKind,
-        Scope, Slice, StringId, base_name,
+        Scope, Slice, base_name,
     },
     store::Packed,
 };
@@ -55,8 +56,7 @@ const TIMER_WARNING: u64 = 207;
 /// Other programs write a log.xml too.
 pub(super) fn is_among(files: &Files) -> bool {
     let is_log = |(path, bytes): &(String, std::borrow::Cow<[u8]>)| {
-        let is_the_collectors = || memchr::memmem::find(bytes, b"<collector").is_some();
-        base_name(path) == "log.xml" && (path.ends_with(".er/log.xml") || is_the_collectors())
+        base_name(path) == "log.xml" && (path.ends_with(".er/log.xml") || holds(bytes, "<collector"))
     };
     files.iter().any(is_log)
 }
@@ -140,10 +140,7 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>
 
 fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
     let (labels, mut collections, mut free_at) = (&mut builder.labels, Packed::default(), log.start);
-    let [start, collection] = ["Start", "Collection"].map(|name| {
-        let name = labels.intern_string(name);
-        labels.intern(name, StringId::EMPTY, None)
-    });
+    let [start, collection] = ["Start", "Collection"].map(|name| labels.named(name, "", None));
     builder.instant(Scope::Process(process.id), Event { time: log.start, label: start, args: None, offset: 0 });
     for interval in &log.collections {
         let interval = interval.clipped(Interval { start: free_at, end: MAX_TIME });

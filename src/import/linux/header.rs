@@ -1,8 +1,10 @@
 //! The start of an event's line: who, where and when. A task's name may hold anything, so it is read from the time back.
 
 use super::words::{id, last_word, number, split_at, split_at_last};
-use crate::import::sched::MOST_CPUS;
-use crate::{import::sched::Context, model::MAX_TIME};
+use crate::{
+    import::sched::{Context, MOST_CPUS},
+    model::MAX_TIME,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {

@@ -9,9 +9,10 @@ mod words;
 
 use self::{events::Events, header::Dialect, page::Page};
 use super::{
-    ImportError,
-    formats::{Method, Reader, SNIFF_BYTES},
+    ImportError, Method,
+    head::{SNIFF_BYTES, holds},
     lines::{Line, Lines, trimmed, whole_lines},
+    reader::Reader,
 };
 use crate::model::Builder;
 
@@ -19,10 +20,6 @@ pub(super) const PERF_METHOD: Method = Method { name: "perf-script", reader: || 
 pub(super) const FTRACE_METHOD: Method = Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None) };
 pub(super) const SYSTRACE_METHOD: Method =
     Method { reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_METHOD };
-
-fn holds(head: &[u8], text: &str) -> bool {
-    words::split_at(head, text).is_some()
-}
 
 fn is_json(head: &[u8]) -> bool {
     let mut marks = trimmed(head).iter().filter(|byte| !byte.is_ascii_whitespace());
@@ -68,22 +65,25 @@ impl Text {
     }
 }
 
+/// Returns how much of the following text it has read too.
+#[inline(always)]
+fn take(line: Line, page: &mut Option<Page>, events: &mut Events, builder: &mut Builder) -> usize {
+    let text = page.as_mut().map_or(Some(line.text), |page| page.text(line.text, line.offset, builder));
+    text.map_or(0, |text| events.line(Line { text, ..line }, builder))
+}
+
 impl Reader for Text {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        self.lines.push(bytes, builder, |line, builder| {
-            let text = self.page.as_mut().map_or(Some(line.text), |page| page.text(line.text, line.offset, builder));
-            text.map_or(0, |text| self.events.line(Line { text, ..line }, builder))
-        });
+        self.lines.push(bytes, builder, |line, builder| take(line, &mut self.page, &mut self.events, builder));
         Ok(())
     }
 
-    fn is_by_lines(&self) -> bool {
-        self.page.as_ref().is_none_or(Page::is_within_text)
-    }
-
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        self.events.expect_cut();
-        self.push(b"\n", builder)?;
+        self.lines.finish(builder, |line, builder| {
+            self.events.expect_cut();
+            take(line, &mut self.page, &mut self.events, builder);
+            self.page.as_ref().is_none_or(Page::is_within_text)
+        });
         self.finish_early(builder);
         match (builder.tally.timed, builder.notes.to_sorted()) {
             (1.., _) => Ok(()),

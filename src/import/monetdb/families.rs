@@ -27,8 +27,7 @@ fn family(operator: &str) -> (&'static str, Color) {
 }
 
 pub fn label(name: &str, category: &str, color: Color, effort: Effort, builder: &mut Builder) -> LabelId {
-    let [name, category] = [name, category].map(|text| builder.labels.intern_string(text));
-    let label = builder.labels.intern(name, category, Some(color));
+    let label = builder.labels.named(name, category, Some(color));
     if effort != Effort::Work {
         builder.labels.set_effort(label, effort);
     }

@@ -10,7 +10,7 @@ use super::{
     statement::{DEFINES_QUERY, LONGEST_SQL, Shape, Statement, abridged, hash, is_operator},
 };
 use crate::{
-    import::{formats::BYTE_ORDER_MARK, lines::INVALID_TEXT},
+    import::{head::BYTE_ORDER_MARK, lines::INVALID_TEXT},
     json::{Cursor, Stop, contents, decode, is_plain, parse_integer, parse_scaled, to_text},
     model::Builder,
     store::repeat,
@@ -49,9 +49,24 @@ pub struct Objects {
 }
 
 impl Layout for Objects {
-    const IS_BY_LINES: bool = false;
+    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder) {
+        self.take(bytes, false, run, builder);
+    }
 
-    fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder) {
+    fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
+        self.take(b"\n", true, run, builder);
+    }
+
+    fn reread(record: &[u8], builder: &mut Builder) -> Statement {
+        let mut event = Event::default();
+        _ = read(&mut Cursor::new(record), &[], &mut event, builder);
+        event.statement
+    }
+}
+
+impl Objects {
+    /// `is_last` says that no more text will come.
+    fn take(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder) {
         let mut text = std::mem::take(&mut self.held);
         text.extend_from_slice(bytes);
         let mut at = 0;
@@ -62,9 +77,7 @@ impl Layout for Objects {
         text.drain(..at);
         self.held = text;
     }
-}
 
-impl Objects {
     /// Returns how much it has taken, or none if it needs more text.
     fn step(&mut self, text: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder) -> Option<usize> {
         let taken = match *text.first()? {
@@ -118,13 +131,6 @@ struct Tokens<'a> {
     /// The variables as a statement shows them: results, then arguments.
     shown: [Vec<u8>; 2],
     first_argument: Option<&'a [u8]>,
-}
-
-/// The whole statement of a start that was skimmed.
-pub fn statement_in(record: &[u8], builder: &mut Builder) -> Statement {
-    let mut event = Event::default();
-    _ = read(&mut Cursor::new(record), &[], &mut event, builder);
-    event.statement
 }
 
 /// A start's variables are needed only if its done is lost. So those that end within `skimmable`, the cursor's text, are

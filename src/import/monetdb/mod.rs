@@ -11,12 +11,9 @@ mod saved;
 mod statement;
 mod tuples;
 
-use self::run::Run;
 pub(super) use self::{json::sniff as sniff_json, saved::sniff as sniff_saved, tuples::sniff as sniff_tuples};
-use super::{
-    ImportError,
-    formats::{Method, Reader},
-};
+use self::{run::Run, statement::Statement};
+use super::{ImportError, Method, endings::verdict, reader::Reader};
 use crate::model::{Builder, Problem};
 
 pub(super) const JSON_METHOD: Method = Method { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default() };
@@ -33,10 +30,14 @@ fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
 
 /// How the text is cut into events.
 trait Layout: Default {
-    const IS_BY_LINES: bool = true;
+    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder);
 
-    /// `is_last` says that no more text will come.
-    fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder);
+    fn finish(&mut self, run: &mut Run, builder: &mut Builder);
+
+    /// Reads in full a record that it has only [skimmed](Statement::skimmed).
+    fn reread(_record: &[u8], _builder: &mut Builder) -> Statement {
+        Statement::default()
+    }
 }
 
 #[derive(Default)]
@@ -47,26 +48,18 @@ struct Profiler<L> {
 
 impl<L: Layout> Reader for Profiler<L> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        self.layout.push(bytes, false, &mut self.run, builder);
+        self.layout.push(bytes, &mut self.run, builder);
         Ok(())
     }
 
-    fn is_by_lines(&self) -> bool {
-        L::IS_BY_LINES
-    }
-
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        self.layout.push(b"\n", true, &mut self.run, builder);
+        self.layout.finish(&mut self.run, builder);
         self.finish_early(builder);
-        match (builder.tally.timed, builder.notes.warnings()) {
-            (0, reasons) if reasons.is_empty() => Err(ImportError::NoEvents),
-            (0, reasons) => Err(ImportError::NothingReadable(reasons)),
-            _ => Ok(()),
-        }
+        verdict(builder, ImportError::NoEvents)
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {
-        std::mem::take(&mut self.run).finish(builder);
+        std::mem::take(&mut self.run).finish(L::reread, builder);
     }
 
     fn peak_bytes(&self) -> u64 {

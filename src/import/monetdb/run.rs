@@ -7,7 +7,6 @@ use super::{
     event::{Event, Kind},
     families,
     inputs::Inputs,
-    json,
     machine::Machine,
     queries::Queries,
     statement::{Shape, Statement, hash},
@@ -50,6 +49,9 @@ const TERMS: Terms = Terms {
 
 /// What a start and its done have in common: a tag and a pc, or else the hash of a name.
 type Pairing = (ThreadId, Option<(i64, i64)>, u64);
+
+/// Gives the whole statement of a record that was skimmed.
+type Reread = fn(&[u8], &mut Builder) -> Statement;
 
 struct Started {
     event: model::Event,
@@ -242,9 +244,9 @@ impl Run {
     }
 
     /// An embedded server reports no function's done, so that is no loss.
-    fn leave_open(&self, thread: ThreadId, started: Started, builder: &mut Builder) {
+    fn leave_open(&self, thread: ThreadId, started: Started, reread: Reread, builder: &mut Builder) {
         let Started { event, told: (text, record, place), execution, is_bracket, followed_at, .. } = started;
-        let statement = if record.is_empty() { Statement::of_text(text) } else { json::statement_in(&record, builder) };
+        let statement = if record.is_empty() { Statement::of_text(text) } else { reread(&record, builder) };
         let args = self.args(&statement, place, execution, false);
         let event = model::Event { args: Some(builder.args.add(args.as_bytes())), ..event };
         let last_time = execution.map(|it| self.queries.last_time(it));
@@ -261,10 +263,10 @@ impl Run {
         builder.open_ended(thread, event, end.or(self.span.map(|it| it.end)).unwrap_or(0).max(event.time));
     }
 
-    pub fn finish(mut self, builder: &mut Builder) {
+    pub fn finish(mut self, reread: Reread, builder: &mut Builder) {
         let open = self.started.drain().flat_map(|(pairing, all)| all.into_iter().map(move |it| (pairing.0, it)));
         for (thread, started) in sorted_by(open.collect(), |a, b| a.1.event.offset.cmp(&b.1.event.offset)) {
-            self.leave_open(thread, started, builder);
+            self.leave_open(thread, started, reread, builder);
         }
         if self.labels.is_empty() && self.has_nameless {
             builder.notes.add(&NO_NAME, Problem::NOWHERE, "");

@@ -63,14 +63,19 @@ struct Parser {
 }
 
 impl Layout for Boxes {
-    fn push(&mut self, bytes: &[u8], is_last: bool, run: &mut Run, builder: &mut Builder) {
+    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder) {
         self.lines.push(bytes, builder, |line, builder| {
             self.parser.line(line, run, builder);
             0
         });
-        if is_last {
-            self.parser.end_box(b"", run, builder);
-        }
+    }
+
+    fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
+        self.lines.finish(builder, |line, builder| {
+            self.parser.line(line, run, builder);
+            true
+        });
+        self.parser.end_box(b"", run, builder);
     }
 }
 

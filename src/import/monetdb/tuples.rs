@@ -105,19 +105,17 @@ struct Parser {
 }
 
 impl Layout for Tuples {
-    fn push(&mut self, bytes: &[u8], _: bool, run: &mut Run, builder: &mut Builder) {
-        self.lines.push(bytes, builder, |Line { text, offset, .. }, builder| {
-            let parser = &mut self.parser;
-            if let Some(comment) = text.strip_prefix(b"#") {
-                let names = comment.strip_suffix(b"# name").map(|it| it.trim_ascii().split(|&byte| byte == b','));
-                let names = names.map(|names| names.filter(|it| !it.is_empty()).map(Column::named).collect());
-                parser.header = names.unwrap_or_else(|| std::mem::take(&mut parser.header));
-            } else if parser.read(text, offset, builder).is_some() {
-                run.take(&parser.event, builder);
-            } else {
-                skip_record(text, offset, builder);
-            }
+    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder) {
+        self.lines.push(bytes, builder, |line, builder| {
+            self.parser.line(line, run, builder);
             0
+        });
+    }
+
+    fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
+        self.lines.finish(builder, |line, builder| {
+            self.parser.line(line, run, builder);
+            true
         });
     }
 }
@@ -134,6 +132,19 @@ pub fn read_last_column(text: &[u8], event: &mut Event, builder: &mut Builder) {
 }
 
 impl Parser {
+    fn line(&mut self, Line { text, offset, .. }: Line, run: &mut Run, builder: &mut Builder) {
+        if let Some(comment) = text.strip_prefix(b"#") {
+            if let Some(names) = comment.strip_suffix(b"# name") {
+                let names = names.trim_ascii().split(|&byte| byte == b',');
+                self.header = names.filter(|it| !it.is_empty()).map(Column::named).collect();
+            }
+        } else if self.read(text, offset, builder).is_some() {
+            run.take(&self.event, builder);
+        } else {
+            skip_record(text, offset, builder);
+        }
+    }
+
     fn read(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<()> {
         let values = values(line)?;
         let columns = if self.header.len() == values.len() { self.header.clone() } else { usual_columns(&values)? };

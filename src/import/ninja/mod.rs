@@ -7,10 +7,10 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use foldhash::HashMap;
 
 use super::{
-    ImportError,
-    formats::{Method, Reader},
+    ImportError, Method,
+    endings::{CUT_SHORT, verdict},
     lines::{Line, Lines, trimmed},
-    whole::{CUT_SHORT, trace_verdict},
+    reader::Reader,
 };
 use crate::{
     json::{parse_integer, quoted},
@@ -110,24 +110,21 @@ impl Reader for Log {
         Ok(())
     }
 
-    fn is_by_lines(&self) -> bool {
-        true
-    }
-
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         // A hash that is cut short looks like any other.
-        self.lines.push(b"\n", builder, |line, builder| {
+        self.lines.finish(builder, |line, builder| {
             let (offset, hash) = (line.offset, line.text.rsplit(|&it| it == b'\t').next().unwrap_or_default());
-            if hash.len() < 15 || self.contents.take(line, builder).is_none() {
+            let is_taken = hash.len() >= 15 && self.contents.take(line, builder).is_some();
+            if !is_taken {
                 builder.notes.add(&CUT_SHORT, offset, "");
             }
-            0
+            is_taken
         });
         if self.contents.steps.is_empty() && builder.notes.0.is_empty() {
             return Err(ImportError::NothingReadable("This is a ninja log with no steps in it.".into()));
         }
         self.finish_early(builder);
-        trace_verdict(builder)
+        verdict(builder, ImportError::NoEvents)
     }
 
     /// Builds stand one after another, with a gap between, however much time passed.
@@ -194,11 +191,11 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
 
         let (category, color) = kind(output);
         compilations.extend(output.rsplit_once('.').filter(|_| category == COMPILE).map(|it| (it.0.into(), start)));
-        let [name, category] = [output, category].map(|text| builder.labels.intern_string(text));
+
         let outputs = step.outputs.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
         let outputs = if step.outputs.len() > 1 { format!(r#","outputs":[{outputs}]"#) } else { String::new() };
         let args = Some(builder.args.add(format!(r#"{{"build":{number}{outputs}}}"#).as_bytes()));
-        let (label, thread) = (builder.labels.intern(name, category, Some(color)), lane(place, builder));
+        let (label, thread) = (builder.labels.named(output, category, Some(color)), lane(place, builder));
         builder.slice(thread, Event { time: start, label, args, offset: step.offset }, Some(end));
         builder.tally.timed += 1;
     }

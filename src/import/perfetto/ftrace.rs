@@ -2,7 +2,7 @@
 
 use super::{
     clocks::{BOOTTIME, MONOTONIC_RAW},
-    packet::Context,
+    context::Context,
     sequence::Table,
     unread::Kind,
     wire::{Decoded, Error, Value, decode, each, repeated, varints},

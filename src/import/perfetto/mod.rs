@@ -2,6 +2,7 @@
 
 mod annotations;
 mod clocks;
+mod context;
 mod events;
 mod ftrace;
 mod packet;
@@ -17,9 +18,9 @@ use std::{io::Read, ops::Range};
 
 use self::packet::{Interpreter, Packet};
 use super::{
-    ImportError,
-    formats::{Method, Reader},
-    whole::{CUT_SHORT, DAMAGED, trace_verdict},
+    ImportError, Method,
+    endings::{CUT_SHORT, DAMAGED, verdict},
+    reader::Reader,
 };
 use crate::{
     model::{Builder, Problem},
@@ -143,7 +144,7 @@ impl Reader for Stream {
             builder.notes.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
         }
         self.finish_early(builder);
-        match trace_verdict(builder) {
+        match verdict(builder, ImportError::NoEvents) {
             Err(ImportError::NoEvents) if let Some(note) = builder.notes.0.first() => {
                 Err(ImportError::NothingReadable(note.message()))
             }

@@ -4,9 +4,10 @@ use foldhash::HashMap;
 
 use super::{
     clocks::{BOOTTIME, Clocks},
+    context::Context,
     events::Events,
     ftrace::Kernel,
-    processes, samples,
+    placing, processes, samples,
     sequence::Sequence,
     tracks::Tracks,
     unread::{Kind, Unread},
@@ -143,25 +144,6 @@ impl<'a> Packet<'a> {
     }
 }
 
-/// What the readers of all kinds of packet share.
-pub struct Context<'a> {
-    pub sequence: &'a mut Sequence,
-    pub clocks: &'a mut Clocks,
-    pub unread: &'a mut Unread,
-    pub builder: &'a mut Builder,
-    /// The packet's clock and its time on that.
-    pub stamp: Option<(u32, i64)>,
-    pub offset: u64,
-}
-
-impl Context<'_> {
-    /// On the trace's clock. If there is none, that has been noted.
-    #[inline(always)]
-    pub fn time(&mut self, stamp: Option<(u32, i64)>) -> Option<i64> {
-        self.clocks.convert(stamp, self.offset, &mut self.builder.notes)
-    }
-}
-
 fn note_discarded(statistics: &[u8], context: &mut Context) -> Decoded {
     for buffer in repeated(statistics, 1) {
         decode!(buffer.message() => discarded = 18);
@@ -244,7 +226,8 @@ impl Interpreter {
         }
         profiles::join(false, builder);
         roster.name_all(builder);
-        tracks.finish(builder);
+        let (shown, descriptors) = tracks.finish(builder);
+        placing::place_all(shown, &descriptors, builder);
         unread.report(&mut builder.notes);
         builder.particulars.clock_base = clocks.epoch();
     }

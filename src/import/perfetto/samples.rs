@@ -2,9 +2,8 @@
 
 use super::{
     clocks::MONOTONIC,
-    events::UNKNOWN_ID,
-    packet::Context,
-    sequence::Table,
+    context::Context,
+    sequence::{Table, UNKNOWN_ID},
     tracks::Tracks,
     wire::{Decoded, Value, decode, repeated, varints},
 };

@@ -9,7 +9,12 @@ use super::{
     processes::Identified,
     wire::{Decoded, Value, decode, each, repeated, varints},
 };
-use crate::model::{LabelId, StackId};
+use crate::model::{LabelId, Problem, StackId};
+
+pub const UNKNOWN_ID: Problem = Problem::warning(
+    "missing-text",
+    "Events refer to names or stacks that the file does not define. These are named \"(unknown)\".",
+);
 
 /// The tables of `InternedData`, by the numbers of their fields.
 #[derive(Clone, Copy)]

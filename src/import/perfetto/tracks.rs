@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use super::{
-    placing,
     processes::{Identified, Roster},
     sequence::Sequence,
     wire::{Decoded, decode},
@@ -220,7 +219,8 @@ impl Tracks {
         place
     }
 
-    pub fn finish(mut self, builder: &mut Builder) {
+    /// Gives the tracks that are yet to be placed, and all descriptors by their ids.
+    pub fn finish(mut self, builder: &mut Builder) -> (Vec<Shown>, HashMap<u64, Descriptor>) {
         let mut values = HashMap::default();
         for (uuid, reading, offset) in std::mem::take(&mut self.early_readings) {
             let place = self.counters.get(&uuid).copied().unwrap_or_else(|| self.add_counter(uuid, reading.0, builder));
@@ -232,7 +232,7 @@ impl Tracks {
                 .filter(|it| it.0 > shown.first_time)
                 .inspect(|it| builder.declared_reading(shown.id, it.0, f64::NAN, 0));
         }
-        placing::place_all(self.shown, &self.descriptors, builder);
+        (self.shown, self.descriptors)
     }
 
     pub fn peak_bytes(&self) -> u64 {

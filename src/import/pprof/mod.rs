@@ -9,9 +9,10 @@ use prost::Message;
 
 use self::messages::{Label, Location, Profile};
 use super::{
-    formats::Method,
+    ImportError, Method,
+    endings::{CUT_SHORT, DAMAGED, verdict},
     frames::{self, Frame},
-    whole::{CUT_SHORT, DAMAGED, Whole},
+    whole::Whole,
 };
 use crate::{
     json::quoted,
@@ -41,7 +42,7 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     types.iter().all(|it| it.name > 0) && (has_samples || has_tables || strings.len() > 1 && strings[0].is_empty())
 }
 
-fn read(bytes: &[u8], builder: &mut Builder) {
+fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut profile, mut rest) = (Profile::default(), bytes);
     if let Err(error) = profile.merge(&mut rest) {
         let problem = if rest.is_empty() || error.to_string().contains("underflow") { &CUT_SHORT } else { &DAMAGED };
@@ -75,6 +76,7 @@ fn read(bytes: &[u8], builder: &mut Builder) {
         weights.extend(sample.values.iter().map(|&value| value as f64));
         builder.sample(thread, Observation { interval: None, stack, weights: &weights, args, offset });
     });
+    verdict(builder, ImportError::NoSamples)
 }
 
 struct Tables<'a> {

@@ -1,19 +1,26 @@
 //! What each CPU is doing: which task it runs, and which interrupts it is in.
 
-use super::{Context, labels::plain};
+use super::Context;
 use crate::{
     model::{Builder, Color, Interval, LabelId, Occupant, Resource, Row, RowKind, Slice, StringId},
     store::Packed,
 };
 
+/// Why it is not known who runs on a CPU.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gap {
+    /// Its occupant was seen elsewhere. That is a lost switch unless its own events have ended, as perf's do one CPU at a time.
+    Inferred,
+    /// The file says that its events were lost.
+    Reported,
+}
+
 #[derive(Default)]
 pub struct Cpu {
     /// As the switches say. None before the first, and after one was lost.
     pub occupant: Option<u32>,
-    /// Its occupant was seen elsewhere. That is a lost switch unless its own events have ended, as perf's do one CPU at a time.
-    pub has_gap: bool,
-    /// The file says that its events were lost, and it has had no switch since.
-    pub is_in_gap: bool,
+    /// It lasts until an event shows who runs there.
+    pub gap: Option<Gap>,
     /// The task in the headers of its latest events, and since when.
     pub sighting: Option<(u32, i64)>,
     /// Soft, then hard: the handler that it is in, and since when.
@@ -35,7 +42,7 @@ impl Cpu {
     }
 
     pub fn lose_track(&mut self) {
-        (self.occupant, self.has_gap) = (None, true);
+        (self.occupant, self.gap) = (None, self.gap.or(Some(Gap::Inferred)));
     }
 
     /// From when anything was last known of it.
@@ -47,7 +54,7 @@ impl Cpu {
 
     /// No handler outlasts a switch, whatever was lost.
     pub fn switch_to(&mut self, task: u32, time: i64) {
-        (self.free_at, self.is_in_gap) = (time, false);
+        self.free_at = time;
         (self.occupant, self.sighting, self.handlers, self.last_hard_handler) = (Some(task), None, [None; 2], None);
     }
 
@@ -61,7 +68,8 @@ impl Cpu {
         let level = usize::from(context == Context::Hard);
         if let Some((name, start)) = self.handlers[level].take() {
             let name = builder.labels.text(name).to_owned();
-            let label = plain(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]), builder);
+            let label =
+                builder.labels.named(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]));
             self.interrupts[level].push(Slice::new(Interval { start, end }, label, None));
         }
     }

@@ -4,7 +4,6 @@ use foldhash::HashMap;
 
 use super::{
     Entry, SocketCall, Stage, Transfer,
-    labels::plain,
     links::{Anchor, Links, Reason},
 };
 use crate::{
@@ -161,7 +160,7 @@ impl Devices {
 
         issuer.inspect(|&issuer| links.add(issuer, next(slices, start), Reason::Request));
         if issued > start {
-            let label = plain(&format!("{name} queued"), "disk queue", Some(Color::TEAL), builder);
+            let label = builder.labels.named(&format!("{name} queued"), "disk queue", Some(Color::TEAL));
             slices.push(Slice::new(Interval { start, end: issued }, label, args));
         }
         predecessor.inspect(|&before| links.add(before, next(slices, issued), Reason::Turn));
@@ -169,7 +168,7 @@ impl Devices {
         done.queued = Interval { start: predecessor.map_or(start, |it| it.time), end: issued };
         slices.push(Slice::new(
             Interval { start: issued, end },
-            plain(&name, "disk", Some(Color::OLIVE), builder),
+            builder.labels.named(&name, "disk", Some(Color::OLIVE)),
             args,
         ));
         (*free_at, disk.last_done) = (end, done.anchor);
@@ -196,7 +195,7 @@ impl Devices {
         let (slice, has_received) = socket.open.get_or_insert_with(|| {
             sender.filter(|_| !is_receive).inspect(|&sender| links.add(sender, anchor, Reason::Request));
             let name = if call == SocketCall::Connect { "connect" } else { "content" };
-            let label = plain(name, "socket", Some(Color::OLIVE), builder);
+            let label = builder.labels.named(name, "socket", Some(Color::OLIVE));
             (Slice::new(moment, label, None), false)
         });
         (slice.duration, *has_received) = (time - slice.start, is_receive);

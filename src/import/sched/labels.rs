@@ -2,18 +2,13 @@
 
 use foldhash::HashMap;
 
-use crate::model::{ArgsId, Builder, Color, LabelId, Metric, StackId, ThreadState, Unit};
+use crate::model::{ArgsId, Builder, LabelId, Metric, StackId, ThreadState, Unit};
 
 const METRICS: [&str; 4] = [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU];
 /// By state, what a nanosecond adds to each.
 const RATES: [[f64; 4]; 5] =
     [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0; 4]];
 const TITLES: [&str; 5] = ["Running", "Runnable", "Sleeping", "Uninterruptible", "Unknown"];
-
-pub fn plain(name: &str, category: &str, color: Option<Color>, builder: &mut Builder) -> LabelId {
-    let [name, category] = [name, category].map(|text| builder.labels.intern_string(text));
-    builder.labels.intern(name, category, color)
-}
 
 /// `{"cpu":…}`, by CPU.
 #[derive(Default)]
@@ -56,7 +51,7 @@ impl PhaseLabels {
     pub fn new(builder: &mut Builder) -> Self {
         let first_metric = METRICS.map(|name| builder.metrics.declare(name, Unit::NANOSECONDS))[0];
         let states = ThreadState::ALL.map(|state| {
-            let label = plain(TITLES[state as usize], state.name(), Some(state.color()), builder);
+            let label = builder.labels.named(TITLES[state as usize], state.name(), Some(state.color()));
             OfState {
                 label,
                 stack: builder.stacks.push(StackId::EMPTY, label),

@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use super::labels::plain;
 use crate::{
     model::{Builder, History, Link, LinkKind},
     store::{Packed, field_enum, for_each, record},
@@ -94,7 +93,7 @@ impl Links {
             };
             let reason = if it.reason == Reason::Wake && has_left() { Reason::HandOver } else { it.reason };
             let (name, kind) = reason.name_and_kind();
-            let label = *labels.entry(reason as u8).or_insert_with(|| plain(name, "", None, builder));
+            let label = *labels.entry(reason as u8).or_insert_with(|| builder.labels.named(name, "", None));
             builder.finished_link(Link {
                 from_time: it.from_time,
                 to_time: it.to_time,

@@ -4,20 +4,13 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use crate::{
-    import::sched::What,
-    json::parse_real,
-    model::{Builder, StringId},
-};
+use crate::{import::sched::What, json::parse_real, model::Builder};
 
 pub const CLOCK_SYNC: &str = "trace_event_clock_sync";
 
 /// Also gives the pid of the writer, if the marker tells it.
 pub fn parse(text: &str, builder: &mut Builder) -> (What, Option<u32>) {
-    let mut label = |name: &str| {
-        let name = builder.labels.intern_string(name);
-        builder.labels.intern(name, StringId::EMPTY, None)
-    };
+    let mut label = |name: &str| builder.labels.named(name, "", None);
     let mut parts = text.splitn(3, '|');
     let (letter, pid, rest) = (parts.next(), parts.next().and_then(|pid| pid.trim().parse().ok()), parts.next());
     let id = |key: &str| FixedState::default().hash_one((pid, key));

@@ -8,8 +8,10 @@ mod zipkin;
 
 use self::span::Spans;
 use super::{
-    formats::Method,
-    whole::{Whole, note_damage},
+    ImportError, Method,
+    endings::{note_damage, verdict},
+    head::holds_quoted,
+    whole::Whole,
 };
 use crate::{
     json::Value,
@@ -23,14 +25,14 @@ const NO_SPANS: Problem =
     Problem::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
 
 pub(super) fn sniff(head: &[u8]) -> bool {
-    let holds = |key: &str| memchr::memmem::find(head, format!("\"{key}\"").as_bytes()).is_some();
+    let holds = |key: &str| holds_quoted(head, key);
     let pairs = [["traceId", "spanId"], ["traceID", "spans"], ["traceId", "id"]];
-    super::trace_event::sniff(head) | super::lines::trimmed(head).trim_ascii_start().starts_with(b"[")
+    (super::trace_event::sniff(head) || super::lines::trimmed(head).trim_ascii_start().starts_with(b"["))
         && (["resourceSpans", "resourceMetrics", "resourceLogs"].into_iter().any(holds)
             || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
 }
 
-fn read(text: &[u8], builder: &mut Builder) {
+fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut spans, mut at) = (Spans::new(builder), 0);
     while let Some(mut document) = Value::first_in(&text[at..], at) {
         let next_line = || memchr::memmem::find(document.token, b"\n{");
@@ -46,6 +48,7 @@ fn read(text: &[u8], builder: &mut Builder) {
         at = document.offset + document.token.len().max(1);
     }
     tree::report(spans);
+    verdict(builder, ImportError::NoEvents)
 }
 
 /// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.

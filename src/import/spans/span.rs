@@ -112,8 +112,7 @@ impl<'a> Spans<'a> {
     }
 
     fn label(&mut self, name: &str, category: &str, color: Color) -> LabelId {
-        let [name, category] = [name, category].map(|text| self.builder.labels.intern_string(text));
-        self.builder.labels.intern(name, category, Some(color))
+        self.builder.labels.named(name, category, Some(color))
     }
 
     pub fn add(&mut self, draft: Draft) {

@@ -8,7 +8,7 @@ use super::{
     fields::{Field, Fields, Object},
     problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
     stencils::Stencils,
-    values::member,
+    values::{is_hollow, member},
 };
 use crate::{
     import::ImportError,
@@ -266,15 +266,6 @@ fn skip_separators(bytes: &[u8], mut at: usize) -> usize {
         at += 1;
     }
     at
-}
-
-/// `null`, or an object, array or string with nothing in it.
-#[inline(always)]
-pub fn is_hollow(token: &[u8]) -> bool {
-    match token {
-        [b'{' | b'[' | b'"', inner @ .., _] => inner.iter().all(|&byte| byte <= b' '),
-        _ => matches!(token, b"" | b"null"),
-    }
 }
 
 /// Events are indented by two levels at most; what lies deeper is inside one.

@@ -2,7 +2,6 @@
 
 use super::{
     colors,
-    document::is_hollow,
     fields::{Field, Fields},
     metadata,
     problems::{
@@ -11,7 +10,7 @@ use super::{
     },
     profiles,
     recent::Recent,
-    values,
+    values::{self, is_hollow},
 };
 use crate::{
     import::ImportError,

@@ -16,8 +16,9 @@ mod writers;
 
 use self::document::Document;
 use super::{
-    ImportError,
-    formats::{BYTE_ORDER_MARK, Method, Reader},
+    ImportError, Method,
+    head::{BYTE_ORDER_MARK, holds},
+    reader::Reader,
 };
 use crate::model::Builder;
 
@@ -40,7 +41,7 @@ pub(super) fn sniff_plain(head: &[u8]) -> bool {
 
 /// For a file that starts with something else, such as a line of a log or half an event.
 pub(super) fn sniff_past_junk(head: &[u8]) -> bool {
-    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    let has = |text: &str| holds(head, text);
     has("\"ph\":") && has("\"ts\":") || has("\"traceEvents\":")
 }
 

@@ -71,3 +71,12 @@ pub fn is_true(token: &[u8]) -> bool {
 pub fn member<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
     json::members(object).find(|(key, _)| contents(key) == name.as_bytes()).map(|(_, value)| value)
 }
+
+/// `null`, or an object, array or string with nothing in it.
+#[inline(always)]
+pub fn is_hollow(token: &[u8]) -> bool {
+    match token {
+        [b'{' | b'[' | b'"', inner @ .., _] => inner.iter().all(|&byte| byte <= b' '),
+        _ => matches!(token, b"" | b"null"),
+    }
+}

@@ -5,8 +5,10 @@ mod tree;
 
 pub(super) use self::profile::Profile;
 use super::{
-    formats::Method,
-    whole::{Whole, note_ending},
+    ImportError, Method,
+    endings::{note_ending, verdict},
+    head::holds,
+    whole::Whole,
 };
 use crate::{json::Cursor, model::Builder};
 
@@ -16,17 +18,17 @@ pub(super) const METHOD: Method = Method { name: "cpuprofile", reader: || Whole:
 pub(super) fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
-    let mentions = |key: &str| memchr::memmem::find(head, key.as_bytes()).is_some();
     !has("traceEvents")
-        && ((has("nodes") || has("head")) && mentions("\"functionName\"")
+        && ((has("nodes") || has("head")) && holds(head, "\"functionName\"")
             || has("timeDeltas")
             || has("samples") && (has("startTime") || has("endTime")))
 }
 
-fn read(text: &[u8], builder: &mut Builder) {
+fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut profile, mut cursor) = (Profile::default(), Cursor::new(text));
     let outcome = profile.read(&mut cursor, builder);
     note_ending(outcome, cursor, builder);
     let thread = builder.lone_thread(0, "JavaScript");
     profile.report(thread, builder);
+    verdict(builder, ImportError::NoSamples)
 }

@@ -2,7 +2,8 @@
 
 use super::{
     Builder, Deferred, Event,
-    staged::{FlowPoint, Identity, OperationEdge, Span, ThreadEdge},
+    staged::{FlowPoint, OperationEdge, Span, ThreadEdge},
+    tracks::Identity,
 };
 use crate::model::{ArgsId, Key, LabelId, StringId};
 

@@ -6,11 +6,12 @@ use foldhash::HashMap;
 
 use super::{
     Binding, Builder, Edge, Event, FlowPhase, Home,
-    assemble::{Assembly, named_track},
+    assembly::{Assembly, named_track},
     flows::Place,
     lanes::FirstFit,
     operations::{Part, pair},
-    staged::{FlowPoint, OperationEdge, Reading, StagedProcess, StagedThread},
+    staged::{FlowPoint, OperationEdge, Reading},
+    tracks::{StagedProcess, StagedThread},
 };
 use crate::{
     model::{Content, DeclaredId, Look, ProcessId, Row, ThreadId, Track},

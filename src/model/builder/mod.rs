@@ -3,6 +3,7 @@
 
 mod absorb;
 mod assemble;
+mod assembly;
 mod declared;
 mod dependencies;
 mod edges;
@@ -15,11 +16,11 @@ mod pairing;
 mod sketch;
 mod staged;
 mod thread;
+mod tracks;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use self::staged::{FlowPoint, OperationEdge, Reading, Span, StagedProcess, StagedSample, StagedThread, ThreadEdge};
 pub(crate) use self::{
     declared::Berth,
     finished::Home,
@@ -27,7 +28,13 @@ pub(crate) use self::{
     sketch::Sketch,
     staged::{Binding, Edge, FlowPhase},
 };
-use self::{declared::Declared, dependencies::Dependency, finished::Finished};
+use self::{
+    declared::Declared,
+    dependencies::Dependency,
+    finished::Finished,
+    staged::{FlowPoint, OperationEdge, Reading, Span, StagedSample, ThreadEdge},
+    tracks::{StagedProcess, StagedThread},
+};
 use super::{
     ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Look, Metrics, Notes, Particulars, ProcessId,
     Rendition, Schedule, Slice, StackId, Stacks, StringId, ThreadId,
@@ -190,86 +197,6 @@ impl Default for Builder {
 }
 
 impl Builder {
-    pub fn process(&mut self, key: Key) -> ProcessId {
-        *self.process_ids.entry(key).or_insert_with(|| {
-            self.processes.push(StagedProcess::new(key));
-            ProcessId::new(self.processes.len() - 1)
-        })
-    }
-
-    pub fn thread(&mut self, process_key: Key, key: Key) -> ThreadId {
-        if let Some(&id) = self.thread_ids.get(&(process_key, key)) {
-            return id;
-        }
-        let (id, process) = (ThreadId::new(self.threads.len()), self.process(process_key));
-        self.threads.push(StagedThread::new(process, key));
-        self.thread_ids.insert((process_key, key), id);
-        id
-    }
-
-    /// A thread of a file that knows no processes. `place` tells it from the others, and orders them.
-    pub fn lone_thread(&mut self, place: u32, name: &str) -> ThreadId {
-        let thread = self.thread(Key::Nth(0), Key::Nth(place));
-        let [group, name] = ["Profile", name].map(|text| self.labels.intern_string(text));
-        self.name_process(self.process_of(thread), group);
-        self.name_thread(thread, name);
-        self.rank_thread(thread, place.into());
-        thread
-    }
-
-    pub fn process_of(&self, thread: ThreadId) -> ProcessId {
-        self.threads[thread.index()].process
-    }
-
-    pub fn counter(&mut self, process: ProcessId, name: StringId) -> CounterId {
-        *self.counter_ids.entry((process, name)).or_insert_with(|| {
-            self.counters.push((process, name, Sorter::default()));
-            CounterId::new(self.counters.len() - 1)
-        })
-    }
-
-    pub fn style_counter(&mut self, counter: CounterId, look: Look) {
-        self.looks.resize(self.counters.len(), Look::default());
-        self.looks[counter.index()] = look;
-    }
-
-    pub fn name_process(&mut self, process: ProcessId, name: StringId) {
-        self.processes[process.index()].identity.name = Some(name);
-    }
-
-    /// A remark shown beside the name, such as the title of a browser's tab.
-    pub fn tag_process(&mut self, process: ProcessId, tag: StringId) {
-        self.processes[process.index()].tag(tag);
-    }
-
-    pub fn rank_process(&mut self, process: ProcessId, sort_index: i64) {
-        self.processes[process.index()].identity.sort_index = Some(sort_index);
-    }
-
-    /// It is also ranked by this.
-    pub fn number_process(&mut self, process: ProcessId, number: u32) {
-        self.processes[process.index()].identity.number = Some(number);
-        self.rank_process(process, number.into());
-    }
-
-    pub fn number_thread(&mut self, thread: ThreadId, number: u32) {
-        self.threads[thread.index()].identity.number = Some(number);
-        self.rank_thread(thread, number.into());
-    }
-
-    pub fn name_thread(&mut self, thread: ThreadId, name: StringId) {
-        self.threads[thread.index()].identity.name = Some(name);
-    }
-
-    /// If the thread stays empty, its name goes to unnamed threads that have its id in other processes.
-    pub fn lend_name(&mut self, thread: ThreadId, offset: u64) {
-        self.threads[thread.index()].lends_name_at = Some(offset);
-    }
-
-    pub fn rank_thread(&mut self, thread: ThreadId, sort_index: i64) {
-        self.threads[thread.index()].identity.sort_index = Some(sort_index);
-    }
-
     /// Without an `end`, the slice is unfinished. An end is not before the start.
     #[inline(always)]
     pub fn slice(&mut self, thread: ThreadId, event: Event, end: Option<i64>) {
@@ -369,27 +296,6 @@ impl Builder {
             + self.labels.peak_bytes()
             + self.metrics.peak_bytes()
             + self.stacks.count() as u64 * STACK
-    }
-
-    /// The same tracks and labels with nothing on them. Events can be added by their ids, but no new names.
-    fn without_events(&self) -> Self {
-        let process = |it: &StagedProcess| StagedProcess {
-            identity: it.identity,
-            tags: it.tags.clone(),
-            ..StagedProcess::new(it.identity.key)
-        };
-        let thread = |it: &StagedThread| StagedThread {
-            identity: it.identity,
-            ..StagedThread::new(it.process, it.identity.key)
-        };
-        Self {
-            labels: self.labels.for_reading(),
-            span: self.span,
-            processes: self.processes.iter().map(process).collect(),
-            threads: self.threads.iter().map(thread).collect(),
-            counters: self.counters.iter().map(|&(process, name, _)| (process, name, Sorter::default())).collect(),
-            ..Self::default()
-        }
     }
 
     #[inline(always)]

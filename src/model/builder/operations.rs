@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     Edge, Event,
-    assemble::Assembly,
+    assembly::Assembly,
     lanes::FirstFit,
     pairing::UNMATCHED_END,
     staged::{OperationEdge, Span},

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::staged::Identity;
+use super::tracks::Identity;
 use crate::model::{Key, Labels};
 
 impl Identity {

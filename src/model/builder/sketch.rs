@@ -4,7 +4,10 @@
 //! thread is doing at evenly spaced moments, and spaces them wider whenever it has too much. A slice that holds
 //! such a moment is stretched from it to the next. Its parents hold the moment too, so nesting survives.
 
-use super::{Builder, Edge, Event, Scope, staged::StagedThread};
+use super::{
+    Builder, Edge, Event, Scope,
+    tracks::{StagedProcess, StagedThread},
+};
 use crate::{
     model::{CounterId, LabelId, MAX_TIME, Source, ThreadId},
     store::Sorter,
@@ -143,6 +146,29 @@ impl Sketch {
             }
         }
         Source { notes: Vec::new(), ..picture.finish(format) }
+    }
+}
+
+impl Builder {
+    /// The same tracks and labels with nothing on them. Events can be added by their ids, but no new names.
+    fn without_events(&self) -> Self {
+        let process = |it: &StagedProcess| StagedProcess {
+            identity: it.identity,
+            tags: it.tags.clone(),
+            ..StagedProcess::new(it.identity.key)
+        };
+        let thread = |it: &StagedThread| StagedThread {
+            identity: it.identity,
+            ..StagedThread::new(it.process, it.identity.key)
+        };
+        Self {
+            labels: self.labels.for_reading(),
+            span: self.span,
+            processes: self.processes.iter().map(process).collect(),
+            threads: self.threads.iter().map(thread).collect(),
+            counters: self.counters.iter().map(|&(process, name, _)| (process, name, Sorter::default())).collect(),
+            ..Self::default()
+        }
     }
 }
 

@@ -1,11 +1,9 @@
 //! Events as the builder keeps them until it has seen them all.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Event, edges::Edges};
+use super::Event;
 use crate::{
-    model::{ArgsId, Key, LabelId, ProcessId, Slice, StackId, StringId, ThreadId, Track},
-    store::{Ordered, Sorter, field_enum, record},
+    model::{ArgsId, LabelId, ProcessId, Slice, StackId},
+    store::{Ordered, field_enum, record},
 };
 
 field_enum! {
@@ -179,99 +177,5 @@ record! {
         pub stack: StackId,
         pub args: Option<ArgsId>,
         pub weights: u32,
-    }
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Identity {
-    pub key: Key,
-    pub name: Option<StringId>,
-    pub sort_index: Option<i64>,
-    /// What the file's own tool numbers it.
-    pub number: Option<u32>,
-}
-
-impl Identity {
-    fn new(key: Key) -> Self {
-        Self { key, name: None, sort_index: None, number: None }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct StagedProcess {
-    pub identity: Identity,
-    pub tags: Vec<StringId>,
-    pub instants: Sorter<Span>,
-    #[serde(skip)]
-    pub followers: Followers,
-}
-
-/// The declared tracks that come after a thread's own, or after a process's threads. Each has an id for its flows.
-pub(super) type Followers = Vec<(ThreadId, Track)>;
-
-impl StagedProcess {
-    const MOST_TAGS: usize = 16;
-
-    pub fn new(key: Key) -> Self {
-        Self { identity: Identity::new(key), tags: Vec::new(), instants: Sorter::default(), followers: Vec::new() }
-    }
-
-    pub fn tag(&mut self, tag: StringId) {
-        if self.tags.len() < Self::MOST_TAGS && !self.tags.contains(&tag) {
-            self.tags.push(tag);
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct StagedThread {
-    pub process: ProcessId,
-    pub identity: Identity,
-    /// As in [`super::Builder::lend_name`].
-    pub lends_name_at: Option<u64>,
-    pub spans: Sorter<Span>,
-    pub edges: Edges,
-    pub instants: Sorter<Span>,
-    pub flow_points: Sorter<FlowPoint>,
-    #[serde(skip)]
-    pub samples: Sorter<StagedSample>,
-    pub has_timed_samples: bool,
-    #[serde(skip)]
-    pub followers: Followers,
-}
-
-impl StagedThread {
-    pub fn new(process: ProcessId, key: Key) -> Self {
-        let (spans, edges, instants, flow_points, samples) = Default::default();
-        Self {
-            process,
-            identity: Identity::new(key),
-            lends_name_at: None,
-            spans,
-            edges,
-            instants,
-            flow_points,
-            samples,
-            has_timed_samples: false,
-            followers: Vec::new(),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty() && self.samples.is_empty()
-    }
-
-    /// A flow's point is staged again once it is bound, and then becomes half a link.
-    pub fn peak_bytes(&self) -> u64 {
-        let whole = self.spans.bytes() + self.instants.bytes() + self.samples.bytes();
-        whole + self.edges.peak_bytes() + 3 * self.flow_points.bytes()
-    }
-
-    pub fn compact(&mut self) {
-        self.spans.compact();
-        self.edges.compact();
-        self.instants.compact();
-        self.flow_points.compact();
-        self.samples.compact();
     }
 }

@@ -4,10 +4,11 @@ use std::iter::Peekable;
 
 use super::{
     Binding,
-    assemble::Assembly,
+    assembly::Assembly,
     flows::Place,
     lanes::{Ancestor, FirstFit, Lane},
-    staged::{FlowPoint, Span, StagedThread},
+    staged::{FlowPoint, Span},
+    tracks::StagedThread,
 };
 use crate::{
     model::{LabelId, Problem, Row, Slice, ThreadId},

@@ -8,7 +8,7 @@ use super::{BEGIN, END, INSTANT};
 use crate::{
     import::perfetto::{
         annotations::Json,
-        packet::Context,
+        context::Context,
         processes::Identified,
         tracks::{Destination, Tracks},
         unread::Kind,

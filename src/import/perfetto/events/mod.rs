@@ -5,8 +5,8 @@ mod legacy;
 use super::{
     annotations::{self, Json},
     clocks::MONOTONIC,
-    packet::Context,
-    sequence::Table,
+    context::Context,
+    sequence::{Table, UNKNOWN_ID},
     tracks::{Destination, Tracks},
     unread::Kind,
     wire::{Decoded, Value, each},
@@ -43,10 +43,6 @@ const END: u64 = 2;
 const INSTANT: u64 = 3;
 const COUNTER: u64 = 4;
 
-pub const UNKNOWN_ID: Problem = Problem::warning(
-    "missing-text",
-    "Events refer to names or stacks that the file does not define. These are named \"(unknown)\".",
-);
 const NO_TRACK: Problem = Problem::warning("bad-counter", "Counter values that name no track were skipped.");
 
 #[derive(Default)]
@@ -160,8 +156,7 @@ impl Events {
         let name = name.number.filter(|&id| id != 0).map_or(name.text(), |id| text(Table::Names, id));
         let interned = self.category_ids.iter().map(|&id| text(Table::Categories, id));
         let categories: Vec<_> = interned.chain(super::wire::repeated(event, CATEGORIES).map(Value::text)).collect();
-        let [name, category] = [&*name, &categories.join(",")].map(|text| builder.labels.intern_string(text));
-        builder.labels.intern(name, category, None)
+        builder.labels.named(&name, &categories.join(","), None)
     }
 
     #[inline(never)]

@@ -1,0 +1,47 @@
+//! How the reading of a file ends: with a note of what stopped it, or with a refusal.
+
+use super::ImportError;
+use crate::{
+    json::{Cursor, Stop, Value},
+    model::{Builder, Problem},
+};
+
+pub(super) const CUT_SHORT: Problem =
+    Problem::warning("cut-short", "The file ends too early. What came before is shown.");
+pub(super) const DAMAGED: Problem =
+    Problem::warning("damaged", "The file is damaged. What came before this place is shown, and the rest is not.");
+pub(super) const TRAILING_TEXT: Problem =
+    Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
+
+/// Refuses a file that gave nothing, with the warnings if there are any, and else as `empty`.
+pub(super) fn verdict(builder: &Builder, empty: ImportError) -> Result<(), ImportError> {
+    match (builder.tally.timed, builder.notes.warnings()) {
+        (0, reasons) if reasons.is_empty() => Err(empty),
+        (0, reasons) => Err(ImportError::NothingReadable(reasons)),
+        _ => Ok(()),
+    }
+}
+
+fn problem_of(stop: Stop) -> &'static Problem {
+    match stop {
+        Stop::Incomplete => &CUT_SHORT,
+        Stop::Malformed => &DAMAGED,
+    }
+}
+
+/// Notes how the reading of a JSON document ended, unless it ended well.
+pub(super) fn note_ending(outcome: Result<(), Stop>, mut cursor: Cursor, builder: &mut Builder) {
+    let problem = match outcome {
+        Ok(()) if cursor.peek().is_err() => return,
+        Ok(()) => &TRAILING_TEXT,
+        Err(stop) => problem_of(stop),
+    };
+    builder.notes.add(problem, cursor.at as u64, "");
+}
+
+/// Likewise, for one that is looked into by key.
+pub(super) fn note_damage(document: Value, builder: &mut Builder) {
+    if let Some(stop) = document.damage {
+        builder.notes.add(problem_of(stop), document.damaged_at() as u64, "");
+    }
+}

@@ -1,0 +1,60 @@
+//! The refusals, and the limits that they quote.
+
+const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a V8 .cpuprofile, a Firefox profile, pprof, \
+    folded stacks, speedscope JSON, perf script, ftrace or systrace text, OTLP, Jaeger or Zipkin JSON, a ninja log, \
+    a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
+
+pub(super) const MOST_CONTAINERS: usize = 4;
+/// Of a file that is read whole, and of what it unpacks to.
+pub(super) const LARGEST_WHOLE: usize = 1 << 30;
+
+/// Why a file gave no trace at all. Damage that leaves something readable gives a note instead.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ImportError {
+    #[error("The file is empty.")]
+    Empty,
+    #[error("This is not a trace: {0}.")]
+    Unrecognized(String),
+    #[error("This is {0}, which Spanloom cannot open.")]
+    Unsupported(&'static str),
+    #[error("This is {0}'s binary recording. Turn it into text with `{1}`, and open that.")]
+    Unconverted(&'static str, &'static str),
+    #[error("This is {0}, which Spanloom does not read. {1}")]
+    Foreign(&'static str, &'static str),
+    #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
+    ExportedPage,
+    #[error("The file holds no trace events.")]
+    NoEvents,
+    #[error("It holds no trace.")]
+    NoTraces,
+    #[error(
+        "This file only lists gprofng experiments. Drop it together with their folders, or open the folder that holds all."
+    )]
+    LoneGroup,
+    #[error("This is a program or a library. Drop it on a profile that ran it, to see its lines and instructions.")]
+    LoneBinary,
+    #[error("The profile holds no samples.")]
+    NoSamples,
+    #[error("A file in this format is read whole, and may have at most {} MiB of contents.", LARGEST_WHOLE >> 20)]
+    TooLarge,
+    #[error("None of the file's events could be read. {0}")]
+    NothingReadable(String),
+    #[error("The file is packed more than {} times over. Unpack it first.", MOST_CONTAINERS)]
+    TooManyContainers,
+    #[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
+    Unreadable,
+    #[error(transparent)]
+    Missing(#[from] crate::parts::MissingPart),
+}
+
+impl ImportError {
+    /// What the user is told: the cause and, for a file of the wrong kind, the kinds that would open.
+    pub fn message(&self) -> String {
+        match self {
+            Self::Unrecognized(_) | Self::Unsupported(_) | Self::NoEvents | Self::NoTraces => {
+                format!("{self} Expected {EXPECTED}.")
+            }
+            _ => self.to_string(),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Takes one file's text through its format's reader and the builder.
+
+use std::ops::Range;
+
+use super::{ImportError, Method, Piece, Unpacker, reader::Reader};
+use crate::model::{Builder, Problem, Sketch, Source};
+
+/// Why an import ends before the end of its file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EarlyEnd {
+    OutOfMemory,
+    Unreadable,
+}
+
+pub struct Importer {
+    method: Method,
+    reader: Box<dyn Reader>,
+    builder: Builder,
+    sketch: Sketch,
+    text_bytes: u64,
+}
+
+impl Importer {
+    pub fn new(method: Method) -> Self {
+        Self {
+            method,
+            reader: (method.reader)(),
+            builder: Builder::default(),
+            sketch: Sketch::default(),
+            text_bytes: 0,
+        }
+    }
+
+    /// Takes the next text, which may end anywhere.
+    pub fn push(&mut self, text: &[u8]) -> Result<(), ImportError> {
+        self.text_bytes += text.len() as u64;
+
+        self.reader.push(text, &mut self.builder)
+    }
+
+    /// Has exactly the effect of pushing the text that `piece` was read from. Its reader had to guess where an
+    /// event starts; if that was wrong, this returns the part of the piece's text that must still be pushed.
+    pub fn push_piece(&mut self, piece: Piece) -> Result<Option<Range<usize>>, ImportError> {
+        let Piece { head, tail, read_bytes, builder } = piece;
+        self.push(&head)?;
+        if read_bytes > 0 {
+            if !self.reader.skip(read_bytes, &mut self.builder)? {
+                return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
+            }
+            self.text_bytes += read_bytes as u64;
+            self.builder.absorb(builder);
+        }
+        self.push(&tail).map(|()| None)
+    }
+
+    pub fn text_bytes(&self) -> u64 {
+        self.text_bytes
+    }
+
+    /// An estimate, on the high side, of the most memory that [`Self::finish`] would need if called now.
+    pub fn peak_bytes(&self) -> u64 {
+        self.builder.peak_bytes() + self.reader.peak_bytes()
+    }
+
+    /// A rough picture of all that has been read, at a cost that does not grow with it.
+    pub fn preview(&mut self) -> Source {
+        self.sketch.draw(&mut self.builder, self.method.name)
+    }
+
+    pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
+        let damage = unpacker.into_damage();
+        damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
+        let outcome = self.reader.finish(&mut self.builder);
+
+        match (outcome, damage.first()) {
+            (Err(ImportError::NoEvents | ImportError::NoSamples), Some((problem, _))) => {
+                Err(ImportError::NothingReadable(problem.text.into()))
+            }
+            (outcome, _) => outcome.map(|()| self.build()),
+        }
+    }
+
+    pub fn finish_early(mut self, reason: EarlyEnd) -> Result<Source, ImportError> {
+        self.reader.finish_early(&mut self.builder);
+        let problem = if reason == EarlyEnd::OutOfMemory { &Problem::OUT_OF_MEMORY } else { &Problem::UNREADABLE };
+        self.builder.notes.add(problem, self.text_bytes, "");
+        let cause = match reason {
+            EarlyEnd::OutOfMemory => "It is too large for the memory that the browser allows.",
+            EarlyEnd::Unreadable => "It changed or went away while it was being read.",
+        };
+        Some(self.build()).filter(|it| !it.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
+    }
+
+    fn build(self) -> Source {
+        drop((self.reader, self.sketch));
+        self.builder.finish(self.method.name)
+    }
+}
+
+impl Piece {
+    /// For one [of a whole file](Self::of_file). None if the file must be read in the usual way after all.
+    pub fn into_source(self) -> Option<Source> {
+        let mut importer = Importer::new(Method::TRACE_EVENT);
+        importer.push_piece(self).ok()?.is_none().then(|| importer.finish(Unpacker::default()).ok())?
+    }
+}

@@ -1,0 +1,28 @@
+//! What the module of each format provides.
+
+use super::ImportError;
+use crate::model::Builder;
+
+/// How a format is read.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub(super) name: &'static str,
+    pub(super) reader: fn() -> Box<dyn Reader>,
+}
+
+pub(super) trait Reader {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
+    /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
+    fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
+        Ok(false)
+    }
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
+
+    /// Reports what it has held back. The text goes on, so that its end is no damage.
+    fn finish_early(&mut self, _builder: &mut Builder) {}
+
+    /// The most memory that what it has held back will need.
+    fn peak_bytes(&self) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,209 @@
+//! Follows switches, and moves each thread from one state to the next.
+
+mod gaps;
+mod wakes;
+
+use foldhash::HashMap;
+
+use super::{
+    Entry,
+    causes::{Causes, Interruption},
+    cpus::Cpu,
+    devices::Devices,
+    labels::PhaseLabels,
+    life::{Draft, Life},
+    links::{Anchor, Links, Reason},
+    recording::{IDLE, NOBODY, Survey, Task},
+};
+use crate::model::{Builder, Color, Interval, LabelId, Problem, StackId, StringId, ThreadState};
+
+/// A wake that comes this shortly before its target's sleep may be the one that ends it.
+const LONGEST_RACE: i64 = 1_000_000;
+/// A thread that takes longer to show up than this, when woken for another CPU, may have run there.
+const LONGEST_MOVE: i64 = 1_000_000;
+const MISSING_CPU: Problem = Problem::warning(
+    "missing-cpu",
+    "Threads were woken for CPUs that the file has no switches of at the time. Their time there is marked unknown.",
+);
+const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
+
+#[derive(Clone, Copy)]
+struct Wake {
+    time: i64,
+    stack: StackId,
+    by: Waker,
+}
+
+#[derive(Clone, Copy)]
+enum Waker {
+    Thread(Anchor),
+    Interrupt(Interruption),
+    Unknown,
+}
+
+/// What a thread has pending, beside its phases.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    /// It goes to the start of the next run.
+    link: Option<(Anchor, Reason)>,
+    /// It came while the thread was still running.
+    early_wake: Option<Wake>,
+    /// When it said why it was about to block, as newer kernels do, with the caller and whether that waits for I/O.
+    reason: Option<(i64, LabelId, bool)>,
+    /// It was woken for a CPU of which the file has no switches.
+    unseen_cpu: Option<u32>,
+    /// For the rows of CPUs.
+    label: LabelId,
+}
+
+pub struct Scheduler<'a> {
+    tasks: &'a [Task],
+    survey: &'a Survey,
+    span: Interval,
+    /// By task. A thread gets its number with its first phase.
+    numbers: Vec<Option<u32>>,
+    pub lives: Vec<Life>,
+    pending: Vec<Pending>,
+    pub cpus: Vec<Cpu>,
+    pub devices: Devices,
+    pub links: Links,
+    pub labels: PhaseLabels,
+    causes: Causes,
+    polls: HashMap<StackId, bool>,
+    pub lost: u64,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(tasks: &'a [Task], survey: &'a Survey, span: Interval, builder: &mut Builder) -> Self {
+        let (lives, pending, cpus, devices, links, causes, polls) = Default::default();
+        let (numbers, labels) = (vec![None; tasks.len()], PhaseLabels::new(builder));
+        Self { tasks, survey, span, numbers, lives, pending, cpus, devices, links, labels, causes, polls, lost: 0 }
+    }
+
+    #[inline]
+    fn number(&mut self, task: u32, builder: &mut Builder) -> usize {
+        *self.numbers[task as usize].get_or_insert_with(|| {
+            let Task { name, tid, .. } = self.tasks[task as usize];
+            let name = if name == StringId::EMPTY { format!("Thread {tid}") } else { builder.labels.text(name).into() };
+            let label = builder.labels.named(&name, ThreadState::Running.name(), None);
+            self.lives.push(Life::new(task));
+            self.pending.push(Pending { label, ..Pending::default() });
+            self.lives.len() as u32 - 1
+        }) as usize
+    }
+
+    #[inline]
+    pub fn cpu(&mut self, entry: &Entry) -> Option<&mut Cpu> {
+        let id = entry.cpu? as usize;
+        if self.cpus.len() <= id {
+            self.cpus.resize_with(id + 1, Cpu::default);
+        }
+        Some(&mut self.cpus[id])
+    }
+
+    /// Every event shows that its task is running.
+    #[inline]
+    pub fn sight(&mut self, entry: &Entry) {
+        if let Some(cpu) = self.cpu(entry).filter(|cpu| cpu.sighting.is_none_or(|it| it.0 != entry.task)) {
+            cpu.sighting = Some((entry.task, entry.time));
+        }
+        if let Some(number) = self.numbers[entry.task as usize] {
+            self.lives[number as usize].seen = entry.time;
+        }
+    }
+
+    fn enter(&mut self, number: usize, draft: Draft) {
+        let life = &mut self.lives[number];
+        let ended = life.close(draft.interval.start);
+        life.now = Some(draft);
+        self.vacate(number, ended);
+    }
+
+    #[inline]
+    fn vacate(&mut self, number: usize, ended: Option<Draft>) {
+        if let Some(Draft { interval, phase, flags, .. }) = ended.filter(|it| it.phase.state == ThreadState::Running)
+            && let Some(cpu) = phase.cpu
+        {
+            self.cpus[cpu as usize].add_run(Some(number as u32), self.pending[number].label, interval, flags);
+        }
+    }
+
+    fn start_run(&mut self, number: usize, run: Draft) {
+        self.enter(number, run);
+        let (life, time) = (&mut self.lives[number], run.interval.start);
+        life.seen = life.seen.max(time);
+        if let Some((from, reason)) = self.pending[number].link.take() {
+            self.links.add(from, Anchor { owner: number as u32, lane: None, index: life.index(), time }, reason);
+        }
+    }
+
+    /// The moment of an entry in the run of its task, if a thread did it.
+    pub fn doer(&mut self, entry: &Entry, builder: &mut Builder) -> Option<Anchor> {
+        let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
+        let is_own = entry.task != NOBODY && self.causes.is_own(entry, cpu, builder);
+        let number = if is_own { self.insist(entry.task, entry, builder) } else { None }?;
+        Some(Anchor { owner: number as u32, lane: None, index: self.lives[number].index(), time: entry.time })
+    }
+
+    pub fn switch(&mut self, entry: &Entry, left: u32, state: Option<ThreadState>, came: u32, builder: &mut Builder) {
+        let Entry { time, cpu, stack, .. } = *entry;
+        if left == NOBODY {
+            let (label, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
+            if let Some(cpu) = self.cpu(entry) {
+                cpu.add_unknown(label, during);
+                cpu.gap = None;
+            }
+        } else if let Some(number) = self.insist(left, entry, builder) {
+            let run = self.lives[number].close(time);
+            self.vacate(number, run);
+            let is_poll = |stack| {
+                builder
+                    .stacks
+                    .unwind(stack)
+                    .any(|it| POLLING_FRAMES.iter().any(|name| builder.labels.name(it.1).starts_with(name)))
+            };
+            let next_poll =
+                state.filter(|it| it.is_blocked() && *self.polls.entry(stack).or_insert_with(|| is_poll(stack)));
+            self.lives[number].after_run(next_poll.map(|_| stack), &mut self.labels, builder);
+            self.lives[number].now = state.map(|state| Draft::new(state, time, cpu, stack));
+            self.pending[number].early_wake.take_if(|wake| time - wake.time > LONGEST_RACE);
+            self.pending[number]
+                .reason
+                .take_if(|it| time - it.0 > LONGEST_RACE || state != Some(ThreadState::Uninterruptible));
+        }
+        if came != IDLE {
+            let number = self.number(came, builder);
+            if self.lives[number].state() == Some(ThreadState::Running) {
+                if cpu.is_none() {
+                    self.count_lost(entry, builder);
+                }
+                self.lose(number, time);
+            }
+            let (early_wake, now) = (self.pending[number].early_wake.take(), self.lives[number].now);
+            if let Some((wake, sleep)) = early_wake.zip(now.filter(|it| it.phase.state.is_blocked())) {
+                self.end_sleep(number, Wake { time: sleep.interval.start, ..wake });
+            }
+            self.pending[number]
+                .reason
+                .take()
+                .inspect(|&(_, caller, is_io)| self.explain_sleep(entry, came, caller, is_io, builder));
+            if let Some((unseen, now)) = self.pending[number].unseen_cpu.take().zip(self.lives[number].now.as_mut())
+                && time - now.interval.start > LONGEST_MOVE
+            {
+                now.phase.state = ThreadState::Unknown;
+                builder.notes.add(&MISSING_CPU, entry.offset, &format!("CPU {unseen}"));
+            }
+            let waiting = self.lives[number].now.iter_mut().filter(|it| it.phase.state == ThreadState::Runnable);
+            waiting.for_each(|it| it.phase.cpu = cpu);
+            self.start_run(number, Draft::new(ThreadState::Running, time, cpu, StackId::EMPTY));
+        }
+        self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
+    }
+
+    pub fn exec(&mut self, entry: &Entry, thread: u32, file: StringId, builder: &mut Builder) {
+        if let Some(number) = self.insist(thread, entry, builder) {
+            let name = format!("exec {}", builder.labels.text(file));
+            self.lives[number].mark_exec(entry.time, builder.labels.named(&name, "exec", Some(Color::PURPLE)));
+        }
+    }
+}

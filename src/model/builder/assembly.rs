@@ -1,0 +1,100 @@
+//! What the steps that turn staged events into tracks share.
+
+use super::{
+    finished::Finished,
+    flows::Flows,
+    pairing::Pairer,
+    staged::{Reading, Span, StagedSample},
+    tracks::StagedThread,
+};
+use crate::{
+    model::{
+        Content, Counter, Labels, Look, Metrics, Notes, Point, Problem, Row, RowKind, Sample, Samples, Slice, Totals,
+        Track, chart::Charter,
+    },
+    store::{Packed, Sorter, for_each},
+};
+
+pub(super) struct Assembly {
+    pub labels: Labels,
+    pub notes: Notes,
+    pub pairer: Pairer,
+    pub flows: Flows,
+    /// If any samples have times.
+    pub charter: Option<Charter>,
+    pub metrics: Metrics,
+    pub finished: Finished,
+    pub trace_end: i64,
+    pub totals: Totals,
+    /// The time and offset of the earliest event that is shown. One that is skipped must not stretch the trace.
+    pub earliest: (i64, u64),
+}
+
+impl Assembly {
+    #[inline]
+    pub fn count_slice(&mut self, span: Span) -> Slice {
+        let slice = span.to_slice(self.trace_end);
+        self.note_time(span.start, span.offset);
+        self.totals.slices += 1;
+        self.totals.slice_duration += i128::from(slice.duration);
+        if span.duration.is_none() {
+            self.notes.add(&Problem::UNFINISHED, span.offset, self.labels.name(span.label));
+        }
+        slice
+    }
+
+    #[inline(always)]
+    fn note_time(&mut self, time: i64, offset: u64) {
+        if time < self.earliest.0 {
+            self.earliest = (time, offset);
+        }
+    }
+
+    pub fn instants_row(&mut self, instants: Sorter<Span>) -> Option<Row> {
+        let mut row = Packed::default();
+        for_each(instants.into_sorted(), |span| {
+            self.note_time(span.start, span.offset);
+            let instant = span.to_slice(self.trace_end);
+            self.totals.instants += u64::from(!instant.is_step());
+            row.push(instant);
+        });
+        (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
+    }
+
+    pub fn counter(&mut self, readings: Sorter<Reading>, look: Look) -> Content {
+        let points: Packed<_> = readings
+            .into_sorted()
+            .inspect(|it| self.note_time(it.time, it.offset))
+            .map(|it| Point { time: it.time, value: it.value })
+            .collect();
+        self.totals.counter_points += points.len() as u64;
+        Content::Counter(Counter::new(points, look))
+    }
+
+    pub fn samples(&mut self, thread: &mut StagedThread) -> Option<Content> {
+        let staged = Some(std::mem::take(&mut thread.samples)).filter(|staged| !staged.is_empty())?;
+        let sample =
+            |StagedSample { time, duration, stack, args, weights, .. }| Sample { time, duration, stack, args, weights };
+        let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
+        let mut samples = Samples { list, is_timed, has_rates: false, chart: Vec::new(), runs: None };
+        if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
+            charter.draw(&mut samples, &self.metrics, &mut self.notes);
+            self.note_time(samples.list.at(0).time, 0);
+        }
+        Some(Content::Samples(samples))
+    }
+
+    pub fn instants_track(&mut self, name: &str, instants: Sorter<Span>) -> Option<Track> {
+        self.instants_row(instants).map(|row| named_track(name, Content::Lanes(vec![row])))
+    }
+}
+
+pub(super) fn named_track(name: &str, content: Content) -> Track {
+    Track {
+        name: if name.is_empty() { "(no name)" } else { name }.into(),
+        detail: String::new(),
+        thread: None,
+        number: None,
+        content,
+    }
+}

@@ -1,0 +1,105 @@
+//! What the rows of a flame chart are made from when they are first read.
+
+use std::rc::Rc;
+
+use super::{Interval, Slice, StackId, Stacks};
+use crate::store::{Packed, for_each, record};
+
+/// A row passes over this many runs at once if none reaches it.
+pub(super) const BLOCK: usize = 256;
+
+/// The stacks with their lines and addresses taken off, so that a function's slice runs on while they change.
+#[derive(Default)]
+pub(super) struct Functions {
+    pub stacks: Stacks,
+    /// By stack: its depth, and a prefix of it. The prefixes are spaced so that any other is a few steps away.
+    pub jumps: Vec<(u32, StackId)>,
+}
+
+impl Functions {
+    #[inline(always)]
+    pub fn depth(&self, stack: StackId) -> u32 {
+        self.jumps[stack.index()].0
+    }
+
+    #[inline(always)]
+    fn jump(&self, stack: StackId) -> StackId {
+        self.jumps[stack.index()].1
+    }
+
+    #[inline(always)]
+    fn caller(&self, stack: StackId) -> StackId {
+        self.stacks.split(stack).map_or(stack, |it| it.0)
+    }
+
+    pub fn add_jump(&mut self, caller: StackId) {
+        let (near, far) = (self.jump(caller), self.jump(self.jump(caller)));
+        let is_even = self.depth(caller) - self.depth(near) == self.depth(near) - self.depth(far);
+        self.jumps.push((self.depth(caller) + 1, if is_even { far } else { caller }));
+    }
+
+    #[inline(always)]
+    fn prefix(&self, mut stack: StackId, depth: u32) -> StackId {
+        while self.depth(stack) > depth {
+            stack = if self.depth(self.jump(stack)) >= depth { self.jump(stack) } else { self.caller(stack) };
+        }
+        stack
+    }
+
+    #[inline(always)]
+    pub fn shared_depth(&self, a: StackId, b: StackId) -> u32 {
+        let (mut a, mut b) = (self.prefix(a, self.depth(b)), self.prefix(b, self.depth(a)));
+        while a != b {
+            let far = (self.jump(a), self.jump(b));
+            (a, b) = if far.0 == far.1 { (self.caller(a), self.caller(b)) } else { far };
+        }
+        self.depth(a)
+    }
+}
+
+record! {
+    pub(super) struct Run {
+        pub start: i64,
+        pub end: i64,
+        pub stack: StackId,
+    }
+}
+
+/// The stretches of one thread's time in which its functions stay the same.
+pub struct Runs {
+    pub(super) functions: Rc<Functions>,
+    pub(super) list: Packed<Run>,
+    /// For each run, and an empty one after the last: how many frames go on from the one before, and how many it has.
+    pub(super) depths: Vec<[u32; 2]>,
+    pub(super) deepest_in_block: Vec<u32>,
+    /// Of all rows.
+    pub slices: u64,
+}
+
+impl Runs {
+    /// Each, with how many slices begin and how many end with it.
+    pub fn edges(&self) -> impl Iterator<Item = (Interval, u32, u32)> {
+        self.list.iter().zip(self.depths.windows(2)).map(|(Run { start, end, .. }, pair)| {
+            let ([shared, depth], [kept, _]) = (pair[0], pair[1]);
+            (Interval { start, end }, depth - shared, depth - kept)
+        })
+    }
+
+    pub(super) fn row(&self, row: u32) -> Packed<Slice> {
+        let (mut slices, mut parents, mut first) = (Packed::default(), 0u32, 0);
+        for (block, _) in self.deepest_in_block.iter().enumerate().filter(|it| *it.1 >= row) {
+            for_each(block * BLOCK..self.list.len().min((block + 1) * BLOCK), |index| {
+                let ([shared, depth], [kept, _]) = (self.depths[index], self.depths[index + 1]);
+                parents += u32::from((shared < row) & (row <= depth));
+                first = if shared <= row { index } else { first };
+                if (kept <= row) & (row < depth) {
+                    let (start, Run { end, stack, .. }) = (self.list.at(first).start, self.list.at(index));
+                    let frame = self.functions.stacks.split(self.functions.prefix(stack, row + 1));
+                    let slice = Slice::new(Interval { start, end }, frame.expect("it is that deep").1, None);
+                    slices.push(Slice { parent: parents.saturating_sub(1), ..slice });
+                }
+            });
+        }
+        slices
+    }
+}
