@@ -155,13 +155,18 @@ fn javascript_samples_are_joined_from_their_chunks() {
     let root = r#"12{11{10="id" 4=1} 11{10="callFrame" 11{10="functionName" 6="(root)"}}}"#;
     let profile =
         format!(r#"11{{10="cpuProfile" 11{{10="nodes" {root} {frame}}} 11{{10="samples" 12{{4=2}} 12{{4=2}}}}}}"#);
-    let trace = open(packets(&[
+    let list: [&str; 3] = [
         "10=1 13=1 59{11{11=4}} 60{1=4 4{1=5 2=6}}",
         r#"10=1 8=1000 11{11=0 23="Profile" 6{2=80 6=1} 4{10="data" 11{10="startTime" 4=999999}}}"#,
         &format!(
             r#"10=1 8=9000 11{{11=0 23="ProfileChunk" 6{{2=80 6=1}} 4{{10="data" {profile} 11{{10="timeDeltas" 12{{4=1}} 12{{4=2}}}}}}}}"#
         ),
-    ]));
+    ];
+    let trace = open(packets(&list));
     assert!(notes(&trace).is_empty() && trace.duration() < 10_000);
     assert!(table(trace)[0].starts_with("spin 2 "));
+
+    let beside_switches = open(packets(&[&list[..], &["1{1=0 2{1=5000 2=0 4{2=0 6=6}}}"]].concat()));
+    let metrics = beside_switches.source_at(0).metrics.list.iter().filter(|it| it.total > 0.0);
+    assert_eq!(metrics.map(|it| (&*it.name, it.total)).collect::<Vec<_>>(), [("samples", 2.0), ("cpu", 4000.0)]);
 }

@@ -94,12 +94,18 @@ impl Profile {
         if self.samples.is_empty() {
             return self.report_sums(thread, builder);
         }
-        builder.metrics.declare(Metric::SAMPLES, Unit::Count);
-        if self.deltas.is_empty() {
+        let count = builder.metrics.declare(Metric::SAMPLES, Unit::Count);
+        let cpu = (!self.deltas.is_empty()).then(|| builder.metrics.declare(Metric::CPU, Unit::NANOSECONDS));
+        // Other events of the trace may have declared metrics before these.
+        let mut weights = vec![0.0; builder.metrics.list.len()];
+        weights[count] = 1.0;
+        let Some(cpu) = cpu else {
             builder.notes.add(&NO_TIMES, self.offset, "");
-            return for_each(0..self.samples.len(), |number| self.report_sample(number, None, thread, builder));
-        }
-        builder.metrics.preferred = builder.metrics.declare(Metric::CPU, Unit::NANOSECONDS);
+            return for_each(0..self.samples.len(), |number| {
+                self.report_sample(number, None, &weights, thread, builder)
+            });
+        };
+        builder.metrics.preferred = cpu;
         self.fill_in_times(builder);
         let mut time = self.start.filter(|_| !self.is_old).unwrap_or(0);
         let times = self.deltas.iter().zip(0..).map(|(&delta, number)| {
@@ -119,16 +125,24 @@ impl Profile {
         let end = last.saturating_add(self.mean_interval()).min(stop).min(MAX_TIME);
         for_each(order.iter().enumerate(), |(place, &(start, number))| {
             let end = order.get(place + 1).map_or(end, |next| next.0);
-            self.report_sample(number as usize, Some(Interval { start, end }), thread, builder);
+            // A sample stands for the time until the next.
+            let interval = Interval { start, end };
+            weights[cpu] = interval.duration() as f64;
+            self.report_sample(number as usize, Some(interval), &weights, thread, builder);
         });
     }
 
-    /// A sample stands for the time until the next.
     #[inline(always)]
-    fn report_sample(&mut self, number: usize, interval: Option<Interval>, thread: ThreadId, builder: &mut Builder) {
+    fn report_sample(
+        &mut self,
+        number: usize,
+        interval: Option<Interval>,
+        weights: &[f64],
+        thread: ThreadId,
+        builder: &mut Builder,
+    ) {
         let line = self.lines.get(number).copied().unwrap_or(0);
         let stack = self.tree.stack_of_sample(self.samples[number], line, self.offset, builder);
-        let weights = &[1.0, interval.map_or(0.0, |it| it.duration() as f64)];
         builder
             .sample(thread, Observation { interval, stack, weights, args: None, offset: self.offset + number as u64 });
     }
