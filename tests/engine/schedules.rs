@@ -389,3 +389,14 @@ fn atrace_markers_are_slices_and_counters_of_their_writers() {
     assert_eq!(rows(&trace), ["hello@5", "draw|frame 0-7", ".inner 3-4", "load 2-6"]);
     assert_eq!(notes(&trace), ["long-message×1"]);
 }
+
+#[test]
+fn atrace_markers_that_name_a_track_are_on_it() {
+    // Some releases repeat the name in an end.
+    let markers = ["G|9|Net|get|1", "G|9|Net|put|2", "N|9|Net|retry", "H|9|Net|1", "H|9|Net|put|2", "N|8|Net|idle"];
+    let line = |(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n");
+    let trace = open(markers.iter().zip(0..).map(line).collect::<String>());
+    assert_eq!(titles(&trace), ["Process 8 / Net", "Process 9 / Net"]);
+    assert_eq!(rows(&trace), ["idle@5", "retry@2", "get 0-3", "put 1-4"]);
+    assert_eq!(notes(&trace), [""; 0]);
+}

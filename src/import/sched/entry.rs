@@ -74,6 +74,23 @@ impl Field for Transfer {
     }
 }
 
+/// A track that a process's markers ask for by name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct NamedTrack {
+    pub pid: u32,
+    pub name: StringId,
+}
+
+impl Field for NamedTrack {
+    fn to_bits(self) -> i64 {
+        self.name.to_bits() << 32 | self.pid.to_bits()
+    }
+
+    fn from_bits(bits: i64) -> Self {
+        Self { pid: Field::from_bits(bits), name: Field::from_bits(bits >> 32) }
+    }
+}
+
 /// Declares an enum whose variants each pack into a kind and three fields.
 macro_rules! packed_enum {
     ($($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* },)*) => {
@@ -129,6 +146,9 @@ packed_enum! {
     Start { label: LabelId, pid: u32, id: u64 },
     Finish { label: LabelId, pid: u32, id: u64 },
     Reading { label: LabelId, pid: u32, value: f64 },
+    TrackStart { label: LabelId, track: NamedTrack, id: u64 },
+    TrackFinish { label: LabelId, track: NamedTrack, id: u64 },
+    TrackMoment { label: LabelId, track: NamedTrack },
 }
 
 #[derive(Clone, Copy)]

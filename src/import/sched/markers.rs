@@ -4,7 +4,8 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use crate::{import::sched::What, json::parse_real, model::Builder};
+use super::entry::{NamedTrack, What};
+use crate::{json::parse_real, model::Builder};
 
 pub const CLOCK_SYNC: &str = "trace_event_clock_sync";
 
@@ -17,7 +18,7 @@ pub fn parse(text: &str, builder: &mut Builder) -> (What, Option<u32>) {
     let known = match (letter, pid, rest) {
         (Some("E"), ..) => Some(What::End { label: label("") }),
         (Some("B"), Some(_), Some(name)) => return (What::Begin { label: label(name) }, pid),
-        (Some("I" | "N"), Some(_), Some(name)) => Some(What::Moment { label: label(name) }),
+        (Some("I"), Some(_), Some(name)) => Some(What::Moment { label: label(name) }),
         (Some("C"), Some(pid), Some(rest)) => {
             // A category may follow the value.
             let reading =
@@ -28,12 +29,22 @@ pub fn parse(text: &str, builder: &mut Builder) -> (What, Option<u32>) {
         (Some("S"), Some(pid), Some(rest)) => {
             rest.rsplit_once('|').map(|(name, _)| What::Start { label: label(name), pid, id: id(rest) })
         }
-        (Some("G"), Some(pid), Some(rest)) => rest.split_once('|').and_then(|(track, rest)| {
-            let (name, cookie) = rest.rsplit_once('|')?;
-            Some(What::Start { label: label(name), pid, id: id(&format!("{track}|{cookie}")) })
-        }),
-        (Some("F" | "H"), Some(pid), Some(rest)) => Some(What::Finish { label: label(""), pid, id: id(rest) }),
+        (Some("F"), Some(pid), Some(rest)) => Some(What::Finish { label: label(""), pid, id: id(rest) }),
+        (Some(letter @ ("G" | "H" | "N")), Some(pid), Some(rest)) => on_track(letter, pid, rest, builder),
         _ => None,
     };
-    (known.unwrap_or_else(|| What::Moment { label: label(text) }), None)
+    (known.unwrap_or_else(|| What::Moment { label: builder.labels.named(text, "", None) }), None)
+}
+
+/// `text` is the track's name and then, by the letter, `name|cookie`, `[name|]cookie` or `name`.
+fn on_track(letter: &str, pid: u32, text: &str, builder: &mut Builder) -> Option<What> {
+    let (track, rest) = text.split_once('|')?;
+    let track = NamedTrack { pid, name: builder.labels.intern_string(track) };
+    let (name, cookie) = rest.rsplit_once('|').unwrap_or(("", rest));
+    let (id, mut label) = (FixedState::default().hash_one(cookie), |name| builder.labels.named(name, "", None));
+    Some(match letter {
+        "G" => What::TrackStart { label: label(name), track, id },
+        "H" => What::TrackFinish { label: label(""), track, id },
+        _ => What::TrackMoment { label: label(rest), track },
+    })
 }

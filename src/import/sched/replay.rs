@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::{
     Entry, Recording, What,
+    entry::NamedTrack,
     recording::{NOBODY, Survey, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
@@ -11,7 +12,8 @@ use super::{
 };
 use crate::{
     model::{
-        Builder, Content, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope, StackId, StringId,
+        Berth, Builder, Content, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope,
+        StackId, StringId,
     },
     store::for_each,
 };
@@ -41,6 +43,7 @@ struct Replay<'a> {
     event_names: Vec<String>,
     /// By task and function of libc, the stack of the latest call.
     calls: HashMap<(u32, StringId), StackId>,
+    named_tracks: HashMap<NamedTrack, DeclaredId>,
     first_wake: Option<u64>,
 }
 
@@ -61,6 +64,7 @@ impl Recording {
             scheduler: (survey.switches > 0).then(|| Scheduler::new(&tasks, &survey, span, builder)),
             event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
             calls: HashMap::default(),
+            named_tracks: HashMap::default(),
             first_wake: None,
         };
         let mut last = None;
@@ -168,6 +172,9 @@ impl Replay<'_> {
                 let process = process(pid, builder);
                 builder.operation_edge(Operation { id, process }, event(label), edge);
             }
+            What::TrackStart { label, track, id } => self.on_track(track, id, event(label), Edge::Begin, builder),
+            What::TrackFinish { label, track, id } => self.on_track(track, id, event(label), Edge::End, builder),
+            What::TrackMoment { label, track } => self.on_track(track, 0, event(label), Edge::Instant, builder),
             What::Reading { label, pid, value } => {
                 let process = process(pid, builder);
                 let counter = builder.counter(process, builder.labels.get(label).name);
@@ -182,6 +189,15 @@ impl Replay<'_> {
             _ => return self.schedule(entry, builder),
         }
         builder.tally.timed += 1;
+    }
+
+    fn on_track(&mut self, track: NamedTrack, strand: u64, event: Event, edge: Edge, builder: &mut Builder) {
+        let id = *self.named_tracks.entry(track).or_insert_with(|| {
+            let (id, process) = (builder.declare_track(), builder.process(Key::Number(track.pid.into())));
+            builder.place_declared(id, Berth::new(Home::Process(process), builder.labels.text(track.name)));
+            id
+        });
+        builder.declared_edge(id, strand, event, edge);
     }
 
     #[inline(always)]
