@@ -134,3 +134,17 @@ fn markers_from_before_phases_have_their_times_in_their_payloads() {
 fn a_damaged_profile_is_never_misread_in_silence() {
     survives_damage(gecko(1, 0.0).to_string().as_bytes(), |_| false);
 }
+
+#[test]
+fn an_address_counts_from_its_librarys_start_and_not_from_its_mappings() {
+    let mut profile = gecko(1, 0.0);
+    profile["libs"][0]["offset"] = json!(0x2000);
+    assert_eq!(rows(&trace(&profile))[2], "..0x2010 2000-3000");
+}
+
+#[test]
+fn a_counters_missing_value_is_noted() {
+    let mut profile = gecko(1, 0.0);
+    profile["counters"][0]["samples"]["data"][1] = json!([1, null]);
+    assert_eq!(notes(&trace(&profile)), ["bad-counter×1", "no-symbols×1"]);
+}

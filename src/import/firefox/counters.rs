@@ -3,8 +3,11 @@
 use super::{Profile, key, samples::cpu_use, table::Table};
 use crate::{
     json::Value,
-    model::{Builder, Key, Metric, ProcessId},
+    model::{Builder, Key, Metric, Problem, ProcessId},
 };
+
+const BAD_VALUE: Problem =
+    Problem::warning("bad-counter", "Counter values that are missing, or have no usable time, were skipped.");
 
 /// Memory is shown as a level, and all else by the second. Gecko's counters are of the process that they are found in.
 pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, builder: &mut Builder) {
@@ -26,7 +29,10 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
     let (id, counts) = (builder.counter(process, name), table.column("count"));
     let (mut level, mut before) = (0.0, None);
     for (row, time) in table.times().into_iter().enumerate() {
-        let Some((time, change)) = profile.time(time).zip(counts.at(row).real()) else { continue };
+        let Some((time, change)) = profile.time(time).zip(counts.at(row).real()) else {
+            builder.notes.add(&BAD_VALUE, table.offset, builder.labels.text(name));
+            continue;
+        };
         level += change;
         let reading = match before.replace(time) {
             _ if is_level => Some((time, level)),

@@ -101,6 +101,7 @@ impl<'a> Tables<'a> {
     fn located<'t>(&self, text: &'t str, libraries: &'t Libraries, builder: &mut Builder) -> Frame<'t> {
         let address = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
         if let Some((address, library)) = address.and_then(|it| Some((it, libraries.holding(it)?))) {
+            // A library starts before its mapping by as much as the mapping starts into its file.
             let address = (address - library.addresses.start).wrapping_add(library.offset);
             let site = frames::in_image(&library.path, address, false, builder);
             return Frame { library: base_name(&library.path), site, ..Frame::default() };
