@@ -10,6 +10,10 @@ pub(super) const CUT_SHORT: Problem =
     Problem::warning("cut-short", "The file ends too early. What came before is shown.");
 pub(super) const DAMAGED: Problem =
     Problem::warning("damaged", "The file is damaged. What came before this place is shown, and the rest is not.");
+pub(super) const TOO_DEEP: Problem = Problem::warning(
+    "deep-json",
+    "The JSON nests over 127 levels deep. What came before that is shown, and the rest is not.",
+);
 pub(super) const TRAILING_TEXT: Problem =
     Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
 
@@ -26,6 +30,7 @@ fn problem_of(stop: Stop) -> &'static Problem {
     match stop {
         Stop::Incomplete => &CUT_SHORT,
         Stop::Malformed => &DAMAGED,
+        Stop::TooDeep => &TOO_DEEP,
     }
 }
 

@@ -37,6 +37,8 @@ pub enum ImportError {
     NoSamples,
     #[error("A file in this format is read whole, and may have at most {} MiB of contents.", LARGEST_WHOLE >> 20)]
     TooLarge,
+    #[error("The file has {0}, which is past Spanloom's limit.")]
+    PastLimit(&'static str),
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
     #[error("The file is packed more than {} times over. Unpack it first.", MOST_CONTAINERS)]
@@ -48,6 +50,10 @@ pub enum ImportError {
 }
 
 impl ImportError {
+    pub(super) const TOO_MANY_TRACKS: Self =
+        Self::PastLimit("over 250,000 processes, threads, counters or other tracks");
+    pub(super) const TOO_DEEP: Self = Self::PastLimit("a stack that is over 100,000 deep");
+
     /// What the user is told: the cause and, for a file of the wrong kind, the kinds that would open.
     pub fn message(&self) -> String {
         match self {

@@ -82,7 +82,7 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
             true
         });
         if WEIGHTS == 2 {
-            builder.notes.add(&PAIRS, 0, "");
+            builder.notes.add(&PAIRS, Problem::NOWHERE, "");
         }
         verdict(builder, ImportError::NoSamples)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{ImportError, Method, Piece, Unpacker, reader::Reader};
-use crate::model::{Builder, Problem, Sketch, Source};
+use crate::model::{Builder, Problem, Sketch, Source, limits::DEEPEST};
 
 /// Why an import ends before the end of its file.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +35,8 @@ impl Importer {
     pub fn push(&mut self, text: &[u8]) -> Result<(), ImportError> {
         self.text_bytes += text.len() as u64;
 
-        self.reader.push(text, &mut self.builder)
+        self.reader.push(text, &mut self.builder)?;
+        self.check_tracks()
     }
 
     /// Has exactly the effect of pushing the text that `piece` was read from. Its reader had to guess where an
@@ -76,7 +77,7 @@ impl Importer {
             (Err(ImportError::NoEvents | ImportError::NoSamples), Some((problem, _))) => {
                 Err(ImportError::NothingReadable(problem.text.into()))
             }
-            (outcome, _) => outcome.map(|()| self.build()),
+            (outcome, _) => outcome.and_then(|()| self.build()),
         }
     }
 
@@ -88,12 +89,20 @@ impl Importer {
             EarlyEnd::OutOfMemory => "It is too large for the memory that the browser allows.",
             EarlyEnd::Unreadable => "It changed or went away while it was being read.",
         };
-        Some(self.build()).filter(|it| !it.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
+        Some(self.build()?).filter(|it| !it.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
     }
 
-    fn build(self) -> Source {
+    fn check_tracks(&self) -> Result<(), ImportError> {
+        if self.builder.has_too_many_tracks() { Err(ImportError::TOO_MANY_TRACKS) } else { Ok(()) }
+    }
+
+    fn build(self) -> Result<Source, ImportError> {
+        self.check_tracks()?;
         drop((self.reader, self.sketch));
-        self.builder.finish(self.method.name)
+        if self.builder.stacks.depth() > DEEPEST {
+            return Err(ImportError::TOO_DEEP);
+        }
+        Ok(self.builder.finish(self.method.name))
     }
 }
 

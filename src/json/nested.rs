@@ -5,6 +5,9 @@ use wide::u8x16;
 
 use super::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
 
+/// As many as [`Brackets`] has room for.
+pub const DEEPEST: u32 = u128::BITS - 1;
+
 /// The position after the value that starts at `at` with the byte `first`. A bare word, such as a number,
 /// is not checked here: whoever needs its value does that.
 #[inline(always)]
@@ -49,7 +52,7 @@ impl Brackets {
         if matches!(bytes[at], b'{' | b'[') {
             let is_value = self.in_array() || bytes[..at].trim_ascii_end().ends_with(b":");
             if !is_value || self.0.leading_zeros() == 0 {
-                return Err(Stop::Malformed);
+                return Err(if is_value { Stop::TooDeep } else { Stop::Malformed });
             }
             self.0 = self.0 << 1 | u128::from(square);
         } else if square == self.in_array() {
@@ -184,8 +187,7 @@ mod tests {
 
     #[test]
     fn notices_damage_before_it_swallows_the_next_event() {
-        for damaged in [r#"{"a":"x"y"},{"ph":"X"}"#, r#"{"a":1,{"ph":"X"}"#, r#"{"a":[1},{"ph":"X"}"#, &"[".repeat(200)]
-        {
+        for damaged in [r#"{"a":"x"y"},{"ph":"X"}"#, r#"{"a":1,{"ph":"X"}"#, r#"{"a":[1},{"ph":"X"}"#] {
             assert_eq!(nested_end(damaged.as_bytes(), 0), Err(Stop::Malformed), "{damaged}");
         }
     }

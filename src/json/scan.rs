@@ -8,6 +8,8 @@ pub enum Stop {
     /// The buffer ends first.
     Incomplete,
     Malformed,
+    /// It nests more than [`super::DEEPEST`] levels.
+    TooDeep,
 }
 
 /// The `N` bytes from `at`, padded with blanks past the end.

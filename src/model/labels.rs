@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Color, LabelId, StringId, strings::Strings};
+use super::{Color, LabelId, StringId, limits::LONGEST_NAME, strings::Strings};
 use crate::store::for_each;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -130,8 +130,22 @@ impl Labels {
         self.strings.find(bytes)
     }
 
+    /// One that is too long is cut, and is then still [too long](Self::cut_strings), so that cutting it again changes nothing.
     pub(crate) fn intern_string(&mut self, string: &str) -> StringId {
-        self.strings.intern(string)
+        if string.len() <= LONGEST_NAME {
+            return self.strings.intern(string);
+        }
+        self.strings.intern(&[&string[..string.ceil_char_boundary(LONGEST_NAME)], "…"].concat())
+    }
+
+    /// For a text that is kept elsewhere: what is left of it once it is cut like the others.
+    pub(crate) fn bounded(&mut self, string: &str) -> &str {
+        let id = self.intern_string(string);
+        self.text(id)
+    }
+
+    pub(super) fn cut_strings(&self) -> impl Iterator<Item = &str> {
+        self.strings().filter(|string| string.len() > LONGEST_NAME)
     }
 
     pub(crate) fn named(&mut self, name: &str, category: &str, color: Option<Color>) -> LabelId {

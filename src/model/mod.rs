@@ -9,6 +9,7 @@ mod counter;
 mod files;
 mod ids;
 mod labels;
+pub(crate) mod limits;
 mod links;
 mod member;
 mod membership;

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::{LabelId, StackId};
+use crate::store::for_each;
 
 #[derive(Clone)]
 pub struct Stacks<F = LabelId> {
@@ -43,6 +44,13 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     /// With the empty stack.
     pub fn count(&self) -> usize {
         self.steps.len() + 1
+    }
+
+    /// How many frames the deepest has.
+    pub fn depth(&self) -> usize {
+        let mut depths = vec![0u32];
+        for_each(self.steps.iter(), |(caller, _)| depths.push(depths[caller.index()] + 1));
+        depths.into_iter().max().unwrap_or(0) as usize
     }
 
     /// The caller and the leaf, or none for the empty stack.

@@ -15,7 +15,6 @@ use spanloom::{
 };
 use wasm_bindgen::JsCast;
 use wasm_split_helpers::wasm_split;
-use web_sys::Blob;
 
 use crate::{
     file::Reading,

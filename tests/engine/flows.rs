@@ -57,6 +57,17 @@ fn a_carried_flow_stays_on_its_slice_and_may_fan_out() {
 }
 
 #[test]
+fn a_carried_flow_leaves_at_its_slices_end_unless_it_arrives_sooner() {
+    let trace = trace(&[
+        r#"X post 1+4 "bind_id":1,"flow_out":true"#,
+        r#"X during 3+1 "bind_id":1,"flow_in":true,"tid":2"#,
+        r#"X after 8+1 "bind_id":1,"flow_in":true,"tid":2"#,
+    ]);
+    let times = [0, 1].map(|index| trace.source_at(0).links.at(index)).map(|it| (it.from_time, it.to_time));
+    assert_eq!(times, [(1000, 3000), (5000, 8000)]);
+}
+
+#[test]
 fn an_id_can_be_used_again_and_under_several_names() {
     let mut events = ["X a 0+1", "X b 2+1", "X c 4+1", "X d 6+1"].map(String::from).to_vec();
     events.extend(["s x 0", "s y 0", "f x 2", "s x 2", "f y 4", "f x 6"].map(|it| format!(r#"{it} "id":1,"bp":"e""#)));

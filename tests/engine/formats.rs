@@ -7,7 +7,7 @@ use spanloom::model::{Severity, Trace};
 use crate::{
     files::{gzip, zstd},
     fuzzing,
-    support::{everything, notes, table, try_open, try_open_in_pieces},
+    support::{everything, merge, notes, table, try_open, try_open_in_pieces},
 };
 
 fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
@@ -106,4 +106,19 @@ fn what_fuzzing_has_found_is_harmless() {
         };
         assert!(std::panic::catch_unwind(|| try_it(&bytes)).is_ok(), "{name}");
     }
+}
+
+#[test]
+fn a_last_line_without_its_break_is_read_with_a_note() {
+    for (name, bytes) in fixtures().into_iter().filter(|it| it.0.ends_with(".txt")) {
+        let unended = try_open(bytes.trim_ascii_end()).unwrap();
+        assert!(notes(&unended).contains(&"open-line×1".into()), "{name}: {:?}", notes(&unended));
+        assert_eq!(table(unended), table(try_open(&bytes).unwrap()), "{name}");
+    }
+}
+
+#[test]
+fn a_bad_files_note_has_its_cause_whatever_that_says() {
+    let trace = merge(&[("good", 1, "a;b 1\n"), ("bad", 1, "As Expected here")]);
+    assert_eq!(trace.notes[0].examples, ["bad: This is not a trace: it starts with “As Expected here”."]);
 }

@@ -17,6 +17,7 @@ mod formats;
 mod fuzzing;
 mod generate;
 mod kernel;
+mod limits;
 mod links;
 mod merging;
 mod nesting;

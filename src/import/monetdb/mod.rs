@@ -21,7 +21,8 @@ pub(super) const TUPLES_METHOD: Method =
     Method { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_METHOD };
 pub(super) const SAVED_METHOD: Method = Method { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_METHOD };
 
-const BAD_RECORD: Problem = Problem::warning("bad-record", "Records that are cut or damaged were skipped.");
+const BAD_RECORD: Problem =
+    Problem::warning("bad-record", "Records that are cut, damaged, too long or nested too deeply were skipped.");
 
 fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
     let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();

@@ -204,6 +204,6 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
     let date = date.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
     let date = date.map_or(String::new(), |it| format!(", begun {}", humantime::format_rfc3339_seconds(it)));
     let interval = Interval { start: build.start + steps[0].interval.start, ..build }.clipped(build);
-    let text = format!("Ending with {}{date}", last.name());
+    let text = format!("Ending with {}{date}", builder.labels.bounded(last.name()));
     builder.particulars.episodes.push(Episode { text, interval, steps: steps.len() as u32, preparing: 0 });
 }

@@ -4,69 +4,88 @@ use std::io::Write;
 
 use super::{
     sequence::{Sequence, Table},
-    wire::{Decoded, Error, Value, decode, repeated},
+    wire::{Decoded, Value, decode, repeated},
 };
 use crate::{
     json,
-    model::{ArgsId, Builder},
+    model::{ArgsId, Builder, Problem},
 };
 
-const DEEPEST: u8 = 48;
+const TOO_DEEP: Problem =
+    Problem::warning("deep-args", "Args that nest over 127 levels deep are shown as “…” from there on.");
 
 /// An object that is being written.
 #[derive(Default)]
-pub struct Json(Vec<u8>);
+pub struct Json {
+    text: Vec<u8>,
+    /// How many objects and lists are open within it.
+    depth: u32,
+    is_cut: bool,
+}
 
 impl Json {
     #[inline(always)]
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.text.clear();
+        self.is_cut = false;
     }
 
     /// Whole, once it has been stored.
     pub fn text(&self) -> &[u8] {
-        &self.0
+        &self.text
     }
 
     #[inline(always)]
-    pub fn store(&mut self, builder: &mut Builder) -> Option<ArgsId> {
-        (!self.0.is_empty()).then(|| {
-            self.0.push(b'}');
-            builder.args.add(&self.0)
+    pub fn store(&mut self, offset: u64, builder: &mut Builder) -> Option<ArgsId> {
+        (!self.text.is_empty()).then(|| {
+            if self.is_cut {
+                builder.notes.add(&TOO_DEEP, offset, "");
+            }
+            self.text.push(b'}');
+            builder.args.add(&self.text)
         })
     }
 
     fn put(&mut self, value: impl serde::Serialize) {
-        _ = serde_json::to_writer(&mut self.0, &value);
+        _ = serde_json::to_writer(&mut self.text, &value);
     }
 
     fn separate(&mut self) {
-        match self.0.last() {
-            None => self.0.push(b'{'),
+        match self.text.last() {
+            None => self.text.push(b'{'),
             Some(b'{' | b'[') => {}
-            Some(_) => self.0.push(b','),
+            Some(_) => self.text.push(b','),
         }
     }
 
     fn key(&mut self, key: &str) {
         self.separate();
         self.put(key);
-        self.0.push(b':');
+        self.text.push(b':');
     }
 
+    /// All recursion goes through here, and ends at a fixed depth.
     fn within(&mut self, [open, close]: [u8; 2], write: impl FnOnce(&mut Self) -> Decoded) -> Decoded {
-        self.0.push(open);
-        write(self).map(|()| self.0.push(close))
+        if self.depth + 1 == json::DEEPEST {
+            self.is_cut = true;
+            self.put("…");
+            return Ok(());
+        }
+        self.text.push(open);
+        self.depth += 1;
+        let outcome = write(self);
+        self.depth -= 1;
+        self.text.push(close);
+        outcome
     }
 
-    fn member(&mut self, annotation: &[u8], sequence: &Sequence, depth: u8) -> Decoded {
-        self.annotation(annotation, true, sequence, depth)
+    fn member(&mut self, annotation: &[u8], sequence: &Sequence) -> Decoded {
+        self.annotation(annotation, true, sequence)
     }
 
-    fn annotation(&mut self, bytes: &[u8], has_key: bool, sequence: &Sequence, depth: u8) -> Decoded {
+    fn annotation(&mut self, bytes: &[u8], has_key: bool, sequence: &Sequence) -> Decoded {
         decode!(bytes => name_id = 1, truth = 2, unsigned = 3, signed = 4, real = 5, text = 6, pointer = 7, nested = 8,
             legacy = 9, name = 10, entry = 11, item = 12, proto = 14, text_id = 17);
-        let depth = depth.checked_sub(1).ok_or(Error)?;
         if has_key {
             self.key(&sequence.text(Table::ArgNames, name_id).unwrap_or(name.text()))
         } else {
@@ -82,15 +101,15 @@ impl Json {
             () if text_id.is_there() => self.put(sequence.text(Table::ArgTexts, text_id)),
             () if truth.is_there() => self.put(truth.uint() != 0),
             () if real.is_there() => self.real(real.real()),
-            () if pointer.is_there() => _ = write!(self.0, "\"{:#x}\"", pointer.uint()),
-            () if is_json(legacy.message()) => self.0.extend_from_slice(legacy.message()),
+            () if pointer.is_there() => _ = write!(self.text, "\"{:#x}\"", pointer.uint()),
+            () if is_json(legacy.message()) => self.text.extend_from_slice(legacy.message()),
             () if legacy.is_there() => self.put(legacy.text()),
-            () if nested.is_there() => self.nested(nested.message(), depth)?,
-            () if entry.is_there() => self.within(*b"{}", |json| {
-                repeated(bytes, 11).try_for_each(|it| json.member(it.message(), sequence, depth))
-            })?,
+            () if nested.is_there() => self.nested(nested.message())?,
+            () if entry.is_there() => {
+                self.within(*b"{}", |json| repeated(bytes, 11).try_for_each(|it| json.member(it.message(), sequence)))?
+            }
             () if item.is_there() => self.within(*b"[]", |json| {
-                repeated(bytes, 12).try_for_each(|it| json.annotation(it.message(), false, sequence, depth))
+                repeated(bytes, 12).try_for_each(|it| json.annotation(it.message(), false, sequence))
             })?,
             () if proto.is_there() => self.put(format!("({} bytes of protobuf)", proto.message().len())),
             () => self.put(()),
@@ -113,20 +132,19 @@ impl Json {
     }
 
     /// The form that objects and lists had at first.
-    fn nested(&mut self, bytes: &[u8], depth: u8) -> Decoded {
+    fn nested(&mut self, bytes: &[u8]) -> Decoded {
         decode!(bytes => kind = 1, signed = 5, real = 6, truth = 7, text = 8);
-        let depth = depth.checked_sub(1).ok_or(Error)?;
         match kind.uint() {
             1 => self.within(*b"{}", |json| {
                 repeated(bytes, 2).zip(repeated(bytes, 3)).try_for_each(|(key, value)| {
                     json.key(&key.text());
-                    json.nested(value.message(), depth)
+                    json.nested(value.message())
                 })
             })?,
             2 => self.within(*b"[]", |json| {
                 repeated(bytes, 4).try_for_each(|item| {
                     json.separate();
-                    json.nested(item.message(), depth)
+                    json.nested(item.message())
                 })
             })?,
             _ if signed.is_there() => self.put(signed.int()),
@@ -140,7 +158,7 @@ impl Json {
 
 #[inline(never)]
 pub fn add(annotation: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
-    json.member(annotation, sequence, DEEPEST)
+    json.member(annotation, sequence)
 }
 
 /// `location` is a `SourceLocation`, or the id of one.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::tracks::{Descriptor, Shown};
 use crate::{
-    model::{Berth, Builder, Color, Home, Key, Look, Style, compare_names},
+    model::{Berth, Builder, Color, Home, Key, Look, Problem, Style, compare_names},
     store::sorted_by,
 };
 
@@ -14,13 +14,17 @@ const CHRONOLOGICAL: u64 = 2;
 const EXPLICIT: u64 = 3;
 /// It also ends a circle.
 const DEEPEST: usize = 32;
+const TOO_DEEP: Problem = Problem::info(
+    "deep-tracks",
+    "Tracks that lie over 32 deep, or are their own ancestors, stand in a group of their own and not under their root.",
+);
 
 /// From a track up to its thread, its process or its root.
 fn ancestry(uuid: u64, descriptors: &HashMap<u64, Descriptor>) -> Vec<(u64, &Descriptor)> {
     let find = |uuid| Some((uuid, descriptors.get(&uuid)?));
     let parent =
         |(_, it): &(u64, &Descriptor)| find(it.parent.filter(|_| it.thread.is_none() && it.process.is_none())?);
-    std::iter::successors(find(uuid), parent).take(DEEPEST).collect()
+    std::iter::successors(find(uuid), parent).take(DEEPEST + 1).collect()
 }
 
 /// For each step down to a track, its place among its siblings, and then its name.
@@ -49,7 +53,11 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
         };
     let mut berths = Vec::new();
     for track in &shown {
-        let line = ancestry(track.uuid, descriptors);
+        let mut line = ancestry(track.uuid, descriptors);
+        if line.len() > DEEPEST {
+            builder.notes.add(&TOO_DEEP, Problem::NOWHERE, &line[0].1.name);
+            line.pop();
+        }
         let mut group = |name: &str, rank| {
             let name = builder.labels.intern_string(if name.is_empty() { "Tracks" } else { name });
             let process = builder.process(Key::Text(name));

@@ -85,7 +85,8 @@ impl Tracks {
                 .get(unit.uint() as usize)
                 .filter(|it| !it.is_empty())
                 .map_or(unit_name.text(), |&it| it.into());
-            known.name = if unit.is_empty() { name.text().into() } else { format!("{} ({unit})", name.text()) };
+            let name = if unit.is_empty() { name.text() } else { format!("{} ({unit})", name.text()).into() };
+            known.name = builder.labels.bounded(&name).into();
         }
         known.parent = parent.number.filter(|&it| it != 0).or(known.parent);
         known.child_ordering = child_ordering.number.unwrap_or(known.child_ordering);

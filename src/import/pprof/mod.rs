@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use prost::Message;
 
-use self::messages::{Label, Location, Profile};
+use self::messages::{Label, Location, Profile, Sample};
 use super::{
     ImportError, Method,
     endings::{CUT_SHORT, DAMAGED, verdict},
@@ -18,12 +18,14 @@ use crate::{
     json::quoted,
     model::{
         Builder, Instruction, LabelId, Metric, Observation, Problem, Site, Spot, StackId, StringId, Unit, base_name,
+        limits::DEEPEST,
     },
     store::for_each,
 };
 
 pub(super) const METHOD: Method = Method { name: "pprof", reader: || Whole::reader(read) };
 
+const MOST_TYPES: usize = 1000;
 const MISSING_TEXT: Problem = Problem::warning("missing-text", "Names are missing from the file's table of strings.");
 const BAD_SAMPLE: Problem =
     Problem::warning("bad-sample", "Samples without one value for each sample type were skipped.");
@@ -49,16 +51,25 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         builder.notes.add(problem, (bytes.len() - rest.len()) as u64, "");
     }
     if profile.drop_frames != 0 {
-        builder.notes.add(&DROP_FRAMES, 0, "");
+        builder.notes.add(&DROP_FRAMES, Problem::NOWHERE, "");
+    }
+    if profile.sample_types.len() > MOST_TYPES {
+        return Err(ImportError::PastLimit("over 1,000 sample types"));
     }
     let mut tables = Tables::new(&profile, builder);
     tables.declare_metrics();
     let frames: HashMap<u64, Vec<LabelId>> = profile.locations.iter().map(|it| (it.id, tables.frames(it))).collect();
+    // Inlining multiplies, so that a small file could have stacks which fill the memory before they are refused.
+    let depth =
+        |sample: &Sample| sample.locations.iter().map(|it| frames.get(it).map_or(1, Vec::len) as u64).sum::<u64>();
+    if profile.samples.iter().any(|sample| depth(sample) > DEEPEST as u64) {
+        return Err(ImportError::TOO_DEEP);
+    }
     let (thread, mut known_args, mut weights) =
         (tables.builder.lone_thread(0, "Samples"), HashMap::default(), Vec::new());
     for_each(profile.samples.iter().zip(0..), |(sample, offset)| {
         if sample.values.len() != profile.sample_types.len() {
-            return tables.builder.notes.add(&BAD_SAMPLE, 0, "");
+            return tables.builder.notes.add(&BAD_SAMPLE, Problem::NOWHERE, "");
         }
         let args = (!sample.labels.is_empty()).then(|| {
             *known_args.entry(&sample.labels).or_insert_with(|| {
@@ -68,7 +79,8 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         });
         let builder = &mut *tables.builder;
         let stack = sample.locations.iter().rev().fold(StackId::EMPTY, |stack, location| {
-            let unknown = if frames.contains_key(location) { None } else { Some(frames::unknown(0, builder)) };
+            let unknown =
+                if frames.contains_key(location) { None } else { Some(frames::unknown(Problem::NOWHERE, builder)) };
             let labels = frames.get(location).map_or(unknown.as_slice(), Vec::as_slice);
             labels.iter().fold(stack, |stack, &label| builder.stacks.push(stack, label))
         });
@@ -98,7 +110,7 @@ impl<'a> Tables<'a> {
             Some(bytes) => String::from_utf8_lossy(bytes),
             None if index == 0 => "".into(),
             None => {
-                self.builder.notes.add(&MISSING_TEXT, 0, "");
+                self.builder.notes.add(&MISSING_TEXT, Problem::NOWHERE, "");
                 format!("(text {index})").into()
             }
         }
@@ -108,12 +120,13 @@ impl<'a> Tables<'a> {
     fn declare_metrics(&mut self) {
         let types = &self.profile.sample_types;
         for (place, kind) in types.iter().enumerate() {
-            let (mut name, unit) = (self.text(kind.name), self.text(kind.unit));
+            let (name, unit) = (self.text(kind.name), self.text(kind.unit));
+            let mut name = self.builder.labels.bounded(&name).to_owned();
             if name == "sample" {
                 name = Metric::SAMPLES.into();
             }
-            if self.builder.metrics.position(&name).is_some() {
-                name = format!("{name}_{}", place + 1).into();
+            while self.builder.metrics.position(&name).is_some() {
+                name = format!("{name}_{}", place + 1);
             }
             self.builder.metrics.declare(&name, Unit::named(&unit));
         }
@@ -141,7 +154,7 @@ impl<'a> Tables<'a> {
         let number = |line: i64| u32::try_from(line).unwrap_or(0);
         let frame = |(depth, line): (usize, &messages::Line)| {
             let Some(function) = self.functions.get(&line.function).map(|&place| &self.profile.functions[place]) else {
-                return frames::unknown(0, self.builder);
+                return frames::unknown(Problem::NOWHERE, self.builder);
             };
             let [name, system_name, file] =
                 [function.name, function.system_name, function.file].map(|it| self.text(it));

@@ -20,7 +20,8 @@ use crate::{
 
 pub(super) const METHOD: Method = Method { name: "otel", reader: || Whole::reader(read) };
 
-const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are damaged were read only up to the damage.");
+const BAD_LINE: Problem =
+    Problem::warning("bad-line", "Lines that are damaged, or nest over 127 levels deep, were read only up to there.");
 const NO_SPANS: Problem =
     Problem::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
 
@@ -47,7 +48,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         }
         at = document.offset + document.token.len().max(1);
     }
-    tree::report(spans);
+    tree::report(spans)?;
     verdict(builder, ImportError::NoEvents)
 }
 

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::span::{Span, Spans};
 use crate::{
-    model::{Builder, Event, LinkKind, Problem},
+    import::ImportError,
+    model::{Builder, Event, LinkKind, Problem, limits::DEEPEST},
     store::sorted_by,
 };
 
@@ -62,13 +63,15 @@ fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Bu
     depths.into_iter().flatten().collect()
 }
 
-pub fn report(mut spans: Spans) {
+pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     spans.rank_services();
     let Spans { builder, list: spans, .. } = spans;
     let halves = Halves::new(&spans);
     let mut parents: Vec<_> = spans.iter().map(|span| halves.parent(span, &spans, builder)).collect();
     let depths = break_circles(&mut parents, &spans, builder);
-
+    if depths.iter().any(|&depth| depth >= DEEPEST) {
+        return Err(ImportError::TOO_DEEP);
+    }
     // A span is drawn under its parent if it fits there. For each: its strand, and from when there is room under it.
     let mut drawn: Vec<_> = (0..).zip(&spans).map(|(strand, span)| (strand, span.interval.start)).collect();
     let key = |&place: &usize| (depths[place], spans[place].interval.start);
@@ -104,4 +107,5 @@ pub fn report(mut spans: Spans) {
     builder.tally.timed += spans.len() as u64;
     builder.particulars.time_in_roots = Some(time_in_roots);
     builder.particulars.terms.step = "span";
+    Ok(())
 }

@@ -6,7 +6,7 @@ use super::{
     BYTE_ORDER_MARK,
     events::{self, Interpreter},
     fields::{Field, Fields, Object},
-    problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
+    problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_DEEP, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
     stencils::Stencils,
     values::{is_hollow, member},
 };
@@ -77,6 +77,7 @@ impl Document {
                 Err(Stop::Incomplete) if is_last => self.lose(bytes, at, None, builder),
                 Err(Stop::Incomplete) => self.lose(bytes, at, Some(&TOO_LARGE), builder),
                 Err(Stop::Malformed) => self.lose(bytes, at, Some(&DAMAGED), builder),
+                Err(Stop::TooDeep) => self.lose(bytes, at, Some(&TOO_DEEP), builder),
             };
             let searched = self.lost.map_or(0, |lost| self.offset + at as u64 - lost.since);
             if builder.tally.events == 0 && (builder.tally.strangers > MOST_STRANGERS || searched > MOST_SEARCHED_BYTES)

@@ -9,6 +9,8 @@ pub const UNCLOSED: Problem =
 pub const DAMAGED: Problem =
     Problem::warning("damaged", "Text that is not valid JSON was skipped, up to the next whole event.");
 pub const TOO_LARGE: Problem = Problem::warning("too-large", "Events or sections of over 256 MiB were skipped.");
+pub const TOO_DEEP: Problem =
+    Problem::warning("deep-json", "Events or sections that nest over 127 levels deep were skipped.");
 pub const MENDED: Problem =
     Problem::warning("mended", "Events with a stray quote or backslash were kept, but check their text.");
 pub const INVALID_TEXT: Problem = Problem::info(

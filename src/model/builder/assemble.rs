@@ -26,6 +26,8 @@ const LONG_TRACE: Problem = Problem::warning(
     "The trace spans over a year. Its earliest event may have a time of zero, or come from another clock.",
 );
 const YEAR: i64 = 365 * 86_400 * 1_000_000_000;
+const LONG_NAME: Problem =
+    Problem::warning("long-name", "Names of over 64 KiB were cut there. Those that differ only later count as one.");
 const BORROWED_NAME: Problem =
     Problem::info("borrowed-name", "Threads were given names that the file records with their id as a process's.");
 
@@ -42,6 +44,7 @@ impl Builder {
     pub fn finish(mut self, format: &'static str) -> Source {
         self.seal();
         self.lend_names();
+        self.labels.cut_strings().for_each(|name| self.notes.add(&LONG_NAME, Problem::NOWHERE, name));
         // The estimate is at least twice the true peak.
         let estimated_bytes = self.peak_bytes() / 2;
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
@@ -103,7 +106,7 @@ impl Builder {
             notes.add(&LONG_TRACE, earliest.1, "");
         }
         let Self { stacks, rendition, files, enclosed, particulars, args, mut schedule, .. } = self;
-        let mut links = flows.into_links(&labels, &mut notes);
+        let mut links = flows.into_links(&tracks, &labels, &mut notes);
         schedule.tracks = finished.into_links(&mut links);
         dependencies::add_links(&self.dependencies.seal(), &tracks, &mut links);
         let links = Links::new(links);

@@ -3,6 +3,7 @@
 use super::{
     finished::Finished,
     flows::Flows,
+    lanes::Lane,
     pairing::Pairer,
     staged::{Reading, Span, StagedSample},
     tracks::StagedThread,
@@ -14,6 +15,11 @@ use crate::{
     },
     store::{Packed, Sorter, for_each},
 };
+
+const TOO_DEEP: Problem = Problem::warning(
+    "deep-slices",
+    "Slices that lie over 100,000 deep were skipped. The ends of those around them may be missing.",
+);
 
 pub(super) struct Assembly {
     pub labels: Labels,
@@ -48,6 +54,15 @@ impl Assembly {
         if time < self.earliest.0 {
             self.earliest = (time, offset);
         }
+    }
+
+    pub fn rows_of(&mut self, lane: Lane) -> impl Iterator<Item = Row> + use<> {
+        if let Some(left_out) = &lane.too_deep {
+            self.notes.add_many(&TOO_DEEP, left_out.first_offset, "", left_out.count);
+            self.totals.slices -= left_out.count;
+            self.totals.slice_duration -= left_out.duration;
+        }
+        lane.into_rows()
     }
 
     pub fn instants_row(&mut self, instants: Sorter<Span>) -> Option<Row> {

@@ -14,7 +14,7 @@ use super::{
     tracks::{StagedProcess, StagedThread},
 };
 use crate::{
-    model::{Content, DeclaredId, Look, ProcessId, Row, ThreadId, Track},
+    model::{Content, DeclaredId, Look, ProcessId, Row, ThreadId, Track, limits::MOST_TRACKS},
     store::{Sorter, for_each},
 };
 
@@ -70,6 +70,9 @@ impl Builder {
     /// It holds either readings or events, and is shown once it is [placed](Self::place_declared).
     pub fn declare_track(&mut self) -> DeclaredId {
         const TRACK: u64 = 6000;
+        if self.declared.count() > MOST_TRACKS {
+            return DeclaredId::default();
+        }
         self.declared.peak_bytes += TRACK;
         self.declared.lay_out = Some(lay_out);
         self.declared.tracks.push(Staged::default());
@@ -78,7 +81,8 @@ impl Builder {
 
     /// Tracks of one home stand in the order in which they are placed.
     pub fn place_declared(&mut self, track: DeclaredId, berth: Berth) {
-        self.declared.berths.push((track, berth));
+        let [name, detail] = [&berth.name, &berth.detail].map(|text| self.labels.bounded(text).into());
+        self.declared.berths.push((track, Berth { name, detail, ..berth }));
     }
 
     fn declared_at(&mut self, track: DeclaredId, start: i64, end: i64) -> &mut Staged {
@@ -165,7 +169,7 @@ fn rows(id: ThreadId, Staged { edges, whole, flow_points, .. }: Staged, assembly
     let (mut rows, mut first_rows) = (Vec::from_iter(assembly.instants_row(instants)), vec![0]);
     for lane in slices.lanes {
         first_rows.push(rows.len() as u32);
-        rows.extend(lane.into_rows());
+        rows.extend(assembly.rows_of(lane));
     }
     assembly.flows.set_lanes(id, first_rows);
     rows

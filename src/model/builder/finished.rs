@@ -45,6 +45,10 @@ impl Builder {
 }
 
 impl Finished {
+    pub fn count(&self) -> usize {
+        self.indexes.len()
+    }
+
     /// The next track of `home`, which will get this index.
     pub fn take(&mut self, home: Home, index: usize) -> Option<(String, Content)> {
         let (number, name, content) = self.waiting.get_mut(&home)?.pop_front()?;

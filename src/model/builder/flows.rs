@@ -2,7 +2,7 @@
 
 use super::{Binding, FlowPhase, staged::FlowPoint};
 use crate::{
-    model::{LabelId, Labels, Link, LinkKind, Notes, Problem, StringId, ThreadId},
+    model::{LabelId, Labels, Link, LinkKind, Notes, Problem, StringId, ThreadId, Track},
     store::{Ordered, Sorter, for_each, record},
 };
 
@@ -94,9 +94,10 @@ impl Flows {
         self.threads[thread.index()].track = track as u32;
     }
 
-    pub fn into_links(self, labels: &Labels, notes: &mut Notes) -> Sorter<Link> {
+    pub fn into_links(self, tracks: &[Track], labels: &Labels, notes: &mut Notes) -> Sorter<Link> {
         let mut joiner = Joiner {
             threads: &self.threads,
+            tracks,
             labels,
             notes,
             links: Sorter::default(),
@@ -128,6 +129,7 @@ struct Chain {
 
 struct Joiner<'a> {
     threads: &'a [ThreadPosition],
+    tracks: &'a [Track],
     labels: &'a Labels,
     notes: &'a mut Notes,
     links: Sorter<Link>,
@@ -211,8 +213,10 @@ impl Joiner<'_> {
             let stray = if from.thread.is_none() { from } else { to };
             return self.notes.add(&UNBOUND, stray.offset, self.labels.name(stray.label));
         };
-        let (from_time, from_index, to_time, to_index, label) =
-            (from.time, from.index, to.time + to.delay, to.index, from.label);
+        let (from_index, to_time, to_index, label) = (from.index, to.time + to.delay, to.index, from.label);
+        // A carried flow has no time of its own. If its slice was over when it arrived, it leaves at the end.
+        let end = || self.tracks[from_track as usize].rows()[from_row as usize].slices.at(from_index as usize).end();
+        let from_time = from.category.is_none().then(end).filter(|&end| end <= to_time).unwrap_or(from.time);
         self.links.push(Link {
             from_time,
             to_time,

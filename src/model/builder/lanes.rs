@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::staged::Span;
 use crate::{
-    model::{Row, RowKind, Slice},
+    model::{Row, RowKind, Slice, limits::DEEPEST},
     store::Packed,
 };
 
@@ -25,6 +25,14 @@ pub(super) struct Ancestor {
 pub(super) struct Lane {
     rows: Vec<Packed<Slice>>,
     ancestors: Vec<Ancestor>,
+    pub too_deep: Option<Box<LeftOut>>,
+}
+
+/// Slices that got no row.
+pub(super) struct LeftOut {
+    pub first_offset: u64,
+    pub count: u64,
+    pub duration: i128,
 }
 
 impl Lane {
@@ -47,12 +55,16 @@ impl Lane {
         self.ancestors.last().copied()
     }
 
-    /// Adds a slice under the parent that [`Lane::parent_for`] has just given, which it must not outlast.
+    /// Adds a slice under the parent that [`Lane::parent_for`] has just given, which it must not outlast. One that
+    /// lies too deep is left out, and that parent stands in for it.
     #[inline(always)]
     pub fn push(&mut self, slice: Slice, span: &Span) -> Ancestor {
         let (offset, end_offset) = (span.offset, span.end_offset());
         let depth = self.ancestors.len();
         if depth == self.rows.len() {
+            if depth == DEEPEST {
+                return self.leave_out(slice.duration, offset);
+            }
             self.rows.push(Packed::default());
         }
         let index = self.rows[depth].len() as u32;
@@ -60,6 +72,14 @@ impl Lane {
         let placed = Ancestor { start: slice.start, end: slice.end(), depth: depth as u32, index, end_offset, offset };
         self.ancestors.push(placed);
         placed
+    }
+
+    #[cold]
+    fn leave_out(&mut self, duration: i64, first_offset: u64) -> Ancestor {
+        let all = self.too_deep.get_or_insert_with(|| Box::new(LeftOut { first_offset, count: 0, duration: 0 }));
+        all.count += 1;
+        all.duration += i128::from(duration);
+        self.ancestors[DEEPEST - 1]
     }
 
     /// Adds a slice if one that is still open can hold it.
@@ -97,9 +117,5 @@ impl FirstFit {
         let lane = &mut self.lanes[number as usize];
         lane.ancestors.clear();
         (number, lane.push(slice, span))
-    }
-
-    pub fn into_rows(self) -> impl Iterator<Item = Row> {
-        self.lanes.into_iter().flat_map(Lane::into_rows)
     }
 }

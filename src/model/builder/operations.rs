@@ -10,9 +10,14 @@ use super::{
     staged::{OperationEdge, Span},
 };
 use crate::{
-    model::{ArgsId, LabelId, ProcessId, Row, Slice, StringId},
+    model::{ArgsId, LabelId, Problem, ProcessId, Row, Slice, StringId, limits::MOST_TRACKS},
     store::{Ordered, Sorter, for_each, record},
 };
+
+const TOO_MANY_NAMES: Problem = Problem::info(
+    "too-many-tracks",
+    "Async events have over 250,000 names. The later ones share their process's track “(no name)”.",
+);
 
 record! {
     /// A begin with its end, an instant or a step.
@@ -114,7 +119,11 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
             roots.retain(|_, root| root.end >= part.start);
             sweep_at = sweep_at.max(2 * roots.len());
         }
-        let name = assembly.labels.get(part.label).name;
+        let mut name = assembly.labels.get(part.label).name;
+        if tracks.len() >= MOST_TRACKS && !tracks.contains_key(&(part.process, name)) {
+            assembly.notes.add(&TOO_MANY_NAMES, part.offset, assembly.labels.text(name));
+            name = StringId::EMPTY;
+        }
         let root = roots.get(&(part.process, part.id)).copied().filter(|root| root.end >= part.start);
         if part.edge != Edge::Begin {
             tracks.entry((part.process, root.map_or(name, |root| root.name))).or_default().instants.push(part.span());
@@ -136,7 +145,9 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
     });
 
     let finish = |((process, name), track): (_, OperationTrack)| {
-        (process, name, assembly.instants_row(track.instants).into_iter().chain(track.slices.into_rows()).collect())
+        let mut rows = Vec::from_iter(assembly.instants_row(track.instants));
+        track.slices.lanes.into_iter().for_each(|lane| rows.extend(assembly.rows_of(lane)));
+        (process, name, rows)
     };
     tracks.into_iter().map(finish).collect()
 }

@@ -47,7 +47,7 @@ pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Ass
     let mut first_rows = vec![0];
     for lane in [layout.nested].into_iter().chain(layout.extra.lanes) {
         first_rows.push(rows.len() as u32);
-        rows.extend(lane.into_rows());
+        rows.extend(assembly.rows_of(lane));
     }
     assembly.flows.set_lanes(id, first_rows);
     rows

@@ -8,12 +8,27 @@ use super::{
     staged::{FlowPoint, Span, StagedSample},
 };
 use crate::{
-    model::{CounterId, Key, Look, ProcessId, StringId, ThreadId, Track},
+    model::{CounterId, Key, Look, ProcessId, StringId, ThreadId, Track, limits::MOST_TRACKS},
     store::Sorter,
 };
 
 impl Builder {
+    /// Such a builder must not be finished. It has stopped making tracks, and gives out the first of a kind for any new one.
+    pub fn has_too_many_tracks(&self) -> bool {
+        let counts = [
+            self.processes.len(),
+            self.threads.len(),
+            self.counters.len(),
+            self.declared.count(),
+            self.finished.count(),
+        ];
+        counts.into_iter().any(|count| count > MOST_TRACKS)
+    }
+
     pub fn process(&mut self, key: Key) -> ProcessId {
+        if self.processes.len() > MOST_TRACKS {
+            return ProcessId::default();
+        }
         *self.process_ids.entry(key).or_insert_with(|| {
             self.processes.push(StagedProcess::new(key));
             ProcessId::new(self.processes.len() - 1)
@@ -23,6 +38,8 @@ impl Builder {
     pub fn thread(&mut self, process_key: Key, key: Key) -> ThreadId {
         if let Some(&id) = self.thread_ids.get(&(process_key, key)) {
             return id;
+        } else if self.threads.len() > MOST_TRACKS {
+            return ThreadId::default();
         }
         let (id, process) = (ThreadId::new(self.threads.len()), self.process(process_key));
         self.threads.push(StagedThread::new(process, key));
@@ -45,6 +62,9 @@ impl Builder {
     }
 
     pub fn counter(&mut self, process: ProcessId, name: StringId) -> CounterId {
+        if self.counters.len() > MOST_TRACKS {
+            return CounterId::default();
+        }
         *self.counter_ids.entry((process, name)).or_insert_with(|| {
             self.counters.push((process, name, Sorter::default()));
             CounterId::new(self.counters.len() - 1)

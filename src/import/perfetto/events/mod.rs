@@ -192,7 +192,7 @@ impl Events {
             (None, Some(thread)) => Destination::Thread(thread),
             _ => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
         };
-        let event = Event { time, label, args: self.args.store(builder), offset };
+        let event = Event { time, label, args: self.args.store(offset, builder), offset };
         match fields.kind {
             _ if !fields.legacy.is_empty() => {
                 legacy::take(fields.legacy, fields.kind, event, (destination, tracks), &self.args, context)?

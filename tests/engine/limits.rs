@@ -1,0 +1,241 @@
+//! What is absurdly deep, long or many opens up to a stated limit, and past it gets a note or a refusal.
+
+use spanloom::{
+    analysis::outline,
+    import::{ImportError, Importer, Method, Piece},
+    model::Trace,
+};
+
+use crate::{
+    fuzzing,
+    packets::{nested, packets},
+    support::*,
+};
+
+const MOST_TRACKS: usize = 250_000;
+const DEEPEST: usize = 100_000;
+const LONGEST_NAME: usize = 64 << 10;
+
+fn each(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(separator)
+}
+
+fn events(count: usize, short: impl Fn(usize) -> String) -> String {
+    format!("[{}]", each(count, ",", |n| event(&short(n))))
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    try_open(bytes).err().map(|it| it.message()).unwrap_or_default()
+}
+
+fn arrays(depth: usize) -> String {
+    "[".repeat(depth) + &"]".repeat(depth)
+}
+
+/// The fields of a message.
+fn message(text: &str) -> Vec<u8> {
+    let packet = packets(&[text]);
+    packet[2 + packet[1..].iter().take_while(|&&byte| byte >= 128).count()..].into()
+}
+
+/// One sample, of `calls` locations that have `inlined` frames each.
+fn pprof(calls: usize, inlined: usize, name: &str) -> Vec<u8> {
+    let (locations, lines) = (vec!["1"; calls].join(","), "4{1=1}".repeat(inlined));
+    message(&format!(r#"1{{1=1}} 6="" 6="n" 2{{1=[{locations}] 2=1}} 4{{1=1 {lines}}} 5{{1=1 2=2}} 6="{name}""#))
+}
+
+fn zipkin(count: usize, service: impl Fn(usize) -> usize, name: &str) -> String {
+    let span = |n: usize| {
+        let (id, service) = (n + 1, service(n));
+        format!(
+            r#"{{"traceId":"1","id":"{id}","parentId":"{n}","name":"{name}","timestamp":1,"duration":1,"localEndpoint":{{"serviceName":"s{service}"}}}}"#
+        )
+    };
+    format!("[{}]", each(count, ",", span))
+}
+
+/// A file of each format that has stacks, with one of `depth` frames.
+fn stacks(depth: usize, name: &str) -> Vec<Vec<u8>> {
+    let (zeros, last) = (vec!["0"; depth].join(","), depth - 1);
+    let callers = each(depth, ",", |n| (n as i64 - 1).to_string());
+    let node = |n: usize| format!(r#"{{"id":{n},"children":[{}],"callFrame":{{"functionName":"{name}"}}}}"#, n + 1);
+    let texts = [
+        format!("a;b 1\n{} 1\n", vec![name; depth].join(";")),
+        format!(r#"{{"timeDeltas":[1],"samples":[{last}],"nodes":[{}]}}"#, each(depth, ",", node)),
+        format!(
+            r#"{{"shared":{{"frames":[{{"name":"{name}"}}]}},"profiles":[{{"samples":[[{zeros}]],"weights":[1]}}]}}"#
+        ),
+        format!(
+            r#"{{"meta":{{"markerSchema":[]}},"threads":[{{"stringArray":["{name}"],"frameTable":{{"location":[0]}},
+            "stackTable":{{"prefix":[{callers}],"frame":[{zeros}]}},"samples":{{"stack":[{last}],"time":[0]}}}}]}}"#
+        ),
+        format!("app 1 1.000000: 1 cpu-clock:\n{}\n", format!("\t10 {name} (app)\n").repeat(depth)),
+        zipkin(depth, |n| n % 2, name),
+    ];
+    let interned = format!(r#"10=1 13=1 12{{5{{1=1 2="{name}"}} 6{{1=0 2=1}} 7{{1=1 2=[{zeros}]}}}}"#);
+    let perfetto = packets(&["10=1 60{1=1}", &interned, "10=1 8=1 66{2=1 3=1 4=1}"]);
+    texts.map(String::into_bytes).into_iter().chain([pprof(depth, 1, name), perfetto]).collect()
+}
+
+#[test]
+fn a_stack_opens_up_to_the_deepest_in_every_format() {
+    for (at_limit, past_it) in stacks(DEEPEST, "f").into_iter().zip(stacks(DEEPEST + 1, "f")) {
+        let format = fuzzing::file(&at_limit).unwrap_or_else(|| panic!("{}", refusal(&at_limit)));
+        assert!(refusal(past_it).contains("over 100,000 deep"), "{format}");
+    }
+    assert!(refusal(pprof(50_000, 50_000, "f")).contains("over 100,000 deep"));
+}
+
+#[test]
+fn slices_below_the_deepest_are_skipped_and_in_no_total() {
+    let count = DEEPEST + 5;
+    let on_track = (0..count).map(|n| format!(r#"10=1 8={n} 11{{9=1 11=1 23="f"}}"#)).collect::<Vec<_>>();
+    for bytes in [
+        events(count, |n| format!("X f {n}+{}", 2 * (count - n))).into_bytes(),
+        events(count, |n| format!("B f {n}")).into_bytes(),
+        events(count, |n| format!(r#"b f {n} "id":1"#)).into_bytes(),
+        packets(&on_track),
+    ] {
+        let trace = open(bytes);
+        let source = trace.source_at(0);
+        let (rows, totals) = (source.tracks.iter().flat_map(|it| it.rows()), source.totals);
+        let durations: Vec<_> = rows.flat_map(|row| row.iter()).map(|it| i128::from(it.duration)).collect();
+        assert_eq!((totals.slices, totals.slice_duration), (durations.len() as u64, durations.iter().sum()));
+        // An unfinished slice at the trace's very end is empty, and so lies beside the others.
+        assert!((DEEPEST..=DEEPEST + 1).contains(&durations.len()));
+        assert!(notes(&trace).contains(&format!("deep-slices×{}", count - durations.len())), "{:?}", notes(&trace));
+    }
+}
+
+#[test]
+fn json_that_nests_too_deeply_is_named_as_such() {
+    let with_args = |depth: usize| {
+        trace(&["X a 0+1".into(), format!(r#"X b 1+1 "args":{{"x":{}}}"#, arrays(depth - 1)), "X c 2+1".into()])
+    };
+    assert_eq!((rows(&with_args(127)), notes(&with_args(127))), (vec!["a 0-1, b 1-2, c 2-3".into()], vec![]));
+    for trace in [128, 1_000_000].map(with_args) {
+        assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, c 2-3".into()], vec!["deep-json×1".into()]));
+    }
+    let deep = format!(r#","deep":{}}}"#, arrays(1_000_000));
+    for whole in [
+        include_str!("../fixtures/formats/cpuprofile.json"),
+        include_str!("../fixtures/formats/speedscope.json"),
+        include_str!("../fixtures/formats/firefox.json"),
+        include_str!("../fixtures/formats/otel.jaeger.json"),
+        include_str!("../fixtures/formats/monetdb.json"),
+    ] {
+        let trace = open([whole.rsplit_once('}').unwrap().0, &deep].concat());
+        assert!(trace.source_at(0).notes.iter().any(|it| it.text.contains(" deep")), "{:?}", notes(&trace));
+    }
+}
+
+#[test]
+fn annotations_that_nest_too_deeply_are_cut_and_their_event_is_kept() {
+    let with_lists = |depth| {
+        let lists = (0..depth).fold(message("4=7"), |inner, _| nested(12, &inner));
+        let event = [message(r#"9=3 23="x""#), nested(4, &[message(r#"10="k""#), lists].concat())].concat();
+        open(nested(1, &[message("10=1 8=1000"), nested(11, &event)].concat()))
+    };
+    let innermost = |trace: &Trace| args_of(trace, "x").pop().unwrap();
+    assert!(innermost(&with_lists(126)).contains('7') && notes(&with_lists(126)).is_empty());
+    for trace in [127, 10_000].map(with_lists) {
+        assert!(innermost(&trace).contains('…'));
+        assert_eq!(notes(&trace), ["deep-args×1"]);
+    }
+}
+
+#[test]
+fn a_track_with_too_many_ancestors_is_shown_with_a_note() {
+    let chain = |depth: usize| {
+        let described = (1..=depth).map(|n| format!(r#"60{{1={n} 5={} 2="t{n}"}}"#, n - 1));
+        open(packets(&described.chain([format!("10=1 8=1 11{{9=3 11={depth}}}")]).collect::<Vec<_>>()))
+    };
+    assert!(titles(&chain(32))[0].starts_with("t1 / t32") && notes(&chain(32)).is_empty());
+    let deep = chain(100_000);
+    assert!(titles(&deep)[0].starts_with("t99969 / t100000") && notes(&deep) == ["deep-tracks×1"]);
+}
+
+#[test]
+fn too_many_tracks_are_refused_in_every_format_that_can_have_them() {
+    assert_eq!(open(events(MOST_TRACKS, |n| format!(r#"i a 0 "tid":{n}"#))).tracks().count(), MOST_TRACKS);
+    let count = MOST_TRACKS + 9;
+    let texts = [
+        events(count, |n| format!(r#"i a 0 "tid":{n}"#)),
+        events(count, |n| format!(r#"i a 0 "pid":{n}"#)),
+        events(count, |n| format!(r#"C c{n} 0 "args":{{"value":1}}"#)),
+        each(count, "\n", |n| format!("app {} 1.000000: 1 cpu-clock:", n + 1)),
+        format!("# ninja log v5\n{}\n", each(count, "\n", |n| format!("0\t1\t0\to{n}\t{n:016x}"))),
+        format!(r#"{{"shared":{{"frames":[]}},"profiles":[{}]}}"#, vec![r#"{"samples":[[]]}"#; count].join(",")),
+        format!(
+            r#"{{"meta":{{"markerSchema":[]}},"threads":[{}]}}"#,
+            vec![r#"{"samples":{"stack":[null],"time":[0]}}"#; count].join(",")
+        ),
+        each(count, "\n", |n| format!(r#"{{"clk":9,"usec":1,"pc":1,"thread":{n},"state":"done","stmt":"a.b();"}}"#)),
+        zipkin(count, |n| n, "f").replace("parentId", "other"),
+    ];
+    let perfetto = packets(&(1..=count).map(|n| format!("10=1 8=1 11{{9=3 11={n}}}")).collect::<Vec<_>>());
+    for bytes in texts.map(String::into_bytes).into_iter().chain([perfetto]) {
+        let message = refusal(&bytes);
+        assert!(message.contains("over 250,000 processes"), "{}: {message}", bytes[..60].escape_ascii());
+    }
+}
+
+#[test]
+fn too_many_tracks_in_a_piece_end_the_reading_there() {
+    let piece = Piece::read(events(MOST_TRACKS + 9, |n| format!(r#"i a 0 "tid":{n}"#)).as_bytes(), 0);
+    assert!(matches!(Importer::new(Method::TRACE_EVENT).push_piece(piece), Err(ImportError::PastLimit(_))));
+}
+
+#[test]
+fn async_events_of_too_many_names_share_a_track() {
+    let trace = open(events(MOST_TRACKS + 9, |n| format!(r#"n a{n} {n} "id":{n}"#)));
+    assert_eq!((trace.tracks().count(), notes(&trace)), (MOST_TRACKS + 1, vec!["too-many-tracks×9".into()]));
+    assert_eq!(outline(&trace).summary.instants, MOST_TRACKS as u64 + 9);
+}
+
+#[test]
+fn a_name_is_cut_at_the_longest_in_every_format() {
+    let files = |name: &str| {
+        let texts = [
+            file(&[format!("X {name} 0+1")]),
+            format!("# tracer: nop\nui-3 [000] 0.000001: tracing_mark_write: {name}\n"),
+            format!("# ninja log v5\n0\t1\t0\t{name}\t0123456789abcdef\n"),
+            format!(r#"{{"clk":9,"usec":1,"pc":1,"thread":1,"state":"done","stmt":"a.{}();"}}"#, &name[2..]),
+        ];
+        let track = packets(&["10=1 60{1=1}", &format!(r#"60{{1=1 2="{name}"}}"#), "10=1 8=1 11{9=3 11=1}"]);
+        texts.map(String::into_bytes).into_iter().chain(stacks(1, name)).chain([track]).collect::<Vec<_>>()
+    };
+    let longest = |trace: &Trace| trace.source_at(0).labels.strings().map(str::len).max().unwrap();
+    for (at_limit, past_it) in files(&"x".repeat(LONGEST_NAME)).into_iter().zip(files(&"é€".repeat(LONGEST_NAME))) {
+        let [whole, cut] = [at_limit, past_it].map(open);
+        let has_note = |trace| notes(trace).iter().any(|it| it.starts_with("long-name"));
+        assert_eq!((longest(&whole), has_note(&whole)), (LONGEST_NAME, false), "{}", whole.source_at(0).format);
+        assert!(longest(&cut) < LONGEST_NAME + 8 && has_note(&cut), "{}", cut.source_at(0).format);
+        assert!(titles(&cut).iter().all(|it| it.len() < LONGEST_NAME + 100));
+    }
+}
+
+#[test]
+fn a_name_that_a_piece_has_cut_is_not_cut_again() {
+    let text = file(&["X a 0+1".into(), format!("X {} 1+1", "€".repeat(LONGEST_NAME)), "X b 2+1".into()]);
+    let of_piece = Trace::new(String::new(), Piece::read(text.as_bytes(), 0).into_source().unwrap());
+    assert_eq!((rows(&of_piece), notes(&of_piece)), (rows(&open(&text)), vec!["long-name×1".into()]));
+}
+
+#[test]
+fn a_line_that_is_too_long_is_skipped_even_if_it_is_the_last() {
+    let long = "x".repeat(16 << 20);
+    let trace = try_open_in_pieces(format!("a;b 1\n{long} 1\na;c 2\n{long} 1").as_bytes(), 1 << 20).unwrap();
+    assert_eq!((notes(&trace), table(trace).len()), (vec!["too-large×2".into()], 3));
+}
+
+#[test]
+fn each_of_pprofs_sample_types_is_a_metric_up_to_the_most() {
+    let with_types = |names: &[usize]| {
+        let (types, values) = (each(names.len(), " ", |n| format!("1{{1={}}}", names[n])), "2=1 ".repeat(names.len()));
+        message(&format!(r#"{types} 2{{{values}}} 6="" 6="a" 6="a_3""#))
+    };
+    assert_eq!(open(with_types(&[2, 1, 1])).source_at(0).metrics.list.len(), 3);
+    assert_eq!(open(with_types(&[1; 1000])).source_at(0).metrics.list.len(), 1000);
+    assert!(refusal(with_types(&[1; 1001])).contains("over 1,000 sample types"));
+}
