@@ -47,6 +47,7 @@ impl Viewer {
         self.view.goal.set(Some(goal));
         self.view.drawer_maximized.set(false);
         self.show_panel(Panel::Path);
+        self.reveal_selection.notify();
     }
 
     pub fn clear_path(self) {

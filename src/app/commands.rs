@@ -85,9 +85,14 @@ fn command_of(control: HtmlElement) -> Option<Command> {
     let owner = select.or(track).or_else(|| around(&control, "[role=group], [role=tabpanel], [role=tablist]"));
     let (name, title) = (name_of(&control), control.title());
     let text = owner.map_or(name.clone(), |owner| format!("{}: {name}", name_of(&owner)));
+    let remark = match title.strip_prefix(&name) {
+        _ if control.has_attribute("data-command") => "",
+        Some(key) if key.is_empty() || key.starts_with(" (") => key.trim_matches([' ', '(', ')']),
+        _ => &title,
+    };
     (!name.is_empty()).then(|| Command {
         text,
-        remark: if title == name { "".into() } else { title },
+        remark: remark.into(),
         way: Way::Control(control),
     })
 }

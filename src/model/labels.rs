@@ -31,6 +31,15 @@ pub enum Effort {
 }
 
 impl Effort {
+    /// Profilers of any format find an idle thread in these: V8's, and the loops in which Linux halts a CPU.
+    fn of_name(name: &str) -> Self {
+        let is_idle = matches!(name, "(idle)" | "default_idle" | "poll_idle" | "cpu_do_idle" | "acpi_idle_do_entry")
+            || name.ends_with("_safe_halt")
+            || name.starts_with("intel_idle")
+            || name.starts_with("mwait_idle");
+        if is_idle { Self::Waiting } else { Self::Work }
+    }
+
     #[inline(always)]
     pub fn is_busy(self) -> bool {
         matches!(self, Self::Work | Self::Overhead)
@@ -189,7 +198,7 @@ impl Labels {
             name,
             category,
             color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
-            effort: Effort::Work,
+            effort: Effort::of_name(self.text(name)),
             duty: Duty::Other,
             site: if has_site { self.sites.len() as u32 } else { 0 },
         });

@@ -206,3 +206,11 @@ fn damage_costs_only_what_it_touches() {
     let trace = open(one_a_line(&otlp(&CHECKOUT)).replacen(r#""name":"d""#, r#""name":"d"#, 1));
     assert_eq!((links(&trace).len(), notes(&trace)), (3, vec!["bad-line×1".into()]));
 }
+
+#[test]
+fn spans_of_one_name_in_two_services_have_a_row_each() {
+    let text = one_a_line(&otlp(&CHECKOUT[..2])).replace(r#""name":"c""#, r#""name":"b""#);
+    let rows = lines(&Analyzer::new(open(text)), &table_of(Lens::default(), ""));
+    let headings: Vec<_> = rows.iter().map(|it| (&*it.heading.name, &*it.heading.detail)).collect();
+    assert_eq!(headings, [("b", "stock"), ("b", "db")]);
+}

@@ -98,7 +98,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
     // In a narrow viewer the tabs scroll.
     let tabs = NodeRef::<leptos::html::Div>::new();
     Effect::new(move || {
-        _ = (viewer.view.panel.get(), viewer.is_ready());
+        _ = (viewer.view.panel.get(), viewer.is_ready(), root_size.get());
         request_animation_frame(move || _ = tabs.try_get_untracked().flatten().map(|it| reveal_selected(&it)));
     });
     view! {

@@ -194,9 +194,10 @@ fn follow_links(viewer: Viewer, viewport: Signal<Viewport>) -> Signal<bool> {
 fn scroll_to_selection(stage: Stage) {
     const MARGIN: f64 = 8.0;
     let view = stage.viewer.view;
-    let Some(id) = view.selection.get().map(|details| details.brief.id) else { return };
+    let selected = view.selection.get().map(|it| (it.brief.id.track, it.brief.id.row));
+    let Some((track, row)) = selected.or(view.goal.get().map(|it| (it.track, it.row.unwrap_or(0)))) else { return };
     for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
-        let Some((top, height)) = pane.place_of(id.track, id.row) else { continue };
+        let Some((top, height)) = pane.place_of(track, row) else { continue };
         if top < pane.top || top + height + MARGIN > pane.top + pane.height {
             scroll.set((pane.scroll + top - pane.top - (pane.height - height) / 2.0).round());
         }

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, HashSet, fast::FixedState};
 
 use crate::{
+    import::frames::Frame,
     json::{Value, contents, quoted},
     model::{
         ArgsId, Berth, Builder, Color, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, MAX_TIME, Problem,
@@ -111,8 +112,9 @@ impl<'a> Spans<'a> {
         })
     }
 
-    fn label(&mut self, name: &str, category: &str, color: Color) -> LabelId {
-        self.builder.labels.named(name, category, Some(color))
+    /// The service stands for its library, so that a `GET` in one is not the `GET` in another.
+    fn label(&mut self, name: &str, category: &str, service: &str, color: Color) -> LabelId {
+        Frame { name, category, library: service, color: Some(color), ..Frame::default() }.label(self.builder)
     }
 
     pub fn add(&mut self, draft: Draft) {
@@ -134,11 +136,11 @@ impl<'a> Spans<'a> {
                 self.builder.notes.add(&BAD_TIME, offset, &name);
                 continue;
             };
-            let label = self.label(&name, "event", if name == "exception" { Color::RED } else { color });
+            let label = self.label(&name, "event", &service, if name == "exception" { Color::RED } else { color });
             let args = Some(args.json()).filter(|it| !it.is_empty()).map(|json| self.builder.args.add(&json));
             self.builder.declared_edge(track, 0, Event { time, label, args, offset }, Edge::Instant);
         }
-        let label = if is_error { self.label(&name, "error", Color::RED) } else { self.label(&name, &kind, color) };
+        let label = if is_error { self.label(&name, "error", &service, Color::RED) } else { self.label(&name, &kind, &service, color) };
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server", follows || kind == "consumer");
