@@ -130,7 +130,7 @@ impl Analyzer {
     }
 
     /// Works out what recolouring needs.
-    pub async fn prepare_coloring(&self, coloring: &Coloring) {
+    pub(crate) async fn prepare_coloring(&self, coloring: &Coloring) {
         self.painter(coloring).await;
     }
 

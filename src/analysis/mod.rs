@@ -73,7 +73,8 @@ pub use links::{Goal, Leg, Passed, Share, Shares, passed};
 pub use listing::{
     Cell, CodeLine, CodePart, CodeView, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order,
 };
-pub use outline::{CodeOutline, GroupOutline, Outline, Summary, TrackKind, TrackOutline, is_in_summary, outline};
+pub(crate) use outline::is_in_summary;
+pub use outline::{CodeOutline, GroupOutline, Outline, Summary, TrackKind, TrackOutline, outline};
 pub use overview::{FileStatus, Overview, Peak, Statistics};
 pub use ranks::{Collective, Device, Rank, Ranks, ranks};
 pub use refusal::Refusal;

@@ -90,11 +90,7 @@ fn command_of(control: HtmlElement) -> Option<Command> {
         Some(key) if key.is_empty() || key.starts_with(" (") => key.trim_matches([' ', '(', ')']),
         _ => &title,
     };
-    (!name.is_empty()).then(|| Command {
-        text,
-        remark: remark.into(),
-        way: Way::Control(control),
-    })
+    (!name.is_empty()).then(|| Command { text, remark: remark.into(), way: Way::Control(control) })
 }
 
 fn gather(viewer: Viewer) -> Vec<Command> {

@@ -76,7 +76,7 @@ pub struct ArgTree {
 
 impl ArgTree {
     /// The key of the branch that holds the args of an end.
-    pub const END: &str = "at the end";
+    pub(crate) const END: &str = "at the end";
 }
 
 impl ArgsStore {

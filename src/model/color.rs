@@ -9,23 +9,23 @@ pub struct Color(u8);
 
 impl Color {
     /// Steps round the colour wheel. Each comes in two shades.
-    pub const HUES: usize = 18;
+    pub(crate) const HUES: usize = 18;
     /// The places after these are for colours that the user names.
-    pub const COUNT: usize = 2 * Self::HUES + 2;
-    pub const MOST_CUSTOM: usize = 256 - Self::COUNT;
+    pub(crate) const COUNT: usize = 2 * Self::HUES + 2;
+    pub(crate) const MOST_CUSTOM: usize = 256 - Self::COUNT;
 
     pub const RED: Self = Self::hue(1);
     pub const ORANGE: Self = Self::hue(3);
-    pub const TAN: Self = Self::hue(4);
-    pub const YELLOW: Self = Self::hue(5);
-    pub const OLIVE: Self = Self::hue(6);
+    pub(crate) const TAN: Self = Self::hue(4);
+    pub(crate) const YELLOW: Self = Self::hue(5);
+    pub(crate) const OLIVE: Self = Self::hue(6);
     pub const GREEN: Self = Self::hue(7);
-    pub const MINT: Self = Self::hue(8);
+    pub(crate) const MINT: Self = Self::hue(8);
     pub const TEAL: Self = Self::hue(10);
     pub const BLUE: Self = Self::hue(13);
-    pub const VIOLET: Self = Self::hue(15);
+    pub(crate) const VIOLET: Self = Self::hue(15);
     pub const PURPLE: Self = Self::hue(16);
-    pub const PINK: Self = Self::hue(0);
+    pub(crate) const PINK: Self = Self::hue(0);
     pub const LIGHT_GREY: Self = Self(2 * Self::HUES as u8);
     pub const DARK_GREY: Self = Self(2 * Self::HUES as u8 + 1);
 
@@ -67,7 +67,7 @@ impl Color {
     }
 
     /// None for a grey.
-    pub fn hue_degrees(self) -> Option<f64> {
+    pub(crate) fn hue_degrees(self) -> Option<f64> {
         (self.index() < 2 * Self::HUES).then(|| f64::from(self.0 / 2) * 360.0 / Self::HUES as f64)
     }
 

@@ -69,7 +69,7 @@ impl Counter {
         self.points.iter()
     }
 
-    pub fn extremes_of(&self, range: Range<usize>) -> Extremes {
+    pub(crate) fn extremes_of(&self, range: Range<usize>) -> Extremes {
         self.index.summarize(range, |index| Extremes::of(self.points.at(index).value))
     }
 

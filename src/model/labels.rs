@@ -45,7 +45,7 @@ impl Effort {
         matches!(self, Self::Work | Self::Overhead)
     }
 
-    pub fn is_step(self) -> bool {
+    pub(crate) fn is_step(self) -> bool {
         matches!(self, Self::Work | Self::Waiting)
     }
 }
@@ -106,7 +106,7 @@ pub enum Spot {
 
 impl Spot {
     /// If only the binary can give the frame its name.
-    pub fn nameless_offset(self) -> Option<u64> {
+    pub(crate) fn nameless_offset(self) -> Option<u64> {
         match self {
             Self::InFile { offset, is_named: false, .. } | Self::InImage { offset, is_named: false } => Some(offset),
             _ => None,
@@ -132,7 +132,7 @@ pub struct Labels {
 
 impl Labels {
     /// The category of the frames of an operating system.
-    pub const KERNEL: &str = "kernel";
+    pub(crate) const KERNEL: &str = "kernel";
 
     #[inline]
     pub(crate) fn find_string(&self, bytes: &[u8]) -> Option<StringId> {
@@ -222,7 +222,7 @@ impl Labels {
 
     /// The label of the whole function that `id` is a place in.
     #[inline]
-    pub fn function_of(&self, id: LabelId) -> LabelId {
+    pub(crate) fn function_of(&self, id: LabelId) -> LabelId {
         self.functions.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or(id)
     }
 
@@ -298,7 +298,7 @@ impl Labels {
 
     /// Of a stack, leaf first, the frame that says best what it was doing: the innermost one of the program, or else the
     /// innermost that is not the scheduler's or the tracer's own.
-    pub fn telling_frame(&self, frames: impl Iterator<Item = LabelId> + Clone) -> Option<LabelId> {
+    pub(crate) fn telling_frame(&self, frames: impl Iterator<Item = LabelId> + Clone) -> Option<LabelId> {
         let mut named = frames.filter(|&frame| self.name(frame) != "[unknown]");
         let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|it| name.contains(it));
         named.clone().find(|&it| !self.is_kernel(it)).or_else(|| named.find(|&it| !is_plumbing(self.name(it))))

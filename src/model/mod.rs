@@ -35,7 +35,8 @@ pub(crate) use builder::{
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
-pub use files::{File, Files, as_path, base_name, is_binary, likeness, sounds_like_a_trace, tidy_path};
+pub use files::{File, Files, base_name, is_binary, sounds_like_a_trace};
+pub(crate) use files::{as_path, likeness, tidy_path};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};
 pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
@@ -51,7 +52,8 @@ pub use schedule::{Cause, CauseKind, History, Occupant, Phase, Resource, Schedul
 pub use source::{Content, Group, Source, Totals, Track};
 pub use stacks::Stacks;
 pub(crate) use strings::Strings;
-pub use time::{Interval, MAX_TIME};
+pub use time::Interval;
+pub(crate) use time::MAX_TIME;
 pub use trace::{Seat, Trace};
 pub use window::Window;
 

@@ -32,7 +32,7 @@ pub enum JavaView {
 }
 
 impl JavaView {
-    pub const fn bit(self) -> u8 {
+    pub(crate) const fn bit(self) -> u8 {
         1 << self as u8
     }
 }

@@ -52,7 +52,7 @@ impl Slice {
 
     /// If not, it is drawn but is in no sum.
     #[inline]
-    pub fn is_counted(&self) -> bool {
+    pub(crate) fn is_counted(&self) -> bool {
         self.flags & Self::UNCOUNTED == 0
     }
 
@@ -68,7 +68,7 @@ impl Slice {
     }
 
     /// A moment that only marks the progress of an async slice.
-    pub fn is_step(&self) -> bool {
+    pub(crate) fn is_step(&self) -> bool {
         self.flags & Self::STEP != 0
     }
 }
@@ -157,12 +157,12 @@ impl Row {
         first..self.slices.partition_point(first, |slice| slice.start < interval.end)
     }
 
-    pub fn children_of(&self, parent: u32) -> Range<usize> {
+    pub(crate) fn children_of(&self, parent: u32) -> Range<usize> {
         let first = self.slices.partition_point(0, |slice| slice.parent < parent);
         first..self.slices.partition_point(first, |slice| slice.parent == parent)
     }
 
-    pub fn summarize(&self, range: Range<usize>) -> Stretch {
+    pub(crate) fn summarize(&self, range: Range<usize>) -> Stretch {
         let slices = &*self.slices;
         self.index().summarize(range, |index| stretch_of(slices, index))
     }

@@ -78,7 +78,7 @@ impl Source {
     }
 
     /// The tracks of each thread, and each other track alone.
-    pub fn threads_and_others(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn threads_and_others(&self) -> impl Iterator<Item = Range<usize>> {
         let of_group = |group: &Group| {
             let runs = self.tracks[group.tracks.clone()].chunk_by(|a, b| a.thread.is_some() && a.thread == b.thread);
             runs.scan(group.tracks.start, |end, run| Some(std::mem::replace(end, *end + run.len())..*end))
@@ -87,14 +87,14 @@ impl Source {
     }
 
     /// Whether a track only repeats what others add up to, as a compiler's totals do.
-    pub fn is_restating(&self, track: &Track) -> bool {
+    pub(crate) fn is_restating(&self, track: &Track) -> bool {
         let encloses =
             |row: &Row| row.slices.len() == 1 && self.labels.get(row.slices.at(0).label).effort == Effort::Enclosing;
         !self.particulars.breakdowns.is_empty() && matches!(track.rows(), [row] if encloses(row))
     }
 
     /// Whether it shows its threads' time from another angle, as a compiler's headers do.
-    pub fn is_aside(&self, track: &Track) -> bool {
+    pub(crate) fn is_aside(&self, track: &Track) -> bool {
         !self.particulars.breakdowns.is_empty() && matches!(track.content, Content::Lanes(_))
     }
 
@@ -106,7 +106,7 @@ impl Source {
 
 impl Source {
     /// Those that are summed and drawn.
-    pub fn shown_stacks(&self) -> &Stacks {
+    pub(crate) fn shown_stacks(&self) -> &Stacks {
         self.rendition.as_ref().map_or(&self.stacks, |it| &it.stacks)
     }
 
@@ -116,7 +116,7 @@ impl Source {
         self.rendition.as_ref().map_or(recorded, |it| it.of_recorded[recorded.index()])
     }
 
-    pub fn is_superseded(&self, label: LabelId) -> bool {
+    pub(crate) fn is_superseded(&self, label: LabelId) -> bool {
         self.rendition.as_ref().is_some_and(|it| it.superseded[label.index()])
     }
 
@@ -172,7 +172,7 @@ impl Track {
     }
 
     /// Whether its rows hold the file's own slices, and are no picture of something else.
-    pub fn has_own_slices(&self) -> bool {
+    pub(crate) fn has_own_slices(&self) -> bool {
         matches!(self.content, Content::Thread(_) | Content::Lanes(_))
     }
 
@@ -180,7 +180,7 @@ impl Track {
         if let Content::Counter(counter) = &self.content { Some(counter) } else { None }
     }
 
-    pub fn counter_color(&self) -> Color {
+    pub(crate) fn counter_color(&self) -> Color {
         self.counter().and_then(|it| it.look.color).unwrap_or_else(|| Color::of_name(&self.name))
     }
 

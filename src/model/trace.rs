@@ -43,7 +43,7 @@ impl Trace {
         }
     }
 
-    pub fn seat(&self, source: u32) -> Seat {
+    pub(crate) fn seat(&self, source: u32) -> Seat {
         self.seats[source as usize]
     }
 
@@ -60,7 +60,7 @@ impl Trace {
     }
 
     /// All but a baseline. What is not a comparison is about these.
-    pub fn own_sources(&self) -> impl Iterator<Item = (u32, &Source)> + Clone {
+    pub(crate) fn own_sources(&self) -> impl Iterator<Item = (u32, &Source)> + Clone {
         self.sources().filter(|it| !self.seat(it.0).is_baseline)
     }
 
@@ -123,7 +123,7 @@ impl Trace {
         &groups[groups.partition_point(|group| group.tracks.end <= track.index as usize)]
     }
 
-    pub fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
+    pub(crate) fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
         let slices = self.track(id)?.rows().get(row as usize)?;
         let during = during.shifted(self.origin(id.source));
         Some(EventId::new(id, row as usize, slices.overlapping(during).next()?))

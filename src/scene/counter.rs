@@ -20,7 +20,7 @@ pub struct Step {
 
 impl Step {
     /// The index of a step that is worked out, and is no point of the file.
-    pub const DERIVED: u32 = u32::MAX;
+    pub(crate) const DERIVED: u32 = u32::MAX;
 }
 
 /// The mean height in each column, from the area under the curve up to a time.

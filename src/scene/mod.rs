@@ -128,7 +128,7 @@ impl Scene {
     }
 
     /// `links` has those of each source. It is for the caller to add those of a summary.
-    pub fn add_arrows(&mut self, trace: &Trace, links: &mut dyn Iterator<Item = &Links>) {
+    pub(crate) fn add_arrows(&mut self, trace: &Trace, links: &mut dyn Iterator<Item = &Links>) {
         if self.request.showing.all_arrows {
             (self.arrows, self.arrows_sampled) = arrows::in_view(trace, links, &self.request);
         }

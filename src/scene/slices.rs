@@ -54,7 +54,7 @@ impl Shape {
     }
 
     #[inline(always)]
-    pub fn has_begun_earlier(&self) -> bool {
+    pub(crate) fn has_begun_earlier(&self) -> bool {
         self.flags & Slice::BEGUN_EARLIER != 0
     }
 

@@ -12,10 +12,10 @@ use crate::{
 };
 
 pub const ROW_HEIGHT: f64 = 18.0;
-pub const COUNTER_HEIGHT: f64 = 40.0;
-pub const GROUP_HEIGHT: f64 = 26.0;
+pub(crate) const COUNTER_HEIGHT: f64 = 40.0;
+pub(crate) const GROUP_HEIGHT: f64 = 26.0;
 /// Above a track's first row and below its last.
-pub const TRACK_PADDING: f64 = 4.0;
+pub(crate) const TRACK_PADDING: f64 = 4.0;
 pub const FOLDED_ROWS: u32 = 2;
 /// Making a larger chart would hold up the table for a second or more.
 const MOST_SLICES_UNFOLDED: u64 = 10_000_000;
@@ -177,7 +177,7 @@ impl PlacedTrack {
     }
 
     /// The nearest to a height from the top of the track.
-    pub fn row_at(self, y: f64) -> u32 {
+    pub(crate) fn row_at(self, y: f64) -> u32 {
         let is_below_marks = self.form == Form::MarkedRows && y >= MARK_HEIGHT;
         (((y - TRACK_PADDING) / ROW_HEIGHT) as u32).saturating_add(is_below_marks.into()).min(self.rows - 1)
     }

@@ -138,7 +138,7 @@ impl Viewport {
         }
     }
 
-    pub fn entry_at(&self, y: f64) -> Option<(Entry, f64)> {
+    pub(crate) fn entry_at(&self, y: f64) -> Option<(Entry, f64)> {
         let pane = self.panes().into_iter().find(|pane| (pane.top..pane.top + pane.height).contains(&y))?;
         let in_list = y - pane.top + pane.scroll;
         Some((*pane.list.between(in_list..in_list + 0.01).first()?, in_list))

@@ -135,7 +135,8 @@ fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
 
 #[test]
 fn without_idle_time_the_samples_of_a_halted_cpu_are_left_out() {
-    let (analyzer, mut request) = (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Lens::default(), ""));
+    let (analyzer, mut request) =
+        (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Lens::default(), ""));
     request.inquiry.is_without_idle = true;
     assert_eq!(listed(&analyzer, &request), ["work 1 1 1"]);
 }

@@ -243,7 +243,11 @@ impl Analyzer {
         Ok(self.shelf.last(2).get(&(inquiry.clone(), listing.clone()), make).await?.part(request))
     }
 
-    pub async fn code_csv(&self, request: &ListRequest, disassembler: Option<Disassembler>) -> Result<String, Refusal> {
+    pub(crate) async fn code_csv(
+        &self,
+        request: &ListRequest,
+        disassembler: Option<Disassembler>,
+    ) -> Result<String, Refusal> {
         csv(request, async |part| self.code(part, disassembler).await).await
     }
 }

@@ -139,7 +139,7 @@ impl Analyzer {
         self.shelf.last(2).surely(workload, self.survey(workload)).await
     }
 
-    pub async fn prepare_workload(&self, workload: &Workload) {
+    pub(crate) async fn prepare_workload(&self, workload: &Workload) {
         self.occupancy(workload).await;
     }
 

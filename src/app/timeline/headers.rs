@@ -137,7 +137,7 @@ fn busy_header(stage: Stage) -> AnyView {
         <div class="track-header has-waits">
             <span class="fold" />
             <span class="track-title" title="Click to see how parallel the work was" on:click=move |_| stage.viewer.show_panel(Panel::Parallelism)>
-                <span class="name">{BUSY_THREADS}</span>
+                <span class="track-name"><span class="name">{BUSY_THREADS}</span></span>
                 <span class="track-remark muted">{move || extent(0.0, stage.most_busy().into())}</span>
             </span>
             <IconButton glyph=icons::CLOSE label="Hide the busy threads" action=hide />

@@ -18,7 +18,7 @@ impl<'a> Column<'a, '_> {
         Value { token: self.0.get(row).copied().unwrap_or_default(), ..Value::default() }
     }
 
-    pub fn is_there(self) -> bool {
+    pub(crate) fn is_there(self) -> bool {
         !self.0.is_empty()
     }
 }

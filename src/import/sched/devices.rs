@@ -211,7 +211,7 @@ impl Devices {
 }
 
 impl Device {
-    pub fn into_resource(mut self) -> (String, Resource) {
+    pub(crate) fn into_resource(mut self) -> (String, Resource) {
         self.open.inspect(|&(slice, _)| self.lanes[0].0.push(slice));
         let rows = self.lanes.into_iter().map(|(slices, _)| Row::new(RowKind::Slices { depth: 0 }, slices)).collect();
         (self.name, Resource { rows, occupants: Packed::default() })

@@ -140,7 +140,11 @@ impl<'a> Spans<'a> {
             let args = Some(args.json()).filter(|it| !it.is_empty()).map(|json| self.builder.args.add(&json));
             self.builder.declared_edge(track, 0, Event { time, label, args, offset }, Edge::Instant);
         }
-        let label = if is_error { self.label(&name, "error", &service, Color::RED) } else { self.label(&name, &kind, &service, color) };
+        let label = if is_error {
+            self.label(&name, "error", &service, Color::RED)
+        } else {
+            self.label(&name, &kind, &service, color)
+        };
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server", follows || kind == "consumer");

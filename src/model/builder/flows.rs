@@ -25,9 +25,9 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub const INSTANTS: u32 = 0;
-    pub const NESTED: u32 = 1;
-    pub const FIRST_EXTRA: u32 = 2;
+    pub(crate) const INSTANTS: u32 = 0;
+    pub(crate) const NESTED: u32 = 1;
+    pub(crate) const FIRST_EXTRA: u32 = 2;
 }
 
 record! {
