@@ -82,7 +82,7 @@ fn children(trace: &Trace, id: EventId) -> Option<(&Row, Range<usize>)> {
 
 /// Its children, if its source's slices have their parents by calls.
 fn callees(trace: &Trace, id: EventId, on_clock: Interval) -> Option<impl Iterator<Item = (EventId, Interval)>> {
-    let source = Some(trace.source(id.track)).filter(|it| it.particulars.time_in_roots.is_some())?;
+    let source = Some(trace.source(id.track)).filter(|it| it.has_calls())?;
     let (links, number) = (source.links.touching(on_clock, usize::MAX).0, id.track.source);
     let calls = links.filter(move |it| it.kind.is_to_child() && it.from(number) == id);
     Some(calls.filter_map(move |it| Some((it.to(number), trace.slice(it.to(number))?.interval()))))

@@ -101,7 +101,7 @@ impl Family {
 impl Analyzer {
     /// None if the source's slices nest by their rows.
     pub(super) async fn family(&self, id: u32) -> Option<Rc<Family>> {
-        let source = Some(self.trace.source_at(id)).filter(|it| it.particulars.time_in_roots.is_some())?;
+        let source = Some(self.trace.source_at(id)).filter(|it| it.has_calls())?;
         Some(self.shelf.last(self.trace.sources().count()).surely(&id, Family::new(source, id)).await)
     }
 }

@@ -110,7 +110,7 @@ pub(super) async fn gather_sides(
     let mut measures =
         Measures::new(if measures.is_empty() { &analyzer.default_measures } else { measures }, vocabulary.metrics)?;
     measures.reading = Reading::new(sides, comparison.as_ref());
-    if trace.sources().any(|it| it.1.particulars.time_in_roots.is_some()) {
+    if trace.sources().any(|it| it.1.has_calls()) {
         measures.allow_for_overlap();
     }
     let is_loose = inquiry.matches_loosely(trace);

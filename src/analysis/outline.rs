@@ -239,7 +239,7 @@ fn summary(trace: &Trace) -> Summary {
         summary.switches += source.schedule.switches;
         summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
         summary.has_idle |= source.labels.iter().any(|it| !it.effort.is_busy());
-        summary.has_calls |= source.particulars.time_in_roots.is_some();
+        summary.has_calls |= source.has_calls();
         if summary.breakdowns.is_empty() {
             summary.breakdowns.clone_from(&source.particulars.breakdowns);
         }

@@ -14,10 +14,14 @@ const REFILL_BYTES: usize = 1 << 18;
 
 /// Past the first, text may be only the second times as long as what it was packed into. Real traces stay under 100.
 const INFLATION: (u64, u64) = (256 << 20, 800);
-const INFLATED: Problem = Problem::warning(
+pub(super) const INFLATED: Problem = Problem::warning(
     "inflated",
     "The file unpacks to over 800 times its size, as no real trace does, so reading stopped. Unpack it to read it all.",
 );
+
+pub(super) fn is_overinflated(unpacked: u64, packed: u64) -> bool {
+    unpacked > INFLATION.0.max(INFLATION.1 * packed)
+}
 
 /// Bytes that wait for the next layer.
 #[derive(Default)]
@@ -102,7 +106,7 @@ impl Unpacker {
 
     /// The next `len` bytes of text, or fewer at the end. None if more must be fed first, or there is no more.
     pub fn text(&mut self, len: usize) -> Option<&[u8]> {
-        self.is_overinflated |= self.text_bytes > INFLATION.0.max(INFLATION.1 * (self.fed_bytes - self.unread_bytes()));
+        self.is_overinflated |= is_overinflated(self.text_bytes, self.fed_bytes - self.unread_bytes());
         if self.is_overinflated {
             return None;
         }

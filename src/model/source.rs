@@ -77,6 +77,11 @@ impl Source {
         self.tracks[self.schedule.tracks[place as usize] as usize].resource()
     }
 
+    /// Whether its slices have their parents by calls, and not by their rows.
+    pub(crate) fn has_calls(&self) -> bool {
+        self.particulars.time_in_roots.is_some()
+    }
+
     /// The tracks of each thread, and each other track alone.
     pub(crate) fn threads_and_others(&self) -> impl Iterator<Item = Range<usize>> {
         let of_group = |group: &Group| {

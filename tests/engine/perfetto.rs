@@ -72,6 +72,13 @@ fn compressed_packets_read_as_the_plain_ones() {
 }
 
 #[test]
+fn compressed_packets_that_unpack_without_end_are_read_only_so_far() {
+    let blanks = ruzstd::encoding::compress_to_vec(&vec![0; 16 << 20][..], ruzstd::encoding::CompressionLevel::Fastest);
+    let trace = open([packets(&SDK), nested(1, &nested(133, &blanks)).repeat(100)].concat());
+    assert_eq!(notes(&trace), ["bad-packet×16", "inflated×1"]);
+}
+
+#[test]
 fn tracks_stand_under_their_ancestors_in_the_order_asked_for() {
     let described = [
         r#"60{1=1 2="Cluster" 11=3}"#,

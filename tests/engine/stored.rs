@@ -239,6 +239,8 @@ fn what_does_not_fit_is_counted_and_the_rest_applies() {
         (restored.view, restored.left_out),
         (SavedView { panel: Panel::Flame, ..SavedView::initial(&outline) }, 4)
     );
+    let crowded = read(&format!("1{}", "~merge_a".repeat(203)), &outline).unwrap();
+    assert_eq!((crowded.view.lens.transforms.len(), crowded.left_out), (200, 3));
     for (text, reason) in
         [("2~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(9000), "too large")]
     {

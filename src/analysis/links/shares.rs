@@ -71,7 +71,7 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
         let during = leg.interval.clipped(range).shifted(trace.origin(leg.track.source));
         sums.entry((leg.track, GAP)).or_default().time += during.duration();
         let outermost = || track.rows().iter().position(|row| row.kind != RowKind::Instants);
-        let is_of_one_row = track.resource().is_some() || source.particulars.time_in_roots.is_some();
+        let is_of_one_row = track.resource().is_some() || source.has_calls();
         let Some(first) = is_of_one_row.then_some(leg.rows[1] as usize).or_else(outermost) else { continue };
         let rows = track.rows().iter().enumerate().skip(first);
         for (number, row) in rows.take_while(|it| it.0 == first || it.1.has_parents() && !is_of_one_row) {

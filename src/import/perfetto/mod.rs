@@ -21,6 +21,7 @@ use super::{
     ImportError, Method,
     endings::{CUT_SHORT, DAMAGED, verdict},
     reader::Reader,
+    unpack::{INFLATED, is_overinflated},
 };
 use crate::{
     model::{Builder, Problem},
@@ -83,6 +84,9 @@ struct Stream {
     offset: u64,
     /// After damage to the framing, nothing tells where a packet starts.
     is_lost: bool,
+    /// Of the file itself.
+    fed_bytes: u64,
+    is_overinflated: bool,
     interpreter: Interpreter,
 }
 
@@ -108,7 +112,7 @@ impl Stream {
                 builder.notes.add(&BAD_PACKET, offset, "");
             }
             at += range.end;
-            true
+            !self.is_overinflated
         });
         (at, is_broken)
     }
@@ -122,13 +126,22 @@ impl Stream {
         let mut packets = Vec::new();
         let is_whole =
             decoder.take(LARGEST_PACKET as u64).read_to_end(&mut packets).is_ok_and(|len| len < LARGEST_PACKET);
-        if self.read(&packets, true, builder).0 == packets.len() && is_whole { Ok(()) } else { Err(wire::Error) }
+        let (offset, unpacked) = (self.offset, self.offset + packets.len() as u64);
+        let is_read = self.read(&packets, true, builder).0 == packets.len();
+        // What is no packet has cost its time too.
+        self.offset = self.offset.max(unpacked);
+        self.is_overinflated = is_overinflated(self.offset, self.fed_bytes);
+        if self.is_overinflated {
+            builder.notes.add(&INFLATED, offset, "");
+        }
+        if is_read && is_whole { Ok(()) } else { Err(wire::Error) }
     }
 }
 
 impl Reader for Stream {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        if !self.is_lost {
+        self.fed_bytes += bytes.len() as u64;
+        if !self.is_lost && !self.is_overinflated {
             let mut unread = std::mem::take(&mut self.unread);
             unread.extend_from_slice(bytes);
             let read;
@@ -140,7 +153,7 @@ impl Reader for Stream {
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
-        if !self.unread.is_empty() {
+        if !self.unread.is_empty() && !self.is_overinflated {
             builder.notes.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
         }
         self.finish_early(builder);

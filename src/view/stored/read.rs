@@ -20,6 +20,8 @@ use crate::{
 /// Far more than any view that a user makes, and little enough to be read at once.
 const MOST_SETTINGS: usize = 5000;
 const MOST_VIEWS: usize = 100;
+/// Each takes a copy of the stacks, and running out of memory would cost the user the trace.
+const MOST_TRANSFORMS: usize = 200;
 
 pub struct Restored {
     pub view: SavedView,
@@ -231,6 +233,9 @@ impl Reader<'_> {
             "waiting" | "working" => view.said_to_wait.push((fields.text()?, key == "waiting")),
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
+            "focus" | "merge" | "drop" | "collapse" | "collapseall" if view.lens.transforms.len() == MOST_TRANSFORMS => {
+                return None;
+            }
             "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),
             "merge" => view.lens.transforms.push(Transform::Merge(function(fields)?)),
             "drop" => view.lens.transforms.push(Transform::Drop(function(fields)?)),
