@@ -300,6 +300,11 @@ impl Viewer {
         !self.view.comparison.read().pinned.is_empty() || self.sides().len() > 1
     }
 
+    /// For an export, whose reader has no switch to see it by.
+    pub fn idle_remark(self) -> Option<String> {
+        (self.outline(|it| it.summary.has_idle) && !self.view.counts_idle.get()).then(|| "without idle time".into())
+    }
+
     /// Whether there are slices, and their time is among the measures.
     pub fn measures_slices(self) -> bool {
         self.outline(|outline| outline.summary.slices > 0)

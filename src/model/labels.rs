@@ -226,10 +226,14 @@ impl Labels {
         self.functions.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or(id)
     }
 
-    /// Like `id` in category and colour.
+    /// Like `id` in category, colour and effort.
     pub(crate) fn intern_like(&mut self, id: LabelId, name: &str, site: Site) -> LabelId {
         let name = self.intern_string(name);
-        self.intern_at(name, self.get(id).category, self.chosen_color(id), site)
+        let like = self.intern_at(name, self.get(id).category, self.chosen_color(id), site);
+        if !self.get(id).effort.is_busy() {
+            [like, self.function_of(like)].into_iter().for_each(|it| self.set_effort(it, self.get(id).effort));
+        }
+        like
     }
 
     pub(crate) fn chosen_color(&self, id: LabelId) -> Option<Color> {

@@ -140,3 +140,14 @@ fn without_idle_time_the_samples_of_a_halted_cpu_are_left_out() {
     request.inquiry.is_without_idle = true;
     assert_eq!(listed(&analyzer, &request), ["work 1 1 1"]);
 }
+
+#[test]
+fn work_within_an_idle_slice_stays_in_the_total_of_what_a_filter_keeps() {
+    let analyzer = Analyzer::new(trace(&["X outer 0+100", "X (idle) 10+50", "X inner 20+10"]));
+    let totals = ["", r#"name == "outer""#].map(|filter| {
+        let mut request = table_of(filtered(filter), "");
+        request.inquiry.is_without_idle = true;
+        listed(&analyzer, &request).remove(0)
+    });
+    assert_eq!(totals, ["outer 1 50000 60000"; 2]);
+}

@@ -39,8 +39,8 @@ impl<'a> Forest<'a, '_> {
             let facts = Facts { start: Some(slice.start), duration: Some(slice.duration), args: [slice.args, None] };
             let chosen = place.filter(|_| is_chosen[track]);
             let kept = chosen.and_then(|it| self.judge(&lanes[track], stack, facts, it.stack, around));
+            stacks.push((stack, kept.unwrap_or(around)));
             let around = kept.unwrap_or(if place.is_some() { around } else { StackId::EMPTY });
-            stacks.push((stack, around));
 
             let children = members[children.clone()].iter().map(|it| it.slice.interval());
             let in_children = covered(children.clone(), within);

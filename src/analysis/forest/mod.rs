@@ -107,8 +107,7 @@ impl<'a> Forest<'a, '_> {
         self.profile.has_slices = true;
         for rows in owner.track.rows().chunk_by(|_, below| below.has_parents()) {
             let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
-            let is_walked =
-                if wall.is_some() { !owner.source.has_calls() } else { wants_instants };
+            let is_walked = if wall.is_some() { !owner.source.has_calls() } else { wants_instants };
             let mut walk = Walk::new(if is_walked { rows } else { &[] }, self.range);
             let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
             while let Some(steps) = add_block(self, &mut walk, &lane, first_row, wall) {
@@ -173,7 +172,7 @@ impl<'a> Forest<'a, '_> {
                         cells[first_cell + UNFINISHED] += 1.0;
                     }
                 }
-                Parent { stack, kept: around, cell: cell as u32 }
+                Parent { stack, kept: kept.unwrap_or(parent.kept), cell: cell as u32 }
             },
         )
     }

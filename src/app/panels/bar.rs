@@ -39,7 +39,10 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         let panel = viewer.view.panel.get();
         (viewer.is_comparing() && panel != Panel::Events).then(|| (panel, side_titles(viewer)))
     });
-    let idle = live(move || Vec::from_iter(viewer.outline(|it| it.summary.has_idle).then(|| idle_button(viewer))));
+    // A list of events adds nothing up.
+    let has_idle =
+        Memo::new(move |_| viewer.outline(|it| it.summary.has_idle) && viewer.view.panel.get() != Panel::Events);
+    let idle = live(move || Vec::from_iter(has_idle.get().then(|| idle_button(viewer))));
     let parts = [metric].into_iter().chain(controls).chain([
         idle,
         live(move || {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Line, Listing, Order},
+    analysis::{Column, Inquiry, Line, Listing, Order},
     view::units::{count, counted},
 };
 
@@ -22,7 +22,11 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let start = Vec::from_iter(viewer.has_timeline().then_some(Column::Start));
         let columns = [start, viewer.measure_columns(&[Column::Total]), vec![Column::Track, Column::Stack]];
         shown.get().then(|| {
-            (viewer.view.inquiry(String::new()), Listing::Events(viewer.view.sought_in_names()), columns.concat())
+            (
+                Inquiry { is_without_idle: false, ..viewer.view.inquiry(String::new()) },
+                Listing::Events(viewer.view.sought_in_names()),
+                columns.concat(),
+            )
         })
     });
     let list = List::new(viewer, RwSignal::new(Order::smallest(Column::Start)), subject);

@@ -110,6 +110,7 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
     let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
     let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
     let metric = request.inquiry.measures.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
+    let idle = untrack(|| viewer.idle_remark()).filter(|_| request.waits.is_none());
     let graph = viewer.answer(request).await?.map_err(|refusal| refusal.to_string())?;
     let total =
         graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
@@ -117,6 +118,7 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
         viewer,
         [
             Some(format!("{} {metric}", amount(total, graph.unit))),
+            idle,
             viewer
                 .view
                 .range

@@ -11,7 +11,7 @@ use wasm_bindgen::JsValue;
 
 use crate::{
     loading::Purpose,
-    state::{OpenTrace, Opener, Viewer},
+    state::{Opener, Viewer},
     widgets::{action, card, live, text_button},
 };
 
@@ -38,15 +38,17 @@ pub fn link_to_view(viewer: Viewer) -> Option<String> {
 
 /// The page that opened this one can change its fragment. Were a baseline fetched only when the link guesses the local
 /// file's name or size, its server would learn those.
-fn would_tell(trace: &OpenTrace, link: &Link) -> bool {
-    link.url.is_none() && link.file.is_some() && !link.baseline.is_empty() && link.baseline != trace.baseline.addresses
+fn would_tell(link: &Link, has_baseline: &[String]) -> bool {
+    link.url.is_none() && link.file.is_some() && !link.baseline.is_empty() && link.baseline != has_baseline
 }
 
 fn open_fragment(viewer: Viewer) {
     let link = Link::parse(&location().hash().unwrap_or_default());
     match viewer.trace.get_untracked() {
-        _ if link == Link::default() => {}
-        Some(trace) if !trace.is_preview && trace.is_named_by(&link) && !would_tell(&trace, &link) => {
+        _ if link == Link::default() || viewer.loader.is_at_work() && would_tell(&link, &[]) => {}
+        Some(trace)
+            if !trace.is_preview && trace.is_named_by(&link) && !would_tell(&link, &trace.baseline.addresses) =>
+        {
             viewer.cancel_load();
             viewer.awaited.set(None);
             let is_bare = link.state.is_none();

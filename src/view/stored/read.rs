@@ -233,7 +233,9 @@ impl Reader<'_> {
             "waiting" | "working" => view.said_to_wait.push((fields.text()?, key == "waiting")),
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
-            "focus" | "merge" | "drop" | "collapse" | "collapseall" if view.lens.transforms.len() == MOST_TRANSFORMS => {
+            "focus" | "merge" | "drop" | "collapse" | "collapseall"
+                if view.lens.transforms.len() == MOST_TRANSFORMS =>
+            {
                 return None;
             }
             "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),
