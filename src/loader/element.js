@@ -131,8 +131,8 @@ export function define(files) {
         this.#resume(inner);
         this.#grantWishes(inner);
         this.addEventListener('spanloom-load', () => {
-          if (this.matches(':focus-within')) runtime.fetchRest();
-          else this.addEventListener('focusin', runtime.fetchRest, {once: true});
+          if (this.matches(':focus-within')) runtime.fetchRest(this);
+          else this.addEventListener('focusin', () => runtime.fetchRest(this), {once: true});
         }, {once: true});
         return inner;
       } catch (error) {

@@ -1,6 +1,7 @@
 // What all the viewers of a page share: the compiled code, the styles, and the way to start a worker.
 import init from './app/glue.js';
 import {link, once, setMain} from './parts.js';
+import {restOf} from './rest.js';
 import {singleFile} from './single-file.js';
 import {STYLES, WORKER} from './texts.js';
 
@@ -24,8 +25,14 @@ export function runtimeOf(origin) {
     return {
       styles,
       examples: files.examples,
-      /** A viewer that is in use should outlive its server, or a new release on it. */
-      fetchRest: () => void setTimeout(() => files.names.forEach((name) => files.read(name).catch(() => {})), FETCHING_DELAY),
+      /**
+       * A viewer that is in use should outlive its server, or a new release on it.
+       * @param {HTMLElement} viewer
+       */
+      async fetchRest(viewer) {
+        const rested = restOf(viewer, FETCHING_DELAY);
+        for (const name of files.names) await rested().then(() => files.read(name)).catch(() => {});
+      },
       /** Readies every part, in the page and in the worker that awaits the next file. */
       linkAll() {
         files.names.filter((name) => name.startsWith('app_')).forEach((name) => link(name).catch(() => {}));
