@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Trunk's last step. It cuts each binary into a main part and parts that are fetched on demand, bundles the loader,
-# and puts all that belongs to this build alone in a folder named for its contents.
+# Trunk's last step. For a release, it cuts each binary into a main part and parts that are fetched on demand.
+# It bundles the loader, and puts all that belongs to this build alone in a folder named for its contents.
 set -euo pipefail
 shopt -s nullglob
 
@@ -40,10 +40,17 @@ cut_up() {
   done
 }
 
+# keep_whole BINARY: for a development build, takes what Trunk has made.
+keep_whole() {
+  mkdir "$WORK/$1"
+  mv "$SITE/$1.js" "$WORK/$1/glue.js"
+  mv "$SITE/$1_bg.wasm" "$WORK/build/$1.wasm"
+}
+
 # bundle ENTRY FORMAT
 bundle() { esbuild "$WORK/$1" --bundle --format="$2" --minify --target=es2022 --log-level=error; }
 
-rm -rf "$WORK" "$SITE"/{app,worker}{.js,_bg.wasm}
+rm -rf "$WORK"
 grep -v -e '<link data-trunk' -e '<!-- src/bundle.sh' "$SITE/index.html" >"$SITE/page"
 mv "$SITE/page" "$SITE/index.html"
 # The development server reloads the page with an inline script, which the policy would refuse.
@@ -53,10 +60,16 @@ if grep -q __TRUNK_ADDRESS__ "$SITE/index.html"; then
 fi
 mkdir -p "$WORK/build"
 cp -R src/loader/. "$WORK"
-cut_up app page -Oz --converge &
-# A function inlined into a long loop would stay unoptimised for the whole of the first load.
-cut_up worker release -O3 --one-caller-inline-max-function-size=0
-wait $!
+if [ "$TRUNK_PROFILE" = release ]; then
+  rm "$SITE"/{app,worker}{.js,_bg.wasm}
+  cut_up app page -Oz --converge &
+  # A function inlined into a long loop would stay unoptimised for the whole of the first load.
+  cut_up worker release -O3 --one-caller-inline-max-function-size=0
+  wait $!
+else
+  keep_whole app
+  keep_whole worker
+fi
 
 bundle worker.js iife >"$WORK/worker.txt"
 cat style/{theme,shell,embedded,timeline,panels,analysis,waits,program,parallel,sides,popups}.css | esbuild --loader=css --minify >"$WORK/styles.txt"

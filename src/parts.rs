@@ -11,17 +11,31 @@ impl From<wasm_split_helpers::SplitLoaderError> for MissingPart {
     }
 }
 
-/// Puts a function, and all that only it leads to, in the named part. It becomes async, and can fail.
+/// Puts a function of a binary, and all that only it leads to, in the named part. It becomes async, and returns
+/// `Result<_, MissingPart>`. A development build is not split.
+#[macro_export]
+macro_rules! split {
+    ($part:ident, $(#[$meta:meta])* $visibility:vis fn $($rest:tt)*) => {
+        $(#[$meta])*
+        #[cfg(not(debug_assertions))]
+        #[wasm_split_helpers::wasm_split($part, fallible)]
+        $visibility fn $($rest)*
+
+        $(#[$meta])*
+        #[cfg(debug_assertions)]
+        $visibility async fn $($rest)*
+    };
+}
+
+/// The same for a function of the library, whose result is wrapped in `Ok`.
 ///
 /// Only the worker's build cuts the library up: in the page's, each cut would keep its code from being dropped.
 macro_rules! in_part {
     ($part:ident, $(#[$meta:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block) => {
-        $(#[$meta])*
         #[cfg(all(feature = "parts", target_arch = "wasm32"))]
-        #[wasm_split_helpers::wasm_split($part, fallible)]
-        fn $name($($argument: $type),*) -> Result<$output, $crate::parts::MissingPart> {
+        $crate::split!($part, $(#[$meta])* fn $name($($argument: $type),*) -> Result<$output, $crate::parts::MissingPart> {
             Ok($body)
-        }
+        });
 
         #[cfg(not(all(feature = "parts", target_arch = "wasm32")))]
         async fn $name($($argument: $type),*) -> Result<$output, $crate::parts::MissingPart> {

@@ -1,8 +1,7 @@
 //! The menus outside the panels. The code for all of them is fetched when the first is opened.
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Heading, model::EventId, parts::MissingPart};
-use wasm_split_helpers::wasm_split;
+use spanloom::{analysis::Heading, model::EventId, parts::MissingPart, split};
 use web_sys::MouseEvent;
 
 use crate::{
@@ -28,21 +27,23 @@ pub enum Menu {
     Views,
 }
 
-#[wasm_split(menus, fallible)]
-fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
-    match menu {
-        Menu::Actions(subject) => untrack(|| action_menu::offer(viewer, at, &subject, None)),
-        Menu::ActionsOfEvent(id, time) => action_menu::offer_for_event(viewer, at, id, time),
-        Menu::ActionsOfSelection => untrack(|| action_menu::offer_for_selection(viewer, at)),
-        Menu::Commands => viewer.pop_up(at, "Commands", move || commands::palette(viewer)),
-        Menu::Compare => viewer.pop_up(at, "Compare", move || comparing::menu(viewer)),
-        Menu::Rows => viewer.pop_up(at, "Rows", move || rows::menu(viewer)),
-        Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
-        Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),
-        Menu::Views => viewer.pop_up(at, "Views", move || views::list(viewer)),
+split!(
+    menus,
+    fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
+        match menu {
+            Menu::Actions(subject) => untrack(|| action_menu::offer(viewer, at, &subject, None)),
+            Menu::ActionsOfEvent(id, time) => action_menu::offer_for_event(viewer, at, id, time),
+            Menu::ActionsOfSelection => untrack(|| action_menu::offer_for_selection(viewer, at)),
+            Menu::Commands => viewer.pop_up(at, "Commands", move || commands::palette(viewer)),
+            Menu::Compare => viewer.pop_up(at, "Compare", move || comparing::menu(viewer)),
+            Menu::Rows => viewer.pop_up(at, "Rows", move || rows::menu(viewer)),
+            Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
+            Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),
+            Menu::Views => viewer.pop_up(at, "Views", move || views::list(viewer)),
+        }
+        Ok(())
     }
-    Ok(())
-}
+);
 
 impl Viewer {
     pub fn open_menu(self, at: (f64, f64), menu: Menu) {

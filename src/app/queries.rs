@@ -14,10 +14,10 @@ use spanloom::{
     model::{CauseKind, Interval, Window},
     parts::MissingPart,
     protocol::{Question, ThreadsIn},
+    split,
 };
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::future_to_promise;
-use wasm_split_helpers::wasm_split;
 
 use crate::{
     api::{checked, error, to_js},
@@ -39,10 +39,12 @@ pub fn run(viewer: Viewer, query: Query) -> Promise {
     })
 }
 
-#[wasm_split(menus, fallible)]
-fn start(viewer: Viewer, query: Query) -> Result<Work, MissingPart> {
-    Ok(Box::pin(work(viewer, query)))
-}
+split!(
+    menus,
+    fn start(viewer: Viewer, query: Query) -> Result<Work, MissingPart> {
+        Ok(Box::pin(work(viewer, query)))
+    }
+);
 
 async fn work(viewer: Viewer, query: Query) -> Result<JsValue, String> {
     match query {

@@ -12,9 +12,9 @@ use spanloom::{
     parts::MissingPart,
     protocol::{Revised, Revision, encode},
     service::Service,
+    split,
 };
 use wasm_bindgen::JsCast;
-use wasm_split_helpers::wasm_split;
 
 use crate::{
     file::Reading,
@@ -29,18 +29,20 @@ const MOST_BYTES: f64 = 1e9;
 
 type Work = Pin<Box<dyn Future<Output = Vec<u8>>>>;
 
-/// The page asks for one at a time.
-#[wasm_split(revising, fallible)]
-pub fn start(owner: Rc<Owner>, beside: Array, revision: Revision) -> Result<Work, MissingPart> {
-    Ok(Box::pin(async move {
-        let [offered, traces, ports] = [0, 1, 2].map(|place| Array::from(&beside.get(place)));
-        let (presentation, mut offers) = (revision.presentation, owner.offers.take());
-        let complaint = rearrange(&owner, revision, &traces, &ports).await;
-        let revised = revise(&owner.service, &mut offers, &offered, presentation, complaint).await;
-        owner.offers.replace(offers);
-        encode(&revised)
-    }))
-}
+split!(
+    revising,
+    /// The page asks for one at a time.
+    pub fn start(owner: Rc<Owner>, beside: Array, revision: Revision) -> Result<Work, MissingPart> {
+        Ok(Box::pin(async move {
+            let [offered, traces, ports] = [0, 1, 2].map(|place| Array::from(&beside.get(place)));
+            let (presentation, mut offers) = (revision.presentation, owner.offers.take());
+            let complaint = rearrange(&owner, revision, &traces, &ports).await;
+            let revised = revise(&owner.service, &mut offers, &offered, presentation, complaint).await;
+            owner.offers.replace(offers);
+            encode(&revised)
+        }))
+    }
+);
 
 /// Says why files could not be added, if any could not.
 async fn rearrange(owner: &Owner, revision: Revision, traces: &Array, ports: &Array) -> Option<String> {

@@ -9,9 +9,9 @@ use spanloom::{
     model::{Source, Trace},
     parts::MissingPart,
     protocol::ToPage,
+    split,
 };
 use wasm_bindgen::UnwrapThrowExt;
-use wasm_split_helpers::wasm_split;
 use web_sys::Blob;
 
 use crate::{
@@ -31,23 +31,25 @@ const BUNCHES_AHEAD: usize = 2;
 pub type Files = Vec<(Given, Blob)>;
 type Opening = Pin<Box<dyn Future<Output = Result<(Outline, Option<String>), String>>>>;
 
-/// With `read`, the only file has been read already, and is an archive.
-#[wasm_split(files, fallible)]
-pub fn open(
-    owner: Rc<Owner>,
-    files: Files,
-    read: Option<Source>,
-    helpers: Vec<Helper>,
-    terms: Terms,
-) -> Result<Opening, MissingPart> {
-    Ok(Box::pin(async move {
-        let (batch, mut trace) = (read_all(&owner, files, read, helpers, terms).await, Trace::default());
-        let (complaint, (sources, notes)) = (batch.complaint(), batch.finish()?);
-        trace.add(sources, notes);
-        trace.arrange(&[]);
-        Ok((owner.show(trace), complaint))
-    }))
-}
+split!(
+    files,
+    /// With `read`, the only file has been read already, and is an archive.
+    pub fn open(
+        owner: Rc<Owner>,
+        files: Files,
+        read: Option<Source>,
+        helpers: Vec<Helper>,
+        terms: Terms,
+    ) -> Result<Opening, MissingPart> {
+        Ok(Box::pin(async move {
+            let (batch, mut trace) = (read_all(&owner, files, read, helpers, terms).await, Trace::default());
+            let (complaint, (sources, notes)) = (batch.complaint(), batch.finish()?);
+            trace.add(sources, notes);
+            trace.arrange(&[]);
+            Ok((owner.show(trace), complaint))
+        }))
+    }
+);
 
 struct Reader<'a> {
     owner: &'a Owner,

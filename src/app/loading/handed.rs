@@ -8,10 +8,10 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     model::{is_binary, sounds_like_a_trace},
     parts::MissingPart,
+    split,
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use wasm_split_helpers::wasm_split;
 use web_sys::{DataTransfer, File, FileSystemEntry, HtmlInputElement};
 
 use super::{
@@ -122,10 +122,12 @@ const UNREADABLE: &str = "The browser could not read the folder.";
 
 type Work = Pin<Box<dyn Future<Output = Result<(), String>>>>;
 
-#[wasm_split(menus, fallible)]
-fn start(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<Work, MissingPart> {
-    Ok(Box::pin(sort_out(viewer, handed, purpose)))
-}
+split!(
+    menus,
+    fn start(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<Work, MissingPart> {
+        Ok(Box::pin(sort_out(viewer, handed, purpose)))
+    }
+);
 
 async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<(), String> {
     let with_path = |file: File| {

@@ -40,8 +40,7 @@ pub mod views;
 mod waits;
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::parts::MissingPart;
-use wasm_split_helpers::wasm_split;
+use spanloom::{parts::MissingPart, split};
 
 pub use self::drawer::Drawer;
 use crate::{
@@ -52,46 +51,54 @@ use crate::{
 /// What makes a panel is given whether it is shown.
 type Make = fn(Viewer, Signal<bool>) -> AnyView;
 
-/// Their code is fetched when the first is shown.
-#[wasm_split(panels, fallible)]
-fn maker(panel: Panel) -> Result<Make, MissingPart> {
-    Ok(match panel {
-        Panel::Selection => selection::selection_panel,
-        Panel::Waits => waits::waits_panel,
-        Panel::Path => path::path_panel,
-        Panel::Table => table::table_panel,
-        Panel::Flame => flame::flame_panel,
-        Panel::Tree => tree::tree_panel,
-        Panel::Callers => callers::callers_panel,
-        Panel::Events => events::events_panel,
-        Panel::Notes => notes::notes_panel,
-        _ => unreachable!("it is in another part"),
-    })
-}
+split!(
+    panels,
+    /// Their code is fetched when the first is shown.
+    fn maker(panel: Panel) -> Result<Make, MissingPart> {
+        Ok(match panel {
+            Panel::Selection => selection::selection_panel,
+            Panel::Waits => waits::waits_panel,
+            Panel::Path => path::path_panel,
+            Panel::Table => table::table_panel,
+            Panel::Flame => flame::flame_panel,
+            Panel::Tree => tree::tree_panel,
+            Panel::Callers => callers::callers_panel,
+            Panel::Events => events::events_panel,
+            Panel::Notes => notes::notes_panel,
+            _ => unreachable!("it is in another part"),
+        })
+    }
+);
 
-#[wasm_split(program, fallible)]
-fn program_maker(panel: Panel) -> Result<Make, MissingPart> {
-    Ok(if panel == Panel::Source { source::source_panel } else { overview::overview_panel })
-}
+split!(
+    program,
+    fn program_maker(panel: Panel) -> Result<Make, MissingPart> {
+        Ok(if panel == Panel::Source { source::source_panel } else { overview::overview_panel })
+    }
+);
 
-#[wasm_split(parallel, fallible)]
-fn parallel_maker(panel: Panel) -> Result<Make, MissingPart> {
-    Ok(match panel {
-        Panel::Episodes => episodes::episodes_panel,
-        Panel::Legend => legend::legend_panel,
-        _ => parallelism::parallelism_panel,
-    })
-}
+split!(
+    parallel,
+    fn parallel_maker(panel: Panel) -> Result<Make, MissingPart> {
+        Ok(match panel {
+            Panel::Episodes => episodes::episodes_panel,
+            Panel::Legend => legend::legend_panel,
+            _ => parallelism::parallelism_panel,
+        })
+    }
+);
 
-#[wasm_split(sides, fallible)]
-fn sides_maker(panel: Panel) -> Result<Make, MissingPart> {
-    Ok(match panel {
-        Panel::Changes => changes::changes_panel,
-        Panel::Ranks => ranks::ranks_panel,
-        Panel::Build => build::build_panel,
-        _ => files::files_panel,
-    })
-}
+split!(
+    sides,
+    fn sides_maker(panel: Panel) -> Result<Make, MissingPart> {
+        Ok(match panel {
+            Panel::Changes => changes::changes_panel,
+            Panel::Ranks => ranks::ranks_panel,
+            Panel::Build => build::build_panel,
+            _ => files::files_panel,
+        })
+    }
+);
 
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
 fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {

@@ -10,8 +10,8 @@ use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     model::{EventId, Placement, drop_baseline},
     parts::MissingPart,
+    split,
 };
-use wasm_split_helpers::wasm_split;
 use web_sys::{AbortController, File};
 
 use crate::{
@@ -69,10 +69,12 @@ impl Reviser {
     }
 }
 
-#[wasm_split(menus, fallible)]
-fn start(viewer: Viewer, offer: Offer) -> Result<Pin<Box<dyn Future<Output = ()>>>, MissingPart> {
-    Ok(Box::pin(round::run(viewer, offer)))
-}
+split!(
+    menus,
+    fn start(viewer: Viewer, offer: Offer) -> Result<Pin<Box<dyn Future<Output = ()>>>, MissingPart> {
+        Ok(Box::pin(round::run(viewer, offer)))
+    }
+);
 
 impl Viewer {
     /// Whether the worker's trace is as the view says, and it has had all files.

@@ -1,8 +1,7 @@
 //! The list of keys.
 
 use leptos::{html::Dialog, prelude::*, task::spawn_local};
-use spanloom::parts::MissingPart;
-use wasm_split_helpers::wasm_split;
+use spanloom::{parts::MissingPart, split};
 
 use crate::{
     icons::{self, IconButton},
@@ -78,10 +77,12 @@ pub fn help(viewer: Viewer) -> AnyView {
     live(move || Vec::from_iter(make.get().map(|make| make(viewer))))
 }
 
-#[wasm_split(menus, fallible)]
-fn maker() -> Result<fn(Viewer) -> AnyView, MissingPart> {
-    Ok(dialog)
-}
+split!(
+    menus,
+    fn maker() -> Result<fn(Viewer) -> AnyView, MissingPart> {
+        Ok(dialog)
+    }
+);
 
 fn dialog(viewer: Viewer) -> AnyView {
     let dialog = NodeRef::<Dialog>::new();
