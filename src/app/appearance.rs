@@ -24,6 +24,8 @@ pub struct Appearance {
     /// The viewer is the whole page, and has the wheel, the address and the title.
     pub is_standalone: RwSignal<bool>,
     pub chrome: RwSignal<Chrome>,
+    /// What is wrong with `theme`, `chrome` or `height`. Opening a trace does not clear it, as it does other errors.
+    pub error: RwSignal<Option<String>>,
     is_full_screen: RwSignal<bool>,
     /// By the attribute or the user's switch.
     pub chosen_dark: RwSignal<Option<bool>>,

@@ -126,6 +126,14 @@ impl Inner {
         self.viewer.set_attribute(name, value);
     }
 
+    /// An empty message means that `theme`, `chrome` and `height` are all valid.
+    pub fn set_appearance_error(&self, message: String) {
+        self.viewer.appearance.error.set(Some(message.clone()).filter(|message| !message.is_empty()));
+        if !message.is_empty() {
+            api::send_error(self.viewer, &message);
+        }
+    }
+
     pub fn state(&self) -> String {
         self.viewer.state()
     }

@@ -1,5 +1,6 @@
 // The class of <spanloom-viewer>. It starts the viewer when that is about to be seen or used, and passes all else on.
 import {Inner} from './app/glue.js';
+import {appearanceError, cssHeight} from './appearance.js';
 import {runtimeOf} from './runtime.js';
 
 /** @import {Range, Source, SpanloomViewer, TableQuery} from './types.js' */
@@ -12,9 +13,8 @@ const FREEING_DELAY = 30_000;
 
 /** @param {string | null} height A CSS length, or a number of pixels. */
 function hostStyles(height) {
-  const length = /^[\d.]+$/.test(height ?? '') ? `${height}px` : height ?? '';
   // A parent that shrinks to fit gets the width that it would from an iframe.
-  return `:host { display: block; height: ${CSS.supports('height', length) ? length : '600px'}; width: 100%; width: stretch;
+  return `:host { display: block; height: ${cssHeight(height) ?? '600px'}; width: 100%; width: stretch;
       min-width: 0; contain: inline-size; contain-intrinsic-inline-size: 300px }
     :host([standalone]) { height: 100% } :host([hidden]) { display: none }
     :host > p { display: grid; place-items: center; box-sizing: border-box; height: 100%; margin: 0; padding: 1em;
@@ -45,6 +45,8 @@ export function define(files) {
     /** Whether `src` is still to be opened. */
     #owesSrc = false;
     #hasFailed = false;
+    /** The last that was reported. */
+    #appearanceError = '';
     /** @type {{state?: string, view?: Range | null}} What was set before the start, or just before a new `src`. */
     #wishes = {};
 
@@ -82,7 +84,7 @@ export function define(files) {
     #free() {
       if (this.#isAwake) return;
       this.#inner?.free();
-      this.#inner = undefined;
+      [this.#inner, this.#appearanceError] = [undefined, ''];
     }
 
     /** @type {(name: string, old: string | null, value: string | null) => void} */
@@ -95,6 +97,14 @@ export function define(files) {
       } else if (value !== old) {
         this.#inner?.set_attribute(name, value);
       }
+      if (value !== old) this.#reportAppearance();
+    }
+
+    #reportAppearance() {
+      const message = appearanceError(this);
+      if (!this.#inner || message === this.#appearanceError) return;
+      this.#appearanceError = message;
+      this.#inner.set_appearance_error(message);
     }
 
     /** @type {(textContent: string, role: string) => void} */
@@ -128,6 +138,7 @@ export function define(files) {
         this.#shadow.adoptedStyleSheets = [this.#hostStyles, runtime.styles];
         const inner = this.#inner = new Inner(this, this.#shadow, runtime);
         for (const name of PASSED_ON) inner.set_attribute(name, this.getAttribute(name));
+        this.#reportAppearance();
         this.#resume(inner);
         this.#grantWishes(inner);
         this.addEventListener('spanloom-load', () => {

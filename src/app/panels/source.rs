@@ -176,8 +176,10 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     });
     let title = live(move || {
         let (name, file, ..) = about.get();
-        let text = view! { <h2 title=format!("{name}\n{file}")>{abridged(&name)} " " <span class="muted">{abridged(base_name(&file))}</span></h2> };
-        vec![text.into_any()]
+        // There is nothing to name before the answer has come, or where no function has code.
+        Vec::from_iter((!name.trim().is_empty() || !file.is_empty()).then(|| {
+            view! { <h2 title=format!("{name}\n{file}")>{abridged(&name)} " " <span class="muted">{abridged(base_name(&file))}</span></h2> }.into_any()
+        }))
     });
     let remark = live(move || {
         let (_, _, remark, wants_file) = about.get();

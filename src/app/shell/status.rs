@@ -14,7 +14,8 @@ use crate::{
 #[component]
 pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
     move || {
-        viewer.error.get().map(|message| {
+        let error = if viewer.error.read().is_some() { viewer.error } else { viewer.appearance.error };
+        error.get().map(|message| {
             let copy = action(move || {
                 let (browser, crash) =
                     (window().navigator().user_agent().unwrap_or_default(), viewer.loader.crash.get_value());
@@ -27,7 +28,7 @@ pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
                     <Icon glyph=icons::WARNING />
                     <p>{message}</p>
                     {details}
-                    <IconButton glyph=icons::CLOSE label="Dismiss" action=move || viewer.error.set(None) />
+                    <IconButton glyph=icons::CLOSE label="Dismiss" action=move || error.set(None) />
                 </div>
             }
         })

@@ -1,4 +1,5 @@
 // Keeps one whole release of the standalone page, and answers from it when the network does not. It never sees a trace.
+import {isIntact} from '../intact.js';
 import {BUILD, SITE} from './site.js';
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
@@ -11,6 +12,13 @@ const PATIENCE = 4000;
 async function keepRelease() {
   const cache = await caches.open(PREFIX + BUILD);
   await cache.addAll(URLS.map((url) => new Request(url, {cache: url.includes(BUILD) ? 'default' : 'no-cache'})));
+  for (const url of URLS.filter((url) => url.includes(BUILD))) {
+    const response = await cache.match(url);
+    if (response && await isIntact(url, await response.blob())) continue;
+    // It would be served for as long as this release lasts. The browser installs again at the next visit.
+    await Promise.all([caches.delete(PREFIX + BUILD), fetch(url, {cache: 'reload'})]);
+    throw new Error(`${url} is not the file that was built`);
+  }
 }
 
 /** A worker becomes active only once no page uses the one before. */

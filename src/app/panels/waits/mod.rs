@@ -13,6 +13,7 @@ use spanloom::{
 use super::{crumbs::range_crumbs, flame};
 use crate::{
     follow::{Followed, Newer},
+    names::shown_name,
     state::Viewer,
     widgets::{action, checkbox, group, live, placeholder, switches, text_button},
 };
@@ -31,7 +32,7 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
     };
     let mut controls = vec![
         text_button("‹ Threads", "Choose another thread", action(move || view.waiter.set(None))),
-        view! { <h2>{name} " " <span class="muted">{detail}</span></h2> }.into_any(),
+        view! { <h2>{shown_name(&name)} " " <span class="muted">{detail}</span></h2> }.into_any(),
         switches(&VIEWS, move || view.waits_as.get(), move |it| view.waits_as.set(it)),
     ];
     if view.waits_as.get() != WaitsAs::Account {
