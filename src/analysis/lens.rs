@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::language::narrow;
 use crate::model::{Interval, LabelId, Labels, TrackId};
 
 /// Which events count, and how their stacks are changed. The parts apply in this order.
@@ -35,7 +36,7 @@ impl Lens {
 
     /// Its filter, with a further test.
     pub fn filter_and(&self, test: &str) -> String {
-        if self.filter.trim().is_empty() { test.into() } else { format!("({}) && {test}", self.filter) }
+        narrow(&self.filter, test)
     }
 
     pub fn has_episode(&self, number: u32) -> bool {

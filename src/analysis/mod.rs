@@ -66,7 +66,10 @@ pub use episodes::{Chosen, chosen};
 pub use flame::{Flame, FlameBox, FlameRequest};
 pub use inquiry::Inquiry;
 pub use keys::{BY_STACK, Heading, Pick};
-pub use language::{Completion, Completions, Fault, Role, arg_test, literal, split_name, unreplaced};
+pub use language::{
+    Completion, Completions, Fault, Role, arg_test, filter_tests, literal, narrow, narrow_replacing, range_pattern_of,
+    split_name, unreplaced,
+};
 pub use legend::{Legend, LegendEntry};
 pub use lens::{Function, Lens, Place, Transform, Visibility, pattern};
 pub use links::{Goal, Leg, Passed, Share, Shares, passed};

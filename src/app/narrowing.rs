@@ -48,13 +48,7 @@ impl Viewer {
     }
 
     pub fn narrow_filter(self, test: &str) {
-        self.view.lens.update(|lens| {
-            let binds_loosely = ["||", "?", " or "].iter().any(|mark| lens.filter.to_ascii_lowercase().contains(mark));
-            lens.filter = match lens.filter.trim() {
-                old if binds_loosely || old.is_empty() => lens.filter_and(test),
-                old => format!("{old} && {test}"),
-            };
-        });
+        self.view.lens.update(|lens| lens.filter = lens.filter_and(test));
     }
 
     pub fn transform(self, transform: Transform) {

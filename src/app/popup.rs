@@ -53,17 +53,14 @@ pub fn PopupHost(viewer: Viewer) -> impl IntoView {
             dialog.close();
             return None;
         };
-        // By then its contents are there to be measured and focused.
+        // The style sheet keeps it inside the window, however its contents or the window change.
+        for (property, length) in [("--x", x), ("--y", y)] {
+            _ = HtmlElement::style(&dialog).set_property(property, &px(length.max(4.0).round()));
+        }
+        // By then its contents are there to be focused.
         request_animation_frame(move || {
-            if popup.with_untracked(Option::is_some) && dialog.show_modal().is_ok() {
-                let room =
-                    [window().inner_width(), window().inner_height()].map(|it| it.ok().and_then(|it| it.as_f64()));
-                for (property, at, size, room) in
-                    [("left", x, dialog.offset_width(), room[0]), ("top", y, dialog.offset_height(), room[1])]
-                {
-                    let at = at.min(room.unwrap_or(at) - f64::from(size) - 8.0).max(4.0);
-                    _ = HtmlElement::style(&dialog).set_property(property, &px(at));
-                }
+            if popup.with_untracked(Option::is_some) {
+                _ = dialog.show_modal();
             }
         });
         Some(())

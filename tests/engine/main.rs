@@ -4,6 +4,7 @@ mod analysis;
 mod charts;
 mod code;
 mod comparing;
+mod conjunctions;
 mod damage;
 mod events;
 mod excerpts;

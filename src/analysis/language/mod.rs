@@ -2,6 +2,7 @@
 
 mod arg_column;
 mod complete;
+mod conjunction;
 mod evaluate;
 mod fields;
 mod lex;
@@ -23,6 +24,7 @@ pub(super) use self::{
 };
 pub use self::{
     complete::{Completion, Completions},
+    conjunction::{filter_tests, narrow, narrow_replacing, range_pattern_of},
     spell::{arg_test, literal},
 };
 

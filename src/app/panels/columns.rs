@@ -11,7 +11,8 @@ use crate::{
     widgets::{action, checkbox, group, heading, live, text_button},
 };
 
-const MOST_MEASURES: usize = 12;
+/// Each metric takes memory for every stack.
+const MAX_MEASURES: usize = 32;
 
 impl Viewer {
     /// `Total(0)` and `Own(0)` stand for those of every measure.
@@ -31,13 +32,24 @@ impl Viewer {
         columns.iter().copied().filter(|&column| self.measures_slices() && self.shows_column(column)).collect()
     }
 
-    /// The first measure stays, since it is the metric of every view.
-    fn toggle_measure(self, measure: &str) {
-        self.view.measures.update(|measures| match measures.iter().position(|it| it == measure) {
-            Some(0) => {}
+    /// The error says why nothing changed.
+    fn toggle_measure(self, measure: &str) -> Result<(), String> {
+        let mut measures = self.view.measures.get_untracked();
+        match measures.iter().position(|it| it == measure) {
+            // The first is the metric of every panel, so another metric must take its place.
+            Some(0) => {
+                let is_metric = |name: &String| untrack(|| self.outline(|it| it.summary.metric(name).is_some()));
+                let next = measures[1..].iter().position(is_metric).ok_or("One metric must stay ticked.")?;
+                measures[0] = measures.remove(next + 1);
+            }
             Some(place) => _ = measures.remove(place),
-            None => measures.extend((measures.len() < MOST_MEASURES).then(|| measure.into())),
-        });
+            None if measures.len() >= MAX_MEASURES => {
+                return Err(format!("A table can show {MAX_MEASURES} metrics and formulas. Untick one first."));
+            }
+            None => measures.push(measure.into()),
+        }
+        self.view.measures.set(measures);
+        Ok(())
     }
 }
 
@@ -73,18 +85,24 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         offered.extend(added);
         offered
     });
+    let error = RwSignal::new(None);
+    let toggle = move |measure: &str| error.set(viewer.toggle_measure(measure).err());
     let measure = move |text: String| {
         let (read, label) =
             (text.clone(), split_name(&text).map_or(text.clone(), |(name, body)| format!("{name} = {}", body.trim())));
         checkbox(
             label,
-            Signal::derive(move || view.measures.read().contains(&read)),
-            action(move || viewer.toggle_measure(&text)),
+            Signal::derive(move || {
+                // The browser has already flipped a box whose change is refused.
+                error.track();
+                view.measures.read().contains(&read)
+            }),
+            action(move || toggle(&text)),
         )
     };
     let add = move |formula: String| {
         if !formula.is_empty() && !view.measures.read_untracked().contains(&formula) {
-            viewer.toggle_measure(&formula);
+            toggle(&formula);
         }
     };
     vec![
@@ -94,5 +112,6 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         group("settings", vec![live(move || offered.get().into_iter().map(measure).collect())]),
         heading("Add a formula"),
         expression_box(viewer, Role::Formula, NodeRef::new(), String::new().into(), Callback::new(add)),
+        live(move || Vec::from_iter(error.get().map(|text| view! { <p role="alert">{text}</p> }.into_any()))),
     ]
 }

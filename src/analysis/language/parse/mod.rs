@@ -62,13 +62,14 @@ enum Infix {
 const COMPARISONS: std::ops::RangeInclusive<u8> = 8..=9;
 /// `not` takes in comparisons, as `!` does not.
 const NOT: u8 = 4;
+pub(super) const AND: u8 = 3;
 const PREFIX: u8 = 13;
 const INFIXES: [(&str, u8, Infix); 26] = [
     ("?", 1, Infix::Choice),
     ("||", 2, Infix::Plain(Operator::Or)),
     ("or", 2, Infix::Plain(Operator::Or)),
-    ("&&", 3, Infix::Plain(Operator::And)),
-    ("and", 3, Infix::Plain(Operator::And)),
+    ("&&", AND, Infix::Plain(Operator::And)),
+    ("and", AND, Infix::Plain(Operator::And)),
     ("|", 5, Infix::Plain(Operator::BitOr)),
     ("^", 6, Infix::Plain(Operator::BitXor)),
     ("&", 7, Infix::Plain(Operator::BitAnd)),
@@ -91,6 +92,19 @@ const INFIXES: [(&str, u8, Infix); 26] = [
     ("/", 12, Infix::Plain(Operator::Divide)),
     ("%", 12, Infix::Plain(Operator::Remainder)),
 ];
+
+fn is_spelled(token: &Token, spelling: &str) -> bool {
+    match token {
+        Token::Mark(mark) => *mark == spelling,
+        Token::Word(word) => word.eq_ignore_ascii_case(spelling),
+        _ => false,
+    }
+}
+
+/// How tightly a token binds if it stands between two operands.
+pub(super) fn precedence(token: &Token) -> Option<u8> {
+    INFIXES.iter().find(|(spelling, ..)| is_spelled(token, spelling)).map(|&(_, level, _)| level)
+}
 
 impl Expression {
     /// A grouping or a formula may start with `name =`.
@@ -172,7 +186,12 @@ impl Parser<'_> {
         match self.next() {
             (Token::End, _) => self.tokens = outer,
             (Token::Mark("="), column) => return Err(Fault::new(column, "Use == to compare.")),
-            (Token::Mark(","), column) => return Err(Fault::new(column, "A list needs brackets, as in (1, 2).")),
+            (Token::Mark(","), column) => {
+                return Err(Fault::new(
+                    column,
+                    "A list needs brackets, as in (1, 2). A number has no commas: write 1.5ms or 1500.",
+                ));
+            }
             (Token::Mark(")"), column) => return Err(Fault::new(column, "This bracket closes nothing.")),
             (_, column) => return Err(Fault::new(column, "Expected an operator, such as == or &&.")),
         }
@@ -196,11 +215,7 @@ impl Parser<'_> {
     }
 
     fn sees(&self, spelling: &str) -> bool {
-        match self.tokens.last() {
-            Some((Token::Mark(mark), _)) => *mark == spelling,
-            Some((Token::Word(word), _)) => word.eq_ignore_ascii_case(spelling),
-            _ => false,
-        }
+        self.tokens.last().is_some_and(|(token, _)| is_spelled(token, spelling))
     }
 
     fn take(&mut self, spelling: &str) -> bool {
@@ -284,6 +299,10 @@ impl Parser<'_> {
                 Some(only) if terms.is_empty() => (only.node, only.kind),
                 last => (Node::Items(terms.into_iter().chain(last).map(|term| term.node).collect()), Kind::List),
             }),
+            Token::Word(word) if role == Role::Formula && self.sees("(") => Err(Fault::new(
+                column,
+                format!("There is no function “{word}”. A formula has only metrics, numbers and operators."),
+            )),
             Token::Word(word) if role == Role::Formula => self.metric(&word, column),
             Token::Word(word) if self.take("(") => self.call(&word, column),
             Token::Word(word) => self.name(&word, column),

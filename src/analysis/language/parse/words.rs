@@ -10,11 +10,35 @@ use crate::analysis::language::{
     syntax::{Function, Node, Operator},
 };
 
+/// Each with its number of arguments.
+const FUNCTIONS: [(&str, usize); 10] = [
+    ("has", 1),
+    ("or_else", 2),
+    ("path", 1),
+    ("demangled", 1),
+    ("duration_bucket", 1),
+    ("size_bucket", 1),
+    ("lenient", 1),
+    ("FNAME", 1),
+    ("RANGE", 1),
+    ("HAS_PROP", 1),
+];
+
+fn unknown_function(word: &str, column: usize) -> Fault {
+    let known = FUNCTIONS.map(|(name, _)| name).join(", ");
+    Fault::new(column, format!("There is no function “{word}”. The functions are {known}."))
+}
+
 impl Parser<'_> {
     pub(super) fn call(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
-        let mut terms = self.bracketed()?.into_iter();
-        let (Some(first), second, None) = (terms.next(), terms.next(), terms.next()) else {
-            return Err(Fault::new(column, "This has too many arguments."));
+        // The name comes first: what is wrong with the arguments of an unknown function is beside the point.
+        let known = FUNCTIONS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        let (name, arity) = known.ok_or_else(|| unknown_function(word, column))?;
+        let terms = if self.take(")") { Vec::new() } else { self.bracketed()? };
+        let (given, mut terms) = (terms.len(), terms.into_iter());
+        let (Some(first), second) = (terms.next().filter(|_| given == arity), terms.next()) else {
+            let expected = if arity == 1 { "1 argument".into() } else { format!("{arity} arguments") };
+            return Err(Fault::new(column, format!("“{name}” takes {expected}, not {given}.")));
         };
         let of = |function, term: Term| Ok((Node::Call(function, term.value()?.into()), Kind::Number));
         match (&*word.to_ascii_lowercase(), second) {
@@ -33,7 +57,7 @@ impl Parser<'_> {
             ("or_else", Some(second)) => {
                 Ok((Node::Binary(Operator::OrElse, [first.value()?, second.value()?].into()), Kind::Any))
             }
-            _ => Err(Fault::new(column, format!("There is no function “{word}” with these arguments."))),
+            _ => Err(unknown_function(word, column)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Role, literal},
+    analysis::{Role, filter_tests, literal, narrow_replacing, range_pattern_of},
     protocol::Check,
     view::units::counted,
 };
@@ -24,30 +24,28 @@ fn put(groups: &mut Vec<usize>, group: usize, is_in: bool) {
     }
 }
 
-/// As in gprofng, the patterns together replace the filter.
+/// Each pattern is one test of the filter, whose other tests stay.
 fn patterns(viewer: Viewer) -> AnyView {
     const FIELDS: [(&str, &str); 3] = [("Threads", "THRID"), ("CPUs", "CPUID"), ("Intervals", "SAMPLE_MAP")];
     let lens = viewer.view.lens;
     let pattern = move |field: &str| {
-        let found = lens.with(|lens| {
-            Some(lens.filter.split_once(&format!("{field} IN RANGE(\""))?.1.split('"').next()?.to_owned())
-        });
-        found.unwrap_or_default()
+        let tests = lens.with(|lens| filter_tests(&lens.filter));
+        tests.iter().find_map(|test| range_pattern_of(test, field)).unwrap_or_default()
     };
-    let apply = move |changed: &'static str, text: String| {
-        let test = |(_, field): (_, &str)| {
-            let text = if field == changed { text.trim().into() } else { untrack(|| pattern(field)) };
-            (!text.is_empty()).then(|| format!("{field} IN RANGE({})", literal(&text)))
+    let apply = move |field: &'static str, text: String| {
+        let test = match text.trim() {
+            "" => String::new(),
+            pattern => format!("{field} IN RANGE({})", literal(pattern)),
         };
-        let filter = FIELDS.into_iter().filter_map(test).collect::<Vec<_>>().join(" && ");
         spawn_local(async move {
-            let check = Check { text: filter.clone(), caret: 0, role: Role::Filter, definitions: Vec::new() };
-            let is_bad = viewer.ask(check).await.is_none_or(|it| it.0.is_some());
+            let check = Check { text: test.clone(), caret: 0, role: Role::Filter, definitions: Vec::new() };
+            let is_bad = !test.is_empty() && viewer.ask(check).await.is_none_or(|(fault, _)| fault.is_some());
             viewer
                 .error
                 .set(is_bad.then(|| format!("“{text}” is no pattern. Write 2-4,7 or, for two processes, 1:2-4+2:1.")));
             if !is_bad {
-                lens.update(|lens| lens.filter = filter);
+                let is_replaced = |old: &str| range_pattern_of(old, field).is_some();
+                lens.update(|lens| lens.filter = narrow_replacing(&lens.filter, is_replaced, &test));
             }
         });
     };

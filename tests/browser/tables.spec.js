@@ -1,0 +1,53 @@
+// The tables' headings, totals and menus.
+import {expect, test} from './fixtures.js';
+
+const names = (viewer) => viewer.rows.locator('.line-name');
+
+async function addFormula(page, formula) {
+  await page.getByLabel('Formula', {exact: true}).fill(formula);
+  await page.keyboard.press('Enter');
+}
+
+test('a right-click narrows a filter whose outermost operator is an or', async ({viewer}) => {
+  await viewer.open();
+  await viewer.filter('(name=="parse")or(name=="query")');
+  await expect(names(viewer)).toHaveText(['query', 'parse']);
+  await viewer.choose(viewer.row('parse'), 'Leave it out');
+  await expect(names(viewer)).toHaveText(['query']);
+});
+
+test('a popup stays inside the window as it grows and as the window shrinks', async ({page, viewer}) => {
+  await page.setViewportSize({width: 1280, height: 720});
+  await viewer.open();
+  await viewer.button('Columns').click();
+  const popup = page.getByRole('dialog', {name: 'Columns'});
+  const overhang = () => popup.evaluate((dialog) => {
+    const {left, top, right, bottom} = dialog.getBoundingClientRect();
+    return Math.max(0, -left, -top, right - innerWidth, bottom - innerHeight, dialog.scrollWidth - dialog.clientWidth);
+  });
+  await expect(popup).toBeVisible();
+  expect(await overhang()).toBe(0);
+  await addFormula(page, `${'Long'.repeat(20)} = wall * 2`);
+  await expect(popup.getByRole('checkbox', {name: 'Long'})).toBeChecked();
+  expect(await overhang()).toBe(0);
+  for (const size of [{width: 700, height: 400}, {width: 320, height: 200}]) {
+    await page.setViewportSize(size);
+    await expect.poll(overhang).toBe(0);
+  }
+});
+
+test('a change of columns is made, or refused with the reason', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.button('Columns').click();
+  const popup = page.getByRole('dialog', {name: 'Columns'}), wall = popup.getByRole('checkbox', {name: 'wall', exact: true});
+  await wall.click();
+  await expect(popup.getByRole('alert')).toHaveText('One metric must stay ticked.');
+  await expect(wall).toBeChecked();
+  for (let number = 2; number <= 32; number++) {
+    await addFormula(page, `F${number} = wall * ${number}`);
+    await popup.getByRole('checkbox', {name: `F${number} =`}).waitFor();
+  }
+  await expect(page.getByRole('columnheader', {name: 'Self F32'})).toBeAttached();
+  await addFormula(page, 'F33 = wall * 33');
+  await expect(popup.getByRole('alert')).toContainText('32 metrics and formulas');
+});
