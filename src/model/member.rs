@@ -8,7 +8,7 @@ use super::Source;
 pub enum Presence {
     On,
     Off,
-    /// Its events are gone. It is still listed while others from its archive are there.
+    /// Only an undo brings it back. It is still listed while others from its archive are there.
     Removed,
 }
 
@@ -47,6 +47,8 @@ impl Placement {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
+    /// It counts the files in the order in which they came, and stays when others go.
+    pub id: u32,
     /// With the folder or the archive that it was found in.
     pub name: String,
     /// Unlike any other on its side. It lacks an outermost folder that all those share, which differs between two builds.
@@ -73,6 +75,7 @@ impl Member {
     pub fn new(name: String, lot: u32, side: u8, source: &Source) -> Self {
         let (rank, given_side) = (source.particulars.rank, side.min(Placement::CURRENT));
         Self {
+            id: 0,
             inner_name: name.clone(),
             name,
             lot,

@@ -1,5 +1,7 @@
 //! Adds files to a trace, and puts each where the user wants it.
 
+use std::collections::BTreeMap;
+
 use super::{
     Member, Note, Notes, Placement, Presence, Problem, Source, Trace,
     alignment::{align, steps},
@@ -14,6 +16,9 @@ const FAR_APART: Problem = Problem::info(
     "Files that were recorded over an hour apart are aligned at their starts, and not by their clock.",
 );
 
+/// Removed files that take more memory than this give way to new ones.
+const MAX_REMOVED_BYTES: u64 = 256_000_000;
+
 impl Trace {
     /// They are shown once the trace has been [arranged](Self::arrange).
     pub fn add(&mut self, files: Vec<(Member, Source)>, notes: Vec<Note>) {
@@ -22,7 +27,7 @@ impl Trace {
         let order = |a: &Member, b: &Member| place(a).cmp(&place(b)).then_with(|| compare_names(&a.name, &b.name));
         for (member, source) in sorted_by(files, |a, b| order(&a.0, &b.0)) {
             self.resting.push((self.members.len(), source));
-            self.members.push(member);
+            self.members.push(Member { id: (self.members.len() + self.unlisted.len()) as u32, ..member });
         }
         self.notes.extend(notes);
     }
@@ -38,9 +43,13 @@ impl Trace {
         if placements.iter().any(Placement::is_on) {
             self.members.iter_mut().zip(placements).for_each(|(member, placement)| member.placement = placement);
         }
-        let mut all = std::mem::take(&mut self.resting);
-        all.extend(self.seats.drain(..).map(|seat| seat.member).zip(self.sources.drain(..)));
-        all.retain(|it| self.members[it.0].placement.presence != Presence::Removed);
+        let mut all = Vec::new();
+        for (index, source) in self.take_sources() {
+            match &self.members[index] {
+                member if member.placement.presence == Presence::Removed => _ = self.removed.insert(member.id, source),
+                _ => all.push((index, source)),
+            }
+        }
         self.forget_removed_lots(&mut all);
 
         let order = |index: usize| (self.members[index].placement.side, self.members[index].rank, index);
@@ -71,14 +80,54 @@ impl Trace {
         }
     }
 
+    /// Puts the files as they once were: removed ones come back, and those whose ids are not wanted are removed.
+    /// Gives the names of those that cannot come back, since their memory was freed.
+    pub fn restore(&mut self, wanted: &BTreeMap<u32, Placement>) -> Vec<String> {
+        let mut sources = std::mem::take(&mut self.removed);
+        sources.extend(self.take_sources().into_iter().map(|(index, source)| (self.members[index].id, source)));
+        self.members.append(&mut self.unlisted);
+        self.members.sort_by_key(|member| member.id);
+
+        let leaves_any_on = wanted.iter().any(|(id, placement)| placement.is_on() && sources.contains_key(id));
+        let mut lost = Vec::new();
+        for (index, member) in self.members.iter_mut().enumerate() {
+            match (sources.remove(&member.id), wanted.get(&member.id)) {
+                (None, wanted) => lost.extend(wanted.map(|_| member.name.clone())),
+                (Some(source), wanted) => {
+                    let removed = Placement { presence: Presence::Removed, ..member.placement };
+                    if leaves_any_on {
+                        member.placement = wanted.copied().unwrap_or(removed);
+                    }
+                    self.resting.push((index, source));
+                }
+            }
+        }
+        self.arrange(&[]);
+        lost
+    }
+
+    /// To be called before further files are read.
+    pub fn free_removed(&mut self) {
+        if self.removed.values().map(|source| source.estimated_bytes).sum::<u64>() > MAX_REMOVED_BYTES {
+            self.removed.clear();
+        }
+    }
+
+    /// Those that are on or off, each after its place among the members.
+    fn take_sources(&mut self) -> Vec<(usize, Source)> {
+        let mut all = std::mem::take(&mut self.resting);
+        all.extend(self.seats.drain(..).map(|seat| seat.member).zip(self.sources.drain(..)));
+        all
+    }
+
     fn forget_removed_lots(&mut self, sources: &mut [(usize, Source)]) {
         let lots: foldhash::HashSet<_> = sources.iter().map(|it| self.members[it.0].lot).collect();
         let (mut kept, mut places) = (0, Vec::new());
-        self.members.retain(|member| {
+        self.unlisted.extend(self.members.extract_if(.., |member| {
             places.push(kept);
             kept += usize::from(lots.contains(&member.lot));
-            lots.contains(&member.lot)
-        });
+            !lots.contains(&member.lot)
+        }));
         sources.iter_mut().for_each(|it| it.0 = places[it.0]);
     }
 

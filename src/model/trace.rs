@@ -11,6 +11,10 @@ pub struct Trace {
     pub(super) seats: Vec<Seat>,
     /// Those that are off, each after its place among the members.
     pub(super) resting: Vec<(usize, Source)>,
+    /// The sources of removed members, by their ids. They are kept for an undo.
+    pub(super) removed: foldhash::HashMap<u32, Source>,
+    /// Removed members that are no longer listed.
+    pub(super) unlisted: Vec<Member>,
     /// In the order in which they came.
     pub members: Vec<Member>,
     /// About the set, and not about one source.
@@ -52,7 +56,8 @@ impl Trace {
     }
 
     pub fn estimated_bytes(&self) -> u64 {
-        self.sources.iter().chain(self.resting.iter().map(|it| &it.1)).map(|it| it.estimated_bytes).sum()
+        let idle = self.resting.iter().map(|(_, source)| source).chain(self.removed.values());
+        self.sources.iter().chain(idle).map(|source| source.estimated_bytes).sum()
     }
 
     pub fn is_merged(&self) -> bool {

@@ -124,6 +124,8 @@ macro_rules! view_fields {
             /// It becomes the selection once it has been found.
             sought_event: Option<Whereabouts>,
             range: Option<Interval>,
+            /// The event was selected after the range, so commands act on the event.
+            selection_is_newer: bool,
             marks: Vec<Mark>,
             search: Query,
             /// The number of the match last stepped to.
@@ -143,6 +145,8 @@ macro_rules! view_fields {
             lens: Lens,
             /// The first is a metric, and is what every view shows. The others are further columns.
             measures: Vec<String>,
+            /// Those that the user has written and then unticked.
+            unused_formulas: Vec<String>,
             by: String,
             /// What only encloses or awaits other work is in the sums too.
             counts_idle: bool,
@@ -169,6 +173,8 @@ macro_rules! view_fields {
             said_to_wait: Vec<(String, bool)>,
             /// One for each member of the trace.
             placements: Vec<Placement>,
+            /// Pins, ticks and the like on files that are off, in their stored form. They return with the file.
+            settings_of_absent_files: Vec<String>,
             comparison: Comparison,
             /// The title of the one that is shown, or nothing for the first.
             breakdown: String,
@@ -194,7 +200,7 @@ macro_rules! plain_values {
 view_fields!(plain_values);
 
 impl SavedView {
-    /// How a trace is first shown.
+    /// How a trace is first shown. Stored views are the difference from this: see `stored` before changing it.
     pub fn initial(outline: &Outline) -> Self {
         let summary = &outline.summary;
         let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
@@ -234,19 +240,19 @@ impl SavedView {
 
     /// Zero moves when the earliest file does. This keeps its times on the events of the files that the user has not moved.
     #[must_use]
-    pub fn following(mut self, old: &Outline, new: &Outline) -> Self {
-        let is_fixed = |it: &&Member| it.placement.is_on() && it.placement.side != Placement::BASELINE;
-        let moved_by = |it: &Member| {
-            let same = new.summary.members.iter().find(|own| (own.lot, &own.name) == (it.lot, &it.name));
-            same.filter(|own| own.placement == it.placement).map(|own| own.start - it.start)
-        };
-        let by = old.summary.members.iter().filter(is_fixed).find_map(moved_by).unwrap_or(0);
-        let pinned = self.comparison.pinned.iter_mut().flat_map(|it| &mut it.range);
-        for interval in self.marks.iter_mut().map(|it| &mut it.interval).chain(&mut self.range).chain(pinned) {
+    pub fn following(self, old: &Outline, new: &Outline) -> Self {
+        self.shifted(shift_of_zero(old, new), Window::whole(old.summary.duration))
+    }
+
+    fn shifted(mut self, by: i64, whole: Window) -> Self {
+        let pinned = self.comparison.pinned.iter_mut().flat_map(|extent| &mut extent.range);
+        let event = self.sought_event.iter_mut().flat_map(|event| &mut event.exactly).map(|(_, interval)| interval);
+        let marks = self.marks.iter_mut().map(|mark| &mut mark.interval);
+        for interval in marks.chain(&mut self.range).chain(pinned).chain(event) {
             *interval = interval.shifted(by);
         }
         self.goal.iter_mut().for_each(|goal| goal.time += by);
-        for window in self.window.iter_mut().filter(|it| **it != Window::whole(old.summary.duration)) {
+        for window in self.window.iter_mut().filter(|window| **window != whole) {
             (window.start, window.end) = (window.start + by as f64, window.end + by as f64);
         }
         self
@@ -257,4 +263,15 @@ impl SavedView {
         let window = Window { start: interval.start as f64, end: interval.end as f64 };
         self.window = self.window.map(|_| window.within(outline.summary.duration));
     }
+}
+
+/// How much later the events of a file that has not been moved are in `new`.
+pub fn shift_of_zero(old: &Outline, new: &Outline) -> i64 {
+    let is_fixed = |member: &&Member| member.placement.is_on() && member.placement.side != Placement::BASELINE;
+    let moved_by = |member: &Member| {
+        let members = &new.summary.members;
+        let same = &members[members.binary_search_by_key(&member.id, |other| other.id).ok()?];
+        (same.placement == member.placement).then_some(same.start - member.start)
+    };
+    old.summary.members.iter().filter(is_fixed).find_map(moved_by).unwrap_or(0)
 }

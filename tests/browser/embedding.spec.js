@@ -289,10 +289,10 @@ test('what is set beside a new src holds for that trace, in any order', async ({
 
   await viewer.element.evaluate((element) => {
     element.setAttribute('metric', 'samples');
-    Object.assign(element, {state: '1~panel_tree', src: 'p.folded'});
+    Object.assign(element, {state: '2~panel_tree', src: 'p.folded'});
   });
   await viewer.shows('p.folded');
-  expect(await viewer.state()).toBe('1~panel_tree');
+  expect(await viewer.state()).toBe('2~panel_tree');
   await expect(viewer.alert).toHaveCount(0);
 });
 

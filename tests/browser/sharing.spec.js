@@ -54,7 +54,7 @@ test('a link to a local file asks for it, and then restores the view and the not
   await other.page.getByRole('status').waitFor();
   await other.open(SHOP.slice(0, 7), 'another.json');
   await expect(other.page.getByRole('status')).toContainText('The open file is another.json');
-  expect(await other.state()).toBe('1');
+  expect(await other.state()).toBe('2');
   await other.open(SHOP, 'my shop.json');
   await expectSameView(other, view);
 

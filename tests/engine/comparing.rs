@@ -12,7 +12,6 @@ use spanloom::{
         changes::{headline, markdown, reason},
         link::Link,
         state::{Panel, SavedView},
-        stored,
     },
 };
 
@@ -220,7 +219,7 @@ const VERSION_1: &str = include_str!("../fixtures/view-1-sides.txt");
 fn a_view_of_several_files_in_version_1_opens_whole() {
     let text = crate::queries::two_queries_as_text();
     let outline = outline(&merge(&[("a", 1, &text), ("b c", 1, &text), ("b c", 1, &text), ("a", 0, &text)]));
-    let initial = SavedView::initial(&outline);
+    let initial = crate::first_views::first_view_of_version_1(&outline);
     assert_eq!((initial.panel, initial.comparison.scale), (Panel::Changes, Scale::PerRun));
     let pinned = vec![
         Extent { range: Some(Interval { start: 5, end: 90 }), episodes: Vec::new() },
@@ -236,9 +235,7 @@ fn a_view_of_several_files_in_version_1_opens_whole() {
     view.placements[2] = Placement { shift: -1500, ..Placement::on(2) };
     view.table_order.side = Some(0);
     view.arrangement.pinned = vec![outline.groups.last().unwrap().tracks[0].id];
-    let restored = stored::read(VERSION_1, &outline).unwrap();
-    assert_eq!(stored::write(&view, &outline), VERSION_1.trim());
-    assert_eq!((restored.view, restored.left_out), (view, 0));
+    crate::first_views::assert_opens_as(VERSION_1, &view, &outline);
 
     let link = Link::parse("#url=a.json&with=b%26c.json&with=d&baseline=e&baseline=f&against=g");
     assert_eq!((&link.with, &link.baseline), (&vec!["b&c.json".into(), "d".into()], &vec!["e".into(), "f".into()]));

@@ -12,6 +12,7 @@ mod experiments;
 mod files;
 mod filters;
 mod firefox;
+mod first_views;
 mod flows;
 mod foreign;
 mod formats;

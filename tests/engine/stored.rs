@@ -15,7 +15,11 @@ use spanloom::{
     },
 };
 
-use crate::{generate::*, support::*};
+use crate::{
+    first_views::{assert_opens_as, first_view_of_version_1},
+    generate::*,
+    support::*,
+};
 
 /// Never change it: it stands for the links that users hold.
 const VERSION_1: &str = include_str!("../fixtures/view-1.txt");
@@ -51,7 +55,7 @@ fn micros(start: i64, end: i64) -> Interval {
 fn view_of_version_1(outline: &Outline) -> SavedView {
     let function = |name: &str| Function { name: name.into(), place: None };
     let place = Some(Place { file: "a.c".into(), library: "app".into(), declared_at: (3, 4) });
-    let (main, initial) = (track(outline, "main"), SavedView::initial(outline));
+    let (main, initial) = (track(outline, "main"), first_view_of_version_1(outline));
     let mut other = SavedView {
         search: Query { text: "paint".into(), mode: Mode::Function((3, 4)) },
         main_scroll: 29.0,
@@ -120,15 +124,14 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
 fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
     for first in [1, 4000] {
         let outline = outline(&shop(first));
-        let restored = read(VERSION_1, &outline).unwrap();
-        assert_eq!((restored.view, restored.left_out), (view_of_version_1(&outline), 0));
+        assert_opens_as(VERSION_1, &view_of_version_1(&outline), &outline);
     }
 }
 
 #[test]
 fn a_view_of_a_schedule_in_version_1_opens_whole() {
     let outline = outline(&crate::kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
-    let (initial, thread) = (SavedView::initial(&outline), track(&outline, "t:1 -[x]"));
+    let (initial, thread) = (first_view_of_version_1(&outline), track(&outline, "t:1 -[x]"));
     assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
     assert_eq!(initial.measures, ["cpu"]);
     let view = SavedView {
@@ -143,8 +146,7 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         ..initial
     };
     let text = include_str!("../fixtures/view-1-schedule.txt");
-    assert_eq!(write(&view, &outline), text.trim());
-    assert_eq!(read(text, &outline).unwrap().view, view);
+    assert_opens_as(text, &view, &outline);
     let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &outline).unwrap().view.goal;
     assert_eq!(of_a_row, view.goal.map(|goal| Goal { row: Some(0), ..goal }));
 }
@@ -156,18 +158,17 @@ fn a_view_of_a_program_in_version_1_opens_whole() {
         presentation: Presentation { names: NameForm::Short, has_inlined: Some(true), java: JavaView::Machine },
         code_style: CodeStyle { view: CodeView::Instructions, has_bytes: true, thresholds: [50, 10] },
         panel: Panel::Source,
-        ..SavedView::initial(&outline)
+        ..first_view_of_version_1(&outline)
     };
     (view.lens.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
     let text = include_str!("../fixtures/view-1-program.txt");
-    assert_eq!(write(&view, &outline), text.trim());
-    assert_eq!(read(text, &outline).unwrap().view, view);
+    assert_opens_as(text, &view, &outline);
 }
 
 #[test]
 fn a_view_of_queries_in_version_1_opens_whole() {
     let outline = outline(&crate::queries::two_queries());
-    let initial = SavedView::initial(&outline);
+    let initial = first_view_of_version_1(&outline);
     assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Episodes, true));
     let rules = vec![Rule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
     let view = SavedView {
@@ -181,26 +182,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
         ..initial
     };
     let text = include_str!("../fixtures/view-1-queries.txt");
-    assert_eq!(write(&view, &outline), text.trim());
-    assert_eq!(read(text, &outline).unwrap().view, view);
-}
-
-/// A view holds only what differs from these, so to change one takes a new version.
-#[test]
-fn the_defaults_of_version_1_never_change() {
-    let first = |trace: Trace| read("1", &outline(&trace)).unwrap().view;
-    let (slices, profile) = (first(shop(1)), first(open("a;b 1\n")));
-    assert_eq!((slices.panel, slices.measures, slices.drawer_open), (Panel::Table, vec!["wall".into()], true));
-    assert_eq!((profile.panel, profile.measures), (Panel::Flame, vec!["samples".into()]));
-    assert_eq!(slices.table_order, Order::largest(Column::Own(0)));
-    assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
-
-    let many = |count, event: fn(usize) -> String| {
-        first(trace(&Vec::from_iter((0..count).map(event).chain(["X long 0+9".into()])))).arrangement
-    };
-    let collapsed = |processes| many(processes, |n| format!(r#"X a 0+1 "pid":{n}"#)).collapsed_groups.len();
-    let folded = |lanes| many(lanes, |n| format!(r#"b a 0 "id":{n}"#)).folded_tracks.len();
-    assert_eq!([collapsed(16), collapsed(17), folded(10), folded(11)], [0, 16, 0, 1]);
+    assert_opens_as(text, &view, &outline);
 }
 
 #[test]
@@ -218,7 +200,7 @@ fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
 #[test]
 fn what_is_written_is_safe_in_a_url_and_reads_back() {
     let (outline, mut rng) = (outline(&shop(1)), Rng::with_seed(1));
-    assert_eq!(write(&SavedView::initial(&outline), &outline), "1");
+    assert_eq!(write(&SavedView::initial(&outline), &outline), "2");
     for _ in 0..200 {
         let pieces = ["a", " ", "-", "_", "~", ".", "%41", ".41", "é", "𝄞", "\n", "&", "#", "\"", "</script>"];
         let mut text = || (0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
@@ -234,15 +216,15 @@ fn what_is_written_is_safe_in_a_url_and_reads_back() {
 fn what_does_not_fit_is_counted_and_the_rest_applies() {
     let outline = outline(&shop(1));
     let restored =
-        read("1~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
+        read("2~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
     assert_eq!(
         (restored.view, restored.left_out),
         (SavedView { panel: Panel::Flame, ..SavedView::initial(&outline) }, 4)
     );
-    let crowded = read(&format!("1{}", "~merge_a".repeat(203)), &outline).unwrap();
-    assert_eq!((crowded.view.lens.transforms.len(), crowded.left_out), (200, 3));
+    let crowded = read(&format!("1{}", "~merge_a".repeat(503)), &outline).unwrap();
+    assert_eq!((crowded.view.lens.transforms.len(), crowded.left_out), (500, 3));
     for (text, reason) in
-        [("2~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(9000), "too large")]
+        [("3~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(30_000), "too large")]
     {
         assert!(read(text, &outline).err().unwrap().contains(reason));
     }
@@ -286,7 +268,7 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
     attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &outline).unwrap());
     assert_eq!(
         write(&view, &outline),
-        "1~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
+        "2~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
     );
     attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &outline).unwrap());
     assert_eq!(view, SavedView::initial(&outline));

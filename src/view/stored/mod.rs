@@ -1,14 +1,29 @@
 //! A view as text that outlives the page: in links, exports and the element's `state`. docs/sharing.md has the format.
 //!
 //! It holds what differs from the trace's initial view, by names and times, so it also fits a later run of the program.
+//!
+//! The text starts with its version, which says what that initial view is: [`SavedView::initial`] for the version that
+//! is written, and `version1::first_view` for `1~` texts.
+//!
+//! - **To add a setting**, add the field in `view::state`, its old behaviour in `version1`, and a key in `write` and
+//!   `read`. Write the key only where the value differs from `self.initial`.
+//! - **To change a default**, change [`SavedView::initial`] and leave `version1` alone. The old value needs a key too,
+//!   because a `1~` view is written again in the present version. Once a version is released, first freeze its
+//!   initial view as `version1` does, and raise `VERSION`.
+//! - **To rename what a key holds**, such as a metric, translate the old name in `read` when the version is 1.
+//!
+//! [`SavedView::initial`]: super::state::SavedView::initial
 
 mod names;
 mod read;
+mod snapshot;
 mod text;
+mod version1;
 mod write;
 
 pub use self::{
-    read::{Restored, read},
+    read::{MAX_TRANSFORMS, MAX_VIEWS, Restored, read},
+    snapshot::Snapshot,
     write::write,
 };
 use super::state::WaitsAs;
@@ -17,7 +32,7 @@ use crate::{
     model::{JavaView, NameForm, Presence},
 };
 
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 
 /// Whether it asks for nothing but the trace as it is first shown.
 pub fn is_initial(text: &str) -> bool {

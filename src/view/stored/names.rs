@@ -31,58 +31,95 @@ pub enum Listed {
     Track(TrackId),
 }
 
+/// How the tracks of different files are told apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Files {
+    /// This also fits another run of the program.
+    ByName,
+    /// This is exact, but holds only while the trace is open.
+    ById,
+}
+
+impl Files {
+    /// One for each member.
+    pub fn labels(self, outline: &Outline) -> Vec<String> {
+        match (self, &outline.summary.members[..]) {
+            (Self::ByName, [_]) => vec![String::new()],
+            (Self::ByName, members) => members.iter().map(|member| member.name.clone()).collect(),
+            (Self::ById, members) => members.iter().map(|member| member.id.to_string()).collect(),
+        }
+    }
+}
+
+/// The texts of a name but for its details.
+type LooseName<'a> = [&'a str; 4];
+
+fn without_details<'a>(([group, _, track, _, kind, file], _): Name<'a>) -> LooseName<'a> {
+    [group, track, kind, file]
+}
+
+struct Index<'a> {
+    exact: HashMap<Name<'a>, Listed>,
+    /// None where several share it.
+    loose: HashMap<LooseName<'a>, Option<Listed>>,
+}
+
 pub struct Names<'a> {
     outline: &'a Outline,
+    files: Files,
+    labels: &'a [String],
     /// Most views name no track, and a trace may have tens of thousands.
-    all: OnceCell<Vec<(Listed, Name<'a>)>>,
-    places: OnceCell<HashMap<Listed, usize>>,
+    names: OnceCell<HashMap<Listed, Name<'a>>>,
+    index: OnceCell<Index<'a>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(outline: &'a Outline) -> Self {
-        Self { outline, all: OnceCell::new(), places: OnceCell::new() }
+    /// `labels` are those of `files`.
+    pub fn new(outline: &'a Outline, files: Files, labels: &'a [String]) -> Self {
+        Self { outline, files, labels, names: OnceCell::new(), index: OnceCell::new() }
     }
 
-    fn all(&self) -> &[(Listed, Name<'a>)] {
-        self.all.get_or_init(|| {
-            let (mut all, mut seen) = (Vec::new(), HashMap::<_, u32>::default());
+    fn names(&self) -> &HashMap<Listed, Name<'a>> {
+        self.names.get_or_init(|| {
+            let (mut names, mut seen) = (HashMap::default(), HashMap::<_, u32>::default());
             for (index, group) in self.outline.groups.iter().enumerate() {
                 let tracks = group
                     .tracks
                     .iter()
                     .map(|track| (Listed::Track(track.id), [&*track.name, &track.detail, kind_of(track)]));
                 for (listed, [name, detail, kind]) in [(Listed::Group(index), [""; 3])].into_iter().chain(tracks) {
-                    let texts = [&*group.name, &group.detail, name, detail, kind, self.file(group.member)];
+                    let texts = [&*group.name, &group.detail, name, detail, kind, &self.labels[group.member]];
                     let before = seen.entry(texts).or_default();
-                    all.push((listed, (texts, std::mem::replace(before, *before + 1))));
+                    names.insert(listed, (texts, std::mem::replace(before, *before + 1)));
                 }
             }
-            all
+            names
         })
     }
 
-    fn file(&self, member: usize) -> &'a str {
-        let members = &self.outline.summary.members;
-        if members.len() > 1 { &members[member].name } else { "" }
+    fn index(&self) -> &Index<'a> {
+        self.index.get_or_init(|| {
+            let mut index = Index { exact: HashMap::default(), loose: HashMap::default() };
+            for (&listed, &name) in self.names() {
+                index.exact.insert(name, listed);
+                index.loose.entry(without_details(name)).and_modify(|only| *only = None).or_insert(Some(listed));
+            }
+            index
+        })
     }
 
     pub fn of(&self, listed: Listed) -> Name<'a> {
-        let places = self.places.get_or_init(|| self.all().iter().map(|it| it.0).zip(0..).collect());
-        places.get(&listed).map_or_else(Default::default, |&place| self.all()[place].1)
+        self.names().get(&listed).copied().unwrap_or_default()
     }
 
     /// The details are pids and tids, which differ from run to run. Failing them, names will do if only one has them.
     /// A name without a file is of the first.
     pub fn find(&self, name: Name) -> Option<Listed> {
-        let mut name: Name = name;
-        if self.outline.summary.members.first().is_some_and(|first| ["", &first.name].contains(&name.0[5])) {
-            name.0[5] = self.file(0);
+        let (mut name, index): (Name, &Index) = (name, self.index());
+        let first = self.outline.summary.members.first().filter(|_| self.files == Files::ByName);
+        if first.is_some_and(|first| ["", &first.name].contains(&name.0[5])) {
+            name.0[5] = &self.labels[0];
         }
-        let without_details = |[group, _, track, _, kind, file]: [&'_ str; 6]| {
-            [group, track, kind, file] == [0, 2, 4, 5].map(|it| name.0[it])
-        };
-        let alike = self.all().iter().filter(|(_, (texts, _))| without_details(*texts));
-        let exact = alike.clone().find(|it| it.1 == name);
-        exact.or_else(|| alike.clone().next().filter(|_| alike.count() == 1)).map(|it| it.0)
+        index.exact.get(&name).copied().or_else(|| *index.loose.get(&without_details(name))?)
     }
 }

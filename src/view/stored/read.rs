@@ -1,9 +1,12 @@
 //! From a text to a view of whatever trace is open.
 
+use foldhash::HashMap;
+
 use super::{
     CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
-    names::{Listed, Names},
+    names::{Files, Listed, Names},
     text::{Fields, settings},
+    version1,
 };
 use crate::{
     analysis::{
@@ -17,11 +20,14 @@ use crate::{
     },
 };
 
-/// Far more than any view that a user makes, and little enough to be read at once.
-const MOST_SETTINGS: usize = 5000;
-const MOST_VIEWS: usize = 100;
-/// Each takes a copy of the stacks, and running out of memory would cost the user the trace.
-const MOST_TRANSFORMS: usize = 200;
+/// In one view, beside those that name a file, a group or a track. Far more than a user makes by hand.
+const MAX_SETTINGS: usize = 20_000;
+/// Beside the one that is shown. The page makes no more than this either, so that each of its links can be read.
+pub const MAX_VIEWS: usize = 100;
+/// Likewise. Each takes a copy of the stacks, and running out of memory would cost the user the trace.
+pub const MAX_TRANSFORMS: usize = 500;
+/// These go through all tracks, so a view may have each only once.
+const COSTLY_KEYS: [&str; 5] = ["top", "topgroup", "openall", "closeall", "unfoldall"];
 
 pub struct Restored {
     pub view: SavedView,
@@ -29,23 +35,48 @@ pub struct Restored {
     pub left_out: usize,
 }
 
+/// For a text from outside the page, which is held to limits.
 pub fn read(text: &str, outline: &Outline) -> Result<Restored, &'static str> {
-    let mut settings = settings(text.trim());
-    match settings.next().map_or("", |it| it.0) {
-        VERSION if text.matches('~').count() > MOST_SETTINGS => return Err("The saved view is too large."),
-        VERSION => {}
+    let text = text.trim();
+    let initial = match settings(text).next().map_or("", |setting| setting.0) {
+        "1" => version1::first_view(outline),
+        VERSION => SavedView::initial(outline),
         other if other.parse::<u8>().is_ok() => return Err("The saved view is from a later release of Spanloom."),
         _ => return Err("The saved view is damaged."),
+    };
+    // A group or a track can be named by three settings, such as `fold`, `pin` and `tick`.
+    let of_the_trace = outline.summary.members.len() + 3 * (outline.groups.len() + outline.tracks().count());
+    let is_too_large = |view: &str| view.matches('~').count() > MAX_SETTINGS + of_the_trace;
+    if text.matches("~another").count() > MAX_VIEWS || text.split("~another").any(is_too_large) {
+        return Err("The saved view is too large.");
     }
-    let initial = SavedView::initial(outline);
-    let mut reader = Reader { outline, names: Names::new(outline), view: initial.clone(), has_scrolled: false };
+    Ok(read_settings(text, outline, &initial, Files::ByName, MAX_TRANSFORMS))
+}
+
+pub(super) fn read_settings(
+    text: &str,
+    outline: &Outline,
+    initial: &SavedView,
+    files: Files,
+    max_transforms: usize,
+) -> Restored {
+    let labels = files.labels(outline);
+    let mut members = HashMap::<_, Vec<_>>::default();
+    for (place, member) in outline.summary.members.iter().enumerate() {
+        members.entry(if files == Files::ById { &*labels[place] } else { &member.name }).or_default().push(place);
+    }
+    let names = Names::new(outline, files, &labels);
+    let mut reader = Reader { outline, names, members, max_transforms, view: initial.clone(), used: Vec::new() };
     let (mut views, mut left_out) = (Vec::new(), 0);
-    for (key, mut fields) in settings {
-        if key == "another" && views.len() < MOST_VIEWS {
+    for ((key, mut fields), setting) in settings(text).zip(text.split('~')).skip(1) {
+        if key == "another" {
             views.push(std::mem::replace(&mut reader.view, initial.clone()));
-            reader.has_scrolled = false;
+            reader.used.clear();
         } else if reader.apply(key, &mut fields).is_none() {
             left_out += 1;
+            if files == Files::ById && ["pin", "tick", "off", "dropped"].contains(&key) {
+                reader.view.settings_of_absent_files.push(setting.into());
+            }
         }
     }
     views.push(reader.view);
@@ -57,20 +88,34 @@ pub fn read(text: &str, outline: &Outline) -> Result<Restored, &'static str> {
             _ => left_out += 1,
         }
     }
-    Ok(Restored { view, left_out })
+    Restored { view, left_out }
 }
 
 struct Reader<'a> {
     outline: &'a Outline,
     names: Names<'a>,
+    /// The places of those with each name.
+    members: HashMap<&'a str, Vec<usize>>,
+    max_transforms: usize,
     view: SavedView,
-    /// Scrolling takes a whole layout, so each view does it once.
-    has_scrolled: bool,
+    /// The costly keys that this view has had.
+    used: Vec<&'static str>,
 }
 
+/// A mark lies before zero once the file that it was made on is switched off.
 fn interval(fields: &mut Fields) -> Option<Interval> {
-    let mut time = || fields.number().filter(|time| (0..=MAX_TIME).contains(time));
+    let mut time = || fields.number().filter(|time| (-MAX_TIME / 2..=MAX_TIME).contains(time));
     Some(Interval::between(time()?, time()?))
+}
+
+fn placement(fields: &mut Fields) -> Option<Placement> {
+    let side = fields.number().filter(|&side| side < Placement::SIDES)?;
+    let shift = fields.number::<i64>()?.clamp(-Placement::LARGEST_SHIFT, Placement::LARGEST_SHIFT);
+    Some(Placement { side, shift, presence: fields.word(&PRESENCES)? })
+}
+
+fn pixels(fields: &mut Fields) -> Option<f64> {
+    fields.number::<u32>().map(f64::from)
 }
 
 fn add_episodes(runs: &mut Vec<(u32, u32)>, fields: &mut Fields, outline: &Outline) -> Option<()> {
@@ -120,7 +165,14 @@ impl Reader<'_> {
         if let Listed::Track(track) = self.listed(fields, false)? { Some(track) } else { None }
     }
 
+    fn use_once(&mut self, key: &'static str) -> Option<()> {
+        (!self.used.contains(&key)).then(|| self.used.push(key))
+    }
+
     fn apply(&mut self, key: &str, fields: &mut Fields) -> Option<()> {
+        if let Some(key) = COSTLY_KEYS.into_iter().find(|&costly| costly == key) {
+            self.use_once(key)?;
+        }
         match key {
             "open" | "close" => {
                 let Listed::Group(group) = self.listed(fields, true)? else { return None };
@@ -144,7 +196,7 @@ impl Reader<'_> {
                     _ => view.lens.tracks.insert(view.lens.tracks.binary_search(&track).err()?, track),
                 }
             }
-            "top" | "topgroup" if !std::mem::replace(&mut self.has_scrolled, true) => {
+            "top" | "topgroup" => {
                 let (offset, listed) = (fields.number::<u32>()?, self.listed(fields, key == "topgroup")?);
                 let list = Layout::new(self.outline, &self.view.arrangement).main;
                 let entry = list.between(0.0..f64::MAX).iter().find(|entry| {
@@ -185,6 +237,7 @@ impl Reader<'_> {
                     note: if fields.is_empty() { String::new() } else { fields.text()? },
                 });
             }
+            "eventlast" => view.selection_is_newer = true,
             "search" => view.search = query(fields)?,
             "arrows" | "noarrows" => view.all_arrows = key == "arrows",
             "raw" => view.has_raw_times = true,
@@ -205,15 +258,25 @@ impl Reader<'_> {
             "openall" => view.arrangement.collapsed_groups.clear(),
             "closeall" => view.arrangement.collapsed_groups = (0..outline.groups.len()).collect(),
             "unfoldall" => view.arrangement.folded_tracks.clear(),
+            "scroll" => view.main_scroll = pixels(fields)?,
+            "pinnedscroll" => view.pinned_scroll = pixels(fields)?,
             "tracks" => view.arrangement.filter = fields.text()?,
 
+            "files" => {
+                let (given_side, wanted) = (fields.number::<u8>()?, placement(fields)?);
+                self.use_once(if given_side == Placement::BASELINE { "baseline files" } else { "files" })?;
+                for (member, placement) in outline.summary.members.iter().zip(&mut self.view.placements) {
+                    if member.given_side == given_side && member.placement.presence != Presence::Removed {
+                        *placement = wanted;
+                    }
+                }
+            }
             "file" => {
-                let (name, nth) = (fields.text()?, fields.number()?);
-                let side = fields.number().filter(|&side| side < Placement::SIDES)?;
-                let shift = fields.number::<i64>()?.clamp(-Placement::LARGEST_SHIFT, Placement::LARGEST_SHIFT);
-                let wanted = Placement { side, shift, presence: fields.word(&PRESENCES)? };
-                match outline.summary.members.iter().zip(&mut view.placements).filter(|it| it.0.name == name).nth(nth) {
-                    Some((_, placement)) if placement.presence != Presence::Removed => *placement = wanted,
+                let (name, nth, wanted) = (fields.text()?, fields.number::<usize>()?, placement(fields)?);
+                match self.members.get(&*name).and_then(|places| places.get(nth)) {
+                    Some(&place) if outline.summary.members[place].placement.presence != Presence::Removed => {
+                        view.placements[place] = wanted
+                    }
                     None if wanted.presence != Presence::Removed => return None,
                     _ => {}
                 }
@@ -234,7 +297,7 @@ impl Reader<'_> {
             "define" => view.lens.definitions.push(fields.text()?),
             "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
             "focus" | "merge" | "drop" | "collapse" | "collapseall"
-                if view.lens.transforms.len() == MOST_TRANSFORMS =>
+                if view.lens.transforms.len() == self.max_transforms =>
             {
                 return None;
             }
@@ -252,6 +315,7 @@ impl Reader<'_> {
                 outline.summary.metrics.iter().find(|metric| measures.first() == Some(&metric.name))?;
                 view.measures = measures;
             }
+            "formula" => view.unused_formulas.push(fields.text()?),
             "idle" => view.counts_idle = true,
             "by" => view.by = fields.text()?,
             "ascending" | "descending" => {

@@ -1,8 +1,10 @@
 //! From a view to its text.
 
+use foldhash::HashMap;
+
 use super::{
     CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
-    names::{Listed, Names},
+    names::{Files, Listed, Names},
     text::Writer,
 };
 use crate::{
@@ -14,13 +16,20 @@ use crate::{
 /// With its track and its times, this much of a name is enough to know an event by.
 const LONGEST_EVENT_NAME: usize = 80;
 
+/// Up to this many files that are placed alike are still named one by one.
+const MAX_FILES_NAMED: usize = 16;
+
 /// The view that is shown comes first, then the others that the user keeps.
 pub fn write(view: &SavedView, outline: &Outline) -> String {
-    let (initial, names) = (SavedView::initial(outline), Names::new(outline));
-    let mut out = Out { text: Writer(VERSION.into()), initial, names };
+    write_settings(view, outline, Files::ByName)
+}
+
+pub(super) fn write_settings(view: &SavedView, outline: &Outline, files: Files) -> String {
+    let (initial, labels) = (SavedView::initial(outline), files.labels(outline));
+    let mut out = Out { text: Writer(VERSION.into()), initial, names: Names::new(outline, files, &labels) };
     for (place, view) in [view].into_iter().chain(&view.other_views).enumerate() {
         out.flag("another", place > 0);
-        out.files(view, outline);
+        out.files(view, outline, files);
         out.comparison(view);
         out.timeline(view);
         out.tracks(view, outline);
@@ -28,6 +37,9 @@ pub fn write(view: &SavedView, outline: &Outline) -> String {
         out.code(view);
         out.colors(view);
         out.panels(view);
+        if files == Files::ById {
+            view.settings_of_absent_files.iter().for_each(|setting| out.flag(setting, true));
+        }
     }
     out.text.0
 }
@@ -92,13 +104,42 @@ impl Out<'_> {
         self.text.setting(key).field(&index).word(&columns(index), column);
     }
 
-    fn files(&mut self, view: &SavedView, outline: &Outline) {
-        let members = &outline.summary.members;
-        for (place, (member, &own)) in members.iter().zip(&view.placements).enumerate() {
-            if own != Placement::on(member.given_side) {
-                let nth = members[..place].iter().filter(|it| it.name == member.name).count();
-                let file = self.text.setting("file").field(&member.name).field(&nth);
-                file.field(&own.side).field(&own.shift).word(&PRESENCES, own.presence);
+    fn placement(&mut self, placement: Placement) {
+        self.text.field(&placement.side).field(&placement.shift).word(&PRESENCES, placement.presence);
+    }
+
+    /// Swapping the sides moves thousands of files alike, and an address has a limited length.
+    fn common_placement(&mut self, view: &SavedView, outline: &Outline, given_side: u8) -> Placement {
+        let placed = outline.summary.members.iter().zip(&view.placements);
+        let placed: Vec<_> =
+            placed.filter(|(member, _)| member.given_side == given_side).map(|(_, &own)| own).collect();
+        let as_given = Placement::on(given_side);
+        // Moves are alike for a whole side or else rare, so the file in the middle is a good guess.
+        let Some(&guess) = placed.get(placed.len() / 2) else { return as_given };
+        let count = |placement| placed.iter().filter(|&&own| own == placement).count();
+        if count(guess) <= count(as_given) + MAX_FILES_NAMED {
+            return as_given;
+        }
+        self.text.setting("files").field(&given_side);
+        self.placement(guess);
+        guess
+    }
+
+    fn files(&mut self, view: &SavedView, outline: &Outline, files: Files) {
+        // Ids are for a trace that may gain files, which must not be moved along.
+        let common = [Placement::BASELINE, Placement::CURRENT].map(|side| match files {
+            Files::ByName => self.common_placement(view, outline, side),
+            Files::ById => Placement::on(side),
+        });
+        let mut namesakes = HashMap::<_, usize>::default();
+        for (member, &own) in outline.summary.members.iter().zip(&view.placements) {
+            let nth = *namesakes.entry(&member.name).and_modify(|nth| *nth += 1).or_default();
+            if own != common[usize::from(member.given_side)] {
+                match files {
+                    Files::ByName => self.text.setting("file").field(&member.name).field(&nth),
+                    Files::ById => self.text.setting("file").field(&member.id).field(&0),
+                };
+                self.placement(own);
             }
         }
     }
@@ -138,6 +179,7 @@ impl Out<'_> {
             self.interval("event", interval).field(&&name[..name.floor_char_boundary(LONGEST_EVENT_NAME)]);
             self.name(Listed::Track(track));
         }
+        self.flag("eventlast", view.selection_is_newer && view.range.is_some());
         if !view.search.text.is_empty() {
             let search = self.text.setting("search").field(&view.search.text);
             match view.search.mode {
@@ -168,14 +210,13 @@ impl Out<'_> {
                 self.name(Listed::Group(group));
             }
         }
-        if arrangement.folded_tracks.is_empty() {
-            self.flag("unfoldall", !initial.folded_tracks.is_empty());
-        } else {
-            for (key, these, those) in [("fold", arrangement, &initial), ("unfold", &initial, arrangement)] {
-                let is_new = |id: &&TrackId| these.folded_tracks.contains(id) && !those.folded_tracks.contains(id);
-                let all = outline.tracks().map(|track| &track.id);
-                self.each_track(key, &mut all.filter(is_new));
-            }
+        let folded = &arrangement.folded_tracks;
+        let unfolds_all = folded.len() < folded.symmetric_difference(&initial.folded_tracks).count();
+        self.flag("unfoldall", unfolds_all);
+        let was_folded = |id: &TrackId| !unfolds_all && initial.folded_tracks.contains(id);
+        for (key, is_folded) in [("fold", true), ("unfold", false)] {
+            let is_changed = |id: &&TrackId| folded.contains(id) == is_folded && was_folded(id) != is_folded;
+            self.each_track(key, &mut outline.tracks().map(|track| &track.id).filter(is_changed));
         }
         self.each_group("dropped", &arrangement.dropped_groups);
         self.each_track("pin", &mut arrangement.pinned.iter());
@@ -194,7 +235,13 @@ impl Out<'_> {
         self.flag("bylinks", arrangement.is_by_links);
         arrangement.summary.inspect(|parts| _ = self.text.setting("summary").field(parts));
 
+        if view.pinned_scroll >= 1.0 {
+            self.text.setting("pinnedscroll").field(&(view.pinned_scroll as u32));
+        }
         // Only the worker knows the order by links, so a place in it cannot be named here.
+        if arrangement.is_by_links && view.main_scroll >= 1.0 {
+            self.text.setting("scroll").field(&(view.main_scroll as u32));
+        }
         let top = if arrangement.is_by_links { 0.0 } else { view.main_scroll };
         let layout = if top > 0.0 { Layout::new(outline, arrangement) } else { Layout::default() };
         if let Some(entry) = layout.main.between(top..top + 1.0).first() {
@@ -262,6 +309,7 @@ impl Out<'_> {
         if view.measures != self.initial.measures {
             view.measures.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
         }
+        view.unused_formulas.iter().for_each(|formula| self.unless_empty("formula", formula));
         self.flag("idle", view.counts_idle);
         self.unless_empty("by", &view.by);
         if view.table_order != self.initial.table_order {

@@ -1,0 +1,85 @@
+//! A stored view is the difference from its version's first view, so a released first view must never change.
+//! If a test here fails, do not change its expectation: see `view::stored`.
+
+use std::{fs, path::Path};
+
+use spanloom::{
+    analysis::{Column, Form, Order, Outline, Scale, outline},
+    model::Trace,
+    view::{
+        state::{Panel, SavedView},
+        stored::{read, write},
+    },
+};
+
+use crate::support::{file, merge, open, trace};
+
+pub fn first_view_of_version_1(outline: &Outline) -> SavedView {
+    read("1", outline).unwrap().view
+}
+
+/// It must also survive being written again, which is in the present version.
+pub fn assert_opens_as(text: &str, view: &SavedView, outline: &Outline) {
+    for text in [text, &write(view, outline)] {
+        let restored = read(text, outline).unwrap();
+        assert_eq!((&restored.view, restored.left_out), (view, 0), "{text}");
+    }
+}
+
+fn fixture(name: &str) -> Trace {
+    open(fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/formats").join(name)).unwrap())
+}
+
+/// The choices that depend on the trace.
+fn describe(view: &SavedView) -> String {
+    let flags = [
+        (view.all_arrows, " arrows"),
+        (view.arrangement.hides_stacks, " nostacks"),
+        (view.arrangement.shows_busy_threads, " busy"),
+        (view.window.is_none(), " untimed"),
+    ];
+    let flags: String = flags.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();
+    format!("{} by {}{flags}", view.panel.name(), view.measures.join(", "))
+}
+
+#[test]
+fn each_format_opens_in_version_1_as_it_did() {
+    let expected = include_str!("../fixtures/view-1-first.txt");
+    let line = |line: &str| {
+        let name = line.split(':').next().unwrap();
+        let outline = outline(&fixture(name));
+        let view = first_view_of_version_1(&outline);
+        assert_opens_as("1", &view, &outline);
+        format!("{name}: {}\n", describe(&view))
+    };
+    assert_eq!(expected.lines().map(line).collect::<String>(), expected);
+}
+
+#[test]
+fn the_defaults_of_version_1_never_change() {
+    let first = |trace: Trace| first_view_of_version_1(&outline(&trace));
+    let view = first(trace(&["X a 0+1"]));
+    assert_eq!((view.panel, view.drawer_open, view.counts_idle), (Panel::Table, true, false));
+    assert_eq!((view.table_order, view.code_style.thresholds), (Order::largest(Column::Own(0)), [75; 2]));
+    // These are the columns that are hidden until they are toggled.
+    assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
+
+    let many = |count, event: fn(usize) -> String| {
+        first(trace(&Vec::from_iter((0..count).map(event).chain(["X long 0+9".into()])))).arrangement
+    };
+    let collapsed = |processes| many(processes, |n| format!(r#"X a 0+1 "pid":{n}"#)).collapsed_groups.len();
+    let folded = |lanes| many(lanes, |n| format!(r#"b a 0 "id":{n}"#)).folded_tracks.len();
+    assert_eq!([collapsed(16), collapsed(17), folded(10), folded(11)], [0, 16, 0, 1]);
+}
+
+#[test]
+fn a_comparison_opens_in_version_1_as_it_did() {
+    let text = file(&["X a 0+1"]);
+    for (sides, scale) in [(&[1, 0][..], Scale::Sum), (&[1, 1, 0], Scale::PerRun)] {
+        let outline = outline(&merge(&Vec::from_iter(sides.iter().map(|&side| ("a", side, &text)))));
+        let view = first_view_of_version_1(&outline);
+        assert_eq!((view.panel, view.comparison.form, view.comparison.scale), (Panel::Changes, Form::Delta, scale));
+        assert_eq!(view.table_order, Order::largest(Column::Own(0)));
+        assert_opens_as("1", &view, &outline);
+    }
+}
