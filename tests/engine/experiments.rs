@@ -142,19 +142,48 @@ fn a_group_opens_what_it_lists_in_its_order() {
     assert_eq!(try_open(list).err(), Some(ImportError::LoneGroup));
 }
 
+/// Each call is its type, its size and its address.
+fn heap_experiment(calls: &[[u64; 3]]) -> Vec<u8> {
+    let packets = calls.iter().enumerate().map(|(time, call)| event(5, [time as u64, 9, 1], call, "")).rev().collect();
+    let log = layout(r#"name="heaptrace""#, 5, &["HTYPE", "HSIZE", "HVADDR"]);
+    tar(&experiment("t.er", &log, &[stack(1, 1, &[0x11])], &[("heaptrace", packets)]))
+}
+
 #[test]
 fn what_is_never_freed_or_unmapped_has_leaked() {
     let calls =
-        [[0, 100, 0xa0], [0, 30, 0xb0], [1, 0, 0xa0], [1, 0, 0xee], [3, 4096, 0x1000], [4, 1000, 0x1100], [2, 7, 0xb0]];
-    let packets =
-        calls.iter().zip([0, 1, 2, 3, 4, 5, 6]).map(|(call, time)| event(5, [time, 9, 1], call, "")).rev().collect();
-    let log = layout(r#"name="heaptrace""#, 5, &["HTYPE", "HSIZE", "HVADDR"]);
-    let archive = tar(&experiment("t.er", &log, &[stack(1, 1, &[0x11])], &[("heaptrace", packets)]));
+        [[0, 100, 0x20], [0, 30, 0xb0], [1, 0, 0x20], [1, 0, 0xee], [3, 4096, 0x1000], [4, 1000, 0x1100], [2, 7, 0xb0]];
+    let archive = heap_experiment(&calls);
     assert_eq!(table(&archive, "heap.leakedBytes", "HSIZE", Lens::default()), ["4096 3096 3096", "30 30 30", "7 7 7"]);
     let trace = open(archive);
     let live: Vec<_> = trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|it| it.value).collect();
-    assert_eq!(live, [100.0, 130.0, 30.0, 30.0, 4126.0, 3126.0, 3133.0]);
-    assert_eq!(notes(&trace), ["realloc-leaks×1"]);
+    assert_eq!(live, [100.0, 130.0, 30.0, 30.0, 4126.0, 3126.0, 3103.0]);
+    assert!(notes(&trace).is_empty());
+    assert_eq!(
+        table(&heap_experiment(&calls), "heap.definitelyLeakedBytes", "HSIZE", Lens::default()),
+        ["4096 3096 3096", "7 7 7"]
+    );
+}
+
+#[test]
+fn a_block_that_realloc_took_is_no_leak_and_one_that_it_may_have_taken_is_set_apart() {
+    let grown_in_place = [[0, 64, 0x1000], [2, 128, 0x1000], [2, 256, 0x1000]];
+    let moved_and_reused = [[0, 50, 0x2000], [2, 500, 0x3000], [0, 20, 0x2010], [1, 0, 0x2010], [1, 0, 0x3000]];
+    let sure =
+        heap_experiment(&[&[[0, 9, 0x500], [0, 9000, 0x10000]][..], &grown_in_place, &moved_and_reused].concat());
+    let sizes = |archive: &Vec<u8>, metric| {
+        let rows = table(archive, metric, "HSIZE", Lens::default());
+        Vec::from_iter(rows.iter().map(|row| row.split(' ').next().unwrap().parse::<u32>().unwrap()))
+    };
+    assert_eq!(sizes(&sure, "heap.definitelyLeakedBytes"), [9000, 256, 9]);
+    assert_eq!(sizes(&sure, "heap.leakedBytes"), [9000, 256, 128, 64, 50, 9]);
+    assert!(notes(&open(sure)).is_empty());
+
+    // The block of 9000 cannot have grown to 500, and that of 30 came later.
+    let moved = heap_experiment(&[[0, 9000, 0x10000], [0, 50, 0x2000], [2, 500, 0x3000], [0, 30, 0x4000]]);
+    assert_eq!(sizes(&moved, "heap.definitelyLeakedBytes"), [9000, 500, 30]);
+    assert_eq!(sizes(&moved, "heap.possiblyLeakedBytes"), [50]);
+    assert_eq!(notes(&open(moved)), ["realloc-leaks×1"]);
 }
 
 #[test]

@@ -99,9 +99,28 @@ fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Ro
     [ours.collect(), theirs.collect()]
 }
 
+/// The overview leaves out the blocks that `realloc` took, which gprofng counts.
+fn leaks_for_gprofng(analyzer: &Analyzer) -> Statistics {
+    let mut leaks = Statistics::default();
+    for line in
+        lines(analyzer, "HLEAKED", &["heap.leaks", "heap.leakedBytes"], Listing::Table(String::new()), Column::Own)
+    {
+        let [count, bytes] = support::numbers(&line)[..] else { unreachable!("there are two columns") };
+        let (size, [least, most, sum]) = (bytes / count, leaks.bytes.unwrap_or([f64::INFINITY, 0.0, 0.0]));
+        leaks.count += count as u64;
+        leaks.bytes = Some([least.min(size), most.max(size), sum + bytes]);
+        leaks.sizes[Statistics::SIZE_LIMITS.partition_point(|&limit| limit < size)] += count as u64;
+    }
+    leaks
+}
+
 /// The whole numbers of each section, in order.
 fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
-    let overview = support::complete(analyzer.overview(&Lens::default())).expect("there is no filter");
+    let mut overview = support::complete(analyzer.overview(&Lens::default())).expect("there is no filter");
+    overview.statistics.retain(|statistics| statistics.title != "Possible leaks");
+    for leaks in overview.statistics.iter_mut().filter(|statistics| statistics.title == "Leaks") {
+        *leaks = leaks_for_gprofng(analyzer);
+    }
     let figures = |Statistics { count, bytes, sizes, .. }: &Statistics| {
         let sizes = sizes.iter().filter(|&&it| it > 0).map(|&it| it as f64);
         let totals = bytes.map_or(vec![*count as f64], |[least, most, sum]| vec![least, most, *count as f64, sum]);

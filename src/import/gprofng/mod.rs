@@ -1,5 +1,6 @@
 //! gprofng's experiments: each a folder for one process, with those of its descendants inside.
 
+mod blocks;
 mod events;
 mod facts;
 mod folders;
