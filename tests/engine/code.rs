@@ -12,6 +12,7 @@ use spanloom::{
 
 use crate::{
     experiments::{Files, tar},
+    packets::message,
     profiles::{field, numbers_in},
     support::*,
 };
@@ -227,6 +228,38 @@ fn pprof_gets_names_and_instructions_from_a_binary() {
     let part =
         code(&Analyzer::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 5 5"]);
+}
+
+#[test]
+fn a_line_that_several_functions_share_says_why_its_total_is_not_the_disassemblys() {
+    let profile = message(
+        r#"1{1=1 2=2} 2{1=1 2=5} 2{1=2 2=3} 2{1=3 2=1} 4{1=1 3=16 4{1=1 2=7}} 4{1=2 3=32 4{1=2 2=7}} 4{1=3 3=48 4{1=3 2=9}}
+        5{1=1 2=3 4=5} 5{1=2 2=4 4=5} 5{1=3 2=6 4=5} 6="" 6="samples" 6="count" 6="sum<int>" 6="sum<float>" 6="a.h" 6="main""#,
+    );
+    let analyzer = Analyzer::new(open(profile));
+    let source = code(&analyzer, Some("sum<int>"), CodeView::Source, "samples");
+    let rows: Vec<_> = source.lines.iter().map(|line| (numbers(line)[0], &*line.heading.detail)).collect();
+    assert_eq!(rows, [(8.0, "sum of 2 functions"), (1.0, "main")]);
+    let instructions = code(&analyzer, Some("sum<int>"), CodeView::Instructions, "samples");
+    assert_eq!(numbers(&instructions.lines[0])[0], 5.0);
+    assert!(instructions.code.unwrap().remark.contains("Line 7 also ran in sum<float>, which"));
+    let alone = code(&analyzer, Some("main"), CodeView::Instructions, "samples");
+    assert!(!alone.code.unwrap().remark.contains("also ran"));
+}
+
+#[test]
+fn frames_that_a_pprof_file_asks_to_drop_count_as_their_caller() {
+    let profile = |drop: &str| {
+        open(message(&format!(
+            r#"1{{1=1 2=2}} 2{{1=[3,2,1] 2=5}} 2{{1=[4,1] 2=3}} 2{{1=[1,2] 2=1}} 4{{1=1 4{{1=1}}}} 4{{1=2 4{{1=2}}}} 4{{1=3 4{{1=3}}}}
+            4{{1=4 4{{1=4}}}} 5{{1=1 2=3}} 5{{1=2 2=4}} 5{{1=3 2=5}} 5{{1=4 2=6}} 6="" 6="space" 6="bytes" 6="load"
+            6="tc_malloc(unsigned long)" 6="grow" 6="tc_kept" 6="{drop}" 7=7 8=6"#
+        )))
+    };
+    assert_eq!(by(profile("tc_[a-z]+"), "name", "space"), ["load 6 9", "tc_kept 3 3", "tc_malloc(unsigned long) 0 1"]);
+    assert_eq!(notes(&profile("tc_[a-z]+")), ["dropped-frames×1"]);
+    assert_eq!(by(profile("tc_("), "name", "space")[0], "grow 5 5");
+    assert_eq!(notes(&profile("tc_(")), ["drop-frames×1"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use spanloom::{
 
 use crate::{
     fuzzing,
-    packets::{nested, packets},
+    packets::{message, nested, packets},
     support::*,
 };
 
@@ -30,12 +30,6 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
 
 fn arrays(depth: usize) -> String {
     "[".repeat(depth) + &"]".repeat(depth)
-}
-
-/// The fields of a message.
-fn message(text: &str) -> Vec<u8> {
-    let packet = packets(&[text]);
-    packet[2 + packet[1..].iter().take_while(|&&byte| byte >= 128).count()..].into()
 }
 
 /// One sample, of `calls` locations that have `inlined` frames each.

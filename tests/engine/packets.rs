@@ -61,3 +61,8 @@ fn fields(text: &mut &str) -> Vec<u8> {
 pub fn packets(list: &[impl AsRef<str>]) -> Vec<u8> {
     list.iter().flat_map(|it| nested(1, &fields(&mut it.as_ref()))).collect()
 }
+
+/// The fields of one message.
+pub fn message(mut text: &str) -> Vec<u8> {
+    fields(&mut text)
+}

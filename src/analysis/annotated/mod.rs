@@ -1,6 +1,7 @@
 //! A function's source file or its instructions, with the sums of each line.
 
 mod instructions;
+mod shared_lines;
 mod source;
 
 use std::rc::Rc;
@@ -206,8 +207,16 @@ impl Analyzer {
             pick.and_then(|it| it.function.as_ref()),
         ) {
             (Some(subject), _) => match disassembler {
-                Some(disassembler) => instructions::list(&subject, disassembler),
-                None => source::list(&subject),
+                Some(disassembler) => {
+                    let mut draft = instructions::list(&subject, disassembler);
+                    shared_lines::explain_instructions(&subject, &mut draft);
+                    draft
+                }
+                None => {
+                    let mut draft = source::list(&subject);
+                    shared_lines::explain_source(&subject, &mut draft);
+                    draft
+                }
             },
             (None, Some(function)) => {
                 Draft::remark(format!("{} has no weight in what is added up.", function.name), false)

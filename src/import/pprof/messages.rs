@@ -19,6 +19,8 @@ pub struct Profile {
     pub strings: Vec<Vec<u8>>,
     #[prost(uint64, tag = "7")]
     pub drop_frames: u64,
+    #[prost(uint64, tag = "8")]
+    pub keep_frames: u64,
     #[prost(uint64, tag = "14")]
     pub default_sample_type: u64,
 }

@@ -1,13 +1,17 @@
 //! pprof: a protobuf of samples without times. Each sample type is a metric, and labels are args.
 
+mod dropping;
 mod messages;
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use prost::Message;
 
-use self::messages::{Label, Location, Profile, Sample};
+use self::{
+    dropping::Dropping,
+    messages::{Label, Location, Profile, Sample},
+};
 use super::{
     ImportError, Method,
     endings::{CUT_SHORT, DAMAGED, verdict},
@@ -29,8 +33,8 @@ const MOST_TYPES: usize = 1000;
 const MISSING_TEXT: Problem = Problem::warning("missing-text", "Names are missing from the file's table of strings.");
 const BAD_SAMPLE: Problem =
     Problem::warning("bad-sample", "Samples without one value for each sample type were skipped.");
-const DROP_FRAMES: Problem =
-    Problem::info("drop-frames", "The file asks for some frames to be dropped. All are shown.");
+const DROPPED: Problem =
+    Problem::info("dropped-frames", "Frames that the file asks to drop count as their caller's self, as in pprof.");
 
 /// There is no magic number, so the head must decode to something that only a profile would hold.
 pub(super) fn sniff(head: &[u8]) -> bool {
@@ -49,9 +53,6 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     if let Err(error) = profile.merge(&mut rest) {
         let problem = if rest.is_empty() || error.to_string().contains("underflow") { &CUT_SHORT } else { &DAMAGED };
         builder.notes.add(problem, (bytes.len() - rest.len()) as u64, "");
-    }
-    if profile.drop_frames != 0 {
-        builder.notes.add(&DROP_FRAMES, Problem::NOWHERE, "");
     }
     if profile.sample_types.len() > MOST_TYPES {
         return Err(ImportError::PastLimit("over 1,000 sample types"));
@@ -78,12 +79,21 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
             })
         });
         let builder = &mut *tables.builder;
-        let stack = sample.locations.iter().rev().fold(StackId::EMPTY, |stack, location| {
+        let (mut stack, mut has_kept_frame) = (StackId::EMPTY, false);
+        'stack: for location in sample.locations.iter().rev() {
             let unknown =
                 if frames.contains_key(location) { None } else { Some(frames::unknown(Problem::NOWHERE, builder)) };
-            let labels = frames.get(location).map_or(unknown.as_slice(), Vec::as_slice);
-            labels.iter().fold(stack, |stack, &label| builder.stacks.push(stack, label))
-        });
+            for &label in frames.get(location).map_or(unknown.as_slice(), Vec::as_slice) {
+                let is_dropped = tables.dropped.contains(&label);
+                // Dropping from the root on would leave nothing of the stack.
+                if is_dropped && has_kept_frame {
+                    builder.notes.add(&DROPPED, Problem::NOWHERE, "");
+                    break 'stack;
+                }
+                has_kept_frame |= !is_dropped;
+                stack = builder.stacks.push(stack, label);
+            }
+        }
         weights.clear();
         weights.extend(sample.values.iter().map(|&value| value as f64));
         builder.sample(thread, Observation { interval: None, stack, weights: &weights, args, offset });
@@ -97,12 +107,23 @@ struct Tables<'a> {
     /// From an id to a place in its list.
     functions: HashMap<u64, usize>,
     mappings: HashMap<u64, usize>,
+    /// The ids of the functions that the file asks to drop, and the frames made of them so far.
+    dropped_functions: HashSet<u64>,
+    dropped: HashSet<LabelId>,
 }
 
 impl<'a> Tables<'a> {
     fn new(profile: &'a Profile, builder: &'a mut Builder) -> Self {
         let functions = profile.functions.iter().map(|it| it.id).zip(0..).collect();
-        Self { profile, builder, functions, mappings: profile.mappings.iter().map(|it| it.id).zip(0..).collect() }
+        let mappings = profile.mappings.iter().map(|it| it.id).zip(0..).collect();
+        let (dropped_functions, dropped) = Default::default();
+        let mut tables = Self { profile, builder, functions, mappings, dropped_functions, dropped };
+        let [drop, keep] = [profile.drop_frames, profile.keep_frames].map(|index| tables.text(index));
+        if let Some(dropping) = Dropping::new(&drop, &keep, tables.builder) {
+            let dropped = profile.functions.iter().filter(|function| dropping.drops(&tables.text(function.name)));
+            tables.dropped_functions = dropped.map(|function| function.id).collect();
+        }
+        tables
     }
 
     fn text(&mut self, index: u64) -> Cow<'a, str> {
@@ -161,7 +182,9 @@ impl<'a> Tables<'a> {
             let name = [&*name, &system_name].into_iter().find(|name| !name.is_empty()).unwrap_or("(anonymous)");
             let declared_at = (number(function.start_line), 0);
             let site = Site { declared_at, line: number(line.line), is_inlined: depth > 0, ..site };
-            Frame { name, file: &file, library, site, ..Frame::default() }.label(self.builder)
+            let label = Frame { name, file: &file, library, site, ..Frame::default() }.label(self.builder);
+            self.dropped.extend(self.dropped_functions.contains(&function.id).then_some(label));
+            label
         };
         location.lines.iter().rev().enumerate().map(frame).collect()
     }
