@@ -6,16 +6,18 @@ import {built} from './server.js';
 const kept = (page) => page.evaluate(() => caches.keys());
 const isControlled = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
 
-test('a Chrome trace is drawn after at most 700 kB gzipped', async ({browser, host}) => {
+test('a Chrome trace and its table are shown after at most 1,500 kB gzipped', async ({browser, host}) => {
   const server = await host(built), page = await browser.newPage({serviceWorkers: 'block'});
-  // What is asked for after the picture does not count.
-  await page.addInitScript(() => addEventListener('spanloom-load', () => window.fetch = () => new Promise(() => {})));
+  // The rest of the viewer is fetched once the view has rested, which it never does on a stopped clock.
+  await page.addInitScript(() => performance.now = () => 0);
   await page.goto(server.url);
   await page.getByRole('heading', {name: 'See where the time went'}).waitFor();
-  await new Viewer(page).open(zlib.gzipSync(JSON.stringify(SHOP)));
+  const viewer = new Viewer(page);
+  await viewer.open(zlib.gzipSync(JSON.stringify(SHOP)));
+  await expect(viewer.row('request')).toBeVisible();
   await page.close();
   expect(server.asked.filter((name) => name.endsWith('.wasm')).length).toBeGreaterThanOrEqual(2);
-  expect(server.asked.reduce((sum, name) => sum + zlib.gzipSync(built(name)).length, 0)).toBeLessThanOrEqual(700_000);
+  expect(server.asked.reduce((sum, name) => sum + zlib.gzipSync(built(name)).length, 0)).toBeLessThanOrEqual(1_500_000);
 });
 
 test('a whole visit with a local file asks for nothing but files of the viewer', async ({page, context, host}) => {
