@@ -123,3 +123,34 @@ fn ends_that_wait_for_their_slices_keep_their_order() {
     let slices = ["X a 0+1", "X b 2+1", r#"X c 10+1 "tid":2"#, r#"X d 12+1 "tid":3"#].map(String::from);
     assert_eq!(arrows(&trace(&[&points[..], &ends, &slices].concat())), ["a→c", "b→d"]);
 }
+
+#[test]
+fn one_start_has_an_arrow_to_each_of_its_ends() {
+    for points in [["s 1 1", "f 2 2", "f 3 3", "f 3 4"], ["f 1 2", "f 1 3", "s 1 1", "f 2 4"]] {
+        let trace = flow_across_threads(&points);
+        let mut links = links(&trace);
+        links.sort();
+        assert_eq!((links.join(" "), notes(&trace)), ("t1>t2 t1>t3 t1>t4".into(), vec![]), "{points:?}");
+    }
+    let skewed = flow_across_threads(&["f 1 2", "f 2 3", "s 5 1"]);
+    assert_eq!((links(&skewed).join(" "), notes(&skewed)), ("t1>t2 t1>t3".into(), vec!["mismatched-flow×2".into()]));
+}
+
+#[test]
+fn a_new_start_takes_the_steps_and_ends_of_its_own_moment() {
+    let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "f 5 4"]);
+    assert_eq!((links(&trace).join(" "), notes(&trace)), ("t1>t2 t3>t4".into(), vec![]));
+    let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "t 5 4", "f 6 1"]);
+    assert_eq!((arrows(&trace).join(" "), notes(&trace)), ("t1→t2 t3→t4 t4→t1".into(), vec![]));
+}
+
+#[test]
+fn flows_that_have_ended_do_not_crowd_out_an_open_one_of_their_id() {
+    let short = (1..400).flat_map(|number| {
+        [("s", 0), ("f", 1)].map(|(phase, delay)| format!("{phase} n{number} {}", 2 * number + delay))
+    });
+    let points =
+        short.chain(["s long 0".into(), "f long 900".into()]).map(|point| format!(r#"{point} "id":1,"bp":"e""#));
+    let trace = trace(&points.chain(["X a 0+999".into()]).collect::<Vec<_>>());
+    assert_eq!((links(&trace).len(), notes(&trace)), (400, vec![]));
+}

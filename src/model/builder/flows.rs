@@ -102,29 +102,47 @@ impl Flows {
             notes,
             links: Sorter::default(),
             chains: Vec::new(),
+            moment: Vec::new(),
             id_has_links: false,
         };
-        let mut flow = None;
         for_each(self.points.into_sorted(), |point| {
-            if flow.replace((point.id, point.category)) != Some((point.id, point.category)) {
-                joiner.end_id();
+            if let Some(&before) = joiner.moment.last() {
+                let is_other_id = (before.id, before.category) != (point.id, point.category);
+                if is_other_id || before.time != point.time {
+                    joiner.end_moment();
+                }
+                if is_other_id {
+                    joiner.end_id();
+                }
             }
-            joiner.take(point);
+            joiner.moment.push(point);
         });
+        joiner.end_moment();
         joiner.end_id();
         joiner.links
     }
 }
 
 /// The points of one id, category and name.
+#[derive(Default)]
 struct Chain {
     name: StringId,
-    /// The point that the next arrow leaves from, and whether it already has an arrow.
-    last: Option<(Bound, bool)>,
-    /// An end that came with no start. If the two clocks disagree, its start is yet to come.
-    early_end: Option<Bound>,
+    /// The point that the next arrow leaves from.
+    last: Option<Bound>,
+    /// Whether that point already has an arrow.
+    is_linked: bool,
+    /// The flow has had an end. More may follow, as the kernels of a CUDA graph follow its one launch.
+    has_ended: bool,
+    /// Ends that came with no start. If the two clocks disagree, their start is yet to come.
+    early_ends: Vec<Bound>,
     /// The same for a step, whose start can only be at the same moment.
     early_step: Option<Bound>,
+}
+
+impl Chain {
+    fn unlinked_start(&self) -> Option<Bound> {
+        self.last.filter(|_| !self.is_linked)
+    }
 }
 
 struct Joiner<'a> {
@@ -133,7 +151,10 @@ struct Joiner<'a> {
     labels: &'a Labels,
     notes: &'a mut Notes,
     links: Sorter<Link>,
+    /// Those of the id at hand, the most recently used last.
     chains: Vec<Chain>,
+    /// The points of that id that share the latest time.
+    moment: Vec<Bound>,
     id_has_links: bool,
 }
 
@@ -141,61 +162,71 @@ struct Joiner<'a> {
 const MOST_CHAINS: usize = 256;
 
 impl Joiner<'_> {
+    fn end_moment(&mut self) {
+        let mut moment = std::mem::take(&mut self.moment);
+        // When an id starts anew, the steps and ends of that moment are not more of a flow that has ended.
+        for start in moment.iter().filter(|point| point.phase == FlowPhase::Start && point.category.is_some()) {
+            let name = self.labels.get(start.label).name;
+            if let Some(chain) = self.chains.iter_mut().find(|chain| chain.name == name && chain.has_ended) {
+                (chain.last, chain.has_ended) = (None, false);
+            }
+        }
+        for_each(moment.drain(..), |point| self.take(point));
+        self.moment = moment;
+    }
+
     fn take(&mut self, point: Bound) {
-        let carried = point.category.is_none();
-        let name = if carried { StringId::EMPTY } else { self.labels.get(point.label).name };
+        let name = if point.category.is_none() { StringId::EMPTY } else { self.labels.get(point.label).name };
         let found = self.chains.iter().position(|chain| chain.name == name);
-        let mut chain = found
-            .map_or(Chain { name, last: None, early_end: None, early_step: None }, |index| self.chains.remove(index));
+        let mut chain = found.map_or(Chain { name, ..Chain::default() }, |index| self.chains.remove(index));
 
         match (point.phase, chain.last) {
             (FlowPhase::Start, _) if chain.early_step.is_some_and(|step| step.time == point.time) => {
                 chain.early_step.take().inspect(|&step| self.link(point, step));
-                chain.last = chain.last.map(|(last, _)| (last, true));
+                chain.is_linked = true;
             }
             (FlowPhase::Start, _) => {
-                let simultaneous_end = chain.early_end.take_if(|end| end.time == point.time);
-                simultaneous_end.inspect(|&end| self.link(point, end));
-                let replaced = chain.last.take();
-                self.abandon(replaced.filter(|(_, linked)| !linked).map(|(start, _)| start));
-                chain.last = Some((point, simultaneous_end.is_some())).filter(|&(_, linked)| carried || !linked);
+                self.abandon(chain.unlinked_start());
+                (chain.last, chain.is_linked, chain.has_ended) = (Some(point), false, false);
+                while let Some(end) = chain.early_ends.pop_if(|end| end.time == point.time) {
+                    self.link(point, end);
+                    (chain.is_linked, chain.has_ended) = (true, true);
+                }
             }
             (FlowPhase::Step, last) => {
-                last.inspect(|&(from, _)| self.link(from, point));
+                last.inspect(|&from| self.link(from, point));
                 chain.early_step = if last.is_none() { Some(point) } else { chain.early_step };
-                chain.last = Some((point, last.is_some()));
+                (chain.last, chain.is_linked, chain.has_ended) = (Some(point), last.is_some(), false);
             }
-            (FlowPhase::End | FlowPhase::Stop, Some((from, _))) => {
+            (FlowPhase::End | FlowPhase::Stop, Some(from)) => {
                 self.link(from, point);
-                chain.last = (carried && point.phase == FlowPhase::End).then_some((from, true));
+                chain.last = (point.phase == FlowPhase::End).then_some(from);
+                (chain.is_linked, chain.has_ended) = (true, true);
             }
-            (FlowPhase::End | FlowPhase::Stop, None) => {
-                let replaced = chain.early_end.replace(point);
-                self.abandon(replaced);
-            }
+            (FlowPhase::End | FlowPhase::Stop, None) => chain.early_ends.push(point),
         }
 
-        if chain.last.is_some() || chain.early_end.is_some() || chain.early_step.is_some() {
-            if self.chains.len() == MOST_CHAINS {
-                self.end_id();
+        if self.chains.len() == MOST_CHAINS {
+            match self.chains.iter().position(|chain| chain.has_ended && chain.early_ends.is_empty()) {
+                Some(oldest) => _ = self.chains.remove(oldest),
+                None => self.end_id(),
             }
-            self.chains.push(chain);
         }
+        self.chains.push(chain);
     }
 
-    /// If a start and an end are all that an id has, they belong together, whatever their names and their order in time.
+    /// If one start and some ends are all that an id has, they belong together, whatever their names and their order in time.
     fn end_id(&mut self) {
         let mut chains = std::mem::take(&mut self.chains);
-        let mut starts = chains.iter().filter_map(|chain| chain.last).filter(|(_, linked)| !linked).map(|it| it.0);
-        let mut ends = chains.iter().filter_map(|chain| chain.early_end);
-        match (starts.next(), starts.next(), ends.next(), ends.next()) {
-            (Some(start), None, Some(end), None) if !self.id_has_links => {
+        let starts = chains.iter().filter_map(Chain::unlinked_start);
+        let ends = chains.iter().flat_map(|chain| &chain.early_ends).copied();
+        let is_lone = !self.id_has_links && starts.clone().count() == 1 && ends.clone().next().is_some();
+        match starts.clone().next().filter(|_| is_lone) {
+            Some(start) => ends.for_each(|end| {
                 self.notes.add(&MISMATCHED, end.offset, self.labels.name(end.label));
                 self.link(start, end);
-            }
-            (a, b, c, d) => {
-                [a, b, c, d].into_iter().chain(starts.chain(ends).map(Some)).for_each(|it| self.abandon(it))
-            }
+            }),
+            None => starts.chain(ends).for_each(|point| self.abandon(Some(point))),
         }
         chains.clear();
         (self.chains, self.id_has_links) = (chains, false);
