@@ -129,6 +129,19 @@ impl ArgsStore {
         before
     }
 
+    /// Replaces values, keeping their ids. `from` is zero or what an earlier call returned: the number of values then.
+    pub(crate) fn rewrite(&mut self, from: usize, mut replacement: impl FnMut(&[u8]) -> Option<Vec<u8>>) -> usize {
+        self.seal();
+        let blocks = self.blocks.split_off(self.blocks.partition_point(|block| block.first < from));
+        (self.len, self.sealed_len) = (from, from);
+        for block in blocks {
+            self.compressed_bytes -= block.compressed.len() as u64;
+            for_each(values(&block.inflate()), |json| _ = self.add(replacement(json).as_deref().unwrap_or(json)));
+        }
+        self.seal();
+        self.len
+    }
+
     pub(super) fn compressed_bytes(&self) -> u64 {
         self.compressed_bytes
     }

@@ -1,5 +1,7 @@
 //! What each kind of event means.
 
+mod embedded_samples;
+
 use spanloom::{
     analysis::{details, outline},
     model::{Color, Trace},
@@ -135,13 +137,10 @@ fn every_event_keeps_its_own_args_across_many_blocks() {
 
 #[test]
 fn what_is_not_shown_is_counted_and_named() {
-    let trace = trace(&["X a 0+1", "P sample 1", "O object 1", "P sample 2", r#"M num_cpus 0 "args":{"number":2}"#]);
+    let trace = trace(&["X a 0+1", "v dump 1", "O object 1", "v dump 2", r#"M num_cpus 0 "args":{"number":2}"#]);
     let messages: Vec<_> =
         outline(&trace).summary.notes.iter().map(|note| (note.count, note.examples.join(", "))).collect();
-    assert_eq!(
-        messages,
-        [(3, "phase P (samples that are not V8's), phase O (objects)".into()), (1, "num_cpus".into())]
-    );
+    assert_eq!(messages, [(3, "phase v (memory dumps), phase O (objects)".into()), (1, "num_cpus".into())]);
 }
 
 #[test]

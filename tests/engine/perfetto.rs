@@ -74,7 +74,9 @@ fn compressed_packets_read_as_the_plain_ones() {
 #[test]
 fn compressed_packets_that_unpack_without_end_are_read_only_so_far() {
     let blanks = ruzstd::encoding::compress_to_vec(&vec![0; 16 << 20][..], ruzstd::encoding::CompressionLevel::Fastest);
-    let trace = open([packets(&SDK), nested(1, &nested(133, &blanks)).repeat(100)].concat());
+    // What follows the packets does not raise their limit, even if it is fed together with them.
+    let padding = nested(1, &nested(89, &[0; 1 << 20]));
+    let trace = open([packets(&SDK), nested(1, &nested(133, &blanks)).repeat(100), padding].concat());
     assert_eq!(notes(&trace), ["bad-packet×16", "inflated×1"]);
 }
 
@@ -190,4 +192,96 @@ fn a_damaged_trace_keeps_what_came_before() {
     survives_damage(&file, |at| (1..SDK.len()).any(|count| packets(&SDK[..count]).len() == at));
     let trace = open([&packets(&SDK[..8])[..], b"junk", &packets(&SDK[8..])].concat());
     assert_eq!((rows(&trace).len(), notes(&trace)), (2, vec!["damaged×1".into()]));
+}
+
+#[test]
+fn legacy_events_on_no_track_are_of_the_thread_that_writes_their_sequence() {
+    let writer = |pid: u64, defaults: &str| {
+        let legacy = |time: u64, name: &str, fields: &str, args: &str| {
+            format!(r#"10={pid} 8={} 11{{11=0 23="{name}" 6{{{fields}}} {args}}}"#, time * 1000)
+        };
+        [
+            format!("10={pid} 13=1 {defaults} 60{{1={pid} 4{{1={pid} 2={pid}}}}}"),
+            legacy(0, "thread_name", "2=77", r#"4{10="name" 6="main"}"#),
+            legacy(pid, "request", "2=98 10=7", ""),
+            legacy(pid * 5, "request", "2=101 10=7", ""),
+            legacy(1, "whole", "2=88 3=2", ""),
+            legacy(2, "mark", "2=82", ""),
+            legacy(2, "heap", "2=67", r#"4{10="used" 6="12"} 4{10="state" 6="full"}"#),
+        ]
+    };
+    let trace = trace(&[writer(1, "59{11{11=1}}"), writer(2, "")].concat());
+    let tracks =
+        |pid| [&format!("main · tid {pid}"), "heap used", "request"].map(|track| format!("Process {pid} / {track}"));
+    assert_eq!(titles(&trace), [tracks(1), tracks(2)].concat());
+    assert_eq!(rows(&trace), ["mark@2", "whole 1-3", "request 1-5", "mark@2", "whole 1-3", "request 2-10"]);
+    assert_eq!((points(&trace), notes(&trace)), (vec![vec![(2000, 12.0)]; 2], vec!["bad-counter×2".into()]));
+}
+
+#[test]
+fn a_typed_event_on_track_zero_is_global_and_one_on_no_track_is_its_writers() {
+    let trace = trace(&[&format!("10=1 13=1 {MAIN}"), &on(0, 1, "I global", ""), r#"10=1 8=2000 11{9=3 23="own"}"#]);
+    assert_eq!(titles(&trace), ["Tracks / global", "Process 5 / main · tid 6"]);
+}
+
+#[test]
+fn a_sequences_clock_follows_snapshots_that_are_taken_or_written_later() {
+    let snapshots = ["10=9 6{1{1=6 2=1000} 1{1=3 2=1000}}", "10=9 6{1{1=6 2=5010000} 1{1=3 2=10000}}"];
+    let events = ["10=1 8=1000 11{9=1 11=1 23=\"across\"}", "10=1 8=19000 11{9=2 11=1}"];
+    let own = "10=1 13=1 59{58=64} 6{1{1=3 2=1000} 1{1=64 2=0 3=1}}";
+    let through_two = "10=1 13=1 59{58=64} 6{1{1=200 2=50} 1{1=3 2=1000}}";
+    for clocks in [&[own][..], &[through_two, "10=1 6{1{1=200 2=50} 1{1=64 2=0 3=1}}"]] {
+        let [first, second] = [&snapshots[..1], &snapshots[1..]];
+        for order in
+            [[first, second, clocks, &events], [second, clocks, first, &events], [clocks, &events, first, second]]
+        {
+            let trace = trace(&order.concat());
+            assert_eq!((rows(&trace), notes(&trace)), (vec!["across 2-5021".into()], vec![]), "{order:?}");
+        }
+    }
+}
+
+#[test]
+fn nothing_is_dropped_without_a_note() {
+    let cases = [
+        ("8=1 66{2=5 3=6 6=1000}", "sample-without-stack"),
+        ("66{19{1=1}}", "profiler-stopped"),
+        ("8=1 12{7{1=1}} 66{2=5 3=6 4=1 7=9}", "unread-sample-field"),
+        ("8=1 135{1{2=5} 14=[3]}", "unread-sample-field"),
+        ("8=1 11{9=4 11=3}", "bad-counter"),
+        ("8=1 11{9=4 11=3 30=1 4{10=\"why\" 4=1}}", "counter-args"),
+        ("8=1 11{9=3 23=\"x\" 4{1=9 4=1}}", "missing-text"),
+        ("8=1 11{9=3 23=\"x\" 4{10=\"a\" 17=9}}", "missing-text"),
+        ("8=1 11{9=3 23=\"x\" 34=9}", "missing-text"),
+        ("8=1 11{23=\"x\" 6{2=110}}", "legacy-without-id"),
+        ("42=65", "lost-packets"),
+        ("35{1{3=1}}", "overwritten-buffer"),
+        ("35{1{19=1}}", "lost-packets"),
+        ("35{15=2}", "not-flushed"),
+        ("34{1=2 2{1=0 3=6}}", "lost-events"),
+        ("34{1=1 6=\"sched/none\"}", "not-recorded"),
+        ("1{1=0 8{2=1}}", "unparsed-events"),
+    ];
+    let clean = [MAIN, &on(u64::MAX, 1, "I x", ""), "34{1=1 2{1=0 3=5}}", "34{1=2 2{1=0 3=5}}", "35{1{3=0} 15=1}"];
+    assert_eq!(notes(&trace(&clean)), [""; 0]);
+    for (packet, kind) in cases {
+        assert_eq!(
+            notes(&trace(&[&clean[..], &[&format!("10=1 {packet}")]].concat())),
+            [format!("{kind}×1")],
+            "{packet}"
+        );
+    }
+}
+
+#[test]
+fn every_message_of_a_packet_and_every_frame_of_a_compressed_one_is_read() {
+    let names = r#"12{2{1=1 2="first"}} 12{2{1=2 2="second"}}"#;
+    let packet = format!("10=1 8=1000 {names} {MAIN} 11{{9=3 10=1 11={}}} 777{{1=1}}", u64::MAX);
+    let trace = trace(&[packet]);
+    assert_eq!((rows(&trace), notes(&trace)), (vec!["first@1".into()], vec!["unread-packet×1".into()]));
+
+    let frame =
+        |list| ruzstd::encoding::compress_to_vec(&packets(list)[..], ruzstd::encoding::CompressionLevel::Fastest);
+    let file = nested(1, &nested(133, &[frame(&SDK[..6]), frame(&SDK[6..])].concat()));
+    assert_eq!(everything(&open(file)), everything(&open(packets(&SDK))));
 }

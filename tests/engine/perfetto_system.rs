@@ -170,3 +170,44 @@ fn javascript_samples_are_joined_from_their_chunks() {
     let metrics = beside_switches.source_at(0).metrics.list.iter().filter(|it| it.total > 0.0);
     assert_eq!(metrics.map(|it| (&*it.name, it.total)).collect::<Vec<_>>(), [("samples", 2.0), ("cpu", 4000.0)]);
 }
+
+#[test]
+fn the_kernels_version_says_whether_a_thread_is_parked_or_dead() {
+    let phases_with = |state: u32, system: &str| {
+        let events = format!(
+            "1{{1=0 2{{1=1000 2=0 4{{2=0 6=20}}}} 2{{1=2000 2=20 4{{2=20 4={state} 6=30}}}} 2{{1=9000 2=30 4{{2=30 4=1 6=0}}}}}}"
+        );
+        let [before, after] = [[system, &events], [&events, system]].map(|list| phases(&open(packets(&list)), 20));
+        assert_eq!(before, after);
+        before
+    };
+    let release = |release: &str| format!(r#"10=1 45{{1{{1="Linux" 3="{release}"}}}}"#);
+    let (sleeping, dead) = (phases_with(1, &release("6.1.0")), phases_with(16, &release("6.1.0")));
+    assert!(sleeping.contains("Sleeping") && !dead.contains("Sleeping"));
+    for (state, version, expected) in [
+        (0x40, "6.1.0", &sleeping),
+        (0x40, "4.14.186-android", &sleeping),
+        (0x40, "4.9.270", &dead),
+        (0x40, "", &dead),
+        (0x200, "4.9.270", &sleeping),
+        (0x402, "4.9.270", &sleeping),
+    ] {
+        assert_eq!(&phases_with(state, &release(version)), expected, "{state:#x} in {version}");
+    }
+}
+
+#[test]
+fn javascript_samples_of_two_profilers_are_counted_once() {
+    let nodes = r#"11{10="nodes" 12{11{10="id" 4=1} 11{10="callFrame" 11{10="functionName" 6="spin"}}}}"#;
+    let profile = |id| {
+        [
+            format!(r#"10=1 8=1000 11{{11=0 23="Profile" 6{{2=80 6={id}}}}}"#),
+            format!(
+                r#"10=1 8=9000 11{{11=0 23="ProfileChunk" 6{{2=80 6={id}}} 4{{10="data" 11{{10="cpuProfile" {nodes}
+                11{{10="samples" 12{{4=1}} 12{{4=1}}}}}} 11{{10="timeDeltas" 12{{4=0}} 12{{4=2}}}}}}}}"#
+            ),
+        ]
+    };
+    let writer = ["10=1 13=1 60{1=4 4{1=5 2=6}}".to_string()];
+    assert_eq!(table(open(packets(&[&writer[..], &profile(1), &profile(2)].concat()))), ["spin 2 4000 4000"]);
+}

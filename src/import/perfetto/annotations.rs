@@ -1,9 +1,9 @@
 //! An event's debug annotations, and its few typed arguments that any program may have, as JSON.
 
-use std::io::Write;
+use std::{borrow::Cow, io::Write};
 
 use super::{
-    sequence::{Sequence, Table},
+    sequence::{Sequence, Table, UNKNOWN_ID},
     wire::{Decoded, Value, decode, repeated},
 };
 use crate::{
@@ -21,13 +21,14 @@ pub struct Json {
     /// How many objects and lists are open within it.
     depth: u32,
     is_cut: bool,
+    has_unknown_id: bool,
 }
 
 impl Json {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.text.clear();
-        self.is_cut = false;
+        (self.is_cut, self.has_unknown_id) = (false, false);
     }
 
     /// Whole, once it has been stored.
@@ -41,6 +42,9 @@ impl Json {
             if self.is_cut {
                 builder.notes.add(&TOO_DEEP, offset, "");
             }
+            if self.has_unknown_id {
+                builder.notes.add(&UNKNOWN_ID, offset, "");
+            }
             self.text.push(b'}');
             builder.args.add(&self.text)
         })
@@ -48,6 +52,16 @@ impl Json {
 
     fn put(&mut self, value: impl serde::Serialize) {
         _ = serde_json::to_writer(&mut self.text, &value);
+    }
+
+    fn unknown(&mut self) -> Cow<'static, str> {
+        self.has_unknown_id = true;
+        "(unknown)".into()
+    }
+
+    fn put_interned(&mut self, table: Table, id: Value, sequence: &Sequence) {
+        let text = sequence.text(table, id).unwrap_or_else(|| self.unknown());
+        self.put(text);
     }
 
     fn separate(&mut self) {
@@ -87,7 +101,9 @@ impl Json {
         decode!(bytes => name_id = 1, truth = 2, unsigned = 3, signed = 4, real = 5, text = 6, pointer = 7, nested = 8,
             legacy = 9, name = 10, entry = 11, item = 12, proto = 14, text_id = 17);
         if has_key {
-            self.key(&sequence.text(Table::ArgNames, name_id).unwrap_or(name.text()))
+            let key = sequence.text(Table::ArgNames, name_id);
+            let key = key.unwrap_or_else(|| if name_id.uint() == 0 { name.text() } else { self.unknown() });
+            self.key(&key)
         } else {
             self.separate()
         }
@@ -98,7 +114,7 @@ impl Json {
             () if signed.is_there() => self.put(signed.int()),
             () if unsigned.is_there() => self.put(unsigned.uint()),
             () if text.is_there() => self.put(text.text()),
-            () if text_id.is_there() => self.put(sequence.text(Table::ArgTexts, text_id)),
+            () if text_id.is_there() => self.put_interned(Table::ArgTexts, text_id, sequence),
             () if truth.is_there() => self.put(truth.uint() != 0),
             () if real.is_there() => self.real(real.real()),
             () if pointer.is_there() => _ = write!(self.text, "\"{:#x}\"", pointer.uint()),
@@ -165,6 +181,10 @@ pub fn add(annotation: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
 #[inline(never)]
 pub fn add_source(key: &str, location: Value, sequence: &Sequence, json: &mut Json) -> Decoded {
     let Some(location) = location.bytes.or_else(|| sequence.entry(Table::SourceLocations, location)) else {
+        if location.is_there() {
+            json.key(key);
+            json.put_interned(Table::SourceLocations, location, sequence);
+        }
         return Ok(());
     };
     decode!(location => file = 2, function = 3, line = 4);
@@ -181,8 +201,13 @@ pub fn add_task(task: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
 
 #[inline(never)]
 pub fn add_log_message(message: &[u8], sequence: &Sequence, json: &mut Json) -> Decoded {
-    decode!(message => location = 1, body = 2);
+    decode!(message => location = 1, body = 2, priority = 3);
     json.key("message");
-    json.put(sequence.text(Table::LogMessages, body));
+    json.put_interned(Table::LogMessages, body, sequence);
+    const PRIORITIES: [&str; 6] = ["verbose", "debug", "info", "warning", "error", "fatal"];
+    if let Some(priority) = priority.uint().checked_sub(2).and_then(|index| PRIORITIES.get(index as usize)) {
+        json.key("priority");
+        json.put(priority);
+    }
     add_source("logged_at", location, sequence, json)
 }

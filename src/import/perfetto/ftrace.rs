@@ -4,6 +4,7 @@ use super::{
     clocks::{BOOTTIME, MONOTONIC_RAW},
     context::Context,
     sequence::Table,
+    task_state::{self, KernelVersion, PARKED_OR_DEAD},
     unread::Kind,
     wire::{Decoded, Error, Value, decode, each, repeated, varints},
 };
@@ -12,7 +13,7 @@ use crate::{
         frames::Frame,
         sched::{self, Entry, MOST_CPUS, NOBODY, Recording, Stage, What, codes, markers},
     },
-    model::{Labels, StackId},
+    model::{Labels, Problem, StackId},
 };
 
 const PRINT: u64 = 3;
@@ -38,8 +39,14 @@ const FREE: u64 = 240;
 const TIMER_ENTRY: u64 = 559;
 const TIMER_EXIT: u64 = 560;
 
+const UNPARSED: Problem =
+    Problem::warning("unparsed-events", "The tracer could not parse some of the kernel's events, and left them out.");
+
 #[derive(Default)]
 pub struct Kernel {
+    pub version: KernelVersion,
+    /// Switches whose state depends on the kernel's version, which may be given after them.
+    undecided: Vec<Entry>,
     pub recording: Recording,
     cpus: Vec<Cpu>,
     /// The task that made a thread, and that thread's. They are of one process.
@@ -59,6 +66,8 @@ struct Cpu {
 /// What the events of one bundle share.
 struct Bundle<'a, 'c> {
     recording: &'a mut Recording,
+    version: &'a mut KernelVersion,
+    undecided: &'a mut Vec<Entry>,
     context: &'a mut Context<'c>,
     cpu: u32,
     state: &'a mut Cpu,
@@ -66,6 +75,8 @@ struct Bundle<'a, 'c> {
     /// The clock of its times, and how much to add to them first.
     clock: (u32, i64),
     kind: u32,
+    /// The event at hand is one for `undecided`.
+    is_undecided: bool,
     /// It grows by one for each event, to keep their order.
     offset: u64,
 }
@@ -74,10 +85,13 @@ impl Kernel {
     #[inline(never)]
     pub fn take(&mut self, bytes: &[u8], context: &mut Context) -> Decoded {
         const MONO_RAW: u64 = 4;
-        decode!(bytes => cpu = 1, has_lost = 3, compact = 4, clock = 5, own_time = 6, boot_time = 7);
+        decode!(bytes => cpu = 1, has_lost = 3, compact = 4, clock = 5, own_time = 6, boot_time = 7, error = 8);
         let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MOST_CPUS).ok_or(Error)?;
         if has_lost.uint() != 0 {
             context.builder.notes.add(&codes::LOST_EVENTS, context.offset, &format!("CPU {cpu}"));
+        }
+        if error.is_there() {
+            context.builder.notes.add(&UNPARSED, context.offset, &format!("CPU {cpu}"));
         }
         self.cpus.resize(self.cpus.len().max(cpu as usize + 1), Cpu::default());
         let clock = match clock.uint() {
@@ -85,14 +99,36 @@ impl Kernel {
             _ => (BOOTTIME, boot_time.int().wrapping_sub(own_time.int())),
         };
         let (kind, offset) = (self.recording.event_named(b"ftrace", false, context.builder), context.offset);
-        let (recording, state, creations) = (&mut self.recording, &mut self.cpus[cpu as usize], &mut self.creations);
-        let mut bundle = Bundle { recording, context, cpu, state, creations, clock, kind, offset };
+        let Self { recording, version, undecided, creations, cpus } = self;
+        let state = &mut cpus[cpu as usize];
+        let mut bundle = Bundle {
+            recording,
+            version,
+            undecided,
+            is_undecided: false,
+            context,
+            cpu,
+            state,
+            creations,
+            clock,
+            kind,
+            offset,
+        };
         if std::mem::take(&mut bundle.state.follows_loss) || has_lost.uint() != 0 {
             bundle.state.occupant = None;
             bundle.state.latest.inspect(|&time| bundle.add_at(time, NOBODY, None, What::Gap {}));
         }
         bundle.compact(compact.message())?;
         repeated(bytes, 2).try_for_each(|event| bundle.event(event.message()))
+    }
+
+    pub fn finish(&mut self) {
+        for mut entry in std::mem::take(&mut self.undecided) {
+            if let What::Switch { state, .. } = &mut entry.what {
+                *state = self.version.parked_or_dead();
+            }
+            self.recording.add(entry);
+        }
     }
 
     pub fn note_loss(&mut self) {
@@ -132,8 +168,18 @@ impl Bundle<'_, '_> {
 
     fn add_at(&mut self, time: i64, task: u32, flags: Option<u64>, what: What) {
         let (offset, cpu, event, context) = (self.offset, Some(self.cpu), self.kind, context_of(flags));
-        self.recording.add(Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what });
+        let entry = Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what };
+        match what {
+            What::Switch { .. } if self.is_undecided => self.undecided.push(entry),
+            _ => self.recording.add(entry),
+        }
         self.offset += 1;
+    }
+
+    fn switch(&mut self, left: u32, bits: u64, came: u32) -> What {
+        self.version.observe(bits);
+        self.is_undecided = bits == PARKED_OR_DEAD;
+        What::Switch { left, state: task_state::state(bits), came }
     }
 
     /// Each field is a list with a value for every event, and times are steps.
@@ -147,7 +193,8 @@ impl Bundle<'_, '_> {
             let came = self.task(tid, Some(name(switch_names.next())?));
             let left = self.state.occupant.replace(came).unwrap_or(NOBODY);
             time = time.wrapping_add(step);
-            self.add(time, left, None, What::Switch { left, state: codes::state(state), came });
+            let switch = self.switch(left, state, came);
+            self.add(time, left, None, switch);
         }
         let [times, mut tids, mut cpus, mut waking_names, mut flags] =
             [7, 8, 9, 11, 12].map(|field| varints(lists, field));
@@ -188,7 +235,7 @@ impl Bundle<'_, '_> {
                 decode!(payload => left_name = 1, left = 2, state = 4, came_name = 5, came = 6);
                 let (left, came) = (self.task(left.uint(), left_name.bytes), self.task(came.uint(), came_name.bytes));
                 self.state.occupant = Some(came);
-                What::Switch { left, state: codes::state(state.uint()), came }
+                self.switch(left, state.uint(), came)
             }
             WAKING | WAKEUP | WAKEUP_NEW => {
                 decode!(payload => name = 1, tid = 2, cpu = 5);

@@ -5,11 +5,13 @@ mod clocks;
 mod context;
 mod events;
 mod ftrace;
+mod losses;
 mod packet;
 mod placing;
 mod processes;
 mod samples;
 mod sequence;
+mod task_state;
 mod tracks;
 mod unread;
 mod wire;
@@ -34,6 +36,10 @@ const BAD_PACKET: Problem = Problem::warning("bad-packet", "Packets that are dam
 
 /// Perfetto's own limit. It holds for a compressed one's contents too.
 const LARGEST_PACKET: usize = 256 << 20;
+
+/// This much of a trace is searched for clock snapshots before it is read, so that they may follow the events that
+/// need them. The tracing service, which writes the larger traces, puts them first.
+const MAX_LOOKAHEAD: usize = 8 << 20;
 
 enum Frame {
     /// Where the packet lies. That may be past the end of what has come.
@@ -84,13 +90,36 @@ struct Stream {
     offset: u64,
     /// After damage to the framing, nothing tells where a packet starts.
     is_lost: bool,
-    /// Of the file itself.
-    fed_bytes: u64,
+    /// Of the file itself, up to the end of the packet at hand.
+    packed_bytes: u64,
+    has_looked_ahead: bool,
     is_overinflated: bool,
     interpreter: Interpreter,
 }
 
 impl Stream {
+    fn read_unread(&mut self, builder: &mut Builder) {
+        let mut unread = std::mem::take(&mut self.unread);
+        if !std::mem::replace(&mut self.has_looked_ahead, true) {
+            self.look_ahead(&unread[..unread.len().min(MAX_LOOKAHEAD)]);
+        }
+        let read;
+        (read, self.is_lost) = self.read(&unread, false, builder);
+        unread.drain(..read);
+        self.unread = unread;
+    }
+
+    fn look_ahead(&mut self, mut bytes: &[u8]) {
+        repeat(|| match frame(bytes) {
+            Frame::Packet(range) if range.end <= bytes.len() => {
+                self.interpreter.look_ahead(&bytes[range.clone()]);
+                bytes = &bytes[range.end..];
+                true
+            }
+            _ => false,
+        });
+    }
+
     /// Gives how many bytes it has read, and whether what follows them is no packet.
     fn read(&mut self, bytes: &[u8], is_inflated: bool, builder: &mut Builder) -> (usize, bool) {
         let (mut at, mut is_broken) = (0, false);
@@ -104,6 +133,7 @@ impl Stream {
             };
             let offset = self.offset;
             self.offset += range.end as u64;
+            self.packed_bytes += if is_inflated { 0 } else { range.end as u64 };
             let outcome = Packet::decode(&bytes[at..][range.clone()]).and_then(|packet| match packet.compressed() {
                 Some(compressed) if !is_inflated => self.inflate(compressed, builder),
                 _ => self.interpreter.take(&packet, offset, builder),
@@ -118,19 +148,28 @@ impl Stream {
     }
 
     #[inline(never)]
-    fn inflate(&mut self, (bytes, is_zstd): (&[u8], bool), builder: &mut Builder) -> wire::Decoded {
-        let decoder: Box<dyn Read> = match is_zstd {
-            true => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(|_| wire::Error)?),
-            false => Box::new(flate2::bufread::ZlibDecoder::new(bytes)),
-        };
-        let mut packets = Vec::new();
-        let is_whole =
-            decoder.take(LARGEST_PACKET as u64).read_to_end(&mut packets).is_ok_and(|len| len < LARGEST_PACKET);
+    fn inflate(&mut self, (mut bytes, is_zstd): (&[u8], bool), builder: &mut Builder) -> wire::Decoded {
+        let (mut packets, mut is_whole) = (Vec::new(), true);
+        // A decoder stops at the end of its frame, and another may follow.
+        while is_whole && !bytes.is_empty() {
+            let decoder: Box<dyn Read> = match is_zstd {
+                true => match ruzstd::decoding::StreamingDecoder::new(&mut bytes) {
+                    Ok(decoder) => Box::new(decoder),
+                    Err(_) => {
+                        is_whole = false;
+                        break;
+                    }
+                },
+                false => Box::new(flate2::bufread::ZlibDecoder::new(&mut bytes)),
+            };
+            let room = (LARGEST_PACKET - packets.len()) as u64;
+            is_whole = decoder.take(room).read_to_end(&mut packets).is_ok() && packets.len() < LARGEST_PACKET;
+        }
         let (offset, unpacked) = (self.offset, self.offset + packets.len() as u64);
         let is_read = self.read(&packets, true, builder).0 == packets.len();
         // What is no packet has cost its time too.
         self.offset = self.offset.max(unpacked);
-        self.is_overinflated = is_overinflated(self.offset, self.fed_bytes);
+        self.is_overinflated = is_overinflated(self.offset, self.packed_bytes);
         if self.is_overinflated {
             builder.notes.add(&INFLATED, offset, "");
         }
@@ -140,23 +179,20 @@ impl Stream {
 
 impl Reader for Stream {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-        self.fed_bytes += bytes.len() as u64;
         if !self.is_lost && !self.is_overinflated {
-            let mut unread = std::mem::take(&mut self.unread);
-            unread.extend_from_slice(bytes);
-            let read;
-            (read, self.is_lost) = self.read(&unread, false, builder);
-            unread.drain(..read);
-            self.unread = unread;
+            self.unread.extend_from_slice(bytes);
+            if self.has_looked_ahead || self.unread.len() >= MAX_LOOKAHEAD {
+                self.read_unread(builder);
+            }
         }
         Ok(())
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.finish_early(builder);
         if !self.unread.is_empty() && !self.is_overinflated {
             builder.notes.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
         }
-        self.finish_early(builder);
         match verdict(builder, ImportError::NoEvents) {
             Err(ImportError::NoEvents) if let Some(note) = builder.notes.0.first() => {
                 Err(ImportError::NothingReadable(note.message()))
@@ -166,6 +202,9 @@ impl Reader for Stream {
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {
+        if !self.has_looked_ahead {
+            self.read_unread(builder);
+        }
         std::mem::take(&mut self.interpreter).finish(builder);
     }
 

@@ -7,11 +7,12 @@ use super::{
     context::Context,
     events::Events,
     ftrace::Kernel,
+    losses::{self, DROPPED, KernelLosses},
     placing, processes, samples,
     sequence::Sequence,
     tracks::Tracks,
     unread::{Kind, Unread},
-    wire::{Decoded, Error, decode, each, repeated},
+    wire::{Decoded, Error, each, repeated},
 };
 use crate::{
     import::trace_event::profiles,
@@ -28,12 +29,14 @@ const TRACK_EVENT: u64 = 11;
 const INTERNED_DATA: u64 = 12;
 const SEQUENCE_FLAGS: u64 = 13;
 const TRACE_CONFIG: u64 = 33;
+const FTRACE_STATS: u64 = 34;
 const TRACE_STATS: u64 = 35;
 const SYNCHRONIZATION_MARKER: u64 = 36;
 const STATE_CLEARED: u64 = 41;
 const PREVIOUS_DROPPED: u64 = 42;
 const PROCESS_DESCRIPTOR: u64 = 43;
 const THREAD_DESCRIPTOR: u64 = 44;
+const SYSTEM_INFO: u64 = 45;
 const COMPRESSED_PACKETS: u64 = 50;
 const STREAMING_PROFILE: u64 = 54;
 const CLOCK_ID: u64 = 58;
@@ -46,19 +49,12 @@ const MACHINE_ID: u64 = 98;
 const ZSTD_PACKETS: u64 = 133;
 const STACK_SAMPLE: u64 = 135;
 
-/// Nothing, and what the tracer says of itself: ftrace_stats, service_event, extension_descriptor, trace_uuid and
-/// trace_provenance.
-const BOOKKEEPING: [u64; 7] = [0, TRACE_CONFIG, 34, 69, 72, 89, 124];
+/// Nothing, and what the tracer says of itself: service_event, extension_descriptor, trace_uuid and trace_provenance.
+const BOOKKEEPING: [u64; 6] = [0, TRACE_CONFIG, 69, 72, 89, 124];
 
 const CLEARS_STATE: u64 = 1;
 const NEEDS_STATE: u64 = 2;
 
-const DROPPED: Problem =
-    Problem::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
-const FILLED_UP: Problem = Problem::warning(
-    "full-buffer",
-    "The tracer's buffer filled up, and it threw away what came later. Record with a larger buffer.",
-);
 const NO_STATE: Problem = Problem::warning(
     "lost-state",
     "Packets that rely on earlier ones which are lost were skipped. That happens at the start of a ring buffer.",
@@ -81,6 +77,9 @@ pub struct Packet<'a> {
     snapshot: Option<&'a [u8]>,
     /// The number of the field that it is mainly about, and its contents.
     data: (u64, &'a [u8]),
+    /// It has more than one such field, or its interned data comes in parts. Only the last are kept above.
+    has_several: bool,
+    bytes: &'a [u8],
 }
 
 /// For a first packet that is too long to be seen whole.
@@ -97,7 +96,7 @@ pub fn may_start_with(start: &[u8]) -> bool {
 impl<'a> Packet<'a> {
     #[inline(always)]
     pub fn decode(bytes: &'a [u8]) -> Decoded<Self> {
-        let mut packet = Self::default();
+        let mut packet = Self { bytes, ..Self::default() };
         packet.merge(bytes).map(|()| packet)
     }
 
@@ -115,16 +114,30 @@ impl<'a> Packet<'a> {
                     STATE_CLEARED => self.flags |= CLEARS_STATE * u64::from(value.get_bool()?),
                     PREVIOUS_DROPPED => self.follows_loss = value.get_bool()?,
                     MACHINE_ID => self.is_remote = value.get_bool()?,
-                    INTERNED_DATA => self.interned = value.get_bytes()?,
+                    INTERNED_DATA => {
+                        self.has_several |= !self.interned.is_empty();
+                        self.interned = value.get_bytes()?;
+                    }
                     DEFAULTS => self.defaults = Some(value.get_bytes()?),
                     CLOCK_SNAPSHOT => self.snapshot = Some(value.get_bytes()?),
                     TRUSTED_UID | TRUSTED_PID | FIRST_ON_SEQUENCE | SYNCHRONIZATION_MARKER => {}
-                    _ if number < STREAMING_PROFILE => self.data = (number, value.get_bytes()?),
-                    _ => self.data = value.get_bytes().map_or(self.data, |bytes| (number, bytes)),
+                    _ if number < STREAMING_PROFILE => self.set_data(number, value.get_bytes()?),
+                    _ => value.get_bytes().into_iter().for_each(|bytes| self.set_data(number, bytes)),
                 }
                 Ok(())
             },
         )
+    }
+
+    #[inline(always)]
+    fn set_data(&mut self, number: u64, bytes: &'a [u8]) {
+        self.has_several |= self.data.0 != 0;
+        self.data = (number, bytes);
+    }
+
+    #[inline(never)]
+    fn for_each_message(&self, take: &mut dyn FnMut(u64, &'a [u8]) -> Decoded) -> Decoded {
+        each(self.bytes, |number, value| value.get_bytes().map_or(Ok(()), |bytes| take(number, bytes)))
     }
 
     pub fn is_telling(&self) -> bool {
@@ -144,16 +157,6 @@ impl<'a> Packet<'a> {
     }
 }
 
-fn note_discarded(statistics: &[u8], context: &mut Context) -> Decoded {
-    for buffer in repeated(statistics, 1) {
-        decode!(buffer.message() => discarded = 18);
-        if discarded.uint() > 0 {
-            context.builder.notes.add(&FILLED_UP, context.offset, "");
-        }
-    }
-    Ok(())
-}
-
 #[derive(Default)]
 pub struct Interpreter {
     sequences: HashMap<u64, Sequence>,
@@ -161,6 +164,7 @@ pub struct Interpreter {
     tracks: Tracks,
     events: Events,
     kernel: Kernel,
+    kernel_losses: KernelLosses,
     roster: processes::Roster,
     unread: Unread,
     interned_bytes: u64,
@@ -171,7 +175,7 @@ impl Interpreter {
     pub fn take(&mut self, packet: &Packet, offset: u64, builder: &mut Builder) -> Decoded {
         let sequence = self.sequences.entry(packet.sequence).or_default();
         // A sequence's first packet says so too.
-        if packet.follows_loss && (sequence.has_state || sequence.has_kernel_events) {
+        if std::mem::replace(&mut sequence.has_packets, true) && packet.follows_loss {
             builder.notes.add(&DROPPED, offset, "");
             sequence.has_state = false;
             sequence.has_kernel_events.then(|| self.kernel.note_loss());
@@ -184,47 +188,78 @@ impl Interpreter {
             self.interned_bytes -= sequence.clear();
         }
         packet.defaults.map_or(Ok(()), |defaults| sequence.set_defaults(defaults))?;
-        if !packet.interned.is_empty() {
+        if packet.has_several {
+            for interned in repeated(packet.bytes, INTERNED_DATA) {
+                self.interned_bytes += sequence.intern(interned.message())?;
+            }
+        } else if !packet.interned.is_empty() {
             self.interned_bytes += sequence.intern(packet.interned)?;
         }
         packet.snapshot.map_or(Ok(()), |snapshot| self.clocks.take(snapshot, &mut sequence.clocks))?;
         let (kind, data) = packet.data;
         let clock = packet.clock.or(sequence.default_clock).unwrap_or(BOOTTIME);
         let has_time = packet.snapshot.is_none() || kind != 0;
-        let stamp = packet.timestamp.filter(|_| has_time).and_then(|time| sequence.clocks.read(clock, time));
+        let stamp =
+            packet.timestamp.filter(|_| has_time).and_then(|time| self.clocks.read(&mut sequence.clocks, clock, time));
         if packet.flags & NEEDS_STATE != 0 && !sequence.has_state && kind != TRACK_DESCRIPTOR {
             builder.notes.add(&NO_STATE, offset, "");
             return Ok(());
         }
 
-        let Self { clocks, tracks, events, kernel, roster, unread, .. } = self;
+        let Self { clocks, tracks, events, kernel, kernel_losses, roster, unread, .. } = self;
         let mut context = Context { sequence, clocks, unread, builder, stamp, offset };
-        match kind {
-            TRACK_EVENT => events.take(data, tracks, &mut context)?,
-            TRACK_DESCRIPTOR => tracks.describe(data, roster, context.builder)?,
-            FTRACE_EVENTS => kernel.take(data, &mut context)?,
-            PROCESS_TREE => roster.take_tree(data)?,
-            PROCESS_DESCRIPTOR => _ = roster.take_process(data, &[], context.builder)?,
-            THREAD_DESCRIPTOR => context.sequence.set_thread(data, roster.take_thread(data, &[], context.builder)?)?,
-            PERF_SAMPLE => samples::of_perf(data, &mut kernel.recording, &mut context)?,
-            STACK_SAMPLE => samples::of_any_profiler(data, &mut kernel.recording, &mut context)?,
-            STREAMING_PROFILE => samples::of_chrome(data, tracks, &mut kernel.recording, &mut context)?,
-            COMPRESSED_PACKETS | ZSTD_PACKETS => return Err(Error),
-            TRACE_STATS => note_discarded(data, &mut context)?,
-            _ if BOOKKEEPING.contains(&kind) => {}
-            _ => context.unread.add(Kind::Packet, kind, offset),
+        let mut take = |kind, data| {
+            match kind {
+                TRACK_EVENT => events.take(data, tracks, &mut context)?,
+                TRACK_DESCRIPTOR => {
+                    let thread = tracks.describe(data, roster, context.builder)?;
+                    context.sequence.described_thread = thread.or(context.sequence.described_thread);
+                }
+                FTRACE_EVENTS => kernel.take(data, &mut context)?,
+                PROCESS_TREE => roster.take_tree(data)?,
+                PROCESS_DESCRIPTOR => _ = roster.take_process(data, &[], context.builder)?,
+                THREAD_DESCRIPTOR => {
+                    context.sequence.set_thread(data, roster.take_thread(data, &[], context.builder)?)?
+                }
+                PERF_SAMPLE => samples::of_perf(data, &mut kernel.recording, &mut context)?,
+                STACK_SAMPLE => samples::of_any_profiler(data, &mut kernel.recording, &mut context)?,
+                STREAMING_PROFILE => samples::of_chrome(data, tracks, &mut kernel.recording, &mut context)?,
+                COMPRESSED_PACKETS | ZSTD_PACKETS => return Err(Error),
+                SYSTEM_INFO => kernel.version.take(data)?,
+                TRACE_STATS => losses::note_packet_losses(data, &mut context)?,
+                FTRACE_STATS => kernel_losses.take(data, &mut context)?,
+                _ if BOOKKEEPING.contains(&kind) => {}
+                _ => context.unread.add(Kind::Packet, kind, offset),
+            }
+            Ok(())
+        };
+        if packet.has_several {
+            packet.for_each_message(&mut |number, data| match number {
+                INTERNED_DATA | DEFAULTS | CLOCK_SNAPSHOT | SYNCHRONIZATION_MARKER => Ok(()),
+                _ => take(number, data),
+            })
+        } else {
+            take(kind, data)
         }
-        Ok(())
+    }
+
+    /// Takes a packet's clock snapshot before its turn. Damage is noted when its turn comes.
+    #[inline(always)]
+    pub fn look_ahead(&mut self, packet: &[u8]) {
+        if let Some(snapshot) = repeated(packet, CLOCK_SNAPSHOT).next() {
+            _ = self.clocks.take_shared(snapshot.message());
+        }
     }
 
     pub fn finish(self, builder: &mut Builder) {
         let Self { clocks, tracks, mut kernel, mut roster, unread, .. } = self;
+        kernel.finish();
         if !kernel.recording.is_empty() {
             roster.tell(&mut kernel.recording, builder);
             kernel.place_new_threads();
             kernel.recording.replay(false, builder);
         }
-        profiles::join(false, builder);
+        profiles::join(builder);
         roster.name_all(builder);
         let (shown, descriptors) = tracks.finish(builder);
         placing::place_all(shown, &descriptors, builder);

@@ -20,7 +20,7 @@ const TOO_DEEP: Problem = Problem::info(
 );
 
 /// From a track up to its thread, its process or its root.
-fn ancestry(uuid: u64, descriptors: &HashMap<u64, Descriptor>) -> Vec<(u64, &Descriptor)> {
+pub fn ancestry(uuid: u64, descriptors: &HashMap<u64, Descriptor>) -> Vec<(u64, &Descriptor)> {
     let find = |uuid| Some((uuid, descriptors.get(&uuid)?));
     let parent =
         |(_, it): &(u64, &Descriptor)| find(it.parent.filter(|_| it.thread.is_none() && it.process.is_none())?);

@@ -5,7 +5,8 @@ use super::{
     context::Context,
     sequence::{Table, UNKNOWN_ID},
     tracks::Tracks,
-    wire::{Decoded, Value, decode, repeated, varints},
+    unread::Kind,
+    wire::{Decoded, Error, Value, decode, each, repeated, varints},
 };
 use crate::{
     import::{
@@ -21,6 +22,15 @@ const NOT_UNWOUND: Problem = Problem::info(
     "The profiler passed over some samples, such as those of processes it was not asked for.",
 );
 
+const NO_STACK: Problem = Problem::info(
+    "sample-without-stack",
+    "Perf samples that have only the values of counters, and no stack, were skipped.",
+);
+const STOPPED: Problem = Problem::warning(
+    "profiler-stopped",
+    "The profiler stopped before the recording ended, as it does at its memory limit.",
+);
+
 /// What a recording calls the event that stands for time.
 const CLOCK: &str = "cpu-clock";
 
@@ -33,6 +43,15 @@ fn unknown(context: &mut Context) -> LabelId {
     Frame { name: "(unknown)", ..Frame::default() }.label(context.builder)
 }
 
+fn note_unread_fields(sample: &[u8], read: &[u64], kind: Kind, context: &mut Context) -> Decoded {
+    each(sample, |number, _| {
+        if !read.contains(&number) {
+            context.unread.add(kind, number, context.offset);
+        }
+        Ok(())
+    })
+}
+
 fn frame(number: u64, context: &mut Context) -> Decoded<LabelId> {
     let Context { sequence, builder, .. } = context;
     let Some(entry) = sequence.entry(Table::Frames, id(number)) else { return Ok(unknown(context)) };
@@ -40,7 +59,11 @@ fn frame(number: u64, context: &mut Context) -> Decoded<LabelId> {
     let mapping = sequence.entry(Table::Mappings, mapping).unwrap_or_default();
     let names = varints(mapping, 7).filter_map(|it| sequence.text(Table::MappingPaths, id(it)));
     let path: String = names.map(|it| format!("/{}", it.trim_start_matches('/'))).collect();
-    let name = sequence.text(Table::FunctionNames, name).filter(|it| !it.is_empty());
+    let text = sequence.text(Table::FunctionNames, name);
+    if text.is_none() && name.uint() != 0 {
+        builder.notes.add(&UNKNOWN_ID, context.offset, "");
+    }
+    let name = text.filter(|name| !name.is_empty());
     let is_kernel = path == "/kernel";
     let site = match address.number.filter(|_| !is_kernel) {
         Some(address) => frames::in_image(&path, address, name.is_some(), builder),
@@ -96,10 +119,18 @@ fn add(Sample { time, task, cpu, stack, event }: Sample, recording: &mut Recordi
 #[inline(never)]
 pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
     const CLOCKS: [u64; 3] = [0, 1, 3];
-    decode!(sample => cpu = 1, pid = 2, tid = 3, stack = 4, lost = 17, skipped = 18);
+    decode!(sample => cpu = 1, pid = 2, tid = 3, stack = 4, count = 6, lost = 17, skipped = 18, of_producer = 19);
     lost.is_there().then(|| context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples"));
     skipped.is_there().then(|| context.builder.notes.add(&NOT_UNWOUND, context.offset, ""));
-    let Some(stack) = stack.number else { return Ok(()) };
+    of_producer.is_there().then(|| context.builder.notes.add(&STOPPED, context.offset, ""));
+    let Some(stack) = stack.number else {
+        if count.is_there() && !skipped.is_there() || ![lost, skipped, of_producer].iter().any(|field| field.is_there())
+        {
+            context.builder.notes.add(&NO_STACK, context.offset, "");
+        }
+        return Ok(());
+    };
+    note_unread_fields(sample, &[1, 2, 3, 4, 5, 6, 17, 18, 19], Kind::PerfSampleField, context)?;
     let defaults = context.sequence.defaults.clone();
     decode!(&defaults => of_perf = 12);
     decode!(of_perf.message() => timebase = 1);
@@ -119,6 +150,7 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
 pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
     const NANOSECONDS: u64 = 1;
     decode!(sample => task = 1, task_id = 2, frames = 5, stack_id = 6, counter = 9, counter_id = 10, weight = 11);
+    note_unread_fields(sample, &[1, 2, 5, 6, 9, 10, 11], Kind::StackSampleField, context)?;
     let sequence = &*context.sequence;
     decode!(task.bytes.or_else(|| sequence.entry(Table::SampledTasks, task_id)).unwrap_or_default() => pid = 2, tid = 3);
     decode!(&sequence.defaults => of_samples = 100);
@@ -157,5 +189,5 @@ pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, con
         let (time, stack) = (context.time(stamp), interned_stack(stack, context)?);
         add(Sample { time, task, cpu: None, stack, event: (CLOCK, None) }, recording, context);
     }
-    Ok(())
+    if varints(samples, 1).count() == varints(samples, 2).count() { Ok(()) } else { Err(Error) }
 }

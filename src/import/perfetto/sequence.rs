@@ -40,6 +40,7 @@ pub enum Table {
 pub struct Sequence {
     /// It has been cleared, and has lost nothing since.
     pub has_state: bool,
+    pub has_packets: bool,
     pub has_kernel_events: bool,
     /// By table and id, each entry as it is written. What is made of them is kept beside.
     interned: HashMap<(u8, u64), Box<[u8]>>,
@@ -60,15 +61,23 @@ pub struct Sequence {
     /// Before there were tracks, a sequence was one thread's, and its times were steps of microseconds.
     pub thread: Option<Identified>,
     pub microseconds: Option<i64>,
+    /// That of its latest track descriptor that has one.
+    pub described_thread: Option<Identified>,
 }
 
 impl Sequence {
     /// Gives about how much memory that frees.
     #[inline(never)]
     pub fn clear(&mut self) -> u64 {
-        let (clocks, thread) = (std::mem::take(&mut self.clocks), self.thread);
-        let kept =
-            Self { has_state: true, has_kernel_events: self.has_kernel_events, clocks, thread, ..Self::default() };
+        let kept = Self {
+            has_state: true,
+            has_packets: self.has_packets,
+            has_kernel_events: self.has_kernel_events,
+            clocks: std::mem::take(&mut self.clocks),
+            thread: self.thread,
+            described_thread: self.described_thread,
+            ..Self::default()
+        };
         std::mem::replace(self, kept).interned_bytes
     }
 

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::{
+    placing::ancestry,
     processes::{Identified, Roster},
     sequence::Sequence,
     wire::{Decoded, decode},
@@ -74,8 +75,14 @@ pub struct Tracks {
 }
 
 impl Tracks {
+    /// Gives the thread, if the track is one's.
     #[inline(never)]
-    pub fn describe(&mut self, descriptor: &[u8], roster: &mut Roster, builder: &mut Builder) -> Decoded {
+    pub fn describe(
+        &mut self,
+        descriptor: &[u8],
+        roster: &mut Roster,
+        builder: &mut Builder,
+    ) -> Decoded<Option<Identified>> {
         decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, chrome_process = 6, chrome_thread = 7, counter = 8, static_name = 10,
             child_ordering = 11, rank = 12, atrace_name = 13, merging = 15, merge_text = 16, merge_number = 17);
         decode!(counter.message() => kind = 1, unit = 3, factor = 4, is_in_steps = 5, unit_name = 6);
@@ -114,11 +121,19 @@ impl Tracks {
                 builder.name_thread(thread.id, name);
             }
         }
-        Ok(())
+        Ok(known.thread.filter(|_| thread.is_there()))
     }
 
+    /// The thread that writes a sequence. It may describe other threads too, so its default track tells best.
     pub fn writer(&self, sequence: &Sequence) -> Option<Identified> {
-        sequence.thread.or_else(|| self.descriptors.get(&sequence.default_track?)?.thread)
+        let of_default_track = || self.descriptors.get(&sequence.default_track?)?.thread;
+        sequence.thread.or_else(of_default_track).or(sequence.described_thread)
+    }
+
+    /// The process that a track is under.
+    pub fn process_of(&self, uuid: u64, builder: &Builder) -> Option<ProcessId> {
+        let (_, root) = ancestry(uuid, &self.descriptors).pop()?;
+        root.thread.map(|thread| builder.process_of(thread.id)).or(root.process)
     }
 
     fn show(&mut self, uuid: u64, first_name: StringId, first_time: i64, builder: &mut Builder) -> usize {

@@ -14,9 +14,11 @@ const ARGUMENTS: Problem = Problem::info(
     "Typed arguments of track events, such as Chrome's own, are not among their args.",
 );
 
+const SAMPLE_FIELDS: Problem = Problem::info("unread-sample-field", "Some of what samples record is not shown.");
+
 // The names of the commonest fields, each after its number.
 const PACKET_NAMES: &str = "5:chrome_events 7:sys_stats 9:process_stats \
-    37:profile_packet 38:battery 39:android_log 40:power_rails 45:system_info 46:trigger \
+    37:profile_packet 38:battery 39:android_log 40:power_rails 46:trigger \
     47:packages_list 51:chrome_metadata 52:gpu_counter_event 53:gpu_render_stage_event \
     57:graphics_frame_event 61:module_symbols 64:deobfuscation_mapping 67:cpu_info 68:smaps_packet \
     71:gpu_mem_total_event 73:memory_tracker_snapshot \
@@ -30,6 +32,10 @@ const ARGUMENT_NAMES: &str = "2:thread_time_delta_us 17:thread_time_absolute_us 
     29:chrome_latency_info 32:chrome_frame_reporter 35:chrome_message_pump 38:chrome_mojo_event_info \
     50:screenshot 52:correlation_id 55:callstack 56:callstack_iid";
 
+const PERF_SAMPLE_NAMES: &str = "7:follower_counts 16:unwind_error";
+const STACK_SAMPLE_NAMES: &str = "3:execution_context 4:execution_context_iid 7:unwind_error 8:unwind_error_iid \
+    12:follower_descriptors 13:follower_descriptor_iids 14:follower_weights";
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Packet,
@@ -37,6 +43,8 @@ pub enum Kind {
     Argument,
     EventType,
     Phase,
+    PerfSampleField,
+    StackSampleField,
 }
 
 /// By kind and number, the count and the first offset.
@@ -64,6 +72,8 @@ impl Unread {
                 Kind::Packet => (&PACKETS, named(PACKET_NAMES, "field")),
                 Kind::KernelEvent => (&EVENTS, named(KERNEL_NAMES, "ftrace field")),
                 Kind::Argument => (&ARGUMENTS, named(ARGUMENT_NAMES, "field")),
+                Kind::PerfSampleField => (&SAMPLE_FIELDS, named(PERF_SAMPLE_NAMES, "field")),
+                Kind::StackSampleField => (&SAMPLE_FIELDS, named(STACK_SAMPLE_NAMES, "field")),
                 Kind::EventType => (&EVENTS, named("", "track event type")),
                 Kind::Phase => (&EVENTS, format!("phase {}", (number as u8).escape_ascii())),
             };

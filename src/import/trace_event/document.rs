@@ -6,13 +6,14 @@ use super::{
     BYTE_ORDER_MARK,
     events::{self, Interpreter},
     fields::{Field, Fields, Object},
-    problems::{CUT_SHORT, DAMAGED, MENDED, SEVERAL_BASES, TOO_DEEP, TOO_LARGE, UNCLOSED, UNREAD_SECTION},
+    problems::{CUT_SHORT, DAMAGED, MENDED, TOO_DEEP, TOO_LARGE, UNCLOSED},
+    sections::Sections,
     stencils::Stencils,
-    values::{is_hollow, member},
+    values::is_hollow,
 };
 use crate::{
     import::ImportError,
-    json::{Stop, contents, mended_value_end, skip_blanks, string_end, value_end},
+    json::{Stop, Value, contents, mended_value_end, skip_blanks, string_end, value_end},
     model::{Builder, Problem},
     store::repeat,
 };
@@ -47,9 +48,12 @@ struct Lost {
 pub struct Document {
     interpreter: Interpreter,
     stencils: Stencils,
+    pub sections: Sections,
     /// Of the first byte not yet read.
     offset: u64,
     place: Place,
+    /// The brace that closes the top-level object has yet to come.
+    is_in_envelope: bool,
     lost: Option<Lost>,
     /// The text at hand runs to the end of the file.
     is_last: bool,
@@ -119,7 +123,7 @@ impl Document {
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         match self.lost {
             Some(Lost { since, at_the_end: true }) => builder.notes.add(&CUT_SHORT, since, ""),
-            None if self.place == Place::Events => builder.notes.add(&UNCLOSED, self.offset, ""),
+            None if self.place == Place::Events || self.is_in_envelope => builder.notes.add(&UNCLOSED, self.offset, ""),
             _ => {}
         }
         events::verdict(self.lost.is_some(), builder)
@@ -156,7 +160,11 @@ impl Document {
             (b'"', Place::Envelope) => return self.section(bytes, at, builder),
             (b'[', _) => Place::Events,
             (b']', _) => Place::Envelope,
-            (b'}', Place::Envelope) => Place::Outside,
+            (b'}', Place::Envelope) => {
+                self.sections.end_object(builder);
+                self.is_in_envelope = false;
+                Place::Outside
+            }
             _ if bytes[at..].starts_with(BYTE_ORDER_MARK) => return Ok(at + BYTE_ORDER_MARK.len()),
             _ if BYTE_ORDER_MARK.starts_with(&bytes[at..]) => return Err(Stop::Incomplete),
             _ => return Err(Stop::Malformed),
@@ -182,7 +190,7 @@ impl Document {
         };
         match object {
             Object::Envelope => {
-                self.place = Place::Envelope;
+                (self.place, self.is_in_envelope) = (Place::Envelope, true);
                 Ok(at + 1)
             }
             // Writers end the array with `{}` to be rid of the last comma.
@@ -203,29 +211,17 @@ impl Document {
         if key == b"traceEvents" && first == b'[' {
             return Ok(value);
         }
-        let end = match value_end(bytes, value, first) {
-            Ok(end) if matches!(skip_blanks(bytes, end)?.1, b',' | b'}') => end,
-            Err(Stop::Incomplete) => return Err(Stop::Incomplete),
-            _ => mended_value_end(bytes, value, first)?,
+        let end = match value_end(bytes, value, first).and_then(|end| Ok((end, skip_blanks(bytes, end)?.1))) {
+            Ok((end, b',' | b'}')) => Ok(end),
+            Err(Stop::Incomplete) => Err(Stop::Incomplete),
+            _ => mended_value_end(bytes, value, first),
         };
-        let integer = |token| crate::json::parse_integer(contents(token));
-        let base = match key {
-            b"baseTimeNanoseconds" => integer(&bytes[value..end]),
-            b"beginningOfTime" => integer(&bytes[value..end]).map(|micros| micros.saturating_mul(1000)),
-            _ => None,
-        };
-        if base.is_some_and(|base| *builder.particulars.clock_base.get_or_insert(base) != base) {
-            builder.notes.add(&SEVERAL_BASES, self.offset + at as u64, "");
+        // The section in which the file ends gives what it has.
+        if end.is_ok() || end == Err(Stop::Incomplete) && self.is_last {
+            let section = Value { token: &bytes[value..end.unwrap_or(bytes.len())], offset: 0, damage: end.err() };
+            self.sections.take(key, section, self.offset + value as u64, builder);
         }
-        if key == b"distributedInfo" {
-            builder.particulars.rank = member(&bytes[value..end], "rank").and_then(|it| integer(it)?.try_into().ok());
-        }
-        let holds_data =
-            matches!(key, b"systemTraceEvents" | b"samples" | b"stackFrames" | b"powerTraceAsString" | b"traceEvents");
-        if holds_data && !is_hollow(&bytes[value..end]) {
-            builder.notes.add(&UNREAD_SECTION, self.offset + at as u64, &String::from_utf8_lossy(key));
-        }
-        Ok(end)
+        end
     }
 
     /// Moves to the next brace, or reads the event there if it is one.

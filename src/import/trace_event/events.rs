@@ -10,6 +10,7 @@ use super::{
     },
     profiles,
     recent::Recent,
+    samples, stacks,
     values::{self, is_hollow},
 };
 use crate::{
@@ -39,6 +40,7 @@ impl Interpreter {
         builder.tally.events += 1;
         let outcome = match *contents(&fields[Field::Phase]) {
             [b'P'] if profiles::is_part(fields) => self.profile_part(fields, offset, builder),
+            [b'P'] => self.sample(fields, offset, builder),
             [b'M'] => return metadata::apply(fields, owner(fields, offset, builder), offset, builder),
             [phase @ (b'X' | b'B' | b'E' | b'i' | b'I' | b'R' | b's' | b't' | b'f')] => {
                 self.on_thread(phase, fields, offset, builder)
@@ -93,6 +95,19 @@ impl Interpreter {
     fn profile_part(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
         let event = self.describe(fields, time(fields)?, true, offset, builder);
         defer(fields, self.thread(fields, offset, builder), event, builder);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn sample(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> Outcome {
+        // A stack that is named by its `sf` need not be repeated in the args.
+        let has_frame = samples::frame_id(fields).is_some();
+        let mut event = self.describe(fields, time(fields)?, !has_frame, offset, builder);
+        if has_frame && !is_hollow(&fields[Field::Args]) {
+            event.args = Some(builder.args.add(&fields[Field::Args]));
+        }
+        let thread = self.thread(fields, offset, builder);
+        builder.deferred.push(Deferred { thread, event, id: samples::deferred_id(fields) });
         Ok(())
     }
 
@@ -155,7 +170,11 @@ impl Interpreter {
         let known =
             self.labels.get(&fields[Field::Name], &fields[Field::Category]).filter(|_| fields[Field::Color].is_empty());
         let label = known.unwrap_or_else(|| self.unfamiliar_label(fields, offset, builder));
-        let args = (keep_args && !is_hollow(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]));
+        let args = if keep_args && fields[Field::Stack].len() | fields[Field::EndStack].len() != 0 {
+            stacks::store_args(fields, builder)
+        } else {
+            (keep_args && !is_hollow(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]))
+        };
         Event { time: time.round(), label, args, offset }
     }
 
@@ -320,14 +339,13 @@ fn series_title(fields: &Fields, key: &[u8], offset: u64, builder: &mut Builder)
 #[inline(never)]
 fn unshown(token: &[u8], offset: u64, builder: &mut Builder) {
     let meaning = match contents(token) {
-        b"P" => " (samples that are not V8's)",
         b"N" | b"O" | b"D" => " (objects)",
         b"V" | b"v" => " (memory dumps)",
         b"c" => " (clock sync)",
         b"(" | b")" => " (contexts)",
         _ => "",
     };
-    // A file of nothing but samples is a trace all the same.
+    // A file of nothing but these is a trace all the same.
     builder.tally.timed += u64::from(!meaning.is_empty());
     builder.notes.add(&UNKNOWN_PHASE, offset, &format!("phase {}{meaning}", to_text(token)));
 }

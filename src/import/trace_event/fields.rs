@@ -23,6 +23,10 @@ pub enum Field {
     FlowIn,
     FlowOut,
     Color,
+    /// `sf` or `stack`.
+    Stack,
+    /// `esf` or `estack`.
+    EndStack,
     Ignored,
 }
 
@@ -46,6 +50,8 @@ impl Field {
             b"flow_in" => Self::FlowIn,
             b"flow_out" => Self::FlowOut,
             b"cname" => Self::Color,
+            b"sf" | b"stack" => Self::Stack,
+            b"esf" | b"estack" => Self::EndStack,
             _ => Self::Ignored,
         }
     }
@@ -116,7 +122,7 @@ impl<'a> Fields<'a> {
             let (colon, b':') = skip_blanks(bytes, key_end)? else { return Err(Stop::Malformed) };
             let (value, first) = skip_blanks(bytes, colon + 1)?;
             let field = match &bytes[key + 1..key_end - 1] {
-                b"traceEvents" => return Ok(Object::Envelope),
+                b"traceEvents" | b"stackFrames" | b"systemTraceEvents" => return Ok(Object::Envelope),
                 key => Field::named(key),
             };
             let end = value_end(bytes, value, first)?;

@@ -10,6 +10,9 @@ pub(super) mod piece;
 mod problems;
 pub(super) mod profiles;
 mod recent;
+mod samples;
+mod sections;
+mod stacks;
 mod stencils;
 mod values;
 mod writers;
@@ -93,15 +96,19 @@ impl Reader for TraceEventReader {
 
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.document.read(&self.unread, false, builder);
-        profiles::join(true, builder);
+        std::mem::take(&mut self.document.sections).finish(builder);
         writers::mark(builder);
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.document.read(&self.unread, true, builder)?;
-        profiles::join(true, builder);
+        std::mem::take(&mut self.document.sections).finish(builder);
         writers::mark(builder);
         self.document.finish(builder)
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.document.sections.peak_bytes()
     }
 }
 

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::fields::{Field, Fields};
 use crate::{
-    import::v8::Profile,
+    import::v8::{Coverage, Profile},
     json::Cursor,
     model::{Builder, Deferred, Problem, ThreadId},
     store::sorted_by,
@@ -23,13 +23,18 @@ pub(super) fn is_part(fields: &Fields) -> bool {
     matches!(&fields[Field::Name], b"\"Profile\"" | b"\"ProfileChunk\"" | b"\"CpuProfile\"")
 }
 
-/// Without `shares_clock`, a profile starts with its first event, whatever time it gives itself.
-pub fn join(shares_clock: bool, builder: &mut Builder) {
+pub fn is_part_name(name: &str) -> bool {
+    matches!(name, "Profile" | "ProfileChunk" | "CpuProfile")
+}
+
+/// Reports the profiles that the builder's deferred events are the parts of.
+pub fn join(builder: &mut Builder) {
     builder.args.seal();
     let parts = sorted_by(std::mem::take(&mut builder.deferred), |a, b| a.event.time.cmp(&b.event.time));
     let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
     for Deferred { thread, event, id } in parts {
-        let (key, is_chunk) = ((builder.process_of(thread), id), builder.labels.name(event.label) == "ProfileChunk");
+        let name = builder.labels.name(event.label);
+        let (key, is_start, is_chunk) = ((builder.process_of(thread), id), name == "Profile", name == "ProfileChunk");
         let known = latest.get(&key).copied().filter(|_| is_chunk);
         let index = known.unwrap_or(profiles.len());
         if known.is_none() {
@@ -43,14 +48,19 @@ pub fn join(shares_clock: bool, builder: &mut Builder) {
             builder.notes.add(&BAD_CHUNK, event.offset, "");
         }
         profile.end_chunk(builder);
-        if profile.start.is_none() || known.is_none() && !shares_clock {
+        if is_start {
+            // Its own `startTime` is on V8's clock, which need not be the trace's.
+            profile.start_in_trace = Some(event.time);
+        } else if known.is_none() && (is_chunk || !profile.has_start()) {
             if is_chunk {
                 builder.notes.add(&NO_START, event.offset, "");
             }
-            profile.start = Some(event.time.saturating_sub(profile.elapsed()));
+            profile.start_in_trace = Some(event.time.saturating_sub(profile.elapsed()));
         }
     }
-    for (thread, profile) in profiles.into_iter().filter(|(_, profile)| profile.has_samples()) {
-        profile.report(thread, builder);
+    profiles.retain(|(_, profile)| profile.has_samples());
+    let mut coverages = HashMap::<ThreadId, Coverage>::default();
+    for (thread, profile) in sorted_by(profiles, |(_, a), (_, b)| a.source.cmp(&b.source)) {
+        profile.report(thread, coverages.entry(thread).or_default(), builder);
     }
 }

@@ -1,9 +1,10 @@
 //! V8's profiles: `.cpuprofile` in both its forms, and the sampling heap profile, which is the same tree.
 
+mod coverage;
 mod profile;
 mod tree;
 
-pub(super) use self::profile::Profile;
+pub(super) use self::{coverage::Coverage, profile::Profile};
 use super::{
     ImportError, Method,
     endings::{note_ending, verdict},
@@ -21,7 +22,7 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     !has("traceEvents")
         && ((has("nodes") || has("head")) && holds(head, "\"functionName\"")
             || has("timeDeltas")
-            || has("samples") && (has("startTime") || has("endTime")))
+            || has("samples") && (has("startTime") || has("endTime")) && !holds(head, "\"sf\""))
 }
 
 fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
@@ -29,6 +30,6 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let outcome = profile.read(&mut cursor, builder);
     note_ending(outcome, cursor, builder);
     let thread = builder.lone_thread(0, "JavaScript");
-    profile.report(thread, builder);
+    profile.report(thread, &mut Coverage::default(), builder);
     verdict(builder, ImportError::NoSamples)
 }

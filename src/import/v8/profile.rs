@@ -1,6 +1,6 @@
 //! One V8 profile, gathered from a file of its own or from the chunks in a trace.
 
-use super::tree::Tree;
+use super::{Coverage, tree::Tree};
 use crate::{
     json::{Cursor, Stop},
     model::{Builder, Interval, MAX_TIME, Metric, Observation, Problem, ThreadId, Unit},
@@ -11,6 +11,22 @@ const NO_TIMES: Problem = Problem::warning("no-times", "The samples have no time
 const SOME_TIMES: Problem =
     Problem::warning("missing-times", "Samples whose times are missing are spaced at the mean interval of the others.");
 
+const OVERLAP: Problem = Problem::info(
+    "overlapping-profiles",
+    "Several profilers sampled one thread at the same time. That time is counted once, from one of them.",
+);
+
+/// Who asked for a profile. Where two overlap the first of these counts, as in Chrome's DevTools.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// The tracer itself.
+    Internal,
+    /// `console.profile()`.
+    Inspector,
+    #[default]
+    Other,
+}
+
 #[derive(Default)]
 pub struct Profile {
     tree: Tree,
@@ -20,8 +36,12 @@ pub struct Profile {
     lines: Vec<u32>,
     /// In nanoseconds, each from the one before. The first is from the start.
     deltas: Vec<i64>,
-    pub start: Option<i64>,
+    /// These two are on V8's clock.
+    start: Option<i64>,
     end: Option<i64>,
+    /// The start on the clock of the trace that holds it.
+    pub start_in_trace: Option<i64>,
+    pub source: Source,
     /// The old form has times from zero instead of deltas, and its start and end in seconds.
     is_old: bool,
     /// Where its notes point.
@@ -57,6 +77,13 @@ impl Profile {
                 })?,
                 Some(b"startTime") => self.start = Some(cursor.thousandths()?),
                 Some(b"endTime") => self.end = Some(cursor.thousandths()?),
+                Some(b"source") => {
+                    self.source = match cursor.token()? {
+                        b"\"Internal\"" => Source::Internal,
+                        b"\"Inspector\"" => Source::Inspector,
+                        _ => Source::Other,
+                    }
+                }
                 Some(_) => cursor.skip()?,
             }
         }
@@ -71,6 +98,10 @@ impl Profile {
 
     pub fn has_samples(&self) -> bool {
         !self.samples.is_empty()
+    }
+
+    pub fn has_start(&self) -> bool {
+        self.start.is_some()
     }
 
     pub fn elapsed(&self) -> i64 {
@@ -90,7 +121,8 @@ impl Profile {
         self.deltas.truncate(self.samples.len());
     }
 
-    pub fn report(mut self, thread: ThreadId, builder: &mut Builder) {
+    /// Leaves out the time in `coverage`, and adds its own to it.
+    pub fn report(mut self, thread: ThreadId, coverage: &mut Coverage, builder: &mut Builder) {
         if self.samples.is_empty() {
             return self.report_sums(thread, builder);
         }
@@ -107,7 +139,8 @@ impl Profile {
         };
         builder.metrics.preferred = cpu;
         self.fill_in_times(builder);
-        let mut time = self.start.filter(|_| !self.is_old).unwrap_or(0);
+        let start = self.start_in_trace.or(self.start).filter(|_| !self.is_old).unwrap_or(0);
+        let mut time = start;
         let times = self.deltas.iter().zip(0..).map(|(&delta, number)| {
             time = time.saturating_add(delta).clamp(-MAX_TIME, MAX_TIME);
             (time, number)
@@ -121,15 +154,25 @@ impl Profile {
         }
         // Stopping the profiler takes a while, which is not the last sample's fault.
         let last = order[order.len() - 1].0;
-        let stop = self.end.filter(|&end| !self.is_old && end >= last).unwrap_or(MAX_TIME);
+        let stop = self.end.map(|end| start.saturating_add(end.saturating_sub(self.start.unwrap_or(start))));
+        let stop = stop.filter(|&end| !self.is_old && end >= last).unwrap_or(MAX_TIME);
         let end = last.saturating_add(self.mean_interval()).min(stop).min(MAX_TIME);
+        let (mut stretches, mut skipped) = (Vec::<Interval>::new(), 0);
         for_each(order.iter().enumerate(), |(place, &(start, number))| {
             let end = order.get(place + 1).map_or(end, |next| next.0);
             // A sample stands for the time until the next.
-            let interval = Interval { start, end };
+            let Some(interval) = coverage.uncovered(Interval { start, end }) else { return skipped += 1 };
+            match stretches.last_mut() {
+                Some(last) if last.end == interval.start => last.end = interval.end,
+                _ => stretches.push(interval),
+            }
             weights[cpu] = interval.duration() as f64;
             self.report_sample(number as usize, Some(interval), &weights, thread, builder);
         });
+        coverage.add(stretches);
+        if skipped > 0 {
+            builder.notes.add_many(&OVERLAP, self.offset, "", skipped);
+        }
     }
 
     #[inline(always)]

@@ -57,6 +57,13 @@ impl Builder {
         thread
     }
 
+    /// Each thread, with the keys of its process and of itself.
+    pub fn thread_keys(&self) -> impl Iterator<Item = (ThreadId, Key, Key)> {
+        self.threads.iter().enumerate().map(|(index, thread)| {
+            (ThreadId::new(index), self.processes[thread.process.index()].identity.key, thread.identity.key)
+        })
+    }
+
     pub fn process_of(&self, thread: ThreadId) -> ProcessId {
         self.threads[thread.index()].process
     }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use super::{BEGIN, END, INSTANT};
+use super::{BAD_COUNTER, BEGIN, END, INSTANT};
 use crate::{
     import::perfetto::{
         annotations::Json,
@@ -14,12 +14,24 @@ use crate::{
         unread::Kind,
         wire::{Decoded, Value, decode},
     },
-    json::{members, parse_real, to_text},
-    model::{Binding, Deferred, Edge, Event, FlowPhase, Key, MAX_TIME, Operation, Scope},
+    import::trace_event::profiles,
+    json::{contents, members, parse_real, to_text},
+    model::{Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, MAX_TIME, Operation, Problem, ProcessId, Scope},
 };
 
 const GLOBAL: u64 = 1;
 const OF_PROCESS: u64 = 2;
+
+const NO_ID: Problem = Problem::warning(
+    "legacy-without-id",
+    "Async and flow events without an id were paired by name within their process.",
+);
+
+/// Where the event that holds a legacy one would go by itself.
+pub struct Place {
+    pub destination: Destination,
+    pub track: Option<u64>,
+}
 
 pub fn name(legacy: &[u8]) -> Decoded<Value<'_>> {
     decode!(legacy => name_id = 1);
@@ -32,21 +44,26 @@ pub fn take(
     legacy: &[u8],
     kind: u64,
     event: Event,
-    (mut to, tracks): (Destination, &Tracks),
+    place: Place,
+    tracks: &Tracks,
     args: &Json,
     context: &mut Context,
 ) -> Decoded {
     decode!(legacy => phase = 2, duration = 3, unscoped_id = 6, id_scope = 7, bind_id = 8, local_id = 10, global_id = 11,
         is_enclosed = 12, direction = 13, scope = 14, pid = 18, tid = 19);
     let builder = &mut *context.builder;
-    let mut thread = if let Destination::Thread(thread) = to { Some(thread) } else { None };
+    let mut to = place.destination;
+    let mut thread = if let Destination::Thread(thread) = to { Some(thread) } else { tracks.writer(context.sequence) };
     if pid.is_there() || tid.is_there() {
-        let pid = pid.number.map_or(thread.map_or(0, |it| it.pid), |_| pid.int());
+        let pid = pid.number.map_or(thread.map_or(0, |thread| thread.pid), |_| pid.int());
         to = Destination::Thread(*thread.insert(Identified::new(pid, tid.number.map_or(pid, |_| tid.int()), builder)));
     }
-    let pid = thread.map_or(0, |it| it.pid);
-    let (process, label) = (builder.process(Key::Number(pid)), builder.labels.get(event.label));
-    let id = unscoped_id.number.or(global_id.number).map_or((local_id.uint(), Some(pid)), |id| (id, None));
+    let of_track = place.track.filter(|_| matches!(to, Destination::Declared(..)));
+    let process = of_track.and_then(|uuid| tracks.process_of(uuid, builder));
+    let process = process.unwrap_or_else(|| builder.process(Key::Number(thread.map_or(0, |thread| thread.pid))));
+    let (label, shared_id) = (builder.labels.get(event.label), unscoped_id.number.or(global_id.number));
+    let given_id = shared_id.or(local_id.number);
+    let id = (given_id, shared_id.is_none().then_some(process));
     let hash = |name| FixedState::default().hash_one((id, id_scope.message(), label.category, name));
     let phase = match kind {
         _ if phase.is_there() => phase.uint() as u8,
@@ -55,6 +72,9 @@ pub fn take(
         INSTANT => b'i',
         _ => 0,
     };
+    if b"benSFTpstf".contains(&phase) && given_id.is_none() {
+        builder.notes.add(&NO_ID, event.offset, builder.labels.text(label.name));
+    }
     let edge = match phase {
         b'B' | b'b' | b'S' => Edge::Begin,
         b'E' | b'e' | b'F' => Edge::End,
@@ -87,21 +107,19 @@ pub fn take(
             };
             builder.flow_point(thread.id, event, hash(None), phase, binding);
         }
-        // V8 puts these on no track. They are of the thread that wrote them.
         (b'P', _)
-            if let Some(writer) = thread.or_else(|| tracks.writer(context.sequence))
-                && matches!(builder.labels.text(label.name), "Profile" | "ProfileChunk") =>
+            if let Some(thread) = thread
+                && profiles::is_part_name(builder.labels.text(label.name)) =>
         {
-            builder.deferred.push(Deferred { thread: writer.id, event, id: id.0 })
+            builder.deferred.push(Deferred { thread: thread.id, event, id: given_id.unwrap_or(0) })
         }
-        (b'C', _) => {
-            for (key, value) in members(args.text()).filter_map(|(key, value)| Some((to_text(key), parse_real(value)?)))
-            {
-                let name = builder.labels.text(label.name);
-                let name = if key == "value" { name.into() } else { format!("{name} {key}") };
-                let name = builder.labels.intern_string(&name);
-                let counter = builder.counter(process, name);
-                builder.reading(counter, event.time, value, event.offset);
+        (b'C', _) => counter(event, given_id, process, args, builder),
+        (b'M', _) => {
+            let name = members(args.text()).next().map(|(_, name)| builder.labels.intern_string(&to_text(name)));
+            match (builder.labels.text(label.name), name, thread) {
+                ("thread_name", Some(name), Some(thread)) => builder.name_thread(thread.id, name),
+                ("process_name", Some(name), _) => builder.name_process(process, name),
+                _ => context.unread.add(Kind::Phase, phase.into(), event.offset),
             }
         }
         _ => context.unread.add(Kind::Phase, phase.into(), event.offset),
@@ -111,4 +129,24 @@ pub fn take(
         to.carry(event, bind_id.uint(), phase, builder);
     }
     Ok(())
+}
+
+/// Each arg is a series of its own.
+fn counter(event: Event, id: Option<u64>, process: ProcessId, args: &Json, builder: &mut Builder) {
+    let name = builder.labels.name(event.label);
+    let name = id.map_or_else(|| name.into(), |id| format!("{name} [{id:#x}]"));
+    if args.text().is_empty() {
+        builder.notes.add(&BAD_COUNTER, event.offset, &name);
+    }
+    for (key, value) in members(args.text()) {
+        let key = to_text(key);
+        let title = if key == "value" { name.clone() } else { format!("{name} {key}") };
+        let Some(value) = parse_real(contents(value).trim_ascii()).filter(|value| value.is_finite()) else {
+            builder.notes.add(&BAD_COUNTER, event.offset, &title);
+            continue;
+        };
+        let title = builder.labels.intern_string(&title);
+        let counter = builder.counter(process, title);
+        builder.reading(counter, event.time, value, event.offset);
+    }
 }

@@ -43,14 +43,16 @@ const END: u64 = 2;
 const INSTANT: u64 = 3;
 const COUNTER: u64 = 4;
 
-const NO_TRACK: Problem = Problem::warning("bad-counter", "Counter values that name no track were skipped.");
+const BAD_COUNTER: Problem =
+    Problem::warning("bad-counter", "Counter values that are missing, are no number or name no track were skipped.");
+const COUNTER_ARGS: Problem = Problem::info("counter-args", "The args and flows of counter events are not shown.");
 
 #[derive(Default)]
 struct Fields<'a> {
     kind: u64,
     track: Option<u64>,
     name: Value<'a>,
-    value: f64,
+    value: Option<f64>,
     legacy: &'a [u8],
     microseconds: Option<i64>,
     has_inline_categories: bool,
@@ -90,8 +92,8 @@ impl Events {
                         value.get_repeated_uint64()?.try_for_each(|id| id.map(|id| category_ids.push(id)))?
                     }
                     CATEGORIES => fields.has_inline_categories = true,
-                    WHOLE_VALUE => fields.value = value.get_int64()? as f64,
-                    REAL_VALUE => fields.value = value.get_double()?,
+                    WHOLE_VALUE => fields.value = Some(value.get_int64()? as f64),
+                    REAL_VALUE => fields.value = Some(value.get_double()?),
                     WHOLE_VALUES => {
                         value.get_repeated_int64()?.try_for_each(|it| it.map(|it| values[0].push(it as f64)))?
                     }
@@ -174,28 +176,36 @@ impl Events {
             for (place, &value) in values.iter().enumerate() {
                 match if own.is_empty() { usual } else { own }.get(place) {
                     Some(&uuid) => tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder),
-                    None => builder.notes.add(&NO_TRACK, offset, ""),
+                    None => builder.notes.add(&BAD_COUNTER, offset, ""),
                 }
             }
         }
-        let uuid = fields.track.or(sequence.default_track);
+        let uuid = fields.track.or(sequence.default_track).filter(|&uuid| uuid != 0);
         builder.tally.timed += 1;
         if fields.kind == COUNTER {
-            match uuid {
-                Some(uuid) => tracks.reading(uuid, (time, fields.value), &mut sequence.counter_values, offset, builder),
-                None => builder.notes.add(&NO_TRACK, offset, ""),
+            match uuid.zip(fields.value) {
+                Some((uuid, value)) => {
+                    tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder)
+                }
+                None => builder.notes.add(&BAD_COUNTER, offset, ""),
+            }
+            if !self.args.text().is_empty() || !self.flows.is_empty() {
+                builder.notes.add(&COUNTER_ARGS, offset, "");
             }
             return Ok(());
         }
 
-        let destination = match (uuid, sequence.thread) {
-            (None, Some(thread)) => Destination::Thread(thread),
-            _ => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
+        // Track 0 is the global track for an event that has a type. The SDK gives it to all legacy events.
+        let is_of_writer = uuid.is_none() && (fields.track.is_none() || fields.kind == 0);
+        let destination = match is_of_writer.then(|| tracks.writer(sequence)).flatten() {
+            Some(thread) => Destination::Thread(thread),
+            None => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
         };
         let event = Event { time, label, args: self.args.store(offset, builder), offset };
         match fields.kind {
             _ if !fields.legacy.is_empty() => {
-                legacy::take(fields.legacy, fields.kind, event, (destination, tracks), &self.args, context)?
+                let place = legacy::Place { destination, track: uuid };
+                legacy::take(fields.legacy, fields.kind, event, place, tracks, &self.args, context)?
             }
             BEGIN => destination.edge(event, Edge::Begin, builder),
             // An end closes the innermost slice, whatever it calls itself.
