@@ -97,3 +97,18 @@ fn a_compiles_own_trace_starts_with_its_latest_step_and_is_not_busy_twice() {
         "two steps fit its name"
     );
 }
+
+#[test]
+fn steps_that_are_written_a_little_late_are_of_the_same_build() {
+    let first = [(0, 0, 900, "a.o"), (0, 2, 1210, "b.o"), (0, 3, 1204, "c.o"), (0, 1211, 2105, "app")];
+    let again = [(60, 0, 510, "b.o"), (60, 1, 502, "c.o"), (60, 511, 900, "app")];
+    let others = [(90, 0, 310, "d.o"), (90, 1, 302, "e.o")];
+    for version in [5, 7] {
+        for (later, expected) in [(&[][..], &[4][..]), (&again, &[4, 3]), (&others, &[4, 2])] {
+            let text = log(version, &[&first, later].concat());
+            assert_eq!((steps_by_build(&text), notes(&open(&text))), (expected.to_vec(), vec![]), "{text}");
+        }
+    }
+    let undated = "# ninja log v5\n0\t900\t0\ta\t1\n901\t1800\t0\tb\t2\n902\t1795\t0\tc\t3\n0\t1790\t0\td\t4\n";
+    assert_eq!(steps_by_build(undated), [3, 1]);
+}
