@@ -1,5 +1,8 @@
 //! speedscope's own JSON: shared frames, and a profile for each thread that is either samples or events.
 
+mod order;
+
+use self::order::{FrameEvent, put_in_order};
 use super::{
     ImportError, Method,
     endings::{DAMAGED, note_ending, verdict},
@@ -18,6 +21,10 @@ pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole:
 
 const NO_WEIGHT: Problem =
     Problem::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
+const NEGATIVE_TIME: Problem =
+    Problem::warning("negative-weight", "Samples that last a negative time count, but weigh nothing.");
+const NEGATIVE_WEIGHT: Problem =
+    Problem::info("negative-weight-subtracted", "Samples with negative weights are subtracted from the totals.");
 const BAD_EVENT: Problem = Problem::warning("bad-event", "Events without a type, a time or a frame were skipped.");
 const BAD_TIME: Problem =
     Problem::warning("time-out-of-range", "Events more than 146 years from time zero were skipped.");
@@ -147,12 +154,18 @@ impl Reporter<'_> {
             let (mut stack, offset) = (StackId::EMPTY, cursor.at as u64);
             cursor
                 .items(&mut |cursor| self.label(cursor).map(|label| stack = self.builder.stacks.push(stack, label)))?;
-            let weight = weights.next().flatten().unwrap_or_else(|| {
+            let mut weight = weights.next().flatten().unwrap_or_else(|| {
                 self.builder.notes.add(&NO_WEIGHT, offset, "");
                 0.0
             });
+            if weight < 0.0 && matches!(self.unit, Unit::Time(_)) {
+                self.builder.notes.add(&NEGATIVE_TIME, offset, "");
+                weight = 0.0;
+            } else if weight < 0.0 {
+                self.builder.notes.add(&NEGATIVE_WEIGHT, offset, "");
+            }
             let start = position;
-            position += weight.max(0.0);
+            position += weight;
             let times = self.time(start).zip(self.time(position)).filter(|_| is_timed);
             self.report(stack, times.map(|(start, end)| Interval { start, end }.shifted(0)), 1.0, weight, offset);
             Ok(())
@@ -161,7 +174,31 @@ impl Reporter<'_> {
 
     /// Events in time are slices. Others, such as in bytes, weigh the stack that is open between them.
     fn events(&mut self, list: &mut Cursor) -> Result<(), Stop> {
-        let (mut stack, mut before) = (StackId::EMPTY, 0.0);
+        let mut events = Vec::new();
+        let outcome = self.read_events(list, &mut events);
+        let (mut stack, mut before, mut last_offset) = (StackId::EMPTY, 0.0, 0);
+        for FrameEvent { edge, at, label, offset } in put_in_order(events, &mut self.builder.notes) {
+            match self.time(at) {
+                Some(time) => {
+                    // The builder orders simultaneous events by their offsets.
+                    last_offset = offset.max(last_offset + 1);
+                    self.builder.edge(self.thread, Event { time, label, args: None, offset: last_offset }, edge, None);
+                    self.builder.tally.timed += 1;
+                }
+                None => {
+                    if stack != StackId::EMPTY && at > before {
+                        self.report(stack, None, 0.0, at - before, offset);
+                    }
+                    let stacks = &mut self.builder.stacks;
+                    let caller = stacks.split(stack).map_or(stack, |(caller, _)| caller);
+                    (stack, before) = (if edge == Edge::Begin { stacks.push(stack, label) } else { caller }, at);
+                }
+            }
+        }
+        outcome
+    }
+
+    fn read_events(&mut self, list: &mut Cursor, events: &mut Vec<FrameEvent>) -> Result<(), Stop> {
         list.items(&mut |cursor| {
             let (mut edge, mut at, mut label, offset) = (None, None, None, cursor.at as u64);
             cursor.members(&mut |cursor, key| match key {
@@ -179,20 +216,10 @@ impl Reporter<'_> {
                 self.builder.notes.add(&BAD_EVENT, offset, "");
                 return Ok(());
             };
-            match self.time(at) {
-                Some(time) if time.unsigned_abs() > MAX_TIME as u64 => self.builder.notes.add(&BAD_TIME, offset, ""),
-                Some(time) => {
-                    self.builder.edge(self.thread, Event { time, label, args: None, offset }, edge, None);
-                    self.builder.tally.timed += 1;
-                }
-                None => {
-                    if stack != StackId::EMPTY && at > before {
-                        self.report(stack, None, 0.0, at - before, offset);
-                    }
-                    let stacks = &mut self.builder.stacks;
-                    let caller = stacks.split(stack).map_or(stack, |(caller, _)| caller);
-                    (stack, before) = (if edge == Edge::Begin { stacks.push(stack, label) } else { caller }, at);
-                }
+            if self.time(at).is_some_and(|time| time.unsigned_abs() > MAX_TIME as u64) {
+                self.builder.notes.add(&BAD_TIME, offset, "");
+            } else {
+                events.push(FrameEvent { edge, at, label, offset });
             }
             Ok(())
         })
