@@ -18,8 +18,10 @@ pub(super) const TAR_METHOD: Method =
 pub(super) const ZIP_METHOD: Method =
     Method { reader: || Whole::reader(|bytes, builder| open(unzip(bytes, builder)?, builder)), ..TAR_METHOD };
 
+const TAR_BLOCK: u64 = 512;
+
 const DAMAGED: Problem =
-    Problem::warning("archive-damaged", "The archive is cut short or damaged. What came before that is shown.");
+    Problem::warning("archive-damaged", "The archive is cut short or damaged, and was read only up to there.");
 const UNREADABLE: Problem = Problem::warning(
     "archive-unreadable",
     "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
@@ -36,7 +38,7 @@ fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
     let (mut archive, mut files) = (tar::Archive::new(std::io::Cursor::new(bytes)), Files::new());
-    let mut is_whole = bytes.len().is_multiple_of(512);
+    let (mut is_whole, mut end) = (true, 0);
     for entry in archive.entries_with_seek().into_iter().flatten() {
         let Ok(entry) = entry else {
             is_whole = false;
@@ -45,14 +47,17 @@ fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         let rest =
             usize::try_from(entry.raw_file_position()).ok().and_then(|start| bytes.get(start..)).unwrap_or_default();
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        is_whole &= entry.size() <= rest.len() as u64;
+        let stored_size = entry.header().entry_size().unwrap_or(0);
+        is_whole &= entry.size() <= rest.len() as u64 || entry.header().entry_type().is_gnu_sparse();
+        end = entry.raw_file_position().saturating_add(stored_size);
         match entry.header().entry_type() {
             tar::EntryType::Regular => files.push((path, rest[..entry.size().min(rest.len() as u64) as usize].into())),
             tar::EntryType::GNUSparse => builder.notes.add(&UNREADABLE, Problem::NOWHERE, &path),
             _ => {}
         }
     }
-    if !is_whole {
+    // An archive ends with blocks of zeros. Without one, it was cut between two files.
+    if !is_whole || end.div_ceil(TAR_BLOCK) >= bytes.len() as u64 / TAR_BLOCK {
         builder.notes.add(&DAMAGED, Problem::NOWHERE, "");
     }
     Ok(files)

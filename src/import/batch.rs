@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ImportError;
-use crate::model::{Member, Note, Notes, Problem, Source, StackId, base_name};
+use crate::model::{Member, Note, Notes, Problem, Severity, Source, StackId, base_name};
 
 const BAD_FILE: Problem = Problem::warning("bad-file", "Files that could not be opened were left out.");
 const PASSED_OVER: Problem = Problem::info("passed-over", "Files that are no traces were passed over.");
@@ -36,6 +36,8 @@ pub struct Batch {
     /// Each after the name of its file.
     failures: Vec<(String, String)>,
     enclosed: usize,
+    /// What is wrong with the first archive that could not be read to its end.
+    archive_damage: Option<String>,
     /// The memory that the sources take, on the high side.
     pub estimated_bytes: u64,
 }
@@ -88,6 +90,10 @@ impl Batch {
             return Vec::new();
         }
         self.notes.absorb_file(&archive.name, &source.notes);
+        if self.archive_damage.is_none() {
+            let warning = source.notes.iter().find(|note| note.severity == Severity::Warning);
+            self.archive_damage = warning.map(|note| note.text.clone());
+        }
         let given = |path: &str| Given {
             name: format!("{}/{}", archive.name, path.trim_start_matches("./")),
             depth: archive.depth + 1,
@@ -110,7 +116,11 @@ impl Batch {
             Some(_) if self.notes.0.len() == 1 && self.failures.len() == 1 && self.enclosed == 0 => {
                 Err(self.failures[0].1.clone())
             }
-            complaint => Err(complaint.unwrap_or_else(|| ImportError::NoTraces.message())),
+            complaint => Err(match (self.archive_damage, complaint) {
+                (Some(damage), Some(complaint)) => format!("{damage} {complaint}"),
+                (Some(damage), None) => format!("{damage} No trace was found in what could be read."),
+                (None, complaint) => complaint.unwrap_or_else(|| ImportError::NoTraces.message()),
+            }),
         }
     }
 }

@@ -22,7 +22,7 @@ pub(super) trait Container {
 const STEP_BYTES: usize = 1 << 20;
 
 const CUT: Problem =
-    Problem::warning("compressed-cut-short", "The compressed data is cut short; what came before is shown.");
+    Problem::warning("compressed-cut-short", "The compressed data is cut short, so its end is missing.");
 const DAMAGED: Problem = Problem::warning(
     "compressed-damaged",
     "The compressed data is damaged. What came after is missing, and what came before may be wrong.",

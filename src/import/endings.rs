@@ -1,19 +1,17 @@
 //! How the reading of a file ends: with a note of what stopped it, or with a refusal.
 
-use super::ImportError;
+use super::{ImportError, lines::OPEN_LINE, nuls::NUL_BYTES};
 use crate::{
     json::{Cursor, Stop, Value},
-    model::{Builder, Problem},
+    model::{Builder, Notes, Problem},
 };
 
-pub(super) const CUT_SHORT: Problem =
-    Problem::warning("cut-short", "The file ends too early. What came before is shown.");
+// These also explain a refusal, so none may say that anything is shown.
+pub(super) const CUT_SHORT: Problem = Problem::warning("cut-short", "The file is cut short, so its end is missing.");
 pub(super) const DAMAGED: Problem =
-    Problem::warning("damaged", "The file is damaged. What came before this place is shown, and the rest is not.");
-pub(super) const TOO_DEEP: Problem = Problem::warning(
-    "deep-json",
-    "The JSON nests over 127 levels deep. What came before that is shown, and the rest is not.",
-);
+    Problem::warning("damaged", "The file is damaged, and was read only up to the damage.");
+pub(super) const TOO_DEEP: Problem =
+    Problem::warning("deep-json", "The JSON nests over 127 levels deep, and was read only up to there.");
 pub(super) const TRAILING_TEXT: Problem =
     Problem::warning("trailing-text", "Text after the end of the profile was skipped.");
 
@@ -23,6 +21,20 @@ pub(super) fn verdict(builder: &Builder, empty: ImportError) -> Result<(), Impor
         (0, reasons) if reasons.is_empty() => Err(empty),
         (0, reasons) => Err(ImportError::NothingReadable(reasons)),
         _ => Ok(()),
+    }
+}
+
+/// A file that seems to hold nothing may only have been cut short. If there are signs of that, the refusal gives them.
+pub(super) fn explain_refusal(error: ImportError, has_damaged_container: bool, notes: &Notes) -> ImportError {
+    use ImportError::*;
+    const SIGNS: [&str; 4] = [CUT_SHORT.kind, NUL_BYTES.kind, OPEN_LINE.kind, "unclosed"];
+    let sign = notes.0.iter().find(|note| SIGNS.contains(&&*note.kind));
+    match (error, sign) {
+        (NoEvents | NoSamples | NoTraces | Unrecognized(_), _) if has_damaged_container => {
+            NothingReadable(notes.warnings())
+        }
+        (NoEvents | NoSamples, Some(sign)) => NothingReadable(sign.message()),
+        (error, _) => error,
     }
 }
 

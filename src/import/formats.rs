@@ -15,6 +15,8 @@ use crate::{
     parts::{MissingPart, in_part},
 };
 
+const BINARY_FORMATS: [&str; 3] = [archive::NAME, perfetto::METHOD.name, pprof::METHOD.name];
+
 impl Method {
     pub const TRACE_EVENT: Self = trace_event::METHOD;
 
@@ -25,6 +27,12 @@ impl Method {
 
     pub fn is_archive(self) -> bool {
         self.name == archive::NAME
+    }
+
+    /// Whether a file that starts with this byte is text. Firefox's profiles have a binary form too.
+    pub(super) fn is_text(self, first_byte: u8) -> bool {
+        let is_binary_format = BINARY_FORMATS.contains(&self.name);
+        !is_binary_format && first_byte != json_slabs::MAGIC[0]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ImportError, Method, Piece, Unpacker, reader::Reader};
+use super::{ImportError, Method, Piece, Unpacker, endings::explain_refusal, nuls::NulFilter, reader::Reader};
 use crate::model::{Builder, Problem, Sketch, Source, limits::DEEPEST};
 
 /// Why an import ends before the end of its file.
@@ -18,6 +18,8 @@ pub struct Importer {
     builder: Builder,
     sketch: Sketch,
     text_bytes: u64,
+    /// None for a binary file.
+    nuls: Option<NulFilter>,
 }
 
 impl Importer {
@@ -28,14 +30,21 @@ impl Importer {
             builder: Builder::default(),
             sketch: Sketch::default(),
             text_bytes: 0,
+            nuls: None,
         }
     }
 
     /// Takes the next text, which may end anywhere.
     pub fn push(&mut self, text: &[u8]) -> Result<(), ImportError> {
+        let offset = self.text_bytes;
         self.text_bytes += text.len() as u64;
-
-        self.reader.push(text, &mut self.builder)?;
+        if offset == 0 && text.first().is_some_and(|&byte| self.method.is_text(byte)) {
+            self.nuls = Some(NulFilter::default());
+        }
+        match &mut self.nuls {
+            Some(nuls) => nuls.push(text, offset, &mut *self.reader, &mut self.builder)?,
+            None => self.reader.push(text, &mut self.builder)?,
+        }
         self.check_tracks()
     }
 
@@ -45,7 +54,9 @@ impl Importer {
         let Piece { head, tail, read_bytes, builder } = piece;
         self.push(&head)?;
         if read_bytes > 0 {
-            if !self.reader.skip(read_bytes, &mut self.builder)? {
+            // Only text is read in pieces, and the first may have no head.
+            let is_in_block = self.nuls.get_or_insert_default().is_in_block();
+            if is_in_block || !self.reader.skip(read_bytes, &mut self.builder)? {
                 return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
             }
             self.text_bytes += read_bytes as u64;
@@ -71,14 +82,12 @@ impl Importer {
     pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
         let damage = unpacker.into_damage();
         damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
-        let outcome = self.reader.finish(&mut self.builder);
-
-        match (outcome, damage.first()) {
-            (Err(ImportError::NoEvents | ImportError::NoSamples), Some((problem, _))) => {
-                Err(ImportError::NothingReadable(problem.text.into()))
-            }
-            (outcome, _) => outcome.and_then(|()| self.build()),
+        if let Some(nuls) = &mut self.nuls {
+            nuls.flush(self.text_bytes, &mut *self.reader, &mut self.builder)?;
         }
+        let outcome = self.reader.finish(&mut self.builder);
+        outcome.map_err(|error| explain_refusal(error, !damage.is_empty(), &self.builder.notes))?;
+        self.build()
     }
 
     pub fn finish_early(mut self, reason: EarlyEnd) -> Result<Source, ImportError> {

@@ -7,10 +7,8 @@ use crate::{
 };
 
 pub(super) const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
-const OPEN_LINE: Problem = Problem::info(
-    "open-line",
-    "The last line has no line break, so the file may be cut short there. It was read as it stands.",
-);
+pub(super) const OPEN_LINE: Problem =
+    Problem::info("open-line", "The last line has no line break, so the file may be cut short there.");
 const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
 const LONGEST_LINE: usize = 16 << 20;
 
@@ -20,12 +18,25 @@ pub(super) fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end()
 }
 
-/// The lines at the start of a file, trimmed, less one that the sniffer sees only a part of.
+fn after_nuls(line: &[u8]) -> &[u8] {
+    &line[line.iter().take_while(|&&byte| byte == 0).count()..]
+}
+
+/// The lines at the start of a file, trimmed, less one that the sniffer sees only a part of and those with NULs in them.
 pub(super) fn whole_lines(head: &[u8]) -> Vec<&[u8]> {
-    let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(trimmed).collect();
+    let mut lines: Vec<_> = head.split(|byte| b"\r\n".contains(byte)).map(after_nuls).map(trimmed).collect();
     lines.pop_if(|_| head.len() == SNIFF_BYTES);
-    lines.retain(|line| !line.is_empty() && !line.starts_with(b"#"));
+    lines.retain(|line| !line.is_empty() && !line.starts_with(b"#") && !line.contains(&0));
     lines
+}
+
+/// What lies between a line and the one before it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Separator {
+    LineBreak,
+    BlankLine,
+    /// Lines may have been lost.
+    Damage,
 }
 
 pub(super) struct Line<'a> {
@@ -34,6 +45,7 @@ pub(super) struct Line<'a> {
     pub offset: u64,
     /// As much of the text after it as is at hand.
     pub following: &'a [u8],
+    pub separator: Separator,
 }
 
 #[derive(Default)]
@@ -43,6 +55,35 @@ pub(super) struct Lines {
     /// Of that line, and how long it is so far, which is more than is kept if it is too long.
     offset: u64,
     partial_len: usize,
+    /// Damage has cut that line.
+    is_cut: bool,
+    gap: Gap,
+}
+
+/// What has come since the last line with text.
+#[derive(Default)]
+struct Gap {
+    line_feeds: u8,
+    carriage_returns: u8,
+    has_damage: bool,
+}
+
+impl Gap {
+    #[inline]
+    fn add(&mut self, line_end: u8) {
+        let count = if line_end == b'\n' { &mut self.line_feeds } else { &mut self.carriage_returns };
+        *count = count.saturating_add(1);
+    }
+
+    /// Leaves it empty. Carriage returns count only in a file that has no line feeds.
+    #[inline]
+    fn take_separator(&mut self) -> Separator {
+        match std::mem::take(self) {
+            Self { has_damage: true, .. } => Separator::Damage,
+            Self { line_feeds: 2.., .. } | Self { line_feeds: 0, carriage_returns: 2.., .. } => Separator::BlankLine,
+            _ => Separator::LineBreak,
+        }
+    }
 }
 
 impl Lines {
@@ -60,10 +101,20 @@ impl Lines {
             }
             let mut taken = 0;
             match trimmed(line) {
-                _ if len > LONGEST_LINE => builder.notes.add(&LONG_LINE, self.offset, ""),
+                _ if self.is_cut => self.is_cut = false,
+                _ if len > LONGEST_LINE => {
+                    builder.notes.add(&LONG_LINE, self.offset, "");
+                    self.gap.has_damage = true;
+                }
+                // The start of the file counts as a line break.
+                [] if self.offset == 0 => self.gap.add(bytes[end]),
                 [] => {}
-                text => taken = take(Line { text, offset: self.offset, following }, builder),
+                text => {
+                    let separator = self.gap.take_separator();
+                    taken = take(Line { text, offset: self.offset, following, separator }, builder);
+                }
             }
+            self.gap.add(bytes[end]);
             self.partial.clear();
             (self.partial_len, self.offset, bytes) = (0, self.offset + (len + 1 + taken) as u64, &following[taken..]);
             true
@@ -71,13 +122,22 @@ impl Lines {
         self.hold(bytes);
     }
 
-    /// Gives `take` the last line if that has no line break. It says whether it took the line as it stands.
+    /// Passes over `len` bytes that were lost, and drops the line that they cut. If they begin between two lines, they
+    /// are taken to end between two as well.
+    pub fn skip_damage(&mut self, len: u64) {
+        self.is_cut |= !trimmed(&self.partial).is_empty();
+        self.offset += std::mem::take(&mut self.partial_len) as u64 + len;
+        self.partial.clear();
+        self.gap.has_damage = true;
+    }
+
+    /// Gives `take` the last line if that has no line break. It says whether to note that the line may be cut short.
     pub fn finish(&mut self, builder: &mut Builder, take: impl FnOnce(Line, &mut Builder) -> bool) {
-        let Self { partial, offset, partial_len } = std::mem::take(self);
-        let text = trimmed(&partial);
+        let Self { partial, offset, partial_len, is_cut, mut gap } = std::mem::take(self);
+        let (text, separator) = (trimmed(&partial), gap.take_separator());
         if partial_len > LONGEST_LINE {
             builder.notes.add(&LONG_LINE, offset, "");
-        } else if !text.is_empty() && take(Line { text, offset, following: &[] }, builder) {
+        } else if !text.is_empty() && !is_cut && take(Line { text, offset, following: &[], separator }, builder) {
             builder.notes.add(&OPEN_LINE, offset, "");
         }
     }

@@ -18,6 +18,7 @@ mod lines;
 mod linux;
 mod monetdb;
 mod ninja;
+mod nuls;
 mod perfetto;
 mod piece;
 mod pprof;

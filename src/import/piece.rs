@@ -33,7 +33,9 @@ impl Piece {
 
     /// `offset` is where `text` starts in the whole.
     pub fn read(text: &[u8], offset: u64) -> Self {
-        let (read, mut builder) = trace_event::piece::read(text, offset);
+        // Text with NULs in it is left to the importer, which reports them.
+        let intact = &text[..memchr::memchr(0, text).unwrap_or(text.len())];
+        let (read, mut builder) = trace_event::piece::read(intact, offset);
         builder.seal();
         Self { head: text[..read.start].into(), tail: text[read.end..].into(), read_bytes: read.len(), builder }
     }

@@ -16,6 +16,15 @@ pub(super) trait Reader {
     fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
         Ok(false)
     }
+
+    /// Passes over `len` bytes of text that were lost. A reader that can find the next record drops those that the
+    /// damage cuts, so that their halves are not joined. For others, the damage is blanks.
+    fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {
+        const BLANKS: &[u8] = &[b' '; 512];
+        let mut starts = (0..len).step_by(BLANKS.len());
+        starts.try_for_each(|start| self.push(&BLANKS[..(len - start).min(BLANKS.len() as u64) as usize], builder))
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;
 
     /// Reports what it has held back. The text goes on, so that its end is no damage.

@@ -82,7 +82,8 @@ impl Unpacker {
         while self.method.is_none() {
             let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
             let head = innermost.waiting();
-            if head.len() < SNIFF_BYTES && !innermost.ended {
+            let is_all = innermost.ended;
+            if head.len() < SNIFF_BYTES && !is_all {
                 return Ok(None);
             }
             match recognize(&head[..head.len().min(SNIFF_BYTES)]).await {
@@ -92,12 +93,14 @@ impl Unpacker {
                 }
                 Ok(Recognized::Container(packing)) => self.layers.push((packing.open().await?, Buffer::default())),
                 Err(error) => {
-                    let damage = self
-                        .layers
-                        .iter()
-                        .find_map(|(container, _)| container.damage())
-                        .filter(|_| error == ImportError::Empty);
-                    return Err(damage.map_or(error, |(problem, _)| ImportError::NothingReadable(problem.text.into())));
+                    // Until its input has ended, a container that is merely unfinished looks cut short.
+                    let damage = self.layers.iter().find_map(|(container, _)| container.damage()).filter(|_| is_all);
+                    return Err(match (error, damage) {
+                        (ImportError::Empty | ImportError::Unrecognized(_), Some((problem, _))) => {
+                            ImportError::NothingReadable(problem.text.into())
+                        }
+                        (error, _) => error,
+                    });
                 }
             }
         }

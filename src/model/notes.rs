@@ -37,7 +37,7 @@ impl Problem {
 
     pub const UNTOLD_INTERRUPTS: Self = Self::warning(
         "untold-interrupts",
-        "Wakes have no stacks, so one from a timer or a disk is blamed on whichever thread it interrupted. With perf, record with -g.",
+        "Wakeups have no kernel stacks, so one from an interrupt looks like one from the thread it hit. A waker is named only where the pattern of events supports it; other causes are unknown. With perf, record with -g.",
     );
     pub const NOT_SYSTEM_WIDE: Self = Self::warning(
         "not-system-wide",

@@ -18,11 +18,11 @@ fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
     files
 }
 
-fn fixtures() -> Vec<(String, Vec<u8>)> {
+pub fn fixtures() -> Vec<(String, Vec<u8>)> {
     files_in("tests/fixtures/formats")
 }
 
-fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
+pub fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
     (!name.ends_with(".pb") && !name.ends_with(".tar")).then(|| std::str::from_utf8(bytes).unwrap())
 }
 
@@ -84,10 +84,10 @@ fn cut_anywhere_it_gives_a_note_or_an_error_unless_nothing_can_tell() {
         };
         let cuts = |len: usize| (0..len).step_by(len / 2000 + 1);
         silent.extend(cuts(packed.len()).filter(|&at| is_silent(&packed[..at])).map(|at| format!("{name}.gz {at}")));
-        // Whole lines, packets and blocks make a whole file.
+        // Whole lines and packets make a whole file.
         let is_between_records = |at: usize| match name.rsplit('.').next() {
             Some("pb") => bytes[at] & 7 == 2,
-            Some("tar") => at.is_multiple_of(512),
+            Some("tar") => false,
             _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|it| !b" \t".contains(it)) == Some(&b'\n'),
         };
         let within = cuts(bytes.len()).filter(|&at| is_silent(&bytes[..at]) && !is_between_records(at));

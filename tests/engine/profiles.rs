@@ -8,7 +8,7 @@ use spanloom::{
 
 use crate::{generate::mangle, support::*};
 
-fn by(trace: Trace, grouping: &str, metric: &str) -> Vec<String> {
+pub fn by(trace: Trace, grouping: &str, metric: &str) -> Vec<String> {
     let mut request = table_of(Lens::default(), grouping);
     request.inquiry.measures = vec![metric.into()];
     request.columns.remove(0);
@@ -187,7 +187,7 @@ fn folded_frames_say_where_they_are() {
         (notes(&pairs), by(pairs, "name", "before")),
         (vec!["two-weights×1".into()], vec!["a 2 3".into(), "b 1 1".into()])
     );
-    assert_eq!(by(open("w 1 40\nw 2 35\nList`1.Add 3 1\n"), "library", "samples"), ["(none) 76 76"]);
+    assert_eq!(by(open("w 1 40\nw 2 35\nw 1;List`1.Add 3 1\n"), "library", "samples"), ["(none) 76 76"]);
     let messy = open("# from a tool\n\na;b 1\r\nlost 3 events.\r a;b  2\n 4\n");
     assert_eq!(notes(&messy), ["bad-line×1"]);
     assert_eq!(table(messy), ["(no stack) 4 4 4", "b 3 3 3", "a 0 0 3"]);

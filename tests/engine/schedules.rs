@@ -211,14 +211,14 @@ fn a_wake_just_before_its_sleep_counts_only_if_no_other_comes() {
     let start = ["0 0 0 out R 1", "0 1 0 out R 2", "9 1 2 wake 1", "10 0 1 out S 0"];
     let alone = perf(&[&start[..], &["15 0 0 out R 1"]].concat());
     assert_eq!(phases(&alone.trace, 1), "Running 0-10, Sleeping 10-10, Runnable 10-15, Running 15-15?");
-    let overtaken = perf(&[&start[..], &["14 1 2 wake 1", "15 0 0 out R 1"]].concat());
+    let overtaken = perf(&[&start[..], &["14 1 2 wake 1 @ main", "15 0 0 out R 1"]].concat());
     assert_eq!(waits(&overtaken, 1), ["t:2 4"]);
 }
 
 #[test]
 fn sched_wakeup_counts_only_without_sched_waking() {
     let late = "12 1 3 sched:sched_wakeup: x:1 [120] success=1 CPU:000";
-    let lines = ["0 0 0 out R 1", "0 1 0 out R 3", "1 0 1 out S 2", late, "20 0 2 out S 1"];
+    let lines = ["0 0 0 out R 1", "0 1 0 out R 3", "1 0 1 out S 2", late, "20 0 2 out S 1", "21 1 3 out S 0"];
     assert_eq!(waits(&perf(&lines), 1), ["t:3 11"]);
     assert_eq!(notes(&perf(&lines).trace), ["untold-interrupts×1", "late-wakes×1"]);
     assert_eq!(waits(&perf(&[&lines[..], &["10 0 2 wake 1"]].concat()), 1), ["t:2 9"]);
@@ -345,7 +345,8 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
 #[test]
 fn a_waker_that_stays_on_its_cpu_has_not_handed_over() {
     let kind = |leaves: u32| {
-        let trace = perf(&["0 0 0 out R 1", "1 0 1 wake 2", "5 1 0 out R 2", &format!("{leaves} 0 1 out S 0")]).trace;
+        let trace =
+            perf(&["0 0 0 out R 1", "1 0 1 wake 2 @ main", "5 1 0 out R 2", &format!("{leaves} 0 1 out S 0")]).trace;
         trace.sources().next().unwrap().1.links.at(0).kind
     };
     assert_eq!([kind(100), kind(101)], [LinkKind::HandOver, LinkKind::Wake]);

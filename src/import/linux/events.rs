@@ -1,21 +1,25 @@
 //! Turns lines into the entries of a recording, and gives each entry the stack that follows it.
 
-use std::borrow::Cow;
-
 use super::{
-    frames::{Frames, kernel_frame},
+    fields::{self, Fields},
+    frames::{self, Frames, kernel_frame},
     header::{self, Dialect, Header},
-    payloads,
-    words::{first_word, id, number, split_at, value},
+    source_lines::SourceLines,
+    tracepoints::{self, CLOCK_SYNC, Outcome, is_tracepoint},
+    words::{columns, first_word, number},
 };
 use crate::{
     import::{
-        lines::{INVALID_TEXT, Line},
-        sched::{Context, Entry, MOST_CPUS, Recording, SocketCall, Stage, What, codes::LOST_EVENTS, markers},
+        lines::{Line, Separator},
+        sched::{Entry, Recording, What, codes::LOST_EVENTS},
     },
     model::{Builder, LabelId, Problem, StackId},
 };
 
+const STRAY_STACK: Problem =
+    Problem::warning("stray-stack", "Stacks whose event is missing or unreadable were skipped.");
+const OTHER_FIELDS: Problem =
+    Problem::info("other-fields", "Registers, instruction bytes and source text that perf printed were skipped.");
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
 const BAD_PAYLOAD: Problem =
     Problem::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
@@ -26,8 +30,6 @@ const LATE_BUFFER: Problem = Problem::warning(
     "The buffers of some CPUs were overwritten, so the start of the trace lacks their events. Record with a larger buffer.",
 );
 
-const CLOCK_SYNC: &[u8] = markers::CLOCK_SYNC.as_bytes();
-
 pub struct Events {
     dialect: Dialect,
     pub recording: Recording,
@@ -37,104 +39,229 @@ pub struct Events {
     /// The one that the frames are for, leaf first.
     current: usize,
     stack: Vec<LabelId>,
+    /// Where the first line of that stack is.
+    stack_offset: u64,
+    /// The offset of the last line that could not be read.
+    last_loss: u64,
+    /// The stack so far is from the sample's own line. If lines of frames follow, that was another field.
+    has_inline_frame: bool,
+    /// A blank line follows every line, and so does not end a stack.
+    is_double_spaced: bool,
+    source_lines: SourceLines,
+    /// Those that perf's headers have, once one has been read.
+    fields: Option<Fields>,
+    /// A line that is a header if frames follow it.
+    possible_header: Option<PossibleHeader>,
     /// The last event was a message, which can run over several lines.
     is_in_message: bool,
 }
 
-/// What a line's event amounts to.
-enum Outcome {
-    Known(What),
-    Unknown,
-    Bad,
-}
-
-fn text<'a>(bytes: &'a [u8], offset: u64, builder: &mut Builder) -> Cow<'a, str> {
-    let text = String::from_utf8_lossy(bytes);
-    if let Cow::Owned(mended) = &text {
-        builder.notes.add(&INVALID_TEXT, offset, mended);
-    }
-    text
-}
-
-/// As opposed to a counter, whose name has at most modifiers after a colon.
-fn is_tracepoint(event: &[u8]) -> bool {
-    let is_modifier = |byte: &u8| b"ukhHGpPSDIWeb".contains(byte);
-    !event.contains(&b'/') && split_at(event, ":").is_some_and(|(_, name)| !name.iter().all(is_modifier))
+struct PossibleHeader {
+    text: Vec<u8>,
+    offset: u64,
 }
 
 impl Events {
     pub fn new(dialect: Dialect) -> Self {
-        let (recording, frames) = Default::default();
-        Self { dialect, recording, frames, waiting: vec![None], current: 0, stack: Vec::new(), is_in_message: false }
+        Self {
+            dialect,
+            recording: Recording::default(),
+            frames: Frames::default(),
+            waiting: vec![None],
+            current: 0,
+            stack: Vec::new(),
+            stack_offset: 0,
+            last_loss: 0,
+            has_inline_frame: false,
+            is_double_spaced: false,
+            source_lines: SourceLines::default(),
+            fields: None,
+            possible_header: None,
+            is_in_message: false,
+        }
     }
 
     /// Returns how much of the following text it has read too.
     #[inline(always)]
-    pub fn line(&mut self, Line { text, offset, following }: Line, builder: &mut Builder) -> usize {
+    pub fn line(&mut self, line: Line, builder: &mut Builder) -> usize {
+        let Line { text, offset, following, separator } = line;
         let is_perf = self.dialect == Dialect::Perf;
-        if text.starts_with(b"\t") && is_perf && self.frame(text, offset, builder) {
+        if separator == Separator::Damage {
+            self.end_stack(offset, builder);
+        }
+        if text.starts_with(b"\t") && is_perf && self.frame(&line, builder) {
             return 0;
         }
         let Some(header) = header::parse(text, self.dialect) else {
-            self.other(text, offset, builder);
+            self.other(&line, builder);
             return 0;
         };
+        self.reject_possible_header(builder);
+        self.fields.get_or_insert(Fields::USUAL);
         self.event(&header, offset, builder);
         let entry = self.waiting[0].as_mut().filter(|_| is_perf && self.stack.is_empty() && !text.starts_with(b"\t"));
         let Some(entry) = entry else { return 0 };
         let (stack, len) = self.frames.whole_stack(following, offset, builder).unwrap_or_default();
         entry.stack = stack;
+        if len > 0 {
+            self.turn_to(0, true, builder);
+        }
         len
     }
 
     /// What is left of the text has no end of line.
     pub fn expect_cut(&mut self) {
-        self.frames.expect_modules = true;
+        self.frames.may_be_cut = true;
     }
 
     pub fn finish(&mut self, builder: &mut Builder) {
+        self.reject_possible_header(builder);
         (0..self.waiting.len()).for_each(|slot| self.turn_to(slot, true, builder));
         std::mem::take(&mut self.recording).replay(self.dialect == Dialect::Perf, builder);
     }
 
+    /// Says whether the line is one of perf's frames.
     #[inline(always)]
-    fn frame(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> bool {
-        self.frames.label(line, offset, builder).map(|label| self.stack.push(label)).is_some()
+    fn frame(&mut self, line: &Line, builder: &mut Builder) -> bool {
+        let Some(label) = self.frames.label(line.text, line.offset, builder) else { return false };
+        if self.stack.is_empty()
+            || self.has_inline_frame
+            || line.separator != Separator::LineBreak
+            || self.possible_header.is_some()
+        {
+            self.prepare_for_frame(line, builder);
+        }
+        self.stack.push(label);
+        true
+    }
+
+    /// Settles which sample a frame is of, where it may not just continue the stack.
+    #[inline(never)]
+    fn prepare_for_frame(&mut self, line: &Line, builder: &mut Builder) {
+        let follows_blank = line.separator == Separator::BlankLine;
+        if let Some(PossibleHeader { text, offset }) = self.possible_header.take() {
+            if let Some((header, fields)) = fields::parse(&text) {
+                self.shortened_event(&header, fields, offset, builder);
+            }
+        } else if follows_blank && self.fields.is_none_or(|fields| fields == Fields::NONE) {
+            // With only the frames' fields, the header is a blank line.
+            self.shortened_event(&Header::default(), Fields::NONE, line.offset, builder);
+        } else if follows_blank && self.stack.is_empty() && self.waiting[0].is_some() {
+            self.is_double_spaced = true;
+        } else if follows_blank && !self.is_double_spaced {
+            self.turn_to(0, true, builder);
+        }
+        if std::mem::take(&mut self.has_inline_frame) {
+            self.stack.clear();
+        }
+        if self.stack.is_empty() {
+            self.stack_offset = line.offset;
+        }
     }
 
     #[inline(never)]
-    fn other(&mut self, line: &[u8], offset: u64, builder: &mut Builder) {
+    fn other(&mut self, line: &Line, builder: &mut Builder) {
         const CHATTER: [&[u8]; 6] = [b"#", b"cpus=", b"version =", b"TRACE:", b"capturing trace", b"CPU "];
-        let bare = line.trim_ascii_start();
+        let (bare, offset) = (line.text.trim_ascii_start(), line.offset);
         if let Some(frame) = bare.strip_prefix(b"=> ") {
+            if self.stack.is_empty() {
+                self.stack_offset = offset;
+            }
             // An address in angle brackets is a frame of the program that the kernel could not name.
             let symbol = first_word(frame).0;
             self.stack.extend((!symbol.starts_with(b"<")).then(|| kernel_frame(symbol, builder)));
-        } else if bare.starts_with(b"CPU:") && bare.ends_with(b"]") {
+            return;
+        }
+        if bare.is_empty() || self.dialect == Dialect::Perf && self.other_of_perf(line, builder) {
+            return;
+        }
+        let is_chatter = CHATTER.iter().any(|start| bare.starts_with(start));
+        if bare.starts_with(b"CPU:") && bare.ends_with(b"]") {
             builder.notes.add(&LOST_EVENTS, offset, &String::from_utf8_lossy(bare));
         } else if bare.starts_with(b"##### CPU") {
             builder.notes.add(&LATE_BUFFER, offset, "");
-        } else if !(bare.is_empty()
-            || CHATTER.iter().any(|start| bare.starts_with(start))
-            || self.dialect == Dialect::Perf && self.frame(line, offset, builder))
-        {
-            builder.notes.add(
-                if self.is_in_message { &LONG_MESSAGE } else { &BAD_LINE },
-                offset,
-                &String::from_utf8_lossy(bare),
-            );
+        } else if self.is_in_message {
+            if !is_chatter {
+                builder.notes.add(&LONG_MESSAGE, offset, &String::from_utf8_lossy(bare));
+            }
+            return;
+        } else if !is_chatter {
+            builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(bare));
         }
+        // Unless it is a damaged frame, it may be an event, and the next stack is then not that of the one before.
+        if !line.text.starts_with(b"\t") {
+            self.end_stack(offset, builder);
+        }
+    }
+
+    /// Reads the lines that `perf script -F` adds or shortens. Says whether this is one.
+    fn other_of_perf(&mut self, line: &Line, builder: &mut Builder) -> bool {
+        let Line { text, offset, .. } = *line;
+        if let Some(frame) = self.stack.last_mut()
+            && let Some(located) = self.source_lines.locate(*frame, text, builder)
+        {
+            *frame = located;
+            return true;
+        }
+        if fields::is_trailer(text) {
+            builder.notes.add(&OTHER_FIELDS, offset, "");
+            return true;
+        }
+        let may_be_header = !text.starts_with(b"\t") && !text.starts_with(b"#");
+        let is_like_others = |(_, fields): &(Header, Fields)| self.fields.is_none_or(|known| fields.fit(known));
+        match may_be_header.then(|| fields::parse(text)).flatten().filter(is_like_others) {
+            Some((header, fields)) if fields::is_certain(&header, fields) => {
+                self.reject_possible_header(builder);
+                self.shortened_event(&header, fields, offset, builder);
+            }
+            // An editor may have turned a frame's tab into blanks.
+            header
+                if text.starts_with(b" ")
+                    && (header.is_none() || frames::is_unmistakable(text))
+                    && self.frame(line, builder) => {}
+            Some(_) => {
+                self.end_stack(offset, builder);
+                self.possible_header = Some(PossibleHeader { text: text.into(), offset });
+            }
+            None => return false,
+        }
+        true
+    }
+
+    fn shortened_event(&mut self, header: &Header, fields: Fields, offset: u64, builder: &mut Builder) {
+        self.fields.get_or_insert(fields);
+        self.event(header, offset, builder);
+    }
+
+    #[inline]
+    fn reject_possible_header(&mut self, builder: &mut Builder) {
+        if let Some(PossibleHeader { text, offset }) = self.possible_header.take() {
+            builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(text.trim_ascii_start()));
+        }
+    }
+
+    /// An event may have been lost at `offset`, so no later stack is that of an earlier event.
+    fn end_stack(&mut self, offset: u64, builder: &mut Builder) {
+        self.reject_possible_header(builder);
+        self.turn_to(self.current, true, builder);
+        self.last_loss = offset;
     }
 
     /// Ends the stack that was coming. If `is_over`, the entry in `slot` will get none.
     fn turn_to(&mut self, slot: usize, is_over: bool, builder: &mut Builder) {
-        if let Some(entry) = self.waiting[self.current].as_mut().filter(|_| !self.stack.is_empty()) {
-            entry.stack = self.stack.iter().rfold(StackId::EMPTY, |caller, &frame| builder.stacks.push(caller, frame));
+        match self.waiting[self.current].as_mut() {
+            _ if self.stack.is_empty() => {}
+            Some(entry) => {
+                entry.stack =
+                    self.stack.iter().rfold(StackId::EMPTY, |caller, &frame| builder.stacks.push(caller, frame))
+            }
+            None => builder.notes.add(&STRAY_STACK, self.stack_offset, ""),
         }
         self.stack.clear();
+        self.has_inline_frame = false;
         self.waiting.resize(self.waiting.len().max(slot + 1), None);
         self.current = slot;
-        if let Some(entry) = self.waiting[slot].take_if(|_| is_over) {
+        if let Some(entry) = self.waiting[slot].take_if(|entry| is_over || entry.offset < self.last_loss) {
             self.recording.add(entry);
         }
     }
@@ -143,9 +270,9 @@ impl Events {
     fn event(&mut self, header: &Header, offset: u64, builder: &mut Builder) {
         let &Header { time, cpu, context, rest, .. } = header;
         let is_perf = self.dialect == Dialect::Perf;
-        let (word, after) = first_word(rest);
-        let period = number(word, 10).filter(|_| is_perf);
-        let rest = if period.is_some() { after } else { rest };
+        let first_column = columns(rest).next().filter(|column| is_perf && !column.is_address());
+        let period = first_column.and_then(|column| number(column.word, 10));
+        let rest = if period.is_some() { first_word(rest).1 } else { rest };
         let (word, after) = first_word(rest);
         let (event, payload) = word.strip_suffix(b":").map_or((&[][..], rest), |event| (event, after));
         let is_stack = event == b"kernel_stack" || word == b"<stack";
@@ -161,106 +288,30 @@ impl Events {
             if is_counter || !event.is_empty() { event } else { word },
             if is_counter { payload } else { payload.trim_ascii_start() },
         );
-        let outcome = if is_counter {
-            Outcome::Known(What::Sample { period })
-        } else {
-            self.tracepoint(event, payload, task, offset, builder)
+        let outcome = match time {
+            _ if is_counter && name.starts_with(b"offcpu-time") => Outcome::Known(What::OffCpu { duration: period }),
+            None if is_counter => Outcome::Known(What::UntimedSample { period }),
+            // Without its time, a tracepoint can only be counted.
+            None => Outcome::Known(What::UntimedSample { period: None }),
+            Some(_) if is_counter => Outcome::Known(What::Sample { period }),
+            Some(_) => tracepoints::read(event, payload, task, offset, &mut self.recording, builder),
         };
-        if is_counter && !payload.is_empty() && !self.frame(payload, offset, builder) {
-            builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name));
+        if is_counter && !payload.is_empty() {
+            match self.frames.label(frames::within_sample(payload), offset, builder) {
+                Some(frame) => self.stack.push(frame),
+                None => builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name)),
+            }
+            self.has_inline_frame = true;
         }
         let what = match outcome {
+            _ if word.starts_with(b"PERF_RECORD_LOST") => return builder.notes.add(&LOST_EVENTS, offset, ""),
             Outcome::Known(what) => what,
             Outcome::Bad => return builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(event)),
-            Outcome::Unknown if word.starts_with(b"PERF_RECORD_LOST") => {
-                return builder.notes.add(&LOST_EVENTS, offset, "");
-            }
             Outcome::Unknown => What::Other {},
         };
         let name = if payload.starts_with(CLOCK_SYNC) { CLOCK_SYNC } else { name };
-        let event = self.recording.event_named(name, is_counter, builder);
+        let (event, time) = (self.recording.event_named(name, is_counter, builder), time.unwrap_or(0));
         self.waiting[self.current] =
             Some(Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what });
-    }
-
-    fn tracepoint(&mut self, event: &[u8], payload: &[u8], task: u32, offset: u64, builder: &mut Builder) -> Outcome {
-        let (group, event) = split_at(event, ":").unwrap_or((&[], event));
-        let recording = &mut self.recording;
-        let mut named = |(name, tid): payloads::Named| recording.in_payload(tid, Some(name), builder);
-        let request = |stage| {
-            payloads::request(payload).map(|(device, sector, transfer)| What::Request {
-                device,
-                sector,
-                transfer: transfer.at(stage),
-            })
-        };
-        let socket = |call| payloads::socket(payload).map(|socket| What::Socket { socket, call });
-        let what = match event {
-            b"sched_switch" => payloads::switch(payload).map(|(left, state, came)| What::Switch {
-                left: named(left),
-                state,
-                came: named(came),
-            }),
-            b"sched_waking" => payloads::woken(payload)
-                .map(|it| What::Waking { target: named(it), target_cpu: payloads::target_cpu(payload) }),
-            b"sched_wakeup" => payloads::woken(payload)
-                .map(|it| What::Wakeup { target: named(it), target_cpu: payloads::target_cpu(payload) }),
-            b"sched_wakeup_new" => payloads::woken(payload).map(|it| What::FirstWake { target: named(it) }),
-            b"sched_process_fork" => {
-                payloads::keyed(payload, "child_comm=", " child_pid=").map(|(it, _)| What::Fork { child: named(it) })
-            }
-            // Its last switch says as much.
-            b"sched_process_exit" | b"sched_process_free" => Some(What::Nothing {}),
-            b"sched_process_exec" => payloads::keyed(payload, "filename=", " pid=").map(|((file, tid), rest)| {
-                let old = value(rest, "old_pid=").and_then(id).unwrap_or(tid);
-                let [thread, old] = [tid, old].map(|tid| recording.in_payload(tid, None, builder));
-                let file = text(file, offset, builder);
-                What::Exec { thread, old, file: builder.labels.intern_string(&file) }
-            }),
-            b"sched_blocked_reason" => {
-                value(payload, "pid=").and_then(id).zip(value(payload, "caller=")).map(|(tid, caller)| What::Reason {
-                    target: recording.in_payload(tid, None, builder),
-                    caller: kernel_frame(caller, builder),
-                    is_io: u8::from(value(payload, "iowait=") == Some(b"1")),
-                })
-            }
-            b"block_rq_insert" => request(Stage::Insert),
-            b"block_rq_issue" => request(Stage::Issue),
-            b"block_rq_complete" => request(Stage::Complete),
-            b"irq_handler_entry" | b"softirq_entry" | b"local_timer_entry" => {
-                let (context, name) = match event[0] {
-                    b'i' => (Context::Hard, split_at(payload, "name=").map(|it| it.1)),
-                    b's' => (Context::Soft, payloads::soft_interrupt(payload)),
-                    _ => (Context::Hard, Some(&b"timer"[..])),
-                };
-                let name = name.map(|name| text(name, offset, builder));
-                name.map(|name| What::Interrupt { context, name: builder.labels.intern_string(&name) })
-            }
-            b"irq_handler_exit" | b"local_timer_exit" => Some(What::Resume { context: Context::Hard }),
-            b"softirq_exit" => Some(What::Resume { context: Context::Soft }),
-            b"tcp_v4_connect" | b"tcp_v6_connect" => socket(SocketCall::Connect),
-            b"tcp_sendmsg" | b"udp_sendmsg" | b"udpv6_sendmsg" => socket(SocketCall::Send),
-            b"tcp_rcv_established" | b"tcp_finish_connect" | b"udp_queue_rcv_skb" => socket(SocketCall::Receive),
-            b"cpu_frequency" => {
-                let field = |key| value(payload, key).and_then(id);
-                let found = field("cpu_id=").filter(|&cpu| cpu < MOST_CPUS).zip(field("state="));
-                found.map(|(cpu, kilohertz)| What::Frequency { cpu, kilohertz })
-            }
-            b"tracing_mark_write" | b"print" | b"0" => {
-                let prefixes: [&[u8]; 2] = [b"tracing_mark_write: ", b"ip=tracing_mark_write buf="];
-                let marker = prefixes.iter().find_map(|it| payload.strip_prefix(*it)).unwrap_or(payload);
-                if marker.starts_with(CLOCK_SYNC) {
-                    return Outcome::Unknown;
-                }
-                let (what, pid) = markers::parse(&text(marker, offset, builder), builder);
-                recording.belongs_to(task, pid);
-                Some(what)
-            }
-            _ if group == b"probe_libc" => {
-                Some(What::Call { function: builder.labels.intern_string(&String::from_utf8_lossy(event)) })
-            }
-            _ => return Outcome::Unknown,
-        };
-        what.map_or(Outcome::Bad, Outcome::Known)
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use twox_hash::XxHash64;
 
-use super::words::{first_word, number, split_at_last};
+use super::words::{Column, columns, first_word, number, split_at, split_at_last};
 use crate::{
     import::{frames::Frame, lines::INVALID_TEXT},
     model::{Builder, Instruction, LabelId, Labels, Site, Spot, StackId, StringId, Strings, base_name},
@@ -17,7 +17,7 @@ pub struct Parts<'a> {
     address: u64,
     symbol: &'a [u8],
     into_symbol: Option<u32>,
-    module: Option<&'a [u8]>,
+    pub module: Option<&'a [u8]>,
 }
 
 /// Symbols and the paths of modules can both hold brackets.
@@ -39,6 +39,24 @@ pub fn parse(line: &[u8]) -> Option<Parts<'_>> {
     Some(Parts { address, symbol, into_symbol, module })
 }
 
+/// As opposed to a line that only starts with a number.
+pub fn is_unmistakable(line: &[u8]) -> bool {
+    parse(line).is_some_and(|frame| frame.module.is_some() || columns(line).next().is_some_and(Column::is_address))
+}
+
+/// The frame on a sample's own line, without the fields that `perf script -F` can put around it.
+pub fn within_sample(payload: &[u8]) -> &[u8] {
+    const LATER_FIELDS: [&str; 4] = [" insn:", " ilen:", " ABI:", " IPC:"];
+    let start = columns(payload).filter(|column| column.is_address()).last().map_or(0, |column| column.start);
+    let frame = &payload[start..];
+    if frame.ends_with(b")") {
+        return frame;
+    }
+    let branches = split_at(frame, ") 0x").map(|(before, _)| before.len() + 1);
+    let ends = LATER_FIELDS.iter().filter_map(|field| Some(split_at(frame, field)?.0.len()));
+    frame[..ends.chain(branches).min().unwrap_or(frame.len())].trim_ascii_end()
+}
+
 pub fn without_offset(symbol: &[u8]) -> &[u8] {
     split_at_last(symbol, b'+').filter(|(_, offset)| offset.starts_with(b"0x")).map_or(symbol, |(name, _)| name)
 }
@@ -54,8 +72,10 @@ pub struct Frames {
     lines: Strings,
     /// For each but the empty one.
     labels: Vec<LabelId>,
-    /// A line without one is then taken to be cut short.
-    pub expect_modules: bool,
+    /// Whether the last new frame lacked a module. None before the first.
+    lacked_module: Option<bool>,
+    /// The line at hand may be cut short, and is taken to be if it lacks a module that others have.
+    pub may_be_cut: bool,
     /// By the hash and the length of the lines under a leaf.
     callers: HashMap<(u64, usize), StackId>,
 }
@@ -103,9 +123,14 @@ impl Frames {
 
     #[inline(never)]
     fn unfamiliar(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
-        let Parts { address, symbol, into_symbol, module } =
-            parse(line).filter(|it| it.module.is_some() || !self.expect_modules)?;
-        self.expect_modules = module.is_some();
+        let Parts { address, symbol, into_symbol, module } = parse(line)?;
+        // An inlined frame has no module if source lines are printed. Other text can start with a number too.
+        let is_indented = line.starts_with(b"\t") || columns(line).next().is_some_and(Column::is_address);
+        let may_lack_module = self.lacked_module.unwrap_or(!self.may_be_cut) || is_indented && !self.may_be_cut;
+        if module.is_none() && !may_lack_module {
+            return None;
+        }
+        self.lacked_module = Some(module.is_none());
         let (name, module) = (String::from_utf8_lossy(symbol), String::from_utf8_lossy(module.unwrap_or_default()));
         let is_image = module.starts_with("[kernel.") || base_name(&module).starts_with("vmlinux");
         let is_kernel = is_image || (KERNEL_ADDRESSES..u64::MAX).contains(&address);

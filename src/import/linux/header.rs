@@ -20,7 +20,8 @@ pub struct Header<'a> {
     pub tid: Option<u32>,
     pub cpu: Option<u32>,
     pub context: Context,
-    pub time: i64,
+    /// None if perf was told to leave it out, or has none for the sample.
+    pub time: Option<i64>,
     pub rest: &'a [u8],
 }
 
@@ -31,7 +32,7 @@ pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {
     let mut readings = memchr::memchr_iter(b':', &line[..line.len().min(LONGEST)]).filter_map(|colon| {
         let rest = Some(&line[colon + 1..]).filter(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))?;
         let (before, seconds) = last_word(&line[..colon]);
-        let time = nanoseconds(seconds)?;
+        let time = parse_time(seconds)?;
         let who = if dialect == Dialect::Perf { of_perf(before) } else { of_ftrace(before) }?;
         Some((
             Header { name: who.name.trim_ascii(), time, rest, ..who },
@@ -43,31 +44,47 @@ pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {
     Some(if is_exact { first } else { readings.find(|it| it.1).map_or(first, |it| it.0) })
 }
 
-fn nanoseconds(seconds: &[u8]) -> Option<i64> {
+/// None if it is no time that can be shown. The inner one is none for the stamp that `perf record --off-cpu` gives its sums.
+pub fn parse_time(seconds: &[u8]) -> Option<Option<i64>> {
+    const OFF_CPU_STAMP: u64 = (!0 << 32) / 1000 * 1000;
     let (whole, fraction) = split_at(seconds, ".")?;
     let scale = 10u64.pow(9usize.checked_sub(fraction.len())? as u32);
     let time = number(whole, 10)?.checked_mul(1_000_000_000)?.checked_add(number(fraction, 10)? * scale)?;
-    // A sample lasts on past its time.
-    (time <= MAX_TIME as u64 / 2).then_some(time as i64)
+    match time {
+        OFF_CPU_STAMP.. => Some(None),
+        // A sample lasts on past its time.
+        _ => (time <= MAX_TIME as u64 / 2).then_some(Some(time as i64)),
+    }
 }
 
 fn bracketed_cpu(word: &[u8]) -> Option<u32> {
     id(word.strip_prefix(b"[")?.strip_suffix(b"]")?).filter(|&cpu| cpu < MOST_CPUS)
 }
 
+/// `perf script -F +tod` prints the date and the time of day before the time.
+pub fn without_date(text: &[u8]) -> &[u8] {
+    let (before, clock) = last_word(text);
+    if clock.get(2) != Some(&b':') {
+        return text;
+    }
+    let (before, date) = last_word(before);
+    if matches!(date, [_, _, _, _, b'-', _, _, b'-', _, _]) { before } else { text }
+}
+
 /// `comm [pid/]tid [cpu] [misc]`
-fn of_perf(text: &[u8]) -> Option<Header<'_>> {
-    let (before, word) = last_word(text);
+pub fn of_perf(text: &[u8]) -> Option<Header<'_>> {
+    let (before, word) = last_word(without_date(text));
     let is_misc = (1..=4).contains(&word.len()) && word.iter().all(|byte| b"KUHGgMESp".contains(byte));
     let (before, word) = if is_misc { last_word(before) } else { (before, word) };
     let cpu = bracketed_cpu(word);
     let (name, ids) = if cpu.is_some() || word == b"[-01]" { last_word(before) } else { (before, word) };
     let (pid, tid) = split_at(ids, "/").map_or((None, ids), |(pid, tid)| (id(pid), tid));
+    if id(tid).is_some() || tid == b"-1" {
+        return Some(Header { name, pid, tid: id(tid), cpu, ..Header::default() });
+    }
     // A CPU's switches tell which thread it runs, even if the tids were left out.
-    (id(tid).is_some()
-        || tid == b"-1"
-        || cpu.is_some() && tid.iter().rev().find(|it| !it.is_ascii_digit()) != Some(&b'-'))
-    .then(|| Header { name, pid, tid: id(tid), cpu, ..Header::default() })
+    let is_ftrace = tid.iter().rev().find(|it| !it.is_ascii_digit()) == Some(&b'-');
+    (cpu.is_some() && !is_ftrace).then(|| Header { name: before, cpu, ..Header::default() })
 }
 
 /// `comm-tid [(tgid)] [cpu] [flags]`, or with the CPU and the flags as one word.
@@ -79,7 +96,7 @@ fn of_ftrace(text: &[u8]) -> Option<Header<'_>> {
         (_, Some(cpu)) => (earlier, cpu, word),
         _ => {
             let (cpu, flags) = word.split_at(word.iter().position(|byte| !byte.is_ascii_digit())?);
-            (before, id(cpu).filter(|&cpu| cpu < MOST_CPUS && flags.len() >= 3)?, flags)
+            (before, id(cpu).filter(|&cpu| cpu < MOST_CPUS && flags.len() >= 3 && !flags.contains(&b':'))?, flags)
         }
     };
     let mut pid = None;
@@ -87,10 +104,11 @@ fn of_ftrace(text: &[u8]) -> Option<Header<'_>> {
         (task, pid) = (before, id(tgid.trim_ascii()));
     }
     let (name, tid) = split_at_last(task.trim_ascii_end(), b'-')?;
-    let context = match flags.get(2) {
-        Some(b'h' | b'H' | b'z' | b'Z') => Context::Hard,
+    // Kernels differ in how many flags come before this one, but no other uses its letters.
+    let context = match flags.iter().find(|flag| b"hHzZs".contains(flag)) {
         Some(b's') => Context::Soft,
-        Some(_) => Context::Task,
+        Some(_) => Context::Hard,
+        None if flags.len() >= 3 => Context::Task,
         None => Context::Untold,
     };
     Some(Header { name, pid, tid: Some(id(tid)?), cpu: Some(cpu), context, ..Header::default() })
@@ -102,6 +120,7 @@ mod tests {
 
     fn told(line: &str, dialect: Dialect) -> String {
         let Header { name, pid, tid, cpu, context, time, .. } = parse(line.as_bytes(), dialect).unwrap();
+        let time = time.unwrap();
         format!("{}|{pid:?} {tid:?} {cpu:?} {context:?} {time}", String::from_utf8_lossy(name)).replace("Some", "")
     }
 
@@ -119,6 +138,8 @@ mod tests {
             ("a-1 (b)-22 (   20) [001] dnh6 1.000001: x:", "a-1 (b)|(20) (22) (1) Hard 1000001000"),
             ("<...>-5 (-----) [002] ..s1. 1.5: x:", "<...>|None (5) (2) Soft 1500000000"),
             ("  <idle>-0      12d..2.  3.000000: x:", "<idle>|None (0) (12) Task 3000000000"),
+            ("rt-7 [001] dNLh2.1 1.5: x:", "rt|None (7) (1) Hard 1500000000"),
+            ("rt-7      1d..s1.. 1.5: x:", "rt|None (7) (1) Soft 1500000000"),
             ("k/0:0-9 [000] 4.000000: 0: E", "k/0:0|None (9) (0) Untold 4000000000"),
         ] {
             assert_eq!(told(line, Dialect::Ftrace), expected);

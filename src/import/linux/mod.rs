@@ -1,20 +1,24 @@
 //! The text that Linux's tracers print: `perf script`, ftrace, `trace-cmd report`, and systrace pages that hold ftrace's.
 
 mod events;
+mod fields;
 mod frames;
 mod header;
 mod page;
 mod payloads;
+mod source_lines;
+mod tracepoints;
 mod words;
 
 use self::{events::Events, header::Dialect, page::Page};
 use super::{
     ImportError, Method,
+    endings::CUT_SHORT,
     head::{SNIFF_BYTES, holds},
     lines::{Line, Lines, trimmed, whole_lines},
     reader::Reader,
 };
-use crate::model::Builder;
+use crate::model::{Builder, Problem};
 
 pub(super) const PERF_METHOD: Method = Method { name: "perf-script", reader: || Text::reader(Dialect::Perf, None) };
 pub(super) const FTRACE_METHOD: Method = Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None) };
@@ -28,7 +32,12 @@ fn is_json(head: &[u8]) -> bool {
 
 /// A third of the first lines will do: others may be a tool's chatter, or the rest of a long message.
 fn has_headers(head: &[u8], dialect: Dialect) -> bool {
-    let is_frame = |line: &[u8]| line.starts_with(b"\t") || line.starts_with(b" => ") || frames::parse(line).is_some();
+    let is_frame = |line: &[u8]| {
+        line.starts_with(b"\t")
+            || line.starts_with(b" => ")
+            || frames::parse(line).is_some()
+            || source_lines::is_source_line(line)
+    };
     let verdicts = whole_lines(head).into_iter().filter_map(|line| match header::parse(line, dialect) {
         None if is_frame(line) => None,
         header => Some(header.is_some()),
@@ -42,7 +51,9 @@ pub(super) fn sniff_ftrace(head: &[u8]) -> bool {
 }
 
 pub(super) fn sniff_perf(head: &[u8]) -> bool {
-    has_headers(head, Dialect::Perf) || trimmed(head).starts_with(b"# ========") && holds(head, "# captured on")
+    has_headers(head, Dialect::Perf)
+        || fields::sniff(&whole_lines(head)) && !is_json(head)
+        || trimmed(head).starts_with(b"# ========") && holds(head, "# captured on")
 }
 
 /// The text may come after megabytes of a viewer's code, so any long page is searched.
@@ -78,18 +89,26 @@ impl Reader for Text {
         Ok(())
     }
 
+    fn skip_damage(&mut self, len: u64, _: &mut Builder) -> Result<(), ImportError> {
+        self.lines.skip_damage(len);
+        Ok(())
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.lines.finish(builder, |line, builder| {
             self.events.expect_cut();
             take(line, &mut self.page, &mut self.events, builder);
             self.page.as_ref().is_none_or(Page::is_within_text)
         });
+        if self.page.as_ref().is_some_and(Page::is_within_text) {
+            builder.notes.add(&CUT_SHORT, Problem::NOWHERE, "");
+        }
         self.finish_early(builder);
         match (builder.tally.timed, builder.notes.to_sorted()) {
             (1.., _) => Ok(()),
-            _ if self.page.as_ref().is_some_and(|page| !page.has_text) => {
-                Err(ImportError::Unrecognized("it is a web page with no ftrace text in it".into()))
-            }
+            _ if self.page.as_ref().is_some_and(|page| !page.has_text) => Err(ImportError::Unrecognized(
+                "it is a web page with no ftrace text in it, or one that is cut short before that".into(),
+            )),
             (_, notes) if notes.is_empty() => Err(ImportError::NoEvents),
             (_, notes) => {
                 Err(ImportError::NothingReadable(notes.iter().map(|it| it.message()).collect::<Vec<_>>().join(" ")))

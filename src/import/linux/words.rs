@@ -48,3 +48,33 @@ pub fn id(text: &[u8]) -> Option<u32> {
 pub fn value<'a>(payload: &'a [u8], key: &str) -> Option<&'a [u8]> {
     Some(first_word(split_at(payload, key)?.1).0)
 }
+
+/// A word, and where it is in its line.
+#[derive(Clone, Copy)]
+pub struct Column<'a> {
+    pub word: &'a [u8],
+    /// Of the blanks before it.
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Column<'_> {
+    /// perf pads each kind of field to a width of its own, which tells one number from another.
+    pub fn width(self) -> usize {
+        self.end - self.start
+    }
+
+    /// perf prints a blank and then the address in sixteen columns.
+    pub fn is_address(self) -> bool {
+        self.width() > 16 && number(self.word, 16).is_some()
+    }
+}
+
+pub fn columns(line: &[u8]) -> impl Iterator<Item = Column<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let (start, (word, rest)) = (end, first_word(&line[end..]));
+        end = line.len() - rest.len();
+        (!word.is_empty()).then_some(Column { word, start, end })
+    })
+}

@@ -53,6 +53,13 @@ impl Layout for Objects {
         self.take(bytes, false, run, builder);
     }
 
+    fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder) {
+        self.awaited = 0;
+        self.take(b"", false, run, builder);
+        self.is_lost |= !self.held.is_empty();
+        self.offset += std::mem::take(&mut self.held).len() as u64 + len;
+    }
+
     fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
         self.take(b"\n", true, run, builder);
     }

@@ -33,6 +33,8 @@ fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
 trait Layout: Default {
     fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder);
 
+    fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder);
+
     fn finish(&mut self, run: &mut Run, builder: &mut Builder);
 
     /// Reads in full a record that it has only [skimmed](Statement::skimmed).
@@ -50,6 +52,11 @@ struct Profiler<L> {
 impl<L: Layout> Reader for Profiler<L> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         self.layout.push(bytes, &mut self.run, builder);
+        Ok(())
+    }
+
+    fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.skip_damage(len, &mut self.run, builder);
         Ok(())
     }
 

@@ -70,6 +70,11 @@ impl Layout for Boxes {
         });
     }
 
+    fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder) {
+        self.lines.skip_damage(len);
+        self.parser.end_box(b"", run, builder);
+    }
+
     fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
         self.lines.finish(builder, |line, builder| {
             self.parser.line(line, run, builder);

@@ -112,6 +112,10 @@ impl Layout for Tuples {
         });
     }
 
+    fn skip_damage(&mut self, len: u64, _: &mut Run, _: &mut Builder) {
+        self.lines.skip_damage(len);
+    }
+
     fn finish(&mut self, run: &mut Run, builder: &mut Builder) {
         self.lines.finish(builder, |line, builder| {
             self.parser.line(line, run, builder);

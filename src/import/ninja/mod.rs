@@ -110,6 +110,11 @@ impl Reader for Log {
         Ok(())
     }
 
+    fn skip_damage(&mut self, len: u64, _: &mut Builder) -> Result<(), ImportError> {
+        self.lines.skip_damage(len);
+        Ok(())
+    }
+
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         // A hash that is cut short looks like any other.
         self.lines.finish(builder, |line, builder| {

@@ -138,6 +138,10 @@ packed_enum! {
     Call { function: StringId },
     Frequency { cpu: u32, kilohertz: u32 },
     Sample { period: Option<u64> },
+    /// Its entry's time means nothing.
+    UntimedSample { period: Option<u64> },
+    /// Time that the task spent off its CPU at this stack, which may be the sum of many waits.
+    OffCpu { duration: Option<u64> },
     Other {},
     Nothing {},
     Begin { label: LabelId },
@@ -163,6 +167,12 @@ pub struct Entry {
     pub event: u32,
     pub stack: StackId,
     pub what: What,
+}
+
+impl Entry {
+    pub fn has_time(&self) -> bool {
+        !matches!(self.what, What::UntimedSample { .. } | What::OffCpu { .. })
+    }
 }
 
 impl Record for Entry {

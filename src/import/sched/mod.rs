@@ -8,6 +8,7 @@ pub(super) mod codes;
 mod cpus;
 mod devices;
 mod entry;
+mod hybrid;
 mod labels;
 mod life;
 mod links;
@@ -17,6 +18,7 @@ mod replay;
 mod sampling;
 mod scheduler;
 mod threads;
+mod wakers;
 
 pub(super) use self::{
     entry::{Context, Entry, SocketCall, Stage, Transfer, What},

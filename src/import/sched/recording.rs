@@ -1,6 +1,6 @@
 //! A kernel's events as they are read, the tasks that they name, and which kinds there are.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Context, Entry, What};
 use crate::{
@@ -21,6 +21,8 @@ pub struct Task {
     pub tid: u32,
     pub pid: Option<u32>,
     pub name: StringId,
+    /// The file has no tids, and this stands for all threads of its name.
+    pub lacks_tid: bool,
     pub former_names: Vec<StringId>,
     /// The names in headers may be cut short, or be from the end of the recording.
     has_sure_name: bool,
@@ -34,6 +36,9 @@ pub struct EventKind {
     pub name: StringId,
     /// It is sampled by a clock or a counter, and is no tracepoint.
     pub is_counter: bool,
+    /// Its samples have periods or times, so that those of a clock can be weighed in time.
+    pub is_measured: bool,
+    pub is_off_cpu: bool,
 }
 
 /// What a replay must know beforehand.
@@ -41,8 +46,13 @@ pub struct EventKind {
 pub struct Survey {
     pub switches: u64,
     foreign_votes: i64,
-    /// Whether anything tells an interrupt from the thread that it interrupts.
-    pub tells_interrupts: bool,
+    /// Whether wakeups have ftrace's flags, which tell an interrupt from the thread that it interrupts.
+    pub has_context_flags: bool,
+    /// That of the last wakeup that has one.
+    pub wakeup_stack: StackId,
+    /// Of the hard interrupts' handlers.
+    pub handler_names: HashSet<StringId>,
+    pub has_times: bool,
     pub has_waking: bool,
     pub has_first_wakes: bool,
     /// By [`Context`].
@@ -75,6 +85,8 @@ pub struct Recording {
     task_places: HashMap<u32, u32>,
     /// By pid and tid.
     own_places: HashMap<(u32, u32), u32>,
+    /// By name, for tasks that lack a tid.
+    named_places: HashMap<StringId, u32>,
     event_places: HashMap<StringId, u32>,
 }
 
@@ -88,6 +100,7 @@ impl Default for Recording {
             span: Interval { start: i64::MAX, end: 0 },
             task_places: HashMap::from_iter([(0, IDLE)]),
             own_places: HashMap::default(),
+            named_places: HashMap::default(),
             event_places: HashMap::default(),
         }
     }
@@ -122,10 +135,17 @@ impl Recording {
     }
 
     pub fn in_header(&mut self, tid: Option<u32>, name: &[u8], pid: Option<u32>, builder: &mut Builder) -> u32 {
-        let place = tid.map_or(NOBODY, |tid| self.place_of(tid));
+        let is_stand_in = matches!(name, [] | [b'<', .., b'>'] | [b':', b'-' | b'0'..=b'9', ..]);
+        let place = match tid {
+            Some(tid) => self.place_of(tid),
+            None if is_stand_in => NOBODY,
+            None => *self.named_places.entry(intern(name, builder)).or_insert_with(|| {
+                self.tasks.push(Task { lacks_tid: true, ..Task::default() });
+                self.tasks.len() as u32 - 1
+            }),
+        };
         let task = &mut self.tasks[place as usize];
         task.pid = pid.or(task.pid);
-        let is_stand_in = matches!(name, [] | [b'<', .., b'>'] | [b':', b'-' | b'0'..=b'9', ..]);
         if !task.has_sure_name && !is_stand_in {
             task.rename(name, builder);
         }
@@ -162,7 +182,7 @@ impl Recording {
     pub fn event_named(&mut self, name: &[u8], is_counter: bool, builder: &mut Builder) -> u32 {
         let name = intern(name, builder);
         *self.event_places.entry(name).or_insert_with(|| {
-            self.events.push(EventKind { name, is_counter });
+            self.events.push(EventKind { name, is_counter, is_measured: false, is_off_cpu: false });
             self.events.len() as u32 - 1
         })
     }
@@ -170,12 +190,12 @@ impl Recording {
     pub fn add(&mut self, entry: Entry) {
         const MOST_GAPS: usize = 4096;
         let survey = &mut self.survey;
-        survey.tells_interrupts |= match entry.what {
-            What::Waking { .. } | What::Wakeup { .. } => {
-                entry.stack != StackId::EMPTY || entry.context != Context::Untold
+        if let What::Waking { .. } | What::Wakeup { .. } = entry.what {
+            survey.has_context_flags |= entry.context != Context::Untold;
+            if entry.stack != StackId::EMPTY {
+                survey.wakeup_stack = entry.stack;
             }
-            what => matches!(what, What::Resume { .. }),
-        };
+        }
         match entry.what {
             What::Switch { left, came, .. } => {
                 self.tasks[left as usize].has_switched_out = true;
@@ -185,7 +205,7 @@ impl Recording {
                     let first = survey.first_switches.entry(cpu).or_insert(entry.time);
                     *first = entry.time.min(*first);
                 }
-                if left != IDLE && entry.task != NOBODY {
+                if left != IDLE && entry.task != NOBODY && !self.tasks[entry.task as usize].lacks_tid {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
                 }
             }
@@ -195,7 +215,17 @@ impl Recording {
             What::Resume { context: context @ (Context::Soft | Context::Hard) } => {
                 survey.has_resumes[context as usize] = true
             }
+            What::Interrupt { context: Context::Hard, name } => _ = survey.handler_names.insert(name),
+            What::OffCpu { duration } => {
+                let kind = &mut self.events[entry.event as usize];
+                (kind.is_off_cpu, kind.is_measured) = (true, duration.is_some());
+            }
+            What::UntimedSample { period } => {
+                self.events[entry.event as usize].is_measured |= period.is_some();
+                self.tasks[entry.task as usize].samples += 1;
+            }
             What::Sample { .. } => {
+                self.events[entry.event as usize].is_measured = true;
                 let task = &mut self.tasks[entry.task as usize];
                 if task.samples > 0
                     && entry.time > task.last_sample
@@ -209,7 +239,8 @@ impl Recording {
             _ => {}
         }
         // One that is skipped may be stamped zero, and must not stretch the trace.
-        if !matches!(entry.what, What::Other {}) {
+        survey.has_times |= entry.has_time();
+        if entry.has_time() && !matches!(entry.what, What::Other {}) {
             self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
         }
         self.entries.push(entry);

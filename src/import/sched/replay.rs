@@ -1,6 +1,6 @@
 //! Goes through a recording in time order, and hands what comes of it to the builder.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     Entry, Recording, What,
@@ -9,13 +9,14 @@ use super::{
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
     threads::{Group, Threads},
+    wakers::{self, Blindness},
 };
 use crate::{
     model::{
         Berth, Builder, Content, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope,
         StackId, StringId,
     },
-    store::for_each,
+    store::{Packed, for_each},
 };
 
 const NO_SWITCHES: Problem = Problem::warning(
@@ -26,14 +27,21 @@ const NO_WAKES: Problem =
     Problem::info("no-wakes", "The file has no wakes, so nothing says what ended a sleep. Record sched_waking too.");
 const LATE_WAKES: Problem = Problem::info(
     "late-wakes",
-    "The file has sched_wakeup but not sched_waking, so a thread that is named as a waker may be a bystander.",
+    "The file has sched_wakeup but not sched_waking, so a wakeup from another CPU may seem to come from an interrupt. Record sched_waking too.",
 );
 const FOREIGN_IDS: Problem = Problem::info(
     "foreign-ids",
     "The ids at the start of lines are not the kernel's thread ids, as in a container. The kernel's are shown.",
 );
+const REPEATED_START: Problem =
+    Problem::info("repeated-start", "Markers that start an async slice which is already open were skipped.");
+const NO_TIMES: Problem = Problem::info(
+    "no-times",
+    "Samples without times, such as those of perf record --off-cpu, are in the tables and flame graphs but not on the timeline.",
+);
 
 struct Replay<'a> {
+    tasks: &'a [Task],
     survey: &'a Survey,
     span: Interval,
     threads: Threads<'a>,
@@ -44,7 +52,11 @@ struct Replay<'a> {
     /// By task and function of libc, the stack of the latest call.
     calls: HashMap<(u32, StringId), StackId>,
     named_tracks: HashMap<NamedTrack, DeclaredId>,
+    /// The async slices of markers, by their track if they name one, and their id.
+    open_slices: HashSet<(Option<NamedTrack>, u64)>,
     first_wake: Option<u64>,
+    /// For each wakeup still to come, whether its task is taken to be the waker. Empty if the file itself tells.
+    supported_wakers: std::vec::IntoIter<bool>,
 }
 
 impl Recording {
@@ -57,6 +69,7 @@ impl Recording {
         }
         let takes_all = counts_tracepoints && survey.switches == 0 && events.iter().all(|kind| !kind.is_counter);
         let mut replay = Replay {
+            tasks: &tasks,
             survey: &survey,
             span,
             threads: Threads::new(&tasks),
@@ -65,10 +78,22 @@ impl Recording {
             event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
             calls: HashMap::default(),
             named_tracks: HashMap::default(),
+            open_slices: HashSet::default(),
             first_wake: None,
+            supported_wakers: Vec::new().into_iter(),
         };
         let mut last = None;
-        for_each(entries.into_sorted(), |entry| {
+        let blindness = Blindness::of(&survey, builder).filter(|_| survey.switches > 0);
+        let mut entries: Box<dyn Iterator<Item = Entry>> = Box::new(entries.into_sorted());
+        if let Some(blindness) = blindness {
+            // Later events are evidence too, so this takes a pass of its own.
+            let mut sorted = Packed::default();
+            for_each(entries, |entry| sorted.push(entry));
+            let sorted = sorted.seal();
+            replay.supported_wakers = wakers::supported(sorted.iter(), blindness, &survey).into_iter();
+            entries = Box::new((0..sorted.len()).map(move |index| sorted.at(index)));
+        }
+        for_each(entries, |entry| {
             last = Some(entry);
             replay.take(entry, builder);
         });
@@ -86,7 +111,7 @@ impl Recording {
                 (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(Problem::NOWHERE)),
                 (&NO_WAKES, first_wake.is_none().then_some(Problem::NOWHERE)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
-                (&Problem::UNTOLD_INTERRUPTS, first_wake.filter(|_| !survey.tells_interrupts)),
+                (&Problem::UNTOLD_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
                 (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Problem::NOWHERE)),
             ];
             notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
@@ -137,10 +162,13 @@ fn add_tracks(
 impl Replay<'_> {
     #[inline(always)]
     fn take(&mut self, mut entry: Entry, builder: &mut Builder) {
+        if !entry.has_time() {
+            return self.take_untimed(&entry, builder);
+        }
         if let Some(scheduler) =
             self.scheduler.as_mut().filter(|_| (self.span.start..=self.span.end).contains(&entry.time))
         {
-            if self.survey.has_foreign_headers() || entry.task == NOBODY {
+            if self.survey.has_foreign_headers() || entry.task == NOBODY || self.tasks[entry.task as usize].lacks_tid {
                 entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
             }
             if !matches!(entry.what, What::Switch { left: NOBODY, .. }) || entry.task != NOBODY {
@@ -158,6 +186,7 @@ impl Replay<'_> {
             What::Sample { .. } | What::Other {} => {
                 return builder.notes.add(&OTHER_EVENT, offset, &self.event_names[entry.event as usize]);
             }
+            what if self.repeats_start(what) => return builder.notes.add(&REPEATED_START, offset, ""),
             What::Begin { label } | What::End { label } => {
                 let (thread, is_begin) =
                     (self.threads.id(task, cpu, builder), matches!(entry.what, What::Begin { .. }));
@@ -191,6 +220,38 @@ impl Replay<'_> {
         builder.tally.timed += 1;
     }
 
+    fn take_untimed(&mut self, entry: &Entry, builder: &mut Builder) {
+        if !self.sampling.takes(entry.event) {
+            return builder.notes.add(&OTHER_EVENT, entry.offset, &self.event_names[entry.event as usize]);
+        }
+        let (period, suffix) = match entry.what {
+            What::OffCpu { duration } => (duration, "off-CPU"),
+            What::UntimedSample { period } => (period, "no times"),
+            _ => return,
+        };
+        let thread = if self.survey.has_times {
+            builder.notes.add(&NO_TIMES, entry.offset, &self.event_names[entry.event as usize]);
+            self.threads.id_for_untimed(entry.task, suffix, builder)
+        } else {
+            self.threads.id(entry.task, entry.cpu, builder)
+        };
+        self.sampling.add_untimed(thread, entry, period, builder);
+    }
+
+    /// Follows which async slices are open. They do not nest: Android starts one, such as a wake lock's, again and
+    /// again, and finishes it once.
+    #[inline]
+    fn repeats_start(&mut self, what: What) -> bool {
+        match what {
+            What::Start { id, .. } => return !self.open_slices.insert((None, id)),
+            What::TrackStart { track, id, .. } => return !self.open_slices.insert((Some(track), id)),
+            What::Finish { id, .. } => self.open_slices.remove(&(None, id)),
+            What::TrackFinish { track, id, .. } => self.open_slices.remove(&(Some(track), id)),
+            _ => false,
+        };
+        false
+    }
+
     fn on_track(&mut self, track: NamedTrack, strand: u64, event: Event, edge: Edge, builder: &mut Builder) {
         let id = *self.named_tracks.entry(track).or_insert_with(|| {
             let (id, process) = (builder.declare_track(), builder.process(Key::Number(track.pid.into())));
@@ -216,7 +277,8 @@ impl Replay<'_> {
             What::Wakeup { .. } if self.survey.has_waking => {}
             What::Waking { target, target_cpu } | What::Wakeup { target, target_cpu } => {
                 self.first_wake.get_or_insert(entry.offset);
-                scheduler.wake(&entry, target, target_cpu, builder);
+                let may_name_waker = self.supported_wakers.next().unwrap_or(true);
+                scheduler.wake(&entry, target, target_cpu, may_name_waker, builder);
             }
             What::Fork { .. } if self.survey.has_first_wakes => {}
             What::Fork { child } | What::FirstWake { target: child } => scheduler.birth(&entry, child, builder),

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Entry, labels::CpuArgs, recording::EventKind};
+use super::{Entry, hybrid, labels::CpuArgs, recording::EventKind};
 use crate::model::{Builder, Interval, Metric, Observation, Problem, ThreadId, Unit};
 
 const MOST_KINDS: usize = 64;
@@ -13,7 +13,10 @@ pub const OTHER_EVENT: Problem = Problem::info("other-event", "Events of kinds t
 struct Weighing {
     metric: usize,
     is_clock: bool,
-    samples: usize,
+    /// None for time off the CPU, which is not sampled.
+    samples: Option<usize>,
+    /// The sum of this event over all kinds of core.
+    all_cores: Option<usize>,
     /// Only for the clock that it goes by.
     cpu: Option<usize>,
 }
@@ -28,30 +31,37 @@ pub struct Sampling {
     weights: Vec<f64>,
 }
 
+/// An event's own name, unless another metric has that.
+fn metric_name(event: &str) -> String {
+    const RESERVED: [&str; 7] =
+        [Metric::CPU, Metric::WALL, Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU, ""];
+    if RESERVED.contains(&event) { format!("event {event}").trim().into() } else { event.trim().into() }
+}
+
 impl Sampling {
     /// With `takes_all`, tracepoints count as samples too: the file has nothing else.
     pub fn new(kinds: &[EventKind], takes_all: bool, usual_gap: i64, builder: &mut Builder) -> Self {
-        let mut weighing = |kind: &EventKind| {
-            let (metrics, name) = (&mut builder.metrics, builder.labels.text(kind.name));
-            if !kind.is_counter && !takes_all || metrics.list.len() > MOST_KINDS {
+        let is_taken = |kind: &&EventKind| kind.is_counter || takes_all;
+        let has_several = kinds.iter().filter(is_taken).filter(|kind| !kind.is_off_cpu).nth(1).is_some();
+        let names: Vec<_> = kinds.iter().map(|kind| builder.labels.text(kind.name)).collect();
+        let (metrics, mut preferred) = (&mut builder.metrics, None);
+        let mut weighing = |((kind, name), all_cores): ((&EventKind, &&str), Option<String>)| {
+            if !is_taken(&kind) || metrics.list.len() > MOST_KINDS {
                 return None;
             }
-            let samples = metrics.declare(Metric::SAMPLES, Unit::Count);
-            let is_clock = name.starts_with("cpu-clock") || name.starts_with("task-clock");
+            let samples = (!kind.is_off_cpu).then(|| metrics.declare(Metric::SAMPLES, Unit::Count));
+            let is_clock = kind.is_measured && (name.starts_with("cpu-clock") || name.starts_with("task-clock"));
             let is_cpu = is_clock && metrics.position(Metric::CPU).is_none();
             let cpu = is_cpu.then(|| metrics.declare(Metric::CPU, Unit::NANOSECONDS));
-            metrics.preferred = cpu.unwrap_or(metrics.preferred);
-            let is_taken =
-                [Metric::CPU, Metric::WALL, Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU, ""]
-                    .contains(&name);
-            let name = if is_taken { &format!("event {name}") } else { name };
-            let metric = metrics.declare(name.trim(), if is_clock { Unit::NANOSECONDS } else { Unit::Count });
-            if metrics.preferred == samples && kinds.iter().filter(|it| it.is_counter || takes_all).nth(1).is_some() {
-                metrics.preferred = metric;
-            }
-            Some(Weighing { metric, is_clock, samples, cpu })
+            let all_cores = all_cores.map(|name| metrics.declare(&metric_name(&name), Unit::Count));
+            let is_time = is_clock || kind.is_off_cpu && kind.is_measured;
+            let metric = metrics.declare(&metric_name(name), if is_time { Unit::NANOSECONDS } else { Unit::Count });
+            let own_choice = samples.map(|samples| if has_several { all_cores.unwrap_or(metric) } else { samples });
+            preferred = cpu.or(preferred).or(own_choice);
+            Some(Weighing { metric, is_clock, samples, all_cores, cpu })
         };
-        let weighings = kinds.iter().map(&mut weighing).collect();
+        let weighings = kinds.iter().zip(&names).zip(hybrid::common_names(&names)).map(&mut weighing).collect();
+        metrics.preferred = preferred.unwrap_or(metrics.preferred);
         let weights = vec![0.0; builder.metrics.list.len()];
         Self { weighings, usual_gap, args: CpuArgs::default(), last: HashMap::default(), weights }
     }
@@ -65,17 +75,29 @@ impl Sampling {
         self.last.extend(self.weighings[entry.event as usize].map(|weighing| (thread, (*entry, weighing, period))));
     }
 
+    pub fn add_untimed(&mut self, thread: ThreadId, entry: &Entry, period: Option<u64>, builder: &mut Builder) {
+        let Some(weighing) = self.weighings[entry.event as usize] else { return };
+        self.weigh(weighing, period.map_or(1.0, |period| period as f64));
+        let (Entry { stack, offset, .. }, args) = (*entry, self.args.get(entry.cpu, "", builder));
+        builder.sample(thread, Observation { interval: None, stack, weights: &self.weights, args, offset });
+    }
+
+    #[inline]
+    fn weigh(&mut self, Weighing { metric, samples, all_cores, cpu, .. }: Weighing, weight: f64) {
+        self.weights.fill(0.0);
+        [Some(metric), all_cores, cpu].into_iter().flatten().for_each(|place| self.weights[place] = weight);
+        samples.inspect(|&place| self.weights[place] = 1.0);
+    }
+
     /// The thread's last sample lasts no longer than until `latest`.
     #[inline]
     pub fn end(&mut self, thread: ThreadId, latest: i64, builder: &mut Builder) {
-        let Some((entry, Weighing { metric, is_clock, samples, cpu }, period)) = self.last.remove(&thread) else {
-            return;
-        };
-        let duration = period.filter(|_| is_clock).map_or(self.usual_gap, |it| it.min(LONGEST_SAMPLE) as i64);
-        let weight = period.map_or(if is_clock { duration as f64 } else { 1.0 }, |period| period as f64);
-        self.weights.fill(0.0);
-        (self.weights[metric], self.weights[samples]) = (weight, 1.0);
-        cpu.inspect(|&cpu| self.weights[cpu] = weight);
+        let Some((entry, weighing, period)) = self.last.remove(&thread) else { return };
+        let duration = period.filter(|_| weighing.is_clock).map_or(self.usual_gap, |it| it.min(LONGEST_SAMPLE) as i64);
+        self.weigh(
+            weighing,
+            period.map_or(if weighing.is_clock { duration as f64 } else { 1.0 }, |period| period as f64),
+        );
         let Entry { time: start, stack, offset, cpu, .. } = entry;
         let (interval, args) =
             (Some(Interval { start, end: latest.min(start + duration) }), self.args.get(cpu, "", builder));

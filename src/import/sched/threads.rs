@@ -34,11 +34,12 @@ impl Group {
 pub struct Threads<'a> {
     tasks: &'a [Task],
     ids: Vec<Option<ThreadId>>,
+    untimed_ids: HashMap<u32, ThreadId>,
 }
 
 impl<'a> Threads<'a> {
     pub fn new(tasks: &'a [Task]) -> Self {
-        Self { tasks, ids: vec![None; tasks.len()] }
+        Self { tasks, ids: vec![None; tasks.len()], untimed_ids: HashMap::default() }
     }
 
     #[inline]
@@ -51,8 +52,25 @@ impl<'a> Threads<'a> {
         self.known(task).unwrap_or_else(|| self.add(task, cpu, builder))
     }
 
+    /// A track beside the task's own, since a track's samples all have times or all lack them.
+    pub fn id_for_untimed(&mut self, task: u32, suffix: &str, builder: &mut Builder) -> ThreadId {
+        let Task { tid, pid, name, lacks_tid, .. } = self.tasks[task as usize];
+        *self.untimed_ids.entry(task).or_insert_with(|| {
+            if pid.is_none() {
+                Group::Threads.process(builder);
+            }
+            let process = pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into()));
+            let thread = builder.thread(process, Key::Nth(self.tasks.len() as u32 + task));
+            let tid = if lacks_tid || task == NOBODY { String::new() } else { format!(" {tid}") };
+            let name = builder.labels.intern_string(&format!("{}{tid} ({suffix})", builder.labels.text(name)));
+            builder.name_thread(thread, name);
+            builder.rank_thread(thread, 1);
+            thread
+        })
+    }
+
     fn add(&mut self, task: u32, cpu: Option<u32>, builder: &mut Builder) -> ThreadId {
-        let Task { tid, pid, name, .. } = self.tasks[task as usize];
+        let Task { tid, pid, name, lacks_tid, .. } = self.tasks[task as usize];
         let (process, key, name) = match task {
             IDLE => {
                 Group::Idle.process(builder);
@@ -62,7 +80,7 @@ impl<'a> Threads<'a> {
             NOBODY => (Key::Nth(Group::Threads as u32), Key::Nth(0), builder.labels.intern_string("(unknown task)")),
             _ => (
                 pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into())),
-                Key::Number(tid.into()),
+                if lacks_tid { Key::Nth(task) } else { Key::Number(tid.into()) },
                 name,
             ),
         };

@@ -120,6 +120,14 @@ impl Document {
         self.lost.is_none()
     }
 
+    /// Passes over `cut` bytes of an unfinished value, and the `lost` bytes after them.
+    pub fn skip_damage(&mut self, cut: u64, lost: u64) {
+        if cut > 0 {
+            self.lost = Some(Lost { since: self.offset, at_the_end: false });
+        }
+        self.offset += cut + lost;
+    }
+
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         match self.lost {
             Some(Lost { since, at_the_end: true }) => builder.notes.add(&CUT_SHORT, since, ""),

@@ -94,6 +94,13 @@ impl Reader for TraceEventReader {
         Ok(self.unread.is_empty() && self.document.skip(len))
     }
 
+    fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {
+        let unread = std::mem::take(&mut self.unread);
+        let cut = unread.len() - self.document.read(&unread, false, builder)?;
+        self.document.skip_damage(cut as u64, len);
+        Ok(())
+    }
+
     fn finish_early(&mut self, builder: &mut Builder) {
         _ = self.document.read(&self.unread, false, builder);
         std::mem::take(&mut self.document.sections).finish(builder);

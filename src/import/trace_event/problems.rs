@@ -3,7 +3,7 @@
 use crate::model::Problem;
 
 pub const CUT_SHORT: Problem =
-    Problem::warning("cut-short", "The file ends in the middle of an event or other value. All before it is shown.");
+    Problem::warning("cut-short", "The file ends in the middle of an event or other value, so it is cut short.");
 pub const UNCLOSED: Problem =
     Problem::info("unclosed", "The file has no closing bracket, so its writer may have been stopped early.");
 pub const DAMAGED: Problem =

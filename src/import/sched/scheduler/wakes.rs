@@ -13,7 +13,14 @@ const REUSED_ID: Problem =
     Problem::info("reused-id", "The ids of threads that had ended went to new ones. Those share a track and a name.");
 
 impl Scheduler<'_> {
-    pub fn wake(&mut self, entry: &Entry, target: u32, target_cpu: Option<u32>, builder: &mut Builder) {
+    pub fn wake(
+        &mut self,
+        entry: &Entry,
+        target: u32,
+        target_cpu: Option<u32>,
+        may_name_waker: bool,
+        builder: &mut Builder,
+    ) {
         if target == IDLE {
             return;
         }
@@ -22,7 +29,8 @@ impl Scheduler<'_> {
         let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
         let asleep_since = self.lives[number].now.map_or(self.span.start, |now| now.interval.start);
         let by = match doer {
-            Some(anchor) => Waker::Thread(anchor),
+            Some(anchor) if may_name_waker => Waker::Thread(anchor),
+            Some(_) => Waker::Unknown,
             None if self.causes.is_own(entry, cpu, builder) => Waker::Unknown,
             None => Waker::Interrupt(self.causes.interruption(
                 entry,

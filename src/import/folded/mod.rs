@@ -1,11 +1,15 @@
 //! Folded stacks: a line for each stack, `outermost;…;leaf weight`.
 
+mod shape;
+
 use foldhash::HashSet;
 
+use self::shape::Shape;
 use super::{
     ImportError, Method,
     endings::verdict,
     frames::Frame,
+    head::SNIFF_BYTES,
     lines::{INVALID_TEXT, Lines, whole_lines},
     reader::Reader,
 };
@@ -34,17 +38,32 @@ fn split<const N: usize>(mut line: &[u8]) -> Option<(&[u8], [f64; N])> {
     Some((line, weights))
 }
 
-/// Many a log has lines that end in numbers, so without a semicolon every line must.
+/// Logs and tables have lines that end in numbers too, so the text before the number must look like a stack.
 pub(super) fn sniff(head: &[u8]) -> bool {
     let lines = whole_lines(head);
-    let stacks: Vec<_> = lines.iter().filter_map(|line| Some(split::<1>(line)?.0)).collect();
-    let needed = if stacks.iter().any(|stack| stack.contains(&b';')) { lines.len().div_ceil(2) } else { lines.len() };
-    let is_one_long_stack = lines.is_empty() && head.iter().filter(|&&byte| byte == b';').count() > 100;
-    !head.contains(&0) && (stacks.len() >= needed.max(1) || is_one_long_stack)
+    let stacks: Vec<_> = lines.iter().filter_map(|line| split::<1>(line)).collect();
+    let shapes: Vec<_> = stacks.iter().map(|(stack, _)| Shape::of(stack)).collect();
+    let is_folded = if lines.is_empty() {
+        // One long stack.
+        head.len() == SNIFF_BYTES && head.iter().filter(|&&byte| byte == b';').count() > 100
+    } else if shapes.contains(&Shape::Stack) {
+        2 * shapes.iter().filter(|&&shape| shape != Shape::Other).count() >= lines.len()
+    } else {
+        // With no callers to go by, every line must be a function and a count.
+        stacks.len() == lines.len()
+            && shapes.iter().all(|&shape| shape == Shape::Symbol)
+            && stacks.iter().all(|(_, [weight])| weight.fract() == 0.0)
+    };
+    let is_binary = head.contains(&0) && head.iter().any(|byte| (1..b'\t').contains(byte));
+    is_folded && !is_binary
 }
 
 pub(super) fn sniff_pairs(head: &[u8]) -> bool {
-    let lines = whole_lines(head);
+    let mut lines = whole_lines(head);
+    // The last line may be cut between its weights.
+    if lines.len() > 2 && !head.ends_with(b"\n") {
+        lines.pop();
+    }
     let stacks: Option<HashSet<_>> = lines.iter().map(|line| Some(split::<2>(line)?.0)).collect();
     // Stacks that differ only in a last number, as in "worker 1", have that number in their names.
     sniff(head) && lines.len() > 1 && stacks.is_some_and(|stacks| stacks.len() == lines.len())
@@ -73,6 +92,11 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
             self.stacker.line(line.text, line.offset, builder);
             0
         });
+        Ok(())
+    }
+
+    fn skip_damage(&mut self, len: u64, _: &mut Builder) -> Result<(), ImportError> {
+        self.lines.skip_damage(len);
         Ok(())
     }
 
@@ -139,11 +163,27 @@ impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
     }
 }
 
+/// For the suffixes of async-profiler and of FlameGraph's scripts.
+fn category_of(suffix: u8) -> &'static str {
+    match suffix {
+        b'k' => "kernel",
+        b'j' => "jit",
+        b'i' => "inlined",
+        b'0' => "interpreted",
+        b'1' => "c1",
+        b'w' => "waker",
+        _ => "",
+    }
+}
+
 /// Writers say what they can in the name: `name_[k]`, ``library`name`` and `name (file:line)`.
 fn frame(text: &str) -> Frame<'_> {
-    const MARKS: [(&str, &str); 4] = [("_[k]", "kernel"), ("_[j]", "jit"), ("_[i]", "inlined"), ("_[w]", "waker")];
-    let marked = MARKS.iter().find_map(|&(mark, category)| Some((text.strip_suffix(mark)?, category)));
-    let (name, category) = marked.unwrap_or((text, ""));
+    let (name, category) = match text.as_bytes() {
+        [_, .., b'_', b'[', kind, b']'] if kind.is_ascii_alphanumeric() => {
+            (&text[..text.len() - "_[k]".len()], category_of(*kind))
+        }
+        _ => (text, ""),
+    };
     // .NET and MSVC have backticks of their own: List`1, and ns::`anonymous namespace'.
     let is_library =
         |(before, after): &(&str, &str)| !before.ends_with("::") && !after.starts_with(|it: char| it.is_ascii_digit());
