@@ -7,6 +7,7 @@
 pub mod analysis;
 pub mod code;
 pub mod excerpt;
+pub mod html_export;
 pub mod import;
 mod json;
 pub mod model;

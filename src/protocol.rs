@@ -10,7 +10,8 @@ use crate::{
         Pick, Query, Ranks, Refusal, Role, Shares, Story, ThreadTimes, Waiter, Whereabouts, Workload,
     },
     excerpt::{Excerpt, ExcerptError},
-    import::Given,
+    html_export::{Include, ListedFile, Listing, Plan},
+    import::{Given, Repack},
     model::{EventId, Interval, Placement, Presentation, TrackId, Window},
     scene::{Derived, Scene, SceneRequest},
 };
@@ -33,6 +34,11 @@ pub enum ToWorker {
     Revise {
         ticket: u32,
         revision: Revision,
+    },
+    /// Beside it travels an archive. The answer is a [`Repacked`].
+    Repack {
+        ticket: u32,
+        what: Repack,
     },
     /// Stop adding traces.
     Cancel,
@@ -80,6 +86,9 @@ pub struct Revised {
     pub complaint: Option<String>,
 }
 
+/// A tar archive, or why there is none.
+pub type Repacked = Result<serde_bytes::ByteBuf, String>;
+
 /// The two differ if the file is compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LoadProgress {
@@ -126,6 +135,8 @@ questions! {
     NextMatch(NextMatch) -> Option<(Details, u64)>,
     Find(Whereabouts) -> Option<Details>,
     Excerpt(Excerpt) -> Result<String, ExcerptError>,
+    HtmlListing(HtmlListing) -> Listing,
+    HtmlPlan(HtmlPlan) -> Plan,
     Threads(ThreadsIn) -> Vec<ThreadTimes>,
     Blame(Waiter) -> Option<Blame>,
     Story(StoryOf) -> Option<Story>,
@@ -198,6 +209,16 @@ pub struct FirstIn(pub Vec<(TrackId, u32, Interval)>);
 /// All the rows, whichever the request names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CsvOf(pub ListRequest);
+
+/// It holds the lots.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HtmlListing(pub Vec<ListedFile>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HtmlPlan {
+    pub lots: Vec<ListedFile>,
+    pub include: Include,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HistogramOf(pub Inquiry, pub Pick);

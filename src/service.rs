@@ -8,6 +8,7 @@ use crate::{
         self, Analyzer, CodeView, Coloring, Disassembler, FlameRequest, Lens, ListRequest, Listing, Matches, Query,
     },
     excerpt::{Excerpt, excerpt},
+    html_export,
     model::Trace,
     parts::{MissingPart, in_part},
     protocol::{AnyQuestion, Check, CsvOf, NextMatch, PathIn, Prepare, Question, encode},
@@ -139,6 +140,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         }
         AnyQuestion::Changes(_) | AnyQuestion::Ranks(_) => set_side_by_side(analyzer, question).await,
         AnyQuestion::Excerpt(of) => export(analyzer, of).await,
+        AnyQuestion::HtmlListing(_) | AnyQuestion::HtmlPlan(_) => choose_files(analyzer, question).await,
         AnyQuestion::Scene(SceneRequest { lens: None, .. })
         | AnyQuestion::Prepare(Prepare(_, None, _))
         | AnyQuestion::Brief(_)
@@ -161,7 +163,20 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
 in_part!(
     export,
     fn export(analyzer: Rc<Analyzer>, of: Excerpt) -> Job {
-        Box::pin(async move { reply(&of, &excerpt(&analyzer.trace, &of).await) })
+        Box::pin(async move { reply(&of, &excerpt(&analyzer, &of).await) })
+    }
+);
+
+in_part!(
+    html,
+    fn choose_files(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Job {
+        Box::pin(async move {
+            match &question {
+                AnyQuestion::HtmlListing(of) => reply(of, &html_export::listing(&analyzer.trace, &of.0)),
+                AnyQuestion::HtmlPlan(of) => reply(of, &html_export::plan(&analyzer.trace, &of.lots, of.include)),
+                _ => unreachable!("it was given to the wrong part"),
+            }
+        })
     }
 );
 

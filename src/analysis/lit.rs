@@ -76,6 +76,11 @@ async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
 }
 
 impl Analyzer {
+    /// Tells of each event that the lens keeps. A sample's index is its place among its track's samples.
+    pub(crate) async fn for_each_kept(&self, lens: &Lens, see: &mut dyn FnMut(EventId)) -> Result<(), Refusal> {
+        observe_all(self, lens, &mut |seen| see(seen.id)).await
+    }
+
     /// A lens with a bad filter dims nothing.
     pub async fn kept_by(&self, lens: &Lens) -> Option<Rc<Matches>> {
         // Scenes go on using one lens while the next is being worked out.

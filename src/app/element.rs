@@ -11,6 +11,7 @@ use web_sys::{HtmlElement, ShadowRoot, Worker};
 use crate::{
     api::{self, error},
     queries::{self, Query},
+    revising::Offer,
     shell::Shell,
     state::{NO_TRACE, Opener, Viewer},
 };
@@ -28,7 +29,14 @@ extern "C" {
 
     /// Each file comes after its name.
     #[wasm_bindgen(method, js_name = singleFile)]
-    pub fn single_file(this: &Runtime, own: &Array, baseline: &Array, name: &str, state: &str) -> Promise;
+    pub fn single_file(
+        this: &Runtime,
+        own: &Array,
+        baseline: &Array,
+        program: &Array,
+        name: &str,
+        state: &str,
+    ) -> Promise;
 
     /// The address of their folder.
     #[wasm_bindgen(method, getter)]
@@ -90,6 +98,14 @@ impl Inner {
             let adding = at_once.or_else(|| untrack(|| viewer.has_trace()).then(|| viewer.set_baseline(&sources)));
             adding.ok_or_else(|| error(NO_TRACE))?.await.map(|()| JsValue::UNDEFINED).map_err(error)
         })
+    }
+
+    /// For an exported page: binaries, sources and symbols, each named by its path.
+    pub fn add_program_files(&self, files: Vec<web_sys::File>) -> Promise {
+        let (sender, receiver) = futures_channel::oneshot::channel();
+        let files = files.into_iter().map(|file| (file.name(), file)).collect();
+        self.viewer.offer(Offer { files, is_optional: true, outcome: Some(sender), ..Offer::default() });
+        future_to_promise(async move { Ok(receiver.await.is_ok().into()) })
     }
 
     pub fn summary(&self) -> Promise {

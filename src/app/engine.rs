@@ -10,7 +10,7 @@ use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
     analysis::Outline,
-    import::Given,
+    import::{Given, Repack},
     protocol::{AnyQuestion, LoadProgress, Revision, ToPage, ToWorker, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
@@ -227,6 +227,11 @@ impl Engine {
             &Array::of3(files, &self.keep(traces), &ports),
             &ports,
         )
+    }
+
+    /// Likewise.
+    pub fn repack(&self, archive: &Blob, what: Repack) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+        self.send(Box::new(move |ticket| ToWorker::Repack { ticket, what }), archive, &Array::new())
     }
 
     fn send(

@@ -262,7 +262,7 @@ impl Viewer {
     /// For a file that is made from the trace.
     pub fn file_name(self, ending: &str) -> String {
         let name = self.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
-        [name.split('.').find(|stem| !stem.is_empty()).unwrap_or("trace"), ending].concat()
+        [spanloom::view::file_names::stem(&name), ending].concat()
     }
 
     pub fn is_drawn(self) -> bool {

@@ -17,7 +17,7 @@ const DEEPEST: usize = 512;
 pub struct DebugInfo(Context<Reader>);
 
 /// A line of a function. What is not known is empty or zero.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Origin {
     pub symbol: Vec<u8>,
     pub declared_line: u32,

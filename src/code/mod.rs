@@ -6,6 +6,7 @@ mod instructions;
 mod names;
 mod needs;
 mod render;
+mod symbols;
 
 pub(crate) use self::{
     binary::Binary,
@@ -17,6 +18,7 @@ pub(crate) use self::{
 pub use self::{
     needs::{Need, needs, wanted},
     render::present,
+    symbols::{SYMBOL_TABLE_FILE, SymbolTable},
 };
 
 /// Of a source file, which is UTF-8 unless it says that it is UTF-16.

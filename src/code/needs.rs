@@ -62,6 +62,7 @@ pub fn wanted(source: &Source, offered: &[String]) -> Vec<usize> {
     let (mut by_name, mut wanted) = (HashMap::<_, Vec<_>>::default(), Vec::new());
     offered.iter().enumerate().rev().for_each(|(place, path)| by_name.entry(base_name(path)).or_default().push(place));
     let named = |name: &str| by_name.get(name).into_iter().flatten().copied();
+    wanted.extend(named(super::SYMBOL_TABLE_FILE));
     for need in needs(source) {
         let path = as_path(&need.file);
         let fit = |place: usize| likeness(&offered[place], &path);

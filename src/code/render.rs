@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Binary, Origin, names};
+use super::{
+    Binary, Origin, names,
+    symbols::{Address, Lines, SymbolTable, Symbolicated, symbolicate},
+};
 use crate::{
     model::{
         Files, Instruction, LabelId, Labels, NameForm, Notes, Presentation, Problem, Rendition, Site, Source, Spot,
@@ -44,7 +47,8 @@ pub(crate) fn render(
     let mut superseded = before.as_ref().map(|it| it.superseded.clone()).unwrap_or_default();
     let frames_of = |stacks| Stacks::steps_from(stacks, 0).map(|(.., frame)| frame);
     let has_own_inlining = frames_of(recorded).any(|frame| labels.site(frame).is_inlined);
-    let mut renderer = Renderer { labels, files, presentation, has_own_inlining, binaries: HashMap::default() };
+    let (symbols, binaries) = (SymbolTable::of(files), HashMap::default());
+    let mut renderer = Renderer { labels, files, symbols, presentation, has_own_inlining, binaries };
 
     // A recorded stack is rendered as a sample's whole stack, and as the callers of a longer one.
     let (mut stacks, mut known) = (Stacks::default(), HashMap::default());
@@ -98,6 +102,8 @@ struct Lookup<'a> {
 struct Renderer<'a> {
     labels: &'a mut Labels,
     files: &'a Files,
+    /// For frames whose binary is not among the files.
+    symbols: SymbolTable,
     presentation: Presentation,
     has_own_inlining: bool,
     /// By path and folder.
@@ -111,19 +117,17 @@ impl Renderer<'_> {
             return Rendered { leaf: Vec::new(), call: None, is_stub: false };
         }
         let name = self.labels.name(recorded).to_owned();
-        let found =
-            site.instruction.and_then(|instruction| Some((instruction, self.locate(&name, site, instruction)?)));
-        let Some((instruction, address)) = found else {
+        let found = site.instruction.and_then(|instruction| Some((instruction, self.look_up(recorded, instruction)?)));
+        let Some((instruction, Symbolicated { leaf, caller, .. })) = found else {
             let leaf = self.labels.intern_like(recorded, in_form(&name, self.presentation.names), site);
             return Rendered { leaf: vec![leaf], call: None, is_stub: false };
         };
-        let is_return = matches!(instruction.spot, Spot::InFunction { .. });
-        let call = is_return.then(|| self.at(recorded, instruction, address.saturating_sub(1)).leaf);
-        Rendered { call, ..self.at(recorded, instruction, address) }
+        let call = caller.map(|caller| self.at(recorded, instruction, caller).leaf);
+        Rendered { call, ..self.at(recorded, instruction, leaf) }
     }
 
-    /// The binary's own address.
-    fn locate(&mut self, name: &str, site: Site, Instruction { binary, folder, spot }: Instruction) -> Option<u64> {
+    fn look_up(&mut self, frame: LabelId, instruction: Instruction) -> Option<Symbolicated> {
+        let Instruction { binary, folder, spot } = instruction;
         let lookup = self.binaries.entry([binary, folder]).or_insert_with(|| {
             let file = self.files.binary(self.labels.text(binary), self.labels.text(folder));
             Lookup {
@@ -134,30 +138,19 @@ impl Renderer<'_> {
             }
         });
         lookup.is_needed_for_names |= spot.nameless_offset().is_some();
-        let binary = lookup.binary.as_ref()?;
-        let fits = |address: u64, is_named: bool| {
-            let is_other = |symbol: String| is_named && !site.is_inlined && names::stem(&symbol) != names::stem(name);
-            binary.function_at(address).is_some_and(|function| !function.name().is_some_and(is_other))
+        let found = match &lookup.binary {
+            Some(binary) => symbolicate(binary, self.labels.name(frame), self.labels.site(frame), spot),
+            None => self.symbols.get(self.labels, frame, instruction)?.clone(),
         };
-        let address = match spot {
-            Spot::InFile { offset, is_named, .. } => binary.address_at(offset).filter(|&it| fits(it, is_named)),
-            Spot::InImage { offset, is_named } => {
-                binary.address_at(0).map(|start| start.wrapping_add(offset)).filter(|&it| fits(it, is_named))
-            }
-            Spot::InFunction { offset } => binary.address_in(name, site.address, offset),
-            Spot::Found => Some(site.address),
-        };
-        lookup.found[usize::from(address.is_some())] += 1;
-        let must_be_call = address.filter(|_| matches!(spot, Spot::InFile { is_call: true, .. }));
-        must_be_call.and_then(|it| binary.is_call(it)).inspect(|&is_call| lookup.calls[usize::from(is_call)] += 1);
-        address
+        lookup.found[usize::from(found.is_some())] += 1;
+        found.as_ref().and_then(|found| found.is_call).inspect(|&is_call| lookup.calls[usize::from(is_call)] += 1);
+        found
     }
 
     /// What the recording says of a frame stands, and the binary adds the rest.
-    fn at(&mut self, recorded: LabelId, instruction: Instruction, address: u64) -> Rendered {
+    fn at(&mut self, recorded: LabelId, instruction: Instruction, place: Address) -> Rendered {
         let (labels, form) = (&mut *self.labels, self.presentation.names);
-        let binary = self.binaries[&[instruction.binary, instruction.folder]].binary.as_ref();
-        let function = binary.and_then(|binary| binary.function_at(address));
+        let Address { address, symbol, function_start, is_stub, lines } = place;
         let found = Some(Instruction { spot: Spot::Found, ..instruction });
         let mut site = Site { address, hidden_in: 0, instruction: found, ..labels.site(recorded) };
         let spelled = |symbol: &[u8]| match form {
@@ -165,23 +158,19 @@ impl Renderer<'_> {
             _ => in_form(&names::demangled(symbol), form).into(),
         };
 
-        let symbol = function.as_ref().and_then(|it| it.symbol).filter(|_| !site.is_inlined);
-        let name = match (symbol, instruction.spot.nameless_offset()) {
+        let name = match (symbol.as_deref(), instruction.spot.nameless_offset()) {
             (Some(symbol), Some(_)) => spelled(symbol),
             (Some(symbol), _) if form == NameForm::Mangled => spelled(symbol),
             (None, Some(offset)) => {
-                let start = offset.saturating_sub(function.as_ref().map_or(0, |it| address - it.addresses.start));
+                let start = offset.saturating_sub(address.saturating_sub(function_start));
                 in_form(&format!("<static>@{start:#x} (<{}>)", labels.text(site.library)), form).into()
             }
             _ => in_form(labels.name(recorded), form).into(),
         };
 
         let mut inlined = Vec::new();
-        let lacks_line = symbol.is_some() && site.line == 0;
-        if let Some((debug, function)) = binary.filter(|_| lacks_line).and_then(Binary::debug).zip(function.as_ref()) {
-            let Origin { file, declared_line, .. } =
-                debug.origins(function.addresses.start).into_iter().next().unwrap_or_default();
-            let mut origins = debug.origins(address).into_iter();
+        if let Some(Lines { entry: Origin { file, declared_line, .. }, origins }) = lines {
+            let mut origins = origins.into_iter();
             site.line = origins.next().filter(|it| it.file == file).map_or(0, |it| it.line);
             (site.file, site.declared_at) = (labels.intern_string(&file), (declared_line, 0));
             inlined.extend(origins.filter(|_| self.presentation.has_inlined == Some(true) && !self.has_own_inlining));
@@ -196,7 +185,7 @@ impl Renderer<'_> {
             ));
         }
         let is_nameless = instruction.spot.nameless_offset().is_some();
-        Rendered { leaf, call: None, is_stub: is_nameless && function.is_some_and(|it| it.is_stub) }
+        Rendered { leaf, call: None, is_stub: is_nameless && is_stub }
     }
 
     fn report(self, notes: &mut Notes) {
@@ -216,7 +205,7 @@ impl Renderer<'_> {
             let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
             if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {
                 notes.add(&WRONG, Problem::NOWHERE, name);
-            } else if lookup.binary.is_none() && lookup.is_needed_for_names {
+            } else if lookup.binary.is_none() && lookup.found == [0; 2] && lookup.is_needed_for_names {
                 notes.add(&MISSING, Problem::NOWHERE, name);
             }
         }

@@ -1,6 +1,12 @@
 // Errors as sentences.
 import {getSystemErrorMap} from 'node:util';
 
+/**
+ * Text from a file must not reach the terminal as an escape sequence.
+ * @param {string} text
+ */
+export const printable = (text) => text.replace(/\p{Cc}/gu, '\ufffd');
+
 /** @param {unknown} error */
 export function messageOf(error) {
   const {errno, message} = /** @type {NodeJS.ErrnoException} */ (error);

@@ -1,8 +1,10 @@
 // Writes the viewer and a trace as one HTML file.
 import fs from 'node:fs';
 import path from 'node:path';
-import {singleFile} from '../loader/single-file.js';
-import {cannot} from './failure.js';
+import {pathToFileURL} from 'node:url';
+import {SCRIPT, singleFile} from '../loader/single-file.js';
+import {cannot, printable} from './failure.js';
+import {checkOutput, writeOutput} from './output.js';
 import {SITE, buildFolder} from './package.js';
 import {checkTrace} from './trace.js';
 
@@ -33,31 +35,54 @@ class StreamedFile extends Blob {
 }
 
 /**
- * @param {string} out
- * @param {string} trace
+ * @param {string} file
+ * @param {number} offset
+ * @param {number} length
  */
-function checkReplaceable(out, trace) {
-  const [old, source] = [out, trace].map((file) => fs.statSync(file, {bigint: true, throwIfNoEntry: false}));
-  if (!old?.isFile()) return;
-  if (old.dev === source?.dev && old.ino === source.ino) throw new Error('it is the trace itself.');
-  // As in `spanloom --html *.json`, which names a trace as the output.
-  if (old.size > 0 && !/\.html?$/i.test(out)) throw new Error('it exists, and is not an .html file.');
+function readAt(file, offset, length) {
+  const [descriptor, bytes] = [fs.openSync(file, 'r'), Buffer.allocUnsafe(length)];
+  try {
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, offset));
+  } finally {
+    fs.closeSync(descriptor);
+  }
 }
 
-/** @param {{traces: string[], baseline: string[], out: string, state?: string}} options */
-export async function writeHtml({traces, baseline, out, state = ''}) {
+/**
+ * The lines that say what a page holds, and what it could hold too.
+ * @param {import('../loader/single-file.js').Listing} listing
+ * @param {import('../loader/single-file.js').Include} include
+ */
+function describe(listing, include) {
+  /** @type {(file: import('../loader/single-file.js').ListedFile) => string} */
+  const line = ({name, size}) => `${size.toLocaleString('en-US').padStart(13)} B  ${printable(name)}`;
+  const optional = /** @type {const} */ (['binaries', 'sources']).flatMap((kind) => {
+    const {length} = listing[kind];
+    if (include[kind] || length === 0) return listing[kind].map(line);
+    return [`Left out: ${length} ${length === 1 ? 'file' : 'files'} that --with-${kind} adds.`];
+  });
+  return [...listing.traces.map(line), ...optional];
+}
+
+/** @param {Extract<import('./options.js').Options, {task: 'html'}>} options */
+export async function writeHtml({traces, baseline, out, state = '', include}) {
   const all = [...traces, ...baseline];
   all.forEach(checkTrace);
-  /** @type {(file: string) => import('../loader/single-file.js').Named} */
-  const named = (file) => [path.basename(file), new StreamedFile(file)];
   const folder = path.join(SITE, buildFolder());
   /** @type {import('../loader/single-file.js').Files} */
   const files = {names: fs.readdirSync(folder), read: async (name) => new Blob([fs.readFileSync(path.join(folder, name))])};
   try {
-    all.forEach((trace) => checkReplaceable(out, trace));
-    const page = await singleFile(files, {own: traces.map(named), baseline: baseline.map(named)}, path.basename(traces[0]), state);
-    fs.mkdirSync(path.dirname(out), {recursive: true});
-    await fs.promises.writeFile(out, page.stream());
+    checkOutput(out, all);
+    /** @type {{selectFiles: import('../loader/single-file.js').SelectFiles}} */
+    const {selectFiles} = await import(pathToFileURL(path.join(folder, SCRIPT)).href);
+    const inputs = all.map((file, index) => ({name: path.basename(file), size: fs.statSync(file).size, isBaseline: index >= traces.length}));
+    const selection = await selectFiles(files, {inputs, state, include}, (index, offset, length) => readAt(all[index], offset, length));
+    /** @type {(file: import('../loader/single-file.js').SelectedFile) => import('../loader/single-file.js').Named} */
+    const named = ({index, repacked}) => [inputs[index].name, repacked ? new Blob([repacked]) : new StreamedFile(all[index])];
+    selection.warnings.forEach((warning) => console.error(`spanloom: ${printable(warning)}`));
+    describe(selection.listing, include).forEach((line) => console.log(line));
+    const contents = {own: selection.own.map(named), baseline: selection.baseline.map(named), program: []};
+    await writeOutput(out, all, await singleFile(files, contents, selection.title, selection.state));
   } catch (error) {
     throw cannot(`write ${out}`, error);
   }

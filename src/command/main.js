@@ -2,7 +2,7 @@
 // The `spanloom` command.
 import {openBrowser} from './browser.js';
 import {copyViewer} from './copy.js';
-import {messageOf} from './failure.js';
+import {messageOf, printable} from './failure.js';
 import {writeHtml} from './html.js';
 import {HELP, UsageError, parseOptions} from './options.js';
 import {version} from './package.js';
@@ -16,7 +16,7 @@ async function run(options) {
     case 'version':
       return console.log(version());
     case 'copy':
-      copyViewer(options.folder);
+      await copyViewer(options.folder);
       return console.log(`Copied the viewer to ${options.folder}`);
     case 'html':
       await writeHtml(options);
@@ -34,6 +34,6 @@ try {
   await run(parseOptions(process.argv.slice(2)));
 } catch (error) {
   const isUsage = error instanceof UsageError;
-  console.error(`spanloom: ${messageOf(error)}${isUsage ? ' See spanloom --help.' : ''}`);
+  console.error(`spanloom: ${printable(messageOf(error))}${isUsage ? ' See spanloom --help.' : ''}`);
   process.exitCode = isUsage ? 2 : 1;
 }

@@ -2,25 +2,29 @@
 import {parseArgs} from 'node:util';
 
 export const HELP = `Usage: spanloom [FILE...] [--baseline FILE]... [--state STATE] [--port N] [--no-open]
-       spanloom FILE... --html OUT [--baseline FILE]... [--state STATE]
+       spanloom FILE... --html OUT [--baseline FILE]... [--state STATE] [--with-binaries] [--with-sources]
        spanloom --copy DIR
 
 Shows traces and profiles in the browser, merged into one. Nothing leaves this machine.
 
-  --baseline F   compare with this file; repeat it for each run
-  --html OUT     write the viewer and the files as one HTML file that needs no network
-  --state STATE  start with this view: what follows "state=" in a link
-  --copy DIR     copy the files that <spanloom-viewer> needs into a site
-  --port N       serve on this port of 127.0.0.1 (default: any free one)
-  --no-open      print the address, but start no browser
-  --help         print this
-  --version      print the version
+  --baseline F     compare with this file; repeat it for each run
+  --html OUT       write the viewer and the traces as one HTML file that needs no network
+  --with-binaries  add the binaries that came in a profile's archive to that file
+  --with-sources   add the source files that came in a profile's archive to that file
+  --state STATE    start with this view: what follows "state=" in a link
+  --copy DIR       copy the files that <spanloom-viewer> needs into a site
+  --port N         serve on this port of 127.0.0.1 (default: any free one)
+  --no-open        print the address, but start no browser
+  --help           print this
+  --version        print the version
 
 The variable BROWSER names the browser to start.`;
 
 const FLAGS = /** @type {const} */ ({
   'baseline': {type: 'string', multiple: true},
   'html': {type: 'string'},
+  'with-binaries': {type: 'boolean'},
+  'with-sources': {type: 'boolean'},
   'state': {type: 'string'},
   'copy': {type: 'string'},
   'port': {type: 'string'},
@@ -31,7 +35,7 @@ const FLAGS = /** @type {const} */ ({
 
 /**
  * @typedef {{task: 'help'} | {task: 'version'} | {task: 'copy', folder: string}
- *   | {task: 'html', traces: string[], baseline: string[], out: string, state?: string}
+ *   | {task: 'html', traces: string[], baseline: string[], out: string, state?: string, include: import('../loader/single-file.js').Include}
  *   | {task: 'serve', traces: string[], baseline: string[], state?: string, port: number, opensBrowser: boolean}} Options
  */
 
@@ -72,6 +76,8 @@ export function parseOptions(args) {
   if (values.version) return {task: 'version'};
   if (traces.includes('')) throw new UsageError('The name of the file is empty.');
   if (baseline.length > 0 && !trace) throw new UsageError('--baseline needs a file to compare with it.');
+  const include = {binaries: values['with-binaries'] ?? false, sources: values['with-sources'] ?? false};
+  if (!html && (include.binaries || include.sources)) throw new UsageError('--with-binaries and --with-sources need --html.');
   if (copy) {
     if (trace || html || state || port) throw new UsageError('--copy takes a folder, and no file or other flag.');
     return {task: 'copy', folder: copy};
@@ -79,7 +85,7 @@ export function parseOptions(args) {
   if (html) {
     if (!trace) throw new UsageError('--html needs a trace too: spanloom FILE --html OUT.');
     if (port) throw new UsageError('--html serves nothing, so it takes no --port.');
-    return {task: 'html', traces, baseline, out: html, state};
+    return {task: 'html', traces, baseline, out: html, state, include};
   }
   if (state && !trace) throw new UsageError('--state needs a file to show.');
   return {task: 'serve', traces, baseline, state, port: parsePort(port ?? '0'), opensBrowser: !values['no-open']};

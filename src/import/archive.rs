@@ -27,6 +27,12 @@ const UNREADABLE: Problem = Problem::warning(
     "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
 );
 
+/// The files of an archive of either kind, as the importer sees them.
+pub(super) fn files(bytes: &[u8]) -> Result<Files<'_>, ImportError> {
+    let builder = &mut Builder::default();
+    if bytes.starts_with(b"PK\x03\x04") { unzip(bytes, builder) } else { untar(bytes, builder) }
+}
+
 fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
     if gprofng::is_among(&files) {
         return gprofng::read(&files, builder);

@@ -23,6 +23,7 @@ mod perfetto;
 mod piece;
 mod pprof;
 mod reader;
+mod repack;
 mod sched;
 mod spans;
 mod speedscope;
@@ -37,5 +38,6 @@ pub use self::{
     importer::{EarlyEnd, Importer},
     piece::Piece,
     reader::Method,
+    repack::{ArchivedTrace, NamedBytes, Repack, repack},
     unpack::Unpacker,
 };

@@ -11,6 +11,9 @@ const NEAR = '300px';
 /** In milliseconds. By then nothing is left to run for a viewer that was removed. */
 const FREEING_DELAY = 30_000;
 
+/** The name of a method for exported pages, which is no part of the public API. */
+export const ADD_PROGRAM_FILES = Symbol();
+
 /** @param {string | null} height A CSS length, or a number of pixels. */
 function hostStyles(height) {
   // A parent that shrinks to fit gets the width that it would from an iframe.
@@ -189,6 +192,11 @@ export function define(files) {
     async compare(baseline) {
       const waking = this.#wakeForQuestion(), inner = this.#isAwake && this.#inner || await waking;
       return inner.compare([baseline ?? []].flat());
+    }
+
+    /** @param {File[]} files */
+    async [ADD_PROGRAM_FILES](files) {
+      await this.#inner?.add_program_files(files);
     }
 
     /** A late question should not open the trace of a removed viewer again. */

@@ -50,8 +50,8 @@ export function runtimeOf(origin) {
         worker.postMessage(engine);
         return worker;
       },
-      /** @type {(own: Named[], baseline: Named[], name: string, state: string) => Promise<Blob>} */
-      singleFile: (own, baseline, name, state) => singleFile(files, {own, baseline}, name, state),
+      /** @type {(own: Named[], baseline: Named[], program: Named[], name: string, state: string) => Promise<Blob>} */
+      singleFile: (own, baseline, program, name, state) => singleFile(files, {own, baseline, program}, name, state),
     };
   });
 }

@@ -10,10 +10,22 @@
 
 /** @typedef {[name: string, contents: Blob]} Named */
 
+/**
+ * Which of the program's own files go into a page. These types mirror those in src/html_export.
+ * @typedef {{binaries: boolean, sources: boolean}} Include
+ * @typedef {{name: string, size: number}} ListedFile
+ * @typedef {{traces: ListedFile[], binaries: ListedFile[], sources: ListedFile[]}} Listing
+ * @typedef {{inputs: {name: string, size: number, isBaseline: boolean}[], state: string, include: Include}} SelectRequest
+ * @typedef {{index: number, repacked?: Uint8Array<ArrayBuffer>}} SelectedFile An input that is not repacked goes in as it is.
+ * @typedef {{own: SelectedFile[], baseline: SelectedFile[], title: string, state: string, listing: Listing, warnings: string[]}} Selection
+ * @typedef {(index: number, offset: number, length: number) => Uint8Array} ReadInput
+ * @typedef {(files: Files, request: SelectRequest, read: ReadInput) => Promise<Selection>} SelectFiles
+ */
+
 export const SCRIPT = 'embedded.js';
 const TRACE = 'trace';
 
-/** @param {number} number Among the traces, and then the files of the baseline. */
+/** @param {number} number Among the traces, then the files of the baseline, and then the program's. */
 export const traceFile = (number) => number === 0 ? TRACE : `${TRACE}-${number + 1}`;
 
 /** @param {string} name */
@@ -21,6 +33,10 @@ export const isTraceFile = (name) => name.startsWith(TRACE);
 
 /** The version of the file's layout, for whatever takes the trace out again: see docs/sharing.md. */
 const LAYOUT = 1;
+
+/** @param {string} head The start of a file. */
+export const isExportedPage = (head) => /^\ufeff?<!doctype html>\r?\n<html lang="en" data-spanloom="\d+">/.test(head);
+
 /** Of the traces, compressed. A browser has to hold the whole page. */
 const LARGEST = 300e6;
 /** No text comes near the longest string that a browser allows. */
@@ -63,15 +79,16 @@ async function packed(name, contents, used = {size: 0}) {
 
 /**
  * @param {Files} files
- * @param {{own: Named[], baseline: Named[]}} traces
+ * @param {{own: Named[], baseline: Named[], program: Named[]}} contents `program` has files that were added to the open trace.
  * @param {string} name
  * @param {string} state
  */
-export async function singleFile(files, {own, baseline}, name, state) {
+export async function singleFile(files, {own, baseline, program}, name, state) {
   const used = {size: 0}, traces = [];
-  for (const [number, [, trace]] of [...own, ...baseline].entries()) traces.push(await packed(traceFile(number), trace, used));
-  const names = JSON.stringify({own: own.map(([name]) => name), baseline: baseline.map(([name]) => name)});
-  const [script, ...contents] = await Promise.all([
+  for (const [number, [, trace]] of [...own, ...baseline, ...program].entries()) traces.push(await packed(traceFile(number), trace, used));
+  const namesOf = (/** @type {Named[]} */ list) => list.map(([name]) => name);
+  const names = JSON.stringify({own: namesOf(own), baseline: namesOf(baseline), program: namesOf(program)});
+  const [script, ...code] = await Promise.all([
     files.read(SCRIPT).then((file) => file.text()),
     ...files.names.filter((file) => file !== SCRIPT).map(async (file) => packed(file, await files.read(file))),
   ]);
@@ -87,7 +104,7 @@ export async function singleFile(files, {own, baseline}, name, state) {
 <style>html, body { height: 100%; margin: 0 }</style>
 <spanloom-viewer standalone autofocus data-name="${escaped(name)}" data-traces="${escaped(names)}" state="${escaped(state)}">This file needs JavaScript and WebAssembly.</spanloom-viewer>
 `,
-    ...contents,
+    ...code,
     ...traces,
     `<script type="module" data-file="${SCRIPT}">${script}</script>\n`,
   ], {type: 'text/html'});

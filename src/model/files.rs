@@ -12,8 +12,19 @@ pub struct File {
     lot: usize,
 }
 
+/// One of the files of a recording that is a folder.
+#[derive(Clone)]
+pub struct RecordingFile {
+    pub path: String,
+    pub size: u64,
+}
+
 #[derive(Clone, Default)]
 pub struct Files {
+    /// If the trace was read from a folder, the files that it was read from.
+    pub recording: Vec<RecordingFile>,
+    /// Of the trace's own file, if that was found in an archive.
+    pub size_in_archive: Option<u64>,
     /// By their base names.
     list: Vec<Rc<File>>,
     lots: usize,
@@ -76,7 +87,12 @@ impl Files {
         self.list = sorted_by(std::mem::take(&mut self.list), |a, b| base_name(&a.path).cmp(base_name(&b.path)));
     }
 
-    fn named(&self, name: &str) -> &[Rc<File>] {
+    /// Whether it lay in the recording's folder or archive, and was not added later.
+    pub fn came_with_recording(&self, file: &File) -> bool {
+        file.lot == 0 && !self.recording.is_empty()
+    }
+
+    pub(crate) fn named(&self, name: &str) -> &[Rc<File>] {
         let rest = &self.list[self.list.partition_point(|file| base_name(&file.path) < name)..];
         &rest[..rest.partition_point(|file| base_name(&file.path) == name)]
     }

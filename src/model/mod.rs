@@ -35,7 +35,7 @@ pub(crate) use builder::{
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
-pub use files::{File, Files, base_name, is_binary, sounds_like_a_trace};
+pub use files::{File, Files, RecordingFile, base_name, is_binary, sounds_like_a_trace};
 pub(crate) use files::{as_path, likeness, tidy_path};
 pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};

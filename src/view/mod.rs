@@ -3,6 +3,7 @@
 pub mod attributes;
 pub mod changes;
 pub mod color_map;
+pub mod file_names;
 pub mod flame;
 pub mod history;
 pub mod layout;

@@ -4,7 +4,7 @@ use std::{cell::Cell, rc::Rc};
 
 use js_sys::Array;
 use spanloom::{
-    import::Given,
+    import::{Given, Repack},
     model::Trace,
     protocol::{LoadProgress, Revision, ToPage, ToWorker},
 };
@@ -13,7 +13,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
 use crate::{
-    helper,
+    export, helper,
     load::{self, Terms},
     owner::Owner,
     pool::Helper,
@@ -38,6 +38,9 @@ pub fn listen() {
             ToWorker::Revise { ticket, revision } => {
                 owner.is_cancelled.set(false);
                 spawn_local(revise(owner.clone(), ticket, beside.unchecked_into(), revision))
+            }
+            ToWorker::Repack { ticket, what } => {
+                spawn_local(repack(owner.clone(), ticket, beside.unchecked_into(), what))
             }
             ToWorker::Cancel => owner.is_cancelled.set(true),
             ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
@@ -71,6 +74,13 @@ async fn load(owner: Rc<Owner>, files: Vec<Given>, beside: Array, most_text: u64
 
 async fn revise(owner: Rc<Owner>, ticket: u32, beside: Array, revision: Revision) {
     match revise::start(owner.clone(), beside, revision).await {
+        Ok(work) => owner.answer(ticket, Ok(work.await)),
+        Err(missing) => owner.answer(ticket, Err(missing)),
+    }
+}
+
+async fn repack(owner: Rc<Owner>, ticket: u32, archive: Blob, what: Repack) {
+    match export::repack(archive, what).await {
         Ok(work) => owner.answer(ticket, Ok(work.await)),
         Err(missing) => owner.answer(ticket, Err(missing)),
     }

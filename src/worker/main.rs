@@ -4,6 +4,8 @@
 #[cfg(target_arch = "wasm32")]
 mod allocator;
 #[cfg(target_arch = "wasm32")]
+mod export;
+#[cfg(target_arch = "wasm32")]
 mod file;
 #[cfg(target_arch = "wasm32")]
 mod helper;
@@ -33,6 +35,9 @@ fn main() {
             let (file, line) = panic.location().map_or(("", 0), |it| (it.file(), it.line()));
             wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
         }));
-        inbox::listen();
+        // The command runs it in Node, outside any worker, and calls its exports itself.
+        if js_sys::Reflect::has(&js_sys::global(), &"importScripts".into()) == Ok(true) {
+            inbox::listen();
+        }
     }
 }

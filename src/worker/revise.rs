@@ -6,7 +6,7 @@ use gloo::timers::future::TimeoutFuture;
 use js_sys::Array;
 use spanloom::{
     analysis::outline,
-    code::{needs, present, wanted},
+    code::{SYMBOL_TABLE_FILE, needs, present, wanted},
     import::ImportError,
     model::{Presentation, Trace, base_name, drop_baseline, is_binary},
     parts::MissingPart,
@@ -116,7 +116,8 @@ async fn revise(
                 Err(_) => complaint = Some(format!("Could not add {}. {}", base_name(path), ImportError::Unreadable)),
             }
         }
-        let changes_stacks = round == 0 && read.iter().any(|it| is_binary(&it.1));
+        let changes_stacks =
+            round == 0 && read.iter().any(|(path, bytes)| is_binary(bytes) || base_name(path) == SYMBOL_TABLE_FILE);
         let take = |trace: &mut Trace| {
             for source in trace.sources_mut() {
                 source.files.add(read.iter().cloned());

@@ -105,7 +105,11 @@ impl Reader<'_> {
         progress.file_bytes += if given.depth == 0 { file.size() as u64 } else { 0 };
         progress.text_bytes += outcome.as_ref().map_or(0, |it| it.1);
         self.owner.report(*progress);
-        for (given, bytes) in self.batch.add(given, outcome.map(|it| it.0)) {
+        let outcome = outcome.map(|(mut source, _)| {
+            source.files.size_in_archive = (given.depth > 0).then(|| file.size() as u64);
+            source
+        });
+        for (given, bytes) in self.batch.add(given, outcome) {
             let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..]))).unwrap_throw();
             self.queue((given, blob));
         }

@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import {pathToFileURL} from 'node:url';
-import {USER_ENV, expect, expectTrace, test as base, write} from '../package/fixtures.js';
+import {USER_ENV, expect, expectTrace, run, test as base, write} from '../package/fixtures.js';
+import {embeddedFiles, writeProject} from './exported.js';
 import {SHOP} from './fixtures.js';
 
 const [TEXT, SLICES] = [JSON.stringify(SHOP), 8];
@@ -138,9 +139,68 @@ test('--html replaces an earlier page, but never a trace', async ({folder, spanl
   for (const out of ['./trace.json', 'soft.html', 'hard.html']) expectRefusal(spanloom('trace.json', '--html', out), 1, 'the trace itself');
   expectRefusal(spanloom('--html', 'other.json', 'trace.json'), 1, 'not an .html file');
   expect([read(folder, 'trace.json'), read(folder, 'other.json')]).toEqual([TEXT, TEXT]);
-  write(folder, 'out.html', 'earlier');
+
+  const systrace = read('tests/fixtures/formats/ftrace.systrace.html');
+  for (const name of ['a.html', 'b.html']) write(folder, name, systrace);
+  fs.symlinkSync('a.html', path.join(folder, 'link.html'));
+  fs.symlinkSync('absent.html', path.join(folder, 'dangling.html'));
+  for (const out of ['a.html', 'link.html']) expectRefusal(spanloom('--html', out, 'b.html'), 1, 'not an .html file that Spanloom wrote');
+  expectRefusal(spanloom('--html', 'dangling.html', 'b.html'), 1, 'does not exist');
+  expect(read(folder, 'a.html')).toBe(systrace);
+
+  // The other name of a page keeps the old one, since the new one is renamed into place.
+  const released = read('tests/fixtures/export-1.html'), out = write(folder, 'out.html', released);
+  fs.chmodSync(out, 0o600);
+  fs.linkSync(out, path.join(folder, 'backup.html'));
+  const before = fs.readdirSync(folder);
+  expectRefusal(spanloom('out.html', '--html', 'backup.html'), 1, 'the trace itself');
   expect(spanloom('trace.json', '--html', 'out.html').status).toBe(0);
-  expect(read(folder, 'out.html')).toMatch(/^<!doctype html>/);
+  expect([embeddedFiles(read(out)).map(String), read(folder, 'backup.html')]).toEqual([[TEXT], released]);
+  expect([fs.readdirSync(folder), fs.statSync(out).mode & 0o777]).toEqual([before, 0o600]);
+});
+
+test('--html lists and writes only what an archive\'s trace needs, and its code on request', async ({page, folder, spanloom}) => {
+  writeProject(folder);
+  run(folder, 'tar', 'czf', 'project.tar.gz', 'words');
+  const found = (texts) => texts.filter((text) => Buffer.concat(embeddedFiles(read(folder, 'out.html'))).includes(text));
+  const texts = ['SECRET', '\x7fELF', 'same(entry->text'];
+  const {stdout} = spanloom('project.tar.gz', '--html', 'out.html');
+  expect(stdout).toMatch(/287,634 B +project.tar.gz\/words\/words.er\/\n.*--with-binaries.*\n.*--with-sources/);
+  expect(found(texts)).toEqual([]);
+  await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
+  await expect(page.locator('.line-name:visible').first()).toHaveText('words::Table::find(char const*)');
+  expect(spanloom('project.tar.gz', '--html', 'out.html', '--with-binaries', '--with-sources').stdout).toContain('words.cpp');
+  expect(found(texts)).toEqual(texts.slice(1));
+});
+
+test('--html leaves out a file that --state switches off, and its name', async ({page, folder, spanloom}) => {
+  write(folder, 'secret.json', '[{"ph":"X","name":"secret","ts":0,"dur":1}]');
+  const state = `${FLAME_GRAPH}~file_secret.2ejson_0_1_0_off`;
+  expect(spanloom('secret.json', 'trace.json', '--html', 'out.html', '--state', state)).toMatchObject({status: 0, stderr: ''});
+  const html = read(folder, 'out.html');
+  expect(embeddedFiles(html).map(String)).toEqual([TEXT]);
+  expect(html.slice(0, html.indexOf('<script'))).not.toContain('secret');
+  await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
+  await expectTrace(page, SLICES);
+  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
+});
+
+test('--copy changes no file that it did not write', async ({folder, spanloom}) => {
+  const own = write(folder, 'site/spanloom.js', 'my own script'), site = path.dirname(own);
+  expectRefusal(spanloom('--copy', site), 1, 'Spanloom did not write it');
+  fs.renameSync(own, path.join(folder, 'mine.js'));
+  fs.symlinkSync('../mine.js', own);
+  expectRefusal(spanloom('--copy', site), 1, 'not a regular file');
+  expect([read(folder, 'mine.js'), fs.readdirSync(site)]).toEqual(['my own script', ['spanloom.js']]);
+
+  fs.rmSync(own);
+  expect(spanloom('--copy', site).status).toBe(0);
+  const [[build], loader] = [fs.readdirSync(site).sort(), read(own)];
+  fs.renameSync(path.join(site, build), path.join(site, 'build-0000000000'));
+  write(site, 'spanloom.js', loader.replaceAll(build, 'build-0000000000'));
+  write(site, 'build-0000000000/notes.md', 'mine');
+  expect(spanloom('--copy', site).status).toBe(0);
+  expect([read(own) === loader, fs.readdirSync(path.join(site, 'build-0000000000'))]).toEqual([true, ['notes.md']]);
 });
 
 test('--copy writes the loader and its build, and removes only builds that it copied', async ({folder, spanloom}) => {
@@ -172,6 +232,7 @@ test('a mistake gets one line and a failing status', async ({spanloom, serve}) =
     ['trace.json --html', 2, '--html needs a value'],
     ['trace.json --html --no-open', 2, '--html needs a value'],
     ['--html trace.json', 2, 'needs a trace'],
+    ['trace.json --with-sources', 2, 'need --html'],
     ['--state 1', 2, 'needs a file'],
     ['--port 70000', 2, 'up to 65535'],
     ['trace.json --copy site', 2, 'no file or other flag'],

@@ -1,10 +1,13 @@
 //! A part of a trace, written as Trace Event JSON and read again.
 
+#[path = "html_export.rs"]
+mod html_export;
+
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Lens, details, outline},
+    analysis::{Analyzer, Function, Lens, Refusal, Transform, details, outline},
     excerpt::{Excerpt, ExcerptError, excerpt},
     model::{Interval, Trace, TrackId},
 };
@@ -15,13 +18,19 @@ fn all_tracks(trace: &Trace) -> Vec<TrackId> {
     trace.tracks().map(|(id, _)| id).collect()
 }
 
-fn written(trace: &Trace, range: Interval, tracks: Vec<TrackId>) -> Result<String, ExcerptError> {
-    complete(excerpt(trace, &Excerpt { range, tracks }))
+fn written(analyzer: &Analyzer, range: Interval, tracks: Vec<TrackId>) -> Result<String, ExcerptError> {
+    complete(excerpt(analyzer, &Excerpt { range, tracks, lens: Lens::default() }))
+}
+
+/// All the time and all the listed tracks.
+fn whole(analyzer: &Analyzer, lens: Lens) -> Result<String, ExcerptError> {
+    let tracks = outline(&analyzer.trace).tracks().map(|track| track.id).collect();
+    complete(excerpt(analyzer, &Excerpt { range: Interval { start: 0, end: analyzer.trace.duration() }, tracks, lens }))
 }
 
 /// The self and total of each name that has any.
-fn sums(trace: Trace, lens: Lens) -> BTreeMap<String, Vec<f64>> {
-    let rows = lines(&Analyzer::new(trace), &table_of(lens, "name"));
+fn sums(analyzer: &Analyzer, lens: Lens) -> BTreeMap<String, Vec<f64>> {
+    let rows = lines(analyzer, &table_of(lens, "name"));
     rows.iter().map(|row| (row.heading.name.clone(), numbers(row)[1..].to_vec())).filter(|it| it.1[1] > 0.0).collect()
 }
 
@@ -29,23 +38,24 @@ fn sums(trace: Trace, lens: Lens) -> BTreeMap<String, Vec<f64>> {
 fn an_excerpt_is_strict_json_and_adds_up_as_its_range_did() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
-        let trace = trace(&messy_events(&mut rng, 200));
+        let analyzer = Analyzer::new(trace(&messy_events(&mut rng, 200)));
+        let trace = &analyzer.trace;
         let start = rng.i64(0..trace.duration() / 2);
         let range = Interval { start, end: rng.i64(start + 50_000..=trace.duration()) };
-        let text = written(&trace, range, all_tracks(&trace)).unwrap();
+        let text = written(&analyzer, range, all_tracks(trace)).unwrap();
         serde_json::from_str::<serde_json::Value>(&text).unwrap();
         let copy = open(&text);
         // Unfinished slices and flows that go back in time are copied as they are.
         let is_damage = |note: &&String| !note.starts_with("unfinished") && !note.starts_with("mismatched-flow");
         assert_eq!(notes(&copy).iter().find(is_damage), None, "seed {seed}");
         let lens = Lens { range: Some(range), ..Lens::default() };
-        assert_eq!(sums(copy, Lens::default()), sums(trace, lens), "seed {seed}");
+        assert_eq!(sums(&Analyzer::new(copy), Lens::default()), sums(&analyzer, lens), "seed {seed}");
     }
 }
 
 #[test]
 fn it_keeps_the_clock_names_args_counters_and_whole_flows_of_its_tracks() {
-    let trace = trace(&[
+    let analyzer = Analyzer::new(trace(&[
         r#"M thread_name 0 "args":{"name":"ma\"in"}"#,
         r#"B outer 1700000000000000 "cat":"io","args":{"a":1,"b":NaN}"#,
         r#"E outer 1700000000000100 "args":{"a":[2]}"#,
@@ -58,27 +68,127 @@ fn it_keeps_the_clock_names_args_counters_and_whole_flows_of_its_tracks() {
         r#"f cut 1700000000000036 "id":2,"tid":3,"bp":"e""#,
         r#"C queue 1700000000000005 "args":{"value":7}"#,
         r#"C queue 1700000000000090 "args":{"value":8}"#,
-    ]);
-    let hidden = named(&trace, "hidden").track;
-    let tracks: Vec<_> = all_tracks(&trace).into_iter().filter(|&id| id != hidden).collect();
-    let text = written(&trace, Interval { start: 20_000, end: 50_000 }, tracks).unwrap();
+    ]));
+    let trace = &analyzer.trace;
+    let hidden = named(trace, "hidden").track;
+    let tracks: Vec<_> = all_tracks(trace).into_iter().filter(|&id| id != hidden).collect();
+    let text = written(&analyzer, Interval { start: 20_000, end: 50_000 }, tracks).unwrap();
     assert!(text.contains(r#""ts":1700000000000020,"dur":30,"cat":"io","args":{"b":"NaN","a":[2]}"#), "{text}");
     let copy = open(text);
     let summary = outline(&copy).summary;
     assert_eq!((summary.slices, summary.links, summary.counter_points), (3, 1, 1));
-    assert_eq!(titles(&copy)[0], titles(&trace)[0]);
+    assert_eq!(titles(&copy)[0], titles(trace)[0]);
     assert_eq!(details(&copy, named(&copy, "inner")).unwrap().clock_time, 1_700_000_000_000_030_001);
 
-    assert_eq!(written(&trace, Interval { start: 60_000, end: 70_000 }, vec![hidden]), Err(ExcerptError::Empty));
+    assert_eq!(written(&analyzer, Interval { start: 60_000, end: 70_000 }, vec![hidden]), Err(ExcerptError::Empty));
 }
 
 #[test]
 fn a_gap_in_a_counter_is_left_out() {
     // The query goes on after its last heartbeat.
     let heartbeat = r#"{"clk":1800000000000050,"state":"ping","cpuload":[0.5,1.0]}"#;
-    let trace = open(format!("{}\n{heartbeat}\n", include_str!("../fixtures/formats/monetdb.json").trim_end()));
+    let log = format!("{}\n{heartbeat}\n", include_str!("../fixtures/formats/monetdb.json").trim_end());
+    let analyzer = Analyzer::new(open(log));
+    let trace = &analyzer.trace;
     let mut points = trace.tracks().filter_map(|it| it.1.counter()).flat_map(|it| it.iter());
     assert!(points.any(|it| it.value.is_nan()));
-    let text = written(&trace, Interval { start: 0, end: trace.duration() }, all_tracks(&trace)).unwrap();
+    let text = written(&analyzer, Interval { start: 0, end: trace.duration() }, all_tracks(trace)).unwrap();
     assert_eq!(serde_json::from_str::<serde_json::Value>(&text).err().map(|it| it.to_string()), None);
+}
+
+#[test]
+fn nothing_that_the_filter_leaves_out_is_in_the_file() {
+    let analyzer = Analyzer::new(trace(&[
+        r#"M process_name 0 "pid":2,"args":{"name":"secret process"}"#,
+        r#"M thread_name 0 "tid":3,"args":{"name":"secret thread"}"#,
+        r#"X secret_parent 0+100 "args":{"token":"secret arg"}"#,
+        r#"X public 10+20 "args":{"size":7}"#,
+        "X secret_child 12+5",
+        "i secret_instant 14",
+        r#"X public 40+10 "tid":2"#,
+        r#"X secret_other 60+10 "tid":2"#,
+        r#"X secret_alone 0+10 "tid":3"#,
+        r#"X secret_elsewhere 0+10 "pid":2"#,
+        r#"b secret_async 0 "id":9"#,
+        r#"e secret_async 50 "id":9"#,
+        r#"s between 20 "id":1"#,
+        r#"f between 45 "id":1,"tid":2,"bp":"e""#,
+        r#"s secret_flow 25 "id":2"#,
+        r#"f secret_flow 65 "id":2,"tid":2,"bp":"e""#,
+        r#"C secret_counter 5 "args":{"value":7}"#,
+    ]));
+    let text = whole(&analyzer, filtered(r#"name == "public""#)).unwrap();
+    assert!(!text.contains("secret"), "{text}");
+    let copy = open(text);
+    assert_eq!(rows(&copy), ["public 10-30", "public 40-50"]);
+    assert_eq!((links(&copy), args_of(&copy, "public")), (vec!["public>public".into()], vec!["size=7".into()]));
+
+    let dropped = Transform::Drop(Function { name: "secret_parent".into(), place: None });
+    let text = whole(&analyzer, Lens { transforms: vec![dropped], ..Lens::default() }).unwrap();
+    assert_eq!(["secret_parent", "secret_child", "secret_other"].map(|name| text.contains(name)), [false, false, true]);
+    assert_eq!(whole(&analyzer, filtered("dur > 1s")), Err(ExcerptError::Empty));
+    assert!(matches!(whole(&analyzer, filtered("name ==")), Err(ExcerptError::Refused(Refusal::Filter(_)))));
+}
+
+#[test]
+fn a_process_with_no_event_in_the_range_is_not_named() {
+    let analyzer = Analyzer::new(trace(&[
+        r#"M process_name 0 "pid":2,"args":{"name":"secret"}"#,
+        "X early 0+10",
+        r#"X late 50+10 "pid":2"#,
+        r#"C later 55 "pid":2,"args":{"value":1}"#,
+    ]));
+    let text = written(&analyzer, Interval { start: 0, end: 20_000 }, all_tracks(&analyzer.trace)).unwrap();
+    assert!(text.contains("early") && !text.contains("secret") && !text.contains("late"), "{text}");
+}
+
+#[test]
+fn a_flame_chart_keeps_only_the_time_of_the_samples_that_pass() {
+    let analyzer = Analyzer::new(open(
+        r#"{"shared":{"frames":[{"name":"main"},{"name":"a"},{"name":"b"}]},"profiles":[{"type":"sampled",
+        "unit":"microseconds","samples":[[0,1],[0,1],[0,2],[0,1]],"weights":[10,10,10,10]}]}"#,
+    ));
+    let copy = open(whole(&analyzer, filtered(r#"name == "a""#)).unwrap());
+    assert_eq!(rows(&copy), ["main 0-20, main 30-40", ".a 0-20, a 30-40"]);
+}
+
+/// The name, start and end of every slice on a listed track, from the start of the first.
+fn placed_slices(trace: &Trace) -> Vec<(String, i64, i64)> {
+    let listed: Vec<_> = outline(trace).tracks().map(|track| track.id).collect();
+    let placed = ids(trace).into_iter().filter(|id| listed.contains(&id.track)).filter_map(|id| {
+        let (slice, interval) = (trace.slice(id)?, trace.interval(id)?);
+        Some((trace.source(id.track).labels.name(slice.label).to_owned(), interval.start, interval.end))
+    });
+    let mut placed: Vec<_> = placed.collect();
+    let first = placed.iter().map(|(_, start, _)| *start).min().unwrap();
+    placed.iter_mut().for_each(|(_, start, end)| (*start, *end) = (*start - first, *end - first));
+    placed.sort();
+    placed
+}
+
+#[test]
+fn merged_files_keep_their_offsets_and_their_names() {
+    let build = include_bytes!("../../assets/examples/build.tar.gz");
+    let analyzer = Analyzer::new(merge(&[("build.tar.gz", 1, &build[..])]));
+    let copy = open(whole(&analyzer, Lens::default()).unwrap());
+    assert_eq!((copy.duration() + 50_000_000) / 100_000_000, 178);
+    assert!(placed_slices(&copy) == placed_slices(&analyzer.trace));
+    assert!(titles(&copy).iter().any(|title| title.starts_with("build/router.cpp.json · ")), "{:?}", titles(&copy));
+}
+
+#[test]
+fn a_shifted_baseline_and_ranks_are_labelled() {
+    let rank = |rank| format!(r#"{{"distributedInfo":{{"rank":{rank}}},"traceEvents":{}}}"#, file(&["X step 500+10"]));
+    let mut trace = merge(&[("a.json", 1, rank(0)), ("b.json", 1, rank(1)), ("old.json", 0, file(&["X step 7+30"]))]);
+    let mut placements = outline(&trace).placements();
+    placements[2].shift = 4000;
+    trace.arrange(&placements);
+    let analyzer = Analyzer::new(trace);
+    let copy = open(whole(&analyzer, Lens::default()).unwrap());
+    assert_eq!(placed_slices(&copy), placed_slices(&analyzer.trace));
+    let names: Vec<_> = outline(&copy).groups.into_iter().map(|group| group.name).collect();
+    assert_eq!(
+        names,
+        ["Baseline · old.json · Process 1", "Current · Rank 0 · Process 1", "Current · Rank 1 · Process 1"]
+    );
 }

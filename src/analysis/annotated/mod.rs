@@ -143,13 +143,14 @@ impl Analyzer {
             weighs[key.index()] |= profile.total(stack).iter().any(|&sum| sum != 0.0);
         }
         let weighed = profile.keys.ids().filter(|key| weighs[key.index()]);
+        let binary = source.files.binary(path, folder).filter(|_| is_found).and_then(|file| Binary::new(&file.bytes));
         Some(Subject {
             anchor,
             places: weighed.filter_map(|key| Some((key, at_home(profile.keys.location(key)?)))).collect(),
             needs: needs(source),
             folder,
-            binary: source.files.binary(path, folder).filter(|_| is_found).and_then(|it| Binary::new(&it.bytes)),
-            lacking: Some(base_name(path)).filter(|name| !name.is_empty() && !is_found),
+            lacking: Some(base_name(path)).filter(|name| !name.is_empty() && binary.is_none()),
+            binary,
         })
     }
 

@@ -1,5 +1,6 @@
 //! The menu of ways to pass a view on. None of them uploads anything.
 
+mod html;
 mod pictures;
 mod tomogram;
 mod tracks;
@@ -10,10 +11,8 @@ use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     excerpt::Excerpt,
-    view::{layout::Layout, lots::in_use, units::counted},
+    view::{layout::Layout, units::counted},
 };
-use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
 use self::pictures::Subject;
@@ -21,7 +20,7 @@ use crate::{
     dom,
     popup::menu_item,
     standalone::link_to_view,
-    state::{NO_TRACE, Opener, Viewer},
+    state::{Opener, Viewer},
     widgets::{Action, action, group, heading, muted, remark, select, text_button, text_field},
 };
 
@@ -63,7 +62,7 @@ fn picture_item(
 }
 
 fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
-    let name = viewer.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
+    let name = untrack(|| viewer.title()).unwrap_or_default();
     let (typed, batch, hint) = (RwSignal::new(String::new()), RwSignal::new(1), format!("Title: {name}"));
     let name = StoredValue::new(name);
     let title =
@@ -97,15 +96,8 @@ fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
 
 pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let mut items = copy_item(viewer);
-    items.extend([
-        heading("Save"),
-        menu_item(
-            viewer,
-            "One HTML file".into(),
-            save(viewer, ".html".into(), Arc::new(move || Box::pin(single_file(viewer)))),
-        ),
-        remark("The viewer, the files and this view. It opens with no network."),
-    ]);
+    items.push(heading("Save"));
+    items.extend(html::menu_items(viewer));
     if let Some((excerpt, description)) = excerpt(viewer) {
         let make = move || Box::pin(trace_event_file(viewer, excerpt.clone())) as Saving;
         items.extend([
@@ -148,36 +140,29 @@ fn copy_item(viewer: Viewer) -> Vec<AnyView> {
     vec![heading("Copy"), item.into_any(), muted(outcome.into())]
 }
 
-fn message_of(error: JsValue) -> String {
-    match error.dyn_into::<js_sys::Error>() {
-        Ok(error) if error.name() == "Error" => error.message().into(),
-        _ => "The file could not be read again. If it has changed since it was opened, open it anew.".into(),
-    }
-}
-
-async fn single_file(viewer: Viewer) -> Result<Blob, String> {
-    let trace = viewer.trace.get_untracked().ok_or(NO_TRACE)?;
-    let blobs = viewer.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone())).ok_or(NO_TRACE)?;
-    let named = |&lot: &usize| Array::of2(&(&trace.lots[lot].name).into(), &blobs[lot]);
-    let [own, baseline] = in_use(&trace.outline.summary.members).map(|lots| lots.iter().map(named).collect());
-    let writing =
-        viewer.runtime.with_value(|runtime| runtime.single_file(&own, &baseline, &trace.name, &viewer.state()));
-    JsFuture::from(writing).await.map(JsCast::unchecked_into).map_err(message_of)
-}
-
 /// What is selected, or else what is shown.
 fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
     let view = viewer.view;
     let range = view.range.get().or(viewer.time_in_view())?;
-    let (ticked, listed) =
-        (view.lens.get().tracks, viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()).tracks()));
+    let lens = view.lens.get();
+    let mut tracks = match lens.tracks.is_empty() {
+        true => viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()).tracks()),
+        false => lens.tracks.clone(),
+    };
+    let switched_off: foldhash::HashSet<_> = viewer.outline(|outline| {
+        let groups = lens.groups_off.iter().filter_map(|&group| outline.groups.get(group));
+        groups.flat_map(|group| &group.tracks).map(|track| track.id).collect()
+    });
+    tracks.retain(|track| !switched_off.contains(track));
     let [times, kind] = [
         if view.range.read().is_some() { "selected range" } else { "time in view" },
-        if ticked.is_empty() { "listed track" } else { "ticked track" },
+        if lens.tracks.is_empty() { "listed track" } else { "ticked track" },
     ];
-    let tracks = if ticked.is_empty() { listed } else { ticked };
-    let description = format!("The {times} of {}, as Trace Event JSON.", counted(tracks.len() as u64, kind));
-    Some((Excerpt { range, tracks }, description))
+    let excerpt = Excerpt { range, tracks, lens };
+    let filtered =
+        if excerpt.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
+    let tracks = counted(excerpt.tracks.len() as u64, kind);
+    Some((excerpt, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
 }
 
 async fn trace_event_file(viewer: Viewer, excerpt: Excerpt) -> Result<Blob, String> {

@@ -8,6 +8,7 @@ use spanloom::{
     model::{TrackId, Window},
     scene::Scene,
     view::{
+        file_names::group_label,
         layout::{Entry, Form},
         palette::Palette,
         svg::Svg,
@@ -91,8 +92,10 @@ impl Tracks {
     fn name(&self, pen: &Pen, entry: &Entry, top: f64, least_top: f64, outline: &Outline) {
         let (theme, group, whole_width) =
             (pen.theme, &outline.groups[entry.group], self.names_width + self.viewport.width);
+        let members = &outline.summary.members;
+        let group_name = group_label(members, group.member, &group.name);
         let (name, detail, values) = match entry.track {
-            None => (&*group.name, &*group.detail, None),
+            None => (&*group_name, &*group.detail, None),
             Some(placed) if placed.id == TrackId::BUSY_THREADS => {
                 (BUSY_THREADS, "", Some((0.0, self.scene.most_busy.into())))
             }

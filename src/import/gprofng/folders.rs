@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    model::{Builder, Problem, base_name, likeness, sounds_like_a_trace},
+    model::{Builder, Problem, RecordingFile, base_name, likeness, sounds_like_a_trace},
     store::sorted_by,
 };
 
@@ -22,6 +22,20 @@ const OTHER_TRACE: Problem = Problem::info(
 
 pub const EXPERIMENT_GROUP: &[u8] = b"#analyzer experiment group";
 
+/// The files of an experiment that are read. An export holds no others.
+const DATA_FILES: [&str; 10] = [
+    "log.xml",
+    "map.xml",
+    "data.frameinfo",
+    "jclasses",
+    "overview",
+    "profile",
+    "hwcounters",
+    "synctrace",
+    "heaptrace",
+    "iotrace",
+];
+
 /// Each after its path, with forward slashes.
 pub type Files<'a> = Vec<(String, Cow<'a, [u8]>)>;
 
@@ -35,7 +49,14 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn get(&self, name: &str) -> Option<&'a [u8]> {
+        debug_assert!(DATA_FILES.contains(&name));
         self.files.get(&*format!("{}{name}", self.path)).copied()
+    }
+
+    pub fn data_files(&self) -> impl Iterator<Item = RecordingFile> {
+        DATA_FILES.into_iter().filter_map(|name| {
+            Some(RecordingFile { path: format!("{}{name}", self.path), size: self.get(name)?.len() as u64 })
+        })
     }
 
     pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
@@ -69,6 +90,7 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
     let groups = paths.iter().filter(|&path| files[path].starts_with(EXPERIMENT_GROUP));
     let mut listed = Vec::new();
     for (group, text) in groups.map(|path| (path, String::from_utf8_lossy(files[path]))) {
+        builder.files.recording.push(RecordingFile { path: (*group).into(), size: files[group].len() as u64 });
         let members = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
         let path_of =
             |member: &str| format!("{}{}/", folder_of(group), member.trim_start_matches("./").trim_end_matches('/'));

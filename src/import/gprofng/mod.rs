@@ -72,6 +72,7 @@ pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError
         match Log::new(&xml) {
             _ if is_idle => {}
             log if log.major_version.is_some_and(|it| it >= 12) => {
+                builder.files.recording.extend(folder.data_files());
                 experiment(&folder, &log, are_several, &mut keys, builder)
             }
             _ => builder.notes.add(&OLD_VERSION, Problem::NOWHERE, folder.path),

@@ -1,0 +1,129 @@
+//! "One HTML file": the list of what goes in, and the saving.
+
+use std::sync::Arc;
+
+use js_sys::{Array, Uint8Array};
+use leptos::{prelude::*, task::spawn_local};
+use spanloom::{
+    html_export::{ExportedView, Include, ListedFile, Listing, exported_view},
+    import::Repack,
+    protocol::{HtmlListing, HtmlPlan, Repacked, decode},
+    view::units::{bytes, counted},
+};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::Blob;
+
+use super::{Saving, save};
+use crate::{
+    dom,
+    popup::menu_item,
+    state::{NO_TRACE, OpenTrace, Viewer},
+    widgets::{action, checkbox, group, live, remark},
+};
+
+/// A build may have thousands of files.
+const MAX_LISTED: usize = 500;
+const CHANGED: &str = "The file could not be read again. If it has changed since it was opened, open it anew.";
+
+fn lots_of(trace: &OpenTrace) -> Vec<ListedFile> {
+    trace.lots.iter().map(|lot| ListedFile { name: lot.name.clone(), size: lot.size }).collect()
+}
+
+fn total_size(files: &[ListedFile]) -> String {
+    bytes(files.iter().map(|file| file.size as f64).sum())
+}
+
+fn file_rows(files: &[ListedFile]) -> Vec<AnyView> {
+    let row =
+        |name: String, size: String| view! { <li><span>{name}</span><span class="muted">{size}</span></li> }.into_any();
+    let (listed, rest) = files.split_at(files.len().min(MAX_LISTED));
+    let more = (!rest.is_empty()).then(|| row(counted(rest.len() as u64, "more file"), total_size(rest)));
+    listed.iter().map(|file| row(file.name.clone(), bytes(file.size as f64))).chain(more).collect()
+}
+
+fn contents(listing: Listing, include: RwSignal<Include>) -> Vec<AnyView> {
+    let choice = |title: &str, files: &[ListedFile], field: fn(&mut Include) -> &mut bool| {
+        let label = format!("Include {title} ({}, {})", counted(files.len() as u64, "file"), total_size(files));
+        let toggle = action(move || include.update(|include| *field(include) ^= true));
+        (!files.is_empty()).then(|| checkbox(label, Signal::derive(move || *field(&mut include.get())), toggle))
+    };
+    let choices = [
+        choice("binaries", &listing.binaries, |include| &mut include.binaries),
+        choice("sources", &listing.sources, |include| &mut include.sources),
+    ];
+    let symbols = (!listing.binaries.is_empty())
+        .then(|| remark("Function names and line numbers go in either way. Only the disassembly needs the binaries."));
+    let rows = live(move || {
+        let Include { binaries, sources } = include.get();
+        let lists = [(&listing.traces, true), (&listing.binaries, binaries), (&listing.sources, sources)];
+        lists.into_iter().filter(|(_, is_included)| *is_included).flat_map(|(files, _)| file_rows(files)).collect()
+    });
+    let list = view! { <ul aria-label="Files in the HTML file" tabindex="0">{rows}</ul> }.into_any();
+    [list].into_iter().chain(choices.into_iter().flatten()).chain(symbols).collect()
+}
+
+pub fn menu_items(viewer: Viewer) -> Vec<AnyView> {
+    let (include, listing) = (RwSignal::new(Include::default()), RwSignal::new(None));
+    let lots = viewer.trace.get_untracked().map(|trace| lots_of(&trace)).unwrap_or_default();
+    spawn_local(async move { _ = listing.try_set(Some(viewer.answer(HtmlListing(lots)).await)) });
+    let make = move || Box::pin(file(viewer, include.get_untracked())) as Saving;
+    vec![
+        menu_item(viewer, "One HTML file".into(), save(viewer, ".html".into(), Arc::new(make))),
+        remark("It opens with no network, and holds the viewer, this view with your notes, and:"),
+        group(
+            "export-contents",
+            vec![live(move || match listing.get() {
+                None => vec![remark("Listing the files…")],
+                Some(Err(reason)) => vec![remark(&reason)],
+                Some(Ok(listing)) => contents(listing, include),
+            })],
+        ),
+    ]
+}
+
+fn blob_of(bytes: &[u8]) -> Blob {
+    dom::blob(&Array::of1(&Uint8Array::from(bytes)), "")
+}
+
+/// In a worker of its own, so that running out of memory cannot cost the open trace.
+async fn repacked(viewer: Viewer, archive: &Blob, what: Repack) -> Result<Blob, String> {
+    let engine = viewer.loader.workers.engine()?;
+    let answer = engine.repack(archive, what).await.and_then(|bytes| decode::<Repacked>(&bytes));
+    let no_answer = || if engine.has_failed() { "The browser ran out of memory.".into() } else { viewer.silence() };
+    Ok(blob_of(&answer.ok_or_else(no_answer)??))
+}
+
+fn message_of(error: JsValue) -> String {
+    match error.dyn_into::<js_sys::Error>() {
+        Ok(error) if error.name() == "Error" => error.message().into(),
+        _ => CHANGED.into(),
+    }
+}
+
+async fn file(viewer: Viewer, include: Include) -> Result<Blob, String> {
+    let trace = viewer.trace.get_untracked().ok_or(NO_TRACE)?;
+    // Until then the worker cannot say which files the trace needs.
+    if trace.is_preview || viewer.reviser.is_at_work.get_untracked() {
+        return Err("The trace is still loading. Save it when it has loaded.".into());
+    }
+    let blobs = viewer.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone())).ok_or(NO_TRACE)?;
+    let lots = lots_of(&trace);
+    let ExportedView { own, baseline, title, state } =
+        exported_view(&untrack(|| viewer.view.save()), &trace.outline, &lots, trace.title.as_deref());
+    let mut plan = viewer.answer(HtmlPlan { lots, include }).await?;
+    let lists = [Array::new(), Array::new()];
+    for (list, lots) in lists.iter().zip([own, baseline]) {
+        for lot in lots {
+            let contents = match plan.repacks.remove(&(lot as u32)) {
+                Some(what) => repacked(viewer, &blobs[lot], what).await?,
+                None => blobs[lot].clone(),
+            };
+            list.push(&Array::of2(&(&trace.lots[lot].name).into(), &contents));
+        }
+    }
+    let program = plan.program.iter().map(|file| Array::of2(&(&file.path).into(), &blob_of(&file.bytes))).collect();
+    let [own, baseline] = &lists;
+    let writing = viewer.runtime.with_value(|runtime| runtime.single_file(own, baseline, &program, &title, &state));
+    JsFuture::from(writing).await.map(JsCast::unchecked_into).map_err(message_of)
+}

@@ -1,0 +1,339 @@
+//! Writes some tracks and a range of a trace as a Trace Event file.
+//!
+//! It uses only what every reader of the format agrees on. So slices that do not nest, async ones, states and the flame chart of
+//! samples each become a thread, and ids that are not small numbers are replaced.
+
+mod survivors;
+
+use std::{fmt, io::Write};
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+use self::survivors::Survivors;
+use crate::{
+    analysis::{Analyzer, Lens, Refusal},
+    json::{members, to_text},
+    model::{ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, TrackId},
+    store::Pace,
+    view::file_names::group_label,
+};
+
+const LARGEST: usize = 250_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    /// Slices are clipped to it.
+    pub range: Interval,
+    pub tracks: Vec<TrackId>,
+    /// The events that it filters out are left out. Its own range and tracks are ignored.
+    pub lens: Lens,
+}
+
+impl Excerpt {
+    fn filter(&self) -> Option<Lens> {
+        let lens = Lens { tracks: Vec::new(), groups_off: Vec::new(), ..self.lens.clone() }.for_dimming()?;
+        Some(Lens { range: Some(self.range), tracks: self.tracks.clone(), ..lens })
+    }
+
+    /// A filter keeps only slices, instants and samples.
+    pub fn is_filtered(&self) -> bool {
+        self.filter().is_some()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum ExcerptError {
+    #[error("The file would have over {} MB. Select a shorter range, or fewer tracks.", LARGEST / 1_000_000)]
+    TooLarge,
+    #[error("There are no events in this range of these tracks, or the filter leaves none.")]
+    Empty,
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+}
+
+/// Nanoseconds, written exactly as microseconds.
+struct Micros(i64);
+
+impl fmt::Display for Micros {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (sign, nanos) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        write!(out, "{sign}{}", nanos / 1000)?;
+        if nanos % 1000 > 0 { write!(out, ".{:03}", nanos % 1000) } else { Ok(()) }
+    }
+}
+
+/// A pid and a tid.
+type Thread = (i32, i32);
+
+/// Hands out pids or tids: the file's own where that can be, and never one twice.
+#[derive(Default)]
+struct Numbers {
+    taken: HashSet<i32>,
+    invented: i32,
+}
+
+impl Numbers {
+    const FIRST_INVENTED: i32 = 1_000_000_000;
+
+    fn take(&mut self, key: Option<Key>) -> i32 {
+        match key {
+            Some(Key::Number(own @ 0..1_000_000_000)) if self.taken.insert(own as i32) => own as i32,
+            _ => {
+                self.invented += 1;
+                Self::FIRST_INVENTED + self.invented
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Out {
+    bytes: Vec<u8>,
+    /// Those with a time.
+    events: usize,
+    /// What turns a time on the present source's clock into one on the file's.
+    shift: i64,
+    /// On the file's clock. A reader makes an unfinished slice run to there.
+    trace_end: i64,
+    pace: Pace,
+}
+
+impl Out {
+    fn raw(&mut self, text: fmt::Arguments) {
+        _ = self.bytes.write_fmt(text);
+    }
+
+    fn string(&mut self, text: &str) {
+        _ = serde_json::to_writer(&mut self.bytes, text);
+    }
+
+    /// The caller adds the other members and the closing brace.
+    fn begin(&mut self, phase: char, name: &str, (pid, tid): Thread, time: Option<i64>) {
+        let before = if self.bytes.is_empty() { "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" } else { "," };
+        self.raw(format_args!("{before}\n{{\"ph\":\"{phase}\",\"pid\":{pid},\"tid\":{tid},\"name\":"));
+        self.string(name);
+        if let Some(time) = time {
+            self.events += 1;
+            self.raw(format_args!(",\"ts\":{}", Micros(time + self.shift)));
+        }
+    }
+
+    fn name(&mut self, kind: &str, thread: Thread, name: &str) {
+        self.begin('M', kind, thread, None);
+        self.raw(format_args!(",\"args\":{{\"name\":"));
+        self.string(name);
+        self.raw(format_args!("}}}}"));
+    }
+
+    /// Keeps the processes of several files in the order of their files.
+    fn sort_index(&mut self, pid: i32) {
+        let index = self.events;
+        self.begin('M', "process_sort_index", (pid, 0), None);
+        self.raw(format_args!(",\"args\":{{\"sort_index\":{index}}}}}"));
+    }
+
+    /// A value that is only nearly JSON, such as NaN, becomes a string.
+    fn args(&mut self, objects: &[Vec<u8>]) {
+        let mut args: Vec<(String, &[u8])> = Vec::new();
+        for object in objects {
+            let pairs: Vec<_> = match object.first() {
+                Some(b'{') => members(object).map(|(key, value)| (to_text(key), value)).collect(),
+                _ => vec![("value".into(), &object[..])],
+            };
+            if !args.is_empty() {
+                let replaced: HashSet<_> = pairs.iter().map(|new| &new.0).collect();
+                args.retain(|old| !replaced.contains(&old.0));
+            }
+            args.extend(pairs);
+        }
+        for (place, (key, value)) in args.iter().enumerate() {
+            self.raw(format_args!("{}", if place == 0 { ",\"args\":{" } else { "," }));
+            self.string(key);
+            self.bytes.push(b':');
+            match str::from_utf8(value).map(serde_json::from_str::<serde::de::IgnoredAny>) {
+                Ok(Ok(_)) => self.bytes.extend_from_slice(value),
+                _ => self.string(&to_text(value)),
+            }
+        }
+        self.bytes.extend((!args.is_empty()).then_some(b'}'));
+    }
+
+    async fn end(&mut self) -> Result<(), ExcerptError> {
+        self.bytes.push(b'}');
+        self.pace.after(32).await;
+        if self.bytes.len() > LARGEST { Err(ExcerptError::TooLarge) } else { Ok(()) }
+    }
+
+    /// `parts` are those of the row's slices that are written, each after its index.
+    async fn row(
+        &mut self,
+        row: &Row,
+        parts: impl Iterator<Item = (usize, Interval)>,
+        thread: Thread,
+        source: &Source,
+    ) -> Result<(), ExcerptError> {
+        let (labels, mut reader) = (&source.labels, ArgsReader::new(&source.args));
+        for (index, Interval { start, end }) in parts {
+            let slice @ Slice { label, .. } = row.slices.at(index);
+            let (phase, rest) = match row.kind {
+                RowKind::Instants => ('i', ",\"s\":\"t\"".into()),
+                _ if slice.is_unfinished() && end + self.shift == self.trace_end => ('B', String::new()),
+                _ => ('X', format!(",\"dur\":{}", Micros(end - start))),
+            };
+            self.begin(phase, labels.name(label), thread, Some(start));
+            self.raw(format_args!("{rest},\"cat\":"));
+            self.string(labels.text(labels.get(label).category));
+            self.args(
+                &slice.args.into_iter().chain(slice.end_args).map(|id| reader.json(id).into()).collect::<Vec<_>>(),
+            );
+            self.end().await?;
+        }
+        Ok(())
+    }
+
+    async fn counter(&mut self, points: impl Iterator<Item = Point>, name: &str, pid: i32) -> Result<(), ExcerptError> {
+        for point in points {
+            self.begin('C', name, (pid, 0), Some(point.time));
+            self.raw(format_args!(",\"args\":{{\"value\":{}}}", point.value));
+            self.end().await?;
+        }
+        Ok(())
+    }
+
+    /// `threads` holds that of each row that was written. A link is kept if both its ends are.
+    async fn links(
+        &mut self,
+        (id, source): (u32, &Source),
+        threads: &HashMap<(TrackId, u32), Thread>,
+        selection: Selection<'_>,
+    ) -> Result<(), ExcerptError> {
+        for link in source.links.touching(selection.range, usize::MAX).0 {
+            let place = |event: EventId, time| {
+                Some((*threads.get(&(event.track, event.row))?, time)).filter(|_| selection.has(source, event, time))
+            };
+            let Some((from, to)) = place(link.from(id), link.from_time).zip(place(link.to(id), link.to_time)) else {
+                continue;
+            };
+            let number = self.events;
+            for (phase, (thread, time)) in [('s', from), ('f', to)] {
+                self.begin(phase, source.labels.name(link.label), thread, Some(time));
+                self.raw(format_args!(",\"cat\":\"flow\",\"id\":{number},\"bp\":\"e\""));
+                self.end().await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What is written of one source.
+#[derive(Clone, Copy)]
+struct Selection<'a> {
+    /// On the source's clock.
+    range: Interval,
+    /// None if there is no filter.
+    survivors: Option<&'a Survivors>,
+}
+
+impl Selection<'_> {
+    /// The parts of a slice that are in the range and pass the filter.
+    fn parts(self, id: EventId, slice: Slice) -> impl Iterator<Item = Interval> {
+        let whole = Interval { start: slice.start.max(self.range.start), end: slice.end().min(self.range.end) };
+        let parts = self.survivors.map(|survivors| survivors.parts(id, whole));
+        let unfiltered = parts.is_none().then_some(whole);
+        parts.into_iter().flatten().chain(unfiltered).filter(move |part| part.start < part.end || slice.duration == 0)
+    }
+
+    fn parts_of_row(self, track: TrackId, number: usize, row: &Row) -> impl Iterator<Item = (usize, Interval)> {
+        row.touching(self.range).flat_map(move |index| {
+            self.parts(EventId::new(track, number, index), row.slices.at(index)).map(move |part| (index, part))
+        })
+    }
+
+    /// Whether this moment of an event is written.
+    fn has(self, source: &Source, id: EventId, time: i64) -> bool {
+        let slice = source.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize);
+        // A flow may end just before the slice that it is bound to.
+        let time_in_slice = time.clamp(slice.start, slice.end());
+        (self.range.start..=self.range.end).contains(&time)
+            && self.parts(id, slice).any(|part| (part.start..=part.end).contains(&time_in_slice))
+    }
+
+    /// They start with the value that holds when the range does. The format has no way to say that a value is lacking.
+    fn points(self, counter: &Counter) -> impl Iterator<Item = Point> {
+        let Interval { start, end } = self.range;
+        let [first, end] = [start, end].map(|time| counter.points.partition_point(0, |point| point.time <= time));
+        let points = counter.points.range(first.saturating_sub(1)..end).filter(|point| !point.value.is_nan());
+        points.map(move |point| Point { time: point.time.max(start), ..point })
+    }
+}
+
+/// Times are on the clock of the first file that is no baseline, and the other files keep their places beside it.
+pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, ExcerptError> {
+    let (trace, chosen) = (&analyzer.trace, HashSet::from_iter(request.tracks.iter().copied()));
+    let survivors = match request.filter() {
+        Some(lens) => Some(Survivors::of(analyzer, &lens).await?),
+        None => None,
+    };
+    let clock_start = trace.own_sources().next().map_or(0, |(id, _)| trace.origin(id));
+    let mut out = Out { trace_end: clock_start + trace.duration(), ..Out::default() };
+    let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
+    for (source_id, source) in trace.sources() {
+        let (origin, mut threads) = (trace.origin(source_id), HashMap::default());
+        let selection = Selection { range: request.range.shifted(origin), survivors: survivors.as_ref() };
+        out.shift = clock_start - origin;
+        for group in &source.groups {
+            let ids = group.tracks.clone().map(|index| TrackId { source: source_id, index: index as u32 });
+            let mut pid = None;
+            // A process or a thread with no event in the file is not named in it.
+            let mut pid = |out: &mut Out| {
+                *pid.get_or_insert_with(|| {
+                    let pid = pids.take(group.process);
+                    let label = group_label(&trace.members, trace.seat(source_id).member, &group.name);
+                    out.name("process_name", (pid, 0), &label);
+                    if trace.is_merged() {
+                        out.sort_index(pid);
+                    }
+                    pid
+                })
+            };
+            tids.taken.clear();
+            for (id, track) in ids.filter(|id| chosen.contains(id)).filter_map(|id| Some((id, trace.track(id)?))) {
+                // The last value of a file that ended before the range holds no longer.
+                let has_counters = survivors.is_none() && selection.range.start <= source.span.end;
+                if let Some(counter) = track.counter().filter(|_| has_counters)
+                    && selection.points(counter).next().is_some()
+                {
+                    let pid = pid(&mut out);
+                    out.counter(selection.points(counter), &track.name, pid).await?;
+                }
+                let mut thread = None;
+                for (number, row) in track.rows().iter().enumerate() {
+                    let is_outermost = |row: &Row| row.kind == RowKind::Slices { depth: 0 };
+                    if is_outermost(row) && track.rows()[..number].iter().any(is_outermost) {
+                        thread = None;
+                    }
+                    let mut parts = selection.parts_of_row(id, number, row).peekable();
+                    if parts.peek().is_none() {
+                        continue;
+                    }
+                    let thread = *thread.get_or_insert_with(|| {
+                        let is_states = track.history().is_some();
+                        let thread = (pid(&mut out), tids.take(track.thread.filter(|_| !is_states)));
+                        out.name(
+                            "thread_name",
+                            thread,
+                            &if is_states { track.title() + " (states)" } else { track.name.clone() },
+                        );
+                        thread
+                    });
+                    threads.insert((id, number as u32), thread);
+                    out.row(row, parts, thread, source).await?;
+                }
+            }
+        }
+        out.links((source_id, source), &threads, selection).await?;
+    }
+    out.raw(format_args!("\n]}}\n"));
+    String::from_utf8(out.bytes).ok().filter(|_| out.events > 0).ok_or(ExcerptError::Empty)
+}

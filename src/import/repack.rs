@@ -1,0 +1,130 @@
+//! Copies chosen files out of an archive into a new tar archive, which holds nothing else.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{ImportError, Unpacker, archive, error::LARGEST_WHOLE};
+
+/// What to keep of an archive.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Repack {
+    /// The archive is one recording, such as a gprofng experiment.
+    Recording { paths: Vec<String>, added: Vec<NamedBytes> },
+    /// Its traces are opened one by one. Those that share a path are in the archive's order.
+    Traces(Vec<ArchivedTrace>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedBytes {
+    pub path: String,
+    pub bytes: ByteBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ArchivedTrace {
+    /// It goes through any inner archives as through folders, which they become.
+    pub path: String,
+    pub is_kept: bool,
+    /// If it is a recording's archive itself.
+    pub repack: Option<Repack>,
+}
+
+const STEP_BYTES: usize = 1 << 22;
+
+/// Takes off gzip and the like.
+async fn decompress(file: &[u8]) -> Result<Vec<u8>, ImportError> {
+    let (mut unpacker, mut archive) = (Unpacker::default(), Vec::new());
+    for piece in file.chunks(STEP_BYTES).map(Some).chain([None]) {
+        match piece {
+            Some(piece) => unpacker.feed(piece),
+            None => unpacker.end(),
+        }
+        if unpacker.method().await?.is_none() {
+            continue;
+        }
+        while let Some(bytes) = unpacker.text(STEP_BYTES) {
+            if archive.len() + bytes.len() > LARGEST_WHOLE {
+                return Err(ImportError::TooLarge);
+            }
+            archive.extend_from_slice(bytes);
+        }
+    }
+    Ok(archive)
+}
+
+struct Tar(tar::Builder<Vec<u8>>);
+
+impl Tar {
+    /// The library's own way to set a path refuses `/` at its start and `..`, but views name files by their paths.
+    fn add(&mut self, path: &str, bytes: &[u8]) {
+        let mut entry = |kind, name: &[u8], bytes: &[u8]| {
+            let mut header = tar::Header::new_gnu();
+            header.as_old_mut().name.iter_mut().zip(name).for_each(|(field, byte)| *field = *byte);
+            header.set_entry_type(kind);
+            header.set_mode(0o644);
+            header.set_size(bytes.len() as u64);
+            header.set_cksum();
+            self.0.append(&header, bytes).expect("memory takes every write");
+        };
+        const MAX_SHORT_PATH: usize = 100;
+        if path.len() > MAX_SHORT_PATH {
+            entry(tar::EntryType::GNULongName, b"././@LongLink", &[path.as_bytes(), b"\0"].concat());
+        }
+        entry(tar::EntryType::Regular, path.as_bytes(), bytes);
+    }
+
+    /// `waiting` has the traces that are still to be found, by path.
+    async fn add_traces(
+        &mut self,
+        file: &[u8],
+        prefix: &str,
+        waiting: &mut BTreeMap<&str, VecDeque<&ArchivedTrace>>,
+    ) -> Result<(), ImportError> {
+        let archive = decompress(file).await?;
+        for (path, bytes) in archive::files(&archive)?.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            let path = [prefix, path.trim_start_matches("./")].concat();
+            let folder = format!("{path}/");
+            match waiting.get_mut(&*path).and_then(VecDeque::pop_front) {
+                Some(ArchivedTrace { is_kept: false, .. }) => {}
+                Some(ArchivedTrace { repack: Some(inner), .. }) => {
+                    self.add(&path, &Box::pin(repack(&bytes, inner)).await?)
+                }
+                Some(_) => self.add(&path, &bytes),
+                None => {
+                    let after = (std::ops::Bound::Included(&*folder), std::ops::Bound::Unbounded);
+                    if waiting.range::<str, _>(after).next().is_some_and(|(inner, _)| inner.starts_with(&folder)) {
+                        Box::pin(self.add_traces(&bytes, &folder, waiting)).await?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Fails if a file is missing, since the archive has then changed.
+pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> {
+    let mut tar = Tar(tar::Builder::new(Vec::new()));
+    match what {
+        Repack::Recording { paths, added } => {
+            let archive = decompress(file).await?;
+            let files = archive::files(&archive)?;
+            let by_path: foldhash::HashMap<_, _> = files.iter().map(|(path, bytes)| (path, bytes)).collect();
+            for path in paths {
+                tar.add(path, by_path.get(path).ok_or(ImportError::Unreadable)?);
+            }
+            added.iter().for_each(|file| tar.add(&file.path, &file.bytes));
+        }
+        Repack::Traces(traces) => {
+            let mut waiting = BTreeMap::<_, VecDeque<_>>::new();
+            traces.iter().for_each(|trace| waiting.entry(&*trace.path).or_default().push_back(trace));
+            tar.add_traces(file, "", &mut waiting).await?;
+            if waiting.values().flatten().any(|trace| trace.is_kept) {
+                return Err(ImportError::Unreadable);
+            }
+        }
+    }
+    Ok(tar.0.into_inner().expect("memory takes every write"))
+}
