@@ -1,5 +1,7 @@
 //! What holds for every format. Each file in `fixtures/formats` is tried, and its name starts with its format's.
 
+mod zipkin;
+
 use std::{fs, path::Path};
 
 use spanloom::model::{Severity, Trace};

@@ -6,18 +6,18 @@ use super::span::{Args, Draft, Spans, id, nanoseconds};
 use crate::json::{Object, Value};
 
 /// Keys and their values.
-pub struct Tags<'a>(pub Vec<(Value<'a>, Value<'a>)>);
+struct Tags<'a>(Vec<(Value<'a>, Value<'a>)>);
 
 impl<'a> Tags<'a> {
-    pub fn of(list: Value<'a>) -> Self {
+    fn of(list: Value<'a>) -> Self {
         Self(list.items().map(Value::object).map(|it| (it.get("key"), it.get("value"))).collect())
     }
 
-    pub fn get(&self, key: &str) -> Value<'a> {
+    fn get(&self, key: &str) -> Value<'a> {
         self.0.iter().find(|it| crate::json::contents(it.0.token) == key.as_bytes()).map(|it| it.1).unwrap_or_default()
     }
 
-    pub fn args(&self) -> Args {
+    fn args(&self) -> Args {
         let mut args = Args::default();
         self.0.iter().for_each(|(key, value)| args.add(key.whole(), value.whole()));
         args

@@ -6,11 +6,11 @@ mod span;
 mod tree;
 mod zipkin;
 
-use self::span::Spans;
+use self::{span::Spans, zipkin::Parts};
 use super::{
     ImportError, Method,
     endings::{note_damage, verdict},
-    head::holds_quoted,
+    head::{SNIFF_BYTES, holds_quoted},
     whole::Whole,
 };
 use crate::{
@@ -24,6 +24,16 @@ const BAD_LINE: Problem =
     Problem::warning("bad-line", "Lines that are damaged, or nest over 127 levels deep, were read only up to there.");
 const NO_SPANS: Problem =
     Problem::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
+const NO_IDS: Problem = Problem::warning("span-without-id", "Spans that lack an id or a trace id were skipped.");
+
+/// Whether the head ends within an object that has none of the keys of these formats yet. Such an object may turn out to
+/// be anything, whatever its values mention.
+fn is_undecided(head: &[u8]) -> bool {
+    const KEYS: [&str; 9] =
+        ["resourceSpans", "resourceMetrics", "resourceLogs", "batches", "spans", "traceId", "data", "result", "trace"];
+    let first = Value::first_in(head, 0).filter(|first| first.damage.is_some() && first.token.starts_with(b"{"));
+    head.len() == SNIFF_BYTES && first.is_some_and(|first| !first.object().either(&KEYS).is_there())
+}
 
 pub(super) fn sniff(head: &[u8]) -> bool {
     let holds = |key: &str| holds_quoted(head, key);
@@ -31,10 +41,11 @@ pub(super) fn sniff(head: &[u8]) -> bool {
     (super::trace_event::sniff(head) || super::lines::trimmed(head).trim_ascii_start().starts_with(b"["))
         && (["resourceSpans", "resourceMetrics", "resourceLogs"].into_iter().any(holds)
             || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
+        && !is_undecided(head)
 }
 
 fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
-    let (mut spans, mut at) = (Spans::new(builder), 0);
+    let (mut spans, mut parts, mut at) = (Spans::new(builder), Parts::default(), 0);
     while let Some(mut document) = Value::first_in(&text[at..], at) {
         let next_line = || memchr::memmem::find(document.token, b"\n{");
         if let Some(end) = document.damage.and_then(|_| next_line()) {
@@ -43,19 +54,20 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         } else {
             note_damage(document, spans.builder);
         }
-        if !read_document(document, &mut spans) && document.damage.is_none() {
+        if !read_document(document, &mut spans, &mut parts) && document.damage.is_none() {
             spans.builder.notes.add(&NO_SPANS, document.offset as u64, "");
         }
         at = document.offset + document.token.len().max(1);
     }
+    parts.report(&mut spans);
     tree::report(spans)?;
     verdict(builder, ImportError::NoEvents)
 }
 
 /// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.
-fn read_document(document: Value, spans: &mut Spans) -> bool {
+fn read_document<'a>(document: Value<'a>, spans: &mut Spans, parts: &mut Parts<'a>) -> bool {
     const DEEPEST: u8 = 3;
-    let (mut waiting, mut is_known) = (vec![(document, 0)], false);
+    let (mut waiting, mut is_known, mut others) = (vec![(document, 0)], false, Vec::new());
     while let Some((value, depth)) = waiting.pop() {
         let object = value.object();
         let resources = object.either(&["resourceSpans", "batches"]);
@@ -64,14 +76,17 @@ fn read_document(document: Value, spans: &mut Spans) -> bool {
         } else if object.get("spans").is_there() {
             jaeger::read(&object, spans);
         } else if object.get("traceId").is_there() && object.get("id").is_there() {
-            value.damage.is_none().then(|| zipkin::read(&object, value.offset, spans));
+            value.damage.is_none().then(|| parts.read(&object, value.offset));
         } else {
             let wrapped = Some(object.either(&["data", "result", "trace"])).filter(|it| it.is_there());
             let inner: Vec<_> = value.items().chain(wrapped).filter(|_| depth < DEEPEST).collect();
+            others
+                .extend((wrapped.is_none() && !object.0.is_empty() && value.damage.is_none()).then_some(value.offset));
             waiting.extend(inner.into_iter().rev().map(|it| (it, depth + 1)));
             continue;
         }
         is_known = true;
     }
+    others.into_iter().filter(|_| is_known).for_each(|offset| spans.builder.notes.add(&NO_IDS, offset as u64, ""));
     is_known
 }

@@ -16,7 +16,8 @@ use crate::{
 const BAD_TIME: Problem = Problem::warning("bad-time", "Spans and their events that have no usable time were skipped.");
 const NO_END: Problem =
     Problem::warning("bad-duration", "Spans that have no end, or end before they start, are shown with no length.");
-const REPEATED: Problem = Problem::info("repeated-span", "Spans that the file has more than once are counted once.");
+pub const REPEATED: Problem =
+    Problem::info("repeated-span", "Spans that the file has more than once are counted once.");
 
 /// The hash of a span's id and its trace's. Writers differ in case, in leading zeros, and in how much of a trace's id they keep.
 pub fn id(trace: Value, span: Value) -> Option<u64> {
@@ -62,6 +63,8 @@ pub struct Draft {
     pub name: String,
     /// Such as "client", in lower case.
     pub kind: String,
+    /// It has the id of the span that called it, as Zipkin's servers do.
+    pub is_shared: bool,
     pub start: Option<i64>,
     pub end: Option<i64>,
     pub is_error: bool,
@@ -118,8 +121,22 @@ impl<'a> Spans<'a> {
     }
 
     pub fn add(&mut self, draft: Draft) {
-        let Draft { id, parent, links, follows, service, name, kind, start, end, is_error, mut args, events, offset } =
-            draft;
+        let Draft {
+            id,
+            parent,
+            links,
+            follows,
+            service,
+            name,
+            kind,
+            is_shared,
+            start,
+            end,
+            is_error,
+            mut args,
+            events,
+            offset,
+        } = draft;
         let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|it| (0..=MAX_TIME).contains(it)));
         let Some(start) = usable(start) else { return self.builder.notes.add(&BAD_TIME, offset, &name) };
         let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
@@ -147,7 +164,7 @@ impl<'a> Spans<'a> {
         };
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
-        let (is_server, follows) = (kind == "server", follows || kind == "consumer");
+        let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");
         self.list.push(Span { id, parent, links, track, is_server, follows, interval, label, args, offset });
     }
 
