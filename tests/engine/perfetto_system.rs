@@ -211,3 +211,17 @@ fn javascript_samples_of_two_profilers_are_counted_once() {
     let writer = ["10=1 13=1 60{1=4 4{1=5 2=6}}".to_string()];
     assert_eq!(table(open(packets(&[&writer[..], &profile(1), &profile(2)].concat()))), ["spin 2 4000 4000"]);
 }
+
+#[test]
+fn whoever_wakes_a_parked_thread_is_its_waker_since_no_interrupt_does_that() {
+    let waits_with = |state: u32, release: &str| {
+        let events = format!(
+            "1{{1=0 2{{1=0 2=0 4{{2=0 6=20}}}} 2{{1=1000000 2=20 4{{2=20 4={state} 6=30}}}}
+            2{{1=11000000 2=30 20{{2=20}}}} 2{{1=12000000 2=30 4{{2=30 4=1 6=20}}}}}}"
+        );
+        waits(&Analyzer::new(open(packets(&[format!(r#"10=1 45{{1{{3="{release}"}}}}"#), events]))), 20).concat()
+    };
+    assert!(waits_with(0x40, "6.1").contains("30"), "{}", waits_with(0x40, "6.1"));
+    assert_eq!(waits_with(0x200, "4.9"), waits_with(0x40, "6.1"));
+    assert!(!waits_with(1, "6.1").contains("30"));
+}

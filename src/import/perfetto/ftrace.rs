@@ -4,7 +4,7 @@ use super::{
     clocks::{BOOTTIME, MONOTONIC_RAW},
     context::Context,
     sequence::Table,
-    task_state::{self, KernelVersion, PARKED_OR_DEAD},
+    task_state::{self, KernelVersion, OLD_PARKED, PARKED_OR_DEAD},
     unread::Kind,
     wire::{Decoded, Error, Value, decode, each, repeated, varints},
 };
@@ -75,8 +75,8 @@ struct Bundle<'a, 'c> {
     /// The clock of its times, and how much to add to them first.
     clock: (u32, i64),
     kind: u32,
-    /// The event at hand is one for `undecided`.
-    is_undecided: bool,
+    /// The `prev_state` of the latest switch.
+    state_bits: u64,
     /// It grows by one for each event, to keep their order.
     offset: u64,
 }
@@ -105,7 +105,7 @@ impl Kernel {
             recording,
             version,
             undecided,
-            is_undecided: false,
+            state_bits: 0,
             context,
             cpu,
             state,
@@ -124,8 +124,9 @@ impl Kernel {
 
     pub fn finish(&mut self) {
         for mut entry in std::mem::take(&mut self.undecided) {
-            if let What::Switch { state, .. } = &mut entry.what {
+            if let What::Switch { left, state, .. } = &mut entry.what {
                 *state = self.version.parked_or_dead();
+                state.inspect(|_| self.recording.note_parking(*left, entry.time));
             }
             self.recording.add(entry);
         }
@@ -170,7 +171,11 @@ impl Bundle<'_, '_> {
         let (offset, cpu, event, context) = (self.offset, Some(self.cpu), self.kind, context_of(flags));
         let entry = Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what };
         match what {
-            What::Switch { .. } if self.is_undecided => self.undecided.push(entry),
+            What::Switch { .. } if self.state_bits == PARKED_OR_DEAD => self.undecided.push(entry),
+            What::Switch { left, .. } if self.state_bits == OLD_PARKED => {
+                self.recording.note_parking(left, time);
+                self.recording.add(entry);
+            }
             _ => self.recording.add(entry),
         }
         self.offset += 1;
@@ -178,7 +183,7 @@ impl Bundle<'_, '_> {
 
     fn switch(&mut self, left: u32, bits: u64, came: u32) -> What {
         self.version.observe(bits);
-        self.is_undecided = bits == PARKED_OR_DEAD;
+        self.state_bits = bits;
         What::Switch { left, state: task_state::state(bits), came }
     }
 

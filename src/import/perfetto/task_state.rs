@@ -5,7 +5,7 @@ use crate::{import::sched::codes, model::ThreadState};
 
 /// Parked from Linux 4.14 on, and dead before.
 pub const PARKED_OR_DEAD: u64 = 0x40;
-const OLD_PARKED: u64 = 0x200;
+pub const OLD_PARKED: u64 = 0x200;
 /// Uninterruptible, but only waiting for work.
 const OLD_IDLE: u64 = 0x402;
 

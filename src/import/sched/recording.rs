@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Context, Entry, What};
 use crate::{
-    model::{Builder, Interval, StackId, StringId},
+    model::{Builder, DeclaredId, Interval, StackId, StringId, ThreadId},
     store::{Sorter, sorted_by},
 };
 
@@ -53,6 +53,8 @@ pub struct Survey {
     /// Of the hard interrupts' handlers.
     pub handler_names: HashSet<StringId>,
     pub has_times: bool,
+    /// Each task that was parked, with the time of that switch.
+    pub parkings: HashSet<(u32, i64)>,
     pub has_waking: bool,
     pub has_first_wakes: bool,
     /// By [`Context`].
@@ -82,6 +84,10 @@ pub struct Recording {
     pub(super) events: Vec<EventKind>,
     pub(super) survey: Survey,
     pub(super) span: Interval,
+    /// It is added to the time of each entry from now on.
+    pub time_shift: i64,
+    /// For threads whose markers must not nest with their other slices, the track that the markers go to.
+    pub marker_tracks: HashMap<ThreadId, DeclaredId>,
     task_places: HashMap<u32, u32>,
     /// By pid and tid.
     own_places: HashMap<(u32, u32), u32>,
@@ -98,6 +104,8 @@ impl Default for Recording {
             events: Vec::new(),
             survey: Survey::default(),
             span: Interval { start: i64::MAX, end: 0 },
+            time_shift: 0,
+            marker_tracks: HashMap::default(),
             task_places: HashMap::from_iter([(0, IDLE)]),
             own_places: HashMap::default(),
             named_places: HashMap::default(),
@@ -179,6 +187,13 @@ impl Recording {
         *known = known.or(pid);
     }
 
+    /// Likewise by tid, if the recording has such a thread.
+    pub fn thread_belongs_to(&mut self, tid: u32, pid: u32) {
+        if let Some(&task) = self.task_places.get(&tid).filter(|&&task| task != IDLE) {
+            self.belongs_to(task, Some(pid));
+        }
+    }
+
     pub fn event_named(&mut self, name: &[u8], is_counter: bool, builder: &mut Builder) -> u32 {
         let name = intern(name, builder);
         *self.event_places.entry(name).or_insert_with(|| {
@@ -187,8 +202,11 @@ impl Recording {
         })
     }
 
-    pub fn add(&mut self, entry: Entry) {
+    pub fn add(&mut self, mut entry: Entry) {
         const MOST_GAPS: usize = 4096;
+        if self.time_shift != 0 {
+            entry.time = (entry.time + self.time_shift).max(0);
+        }
         let survey = &mut self.survey;
         if let What::Waking { .. } | What::Wakeup { .. } = entry.what {
             survey.has_context_flags |= entry.context != Context::Untold;
@@ -244,6 +262,11 @@ impl Recording {
             self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
         }
         self.entries.push(entry);
+    }
+
+    /// The task's switch at this time parks it. Only a thread can unpark it, never an interrupt.
+    pub fn note_parking(&mut self, task: u32, time: i64) {
+        self.survey.parkings.insert((task, time));
     }
 
     pub fn is_empty(&self) -> bool {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     model::{
         Berth, Builder, Content, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope,
-        StackId, StringId,
+        StackId, StringId, ThreadId,
     },
     store::{Packed, for_each},
 };
@@ -52,6 +52,7 @@ struct Replay<'a> {
     /// By task and function of libc, the stack of the latest call.
     calls: HashMap<(u32, StringId), StackId>,
     named_tracks: HashMap<NamedTrack, DeclaredId>,
+    marker_tracks: HashMap<ThreadId, DeclaredId>,
     /// The async slices of markers, by their track if they name one, and their id.
     open_slices: HashSet<(Option<NamedTrack>, u64)>,
     first_wake: Option<u64>,
@@ -63,7 +64,7 @@ impl Recording {
     /// With `counts_tracepoints`, a file that has neither switches nor samples is a profile of its other events.
     pub fn replay(self, counts_tracepoints: bool, builder: &mut Builder) {
         let one_way = self.one_way_switches();
-        let Self { entries, mut tasks, events, survey, span, .. } = self;
+        let Self { entries, mut tasks, events, survey, span, marker_tracks, .. } = self;
         if survey.has_foreign_headers() {
             tasks.iter_mut().for_each(|task| task.pid = None);
         }
@@ -78,6 +79,7 @@ impl Recording {
             event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
             calls: HashMap::default(),
             named_tracks: HashMap::default(),
+            marker_tracks,
             open_slices: HashSet::default(),
             first_wake: None,
             supported_wakers: Vec::new().into_iter(),
@@ -190,7 +192,11 @@ impl Replay<'_> {
             What::Begin { label } | What::End { label } => {
                 let (thread, is_begin) =
                     (self.threads.id(task, cpu, builder), matches!(entry.what, What::Begin { .. }));
-                builder.edge(thread, event(label), if is_begin { Edge::Begin } else { Edge::End }, None);
+                let edge = if is_begin { Edge::Begin } else { Edge::End };
+                match self.marker_tracks.get(&thread) {
+                    Some(&track) => builder.declared_edge(track, 0, event(label), edge),
+                    None => builder.edge(thread, event(label), edge, None),
+                }
             }
             What::Moment { label } => {
                 let thread = self.threads.id(task, cpu, builder);

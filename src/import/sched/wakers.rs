@@ -49,6 +49,8 @@ struct Wakeup {
     target: u32,
     timeout: Option<i64>,
     is_hand_over: bool,
+    /// No interrupt does that.
+    unparks: bool,
 }
 
 #[derive(Default)]
@@ -113,6 +115,7 @@ pub fn supported(entries: impl Iterator<Item = Entry>, blindness: Blindness, sur
     let mut verdicts = Vec::with_capacity(wakeups.len());
     for_each(wakeups.iter(), |wakeup| {
         verdicts.push(match is_timeout(wakeup) {
+            _ if wakeup.unparks => true,
             true => wakeup.is_hand_over && is_repeated(wakeup),
             false => blindness == Blindness::Timers || wakeup.is_hand_over || is_repeated(wakeup),
         })
@@ -146,8 +149,10 @@ fn collect(entries: impl Iterator<Item = Entry>, survey: &Survey) -> (Vec<Wakeup
             if waker != IDLE {
                 running.recent_wakeups.push((wakeups.len(), running.running_time_at(time)));
             }
-            let sleep = tasks.entry(target).or_default().blocked_since.take().map(|since| time - since);
-            wakeups.push(Wakeup { waker, target, timeout: sleep.and_then(timeout_of), is_hand_over: false });
+            let since = tasks.entry(target).or_default().blocked_since.take();
+            let unparks = since.is_some_and(|since| survey.parkings.contains(&(target, since)));
+            let sleep = since.map(|since| time - since);
+            wakeups.push(Wakeup { waker, target, timeout: sleep.and_then(timeout_of), is_hand_over: false, unparks });
         }
         _ => {}
     });
