@@ -86,7 +86,7 @@ async fn import(read: Read<'_>, free_memory: u64) -> Result<Source, ImportError>
             Some(_) if importer.peak_bytes() > free_memory => return importer.finish_early(EarlyEnd::OutOfMemory),
             Some(text) => importer.push(text)?,
             None if has_more => has_more = feed(&mut unpacker, &mut offset, read)?,
-            None => return importer.finish(unpacker),
+            None => return importer.end().await.and_then(|()| importer.finish(unpacker)),
         }
     }
 }

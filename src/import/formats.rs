@@ -8,10 +8,12 @@ use super::{
     firefox, folded, foreign,
     gprofng::EXPERIMENT_GROUP,
     head::SNIFF_BYTES,
-    linux, monetdb, ninja, perfetto, pprof, spans, speedscope, trace_event, v8,
+    linux, monetdb, ninja, perfetto, pprof,
+    reader::Embedded,
+    spans, speedscope, trace_event, v8,
 };
 use crate::{
-    model::is_binary,
+    model::{Builder, is_binary},
     parts::{MissingPart, in_part},
 };
 
@@ -67,7 +69,7 @@ pub(super) enum Recognized {
     Format(Fetch),
 }
 
-type Fetch = fn() -> Pin<Box<dyn Future<Output = Result<Method, MissingPart>>>>;
+pub(super) type Fetch = fn() -> Pin<Box<dyn Future<Output = Result<Method, MissingPart>>>>;
 
 const TRACE_EVENT: Recognition = Ok(Recognized::Format(|| Box::pin(async { Ok(Method::TRACE_EVENT) })));
 
@@ -115,14 +117,20 @@ const SNIFFERS: &[Sniffer] = &[
     (trace_event::sniff_plain, TRACE_EVENT),
 ];
 
-/// The rest of the table, which a Chrome trace need not download.
-const LATER_SNIFFERS: &[Sniffer] = &[
-    (perfetto::sniff, fetched!(perfetto::packets, perfetto::METHOD)),
+/// JSON other than Trace Event's. Each is also tried on all of a text in which no event was found.
+const JSON_SNIFFERS: &[Sniffer] = &[
     (monetdb::sniff_json, fetched!(monetdb::json, monetdb::JSON_METHOD)),
     (firefox::sniff, fetched!(lanes::firefox, firefox::METHOD)),
     (speedscope::sniff, fetched!(profiles::speedscope, speedscope::METHOD)),
     (v8::sniff, fetched!(profiles::v8, v8::METHOD)),
     (spans::sniff, fetched!(lanes::spans, spans::METHOD)),
+];
+
+/// Its first byte is a line break, so it could pass for blanks before JSON.
+const PERFETTO: Sniffer = (perfetto::sniff, fetched!(perfetto::packets, perfetto::METHOD));
+
+/// The rest of the table, which a Chrome trace need not download.
+const LATER_SNIFFERS: &[Sniffer] = &[
     (trace_event::sniff, TRACE_EVENT),
     (ninja::sniff, fetched!(lanes::ninja, ninja::METHOD)),
     (linux::sniff_systrace, fetched!(linux::systrace, linux::SYSTRACE_METHOD)),
@@ -145,7 +153,10 @@ in_part!(
     fn later_recognizer() -> fn(&[u8]) -> Recognition {
         |head| {
             let refusal = foreign::refusal(head).map(Err);
-            refusal.or_else(|| first_match(LATER_SNIFFERS, head)).unwrap_or_else(|| Err(describe(head)))
+            let tables = [&[PERFETTO][..], JSON_SNIFFERS, LATER_SNIFFERS];
+            refusal
+                .or_else(|| tables.into_iter().find_map(|table| first_match(table, head)))
+                .unwrap_or_else(|| Err(describe(head)))
         }
     }
 );
@@ -155,6 +166,23 @@ pub(super) async fn recognize(head: &[u8]) -> Recognition {
         Some(outcome) => outcome,
         None => later_recognizer().await?(head),
     }
+}
+
+pub(super) fn recognize_json(text: &[u8]) -> Option<Fetch> {
+    match first_match(JSON_SNIFFERS, text)? {
+        Ok(Recognized::Format(fetch)) => Some(fetch),
+        _ => None,
+    }
+}
+
+pub(super) async fn ftrace_reader() -> Result<fn(Vec<Embedded>, &mut Builder), MissingPart> {
+    in_part!(
+        linux,
+        fn embedded_ftrace() -> fn(Vec<Embedded>, &mut Builder) {
+            linux::embedded::read
+        }
+    );
+    embedded_ftrace().await
 }
 
 fn describe(head: &[u8]) -> ImportError {

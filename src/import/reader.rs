@@ -10,6 +10,13 @@ pub struct Method {
     pub(super) reader: fn() -> Box<dyn Reader>,
 }
 
+/// Text that a file holds within its own format.
+pub(super) struct Embedded {
+    pub text: Vec<u8>,
+    /// Of what holds it.
+    pub offset: u64,
+}
+
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
     /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
@@ -23,6 +30,11 @@ pub(super) trait Reader {
         const BLANKS: &[u8] = &[b' '; 512];
         let mut starts = (0..len).step_by(BLANKS.len());
         starts.try_for_each(|start| self.push(&BLANKS[..(len - start).min(BLANKS.len() as u64) as usize], builder))
+    }
+
+    /// Called when all text has been pushed. Gives up any ftrace text that it holds, which is otherwise noted as unread.
+    fn take_ftrace(&mut self, _builder: &mut Builder) -> Result<Vec<Embedded>, ImportError> {
+        Ok(Vec::new())
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError>;

@@ -94,7 +94,8 @@ pub async fn load(
     let source = match is_whole {
         Err(ImportError::Unreadable) if text_bytes > 0 => load.importer.finish_early(EarlyEnd::Unreadable),
         Ok(false) => load.importer.finish_early(EarlyEnd::OutOfMemory),
-        is_whole => is_whole.and_then(|_| load.importer.finish(load.unpacker)),
+        Ok(true) => load.importer.end().await.and_then(|()| load.importer.finish(load.unpacker)),
+        Err(error) => Err(error),
     };
     Ok((source?, text_bytes))
 }

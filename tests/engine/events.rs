@@ -1,6 +1,7 @@
 //! What each kind of event means.
 
 mod embedded_samples;
+mod other_formats;
 
 use spanloom::{
     analysis::{details, outline},

@@ -65,7 +65,10 @@ fn an_event_or_a_section_may_be_larger_than_many_pieces() {
     let events = file(&["X a 0+1".into(), format!(r#"X b 1+1 "args":{{"blob":"{large}"}}"#), "X c 2+1".into()]);
     let text = format!(r#"{{"before":"{large}","traceEvents":{events},"systemTraceEvents":"{large}"}}"#);
     let trace = try_open_in_pieces(text.as_bytes(), 5000).unwrap();
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2, c 2-3".into()], vec!["unread-section×1".into()]));
+    assert_eq!(
+        (rows(&trace), notes(&trace)),
+        (vec!["a 0-1, b 1-2, c 2-3".into()], vec!["unread-system-trace×1".into()])
+    );
 }
 
 #[test]

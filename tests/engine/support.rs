@@ -26,7 +26,9 @@ pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
             importer.push(text)?;
         }
     }
-    importer.unwrap().finish(unpacker)
+    let mut importer = importer.unwrap();
+    complete(importer.end())?;
+    importer.finish(unpacker)
 }
 
 pub fn try_open_in_pieces(bytes: &[u8], piece: usize) -> Result<Trace, ImportError> {

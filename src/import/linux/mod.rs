@@ -1,5 +1,6 @@
 //! The text that Linux's tracers print: `perf script`, ftrace, `trace-cmd report`, and systrace pages that hold ftrace's.
 
+pub(super) mod embedded;
 mod events;
 mod fields;
 mod frames;

@@ -6,6 +6,7 @@ mod document;
 mod events;
 mod fields;
 mod metadata;
+pub(super) mod other_format;
 pub(super) mod piece;
 mod problems;
 pub(super) mod profiles;
@@ -21,7 +22,7 @@ use self::document::Document;
 use super::{
     ImportError, Method,
     head::{BYTE_ORDER_MARK, holds},
-    reader::Reader,
+    reader::{Embedded, Reader},
 };
 use crate::model::Builder;
 
@@ -99,6 +100,11 @@ impl Reader for TraceEventReader {
         let cut = unread.len() - self.document.read(&unread, false, builder)?;
         self.document.skip_damage(cut as u64, len);
         Ok(())
+    }
+
+    fn take_ftrace(&mut self, builder: &mut Builder) -> Result<Vec<Embedded>, ImportError> {
+        self.document.read(&std::mem::take(&mut self.unread), true, builder)?;
+        Ok(std::mem::take(&mut self.document.sections.ftrace))
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {

@@ -8,23 +8,20 @@ use super::{
     values::is_hollow,
 };
 use crate::{
-    json::{Value, contents, parse_integer},
+    import::reader::Embedded,
+    json::{Value, contents, decode, parse_integer},
     model::Builder,
 };
-
-/// A section that is read later than it comes.
-pub struct Held {
-    pub text: Vec<u8>,
-    pub offset: u64,
-}
 
 #[derive(Default)]
 pub struct Sections {
     /// These three are of the top-level object at hand. In a file of several, each has its own ids for frames.
     frames: FrameTable,
     frames_offset: u64,
-    sample_lists: Vec<Held>,
+    sample_lists: Vec<Embedded>,
     samples: Samples,
+    /// From `systemTraceEvents`, unescaped.
+    pub ftrace: Vec<Embedded>,
     /// How many of the builder's args, and of its deferred events, belong to earlier objects.
     resolved_args: usize,
     resolved_events: usize,
@@ -51,7 +48,12 @@ impl Sections {
                 self.frames.read(value, builder);
                 self.frames_offset = offset;
             }
-            (b"samples", [b'[', ..]) => self.sample_lists.push(Held { text: value.token.into(), offset }),
+            (b"samples", [b'[', ..]) => self.sample_lists.push(Embedded { text: value.token.into(), offset }),
+            (b"systemTraceEvents", [b'"', rest @ ..]) => {
+                let whole_lines = || memchr::memmem::rfind(rest, br"\n").unwrap_or(0);
+                let len = if value.damage.is_none() { rest.len().saturating_sub(1) } else { whole_lines() };
+                self.ftrace.push(Embedded { text: decode(&rest[..len]).0.into_bytes(), offset });
+            }
             (b"systemTraceEvents" | b"samples" | b"stackFrames" | b"powerTraceAsString" | b"traceEvents", _) => {
                 builder.notes.add(&UNREAD_SECTION, offset, &String::from_utf8_lossy(key))
             }
@@ -84,11 +86,15 @@ impl Sections {
 
     pub fn finish(mut self, builder: &mut Builder) {
         self.end_object(builder);
+        for unread in &self.ftrace {
+            builder.notes.add(&UNREAD_SECTION, unread.offset, "systemTraceEvents");
+        }
         profiles::join(builder);
         self.samples.report(builder);
     }
 
     pub fn peak_bytes(&self) -> u64 {
-        self.sample_lists.iter().map(|list| 4 * list.text.len() as u64).sum::<u64>() + self.samples.peak_bytes()
+        self.sample_lists.iter().chain(&self.ftrace).map(|held| 4 * held.text.len() as u64).sum::<u64>()
+            + self.samples.peak_bytes()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::tracks::Identity;
-use crate::model::{Key, Labels};
+use super::{Builder, tracks::Identity};
+use crate::model::{Interval, Key, Labels};
 
 impl Identity {
     /// What the file named it or, failing that, an id that is a text.
@@ -59,4 +59,22 @@ pub fn compare_names(a: &str, b: &str) -> Ordering {
         })
     }
     pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
+}
+
+impl Builder {
+    /// Processes and threads that have a name or a sort index before `report` keep it.
+    pub fn keeping_names(&mut self, report: impl FnOnce(&mut Self)) {
+        let processes: Vec<_> = self.processes.iter().map(|process| process.identity).collect();
+        let threads: Vec<_> = self.threads.iter().map(|thread| thread.identity).collect();
+        report(self);
+        let processes = self.processes.iter_mut().map(|process| &mut process.identity).zip(processes);
+        for (now, before) in processes.chain(self.threads.iter_mut().map(|thread| &mut thread.identity).zip(threads)) {
+            (now.name, now.sort_index) = (before.name.or(now.name), before.sort_index.or(now.sort_index));
+        }
+    }
+
+    /// Of all events so far, if there are any.
+    pub fn span(&self) -> Option<Interval> {
+        Some(self.span).filter(|span| span.start <= span.end)
+    }
 }
