@@ -75,10 +75,10 @@ impl Gap {
         *count = count.saturating_add(1);
     }
 
-    /// Leaves it empty. Carriage returns count only in a file that has no line feeds.
+    /// Carriage returns count only in a file that has no line feeds.
     #[inline]
-    fn take_separator(&mut self) -> Separator {
-        match std::mem::take(self) {
+    fn separator(&self) -> Separator {
+        match self {
             Self { has_damage: true, .. } => Separator::Damage,
             Self { line_feeds: 2.., .. } | Self { line_feeds: 0, carriage_returns: 2.., .. } => Separator::BlankLine,
             _ => Separator::LineBreak,
@@ -110,7 +110,7 @@ impl Lines {
                 [] if self.offset == 0 => self.gap.add(bytes[end]),
                 [] => {}
                 text => {
-                    let separator = self.gap.take_separator();
+                    let separator = std::mem::take(&mut self.gap).separator();
                     taken = take(Line { text, offset: self.offset, following, separator }, builder);
                 }
             }
@@ -131,10 +131,15 @@ impl Lines {
         self.gap.has_damage = true;
     }
 
+    /// Whether the text so far ends with a whole line, and no blank one after it.
+    pub fn ends_without_blank_line(&self) -> bool {
+        trimmed(&self.partial).is_empty() && self.gap.separator() == Separator::LineBreak
+    }
+
     /// Gives `take` the last line if that has no line break. It says whether to note that the line may be cut short.
     pub fn finish(&mut self, builder: &mut Builder, take: impl FnOnce(Line, &mut Builder) -> bool) {
-        let Self { partial, offset, partial_len, is_cut, mut gap } = std::mem::take(self);
-        let (text, separator) = (trimmed(&partial), gap.take_separator());
+        let Self { partial, offset, partial_len, is_cut, gap } = std::mem::take(self);
+        let (text, separator) = (trimmed(&partial), gap.separator());
         if partial_len > LONGEST_LINE {
             builder.notes.add(&LONG_LINE, offset, "");
         } else if !text.is_empty() && !is_cut && take(Line { text, offset, following: &[], separator }, builder) {

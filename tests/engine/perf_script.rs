@@ -154,6 +154,13 @@ fn the_frames_of_an_unreadable_header_go_to_no_sample() {
 }
 
 #[test]
+fn a_cut_between_two_frames_is_noted() {
+    let text = sample("1.000001", 1, "cycles", "a") + &sample("1.000002", 1, "cycles", "b");
+    let last_frame = text.rfind('\t').unwrap();
+    assert_eq!([last_frame, last_frame + 4].map(|at| notes(&open(&text[..at]))), [["open-stack×1"]; 2]);
+}
+
+#[test]
 fn the_stack_of_an_unreadable_ftrace_event_goes_to_no_other() {
     let lines = text(&["0 0 0 out R 1", "2 0 1 out D 0", "3 1 0 out R 2"], Form::Ftrace);
     let trace =

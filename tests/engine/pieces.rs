@@ -54,6 +54,17 @@ fn a_cut_at_any_byte_changes_nothing() {
 }
 
 #[test]
+fn a_block_of_nul_bytes_costs_the_same_events_wherever_the_cuts_fall() {
+    let mut text = file(&(0..8).map(|time| format!("X a {time}+1")).collect::<Vec<_>>()).into_bytes();
+    text[130..200].fill(0);
+    let whole = open(&text);
+    assert_eq!((outline(&whole).summary.slices, notes(&whole)), (6, vec!["nul-bytes×1".into()]));
+    for cut in 1..text.len() {
+        assert!(describe(&open_cut_at(&text, &[cut]).unwrap().0) == describe(&whole), "cut at {cut}");
+    }
+}
+
+#[test]
 fn random_cuts_change_nothing_in_clean_or_mangled_files() {
     let (mut rng, mut pieces, mut used) = (fastrand::Rng::with_seed(9), 0, 0);
     for round in 0..400 {

@@ -18,6 +18,8 @@ use crate::{
 
 const STRAY_STACK: Problem =
     Problem::warning("stray-stack", "Stacks whose event is missing or unreadable were skipped.");
+const OPEN_STACK: Problem =
+    Problem::info("open-stack", "No blank line ends the last stack, so the file may be cut short there.");
 const OTHER_FIELDS: Problem =
     Problem::info("other-fields", "Registers, instruction bytes and source text that perf printed were skipped.");
 const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
@@ -47,6 +49,7 @@ pub struct Events {
     has_inline_frame: bool,
     /// A blank line follows every line, and so does not end a stack.
     is_double_spaced: bool,
+    has_blank_lines: bool,
     source_lines: SourceLines,
     /// Those that perf's headers have, once one has been read.
     fields: Option<Fields>,
@@ -74,6 +77,7 @@ impl Events {
             last_loss: 0,
             has_inline_frame: false,
             is_double_spaced: false,
+            has_blank_lines: false,
             source_lines: SourceLines::default(),
             fields: None,
             possible_header: None,
@@ -86,6 +90,7 @@ impl Events {
     pub fn line(&mut self, line: Line, builder: &mut Builder) -> usize {
         let Line { text, offset, following, separator } = line;
         let is_perf = self.dialect == Dialect::Perf;
+        self.has_blank_lines |= separator == Separator::BlankLine && self.fields.is_some();
         if separator == Separator::Damage {
             self.end_stack(offset, builder);
         }
@@ -112,6 +117,13 @@ impl Events {
     /// What is left of the text has no end of line.
     pub fn expect_cut(&mut self) {
         self.frames.may_be_cut = true;
+    }
+
+    /// The file has no blank line at its end, where perf puts one after each stack.
+    pub fn note_open_stack(&self, builder: &mut Builder) {
+        if self.dialect == Dialect::Perf && self.has_blank_lines && !self.stack.is_empty() && !self.has_inline_frame {
+            builder.notes.add(&OPEN_STACK, self.stack_offset, "");
+        }
     }
 
     pub fn finish(&mut self, builder: &mut Builder) {

@@ -96,6 +96,9 @@ impl Reader for Text {
     }
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        if self.lines.ends_without_blank_line() {
+            self.events.note_open_stack(builder);
+        }
         self.lines.finish(builder, |line, builder| {
             self.events.expect_cut();
             take(line, &mut self.page, &mut self.events, builder);
