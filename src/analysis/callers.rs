@@ -29,6 +29,7 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
     // For each stack that holds the chain, the row that its weight goes to.
     let mut rows = vec![None; tree.count()];
     let mut ends_chain = vec![false; tree.count()];
+    let mut of_chain = vec![0.0; measures.width()];
     for_each(tree.steps_from(0), |(stack, caller, key)| {
         let mut frames = tree.unwind(caller).map(|(_, key)| key);
         let is_end = is_innermost[key.index()]
@@ -45,6 +46,7 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
         measures.add_to_total(own, &mut whole);
         if row == KeyId::OWN {
             add(sheet.sums_mut(row.0).1, own);
+            add(&mut of_chain, own);
             let mut filtered_out = vec![0.0; own.len()];
             measures.places(FILTERED_OUT).for_each(|place| filtered_out[place] = own[place]);
             measures.add_to_total(&filtered_out, sheet.sums_mut(KeyId::FILTERED_OUT.0).1);
@@ -59,6 +61,7 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
         };
         measures.places(COUNT).for_each(|count| sheet.sums_mut(counted.0).0[count] += own[count]);
     });
+    sheet.caller = (side == Side::Callees).then_some(of_chain);
     sheet.list_keys(order, &whole, |_, _, _| true);
     sheet
 }

@@ -44,7 +44,14 @@ impl Analyzer {
                 Listing::Table(search) if profile.keys.of_frames == Some(OfFrames::Place) => {
                     whole_stacks::table(&profile, search, *order)
                 }
-                Listing::Table(search) => table(&profile, spreads, search, *order, !inquiry.lens.is_breakdown),
+                Listing::Table(search) => {
+                    let has_remainder = !inquiry.lens.is_breakdown && search.is_empty();
+                    let mut sheet = table(&profile, spreads, search, *order, has_remainder);
+                    if !search.is_empty() {
+                        sheet.total_only_listed();
+                    }
+                    sheet
+                }
                 Listing::Events(_) | Listing::Episodes(_) | Listing::Code(..) => {
                     unreachable!("these are listed elsewhere")
                 }

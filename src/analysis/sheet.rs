@@ -5,7 +5,7 @@ use std::{cmp::Ordering, rc::Rc};
 use super::{
     keys::{Heading, KeyId},
     listing::{Cell, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, MOST_FRAMES, Order},
-    measures::{COUNT, UNFINISHED, add},
+    measures::{COUNT, Measure, UNFINISHED, add},
     profile::Profile,
     spread::Spread,
 };
@@ -42,6 +42,8 @@ pub struct Sheet {
     /// A slot that holds the sums of all rows.
     pub totals: Option<u32>,
     pub landmark: Option<u32>,
+    /// In a list of callees, the sums of the caller. The rows that are no callee are per call of it.
+    pub caller: Option<Vec<f64>>,
 }
 
 /// Past this, settling ties by name would take seconds.
@@ -52,7 +54,7 @@ const MOST_NAMED: usize = 12;
 impl Sheet {
     pub fn new(profile: Rc<Profile>, slots: usize) -> Self {
         let sums = vec![0.0; slots * 2 * profile.measures.width()];
-        Self { profile, entries: Vec::new(), sums, spreads: Rc::default(), totals: None, landmark: None }
+        Self { profile, entries: Vec::new(), sums, spreads: Rc::default(), totals: None, landmark: None, caller: None }
     }
 
     /// An entry with a new slot, which is not listed yet.
@@ -109,8 +111,17 @@ impl Sheet {
                 entries.extend(is_listed(key, own, total).then_some(Entry::new(key, key.0)));
             }
         }
-        self.entries = self.sorted(&entries, order);
         self.totals = Some(self.entry(KeyId::ALL, &totals).slot);
+        self.entries = self.sorted(&entries, order);
+    }
+
+    /// Makes the row of totals that of the listed keys alone. A stack that holds several of them counts once.
+    pub fn total_only_listed(&mut self) {
+        let mut is_listed = vec![false; self.profile.keys.ids().len()];
+        self.entries.iter().for_each(|entry| is_listed[entry.key.index()] = true);
+        let slot = self.entry(KeyId::ALL, &vec![0.0; self.profile.stride()]).slot;
+        self.add_up(|key| is_listed[key.index()].then_some(slot));
+        self.totals = Some(slot);
     }
 
     /// Scaled, but not yet set against the baseline's.
@@ -131,8 +142,26 @@ impl Sheet {
             }
         };
         let measure = measures.list.get(usize::from(index))?;
-        let calls = if reading.is_per_call() && measure.is_sum() { count.max(1.0) } else { 1.0 };
-        Some(self.profile.scaled(measure, sums, side) / calls)
+        let value = self.profile.scaled(measure, sums, side);
+        if !self.is_per_call(column) || value == 0.0 {
+            return Some(value);
+        }
+        let counted = match (entry.key, &self.caller, self.totals) {
+            (KeyId::ALL | KeyId::OWN | KeyId::FILTERED_OUT, Some(caller), _) => caller.as_slice(),
+            (KeyId::FILTERED_OUT, None, Some(totals)) => self.sums(totals).0,
+            _ => own,
+        };
+        let calls = measures.of_side(counted, side)[COUNT];
+        (calls > 0.0).then(|| value * reading.runs(side) / calls)
+    }
+
+    /// Only slices have calls.
+    fn is_per_call(&self, column: Column) -> bool {
+        let (Column::Own(index) | Column::Total(index)) = column else { return false };
+        let measures = &self.profile.measures;
+        measures.reading.is_per_call()
+            && self.profile.has_slices
+            && measures.list.get(usize::from(index)).is_some_and(Measure::is_sum)
     }
 
     fn shown(&self, entry: &Entry, column: Column, side: usize) -> Option<f64> {
@@ -157,7 +186,11 @@ impl Sheet {
         let (measures, mut whole) = (&self.profile.measures, self.profile.total(StackId::EMPTY).to_vec());
         // Where children run side by side, a row can have more than the roots lasted, but never more than all self.
         measures.unfold_overlap(&mut whole);
-        let info = |(column, side): (Column, _)| column.info(measures, Some(&whole)).on_side(side, &measures.reading);
+        let info = |(column, side): (Column, _)| {
+            let mut info = column.info(measures, Some(&whole));
+            info.title += if self.is_per_call(column) { " per call" } else { "" };
+            info.on_side(side, &measures.reading)
+        };
         self.spread_out(columns).map(info).collect()
     }
 

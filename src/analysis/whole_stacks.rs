@@ -9,7 +9,6 @@ use super::{
     search::holds,
     sheet::{Entry, Sheet},
 };
-use crate::model::StackId;
 
 /// Of those with a name that holds `search`. A row's total is its self, since nothing lies within a whole stack.
 pub fn table(profile: &Rc<Profile>, search: &str, order: Order) -> Sheet {
@@ -20,7 +19,11 @@ pub fn table(profile: &Rc<Profile>, search: &str, order: Order) -> Sheet {
     let entry = |stack| Entry { stack: Some(stack), ..sheet.entry(profile.key(stack), &profile.own(stack).repeat(2)) };
     let entries: Vec<_> = profile.leaves().filter(|stack| has_needle[stack.index()]).map(entry).collect();
     sheet.entries = sheet.sorted(&entries, order);
-    sheet.totals = Some(sheet.entry(KeyId::ALL, &profile.total(StackId::EMPTY).repeat(2)).slot);
+    let mut all = vec![0.0; profile.measures.width()];
+    for stack in entries.iter().filter_map(|entry| entry.stack) {
+        profile.measures.add_to_total(profile.own(stack), &mut all);
+    }
+    sheet.totals = Some(sheet.entry(KeyId::ALL, &all.repeat(2)).slot);
     sheet
 }
 

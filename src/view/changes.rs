@@ -1,6 +1,9 @@
 //! Differences in words, and the list of what changed as Markdown.
 
-use super::units::{amount, counted, short_value};
+mod order;
+
+pub use self::order::{ChangeColumn, ChangeOrder};
+use super::units::{amount, counted, is_named_for_unit, short_value};
 use crate::{
     analysis::{Change, Changes, Comparison},
     model::Unit,
@@ -49,15 +52,24 @@ pub fn with_spread(change: &Change, side: usize, unit: Unit) -> String {
     amount(change.own[side], unit) + &spread
 }
 
+/// Why a change should not be believed, if there is a reason.
+fn doubt(change: &Change) -> Option<&'static str> {
+    if change.is_noise() {
+        Some("within the noise")
+    } else {
+        change.needs_more_runs().then_some("too few runs to tell")
+    }
+}
+
 /// Whether calls became more or slower. Samples do not say.
-pub fn reason(change: &Change, unit: Unit) -> String {
+pub fn reason(change: &Change, &Changes { unit, is_per_call, .. }: &Changes) -> String {
     let (Change { own, calls, .. }, mut parts) = (change, Vec::new());
-    parts.extend(change.is_noise.then(|| "within the noise".to_owned()));
+    parts.extend(doubt(change).map(String::from));
     parts.extend(change.novelty.map(|it| it.word().to_owned()));
-    if change.is_noise {
+    if change.is_noise() {
         return parts.join(" · ");
     } else if calls.iter().all(|&it| it > 0.0) {
-        let each = [0, 1].map(|side| own[side] / calls[side]);
+        let each = [0, 1].map(|side| if is_per_call { own[side] } else { own[side] / calls[side] });
         let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|it| it.ln().abs());
         let [calls_before, calls_after] = calls.map(|it| amount(it, Unit::Count));
         if of_calls > 0.0 && (of_calls >= NOTABLE.ln() || of_calls >= of_each) {
@@ -78,16 +90,18 @@ pub fn reason(change: &Change, unit: Unit) -> String {
     parts.join(" · ")
 }
 
-pub fn headline(Changes { metric, unit, whole, runs, is_by_total, .. }: &Changes) -> String {
+pub fn headline(Changes { metric, unit, whole, runs, is_by_total, is_per_call, .. }: &Changes) -> String {
     let [before, after] = [0, 1].map(|side| with_spread(whole, side, *unit));
     let means = if *runs == [1; 2] { String::new() } else { format!(" Means of {} and {} runs.", runs[0], runs[1]) };
     if *is_by_total {
-        return format!("Both sides are stretched to {} of {metric}.{means}", amount(whole.own[0], *unit));
+        let is_unit = is_named_for_unit(metric.trim_matches(['`', ' ']), *unit);
+        let of_metric = if is_unit { String::new() } else { format!(" of {metric}") };
+        return format!("Both sides are stretched to {}{of_metric}.{means}", amount(whole.own[0], *unit));
     }
-    let noise = if whole.is_noise { "within the noise" } else { "" };
-    let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.own[0]), noise.into()];
+    let (scope, doubt) = (if *is_per_call { "Per call" } else { "In all" }, doubt(whole).unwrap_or_default());
+    let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.own[0]), doubt.into()];
     remarks.retain(|it| !it.is_empty());
-    format!("In all, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
+    format!("{scope}, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
 }
 
 /// A name as code, in which nothing is markup. A table's bar needs its backslash even there.
@@ -97,22 +111,22 @@ fn code(text: &str) -> String {
     format!("{fence} {text} {fence}")
 }
 
-/// The first `most` rows. `subject` says what is compared.
-pub fn markdown(subject: &str, changes: &Changes, most: usize) -> String {
+/// The `most` largest changes. `subject` says what is compared.
+pub fn markdown(subject: &str, changes: &Changes, order: ChangeOrder, most: usize) -> String {
     let Changes { unit, titles: [before, after], rows, left_out, .. } = changes;
     let headline = headline(&Changes { metric: code(&changes.metric), ..changes.clone() });
     let mut text = format!(
         "{}: {headline}\n\n| Function | {before} | {after} | Change of self | | Why |\n|---|--:|--:|--:|--:|---|\n",
         code(subject)
     );
-    for row in rows.iter().take(most) {
+    for row in order.sorted(&rows[..most.min(rows.len())]) {
         let cells = [
             code(&row.heading.name),
             with_spread(row, 0, *unit),
             with_spread(row, 1, *unit),
             signed(row.delta(), *unit),
             percent(row.delta(), row.own[0]),
-            reason(row, *unit),
+            reason(row, changes),
         ];
         text += &format!("| {} |\n", cells.join(" | "));
     }

@@ -1,6 +1,9 @@
 //! Numbers as people read them.
 
-use crate::model::{Interval, MAX_TIME, Unit};
+mod typed;
+
+pub use self::typed::{parse_range, parse_shift, parse_time};
+use crate::model::Unit;
 
 /// Their sizes and names, the largest first.
 type Units = [(i64, &'static str); 4];
@@ -58,22 +61,6 @@ pub fn parse_decimal(text: &str) -> Option<f64> {
     crate::json::parse_real(text.as_bytes())
 }
 
-/// From "1.5ms", "20 us" or "0".
-pub fn parse_time(text: &str) -> Option<i64> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let number = parse_decimal(number.trim()).filter(|number| *number >= 0.0)?;
-    let size = UNITS.into_iter().chain([(1000, "us")]).find(|it| it.1 == unit.trim()).map(|it| it.0);
-    Some(((number * size.or((number == 0.0).then_some(0))? as f64).round() as i64).min(MAX_TIME))
-}
-
-/// From "100-250ms", "1ms..2ms" or, in seconds, "0.5-2".
-pub fn parse_range(text: &str) -> Option<Interval> {
-    let (start, end) = text.split_once("..").or_else(|| text.split_once(['-', '–']))?;
-    let unit = end.find(char::is_alphabetic).map_or("s", |at| &end[at..]);
-    let time = |text: &str| parse_time(text).or_else(|| parse_time(&[text, unit].concat()));
-    Some(Interval { start: time(start)?, end: time(end)? }).filter(|it| it.duration() > 0)
-}
-
 /// Bare microseconds, as a file would spell them, to search it for.
 pub fn microseconds(nanoseconds: i64) -> String {
     in_units(nanoseconds, 1000, None).replace(',', "")
@@ -116,6 +103,17 @@ pub fn amount(number: f64, unit: Unit) -> String {
         Unit::Count if number.fract() == 0.0 && number.abs() < 1e9 => value(number),
         _ => short_value(number),
     }
+}
+
+/// Whether a metric's name only repeats the unit that [`amount`] shows.
+pub fn is_named_for_unit(metric: &str, unit: Unit) -> bool {
+    matches!((Unit::named(metric), unit), (Unit::Time(_), Unit::Time(_)) | (Unit::Size(_), Unit::Size(_)))
+}
+
+/// "1.20 s cpu", but "38.5 MB" for a metric called `bytes`.
+pub fn named_amount(number: f64, unit: Unit, metric: &str) -> String {
+    let amount = amount(number, unit);
+    if metric.is_empty() || is_named_for_unit(metric, unit) { amount } else { format!("{amount} {metric}") }
 }
 
 pub fn exact_amount(number: f64, unit: Unit) -> String {
@@ -183,12 +181,11 @@ mod tests {
     }
 
     #[test]
-    fn a_range_is_in_seconds_unless_it_says() {
-        let ranges = ["0.5-2", "100 - 250 ms", "0..2us", "1ms-2s", "3-1", "x"].map(parse_range);
-        let expected =
-            [(500_000_000, 2_000_000_000), (100_000_000, 250_000_000), (0, 2000), (1_000_000, 2_000_000_000)];
-        assert_eq!(ranges[..4], expected.map(|(start, end)| Some(Interval { start, end })));
-        assert_eq!(ranges[4..], [None; 2]);
+    fn a_metric_that_is_named_for_a_unit_is_not_named_again() {
+        assert_eq!(named_amount(38.5e6, Unit::BYTES, "bytes"), "38.5 MB");
+        assert_eq!(named_amount(1500.0, Unit::Time(1e6), "Milliseconds"), "1.50 s");
+        assert_eq!(named_amount(38.5e6, Unit::BYTES, "alloc_space"), "38.5 MB alloc_space");
+        assert_eq!(named_amount(12.0, Unit::Count, "bytes"), "12 bytes");
     }
 
     #[test]

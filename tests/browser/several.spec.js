@@ -28,7 +28,7 @@ async function openCompared(viewer) {
 
 test('a baseline leads to what changed, and is in every table', async ({viewer, page, context}) => {
   await openCompared(viewer);
-  await expect(reportRows(viewer, 'What changed')).toHaveText([/sort.*\+100 µs.*slower calls/, /bubble.*gone/, /run.*\+20/, /check.*new/]);
+  await expect(reportRows(viewer, 'What changed')).toHaveText([/sort.*\+100 µs.*slower calls/, /run.*\+20/, /check.*new/, /bubble.*gone/]);
   await reportRows(viewer, 'What changed').first().click();
   await expect(viewer.element.getByRole('complementary', {name: 'Durations'}).locator('.bins')).toHaveCount(2);
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);

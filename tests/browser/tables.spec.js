@@ -51,3 +51,35 @@ test('a change of columns is made, or refused with the reason', async ({page, vi
   await addFormula(page, 'F33 = wall * 33');
   await expect(popup.getByRole('alert')).toContainText('32 metrics and formulas');
 });
+
+test('only a right-click on a row opens the menu of a row', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.row('query').click();
+  const wasTaken = (target) => target.evaluate((element) => !element.dispatchEvent(new MouseEvent('contextmenu', {bubbles: true, cancelable: true, composed: true, button: 2})));
+  for (const target of [page.getByRole('columnheader', {name: 'Self'}), page.locator('.totals:visible'), page.getByRole('grid')]) {
+    expect(await wasTaken(target)).toBe(false);
+  }
+  await viewer.choose(viewer.row('parse'), 'Keep only parse');
+  await expect(names(viewer).first()).toHaveText('parse');
+});
+
+test('with a search, the All row sums the rows that are listed', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.set('search', 'pa');
+  await expect(names(viewer)).toHaveText(['parse', 'paint']);
+  await expect(page.locator('.totals:visible')).toHaveText(/^All\s*2\s*150 µs.*150 µs/);
+});
+
+test('sorting the events shows the top of the list, though an event is selected', async ({page, viewer}) => {
+  await viewer.open(Array.from({length: 500}, (_, index) => ({ph: 'X', name: `event ${index}`, pid: 1, tid: 1, ts: 1000 * index, dur: index + 1})));
+  await viewer.tab('Events');
+  await viewer.row('event 2').click();
+  await expect(viewer.row('event 2')).toHaveAttribute('aria-selected', 'true');
+  await viewer.idle();
+  const grid = page.getByRole('grid', {name: 'Event'});
+  await grid.getByRole('button', {name: 'Duration'}).click();
+  await expect(grid.getByRole('columnheader', {name: 'Duration'})).toHaveAttribute('aria-sort', 'descending');
+  await expect(grid).toHaveAttribute('aria-busy', 'false');
+  await expect(viewer.row('event 499')).toBeInViewport();
+  expect(await grid.evaluate((element) => element.scrollTop)).toBe(0);
+});

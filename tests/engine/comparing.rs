@@ -1,5 +1,7 @@
 //! Comparisons, against the tables of each side alone.
 
+mod runs;
+
 use std::collections::BTreeMap;
 
 use spanloom::{
@@ -9,7 +11,7 @@ use spanloom::{
     },
     model::{Interval, Placement, Presence},
     view::{
-        changes::{headline, markdown, reason},
+        changes::{ChangeOrder, headline, markdown, reason},
         link::Link,
         state::{Panel, SavedView},
     },
@@ -183,8 +185,7 @@ fn what_changed_says_whether_calls_became_more_or_slower() {
         file(&["X more 0+10", "X more 20+10", "X more 40+10", "X slower 100+90", "X same 300+5"]),
     );
     let changes = changes(&analyzer);
-    let rows =
-        Vec::from_iter(changes.rows.iter().map(|it| format!("{}: {}", it.heading.name, reason(it, changes.unit))));
+    let rows = Vec::from_iter(changes.rows.iter().map(|it| format!("{}: {}", it.heading.name, reason(it, &changes))));
     assert_eq!(
         rows,
         ["slower: slower calls: mean self 10.0 µs → 90.0 µs", "more: more calls: 1 → 3", "a|`b: gone · 1 call"]
@@ -192,7 +193,7 @@ fn what_changed_says_whether_calls_became_more_or_slower() {
     assert_eq!(changes.rows.iter().map(|it| it.delta()).sum::<f64>(), changes.whole.delta());
     assert_eq!(headline(&changes), "In all, wall went from 28.0 µs to 125 µs (+97.0 µs, +346%).");
     assert!(
-        markdown("b against a", &changes, 9)
+        markdown("b against a", &changes, ChangeOrder::default(), 9)
             .ends_with("| `` a\\|`b `` | 3.00 µs | 0 ns | −3.00 µs | −100% | gone · 1 call |\n")
     );
 
@@ -206,10 +207,10 @@ fn what_changed_says_whether_calls_became_more_or_slower() {
 #[test]
 fn with_several_runs_a_change_within_the_noise_is_marked() {
     let run = |side, noisy: u32, real: u32| ("run", side, format!("m;noisy {noisy}\nm;real {real}\n"));
-    let runs = [run(0, 100, 50), run(0, 200, 51), run(0, 150, 49), run(1, 130, 60), run(1, 260, 61), run(1, 180, 59)];
+    let runs = [run(0, 100, 50), run(0, 200, 51), run(0, 150, 49), run(1, 110, 60), run(1, 240, 61), run(1, 160, 59)];
     let rows = changes(&Analyzer::new(merge(&runs))).rows;
-    let shown = Vec::from_iter(rows.iter().map(|it| (&*it.heading.name, it.own, it.deviation[0], it.is_noise)));
-    assert_eq!(shown, [("real", [50.0, 60.0], Some(1.0), false), ("noisy", [150.0, 190.0], Some(50.0), true)]);
+    let shown = Vec::from_iter(rows.iter().map(|it| (&*it.heading.name, it.own, it.deviation[0], it.is_noise())));
+    assert_eq!(shown, [("real", [50.0, 60.0], Some(1.0), false), ("noisy", [150.0, 170.0], Some(50.0), true)]);
 }
 
 /// Never change it: it stands for the links that users hold.

@@ -2,12 +2,14 @@
 
 mod names;
 mod reading;
+mod statistics;
 
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::{
-    names::{is_anonymous, steady},
+    names::{PLACEHOLDER, common_name, is_anonymous, steady, without_step_numbers},
     reading::Reading,
+    statistics::{SIGNIFICANCE_LEVEL, Sample, Significance, TTest, holm_threshold},
 };
 use crate::model::{Interval, Placement};
 

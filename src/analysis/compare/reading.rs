@@ -34,15 +34,21 @@ impl Reading {
         &self.sides[side].0
     }
 
+    pub fn runs(&self, side: usize) -> f64 {
+        self.sides[side].1 as f64
+    }
+
     /// What a side's count is multiplied by.
     pub fn count_factor(&self, side: usize) -> f64 {
-        if matches!(self.scale, Scale::PerRun | Scale::ByTotal) { 1.0 / self.sides[side].1 as f64 } else { 1.0 }
+        if matches!(self.scale, Scale::PerRun | Scale::ByTotal) { 1.0 / self.runs(side) } else { 1.0 }
     }
 
     /// Likewise a sum. `wholes` are the baseline's and the side's.
     pub fn factor(&self, side: usize, wholes: impl Fn() -> [f64; 2]) -> f64 {
         match (self.scale == Scale::ByTotal).then(wholes) {
             Some([baseline, own]) if own != 0.0 => self.count_factor(0) * baseline / own,
+            // Where there are no calls to divide by, sides with more runs must not look slower.
+            _ if self.is_per_call() => 1.0 / self.runs(side),
             _ => self.count_factor(side),
         }
     }

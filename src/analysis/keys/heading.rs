@@ -8,6 +8,7 @@ use twox_hash::XxHash64;
 use super::{Key, KeyId, Keys, OfFrames, REMARKS};
 use crate::{
     analysis::{
+        compare::{PLACEHOLDER, common_name},
         language::literal,
         lens::{Function, Place},
     },
@@ -147,8 +148,12 @@ impl Keys {
                     library: self.strings.get(library).into(),
                     declared_at,
                 };
-                let test =
-                    place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function));
+                let test = if self.aliases.contains_key(&id) {
+                    let pattern = regex_lite::escape(&common_name(name)).replace(PLACEHOLDER, "[[:xdigit:]hx]+");
+                    format!("name ~ {}", literal(&format!("^{pattern}$")))
+                } else {
+                    place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function))
+                };
                 let file_name = base_name(&place.file);
                 (heading.name, heading.test) = match (self.of_frames, at) {
                     (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),

@@ -6,7 +6,7 @@ use foldhash::{HashMap, fast::FixedState};
 
 use super::heading::Location;
 use crate::{
-    analysis::compare::{is_anonymous, steady},
+    analysis::compare::{common_name, is_anonymous, steady, without_step_numbers},
     model::{Trace, as_path, base_name},
     store::{Pace, for_each},
 };
@@ -23,7 +23,17 @@ fn loosely(path: &str) -> String {
     steady(base_name(&as_path(path))).into()
 }
 
+/// What the sides of a comparison are, which decides how far names may differ and still match.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Matching {
+    Exact,
+    /// Ranges of the same files, so only step numbers differ.
+    Ranges,
+    Files,
+}
+
 pub struct Matcher {
+    matching: Matching,
     /// By the hash of a function or a path, a bit for each side that has it.
     sides: HashMap<u64, u8>,
     all_sides: u8,
@@ -31,10 +41,10 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    pub async fn new(trace: &Trace, by_name_alone: bool) -> Self {
+    pub async fn new(trace: &Trace, matching: Matching, by_name_alone: bool) -> Self {
         let (mut matcher, mut pace) =
-            (Self { sides: HashMap::default(), all_sides: 0, by_name_alone }, Pace::default());
-        for (id, source) in trace.sources() {
+            (Self { matching, sides: HashMap::default(), all_sides: 0, by_name_alone }, Pace::default());
+        for (id, source) in trace.sources().filter(|_| matching == Matching::Files) {
             let side = 1 << trace.seat(id).side;
             matcher.all_sides |= side;
             for_each(source.labels.ids().filter(|&it| !source.is_superseded(it)), |label| {
@@ -70,14 +80,17 @@ impl Matcher {
 
     /// Equal for functions that match. One that all sides have as it is matches only itself. Others go by their
     /// library, or else their file, and their name. Libraries and files that not all sides have count as one, so a
-    /// program matches its next build under any name.
-    pub fn identity(&self, function: Location) -> u64 {
+    /// program matches its next build under any name. None if it can match no other.
+    pub fn identity(&self, function: Location) -> Option<u64> {
         let function = self.reduced(function);
-        if self.is_shared(exactly(function)) {
-            return exactly(function);
+        if self.matching == Matching::Ranges {
+            let name = without_step_numbers(function.name);
+            return (name != function.name).then(|| exactly(Location { name: &name, ..function }));
+        } else if self.is_shared(exactly(function)) {
+            return Some(exactly(function));
         }
         let Location { name, file, library, declared_at, .. } = function;
         let home = self.shared_path(if library.is_empty() { file } else { library });
-        hash((steady(name), home, is_anonymous(name).then_some(declared_at)))
+        Some(hash((common_name(name), home, is_anonymous(name).then_some(declared_at))))
     }
 }

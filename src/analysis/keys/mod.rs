@@ -7,16 +7,17 @@ mod owners;
 
 use std::{borrow::Cow, hash::BuildHasher};
 
-use foldhash::{HashMap, fast};
+use foldhash::{HashMap, HashSet, fast};
 use hashbrown::HashTable;
 
 use self::matching::Matcher;
 pub use self::{
     grouping::{BY_STACK, Grouping, OfFrames},
     heading::{Heading, Location, Pick, stable_hash},
+    matching::Matching,
 };
 use super::{
-    compare::steady,
+    compare::{common_name, steady},
     language::{Buckets, Value},
     lens::Function,
     reshape::Frame,
@@ -102,6 +103,8 @@ pub struct Keys {
     tested: String,
     /// In a comparison of files: by what things that match have in common, their one key.
     matched: Option<HashMap<u64, KeyId>>,
+    /// For each key that stands for several names, those names.
+    aliases: HashMap<KeyId, HashSet<String>>,
     met_owners: owners::Met,
 }
 
@@ -122,14 +125,16 @@ impl Keys {
             unit: if let Grouping::Expression(expression) = grouping { expression.unit() } else { None },
             tested,
             matched: is_loose.then(HashMap::default),
+            aliases: HashMap::default(),
             met_owners: Default::default(),
         }
     }
 
     /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
     pub async fn of_all_frames(by: OfFrames, tested: String, is_loose: bool, trace: &Trace) -> Self {
+        let matching = if is_loose { Matching::Files } else { Matching::Exact };
         let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested, is_loose), Pace::default());
-        let matcher = if is_loose { Some(Matcher::new(trace, by == OfFrames::Name).await) } else { None };
+        let matcher = if is_loose { Some(Matcher::new(trace, matching, by == OfFrames::Name).await) } else { None };
         keys.frames.resize_with(trace.sources().count(), Default::default);
         // A baseline comes last, so that what matches goes by its present name.
         for (id, source) in trace.own_sources().chain(trace.sources().filter(|it| trace.seat(it.0).is_baseline)) {
@@ -212,11 +217,11 @@ impl Keys {
         let location = Location { name: &name, file, library, declared_at: site.declared_at, line, address };
         // A line outlasts a new build, and an address does not.
         let at = if by == OfFrames::Place { line.into() } else { address.max(line.into()) };
-        let identity = matching.map(|it| it.0.identity(location).wrapping_add(at));
+        let identity =
+            matching.and_then(|(matcher, _)| matcher.identity(location)).map(|identity| identity.wrapping_add(at));
         if let Some(id) = identity.and_then(|it| self.matched.as_ref()?.get(&it).copied()) {
-            // Several names of one side go by what they have in common.
-            if matching.is_some_and(|it| !it.1) && self.name(id) != name {
-                self.rename(id, &steady(&name));
+            if self.name(id) != name {
+                self.add_alias(id, &name, matching.is_some_and(|(_, is_baseline)| is_baseline));
             }
             return id;
         }
@@ -226,6 +231,15 @@ impl Keys {
             self.intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(labels)));
         self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
         id
+    }
+
+    /// A row keeps its current name if only the baseline's address or hash differs. Otherwise no one name is right.
+    fn add_alias(&mut self, id: KeyId, name: &str, is_baseline: bool) {
+        let current = self.name(id).to_owned();
+        if !is_baseline || steady(&current) != steady(name) {
+            self.rename(id, &common_name(name));
+        }
+        self.aliases.entry(id).or_default().extend([current, name.into()]);
     }
 
     fn rename(&mut self, id: KeyId, name: &str) {
@@ -286,6 +300,12 @@ impl Keys {
 
     pub fn is(&self, id: KeyId, function: &Function) -> bool {
         match self.keys[id.index()].0 {
+            Key::Code { .. }
+                if self.name(id) != function.name
+                    && self.aliases.get(&id).is_some_and(|names| names.contains(&function.name)) =>
+            {
+                true
+            }
             Key::Code { .. } if self.of_frames == Some(OfFrames::Name) => self.name(id) == function.name,
             Key::Code { texts, declared_at, .. } => function.is(texts.map(|text| self.strings.get(text)), declared_at),
             _ => false,

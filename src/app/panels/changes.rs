@@ -1,12 +1,12 @@
-//! What changed between the baseline and the other side, the largest difference of self first.
+//! What changed between the baseline and the other side.
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
     analysis::{Change, Changes, Extent},
     protocol::ChangesIn,
     view::{
-        changes::{headline, markdown, percent, reason, signed, with_spread},
-        units::counted,
+        changes::{ChangeColumn, ChangeOrder, headline, markdown, percent, reason, signed, with_spread},
+        units::{counted, short_value},
     },
 };
 use web_sys::MouseEvent;
@@ -15,6 +15,7 @@ use super::{answers::unless_refused, bar::bar, histogram::histogram, lines::titl
 use crate::{
     dom,
     follow::{Followed, Newer},
+    icons::{self, Icon},
     state::{Panel, Viewer},
     widgets::{Swatch, action, button, group, live, placeholder},
 };
@@ -25,11 +26,13 @@ const MOST_COPIED: usize = 20;
 /// `largest` is the difference that a bar of full length stands for.
 fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyView {
     let (heading, unit, delta) = (StoredValue::new(change.heading.clone()), changes.unit, change.delta());
-    let (id, reason) = (change.heading.id, reason(change, unit));
+    let (id, reason) = (change.heading.id, reason(change, changes));
+    let test =
+        change.p_value.map_or(String::new(), |p_value| format!("\np = {} for this row alone", short_value(p_value)));
     let is_picked = move || viewer.view.pick.read().as_ref().is_some_and(|it| it.id == id);
     let on_menu = move |event: MouseEvent| viewer.offer_actions(&event, heading.get_value());
     view! {
-        <tr class:picked=is_picked class:noise=change.is_noise on:click=move |_| viewer.pick(&heading.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
+        <tr class:picked=is_picked class:noise=change.is_noise() on:click=move |_| viewer.pick(&heading.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
             <th scope="row" title=format!("{}\n{}", change.heading.name, change.heading.detail)>
                 <button>{change.heading.color.map(|color| view! { <Swatch viewer color /> })} <span>{title_of(&change.heading)}</span></button>
             </th>
@@ -38,25 +41,71 @@ fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyV
             <td class:more=delta.gt(&0.0) class:less=delta.lt(&0.0)>{signed(delta, unit)}</td>
             <td class="muted">{percent(delta, change.own[0])}</td>
             <td class="swing" class:less=delta.lt(&0.0) aria-hidden="true"><span style:width=format!("{:.1}%", 50.0 * delta.abs() / largest) /></td>
-            <td class="words" title=reason.clone()>{reason.clone()}</td>
+            <td class="words" title=format!("{reason}{test}")>{reason.clone()}</td>
         </tr>
     }
     .into_any()
 }
 
-fn list(viewer: Viewer, changes: &Changes) -> Vec<AnyView> {
-    let lead = view! { <p class="headline">{headline(changes)}</p> }.into_any();
+fn column_heading(order: RwSignal<ChangeOrder>, column: ChangeColumn, title: String) -> AnyView {
+    let is_descending = move || match order.get() {
+        ChangeOrder::Descending(sorted) if sorted == column => Some(true),
+        ChangeOrder::Ascending(sorted) if sorted == column => Some(false),
+        _ => None,
+    };
+    let direction = move || is_descending().map(|is_descending| if is_descending { "descending" } else { "ascending" });
+    let is_text = matches!(column, ChangeColumn::Name | ChangeColumn::Significance);
+    view! {
+        <th scope="col" class:number=!is_text aria-sort=direction>
+            <button on:click=move |_| order.update(|order| *order = order.after_click_on(column))>
+                <span>{title}</span>
+                {move || is_descending().map(|is_descending| view! { <Icon glyph=if is_descending { icons::DOWN } else { icons::UP } /> })}
+            </button>
+        </th>
+    }
+    .into_any()
+}
+
+/// What the number of runs allows one to conclude, where that is little.
+fn advice(viewer: Viewer, changes: &Changes) -> Option<&'static str> {
+    if changes.runs == [1; 2] {
+        let is_of_files = viewer.view.comparison.read_untracked().pinned.is_empty();
+        is_of_files.then_some("One run a side is too few to tell a change from chance.")
+    } else {
+        let is_undecided =
+            changes.rows.iter().any(Change::needs_more_runs) && !changes.rows.iter().any(Change::is_significant);
+        is_undecided.then_some("Add more runs to each side.")
+    }
+}
+
+fn list(viewer: Viewer, changes: &Changes, order: RwSignal<ChangeOrder>) -> Vec<AnyView> {
+    let lead = view! { <p><span class="headline">{headline(changes)}</span> " " <span class="muted">{advice(viewer, changes)}</span></p> }.into_any();
     if changes.rows.is_empty() {
         return vec![lead, placeholder("No function's self differs.".into())];
     }
     let largest = changes.rows.iter().map(|it| it.delta().abs()).fold(0.0, f64::max);
-    let rows: Vec<_> = changes.rows.iter().map(|it| row(viewer, it, changes, largest)).collect();
+    let owned = changes.clone();
+    let rows = live(move || {
+        let sorted = order.get().sorted(&owned.rows);
+        sorted.into_iter().map(|change| row(viewer, change, &owned, largest)).collect()
+    });
     let more = (changes.left_out > 0)
         .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
-    let [before, after] = changes.titles.clone().map(|title| format!("Self, {}", title.to_lowercase()));
+    let own = if changes.is_per_call { "Self per call" } else { "Self" };
+    let [before, after] = changes.titles.clone().map(|title| format!("{own}, {}", title.to_lowercase()));
+    let headings = [
+        (ChangeColumn::Name, "Function".into()),
+        (ChangeColumn::Before, before),
+        (ChangeColumn::After, after),
+        (ChangeColumn::Delta, "Change".into()),
+        (ChangeColumn::Percent, "%".into()),
+        (ChangeColumn::Size, "Size".into()),
+        (ChangeColumn::Significance, "Why".into()),
+    ];
+    let headings = Vec::from(headings.map(|(column, title)| column_heading(order, column, title)));
     let table = view! {
         <table class="plain-table changes" aria-label="What changed">
-            <thead><tr><th>"Function"</th><td>{before}</td><td>{after}</td><td>"Change"</td><td /><td /><td class="words">"Why"</td></tr></thead>
+            <thead><tr>{headings}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
         <p class="muted">{more}</p>
@@ -66,6 +115,7 @@ fn list(viewer: Viewer, changes: &Changes) -> Vec<AnyView> {
 
 pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
+    let order = RwSignal::new(ChangeOrder::default());
     let awaits_selection = Memo::new(move |_| {
         let has_pins = view.comparison.read().pinned.last().is_some_and(|it| *it != Extent::default());
         has_pins && view.range.read().is_none() && view.lens.read().episodes.is_empty()
@@ -75,13 +125,15 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     });
     let contents = live(move || match awaits_selection.get() {
         true => vec![placeholder("Now select what is to be compared with the baseline.".into())],
-        false => vec![answer.view(viewer, "report", move |outcome| unless_refused(outcome, |it| list(viewer, it)))],
+        false => {
+            vec![answer.view(viewer, "report", move |outcome| unless_refused(outcome, |it| list(viewer, it, order)))]
+        }
     });
     let copied = RwSignal::new(None);
     let copy = move || {
         let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
         let subject = untrack(|| Vec::from_iter(viewer.title().into_iter().chain(viewer.idle_remark()))).join(", ");
-        let text = markdown(&subject, &changes, MOST_COPIED);
+        let text = markdown(&subject, &changes, order.get_untracked(), MOST_COPIED);
         let copying = dom::copy(&text);
         spawn_local(async move {
             if copying.await {

@@ -8,7 +8,7 @@ use spanloom::{
 
 use crate::{
     state::{Panel, Viewer},
-    widgets::{action, select, switches, text_button},
+    widgets::{action, live, remark, select, switches, text_button},
 };
 
 const FORMS: [(Form, &str, &str); 3] = [
@@ -36,22 +36,33 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
     let has_columns = !matches!(panel, Panel::Flame | Panel::Changes);
     let forms =
         move || switches(&FORMS, move || comparison.read().form, move |form| comparison.update(|it| it.form = form));
-    // The list of changes always has means over the runs, and says what each call took.
-    let is_offered = move |scale| match scale {
-        Scale::PerRun => panel != Panel::Changes && viewer.view.placements.read().len() > count,
-        Scale::PerCall => has_columns && viewer.measures_slices(),
-        _ => true,
+    let chosen = Memo::new(move |_| comparison.read().scale);
+    let has_runs = move || viewer.view.placements.read().len() > count;
+    let applies = move |scale| match scale {
+        // The list of changes always has means over the runs.
+        Scale::Sum => panel != Panel::Changes || !has_runs(),
+        Scale::PerRun => has_runs(),
+        Scale::PerCall => panel != Panel::Flame && viewer.measures_slices(),
+        Scale::ByTotal => true,
     };
+    // Every panel shows the same choice, and says so where it cannot follow it.
     let scales = Signal::derive(move || {
-        SCALES.into_iter().filter(|it| is_offered(it.0)).map(|it| (it.1.into(), it.1.into())).collect()
+        let offered = SCALES.into_iter().filter(|&(scale, _)| applies(scale) || scale == chosen.get());
+        offered.map(|(_, text)| (text.into(), text.into())).collect()
     });
-    let scale = Signal::derive(move || SCALES[comparison.read().scale as usize].1.to_owned());
+    let scale = Signal::derive(move || SCALES[chosen.get() as usize].1.to_owned());
+    let exception = live(move || {
+        let instead = if has_runs() { "per run" } else { "as measured" };
+        let is_ignored = chosen.get() != Scale::PerRun && !applies(chosen.get());
+        Vec::from_iter(is_ignored.then(|| remark(&format!("does not apply here: shown {instead}"))))
+    });
     let rescale = move |text: String| {
         comparison.update(|it| it.scale = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0)
     };
 
     let mut controls = Vec::from_iter(has_columns.then(forms));
     controls.push(select("Normalise".into(), scales, scale, Callback::new(rescale)));
+    controls.push(exception);
     if count > 2 {
         let options: Vec<_> =
             titles.into_iter().enumerate().skip(1).map(|(side, title)| (side.to_string(), title)).collect();

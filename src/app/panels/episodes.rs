@@ -48,7 +48,7 @@ fn name_cell(list: List, _: u32, line: &Line) -> AnyView {
 fn range_field(viewer: Viewer) -> AnyView {
     let apply = move |text: String| {
         let Some(range) = parse_range(&text) else {
-            let message = format!("“{text}” is no range. Write 0.5-2 for seconds, or 100-250ms.");
+            let message = format!("“{text}” is no range. Write 0.5-2 for seconds, or 100-250ms, without commas.");
             return viewer.error.set((!text.trim().is_empty()).then_some(message));
         };
         spawn_local(async move {

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     model::{Member, Placement, Presence},
-    view::units::{count, counted, duration, exact_time, parse_time},
+    view::units::{count, counted, duration, exact_time, parse_shift},
 };
 
 use crate::{
@@ -14,16 +14,6 @@ use crate::{
 };
 
 const MOST_LISTED: usize = 200;
-
-fn parse_shift(text: &str) -> Option<i64> {
-    let text: String = text.chars().filter(|&it| !it.is_whitespace() && it != ',').collect();
-    let shift = match text.strip_prefix(['-', '−']) {
-        _ if text.is_empty() => 0,
-        Some(rest) => -parse_time(rest)?,
-        None => parse_time(&text)?,
-    };
-    Some(shift).filter(|it| it.abs() <= Placement::LARGEST_SHIFT)
-}
 
 /// `is_last` says that no other is on.
 fn row(viewer: Viewer, index: usize, member: &Member, is_last: bool) -> AnyView {
@@ -36,10 +26,13 @@ fn row(viewer: Viewer, index: usize, member: &Member, is_last: bool) -> AnyView 
     let choose = move |text: String| change(&|it| it.side = text.parse().unwrap_or(it.side));
     let shift = move |text: String| {
         viewer.error.set(
-            parse_shift(&text).is_none().then(|| format!("“{text}” is no shift. Write 1.5ms, or -20us for earlier.")),
+            parse_shift(&text)
+                .is_none()
+                .then(|| format!("“{text}” is no shift. Write 1.5ms, or -20us for earlier, without commas.")),
         );
         parse_shift(&text).inspect(|&shift| change(&|it| it.shift = shift));
     };
+    let shift_text = if placement.shift == 0 { String::new() } else { exact_time(placement.shift).replace(',', "") };
     let start = if is_on { exact_time(member.start) } else { String::new() };
     view! {
         <tr class:noise=!is_on>
@@ -55,7 +48,7 @@ fn row(viewer: Viewer, index: usize, member: &Member, is_last: bool) -> AnyView 
             <td>{start} <span class="muted" hidden=!is_on || !shares_clock>" by its clock"</span></td>
             <td>
                 <label class="field">
-                    <input type="text" aria-label=format!("Shift of {name}") placeholder="as in -1.5ms" value=(placement.shift != 0).then(|| exact_time(placement.shift)) on:change=move |event| shift(event_target_value(&event)) />
+                    <input type="text" aria-label=format!("Shift of {name}") placeholder="as in -1.5ms" prop:value=shift_text on:change=move |event| shift(event_target_value(&event)) />
                 </label>
             </td>
             <td>{select(format!("Side of {name}"), sides.into(), placement.side.to_string().into(), Callback::new(choose))}</td>

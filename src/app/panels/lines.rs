@@ -44,8 +44,8 @@ fn class_of(info: &ColumnInfo) -> &'static str {
         (Column::Start, ..) => "number wide",
         (_, None, _) => "text",
         _ if info.form == Form::Delta => "number delta",
+        _ if info.title.chars().count() > LONGEST_PLAIN_TITLE => "number titled",
         _ if info.side.is_some() => "number of-side",
-        _ if info.title.len() > LONGEST_PLAIN_TITLE => "number titled",
         (_, _, None) => "number",
         _ => "number shared",
     }
@@ -148,6 +148,10 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
         0 => perform(if event.detail() == 2 { Deed::Enter } else { Deed::Point }),
         _ => list.cursor.set(Some(row)),
     };
+    let on_menu = move |event: MouseEvent| {
+        list.cursor.set(Some(row));
+        untrack(|| list.offer_actions(&event));
+    };
     let on_twisty = move |event: MouseEvent| {
         if let Some((_, is_open)) = fold.filter(|_| event.button() == 0) {
             event.stop_propagation();
@@ -181,6 +185,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
             aria-selected=move || (list.cursor.get() == Some(row)).to_string()
             aria-expanded=fold.map(|(_, is_open)| is_open.to_string())
             on:mousedown=on_press
+            on:contextmenu=on_menu
         >
             {list.name_cell.map_or_else(name, |own| own(list, row, line))}
             {cells(&line.cells, columns)}

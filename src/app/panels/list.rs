@@ -109,8 +109,19 @@ impl List {
             list.cursor.set(None);
             list.scroll_to(0.0);
         });
-        let landmark = Memo::new(move |_| part.get().and_then(|part| part.landmark.filter(|_| part.code.is_none())));
-        Effect::new(move || landmark.get().into_iter().for_each(|row| untrack(|| list.reveal(row))));
+        let landmark = Memo::new(move |_| {
+            (part.get().and_then(|part| part.landmark.filter(|_| part.code.is_none())), list.sorted_by())
+        });
+        Effect::new(move |order_before: Option<Option<Order>>| {
+            let (row, order) = landmark.get();
+            // One sorts to see what comes first, so the list stays at its top wherever the selected row went.
+            if order_before.flatten().is_some_and(|before| Some(before) != order) {
+                list.cursor.set(row);
+            } else if let Some(row) = row {
+                untrack(|| list.reveal(row));
+            }
+            order
+        });
         list
     }
 
@@ -125,6 +136,13 @@ impl List {
     pub fn line_at_cursor(self) -> Option<Line> {
         let (part, row) = (self.part.get()?, self.cursor.get()?);
         part.lines.get(row.checked_sub(part.first_row)? as usize).cloned()
+    }
+
+    /// Opens the menu of the row at the cursor.
+    pub fn offer_actions(self, event: &MouseEvent) {
+        if let Some(line) = self.line_at_cursor() {
+            self.viewer.offer_actions(event, line.heading);
+        }
     }
 
     /// What was picked elsewhere.
@@ -242,6 +260,13 @@ impl List {
                 event.prevent_default();
             }
         };
+        // This is for the menu key. A right-click is for the row under the pointer, which handles it.
+        let on_menu = move |event: MouseEvent| {
+            let is_click = event.button() == 2 || event.ctrl_key();
+            if event.target() == event.current_target() && !is_click {
+                untrack(|| self.offer_actions(&event));
+            }
+        };
         view! {
             <div
                 class="table"
@@ -254,7 +279,7 @@ impl List {
                 node_ref=self.scroller
                 on:scroll=move |_| self.scroll.set(self.scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
                 on:keydown=on_key
-                on:contextmenu=move |event: MouseEvent| self.line_at_cursor().into_iter().for_each(|it| self.viewer.offer_actions(&event, it.heading))
+                on:contextmenu=on_menu
             >
                 <div class="table-head">
                     {live(move || frame.get().map_or(Vec::new(), |(columns, sums)| {

@@ -5,7 +5,7 @@ use spanloom::{
     analysis::{Role, Summary},
     model::{Metric, Severity},
     protocol::CountMatches,
-    view::units::{amount, counted, duration},
+    view::units::{counted, duration, named_amount},
 };
 
 use super::search::SearchBox;
@@ -29,7 +29,7 @@ fn contents(summary: &Summary) -> Vec<String> {
         (summary.counter_points, "counter value"),
     ];
     let metric = summary.metric(&summary.default_metric).filter(|it| it.name != Metric::SAMPLES);
-    let weight = metric.map(|it| format!("{} {}", amount(it.total, it.unit), it.name));
+    let weight = metric.map(|it| named_amount(it.total, it.unit, &it.name));
     let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
     let length = Some(duration(summary.duration as f64));
     // What traced allocations or calls add up to says more than the few marks beside them.
