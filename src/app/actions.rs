@@ -71,6 +71,11 @@ impl Viewer {
         }
     }
 
+    pub fn scroll_tracks(self, by: f64) {
+        let max = self.max_scroll.get_value();
+        self.view.main_scroll.update(|scroll| *scroll = (scroll.min(max) + by).clamp(0.0, max));
+    }
+
     pub fn zoom(self, factor: f64) {
         self.move_window(|window| window.zoomed(factor, 0.5));
     }
@@ -97,9 +102,14 @@ impl Viewer {
         self.move_window(|_| Window::whole(self.duration()));
     }
 
+    /// The range, unless an event was selected after it. The panels go on following the range all the same.
+    pub fn selected_range(self) -> Option<Interval> {
+        self.view.range.get().filter(|_| !self.view.selection_is_newer.get() || self.view.selection.read().is_none())
+    }
+
     /// The selected range, or else the selected event's.
     pub fn selected_interval(self) -> Option<Interval> {
-        self.view.range.get().or_else(|| self.view.selection.get().map(|details| details.brief.interval))
+        self.selected_range().or_else(|| self.view.selection.get().map(|details| details.brief.interval))
     }
 
     pub fn time_in_view(self) -> Option<Interval> {
@@ -117,7 +127,7 @@ impl Viewer {
     pub fn focus_selection(self) {
         let (Some(interval), Some(window)) = (self.selected_interval(), self.view.window.get()) else { return };
         let centred = window.centred_on(interval.start.midpoint(interval.end) as f64).within(self.duration());
-        if self.view.range.get().is_none() && centred.fraction_of(window.start).abs() > 0.005 {
+        if self.selected_range().is_none() && centred.fraction_of(window.start).abs() > 0.005 {
             self.move_window(|_| centred);
         } else {
             self.zoom_to(interval);

@@ -138,7 +138,7 @@ fn selected(viewer: Viewer) -> Option<Selected> {
             [&details.brief.name, &details.category, &details.brief.track].map(|it| Some(it.clone()));
         Some(Selected { name, category, track, ..during("event", details.brief.interval) })
     };
-    function().or_else(|| Some(during("range", viewer.view.range.get()?))).or_else(event)
+    function().or_else(|| Some(during("range", viewer.selected_range()?))).or_else(event)
 }
 
 /// Events are sent outside the effects, which would become the owners of any viewer that a listener creates.

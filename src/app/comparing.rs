@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Brief, Comparison, Extent},
-    model::{Placement, Presence, TrackId},
+    model::{Interval, Placement, Presence, TrackId},
 };
 
 use crate::{
@@ -25,12 +25,7 @@ impl Viewer {
     /// Whatever is selected next is compared with it.
     pub fn pin(self, extent: Extent) {
         let (view, place) = (self.view, self.view.comparison.read_untracked().pinned.len());
-        let mark = extent.range.map(|interval| Mark {
-            interval,
-            kept: true,
-            note: Comparison::pinned_title(place, place + 1),
-        });
-        view.marks.update(|marks| marks.extend(mark));
+        self.label_side(extent.range, place);
         view.comparison.update(|it| it.pinned.push(extent.clone()));
         view.range.set(None);
         view.lens.update(|lens| lens.episodes.clear());
@@ -39,7 +34,22 @@ impl Viewer {
 
     pub fn unpin(self, place: usize) {
         let range = self.view.comparison.write().pinned.remove(place).range;
-        range.inspect(|&range| self.unmark(range));
+        self.unlabel_side(range);
+    }
+
+    /// A note that the user has written on the range stays in place of the label.
+    fn label_side(self, range: Option<Interval>, place: usize) {
+        let (Some(interval), mut marks) = (range, self.view.marks.write()) else { return };
+        marks.retain(|mark| mark.interval != interval || mark.kept && !mark.note.is_empty());
+        if !marks.iter().any(|mark| mark.interval == interval) {
+            marks.push(Mark { interval, kept: true, note: Comparison::pinned_title(place, place + 1) });
+        }
+    }
+
+    fn unlabel_side(self, range: Option<Interval>) {
+        let is_label =
+            |note: &str| (0..Placement::SIDES.into()).any(|place| note == Comparison::pinned_title(place, place + 1));
+        self.view.marks.update(|marks| marks.retain(|mark| Some(mark.interval) != range || !is_label(&mark.note)));
     }
 
     /// The baseline and the side in focus change places.
@@ -49,14 +59,8 @@ impl Viewer {
         if let Some(first) = comparison.pinned.first_mut() {
             let selected = Extent { range: view.range.get_untracked(), episodes: view.lens.get_untracked().episodes };
             let Extent { range, episodes } = std::mem::replace(first, selected.clone());
-            view.marks.update(|all| {
-                all.retain(|it| Some(it.interval) != range);
-                all.extend(selected.range.map(|interval| Mark {
-                    interval,
-                    kept: true,
-                    note: Comparison::pinned_title(0, 1),
-                }));
-            });
+            self.unlabel_side(range);
+            self.label_side(selected.range, 0);
             view.range.set(range);
             view.lens.update(|lens| lens.episodes = episodes);
             return view.comparison.set(comparison);

@@ -90,14 +90,8 @@ impl Inner {
     }
 
     pub fn compare(&self, sources: Array) -> Promise {
-        let viewer = self.viewer;
-        let at_once =
-            (untrack(|| viewer.is_ready()) && !viewer.loader.is_at_work()).then(|| viewer.set_baseline(&sources));
-        future_to_promise(async move {
-            viewer.loader.settled().await;
-            let adding = at_once.or_else(|| untrack(|| viewer.has_trace()).then(|| viewer.set_baseline(&sources)));
-            adding.ok_or_else(|| error(NO_TRACE))?.await.map(|()| JsValue::UNDEFINED).map_err(error)
-        })
+        let comparing = self.viewer.compare(sources);
+        future_to_promise(async move { comparing.await.map(|()| JsValue::UNDEFINED).map_err(error) })
     }
 
     /// For an exported page: binaries, sources and symbols, each named by its path.

@@ -1,56 +1,71 @@
-//! Back and forward through filters, transforms and zooms, and the named views of one trace.
+//! Back and forward through the changes to the view, and the named views of one trace.
 
-use gloo::timers::callback::Timeout;
+use std::sync::Arc;
+
+use js_sys::Date;
 use leptos::prelude::*;
-use spanloom::{analysis::Lens, view::state::Step};
+use spanloom::view::{
+    history::History,
+    stored::{MAX_VIEWS, Snapshot},
+};
 
-use crate::state::{SavedView, Viewer};
+use crate::state::{OpenTrace, SavedView, Viewer};
 
-/// Without what a drag or a held key changes many times a second.
-fn at_rest(step: &Step) -> Step {
-    Step { lens: Lens { range: None, ..step.lens.clone() }, window: None, ..step.clone() }
+/// What can be undone in the open trace.
+#[derive(Clone, Copy, Default)]
+pub struct Journey {
+    pub history: RwSignal<History>,
+    /// The view as it was last seen, and the trace that it was of.
+    pub recorded: StoredValue<Option<(SavedView, Arc<OpenTrace>)>>,
 }
 
-/// In milliseconds. A zoom or a drag becomes a step once it has stopped for this long.
-const SETTLING: u32 = 400;
+impl Journey {
+    /// For another trace. Gives the history of the one before.
+    pub fn replace(self, history: History) -> History {
+        self.recorded.set_value(None);
+        std::mem::replace(&mut self.history.write(), history)
+    }
+}
 
 impl Viewer {
-    fn step(self) -> Step {
-        let view = self.view;
-        Step {
-            lens: Lens { definitions: Vec::new(), ..view.lens() },
-            window: view.window.get(),
-            flame_zoom: view.flame_zoom.get(),
-            is_inverted: view.is_inverted.get(),
-            chain: view.chain.get(),
-        }
-    }
-
     pub fn keep_history(self) {
-        let history = self.view.history;
-        // An effect keeps what it returns until it runs again, which cancels the timer.
-        Effect::new(move |_: Option<Option<Timeout>>| {
-            let step = self.is_ready().then(|| self.step())?;
-            if history.with_untracked(|history| history.present().is_some_and(|it| at_rest(it) == at_rest(&step))) {
-                return Some(Timeout::new(SETTLING, move || history.update(|history| history.record(step))));
-            }
-            history.update(|history| history.record(step));
-            None
+        Effect::new(move || {
+            self.view.track();
+            self.trace.track();
+            self.record_step();
         });
     }
 
+    /// What has changed since the last call becomes a step.
+    pub fn record_step(self) {
+        let before = self.journey.recorded.write_value().take();
+        let Some(trace) = self.trace.get_untracked().filter(|trace| !trace.is_preview) else { return };
+        let view = untrack(|| self.view.save());
+        let is_comparable = |old: &Arc<OpenTrace>| Arc::ptr_eq(old, &trace) && !self.reviser.is_restoring();
+        if let Some((before, _)) = before.filter(|(_, old)| is_comparable(old)) {
+            self.journey.history.write().record(&before, &view, &trace.outline, Date::now());
+        }
+        self.journey.recorded.set_value(Some((view, trace)));
+    }
+
     pub fn go(self, forward: bool) {
-        let (view, present) = (self.view, untrack(|| self.step()));
-        let mut history = view.history.write();
-        history.record(present);
-        if let Some(Step { lens, window, flame_zoom, is_inverted, chain }) = history.go(forward).cloned() {
-            view.range.set(lens.range);
-            view.lens
-                .update(|present| *present = Lens { range: None, definitions: present.definitions.clone(), ..lens });
-            view.window.set(window);
-            view.flame_zoom.set(flame_zoom);
-            view.is_inverted.set(is_inverted);
-            view.chain.set(chain);
+        let Some(trace) = self.trace.get_untracked().filter(|trace| !trace.is_preview) else { return };
+        self.record_step();
+        let (view, restoring) = (untrack(|| self.view.save()), self.reviser.restoring.get_value());
+        let is_at_rest = restoring.is_none() && view.placements == trace.outline.placements();
+        let present = restoring.unwrap_or_else(|| Snapshot::new(&view, &trace.outline));
+        let files = present.files.clone();
+        let step = self.journey.history.write().go(forward, present);
+        match step {
+            None => self.go_to_recent_trace(forward),
+            Some(step) if is_at_rest && step.snapshot.files == files => {
+                self.give_up_moves();
+                self.view.restore(step.view(&view, &trace.outline));
+                // Going back is not a new step.
+                self.journey.recorded.set_value(None);
+                self.record_step();
+            }
+            Some(step) => self.restore_with_files(step.snapshot),
         }
     }
 
@@ -65,11 +80,18 @@ impl Viewer {
 
     /// `change` gets the present view and the others, and gives the next.
     fn change_view(self, change: impl FnOnce(SavedView, &mut Vec<SavedView>) -> SavedView) {
+        let Some(trace) = self.trace.get_untracked() else { return };
         let mut present = untrack(|| self.view.save());
         let mut others = std::mem::take(&mut present.other_views);
         let next = change(present, &mut others);
+        let next = SavedView { other_views: others, ..next };
         self.give_up_moves();
-        self.view.restore(SavedView { other_views: others, ..next });
+        // Its times are relative to its own placement of the files, and must not move when that is applied.
+        let moves_files = next.placements != trace.outline.placements();
+        let snapshot = moves_files.then(|| Snapshot::new(&next, &trace.outline));
+        self.view.restore(next);
+        self.record_step();
+        snapshot.into_iter().for_each(|snapshot| self.restore_with_files(snapshot));
     }
 
     pub fn switch_view(self, number: u32) {
@@ -81,9 +103,15 @@ impl Viewer {
 
     /// It starts as a copy of the present one.
     pub fn add_view(self) {
-        let number = untrack(|| self.views()).last().map_or(0, |last| last.0) + 1;
+        let numbers: Vec<_> = untrack(|| self.views()).into_iter().map(|(number, _)| number).collect();
+        if numbers.len() > MAX_VIEWS {
+            return self.error.set(Some(format!("A trace can have {MAX_VIEWS} further views. Delete one first.")));
+        }
+        // A stored view has 16 bits for it.
+        let mut candidates = (numbers.last().map_or(0, |last| last + 1)..=u16::MAX.into()).chain(0..);
+        let number = candidates.find(|number| !numbers.contains(number)).unwrap_or_default();
         self.change_view(|present, others| {
-            let copy = SavedView { number, name: String::new(), history: Default::default(), ..present.clone() };
+            let copy = SavedView { number, name: String::new(), ..present.clone() };
             others.insert(others.partition_point(|it| it.number < present.number), present);
             copy
         });

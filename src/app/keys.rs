@@ -102,7 +102,7 @@ impl Keyboard {
     /// Keys that a focused button or list has its own use for.
     fn navigate(self, event: &KeyboardEvent) -> bool {
         let viewer = self.viewer;
-        let scroll = |by: f64| viewer.view.main_scroll.update(|scroll| *scroll += by);
+        let scroll = |by: f64| viewer.scroll_tracks(by);
         match event.key().as_str() {
             _ if !viewer.has_trace() => return false,
             "Enter" => {

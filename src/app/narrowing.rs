@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::{Heading, Pick, Transform, Visibility},
     model::TrackId,
+    view::stored::MAX_TRANSFORMS,
 };
 
 use crate::state::{Panel, Viewer};
@@ -52,6 +53,9 @@ impl Viewer {
     }
 
     pub fn transform(self, transform: Transform) {
+        if self.view.lens.read_untracked().transforms.len() >= MAX_TRANSFORMS {
+            return self.error.set(Some(format!("A view can have {MAX_TRANSFORMS} transforms. Remove one first.")));
+        }
         self.view.lens.update(|lens| {
             if lens.transforms.last() != Some(&transform) {
                 lens.transforms.push(transform);

@@ -61,6 +61,7 @@ impl Viewer {
     pub fn select_range(self, range: Interval) {
         self.give_up_moves();
         self.view.range.set(Some(range));
+        self.view.selection_is_newer.set(false);
         self.view.panel.update(|panel| {
             if matches!(panel, Panel::Selection | Panel::Notes) {
                 *panel =
@@ -121,6 +122,9 @@ impl Viewer {
         self.view.pick.set(details.as_ref().and_then(pick));
         self.view.pick_is_lit.set(false);
         self.view.lit_entry.maybe_update(|test| test.take().is_some());
+        if details.is_none() {
+            self.view.selection_is_newer.set(false);
+        }
         self.view.selection.set(details.map(Arc::new));
         self.view.match_number.set(match_number);
     }
@@ -145,6 +149,7 @@ impl Viewer {
                 self.view.panel.set(Panel::Selection);
                 self.view.range.set(None);
             }
+            self.view.selection_is_newer.set(self.view.range.get_untracked().is_some());
             if !matches!(step, Move::Listed(_)) {
                 self.view.drawer_maximized.set(false);
             }

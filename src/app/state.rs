@@ -14,19 +14,18 @@ use spanloom::{
     protocol::{AnyQuestion, Prepare, Question, decode},
     scene::{Derived, Showing},
     view::{
-        history::History,
         layout::{Arrangement, Layout},
         link::Link,
         lots::{Bundle, Lot, comparison_title, in_use},
         palette::Palette,
-        state::{CodeStyle, Step, WaitsAs, showing},
+        state::{CodeStyle, WaitsAs, showing},
     },
 };
 use web_sys::HtmlElement;
 
 use crate::{
-    appearance::Appearance, element::Runtime, engine::Engine, loading::Loader, popup::Popup, revising::Reviser,
-    selecting::Selecting, wishes::Attributes,
+    appearance::Appearance, element::Runtime, engine::Engine, journey::Journey, loading::Loader, popup::Popup,
+    revising::Reviser, selecting::Selecting, wishes::Attributes,
 };
 
 pub const NO_TRACE: &str = "No trace is open.";
@@ -39,6 +38,8 @@ pub enum Opener {
 }
 
 pub struct OpenTrace {
+    /// Numbers the loads. It stays when files are added or moved, and when the trace is opened again.
+    pub load: u32,
     pub name: String,
     /// The name, if it was given and is not the files' own.
     pub title: Option<String>,
@@ -54,10 +55,17 @@ pub struct OpenTrace {
 }
 
 impl OpenTrace {
-    pub fn new(title: Option<String>, lots: Vec<Lot>, opener: Opener, outline: Outline, is_preview: bool) -> Arc<Self> {
+    pub fn new(
+        load: u32,
+        title: Option<String>,
+        lots: Vec<Lot>,
+        opener: Opener,
+        outline: Outline,
+        is_preview: bool,
+    ) -> Arc<Self> {
         let [own, baseline] = in_use(&outline.summary.members).map(|numbers| Bundle::new(&lots, &numbers));
         let name = title.clone().unwrap_or_else(|| own.name.clone());
-        Arc::new(Self { name, title, lots, own, baseline, opener, outline, is_preview })
+        Arc::new(Self { load, name, title, lots, own, baseline, opener, outline, is_preview })
     }
 }
 
@@ -67,6 +75,7 @@ macro_rules! view_state {
         #[derive(Clone, Copy, Default)]
         pub struct ViewState {
             $($(#[$meta])* pub $name: RwSignal<$type>,)*
+            pub history: RwSignal<spanloom::view::history::History>,
         }
 
         impl ViewState {
@@ -81,7 +90,7 @@ macro_rules! view_state {
 
             /// Follows all that a stored view holds.
             pub fn track(self) {
-                $(if stringify!($name) != "history" { self.$name.track() })*
+                $(self.$name.track();)*
             }
         }
     };
@@ -163,6 +172,9 @@ pub struct Viewer {
     /// Counts the traces opened and revised, so that an answer about one is never taken for the next.
     pub generation: RwSignal<u32>,
     pub view: ViewState,
+    pub journey: Journey,
+    /// How far the tracks can be scrolled at their present size.
+    pub max_scroll: StoredValue<f64>,
     /// What the worker has worked out for the view: the order of tracks by links, and the critical path in the window.
     pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
     pub legs: RwSignal<Option<Arc<Vec<Leg>>>>,
@@ -205,6 +217,8 @@ impl Viewer {
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
             view,
+            journey: Journey { history: view.history, ..Journey::default() },
+            max_scroll: StoredValue::new(0.0),
             order: RwSignal::default(),
             legs: RwSignal::default(),
             drawn: RwSignal::default(),
@@ -269,9 +283,9 @@ impl Viewer {
         self.drawn.get().iter().all(|drawn| drawn.get()) && self.view.sought_event.read().is_none()
     }
 
-    /// The first picture of a trace should not wait for its tables.
+    /// The first picture of a trace should not wait for its tables. But neither should they wait for a download.
     pub fn has_first_picture(self) -> bool {
-        self.pictured.get() == self.generation.get()
+        self.pictured.get() == self.generation.get() || self.reviser.is_adding()
     }
 
     pub fn has_timeline(self) -> bool {

@@ -7,6 +7,7 @@ use spanloom::{
     protocol::Check,
     view::{
         attributes::{OF_THE_VIEW, apply},
+        history::History,
         link::Link,
         state::{Panel, SavedView},
         stored,
@@ -84,7 +85,7 @@ impl OpenTrace {
     pub fn is_named_by(&self, link: &Link) -> bool {
         match (&link.url, &link.file) {
             (Some(_), _) => link.url.iter().chain(&link.with).eq(&self.own.addresses),
-            (None, Some(file)) => *file == self.name || link.size == Some(self.own.size),
+            (None, Some(file)) => link.size.map_or(*file == self.name, |size| size == self.own.size),
             (None, None) => true,
         }
     }
@@ -95,15 +96,18 @@ impl Viewer {
         let mut draft = Draft { view, outline: &trace.outline, complaints: Vec::new(), state: None };
         untrack(|| change(&mut draft));
         let wished = self.reviser.wished;
-        if draft.state.is_some()
-            && (wished.read_value().is_some() || draft.view.placements != trace.outline.placements())
-        {
+        let (is_whole_view, provisional) = (draft.state.is_some(), self.reviser.provisional);
+        let awaits_files = wished.read_value().is_some() || self.reviser.expects_files();
+        if is_whole_view && (awaits_files || draft.view.placements != trace.outline.placements()) {
             wished.set_value(draft.state.take());
         }
         if wished.read_value().is_some()
             || self.awaited.read_untracked().as_ref().is_some_and(|it| it.against.is_some())
         {
             (draft.complaints, draft.view.sought_event) = (Vec::new(), None);
+            if is_whole_view || provisional.read_value().is_none() {
+                provisional.set_value(Some(draft.view.clone()));
+            }
         }
         let filter = draft.view.lens.filter.clone();
         let check =
@@ -166,9 +170,23 @@ impl Viewer {
         }
     }
 
+    /// Of the trace that is on the screen, even while another is on its way.
+    pub fn shown_state(self) -> Option<String> {
+        let trace = self.trace.get_untracked()?;
+        Some(stored::write(&untrack(|| self.view.save()), &trace.outline))
+    }
+
+    /// It was meant for a trace that is not coming, and must not be applied to whatever replaces the open one.
+    pub fn forget_awaited_view(self) {
+        if self.trace.read_untracked().is_some() {
+            self.awaited.maybe_update(|awaited| awaited.take_if(|link| link.file.is_none()).is_some());
+            self.awaited_window.set_value(None);
+        }
+    }
+
     pub fn state(self) -> String {
         match self.settled_trace() {
-            Some(trace) => stored::write(&untrack(|| self.view.save()), &trace.outline),
+            Some(_) => self.shown_state().unwrap_or_default(),
             None => self.awaited.get_untracked().and_then(|link| link.state).unwrap_or_default(),
         }
     }
@@ -178,7 +196,15 @@ impl Viewer {
         match self.settled_trace() {
             // Two viewers that copy each other's state would otherwise never rest.
             Some(_) if link.state == Some(self.state()) => {}
-            Some(trace) => self.follow_link(&trace, &link),
+            Some(trace) => {
+                self.record_step();
+                // Opening the trace, adding its baseline and setting its view is how a page starts it.
+                if trace.opener == Opener::Page && !self.journey.history.read_untracked().has_begun() {
+                    self.journey.replace(History::begun());
+                }
+                self.follow_link(&trace, &link);
+                self.record_step();
+            }
             None => self.awaited.set(Some(link)),
         }
     }
@@ -202,13 +228,15 @@ impl Viewer {
         let of_page =
             untrack(|| self.attributes.get("baseline")).filter(|it| trace.opener == Opener::Page && !it.is_empty());
         let wanted = link.map(|it| &it.baseline[..]).filter(|it| !it.is_empty()).unwrap_or(of_page.as_slice());
+        self.reviser.provisional.set_value(None);
         if !wanted.is_empty() && wanted != trace.baseline.addresses {
             drop(self.set_baseline(&addresses(wanted.iter())));
             self.reviser.wished.set_value(Some(String::new()));
         } else if let Some(link) =
             link.filter(|it| it.against.as_ref().is_some_and(|name| *name != trace.baseline.name))
         {
-            self.awaited.set(Some(Link { url: None, file: Some(trace.name.clone()), ..link.clone() }));
+            let (file, size) = (Some(trace.name.clone()), Some(trace.own.size));
+            self.awaited.set(Some(Link { url: None, file, size, ..link.clone() }));
         }
     }
 

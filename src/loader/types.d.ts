@@ -101,7 +101,7 @@ export interface SpanloomViewer extends HTMLElement {
    * with the message that the user sees, or with "Loading was cancelled." if the user or a newer call cancels it.
    */
   open(source: Source | Source[]): Promise<Summary>;
-  /** Loads a baseline for the open trace, in place of any other. Null removes it. A failure leaves all as it was. */
+  /** Loads a baseline for the open trace, in place of any other. Null removes it, and stops one that is still loading. A failure leaves all as it was. */
   compare(baseline: Source | Source[] | null): Promise<void>;
   /** Without the baseline. Waits for a load that is under way. */
   summary(): Promise<Summary>;

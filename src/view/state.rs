@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{history::History, layout::Arrangement};
+use super::layout::Arrangement;
 use crate::{
     analysis::{
         CodeView, Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query,
@@ -103,16 +103,6 @@ pub struct Mark {
     pub note: String,
 }
 
-/// What Back and Forward go through.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub lens: Lens,
-    pub window: Option<Window>,
-    pub flame_zoom: Vec<u64>,
-    pub is_inverted: bool,
-    pub chain: Vec<Function>,
-}
-
 /// Hands the fields of a view to another macro. The page keeps each in a signal.
 #[macro_export]
 macro_rules! view_fields {
@@ -178,7 +168,6 @@ macro_rules! view_fields {
             comparison: Comparison,
             /// The title of the one that is shown, or nothing for the first.
             breakdown: String,
-            history: History<Step>,
             /// Of this view, among those that the user keeps.
             number: u32,
             name: String,

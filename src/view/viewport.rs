@@ -46,6 +46,10 @@ impl<'a> Pane<'a> {
         self.scroll..self.scroll + self.height
     }
 
+    pub fn max_scroll(&self) -> f64 {
+        (self.list.height() - self.height).max(0.0)
+    }
+
     pub fn entries(&self) -> &'a [Entry] {
         if self.height > 0.0 { self.list.between(self.shown()) } else { &[] }
     }

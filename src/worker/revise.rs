@@ -8,7 +8,7 @@ use spanloom::{
     analysis::outline,
     code::{SYMBOL_TABLE_FILE, needs, present, wanted},
     import::ImportError,
-    model::{Presentation, Trace, base_name, drop_baseline, is_binary},
+    model::{Presence, Presentation, Trace, base_name, drop_baseline, is_binary},
     parts::MissingPart,
     protocol::{Revised, Revision, encode},
     service::Service,
@@ -46,9 +46,10 @@ split!(
 
 /// Says why files could not be added, if any could not.
 async fn rearrange(owner: &Owner, revision: Revision, traces: &Array, ports: &Array) -> Option<String> {
-    let Revision { mut placements, added, replaces_baseline, .. } = revision;
+    let Revision { placements, added, replaces_baseline, .. } = revision;
     let (mut found, mut complaint) = (None, None);
     if let Some(name) = added.first().map(|it| it.name.split('/').next().unwrap_or_default().to_owned()) {
+        change(&owner.service, Trace::free_removed).await;
         let taken = owner.service.borrow().trace().map_or(0, Trace::estimated_bytes);
         let terms = Terms { most_text: u64::MAX, taken, progress: Default::default(), is_alone: false };
         let files = added.into_iter().zip(traces.iter().map(JsCast::unchecked_into)).collect();
@@ -61,17 +62,22 @@ async fn rearrange(owner: &Owner, revision: Revision, traces: &Array, ports: &Ar
                 .ok();
         }
     }
+    // Each is at the index of its member's id.
+    let wanted = (0..).zip(placements).filter(|(_, placement)| placement.presence != Presence::Removed).collect();
     let take = |trace: &mut Trace| {
+        let lost = trace.restore(&wanted);
         if let Some((sources, notes)) = found {
+            let mut placements: Vec<_> = trace.members.iter().map(|member| member.placement).collect();
             if replaces_baseline {
                 drop_baseline(&trace.members, &mut placements);
             }
             trace.add(sources, notes);
+            trace.arrange(&placements);
         }
-        trace.arrange(&placements);
+        lost
     };
-    change(&owner.service, take).await;
-    complaint
+    let lost = change(&owner.service, take).await;
+    complaint.or(lost.first().map(|name| format!("{name} was dropped to make room for other files. Add it again.")))
 }
 
 /// Questions that have been asked are answered first.

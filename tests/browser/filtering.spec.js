@@ -101,5 +101,7 @@ test('the table groups by a thread or an expression, whose name a filter can use
   await viewer.filter('Half == 1');
   await expect(viewer.rows).toHaveText([/^11 unfinished2/]);
   await viewer.button('Back (Ctrl+Z)').click();
-  await expect(viewer.button('Back (Ctrl+Z)')).toBeDisabled();
+  await expect(viewer.rows).toHaveCount(2);
+  await viewer.button('Back (Ctrl+Z)').click();
+  await expect(names(viewer)).toHaveText(['main', 'worker', 'disk']);
 });

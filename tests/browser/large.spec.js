@@ -52,6 +52,17 @@ test('a preview shows while a file loads, and Cancel brings back the trace and i
   expect((await viewer.call('table')).length).toBe(7);
 });
 
+test('a mark made in the preview stays as the preview fills in', async ({page, viewer}) => {
+  const outcome = openRepeated(viewer, 8000);
+  await expect(page.locator('.file')).toHaveText('big.jsonpreview');
+  for (const key of ['r', 'Shift+M']) await page.locator('.root').press(key);
+  const entry = await viewer.track('Thread 0').elementHandle();
+  await page.waitForFunction((entry) => !entry.isConnected, entry);
+  await expect(page.locator('.marks')).toHaveText('1 mark');
+  await page.getByRole('button', {name: 'Cancel'}).click();
+  await outcome;
+});
+
 test('a file that is dropped in the middle of a load takes its place, and leaves no worker behind', async ({page, viewer}) => {
   const outcome = openRepeated(viewer, 8000);
   await expect(page.locator('.file')).toHaveText('big.jsonpreview');

@@ -1,12 +1,14 @@
 //! Views as text, and as the element's attributes.
 
+mod undo;
+
 use fastrand::Rng;
 use spanloom::{
     analysis::{
         Analyzer, Choice, CodeView, Coloring, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick,
         Place, Query, Rule, Transform, Visibility, Whereabouts, brief, outline,
     },
-    model::{Interval, JavaView, NameForm, Presentation, Trace, TrackId, Window},
+    model::{Interval, JavaView, NameForm, Placement, Presentation, Trace, TrackId, Window},
     view::{
         attributes::apply,
         layout::Arrangement,
@@ -183,6 +185,27 @@ fn a_view_of_queries_in_version_1_opens_whole() {
     };
     let text = include_str!("../fixtures/view-1-queries.txt");
     assert_opens_as(text, &view, &outline);
+}
+
+/// Never change the files: they stand for the links that users hold.
+#[test]
+fn views_of_version_2_open_whole() {
+    let outline = outline(&shop(1));
+    let text = include_str!("../fixtures/view-2.txt");
+    let mut expected = view_of_version_1(&outline);
+    (expected.selection_is_newer, expected.pinned_scroll) = (true, 4.0);
+    expected.unused_formulas = vec!["wall * 2".into()];
+    expected.marks[1].interval = micros(-2, 800);
+    let other = &mut expected.other_views[0];
+    (other.arrangement.is_by_links, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
+    assert_opens_as(text, &expected, &outline);
+
+    let trace = file(&["X a 0+1"]);
+    let names: Vec<_> = (0..20).map(|number| number.to_string()).collect();
+    let outline = spanloom::analysis::outline(&merge(&Vec::from_iter(names.iter().map(|name| (&**name, 1, &trace)))));
+    let mut swapped = SavedView { placements: vec![Placement::on(0); 20], ..read("2", &outline).unwrap().view };
+    swapped.placements[3] = Placement::on(1);
+    assert_opens_as(include_str!("../fixtures/view-2-files.txt"), &swapped, &outline);
 }
 
 #[test]

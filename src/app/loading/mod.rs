@@ -4,6 +4,7 @@
 mod folders;
 mod handed;
 mod input;
+mod recent;
 mod workers;
 
 use std::sync::Arc;
@@ -16,19 +17,24 @@ use spanloom::{
     model::{Placement, Window},
     parts::MissingPart,
     protocol::LoadProgress,
-    view::lots::name_of,
+    view::{history::History, lots::name_of},
 };
-use web_sys::AbortController;
+use web_sys::{AbortController, File};
 
-use self::workers::Workers;
 pub use self::{
     handed::Purpose,
     input::{Delivery, Input},
+    recent::{MAX_RECENT_TRACES, TraceFiles},
+};
+use self::{
+    recent::{Recent, RecentTrace},
+    workers::Workers,
 };
 use crate::{
     api,
     element::Runtime,
     engine::{Engine, Report},
+    revising::Offer,
     state::{OpenTrace, Opener, SavedView, Viewer},
 };
 
@@ -60,8 +66,22 @@ pub const CRASHED: &str = "Spanloom's engine stopped, through a fault of its own
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
 const LEAST_RETRIED_TEXT: u64 = 1 << 20;
 
+/// What was on the screen before a load had something to show.
+struct Displaced {
+    engine: Option<Engine>,
+    trace: Option<Arc<OpenTrace>>,
+    view: SavedView,
+    history: History,
+    program_files: Vec<(String, File)>,
+    /// For an embedded viewer's Back.
+    recent: Option<RecentTrace>,
+}
+
 /// A load under way. Dropping it stops it.
 struct Attempt {
+    load: u32,
+    /// If the trace was open before, the binaries and sources that it had.
+    reopened: Option<Vec<(String, File)>>,
     opener: Opener,
     title: Option<String>,
     /// All is read, and only the picture is still to come.
@@ -75,8 +95,7 @@ struct Attempt {
     most_text: u64,
     /// Until it has something to show, when it becomes the viewer's.
     engine: Option<Engine>,
-    /// What was on the screen until then.
-    displaced: Option<(Option<Engine>, Option<Arc<OpenTrace>>, SavedView)>,
+    displaced: Option<Displaced>,
     outcome: Option<oneshot::Sender<Outcome>>,
 }
 
@@ -95,6 +114,10 @@ pub struct Loader {
     pub progress: RwSignal<Option<Progress>>,
     /// What the latest worker to crash said.
     pub crash: StoredValue<String>,
+    loads: StoredValue<u32>,
+    pub recent: Recent,
+    /// Runs just before another trace takes the screen.
+    pub on_replace: StoredValue<Option<Callback<()>>>,
 }
 
 impl Loader {
@@ -105,11 +128,19 @@ impl Loader {
             waiting: StoredValue::default(),
             progress: RwSignal::new(None),
             crash: StoredValue::default(),
+            loads: StoredValue::new(0),
+            recent: Recent::new(),
+            on_replace: StoredValue::new(None),
         }
     }
 
     pub fn is_reading(self) -> bool {
         self.attempt.with_value(|attempt| attempt.as_ref().is_some_and(|it| !it.is_loaded))
+    }
+
+    /// The number of the load that is under way.
+    pub fn load(self) -> Option<u32> {
+        self.attempt.with_value(|attempt| attempt.as_ref().map(|attempt| attempt.load))
     }
 
     /// Waits until no load is under way.
@@ -155,21 +186,29 @@ impl Viewer {
         outcome
     }
 
-    /// For a trace whose worker has ended.
-    pub fn reopen(self, trace: &OpenTrace, delivery: Delivery) -> impl Future<Output = Outcome> + use<> {
-        // The page's own wishes would add again what ended the worker.
-        let (_, outcome) = self.begin(Opener::User, trace.title.clone());
-        self.loader.progress.set(Some(Progress::new(Some(trace.name.clone()), &[])));
+    /// Opens a trace that was open before, and shows it as `state` says.
+    pub fn reopen(self, files: TraceFiles, state: String) -> impl Future<Output = Outcome> + use<> {
+        let TraceFiles { load, name, title, opener, delivery, program } = files;
+        let (_, outcome) = self.begin(opener, title);
+        self.loader.with_attempt(|attempt| (attempt.load, attempt.reopened) = (load, Some(program)));
+        self.loader.progress.set(Some(Progress::new(Some(name), &[])));
+        self.set_state(state);
         self.import(delivery, u64::MAX);
         outcome
     }
 
     fn begin(self, opener: Opener, title: Option<String>) -> (AbortController, impl Future<Output = Outcome> + use<>) {
-        self.cancel_load();
+        match opener {
+            Opener::User => self.stop_load(),
+            Opener::Page => self.undo_load(),
+        }
         self.error.set(None);
+        self.loader.loads.update_value(|loads| *loads += 1);
         let (sender, receiver) = oneshot::channel();
         let download = AbortController::new().expect("every browser with WebAssembly has one");
         self.loader.attempt.set_value(Some(Attempt {
+            load: self.loader.loads.get_value(),
+            reopened: None,
             opener,
             title,
             is_loaded: false,
@@ -191,7 +230,26 @@ impl Viewer {
         self.focus();
     }
 
+    /// The user has cancelled.
     pub fn cancel_load(self) {
+        if self.loader.is_reading() {
+            self.undo_load();
+            self.forget_awaited_view();
+        }
+        self.stop_load();
+    }
+
+    /// A trace that has loaded stays, since the user may have worked in it while its baseline was on the way.
+    fn stop_load(self) {
+        if self.loader.is_at_work() && !self.loader.is_reading() {
+            self.stop_adding();
+            self.succeed();
+        }
+        self.undo_load();
+    }
+
+    /// Puts back what was there before.
+    fn undo_load(self) {
         self.stop_adding();
         if let Some(mut attempt) = self.loader.take_attempt() {
             self.restore(&mut attempt);
@@ -200,9 +258,13 @@ impl Viewer {
 
     /// Ends every worker.
     pub fn close(self) {
+        self.stop_adding();
         self.loader.take_attempt();
         self.loader.workers.cool_down();
+        self.loader.recent.clear();
         self.replace_trace(None, None);
+        self.journey.replace(History::default());
+        self.reviser.program_files.set_value(Vec::new());
         self.view.restore(SavedView::default());
     }
 
@@ -265,11 +327,23 @@ impl Viewer {
     }
 
     fn show(self, outline: Outline, is_preview: bool) {
+        if self.loader.with_attempt(|attempt| attempt.engine.is_some()) == Some(true) {
+            self.record_step();
+            self.loader.on_replace.get_value().map(|leave| leave.try_run(()));
+        }
         let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
         let mut view = SavedView::initial(&outline);
         let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
             Some(engine) => {
-                let displaced = (self.engine.write_value().take(), old_trace, before);
+                let recent = untrack(|| self.appearance.is_guest()).then(|| self.as_recent_trace()).flatten();
+                let displaced = Displaced {
+                    engine: self.engine.write_value().take(),
+                    trace: old_trace,
+                    view: before,
+                    history: self.journey.replace(History::default()),
+                    program_files: std::mem::take(&mut self.reviser.program_files.write_value()),
+                    recent,
+                };
                 self.loader.with_attempt(|attempt| attempt.displaced = Some(displaced));
                 Some(engine)
             }
@@ -283,23 +357,33 @@ impl Viewer {
                     .or(view.window);
                 (view.arrangement.filter, view.main_scroll, view.search) =
                     (before.arrangement.filter, before.main_scroll, before.search);
+                (view.marks, view.range, view.lens.filter) = (before.marks, before.range, before.lens.filter);
                 self.engine.write_value().take()
             }
         };
         let trace = self.loader.with_attempt(|attempt| {
             attempt.is_loaded = !is_preview;
-            OpenTrace::new(attempt.title.clone(), attempt.delivery.lots.clone(), attempt.opener, outline, is_preview)
+            let (title, lots) = (attempt.title.clone(), attempt.delivery.lots.clone());
+            OpenTrace::new(attempt.load, title, lots, attempt.opener, outline, is_preview)
         });
         self.replace_trace(engine, trace.clone());
-        match trace.filter(|_| !is_preview) {
-            Some(trace) => self.grant_wishes(&trace, view),
-            None => self.view.restore(view),
+        let Some(trace) = trace.filter(|_| !is_preview) else { return self.view.restore(view) };
+        let program_files = self.loader.with_attempt(|attempt| attempt.reopened.clone()).flatten();
+        if let Some(files) = program_files.filter(|files| !files.is_empty()) {
+            self.offer(Offer { files, is_optional: true, ..Offer::default() });
         }
+        // A link's view replaces the preview's, but for the marks that the user made there.
+        let mut marks = view.marks.clone();
+        self.grant_wishes(&trace, view);
+        marks.retain(|mark| !self.view.marks.read_untracked().contains(mark));
+        self.view.marks.update(|all| all.append(&mut marks));
     }
 
     fn restore(self, attempt: &mut Attempt) {
-        if let Some((engine, trace, view)) = attempt.displaced.take() {
+        if let Some(Displaced { engine, trace, view, history, program_files, .. }) = attempt.displaced.take() {
             self.replace_trace(engine, trace);
+            self.journey.replace(history);
+            self.reviser.program_files.set_value(program_files);
             self.view.restore(view);
         }
     }
@@ -342,7 +426,13 @@ impl Viewer {
                 });
             })
         });
-        let (attempt, summary) = (self.loader.take_attempt(), self.outline(api::summary));
+        let (mut attempt, summary) = (self.loader.take_attempt(), untrack(|| self.outline(api::summary)));
+        if let Some(attempt) = attempt.as_mut().filter(|attempt| attempt.reopened.is_none()) {
+            match attempt.displaced.take().and_then(|displaced| displaced.recent) {
+                Some(left) if attempt.opener == Opener::User => self.loader.recent.push(left),
+                _ => self.loader.recent.clear(),
+            }
+        }
         let (sender, complaint) = attempt.map(|mut it| (it.outcome.take(), it.complaint.take())).unwrap_or_default();
         if complaint.is_some() {
             self.error.set(complaint);
@@ -357,6 +447,7 @@ impl Viewer {
     fn fail(self, message: String) {
         if let Some(mut attempt) = self.loader.take_attempt() {
             self.restore(&mut attempt);
+            self.forget_awaited_view();
             _ = attempt.outcome.take().map(|sender| sender.send(Err(message.clone())));
         }
         self.show_error(message);

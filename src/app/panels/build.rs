@@ -91,7 +91,8 @@ pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
 
     let show_in = move |panel, by: &str| {
         if let Some((heading, Breakdown { filter, .. })) = untrack(|| pointed.get().zip(chosen.get())) {
-            view.lens.update(|lens| lens.filter = format!("{filter} && {}", heading.test));
+            viewer.narrow_filter(&filter);
+            viewer.narrow_filter(&heading.test);
             view.by.set(by.into());
             viewer.go_to_panel(panel);
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Role, split_name};
+use spanloom::analysis::{Column, Role, Summary, split_name};
 
 use crate::{
     expression::expression_box,
@@ -48,6 +48,15 @@ impl Viewer {
             }
             None => measures.push(measure.into()),
         }
+        let is_built_in = |summary: &Summary| {
+            summary.metric(measure).is_some() || summary.formulas.iter().any(|formula| formula == measure)
+        };
+        let is_unused = !measures.iter().any(|ticked| ticked == measure)
+            && !untrack(|| self.outline(|outline| is_built_in(&outline.summary)));
+        self.view.unused_formulas.update(|formulas| {
+            formulas.retain(|formula| formula != measure);
+            formulas.extend(is_unused.then(|| measure.into()));
+        });
         self.view.measures.set(measures);
         Ok(())
     }
@@ -81,7 +90,13 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
             })
         };
         let mut offered = before.cloned().unwrap_or_else(built_in);
-        let added: Vec<_> = view.measures.get().into_iter().filter(|it| !offered.contains(it)).collect();
+        let added: Vec<_> = view
+            .measures
+            .get()
+            .into_iter()
+            .chain(view.unused_formulas.get())
+            .filter(|it| !offered.contains(it))
+            .collect();
         offered.extend(added);
         offered
     });

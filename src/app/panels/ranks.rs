@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Collective, Device, Rank, Ranks},
+    analysis::{Collective, Device, Rank, Ranks, narrow_replacing},
     model::Color,
     protocol::RanksIn,
     view::{
@@ -50,7 +50,13 @@ fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
 }
 
 /// `longest` is the time that a bar of full length stands for.
-fn rank_rows(viewer: Viewer, rank: &Rank, longest: i64, has_waits: bool) -> Vec<AnyView> {
+fn rank_rows(
+    viewer: Viewer,
+    rank: &Rank,
+    tests: StoredValue<Vec<String>>,
+    longest: i64,
+    has_waits: bool,
+) -> Vec<AnyView> {
     let row = |(place, device): (usize, Option<&Device>)| {
         let (times, test) = (device.map_or([0; 5], |it| it.times), rank.test.clone());
         let whole = times.iter().sum::<i64>().max(1) as f64;
@@ -63,7 +69,9 @@ fn rank_rows(viewer: Viewer, rank: &Rank, longest: i64, has_waits: bool) -> Vec<
         let waits =
             waits.into_iter().filter(|_| has_waits).map(|text| view! { <td>{(place == 0).then_some(text)}</td> });
         let show_table = move |_| {
-            viewer.view.lens.update(|lens| lens.filter.clone_from(&test));
+            // No event is on two ranks, so this one takes the place of any other in the filter.
+            let is_rank = |other: &str| tests.read_value().iter().any(|test| test == other);
+            viewer.view.lens.update(|lens| lens.filter = narrow_replacing(&lens.filter, is_rank, &test));
             viewer.go_to_panel(Panel::Table);
         };
         view! {
@@ -108,7 +116,8 @@ fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
     let part = |(title, color): (&'static str, Color)| view! { <td><Swatch viewer color /> " " {title}</td> };
     let of_waits =
         ["Came last", "Others waited", "It waited"].into_iter().filter(|_| has_waits).map(|it| view! { <td>{it}</td> });
-    let rows: Vec<_> = all.ranks.iter().flat_map(|it| rank_rows(viewer, it, longest, has_waits)).collect();
+    let tests = StoredValue::new(all.ranks.iter().map(|rank| rank.test.clone()).collect());
+    let rows: Vec<_> = all.ranks.iter().flat_map(|it| rank_rows(viewer, it, tests, longest, has_waits)).collect();
     let collectives: Vec<_> = all.collectives.iter().map(|it| collective_row(viewer, it, &all.ranks)).collect();
     let parts = view! {
         <p class="headline">{headline(all)}</p>

@@ -11,12 +11,14 @@ use spanloom::{
     model::{EventId, Placement, drop_baseline},
     parts::MissingPart,
     split,
+    view::stored::Snapshot,
 };
+use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
 
 use crate::{
     loading::{CANCELLED, Input, Outcome},
-    state::Viewer,
+    state::{NO_TRACE, SavedView, Viewer},
 };
 
 #[derive(Default)]
@@ -30,8 +32,18 @@ pub struct Offer {
     /// Traces to add to it, and their side.
     pub traces: Vec<Input>,
     pub side: u8,
+    /// With no traces, there is then no baseline.
     pub replaces_baseline: bool,
     pub outcome: Option<oneshot::Sender<Outcome>>,
+}
+
+/// Traces that are being downloaded or read.
+#[derive(Clone)]
+struct Adding {
+    download: AbortController,
+    is_baseline: bool,
+    /// The page has since asked for no baseline, so that stopping is no failure.
+    is_withdrawn: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,8 +51,15 @@ pub struct Reviser {
     offers: StoredValue<VecDeque<Offer>, LocalStorage>,
     offered: Trigger,
     pub is_at_work: RwSignal<bool>,
-    /// While traces are being added.
-    adding: StoredValue<Option<AbortController>, LocalStorage>,
+    adding: StoredValue<Option<Adding>, LocalStorage>,
+    /// Counts the calls of `compare`, since only the latest counts.
+    comparisons: StoredValue<u32>,
+    /// The binaries and sources that the trace has been given.
+    pub program_files: StoredValue<Vec<(String, File)>, LocalStorage>,
+    /// An earlier view, which is shown once the files are back where it has them.
+    pub restoring: StoredValue<Option<Snapshot>>,
+    /// What could be shown of a link's view while it waits for files. Any difference from it is the user's work.
+    pub provisional: StoredValue<Option<SavedView>>,
     /// A stored view that can be read in full only once the files are where it says.
     pub wished: StoredValue<Option<String>>,
     /// The slice that another file is to be lined up with: its name and its start.
@@ -54,6 +73,10 @@ impl Default for Reviser {
             offered: Trigger::new(),
             is_at_work: RwSignal::new(false),
             adding: StoredValue::new_local(None),
+            comparisons: StoredValue::new(0),
+            program_files: StoredValue::new_local(Vec::new()),
+            restoring: StoredValue::new(None),
+            provisional: StoredValue::new(None),
             wished: StoredValue::new(None),
             landmark: StoredValue::new(None),
         }
@@ -65,7 +88,23 @@ impl Reviser {
     pub fn forget_offers(self) {
         self.offers.write_value().clear();
         self.wished.set_value(None);
+        self.restoring.set_value(None);
+        self.provisional.set_value(None);
         self.landmark.set_value(None);
+    }
+
+    pub fn is_adding(self) -> bool {
+        self.is_at_work.get() && self.adding.read_value().is_some()
+    }
+
+    pub fn is_restoring(self) -> bool {
+        self.restoring.read_value().is_some()
+    }
+
+    /// Whether traces, binaries or sources are on their way.
+    pub fn expects_files(self) -> bool {
+        self.adding.read_value().as_ref().is_some_and(|adding| !adding.download.signal().aborted())
+            || self.offers.read_value().iter().any(|offer| !offer.traces.is_empty() || !offer.files.is_empty())
     }
 }
 
@@ -105,22 +144,69 @@ impl Viewer {
             Err(reason) if sources.length() > 0 => _ = sender.send(Err(reason)),
             Err(_) => {
                 self.drop_baseline();
-                self.offer(Offer { outcome: Some(sender), ..Offer::default() })
+                self.offer(Offer { replaces_baseline: true, outcome: Some(sender), ..Offer::default() })
             }
         }
         async { receiver.await.unwrap_or_else(|_| Err(CANCELLED.into())) }
     }
 
+    /// The element's method. It waits for a load that is under way, and is for that trace only.
+    pub fn compare(self, sources: Array) -> impl Future<Output = Outcome> + use<> {
+        let (comparisons, load) = (self.reviser.comparisons, self.loader.load());
+        comparisons.update_value(|calls| *calls += 1);
+        let call = comparisons.get_value();
+        let at_once = (untrack(|| self.is_ready()) && !self.loader.is_reading()).then(|| self.set_baseline(&sources));
+        async move {
+            self.loader.settled().await;
+            let adding = match (at_once, self.trace.get_untracked()) {
+                (Some(adding), _) => adding,
+                (None, None) => return Err(NO_TRACE.into()),
+                (None, Some(trace)) if load.is_some_and(|load| load != trace.load) => return Err(CANCELLED.into()),
+                (None, Some(_)) if call != comparisons.get_value() => return Ok(()),
+                (None, Some(_)) => self.set_baseline(&sources),
+            };
+            adding.await
+        }
+    }
+
+    /// Also one that is still on its way.
     pub fn drop_baseline(self) {
+        let is_baseline = |offer: &Offer| !offer.traces.is_empty() && offer.side == Placement::BASELINE;
+        self.reviser.offers.write_value().retain_mut(|offer| {
+            let sender = if is_baseline(offer) { offer.outcome.take() } else { None };
+            _ = sender.map(|sender| sender.send(Ok(())));
+            !is_baseline(offer)
+        });
+        if let Some(adding) = self.reviser.adding.write_value().as_mut().filter(|adding| adding.is_baseline) {
+            adding.is_withdrawn = true;
+            self.abort(adding);
+        }
+        self.remove_baseline_files();
+    }
+
+    fn remove_baseline_files(self) {
         let trace = self.trace.get_untracked();
         trace.inspect(|it| self.view.placements.update(|all| drop_baseline(&it.outline.summary.members, all)));
     }
 
+    fn abort(self, adding: &Adding) {
+        adding.download.abort();
+        self.engine.with_value(|engine| engine.iter().for_each(|engine| engine.cancel()));
+    }
+
+    /// The view that waited for the files stays as far as it could be shown.
     pub fn stop_adding(self) {
-        if let Some(download) = self.reviser.adding.write_value().take() {
-            download.abort();
-            self.engine.with_value(|engine| engine.iter().for_each(|it| it.cancel()));
-        }
+        self.reviser.offers.write_value().retain(|offer| offer.traces.is_empty());
+        self.reviser.offered.notify();
+        self.reviser.wished.set_value(None);
+        self.reviser.adding.get_value().inspect(|adding| self.abort(adding));
+    }
+
+    /// Shows a view whose files are elsewhere than they are now, or have been removed.
+    pub fn restore_with_files(self, snapshot: Snapshot) {
+        self.stop_adding();
+        self.reviser.restoring.set_value(Some(snapshot));
+        self.offer(Offer::default());
     }
 
     pub fn keep_revised(self) {
@@ -130,11 +216,17 @@ impl Viewer {
             if !self.is_revised() && !is_at_work.get() {
                 is_at_work.set(true);
                 let offer = offers.write_value().pop_front().unwrap_or_default();
+                self.reviser.adding.set_value((!offer.traces.is_empty()).then(|| Adding {
+                    download: AbortController::new().unwrap_throw(),
+                    is_baseline: offer.side == Placement::BASELINE,
+                    is_withdrawn: false,
+                }));
                 spawn_local(async move {
                     match start(self, offer).await {
                         Ok(work) => work.await,
                         Err(missing) => self.give_up_revising(missing.to_string()),
                     }
+                    self.reviser.adding.try_set_value(None);
                     is_at_work.set(false);
                 });
             }
@@ -145,6 +237,8 @@ impl Viewer {
         let (presentation, placements) = untrack(|| self.outline(|it| (it.summary.code.presentation, it.placements())));
         self.view.presentation.set(presentation);
         self.view.placements.set(placements);
+        self.reviser.restoring.set_value(None);
+        self.reviser.wished.set_value(None);
         self.show_error(reason);
     }
 }

@@ -1,14 +1,13 @@
 //! One change of the open trace, from the offer to the view of what comes back.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    import::Given,
-    model::{Placement, sounds_like_a_trace},
+    model::{Placement, Presence, sounds_like_a_trace},
     protocol::{Revised, Revision, decode},
-    view::{state::SavedView, stored},
+    view::stored::{Snapshot, carry_over, keep_edits},
 };
 use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
@@ -16,21 +15,27 @@ use web_sys::{AbortController, File};
 use super::Offer;
 use crate::{
     engine::Engine,
-    loading::{CANCELLED, Delivery, Input, Outcome, Progress},
-    state::{NO_TRACE, OpenTrace, Opener, Viewer},
+    loading::{CANCELLED, Delivery, Input, Outcome, Progress, TraceFiles},
+    state::{NO_TRACE, OpenTrace, Opener, SavedView, Viewer},
 };
 
+/// Where the worker was told to put the files.
+struct Sent {
+    placements: Vec<Placement>,
+    restored: Option<BTreeMap<u32, Placement>>,
+}
+
 pub async fn run(viewer: Viewer, mut offer: Offer) {
-    let (sender, shows_progress) = (offer.outcome.take(), !offer.traces.is_empty() && !viewer.loader.is_at_work());
+    let (sender, shows_progress) = (offer.outcome.take(), !offer.traces.is_empty() && !viewer.loader.is_reading());
     if shows_progress {
         viewer.loader.progress.set(Some(Progress::new(None, &offer.traces)));
     }
     let outcome = revise(viewer, offer, shows_progress).await;
-    viewer.reviser.adding.try_set_value(None);
+    let is_withdrawn = viewer.reviser.adding.try_get_value().flatten().is_some_and(|adding| adding.is_withdrawn);
     if shows_progress && !viewer.loader.is_at_work() {
         viewer.loader.progress.set(None);
     }
-    _ = sender.map(|sender| sender.send(outcome));
+    _ = sender.map(|sender| sender.send(if is_withdrawn { Ok(()) } else { outcome }));
 }
 
 async fn fetch(
@@ -40,8 +45,8 @@ async fn fetch(
     side: u8,
     shows_progress: bool,
 ) -> Result<Delivery, String> {
-    let download = AbortController::new().unwrap_throw();
-    viewer.reviser.adding.set_value(Some(download.clone()).filter(|_| !traces.is_empty()));
+    let download = viewer.reviser.adding.get_value().map(|adding| adding.download);
+    let download = download.unwrap_or_else(|| AbortController::new().unwrap_throw());
     let delivery = Delivery::of(traces, first_lot, side, &download).await;
     if download.signal().aborted() {
         return Err(CANCELLED.into());
@@ -53,6 +58,13 @@ async fn fetch(
     Ok(delivery)
 }
 
+/// The worker takes a placement for each id, so that a removed file can be asked for too.
+fn by_id(files: &BTreeMap<u32, Placement>) -> Vec<Placement> {
+    let removed = Placement { presence: Presence::Removed, ..Placement::on(Placement::CURRENT) };
+    let count = files.last_key_value().map_or(0, |(id, _)| id + 1);
+    (0..count).map(|id| files.get(&id).copied().unwrap_or(removed)).collect()
+}
+
 async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     let Offer { files, is_optional, fallback, traces, side, replaces_baseline, .. } = offer;
     let old = viewer.trace.get_untracked().ok_or(NO_TRACE)?;
@@ -61,8 +73,15 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     let Delivery { lots, given, blobs } = fetch(viewer, traces, first_lot, side, shows_progress).await?;
     is_still_open().then_some(()).ok_or(CANCELLED)?;
 
-    let (presentation, sent) = (view.presentation.get_untracked(), view.placements.get_untracked());
-    let revision = Revision { presentation, placements: sent.clone(), added: given, replaces_baseline };
+    // The baseline that was to go may have arrived only since.
+    if replaces_baseline && given.is_empty() {
+        viewer.remove_baseline_files();
+    }
+    let (presentation, placements) = (view.presentation.get_untracked(), view.placements.get_untracked());
+    let restored = viewer.reviser.restoring.get_value().filter(|_| given.is_empty()).map(|snapshot| snapshot.files);
+    let wanted = restored.clone().unwrap_or_else(|| Snapshot::files_of(&old.outline, &placements));
+    let revision = Revision { presentation, placements: by_id(&wanted), added: given, replaces_baseline };
+    let sent = Sent { placements, restored };
     let pairs: Array = files.iter().map(|(path, file)| Array::of2(&path.into(), file)).collect();
     let asking = viewer.engine.with_value(|engine| {
         // Any beyond these were sent in vain.
@@ -75,7 +94,7 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     let Some(Revised { outline, complaint, taken }) = answer else {
         let reason = viewer.error.get_untracked().unwrap_or_else(|| viewer.silence());
         if !lots.is_empty() && viewer.engine.with_value(|it| it.as_ref().is_some_and(Engine::has_failed)) {
-            return Err(recover(viewer, &old, &lots[0].name));
+            return Err(recover(viewer, &lots[0].name));
         } else if fallback.is_empty() {
             viewer.give_up_revising(reason.clone())
         } else {
@@ -85,8 +104,9 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
     };
 
     let has_added = outline.summary.members.iter().any(|it| it.lot >= first_lot);
-    let new = OpenTrace::new(old.title.clone(), [&old.lots[..], &lots].concat(), old.opener, outline, false);
-    show(viewer, &old, new, &sent, has_added);
+    let new = OpenTrace::new(old.load, old.title.clone(), [&old.lots[..], &lots].concat(), old.opener, outline, false);
+    viewer.reviser.program_files.write_value().extend_from_slice(&files);
+    show(viewer, &old, new, &sent, first_lot);
     match complaint {
         Some(complaint) if has_added => viewer.error.set(Some(complaint)),
         Some(complaint) => {
@@ -109,23 +129,15 @@ async fn revise(viewer: Viewer, offer: Offer, shows_progress: bool) -> Outcome {
 }
 
 /// Opens the trace again as it was, after a file that was being added has ended its worker. Gives what the user is told.
-fn recover(viewer: Viewer, old: &OpenTrace, added: &str) -> String {
-    let blobs = viewer.engine.with_value(|it| it.as_ref().map(|it| it.files.borrow().clone())).unwrap_or_default();
-    let mut delivery = Delivery::default();
-    for ((number, lot), blob) in (0..).zip(&old.lots).zip(blobs) {
-        if let Some(member) = old.outline.summary.members.iter().find(|it| it.lot == number) {
-            let (name, side) = (lot.name.clone(), member.given_side);
-            delivery.given.push(Given { name, lot: delivery.lots.len() as u32, side, ..Given::default() });
-            delivery.lots.push(lot.clone());
-            delivery.blobs.push(blob);
-        }
-    }
-    let (state, reopening) = (viewer.state(), viewer.reopen(old, delivery));
-    viewer.set_state(state);
+fn recover(viewer: Viewer, added: &str) -> String {
     let message = format!("Could not add {added}. It may be too large for the memory that is left.");
-    // The load ends with a picture, and there is none while this round is at work.
-    let shown = message.clone();
-    spawn_local(async move { _ = reopening.await.map(|()| viewer.show_error(shown)) });
+    if let Some((files, state)) = viewer.trace_files().zip(viewer.shown_state()) {
+        // The page's own wishes would add again what ended the worker.
+        let reopening = viewer.reopen(TraceFiles { opener: Opener::User, ..files }, state);
+        // The load ends with a picture, and there is none while this round is at work.
+        let shown = message.clone();
+        spawn_local(async move { _ = reopening.await.map(|()| viewer.show_error(shown)) });
+    }
     message
 }
 
@@ -141,29 +153,61 @@ fn open_instead(viewer: Viewer, files: Vec<File>, unused: Option<String>) {
     });
 }
 
-/// Tracks are numbered anew when the files change, so the view goes through its stored form, which has their names.
-fn show(viewer: Viewer, old: &OpenTrace, new: Arc<OpenTrace>, sent: &[Placement], has_added: bool) {
-    let view = viewer.view;
+/// Tracks are numbered anew when the files change, so the view is carried over to the new outline.
+fn show(viewer: Viewer, old: &OpenTrace, new: Arc<OpenTrace>, sent: &Sent, first_lot: u32) {
+    let (view, reviser, outline) = (viewer.view, viewer.reviser, &new.outline);
     viewer.give_up_moves();
     view.selection.set(None);
+    viewer.record_step();
     let before = untrack(|| view.save());
     viewer.generation.update(|generation| *generation += 1);
     viewer.trace.set(Some(new.clone()));
+    let is_same = old.outline.summary.members == outline.summary.members;
+    if !is_same {
+        reviser.landmark.set_value(None);
+    }
+    let restored = reviser.restoring.write_value().take_if(|snapshot| sent.restored.as_ref() == Some(&snapshot.files));
+    if let Some(snapshot) = restored {
+        view.restore(SavedView { placements: outline.placements(), ..snapshot.view(outline) });
+        return viewer.record_step();
+    }
+
+    let added = outline.summary.members.iter().filter(|member| member.lot >= first_lot);
+    let added: BTreeMap<_, _> = added.map(|member| (member.id, member.placement)).collect();
+    let has_added = !added.is_empty();
+    let carry = |view: &SavedView| {
+        let mut carried = if is_same { view.clone() } else { carry_over(view, &old.outline, outline) };
+        for (member, placement) in outline.summary.members.iter().zip(&mut carried.placements) {
+            // The worker has the last word on what it was asked, or this would never end.
+            if view.placements == sent.placements || member.lot >= first_lot {
+                *placement = member.placement;
+            }
+        }
+        carried
+    };
+    let (edited, provisional) = (carry(&before), reviser.provisional.get_value().as_ref().map(carry));
+    reviser.provisional.set_value(provisional.clone());
+    // These files have come, so a view no longer waits for them.
+    reviser.adding.write_value().take_if(|adding| !adding.is_withdrawn);
     let awaited = viewer.awaited.write().take_if(|link| has_added && link.against.is_some() && new.is_named_by(link));
-    let wished = viewer.reviser.wished.write_value().take().or(awaited.and_then(|link| link.state));
-    let is_wished = wished.is_some();
-    if let Some(state) = wished {
-        viewer.follow_wish(&new, state);
-    } else if old.outline.summary.members != new.outline.summary.members {
-        viewer.reviser.landmark.set_value(None);
-        let shifted = before.clone().following(&old.outline, &new.outline);
-        let read = stored::read(&stored::write(&shifted, &old.outline), &new.outline);
-        let after = read.map_or_else(|_| SavedView::initial(&new.outline), |it| it.view);
-        view.restore(SavedView { pinned_scroll: before.pinned_scroll, ..after });
+    let wished = reviser.wished.write_value().take().or(awaited.and_then(|link| link.state));
+    match wished {
+        Some(state) => {
+            viewer.follow_wish(&new, state);
+            let complete = untrack(|| view.save());
+            view.restore(keep_edits(provisional.as_ref().unwrap_or(&edited), &edited, &complete));
+            viewer.journey.history.write().add_to_all_steps(&added);
+            if before.placements == sent.placements && !has_added && !reviser.expects_files() {
+                view.placements.set(outline.placements());
+                reviser.wished.set_value(None);
+            }
+        }
+        None => {
+            if has_added {
+                viewer.journey.history.write().push(Snapshot::new(&before, &old.outline), true);
+            }
+            view.restore(edited);
+        }
     }
-    // The worker has the last word on what it was asked, or this would never end.
-    if before.placements == sent && !(is_wished && has_added) {
-        view.placements.set(new.outline.placements());
-        viewer.reviser.wished.set_value(None);
-    }
+    viewer.record_step();
 }

@@ -1,27 +1,28 @@
-//! Keeps the view in the fragment of the page's address, and opens what a fragment names.
+//! The link to what is shown, and opening what a link names.
 
-use gloo::{events::EventListener, timers::callback::Timeout};
 use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
     model::Placement,
-    view::{link::Link, stored},
+    view::{link::Link, stored, units::count},
 };
 use wasm_bindgen::JsValue;
 
+use super::entries::Entries;
 use crate::{
     loading::Purpose,
     state::{Opener, Viewer},
     widgets::{action, card, live, text_button},
 };
 
-/// In milliseconds. Browsers refuse a page that rewrites its address many times a second.
-const SETTLING: u32 = 350;
-
 /// The whole address of the page as it is now.
 pub fn link_to_view(viewer: Viewer) -> Option<String> {
+    address_of(&link_of(viewer)?)
+}
+
+pub fn link_of(viewer: Viewer) -> Option<Link> {
     let trace = viewer.trace.get_untracked()?;
-    let mut link = Link { state: Some(viewer.state()).filter(|state| !stored::is_initial(state)), ..Link::default() };
+    let mut link = Link { state: viewer.shown_state().filter(|state| !stored::is_initial(state)), ..Link::default() };
     match (trace.own.addresses.split_first(), trace.opener) {
         (Some((first, rest)), _) => {
             (link.url, link.with, link.title) = (Some(first.clone()), rest.into(), trace.title.clone())
@@ -32,6 +33,10 @@ pub fn link_to_view(viewer: Viewer) -> Option<String> {
     link.baseline.clone_from(&trace.baseline.addresses);
     let is_asked_for = link.baseline.is_empty() && (link.url.is_some() || link.file.is_some());
     link.against = Some(trace.baseline.name.clone()).filter(|name| is_asked_for && !name.is_empty());
+    Some(link)
+}
+
+pub fn address_of(link: &Link) -> Option<String> {
     let page = location().href().ok()?;
     Some(page.split('#').next()?.to_owned() + link.fragment().trim_end_matches('#'))
 }
@@ -42,10 +47,9 @@ fn would_tell(link: &Link, has_baseline: &[String]) -> bool {
     link.url.is_none() && link.file.is_some() && !link.baseline.is_empty() && link.baseline != has_baseline
 }
 
-fn open_fragment(viewer: Viewer) {
-    let link = Link::parse(&location().hash().unwrap_or_default());
+pub fn open_link(viewer: Viewer, link: Link) {
     match viewer.trace.get_untracked() {
-        _ if link == Link::default() || viewer.loader.is_at_work() && would_tell(&link, &[]) => {}
+        _ if viewer.loader.is_at_work() && would_tell(&link, &[]) => {}
         Some(trace)
             if !trace.is_preview && trace.is_named_by(&link) && !would_tell(&link, &trace.baseline.addresses) =>
         {
@@ -65,11 +69,11 @@ fn open_fragment(viewer: Viewer) {
 }
 
 /// A link that waits for the user to choose its file.
-fn asking_link(viewer: Viewer) -> Option<Link> {
+pub fn asking_link(viewer: Viewer) -> Option<Link> {
     viewer.awaited.get().filter(|link| link.url.is_none() && link.file.is_some())
 }
 
-fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
+fn request_for_file(viewer: Viewer, entries: Entries, link: Link) -> AnyView {
     let (file, open) = (link.file.clone().unwrap_or_default(), viewer.trace.get());
     let not_now = text_button("Not now", "", action(move || viewer.awaited.set(None)));
     if let Some(baseline) = link.against.as_ref().filter(|_| open.as_ref().is_some_and(|it| it.is_named_by(&link))) {
@@ -77,15 +81,23 @@ fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
         let buttons = vec![text_button("Choose it", "", action(choose)), not_now];
         return card(format!("This link compares {file} with {baseline}, which is not in the link either."), buttons);
     }
-    let advice = match &open {
-        Some(trace) => format!("The open file is {}.", trace.name),
-        None => "The file is not in the link: choose it or drop it here.".into(),
+    let advice = match (&open, link.size) {
+        (Some(trace), Some(size)) if trace.name == file && size != trace.own.size => {
+            format!(
+                "The open file has that name but another size: {} bytes, not {}.",
+                count(trace.own.size),
+                count(size)
+            )
+        }
+        (Some(trace), _) => format!("The open file is {}.", trace.name),
+        (None, _) => "The file is not in the link: choose it or drop it here.".into(),
     };
     let mut buttons = vec![text_button("Choose it", "", action(move || viewer.pick_file()))];
     buttons.extend(open.map(|trace| {
         let apply = move || {
             viewer.awaited.set(None);
             viewer.follow_link(&trace, &link);
+            entries.accept_link();
         };
         text_button("Use this file", "Apply the link's view to the file that is open", action(apply))
     }));
@@ -94,21 +106,9 @@ fn request_for_file(viewer: Viewer, link: Link) -> AnyView {
 }
 
 pub fn follow(viewer: Viewer) -> AnyView {
-    Effect::new(move |_: Option<EventListener>| {
-        untrack(|| open_fragment(viewer));
-        EventListener::new(&window(), "hashchange", move |_| open_fragment(viewer))
-    });
-    // An effect keeps what it returns until it runs again, which cancels the timer.
-    Effect::new(move |_: Option<Option<Timeout>>| {
-        viewer.view.track();
-        let is_settled = viewer.is_ready() && asking_link(viewer).is_none() && viewer.loader.progress.read().is_none();
-        let write = move || {
-            window().history().ok()?.replace_state_with_url(&JsValue::NULL, "", link_to_view(viewer).as_deref()).ok()
-        };
-        is_settled.then(|| Timeout::new(SETTLING, move || _ = write()))
-    });
+    let entries = Entries::follow(viewer);
     live(move || {
         let link = asking_link(viewer).filter(|_| viewer.loader.progress.read().is_none());
-        Vec::from_iter(link.map(|link| request_for_file(viewer, link)))
+        Vec::from_iter(link.map(|link| request_for_file(viewer, entries, link)))
     })
 }

@@ -1,6 +1,7 @@
 //! What the viewer does when it is the whole page.
 
 mod address;
+mod entries;
 mod messages;
 
 use leptos::prelude::*;
@@ -12,8 +13,10 @@ use crate::{state::Viewer, widgets::live};
 pub fn take_over_the_page(viewer: Viewer) -> AnyView {
     let is_standalone = Memo::new(move |_| viewer.appearance.is_standalone.get());
     let start = move || {
+        let start_title = document().title();
         Effect::new(move || {
-            viewer.trace.get().inspect(|trace| document().set_title(&format!("{} · Spanloom", trace.name)));
+            let title = viewer.trace.get().map(|trace| format!("{} · Spanloom", trace.name));
+            document().set_title(title.as_ref().unwrap_or(&start_title));
         });
         vec![address::follow(viewer), messages::listen(viewer)]
     };

@@ -12,6 +12,7 @@ use spanloom::{
         units::{count, counted, extent},
     },
 };
+use web_sys::Element;
 
 use super::{BUSY_THREADS, Stage};
 use crate::{
@@ -32,18 +33,40 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
     let entries = Memo::new(move |_| (viewer.generation.get(), stage.viewport.get().panes()[pane].entries().to_vec()));
     let list_height =
         Memo::new(move |_| stage.layout.with(|it| if is_pinned { it.pinned.height() } else { it.main.height() }));
-    Effect::new(move || {
-        let (wanted, (_, within)) = (scroll.get(), frame.get());
-        if wanted != within {
-            scroll.set(within);
+    // The view keeps a position past the end, since the list may only not have its final size yet. But when the user
+    // shortens the list, the place that it jumps to is the new position.
+    Effect::new(move |before: Option<(u32, f64, f64)>| {
+        let now @ (generation, wanted, height) = (viewer.generation.get(), scroll.get(), list_height.get());
+        if before.is_some_and(|(old_generation, old_wanted, old_height)| {
+            (old_generation, old_wanted) == (generation, wanted) && height < old_height
+        }) {
+            scroll.set(frame.get_untracked().1);
         }
-        if let Some(scroller) =
-            scroller.get().filter(|scroller| (f64::from(scroller.scroll_top()) - within).abs() >= 1.0)
-        {
+        now
+    });
+    let is_catching_up = StoredValue::new(false);
+    let is_elsewhere =
+        move |scroller: &Element| (f64::from(scroller.scroll_top()) - frame.get_untracked().1).abs() >= 1.0;
+    Effect::new(move || {
+        let (height, _) = frame.get();
+        if !is_pinned {
+            viewer.max_scroll.set_value((list_height.get() - height).max(0.0));
+        }
+        if let Some(scroller) = scroller.get().filter(|scroller| is_elsewhere(scroller)) {
+            is_catching_up.set_value(true);
             // The list may not have been given its new height yet.
-            request_animation_frame(move || scroller.set_scroll_top(frame.get_untracked().1 as i32));
+            request_animation_frame(move || {
+                scroller.set_scroll_top(frame.get_untracked().1 as i32);
+                is_catching_up.set_value(false);
+            });
         }
     });
+    // The browser also scrolls when the list shrinks, which is not the user's choice.
+    let on_scroll = move |_| {
+        let scrolled =
+            scroller.get_untracked().filter(|scroller| !is_catching_up.get_value() && is_elsewhere(scroller));
+        scrolled.inspect(|scroller| scroll.set(scroller.scroll_top().into()));
+    };
 
     let header = move |(_, entry): (u32, Entry)| {
         let trace = viewer.trace.get_untracked()?;
@@ -78,7 +101,7 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
             tabindex="-1"
             node_ref=scroller
             style:height=move || px(frame.get().0)
-            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top()).into())
+            on:scroll=on_scroll
         >
             <div style:height=move || px(list_height.get())>
                 // Placed by the same signal as the canvas, not by the browser's scrolling, so that the two move as one.

@@ -164,7 +164,7 @@ pub fn Timeline(
 /// The selection, for those who cannot see the canvas.
 fn spoken(viewer: Viewer) -> String {
     let times = |it: Interval| format!("{} long, at {}", duration(it.duration() as f64), duration(it.start as f64));
-    match (viewer.view.range.get(), viewer.view.selection.get()) {
+    match (viewer.selected_range(), viewer.view.selection.get()) {
         (Some(range), _) => format!("A range, {}", times(range)),
         (_, Some(it)) => format!("{}, {}, on {}", abridged(&it.brief.name), times(it.brief.interval), it.brief.track),
         _ => String::new(),
@@ -199,7 +199,9 @@ fn scroll_to_selection(stage: Stage) {
     for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
         let Some((top, height)) = pane.place_of(track, row) else { continue };
         if top < pane.top || top + height + MARGIN > pane.top + pane.height {
-            scroll.set((pane.scroll + top - pane.top - (pane.height - height) / 2.0).round());
+            scroll.set(
+                (pane.scroll + top - pane.top - (pane.height - height) / 2.0).round().clamp(0.0, pane.max_scroll()),
+            );
         }
     }
 }

@@ -139,7 +139,7 @@ impl Pointer {
                 viewer.move_window(|window| window.panned((before.0 - now.0) / viewport.plot_width()));
                 // A finger's vertical drags are the browser's to scroll with.
                 if event.pointer_type() != "touch" {
-                    viewer.view.main_scroll.update(|scroll| *scroll += before.1 - now.1);
+                    viewer.scroll_tracks(before.1 - now.1);
                 }
             }
         }

@@ -14,6 +14,7 @@
 //!
 //! [`SavedView::initial`]: super::state::SavedView::initial
 
+mod carry;
 mod names;
 mod read;
 mod snapshot;
@@ -22,6 +23,7 @@ mod version1;
 mod write;
 
 pub use self::{
+    carry::{carry_over, keep_edits},
     read::{MAX_TRANSFORMS, MAX_VIEWS, Restored, read},
     snapshot::Snapshot,
     write::write,

@@ -81,7 +81,6 @@ pub fn first_view(outline: &Outline) -> SavedView {
             is_exact: false,
         },
         breakdown: String::new(),
-        history: Default::default(),
         number: 0,
         name: String::new(),
         other_views: Vec::new(),

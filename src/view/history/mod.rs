@@ -1,0 +1,105 @@
+//! Back and forward through every change to the view.
+
+mod edit;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use self::edit::Edit;
+use super::{state::SavedView, stored::Snapshot};
+use crate::{analysis::Outline, model::Placement};
+
+const MAX_STEPS: usize = 1000;
+
+/// A view that Back or Forward leads to.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub snapshot: Snapshot,
+    /// The action that lies between it and the present also showed another panel.
+    changes_panel: bool,
+}
+
+impl Step {
+    /// For a trace whose files are where the step has them, and were for `present` too. The user stays in their panel
+    /// and keeps their selection, unless the step itself changed those.
+    pub fn view(&self, present: &SavedView, outline: &Outline) -> SavedView {
+        let stored = self.snapshot.view(outline);
+        if stored.number != present.number {
+            return stored;
+        }
+        let mut view = stored.clone();
+        view.keep_navigation(present);
+        if self.changes_panel {
+            view.keep_panel(&stored);
+        }
+        if view.arrangement != present.arrangement {
+            (view.pinned_scroll, view.main_scroll) = (stored.pinned_scroll, stored.main_scroll);
+        }
+        if view.range != present.range {
+            view.selection_is_newer = stored.selection_is_newer;
+        }
+        if view.search != present.search {
+            view.match_number = None;
+        }
+        view
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    past: VecDeque<Step>,
+    /// The nearest is last.
+    future: VecDeque<Step>,
+    /// The latest edit and its time, while the next may continue it.
+    latest: Option<(Edit, f64)>,
+    /// The view has been changed or given, and not only files added.
+    has_begun: bool,
+}
+
+impl History {
+    /// For a view that was given as the one to start with.
+    pub fn begun() -> Self {
+        Self { has_begun: true, ..Self::default() }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    /// Both views are of `outline`, and `time` is in milliseconds.
+    pub fn record(&mut self, before: &SavedView, after: &SavedView, outline: &Outline, time: f64) {
+        let edit = Edit::between(before, after);
+        if edit == Edit::Navigate {
+            return;
+        }
+        if !self.latest.is_some_and(|(latest, then)| latest == edit && time - then < edit.max_pause()) {
+            self.push(Snapshot::new(before, outline), before.panel != after.panel);
+        }
+        (self.latest, self.has_begun) = (Some((edit, time)), true);
+    }
+
+    /// Adds the view that a change is about to replace.
+    pub fn push(&mut self, snapshot: Snapshot, changes_panel: bool) {
+        self.past.push_back(Step { snapshot, changes_panel });
+        self.past.drain(..self.past.len().saturating_sub(MAX_STEPS));
+        self.future.clear();
+        self.latest = None;
+    }
+
+    /// These files came with the link that opened the trace, so no step back should remove them.
+    pub fn add_to_all_steps(&mut self, files: &BTreeMap<u32, Placement>) {
+        self.past.iter_mut().chain(&mut self.future).for_each(|step| step.snapshot.files.extend(files));
+    }
+
+    pub fn can_go(&self, forward: bool) -> bool {
+        !if forward { &self.future } else { &self.past }.is_empty()
+    }
+
+    /// `present` becomes the nearest step in the other direction.
+    pub fn go(&mut self, forward: bool, present: Snapshot) -> Option<Step> {
+        let (from, to) = if forward { (&mut self.future, &mut self.past) } else { (&mut self.past, &mut self.future) };
+        let step = from.pop_back()?;
+        to.push_back(Step { snapshot: present, changes_panel: step.changes_panel });
+        self.latest = None;
+        Some(step)
+    }
+}
