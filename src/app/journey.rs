@@ -16,7 +16,7 @@ use crate::state::{OpenTrace, SavedView, Viewer};
 pub struct Journey {
     pub history: RwSignal<History>,
     /// The view as it was last seen, and the trace that it was of.
-    pub recorded: StoredValue<Option<(SavedView, Arc<OpenTrace>)>>,
+    recorded: StoredValue<Option<(SavedView, Arc<OpenTrace>)>>,
 }
 
 impl Journey {
@@ -46,6 +46,10 @@ impl Viewer {
             self.journey.history.write().record(&before, &view, &trace.outline, Date::now());
         }
         self.journey.recorded.set_value(Some((view, trace)));
+    }
+
+    pub fn can_go(self, forward: bool) -> bool {
+        self.journey.history.read().can_go(forward) || self.loader.recent.can_go(forward)
     }
 
     pub fn go(self, forward: bool) {

@@ -75,7 +75,6 @@ macro_rules! view_state {
         #[derive(Clone, Copy, Default)]
         pub struct ViewState {
             $($(#[$meta])* pub $name: RwSignal<$type>,)*
-            pub history: RwSignal<spanloom::view::history::History>,
         }
 
         impl ViewState {
@@ -217,7 +216,7 @@ impl Viewer {
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
             view,
-            journey: Journey { history: view.history, ..Journey::default() },
+            journey: Journey::default(),
             max_scroll: StoredValue::new(0.0),
             order: RwSignal::default(),
             legs: RwSignal::default(),

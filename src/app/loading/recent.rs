@@ -45,6 +45,10 @@ impl Recent {
         if forward { self.later } else { self.earlier }
     }
 
+    pub fn can_go(self, forward: bool) -> bool {
+        !self.towards(forward).read().is_empty()
+    }
+
     /// The user has opened another trace in its place.
     pub fn push(self, trace: RecentTrace) {
         self.later.set(Vec::new());

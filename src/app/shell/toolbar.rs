@@ -72,7 +72,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
     let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
     let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
     let step = move |forward, glyph: icons::Glyph, label: &'static str| {
-        let disabled = Signal::derive(move || !viewer.view.history.read().can_go(forward));
+        let disabled = Signal::derive(move || !viewer.can_go(forward));
         view! { <IconButton glyph label disabled action=move || viewer.go(forward) /> }
     };
     view! {
