@@ -43,16 +43,19 @@ fn describe(view: &SavedView) -> String {
 }
 
 #[test]
-fn each_format_opens_in_version_1_as_it_did() {
-    let expected = include_str!("../fixtures/view-1-first.txt");
-    let line = |line: &str| {
-        let name = line.split(':').next().unwrap();
-        let outline = outline(&fixture(name));
-        let view = first_view_of_version_1(&outline);
-        assert_opens_as("1", &view, &outline);
-        format!("{name}: {}\n", describe(&view))
-    };
-    assert_eq!(expected.lines().map(line).collect::<String>(), expected);
+fn each_format_opens_in_each_version_as_it_did() {
+    let versions =
+        [("1", include_str!("../fixtures/view-1-first.txt")), ("2", include_str!("../fixtures/view-2-first.txt"))];
+    for (version, expected) in versions {
+        let line = |line: &str| {
+            let name = line.split(':').next().unwrap();
+            let outline = outline(&fixture(name));
+            let view = read(version, &outline).unwrap().view;
+            assert_opens_as(version, &view, &outline);
+            format!("{name}: {}\n", describe(&view))
+        };
+        assert_eq!(expected.lines().map(line).collect::<String>(), expected, "version {version}");
+    }
 }
 
 #[test]
