@@ -7,7 +7,7 @@ use crate::{
     analysis::{
         Anchor, Blame, Brief, Changes, Chosen, Coloring, Completions, Details, Direction, Fault, Flame, FlameRequest,
         Goal, Histogram, Inquiry, Leg, Legend, Lens, ListPart, ListRequest, Outline, Overview, Parallelism, Passed,
-        Pick, Query, Ranks, Refusal, Role, Shares, Story, ThreadTimes, Waiter, Whereabouts, Workload,
+        Pick, Query, Ranks, Refusal, Role, Shares, Story, ThreadTimes, Uncounted, Waiter, Whereabouts, Workload,
     },
     excerpt::{Excerpt, ExcerptError},
     html_export::{Include, ListedFile, Listing, Plan},
@@ -143,6 +143,7 @@ questions! {
     Order(OrderByLinks) -> Vec<TrackId>,
     Path(PathIn) -> Vec<Leg>,
     Shares(SharesOf) -> Shares,
+    Uncounted(UncountedTime) -> Uncounted,
     Overview(OverviewOf) -> Result<Overview, Refusal>,
     Legend(LegendOf) -> Result<Legend, Refusal>,
     Parallelism(ParallelismOf) -> Result<Parallelism, Refusal>,
@@ -182,7 +183,16 @@ pub struct StoryOf(pub EventId);
 
 /// Of the critical path to a goal, within a range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SharesOf(pub Goal, pub Option<Interval>);
+pub struct SharesOf {
+    pub goal: Goal,
+    pub range: Option<Interval>,
+    pub said_to_wait: Vec<(String, bool)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UncountedTime {
+    pub said_to_wait: Vec<(String, bool)>,
+}
 
 /// Of the summary view with this many parts, or of all threads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -156,6 +156,7 @@ async fn job(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Result<Job, Missi
         | AnyQuestion::Flame(_)
         | AnyQuestion::Histogram(_)
         | AnyQuestion::Overview(_)
+        | AnyQuestion::Uncounted(_)
         | AnyQuestion::Check(_) => sum(analyzer, question).await,
     }
 }
@@ -238,6 +239,7 @@ async fn answer_with_sums(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec<
         AnyQuestion::Csv(of) => reply(of, &analyzer.csv(&of.0).await),
         AnyQuestion::Flame(request) => reply(request, &analyzer.flame(request).await),
         AnyQuestion::Histogram(of) => reply(of, &analyzer.histogram(&of.0, &of.1).await),
+        AnyQuestion::Uncounted(of) => reply(of, &*analyzer.uncounted(&of.said_to_wait).await),
         AnyQuestion::Overview(of) => reply(of, &analyzer.overview(&of.0).await),
         AnyQuestion::Check(check @ Check { text, caret, role, definitions }) => {
             reply(check, &analyzer.check(text, *caret, *role, definitions).await)
@@ -287,7 +289,7 @@ async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec
         AnyQuestion::Path(of @ PathIn { goal, window, columns }) => {
             reply(of, &analyzer.path_in(*goal, *window, *columns).await)
         }
-        AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(of.0, of.1).await),
+        AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(of.goal, of.range, &of.said_to_wait).await),
         _ => unreachable!("it was given to the wrong part"),
     }
 }

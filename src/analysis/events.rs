@@ -107,6 +107,8 @@ impl Events {
             let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
             let range = request.inquiry.lens.range.unwrap_or(Interval::ALL);
             weigh(Metric::WALL, (interval.end.min(range.end) - interval.start.max(range.start)) as f64);
+            let share = interval.clipped(range).duration() as f64 / interval.duration().max(1) as f64;
+            weigh(Metric::THREAD_CPU, (slice.thread_time.unwrap_or(0) as f64 * share).round());
             let frames = frames_of(trace, self.families[id.track.source as usize].as_deref(), id, MOST_FRAMES + 1);
             (line.event, line.unfinished) = (Some(id), slice.is_unfinished().into());
             let is_instant = track.rows()[id.row as usize].kind == RowKind::Instants;

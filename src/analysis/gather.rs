@@ -17,9 +17,10 @@ use super::{
     profile::Profile,
     refusal::Refusal,
     reshape::Reshaper,
+    work::{TimeKind, TimeKinds, Work},
 };
 use crate::{
-    model::{Interval, Key, Metric, Source, Trace, TrackId},
+    model::{Interval, Key, Metric, Source, StackId, Trace, TrackId},
     store::{Pace, sorted_by},
 };
 
@@ -36,7 +37,9 @@ impl Analyzer {
         };
         let has_it = |&id: &u32| {
             let source = self.trace.source_at(id);
-            source.metrics.position(name).is_some() || name == Metric::WALL && has_wall_time(source)
+            source.metrics.position(name).is_some()
+                || name == Metric::WALL && has_wall_time(source)
+                || name == Metric::THREAD_CPU && source.totals.thread_time.is_some()
         };
         let lacking = sides.iter().find(|side| !side.sources.iter().any(has_it));
         lacking.map_or(Ok(()), |side| Err(Refusal::NotMeasured(side.title.clone(), name.clone())))
@@ -93,13 +96,52 @@ fn chosen_tracks(trace: &Trace, lens: &Lens) -> Vec<Vec<bool>> {
     chosen
 }
 
+/// Those of `excluded` that apply to a source's samples or to its slices. Waits and overlap inflate
+/// only elapsed time: CPU time and traced events were spent whatever they are called.
+fn excluded_from(
+    source: &Source,
+    work: &Work,
+    of_samples: bool,
+    measures: &Measures,
+    excluded: TimeKinds,
+) -> TimeKinds {
+    let metrics = &source.metrics;
+    let is_sampled =
+        |(place, metric): (usize, &Metric)| measures.place_of(&metric.name).is_some() && metrics.is_sampled(place);
+    match of_samples {
+        true if metrics.list.iter().enumerate().any(is_sampled) => work.excluded_from_samples(excluded),
+        false if measures.uses_wall => work.excluded_from_slices(excluded),
+        false => excluded.without(TimeKind::Wait).without(TimeKind::Overlap),
+        true => excluded.without(TimeKind::Wait),
+    }
+}
+
+/// A filter that finds only waits or async slices has asked for them.
 pub(super) async fn gather_sides(
     analyzer: &Analyzer,
     inquiry: &Inquiry,
     sides: &[Side],
     mut observer: Option<Observer<'_>>,
 ) -> Result<Profile, Refusal> {
-    let Inquiry { lens, by, measures, comparison, is_without_idle } = inquiry;
+    let first = observer.as_mut().map(|it| Observer { see: &mut *it.see, with_instants: it.with_instants });
+    // Boxed, since each cache that awaits this would hold a copy of the future on the stack.
+    let profile = Box::pin(gather_without(analyzer, inquiry, inquiry.excluded, sides, first)).await?;
+    let fewer = inquiry.excluded.without(TimeKind::Wait).without(TimeKind::Async).without(TimeKind::Overlap);
+    let is_empty = profile.first_callee(StackId::EMPTY).is_none();
+    if is_empty && fewer != inquiry.excluded && !inquiry.lens.filter.trim().is_empty() {
+        return Box::pin(gather_without(analyzer, inquiry, fewer, sides, observer)).await;
+    }
+    Ok(profile)
+}
+
+async fn gather_without(
+    analyzer: &Analyzer,
+    inquiry: &Inquiry,
+    excluded: TimeKinds,
+    sides: &[Side],
+    mut observer: Option<Observer<'_>>,
+) -> Result<Profile, Refusal> {
+    let Inquiry { lens, by, measures, comparison, said_to_wait, .. } = inquiry;
     let (trace, vocabulary) = (&analyzer.trace, analyzer.vocabulary(&lens.definitions));
     let parse = |text: &str| {
         let filter = (!text.trim().is_empty()).then(|| Expression::parse(text, Role::Filter, vocabulary).map(Rc::new));
@@ -137,6 +179,10 @@ pub(super) async fn gather_sides(
             passes.push(Pass { source, side, filter, args });
         }
     }
+    let work = if excluded.is_empty() { None } else { Some(analyzer.work(said_to_wait).await) };
+    // A track that is ticked counts, and so do those that a format's own table is about.
+    let is_asked_for = !lens.tracks.is_empty() || lens.is_breakdown;
+    let excluded = if is_asked_for { excluded.without(TimeKind::Async) } else { excluded };
     let (chosen, mut pace) = (chosen_tracks(trace, lens), Pace::default());
     for &Pass { source: id, side, ref filter, ref args } in &passes {
         let (source, origin, owners) = (trace.source_at(id), trace.origin(id), owners(trace, id));
@@ -145,8 +191,16 @@ pub(super) async fn gather_sides(
             let [filter, group] = [0, 1].map(|which| expressions[which].map(|it| Evaluator::new(it, &args[which])));
             let stacks = if of_samples { Cow::Borrowed(source.shown_stacks()) } else { Cow::default() };
             let reshaper = Reshaper::new(lens, &source.labels, is_loose);
+            let work = work.as_ref().map(|all| &all[id as usize]);
+            let excluded =
+                work.map_or(excluded, |work| excluded_from(source, work, of_samples, &profile.measures, excluded));
+            // Whether a sample waits depends on more than its label.
+            let by_label = if of_samples { excluded.without(TimeKind::Wait) } else { excluded };
+            let excluded_labels = work.map(|work| work.excluded_labels(by_label)).unwrap_or_default();
             let mut forest = Forest {
-                places: Places::new(stacks, reshaper, id, *is_without_idle, &mut profile),
+                places: Places::new(stacks, reshaper, id, excluded_labels, &mut profile),
+                work,
+                excluded,
                 grouping: &grouping,
                 profile: &mut profile,
                 filter,

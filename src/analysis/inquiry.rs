@@ -6,6 +6,7 @@ use super::{
     compare::{Comparison, Extent, Side},
     language::literal,
     lens::Lens,
+    work::TimeKinds,
 };
 use crate::model::{Placement, Trace};
 
@@ -19,8 +20,10 @@ pub struct Inquiry {
     pub measures: Vec<String>,
     /// Without one, a baseline is left out.
     pub comparison: Option<Comparison>,
-    /// Leaves out the self of what only encloses or awaits other work.
-    pub is_without_idle: bool,
+    /// The kinds of time that are left out, unless a source or a filter has nothing else.
+    pub excluded: TimeKinds,
+    /// Names, and whether the user says that they wait.
+    pub said_to_wait: Vec<(String, bool)>,
 }
 
 impl Inquiry {

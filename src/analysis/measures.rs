@@ -31,6 +31,18 @@ pub struct Measures {
     pub reading: Reading,
     /// If children can run side by side: the place of the time that they took beyond that of their parents.
     pub overlap: Option<usize>,
+    /// If the CPU time of slices is summed.
+    pub thread_cpu: Option<SliceSums>,
+    /// Whether a measure uses the elapsed time of slices. It is summed with their CPU time in any case.
+    pub uses_wall: bool,
+}
+
+/// The places of a metric of slices among the sums of one side.
+#[derive(Clone, Copy)]
+pub struct SliceSums {
+    pub own: usize,
+    /// As [`FILTERED_OUT`] is for wall time.
+    pub filtered_out: usize,
 }
 
 /// perf adds to `cycles:u` how precise the samples are: `cycles:upp`.
@@ -60,9 +72,14 @@ impl Measures {
     pub fn new(texts: &[String], available: &[Metric]) -> Result<Self, Refusal> {
         let (mut measures, derived) = (Self::default(), derived(available));
         for text in texts {
-            if let Some(Metric { name, unit, .. }) = available.iter().find(|metric| metric.name == *text) {
-                let operands = vec![measures.add(name, available)];
-                measures.list.push(Measure { title: name.clone(), unit: *unit, operands, formula: None });
+            if let Some(metric) = available.iter().find(|metric| metric.name == *text) {
+                let operands = vec![measures.add(&metric.name, available)];
+                measures.list.push(Measure {
+                    title: metric.title().into(),
+                    unit: metric.unit,
+                    operands,
+                    formula: None,
+                });
                 continue;
             }
             let is_named =
@@ -74,7 +91,18 @@ impl Measures {
             let title = split_name(text).map_or(text.trim(), |(name, _)| name).into();
             measures.list.push(Measure { title, unit: Unit::Real, operands, formula: Some(formula) });
         }
+        measures.uses_wall = measures.place_of(Metric::WALL).is_some();
+        if let Some(own) = measures.place_of(Metric::THREAD_CPU) {
+            measures.add(Metric::WALL, available);
+            measures.thread_cpu = Some(SliceSums { own, filtered_out: measures.add("\0filtered out", &[]) });
+        }
         Ok(measures)
+    }
+
+    /// Those of wall time and of CPU time, as far as they are summed.
+    pub fn slice_sums(&self) -> impl Iterator<Item = SliceSums> + use<> {
+        let wall = self.place_of(Metric::WALL).map(|own| SliceSums { own, filtered_out: FILTERED_OUT });
+        wall.into_iter().chain(self.thread_cpu)
     }
 
     fn add(&mut self, metric: &str, available: &[Metric]) -> usize {
@@ -137,6 +165,9 @@ impl Measures {
         for side in self.reading.sides().map(|side| self.offset(side)).filter(|side| own[side + FILTERED_OUT] != 0.0) {
             self.place_of(Metric::WALL).into_iter().for_each(|wall| total[side + wall] += own[side + FILTERED_OUT]);
         }
+        if let Some(sums) = self.thread_cpu {
+            self.places(sums.own).zip(self.places(sums.filtered_out)).for_each(|(sum, more)| total[sum] += own[more]);
+        }
         if self.overlap.is_some() {
             self.overlaps().for_each(|(wall, overlap)| total[wall] -= own[overlap]);
         }
@@ -182,8 +213,7 @@ mod tests {
 
     #[test]
     fn cycles_and_instructions_give_ipc_and_cpi() {
-        let metrics =
-            ["instructions", "cpu-cycles"].map(|name| Metric { name: name.into(), unit: Unit::Count, total: 0.0 });
+        let metrics = ["instructions", "cpu-cycles"].map(|name| Metric::new(name, Unit::Count, 0.0));
         let measures = Measures::new(&["ipc".into(), "CPI".into()], &metrics).unwrap();
         let sums = [&[0.0; FIRST_METRIC][..], &[8.0, 2.0]].concat();
         assert_eq!(

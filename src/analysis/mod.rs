@@ -52,6 +52,7 @@ mod waits;
 mod walk;
 mod whereabouts;
 mod whole_stacks;
+mod work;
 
 pub use analyzer::Analyzer;
 pub use annotated::{Disassembler, disassemble};
@@ -87,3 +88,4 @@ pub use unfolding::{Choice, Sought, Unfolding};
 pub use waiter::{FlameStyle, WaitFlame, Waiter};
 pub use waits::{AccountLine, Blame, Culprit, Story, ThreadTimes, Wait, story, thread_times};
 pub use whereabouts::Whereabouts;
+pub use work::{TimeKind, TimeKinds, Uncounted};

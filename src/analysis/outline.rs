@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::measures::derived;
 use crate::{
     model::{
-        Breakdown, Content, Duty, Extremes, Member, Metric, Note, Notes, Placement, Presentation, RowKind, Slice,
-        Source, Spot, Style, Trace, Track, TrackId, Unit,
+        Breakdown, Content, Duty, Effort, Extremes, Member, Metric, Note, Notes, Placement, Presentation, RowKind,
+        Slice, Source, Spot, Style, Trace, Track, TrackId, Unit,
     },
     store::{Packed, Record, for_each, sorted_by},
 };
@@ -53,6 +53,8 @@ pub struct Summary {
     pub metrics: Vec<Metric>,
     /// One of the metrics, if there are any.
     pub default_metric: String,
+    /// Those that come from a profiler's samples, and so are subject to chance.
+    pub sampled_metrics: Vec<String>,
     /// The formulas that the metrics allow, such as IPC.
     pub formulas: Vec<String>,
     pub libraries: Vec<String>,
@@ -156,18 +158,13 @@ pub fn outline(trace: &Trace) -> Outline {
                 tracks: group
                     .tracks
                     .clone()
-                    .filter(|&it| is_counted(trace, source, &source.tracks[it]))
+                    .filter(|&it| trace.is_shown(source, &source.tracks[it]))
                     .map(track)
                     .collect(),
             }
         }));
     }
     Outline { summary: summary(trace), groups, activity: activity(trace) }
-}
-
-/// Among the files of a build, each one's totals would only be in the way.
-fn is_counted(trace: &Trace, source: &Source, track: &Track) -> bool {
-    !(trace.is_merged() && source.is_restating(track))
 }
 
 fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutline {
@@ -238,8 +235,13 @@ fn summary(trace: &Trace) -> Summary {
         summary.links += source.links.count() as u64;
         summary.switches += source.schedule.switches;
         summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
-        summary.has_idle |= source.labels.iter().any(|it| !it.effort.is_busy());
+        summary.has_idle |= source.labels.iter().any(|it| matches!(it.effort, Effort::Waiting | Effort::Enclosing));
         summary.has_calls |= source.has_calls();
+        for (place, Metric { name, .. }) in source.metrics.list.iter().enumerate() {
+            if !summary.sampled_metrics.contains(name) && source.metrics.is_sampled(place) {
+                summary.sampled_metrics.push(name.clone());
+            }
+        }
         if summary.breakdowns.is_empty() {
             summary.breakdowns.clone_from(&source.particulars.breakdowns);
         }
@@ -286,18 +288,23 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
         let rows = source
             .tracks
             .iter()
-            .filter(|track| track.has_own_slices() && is_counted(trace, source, track))
+            .filter(|track| track.has_own_slices() && trace.is_shown(source, track))
             .filter(|track| !(trace.is_merged() && source.is_aside(track)))
             .flat_map(Track::rows);
         let outermost = rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64);
         let total = source.particulars.time_in_roots.unwrap_or_else(|| outermost.sum());
-        let wall = has_wall_time(source).then(|| Metric { name: Metric::WALL.into(), unit: Unit::NANOSECONDS, total });
+        let wall = has_wall_time(source).then(|| Metric::new(Metric::WALL, Unit::NANOSECONDS, total));
+        let thread_cpu =
+            source.totals.thread_time.map(|total| Metric::new(Metric::THREAD_CPU, Unit::NANOSECONDS, total));
         let main =
             wall.as_ref().filter(|_| !source.metrics.is_main).or(source.metrics.list.get(source.metrics.preferred));
         preferred = preferred.or(main.map(|it| it.name.clone()));
-        for metric in wall.iter().chain(&source.metrics.list) {
+        for metric in wall.iter().chain(&thread_cpu).chain(&source.metrics.list) {
             match metrics.iter_mut().find(|known| known.name == metric.name) {
-                Some(known) => known.total += metric.total * metric.unit.in_terms_of(known.unit),
+                Some(known) => {
+                    known.total += metric.total * metric.unit.in_terms_of(known.unit);
+                    known.is_wall_clock |= metric.is_wall_clock;
+                }
                 None => metrics.push(metric.clone()),
             }
         }
@@ -323,9 +330,10 @@ fn activity(trace: &Trace) -> Vec<u32> {
     let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
     // Sleeps would fill it, and the CPUs have the runs.
     let has_cpus = |id: TrackId| !trace.source(id).schedule.cpus.is_empty();
-    for (id, track) in trace.tracks().filter(|(id, track)| {
-        (track.history().is_none() || !has_cpus(*id)) && is_counted(trace, trace.source(*id), track)
-    }) {
+    for (id, track) in trace
+        .tracks()
+        .filter(|(id, track)| (track.history().is_none() || !has_cpus(*id)) && trace.is_shown(trace.source(*id), track))
+    {
         let origin = trace.origin(id.source);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
         if let Some(runs) = track.samples().and_then(|samples| samples.runs.as_ref()) {

@@ -14,7 +14,8 @@ pub struct Places<'a> {
     pub stacks: Cow<'a, Stacks>,
     shortcuts: Shortcuts,
     source: u32,
-    is_without_idle: bool,
+    /// By label, whether a stack that ends in it is left out. Empty if none is.
+    excluded_labels: Vec<bool>,
     reshaper: Reshaper<'a>,
     /// By the id of a reshaped stack, its stack in the profile. It means nothing if the keys come from events.
     keyed: Vec<StackId>,
@@ -29,7 +30,7 @@ impl<'a> Places<'a> {
         stacks: Cow<'a, Stacks>,
         reshaper: Reshaper<'a>,
         source: u32,
-        is_without_idle: bool,
+        excluded_labels: Vec<bool>,
         profile: &mut Profile,
     ) -> Self {
         let no_stack = profile.push(StackId::EMPTY, KeyId::NO_STACK);
@@ -38,7 +39,7 @@ impl<'a> Places<'a> {
             stacks,
             shortcuts: Shortcuts::default(),
             source,
-            is_without_idle,
+            excluded_labels,
             reshaper,
             keyed: vec![StackId::EMPTY],
             places,
@@ -78,7 +79,7 @@ impl<'a> Places<'a> {
             }
             let keyed =
                 |stack: StackId| if stack == StackId::EMPTY { self.no_stack } else { self.keyed[stack.index()] };
-            let is_counted = !self.is_without_idle || self.reshaper.labels.get(label).effort.is_busy();
+            let is_counted = self.excluded_labels.get(label.index()) != Some(&true);
             self.places.push(
                 self.reshaper
                     .shaped(stack)

@@ -83,7 +83,7 @@ struct Stage<'a> {
 
 pub struct Reshaper<'a> {
     stages: Vec<Stage<'a>>,
-    pub labels: &'a Labels,
+    labels: &'a Labels,
 }
 
 impl<'a> Reshaper<'a> {

@@ -86,7 +86,7 @@ impl Matches {
                 continue;
             }
 
-            for (index, contents) in (0..).zip(&source.tracks) {
+            for (index, contents) in (0..).zip(&source.tracks).filter(|(_, track)| trace.is_shown(source, track)) {
                 let track = TrackId { source: source_id, index };
                 for (row, slices) in (0..).zip(contents.rows()) {
                     let (mut indexes, len) = (Packed::default(), slices.slices.len());

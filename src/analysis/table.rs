@@ -3,15 +3,9 @@
 use std::rc::Rc;
 
 use super::{
-    keys::KeyId,
-    listing::Order,
-    measures::{FILTERED_OUT, FIRST_METRIC},
-    profile::Profile,
-    search::holds,
-    sheet::Sheet,
-    spread::Spread,
+    keys::KeyId, listing::Order, measures::FIRST_METRIC, profile::Profile, search::holds, sheet::Sheet, spread::Spread,
 };
-use crate::model::{Metric, StackId};
+use crate::model::StackId;
 
 /// With `has_remainder`, children that are filtered out have a row.
 pub fn table(
@@ -24,18 +18,19 @@ pub fn table(
     let mut sheet = Sheet::new(profile.clone(), profile.keys.ids().len());
     sheet.spreads = spreads;
     sheet.add_up(|key| Some(key.0));
-    let (measures, wall) = (&profile.measures, profile.measures.place_of(Metric::WALL));
-    if let Some(wall) = wall.filter(|_| has_remainder) {
+    let measures = &profile.measures;
+    for sums in measures.slice_sums().filter(|_| has_remainder) {
         let (own, total) = sheet.sums_mut(KeyId::FILTERED_OUT.0);
-        for (wall, filtered_out) in measures.places(wall).zip(measures.places(FILTERED_OUT)) {
-            [own[wall], total[wall]] = [profile.total(StackId::EMPTY)[filtered_out]; 2];
+        for (place, filtered_out) in measures.places(sums.own).zip(measures.places(sums.filtered_out)) {
+            [own[place], total[place]] = [profile.total(StackId::EMPTY)[filtered_out]; 2];
         }
     }
     // Slices that the filter refused are in the stacks of those it kept, but get no row.
     let needle = search.to_lowercase();
+    let is_of_slices = |place| measures.slice_sums().any(|sums| sums.own == place || sums.filtered_out == place);
     let is_listed = |key: KeyId, own: &[f64], total: &[f64]| {
         let in_samples = (FIRST_METRIC..measures.offset(1))
-            .filter(|&place| (Some(place) != wall || !profile.has_slices) && Some(place) != measures.overlap)
+            .filter(|&place| !(profile.has_slices && is_of_slices(place)) && Some(place) != measures.overlap)
             .any(|place| measures.places(place).any(|place| total[place] != 0.0));
         let is_overlap = |place: usize| Some(place % measures.offset(1)) == measures.overlap;
         (own.iter().enumerate().any(|(place, &sum)| sum != 0.0 && !is_overlap(place)) || in_samples)

@@ -36,6 +36,7 @@ mod splitter;
 mod standalone;
 mod state;
 mod timeline;
+mod uncounted;
 mod widgets;
 mod wishes;
 

@@ -176,7 +176,7 @@ fn table_request(query: JsValue) -> Result<ListRequest, String> {
             by: by.unwrap_or("name".into()),
             measures: metric.into_iter().collect(),
             comparison: Some(Comparison { form: Form::Absolute, ..Comparison::default() }),
-            is_without_idle: false,
+            ..Inquiry::default()
         },
         listing: Listing::Table(String::new()),
         columns: vec![Column::Count, Column::Own(0), Column::Total(0)],

@@ -7,7 +7,7 @@ pub use spanloom::view::state::{Mark, Panel, SavedView};
 use spanloom::{
     analysis::{
         Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline,
-        Pick, Query, Unfolding, Whereabouts, Workload,
+        Pick, Query, TimeKind, TimeKinds, Uncounted, Unfolding, Whereabouts, Workload,
     },
     model::{Interval, Metric, Placement, Presentation, TrackId, Window, sides_of},
     parts::MissingPart,
@@ -108,7 +108,8 @@ impl ViewState {
             by: if by == "function" { String::new() } else { by },
             measures: self.measures.get(),
             comparison: Some(self.comparison.get()),
-            is_without_idle: !self.counts_idle.get(),
+            excluded: self.excluded(),
+            said_to_wait: self.waits_in_totals(),
         }
     }
 
@@ -126,7 +127,11 @@ impl ViewState {
     }
 
     pub fn workload(self) -> Workload {
-        Workload { lens: self.lens.read().for_dimming(), said_to_wait: self.said_to_wait.get() }
+        Workload {
+            lens: self.lens.read().for_dimming(),
+            said_to_wait: self.said_to_wait.get(),
+            counts_unfinished: self.counted.get().contains(TimeKind::Unfinished),
+        }
     }
 
     /// All that the timeline needs beside a window, with `lens` for the view's own.
@@ -177,6 +182,8 @@ pub struct Viewer {
     /// What the worker has worked out for the view: the order of tracks by links, and the critical path in the window.
     pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
     pub legs: RwSignal<Option<Arc<Vec<Leg>>>>,
+    /// How much of the trace is not work, once a panel has asked.
+    pub uncounted: RwSignal<Option<Arc<Uncounted>>>,
     /// For each canvas, whether it shows exactly what the state asks for.
     pub drawn: RwSignal<Vec<Signal<bool>>>,
     /// The generation of the last trace whose load has ended with its picture.
@@ -220,6 +227,7 @@ impl Viewer {
             max_scroll: StoredValue::new(0.0),
             order: RwSignal::default(),
             legs: RwSignal::default(),
+            uncounted: RwSignal::default(),
             drawn: RwSignal::default(),
             pictured: RwSignal::new(0),
             reveal_selection: Trigger::new(),
@@ -313,15 +321,10 @@ impl Viewer {
         !self.view.comparison.read().pinned.is_empty() || self.sides().len() > 1
     }
 
-    /// For an export, whose reader has no switch to see it by.
-    pub fn idle_remark(self) -> Option<String> {
-        (self.outline(|it| it.summary.has_idle) && !self.view.counts_idle.get()).then(|| "without idle time".into())
-    }
-
     /// Whether there are slices, and their time is among the measures.
     pub fn measures_slices(self) -> bool {
         self.outline(|outline| outline.summary.slices > 0)
-            && self.view.measures.read().iter().any(|it| it == Metric::WALL)
+            && self.view.measures.read().iter().any(|measure| measure == Metric::WALL || measure == Metric::THREAD_CPU)
     }
 
     /// None if no trace is open, or it is closed first.

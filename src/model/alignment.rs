@@ -48,13 +48,24 @@ pub(super) fn align(sources: &[&Source]) -> (Vec<Aligned>, bool) {
     (aligned, are_far_apart)
 }
 
-/// For each file that a compiler wrote beside an object file: the place of a build's log that has the step, and how long
-/// after the start of that log the step began. Each file comes after its path.
-pub(super) fn steps(files: &[(&str, &Source)]) -> Vec<Option<(usize, i64)>> {
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    /// Among the files.
+    pub log: usize,
+    /// Among the log's compilations.
+    pub compilation: u32,
+    /// From the start of the log.
+    pub delay: i64,
+}
+
+/// For each file that a compiler wrote beside an object file: the step of a build's log that ran the compiler. Each
+/// file comes after its path.
+pub(super) fn steps(files: &[(&str, &Source)]) -> Vec<Option<Step>> {
     let mut by_name = HashMap::<_, Vec<_>>::default();
     for (log, (_, source)) in files.iter().enumerate() {
-        for (stem, start) in &source.particulars.compilations {
-            by_name.entry(base_name(stem)).or_default().push((&**stem, (log, start - source.span.start)));
+        for (compilation, (stem, start)) in (0..).zip(&source.particulars.compilations) {
+            let step = Step { log, compilation, delay: start - source.span.start };
+            by_name.entry(base_name(stem)).or_default().push((&**stem, step));
         }
     }
     let step = |(path, source): &(&str, &Source)| {

@@ -18,14 +18,19 @@ pub struct Label {
     site: u32,
 }
 
-/// What a thread does during a slice, apart from its children.
+/// What a thread does during a slice, apart from its children, as far as its format tells. `analysis::work` decides from
+/// this and from other evidence what counts as work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Effort {
     Work,
     /// Work that is no step of the program, such as compiling it.
     Overhead,
+    /// Work that another thread of the process has handed over, and waits for.
+    Delegated,
     /// A step that only awaits other work.
     Waiting,
+    /// It is blocked until a device is done.
+    Blocked,
     /// No step, but a bracket around some.
     Enclosing,
 }
@@ -42,11 +47,11 @@ impl Effort {
 
     #[inline(always)]
     pub fn is_busy(self) -> bool {
-        matches!(self, Self::Work | Self::Overhead)
+        matches!(self, Self::Work | Self::Overhead | Self::Delegated)
     }
 
     pub(crate) fn is_step(self) -> bool {
-        matches!(self, Self::Work | Self::Waiting)
+        !matches!(self, Self::Overhead | Self::Enclosing)
     }
 }
 
@@ -61,6 +66,8 @@ pub enum Duty {
     Collective,
     /// Likewise, with no device.
     HostCollective,
+    /// A thread blocks until its device has done what was queued.
+    DeviceSync,
 }
 
 /// Where in a program a frame or a slice is. What the file does not say is empty or zero.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Member, Note, Notes, Placement, Presence, Problem, Source, Trace,
-    alignment::{align, steps},
+    alignment::{Step, align, steps},
     builder::compare_names,
     sides_of,
     trace::Seat,
@@ -120,6 +120,18 @@ impl Trace {
         all
     }
 
+    /// By source, the places of those of its compilations whose own trace is on the same side.
+    pub(crate) fn traced_compilations(&self) -> Vec<Vec<u32>> {
+        let (ids, mut traced) = (Vec::from_iter(0..self.sources.len() as u32), vec![Vec::new(); self.sources.len()]);
+        for side in ids.chunk_by(|&a, &b| self.seat(a).side == self.seat(b).side) {
+            let files: Vec<_> = side.iter().map(|&id| (&*self.member(id).name, self.source_at(id))).collect();
+            for Step { log, compilation, .. } in steps(&files).into_iter().flatten() {
+                traced[side[log] as usize].push(compilation);
+            }
+        }
+        traced
+    }
+
     fn forget_removed_lots(&mut self, sources: &mut [(usize, Source)]) {
         let lots: foldhash::HashSet<_> = sources.iter().map(|it| self.members[it.0].lot).collect();
         let (mut kept, mut places) = (0, Vec::new());
@@ -156,7 +168,7 @@ impl Trace {
             }
             for (&(index, _), step) in side.iter().zip(steps) {
                 (members[index].is_part, members[index].is_in_step) = (is_one_run, step.is_some());
-                if let Some((log, delay)) = step {
+                if let Some(Step { log, delay, .. }) = step {
                     members[index].start = members[side[log].0].start + delay + members[index].placement.shift;
                     members[index].shares_clock = true;
                 }

@@ -22,6 +22,8 @@ pub struct Particulars {
     pub breakdowns: Vec<Breakdown>,
     /// If it is a build's log: the path of each object file without its ending, and when the last step that made it began.
     pub compilations: Vec<(String, i64)>,
+    /// Stretches that its importer put between runs, and that were never recorded. In order.
+    pub gaps: Vec<Interval>,
     /// If its slices have their parents by [calls](super::LinkKind::Call) and not by their rows: the time of those that have none.
     pub time_in_roots: Option<f64>,
 }

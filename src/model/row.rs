@@ -19,6 +19,8 @@ record! {
         /// An index into the row above, or 0 in a row of depth 0.
         pub parent: u32,
         pub(crate) flags: u8,
+        /// The CPU time that its thread used during it, if the file says.
+        pub thread_time: Option<i64>,
     }
 }
 
@@ -30,7 +32,7 @@ impl Slice {
     pub(crate) const UNCOUNTED: u8 = 16;
 
     pub(crate) fn new(Interval { start, end }: Interval, label: LabelId, args: Option<ArgsId>) -> Self {
-        Self { start, duration: end - start, label, args, end_args: None, parent: 0, flags: 0 }
+        Self { start, duration: end - start, label, args, end_args: None, parent: 0, flags: 0, thread_time: None }
     }
 
     #[inline]

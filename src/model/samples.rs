@@ -86,11 +86,35 @@ pub struct Metric {
     pub name: String,
     pub unit: Unit,
     pub total: f64,
+    /// It comes from samples that are taken whether or not their thread is running.
+    pub is_wall_clock: bool,
 }
 
 impl Metric {
+    pub fn new(name: &str, unit: Unit, total: f64) -> Self {
+        Self { name: name.into(), unit, total, is_wall_clock: false }
+    }
+
+    /// What to call it on screen. The names are fixed by the API, and `cpu` is not always CPU time.
+    pub fn title(&self) -> &str {
+        if self.name == Self::CPU && self.is_wall_clock { "sampled time" } else { &self.name }
+    }
+
+    /// What it measures, if its name does not say.
+    pub fn meaning(&self) -> Option<&'static str> {
+        match &*self.name {
+            Self::WALL => Some("elapsed time"),
+            Self::THREAD_CPU => Some("CPU time"),
+            Self::CPU if self.is_wall_clock => Some("elapsed, on or off the CPU"),
+            Self::CPU => Some("CPU time"),
+            _ => None,
+        }
+    }
+
     /// The self time of slices.
     pub const WALL: &str = "wall";
+    /// The CPU time that threads used in the self time of slices.
+    pub const THREAD_CPU: &str = "thread-cpu";
     pub const SAMPLES: &str = "samples";
     /// The time that samples stand for.
     pub const CPU: &str = "cpu";
@@ -130,9 +154,25 @@ impl Metrics {
     /// Returns the metric's place in a list of weights.
     pub(crate) fn declare(&mut self, name: &str, unit: Unit) -> usize {
         self.position(name).unwrap_or_else(|| {
-            self.list.push(Metric { name: name.into(), unit, total: 0.0 });
+            self.list.push(Metric::new(name, unit, 0.0));
             self.list.len() - 1
         })
+    }
+
+    /// For a metric whose samples are taken whether or not their thread is running.
+    pub(crate) fn mark_wall_clock(&mut self, place: usize) {
+        self.list[place].is_wall_clock = true;
+    }
+
+    /// Whether a profiler's samples have the metric at this place. If not, its events are traced one by one.
+    pub fn is_sampled(&self, place: usize) -> bool {
+        let Some(count) = self.position(Metric::SAMPLES) else { return false };
+        let next = |&start: &usize| Some(start + 1 + *self.weights.get(start)? as usize);
+        let starts = std::iter::successors(Some(0), next).take_while(|&start| start < self.weights.len());
+        let has = |weights: &[f64], place: usize| weights.get(place).is_some_and(|&weight| weight != 0.0);
+        starts
+            .map(|start| weights_at(&self.weights, start as u32))
+            .any(|weights| has(weights, count) && has(weights, place))
     }
 
     #[inline]

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    ArgsStore, Color, Counter, Effort, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note, Notes,
-    Particulars, Rendition, Resource, Row, Samples, Schedule, StackId, Stacks, chart::Charter,
+    ArgsStore, Color, Counter, Effort, EventId, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note,
+    Notes, Particulars, Rendition, Resource, Row, Sample, Samples, Schedule, Slice, StackId, Stacks, chart::Charter,
 };
 
 pub struct Source {
@@ -50,6 +50,8 @@ pub struct Track {
     pub thread: Option<Key>,
     /// What the file's own tool numbers the thread.
     pub number: Option<u32>,
+    /// Its slices may run at the same time as each other and as any thread's.
+    pub is_async: bool,
     pub content: Content,
 }
 
@@ -70,6 +72,12 @@ impl Source {
     pub fn thread(&self, number: u32) -> (&Track, &History) {
         let track = &self.tracks[self.schedule.tracks[number as usize] as usize];
         (track, track.history().expect("threads are numbered before resources"))
+    }
+
+    /// `id` is of one of its slices or instants. The source that it names is ignored.
+    #[inline]
+    pub(crate) fn slice(&self, id: EventId) -> Slice {
+        self.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize)
     }
 
     pub fn cpu(&self, id: u32) -> Option<&Resource> {
@@ -119,6 +127,12 @@ impl Source {
     #[inline(always)]
     pub fn shown(&self, recorded: StackId) -> StackId {
         self.rendition.as_ref().map_or(recorded, |it| it.of_recorded[recorded.index()])
+    }
+
+    /// The innermost frame that is shown of a sample.
+    #[inline]
+    pub(crate) fn leaf(&self, sample: &Sample) -> Option<LabelId> {
+        self.shown_stacks().split(self.shown(sample.stack)).map(|(_, leaf)| leaf)
     }
 
     pub(crate) fn is_superseded(&self, label: LabelId) -> bool {
@@ -208,6 +222,8 @@ fn titled(name: &str, detail: &str) -> String {
 pub struct Totals {
     pub slices: u64,
     pub slice_duration: i128,
+    /// The CPU time of the outermost slices that have any. None if no slice has.
+    pub thread_time: Option<f64>,
     pub instants: u64,
     pub counter_points: u64,
 }

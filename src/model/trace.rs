@@ -64,6 +64,11 @@ impl Trace {
         self.sources.len() > 1
     }
 
+    /// Among the files of a build, each one's totals would only be in the way.
+    pub(crate) fn is_shown(&self, source: &Source, track: &Track) -> bool {
+        !(self.is_merged() && source.is_restating(track))
+    }
+
     /// All but a baseline. What is not a comparison is about these.
     pub(crate) fn own_sources(&self) -> impl Iterator<Item = (u32, &Source)> + Clone {
         self.sources().filter(|it| !self.seat(it.0).is_baseline)

@@ -6,7 +6,7 @@ use super::layout::Arrangement;
 use crate::{
     analysis::{
         CodeView, Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query,
-        Scale, Unfolding, Whereabouts,
+        Scale, TimeKinds, Unfolding, Whereabouts,
     },
     model::{Interval, Member, Placement, Presence, Presentation, TrackId, Window, sides_of},
     scene::Showing,
@@ -138,8 +138,8 @@ macro_rules! view_fields {
             /// Those that the user has written and then unticked.
             unused_formulas: Vec<String>,
             by: String,
-            /// What only encloses or awaits other work is in the sums too.
-            counts_idle: bool,
+            /// The kinds of time that are in the sums although they are not work.
+            counted: TimeKinds,
             table_order: Order,
             /// The columns that are shown if they are not by default, and the other way round.
             toggled_columns: Vec<Column>,

@@ -85,7 +85,11 @@ pub fn parallelism(it: &Parallelism) -> [String; 2] {
         true => (it.cpus, counted(it.cpus.into(), "CPU"), format!(", on {}", counted(it.cpus.into(), "CPU"))),
         false => {
             let peak = if most < it.threads as usize { format!(", and at most {most}") } else { String::new() };
-            (it.threads, format!("{threads} that did work"), peak)
+            let aside = match it.coordinators {
+                0 => String::new(),
+                count => format!(" (without {})", counted(count.into(), "coordinator")),
+            };
+            (it.threads, format!("{threads} that did work{aside}"), peak)
         }
     };
     let share = format!("{:.0}%", 100.0 * it.average() / f64::from(room));

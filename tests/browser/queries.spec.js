@@ -76,5 +76,5 @@ test('any trace takes the user\'s colours, by category too, and has its parallel
   await page.keyboard.press('Escape');
   await expect.poll(async () => viewer.pixel(await viewer.at('main', 0, 550))).toEqual([16, 32, 48, 255]);
   await viewer.tab('Parallelism');
-  await expect(page.locator('.verdict')).toContainText('On average 1.40 of 3 threads were busy, and at most 2: 47% parallelism.');
+  await expect(page.locator('.verdict')).toContainText('On average 1.20 of 3 threads were busy, and at most 2: 40% parallelism.');
 });

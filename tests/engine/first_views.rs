@@ -4,7 +4,7 @@
 use std::{fs, path::Path};
 
 use spanloom::{
-    analysis::{Column, Form, Order, Outline, Scale, outline},
+    analysis::{Column, Form, Order, Outline, Scale, TimeKind, TimeKinds, outline},
     model::Trace,
     view::{
         state::{Panel, SavedView},
@@ -62,7 +62,8 @@ fn each_format_opens_in_each_version_as_it_did() {
 fn the_defaults_of_version_1_never_change() {
     let first = |trace: Trace| first_view_of_version_1(&outline(&trace));
     let view = first(trace(&["X a 0+1"]));
-    assert_eq!((view.panel, view.drawer_open, view.counts_idle), (Panel::Table, true, false));
+    assert_eq!((view.panel, view.drawer_open), (Panel::Table, true));
+    assert_eq!(view.counted, TimeKinds::ALL.without(TimeKind::Idle));
     assert_eq!((view.table_order, view.code_style.thresholds), (Order::largest(Column::Own(0)), [75; 2]));
     // These are the columns that are hidden until they are toggled.
     assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);

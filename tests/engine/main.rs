@@ -45,6 +45,8 @@ mod stored;
 mod support;
 mod tables;
 mod text_profiles;
+mod thread_time;
+mod totals;
 mod tracks;
 mod waits;
 mod wakers;

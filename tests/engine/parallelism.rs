@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Coloring, Lens, Parallelism, Rule, Workload},
+    analysis::{Analyzer, Coloring, Lens, Parallelism, Rule, TimeKind, Workload},
     model::{Color, Interval},
     view::verdict,
 };
@@ -40,9 +40,16 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
         let workers = busy.iter().filter(|it| times.clone().any(|time| is_busy(it, time))).count();
 
         let range = Interval { start: times.start as i64, end: times.end as i64 };
-        let found =
-            parallelism(&events, &Workload { lens: None, said_to_wait: vec![("f1".into(), true)] }, Some(range));
-        assert_eq!((&found.by_count, found.threads as usize), (&by_count, workers), "seed {seed}");
+        let found = parallelism(
+            &events,
+            &Workload { said_to_wait: vec![("f1".into(), true)], ..Workload::default() },
+            Some(range),
+        );
+        assert_eq!(
+            (&found.by_count, (found.threads + found.coordinators) as usize),
+            (&by_count, workers),
+            "seed {seed}"
+        );
         assert!(found.serial.iter().map(|it| it.busy).sum::<i64>() <= *by_count.get(1).unwrap_or(&0), "seed {seed}");
     }
 }
@@ -71,7 +78,7 @@ fn serial_stretches_are_ranked_and_name_what_ran() {
 #[test]
 fn slices_that_overlap_on_one_thread_count_once_and_a_filter_chooses_the_work() {
     assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &Workload::default(), None).by_count, [0, 10_000]);
-    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), said_to_wait: Vec::new() };
+    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), ..Workload::default() };
     assert_eq!(parallelism(&BUILD, &workload, None).by_count, [700_000, 100_000, 200_000]);
 }
 
@@ -129,7 +136,7 @@ fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
     let text = format!(r#"[{wrapper},{{"ph":"X","name":"step","pid":1,"tid":1,"ts":10,"dur":30}}]"#);
     let (analyzer, mut request) = (Analyzer::new(open(text)), table_of(Lens::default(), ""));
     let all = listed(&analyzer, &request);
-    request.inquiry.is_without_idle = true;
+    request.inquiry.excluded = TimeKind::Idle.into();
     assert_eq!((all.len(), &all[1..]), (2, &listed(&analyzer, &request)[..]));
 }
 
@@ -137,7 +144,7 @@ fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
 fn without_idle_time_the_samples_of_a_halted_cpu_are_left_out() {
     let (analyzer, mut request) =
         (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Lens::default(), ""));
-    request.inquiry.is_without_idle = true;
+    request.inquiry.excluded = TimeKind::Idle.into();
     assert_eq!(listed(&analyzer, &request), ["work 1 1 1"]);
 }
 
@@ -146,8 +153,47 @@ fn work_within_an_idle_slice_stays_in_the_total_of_what_a_filter_keeps() {
     let analyzer = Analyzer::new(trace(&["X outer 0+100", "X (idle) 10+50", "X inner 20+10"]));
     let totals = ["", r#"name == "outer""#].map(|filter| {
         let mut request = table_of(filtered(filter), "");
-        request.inquiry.is_without_idle = true;
+        request.inquiry.excluded = TimeKind::Idle.into();
         listed(&analyzer, &request).remove(0)
     });
     assert_eq!(totals, ["outer 1 50000 60000"; 2]);
+}
+
+/// Thread 1 runs for 60 µs of 100, with a sample of `hash` and then two of `spin`.
+fn scheduled() -> Analyzer {
+    let head = |time: u32| format!("app 1 [000] 1.{time:06}:");
+    let switch = |time, from, to| {
+        let states = format!("prev_comm=app prev_pid={from} prev_prio=120 prev_state=S");
+        format!(
+            "app {from} [000] 1.{time:06}: sched:sched_switch: {states} ==> next_comm=app next_pid={to} next_prio=120\n\n"
+        )
+    };
+    let sample = |time, name| format!("{} 20000 cpu-clock:\n\t1 {name} (app)\n\t2 main (app)\n\n", head(time));
+    let text = [
+        switch(0, 0, 1),
+        sample(0, "hash"),
+        sample(20, "spin"),
+        sample(40, "spin"),
+        switch(60, 1, 0),
+        switch(100, 0, 2),
+    ];
+    Analyzer::new(open(text.concat()))
+}
+
+#[test]
+fn beside_a_schedulers_states_the_samples_say_what_a_filter_keeps_and_what_waits() {
+    let analyzer = scheduled();
+    let busy = |workload| complete(analyzer.parallelism(&workload, None)).unwrap().busy() / 1e3;
+    let with_filter = |filter| busy(Workload { lens: Some(filtered(filter)), ..Workload::default() });
+    assert_eq!([r#"name == "hash""#, r#"stack ~ "main""#, "tid == 1"].map(with_filter), [20.0, 60.0, 60.0]);
+    assert_eq!(busy(Workload { said_to_wait: vec![("spin".into(), true)], ..Workload::default() }), 20.0);
+}
+
+#[test]
+fn a_deep_stack_that_waits_at_every_level_is_described() {
+    let depth = 20_000;
+    let level =
+        |level| [format!("X work {}+{}", 2 * level, 4 * (depth - level)), format!("X wait {}+1", 2 * level + 1)];
+    let found = parallelism(&(0..depth).flat_map(level).collect::<Vec<_>>(), &Workload::default(), None);
+    assert_eq!((&*found.serial[0].ran[0].0, found.serial[0].ran[0].2), ("work", 3000 * depth));
 }

@@ -56,7 +56,7 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
     let stream = track_of(&analyzer.trace, 7);
     assert_eq!(path(&analyzer, stream, 105), ["1 0-90", "7 95-105"]);
     assert_eq!(path(&analyzer, stream, 65), ["1 0-10", "7 15-65"]);
-    let shares = |time, range| complete(analyzer.path_shares(Goal { row: None, track: stream, time }, range));
+    let shares = |time, range| complete(analyzer.path_shares(Goal { row: None, track: stream, time }, range, &[]));
     let listed =
         |shares: Shares| shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>();
     assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(links on their way) 5"]);

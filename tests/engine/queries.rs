@@ -146,7 +146,7 @@ fn a_file_reads_the_same_in_any_pieces_and_however_it_was_saved() {
 fn waiting_for_the_workers_is_not_busy_time() {
     let analyzer = Analyzer::new(open(query(Json2018)));
     let found = complete(analyzer.parallelism(&Workload::default(), None)).unwrap();
-    assert_eq!((&found.by_count[..], found.threads), (&[390_000, 450_000, 100_000][..], 3));
+    assert_eq!((&found.by_count[..], found.threads, found.coordinators), (&[390_000, 450_000, 100_000][..], 2, 1));
     assert_eq!((&*found.serial[0].ran[0].0, found.serial[0].busy), ("algebra.join", 300_000));
 }
 

@@ -119,7 +119,7 @@ fn the_critical_path_goes_through_the_children_that_were_awaited() {
     let shares = |name, time: i64| {
         let id = named(&analyzer.trace, name);
         let shares =
-            complete(analyzer.path_shares(Goal { track: id.track, time: 1000 * time, row: Some(id.row) }, None));
+            complete(analyzer.path_shares(Goal { track: id.track, time: 1000 * time, row: Some(id.row) }, None, &[]));
         shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>().join(", ")
     };
     assert_eq!(shares("a", 100), "a 60, d 40");
@@ -132,7 +132,8 @@ fn a_span_that_only_follows_its_parent_is_off_the_path_and_a_repeated_one_counts
     document["data"][0]["spans"][1]["references"][0]["refType"] = json!("FOLLOWS_FROM");
     let analyzer = Analyzer::new(open(document.to_string()));
     let root = named(&analyzer.trace, "a");
-    let shares = complete(analyzer.path_shares(Goal { track: root.track, time: 100_000, row: Some(root.row) }, None));
+    let shares =
+        complete(analyzer.path_shares(Goal { track: root.track, time: 100_000, row: Some(root.row) }, None, &[]));
     assert_eq!((shares.list.len(), notes(&analyzer.trace)), (1, vec!["repeated-span×1".into()]));
     assert_eq!(table(analyzer.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
 }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use spanloom::{
     analysis::{
         Analyzer, Choice, CodeView, Coloring, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick,
-        Place, Query, Rule, Transform, Visibility, Whereabouts, brief, outline,
+        Place, Query, Rule, TimeKinds, Transform, Visibility, Whereabouts, brief, outline,
     },
     model::{Interval, JavaView, NameForm, Placement, Presentation, Trace, TrackId, Window},
     view::{
@@ -180,7 +180,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
         said_to_wait: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
         lens: Lens { episodes: vec![(2, 2)], ..Lens::default() },
         panel: Panel::Parallelism,
-        counts_idle: true,
+        counted: TimeKinds::ALL,
         ..initial
     };
     let text = include_str!("../fixtures/view-1-queries.txt");
@@ -196,6 +196,8 @@ fn views_of_version_2_open_whole() {
     (expected.selection_is_newer, expected.pinned_scroll) = (true, 4.0);
     expected.unused_formulas = vec!["wall * 2".into()];
     expected.marks[1].interval = micros(-2, 800);
+    expected.counted = TimeKinds::NONE;
+    expected.other_views.iter_mut().for_each(|other| other.counted = TimeKinds::NONE);
     let other = &mut expected.other_views[0];
     (other.arrangement.is_by_links, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
     assert_opens_as(text, &expected, &outline);

@@ -282,7 +282,7 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
         for id in ids(trace) {
             let end = spanloom::analysis::details(trace, id).unwrap().brief.interval.end;
             assert!(story(trace, id).is_some() || id.row > 0 || trace.track(id.track).unwrap().history().is_none());
-            let shares = complete(analyzer.path_shares(Goal { row: None, track: id.track, time: end }, None));
+            let shares = complete(analyzer.path_shares(Goal { row: None, track: id.track, time: end }, None, &[]));
             assert!(shares.list.iter().map(|it| it.time).sum::<i64>() <= end, "seed {seed}");
         }
         let layout = Layout::new(&outline(trace), &Arrangement { summary: Some(4), ..Default::default() });

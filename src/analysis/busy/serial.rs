@@ -5,12 +5,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{Occupancy, levels::Level};
 use crate::{
-    model::{Color, Interval, LabelId, RowKind, Trace, TrackId},
+    analysis::{
+        batches::for_each_paced,
+        work::{IntervalSet, lanes},
+    },
+    model::{Color, Interval, LabelId, Trace, TrackId},
     store::{Pace, sorted_by},
 };
 
 const MOST_RANKED: usize = 20;
 const MOST_NAMED: usize = 3;
+/// Each batch goes through all the rows of a thread once.
+const MAX_PARTS_AT_ONCE: usize = 1 << 18;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Serial {
@@ -58,9 +64,17 @@ impl Ranking {
         let mut all = Vec::new();
         for (interval, busy) in self.longest {
             let (mut threads, mut times) = (HashMap::<u32, i64>::default(), HashMap::default());
-            for (part, Level { threads: thread, .. }) in occupancy.all.within(interval) {
-                *threads.entry(thread).or_default() += part.duration();
-                add_self_times(trace, occupancy.threads[thread as usize].telling, part, &mut times, pace).await;
+            let mut parts = occupancy.all.within(interval).peekable();
+            while parts.peek().is_some() {
+                let mut by_thread = HashMap::<u32, IntervalSet>::default();
+                for (part, Level { threads: thread, .. }) in parts.by_ref().take(MAX_PARTS_AT_ONCE) {
+                    *threads.entry(thread).or_default() += part.duration();
+                    let origin = trace.origin(occupancy.threads[thread as usize].telling.source);
+                    by_thread.entry(thread).or_default().push(part.shifted(origin));
+                }
+                for (thread, busy) in by_thread {
+                    add_self_times(trace, occupancy.threads[thread as usize].telling, &busy, &mut times, pace).await;
+                }
             }
             let named = times.into_iter().filter(|it| it.1 > 0).map(|((source, label), time)| {
                 let labels = &trace.source_at(source).labels;
@@ -76,25 +90,43 @@ impl Ranking {
     }
 }
 
+/// `busy` is on the clock of the track's source.
 async fn add_self_times(
     trace: &Trace,
     id: TrackId,
-    part: Interval,
+    busy: &IntervalSet,
     times: &mut HashMap<(u32, LabelId), i64>,
     pace: &mut Pace,
 ) {
-    let (part, rows) = (part.shifted(trace.origin(id.source)), trace.track(id).map_or(&[][..], |it| it.rows()));
-    for lane in rows.chunk_by(|_, below| below.has_parents()).filter(|lane| lane[0].kind != RowKind::Instants) {
-        let levels = lane.iter().map(|row| (row, row.overlapping(part))).take_while(|it| !it.1.is_empty());
+    let (source, parts) = (trace.source(id), busy.intervals());
+    let (Some(track), Some(first), Some(last)) = (trace.track(id), parts.first(), parts.last()) else { return };
+    let span = first.joined(*last);
+    let mut add = |label, time| *times.entry((id.source, label)).or_default() += time;
+    // A flame chart is not read, since it would have to be made first.
+    if let Some(samples) = track.samples() {
+        let [first, end] =
+            [span.start, span.end].map(|time| samples.list.partition_point(0, |sample| sample.time < time));
+        for_each_paced(first.saturating_sub(1)..end, 8, pace, |index| {
+            let sample = samples.list.at(index);
+            let time = busy.length_within(Interval { start: sample.time, end: sample.time + sample.duration });
+            source.leaf(&sample).inspect(|&leaf| add(source.labels.function_of(leaf), time));
+        })
+        .await;
+    }
+    for (_, lane) in lanes(track) {
+        let levels = lane.iter().map(|row| (row, row.overlapping(span))).take_while(|level| !level.1.is_empty());
         for (depth, (row, indexes)) in levels.enumerate() {
-            for slice in row.slices.range(indexes).filter(|it| it.is_counted() || it.is_unfinished()) {
-                let time = slice.interval().clipped(part).duration();
-                *times.entry((id.source, slice.label)).or_default() += time;
-                let parent = depth.checked_sub(1).map(|above| lane[above].slices.at(slice.parent as usize));
-                parent.inspect(|parent| *times.entry((id.source, parent.label)).or_default() -= time);
-                pace.after(8).await;
-            }
+            for_each_paced(indexes, 8, pace, |index| {
+                let slice = row.slices.at(index);
+                if slice.is_counted() || slice.is_unfinished() {
+                    let time = busy.length_within(slice.interval());
+                    add(slice.label, time);
+                    depth
+                        .checked_sub(1)
+                        .inspect(|&above| add(lane[above].slices.at(slice.parent as usize).label, -time));
+                }
+            })
+            .await;
         }
     }
-    pace.after(16).await;
 }

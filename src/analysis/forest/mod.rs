@@ -5,18 +5,19 @@
 //! ancestors, whether or not the filter keeps those.
 
 mod calls;
+mod thread_time;
 
-use std::ops::Range;
-
+use self::thread_time::ThreadTimes;
 use super::{
     keys::{Grouping, KeyId},
     language::{Evaluator, Owner, Subject},
-    measures::{COUNT, FILTERED_OUT, UNFINISHED},
+    measures::{COUNT, FILTERED_OUT, SliceSums, UNFINISHED},
     observer::{Observer, SAMPLES_ROW, Seen},
     places::Places,
     profile::Profile,
     refusal::{MOST_STACKS, Refusal},
     walk::Walk,
+    work::{IntervalSet, LaneId, TimeKind, TimeKinds, Work},
 };
 use crate::{
     model::{ArgsId, EventId, Interval, Metric, RowKind, Sample, Samples, Slice, StackId, TrackId, Unit},
@@ -25,6 +26,9 @@ use crate::{
 
 pub struct Forest<'a, 'p> {
     pub places: Places<'a>,
+    /// It is needed only if anything is excluded.
+    pub work: Option<&'a Work>,
+    pub excluded: TimeKinds,
     pub grouping: &'a Grouping,
     pub profile: &'p mut Profile,
     pub filter: Option<Evaluator<'a>>,
@@ -45,6 +49,18 @@ struct Parent {
     kept: StackId,
     /// The sum that its time went to, and that its children's must be taken from.
     cell: u32,
+    /// Likewise for the CPU time of the nearest slice that has any.
+    cpu_cell: u32,
+}
+
+/// How the slices of one run of nested rows are weighed.
+struct Weighing<'a> {
+    first_row: usize,
+    /// The place of wall time among the sums, or none for instants, which weigh nothing.
+    wall: Option<usize>,
+    /// Time that does not count.
+    masks: Vec<&'a IntervalSet>,
+    thread_cpu: Option<(SliceSums, ThreadTimes)>,
 }
 
 /// What the events of one track share.
@@ -101,6 +117,9 @@ impl<'a> Forest<'a, '_> {
         let Some(wall) = self.profile.measures.place_of(Metric::WALL).filter(|_| owner.track.has_own_slices()) else {
             return Ok(());
         };
+        if owner.track.is_async && self.excluded.contains(TimeKind::Async) {
+            return Ok(());
+        }
         let is_plain = self.filter.is_none() && self.observer.is_none() && matches!(self.grouping, Grouping::Frames(_));
         let wants_instants = self.observer.as_ref().is_some_and(|observer| observer.with_instants);
         let mut first_row = 0;
@@ -109,8 +128,21 @@ impl<'a> Forest<'a, '_> {
             let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
             let is_walked = if wall.is_some() { !owner.source.has_calls() } else { wants_instants };
             let mut walk = Walk::new(if is_walked { rows } else { &[] }, self.range);
+            let masks =
+                self.work.map_or(&[][..], |work| work.masks(LaneId { track: id.index, first_row: first_row as u32 }));
+            let weighing = Weighing {
+                first_row,
+                wall,
+                masks: masks
+                    .iter()
+                    .filter(|mask| self.excluded.contains(mask.kind))
+                    .map(|mask| &mask.intervals)
+                    .collect(),
+                thread_cpu: self.profile.measures.thread_cpu.map(|sums| (sums, ThreadTimes::new(rows, self.range))),
+            };
+            let is_plain = is_plain && weighing.masks.is_empty() && weighing.thread_cpu.is_none();
             let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
-            while let Some(steps) = add_block(self, &mut walk, &lane, first_row, wall) {
+            while let Some(steps) = add_block(self, &mut walk, &lane, &weighing) {
                 self.check_size()?;
                 pace.after(steps + 1).await;
             }
@@ -119,16 +151,16 @@ impl<'a> Forest<'a, '_> {
         Ok(())
     }
 
-    /// `wall` is the place of that metric among the sums, or none for instants, which weigh nothing. `IS_PLAIN` says
-    /// that every slice is kept under its own stack, and that nobody observes.
+    /// `IS_PLAIN` says that every slice is kept under its own stack and weighs just its time, and that nobody observes.
     #[inline(never)]
     fn add_slices<const IS_PLAIN: bool>(
         &mut self,
         walk: &mut Walk<Parent>,
         lane: &Lane<'a, '_>,
-        first_row: usize,
-        wall: Option<usize>,
+        weighing: &Weighing,
     ) -> Option<usize> {
+        let Weighing { first_row, wall, ref masks, ref thread_cpu } = *weighing;
+        let excludes_unfinished = self.excluded.contains(TimeKind::Unfinished);
         let (range, stride, own_time) = (self.range, self.profile.stride(), wall.unwrap_or(FILTERED_OUT));
         let (side, offset) = (self.side, self.profile.measures.offset(self.side));
         walk.advance(
@@ -138,7 +170,11 @@ impl<'a> Forest<'a, '_> {
                     return parent;
                 }
                 let (stack, place) = self.places.of_slice(parent.stack, slice.label, self.profile);
-                let weight = slice.end().min(range.end) - slice.start.max(range.start);
+                let length = slice.end().min(range.end) - slice.start.max(range.start);
+                let masked = || masks.iter().map(|mask| mask.length_within(slice.interval().clipped(range))).sum();
+                let weight = length - if IS_PLAIN { 0 } else { masked() };
+                // It is still a call, and its finished children are still in its total.
+                let has_no_length = excludes_unfinished & slice.is_unfinished();
                 let place = place.filter(|_| (weight > 0) | (slice.duration == 0));
                 let is_call = place.is_some_and(|place| place.is_call) && (IS_PLAIN || wall.is_some());
                 let mut kept = place.map(|place| place.stack);
@@ -150,12 +186,12 @@ impl<'a> Forest<'a, '_> {
                     };
                     kept = self.judge(lane, stack, facts, by_frames, parent.kept);
                     if let (Some(observer), Some(kept)) = (&mut self.observer, kept) {
-                        let (id, call_of) =
-                            (EventId::new(lane.id, first_row + depth, index), is_call.then(|| self.profile.key(kept)));
+                        let id = EventId::new(lane.id, first_row + depth, index);
+                        let call_of = (is_call && !has_no_length).then(|| self.profile.key(kept));
                         (observer.see)(Seen {
                             id,
                             start: slice.start - self.origin,
-                            weight: weight as f64,
+                            weight: length as f64,
                             call_of,
                             side,
                         });
@@ -164,15 +200,25 @@ impl<'a> Forest<'a, '_> {
                 let around = kept.unwrap_or(if place.is_some() { parent.kept } else { StackId::EMPTY });
                 let (first_cell, cells) = (around.index() * stride + offset, self.profile.cells());
                 let cell = first_cell + if kept.is_some() { own_time } else { FILTERED_OUT };
+                let cell = if has_no_length { Parent::default().cell as usize } else { cell };
                 cells[cell] += weight as f64;
                 cells[parent.cell as usize] -= weight as f64;
+                let mut cpu_cell = parent.cpu_cell;
+                if !IS_PLAIN
+                    && let Some((sums, times)) = thread_cpu
+                    && let Some(time) = times.of(slice, depth, index)
+                {
+                    cpu_cell = (first_cell + if kept.is_some() { sums.own } else { sums.filtered_out }) as u32;
+                    cells[cpu_cell as usize] += time;
+                    cells[parent.cpu_cell as usize] -= time;
+                }
                 if kept.is_some() && is_call {
                     cells[first_cell + COUNT] += 1.0;
                     if slice.is_unfinished() {
                         cells[first_cell + UNFINISHED] += 1.0;
                     }
                 }
-                Parent { stack, kept: kept.unwrap_or(parent.kept), cell: cell as u32 }
+                Parent { stack, kept: kept.unwrap_or(parent.kept), cell: cell as u32, cpu_cell }
             },
         )
     }
@@ -194,8 +240,12 @@ impl<'a> Forest<'a, '_> {
         let range = if samples.is_timed { self.range } else { Interval::ALL };
         let [first, end] =
             [range.start, range.end].map(|time| samples.list.partition_point(0, |sample| sample.time < time));
+        let work = self.work.filter(|_| self.excluded.contains(TimeKind::Wait));
+        let is_wait = work.map(|work| work.sample_test(lane.owner.source, samples));
         for start in (first.saturating_sub(1)..end).step_by(1024) {
-            self.add_some_samples(lane, samples, start..end.min(start + 1024), range, &summed);
+            let indexes = start..end.min(start + 1024);
+            let indexes = indexes.filter(|&index| !is_wait.as_ref().is_some_and(|test| test(&samples.list.at(index))));
+            self.add_some_samples(lane, samples, indexes, range, &summed);
             pace.after(1024).await;
         }
     }
@@ -206,7 +256,7 @@ impl<'a> Forest<'a, '_> {
         &mut self,
         lane: &Lane<'a, '_>,
         samples: &Samples,
-        indexes: Range<usize>,
+        indexes: impl Iterator<Item = usize>,
         range: Interval,
         summed: &[Summed],
     ) {

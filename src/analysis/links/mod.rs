@@ -4,6 +4,7 @@ mod affinity;
 mod arrivals;
 mod calls;
 mod chain;
+mod inferred;
 mod passed;
 mod path;
 mod shares;
@@ -69,7 +70,10 @@ impl Analyzer {
             }
             match self.family(goal.track.source).await {
                 Some(family) => calls::path_to(&family, goal, self.trace.origin(goal.track.source)),
-                None => path::to(&self.trace, &*self.arrivals(goal.track.source).await, goal).await,
+                None => {
+                    let (arrivals, work) = (self.arrivals(goal.track.source).await, self.work(&[]).await);
+                    path::to(&self.trace, &arrivals, &work[goal.track.source as usize], goal).await
+                }
             }
         };
         self.shelf.last(1).surely(&goal, make).await
@@ -81,7 +85,8 @@ impl Analyzer {
     }
 
     /// What the time of a critical path went on.
-    pub async fn path_shares(&self, goal: Goal, range: Option<Interval>) -> Shares {
-        shares::of(&self.trace, &self.path(goal).await, range.unwrap_or(Interval::ALL)).await
+    pub async fn path_shares(&self, goal: Goal, range: Option<Interval>, said_to_wait: &[(String, bool)]) -> Shares {
+        let (path, work) = (self.path(goal).await, self.work(said_to_wait).await);
+        shares::of(&self.trace, &work, &path, range.unwrap_or(Interval::ALL)).await
     }
 }

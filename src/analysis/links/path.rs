@@ -6,10 +6,14 @@ use super::{
     Goal,
     arrivals::{Arrivals, outermost},
     chain,
+    inferred::Inferred,
 };
 use crate::{
-    analysis::waits::{as_phase, culprit_at},
-    model::{Content, EventId, Interval, Link, LinkKind, Row, RowKind, Source, Trace, TrackId, Window},
+    analysis::{
+        waits::{as_phase, culprit_at},
+        work::Work,
+    },
+    model::{Content, EventId, Interval, Link, LinkKind, Row, RowKind, Slice, Source, Trace, TrackId, Window},
     store::Pace,
 };
 
@@ -33,12 +37,14 @@ impl Leg {
 }
 
 /// A flow matters only if its target had nothing else to do until then. A kernel that is launched long before its stream
-/// is free has waited for the kernels ahead of it, and not for its launch.
-fn held_up(rows: &[Row], link: &Link) -> bool {
+/// is free has waited for the kernels ahead of it, and not for its launch. A wait is nothing to do.
+fn held_up(rows: &[Row], work: &Work, link: &Link) -> bool {
     let flight = Interval::between(link.from_time, link.to_time);
     let ends_in_flight = |row: &Row| {
         let ended = row.slices.partition_point(0, |slice| slice.end() <= flight.end && slice.start < flight.end);
-        row.slices.get(ended.wrapping_sub(1)).is_some_and(|slice| slice.duration > 0 && slice.end() > flight.start)
+        let was_waiting = |slice: &Slice| slice.start <= flight.start && !work.activity(slice.label).is_work();
+        let last = row.slices.get(ended.wrapping_sub(1));
+        last.is_some_and(|slice| slice.duration > 0 && slice.end() > flight.start && !was_waiting(&slice))
     };
     let was_mostly_idle = |row: &Row| {
         let all = row.overlapping(flight);
@@ -78,11 +84,13 @@ fn start_of(trace: &Trace, source: &Source, Goal { track, time, .. }: Goal) -> O
 }
 
 /// In time order, from the start of the trace.
-pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
+pub async fn to(trace: &Trace, arrivals: &Arrivals, work: &Work, goal: Goal) -> Vec<Leg> {
     let (source, origin) = (trace.source(goal.track), trace.origin(goal.track.source));
     let (mut legs, mut pace, mut time) = (Vec::new(), Pace::default(), goal.time + origin);
     // Links that are simultaneous, or that run backwards, must not be followed twice.
     let mut is_followed = vec![false; source.links.count()];
+    let inferred = Inferred::new(source, work, arrivals, &mut pace).await;
+    let mut is_inferred_followed = vec![false; inferred.count()];
     let tracks_of = |index: u32| {
         let (own, later) = (&source.tracks[index as usize], source.tracks[index as usize + 1..].iter().take(2));
         1 + later.take_while(|it| own.thread.is_some() && (it.thread, &it.name) == (own.thread, &own.name)).count()
@@ -109,14 +117,35 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, goal: Goal) -> Vec<Leg> {
     while let Some(place @ (index, row, slice)) = next {
         let track = &source.tracks[index as usize];
         let (mut examined, link) = (0, |index: u32| source.links.at(index as usize));
+        let dependency = inferred.until(index, time).find(|(number, _)| !is_inferred_followed[*number]);
         let arrival = match &track.content {
             _ if is_by_inputs => last_input(place).filter(|it| !is_followed[it.1 as usize]),
             Content::Resource(_) => arrivals.setting_off(source, place, time).filter(|it| !is_followed[it.1 as usize]),
-            _ => arrivals.until(index, time).iter().rev().copied().find(|&(_, index)| {
-                examined += 1;
-                !is_followed[index as usize] && held_up(track.rows(), &link(index))
-            }),
+            _ => {
+                // A link that left before the track was free to go on did not hold it up.
+                let free_since = dependency.map_or(i64::MIN, |(_, dependency)| dependency.time);
+                let recent = arrivals.until(index, time).iter().rev().copied();
+                recent.take_while(|&(time, _)| time >= free_since).find(|&(_, index)| {
+                    examined += 1;
+                    let link = link(index);
+                    !is_followed[index as usize] && link.from_time >= free_since && held_up(track.rows(), work, &link)
+                })
+            }
         };
+        if let Some((number, dependency)) = dependency.filter(|_| arrival.is_none()) {
+            legs.push(Leg {
+                is_one_row: false,
+                track: TrackId { index, ..goal.track },
+                tracks: tracks_of(index),
+                rows: [dependency.to_row, row],
+                interval: Interval { start: dependency.time, end: time }.shifted(-origin),
+            });
+            is_inferred_followed[number] = true;
+            let EventId { track, row, index } = dependency.from;
+            (next, time) = (Some((track.index, row, index)), dependency.time);
+            pace.after(16 + 16 * examined).await;
+            continue;
+        }
         let first = || match is_by_inputs || track.resource().is_some() {
             true => Some(track.rows()[row as usize].slices.at(slice as usize).start),
             // Nobody knows how long a first sleep was.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Leg;
 use crate::{
-    analysis::{Brief, brief},
+    analysis::{Brief, brief, work::Work},
     model::{Color, EventId, Interval, LinkKind, Phase, RowKind, Source, ThreadState, Trace, Track, TrackId},
     store::{Pace, sorted_by},
 };
@@ -19,6 +19,8 @@ pub struct Shares {
     pub list: Vec<Share>,
     /// The part of that length from the end of one step to the start of the next.
     pub between: i64,
+    /// The part of it in slices that wait for something which the file does not show.
+    pub waiting: i64,
     /// From the end of the path back: the event at which it leaves each track, and how long it was on that track.
     pub hops: Vec<(Brief, i64)>,
     pub hop_count: usize,
@@ -36,11 +38,20 @@ pub struct Share {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct What<'a> {
-    is_awaited: bool,
+    role: Role,
     name: &'a str,
 }
 
-const GAP: What = What { is_awaited: false, name: "(between slices)" };
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Role {
+    Work,
+    /// A scheduler's state, named for its cause.
+    Awaited,
+    /// A slice that is no work.
+    Wait,
+}
+
+const GAP: What = What { role: Role::Work, name: "(between slices)" };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Sum {
@@ -48,26 +59,30 @@ struct Sum {
     longest: (i64, Option<EventId>),
 }
 
-fn describe<'a>(source: &'a Source, track: &Track, id: EventId) -> (What<'a>, Color) {
+fn describe<'a>(source: &'a Source, work: &Work, track: &Track, id: EventId) -> (What<'a>, Color) {
     let label = track.rows()[id.row as usize].slices.at(id.index as usize).label;
-    let (is_awaited, name, color) = match track.history().map(|history| history.phases.at(id.index as usize)) {
+    let (role, name, color) = match track.history().map(|history| history.phases.at(id.index as usize)) {
         Some(Phase { cause: Some(cause), .. }) => {
             let cause = &source.schedule.causes[cause as usize];
-            (true, &*cause.name, cause.kind.color())
+            (Role::Awaited, &*cause.name, cause.kind.color())
         }
-        Some(Phase { state: state @ ThreadState::Runnable, .. }) => (true, "a CPU", state.color()),
-        Some(Phase { state, .. }) => (false, state.name(), state.color()),
-        None => (false, source.labels.name(label), source.labels.get(label).color),
+        Some(Phase { state: state @ ThreadState::Runnable, .. }) => (Role::Awaited, "a CPU", state.color()),
+        Some(Phase { state, .. }) => (Role::Work, state.name(), state.color()),
+        None => {
+            let role = if work.activity(label).is_work() || !track.has_own_slices() { Role::Work } else { Role::Wait };
+            (role, source.labels.name(label), source.labels.get(label).color)
+        }
     };
-    (What { is_awaited, name }, color)
+    (What { role, name }, color)
 }
 
-/// A slice counts without its children. Only what lies in `range` counts.
-pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
+/// A slice counts without its children. Only what lies in `range` counts. `work` is by source.
+pub async fn of(trace: &Trace, work: &[Work], legs: &[Leg], range: Interval) -> Shares {
     let (mut sums, mut pace) = (HashMap::<(TrackId, What), Sum>::default(), Pace::default());
     let within = legs.iter().filter(|leg| leg.interval.end >= range.start && leg.interval.start <= range.end);
     for leg in within.clone() {
         let (source, Some(track)) = (trace.source(leg.track), trace.track(leg.track)) else { continue };
+        let work = &work[leg.track.source as usize];
         let during = leg.interval.clipped(range).shifted(trace.origin(leg.track.source));
         sums.entry((leg.track, GAP)).or_default().time += during.duration();
         let outermost = || track.rows().iter().position(|row| row.kind != RowKind::Instants);
@@ -83,9 +98,10 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
                 let (slice, id) = (row.slices.at(index), EventId::new(leg.track, number, index));
                 let time = slice.interval().clipped(during).duration();
                 let parent = (number > first).then(|| EventId::new(leg.track, number - 1, slice.parent as usize));
-                sums.entry((leg.track, parent.map_or(GAP, |it| describe(source, track, it).0))).or_default().time -=
-                    time;
-                let sum = sums.entry((leg.track, describe(source, track, id).0)).or_default();
+                sums.entry((leg.track, parent.map_or(GAP, |it| describe(source, work, track, it).0)))
+                    .or_default()
+                    .time -= time;
+                let sum = sums.entry((leg.track, describe(source, work, track, id).0)).or_default();
                 *sum = Sum { time: sum.time + time, longest: sum.longest.max((time, Some(id))) };
                 pace.after(8).await;
             }
@@ -96,8 +112,13 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
     let sums = sorted_by(sums.into_iter().filter(|it| it.1.time > 0).collect(), |a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)));
     let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, What), Sum)| {
         let (source, track) = (trace.source(id), &trace.source(id).tracks[id.index as usize]);
-        let color = longest.map_or(Color::LIGHT_GREY, |id| describe(source, track, id).1);
-        let what = if what.is_awaited { format!("waiting for {}", what.name) } else { what.name.into() };
+        let color =
+            longest.map_or(Color::LIGHT_GREY, |id| describe(source, &work[id.track.source as usize], track, id).1);
+        let what = match what.role {
+            Role::Work => what.name.into(),
+            Role::Awaited => format!("waiting for {}", what.name),
+            Role::Wait => format!("waiting in {}", what.name),
+        };
         Share { track: track.title(), what, color, time, longest }
     };
     let flights = legs.windows(2).map(|pair| Interval { start: pair[0].interval.end, end: pair[1].interval.start });
@@ -125,6 +146,7 @@ pub async fn of(trace: &Trace, legs: &[Leg], range: Interval) -> Shares {
     Shares {
         list: sorted_by(all.collect(), |a, b| b.time.cmp(&a.time)),
         between,
+        waiting: sums.iter().filter(|((_, what), _)| what.role == Role::Wait).map(|(_, sum)| sum.time).sum(),
         hops: within.clone().rev().take(MOST_HOPS).filter_map(hop).collect(),
         hop_count: within.count(),
     }

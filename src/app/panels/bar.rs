@@ -5,22 +5,24 @@ use spanloom::{model::Metric, view::units::amount};
 
 use super::{
     comparison::{self, side_titles},
+    counting::Counting,
     crumbs::crumbs,
     libraries::libraries_button,
     naming::frames_button,
 };
 use crate::{
     state::{Panel, Viewer},
-    widgets::{action, button, checkbox, group, live, muted, select},
+    widgets::{action, button, group, live, muted, select},
 };
 
 /// Below this many samples, chance moves a share by several points.
 const FEW_SAMPLES: f64 = 100.0;
 
 pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) -> AnyView {
+    let counting = Counting::new(viewer);
     let metric = live(move || {
         let metrics = viewer.outline(|outline| outline.summary.metrics.clone());
-        (metrics.len() > 1).then(|| metric_select(viewer, metrics)).into_iter().collect()
+        (metrics.len() > 1).then(|| metric_select(viewer, counting, metrics)).into_iter().collect()
     });
     let libraries = live(move || {
         Vec::from_iter(viewer.outline(|it| !it.summary.libraries.is_empty()).then(|| libraries_button(viewer)))
@@ -29,9 +31,8 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
     actions.splice(..0, [live(move || Vec::from_iter(has_code.get().then(|| frames_button(viewer)))), libraries]);
     let caution = Signal::derive(move || {
         let samples = viewer.outline(|it| it.summary.samples());
-        let is_exact =
-            |it: &String| [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU].contains(&&**it);
-        let is_sampled = !viewer.measures_slices() && !viewer.view.measures.read().first().is_some_and(is_exact);
+        let metric = viewer.view.measures.read().first().cloned().unwrap_or_default();
+        let is_sampled = viewer.outline(|outline| outline.summary.sampled_metrics.contains(&metric));
         let is_rough = is_sampled && samples > 0.0 && samples < FEW_SAMPLES;
         if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
@@ -39,12 +40,8 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
         let panel = viewer.view.panel.get();
         (viewer.is_comparing() && panel != Panel::Events).then(|| (panel, side_titles(viewer)))
     });
-    // A list of events adds nothing up.
-    let has_idle =
-        Memo::new(move |_| viewer.outline(|it| it.summary.has_idle) && viewer.view.panel.get() != Panel::Events);
-    let idle = live(move || Vec::from_iter(has_idle.get().then(|| idle_button(viewer))));
     let parts = [metric].into_iter().chain(controls).chain([
-        idle,
+        counting.switches(),
         live(move || {
             sides.get().map(|(panel, titles)| comparison::controls(viewer, panel, titles)).unwrap_or_default()
         }),
@@ -55,18 +52,14 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
     group("panel-bar analysis-bar", parts.collect())
 }
 
-fn idle_button(viewer: Viewer) -> AnyView {
-    const HINT: &str =
-        "Also count what is pale on the timeline: idle samples, and slices that only enclose or await other work";
-    let counts_idle = viewer.view.counts_idle;
-    let switch = checkbox("Idle time".into(), counts_idle.into(), action(move || counts_idle.update(|it| *it ^= true)));
-    view! { <span title=HINT>{switch}</span> }.into_any()
-}
-
-fn metric_select(viewer: Viewer, metrics: Vec<Metric>) -> AnyView {
+fn metric_select(viewer: Viewer, counting: Counting, metrics: Vec<Metric>) -> AnyView {
     let measures = viewer.view.measures;
-    let options =
-        metrics.into_iter().map(|it| (it.name.clone(), format!("{} · {}", it.name, amount(it.total, it.unit))));
+    let option = move |metric: &Metric| {
+        let total = counting.total(metric).map(|total| amount(total, metric.unit));
+        let parts = [Some(metric.title()), total.as_deref(), metric.meaning()];
+        (metric.name.clone(), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+    };
+    let options = Memo::new(move |_| metrics.iter().map(option).collect::<Vec<_>>());
     let choose = move |name: String| {
         measures.update(|measures| match measures.iter().position(|it| *it == name) {
             Some(place) => measures.swap(0, place),
@@ -74,7 +67,7 @@ fn metric_select(viewer: Viewer, metrics: Vec<Metric>) -> AnyView {
         });
     };
     let value = Signal::derive(move || measures.read().first().cloned().unwrap_or_default());
-    select("Metric".into(), options.collect::<Vec<_>>().into(), value, Callback::new(choose))
+    select("Metric".into(), options.into(), value, Callback::new(choose))
 }
 
 /// The flame graph and the call tree turn over together.

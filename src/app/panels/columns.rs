@@ -103,8 +103,9 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
     let error = RwSignal::new(None);
     let toggle = move |measure: &str| error.set(viewer.toggle_measure(measure).err());
     let measure = move |text: String| {
-        let (read, label) =
-            (text.clone(), split_name(&text).map_or(text.clone(), |(name, body)| format!("{name} = {}", body.trim())));
+        let title = viewer.outline(|outline| outline.summary.metric(&text).map(|metric| metric.title().to_owned()));
+        let formula = split_name(&text).map(|(name, body)| format!("{name} = {}", body.trim()));
+        let (read, label) = (text.clone(), title.or(formula).unwrap_or_else(|| text.clone()));
         checkbox(
             label,
             Signal::derive(move || {

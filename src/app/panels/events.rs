@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Inquiry, Line, Listing, Order},
+    analysis::{Column, Inquiry, Line, Listing, Order, TimeKinds},
     view::units::{count, counted},
 };
 
@@ -23,7 +23,7 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let columns = [start, viewer.measure_columns(&[Column::Total]), vec![Column::Track, Column::Stack]];
         shown.get().then(|| {
             (
-                Inquiry { is_without_idle: false, ..viewer.view.inquiry(String::new()) },
+                Inquiry { excluded: TimeKinds::NONE, ..viewer.view.inquiry(String::new()) },
                 Listing::Events(viewer.view.sought_in_names()),
                 columns.concat(),
             )

@@ -170,7 +170,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
                 {heading.color.map(|color| view! { <Swatch viewer color /> })}
                 <span class="line-name">{title_of(heading)}</span>
                 {line.novelty.map(novelty_tag)}
-                {(line.unfinished > 0).then(|| view! { <span class="tag" title="These are counted up to the end of the trace">{count(line.unfinished.into())} " unfinished"</span> })}
+                {(line.unfinished > 0).then(|| view! { <span class="tag" title="The trace ends before these do. Their own time counts only if Unfinished slices is ticked.">{count(line.unfinished.into())} " unfinished"</span> })}
                 <span class="line-detail muted">{heading.detail.clone()}</span>
             </span>
         }

@@ -9,6 +9,7 @@ mod changes;
 mod color_map;
 mod columns;
 mod comparison;
+mod counting;
 mod crumbs;
 mod drawer;
 mod episodes;

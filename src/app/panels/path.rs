@@ -24,9 +24,11 @@ fn length(shares: &Shares) -> i64 {
 }
 
 fn bar(viewer: Viewer, end: Goal, shares: Option<&Shares>) -> Vec<AnyView> {
-    let parts = shares.map_or(String::new(), |it| match (duration((length(it) - it.between) as f64), it.between) {
-        (whole, 0) => format!(": {whole}"),
-        (within, between) => format!(": {within} in its steps, {} between them", duration(between as f64)),
+    let parts = shares.map_or(String::new(), |it| {
+        let work = duration((length(it) - it.between - it.waiting) as f64);
+        let rest = [(it.between, "between them"), (it.waiting, "waiting")].into_iter().filter(|(time, _)| *time > 0);
+        let rest: String = rest.map(|(time, what)| format!(", {} {what}", duration(time as f64))).collect();
+        if rest.is_empty() { format!(": {work}") } else { format!(": {work} in its steps{rest}") }
     });
     let clear = text_button("Clear", "Stop lighting the path (Esc)", action(move || viewer.clear_path()));
     vec![
@@ -66,7 +68,8 @@ fn body(viewer: Viewer, shares: &Shares) -> Vec<AnyView> {
 pub fn path_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let goal = viewer.view.goal;
     let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        Some(SharesOf(goal.get().filter(|_| shown.get())?, viewer.view.range.get()))
+        let goal = goal.get().filter(|_| shown.get())?;
+        Some(SharesOf { goal, range: viewer.view.range.get(), said_to_wait: viewer.view.said_to_wait.get() })
     })
     .holding_up(viewer);
     live(move || match goal.get() {

@@ -61,7 +61,7 @@ pub fn read(
     builder: &mut Builder,
 ) {
     let (table, track) = (Table::new(thread.get("markers")), builder.declare_track());
-    let berth = Berth { detail: thread.get("name").text(), ..Berth::new(Home::Thread(id), "Markers") };
+    let berth = Berth { detail: thread.get("name").text(), is_async: false, ..Berth::new(Home::Thread(id), "Markers") };
     builder.place_declared(track, berth);
     for_each(0..table.len, |row| {
         let (cell, offset) = (|name| table.cell(name, Some(row)), table.offset + row as u64);

@@ -52,6 +52,9 @@ pub fn read(
     let (weight_of, cpu_of) =
         (declare(main), cpu_use(&units.get("threadCPUDelta").text()).filter(|_| has_cpu).map(declare));
     (builder.metrics.preferred, builder.metrics.is_main) = (weight_of.0, true);
+    if main.0 == Metric::SAMPLES {
+        builder.metrics.mark_wall_clock(weight_of.0);
+    }
 
     // In a profile of sizes, a sample's time is a place in a file.
     let is_timed = units.get("time").text() != "bytes";

@@ -141,6 +141,9 @@ impl Reader for Log {
         let (mut origin, mut compilations) = (0, HashMap::default());
         for steps in builds {
             let interval = Interval { start: 0, end: length(&steps) }.shifted(origin);
+            let previous_end = builder.particulars.episodes.last().map(|build| build.interval.end);
+            let start = origin + steps.iter().map(|step| step.interval.start).min().unwrap_or(0);
+            builder.particulars.gaps.extend(previous_end.map(|end| Interval { start: end, end: start }));
             report(steps, interval, &mut compilations, builder);
             origin = interval.end + (gap / MILLISECOND).max(1) * MILLISECOND;
         }

@@ -61,6 +61,7 @@ pub struct Sequence {
     /// Before there were tracks, a sequence was one thread's, and its times were steps of microseconds.
     pub thread: Option<Identified>,
     pub microseconds: Option<i64>,
+    pub thread_microseconds: i64,
     /// That of its latest track descriptor that has one.
     pub described_thread: Option<Identified>,
 }
@@ -93,7 +94,8 @@ impl Sequence {
     }
 
     pub fn set_thread(&mut self, descriptor: &[u8], thread: Identified) -> Decoded {
-        decode!(descriptor => reference_time = 6);
+        decode!(descriptor => reference_time = 6, reference_thread_time = 7);
+        self.thread_microseconds = reference_thread_time.int();
         (self.thread, self.microseconds) = (Some(thread), Some(reference_time.int()));
         Ok(())
     }

@@ -173,7 +173,7 @@ impl Tracks {
         route
     }
 
-    /// `values` are the sequence's, for counters that are given in steps.
+    /// `values` are the sequence's, for counters that are given in steps. If the counter is a thread's CPU clock, gives its time.
     #[inline(always)]
     pub fn reading(
         &mut self,
@@ -182,14 +182,17 @@ impl Tracks {
         values: &mut HashMap<u64, f64>,
         offset: u64,
         builder: &mut Builder,
-    ) {
+    ) -> Option<i64> {
         match self.counters.get(&uuid) {
             Some(&place) => self.scaled_reading(place, reading, values, offset, builder),
             None if self.descriptors.contains_key(&uuid) => {
                 let place = self.add_counter(uuid, reading.0, builder);
-                self.scaled_reading(place, reading, values, offset, builder);
+                self.scaled_reading(place, reading, values, offset, builder)
             }
-            None => self.early_readings.push((uuid, reading, offset)),
+            None => {
+                self.early_readings.push((uuid, reading, offset));
+                None
+            }
         }
     }
 
@@ -201,7 +204,7 @@ impl Tracks {
         values: &mut HashMap<u64, f64>,
         offset: u64,
         builder: &mut Builder,
-    ) {
+    ) -> Option<i64> {
         /// Over less time, rounding would make a rate wild.
         const LEAST_STRETCH: i64 = 1_000_000;
         let Shown { id, uuid, scale, since, .. } = &mut self.shown[place];
@@ -225,6 +228,7 @@ impl Tracks {
             }
             _ => {}
         }
+        scale.is_cpu_time.then_some(value as i64)
     }
 
     #[inline(never)]

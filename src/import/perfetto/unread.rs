@@ -28,7 +28,7 @@ const KERNEL_NAMES: &str = "12:cpu_frequency_limits 13:cpu_idle 16:clock_set_rat
     51:binder_transaction_received 57:workqueue_execute_end 58:workqueue_execute_start \
     113:suspend_resume 313:rss_stat 326:oom_score_adj_update 327:generic 329:sys_enter 330:sys_exit \
     332:gpu_frequency 491:sched_migrate_task";
-const ARGUMENT_NAMES: &str = "2:thread_time_delta_us 17:thread_time_absolute_us 24:cc_scheduler_state 28:chrome_histogram_sample \
+const ARGUMENT_NAMES: &str = "24:cc_scheduler_state 28:chrome_histogram_sample \
     29:chrome_latency_info 32:chrome_frame_reporter 35:chrome_message_pump 38:chrome_mojo_event_info \
     50:screenshot 52:correlation_id 55:callstack 56:callstack_iid";
 

@@ -138,6 +138,9 @@ impl Reporter<'_> {
             (samples > 0.0).then_some((Metric::SAMPLES, Unit::Count, samples)).into_iter().chain([(name, unit, weight)])
         {
             let place = metrics.declare(name, unit);
+            if name == Metric::CPU {
+                metrics.mark_wall_clock(place);
+            }
             self.weights.resize(metrics.list.len(), 0.0);
             self.weights[place] = weight;
             metrics.preferred = if weight == 0.0 { metrics.preferred } else { place };

@@ -85,6 +85,9 @@ impl Interpreter {
                 }
             }
         }
+        if !fields[Field::ThreadTime].is_empty() || !fields[Field::ThreadDuration].is_empty() {
+            thread_time(phase, fields, thread, event, builder);
+        }
         if !fields[Field::BindId].is_empty() {
             carried_flow(fields, thread, event, builder);
         }
@@ -231,6 +234,17 @@ fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Ou
             builder.notes.add(&BAD_DURATION, offset, &to_text(&fields[Field::Name]));
             Ok(Some(start.round()))
         }
+    }
+}
+
+/// Node writes a `tdur` of zero on begins and ends too.
+#[inline(never)]
+fn thread_time(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mut Builder) {
+    let read = |field| json::parse_scaled(contents(&fields[field])).map(|time| time.round());
+    match phase {
+        b'X' if let Some(time) = read(Field::ThreadDuration) => builder.thread_duration(thread, event, time),
+        b'B' | b'E' if let Some(time) = read(Field::ThreadTime) => builder.thread_clock(thread, event, time),
+        _ => {}
     }
 }
 

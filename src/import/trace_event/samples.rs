@@ -123,6 +123,7 @@ impl Samples {
         }
         let count = builder.metrics.declare(Metric::SAMPLES, Unit::Count);
         let cpu = builder.metrics.declare(Metric::CPU, Unit::NANOSECONDS);
+        builder.metrics.mark_wall_clock(cpu);
         let weight_metrics = self.declare_weights(builder);
         builder.metrics.preferred = weight_metrics.get(&self.0[0].name).copied().unwrap_or(cpu);
 

@@ -20,8 +20,16 @@ fn duty(category: &str, name: &str) -> Duty {
         "kernel" | "Kernel" => Duty::Compute,
         "gpu_memcpy" | "gpu_memset" | "Memcpy" | "Memset" => Duty::Copy,
         "user_annotation" | "cpu_op" if name.starts_with("gloo:") => Duty::HostCollective,
+        "cuda_runtime" | "cuda_driver" | "Runtime" if name.contains("Synchronize") => Duty::DeviceSync,
         _ => Duty::Other,
     }
+}
+
+/// Before PyTorch 1.10, a node of the backward pass has no slice of the engine's around it.
+fn is_autograd_task(name: &str) -> bool {
+    name.starts_with("autograd::engine::evaluate_function")
+        || name.starts_with("torch::autograd::")
+        || name.trim_end_matches(|last: char| last.is_ascii_digit()).ends_with("Backward")
 }
 
 pub fn mark(Builder { labels, particulars, .. }: &mut Builder) {
@@ -35,6 +43,13 @@ pub fn mark(Builder { labels, particulars, .. }: &mut Builder) {
             ("critical path component", _) => labels.set_effort(id, Effort::Enclosing),
             ("skyframe evaluator", _) => labels.set_effort(id, Effort::Waiting),
             ("Trace", name) if name.starts_with("PyTorch Profiler") => labels.set_effort(id, Effort::Enclosing),
+            // Kineto repeats the host's synchronizations and annotations on the GPU's tracks.
+            ("cuda_sync" | "gpu_user_annotation", _) => labels.set_effort(id, Effort::Blocked),
+            _ if duty == Duty::DeviceSync => {
+                labels.set_effort(id, Effort::Blocked);
+                labels.set_duty(id, duty);
+            }
+            ("cpu_op" | "Operator", name) if is_autograd_task(name) => labels.set_effort(id, Effort::Delegated),
             ("", name) if name.starts_with("Total ") => {
                 is_clang |= name == "Total ExecuteCompiler";
                 totals.push(id);

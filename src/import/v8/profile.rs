@@ -138,6 +138,7 @@ impl Profile {
             });
         };
         builder.metrics.preferred = cpu;
+        builder.metrics.mark_wall_clock(cpu);
         self.fill_in_times(builder);
         let start = self.start_in_trace.or(self.start).filter(|_| !self.is_old).unwrap_or(0);
         let mut time = start;

@@ -77,6 +77,7 @@ impl Builder {
                 args: ids.args(it.args),
                 ..it
             });
+            ours.thread_times.append(theirs.thread_times, |reading| reading);
             ours.flow_points.append(theirs.flow_points, |it| FlowPoint { label: ids.label(it.label), ..it });
         }
         self.deferred.extend(other.deferred.into_iter().map(|Deferred { thread, event, id }| Deferred {

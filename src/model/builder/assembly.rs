@@ -110,6 +110,7 @@ pub(super) fn named_track(name: &str, content: Content) -> Track {
         detail: String::new(),
         thread: None,
         number: None,
+        is_async: matches!(content, Content::Lanes(_)),
         content,
     }
 }

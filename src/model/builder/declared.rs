@@ -26,13 +26,22 @@ pub(crate) struct Berth {
     pub detail: String,
     /// It holds the slices of the thread that is its home.
     pub is_the_thread: bool,
+    /// If not, its slices say what its thread was doing, as markers do.
+    pub is_async: bool,
     /// If it is a counter.
     pub look: Look,
 }
 
 impl Berth {
     pub fn new(home: Home, name: &str) -> Self {
-        Self { home, name: name.into(), detail: String::new(), is_the_thread: false, look: Look::default() }
+        Self {
+            home,
+            name: name.into(),
+            detail: String::new(),
+            is_the_thread: false,
+            is_async: true,
+            look: Look::default(),
+        }
     }
 }
 
@@ -116,14 +125,14 @@ impl Builder {
 
 fn lay_out(declared: Declared, processes: &mut [StagedProcess], threads: &mut [StagedThread], assembly: &mut Assembly) {
     let Declared { mut tracks, berths, .. } = declared;
-    for (track, Berth { home, name, detail, is_the_thread, look }) in berths {
+    for (track, Berth { home, name, detail, is_the_thread, is_async, look }) in berths {
         let (staged, id) = (std::mem::take(&mut tracks[track.index()]), ThreadId::new(threads.len() + track.index()));
         let content = match staged.readings.is_empty() {
             true => Some(rows(id, staged, assembly)).filter(|rows| !rows.is_empty()).map(Content::Lanes),
             false => Some(assembly.counter(staged.readings, look)),
         };
         let Some(content) = content else { continue };
-        let mut track = Track { detail, ..named_track(&name, content) };
+        let mut track = Track { detail, is_async: is_async && !is_the_thread, ..named_track(&name, content) };
         match home {
             Home::Process(process) => processes[process.index()].followers.push((id, track)),
             Home::Thread(thread) => {

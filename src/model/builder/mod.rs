@@ -16,6 +16,7 @@ mod pairing;
 mod sketch;
 mod staged;
 mod thread;
+mod thread_time;
 mod tracks;
 
 use foldhash::HashMap;

@@ -101,7 +101,8 @@ impl Span {
         let Self { start, label, args, end_args, .. } = self;
         let flags = self.flags & !(Self::DETACHED | Self::NAMELESS_END)
             | if self.duration.is_none() { Slice::UNFINISHED } else { 0 };
-        Slice { start, duration: self.duration.unwrap_or(trace_end - start), label, args, end_args, parent: 0, flags }
+        let duration = self.duration.unwrap_or(trace_end - start);
+        Slice { start, duration, label, args, end_args, parent: 0, flags, thread_time: None }
     }
 }
 

@@ -8,6 +8,7 @@ use super::{
     flows::Place,
     lanes::{Ancestor, FirstFit, Lane},
     staged::{FlowPoint, Span},
+    thread_time::ThreadTimes,
     tracks::StagedThread,
 };
 use crate::{
@@ -31,7 +32,7 @@ pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Ass
     let mut points = thread.flow_points.into_sorted();
     let instants = assembly.instants_row(thread.instants);
     let mut next_point = points.next();
-    let mut layout = Layout::new(id, instants, next_point.is_some());
+    let mut layout = Layout::new(id, instants, next_point.is_some(), ThreadTimes::new(thread.thread_times));
 
     repeat(|| {
         let span = spans.next(layout.children_first_votes > 0);
@@ -102,6 +103,7 @@ struct Layout {
     /// Above zero if this thread's writer tends to write a slice when it ends.
     children_first_votes: i64,
     has_flows: bool,
+    thread_times: Option<ThreadTimes>,
     latest_start: i64,
     /// The slices that start at `latest_start`, outermost first.
     latest: Vec<(LabelId, Place)>,
@@ -114,7 +116,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(thread: ThreadId, instants: Option<Row>, has_flows: bool) -> Self {
+    fn new(thread: ThreadId, instants: Option<Row>, has_flows: bool, thread_times: Option<ThreadTimes>) -> Self {
         Self {
             thread,
             instants,
@@ -122,6 +124,7 @@ impl Layout {
             extra: FirstFit::default(),
             children_first_votes: 0,
             has_flows,
+            thread_times,
             latest_start: i64::MIN,
             latest: Vec::new(),
             overlapped: None,
@@ -133,7 +136,10 @@ impl Layout {
 
     #[inline(always)]
     fn place(&mut self, span: Span, assembly: &mut Assembly) {
-        let slice = assembly.count_slice(span);
+        let mut slice = assembly.count_slice(span);
+        if let Some(times) = &mut self.thread_times {
+            slice = times.attach(slice, &span, &mut assembly.totals.thread_time);
+        }
         let parent = self.nested.parent_for(&slice, &span);
         let place = if span.flags & Span::DETACHED != 0 {
             self.place_extra(slice, &span)

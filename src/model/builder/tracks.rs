@@ -6,6 +6,7 @@ use super::{
     Builder,
     edges::Edges,
     staged::{FlowPoint, Span, StagedSample},
+    thread_time::ThreadTime,
 };
 use crate::{
     model::{CounterId, Key, Look, ProcessId, StringId, ThreadId, Track, limits::MOST_TRACKS},
@@ -172,6 +173,7 @@ pub(super) struct StagedThread {
     pub edges: Edges,
     pub instants: Sorter<Span>,
     pub flow_points: Sorter<FlowPoint>,
+    pub thread_times: Sorter<ThreadTime>,
     #[serde(skip)]
     pub samples: Sorter<StagedSample>,
     pub has_timed_samples: bool,
@@ -190,6 +192,7 @@ impl StagedThread {
             edges,
             instants,
             flow_points,
+            thread_times: Sorter::default(),
             samples,
             has_timed_samples: false,
             followers: Vec::new(),
@@ -203,7 +206,7 @@ impl StagedThread {
     /// A flow's point is staged again once it is bound, and then becomes half a link.
     pub fn peak_bytes(&self) -> u64 {
         let whole = self.spans.bytes() + self.instants.bytes() + self.samples.bytes();
-        whole + self.edges.peak_bytes() + 3 * self.flow_points.bytes()
+        whole + self.edges.peak_bytes() + 3 * self.flow_points.bytes() + self.thread_times.bytes()
     }
 
     pub fn compact(&mut self) {
@@ -211,6 +214,7 @@ impl StagedThread {
         self.edges.compact();
         self.instants.compact();
         self.flow_points.compact();
+        self.thread_times.compact();
         self.samples.compact();
     }
 }

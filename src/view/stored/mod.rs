@@ -30,7 +30,7 @@ pub use self::{
 };
 use super::state::WaitsAs;
 use crate::{
-    analysis::{Choice, Column, Form, Scale, Visibility},
+    analysis::{Choice, Column, Form, Scale, TimeKind, Visibility},
     model::{JavaView, NameForm, Presence},
 };
 
@@ -46,6 +46,12 @@ const WAITS_AS: [(WaitsAs, &str); 2] = [(WaitsAs::InOrder, "inorder"), (WaitsAs:
 const NAME_FORMS: [(NameForm, &str); 2] = [(NameForm::Short, "short"), (NameForm::Mangled, "mangled")];
 const JAVA_VIEWS: [(JavaView, &str); 2] = [(JavaView::Expert, "expert"), (JavaView::Machine, "machine")];
 const FORMS: [(Form, &str); 2] = [(Form::Absolute, "both"), (Form::Ratio, "ratio")];
+const TIME_KINDS: [(TimeKind, &str); 4] = [
+    (TimeKind::Wait, "waits"),
+    (TimeKind::Async, "async"),
+    (TimeKind::Unfinished, "unfinished"),
+    (TimeKind::Overlap, "overlap"),
+];
 const SCALES: [(Scale, &str); 4] =
     [(Scale::Sum, "sum"), (Scale::PerRun, "run"), (Scale::ByTotal, "total"), (Scale::PerCall, "call")];
 const PRESENCES: [(Presence, &str); 3] = [(Presence::On, "on"), (Presence::Off, "off"), (Presence::Removed, "removed")];

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 
 use super::{
-    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Files, Listed, Names},
     text::{Fields, settings},
     version1,
 };
 use crate::{
     analysis::{
-        CodeView, Column, Extent, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, Transform,
+        CodeView, Column, Extent, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, TimeKind, Transform,
         Whereabouts,
     },
     model::{Interval, MAX_TIME, Placement, Presence, TrackId},
@@ -316,7 +316,8 @@ impl Reader<'_> {
                 view.measures = measures;
             }
             "formula" => view.unused_formulas.push(fields.text()?),
-            "idle" => view.counts_idle = true,
+            "idle" => view.counted = view.counted.with(TimeKind::Idle),
+            "count" => view.counted = view.counted.with(fields.word(&TIME_KINDS)?),
             "by" => view.by = fields.text()?,
             "ascending" | "descending" => {
                 view.table_order =

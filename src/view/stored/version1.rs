@@ -7,7 +7,7 @@
 use crate::{
     analysis::{
         CodeView, Coloring, Column, Comparison, FlameStyle, Form, Lens, Mode, Order, Outline, Query, Scale, Summary,
-        TrackKind, TrackOutline, Unfolding,
+        TimeKind, TimeKinds, TrackKind, TrackOutline, Unfolding,
     },
     model::{JavaView, Member, NameForm, Placement, Presence, Presentation, Window, sides_of},
     view::{
@@ -54,7 +54,11 @@ pub fn first_view(outline: &Outline) -> SavedView {
         measures: vec![metric(summary)],
         unused_formulas: Vec::new(),
         by: String::new(),
-        counts_idle: false,
+        counted: TimeKinds::NONE
+            .with(TimeKind::Wait)
+            .with(TimeKind::Async)
+            .with(TimeKind::Unfinished)
+            .with(TimeKind::Overlap),
         table_order: Order { column: Column::Own(0), descending: true, side: None },
         toggled_columns: Vec::new(),
         pick: None,

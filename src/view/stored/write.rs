@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 
 use super::{
-    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES, WAITS_AS, columns,
     names::{Files, Listed, Names},
     text::Writer,
 };
 use crate::{
-    analysis::{CodeView, Column, Extent, Function, Mode, Outline, Rule, Transform, Whereabouts},
+    analysis::{CodeView, Column, Extent, Function, Mode, Outline, Rule, TimeKind, Transform, Whereabouts},
     model::{Interval, Placement, Presentation, TrackId},
     view::{layout::Layout, state::SavedView},
 };
@@ -310,7 +310,10 @@ impl Out<'_> {
             view.measures.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
         }
         view.unused_formulas.iter().for_each(|formula| self.unless_empty("formula", formula));
-        self.flag("idle", view.counts_idle);
+        self.flag("idle", view.counted.contains(TimeKind::Idle));
+        for (kind, _) in TIME_KINDS.into_iter().filter(|(kind, _)| view.counted.contains(*kind)) {
+            self.text.setting("count").word(&TIME_KINDS, kind);
+        }
         self.unless_empty("by", &view.by);
         if view.table_order != self.initial.table_order {
             self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);

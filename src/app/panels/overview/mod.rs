@@ -13,6 +13,7 @@ use spanloom::{
 
 use super::{
     answers::{fading, unless_refused},
+    counting::Counting,
     crumbs::crumbs,
     source::add_files_buttons,
 };
@@ -39,13 +40,17 @@ fn show_table(viewer: Viewer, metrics: &[String], by: Option<&str>) {
     viewer.go_to_panel(Panel::Table);
 }
 
-fn metrics(viewer: Viewer) -> AnyView {
-    let line = |Metric { name, unit, total }: Metric| {
-        let (title, chosen) = (format!("{}\nClick to see where", exact_amount(total, unit)), [name.clone()]);
+fn metrics(viewer: Viewer, counting: Counting) -> AnyView {
+    let line = |metric: Metric| {
+        let (total, unit) = (counting.total(&metric).unwrap_or(metric.total), metric.unit);
+        let whole = (total != metric.total).then(|| format!("\n{} with what is not work", amount(metric.total, unit)));
+        let title = format!("{}{}\nClick to see where", exact_amount(total, unit), whole.unwrap_or_default());
+        let (name, chosen) = (metric.title().to_owned(), [metric.name.clone()]);
+        let meaning = metric.meaning().map(|meaning| view! { <span class="muted">" · "{meaning}</span> });
         view! {
             <li>
                 <button title=title on:click=move |_| show_table(viewer, &chosen, None)>
-                    <span class="ranked-name">{name}</span>
+                    <span class="ranked-name">{name}{meaning}</span>
                     <span class="ranked-time">{amount(total, unit)}</span>
                 </button>
             </li>
@@ -89,9 +94,10 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         None => vec![placeholder(answer.silence(viewer))],
         Some(outcome) => unless_refused(outcome, |_| Vec::new()),
     });
+    let counting = Counting::new(viewer);
     let cards = vec![
         live(move || overview.with(|it| calls::cards(viewer, it))),
-        live(move || vec![metrics(viewer)]),
+        live(move || vec![metrics(viewer, counting)]),
         processes::cards(viewer, Memo::new(move |_| overview.read().facts.clone())),
         live(move || Vec::from_iter(files(viewer, &overview.read().files))),
         trouble,

@@ -31,6 +31,8 @@ const NO_ID: Problem = Problem::warning(
 pub struct Place {
     pub destination: Destination,
     pub track: Option<u64>,
+    /// The CPU time that its writer had used.
+    pub thread_clock: Option<i64>,
 }
 
 pub fn name(legacy: &[u8]) -> Decoded<Value<'_>> {
@@ -49,7 +51,7 @@ pub fn take(
     args: &Json,
     context: &mut Context,
 ) -> Decoded {
-    decode!(legacy => phase = 2, duration = 3, unscoped_id = 6, id_scope = 7, bind_id = 8, local_id = 10, global_id = 11,
+    decode!(legacy => phase = 2, duration = 3, thread_duration = 4, unscoped_id = 6, id_scope = 7, bind_id = 8, local_id = 10, global_id = 11,
         is_enclosed = 12, direction = 13, scope = 14, pid = 18, tid = 19);
     let builder = &mut *context.builder;
     let mut to = place.destination;
@@ -81,6 +83,13 @@ pub fn take(
         b'T' | b'p' => Edge::Step,
         _ => Edge::Instant,
     };
+    match (phase, to, place.thread_clock) {
+        (b'B' | b'E', Destination::Thread(thread), Some(clock)) => builder.thread_clock(thread.id, event, clock),
+        (b'X', Destination::Thread(thread), _) if thread_duration.is_there() => {
+            builder.thread_duration(thread.id, event, thread_duration.int().saturating_mul(1000))
+        }
+        _ => {}
+    }
     match (phase, to) {
         (b'X', _) => {
             let end = event.time.saturating_add(duration.int().max(0).saturating_mul(1000)).min(MAX_TIME);

@@ -14,6 +14,7 @@ use super::{
 use crate::model::{Binding, Builder, Edge, Event, FlowPhase, LabelId, Problem, Scope, StringId};
 
 const TIME_STEP: u64 = 1;
+const THREAD_TIME_STEP: u64 = 2;
 const CATEGORY_IDS: u64 = 3;
 const ANNOTATIONS: u64 = 4;
 const TASK: u64 = 5;
@@ -23,6 +24,7 @@ const NAME_ID: u64 = 10;
 const TRACK: u64 = 11;
 const WHOLE_VALUES: u64 = 12;
 const ABSOLUTE_TIME: u64 = 16;
+const ABSOLUTE_THREAD_TIME: u64 = 17;
 const LOG_MESSAGE: u64 = 21;
 const CATEGORIES: u64 = 22;
 const NAME: u64 = 23;
@@ -55,6 +57,7 @@ struct Fields<'a> {
     value: Option<f64>,
     legacy: &'a [u8],
     microseconds: Option<i64>,
+    thread_microseconds: Option<i64>,
     has_inline_categories: bool,
 }
 
@@ -116,6 +119,12 @@ impl Events {
                     LOG_MESSAGE => annotations::add_log_message(value.get_bytes()?, context.sequence, args)?,
                     LEGACY => fields.legacy = value.get_bytes()?,
                     ABSOLUTE_TIME => fields.microseconds = Some(value.get_int64()?),
+                    ABSOLUTE_THREAD_TIME => fields.thread_microseconds = Some(value.get_int64()?),
+                    THREAD_TIME_STEP => {
+                        let clock = &mut context.sequence.thread_microseconds;
+                        *clock = clock.wrapping_add(value.get_int64()?);
+                        fields.thread_microseconds = Some(*clock);
+                    }
                     TIME_STEP => {
                         let step = value.get_int64()?;
                         context.sequence.microseconds = context.sequence.microseconds.map(|it| it.wrapping_add(step));
@@ -172,10 +181,14 @@ impl Events {
         }
         let (label, offset) = (self.label(bytes, &fields, context), context.offset);
         let Context { sequence, builder, .. } = context;
+        let mut thread_clock = fields.thread_microseconds.map(|time| time.saturating_mul(1000));
         for (values, (own, usual)) in self.values.iter().zip(self.counter_tracks.iter().zip(&sequence.counter_tracks)) {
             for (place, &value) in values.iter().enumerate() {
                 match if own.is_empty() { usual } else { own }.get(place) {
-                    Some(&uuid) => tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder),
+                    Some(&uuid) => {
+                        let clock = tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder);
+                        thread_clock = clock.or(thread_clock);
+                    }
                     None => builder.notes.add(&BAD_COUNTER, offset, ""),
                 }
             }
@@ -185,7 +198,7 @@ impl Events {
         if fields.kind == COUNTER {
             match uuid.zip(fields.value) {
                 Some((uuid, value)) => {
-                    tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder)
+                    tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder);
                 }
                 None => builder.notes.add(&BAD_COUNTER, offset, ""),
             }
@@ -202,9 +215,15 @@ impl Events {
             None => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
         };
         let event = Event { time, label, args: self.args.store(offset, builder), offset };
+        // A legacy event may be a whole slice, so it decides for itself.
+        if let (Destination::Thread(thread), Some(clock), BEGIN | END, []) =
+            (destination, thread_clock, fields.kind, fields.legacy)
+        {
+            builder.thread_clock(thread.id, event, clock);
+        }
         match fields.kind {
             _ if !fields.legacy.is_empty() => {
-                let place = legacy::Place { destination, track: uuid };
+                let place = legacy::Place { destination, track: uuid, thread_clock };
                 legacy::take(fields.legacy, fields.kind, event, place, tracks, &self.args, context)?
             }
             BEGIN => destination.edge(event, Edge::Begin, builder),

@@ -1,0 +1,105 @@
+//! Tells blocking calls by their names. Most formats do not say which slices wait, but programs name them alike.
+
+const WAIT_WORDS: [&str; 8] = ["wait", "waiting", "waitpid", "timedwait", "cvwait", "sleep", "nanosleep", "usleep"];
+/// A function that starts so handles a wait as data, or keeps its CPU busy.
+const OTHER_VERBS: [&str; 15] = [
+    "add", "busy", "cancel", "create", "get", "has", "init", "is", "new", "no", "notify", "remove", "set", "spin",
+    "visit",
+];
+const BLOCKING_CALLS: [&str; 13] = [
+    "pthread_join",
+    "pthread_mutex_lock",
+    "thread::join",
+    "Thread.join",
+    "ThreadHandle.join",
+    "lock.acquire",
+    "acquire of _thread.lock",
+    "block_until_ready",
+    "clFinish",
+    "glFinish",
+    "Lock contention",
+    "monitor contention",
+    "ScopedBlockingCallWithBaseSyncPrimitives",
+];
+
+/// JavaScript cannot block, so a function of it that is named for waiting keeps its thread busy.
+pub fn is_javascript(file: &str) -> bool {
+    let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
+    matches!(extension, "js" | "mjs" | "cjs" | "ts") || ["http", "file:", "node:"].iter().any(|it| file.starts_with(it))
+}
+
+pub fn is_wait(name: &str) -> bool {
+    let name = name.trim_start_matches(['<', '(']);
+    // Parameters, template arguments and locations name other things.
+    let mut depth = 0;
+    let is_outside_brackets = |&character: &char| {
+        depth += i32::from(matches!(character, '(' | '<')) - i32::from(matches!(character, ')' | '>'));
+        depth <= 0
+    };
+    let name: String = name.chars().filter(is_outside_brackets).collect();
+    name.trim_end_matches(')').eq_ignore_ascii_case("idle")
+        || BLOCKING_CALLS.iter().any(|call| name.contains(call))
+        || name.split(' ').filter(|token| !token.contains(['/', '\\'])).any(is_waiting_function)
+}
+
+fn is_waiting_function(qualified: &str) -> bool {
+    // A class may be named for waiting, and its methods still work.
+    let function = qualified.trim_end_matches(['.', ':']).rsplit(['.', ':']).next().unwrap_or_default().as_bytes();
+    let is_same_word = |a: &u8, b: &u8| {
+        a.is_ascii_alphabetic() && b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase()
+    };
+    let mut words = function.chunk_by(is_same_word).filter(|word| word[0].is_ascii_alphabetic());
+    let is_among = |word: &[u8], list: &[&str]| list.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
+    let (Some(first), Some(last)) = (words.clone().next(), words.clone().next_back()) else { return false };
+    !is_among(first, &OTHER_VERBS)
+        && (is_among(first, &["await"])
+            || is_among(last, &["synchronize"])
+            || words.any(|word| is_among(word, &WAIT_WORDS)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_wait;
+
+    #[test]
+    fn blocking_calls_are_told_by_whole_words() {
+        for name in [
+            "cudaStreamSynchronize",
+            "Worker::Wait",
+            "pthread_cond_timedwait",
+            "Idle",
+            "v8.parseOnBackgroundWaiting",
+            "Waiting for lock",
+            "FUTEX_WAIT",
+            "_thread.lock.acquire",
+            "Condition.wait (threading.py:288)",
+            "threading.py(320): wait",
+            "<built-in function sleep>",
+            "void Queue<int>::wait_for(long)",
+            "ThreadPoolExecutor.awaitTermination",
+        ] {
+            assert!(is_wait(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn work_that_only_mentions_waiting_is_no_wait() {
+        for name in [
+            "SleepPreventionModule.beforeCommand",
+            "NotifyWaiters",
+            "RunIdleTask",
+            "algebra.join",
+            "kuwait",
+            "TreeSynchronizer::SynchronizeTrees",
+            "Compiling src/wait",
+            "wait.c.o",
+            "parseAwait",
+            "setWaitTime",
+            "busy_wait",
+            "push(WaitQueue queue)",
+            "run (sleep.py:3)",
+        ] {
+            assert!(!is_wait(name), "{name}");
+        }
+    }
+}

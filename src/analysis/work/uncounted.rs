@@ -1,0 +1,153 @@
+//! How much of each metric's total is not work, so that the page can say what it leaves out.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Activity, LaneId, Mask, TimeKind, TimeKinds, Work, lanes};
+use crate::{
+    analysis::{Analyzer, batches::for_each_paced, walk::Walk},
+    model::{Interval, Metric, Source, Trace},
+    store::Pace,
+};
+
+/// For the whole trace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Uncounted(Vec<Part>);
+
+/// The amount of a metric that is of exactly these kinds. What only a baseline has is there with no amount.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Part {
+    metric: String,
+    kinds: TimeKinds,
+    amount: f64,
+}
+
+/// By the index of a set of kinds. None where there is no such event.
+type Sums = [Option<f64>; TimeKinds::SETS];
+
+impl Uncounted {
+    /// How much less than its total a metric adds up to.
+    pub fn amount(&self, metric: &str, excluded: TimeKinds) -> f64 {
+        let parts = self.0.iter().filter(|part| part.metric == metric && part.kinds.intersects(excluded));
+        parts.fold(0.0, |sum, part| sum + part.amount)
+    }
+
+    /// Whether a metric has any events of this kind.
+    pub fn has(&self, metric: &str, kind: TimeKind) -> bool {
+        self.0.iter().any(|part| part.metric == metric && part.kinds.contains(kind))
+    }
+
+    fn add(&mut self, metric: &str, sums: &Sums, excludable: TimeKinds, factor: f64) {
+        for (kinds, amount) in TimeKinds::all_sets().zip(sums) {
+            let kinds = kinds.without(TimeKinds::ALL.without(excludable));
+            let Some(amount) = amount.filter(|_| !kinds.is_empty()).map(|amount| amount * factor) else { continue };
+            match self.0.iter_mut().find(|part| part.metric == metric && part.kinds == kinds) {
+                Some(part) => part.amount += amount,
+                None => self.0.push(Part { metric: metric.into(), kinds, amount }),
+            }
+        }
+    }
+}
+
+impl Analyzer {
+    pub async fn uncounted(&self, said_to_wait: &[(String, bool)]) -> Rc<Uncounted> {
+        let make = async {
+            let (mut uncounted, mut pace) = (Uncounted::default(), Pace::default());
+            for ((id, source), work) in self.trace.sources().zip(self.work(said_to_wait).await.iter()) {
+                let share = if self.trace.seat(id).is_baseline { 0.0 } else { 1.0 };
+                let sums = of_slices(&self.trace, source, work, &mut pace).await;
+                uncounted.add(Metric::WALL, &sums, work.excluded_from_slices(TimeKinds::ALL), share);
+                let sums = of_samples(source, work, &mut pace).await;
+                for (place, (metric, sums)) in source.metrics.list.iter().zip(sums).enumerate() {
+                    let Some(shown) = self.metrics.iter().find(|shown| shown.name == metric.name) else { continue };
+                    let excludable = match source.metrics.is_sampled(place) {
+                        true => work.excluded_from_samples(TimeKinds::ALL),
+                        false => TimeKind::Idle.into(),
+                    };
+                    uncounted.add(&metric.name, &sums, excludable, share * metric.unit.in_terms_of(shown.unit));
+                }
+            }
+            uncounted
+        };
+        self.shelf.last(2).surely(&said_to_wait.to_vec(), make).await
+    }
+}
+
+async fn of_slices(trace: &Trace, source: &Source, work: &Work, pace: &mut Pace) -> Sums {
+    let mut sums = [None; TimeKinds::SETS];
+    let is_repetition = |track| trace.is_merged() && (source.is_restating(track) || source.is_aside(track));
+    for (track, contents) in (0..).zip(&source.tracks).filter(|(_, track)| !source.has_calls() && !is_repetition(track))
+    {
+        let of_track = if contents.is_async { TimeKind::Async.into() } else { TimeKinds::NONE };
+        for (first_row, lane) in lanes(contents) {
+            let masks = work.masks(LaneId { track, first_row });
+            // An unfinished slice lasts to the end, so it is the last of its row.
+            let has_unfinished =
+                lane.iter().any(|row| row.slices.iter().next_back().is_some_and(|it| it.is_unfinished()));
+            if !work.has_non_work && !has_unfinished && masks.is_empty() && of_track.is_empty() {
+                continue;
+            }
+            let mut walk = Walk::new(lane, Interval::ALL);
+            while let Some(steps) = add_slices(&mut walk, work, of_track, masks, &mut sums) {
+                pace.after(steps + 1).await;
+            }
+        }
+    }
+    sums
+}
+
+/// Each slice hands down the kinds of its self time.
+#[inline(never)]
+fn add_slices(
+    walk: &mut Walk<Option<TimeKinds>>,
+    work: &Work,
+    of_track: TimeKinds,
+    masks: &[Mask],
+    sums: &mut Sums,
+) -> Option<usize> {
+    walk.advance(|_, _, slice, parent| {
+        let own = Some(work.kinds_of(slice).with(of_track));
+        if own == parent || !slice.is_counted() {
+            return parent;
+        }
+        let mut transfer = |of_mask: TimeKinds, time: i64| {
+            for (kinds, time) in [(own, time), (parent, -time)] {
+                kinds.inspect(|kinds| *sums[kinds.with(of_mask).index()].get_or_insert(0.0) += time as f64);
+            }
+        };
+        let mut rest = slice.duration;
+        for mask in masks {
+            let time = mask.intervals.length_within(slice.interval());
+            if time > 0 {
+                transfer(mask.kind.into(), time);
+                rest -= time;
+            }
+        }
+        transfer(TimeKinds::NONE, rest);
+        own
+    })
+}
+
+/// By metric.
+async fn of_samples(source: &Source, work: &Work, pace: &mut Pace) -> Vec<Sums> {
+    let metrics = &source.metrics;
+    let mut all = vec![[None; TimeKinds::SETS]; metrics.list.len()];
+    let may_have_any = work.has_non_work || metrics.list.iter().any(|metric| metric.is_wall_clock);
+    for samples in source.tracks.iter().filter(|_| may_have_any).filter_map(|track| track.samples()) {
+        let is_wait = work.sample_test(source, samples);
+        for_each_paced(0..samples.list.len(), 2, pace, |index| {
+            let sample = samples.list.at(index);
+            let kind = match work.leaf_activity(source, &sample) {
+                Activity::Idle => TimeKind::Idle,
+                _ if is_wait(&sample) => TimeKind::Wait,
+                _ => return,
+            };
+            for (sums, &weight) in all.iter_mut().zip(metrics.weights(&sample)).filter(|(_, weight)| **weight != 0.0) {
+                *sums[TimeKinds::from(kind).index()].get_or_insert(0.0) += weight * samples.scale(&sample);
+            }
+        })
+        .await;
+    }
+    all
+}
