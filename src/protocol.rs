@@ -70,6 +70,7 @@ pub enum ToPage {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Revision {
     pub presentation: Presentation,
+    /// Each at the index of its member's id. A member beyond the end is removed.
     pub placements: Vec<Placement>,
     pub added: Vec<Given>,
     /// If any are added, the files that were the baseline go.
