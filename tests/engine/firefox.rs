@@ -148,3 +148,60 @@ fn a_counters_missing_value_is_noted() {
     profile["counters"][0]["samples"]["data"][1] = json!([1, null]);
     assert_eq!(notes(&trace(&profile)), ["bad-counter×1", "no-symbols×1"]);
 }
+
+/// Each marker is a request's id, a status, and its times in milliseconds.
+fn with_requests(markers: &[(u32, &str, u32, u32)]) -> Trace {
+    let marker = |&(id, status, start, end): &(u32, &str, u32, u32)| {
+        let data = json!({"type": "Network", "id": id, "status": format!("STATUS_{status}"), "startTime": start, "endTime": end});
+        json!([4, start, end, 1, 0, data])
+    };
+    let mut profile = gecko(1, 0.0);
+    let paint = json!([3, 11, 13, 1, 0]);
+    profile["threads"][0]["markers"]["data"] = markers.iter().map(marker).chain([paint]).collect();
+    trace(&profile)
+}
+
+#[test]
+fn the_phases_of_a_network_request_are_one_slice() {
+    for status in ["STOP", "REDIRECT", "CANCEL"] {
+        let markers = [(1, "START", 10, 12), (2, "START", 11, 11), (2, status, 11, 20), (1, status, 12, 40)];
+        for markers in [markers, [3, 2, 1, 0].map(|index| markers[index])] {
+            let trace = with_requests(&markers);
+            assert_eq!(rows(&trace)[3..], ["Paint 11000-13000", "Load 10000-40000", "Load 11000-20000"]);
+            assert_eq!(titles(&trace)[2], "Web · pid 1 / Network · GeckoMain");
+            let args = args_of(&trace, "Load").join(" ").replace('"', "");
+            assert_eq!(args, format!("endTime=40 id=1 fetchStart=12 status=STATUS_{status} type=Network startTime=10"));
+        }
+    }
+}
+
+#[test]
+fn a_request_may_outlast_the_recording_or_have_started_before_it() {
+    let trace = with_requests(&[(1, "STOP", 1, 5), (1, "START", 6, 7), (2, "START", 8, 9), (2, "STOP", 9, 50)]);
+    assert_eq!(rows(&trace)[4..], ["Load 1000-5000, Load 6000-50000?", "Load 8000-50000"]);
+}
+
+#[test]
+fn strings_by_index_name_user_timing_and_a_child_process_inherits_the_schema() {
+    let mut profile = gecko(1, 0.0);
+    profile["meta"]["markerSchema"] =
+        json!([{"name": "UserTiming", "data": [{"key": "name", "format": "unique-string"}]}]);
+    profile["threads"][0]["markers"]["data"] = json!([
+        [3, 1, 2, 1, 0, {"type": "UserTiming", "name": 6}],
+        [4, 3, 3, 0, 0, {"type": "CompositorScreenshot", "url": 5}],
+    ]);
+    let mut child = profile.clone();
+    (child["meta"]["markerSchema"], child["threads"][0]["pid"]) = (json!([]), json!(2));
+    profile["processes"] = json!([child]);
+    let trace = trace(&profile);
+    assert_eq!(rows(&trace).iter().filter(|row| *row == "fib 1000-2000").count(), 2);
+    assert!(args_of(&trace, "Load").join(" ").contains("shop.test"));
+}
+
+#[test]
+fn a_recording_of_the_old_performance_panel_gives_its_profile() {
+    let markers = vec![json!({"name": "Styles", "start": 1, "end": 2}); 3000];
+    let recording = trace(&json!({"markers": markers, "profile": gecko(1, 0.0), "ticks": []}));
+    assert_eq!(rows(&recording), rows(&trace(&gecko(1, 0.0))));
+    assert_eq!(notes(&recording), ["unread-section×1", "no-symbols×1"]);
+}

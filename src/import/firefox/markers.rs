@@ -4,7 +4,12 @@ use std::hash::BuildHasher;
 
 use foldhash::{HashMap, fast::FixedState};
 
-use super::{Profile, stacks::Tables, table::Table};
+use super::{
+    Profile,
+    network::{self, Phase},
+    stacks::Tables,
+    table::Table,
+};
 use crate::{
     json::{Object, Value, contents},
     model::{Berth, Builder, Edge, Event, FlowPhase, Home, Problem, ThreadId},
@@ -14,12 +19,17 @@ use crate::{
 const BAD_MARKER: Problem = Problem::warning("bad-marker", "Markers that have no usable time were skipped.");
 
 /// By type of marker, the fields whose values are places among the strings. Those of flows also have a phase.
-pub struct Schemas<'a>(HashMap<&'a [u8], Vec<Indexed<'a>>>);
+#[derive(Default)]
+pub struct Schemas<'a> {
+    by_type: HashMap<&'a [u8], Vec<Indexed<'a>>>,
+    /// Those of the parent process.
+    inherited: Option<&'a Schemas<'a>>,
+}
 
 type Indexed<'a> = (&'a [u8], Option<FlowPhase>);
 
 impl<'a> Schemas<'a> {
-    pub fn new(profile: &Profile<'a>) -> Self {
+    pub fn new(profile: &Profile<'a>, inherited: &'a Self) -> Self {
         let field = |field: Object<'a>| {
             let phase = match contents(field.get("format").token) {
                 b"unique-string" => None,
@@ -32,7 +42,18 @@ impl<'a> Schemas<'a> {
         let fields =
             |it: &Object<'a>| it.either(&["fields", "data"]).items().map(Value::object).filter_map(field).collect();
         let schemas = profile.meta.get("markerSchema").items().map(Value::object);
-        Self(schemas.map(|it| (it.get("name").token, fields(&it))).collect())
+        let by_type = schemas.map(|schema| (schema.get("name").token, fields(&schema))).collect();
+        Self { by_type, inherited: Some(inherited) }
+    }
+
+    fn indexed_fields(&self, marker_type: &[u8]) -> &[Indexed<'a>] {
+        match (self.by_type.get(marker_type), self.inherited) {
+            (Some(fields), _) => fields,
+            (None, Some(inherited)) => inherited.indexed_fields(marker_type),
+            // Screenshots have no schema.
+            (None, None) if marker_type == b"\"CompositorScreenshot\"" => &[(b"url", None)],
+            (None, None) => &[],
+        }
     }
 }
 
@@ -63,19 +84,50 @@ pub fn read(
     let (table, track) = (Table::new(thread.get("markers")), builder.declare_track());
     let berth = Berth { detail: thread.get("name").text(), is_async: false, ..Berth::new(Home::Thread(id), "Markers") };
     builder.place_declared(track, berth);
+    let start_of = |row, data: &Object| match times(&table, row, data) {
+        [start, end] if profile.time(start).is_some() && profile.time(end).is_some() => start,
+        _ => None,
+    };
+    let request_phases = network::phases(&table, start_of);
+    // Requests overlap freely, and nothing that the thread does meanwhile is part of them.
+    let network_track = (!request_phases.is_empty()).then(|| {
+        let track = builder.declare_track();
+        let berth = Berth { detail: thread.get("name").text(), ..Berth::new(Home::Thread(id), "Network") };
+        builder.place_declared(track, berth);
+        track
+    });
     for_each(0..table.len, |row| {
         let (cell, offset) = (|name| table.cell(name, Some(row)), table.offset + row as u64);
-        let (data, mut members, mut flows) = (cell("data").object(), Vec::new(), Vec::new());
-        let indexed = schemas.0.get(data.get("type").token).map_or(&[][..], Vec::as_slice);
-        for &(key, value) in &data.0 {
-            let field = indexed.iter().find(|it| it.0 == key).filter(|_| !value.token.starts_with(b"\""));
-            let value = field.map(|_| tables.string(value)).filter(|it| it.is_there()).unwrap_or(value).whole();
-            flows.extend(field.and_then(|it| it.1).map(|phase| (FixedState::default().hash_one(value), phase)));
-            members.extend((!value.is_empty()).then(|| [b"\"", key, b"\":", value].concat()));
+        let (mut data, request_phase) = (cell("data").object(), request_phases.get(&row));
+        let [mut start, mut end] = times(&table, row, &data);
+        match request_phase {
+            Some(Phase::Continued) => return,
+            Some(Phase::Unfinished) => end = None,
+            Some(&Phase::Last { first }) if first != row => {
+                let first_data = table.cell("data", Some(first)).object();
+                start = start_of(first, &first_data);
+                network::merge_payloads(&mut data, first_data);
+            }
+            _ => {}
+        }
+        let (track, strand) =
+            network_track.filter(|_| request_phase.is_some()).map_or((track, 0), |track| (track, row as u64));
+
+        let (indexed, mut members, mut flows) =
+            (schemas.indexed_fields(data.get("type").token), Vec::new(), Vec::new());
+        for (key, value) in &mut data.0 {
+            let field = indexed.iter().find(|field| field.0 == *key);
+            if field.is_some() && !value.token.starts_with(b"\"") && tables.string(*value).is_there() {
+                *value = tables.string(*value);
+            }
+            let value = value.whole();
+            let flow_phase = field.and_then(|field| field.1).filter(|_| !value.is_empty());
+            flows.extend(flow_phase.map(|phase| (FixedState::default().hash_one(value), phase)));
+            members.extend((!value.is_empty()).then(|| [b"\"", *key, b"\":", value].concat()));
         }
         let is_users = contents(data.get("type").token) == b"UserTiming" && data.get("name").is_there();
         let name = if is_users { data.get("name") } else { tables.string(cell("name")) }.text();
-        let (edge, time, end) = match times(&table, row, &data).map(|it| profile.time(it)) {
+        let (edge, time, end) = match [start, end].map(|time| profile.time(time)) {
             [Some(start), Some(end)] if end > start || end == start && cell("phase").index() == Some(1) => {
                 (Edge::Begin, start, Some(end))
             }
@@ -88,8 +140,8 @@ pub fn read(
         let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
         let event = Event { time, label, args, offset };
         match end {
-            Some(end) => builder.declared_slice(track, 0, event, end),
-            None => builder.declared_edge(track, 0, event, edge),
+            Some(end) => builder.declared_slice(track, strand, event, end),
+            None => builder.declared_edge(track, strand, event, edge),
         }
         flows.into_iter().for_each(|(id, phase)| builder.declared_flow_point(track, event, id, phase));
         builder.tally.timed += 1;

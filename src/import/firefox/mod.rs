@@ -5,6 +5,7 @@
 
 mod counters;
 mod markers;
+mod network;
 mod samples;
 mod slabs;
 mod stacks;
@@ -12,7 +13,10 @@ mod table;
 
 use std::rc::Rc;
 
-use self::stacks::{Code, Tables};
+use self::{
+    markers::Schemas,
+    stacks::{Code, Tables},
+};
 use super::{
     ImportError, Method,
     endings::{TRAILING_TEXT, note_damage, verdict},
@@ -29,6 +33,8 @@ pub(super) const METHOD: Method = Method { name: "firefox", reader: || Whole::re
 const UNREAD: Problem = Problem::info("unread-section", "The profile holds data that is not shown.");
 const TOO_OLD: Problem = Problem::warning("too-old", "Threads in the format of before 2015 were skipped.");
 const UNREAD_TABLES: [&str; 3] = ["jsAllocations", "nativeAllocations", "jsTracer"];
+/// What a recording of Firefox's old Performance panel has beside its profile.
+const UNREAD_RECORDING_LISTS: [&str; 4] = ["markers", "frames", "memory", "ticks"];
 
 /// The list of libraries may be so long that the head shows no other key.
 pub(super) fn sniff(head: &[u8]) -> bool {
@@ -88,14 +94,20 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let end = document.offset + document.token.len();
     Value::first_in(&text[end..], end).inspect(|it| builder.notes.add(&TRAILING_TEXT, it.offset as u64, ""));
     let root = Some(document.get("profile")).filter(|it| it.is_there()).unwrap_or(document);
+    if root.offset != document.offset {
+        let (recording, has_items) = (document.object(), |list: Value| list.items().next().is_some());
+        for key in UNREAD_RECORDING_LISTS.into_iter().filter(|key| has_items(recording.get(key))) {
+            builder.notes.add(&UNREAD, recording.get(key).offset as u64, key);
+        }
+    }
     let start = root.get("meta").get("startTime").real();
     builder.particulars.clock_base = start.filter(|it| (1e11..4e12).contains(it)).map(|it| (it * 1e3) as i64 * 1000);
     builder.particulars.terms.gist = &["name", "eventType", "URI", "filename", "message"];
-    read_process(root, start, 0, builder);
+    read_process(root, start, 0, &Schemas::default(), builder);
     verdict(builder, ImportError::NoSamples)
 }
 
-fn read_process(value: Value, first_start: Option<f64>, depth: u8, builder: &mut Builder) {
+fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &Schemas, builder: &mut Builder) {
     const DEEPEST: u8 = 8;
     if depth > DEEPEST {
         return builder.notes.add(&UNREAD, value.offset as u64, "processes within processes");
@@ -104,7 +116,7 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, builder: &mut
     if value.token.starts_with(b"\"") {
         let text = value.text();
         let inner = Value::first_in(text.as_bytes(), value.offset);
-        return inner.into_iter().for_each(|it| read_process(it, first_start, depth + 1, builder));
+        return inner.into_iter().for_each(|inner| read_process(inner, first_start, depth + 1, inherited, builder));
     }
     let whole = value.object();
     let meta = whole.get("meta").object();
@@ -115,12 +127,12 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, builder: &mut
 
     let (shared, libraries) = (profile.whole.get("shared").object(), stacks::libraries(profile.whole.get("libs")));
     let shared_tables = Rc::new(Tables::new(&shared, &Tables::default()));
-    let (mut shared_code, schemas) = (Code::new(shared_tables.clone()), markers::Schemas::new(&profile));
+    let (mut shared_code, schemas) = (Code::new(shared_tables.clone()), Schemas::new(&profile, inherited));
     let mut first_process = None;
     for value in profile.whole.get("threads").items() {
         let thread = value.object();
         if value.token.starts_with(b"\"") {
-            read_process(value, first_start, depth + 1, builder);
+            read_process(value, first_start, depth + 1, &schemas, builder);
             continue;
         } else if thread.get("samples").items().next().is_some() {
             builder.notes.add(&TOO_OLD, value.offset as u64, "");
@@ -137,7 +149,11 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, builder: &mut
         }
     }
     profile.whole.get("counters").items().for_each(|it| counters::read(it, first_process, &profile, builder));
-    profile.whole.get("processes").items().for_each(|it| read_process(it, first_start, depth + 1, builder));
+    profile
+        .whole
+        .get("processes")
+        .items()
+        .for_each(|child| read_process(child, first_start, depth + 1, &schemas, builder));
 }
 
 /// A process that is born again under its pid gets one such as "13645.1".
