@@ -225,3 +225,32 @@ fn whoever_wakes_a_parked_thread_is_its_waker_since_no_interrupt_does_that() {
     assert_eq!(waits_with(0x200, "4.9"), waits_with(0x40, "6.1"));
     assert!(!waits_with(1, "6.1").contains("30"));
 }
+
+#[test]
+fn markers_do_not_pair_with_the_events_of_a_track_that_disallows_merging() {
+    let markers = r#"1{1=0 2{1=10400 2=7 3{2="B|5|marker"}} 2{1=90400 2=7 3{2="E|5"}}}"#;
+    let events = [r#"10=1 8=10000 11{9=1 11=1 23="event"}"#, "10=1 8=50000 11{9=2 11=1}"];
+    let trace = open(packets(&[markers, "60{1=1 9=1 4{1=5 2=7}}", events[0], events[1]]));
+    assert_eq!((rows(&trace), notes(&trace)), (vec!["event 10-50".into(), "marker 10.4-90.4".into()], vec![]));
+    assert_eq!(titles(&trace), ["Process 5 / Thread 7"; 2]);
+
+    let inside = [r#"10=1 8=20000 11{9=1 11=1 23="event"}"#, events[1]];
+    let merged = open(packets(&[markers, "60{1=1 4{1=5 2=7}}", inside[0], inside[1]]));
+    assert_eq!(rows(&merged), ["marker 10.4-90.4", ".event 20-50"]);
+
+    let other = [r#"10=2 8=30000 11{9=1 11=2 23="other"}"#, "10=2 8=60000 11{9=2 11=2}"];
+    let two = ["60{1=1 4{1=5 2=7}}", "60{1=2 9=1 4{1=5 2=7}}", events[0], other[0], events[1], other[1]];
+    assert_eq!(rows(&open(packets(&two))), ["event 10-50", "other 30-60"]);
+}
+
+#[test]
+fn a_counter_that_is_sampled_at_a_fixed_frequency_weighs_by_its_growth_on_each_cpu() {
+    let start = r#"10=1 13=1 59{12{1{2=100 4=10}}} 12{5{1=1 2="work"} 6{1=1 2=1} 7{1=1 2=1}}"#.to_string();
+    let counts = [(0, 9000, "18=4"), (1, 100, "18=4"), (0, 9700, "4=1"), (1, 150, "4=1"), (0, 9900, "4=1")];
+    let samples = (1..)
+        .zip(counts)
+        .map(|(time, (cpu, count, rest))| format!("10=1 8={time} 66{{1={cpu} 2=5 3=6 6={count} {rest}}}"));
+    let trace = open(packets(&[start].into_iter().chain(samples).collect::<Vec<_>>()));
+    let metrics = trace.source_at(0).metrics.list.iter().map(|metric| (&*metric.name, metric.total));
+    assert_eq!(metrics.collect::<Vec<_>>(), [("samples", 3.0), ("cycles", 950.0)]);
+}

@@ -257,6 +257,7 @@ impl Interpreter {
         if !kernel.recording.is_empty() {
             roster.tell(&mut kernel.recording, builder);
             kernel.place_new_threads();
+            kernel.recording.marker_tracks = tracks.declare_marker_tracks(builder);
             kernel.recording.replay(false, builder);
         }
         profiles::join(builder);

@@ -34,6 +34,30 @@ const STOPPED: Problem = Problem::warning(
 /// What a recording calls the event that stands for time.
 const CLOCK: &str = "cpu-clock";
 
+/// By `PerfEvents.Counter`, as perf names them.
+const COUNTER_NAMES: [&str; 20] = [
+    "event",
+    CLOCK,
+    "page-faults",
+    "task-clock",
+    "context-switches",
+    "cpu-migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branch-instructions",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend",
+    "stalled-cycles-backend",
+    "ref-cycles",
+];
+
 fn id(number: u64) -> Value<'static> {
     Value { number: Some(number), bytes: None }
 }
@@ -123,6 +147,11 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
     lost.is_there().then(|| context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples"));
     skipped.is_there().then(|| context.builder.notes.add(&NOT_UNWOUND, context.offset, ""));
     of_producer.is_there().then(|| context.builder.notes.add(&STOPPED, context.offset, ""));
+    if lost.is_there() {
+        context.sequence.perf_counts.remove(&cpu.uint());
+    }
+    // At a fixed frequency the period varies, and only the counter's growth gives it.
+    let growth = count.number.and_then(|now| now.checked_sub(context.sequence.perf_counts.insert(cpu.uint(), now)?));
     let Some(stack) = stack.number else {
         if count.is_there() && !skipped.is_there() || ![lost, skipped, of_producer].iter().any(|field| field.is_there())
         {
@@ -135,10 +164,12 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
     decode!(&defaults => of_perf = 12);
     decode!(of_perf.message() => timebase = 1);
     decode!(timebase.message() => period = 1, frequency = 2, tracepoint = 3, counter = 4, raw = 5, name = 10);
-    let name = Some(name.text()).filter(|it| !it.is_empty()).unwrap_or("event".into());
+    decode!(tracepoint.message() => tracepoint_name = 1);
+    let name = [name, tracepoint_name].into_iter().map(Value::text).find(|name| !name.is_empty());
+    let name = name.unwrap_or(COUNTER_NAMES.get(counter.uint() as usize).copied().unwrap_or("event").into());
     let event = match CLOCKS.contains(&counter.uint()) && !tracepoint.is_there() && !raw.is_there() {
         true => (CLOCK, period.number.or(1_000_000_000u64.checked_div(frequency.uint()))),
-        false => (&*name, period.number),
+        false => (&*name, period.number.or(growth)),
     };
     let (time, stack) = (context.time(context.stamp), interned_stack(stack, context)?);
     let task = kernel_task(pid.uint(), tid.uint(), recording, context);

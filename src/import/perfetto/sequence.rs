@@ -56,6 +56,8 @@ pub struct Sequence {
     pub counter_tracks: [Vec<u64>; 2],
     /// By track, the value of each counter that is given in steps.
     pub counter_values: HashMap<u64, f64>,
+    /// By CPU, the latest value of the counter that perf samples by.
+    pub perf_counts: HashMap<u64, u64>,
     /// All its defaults, for those that are seldom needed.
     pub defaults: Box<[u8]>,
     /// Before there were tracks, a sequence was one thread's, and its times were steps of microseconds.
@@ -75,6 +77,7 @@ impl Sequence {
             has_packets: self.has_packets,
             has_kernel_events: self.has_kernel_events,
             clocks: std::mem::take(&mut self.clocks),
+            perf_counts: std::mem::take(&mut self.perf_counts),
             thread: self.thread,
             described_thread: self.described_thread,
             ..Self::default()

@@ -8,7 +8,10 @@ use super::{
     sequence::Sequence,
     wire::{Decoded, decode},
 };
-use crate::model::{Builder, DeclaredId, ProcessId, StringId};
+use crate::{
+    model::{Berth, Builder, DeclaredId, Home, ProcessId, StringId, ThreadId},
+    store::sorted_by,
+};
 
 const THREAD_TIME: u64 = 1;
 const NEVER_MERGED: u64 = 2;
@@ -25,6 +28,8 @@ pub struct Descriptor {
     /// Siblings that have the same share a track. Without one, their names decide.
     merge_key: Option<Vec<u8>>,
     scale: Scale,
+    /// A thread's track that shares no slices with other sources, whose times are rounded differently.
+    is_separate: bool,
 }
 
 /// How the values of a counter are meant.
@@ -67,6 +72,8 @@ pub struct Tracks {
     descriptors: HashMap<u64, Descriptor>,
     /// A track's events all go where its first went, whatever is said of it later.
     routes: HashMap<u64, Route>,
+    /// For each thread, the first of its own tracks to have an event.
+    first_tracks: HashMap<ThreadId, u64>,
     counters: HashMap<u64, usize>,
     merged: HashMap<(Option<u64>, Vec<u8>), usize>,
     shown: Vec<Shown>,
@@ -83,7 +90,7 @@ impl Tracks {
         roster: &mut Roster,
         builder: &mut Builder,
     ) -> Decoded<Option<Identified>> {
-        decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, chrome_process = 6, chrome_thread = 7, counter = 8, static_name = 10,
+        decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, chrome_process = 6, chrome_thread = 7, counter = 8, is_separate = 9, static_name = 10,
             child_ordering = 11, rank = 12, atrace_name = 13, merging = 15, merge_text = 16, merge_number = 17);
         decode!(counter.message() => kind = 1, unit = 3, factor = 4, is_in_steps = 5, unit_name = 6);
         let known = self.descriptors.entry(uuid.uint()).or_default();
@@ -97,6 +104,7 @@ impl Tracks {
         }
         known.parent = parent.number.filter(|&it| it != 0).or(known.parent);
         known.child_ordering = child_ordering.number.unwrap_or(known.child_ordering);
+        known.is_separate |= is_separate.uint() != 0;
         known.rank = rank.number.map_or(known.rank, |_| rank.int());
         known.merge_key = match merging.uint() {
             NEVER_MERGED => Some([&[0], &uuid.uint().to_le_bytes()[..]].concat()),
@@ -156,11 +164,15 @@ impl Tracks {
     #[inline(never)]
     fn route(&mut self, uuid: u64, name: StringId, time: i64, builder: &mut Builder) -> Route {
         let descriptor = self.descriptors.get(&uuid);
-        let key = descriptor.filter(|it| it.process.is_none()).map(|it| {
+        let thread = descriptor.and_then(|descriptor| descriptor.thread).filter(|thread| {
+            let first = *self.first_tracks.entry(thread.id).or_insert(uuid);
+            first == uuid || [first, uuid].iter().all(|uuid| !self.descriptors[uuid].is_separate)
+        });
+        let key = descriptor.filter(|it| it.process.is_none() && it.thread.is_none()).map(|it| {
             let name = if it.name.is_empty() { builder.labels.text(name) } else { &it.name };
             (it.parent, it.merge_key.clone().unwrap_or_else(|| [&[2], name.as_bytes()].concat()))
         });
-        let route = match (descriptor.and_then(|it| it.thread), key.as_ref().and_then(|key| self.merged.get(key))) {
+        let route = match (thread, key.as_ref().and_then(|key| self.merged.get(key))) {
             (Some(thread), _) => Route::Thread(thread),
             (_, Some(&place)) => Route::Shown(place),
             _ => {
@@ -237,6 +249,17 @@ impl Tracks {
         self.shown[place].scale = Some(self.descriptors.get(&uuid).map(|it| it.scale).unwrap_or_default());
         self.counters.insert(uuid, place);
         place
+    }
+
+    /// Declares a track for the atrace markers of each thread whose own track must not have them.
+    pub fn declare_marker_tracks(&self, builder: &mut Builder) -> HashMap<ThreadId, DeclaredId> {
+        let separate = self.first_tracks.iter().filter(|(_, uuid)| self.descriptors[uuid].is_separate);
+        let declare = |thread| {
+            let track = builder.declare_track();
+            builder.place_declared(track, Berth { is_the_thread: true, ..Berth::new(Home::Thread(thread), "") });
+            (thread, track)
+        };
+        sorted_by(separate.map(|(&thread, _)| thread).collect(), Ord::cmp).into_iter().map(declare).collect()
     }
 
     /// Gives the tracks that are yet to be placed, and all descriptors by their ids.

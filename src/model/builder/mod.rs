@@ -270,6 +270,11 @@ impl Builder {
         self.tally.timed += 1;
     }
 
+    /// Of all events so far, if there are any.
+    pub fn span(&self) -> Option<Interval> {
+        Some(self.span).filter(|span| span.start <= span.end)
+    }
+
     /// Packs all that has been reported.
     pub fn seal(&mut self) {
         self.compact();

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Builder, tracks::Identity};
-use crate::model::{Interval, Key, Labels};
+use crate::model::{Key, Labels};
 
 impl Identity {
     /// What the file named it or, failing that, an id that is a text.
@@ -71,10 +71,5 @@ impl Builder {
         for (now, before) in processes.chain(self.threads.iter_mut().map(|thread| &mut thread.identity).zip(threads)) {
             (now.name, now.sort_index) = (before.name.or(now.name), before.sort_index.or(now.sort_index));
         }
-    }
-
-    /// Of all events so far, if there are any.
-    pub fn span(&self) -> Option<Interval> {
-        Some(self.span).filter(|span| span.start <= span.end)
     }
 }
