@@ -33,7 +33,7 @@ async function behindSignIn(host, isWrong) {
   return host(contents, {headers: {'cache-control': 'max-age=3600'}});
 }
 
-test('a part that once came as a web page is fetched again', {tag: '@release'}, async ({browser, host}) => {
+test('a part that once came as a web page is fetched again', async ({browser, host}) => {
   let isSignedIn = false;
   const server = await behindSignIn(host, (file) => !isSignedIn && /\/worker_.*\.wasm/.test(file));
   const viewer = new Viewer(await browser.newPage({serviceWorkers: 'block'})), folded = 'main;read 3\nmain;write 5\n';
@@ -58,7 +58,7 @@ test('a viewer whose main file came as a web page says so, and starts at the nex
   expect(summary.slices).toBe(8);
 });
 
-test('a web page is not kept for offline use in the place of a file of the viewer', {tag: '@release'}, async ({page, host}) => {
+test('a web page is not kept for offline use in the place of a file of the viewer', async ({page, host}) => {
   const server = await behindSignIn(host, (file) => file.endsWith('/embedded.js'));
   await page.goto(server.url);
   const state = await page.evaluate(async () => {
