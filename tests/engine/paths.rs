@@ -111,7 +111,7 @@ fn the_summary_reroutes_links_through_threads_that_it_hides() {
     let relay = |first_leaves: u32, second_wake: &str| {
         let analyzer = perf(&[
             "0 0 0 out R 1",
-            "1000 0 1 wake 2",
+            "1000 0 1 wake 2 @ main",
             "1001 1 0 out R 2",
             "1002 1 2 out R 4",
             "1002 1 4 out S 2",
