@@ -7,7 +7,7 @@ use super::{
     compare::{Reading, Side},
     forest::Forest,
     inquiry::Inquiry,
-    keys::{Grouping, Keys},
+    keys::{Grouping, Keys, Matching},
     language::{ArgColumn, Evaluator, Expression, Owner, Role},
     lens::{Lens, pattern},
     measures::Measures,
@@ -158,7 +158,8 @@ async fn gather_without(
     let is_loose = inquiry.matches_loosely(trace);
     let keys = match grouping.of_frames() {
         Some(by) => {
-            analyzer.shelf.last(2).surely(&(by, is_loose), Keys::of_all_frames(by, tested, is_loose, trace)).await
+            let matching = Matching::of(inquiry, trace);
+            analyzer.shelf.last(2).surely(&(by, matching), Keys::of_all_frames(by, tested, matching, trace)).await
         }
         None => Rc::new(Keys::new(&grouping, tested, is_loose)),
     };

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::{
-    compare::{is_anonymous, steady},
+    compare::{PLACEHOLDER, common_name, is_anonymous, steady},
     lens::{Function, Lens, Transform, Visibility},
 };
 use crate::model::{Color, LabelId, Labels, Site, StackId, Stacks, StringId};
@@ -40,6 +40,7 @@ impl Frame {
         let (site, name) = (self.site(labels), self.name(labels));
         function.is([&name, labels.text(site.file), labels.text(site.library)], site.declared_at)
             || is_loose && !is_anonymous(&name) && steady(&name) == steady(&function.name)
+            || function.name.contains(PLACEHOLDER) && common_name(&name) == function.name
     }
 
     /// Equal for the frames of one function.

@@ -141,6 +141,7 @@ macro_rules! view_fields {
             /// The kinds of time that are in the sums although they are not work.
             counted: TimeKinds,
             table_order: Order,
+            change_order: $crate::view::changes::ChangeOrder,
             /// The columns that are shown if they are not by default, and the other way round.
             toggled_columns: Vec<Column>,
             pick: Option<Pick>,

@@ -22,6 +22,12 @@ test('slower functions come first, and a heading sorts', async ({page, viewer}) 
   await heading.getByRole('button').click();
   await expect(heading).toHaveAttribute('aria-sort', 'ascending');
   await expect(names).toHaveText(['b', 'step#…', 'a', 'c']);
+
+  const sorted = await viewer.state(), restore = (state) => viewer.element.evaluate((element, text) => element.state = text, state);
+  await restore('1~panel_changes');
+  await expect(names).toHaveText(['b', 'c', 'a', 'step#…']);
+  await restore(sorted);
+  await expect(names).toHaveText(['b', 'step#…', 'a', 'c']);
   await expect(page.getByText('One run a side is too few')).toBeVisible();
 });
 

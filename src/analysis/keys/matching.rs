@@ -6,7 +6,10 @@ use foldhash::{HashMap, fast::FixedState};
 
 use super::heading::Location;
 use crate::{
-    analysis::compare::{common_name, is_anonymous, steady, without_step_numbers},
+    analysis::{
+        compare::{common_name, is_anonymous, steady, without_step_numbers},
+        inquiry::Inquiry,
+    },
     model::{Trace, as_path, base_name},
     store::{Pace, for_each},
 };
@@ -30,6 +33,16 @@ pub enum Matching {
     /// Ranges of the same files, so only step numbers differ.
     Ranges,
     Files,
+}
+
+impl Matching {
+    pub fn of(inquiry: &Inquiry, trace: &Trace) -> Self {
+        match &inquiry.comparison {
+            _ if inquiry.matches_loosely(trace) => Self::Files,
+            Some(comparison) if !comparison.pinned.is_empty() && !comparison.is_exact => Self::Ranges,
+            _ => Self::Exact,
+        }
+    }
 }
 
 pub struct Matcher {

@@ -131,8 +131,8 @@ impl Keys {
     }
 
     /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
-    pub async fn of_all_frames(by: OfFrames, tested: String, is_loose: bool, trace: &Trace) -> Self {
-        let matching = if is_loose { Matching::Files } else { Matching::Exact };
+    pub async fn of_all_frames(by: OfFrames, tested: String, matching: Matching, trace: &Trace) -> Self {
+        let is_loose = matching != Matching::Exact;
         let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested, is_loose), Pace::default());
         let matcher = if is_loose { Some(Matcher::new(trace, matching, by == OfFrames::Name).await) } else { None };
         keys.frames.resize_with(trace.sources().count(), Default::default);

@@ -115,7 +115,7 @@ fn list(viewer: Viewer, changes: &Changes, order: RwSignal<ChangeOrder>) -> Vec<
 
 pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let order = RwSignal::new(ChangeOrder::default());
+    let order = view.change_order;
     let awaits_selection = Memo::new(move |_| {
         let has_pins = view.comparison.read().pinned.last().is_some_and(|it| *it != Extent::default());
         has_pins && view.range.read().is_none() && view.lens.read().episodes.is_empty()

@@ -10,7 +10,7 @@ use spanloom::{
     view::{
         surface::Point,
         svg::Svg,
-        units::{amount, counted, duration},
+        units::{counted, duration, named_amount},
     },
 };
 use wasm_bindgen::{JsCast, JsValue};
@@ -117,7 +117,7 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
     let remark = remarks(
         viewer,
         [
-            Some(format!("{} {metric}", amount(total, graph.unit))),
+            Some(named_amount(total, graph.unit, &metric)),
             idle,
             viewer
                 .view

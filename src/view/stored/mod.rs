@@ -28,7 +28,7 @@ pub use self::{
     snapshot::Snapshot,
     write::write,
 };
-use super::state::WaitsAs;
+use super::{changes::ChangeColumn, state::WaitsAs};
 use crate::{
     analysis::{Choice, Column, Form, Scale, TimeKind, Visibility},
     model::{JavaView, NameForm, Presence},
@@ -54,6 +54,15 @@ const TIME_KINDS: [(TimeKind, &str); 4] = [
 ];
 const SCALES: [(Scale, &str); 4] =
     [(Scale::Sum, "sum"), (Scale::PerRun, "run"), (Scale::ByTotal, "total"), (Scale::PerCall, "call")];
+const CHANGE_COLUMNS: [(ChangeColumn, &str); 7] = [
+    (ChangeColumn::Name, "name"),
+    (ChangeColumn::Before, "before"),
+    (ChangeColumn::After, "after"),
+    (ChangeColumn::Delta, "change"),
+    (ChangeColumn::Percent, "percent"),
+    (ChangeColumn::Size, "size"),
+    (ChangeColumn::Significance, "why"),
+];
 const PRESENCES: [(Presence, &str); 3] = [(Presence::On, "on"), (Presence::Off, "off"), (Presence::Removed, "removed")];
 const CHOICES: [(Choice, &str); 3] = [(Choice::Open, "open"), (Choice::Closed, "closed"), (Choice::Hot, "hot")];
 

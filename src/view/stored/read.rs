@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::{
-    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
+    WAITS_AS, columns,
     names::{Files, Listed, Names},
     text::{Fields, settings},
     version1,
@@ -15,6 +16,7 @@ use crate::{
     },
     model::{Interval, MAX_TIME, Placement, Presence, TrackId},
     view::{
+        changes::ChangeOrder,
         layout::Layout,
         state::{Mark, Panel, SavedView},
     },
@@ -323,6 +325,8 @@ impl Reader<'_> {
                 view.table_order =
                     Order { column: column(fields)?, descending: key == "descending", side: fields.number() };
             }
+            "changesdown" => view.change_order = ChangeOrder::Descending(fields.word(&CHANGE_COLUMNS)?),
+            "changesup" => view.change_order = ChangeOrder::Ascending(fields.word(&CHANGE_COLUMNS)?),
             "column" => view.toggled_columns.push(column(fields)?),
             "pick" => view.pick = Some(function(fields)?.into()),
             "row" => view.pick.get_or_insert(no_pick).id = fields.number()?,

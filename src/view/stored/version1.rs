@@ -11,6 +11,7 @@ use crate::{
     },
     model::{JavaView, Member, NameForm, Placement, Presence, Presentation, Window, sides_of},
     view::{
+        changes::{ChangeColumn, ChangeOrder},
         layout::Arrangement,
         state::{CodeStyle, Panel, SavedView, WaitsAs},
     },
@@ -60,6 +61,7 @@ pub fn first_view(outline: &Outline) -> SavedView {
             .with(TimeKind::Unfinished)
             .with(TimeKind::Overlap),
         table_order: Order { column: Column::Own(0), descending: true, side: None },
+        change_order: ChangeOrder::Descending(ChangeColumn::Size),
         toggled_columns: Vec::new(),
         pick: None,
         pick_is_lit: false,

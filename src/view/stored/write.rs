@@ -3,14 +3,15 @@
 use foldhash::HashMap;
 
 use super::{
-    CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES, WAITS_AS, columns,
+    CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
+    WAITS_AS, columns,
     names::{Files, Listed, Names},
     text::Writer,
 };
 use crate::{
     analysis::{CodeView, Column, Extent, Function, Mode, Outline, Rule, TimeKind, Transform, Whereabouts},
     model::{Interval, Placement, Presentation, TrackId},
-    view::{layout::Layout, state::SavedView},
+    view::{changes::ChangeOrder, layout::Layout, state::SavedView},
 };
 
 /// With its track and its times, this much of a name is enough to know an event by.
@@ -318,6 +319,11 @@ impl Out<'_> {
         if view.table_order != self.initial.table_order {
             self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);
             view.table_order.side.inspect(|side| _ = self.text.field(side));
+        }
+        match view.change_order {
+            ChangeOrder::SlowerFirst => {}
+            ChangeOrder::Descending(column) => _ = self.text.setting("changesdown").word(&CHANGE_COLUMNS, column),
+            ChangeOrder::Ascending(column) => _ = self.text.setting("changesup").word(&CHANGE_COLUMNS, column),
         }
         view.toggled_columns.iter().for_each(|&column| self.column("column", column));
         match &view.pick {

@@ -1,7 +1,11 @@
 //! What changed between several runs, names with step numbers, and values per call.
 
 use spanloom::{
-    analysis::{Analyzer, Cell, Changes, Comparison, Form, Function, Inquiry, Lens, ListRequest, Listing, Scale},
+    analysis::{
+        Analyzer, Cell, Changes, Comparison, Extent, Form, Function, Inquiry, Lens, ListRequest, Listing, Scale,
+        Transform,
+    },
+    model::Interval,
     view::changes::{ChangeColumn, ChangeOrder, headline, reason},
 };
 
@@ -101,10 +105,24 @@ fn steps_match_across_files_and_their_row_filters_both_sides() {
         [steps, "conv1 [4000.0, 0.0] Some(Gone)", "conv2 [0.0, 3000.0] Some(New)", "job#1 [1000.0, 2000.0] None"]
     );
     let heading = &all.rows[0].heading;
-    {
-        let lens = filtered(&heading.test);
+    let focused = Lens { transforms: vec![Transform::Focus(heading.function.clone().unwrap())], ..Lens::default() };
+    for lens in [filtered(&heading.test), focused] {
         assert_eq!(described(&complete(analyzer.changes(&inquiry(lens, Scale::Sum))).unwrap()), [steps]);
     }
+}
+
+#[test]
+fn steps_match_across_two_ranges_of_one_trace() {
+    let analyzer = Analyzer::new(trace(&["X ProfilerStep#551 0+10", "X ProfilerStep#552 100+30"]));
+    let range = |start: i64| Some(Interval { start, end: start + 100_000 });
+    let mut inquiry = inquiry(Lens { range: range(100_000), ..Lens::default() }, Scale::Sum);
+    inquiry.comparison.as_mut().unwrap().pinned = vec![Extent { range: range(0), episodes: Vec::new() }];
+    assert_eq!(described(&complete(analyzer.changes(&inquiry)).unwrap()), ["ProfilerStep#… [10000.0, 30000.0] None"]);
+    // A slice that is picked on the timeline has its own name.
+    let listing = Listing::Callees(vec![Function { name: "ProfilerStep#552".into(), place: None }]);
+    let request = ListRequest { inquiry, ..request(Lens::default(), "", listing) };
+    assert_eq!(listed(&analyzer, &request), ["(self) 0 0 0 0 10000 30000"]);
+    assert_eq!(lines(&analyzer, &table_of(Lens::default(), "")).len(), 2);
 }
 
 #[test]
