@@ -198,6 +198,8 @@ fn views_of_version_2_open_whole() {
     expected.marks[1].interval = micros(-2, 800);
     expected.counted = TimeKinds::NONE;
     expected.other_views.iter_mut().for_each(|other| other.counted = TimeKinds::NONE);
+    expected.change_order = Default::default();
+    expected.other_views.iter_mut().for_each(|other| other.change_order = Default::default());
     let other = &mut expected.other_views[0];
     (other.arrangement.is_by_links, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
     assert_opens_as(text, &expected, &outline);
