@@ -16,11 +16,13 @@ use super::{
     refusal::Refusal,
 };
 use crate::{
-    model::{EventId, Interval, LabelId, Labels, Metric, Placement, RowKind, Trace},
+    model::{ArgsId, ArgsReader, EventId, Interval, LabelId, Labels, Metric, Placement, RowKind, Trace},
     store::{rank_of, sorted_by_rank},
 };
 
 const MOST_LISTED: usize = 1_000_000;
+const MAX_DETAIL_ARGS: usize = 20;
+const MAX_DETAIL_BYTES: usize = 300;
 
 pub struct Events {
     /// Each after its rank.
@@ -34,6 +36,28 @@ pub struct Events {
 fn keep_first(list: &mut Vec<(u64, EventId)>) {
     *list = sorted_by_rank(list, |it| it.0, |a, b| a.1.cmp(&b.1));
     list.truncate(MOST_LISTED);
+}
+
+/// A line that still lacks its detail.
+struct Row {
+    line: Line,
+    source: u32,
+    args: Option<ArgsId>,
+}
+
+/// Args are read in the order that they are stored in, so that each compressed block is inflated once.
+fn with_details(trace: &Trace, mut rows: Vec<Row>) -> Vec<Line> {
+    let mut with_args: Vec<_> = rows.iter_mut().filter_map(|row| Some((row.args?, row))).collect();
+    with_args.sort_unstable_by_key(|(args, row)| (row.source, args.index()));
+    for of_source in with_args.chunk_by_mut(|(_, a), (_, b)| a.source == b.source) {
+        let mut reader = ArgsReader::new(trace.args(of_source[0].1.source));
+        for (args, row) in of_source {
+            let members = reader.nodes(*args).into_iter().filter_map(|node| Some([node.key, node.value?].join(": ")));
+            let text = members.take(MAX_DETAIL_ARGS).collect::<Vec<_>>().join(" · ");
+            row.line.heading.detail = text[..text.floor_char_boundary(MAX_DETAIL_BYTES)].into();
+        }
+    }
+    rows.into_iter().map(|row| row.line).collect()
 }
 
 impl Events {
@@ -66,7 +90,7 @@ impl Events {
         ListPart {
             columns: columns.iter().map(|column| column.info(&self.measures, None)).collect(),
             first_row: rows.start,
-            lines: listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect(),
+            lines: with_details(trace, listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect()),
             row_count: self.list.len() as u32,
             landmark: picked.and_then(|id| self.list.iter().position(|it| it.1 == id)).map(|row| row as u32),
             left_out: self.count - self.list.len() as u64,
@@ -74,7 +98,7 @@ impl Events {
         }
     }
 
-    fn line(&self, trace: &Trace, id: EventId, request: &ListRequest) -> Option<Line> {
+    fn line(&self, trace: &Trace, id: EventId, request: &ListRequest) -> Option<Row> {
         let (source, track) = (trace.source(id.track), trace.track(id.track)?);
         let (mut line, mut sums) = (Line::default(), vec![0.0; self.measures.width()]);
         let mut weigh =
@@ -125,13 +149,6 @@ impl Events {
                 ..Heading::default()
             },
         );
-        // A screenful of rows can afford to inflate its args, and an export of a million cannot.
-        if let Some(args) = args.filter(|_| request.rows.len() < 1000) {
-            let members =
-                source.args.tree([args]).nodes.into_iter().filter_map(|it| Some([it.key, it.value?].join(": ")));
-            let text = members.take(20).collect::<Vec<_>>().join(" · ");
-            line.heading.detail = text[..text.floor_char_boundary(300)].into();
-        }
         line.stack = frames.iter().take(MOST_FRAMES).map(|&label| describe(labels, label)).collect();
         line.stack.extend((frames.len() > MOST_FRAMES).then(|| Heading { name: "…".into(), ..Heading::default() }));
         let cell = |column: &Column| match *column {
@@ -153,7 +170,8 @@ impl Events {
             }
             _ => Cell::Blank,
         };
-        Some(Line { cells: request.columns.iter().map(cell).collect(), ..line })
+        let line = Line { cells: request.columns.iter().map(cell).collect(), ..line };
+        Some(Row { line, source: id.track.source, args })
     }
 }
 

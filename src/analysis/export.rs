@@ -1,35 +1,72 @@
-//! A table as CSV.
+//! A table as CSV. Its columns, names and tags are those of the screen, and its numbers are exact.
 
 use super::{
     compare::{Comparison, Form},
     listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing},
     refusal::{LARGEST_CSV, Refusal},
 };
-use crate::{model::Unit, store::Pace};
+use crate::{
+    model::Unit,
+    store::Pace,
+    view::rows::{tags_of, title_of},
+};
+
+const ROWS_AT_ONCE: u32 = 4000;
+
+/// What some rows show beside their name. Each is a column, after the others, if any row has it.
+struct Annotation {
+    title: &'static str,
+    text: fn(&Listing, &Line) -> String,
+}
+
+const ANNOTATIONS: [Annotation; 3] = [
+    Annotation { title: "Tags", text: |_, line| tags_of(line).collect::<Vec<_>>().join(", ") },
+    Annotation {
+        title: "Bytes",
+        text: |_, line| line.code.as_ref().and_then(|code| code.bytes.clone()).unwrap_or_default(),
+    },
+    Annotation {
+        title: "Number",
+        text: |listing, line| {
+            if matches!(listing, Listing::Episodes(_)) { line.heading.id.to_string() } else { String::new() }
+        },
+    },
+];
 
 /// All the rows, whichever the request names.
 pub async fn csv(
     request: &ListRequest,
     list: impl AsyncFn(&ListRequest) -> Result<ListPart, Refusal>,
 ) -> Result<String, Refusal> {
-    const ROWS_AT_ONCE: u32 = 2000;
-    let (mut csv, mut request) =
-        (Csv::new(matches!(request.listing, Listing::Tree(_))), ListRequest { pick: None, ..request.clone() });
-    for first in (0..).step_by(ROWS_AT_ONCE as usize) {
-        request.rows = first..first + ROWS_AT_ONCE;
-        let part = list(&request).await?;
-        csv.add(&part)?;
-        if request.rows.end >= part.row_count {
-            break;
+    let mut csv = Csv::new(&request.listing, [false; ANNOTATIONS.len()]);
+    let mut block = ListRequest { pick: None, rows: 0..ROWS_AT_ONCE, ..request.clone() };
+    loop {
+        let part = list(&block).await?;
+        let needed = std::array::from_fn(|place| {
+            csv.has_annotation[place]
+                || part.lines.iter().any(|line| !(ANNOTATIONS[place].text)(csv.listing, line).is_empty())
+        });
+        if needed != csv.has_annotation {
+            // The rows so far lack a column.
+            csv = Csv::new(&request.listing, needed);
+            if block.rows.start > 0 {
+                block.rows = 0..ROWS_AT_ONCE;
+                continue;
+            }
         }
+        csv.add(&part)?;
+        if block.rows.end >= part.row_count {
+            return Ok(csv.finish());
+        }
+        block.rows = block.rows.end..block.rows.end + ROWS_AT_ONCE;
         Pace::default().after(Pace::STEPS).await;
     }
-    Ok(csv.finish())
 }
 
-struct Csv {
+struct Csv<'a> {
     writer: csv::Writer<Vec<u8>>,
-    is_tree: bool,
+    listing: &'a Listing,
+    has_annotation: [bool; ANNOTATIONS.len()],
 }
 
 /// A spreadsheet takes a text that starts with one of these for a formula, but not after an apostrophe.
@@ -48,24 +85,34 @@ fn scale(info: &ColumnInfo) -> (f64, &'static str) {
     }
 }
 
-impl Csv {
-    fn new(is_tree: bool) -> Self {
+impl<'a> Csv<'a> {
+    fn new(listing: &'a Listing, has_annotation: [bool; ANNOTATIONS.len()]) -> Self {
         // Without the byte order mark, Excel takes UTF-8 for its local code page.
         let start = "\u{feff}".as_bytes().to_vec();
-        Self { writer: csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start), is_tree }
+        let writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start);
+        Self { writer, listing, has_annotation }
     }
 
-    fn record(&mut self, depth: String, fields: impl Iterator<Item = String>) {
-        let fields: Vec<_> = self.is_tree.then_some(depth).into_iter().chain(fields).collect();
+    fn record(
+        &mut self,
+        depth: String,
+        fields: impl Iterator<Item = String>,
+        annotate: impl Fn(&Annotation) -> String,
+    ) {
+        let annotations = ANNOTATIONS.iter().zip(self.has_annotation).filter(|(_, is_used)| *is_used);
+        let depth = matches!(self.listing, Listing::Tree(_)).then_some(depth);
+        let fields = depth.into_iter().chain(fields).chain(annotations.map(|(annotation, _)| annotate(annotation)));
         self.writer.write_record(fields).expect("memory takes every write");
     }
 
     fn add(&mut self, part: &ListPart) -> Result<(), Refusal> {
+        let listing = self.listing;
         if part.first_row == 0 {
             let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info).1);
-            self.record("Depth".into(), ["Name".into(), "Detail".into()].into_iter().chain(titles));
+            let titles = ["Name".into(), "Detail".into()].into_iter().chain(titles);
+            self.record("Depth".into(), titles, |annotation| annotation.title.into());
         }
-        for Line { heading, cells, depth, code, .. } in &part.lines {
+        for line @ Line { heading, cells, depth, code, .. } in &part.lines {
             let cells = cells.iter().zip(&part.columns).map(|(cell, info)| match cell {
                 Cell::Blank => String::new(),
                 Cell::Number(ratio) if info.form == Form::Ratio && *ratio > Comparison::LARGEST_RATIO => {
@@ -74,8 +121,10 @@ impl Csv {
                 Cell::Number(number) => (number * scale(info).0).to_string(),
                 Cell::Text(text) => inert(text),
             });
-            let name = code.as_ref().map_or(heading.name.clone(), |code| format!("{}: {}", code.place, heading.name));
-            self.record(depth.to_string(), [inert(&name), inert(&heading.detail)].into_iter().chain(cells));
+            let name =
+                code.as_ref().map_or_else(|| title_of(heading), |code| format!("{}: {}", code.place, heading.name));
+            let fields = [inert(&name), inert(&heading.detail)].into_iter().chain(cells);
+            self.record(depth.to_string(), fields, |annotation| (annotation.text)(listing, line));
         }
         if self.writer.get_ref().len() > LARGEST_CSV { Err(Refusal::TooMuchCsv) } else { Ok(()) }
     }

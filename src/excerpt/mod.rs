@@ -94,8 +94,6 @@ struct Out {
     events: usize,
     /// What turns a time on the present source's clock into one on the file's.
     shift: i64,
-    /// On the file's clock. A reader makes an unfinished slice run to there.
-    trace_end: i64,
     pace: Pace,
 }
 
@@ -119,11 +117,11 @@ impl Out {
         }
     }
 
-    fn name(&mut self, kind: &str, thread: Thread, name: &str) {
+    fn name(&mut self, kind: &str, thread: Thread, name: &str, is_async: bool) {
         self.begin('M', kind, thread, None);
         self.raw(format_args!(",\"args\":{{\"name\":"));
         self.string(name);
-        self.raw(format_args!("}}}}"));
+        self.raw(format_args!("{}}}}}", if is_async { ",\"spanloom_async\":true" } else { "" }));
     }
 
     /// Keeps the processes of several files in the order of their files.
@@ -178,12 +176,16 @@ impl Out {
             let slice @ Slice { label, .. } = row.slices.at(index);
             let (phase, rest) = match row.kind {
                 RowKind::Instants => ('i', ",\"s\":\"t\"".into()),
-                _ if slice.is_unfinished() && end + self.shift == self.trace_end => ('B', String::new()),
+                // With a length, it would count in the totals as if it were measured.
+                _ if slice.is_unfinished() && slice.end() == source.span.end => ('B', String::new()),
                 _ => ('X', format!(",\"dur\":{}", Micros(end - start))),
             };
             self.begin(phase, labels.name(label), thread, Some(start));
             self.raw(format_args!("{rest},\"cat\":"));
             self.string(labels.text(labels.get(label).category));
+            if let Some(time) = slice.thread_time.filter(|_| phase == 'X' && end - start == slice.duration) {
+                self.raw(format_args!(",\"tdur\":{}", Micros(time)));
+            }
             self.args(
                 &slice.args.into_iter().chain(slice.end_args).map(|id| reader.json(id).into()).collect::<Vec<_>>(),
             );
@@ -276,7 +278,7 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
         None => None,
     };
     let clock_start = trace.own_sources().next().map_or(0, |(id, _)| trace.origin(id));
-    let mut out = Out { trace_end: clock_start + trace.duration(), ..Out::default() };
+    let mut out = Out::default();
     let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
     for (source_id, source) in trace.sources() {
         let (origin, mut threads) = (trace.origin(source_id), HashMap::default());
@@ -290,7 +292,7 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                 *pid.get_or_insert_with(|| {
                     let pid = pids.take(group.process);
                     let label = group_label(&trace.members, trace.seat(source_id).member, &group.name);
-                    out.name("process_name", (pid, 0), &label);
+                    out.name("process_name", (pid, 0), &label, false);
                     if trace.is_merged() {
                         out.sort_index(pid);
                     }
@@ -324,6 +326,7 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                             "thread_name",
                             thread,
                             &if is_states { track.title() + " (states)" } else { track.name.clone() },
+                            track.is_async && !source.has_calls(),
                         );
                         thread
                     });

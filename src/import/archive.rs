@@ -27,10 +27,16 @@ const UNREADABLE: Problem = Problem::warning(
     "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
 );
 
-/// The files of an archive of either kind, as the importer sees them.
-pub(super) fn files(bytes: &[u8]) -> Result<Files<'_>, ImportError> {
+pub(super) struct Archive<'a> {
+    pub files: Files<'a>,
+    pub is_damaged: bool,
+}
+
+/// An archive of either kind, as the importer sees it.
+pub(super) fn read(bytes: &[u8]) -> Result<Archive<'_>, ImportError> {
     let builder = &mut Builder::default();
-    if bytes.starts_with(b"PK\x03\x04") { unzip(bytes, builder) } else { untar(bytes, builder) }
+    let files = if bytes.starts_with(b"PK\x03\x04") { unzip(bytes, builder) } else { untar(bytes, builder) }?;
+    Ok(Archive { files, is_damaged: builder.notes.0.iter().any(|note| note.kind == DAMAGED.kind) })
 }
 
 fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{ImportError, Unpacker, archive, error::LARGEST_WHOLE};
+use super::{ImportError, Unpacker, archive, error::LARGEST_WHOLE, gprofng::Files};
 
 /// What to keep of an archive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,9 +54,27 @@ async fn decompress(file: &[u8]) -> Result<Vec<u8>, ImportError> {
     Ok(archive)
 }
 
-struct Tar(tar::Builder<Vec<u8>>);
+struct Tar {
+    builder: tar::Builder<Vec<u8>>,
+    /// An archive that it is copied from was cut short.
+    is_incomplete: bool,
+}
 
 impl Tar {
+    fn files_of<'a>(&mut self, bytes: &'a [u8]) -> Result<Files<'a>, ImportError> {
+        let archive = archive::read(bytes)?;
+        self.is_incomplete |= archive.is_damaged;
+        Ok(archive.files)
+    }
+
+    /// A copy of a cut archive gets no end marker, so that its reader is warned too.
+    fn finish(mut self) -> Vec<u8> {
+        if !self.is_incomplete {
+            self.builder.finish().expect("memory takes every write");
+        }
+        std::mem::take(self.builder.get_mut())
+    }
+
     /// The library's own way to set a path refuses `/` at its start and `..`, but views name files by their paths.
     fn add(&mut self, path: &str, bytes: &[u8]) {
         let mut entry = |kind, name: &[u8], bytes: &[u8]| {
@@ -66,7 +84,7 @@ impl Tar {
             header.set_mode(0o644);
             header.set_size(bytes.len() as u64);
             header.set_cksum();
-            self.0.append(&header, bytes).expect("memory takes every write");
+            self.builder.append(&header, bytes).expect("memory takes every write");
         };
         const MAX_SHORT_PATH: usize = 100;
         if path.len() > MAX_SHORT_PATH {
@@ -83,7 +101,7 @@ impl Tar {
         waiting: &mut BTreeMap<&str, VecDeque<&ArchivedTrace>>,
     ) -> Result<(), ImportError> {
         let archive = decompress(file).await?;
-        for (path, bytes) in archive::files(&archive)?.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        for (path, bytes) in self.files_of(&archive)?.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
             let path = [prefix, path.trim_start_matches("./")].concat();
             let folder = format!("{path}/");
             match waiting.get_mut(&*path).and_then(VecDeque::pop_front) {
@@ -106,11 +124,11 @@ impl Tar {
 
 /// Fails if a file is missing, since the archive has then changed.
 pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> {
-    let mut tar = Tar(tar::Builder::new(Vec::new()));
+    let mut tar = Tar { builder: tar::Builder::new(Vec::new()), is_incomplete: false };
     match what {
         Repack::Recording { paths, added } => {
             let archive = decompress(file).await?;
-            let files = archive::files(&archive)?;
+            let files = tar.files_of(&archive)?;
             let by_path: foldhash::HashMap<_, _> = files.iter().map(|(path, bytes)| (path, bytes)).collect();
             for path in paths {
                 tar.add(path, by_path.get(path).ok_or(ImportError::Unreadable)?);
@@ -126,5 +144,5 @@ pub async fn repack(file: &[u8], what: &Repack) -> Result<Vec<u8>, ImportError> 
             }
         }
     }
-    Ok(tar.0.into_inner().expect("memory takes every write"))
+    Ok(tar.finish())
 }

@@ -51,20 +51,28 @@ fn values(inflated: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(crate) struct ArgsReader<'a> {
     store: &'a ArgsStore,
     first: usize,
-    values: Vec<Vec<u8>>,
+    inflated: Vec<u8>,
+    /// Of each value in it.
+    ends: Vec<usize>,
 }
 
 impl<'a> ArgsReader<'a> {
     pub fn new(store: &'a ArgsStore) -> Self {
-        Self { store, first: 0, values: Vec::new() }
+        Self { store, first: 0, inflated: Vec::new(), ends: Vec::new() }
     }
 
     pub fn json(&mut self, id: ArgsId) -> &[u8] {
-        if !(self.first..self.first + self.values.len()).contains(&id.index()) {
+        if !(self.first..self.first + self.ends.len()).contains(&id.index()) {
             let block = self.store.block_of(id);
-            (self.first, self.values) = (block.first, values(&block.inflate()).map(Vec::from).collect());
+            (self.first, self.inflated) = (block.first, block.inflate());
+            self.ends = memchr::memchr_iter(SEPARATOR, &self.inflated).collect();
         }
-        &self.values[id.index() - self.first]
+        let place = id.index() - self.first;
+        &self.inflated[place.checked_sub(1).map_or(0, |before| self.ends[before] + 1)..self.ends[place]]
+    }
+
+    pub fn nodes(&mut self, id: ArgsId) -> Vec<ArgNode> {
+        json::flatten(self.json(id), MOST_SHOWN_NODES).0
     }
 }
 

@@ -3,6 +3,7 @@
 mod order;
 
 pub use self::order::{ChangeColumn, ChangeOrder};
+use super::rows::title_of;
 use super::units::{amount, counted, is_named_for_unit, short_value};
 use crate::{
     analysis::{Change, Changes, Comparison},
@@ -111,17 +112,32 @@ fn code(text: &str) -> String {
     format!("{fence} {text} {fence}")
 }
 
+/// The columns of the list, for the screen and for the Markdown.
+pub fn headings(changes: &Changes) -> [(ChangeColumn, String); 7] {
+    let own = if changes.is_per_call { "Self per call" } else { "Self" };
+    let [before, after] = changes.titles.clone().map(|title| format!("{own}, {}", title.to_lowercase()));
+    [
+        (ChangeColumn::Name, "Function".into()),
+        (ChangeColumn::Before, before),
+        (ChangeColumn::After, after),
+        (ChangeColumn::Delta, "Change".into()),
+        (ChangeColumn::Percent, "%".into()),
+        (ChangeColumn::Size, "Size".into()),
+        (ChangeColumn::Significance, "Why".into()),
+    ]
+}
+
 /// The `most` largest changes. `subject` says what is compared.
 pub fn markdown(subject: &str, changes: &Changes, order: ChangeOrder, most: usize) -> String {
-    let Changes { unit, titles: [before, after], rows, left_out, .. } = changes;
+    let Changes { unit, rows, left_out, .. } = changes;
     let headline = headline(&Changes { metric: code(&changes.metric), ..changes.clone() });
-    let mut text = format!(
-        "{}: {headline}\n\n| Function | {before} | {after} | Change of self | | Why |\n|---|--:|--:|--:|--:|---|\n",
-        code(subject)
-    );
+    // The size is only a bar.
+    let titles = headings(changes).into_iter().filter(|(column, _)| *column != ChangeColumn::Size);
+    let titles = titles.map(|(_, title)| title).collect::<Vec<_>>().join(" | ");
+    let mut text = format!("{}: {headline}\n\n| {titles} |\n|---|--:|--:|--:|--:|---|\n", code(subject));
     for row in order.sorted(&rows[..most.min(rows.len())]) {
         let cells = [
-            code(&row.heading.name),
+            code(&title_of(&row.heading)),
             with_spread(row, 0, *unit),
             with_spread(row, 1, *unit),
             signed(row.delta(), *unit),

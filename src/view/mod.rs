@@ -11,6 +11,7 @@ pub mod link;
 pub mod lots;
 pub mod palette;
 pub mod raster;
+pub mod rows;
 pub mod ruler;
 pub mod state;
 pub mod stored;

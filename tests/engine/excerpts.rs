@@ -1,13 +1,10 @@
 //! A part of a trace, written as Trace Event JSON and read again.
 
-#[path = "html_export.rs"]
-mod html_export;
-
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Function, Lens, Refusal, Transform, details, outline},
+    analysis::{Analyzer, Function, Lens, Refusal, TimeKind, TimeKinds, Transform, details, outline},
     excerpt::{Excerpt, ExcerptError, excerpt},
     model::{Interval, Trace, TrackId},
 };
@@ -28,9 +25,11 @@ fn whole(analyzer: &Analyzer, lens: Lens) -> Result<String, ExcerptError> {
     complete(excerpt(analyzer, &Excerpt { range: Interval { start: 0, end: analyzer.trace.duration() }, tracks, lens }))
 }
 
-/// The self and total of each name that has any.
+/// The self and total of each name that has any, without async and unfinished time.
 fn sums(analyzer: &Analyzer, lens: Lens) -> BTreeMap<String, Vec<f64>> {
-    let rows = lines(analyzer, &table_of(lens, "name"));
+    let mut request = table_of(lens, "name");
+    request.inquiry.excluded = TimeKinds::from(TimeKind::Async).with(TimeKind::Unfinished);
+    let rows = lines(analyzer, &request);
     rows.iter().map(|row| (row.heading.name.clone(), numbers(row)[1..].to_vec())).filter(|it| it.1[1] > 0.0).collect()
 }
 
@@ -191,4 +190,19 @@ fn a_shifted_baseline_and_ranks_are_labelled() {
         names,
         ["Baseline · old.json · Process 1", "Current · Rank 0 · Process 1", "Current · Rank 1 · Process 1"]
     );
+}
+
+#[test]
+fn async_and_unfinished_slices_stay_out_of_the_totals_of_the_copy() {
+    let analyzer = Analyzer::new(trace(&[
+        r#"X work 10+20 "tdur":15"#,
+        r#"B stuck 5 "tid":2"#,
+        r#"b loading 0 "id":1"#,
+        r#"e loading 100 "id":1"#,
+    ]));
+    let text = written(&analyzer, Interval { start: 0, end: 50_000 }, all_tracks(&analyzer.trace)).unwrap();
+    let copy = Analyzer::new(open(text));
+    assert_eq!(rows(&copy.trace), ["loading 0-50", "work 10-30", "stuck 5-50?"]);
+    assert_eq!(sums(&copy, Lens::default()), BTreeMap::from([("work".into(), vec![20e3, 20e3])]));
+    assert_eq!(copy.trace.slice(named(&copy.trace, "work")).unwrap().thread_time, Some(15_000));
 }

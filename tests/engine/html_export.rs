@@ -253,3 +253,13 @@ fn files_that_are_off_or_removed_leave_neither_their_contents_nor_their_names() 
     assert_eq!((restored.left_out, &restored.view.arrangement.pinned), (0, &view.arrangement.pinned));
     assert_eq!((everything(&copy), restored.view.other_views.len()), (everything(&original), 1));
 }
+
+#[test]
+fn the_copy_of_a_cut_archive_still_says_that_it_is_cut() {
+    let whole = tar(&named(&[("a.json", file(&["X a 0+5"]).as_bytes()), ("b.json", file(&["X b 0+5"]).as_bytes())]));
+    for (length, is_cut) in [(whole.len(), false), (1100, true)] {
+        let files = [("runs.tar", 1, whole[..length].to_vec())];
+        let copy = reopened(&files, &export(&files, "", BOTH));
+        assert_eq!(copy.notes.iter().any(|note| note.kind == "archive-damaged"), is_cut);
+    }
+}

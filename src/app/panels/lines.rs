@@ -1,12 +1,14 @@
 //! The rows of a list, and the headings of its columns.
 
 use leptos::prelude::*;
+pub use spanloom::view::rows::title_of;
 use spanloom::{
-    analysis::{Cell, Column, ColumnInfo, Form, Heading, Line, Novelty, Order},
+    analysis::{Cell, Column, ColumnInfo, Form, Line, Novelty, Order},
     model::Unit,
     view::{
         changes::{percent, ratio, signed},
-        units::{amount, count, exact_amount, exact_time},
+        rows::unfinished_tag,
+        units::{amount, exact_amount, exact_time},
     },
 };
 use web_sys::MouseEvent;
@@ -15,7 +17,6 @@ use super::list::{Deed, List};
 use crate::{
     dom::px,
     icons::{self, Icon},
-    names::shown_name,
     widgets::Swatch,
 };
 
@@ -25,14 +26,6 @@ pub const LINE_HEIGHT: f64 = 24.0;
 const LONGEST_PLAIN_TITLE: usize = 15;
 /// Deeper rows of a tree are indented by less, and in the end not at all.
 const INDENTS: [(u32, f64); 2] = [(12, 8.0), (100, 4.0)];
-
-pub fn title_of(heading: &Heading) -> String {
-    match heading.amount {
-        Some((value, unit, None)) => exact_amount(value, unit),
-        Some((top, unit, Some(bottom))) => format!("{} to {}", amount(bottom, unit), amount(top, unit)),
-        None => shown_name(&heading.name),
-    }
-}
 
 pub fn novelty_tag(novelty: Novelty) -> AnyView {
     view! { <span class="tag novelty" class:gone=novelty == Novelty::Gone>{novelty.word()}</span> }.into_any()
@@ -170,7 +163,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
                 {heading.color.map(|color| view! { <Swatch viewer color /> })}
                 <span class="line-name">{title_of(heading)}</span>
                 {line.novelty.map(novelty_tag)}
-                {(line.unfinished > 0).then(|| view! { <span class="tag" title="The trace ends before these do. Their own time counts only if Unfinished slices is ticked.">{count(line.unfinished.into())} " unfinished"</span> })}
+                {unfinished_tag(line).map(|text| view! { <span class="tag" title="The trace ends before these do. Their own time counts only if Unfinished slices is ticked.">{text}</span> })}
                 <span class="line-detail muted">{heading.detail.clone()}</span>
             </span>
         }

@@ -25,6 +25,10 @@ pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut
         b"thread_sort_index" => sort_index().map(|index| builder.rank_thread(thread, index)),
         _ => return builder.notes.add(&UNKNOWN_METADATA, offset, &to_text(&fields[Field::Name])),
     };
+    // Spanloom's own exports write async tracks as threads, which keeps their names and flows.
+    if values::member(&fields[Field::Args], "spanloom_async").is_some_and(values::is_true) {
+        builder.mark_thread_as_async(thread);
+    }
     // uftrace names a thread with its tid as the pid, and no tid.
     if &fields[Field::Name] == b"\"thread_name\"" && fields[Field::Tid].is_empty() {
         builder.lend_name(thread, offset);

@@ -33,6 +33,7 @@ impl Translation {
     fn update(&self, identity: &mut Identity, later: Identity) {
         identity.name = later.name.map(|name| self.strings[name.index()]).or(identity.name);
         identity.sort_index = later.sort_index.or(identity.sort_index);
+        identity.is_async |= later.is_async;
     }
 }
 

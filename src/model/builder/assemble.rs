@@ -161,15 +161,11 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
 
     for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
-        let (key, number) = (Some(thread.identity.key), thread.identity.number);
-        let track = |content| Track {
-            name: name.clone(),
-            detail: detail.clone(),
-            thread: key,
-            number,
-            is_async: false,
-            content,
-        };
+        let (is_async, number) = (thread.identity.is_async, thread.identity.number);
+        let key = Some(thread.identity.key).filter(|_| !is_async);
+        let detail = if is_async { String::new() } else { detail };
+        let track =
+            |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, is_async, content };
         tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let (samples, followers) = (assembly.samples(&mut thread), std::mem::take(&mut thread.followers));
         let rows = thread::lay_out(id, thread, assembly);

@@ -117,6 +117,10 @@ impl Builder {
         self.threads[thread.index()].lends_name_at = Some(offset);
     }
 
+    pub fn mark_thread_as_async(&mut self, thread: ThreadId) {
+        self.threads[thread.index()].identity.is_async = true;
+    }
+
     pub fn rank_thread(&mut self, thread: ThreadId, sort_index: i64) {
         self.threads[thread.index()].identity.sort_index = Some(sort_index);
     }
@@ -129,11 +133,13 @@ pub(super) struct Identity {
     pub sort_index: Option<i64>,
     /// What the file's own tool numbers it.
     pub number: Option<u32>,
+    /// It is no real thread, but holds async slices.
+    pub is_async: bool,
 }
 
 impl Identity {
     fn new(key: Key) -> Self {
-        Self { key, name: None, sort_index: None, number: None }
+        Self { key, name: None, sort_index: None, number: None, is_async: false }
     }
 }
 
