@@ -142,7 +142,7 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
         return Err(format!("The folder has over {MOST_FILES} files. Choose a smaller one."));
     }
     let is_folder = files.is_empty() || files.iter().any(|it| it.0.contains('/'));
-    let has_experiments = !experiments(&files).is_empty();
+    let has_experiments = purpose != Purpose::Add && !experiments(&files).is_empty();
     let (traces, files) = if purpose == Purpose::Add { (Vec::new(), files) } else { tell_apart(files).await? };
     let is_for_the_open = !matches!(purpose, Purpose::Side(_)) && viewer.takes_program_files() && !has_experiments;
     let mut offer = Offer { files, ..Offer::default() };

@@ -5,7 +5,7 @@ use spanloom::{
     analysis::{Change, Changes, Extent},
     protocol::ChangesIn,
     view::{
-        changes::{ChangeColumn, ChangeOrder, headline, markdown, percent, reason, signed, with_spread},
+        changes::{ChangeColumn, ChangeOrder, headings, headline, markdown, percent, reason, signed, with_spread},
         units::{counted, short_value},
     },
 };
@@ -91,18 +91,7 @@ fn list(viewer: Viewer, changes: &Changes, order: RwSignal<ChangeOrder>) -> Vec<
     });
     let more = (changes.left_out > 0)
         .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
-    let own = if changes.is_per_call { "Self per call" } else { "Self" };
-    let [before, after] = changes.titles.clone().map(|title| format!("{own}, {}", title.to_lowercase()));
-    let headings = [
-        (ChangeColumn::Name, "Function".into()),
-        (ChangeColumn::Before, before),
-        (ChangeColumn::After, after),
-        (ChangeColumn::Delta, "Change".into()),
-        (ChangeColumn::Percent, "%".into()),
-        (ChangeColumn::Size, "Size".into()),
-        (ChangeColumn::Significance, "Why".into()),
-    ];
-    let headings = Vec::from(headings.map(|(column, title)| column_heading(order, column, title)));
+    let headings = Vec::from(headings(changes).map(|(column, title)| column_heading(order, column, title)));
     let table = view! {
         <table class="plain-table changes" aria-label="What changed">
             <thead><tr>{headings}</tr></thead>
