@@ -204,6 +204,7 @@ pub struct PathIn {
     pub goal: Goal,
     pub window: Window,
     pub columns: u32,
+    pub said_to_wait: Vec<(String, bool)>,
 }
 
 /// The answer has the event's gist too.

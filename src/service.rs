@@ -286,8 +286,8 @@ async fn answer_from_links(analyzer: Rc<Analyzer>, question: AnyQuestion) -> Vec
         AnyQuestion::Blame(of) => reply(of, &analyzer.blame(*of).await),
         AnyQuestion::Story(of) => reply(of, &analysis::story(trace, of.0)),
         AnyQuestion::Order(of) => reply(of, &analyzer.order_by_links(of.0).await),
-        AnyQuestion::Path(of @ PathIn { goal, window, columns }) => {
-            reply(of, &analyzer.path_in(*goal, *window, *columns).await)
+        AnyQuestion::Path(of @ PathIn { goal, window, columns, said_to_wait }) => {
+            reply(of, &analyzer.path_in(*goal, *window, *columns, said_to_wait).await)
         }
         AnyQuestion::Shares(of) => reply(of, &analyzer.path_shares(of.goal, of.range, &of.said_to_wait).await),
         _ => unreachable!("it was given to the wrong part"),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     analyzer::Analyzer,
     compare::{Novelty, SIGNIFICANCE_LEVEL, Sample, Scale, Side, Significance, TTest, holm_threshold},
-    gather::gather_sides,
+    gather::{excluded_from_sides, gather_without},
     inquiry::Inquiry,
     keys::{Heading, KeyId, Keys},
     measures::COUNT,
@@ -110,8 +110,8 @@ impl Analyzer {
         let (mut tallies, runs) = (None, side.runs as f64);
         let wants_per_call = inquiry.comparison.as_ref().is_some_and(|it| it.scale == Scale::PerCall);
         for sources in side.sources.chunks(side.sources.len() / side.runs) {
-            let profile =
-                gather_sides(self, inquiry, &[Side { sources: sources.into(), ..side.clone() }], None).await?;
+            let alone = [Side { sources: sources.into(), ..side.clone() }];
+            let profile = Box::pin(gather_without(self, inquiry, inquiry.excluded, &alone, None)).await?;
             let (measures, mut run) = (&profile.measures, vec![RunSums::default(); profile.keys.ids().len()]);
             for_each(profile.tree.steps_from(0), |(stack, _, key)| {
                 let (own, count) = (measures.main(profile.own(stack)), profile.own(stack)[COUNT]);
@@ -149,10 +149,13 @@ impl Analyzer {
 
     /// By function, and in the first measure.
     pub async fn changes(&self, inquiry: &Inquiry) -> Result<Changes, Refusal> {
-        let (inquiry, sides) = (&Inquiry { by: String::new(), ..inquiry.clone() }, inquiry.sides(&self.trace));
-        let comparison = inquiry.comparison.as_ref().filter(|_| sides.len() > 1).ok_or(Refusal::NothingCompared)?;
-        let sides = [&sides[0], &sides[comparison.focus(sides.len())]];
+        let all = inquiry.sides(&self.trace);
+        let comparison = inquiry.comparison.as_ref().filter(|_| all.len() > 1).ok_or(Refusal::NothingCompared)?;
+        let sides = [&all[0], &all[comparison.focus(all.len())]];
         self.check_comparable(inquiry, &sides.map(Side::clone))?;
+        let inquiry = Inquiry { by: String::new(), ..inquiry.clone() };
+        // Decided over all sides, as for the table, so that each run counts the same kinds of time.
+        let inquiry = &Inquiry { excluded: excluded_from_sides(self, &inquiry, &all).await?, ..inquiry };
         let mut before = self.tally(inquiry, sides[0], None).await?;
         let total = Some(before.list[KeyId::ALL.index()].own.mean).filter(|_| comparison.scale == Scale::ByTotal);
         if total.is_some() && sides[0].runs > 1 {

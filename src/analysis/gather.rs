@@ -126,15 +126,34 @@ pub(super) async fn gather_sides(
     let first = observer.as_mut().map(|it| Observer { see: &mut *it.see, with_instants: it.with_instants });
     // Boxed, since each cache that awaits this would hold a copy of the future on the stack.
     let profile = Box::pin(gather_without(analyzer, inquiry, inquiry.excluded, sides, first)).await?;
-    let fewer = inquiry.excluded.without(TimeKind::Wait).without(TimeKind::Async).without(TimeKind::Overlap);
-    let is_empty = profile.first_callee(StackId::EMPTY).is_none();
-    if is_empty && fewer != inquiry.excluded && !inquiry.lens.filter.trim().is_empty() {
-        return Box::pin(gather_without(analyzer, inquiry, fewer, sides, observer)).await;
+    match fallback_for_filter(inquiry).filter(|_| is_empty(&profile)) {
+        Some(fewer) => Box::pin(gather_without(analyzer, inquiry, fewer, sides, observer)).await,
+        None => Ok(profile),
     }
-    Ok(profile)
 }
 
-async fn gather_without(
+/// The kinds that [`gather_sides`] leaves out of `sides`, for a caller that gathers their runs one by one.
+pub(super) async fn excluded_from_sides(
+    analyzer: &Analyzer,
+    inquiry: &Inquiry,
+    sides: &[Side],
+) -> Result<TimeKinds, Refusal> {
+    let Some(fewer) = fallback_for_filter(inquiry) else { return Ok(inquiry.excluded) };
+    let profile = Box::pin(gather_without(analyzer, inquiry, inquiry.excluded, sides, None)).await?;
+    Ok(if is_empty(&profile) { fewer } else { inquiry.excluded })
+}
+
+/// The kinds to leave out instead if the filter finds nothing.
+fn fallback_for_filter(inquiry: &Inquiry) -> Option<TimeKinds> {
+    let fewer = inquiry.excluded.without(TimeKind::Wait).without(TimeKind::Async).without(TimeKind::Overlap);
+    (fewer != inquiry.excluded && !inquiry.lens.filter.trim().is_empty()).then_some(fewer)
+}
+
+fn is_empty(profile: &Profile) -> bool {
+    profile.first_callee(StackId::EMPTY).is_none()
+}
+
+pub(super) async fn gather_without(
     analyzer: &Analyzer,
     inquiry: &Inquiry,
     excluded: TimeKinds,

@@ -20,6 +20,8 @@ pub struct Particulars {
     pub rank: Option<u32>,
     /// A file that has any is one step of a build.
     pub breakdowns: Vec<Breakdown>,
+    /// Its slices are the steps of a build, and are named for their outputs, not for what they do.
+    pub is_build_log: bool,
     /// If it is a build's log: the path of each object file without its ending, and when the last step that made it began.
     pub compilations: Vec<(String, i64)>,
     /// Stretches that its importer put between runs, and that were never recorded. In order.

@@ -28,6 +28,8 @@ pub struct Samples {
     pub is_timed: bool,
     /// The weights are for each nanosecond that a sample lasts.
     pub has_rates: bool,
+    /// Each sample has the CPU time that its thread used, even if that is always zero.
+    pub has_cpu_deltas: bool,
     /// A slice for each run of samples that share a caller and a function. It is a picture, and is never summed.
     pub chart: Vec<Row>,
     /// What the rows of the chart are made from, unless they came finished.

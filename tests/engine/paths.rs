@@ -24,6 +24,7 @@ fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
         Goal { row: None, track, time: time * 1000 },
         Window { start: 0.0, end: 1e6 },
         1 << 20,
+        &[],
     ));
     legs.iter()
         .map(|it| format!("{} {}-{}", tid(&analyzer.trace, it.track), it.interval.start / 1000, it.interval.end / 1000))

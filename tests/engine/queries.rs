@@ -229,7 +229,7 @@ fn the_critical_path_is_the_chain_with_the_most_work() {
     let text: String = (1..).zip(steps).map(|(pc, step)| record(Json2018, 4, pc, step, true, 0)).collect();
     let analyzer = Analyzer::new(open(text.replace("\"prereq\":[1]", "\"prereq\":[1,2]")));
     let goal = Goal { row: None, track: named(&analyzer.trace, "a.both").track, time: 900_000 };
-    let legs = complete(analyzer.path_in(goal, spanloom::model::Window::whole(900_000), 1000));
+    let legs = complete(analyzer.path_in(goal, spanloom::model::Window::whole(900_000), 1000, &[]));
     assert_eq!(Vec::from_iter(legs.iter().map(|it| it.interval.duration() / 1000)), [500, 100]);
 }
 

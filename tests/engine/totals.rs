@@ -4,7 +4,8 @@ use fastrand::Rng;
 use serde_json::json;
 use spanloom::{
     analysis::{
-        Analyzer, Anchor, Direction, Goal, Lens, ListRequest, Mode, Query, TimeKind, TimeKinds, Workload, outline,
+        Analyzer, Anchor, Comparison, Direction, Goal, Inquiry, Lens, ListRequest, Mode, Query, TimeKind, TimeKinds,
+        Workload, outline,
     },
     model::{Interval, Trace},
 };
@@ -287,4 +288,76 @@ fn firefox_counts_overlapping_markers_once_and_no_samples_of_a_sleeping_thread()
     assert_eq!(listed(&analyzer, &request), ["paint 2 2 2"]);
     request.inquiry.measures = vec!["wall".into()];
     assert_eq!(rows_of(&analyzer, &request), ["Reflow 1 1500 1500", "Load 1 500 500"]);
+}
+
+fn firefox(threads: &[serde_json::Value]) -> Analyzer {
+    let meta = json!({"interval": 1, "startTime": 0, "preprocessedProfileVersion": 48, "sampleUnits": {"threadCPUDelta": "µs"}});
+    Analyzer::new(open(json!({"meta": meta, "libs": [], "threads": threads}).to_string()))
+}
+
+#[test]
+fn a_firefox_thread_that_never_ran_is_no_work_but_one_that_was_not_measured_is() {
+    let thread = |tid: u32, leaf: &str, cpu: Option<u32>| {
+        json!({
+            "name": leaf, "pid": "1", "tid": tid, "stringArray": [leaf],
+            "samples": {"stack": [0, 0], "time": [0, 1], "threadCPUDelta": [cpu, cpu], "length": 2},
+            "stackTable": {"prefix": [null], "frame": [0]}, "frameTable": {"func": [0]}, "funcTable": {"name": [0]},
+        })
+    };
+    let mut threads = [thread(1, "compute", Some(900)), thread(2, "poll", Some(0)), thread(3, "unmeasured", None)];
+    for _ in 0..2 {
+        let mut rows = listed(&firefox(&threads), &on_screen(Lens::default(), TimeKinds::ALL));
+        rows.sort();
+        assert_eq!(rows, ["compute 2 2 2", "unmeasured 2 2 2"]);
+        threads.reverse();
+    }
+}
+
+#[test]
+fn the_awake_marker_of_firefox_only_encloses_work() {
+    let analyzer = firefox(&[json!({
+        "name": "GeckoMain", "pid": "1", "tid": 1, "stringArray": ["Awake", "Reflow"],
+        "markers": {"name": [0, 1], "startTime": [0, 1], "endTime": [9, 2], "phase": [1, 1], "category": [0, 0], "data": [null, null], "length": 2},
+    })]);
+    let mut request = on_screen(Lens::default(), TimeKinds::ALL);
+    request.inquiry.measures = vec!["wall".into()];
+    assert_eq!(rows_of(&analyzer, &request)[0], "Reflow 1 1000 1000");
+    assert_eq!(self_sum(&analyzer, &request), 1e6);
+}
+
+#[test]
+fn thread_time_outweighs_a_name() {
+    let events = [r#"X SpinnerWait 0+100 "tdur":51"#, r#"X Wait 100+100 "tdur":50"#, "X ProcessWaitQueue 200+9"];
+    assert_eq!(default_rows(&Analyzer::new(trace(&events))), ["SpinnerWait 1 100 100", "ProcessWaitQueue 1 9 9"]);
+}
+
+#[test]
+fn a_build_step_is_work_whatever_its_output_is_called() {
+    let log = "# ninja log v5\n0\t2\t0\ta.o\t1\n2\t7\t0\tsleep\t2\n";
+    assert_eq!(default_rows(&Analyzer::new(open(log))), ["sleep 1 5000 5000", "a.o 1 2000 2000"]);
+}
+
+#[test]
+fn both_sides_of_a_comparison_count_the_same_kinds_of_time() {
+    let wholes = |before: &[&str], added: &str, filter: &str| {
+        let trace = merge(&[("after", 1, file(&[before, &[added]].concat())), ("before", 0, file(before))]);
+        let comparison = Some(Comparison::default());
+        let inquiry = Inquiry { lens: filtered(filter), comparison, excluded: TimeKinds::ALL, ..Inquiry::default() };
+        complete(Analyzer::new(trace).changes(&inquiry)).unwrap().whole.own.map(|time| time / 1e3)
+    };
+    let waits = ["X main 0+5", "X io_wait 5+10"];
+    assert_eq!(wholes(&waits, "X io_read 15+1", r#"name ~ "^io""#), [0.0, 1.0]);
+    assert_eq!(wholes(&waits, "X io_wait 15+1", r#"name ~ "^io""#), [10.0, 11.0]);
+    assert_eq!(wholes(&[r#"b fetch 0 "id":1"#, r#"e fetch 9 "id":1"#], "X tick 0+1", ""), [0.0, 1.0]);
+}
+
+#[test]
+fn a_path_follows_a_flow_that_ends_a_wait_of_the_users_list() {
+    let slices = ["X main 0+100", "X poll 10+70", "X use 80+20", r#"X make 0+75 "tid":2"#];
+    let flow = [r#"s done 75 "id":1,"tid":2"#, r#"f done 80 "id":1,"bp":"e""#];
+    let analyzer = Analyzer::new(trace(&[&slices[..], &flow].concat()));
+    assert_eq!(
+        [&[][..], &[("poll".into(), true)]].map(|list| path(&analyzer, list).0.remove(0)),
+        ["poll 70", "make 75"]
+    );
 }

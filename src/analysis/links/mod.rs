@@ -62,7 +62,7 @@ impl Analyzer {
         order
     }
 
-    async fn path(&self, goal: Goal) -> Rc<Vec<Leg>> {
+    async fn path(&self, goal: Goal, said_to_wait: &[(String, bool)]) -> Rc<Vec<Leg>> {
         let make = async {
             // The page may ask once more about a file that has just been switched off.
             if self.trace.track(goal.track).is_none() {
@@ -71,22 +71,22 @@ impl Analyzer {
             match self.family(goal.track.source).await {
                 Some(family) => calls::path_to(&family, goal, self.trace.origin(goal.track.source)),
                 None => {
-                    let (arrivals, work) = (self.arrivals(goal.track.source).await, self.work(&[]).await);
+                    let (arrivals, work) = (self.arrivals(goal.track.source).await, self.work(said_to_wait).await);
                     path::to(&self.trace, &arrivals, &work[goal.track.source as usize], goal).await
                 }
             }
         };
-        self.shelf.last(1).surely(&goal, make).await
+        self.shelf.last(1).surely(&(goal, said_to_wait.to_vec()), make).await
     }
 
     /// The legs of a critical path in a window, with no more than about one for each of `columns`.
-    pub async fn path_in(&self, goal: Goal, window: Window, columns: u32) -> Vec<Leg> {
-        path::in_view(&self.path(goal).await, window, columns)
+    pub async fn path_in(&self, goal: Goal, window: Window, columns: u32, said_to_wait: &[(String, bool)]) -> Vec<Leg> {
+        path::in_view(&self.path(goal, said_to_wait).await, window, columns)
     }
 
     /// What the time of a critical path went on.
     pub async fn path_shares(&self, goal: Goal, range: Option<Interval>, said_to_wait: &[(String, bool)]) -> Shares {
-        let (path, work) = (self.path(goal).await, self.work(said_to_wait).await);
+        let (path, work) = (self.path(goal, said_to_wait).await, self.work(said_to_wait).await);
         shares::of(&self.trace, &work, &path, range.unwrap_or(Interval::ALL)).await
     }
 }

@@ -1,7 +1,7 @@
 //! The one definition of work, shared by the totals, the critical path and parallelism.
 //!
 //! Time is work unless it is of a [`TimeKind`]. The evidence is, in this order: what the user says of a name, what the
-//! importer knows of a label, what other tracks did meanwhile, and the name.
+//! importer knows of a label, what other tracks did meanwhile, the CPU time used, and the name.
 
 mod handoffs;
 mod intervals;
@@ -22,7 +22,7 @@ pub use self::{
 };
 use super::{Analyzer, batches::for_each_paced};
 use crate::{
-    model::{Duty, Effort, Interval, LabelId, Metric, Row, RowKind, Sample, Samples, Slice, Source, Track},
+    model::{Duty, Effort, Interval, LabelId, Metric, Row, RowKind, Sample, Samples, Slice, Source, Trace, Track},
     store::Pace,
 };
 
@@ -40,7 +40,11 @@ pub enum Activity {
 impl Activity {
     fn of(source: &Source, id: LabelId, overrides: &HashMap<&str, bool>) -> Self {
         let (labels, label) = (&source.labels, source.labels.get(id));
-        let may_block = || label.duty == Duty::Other && !names::is_javascript(labels.text(labels.site(id).file));
+        let may_block = || {
+            label.duty == Duty::Other
+                && !source.particulars.is_build_log
+                && !names::is_javascript(labels.text(labels.site(id).file))
+        };
         match (overrides.get(labels.name(id)), label.effort) {
             (Some(true), _) => Self::UserWait,
             (Some(false), _) => Self::UserWork,
@@ -102,6 +106,49 @@ pub fn lanes(track: &Track) -> impl Iterator<Item = (u32, &[Row])> {
     numbered.filter(|(_, lane)| lane[0].kind != RowKind::Instants)
 }
 
+/// Turns a label that waits only by its name into work if its slices were on a CPU for over half of their duration.
+async fn correct_by_thread_time(source: &Source, activities: &mut [Activity], pace: &mut Pace) {
+    if source.totals.thread_time.is_none() || !activities.contains(&Activity::Wait) {
+        return;
+    }
+    // By label, the time on a CPU less the time off it.
+    let mut balances = HashMap::<LabelId, f64>::default();
+    for row in source.tracks.iter().flat_map(lanes).flat_map(|(_, lane)| lane) {
+        for_each_paced(0..row.slices.len(), 1, pace, |index| {
+            let slice = row.slices.at(index);
+            if let Some(cpu) = slice.thread_time.filter(|_| activities[slice.label.index()] == Activity::Wait) {
+                *balances.entry(slice.label).or_default() += 2.0 * cpu as f64 - slice.duration as f64;
+            }
+        })
+        .await;
+    }
+    for (label, balance) in balances {
+        if balance > 0.0 && source.labels.get(label).effort == Effort::Work {
+            activities[label.index()] = Activity::Work;
+        }
+    }
+}
+
+/// The kinds that count when slices have nothing else, in the order in which they are tried.
+fn fallback_kinds() -> [TimeKinds; 6] {
+    let [wait, unfinished, asynchronous] = [TimeKind::Wait, TimeKind::Unfinished, TimeKind::Async].map(TimeKinds::from);
+    let all = TimeKinds::ALL.without(TimeKind::Idle);
+    [TimeKinds::NONE, asynchronous, wait, unfinished, asynchronous.with(unfinished), all]
+}
+
+/// Files that are compared must count the same kinds of time, so they fall back as if they were one file.
+fn share_fallbacks(trace: &Trace, all: &mut [Work]) {
+    let is_needed = |kinds: &TimeKinds| all.iter().any(|work| work.only_slices == *kinds);
+    let only_slices = fallback_kinds().into_iter().find(is_needed).unwrap_or_default();
+    let has_only_waiting_samples = all.iter().all(|work| work.has_only_waiting_samples);
+    for ((_, source), work) in trace.sources().zip(all) {
+        work.has_only_waiting_samples = has_only_waiting_samples;
+        if !source.has_calls() {
+            work.only_slices = only_slices;
+        }
+    }
+}
+
 impl Work {
     async fn new(source: &Source, overrides: &HashMap<&str, bool>, traced_steps: &[u32], pace: &mut Pace) -> Self {
         let (mut labels, mut activities) = (source.labels.ids(), Vec::new());
@@ -109,6 +156,7 @@ impl Work {
             activities.extend(labels.next().map(|label| Activity::of(source, label, overrides)));
         })
         .await;
+        correct_by_thread_time(source, &mut activities, pace).await;
         let mut work = Self {
             has_non_work: activities.iter().any(|activity| !activity.is_work()),
             activities,
@@ -190,10 +238,8 @@ impl Work {
             };
             source.tracks.iter().any(in_track)
         };
-        let [wait, unfinished, asynchronous] =
-            [TimeKind::Wait, TimeKind::Unfinished, TimeKind::Async].map(TimeKinds::from);
-        let candidates = [TimeKinds::NONE, asynchronous, wait, unfinished, asynchronous.with(unfinished)];
-        candidates.into_iter().find(has_slice).unwrap_or(TimeKinds::ALL.without(TimeKind::Idle))
+        let [candidates @ .., all] = fallback_kinds();
+        candidates.into_iter().find(has_slice).unwrap_or(all)
     }
 
     #[inline(always)]
@@ -232,11 +278,7 @@ impl Work {
         let metrics = &source.metrics;
         let is_wall_clock = !samples.has_rates && metrics.list.iter().any(|metric| metric.is_wall_clock);
         let cpu_time = |sample: &Sample, place: usize| metrics.weights(sample).get(place).copied().unwrap_or(0.0);
-        let measured_cpu = metrics.position(Metric::CPU).filter(|&place| {
-            is_wall_clock
-                && !metrics.list[place].is_wall_clock
-                && samples.list.iter().any(|sample| cpu_time(&sample, place) > 0.0)
-        });
+        let measured_cpu = metrics.position(Metric::CPU).filter(|_| samples.has_cpu_deltas);
         move |sample| match self.leaf_activity(source, sample) {
             Activity::UserWait => true,
             Activity::UserWork | Activity::Idle => false,
@@ -262,6 +304,9 @@ impl Analyzer {
             let (mut all, mut pace) = (Vec::new(), Pace::default());
             for ((_, source), traced_steps) in self.trace.sources().zip(self.trace.traced_compilations()) {
                 all.push(Work::new(source, &overrides, &traced_steps, &mut pace).await);
+            }
+            if self.trace.sources().any(|(id, _)| self.trace.seat(id).is_baseline) {
+                share_fallbacks(&self.trace, &mut all);
             }
             all
         };

@@ -1,6 +1,80 @@
 //! Tells blocking calls by their names. Most formats do not say which slices wait, but programs name them alike.
 
-const WAIT_WORDS: [&str; 8] = ["wait", "waiting", "waitpid", "timedwait", "cvwait", "sleep", "nanosleep", "usleep"];
+/// Before a noun, these only describe it, as in `WaitQueue`.
+const WAIT_WORDS: [&str; 3] = ["wait", "waiting", "sleep"];
+/// These name a blocking call wherever they stand.
+const CALL_WORDS: [&str; 5] = ["waitpid", "timedwait", "cvwait", "nanosleep", "usleep"];
+/// Before a wait word, these make it a verb whatever follows, as in `futex_wait_queue`.
+const PRIMITIVES: [&str; 7] = ["abstimed", "cond", "condvar", "epoll", "futex", "sem", "timed"];
+/// After a wait word, these leave it a verb: they say how, how long or for what it waits.
+const COMPLEMENTS: &[&str] = &[
+    "all",
+    "and",
+    "any",
+    "at",
+    "barrier",
+    "before",
+    "child",
+    "common",
+    "complete",
+    "completion",
+    "cond",
+    "condition",
+    "done",
+    "event",
+    "events",
+    "ex",
+    "fence",
+    "fences",
+    "finished",
+    "for",
+    "forever",
+    "gpu",
+    "idle",
+    "if",
+    "impl",
+    "in",
+    "indefinitely",
+    "inner",
+    "internal",
+    "interruptible",
+    "io",
+    "lock",
+    "locked",
+    "many",
+    "message",
+    "micros",
+    "microseconds",
+    "millis",
+    "milliseconds",
+    "ms",
+    "multiple",
+    "mutex",
+    "nanos",
+    "nocancel",
+    "ns",
+    "on",
+    "once",
+    "one",
+    "or",
+    "plt",
+    "ready",
+    "seconds",
+    "semaphore",
+    "semaphores",
+    "signal",
+    "slow",
+    "some",
+    "sync",
+    "till",
+    "timeout",
+    "to",
+    "uninterruptibly",
+    "until",
+    "us",
+    "while",
+    "with",
+];
 /// A function that starts so handles a wait as data, or keeps its CPU busy.
 const OTHER_VERBS: [&str; 15] = [
     "add", "busy", "cancel", "create", "get", "has", "init", "is", "new", "no", "notify", "remove", "set", "spin",
@@ -48,13 +122,18 @@ fn is_waiting_function(qualified: &str) -> bool {
     let is_same_word = |a: &u8, b: &u8| {
         a.is_ascii_alphabetic() && b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase()
     };
-    let mut words = function.chunk_by(is_same_word).filter(|word| word[0].is_ascii_alphabetic());
+    let words = function.chunk_by(is_same_word).filter(|word| word[0].is_ascii_alphabetic());
     let is_among = |word: &[u8], list: &[&str]| list.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()));
     let (Some(first), Some(last)) = (words.clone().next(), words.clone().next_back()) else { return false };
-    !is_among(first, &OTHER_VERBS)
-        && (is_among(first, &["await"])
-            || is_among(last, &["synchronize"])
-            || words.any(|word| is_among(word, &WAIT_WORDS)))
+    let (mut words, mut previous) = (words.peekable(), &b""[..]);
+    let mut has_wait = is_among(first, &["await"]) || is_among(last, &["synchronize"]);
+    while let Some(word) = words.next() {
+        has_wait |= is_among(word, &CALL_WORDS)
+            || is_among(word, &WAIT_WORDS)
+                && (is_among(previous, &PRIMITIVES) || words.peek().is_none_or(|next| is_among(next, COMPLEMENTS)));
+        previous = word;
+    }
+    has_wait && !is_among(first, &OTHER_VERBS)
 }
 
 #[cfg(test)]
@@ -67,6 +146,14 @@ mod tests {
             "cudaStreamSynchronize",
             "Worker::Wait",
             "pthread_cond_timedwait",
+            "pthread_cond_wait",
+            "futex_wait_queue",
+            "WaitForSingleObject",
+            "WaitForX",
+            "WaitableEvent::Wait",
+            "WaitHandle.WaitOne",
+            "SleepEx",
+            "vkQueueWaitIdle",
             "Idle",
             "v8.parseOnBackgroundWaiting",
             "Waiting for lock",
@@ -90,6 +177,9 @@ mod tests {
             "RunIdleTask",
             "algebra.join",
             "kuwait",
+            "ProcessWaitQueue",
+            "computeSleepScore",
+            "wait_test",
             "TreeSynchronizer::SynchronizeTrees",
             "Compiling src/wait",
             "wait.c.o",

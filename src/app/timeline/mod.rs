@@ -179,7 +179,8 @@ fn follow_links(viewer: Viewer, viewport: Signal<Viewport>) -> Signal<bool> {
     });
     let legs = Followed::new(viewer, Newer::Waits, move || {
         let (goal, viewport) = (view.goal.get().filter(|_| viewer.is_ready())?, viewport.get());
-        Some(PathIn { goal, window: viewport.window, columns: (viewport.width / 3.0) as u32 })
+        let (columns, said_to_wait) = ((viewport.width / 3.0) as u32, view.said_to_wait.get());
+        Some(PathIn { goal, window: viewport.window, columns, said_to_wait })
     });
     Effect::new(move || viewer.order.set(order.latest()));
     Effect::new(move || viewer.legs.set(legs.latest()));

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     json::{Object, Value, contents},
-    model::{Berth, Builder, Edge, Event, FlowPhase, Home, Problem, ThreadId},
+    model::{Berth, Builder, Edge, Effort, Event, FlowPhase, Home, Problem, ThreadId},
     store::for_each,
 };
 
@@ -137,6 +137,10 @@ pub fn read(
             [None, None] => return builder.notes.add(&BAD_MARKER, table.offset, &name),
         };
         let label = builder.labels.named(&name, profile.category(cell("category").index()).0, None);
+        // Firefox emits it for each time that the thread is not asleep, around whatever the thread does.
+        if name == "Awake" && !is_users {
+            builder.labels.set_effort(label, Effort::Enclosing);
+        }
         let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
         let event = Event { time, label, args, offset };
         match end {

@@ -46,6 +46,10 @@ pub fn read(
     if !stacks.is_there() {
         return;
     }
+    if (0..table.len).any(|row| cpu.at(row).real().is_some()) {
+        builder.mark_cpu_deltas(thread);
+    }
+    // A profile whose deltas are zero on every thread has no CPU metric: its recorder did not measure any.
     let has_cpu = (0..table.len).any(|row| cpu.at(row).real().is_some_and(|it| it > 0.0));
     let mut declare = |(name, unit, factor): Measure| (builder.metrics.declare(name, unit), factor);
     let main = weighing(&samples.get("weightType").text());

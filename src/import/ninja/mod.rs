@@ -147,6 +147,7 @@ impl Reader for Log {
             report(steps, interval, &mut compilations, builder);
             origin = interval.end + (gap / MILLISECOND).max(1) * MILLISECOND;
         }
+        builder.particulars.is_build_log = true;
         builder.particulars.compilations = compilations.into_iter().collect();
         builder.particulars.terms = Terms { step: "step", episode: "build", ..Terms::default() };
     }

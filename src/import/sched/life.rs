@@ -143,7 +143,14 @@ impl Life {
         History {
             number,
             phases: self.phases.seal(),
-            samples: Samples { list: self.samples.seal(), is_timed: true, has_rates: true, chart, runs: None },
+            samples: Samples {
+                list: self.samples.seal(),
+                is_timed: true,
+                has_rates: true,
+                has_cpu_deltas: false,
+                chart,
+                runs: None,
+            },
             parent: self.parent,
             former_names: Vec::new(),
             running: self.running,

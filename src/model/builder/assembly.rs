@@ -91,7 +91,8 @@ impl Assembly {
         let sample =
             |StagedSample { time, duration, stack, args, weights, .. }| Sample { time, duration, stack, args, weights };
         let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
-        let mut samples = Samples { list, is_timed, has_rates: false, chart: Vec::new(), runs: None };
+        let has_cpu_deltas = thread.has_cpu_deltas;
+        let mut samples = Samples { list, is_timed, has_rates: false, has_cpu_deltas, chart: Vec::new(), runs: None };
         if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
             charter.draw(&mut samples, &self.metrics, &mut self.notes);
             self.note_time(samples.list.at(0).time, 0);

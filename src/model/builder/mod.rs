@@ -270,6 +270,11 @@ impl Builder {
         self.tally.timed += 1;
     }
 
+    /// Says that the CPU time of a thread's samples was measured, so that zero means that it did not run.
+    pub fn mark_cpu_deltas(&mut self, thread: ThreadId) {
+        self.threads[thread.index()].has_cpu_deltas = true;
+    }
+
     /// Of all events so far, if there are any.
     pub fn span(&self) -> Option<Interval> {
         Some(self.span).filter(|span| span.start <= span.end)

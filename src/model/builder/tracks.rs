@@ -183,6 +183,7 @@ pub(super) struct StagedThread {
     #[serde(skip)]
     pub samples: Sorter<StagedSample>,
     pub has_timed_samples: bool,
+    pub has_cpu_deltas: bool,
     #[serde(skip)]
     pub followers: Followers,
 }
@@ -201,6 +202,7 @@ impl StagedThread {
             thread_times: Sorter::default(),
             samples,
             has_timed_samples: false,
+            has_cpu_deltas: false,
             followers: Vec::new(),
         }
     }
