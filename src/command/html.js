@@ -80,7 +80,8 @@ export async function writeHtml({traces, baseline, out, state = '', include}) {
     /** @type {(file: import('../loader/single-file.js').SelectedFile) => import('../loader/single-file.js').Named} */
     const named = ({index, repacked}) => [inputs[index].name, repacked ? new Blob([repacked]) : new StreamedFile(all[index])];
     selection.warnings.forEach((warning) => console.error(`spanloom: ${printable(warning)}`));
-    describe(selection.listing, include).forEach((line) => console.log(line));
+    // The page itself may be going to standard output.
+    describe(selection.listing, include).forEach((line) => console.error(line));
     const contents = {own: selection.own.map(named), baseline: selection.baseline.map(named), program: []};
     await writeOutput(out, all, await singleFile(files, contents, selection.title, selection.state));
   } catch (error) {

@@ -118,7 +118,7 @@ test('--html opens from file:// with no network, whatever the names hold', async
   // A file's name cannot hold a slash, so the path has the whole tag and the name its end.
   const name = 'script>"<img src=x onerror=wasInjected=true>&amp;.json', file = `</${name}`;
   write(folder, file, JSON.stringify([{ph: 'X', name: markup, pid: 1, tid: 1, ts: 0, dur: 5}]));
-  expect(spanloom(file, '--html', 'new/out.html', '--state', FLAME_GRAPH)).toMatchObject({status: 0, stderr: ''});
+  expect(spanloom(file, '--html', 'new/out.html', '--state', FLAME_GRAPH)).toMatchObject({status: 0, stdout: '', stderr: expect.stringContaining(name)});
   const url = pathToFileURL(path.join(folder, 'new/out.html')).href, requests = [];
   page.on('request', (request) => /^(blob|data):/.test(request.url()) || requests.push(request.url()));
   await context.setOffline(true);
@@ -164,19 +164,20 @@ test('--html lists and writes only what an archive\'s trace needs, and its code 
   run(folder, 'tar', 'czf', 'project.tar.gz', 'words');
   const found = (texts) => texts.filter((text) => Buffer.concat(embeddedFiles(read(folder, 'out.html'))).includes(text));
   const texts = ['SECRET', '\x7fELF', 'same(entry->text'];
-  const {stdout} = spanloom('project.tar.gz', '--html', 'out.html');
-  expect(stdout).toMatch(/287,634 B +project.tar.gz\/words\/words.er\/\n.*--with-binaries.*\n.*--with-sources/);
+  const {stderr} = spanloom('project.tar.gz', '--html', 'out.html');
+  expect(stderr).toMatch(/287,634 B +project.tar.gz\/words\/words.er\/\n.*--with-binaries.*\n.*--with-sources/);
   expect(found(texts)).toEqual([]);
   await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
   await expect(page.locator('.line-name:visible').first()).toHaveText('words::Table::find(char const*)');
-  expect(spanloom('project.tar.gz', '--html', 'out.html', '--with-binaries', '--with-sources').stdout).toContain('words.cpp');
+  expect(spanloom('project.tar.gz', '--html', 'out.html', '--with-binaries', '--with-sources').stderr).toContain('words.cpp');
   expect(found(texts)).toEqual(texts.slice(1));
 });
 
 test('--html leaves out a file that --state switches off, and its name', async ({page, folder, spanloom}) => {
   write(folder, 'secret.json', '[{"ph":"X","name":"secret","ts":0,"dur":1}]');
   const state = `${FLAME_GRAPH}~file_secret.2ejson_0_1_0_off`;
-  expect(spanloom('secret.json', 'trace.json', '--html', 'out.html', '--state', state)).toMatchObject({status: 0, stderr: ''});
+  expect(spanloom('secret.json', 'trace.json', '--html', 'out.html', '--state', state))
+    .toMatchObject({status: 0, stdout: '', stderr: expect.stringMatching(/^ +[\d,]+ B {2}trace\.json\n$/)});
   const html = read(folder, 'out.html');
   expect(embeddedFiles(html).map(String)).toEqual([TEXT]);
   expect(html.slice(0, html.indexOf('<script'))).not.toContain('secret');
