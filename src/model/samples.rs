@@ -135,6 +135,8 @@ pub struct Metrics {
     pub preferred: usize,
     /// That holds even if it has slices too.
     pub is_main: bool,
+    /// It becomes the main one if no slice has a length.
+    pub is_main_if_slices_are_empty: bool,
     /// Each list of weights, after its length.
     weights: Vec<f64>,
     lookup: HashTable<u32>,

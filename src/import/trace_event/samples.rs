@@ -86,7 +86,7 @@ impl Samples {
             let name = values::string(sample.get("name").token, offset, builder);
             self.0.push(Sample { owner, time, stack, name, weight, args: None, offset });
             // Hermes also writes one empty slice for each thread, which must not be what the table starts with.
-            builder.metrics.is_main = true;
+            builder.metrics.is_main_if_slices_are_empty = true;
         });
     }
 

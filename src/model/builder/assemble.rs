@@ -100,7 +100,8 @@ impl Builder {
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { labels, mut notes, metrics, flows, finished, totals, earliest, .. } = assembly;
+        let Assembly { labels, mut notes, mut metrics, flows, finished, totals, earliest, .. } = assembly;
+        metrics.is_main |= metrics.is_main_if_slices_are_empty && totals.slice_duration == 0;
         let span = Interval { start: earliest.0, ..span };
         if span.duration() > YEAR {
             notes.add(&LONG_TRACE, earliest.1, "");

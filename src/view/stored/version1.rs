@@ -6,8 +6,8 @@
 
 use crate::{
     analysis::{
-        CodeView, Coloring, Column, Comparison, FlameStyle, Form, Lens, Mode, Order, Outline, Query, Scale, Summary,
-        TimeKind, TimeKinds, TrackKind, TrackOutline, Unfolding,
+        CodeView, Coloring, Column, Comparison, FlameStyle, Form, GroupOutline, Lens, Mode, Order, Outline, Query,
+        Scale, Summary, TimeKind, TimeKinds, TrackKind, TrackOutline, Unfolding,
     },
     model::{JavaView, Member, NameForm, Placement, Presence, Presentation, Window, sides_of},
     view::{
@@ -33,12 +33,12 @@ pub fn first_view(outline: &Outline) -> SavedView {
         marks: Vec::new(),
         search: Query { text: String::new(), mode: Mode::InName },
         match_number: None,
-        all_arrows: summary.switches > 0,
+        all_arrows: has_switches(outline),
         has_raw_times: false,
         goal: None,
         pinned_scroll: 0.0,
         main_scroll: 0.0,
-        panel: panel(summary),
+        panel: panel(outline),
         drawer_open: true,
         drawer_maximized: false,
         lens: Lens {
@@ -98,6 +98,25 @@ fn metric(summary: &Summary) -> String {
     summary.default_metric.clone()
 }
 
+fn is_trace_event(outline: &Outline, group: &GroupOutline) -> bool {
+    outline.summary.members.get(group.member).is_some_and(|member| member.format == "chrome-json")
+}
+
+/// Version 1 did not read `systemTraceEvents`, so a Trace Event file had no switches.
+fn has_switches(outline: &Outline) -> bool {
+    let mut others = outline.groups.iter().filter(|group| !group.is_baseline && !is_trace_event(outline, group));
+    let is_scheduled = |track: &TrackOutline| matches!(track.kind, TrackKind::States | TrackKind::Resource);
+    outline.summary.switches > 0 && others.any(|group| group.tracks.iter().any(is_scheduled))
+}
+
+/// Whether only `systemTraceEvents` made the group: the CPUs, or a process that has nothing but states.
+fn is_from_system_trace(outline: &Outline, group: usize) -> bool {
+    let group = &outline.groups[group];
+    let kinds = || group.tracks.iter().map(|track| &track.kind);
+    is_trace_event(outline, group)
+        && (kinds().any(|kind| *kind == TrackKind::Resource) || kinds().all(|kind| *kind == TrackKind::States))
+}
+
 fn members_on(summary: &Summary) -> impl Iterator<Item = &Member> {
     summary.members.iter().filter(|member| member.placement.is_on())
 }
@@ -113,7 +132,8 @@ fn scale(summary: &Summary) -> Scale {
     if has_runs { Scale::PerRun } else { Scale::Sum }
 }
 
-fn panel(summary: &Summary) -> Panel {
+fn panel(outline: &Outline) -> Panel {
+    let summary = &outline.summary;
     let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
     let is_merged = members_on(summary).count() > 1;
     let has_weight = summary.metric(&metric(summary)).is_some_and(|metric| metric.total > 0.0);
@@ -123,7 +143,7 @@ fn panel(summary: &Summary) -> Panel {
         false if is_merged && !summary.breakdowns.is_empty() => Panel::Build,
         false if side_count(summary) > 1 => Panel::Changes,
         false if is_merged && summary.has_duties => Panel::Ranks,
-        false if summary.switches > 0 => Panel::Waits,
+        false if has_switches(outline) => Panel::Waits,
         false if summary.episodes > 1 => Panel::Episodes,
         false if summary.episodes > 0 => Panel::Legend,
         false if summary.has_timeline && is_only_weighed => Panel::Overview,
@@ -147,13 +167,14 @@ fn arrangement(outline: &Outline) -> Arrangement {
         let is_in_lanes = matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
         has_parts || track.deferred_slices > MAX_SLICES_UNFOLDED || is_in_lanes && track.rows > max_rows
     };
-    let is_schedule = summary.switches > 0;
+    let is_schedule = has_switches(outline);
+    let groups: Vec<_> = (0..outline.groups.len()).filter(|&group| !is_from_system_trace(outline, group)).collect();
     let is_collapsed = |&group: &usize| match &outline.groups[group].tracks[..] {
         tracks if is_schedule => tracks.len() > MAX_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-        _ => group > 0 && outline.groups.len() > MAX_GROUPS_OPEN && !has_parts && !summary.has_duties,
+        _ => group > groups[0] && groups.len() > MAX_GROUPS_OPEN && !has_parts && !summary.has_duties,
     };
     Arrangement {
-        collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
+        collapsed_groups: groups.iter().copied().filter(is_collapsed).collect(),
         dropped_groups: Vec::new(),
         folded_tracks: outline.tracks().filter(is_folded).map(|track| track.id).collect(),
         pinned: Vec::new(),

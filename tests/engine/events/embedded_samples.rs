@@ -139,3 +139,12 @@ fn the_stack_of_an_event_is_among_its_args() {
     assert_eq!(args("whole"), "stack=[main,one] endStack=[main] n=1");
     assert_eq!(["listed", "plain", "later"].map(args), ["stack=[0x1,0x2]", "sf=2", "stack=[main,two]"]);
 }
+
+#[test]
+fn a_trace_whose_slices_have_a_length_opens_on_them_despite_a_samples_section() {
+    let mut text = hermes();
+    text["traceEvents"][1]["dur"] = json!(5);
+    let outline = outline(&open(text.to_string()));
+    assert_eq!(outline.summary.default_metric, "wall");
+    assert_eq!(crate::first_views::first_view_of_version_1(&outline).measures, ["wall"]);
+}

@@ -2,8 +2,10 @@
 
 use serde_json::json;
 use spanloom::{
+    analysis::outline,
     import::{Importer, Method, Piece, Unpacker},
     model::Trace,
+    view::state::{Panel, SavedView},
 };
 
 use crate::{kernel::phases, support::*};
@@ -45,6 +47,19 @@ fn system_trace_events_join_the_threads_of_the_trace() {
     assert_eq!(rows(&alone), rows(&open(FTRACE)));
     let cut = open(&text[..text.len() - 50]);
     assert_eq!((slices(&cut), &*notes(&cut)[0]), (slices(&trace), "cut-short×1"));
+}
+
+#[test]
+fn a_view_of_version_1_opens_as_it_did_when_system_trace_events_were_not_read() {
+    let choices = |view: SavedView| (view.panel, view.all_arrows, view.arrangement.hides_stacks);
+    let text = with_ftrace(5_000_015, FTRACE);
+    let alone = outline(&open(&text));
+    let view = crate::first_views::first_view_of_version_1(&alone);
+    crate::first_views::assert_opens_as("1", &view, &alone);
+    assert_eq!(choices(view), (Panel::Table, false, false));
+
+    let merged = outline(&merge(&[("a.json", 1, &*text), ("b.txt", 1, FTRACE)]));
+    assert_eq!(choices(crate::first_views::first_view_of_version_1(&merged)), (Panel::Waits, true, true));
 }
 
 #[test]
