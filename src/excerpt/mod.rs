@@ -14,7 +14,7 @@ use self::survivors::Survivors;
 use crate::{
     analysis::{Analyzer, Lens, Refusal},
     json::{members, to_text},
-    model::{ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, TrackId},
+    model::{ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, Trace, TrackId},
     store::Pace,
     view::file_names::group_label,
 };
@@ -65,6 +65,16 @@ impl fmt::Display for Micros {
 
 /// A pid and a tid.
 type Thread = (i32, i32);
+
+/// What a written thread stands for, so that Spanloom counts its time as in the original.
+#[derive(Clone, Copy)]
+enum Role {
+    Plain,
+    /// Its time is left out of the totals.
+    Async,
+    /// A further lane of the track whose first lane has this tid.
+    LaneOf(i32),
+}
 
 /// Hands out pids or tids: the file's own where that can be, and never one twice.
 #[derive(Default)]
@@ -117,11 +127,16 @@ impl Out {
         }
     }
 
-    fn name(&mut self, kind: &str, thread: Thread, name: &str, is_async: bool) {
+    fn name(&mut self, kind: &str, thread: Thread, name: &str, role: Role) {
         self.begin('M', kind, thread, None);
         self.raw(format_args!(",\"args\":{{\"name\":"));
         self.string(name);
-        self.raw(format_args!("{}}}}}", if is_async { ",\"spanloom_async\":true" } else { "" }));
+        match role {
+            Role::Plain => {}
+            Role::Async => self.raw(format_args!(",\"spanloom_async\":true")),
+            Role::LaneOf(tid) => self.raw(format_args!(",\"spanloom_lane_of\":{tid}")),
+        }
+        self.raw(format_args!("}}}}"));
     }
 
     /// Keeps the processes of several files in the order of their files.
@@ -270,6 +285,19 @@ impl Selection<'_> {
     }
 }
 
+/// Whether any slice with a length is written that is neither async nor made from samples or switches.
+fn has_counted_slices(trace: &Trace, request: &Excerpt, survivors: Option<&Survivors>) -> bool {
+    request.tracks.iter().filter_map(|&id| Some((id, trace.track(id)?))).any(|(id, track)| {
+        let selection = Selection { range: request.range.shifted(trace.origin(id.source)), survivors };
+        let has_time = |(number, row): (usize, &Row)| {
+            row.kind != RowKind::Instants
+                && selection.parts_of_row(id, number, row).any(|(_, part)| part.duration() > 0)
+        };
+        let is_counted = track.has_own_slices() && (!track.is_async || trace.source(id).has_calls());
+        is_counted && track.rows().iter().enumerate().any(has_time)
+    })
+}
+
 /// Times are on the clock of the first file that is no baseline, and the other files keep their places beside it.
 pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, ExcerptError> {
     let (trace, chosen) = (&analyzer.trace, HashSet::from_iter(request.tracks.iter().copied()));
@@ -278,6 +306,7 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
         None => None,
     };
     let clock_start = trace.own_sources().next().map_or(0, |(id, _)| trace.origin(id));
+    let has_counted_slices = has_counted_slices(trace, request, survivors.as_ref());
     let mut out = Out::default();
     let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
     for (source_id, source) in trace.sources() {
@@ -292,7 +321,7 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                 *pid.get_or_insert_with(|| {
                     let pid = pids.take(group.process);
                     let label = group_label(&trace.members, trace.seat(source_id).member, &group.name);
-                    out.name("process_name", (pid, 0), &label, false);
+                    out.name("process_name", (pid, 0), &label, Role::Plain);
                     if trace.is_merged() {
                         out.sort_index(pid);
                     }
@@ -309,7 +338,10 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                     let pid = pid(&mut out);
                     out.counter(selection.points(counter), &track.name, pid).await?;
                 }
-                let mut thread = None;
+                // Samples, states and a CPU's runs show again the time that the threads' slices account for.
+                let is_async =
+                    if track.has_own_slices() { track.is_async && !source.has_calls() } else { has_counted_slices };
+                let (mut thread, mut first_tid) = (None, None);
                 for (number, row) in track.rows().iter().enumerate() {
                     let is_outermost = |row: &Row| row.kind == RowKind::Slices { depth: 0 };
                     if is_outermost(row) && track.rows()[..number].iter().any(is_outermost) {
@@ -322,11 +354,17 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                     let thread = *thread.get_or_insert_with(|| {
                         let is_states = track.history().is_some();
                         let thread = (pid(&mut out), tids.take(track.thread.filter(|_| !is_states)));
+                        let role = match first_tid {
+                            _ if is_async => Role::Async,
+                            Some(tid) if !source.has_calls() => Role::LaneOf(tid),
+                            _ => Role::Plain,
+                        };
+                        first_tid.get_or_insert(thread.1);
                         out.name(
                             "thread_name",
                             thread,
                             &if is_states { track.title() + " (states)" } else { track.name.clone() },
-                            track.is_async && !source.has_calls(),
+                            role,
                         );
                         thread
                     });

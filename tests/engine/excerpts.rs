@@ -7,6 +7,7 @@ use spanloom::{
     analysis::{Analyzer, Function, Lens, Refusal, TimeKind, TimeKinds, Transform, details, outline},
     excerpt::{Excerpt, ExcerptError, excerpt},
     model::{Interval, Trace, TrackId},
+    view::state::SavedView,
 };
 
 use crate::{generate::*, support::*};
@@ -205,4 +206,67 @@ fn async_and_unfinished_slices_stay_out_of_the_totals_of_the_copy() {
     assert_eq!(rows(&copy.trace), ["loading 0-50", "work 10-30", "stuck 5-50?"]);
     assert_eq!(sums(&copy, Lens::default()), BTreeMap::from([("work".into(), vec![20e3, 20e3])]));
     assert_eq!(copy.trace.slice(named(&copy.trace, "work")).unwrap().thread_time, Some(15_000));
+}
+
+/// The sum of the self times in `wall` that the first view counts.
+fn default_total(analyzer: &Analyzer) -> f64 {
+    let mut request = table_of(Lens::default(), "name");
+    request.inquiry.measures = vec!["wall".into()];
+    request.inquiry.excluded = TimeKinds::ALL.without(SavedView::initial(&outline(&analyzer.trace)).counted);
+    lines(analyzer, &request).iter().map(|row| numbers(row)[1]).sum()
+}
+
+fn copy_of(analyzer: &Analyzer) -> Analyzer {
+    Analyzer::new(open(whole(analyzer, Lens::default()).unwrap()))
+}
+
+#[test]
+fn a_flame_chart_counts_in_the_copy_only_if_no_slice_is_written() {
+    let chunk = r#"{"cpuProfile":{"nodes":[{"id":1,"callFrame":{"functionName":"spin"}}],"samples":[1,1,1]},"timeDeltas":[0,10,10]}"#;
+    let analyzer = Analyzer::new(trace(&[
+        "X task 0+100".into(),
+        r#"P Profile 10 "id":1,"args":{"data":{"startTime":7000000}}"#.into(),
+        format!(r#"P ProfileChunk 90 "id":1,"args":{{"data":{chunk}}}"#),
+    ]));
+    let copy = copy_of(&analyzer);
+    assert!(rows(&copy.trace).contains(&"spin 10-40".into()));
+    assert_eq!([&analyzer, &copy].map(default_total), [100e3; 2]);
+
+    let chart = named(&analyzer.trace, "spin").track;
+    let text = written(&analyzer, Interval { start: 0, end: 100_000 }, vec![chart]).unwrap();
+    assert_eq!(default_total(&Analyzer::new(open(text))), 30e3);
+}
+
+#[test]
+fn states_and_cpus_stay_out_of_the_totals_of_the_copy() {
+    let analyzer = Analyzer::new(open(include_str!("../fixtures/formats/ftrace.txt")));
+    let total = default_total(&analyzer);
+    assert!(total > 0.0 && outline(&analyzer.trace).summary.switches > 0);
+    assert_eq!(default_total(&copy_of(&analyzer)), total);
+}
+
+#[test]
+fn overlapping_slices_join_their_thread_again_with_their_flows() {
+    let analyzer = Analyzer::new(trace(&[
+        "X first 0+60",
+        "X second 40+60",
+        "X third 50+70",
+        r#"X other 130+10 "tid":2"#,
+        r#"s wake 110 "id":1"#,
+        r#"f wake 135 "id":1,"tid":2,"bp":"e""#,
+    ]));
+    let copy = copy_of(&analyzer);
+    assert_eq!((copy.trace.tracks().count(), rows(&copy.trace)), (2, rows(&analyzer.trace)));
+    assert_eq!(links(&copy.trace), ["third>other"]);
+    assert_eq!([&analyzer, &copy].map(default_total), [130e3; 2]);
+}
+
+#[test]
+fn overlapping_firefox_markers_count_once_in_the_copy() {
+    let analyzer = Analyzer::new(open(
+        r#"{"meta":{"version":27,"preprocessedProfileVersion":47,"interval":1,"startTime":0},"libs":[],"threads":[{
+        "name":"GeckoMain","pid":1,"tid":1,"stringArray":["a","b"],"markers":{"length":2,"name":[0,1],
+        "startTime":[0,4],"endTime":[6,10],"phase":[1,1],"category":[0,0],"data":[null,null]}}]}"#,
+    ));
+    assert_eq!([&analyzer, &copy_of(&analyzer)].map(default_total), [10e6; 2]);
 }

@@ -29,6 +29,11 @@ pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut
     if values::member(&fields[Field::Args], "spanloom_async").is_some_and(values::is_true) {
         builder.mark_thread_as_async(thread);
     }
+    // They also write each further lane of a track as a thread.
+    let first_lane = values::member(&fields[Field::Args], "spanloom_lane_of");
+    if let Some(first) = first_lane.and_then(|tid| values::key(tid, offset, builder)) {
+        builder.mark_thread_as_lane(thread, first);
+    }
     // uftrace names a thread with its tid as the pid, and no tid.
     if &fields[Field::Name] == b"\"thread_name\"" && fields[Field::Tid].is_empty() {
         builder.lend_name(thread, offset);

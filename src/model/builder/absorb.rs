@@ -34,6 +34,7 @@ impl Translation {
         identity.name = later.name.map(|name| self.strings[name.index()]).or(identity.name);
         identity.sort_index = later.sort_index.or(identity.sort_index);
         identity.is_async |= later.is_async;
+        identity.lane_of = later.lane_of.map(|key| self.key(key)).or(identity.lane_of);
     }
 }
 

@@ -160,6 +160,7 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
         tracks.push(named_track(&name, content));
     }
 
+    let mut tracks_by_thread = HashMap::<Key, usize>::default();
     for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
@@ -169,8 +170,16 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
             |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, is_async, content };
         tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let (samples, followers) = (assembly.samples(&mut thread), std::mem::take(&mut thread.followers));
+        let joined_track = thread.identity.lane_of.and_then(|first| tracks_by_thread.get(&first).copied());
         let rows = thread::lay_out(id, thread, assembly);
-        if !rows.is_empty() {
+        if let Some(index) = joined_track
+            && let Content::Thread(earlier_rows) = &mut tracks[index].content
+        {
+            assembly.flows.set_track(id, index);
+            assembly.flows.shift_rows(id, earlier_rows.len());
+            earlier_rows.extend(rows);
+        } else if !rows.is_empty() {
+            tracks_by_thread.extend(key.map(|key| (key, tracks.len())));
             assembly.flows.set_track(id, tracks.len());
             tracks.push(track(Content::Thread(rows)));
         }

@@ -94,6 +94,11 @@ impl Flows {
         self.threads[thread.index()].track = track as u32;
     }
 
+    /// For a thread whose rows were put after `rows_before` others of a track.
+    pub fn shift_rows(&mut self, thread: ThreadId, rows_before: usize) {
+        self.threads[thread.index()].lanes.iter_mut().for_each(|first_row| *first_row += rows_before as u32);
+    }
+
     pub fn into_links(self, tracks: &[Track], labels: &Labels, notes: &mut Notes) -> Sorter<Link> {
         let mut joiner = Joiner {
             threads: &self.threads,

@@ -121,6 +121,11 @@ impl Builder {
         self.threads[thread.index()].identity.is_async = true;
     }
 
+    /// Its slices become further lanes of the thread `first` of its process, which must sort before it.
+    pub fn mark_thread_as_lane(&mut self, thread: ThreadId, first: Key) {
+        self.threads[thread.index()].identity.lane_of = Some(first);
+    }
+
     pub fn rank_thread(&mut self, thread: ThreadId, sort_index: i64) {
         self.threads[thread.index()].identity.sort_index = Some(sort_index);
     }
@@ -135,11 +140,13 @@ pub(super) struct Identity {
     pub number: Option<u32>,
     /// It is no real thread, but holds async slices.
     pub is_async: bool,
+    /// As in [`Builder::mark_thread_as_lane`].
+    pub lane_of: Option<Key>,
 }
 
 impl Identity {
     fn new(key: Key) -> Self {
-        Self { key, name: None, sort_index: None, number: None, is_async: false }
+        Self { key, name: None, sort_index: None, number: None, is_async: false, lane_of: None }
     }
 }
 
