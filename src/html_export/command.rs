@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExportedView, Include, ListedFile, Listing, exported_view, listing, plan};
+use super::{ExportedView, Include, ListedFile, Listing, exported_view, listing, plan, view_warnings};
 use crate::{
     analysis::outline,
     import::{Batch, EarlyEnd, Given, ImportError, Importer, Unpacker, repack},
@@ -134,6 +134,7 @@ pub async fn select(
         warnings.extend(
             (restored.left_out > 0).then(|| "Settings of --state that do not fit these files were left out.".into()),
         );
+        warnings.extend(view_warnings(&restored.view, &outline));
         exported_view(&restored.view, &outline, &lots, None)
     } else {
         ExportedView { state, ..exported_view(&SavedView::initial(&outline), &outline, &lots, None) }

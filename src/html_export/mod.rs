@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::view::{ExportedView, exported_view};
+pub use self::view::{ExportedView, exported_view, view_warnings};
 use crate::{
     code::{SYMBOL_TABLE_FILE, SymbolTable, needs},
     import::{ArchivedTrace, NamedBytes, Repack},

@@ -3,10 +3,10 @@
 use super::ListedFile;
 use crate::{
     analysis::Outline,
-    model::Placement,
+    model::{Placement, Presence},
     view::{
         lots::{in_use, name_of},
-        state::SavedView,
+        state::{SavedView, view_title},
         stored,
     },
 };
@@ -20,6 +20,24 @@ pub struct ExportedView {
     pub state: String,
 }
 
+/// Whether `other` shows a file that is switched off now, and so stays out of the page.
+fn loses_files(other: &SavedView, outline: &Outline) -> bool {
+    let mut files = outline.summary.members.iter().zip(&other.placements);
+    files.any(|(member, placement)| member.placement.presence == Presence::Off && placement.is_on())
+}
+
+/// For the user to read before saving: a line for each other view that the page cannot show as it is.
+pub fn view_warnings(view: &SavedView, outline: &Outline) -> Vec<String> {
+    let warning = |other: &SavedView| {
+        format!(
+            "The view \"{}\" uses files that are switched off in this one. They are left out, so it will show other \
+             data. Its notes are kept.",
+            view_title(other.number, &other.name)
+        )
+    };
+    view.other_views.iter().filter(|other| loses_files(other, outline)).map(warning).collect()
+}
+
 /// `title` is the trace's, if it was given one.
 pub fn exported_view(view: &SavedView, outline: &Outline, lots: &[ListedFile], title: Option<&str>) -> ExportedView {
     let is_kept: Vec<_> = outline.summary.members.iter().map(|member| member.placement.is_on()).collect();
@@ -31,7 +49,16 @@ pub fn exported_view(view: &SavedView, outline: &Outline, lots: &[ListedFile], t
         *placements = placements.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| *own).collect()
     };
     keep(&mut view.placements);
-    view.other_views.iter_mut().for_each(|other| keep(&mut other.placements));
+    for other in &mut view.other_views {
+        // Whoever opens the page has not seen the warning.
+        if loses_files(other, &outline) {
+            other.name = format!("{} (files left out)", view_title(other.number, &other.name));
+        }
+        keep(&mut other.placements);
+        if !other.placements.iter().any(Placement::is_on) {
+            other.placements.clone_from(&view.placements);
+        }
+    }
     outline.groups.iter_mut().for_each(|group| group.member = kept.partition_point(|&index| index < group.member));
     outline.summary.members.retain(|member| member.placement.is_on());
 

@@ -103,6 +103,11 @@ pub struct Mark {
     pub note: String,
 }
 
+/// A view's name or, if it has none, its number.
+pub fn view_title(number: u32, name: &str) -> String {
+    if name.trim().is_empty() { format!("View {}", number + 1) } else { name.into() }
+}
+
 /// Hands the fields of a view to another macro. The page keeps each in a signal.
 #[macro_export]
 macro_rules! view_fields {

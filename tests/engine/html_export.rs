@@ -263,3 +263,27 @@ fn the_copy_of_a_cut_archive_still_says_that_it_is_cut() {
         assert_eq!(copy.notes.iter().any(|note| note.kind == "archive-damaged"), is_cut);
     }
 }
+
+#[test]
+fn another_view_that_loses_a_file_is_reported_and_keeps_its_notes() {
+    let files = [("a.json", 1, file(&["X a 0+5"]).into_bytes()), ("secret.json", 1, file(&["X b 0+5"]).into_bytes())];
+    let (a_off, secret_off) = ("file_a.2ejson_0_1_0_off", "file_secret.2ejson_0_1_0_off");
+    let original = outline(&merge(&files));
+    let view = |settings: &str, number, name: &str| {
+        let read = stored::read(&format!("2~{settings}"), &original).unwrap();
+        assert_eq!(read.left_out, 0);
+        SavedView { number, name: name.into(), ..read.view }
+    };
+    let other_views = vec![view("mark_1000_2000_slow", 1, "Both"), view(secret_off, 2, "Same"), view(a_off, 3, "")];
+    let state = stored::write(&SavedView { other_views, ..view(secret_off, 0, "") }, &original);
+    let selection = export(&files, &state, BOTH);
+    let warned: Vec<_> = selection.warnings.iter().map(|warning| warning.split('"').nth(1)).collect();
+    assert_eq!(warned, [Some("Both"), Some("View 4")]);
+    assert!(selection.own == [0] && !selection.state.contains("secret"), "{}", selection.state);
+
+    let views = stored::read(&selection.state, &outline(&reopened(&files, &selection))).unwrap().view.other_views;
+    let names: Vec<_> = views.iter().map(|view| &*view.name).collect();
+    assert_eq!(names, ["Both (files left out)", "Same", "View 4 (files left out)"]);
+    assert_eq!(views[0].marks[0].note, "slow");
+    assert!(views.iter().all(|view| view.placements[0].is_on()));
+}

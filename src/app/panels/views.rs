@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use spanloom::view::state::view_title;
 
 use crate::{
     menus::Menu,
@@ -11,15 +12,11 @@ use crate::{
     widgets::{action, button, group, heading, live, remark, text_button, text_field},
 };
 
-fn title(number: u32, name: &str) -> String {
-    if name.trim().is_empty() { format!("View {}", number + 1) } else { name.into() }
-}
-
 pub fn views_button(viewer: Viewer) -> AnyView {
     let view = viewer.view;
     let text = Signal::derive(move || match view.other_views.read().is_empty() && view.name.read().is_empty() {
         true => "Views".into(),
-        false => title(view.number.get(), &view.name.read()),
+        false => view_title(view.number.get(), &view.name.read()),
     });
     button(text, "Keep several views of this trace", None, Arc::new(move |at| viewer.open_menu(at, Menu::Views)))
 }
@@ -28,12 +25,12 @@ pub fn list(viewer: Viewer) -> Vec<AnyView> {
     let view = viewer.view;
     let others = live(move || {
         let item = |(number, name): (u32, String)| {
-            menu_item(viewer, title(number, &name), action(move || viewer.switch_view(number)))
+            menu_item(viewer, view_title(number, &name), action(move || viewer.switch_view(number)))
         };
         let items: Vec<_> = viewer.views().into_iter().filter(|it| it.0 != view.number.get()).map(item).collect();
         (!items.is_empty()).then(|| heading("Switch to")).into_iter().chain(items).collect()
     });
-    let hint = Signal::derive(move || title(view.number.get(), ""));
+    let hint = Signal::derive(move || view_title(view.number.get(), ""));
     let name =
         text_field(viewer, "Name of this view", hint, view.name.into(), Callback::new(move |name| view.name.set(name)));
     let is_alone = Memo::new(move |_| view.other_views.read().is_empty());

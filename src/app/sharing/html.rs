@@ -5,7 +5,7 @@ use std::sync::Arc;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    html_export::{ExportedView, Include, ListedFile, Listing, exported_view},
+    html_export::{ExportedView, Include, ListedFile, Listing, exported_view, view_warnings},
     import::Repack,
     protocol::{HtmlListing, HtmlPlan, Repacked, decode},
     view::units::{bytes, counted},
@@ -68,7 +68,9 @@ pub fn menu_items(viewer: Viewer) -> Vec<AnyView> {
     let lots = viewer.trace.get_untracked().map(|trace| lots_of(&trace)).unwrap_or_default();
     spawn_local(async move { _ = listing.try_set(Some(viewer.answer(HtmlListing(lots)).await)) });
     let make = move || Box::pin(file(viewer, include.get_untracked())) as Saving;
-    vec![
+    let warnings =
+        viewer.trace.get_untracked().map(|trace| view_warnings(&untrack(|| viewer.view.save()), &trace.outline));
+    let mut items = vec![
         menu_item(viewer, "One HTML file".into(), save(viewer, ".html".into(), Arc::new(make))),
         remark("It opens with no network, and holds the viewer, this view with your notes, and:"),
         group(
@@ -79,7 +81,9 @@ pub fn menu_items(viewer: Viewer) -> Vec<AnyView> {
                 Some(Ok(listing)) => contents(listing, include),
             })],
         ),
-    ]
+    ];
+    items.extend(warnings.iter().flatten().map(|warning| remark(warning)));
+    items
 }
 
 fn blob_of(bytes: &[u8]) -> Blob {
