@@ -14,9 +14,10 @@ use self::survivors::Survivors;
 use crate::{
     analysis::{Analyzer, Lens, Refusal},
     json::{members, to_text},
-    model::{ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, Trace, TrackId},
+    model::{
+        ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, Trace, TrackId, group_label,
+    },
     store::Pace,
-    view::file_names::group_label,
 };
 
 const LARGEST: usize = 250_000_000;

@@ -102,6 +102,14 @@ pub fn sides_of(placements: impl Iterator<Item = Placement>) -> Vec<u8> {
     (0..Placement::SIDES).filter(|side| used >> side & 1 == 1).collect()
 }
 
+/// A process's name after its side and its file or rank, as its header in the timeline has them.
+pub fn group_label(members: &[Member], member: usize, name: &str) -> String {
+    let is_compared = sides_of(members.iter().map(|member| member.placement)).len() > 1;
+    let side = is_compared.then(|| Placement::side_title(members[member].placement.side));
+    let file = (members.len() > 1).then(|| members[member].title());
+    side.into_iter().chain(file).chain([name.into()]).collect::<Vec<_>>().join(" · ")
+}
+
 /// Removes the files that were given as the baseline, wherever they have been put since, unless there are no others.
 pub fn drop_baseline(members: &[Member], placements: &mut [Placement]) {
     let is_own =

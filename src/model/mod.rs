@@ -41,7 +41,7 @@ pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
 pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};
 pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
 pub use links::{Link, LinkKind, Links};
-pub use member::{Member, Placement, Presence, drop_baseline, sides_of};
+pub use member::{Member, Placement, Presence, drop_baseline, group_label, sides_of};
 pub use notes::{Note, Severity};
 pub(crate) use notes::{Notes, Problem};
 pub use particulars::{Breakdown, Episode, HeapChange, Particulars, Tallied, Terms};

@@ -1,6 +1,4 @@
-//! How exports are named, and how they name the files that a trace was merged from.
-
-use crate::model::{Member, Placement, sides_of};
+//! How exports are named.
 
 const CONTAINER_EXTENSIONS: &str = "gz zst tar tgz zip";
 const FORMAT_EXTENSIONS: &str = "json jsonl txt html htm log er erg pb pprof prof cpuprofile heapprofile pftrace \
@@ -19,14 +17,6 @@ pub fn stem(name: &str) -> &str {
         name = inner;
     }
     if name.is_empty() { "trace" } else { without_extension(name, FORMAT_EXTENSIONS).unwrap_or(name) }
-}
-
-/// A process's name after its side and its file or rank, as its header in the timeline has them.
-pub fn group_label(members: &[Member], member: usize, name: &str) -> String {
-    let is_compared = sides_of(members.iter().map(|member| member.placement)).len() > 1;
-    let side = is_compared.then(|| Placement::side_title(members[member].placement.side));
-    let file = (members.len() > 1).then(|| members[member].title());
-    side.into_iter().chain(file).chain([name.into()]).collect::<Vec<_>>().join(" · ")
 }
 
 #[cfg(test)]

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use spanloom::{
     analysis::{Lens, Outline, TrackKind},
-    model::{TrackId, Window},
+    model::{TrackId, Window, group_label},
     scene::Scene,
     view::{
-        file_names::group_label,
         layout::{Entry, Form},
         palette::Palette,
         svg::Svg,
