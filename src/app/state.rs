@@ -67,6 +67,13 @@ impl OpenTrace {
         let name = title.clone().unwrap_or_else(|| own.name.clone());
         Arc::new(Self { load, name, title, lots, own, baseline, opener, outline, is_preview })
     }
+
+    /// Its name without the files that are switched off, which an export must not mention.
+    fn exported_name(&self) -> String {
+        let on: Vec<_> =
+            self.outline.summary.members.iter().filter(|member| member.placement.is_on()).cloned().collect();
+        self.title.clone().unwrap_or_else(|| Bundle::new(&self.lots, &in_use(&on)[0]).name)
+    }
 }
 
 macro_rules! view_state {
@@ -280,9 +287,15 @@ impl Viewer {
         comparison_title(&trace.outline.summary.members).or_else(|| Some(trace.name.clone()))
     }
 
+    /// The title of a picture or a report.
+    pub fn export_title(self) -> Option<String> {
+        let trace = self.trace.get()?;
+        comparison_title(&trace.outline.summary.members).or_else(|| Some(trace.exported_name()))
+    }
+
     /// For a file that is made from the trace.
     pub fn file_name(self, ending: &str) -> String {
-        let name = self.trace.get_untracked().map(|trace| trace.name.clone()).unwrap_or_default();
+        let name = self.trace.get_untracked().map(|trace| trace.exported_name()).unwrap_or_default();
         [spanloom::view::file_names::stem(&name), ending].concat()
     }
 

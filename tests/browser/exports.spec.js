@@ -142,3 +142,18 @@ test('a smaller trace and a picture of merged files keep their offsets and label
   expect(await viewer.call('summary')).toMatchObject({durationNs: 2.1e6, slices: 3});
   await expect(viewer.element.locator('.group-header .name')).toHaveText(labels);
 });
+
+test('no export is named after a file that is switched off, or names a function of it', async ({page, viewer}) => {
+  const file = (name, slice) => ({name, mimeType: 'application/json', buffer: Buffer.from(slices(slice))});
+  await page.locator('input[type=file]').setInputFiles([file('a-secret.json', 'secretive'), file('b.json', 'open')]);
+  await viewer.shows('a-secret.json and 1 more');
+  await viewer.tab('Table');
+  await viewer.row('secretive').click();
+  await viewer.tab('Files');
+  await viewer.element.getByRole('row', {name: 'a-secret.json'}).getByRole('checkbox').uncheck();
+  await expect.poll(async () => (await viewer.call('summary')).slices).toBe(1);
+  for (const choice of [['One HTML file'], ['A smaller trace'], ['SVG', 'Timeline']]) {
+    const saved = await viewer.save(...choice);
+    expect(path.basename(saved.file) + saved.bytes.toString().split('<script')[0]).not.toContain('secret');
+  }
+});

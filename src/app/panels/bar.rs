@@ -55,7 +55,8 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
 fn metric_select(viewer: Viewer, counting: Counting, metrics: Vec<Metric>) -> AnyView {
     let measures = viewer.view.measures;
     let option = move |metric: &Metric| {
-        let total = counting.total(metric).map(|total| amount(total, metric.unit));
+        // One sum would contradict a comparison's figures, which are for each side, and often for each run.
+        let total = counting.total(metric).filter(|_| !viewer.is_comparing()).map(|total| amount(total, metric.unit));
         let parts = [Some(metric.title()), total.as_deref(), metric.meaning()];
         (metric.name.clone(), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
     };

@@ -121,7 +121,8 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let copied = RwSignal::new(None);
     let copy = move || {
         let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
-        let subject = untrack(|| Vec::from_iter(viewer.title().into_iter().chain(viewer.idle_remark()))).join(", ");
+        let subject =
+            untrack(|| Vec::from_iter(viewer.export_title().into_iter().chain(viewer.idle_remark()))).join(", ");
         let text = markdown(&subject, &changes, order.get_untracked(), MOST_COPIED);
         let copying = dom::copy(&text);
         spawn_local(async move {

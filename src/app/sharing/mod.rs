@@ -62,7 +62,7 @@ fn picture_item(
 }
 
 fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
-    let name = untrack(|| viewer.title()).unwrap_or_default();
+    let name = untrack(|| viewer.export_title()).unwrap_or_default();
     let (typed, batch, hint) = (RwSignal::new(String::new()), RwSignal::new(1), format!("Title: {name}"));
     let name = StoredValue::new(name);
     let title =

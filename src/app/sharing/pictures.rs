@@ -67,7 +67,7 @@ impl Page {
 pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob, String> {
     let (trace, root) = viewer.trace.get_untracked().zip(viewer.root.get_untracked()).ok_or(NO_TRACE)?;
     let page = Page {
-        name: untrack(|| viewer.title()).unwrap_or_default(),
+        name: untrack(|| viewer.export_title()).unwrap_or_default(),
         theme: Theme::of(&root),
         width: f64::from(root.client_width()).max(LEAST_WIDTH),
     };
