@@ -15,7 +15,8 @@ use crate::{
     analysis::{Analyzer, Lens, Refusal},
     json::{members, to_text},
     model::{
-        ArgsReader, Counter, EventId, Interval, Key, Point, Row, RowKind, Slice, Source, Trace, TrackId, group_label,
+        ArgsReader, Counter, Effort, EventId, Interval, Key, LabelId, Labels, Point, Row, RowKind, Slice, Source,
+        Trace, Track, TrackId, group_label,
     },
     store::Pace,
 };
@@ -105,6 +106,8 @@ struct Out {
     events: usize,
     /// What turns a time on the present source's clock into one on the file's.
     shift: i64,
+    /// The labels of the present source that have been said to be no work.
+    stated: HashSet<LabelId>,
     pace: Pace,
 }
 
@@ -137,6 +140,20 @@ impl Out {
             Role::Async => self.raw(format_args!(",\"spanloom_async\":true")),
             Role::LaneOf(tid) => self.raw(format_args!(",\"spanloom_lane_of\":{tid}")),
         }
+        self.raw(format_args!("}}}}"));
+    }
+
+    /// Says once that the slices of a label are no work, which their name may not show.
+    fn state_effort(&mut self, id: LabelId, labels: &Labels, thread: Thread) {
+        let label = labels.get(id);
+        if label.effort.is_busy() || !self.stated.insert(id) {
+            return;
+        }
+        self.begin('M', if label.effort == Effort::Blocked { "spanloom_wait" } else { "spanloom_idle" }, thread, None);
+        self.raw(format_args!(",\"args\":{{\"name\":"));
+        self.string(labels.name(id));
+        self.raw(format_args!(",\"cat\":"));
+        self.string(labels.text(label.category));
         self.raw(format_args!("}}}}"));
     }
 
@@ -196,6 +213,7 @@ impl Out {
                 _ if slice.is_unfinished() && slice.end() == source.span.end => ('B', String::new()),
                 _ => ('X', format!(",\"dur\":{}", Micros(end - start))),
             };
+            self.state_effort(label, labels, thread);
             self.begin(phase, labels.name(label), thread, Some(start));
             self.raw(format_args!("{rest},\"cat\":"));
             self.string(labels.text(labels.get(label).category));
@@ -286,17 +304,42 @@ impl Selection<'_> {
     }
 }
 
-/// Whether any slice with a length is written that is neither async nor made from samples or switches.
-fn has_counted_slices(trace: &Trace, request: &Excerpt, survivors: Option<&Survivors>) -> bool {
-    request.tracks.iter().filter_map(|&id| Some((id, trace.track(id)?))).any(|(id, track)| {
+/// Tracks of these kinds show the same time again, so only the first kind that is written counts in the totals.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum TrackKind {
+    Slices,
+    Samples,
+    Cpu,
+    States,
+    Async,
+}
+
+impl TrackKind {
+    fn of(track: &Track, source: &Source) -> Self {
+        match track.samples() {
+            _ if track.has_own_slices() && track.is_async && !source.has_calls() => Self::Async,
+            _ if track.has_own_slices() => Self::Slices,
+            _ if track.history().is_some() => Self::States,
+            // These are the stacks of a thread's sleeps.
+            Some(samples) if samples.has_rates => Self::States,
+            Some(_) => Self::Samples,
+            None => Self::Cpu,
+        }
+    }
+}
+
+/// The first kind of track of which a slice with a length is written.
+fn counted_kind(trace: &Trace, request: &Excerpt, survivors: Option<&Survivors>) -> Option<TrackKind> {
+    let kind = |&id: &TrackId| {
+        let track = trace.track(id)?;
         let selection = Selection { range: request.range.shifted(trace.origin(id.source)), survivors };
         let has_time = |(number, row): (usize, &Row)| {
             row.kind != RowKind::Instants
                 && selection.parts_of_row(id, number, row).any(|(_, part)| part.duration() > 0)
         };
-        let is_counted = track.has_own_slices() && (!track.is_async || trace.source(id).has_calls());
-        is_counted && track.rows().iter().enumerate().any(has_time)
-    })
+        track.rows().iter().enumerate().any(has_time).then(|| TrackKind::of(track, trace.source(id)))
+    };
+    request.tracks.iter().filter_map(kind).min()
 }
 
 /// Times are on the clock of the first file that is no baseline, and the other files keep their places beside it.
@@ -307,13 +350,14 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
         None => None,
     };
     let clock_start = trace.own_sources().next().map_or(0, |(id, _)| trace.origin(id));
-    let has_counted_slices = has_counted_slices(trace, request, survivors.as_ref());
+    let counted_kind = counted_kind(trace, request, survivors.as_ref());
     let mut out = Out::default();
     let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
     for (source_id, source) in trace.sources() {
         let (origin, mut threads) = (trace.origin(source_id), HashMap::default());
         let selection = Selection { range: request.range.shifted(origin), survivors: survivors.as_ref() };
         out.shift = clock_start - origin;
+        out.stated.clear();
         for group in &source.groups {
             let ids = group.tracks.clone().map(|index| TrackId { source: source_id, index: index as u32 });
             let mut pid = None;
@@ -339,9 +383,8 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                     let pid = pid(&mut out);
                     out.counter(selection.points(counter), &track.name, pid).await?;
                 }
-                // Samples, states and a CPU's runs show again the time that the threads' slices account for.
-                let is_async =
-                    if track.has_own_slices() { track.is_async && !source.has_calls() } else { has_counted_slices };
+                let kind = TrackKind::of(track, source);
+                let is_async = kind == TrackKind::Async || counted_kind.is_some_and(|counted| kind > counted);
                 let (mut thread, mut first_tid) = (None, None);
                 for (number, row) in track.rows().iter().enumerate() {
                     let is_outermost = |row: &Row| row.kind == RowKind::Slices { depth: 0 };

@@ -246,6 +246,21 @@ fn states_and_cpus_stay_out_of_the_totals_of_the_copy() {
 }
 
 #[test]
+fn the_copy_of_a_real_file_is_led_by_the_same_function() {
+    let first_row = |analyzer: &Analyzer| {
+        let mut request = table_of(Lens::default(), "name");
+        request.inquiry.measures = vec![outline(&analyzer.trace).summary.default_metric];
+        request.inquiry.excluded = TimeKinds::ALL;
+        lines(analyzer, &request).remove(0).heading.name
+    };
+    let query = Analyzer::new(open(include_bytes!("../../assets/examples/join.monetdb.json.gz")));
+    assert_eq!([&query, &copy_of(&query)].map(first_row), ["algebra.join"; 2]);
+    assert_eq!(default_total(&copy_of(&query)), default_total(&query));
+    let service = Analyzer::new(open(include_bytes!("../../assets/examples/service.perf.txt.gz")));
+    assert_eq!([&service, &copy_of(&service)].map(first_row), ["rebuild_cache"; 2]);
+}
+
+#[test]
 fn overlapping_slices_join_their_thread_again_with_their_flows() {
     let analyzer = Analyzer::new(trace(&[
         "X first 0+60",

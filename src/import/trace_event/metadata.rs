@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     json::{contents, to_text},
-    model::{Builder, Key},
+    model::{Builder, Effort, Key},
 };
 
 pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut Builder) {
@@ -23,6 +23,12 @@ pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut
         b"process_sort_index" => sort_index().map(|index| builder.rank_process(process, index)),
         b"thread_name" => text("name", builder).map(|name| builder.name_thread(thread, name)),
         b"thread_sort_index" => sort_index().map(|index| builder.rank_thread(thread, index)),
+        // Spanloom's own exports say which slices only wait or enclose others.
+        kind @ (b"spanloom_idle" | b"spanloom_wait") => text("cat", builder).zip(text("name", builder)).map(|key| {
+            let effort = if kind == b"spanloom_idle" { Effort::Waiting } else { Effort::Blocked };
+            let key = [key.0, key.1].map(|text| builder.labels.text(text).to_owned());
+            builder.stated_efforts.push((key, effort));
+        }),
         _ => return builder.notes.add(&UNKNOWN_METADATA, offset, &to_text(&fields[Field::Name])),
     };
     // Spanloom's own exports write async tracks as threads, which keeps their names and flows.

@@ -1,5 +1,7 @@
 //! What the slices of well-known writers mean: which only sum others up or wait, and which are a GPU's.
 
+use foldhash::HashMap;
+
 use crate::{
     model::{Breakdown, Builder, Duty, Effort},
     store::for_each,
@@ -32,12 +34,15 @@ fn is_autograd_task(name: &str) -> bool {
         || name.trim_end_matches(|last: char| last.is_ascii_digit()).ends_with("Backward")
 }
 
-pub fn mark(Builder { labels, particulars, .. }: &mut Builder) {
+pub fn mark(Builder { labels, particulars, stated_efforts, .. }: &mut Builder) {
+    let stated: HashMap<_, _> =
+        stated_efforts.iter().map(|([category, name], effort)| ((&**category, &**name), *effort)).collect();
     let (mut totals, mut is_clang) = (Vec::new(), false);
     for_each(labels.ids(), |id| {
         let (category, name) = (labels.text(labels.get(id).category), labels.name(id));
         // A frame of an operating system has the category of a GPU's kernel.
         let duty = if labels.site(id) == Default::default() { duty(category, name) } else { Duty::Other };
+        let stated = stated.get(&(category, name)).copied();
         match (category, name) {
             // Bazel's.
             ("critical path component", _) => labels.set_effort(id, Effort::Enclosing),
@@ -55,6 +60,9 @@ pub fn mark(Builder { labels, particulars, .. }: &mut Builder) {
                 totals.push(id);
             }
             _ => labels.set_duty(id, duty),
+        }
+        if let Some(effort) = stated.filter(|_| labels.get(id).effort == Effort::Work) {
+            labels.set_effort(id, effort);
         }
     });
     if is_clang {

@@ -45,6 +45,7 @@ impl Builder {
         let (strings, labels) = self.labels.absorb(&other.labels);
         let ids = Translation { strings, labels, args_before: self.args.absorb(other.args) };
         self.notes.absorb(other.notes);
+        self.stated_efforts.extend(other.stated_efforts);
         self.tally.absorb(other.tally);
         let span = |span: Span| Span {
             label: ids.label(span.label),

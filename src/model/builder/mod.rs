@@ -120,6 +120,8 @@ pub(crate) struct Builder {
     pub args: ArgsStore,
     pub notes: Notes,
     pub deferred: Vec<Deferred>,
+    /// What the file says of the slices of a category and a name, before or after they come.
+    pub stated_efforts: Vec<([String; 2], super::Effort)>,
     #[serde(skip)]
     pub stacks: Stacks,
     #[serde(skip)]
@@ -169,6 +171,7 @@ impl Default for Builder {
             args: ArgsStore::default(),
             notes: Notes::default(),
             deferred: Vec::new(),
+            stated_efforts: Vec::new(),
             stacks: Stacks::default(),
             rendition: None,
             files: Files::default(),
