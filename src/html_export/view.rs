@@ -48,13 +48,22 @@ pub fn exported_view(view: &SavedView, outline: &Outline, lots: &[ListedFile], t
     let keep = |placements: &mut Vec<Placement>| {
         *placements = placements.iter().zip(&is_kept).filter(|(_, is_kept)| **is_kept).map(|(own, _)| *own).collect()
     };
+    // What was last clicked may be a function that only a file that stays out has.
+    let forget_selection = |view: &mut SavedView| {
+        if kept.len() < is_kept.len() {
+            (view.pick, view.pick_is_lit, view.lit_entry, view.sought_event) = (None, false, None, None);
+            view.chain.clear();
+        }
+    };
     keep(&mut view.placements);
+    forget_selection(&mut view);
     for other in &mut view.other_views {
         // Whoever opens the page has not seen the warning.
         if loses_files(other, &outline) {
             other.name = format!("{} (files left out)", view_title(other.number, &other.name));
         }
         keep(&mut other.placements);
+        forget_selection(other);
         if !other.placements.iter().any(Placement::is_on) {
             other.placements.clone_from(&view.placements);
         }

@@ -90,11 +90,13 @@ pub struct Metric {
     pub total: f64,
     /// It comes from samples that are taken whether or not their thread is running.
     pub is_wall_clock: bool,
+    /// From its importer, where the name would mislead.
+    pub description: Option<String>,
 }
 
 impl Metric {
     pub fn new(name: &str, unit: Unit, total: f64) -> Self {
-        Self { name: name.into(), unit, total, is_wall_clock: false }
+        Self { name: name.into(), unit, total, is_wall_clock: false, description: None }
     }
 
     /// What to call it on screen. The names are fixed by the API, and `cpu` is not always CPU time.
@@ -103,13 +105,13 @@ impl Metric {
     }
 
     /// What it measures, if its name does not say.
-    pub fn meaning(&self) -> Option<&'static str> {
+    pub fn meaning(&self) -> Option<&str> {
         match &*self.name {
             Self::WALL => Some("elapsed time"),
             Self::THREAD_CPU => Some("CPU time"),
             Self::CPU if self.is_wall_clock => Some("elapsed, on or off the CPU"),
             Self::CPU => Some("CPU time"),
-            _ => None,
+            _ => self.description.as_deref(),
         }
     }
 

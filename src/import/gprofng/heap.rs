@@ -185,6 +185,9 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
         .any(is_doubtful)
         .then(|| Sums::new("heap.possiblyLeakedBytes", "heap.possibleLeaks", Some("Possible leaks"), builder));
     let of_gprofng = Sums::new("heap.leakedBytes", "heap.leaks", None, builder);
+    for scale in [of_gprofng.bytes, of_gprofng.count] {
+        scale.describe("as gprofng counts", builder);
+    }
 
     let (mut allocations, mut weights) = (vec![None; calls.len()], Vec::new());
     for_each(calls.iter().enumerate().filter(|(_, call)| call.allocates()), |(index, call)| {

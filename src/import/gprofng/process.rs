@@ -33,6 +33,10 @@ impl Scale {
         Self(builder.metrics.declare(name, unit))
     }
 
+    pub fn describe(self, description: &str, builder: &mut Builder) {
+        builder.metrics.list[self.0].description = Some(description.into());
+    }
+
     /// Asks for statistics of the calls that it counts.
     pub fn tally(self, title: &'static str, bytes: Option<Self>, time: Option<Self>, builder: &mut Builder) {
         let tallied = Tallied { title, count: self.0, bytes: bytes.map(|it| it.0), time: time.map(|it| it.0) };

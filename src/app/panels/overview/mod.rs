@@ -46,7 +46,7 @@ fn metrics(viewer: Viewer, counting: Counting) -> AnyView {
         let whole = (total != metric.total).then(|| format!("\n{} with what is not work", amount(metric.total, unit)));
         let title = format!("{}{}\nClick to see where", exact_amount(total, unit), whole.unwrap_or_default());
         let (name, chosen) = (metric.title().to_owned(), [metric.name.clone()]);
-        let meaning = metric.meaning().map(|meaning| view! { <span class="muted">" · "{meaning}</span> });
+        let meaning = metric.meaning().map(|meaning| view! { <span class="muted">" · "{meaning.to_owned()}</span> });
         view! {
             <li>
                 <button title=title on:click=move |_| show_table(viewer, &chosen, None)>
