@@ -60,7 +60,7 @@ test('an export of a project folder holds the experiment, and its code only if t
 test('a binary and a source that were added later reach an export in the same way', async ({context, viewer}) => {
   const folder = writeProject(test.info().outputPath());
   fs.rmSync(path.join(folder, 'words.er'), {recursive: true});
-  await viewer.open('words 7 1.000000: 1000 cycles:\n\t1231 words::Table::find+0x49 (/work/words)\n\n'.repeat(3), 'perf.txt');
+  await viewer.open('words 7 1.000000: 1000 cycles:\n\t1231 words::Table::find+0x49 (/opt/words)\n\n'.repeat(3), 'perf.txt');
   await viewer.tab('Source');
   await chooseFolder(viewer, 'Add a folder', folder);
   await expect(viewer.element.getByText(LINE)).toBeVisible();
