@@ -153,7 +153,11 @@ impl Inner {
     }
 
     pub fn busy(&self) -> bool {
-        untrack(|| self.viewer.loader.progress.with(Option::is_some) || !self.viewer.is_drawn())
+        untrack(|| {
+            self.viewer.loader.progress.with(Option::is_some)
+                || !self.viewer.is_drawn()
+                || self.viewer.pending_expressions.get() > 0
+        })
     }
 
     pub fn expand_all(&self) {

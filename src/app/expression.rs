@@ -64,9 +64,11 @@ impl Editor {
     fn submit(self) {
         self.caret.set(None);
         let check = untrack(|| self.check(0));
+        self.viewer.pending_expressions.update(|count| *count += 1);
         spawn_local(async move {
-            let text = check.text.clone();
-            match self.viewer.ask(check).await {
+            let (text, answer) = (check.text.clone(), self.viewer.ask(check).await);
+            self.viewer.pending_expressions.try_update(|count| *count -= 1);
+            match answer {
                 Some((None, _)) => _ = self.apply.try_run(text.trim().into()),
                 Some((Some(fault), _)) if self.text.try_get_untracked().as_ref() == Some(&text) => {
                     self.put_caret_after(&text.chars().take(fault.column).collect::<String>());

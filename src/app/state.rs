@@ -193,6 +193,8 @@ pub struct Viewer {
     pub uncounted: RwSignal<Option<Arc<Uncounted>>>,
     /// For each canvas, whether it shows exactly what the state asks for.
     pub drawn: RwSignal<Vec<Signal<bool>>>,
+    /// How many typed expressions wait for their check, and so have not been applied yet.
+    pub pending_expressions: RwSignal<u32>,
     /// The generation of the last trace whose load has ended with its picture.
     pub pictured: RwSignal<u32>,
     /// Fires when the timeline should scroll the selection into view.
@@ -236,6 +238,7 @@ impl Viewer {
             legs: RwSignal::default(),
             uncounted: RwSignal::default(),
             drawn: RwSignal::default(),
+            pending_expressions: RwSignal::new(0),
             pictured: RwSignal::new(0),
             reveal_selection: Trigger::new(),
             selecting: StoredValue::default(),

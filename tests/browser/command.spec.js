@@ -118,7 +118,7 @@ test('--html opens from file:// with no network, whatever the names hold', async
   // A file's name cannot hold a slash, so the path has the whole tag and the name its end.
   const name = 'script>"<img src=x onerror=wasInjected=true>&amp;.json', file = `</${name}`;
   write(folder, file, JSON.stringify([{ph: 'X', name: markup, pid: 1, tid: 1, ts: 0, dur: 5}]));
-  expect(spanloom(file, '--html', 'new/out.html', '--state', FLAME_GRAPH)).toMatchObject({status: 0, stdout: '', stderr: expect.stringContaining(name)});
+  expect(spanloom(file, '--html', 'new/out.html', '--state', FLAME_GRAPH)).toMatchObject({status: 0, stdout: 'Wrote new/out.html\n', stderr: expect.stringContaining(name)});
   const url = pathToFileURL(path.join(folder, 'new/out.html')).href, requests = [];
   page.on('request', (request) => /^(blob|data):/.test(request.url()) || requests.push(request.url()));
   await context.setOffline(true);
@@ -177,7 +177,7 @@ test('--html leaves out a file that --state switches off, and its name', async (
   write(folder, 'secret.json', '[{"ph":"X","name":"secret","ts":0,"dur":1}]');
   const state = `${FLAME_GRAPH}~file_secret.2ejson_0_1_0_off`;
   expect(spanloom('secret.json', 'trace.json', '--html', 'out.html', '--state', state))
-    .toMatchObject({status: 0, stdout: '', stderr: expect.stringMatching(/^ +[\d,]+ B {2}trace\.json\n$/)});
+    .toMatchObject({status: 0, stdout: 'Wrote out.html\n', stderr: expect.stringMatching(/^ +[\d,]+ B {2}trace\.json\n$/)});
   const html = read(folder, 'out.html');
   expect(embeddedFiles(html).map(String)).toEqual([TEXT]);
   expect(html.slice(0, html.indexOf('<script'))).not.toContain('secret');

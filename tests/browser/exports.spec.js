@@ -126,6 +126,19 @@ test('a smaller trace holds only what the filter keeps, and its dialog says so',
   expect((await viewer.call('table')).map(({name, total}) => [name, total])).toEqual([['render', 300e3], ['query', 200e3]]);
 });
 
+test('a filter that applies while the Share menu is open is in the smaller trace', async ({page, viewer}) => {
+  await viewer.open();
+  await viewer.button('Share').click();
+  const menu = viewer.element.getByRole('dialog', {name: 'Share'});
+  await expect(menu).toContainText('as Trace Event JSON');
+  await viewer.set('filter', 'name == "render"');
+  await expect(menu).toContainText('only the events that are not filtered out');
+  const saving = page.waitForEvent('download');
+  await menu.getByRole('button', {name: 'A smaller trace'}).click();
+  const events = JSON.parse(fs.readFileSync(await (await saving).path())).traceEvents;
+  expect(events.filter(({ph}) => ph === 'X').map(({name}) => name)).toEqual(['render']);
+});
+
 test('a smaller trace and a picture of merged files keep their offsets and labels', async ({viewer}) => {
   const asUrl = (text) => `data:application/json,${encodeURIComponent(text)}`;
   await viewer.call('open', [asUrl(slices('first')), asUrl(slices('second'))]);

@@ -98,6 +98,7 @@ export class Viewer {
   async filter(text) {
     await this.filterBox.fill(text);
     await this.filterBox.press('Enter');
+    await this.idle();
   }
 
   row(name) {

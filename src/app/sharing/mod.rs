@@ -20,8 +20,8 @@ use crate::{
     dom,
     popup::menu_item,
     standalone::link_to_view,
-    state::{Opener, Viewer},
-    widgets::{Action, action, group, heading, muted, remark, select, text_button, text_field},
+    state::{NO_TRACE, Opener, Viewer},
+    widgets::{Action, action, group, heading, live, muted, remark, select, text_button, text_field},
 };
 
 type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
@@ -98,11 +98,12 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let mut items = copy_item(viewer);
     items.push(heading("Save"));
     items.extend(html::menu_items(viewer));
-    if let Some((excerpt, description)) = excerpt(viewer) {
-        let make = move || Box::pin(trace_event_file(viewer, excerpt.clone())) as Saving;
+    if excerpt(viewer).is_some() {
+        // The view can change under the open menu: a filter that was just typed applies once it has been checked.
+        let make = move || Box::pin(trace_event_file(viewer, untrack(|| excerpt(viewer)))) as Saving;
         items.extend([
             menu_item(viewer, "A smaller trace".into(), save(viewer, "-part.json".into(), Arc::new(make))),
-            remark(&description),
+            live(move || Vec::from_iter(excerpt(viewer).map(|(_, description)| remark(&description)))),
         ]);
         let has_calls = viewer.outline(|it| it.summary.has_calls);
         items.extend(has_calls.then(|| remark("Its format has no parents across tracks, so self times will differ.")));
@@ -119,18 +120,19 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
 
 /// The address of a page that the viewer is a guest in says nothing of its view.
 fn copy_item(viewer: Viewer) -> Vec<AnyView> {
-    let link = viewer.appearance.is_standalone.get().then(|| link_to_view(viewer)).flatten();
+    let link = move || viewer.appearance.is_standalone.get().then(|| link_to_view(viewer)).flatten();
     let is_local =
         viewer.trace.get().is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == Opener::User);
-    let (label, help) = match link {
+    let (label, help) = match link() {
         None => ("Copy the view's state", "For the viewer's state attribute."),
         Some(_) if is_local => ("Copy a link", "It holds this view and your marks, and asks for the file."),
         Some(ref link) if link.starts_with("file:") => ("Copy a link", "It opens this view, on this machine only."),
         Some(_) => ("Copy a link", "It opens this trace with this view and your marks."),
     };
-    let (text, outcome) = (link.unwrap_or_else(|| viewer.state()), RwSignal::new(help.to_owned()));
+    let outcome = RwSignal::new(help.to_owned());
     let copy = move |_| {
-        let (copying, text) = (dom::copy(&text), text.clone());
+        let text = untrack(link).unwrap_or_else(|| viewer.state());
+        let copying = dom::copy(&text);
         spawn_local(async move {
             let is_copied = copying.await;
             outcome.try_set(if is_copied { "Copied.".into() } else { text });
@@ -165,7 +167,8 @@ fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
     Some((excerpt, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
 }
 
-async fn trace_event_file(viewer: Viewer, excerpt: Excerpt) -> Result<Blob, String> {
+async fn trace_event_file(viewer: Viewer, excerpt: Option<(Excerpt, String)>) -> Result<Blob, String> {
+    let (excerpt, _) = excerpt.ok_or(NO_TRACE)?;
     let text = viewer.answer(excerpt).await?.map_err(|error| error.to_string())?;
     Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
 }
