@@ -2,17 +2,17 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error("A part of Spanloom could not be fetched. Check the network, or reload the page.")]
-pub struct MissingPart;
+pub struct ModuleLoadError;
 
 #[cfg(target_arch = "wasm32")]
-impl From<wasm_split_helpers::SplitLoaderError> for MissingPart {
+impl From<wasm_split_helpers::SplitLoaderError> for ModuleLoadError {
     fn from(_: wasm_split_helpers::SplitLoaderError) -> Self {
         Self
     }
 }
 
 /// Puts a function of a binary, and all that only it leads to, in the named part. It becomes async, and returns
-/// `Result<_, MissingPart>`. A development build is not split.
+/// `Result<_, ModuleLoadError>`. A development build is not split.
 #[macro_export]
 macro_rules! split {
     ($part:ident, $(#[$meta:meta])* $visibility:vis fn $($rest:tt)*) => {
@@ -33,12 +33,12 @@ macro_rules! split {
 macro_rules! in_part {
     ($part:ident, $(#[$meta:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block) => {
         #[cfg(all(feature = "parts", target_arch = "wasm32"))]
-        $crate::split!($part, $(#[$meta])* fn $name($($argument: $type),*) -> Result<$output, $crate::parts::MissingPart> {
+        $crate::split!($part, $(#[$meta])* fn $name($($argument: $type),*) -> Result<$output, $crate::parts::ModuleLoadError> {
             Ok($body)
         });
 
         #[cfg(not(all(feature = "parts", target_arch = "wasm32")))]
-        async fn $name($($argument: $type),*) -> Result<$output, $crate::parts::MissingPart> {
+        async fn $name($($argument: $type),*) -> Result<$output, $crate::parts::ModuleLoadError> {
             Ok($body)
         }
     };

@@ -5,86 +5,88 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     analysis::{
-        Anchor, Blame, Brief, Changes, Chosen, Coloring, Completions, Details, Direction, Fault, Flame, FlameRequest,
-        Goal, Histogram, Inquiry, Leg, Legend, Lens, ListPart, ListRequest, Outline, Overview, Parallelism, Passed,
-        Pick, Query, Ranks, Refusal, Role, Shares, Story, ThreadTimes, Uncounted, Waiter, Whereabouts, Workload,
+        AggregateQuery, Coloring, Completions, Diff, Direction, EventDetails, EventLocator, EventSummary,
+        ExpressionRole, Flame, FlameRequest, FlowMatrix, Histogram, Legend, Overview, Parallelism, ParseError,
+        PathBreakdown, PathSegment, PathTarget, QueryError, Ranks, Scope, SearchAnchor, SearchQuery, SelectedJobs,
+        SelectedRow, TablePage, TableRequest, ThreadTimes, TraceInfo, UncountedTime, WaitAnalysis, WaitQuery,
+        WakeupDetails, Workload,
     },
-    excerpt::{Excerpt, ExcerptError},
-    html_export::{Include, ListedFile, Listing, Plan},
-    import::{Given, Repack},
-    model::{EventId, Interval, Placement, Presentation, TrackId, Window},
+    excerpt::{ChromeJsonRequest, ExportError},
+    html_export::{HtmlContents, HtmlPlan, Include, ListedFile},
+    import::{InputMeta, Repack},
+    model::{EventId, FileSettings, Interval, SymbolOptions, TrackId, Window},
     scene::{Derived, Scene, SceneRequest},
 };
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToWorker {
-    /// Beside it travel the files, and then a port to each helper. Reading stops after about `most_text` bytes of text.
+    /// Beside it travel the files, and then a port to each helper. Reading stops after about `max_text_bytes` bytes of text.
     Load {
-        files: Vec<Given>,
-        most_text: u64,
+        files: Vec<InputMeta>,
+        max_text_bytes: u64,
     },
-    /// Read pieces for the worker at the other end of the port that travels beside this.
+    /// Read chunks for the worker at the other end of the port that travels beside this.
     Help,
-    Ask {
-        ticket: u32,
-        question: Box<AnyQuestion>,
+    Request {
+        request_id: u32,
+        request: Box<AnyRequest>,
     },
     /// Beside it travel three lists: files that the trace may refer to, each after its path; the traces to add; and a
-    /// port to each helper. The answer is a [`Revised`].
-    Revise {
-        ticket: u32,
-        revision: Revision,
+    /// port to each helper. The response is an [`UpdatedTrace`].
+    UpdateTrace {
+        request_id: u32,
+        revision: TraceUpdate,
     },
-    /// Beside it travels an archive. The answer is a [`Repacked`].
+    /// Beside it travels an archive. The response is a [`Repacked`].
     Repack {
-        ticket: u32,
+        request_id: u32,
         what: Repack,
     },
     /// Stop adding traces.
     Cancel,
-    /// The answer is no longer wanted.
-    Forget {
-        ticket: u32,
+    /// The response is no longer wanted.
+    CancelRequest {
+        request_id: u32,
     },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToPage {
     Progress(LoadProgress),
-    /// Until the next outline, questions are answered about a sketch of what has been read.
-    Preview(Outline),
+    /// Until the next trace info, requests are answered about a preview of what has been read.
+    Preview(TraceInfo),
     /// The helpers have nothing more to do.
     Read,
     /// With why some of the files were left out.
-    Loaded(Result<(Outline, Option<String>), String>),
-    /// The encoded [`Question::Answer`] travels beside this message.
-    Answer {
-        ticket: u32,
+    Loaded(Result<(TraceInfo, Option<String>), String>),
+    /// The encoded [`Request::Response`] travels beside this message.
+    Response {
+        request_id: u32,
     },
-    /// The code for the answer could not be fetched.
-    NoAnswer {
-        ticket: u32,
+    /// The code for the response could not be fetched.
+    NoResponse {
+        request_id: u32,
     },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Revision {
-    pub presentation: Presentation,
-    /// Each at the index of its member's id. A member beyond the end is removed.
-    pub placements: Vec<Placement>,
-    pub added: Vec<Given>,
+pub struct TraceUpdate {
+    pub symbol_options: SymbolOptions,
+    /// Each at the index of its file's id. A file beyond the end is removed.
+    pub file_settings: Vec<FileSettings>,
+    pub added: Vec<InputMeta>,
     /// If any are added, the files that were the baseline go.
     pub replaces_baseline: bool,
 }
 
-/// The trace once it is changed. Ids of events, and of tracks if its members differ, mean nothing any more.
+/// The trace once it is changed. Ids of events, and of tracks if its files differ, mean nothing any more.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Revised {
-    pub outline: Outline,
+pub struct UpdatedTrace {
+    pub trace_info: TraceInfo,
     /// How many of the files it has read and refers to.
     pub taken: u32,
     /// Why some could not be read.
-    pub complaint: Option<String>,
+    pub warning: Option<String>,
 }
 
 /// A tar archive, or why there is none.
@@ -97,165 +99,165 @@ pub struct LoadProgress {
     pub text_bytes: u64,
 }
 
-/// Ties a question to the type of its answer.
-pub trait Question: Into<AnyQuestion> {
-    type Answer: Serialize + DeserializeOwned;
+/// Ties a request to the type of its response.
+pub trait Request: Into<AnyRequest> {
+    type Response: Serialize + DeserializeOwned;
 }
 
-macro_rules! questions {
+macro_rules! requests {
     ($($variant:ident($question:ty) -> $answer:ty,)*) => {
         #[derive(Debug, Serialize, Deserialize)]
-        pub enum AnyQuestion {
+        pub enum AnyRequest {
             $($variant($question),)*
         }
         $(
-            impl From<$question> for AnyQuestion {
-                fn from(question: $question) -> Self {
-                    Self::$variant(question)
+            impl From<$question> for AnyRequest {
+                fn from(request: $question) -> Self {
+                    Self::$variant(request)
                 }
             }
-            impl Question for $question {
-                type Answer = $answer;
+            impl Request for $question {
+                type Response = $answer;
             }
         )*
     };
 }
 
-questions! {
+requests! {
     Scene(SceneRequest) -> Scene,
-    Brief(BriefOf) -> Option<(Brief, Vec<(String, String)>)>,
-    Details(DetailsOf) -> Option<Details>,
-    FirstIn(FirstIn) -> Option<EventId>,
-    List(ListRequest) -> Result<ListPart, Refusal>,
-    Csv(CsvOf) -> Result<String, Refusal>,
-    Flame(FlameRequest) -> Result<Flame, Refusal>,
-    Histogram(HistogramOf) -> Result<Option<Histogram>, Refusal>,
-    Check(Check) -> (Option<Fault>, Completions),
-    Prepare(Prepare) -> (),
-    CountMatches(CountMatches) -> u64,
-    NextMatch(NextMatch) -> Option<(Details, u64)>,
-    Find(Whereabouts) -> Option<Details>,
-    Excerpt(Excerpt) -> Result<String, ExcerptError>,
-    HtmlListing(HtmlListing) -> Listing,
-    HtmlPlan(HtmlPlan) -> Plan,
-    Threads(ThreadsIn) -> Vec<ThreadTimes>,
-    Blame(Waiter) -> Option<Blame>,
-    Story(StoryOf) -> Option<Story>,
-    Order(OrderByLinks) -> Vec<TrackId>,
-    Path(PathIn) -> Vec<Leg>,
-    Shares(SharesOf) -> Shares,
-    Uncounted(UncountedTime) -> Uncounted,
-    Overview(OverviewOf) -> Result<Overview, Refusal>,
-    Legend(LegendOf) -> Result<Legend, Refusal>,
-    Parallelism(ParallelismOf) -> Result<Parallelism, Refusal>,
-    Passed(PassedIn) -> Passed,
-    Episodes(EpisodesIn) -> Chosen,
-    Changes(ChangesIn) -> Result<Changes, Refusal>,
-    Ranks(RanksIn) -> Ranks,
+    Summary(EventSummaryRequest) -> Option<(EventSummary, Vec<(String, String)>)>,
+    Details(EventDetailsRequest) -> Option<EventDetails>,
+    FirstIn(FirstEventRequest) -> Option<EventId>,
+    List(TableRequest) -> Result<TablePage, QueryError>,
+    Csv(CsvRequest) -> Result<String, QueryError>,
+    Flame(FlameRequest) -> Result<Flame, QueryError>,
+    Histogram(HistogramRequest) -> Result<Option<Histogram>, QueryError>,
+    Check(CheckRequest) -> (Option<ParseError>, Completions),
+    Prepare(PrepareRequest) -> (),
+    CountMatches(CountMatchesRequest) -> u64,
+    NextMatch(NextMatchRequest) -> Option<(EventDetails, u64)>,
+    Find(EventLocator) -> Option<EventDetails>,
+    Excerpt(ChromeJsonRequest) -> Result<String, ExportError>,
+    HtmlListing(HtmlContentsRequest) -> HtmlContents,
+    HtmlPlan(HtmlPlanRequest) -> HtmlPlan,
+    Threads(ThreadTimesRequest) -> Vec<ThreadTimes>,
+    Blame(WaitQuery) -> Option<WaitAnalysis>,
+    Wakeup(WakeupRequest) -> Option<WakeupDetails>,
+    Order(TrackOrderRequest) -> Vec<TrackId>,
+    Path(CriticalPathRequest) -> Vec<PathSegment>,
+    Shares(PathBreakdownRequest) -> PathBreakdown,
+    Uncounted(UncountedTimeRequest) -> UncountedTime,
+    Overview(OverviewRequest) -> Result<Overview, QueryError>,
+    Legend(LegendRequest) -> Result<Legend, QueryError>,
+    Parallelism(ParallelismRequest) -> Result<Parallelism, QueryError>,
+    Passed(FlowMatrixRequest) -> FlowMatrix,
+    Jobs(JobsRequest) -> SelectedJobs,
+    Changes(DiffRequest) -> Result<Diff, QueryError>,
+    Ranks(RanksRequest) -> Ranks,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ChangesIn(pub Inquiry);
+pub struct DiffRequest(pub AggregateQuery);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RanksIn(pub Option<Interval>);
+pub struct RanksRequest(pub Option<Interval>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LegendOf(pub Lens, pub Coloring);
+pub struct LegendRequest(pub Scope, pub Coloring);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ParallelismOf(pub Workload, pub Option<Interval>);
+pub struct ParallelismRequest(pub Workload, pub Option<Interval>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PassedIn(pub Lens);
+pub struct FlowMatrixRequest(pub Scope);
 
 /// With how many are wanted whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct EpisodesIn(pub Lens, pub usize);
+pub struct JobsRequest(pub Scope, pub usize);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OverviewOf(pub Lens);
+pub struct OverviewRequest(pub Scope);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ThreadsIn(pub Option<Interval>);
+pub struct ThreadTimesRequest(pub Option<Interval>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StoryOf(pub EventId);
+pub struct WakeupRequest(pub EventId);
 
 /// Of the critical path to a goal, within a range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SharesOf {
-    pub goal: Goal,
+pub struct PathBreakdownRequest {
+    pub path_target: PathTarget,
     pub range: Option<Interval>,
-    pub said_to_wait: Vec<(String, bool)>,
+    pub wait_overrides: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct UncountedTime {
-    pub said_to_wait: Vec<(String, bool)>,
+pub struct UncountedTimeRequest {
+    pub wait_overrides: Vec<(String, bool)>,
 }
 
 /// Of the summary view with this many parts, or of all threads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OrderByLinks(pub Option<u32>);
+pub struct TrackOrderRequest(pub Option<u32>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PathIn {
-    pub goal: Goal,
+pub struct CriticalPathRequest {
+    pub path_target: PathTarget,
     pub window: Window,
     pub columns: u32,
-    pub said_to_wait: Vec<(String, bool)>,
+    pub wait_overrides: Vec<(String, bool)>,
 }
 
-/// The answer has the event's gist too.
+/// The response has the event's key args too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BriefOf(pub EventId);
+pub struct EventSummaryRequest(pub EventId);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DetailsOf(pub EventId);
+pub struct EventDetailsRequest(pub EventId);
 
 /// The first event of the first of these rows that has any in its interval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FirstIn(pub Vec<(TrackId, u32, Interval)>);
+pub struct FirstEventRequest(pub Vec<(TrackId, u32, Interval)>);
 
 /// All the rows, whichever the request names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CsvOf(pub ListRequest);
+pub struct CsvRequest(pub TableRequest);
 
-/// It holds the lots.
+/// It holds the inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HtmlListing(pub Vec<ListedFile>);
+pub struct HtmlContentsRequest(pub Vec<ListedFile>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HtmlPlan {
-    pub lots: Vec<ListedFile>,
+pub struct HtmlPlanRequest {
+    pub inputs: Vec<ListedFile>,
     pub include: Include,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HistogramOf(pub Inquiry, pub Pick);
+pub struct HistogramRequest(pub AggregateQuery, pub SelectedRow);
 
 /// An expression that is being typed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Check {
+pub struct CheckRequest {
     pub text: String,
     /// In bytes.
     pub caret: usize,
-    pub role: Role,
+    pub role: ExpressionRole,
     pub definitions: Vec<String>,
 }
 
-/// Works out what a scene with this search and this lens dims, and what it derives, so that no scene has to wait for that.
+/// Works out what a scene with this search and this scope dims, and what it derives, so that no scene has to wait for that.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Prepare(pub Option<Query>, pub Option<Lens>, pub Derived);
+pub struct PrepareRequest(pub Option<SearchQuery>, pub Option<Scope>, pub Derived);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CountMatches(pub Query);
+pub struct CountMatchesRequest(pub SearchQuery);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct NextMatch {
-    pub query: Query,
-    pub anchor: Anchor,
+pub struct NextMatchRequest {
+    pub query: SearchQuery,
+    pub anchor: SearchAnchor,
     pub direction: Direction,
 }
 

@@ -8,10 +8,10 @@ use std::rc::Rc;
 use super::{
     keys::KeyId,
     lens::Function,
-    listing::Order,
+    listing::SortOrder,
     measures::{COUNT, FILTERED_OUT, add},
-    profile::Profile,
-    sheet::Sheet,
+    profile::CallTree,
+    sheet::SortedRows,
 };
 use crate::store::for_each;
 
@@ -21,20 +21,22 @@ pub enum Side {
     Callees,
 }
 
-pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: Order) -> Sheet {
-    let Profile { keys, tree, measures, .. } = &**profile;
+pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: Side, order: SortOrder) -> SortedRows {
+    let CallTree { keys, tree, metric_set, .. } = &**call_tree;
     // Most stacks fail this test, and need no comparing of texts.
-    let is_innermost: Vec<_> = keys.ids().map(|key| chain.last().is_some_and(|it| keys.is(key, it))).collect();
-    let (mut sheet, mut whole) = (Sheet::new(profile.clone(), keys.ids().len()), vec![0.0; measures.width()]);
+    let is_innermost: Vec<_> =
+        keys.ids().map(|key| chain.last().is_some_and(|function| keys.is(key, function))).collect();
+    let (mut sorted_rows, mut whole) =
+        (SortedRows::new(call_tree.clone(), keys.ids().len()), vec![0.0; metric_set.width()]);
     // For each stack that holds the chain, the row that its weight goes to.
     let mut rows = vec![None; tree.count()];
     let mut ends_chain = vec![false; tree.count()];
-    let mut of_chain = vec![0.0; measures.width()];
+    let mut of_chain = vec![0.0; metric_set.width()];
     for_each(tree.steps_from(0), |(stack, caller, key)| {
         let mut frames = tree.unwind(caller).map(|(_, key)| key);
         let is_end = is_innermost[key.index()]
             && chain.iter().rev().skip(1).all(|function| frames.next().is_some_and(|key| keys.is(key, function)));
-        let (own, follows_end) = (profile.own(stack), ends_chain[caller.index()]);
+        let (self_weight, follows_end) = (call_tree.own(stack), ends_chain[caller.index()]);
         let row = match side {
             Side::Callers if is_end => Some(frames.next().unwrap_or(KeyId::ROOT)),
             Side::Callees if is_end => Some(KeyId::OWN),
@@ -43,15 +45,15 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
         };
         (rows[stack.index()], ends_chain[stack.index()]) = (row, is_end);
         let Some(row) = row else { return };
-        measures.add_to_total(own, &mut whole);
+        metric_set.add_to_total(self_weight, &mut whole);
         if row == KeyId::OWN {
-            add(sheet.sums_mut(row.0).1, own);
-            add(&mut of_chain, own);
-            let mut filtered_out = vec![0.0; own.len()];
-            measures.places(FILTERED_OUT).for_each(|place| filtered_out[place] = own[place]);
-            measures.add_to_total(&filtered_out, sheet.sums_mut(KeyId::FILTERED_OUT.0).1);
+            add(sorted_rows.sums_mut(row.0).1, self_weight);
+            add(&mut of_chain, self_weight);
+            let mut filtered_out = vec![0.0; self_weight.len()];
+            metric_set.places(FILTERED_OUT).for_each(|place| filtered_out[place] = self_weight[place]);
+            metric_set.add_to_total(&filtered_out, sorted_rows.sums_mut(KeyId::FILTERED_OUT.0).1);
         } else {
-            measures.add_to_total(own, sheet.sums_mut(row.0).1);
+            metric_set.add_to_total(self_weight, sorted_rows.sums_mut(row.0).1);
         }
         // The count is of the calls between the two, which recursion does not hide.
         let counted = match side {
@@ -59,9 +61,9 @@ pub fn neighbours(profile: &Rc<Profile>, chain: &[Function], side: Side, order: 
             Side::Callees if follows_end => key,
             _ => return,
         };
-        measures.places(COUNT).for_each(|count| sheet.sums_mut(counted.0).0[count] += own[count]);
+        metric_set.places(COUNT).for_each(|count| sorted_rows.sums_mut(counted.0).0[count] += self_weight[count]);
     });
-    sheet.caller = (side == Side::Callees).then_some(of_chain);
-    sheet.list_keys(order, &whole, |_, _, _| true);
-    sheet
+    sorted_rows.caller = (side == Side::Callees).then_some(of_chain);
+    sorted_rows.list_keys(order, &whole, |_, _, _| true);
+    sorted_rows
 }

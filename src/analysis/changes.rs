@@ -6,40 +6,40 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     analyzer::Analyzer,
-    compare::{Novelty, SIGNIFICANCE_LEVEL, Sample, Scale, Side, Significance, TTest, holm_threshold},
-    gather::{excluded_from_sides, gather_without},
-    inquiry::Inquiry,
-    keys::{Heading, KeyId, Keys},
+    compare::{DiffStatus, Normalization, SIGNIFICANCE_LEVEL, Sample, Side, Significance, TTest, holm_threshold},
+    gather::{aggregate_without, excluded_from_sides},
+    inquiry::AggregateQuery,
+    keys::{KeyId, Keys, RowKey},
     measures::COUNT,
-    refusal::Refusal,
+    refusal::QueryError,
 };
 use crate::{
     model::Unit,
     store::{for_each, rank_of, sorted_by_rank},
 };
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 /// A file with fewer records may hold sums, not single samples, so its resolution is taken to be finer.
 const MIN_SAMPLES: f64 = 100.0;
 
 /// Each pair is the baseline's and the other side's, as means over their runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub heading: Heading,
-    pub own: [f64; 2],
+pub struct DiffRow {
+    pub row_key: RowKey,
+    pub self_weight: [f64; 2],
     /// The standard deviation, where there are several runs.
     pub deviation: [Option<f64>; 2],
     /// Only slices have any.
     pub calls: [f64; 2],
-    pub novelty: Option<Novelty>,
+    pub diff_status: Option<DiffStatus>,
     /// Before the correction for the number of rows.
     pub p_value: Option<f64>,
     significance: Significance,
 }
 
-impl Change {
+impl DiffRow {
     pub fn delta(&self) -> f64 {
-        self.own[1] - self.own[0]
+        self.self_weight[1] - self.self_weight[0]
     }
 
     pub fn is_significant(&self) -> bool {
@@ -62,7 +62,7 @@ impl Change {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Changes {
+pub struct Diff {
     pub metric: String,
     pub unit: Unit,
     pub titles: [String; 2],
@@ -71,9 +71,9 @@ pub struct Changes {
     pub is_by_total: bool,
     /// Each self is divided by its number of calls.
     pub is_per_call: bool,
-    pub whole: Change,
+    pub whole: DiffRow,
     /// The largest first, but those within the noise last.
-    pub rows: Vec<Change>,
+    pub rows: Vec<DiffRow>,
     /// How many more changed.
     pub left_out: usize,
 }
@@ -81,7 +81,7 @@ pub struct Changes {
 /// One function in one run.
 #[derive(Clone, Copy, Default)]
 struct RunSums {
-    own: f64,
+    self_weight: f64,
     count: f64,
     is_there: bool,
 }
@@ -106,62 +106,64 @@ struct Tallies {
 
 impl Analyzer {
     /// With a `total`, each run is stretched to it.
-    async fn tally(&self, inquiry: &Inquiry, side: &Side, total: Option<f64>) -> Result<Tallies, Refusal> {
+    async fn tally(&self, query: &AggregateQuery, side: &Side, total: Option<f64>) -> Result<Tallies, QueryError> {
         let (mut tallies, runs) = (None, side.runs as f64);
-        let wants_per_call = inquiry.comparison.as_ref().is_some_and(|it| it.scale == Scale::PerCall);
-        for sources in side.sources.chunks(side.sources.len() / side.runs) {
-            let alone = [Side { sources: sources.into(), ..side.clone() }];
-            let profile = Box::pin(gather_without(self, inquiry, inquiry.excluded, &alone, None)).await?;
-            let (measures, mut run) = (&profile.measures, vec![RunSums::default(); profile.keys.ids().len()]);
-            for_each(profile.tree.steps_from(0), |(stack, _, key)| {
-                let (own, count) = (measures.main(profile.own(stack)), profile.own(stack)[COUNT]);
+        let wants_per_call =
+            query.comparison.as_ref().is_some_and(|comparison| comparison.normalization == Normalization::PerCall);
+        for files in side.files.chunks(side.files.len() / side.runs) {
+            let alone = [Side { files: files.into(), ..side.clone() }];
+            let call_tree = Box::pin(aggregate_without(self, query, query.excluded, &alone, None)).await?;
+            let (metric_set, mut run) = (&call_tree.metric_set, vec![RunSums::default(); call_tree.keys.ids().len()]);
+            for_each(call_tree.tree.steps_from(0), |(stack, _, key)| {
+                let (self_weight, count) = (metric_set.main(call_tree.own(stack)), call_tree.own(stack)[COUNT]);
                 for index in [key, KeyId::ALL].map(KeyId::index) {
-                    run[index].own += own;
+                    run[index].self_weight += self_weight;
                     run[index].count += count;
-                    run[index].is_there |= profile.total(stack).iter().any(|&sum| sum != 0.0);
+                    run[index].is_there |= call_tree.total(stack).iter().any(|&sum| sum != 0.0);
                 }
             });
-            measures.list.first().filter(|it| it.is_sum()).ok_or(Refusal::NoSum)?;
+            metric_set.list.first().filter(|metric| metric.is_sum()).ok_or(QueryError::NoSum)?;
             let whole = run[KeyId::ALL.index()];
-            let factor = total.filter(|_| whole.own != 0.0).map_or(1.0, |total| total / whole.own);
+            let factor = total.filter(|_| whole.self_weight != 0.0).map_or(1.0, |total| total / whole.self_weight);
             let tallies = tallies.get_or_insert_with(|| Tallies {
-                keys: profile.keys.clone(),
+                keys: call_tree.keys.clone(),
                 list: vec![Tally::default(); run.len()],
-                measure: (measures.list[0].title.clone(), measures.list[0].unit),
-                is_per_call: wants_per_call && profile.has_slices,
+                measure: (metric_set.list[0].title.clone(), metric_set.list[0].unit),
+                is_per_call: wants_per_call && call_tree.has_slices,
                 resolution: 0.0,
             });
-            if !profile.has_slices {
-                tallies.resolution += (whole.own * factor).abs() / whole.count.max(MIN_SAMPLES) / runs;
+            if !call_tree.has_slices {
+                tallies.resolution += (whole.self_weight * factor).abs() / whole.count.max(MIN_SAMPLES) / runs;
             }
             for (tally, sums) in tallies.list.iter_mut().zip(run) {
                 if !tallies.is_per_call {
-                    tally.own.add(sums.own * factor);
+                    tally.own.add(sums.self_weight * factor);
                 } else if sums.count > 0.0 {
-                    tally.own.add(sums.own / sums.count);
+                    tally.own.add(sums.self_weight / sums.count);
                 }
-                tally.calls += if profile.has_slices { sums.count } else { 0.0 };
+                tally.calls += if call_tree.has_slices { sums.count } else { 0.0 };
                 tally.is_there |= sums.is_there;
             }
         }
-        tallies.ok_or(Refusal::NothingCompared)
+        tallies.ok_or(QueryError::NothingCompared)
     }
 
     /// By function, and in the first measure.
-    pub async fn changes(&self, inquiry: &Inquiry) -> Result<Changes, Refusal> {
-        let all = inquiry.sides(&self.trace);
-        let comparison = inquiry.comparison.as_ref().filter(|_| all.len() > 1).ok_or(Refusal::NothingCompared)?;
+    pub async fn changes(&self, query: &AggregateQuery) -> Result<Diff, QueryError> {
+        let all = query.sides(&self.trace);
+        let comparison = query.comparison.as_ref().filter(|_| all.len() > 1).ok_or(QueryError::NothingCompared)?;
         let sides = [&all[0], &all[comparison.focus(all.len())]];
-        self.check_comparable(inquiry, &sides.map(Side::clone))?;
-        let inquiry = Inquiry { by: String::new(), ..inquiry.clone() };
+        self.check_comparable(query, &sides.map(Side::clone))?;
+        let query = AggregateQuery { by: String::new(), ..query.clone() };
         // Decided over all sides, as for the table, so that each run counts the same kinds of time.
-        let inquiry = &Inquiry { excluded: excluded_from_sides(self, &inquiry, &all).await?, ..inquiry };
-        let mut before = self.tally(inquiry, sides[0], None).await?;
-        let total = Some(before.list[KeyId::ALL.index()].own.mean).filter(|_| comparison.scale == Scale::ByTotal);
+        let query = &AggregateQuery { excluded: excluded_from_sides(self, &query, &all).await?, ..query };
+        let mut before = self.tally(query, sides[0], None).await?;
+        let total = Some(before.list[KeyId::ALL.index()].own.mean)
+            .filter(|_| comparison.normalization == Normalization::ByTotal);
         if total.is_some() && sides[0].runs > 1 {
-            before = self.tally(inquiry, sides[0], total).await?;
+            before = self.tally(query, sides[0], total).await?;
         }
-        let after = self.tally(inquiry, sides[1], total).await?;
+        let after = self.tally(query, sides[1], total).await?;
 
         let pair = |key: KeyId| [before.list[key.index()], after.list[key.index()]];
         let has_self = |&key: &KeyId| pair(key).iter().any(|tally| tally.own.mean != 0.0);
@@ -173,39 +175,39 @@ impl Analyzer {
         let threshold = holm_threshold(tests.iter().filter_map(|&(_, test)| Some(test?.p_value)).collect());
         let change = |key: KeyId, test: Option<TTest>, threshold: f64| {
             let pair = pair(key);
-            Change {
-                heading: Heading::default(),
-                own: pair.map(|tally| tally.own.mean),
+            DiffRow {
+                row_key: RowKey::default(),
+                self_weight: pair.map(|tally| tally.own.mean),
                 deviation: pair.map(|tally| tally.own.variance().map(f64::sqrt)),
                 calls: [0, 1].map(|side| pair[side].calls / sides[side].runs as f64),
-                novelty: Novelty::of(pair[0].is_there, pair[1].is_there),
+                diff_status: DiffStatus::of(pair[0].is_there, pair[1].is_there),
                 p_value: test.map(|test| test.p_value),
                 significance: test.map_or(Significance::Untested, |test| test.significance(threshold)),
             }
         };
         // Means of the same values in another order differ in their last bits.
-        let differs = |change: Change| change.delta().abs() > 1e-12 * change.own[0].abs();
+        let differs = |change: DiffRow| change.delta().abs() > 1e-12 * change.self_weight[0].abs();
         let changed: Vec<_> = tests.into_iter().filter(|&(key, test)| differs(change(key, test, threshold))).collect();
         let rank = |&(key, test): &(KeyId, Option<TTest>)| {
             let change = change(key, test, threshold);
             !rank_of(change.delta().abs()) >> 1 | u64::from(change.is_noise()) << 63
         };
         let ranked = sorted_by_rank(&changed, rank, |(a, _), (b, _)| a.0.cmp(&b.0));
-        let row = |&(key, test): &(KeyId, Option<TTest>)| Change {
-            heading: after.keys.heading(key),
+        let row = |&(key, test): &(KeyId, Option<TTest>)| DiffRow {
+            row_key: after.keys.row_key(key),
             ..change(key, test, threshold)
         };
-        Ok(Changes {
+        Ok(Diff {
             metric: after.measure.0.clone(),
             unit: after.measure.1,
-            titles: sides.map(|it| it.title.clone()),
-            runs: sides.map(|it| it.runs),
+            titles: sides.map(|side| side.title.clone()),
+            runs: sides.map(|side| side.runs),
             is_by_total: total.is_some(),
             is_per_call: before.is_per_call || after.is_per_call,
-            // The whole is one question, so it needs no correction.
+            // The whole is one request, so it needs no correction.
             whole: change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL),
-            rows: ranked.iter().take(MOST_LISTED).map(row).collect(),
-            left_out: ranked.len().saturating_sub(MOST_LISTED),
+            rows: ranked.iter().take(MAX_LISTED).map(row).collect(),
+            left_out: ranked.len().saturating_sub(MAX_LISTED),
         })
     }
 }

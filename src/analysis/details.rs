@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{family::covered, lens::Function};
 use crate::{
-    model::{ArgTree, Color, EventId, Interval, LinkKind, Row, RowKind, Sample, Samples, ThreadState, Trace},
+    model::{ArgTree, Color, EventId, FlowKind, Interval, Row, RowKind, Sample, Samples, ThreadState, Trace},
     store::sorted_by,
 };
 
@@ -31,7 +31,7 @@ pub enum EventKind {
 
 /// Enough for a tooltip or a line in a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Brief {
+pub struct EventSummary {
     pub id: EventId,
     pub kind: EventKind,
     pub name: String,
@@ -40,19 +40,19 @@ pub struct Brief {
     pub track: String,
 }
 
-/// A link as seen from one of its ends.
+/// A flow as seen from one of its ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Connection {
     pub name: String,
-    pub kind: LinkKind,
-    pub other: Brief,
+    pub kind: FlowKind,
+    pub other: EventSummary,
     pub from_time: i64,
     pub to_time: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Details {
-    pub brief: Brief,
+pub struct EventDetails {
+    pub summary: EventSummary,
     pub category: String,
     /// None for a counter.
     pub function: Option<Function>,
@@ -60,9 +60,9 @@ pub struct Details {
     /// The start as the file gives it.
     pub clock_time: i64,
     pub args: ArgTree,
-    pub parent: Option<Brief>,
+    pub parent: Option<EventSummary>,
     /// In time order. If there are too many to list, the longest, longest first.
-    pub children: Vec<Brief>,
+    pub children: Vec<EventSummary>,
     pub child_count: usize,
     /// The earliest, if there are too many to list.
     pub incoming: Vec<Connection>,
@@ -71,8 +71,8 @@ pub struct Details {
     pub outgoing_count: usize,
 }
 
-const MOST_LISTED: usize = 100;
-const LONGEST_NAME: usize = 20_000;
+const MAX_LISTED: usize = 100;
+const MAX_NAME_LEN: usize = 20_000;
 
 /// The row that holds an event's children, and which of its slices they are.
 fn children(trace: &Trace, id: EventId) -> Option<(&Row, Range<usize>)> {
@@ -80,26 +80,27 @@ fn children(trace: &Trace, id: EventId) -> Option<(&Row, Range<usize>)> {
     Some((below, below.children_of(id.index)))
 }
 
-/// Its children, if its source's slices have their parents by calls.
+/// Its children, if its file's slices have their parents by calls.
 fn callees(trace: &Trace, id: EventId, on_clock: Interval) -> Option<impl Iterator<Item = (EventId, Interval)>> {
-    let source = Some(trace.source(id.track)).filter(|it| it.has_calls())?;
-    let (links, number) = (source.links.touching(on_clock, usize::MAX).0, id.track.source);
-    let calls = links.filter(move |it| it.kind.is_to_child() && it.from(number) == id);
-    Some(calls.filter_map(move |it| Some((it.to(number), trace.slice(it.to(number))?.interval()))))
+    let file = Some(trace.file(id.track)).filter(|file| file.has_calls())?;
+    let (flows, number) = (file.flows.touching(on_clock, usize::MAX).0, id.track.file);
+    let calls = flows.filter(move |flow| flow.kind.is_to_child() && flow.from(number) == id);
+    Some(calls.filter_map(move |flow| Some((flow.to(number), trace.slice(flow.to(number))?.interval()))))
 }
 
-pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
+pub fn event_summary(trace: &Trace, id: EventId) -> Option<EventSummary> {
     let (track, interval) = (trace.track(id.track)?, trace.interval(id)?);
     let (kind, name, color) = if let Some(counter) = track.counter() {
         let value = |index: u32| counter.points.at(index as usize).value;
         let change = id.index.checked_sub(1).map(|before| value(id.index) - value(before)).filter(|it| !it.is_nan());
         (EventKind::Point { value: value(id.index), change }, track.name.as_str(), track.counter_color())
     } else {
-        let (slice, labels) = (trace.slice(id)?, &trace.source(id.track).labels);
+        let (slice, frame_table) = (trace.slice(id)?, &trace.file(id.track).frame_table);
         let kind = if track.rows()[id.row as usize].kind == RowKind::Instants {
             EventKind::Instant
-        } else if track.history().is_some() || track.resource().is_some() {
-            let state = track.history().map(|history| history.phases.at(id.index as usize).state);
+        } else if track.thread_states().is_some() || track.resource().is_some() {
+            let state =
+                track.thread_states().map(|thread_states| thread_states.state_spans.at(id.index as usize).state);
             EventKind::Phase { state, is_open: slice.is_open() }
         } else {
             let in_children = match callees(trace, id, slice.interval()) {
@@ -108,21 +109,21 @@ pub fn brief(trace: &Trace, id: EventId) -> Option<Brief> {
             };
             EventKind::Slice { self_time: slice.duration - in_children, unfinished: slice.is_unfinished() }
         };
-        (kind, labels.name(slice.label), labels.get(slice.label).color)
+        (kind, frame_table.name(slice.frame), frame_table.get(slice.frame).color)
     };
-    let name = name[..name.floor_char_boundary(LONGEST_NAME)].into();
-    Some(Brief { id, kind, name, color, interval, track: track.title() })
+    let name = name[..name.floor_char_boundary(MAX_NAME_LEN)].into();
+    Some(EventSummary { id, kind, name, color, interval, track: track.title() })
 }
 
 /// The few args that say most about an event, if its format has such.
-pub fn gist(trace: &Trace, id: EventId) -> Vec<(String, String)> {
-    const LONGEST: usize = 600;
+pub fn key_args(trace: &Trace, id: EventId) -> Vec<(String, String)> {
+    const MAX_LEN: usize = 600;
     let Some(args) = trace.slice(id).and_then(|slice| slice.args) else { return Vec::new() };
-    let source = trace.source(id.track);
-    let (keys, mut found) = (source.particulars.terms.gist, Vec::new());
-    for node in if keys.is_empty() { Vec::new() } else { source.args.tree([args]).nodes } {
+    let file = trace.file(id.track);
+    let (keys, mut found) = (file.metadata.terms.key_args, Vec::new());
+    for node in if keys.is_empty() { Vec::new() } else { file.args.tree([args]).nodes } {
         if let Some(value) = node.value.filter(|it| !it.is_empty() && keys.contains(&&*node.key)) {
-            found.push((node.key, value[..value.floor_char_boundary(LONGEST)].into()));
+            found.push((node.key, value[..value.floor_char_boundary(MAX_LEN)].into()));
         }
     }
     found
@@ -132,15 +133,18 @@ pub fn gist(trace: &Trace, id: EventId) -> Vec<(String, String)> {
 fn only_sample(samples: &Samples, slice: Interval) -> Option<Sample> {
     let first = samples.list.partition_point(0, |sample| sample.time < slice.start);
     let is_within = |sample: &Sample| sample.time < slice.end;
-    samples.list.get(first).filter(|it| is_within(it) && samples.list.get(first + 1).filter(is_within).is_none())
+    samples
+        .list
+        .get(first)
+        .filter(|sample| is_within(sample) && samples.list.get(first + 1).filter(is_within).is_none())
 }
 
-pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
-    let own = brief(trace, id)?;
-    let (source, origin) = (trace.source(id.track), trace.origin(id.track.source));
+pub fn event_details(trace: &Trace, id: EventId) -> Option<EventDetails> {
+    let own = event_summary(trace, id)?;
+    let (file, origin) = (trace.file(id.track), trace.origin(id.track.file));
     let on_clock = own.interval.shifted(origin);
-    let mut details = Details {
-        brief: own,
+    let mut details = EventDetails {
+        summary: own,
         category: String::new(),
         function: None,
         group: trace.group_of(id.track).title(),
@@ -156,31 +160,32 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
     };
     let Some(slice) = trace.slice(id) else { return Some(details) };
 
-    details.category = source.labels.text(source.labels.get(slice.label).category).into();
-    details.function = Some(Function::of(&source.labels, slice.label));
+    details.category = file.frame_table.text(file.frame_table.get(slice.frame).category).into();
+    details.function = Some(Function::of(&file.frame_table, slice.frame));
     let of_sample = trace.track(id.track)?.samples().and_then(|samples| only_sample(samples, on_clock)?.args);
-    details.args = source.args.tree(slice.args.or(of_sample).into_iter().chain(slice.end_args));
+    details.args = file.args.tree(slice.args.or(of_sample).into_iter().chain(slice.end_args));
     if trace.track(id.track)?.rows()[id.row as usize].has_parents() {
-        details.parent = brief(trace, EventId { row: id.row - 1, index: slice.parent, ..id });
+        details.parent = event_summary(trace, EventId { row: id.row - 1, index: slice.parent, ..id });
     }
     if let Some(callees) = callees(trace, id, on_clock) {
         let all: Vec<_> = callees.collect();
         details.child_count = all.len();
-        let rank = |it: Interval| if details.child_count > MOST_LISTED { -it.duration() } else { it.start };
-        let listed = sorted_by(all, |a, b| rank(a.1).cmp(&rank(b.1))).into_iter().take(MOST_LISTED);
-        details.children = listed.filter_map(|it| brief(trace, it.0)).collect();
+        let rank =
+            |interval: Interval| if details.child_count > MAX_LISTED { -interval.duration() } else { interval.start };
+        let listed = sorted_by(all, |a, b| rank(a.1).cmp(&rank(b.1))).into_iter().take(MAX_LISTED);
+        details.children = listed.filter_map(|it| event_summary(trace, it.0)).collect();
     } else if let Some((row, range)) = children(trace, id) {
         details.child_count = range.len();
-        let child = |index| brief(trace, EventId { row: id.row + 1, index, ..id });
+        let child = |index| event_summary(trace, EventId { row: id.row + 1, index, ..id });
         let listed =
-            if range.len() > MOST_LISTED { longest(row, range) } else { range.map(|index| index as u32).collect() };
+            if range.len() > MAX_LISTED { longest(row, range) } else { range.map(|index| index as u32).collect() };
         details.children = listed.into_iter().filter_map(child).collect();
     }
 
-    for link in source.links.touching(on_clock, usize::MAX).0 {
-        let (from, to) = (link.from(id.track.source), link.to(id.track.source));
-        if link.kind.is_to_child() && to == id {
-            details.parent = brief(trace, from);
+    for flow in file.flows.touching(on_clock, usize::MAX).0 {
+        let (from, to) = (flow.from(id.track.file), flow.to(id.track.file));
+        if flow.kind.is_to_child() && to == id {
+            details.parent = event_summary(trace, from);
         }
         let sides = [
             (to, from, &mut details.incoming, &mut details.incoming_count),
@@ -188,11 +193,17 @@ pub fn details(trace: &Trace, id: EventId) -> Option<Details> {
         ];
         for (_, other, list, count) in sides.into_iter().filter(|side| side.0 == id) {
             // Those are its parent and its children.
-            *count += usize::from(!link.kind.is_to_child());
-            if list.len() < MOST_LISTED {
-                let (from_time, to_time) = (link.from_time - origin, link.to_time - origin);
-                let name = source.labels.name(link.label).into();
-                list.push(Connection { name, kind: link.kind, other: brief(trace, other)?, from_time, to_time });
+            *count += usize::from(!flow.kind.is_to_child());
+            if list.len() < MAX_LISTED {
+                let (from_time, to_time) = (flow.from_time - origin, flow.to_time - origin);
+                let name = file.frame_table.name(flow.frame).into();
+                list.push(Connection {
+                    name,
+                    kind: flow.kind,
+                    other: event_summary(trace, other)?,
+                    from_time,
+                    to_time,
+                });
             }
         }
     }
@@ -206,7 +217,7 @@ fn longest(row: &Row, range: Range<usize>) -> Vec<u32> {
         Some((row.slices.at(index).duration, Reverse(index), range.start, range.end))
     };
     let (mut candidates, mut found) = (BinaryHeap::from_iter(candidate(range)), Vec::new());
-    while let Some((_, Reverse(index), start, end)) = candidates.pop().filter(|_| found.len() < MOST_LISTED) {
+    while let Some((_, Reverse(index), start, end)) = candidates.pop().filter(|_| found.len() < MAX_LISTED) {
         found.push(index as u32);
         candidates.extend([start..index, index + 1..end].into_iter().filter_map(candidate));
     }

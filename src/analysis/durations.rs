@@ -4,39 +4,39 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     analyzer::Analyzer,
-    gather::gather,
-    inquiry::Inquiry,
-    keys::{Heading, KeyId, Pick},
+    gather::aggregate,
+    inquiry::AggregateQuery,
+    keys::{KeyId, RowKey, SelectedRow},
     observer::{Observer, Seen},
-    refusal::Refusal,
-    spread::{Duration, Spread},
+    refusal::QueryError,
+    spread::{Duration, DurationStats},
 };
 use crate::{
     model::EventId,
-    store::{Pace, Packed},
+    store::{Packed, YieldBudget},
 };
 
-/// By key, and then by side. The same inquiry always gives its keys the same ids.
-pub async fn spreads(analyzer: &Analyzer, inquiry: &Inquiry) -> Result<Vec<Option<Spread>>, Refusal> {
-    let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), inquiry.sides(&analyzer.trace).len());
+/// By key, and then by side. The same query always gives its keys the same ids.
+pub async fn stats(analyzer: &Analyzer, query: &AggregateQuery) -> Result<Vec<Option<DurationStats>>, QueryError> {
+    let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), query.sides(&analyzer.trace).len());
     let mut add = |seen: Seen| {
         if let Some(place) = seen.call_of.map(|key| key.index() * sides + seen.side) {
             by_key.resize_with(by_key.len().max(place + 1), Packed::default);
             by_key[place].push(Duration { nanoseconds: seen.weight as u64 });
         }
     };
-    gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
-    let (mut spreads, mut pace) = (Vec::new(), Pace::default());
+    aggregate(analyzer, query, Some(Observer { see: &mut add, with_instants: false })).await?;
+    let (mut stats, mut budget) = (Vec::new(), YieldBudget::default());
     for durations in by_key {
-        pace.after(durations.len() + 8).await;
-        spreads.push(Spread::new(durations));
+        budget.after(durations.len() + 8).await;
+        stats.push(DurationStats::new(durations));
     }
-    Ok(spreads)
+    Ok(stats)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histogram {
-    pub heading: Heading,
+    pub row_key: RowKey,
     /// One, or in a comparison the baseline's and the other side's, with the same bins.
     pub sides: Vec<Distribution>,
 }
@@ -45,7 +45,7 @@ pub struct Histogram {
 pub struct Distribution {
     pub title: String,
     /// None if it has no slices.
-    pub spread: Option<Spread>,
+    pub stats: Option<DurationStats>,
     /// Each is wider than the one before by the same factor.
     pub bins: Vec<Bin>,
 }
@@ -70,26 +70,30 @@ impl Bin {
     }
 }
 
-const MOST_BINS: usize = 40;
+const MAX_BINS: usize = 40;
 const FINE_BINS_A_DOUBLING: f64 = 64.0;
 
 impl Analyzer {
     /// None if what is picked has no slices.
-    pub async fn histogram(&self, inquiry: &Inquiry, pick: &Pick) -> Result<Option<Histogram>, Refusal> {
-        let profile = self.profile(inquiry).await?;
-        let Some(key) = profile.keys.picked(pick) else { return Ok(None) };
-        histogram(self, inquiry, key, profile.keys.heading(key)).await
+    pub async fn histogram(
+        &self,
+        query: &AggregateQuery,
+        selected_row: &SelectedRow,
+    ) -> Result<Option<Histogram>, QueryError> {
+        let call_tree = self.call_tree(query).await?;
+        let Some(key) = call_tree.keys.picked(selected_row) else { return Ok(None) };
+        histogram(self, query, key, call_tree.keys.row_key(key)).await
     }
 }
 
 async fn histogram(
     analyzer: &Analyzer,
-    inquiry: &Inquiry,
+    query: &AggregateQuery,
     key: KeyId,
-    heading: Heading,
-) -> Result<Option<Histogram>, Refusal> {
+    row_key: RowKey,
+) -> Result<Option<Histogram>, QueryError> {
     let new = |_| (Packed::default(), vec![Bin::default(); 64 * FINE_BINS_A_DOUBLING as usize]);
-    let mut sides: Vec<_> = inquiry.sides(&analyzer.trace).iter().map(new).collect();
+    let mut sides: Vec<_> = query.sides(&analyzer.trace).iter().map(new).collect();
     let mut add = |Seen { id, weight, call_of, side, .. }| {
         if call_of == Some(key) {
             let (durations, fine) = &mut sides[side];
@@ -98,8 +102,8 @@ async fn histogram(
             fine[(weight.log2() * FINE_BINS_A_DOUBLING) as usize].add(bin);
         }
     };
-    let profile = gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: false })).await?;
-    let reading = &profile.measures.reading;
+    let call_tree = aggregate(analyzer, query, Some(Observer { see: &mut add, with_instants: false })).await?;
+    let reading = &call_tree.metric_set.reading;
     let sides: Vec<_> = sides.into_iter().enumerate().filter(|it| it.0 == 0 || it.0 == reading.focus).collect();
     let mut used = (0..sides[0].1.1.len()).filter(|&bin| sides.iter().any(|(_, (_, fine))| fine[bin].count > 0));
     let Some(first) = used.next() else { return Ok(None) };
@@ -111,8 +115,8 @@ async fn histogram(
     };
     let distribution = |(side, (durations, fine)): (usize, (_, Vec<Bin>))| Distribution {
         title: if reading.is_compared() { reading.title(side).into() } else { String::new() },
-        spread: Spread::new(durations),
-        bins: fine[first..=last].chunks((last + 1 - first).div_ceil(MOST_BINS)).map(merged).collect(),
+        stats: DurationStats::new(durations),
+        bins: fine[first..=last].chunks((last + 1 - first).div_ceil(MAX_BINS)).map(merged).collect(),
     };
-    Ok(Some(Histogram { heading, sides: sides.into_iter().map(distribution).collect() }))
+    Ok(Some(Histogram { row_key, sides: sides.into_iter().map(distribution).collect() }))
 }

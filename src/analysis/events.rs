@@ -1,26 +1,26 @@
-//! The events that a lens keeps, one by one, with their stacks as the file has them.
+//! The events that a scope keeps, one by one, with their stacks as the file has them.
 
 use std::rc::Rc;
 
 use super::{
     analyzer::Analyzer,
-    family::{Family, frames_of},
-    gather::gather,
-    inquiry::Inquiry,
-    keys::{Heading, Location},
+    family::{SpanTree, frames_of},
+    gather::aggregate,
+    inquiry::AggregateQuery,
+    keys::{KeyLocation, RowKey},
     language::literal,
     lens::Function,
-    listing::{Cell, Column, Line, ListPart, ListRequest, MOST_FRAMES, Order},
-    measures::Measures,
+    listing::{Cell, Column, MAX_FRAMES, SortOrder, TablePage, TableRequest, TableRow},
+    measures::MetricSet,
     observer::{Observer, SAMPLES_ROW, Seen},
-    refusal::Refusal,
+    refusal::QueryError,
 };
 use crate::{
-    model::{ArgsId, ArgsReader, EventId, Interval, LabelId, Labels, Metric, Placement, RowKind, Trace},
+    model::{ArgsId, ArgsReader, EventId, FileSettings, FrameId, FrameTable, Interval, Metric, RowKind, Trace},
     store::{rank_of, sorted_by_rank},
 };
 
-const MOST_LISTED: usize = 1_000_000;
+const MAX_LISTED: usize = 1_000_000;
 const MAX_DETAIL_ARGS: usize = 20;
 const MAX_DETAIL_BYTES: usize = 300;
 
@@ -28,33 +28,33 @@ pub struct Events {
     /// Each after its rank.
     list: Vec<(u64, EventId)>,
     count: u64,
-    measures: Measures,
-    /// By source.
-    families: Vec<Option<Rc<Family>>>,
+    metric_set: MetricSet,
+    /// By file.
+    families: Vec<Option<Rc<SpanTree>>>,
 }
 
 fn keep_first(list: &mut Vec<(u64, EventId)>) {
     *list = sorted_by_rank(list, |it| it.0, |a, b| a.1.cmp(&b.1));
-    list.truncate(MOST_LISTED);
+    list.truncate(MAX_LISTED);
 }
 
 /// A line that still lacks its detail.
 struct Row {
-    line: Line,
-    source: u32,
+    line: TableRow,
+    file: u32,
     args: Option<ArgsId>,
 }
 
 /// Args are read in the order that they are stored in, so that each compressed block is inflated once.
-fn with_details(trace: &Trace, mut rows: Vec<Row>) -> Vec<Line> {
+fn with_details(trace: &Trace, mut rows: Vec<Row>) -> Vec<TableRow> {
     let mut with_args: Vec<_> = rows.iter_mut().filter_map(|row| Some((row.args?, row))).collect();
-    with_args.sort_unstable_by_key(|(args, row)| (row.source, args.index()));
-    for of_source in with_args.chunk_by_mut(|(_, a), (_, b)| a.source == b.source) {
-        let mut reader = ArgsReader::new(trace.args(of_source[0].1.source));
+    with_args.sort_unstable_by_key(|(args, row)| (row.file, args.index()));
+    for of_source in with_args.chunk_by_mut(|(_, a), (_, b)| a.file == b.file) {
+        let mut reader = ArgsReader::new(trace.args(of_source[0].1.file));
         for (args, row) in of_source {
             let members = reader.nodes(*args).into_iter().filter_map(|node| Some([node.key, node.value?].join(": ")));
             let text = members.take(MAX_DETAIL_ARGS).collect::<Vec<_>>().join(" · ");
-            row.line.heading.detail = text[..text.floor_char_boundary(MAX_DETAIL_BYTES)].into();
+            row.line.row_key.detail = text[..text.floor_char_boundary(MAX_DETAIL_BYTES)].into();
         }
     }
     rows.into_iter().map(|row| row.line).collect()
@@ -62,55 +62,55 @@ fn with_details(trace: &Trace, mut rows: Vec<Row>) -> Vec<Line> {
 
 impl Events {
     /// They can be ordered by their start, or by the first metric.
-    pub async fn new(analyzer: &Analyzer, inquiry: &Inquiry, order: Order) -> Result<Self, Refusal> {
+    pub async fn new(analyzer: &Analyzer, query: &AggregateQuery, order: SortOrder) -> Result<Self, QueryError> {
         let (mut list, mut count, mut last_rank) = (Vec::new(), 0, u64::MAX);
         let mut add = |Seen { id, start, weight, .. }| {
             let rank = rank_of(if order.column == Column::Start { start as f64 } else { weight });
             let rank = if order.descending { !rank } else { rank };
             count += 1;
             list.extend((rank < last_rank).then_some((rank, id)));
-            if list.len() == 2 * MOST_LISTED {
+            if list.len() == 2 * MAX_LISTED {
                 keep_first(&mut list);
-                last_rank = list[MOST_LISTED - 1].0;
+                last_rank = list[MAX_LISTED - 1].0;
             }
         };
-        let measures = gather(analyzer, inquiry, Some(Observer { see: &mut add, with_instants: true })).await?.measures;
+        let metric_set =
+            aggregate(analyzer, query, Some(Observer { see: &mut add, with_instants: true })).await?.metric_set;
         keep_first(&mut list);
         let mut families = Vec::new();
-        for (id, _) in analyzer.trace.sources() {
-            families.push(analyzer.family(id).await);
+        for (id, _) in analyzer.trace.files() {
+            families.push(analyzer.span_tree(id).await);
         }
-        Ok(Self { list, count, measures, families })
+        Ok(Self { list, count, metric_set, families })
     }
 
-    pub fn part(&self, trace: &Trace, request: &ListRequest) -> ListPart {
-        let ListRequest { columns, rows, pick, .. } = request;
-        let picked = pick.as_ref().and_then(|pick| pick.event);
+    pub fn part(&self, trace: &Trace, request: &TableRequest) -> TablePage {
+        let TableRequest { columns, rows, selected_row, .. } = request;
+        let picked = selected_row.as_ref().and_then(|selected_row| selected_row.event);
         let listed = self.list.iter().skip(rows.start as usize).take(rows.len());
-        ListPart {
-            columns: columns.iter().map(|column| column.info(&self.measures, None)).collect(),
+        TablePage {
+            columns: columns.iter().map(|column| column.info(&self.metric_set, None)).collect(),
             first_row: rows.start,
-            lines: with_details(trace, listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect()),
+            rows: with_details(trace, listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect()),
             row_count: self.list.len() as u32,
             landmark: picked.and_then(|id| self.list.iter().position(|it| it.1 == id)).map(|row| row as u32),
-            left_out: self.count - self.list.len() as u64,
-            ..ListPart::default()
+            omitted: self.count - self.list.len() as u64,
+            ..TablePage::default()
         }
     }
 
-    fn line(&self, trace: &Trace, id: EventId, request: &ListRequest) -> Option<Row> {
-        let (source, track) = (trace.source(id.track), trace.track(id.track)?);
-        let (mut line, mut sums) = (Line::default(), vec![0.0; self.measures.width()]);
+    fn line(&self, trace: &Trace, id: EventId, request: &TableRequest) -> Option<Row> {
+        let (file, track) = (trace.file(id.track), trace.track(id.track)?);
+        let (mut line, mut sums) = (TableRow::default(), vec![0.0; self.metric_set.width()]);
         let mut weigh =
-            |metric: &str, weight| self.measures.place_of(metric).into_iter().for_each(|place| sums[place] = weight);
+            |metric: &str, weight| self.metric_set.place_of(metric).into_iter().for_each(|place| sums[place] = weight);
         let (frames, start, args, has_weight): (Vec<_>, _, _, _) = if id.row == SAMPLES_ROW {
-            let (samples, origin) = (track.samples()?, trace.origin(id.track.source));
+            let (samples, origin) = (track.samples()?, trace.origin(id.track.file));
             let sample = samples.list.get(id.index as usize)?;
-            source
-                .metrics
+            file.metrics
                 .list
                 .iter()
-                .zip(source.metrics.weights(&sample))
+                .zip(file.metrics.weights(&sample))
                 .for_each(|(metric, &weight)| weigh(&metric.name, weight * samples.scale(&sample)));
             let drawn = samples.chart.iter().enumerate().map_while(|(number, row)| {
                 let index = row.slices.partition_point(0, |slice| slice.end() <= sample.time);
@@ -120,44 +120,48 @@ impl Events {
                     .map(|_| EventId::new(id.track, number, index))
             });
             line.event = drawn.last();
-            let frames = source
+            let frames = file
                 .shown_stacks()
-                .unwind(source.shown(sample.stack))
-                .map(|(_, label)| label)
-                .take(MOST_FRAMES + 1)
+                .unwind(file.shown(sample.stack))
+                .map(|(_, frame)| frame)
+                .take(MAX_FRAMES + 1)
                 .collect();
             (frames, samples.is_timed.then(|| sample.time - origin), sample.args, true)
         } else {
             let (interval, slice) = (trace.interval(id)?, trace.slice(id)?);
-            let range = request.inquiry.lens.range.unwrap_or(Interval::ALL);
+            let range = request.query.scope.range.unwrap_or(Interval::ALL);
             weigh(Metric::WALL, (interval.end.min(range.end) - interval.start.max(range.start)) as f64);
             let share = interval.clipped(range).duration() as f64 / interval.duration().max(1) as f64;
             weigh(Metric::THREAD_CPU, (slice.thread_time.unwrap_or(0) as f64 * share).round());
-            let frames = frames_of(trace, self.families[id.track.source as usize].as_deref(), id, MOST_FRAMES + 1);
+            let frames = frames_of(trace, self.families[id.track.file as usize].as_deref(), id, MAX_FRAMES + 1);
             (line.event, line.unfinished) = (Some(id), slice.is_unfinished().into());
             let is_instant = track.rows()[id.row as usize].kind == RowKind::Instants;
             (frames, Some(interval.start), slice.args.or(slice.end_args), !is_instant)
         };
-        let labels = &source.labels;
-        line.heading = frames.first().map_or_else(
-            || Heading { name: "(no stack)".into(), ..Heading::default() },
-            |&leaf| Heading {
-                name: labels.name(leaf).into(),
-                color: Some(labels.get(leaf).color),
-                function: Some(Function::of(labels, leaf)),
-                test: format!("name == {}", literal(labels.name(leaf))),
-                ..Heading::default()
+        let frame_table = &file.frame_table;
+        line.row_key = frames.first().map_or_else(
+            || RowKey { name: "(no stack)".into(), ..RowKey::default() },
+            |&leaf| RowKey {
+                name: frame_table.name(leaf).into(),
+                color: Some(frame_table.get(leaf).color),
+                function: Some(Function::of(frame_table, leaf)),
+                test: format!("name == {}", literal(frame_table.name(leaf))),
+                ..RowKey::default()
             },
         );
-        line.stack = frames.iter().take(MOST_FRAMES).map(|&label| describe(labels, label)).collect();
-        line.stack.extend((frames.len() > MOST_FRAMES).then(|| Heading { name: "…".into(), ..Heading::default() }));
+        line.stack = frames.iter().take(MAX_FRAMES).map(|&frame| describe(frame_table, frame)).collect();
+        line.stack.extend((frames.len() > MAX_FRAMES).then(|| RowKey { name: "…".into(), ..RowKey::default() }));
         let cell = |column: &Column| match *column {
             Column::Start => start.map(|start| start as f64).into(),
-            Column::Total(index) => {
-                self.measures.list.get(usize::from(index)).filter(|_| has_weight).map(|it| it.of(&sums)).into()
-            }
-            Column::Track if trace.seat(0).is_baseline => {
-                let side = Placement::side_title(trace.member(id.track.source).placement.side);
+            Column::Total(index) => self
+                .metric_set
+                .list
+                .get(usize::from(index))
+                .filter(|_| has_weight)
+                .map(|metric| metric.of(&sums))
+                .into(),
+            Column::Track if trace.alignment(0).is_baseline => {
+                let side = FileSettings::side_title(trace.file_info(id.track.file).settings.side);
                 Cell::Text(format!("{side} · {}", track.title()))
             }
             Column::Track => Cell::Text(track.title()),
@@ -165,18 +169,18 @@ impl Events {
                 let names = frames
                     .iter()
                     .enumerate()
-                    .map(|(depth, &it)| if depth < MOST_FRAMES { labels.name(it) } else { "…" });
+                    .map(|(depth, &frame_id)| if depth < MAX_FRAMES { frame_table.name(frame_id) } else { "…" });
                 Cell::Text(names.collect::<Vec<_>>().join(" ← "))
             }
             _ => Cell::Blank,
         };
-        let line = Line { cells: request.columns.iter().map(cell).collect(), ..line };
-        Some(Row { line, source: id.track.source, args })
+        let line = TableRow { cells: request.columns.iter().map(cell).collect(), ..line };
+        Some(Row { line, file: id.track.file, args })
     }
 }
 
-fn describe(labels: &Labels, frame: LabelId) -> Heading {
-    let mut heading = Location::of(labels, frame).heading();
-    heading.detail += if labels.site(frame).is_inlined { " (inlined)" } else { "" };
-    heading
+fn describe(frame_table: &FrameTable, frame: FrameId) -> RowKey {
+    let mut row_key = KeyLocation::of(frame_table, frame).row_key();
+    row_key.detail += if frame_table.location(frame).is_inlined { " (inlined)" } else { "" };
+    row_key
 }

@@ -1,13 +1,13 @@
 //! A table as CSV. Its columns, names and tags are those of the screen, and its numbers are exact.
 
 use super::{
-    compare::{Comparison, Form},
-    listing::{Cell, ColumnInfo, Line, ListPart, ListRequest, Listing},
-    refusal::{LARGEST_CSV, Refusal},
+    compare::{Comparison, DiffMode},
+    listing::{Cell, ColumnInfo, TableKind, TablePage, TableRequest, TableRow},
+    refusal::{MAX_CSV, QueryError},
 };
 use crate::{
     model::Unit,
-    store::Pace,
+    store::YieldBudget,
     view::rows::{tags_of, title_of},
 };
 
@@ -16,7 +16,7 @@ const ROWS_AT_ONCE: u32 = 4000;
 /// What some rows show beside their name. Each is a column, after the others, if any row has it.
 struct Annotation {
     title: &'static str,
-    text: fn(&Listing, &Line) -> String,
+    text: fn(&TableKind, &TableRow) -> String,
 }
 
 const ANNOTATIONS: [Annotation; 3] = [
@@ -27,28 +27,28 @@ const ANNOTATIONS: [Annotation; 3] = [
     },
     Annotation {
         title: "Number",
-        text: |listing, line| {
-            if matches!(listing, Listing::Episodes(_)) { line.heading.id.to_string() } else { String::new() }
+        text: |table_kind, line| {
+            if matches!(table_kind, TableKind::Jobs(_)) { line.row_key.id.to_string() } else { String::new() }
         },
     },
 ];
 
 /// All the rows, whichever the request names.
 pub async fn csv(
-    request: &ListRequest,
-    list: impl AsyncFn(&ListRequest) -> Result<ListPart, Refusal>,
-) -> Result<String, Refusal> {
-    let mut csv = Csv::new(&request.listing, [false; ANNOTATIONS.len()]);
-    let mut block = ListRequest { pick: None, rows: 0..ROWS_AT_ONCE, ..request.clone() };
+    request: &TableRequest,
+    list: impl AsyncFn(&TableRequest) -> Result<TablePage, QueryError>,
+) -> Result<String, QueryError> {
+    let mut csv = Csv::new(&request.kind, [false; ANNOTATIONS.len()]);
+    let mut block = TableRequest { selected_row: None, rows: 0..ROWS_AT_ONCE, ..request.clone() };
     loop {
         let part = list(&block).await?;
         let needed = std::array::from_fn(|place| {
             csv.has_annotation[place]
-                || part.lines.iter().any(|line| !(ANNOTATIONS[place].text)(csv.listing, line).is_empty())
+                || part.rows.iter().any(|line| !(ANNOTATIONS[place].text)(csv.table_kind, line).is_empty())
         });
         if needed != csv.has_annotation {
             // The rows so far lack a column.
-            csv = Csv::new(&request.listing, needed);
+            csv = Csv::new(&request.kind, needed);
             if block.rows.start > 0 {
                 block.rows = 0..ROWS_AT_ONCE;
                 continue;
@@ -59,13 +59,13 @@ pub async fn csv(
             return Ok(csv.finish());
         }
         block.rows = block.rows.end..block.rows.end + ROWS_AT_ONCE;
-        Pace::default().after(Pace::STEPS).await;
+        YieldBudget::default().after(YieldBudget::STEPS).await;
     }
 }
 
 struct Csv<'a> {
     writer: csv::Writer<Vec<u8>>,
-    listing: &'a Listing,
+    table_kind: &'a TableKind,
     has_annotation: [bool; ANNOTATIONS.len()],
 }
 
@@ -86,11 +86,11 @@ fn scale(info: &ColumnInfo) -> (f64, &'static str) {
 }
 
 impl<'a> Csv<'a> {
-    fn new(listing: &'a Listing, has_annotation: [bool; ANNOTATIONS.len()]) -> Self {
+    fn new(table_kind: &'a TableKind, has_annotation: [bool; ANNOTATIONS.len()]) -> Self {
         // Without the byte order mark, Excel takes UTF-8 for its local code page.
         let start = "\u{feff}".as_bytes().to_vec();
         let writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(start);
-        Self { writer, listing, has_annotation }
+        Self { writer, table_kind, has_annotation }
     }
 
     fn record(
@@ -100,33 +100,33 @@ impl<'a> Csv<'a> {
         annotate: impl Fn(&Annotation) -> String,
     ) {
         let annotations = ANNOTATIONS.iter().zip(self.has_annotation).filter(|(_, is_used)| *is_used);
-        let depth = matches!(self.listing, Listing::Tree(_)).then_some(depth);
+        let depth = matches!(self.table_kind, TableKind::Tree(_)).then_some(depth);
         let fields = depth.into_iter().chain(fields).chain(annotations.map(|(annotation, _)| annotate(annotation)));
         self.writer.write_record(fields).expect("memory takes every write");
     }
 
-    fn add(&mut self, part: &ListPart) -> Result<(), Refusal> {
-        let listing = self.listing;
+    fn add(&mut self, part: &TablePage) -> Result<(), QueryError> {
+        let table_kind = self.table_kind;
         if part.first_row == 0 {
             let titles = part.columns.iter().map(|info| inert(&info.title) + scale(info).1);
             let titles = ["Name".into(), "Detail".into()].into_iter().chain(titles);
             self.record("Depth".into(), titles, |annotation| annotation.title.into());
         }
-        for line @ Line { heading, cells, depth, code, .. } in &part.lines {
+        for line @ TableRow { row_key, cells, depth, code, .. } in &part.rows {
             let cells = cells.iter().zip(&part.columns).map(|(cell, info)| match cell {
                 Cell::Blank => String::new(),
-                Cell::Number(ratio) if info.form == Form::Ratio && *ratio > Comparison::LARGEST_RATIO => {
-                    format!(">{}", Comparison::LARGEST_RATIO)
+                Cell::Number(ratio) if info.form == DiffMode::Ratio && *ratio > Comparison::MAX_RATIO => {
+                    format!(">{}", Comparison::MAX_RATIO)
                 }
                 Cell::Number(number) => (number * scale(info).0).to_string(),
                 Cell::Text(text) => inert(text),
             });
             let name =
-                code.as_ref().map_or_else(|| title_of(heading), |code| format!("{}: {}", code.place, heading.name));
-            let fields = [inert(&name), inert(&heading.detail)].into_iter().chain(cells);
-            self.record(depth.to_string(), fields, |annotation| (annotation.text)(listing, line));
+                code.as_ref().map_or_else(|| title_of(row_key), |code| format!("{}: {}", code.place, row_key.name));
+            let fields = [inert(&name), inert(&row_key.detail)].into_iter().chain(cells);
+            self.record(depth.to_string(), fields, |annotation| (annotation.text)(table_kind, line));
         }
-        if self.writer.get_ref().len() > LARGEST_CSV { Err(Refusal::TooMuchCsv) } else { Ok(()) }
+        if self.writer.get_ref().len() > MAX_CSV { Err(QueryError::TooMuchCsv) } else { Ok(()) }
     }
 
     fn finish(self) -> String {

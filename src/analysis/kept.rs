@@ -1,4 +1,4 @@
-//! The last few results of some long work. Two questions that need the same one share the work.
+//! The last few results of some long work. Two requests that need the same one share the work.
 
 use std::{
     any::Any,
@@ -7,7 +7,7 @@ use std::{
     rc::Rc,
 };
 
-use crate::store::Pace;
+use crate::store::YieldBudget;
 
 pub struct Kept<K, V> {
     /// The most recently used last.
@@ -58,7 +58,7 @@ impl<K: PartialEq + Clone, V> Kept<K, V> {
     pub async fn get<E>(&self, key: &K, make: impl Future<Output = Result<V, E>>) -> Result<Rc<V>, E> {
         let slot = self.slot(key);
         while slot.is_claimed.get() {
-            Pace::default().after(Pace::STEPS).await;
+            YieldBudget::default().after(YieldBudget::STEPS).await;
         }
         if let Some(value) = slot.value.get() {
             return Ok(value.clone());
@@ -78,7 +78,7 @@ impl Shelf {
     /// The last `most` results of one kind. The types of its key and its value tell it from other kinds.
     pub fn last<K: PartialEq + Clone + 'static, V: 'static>(&self, most: usize) -> Rc<Kept<K, V>> {
         let mut all = self.0.borrow_mut();
-        all.iter().find_map(|it| it.clone().downcast().ok()).unwrap_or_else(|| {
+        all.iter().find_map(|any| any.clone().downcast().ok()).unwrap_or_else(|| {
             let kept = Rc::new(Kept::new(most));
             all.push(kept.clone());
             kept

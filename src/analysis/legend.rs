@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Analyzer, Coloring, Column, Lens, Refusal, keys::KeyId};
+use super::{Analyzer, Coloring, Column, QueryError, Scope, keys::KeyId};
 use crate::model::{Color, Unit};
 
-const MOST_ENTRIES: usize = 120;
+const MAX_ENTRIES: usize = 120;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Legend {
@@ -29,49 +29,58 @@ pub struct LegendEntry {
     pub is_pale: bool,
     pub count: u64,
     pub total: f64,
-    pub own: f64,
+    pub self_weight: f64,
 }
 
 impl Analyzer {
     /// Such as phases of a compiler, and brackets around functions.
     fn names_that_are_no_steps(&self) -> HashSet<&str> {
-        let all = self.trace.sources().map(|it| &it.1.labels);
-        all.flat_map(|labels| labels.iter().filter(|it| !it.effort.is_step()).map(|it| labels.text(it.name))).collect()
+        let all = self.trace.files().map(|it| &it.1.frame_table);
+        all.flat_map(|frame_table| {
+            frame_table.iter().filter(|frame| !frame.activity.is_step()).map(|frame| frame_table.text(frame.name))
+        })
+        .collect()
     }
 
-    pub async fn legend(&self, lens: &Lens, coloring: &Coloring) -> Result<Legend, Refusal> {
+    pub async fn legend(&self, scope: &Scope, coloring: &Coloring) -> Result<Legend, QueryError> {
         let painter = self.painter(coloring).await;
-        let (sheet, pale) = (self.groups(&coloring.inquiry(lens.clone())).await?, self.pale_groups(coloring));
-        let (keys, value) = (&sheet.profile.keys, |entry, column| sheet.value(entry, column).unwrap_or(0.0));
-        let listed = sheet.entries.iter().filter(|it| it.key != KeyId::FILTERED_OUT);
+        let (sorted_rows, pale) = (self.groups(&coloring.query(scope.clone())).await?, self.pale_groups(coloring));
+        let (keys, value) =
+            (&sorted_rows.call_tree.keys, |entry, column| sorted_rows.value(entry, column).unwrap_or(0.0));
+        let listed = sorted_rows.entries.iter().filter(|entry| entry.key != KeyId::FILTERED_OUT);
         let entry = |entry| {
             let (count, total) = (value(entry, Column::Count) as u64, value(entry, Column::Total(0)));
-            let heading = keys.heading(entry.key);
-            let (color, is_pale) = (painter.color(&heading.name, heading.color), pale.contains(&*heading.name));
+            let row_key = keys.row_key(entry.key);
+            let (color, is_pale) = (painter.color(&row_key.name, row_key.color), pale.contains(&*row_key.name));
             LegendEntry {
-                name: heading.name,
-                test: heading.test,
+                name: row_key.name,
+                test: row_key.test,
                 color,
                 is_pale,
                 count,
                 total,
-                own: value(entry, Column::Own(0)),
+                self_weight: value(entry, Column::SelfWeight(0)),
             }
         };
-        let (busy, pale): (Vec<_>, _) = listed.clone().take(MOST_ENTRIES).map(entry).partition(|it| !it.is_pale);
-        let rest = listed.clone().skip(MOST_ENTRIES).fold((0, 0, 0.0), |sums, it| {
-            (sums.0 + 1, sums.1 + value(it, Column::Count) as u64, sums.2 + value(it, Column::Own(0)))
+        let (busy, pale): (Vec<_>, _) = listed.clone().take(MAX_ENTRIES).map(entry).partition(|entry| !entry.is_pale);
+        let rest = listed.clone().skip(MAX_ENTRIES).fold((0, 0, 0.0), |sums, entry| {
+            (sums.0 + 1, sums.1 + value(entry, Column::Count) as u64, sums.2 + value(entry, Column::SelfWeight(0)))
         });
 
         let (mut steps, others) =
-            (listed.map(|it| value(it, Column::Count)).sum::<f64>(), self.names_that_are_no_steps());
+            (listed.map(|entry| value(entry, Column::Count)).sum::<f64>(), self.names_that_are_no_steps());
         if !others.is_empty() {
-            let names = self.groups(&Coloring::default().inquiry(lens.clone())).await?;
-            let are_others = names.entries.iter().filter(|it| others.contains(names.profile.keys.name(it.key)));
-            steps -= are_others.filter_map(|it| names.value(it, Column::Count)).sum::<f64>();
+            let names = self.groups(&Coloring::default().query(scope.clone())).await?;
+            let are_others = names.entries.iter().filter(|entry| others.contains(names.call_tree.keys.name(entry.key)));
+            steps -= are_others.filter_map(|entry| names.value(entry, Column::Count)).sum::<f64>();
         }
-        let unit_of_samples =
-            sheet.profile.measures.list.first().map(|it| it.unit).filter(|_| !sheet.profile.has_slices);
+        let unit_of_samples = sorted_rows
+            .call_tree
+            .metric_set
+            .list
+            .first()
+            .map(|metric| metric.unit)
+            .filter(|_| !sorted_rows.call_tree.has_slices);
         Ok(Legend { entries: [busy, pale].concat(), rest, steps: steps as u64, unit_of_samples })
     }
 }

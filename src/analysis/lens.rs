@@ -3,20 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use super::language::narrow;
-use crate::model::{Interval, LabelId, Labels, TrackId};
+use crate::model::{FrameId, FrameTable, Interval, TrackId};
 
 /// Which events count, and how their stacks are changed. The parts apply in this order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lens {
+pub struct Scope {
     pub range: Option<Interval>,
     /// Empty for all.
     pub tracks: Vec<TrackId>,
-    /// Those that are switched off, by their places in the outline, in order.
+    /// Those that are switched off, by their places in the trace info, in order.
     pub groups_off: Vec<usize>,
     /// It is for one of a format's own tables, which has no row for what its filter leaves out.
-    pub is_breakdown: bool,
-    /// Runs of their numbers, first and last, in order. Empty for all events, in an episode or not.
-    pub episodes: Vec<(u32, u32)>,
+    pub is_preset: bool,
+    /// Runs of their numbers, first and last, in order. Empty for all events, in a job or not.
+    pub jobs: Vec<(u32, u32)>,
     pub filter: String,
     /// The user's own groupings, each `name = expression`. Filters can use their names.
     pub definitions: Vec<String>,
@@ -25,11 +25,11 @@ pub struct Lens {
     pub transforms: Vec<Transform>,
 }
 
-impl Lens {
+impl Scope {
     /// The part that the timeline shows by dimming, if there is any.
     pub fn for_dimming(&self) -> Option<Self> {
-        let excludes = |it: &Transform| matches!(it, Transform::Focus(_) | Transform::Drop(_));
-        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty() && self.episodes.is_empty();
+        let excludes = |transform: &Transform| matches!(transform, Transform::Focus(_) | Transform::Drop(_));
+        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty() && self.jobs.is_empty();
         (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes))
             .then(|| Self { range: None, ..self.clone() })
     }
@@ -39,25 +39,25 @@ impl Lens {
         narrow(&self.filter, test)
     }
 
-    pub fn has_episode(&self, number: u32) -> bool {
-        self.episodes.iter().any(|&(first, last)| (first..=last).contains(&number))
+    pub fn has_job(&self, number: u32) -> bool {
+        self.jobs.iter().any(|&(first, last)| (first..=last).contains(&number))
     }
 
-    pub fn toggle_episode(&mut self, number: u32) {
-        let (is_added, mut runs) = (!self.has_episode(number), Vec::<(u32, u32)>::new());
-        let before = self.episodes.iter().map(|&(first, last)| (first, last.min(number - 1)));
-        let after = self.episodes.iter().map(|&(first, last)| (first.max(number + 1), last));
+    pub fn toggle_job(&mut self, number: u32) {
+        let (is_added, mut runs) = (!self.has_job(number), Vec::<(u32, u32)>::new());
+        let before = self.jobs.iter().map(|&(first, last)| (first, last.min(number - 1)));
+        let after = self.jobs.iter().map(|&(first, last)| (first.max(number + 1), last));
         for run in before.chain(is_added.then_some((number, number))).chain(after).filter(|run| run.0 <= run.1) {
             match runs.last_mut() {
                 Some(last) if last.1 + 1 == run.0 => last.1 = run.1,
                 _ => runs.push(run),
             }
         }
-        self.episodes = runs;
+        self.jobs = runs;
     }
 
-    pub fn episode_pattern(&self) -> String {
-        pattern(&self.episodes)
+    pub fn job_pattern(&self) -> String {
+        pattern(&self.jobs)
     }
 }
 
@@ -92,32 +92,34 @@ pub enum Transform {
 pub struct Function {
     pub name: String,
     /// None for any function of that name.
-    pub place: Option<Place>,
+    pub location: Option<FunctionLocation>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Place {
+pub struct FunctionLocation {
     pub file: String,
     pub library: String,
     pub declared_at: (u32, u32),
 }
 
 impl Function {
-    pub(super) fn of(labels: &Labels, label: LabelId) -> Self {
-        let site = labels.site(label);
-        let [file, library] = [site.file, site.library].map(|text| labels.text(text).into());
-        Self { name: labels.name(label).into(), place: Some(Place { file, library, declared_at: site.declared_at }) }
+    pub(super) fn of(frame_table: &FrameTable, frame: FrameId) -> Self {
+        let location = frame_table.location(frame);
+        let [file, library] = [location.file, location.library].map(|text| frame_table.text(text).into());
+        Self {
+            name: frame_table.name(frame).into(),
+            location: Some(FunctionLocation { file, library, declared_at: location.declared_at }),
+        }
     }
 
     pub(super) fn is(&self, [name, file, library]: [&str; 3], declared_at: (u32, u32)) -> bool {
         self.name == name
-            && self
-                .place
-                .as_ref()
-                .is_none_or(|it| (&*it.file, &*it.library, it.declared_at) == (file, library, declared_at))
+            && self.location.as_ref().is_none_or(|location| {
+                (&*location.file, &*location.library, location.declared_at) == (file, library, declared_at)
+            })
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.name == other.name && self.place.as_ref().zip(other.place.as_ref()).is_none_or(|(a, b)| a == b)
+        self.name == other.name && self.location.as_ref().zip(other.location.as_ref()).is_none_or(|(a, b)| a == b)
     }
 }

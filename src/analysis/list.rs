@@ -9,59 +9,61 @@ use super::{
     events::Events,
     export::csv,
     keys::OfFrames,
-    listing::{Column, ListPart, ListRequest, Listing},
-    refusal::Refusal,
+    listing::{Column, TableKind, TablePage, TableRequest},
+    refusal::QueryError,
     table::table,
     tree::tree,
     whole_stacks,
 };
 
 impl Analyzer {
-    pub async fn list(&self, request: &ListRequest) -> Result<ListPart, Refusal> {
-        let ListRequest { inquiry, listing, columns, order, .. } = request;
-        if let Listing::Events(search) = listing {
-            let inquiry = inquiry.with_names_holding(search).of_all_files();
-            let make = Events::new(self, &inquiry, *order);
-            let events = self.shelf.last(1).get(&(inquiry.clone(), *order), make).await?;
+    pub async fn list(&self, request: &TableRequest) -> Result<TablePage, QueryError> {
+        let TableRequest { query, kind: table_kind, columns, order, .. } = request;
+        if let TableKind::Events(search) = table_kind {
+            let query = query.with_names_holding(search).of_all_files();
+            let make = Events::new(self, &query, *order);
+            let events = self.shelf.last(1).get(&(query.clone(), *order), make).await?;
             return Ok(events.part(&self.trace, request));
         }
-        if let Listing::Episodes(search) = listing {
+        if let TableKind::Jobs(search) = table_kind {
             return Ok(episodes::list(&self.trace, search, request));
         }
         let needs_spreads = columns.iter().chain([&order.column]).any(|column| Column::OF_DURATIONS.contains(column));
         let make = async {
-            let profile = self.profile(inquiry).await?;
-            let spreads = if needs_spreads {
-                self.shelf.last(1).get(inquiry, durations::spreads(self, inquiry)).await?
+            let call_tree = self.call_tree(query).await?;
+            let stats = if needs_spreads {
+                self.shelf.last(1).get(query, durations::stats(self, query)).await?
             } else {
                 Rc::default()
             };
-            Ok::<_, Refusal>(match listing {
-                Listing::Tree(unfolding) => tree(&profile, unfolding, *order).await,
-                Listing::Callers(chain) => neighbours(&profile, chain, Side::Callers, *order),
-                Listing::Callees(chain) => neighbours(&profile, chain, Side::Callees, *order),
-                Listing::Chains(pick) => whole_stacks::ending_in(&profile, profile.keys.picked(pick), *order),
-                Listing::Table(search) if profile.keys.of_frames == Some(OfFrames::Place) => {
-                    whole_stacks::table(&profile, search, *order)
+            Ok::<_, QueryError>(match table_kind {
+                TableKind::Tree(expansion) => tree(&call_tree, expansion, *order).await,
+                TableKind::Callers(chain) => neighbours(&call_tree, chain, Side::Callers, *order),
+                TableKind::Callees(chain) => neighbours(&call_tree, chain, Side::Callees, *order),
+                TableKind::Chains(selected_row) => {
+                    whole_stacks::ending_in(&call_tree, call_tree.keys.picked(selected_row), *order)
                 }
-                Listing::Table(search) => {
-                    let has_remainder = !inquiry.lens.is_breakdown && search.is_empty();
-                    let mut sheet = table(&profile, spreads, search, *order, has_remainder);
+                TableKind::Table(search) if call_tree.keys.of_frames == Some(OfFrames::Place) => {
+                    whole_stacks::table(&call_tree, search, *order)
+                }
+                TableKind::Table(search) => {
+                    let has_remainder = !query.scope.is_preset && search.is_empty();
+                    let mut sorted_rows = table(&call_tree, stats, search, *order, has_remainder);
                     if !search.is_empty() {
-                        sheet.total_only_listed();
+                        sorted_rows.total_only_listed();
                     }
-                    sheet
+                    sorted_rows
                 }
-                Listing::Events(_) | Listing::Episodes(_) | Listing::Code(..) => {
+                TableKind::Events(_) | TableKind::Jobs(_) | TableKind::Code(..) => {
                     unreachable!("these are listed elsewhere")
                 }
             })
         };
-        let key = (inquiry.clone(), listing.clone(), *order, needs_spreads);
+        let key = (query.clone(), table_kind.clone(), *order, needs_spreads);
         Ok(self.shelf.last(2).get(&key, make).await?.part(request))
     }
 
-    pub async fn csv(&self, request: &ListRequest) -> Result<String, Refusal> {
+    pub async fn csv(&self, request: &TableRequest) -> Result<String, QueryError> {
         csv(request, async |part| self.list(part).await).await
     }
 }

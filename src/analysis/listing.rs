@@ -5,35 +5,35 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    compare::{Form, Novelty, Reading},
-    inquiry::Inquiry,
-    keys::{Heading, Pick},
+    compare::{DiffMode, DiffStatus, Reading},
+    inquiry::AggregateQuery,
+    keys::{RowKey, SelectedRow},
     lens::Function,
-    measures::Measures,
-    unfolding::Unfolding,
+    measures::MetricSet,
+    unfolding::TreeExpansion,
 };
 use crate::model::{EventId, Metric, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Listing {
+pub enum TableKind {
     /// A row for each group whose name holds this text.
     Table(String),
-    Tree(Unfolding),
+    Tree(TreeExpansion),
     /// Of a chain of adjacent frames, outermost first.
     Callers(Vec<Function>),
     Callees(Vec<Function>),
     /// The ways that lead to what is picked.
-    Chains(Pick),
+    Chains(SelectedRow),
     /// Those whose names hold this text.
     Events(String),
     /// Those whose text holds this.
-    Episodes(String),
-    /// Of the function that is picked, or else of the hottest. The inquiry must be by stack.
-    Code(Option<Pick>, CodeView),
+    Jobs(String),
+    /// Of the function that is picked, or else of the hottest. The query must be by stack.
+    Code(Option<SelectedRow>, CodeView),
 }
 
 /// Of the stack that one row lists.
-pub(super) const MOST_FRAMES: usize = 256;
+pub(super) const MAX_FRAMES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Column {
@@ -43,7 +43,7 @@ pub enum Column {
     Count,
     /// Of the measure with this index. It counts a recursive function once for each stack.
     Total(u8),
-    Own(u8),
+    SelfWeight(u8),
     // Of the durations of a row's slices.
     Mean,
     Min,
@@ -64,7 +64,7 @@ impl Column {
             Self::Start => "Start",
             Self::Count => "Count",
             Self::Total(_) => "Total",
-            Self::Own(_) => "Self",
+            Self::SelfWeight(_) => "Self",
             Self::Mean => "Mean",
             Self::Min => "Min",
             Self::Median => "Median",
@@ -76,14 +76,14 @@ impl Column {
     }
 
     /// `whole` holds the totals that shares are of.
-    pub(super) fn info(self, measures: &Measures, whole: Option<&[f64]>) -> ColumnInfo {
+    pub(super) fn info(self, metric_set: &MetricSet, whole: Option<&[f64]>) -> ColumnInfo {
         let mut info = ColumnInfo::new(self, self.title().into(), None);
         match self {
-            Self::Total(index) | Self::Own(index) => {
-                let Some(measure) = measures.list.get(usize::from(index)) else { return info };
+            Self::Total(index) | Self::SelfWeight(index) => {
+                let Some(measure) = metric_set.list.get(usize::from(index)) else { return info };
                 if whole.is_none() {
                     info.title = if measure.title == Metric::WALL { "Duration".into() } else { measure.title.clone() };
-                } else if measures.list.len() > 1 {
+                } else if metric_set.list.len() > 1 {
                     info.title = format!("{} {}", info.title, measure.title);
                 }
                 (info.unit, info.whole) =
@@ -98,20 +98,20 @@ impl Column {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Order {
+pub struct SortOrder {
     pub column: Column,
     pub descending: bool,
     /// In a comparison. None is the side in focus.
     pub side: Option<u8>,
 }
 
-impl Default for Order {
+impl Default for SortOrder {
     fn default() -> Self {
-        Self::largest(Column::Own(0))
+        Self::largest(Column::SelfWeight(0))
     }
 }
 
-impl Order {
+impl SortOrder {
     pub const fn largest(column: Column) -> Self {
         Self { column, descending: true, side: None }
     }
@@ -122,15 +122,15 @@ impl Order {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ListRequest {
-    pub inquiry: Inquiry,
-    pub listing: Listing,
+pub struct TableRequest {
+    pub query: AggregateQuery,
+    pub kind: TableKind,
     /// Those after the name.
     pub columns: Vec<Column>,
-    pub order: Order,
+    pub order: SortOrder,
     pub rows: Range<u32>,
     /// The answer says which row this is.
-    pub pick: Option<Pick>,
+    pub selected_row: Option<SelectedRow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,26 +143,27 @@ pub struct ColumnInfo {
     pub whole: Option<f64>,
     /// In a comparison, each column comes once for each side.
     pub side: Option<u8>,
-    pub form: Form,
+    pub form: DiffMode,
 }
 
 impl ColumnInfo {
     pub(super) fn new(column: Column, title: String, unit: Option<Unit>) -> Self {
-        Self { column, title, unit, whole: None, side: None, form: Form::Absolute }
+        Self { column, title, unit, whole: None, side: None, form: DiffMode::Absolute }
     }
 
     pub(super) fn on_side(self, side: usize, reading: &Reading) -> Self {
         if !reading.is_compared() {
             return self;
         }
-        let (form, name) = (if side == 0 { Form::Absolute } else { reading.form }, reading.title(side).to_lowercase());
-        let mark = if form == Form::Delta { "Δ" } else { "×" };
+        let (form, name) =
+            (if side == 0 { DiffMode::Absolute } else { reading.form }, reading.title(side).to_lowercase());
+        let mark = if form == DiffMode::Delta { "Δ" } else { "×" };
         let title = match form {
-            Form::Absolute => format!("{}, {name}", self.title),
+            DiffMode::Absolute => format!("{}, {name}", self.title),
             _ if reading.sides().len() > 2 => format!("{} {mark} {name}", self.title),
             _ => format!("{} {mark}", self.title),
         };
-        let unit = if form == Form::Ratio { Some(Unit::Real) } else { self.unit };
+        let unit = if form == DiffMode::Ratio { Some(Unit::Real) } else { self.unit };
         Self { title, unit, whole: None, side: Some(side as u8), form, ..self }
     }
 }
@@ -181,10 +182,10 @@ impl From<Option<f64>> for Cell {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Line {
-    pub heading: Heading,
+pub struct TableRow {
+    pub row_key: RowKey,
     pub cells: Vec<Cell>,
-    pub novelty: Option<Novelty>,
+    pub diff_status: Option<DiffStatus>,
     /// How many of its slices never ended.
     pub unfinished: u32,
     /// It is no group, but the time that kept slices spend in children which are filtered out.
@@ -198,23 +199,23 @@ pub struct Line {
     /// For an event, where it is on the timeline.
     pub event: Option<EventId>,
     /// For an event or a whole stack, its frames from the leaf.
-    pub stack: Vec<Heading>,
+    pub stack: Vec<RowKey>,
     pub code: Option<CodeLine>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ListPart {
+pub struct TablePage {
     pub columns: Vec<ColumnInfo>,
     pub first_row: u32,
-    pub lines: Vec<Line>,
+    pub rows: Vec<TableRow>,
     pub row_count: u32,
     /// How many more there would be but for a limit.
-    pub left_out: u64,
+    pub omitted: u64,
     /// The sums of all rows, where that means something.
     pub totals: Option<Vec<Cell>>,
     /// The row that is picked or, in a tree, that the latest hot path or search ends at.
     pub landmark: Option<u32>,
-    pub code: Option<CodePart>,
+    pub code: Option<CodeInfo>,
     /// The side that an order without one goes by.
     pub focus: u8,
 }
@@ -235,7 +236,7 @@ pub struct CodeLine {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CodePart {
+pub struct CodeInfo {
     pub function: Option<Function>,
     /// The path of the file that is shown.
     pub file: String,

@@ -1,14 +1,14 @@
-//! What a lens keeps of the timeline, whatever the metric.
+//! What a scope keeps of the timeline, whatever the metric.
 
 use std::rc::Rc;
 
 use super::{
     analyzer::Analyzer,
-    gather::gather,
-    inquiry::Inquiry,
-    lens::Lens,
+    gather::aggregate,
+    inquiry::AggregateQuery,
+    lens::Scope,
     observer::{Observer, SAMPLES_ROW, Seen},
-    refusal::Refusal,
+    refusal::QueryError,
     search::{Matches, RowMatches},
 };
 use crate::{
@@ -45,7 +45,7 @@ impl Collector {
         if row != SAMPLES_ROW {
             return self.rows[row as usize].0.push(index);
         }
-        let time = start + trace.origin(track.source);
+        let time = start + trace.origin(track.file);
         for (row, (lit, next)) in drawn().iter().zip(&mut self.rows) {
             if next.checked_sub(1).is_some_and(|last| row.slices.at(last).end() > time) {
                 continue;
@@ -60,30 +60,31 @@ impl Collector {
     }
 }
 
-/// Tells of every event that the lens keeps.
-pub async fn observe_all(analyzer: &Analyzer, lens: &Lens, see: &mut dyn FnMut(Seen)) -> Result<(), Refusal> {
-    let measures = analyzer.metrics.iter().map(|metric| metric.name.clone()).collect();
+/// Tells of every event that the scope keeps.
+pub async fn observe_all(analyzer: &Analyzer, scope: &Scope, see: &mut dyn FnMut(Seen)) -> Result<(), QueryError> {
+    let metrics = analyzer.metrics.iter().map(|metric| metric.name.clone()).collect();
     // Keys that come from the track cost the least.
-    let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, ..Inquiry::default() }.of_all_files();
-    gather(analyzer, &inquiry, Some(Observer { see, with_instants: true })).await.map(drop)
+    let query = AggregateQuery { scope: scope.clone(), by: "process".into(), metrics, ..AggregateQuery::default() }
+        .of_all_files();
+    aggregate(analyzer, &query, Some(Observer { see, with_instants: true })).await.map(drop)
 }
 
-async fn lit_by(analyzer: &Analyzer, lens: &Lens) -> Result<Matches, Refusal> {
+async fn lit_by(analyzer: &Analyzer, scope: &Scope) -> Result<Matches, QueryError> {
     let mut collector = Collector::default();
-    observe_all(analyzer, lens, &mut |seen| collector.add(&analyzer.trace, seen)).await?;
+    observe_all(analyzer, scope, &mut |seen| collector.add(&analyzer.trace, seen)).await?;
     collector.turn_to(None, 0);
     Ok(Matches { rows: sorted_by(collector.done, |a, b| (a.track, a.row).cmp(&(b.track, b.row))) })
 }
 
 impl Analyzer {
-    /// Tells of each event that the lens keeps. A sample's index is its place among its track's samples.
-    pub(crate) async fn for_each_kept(&self, lens: &Lens, see: &mut dyn FnMut(EventId)) -> Result<(), Refusal> {
-        observe_all(self, lens, &mut |seen| see(seen.id)).await
+    /// Tells of each event that the scope keeps. A sample's index is its place among its track's samples.
+    pub(crate) async fn for_each_kept(&self, scope: &Scope, see: &mut dyn FnMut(EventId)) -> Result<(), QueryError> {
+        observe_all(self, scope, &mut |seen| see(seen.id)).await
     }
 
-    /// A lens with a bad filter dims nothing.
-    pub async fn kept_by(&self, lens: &Lens) -> Option<Rc<Matches>> {
-        // Scenes go on using one lens while the next is being worked out.
-        self.shelf.last(2).get(lens, lit_by(self, lens)).await.ok()
+    /// A scope with a bad filter dims nothing.
+    pub async fn kept_by(&self, scope: &Scope) -> Option<Rc<Matches>> {
+        // Scenes go on using one scope while the next is being worked out.
+        self.shelf.last(2).get(scope, lit_by(self, scope)).await.ok()
     }
 }

@@ -1,9 +1,9 @@
 //! The metrics that are summed, and the columns that are made of those sums.
 
 use super::{
-    compare::{Novelty, Reading},
-    language::{Evaluator, Expression, Role, Vocabulary, split_name},
-    refusal::Refusal,
+    compare::{DiffStatus, Reading},
+    language::{Evaluator, Expression, ExpressionRole, Vocabulary, split_name},
+    refusal::QueryError,
 };
 use crate::model::{Metric, Unit};
 
@@ -16,7 +16,7 @@ pub const UNFINISHED: usize = 1;
 pub const FILTERED_OUT: usize = 2;
 pub const FIRST_METRIC: usize = 3;
 
-pub struct Measure {
+pub struct SummedMetric {
     pub title: String,
     pub unit: Unit,
     /// The places of its metrics among the sums.
@@ -25,9 +25,9 @@ pub struct Measure {
 }
 
 #[derive(Default)]
-pub struct Measures {
+pub struct MetricSet {
     metrics: Vec<(String, Unit)>,
-    pub list: Vec<Measure>,
+    pub list: Vec<SummedMetric>,
     pub reading: Reading,
     /// If children can run side by side: the place of the time that they took beyond that of their parents.
     pub overlap: Option<usize>,
@@ -57,7 +57,7 @@ pub fn derived(metrics: &[Metric]) -> Vec<String> {
         let find = |names: [&str; 2]| {
             metrics
                 .iter()
-                .map(|it| &it.name)
+                .map(|metric| &metric.name)
                 .find(|name| without_precision(name).strip_suffix(modifier).is_some_and(|it| names.contains(&it)))
         };
         if let Some((cycles, instructions)) = find(["cycles", "cpu-cycles"]).zip(find(["instructions", "insts"])) {
@@ -68,13 +68,13 @@ pub fn derived(metrics: &[Metric]) -> Vec<String> {
     formulas
 }
 
-impl Measures {
-    pub fn new(texts: &[String], available: &[Metric]) -> Result<Self, Refusal> {
-        let (mut measures, derived) = (Self::default(), derived(available));
+impl MetricSet {
+    pub fn new(texts: &[String], available: &[Metric]) -> Result<Self, QueryError> {
+        let (mut metric_set, derived) = (Self::default(), derived(available));
         for text in texts {
             if let Some(metric) = available.iter().find(|metric| metric.name == *text) {
-                let operands = vec![measures.add(&metric.name, available)];
-                measures.list.push(Measure {
+                let operands = vec![metric_set.add(&metric.name, available)];
+                metric_set.list.push(SummedMetric {
                     title: metric.title().into(),
                     unit: metric.unit,
                     operands,
@@ -85,18 +85,19 @@ impl Measures {
             let is_named =
                 |formula: &&String| split_name(formula).is_some_and(|(name, _)| name.eq_ignore_ascii_case(text));
             let text = derived.iter().find(is_named).unwrap_or(text);
-            let formula = Expression::parse(text, Role::Formula, Vocabulary { definitions: &[], metrics: available });
-            let formula = formula.map_err(Refusal::Metric)?;
-            let operands = formula.metrics.iter().map(|name| measures.add(name, available)).collect();
+            let formula =
+                Expression::parse(text, ExpressionRole::Formula, Vocabulary { definitions: &[], metrics: available });
+            let formula = formula.map_err(QueryError::Metric)?;
+            let operands = formula.metrics.iter().map(|name| metric_set.add(name, available)).collect();
             let title = split_name(text).map_or(text.trim(), |(name, _)| name).into();
-            measures.list.push(Measure { title, unit: Unit::Real, operands, formula: Some(formula) });
+            metric_set.list.push(SummedMetric { title, unit: Unit::Real, operands, formula: Some(formula) });
         }
-        measures.uses_wall = measures.place_of(Metric::WALL).is_some();
-        if let Some(own) = measures.place_of(Metric::THREAD_CPU) {
-            measures.add(Metric::WALL, available);
-            measures.thread_cpu = Some(SliceSums { own, filtered_out: measures.add("\0filtered out", &[]) });
+        metric_set.uses_wall = metric_set.place_of(Metric::WALL).is_some();
+        if let Some(own) = metric_set.place_of(Metric::THREAD_CPU) {
+            metric_set.add(Metric::WALL, available);
+            metric_set.thread_cpu = Some(SliceSums { own, filtered_out: metric_set.add("\0filtered out", &[]) });
         }
-        Ok(measures)
+        Ok(metric_set)
     }
 
     /// Those of wall time and of CPU time, as far as they are summed.
@@ -107,7 +108,7 @@ impl Measures {
 
     fn add(&mut self, metric: &str, available: &[Metric]) -> usize {
         self.place_of(metric).unwrap_or_else(|| {
-            let unit = available.iter().find(|it| it.name == metric).map_or(Unit::Count, |it| it.unit);
+            let unit = available.iter().find(|it| it.name == metric).map_or(Unit::Count, |metric| metric.unit);
             self.metrics.push((metric.into(), unit));
             self.offset(1) - 1
         })
@@ -160,16 +161,22 @@ impl Measures {
 
     /// Adds a stack's own sums to a total.
     #[inline]
-    pub fn add_to_total(&self, own: &[f64], total: &mut [f64]) {
-        add(total, own);
-        for side in self.reading.sides().map(|side| self.offset(side)).filter(|side| own[side + FILTERED_OUT] != 0.0) {
-            self.place_of(Metric::WALL).into_iter().for_each(|wall| total[side + wall] += own[side + FILTERED_OUT]);
+    pub fn add_to_total(&self, self_weight: &[f64], total: &mut [f64]) {
+        add(total, self_weight);
+        for side in
+            self.reading.sides().map(|side| self.offset(side)).filter(|side| self_weight[side + FILTERED_OUT] != 0.0)
+        {
+            self.place_of(Metric::WALL)
+                .into_iter()
+                .for_each(|wall| total[side + wall] += self_weight[side + FILTERED_OUT]);
         }
         if let Some(sums) = self.thread_cpu {
-            self.places(sums.own).zip(self.places(sums.filtered_out)).for_each(|(sum, more)| total[sum] += own[more]);
+            self.places(sums.own)
+                .zip(self.places(sums.filtered_out))
+                .for_each(|(sum, more)| total[sum] += self_weight[more]);
         }
         if self.overlap.is_some() {
-            self.overlaps().for_each(|(wall, overlap)| total[wall] -= own[overlap]);
+            self.overlaps().for_each(|(wall, overlap)| total[wall] -= self_weight[overlap]);
         }
     }
 
@@ -179,9 +186,9 @@ impl Measures {
     }
 
     /// Of sums that are on the baseline alone, or on all but it.
-    pub fn novelty(&self, sums: [&[f64]; 2]) -> Option<Novelty> {
+    pub fn diff_status(&self, sums: [&[f64]; 2]) -> Option<DiffStatus> {
         let is_on = |side| sums.iter().any(|it| self.of_side(it, side).iter().any(|&sum| sum != 0.0));
-        Novelty::of(is_on(0), self.reading.sides().skip(1).any(is_on)).filter(|_| self.reading.is_compared())
+        DiffStatus::of(is_on(0), self.reading.sides().skip(1).any(is_on)).filter(|_| self.reading.is_compared())
     }
 }
 
@@ -190,7 +197,7 @@ pub fn add(sums: &mut [f64], more: &[f64]) {
     sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
 }
 
-impl Measure {
+impl SummedMetric {
     pub fn is_sum(&self) -> bool {
         self.formula.is_none()
     }
@@ -214,10 +221,10 @@ mod tests {
     #[test]
     fn cycles_and_instructions_give_ipc_and_cpi() {
         let metrics = ["instructions", "cpu-cycles"].map(|name| Metric::new(name, Unit::Count, 0.0));
-        let measures = Measures::new(&["ipc".into(), "CPI".into()], &metrics).unwrap();
+        let metric_set = MetricSet::new(&["ipc".into(), "CPI".into()], &metrics).unwrap();
         let sums = [&[0.0; FIRST_METRIC][..], &[8.0, 2.0]].concat();
         assert_eq!(
-            measures.list.iter().map(|it| (&*it.title, it.of(&sums))).collect::<Vec<_>>(),
+            metric_set.list.iter().map(|metric| (&*metric.title, metric.of(&sums))).collect::<Vec<_>>(),
             [("IPC", 4.0), ("CPI", 0.25)]
         );
         assert!(derived(&metrics[..1]).is_empty());

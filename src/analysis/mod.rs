@@ -1,6 +1,6 @@
 //! Answers about a trace. Times in and out are from the start of the trace.
 //!
-//! All that is summed goes one way: [`gather`] takes the events that a [`Lens`] keeps, slices and samples alike, and
+//! All that is summed goes one way: [`gather`] takes the events that a [`Scope`] keeps, slices and samples alike, and
 //! adds their weights to a tree of stacks, a [`profile::Profile`]. Every table and graph is a reading of that tree.
 
 mod analyzer;
@@ -56,36 +56,38 @@ mod work;
 
 pub use analyzer::Analyzer;
 pub use annotated::{Disassembler, disassemble};
-pub use busy::{Parallelism, Serial, Workload};
-pub use changes::{Change, Changes};
+pub use busy::{Parallelism, SerialInterval, Workload};
+pub use changes::{Diff, DiffRow};
 pub(crate) use colors::Colored;
-pub use colors::{Coloring, Rule};
-pub use compare::{Comparison, Extent, Form, Novelty, Scale};
-pub use details::{Brief, Connection, Details, EventKind, brief, details, gist};
+pub use colors::{ColorRule, Coloring};
+pub use compare::{Comparison, DiffMode, DiffStatus, Extent, Normalization};
+pub use details::{Connection, EventDetails, EventKind, EventSummary, event_details, event_summary, key_args};
 pub use durations::{Bin, Distribution, Histogram};
-pub use episodes::{Chosen, chosen};
-pub use flame::{Flame, FlameBox, FlameRequest};
-pub use inquiry::Inquiry;
-pub use keys::{BY_STACK, Heading, Pick};
+pub use episodes::{SelectedJobs, selected_jobs};
+pub use flame::{Flame, FlameNode, FlameRequest};
+pub use inquiry::AggregateQuery;
+pub use keys::{BY_STACK, RowKey, SelectedRow};
 pub use language::{
-    Completion, Completions, Fault, Role, arg_test, filter_tests, literal, narrow, narrow_replacing, range_pattern_of,
-    split_name, unreplaced,
+    Completion, Completions, ExpressionRole, ParseError, arg_test, filter_tests, literal, narrow, narrow_replacing,
+    range_pattern_of, split_name, unreplaced,
 };
 pub use legend::{Legend, LegendEntry};
-pub use lens::{Function, Lens, Place, Transform, Visibility, pattern};
-pub use links::{Goal, Leg, Passed, Share, Shares, passed};
+pub use lens::{Function, FunctionLocation, Scope, Transform, Visibility, pattern};
+pub use links::{FlowMatrix, PathBreakdown, PathSegment, PathShare, PathTarget, flow_matrix};
 pub use listing::{
-    Cell, CodeLine, CodePart, CodeView, Column, ColumnInfo, Line, ListPart, ListRequest, Listing, Order,
+    Cell, CodeInfo, CodeLine, CodeView, Column, ColumnInfo, SortOrder, TableKind, TablePage, TableRequest, TableRow,
 };
-pub(crate) use outline::is_in_summary;
-pub use outline::{CodeOutline, GroupOutline, Outline, Summary, TrackKind, TrackOutline, outline};
-pub use overview::{FileStatus, Overview, Peak, Statistics};
+pub(crate) use outline::is_busy_enough;
+pub use outline::{GroupInfo, SymbolInfo, TraceInfo, TraceSummary, TrackInfo, TrackKind, trace_info};
+pub use overview::{Overview, Peak, ProgramFileStatus, Statistics};
 pub use ranks::{Collective, Device, Rank, Ranks, ranks};
-pub use refusal::Refusal;
-pub use search::{Anchor, Direction, Matches, Mode, Query};
-pub use spread::Spread;
-pub use unfolding::{Choice, Sought, Unfolding};
-pub use waiter::{FlameStyle, WaitFlame, Waiter};
-pub use waits::{AccountLine, Blame, Culprit, Story, ThreadTimes, Wait, story, thread_times};
-pub use whereabouts::Whereabouts;
-pub use work::{TimeKind, TimeKinds, Uncounted};
+pub use refusal::QueryError;
+pub use search::{Direction, Matches, SearchAnchor, SearchMode, SearchQuery};
+pub use spread::DurationStats;
+pub use unfolding::{Expansion, RevealTarget, TreeExpansion};
+pub use waiter::{FlameStyle, WaitFlame, WaitQuery};
+pub use waits::{
+    Blocker, ThreadTimes, TimeBreakdownRow, Wait, WaitAnalysis, WakeupDetails, thread_times, wakeup_details,
+};
+pub use whereabouts::EventLocator;
+pub use work::{TimeKind, TimeKinds, UncountedTime};

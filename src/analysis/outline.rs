@@ -5,41 +5,41 @@ use serde::{Deserialize, Serialize};
 use super::measures::derived;
 use crate::{
     model::{
-        Breakdown, Content, Duty, Effort, Extremes, Member, Metric, Note, Notes, Placement, Presentation, RowKind,
-        Slice, Source, Spot, Style, Trace, Track, TrackId, Unit,
+        Activity, AddressKind, Content, Diagnostics, Extremes, FileInfo, FileSettings, GpuOpKind, Metric, Note,
+        RowKind, Slice, Style, SymbolOptions, TablePreset, Trace, TraceFile, Track, TrackId, Unit,
     },
     store::{Packed, Record, for_each, sorted_by},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outline {
-    pub summary: Summary,
-    pub groups: Vec<GroupOutline>,
+pub struct TraceInfo {
+    pub summary: TraceSummary,
+    pub groups: Vec<GroupInfo>,
     /// How many events touch each of `ACTIVITY_BINS` equal parts of the trace.
     pub activity: Vec<u32>,
 }
 
-impl Outline {
-    pub fn tracks(&self) -> impl Iterator<Item = &TrackOutline> + Clone {
+impl TraceInfo {
+    pub fn tracks(&self) -> impl Iterator<Item = &TrackInfo> + Clone {
         self.groups.iter().flat_map(|group| &group.tracks)
     }
 
-    pub fn track(&self, id: TrackId) -> Option<&TrackOutline> {
+    pub fn track(&self, id: TrackId) -> Option<&TrackInfo> {
         self.tracks().find(|track| track.id == id)
     }
 
-    pub fn placements(&self) -> Vec<Placement> {
-        self.summary.members.iter().map(|it| it.placement).collect()
+    pub fn file_settings(&self) -> Vec<FileSettings> {
+        self.summary.file_infos.iter().map(|file_info| file_info.settings).collect()
     }
 
     /// Whether any samples are drawn.
     pub fn has_charts(&self) -> bool {
-        self.tracks().any(|it| it.kind == TrackKind::Samples && it.rows > 0)
+        self.tracks().any(|track| track.kind == TrackKind::Samples && track.rows > 0)
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
+pub struct TraceSummary {
     pub format: String,
     /// The time on the first file's clock at which the trace starts.
     pub clock_start: i64,
@@ -48,7 +48,7 @@ pub struct Summary {
     pub slice_duration: f64,
     pub instants: u64,
     pub counter_points: u64,
-    pub links: u64,
+    pub flows: u64,
     pub switches: u64,
     pub metrics: Vec<Metric>,
     /// One of the metrics, if there are any.
@@ -58,26 +58,26 @@ pub struct Summary {
     /// The formulas that the metrics allow, such as IPC.
     pub formulas: Vec<String>,
     pub libraries: Vec<String>,
-    /// False for a profile whose samples have no times.
+    /// False for a call tree whose samples have no times.
     pub has_timeline: bool,
-    pub notes: Vec<Note>,
-    pub code: CodeOutline,
-    pub episodes: u32,
-    /// What the file's users call an episode, and a slice.
-    pub episode_noun: String,
+    pub diagnostics: Vec<Note>,
+    pub code: SymbolInfo,
+    pub jobs: u32,
+    /// What the file's users call a job, and a slice.
+    pub job_noun: String,
     pub step_noun: String,
     /// The counts above leave out those that are a baseline.
-    pub members: Vec<Member>,
-    pub breakdowns: Vec<Breakdown>,
-    /// Whether any slice has a [`Duty`].
-    pub has_duties: bool,
+    pub file_infos: Vec<FileInfo>,
+    pub presets: Vec<TablePreset>,
+    /// Whether any slice has a [`GpuOpKind`].
+    pub has_gpu_ops: bool,
     /// Whether anything only encloses or awaits other work.
     pub has_idle: bool,
     /// Slices have their parents by calls, and not by their rows.
     pub has_calls: bool,
 }
 
-impl Summary {
+impl TraceSummary {
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
     }
@@ -88,35 +88,35 @@ impl Summary {
 
     /// It has traced allocations or calls, and nothing that says where the time went.
     pub fn is_only_weighed(&self) -> bool {
-        let has_weight = self.metric(&self.default_metric).is_some_and(|it| it.total > 0.0);
+        let has_weight = self.metric(&self.default_metric).is_some_and(|metric| metric.total > 0.0);
         self.switches + self.slices == 0 && self.samples() == 0.0 && has_weight
     }
 }
 
 /// What the frames say of the program, and how they are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CodeOutline {
+pub struct SymbolInfo {
     /// Some frame has a line or an address.
     pub is_known: bool,
     /// The recording itself has frames for inlined functions.
     pub has_own_inlining: bool,
     pub has_binaries: bool,
     pub has_java_views: bool,
-    pub presentation: Presentation,
+    pub symbol_options: SymbolOptions,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct GroupOutline {
+pub struct GroupInfo {
     pub name: String,
     pub detail: String,
     /// The place of its file among the members.
-    pub member: usize,
+    pub info_index: usize,
     pub is_baseline: bool,
-    pub tracks: Vec<TrackOutline>,
+    pub tracks: Vec<TrackInfo>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TrackOutline {
+pub struct TrackInfo {
     pub id: TrackId,
     pub name: String,
     pub detail: String,
@@ -144,44 +144,39 @@ pub enum TrackKind {
 
 const ACTIVITY_BINS: usize = 1024;
 
-pub fn outline(trace: &Trace) -> Outline {
+pub fn trace_info(trace: &Trace) -> TraceInfo {
     let mut groups = Vec::new();
-    for (id, source) in trace.sources() {
-        let busy = busy_times(source);
-        groups.extend(source.groups.iter().map(|group| {
-            let track = |index: usize| track_outline(TrackId { source: id, index: index as u32 }, source, busy[index]);
-            GroupOutline {
+    for (id, file) in trace.files() {
+        let busy = busy_times(file);
+        groups.extend(file.groups.iter().map(|group| {
+            let track = |index: usize| track_outline(TrackId { file: id, index: index as u32 }, file, busy[index]);
+            GroupInfo {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
-                member: trace.seat(id).member,
-                is_baseline: trace.seat(id).is_baseline,
-                tracks: group
-                    .tracks
-                    .clone()
-                    .filter(|&it| trace.is_shown(source, &source.tracks[it]))
-                    .map(track)
-                    .collect(),
+                info_index: trace.alignment(id).info_index,
+                is_baseline: trace.alignment(id).is_baseline,
+                tracks: group.tracks.clone().filter(|&it| trace.is_shown(file, &file.tracks[it])).map(track).collect(),
             }
         }));
     }
-    Outline { summary: summary(trace), groups, activity: activity(trace) }
+    TraceInfo { summary: summary(trace), groups, activity: activity(trace) }
 }
 
-fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutline {
-    let track = &source.tracks[id.index as usize];
+fn track_outline(id: TrackId, file: &TraceFile, busy: Option<i64>) -> TrackInfo {
+    let track = &file.tracks[id.index as usize];
     let kind = match &track.content {
         Content::Thread(_) => TrackKind::Thread,
-        Content::Lanes(_) => TrackKind::Lanes,
+        Content::Async(_) => TrackKind::Lanes,
         Content::Samples(_) => TrackKind::Samples,
         Content::Counter(counter) => TrackKind::Counter(counter.extremes()),
         Content::States(_) => TrackKind::States,
         Content::Resource(_) => TrackKind::Resource,
     };
     let rows = if track.counter().is_some() { 1 } else { track.rows().len() as u32 };
-    let is_share = track.counter().is_some_and(|it| it.look.style == Style::Share);
-    let is_wait = |slice: Slice| !source.labels.get(slice.label).effort.is_busy();
+    let is_share = track.counter().is_some_and(|counter| counter.look.style == Style::Share);
+    let is_wait = |slice: Slice| !file.frame_table.get(slice.frame).activity.is_busy();
     let has_wait_marks = rows > 1 && track.rows()[0].kind == RowKind::Instants && track.rows()[0].iter().all(is_wait);
-    TrackOutline {
+    TrackInfo {
         id,
         name: track.name.clone(),
         detail: track.detail.clone(),
@@ -190,19 +185,19 @@ fn track_outline(id: TrackId, source: &Source, busy: Option<i64>) -> TrackOutlin
         busy,
         is_share,
         has_wait_marks,
-        deferred_slices: track.samples().and_then(|it| it.runs.as_ref()).map_or(0, |it| it.slices),
+        deferred_slices: track.samples().and_then(|samples| samples.runs.as_ref()).map_or(0, |runs| runs.slices),
     }
 }
 
 /// By track: the time that its thread ran or, where the file does not say, that its outermost slices take.
-pub(super) fn busy_times(source: &Source) -> Vec<Option<i64>> {
+pub(super) fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
     let in_slices = |track: &Track| {
         let outermost = track.rows().iter().filter(|row| !row.has_parents());
         outermost.map(|row| row.summarize(0..row.slices.len()).busy).max().unwrap_or(0)
     };
     let mut times = Vec::new();
-    for own in source.threads_and_others().map(|own| &source.tracks[own]) {
-        let busy = own[0].history().map(|history| history.running);
+    for own in file.threads_and_others().map(|own| &file.tracks[own]) {
+        let busy = own[0].thread_states().map(|thread_states| thread_states.running);
         let busy = busy.or_else(|| own.iter().map(in_slices).max()).filter(|_| own[0].thread.is_some());
         times.resize(times.len() + own.len(), busy);
     }
@@ -210,96 +205,102 @@ pub(super) fn busy_times(source: &Source) -> Vec<Option<i64>> {
 }
 
 /// The summary view keeps the threads that are busy for more than one of `parts` parts of the trace.
-pub fn is_in_summary(busy: Option<i64>, duration: i64, parts: Option<u32>) -> bool {
+pub fn is_busy_enough(busy: Option<i64>, duration: i64, parts: Option<u32>) -> bool {
     busy.zip(parts).is_none_or(|(busy, parts)| busy > duration / i64::from(parts.max(1)))
 }
 
-fn summary(trace: &Trace) -> Summary {
-    let clock_start = trace.own_sources().next().map_or(0, |it| trace.origin(it.0));
-    let mut summary = Summary {
+fn summary(trace: &Trace) -> TraceSummary {
+    let clock_start = trace.own_files().next().map_or(0, |it| trace.origin(it.0));
+    let mut summary = TraceSummary {
         clock_start,
         duration: trace.duration(),
-        notes: notes(trace),
-        members: trace.members.clone(),
-        ..Summary::default()
+        diagnostics: diagnostics(trace),
+        file_infos: trace.file_infos.clone(),
+        ..TraceSummary::default()
     };
     let mut formats = Vec::new();
-    for (_, source) in trace.own_sources() {
-        if !formats.contains(&source.format) {
-            formats.push(source.format);
+    for (_, file) in trace.own_files() {
+        if !formats.contains(&file.format) {
+            formats.push(file.format);
         }
-        summary.slices += source.totals.slices;
-        summary.slice_duration += source.totals.slice_duration as f64;
-        summary.instants += source.totals.instants;
-        summary.counter_points += source.totals.counter_points;
-        summary.links += source.links.count() as u64;
-        summary.switches += source.schedule.switches;
-        summary.has_duties |= source.labels.iter().any(|it| it.duty != Duty::Other);
-        summary.has_idle |= source.labels.iter().any(|it| matches!(it.effort, Effort::Waiting | Effort::Enclosing));
-        summary.has_calls |= source.has_calls();
-        for (place, Metric { name, .. }) in source.metrics.list.iter().enumerate() {
-            if !summary.sampled_metrics.contains(name) && source.metrics.is_sampled(place) {
+        summary.slices += file.totals.slices;
+        summary.slice_duration += file.totals.slice_duration as f64;
+        summary.instants += file.totals.instants;
+        summary.counter_points += file.totals.counter_points;
+        summary.flows += file.flows.count() as u64;
+        summary.switches += file.schedule.switches;
+        summary.has_gpu_ops |= file.frame_table.iter().any(|frame| frame.gpu_op != GpuOpKind::Other);
+        summary.has_idle |=
+            file.frame_table.iter().any(|frame| matches!(frame.activity, Activity::Waiting | Activity::Enclosing));
+        summary.has_calls |= file.has_calls();
+        for (place, Metric { name, .. }) in file.metrics.list.iter().enumerate() {
+            if !summary.sampled_metrics.contains(name) && file.metrics.is_sampled(place) {
                 summary.sampled_metrics.push(name.clone());
             }
         }
-        if summary.breakdowns.is_empty() {
-            summary.breakdowns.clone_from(&source.particulars.breakdowns);
+        if summary.presets.is_empty() {
+            summary.presets.clone_from(&file.metadata.presets);
         }
         let code = &mut summary.code;
-        for site in source.labels.sites() {
-            let is_found = site.instruction.is_some_and(|it| it.spot == Spot::Found);
-            code.is_known |= site.line > 0 || site.instruction.is_some();
-            code.has_own_inlining |= site.is_inlined && !is_found;
+        for location in file.frame_table.locations() {
+            let is_found =
+                location.instruction.is_some_and(|instruction| instruction.address_kind == AddressKind::Found);
+            code.is_known |= location.line > 0 || location.instruction.is_some();
+            code.has_own_inlining |= location.is_inlined && !is_found;
             code.has_binaries |= is_found;
-            code.has_java_views |= site.hidden_in != 0;
+            code.has_java_views |= location.hidden_in != 0;
         }
-        code.presentation = source.rendition.as_ref().map_or(code.presentation, |it| it.presentation);
+        code.symbol_options =
+            file.symbolicated.as_ref().map_or(code.symbol_options, |symbolicated| symbolicated.symbol_options);
     }
     let terms = trace.terms();
-    summary.episodes = trace.episodes().count() as u32;
-    [summary.episode_noun, summary.step_noun] =
-        [terms.episode, if terms.step.is_empty() { "slice" } else { terms.step }].map(String::from);
+    summary.jobs = trace.jobs().count() as u32;
+    [summary.job_noun, summary.step_noun] =
+        [terms.job, if terms.step.is_empty() { "slice" } else { terms.step }].map(String::from);
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
     summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
     (summary.metrics, summary.default_metric) = metrics(trace);
-    Summary { format: formats.join("+"), formulas: derived(&summary.metrics), libraries: libraries(trace), ..summary }
+    TraceSummary {
+        format: formats.join("+"),
+        formulas: derived(&summary.metrics),
+        libraries: libraries(trace),
+        ..summary
+    }
 }
 
-fn notes(trace: &Trace) -> Vec<Note> {
-    let mut notes = Notes(trace.notes.clone());
-    for (id, source) in trace.sources() {
-        if trace.members.len() > 1 {
-            notes.absorb_file(&trace.member(id).name, &source.notes);
+fn diagnostics(trace: &Trace) -> Vec<Note> {
+    let mut diagnostics = Diagnostics(trace.diagnostics.clone());
+    for (id, file) in trace.files() {
+        if trace.file_infos.len() > 1 {
+            diagnostics.merge_file(&trace.file_info(id).name, &file.diagnostics);
         } else {
-            notes.0.extend_from_slice(&source.notes);
+            diagnostics.0.extend_from_slice(&file.diagnostics);
         }
     }
-    notes.to_sorted()
+    diagnostics.to_sorted()
 }
 
-pub(super) fn has_wall_time(source: &Source) -> bool {
-    source.totals.slices > 0 || source.metrics.list.is_empty()
+pub(super) fn has_wall_time(file: &TraceFile) -> bool {
+    file.totals.slices > 0 || file.metrics.list.is_empty()
 }
 
-/// The metrics of all sources but a baseline, and the one to start with.
+/// The metrics of all files but a baseline, and the one to start with.
 pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
     let (mut metrics, mut preferred) = (Vec::<Metric>::new(), None);
-    for (_, source) in trace.own_sources() {
-        let rows = source
+    for (_, file) in trace.own_files() {
+        let rows = file
             .tracks
             .iter()
-            .filter(|track| track.has_own_slices() && trace.is_shown(source, track))
-            .filter(|track| !(trace.is_merged() && source.is_aside(track)))
+            .filter(|track| track.has_own_slices() && trace.is_shown(file, track))
+            .filter(|track| !(trace.is_merged() && file.is_aside(track)))
             .flat_map(Track::rows);
         let outermost = rows.filter(|row| !row.has_parents()).map(|row| row.summarize(0..row.slices.len()).busy as f64);
-        let total = source.particulars.time_in_roots.unwrap_or_else(|| outermost.sum());
-        let wall = has_wall_time(source).then(|| Metric::new(Metric::WALL, Unit::NANOSECONDS, total));
-        let thread_cpu =
-            source.totals.thread_time.map(|total| Metric::new(Metric::THREAD_CPU, Unit::NANOSECONDS, total));
-        let main =
-            wall.as_ref().filter(|_| !source.metrics.is_main).or(source.metrics.list.get(source.metrics.preferred));
-        preferred = preferred.or(main.map(|it| it.name.clone()));
-        for metric in wall.iter().chain(&thread_cpu).chain(&source.metrics.list) {
+        let total = file.metadata.time_in_roots.unwrap_or_else(|| outermost.sum());
+        let wall = has_wall_time(file).then(|| Metric::new(Metric::WALL, Unit::NANOSECONDS, total));
+        let thread_cpu = file.totals.thread_time.map(|total| Metric::new(Metric::THREAD_CPU, Unit::NANOSECONDS, total));
+        let main = wall.as_ref().filter(|_| !file.metrics.is_main).or(file.metrics.list.get(file.metrics.preferred));
+        preferred = preferred.or(main.map(|metric| metric.name.clone()));
+        for metric in wall.iter().chain(&thread_cpu).chain(&file.metrics.list) {
             match metrics.iter_mut().find(|known| known.name == metric.name) {
                 Some(known) => {
                     known.total += metric.total * metric.unit.in_terms_of(known.unit);
@@ -313,13 +314,13 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
 }
 
 fn libraries(trace: &Trace) -> Vec<String> {
-    let of_source = |(_, source): (_, &'_ Source)| {
-        let mut is_listed = vec![false; source.labels.strings().len()];
-        let ids = source.labels.sites().iter().map(|site| site.library);
+    let of_file = |(_, file): (_, &'_ TraceFile)| {
+        let mut is_listed = vec![false; file.frame_table.strings().len()];
+        let ids = file.frame_table.locations().iter().map(|location| location.library);
         let new = ids.filter(|id| id.index() > 0 && !std::mem::replace(&mut is_listed[id.index()], true));
-        new.map(|id| source.labels.text(id).to_owned()).collect::<Vec<_>>()
+        new.map(|id| file.frame_table.text(id).to_owned()).collect::<Vec<_>>()
     };
-    let mut names = sorted_by(trace.sources().flat_map(of_source).collect(), Ord::cmp);
+    let mut names = sorted_by(trace.files().flat_map(of_file).collect(), Ord::cmp);
     names.dedup();
     names
 }
@@ -329,12 +330,11 @@ fn activity(trace: &Trace) -> Vec<u32> {
     let mut rises = vec![0; ACTIVITY_BINS + 1];
     let bins_per_ns = ACTIVITY_BINS as f64 / trace.duration().max(1) as f64;
     // Sleeps would fill it, and the CPUs have the runs.
-    let has_cpus = |id: TrackId| !trace.source(id).schedule.cpus.is_empty();
-    for (id, track) in trace
-        .tracks()
-        .filter(|(id, track)| (track.history().is_none() || !has_cpus(*id)) && trace.is_shown(trace.source(*id), track))
-    {
-        let origin = trace.origin(id.source);
+    let has_cpus = |id: TrackId| !trace.file(id).schedule.cpus.is_empty();
+    for (id, track) in trace.tracks().filter(|(id, track)| {
+        (track.thread_states().is_none() || !has_cpus(*id)) && trace.is_shown(trace.file(*id), track)
+    }) {
+        let origin = trace.origin(id.file);
         let bin = |time: i64| (((time - origin) as f64 * bins_per_ns) as usize).min(ACTIVITY_BINS - 1);
         if let Some(runs) = track.samples().and_then(|samples| samples.runs.as_ref()) {
             for_each(runs.edges(), |(interval, begun, ended)| {

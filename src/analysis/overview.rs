@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     analyzer::Analyzer,
     compare::Side,
-    gather::gather_sides,
-    inquiry::Inquiry,
-    lens::Lens,
+    gather::aggregate_sides,
+    inquiry::AggregateQuery,
+    lens::Scope,
     observer::{Observer, SAMPLES_ROW, Seen},
-    refusal::Refusal,
+    refusal::QueryError,
 };
 use crate::{
-    code::needs,
-    model::{ArgsId, Source, Tallied},
+    code::required_files,
+    model::{ArgsId, CallStats, TraceFile},
     store::for_each,
 };
 
@@ -22,11 +22,11 @@ const KIB: f64 = 1024.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
-    /// For each group of the outline, titles and texts.
+    /// For each group of the trace info, titles and texts.
     pub facts: Vec<Vec<(String, String)>>,
     pub statistics: Vec<Statistics>,
     pub peak: Option<Peak>,
-    pub files: Vec<FileStatus>,
+    pub files: Vec<ProgramFileStatus>,
 }
 
 /// Of one kind of call.
@@ -61,7 +61,7 @@ impl Statistics {
         f64::INFINITY,
     ];
 
-    fn add(&mut self, kind: Tallied, weights: &[f64]) {
+    fn add(&mut self, kind: CallStats, weights: &[f64]) {
         let weight = |place: usize| weights.get(place).copied().unwrap_or(0.0);
         if weight(kind.count) == 0.0 {
             return;
@@ -90,36 +90,40 @@ pub struct Peak {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileStatus {
+pub struct ProgramFileStatus {
     pub path: String,
     pub is_binary: bool,
     pub is_at_hand: bool,
 }
 
-fn peak(source: &Source, origin: i64, kept: &HashSet<ArgsId>, highest: &mut Option<Peak>) {
-    for (key, changes) in &source.particulars.heaps {
+fn peak(file: &TraceFile, origin: i64, kept: &HashSet<ArgsId>, highest: &mut Option<Peak>) {
+    for (key, changes) in &file.metadata.heaps {
         let (mut live, mut most) = (0.0, (0.0, 0));
         for_each(changes.iter().filter(|change| kept.contains(&change.allocation)), |change| {
             live += change.bytes as f64;
             most = if live > most.0 { (live, change.time) } else { most };
         });
         if most.0 > highest.as_ref().map_or(0.0, |peak| peak.bytes) {
-            let process =
-                source.groups.iter().find(|it| it.process == Some(*key)).map(|it| it.title()).unwrap_or_default();
+            let process = file
+                .groups
+                .iter()
+                .find(|group| group.process == Some(*key))
+                .map(|group| group.title())
+                .unwrap_or_default();
             *highest = Some(Peak { bytes: most.0, time: most.1 - origin, process });
         }
     }
 }
 
 impl Analyzer {
-    /// The statistics and the peak are of the calls that the lens keeps, and that start in its range.
-    pub async fn overview(&self, lens: &Lens) -> Result<Overview, Refusal> {
+    /// The statistics and the peak are of the calls that the scope keeps, and that start in its range.
+    pub async fn overview(&self, scope: &Scope) -> Result<Overview, QueryError> {
         let mut overview = Overview::default();
-        for (id, source) in self.trace.sources() {
-            let (kinds, name) = (&source.particulars.tallies, |place: usize| source.metrics.list[place].name.clone());
-            let empty = |kind: &Tallied| Statistics {
-                title: if self.trace.own_sources().count() > 1 {
-                    format!("{} in {}", kind.title, self.trace.member(id).title())
+        for (id, file) in self.trace.files() {
+            let (kinds, name) = (&file.metadata.tallies, |place: usize| file.metrics.list[place].name.clone());
+            let empty = |kind: &CallStats| Statistics {
+                title: if self.trace.own_files().count() > 1 {
+                    format!("{} in {}", kind.title, self.trace.file_info(id).title())
                 } else {
                     kind.title.into()
                 },
@@ -129,33 +133,34 @@ impl Analyzer {
             let (mut statistics, mut kept): (Vec<_>, _) = (kinds.iter().map(empty).collect(), HashSet::default());
             let mut add = |Seen { id: event, .. }| {
                 let samples = self.trace.track(event.track).and_then(|track| track.samples());
-                let samples = samples.filter(|_| event.track.source == id && event.row == SAMPLES_ROW);
-                if let Some(sample) = samples.and_then(|it| it.list.get(event.index as usize)) {
+                let samples = samples.filter(|_| event.track.file == id && event.row == SAMPLES_ROW);
+                if let Some(sample) = samples.and_then(|samples| samples.list.get(event.index as usize)) {
                     statistics
                         .iter_mut()
                         .zip(kinds)
-                        .for_each(|(it, &kind)| it.add(kind, source.metrics.weights(&sample)));
-                    kept.extend(sample.args.filter(|_| !source.particulars.heaps.is_empty()));
+                        .for_each(|(statistics, &kind)| statistics.add(kind, file.metrics.weights(&sample)));
+                    kept.extend(sample.args.filter(|_| !file.metadata.heaps.is_empty()));
                 }
             };
-            if !kinds.is_empty() && !self.trace.seat(id).is_baseline {
-                let measures = kinds.iter().map(|kind| name(kind.count)).collect();
-                let inquiry = Inquiry { lens: lens.clone(), by: "process".into(), measures, ..Inquiry::default() };
-                let alone = [Side { sources: vec![id], ..inquiry.sides(&self.trace).remove(0) }];
-                gather_sides(self, &inquiry, &alone, Some(Observer { see: &mut add, with_instants: false })).await?;
+            if !kinds.is_empty() && !self.trace.alignment(id).is_baseline {
+                let metrics = kinds.iter().map(|kind| name(kind.count)).collect();
+                let query =
+                    AggregateQuery { scope: scope.clone(), by: "process".into(), metrics, ..AggregateQuery::default() };
+                let alone = [Side { files: vec![id], ..query.sides(&self.trace).remove(0) }];
+                aggregate_sides(self, &query, &alone, Some(Observer { see: &mut add, with_instants: false })).await?;
             }
-            overview.statistics.extend(statistics.into_iter().filter(|_| !self.trace.seat(id).is_baseline));
-            peak(source, self.trace.origin(id), &kept, &mut overview.peak);
+            overview.statistics.extend(statistics.into_iter().filter(|_| !self.trace.alignment(id).is_baseline));
+            peak(file, self.trace.origin(id), &kept, &mut overview.peak);
 
-            overview.facts.extend(source.groups.iter().map(|group| {
-                let facts = source.particulars.facts.iter().filter(|it| Some(it.0) == group.process);
+            overview.facts.extend(file.groups.iter().map(|group| {
+                let facts = file.metadata.facts.iter().filter(|it| Some(it.0) == group.process);
                 facts.flat_map(|it| &it.1).map(|(title, text)| ((*title).into(), text.clone())).collect()
             }));
-            let files = needs(source).into_iter();
-            overview.files.extend(files.map(|it| FileStatus {
-                is_at_hand: it.found.is_some(),
-                is_binary: it.is_binary,
-                path: it.file,
+            let files = required_files(file).into_iter();
+            overview.files.extend(files.map(|need| ProgramFileStatus {
+                is_at_hand: need.found.is_some(),
+                is_binary: need.is_binary,
+                path: need.file,
             }));
         }
         overview.files.dedup();

@@ -4,16 +4,16 @@ use std::{borrow::Cow, rc::Rc};
 
 use super::{
     keys::{KeyId, Keys},
-    measures::{Measure, Measures, add},
+    measures::{MetricSet, SummedMetric, add},
 };
 use crate::{
     model::{StackId, Stacks},
     store::for_each,
 };
 
-pub struct Profile {
+pub struct CallTree {
     pub keys: Rc<Keys>,
-    pub measures: Measures,
+    pub metric_set: MetricSet,
     pub tree: Stacks<KeyId>,
     /// Whether its wall time comes from slices. Samples may have a metric of that name too.
     pub has_slices: bool,
@@ -24,12 +24,12 @@ pub struct Profile {
     family: Vec<[StackId; 2]>,
 }
 
-impl Profile {
-    pub fn new(keys: Rc<Keys>, measures: Measures) -> Self {
-        let width = measures.width();
+impl CallTree {
+    pub fn new(keys: Rc<Keys>, metric_set: MetricSet) -> Self {
+        let width = metric_set.width();
         Self {
             keys,
-            measures,
+            metric_set,
             tree: Stacks::default(),
             has_slices: false,
             sums: vec![0.0; 2 * width],
@@ -64,14 +64,14 @@ impl Profile {
 
     /// Works out the totals.
     pub fn finish(&mut self) {
-        let Self { tree, sums, width, family, measures, .. } = self;
+        let Self { tree, sums, width, family, metric_set, .. } = self;
         tree.seal();
         sums[..*width].fill(0.0);
         *family = vec![[StackId::EMPTY; 2]; tree.count()];
         for_each(tree.steps_from(0).rev(), |(stack, caller, _)| {
             let (before, rest) = sums.split_at_mut(stack.index() * 2 * *width);
-            let (own, total) = rest[..2 * *width].split_at_mut(*width);
-            measures.add_to_total(own, total);
+            let (self_weight, total) = rest[..2 * *width].split_at_mut(*width);
+            metric_set.add_to_total(self_weight, total);
             if total.iter().any(|&sum| sum != 0.0) || family[stack.index()][0] != StackId::EMPTY {
                 add(&mut before[(2 * caller.index() + 1) * *width..][..*width], total);
                 family[stack.index()][1] = std::mem::replace(&mut family[caller.index()][0], stack);
@@ -96,24 +96,25 @@ impl Profile {
     }
 
     /// The value of a measure on one side, scaled as the comparison asks, but not by calls.
-    pub fn scaled(&self, measure: &Measure, sums: &[f64], side: usize) -> f64 {
-        let (measures, whole) = (&self.measures, self.total(StackId::EMPTY));
-        let wholes = || [0, side].map(|side| measure.of(measures.of_side(whole, side)));
-        let is_scaled = measure.is_sum() && measures.reading.is_compared();
-        measure.of(measures.of_side(sums, side)) * if is_scaled { measures.reading.factor(side, wholes) } else { 1.0 }
+    pub fn scaled(&self, measure: &SummedMetric, sums: &[f64], side: usize) -> f64 {
+        let (metric_set, whole) = (&self.metric_set, self.total(StackId::EMPTY));
+        let wholes = || [0, side].map(|side| measure.of(metric_set.of_side(whole, side)));
+        let is_scaled = measure.is_sum() && metric_set.reading.is_compared();
+        measure.of(metric_set.of_side(sums, side))
+            * if is_scaled { metric_set.reading.factor(side, wholes) } else { 1.0 }
     }
 
     /// The first measure on the baseline and on the side in focus, which are one if nothing is compared.
     pub fn pair(&self, sums: &[f64]) -> [f64; 2] {
-        let value = |side| self.measures.list.first().map_or(0.0, |measure| self.scaled(measure, sums, side));
-        [0, self.measures.reading.focus].map(value)
+        let value = |side| self.metric_set.list.first().map_or(0.0, |measure| self.scaled(measure, sums, side));
+        [0, self.metric_set.reading.focus].map(value)
     }
 
     /// How much room sums get. It is the mean of the pair, so that what is gone still has some, and it holds children that
     /// ran side by side.
     pub fn weight(&self, sums: &[f64]) -> f64 {
         let mut sums = Cow::Borrowed(sums);
-        self.measures.overlap.inspect(|_| self.measures.unfold_overlap(sums.to_mut()));
+        self.metric_set.overlap.inspect(|_| self.metric_set.unfold_overlap(sums.to_mut()));
         let [baseline, focus] = self.pair(&sums);
         baseline.midpoint(focus)
     }
@@ -125,12 +126,12 @@ impl Profile {
 
     #[inline]
     pub fn first_callee(&self, stack: StackId) -> Option<StackId> {
-        Some(self.family[stack.index()][0]).filter(|&it| it != StackId::EMPTY)
+        Some(self.family[stack.index()][0]).filter(|&stack_id| stack_id != StackId::EMPTY)
     }
 
     #[inline]
     pub fn next_sibling(&self, stack: StackId) -> Option<StackId> {
-        Some(self.family[stack.index()][1]).filter(|&it| it != StackId::EMPTY)
+        Some(self.family[stack.index()][1]).filter(|&stack_id| stack_id != StackId::EMPTY)
     }
 
     pub fn callees(&self, stack: StackId) -> impl Iterator<Item = StackId> {

@@ -1,26 +1,26 @@
-//! Why a question gets no answer, and the limits that keep one from using up the memory, which would cost the user the trace.
+//! Why a request gets no answer, and the limits that keep one from using up the memory, which would cost the user the trace.
 
 use serde::{Deserialize, Serialize};
 
-use super::language::Fault;
+use super::language::ParseError;
 
 /// Each takes about 200 bytes.
-pub const MOST_STACKS: usize = 6_000_000;
+pub const MAX_STACKS: usize = 6_000_000;
 /// Between busy and idle. Each takes some 30 bytes.
-pub const MOST_CHANGES: usize = 24_000_000;
-pub const LARGEST_CSV: usize = 200_000_000;
+pub const MAX_CHANGES: usize = 24_000_000;
+pub const MAX_CSV: usize = 200_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-pub enum Refusal {
+pub enum QueryError {
     #[error("Bad filter. {0}")]
-    Filter(Fault),
+    Filter(ParseError),
     #[error("Bad grouping. {0}")]
-    Grouping(Fault),
+    Grouping(ParseError),
     #[error("Bad metric. {0}")]
-    Metric(Fault),
-    #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MOST_STACKS / 1_000_000)]
+    Metric(ParseError),
+    #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MAX_STACKS / 1_000_000)]
     TooManyStacks,
-    #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MOST_CHANGES / 1_000_000)]
+    #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MAX_CHANGES / 1_000_000)]
     TooManyChanges,
     #[error("There is nothing to compare with.")]
     NothingCompared,
@@ -30,6 +30,6 @@ pub enum Refusal {
     NoSum,
     #[error("This track has no scheduler events.")]
     NoStates,
-    #[error("The CSV would have over {} MB. Select a range, or set a filter.", LARGEST_CSV / 1_000_000)]
+    #[error("The CSV would have over {} MB. Select a range, or set a filter.", MAX_CSV / 1_000_000)]
     TooMuchCsv,
 }

@@ -5,65 +5,67 @@ use std::borrow::Cow;
 
 use super::{
     compare::{PLACEHOLDER, common_name, is_anonymous, steady},
-    lens::{Function, Lens, Transform, Visibility},
+    lens::{Function, Scope, Transform, Visibility},
 };
-use crate::model::{Color, LabelId, Labels, Site, StackId, Stacks, StringId};
+use crate::model::{CodeLocation, Color, FrameId, FrameTable, StackId, Stacks, StringId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Frame {
-    Label(LabelId),
+pub enum StageFrame {
+    Frame(FrameId),
     /// It stands for a run of frames in this hidden library.
     Library(StringId),
 }
 
-impl Frame {
-    pub fn name(self, labels: &Labels) -> Cow<'_, str> {
+impl StageFrame {
+    pub fn name(self, frame_table: &FrameTable) -> Cow<'_, str> {
         match self {
-            Self::Label(label) => labels.name(label).into(),
-            Self::Library(library) => format!("<{}>", labels.text(library)).into(),
+            Self::Frame(frame) => frame_table.name(frame).into(),
+            Self::Library(library) => format!("<{}>", frame_table.text(library)).into(),
         }
     }
 
-    pub fn site(self, labels: &Labels) -> Site {
+    pub fn location(self, frame_table: &FrameTable) -> CodeLocation {
         match self {
-            Self::Label(label) => labels.site(label),
-            Self::Library(library) => Site { library, ..Site::default() },
+            Self::Frame(frame) => frame_table.location(frame),
+            Self::Library(library) => CodeLocation { library, ..CodeLocation::default() },
         }
     }
 
-    pub fn color(self, labels: &Labels) -> Color {
-        if let Self::Label(label) = self { labels.get(label).color } else { Color::LIGHT_GREY }
+    pub fn color(self, frame_table: &FrameTable) -> Color {
+        if let Self::Frame(frame) = self { frame_table.get(frame).color } else { Color::LIGHT_GREY }
     }
 
     /// `is_loose` lets it be a function of another side, which may have moved or have another hash.
-    fn is(self, function: &Function, labels: &Labels, is_loose: bool) -> bool {
-        let (site, name) = (self.site(labels), self.name(labels));
-        function.is([&name, labels.text(site.file), labels.text(site.library)], site.declared_at)
+    fn is(self, function: &Function, frame_table: &FrameTable, is_loose: bool) -> bool {
+        let (location, name) = (self.location(frame_table), self.name(frame_table));
+        function.is([&name, frame_table.text(location.file), frame_table.text(location.library)], location.declared_at)
             || is_loose && !is_anonymous(&name) && steady(&name) == steady(&function.name)
             || function.name.contains(PLACEHOLDER) && common_name(&name) == function.name
     }
 
     /// Equal for the frames of one function.
-    fn identity(self, labels: &Labels) -> impl PartialEq {
-        let (site, name) =
-            (self.site(labels), if let Self::Label(label) = self { Some(labels.get(label).name) } else { None });
-        (name, site.file, site.library, site.declared_at)
+    fn identity(self, frame_table: &FrameTable) -> impl PartialEq {
+        let (location, name) = (
+            self.location(frame_table),
+            if let Self::Frame(frame) = self { Some(frame_table.get(frame).name) } else { None },
+        );
+        (name, location.file, location.library, location.declared_at)
     }
 }
 
 /// What a stack has become.
 #[derive(Clone, Copy)]
-pub struct Shaped {
+pub struct TransformedStack {
     pub stack: StackId,
     /// Whether its leaf is still a call of its own, rather than a part of its caller.
     pub is_call: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Fate {
-    Becomes(Shaped),
+enum Outcome {
+    Becomes(TransformedStack),
     /// Likewise, and whatever it calls is a part of it.
-    Ends(Shaped),
+    Ends(TransformedStack),
     /// Left out, though what it calls may not be.
     Outside,
     Dropped,
@@ -77,104 +79,113 @@ enum Rule<'a> {
 struct Stage<'a> {
     rule: Rule<'a>,
     is_loose: bool,
-    output: Stacks<Frame>,
+    output: Stacks<StageFrame>,
     /// By the id of a stack in its input.
-    fates: Vec<Fate>,
+    fates: Vec<Outcome>,
 }
 
-pub struct Reshaper<'a> {
+pub struct StackTransformer<'a> {
     stages: Vec<Stage<'a>>,
-    labels: &'a Labels,
+    frame_table: &'a FrameTable,
 }
 
-impl<'a> Reshaper<'a> {
-    pub fn new(lens: &'a Lens, labels: &'a Labels, is_loose: bool) -> Self {
-        let libraries = (!lens.libraries.is_empty()).then_some(Rule::Libraries(&lens.libraries));
+impl<'a> StackTransformer<'a> {
+    pub fn new(scope: &'a Scope, frame_table: &'a FrameTable, is_loose: bool) -> Self {
+        let libraries = (!scope.libraries.is_empty()).then_some(Rule::Libraries(&scope.libraries));
         let stage = |rule| {
             let is_focus = matches!(rule, Rule::Transform(Transform::Focus(_)));
-            let root =
-                if is_focus { Fate::Outside } else { Fate::Becomes(Shaped { stack: StackId::EMPTY, is_call: true }) };
+            let root = if is_focus {
+                Outcome::Outside
+            } else {
+                Outcome::Becomes(TransformedStack { stack: StackId::EMPTY, is_call: true })
+            };
             let function = match rule {
-                Rule::Transform(Transform::Focus(it) | Transform::Merge(it) | Transform::Drop(it)) => Some(it),
-                Rule::Transform(Transform::CollapseRecursion(it)) => it.as_ref(),
+                Rule::Transform(
+                    Transform::Focus(function) | Transform::Merge(function) | Transform::Drop(function),
+                ) => Some(function),
+                Rule::Transform(Transform::CollapseRecursion(function)) => function.as_ref(),
                 Rule::Libraries(_) => None,
             };
-            let is_here = |function| labels.ids().any(|it| Frame::Label(it).is(function, labels, false));
+            let is_here = |function| {
+                frame_table.ids().any(|frame_id| StageFrame::Frame(frame_id).is(function, frame_table, false))
+            };
             let is_loose = is_loose && !function.is_some_and(is_here);
             Stage { rule, is_loose, output: Stacks::default(), fates: vec![root] }
         };
         Self {
-            stages: libraries.into_iter().chain(lens.transforms.iter().map(Rule::Transform)).map(stage).collect(),
-            labels,
+            stages: libraries.into_iter().chain(scope.transforms.iter().map(Rule::Transform)).map(stage).collect(),
+            frame_table,
         }
     }
 
     /// Takes the stacks of its input in the order of their ids. Returns the step that this adds to its output, if any.
-    pub fn add(&mut self, caller: StackId, label: LabelId) -> Option<(StackId, Frame)> {
-        self.stages.iter_mut().try_fold((caller, Frame::Label(label)), |(caller, frame), stage| {
+    pub fn add(&mut self, caller: StackId, frame: FrameId) -> Option<(StackId, StageFrame)> {
+        self.stages.iter_mut().try_fold((caller, StageFrame::Frame(frame)), |(caller, frame), stage| {
             let known = stage.output.count();
-            let fate = stage.decide(stage.fates[caller.index()], frame, self.labels);
+            let fate = stage.decide(stage.fates[caller.index()], frame, self.frame_table);
             stage.fates.push(fate);
             stage.output.steps_from(known).next().map(|(_, caller, frame)| (caller, frame))
         })
     }
 
     /// None if it is left out.
-    pub fn shaped(&self, stack: StackId) -> Option<Shaped> {
-        self.stages.iter().try_fold(Shaped { stack, is_call: true }, |before, stage| {
+    pub fn shaped(&self, stack: StackId) -> Option<TransformedStack> {
+        self.stages.iter().try_fold(TransformedStack { stack, is_call: true }, |before, stage| {
             match stage.fates[before.stack.index()] {
-                Fate::Becomes(after) | Fate::Ends(after) => {
-                    Some(Shaped { is_call: before.is_call && after.is_call, ..after })
+                Outcome::Becomes(after) | Outcome::Ends(after) => {
+                    Some(TransformedStack { is_call: before.is_call && after.is_call, ..after })
                 }
-                Fate::Outside | Fate::Dropped => None,
+                Outcome::Outside | Outcome::Dropped => None,
             }
         })
     }
 }
 
 impl Stage<'_> {
-    fn decide(&mut self, caller: Fate, frame: Frame, labels: &Labels) -> Fate {
-        let (is_loose, call) = (self.is_loose, |stack| Shaped { stack, is_call: true });
-        let is = |function| frame.is(function, labels, is_loose);
-        let part_of = |stack| Shaped { stack, is_call: false };
+    fn decide(&mut self, caller: Outcome, frame: StageFrame, frame_table: &FrameTable) -> Outcome {
+        let (is_loose, call) = (self.is_loose, |stack| TransformedStack { stack, is_call: true });
+        let is = |function| frame.is(function, frame_table, is_loose);
+        let part_of = |stack| TransformedStack { stack, is_call: false };
         let stack = match (caller, &self.rule) {
-            (Fate::Becomes(caller), _) => caller.stack,
-            (Fate::Ends(caller), _) => return Fate::Ends(part_of(caller.stack)),
-            (Fate::Outside, Rule::Transform(Transform::Focus(function))) if is(function) => StackId::EMPTY,
+            (Outcome::Becomes(caller), _) => caller.stack,
+            (Outcome::Ends(caller), _) => return Outcome::Ends(part_of(caller.stack)),
+            (Outcome::Outside, Rule::Transform(Transform::Focus(function))) if is(function) => StackId::EMPTY,
             _ => return caller,
         };
         match self.rule {
             Rule::Libraries(settings) => {
-                let library = frame.site(labels).library;
-                match settings.iter().find(|(name, _)| name == labels.text(library)).map(|setting| setting.1) {
+                let library = frame.location(frame_table).library;
+                match settings.iter().find(|(name, _)| name == frame_table.text(library)).map(|setting| setting.1) {
                     Some(Visibility::Hidden)
-                        if self.output.split(stack).is_some_and(|it| it.1 == Frame::Library(library)) =>
+                        if self.output.split(stack).is_some_and(|it| it.1 == StageFrame::Library(library)) =>
                     {
-                        return Fate::Becomes(part_of(stack));
+                        return Outcome::Becomes(part_of(stack));
                     }
                     Some(Visibility::Hidden) => {
-                        return Fate::Becomes(call(self.output.push(stack, Frame::Library(library))));
+                        return Outcome::Becomes(call(self.output.push(stack, StageFrame::Library(library))));
                     }
                     Some(Visibility::Api) if stack != StackId::EMPTY => {
-                        return Fate::Ends(call(self.output.push(stack, frame)));
+                        return Outcome::Ends(call(self.output.push(stack, frame)));
                     }
                     _ => {}
                 }
             }
             Rule::Transform(Transform::Merge(function)) if is(function) => {
-                return Fate::Becomes(part_of(stack));
+                return Outcome::Becomes(part_of(stack));
             }
-            Rule::Transform(Transform::Drop(function)) if is(function) => return Fate::Dropped,
+            Rule::Transform(Transform::Drop(function)) if is(function) => return Outcome::Dropped,
             Rule::Transform(Transform::CollapseRecursion(only)) if only.as_ref().is_none_or(is) => {
-                let earlier =
-                    self.output.unwind(stack).find(|(_, other)| other.identity(labels) == frame.identity(labels));
+                let earlier = self
+                    .output
+                    .unwind(stack)
+                    .find(|(_, other)| other.identity(frame_table) == frame.identity(frame_table));
                 // The frame keeps its own line, so it takes the earlier one's place.
                 if let Some((caller, _)) = earlier.and_then(|(earlier, _)| self.output.split(earlier)) {
-                    return Fate::Becomes(call(self.output.push(caller, frame)));
+                    return Outcome::Becomes(call(self.output.push(caller, frame)));
                 }
             }
             Rule::Transform(_) => {}
         }
-        Fate::Becomes(call(self.output.push(stack, frame)))
+        Outcome::Becomes(call(self.output.push(stack, frame)))
     }
 }

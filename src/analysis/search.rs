@@ -6,24 +6,24 @@ use serde::{Deserialize, Serialize};
 
 use super::{analyzer::Analyzer, lens::Function};
 use crate::{
-    model::{ArgsId, EventId, Label, Row, Slice, Trace, TrackId},
-    store::{Pace, Packed, for_each},
+    model::{ArgsId, EventId, Frame, Row, Slice, Trace, TrackId},
+    store::{Packed, YieldBudget, for_each},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Query {
+pub struct SearchQuery {
     pub text: String,
-    pub mode: Mode,
+    pub mode: SearchMode,
 }
 
-impl From<Function> for Query {
-    fn from(Function { name, place }: Function) -> Self {
-        Self { text: name, mode: place.map_or(Mode::WholeName, |place| Mode::Function(place.declared_at)) }
+impl From<Function> for SearchQuery {
+    fn from(Function { name, location: place }: Function) -> Self {
+        Self { text: name, mode: place.map_or(SearchMode::WholeName, |place| SearchMode::Function(place.declared_at)) }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Mode {
+pub enum SearchMode {
     /// The name holds the text, in any case.
     #[default]
     InName,
@@ -45,7 +45,7 @@ pub enum Direction {
 
 /// Where stepping starts.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Anchor {
+pub enum SearchAnchor {
     Event(EventId),
     Time(i64),
 }
@@ -65,40 +65,41 @@ pub struct Matches {
 type Position = (i64, Option<EventId>);
 
 impl Matches {
-    pub async fn new(trace: &Trace, Query { text, mode }: &Query) -> Self {
+    pub async fn new(trace: &Trace, SearchQuery { text, mode }: &SearchQuery) -> Self {
         let needle = text.to_lowercase();
-        let (mut rows, mut pace) = (Vec::new(), Pace::default());
-        for (source_id, source) in trace.sources() {
+        let (mut rows, mut budget) = (Vec::new(), YieldBudget::default());
+        for (file_id, file) in trace.files() {
             let is_match = |string: &str| match mode {
-                Mode::WholeName | Mode::Function(_) => string == text,
-                Mode::Unfinished => false,
+                SearchMode::WholeName | SearchMode::Function(_) => string == text,
+                SearchMode::Unfinished => false,
                 _ => holds(string, &needle),
             };
             let mut strings = Vec::new();
-            for_each(source.labels.strings(), |string| strings.push(is_match(string)));
-            let anywhere = *mode == Mode::Anywhere;
-            let has_text = |it: Label| strings[it.name.index()] || anywhere && strings[it.category.index()];
-            let is_there = |id| !matches!(*mode, Mode::Function(at) if at != source.labels.site(id).declared_at);
-            let labels: Vec<bool> =
-                source.labels.ids().map(|id| has_text(source.labels.get(id)) && is_there(id)).collect();
-            let args = if anywhere { source.args.containing(text, &mut pace).await } else { Vec::new() };
-            if *mode != Mode::Unfinished && !labels.contains(&true) && !args.contains(&true) {
+            for_each(file.frame_table.strings(), |string| strings.push(is_match(string)));
+            let anywhere = *mode == SearchMode::Anywhere;
+            let has_text = |frame: Frame| strings[frame.name.index()] || anywhere && strings[frame.category.index()];
+            let is_there =
+                |id| !matches!(*mode, SearchMode::Function(at) if at != file.frame_table.location(id).declared_at);
+            let frames: Vec<bool> =
+                file.frame_table.ids().map(|id| has_text(file.frame_table.get(id)) && is_there(id)).collect();
+            let args = if anywhere { file.args.containing(text, &mut budget).await } else { Vec::new() };
+            if *mode != SearchMode::Unfinished && !frames.contains(&true) && !args.contains(&true) {
                 continue;
             }
 
-            for (index, contents) in (0..).zip(&source.tracks).filter(|(_, track)| trace.is_shown(source, track)) {
-                let track = TrackId { source: source_id, index };
+            for (index, contents) in (0..).zip(&file.tracks).filter(|(_, track)| trace.is_shown(file, track)) {
+                let track = TrackId { file: file_id, index };
                 for (row, slices) in (0..).zip(contents.rows()) {
                     let (mut indexes, len) = (Packed::default(), slices.slices.len());
-                    for first in (0..len).step_by(Pace::STEPS) {
-                        let part = first..len.min(first + Pace::STEPS);
-                        if *mode == Mode::Unfinished {
+                    for first in (0..len).step_by(YieldBudget::STEPS) {
+                        let part = first..len.min(first + YieldBudget::STEPS);
+                        if *mode == SearchMode::Unfinished {
                             let unfinished = part.clone().filter(|&index| slices.slices.at(index).is_unfinished());
                             for_each(unfinished, |index| indexes.push(index as u32));
                         } else {
-                            add_matches(&mut indexes, slices, part.clone(), &labels, &args);
+                            add_matches(&mut indexes, slices, part.clone(), &frames, &args);
                         }
-                        pace.after(part.len()).await;
+                        budget.after(part.len()).await;
                     }
                     rows.extend((indexes.len() > 0).then(|| RowMatches { track, row, indexes: indexes.seal() }));
                 }
@@ -122,12 +123,12 @@ impl Matches {
     }
 
     /// The next match from `anchor`, going round at the ends, and its number counted from 1.
-    pub fn step(&self, trace: &Trace, anchor: Anchor, direction: Direction) -> Option<(EventId, u64)> {
+    pub fn step(&self, trace: &Trace, anchor: SearchAnchor, direction: Direction) -> Option<(EventId, u64)> {
         let position_of = |id: EventId| (trace.interval(id).map_or(0, |interval| interval.start), Some(id));
         let position = |row: &RowMatches, index: u32| position_of(EventId { track: row.track, row: row.row, index });
         let from: Position = match anchor {
-            Anchor::Event(id) => position_of(id),
-            Anchor::Time(time) => (time, None),
+            SearchAnchor::Event(id) => position_of(id),
+            SearchAnchor::Time(time) => (time, None),
         };
         let count_before = |row: &RowMatches, limit: Position, inclusive: bool| {
             row.indexes
@@ -156,21 +157,21 @@ pub(super) fn holds(text: &str, needle: &str) -> bool {
 
 /// `labels` and `args` say which of each match; `args` may be empty.
 #[inline(never)]
-fn add_matches(indexes: &mut Packed<u32>, row: &Row, part: std::ops::Range<usize>, labels: &[bool], args: &[bool]) {
+fn add_matches(indexes: &mut Packed<u32>, row: &Row, part: std::ops::Range<usize>, frames: &[bool], args: &[bool]) {
     let has = |id: Option<ArgsId>| id.is_some_and(|id| args[id.index()]);
     for index in part {
         let in_args = || {
             let Slice { args, end_args, .. } = row.slices.at(index);
             has(args) || has(end_args)
         };
-        if labels[row.slices.at(index).label.index()] || !args.is_empty() && in_args() {
+        if frames[row.slices.at(index).frame.index()] || !args.is_empty() && in_args() {
             indexes.push(index as u32);
         }
     }
 }
 
 impl Analyzer {
-    pub async fn matches(&self, query: &Query) -> Rc<Matches> {
+    pub async fn matches(&self, query: &SearchQuery) -> Rc<Matches> {
         // Scenes go on using one search while the next is being worked out.
         self.shelf.last(3).surely(query, Matches::new(&self.trace, query)).await
     }

@@ -7,7 +7,7 @@ use crate::store::{Packed, for_each, record};
 
 /// The percentiles are by nearest rank, so each is the duration of a real slice.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spread {
+pub struct DurationStats {
     pub count: u64,
     /// In the order of [`Column::OF_DURATIONS`].
     pub figures: [f64; 5],
@@ -19,7 +19,7 @@ record! {
     }
 }
 
-impl Spread {
+impl DurationStats {
     pub(super) fn new(durations: Packed<Duration>) -> Option<Self> {
         let (durations, mut sum, mut extremes) = (durations.seal(), 0.0, (u64::MAX, 0));
         let mut list = Vec::with_capacity(durations.len());

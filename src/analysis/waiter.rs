@@ -6,7 +6,7 @@ use crate::model::{Interval, TrackId, Window};
 
 /// A thread's track, and the part of its life that is asked about.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Waiter {
+pub struct WaitQuery {
     pub track: TrackId,
     pub range: Option<Interval>,
 }
@@ -21,7 +21,7 @@ pub struct FlameStyle {
 /// A flame graph in which each waker's stack stands on the sleeper's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WaitFlame {
-    pub waiter: Waiter,
+    pub waiter: WaitQuery,
     pub style: FlameStyle,
     /// With one, time runs across it. Without, equal stacks are merged.
     pub window: Option<Window>,

@@ -27,7 +27,7 @@ struct Level<'a, S> {
 }
 
 impl<'a, S: Copy + Default> Walk<'a, S> {
-    /// `range` is on the clock of the lane's source. Slices that touch it only with an end are visited too.
+    /// `range` is on the clock of the lane's file. Slices that touch it only with an end are visited too.
     pub fn new(lane: &'a [Row], range: Interval) -> Self {
         let level = |row: &'a Row| Some(Level { slices: &row.slices, rest: row.touching(range), states: Vec::new() });
         let levels: Vec<_> = lane.iter().map_while(|row| level(row).filter(|level| !level.rest.is_empty())).collect();
@@ -41,7 +41,7 @@ impl<'a, S: Copy + Default> Walk<'a, S> {
         let (above, below) = self.levels.split_at_mut(self.depth);
         let (level, root) = (below.first_mut()?, [S::default()]);
         let (parents, first_parent) =
-            above.last().map_or((&root[..], 0), |it| (&it.states, it.rest.start - it.states.len()));
+            above.last().map_or((&root[..], 0), |level| (&level.states, level.rest.start - level.states.len()));
         level.states.clear();
         for index in level.rest.clone().take(self.block_len) {
             let slice = level.slices.at(index);

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Analyzer, Brief, Mode, Query, brief};
+use super::{Analyzer, EventSummary, SearchMode, SearchQuery, event_summary};
 use crate::{
     model::{EventId, Interval, Trace, TrackId},
-    store::Pace,
+    store::YieldBudget,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Whereabouts {
+pub struct EventLocator {
     pub name: String,
     /// Of those with the name, it is the longest, or the longest that is under way at this time.
     pub time: Option<i64>,
@@ -19,22 +19,22 @@ pub struct Whereabouts {
     pub exactly: Option<(TrackId, Interval)>,
 }
 
-impl From<&Brief> for Whereabouts {
-    fn from(brief: &Brief) -> Self {
-        Self { name: brief.name.clone(), exactly: Some((brief.id.track, brief.interval)), ..Self::default() }
+impl From<&EventSummary> for EventLocator {
+    fn from(summary: &EventSummary) -> Self {
+        Self { name: summary.name.clone(), exactly: Some((summary.id.track, summary.interval)), ..Self::default() }
     }
 }
 
 impl Analyzer {
     pub async fn find(
         &self,
-        Whereabouts { name, time, preferred: (tracks, shown), exactly }: &Whereabouts,
+        EventLocator { name, time, preferred: (tracks, shown), exactly }: &EventLocator,
     ) -> Option<EventId> {
         if let Some((track, interval)) = *exactly {
             return find_exactly(&self.trace, name, track, interval);
         }
-        let matches = self.matches(&Query { text: name.clone(), mode: Mode::WholeName }).await;
-        let (mut best, mut pace) = (None::<(_, EventId)>, Pace::default());
+        let matches = self.matches(&SearchQuery { text: name.clone(), mode: SearchMode::WholeName }).await;
+        let (mut best, mut budget) = (None::<(_, EventId)>, YieldBudget::default());
         let tracks = foldhash::HashSet::from_iter(tracks);
         for row in &matches.rows {
             let is_listed = tracks.contains(&row.track);
@@ -47,7 +47,7 @@ impl Analyzer {
                 if is_under_way && best.is_none_or(|it| rank > it.0) {
                     best = Some((rank, id));
                 }
-                pace.after(1).await;
+                budget.after(1).await;
             }
         }
         best.map(|it| it.1)
@@ -55,11 +55,13 @@ impl Analyzer {
 }
 
 fn find_exactly(trace: &Trace, name: &str, id: TrackId, interval: Interval) -> Option<EventId> {
-    let (track, start) = (trace.track(id)?, interval.shifted(trace.origin(id.source)).start);
+    let (track, start) = (trace.track(id)?, interval.shifted(trace.origin(id.file)).start);
     let in_rows = track.rows().iter().enumerate().flat_map(|(number, row)| {
         row.touching(Interval { start, end: start }).map(move |index| EventId::new(id, number, index))
     });
-    let point = track.counter().map(|it| EventId::new(id, 0, it.points.partition_point(0, |point| point.time < start)));
+    let point = track
+        .counter()
+        .map(|counter| EventId::new(id, 0, counter.points.partition_point(0, |point| point.time < start)));
     let mut there = in_rows.chain(point).filter(|&id| trace.interval(id) == Some(interval));
-    there.find(|&id| brief(trace, id).is_some_and(|brief| brief.name.starts_with(name)))
+    there.find(|&id| event_summary(trace, id).is_some_and(|summary| summary.name.starts_with(name)))
 }

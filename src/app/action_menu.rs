@@ -2,9 +2,11 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Brief, Details, Direction, EventKind, Function, Goal, Heading, Transform, Visibility, literal},
+    analysis::{
+        Direction, EventDetails, EventKind, EventSummary, Function, PathTarget, RowKey, Transform, Visibility, literal,
+    },
     model::EventId,
-    protocol::DetailsOf,
+    protocol::EventDetailsRequest,
     view::units::duration,
 };
 use web_sys::{MouseEvent, MouseEventInit};
@@ -20,16 +22,16 @@ use crate::{
 
 type Items = Vec<(String, Action)>;
 
-fn heading_of(name: String, function: Function) -> Heading {
+fn row_key_of(name: String, function: Function) -> RowKey {
     let test = format!("name == {}", literal(&function.name));
-    Heading { name, test, function: Some(function), ..Heading::default() }
+    RowKey { name, test, function: Some(function), ..RowKey::default() }
 }
 
 fn filter_item(viewer: Viewer, text: String, test: String) -> (String, Action) {
     (text, action(move || viewer.narrow_filter(&test)))
 }
 
-fn filters(viewer: Viewer, Heading { name, test, function, .. }: &Heading) -> Items {
+fn filters(viewer: Viewer, RowKey { name, test, function, .. }: &RowKey) -> Items {
     if test.is_empty() {
         return Vec::new();
     }
@@ -37,7 +39,8 @@ fn filters(viewer: Viewer, Heading { name, test, function, .. }: &Heading) -> It
     let is_leaf = function.is_some() && !viewer.measures_slices();
     let (whose, leave) = if is_leaf { ("the self of ", "Leave its self out") } else { ("", "Leave it out") };
     // A test on the stack knows only names, so it is not offered for a function that has namesakes.
-    let of_stack = function.as_ref().map(|it| literal(&it.name)).filter(|name| *test == format!("name == {name}"));
+    let of_stack =
+        function.as_ref().map(|function| literal(&function.name)).filter(|name| *test == format!("name == {name}"));
     [
         Some((format!("Keep only {whose}{}", abridged(name)), test.clone())),
         of_stack.map(|name| ("Keep it and all it calls".into(), format!("stack == {name}"))),
@@ -49,8 +52,8 @@ fn filters(viewer: Viewer, Heading { name, test, function, .. }: &Heading) -> It
     .collect()
 }
 
-fn filters_of_event(viewer: Viewer, Details { brief, category, .. }: &Details) -> Items {
-    let (length, mut items) = (brief.interval.duration(), Vec::new());
+fn filters_of_event(viewer: Viewer, EventDetails { summary, category, .. }: &EventDetails) -> Items {
+    let (length, mut items) = (summary.interval.duration(), Vec::new());
     if !category.is_empty() {
         items.push(filter_item(
             viewer,
@@ -58,7 +61,7 @@ fn filters_of_event(viewer: Viewer, Details { brief, category, .. }: &Details) -
             format!("cat == {}", literal(category)),
         ));
     }
-    if matches!(brief.kind, EventKind::Slice { .. }) && viewer.measures_slices() {
+    if matches!(summary.kind, EventKind::Slice { .. }) && viewer.measures_slices() {
         let text = format!("Keep what takes {} or more", duration(length as f64));
         items.push(filter_item(viewer, text, format!("dur >= {length}ns")));
     }
@@ -74,7 +77,7 @@ fn transforms(viewer: Viewer, function: &Function) -> Items {
         item("Collapse its recursion", Transform::CollapseRecursion(Some(function.clone()))),
         item("Collapse all recursion", Transform::CollapseRecursion(None)),
     ];
-    if let Some(library) = function.place.as_ref().map(|place| &place.library).filter(|it| !it.is_empty()) {
+    if let Some(library) = function.location.as_ref().map(|place| &place.library).filter(|it| !it.is_empty()) {
         for (verb, ending, visibility) in [("Hide", "", Visibility::Hidden), ("Cut", " to its API", Visibility::Api)] {
             let (text, library) = (format!("{verb} the library {}{ending}", abridged(library)), library.clone());
             items.push((text, action(move || viewer.set_visibility(&library, visibility))));
@@ -83,7 +86,7 @@ fn transforms(viewer: Viewer, function: &Function) -> Items {
     items
 }
 
-fn ways_on(viewer: Viewer, subject: &Heading, function: &Function) -> Items {
+fn ways_on(viewer: Viewer, subject: &RowKey, function: &Function) -> Items {
     let show_in = |text: &str, panel| {
         let subject = subject.clone();
         (text.to_owned(), action(move || viewer.show_in(panel, &subject)))
@@ -104,22 +107,22 @@ fn ways_on(viewer: Viewer, subject: &Heading, function: &Function) -> Items {
     .collect()
 }
 
-fn path_to(viewer: Viewer, Brief { id, interval, .. }: &Brief, time: i64) -> Items {
-    let goal = Goal { track: id.track, time: time.clamp(interval.start, interval.end), row: Some(id.row) };
-    let item = ("Critical path to this moment".into(), action(move || viewer.show_path(goal)));
-    Vec::from_iter(viewer.has_links().then_some(item))
+fn path_to(viewer: Viewer, EventSummary { id, interval, .. }: &EventSummary, time: i64) -> Items {
+    let path_target = PathTarget { track: id.track, time: time.clamp(interval.start, interval.end), row: Some(id.row) };
+    let item = ("Critical path to this moment".into(), action(move || viewer.show_path(path_target)));
+    Vec::from_iter(viewer.has_flows().then_some(item))
 }
 
 /// `pointed` is the event that it was asked on, and the moment of that.
-pub fn offer(viewer: Viewer, at: (f64, f64), subject: &Heading, pointed: Option<(&Details, i64)>) {
+pub fn offer(viewer: Viewer, at: (f64, f64), subject: &RowKey, pointed: Option<(&EventDetails, i64)>) {
     let (function, event) = (subject.function.as_ref(), pointed.map(|it| it.0));
-    let of_event = event.map(|it| filters_of_event(viewer, it)).unwrap_or_default();
+    let of_event = event.map(|details| filters_of_event(viewer, details)).unwrap_or_default();
     let sections = [
-        ("Links", pointed.map(|(it, time)| path_to(viewer, &it.brief, time))),
+        ("Links", pointed.map(|(details, time)| path_to(viewer, &details.summary, time))),
         ("Filter", Some([filters(viewer, subject), of_event].concat())),
-        ("Transform", function.map(|it| transforms(viewer, it))),
-        ("More", function.map(|it| ways_on(viewer, subject, it))),
-        ("Files", event.map(|it| viewer.alignment_actions(&it.brief))),
+        ("Transform", function.map(|function| transforms(viewer, function))),
+        ("More", function.map(|function| ways_on(viewer, subject, function))),
+        ("Files", event.map(|details| viewer.alignment_actions(&details.summary))),
     ];
     let sections: Vec<(_, Items)> =
         sections.into_iter().filter_map(|(title, items)| Some((title, items.filter(|it| !it.is_empty())?))).collect();
@@ -137,10 +140,10 @@ pub fn offer(viewer: Viewer, at: (f64, f64), subject: &Heading, pointed: Option<
 /// `time` is the moment of it that is meant.
 pub fn offer_for_event(viewer: Viewer, at: (f64, f64), id: EventId, time: i64) {
     spawn_local(async move {
-        if let Some(Some(details)) = viewer.ask(DetailsOf(id)).await
+        if let Some(Some(details)) = viewer.ask(EventDetailsRequest(id)).await
             && let Some(function) = details.function.clone()
         {
-            untrack(|| offer(viewer, at, &heading_of(details.brief.name.clone(), function), Some((&details, time))));
+            untrack(|| offer(viewer, at, &row_key_of(details.summary.name.clone(), function), Some((&details, time))));
         }
     });
 }
@@ -159,10 +162,10 @@ fn right_click_in_panel(viewer: Viewer, (x, y): (f64, f64)) -> Option<bool> {
 
 /// For a key, which points at nothing.
 pub fn offer_for_selection(viewer: Viewer, at: (f64, f64)) {
-    match (viewer.view.selection.get(), viewer.view.pick.get().and_then(|it| it.function)) {
+    match (viewer.view.selection.get(), viewer.view.selected_row.get().and_then(|row| row.function)) {
         _ if right_click_in_panel(viewer, at) == Some(true) => {}
-        (Some(details), _) => offer_for_event(viewer, at, details.brief.id, details.brief.interval.end),
-        (_, Some(function)) => offer(viewer, at, &heading_of(function.name.clone(), function), None),
+        (Some(details), _) => offer_for_event(viewer, at, details.summary.id, details.summary.interval.end),
+        (_, Some(function)) => offer(viewer, at, &row_key_of(function.name.clone(), function), None),
         _ => {}
     }
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Goal, Waiter},
+    analysis::{PathTarget, WaitQuery},
     model::{Interval, TrackId, Window},
 };
 use web_sys::WheelEvent;
@@ -29,29 +29,29 @@ impl Viewer {
         self.view.panel.set(panel);
         self.view.drawer_open.set(true);
         if panel == Panel::Parallelism {
-            self.view.arrangement.update(|it| it.shows_busy_threads = true);
+            self.view.arrangement.update(|arrangement| arrangement.shows_busy_threads = true);
         }
     }
 
     pub fn show_waits(self, track: TrackId) {
-        self.view.waiter.set(Some(track));
+        self.view.waiting_thread.set(Some(track));
         self.show_panel(Panel::Waits);
     }
 
     /// The thread whose waits are asked about, in the range.
-    pub fn waiter(self) -> Option<Waiter> {
-        Some(Waiter { track: self.view.waiter.get()?, range: self.view.range.get() })
+    pub fn waiter(self) -> Option<WaitQuery> {
+        Some(WaitQuery { track: self.view.waiting_thread.get()?, range: self.view.range.get() })
     }
 
-    pub fn show_path(self, goal: Goal) {
-        self.view.goal.set(Some(goal));
+    pub fn show_path(self, path_target: PathTarget) {
+        self.view.path_target.set(Some(path_target));
         self.view.drawer_maximized.set(false);
         self.show_panel(Panel::Path);
         self.reveal_selection.notify();
     }
 
     pub fn clear_path(self) {
-        self.view.goal.maybe_update(|goal| goal.take().is_some());
+        self.view.path_target.maybe_update(|path_target| path_target.take().is_some());
         if self.view.panel.get_untracked() == Panel::Path {
             self.view.panel.set(Panel::Selection);
         }
@@ -109,11 +109,11 @@ impl Viewer {
 
     /// The selected range, or else the selected event's.
     pub fn selected_interval(self) -> Option<Interval> {
-        self.selected_range().or_else(|| self.view.selection.get().map(|details| details.brief.interval))
+        self.selected_range().or_else(|| self.view.selection.get().map(|details| details.summary.interval))
     }
 
     pub fn time_in_view(self) -> Option<Interval> {
-        self.view.window.get().map(|it| Interval { start: it.start as i64, end: it.end.ceil() as i64 })
+        self.view.window.get().map(|window| Interval { start: window.start as i64, end: window.end.ceil() as i64 })
     }
 
     pub fn zoom_to(self, interval: Interval) {
@@ -169,7 +169,7 @@ impl Viewer {
     }
 
     pub fn collapse_all(self) {
-        let groups = self.outline(|outline| outline.groups.len());
+        let groups = self.trace_info(|trace_info| trace_info.groups.len());
         self.view.arrangement.update(|arrangement| arrangement.collapsed_groups = (0..groups).collect());
     }
 }

@@ -3,7 +3,7 @@
 use leptos::{prelude::*, task::spawn_local};
 use serde::{Serialize, Serializer};
 use spanloom::{
-    analysis::Outline,
+    analysis::TraceInfo,
     model::{Interval, Metric, Window},
 };
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
@@ -48,22 +48,28 @@ struct Note<'a> {
     message: String,
 }
 
-pub fn summary(Outline { summary, groups, .. }: &Outline) -> JsValue {
+pub fn summary(TraceInfo { summary, groups, .. }: &TraceInfo) -> JsValue {
     let own = || groups.iter().filter(|group| !group.is_baseline);
-    let (tracks, members) = (own().flat_map(|group| &group.tracks), own().map(|group| &summary.members[group.member]));
+    let (tracks, file_infos) =
+        (own().flat_map(|group| &group.tracks), own().map(|group| &summary.file_infos[group.info_index]));
     to_js(&Summary {
         format: &summary.format,
-        duration_ns: members.map(|it| it.start + it.duration).max().unwrap_or(summary.duration) as f64,
+        duration_ns: file_infos.map(|file_info| file_info.start + file_info.duration).max().unwrap_or(summary.duration)
+            as f64,
         slices: summary.slices,
         slice_ns: summary.slice_duration,
         instants: summary.instants,
         counter_samples: summary.counter_points,
-        flows: summary.links,
+        flows: summary.flows,
         switches: summary.switches,
         samples: summary.samples(),
         tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
         metrics: &summary.metrics,
-        notes: summary.notes.iter().map(|it| Note { kind: &it.kind, count: it.count, message: it.message() }).collect(),
+        notes: summary
+            .diagnostics
+            .iter()
+            .map(|note| Note { kind: &note.kind, count: note.count, message: note.message() })
+            .collect(),
     })
 }
 
@@ -122,21 +128,21 @@ struct Selected {
 }
 
 fn selected(viewer: Viewer) -> Option<Selected> {
-    let during = |kind, it: Interval| Selected {
+    let during = |kind, interval: Interval| Selected {
         kind,
-        start: Some(it.start as f64),
-        end: Some(it.end as f64),
+        start: Some(interval.start as f64),
+        end: Some(interval.end as f64),
         ..Selected::default()
     };
     let function = || {
-        let name = viewer.view.pick.get().filter(|_| viewer.view.pick_is_lit.get())?.function?.name;
+        let name = viewer.view.selected_row.get().filter(|_| viewer.view.row_is_highlighted.get())?.function?.name;
         Some(Selected { kind: "function", name: Some(name), ..Selected::default() })
     };
     let event = || {
         let details = viewer.view.selection.get()?;
         let [name, category, track] =
-            [&details.brief.name, &details.category, &details.brief.track].map(|it| Some(it.clone()));
-        Some(Selected { name, category, track, ..during("event", details.brief.interval) })
+            [&details.summary.name, &details.category, &details.summary.track].map(|it| Some(it.clone()));
+        Some(Selected { name, category, track, ..during("event", details.summary.interval) })
     };
     function().or_else(|| Some(during("range", viewer.selected_range()?))).or_else(event)
 }

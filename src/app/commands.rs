@@ -18,7 +18,7 @@ use crate::{
     widgets::live,
 };
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 /// What it does, its key as the help has it, and how.
 type Keyed = (&'static str, &'static str, Way);
@@ -81,7 +81,7 @@ fn command_of(control: HtmlElement) -> Option<Command> {
     if !is_shown && around(&control, ".menus").is_none() {
         return None;
     }
-    let track = around(&control, ".track-header").and_then(|it| it.query_selector(".name").ok()?);
+    let track = around(&control, ".track-header").and_then(|element| element.query_selector(".name").ok()?);
     let owner = select.or(track).or_else(|| around(&control, "[role=group], [role=tabpanel], [role=tablist]"));
     let (name, title) = (name_of(&control), control.title());
     let text = owner.map_or(name.clone(), |owner| format!("{}: {name}", name_of(&owner)));
@@ -99,14 +99,14 @@ fn gather(viewer: Viewer) -> Vec<Command> {
     let controls = found.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
     let has_interval = viewer.selected_interval().is_some();
     let keys = [
-        (&ON_A_PICK[..], has_interval || viewer.view.pick.read().is_some()),
+        (&ON_A_PICK[..], has_interval || viewer.view.selected_row.read().is_some()),
         (&ON_AN_INTERVAL, has_interval),
         (&ON_A_TRACE, viewer.is_ready()),
         (&ON_A_TIMELINE, viewer.is_ready() && viewer.has_timeline()),
     ];
     let keys = keys.into_iter().filter(|it| it.1).flat_map(|it| it.0).cloned();
     let keys = keys.map(|(text, key, way)| Command { text: text.into(), remark: key.into(), way });
-    keys.chain(controls.filter_map(|it| command_of(it.unchecked_into()))).collect()
+    keys.chain(controls.filter_map(|node| command_of(node.unchecked_into()))).collect()
 }
 
 /// Gives the keys to the panel's table or graph, or else to its first button. Its code may still be on its way.
@@ -176,7 +176,7 @@ fn matching(all: &[Command], typed: &str) -> Vec<usize> {
     let holds = |text: &str| typed.split_whitespace().all(|word| text.to_lowercase().contains(word));
     let (first, rest): (Vec<_>, Vec<_>) = (0..all.len()).partition(|&index| holds(&all[index].text));
     let rest = rest.into_iter().filter(|&index| holds(&format!("{} {}", all[index].text, all[index].remark)));
-    first.into_iter().chain(rest).take(MOST_LISTED).collect()
+    first.into_iter().chain(rest).take(MAX_LISTED).collect()
 }
 
 pub fn palette(viewer: Viewer) -> Vec<AnyView> {

@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, Comparison, Extent},
-    model::{Interval, Placement, Presence, TrackId},
+    analysis::{Comparison, EventSummary, Extent},
+    model::{FileSettings, FileStatus, Interval, TrackId},
 };
 
 use crate::{
@@ -17,19 +17,19 @@ use crate::{
 impl Viewer {
     /// What the view is narrowed to, if that can become a side.
     pub fn pinnable(self) -> Option<Extent> {
-        let extent = Extent { range: self.view.range.get(), episodes: self.view.lens.get().episodes };
-        let has_room = self.view.comparison.read().pinned.len() + 1 < Placement::SIDES.into();
-        Some(extent).filter(|it| has_room && *it != Extent::default())
+        let extent = Extent { range: self.view.range.get(), jobs: self.view.scope.get().jobs };
+        let has_room = self.view.comparison.read().pinned.len() + 1 < FileSettings::SIDES.into();
+        Some(extent).filter(|extent| has_room && *extent != Extent::default())
     }
 
     /// Whatever is selected next is compared with it.
     pub fn pin(self, extent: Extent) {
         let (view, place) = (self.view, self.view.comparison.read_untracked().pinned.len());
         self.label_side(extent.range, place);
-        view.comparison.update(|it| it.pinned.push(extent.clone()));
+        view.comparison.update(|comparison| comparison.pinned.push(extent.clone()));
         view.range.set(None);
-        view.lens.update(|lens| lens.episodes.clear());
-        self.show_panel(if extent.episodes.is_empty() { Panel::Changes } else { Panel::Episodes });
+        view.scope.update(|scope| scope.jobs.clear());
+        self.show_panel(if extent.jobs.is_empty() { Panel::Diff } else { Panel::Jobs });
     }
 
     pub fn unpin(self, place: usize) {
@@ -47,8 +47,9 @@ impl Viewer {
     }
 
     fn unlabel_side(self, range: Option<Interval>) {
-        let is_label =
-            |note: &str| (0..Placement::SIDES.into()).any(|place| note == Comparison::pinned_title(place, place + 1));
+        let is_label = |note: &str| {
+            (0..FileSettings::SIDES.into()).any(|place| note == Comparison::pinned_title(place, place + 1))
+        };
         self.view.marks.update(|marks| marks.retain(|mark| Some(mark.interval) != range || !is_label(&mark.note)));
     }
 
@@ -57,19 +58,19 @@ impl Viewer {
         let (view, sides) = (self.view, untrack(|| self.sides()));
         let mut comparison = view.comparison.get_untracked();
         if let Some(first) = comparison.pinned.first_mut() {
-            let selected = Extent { range: view.range.get_untracked(), episodes: view.lens.get_untracked().episodes };
-            let Extent { range, episodes } = std::mem::replace(first, selected.clone());
+            let selected = Extent { range: view.range.get_untracked(), jobs: view.scope.get_untracked().jobs };
+            let Extent { range, jobs } = std::mem::replace(first, selected.clone());
             self.unlabel_side(range);
             self.label_side(selected.range, 0);
             view.range.set(range);
-            view.lens.update(|lens| lens.episodes = episodes);
+            view.scope.update(|scope| scope.jobs = jobs);
             return view.comparison.set(comparison);
         }
         let pair = [sides[0], sides[comparison.focus(sides.len())]];
-        let swap = |it: &mut Placement| {
-            it.side = pair.iter().position(|&side| side == it.side).map_or(it.side, |at| pair[1 - at])
+        let swap = |settings: &mut FileSettings| {
+            settings.side = pair.iter().position(|&side| side == settings.side).map_or(settings.side, |at| pair[1 - at])
         };
-        view.placements.update(|all| all.iter_mut().for_each(swap));
+        view.file_settings.update(|all| all.iter_mut().for_each(swap));
     }
 
     /// Files that were given as the baseline go, and further groups are switched off.
@@ -78,36 +79,39 @@ impl Viewer {
             self.unpin(0);
         }
         self.drop_baseline();
-        self.view.placements.update(|all| {
-            let has_current = all.iter().any(|it| it.is_on() && it.side == Placement::CURRENT);
-            for placement in all.iter_mut().filter(|it| it.is_on() && it.side > Placement::CURRENT) {
-                if has_current { placement.presence = Presence::Off } else { placement.side = Placement::CURRENT }
+        self.view.file_settings.update(|all| {
+            let has_current = all.iter().any(|settings| settings.is_on() && settings.side == FileSettings::CURRENT);
+            for settings in all.iter_mut().filter(|settings| settings.is_on() && settings.side > FileSettings::CURRENT)
+            {
+                if has_current { settings.status = FileStatus::Off } else { settings.side = FileSettings::CURRENT }
             }
         });
-        if self.view.panel.get_untracked() == Panel::Changes && untrack(|| self.sides()).len() < 2 {
+        if self.view.panel.get_untracked() == Panel::Diff && untrack(|| self.sides()).len() < 2 {
             self.view.panel.set(Panel::Table);
         }
     }
 
     fn member_of(self, track: TrackId) -> Option<usize> {
-        self.outline(|it| Some(it.groups.iter().find(|group| group.tracks.iter().any(|it| it.id == track))?.member))
+        self.trace_info(|trace_info| {
+            Some(trace_info.groups.iter().find(|group| group.tracks.iter().any(|it| it.id == track))?.info_index)
+        })
     }
 
     /// A file on another side takes its whole side along.
     fn shift_to_meet(self, moved: usize, fixed: usize, by: i64) {
-        self.view.placements.update(|all| {
+        self.view.file_settings.update(|all| {
             let side = Some(all[moved].side).filter(|&side| side != all[fixed].side);
-            for (_, placement) in all.iter_mut().enumerate().filter(|it| it.0 == moved || Some(it.1.side) == side) {
-                placement.shift = (placement.shift + by).clamp(-Placement::LARGEST_SHIFT, Placement::LARGEST_SHIFT);
+            for (_, settings) in all.iter_mut().enumerate().filter(|it| it.0 == moved || Some(it.1.side) == side) {
+                settings.shift = (settings.shift + by).clamp(-FileSettings::MAX_SHIFT, FileSettings::MAX_SHIFT);
             }
         });
     }
 
     /// For the menu of a slice. Lining up takes two: one to stay, and one to move.
-    pub fn alignment_actions(self, slice: &Brief) -> Vec<(String, Action)> {
-        let is_merged = self.view.placements.read().iter().filter(|it| it.is_on()).count() > 1;
+    pub fn alignment_actions(self, slice: &EventSummary) -> Vec<(String, Action)> {
+        let is_merged = self.view.file_settings.read().iter().filter(|settings| settings.is_on()).count() > 1;
         let Some(own) = self.member_of(slice.id.track).filter(|_| is_merged) else { return Vec::new() };
-        let (landmark, chosen) = (self.reviser.landmark, (slice.id, slice.name.clone(), slice.interval.start));
+        let (landmark, chosen) = (self.updater.landmark, (slice.id, slice.name.clone(), slice.interval.start));
         let mut actions = Vec::new();
         if let Some((id, name, start)) = landmark.get_value()
             && let Some(other) = self.member_of(id.track).filter(|&it| it != own)
@@ -128,8 +132,8 @@ impl Viewer {
 
     /// A side that no file is on, if one is left.
     pub fn free_side(self) -> Option<u8> {
-        let last = self.view.placements.read().iter().map(|it| it.side).max()?;
-        Some(last + 1).filter(|&side| side < Placement::SIDES)
+        let last = self.view.file_settings.read().iter().map(|settings| settings.side).max()?;
+        Some(last + 1).filter(|&side| side < FileSettings::SIDES)
     }
 }
 
@@ -137,7 +141,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let pick = |text: &str, is_folder, purpose| {
         menu_item(viewer, text.into(), action(move || viewer.pick_several(is_folder, purpose)))
     };
-    let (baseline, current) = (Purpose::Side(Placement::BASELINE), Purpose::Side(Placement::CURRENT));
+    let (baseline, current) = (Purpose::Side(FileSettings::BASELINE), Purpose::Side(FileSettings::CURRENT));
     let has_baseline = viewer.sides().len() > 1;
     let stop = viewer
         .is_comparing()

@@ -11,7 +11,7 @@ use web_sys::{HtmlElement, ShadowRoot, Worker};
 use crate::{
     api::{self, error},
     queries::{self, Query},
-    revising::Offer,
+    revising::PendingUpdate,
     shell::Shell,
     state::{NO_TRACE, Opener, Viewer},
 };
@@ -60,7 +60,7 @@ impl Inner {
             viewer.watch_first_picture();
             viewer.keep_history();
             viewer.keep_revised();
-            viewer.watch_sought_event();
+            viewer.watch_pending_event();
             api::send_changes(viewer);
             _ = sender.send(viewer);
             view! { <Shell viewer /> }
@@ -86,7 +86,7 @@ impl Inner {
 
     pub fn open(&self, sources: &Array) -> Promise {
         let (viewer, opened) = (self.viewer, self.viewer.open(sources, Opener::Page, None));
-        future_to_promise(async move { opened.await.map(|()| viewer.outline(api::summary)).map_err(error) })
+        future_to_promise(async move { opened.await.map(|()| viewer.trace_info(api::summary)).map_err(error) })
     }
 
     pub fn compare(&self, sources: Array) -> Promise {
@@ -98,7 +98,12 @@ impl Inner {
     pub fn add_program_files(&self, files: Vec<web_sys::File>) -> Promise {
         let (sender, receiver) = futures_channel::oneshot::channel();
         let files = files.into_iter().map(|file| (file.name(), file)).collect();
-        self.viewer.offer(Offer { files, is_optional: true, outcome: Some(sender), ..Offer::default() });
+        self.viewer.offer(PendingUpdate {
+            files,
+            is_optional: true,
+            outcome: Some(sender),
+            ..PendingUpdate::default()
+        });
         future_to_promise(async move { Ok(receiver.await.is_ok().into()) })
     }
 
@@ -106,7 +111,7 @@ impl Inner {
         let viewer = self.viewer;
         future_to_promise(async move {
             viewer.loader.settled().await;
-            viewer.outline(|outline| Some(api::summary(outline))).ok_or_else(|| error(NO_TRACE))
+            viewer.trace_info(|trace_info| Some(api::summary(trace_info))).ok_or_else(|| error(NO_TRACE))
         })
     }
 

@@ -9,9 +9,9 @@ use futures_channel::oneshot;
 use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
 use spanloom::{
-    analysis::Outline,
-    import::{Given, Repack},
-    protocol::{AnyQuestion, LoadProgress, Revision, ToPage, ToWorker, decode, encode},
+    analysis::TraceInfo,
+    import::{InputMeta, Repack},
+    protocol::{AnyRequest, LoadProgress, ToPage, ToWorker, TraceUpdate, decode, encode},
 };
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
@@ -21,9 +21,9 @@ pub const NO_WORKER: &str = "The browser would not start Spanloom's worker. If t
 /// What the workers say without being asked.
 pub enum Report {
     Progress(LoadProgress),
-    Preview(Outline),
+    Preview(TraceInfo),
     /// With why some of the files were left out.
-    Loaded((Outline, Option<String>)),
+    Loaded((TraceInfo, Option<String>)),
     Refused(String),
     MissingPart,
     OutOfMemory,
@@ -92,9 +92,9 @@ impl Inbox {
         }
     }
 
-    fn take_asker(&self, ticket: u32) -> Option<oneshot::Sender<Vec<u8>>> {
+    fn take_asker(&self, request_id: u32) -> Option<oneshot::Sender<Vec<u8>>> {
         let mut waiting = self.waiting.borrow_mut();
-        let place = waiting.iter().position(|it| it.0 == ticket)?;
+        let place = waiting.iter().position(|it| it.0 == request_id)?;
         Some(waiting.swap_remove(place).1)
     }
 
@@ -102,16 +102,16 @@ impl Inbox {
         let bytes = |index| Uint8Array::new(&parts.get(index)).to_vec();
         match decode(&bytes(0)) {
             Some(ToPage::Progress(progress)) => self.report(Report::Progress(progress)),
-            Some(ToPage::Preview(outline)) => self.report(Report::Preview(outline)),
+            Some(ToPage::Preview(trace_info)) => self.report(Report::Preview(trace_info)),
             Some(ToPage::Read) => drop(self.helpers.take()),
             Some(ToPage::Loaded(outcome)) => self.report(outcome.map_or_else(Report::Refused, Report::Loaded)),
-            Some(ToPage::Answer { ticket }) => {
-                if let Some(asker) = self.take_asker(ticket) {
+            Some(ToPage::Response { request_id }) => {
+                if let Some(asker) = self.take_asker(request_id) {
                     _ = asker.send(bytes(1));
                 }
             }
-            Some(ToPage::NoAnswer { ticket }) => {
-                if self.take_asker(ticket).is_some() {
+            Some(ToPage::NoResponse { request_id }) => {
+                if self.take_asker(request_id).is_some() {
                     self.report(Report::MissingPart);
                 }
             }
@@ -127,17 +127,22 @@ impl Inbox {
     }
 }
 
-/// A question that is with the worker. Dropping it unanswered tells the worker to give it up.
+/// A request that is with the worker. Dropping it unanswered tells the worker to give it up.
 struct Pending {
-    ticket: u32,
+    request_id: u32,
     worker: Worker,
     inbox: Rc<Inbox>,
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        if self.inbox.take_asker(self.ticket).is_some() {
-            post(&self.worker, &ToWorker::Forget { ticket: self.ticket }, &JsValue::UNDEFINED, &Array::new());
+        if self.inbox.take_asker(self.request_id).is_some() {
+            post(
+                &self.worker,
+                &ToWorker::CancelRequest { request_id: self.request_id },
+                &JsValue::UNDEFINED,
+                &Array::new(),
+            );
         }
     }
 }
@@ -147,9 +152,9 @@ pub struct Engine {
     inbox: Rc<Inbox>,
     /// The owner's ends of the helpers' channels, until the load takes them.
     ports: Array,
-    /// By lot.
+    /// By input.
     pub files: RefCell<Vec<Blob>>,
-    next_ticket: Cell<u32>,
+    next_request_id: Cell<u32>,
     _messages: EventListener,
 }
 
@@ -165,7 +170,7 @@ impl Engine {
             inbox,
             ports: Array::new(),
             files: RefCell::default(),
-            next_ticket: Cell::new(0),
+            next_request_id: Cell::new(0),
             _messages: messages,
         }
     }
@@ -182,10 +187,16 @@ impl Engine {
         self.inbox.helpers.borrow_mut().push(Running::new(worker, &self.inbox));
     }
 
-    pub fn load(&self, files: Vec<Given>, blobs: &[Blob], most_text: u64, listener: impl Fn(Report) + 'static) {
+    pub fn load(
+        &self,
+        files: Vec<InputMeta>,
+        blobs: &[Blob],
+        max_text_bytes: u64,
+        listener: impl Fn(Report) + 'static,
+    ) {
         self.listen(listener);
         let ports = self.take_ports();
-        post(&self.owner.worker, &ToWorker::Load { files, most_text }, &self.keep(blobs).concat(&ports), &ports);
+        post(&self.owner.worker, &ToWorker::Load { files, max_text_bytes }, &self.keep(blobs).concat(&ports), &ports);
     }
 
     fn keep(&self, blobs: &[Blob]) -> Array {
@@ -205,10 +216,10 @@ impl Engine {
         self.inbox.listener.replace(Some(Rc::new(listener)));
     }
 
-    /// The answer is None if the worker ends first, or cannot get the code for it.
-    pub fn ask(&self, question: AnyQuestion) -> impl Future<Output = Option<Vec<u8>>> + use<> {
+    /// The response is None if the worker ends first, or cannot get the code for it.
+    pub fn ask(&self, request: AnyRequest) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         self.send(
-            Box::new(move |ticket| ToWorker::Ask { ticket, question: Box::new(question) }),
+            Box::new(move |request_id| ToWorker::Request { request_id, request: Box::new(request) }),
             &JsValue::UNDEFINED,
             &Array::new(),
         )
@@ -217,13 +228,13 @@ impl Engine {
     /// Likewise. `files` holds pairs of a path and a file.
     pub fn revise(
         &self,
-        revision: Revision,
+        revision: TraceUpdate,
         files: &Array,
         traces: &[Blob],
     ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         let ports = self.take_ports();
         self.send(
-            Box::new(move |ticket| ToWorker::Revise { ticket, revision }),
+            Box::new(move |request_id| ToWorker::UpdateTrace { request_id, revision }),
             &Array::of3(files, &self.keep(traces), &ports),
             &ports,
         )
@@ -231,7 +242,7 @@ impl Engine {
 
     /// Likewise.
     pub fn repack(&self, archive: &Blob, what: Repack) -> impl Future<Output = Option<Vec<u8>>> + use<> {
-        self.send(Box::new(move |ticket| ToWorker::Repack { ticket, what }), archive, &Array::new())
+        self.send(Box::new(move |request_id| ToWorker::Repack { request_id, what }), archive, &Array::new())
     }
 
     fn send(
@@ -241,16 +252,16 @@ impl Engine {
         moved: &Array,
     ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         let (sender, receiver) = oneshot::channel();
-        let ticket = self.next_ticket.replace(self.next_ticket.get().wrapping_add(1));
+        let request_id = self.next_request_id.replace(self.next_request_id.get().wrapping_add(1));
         if !self.has_failed() {
-            self.inbox.waiting.borrow_mut().push((ticket, sender));
-            post(&self.owner.worker, &message(ticket), beside, moved);
+            self.inbox.waiting.borrow_mut().push((request_id, sender));
+            post(&self.owner.worker, &message(request_id), beside, moved);
         }
-        let pending = Pending { ticket, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
+        let pending = Pending { request_id, worker: self.owner.worker.clone(), inbox: self.inbox.clone() };
         async {
-            let answer = receiver.await;
+            let response = receiver.await;
             drop(pending);
-            answer.ok()
+            response.ok()
         }
     }
 }

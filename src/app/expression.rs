@@ -2,13 +2,13 @@
 
 use leptos::{html::Input, prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Completion, Fault, Role},
-    protocol::Check,
+    analysis::{Completion, ExpressionRole, ParseError},
+    protocol::CheckRequest,
 };
 use web_sys::KeyboardEvent;
 
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     icons::{self, Icon, IconButton},
     state::Viewer,
     widgets::live,
@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Copy)]
 struct Editor {
     viewer: Viewer,
-    role: Role,
+    role: ExpressionRole,
     input: NodeRef<Input>,
     text: RwSignal<String>,
     /// In bytes, while suggestions are wanted.
@@ -25,14 +25,14 @@ struct Editor {
     chosen: RwSignal<Option<usize>>,
     /// A suggestion was taken while the list was behind the text. It is looked for in the list that comes.
     taken: RwSignal<Option<String>>,
-    fault: RwSignal<Option<Fault>>,
+    error: RwSignal<Option<ParseError>>,
     apply: Callback<String>,
 }
 
 impl Editor {
-    fn check(self, caret: usize) -> Check {
-        let definitions = self.viewer.view.lens.with(|lens| lens.definitions.clone());
-        Check { text: self.text.get(), caret, role: self.role, definitions }
+    fn check(self, caret: usize) -> CheckRequest {
+        let definitions = self.viewer.view.scope.with(|scope| scope.definitions.clone());
+        CheckRequest { text: self.text.get(), caret, role: self.role, definitions }
     }
 
     fn read_input(self) -> Option<()> {
@@ -44,7 +44,7 @@ impl Editor {
         self.text.set(text);
         self.chosen.set(None);
         self.taken.set(None);
-        self.fault.set(None);
+        self.error.set(None);
         Some(())
     }
 
@@ -70,9 +70,9 @@ impl Editor {
             self.viewer.pending_expressions.try_update(|count| *count -= 1);
             match answer {
                 Some((None, _)) => _ = self.apply.try_run(text.trim().into()),
-                Some((Some(fault), _)) if self.text.try_get_untracked().as_ref() == Some(&text) => {
-                    self.put_caret_after(&text.chars().take(fault.column).collect::<String>());
-                    self.fault.set(Some(fault));
+                Some((Some(error), _)) if self.text.try_get_untracked().as_ref() == Some(&text) => {
+                    self.put_caret_after(&text.chars().take(error.column).collect::<String>());
+                    self.error.set(Some(error));
                 }
                 _ => {}
             }
@@ -83,38 +83,40 @@ impl Editor {
 /// `value` is what is in effect.
 pub fn expression_box(
     viewer: Viewer,
-    role: Role,
+    role: ExpressionRole,
     input: NodeRef<Input>,
     value: Signal<String>,
     apply: Callback<String>,
 ) -> AnyView {
     let (label, hint) = match role {
-        Role::Filter => ("Filter", "Filter, as in  dur > 5ms && name ~ \"gc\""),
-        Role::Grouping => ("Expression to group by", "args.id, or  Half = ts / 500ms"),
-        Role::Formula => ("Formula", "Name = metric / metric"),
+        ExpressionRole::Filter => ("Filter", "Filter, as in  dur > 5ms && name ~ \"gc\""),
+        ExpressionRole::Grouping => ("Expression to group by", "args.id, or  Half = ts / 500ms"),
+        ExpressionRole::Formula => ("Formula", "Name = metric / metric"),
     };
-    let (text, caret, chosen, taken, fault) = Default::default();
-    let editor = Editor { viewer, role, input, text, caret, chosen, taken, fault, apply };
+    let (text, caret, chosen, taken, error) = Default::default();
+    let editor = Editor { viewer, role, input, text, caret, chosen, taken, error, apply };
     let value = Memo::new(move |_| value.get());
     let revert = move || {
         text.set(value.get());
-        fault.set(None);
+        error.set(None);
         caret.set(None);
     };
     Effect::new(revert);
-    let checked = Followed::new(viewer, Newer::Overtakes, move || {
+    let checked = QueryResource::new(viewer, Newer::Overtakes, move || {
         caret.get().filter(|_| viewer.is_ready()).map(|it| editor.check(it))
     });
     let offered = Memo::new(move |_| checked.latest().map(|answer| answer.1.clone()).unwrap_or_default());
-    let accept = move |index: usize| taken.set(offered.read_untracked().items.get(index).map(|it| it.text.clone()));
+    let accept = move |index: usize| {
+        taken.set(offered.read_untracked().items.get(index).map(|completion| completion.text.clone()))
+    };
     Effect::new(move |_: Option<Option<()>>| {
         let (wanted, offered) = (taken.get().filter(|_| checked.is_current())?, offered.get());
         taken.set(None);
-        let item = offered.items.iter().find(|it| it.text == wanted).or(offered.items.first())?;
+        let item = offered.items.iter().find(|completion| completion.text == wanted).or(offered.items.first())?;
         editor.accept(offered.kept, &item.text)
     });
     let on_key = move |event: KeyboardEvent| {
-        let (count, index) = (offered.with_untracked(|it| it.items.len()), chosen.get_untracked());
+        let (count, index) = (offered.with_untracked(|completions| completions.items.len()), chosen.get_untracked());
         match event.key().as_str() {
             "ArrowDown" if count == 0 => _ = editor.read_input(),
             "ArrowDown" => chosen.set(Some(index.map_or(0, |index| (index + 1) % count))),
@@ -125,7 +127,7 @@ pub fn expression_box(
                 accept(index.unwrap_or(0));
             }
             "Escape" if count > 0 => caret.set(None),
-            "Escape" if role == Role::Formula => return,
+            "Escape" if role == ExpressionRole::Formula => return,
             "Escape" => {
                 untrack(revert);
                 viewer.focus();
@@ -140,7 +142,7 @@ pub fn expression_box(
             let (item, list) = item
                 .get()
                 .filter(|_| chosen.get() == Some(index))
-                .and_then(|it| Some((it.clone(), it.parent_element()?)))?;
+                .and_then(|element| Some((element.clone(), element.parent_element()?)))?;
             let overhang = item.offset_top() + item.offset_height() - list.client_height();
             list.set_scroll_top(list.scroll_top().max(overhang).min(item.offset_top()));
             Some(())
@@ -157,7 +159,7 @@ pub fn expression_box(
         }
         .into_any()
     };
-    let complaint = move |Fault { column, message }: Fault| {
+    let warning = move |ParseError { column, message }: ParseError| {
         let part =
             |skipped, taken| text.get_untracked().chars().chain([' ']).skip(skipped).take(taken).collect::<String>();
         let remark = if value.read_untracked().is_empty() { "" } else { " The one before stays in effect." };
@@ -171,7 +173,7 @@ pub fn expression_box(
     };
     view! {
         <div class="expression field" class:in-effect=move || !value.read().is_empty() && value.get() == text.read().trim()>
-            {(role == Role::Filter).then(|| view! { <Icon glyph=icons::FILTER /> })}
+            {(role == ExpressionRole::Filter).then(|| view! { <Icon glyph=icons::FILTER /> })}
             <input
                 type="text"
                 role="combobox"
@@ -179,7 +181,7 @@ pub fn expression_box(
                 autocomplete="off"
                 aria-label=label
                 aria-expanded=move || (!offered.read().items.is_empty()).to_string()
-                aria-invalid=move || fault.read().is_some().to_string()
+                aria-invalid=move || error.read().is_some().to_string()
                 placeholder=hint
                 title="Enter applies it, and Tab completes"
                 node_ref=input
@@ -189,13 +191,13 @@ pub fn expression_box(
                 on:blur=move |_| caret.set(None)
                 on:keydown=on_key
             />
-            <span hidden=move || role != Role::Filter || text.read().is_empty() && value.read().is_empty()>
+            <span hidden=move || role != ExpressionRole::Filter || text.read().is_empty() && value.read().is_empty()>
                 <IconButton glyph=icons::CLOSE label="Clear the filter" action=move || { apply.run(String::new()); untrack(revert); } />
             </span>
             <ul class="suggestions" role="listbox" hidden=move || offered.read().items.is_empty()>
                 {live(move || offered.get().items.into_iter().enumerate().map(suggestion).collect())}
             </ul>
-            {live(move || fault.get().map(complaint).into_iter().collect())}
+            {live(move || error.get().map(warning).into_iter().collect())}
         </div>
     }
     .into_any()

@@ -1,4 +1,4 @@
-//! Keeps the answer to a changing question. Only one is ever with the worker.
+//! Keeps the response to a changing request. Only one is ever with the worker.
 
 use std::{any::Any, marker::PhantomData, pin::pin, sync::Arc, task::Poll};
 
@@ -6,23 +6,23 @@ use futures_channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::protocol::{AnyQuestion, Question, decode};
+use spanloom::protocol::{AnyRequest, Request, decode};
 
 use crate::state::Viewer;
 
 /// In milliseconds.
-const LONGEST_REST: f64 = 90.0;
+const MAX_REST_TIME: f64 = 90.0;
 
-pub trait Followable: Question<Answer: Send + Sync> + Clone + PartialEq + Send + Sync + 'static {}
-impl<Q: Question<Answer: Send + Sync> + Clone + PartialEq + Send + Sync + 'static> Followable for Q {}
+pub trait Followable: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static {}
+impl<Q: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static> Followable for Q {}
 
-type AnyAnswer = Arc<dyn Any + Send + Sync>;
+type AnyResponse = Arc<dyn Any + Send + Sync>;
 
-/// Signals and effects are large, so there is one set of their code for all kinds of question.
+/// Signals and effects are large, so there is one set of their code for all kinds of request.
 trait Erased: Any + Send + Sync {
     fn is(&self, other: &dyn Any) -> bool;
-    fn to_message(&self) -> AnyQuestion;
-    fn answer_from(&self, bytes: &[u8]) -> Option<AnyAnswer>;
+    fn to_message(&self) -> AnyRequest;
+    fn respond_from(&self, bytes: &[u8]) -> Option<AnyResponse>;
 }
 
 impl<Q: Followable> Erased for Q {
@@ -30,12 +30,12 @@ impl<Q: Followable> Erased for Q {
         other.downcast_ref() == Some(self)
     }
 
-    fn to_message(&self) -> AnyQuestion {
+    fn to_message(&self) -> AnyRequest {
         self.clone().into()
     }
 
-    fn answer_from(&self, bytes: &[u8]) -> Option<AnyAnswer> {
-        Some(Arc::new(decode::<Q::Answer>(bytes)?))
+    fn respond_from(&self, bytes: &[u8]) -> Option<AnyResponse> {
+        Some(Arc::new(decode::<Q::Response>(bytes)?))
     }
 }
 
@@ -43,19 +43,19 @@ impl<Q: Followable> Erased for Q {
 struct Asked {
     /// Of the trace that it is about.
     generation: u32,
-    question: Arc<dyn Erased>,
+    request: Arc<dyn Erased>,
 }
 
 impl PartialEq for Asked {
     fn eq(&self, other: &Self) -> bool {
-        self.generation == other.generation && self.question.is(&*other.question)
+        self.generation == other.generation && self.request.is(&*other.request)
     }
 }
 
-/// What a newer question does while an older one is with the worker.
+/// What a newer request does while an older one is with the worker.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Newer {
-    /// For quick answers, which are worth showing even when a little stale. Only the newest of those waiting is asked.
+    /// For quick responses, which are worth showing even when a little stale. Only the newest of those waiting is asked.
     Waits,
     Overtakes,
 }
@@ -63,34 +63,34 @@ pub enum Newer {
 #[derive(Clone, Copy)]
 struct Follower {
     wanted: Memo<Option<Asked>>,
-    latest: RwSignal<Option<(Asked, Option<AnyAnswer>)>>,
+    latest: RwSignal<Option<(Asked, Option<AnyResponse>)>>,
 }
 
-pub struct Followed<Q: Followable>(Follower, PhantomData<Q>);
+pub struct QueryResource<Q: Followable>(Follower, PhantomData<Q>);
 
-impl<Q: Followable> Clone for Followed<Q> {
+impl<Q: Followable> Clone for QueryResource<Q> {
     fn clone(&self) -> Self {
         *self
     }
 }
-impl<Q: Followable> Copy for Followed<Q> {}
+impl<Q: Followable> Copy for QueryResource<Q> {}
 
-impl<Q: Followable> Followed<Q> {
-    pub fn new(viewer: Viewer, newer: Newer, question: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
-        Self(Follower::new(viewer, newer, Box::new(move || Some(Arc::new(question()?)))), PhantomData)
+impl<Q: Followable> QueryResource<Q> {
+    pub fn new(viewer: Viewer, newer: Newer, request: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
+        Self(Follower::new(viewer, newer, Box::new(move || Some(Arc::new(request()?)))), PhantomData)
     }
 
-    /// The newest answer about the open trace, which may be to an earlier question.
-    pub fn latest(self) -> Option<Arc<Q::Answer>> {
+    /// The newest response about the open trace, which may be to an earlier request.
+    pub fn latest(self) -> Option<Arc<Q::Response>> {
         self.0.newest()?.1?.downcast().ok()
     }
 
-    /// The question that [`Self::latest`] answers.
+    /// The request that [`Self::latest`] responses.
     pub fn answered(self) -> Option<Q> {
-        (&*self.0.newest()?.0.question as &dyn Any).downcast_ref().cloned()
+        (&*self.0.newest()?.0.request as &dyn Any).downcast_ref().cloned()
     }
 
-    /// What to say while there is no answer.
+    /// What to say while there is no response.
     pub fn silence(self, viewer: Viewer) -> String {
         if self.0.newest().is_some() { viewer.silence() } else { "Adding up…".into() }
     }
@@ -100,7 +100,7 @@ impl<Q: Followable> Followed<Q> {
         self.0.is_current()
     }
 
-    /// The viewer is busy until the answer is current.
+    /// The viewer is busy until the response is current.
     pub fn holding_up(self, viewer: Viewer) -> Self {
         self.0.hold_up(viewer);
         self
@@ -108,9 +108,9 @@ impl<Q: Followable> Followed<Q> {
 }
 
 impl Follower {
-    fn new(viewer: Viewer, newer: Newer, question: Box<dyn Fn() -> Option<Arc<dyn Erased>> + Send + Sync>) -> Self {
+    fn new(viewer: Viewer, newer: Newer, request: Box<dyn Fn() -> Option<Arc<dyn Erased>> + Send + Sync>) -> Self {
         let wanted =
-            Memo::new(move |_| question().map(|question| Asked { generation: viewer.generation.get(), question }));
+            Memo::new(move |_| request().map(|request| Asked { generation: viewer.generation.get(), request }));
         let followed = Self { wanted, latest: RwSignal::new(None) };
         // Dropping the sender ends the task that is asking.
         let asking = StoredValue::new(None::<oneshot::Sender<()>>);
@@ -138,17 +138,17 @@ impl Follower {
     async fn catch_up(self, viewer: Viewer, newer: Newer) {
         while let Some(asked) = self.wanted.get_untracked().filter(|_| !untrack(|| self.is_current())) {
             let asked_at = Date::now();
-            let answer =
-                viewer.send(asked.question.to_message()).await.and_then(|bytes| asked.question.answer_from(&bytes));
-            self.latest.set(Some((asked, answer)));
+            let response =
+                viewer.send(asked.request.to_message()).await.and_then(|bytes| asked.request.respond_from(&bytes));
+            self.latest.set(Some((asked, response)));
             // A worker that never rests during a zoom takes a core from the frames.
             if newer == Newer::Waits {
-                TimeoutFuture::new((3.0 * (Date::now() - asked_at)).min(LONGEST_REST) as u32).await;
+                TimeoutFuture::new((3.0 * (Date::now() - asked_at)).min(MAX_REST_TIME) as u32).await;
             }
         }
     }
 
-    fn newest(self) -> Option<(Asked, Option<AnyAnswer>)> {
+    fn newest(self) -> Option<(Asked, Option<AnyResponse>)> {
         let generation = self.wanted.with(|wanted| wanted.as_ref().map(|wanted| wanted.generation))?;
         self.latest.get().filter(|(asked, _)| asked.generation == generation)
     }

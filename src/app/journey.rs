@@ -9,17 +9,17 @@ use spanloom::view::{
     stored::{MAX_VIEWS, Snapshot},
 };
 
-use crate::state::{OpenTrace, SavedView, Viewer};
+use crate::state::{OpenTrace, ViewState, Viewer};
 
 /// What can be undone in the open trace.
 #[derive(Clone, Copy, Default)]
-pub struct Journey {
+pub struct ViewHistory {
     pub history: RwSignal<History>,
     /// The view as it was last seen, and the trace that it was of.
-    recorded: StoredValue<Option<(SavedView, Arc<OpenTrace>)>>,
+    recorded: StoredValue<Option<(ViewState, Arc<OpenTrace>)>>,
 }
 
-impl Journey {
+impl ViewHistory {
     /// For another trace. Gives the history of the one before.
     pub fn replace(self, history: History) -> History {
         self.recorded.set_value(None);
@@ -38,35 +38,35 @@ impl Viewer {
 
     /// What has changed since the last call becomes a step.
     pub fn record_step(self) {
-        let before = self.journey.recorded.write_value().take();
+        let before = self.history.recorded.write_value().take();
         let Some(trace) = self.trace.get_untracked().filter(|trace| !trace.is_preview) else { return };
         let view = untrack(|| self.view.save());
-        let is_comparable = |old: &Arc<OpenTrace>| Arc::ptr_eq(old, &trace) && !self.reviser.is_restoring();
+        let is_comparable = |old: &Arc<OpenTrace>| Arc::ptr_eq(old, &trace) && !self.updater.is_restoring();
         if let Some((before, _)) = before.filter(|(_, old)| is_comparable(old)) {
-            self.journey.history.write().record(&before, &view, &trace.outline, Date::now());
+            self.history.history.write().record(&before, &view, &trace.trace_info, Date::now());
         }
-        self.journey.recorded.set_value(Some((view, trace)));
+        self.history.recorded.set_value(Some((view, trace)));
     }
 
     pub fn can_go(self, forward: bool) -> bool {
-        self.journey.history.read().can_go(forward) || self.loader.recent.can_go(forward)
+        self.history.history.read().can_go(forward) || self.loader.recent.can_go(forward)
     }
 
     pub fn go(self, forward: bool) {
         let Some(trace) = self.trace.get_untracked().filter(|trace| !trace.is_preview) else { return };
         self.record_step();
-        let (view, restoring) = (untrack(|| self.view.save()), self.reviser.restoring.get_value());
-        let is_at_rest = restoring.is_none() && view.placements == trace.outline.placements();
-        let present = restoring.unwrap_or_else(|| Snapshot::new(&view, &trace.outline));
+        let (view, restoring) = (untrack(|| self.view.save()), self.updater.restoring.get_value());
+        let is_at_rest = restoring.is_none() && view.file_settings == trace.trace_info.file_settings();
+        let present = restoring.unwrap_or_else(|| Snapshot::new(&view, &trace.trace_info));
         let files = present.files.clone();
-        let step = self.journey.history.write().go(forward, present);
+        let step = self.history.history.write().go(forward, present);
         match step {
             None => self.go_to_recent_trace(forward),
             Some(step) if is_at_rest && step.snapshot.files == files => {
                 self.give_up_moves();
-                self.view.restore(step.view(&view, &trace.outline));
+                self.view.restore(step.view(&view, &trace.trace_info));
                 // Going back is not a new step.
-                self.journey.recorded.set_value(None);
+                self.history.recorded.set_value(None);
                 self.record_step();
             }
             Some(step) => self.restore_with_files(step.snapshot),
@@ -76,23 +76,23 @@ impl Viewer {
     /// The number and the name of each view, in the order in which they were made.
     pub fn views(self) -> Vec<(u32, String)> {
         let mut views: Vec<_> =
-            self.view.other_views.with(|others| others.iter().map(|it| (it.number, it.name.clone())).collect());
+            self.view.other_views.with(|others| others.iter().map(|view| (view.number, view.name.clone())).collect());
         let number = self.view.number.get();
         views.insert(views.partition_point(|it| it.0 < number), (number, self.view.name.get()));
         views
     }
 
     /// `change` gets the present view and the others, and gives the next.
-    fn change_view(self, change: impl FnOnce(SavedView, &mut Vec<SavedView>) -> SavedView) {
+    fn change_view(self, change: impl FnOnce(ViewState, &mut Vec<ViewState>) -> ViewState) {
         let Some(trace) = self.trace.get_untracked() else { return };
         let mut present = untrack(|| self.view.save());
         let mut others = std::mem::take(&mut present.other_views);
         let next = change(present, &mut others);
-        let next = SavedView { other_views: others, ..next };
+        let next = ViewState { other_views: others, ..next };
         self.give_up_moves();
         // Its times are relative to its own placement of the files, and must not move when that is applied.
-        let moves_files = next.placements != trace.outline.placements();
-        let snapshot = moves_files.then(|| Snapshot::new(&next, &trace.outline));
+        let moves_files = next.file_settings != trace.trace_info.file_settings();
+        let snapshot = moves_files.then(|| Snapshot::new(&next, &trace.trace_info));
         self.view.restore(next);
         self.record_step();
         snapshot.into_iter().for_each(|snapshot| self.restore_with_files(snapshot));
@@ -100,8 +100,8 @@ impl Viewer {
 
     pub fn switch_view(self, number: u32) {
         self.change_view(|present, others| {
-            others.insert(others.partition_point(|it| it.number < present.number), present);
-            others.remove(others.iter().position(|it| it.number == number).unwrap_or(0))
+            others.insert(others.partition_point(|view| view.number < present.number), present);
+            others.remove(others.iter().position(|view| view.number == number).unwrap_or(0))
         });
     }
 
@@ -115,8 +115,8 @@ impl Viewer {
         let mut candidates = (numbers.last().map_or(0, |last| last + 1)..=u16::MAX.into()).chain(0..);
         let number = candidates.find(|number| !numbers.contains(number)).unwrap_or_default();
         self.change_view(|present, others| {
-            let copy = SavedView { number, name: String::new(), ..present.clone() };
-            others.insert(others.partition_point(|it| it.number < present.number), present);
+            let copy = ViewState { number, name: String::new(), ..present.clone() };
+            others.insert(others.partition_point(|view| view.number < present.number), present);
             copy
         });
     }

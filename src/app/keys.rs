@@ -2,7 +2,7 @@
 
 use gloo::render::{AnimationFrame, request_animation_frame};
 use leptos::prelude::*;
-use spanloom::analysis::{Direction, Query};
+use spanloom::analysis::{Direction, SearchQuery};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
@@ -50,8 +50,8 @@ impl Keyboard {
         let target = event.target();
         let is_typing = target
             .as_ref()
-            .and_then(|it| it.dyn_ref::<Element>())
-            .is_some_and(|it| it.matches("input[type=text], select") == Ok(true));
+            .and_then(|target| target.dyn_ref::<Element>())
+            .is_some_and(|element| element.matches("input[type=text], select") == Ok(true));
         let on_root = self.viewer.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
@@ -160,10 +160,10 @@ pub fn shortcut(viewer: Viewer, key: &str, shift: bool) -> bool {
         "escape" if viewer.loader.progress.get().is_some() => viewer.cancel_load(),
         "escape" if viewer.error.get().is_some() => viewer.error.set(None),
         _ if !viewer.has_trace() => return false,
-        "escape" if viewer.selected_interval().is_some() || viewer.view.pick.read().is_some() => {
+        "escape" if viewer.selected_interval().is_some() || viewer.view.selected_row.read().is_some() => {
             viewer.clear_selection()
         }
-        "escape" => viewer.search_for(Query::default()),
+        "escape" => viewer.search_for(SearchQuery::default()),
         "/" => start_typing(viewer.search_input),
         "\\" => start_typing(viewer.filter_input),
         "," => viewer.select(Move::Neighbour(Direction::Backward)),
@@ -174,7 +174,11 @@ pub fn shortcut(viewer: Viewer, key: &str, shift: bool) -> bool {
         "f" => viewer.focus_selection(),
         "m" => on_selection(&|interval| viewer.toggle_mark(interval, shift)),
         "delete" | "backspace" => on_selection(&|interval| viewer.unmark(interval)),
-        "r" => viewer.selected_interval().or(viewer.time_in_view()).into_iter().for_each(|it| viewer.select_range(it)),
+        "r" => viewer
+            .selected_interval()
+            .or(viewer.time_in_view())
+            .into_iter()
+            .for_each(|interval| viewer.select_range(interval)),
         "q" => viewer.view.drawer_open.update(|open| *open = !*open),
         "0" => viewer.show_whole_trace(),
         "+" | "=" => viewer.zoom(1.0 / ZOOM_STEP),

@@ -1,7 +1,7 @@
 //! The menus outside the panels. The code for all of them is fetched when the first is opened.
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::Heading, model::EventId, parts::MissingPart, split};
+use spanloom::{analysis::RowKey, model::EventId, parts::ModuleLoadError, split};
 use web_sys::MouseEvent;
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 
 pub enum Menu {
     /// What can be done about a function or a row.
-    Actions(Box<Heading>),
+    Actions(Box<RowKey>),
     /// The same for an event, at a moment of it.
     ActionsOfEvent(EventId, i64),
     ActionsOfSelection,
@@ -29,7 +29,7 @@ pub enum Menu {
 
 split!(
     menus,
-    fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), MissingPart> {
+    fn show(viewer: Viewer, at: (f64, f64), menu: Menu) -> Result<(), ModuleLoadError> {
         match menu {
             Menu::Actions(subject) => untrack(|| action_menu::offer(viewer, at, &subject, None)),
             Menu::ActionsOfEvent(id, time) => action_menu::offer_for_event(viewer, at, id, time),
@@ -61,10 +61,10 @@ impl Viewer {
     pub fn under_toolbar(self) -> (f64, f64) {
         const HALF_A_MENU: f64 = 240.0;
         let bounds = self.root.get_untracked().map(|root| root.get_bounding_client_rect());
-        bounds.map_or((0.0, 0.0), |it| (it.left() + it.width() / 2.0 - HALF_A_MENU, it.top() + 56.0))
+        bounds.map_or((0.0, 0.0), |rect| (rect.left() + rect.width() / 2.0 - HALF_A_MENU, rect.top() + 56.0))
     }
 
-    pub fn offer_actions(self, event: &MouseEvent, subject: Heading) {
+    pub fn offer_actions(self, event: &MouseEvent, subject: RowKey) {
         event.prevent_default();
         self.open_menu(pointer_of(event), Menu::Actions(Box::new(subject)));
     }

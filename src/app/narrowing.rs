@@ -1,8 +1,8 @@
-//! Changes to the lens and to what is picked.
+//! Changes to the scope and to what is picked.
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Heading, Pick, Transform, Visibility},
+    analysis::{RowKey, SelectedRow, Transform, Visibility},
     model::TrackId,
     view::stored::MAX_TRANSFORMS,
 };
@@ -11,9 +11,13 @@ use crate::state::{Panel, Viewer};
 
 impl Viewer {
     /// Selects a row or a box in every view, and lights up its slices.
-    pub fn pick(self, heading: &Heading) {
-        self.view.pick.set(Some(Pick { id: heading.id, function: heading.function.clone(), event: None }));
-        self.view.pick_is_lit.set(true);
+    pub fn pick(self, row_key: &RowKey) {
+        self.view.selected_row.set(Some(SelectedRow {
+            id: row_key.id,
+            function: row_key.function.clone(),
+            event: None,
+        }));
+        self.view.row_is_highlighted.set(true);
     }
 
     /// The keys would be lost with the panel that is hidden.
@@ -22,43 +26,43 @@ impl Viewer {
         request_animation_frame(move || self.focus());
     }
 
-    pub fn show_in(self, panel: Panel, heading: &Heading) {
-        self.pick(heading);
+    pub fn show_in(self, panel: Panel, row_key: &RowKey) {
+        self.pick(row_key);
         self.go_to_panel(panel);
     }
 
     pub fn toggle_track(self, track: TrackId) {
-        self.view.lens.update(|lens| match lens.tracks.binary_search(&track) {
-            Ok(place) => _ = lens.tracks.remove(place),
-            Err(place) => lens.tracks.insert(place, track),
+        self.view.scope.update(|scope| match scope.tracks.binary_search(&track) {
+            Ok(place) => _ = scope.tracks.remove(place),
+            Err(place) => scope.tracks.insert(place, track),
         });
     }
 
     pub fn count_as_wait(self, name: &str, waits: bool) {
-        self.view.said_to_wait.update(|names| {
+        self.view.wait_overrides.update(|names| {
             names.retain(|it| it.0 != name);
             names.push((name.into(), waits));
         });
     }
 
     pub fn set_visibility(self, library: &str, visibility: Visibility) {
-        self.view.lens.update(|lens| {
-            lens.libraries.retain(|(name, _)| name != library);
-            lens.libraries.extend((visibility != Visibility::Shown).then(|| (library.into(), visibility)));
+        self.view.scope.update(|scope| {
+            scope.libraries.retain(|(name, _)| name != library);
+            scope.libraries.extend((visibility != Visibility::Shown).then(|| (library.into(), visibility)));
         });
     }
 
     pub fn narrow_filter(self, test: &str) {
-        self.view.lens.update(|lens| lens.filter = lens.filter_and(test));
+        self.view.scope.update(|scope| scope.filter = scope.filter_and(test));
     }
 
     pub fn transform(self, transform: Transform) {
-        if self.view.lens.read_untracked().transforms.len() >= MAX_TRANSFORMS {
+        if self.view.scope.read_untracked().transforms.len() >= MAX_TRANSFORMS {
             return self.error.set(Some(format!("A view can have {MAX_TRANSFORMS} transforms. Remove one first.")));
         }
-        self.view.lens.update(|lens| {
-            if lens.transforms.last() != Some(&transform) {
-                lens.transforms.push(transform);
+        self.view.scope.update(|scope| {
+            if scope.transforms.last() != Some(&transform) {
+                scope.transforms.push(transform);
             }
         });
     }

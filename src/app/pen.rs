@@ -120,7 +120,7 @@ impl<'a> Pen<'a> {
         let measure = || {
             SCRATCH.with(|scratch| {
                 scratch.set_font(&self.theme.font);
-                scratch.measure_text(character.encode_utf8(&mut [0; 4])).map_or(7.0, |it| it.width())
+                scratch.measure_text(character.encode_utf8(&mut [0; 4])).map_or(7.0, |metrics| metrics.width())
             })
         };
         *self.theme.widths.borrow_mut().entry(character).or_insert_with(measure)

@@ -79,7 +79,8 @@ pub fn PopupHost(viewer: Viewer) -> impl IntoView {
             _ => return None,
         };
         event.prevent_default();
-        let next = std::iter::successors(step(&item), step).find(|it| it.class_list().contains("menu-item"))?;
+        let next =
+            std::iter::successors(step(&item), step).find(|element| element.class_list().contains("menu-item"))?;
         next.unchecked_into::<HtmlElement>().focus().ok()
     };
     view! {
@@ -87,7 +88,7 @@ pub fn PopupHost(viewer: Viewer) -> impl IntoView {
             class="popup"
             aria-label=move || popup.with(|popup| popup.as_ref().map(|popup| popup.label))
             node_ref=dialog
-            on:close=move |_| if dialog.get_untracked().is_some_and(|it| !it.open()) { popup.set(None) }
+            on:close=move |_| if dialog.get_untracked().is_some_and(|element| !element.open()) { popup.set(None) }
             on:pointerdown=move |event| close_if_outside(&event)
             on:keydown=move |event| _ = step_through_menu(event)
         >

@@ -8,12 +8,12 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use spanloom::{
     analysis::{
-        Cell, Column, Comparison, Culprit, Form, Inquiry, Lens, Line, ListPart, ListRequest, Listing, Order,
-        ThreadTimes, Wait, Waiter,
+        AggregateQuery, Blocker, Cell, Column, Comparison, DiffMode, Scope, SortOrder, TableKind, TablePage,
+        TableRequest, TableRow, ThreadTimes, Wait, WaitQuery,
     },
     model::{CauseKind, Interval, Window},
-    parts::MissingPart,
-    protocol::{Question, ThreadsIn},
+    parts::ModuleLoadError,
+    protocol::{Request, ThreadTimesRequest},
     split,
 };
 use wasm_bindgen::JsValue;
@@ -41,7 +41,7 @@ pub fn run(viewer: Viewer, query: Query) -> Promise {
 
 split!(
     menus,
-    fn start(viewer: Viewer, query: Query) -> Result<Work, MissingPart> {
+    fn start(viewer: Viewer, query: Query) -> Result<Work, ModuleLoadError> {
         Ok(Box::pin(work(viewer, query)))
     }
 );
@@ -51,30 +51,30 @@ async fn work(viewer: Viewer, query: Query) -> Result<JsValue, String> {
         Query::Table(query) => {
             let request = table_request(query)?;
             let limit = request.rows.len() - 1;
-            let part = answer(viewer, request).await?.map_err(|refusal| refusal.to_string())?;
+            let part = answer(viewer, request).await?.map_err(|error| error.to_string())?;
             Ok(table(&part, limit))
         }
-        Query::Threads => Ok(threads(&answer(viewer, ThreadsIn(None)).await?)),
+        Query::Threads => Ok(threads(&answer(viewer, ThreadTimesRequest(None)).await?)),
         Query::Waits(tid) => {
             let tid = tid.as_f64().ok_or("A tid is a number.")?;
             let missing = || format!("The trace has no scheduler events for the tid {tid}.");
-            let threads = answer(viewer, ThreadsIn(None)).await?;
-            let track = threads.iter().find(|it| it.tid as f64 == tid).ok_or_else(missing)?.track;
-            Ok(waits(&answer(viewer, Waiter { track, range: None }).await?.ok_or_else(missing)?.waits))
+            let threads = answer(viewer, ThreadTimesRequest(None)).await?;
+            let track = threads.iter().find(|thread| thread.tid as f64 == tid).ok_or_else(missing)?.track;
+            Ok(waits(&answer(viewer, WaitQuery { track, range: None }).await?.ok_or_else(missing)?.waits))
         }
     }
 }
 
 /// It waits for a load that is under way.
-async fn answer<Q: Question>(viewer: Viewer, question: Q) -> Result<Q::Answer, String> {
+async fn answer<Q: Request>(viewer: Viewer, request: Q) -> Result<Q::Response, String> {
     viewer.loader.settled().await;
     while !untrack(|| viewer.is_revised()) {
         TimeoutFuture::new(10).await;
     }
-    viewer.answer(question).await
+    viewer.answer(request).await
 }
 
-fn table(ListPart { lines, columns, focus, .. }: &ListPart, limit: usize) -> JsValue {
+fn table(TablePage { rows: lines, columns, focus, .. }: &TablePage, limit: usize) -> JsValue {
     #[derive(Serialize)]
     struct Sums {
         count: f64,
@@ -95,14 +95,15 @@ fn table(ListPart { lines, columns, focus, .. }: &ListPart, limit: usize) -> JsV
         baseline: Option<Sums>,
     }
     let sides = columns.len() / 3;
-    let sums = |line: &Line, side: usize| {
+    let sums = |line: &TableRow, side: usize| {
         let number =
             |column| if let Some(&Cell::Number(it)) = line.cells.get(column * sides + side) { it } else { 0.0 };
         Sums { count: number(0), own: number(1), total: number(2) }
     };
-    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|it| {
-        let (Sums { count, own, total }, baseline) = (sums(it, (*focus).into()), (sides > 1).then(|| sums(it, 0)));
-        Row { name: &it.heading.name, detail: &it.heading.detail, count, own, total, baseline }
+    let rows = lines.iter().filter(|line| !line.is_remainder).take(limit).map(|row| {
+        let (Sums { count, own: self_weight, total }, baseline) =
+            (sums(row, (*focus).into()), (sides > 1).then(|| sums(row, 0)));
+        Row { name: &row.row_key.name, detail: &row.row_key.detail, count, own: self_weight, total, baseline }
     });
     to_js(&rows.collect::<Vec<_>>())
 }
@@ -117,12 +118,12 @@ fn threads(threads: &[ThreadTimes]) -> JsValue {
         runnable_ns: f64,
         blocked_ns: f64,
     }
-    let threads = threads.iter().map(|it| Thread {
-        tid: it.tid as f64,
-        name: &it.name,
-        running_ns: it.running as f64,
-        runnable_ns: it.runnable as f64,
-        blocked_ns: it.blocked as f64,
+    let threads = threads.iter().map(|thread| Thread {
+        tid: thread.tid as f64,
+        name: &thread.name,
+        running_ns: thread.running as f64,
+        runnable_ns: thread.runnable as f64,
+        blocked_ns: thread.blocked as f64,
     });
     to_js(&threads.collect::<Vec<_>>())
 }
@@ -137,13 +138,13 @@ fn waits(waits: &[Wait]) -> JsValue {
         ns: f64,
     }
     let rows = waits.iter().map(|wait| {
-        let (cause, tid) = match wait.culprit {
-            Culprit::Thread { tid, .. } => ("thread", Some(tid as f64)),
-            Culprit::Cause(CauseKind::Timer) => ("timer", None),
-            Culprit::Cause(CauseKind::Disk) => ("disk", None),
-            Culprit::Cause(CauseKind::Network) => ("network", None),
-            Culprit::Cause(CauseKind::Interrupt) => ("interrupt", None),
-            Culprit::Nobody | Culprit::Unknown => ("unknown", None),
+        let (cause, tid) = match wait.blocker {
+            Blocker::Thread { tid, .. } => ("thread", Some(tid as f64)),
+            Blocker::Cause(CauseKind::Timer) => ("timer", None),
+            Blocker::Cause(CauseKind::Disk) => ("disk", None),
+            Blocker::Cause(CauseKind::Network) => ("network", None),
+            Blocker::Cause(CauseKind::Interrupt) => ("interrupt", None),
+            Blocker::Nobody | Blocker::Unknown => ("unknown", None),
         };
         Row { cause, tid, name: &wait.name, ns: wait.time as f64 }
     });
@@ -160,28 +161,28 @@ struct TableQuery {
 }
 
 /// It asks for one row more than the limit, since one may be no group.
-fn table_request(query: JsValue) -> Result<ListRequest, String> {
+fn table_request(query: JsValue) -> Result<TableRequest, String> {
     let query: TableQuery =
         serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
     let range = query.range.map(checked).transpose()?;
-    let lens = Lens {
+    let scope = Scope {
         range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
         filter: query.filter.unwrap_or_default(),
-        ..Lens::default()
+        ..Scope::default()
     };
     let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
-    Ok(ListRequest {
-        inquiry: Inquiry {
-            lens,
+    Ok(TableRequest {
+        query: AggregateQuery {
+            scope,
             by: by.unwrap_or("name".into()),
-            measures: metric.into_iter().collect(),
-            comparison: Some(Comparison { form: Form::Absolute, ..Comparison::default() }),
-            ..Inquiry::default()
+            metrics: metric.into_iter().collect(),
+            comparison: Some(Comparison { mode: DiffMode::Absolute, ..Comparison::default() }),
+            ..AggregateQuery::default()
         },
-        listing: Listing::Table(String::new()),
-        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
-        order: Order::default(),
+        kind: TableKind::Table(String::new()),
+        columns: vec![Column::Count, Column::SelfWeight(0), Column::Total(0)],
+        order: SortOrder::default(),
         rows: 0..query.limit.map_or(u32::MAX, |limit| (limit as u32).saturating_add(1)),
-        pick: None,
+        selected_row: None,
     })
 }

@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    model::{LinkKind, ThreadState},
-    view::palette::{css, link_style},
+    model::{FlowKind, ThreadState},
+    view::palette::{css, flow_style},
 };
 
 use crate::{
@@ -11,26 +11,26 @@ use crate::{
     widgets::{Swatch, group},
 };
 
-const LINKS: [(LinkKind, &str); 4] = [
-    (LinkKind::HandOver, "hand-over: the waker leaves its CPU at once"),
-    (LinkKind::Wake, "wake"),
-    (LinkKind::Birth, "fork or exec"),
-    (LinkKind::Io, "disk or socket"),
+const FLOWS: [(FlowKind, &str); 4] = [
+    (FlowKind::SyncWakeup, "hand-over: the waker leaves its CPU at once"),
+    (FlowKind::Wakeup, "wake"),
+    (FlowKind::Fork, "fork or exec"),
+    (FlowKind::Io, "disk or socket"),
 ];
 
 pub fn schedule_key(viewer: Viewer) -> AnyView {
     let state = |state: ThreadState| {
         view! { <span class="check"><Swatch viewer color=state.color() /> {state.name()}</span> }.into_any()
     };
-    let link = |(kind, text): (LinkKind, &'static str)| {
-        let (color, thickness) = link_style(kind);
+    let flow = |(kind, text): (FlowKind, &'static str)| {
+        let (color, thickness) = flow_style(kind);
         let border = move || {
             format!(
                 "{thickness}px solid {}",
-                color.map_or("var(--arrow)".into(), |it| css(viewer.palette.read().line(it)))
+                color.map_or("var(--arrow)".into(), |color| css(viewer.palette.read().line(color)))
             )
         };
         view! { <span class="check"><span class="link-sample" style:border-top=border /> {text}</span> }.into_any()
     };
-    vec![group("checks", ThreadState::ALL.map(state).into()), group("checks", LINKS.map(link).into())].into_any()
+    vec![group("checks", ThreadState::ALL.map(state).into()), group("checks", FLOWS.map(flow).into())].into_any()
 }

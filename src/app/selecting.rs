@@ -5,13 +5,13 @@ use std::{collections::VecDeque, sync::Arc};
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Anchor, Details, Direction, Pick, Query, Whereabouts},
+    analysis::{Direction, EventDetails, EventLocator, SearchAnchor, SearchQuery, SelectedRow},
     model::{EventId, Interval},
-    protocol::{DetailsOf, FirstIn, NextMatch},
+    protocol::{EventDetailsRequest, FirstEventRequest, NextMatchRequest},
 };
 
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::abridged,
     state::{Panel, Viewer},
 };
@@ -34,7 +34,7 @@ pub enum Move {
 }
 
 /// A held key should not run on after it is let go.
-const MOST_QUEUED: usize = 4;
+const MAX_QUEUED: usize = 4;
 
 #[derive(Default)]
 pub struct Selecting {
@@ -50,7 +50,7 @@ impl Viewer {
             self.give_up_moves();
         }
         let mut selecting = self.selecting.write_value();
-        if selecting.queue.len() < MOST_QUEUED && untrack(|| self.is_ready()) {
+        if selecting.queue.len() < MAX_QUEUED && untrack(|| self.is_ready()) {
             selecting.queue.push_back(step);
             if selecting.queue.len() == 1 {
                 spawn_local(self.make_moves(selecting.epoch));
@@ -63,9 +63,9 @@ impl Viewer {
         self.view.range.set(Some(range));
         self.view.selection_is_newer.set(false);
         self.view.panel.update(|panel| {
-            if matches!(panel, Panel::Selection | Panel::Notes) {
+            if matches!(panel, Panel::Selection | Panel::ImportLog) {
                 *panel =
-                    if self.view.comparison.read_untracked().pinned.is_empty() { Panel::Table } else { Panel::Changes }
+                    if self.view.comparison.read_untracked().pinned.is_empty() { Panel::Table } else { Panel::Diff }
             }
         });
     }
@@ -77,20 +77,20 @@ impl Viewer {
         self.view.range.set(None);
     }
 
-    pub fn search_for(self, query: Query) {
+    pub fn search_for(self, query: SearchQuery) {
         self.give_up_moves();
         self.view.search.set(query);
         self.view.match_number.set(None);
     }
 
     /// Selects the event that a stored view or an attribute names.
-    pub fn watch_sought_event(self) {
-        let sought = self.view.sought_event;
-        let found = Followed::new(self, Newer::Overtakes, move || {
+    pub fn watch_pending_event(self) {
+        let sought = self.view.pending_event;
+        let found = QueryResource::new(self, Newer::Overtakes, move || {
             sought.get().filter(|_| self.is_ready() && self.is_revised())
         });
         Effect::new(move || {
-            let Some(Whereabouts { name, exactly, .. }) = found.answered().filter(|_| found.is_current()) else {
+            let Some(EventLocator { name, exactly, .. }) = found.answered().filter(|_| found.is_current()) else {
                 return;
             };
             let answer = found.latest();
@@ -101,8 +101,9 @@ impl Viewer {
                     self.show_error(format!("The event to select, “{}”, is not in this trace.", abridged(&name)))
                 });
             };
-            let (id, interval, pick) = (details.brief.id, details.brief.interval, untrack(|| self.view.pick.get()));
-            match pick {
+            let (id, interval, selected_row) =
+                (details.summary.id, details.summary.interval, untrack(|| self.view.selected_row.get()));
+            match selected_row {
                 Some(_) => self.view.selection.set(Some(Arc::new(details))),
                 None => self.set_selection(Some(details), None),
             }
@@ -114,14 +115,18 @@ impl Viewer {
     }
 
     pub fn give_up_moves(self) {
-        self.selecting.update_value(|it| (it.queue, it.epoch) = (VecDeque::new(), it.epoch.wrapping_add(1)));
+        self.selecting.update_value(|selecting| {
+            (selecting.queue, selecting.epoch) = (VecDeque::new(), selecting.epoch.wrapping_add(1))
+        });
     }
 
-    fn set_selection(self, details: Option<Details>, match_number: Option<u64>) {
-        let pick = |it: &Details| Some(Pick { event: Some(it.brief.id), ..it.function.clone()?.into() });
-        self.view.pick.set(details.as_ref().and_then(pick));
-        self.view.pick_is_lit.set(false);
-        self.view.lit_entry.maybe_update(|test| test.take().is_some());
+    fn set_selection(self, details: Option<EventDetails>, match_number: Option<u64>) {
+        let selected_row = |details: &EventDetails| {
+            Some(SelectedRow { event: Some(details.summary.id), ..details.function.clone()?.into() })
+        };
+        self.view.selected_row.set(details.as_ref().and_then(selected_row));
+        self.view.row_is_highlighted.set(false);
+        self.view.highlighted_entry.maybe_update(|test| test.take().is_some());
         if details.is_none() {
             self.view.selection_is_newer.set(false);
         }
@@ -130,15 +135,17 @@ impl Viewer {
     }
 
     async fn make_moves(self, epoch: u32) {
-        while let Some(step) = self.selecting.with_value(|it| it.queue.front().copied().filter(|_| it.epoch == epoch)) {
+        while let Some(step) =
+            self.selecting.with_value(|selecting| selecting.queue.front().copied().filter(|_| selecting.epoch == epoch))
+        {
             let generation = self.generation.get_untracked();
             let found = self.destination(step).await.filter(|_| generation == self.generation.get_untracked());
-            if self.selecting.with_value(|it| it.epoch != epoch) {
+            if self.selecting.with_value(|selecting| selecting.epoch != epoch) {
                 return;
             }
             self.selecting.write_value().queue.pop_front();
             let Some((details, match_number)) = found else { continue };
-            let (id, interval) = (details.brief.id, details.brief.interval);
+            let (id, interval) = (details.summary.id, details.summary.interval);
             self.set_selection(Some(details), match_number);
             // These panels show the selection in their own way, and go on following the range.
             let follows = matches!(
@@ -164,7 +171,7 @@ impl Viewer {
         }
     }
 
-    async fn destination(self, step: Move) -> Option<(Details, Option<u64>)> {
+    async fn destination(self, step: Move) -> Option<(EventDetails, Option<u64>)> {
         let selection = self.view.selection.get_untracked();
         let id = match step {
             Move::Click(id) | Move::Fit(id) | Move::To(id) | Move::Listed(id) => id,
@@ -173,7 +180,7 @@ impl Viewer {
             }
             Move::Row(direction) => self.ask(untrack(|| self.rows_from(direction))).await??,
             Move::Neighbour(direction) => {
-                let id = selection?.brief.id;
+                let id = selection?.summary.id;
                 EventId {
                     index: id.index.checked_add_signed(if direction == Direction::Forward { 1 } else { -1 })?,
                     ..id
@@ -182,30 +189,32 @@ impl Viewer {
             Move::Flow(direction) => {
                 let details = selection?;
                 let connections = if direction == Direction::Forward { &details.outgoing } else { &details.incoming };
-                connections.iter().map(|connection| connection.other.id).find(|&other| other != details.brief.id)?
+                connections.iter().map(|connection| connection.other.id).find(|&other| other != details.summary.id)?
             }
             Move::Match(direction) => {
-                let (query, window) = (self.view.query()?, self.view.window.get_untracked()?);
+                let (query, window) = (self.view.search_query()?, self.view.window.get_untracked()?);
                 let edge = if direction == Direction::Forward { window.start } else { window.end + 1.0 };
-                let anchor = selection.map_or(Anchor::Time(edge as i64), |details| Anchor::Event(details.brief.id));
+                let anchor = selection
+                    .map_or(SearchAnchor::Time(edge as i64), |details| SearchAnchor::Event(details.summary.id));
                 return self
-                    .ask(NextMatch { query, anchor, direction })
+                    .ask(NextMatchRequest { query, anchor, direction })
                     .await?
                     .map(|(details, number)| (details, Some(number)));
             }
         };
-        Some((self.ask(DetailsOf(id)).await??, None))
+        Some((self.ask(EventDetailsRequest(id)).await??, None))
     }
 
     /// Those beyond the selection's or, without one, all.
-    fn rows_from(self, direction: Direction) -> FirstIn {
-        let (layout, from) = (self.layout(), self.view.selection.get().map(|it| (it.brief.id, it.brief.interval)));
+    fn rows_from(self, direction: Direction) -> FirstEventRequest {
+        let (layout, from) =
+            (self.layout(), self.view.selection.get().map(|details| (details.summary.id, details.summary.interval)));
         let shown = self.time_in_view().unwrap_or(Interval::at(0));
         let mut rows = Vec::new();
         for track in [&layout.pinned, &layout.main]
             .into_iter()
-            .flat_map(|it| it.between(0.0..f64::MAX))
-            .filter_map(|it| it.track)
+            .flat_map(|list| list.between(0.0..f64::MAX))
+            .filter_map(|entry| entry.track)
         {
             let during = from.filter(|it| it.0.track == track.id).map_or(shown, |it| it.1);
             rows.extend((0..track.rows).map(|row| (track.id, row, during)));
@@ -214,12 +223,12 @@ impl Viewer {
             rows.reverse();
         }
         let own = from.and_then(|(id, _)| rows.iter().position(|it| (it.0, it.1) == (id.track, id.row)));
-        FirstIn(rows.split_off(own.map_or(0, |place| place + 1)))
+        FirstEventRequest(rows.split_off(own.map_or(0, |place| place + 1)))
     }
 
     fn bring_into_view(self, id: EventId, interval: Interval) {
         if let Some(trace) = self.trace.get_untracked() {
-            self.view.arrangement.update(|arrangement| arrangement.reveal(&trace.outline, id.track, id.row));
+            self.view.arrangement.update(|arrangement| arrangement.reveal(&trace.trace_info, id.track, id.row));
         }
         self.move_window(|window| {
             let (start, end) = (window.fraction_of(interval.start as f64), window.fraction_of(interval.end as f64));

@@ -3,29 +3,30 @@
 use std::sync::Arc;
 
 use leptos::{html::Div, prelude::*};
-pub use spanloom::view::state::{Mark, Panel, SavedView};
+pub use spanloom::view::state::{Mark, Panel, ViewState};
 use spanloom::{
     analysis::{
-        Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Inquiry, Leg, Lens, Mode, Order, Outline,
-        Pick, Query, TimeKind, TimeKinds, Uncounted, Unfolding, Whereabouts, Workload,
+        AggregateQuery, Coloring, Column, Comparison, EventDetails, EventLocator, FlameStyle, Function, PathSegment,
+        PathTarget, Scope, SearchMode, SearchQuery, SelectedRow, SortOrder, TimeKind, TimeKinds, TraceInfo,
+        TreeExpansion, UncountedTime, Workload,
     },
-    model::{Interval, Metric, Placement, Presentation, TrackId, Window, sides_of},
-    parts::MissingPart,
-    protocol::{AnyQuestion, Prepare, Question, decode},
+    model::{FileSettings, Interval, Metric, SymbolOptions, TrackId, Window, sides_of},
+    parts::ModuleLoadError,
+    protocol::{AnyRequest, PrepareRequest, Request, decode},
     scene::{Derived, Showing},
     view::{
         layout::{Arrangement, Layout},
         link::Link,
-        lots::{Bundle, Lot, comparison_title, in_use},
+        lots::{Input, InputSet, comparison_title, in_use},
         palette::Palette,
-        state::{CodeStyle, WaitsAs, showing},
+        state::{CodeStyle, WaitView, showing},
     },
 };
 use web_sys::HtmlElement;
 
 use crate::{
-    appearance::Appearance, element::Runtime, engine::Engine, journey::Journey, loading::Loader, popup::Popup,
-    revising::Reviser, selecting::Selecting, wishes::Attributes,
+    appearance::Appearance, element::Runtime, engine::Engine, journey::ViewHistory, loading::Loader, popup::Popup,
+    revising::TraceUpdater, selecting::Selecting, wishes::Attributes,
 };
 
 pub const NO_TRACE: &str = "No trace is open.";
@@ -44,13 +45,13 @@ pub struct OpenTrace {
     /// The name, if it was given and is not the files' own.
     pub title: Option<String>,
     /// All that were ever handed over for it.
-    pub lots: Vec<Lot>,
+    pub inputs: Vec<Input>,
     /// Those that are still in it.
-    pub own: Bundle,
-    pub baseline: Bundle,
+    pub own: InputSet,
+    pub baseline: InputSet,
     pub opener: Opener,
-    pub outline: Outline,
-    /// It is a sketch of a file that is still loading: to be looked at, but not to be asked about.
+    pub trace_info: TraceInfo,
+    /// It is a preview of a file that is still loading: to be looked at, but not to be asked about.
     pub is_preview: bool,
 }
 
@@ -58,21 +59,21 @@ impl OpenTrace {
     pub fn new(
         load: u32,
         title: Option<String>,
-        lots: Vec<Lot>,
+        inputs: Vec<Input>,
         opener: Opener,
-        outline: Outline,
+        trace_info: TraceInfo,
         is_preview: bool,
     ) -> Arc<Self> {
-        let [own, baseline] = in_use(&outline.summary.members).map(|numbers| Bundle::new(&lots, &numbers));
+        let [own, baseline] = in_use(&trace_info.summary.file_infos).map(|numbers| InputSet::new(&inputs, &numbers));
         let name = title.clone().unwrap_or_else(|| own.name.clone());
-        Arc::new(Self { load, name, title, lots, own, baseline, opener, outline, is_preview })
+        Arc::new(Self { load, name, title, inputs, own, baseline, opener, trace_info, is_preview })
     }
 
     /// Its name without the files that are switched off, which an export must not mention.
     fn exported_name(&self) -> String {
         let on: Vec<_> =
-            self.outline.summary.members.iter().filter(|member| member.placement.is_on()).cloned().collect();
-        self.title.clone().unwrap_or_else(|| Bundle::new(&self.lots, &in_use(&on)[0]).name)
+            self.trace_info.summary.file_infos.iter().filter(|file_info| file_info.settings.is_on()).cloned().collect();
+        self.title.clone().unwrap_or_else(|| InputSet::new(&self.inputs, &in_use(&on)[0]).name)
     }
 }
 
@@ -80,17 +81,17 @@ macro_rules! view_state {
     ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {
         /// The choices that decide what is shown of a trace.
         #[derive(Clone, Copy, Default)]
-        pub struct ViewState {
+        pub struct ViewSignals {
             $($(#[$meta])* pub $name: RwSignal<$type>,)*
         }
 
-        impl ViewState {
-            pub fn save(self) -> SavedView {
-                SavedView { $($name: self.$name.get(),)* }
+        impl ViewSignals {
+            pub fn save(self) -> ViewState {
+                ViewState { $($name: self.$name.get(),)* }
             }
 
             /// Only what differs is set, so that nothing else is drawn or asked for again.
-            pub fn restore(self, saved: SavedView) {
+            pub fn restore(self, saved: ViewState) {
                 $(if *self.$name.read_untracked() != saved.$name { self.$name.set(saved.$name) })*
             }
 
@@ -104,19 +105,19 @@ macro_rules! view_state {
 
 spanloom::view_fields!(view_state);
 
-impl ViewState {
-    pub fn lens(self) -> Lens {
-        Lens { range: self.range.get(), ..self.lens.get() }
+impl ViewSignals {
+    pub fn scope(self) -> Scope {
+        Scope { range: self.range.get(), ..self.scope.get() }
     }
 
-    pub fn inquiry(self, by: String) -> Inquiry {
-        Inquiry {
-            lens: self.lens(),
+    pub fn aggregate_query(self, by: String) -> AggregateQuery {
+        AggregateQuery {
+            scope: self.scope(),
             by: if by == "function" { String::new() } else { by },
-            measures: self.measures.get(),
+            metrics: self.metrics.get(),
             comparison: Some(self.comparison.get()),
             excluded: self.excluded(),
-            said_to_wait: self.waits_in_totals(),
+            wait_overrides: self.waits_in_totals(),
         }
     }
 
@@ -125,39 +126,49 @@ impl ViewState {
     }
 
     /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
-    pub fn lit(self) -> Option<Query> {
-        let picked = || self.pick.get().filter(|_| self.pick_is_lit.get())?.function;
+    pub fn lit(self) -> Option<SearchQuery> {
+        let picked = || self.selected_row.get().filter(|_| self.row_is_highlighted.get())?.function;
         // In a baseline the function may start at another line.
-        let is_compared = || self.placements.read().iter().any(|it| it.is_on() && it.side != Placement::CURRENT);
-        let on_any_side = |it: Function| Function { place: it.place.filter(|_| !is_compared()), ..it };
-        self.query().or_else(|| picked().map(on_any_side).map(Query::from))
+        let is_compared = || {
+            self.file_settings.read().iter().any(|settings| settings.is_on() && settings.side != FileSettings::CURRENT)
+        };
+        let on_any_side =
+            |function: Function| Function { location: function.location.filter(|_| !is_compared()), ..function };
+        self.search_query().or_else(|| picked().map(on_any_side).map(SearchQuery::from))
     }
 
     pub fn workload(self) -> Workload {
         Workload {
-            lens: self.lens.read().for_dimming(),
-            said_to_wait: self.said_to_wait.get(),
+            scope: self.scope.read().for_dimming(),
+            wait_overrides: self.wait_overrides.get(),
             counts_unfinished: self.counted.get().contains(TimeKind::Unfinished),
         }
     }
 
-    /// All that the timeline needs beside a window, with `lens` for the view's own.
-    pub fn to_prepare(self, mut lens: Lens) -> Prepare {
-        let (has_track, has_thread_heat) = self.arrangement.with(|it| (it.shows_busy_threads, it.has_thread_heat));
-        let workload = (has_track || has_thread_heat).then(|| Workload { lens: lens.for_dimming(), ..self.workload() });
-        self.lit_entry.get().inspect(|test| lens.filter = lens.filter_and(test));
-        Prepare(self.lit(), lens.for_dimming(), Derived { coloring: self.coloring.get(), workload, has_thread_heat })
+    /// All that the timeline needs beside a window, with `scope` for the view's own.
+    pub fn to_prepare(self, mut scope: Scope) -> PrepareRequest {
+        let (has_track, has_thread_heat) =
+            self.arrangement.with(|arrangement| (arrangement.shows_busy_threads, arrangement.has_thread_heat));
+        let workload =
+            (has_track || has_thread_heat).then(|| Workload { scope: scope.for_dimming(), ..self.workload() });
+        self.highlighted_entry.get().inspect(|test| scope.filter = scope.filter_and(test));
+        PrepareRequest(
+            self.lit(),
+            scope.for_dimming(),
+            Derived { coloring: self.coloring.get(), workload, has_thread_heat },
+        )
     }
 
     /// What the rows of a list are narrowed to, or nothing.
     pub fn sought_in_names(self) -> String {
-        self.query().filter(|query| query.mode == Mode::InName).map(|query| query.text).unwrap_or_default()
+        self.search_query().filter(|query| query.mode == SearchMode::InName).map(|query| query.text).unwrap_or_default()
     }
 
-    pub fn query(self) -> Option<Query> {
-        let Query { text, mode } = self.search.get();
-        let text = if matches!(mode, Mode::WholeName | Mode::Function(_)) { text } else { text.trim().into() };
-        (!text.is_empty()).then_some(Query { text, mode })
+    pub fn search_query(self) -> Option<SearchQuery> {
+        let SearchQuery { text, mode } = self.search.get();
+        let text =
+            if matches!(mode, SearchMode::WholeName | SearchMode::Function(_)) { text } else { text.trim().into() };
+        (!text.is_empty()).then_some(SearchQuery { text, mode })
     }
 }
 
@@ -177,20 +188,20 @@ pub struct Viewer {
     /// The name of a file that is being written.
     pub saving: RwSignal<Option<String>>,
     pub loader: Loader,
-    pub reviser: Reviser,
+    pub updater: TraceUpdater,
     pub engine: StoredValue<Option<Engine>, LocalStorage>,
     pub trace: RwSignal<Option<Arc<OpenTrace>>>,
     /// Counts the traces opened and revised, so that an answer about one is never taken for the next.
     pub generation: RwSignal<u32>,
-    pub view: ViewState,
-    pub journey: Journey,
+    pub view: ViewSignals,
+    pub history: ViewHistory,
     /// How far the tracks can be scrolled at their present size.
     pub max_scroll: StoredValue<f64>,
     /// What the worker has worked out for the view: the order of tracks by links, and the critical path in the window.
     pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
-    pub legs: RwSignal<Option<Arc<Vec<Leg>>>>,
+    pub segments: RwSignal<Option<Arc<Vec<PathSegment>>>>,
     /// How much of the trace is not work, once a panel has asked.
-    pub uncounted: RwSignal<Option<Arc<Uncounted>>>,
+    pub uncounted: RwSignal<Option<Arc<UncountedTime>>>,
     /// For each canvas, whether it shows exactly what the state asks for.
     pub drawn: RwSignal<Vec<Signal<bool>>>,
     /// How many typed expressions wait for their check, and so have not been applied yet.
@@ -213,7 +224,7 @@ pub struct Viewer {
 impl Viewer {
     pub fn new(host: HtmlElement, runtime: Runtime) -> Self {
         let (runtime, appearance) = (StoredValue::new_local(runtime), Appearance::default());
-        let (view, style) = (ViewState::default(), Memo::new(move |_| appearance.style()));
+        let (view, style) = (ViewSignals::default(), Memo::new(move |_| appearance.style()));
         Self {
             host: StoredValue::new_local(host),
             root: NodeRef::new(),
@@ -227,15 +238,15 @@ impl Viewer {
             awaited_window: StoredValue::new(None),
             saving: RwSignal::new(None),
             loader: Loader::new(runtime),
-            reviser: Reviser::default(),
+            updater: TraceUpdater::default(),
             engine: StoredValue::new_local(None),
             trace: RwSignal::new(None),
             generation: RwSignal::new(0),
             view,
-            journey: Journey::default(),
+            history: ViewHistory::default(),
             max_scroll: StoredValue::new(0.0),
             order: RwSignal::default(),
-            legs: RwSignal::default(),
+            segments: RwSignal::default(),
             uncounted: RwSignal::default(),
             drawn: RwSignal::default(),
             pending_expressions: RwSignal::new(0),
@@ -251,28 +262,28 @@ impl Viewer {
         }
     }
 
-    /// Reads from the outline of the open trace, or gives the default.
-    pub fn outline<T: Default>(self, read: impl FnOnce(&Outline) -> T) -> T {
-        self.trace.with(|trace| trace.as_ref().map(|trace| read(&trace.outline))).unwrap_or_default()
+    /// Reads from the trace info of the open trace, or gives the default.
+    pub fn trace_info<T: Default>(self, read: impl FnOnce(&TraceInfo) -> T) -> T {
+        self.trace.with(|trace| trace.as_ref().map(|trace| read(&trace.trace_info))).unwrap_or_default()
     }
 
     /// With its detail.
     pub fn track_name(self, id: TrackId) -> Option<(String, String)> {
-        self.outline(|outline| outline.track(id).map(|track| (track.name.clone(), track.detail.clone())))
+        self.trace_info(|trace_info| trace_info.track(id).map(|track| (track.name.clone(), track.detail.clone())))
     }
 
     pub fn layout(self) -> Arc<Layout> {
         let order = self.order.get().unwrap_or_default();
-        Arc::new(self.outline(|outline| Layout::ordered(outline, &self.view.arrangement.read(), &order)))
+        Arc::new(self.trace_info(|trace_info| Layout::ordered(trace_info, &self.view.arrangement.read(), &order)))
     }
 
     /// The file's clock at the start of the trace, if times are to be shown by it.
     pub fn clock(self) -> Option<i64> {
-        self.view.has_raw_times.get().then(|| self.outline(|outline| outline.summary.clock_start))
+        self.view.has_raw_times.get().then(|| self.trace_info(|trace_info| trace_info.summary.clock_start))
     }
 
     pub fn duration(self) -> i64 {
-        self.outline(|outline| outline.summary.duration)
+        self.trace_info(|trace_info| trace_info.summary.duration)
     }
 
     pub fn has_trace(self) -> bool {
@@ -287,13 +298,13 @@ impl Viewer {
     /// The name of the trace, or what is compared with what.
     pub fn title(self) -> Option<String> {
         let trace = self.trace.get()?;
-        comparison_title(&trace.outline.summary.members).or_else(|| Some(trace.name.clone()))
+        comparison_title(&trace.trace_info.summary.file_infos).or_else(|| Some(trace.name.clone()))
     }
 
     /// The title of a picture or a report.
     pub fn export_title(self) -> Option<String> {
         let trace = self.trace.get()?;
-        comparison_title(&trace.outline.summary.members).or_else(|| Some(trace.exported_name()))
+        comparison_title(&trace.trace_info.summary.file_infos).or_else(|| Some(trace.exported_name()))
     }
 
     /// For a file that is made from the trace.
@@ -303,34 +314,34 @@ impl Viewer {
     }
 
     pub fn is_drawn(self) -> bool {
-        self.drawn.get().iter().all(|drawn| drawn.get()) && self.view.sought_event.read().is_none()
+        self.drawn.get().iter().all(|drawn| drawn.get()) && self.view.pending_event.read().is_none()
     }
 
     /// The first picture of a trace should not wait for its tables. But neither should they wait for a download.
     pub fn has_first_picture(self) -> bool {
-        self.pictured.get() == self.generation.get() || self.reviser.is_adding()
+        self.pictured.get() == self.generation.get() || self.updater.is_adding()
     }
 
     pub fn has_timeline(self) -> bool {
-        !self.outline(|outline| !outline.summary.has_timeline)
+        !self.trace_info(|trace_info| !trace_info.summary.has_timeline)
     }
 
-    pub fn has_links(self) -> bool {
-        self.outline(|outline| outline.summary.links > 0)
+    pub fn has_flows(self) -> bool {
+        self.trace_info(|trace_info| trace_info.summary.flows > 0)
     }
 
     pub fn has_switches(self) -> bool {
-        self.outline(|outline| outline.summary.switches > 0)
+        self.trace_info(|trace_info| trace_info.summary.switches > 0)
     }
 
     /// Whether its frames refer to binaries or sources.
     pub fn has_code(self) -> bool {
-        self.outline(|outline| outline.summary.code.is_known)
+        self.trace_info(|trace_info| trace_info.summary.code.is_known)
     }
 
     /// Those that the files are on.
     pub fn sides(self) -> Vec<u8> {
-        self.outline(|outline| sides_of(outline.summary.members.iter().map(|it| it.placement)))
+        self.trace_info(|trace_info| sides_of(trace_info.summary.file_infos.iter().map(|file_info| file_info.settings)))
     }
 
     pub fn is_comparing(self) -> bool {
@@ -339,31 +350,31 @@ impl Viewer {
 
     /// Whether there are slices, and their time is among the measures.
     pub fn measures_slices(self) -> bool {
-        self.outline(|outline| outline.summary.slices > 0)
-            && self.view.measures.read().iter().any(|measure| measure == Metric::WALL || measure == Metric::THREAD_CPU)
+        self.trace_info(|trace_info| trace_info.summary.slices > 0)
+            && self.view.metrics.read().iter().any(|measure| measure == Metric::WALL || measure == Metric::THREAD_CPU)
     }
 
     /// None if no trace is open, or it is closed first.
-    pub async fn ask<Q: Question>(self, question: Q) -> Option<Q::Answer> {
-        decode(&self.send(question.into()).await?)
+    pub async fn ask<Q: Request>(self, request: Q) -> Option<Q::Response> {
+        decode(&self.send(request.into()).await?)
     }
 
     /// Likewise, or else why there is no answer.
-    pub async fn answer<Q: Question>(self, question: Q) -> Result<Q::Answer, String> {
-        self.ask(question).await.ok_or_else(|| self.silence())
+    pub async fn answer<Q: Request>(self, request: Q) -> Result<Q::Response, String> {
+        self.ask(request).await.ok_or_else(|| self.silence())
     }
 
-    /// Why a question got no answer.
+    /// Why a request got no answer.
     pub fn silence(self) -> String {
         match self.engine.with_value(|engine| engine.as_ref().map(Engine::has_failed)) {
             None => NO_TRACE.into(),
             Some(true) => "The engine has stopped. Open the file again.".into(),
-            Some(false) => MissingPart.to_string(),
+            Some(false) => ModuleLoadError.to_string(),
         }
     }
 
     /// The answer is still encoded.
-    pub async fn send(self, question: AnyQuestion) -> Option<Vec<u8>> {
-        self.engine.with_value(|engine| engine.as_ref().map(|engine| engine.ask(question)))?.await
+    pub async fn send(self, request: AnyRequest) -> Option<Vec<u8>> {
+        self.engine.with_value(|engine| engine.as_ref().map(|engine| engine.ask(request)))?.await
     }
 }

@@ -3,28 +3,32 @@
 use leptos::prelude::*;
 use spanloom::analysis::{TimeKind, TimeKinds};
 
-use crate::state::{ViewState, Viewer};
+use crate::state::{ViewSignals, Viewer};
 
-impl ViewState {
+impl ViewSignals {
     pub fn excluded(self) -> TimeKinds {
         TimeKinds::ALL.without(self.counted.get())
     }
 
     /// The user's list of waits has no say in totals that count waits.
     pub fn waits_in_totals(self) -> Vec<(String, bool)> {
-        if self.excluded().contains(TimeKind::Wait) { self.said_to_wait.get() } else { Vec::new() }
+        if self.excluded().contains(TimeKind::Wait) { self.wait_overrides.get() } else { Vec::new() }
     }
 }
 
 impl Viewer {
     /// Those that the view's metrics have, whether or not they are counted. None until that is known.
     pub fn kinds_of_uncounted_time(self) -> Option<Vec<TimeKind>> {
-        let (uncounted, measures) = (self.uncounted.get()?, self.view.measures.get());
+        let (uncounted, metrics) = (self.uncounted.get()?, self.view.metrics.get());
         let has = |&kind: &TimeKind| match kind {
-            TimeKind::Idle if self.outline(|outline| outline.summary.has_idle && outline.summary.has_calls) => true,
+            TimeKind::Idle
+                if self.trace_info(|trace_info| trace_info.summary.has_idle && trace_info.summary.has_calls) =>
+            {
+                true
+            }
             // The user's own waits are not looked for while waits are counted.
-            TimeKind::Wait if self.view.said_to_wait.read().iter().any(|(_, waits)| *waits) => true,
-            _ => measures.iter().any(|measure| uncounted.has(measure, kind)),
+            TimeKind::Wait if self.view.wait_overrides.read().iter().any(|(_, waits)| *waits) => true,
+            _ => metrics.iter().any(|measure| uncounted.has(measure, kind)),
         };
         Some(TimeKind::ALL.into_iter().filter(has).collect())
     }

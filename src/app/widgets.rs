@@ -24,7 +24,7 @@ pub fn corner_of(event: &MouseEvent) -> (f64, f64) {
 /// One that is `pressed` or not is a switch.
 pub fn button(text: Signal<String>, title: &'static str, pressed: Option<Signal<bool>>, action: Action) -> AnyView {
     view! {
-        <button class="button" title=title aria-pressed=move || pressed.map(|it| it.get().to_string()) on:click=move |event| action(corner_of(&event))>
+        <button class="button" title=title aria-pressed=move || pressed.map(|signal| signal.get().to_string()) on:click=move |event| action(corner_of(&event))>
             {text}
         </button>
     }
@@ -103,7 +103,7 @@ pub fn text_field(
     .into_any()
 }
 
-/// A question that floats over the trace.
+/// A request that floats over the trace.
 pub fn card(text: String, buttons: Vec<AnyView>) -> AnyView {
     view! { <div class="notice question" role="status"><p>{text}</p>{buttons}</div> }.into_any()
 }

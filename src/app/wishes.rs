@@ -2,14 +2,14 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Outline, Refusal, Role},
+    analysis::{ExpressionRole, QueryError, TraceInfo},
     model::Window,
-    protocol::Check,
+    protocol::CheckRequest,
     view::{
         attributes::{OF_THE_VIEW, apply},
         history::History,
         link::Link,
-        state::{Panel, SavedView},
+        state::{Panel, ViewState},
         stored,
         units::counted,
     },
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A shorter viewer starts with its panel hidden, or it would show little but bars.
-const LEAST_HEIGHT_FOR_A_PANEL: i32 = 400;
+const MIN_HEIGHT_FOR_A_PANEL: i32 = 400;
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes(RwSignal<Vec<(String, String)>>);
@@ -43,37 +43,37 @@ fn addresses<'a>(texts: impl Iterator<Item = &'a String>) -> js_sys::Array {
 
 /// A view being worked out, and what could not be done.
 struct Draft<'a> {
-    view: SavedView,
-    outline: &'a Outline,
-    complaints: Vec<String>,
+    view: ViewState,
+    trace_info: &'a TraceInfo,
+    warnings: Vec<String>,
     /// The stored view that it was read from.
     state: Option<String>,
 }
 
 impl Draft<'_> {
     fn attribute(&mut self, name: &str, value: &str) {
-        self.complaints.extend(apply(&mut self.view, name, value, self.outline).err());
+        self.warnings.extend(apply(&mut self.view, name, value, self.trace_info).err());
     }
 
     fn state(&mut self, text: &str) {
         self.state = Some(text.into());
-        match stored::read(text, self.outline) {
-            _ if text.is_empty() => self.view = SavedView::initial(self.outline),
+        match stored::read(text, self.trace_info) {
+            _ if text.is_empty() => self.view = ViewState::initial(self.trace_info),
             Ok(stored::Restored { view, left_out }) => {
                 self.view = view;
                 let remark = || {
                     format!("The saved view has {} that this trace does not fit.", counted(left_out as u64, "setting"))
                 };
-                self.complaints.extend((left_out > 0).then(remark));
+                self.warnings.extend((left_out > 0).then(remark));
             }
-            Err(reason) => self.complaints.push(reason.into()),
+            Err(reason) => self.warnings.push(reason.into()),
         }
     }
 
     fn link(&mut self, link: &Link) {
         link.state.iter().for_each(|state| self.state(state));
         if let Some(window) = link.window {
-            self.view.look_at(window.shifted(-self.outline.summary.clock_start), self.outline);
+            self.view.look_at(window.shifted(-self.trace_info.summary.clock_start), self.trace_info);
         }
         if let Some(panel) = link.panel {
             (self.view.panel, self.view.drawer_maximized) = (panel, true);
@@ -92,34 +92,40 @@ impl OpenTrace {
 }
 
 impl Viewer {
-    fn redraft(self, trace: &OpenTrace, view: SavedView, change: &dyn Fn(&mut Draft)) {
-        let mut draft = Draft { view, outline: &trace.outline, complaints: Vec::new(), state: None };
+    fn redraft(self, trace: &OpenTrace, view: ViewState, change: &dyn Fn(&mut Draft)) {
+        let mut draft = Draft { view, trace_info: &trace.trace_info, warnings: Vec::new(), state: None };
         untrack(|| change(&mut draft));
-        let wished = self.reviser.wished;
-        let (is_whole_view, provisional) = (draft.state.is_some(), self.reviser.provisional);
-        let awaits_files = wished.read_value().is_some() || self.reviser.expects_files();
-        if is_whole_view && (awaits_files || draft.view.placements != trace.outline.placements()) {
+        let wished = self.updater.wished;
+        let (is_whole_view, provisional) = (draft.state.is_some(), self.updater.provisional);
+        let awaits_files = wished.read_value().is_some() || self.updater.expects_files();
+        if is_whole_view && (awaits_files || draft.view.file_settings != trace.trace_info.file_settings()) {
             wished.set_value(draft.state.take());
         }
         if wished.read_value().is_some()
-            || self.awaited.read_untracked().as_ref().is_some_and(|it| it.against.is_some())
+            || self.awaited.read_untracked().as_ref().is_some_and(|flow| flow.against.is_some())
         {
-            (draft.complaints, draft.view.sought_event) = (Vec::new(), None);
+            (draft.warnings, draft.view.pending_event) = (Vec::new(), None);
             if is_whole_view || provisional.read_value().is_none() {
                 provisional.set_value(Some(draft.view.clone()));
             }
         }
-        let filter = draft.view.lens.filter.clone();
-        let check =
-            Check { text: filter, caret: 0, role: Role::Filter, definitions: draft.view.lens.definitions.clone() };
+        let filter = draft.view.scope.filter.clone();
+        let check = CheckRequest {
+            text: filter,
+            caret: 0,
+            role: ExpressionRole::Filter,
+            definitions: draft.view.scope.definitions.clone(),
+        };
         self.give_up_moves();
         self.view.restore(draft.view);
         spawn_local(async move {
             let answer = if check.text.is_empty() { None } else { self.ask(check).await };
-            draft.complaints.extend(answer.and_then(|answer| answer.0).map(|fault| Refusal::Filter(fault).to_string()));
+            draft
+                .warnings
+                .extend(answer.and_then(|answer| answer.0).map(|error| QueryError::Filter(error).to_string()));
             // A page may set the attributes for its next trace just before its address.
-            if !draft.complaints.is_empty() && !self.loader.is_reading() {
-                self.show_error(draft.complaints.join(" "));
+            if !draft.warnings.is_empty() && !self.loader.is_reading() {
+                self.show_error(draft.warnings.join(" "));
             }
         });
     }
@@ -144,9 +150,8 @@ impl Viewer {
                 _ => Chrome::Full,
             }),
             ("baseline", Some(_)) => drop(self.set_baseline(&addresses(value.iter().filter(|it| !it.is_empty())))),
-            ("state", Some(trace)) => {
-                self.redraft(&trace, SavedView::initial(&trace.outline), &|draft| self.follow_attributes(draft, None))
-            }
+            ("state", Some(trace)) => self
+                .redraft(&trace, ViewState::initial(&trace.trace_info), &|draft| self.follow_attributes(draft, None)),
             (_, Some(trace)) => {
                 self.error.set(None);
                 self.redraft(&trace, untrack(|| self.view.save()), &|draft| draft.attribute(name, text));
@@ -161,10 +166,10 @@ impl Viewer {
         for name in OF_THE_VIEW {
             self.attributes.get(name).iter().for_each(|value| draft.attribute(name, value));
         }
-        if state.is_none() && self.attributes.get("panel").is_none() && draft.outline.summary.has_timeline {
+        if state.is_none() && self.attributes.get("panel").is_none() && draft.trace_info.summary.has_timeline {
             let height = self.root.get().map_or(0, |root| root.client_height());
-            draft.view.drawer_open = !(1..LEAST_HEIGHT_FOR_A_PANEL).contains(&height);
-            if draft.view.sought_event.is_some() {
+            draft.view.drawer_open = !(1..MIN_HEIGHT_FOR_A_PANEL).contains(&height);
+            if draft.view.pending_event.is_some() {
                 draft.view.panel = Panel::Selection;
             }
         }
@@ -173,7 +178,7 @@ impl Viewer {
     /// Of the trace that is on the screen, even while another is on its way.
     pub fn shown_state(self) -> Option<String> {
         let trace = self.trace.get_untracked()?;
-        Some(stored::write(&untrack(|| self.view.save()), &trace.outline))
+        Some(stored::write(&untrack(|| self.view.save()), &trace.trace_info))
     }
 
     /// It was meant for a trace that is not coming, and must not be applied to whatever replaces the open one.
@@ -199,8 +204,8 @@ impl Viewer {
             Some(trace) => {
                 self.record_step();
                 // Opening the trace, adding its baseline and setting its view is how a page starts it.
-                if trace.opener == Opener::Page && !self.journey.history.read_untracked().has_begun() {
-                    self.journey.replace(History::begun());
+                if trace.opener == Opener::Page && !self.history.history.read_untracked().has_begun() {
+                    self.history.replace(History::begun());
                 }
                 self.follow_link(&trace, &link);
                 self.record_step();
@@ -217,7 +222,7 @@ impl Viewer {
 
     /// Now that the files are where `state` wants them. It is empty if only attributes say how to show them.
     pub fn follow_wish(self, trace: &OpenTrace, state: String) {
-        self.redraft(trace, SavedView::initial(&trace.outline), &|draft| match trace.opener {
+        self.redraft(trace, ViewState::initial(&trace.trace_info), &|draft| match trace.opener {
             Opener::Page => self.follow_attributes(draft, Some(state.clone()).filter(|it| !it.is_empty())),
             Opener::User => draft.state(&state),
         });
@@ -227,13 +232,13 @@ impl Viewer {
     fn seek_baseline(self, trace: &OpenTrace, link: Option<&Link>) {
         let of_page =
             untrack(|| self.attributes.get("baseline")).filter(|it| trace.opener == Opener::Page && !it.is_empty());
-        let wanted = link.map(|it| &it.baseline[..]).filter(|it| !it.is_empty()).unwrap_or(of_page.as_slice());
-        self.reviser.provisional.set_value(None);
+        let wanted = link.map(|flow| &flow.baseline[..]).filter(|it| !it.is_empty()).unwrap_or(of_page.as_slice());
+        self.updater.provisional.set_value(None);
         if !wanted.is_empty() && wanted != trace.baseline.addresses {
             drop(self.set_baseline(&addresses(wanted.iter())));
-            self.reviser.wished.set_value(Some(String::new()));
+            self.updater.wished.set_value(Some(String::new()));
         } else if let Some(link) =
-            link.filter(|it| it.against.as_ref().is_some_and(|name| *name != trace.baseline.name))
+            link.filter(|flow| flow.against.as_ref().is_some_and(|name| *name != trace.baseline.name))
         {
             let (file, size) = (Some(trace.name.clone()), Some(trace.own.size));
             self.awaited.set(Some(Link { url: None, file, size, ..link.clone() }));
@@ -248,7 +253,7 @@ impl Viewer {
     }
 
     /// Shows a trace that has just loaded as it was asked to be shown, or else as `view`.
-    pub fn grant_wishes(self, trace: &OpenTrace, view: SavedView) {
+    pub fn grant_wishes(self, trace: &OpenTrace, view: ViewState) {
         // The link to another local file waits on, since it may hold the only copy of the user's notes.
         let is_spent = |link: &mut Link| {
             link.file.is_none() || trace.is_named_by(link) || link.state.as_deref().is_none_or(stored::is_initial)

@@ -44,16 +44,17 @@ pub struct Binary<'a> {
 
 fn symbols<'a>(file: &object::File<'a>) -> impl Iterator<Item = Function<'a>> {
     let table = if file.symbol_table().is_some() { file.symbols() } else { file.dynamic_symbols() };
-    table.filter(|it| it.kind() == SymbolKind::Text && it.section_index().is_some()).filter_map(|it| {
-        let addresses = it.address()..it.address().saturating_add(it.size());
-        Some(Function { addresses, symbol: Some(it.name_bytes().ok()?), is_stub: false })
+    table.filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.section_index().is_some()).filter_map(|symbol| {
+        let addresses = symbol.address()..symbol.address().saturating_add(symbol.size());
+        Some(Function { addresses, symbol: Some(symbol.name_bytes().ok()?), is_stub: false })
     })
 }
 
 impl<'a> Binary<'a> {
     pub fn new(bytes: &'a Rc<[u8]>) -> Option<Self> {
         let file = object::File::parse(&**bytes).ok()?;
-        let rank = |it: &Function<'a>| (it.addresses.start, it.symbol.map(<[u8]>::len), it.symbol);
+        let rank =
+            |function: &Function<'a>| (function.addresses.start, function.symbol.map(<[u8]>::len), function.symbol);
         let mut functions = Vec::<Function>::new();
         for function in sorted_by(symbols(&file).collect(), |a, b| rank(a).cmp(&rank(b))) {
             let Range { start, end } = function.addresses;
@@ -71,7 +72,7 @@ impl<'a> Binary<'a> {
             symbol: None,
             is_stub: section.name().is_ok_and(|name| name.starts_with(".plt")),
         };
-        let code_sections = file.sections().filter(|it| it.kind() == SectionKind::Text).map(whole).collect();
+        let code_sections = file.sections().filter(|section| section.kind() == SectionKind::Text).map(whole).collect();
         let (starts_by_stem, imports, debug) = Default::default();
         Some(Self { bytes, file, code_sections, functions, starts_by_stem, imports, debug })
     }
@@ -130,21 +131,23 @@ impl<'a> Binary<'a> {
 
     /// None if there is no code.
     pub fn function_at(&self, address: u64) -> Option<Function<'a>> {
-        let section = self.code_sections.iter().find(|it| it.addresses.contains(&address))?;
+        let section = self.code_sections.iter().find(|function| function.addresses.contains(&address))?;
         let (before, after) =
-            self.functions.split_at(self.functions.partition_point(|it| it.addresses.start <= address));
-        let named = before.last().filter(|it| it.addresses.contains(&address) && !section.is_stub);
+            self.functions.split_at(self.functions.partition_point(|function| function.addresses.start <= address));
+        let named = before.last().filter(|function| function.addresses.contains(&address) && !section.is_stub);
         Some(named.cloned().unwrap_or_else(|| {
-            let start = before.last().map_or(0, |it| it.addresses.end.min(address)).max(section.addresses.start);
-            let end = after.first().map_or(u64::MAX, |it| it.addresses.start).min(section.addresses.end);
+            let start =
+                before.last().map_or(0, |function| function.addresses.end.min(address)).max(section.addresses.start);
+            let end = after.first().map_or(u64::MAX, |function| function.addresses.start).min(section.addresses.end);
             Function { addresses: start..end, ..section.clone() }
         }))
     }
 
     /// Those that start there.
     pub fn functions_in(&self, addresses: Range<u64>) -> &[Function<'a>] {
-        let rest = &self.functions[self.functions.partition_point(|it| it.addresses.start < addresses.start)..];
-        &rest[..rest.partition_point(|it| it.addresses.start < addresses.end)]
+        let rest =
+            &self.functions[self.functions.partition_point(|function| function.addresses.start < addresses.start)..];
+        &rest[..rest.partition_point(|function| function.addresses.start < addresses.end)]
     }
 
     /// The function of another library that the stub at `address` jumps to.

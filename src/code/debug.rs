@@ -9,10 +9,10 @@ use object::{Object, ObjectSection};
 type Reader = EndianRcSlice<RunTimeEndian>;
 
 /// For all of a binary's sections. A packed one says how large it is, and could say anything.
-const MOST_INFLATED: u64 = 256 << 20;
-const MOST_INLINED: usize = 256;
+const MAX_INFLATED: u64 = 256 << 20;
+const MAX_INLINED: usize = 256;
 /// Of entries within entries. addr2line recurses into each inlined function, with no limit of its own.
-const DEEPEST: usize = 512;
+const MAX_DEPTH: usize = 512;
 
 pub struct DebugInfo(Context<Reader>);
 
@@ -42,7 +42,7 @@ fn declared_line(unit: UnitRef<Reader>, entry: UnitOffset) -> Option<u32> {
 fn nests_too_deeply(dwarf: &Dwarf<Reader>, unit: &UnitHeader<Reader>) -> gimli::Result<bool> {
     let abbreviations = dwarf.abbreviations(unit)?;
     let (mut entries, mut depth) = (unit.entries_raw(&abbreviations, None)?, 0);
-    while !entries.is_empty() && depth <= DEEPEST {
+    while !entries.is_empty() && depth <= MAX_DEPTH {
         match entries.read_abbreviation()? {
             Some(entry) => {
                 entries.skip_attributes(entry.attributes())?;
@@ -51,7 +51,7 @@ fn nests_too_deeply(dwarf: &Dwarf<Reader>, unit: &UnitHeader<Reader>) -> gimli::
             None => depth = depth.saturating_sub(1),
         }
     }
-    Ok(depth > DEEPEST)
+    Ok(depth > MAX_DEPTH)
 }
 
 impl DebugInfo {
@@ -59,7 +59,7 @@ impl DebugInfo {
     pub(super) fn new(file: &object::File, bytes: &Rc<[u8]>) -> Option<Self> {
         let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
         let whole = Reader::new(bytes.clone(), endian);
-        let mut room = MOST_INFLATED;
+        let mut room = MAX_INFLATED;
         let mut section = |id: gimli::SectionId| {
             let Some(section) = file.section_by_name(id.name()) else { return Some(whole.range(0..0)) };
             let packed = section.compressed_data().ok()?;
@@ -95,13 +95,13 @@ impl DebugInfo {
     pub fn origins(&self, address: u64) -> Vec<Origin> {
         let (unit, mut frames) = (self.unit(address), self.0.find_frames(address).skip_all_loads().ok());
         let origin = |frame: addr2line::Frame<Reader>| Origin {
-            symbol: frame.function.map(|it| it.name.bytes().into()).unwrap_or_default(),
+            symbol: frame.function.map(|name| name.name.bytes().into()).unwrap_or_default(),
             declared_line: unit.zip(frame.dw_die_offset).and_then(|it| declared_line(it.0, it.1)).unwrap_or(0),
-            file: frame.location.as_ref().and_then(|it| it.file).unwrap_or_default().into(),
-            line: frame.location.and_then(|it| it.line).unwrap_or(0),
+            file: frame.location.as_ref().and_then(|location| location.file).unwrap_or_default().into(),
+            line: frame.location.and_then(|location| location.line).unwrap_or(0),
         };
         let mut origins: Vec<_> =
-            std::iter::from_fn(|| frames.as_mut()?.next().ok()?).take(MOST_INLINED).map(origin).collect();
+            std::iter::from_fn(|| frames.as_mut()?.next().ok()?).take(MAX_INLINED).map(origin).collect();
         origins.reverse();
         origins
     }
@@ -139,8 +139,8 @@ mod tests {
 
     #[test]
     fn entries_may_be_many_but_not_deep() {
-        assert!(with_entries(&[[1; DEEPEST], [0; DEEPEST]].concat().repeat(9)).is_some());
-        assert!(with_entries(&[1; DEEPEST + 1]).is_none());
-        assert!(with_entries(&[&[1][..], &[0; 2 * DEEPEST], &[1; DEEPEST + 1]].concat()).is_none());
+        assert!(with_entries(&[[1; MAX_DEPTH], [0; MAX_DEPTH]].concat().repeat(9)).is_some());
+        assert!(with_entries(&[1; MAX_DEPTH + 1]).is_none());
+        assert!(with_entries(&[&[1][..], &[0; 2 * MAX_DEPTH], &[1; MAX_DEPTH + 1]].concat()).is_none());
     }
 }

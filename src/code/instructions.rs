@@ -52,8 +52,9 @@ fn arm(code: &[u8], start: u64) -> Vec<Decoded> {
             return Decoded { address, len: 4, text: BAD.into(), target: None };
         };
         let base = if instruction.opcode == Opcode::ADRP { address & !0xfff } else { address };
-        let relative =
-            |it: &Operand| if let Operand::PCOffset(by) = it { Some(base.wrapping_add_signed(*by)) } else { None };
+        let relative = |operand: &Operand| {
+            if let Operand::PCOffset(by) = operand { Some(base.wrapping_add_signed(*by)) } else { None }
+        };
         let (text, target) = (instruction.to_string(), instruction.operands.iter().find_map(relative));
         // The library writes a distance, which nobody can find in a listing.
         let text = target.zip(text.split_once('$')).map_or(text.clone(), |(target, it)| format!("{}{target:#x}", it.0));
@@ -68,7 +69,7 @@ mod tests {
     use super::*;
 
     fn texts(architecture: Architecture, code: &[u8]) -> Vec<String> {
-        let line = |it: Decoded| format!("{:x} {}", it.address, it.text);
+        let line = |decoded: Decoded| format!("{:x} {}", decoded.address, decoded.text);
         decode(architecture, code, 0x1000).unwrap().into_iter().map(line).collect()
     }
 

@@ -13,11 +13,11 @@ pub(crate) use self::{
     debug::Origin,
     instructions::{Decoded, decode},
     names::{demangled, short},
-    render::{WRONG, render},
+    render::{WRONG, symbolicate_stacks},
 };
 pub use self::{
-    needs::{Need, needs, wanted},
-    render::present,
+    needs::{RequiredFile, required_files, wanted},
+    render::symbolicate,
     symbols::{SYMBOL_TABLE_FILE, SymbolTable},
 };
 

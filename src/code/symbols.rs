@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
 
 use super::{Binary, Origin, names};
-use crate::model::{File, Files, Instruction, LabelId, Labels, Site, Source, Spot};
+use crate::model::{AddressKind, CodeLocation, FrameId, FrameTable, Instruction, ProgramFile, ProgramFiles, TraceFile};
 
 /// The base name of a file that holds a [`SymbolTable`].
 pub const SYMBOL_TABLE_FILE: &str = "spanloom.symbols";
@@ -43,31 +43,41 @@ pub(super) struct Lines {
 }
 
 /// None if the binary lacks the frame's code.
-pub(super) fn symbolicate(binary: &Binary, name: &str, site: Site, spot: Spot) -> Option<Symbolicated> {
+pub(super) fn look_up_address(
+    binary: &Binary,
+    name: &str,
+    location: CodeLocation,
+    address_kind: AddressKind,
+) -> Option<Symbolicated> {
     let fits = |address: u64, is_named: bool| {
-        let is_other = |symbol: String| is_named && !site.is_inlined && names::stem(&symbol) != names::stem(name);
+        let is_other = |symbol: String| is_named && !location.is_inlined && names::stem(&symbol) != names::stem(name);
         binary.function_at(address).is_some_and(|function| !function.name().is_some_and(is_other))
     };
-    let address = match spot {
-        Spot::InFile { offset, is_named, .. } => binary.address_at(offset).filter(|&address| fits(address, is_named)),
-        Spot::InImage { offset, is_named } => {
+    let address = match address_kind {
+        AddressKind::InFile { offset, is_named, .. } => {
+            binary.address_at(offset).filter(|&address| fits(address, is_named))
+        }
+        AddressKind::InImage { offset, is_named } => {
             binary.address_at(0).map(|start| start.wrapping_add(offset)).filter(|&address| fits(address, is_named))
         }
-        Spot::InFunction { offset } => binary.address_in(name, site.address, offset),
-        Spot::Found => Some(site.address),
+        AddressKind::InFunction { offset } => binary.address_in(name, location.address, offset),
+        AddressKind::Found => Some(location.address),
     }?;
     Some(Symbolicated {
-        leaf: describe(binary, address, site),
-        caller: matches!(spot, Spot::InFunction { .. }).then(|| describe(binary, address.saturating_sub(1), site)),
-        is_call: matches!(spot, Spot::InFile { is_call: true, .. }).then(|| binary.is_call(address)).flatten(),
+        leaf: describe(binary, address, location),
+        caller: matches!(address_kind, AddressKind::InFunction { .. })
+            .then(|| describe(binary, address.saturating_sub(1), location)),
+        is_call: matches!(address_kind, AddressKind::InFile { is_call: true, .. })
+            .then(|| binary.is_call(address))
+            .flatten(),
     })
 }
 
-fn describe(binary: &Binary, address: u64, site: Site) -> Address {
+fn describe(binary: &Binary, address: u64, location: CodeLocation) -> Address {
     let function = binary.function_at(address);
-    let symbol = function.as_ref().and_then(|function| function.symbol).filter(|_| !site.is_inlined);
+    let symbol = function.as_ref().and_then(|function| function.symbol).filter(|_| !location.is_inlined);
     let function_start = function.as_ref().map_or(address, |function| function.addresses.start);
-    let debug = if symbol.is_some() && site.line == 0 { binary.debug() } else { None };
+    let debug = if symbol.is_some() && location.line == 0 { binary.debug() } else { None };
     Address {
         address,
         symbol: symbol.map(Vec::from),
@@ -80,45 +90,55 @@ fn describe(binary: &Binary, address: u64, site: Site) -> Address {
     }
 }
 
-/// The answers of [`symbolicate`], by a hash of its arguments. Its bytes have no version, since a page holds the
+/// The answers of [`look_up_address`], by a hash of its arguments. Its bytes have no version, since a page holds the
 /// viewer that wrote them.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SymbolTable(std::collections::BTreeMap<u64, Option<Symbolicated>>);
 
-fn key(labels: &Labels, frame: LabelId, Instruction { binary, folder, spot }: Instruction) -> u64 {
-    let (site, mut hasher) = (labels.site(frame), XxHash64::with_seed(0));
-    [labels.text(binary), labels.text(folder), labels.name(frame)].hash(&mut hasher);
-    (site.address, site.line, site.is_inlined, spot).hash(&mut hasher);
+fn key(frame_table: &FrameTable, frame: FrameId, Instruction { binary, folder, address_kind }: Instruction) -> u64 {
+    let (location, mut hasher) = (frame_table.location(frame), XxHash64::with_seed(0));
+    [frame_table.text(binary), frame_table.text(folder), frame_table.name(frame)].hash(&mut hasher);
+    (location.address, location.line, location.is_inlined, address_kind).hash(&mut hasher);
     hasher.finish()
 }
 
 impl SymbolTable {
     /// All the tables among the files, as one.
-    pub(super) fn of(files: &Files) -> Self {
+    pub(super) fn of(files: &ProgramFiles) -> Self {
         let tables = files.named(SYMBOL_TABLE_FILE).iter().filter_map(|file| postcard::from_bytes(&file.bytes).ok());
         Self(tables.flat_map(|table: Self| table.0).collect())
     }
 
     /// None if the table does not know the frame's binary.
-    pub(super) fn get(&self, labels: &Labels, frame: LabelId, at: Instruction) -> Option<&Option<Symbolicated>> {
-        if self.0.is_empty() { None } else { self.0.get(&key(labels, frame, at)) }
+    pub(super) fn get(
+        &self,
+        frame_table: &FrameTable,
+        frame: FrameId,
+        at: Instruction,
+    ) -> Option<&Option<Symbolicated>> {
+        if self.0.is_empty() { None } else { self.0.get(&key(frame_table, frame, at)) }
     }
 
     /// Adds what is known of a source's frames, except those in a binary that `is_included` itself.
-    pub fn add(&mut self, source: &Source, is_included: impl Fn(&File) -> bool) {
-        let (labels, earlier, mut binaries) = (&source.labels, Self::of(&source.files), HashMap::default());
+    pub fn add(&mut self, source: &TraceFile, is_included: impl Fn(&ProgramFile) -> bool) {
+        let (frame_table, earlier, mut binaries) =
+            (&source.frame_table, Self::of(&source.program_files), HashMap::default());
         for (.., frame) in source.stacks.steps_from(0) {
-            let site = labels.site(frame);
-            let Some(instruction @ Instruction { binary, folder, spot }) = site.instruction else { continue };
+            let location = frame_table.location(frame);
+            let Some(instruction @ Instruction { binary, folder, address_kind }) = location.instruction else {
+                continue;
+            };
             let binary = binaries.entry([binary, folder]).or_insert_with(|| {
-                let file = source.files.binary(labels.text(binary), labels.text(folder))?;
+                let file = source.program_files.binary(frame_table.text(binary), frame_table.text(folder))?;
                 Some((Binary::new(&file.bytes)?, is_included(file)))
             });
-            let key = key(labels, frame, instruction);
+            let key = key(frame_table, frame, instruction);
             match binary {
                 Some((_, true)) => {}
                 Some((binary, false)) => {
-                    self.0.entry(key).or_insert_with(|| symbolicate(binary, labels.name(frame), site, spot));
+                    self.0
+                        .entry(key)
+                        .or_insert_with(|| look_up_address(binary, frame_table.name(frame), location, address_kind));
                 }
                 None => self.0.extend(earlier.0.get(&key).map(|answer| (key, answer.clone()))),
             }

@@ -10,32 +10,32 @@ use std::{fmt, io::Write};
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use self::survivors::Survivors;
+use self::survivors::KeptEvents;
 use crate::{
-    analysis::{Analyzer, Lens, Refusal},
+    analysis::{Analyzer, QueryError, Scope},
     json::{members, to_text},
     model::{
-        ArgsReader, Counter, Effort, EventId, Interval, Key, LabelId, Labels, Point, Row, RowKind, Slice, Source,
-        Trace, Track, TrackId, group_label,
+        Activity, ArgsReader, Counter, EventId, FrameId, FrameTable, Interval, Point, RecordedId, Row, RowKind, Slice,
+        Trace, TraceFile, Track, TrackId, group_label,
     },
-    store::Pace,
+    store::YieldBudget,
 };
 
-const LARGEST: usize = 250_000_000;
+const MAX_SIZE: usize = 250_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Excerpt {
+pub struct ChromeJsonRequest {
     /// Slices are clipped to it.
     pub range: Interval,
     pub tracks: Vec<TrackId>,
     /// The events that it filters out are left out. Its own range and tracks are ignored.
-    pub lens: Lens,
+    pub scope: Scope,
 }
 
-impl Excerpt {
-    fn filter(&self) -> Option<Lens> {
-        let lens = Lens { tracks: Vec::new(), groups_off: Vec::new(), ..self.lens.clone() }.for_dimming()?;
-        Some(Lens { range: Some(self.range), tracks: self.tracks.clone(), ..lens })
+impl ChromeJsonRequest {
+    fn filter(&self) -> Option<Scope> {
+        let scope = Scope { tracks: Vec::new(), groups_off: Vec::new(), ..self.scope.clone() }.for_dimming()?;
+        Some(Scope { range: Some(self.range), tracks: self.tracks.clone(), ..scope })
     }
 
     /// A filter keeps only slices, instants and samples.
@@ -45,13 +45,13 @@ impl Excerpt {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
-pub enum ExcerptError {
-    #[error("The file would have over {} MB. Select a shorter range, or fewer tracks.", LARGEST / 1_000_000)]
+pub enum ExportError {
+    #[error("The file would have over {} MB. Select a shorter range, or fewer tracks.", MAX_SIZE / 1_000_000)]
     TooLarge,
     #[error("There are no events in this range of these tracks, or the filter leaves none.")]
     Empty,
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] QueryError),
 }
 
 /// Nanoseconds, written exactly as microseconds.
@@ -88,9 +88,9 @@ struct Numbers {
 impl Numbers {
     const FIRST_INVENTED: i32 = 1_000_000_000;
 
-    fn take(&mut self, key: Option<Key>) -> i32 {
+    fn take(&mut self, key: Option<RecordedId>) -> i32 {
         match key {
-            Some(Key::Number(own @ 0..1_000_000_000)) if self.taken.insert(own as i32) => own as i32,
+            Some(RecordedId::Number(own @ 0..1_000_000_000)) if self.taken.insert(own as i32) => own as i32,
             _ => {
                 self.invented += 1;
                 Self::FIRST_INVENTED + self.invented
@@ -104,11 +104,11 @@ struct Out {
     bytes: Vec<u8>,
     /// Those with a time.
     events: usize,
-    /// What turns a time on the present source's clock into one on the file's.
+    /// What turns a time on the present file's clock into one on the file's.
     shift: i64,
-    /// The labels of the present source that have been said to be no work.
-    stated: HashSet<LabelId>,
-    pace: Pace,
+    /// The frames of the present file that have been said to be no work.
+    stated: HashSet<FrameId>,
+    budget: YieldBudget,
 }
 
 impl Out {
@@ -143,17 +143,22 @@ impl Out {
         self.raw(format_args!("}}}}"));
     }
 
-    /// Says once that the slices of a label are no work, which their name may not show.
-    fn state_effort(&mut self, id: LabelId, labels: &Labels, thread: Thread) {
-        let label = labels.get(id);
-        if label.effort.is_busy() || !self.stated.insert(id) {
+    /// Says once that the slices of a frame are no work, which their name may not show.
+    fn state_activity(&mut self, id: FrameId, frame_table: &FrameTable, thread: Thread) {
+        let frame = frame_table.get(id);
+        if frame.activity.is_busy() || !self.stated.insert(id) {
             return;
         }
-        self.begin('M', if label.effort == Effort::Blocked { "spanloom_wait" } else { "spanloom_idle" }, thread, None);
+        self.begin(
+            'M',
+            if frame.activity == Activity::Blocked { "spanloom_wait" } else { "spanloom_idle" },
+            thread,
+            None,
+        );
         self.raw(format_args!(",\"args\":{{\"name\":"));
-        self.string(labels.name(id));
+        self.string(frame_table.name(id));
         self.raw(format_args!(",\"cat\":"));
-        self.string(labels.text(label.category));
+        self.string(frame_table.text(frame.category));
         self.raw(format_args!("}}}}"));
     }
 
@@ -190,10 +195,10 @@ impl Out {
         self.bytes.extend((!args.is_empty()).then_some(b'}'));
     }
 
-    async fn end(&mut self) -> Result<(), ExcerptError> {
+    async fn end(&mut self) -> Result<(), ExportError> {
         self.bytes.push(b'}');
-        self.pace.after(32).await;
-        if self.bytes.len() > LARGEST { Err(ExcerptError::TooLarge) } else { Ok(()) }
+        self.budget.after(32).await;
+        if self.bytes.len() > MAX_SIZE { Err(ExportError::TooLarge) } else { Ok(()) }
     }
 
     /// `parts` are those of the row's slices that are written, each after its index.
@@ -202,21 +207,21 @@ impl Out {
         row: &Row,
         parts: impl Iterator<Item = (usize, Interval)>,
         thread: Thread,
-        source: &Source,
-    ) -> Result<(), ExcerptError> {
-        let (labels, mut reader) = (&source.labels, ArgsReader::new(&source.args));
+        file: &TraceFile,
+    ) -> Result<(), ExportError> {
+        let (frame_table, mut reader) = (&file.frame_table, ArgsReader::new(&file.args));
         for (index, Interval { start, end }) in parts {
-            let slice @ Slice { label, .. } = row.slices.at(index);
+            let slice @ Slice { frame, .. } = row.slices.at(index);
             let (phase, rest) = match row.kind {
                 RowKind::Instants => ('i', ",\"s\":\"t\"".into()),
                 // With a length, it would count in the totals as if it were measured.
-                _ if slice.is_unfinished() && slice.end() == source.span.end => ('B', String::new()),
+                _ if slice.is_unfinished() && slice.end() == file.span.end => ('B', String::new()),
                 _ => ('X', format!(",\"dur\":{}", Micros(end - start))),
             };
-            self.state_effort(label, labels, thread);
-            self.begin(phase, labels.name(label), thread, Some(start));
+            self.state_activity(frame, frame_table, thread);
+            self.begin(phase, frame_table.name(frame), thread, Some(start));
             self.raw(format_args!("{rest},\"cat\":"));
-            self.string(labels.text(labels.get(label).category));
+            self.string(frame_table.text(frame_table.get(frame).category));
             if let Some(time) = slice.thread_time.filter(|_| phase == 'X' && end - start == slice.duration) {
                 self.raw(format_args!(",\"tdur\":{}", Micros(time)));
             }
@@ -228,7 +233,7 @@ impl Out {
         Ok(())
     }
 
-    async fn counter(&mut self, points: impl Iterator<Item = Point>, name: &str, pid: i32) -> Result<(), ExcerptError> {
+    async fn counter(&mut self, points: impl Iterator<Item = Point>, name: &str, pid: i32) -> Result<(), ExportError> {
         for point in points {
             self.begin('C', name, (pid, 0), Some(point.time));
             self.raw(format_args!(",\"args\":{{\"value\":{}}}", point.value));
@@ -237,23 +242,23 @@ impl Out {
         Ok(())
     }
 
-    /// `threads` holds that of each row that was written. A link is kept if both its ends are.
-    async fn links(
+    /// `threads` holds that of each row that was written. A flow is kept if both its ends are.
+    async fn flows(
         &mut self,
-        (id, source): (u32, &Source),
+        (id, file): (u32, &TraceFile),
         threads: &HashMap<(TrackId, u32), Thread>,
         selection: Selection<'_>,
-    ) -> Result<(), ExcerptError> {
-        for link in source.links.touching(selection.range, usize::MAX).0 {
+    ) -> Result<(), ExportError> {
+        for flow in file.flows.touching(selection.range, usize::MAX).0 {
             let place = |event: EventId, time| {
-                Some((*threads.get(&(event.track, event.row))?, time)).filter(|_| selection.has(source, event, time))
+                Some((*threads.get(&(event.track, event.row))?, time)).filter(|_| selection.has(file, event, time))
             };
-            let Some((from, to)) = place(link.from(id), link.from_time).zip(place(link.to(id), link.to_time)) else {
+            let Some((from, to)) = place(flow.from(id), flow.from_time).zip(place(flow.to(id), flow.to_time)) else {
                 continue;
             };
             let number = self.events;
             for (phase, (thread, time)) in [('s', from), ('f', to)] {
-                self.begin(phase, source.labels.name(link.label), thread, Some(time));
+                self.begin(phase, file.frame_table.name(flow.frame), thread, Some(time));
                 self.raw(format_args!(",\"cat\":\"flow\",\"id\":{number},\"bp\":\"e\""));
                 self.end().await?;
             }
@@ -262,13 +267,13 @@ impl Out {
     }
 }
 
-/// What is written of one source.
+/// What is written of one file.
 #[derive(Clone, Copy)]
 struct Selection<'a> {
-    /// On the source's clock.
+    /// On the file's clock.
     range: Interval,
     /// None if there is no filter.
-    survivors: Option<&'a Survivors>,
+    survivors: Option<&'a KeptEvents>,
 }
 
 impl Selection<'_> {
@@ -287,8 +292,8 @@ impl Selection<'_> {
     }
 
     /// Whether this moment of an event is written.
-    fn has(self, source: &Source, id: EventId, time: i64) -> bool {
-        let slice = source.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize);
+    fn has(self, file: &TraceFile, id: EventId, time: i64) -> bool {
+        let slice = file.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize);
         // A flow may end just before the slice that it is bound to.
         let time_in_slice = time.clamp(slice.start, slice.end());
         (self.range.start..=self.range.end).contains(&time)
@@ -315,11 +320,11 @@ enum TrackKind {
 }
 
 impl TrackKind {
-    fn of(track: &Track, source: &Source) -> Self {
+    fn of(track: &Track, file: &TraceFile) -> Self {
         match track.samples() {
-            _ if track.has_own_slices() && track.is_async && !source.has_calls() => Self::Async,
+            _ if track.has_own_slices() && track.is_async && !file.has_calls() => Self::Async,
             _ if track.has_own_slices() => Self::Slices,
-            _ if track.history().is_some() => Self::States,
+            _ if track.thread_states().is_some() => Self::States,
             // These are the stacks of a thread's sleeps.
             Some(samples) if samples.has_rates => Self::States,
             Some(_) => Self::Samples,
@@ -329,43 +334,43 @@ impl TrackKind {
 }
 
 /// The first kind of track of which a slice with a length is written.
-fn counted_kind(trace: &Trace, request: &Excerpt, survivors: Option<&Survivors>) -> Option<TrackKind> {
+fn counted_kind(trace: &Trace, request: &ChromeJsonRequest, survivors: Option<&KeptEvents>) -> Option<TrackKind> {
     let kind = |&id: &TrackId| {
         let track = trace.track(id)?;
-        let selection = Selection { range: request.range.shifted(trace.origin(id.source)), survivors };
+        let selection = Selection { range: request.range.shifted(trace.origin(id.file)), survivors };
         let has_time = |(number, row): (usize, &Row)| {
             row.kind != RowKind::Instants
                 && selection.parts_of_row(id, number, row).any(|(_, part)| part.duration() > 0)
         };
-        track.rows().iter().enumerate().any(has_time).then(|| TrackKind::of(track, trace.source(id)))
+        track.rows().iter().enumerate().any(has_time).then(|| TrackKind::of(track, trace.file(id)))
     };
     request.tracks.iter().filter_map(kind).min()
 }
 
 /// Times are on the clock of the first file that is no baseline, and the other files keep their places beside it.
-pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, ExcerptError> {
+pub async fn to_chrome_json(analyzer: &Analyzer, request: &ChromeJsonRequest) -> Result<String, ExportError> {
     let (trace, chosen) = (&analyzer.trace, HashSet::from_iter(request.tracks.iter().copied()));
     let survivors = match request.filter() {
-        Some(lens) => Some(Survivors::of(analyzer, &lens).await?),
+        Some(scope) => Some(KeptEvents::of(analyzer, &scope).await?),
         None => None,
     };
-    let clock_start = trace.own_sources().next().map_or(0, |(id, _)| trace.origin(id));
+    let clock_start = trace.own_files().next().map_or(0, |(id, _)| trace.origin(id));
     let counted_kind = counted_kind(trace, request, survivors.as_ref());
     let mut out = Out::default();
     let (mut pids, mut tids) = (Numbers::default(), Numbers::default());
-    for (source_id, source) in trace.sources() {
-        let (origin, mut threads) = (trace.origin(source_id), HashMap::default());
+    for (file_id, file) in trace.files() {
+        let (origin, mut threads) = (trace.origin(file_id), HashMap::default());
         let selection = Selection { range: request.range.shifted(origin), survivors: survivors.as_ref() };
         out.shift = clock_start - origin;
         out.stated.clear();
-        for group in &source.groups {
-            let ids = group.tracks.clone().map(|index| TrackId { source: source_id, index: index as u32 });
+        for group in &file.groups {
+            let ids = group.tracks.clone().map(|index| TrackId { file: file_id, index: index as u32 });
             let mut pid = None;
             // A process or a thread with no event in the file is not named in it.
             let mut pid = |out: &mut Out| {
                 *pid.get_or_insert_with(|| {
                     let pid = pids.take(group.process);
-                    let label = group_label(&trace.members, trace.seat(source_id).member, &group.name);
+                    let label = group_label(&trace.file_infos, trace.alignment(file_id).info_index, &group.name);
                     out.name("process_name", (pid, 0), &label, Role::Plain);
                     if trace.is_merged() {
                         out.sort_index(pid);
@@ -376,14 +381,14 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
             tids.taken.clear();
             for (id, track) in ids.filter(|id| chosen.contains(id)).filter_map(|id| Some((id, trace.track(id)?))) {
                 // The last value of a file that ended before the range holds no longer.
-                let has_counters = survivors.is_none() && selection.range.start <= source.span.end;
+                let has_counters = survivors.is_none() && selection.range.start <= file.span.end;
                 if let Some(counter) = track.counter().filter(|_| has_counters)
                     && selection.points(counter).next().is_some()
                 {
                     let pid = pid(&mut out);
                     out.counter(selection.points(counter), &track.name, pid).await?;
                 }
-                let kind = TrackKind::of(track, source);
+                let kind = TrackKind::of(track, file);
                 let is_async = kind == TrackKind::Async || counted_kind.is_some_and(|counted| kind > counted);
                 let (mut thread, mut first_tid) = (None, None);
                 for (number, row) in track.rows().iter().enumerate() {
@@ -396,11 +401,11 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                         continue;
                     }
                     let thread = *thread.get_or_insert_with(|| {
-                        let is_states = track.history().is_some();
+                        let is_states = track.thread_states().is_some();
                         let thread = (pid(&mut out), tids.take(track.thread.filter(|_| !is_states)));
                         let role = match first_tid {
                             _ if is_async => Role::Async,
-                            Some(tid) if !source.has_calls() => Role::LaneOf(tid),
+                            Some(tid) if !file.has_calls() => Role::LaneOf(tid),
                             _ => Role::Plain,
                         };
                         first_tid.get_or_insert(thread.1);
@@ -413,12 +418,12 @@ pub async fn excerpt(analyzer: &Analyzer, request: &Excerpt) -> Result<String, E
                         thread
                     });
                     threads.insert((id, number as u32), thread);
-                    out.row(row, parts, thread, source).await?;
+                    out.row(row, parts, thread, file).await?;
                 }
             }
         }
-        out.links((source_id, source), &threads, selection).await?;
+        out.flows((file_id, file), &threads, selection).await?;
     }
     out.raw(format_args!("\n]}}\n"));
-    String::from_utf8(out.bytes).ok().filter(|_| out.events > 0).ok_or(ExcerptError::Empty)
+    String::from_utf8(out.bytes).ok().filter(|_| out.events > 0).ok_or(ExportError::Empty)
 }

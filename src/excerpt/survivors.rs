@@ -1,22 +1,22 @@
-//! The events that pass a lens, for an export that must hold no others.
+//! The events that pass a scope, for an export that must hold no others.
 
 use foldhash::HashMap;
 
 use crate::{
-    analysis::{Analyzer, Lens, Refusal},
+    analysis::{Analyzer, QueryError, Scope},
     model::{EventId, Interval, TrackId},
 };
 
 #[derive(Default)]
-pub struct Survivors {
+pub struct KeptEvents {
     /// By track and row: the indexes of slices and instants, in order.
     slices: HashMap<(TrackId, u32), Vec<u32>>,
-    /// The time of a track's samples, in order and on its source's clock. One slice of a flame chart can span samples
+    /// The time of a track's samples, in order and on its file's clock. One slice of a flame chart can span samples
     /// that pass and others that do not.
     sampled: HashMap<TrackId, Vec<Interval>>,
 }
 
-impl Survivors {
+impl KeptEvents {
     /// Of `during`, which lies within the event, the parts that pass.
     pub fn parts(&self, id: EventId, during: Interval) -> impl Iterator<Item = Interval> {
         let is_kept = self.slices.get(&(id.track, id.row)).is_some_and(|all| all.binary_search(&id.index).is_ok());
@@ -26,7 +26,7 @@ impl Survivors {
         is_kept.then_some(during).into_iter().chain(runs)
     }
 
-    pub async fn of(analyzer: &Analyzer, lens: &Lens) -> Result<Self, Refusal> {
+    pub async fn of(analyzer: &Analyzer, scope: &Scope) -> Result<Self, QueryError> {
         let mut kept = Self::default();
         let mut add = |EventId { track, row, index }| {
             let Some(samples) = analyzer.trace.track(track).and_then(|track| track.samples()) else {
@@ -47,7 +47,7 @@ impl Survivors {
                 None => runs.push(own),
             }
         };
-        analyzer.for_each_kept(lens, &mut add).await?;
+        analyzer.for_each_kept(scope, &mut add).await?;
         Ok(kept)
     }
 }

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::view::{ExportedView, exported_view, view_warnings};
 use crate::{
-    code::{SYMBOL_TABLE_FILE, SymbolTable, needs},
+    code::{SYMBOL_TABLE_FILE, SymbolTable, required_files},
     import::{ArchivedTrace, NamedBytes, Repack},
-    model::{File, Source, Trace, base_name},
+    model::{ProgramFile, Trace, TraceFile, base_name},
 };
 
 /// Which of the program's own files go in.
@@ -22,7 +22,7 @@ pub struct Include {
     pub sources: bool,
 }
 
-/// A file as it was opened. A member's `lot` is an index into a list of these.
+/// A file as it was opened. A member's `input` is an index into a list of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListedFile {
     pub name: String,
@@ -31,55 +31,63 @@ pub struct ListedFile {
 
 /// What a page holds, or can hold, for the user to read before saving.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Listing {
+pub struct HtmlContents {
     pub traces: Vec<ListedFile>,
     pub binaries: Vec<ListedFile>,
     pub sources: Vec<ListedFile>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    /// By lot. A lot that is not here goes in as it is, if it has a file that is on.
+pub struct HtmlPlan {
+    /// By input. An input that is not here goes in as it is, if it has a file that is on.
     pub repacks: BTreeMap<u32, Repack>,
     /// They were added to the open trace, and the page adds them again.
     pub program: Vec<NamedBytes>,
 }
 
-struct ProgramFile {
-    file: Rc<File>,
+struct ExportedProgramFile {
+    file: Rc<ProgramFile>,
     is_binary: bool,
 }
 
 /// Those at hand that the source's frames refer to, each once.
-fn program_files(source: &Source) -> Vec<ProgramFile> {
+fn program_files(file: &TraceFile) -> Vec<ExportedProgramFile> {
     let mut seen = foldhash::HashSet::default();
-    let found =
-        needs(source).into_iter().filter_map(|need| Some(ProgramFile { file: need.found?, is_binary: need.is_binary }));
+    let found = required_files(file)
+        .into_iter()
+        .filter_map(|need| Some(ExportedProgramFile { file: need.found?, is_binary: need.is_binary }));
     found.filter(|found| seen.insert(Rc::as_ptr(&found.file))).collect()
 }
 
-pub fn listing(trace: &Trace, lots: &[ListedFile]) -> Listing {
-    let (mut listing, mut seen) = (Listing::default(), foldhash::HashSet::default());
-    for (id, source) in trace.sources() {
-        let member = trace.member(id);
+pub fn listing(trace: &Trace, inputs: &[ListedFile]) -> HtmlContents {
+    let (mut listing, mut seen) = (HtmlContents::default(), foldhash::HashSet::default());
+    for (id, source) in trace.files() {
+        let file_info = trace.file_info(id);
         let mut folders = BTreeMap::<_, u64>::new();
-        for file in &source.files.recording {
+        for file in &source.program_files.recording {
             *folders.entry(&file.path[..file.path.len() - base_name(&file.path).len()]).or_default() += file.size;
         }
         if folders.is_empty() {
-            let size = source.files.size_in_archive.or(lots.get(member.lot as usize).map(|lot| lot.size)).unwrap_or(0);
-            listing.traces.push(ListedFile { name: member.name.clone(), size });
+            let size = source
+                .program_files
+                .size_in_archive
+                .or(inputs.get(file_info.input as usize).map(|input| input.size))
+                .unwrap_or(0);
+            listing.traces.push(ListedFile { name: file_info.name.clone(), size });
         }
         // The paths in a dropped folder start with its name already.
         let in_member = |path: &str| match path.trim_start_matches("./") {
-            path if path.starts_with(&format!("{}/", member.name)) => path.to_owned(),
-            path => format!("{}/{path}", member.name),
+            path if path.starts_with(&format!("{}/", file_info.name)) => path.to_owned(),
+            path => format!("{}/{path}", file_info.name),
         };
         listing.traces.extend(folders.into_iter().map(|(folder, size)| ListedFile { name: in_member(folder), size }));
-        for ProgramFile { file, is_binary } in program_files(source) {
+        for ExportedProgramFile { file, is_binary } in program_files(source) {
             if seen.insert(file.bytes.as_ptr()) {
-                let name =
-                    if source.files.came_with_recording(&file) { in_member(&file.path) } else { file.path.clone() };
+                let name = if source.program_files.came_with_recording(&file) {
+                    in_member(&file.path)
+                } else {
+                    file.path.clone()
+                };
                 let list = if is_binary { &mut listing.binaries } else { &mut listing.sources };
                 list.push(ListedFile { name, size: file.bytes.len() as u64 });
             }
@@ -93,48 +101,52 @@ fn symbol_file(table: &SymbolTable) -> Option<NamedBytes> {
     Some(NamedBytes { path: format!("symbols/{SYMBOL_TABLE_FILE}"), bytes: table.to_bytes()?.into() })
 }
 
-pub fn plan(trace: &Trace, lots: &[ListedFile], include: Include) -> Plan {
+pub fn plan(trace: &Trace, inputs: &[ListedFile], include: Include) -> HtmlPlan {
     let (mut plan, mut shared_symbols, mut seen) =
-        (Plan::default(), SymbolTable::default(), foldhash::HashSet::default());
+        (HtmlPlan::default(), SymbolTable::default(), foldhash::HashSet::default());
     let mut recordings = foldhash::HashMap::default();
-    for (id, source) in trace.sources() {
-        let is_wanted = |found: &ProgramFile| if found.is_binary { include.binaries } else { include.sources };
+    for (id, source) in trace.files() {
+        let is_wanted = |found: &ExportedProgramFile| if found.is_binary { include.binaries } else { include.sources };
         let wanted: Vec<_> = program_files(source).into_iter().filter(is_wanted).map(|found| found.file).collect();
-        let is_included = |file: &File| wanted.iter().any(|own| std::ptr::eq(&**own, file));
+        let is_included = |file: &ProgramFile| wanted.iter().any(|own| std::ptr::eq(&**own, file));
         let (archived, added): (Vec<_>, Vec<_>) =
-            wanted.iter().partition(|file| source.files.came_with_recording(file));
+            wanted.iter().partition(|file| source.program_files.came_with_recording(file));
         for file in added.into_iter().filter(|file| seen.insert(file.bytes.as_ptr())) {
             plan.program.push(NamedBytes { path: file.path.clone(), bytes: file.bytes.to_vec().into() });
         }
-        if source.files.recording.is_empty() {
+        if source.program_files.recording.is_empty() {
             shared_symbols.add(source, is_included);
         } else {
             let mut symbols = SymbolTable::default();
             symbols.add(source, is_included);
-            let paths =
-                source.files.recording.iter().map(|file| &file.path).chain(archived.iter().map(|file| &file.path));
+            let paths = source
+                .program_files
+                .recording
+                .iter()
+                .map(|file| &file.path)
+                .chain(archived.iter().map(|file| &file.path));
             let repack =
                 Repack::Recording { paths: paths.cloned().collect(), added: Vec::from_iter(symbol_file(&symbols)) };
-            recordings.insert(trace.seat(id).member, repack);
+            recordings.insert(trace.alignment(id).info_index, repack);
         }
     }
     plan.program.extend(symbol_file(&shared_symbols));
 
     let mut archives = BTreeMap::<_, Vec<_>>::new();
-    for (index, member) in trace.members.iter().enumerate() {
+    for (index, file_info) in trace.file_infos.iter().enumerate() {
         let repack = recordings.remove(&index);
-        let archive = lots.get(member.lot as usize).map_or("", |lot| &lot.name);
-        if let Some(path) = member.name.strip_prefix(archive).and_then(|rest| rest.strip_prefix('/')) {
+        let archive = inputs.get(file_info.input as usize).map_or("", |input| &input.name);
+        if let Some(path) = file_info.name.strip_prefix(archive).and_then(|rest| rest.strip_prefix('/')) {
             let path = path.into();
-            archives.entry(member.lot).or_default().push(ArchivedTrace {
+            archives.entry(file_info.input).or_default().push(ArchivedTrace {
                 path,
-                is_kept: member.placement.is_on(),
+                is_kept: file_info.settings.is_on(),
                 repack,
             });
         } else {
-            plan.repacks.extend(repack.map(|repack| (member.lot, repack)));
+            plan.repacks.extend(repack.map(|repack| (file_info.input, repack)));
         }
     }
-    plan.repacks.extend(archives.into_iter().map(|(lot, traces)| (lot, Repack::Traces(traces))));
+    plan.repacks.extend(archives.into_iter().map(|(input, traces)| (input, Repack::Traces(traces))));
     plan
 }

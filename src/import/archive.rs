@@ -3,26 +3,26 @@
 use std::{borrow::Cow, io::Read};
 
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::verdict,
-    error::LARGEST_WHOLE,
+    error::MAX_WHOLE,
     gprofng::{self, Files},
     whole::Whole,
 };
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
 /// Only an experiment makes a trace of an archive itself. Other files in it are opened one by one.
 pub(super) const NAME: &str = "gprofng";
-pub(super) const TAR_METHOD: Method =
-    Method { name: NAME, reader: || Whole::reader(|bytes, builder| open(untar(bytes, builder)?, builder)) };
-pub(super) const ZIP_METHOD: Method =
-    Method { reader: || Whole::reader(|bytes, builder| open(unzip(bytes, builder)?, builder)), ..TAR_METHOD };
+pub(super) const TAR_FORMAT: Format =
+    Format { name: NAME, reader: || Whole::reader(|bytes, builder| open(untar(bytes, builder)?, builder)) };
+pub(super) const ZIP_FORMAT: Format =
+    Format { reader: || Whole::reader(|bytes, builder| open(unzip(bytes, builder)?, builder)), ..TAR_FORMAT };
 
 const TAR_BLOCK: u64 = 512;
 
-const DAMAGED: Problem =
-    Problem::warning("archive-damaged", "The archive is cut short or damaged, and was read only up to there.");
-const UNREADABLE: Problem = Problem::warning(
+const DAMAGED: DiagnosticKind =
+    DiagnosticKind::warning("archive-damaged", "The archive is cut short or damaged, and was read only up to there.");
+const UNREADABLE: DiagnosticKind = DiagnosticKind::warning(
     "archive-unreadable",
     "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
 );
@@ -36,7 +36,7 @@ pub(super) struct Archive<'a> {
 pub(super) fn read(bytes: &[u8]) -> Result<Archive<'_>, ImportError> {
     let builder = &mut Builder::default();
     let files = if bytes.starts_with(b"PK\x03\x04") { unzip(bytes, builder) } else { untar(bytes, builder) }?;
-    Ok(Archive { files, is_damaged: builder.notes.0.iter().any(|note| note.kind == DAMAGED.kind) })
+    Ok(Archive { files, is_damaged: builder.diagnostics.0.iter().any(|diagnostic| diagnostic.kind == DAMAGED.kind) })
 }
 
 fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
@@ -64,13 +64,13 @@ fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         end = entry.raw_file_position().saturating_add(stored_size);
         match entry.header().entry_type() {
             tar::EntryType::Regular => files.push((path, rest[..entry.size().min(rest.len() as u64) as usize].into())),
-            tar::EntryType::GNUSparse => builder.notes.add(&UNREADABLE, Problem::NOWHERE, &path),
+            tar::EntryType::GNUSparse => builder.diagnostics.add(&UNREADABLE, DiagnosticKind::NOWHERE, &path),
             _ => {}
         }
     }
     // An archive ends with blocks of zeros. Without one, it was cut between two files.
     if !is_whole || end.div_ceil(TAR_BLOCK) >= bytes.len() as u64 / TAR_BLOCK {
-        builder.notes.add(&DAMAGED, Problem::NOWHERE, "");
+        builder.diagnostics.add(&DAMAGED, DiagnosticKind::NOWHERE, "");
     }
     Ok(files)
 }
@@ -80,14 +80,14 @@ fn unzip<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         ImportError::NothingReadable("The zip archive is cut short or damaged: its list of files is missing.".into())
     };
     let (mut archive, mut files) = (zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(cut)?, Files::new());
-    let mut room = LARGEST_WHOLE;
+    let mut room = MAX_WHOLE;
     for index in 0..archive.len() {
         let (path, mut contents) =
             (archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().replace('\\', "/"), Vec::new());
         let read = archive.by_index(index).map(|file| file.take(room as u64 + 1).read_to_end(&mut contents));
         room = room.checked_sub(contents.len()).ok_or(ImportError::TooLarge)?;
         if !matches!(read, Ok(Ok(_))) {
-            builder.notes.add(&UNREADABLE, Problem::NOWHERE, &path);
+            builder.diagnostics.add(&UNREADABLE, DiagnosticKind::NOWHERE, &path);
         }
         contents.shrink_to_fit();
         files.push((path, contents.into()));

@@ -6,28 +6,28 @@ use ruzstd::decoding::{
     errors::{FrameDecoderError, ReadFrameHeaderError},
 };
 
-use crate::model::Problem;
+use crate::model::DiagnosticKind;
 
-pub(super) trait Container {
+pub(super) trait Codec {
     /// Adds a bounded amount to `output`, and returns how much of `input` it took. If it does neither, it needs
     /// more input, or is done. `is_last` says that no more will come.
     fn decode(&mut self, input: &[u8], is_last: bool, output: &mut Vec<u8>) -> usize;
 
     /// What is wrong if the file ends here, and after how many decoded bytes.
-    fn damage(&self) -> Option<(&'static Problem, u64)> {
+    fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
         None
     }
 }
 
 const STEP_BYTES: usize = 1 << 20;
 
-const CUT: Problem =
-    Problem::warning("compressed-cut-short", "The compressed data is cut short, so its end is missing.");
-const DAMAGED: Problem = Problem::warning(
+const CUT: DiagnosticKind =
+    DiagnosticKind::warning("compressed-cut-short", "The compressed data is cut short, so its end is missing.");
+const DAMAGED: DiagnosticKind = DiagnosticKind::warning(
     "compressed-damaged",
     "The compressed data is damaged. What came after is missing, and what came before may be wrong.",
 );
-const WINDOW_TOO_LARGE: Problem = Problem::warning(
+const WINDOW_TOO_LARGE: DiagnosticKind = DiagnosticKind::warning(
     "zstd-window",
     "The zstd data was packed with a window of over 128 MiB. Unpack it first, with zstd -d --long=31.",
 );
@@ -40,7 +40,7 @@ pub(super) struct Gzip {
     damaged: bool,
 }
 
-impl Container for Gzip {
+impl Codec for Gzip {
     fn decode(&mut self, input: &[u8], _is_last: bool, output: &mut Vec<u8>) -> usize {
         if self.damaged {
             return input.len();
@@ -62,7 +62,7 @@ impl Container for Gzip {
         if self.damaged { input.len() } else { taken }
     }
 
-    fn damage(&self) -> Option<(&'static Problem, u64)> {
+    fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
         self.member.as_ref().map(|_| (if self.damaged { &DAMAGED } else { &CUT }, self.decoded))
     }
 }
@@ -73,17 +73,17 @@ pub(super) struct Zstd {
     /// What is left of a frame that holds no data.
     to_skip: usize,
     decoded: u64,
-    problem: Option<&'static Problem>,
+    diagnostic_kind: Option<&'static DiagnosticKind>,
 }
 
 impl Zstd {
     /// The largest block with its header and the frame's checksum. The decoder cannot resume within one.
-    const LARGEST_STEP: usize = (128 << 10) + 7;
+    const MAX_STEP: usize = (128 << 10) + 7;
     /// An empty last block and a checksum. Until a frame ends, the decoder holds back its last megabytes.
     const ENDING: &[u8] = &[1, 0, 0, 0, 0, 0, 0];
 
-    fn step(&mut self, input: &mut &[u8], output: &mut Vec<u8>) -> Result<(), &'static Problem> {
-        let is_short = input.len() < Self::LARGEST_STEP;
+    fn step(&mut self, input: &mut &[u8], output: &mut Vec<u8>) -> Result<(), &'static DiagnosticKind> {
+        let is_short = input.len() < Self::MAX_STEP;
         if self.frame.is_finished() {
             return match self.frame.reset(&mut *input) {
                 Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
@@ -110,29 +110,29 @@ impl Zstd {
     }
 }
 
-impl Container for Zstd {
+impl Codec for Zstd {
     fn decode(&mut self, input: &[u8], is_last: bool, output: &mut Vec<u8>) -> usize {
         let mut rest = input;
-        if self.problem.is_some() {
+        if self.diagnostic_kind.is_some() {
             rest = &[];
         } else if self.to_skip > 0 {
             rest = &input[self.to_skip.min(input.len())..];
             self.to_skip -= input.len() - rest.len();
-        } else if input.len() >= Self::LARGEST_STEP || is_last && !(input.is_empty() && self.frame.is_finished()) {
-            self.problem = self.step(&mut rest, output).err();
+        } else if input.len() >= Self::MAX_STEP || is_last && !(input.is_empty() && self.frame.is_finished()) {
+            self.diagnostic_kind = self.step(&mut rest, output).err();
         }
         input.len() - rest.len()
     }
 
-    fn damage(&self) -> Option<(&'static Problem, u64)> {
-        self.problem.map(|problem| (problem, self.decoded))
+    fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
+        self.diagnostic_kind.map(|diagnostic_kind| (diagnostic_kind, self.decoded))
     }
 }
 
 /// It holds the function that makes a unit of two bytes.
 pub(super) struct Utf16(pub fn([u8; 2]) -> u16);
 
-impl Container for Utf16 {
+impl Codec for Utf16 {
     fn decode(&mut self, input: &[u8], _is_last: bool, output: &mut Vec<u8>) -> usize {
         let mut units: Vec<u16> = input.as_chunks().0.iter().take(STEP_BYTES).copied().map(self.0).collect();
         // The first half of a pair waits for the second.

@@ -4,11 +4,11 @@ const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a V8 .cpuprof
     folded stacks, speedscope JSON, perf script, ftrace or systrace text, OTLP, Jaeger or Zipkin JSON, a ninja log, \
     a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
 
-pub(super) const MOST_CONTAINERS: usize = 4;
+pub(super) const MAX_CONTAINERS: usize = 4;
 /// Of a file that is read whole, and of what it unpacks to.
-pub(super) const LARGEST_WHOLE: usize = 1 << 30;
+pub(super) const MAX_WHOLE: usize = 1 << 30;
 
-/// Why a file gave no trace at all. Damage that leaves something readable gives a note instead.
+/// Why a file gave no trace at all. Damage that leaves something readable gives a diagnostic instead.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ImportError {
     #[error("The file is empty.")]
@@ -35,18 +35,18 @@ pub enum ImportError {
     LoneBinary,
     #[error("The profile holds no samples.")]
     NoSamples,
-    #[error("A file in this format is read whole, and may have at most {} MiB of contents.", LARGEST_WHOLE >> 20)]
+    #[error("A file in this format is read whole, and may have at most {} MiB of contents.", MAX_WHOLE >> 20)]
     TooLarge,
     #[error("The file has {0}, which is past Spanloom's limit.")]
     PastLimit(&'static str),
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
-    #[error("The file is packed more than {} times over. Unpack it first.", MOST_CONTAINERS)]
+    #[error("The file is packed more than {} times over. Unpack it first.", MAX_CONTAINERS)]
     TooManyContainers,
     #[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
     Unreadable,
     #[error(transparent)]
-    Missing(#[from] crate::parts::MissingPart),
+    Missing(#[from] crate::parts::ModuleLoadError),
 }
 
 impl ImportError {

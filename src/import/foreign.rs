@@ -11,7 +11,7 @@ fn is_etl(head: &[u8]) -> bool {
         && (holds(head, "t\0z\0r\0e\0s\0") || holds(head, ".\0e\0t\0l\0"))
 }
 
-pub(super) fn refusal(head: &[u8]) -> Option<ImportError> {
+pub(super) fn error(head: &[u8]) -> Option<ImportError> {
     let starts = |marks: &[&[u8]]| marks.iter().any(|mark| head.starts_with(mark));
     let kinds = [
         (starts(&[b"PERFILE2", b"2ELIFREP"]), Unconverted("perf", "perf script --ns -i perf.data > perf.txt")),

@@ -3,8 +3,8 @@
 use std::pin::Pin;
 
 use super::{
-    ImportError, Method, archive,
-    containers::{Container, Gzip, Utf16, Zstd},
+    Format, ImportError, archive,
+    containers::{Codec, Gzip, Utf16, Zstd},
     firefox, folded, foreign,
     gprofng::EXPERIMENT_GROUP,
     head::SNIFF_BYTES,
@@ -14,16 +14,16 @@ use super::{
 };
 use crate::{
     model::{Builder, is_binary},
-    parts::{MissingPart, in_part},
+    parts::{ModuleLoadError, in_part},
 };
 
-const BINARY_FORMATS: [&str; 3] = [archive::NAME, perfetto::METHOD.name, pprof::METHOD.name];
+const BINARY_FORMATS: [&str; 3] = [archive::NAME, perfetto::FORMAT.name, pprof::FORMAT.name];
 
-impl Method {
-    pub const TRACE_EVENT: Self = trace_event::METHOD;
+impl Format {
+    pub const TRACE_EVENT: Self = trace_event::FORMAT;
 
     /// Whether several workers can share the reading.
-    pub fn is_divisible(self) -> bool {
+    pub fn is_splittable(self) -> bool {
         self.name == Self::TRACE_EVENT.name
     }
 
@@ -47,7 +47,7 @@ pub(super) enum Packing {
 }
 
 impl Packing {
-    pub async fn open(self) -> Result<Box<dyn Container>, MissingPart> {
+    pub async fn open(self) -> Result<Box<dyn Codec>, ModuleLoadError> {
         match self {
             Self::Gzip => Ok(Box::<Gzip>::default()),
             Self::Zstd => zstd().await,
@@ -58,20 +58,20 @@ impl Packing {
 
 in_part!(
     zstd,
-    fn zstd() -> Box<dyn Container> {
+    fn zstd() -> Box<dyn Codec> {
         Box::<Zstd>::default()
     }
 );
 
 #[derive(Clone, Copy)]
 pub(super) enum Recognized {
-    Container(Packing),
+    Codec(Packing),
     Format(Fetch),
 }
 
-pub(super) type Fetch = fn() -> Pin<Box<dyn Future<Output = Result<Method, MissingPart>>>>;
+pub(super) type Fetch = fn() -> Pin<Box<dyn Future<Output = Result<Format, ModuleLoadError>>>>;
 
-const TRACE_EVENT: Recognition = Ok(Recognized::Format(|| Box::pin(async { Ok(Method::TRACE_EVENT) })));
+const TRACE_EVENT: Recognition = Ok(Recognized::Format(|| Box::pin(async { Ok(Format::TRACE_EVENT) })));
 
 /// A format whose code is in a part, which is fetched when a file needs it. `$name` must be the only one of its kind.
 macro_rules! fetched {
@@ -79,7 +79,7 @@ macro_rules! fetched {
         Ok(Recognized::Format(|| {
             in_part!(
                 $part,
-                fn $name() -> Method {
+                fn $name() -> Format {
                     $method
                 }
             );
@@ -93,55 +93,55 @@ type Recognition = Result<Recognized, ImportError>;
 type Sniffer = (fn(&[u8]) -> bool, Recognition);
 
 const SNIFFERS: &[Sniffer] = &[
-    (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Container(Packing::Gzip))),
+    (|head| head.starts_with(b"\x1f\x8b"), Ok(Recognized::Codec(Packing::Gzip))),
     (
         |head| matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]),
-        Ok(Recognized::Container(Packing::Zstd)),
+        Ok(Recognized::Codec(Packing::Zstd)),
     ),
     (
         |head| matches!(head, [0xff, 0xfe, ..] | [b' '..=b'~', 0, 1..=b'~', 0, ..]),
-        Ok(Recognized::Container(Packing::Utf16(u16::from_le_bytes))),
+        Ok(Recognized::Codec(Packing::Utf16(u16::from_le_bytes))),
     ),
     (
         |head| matches!(head, [0xfe, 0xff, ..] | [0, b' '..=b'~', 0, 1..=b'~', ..]),
-        Ok(Recognized::Container(Packing::Utf16(u16::from_be_bytes))),
+        Ok(Recognized::Codec(Packing::Utf16(u16::from_be_bytes))),
     ),
     (|head| head.starts_with(b"<!doctype html>\n<html lang=\"en\" data-spanloom="), Err(ImportError::ExportedPage)),
     (|head| head.starts_with(EXPERIMENT_GROUP), Err(ImportError::LoneGroup)),
     (is_binary, Err(ImportError::LoneBinary)),
-    (|head| head.starts_with(b"PK\x03\x04"), fetched!(gprofng::zip, archive::ZIP_METHOD)),
+    (|head| head.starts_with(b"PK\x03\x04"), fetched!(gprofng::zip, archive::ZIP_FORMAT)),
     (
         |head| head.get(257..263).is_some_and(|it| it == b"ustar\0" || it == b"ustar ") && head[..257].contains(&0),
-        fetched!(gprofng::tar, archive::TAR_METHOD),
+        fetched!(gprofng::tar, archive::TAR_FORMAT),
     ),
     (trace_event::sniff_plain, TRACE_EVENT),
 ];
 
 /// JSON other than Trace Event's. Each is also tried on all of a text in which no event was found.
 const JSON_SNIFFERS: &[Sniffer] = &[
-    (monetdb::sniff_json, fetched!(monetdb::json, monetdb::JSON_METHOD)),
-    (firefox::sniff, fetched!(lanes::firefox, firefox::METHOD)),
-    (speedscope::sniff, fetched!(profiles::speedscope, speedscope::METHOD)),
-    (v8::sniff, fetched!(profiles::v8, v8::METHOD)),
-    (spans::sniff, fetched!(lanes::spans, spans::METHOD)),
+    (monetdb::sniff_json, fetched!(monetdb::json, monetdb::JSON_FORMAT)),
+    (firefox::sniff, fetched!(lanes::firefox, firefox::FORMAT)),
+    (speedscope::sniff, fetched!(profiles::speedscope, speedscope::FORMAT)),
+    (v8::sniff, fetched!(profiles::v8, v8::FORMAT)),
+    (spans::sniff, fetched!(lanes::spans, spans::FORMAT)),
 ];
 
 /// Its first byte is a line break, so it could pass for blanks before JSON.
-const PERFETTO: Sniffer = (perfetto::sniff, fetched!(perfetto::packets, perfetto::METHOD));
+const PERFETTO: Sniffer = (perfetto::sniff, fetched!(perfetto::packets, perfetto::FORMAT));
 
 /// The rest of the table, which a Chrome trace need not download.
 const LATER_SNIFFERS: &[Sniffer] = &[
     (trace_event::sniff, TRACE_EVENT),
-    (ninja::sniff, fetched!(lanes::ninja, ninja::METHOD)),
-    (linux::sniff_systrace, fetched!(linux::systrace, linux::SYSTRACE_METHOD)),
-    (linux::sniff_ftrace, fetched!(linux::ftrace, linux::FTRACE_METHOD)),
-    (linux::sniff_perf, fetched!(linux::perf, linux::PERF_METHOD)),
-    (monetdb::sniff_tuples, fetched!(monetdb::tuples, monetdb::TUPLES_METHOD)),
-    (monetdb::sniff_saved, fetched!(monetdb::saved, monetdb::SAVED_METHOD)),
-    (pprof::sniff, fetched!(profiles::pprof, pprof::METHOD)),
+    (ninja::sniff, fetched!(lanes::ninja, ninja::FORMAT)),
+    (linux::sniff_systrace, fetched!(linux::systrace, linux::SYSTRACE_FORMAT)),
+    (linux::sniff_ftrace, fetched!(linux::ftrace, linux::FTRACE_FORMAT)),
+    (linux::sniff_perf, fetched!(linux::perf, linux::PERF_FORMAT)),
+    (monetdb::sniff_tuples, fetched!(monetdb::tuples, monetdb::TUPLES_FORMAT)),
+    (monetdb::sniff_saved, fetched!(monetdb::saved, monetdb::SAVED_FORMAT)),
+    (pprof::sniff, fetched!(profiles::pprof, pprof::FORMAT)),
     (trace_event::sniff_past_junk, TRACE_EVENT),
-    (folded::sniff_pairs, fetched!(profiles::pairs, folded::PAIRS_METHOD)),
-    (folded::sniff, fetched!(profiles::folded, folded::METHOD)),
+    (folded::sniff_pairs, fetched!(profiles::pairs, folded::PAIRS_FORMAT)),
+    (folded::sniff, fetched!(profiles::folded, folded::FORMAT)),
 ];
 
 fn first_match(sniffers: &[Sniffer], head: &[u8]) -> Option<Recognition> {
@@ -152,9 +152,9 @@ in_part!(
     sniffers,
     fn later_recognizer() -> fn(&[u8]) -> Recognition {
         |head| {
-            let refusal = foreign::refusal(head).map(Err);
+            let error = foreign::error(head).map(Err);
             let tables = [&[PERFETTO][..], JSON_SNIFFERS, LATER_SNIFFERS];
-            refusal
+            error
                 .or_else(|| tables.into_iter().find_map(|table| first_match(table, head)))
                 .unwrap_or_else(|| Err(describe(head)))
         }
@@ -175,7 +175,7 @@ pub(super) fn recognize_json(text: &[u8]) -> Option<Fetch> {
     }
 }
 
-pub(super) async fn ftrace_reader() -> Result<fn(Vec<Embedded>, &mut Builder), MissingPart> {
+pub(super) async fn ftrace_reader() -> Result<fn(Vec<Embedded>, &mut Builder), ModuleLoadError> {
     in_part!(
         linux,
         fn embedded_ftrace() -> fn(Vec<Embedded>, &mut Builder) {

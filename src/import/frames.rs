@@ -1,14 +1,16 @@
 //! What the importers of profiles share in describing a frame.
 
-use crate::model::{Builder, Color, Instruction, LabelId, Problem, Site, Spot, StringId, base_name};
+use crate::model::{
+    AddressKind, Builder, CodeLocation, Color, DiagnosticKind, FrameId, Instruction, StringId, base_name,
+};
 
-pub(super) const UNKNOWN_FRAME: Problem = Problem::warning(
+pub(super) const UNKNOWN_FRAME: DiagnosticKind = DiagnosticKind::warning(
     "unknown-frame",
     "Stacks refer to frames that the file does not describe. These are named \"(unknown)\".",
 );
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Frame<'a> {
+pub(super) struct ParsedFrame<'a> {
     pub name: &'a str,
     pub category: &'a str,
     pub file: &'a str,
@@ -16,31 +18,34 @@ pub(super) struct Frame<'a> {
     pub library: &'a str,
     pub color: Option<Color>,
     /// Its texts are filled in from the above.
-    pub site: Site,
+    pub location: CodeLocation,
 }
 
-impl Frame<'_> {
-    pub fn label(self, builder: &mut Builder) -> LabelId {
+impl ParsedFrame<'_> {
+    pub fn frame(self, builder: &mut Builder) -> FrameId {
         let library = if self.library.is_empty() { package_of(self.file) } else { self.library };
         let [name, category, file, library] =
-            [self.name, self.category, self.file, library].map(|text| builder.labels.intern_string(text));
-        builder.labels.intern_at(name, category, self.color, Site { file, library, ..self.site })
+            [self.name, self.category, self.file, library].map(|text| builder.frame_table.intern_string(text));
+        builder.frame_table.intern_at(name, category, self.color, CodeLocation { file, library, ..self.location })
     }
 }
 
 /// The site of a frame that is `offset` bytes after the start of the binary at `path`, once that is loaded.
-pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Builder) -> Site {
+pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Builder) -> CodeLocation {
     let may_be_elf = path.starts_with('/') && ![".dylib", ".app/", ".framework/"].iter().any(|it| path.contains(it));
-    let spot = Spot::InImage { offset, is_named };
-    let instruction =
-        may_be_elf.then(|| Instruction { binary: builder.labels.intern_string(path), folder: StringId::EMPTY, spot });
-    Site { address: offset, instruction, ..Site::default() }
+    let address_kind = AddressKind::InImage { offset, is_named };
+    let instruction = may_be_elf.then(|| Instruction {
+        binary: builder.frame_table.intern_string(path),
+        folder: StringId::EMPTY,
+        address_kind,
+    });
+    CodeLocation { address: offset, instruction, ..CodeLocation::default() }
 }
 
 /// Stands in for a frame that is missing, and says so.
-pub(super) fn unknown(offset: u64, builder: &mut Builder) -> LabelId {
-    builder.notes.add(&UNKNOWN_FRAME, offset, "");
-    Frame { name: "(unknown)", color: Some(Color::LIGHT_GREY), ..Frame::default() }.label(builder)
+pub(super) fn unknown(offset: u64, builder: &mut Builder) -> FrameId {
+    builder.diagnostics.add(&UNKNOWN_FRAME, offset, "");
+    ParsedFrame { name: "(unknown)", color: Some(Color::LIGHT_GREY), ..ParsedFrame::default() }.frame(builder)
 }
 
 /// Scripts have no binaries, but the folder that they were installed to serves as well.

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::{
-    ImportError, Method, Piece, Unpacker,
-    endings::explain_refusal,
+    Chunk, Decompressor, Format, ImportError,
+    endings::explain_error,
     formats::ftrace_reader,
     nuls::NulFilter,
     reader::{Embedded, Reader},
     trace_event::other_format::OtherFormat,
 };
-use crate::model::{Builder, Problem, Sketch, Source, limits::DEEPEST};
+use crate::model::{Builder, DiagnosticKind, Preview, TraceFile, limits::MAX_DEPTH};
 
 /// Why an import ends before the end of its file.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,10 +20,10 @@ pub enum EarlyEnd {
 }
 
 pub struct Importer {
-    method: Method,
+    format: Format,
     reader: Box<dyn Reader>,
     builder: Builder,
-    sketch: Sketch,
+    preview: Preview,
     text_bytes: u64,
     /// None for a binary file.
     nuls: Option<NulFilter>,
@@ -32,15 +32,15 @@ pub struct Importer {
 }
 
 impl Importer {
-    pub fn new(method: Method) -> Self {
+    pub fn new(format: Format) -> Self {
         Self {
-            method,
-            reader: (method.reader)(),
+            format,
+            reader: (format.reader)(),
             builder: Builder::default(),
-            sketch: Sketch::default(),
+            preview: Preview::default(),
             text_bytes: 0,
             nuls: None,
-            other_format: method.is_divisible().then(OtherFormat::default),
+            other_format: format.is_splittable().then(OtherFormat::default),
         }
     }
 
@@ -60,7 +60,7 @@ impl Importer {
     }
 
     fn read(&mut self, text: &[u8], offset: u64) -> Result<(), ImportError> {
-        if offset == 0 && text.first().is_some_and(|&byte| self.method.is_text(byte)) {
+        if offset == 0 && text.first().is_some_and(|&byte| self.format.is_text(byte)) {
             self.nuls = Some(NulFilter::default());
         }
         match &mut self.nuls {
@@ -70,19 +70,19 @@ impl Importer {
         self.check_tracks()
     }
 
-    /// Has exactly the effect of pushing the text that `piece` was read from. Its reader had to guess where an
-    /// event starts; if that was wrong, this returns the part of the piece's text that must still be pushed.
-    pub fn push_piece(&mut self, piece: Piece) -> Result<Option<Range<usize>>, ImportError> {
-        let Piece { head, tail, read_bytes, builder } = piece;
+    /// Has exactly the effect of pushing the text that `chunk` was read from. Its reader had to guess where an
+    /// event starts; if that was wrong, this returns the part of the chunk's text that must still be pushed.
+    pub fn push_chunk(&mut self, chunk: Chunk) -> Result<Option<Range<usize>>, ImportError> {
+        let Chunk { head, tail, read_bytes, builder } = chunk;
         self.push(&head)?;
         if read_bytes > 0 {
-            // Only text is read in pieces, and the first may have no head.
+            // Only text is read in chunks, and the first may have no head.
             let is_in_block = self.nuls.get_or_insert_default().is_in_block();
             if is_in_block || self.is_other_format() || !self.reader.skip(read_bytes, &mut self.builder)? {
                 return Ok(Some(head.len()..head.len() + read_bytes + tail.len()));
             }
             self.text_bytes += read_bytes as u64;
-            self.builder.absorb(builder);
+            self.builder.merge(builder);
         }
         self.push(&tail).map(|()| None)
     }
@@ -98,8 +98,8 @@ impl Importer {
     }
 
     /// A rough picture of all that has been read, at a cost that does not grow with it.
-    pub fn preview(&mut self) -> Source {
-        self.sketch.draw(&mut self.builder, self.method.name)
+    pub fn preview(&mut self) -> TraceFile {
+        self.preview.draw(&mut self.builder, self.format.name)
     }
 
     /// To be called after the last text, and before [`Self::finish`]. It reads what needs another format's code.
@@ -127,47 +127,48 @@ impl Importer {
         self.reader.take_ftrace(&mut self.builder)
     }
 
-    pub fn finish(mut self, unpacker: Unpacker) -> Result<Source, ImportError> {
-        let damage = unpacker.into_damage();
-        damage.iter().for_each(|&(problem, offset)| self.builder.notes.add(problem, offset, ""));
+    pub fn finish(mut self, decompressor: Decompressor) -> Result<TraceFile, ImportError> {
+        let damage = decompressor.into_damage();
+        damage.iter().for_each(|&(diagnostic_kind, offset)| self.builder.diagnostics.add(diagnostic_kind, offset, ""));
         if let Some(nuls) = &mut self.nuls {
             nuls.flush(self.text_bytes, &mut *self.reader, &mut self.builder)?;
         }
         let outcome = self.reader.finish(&mut self.builder);
-        outcome.map_err(|error| explain_refusal(error, !damage.is_empty(), &self.builder.notes))?;
+        outcome.map_err(|error| explain_error(error, !damage.is_empty(), &self.builder.diagnostics))?;
         self.build()
     }
 
-    pub fn finish_early(mut self, reason: EarlyEnd) -> Result<Source, ImportError> {
+    pub fn finish_early(mut self, reason: EarlyEnd) -> Result<TraceFile, ImportError> {
         self.reader.finish_early(&mut self.builder);
-        let problem = if reason == EarlyEnd::OutOfMemory { &Problem::OUT_OF_MEMORY } else { &Problem::UNREADABLE };
-        self.builder.notes.add(problem, self.text_bytes, "");
+        let diagnostic_kind =
+            if reason == EarlyEnd::OutOfMemory { &DiagnosticKind::OUT_OF_MEMORY } else { &DiagnosticKind::UNREADABLE };
+        self.builder.diagnostics.add(diagnostic_kind, self.text_bytes, "");
         let cause = match reason {
             EarlyEnd::OutOfMemory => "It is too large for the memory that the browser allows.",
             EarlyEnd::Unreadable => "It changed or went away while it was being read.",
         };
-        Some(self.build()?).filter(|it| !it.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
+        Some(self.build()?).filter(|file| !file.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
     }
 
     fn check_tracks(&self) -> Result<(), ImportError> {
         if self.builder.has_too_many_tracks() { Err(ImportError::TOO_MANY_TRACKS) } else { Ok(()) }
     }
 
-    fn build(self) -> Result<Source, ImportError> {
+    fn build(self) -> Result<TraceFile, ImportError> {
         self.check_tracks()?;
-        drop((self.reader, self.sketch));
-        if self.builder.stacks.depth() > DEEPEST {
+        drop((self.reader, self.preview));
+        if self.builder.stacks.depth() > MAX_DEPTH {
             return Err(ImportError::TOO_DEEP);
         }
-        Ok(self.builder.finish(self.method.name))
+        Ok(self.builder.finish(self.format.name))
     }
 }
 
-impl Piece {
+impl Chunk {
     /// For one [of a whole file](Self::of_file). None if the file must be read in the usual way after all.
-    pub fn into_source(self) -> Option<Source> {
-        let mut importer = Importer::new(Method::TRACE_EVENT);
-        let is_read = importer.push_piece(self).ok()?.is_none() && importer.take_ftrace().ok()?.is_empty();
-        is_read.then(|| importer.finish(Unpacker::default()).ok())?
+    pub fn into_file(self) -> Option<TraceFile> {
+        let mut importer = Importer::new(Format::TRACE_EVENT);
+        let is_read = importer.push_chunk(self).ok()?.is_none() && importer.take_ftrace().ok()?.is_empty();
+        is_read.then(|| importer.finish(Decompressor::default()).ok())?
     }
 }

@@ -2,15 +2,16 @@
 
 use super::head::{BYTE_ORDER_MARK, SNIFF_BYTES};
 use crate::{
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
     store::repeat,
 };
 
-pub(super) const INVALID_TEXT: Problem = Problem::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
-pub(super) const OPEN_LINE: Problem =
-    Problem::info("open-line", "The last line has no line break, so the file may be cut short there.");
-const LONG_LINE: Problem = Problem::warning("too-large", "Lines of over 16 MiB were skipped.");
-const LONGEST_LINE: usize = 16 << 20;
+pub(super) const INVALID_TEXT: DiagnosticKind =
+    DiagnosticKind::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
+pub(super) const OPEN_LINE: DiagnosticKind =
+    DiagnosticKind::info("open-line", "The last line has no line break, so the file may be cut short there.");
+const LONG_LINE: DiagnosticKind = DiagnosticKind::warning("too-large", "Lines of over 16 MiB were skipped.");
+const MAX_LINE_LEN: usize = 16 << 20;
 
 /// Without a byte order mark or blanks at its end.
 #[inline]
@@ -102,8 +103,8 @@ impl Lines {
             let mut taken = 0;
             match trimmed(line) {
                 _ if self.is_cut => self.is_cut = false,
-                _ if len > LONGEST_LINE => {
-                    builder.notes.add(&LONG_LINE, self.offset, "");
+                _ if len > MAX_LINE_LEN => {
+                    builder.diagnostics.add(&LONG_LINE, self.offset, "");
                     self.gap.has_damage = true;
                 }
                 // The start of the file counts as a line break.
@@ -140,16 +141,16 @@ impl Lines {
     pub fn finish(&mut self, builder: &mut Builder, take: impl FnOnce(Line, &mut Builder) -> bool) {
         let Self { partial, offset, partial_len, is_cut, gap } = std::mem::take(self);
         let (text, separator) = (trimmed(&partial), gap.separator());
-        if partial_len > LONGEST_LINE {
-            builder.notes.add(&LONG_LINE, offset, "");
+        if partial_len > MAX_LINE_LEN {
+            builder.diagnostics.add(&LONG_LINE, offset, "");
         } else if !text.is_empty() && !is_cut && take(Line { text, offset, following: &[], separator }, builder) {
-            builder.notes.add(&OPEN_LINE, offset, "");
+            builder.diagnostics.add(&OPEN_LINE, offset, "");
         }
     }
 
     fn hold(&mut self, text: &[u8]) {
         self.partial_len = self.partial_len.saturating_add(text.len()).min(usize::MAX / 2);
-        if self.partial_len <= LONGEST_LINE {
+        if self.partial_len <= MAX_LINE_LEN {
             self.partial.extend_from_slice(text);
         }
     }

@@ -1,5 +1,5 @@
-//! From a file's bytes to a [`Source`]. An [`Unpacker`] takes off the containers and tells the format, and an
-//! [`Importer`] reads the text. Pieces of that text can be read elsewhere, in any order, as [`Piece`]s.
+//! From a file's bytes to a [`Source`]. A [`Decompressor`] takes off the containers and tells the format, and an
+//! [`Importer`] reads the text. Chunks of that text can be read elsewhere, in any order, as [`Chunk`]s.
 
 mod archive;
 mod batch;
@@ -33,11 +33,11 @@ mod v8;
 mod whole;
 
 pub use self::{
-    batch::{Batch, Given},
+    batch::{Batch, InputMeta},
     error::ImportError,
     importer::{EarlyEnd, Importer},
-    piece::Piece,
-    reader::Method,
+    piece::Chunk,
+    reader::Format,
     repack::{ArchivedTrace, NamedBytes, Repack, repack},
-    unpack::Unpacker,
+    unpack::Decompressor,
 };

@@ -1,9 +1,9 @@
 //! Blocks of NUL bytes in text. A file system leaves them where a write was lost, and a lexer would take them for blanks.
 
 use super::{ImportError, reader::Reader};
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
-pub(super) const NUL_BYTES: Problem = Problem::warning(
+pub(super) const NUL_BYTES: DiagnosticKind = DiagnosticKind::warning(
     "nul-bytes",
     "The text has blocks of NUL bytes, as a crash or a full disk leaves them. What was written there is missing, and what refers to it may be wrong.",
 );
@@ -49,7 +49,7 @@ impl NulFilter {
             // A C string's terminator, which stands in for nothing.
             1 => reader.push(&[0], builder),
             len => {
-                builder.notes.add(&NUL_BYTES, end - len, "");
+                builder.diagnostics.add(&NUL_BYTES, end - len, "");
                 reader.skip_damage(len, builder)
             }
         }

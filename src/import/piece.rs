@@ -1,13 +1,13 @@
-//! Reading a piece from the middle of a file without knowing what came before it.
+//! Reading a chunk from the middle of a file without knowing what came before it.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Unpacker, trace_event};
+use super::{Decompressor, trace_event};
 use crate::model::Builder;
 
-/// The events of one piece of text, for [`super::Importer::push_piece`].
+/// The events of one chunk of text, for [`super::Importer::push_chunk`].
 #[derive(Serialize, Deserialize)]
-pub struct Piece {
+pub struct Chunk {
     /// The text before and after the part that the events come from, which is left to the importer.
     #[serde(with = "serde_bytes")]
     pub(super) head: Vec<u8>,
@@ -17,18 +17,18 @@ pub struct Piece {
     pub(super) builder: Builder,
 }
 
-/// Of a whole file that is one piece. A larger one is better shared out.
-const LARGEST_TEXT: usize = 16 << 20;
+/// Of a whole file that is one chunk. A larger one is better shared out.
+const MAX_TEXT: usize = 16 << 20;
 
-impl Piece {
+impl Chunk {
     /// All of a file, if it is Trace Event JSON, is not large, and has no damage to its containers.
     pub async fn of_file(bytes: &[u8]) -> Option<Self> {
-        let mut unpacker = Unpacker::default();
-        unpacker.feed(bytes);
-        unpacker.end();
-        unpacker.method().await.ok()?.filter(|it| it.is_divisible())?;
-        let piece = Self::read(unpacker.text(LARGEST_TEXT).filter(|it| it.len() < LARGEST_TEXT)?, 0);
-        unpacker.into_damage().is_empty().then_some(piece)
+        let mut decompressor = Decompressor::default();
+        decompressor.feed(bytes);
+        decompressor.end();
+        decompressor.format().await.ok()?.filter(|method| method.is_splittable())?;
+        let chunk = Self::read(decompressor.text(MAX_TEXT).filter(|it| it.len() < MAX_TEXT)?, 0);
+        decompressor.into_damage().is_empty().then_some(chunk)
     }
 
     /// `offset` is where `text` starts in the whole.

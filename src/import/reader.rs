@@ -5,7 +5,7 @@ use crate::model::Builder;
 
 /// How a format is read.
 #[derive(Clone, Copy)]
-pub struct Method {
+pub struct Format {
     pub(super) name: &'static str,
     pub(super) reader: fn() -> Box<dyn Reader>,
 }
@@ -19,7 +19,7 @@ pub(super) struct Embedded {
 
 pub(super) trait Reader {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError>;
-    /// Passes over text that was read as a piece, if a piece can truly start here. Says whether it did.
+    /// Passes over text that was read as a chunk, if a chunk can truly start here. Says whether it did.
     fn skip(&mut self, _len: usize, _builder: &mut Builder) -> Result<bool, ImportError> {
         Ok(false)
     }

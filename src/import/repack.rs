@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{ImportError, Unpacker, archive, error::LARGEST_WHOLE, gprofng::Files};
+use super::{Decompressor, ImportError, archive, error::MAX_WHOLE, gprofng::Files};
 
 /// What to keep of an archive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,17 +35,17 @@ const STEP_BYTES: usize = 1 << 22;
 
 /// Takes off gzip and the like.
 async fn decompress(file: &[u8]) -> Result<Vec<u8>, ImportError> {
-    let (mut unpacker, mut archive) = (Unpacker::default(), Vec::new());
+    let (mut decompressor, mut archive) = (Decompressor::default(), Vec::new());
     for piece in file.chunks(STEP_BYTES).map(Some).chain([None]) {
         match piece {
-            Some(piece) => unpacker.feed(piece),
-            None => unpacker.end(),
+            Some(piece) => decompressor.feed(piece),
+            None => decompressor.end(),
         }
-        if unpacker.method().await?.is_none() {
+        if decompressor.format().await?.is_none() {
             continue;
         }
-        while let Some(bytes) = unpacker.text(STEP_BYTES) {
-            if archive.len() + bytes.len() > LARGEST_WHOLE {
+        while let Some(bytes) = decompressor.text(STEP_BYTES) {
+            if archive.len() + bytes.len() > MAX_WHOLE {
                 return Err(ImportError::TooLarge);
             }
             archive.extend_from_slice(bytes);

@@ -1,20 +1,20 @@
-//! Takes a file out of its containers, a bounded amount at a time, and tells its format.
+//! Takes a file out of its codecs, a bounded amount at a time, and tells its format.
 
 use super::{
-    ImportError, Method,
-    containers::Container,
-    error::MOST_CONTAINERS,
+    Format, ImportError,
+    containers::Codec,
+    error::MAX_CONTAINERS,
     formats::{Recognized, recognize},
     head::SNIFF_BYTES,
 };
-use crate::model::Problem;
+use crate::model::DiagnosticKind;
 
-/// How much more an outer container is asked for when the one inside it runs dry.
+/// How much more an outer codec is asked for when the one inside it runs dry.
 const REFILL_BYTES: usize = 1 << 18;
 
 /// Past the first, text may be only the second times as long as what it was packed into. Real traces stay under 100.
 const INFLATION: (u64, u64) = (256 << 20, 800);
-pub(super) const INFLATED: Problem = Problem::warning(
+pub(super) const INFLATED: DiagnosticKind = DiagnosticKind::warning(
     "inflated",
     "The file unpacks to over 800 times its size, as no real trace does, so reading stopped. Unpack it to read it all.",
 );
@@ -44,17 +44,17 @@ impl Buffer {
 }
 
 #[derive(Default)]
-pub struct Unpacker {
+pub struct Decompressor {
     file: Buffer,
     /// Outermost first, each with what has come out of it.
-    layers: Vec<(Box<dyn Container>, Buffer)>,
-    method: Option<Method>,
+    layers: Vec<(Box<dyn Codec>, Buffer)>,
+    format: Option<Format>,
     fed_bytes: u64,
     text_bytes: u64,
     is_overinflated: bool,
 }
 
-impl Unpacker {
+impl Decompressor {
     /// Takes the next bytes of the file.
     pub fn feed(&mut self, bytes: &[u8]) {
         if !self.is_overinflated {
@@ -78,8 +78,8 @@ impl Unpacker {
     }
 
     /// None until enough has been fed.
-    pub async fn method(&mut self) -> Result<Option<Method>, ImportError> {
-        while self.method.is_none() {
+    pub async fn format(&mut self) -> Result<Option<Format>, ImportError> {
+        while self.format.is_none() {
             let innermost = fill(&mut self.file, &mut self.layers, SNIFF_BYTES);
             let head = innermost.waiting();
             let is_all = innermost.ended;
@@ -87,24 +87,24 @@ impl Unpacker {
                 return Ok(None);
             }
             match recognize(&head[..head.len().min(SNIFF_BYTES)]).await {
-                Ok(Recognized::Format(fetch)) => self.method = Some(fetch().await?),
-                Ok(Recognized::Container(_)) if self.layers.len() == MOST_CONTAINERS => {
+                Ok(Recognized::Format(fetch)) => self.format = Some(fetch().await?),
+                Ok(Recognized::Codec(_)) if self.layers.len() == MAX_CONTAINERS => {
                     return Err(ImportError::TooManyContainers);
                 }
-                Ok(Recognized::Container(packing)) => self.layers.push((packing.open().await?, Buffer::default())),
+                Ok(Recognized::Codec(packing)) => self.layers.push((packing.open().await?, Buffer::default())),
                 Err(error) => {
-                    // Until its input has ended, a container that is merely unfinished looks cut short.
-                    let damage = self.layers.iter().find_map(|(container, _)| container.damage()).filter(|_| is_all);
+                    // Until its input has ended, a codec that is merely unfinished looks cut short.
+                    let damage = self.layers.iter().find_map(|(codec, _)| codec.damage()).filter(|_| is_all);
                     return Err(match (error, damage) {
-                        (ImportError::Empty | ImportError::Unrecognized(_), Some((problem, _))) => {
-                            ImportError::NothingReadable(problem.text.into())
+                        (ImportError::Empty | ImportError::Unrecognized(_), Some((diagnostic_kind, _))) => {
+                            ImportError::NothingReadable(diagnostic_kind.text.into())
                         }
                         (error, _) => error,
                     });
                 }
             }
         }
-        Ok(self.method)
+        Ok(self.format)
     }
 
     /// The next `len` bytes of text, or fewer at the end. None if more must be fed first, or there is no more.
@@ -123,19 +123,19 @@ impl Unpacker {
         Some(&innermost.bytes[start..start + found])
     }
 
-    pub(super) fn into_damage(self) -> Vec<(&'static Problem, u64)> {
-        let damage = self.layers.iter().filter_map(|(container, _)| container.damage());
+    pub(super) fn into_damage(self) -> Vec<(&'static DiagnosticKind, u64)> {
+        let damage = self.layers.iter().filter_map(|(codec, _)| codec.damage());
         damage.chain(self.is_overinflated.then_some((&INFLATED, self.text_bytes))).collect()
     }
 }
 
 /// Decodes until `wanted` bytes wait in the innermost buffer or the input runs out, and returns that buffer.
-fn fill<'a>(file: &'a mut Buffer, layers: &'a mut [(Box<dyn Container>, Buffer)], wanted: usize) -> &'a mut Buffer {
-    let Some(((container, output), outer)) = layers.split_last_mut() else { return file };
+fn fill<'a>(file: &'a mut Buffer, layers: &'a mut [(Box<dyn Codec>, Buffer)], wanted: usize) -> &'a mut Buffer {
+    let Some(((codec, output), outer)) = layers.split_last_mut() else { return file };
     while output.waiting().len() < wanted && !output.ended {
         let input = fill(file, outer, REFILL_BYTES);
         let before = output.for_adding().len();
-        let taken = container.decode(input.waiting(), input.ended, &mut output.bytes);
+        let taken = codec.decode(input.waiting(), input.ended, &mut output.bytes);
         input.taken += taken;
         if taken == 0 && output.bytes.len() == before {
             output.ended = input.ended;

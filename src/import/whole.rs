@@ -1,6 +1,6 @@
 //! For formats whose parts refer to each other in any order, and so are read once all their bytes are there.
 
-use super::{ImportError, error::LARGEST_WHOLE, reader::Reader};
+use super::{ImportError, error::MAX_WHOLE, reader::Reader};
 use crate::model::Builder;
 
 type Read = fn(&[u8], &mut Builder) -> Result<(), ImportError>;
@@ -18,7 +18,7 @@ impl Whole {
 
 impl Reader for Whole {
     fn push(&mut self, bytes: &[u8], _: &mut Builder) -> Result<(), ImportError> {
-        if self.bytes.len() + bytes.len() > LARGEST_WHOLE {
+        if self.bytes.len() + bytes.len() > MAX_WHOLE {
             return Err(ImportError::TooLarge);
         }
         self.bytes.extend_from_slice(bytes);

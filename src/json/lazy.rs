@@ -22,7 +22,7 @@ impl<'a> Object<'a> {
 
     /// The first of these that it has.
     pub fn either(&self, keys: &[&str]) -> Value<'a> {
-        keys.iter().map(|key| self.get(key)).find(|it| it.is_there()).unwrap_or_default()
+        keys.iter().map(|key| self.get(key)).find(|value| value.is_there()).unwrap_or_default()
     }
 }
 
@@ -61,8 +61,8 @@ impl<'a> Value<'a> {
 
     /// About where it stops being whole.
     pub fn damaged_at(mut self) -> usize {
-        const DEEPEST: usize = 12;
-        for _ in 0..DEEPEST {
+        const MAX_DEPTH: usize = 12;
+        for _ in 0..MAX_DEPTH {
             match self.items().last().or_else(|| Some(self.object().0.pop()?.1)) {
                 Some(last) if last.damage.is_some() => self = last,
                 Some(last) => return last.offset + last.token.len(),

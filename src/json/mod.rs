@@ -12,7 +12,7 @@ mod tree;
 
 pub(crate) use cursor::Cursor;
 pub(crate) use lazy::{Object, Value};
-pub(crate) use nested::{DEEPEST, mended_value_end, value_end};
+pub(crate) use nested::{MAX_DEPTH, mended_value_end, value_end};
 pub(crate) use number::{Scaled, parse_integer, parse_real, parse_scaled};
 pub(crate) use scan::{Stop, is_plain, skip_blanks, string_end};
 pub(crate) use text::{contents, decode, quoted, spellings, to_text};

@@ -6,7 +6,7 @@ use wide::u8x16;
 use super::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
 
 /// As many as [`Brackets`] has room for.
-pub const DEEPEST: u32 = u128::BITS - 1;
+pub const MAX_DEPTH: u32 = u128::BITS - 1;
 
 /// The position after the value that starts at `at` with the byte `first`. A bare word, such as a number,
 /// is not checked here: whoever needs its value does that.

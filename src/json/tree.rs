@@ -51,8 +51,8 @@ pub struct Node {
     pub value: Option<String>,
 }
 
-const LONGEST_SHOWN_VALUE: usize = 20_000;
-const LONGEST_INLINE_ARRAY: usize = 80;
+const MAX_SHOWN_VALUE_LEN: usize = 20_000;
+const MAX_INLINE_ARRAY_LEN: usize = 80;
 
 /// The contents of an object or array, depth first, and whether `limit` or damage left some out.
 pub fn flatten(bytes: &[u8], limit: usize) -> (Vec<Node>, bool) {
@@ -107,17 +107,17 @@ fn walk(bytes: &[u8], limit: usize, nodes: &mut Vec<Node>) -> Option<()> {
 
 /// An empty container or a short array, such as a tensor's shape, reads better on one line.
 fn inline_end(bytes: &[u8], at: usize, first: u8) -> Option<usize> {
-    let end = value_end(&bytes[..bytes.len().min(at + LONGEST_INLINE_ARRAY)], at, first).ok()?;
+    let end = value_end(&bytes[..bytes.len().min(at + MAX_INLINE_ARRAY_LEN)], at, first).ok()?;
     let inner = bytes[at + 1..end - 1].trim_ascii();
     (inner.is_empty() || first == b'[' && !inner.iter().any(|byte| b"{\\\n".contains(byte))).then_some(end)
 }
 
 fn shown(token: &[u8]) -> String {
-    if token.len() <= LONGEST_SHOWN_VALUE {
+    if token.len() <= MAX_SHOWN_VALUE_LEN {
         return to_text(token);
     }
     let mut text = to_text(token);
-    let kept = text.floor_char_boundary(LONGEST_SHOWN_VALUE);
+    let kept = text.floor_char_boundary(MAX_SHOWN_VALUE_LEN);
     let left_out = text.len() - kept;
     text.truncate(kept);
     if left_out > 0 { format!("{text}… ({left_out} more bytes)") } else { text }

@@ -2,16 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::{Interval, Source, base_name, likeness};
+use super::{Interval, TraceFile, base_name, common_suffix_len};
 use crate::store::sorted_by;
 
 const SECOND: i64 = 1_000_000_000;
 /// From 2001 to 2100, times are taken for dates.
 const DATES: std::ops::Range<i64> = 978_307_200 * SECOND..4_102_444_800 * SECOND;
 /// Files that are further apart are of separate runs, and would be specks on one axis.
-const LONGEST_PAUSE: i64 = 3600 * SECOND;
+const MAX_PAUSE_TIME: i64 = 3600 * SECOND;
 /// A clock that reads less may well have started with its recording.
-const LEAST_UPTIME: i64 = 10 * SECOND;
+const MIN_UPTIME: i64 = 10 * SECOND;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Aligned {
@@ -24,17 +24,17 @@ pub(super) struct Aligned {
 /// Files share a clock if they say what theirs counts from, if their times are dates, or if they overlap on a clock
 /// that had long been running. Each set of those, and each other file, starts at zero. Also says whether files with
 /// dates were too far apart.
-pub(super) fn align(sources: &[&Source]) -> (Vec<Aligned>, bool) {
-    let on_clock = |index: usize| sources[index].span.shifted(sources[index].particulars.clock_base.unwrap_or(0));
-    let (mut aligned, mut are_far_apart) = (vec![Aligned::default(); sources.len()], false);
+pub(super) fn align(files: &[&TraceFile]) -> (Vec<Aligned>, bool) {
+    let on_clock = |index: usize| files[index].span.shifted(files[index].metadata.clock_base.unwrap_or(0));
+    let (mut aligned, mut are_far_apart) = (vec![Aligned::default(); files.len()], false);
     // For files without dates and with them, the first of the latest set and the time that it covers.
     let mut sets = [None::<(usize, Interval)>; 2];
-    for index in sorted_by((0..sources.len()).collect(), |&a, &b| on_clock(a).start.cmp(&on_clock(b).start)) {
+    for index in sorted_by((0..files.len()).collect(), |&a, &b| on_clock(a).start.cmp(&on_clock(b).start)) {
         let own = on_clock(index);
-        let is_dated = sources[index].particulars.clock_base.is_some() || DATES.contains(&own.start);
+        let is_dated = files[index].metadata.clock_base.is_some() || DATES.contains(&own.start);
         let belongs = |set: Interval| match is_dated {
-            true => own.start - set.end <= LONGEST_PAUSE,
-            false => own.start < set.end && set.start >= LEAST_UPTIME,
+            true => own.start - set.end <= MAX_PAUSE_TIME,
+            false => own.start < set.end && set.start >= MIN_UPTIME,
         };
         match &mut sets[usize::from(is_dated)] {
             Some((first, set)) if belongs(*set) => {
@@ -60,19 +60,19 @@ pub(super) struct Step {
 
 /// For each file that a compiler wrote beside an object file: the step of a build's log that ran the compiler. Each
 /// file comes after its path.
-pub(super) fn steps(files: &[(&str, &Source)]) -> Vec<Option<Step>> {
+pub(super) fn steps(files: &[(&str, &TraceFile)]) -> Vec<Option<Step>> {
     let mut by_name = HashMap::<_, Vec<_>>::default();
-    for (log, (_, source)) in files.iter().enumerate() {
-        for (compilation, (stem, start)) in (0..).zip(&source.particulars.compilations) {
-            let step = Step { log, compilation, delay: start - source.span.start };
+    for (log, (_, file)) in files.iter().enumerate() {
+        for (compilation, (stem, start)) in (0..).zip(&file.metadata.compilations) {
+            let step = Step { log, compilation, delay: start - file.span.start };
             by_name.entry(base_name(stem)).or_default().push((&**stem, step));
         }
     }
-    let step = |(path, source): &(&str, &Source)| {
-        let stem = path.rsplit_once(".json").filter(|_| !source.particulars.breakdowns.is_empty())?.0;
+    let step = |(path, file): &(&str, &TraceFile)| {
+        let stem = path.rsplit_once(".json").filter(|_| !file.metadata.presets.is_empty())?.0;
         let namesakes = by_name.get(base_name(stem))?;
-        let best = namesakes.iter().map(|it| likeness(it.0, stem)).max()?;
-        let mut likeliest = namesakes.iter().filter(|it| likeness(it.0, stem) == best);
+        let best = namesakes.iter().map(|it| common_suffix_len(it.0, stem)).max()?;
+        let mut likeliest = namesakes.iter().filter(|it| common_suffix_len(it.0, stem) == best);
         likeliest.next().filter(|_| likeliest.next().is_none()).map(|it| it.1)
     };
     files.iter().map(step).collect()

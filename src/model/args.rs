@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{ArgNode, ArgsId};
 use crate::{
     json,
-    store::{Pace, for_each},
+    store::{YieldBudget, for_each},
 };
 
 /// LZ4 looks back 64 KiB, so larger blocks would gain little and make each lookup slower.
 const BLOCK_BYTES: usize = 1 << 17;
-const MOST_SHOWN_NODES: usize = 5000;
+const MAX_SHOWN_NODES: usize = 5000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ArgsStore {
@@ -72,7 +72,7 @@ impl<'a> ArgsReader<'a> {
     }
 
     pub fn nodes(&mut self, id: ArgsId) -> Vec<ArgNode> {
-        json::flatten(self.json(id), MOST_SHOWN_NODES).0
+        json::flatten(self.json(id), MAX_SHOWN_NODES).0
     }
 }
 
@@ -127,7 +127,7 @@ impl ArgsStore {
     }
 
     /// Adds all of `other`, which is sealed, and returns how much its ids have grown.
-    pub(super) fn absorb(&mut self, other: Self) -> usize {
+    pub(super) fn merge(&mut self, other: Self) -> usize {
         self.seal();
         let before = self.len;
         self.blocks.extend(other.blocks.into_iter().map(|block| Block { first: before + block.first, ..block }));
@@ -164,9 +164,9 @@ impl ArgsStore {
     }
 
     /// Visits every value in order or, if there are more than `most_blocks` blocks of them, those of an even sample.
-    pub(crate) async fn visit(&self, most_blocks: usize, pace: &mut Pace, visit: &mut dyn FnMut(&[u8])) {
+    pub(crate) async fn visit(&self, most_blocks: usize, budget: &mut YieldBudget, visit: &mut dyn FnMut(&[u8])) {
         for block in self.blocks.iter().step_by(self.blocks.len().div_ceil(most_blocks).max(1)) {
-            pace.after(block.raw_len / 16).await;
+            budget.after(block.raw_len / 16).await;
             for_each(values(&block.inflate()), &mut *visit);
         }
     }
@@ -174,7 +174,7 @@ impl ArgsStore {
     pub fn tree(&self, ids: impl IntoIterator<Item = ArgsId>) -> ArgTree {
         let mut tree = ArgTree::default();
         for id in ids {
-            let (nodes, cut_short) = json::flatten(&self.json(id), MOST_SHOWN_NODES);
+            let (nodes, cut_short) = json::flatten(&self.json(id), MAX_SHOWN_NODES);
             // A begin and its end often repeat the same arguments.
             if tree.nodes.is_empty() {
                 tree.nodes = nodes;
@@ -188,13 +188,13 @@ impl ArgsStore {
     }
 
     /// For each [`ArgsId`], whether its text holds `needle` in any ASCII case.
-    pub(crate) async fn containing(&self, needle: &str, pace: &mut Pace) -> Vec<bool> {
+    pub(crate) async fn containing(&self, needle: &str, budget: &mut YieldBudget) -> Vec<bool> {
         let mut spellings = json::spellings(needle);
         spellings.iter_mut().for_each(|spelling| spelling.make_ascii_lowercase());
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut found = vec![false; self.len];
         for block in &self.blocks {
-            pace.after(block.raw_len / 16).await;
+            budget.after(block.raw_len / 16).await;
             let mut values = block.inflate();
             mark_matches(&mut values, &finders, &mut found[block.first..]);
         }

@@ -4,17 +4,18 @@
 use std::rc::Rc;
 
 use super::{
-    Labels, Metric, Metrics, Notes, Problem, Rendition, Row, RowKind, Sample, Samples, StackId, Stacks,
+    DiagnosticKind, Diagnostics, FrameTable, Metric, Metrics, Row, RowKind, Sample, Samples, StackId, Stacks,
+    SymbolicatedStacks,
     runs::{BLOCK, Functions, Run, Runs},
 };
 use crate::store::{Packed, for_each};
 
-const CHART_CUT: Problem = Problem::warning(
+const CHART_CUT: DiagnosticKind = DiagnosticKind::warning(
     "chart-cut-short",
     "The flame chart of the samples stops early, at 60 million slices. Tables and flame graphs count every sample.",
 );
 /// Two deep stacks in turn would otherwise make gigabytes of a small file.
-const MOST_SLICES: u64 = 60_000_000;
+const MAX_SLICES: u64 = 60_000_000;
 
 pub(super) struct Charter {
     functions: Rc<Functions>,
@@ -24,26 +25,34 @@ pub(super) struct Charter {
 }
 
 impl Charter {
-    pub fn new(recorded: &Stacks, rendition: Option<&Rendition>, labels: &Labels, notes: &mut Notes) -> Self {
-        notes.withdraw(&CHART_CUT);
+    pub fn new(
+        recorded: &Stacks,
+        symbolicated: Option<&SymbolicatedStacks>,
+        frame_table: &FrameTable,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        diagnostics.withdraw(&CHART_CUT);
         let mut functions = Functions { jumps: vec![(0, StackId::EMPTY)], ..Functions::default() };
         let mut simplified = vec![StackId::EMPTY];
-        for_each(rendition.map_or(recorded, |it| &it.stacks).steps_from(0), |(_, caller, label)| {
-            let caller = simplified[caller.index()];
-            simplified.push(functions.stacks.push(caller, labels.function_of(label)));
-            if functions.jumps.len() < functions.stacks.count() {
-                functions.add_jump(caller);
-            }
-        });
+        for_each(
+            symbolicated.map_or(recorded, |symbolicated| &symbolicated.stacks).steps_from(0),
+            |(_, caller, frame)| {
+                let caller = simplified[caller.index()];
+                simplified.push(functions.stacks.push(caller, frame_table.function_of(frame)));
+                if functions.jumps.len() < functions.stacks.count() {
+                    functions.add_jump(caller);
+                }
+            },
+        );
         functions.stacks.seal();
-        if let Some(rendition) = rendition {
-            simplified = rendition.of_recorded.iter().map(|stack| simplified[stack.index()]).collect();
+        if let Some(symbolicated) = symbolicated {
+            simplified = symbolicated.of_recorded.iter().map(|stack| simplified[stack.index()]).collect();
         }
         Self { functions: Rc::new(functions), simplified, slices: 0 }
     }
 
-    pub fn draw(&mut self, samples: &mut Samples, metrics: &Metrics, notes: &mut Notes) {
-        let runs = Rc::new(self.runs(&samples.list, metrics, notes));
+    pub fn draw(&mut self, samples: &mut Samples, metrics: &Metrics, diagnostics: &mut Diagnostics) {
+        let runs = Rc::new(self.runs(&samples.list, metrics, diagnostics));
         let row = |depth| {
             let runs = runs.clone();
             Row::deferred(RowKind::Slices { depth }, Box::new(move || runs.row(depth)))
@@ -52,7 +61,7 @@ impl Charter {
         samples.runs = Some(runs);
     }
 
-    fn runs(&mut self, samples: &Packed<Sample>, metrics: &Metrics, notes: &mut Notes) -> Runs {
+    fn runs(&mut self, samples: &Packed<Sample>, metrics: &Metrics, diagnostics: &mut Diagnostics) -> Runs {
         let (functions, mut list, mut depths) = (self.functions.clone(), Packed::default(), Vec::new());
         // A sample that takes no time, such as an allocation, does not end the one that it falls in.
         let (mut open, mut lasting, mut is_cut) = (None::<Run>, (StackId::EMPTY, i64::MIN), false);
@@ -69,7 +78,7 @@ impl Charter {
             let (stack, end) = (lasting.0, if next < lasting.1.saturating_add(slack) { next } else { lasting.1 });
             match open.filter(|run| run.end == time) {
                 _ if end <= time => {}
-                _ if self.slices > MOST_SLICES => is_cut = true,
+                _ if self.slices > MAX_SLICES => is_cut = true,
                 Some(run) if run.stack == stack => open = Some(Run { end, ..run }),
                 before => {
                     let shared = before.map_or(0, |run| functions.shared_depth(run.stack, stack));
@@ -81,7 +90,7 @@ impl Charter {
         });
         open.inspect(|&run| list.push(run));
         if is_cut {
-            notes.add(&CHART_CUT, Problem::NOWHERE, "");
+            diagnostics.add(&CHART_CUT, DiagnosticKind::NOWHERE, "");
         }
         let deepest_in_block = depths.chunks(BLOCK).map(|block| block.iter().fold(0, |a, b| b[1].max(a))).collect();
         depths.push([0; 2]);

@@ -12,7 +12,7 @@ impl Color {
     pub(crate) const HUES: usize = 18;
     /// The places after these are for colours that the user names.
     pub(crate) const COUNT: usize = 2 * Self::HUES + 2;
-    pub(crate) const MOST_CUSTOM: usize = 256 - Self::COUNT;
+    pub(crate) const MAX_CUSTOM: usize = 256 - Self::COUNT;
 
     pub const RED: Self = Self::hue(1);
     pub const ORANGE: Self = Self::hue(3);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Color;
-use crate::store::{Packed, Pyramid, Summary, record};
+use crate::store::{Mipmap, Packed, Summary, record};
 
 record! {
     pub struct Point {
@@ -57,12 +57,12 @@ pub enum Style {
 pub struct Counter {
     pub look: Look,
     pub(crate) points: Packed<Point>,
-    index: Pyramid<Extremes>,
+    index: Mipmap<Extremes>,
 }
 
 impl Counter {
     pub(super) fn new(points: Packed<Point>, look: Look) -> Self {
-        Self { index: Pyramid::new(points.len(), |index| Extremes::of(points.at(index).value)), points, look }
+        Self { index: Mipmap::new(points.len(), |index| Extremes::of(points.at(index).value)), points, look }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Point> {

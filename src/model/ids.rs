@@ -38,12 +38,12 @@ macro_rules! ids {
 ids! {
     StringId,
     /// A name with its category and colour.
-    LabelId,
+    FrameId,
     ArgsId,
     ProcessId,
     ThreadId,
     CounterId,
-    DeclaredId,
+    CustomTrackId,
     StackId,
 }
 
@@ -57,13 +57,13 @@ impl StringId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TrackId {
-    pub source: u32,
+    pub file: u32,
     pub index: u32,
 }
 
 impl TrackId {
-    /// How many threads are busy. It is of all sources, and is worked out when it is drawn.
-    pub const BUSY_THREADS: Self = Self { source: u32::MAX, index: 0 };
+    /// How many threads are busy. It is of all files, and is worked out when it is drawn.
+    pub const BUSY_THREADS: Self = Self { file: u32::MAX, index: 0 };
 }
 
 /// A slice, an instant or, in row 0 of a counter's track, a point.
@@ -82,7 +82,7 @@ impl EventId {
 
 /// What a file calls a process or a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Key {
+pub enum RecordedId {
     Number(i64),
     Text(StringId),
     /// The file gives it no id, only this place among the others.

@@ -1,27 +1,27 @@
-//! The texts of a source. An event holds one id for its name, category, colour and place in the code
+//! The texts of a file. An event holds one id for its name, category, colour and place in the code
 //! together, and a stack is a list of such ids.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Color, LabelId, StringId, limits::LONGEST_NAME, strings::Strings};
+use super::{Color, FrameId, StringId, limits::MAX_NAME_LEN, strings::Strings};
 use crate::store::for_each;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Label {
+pub struct Frame {
     pub name: StringId,
     pub category: StringId,
     pub color: Color,
-    pub effort: Effort,
-    pub duty: Duty,
-    /// One more than an index into the sites, or zero.
-    site: u32,
+    pub activity: Activity,
+    pub gpu_op: GpuOpKind,
+    /// One more than an index into the locations, or zero.
+    location: u32,
 }
 
 /// What a thread does during a slice, apart from its children, as far as its format tells. `analysis::work` decides from
 /// this and from other evidence what counts as work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Effort {
+pub enum Activity {
     Work,
     /// Work that is no step of the program, such as compiling it.
     Overhead,
@@ -35,7 +35,7 @@ pub enum Effort {
     Enclosing,
 }
 
-impl Effort {
+impl Activity {
     /// Profilers of any format find an idle thread in these: V8's, and the loops in which Linux halts a CPU.
     fn of_name(name: &str) -> Self {
         let is_idle = matches!(name, "(idle)" | "default_idle" | "poll_idle" | "cpu_do_idle" | "acpi_idle_do_entry")
@@ -57,7 +57,7 @@ impl Effort {
 
 /// What a slice does for a job that runs on accelerators, or on several machines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Duty {
+pub enum GpuOpKind {
     Other,
     Compute,
     /// A device moves or fills memory.
@@ -72,7 +72,7 @@ pub enum Duty {
 
 /// Where in a program a frame or a slice is. What the file does not say is empty or zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Site {
+pub struct CodeLocation {
     pub file: StringId,
     pub library: StringId,
     /// The line and the column at which the function starts, from 1. They tell apart functions of one name.
@@ -94,11 +94,11 @@ pub struct Instruction {
     pub binary: StringId,
     /// The recording's own folder among the files that came with it, if it has one.
     pub folder: StringId,
-    pub spot: Spot,
+    pub address_kind: AddressKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Spot {
+pub enum AddressKind {
     /// Unless the frame `is_named`, its name only stands in for the symbol's. If a call is known to start there, that
     /// tells whether a binary is the right one.
     InFile { offset: u64, is_named: bool, is_call: bool },
@@ -107,11 +107,11 @@ pub enum Spot {
     /// From the start of the function of the frame's name, if that is known. The address is the one at run time, and in
     /// a caller the one that it returns to.
     InFunction { offset: Option<u32> },
-    /// The site's address is the binary's own.
+    /// The location's address is the binary's own.
     Found,
 }
 
-impl Spot {
+impl AddressKind {
     /// If only the binary can give the frame its name.
     pub(crate) fn nameless_offset(self) -> Option<u64> {
         match self {
@@ -123,21 +123,21 @@ impl Spot {
 
 /// A deserialized copy can be read, but not added to.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Labels {
+pub struct FrameTable {
     strings: Strings,
-    labels: Vec<Label>,
-    sites: Vec<Site>,
-    /// For each site, the label of its whole function.
-    functions: Vec<LabelId>,
-    /// By name. Nearly every name has one label, which this finds without hashing.
+    frames: Vec<Frame>,
+    locations: Vec<CodeLocation>,
+    /// For each location, the frame of its whole function.
+    functions: Vec<FrameId>,
+    /// By name. Nearly every name has one frame, which this finds without hashing.
     #[serde(skip)]
-    first_of_name: Vec<Option<LabelId>>,
-    /// The labels that are not the first of their name, or that have a colour or a site from the file.
+    first_of_name: Vec<Option<FrameId>>,
+    /// The frames that are not the first of their name, or that have a colour or a location from the file.
     #[serde(skip)]
-    others: HashMap<(StringId, StringId, Option<Color>, Site), LabelId>,
+    others: HashMap<(StringId, StringId, Option<Color>, CodeLocation), FrameId>,
 }
 
-impl Labels {
+impl FrameTable {
     /// The category of the frames of an operating system.
     pub(crate) const KERNEL: &str = "kernel";
 
@@ -148,10 +148,10 @@ impl Labels {
 
     /// One that is too long is cut, and is then still [too long](Self::cut_strings), so that cutting it again changes nothing.
     pub(crate) fn intern_string(&mut self, string: &str) -> StringId {
-        if string.len() <= LONGEST_NAME {
+        if string.len() <= MAX_NAME_LEN {
             return self.strings.intern(string);
         }
-        self.strings.intern(&[&string[..string.ceil_char_boundary(LONGEST_NAME)], "…"].concat())
+        self.strings.intern(&[&string[..string.ceil_char_boundary(MAX_NAME_LEN)], "…"].concat())
     }
 
     /// For a text that is kept elsewhere: what is left of it once it is cut like the others.
@@ -161,20 +161,20 @@ impl Labels {
     }
 
     pub(super) fn cut_strings(&self) -> impl Iterator<Item = &str> {
-        self.strings().filter(|string| string.len() > LONGEST_NAME)
+        self.strings().filter(|string| string.len() > MAX_NAME_LEN)
     }
 
-    pub(crate) fn named(&mut self, name: &str, category: &str, color: Option<Color>) -> LabelId {
+    pub(crate) fn named(&mut self, name: &str, category: &str, color: Option<Color>) -> FrameId {
         let [name, category] = [name, category].map(|text| self.intern_string(text));
         self.intern(name, category, color)
     }
 
     /// Without a `color`, the name decides it.
     #[inline]
-    pub(crate) fn intern(&mut self, name: StringId, category: StringId, color: Option<Color>) -> LabelId {
+    pub(crate) fn intern(&mut self, name: StringId, category: StringId, color: Option<Color>) -> FrameId {
         match self.first_of_name.get(name.index()) {
             Some(&Some(id)) if color.is_none() && self.get(id).category == category => id,
-            _ => self.intern_other(name, category, color, Site::default()),
+            _ => self.intern_other(name, category, color, CodeLocation::default()),
         }
     }
 
@@ -183,88 +183,98 @@ impl Labels {
         name: StringId,
         category: StringId,
         color: Option<Color>,
-        site: Site,
-    ) -> LabelId {
-        if site == Site::default() {
+        location: CodeLocation,
+    ) -> FrameId {
+        if location == CodeLocation::default() {
             self.intern(name, category, color)
         } else {
-            self.intern_other(name, category, color, site)
+            self.intern_other(name, category, color, location)
         }
     }
 
-    fn intern_other(&mut self, name: StringId, category: StringId, color: Option<Color>, site: Site) -> LabelId {
-        if let Some(&id) = self.others.get(&(name, category, color, site)) {
+    fn intern_other(
+        &mut self,
+        name: StringId,
+        category: StringId,
+        color: Option<Color>,
+        location: CodeLocation,
+    ) -> FrameId {
+        if let Some(&id) = self.others.get(&(name, category, color, location)) {
             return id;
         }
-        let whole = Site { line: 0, address: 0, is_inlined: false, hidden_in: 0, instruction: None, ..site };
-        let function = (whole != site).then(|| self.intern_at(name, category, color, whole));
-        let (id, has_site) = (LabelId::new(self.labels.len()), site != Site::default());
-        self.sites.extend(has_site.then_some(site));
-        self.functions.extend(has_site.then_some(function.unwrap_or(id)));
-        self.labels.push(Label {
+        let whole =
+            CodeLocation { line: 0, address: 0, is_inlined: false, hidden_in: 0, instruction: None, ..location };
+        let function = (whole != location).then(|| self.intern_at(name, category, color, whole));
+        let (id, has_location) = (FrameId::new(self.frames.len()), location != CodeLocation::default());
+        self.locations.extend(has_location.then_some(location));
+        self.functions.extend(has_location.then_some(function.unwrap_or(id)));
+        self.frames.push(Frame {
             name,
             category,
             color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
-            effort: Effort::of_name(self.text(name)),
-            duty: Duty::Other,
-            site: if has_site { self.sites.len() as u32 } else { 0 },
+            activity: Activity::of_name(self.text(name)),
+            gpu_op: GpuOpKind::Other,
+            location: if has_location { self.locations.len() as u32 } else { 0 },
         });
         self.first_of_name.resize(self.strings.len(), None);
         match &mut self.first_of_name[name.index()] {
-            first @ None if color.is_none() && !has_site => *first = Some(id),
-            _ => _ = self.others.insert((name, category, color, site), id),
+            first @ None if color.is_none() && !has_location => *first = Some(id),
+            _ => _ = self.others.insert((name, category, color, location), id),
         }
         id
     }
 
-    /// It does not outlast [`Self::absorb`].
-    pub(crate) fn set_effort(&mut self, id: LabelId, effort: Effort) {
-        self.labels[id.index()].effort = effort;
+    /// It does not outlast [`Self::merge`].
+    pub(crate) fn set_activity(&mut self, id: FrameId, activity: Activity) {
+        self.frames[id.index()].activity = activity;
     }
 
     /// Nor does this.
-    pub(crate) fn set_duty(&mut self, id: LabelId, duty: Duty) {
-        self.labels[id.index()].duty = duty;
+    pub(crate) fn set_gpu_op(&mut self, id: FrameId, gpu_op: GpuOpKind) {
+        self.frames[id.index()].gpu_op = gpu_op;
     }
 
-    /// The label of the whole function that `id` is a place in.
+    /// The frame of the whole function that `id` is a place in.
     #[inline]
-    pub(crate) fn function_of(&self, id: LabelId) -> LabelId {
-        self.functions.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or(id)
+    pub(crate) fn function_of(&self, id: FrameId) -> FrameId {
+        self.functions.get((self.get(id).location as usize).wrapping_sub(1)).copied().unwrap_or(id)
     }
 
-    /// Like `id` in category, colour and effort.
-    pub(crate) fn intern_like(&mut self, id: LabelId, name: &str, site: Site) -> LabelId {
+    /// Like `id` in category, colour and activity.
+    pub(crate) fn intern_like(&mut self, id: FrameId, name: &str, location: CodeLocation) -> FrameId {
         let name = self.intern_string(name);
-        let like = self.intern_at(name, self.get(id).category, self.chosen_color(id), site);
-        if !self.get(id).effort.is_busy() {
-            [like, self.function_of(like)].into_iter().for_each(|it| self.set_effort(it, self.get(id).effort));
+        let like = self.intern_at(name, self.get(id).category, self.chosen_color(id), location);
+        if !self.get(id).activity.is_busy() {
+            [like, self.function_of(like)]
+                .into_iter()
+                .for_each(|frame_id| self.set_activity(frame_id, self.get(id).activity));
         }
         like
     }
 
-    pub(crate) fn chosen_color(&self, id: LabelId) -> Option<Color> {
+    pub(crate) fn chosen_color(&self, id: FrameId) -> Option<Color> {
         Some(self.get(id).color).filter(|&color| color != Color::of_name(self.name(id)))
     }
 
-    /// Adds all of `other`, and returns the ids here of its strings and of its labels.
-    pub(super) fn absorb(&mut self, other: &Self) -> (Vec<StringId>, Vec<LabelId>) {
-        let (mut strings, mut labels) = (Vec::new(), Vec::new());
+    /// Adds all of `other`, and returns the ids here of its strings and of its frames.
+    pub(super) fn merge(&mut self, other: &Self) -> (Vec<StringId>, Vec<FrameId>) {
+        let (mut strings, mut frames) = (Vec::new(), Vec::new());
         for_each(other.strings(), |string| strings.push(self.intern_string(string)));
         for_each(other.ids(), |id| {
-            let (label, site, ours) = (other.get(id), other.site(id), |theirs: StringId| strings[theirs.index()]);
-            let site = Site { file: ours(site.file), library: ours(site.library), ..site };
-            labels.push(self.intern_at(ours(label.name), ours(label.category), other.chosen_color(id), site));
+            let (frame, location, ours) =
+                (other.get(id), other.location(id), |theirs: StringId| strings[theirs.index()]);
+            let location = CodeLocation { file: ours(location.file), library: ours(location.library), ..location };
+            frames.push(self.intern_at(ours(frame.name), ours(frame.category), other.chosen_color(id), location));
         });
-        (strings, labels)
+        (strings, frames)
     }
 
     /// A copy that cannot be added to.
     pub(super) fn for_reading(&self) -> Self {
         Self {
             strings: self.strings.for_reading(),
-            labels: self.labels.clone(),
-            sites: self.sites.clone(),
+            frames: self.frames.clone(),
+            locations: self.locations.clone(),
             functions: self.functions.clone(),
             ..Self::default()
         }
@@ -273,12 +283,12 @@ impl Labels {
     /// With room for each table to double, and for a table of times by name.
     pub(super) fn peak_bytes(&self) -> u64 {
         3 * self.strings.text_bytes() as u64
-            + 200 * (self.strings.len().max(self.labels.len()) + self.sites.len()) as u64
+            + 200 * (self.strings.len().max(self.frames.len()) + self.locations.len()) as u64
     }
 
     #[inline]
-    pub fn get(&self, id: LabelId) -> Label {
-        self.labels[id.index()]
+    pub fn get(&self, id: FrameId) -> Frame {
+        self.frames[id.index()]
     }
 
     #[inline]
@@ -287,37 +297,40 @@ impl Labels {
     }
 
     #[inline]
-    pub fn site(&self, id: LabelId) -> Site {
-        self.sites.get((self.get(id).site as usize).wrapping_sub(1)).copied().unwrap_or_default()
+    pub fn location(&self, id: FrameId) -> CodeLocation {
+        self.locations.get((self.get(id).location as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = LabelId> + use<> {
-        (0..self.labels.len()).map(LabelId::new)
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = FrameId> + use<> {
+        (0..self.frames.len()).map(FrameId::new)
     }
 
-    pub fn sites(&self) -> &[Site] {
-        &self.sites
+    pub fn locations(&self) -> &[CodeLocation] {
+        &self.locations
     }
 
-    pub fn name(&self, id: LabelId) -> &str {
+    pub fn name(&self, id: FrameId) -> &str {
         self.text(self.get(id).name)
     }
 
-    pub fn is_kernel(&self, id: LabelId) -> bool {
+    pub fn is_kernel(&self, id: FrameId) -> bool {
         self.text(self.get(id).category) == Self::KERNEL
     }
 
     /// Of a stack, leaf first, the frame that says best what it was doing: the innermost one of the program, or else the
     /// innermost that is not the scheduler's or the tracer's own.
-    pub(crate) fn telling_frame(&self, frames: impl Iterator<Item = LabelId> + Clone) -> Option<LabelId> {
+    pub(crate) fn telling_frame(&self, frames: impl Iterator<Item = FrameId> + Clone) -> Option<FrameId> {
         let mut named = frames.filter(|&frame| self.name(frame) != "[unknown]");
         let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|it| name.contains(it));
-        named.clone().find(|&it| !self.is_kernel(it)).or_else(|| named.find(|&it| !is_plumbing(self.name(it))))
+        named
+            .clone()
+            .find(|&frame_id| !self.is_kernel(frame_id))
+            .or_else(|| named.find(|&frame_id| !is_plumbing(self.name(frame_id))))
     }
 
     /// In the order of their ids.
-    pub fn iter(&self) -> impl Iterator<Item = Label> {
-        self.labels.iter().copied()
+    pub fn iter(&self) -> impl Iterator<Item = Frame> {
+        self.frames.iter().copied()
     }
 
     /// In the order of their ids.

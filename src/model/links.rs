@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EventId, Interval, LabelId, TrackId};
+use super::{EventId, FrameId, Interval, TrackId};
 use crate::store::{Ordered, Packed, Sorter, field_enum, for_each, record};
 
 field_enum! {
     #[derive(Serialize, Deserialize)]
-    pub LinkKind {
+    pub FlowKind {
         Flow,
-        Wake,
+        Wakeup,
         /// A wake after which the waker leaves its CPU at once, as in a call or a return.
-        HandOver,
+        SyncWakeup,
         /// To a thread that is forked, or that goes on under another id after an exec.
-        Birth,
+        Fork,
         /// To or from a disk or a socket.
         Io,
         /// From the end of a slice to the start of one that needs its result.
@@ -25,18 +25,18 @@ field_enum! {
     }
 }
 
-impl LinkKind {
+impl FlowKind {
     pub fn is_to_child(self) -> bool {
         matches!(self, Self::Call | Self::Spawn)
     }
 }
 
 record! {
-    pub struct Link {
+    pub struct Flow {
         pub from_time: i64,
         pub to_time: i64,
-        pub label: LabelId,
-        pub kind: LinkKind,
+        pub frame: FrameId,
+        pub kind: FlowKind,
         pub(crate) from_track: u32,
         pub(crate) from_row: u32,
         pub(crate) from_index: u32,
@@ -46,13 +46,13 @@ record! {
     }
 }
 
-impl Link {
-    pub fn from(&self, source: u32) -> EventId {
-        EventId { track: TrackId { source, index: self.from_track }, row: self.from_row, index: self.from_index }
+impl Flow {
+    pub fn from(&self, file: u32) -> EventId {
+        EventId { track: TrackId { file, index: self.from_track }, row: self.from_row, index: self.from_index }
     }
 
-    pub fn to(&self, source: u32) -> EventId {
-        EventId { track: TrackId { source, index: self.to_track }, row: self.to_row, index: self.to_index }
+    pub fn to(&self, file: u32) -> EventId {
+        EventId { track: TrackId { file, index: self.to_track }, row: self.to_row, index: self.to_index }
     }
 
     #[inline]
@@ -61,7 +61,7 @@ impl Link {
     }
 }
 
-impl Ordered for Link {
+impl Ordered for Flow {
     type Tie = (i64, u32, u32);
     #[inline]
     fn key(&self) -> (i64, Self::Tie) {
@@ -70,48 +70,48 @@ impl Ordered for Link {
 }
 
 const BLOCK_LEN: usize = 256;
-const MOST_SCANNED: usize = 1 << 19;
+const MAX_SCANNED: usize = 1 << 19;
 
-/// Links in order of their earlier end, in blocks that each know how far they reach.
-pub struct Links {
-    links: Packed<Link>,
+/// Flows in order of their earlier end, in blocks that each know how far they reach.
+pub struct Flows {
+    flows: Packed<Flow>,
     reach: Vec<i64>,
 }
 
-impl Links {
-    pub(crate) fn new(links: Sorter<Link>) -> Self {
-        let links: Packed<Link> = links.into_sorted().collect();
-        let mut reach = vec![i64::MIN; links.len().div_ceil(BLOCK_LEN)];
-        for_each(links.iter().enumerate(), |(index, link)| {
-            reach[index / BLOCK_LEN] = reach[index / BLOCK_LEN].max(link.interval().end);
+impl Flows {
+    pub(crate) fn new(flows: Sorter<Flow>) -> Self {
+        let flows: Packed<Flow> = flows.into_sorted().collect();
+        let mut reach = vec![i64::MIN; flows.len().div_ceil(BLOCK_LEN)];
+        for_each(flows.iter().enumerate(), |(index, flow)| {
+            reach[index / BLOCK_LEN] = reach[index / BLOCK_LEN].max(flow.interval().end);
         });
-        Self { links, reach }
+        Self { flows, reach }
     }
 
     pub fn count(&self) -> usize {
-        self.links.len()
+        self.flows.len()
     }
 
     #[inline(always)]
-    pub fn at(&self, index: usize) -> Link {
-        self.links.at(index)
+    pub fn at(&self, index: usize) -> Flow {
+        self.flows.at(index)
     }
 
-    /// The links that touch `interval`. If there are more than about `limit`, an even sample of them, and true.
-    pub fn touching(&self, interval: Interval, limit: usize) -> (impl Iterator<Item = Link>, bool) {
-        let end = self.links.partition_point(0, |link| link.interval().start <= interval.end);
+    /// The flows that touch `interval`. If there are more than about `limit`, an even sample of them, and true.
+    pub fn touching(&self, interval: Interval, limit: usize) -> (impl Iterator<Item = Flow>, bool) {
+        let end = self.flows.partition_point(0, |flow| flow.interval().start <= interval.end);
         let blocks = (0..end.div_ceil(BLOCK_LEN)).filter(move |&block| self.reach[block] >= interval.start);
         let candidates = blocks.clone().count() * BLOCK_LEN;
-        // Blocks that lie wholly before the interval are candidates for a few long links, which a sample would miss.
-        let before = self.links.partition_point(0, |link| link.interval().start < interval.start);
-        let crowd = if candidates <= MOST_SCANNED { end.saturating_sub(before) } else { candidates };
+        // Blocks that lie wholly before the interval are candidates for a few long flows, which a sample would miss.
+        let before = self.flows.partition_point(0, |flow| flow.interval().start < interval.start);
+        let crowd = if candidates <= MAX_SCANNED { end.saturating_sub(before) } else { candidates };
         // A power of two, so that the sample stays much the same while the view moves.
         let stride = crowd.div_ceil(limit).next_power_of_two();
         let indexes = blocks.flat_map(move |block| {
             ((block * BLOCK_LEN).next_multiple_of(stride)..end.min((block + 1) * BLOCK_LEN)).step_by(stride)
         });
         (
-            indexes.map(|index| self.links.at(index)).filter(move |link| link.interval().end >= interval.start),
+            indexes.map(|index| self.flows.at(index)).filter(move |flow| flow.interval().end >= interval.start),
             stride > 1,
         )
     }

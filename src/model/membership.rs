@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Member, Note, Notes, Placement, Presence, Problem, Source, Trace,
+    DiagnosticKind, Diagnostics, FileInfo, FileSettings, FileStatus, Note, Trace, TraceFile,
     alignment::{Step, align, steps},
     builder::compare_names,
     sides_of,
-    trace::Seat,
+    trace::FileAlignment,
 };
 use crate::store::sorted_by;
 
-const FAR_APART: Problem = Problem::info(
+const FAR_APART: DiagnosticKind = DiagnosticKind::info(
     "far-apart",
     "Files that were recorded over an hour apart are aligned at their starts, and not by their clock.",
 );
@@ -21,84 +21,89 @@ const MAX_REMOVED_BYTES: u64 = 256_000_000;
 
 impl Trace {
     /// They are shown once the trace has been [arranged](Self::arrange).
-    pub fn add(&mut self, files: Vec<(Member, Source)>, notes: Vec<Note>) {
+    pub fn add(&mut self, files: Vec<(FileInfo, TraceFile)>, diagnostics: Vec<Note>) {
         // A folder has no order of its own.
-        let place = |it: &Member| if it.name.contains('/') { u32::MAX } else { it.lot };
-        let order = |a: &Member, b: &Member| place(a).cmp(&place(b)).then_with(|| compare_names(&a.name, &b.name));
-        for (member, source) in sorted_by(files, |a, b| order(&a.0, &b.0)) {
-            self.resting.push((self.members.len(), source));
-            self.members.push(Member { id: (self.members.len() + self.unlisted.len()) as u32, ..member });
+        let place = |file_info: &FileInfo| if file_info.name.contains('/') { u32::MAX } else { file_info.input };
+        let order = |a: &FileInfo, b: &FileInfo| place(a).cmp(&place(b)).then_with(|| compare_names(&a.name, &b.name));
+        for (file_info, file) in sorted_by(files, |a, b| order(&a.0, &b.0)) {
+            self.disabled.push((self.file_infos.len(), file));
+            self.file_infos.push(FileInfo { id: (self.file_infos.len() + self.unlisted.len()) as u32, ..file_info });
         }
-        self.notes.extend(notes);
+        self.diagnostics.extend(diagnostics);
     }
 
-    /// `placements` are for the first of the members. They are ignored if they would leave nothing on. Sources and
-    /// members are numbered anew.
-    pub fn arrange(&mut self, placements: &[Placement]) {
-        let wanted = |(index, member): (usize, &Member)| {
-            let wanted = placements.get(index).filter(|_| member.placement.presence != Presence::Removed);
-            wanted.copied().unwrap_or(member.placement)
+    /// `file_settings` are for the first of the files. They are ignored if they would leave nothing on. Files and
+    /// files are numbered anew.
+    pub fn arrange(&mut self, file_settings: &[FileSettings]) {
+        let wanted = |(index, file_info): (usize, &FileInfo)| {
+            let wanted = file_settings.get(index).filter(|_| file_info.settings.status != FileStatus::Removed);
+            wanted.copied().unwrap_or(file_info.settings)
         };
-        let placements: Vec<_> = self.members.iter().enumerate().map(wanted).collect();
-        if placements.iter().any(Placement::is_on) {
-            self.members.iter_mut().zip(placements).for_each(|(member, placement)| member.placement = placement);
+        let file_settings: Vec<_> = self.file_infos.iter().enumerate().map(wanted).collect();
+        if file_settings.iter().any(FileSettings::is_on) {
+            self.file_infos
+                .iter_mut()
+                .zip(file_settings)
+                .for_each(|(file_info, settings)| file_info.settings = settings);
         }
         let mut all = Vec::new();
-        for (index, source) in self.take_sources() {
-            match &self.members[index] {
-                member if member.placement.presence == Presence::Removed => _ = self.removed.insert(member.id, source),
-                _ => all.push((index, source)),
+        for (index, file) in self.take_files() {
+            match &self.file_infos[index] {
+                file_info if file_info.settings.status == FileStatus::Removed => {
+                    _ = self.removed.insert(file_info.id, file)
+                }
+                _ => all.push((index, file)),
             }
         }
-        self.forget_removed_lots(&mut all);
+        self.forget_removed_inputs(&mut all);
 
-        let order = |index: usize| (self.members[index].placement.side, self.members[index].rank, index);
+        let order = |index: usize| (self.file_infos[index].settings.side, self.file_infos[index].rank, index);
         let on: Vec<_>;
-        (on, self.resting) = sorted_by(all, |a, b| order(a.0).cmp(&order(b.0)))
+        (on, self.disabled) = sorted_by(all, |a, b| order(a.0).cmp(&order(b.0)))
             .into_iter()
-            .partition(|it| self.members[it.0].placement.is_on());
+            .partition(|it| self.file_infos[it.0].settings.is_on());
         self.place_in_time(&on);
-        let sides = sides_of(self.members.iter().map(|it| it.placement));
-        let (mut side, mut first_number, mut episodes_before) = (0, 1, 0);
-        for (index, source) in on {
-            let member = &self.members[index];
-            let own_side = sides.partition_point(|&it| it < member.placement.side);
+        let sides = sides_of(self.file_infos.iter().map(|file_info| file_info.settings));
+        let (mut side, mut first_number, mut jobs_before) = (0, 1, 0);
+        for (index, file) in on {
+            let file_info = &self.file_infos[index];
+            let own_side = sides.partition_point(|&it| it < file_info.settings.side);
             if std::mem::replace(&mut side, own_side) != own_side {
-                episodes_before = 0;
+                jobs_before = 0;
             }
-            self.seats.push(Seat {
-                member: index,
-                origin: source.span.start - member.start,
+            self.alignments.push(FileAlignment {
+                info_index: index,
+                origin: file.span.start - file_info.start,
                 side,
                 is_baseline: sides.len() > 1 && side == 0,
                 first_number,
-                episodes_before,
+                jobs_before,
             });
-            first_number += source.groups.iter().filter_map(|it| it.number).max().unwrap_or(1);
-            episodes_before += source.particulars.episodes.len() as u32;
-            self.sources.push(source);
+            first_number += file.groups.iter().filter_map(|group| group.number).max().unwrap_or(1);
+            jobs_before += file.metadata.jobs.len() as u32;
+            self.files.push(file);
         }
     }
 
     /// Puts the files as they once were: removed ones come back, and those whose ids are not wanted are removed.
     /// Gives the names of those that cannot come back, since their memory was freed.
-    pub fn restore(&mut self, wanted: &BTreeMap<u32, Placement>) -> Vec<String> {
-        let mut sources = std::mem::take(&mut self.removed);
-        sources.extend(self.take_sources().into_iter().map(|(index, source)| (self.members[index].id, source)));
-        self.members.append(&mut self.unlisted);
-        self.members.sort_by_key(|member| member.id);
+    pub fn restore(&mut self, wanted: &BTreeMap<u32, FileSettings>) -> Vec<String> {
+        let mut files = std::mem::take(&mut self.removed);
+        files.extend(self.take_files().into_iter().map(|(index, file)| (self.file_infos[index].id, file)));
+        self.file_infos.append(&mut self.unlisted);
+        self.file_infos.sort_by_key(|file_info| file_info.id);
 
-        let leaves_any_on = wanted.iter().any(|(id, placement)| placement.is_on() && sources.contains_key(id));
+        let leaves_any_on = wanted.iter().any(|(id, settings)| settings.is_on() && files.contains_key(id));
         let mut lost = Vec::new();
-        for (index, member) in self.members.iter_mut().enumerate() {
-            match (sources.remove(&member.id), wanted.get(&member.id)) {
-                (None, wanted) => lost.extend(wanted.map(|_| member.name.clone())),
-                (Some(source), wanted) => {
-                    let removed = Placement { presence: Presence::Removed, ..member.placement };
+        for (index, file_info) in self.file_infos.iter_mut().enumerate() {
+            match (files.remove(&file_info.id), wanted.get(&file_info.id)) {
+                (None, wanted) => lost.extend(wanted.map(|_| file_info.name.clone())),
+                (Some(file), wanted) => {
+                    let removed = FileSettings { status: FileStatus::Removed, ..file_info.settings };
                     if leaves_any_on {
-                        member.placement = wanted.copied().unwrap_or(removed);
+                        file_info.settings = wanted.copied().unwrap_or(removed);
                     }
-                    self.resting.push((index, source));
+                    self.disabled.push((index, file));
                 }
             }
         }
@@ -108,23 +113,23 @@ impl Trace {
 
     /// To be called before further files are read.
     pub fn free_removed(&mut self) {
-        if self.removed.values().map(|source| source.estimated_bytes).sum::<u64>() > MAX_REMOVED_BYTES {
+        if self.removed.values().map(|file| file.estimated_bytes).sum::<u64>() > MAX_REMOVED_BYTES {
             self.removed.clear();
         }
     }
 
-    /// Those that are on or off, each after its place among the members.
-    fn take_sources(&mut self) -> Vec<(usize, Source)> {
-        let mut all = std::mem::take(&mut self.resting);
-        all.extend(self.seats.drain(..).map(|seat| seat.member).zip(self.sources.drain(..)));
+    /// Those that are on or off, each after its place among the files.
+    fn take_files(&mut self) -> Vec<(usize, TraceFile)> {
+        let mut all = std::mem::take(&mut self.disabled);
+        all.extend(self.alignments.drain(..).map(|alignment| alignment.info_index).zip(self.files.drain(..)));
         all
     }
 
-    /// By source, the places of those of its compilations whose own trace is on the same side.
+    /// By file, the places of those of its compilations whose own trace is on the same side.
     pub(crate) fn traced_compilations(&self) -> Vec<Vec<u32>> {
-        let (ids, mut traced) = (Vec::from_iter(0..self.sources.len() as u32), vec![Vec::new(); self.sources.len()]);
-        for side in ids.chunk_by(|&a, &b| self.seat(a).side == self.seat(b).side) {
-            let files: Vec<_> = side.iter().map(|&id| (&*self.member(id).name, self.source_at(id))).collect();
+        let (ids, mut traced) = (Vec::from_iter(0..self.files.len() as u32), vec![Vec::new(); self.files.len()]);
+        for side in ids.chunk_by(|&a, &b| self.alignment(a).side == self.alignment(b).side) {
+            let files: Vec<_> = side.iter().map(|&id| (&*self.file_info(id).name, self.file_at(id))).collect();
             for Step { log, compilation, .. } in steps(&files).into_iter().flatten() {
                 traced[side[log] as usize].push(compilation);
             }
@@ -132,64 +137,65 @@ impl Trace {
         traced
     }
 
-    fn forget_removed_lots(&mut self, sources: &mut [(usize, Source)]) {
-        let lots: foldhash::HashSet<_> = sources.iter().map(|it| self.members[it.0].lot).collect();
+    fn forget_removed_inputs(&mut self, files: &mut [(usize, TraceFile)]) {
+        let inputs: foldhash::HashSet<_> = files.iter().map(|it| self.file_infos[it.0].input).collect();
         let (mut kept, mut places) = (0, Vec::new());
-        self.unlisted.extend(self.members.extract_if(.., |member| {
+        self.unlisted.extend(self.file_infos.extract_if(.., |file_info| {
             places.push(kept);
-            kept += usize::from(lots.contains(&member.lot));
-            !lots.contains(&member.lot)
+            kept += usize::from(inputs.contains(&file_info.input));
+            !inputs.contains(&file_info.input)
         }));
-        sources.iter_mut().for_each(|it| it.0 = places[it.0]);
+        files.iter_mut().for_each(|it| it.0 = places[it.0]);
     }
 
     /// `on` is in the order of the sides, each of which is aligned by itself.
-    fn place_in_time(&mut self, on: &[(usize, Source)]) {
-        let (mut notes, members) = (Notes(std::mem::take(&mut self.notes)), &mut self.members);
-        notes.withdraw(&FAR_APART);
-        let is_compared = sides_of(members.iter().map(|it| it.placement)).len() > 1;
-        for side in on.chunk_by(|a, b| members[a.0].placement.side == members[b.0].placement.side).collect::<Vec<_>>() {
-            name_apart(side, members);
-            let steps = steps(&side.iter().map(|it| (&*members[it.0].name, &it.1)).collect::<Vec<_>>());
+    fn place_in_time(&mut self, on: &[(usize, TraceFile)]) {
+        let (mut diagnostics, file_infos) = (Diagnostics(std::mem::take(&mut self.diagnostics)), &mut self.file_infos);
+        diagnostics.withdraw(&FAR_APART);
+        let is_compared = sides_of(file_infos.iter().map(|file_info| file_info.settings)).len() > 1;
+        for side in
+            on.chunk_by(|a, b| file_infos[a.0].settings.side == file_infos[b.0].settings.side).collect::<Vec<_>>()
+        {
+            name_apart(side, file_infos);
+            let steps = steps(&side.iter().map(|it| (&*file_infos[it.0].name, &it.1)).collect::<Vec<_>>());
             let free = side.iter().zip(&steps).filter(|it| it.1.is_none()).map(|it| it.0);
             let (mut aligned, are_far_apart) = align(&free.clone().map(|it| &it.1).collect::<Vec<_>>());
-            let is_one_run = aligned.iter().any(|it| it.overlaps)
-                || side.iter().any(|(_, it)| {
-                    it.particulars.rank.is_some()
-                        || !it.particulars.breakdowns.is_empty()
-                        || it.format != side[0].1.format
+            let is_one_run = aligned.iter().any(|aligned| aligned.overlaps)
+                || side.iter().any(|(_, file)| {
+                    file.metadata.rank.is_some() || !file.metadata.presets.is_empty() || file.format != side[0].1.format
                 });
             if is_compared && !is_one_run {
                 aligned.fill(Default::default());
             }
             for (&(index, _), aligned) in free.zip(aligned) {
-                let member = &mut members[index];
-                (member.start, member.shares_clock) = (aligned.start + member.placement.shift, aligned.shares_clock);
+                let file_info = &mut file_infos[index];
+                (file_info.start, file_info.shares_clock) =
+                    (aligned.start + file_info.settings.shift, aligned.shares_clock);
             }
             for (&(index, _), step) in side.iter().zip(steps) {
-                (members[index].is_part, members[index].is_in_step) = (is_one_run, step.is_some());
+                (file_infos[index].is_part_of_run, file_infos[index].is_in_step) = (is_one_run, step.is_some());
                 if let Some(Step { log, delay, .. }) = step {
-                    members[index].start = members[side[log].0].start + delay + members[index].placement.shift;
-                    members[index].shares_clock = true;
+                    file_infos[index].start = file_infos[side[log].0].start + delay + file_infos[index].settings.shift;
+                    file_infos[index].shares_clock = true;
                 }
             }
             if are_far_apart && (is_one_run || !is_compared) {
-                notes.add(&FAR_APART, Problem::NOWHERE, "");
+                diagnostics.add(&FAR_APART, DiagnosticKind::NOWHERE, "");
             }
         }
-        let earliest = on.iter().map(|it| members[it.0].start).min().unwrap_or(0);
-        on.iter().for_each(|it| members[it.0].start -= earliest);
-        self.notes = notes.0;
+        let earliest = on.iter().map(|it| file_infos[it.0].start).min().unwrap_or(0);
+        on.iter().for_each(|it| file_infos[it.0].start -= earliest);
+        self.diagnostics = diagnostics.0;
     }
 }
 
-fn name_apart(side: &[(usize, Source)], members: &mut [Member]) {
-    let outermost = |index: usize| members[index].name.split_inclusive('/').next().filter(|it| it.ends_with('/'));
+fn name_apart(side: &[(usize, TraceFile)], file_infos: &mut [FileInfo]) {
+    let outermost = |index: usize| file_infos[index].name.split_inclusive('/').next().filter(|it| it.ends_with('/'));
     let shared = outermost(side[0].0).filter(|&first| side.iter().all(|it| outermost(it.0) == Some(first)));
     let (skipped, mut seen) = (shared.map_or(0, str::len), foldhash::HashMap::<_, u32>::default());
     for &(index, _) in side {
-        let name = members[index].name[skipped..].to_owned();
+        let name = file_infos[index].name[skipped..].to_owned();
         let count = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        members[index].inner_name = if *count == 1 { name } else { format!("{name} ({count})") };
+        file_infos[index].inner_name = if *count == 1 { name } else { format!("{name} ({count})") };
     }
 }

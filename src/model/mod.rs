@@ -30,31 +30,31 @@ mod window;
 pub(crate) use args::ArgsReader;
 pub use args::{ArgTree, ArgsStore};
 pub(crate) use builder::{
-    Berth, Binding, Builder, Deferred, Edge, Event, FlowPhase, Home, Observation, Operation, Scope, Sketch, Tally,
-    compare_names,
+    AsyncId, BeginEnd, Binding, Builder, Deferred, Event, FlowPhase, InstantScope, Preview, SampleInput, Tally,
+    TrackDescriptor, TrackParent, compare_names,
 };
 pub use color::Color;
 pub use counter::{Counter, Extremes, Look, Point, Style};
-pub use files::{File, Files, RecordingFile, base_name, is_binary, sounds_like_a_trace};
-pub(crate) use files::{as_path, likeness, tidy_path};
-pub use ids::{ArgsId, EventId, Key, LabelId, StackId, StringId, TrackId};
-pub(crate) use ids::{CounterId, DeclaredId, ProcessId, ThreadId};
-pub use labels::{Duty, Effort, Instruction, Label, Labels, Site, Spot};
-pub use links::{Link, LinkKind, Links};
-pub use member::{Member, Placement, Presence, drop_baseline, group_label, sides_of};
+pub use files::{ProgramFile, ProgramFiles, RecordingFile, base_name, has_trace_extension, is_binary};
+pub(crate) use files::{as_path, common_suffix_len, normalize_path};
+pub use ids::{ArgsId, EventId, FrameId, RecordedId, StackId, StringId, TrackId};
+pub(crate) use ids::{CounterId, CustomTrackId, ProcessId, ThreadId};
+pub use labels::{Activity, AddressKind, CodeLocation, Frame, FrameTable, GpuOpKind, Instruction};
+pub use links::{Flow, FlowKind, Flows};
+pub use member::{FileInfo, FileSettings, FileStatus, drop_baseline, group_label, sides_of};
+pub(crate) use notes::{DiagnosticKind, Diagnostics};
 pub use notes::{Note, Severity};
-pub(crate) use notes::{Notes, Problem};
-pub use particulars::{Breakdown, Episode, HeapChange, Particulars, Tallied, Terms};
-pub use rendition::{JavaView, NameForm, Presentation, Rendition};
-pub use row::{Row, RowKind, Slice, Stretch};
+pub use particulars::{CallStats, DisplayNames, HeapChange, Job, Metadata, TablePreset};
+pub use rendition::{JavaView, NameForm, SymbolOptions, SymbolicatedStacks};
+pub use row::{Row, RowKind, Slice, SliceAggregate};
 pub use samples::{Metric, Metrics, Sample, Samples, Unit};
-pub use schedule::{Cause, CauseKind, History, Occupant, Phase, Resource, Schedule, ThreadState};
-pub use source::{Content, Group, Source, Totals, Track};
+pub use schedule::{Cause, CauseKind, Occupant, Resource, Schedule, ThreadState, ThreadStateSpan, ThreadStates};
+pub use source::{Content, Group, Totals, TraceFile, Track};
 pub use stacks::Stacks;
 pub(crate) use strings::Strings;
 pub use time::Interval;
 pub(crate) use time::MAX_TIME;
-pub use trace::{Seat, Trace};
+pub use trace::{FileAlignment, Trace};
 pub use window::Window;
 
 pub use crate::json::Node as ArgNode;

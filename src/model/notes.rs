@@ -10,13 +10,13 @@ pub enum Severity {
 }
 
 /// A kind of note. Each is declared beside the code that meets it.
-pub(crate) struct Problem {
+pub(crate) struct DiagnosticKind {
     pub kind: &'static str,
     pub severity: Severity,
     pub text: &'static str,
 }
 
-impl Problem {
+impl DiagnosticKind {
     /// In place of an offset, for what is at no one place in the text.
     pub const NOWHERE: u64 = u64::MAX;
 
@@ -65,37 +65,35 @@ pub struct Note {
     pub examples: Vec<String>,
 }
 
-const MOST_EXAMPLES: usize = 8;
-const LONGEST_EXAMPLE: usize = 60;
+const MAX_EXAMPLES: usize = 8;
+const MAX_EXAMPLE_LEN: usize = 60;
 
 impl Note {
     pub fn offset(&self) -> Option<u64> {
-        Some(self.first_offset).filter(|&offset| offset != Problem::NOWHERE)
+        Some(self.first_offset).filter(|&offset| offset != DiagnosticKind::NOWHERE)
     }
 
     pub fn is_unfinished(&self) -> bool {
-        self.kind == Problem::UNFINISHED.kind
+        self.kind == DiagnosticKind::UNFINISHED.kind
     }
 
     /// Whether it says that the rest of the file was not read.
     pub fn is_early_end(&self) -> bool {
-        [Problem::OUT_OF_MEMORY.kind, Problem::UNREADABLE.kind].contains(&&*self.kind)
+        [DiagnosticKind::OUT_OF_MEMORY.kind, DiagnosticKind::UNREADABLE.kind].contains(&&*self.kind)
     }
 
     /// Whether it says that all threads' times are incomplete.
     pub fn is_not_system_wide(&self) -> bool {
-        self.kind == Problem::NOT_SYSTEM_WIDE.kind
+        self.kind == DiagnosticKind::NOT_SYSTEM_WIDE.kind
     }
 
     /// Whether it says that a thread may be blamed for another's wait by mistake.
     pub fn doubts_wakers(&self) -> bool {
-        self.kind == Problem::UNTOLD_INTERRUPTS.kind
+        self.kind == DiagnosticKind::UNTOLD_INTERRUPTS.kind
     }
 
     fn add_example(&mut self, example: &str) {
-        if !example.is_empty()
-            && self.examples.len() < MOST_EXAMPLES
-            && self.examples.iter().all(|seen| seen != example)
+        if !example.is_empty() && self.examples.len() < MAX_EXAMPLES && self.examples.iter().all(|seen| seen != example)
         {
             self.examples.push(example.into());
         }
@@ -111,17 +109,17 @@ impl Note {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Notes(pub Vec<Note>);
+pub(crate) struct Diagnostics(pub Vec<Note>);
 
-impl Notes {
+impl Diagnostics {
     /// `example` may be empty.
     #[inline(never)]
-    pub fn add(&mut self, problem: &Problem, offset: u64, example: &str) {
-        let index = self.0.iter().position(|note| note.kind == problem.kind).unwrap_or_else(|| {
-            let (kind, text) = (problem.kind.into(), problem.text.into());
+    pub fn add(&mut self, diagnostic_kind: &DiagnosticKind, offset: u64, example: &str) {
+        let index = self.0.iter().position(|diagnostic| diagnostic.kind == diagnostic_kind.kind).unwrap_or_else(|| {
+            let (kind, text) = (diagnostic_kind.kind.into(), diagnostic_kind.text.into());
             self.0.push(Note {
                 kind,
-                severity: problem.severity,
+                severity: diagnostic_kind.severity,
                 text,
                 count: 0,
                 first_offset: offset,
@@ -129,29 +127,32 @@ impl Notes {
             });
             self.0.len() - 1
         });
-        let note = &mut self.0[index];
-        note.count += 1;
-        note.first_offset = note.first_offset.min(offset);
+        let diagnostic = &mut self.0[index];
+        diagnostic.count += 1;
+        diagnostic.first_offset = diagnostic.first_offset.min(offset);
         // With no place to look it up at, it has to say more.
-        let longest = if offset == Problem::NOWHERE { 5 * LONGEST_EXAMPLE } else { LONGEST_EXAMPLE };
-        note.add_example(&example[..example.floor_char_boundary(longest)]);
+        let longest = if offset == DiagnosticKind::NOWHERE { 5 * MAX_EXAMPLE_LEN } else { MAX_EXAMPLE_LEN };
+        diagnostic.add_example(&example[..example.floor_char_boundary(longest)]);
     }
 
     /// For what happens too often to be noted each time.
-    pub fn add_many(&mut self, problem: &Problem, first_offset: u64, example: &str, count: u64) {
-        self.add(problem, first_offset, example);
-        self.0.iter_mut().filter(|note| note.kind == problem.kind).for_each(|note| note.count += count - 1);
+    pub fn add_many(&mut self, diagnostic_kind: &DiagnosticKind, first_offset: u64, example: &str, count: u64) {
+        self.add(diagnostic_kind, first_offset, example);
+        self.0
+            .iter_mut()
+            .filter(|diagnostic| diagnostic.kind == diagnostic_kind.kind)
+            .for_each(|diagnostic| diagnostic.count += count - 1);
     }
 
     /// For what is about to be worked out again.
-    pub fn withdraw(&mut self, problem: &Problem) {
-        self.0.retain(|note| note.kind != problem.kind);
+    pub fn withdraw(&mut self, diagnostic_kind: &DiagnosticKind) {
+        self.0.retain(|diagnostic| diagnostic.kind != diagnostic_kind.kind);
     }
 
-    /// Adds the notes of a later part of the file.
-    pub fn absorb(&mut self, later: Self) {
+    /// Adds the diagnostics of a later part of the file.
+    pub fn merge(&mut self, later: Self) {
         for theirs in later.0 {
-            if let Some(ours) = self.0.iter_mut().find(|note| note.text == theirs.text) {
+            if let Some(ours) = self.0.iter_mut().find(|diagnostic| diagnostic.text == theirs.text) {
                 ours.count += theirs.count;
                 theirs.examples.iter().for_each(|example| ours.add_example(example));
             } else {
@@ -160,20 +161,24 @@ impl Notes {
         }
     }
 
-    /// Adds the notes of one of several files, whose places would mean nothing without its name.
-    pub fn absorb_file(&mut self, name: &str, notes: &[Note]) {
-        let named = |note: &Note| {
-            let place = note.offset().map_or(String::new(), |offset| format!(" at byte {offset}"));
-            let example = note.examples.first().map_or(String::new(), |it| format!(": {it}"));
-            Note { first_offset: Problem::NOWHERE, examples: vec![[name, &place, &example].concat()], ..note.clone() }
+    /// Adds the diagnostics of one of several files, whose places would mean nothing without its name.
+    pub fn merge_file(&mut self, name: &str, diagnostics: &[Note]) {
+        let named = |diagnostic: &Note| {
+            let place = diagnostic.offset().map_or(String::new(), |offset| format!(" at byte {offset}"));
+            let example = diagnostic.examples.first().map_or(String::new(), |it| format!(": {it}"));
+            Note {
+                first_offset: DiagnosticKind::NOWHERE,
+                examples: vec![[name, &place, &example].concat()],
+                ..diagnostic.clone()
+            }
         };
-        self.absorb(Self(notes.iter().map(named).collect()));
+        self.merge(Self(diagnostics.iter().map(named).collect()));
     }
 
     /// The messages of the warnings, as one text.
     pub fn warnings(&self) -> String {
-        let warnings = self.to_sorted().into_iter().filter(|note| note.severity == Severity::Warning);
-        warnings.map(|note| note.message()).collect::<Vec<_>>().join(" ")
+        let warnings = self.to_sorted().into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+        warnings.map(|diagnostic| diagnostic.message()).collect::<Vec<_>>().join(" ")
     }
 
     /// The gravest first.

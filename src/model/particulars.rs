@@ -2,24 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ArgsId, Interval, Key};
+use super::{ArgsId, Interval, RecordedId};
 use crate::store::{Packed, record};
 
 #[derive(Default)]
-pub struct Particulars {
+pub struct Metadata {
     /// For a process, settings and totals as titles and texts.
-    pub facts: Vec<(Key, Vec<(&'static str, String)>)>,
-    pub tallies: Vec<Tallied>,
-    pub heaps: Vec<(Key, Packed<HeapChange>)>,
+    pub facts: Vec<(RecordedId, Vec<(&'static str, String)>)>,
+    pub tallies: Vec<CallStats>,
+    pub heaps: Vec<(RecordedId, Packed<HeapChange>)>,
     /// They are numbered from 1. An event has the number of its own in the arg that the terms name.
-    pub episodes: Vec<Episode>,
-    pub terms: Terms,
+    pub jobs: Vec<Job>,
+    pub terms: DisplayNames,
     /// What its times count from, in nanoseconds from 1970, if it says.
     pub clock_base: Option<i64>,
     /// Of its process, among those of a distributed job.
     pub rank: Option<u32>,
     /// A file that has any is one step of a build.
-    pub breakdowns: Vec<Breakdown>,
+    pub presets: Vec<TablePreset>,
     /// Its slices are the steps of a build, and are named for their outputs, not for what they do.
     pub is_build_log: bool,
     /// If it is a build's log: the path of each object file without its ending, and when the last step that made it began.
@@ -32,7 +32,7 @@ pub struct Particulars {
 
 /// A table that the users of a format will want: a filter and a grouping.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Breakdown {
+pub struct TablePreset {
     pub title: String,
     pub filter: String,
     pub by: String,
@@ -42,7 +42,7 @@ pub struct Breakdown {
 
 /// One of the jobs that a file records, such as a query. They may overlap.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Episode {
+pub struct Job {
     pub text: String,
     pub interval: Interval,
     /// How many it finished.
@@ -53,18 +53,18 @@ pub struct Episode {
 
 /// What the users of a format call things.
 #[derive(Clone, Copy, Default)]
-pub struct Terms {
+pub struct DisplayNames {
     pub step: &'static str,
-    pub episode: &'static str,
+    pub job: &'static str,
     /// A title.
     pub preparing: &'static str,
     /// The args that say most about a slice.
-    pub gist: &'static [&'static str],
+    pub key_args: &'static [&'static str],
 }
 
 /// A kind of sample that is one call, and the places among the weights of what is known of it.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Tallied {
+pub struct CallStats {
     pub title: &'static str,
     pub count: usize,
     pub bytes: Option<usize>,

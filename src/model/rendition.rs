@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{StackId, Stacks};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Presentation {
+pub struct SymbolOptions {
     pub names: NameForm,
     /// Whether inlined functions are frames. None leaves it as the recording has it.
     pub has_inlined: Option<bool>,
@@ -37,11 +37,11 @@ impl JavaView {
     }
 }
 
-pub struct Rendition {
-    pub presentation: Presentation,
+pub struct SymbolicatedStacks {
+    pub symbol_options: SymbolOptions,
     pub stacks: Stacks,
     /// By the id of a recorded stack.
     pub of_recorded: Vec<StackId>,
-    /// By label: it is of a recorded stack or an earlier rendition, and not of this one.
+    /// By frame: it is of a recorded stack or an earlier rendition, and not of this one.
     pub superseded: Vec<bool>,
 }

@@ -5,15 +5,15 @@ use std::{
     ops::Range,
 };
 
-use super::{ArgsId, Interval, LabelId};
-use crate::store::{Packed, Pyramid, Summary, record};
+use super::{ArgsId, FrameId, Interval};
+use crate::store::{Mipmap, Packed, Summary, record};
 
 record! {
     /// An interval with a name, or in a row of instants a moment with a name.
     pub struct Slice {
         pub start: i64,
         pub duration: i64,
-        pub label: LabelId,
+        pub frame: FrameId,
         pub args: Option<ArgsId>,
         pub end_args: Option<ArgsId>,
         /// An index into the row above, or 0 in a row of depth 0.
@@ -31,8 +31,8 @@ impl Slice {
     pub(crate) const IDLE: u8 = 8;
     pub(crate) const UNCOUNTED: u8 = 16;
 
-    pub(crate) fn new(Interval { start, end }: Interval, label: LabelId, args: Option<ArgsId>) -> Self {
-        Self { start, duration: end - start, label, args, end_args: None, parent: 0, flags: 0, thread_time: None }
+    pub(crate) fn new(Interval { start, end }: Interval, frame: FrameId, args: Option<ArgsId>) -> Self {
+        Self { start, duration: end - start, frame, args, end_args: None, parent: 0, flags: 0, thread_time: None }
     }
 
     #[inline]
@@ -86,14 +86,14 @@ pub enum RowKind {
 
 /// What a run of slices amounts to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stretch {
+pub struct SliceAggregate {
     pub busy: i64,
     /// Of several equally long, the first.
     pub longest: u32,
     longest_duration: i64,
 }
 
-impl Summary for Stretch {
+impl Summary for SliceAggregate {
     const EMPTY: Self = Self { busy: 0, longest: u32::MAX, longest_duration: -1 };
 
     #[inline]
@@ -109,14 +109,14 @@ type MakeSlices = Box<dyn FnOnce() -> Packed<Slice>>;
 pub struct Row {
     pub kind: RowKind,
     pub(crate) slices: LazyCell<Packed<Slice>, MakeSlices>,
-    index: OnceCell<Pyramid<Stretch>>,
+    index: OnceCell<Mipmap<SliceAggregate>>,
 }
 
 #[inline(always)]
-fn stretch_of(slices: &Packed<Slice>, index: usize) -> Stretch {
+fn stretch_of(slices: &Packed<Slice>, index: usize) -> SliceAggregate {
     let slice = slices.at(index);
     let duration = if slice.flags & (Slice::IDLE | Slice::UNCOUNTED) != 0 { 0 } else { slice.duration };
-    Stretch { busy: duration, longest: index as u32, longest_duration: duration }
+    SliceAggregate { busy: duration, longest: index as u32, longest_duration: duration }
 }
 
 impl Row {
@@ -132,10 +132,10 @@ impl Row {
     }
 
     #[inline]
-    fn index(&self) -> &Pyramid<Stretch> {
+    fn index(&self) -> &Mipmap<SliceAggregate> {
         self.index.get_or_init(|| {
             let slices = &*self.slices;
-            Pyramid::new(slices.len(), |index| stretch_of(slices, index))
+            Mipmap::new(slices.len(), |index| stretch_of(slices, index))
         })
     }
 
@@ -164,7 +164,7 @@ impl Row {
         first..self.slices.partition_point(first, |slice| slice.parent == parent)
     }
 
-    pub(crate) fn summarize(&self, range: Range<usize>) -> Stretch {
+    pub(crate) fn summarize(&self, range: Range<usize>) -> SliceAggregate {
         let slices = &*self.slices;
         self.index().summarize(range, |index| stretch_of(slices, index))
     }

@@ -1,4 +1,4 @@
-//! Samples: stacks with weights, in metrics that their source declares.
+//! Samples: stacks with weights, in metrics that their file declares.
 
 use std::{hash::BuildHasher, rc::Rc};
 
@@ -129,7 +129,7 @@ impl Metric {
     pub const OFF_CPU: &str = "off-cpu";
 }
 
-/// The metrics of a source's samples, and each distinct list of weights once.
+/// The metrics of a file's samples, and each distinct list of weights once.
 #[derive(Default)]
 pub struct Metrics {
     pub list: Vec<Metric>,

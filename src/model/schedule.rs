@@ -35,7 +35,7 @@ impl ThreadState {
 
 record! {
     /// A stretch of a thread's life in one state. Its times are those of the slice at the same index.
-    pub struct Phase {
+    pub struct ThreadStateSpan {
         pub state: ThreadState,
         /// Where it ran, or ran next if it is runnable, or ran last if it is blocked.
         pub cpu: Option<u32>,
@@ -54,11 +54,11 @@ record! {
 }
 
 /// One thread's life, phase by phase.
-pub struct History {
+pub struct ThreadStates {
     /// What phases and CPUs call this thread.
     pub number: u32,
-    pub(crate) phases: Packed<Phase>,
-    /// One for each phase, with its stack down to its label. The chart has a slice for each too, and
+    pub(crate) state_spans: Packed<ThreadStateSpan>,
+    /// One for each phase, with its stack down to its frame. The chart has a slice for each too, and
     /// a second row if the thread called exec.
     pub samples: Samples,
     /// The number of the thread that forked it.
@@ -68,14 +68,14 @@ pub struct History {
     pub running: i64,
 }
 
-impl History {
+impl ThreadStates {
     pub fn row(&self) -> &Row {
         &self.samples.chart[0]
     }
 
     #[inline(always)]
-    pub fn phase(&self, index: usize) -> (Slice, Phase) {
-        (self.row().slices.at(index), self.phases.at(index))
+    pub fn state_span(&self, index: usize) -> (Slice, ThreadStateSpan) {
+        (self.row().slices.at(index), self.state_spans.at(index))
     }
 }
 
@@ -117,7 +117,7 @@ pub struct Cause {
     pub operation: &'static str,
 }
 
-/// Empty for a source with no scheduler events.
+/// Empty for a file with no scheduler events.
 #[derive(Default)]
 pub struct Schedule {
     pub switches: u64,

@@ -3,32 +3,33 @@
 use std::ops::Range;
 
 use super::{
-    ArgsStore, Color, Counter, Effort, EventId, Files, History, Interval, Key, LabelId, Labels, Links, Metrics, Note,
-    Notes, Particulars, Rendition, Resource, Row, Sample, Samples, Schedule, Slice, StackId, Stacks, chart::Charter,
+    Activity, ArgsStore, Color, Counter, Diagnostics, EventId, Flows, FrameId, FrameTable, Interval, Metadata, Metrics,
+    Note, ProgramFiles, RecordedId, Resource, Row, Sample, Samples, Schedule, Slice, StackId, Stacks,
+    SymbolicatedStacks, ThreadStates, chart::Charter,
 };
 
-pub struct Source {
+pub struct TraceFile {
     pub format: &'static str,
     /// From the first event to the end of the last, on the file's clock.
     pub span: Interval,
     pub groups: Vec<Group>,
     /// In the order shown, group by group.
     pub tracks: Vec<Track>,
-    pub links: Links,
+    pub flows: Flows,
     pub schedule: Schedule,
-    pub labels: Labels,
+    pub frame_table: FrameTable,
     /// Those of its samples, as recorded.
     pub stacks: Stacks,
-    pub rendition: Option<Rendition>,
-    pub files: Files,
+    pub symbolicated: Option<SymbolicatedStacks>,
+    pub program_files: ProgramFiles,
     /// If it is only an archive of other files, those, each after its path.
     pub enclosed: Vec<(String, Vec<u8>)>,
     /// The memory that it takes, on the high side.
     pub estimated_bytes: u64,
-    pub particulars: Particulars,
+    pub metadata: Metadata,
     pub metrics: Metrics,
     pub args: ArgsStore,
-    pub notes: Vec<Note>,
+    pub diagnostics: Vec<Note>,
     pub totals: Totals,
 }
 
@@ -37,7 +38,7 @@ pub struct Group {
     pub name: String,
     /// What tells it from others of its name, such as its pid.
     pub detail: String,
-    pub process: Option<Key>,
+    pub process: Option<RecordedId>,
     /// What the file's own tool numbers the process.
     pub number: Option<u32>,
     pub tracks: Range<usize>,
@@ -47,7 +48,7 @@ pub struct Track {
     pub name: String,
     pub detail: String,
     /// A thread's states, its slices and its samples are a track each, one after the other.
-    pub thread: Option<Key>,
+    pub thread: Option<RecordedId>,
     /// What the file's own tool numbers the thread.
     pub number: Option<u32>,
     /// Its slices may run at the same time as each other and as any thread's.
@@ -59,22 +60,22 @@ pub enum Content {
     /// One thread: its instants, its slices by depth, then rows for those that do not nest.
     Thread(Vec<Row>),
     /// Events tied to no thread. Overlapping ones stand in lanes, one below the other.
-    Lanes(Vec<Row>),
+    Async(Vec<Row>),
     Counter(Counter),
     Samples(Samples),
-    States(Box<History>),
+    States(Box<ThreadStates>),
     Resource(Resource),
 }
 
-impl Source {
+impl TraceFile {
     /// The track of the thread that has this number in the schedule.
     #[inline]
-    pub fn thread(&self, number: u32) -> (&Track, &History) {
+    pub fn thread(&self, number: u32) -> (&Track, &ThreadStates) {
         let track = &self.tracks[self.schedule.tracks[number as usize] as usize];
-        (track, track.history().expect("threads are numbered before resources"))
+        (track, track.thread_states().expect("threads are numbered before resources"))
     }
 
-    /// `id` is of one of its slices or instants. The source that it names is ignored.
+    /// `id` is of one of its slices or instants. The file that it names is ignored.
     #[inline]
     pub(crate) fn slice(&self, id: EventId) -> Slice {
         self.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize)
@@ -87,7 +88,7 @@ impl Source {
 
     /// Whether its slices have their parents by calls, and not by their rows.
     pub(crate) fn has_calls(&self) -> bool {
-        self.particulars.time_in_roots.is_some()
+        self.metadata.time_in_roots.is_some()
     }
 
     /// The tracks of each thread, and each other track alone.
@@ -101,60 +102,62 @@ impl Source {
 
     /// Whether a track only repeats what others add up to, as a compiler's totals do.
     pub(crate) fn is_restating(&self, track: &Track) -> bool {
-        let encloses =
-            |row: &Row| row.slices.len() == 1 && self.labels.get(row.slices.at(0).label).effort == Effort::Enclosing;
-        !self.particulars.breakdowns.is_empty() && matches!(track.rows(), [row] if encloses(row))
+        let encloses = |row: &Row| {
+            row.slices.len() == 1 && self.frame_table.get(row.slices.at(0).frame).activity == Activity::Enclosing
+        };
+        !self.metadata.presets.is_empty() && matches!(track.rows(), [row] if encloses(row))
     }
 
     /// Whether it shows its threads' time from another angle, as a compiler's headers do.
     pub(crate) fn is_aside(&self, track: &Track) -> bool {
-        !self.particulars.breakdowns.is_empty() && matches!(track.content, Content::Lanes(_))
+        !self.metadata.presets.is_empty() && matches!(track.content, Content::Async(_))
     }
 
     /// The functions of a recorded stack, from the leaf to the root.
-    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = LabelId> + Clone {
-        self.stacks.unwind(stack).map(|(_, frame)| self.labels.function_of(frame))
+    pub fn frames(&self, stack: StackId) -> impl Iterator<Item = FrameId> + Clone {
+        self.stacks.unwind(stack).map(|(_, frame)| self.frame_table.function_of(frame))
     }
 }
 
-impl Source {
+impl TraceFile {
     /// Those that are summed and drawn.
     pub(crate) fn shown_stacks(&self) -> &Stacks {
-        self.rendition.as_ref().map_or(&self.stacks, |it| &it.stacks)
+        self.symbolicated.as_ref().map_or(&self.stacks, |symbolicated| &symbolicated.stacks)
     }
 
     /// What a recorded stack is among [`Self::shown_stacks`].
     #[inline(always)]
     pub fn shown(&self, recorded: StackId) -> StackId {
-        self.rendition.as_ref().map_or(recorded, |it| it.of_recorded[recorded.index()])
+        self.symbolicated.as_ref().map_or(recorded, |symbolicated| symbolicated.of_recorded[recorded.index()])
     }
 
     /// The innermost frame that is shown of a sample.
     #[inline]
-    pub(crate) fn leaf(&self, sample: &Sample) -> Option<LabelId> {
+    pub(crate) fn leaf(&self, sample: &Sample) -> Option<FrameId> {
         self.shown_stacks().split(self.shown(sample.stack)).map(|(_, leaf)| leaf)
     }
 
-    pub(crate) fn is_superseded(&self, label: LabelId) -> bool {
-        self.rendition.as_ref().is_some_and(|it| it.superseded[label.index()])
+    pub(crate) fn is_superseded(&self, frame: FrameId) -> bool {
+        self.symbolicated.as_ref().is_some_and(|symbolicated| symbolicated.superseded[frame.index()])
     }
 
-    /// `render` is given the labels, the recorded stacks and the rendition so far.
+    /// `render` is given the frames, the recorded stacks and the rendition so far.
     pub(crate) fn show_anew(
         &mut self,
-        render: impl FnOnce(&mut Labels, &Stacks, Option<Rendition>, &mut Notes) -> Rendition,
+        render: impl FnOnce(&mut FrameTable, &Stacks, Option<SymbolicatedStacks>, &mut Diagnostics) -> SymbolicatedStacks,
     ) {
-        let mut notes = Notes(std::mem::take(&mut self.notes));
-        self.rendition = Some(render(&mut self.labels, &self.stacks, self.rendition.take(), &mut notes));
-        let mut charter = Charter::new(&self.stacks, self.rendition.as_ref(), &self.labels, &mut notes);
+        let mut diagnostics = Diagnostics(std::mem::take(&mut self.diagnostics));
+        self.symbolicated =
+            Some(render(&mut self.frame_table, &self.stacks, self.symbolicated.take(), &mut diagnostics));
+        let mut charter = Charter::new(&self.stacks, self.symbolicated.as_ref(), &self.frame_table, &mut diagnostics);
         for track in &mut self.tracks {
             if let Content::Samples(samples) = &mut track.content
                 && samples.is_timed
             {
-                charter.draw(samples, &self.metrics, &mut notes);
+                charter.draw(samples, &self.metrics, &mut diagnostics);
             }
         }
-        self.notes = notes.to_sorted();
+        self.diagnostics = diagnostics.to_sorted();
     }
 }
 
@@ -162,9 +165,9 @@ impl Track {
     /// A counter has none.
     pub fn rows(&self) -> &[Row] {
         match &self.content {
-            Content::Thread(rows) | Content::Lanes(rows) => rows,
+            Content::Thread(rows) | Content::Async(rows) => rows,
             Content::Samples(samples) => &samples.chart,
-            Content::States(history) => &history.samples.chart,
+            Content::States(thread_states) => &thread_states.samples.chart,
             Content::Resource(resource) => &resource.rows,
             Content::Counter(_) => &[],
         }
@@ -173,17 +176,17 @@ impl Track {
     pub fn samples(&self) -> Option<&Samples> {
         match &self.content {
             Content::Samples(samples) => Some(samples),
-            _ => self.history().map(|history| &history.samples),
+            _ => self.thread_states().map(|thread_states| &thread_states.samples),
         }
     }
 
     /// Zero unless it is a thread's, and that has a number for an id.
     pub fn tid(&self) -> i64 {
-        if let Some(Key::Number(tid)) = self.thread { tid } else { 0 }
+        if let Some(RecordedId::Number(tid)) = self.thread { tid } else { 0 }
     }
 
-    pub fn history(&self) -> Option<&History> {
-        if let Content::States(history) = &self.content { Some(history) } else { None }
+    pub fn thread_states(&self) -> Option<&ThreadStates> {
+        if let Content::States(thread_states) = &self.content { Some(thread_states) } else { None }
     }
 
     pub fn resource(&self) -> Option<&Resource> {
@@ -192,7 +195,7 @@ impl Track {
 
     /// Whether its rows hold the file's own slices, and are no picture of something else.
     pub(crate) fn has_own_slices(&self) -> bool {
-        matches!(self.content, Content::Thread(_) | Content::Lanes(_))
+        matches!(self.content, Content::Thread(_) | Content::Async(_))
     }
 
     pub fn counter(&self) -> Option<&Counter> {
@@ -200,7 +203,7 @@ impl Track {
     }
 
     pub(crate) fn counter_color(&self) -> Color {
-        self.counter().and_then(|it| it.look.color).unwrap_or_else(|| Color::of_name(&self.name))
+        self.counter().and_then(|counter| counter.look.color).unwrap_or_else(|| Color::of_name(&self.name))
     }
 
     pub fn title(&self) -> String {

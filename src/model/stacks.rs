@@ -5,11 +5,11 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::{LabelId, StackId};
+use super::{FrameId, StackId};
 use crate::store::for_each;
 
 #[derive(Clone)]
-pub struct Stacks<F = LabelId> {
+pub struct Stacks<F = FrameId> {
     /// The caller and the leaf of each stack but the empty one.
     steps: Vec<(StackId, F)>,
     lookup: HashMap<(StackId, F), StackId>,

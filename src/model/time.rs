@@ -1,4 +1,4 @@
-//! Time is `i64` nanoseconds: on the file's own clock inside a source, and from the start of the trace outside.
+//! Time is `i64` nanoseconds: on the file's own clock inside a file, and from the start of the trace outside.
 
 use serde::{Deserialize, Serialize};
 

@@ -13,11 +13,11 @@ pub struct Window {
     pub end: f64,
 }
 
-const NARROWEST: f64 = 4.0;
+const MIN_WIDTH: f64 = 4.0;
 
 impl Window {
     pub fn whole(duration: i64) -> Self {
-        Self { start: 0.0, end: (duration as f64).max(NARROWEST) }
+        Self { start: 0.0, end: (duration as f64).max(MIN_WIDTH) }
     }
 
     /// `interval` in the middle, with a margin.
@@ -59,7 +59,7 @@ impl Window {
 
     /// Far from zero a float runs out of digits, and a window must still have some to spare.
     fn narrowest(self) -> f64 {
-        NARROWEST.max(self.end.abs() * 2f64.powi(-46))
+        MIN_WIDTH.max(self.end.abs() * 2f64.powi(-46))
     }
 
     /// Moved, and if need be resized, to lie within a trace.
@@ -109,6 +109,6 @@ mod tests {
         for _ in 0..100 {
             window = window.zoomed(0.5, 0.3).within(3_600_000_000_000);
         }
-        assert!((window.span() - NARROWEST).abs() < 0.01 && (window.at(0.3) - pointed_at).abs() < 0.1, "{window:?}");
+        assert!((window.span() - MIN_WIDTH).abs() < 0.01 && (window.at(0.3) - pointed_at).abs() < 0.1, "{window:?}");
     }
 }

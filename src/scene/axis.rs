@@ -6,7 +6,7 @@ use crate::model::Interval;
 /// How far a scene reaches past each end of its window, in widths.
 const MARGIN: f64 = 1.0 / 16.0;
 
-/// From one source's clock to pixels. The large part of a time is taken off before it becomes a float.
+/// From one file's clock to pixels. The large part of a time is taken off before it becomes a float.
 pub(super) struct Axis {
     /// The whole nanosecond at or before the window's start, and how far before.
     anchor: i64,

@@ -13,7 +13,7 @@ impl Scene {
             Some(Colored {
                 track: *track,
                 row: *row,
-                slices: shapes.iter_mut().map(|it| (it.index, &mut it.color)).collect(),
+                slices: shapes.iter_mut().map(|shape| (shape.index, &mut shape.color)).collect(),
             })
         });
         analyzer.recolor_rows(&mut rows.collect::<Vec<_>>(), coloring).await;

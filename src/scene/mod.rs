@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use self::{arrows::Arrow, counter::Step, slices::Shape};
 use self::{axis::Axis, slices::Names};
 use crate::{
-    analysis::{Coloring, Lens, Matches, Query, Workload},
-    model::{Color, Content, Links, RowKind, Trace, TrackId, Window},
+    analysis::{Coloring, Matches, Scope, SearchQuery, Workload},
+    model::{Color, Content, Flows, RowKind, Trace, TrackId, Window},
     store::plain,
 };
 
@@ -27,9 +27,9 @@ pub struct SceneRequest {
     /// The rows on screen.
     pub rows: Vec<(TrackId, Range<u32>)>,
     /// What does not match is dimmed.
-    pub search: Option<Query>,
+    pub search: Option<SearchQuery>,
     /// So is what this leaves out.
-    pub lens: Option<Lens>,
+    pub scope: Option<Scope>,
     pub showing: Showing,
     pub derived: Derived,
 }
@@ -88,11 +88,11 @@ pub enum Figure {
 }
 
 impl Scene {
-    /// `lit` holds the matches of the request's search, and what its lens keeps.
+    /// `lit` holds the matches of the request's search, and what its scope keeps.
     pub fn new(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>; 2]) -> Self {
         let (mut rows, mut names) = (Vec::new(), Names::default());
         for (id, track, wanted) in request.rows.iter().filter_map(|(id, rows)| Some((*id, trace.track(*id)?, rows))) {
-            let axis = Axis::new(&request, trace.origin(id.source));
+            let axis = Axis::new(&request, trace.origin(id.file));
             if let Some(counter) = track.counter() {
                 let (zero, steps) = counter::steps(counter, &axis);
                 rows.push(RowScene {
@@ -107,10 +107,10 @@ impl Scene {
                 outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
             for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?)))
             {
-                // No lens is applied to a resource, which is in no sum.
+                // No scope is applied to a resource, which is in no sum.
                 let lit = [lit[0], lit[1].filter(|_| track.resource().is_none())];
                 let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
-                let mut shapes = slices::shapes(row, &axis, lit, (id.source, &trace.source(id).labels), &mut names);
+                let mut shapes = slices::shapes(row, &axis, lit, (id.file, &trace.file(id).frame_table), &mut names);
                 if request.showing.hides_idle {
                     shapes.retain(|shape| !shape.is_idle());
                 }
@@ -122,15 +122,15 @@ impl Scene {
         let mut scene =
             Self { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, most_busy: 0 };
         if scene.request.showing.summary.is_none() {
-            scene.add_arrows(trace, &mut trace.sources().map(|(_, source)| &source.links));
+            scene.add_arrows(trace, &mut trace.files().map(|(_, file)| &file.flows));
         }
         scene
     }
 
-    /// `links` has those of each source. It is for the caller to add those of a summary.
-    pub(crate) fn add_arrows(&mut self, trace: &Trace, links: &mut dyn Iterator<Item = &Links>) {
+    /// `flows` has those of each file. It is for the caller to add those of a summary.
+    pub(crate) fn add_arrows(&mut self, trace: &Trace, flows: &mut dyn Iterator<Item = &Flows>) {
         if self.request.showing.all_arrows {
-            (self.arrows, self.arrows_sampled) = arrows::in_view(trace, links, &self.request);
+            (self.arrows, self.arrows_sampled) = arrows::in_view(trace, flows, &self.request);
         }
     }
 

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::axis::Axis;
 use crate::{
-    model::{Color, Labels, Row, RowKind, Slice, StringId},
+    model::{Color, FrameTable, Row, RowKind, Slice, StringId},
     store::Packed,
 };
 
@@ -65,9 +65,9 @@ impl Shape {
 }
 
 /// In CSS pixels.
-const NARROWEST_NAMED: f64 = 14.0;
+const MIN_LABELLED_WIDTH: f64 = 14.0;
 const INSTANT_COLUMN: f64 = 4.0;
-const LONGEST_NAME: usize = 400;
+const MAX_NAME_LEN: usize = 400;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -76,10 +76,10 @@ pub(super) struct Names {
 }
 
 impl Names {
-    fn number(&mut self, (source, labels): (u32, &Labels), name: StringId) -> u32 {
-        *self.numbers.entry((source, name)).or_insert_with(|| {
-            let text = labels.text(name);
-            self.list.push(text[..text.floor_char_boundary(LONGEST_NAME)].replace(char::is_control, " "));
+    fn number(&mut self, (file, frame_table): (u32, &FrameTable), name: StringId) -> u32 {
+        *self.numbers.entry((file, name)).or_insert_with(|| {
+            let text = frame_table.text(name);
+            self.list.push(text[..text.floor_char_boundary(MAX_NAME_LEN)].replace(char::is_control, " "));
             self.list.len() as u32 - 1
         })
     }
@@ -95,7 +95,7 @@ pub(super) fn shapes(
     row: &Row,
     axis: &Axis,
     lit: [Option<Option<&Packed<u32>>>; 2],
-    source: (u32, &Labels),
+    source: (u32, &FrameTable),
     names: &mut Names,
 ) -> Vec<Shape> {
     let is_instants = row.kind == RowKind::Instants;
@@ -118,9 +118,11 @@ pub(super) fn shapes(
             right = left;
         }
 
-        // No lens is applied to what is in no sum.
+        // No scope is applied to what is in no sum.
         let (mut is_dimmed, lit) = (false, [lit[0], lit[1].filter(|_| slice.is_counted() || end > first + 1)]);
-        for (matches, next) in lit.iter().zip(&mut next_matches).rev().filter_map(|(it, next)| Some(((*it)?, next))) {
+        for (matches, next) in
+            lit.iter().zip(&mut next_matches).rev().filter_map(|(packed, next)| Some(((*packed)?, next)))
+        {
             let matched = matches.and_then(|matches| {
                 *next = matches.partition_point(*next, |index| (index as usize) < first);
                 matches.get(*next).filter(|&index| (index as usize) < end)
@@ -128,7 +130,7 @@ pub(super) fn shapes(
             (index, is_dimmed) = (matched.unwrap_or(index), is_dimmed || matched.is_none());
         }
         let shown = row.slices.at(index as usize);
-        let label = source.1.get(shown.label);
+        let frame = source.1.get(shown.frame);
         let count = (end - first) as u32;
         let room = if is_instants && count == 1 {
             row.slices.get(end).map_or(f32::MAX, |next| axis.x(next.start)) - left
@@ -140,15 +142,15 @@ pub(super) fn shapes(
             right,
             index,
             count,
-            color: label.color,
+            color: frame.color,
             fill,
-            name: if f64::from(room) >= NARROWEST_NAMED * axis.pixel_ratio {
-                names.number(source, label.name) + 1
+            name: if f64::from(room) >= MIN_LABELLED_WIDTH * axis.pixel_ratio {
+                names.number(source, frame.name) + 1
             } else {
                 0
             },
             dimmed: is_dimmed.into(),
-            flags: shown.flags | if label.effort.is_busy() { 0 } else { Shape::AWAITS },
+            flags: shown.flags | if frame.activity.is_busy() { 0 } else { Shape::AWAITS },
         });
         first = end;
     }

@@ -5,10 +5,10 @@ use std::task::{Context, Poll, Waker};
 
 /// Pauses its caller after every few milliseconds' worth of steps.
 #[derive(Default)]
-pub struct Pace(usize);
+pub struct YieldBudget(usize);
 
-impl Pace {
-    /// A good amount to do between calls of [`Pace::after`].
+impl YieldBudget {
+    /// A good amount to do between calls of [`YieldBudget::after`].
     pub const STEPS: usize = 1 << 15;
 
     pub async fn after(&mut self, steps: usize) {
@@ -21,7 +21,7 @@ impl Pace {
 }
 
 /// Takes only one of every few turns that it is given, so that other work ends sooner.
-pub async fn unhurried<T>(work: impl Future<Output = T>) -> T {
+pub async fn low_priority<T>(work: impl Future<Output = T>) -> T {
     let (mut work, mut turns) = (std::pin::pin!(work), (0..8).cycle());
     std::future::poll_fn(|context| if turns.next() == Some(0) { work.as_mut().poll(context) } else { Poll::Pending })
         .await

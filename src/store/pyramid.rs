@@ -15,11 +15,11 @@ pub trait Summary: Copy {
 }
 
 /// Level 0 has a node for each whole leaf of items, and each later level one for every `FAN_OUT` nodes below.
-pub struct Pyramid<S> {
+pub struct Mipmap<S> {
     levels: Box<[Box<[S]>]>,
 }
 
-impl<S: Summary> Pyramid<S> {
+impl<S: Summary> Mipmap<S> {
     pub fn new(len: usize, item: impl Fn(usize) -> S) -> Self {
         let mut levels = Vec::new();
         let mut level = Vec::with_capacity(len / LEAF_LEN);
@@ -32,7 +32,7 @@ impl<S: Summary> Pyramid<S> {
         Self { levels: levels.into() }
     }
 
-    /// `item` must be the function that the pyramid was built with.
+    /// `item` must be the function that the mipmap was built with.
     #[inline]
     pub fn summarize(&self, range: Range<usize>, item: impl Fn(usize) -> S) -> S {
         let (edges, mut nodes) = split(range, LEAF_LEN);
@@ -86,11 +86,11 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(4);
         for len in [0, 1, 31, 32, 256, 2048, 20_001] {
             let items: Vec<u64> = (0..len).map(|_| rng.u64(..1 << 40)).collect();
-            let pyramid = Pyramid::new(len, |index| items[index]);
+            let mipmap = Mipmap::new(len, |index| items[index]);
             for _ in 0..500 {
                 let start = rng.usize(..=len);
                 let range = start..rng.usize(start..=len);
-                assert_eq!(pyramid.summarize(range.clone(), |index| items[index]), items[range].iter().sum::<u64>());
+                assert_eq!(mipmap.summarize(range.clone(), |index| items[index]), items[range].iter().sum::<u64>());
             }
         }
     }

@@ -13,7 +13,7 @@ const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
 
 /// Below this, a page costs more than its records do.
-const SMALLEST_PAGE: usize = 32;
+const MIN_PAGE: usize = 32;
 
 pub trait Ordered: Record {
     type Tie: Ord + Copy;
@@ -65,7 +65,7 @@ impl<R: Ordered> Sorter<R> {
 
     /// Packs what waits for a full page, so that thousands of half-filled sorters stay small.
     pub fn compact(&mut self) {
-        if self.tail.len() >= SMALLEST_PAGE {
+        if self.tail.len() >= MIN_PAGE {
             self.pack_tail();
         }
         self.tail.shrink_to_fit();
@@ -120,7 +120,7 @@ impl<R: Ordered> Sorter<R> {
             cursors: self.pages.into_iter().map(|page| Some(Box::new(Cursor { page, next: 0 }))).collect(),
             paused: BinaryHeap::new(),
             current: None,
-            rival: i64::MIN,
+            cpu_contender: i64::MIN,
         }
     }
 }
@@ -159,7 +159,7 @@ pub struct Merge<R: Ordered> {
     paused: BinaryHeap<Reverse<Head<R>>>,
     /// The page being read, which is never spent. It goes on while its main keys are below any other page's.
     current: Option<(usize, Box<Cursor<R>>)>,
-    rival: i64,
+    cpu_contender: i64,
 }
 
 impl<R: Ordered> Merge<R> {
@@ -172,8 +172,8 @@ impl<R: Ordered> Merge<R> {
         let due = self.waiting.pop_if(|head| self.paused.peek().is_none_or(|first| *head < first.0));
         let first = due.or_else(|| self.paused.pop().map(|first| first.0));
         self.current = first.and_then(|(_, page)| Some((page, self.cursors[page].take()?)));
-        let rivals = self.waiting.last().into_iter().chain(self.paused.peek().map(|first| &first.0));
-        self.rival = rivals.map(|((main, _), _)| *main).min().unwrap_or(i64::MAX);
+        let cpu_contenders = self.waiting.last().into_iter().chain(self.paused.peek().map(|first| &first.0));
+        self.cpu_contender = cpu_contenders.map(|((main, _), _)| *main).min().unwrap_or(i64::MAX);
     }
 }
 
@@ -182,7 +182,7 @@ impl<R: Ordered> Iterator for Merge<R> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<R> {
-        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.rival) {
+        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.cpu_contender) {
             if self.current.is_none() && self.waiting.is_empty() && self.paused.is_empty() {
                 return None;
             }

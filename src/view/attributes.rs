@@ -2,11 +2,11 @@
 
 use super::{
     layout::Layout,
-    state::{Panel, SavedView},
+    state::{Panel, ViewState},
     units::parse_time,
 };
 use crate::{
-    analysis::{Outline, Query, Whereabouts},
+    analysis::{EventLocator, SearchQuery, TraceInfo},
     model::Interval,
 };
 
@@ -17,46 +17,46 @@ fn interval(text: &str) -> Option<Interval> {
     Some(Interval::between(parse_time(start)?, parse_time(end)?))
 }
 
-fn event(text: &str, view: &SavedView, outline: &Outline) -> Whereabouts {
+fn event(text: &str, view: &ViewState, trace_info: &TraceInfo) -> EventLocator {
     let timed = text.rsplit_once('@').and_then(|(name, time)| Some((name.trim_end(), Some(parse_time(time)?))));
     let (name, time) = timed.unwrap_or((text, None));
     let is_filtered = !view.arrangement.filter.is_empty();
-    let tracks = if is_filtered { Layout::new(outline, &view.arrangement).tracks() } else { Vec::new() };
-    let shown = view.window.map(|it| Interval { start: it.start as i64, end: it.end.ceil() as i64 });
-    Whereabouts { name: name.into(), time, preferred: (tracks, shown), exactly: None }
+    let tracks = if is_filtered { Layout::new(trace_info, &view.arrangement).tracks() } else { Vec::new() };
+    let shown = view.window.map(|window| Interval { start: window.start as i64, end: window.end.ceil() as i64 });
+    EventLocator { name: name.into(), time, preferred: (tracks, shown), exactly: None }
 }
 
 /// An empty `value` puts back what the trace starts with. The error is for the page's author.
-pub fn apply(view: &mut SavedView, name: &str, value: &str, outline: &Outline) -> Result<(), String> {
-    let (value, summary) = (value.trim(), &outline.summary);
-    let refusal = |expected: &str| format!("The attribute {name}=\"{value}\" should be {expected}.");
+pub fn apply(view: &mut ViewState, name: &str, value: &str, trace_info: &TraceInfo) -> Result<(), String> {
+    let (value, summary) = (value.trim(), &trace_info.summary);
+    let error = |expected: &str| format!("The attribute {name}=\"{value}\" should be {expected}.");
     match name {
         "tracks" => {
             view.arrangement.set_filter(value.into());
             view.main_scroll = 0.0;
         }
-        "metric" if value.is_empty() => view.measures = vec![summary.default_metric.clone()],
-        "metric" if summary.metrics.iter().any(|metric| metric.name == value) => view.measures = vec![value.into()],
+        "metric" if value.is_empty() => view.metrics = vec![summary.default_metric.clone()],
+        "metric" if summary.metrics.iter().any(|metric| metric.name == value) => view.metrics = vec![value.into()],
         "metric" => {
             let names: Vec<_> = summary.metrics.iter().map(|metric| &*metric.name).collect();
-            return Err(refusal(&format!("one of this trace's metrics: {}", names.join(", "))));
+            return Err(error(&format!("one of this trace's metrics: {}", names.join(", "))));
         }
-        "filter" => view.lens.filter = value.into(),
-        "search" => view.search = Query { text: value.into(), ..Query::default() },
-        "range" if value.is_empty() => view.look_at(Interval::ALL, outline),
+        "filter" => view.scope.filter = value.into(),
+        "search" => view.search = SearchQuery { text: value.into(), ..SearchQuery::default() },
+        "range" if value.is_empty() => view.look_at(Interval::ALL, trace_info),
         "range" => {
-            let interval = interval(value).ok_or_else(|| refusal("two times, as in 1.5ms..20ms"))?;
-            view.look_at(interval, outline);
+            let interval = interval(value).ok_or_else(|| error("two times, as in 1.5ms..20ms"))?;
+            view.look_at(interval, trace_info);
         }
         "selection" => {
-            (view.selection, view.pick, view.range) = (None, None, interval(value));
-            view.sought_event = (!value.is_empty() && view.range.is_none()).then(|| event(value, view, outline));
+            (view.selection, view.selected_row, view.range) = (None, None, interval(value));
+            view.pending_event = (!value.is_empty() && view.range.is_none()).then(|| event(value, view, trace_info));
         }
         "panel" => {
             let panel = Panel::named(value)
-                .or_else(|| ["", "none"].contains(&value).then(|| SavedView::initial(outline).panel));
+                .or_else(|| ["", "none"].contains(&value).then(|| ViewState::initial(trace_info).panel));
             let names = || Panel::ALL.map(|it| it.1).join(", ");
-            view.panel = panel.ok_or_else(|| refusal(&format!("{} or none", names())))?;
+            view.panel = panel.ok_or_else(|| error(&format!("{} or none", names())))?;
             view.drawer_open = value != "none";
         }
         _ => {}

@@ -2,11 +2,11 @@
 
 mod order;
 
-pub use self::order::{ChangeColumn, ChangeOrder};
+pub use self::order::{DiffColumn, DiffOrder};
 use super::rows::title_of;
 use super::units::{amount, counted, is_named_for_unit, short_value};
 use crate::{
-    analysis::{Change, Changes, Comparison},
+    analysis::{Comparison, Diff, DiffRow},
     model::Unit,
 };
 
@@ -28,11 +28,7 @@ pub fn signed(delta: f64, unit: Unit) -> String {
 }
 
 pub fn ratio(ratio: f64) -> String {
-    if ratio > Comparison::LARGEST_RATIO {
-        format!("×>{}", Comparison::LARGEST_RATIO)
-    } else {
-        format!("×{ratio:.3}")
-    }
+    if ratio > Comparison::MAX_RATIO { format!("×>{}", Comparison::MAX_RATIO) } else { format!("×{ratio:.3}") }
 }
 
 /// Such as "+12%". Nothing where there was nothing before, or there is no change.
@@ -48,13 +44,13 @@ pub fn percent(delta: f64, baseline: f64) -> String {
 }
 
 /// One side's value, with its spread over the runs.
-pub fn with_spread(change: &Change, side: usize, unit: Unit) -> String {
+pub fn with_spread(change: &DiffRow, side: usize, unit: Unit) -> String {
     let spread = change.deviation[side].map_or(String::new(), |it| format!(" ± {}", amount(it, unit)));
-    amount(change.own[side], unit) + &spread
+    amount(change.self_weight[side], unit) + &spread
 }
 
 /// Why a change should not be believed, if there is a reason.
-fn doubt(change: &Change) -> Option<&'static str> {
+fn doubt(change: &DiffRow) -> Option<&'static str> {
     if change.is_noise() {
         Some("within the noise")
     } else {
@@ -63,14 +59,14 @@ fn doubt(change: &Change) -> Option<&'static str> {
 }
 
 /// Whether calls became more or slower. Samples do not say.
-pub fn reason(change: &Change, &Changes { unit, is_per_call, .. }: &Changes) -> String {
-    let (Change { own, calls, .. }, mut parts) = (change, Vec::new());
+pub fn reason(change: &DiffRow, &Diff { unit, is_per_call, .. }: &Diff) -> String {
+    let (DiffRow { self_weight, calls, .. }, mut parts) = (change, Vec::new());
     parts.extend(doubt(change).map(String::from));
-    parts.extend(change.novelty.map(|it| it.word().to_owned()));
+    parts.extend(change.diff_status.map(|status| status.word().to_owned()));
     if change.is_noise() {
         return parts.join(" · ");
     } else if calls.iter().all(|&it| it > 0.0) {
-        let each = [0, 1].map(|side| if is_per_call { own[side] } else { own[side] / calls[side] });
+        let each = [0, 1].map(|side| if is_per_call { self_weight[side] } else { self_weight[side] / calls[side] });
         let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|it| it.ln().abs());
         let [calls_before, calls_after] = calls.map(|it| amount(it, Unit::Count));
         if of_calls > 0.0 && (of_calls >= NOTABLE.ln() || of_calls >= of_each) {
@@ -91,16 +87,16 @@ pub fn reason(change: &Change, &Changes { unit, is_per_call, .. }: &Changes) -> 
     parts.join(" · ")
 }
 
-pub fn headline(Changes { metric, unit, whole, runs, is_by_total, is_per_call, .. }: &Changes) -> String {
+pub fn headline(Diff { metric, unit, whole, runs, is_by_total, is_per_call, .. }: &Diff) -> String {
     let [before, after] = [0, 1].map(|side| with_spread(whole, side, *unit));
     let means = if *runs == [1; 2] { String::new() } else { format!(" Means of {} and {} runs.", runs[0], runs[1]) };
     if *is_by_total {
         let is_unit = is_named_for_unit(metric.trim_matches(['`', ' ']), *unit);
         let of_metric = if is_unit { String::new() } else { format!(" of {metric}") };
-        return format!("Both sides are stretched to {}{of_metric}.{means}", amount(whole.own[0], *unit));
+        return format!("Both sides are stretched to {}{of_metric}.{means}", amount(whole.self_weight[0], *unit));
     }
     let (scope, doubt) = (if *is_per_call { "Per call" } else { "In all" }, doubt(whole).unwrap_or_default());
-    let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.own[0]), doubt.into()];
+    let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.self_weight[0]), doubt.into()];
     remarks.retain(|it| !it.is_empty());
     format!("{scope}, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
 }
@@ -113,35 +109,35 @@ fn code(text: &str) -> String {
 }
 
 /// The columns of the list, for the screen and for the Markdown.
-pub fn headings(changes: &Changes) -> [(ChangeColumn, String); 7] {
+pub fn headings(changes: &Diff) -> [(DiffColumn, String); 7] {
     let own = if changes.is_per_call { "Self per call" } else { "Self" };
     let [before, after] = changes.titles.clone().map(|title| format!("{own}, {}", title.to_lowercase()));
     [
-        (ChangeColumn::Name, "Function".into()),
-        (ChangeColumn::Before, before),
-        (ChangeColumn::After, after),
-        (ChangeColumn::Delta, "Change".into()),
-        (ChangeColumn::Percent, "%".into()),
-        (ChangeColumn::Size, "Size".into()),
-        (ChangeColumn::Significance, "Why".into()),
+        (DiffColumn::Name, "Function".into()),
+        (DiffColumn::Before, before),
+        (DiffColumn::After, after),
+        (DiffColumn::Delta, "Change".into()),
+        (DiffColumn::Percent, "%".into()),
+        (DiffColumn::Size, "Size".into()),
+        (DiffColumn::Significance, "Why".into()),
     ]
 }
 
 /// The `most` largest changes. `subject` says what is compared.
-pub fn markdown(subject: &str, changes: &Changes, order: ChangeOrder, most: usize) -> String {
-    let Changes { unit, rows, left_out, .. } = changes;
-    let headline = headline(&Changes { metric: code(&changes.metric), ..changes.clone() });
+pub fn markdown(subject: &str, changes: &Diff, order: DiffOrder, most: usize) -> String {
+    let Diff { unit, rows, left_out, .. } = changes;
+    let headline = headline(&Diff { metric: code(&changes.metric), ..changes.clone() });
     // The size is only a bar.
-    let titles = headings(changes).into_iter().filter(|(column, _)| *column != ChangeColumn::Size);
+    let titles = headings(changes).into_iter().filter(|(column, _)| *column != DiffColumn::Size);
     let titles = titles.map(|(_, title)| title).collect::<Vec<_>>().join(" | ");
     let mut text = format!("{}: {headline}\n\n| {titles} |\n|---|--:|--:|--:|--:|---|\n", code(subject));
     for row in order.sorted(&rows[..most.min(rows.len())]) {
         let cells = [
-            code(&title_of(&row.heading)),
+            code(&title_of(&row.row_key)),
             with_spread(row, 0, *unit),
             with_spread(row, 1, *unit),
             signed(row.delta(), *unit),
-            percent(row.delta(), row.own[0]),
+            percent(row.delta(), row.self_weight[0]),
             reason(row, changes),
         ];
         text += &format!("| {} |\n", cells.join(" | "));

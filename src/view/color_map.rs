@@ -1,9 +1,9 @@
 //! A user's colours as text: a line for each, with a pattern, or a module and a function, and then the colour.
 
 use super::palette::css;
-use crate::{analysis::Rule, model::Color};
+use crate::{analysis::ColorRule, model::Color};
 
-fn rule(line: &str) -> Result<Rule, String> {
+fn rule(line: &str) -> Result<ColorRule, String> {
     let is_tabbed = line.contains('\t');
     let mut fields: Vec<_> =
         line.split(if is_tabbed { '\t' } else { ' ' }).map(str::trim).filter(|it| !it.is_empty()).collect();
@@ -15,19 +15,19 @@ fn rule(line: &str) -> Result<Rule, String> {
         ["*", "*"] => "*".into(),
         _ => fields.join(if is_tabbed { "." } else { " " }),
     };
-    Ok(Rule { pattern, rgb: [red, green, blue] })
+    Ok(ColorRule { pattern, rgb: [red, green, blue] })
 }
 
-pub fn parse(text: &str) -> Result<Vec<Rule>, String> {
+pub fn parse(text: &str) -> Result<Vec<ColorRule>, String> {
     let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
     let lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect();
-    if lines.len() > Color::MOST_CUSTOM {
-        return Err(format!("A map may have {} lines.", Color::MOST_CUSTOM));
+    if lines.len() > Color::MAX_CUSTOM {
+        return Err(format!("A map may have {} lines.", Color::MAX_CUSTOM));
     }
     lines.into_iter().map(|(number, line)| rule(line).map_err(|fault| format!("Line {number}: {fault}"))).collect()
 }
 
-pub fn write(rules: &[Rule]) -> String {
+pub fn write(rules: &[ColorRule]) -> String {
     rules.iter().map(|rule| format!("{}\t{}\n", rule.pattern, css(rule.rgb))).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Finding one's way among the boxes of a flame graph. Each is named by its index.
 
-use crate::analysis::{Flame, FlameBox};
+use crate::analysis::{Flame, FlameNode};
 
 #[derive(Clone, Copy)]
 pub enum Toward {
@@ -12,12 +12,12 @@ pub enum Toward {
 
 /// `share` is how far across, from 0 to 1.
 pub fn box_at(flame: &Flame, depth: u32, share: f32) -> Option<usize> {
-    flame.boxes.iter().position(|it| it.depth == depth && (it.left..it.left + it.width).contains(&share))
+    flame.nodes.iter().position(|node| node.depth == depth && (node.left..node.left + node.width).contains(&share))
 }
 
 pub fn neighbour(flame: &Flame, from: usize, toward: Toward) -> Option<usize> {
-    let here = flame.boxes.get(from)?;
-    let distance = |(index, other): (usize, &FlameBox)| {
+    let here = flame.nodes.get(from)?;
+    let distance = |(index, other): (usize, &FlameNode)| {
         let distance = match toward {
             Toward::Parent => (index == here.parent as usize).then_some(0.0),
             Toward::Child => (other.parent as usize == from).then_some(other.left - here.left),
@@ -26,13 +26,13 @@ pub fn neighbour(flame: &Flame, from: usize, toward: Toward) -> Option<usize> {
         };
         Some((index, distance.filter(|&distance| distance >= 0.0 && index != from)?))
     };
-    flame.boxes.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
+    flame.nodes.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
 }
 
 /// What a request's `zoom` must be for this box to fill the width.
 pub fn path_to(flame: &Flame, index: usize) -> Vec<u64> {
-    let upward = std::iter::successors(flame.boxes.get(index), |it| flame.boxes.get(it.parent as usize));
-    let mut path: Vec<_> = upward.take_while(|it| it.depth > 0).map(|it| it.id).collect();
+    let upward = std::iter::successors(flame.nodes.get(index), |node| flame.nodes.get(node.parent as usize));
+    let mut path: Vec<_> = upward.take_while(|node| node.depth > 0).map(|node| node.id).collect();
     path.reverse();
     path
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    analysis::{GroupOutline, Outline, TrackKind, TrackOutline, is_in_summary},
+    analysis::{GroupInfo, TraceInfo, TrackInfo, TrackKind, is_busy_enough},
     model::TrackId,
     runtime::lowercase,
     store::sorted_by,
@@ -18,7 +18,7 @@ pub(crate) const GROUP_HEIGHT: f64 = 26.0;
 pub(crate) const TRACK_PADDING: f64 = 4.0;
 pub const FOLDED_ROWS: u32 = 2;
 /// Making a larger chart would hold up the table for a second or more.
-const MOST_SLICES_UNFOLDED: u64 = 10_000_000;
+const MAX_SLICES_UNFOLDED: u64 = 10_000_000;
 /// The marks of waits lie over the top edge of their track.
 const MARK_HEIGHT: f64 = 8.0;
 /// The strips of a heat map are as high as lets those of a group fit this, within bounds.
@@ -26,10 +26,10 @@ const HEAT_HEIGHTS: (f64, f64) = (3.0, 15.0);
 const ROOM_FOR_SHARES: f64 = 150.0;
 const ROOM_FOR_HEAT: f64 = 1200.0;
 
-const MOST_GROUPS_OPEN: usize = 16;
-const MOST_LANE_ROWS_OPEN: u32 = 10;
-const MOST_LANE_ROWS_ALONE: u32 = 200;
-const MOST_RESOURCES_OPEN: usize = 8;
+const MAX_GROUPS_OPEN: usize = 16;
+const MAX_LANE_ROWS_OPEN: u32 = 10;
+const MAX_LANE_ROWS_ALONE: u32 = 200;
+const MAX_RESOURCES_OPEN: usize = 8;
 
 /// What the user has done to the list of tracks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,7 +44,7 @@ pub struct Arrangement {
     pub hides_sleeps: bool,
     /// The flame charts of samples, which would push threads that wake each other far apart.
     pub hides_stacks: bool,
-    pub is_by_links: bool,
+    pub is_by_flows: bool,
     /// Only threads that are busy for more than one of this many parts of the trace are shown.
     pub summary: Option<u32>,
     pub shows_busy_threads: bool,
@@ -55,33 +55,35 @@ pub struct Arrangement {
 
 impl Arrangement {
     /// Everything is open, unless there is so much that the list would be hard to find one's way in.
-    pub fn initial(outline: &Outline) -> Self {
-        let is_in_lanes = |track: &TrackOutline| matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
+    pub fn initial(trace_info: &TraceInfo) -> Self {
+        let is_in_lanes = |track: &TrackInfo| matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
         // Lanes would push threads out of view, unless they are all that there is.
-        let has_threads = outline.tracks().any(|track| track.busy.is_some());
-        let most_rows = if has_threads { MOST_LANE_ROWS_OPEN } else { MOST_LANE_ROWS_ALONE };
-        let tall = |track: &&TrackOutline| {
-            track.deferred_slices > MOST_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > most_rows
+        let has_threads = trace_info.tracks().any(|track| track.busy.is_some());
+        let max_rows = if has_threads { MAX_LANE_ROWS_OPEN } else { MAX_LANE_ROWS_ALONE };
+        let tall = |track: &&TrackInfo| {
+            track.deferred_slices > MAX_SLICES_UNFOLDED || is_in_lanes(track) && track.rows > max_rows
         };
         // The steps of a build or the ranks of a job, close below each other, show when each ran.
-        let has_parts =
-            outline.summary.members.len() > 1 && (!outline.summary.breakdowns.is_empty() || outline.summary.has_duties);
-        let is_schedule = outline.summary.switches > 0;
+        let has_parts = trace_info.summary.file_infos.len() > 1
+            && (!trace_info.summary.presets.is_empty() || trace_info.summary.has_gpu_ops);
+        let is_schedule = trace_info.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
-        let is_collapsed = |&number: &usize| match &outline.groups[number].tracks[..] {
-            tracks if is_schedule => tracks.len() > MOST_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-            _ => number > 0 && outline.groups.len() > MOST_GROUPS_OPEN && !has_parts && !outline.summary.has_duties,
+        let is_collapsed = |&number: &usize| match &trace_info.groups[number].tracks[..] {
+            tracks if is_schedule => tracks.len() > MAX_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
+            _ => {
+                number > 0 && trace_info.groups.len() > MAX_GROUPS_OPEN && !has_parts && !trace_info.summary.has_gpu_ops
+            }
         };
         Self {
-            collapsed_groups: (0..outline.groups.len()).filter(is_collapsed).collect(),
+            collapsed_groups: (0..trace_info.groups.len()).filter(is_collapsed).collect(),
             hides_stacks: is_schedule,
-            shows_busy_threads: outline.summary.episodes > 0,
-            folded_tracks: outline.tracks().filter(|it| tall(it) || has_parts).map(|track| track.id).collect(),
+            shows_busy_threads: trace_info.summary.jobs > 0,
+            folded_tracks: trace_info.tracks().filter(|track| tall(track) || has_parts).map(|track| track.id).collect(),
             ..Self::default()
         }
     }
 
-    fn is_heat(&self, track: &TrackOutline) -> bool {
+    fn is_heat(&self, track: &TrackInfo) -> bool {
         match track.kind {
             TrackKind::Counter(_) => track.is_share || self.has_counter_heat,
             _ => track.busy.is_some() && self.has_thread_heat,
@@ -97,11 +99,11 @@ impl Arrangement {
     }
 
     /// Opens whatever hides a row.
-    pub fn reveal(&mut self, outline: &Outline, track: TrackId, row: u32) {
+    pub fn reveal(&mut self, trace_info: &TraceInfo, track: TrackId, row: u32) {
         if row >= FOLDED_ROWS {
             self.folded_tracks.remove(&track);
         }
-        let found = outline.groups.iter().enumerate().find_map(|(number, group)| {
+        let found = trace_info.groups.iter().enumerate().find_map(|(number, group)| {
             group.tracks.iter().find(|it| it.id == track).map(|track| (number, group, track))
         });
         if let Some((number, group, track)) = found.filter(|_| !self.pinned.contains(&track)) {
@@ -111,7 +113,7 @@ impl Arrangement {
             }
             self.has_thread_heat &= track.busy.is_none();
             self.hides_stacks &= track.kind != TrackKind::Samples;
-            self.summary.take_if(|parts| !is_in_summary(track.busy, outline.summary.duration, Some(*parts)));
+            self.summary.take_if(|parts| !is_busy_enough(track.busy, trace_info.summary.duration, Some(*parts)));
         }
     }
 }
@@ -121,7 +123,7 @@ fn words(filter: &str) -> Vec<Vec<String>> {
     alternatives.filter(|words| !words.is_empty()).collect()
 }
 
-fn passes(alternatives: &[Vec<String>], group: &GroupOutline, track: &TrackOutline) -> bool {
+fn passes(alternatives: &[Vec<String>], group: &GroupInfo, track: &TrackInfo) -> bool {
     alternatives.is_empty() || {
         let title = lowercase(&[&*group.name, &group.detail, &track.name, &track.detail].join(" "));
         alternatives.iter().any(|words| words.iter().all(|word| title.contains(word)))
@@ -133,7 +135,7 @@ fn passes(alternatives: &[Vec<String>], group: &GroupOutline, track: &TrackOutli
 pub struct Entry {
     pub top: f64,
     pub height: f64,
-    /// An index into the outline's groups.
+    /// An index into the trace info's groups.
     pub group: usize,
     pub track: Option<PlacedTrack>,
 }
@@ -186,8 +188,9 @@ impl PlacedTrack {
 impl Entry {
     /// The rows that show between two heights.
     pub fn rows_between(&self, heights: Range<f64>) -> Range<u32> {
-        self.track
-            .map_or(0..0, |it| it.row_at(heights.start - self.top)..it.row_at(heights.end - self.top + MARK_HEIGHT) + 1)
+        self.track.map_or(0..0, |track| {
+            track.row_at(heights.start - self.top)..track.row_at(heights.end - self.top + MARK_HEIGHT) + 1
+        })
     }
 }
 
@@ -227,7 +230,7 @@ impl List {
 }
 
 /// `heat` is the height of a strip in its group.
-fn placed(position: usize, track: &TrackOutline, arrangement: &Arrangement, heat: f64) -> PlacedTrack {
+fn placed(position: usize, track: &TrackInfo, arrangement: &Arrangement, heat: f64) -> PlacedTrack {
     let rows = if arrangement.folded_tracks.contains(&track.id) { track.rows.min(FOLDED_ROWS) } else { track.rows };
     let (rows, form) = match track.kind {
         _ if arrangement.is_heat(track) => (1, Form::Heat(heat)),
@@ -237,9 +240,9 @@ fn placed(position: usize, track: &TrackOutline, arrangement: &Arrangement, heat
     PlacedTrack { id: track.id, position, rows, form }
 }
 
-fn heat_height(group: &GroupOutline, arrangement: &Arrangement) -> f64 {
-    let strips = group.tracks.iter().filter(|it| arrangement.is_heat(it)).count();
-    let room = if group.tracks.iter().all(|it| it.is_share) { ROOM_FOR_SHARES } else { ROOM_FOR_HEAT };
+fn heat_height(group: &GroupInfo, arrangement: &Arrangement) -> f64 {
+    let strips = group.tracks.iter().filter(|track| arrangement.is_heat(track)).count();
+    let room = if group.tracks.iter().all(|track| track.is_share) { ROOM_FOR_SHARES } else { ROOM_FOR_HEAT };
     (room / strips as f64).floor().clamp(HEAT_HEIGHTS.0, HEAT_HEIGHTS.1)
 }
 
@@ -261,16 +264,16 @@ impl Layout {
         all.copied().filter(|&id| id != TrackId::BUSY_THREADS).collect()
     }
 
-    pub fn new(outline: &Outline, arrangement: &Arrangement) -> Self {
-        Self::ordered(outline, arrangement, &[])
+    pub fn new(trace_info: &TraceInfo, arrangement: &Arrangement) -> Self {
+        Self::ordered(trace_info, arrangement, &[])
     }
 
     /// The tracks in `order` leave their groups, and come first.
-    pub fn ordered(outline: &Outline, arrangement: &Arrangement, order: &[TrackId]) -> Self {
+    pub fn ordered(trace_info: &TraceInfo, arrangement: &Arrangement, order: &[TrackId]) -> Self {
         let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
         let (ranks, mut first, mut rest): (HashMap<_, _>, _, _) =
             (order.iter().copied().zip(0..).collect(), Vec::new(), Vec::new());
-        let heats: Vec<_> = outline.groups.iter().map(|group| heat_height(group, arrangement)).collect();
+        let heats: Vec<_> = trace_info.groups.iter().map(|group| heat_height(group, arrangement)).collect();
         let add = |list: &mut List, group, position, track| {
             list.add(group, placed(position, track, arrangement, heats[group]))
         };
@@ -278,11 +281,11 @@ impl Layout {
             layout.pinned.add(0, PlacedTrack { id: TrackId::BUSY_THREADS, position: 0, rows: 1, form: Form::Curve });
         }
         for (number, group) in
-            outline.groups.iter().enumerate().filter(|it| !arrangement.dropped_groups.contains(&it.0))
+            trace_info.groups.iter().enumerate().filter(|it| !arrangement.dropped_groups.contains(&it.0))
         {
             for (position, track) in group.tracks.iter().enumerate() {
                 // One strip stands for all of a thread's tracks.
-                let is_same_thread = |it: &TrackOutline| {
+                let is_same_thread = |it: &TrackInfo| {
                     (&it.name, &it.detail, it.busy) == (&track.name, &track.detail, track.busy) && it.kind != track.kind
                 };
                 let is_repeat =
@@ -290,7 +293,7 @@ impl Layout {
                 let is_shown = track.rows > 0
                     && !is_repeat
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
-                    && is_in_summary(track.busy, outline.summary.duration, arrangement.summary)
+                    && is_busy_enough(track.busy, trace_info.summary.duration, arrangement.summary)
                     && passes(&words, group, track);
                 match (arrangement.pinned.iter().position(|&id| id == track.id), ranks.get(&track.id)) {
                     (Some(rank), _) => pinned.push((rank, number, position, track)),
@@ -308,7 +311,7 @@ impl Layout {
         }
         for tracks in rest.chunk_by(|a, b| a.0 == b.0) {
             let group = tracks[0].0;
-            let list = if outline.groups[group].is_baseline { &mut layout.pinned } else { &mut layout.main };
+            let list = if trace_info.groups[group].is_baseline { &mut layout.pinned } else { &mut layout.main };
             let heading = list.entries.len();
             list.entries.push(Entry { top: list.height(), height: GROUP_HEIGHT, group, track: None });
             for &(_, position, track) in tracks {

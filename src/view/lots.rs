@@ -1,11 +1,11 @@
 //! The files that were handed over for a trace, and what they are called together.
 
 use super::units::count;
-use crate::model::{Member, Placement, sides_of};
+use crate::model::{FileInfo, FileSettings, sides_of};
 
-/// It may be an archive, and so hold several members.
+/// It may be an archive, and so hold several files.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Lot {
+pub struct Input {
     pub name: String,
     /// Where others can fetch it, if anywhere.
     pub address: Option<String>,
@@ -27,45 +27,45 @@ pub fn name_of(names: &[&str]) -> String {
 }
 
 /// "A against B", if the files are on several sides.
-pub fn comparison_title(members: &[Member]) -> Option<String> {
+pub fn comparison_title(file_infos: &[FileInfo]) -> Option<String> {
     let name = |side: u8| {
-        let on_it = members.iter().filter(|it| it.placement.is_on() && it.placement.side == side);
-        name_of(&on_it.map(|it| &*it.name).collect::<Vec<_>>())
+        let on_it = file_infos.iter().filter(|file_info| file_info.settings.is_on() && file_info.settings.side == side);
+        name_of(&on_it.map(|file_info| &*file_info.name).collect::<Vec<_>>())
     };
-    let names: Vec<_> = sides_of(members.iter().map(|it| it.placement)).into_iter().map(name).collect();
+    let names: Vec<_> = sides_of(file_infos.iter().map(|file_info| file_info.settings)).into_iter().map(name).collect();
     let (baseline, others) = names.split_first().filter(|it| !it.1.is_empty())?;
     Some(format!("{} against {baseline}", others.join(", ")))
 }
 
-/// The numbers of the lots that are still in the trace: those to open, and those to give as its baseline.
-pub fn in_use(members: &[Member]) -> [Vec<usize>; 2] {
-    let mut lots = [Vec::new(), Vec::new()];
-    let has_own = members.iter().any(|it| it.given_side != Placement::BASELINE);
-    for member in members {
-        let list = &mut lots[usize::from(has_own && member.given_side == Placement::BASELINE)];
-        if let Err(place) = list.binary_search(&(member.lot as usize)) {
-            list.insert(place, member.lot as usize);
+/// The numbers of the inputs that are still in the trace: those to open, and those to give as its baseline.
+pub fn in_use(file_infos: &[FileInfo]) -> [Vec<usize>; 2] {
+    let mut inputs = [Vec::new(), Vec::new()];
+    let has_own = file_infos.iter().any(|file_info| file_info.initial_side != FileSettings::BASELINE);
+    for file_info in file_infos {
+        let list = &mut inputs[usize::from(has_own && file_info.initial_side == FileSettings::BASELINE)];
+        if let Err(place) = list.binary_search(&(file_info.input as usize)) {
+            list.insert(place, file_info.input as usize);
         }
     }
-    lots
+    inputs
 }
 
-/// Of some lots together.
+/// Of some inputs together.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Bundle {
+pub struct InputSet {
     pub name: String,
     /// Empty unless all have one.
     pub addresses: Vec<String>,
     pub size: u64,
 }
 
-impl Bundle {
-    pub fn new(all: &[Lot], numbers: &[usize]) -> Self {
-        let lots = || numbers.iter().filter_map(|&number| all.get(number));
+impl InputSet {
+    pub fn new(all: &[Input], numbers: &[usize]) -> Self {
+        let inputs = || numbers.iter().filter_map(|&number| all.get(number));
         Self {
-            name: name_of(&lots().map(|it| &*it.name).collect::<Vec<_>>()),
-            addresses: lots().map(|it| it.address.clone()).collect::<Option<_>>().unwrap_or_default(),
-            size: lots().map(|it| it.size).sum(),
+            name: name_of(&inputs().map(|input| &*input.name).collect::<Vec<_>>()),
+            addresses: inputs().map(|input| input.address.clone()).collect::<Option<_>>().unwrap_or_default(),
+            size: inputs().map(|input| input.size).sum(),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::runtime::{power, sin_cos};
 use crate::{
-    analysis::Rule,
-    model::{Color, LinkKind},
+    analysis::ColorRule,
+    model::{Color, FlowKind},
 };
 
 pub type Rgb = [u8; 3];
@@ -43,7 +43,7 @@ impl Palette {
     }
 
     #[must_use]
-    pub fn with_custom(self, rules: &[Rule]) -> Self {
+    pub fn with_custom(self, rules: &[ColorRule]) -> Self {
         Self { custom: rules.iter().map(|rule| rule.rgb).collect(), ..self }
     }
 
@@ -87,12 +87,12 @@ pub fn change_fill(step: i32, is_dark: bool) -> Rgb {
 }
 
 /// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
-pub fn link_style(kind: LinkKind) -> (Option<Color>, f64) {
+pub fn flow_style(kind: FlowKind) -> (Option<Color>, f64) {
     match kind {
-        LinkKind::Flow | LinkKind::Wake | LinkKind::Dependency | LinkKind::Call | LinkKind::Spawn => (None, 1.0),
-        LinkKind::HandOver => (Some(Color::RED), 2.0),
-        LinkKind::Birth => (Some(Color::PURPLE), 1.0),
-        LinkKind::Io => (Some(Color::TEAL), 1.0),
+        FlowKind::Flow | FlowKind::Wakeup | FlowKind::Dependency | FlowKind::Call | FlowKind::Spawn => (None, 1.0),
+        FlowKind::SyncWakeup => (Some(Color::RED), 2.0),
+        FlowKind::Fork => (Some(Color::PURPLE), 1.0),
+        FlowKind::Io => (Some(Color::TEAL), 1.0),
     }
 }
 

@@ -219,7 +219,7 @@ impl Band<'_> {
             (level..level + thickness).for_each(|row| self.fill(row, left, right, line));
         }
         let mut before = None;
-        for step in steps.iter().filter(|it| it.high.is_finite()) {
+        for step in steps.iter().filter(|step| step.high.is_finite()) {
             let previous = before.replace(step.last).unwrap_or(step.last);
             let rows = y(step.high.max(previous))..y(step.low.min(previous)) + thickness;
             rows.for_each(|row| self.fill(row, x(step), x(step) + thickness as f64, line));

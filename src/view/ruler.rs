@@ -11,11 +11,11 @@ pub struct Ruler {
 }
 
 /// In CSS pixels.
-const LEAST_SPACING: f64 = 90.0;
+const MIN_SPACING: f64 = 90.0;
 
 /// With the `clock` at the start of the trace, the labels are the file's own seconds. They are longer.
 pub fn ruler(window: Window, width: f64, clock: Option<i64>) -> Ruler {
-    let spacing = clock.map_or(LEAST_SPACING, |_| 1.7 * LEAST_SPACING);
+    let spacing = clock.map_or(MIN_SPACING, |_| 1.7 * MIN_SPACING);
     let least_step = (window.span() * spacing / width.max(spacing)).clamp(1.0, 1e18);
     let decade = 10i64.pow((least_step as u64).checked_ilog10().unwrap_or(0));
     let step = [1, 2, 5]

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use super::layout::Arrangement;
 use crate::{
     analysis::{
-        CodeView, Coloring, Column, Comparison, Details, FlameStyle, Function, Goal, Lens, Order, Outline, Pick, Query,
-        Scale, TimeKinds, Unfolding, Whereabouts,
+        CodeView, Coloring, Column, Comparison, EventDetails, EventLocator, FlameStyle, Function, Normalization,
+        PathTarget, Scope, SearchQuery, SelectedRow, SortOrder, TimeKinds, TraceInfo, TreeExpansion,
     },
-    model::{Interval, Member, Placement, Presence, Presentation, TrackId, Window, sides_of},
+    model::{FileInfo, FileSettings, FileStatus, Interval, SymbolOptions, TrackId, Window, sides_of},
     scene::Showing,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Panel {
     Selection,
-    Changes,
-    Ranks,
+    Diff,
+    Gpus,
     Build,
-    Episodes,
+    Jobs,
     Waits,
     Path,
     #[default]
@@ -32,17 +32,17 @@ pub enum Panel {
     Parallelism,
     Overview,
     Files,
-    Notes,
+    ImportLog,
 }
 
 impl Panel {
     /// Each with its name in attributes and stored views, and its title.
     pub const ALL: [(Self, &str, &str); 18] = [
         (Self::Selection, "selection", "Selection"),
-        (Self::Changes, "changes", "What changed"),
-        (Self::Ranks, "ranks", "Ranks"),
+        (Self::Diff, "changes", "What changed"),
+        (Self::Gpus, "ranks", "Ranks"),
         (Self::Build, "build", "Build"),
-        (Self::Episodes, "queries", "Queries"),
+        (Self::Jobs, "queries", "Queries"),
         (Self::Waits, "waits", "Waits"),
         (Self::Path, "path", "Critical path"),
         (Self::Table, "table", "Table"),
@@ -55,7 +55,7 @@ impl Panel {
         (Self::Parallelism, "parallelism", "Parallelism"),
         (Self::Overview, "overview", "Overview"),
         (Self::Files, "files", "Files"),
-        (Self::Notes, "notes", "Notes"),
+        (Self::ImportLog, "notes", "Notes"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -69,9 +69,9 @@ impl Panel {
 
 /// How the panel of waits shows a thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub enum WaitsAs {
+pub enum WaitView {
     #[default]
-    Account,
+    Breakdown,
     InOrder,
     Merged,
 }
@@ -115,21 +115,21 @@ macro_rules! view_fields {
         $then! {
             window: Option<Window>,
             arrangement: Arrangement,
-            selection: Option<Arc<Details>>,
+            selection: Option<Arc<EventDetails>>,
             /// It becomes the selection once it has been found.
-            sought_event: Option<Whereabouts>,
+            pending_event: Option<EventLocator>,
             range: Option<Interval>,
             /// The event was selected after the range, so commands act on the event.
             selection_is_newer: bool,
             marks: Vec<Mark>,
-            search: Query,
+            search: SearchQuery,
             /// The number of the match last stepped to.
             match_number: Option<u64>,
             all_arrows: bool,
             /// Times are on the file's own clock.
             has_raw_times: bool,
             /// The end of the critical path that is lit.
-            goal: Option<Goal>,
+            path_target: Option<PathTarget>,
             pinned_scroll: f64,
             main_scroll: f64,
             panel: Panel,
@@ -137,48 +137,48 @@ macro_rules! view_fields {
             /// It has the room of the timeline too.
             drawer_maximized: bool,
             /// Without its range, which is above.
-            lens: Lens,
+            scope: Scope,
             /// The first is a metric, and is what every view shows. The others are further columns.
-            measures: Vec<String>,
+            metrics: Vec<String>,
             /// Those that the user has written and then unticked.
             unused_formulas: Vec<String>,
             by: String,
             /// The kinds of time that are in the sums although they are not work.
             counted: TimeKinds,
-            table_order: Order,
-            change_order: $crate::view::changes::ChangeOrder,
+            table_order: SortOrder,
+            diff_order: $crate::view::changes::DiffOrder,
             /// The columns that are shown if they are not by default, and the other way round.
             toggled_columns: Vec<Column>,
-            pick: Option<Pick>,
+            selected_row: Option<SelectedRow>,
             /// It was picked in a panel, so the timeline dims all else.
-            pick_is_lit: bool,
+            row_is_highlighted: bool,
             chain: Vec<Function>,
             is_inverted: bool,
-            unfolding: Unfolding,
+            expansion: TreeExpansion,
             flame_zoom: Vec<u64>,
             /// The thread whose waits are shown.
-            waiter: Option<TrackId>,
-            waits_as: WaitsAs,
+            waiting_thread: Option<TrackId>,
+            wait_view: WaitView,
             flame_style: FlameStyle,
-            presentation: Presentation,
+            symbol_options: SymbolOptions,
             code_style: CodeStyle,
             coloring: Coloring,
             /// The filter of the legend's entry that is lit, unless that is a name, which is picked instead.
-            lit_entry: Option<String>,
+            highlighted_entry: Option<String>,
             /// Names, and whether the user says that they wait.
-            said_to_wait: Vec<(String, bool)>,
-            /// One for each member of the trace.
-            placements: Vec<Placement>,
+            wait_overrides: Vec<(String, bool)>,
+            /// One for each file of the trace.
+            file_settings: Vec<FileSettings>,
             /// Pins, ticks and the like on files that are off, in their stored form. They return with the file.
             settings_of_absent_files: Vec<String>,
             comparison: Comparison,
             /// The title of the one that is shown, or nothing for the first.
-            breakdown: String,
+            preset: String,
             /// Of this view, among those that the user keeps.
             number: u32,
             name: String,
             /// In the order of their numbers.
-            other_views: Vec<SavedView>,
+            other_views: Vec<ViewState>,
         }
     };
 }
@@ -186,7 +186,7 @@ macro_rules! view_fields {
 macro_rules! plain_values {
     ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {
         #[derive(Clone, Debug, Default, PartialEq)]
-        pub struct SavedView {
+        pub struct ViewState {
             $($(#[$meta])* pub $name: $type,)*
         }
     };
@@ -194,35 +194,35 @@ macro_rules! plain_values {
 
 view_fields!(plain_values);
 
-impl SavedView {
+impl ViewState {
     /// How a trace is first shown. Stored views are the difference from this: see `stored` before changing it.
-    pub fn initial(outline: &Outline) -> Self {
-        let summary = &outline.summary;
+    pub fn initial(trace_info: &TraceInfo) -> Self {
+        let summary = &trace_info.summary;
         let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
-        let on = || summary.members.iter().filter(|it| it.placement.is_on());
-        let (is_merged, sides) = (on().count() > 1, sides_of(on().map(|it| it.placement)));
-        let has_runs = sides.len() > 1 && on().count() > sides.len() && !on().any(|it| it.is_part);
-        let as_given = |it: &Member| match it.placement.presence {
-            Presence::Removed => it.placement,
-            _ => Placement::on(it.given_side),
+        let on = || summary.file_infos.iter().filter(|file_info| file_info.settings.is_on());
+        let (is_merged, sides) = (on().count() > 1, sides_of(on().map(|file_info| file_info.settings)));
+        let has_runs = sides.len() > 1 && on().count() > sides.len() && !on().any(|file_info| file_info.is_part_of_run);
+        let as_given = |file_info: &FileInfo| match file_info.settings.status {
+            FileStatus::Removed => file_info.settings,
+            _ => FileSettings::on(file_info.initial_side),
         };
         Self {
-            placements: summary.members.iter().map(as_given).collect(),
+            file_settings: summary.file_infos.iter().map(as_given).collect(),
             comparison: Comparison {
-                scale: if has_runs { Scale::PerRun } else { Scale::Sum },
+                normalization: if has_runs { Normalization::PerRun } else { Normalization::Sum },
                 ..Comparison::default()
             },
             window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
-            measures: vec![summary.default_metric.clone()],
-            arrangement: Arrangement::initial(outline),
-            panel: match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
-                true => Panel::Notes,
-                false if is_merged && !summary.breakdowns.is_empty() => Panel::Build,
-                false if sides.len() > 1 => Panel::Changes,
-                false if is_merged && summary.has_duties => Panel::Ranks,
+            metrics: vec![summary.default_metric.clone()],
+            arrangement: Arrangement::initial(trace_info),
+            panel: match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
+                true => Panel::ImportLog,
+                false if is_merged && !summary.presets.is_empty() => Panel::Build,
+                false if sides.len() > 1 => Panel::Diff,
+                false if is_merged && summary.has_gpu_ops => Panel::Gpus,
                 false if summary.switches > 0 => Panel::Waits,
-                false if summary.episodes > 1 => Panel::Episodes,
-                false if summary.episodes > 0 => Panel::Legend,
+                false if summary.jobs > 1 => Panel::Jobs,
+                false if summary.jobs > 0 => Panel::Legend,
                 false if summary.has_timeline && summary.is_only_weighed() => Panel::Overview,
                 false if summary.has_timeline => Panel::Table,
                 false => Panel::Flame,
@@ -235,18 +235,18 @@ impl SavedView {
 
     /// Zero moves when the earliest file does. This keeps its times on the events of the files that the user has not moved.
     #[must_use]
-    pub fn following(self, old: &Outline, new: &Outline) -> Self {
+    pub fn following(self, old: &TraceInfo, new: &TraceInfo) -> Self {
         self.shifted(shift_of_zero(old, new), Window::whole(old.summary.duration))
     }
 
     fn shifted(mut self, by: i64, whole: Window) -> Self {
         let pinned = self.comparison.pinned.iter_mut().flat_map(|extent| &mut extent.range);
-        let event = self.sought_event.iter_mut().flat_map(|event| &mut event.exactly).map(|(_, interval)| interval);
+        let event = self.pending_event.iter_mut().flat_map(|event| &mut event.exactly).map(|(_, interval)| interval);
         let marks = self.marks.iter_mut().map(|mark| &mut mark.interval);
         for interval in marks.chain(&mut self.range).chain(pinned).chain(event) {
             *interval = interval.shifted(by);
         }
-        self.goal.iter_mut().for_each(|goal| goal.time += by);
+        self.path_target.iter_mut().for_each(|path_target| path_target.time += by);
         for window in self.window.iter_mut().filter(|window| **window != whole) {
             (window.start, window.end) = (window.start + by as f64, window.end + by as f64);
         }
@@ -254,19 +254,20 @@ impl SavedView {
     }
 
     /// Does nothing where there is no timeline.
-    pub fn look_at(&mut self, interval: Interval, outline: &Outline) {
+    pub fn look_at(&mut self, interval: Interval, trace_info: &TraceInfo) {
         let window = Window { start: interval.start as f64, end: interval.end as f64 };
-        self.window = self.window.map(|_| window.within(outline.summary.duration));
+        self.window = self.window.map(|_| window.within(trace_info.summary.duration));
     }
 }
 
 /// How much later the events of a file that has not been moved are in `new`.
-pub fn shift_of_zero(old: &Outline, new: &Outline) -> i64 {
-    let is_fixed = |member: &&Member| member.placement.is_on() && member.placement.side != Placement::BASELINE;
-    let moved_by = |member: &Member| {
-        let members = &new.summary.members;
-        let same = &members[members.binary_search_by_key(&member.id, |other| other.id).ok()?];
-        (same.placement == member.placement).then_some(same.start - member.start)
+pub fn shift_of_zero(old: &TraceInfo, new: &TraceInfo) -> i64 {
+    let is_fixed =
+        |file_info: &&FileInfo| file_info.settings.is_on() && file_info.settings.side != FileSettings::BASELINE;
+    let moved_by = |file_info: &FileInfo| {
+        let file_infos = &new.summary.file_infos;
+        let same = &file_infos[file_infos.binary_search_by_key(&file_info.id, |other| other.id).ok()?];
+        (same.settings == file_info.settings).then_some(same.start - file_info.start)
     };
-    old.summary.members.iter().filter(is_fixed).find_map(moved_by).unwrap_or(0)
+    old.summary.file_infos.iter().filter(is_fixed).find_map(moved_by).unwrap_or(0)
 }

@@ -2,7 +2,7 @@
 
 use super::units::{counted, duration, seconds};
 use crate::{
-    analysis::{Blame, Culprit, Parallelism, Wait},
+    analysis::{Blocker, Parallelism, Wait, WaitAnalysis},
     model::CauseKind,
 };
 
@@ -15,22 +15,22 @@ fn time(nanoseconds: i64) -> String {
 }
 
 fn waiting_for(wait: &Wait) -> String {
-    let Wait { culprit, name, doing, .. } = wait;
-    match (culprit, doing) {
-        (Culprit::Thread { .. }, Some((function, 0.8..))) => format!("waiting for {name} in {function}"),
-        (Culprit::Thread { .. }, Some((function, 0.5..))) => format!("waiting for {name}, mostly in {function}"),
-        (Culprit::Cause(CauseKind::Timer), _) => "waiting for timers".into(),
-        (Culprit::Cause(CauseKind::Interrupt), _) if !name.starts_with("interrupt ") => "waiting for interrupts".into(),
-        (Culprit::Cause(_), _) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
-        (Culprit::Unknown, _) => "for no cause that the file records".into(),
+    let Wait { blocker, name, doing, .. } = wait;
+    match (blocker, doing) {
+        (Blocker::Thread { .. }, Some((function, 0.8..))) => format!("waiting for {name} in {function}"),
+        (Blocker::Thread { .. }, Some((function, 0.5..))) => format!("waiting for {name}, mostly in {function}"),
+        (Blocker::Cause(CauseKind::Timer), _) => "waiting for timers".into(),
+        (Blocker::Cause(CauseKind::Interrupt), _) if !name.starts_with("interrupt ") => "waiting for interrupts".into(),
+        (Blocker::Cause(_), _) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
+        (Blocker::Unknown, _) => "for no cause that the file records".into(),
         _ => format!("waiting for {name}"),
     }
 }
 
 fn behind(wait: &Wait) -> String {
-    match wait.culprit {
-        Culprit::Thread { .. } => format!("behind {}", wait.name),
-        Culprit::Nobody => "while that CPU was idle".into(),
+    match wait.blocker {
+        Blocker::Thread { .. } => format!("behind {}", wait.name),
+        Blocker::Nobody => "while that CPU was idle".into(),
         _ => "behind threads unknown".into(),
     }
 }
@@ -39,16 +39,16 @@ fn behind(wait: &Wait) -> String {
 fn split(waits: &[Wait], describe: fn(&Wait) -> String) -> String {
     let (whole, first) = (total(waits), &waits[0]);
     let second = waits.get(1).filter(|second| 3 * first.time < 2 * whole && 5 * second.time > whole);
-    let rest = second.map_or(String::new(), |it| format!(", and {} {}", time(it.time), describe(it)));
+    let rest = second.map_or(String::new(), |wait| format!(", and {} {}", time(wait.time), describe(wait)));
     let part = if time(first.time) == time(whole) { "all".into() } else { time(first.time) };
     format!("; {part} of that {}{rest}.", describe(first))
 }
 
 /// The larger kind of wait comes first. The other is left out if it is slight.
-pub fn verdict(Blame { name, waits, rivals, account, open_sleeps, .. }: &Blame) -> String {
-    let (blocked, runnable) = (total(waits), total(rivals));
+pub fn verdict(WaitAnalysis { name, waits, cpu_contenders, account, open_sleeps, .. }: &WaitAnalysis) -> String {
+    let (blocked, runnable) = (total(waits), total(cpu_contenders));
     let was_blocked = || format!("was blocked {}{}", time(blocked), split(waits, waiting_for));
-    let was_queued = || format!("waited {} for a CPU{}", time(runnable), split(rivals, behind));
+    let was_queued = || format!("waited {} for a CPU{}", time(runnable), split(cpu_contenders, behind));
     let closed = match (blocked, runnable) {
         _ if account.is_empty() => format!("{name} did not exist in this range."),
         (0, 0) => format!("{name} has no wait with both ends recorded."),
@@ -66,7 +66,7 @@ pub fn verdict(Blame { name, waits, rivals, account, open_sleeps, .. }: &Blame) 
 }
 
 /// A line for each kind of time, in seconds.
-pub fn account_as_tsv(blame: &Blame) -> String {
+pub fn account_as_tsv(blame: &WaitAnalysis) -> String {
     let lines = blame.account.iter().map(|line| (&*line.title, line.time));
     let whole = ("Total", lines.clone().map(|line| line.1).sum());
     let lines = lines.chain([whole]).map(|(title, time)| format!("{title}\t{}\n", seconds(time, 9)));
@@ -74,30 +74,35 @@ pub fn account_as_tsv(blame: &Blame) -> String {
 }
 
 /// How parallel a range was, and then how that is worked out.
-pub fn parallelism(it: &Parallelism) -> [String; 2] {
-    if it.threads == 0 {
+pub fn parallelism(parallelism: &Parallelism) -> [String; 2] {
+    if parallelism.threads == 0 {
         return ["Nothing here shows a thread at work.".into(), String::new()];
     }
-    let (average, threads) = (format!("{:.2}", it.average()), counted(it.threads.into(), "thread"));
-    let most = it.by_count.len() - 1;
+    let (average, threads) = (format!("{:.2}", parallelism.average()), counted(parallelism.threads.into(), "thread"));
+    let most = parallelism.by_count.len() - 1;
     // More threads than CPUs could never all be busy.
-    let (room, divisor, peak) = match (most as u32..it.threads).contains(&it.cpus) {
-        true => (it.cpus, counted(it.cpus.into(), "CPU"), format!(", on {}", counted(it.cpus.into(), "CPU"))),
+    let (room, divisor, peak) = match (most as u32..parallelism.threads).contains(&parallelism.cpus) {
+        true => (
+            parallelism.cpus,
+            counted(parallelism.cpus.into(), "CPU"),
+            format!(", on {}", counted(parallelism.cpus.into(), "CPU")),
+        ),
         false => {
-            let peak = if most < it.threads as usize { format!(", and at most {most}") } else { String::new() };
-            let aside = match it.coordinators {
+            let peak =
+                if most < parallelism.threads as usize { format!(", and at most {most}") } else { String::new() };
+            let aside = match parallelism.coordinators {
                 0 => String::new(),
                 count => format!(" (without {})", counted(count.into(), "coordinator")),
             };
-            (it.threads, format!("{threads} that did work{aside}"), peak)
+            (parallelism.threads, format!("{threads} that did work{aside}"), peak)
         }
     };
-    let share = format!("{:.0}%", 100.0 * it.average() / f64::from(room));
-    let [busy, elapsed] = [it.busy(), it.elapsed as f64].map(duration);
+    let share = format!("{:.0}%", 100.0 * parallelism.average() / f64::from(room));
+    let [busy, elapsed] = [parallelism.busy(), parallelism.elapsed as f64].map(duration);
     [
         format!(
             "On average {average} of {threads} {} busy{peak}: {share} parallelism.",
-            if it.threads == 1 { "was" } else { "were" }
+            if parallelism.threads == 1 { "was" } else { "were" }
         ),
         format!("{busy} busy ÷ {elapsed} elapsed = {average}; {average} ÷ {divisor} = {share}"),
     ]

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Color, EventId, TrackId, Window},
-    protocol::Prepare,
+    protocol::PrepareRequest,
     scene::{Figure, Scene, SceneRequest, Shape, Showing, Step},
 };
 
@@ -111,7 +111,11 @@ impl Viewport {
         })
     }
 
-    pub fn scene_request(&self, Prepare(search, lens, derived): Prepare, showing: Showing) -> SceneRequest {
+    pub fn scene_request(
+        &self,
+        PrepareRequest(search, scope, derived): PrepareRequest,
+        showing: Showing,
+    ) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.
         const SPARE: f64 = 72.0;
         let mut rows = Vec::new();
@@ -127,7 +131,7 @@ impl Viewport {
             pixel_ratio,
             rows,
             search,
-            lens,
+            scope,
             showing,
             derived,
         }
@@ -171,7 +175,8 @@ impl Viewport {
             Figure::Slices(shapes) => nearest(shapes, REACH)?,
             Figure::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
             Figure::Counter { steps, .. } => {
-                let step = steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).filter(|it| !it.last.is_nan())?;
+                let step =
+                    steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).filter(|step| !step.last.is_nan())?;
                 (step.index, step.count, None, (step.index == Step::DERIVED).then_some(step.last))
             }
         };

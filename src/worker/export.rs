@@ -7,7 +7,7 @@ use serde_bytes::ByteBuf;
 use spanloom::{
     html_export::command::select,
     import::{self, ImportError, Repack},
-    parts::MissingPart,
+    parts::ModuleLoadError,
     protocol::{Repacked, encode},
     split,
 };
@@ -21,7 +21,7 @@ type Work<T> = Pin<Box<dyn Future<Output = T>>>;
 split!(
     repack,
     /// The result is an encoded [`Repacked`].
-    pub fn repack(file: Blob, what: Repack) -> Result<Work<Vec<u8>>, MissingPart> {
+    pub fn repack(file: Blob, what: Repack) -> Result<Work<Vec<u8>>, ModuleLoadError> {
         Ok(Box::pin(async move {
             let archive = async { import::repack(&Reading::start(file).bytes().await?, &what).await };
             let repacked: Repacked = archive.await.map(ByteBuf::from).map_err(|error| error.to_string());
@@ -32,7 +32,7 @@ split!(
 
 split!(
     command,
-    fn start_selecting(request: String, read: Function) -> Result<Work<Result<Array, String>>, MissingPart> {
+    fn start_selecting(request: String, read: Function) -> Result<Work<Result<Array, String>>, ModuleLoadError> {
         Ok(Box::pin(async move {
             let read = |index: usize, offset: u64, len: usize| {
                 let bytes = read.call3(&JsValue::NULL, &index.into(), &(offset as f64).into(), &len.into());

@@ -42,7 +42,7 @@ impl Reading {
     }
 }
 
-/// All goes through one small buffer. A new one for each piece would cost page faults, and gigabytes of them
+/// All goes through one small buffer. A new one for each chunk would cost page faults, and gigabytes of them
 /// would pile up before the collector came.
 async fn read(blob: &Blob) -> Result<Vec<u8>, JsValue> {
     // Not every browser lets a blob's stream fill the caller's buffer.
@@ -66,7 +66,7 @@ async fn read(blob: &Blob) -> Result<Vec<u8>, JsValue> {
     Ok(bytes)
 }
 
-const PIECE_BYTES: u64 = 2 << 20;
+const CHUNK_BYTES: u64 = 2 << 20;
 
 /// A whole file in order, read ahead of need.
 pub struct Sequence<'a> {
@@ -82,16 +82,16 @@ impl<'a> Sequence<'a> {
         Self { file, ahead: whole, position: 0 }
     }
 
-    /// The first piece is small and comes alone: it may be all that is needed to tell how to read the rest.
+    /// The first chunk is small and comes alone: it may be all that is needed to tell how to read the rest.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Unreadable> {
         let (start, size) = (self.position, self.file.size() as u64);
         if start == size {
             return Ok(None);
         }
         let first_len = if self.ahead.is_some() { size } else { 1 << 17 };
-        let end = size.min(start + if start == 0 { first_len } else { PIECE_BYTES });
+        let end = size.min(start + if start == 0 { first_len } else { CHUNK_BYTES });
         let reading = self.ahead.take().unwrap_or_else(|| Reading::start(slice(self.file, start, end - start)));
-        self.ahead = (start > 0 && end < size).then(|| Reading::start(slice(self.file, end, PIECE_BYTES)));
+        self.ahead = (start > 0 && end < size).then(|| Reading::start(slice(self.file, end, CHUNK_BYTES)));
         self.position = end;
         reading.bytes().await.map(Some)
     }

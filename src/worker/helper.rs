@@ -1,8 +1,8 @@
-//! A worker that reads pieces of text for the owner of a trace.
+//! A worker that reads chunks of text for the owner of a trace.
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use spanloom::import::Piece;
+use spanloom::import::Chunk;
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::{
@@ -11,14 +11,14 @@ use crate::{
 };
 
 /// The text travels beside it, as a part of the file or at the start of a buffer. A buffer goes back beside the
-/// [`Piece`], to be used again.
+/// [`Chunk`], to be used again.
 #[derive(Serialize, Deserialize)]
 pub enum Task {
-    Piece {
+    Chunk {
         offset: u64,
         len: u32,
     },
-    /// Whole files of these lengths, one after another. Each is sent back, [`Unreadable`] unless it can be read as a piece.
+    /// Whole files of these lengths, one after another. Each is sent back, [`Unreadable`] unless it can be read as a chunk.
     Files(Vec<u32>),
 }
 
@@ -29,18 +29,18 @@ pub async fn serve(port: Port) {
     while let Ok((task, text)) = tasks.recv().await {
         let (text, buffer) = match (text, &task) {
             (Ok(reading), _) => (reading.bytes().await, JsValue::UNDEFINED),
-            (Err(buffer), &Task::Piece { len, .. }) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
+            (Err(buffer), &Task::Chunk { len, .. }) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
             (Err(buffer), _) => (Err(Unreadable), buffer),
         };
         match task {
-            Task::Piece { offset, .. } => {
-                port.post(&text.map(|text| Piece::read(&text, offset)), &buffer);
+            Task::Chunk { offset, .. } => {
+                port.post(&text.map(|text| Chunk::read(&text, offset)), &buffer);
             }
-            Task::Files(lens) => {
+            Task::Files(scope) => {
                 let mut rest = text.as_deref().unwrap_or_default();
-                for len in lens {
+                for len in scope {
                     let bytes = rest.split_off(..len as usize).unwrap_or_default();
-                    port.post(&Piece::of_file(bytes).await.ok_or(Unreadable), &buffer);
+                    port.post(&Chunk::of_file(bytes).await.ok_or(Unreadable), &buffer);
                 }
             }
         }

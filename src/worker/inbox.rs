@@ -4,9 +4,9 @@ use std::{cell::Cell, rc::Rc};
 
 use js_sys::Array;
 use spanloom::{
-    import::{Given, Repack},
+    import::{InputMeta, Repack},
     model::Trace,
-    protocol::{LoadProgress, Revision, ToPage, ToWorker},
+    protocol::{LoadProgress, ToPage, ToWorker, TraceUpdate},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -14,7 +14,7 @@ use web_sys::Blob;
 
 use crate::{
     export, helper,
-    load::{self, Terms},
+    load::{self, LoadOptions},
     owner::Owner,
     pool::Helper,
     port::Port,
@@ -31,34 +31,35 @@ pub fn listen() {
         is_unused.set(false);
         match message {
             ToWorker::Help => spawn_local(helper::serve(Port::new(beside))),
-            ToWorker::Load { files, most_text } => {
-                spawn_local(load(owner.clone(), files, beside.unchecked_into(), most_text))
+            ToWorker::Load { files, max_text_bytes } => {
+                spawn_local(load(owner.clone(), files, beside.unchecked_into(), max_text_bytes))
             }
-            ToWorker::Ask { ticket, question } => owner.ask(ticket, *question),
-            ToWorker::Revise { ticket, revision } => {
+            ToWorker::Request { request_id, request } => owner.ask(request_id, *request),
+            ToWorker::UpdateTrace { request_id, revision } => {
                 owner.is_cancelled.set(false);
-                spawn_local(revise(owner.clone(), ticket, beside.unchecked_into(), revision))
+                spawn_local(revise(owner.clone(), request_id, beside.unchecked_into(), revision))
             }
-            ToWorker::Repack { ticket, what } => {
-                spawn_local(repack(owner.clone(), ticket, beside.unchecked_into(), what))
+            ToWorker::Repack { request_id, what } => {
+                spawn_local(repack(owner.clone(), request_id, beside.unchecked_into(), what))
             }
             ToWorker::Cancel => owner.is_cancelled.set(true),
-            ToWorker::Forget { ticket } => owner.service.borrow_mut().forget(ticket),
+            ToWorker::CancelRequest { request_id } => owner.service.borrow_mut().forget(request_id),
         }
     });
 }
 
 /// `beside` holds the files, then a port to each helper.
-async fn load(owner: Rc<Owner>, files: Vec<Given>, beside: Array, most_text: u64) {
-    let files: Vec<(_, Blob)> = files.into_iter().map(|given| (given, beside.shift().unchecked_into())).collect();
+async fn load(owner: Rc<Owner>, files: Vec<InputMeta>, beside: Array, max_text_bytes: u64) {
+    let files: Vec<(_, Blob)> =
+        files.into_iter().map(|input_meta| (input_meta, beside.shift().unchecked_into())).collect();
     let mut helpers: Vec<_> = beside.iter().map(Helper::new).collect();
-    let terms = Terms { most_text, taken: 0, progress: LoadProgress::default(), is_alone: true };
+    let terms = LoadOptions { max_text_bytes, taken: 0, progress: LoadProgress::default(), is_alone: true };
     let outcome = async {
         let read = match &files[..] {
-            [(given, file)] => {
-                match load::load(file, None, &mut helpers, terms, &owner).await.map_err(|it| it.message())? {
-                    (source, _) if source.enclosed.is_empty() => {
-                        return Ok((owner.show(Trace::new(given.name.clone(), source)), None));
+            [(input_meta, file)] => {
+                match load::load(file, None, &mut helpers, terms, &owner).await.map_err(|error| error.message())? {
+                    (file, _) if file.enclosed.is_empty() => {
+                        return Ok((owner.show(Trace::new(input_meta.name.clone(), file)), None));
                     }
                     (archive, _) => Some(archive),
                 }
@@ -72,16 +73,16 @@ async fn load(owner: Rc<Owner>, files: Vec<Given>, beside: Array, most_text: u64
     owner.tell(&ToPage::Loaded(outcome));
 }
 
-async fn revise(owner: Rc<Owner>, ticket: u32, beside: Array, revision: Revision) {
+async fn revise(owner: Rc<Owner>, request_id: u32, beside: Array, revision: TraceUpdate) {
     match revise::start(owner.clone(), beside, revision).await {
-        Ok(work) => owner.answer(ticket, Ok(work.await)),
-        Err(missing) => owner.answer(ticket, Err(missing)),
+        Ok(work) => owner.response(request_id, Ok(work.await)),
+        Err(missing) => owner.response(request_id, Err(missing)),
     }
 }
 
-async fn repack(owner: Rc<Owner>, ticket: u32, archive: Blob, what: Repack) {
+async fn repack(owner: Rc<Owner>, request_id: u32, archive: Blob, what: Repack) {
     match export::repack(archive, what).await {
-        Ok(work) => owner.answer(ticket, Ok(work.await)),
-        Err(missing) => owner.answer(ticket, Err(missing)),
+        Ok(work) => owner.response(request_id, Ok(work.await)),
+        Err(missing) => owner.response(request_id, Err(missing)),
     }
 }

@@ -2,8 +2,8 @@
 
 use js_sys::Date;
 use spanloom::{
-    import::{EarlyEnd, ImportError, Importer, Unpacker},
-    model::{Source, Trace},
+    import::{Decompressor, EarlyEnd, ImportError, Importer},
+    model::{Trace, TraceFile},
     protocol::{LoadProgress, ToPage},
 };
 use web_sys::Blob;
@@ -14,13 +14,13 @@ use crate::{
     pool::{Helper, Pool},
 };
 
-/// Of the 4.29 GB that wasm can address, the rest is for searches, tables and pieces on their way.
+/// Of the 4.29 GB that wasm can address, the rest is for searches, tables and chunks on their way.
 const MEMORY_BUDGET: u64 = 3_700_000_000;
 
-/// Reading costs less a byte in large pieces, but the last piece leaves all helpers but one idle.
-const SMALLEST_PIECE: u64 = 1 << 20;
-const LARGEST_PIECE: u64 = 16 << 20;
-const LARGEST_UNPACKED_PIECE: u64 = 4 << 20;
+/// Reading costs less a byte in large chunks, but the last chunk leaves all helpers but one idle.
+const MIN_CHUNK: u64 = 1 << 20;
+const MAX_CHUNK: u64 = 16 << 20;
+const MAX_UNPACKED_CHUNK: u64 = 4 << 20;
 
 /// In milliseconds.
 const FIRST_PREVIEW: f64 = 350.0;
@@ -28,9 +28,9 @@ const PREVIEW_INTERVAL: f64 = 1200.0;
 
 /// How one file is to be read.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct LoadOptions {
     /// About how many bytes of text to stop after.
-    pub most_text: u64,
+    pub max_text_bytes: u64,
     /// The memory that other files take.
     pub taken: u64,
     /// Of the files that were read before it.
@@ -39,19 +39,19 @@ pub struct Terms {
     pub is_alone: bool,
 }
 
-impl Terms {
+impl LoadOptions {
     pub fn has_room_for(&self, text_bytes: u64, memory: u64) -> bool {
-        self.progress.text_bytes + text_bytes < self.most_text && self.taken + memory < MEMORY_BUDGET
+        self.progress.text_bytes + text_bytes < self.max_text_bytes && self.taken + memory < MEMORY_BUDGET
     }
 }
 
 struct Load<'a> {
     file: &'a Blob,
     sequence: Sequence<'a>,
-    unpacker: Unpacker,
+    decompressor: Decompressor,
     importer: Importer,
     pool: Pool<'a>,
-    terms: Terms,
+    terms: LoadOptions,
     owner: &'a Owner,
     started: f64,
     next_preview: f64,
@@ -62,24 +62,33 @@ pub async fn load(
     file: &Blob,
     whole: Option<Reading>,
     helpers: &mut [Helper],
-    terms: Terms,
+    terms: LoadOptions,
     owner: &Owner,
-) -> Result<(Source, u64), ImportError> {
+) -> Result<(TraceFile, u64), ImportError> {
     let started = Date::now();
-    let (mut sequence, mut unpacker) = (Sequence::new(file, whole), Unpacker::default());
-    let method = loop {
-        feed(&mut sequence, &mut unpacker).await?;
-        if let Some(method) = unpacker.method().await? {
-            break method;
+    let (mut sequence, mut decompressor) = (Sequence::new(file, whole), Decompressor::default());
+    let format = loop {
+        feed(&mut sequence, &mut decompressor).await?;
+        if let Some(format) = decompressor.format().await? {
+            break format;
         }
     };
-    let is_archive = method.is_archive();
-    reserve_memory(file.size() * if unpacker.is_packed() || is_archive { 3.0 } else { 0.3 });
+    let is_archive = format.is_archive();
+    reserve_memory(file.size() * if decompressor.is_packed() || is_archive { 3.0 } else { 0.3 });
 
-    let (importer, pool) = (Importer::new(method), Pool::new(if method.is_divisible() { helpers } else { &mut [] }));
-    let mut load =
-        Load { file, sequence, unpacker, importer, pool, terms, owner, started, next_preview: started + FIRST_PREVIEW };
-    let is_whole = if load.unpacker.is_packed() || load.pool.helpers() == 0 {
+    let (importer, pool) = (Importer::new(format), Pool::new(if format.is_splittable() { helpers } else { &mut [] }));
+    let mut load = Load {
+        file,
+        sequence,
+        decompressor,
+        importer,
+        pool,
+        terms,
+        owner,
+        started,
+        next_preview: started + FIRST_PREVIEW,
+    };
+    let is_whole = if load.decompressor.is_packed() || load.pool.helpers() == 0 {
         load.stream().await
     } else {
         load.share_out().await
@@ -91,21 +100,21 @@ pub async fn load(
     } else {
         load.pool.drain().await;
     }
-    let source = match is_whole {
+    let file = match is_whole {
         Err(ImportError::Unreadable) if text_bytes > 0 => load.importer.finish_early(EarlyEnd::Unreadable),
         Ok(false) => load.importer.finish_early(EarlyEnd::OutOfMemory),
-        Ok(true) => load.importer.end().await.and_then(|()| load.importer.finish(load.unpacker)),
+        Ok(true) => load.importer.end().await.and_then(|()| load.importer.finish(load.decompressor)),
         Err(error) => Err(error),
     };
-    Ok((source?, text_bytes))
+    Ok((file?, text_bytes))
 }
 
 /// Returns false at the end of the file.
-async fn feed(sequence: &mut Sequence<'_>, unpacker: &mut Unpacker) -> Result<bool, ImportError> {
+async fn feed(sequence: &mut Sequence<'_>, decompressor: &mut Decompressor) -> Result<bool, ImportError> {
     let bytes = sequence.next().await?;
     match &bytes {
-        Some(bytes) => unpacker.feed(bytes),
-        None => unpacker.end(),
+        Some(bytes) => decompressor.feed(bytes),
+        None => decompressor.end(),
     }
     Ok(bytes.is_some())
 }
@@ -126,7 +135,7 @@ impl Load<'_> {
             while self.pool.has_room() && self.pool.sent_bytes() < size {
                 let (sent, readers) = (self.pool.sent_bytes(), self.pool.helpers() as u64 + 1);
                 // Small at the start, for an early picture, and at the end, so that all finish together.
-                let len = (sent.min(size - sent) / readers).clamp(2 * SMALLEST_PIECE, LARGEST_PIECE).min(size - sent);
+                let len = (sent.min(size - sent) / readers).clamp(2 * MIN_CHUNK, MAX_CHUNK).min(size - sent);
                 self.pool.send_part(self.file, len);
             }
             if !self.has_room() {
@@ -142,20 +151,20 @@ impl Load<'_> {
     async fn stream(&mut self) -> Result<bool, ImportError> {
         let mut has_more = true;
         loop {
-            let len = (self.pool.sent_bytes() / 4).clamp(SMALLEST_PIECE, LARGEST_UNPACKED_PIECE);
+            let len = (self.pool.sent_bytes() / 4).clamp(MIN_CHUNK, MAX_UNPACKED_CHUNK);
             let has_room = self.has_room();
-            match self.unpacker.text(len as usize) {
+            match self.decompressor.text(len as usize) {
                 Some(_) if !has_room => return Ok(false),
                 Some(text) if self.pool.helpers() == 0 => self.importer.push(text)?,
                 Some(text) => self.pool.send_text(text),
-                None if has_more => has_more = feed(&mut self.sequence, &mut self.unpacker).await?,
+                None if has_more => has_more = feed(&mut self.sequence, &mut self.decompressor).await?,
                 None if self.pool.is_idle() => return Ok(true),
                 None => self.pool.receive(&mut self.importer).await?,
             }
             if !self.pool.has_room() && !self.pool.is_idle() {
                 self.pool.receive(&mut self.importer).await?;
             }
-            self.report(self.sequence.position - self.unpacker.unread_bytes());
+            self.report(self.sequence.position - self.decompressor.unread_bytes());
         }
     }
 

@@ -1,5 +1,5 @@
 //! The worker. One of them loads a file, owns its trace and answers the page; for a large file, others read
-//! pieces of it for that one.
+//! chunks of it for that one.
 
 #[cfg(target_arch = "wasm32")]
 mod allocator;
@@ -32,7 +32,7 @@ fn main() {
         std::panic::set_hook(Box::new(|panic| {
             // A message that was formatted may quote the trace, and users pass this on.
             let message = panic.payload().downcast_ref::<&'static str>().unwrap_or(&"");
-            let (file, line) = panic.location().map_or(("", 0), |it| (it.file(), it.line()));
+            let (file, line) = panic.location().map_or(("", 0), |location| (location.file(), location.line()));
             wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
         }));
         // The command runs it in Node, outside any worker, and calls its exports itself.

@@ -1,4 +1,4 @@
-//! The worker that has the trace: it works on questions in turns, and tells the page what comes of them.
+//! The worker that has the trace: it works on requests in turns, and tells the page what comes of them.
 
 use std::{
     cell::{Cell, RefCell},
@@ -9,10 +9,10 @@ use futures_channel::oneshot;
 use gloo::timers::callback::Timeout;
 use js_sys::{Date, Uint8Array};
 use spanloom::{
-    analysis::{Outline, outline},
+    analysis::{TraceInfo, trace_info},
     model::Trace,
-    parts::MissingPart,
-    protocol::{AnyQuestion, LoadProgress, ToPage},
+    parts::ModuleLoadError,
+    protocol::{AnyRequest, LoadProgress, ToPage},
     service::Service,
 };
 use wasm_bindgen::prelude::*;
@@ -25,7 +25,7 @@ use crate::port::Port;
 const TURN: f64 = 6.0;
 
 /// The view counts as moving for this long after a scene is asked for. Long work then waits, so that the frames get
-/// the cores; each question still has its first turn at once.
+/// the cores; each request still has its first turn at once.
 const MOVING: f64 = 150.0;
 
 const PROGRESS_INTERVAL: f64 = 200.0;
@@ -79,18 +79,18 @@ impl Owner {
     }
 
     /// Long work waits while scenes are being asked for.
-    pub fn ask(self: &Rc<Self>, ticket: u32, question: AnyQuestion) {
-        if matches!(question, AnyQuestion::Scene(_)) {
+    pub fn ask(self: &Rc<Self>, request_id: u32, request: AnyRequest) {
+        if matches!(request, AnyRequest::Scene(_)) {
             self.last_scene.set(Date::now());
         }
-        self.service.borrow_mut().ask(ticket, question);
+        self.service.borrow_mut().ask(request_id, request);
         self.work();
     }
 
-    pub fn answer(&self, ticket: u32, answer: Result<Vec<u8>, MissingPart>) {
-        match answer {
-            Ok(bytes) => self.page.post(&ToPage::Answer { ticket }, &Uint8Array::from(&bytes[..]).buffer()),
-            Err(MissingPart) => self.tell(&ToPage::NoAnswer { ticket }),
+    pub fn response(&self, request_id: u32, response: Result<Vec<u8>, ModuleLoadError>) {
+        match response {
+            Ok(bytes) => self.page.post(&ToPage::Response { request_id }, &Uint8Array::from(&bytes[..]).buffer()),
+            Err(ModuleLoadError) => self.tell(&ToPage::NoResponse { request_id }),
         }
     }
 
@@ -113,9 +113,9 @@ impl Owner {
         _ = receiver.await;
     }
 
-    /// Questions are about this trace from now on.
-    pub fn show(&self, trace: Trace) -> Outline {
-        let outline = outline(&trace);
+    /// Requests are about this trace from now on.
+    pub fn show(&self, trace: Trace) -> TraceInfo {
+        let outline = trace_info(&trace);
         self.service.borrow_mut().set_trace(trace);
         outline
     }
@@ -127,8 +127,8 @@ impl Owner {
     fn work(self: &Rc<Self>) {
         let deadline = Date::now() + TURN;
         while !self.service.borrow().is_idle() && Date::now() < deadline {
-            if let Some((ticket, answer)) = self.service.borrow_mut().work() {
-                self.answer(ticket, answer);
+            if let Some((request_id, response)) = self.service.borrow_mut().work() {
+                self.response(request_id, response);
                 if self.is_moving() {
                     break;
                 }

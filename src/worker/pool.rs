@@ -1,10 +1,10 @@
-//! Hands pieces of text to the helpers in turn, and takes them back in order.
+//! Hands chunks of text to the helpers in turn, and takes them back in order.
 
 use std::collections::VecDeque;
 
 use futures_channel::mpsc::UnboundedReceiver;
 use js_sys::Uint8Array;
-use spanloom::import::{ImportError, Importer, Piece};
+use spanloom::import::{Chunk, ImportError, Importer};
 use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
@@ -15,11 +15,11 @@ use crate::{
 };
 
 /// One to work on, and one to be read meanwhile.
-const PIECES_A_HELPER: usize = 2;
+const CHUNKS_A_HELPER: usize = 2;
 
 pub struct Helper {
     pub port: Port,
-    pub replies: UnboundedReceiver<(Result<Piece, Unreadable>, JsValue)>,
+    pub replies: UnboundedReceiver<(Result<Chunk, Unreadable>, JsValue)>,
 }
 
 impl Helper {
@@ -29,10 +29,10 @@ impl Helper {
     }
 }
 
-/// With fewer helpers than this, taking in their pieces leaves the owner time to read some itself.
+/// With fewer helpers than this, taking in their chunks leaves the owner time to read some itself.
 const HELPERS_THAT_KEEP_THE_OWNER_BUSY: usize = 3;
 
-/// A piece that the importer has not had yet.
+/// A chunk that the importer has not had yet.
 enum Out {
     /// With this helper, as this part of the file or else in a buffer.
     Away(usize, Option<Blob>),
@@ -43,7 +43,7 @@ pub struct Pool<'a> {
     helpers: &'a mut [Helper],
     out: VecDeque<Out>,
     spare_buffers: Vec<Uint8Array>,
-    /// Counts the pieces handed out.
+    /// Counts the chunks handed out.
     turns: usize,
     sent_bytes: u64,
 }
@@ -57,9 +57,9 @@ impl<'a> Pool<'a> {
         self.helpers.len()
     }
 
-    /// Whether to hand out another piece. The owner, whether it reads pieces or unpacks, is a step ahead too.
+    /// Whether to hand out another chunk. The owner, whether it reads chunks or unpacks, is a step ahead too.
     pub fn has_room(&self) -> bool {
-        self.out.len() < PIECES_A_HELPER * (self.helpers.len() + 1)
+        self.out.len() < CHUNKS_A_HELPER * (self.helpers.len() + 1)
     }
 
     pub fn is_idle(&self) -> bool {
@@ -87,7 +87,7 @@ impl<'a> Pool<'a> {
         let buffer = self
             .spare_buffers
             .pop()
-            .filter(|it| it.length() >= len)
+            .filter(|array| array.length() >= len)
             .unwrap_or_else(|| Uint8Array::new_with_length(len));
         buffer.subarray(0, len).copy_from(text);
         let out = self.send(self.turns % self.helpers.len(), &buffer.buffer(), len, None);
@@ -95,7 +95,7 @@ impl<'a> Pool<'a> {
     }
 
     fn send(&self, helper: usize, text: &JsValue, len: u32, part: Option<Blob>) -> Out {
-        self.helpers[helper].port.post(&Task::Piece { offset: self.sent_bytes, len }, text);
+        self.helpers[helper].port.post(&Task::Chunk { offset: self.sent_bytes, len }, text);
         Out::Away(helper, part)
     }
 
@@ -105,14 +105,14 @@ impl<'a> Pool<'a> {
         self.sent_bytes += len;
     }
 
-    /// Waits for the oldest piece, and gives it to `importer`.
+    /// Waits for the oldest chunk, and gives it to `importer`.
     pub async fn receive(&mut self, importer: &mut Importer) -> Result<(), ImportError> {
         let text = match self.out.pop_front() {
             None => return Ok(()),
             Some(Out::Kept(reading)) => reading.bytes().await?,
             Some(Out::Away(helper, part)) => {
-                let (piece, buffer) = self.helpers[helper].replies.recv().await.map_err(|_| Unreadable)?;
-                let rest = importer.push_piece(piece?)?.unwrap_or_default();
+                let (chunk, buffer) = self.helpers[helper].replies.recv().await.map_err(|_| Unreadable)?;
+                let rest = importer.push_chunk(chunk?)?.unwrap_or_default();
                 match part {
                     Some(_) if rest.is_empty() => return Ok(()),
                     Some(part) => {

@@ -4,10 +4,10 @@ use std::{collections::VecDeque, pin::Pin, rc::Rc};
 
 use js_sys::{Array, Uint8Array};
 use spanloom::{
-    analysis::Outline,
-    import::{Batch, Given, ImportError, Piece},
-    model::{Source, Trace},
-    parts::MissingPart,
+    analysis::TraceInfo,
+    import::{Batch, Chunk, ImportError, InputMeta},
+    model::{Trace, TraceFile},
+    parts::ModuleLoadError,
     protocol::ToPage,
     split,
 };
@@ -17,19 +17,19 @@ use web_sys::Blob;
 use crate::{
     file::Reading,
     helper::Task,
-    load::{Terms, load, reserve_memory},
+    load::{LoadOptions, load, reserve_memory},
     owner::Owner,
     pool::Helper,
 };
 
-const LARGEST_SENT_WHOLE: f64 = 8e6;
+const MAX_SENT_WHOLE: f64 = 8e6;
 /// The browser takes longer to start on a small file than to read it, so several are read as one.
-const MOST_IN_A_BUNCH: usize = 16;
+const MAX_IN_A_BUNCH: usize = 16;
 /// For each reader: one to work on, and one to be read meanwhile.
 const BUNCHES_AHEAD: usize = 2;
 
-pub type Files = Vec<(Given, Blob)>;
-type Opening = Pin<Box<dyn Future<Output = Result<(Outline, Option<String>), String>>>>;
+pub type Files = Vec<(InputMeta, Blob)>;
+type Opening = Pin<Box<dyn Future<Output = Result<(TraceInfo, Option<String>), String>>>>;
 
 split!(
     files,
@@ -37,16 +37,16 @@ split!(
     pub fn open(
         owner: Rc<Owner>,
         files: Files,
-        read: Option<Source>,
+        read: Option<TraceFile>,
         helpers: Vec<Helper>,
-        terms: Terms,
-    ) -> Result<Opening, MissingPart> {
+        terms: LoadOptions,
+    ) -> Result<Opening, ModuleLoadError> {
         Ok(Box::pin(async move {
             let (batch, mut trace) = (read_all(&owner, files, read, helpers, terms).await, Trace::default());
-            let (complaint, (sources, notes)) = (batch.complaint(), batch.finish()?);
-            trace.add(sources, notes);
+            let (warning, (files, diagnostics)) = (batch.warning(), batch.finish()?);
+            trace.add(files, diagnostics);
             trace.arrange(&[]);
-            Ok((owner.show(trace), complaint))
+            Ok((owner.show(trace), warning))
         }))
     }
 );
@@ -54,16 +54,22 @@ split!(
 struct Reader<'a> {
     owner: &'a Owner,
     helpers: Vec<Helper>,
-    terms: Terms,
+    terms: LoadOptions,
     batch: Batch,
-    small: VecDeque<(Given, Blob)>,
+    small: VecDeque<(InputMeta, Blob)>,
     /// They wait until the helpers are free.
-    large: VecDeque<(Given, Blob)>,
+    large: VecDeque<(InputMeta, Blob)>,
 }
 
-pub async fn read_all(owner: &Owner, files: Files, read: Option<Source>, helpers: Vec<Helper>, terms: Terms) -> Batch {
+pub async fn read_all(
+    owner: &Owner,
+    files: Files,
+    read: Option<TraceFile>,
+    helpers: Vec<Helper>,
+    terms: LoadOptions,
+) -> Batch {
     reserve_memory(0.3 * files.iter().map(|it| it.1.size()).sum::<f64>());
-    let terms = Terms { is_alone: false, ..terms };
+    let terms = LoadOptions { is_alone: false, ..terms };
     let mut reader =
         Reader { owner, helpers, terms, batch: Batch::default(), small: VecDeque::new(), large: VecDeque::new() };
     match read {
@@ -82,47 +88,47 @@ pub async fn read_all(owner: &Owner, files: Files, read: Option<Source>, helpers
 }
 
 impl Reader<'_> {
-    fn queue(&mut self, file: (Given, Blob)) {
+    fn queue(&mut self, file: (InputMeta, Blob)) {
         match &file.0.failure {
             Some(reason) => self.batch.refuse(&file.0, reason),
-            None if file.1.size() > LARGEST_SENT_WHOLE => self.large.push_back(file),
+            None if file.1.size() > MAX_SENT_WHOLE => self.large.push_back(file),
             None => self.small.push_back(file),
         }
     }
 
     /// Once there is no room, those that are left are refused.
-    fn next(&mut self, is_small: bool) -> Option<(Given, Blob)> {
+    fn next(&mut self, is_small: bool) -> Option<(InputMeta, Blob)> {
         if self.owner.is_cancelled.get() || !self.terms.has_room_for(0, 0) {
-            for (given, _) in self.small.drain(..).chain(self.large.drain(..)) {
-                self.batch.refuse(&given, "The browser allows no more memory.");
+            for (input_meta, _) in self.small.drain(..).chain(self.large.drain(..)) {
+                self.batch.refuse(&input_meta, "The browser allows no more memory.");
             }
         }
         if is_small { self.small.pop_front() } else { self.large.pop_front() }
     }
 
-    fn take(&mut self, (given, file): &(Given, Blob), outcome: Result<(Source, u64), ImportError>) {
+    fn take(&mut self, (input_meta, file): &(InputMeta, Blob), outcome: Result<(TraceFile, u64), ImportError>) {
         let (progress, before) = (&mut self.terms.progress, self.batch.estimated_bytes);
-        progress.file_bytes += if given.depth == 0 { file.size() as u64 } else { 0 };
+        progress.file_bytes += if input_meta.depth == 0 { file.size() as u64 } else { 0 };
         progress.text_bytes += outcome.as_ref().map_or(0, |it| it.1);
         self.owner.report(*progress);
         let outcome = outcome.map(|(mut source, _)| {
-            source.files.size_in_archive = (given.depth > 0).then(|| file.size() as u64);
+            source.program_files.size_in_archive = (input_meta.depth > 0).then(|| file.size() as u64);
             source
         });
-        for (given, bytes) in self.batch.add(given, outcome) {
+        for (input_meta, bytes) in self.batch.add(input_meta, outcome) {
             let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..]))).unwrap_throw();
-            self.queue((given, blob));
+            self.queue((input_meta, blob));
         }
         self.terms.taken += self.batch.estimated_bytes - before;
     }
 
-    async fn read_here(&mut self, file: &(Given, Blob), reading: Option<Reading>) {
+    async fn read_here(&mut self, file: &(InputMeta, Blob), reading: Option<Reading>) {
         let outcome = load(&file.1, reading, &mut [], self.terms, self.owner).await;
         self.take(file, outcome);
     }
 
-    async fn take_piece(&mut self, file: &(Given, Blob), piece: Option<Piece>) {
-        match piece.and_then(Piece::into_source) {
+    async fn take_chunk(&mut self, file: &(InputMeta, Blob), chunk: Option<Chunk>) {
+        match chunk.and_then(Chunk::into_file) {
             Some(source) => self.take(file, Ok((source, file.1.size() as u64))),
             None => self.read_here(file, Some(Reading::start(file.1.clone()))).await,
         }
@@ -130,9 +136,9 @@ impl Reader<'_> {
 
     /// Some small files, and all their bytes. Towards the end they get fewer, so that all readers finish together.
     fn next_bunch(&mut self) -> Option<(Files, Blob)> {
-        let most = (self.small.len() / (2 * BUNCHES_AHEAD * (self.helpers.len() + 1))).clamp(1, MOST_IN_A_BUNCH);
+        let most = (self.small.len() / (2 * BUNCHES_AHEAD * (self.helpers.len() + 1))).clamp(1, MAX_IN_A_BUNCH);
         let (mut files, mut size) = (Files::new(), 0.0);
-        while let Some(file) = (files.len() < most && size < LARGEST_SENT_WHOLE).then(|| self.next(true)).flatten() {
+        while let Some(file) = (files.len() < most && size < MAX_SENT_WHOLE).then(|| self.next(true)).flatten() {
             size += file.1.size();
             files.push(file);
         }
@@ -180,7 +186,7 @@ impl Reader<'_> {
                 (None, None) => return,
             };
             if let Some(file) = away[place][0].pop_front() {
-                self.take_piece(&file, reply.and_then(|it| it.0.ok())).await;
+                self.take_chunk(&file, reply.and_then(|it| it.0.ok())).await;
             }
             away[place].retain(|bunch| !bunch.is_empty());
         }

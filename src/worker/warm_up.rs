@@ -7,8 +7,8 @@ use std::fmt::Write;
 
 use gloo::timers::future::TimeoutFuture;
 use spanloom::{
-    analysis::outline,
-    import::{Importer, Method, Piece, Unpacker},
+    analysis::trace_info,
+    import::{Chunk, Decompressor, Format, Importer},
     model::Trace,
     protocol::{decode, encode},
 };
@@ -34,9 +34,9 @@ fn text() -> String {
 }
 
 fn round(text: &[u8]) -> Option<()> {
-    let mut importer = Importer::new(Method::TRACE_EVENT);
-    importer.push_piece(decode(&encode(&Piece::read(text, 0)))?).ok()?;
-    std::hint::black_box(outline(&Trace::new(String::new(), importer.finish(Unpacker::default()).ok()?)));
+    let mut importer = Importer::new(Format::TRACE_EVENT);
+    importer.push_chunk(decode(&encode(&Chunk::read(text, 0)))?).ok()?;
+    std::hint::black_box(trace_info(&Trace::new(String::new(), importer.finish(Decompressor::default()).ok()?)));
     Some(())
 }
 

@@ -6,7 +6,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use spanloom::import::{Importer, Method, Unpacker};
+use spanloom::import::{Decompressor, Format, Importer};
 
 struct Counting;
 
@@ -32,16 +32,16 @@ static ALLOCATOR: Counting = Counting;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("name a file")?;
     let (mut file, mut piece) = (std::fs::File::open(&path)?, vec![0; 1 << 16]);
-    let mut importer = Importer::new(Method::TRACE_EVENT);
+    let mut importer = Importer::new(Format::TRACE_EVENT);
     while let len @ 1.. = file.read(&mut piece)? {
         importer.push(&piece[..len])?;
     }
     let (staged, estimate) = (LIVE.load(Relaxed), importer.peak_bytes() as usize);
-    let source = importer.finish(Unpacker::default())?;
-    let (at_rest, slices) = (LIVE.load(Relaxed), source.totals.slices);
-    drop(source.args);
+    let file = importer.finish(Decompressor::default())?;
+    let (at_rest, slices) = (LIVE.load(Relaxed), file.totals.slices);
+    drop(file.args);
     let without_args = LIVE.load(Relaxed);
-    drop(source.links);
+    drop(file.flows);
     let rows = LIVE.load(Relaxed);
 
     println!("{path}: {slices} slices");

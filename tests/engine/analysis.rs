@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use spanloom::{
-    analysis::{Analyzer, Anchor, Direction, EventKind, Lens, Matches, Mode, Query, brief, details, outline},
+    analysis::{
+        Analyzer, Direction, EventKind, Matches, Scope, SearchAnchor, SearchMode, SearchQuery, event_details,
+        event_summary, trace_info,
+    },
     model::Interval,
 };
 
@@ -36,9 +39,9 @@ fn the_table_agrees_with_sampling_every_moment() {
         let from = if round == 0 { 0 } else { rng.u32(..end) };
         let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
         let range = Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 });
-        let table = lines(&Analyzer::new(trace), &table_of(Lens { range, ..Lens::default() }, "name"));
+        let table = lines(&Analyzer::new(trace), &table_of(Scope { range, ..Scope::default() }, "name"));
         let found: BTreeMap<_, [f64; 3]> =
-            table.iter().map(|row| (row.heading.name.clone(), numbers(row).try_into().unwrap())).collect();
+            table.iter().map(|row| (row.row_key.name.clone(), numbers(row).try_into().unwrap())).collect();
         assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
     }
 }
@@ -47,11 +50,12 @@ fn the_table_agrees_with_sampling_every_moment() {
 fn self_times_add_up_the_same_three_ways() {
     for seed in 0..40 {
         let trace = trace(&messy_events(&mut fastrand::Rng::with_seed(seed), 300));
-        let self_time =
-            |id| if let EventKind::Slice { self_time, .. } = brief(&trace, id).unwrap().kind { self_time } else { 0 };
+        let self_time = |id| {
+            if let EventKind::Slice { self_time, .. } = event_summary(&trace, id).unwrap().kind { self_time } else { 0 }
+        };
         let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
-        let in_summary = outline(&trace).summary.metrics[0].total;
-        let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
+        let in_summary = trace_info(&trace).summary.metrics[0].total;
+        let rows = lines(&Analyzer::new(trace), &table_of(Scope::default(), "name"));
         assert_eq!([rows.iter().map(|row| numbers(row)[1]).sum(), in_summary], [one_by_one; 2], "seed {seed}");
     }
 }
@@ -74,20 +78,20 @@ fn rows_longer_than_a_block_of_the_walk_keep_their_parents() {
 #[test]
 fn stepping_visits_every_match_in_time_order_and_goes_round() {
     let trace = trace(&messy_events(&mut fastrand::Rng::with_seed(6), 400));
-    let is_match = |id: &_| trace.slice(*id).is_some() && brief(&trace, *id).unwrap().name.contains('a');
+    let is_match = |id: &_| trace.slice(*id).is_some() && event_summary(&trace, *id).unwrap().name.contains('a');
     let mut expected: Vec<_> = ids(&trace).into_iter().filter(is_match).collect();
     expected.sort_by_key(|&id| (trace.interval(id).unwrap().start, id));
-    let matches = complete(Matches::new(&trace, &Query { text: "A".into(), mode: Mode::InName }));
+    let matches = complete(Matches::new(&trace, &SearchQuery { text: "A".into(), mode: SearchMode::InName }));
     assert_eq!(matches.count(), expected.len() as u64);
-    assert_eq!(matches.step(&trace, Anchor::Time(0), Direction::Forward), Some((expected[0], 1)));
+    assert_eq!(matches.step(&trace, SearchAnchor::Time(0), Direction::Forward), Some((expected[0], 1)));
     for (number, &id) in expected.iter().enumerate() {
         let next = (number + 1) % expected.len();
         assert_eq!(
-            matches.step(&trace, Anchor::Event(id), Direction::Forward),
+            matches.step(&trace, SearchAnchor::Event(id), Direction::Forward),
             Some((expected[next], next as u64 + 1))
         );
         assert_eq!(
-            matches.step(&trace, Anchor::Event(expected[next]), Direction::Backward),
+            matches.step(&trace, SearchAnchor::Event(expected[next]), Direction::Backward),
             Some((id, number as u64 + 1))
         );
     }
@@ -102,8 +106,8 @@ fn search_looks_where_its_mode_says() {
         "B y 3",
         r#"E y 4 "args":{"file":"Gr\u00f6\u00dfe.h"}"#,
     ]);
-    let count = |mode| complete(Matches::new(&trace, &Query { text: "Größe".into(), mode })).count();
-    assert_eq!([Mode::WholeName, Mode::InName, Mode::Anywhere].map(count), [1, 2, 4]);
+    let count = |mode| complete(Matches::new(&trace, &SearchQuery { text: "Größe".into(), mode })).count();
+    assert_eq!([SearchMode::WholeName, SearchMode::InName, SearchMode::Anywhere].map(count), [1, 2, 4]);
 }
 
 #[test]
@@ -112,7 +116,7 @@ fn of_many_children_the_longest_are_listed_longest_first() {
     let mut events: Vec<_> = (0..500).map(|n| format!("X child {}+{}", n * 1000, length(n))).collect();
     events.push("X parent 0+500000".into());
     let trace = trace(&events);
-    let details = details(&trace, named(&trace, "parent")).unwrap();
+    let details = event_details(&trace, named(&trace, "parent")).unwrap();
     let listed: Vec<_> = details.children.iter().map(|child| child.interval.duration() / 1000).collect();
     assert_eq!((details.child_count, listed), (500, (401..=500).rev().collect()));
 }

@@ -1,7 +1,7 @@
 //! The flame chart of timed samples, against a plain drawing of it.
 
 use fastrand::Rng;
-use spanloom::analysis::outline;
+use spanloom::analysis::trace_info;
 
 use crate::support::{open, rows};
 
@@ -37,11 +37,11 @@ fn rows_are_the_runs_of_each_prefix() {
             ".".repeat(depth) + &slices.join(", ")
         };
         let (trace, deepest) = (open(speedscope(&samples)), samples.iter().map(Vec::len).max().unwrap());
-        assert_eq!(outline(&trace).activity[0], 1, "seed {seed}");
+        assert_eq!(trace_info(&trace).activity[0], 1, "seed {seed}");
         assert_eq!(rows(&trace), Vec::from_iter((0..deepest).map(plain)), "seed {seed}");
         for pair in trace.tracks().next().unwrap().1.rows().windows(2) {
-            let parents: Vec<_> = pair[0].iter().map(|it| it.start..it.end()).collect();
-            assert!(pair[1].iter().all(|it| parents[it.parent as usize].contains(&it.start)), "seed {seed}");
+            let parents: Vec<_> = pair[0].iter().map(|slice| slice.start..slice.end()).collect();
+            assert!(pair[1].iter().all(|slice| parents[slice.parent as usize].contains(&slice.start)), "seed {seed}");
         }
     }
 }

@@ -4,10 +4,10 @@ use std::io::Read;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, BY_STACK, CodeView, Column, Inquiry, Lens, ListPart, ListRequest},
-    code::{needs, wanted},
+    analysis::{AggregateQuery, Analyzer, BY_STACK, CodeView, Column, Scope, TablePage, TableRequest},
+    code::{required_files, wanted},
     import::ImportError,
-    model::{NameForm, Presentation, Trace},
+    model::{NameForm, SymbolOptions, Trace},
 };
 
 use crate::{
@@ -39,8 +39,8 @@ fn experiment_alone() -> Trace {
 }
 
 fn given(mut trace: Trace, files: &[(&str, Vec<u8>)]) -> Trace {
-    trace.sources_mut()[0].files.add(files.iter().map(|(path, bytes)| ((*path).into(), bytes[..].into())));
-    presented(trace, Presentation::default())
+    trace.files_mut()[0].program_files.add(files.iter().map(|(path, bytes)| ((*path).into(), bytes[..].into())));
+    presented(trace, SymbolOptions::default())
 }
 
 fn with_program(trace: Trace) -> Trace {
@@ -48,20 +48,23 @@ fn with_program(trace: Trace) -> Trace {
 }
 
 fn by(trace: Trace, by: &str, metric: &str) -> Vec<String> {
-    let inquiry = Inquiry { by: by.into(), measures: vec![metric.into()], ..Inquiry::default() };
-    let request =
-        ListRequest { inquiry, columns: vec![Column::Own(0), Column::Total(0)], ..table_of(Lens::default(), "") };
+    let query = AggregateQuery { by: by.into(), metrics: vec![metric.into()], ..AggregateQuery::default() };
+    let request = TableRequest {
+        query,
+        columns: vec![Column::SelfWeight(0), Column::Total(0)],
+        ..table_of(Scope::default(), "")
+    };
     listed(&Analyzer::new(trace), &request)
 }
 
 /// The row that it opens at, and those around it.
-fn around_landmark(part: &ListPart, before: usize, after: usize) -> Vec<String> {
+fn around_landmark(part: &TablePage, before: usize, after: usize) -> Vec<String> {
     let landmark = part.landmark.unwrap() as usize;
-    let text = |line: &spanloom::analysis::Line| {
+    let text = |line: &spanloom::analysis::TableRow| {
         let sums: String = numbers(line).iter().filter(|it| !it.is_nan()).map(|it| format!(" {it}")).collect();
-        format!("{} {}{sums}", line.code.as_ref().unwrap().place, line.heading.name.trim())
+        format!("{} {}{sums}", line.code.as_ref().unwrap().place, line.row_key.name.trim())
     };
-    part.lines[landmark - before..=landmark + after].iter().map(text).collect()
+    part.rows[landmark - before..=landmark + after].iter().map(text).collect()
 }
 
 fn remark(trace: Trace, function: Option<&str>, view: CodeView) -> String {
@@ -78,7 +81,7 @@ fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
         around_landmark(&part, 0, 1),
         [format!("40 if (same(entry->text, text)) return entry;{sums}"), "41 }".into()]
     );
-    assert_eq!((numbers(&part.lines[42]), &*part.lines[36].heading.detail), (vec![0.0, 0.0], FIND));
+    assert_eq!((numbers(&part.rows[42]), &*part.rows[36].row_key.detail), (vec![0.0, 0.0], FIND));
     assert_eq!(part.row_count as usize, contents("words.cpp").split(|&it| it == b'\n').count() - 1);
     let hot: Vec<_> = part.code.unwrap().heat.into_iter().filter(|it| it.1 >= 0.75).map(|it| it.0 + 1).collect();
     assert_eq!(hot, [40, 66]);
@@ -91,16 +94,16 @@ fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
 fn instructions_stand_under_their_lines_and_sum_to_their_function() {
     let part = code(&Analyzer::new(open(tar(&fixture()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 108 108"]);
-    assert_eq!(part.lines[part.landmark.unwrap() as usize].heading.detail, "inlined same (words.cpp:21)");
-    assert_eq!(part.lines.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
-    let call = part.lines.iter().position(|line| line.heading.name == "call   0x11ba").unwrap();
+    assert_eq!(part.rows[part.landmark.unwrap() as usize].row_key.detail, "inlined same (words.cpp:21)");
+    assert_eq!(part.rows.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
+    let call = part.rows.iter().position(|line| line.row_key.name == "call   0x11ba").unwrap();
     assert_eq!(
-        (&*part.lines[call].heading.detail, numbers(&part.lines[call])),
+        (&*part.rows[call].row_key.detail, numbers(&part.rows[call])),
         ("→ words::hash(char const*)", vec![0.0, 17.0])
     );
-    assert_eq!(part.lines[call].code.as_ref().unwrap().bytes.as_deref(), Some("e8 bc ff ff ff"));
-    assert!(part.lines[call - 2].heading.name.contains("hash(text) % BUCKETS"));
-    assert!(part.lines.iter().any(|line| line.heading.detail == "→ calloc@plt"));
+    assert_eq!(part.rows[call].code.as_ref().unwrap().bytes.as_deref(), Some("e8 bc ff ff ff"));
+    assert!(part.rows[call - 2].row_key.name.contains("hash(text) % BUCKETS"));
+    assert!(part.rows.iter().any(|line| line.row_key.detail == "→ calloc@plt"));
 }
 
 #[test]
@@ -114,7 +117,7 @@ fn files_that_come_later_give_what_they_would_have_at_once() {
     assert_eq!(by(later, "line", "cpu"), by(at_once, "line", "cpu"));
 
     let offered = ["a/words.cpp", "x/demo/words.cpp", "build/words", "README"].map(String::from);
-    let reads = |trace: Trace| wanted(trace.sources().next().unwrap().1, &offered);
+    let reads = |trace: Trace| wanted(trace.files().next().unwrap().1, &offered);
     assert_eq!([reads(experiment_alone()), reads(binary_only())], [vec![2], vec![1, 2]]);
 }
 
@@ -162,15 +165,15 @@ fn no_damage_to_a_binary_panics_or_changes_a_total() {
 
 #[test]
 fn names_have_three_forms_and_inlined_functions_can_have_rows() {
-    let first = |presentation| by(presented(open(tar(&fixture())), presentation), "", "samples").remove(0);
-    let named = |names| first(Presentation { names, ..Presentation::default() });
+    let first = |symbol_options| by(presented(open(tar(&fixture())), symbol_options), "", "samples").remove(0);
+    let named = |names| first(SymbolOptions { names, ..SymbolOptions::default() });
     assert_eq!(
         [NameForm::Long, NameForm::Short, NameForm::Mangled].map(named),
         [FIND, "words::Table::find", "_ZN5words5Table4findEPKc"].map(|name| format!("{name} 205 222"))
     );
-    let inlined = Presentation { has_inlined: Some(true), ..Presentation::default() };
+    let inlined = SymbolOptions { has_inlined: Some(true), ..SymbolOptions::default() };
     assert!(first(inlined).starts_with("same "));
-    let back = presented(presented(open(tar(&fixture())), inlined), Presentation::default());
+    let back = presented(presented(open(tar(&fixture())), inlined), SymbolOptions::default());
     assert_eq!(by(back, "line", "cpu"), by(open(tar(&fixture())), "line", "cpu"));
 }
 
@@ -184,8 +187,11 @@ fn leaks_are_listed_by_stack_and_the_peak_follows_the_filter() {
     let analyzer = Analyzer::new(open(tar(&fixture())));
     let overview = |filter| complete(analyzer.overview(&filtered(filter))).unwrap();
     assert_eq!(["", "HSIZE < 100"].map(|filter| overview(filter).peak.unwrap().bytes), [45_568.0, 12_800.0]);
-    let figures: Vec<_> =
-        overview("").statistics.into_iter().map(|it| (it.count, it.bytes, it.sizes[0], it.sizes[1])).collect();
+    let figures: Vec<_> = overview("")
+        .statistics
+        .into_iter()
+        .map(|statistics| (statistics.count, statistics.bytes, statistics.sizes[0], statistics.sizes[1]))
+        .collect();
     assert_eq!(
         figures[..4],
         [
@@ -238,10 +244,10 @@ fn a_line_that_several_functions_share_says_why_its_total_is_not_the_disassembly
     );
     let analyzer = Analyzer::new(open(profile));
     let source = code(&analyzer, Some("sum<int>"), CodeView::Source, "samples");
-    let rows: Vec<_> = source.lines.iter().map(|line| (numbers(line)[0], &*line.heading.detail)).collect();
+    let rows: Vec<_> = source.rows.iter().map(|line| (numbers(line)[0], &*line.row_key.detail)).collect();
     assert_eq!(rows, [(8.0, "sum of 2 functions"), (1.0, "main")]);
     let instructions = code(&analyzer, Some("sum<int>"), CodeView::Instructions, "samples");
-    assert_eq!(numbers(&instructions.lines[0])[0], 5.0);
+    assert_eq!(numbers(&instructions.rows[0])[0], 5.0);
     assert!(instructions.code.unwrap().remark.contains("Line 7 also ran in sum<float>, which"));
     let alone = code(&analyzer, Some("main"), CodeView::Instructions, "samples");
     assert!(!alone.code.unwrap().remark.contains("also ran"));
@@ -267,8 +273,8 @@ fn a_file_goes_to_the_path_that_it_fits_best() {
     let status = |paths: &[&str]| {
         let files: Vec<_> = paths.iter().map(|&path| (path, b"x\n".to_vec())).collect();
         let trace = given(open("f (a/util.py:1);g (b/util.py:1) 1\n"), &files);
-        let found = |need: spanloom::code::Need| (need.found.map(|it| it.path.clone()), need.is_doubtful);
-        needs(trace.sources().next().unwrap().1).into_iter().map(found).collect::<Vec<_>>()
+        let found = |need: spanloom::code::RequiredFile| (need.found.map(|file| file.path.clone()), need.is_doubtful);
+        required_files(trace.files().next().unwrap().1).into_iter().map(found).collect::<Vec<_>>()
     };
     assert_eq!(status(&["src/b/util.py"]), [(None, false), (Some("src/b/util.py".into()), false)]);
     assert_eq!(status(&["util.py"]), vec![(Some("util.py".into()), true); 2]);

@@ -55,7 +55,7 @@ fn a_narrowed_filter_keeps_what_both_keep() {
     let events = Vec::from_iter((1..=16).map(|length| format!("X f{length} {}+{length}", 100 * length)));
     let (analyzer, mut rng) = (Analyzer::new(trace(&events)), fastrand::Rng::with_seed(1));
     let kept = |filter: &str| {
-        BTreeSet::from_iter(lines(&analyzer, &table_of(filtered(filter), "")).into_iter().map(|row| row.heading.name))
+        BTreeSet::from_iter(lines(&analyzer, &table_of(filtered(filter), "")).into_iter().map(|row| row.row_key.name))
     };
     for _ in 0..300 {
         let [filter, test] = [2, 2].map(|depth| random_filter(&mut rng, depth));

@@ -1,13 +1,13 @@
 //! A CSV says what its table does.
 
 use spanloom::{
-    analysis::{Analyzer, Column, Comparison, Lens, ListRequest, Listing, Order, Scale},
-    view::changes::{ChangeOrder, markdown},
+    analysis::{Analyzer, Column, Comparison, Normalization, Scope, SortOrder, TableKind, TableRequest},
+    view::changes::{DiffOrder, markdown},
 };
 
 use crate::support::*;
 
-fn records(analyzer: &Analyzer, request: &ListRequest) -> Vec<Vec<String>> {
+fn records(analyzer: &Analyzer, request: &TableRequest) -> Vec<Vec<String>> {
     let text = complete(analyzer.csv(request)).unwrap();
     let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
     reader.records().map(|record| record.unwrap().iter().map(String::from).collect()).collect()
@@ -18,8 +18,8 @@ fn each_event_has_its_own_args_in_any_order() {
     let padding = "x".repeat(60);
     let event = |n: u32| format!(r#"X e{n} {}+{} "args":{{"n":{n},"pad":"{padding}"}}"#, 100 * n, 1 + n * 37 % 90);
     let analyzer = Analyzer::new(trace(&Vec::from_iter((0..5000).map(event))));
-    let mut request = request(Lens::default(), "", Listing::Events(String::new()));
-    (request.columns, request.order) = (vec![Column::Total(0)], Order::largest(Column::Total(0)));
+    let mut request = request(Scope::default(), "", TableKind::Events(String::new()));
+    (request.columns, request.order) = (vec![Column::Total(0)], SortOrder::largest(Column::Total(0)));
     let records = records(&analyzer, &request);
     assert_eq!((records.len(), &records[0][..]), (5001, &["Name", "Detail", "Duration (ns)"].map(String::from)[..]));
     for record in &records[1..] {
@@ -31,7 +31,7 @@ fn each_event_has_its_own_args_in_any_order() {
 fn a_tag_on_a_late_row_gives_every_row_the_column() {
     let events = (0..4500).map(|n| format!("X f{n} {}+5", 10 * n)).chain(["B stuck 44994".into()]);
     let analyzer = Analyzer::new(trace(&Vec::from_iter(events)));
-    let records = records(&analyzer, &table_of(Lens::default(), "name"));
+    let records = records(&analyzer, &table_of(Scope::default(), "name"));
     let tags: Vec<_> = records.iter().map(|record| &*record[5]).filter(|tags| !tags.is_empty()).collect();
     assert_eq!((records.len(), tags), (4502, vec!["Tags", "1 unfinished"]));
 }
@@ -40,15 +40,15 @@ fn a_tag_on_a_late_row_gives_every_row_the_column() {
 fn a_comparison_says_per_call_and_what_is_new_or_gone() {
     let [before, after] = ["old", "young"].map(|name| file(&["X both 0+10".into(), format!("X {name} 20+5")]));
     let analyzer = Analyzer::new(merge(&[("before", 0, before), ("after", 1, after)]));
-    let mut request = table_of(Lens::default(), "name");
-    (request.columns, request.order) = (vec![Column::Own(0)], Order::smallest(Column::Name));
-    request.inquiry.comparison = Some(Comparison { scale: Scale::PerCall, ..Comparison::default() });
+    let mut request = table_of(Scope::default(), "name");
+    (request.columns, request.order) = (vec![Column::SelfWeight(0)], SortOrder::smallest(Column::Name));
+    request.query.comparison = Some(Comparison { normalization: Normalization::PerCall, ..Comparison::default() });
     let records = records(&analyzer, &request);
     assert_eq!(records[0][2], "Self per call, baseline (ns)");
     let tags: Vec<_> = records.iter().map(|record| [&*record[0], &record[4]]).collect();
     assert_eq!(tags, [["Name", "Tags"], ["both", ""], ["old", "gone"], ["young", "new"]]);
 
-    let text = markdown("runs", &complete(analyzer.changes(&request.inquiry)).unwrap(), ChangeOrder::default(), 20);
+    let text = markdown("runs", &complete(analyzer.changes(&request.query)).unwrap(), DiffOrder::default(), 20);
     assert!(
         text.contains("| Function | Self per call, baseline | Self per call, current | Change | % | Why |"),
         "{text}"
@@ -58,6 +58,6 @@ fn a_comparison_says_per_call_and_what_is_new_or_gone() {
 #[test]
 fn a_bucket_is_named_by_its_range() {
     let analyzer = Analyzer::new(trace(&["X a 0+30"]));
-    let name = &records(&analyzer, &table_of(Lens::default(), "duration"))[1][0];
+    let name = &records(&analyzer, &table_of(Scope::default(), "duration"))[1][0];
     assert!(name.contains(" to ") && name.contains("µs"), "{name}");
 }

@@ -6,18 +6,18 @@ use crate::{
     experiments::{tar, zip},
     files::{gzip, zstd},
     formats::{as_text, fixtures},
-    support::{event, everything, file, notes, open, rows, table, try_merge, try_open, try_open_in_pieces},
+    support::{event, everything, file, notes, open, rows, table, try_merge, try_open, try_open_in_chunks},
 };
 
-fn refusal(bytes: &[u8]) -> Option<String> {
+fn error(bytes: &[u8]) -> Option<String> {
     try_merge(&[("file", 1, bytes)]).err()
 }
 
 #[test]
-fn a_refusal_never_says_that_something_is_shown() {
+fn an_error_never_says_that_something_is_shown() {
     for (name, bytes) in fixtures() {
         for at in (0..bytes.len()).step_by(bytes.len() / 300 + 1) {
-            let message = refusal(&bytes[..at]).unwrap_or_default();
+            let message = error(&bytes[..at]).unwrap_or_default();
             assert!(!message.contains("is shown"), "{name} at {at}: {message}");
         }
     }
@@ -49,13 +49,13 @@ fn a_cut_container_is_said_to_be_cut() {
 }
 
 fn all_notes(trace: &Trace) -> String {
-    let of_sources = trace.sources().flat_map(|(_, source)| &source.notes);
-    trace.notes.iter().chain(of_sources).map(|note| note.message()).collect()
+    let of_files = trace.files().flat_map(|(_, file)| &file.diagnostics);
+    trace.diagnostics.iter().chain(of_files).map(|diagnostic| diagnostic.message()).collect()
 }
 
 #[test]
 fn a_trace_cut_before_its_first_event_is_not_called_empty() {
-    let message = refusal(br#"{"traceEvents":[{"ph":"M","name":"thread_name","args":{"name":"a"}},"#).unwrap();
+    let message = error(br#"{"traceEvents":[{"ph":"M","name":"thread_name","args":{"name":"a"}},"#).unwrap();
     assert!(message.contains("no closing bracket"), "{message}");
 }
 
@@ -66,7 +66,7 @@ fn nul_bytes_are_reported_in_every_text_format_wherever_they_fall() {
         for start in (bytes.len() / 3..bytes.len() - 8).step_by(3) {
             let mut damaged = bytes.clone();
             damaged[start..bytes.len().min(start + bytes.len() / 8)].fill(0);
-            let describe = |piece| try_open_in_pieces(&damaged, piece).map(|trace| (notes(&trace), everything(&trace)));
+            let describe = |piece| try_open_in_chunks(&damaged, piece).map(|trace| (notes(&trace), everything(&trace)));
             assert_eq!(describe(5), describe(usize::MAX), "{name} at {start}");
             if let Ok((notes, _)) = describe(usize::MAX) {
                 assert!(notes.contains(&"nul-bytes×1".into()), "{name} at {start}: {notes:?}");

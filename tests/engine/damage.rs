@@ -1,6 +1,6 @@
 //! Damage costs only what it touches, and is always reported.
 
-use spanloom::analysis::{details, outline};
+use spanloom::analysis::{event_details, trace_info};
 
 use crate::{
     files::{gzip, zstd},
@@ -22,10 +22,10 @@ fn a_file_cut_at_any_byte_keeps_its_whole_events_and_says_where() {
         let opened = open(&text.as_bytes()[..cut]);
         assert_eq!(everything(&opened), everything(&trace(&events[..whole])), "cut at {cut}");
         let expected = if cut > starts[whole] { ("cut-short", starts[whole]) } else { ("unclosed", cut) };
-        let notes = outline(&opened).summary.notes;
+        let diagnostics = trace_info(&opened).summary.diagnostics;
         assert!(
-            notes.iter().any(|note| (&*note.kind, note.first_offset as usize) == expected),
-            "cut at {cut}: {notes:?}"
+            diagnostics.iter().any(|diagnostic| (&*diagnostic.kind, diagnostic.first_offset as usize) == expected),
+            "cut at {cut}: {diagnostics:?}"
         );
     }
 }
@@ -48,7 +48,7 @@ fn a_name_with_stray_bytes_is_kept_with_a_note() {
 fn a_stray_quote_in_args_does_not_swallow_what_follows() {
     let trace = trace(&[r#"X a 0+1 "args":{"path":"say "hi","n":1}"#, "X b 1+1"]);
     assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["mended×1".into()]));
-    assert_eq!(details(&trace, named(&trace, "a")).unwrap().args.nodes[0].value.as_deref(), Some("say \"hi"));
+    assert_eq!(event_details(&trace, named(&trace, "a")).unwrap().args.nodes[0].value.as_deref(), Some("say \"hi"));
 }
 
 #[test]
@@ -58,8 +58,13 @@ fn an_event_cut_in_the_middle_of_a_file_costs_only_itself() {
         let head = format!("[{},\n", event("X before 0+1"));
         let trace = open(format!("{head}{}\n{},\n{}]", &victim[..cut], event("X after 2+1"), event("X last 3+1")));
         assert_eq!(rows(&trace), ["before 0-1, after 2-3, last 3-4"], "{}", &victim[..cut]);
-        let notes = outline(&trace).summary.notes;
-        assert_eq!((&*notes[0].kind, notes[0].first_offset), ("damaged", head.len() as u64), "{}", &victim[..cut]);
+        let diagnostics = trace_info(&trace).summary.diagnostics;
+        assert_eq!(
+            (&*diagnostics[0].kind, diagnostics[0].first_offset),
+            ("damaged", head.len() as u64),
+            "{}",
+            &victim[..cut]
+        );
     }
 }
 
@@ -74,13 +79,13 @@ fn damaged_compression_gives_what_came_before() {
     let text = file(&(0..20_000).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
     for (packed, checksum_from_end) in [(gzip(text.as_bytes()), 6), (zstd(text.as_bytes()), 2)] {
         let cut = open(&packed[..packed.len() / 2]);
-        assert!((5000..14_000).contains(&outline(&cut).summary.slices));
+        assert!((5000..14_000).contains(&trace_info(&cut).summary.slices));
         assert!(notes(&cut).contains(&"compressed-cut-short×1".into()));
 
         let mut wrong_checksum = packed.clone();
         wrong_checksum[packed.len() - checksum_from_end] ^= 1;
         let trace = open(wrong_checksum);
-        assert_eq!((outline(&trace).summary.slices, notes(&trace)), (20_000, vec!["compressed-damaged×1".into()]));
+        assert_eq!((trace_info(&trace).summary.slices, notes(&trace)), (20_000, vec!["compressed-damaged×1".into()]));
     }
 }
 
@@ -116,8 +121,8 @@ fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
         let mut bytes = file(&messy_events(&mut rng, 30)).into_bytes();
         mangle(&mut rng, &mut bytes);
         let describe = |piece| {
-            let trace = try_open_in_pieces(&bytes, piece)?;
-            Ok::<_, spanloom::import::ImportError>((everything(&trace), outline(&trace), table(trace)))
+            let trace = try_open_in_chunks(&bytes, piece)?;
+            Ok::<_, spanloom::import::ImportError>((everything(&trace), trace_info(&trace), table(trace)))
         };
         assert!(describe(rng.usize(1..40)) == describe(usize::MAX), "round {round}");
     }

@@ -4,17 +4,17 @@ mod embedded_samples;
 mod other_formats;
 
 use spanloom::{
-    analysis::{details, outline},
+    analysis::{event_details, trace_info},
     model::{Color, Trace},
 };
 
 use crate::support::*;
 
 fn args(trace: &Trace, name: &str) -> Vec<String> {
-    let nodes = details(trace, named(trace, name)).unwrap().args.nodes;
+    let nodes = event_details(trace, named(trace, name)).unwrap().args.nodes;
     nodes
         .into_iter()
-        .map(|it| format!("{}{}={}", " ".repeat(it.depth as usize), it.key, it.value.unwrap_or_default()))
+        .map(|node| format!("{}{}={}", " ".repeat(node.depth as usize), node.key, node.value.unwrap_or_default()))
         .collect()
 }
 
@@ -40,7 +40,7 @@ fn instants_go_where_their_scope_says() {
         ["All processes / Global events", "Process 1 / Process events", "Process 1 / Thread 1", "Process 1 / tick"]
     );
     assert_eq!(rows(&trace), ["g@3", "p@2", "t@1, mark@4", "tick@5"]);
-    assert_eq!((outline(&trace).summary.instants, outline(&trace).summary.slices), (5, 0));
+    assert_eq!((trace_info(&trace).summary.instants, trace_info(&trace).summary.slices), (5, 0));
 }
 
 #[test]
@@ -95,13 +95,13 @@ fn async_ids_are_told_apart_by_process_and_category() {
 fn a_step_of_an_old_async_slice_is_shown_but_is_neither_slice_nor_instant() {
     let trace = trace(&[r#"S load 0 "id":1"#, r#"T load 1 "id":1,"args":{"step":"dns"}"#, r#"F load 2 "id":1"#]);
     assert_eq!(rows(&trace), ["load@1", "load 0-2"]);
-    assert_eq!((outline(&trace).summary.slices, outline(&trace).summary.instants), (1, 0));
+    assert_eq!((trace_info(&trace).summary.slices, trace_info(&trace).summary.instants), (1, 0));
 }
 
 #[test]
 fn colours_follow_the_name_unless_the_file_chooses() {
     let trace = trace(&["X plain 0+1", r#"X red 1+1 "cname":"terrible""#, r#"X odd 2+1 "cname":"mauve""#]);
-    let colors = ["plain", "red", "odd"].map(|name| details(&trace, named(&trace, name)).unwrap().brief.color);
+    let colors = ["plain", "red", "odd"].map(|name| event_details(&trace, named(&trace, name)).unwrap().summary.color);
     assert_eq!(colors, [Color::of_name("plain"), Color::RED, Color::of_name("odd")]);
     assert_eq!(notes(&trace), ["unknown-color×1"]);
 }
@@ -139,8 +139,12 @@ fn every_event_keeps_its_own_args_across_many_blocks() {
 #[test]
 fn what_is_not_shown_is_counted_and_named() {
     let trace = trace(&["X a 0+1", "v dump 1", "O object 1", "v dump 2", r#"M num_cpus 0 "args":{"number":2}"#]);
-    let messages: Vec<_> =
-        outline(&trace).summary.notes.iter().map(|note| (note.count, note.examples.join(", "))).collect();
+    let messages: Vec<_> = trace_info(&trace)
+        .summary
+        .diagnostics
+        .iter()
+        .map(|diagnostic| (diagnostic.count, diagnostic.examples.join(", ")))
+        .collect();
     assert_eq!(messages, [(3, "phase v (memory dumps), phase O (objects)".into()), (1, "num_cpus".into())]);
 }
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Function, Lens, Refusal, TimeKind, TimeKinds, Transform, details, outline},
-    excerpt::{Excerpt, ExcerptError, excerpt},
+    analysis::{Analyzer, Function, QueryError, Scope, TimeKind, TimeKinds, Transform, event_details, trace_info},
+    excerpt::{ChromeJsonRequest, ExportError, to_chrome_json},
     model::{Interval, Trace, TrackId},
-    view::state::SavedView,
+    view::state::ViewState,
 };
 
 use crate::{generate::*, support::*};
@@ -16,22 +16,25 @@ fn all_tracks(trace: &Trace) -> Vec<TrackId> {
     trace.tracks().map(|(id, _)| id).collect()
 }
 
-fn written(analyzer: &Analyzer, range: Interval, tracks: Vec<TrackId>) -> Result<String, ExcerptError> {
-    complete(excerpt(analyzer, &Excerpt { range, tracks, lens: Lens::default() }))
+fn written(analyzer: &Analyzer, range: Interval, tracks: Vec<TrackId>) -> Result<String, ExportError> {
+    complete(to_chrome_json(analyzer, &ChromeJsonRequest { range, tracks, scope: Scope::default() }))
 }
 
 /// All the time and all the listed tracks.
-fn whole(analyzer: &Analyzer, lens: Lens) -> Result<String, ExcerptError> {
-    let tracks = outline(&analyzer.trace).tracks().map(|track| track.id).collect();
-    complete(excerpt(analyzer, &Excerpt { range: Interval { start: 0, end: analyzer.trace.duration() }, tracks, lens }))
+fn whole(analyzer: &Analyzer, scope: Scope) -> Result<String, ExportError> {
+    let tracks = trace_info(&analyzer.trace).tracks().map(|track| track.id).collect();
+    complete(to_chrome_json(
+        analyzer,
+        &ChromeJsonRequest { range: Interval { start: 0, end: analyzer.trace.duration() }, tracks, scope },
+    ))
 }
 
 /// The self and total of each name that has any, without async and unfinished time.
-fn sums(analyzer: &Analyzer, lens: Lens) -> BTreeMap<String, Vec<f64>> {
-    let mut request = table_of(lens, "name");
-    request.inquiry.excluded = TimeKinds::from(TimeKind::Async).with(TimeKind::Unfinished);
+fn sums(analyzer: &Analyzer, scope: Scope) -> BTreeMap<String, Vec<f64>> {
+    let mut request = table_of(scope, "name");
+    request.query.excluded = TimeKinds::from(TimeKind::Async).with(TimeKind::Unfinished);
     let rows = lines(analyzer, &request);
-    rows.iter().map(|row| (row.heading.name.clone(), numbers(row)[1..].to_vec())).filter(|it| it.1[1] > 0.0).collect()
+    rows.iter().map(|row| (row.row_key.name.clone(), numbers(row)[1..].to_vec())).filter(|it| it.1[1] > 0.0).collect()
 }
 
 #[test]
@@ -48,8 +51,8 @@ fn an_excerpt_is_strict_json_and_adds_up_as_its_range_did() {
         // Unfinished slices and flows that go back in time are copied as they are.
         let is_damage = |note: &&String| !note.starts_with("unfinished") && !note.starts_with("mismatched-flow");
         assert_eq!(notes(&copy).iter().find(is_damage), None, "seed {seed}");
-        let lens = Lens { range: Some(range), ..Lens::default() };
-        assert_eq!(sums(&Analyzer::new(copy), Lens::default()), sums(&analyzer, lens), "seed {seed}");
+        let scope = Scope { range: Some(range), ..Scope::default() };
+        assert_eq!(sums(&Analyzer::new(copy), Scope::default()), sums(&analyzer, scope), "seed {seed}");
     }
 }
 
@@ -75,12 +78,12 @@ fn it_keeps_the_clock_names_args_counters_and_whole_flows_of_its_tracks() {
     let text = written(&analyzer, Interval { start: 20_000, end: 50_000 }, tracks).unwrap();
     assert!(text.contains(r#""ts":1700000000000020,"dur":30,"cat":"io","args":{"b":"NaN","a":[2]}"#), "{text}");
     let copy = open(text);
-    let summary = outline(&copy).summary;
-    assert_eq!((summary.slices, summary.links, summary.counter_points), (3, 1, 1));
+    let summary = trace_info(&copy).summary;
+    assert_eq!((summary.slices, summary.flows, summary.counter_points), (3, 1, 1));
     assert_eq!(titles(&copy)[0], titles(trace)[0]);
-    assert_eq!(details(&copy, named(&copy, "inner")).unwrap().clock_time, 1_700_000_000_000_030_001);
+    assert_eq!(event_details(&copy, named(&copy, "inner")).unwrap().clock_time, 1_700_000_000_000_030_001);
 
-    assert_eq!(written(&analyzer, Interval { start: 60_000, end: 70_000 }, vec![hidden]), Err(ExcerptError::Empty));
+    assert_eq!(written(&analyzer, Interval { start: 60_000, end: 70_000 }, vec![hidden]), Err(ExportError::Empty));
 }
 
 #[test]
@@ -90,10 +93,10 @@ fn a_gap_in_a_counter_is_left_out() {
     let log = format!("{}\n{heartbeat}\n", include_str!("../fixtures/formats/monetdb.json").trim_end());
     let analyzer = Analyzer::new(open(log));
     let trace = &analyzer.trace;
-    let mut points = trace.tracks().filter_map(|it| it.1.counter()).flat_map(|it| it.iter());
-    assert!(points.any(|it| it.value.is_nan()));
+    let mut points = trace.tracks().filter_map(|it| it.1.counter()).flat_map(|counter| counter.iter());
+    assert!(points.any(|point| point.value.is_nan()));
     let text = written(&analyzer, Interval { start: 0, end: trace.duration() }, all_tracks(trace)).unwrap();
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&text).err().map(|it| it.to_string()), None);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&text).err().map(|error| error.to_string()), None);
 }
 
 #[test]
@@ -121,13 +124,13 @@ fn nothing_that_the_filter_leaves_out_is_in_the_file() {
     assert!(!text.contains("secret"), "{text}");
     let copy = open(text);
     assert_eq!(rows(&copy), ["public 10-30", "public 40-50"]);
-    assert_eq!((links(&copy), args_of(&copy, "public")), (vec!["public>public".into()], vec!["size=7".into()]));
+    assert_eq!((flows(&copy), args_of(&copy, "public")), (vec!["public>public".into()], vec!["size=7".into()]));
 
-    let dropped = Transform::Drop(Function { name: "secret_parent".into(), place: None });
-    let text = whole(&analyzer, Lens { transforms: vec![dropped], ..Lens::default() }).unwrap();
+    let dropped = Transform::Drop(Function { name: "secret_parent".into(), location: None });
+    let text = whole(&analyzer, Scope { transforms: vec![dropped], ..Scope::default() }).unwrap();
     assert_eq!(["secret_parent", "secret_child", "secret_other"].map(|name| text.contains(name)), [false, false, true]);
-    assert_eq!(whole(&analyzer, filtered("dur > 1s")), Err(ExcerptError::Empty));
-    assert!(matches!(whole(&analyzer, filtered("name ==")), Err(ExcerptError::Refused(Refusal::Filter(_)))));
+    assert_eq!(whole(&analyzer, filtered("dur > 1s")), Err(ExportError::Empty));
+    assert!(matches!(whole(&analyzer, filtered("name ==")), Err(ExportError::Refused(QueryError::Filter(_)))));
 }
 
 #[test]
@@ -154,10 +157,10 @@ fn a_flame_chart_keeps_only_the_time_of_the_samples_that_pass() {
 
 /// The name, start and end of every slice on a listed track, from the start of the first.
 fn placed_slices(trace: &Trace) -> Vec<(String, i64, i64)> {
-    let listed: Vec<_> = outline(trace).tracks().map(|track| track.id).collect();
+    let listed: Vec<_> = trace_info(trace).tracks().map(|track| track.id).collect();
     let placed = ids(trace).into_iter().filter(|id| listed.contains(&id.track)).filter_map(|id| {
         let (slice, interval) = (trace.slice(id)?, trace.interval(id)?);
-        Some((trace.source(id.track).labels.name(slice.label).to_owned(), interval.start, interval.end))
+        Some((trace.file(id.track).frame_table.name(slice.frame).to_owned(), interval.start, interval.end))
     });
     let mut placed: Vec<_> = placed.collect();
     let first = placed.iter().map(|(_, start, _)| *start).min().unwrap();
@@ -170,7 +173,7 @@ fn placed_slices(trace: &Trace) -> Vec<(String, i64, i64)> {
 fn merged_files_keep_their_offsets_and_their_names() {
     let build = include_bytes!("../../assets/examples/build.tar.gz");
     let analyzer = Analyzer::new(merge(&[("build.tar.gz", 1, &build[..])]));
-    let copy = open(whole(&analyzer, Lens::default()).unwrap());
+    let copy = open(whole(&analyzer, Scope::default()).unwrap());
     assert_eq!((copy.duration() + 50_000_000) / 100_000_000, 178);
     assert!(placed_slices(&copy) == placed_slices(&analyzer.trace));
     assert!(titles(&copy).iter().any(|title| title.starts_with("build/router.cpp.json · ")), "{:?}", titles(&copy));
@@ -180,13 +183,13 @@ fn merged_files_keep_their_offsets_and_their_names() {
 fn a_shifted_baseline_and_ranks_are_labelled() {
     let rank = |rank| format!(r#"{{"distributedInfo":{{"rank":{rank}}},"traceEvents":{}}}"#, file(&["X step 500+10"]));
     let mut trace = merge(&[("a.json", 1, rank(0)), ("b.json", 1, rank(1)), ("old.json", 0, file(&["X step 7+30"]))]);
-    let mut placements = outline(&trace).placements();
-    placements[2].shift = 4000;
-    trace.arrange(&placements);
+    let mut file_settings = trace_info(&trace).file_settings();
+    file_settings[2].shift = 4000;
+    trace.arrange(&file_settings);
     let analyzer = Analyzer::new(trace);
-    let copy = open(whole(&analyzer, Lens::default()).unwrap());
+    let copy = open(whole(&analyzer, Scope::default()).unwrap());
     assert_eq!(placed_slices(&copy), placed_slices(&analyzer.trace));
-    let names: Vec<_> = outline(&copy).groups.into_iter().map(|group| group.name).collect();
+    let names: Vec<_> = trace_info(&copy).groups.into_iter().map(|group| group.name).collect();
     assert_eq!(
         names,
         ["Baseline · old.json · Process 1", "Current · Rank 0 · Process 1", "Current · Rank 1 · Process 1"]
@@ -204,20 +207,20 @@ fn async_and_unfinished_slices_stay_out_of_the_totals_of_the_copy() {
     let text = written(&analyzer, Interval { start: 0, end: 50_000 }, all_tracks(&analyzer.trace)).unwrap();
     let copy = Analyzer::new(open(text));
     assert_eq!(rows(&copy.trace), ["loading 0-50", "work 10-30", "stuck 5-50?"]);
-    assert_eq!(sums(&copy, Lens::default()), BTreeMap::from([("work".into(), vec![20e3, 20e3])]));
+    assert_eq!(sums(&copy, Scope::default()), BTreeMap::from([("work".into(), vec![20e3, 20e3])]));
     assert_eq!(copy.trace.slice(named(&copy.trace, "work")).unwrap().thread_time, Some(15_000));
 }
 
 /// The sum of the self times in `wall` that the first view counts.
 fn default_total(analyzer: &Analyzer) -> f64 {
-    let mut request = table_of(Lens::default(), "name");
-    request.inquiry.measures = vec!["wall".into()];
-    request.inquiry.excluded = TimeKinds::ALL.without(SavedView::initial(&outline(&analyzer.trace)).counted);
+    let mut request = table_of(Scope::default(), "name");
+    request.query.metrics = vec!["wall".into()];
+    request.query.excluded = TimeKinds::ALL.without(ViewState::initial(&trace_info(&analyzer.trace)).counted);
     lines(analyzer, &request).iter().map(|row| numbers(row)[1]).sum()
 }
 
 fn copy_of(analyzer: &Analyzer) -> Analyzer {
-    Analyzer::new(open(whole(analyzer, Lens::default()).unwrap()))
+    Analyzer::new(open(whole(analyzer, Scope::default()).unwrap()))
 }
 
 #[test]
@@ -241,17 +244,17 @@ fn a_flame_chart_counts_in_the_copy_only_if_no_slice_is_written() {
 fn states_and_cpus_stay_out_of_the_totals_of_the_copy() {
     let analyzer = Analyzer::new(open(include_str!("../fixtures/formats/ftrace.txt")));
     let total = default_total(&analyzer);
-    assert!(total > 0.0 && outline(&analyzer.trace).summary.switches > 0);
+    assert!(total > 0.0 && trace_info(&analyzer.trace).summary.switches > 0);
     assert_eq!(default_total(&copy_of(&analyzer)), total);
 }
 
 #[test]
 fn the_copy_of_a_real_file_is_led_by_the_same_function() {
     let first_row = |analyzer: &Analyzer| {
-        let mut request = table_of(Lens::default(), "name");
-        request.inquiry.measures = vec![outline(&analyzer.trace).summary.default_metric];
-        request.inquiry.excluded = TimeKinds::ALL;
-        lines(analyzer, &request).remove(0).heading.name
+        let mut request = table_of(Scope::default(), "name");
+        request.query.metrics = vec![trace_info(&analyzer.trace).summary.default_metric];
+        request.query.excluded = TimeKinds::ALL;
+        lines(analyzer, &request).remove(0).row_key.name
     };
     let query = Analyzer::new(open(include_bytes!("../../assets/examples/join.monetdb.json.gz")));
     assert_eq!([&query, &copy_of(&query)].map(first_row), ["algebra.join"; 2]);
@@ -272,7 +275,7 @@ fn overlapping_slices_join_their_thread_again_with_their_flows() {
     ]));
     let copy = copy_of(&analyzer);
     assert_eq!((copy.trace.tracks().count(), rows(&copy.trace)), (2, rows(&analyzer.trace)));
-    assert_eq!(links(&copy.trace), ["third>other"]);
+    assert_eq!(flows(&copy.trace), ["third>other"]);
     assert_eq!([&analyzer, &copy].map(default_total), [130e3; 2]);
 }
 

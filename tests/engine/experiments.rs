@@ -4,9 +4,9 @@ use std::io::Write;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Inquiry, Lens, ListRequest, outline},
+    analysis::{AggregateQuery, Analyzer, Scope, TableRequest, trace_info},
     import::ImportError,
-    model::{JavaView, Presentation},
+    model::{JavaView, SymbolOptions},
 };
 
 use crate::support::{filtered, listed, notes, open, presented, table_of, titles, try_open};
@@ -79,14 +79,14 @@ pub fn zip(files: &Files) -> Vec<u8> {
 }
 
 /// Each row with its self and its total.
-fn table(archive: &[u8], metric: &str, by: &str, lens: Lens) -> Vec<String> {
-    let request = table_of(lens, by);
-    let inquiry = Inquiry { measures: vec![metric.into()], ..request.inquiry };
-    listed(&Analyzer::new(open(archive)), &ListRequest { inquiry, columns: request.columns[1..].into(), ..request })
+fn table(archive: &[u8], metric: &str, by: &str, scope: Scope) -> Vec<String> {
+    let request = table_of(scope, by);
+    let query = AggregateQuery { metrics: vec![metric.into()], ..request.query };
+    listed(&Analyzer::new(open(archive)), &TableRequest { query, columns: request.columns[1..].into(), ..request })
 }
 
 fn by_name(files: &Files, metric: &str) -> Vec<String> {
-    table(&tar(files), metric, "name", Lens::default())
+    table(&tar(files), metric, "name", Scope::default())
 }
 
 fn linked() -> Files {
@@ -95,18 +95,18 @@ fn linked() -> Files {
 }
 
 #[test]
-fn stacks_follow_their_links_in_a_tar_or_a_zip() {
+fn stacks_follow_their_flows_in_a_tar_or_a_zip() {
     let expected = ["c 2 2", "<Unknown> 1 1", "operator> 1 3", "<Truncated-stack> 0 3", "a 0 3"];
     for archive in [tar(&linked()), zip(&linked())] {
-        assert_eq!(table(&archive, "samples", "name", Lens::default()), expected);
+        assert_eq!(table(&archive, "samples", "name", Scope::default()), expected);
         let trace = open(archive);
-        assert_eq!((notes(&trace), outline(&trace).summary.default_metric), (vec![], "cpu".into()));
+        assert_eq!((notes(&trace), trace_info(&trace).summary.default_metric), (vec![], "cpu".into()));
         assert_eq!(titles(&trace)[1], "./app a > b · pid 7 / Thread 1 · tid 9");
     }
 }
 
 #[test]
-fn a_circle_of_links_ends_with_a_note() {
+fn a_circle_of_flows_ends_with_a_note() {
     let files =
         clocked("t.er", "", &[stack(1, 1 | LINKED, &[0x31, 2]), stack(2, 1 | LINKED, &[0x11, 1])], &[[9, 1], [9, 5]]);
     assert_eq!(by_name(&files, "samples"), ["(no stack) 1 1", "c 1 1", "a 0 1"]);
@@ -125,7 +125,7 @@ fn descendants_are_numbered_and_threads_too_as_they_are_met() {
 #[test]
 fn a_process_can_be_switched_off() {
     let archive = tar(&[linked(), clocked("t.er/_f1.er", "", &[stack(1, 1, &[0x11])], &[[4, 1]])].concat());
-    assert_eq!(table(&archive, "samples", "name", Lens { groups_off: vec![0], ..Lens::default() }), ["a 1 1"]);
+    assert_eq!(table(&archive, "samples", "name", Scope { groups_off: vec![0], ..Scope::default() }), ["a 1 1"]);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_group_opens_what_it_lists_in_its_order() {
     let all =
         [one("runs/a.er", 0x11), one("runs/b.er", 0x21), one("runs/c.er", 0x31), one("runs/c.er/_f1.er", 0x31), group];
     let archive = tar(&all.concat());
-    assert_eq!(table(&archive, "samples", "name", Lens::default()), ["c 2 2", "a 1 1"]);
+    assert_eq!(table(&archive, "samples", "name", Scope::default()), ["c 2 2", "a 1 1"]);
     assert_eq!(table(&archive, "samples", "name", filtered("EXPID == 3")), ["a 1 1"]);
     assert_eq!(notes(&open(archive)), ["missing-experiment×1", "unlisted-experiment×1"]);
     assert_eq!(try_open(list).err(), Some(ImportError::LoneGroup));
@@ -154,13 +154,13 @@ fn what_is_never_freed_or_unmapped_has_leaked() {
     let calls =
         [[0, 100, 0x20], [0, 30, 0xb0], [1, 0, 0x20], [1, 0, 0xee], [3, 4096, 0x1000], [4, 1000, 0x1100], [2, 7, 0xb0]];
     let archive = heap_experiment(&calls);
-    assert_eq!(table(&archive, "heap.leakedBytes", "HSIZE", Lens::default()), ["4096 3096 3096", "30 30 30", "7 7 7"]);
+    assert_eq!(table(&archive, "heap.leakedBytes", "HSIZE", Scope::default()), ["4096 3096 3096", "30 30 30", "7 7 7"]);
     let trace = open(archive);
-    let live: Vec<_> = trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|it| it.value).collect();
+    let live: Vec<_> = trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|point| point.value).collect();
     assert_eq!(live, [100.0, 130.0, 30.0, 30.0, 4126.0, 3126.0, 3103.0]);
     assert!(notes(&trace).is_empty());
     assert_eq!(
-        table(&heap_experiment(&calls), "heap.definitelyLeakedBytes", "HSIZE", Lens::default()),
+        table(&heap_experiment(&calls), "heap.definitelyLeakedBytes", "HSIZE", Scope::default()),
         ["4096 3096 3096", "7 7 7"]
     );
 }
@@ -172,7 +172,7 @@ fn a_block_that_realloc_took_is_no_leak_and_one_that_it_may_have_taken_is_set_ap
     let sure =
         heap_experiment(&[&[[0, 9, 0x500], [0, 9000, 0x10000]][..], &grown_in_place, &moved_and_reused].concat());
     let sizes = |archive: &Vec<u8>, metric| {
-        let rows = table(archive, metric, "HSIZE", Lens::default());
+        let rows = table(archive, metric, "HSIZE", Scope::default());
         Vec::from_iter(rows.iter().map(|row| row.split(' ').next().unwrap().parse::<u32>().unwrap()))
     };
     assert_eq!(sizes(&sure, "heap.definitelyLeakedBytes"), [9000, 256, 9]);
@@ -205,14 +205,14 @@ fn calls_belong_to_the_opening_that_their_descriptor_had() {
     let log = layout(r#"name="iotrace""#, 19, &["IOTYPE", "IOFD", "IONBYTE", "IOOFD", "IORQST", "IOFNAME"]);
     let archive = tar(&experiment("t.er", &log, &[stack(1, 1, &[0x11])], &[("iotrace", packets)]));
     assert_eq!(
-        table(&archive, "io.writeBytes", "args.opening", Lens::default()),
+        table(&archive, "io.writeBytes", "args.opening", Scope::default()),
         [
             "\"x\" (IOVFD=10, FD=3) 10 10",
             "\"x\" (IOVFD=11, FD=4) 5 5",
             "<pipe(), socket(), or other fds> (IOVFD=5) 2 2"
         ]
     );
-    assert_eq!(table(&archive, "io.errorCount", "args.file", Lens::default()), ["\"x\" 1 1"]);
+    assert_eq!(table(&archive, "io.errorCount", "args.file", Scope::default()), ["\"x\" 1 1"]);
 }
 
 #[test]
@@ -231,7 +231,7 @@ fn a_wait_counts_whole_microseconds_on_its_lock() {
         &[stack(1, 1, &[0x11])],
         &[("synctrace", vec![event(2, [9, 9, 1], &[START + 1500, 0xabc], "")])],
     );
-    assert_eq!(table(&tar(&files), "sync.waitTime", "args.object", Lens::default()), ["0xabc 7000 7000"]);
+    assert_eq!(table(&tar(&files), "sync.waitTime", "args.object", Scope::default()), ["0xabc 7000 7000"]);
 }
 
 #[test]
@@ -246,7 +246,7 @@ fn hardware_counters_give_ipc() {
         (by_name(&files, "IPC"), notes(&open(tar(&files)))),
         (vec!["a 2.5 2.5".into()], vec!["bad-count×1".into()])
     );
-    assert_eq!(table(&tar(&files), "insts", "VADDR >> 6", Lens::default()), ["2 1000 1000"]);
+    assert_eq!(table(&tar(&files), "insts", "VADDR >> 6", Scope::default()), ["2 1000 1000"]);
 }
 
 #[test]
@@ -265,7 +265,7 @@ fn java_is_shown_as_methods_and_its_own_threads_as_one_frame() {
         ["<JVM-System> 2 2", "a 1 1", "x.Y.f(int, z.S[][]) 1 1", "<no Java callstack recorded> 0 1"]
     );
     let in_view =
-        |java| crate::support::table(presented(open(tar(&files)), Presentation { java, ..Default::default() }));
+        |java| crate::support::table(presented(open(tar(&files)), SymbolOptions { java, ..Default::default() }));
     assert_eq!(in_view(JavaView::Expert).len(), 3);
     assert_eq!(in_view(JavaView::Expert)[..2], ["a 2 2000000 2000000", "x.Y.f(int, z.S[][]) 2 2000000 2000000"]);
     assert_eq!(in_view(JavaView::Machine), ["(no stack) 2 2000000 2000000", "a 2 2000000 2000000"]);
@@ -315,7 +315,7 @@ fn a_binary_beside_the_experiment_gives_names_and_lines() {
     );
 
     files.push(("app".into(), std::fs::read(std::env::current_exe().unwrap()).unwrap()));
-    let row = table(&tar(&files), "samples", "line", Lens::default()).concat();
+    let row = table(&tar(&files), "samples", "line", Scope::default()).concat();
     assert!(row.ends_with(&format!("gives_names_and_lines::sought (experiments.rs:{}) 1 1", sought())), "{row}");
 }
 
@@ -328,7 +328,7 @@ fn a_damaged_packet_costs_only_its_block() {
     profile.resize(1 << 16, 0);
     profile.extend(whole);
     let trace = open(tar(&files));
-    assert_eq!((outline(&trace).summary.metrics[0].total, notes(&trace)), (5.0, vec!["bad-packet×1".into()]));
+    assert_eq!((trace_info(&trace).summary.metrics[0].total, notes(&trace)), (5.0, vec!["bad-packet×1".into()]));
 }
 
 #[test]
@@ -344,7 +344,7 @@ fn no_damage_panics_or_makes_up_samples() {
         let archive = if seed % 4 == 0 { whole[..rng.usize(..whole.len())].into() } else { tar(&files) };
         if let Ok(trace) = try_open(archive) {
             assert!(
-                outline(&trace).summary.metrics.iter().all(|it| it.name != "samples" || it.total <= 4.0),
+                trace_info(&trace).summary.metrics.iter().all(|metric| metric.name != "samples" || metric.total <= 4.0),
                 "seed {seed}"
             );
         }

@@ -53,7 +53,7 @@ fn every_way_of_saving_a_trace_gives_the_same_one() {
     let expected = (everything(&clean), notes(&clean));
     for (form, bytes) in forms {
         for piece in [1, 61, 20_000, usize::MAX] {
-            let trace = try_open_in_pieces(&bytes, piece).unwrap();
+            let trace = try_open_in_chunks(&bytes, piece).unwrap();
             assert!((everything(&trace), notes(&trace)) == expected, "{form}, in pieces of {piece}");
         }
     }
@@ -64,7 +64,7 @@ fn an_event_or_a_section_may_be_larger_than_many_pieces() {
     let large = "x".repeat(700_000);
     let events = file(&["X a 0+1".into(), format!(r#"X b 1+1 "args":{{"blob":"{large}"}}"#), "X c 2+1".into()]);
     let text = format!(r#"{{"before":"{large}","traceEvents":{events},"systemTraceEvents":"{large}"}}"#);
-    let trace = try_open_in_pieces(text.as_bytes(), 5000).unwrap();
+    let trace = try_open_in_chunks(text.as_bytes(), 5000).unwrap();
     assert_eq!(
         (rows(&trace), notes(&trace)),
         (vec!["a 0-1, b 1-2, c 2-3".into()], vec!["unread-system-trace×1".into()])
@@ -108,6 +108,6 @@ fn joined_traces_with_different_time_bases_get_a_warning() {
 fn a_file_that_unpacks_without_end_is_read_only_so_far() {
     let (start, blanks) = (gzip(file(&["X a 0+1"]).trim_end_matches(']').as_bytes()), gzip(&[b' '; 1 << 20]));
     let endless = gzip(&gzip(&[start, blanks.repeat(2000)].concat()));
-    let trace = try_open_in_pieces(&endless, 1 << 20).unwrap();
+    let trace = try_open_in_chunks(&endless, 1 << 20).unwrap();
     assert!(rows(&trace) == ["a 0-1"] && notes(&trace).contains(&"inflated×1".into()));
 }

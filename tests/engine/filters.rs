@@ -1,7 +1,7 @@
 //! The filter language.
 
 use spanloom::{
-    analysis::{Analyzer, Column, Lens, Listing, Order, Refusal, Role, arg_test, details},
+    analysis::{Analyzer, Column, ExpressionRole, QueryError, Scope, SortOrder, TableKind, arg_test, event_details},
     model::{EventId, Window},
     scene::{Figure, Scene, SceneRequest},
 };
@@ -21,10 +21,10 @@ fn shop() -> Analyzer {
 }
 
 /// The names of the events that are kept, in time order.
-fn kept(analyzer: &Analyzer, lens: Lens) -> String {
-    let mut request = request(lens, "", Listing::Events(String::new()));
-    request.order = Order::smallest(Column::Start);
-    lines(analyzer, &request).into_iter().map(|line| line.heading.name).collect::<Vec<_>>().join(" ")
+fn kept(analyzer: &Analyzer, scope: Scope) -> String {
+    let mut request = request(scope, "", TableKind::Events(String::new()));
+    request.order = SortOrder::smallest(Column::Start);
+    lines(analyzer, &request).into_iter().map(|line| line.row_key.name).collect::<Vec<_>>().join(" ")
 }
 
 const ALL: &str = "flush main gemm_big copy gemm_small";
@@ -91,10 +91,10 @@ fn a_bad_filter_is_refused_with_its_column() {
         (&format!("({}1) IN stack", "FNAME('a'),".repeat(500)), "Column 4391: There are too many operators"),
         ("name ~ 'a{300}{300}'", "Column 8: This is no regular expression"),
     ] {
-        let Err(Refusal::Filter(fault)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
+        let Err(QueryError::Filter(error)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
             panic!("{filter}")
         };
-        assert!(fault.to_string().starts_with(expected), "{fault}");
+        assert!(error.to_string().starts_with(expected), "{error}");
     }
 }
 
@@ -108,12 +108,12 @@ fn any_jumble_of_tokens_is_answered_or_refused() {
             .map(|_| words[rng.usize(..words.len())])
             .collect::<Vec<_>>()
             .join(["", " "][rng.usize(..2)]);
-        let (fault, _) = complete(analyzer.check(&text, rng.usize(..20), Role::Filter, &[]));
+        let (error, _) = complete(analyzer.check(&text, rng.usize(..20), ExpressionRole::Filter, &[]));
         assert_eq!(
             complete(analyzer.list(&table_of(filtered(&text), "name"))).err(),
-            fault.clone().map(Refusal::Filter)
+            error.clone().map(QueryError::Filter)
         );
-        answered += usize::from(fault.is_none());
+        answered += usize::from(error.is_none());
     }
     assert!(answered > 500, "{answered}");
 }
@@ -132,17 +132,17 @@ fn the_test_of_every_row_keeps_just_that_row() {
     let groupings =
         "name category thread process cpu second duration size args.stream args.user.name args.ok dur>1ms ts/2ms";
     for by in groupings.split(' ') {
-        for row in lines(&analyzer, &table_of(Lens::default(), by)) {
-            let mut only = lines(&analyzer, &table_of(filtered(&row.heading.test), by));
+        for row in lines(&analyzer, &table_of(Scope::default(), by)) {
+            let mut only = lines(&analyzer, &table_of(filtered(&row.row_key.test), by));
             only.retain(|line| !line.is_remainder);
             assert_eq!(
-                only.iter().map(|it| (&it.heading, numbers(it)[0])).collect::<Vec<_>>(),
-                [(&row.heading, numbers(&row)[0])],
+                only.iter().map(|table_row| (&table_row.row_key, numbers(table_row)[0])).collect::<Vec<_>>(),
+                [(&row.row_key, numbers(&row)[0])],
                 "{by}"
             );
         }
     }
-    let args = details(&analyzer.trace, named(&analyzer.trace, "gemm_big")).unwrap().args.nodes;
+    let args = event_details(&analyzer.trace, named(&analyzer.trace, "gemm_big")).unwrap().args.nodes;
     let tests: Vec<_> = (1..=args.len()).filter_map(|len| arg_test(&args[..len])).collect();
     assert_eq!((tests.len(), kept(&analyzer, filtered(&tests.join(" && ")))), (4, "gemm_big".into()), "{tests:?}");
 }
@@ -150,8 +150,8 @@ fn the_test_of_every_row_keeps_just_that_row() {
 #[test]
 fn a_named_grouping_is_a_field() {
     let definitions = vec!["Half = TSTAMP / 4ms".into(), "Loop = Loop + Loop".into()];
-    assert_eq!(kept(&shop(), Lens { definitions: definitions.clone(), ..filtered("half == 1") }), "gemm_small");
-    assert!(complete(shop().list(&table_of(Lens { definitions, ..filtered("Loop") }, "name"))).is_err());
+    assert_eq!(kept(&shop(), Scope { definitions: definitions.clone(), ..filtered("half == 1") }), "gemm_small");
+    assert!(complete(shop().list(&table_of(Scope { definitions, ..filtered("Loop") }, "name"))).is_err());
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn completion_knows_fields_args_operators_and_values() {
         (r#"name == "SMA"#, r#"name == "gemm_small""#),
         (r#"thread ~ "w"#, r#"thread ~ "writer""#),
     ] {
-        let (_, offered) = complete(analyzer.check(typed, typed.len(), Role::Filter, &[]));
+        let (_, offered) = complete(analyzer.check(typed, typed.len(), ExpressionRole::Filter, &[]));
         assert_eq!([&typed[..offered.kept], &offered.items[0].text].concat(), expected);
     }
 }
@@ -178,7 +178,7 @@ fn the_timeline_dims_what_is_filtered_out() {
     for (analyzer, filter, expected) in
         [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Analyzer::new(open(samples)), "name == 'c'", "a c c")]
     {
-        let (trace, lens) = (&analyzer.trace, filtered(filter));
+        let (trace, scope) = (&analyzer.trace, filtered(filter));
         let (window, rows) = (Window::whole(trace.duration()), trace.tracks().map(|(id, _)| (id, 0..9)).collect());
         let request = SceneRequest {
             window,
@@ -186,11 +186,11 @@ fn the_timeline_dims_what_is_filtered_out() {
             pixel_ratio: 1.0,
             rows,
             search: None,
-            lens: Some(lens.clone()),
+            scope: Some(scope.clone()),
             showing: Default::default(),
             derived: Default::default(),
         };
-        let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&lens)).as_deref()]);
+        let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&scope)).as_deref()]);
         let lit = scene.rows.iter().flat_map(|row| {
             let Figure::Slices(shapes) = &row.figure else { unreachable!() };
             shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {
@@ -199,7 +199,10 @@ fn the_timeline_dims_what_is_filtered_out() {
                 index: shape.index,
             })
         });
-        assert_eq!(lit.map(|id| details(trace, id).unwrap().brief.name).collect::<Vec<_>>().join(" "), expected);
+        assert_eq!(
+            lit.map(|id| event_details(trace, id).unwrap().summary.name).collect::<Vec<_>>().join(" "),
+            expected
+        );
     }
 }
 
@@ -211,8 +214,8 @@ fn an_arg_may_lie_any_number_of_keys_deep() {
 #[test]
 fn a_definition_cannot_multiply_a_list_without_end() {
     let definitions = vec![format!("Few = tid IN ({}2)", "0,".repeat(5000))];
-    let used = |times| Lens { definitions: definitions.clone(), ..filtered(&vec!["Few"; times].join(" && ")) };
+    let used = |times| Scope { definitions: definitions.clone(), ..filtered(&vec!["Few"; times].join(" && ")) };
     assert_eq!(kept(&shop(), used(10)), "flush");
-    let refusal = complete(shop().list(&table_of(used(100), "name"))).unwrap_err();
-    assert!(refusal.to_string().ends_with("These lists are too long."), "{refusal}");
+    let error = complete(shop().list(&table_of(used(100), "name"))).unwrap_err();
+    assert!(error.to_string().ends_with("These lists are too long."), "{error}");
 }

@@ -1,9 +1,9 @@
 //! The Firefox Profiler's formats.
 
 use serde_json::{Value, json};
-use spanloom::{analysis::outline, model::Trace};
+use spanloom::{analysis::trace_info, model::Trace};
 
-use crate::support::{args_of, everything, links, named, notes, open, rows, survives_damage, table, titles};
+use crate::support::{args_of, everything, flows, named, notes, open, rows, survives_damage, table, titles};
 
 fn meta(start: f64) -> Value {
     let categories = json!([{"name": "Other", "color": "grey"}, {"name": "JavaScript", "color": "yellow"}]);
@@ -82,15 +82,15 @@ fn samples_markers_and_counters_come_from_a_gecko_profile() {
     let expected =
         ["(root) 0-3000", ".fib 0-3000", "..0x10 2000-3000", "shop.test@2500", "Load 0-3000", ".Paint 1000-2000"];
     assert_eq!(rows(&trace), expected);
-    assert_eq!((links(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec!["no-symbols×1".into()]));
+    assert_eq!((flows(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec!["no-symbols×1".into()]));
     assert_eq!(args_of(&trace, "Paint").join(" ").replace('"', ""), "flow=fib host=shop.test type=Net");
-    let (summary, labels) = (outline(&trace).summary, &trace.source_at(0).labels);
+    let (summary, frame_table) = (trace_info(&trace).summary, &trace.file_at(0).frame_table);
     assert_eq!((&*summary.default_metric, summary.metrics[2].total), ("samples", 1e6));
-    let label = |name| trace.slice(named(&trace, name)).unwrap().label;
-    assert_eq!(labels.text(labels.site(label("fib")).file), "https://shop.test/a.js");
-    assert_eq!(labels.text(labels.get(label("0x10")).category), "JavaScript", "it has its caller's");
+    let frame = |name| trace.slice(named(&trace, name)).unwrap().frame;
+    assert_eq!(frame_table.text(frame_table.location(frame("fib")).file), "https://shop.test/a.js");
+    assert_eq!(frame_table.text(frame_table.get(frame("0x10")).category), "JavaScript", "it has its caller's");
     assert_eq!(
-        trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|it| it.value).collect::<Vec<_>>(),
+        trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|point| point.value).collect::<Vec<_>>(),
         [100.0, 70.0]
     );
     assert_eq!(table(trace), ["fib 2 2 3", "0x10 1 1 1", "(root) 0 0 3"]);

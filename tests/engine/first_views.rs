@@ -4,24 +4,24 @@
 use std::{fs, path::Path};
 
 use spanloom::{
-    analysis::{Column, Form, Order, Outline, Scale, TimeKind, TimeKinds, outline},
+    analysis::{Column, DiffMode, Normalization, SortOrder, TimeKind, TimeKinds, TraceInfo, trace_info},
     model::Trace,
     view::{
-        state::{Panel, SavedView},
+        state::{Panel, ViewState},
         stored::{read, write},
     },
 };
 
 use crate::support::{file, merge, open, trace};
 
-pub fn first_view_of_version_1(outline: &Outline) -> SavedView {
-    read("1", outline).unwrap().view
+pub fn first_view_of_version_1(trace_info: &TraceInfo) -> ViewState {
+    read("1", trace_info).unwrap().view
 }
 
 /// It must also survive being written again, which is in the present version.
-pub fn assert_opens_as(text: &str, view: &SavedView, outline: &Outline) {
-    for text in [text, &write(view, outline)] {
-        let restored = read(text, outline).unwrap();
+pub fn assert_opens_as(text: &str, view: &ViewState, trace_info: &TraceInfo) {
+    for text in [text, &write(view, trace_info)] {
+        let restored = read(text, trace_info).unwrap();
         assert_eq!((&restored.view, restored.left_out), (view, 0), "{text}");
     }
 }
@@ -31,7 +31,7 @@ fn fixture(name: &str) -> Trace {
 }
 
 /// The choices that depend on the trace.
-fn describe(view: &SavedView) -> String {
+fn describe(view: &ViewState) -> String {
     let flags = [
         (view.all_arrows, " arrows"),
         (view.arrangement.hides_stacks, " nostacks"),
@@ -39,7 +39,7 @@ fn describe(view: &SavedView) -> String {
         (view.window.is_none(), " untimed"),
     ];
     let flags: String = flags.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();
-    format!("{} by {}{flags}", view.panel.name(), view.measures.join(", "))
+    format!("{} by {}{flags}", view.panel.name(), view.metrics.join(", "))
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn each_format_opens_in_each_version_as_it_did() {
     for (version, expected) in versions {
         let line = |line: &str| {
             let name = line.split(':').next().unwrap();
-            let outline = outline(&fixture(name));
+            let outline = trace_info(&fixture(name));
             let view = read(version, &outline).unwrap().view;
             assert_opens_as(version, &view, &outline);
             format!("{name}: {}\n", describe(&view))
@@ -60,11 +60,11 @@ fn each_format_opens_in_each_version_as_it_did() {
 
 #[test]
 fn the_defaults_of_version_1_never_change() {
-    let first = |trace: Trace| first_view_of_version_1(&outline(&trace));
+    let first = |trace: Trace| first_view_of_version_1(&trace_info(&trace));
     let view = first(trace(&["X a 0+1"]));
     assert_eq!((view.panel, view.drawer_open), (Panel::Table, true));
     assert_eq!(view.counted, TimeKinds::ALL.without(TimeKind::Idle));
-    assert_eq!((view.table_order, view.code_style.thresholds), (Order::largest(Column::Own(0)), [75; 2]));
+    assert_eq!((view.table_order, view.code_style.thresholds), (SortOrder::largest(Column::SelfWeight(0)), [75; 2]));
     // These are the columns that are hidden until they are toggled.
     assert_eq!(Column::OF_DURATIONS, [Column::Mean, Column::Min, Column::Median, Column::P99, Column::Max]);
 
@@ -79,11 +79,14 @@ fn the_defaults_of_version_1_never_change() {
 #[test]
 fn a_comparison_opens_in_version_1_as_it_did() {
     let text = file(&["X a 0+1"]);
-    for (sides, scale) in [(&[1, 0][..], Scale::Sum), (&[1, 1, 0], Scale::PerRun)] {
-        let outline = outline(&merge(&Vec::from_iter(sides.iter().map(|&side| ("a", side, &text)))));
+    for (sides, scale) in [(&[1, 0][..], Normalization::Sum), (&[1, 1, 0], Normalization::PerRun)] {
+        let outline = trace_info(&merge(&Vec::from_iter(sides.iter().map(|&side| ("a", side, &text)))));
         let view = first_view_of_version_1(&outline);
-        assert_eq!((view.panel, view.comparison.form, view.comparison.scale), (Panel::Changes, Form::Delta, scale));
-        assert_eq!(view.table_order, Order::largest(Column::Own(0)));
+        assert_eq!(
+            (view.panel, view.comparison.mode, view.comparison.normalization),
+            (Panel::Diff, DiffMode::Delta, scale)
+        );
+        assert_eq!(view.table_order, SortOrder::largest(Column::SelfWeight(0)));
         assert_opens_as("1", &view, &outline);
     }
 }

@@ -1,13 +1,17 @@
 //! Which slices the arrows join.
 
-use spanloom::{analysis::details, model::Trace};
+use spanloom::{analysis::event_details, model::Trace};
 
 use crate::support::*;
 
 fn arrows(trace: &Trace) -> Vec<String> {
     let from = |id| {
-        let details = details(trace, id).unwrap();
-        details.outgoing.iter().map(|it| format!("{}→{}", details.brief.name, it.other.name)).collect::<Vec<_>>()
+        let details = event_details(trace, id).unwrap();
+        details
+            .outgoing
+            .iter()
+            .map(|connection| format!("{}→{}", details.summary.name, connection.other.name))
+            .collect::<Vec<_>>()
     };
     ids(trace).into_iter().flat_map(from).collect()
 }
@@ -24,7 +28,7 @@ fn a_flow_joins_the_innermost_slices_through_its_steps() {
         r#"f job 8 "id":"0x7","tid":3,"bp":"e""#,
     ]);
     assert_eq!(arrows(&trace), ["send→relay", "relay→receive"]);
-    assert_eq!(details(&trace, named(&trace, "receive")).unwrap().incoming[0].other.name, "relay");
+    assert_eq!(event_details(&trace, named(&trace, "receive")).unwrap().incoming[0].other.name, "relay");
 }
 
 #[test]
@@ -63,7 +67,7 @@ fn a_carried_flow_leaves_at_its_slices_end_unless_it_arrives_sooner() {
         r#"X during 3+1 "bind_id":1,"flow_in":true,"tid":2"#,
         r#"X after 8+1 "bind_id":1,"flow_in":true,"tid":2"#,
     ]);
-    let times = [0, 1].map(|index| trace.source_at(0).links.at(index)).map(|it| (it.from_time, it.to_time));
+    let times = [0, 1].map(|index| trace.file_at(0).flows.at(index)).map(|flow| (flow.from_time, flow.to_time));
     assert_eq!(times, [(1000, 3000), (5000, 8000)]);
 }
 
@@ -128,18 +132,18 @@ fn ends_that_wait_for_their_slices_keep_their_order() {
 fn one_start_has_an_arrow_to_each_of_its_ends() {
     for points in [["s 1 1", "f 2 2", "f 3 3", "f 3 4"], ["f 1 2", "f 1 3", "s 1 1", "f 2 4"]] {
         let trace = flow_across_threads(&points);
-        let mut links = links(&trace);
+        let mut links = flows(&trace);
         links.sort();
         assert_eq!((links.join(" "), notes(&trace)), ("t1>t2 t1>t3 t1>t4".into(), vec![]), "{points:?}");
     }
     let skewed = flow_across_threads(&["f 1 2", "f 2 3", "s 5 1"]);
-    assert_eq!((links(&skewed).join(" "), notes(&skewed)), ("t1>t2 t1>t3".into(), vec!["mismatched-flow×2".into()]));
+    assert_eq!((flows(&skewed).join(" "), notes(&skewed)), ("t1>t2 t1>t3".into(), vec!["mismatched-flow×2".into()]));
 }
 
 #[test]
 fn a_new_start_takes_the_steps_and_ends_of_its_own_moment() {
     let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "f 5 4"]);
-    assert_eq!((links(&trace).join(" "), notes(&trace)), ("t1>t2 t3>t4".into(), vec![]));
+    assert_eq!((flows(&trace).join(" "), notes(&trace)), ("t1>t2 t3>t4".into(), vec![]));
     let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "t 5 4", "f 6 1"]);
     assert_eq!((arrows(&trace).join(" "), notes(&trace)), ("t1→t2 t3→t4 t4→t1".into(), vec![]));
 }
@@ -152,5 +156,5 @@ fn flows_that_have_ended_do_not_crowd_out_an_open_one_of_their_id() {
     let points =
         short.chain(["s long 0".into(), "f long 900".into()]).map(|point| format!(r#"{point} "id":1,"bp":"e""#));
     let trace = trace(&points.chain(["X a 0+999".into()]).collect::<Vec<_>>());
-    assert_eq!((links(&trace).len(), notes(&trace)), (400, vec![]));
+    assert_eq!((flows(&trace).len(), notes(&trace)), (400, vec![]));
 }

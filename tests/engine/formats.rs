@@ -9,13 +9,13 @@ use spanloom::model::{Severity, Trace};
 use crate::{
     files::{gzip, zstd},
     fuzzing,
-    support::{everything, merge, notes, table, try_open, try_open_in_pieces},
+    support::{everything, merge, notes, table, try_open, try_open_in_chunks},
 };
 
 fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(Result::unwrap);
     let files: Vec<_> =
-        entries.map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).unwrap())).collect();
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect();
     assert!(!files.is_empty());
     files
 }
@@ -36,9 +36,9 @@ fn answer(trace: Trace) -> Vec<String> {
 fn each_fixture_is_read_as_its_format_with_no_warning() {
     for (name, bytes) in fixtures() {
         let trace = try_open(bytes).expect(&name);
-        assert_eq!(Some(trace.source_at(0).format), name.split('.').next());
+        assert_eq!(Some(trace.file_at(0).format), name.split('.').next());
         assert!(
-            trace.source_at(0).notes.iter().all(|it| it.severity != Severity::Warning),
+            trace.file_at(0).diagnostics.iter().all(|note| note.severity != Severity::Warning),
             "{name}: {:?}",
             notes(&trace)
         );
@@ -68,7 +68,7 @@ fn however_it_was_saved_and_is_read_it_gives_the_same_answer() {
             ]);
         }
         for ((way, saved), piece) in ways.iter().flat_map(|it| [1, 7, 1000, usize::MAX].map(|piece| (it, piece))) {
-            let found = try_open_in_pieces(saved, piece).map(answer);
+            let found = try_open_in_chunks(saved, piece).map(answer);
             assert_eq!(found.as_ref(), Ok(&clean), "{name}, {way}, in pieces of {piece}");
         }
     }
@@ -122,5 +122,5 @@ fn a_last_line_without_its_break_is_read_with_a_note() {
 #[test]
 fn a_bad_files_note_has_its_cause_whatever_that_says() {
     let trace = merge(&[("good", 1, "a;b 1\n"), ("bad", 1, "As Expected here")]);
-    assert_eq!(trace.notes[0].examples, ["bad: This is not a trace: it starts with “As Expected here”."]);
+    assert_eq!(trace.diagnostics[0].examples, ["bad: This is not a trace: it starts with “As Expected here”."]);
 }

@@ -1,7 +1,7 @@
 //! What the fuzzer does with an input. None of it may panic, hang or take much memory.
 
 use spanloom::{
-    analysis::{Analyzer, BY_STACK, Lens, Listing, Workload, details, outline},
+    analysis::{Analyzer, BY_STACK, Scope, TableKind, Workload, event_details, trace_info},
     model::Trace,
     view::stored::{read, write},
 };
@@ -15,33 +15,33 @@ fn shop() -> Trace {
 /// Opens it and asks what a first look would. Gives its format.
 pub fn file(bytes: &[u8]) -> Option<&'static str> {
     let analyzer = Analyzer::new(try_open(bytes).ok()?);
-    outline(&analyzer.trace);
-    ids(&analyzer.trace).into_iter().take(20).for_each(|id| _ = details(&analyzer.trace, id));
-    _ = complete(analyzer.list(&table_of(Lens::default(), "name")));
-    _ = complete(analyzer.list(&request(Lens::default(), BY_STACK, Listing::Tree(Default::default()))));
+    trace_info(&analyzer.trace);
+    ids(&analyzer.trace).into_iter().take(20).for_each(|id| _ = event_details(&analyzer.trace, id));
+    _ = complete(analyzer.list(&table_of(Scope::default(), "name")));
+    _ = complete(analyzer.list(&request(Scope::default(), BY_STACK, TableKind::Tree(Default::default()))));
     _ = complete(analyzer.parallelism(&Workload::default(), None));
-    Some(analyzer.trace.source_at(0).format)
+    Some(analyzer.trace.file_at(0).format)
 }
 
 /// The text is tried as a filter, a grouping, a formula and a definition.
 pub fn filter(bytes: &[u8]) {
     let (text, analyzer) = (String::from_utf8_lossy(bytes), Analyzer::new(shop()));
-    let mut measured = table_of(Lens::default(), "name");
-    measured.inquiry.measures = vec![text.to_string()];
-    let defined = Lens { definitions: vec![format!("A = {text}")], ..filtered("A") };
+    let mut measured = table_of(Scope::default(), "name");
+    measured.query.metrics = vec![text.to_string()];
+    let defined = Scope { definitions: vec![format!("A = {text}")], ..filtered("A") };
     for request in
-        [table_of(filtered(&text), "name"), table_of(Lens::default(), &text), measured, table_of(defined, "A")]
+        [table_of(filtered(&text), "name"), table_of(Scope::default(), &text), measured, table_of(defined, "A")]
     {
         _ = complete(analyzer.list(&request));
     }
 }
 
-/// What is restored can be stored again, and its lens can be looked through.
+/// What is restored can be stored again, and its scope can be looked through.
 pub fn view(bytes: &[u8]) {
     let analyzer = Analyzer::new(shop());
-    let outline = outline(&analyzer.trace);
+    let outline = trace_info(&analyzer.trace);
     if let Ok(restored) = read(&String::from_utf8_lossy(bytes), &outline) {
         assert!(read(&write(&restored.view, &outline), &outline).is_ok());
-        _ = complete(analyzer.list(&table_of(restored.view.lens, &restored.view.by)));
+        _ = complete(analyzer.list(&table_of(restored.view.scope, &restored.view.by)));
     }
 }

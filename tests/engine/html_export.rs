@@ -3,15 +3,15 @@
 use std::{io::Write, rc::Rc};
 
 use spanloom::{
-    analysis::{Analyzer, CodeView, Lens, outline},
-    code::{needs, present},
+    analysis::{Analyzer, CodeView, Scope, trace_info},
+    code::{required_files, symbolicate},
     html_export::{
         Include, ListedFile,
         command::{Input, Request, Selection, select},
         plan,
     },
-    model::{NameForm, Presence, Presentation, Trace},
-    view::{state::SavedView, stored},
+    model::{FileStatus, NameForm, SymbolOptions, Trace},
+    view::{state::ViewState, stored},
 };
 
 use crate::support::*;
@@ -108,7 +108,7 @@ fn project() -> Files {
 fn tables(trace: Trace) -> Vec<Vec<String>> {
     let analyzer = Analyzer::new(trace);
     Vec::from(
-        ["function", "line", "address", "file", "stack"].map(|by| listed(&analyzer, &table_of(Lens::default(), by))),
+        ["function", "line", "address", "file", "stack"].map(|by| listed(&analyzer, &table_of(Scope::default(), by))),
     )
 }
 
@@ -122,10 +122,10 @@ fn an_experiment_goes_in_without_its_neighbours_or_its_code_and_gives_the_same_t
         for private in [&b"SECRET"[..], b"\x7fELF", b"same(entry->text", b".env", b"other.cpp"] {
             assert!(!holds(kept, private), "{}", String::from_utf8_lossy(private));
         }
-        let mangled = Presentation { names: NameForm::Mangled, has_inlined: Some(true), ..Presentation::default() };
-        for presentation in [Presentation::default(), mangled] {
+        let mangled = SymbolOptions { names: NameForm::Mangled, has_inlined: Some(true), ..SymbolOptions::default() };
+        for symbol_options in [SymbolOptions::default(), mangled] {
             let [copy, original] =
-                [reopened(&files, &selection), merge(&files)].map(|trace| tables(presented(trace, presentation)));
+                [reopened(&files, &selection), merge(&files)].map(|trace| tables(presented(trace, symbol_options)));
             assert!(copy[0].iter().any(|row| row.contains("Table")), "{:?}", copy[0]);
             assert_eq!(copy, original);
         }
@@ -165,15 +165,15 @@ fn a_page_without_binaries_can_be_exported_again() {
 fn a_binary_that_was_added_later_leaves_its_symbols() {
     let (data, program): (Files, Files) = project().into_iter().partition(|(path, _)| path.contains(".er/"));
     let (archive, mut trace) = (tar(&data), merge(&[("words.er", 1, tar(&data))]));
-    let source = &mut trace.sources_mut()[0];
-    source.files.add(program.into_iter().map(|(path, bytes)| (path, Rc::from(bytes))));
-    present(source, Presentation::default());
-    assert_eq!(needs(source).iter().filter(|need| need.found.is_some()).count(), 2);
+    let file = &mut trace.files_mut()[0];
+    file.program_files.add(program.into_iter().map(|(path, bytes)| (path, Rc::from(bytes))));
+    symbolicate(file, SymbolOptions::default());
+    assert_eq!(required_files(file).iter().filter(|need| need.found.is_some()).count(), 2);
 
-    let lots = [ListedFile { name: "words.er".into(), size: 0 }];
-    let added: Vec<_> = plan(&trace, &lots, BOTH).program.into_iter().map(|file| file.path).collect();
+    let inputs = [ListedFile { name: "words.er".into(), size: 0 }];
+    let added: Vec<_> = plan(&trace, &inputs, BOTH).program.into_iter().map(|file| file.path).collect();
     assert_eq!(added, ["words/words", "words/words.cpp"]);
-    let bare = plan(&trace, &lots, Include::default());
+    let bare = plan(&trace, &inputs, Include::default());
     assert_eq!(bare.program, []);
     let kept = complete(spanloom::import::repack(&archive, &bare.repacks[&0])).unwrap();
     assert_eq!(tables(open(kept)), tables(trace));
@@ -203,7 +203,7 @@ fn of_an_archive_only_the_traces_go_in_however_it_is_nested() {
         );
         assert!(selection.warnings[0].contains("notes.txt"));
         let [copy, original] = [reopened(&files, &selection), merge(&files)];
-        assert_eq!((&copy.members, everything(&copy)), (&original.members, everything(&original)));
+        assert_eq!((&copy.file_infos, everything(&copy)), (&original.file_infos, everything(&original)));
     }
 }
 
@@ -222,20 +222,20 @@ fn files_that_are_off_or_removed_leave_neither_their_contents_nor_their_names() 
         ("secret-old.json", 0, trace("secret")),
     ];
     let mut original = merge(&files);
-    let mut placements = outline(&original).placements();
-    for (member, placement) in original.members.iter().zip(&mut placements) {
-        match &*member.name {
-            "runs.tar/secret-c.json" => placement.presence = Presence::Removed,
-            "old.json" => placement.shift = 2000,
-            name if name.contains("secret") => placement.presence = Presence::Off,
+    let mut file_settings = trace_info(&original).file_settings();
+    for (file_info, settings) in original.file_infos.iter().zip(&mut file_settings) {
+        match &*file_info.name {
+            "runs.tar/secret-c.json" => settings.status = FileStatus::Removed,
+            "old.json" => settings.shift = 2000,
+            name if name.contains("secret") => settings.status = FileStatus::Off,
             _ => {}
         }
     }
-    original.arrange(&placements);
-    let before = outline(&original);
-    let mut view = SavedView { placements: before.placements(), ..SavedView::initial(&before) };
+    original.arrange(&file_settings);
+    let before = trace_info(&original);
+    let mut view = ViewState { file_settings: before.file_settings(), ..ViewState::initial(&before) };
     view.arrangement.pinned.push(before.groups[1].tracks[0].id);
-    view.other_views.push(SavedView { number: 1, name: "Other".into(), ..view.clone() });
+    view.other_views.push(ViewState { number: 1, name: "Other".into(), ..view.clone() });
     let state = stored::write(&view, &before);
     assert!(state.contains("secret"));
 
@@ -248,8 +248,8 @@ fn files_that_are_off_or_removed_leave_neither_their_contents_nor_their_names() 
     assert!(!selection.state.contains("secret") && !format!("{:?}", selection.listing).contains("secret"));
 
     let mut copy = reopened(&files, &selection);
-    copy.arrange(&stored::read(&selection.state, &outline(&copy)).ok().unwrap().view.placements);
-    let restored = stored::read(&selection.state, &outline(&copy)).ok().unwrap();
+    copy.arrange(&stored::read(&selection.state, &trace_info(&copy)).ok().unwrap().view.file_settings);
+    let restored = stored::read(&selection.state, &trace_info(&copy)).ok().unwrap();
     assert_eq!((restored.left_out, &restored.view.arrangement.pinned), (0, &view.arrangement.pinned));
     assert_eq!((everything(&copy), restored.view.other_views.len()), (everything(&original), 1));
 }
@@ -260,7 +260,7 @@ fn the_copy_of_a_cut_archive_still_says_that_it_is_cut() {
     for (length, is_cut) in [(whole.len(), false), (1100, true)] {
         let files = [("runs.tar", 1, whole[..length].to_vec())];
         let copy = reopened(&files, &export(&files, "", BOTH));
-        assert_eq!(copy.notes.iter().any(|note| note.kind == "archive-damaged"), is_cut);
+        assert_eq!(copy.diagnostics.iter().any(|diagnostic| diagnostic.kind == "archive-damaged"), is_cut);
     }
 }
 
@@ -268,22 +268,22 @@ fn the_copy_of_a_cut_archive_still_says_that_it_is_cut() {
 fn another_view_that_loses_a_file_is_reported_and_keeps_its_notes() {
     let files = [("a.json", 1, file(&["X a 0+5"]).into_bytes()), ("secret.json", 1, file(&["X b 0+5"]).into_bytes())];
     let (a_off, secret_off) = ("file_a.2ejson_0_1_0_off", "file_secret.2ejson_0_1_0_off");
-    let original = outline(&merge(&files));
+    let original = trace_info(&merge(&files));
     let view = |settings: &str, number, name: &str| {
         let read = stored::read(&format!("2~{settings}"), &original).unwrap();
         assert_eq!(read.left_out, 0);
-        SavedView { number, name: name.into(), ..read.view }
+        ViewState { number, name: name.into(), ..read.view }
     };
     let other_views = vec![view("mark_1000_2000_slow", 1, "Both"), view(secret_off, 2, "Same"), view(a_off, 3, "")];
-    let state = stored::write(&SavedView { other_views, ..view(secret_off, 0, "") }, &original);
+    let state = stored::write(&ViewState { other_views, ..view(secret_off, 0, "") }, &original);
     let selection = export(&files, &state, BOTH);
     let warned: Vec<_> = selection.warnings.iter().map(|warning| warning.split('"').nth(1)).collect();
     assert_eq!(warned, [Some("Both"), Some("View 4")]);
     assert!(selection.own == [0] && !selection.state.contains("secret"), "{}", selection.state);
 
-    let views = stored::read(&selection.state, &outline(&reopened(&files, &selection))).unwrap().view.other_views;
+    let views = stored::read(&selection.state, &trace_info(&reopened(&files, &selection))).unwrap().view.other_views;
     let names: Vec<_> = views.iter().map(|view| &*view.name).collect();
     assert_eq!(names, ["Both (files left out)", "Same", "View 4 (files left out)"]);
     assert_eq!(views[0].marks[0].note, "slow");
-    assert!(views.iter().all(|view| view.placements[0].is_on()));
+    assert!(views.iter().all(|view| view.file_settings[0].is_on()));
 }

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Blame, Waiter},
-    model::{Interval, Key, ThreadState, Trace, TrackId},
+    analysis::{Analyzer, WaitAnalysis, WaitQuery},
+    model::{Interval, RecordedId, ThreadState, Trace, TrackId},
 };
 
 use crate::support::{complete, open};
@@ -80,15 +80,15 @@ pub fn perf(lines: &[impl AsRef<str>]) -> Analyzer {
 }
 
 pub fn track_of(trace: &Trace, tid: i64) -> TrackId {
-    trace.tracks().find(|(_, it)| it.thread == Some(Key::Number(tid))).unwrap().0
+    trace.tracks().find(|(_, track)| track.thread == Some(RecordedId::Number(tid))).unwrap().0
 }
 
 /// "name start-end" in microseconds from the start of the trace, with "?" if an end is not recorded.
 pub fn row(trace: &Trace, id: TrackId, row: usize) -> String {
-    let (labels, origin) = (&trace.source(id).labels, trace.origin(0));
-    let slices = trace.track(id).unwrap().rows()[row].iter().map(|it| {
-        let [start, end] = [it.start, it.end()].map(|time| (time - origin) / 1000);
-        format!("{} {start}-{end}{}", labels.name(it.label), if it.is_open() { "?" } else { "" })
+    let (frame_table, origin) = (&trace.file(id).frame_table, trace.origin(0));
+    let slices = trace.track(id).unwrap().rows()[row].iter().map(|slice| {
+        let [start, end] = [slice.start, slice.end()].map(|time| (time - origin) / 1000);
+        format!("{} {start}-{end}{}", frame_table.name(slice.frame), if slice.is_open() { "?" } else { "" })
     });
     slices.collect::<Vec<_>>().join(", ")
 }
@@ -101,8 +101,8 @@ pub fn micros(start: i64, end: i64) -> Interval {
     Interval { start: start * 1000, end: end * 1000 }
 }
 
-pub fn blame(analyzer: &Analyzer, tid: i64, range: Option<Interval>) -> Blame {
-    complete(analyzer.blame(Waiter { track: track_of(&analyzer.trace, tid), range })).unwrap()
+pub fn blame(analyzer: &Analyzer, tid: i64, range: Option<Interval>) -> WaitAnalysis {
+    complete(analyzer.blame(WaitQuery { track: track_of(&analyzer.trace, tid), range })).unwrap()
 }
 
 /// Each "name microseconds".
@@ -110,7 +110,7 @@ pub fn waits(analyzer: &Analyzer, tid: i64) -> Vec<String> {
     blame(analyzer, tid, None)
         .waits
         .iter()
-        .map(|it| format!("{} {}", it.name.replace(" -[x]", ""), it.time / 1000))
+        .map(|wait| format!("{} {}", wait.name.replace(" -[x]", ""), wait.time / 1000))
         .collect()
 }
 
@@ -141,8 +141,8 @@ pub fn simulate(rng: &mut Rng, threads: usize, cpus: usize, length: usize) -> Si
                 ticks[other]
                     .iter_mut()
                     .rev()
-                    .take_while(|it| it.state.is_blocked())
-                    .for_each(|it| it.waker = Some(waker));
+                    .take_while(|tick| tick.state.is_blocked())
+                    .for_each(|tick| tick.waker = Some(waker));
                 states[other] = Runnable;
                 if waker == 0 {
                     format!("{own}/h wake {other} @ k.hrtimer_wakeup")

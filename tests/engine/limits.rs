@@ -1,8 +1,8 @@
-//! What is absurdly deep, long or many opens up to a stated limit, and past it gets a note or a refusal.
+//! What is absurdly deep, long or many opens up to a stated limit, and past it gets a diagnostic or an error.
 
 use spanloom::{
-    analysis::outline,
-    import::{ImportError, Importer, Method, Piece},
+    analysis::trace_info,
+    import::{Chunk, Format, ImportError, Importer},
     model::Trace,
 };
 
@@ -12,9 +12,9 @@ use crate::{
     support::*,
 };
 
-const MOST_TRACKS: usize = 250_000;
-const DEEPEST: usize = 100_000;
-const LONGEST_NAME: usize = 64 << 10;
+const MAX_TRACKS: usize = 250_000;
+const MAX_DEPTH: usize = 100_000;
+const MAX_NAME_LEN: usize = 64 << 10;
 
 fn each(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
     (0..count).map(item).collect::<Vec<_>>().join(separator)
@@ -24,8 +24,8 @@ fn events(count: usize, short: impl Fn(usize) -> String) -> String {
     format!("[{}]", each(count, ",", |n| event(&short(n))))
 }
 
-fn refusal(bytes: impl AsRef<[u8]>) -> String {
-    try_open(bytes).err().map(|it| it.message()).unwrap_or_default()
+fn error(bytes: impl AsRef<[u8]>) -> String {
+    try_open(bytes).err().map(|error| error.message()).unwrap_or_default()
 }
 
 fn arrays(depth: usize) -> String {
@@ -73,16 +73,16 @@ fn stacks(depth: usize, name: &str) -> Vec<Vec<u8>> {
 
 #[test]
 fn a_stack_opens_up_to_the_deepest_in_every_format() {
-    for (at_limit, past_it) in stacks(DEEPEST, "f").into_iter().zip(stacks(DEEPEST + 1, "f")) {
-        let format = fuzzing::file(&at_limit).unwrap_or_else(|| panic!("{}", refusal(&at_limit)));
-        assert!(refusal(past_it).contains("over 100,000 deep"), "{format}");
+    for (at_limit, past_it) in stacks(MAX_DEPTH, "f").into_iter().zip(stacks(MAX_DEPTH + 1, "f")) {
+        let format = fuzzing::file(&at_limit).unwrap_or_else(|| panic!("{}", error(&at_limit)));
+        assert!(error(past_it).contains("over 100,000 deep"), "{format}");
     }
-    assert!(refusal(pprof(50_000, 50_000, "f")).contains("over 100,000 deep"));
+    assert!(error(pprof(50_000, 50_000, "f")).contains("over 100,000 deep"));
 }
 
 #[test]
 fn slices_below_the_deepest_are_skipped_and_in_no_total() {
-    let count = DEEPEST + 5;
+    let count = MAX_DEPTH + 5;
     let on_track = (0..count).map(|n| format!(r#"10=1 8={n} 11{{9=1 11=1 23="f"}}"#)).collect::<Vec<_>>();
     for bytes in [
         events(count, |n| format!("X f {n}+{}", 2 * (count - n))).into_bytes(),
@@ -91,12 +91,12 @@ fn slices_below_the_deepest_are_skipped_and_in_no_total() {
         packets(&on_track),
     ] {
         let trace = open(bytes);
-        let source = trace.source_at(0);
-        let (rows, totals) = (source.tracks.iter().flat_map(|it| it.rows()), source.totals);
-        let durations: Vec<_> = rows.flat_map(|row| row.iter()).map(|it| i128::from(it.duration)).collect();
+        let file = trace.file_at(0);
+        let (rows, totals) = (file.tracks.iter().flat_map(|track| track.rows()), file.totals);
+        let durations: Vec<_> = rows.flat_map(|row| row.iter()).map(|slice| i128::from(slice.duration)).collect();
         assert_eq!((totals.slices, totals.slice_duration), (durations.len() as u64, durations.iter().sum()));
         // An unfinished slice at the trace's very end is empty, and so lies beside the others.
-        assert!((DEEPEST..=DEEPEST + 1).contains(&durations.len()));
+        assert!((MAX_DEPTH..=MAX_DEPTH + 1).contains(&durations.len()));
         assert!(notes(&trace).contains(&format!("deep-slices×{}", count - durations.len())), "{:?}", notes(&trace));
     }
 }
@@ -119,7 +119,7 @@ fn json_that_nests_too_deeply_is_named_as_such() {
         include_str!("../fixtures/formats/monetdb.json"),
     ] {
         let trace = open([whole.rsplit_once('}').unwrap().0, &deep].concat());
-        assert!(trace.source_at(0).notes.iter().any(|it| it.text.contains(" deep")), "{:?}", notes(&trace));
+        assert!(trace.file_at(0).diagnostics.iter().any(|note| note.text.contains(" deep")), "{:?}", notes(&trace));
     }
 }
 
@@ -151,8 +151,8 @@ fn a_track_with_too_many_ancestors_is_shown_with_a_note() {
 
 #[test]
 fn too_many_tracks_are_refused_in_every_format_that_can_have_them() {
-    assert_eq!(open(events(MOST_TRACKS, |n| format!(r#"i a 0 "tid":{n}"#))).tracks().count(), MOST_TRACKS);
-    let count = MOST_TRACKS + 9;
+    assert_eq!(open(events(MAX_TRACKS, |n| format!(r#"i a 0 "tid":{n}"#))).tracks().count(), MAX_TRACKS);
+    let count = MAX_TRACKS + 9;
     let texts = [
         events(count, |n| format!(r#"i a 0 "tid":{n}"#)),
         events(count, |n| format!(r#"i a 0 "pid":{n}"#)),
@@ -169,22 +169,22 @@ fn too_many_tracks_are_refused_in_every_format_that_can_have_them() {
     ];
     let perfetto = packets(&(1..=count).map(|n| format!("10=1 8=1 11{{9=3 11={n}}}")).collect::<Vec<_>>());
     for bytes in texts.map(String::into_bytes).into_iter().chain([perfetto]) {
-        let message = refusal(&bytes);
+        let message = error(&bytes);
         assert!(message.contains("over 250,000 processes"), "{}: {message}", bytes[..60].escape_ascii());
     }
 }
 
 #[test]
 fn too_many_tracks_in_a_piece_end_the_reading_there() {
-    let piece = Piece::read(events(MOST_TRACKS + 9, |n| format!(r#"i a 0 "tid":{n}"#)).as_bytes(), 0);
-    assert!(matches!(Importer::new(Method::TRACE_EVENT).push_piece(piece), Err(ImportError::PastLimit(_))));
+    let piece = Chunk::read(events(MAX_TRACKS + 9, |n| format!(r#"i a 0 "tid":{n}"#)).as_bytes(), 0);
+    assert!(matches!(Importer::new(Format::TRACE_EVENT).push_chunk(piece), Err(ImportError::PastLimit(_))));
 }
 
 #[test]
 fn async_events_of_too_many_names_share_a_track() {
-    let trace = open(events(MOST_TRACKS + 9, |n| format!(r#"n a{n} {n} "id":{n}"#)));
-    assert_eq!((trace.tracks().count(), notes(&trace)), (MOST_TRACKS + 1, vec!["too-many-tracks×9".into()]));
-    assert_eq!(outline(&trace).summary.instants, MOST_TRACKS as u64 + 9);
+    let trace = open(events(MAX_TRACKS + 9, |n| format!(r#"n a{n} {n} "id":{n}"#)));
+    assert_eq!((trace.tracks().count(), notes(&trace)), (MAX_TRACKS + 1, vec!["too-many-tracks×9".into()]));
+    assert_eq!(trace_info(&trace).summary.instants, MAX_TRACKS as u64 + 9);
 }
 
 #[test]
@@ -199,27 +199,27 @@ fn a_name_is_cut_at_the_longest_in_every_format() {
         let track = packets(&["10=1 60{1=1}", &format!(r#"60{{1=1 2="{name}"}}"#), "10=1 8=1 11{9=3 11=1}"]);
         texts.map(String::into_bytes).into_iter().chain(stacks(1, name)).chain([track]).collect::<Vec<_>>()
     };
-    let longest = |trace: &Trace| trace.source_at(0).labels.strings().map(str::len).max().unwrap();
-    for (at_limit, past_it) in files(&"x".repeat(LONGEST_NAME)).into_iter().zip(files(&"é€".repeat(LONGEST_NAME))) {
+    let longest = |trace: &Trace| trace.file_at(0).frame_table.strings().map(str::len).max().unwrap();
+    for (at_limit, past_it) in files(&"x".repeat(MAX_NAME_LEN)).into_iter().zip(files(&"é€".repeat(MAX_NAME_LEN))) {
         let [whole, cut] = [at_limit, past_it].map(open);
         let has_note = |trace| notes(trace).iter().any(|it| it.starts_with("long-name"));
-        assert_eq!((longest(&whole), has_note(&whole)), (LONGEST_NAME, false), "{}", whole.source_at(0).format);
-        assert!(longest(&cut) < LONGEST_NAME + 8 && has_note(&cut), "{}", cut.source_at(0).format);
-        assert!(titles(&cut).iter().all(|it| it.len() < LONGEST_NAME + 100));
+        assert_eq!((longest(&whole), has_note(&whole)), (MAX_NAME_LEN, false), "{}", whole.file_at(0).format);
+        assert!(longest(&cut) < MAX_NAME_LEN + 8 && has_note(&cut), "{}", cut.file_at(0).format);
+        assert!(titles(&cut).iter().all(|it| it.len() < MAX_NAME_LEN + 100));
     }
 }
 
 #[test]
 fn a_name_that_a_piece_has_cut_is_not_cut_again() {
-    let text = file(&["X a 0+1".into(), format!("X {} 1+1", "€".repeat(LONGEST_NAME)), "X b 2+1".into()]);
-    let of_piece = Trace::new(String::new(), Piece::read(text.as_bytes(), 0).into_source().unwrap());
+    let text = file(&["X a 0+1".into(), format!("X {} 1+1", "€".repeat(MAX_NAME_LEN)), "X b 2+1".into()]);
+    let of_piece = Trace::new(String::new(), Chunk::read(text.as_bytes(), 0).into_file().unwrap());
     assert_eq!((rows(&of_piece), notes(&of_piece)), (rows(&open(&text)), vec!["long-name×1".into()]));
 }
 
 #[test]
 fn a_line_that_is_too_long_is_skipped_even_if_it_is_the_last() {
     let long = "x".repeat(16 << 20);
-    let trace = try_open_in_pieces(format!("a;b 1\n{long} 1\na;c 2\n{long} 1").as_bytes(), 1 << 20).unwrap();
+    let trace = try_open_in_chunks(format!("a;b 1\n{long} 1\na;c 2\n{long} 1").as_bytes(), 1 << 20).unwrap();
     assert_eq!((notes(&trace), table(trace).len()), (vec!["too-large×2".into()], 3));
 }
 
@@ -229,7 +229,7 @@ fn each_of_pprofs_sample_types_is_a_metric_up_to_the_most() {
         let (types, values) = (each(names.len(), " ", |n| format!("1{{1={}}}", names[n])), "2=1 ".repeat(names.len()));
         message(&format!(r#"{types} 2{{{values}}} 6="" 6="a" 6="a_3""#))
     };
-    assert_eq!(open(with_types(&[2, 1, 1])).source_at(0).metrics.list.len(), 3);
-    assert_eq!(open(with_types(&[1; 1000])).source_at(0).metrics.list.len(), 1000);
-    assert!(refusal(with_types(&[1; 1001])).contains("over 1,000 sample types"));
+    assert_eq!(open(with_types(&[2, 1, 1])).file_at(0).metrics.list.len(), 3);
+    assert_eq!(open(with_types(&[1; 1000])).file_at(0).metrics.list.len(), 1000);
+    assert!(error(with_types(&[1; 1001])).contains("over 1,000 sample types"));
 }

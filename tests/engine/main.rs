@@ -1,4 +1,4 @@
-//! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
+//! Tests of the engine from a file's bytes to its answers. They are one program, which flows once.
 
 mod analysis;
 mod charts;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use spanloom::{
-    analysis::{Analyzer, Column, Function, Lens, Listing, Order, Pick, chosen, outline},
-    import::Piece,
-    model::{Interval, Placement, Presence, Trace},
+    analysis::{Analyzer, Column, Function, Scope, SelectedRow, SortOrder, TableKind, selected_jobs, trace_info},
+    import::Chunk,
+    model::{FileSettings, FileStatus, Interval, Trace},
 };
 
 use crate::{
@@ -15,12 +15,12 @@ use crate::{
 };
 
 fn sums(trace: Trace) -> BTreeMap<String, Vec<f64>> {
-    let rows = lines(&Analyzer::new(trace), &table_of(Lens::default(), "name"));
-    rows.iter().map(|it| (it.heading.name.clone(), numbers(it))).collect()
+    let rows = lines(&Analyzer::new(trace), &table_of(Scope::default(), "name"));
+    rows.iter().map(|row| (row.row_key.name.clone(), numbers(row))).collect()
 }
 
 fn starts(trace: &Trace) -> Vec<i64> {
-    trace.members.iter().map(|it| it.start / 1000).collect()
+    trace.file_infos.iter().map(|file_info| file_info.start / 1000).collect()
 }
 
 fn with_header(header: &str, events: &[&str]) -> String {
@@ -34,7 +34,7 @@ fn a_merge_is_the_sum_of_its_files_whatever_ids_they_share() {
         let files = ["a", "b", "c"].map(|name| (name, 1, file(&messy_events(&mut rng, 200))));
         let (mut expected, mut counts) = (BTreeMap::<_, Vec<f64>>::new(), [0; 3]);
         let count = |trace: &Trace| {
-            [outline(trace).summary.slices, outline(trace).summary.links, trace.tracks().count() as u64]
+            [trace_info(trace).summary.slices, trace_info(trace).summary.flows, trace.tracks().count() as u64]
         };
         for trace in files.iter().map(|it| open(&it.2)) {
             counts.iter_mut().zip(count(&trace)).for_each(|(sum, more)| *sum += more);
@@ -53,14 +53,13 @@ fn a_file_that_a_helper_reads_whole_is_the_same() {
             r#""distributedInfo":{"rank":3}"#,
             &messy_events(&mut fastrand::Rng::with_seed(seed), 200).iter().map(|it| &**it).collect::<Vec<_>>(),
         );
-        let helped =
-            Trace::new(String::new(), complete(Piece::of_file(text.as_bytes())).unwrap().into_source().unwrap());
+        let helped = Trace::new(String::new(), complete(Chunk::of_file(text.as_bytes())).unwrap().into_file().unwrap());
         assert_eq!(
-            (everything(&helped), notes(&helped), helped.members[0].rank),
+            (everything(&helped), notes(&helped), helped.file_infos[0].rank),
             (everything(&open(&text)), notes(&open(&text)), Some(3))
         );
     }
-    assert!(complete(Piece::of_file(b"main;work 3\n")).is_none());
+    assert!(complete(Chunk::of_file(b"main;work 3\n")).is_none());
 }
 
 #[test]
@@ -75,31 +74,31 @@ fn files_keep_a_common_clock_and_otherwise_start_together() {
     assert_eq!(pair(based.clone(), with_header(r#""beginningOfTime":1700000000000500"#, &["X a 10+5"])), [0, 470]);
 
     let far = merge(&[("a", 1, based.clone()), ("b", 1, file(&["X a 1700090000000000+5"]))]);
-    assert_eq!((starts(&far), &*far.notes[0].kind), (vec![0, 0], "far-apart"));
+    assert_eq!((starts(&far), &*far.diagnostics[0].kind), (vec![0, 0], "far-apart"));
     assert_eq!(starts(&merge(&[("a", 0, based), ("b", 1, file(&["X a 1700000000000900+5"]))])), [0, 0]);
 }
 
 #[test]
 fn files_can_be_shifted_switched_off_and_removed() {
     let mut trace = merge(&[("a", 1, file(&["X a 100+5"])), ("b", 1, file(&["X b 9000+7"]))]);
-    let (on, with) = (Placement::on(1), |presence| Placement { presence, ..Placement::on(1) });
-    trace.arrange(&[on, Placement { shift: -20_000, ..on }]);
+    let (on, with) = (FileSettings::on(1), |status| FileSettings { status, ..FileSettings::on(1) });
+    trace.arrange(&[on, FileSettings { shift: -20_000, ..on }]);
     assert_eq!((starts(&trace), trace.duration()), (vec![20, 0], 25_000));
-    trace.arrange(&[with(Presence::Off), on]);
-    assert_eq!((rows(&trace), trace.members.len()), (vec!["b 9000-9007".into()], 2));
-    trace.arrange(&[with(Presence::Off); 2]);
+    trace.arrange(&[with(FileStatus::Off), on]);
+    assert_eq!((rows(&trace), trace.file_infos.len()), (vec!["b 9000-9007".into()], 2));
+    trace.arrange(&[with(FileStatus::Off); 2]);
     assert_eq!(rows(&trace).len(), 1);
-    trace.arrange(&[on, with(Presence::Removed)]);
-    assert_eq!((rows(&trace), trace.members.len()), (vec!["a 100-105".into()], 1));
+    trace.arrange(&[on, with(FileStatus::Removed)]);
+    assert_eq!((rows(&trace), trace.file_infos.len()), (vec!["a 100-105".into()], 1));
 }
 
 #[test]
 fn a_range_is_on_the_common_axis_and_tables_group_by_file() {
     let analyzer = Analyzer::new(merge(&[("x.json", 1, file(&["X a 100+5"])), ("y.json", 1, file(&["X a 9000+7"]))]));
-    let lens = Lens { range: Some(Interval { start: 4000, end: 6000 }), ..Lens::default() };
-    assert_eq!(listed(&analyzer, &table_of(lens, "name")), ["a 2 3000 3000"]);
-    assert_eq!(listed(&analyzer, &table_of(Lens::default(), "trace")), ["y.json 1 7000 7000", "x.json 1 5000 5000"]);
-    let thread = lines(&analyzer, &table_of(Lens::default(), "thread")).remove(0).heading;
+    let scope = Scope { range: Some(Interval { start: 4000, end: 6000 }), ..Scope::default() };
+    assert_eq!(listed(&analyzer, &table_of(scope, "name")), ["a 2 3000 3000"]);
+    assert_eq!(listed(&analyzer, &table_of(Scope::default(), "trace")), ["y.json 1 7000 7000", "x.json 1 5000 5000"]);
+    let thread = lines(&analyzer, &table_of(Scope::default(), "thread")).remove(0).row_key;
     assert_eq!(listed(&analyzer, &table_of(filtered(&thread.test), "name")), ["a 1 7000 7000"]);
 }
 
@@ -112,8 +111,8 @@ fn one_metric_in_two_units_is_added_in_one() {
         )
     };
     let trace = merge(&[("a", 1, profile("milliseconds")), ("b", 1, profile("seconds"))]);
-    let summary = outline(&trace).summary;
-    let metric = summary.metrics.iter().find(|it| it.name == summary.default_metric).unwrap();
+    let summary = trace_info(&trace).summary;
+    let metric = summary.metrics.iter().find(|metric| metric.name == summary.default_metric).unwrap();
     let in_ns = metric.unit.in_terms_of(spanloom::model::Unit::NANOSECONDS);
     assert_eq!([metric.total * in_ns, sums(trace)["f"][1] * in_ns], [2.002e9; 2]);
 }
@@ -121,9 +120,9 @@ fn one_metric_in_two_units_is_added_in_one() {
 #[test]
 fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
     let trace = merge(&[("good", 1, &*file(&["X a 0+1"])), ("bad.txt", 1, "hello"), ("stacks", 1, "a;b 3\n")]);
-    let summary = outline(&trace).summary;
-    assert_eq!((&*summary.format, &*summary.notes[0].kind), ("chrome-json+folded", "bad-file"));
-    assert!(summary.notes[0].message().contains("bad.txt: This is not a trace"));
+    let summary = trace_info(&trace).summary;
+    assert_eq!((&*summary.format, &*summary.diagnostics[0].kind), ("chrome-json+folded", "bad-file"));
+    assert!(summary.diagnostics[0].message().contains("bad.txt: This is not a trace"));
 
     let files = vec![
         ("out/b.json".into(), file(&["X b 0+1"]).into()),
@@ -132,9 +131,12 @@ fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
         ("out/a.json".into(), file(&["X a 0+1", "E a 2"]).into()),
     ];
     for archive in [tar(&files), zip(&files)] {
-        let summary = outline(&merge(&[("all", 1, archive)])).summary;
-        assert_eq!(Vec::from_iter(summary.members.iter().map(|it| &*it.name)), ["all/out/a.json", "all/out/b.json"]);
-        let messages: Vec<_> = summary.notes.iter().map(|it| (it.count, it.message())).collect();
+        let summary = trace_info(&merge(&[("all", 1, archive)])).summary;
+        assert_eq!(
+            Vec::from_iter(summary.file_infos.iter().map(|file_info| &*file_info.name)),
+            ["all/out/a.json", "all/out/b.json"]
+        );
+        let messages: Vec<_> = summary.diagnostics.iter().map(|note| (note.count, note.message())).collect();
         assert!(messages.iter().any(|it| it.0 == 2 && it.1.contains("passed over")), "{messages:?}");
         assert!(messages.iter().any(|it| it.1.contains("all/out/a.json at byte")), "{messages:?}");
     }
@@ -147,10 +149,10 @@ fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
 fn queries_are_numbered_through_the_files() {
     let text = crate::queries::two_queries_as_text();
     let analyzer = Analyzer::new(merge(&[("a", 1, &text), ("b", 1, &text)]));
-    assert_eq!(chosen(&analyzer.trace, &Lens::default(), 0).count, 4);
+    assert_eq!(selected_jobs(&analyzer.trace, &Scope::default(), 0).count, 4);
     let files_of = |first, last| {
-        let rows = lines(&analyzer, &table_of(Lens { episodes: vec![(first, last)], ..Lens::default() }, "trace"));
-        rows.iter().map(|it| format!("{} {}", it.heading.name, numbers(it)[0])).collect::<Vec<_>>()
+        let rows = lines(&analyzer, &table_of(Scope { jobs: vec![(first, last)], ..Scope::default() }, "trace"));
+        rows.iter().map(|row| format!("{} {}", row.row_key.name, numbers(row)[0])).collect::<Vec<_>>()
     };
     assert_eq!([files_of(1, 1), files_of(3, 4), files_of(2, 3)], [&["a 6"][..], &["b 12"], &["a 6", "b 6"]]);
 }
@@ -162,31 +164,34 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
         [&include_bytes!("../fixtures/build-clang-14.tar.gz")[..], include_bytes!("../../assets/examples/build.tar.gz")]
     {
         let analyzer = Analyzer::new(merge(&[("build", 1, archive)]));
-        let (summary, lens) = (outline(&analyzer.trace).summary, Lens { is_breakdown: true, ..Lens::default() });
+        let (summary, scope) = (trace_info(&analyzer.trace).summary, Scope { is_preset: true, ..Scope::default() });
         let request = |title: &str| {
-            let breakdown = summary.breakdowns.iter().find(|it| it.title == title).unwrap();
-            let request = table_of(Lens { filter: breakdown.filter.clone(), ..lens.clone() }, &breakdown.by);
-            spanloom::analysis::ListRequest { order: Order::largest(Column::Total(0)), ..request }
+            let preset = summary.presets.iter().find(|preset| preset.title == title).unwrap();
+            let request = table_of(Scope { filter: preset.filter.clone(), ..scope.clone() }, &preset.by);
+            spanloom::analysis::TableRequest { order: SortOrder::largest(Column::Total(0)), ..request }
         };
         let headers = lines(&analyzer, &request("Headers"));
-        assert_eq!((&*headers[0].heading.name, numbers(&headers[0])[0]), ("patterns.h", 3.0));
+        assert_eq!((&*headers[0].row_key.name, numbers(&headers[0])[0]), ("patterns.h", 3.0));
 
-        let regex = headers.iter().find(|it| it.heading.name.ends_with("/regex")).unwrap();
-        let listing = Listing::Chains(Pick { id: regex.heading.id, function: None::<Function>, event: None });
-        let chains = lines(&analyzer, &spanloom::analysis::ListRequest { listing, ..request("Headers") });
-        let mut ways: Vec<_> =
-            chains.iter().map(|it| it.stack[1..].iter().map(|it| &*it.name).collect::<Vec<_>>().join(" ")).collect();
+        let regex = headers.iter().find(|row| row.row_key.name.ends_with("/regex")).unwrap();
+        let table_kind =
+            TableKind::Chains(SelectedRow { id: regex.row_key.id, function: None::<Function>, event: None });
+        let chains = lines(&analyzer, &spanloom::analysis::TableRequest { kind: table_kind, ..request("Headers") });
+        let mut ways: Vec<_> = chains
+            .iter()
+            .map(|row| row.stack[1..].iter().map(|row_key| &*row_key.name).collect::<Vec<_>>().join(" "))
+            .collect();
         ways.sort();
         assert_eq!(ways, ["patterns.h", "patterns.h router.h"]);
-        assert_eq!(chains.iter().map(|it| numbers(it)[2]).sum::<f64>(), numbers(regex)[2]);
+        assert_eq!(chains.iter().map(|row| numbers(row)[2]).sum::<f64>(), numbers(regex)[2]);
 
-        assert!(lines(&analyzer, &request("Templates"))[0].heading.name.contains("regex"));
-        assert!(lines(&analyzer, &request("Functions")).iter().all(|it| !it.heading.name.starts_with("_Z")));
+        assert!(lines(&analyzer, &request("Templates"))[0].row_key.name.contains("regex"));
+        assert!(lines(&analyzer, &request("Functions")).iter().all(|row| !row.row_key.name.starts_with("_Z")));
         let phases = lines(&analyzer, &request("Phases"));
-        assert!(phases.iter().all(|it| !it.heading.name.starts_with("Total")));
+        assert!(phases.iter().all(|row| !row.row_key.name.starts_with("Total")));
         let files: f64 =
-            lines(&analyzer, &request("Files")).iter().filter(|it| !it.is_remainder).map(|it| numbers(it)[2]).sum();
-        assert_eq!((&*phases[0].heading.name, numbers(&phases[0])[2]), ("ExecuteCompiler", files));
+            lines(&analyzer, &request("Files")).iter().filter(|row| !row.is_remainder).map(|row| numbers(row)[2]).sum();
+        assert_eq!((&*phases[0].row_key.name, numbers(&phases[0])[2]), ("ExecuteCompiler", files));
     }
 }
 
@@ -194,7 +199,11 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
 fn files_of_one_name_stay_apart() {
     let text = file(&["X a 0+1"]);
     let names = |paths: [&str; 2]| {
-        merge(&paths.map(|it| (it, 1, &text))).members.into_iter().map(|it| it.inner_name).collect::<Vec<_>>()
+        merge(&paths.map(|it| (it, 1, &text)))
+            .file_infos
+            .into_iter()
+            .map(|file_info| file_info.inner_name)
+            .collect::<Vec<_>>()
     };
     assert_eq!(names(["0/t.json", "1/t.json"]), ["0/t.json", "1/t.json"]);
     assert_eq!(names(["out/a.json", "out/b.json"]), ["a.json", "b.json"]);
@@ -203,18 +212,18 @@ fn files_of_one_name_stay_apart() {
 
 #[test]
 fn a_view_stays_on_its_tracks_and_events_when_the_first_file_goes() {
-    use spanloom::view::{state::SavedView, stored};
+    use spanloom::view::{state::ViewState, stored};
     let [early, late] = [0, 50].map(|start| file(&[format!("X a {}+100", 1_800_000_000_000_000i64 + start)]));
     let mut trace = merge(&[("early", 1, &early), ("late", 1, &late)]);
-    let old = outline(&trace);
-    let (mut view, tracks) = (SavedView::initial(&old), old.tracks().map(|it| it.id).collect::<Vec<_>>());
-    (view.range, view.lens.tracks, view.arrangement.pinned) =
+    let old = trace_info(&trace);
+    let (mut view, tracks) = (ViewState::initial(&old), old.tracks().map(|track| track.id).collect::<Vec<_>>());
+    (view.range, view.scope.tracks, view.arrangement.pinned) =
         (Some(crate::kernel::micros(60, 70)), vec![tracks[1]], vec![tracks[0]]);
-    trace.arrange(&[Placement { presence: Presence::Removed, ..Placement::on(1) }]);
-    let new = outline(&trace);
+    trace.arrange(&[FileSettings { status: FileStatus::Removed, ..FileSettings::on(1) }]);
+    let new = trace_info(&trace);
     let view = stored::read(&stored::write(&view.following(&old, &new), &old), &new).unwrap().view;
     assert_eq!(
-        (view.range, view.lens.tracks.len(), view.arrangement.pinned.len()),
+        (view.range, view.scope.tracks.len(), view.arrangement.pinned.len()),
         (Some(crate::kernel::micros(10, 20)), 1, 0)
     );
 }

@@ -1,6 +1,6 @@
 //! How begins, ends and whole slices become rows.
 
-use spanloom::{analysis::details, model::RowKind};
+use spanloom::{analysis::event_details, model::RowKind};
 
 use crate::{generate::*, support::*};
 
@@ -19,8 +19,8 @@ fn pairs_and_whole_slices_nest_together() {
 fn begins_and_ends_at_one_moment_keep_their_order() {
     let trace = trace(&["B a 0", "B z 5", "E z 5", "E a 5", "B b 5", "B c 5", "E c 5", "E b 5", "B d 5", "E d 7"]);
     assert_eq!(rows(&trace), ["a 0-5, b 5-5, d 5-7", ".z 5-5, c 5-5"]);
-    assert_eq!(details(&trace, named(&trace, "z")).unwrap().parent.unwrap().name, "a");
-    assert_eq!(details(&trace, named(&trace, "c")).unwrap().parent.unwrap().name, "b");
+    assert_eq!(event_details(&trace, named(&trace, "z")).unwrap().parent.unwrap().name, "a");
+    assert_eq!(event_details(&trace, named(&trace, "c")).unwrap().parent.unwrap().name, "b");
 }
 
 #[test]
@@ -101,11 +101,11 @@ fn shuffled_events_give_back_the_tree_they_came_from() {
     let mut rng = fastrand::Rng::with_seed(1);
     let calls = call_tree(&mut rng, 12_000);
     let trace = trace(&shuffled_events(&mut rng, &calls));
-    let span = |it: spanloom::analysis::Brief| (it.interval.start / 1000, it.interval.end / 1000);
+    let span = |summary: spanloom::analysis::EventSummary| (summary.interval.start / 1000, summary.interval.end / 1000);
     let mut found: Vec<_> = ids(&trace)
         .into_iter()
-        .map(|id| details(&trace, id).unwrap())
-        .map(|it| (span(it.brief), it.parent.map(span)))
+        .map(|id| event_details(&trace, id).unwrap())
+        .map(|details| (span(details.summary), details.parent.map(span)))
         .collect();
     found.sort_unstable();
     let span = |call: &Call| (i64::from(call.start), i64::from(call.end));

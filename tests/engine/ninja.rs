@@ -1,6 +1,6 @@
 //! ninja's logs.
 
-use spanloom::analysis::{Analyzer, Lens, Workload};
+use spanloom::analysis::{Analyzer, Scope, Workload};
 
 use crate::support::{args_of, complete, file, listed, merge, notes, open, rows, survives_damage, table_of};
 
@@ -17,7 +17,7 @@ const CLEAN: [(i64, i64, i64, &str); 5] =
     [(0, 0, 2, "/src/gen.h"), (0, 0, 2, "gen.h"), (0, 2, 5, "x/a.c.o"), (0, 1, 6, "y/a.c.o"), (0, 6, 20, "app")];
 
 fn steps_by_build(text: &str) -> Vec<u32> {
-    open(text).episodes().map(|it| it.1.steps).collect()
+    open(text).jobs().map(|it| it.1.steps).collect()
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn each_appended_build_can_be_chosen() {
     // The last has nothing in common with the one before, and its step ends later: only its date tells.
     let text = log(6, &[&CLEAN[..], &[(60, 2, 5, "x/a.c.o"), (60, 5, 9, "app"), (99, 0, 30, "docs")]].concat());
     assert_eq!(steps_by_build(&text), [4, 2, 1]);
-    let second = table_of(Lens { episodes: vec![(2, 2)], ..Lens::default() }, "name");
+    let second = table_of(Scope { jobs: vec![(2, 2)], ..Scope::default() }, "name");
     assert_eq!(listed(&Analyzer::new(open(&text)), &second), ["app 1 4000000 4000000", "x/a.c.o 1 3000000 3000000"]);
     assert_eq!(steps_by_build(&log(5, &[(0, 0, 5, "a"), (-500, 1, 6, "unchanged.h"), (0, 6, 9, "b")])), [3]);
     survives_damage(text.as_bytes(), |at| text.as_bytes()[at - 1..].iter().take(3).any(|&it| it == b'\n'));
@@ -58,7 +58,7 @@ fn a_compacted_log_from_windows_is_one_build() {
     };
     let text = format!("# ninja log v6\r\n{}", [(5, 9, "a"), (1, 6, "b"), (3, 7, "c"), (0, 2, "d")].map(line).concat());
     assert_eq!(steps_by_build(&text), [4]);
-    assert!(open(&text).episodes().all(|it| it.1.text.contains("begun 2026-05-")));
+    assert!(open(&text).jobs().all(|it| it.1.text.contains("begun 2026-05-")));
 }
 
 #[test]
@@ -89,11 +89,14 @@ fn a_compiles_own_trace_starts_with_its_latest_step_and_is_not_busy_twice() {
     let clang = file(&["X ExecuteCompiler 0+2000", r#"X _ 0+2000 "tid":2,"name":"Total ExecuteCompiler""#]);
     let text = log(5, &[&CLEAN[..], &[(60, 3, 6, "x/a.c.o")]].concat());
     let trace = merge(&[("out/.ninja_log", 1, &text), ("out/x/a.c.json", 1, &clang), ("out/y/a.c.json", 1, &clang)]);
-    let second_build = trace.episodes().nth(1).unwrap().2.start;
-    assert_eq!(trace.members.iter().map(|it| it.start).collect::<Vec<_>>(), [0, second_build, 1_000_000]);
+    let second_build = trace.jobs().nth(1).unwrap().2.start;
+    assert_eq!(
+        trace.file_infos.iter().map(|file_info| file_info.start).collect::<Vec<_>>(),
+        [0, second_build, 1_000_000]
+    );
     assert_eq!(complete(Analyzer::new(trace).parallelism(&Workload::default(), None)).unwrap().threads, 2);
     assert!(
-        !merge(&[(".ninja_log", 1, &text), ("a.c.json", 1, &clang)]).members[1].is_in_step,
+        !merge(&[(".ninja_log", 1, &text), ("a.c.json", 1, &clang)]).file_infos[1].is_in_step,
         "two steps fit its name"
     );
 }

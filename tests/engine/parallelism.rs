@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Coloring, Lens, Parallelism, Rule, TimeKind, Workload},
+    analysis::{Analyzer, ColorRule, Coloring, Parallelism, Scope, TimeKind, Workload},
     model::{Color, Interval},
     view::verdict,
 };
@@ -42,7 +42,7 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
         let range = Interval { start: times.start as i64, end: times.end as i64 };
         let found = parallelism(
             &events,
-            &Workload { said_to_wait: vec![("f1".into(), true)], ..Workload::default() },
+            &Workload { wait_overrides: vec![("f1".into(), true)], ..Workload::default() },
             Some(range),
         );
         assert_eq!(
@@ -50,7 +50,10 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
             (&by_count, workers),
             "seed {seed}"
         );
-        assert!(found.serial.iter().map(|it| it.busy).sum::<i64>() <= *by_count.get(1).unwrap_or(&0), "seed {seed}");
+        assert!(
+            found.serial.iter().map(|interval| interval.busy).sum::<i64>() <= *by_count.get(1).unwrap_or(&0),
+            "seed {seed}"
+        );
     }
 }
 
@@ -66,7 +69,7 @@ const BUILD: [&str; 6] = [
 #[test]
 fn serial_stretches_are_ranked_and_name_what_ran() {
     let found = parallelism(&BUILD, &Workload::default(), None);
-    let ran = |stretch: &spanloom::analysis::Serial| {
+    let ran = |stretch: &spanloom::analysis::SerialInterval| {
         let names: Vec<_> = stretch.ran.iter().map(|it| format!("{} {}", it.0, it.2 / 1000)).collect();
         format!("{} on {}: {}", stretch.interval.start / 1000, stretch.thread, names.join(", "))
     };
@@ -78,7 +81,7 @@ fn serial_stretches_are_ranked_and_name_what_ran() {
 #[test]
 fn slices_that_overlap_on_one_thread_count_once_and_a_filter_chooses_the_work() {
     assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &Workload::default(), None).by_count, [0, 10_000]);
-    let workload = Workload { lens: Some(filtered(r#"name == "compile""#)), ..Workload::default() };
+    let workload = Workload { scope: Some(filtered(r#"name == "compile""#)), ..Workload::default() };
     assert_eq!(parallelism(&BUILD, &workload, None).by_count, [700_000, 100_000, 200_000]);
 }
 
@@ -94,20 +97,22 @@ fn the_summaries_that_bazel_and_clang_write_are_not_busy_time() {
 #[test]
 fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
     let analyzer = Analyzer::new(trace(&BUILD));
-    let legend = |lens: &Lens, by: &str, rules| {
-        complete(analyzer.legend(lens, &Coloring { by: by.into(), is_adaptive: true, rules })).unwrap().entries
+    let legend = |scope: &Scope, by: &str, rules| {
+        complete(analyzer.legend(scope, &Coloring { by: by.into(), is_adaptive: true, rules })).unwrap().entries
     };
-    let totals = |lens, by| {
+    let totals = |scope, by| {
         Vec::from_iter(
-            legend(&lens, by, vec![]).iter().map(|it| format!("{} {} {}", it.name, it.count, it.total / 1e3)),
+            legend(&scope, by, vec![])
+                .iter()
+                .map(|entry| format!("{} {} {}", entry.name, entry.count, entry.total / 1e3)),
         )
     };
-    let early = Lens { range: Some(Interval { start: 50_000, end: 250_000 }), ..Lens::default() };
+    let early = Scope { range: Some(Interval { start: 50_000, end: 250_000 }), ..Scope::default() };
     assert_eq!(totals(early.clone(), ""), ["compile 2 300", "plan 1 50"]);
     assert_eq!(totals(early.clone(), "category"), ["cc 2 300", "setup 1 50"]);
     assert_eq!(totals(filtered(r#"name == "compile""#), "args.lang"), ["rust 1 300", "c 1 200"]);
 
-    let colors = legend(&early, "", vec![Rule { pattern: "p*n".into(), rgb: [1, 2, 3] }]);
+    let colors = legend(&early, "", vec![ColorRule { pattern: "p*n".into(), rgb: [1, 2, 3] }]);
     assert_eq!([colors[0].color, colors[1].color].map(Some), [Color::distinct(1), Color::custom(0)]);
 }
 
@@ -134,17 +139,17 @@ fn the_share_is_of_the_cpus_where_threads_outnumber_them() {
 fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
     let wrapper = r#"{"ph":"X","cat":"Trace","name":"PyTorch Profiler (0)","pid":1,"tid":1,"ts":0,"dur":100}"#;
     let text = format!(r#"[{wrapper},{{"ph":"X","name":"step","pid":1,"tid":1,"ts":10,"dur":30}}]"#);
-    let (analyzer, mut request) = (Analyzer::new(open(text)), table_of(Lens::default(), ""));
+    let (analyzer, mut request) = (Analyzer::new(open(text)), table_of(Scope::default(), ""));
     let all = listed(&analyzer, &request);
-    request.inquiry.excluded = TimeKind::Idle.into();
+    request.query.excluded = TimeKind::Idle.into();
     assert_eq!((all.len(), &all[1..]), (2, &listed(&analyzer, &request)[..]));
 }
 
 #[test]
 fn without_idle_time_the_samples_of_a_halted_cpu_are_left_out() {
     let (analyzer, mut request) =
-        (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Lens::default(), ""));
-    request.inquiry.excluded = TimeKind::Idle.into();
+        (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Scope::default(), ""));
+    request.query.excluded = TimeKind::Idle.into();
     assert_eq!(listed(&analyzer, &request), ["work 1 1 1"]);
 }
 
@@ -153,7 +158,7 @@ fn work_within_an_idle_slice_stays_in_the_total_of_what_a_filter_keeps() {
     let analyzer = Analyzer::new(trace(&["X outer 0+100", "X (idle) 10+50", "X inner 20+10"]));
     let totals = ["", r#"name == "outer""#].map(|filter| {
         let mut request = table_of(filtered(filter), "");
-        request.inquiry.excluded = TimeKind::Idle.into();
+        request.query.excluded = TimeKind::Idle.into();
         listed(&analyzer, &request).remove(0)
     });
     assert_eq!(totals, ["outer 1 50000 60000"; 2]);
@@ -184,9 +189,9 @@ fn scheduled() -> Analyzer {
 fn beside_a_schedulers_states_the_samples_say_what_a_filter_keeps_and_what_waits() {
     let analyzer = scheduled();
     let busy = |workload| complete(analyzer.parallelism(&workload, None)).unwrap().busy() / 1e3;
-    let with_filter = |filter| busy(Workload { lens: Some(filtered(filter)), ..Workload::default() });
+    let with_filter = |filter| busy(Workload { scope: Some(filtered(filter)), ..Workload::default() });
     assert_eq!([r#"name == "hash""#, r#"stack ~ "main""#, "tid == 1"].map(with_filter), [20.0, 60.0, 60.0]);
-    assert_eq!(busy(Workload { said_to_wait: vec![("spin".into(), true)], ..Workload::default() }), 20.0);
+    assert_eq!(busy(Workload { wait_overrides: vec![("spin".into(), true)], ..Workload::default() }), 20.0);
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! What is read from links of any kind: the order of rows, the summary view and the critical path.
+//! What is read from flows of any kind: the order of rows, the summary view and the critical path.
 
 use std::cmp::Reverse;
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Goal, Shares, outline},
-    model::{Interval, LinkKind, Links, Trace, TrackId, Window},
+    analysis::{Analyzer, PathBreakdown, PathTarget, trace_info},
+    model::{FlowKind, Flows, Interval, Trace, TrackId, Window},
     view::layout::{Arrangement, Layout},
 };
 
@@ -16,25 +16,38 @@ use crate::{
 
 fn tid(trace: &Trace, track: TrackId) -> String {
     let track = trace.track(track).unwrap();
-    if let Some(spanloom::model::Key::Number(tid)) = track.thread { tid.to_string() } else { track.name.clone() }
+    if let Some(spanloom::model::RecordedId::Number(tid)) = track.thread { tid.to_string() } else { track.name.clone() }
 }
 
 fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
-    let legs = complete(analyzer.path_in(
-        Goal { row: None, track, time: time * 1000 },
+    let segments = complete(analyzer.path_in(
+        PathTarget { row: None, track, time: time * 1000 },
         Window { start: 0.0, end: 1e6 },
         1 << 20,
         &[],
     ));
-    legs.iter()
-        .map(|it| format!("{} {}-{}", tid(&analyzer.trace, it.track), it.interval.start / 1000, it.interval.end / 1000))
+    segments
+        .iter()
+        .map(|segment| {
+            format!(
+                "{} {}-{}",
+                tid(&analyzer.trace, segment.track),
+                segment.interval.start / 1000,
+                segment.interval.end / 1000
+            )
+        })
         .collect()
 }
 
-fn listed(trace: &Trace, links: &Links) -> Vec<(String, i64, String, LinkKind)> {
-    let all = links.touching(Interval::ALL, usize::MAX).0;
-    all.map(|it| {
-        (tid(trace, it.from(0).track), (it.from_time - trace.origin(0)) / 1000, tid(trace, it.to(0).track), it.kind)
+fn listed(trace: &Trace, flows: &Flows) -> Vec<(String, i64, String, FlowKind)> {
+    let all = flows.touching(Interval::ALL, usize::MAX).0;
+    all.map(|flow| {
+        (
+            tid(trace, flow.from(0).track),
+            (flow.from_time - trace.origin(0)) / 1000,
+            tid(trace, flow.to(0).track),
+            flow.kind,
+        )
     })
     .collect()
 }
@@ -57,9 +70,11 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
     let stream = track_of(&analyzer.trace, 7);
     assert_eq!(path(&analyzer, stream, 105), ["1 0-90", "7 95-105"]);
     assert_eq!(path(&analyzer, stream, 65), ["1 0-10", "7 15-65"]);
-    let shares = |time, range| complete(analyzer.path_shares(Goal { row: None, track: stream, time }, range, &[]));
-    let listed =
-        |shares: Shares| shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>();
+    let shares =
+        |time, range| complete(analyzer.path_shares(PathTarget { row: None, track: stream, time }, range, &[]));
+    let listed = |shares: PathBreakdown| {
+        shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect::<Vec<_>>()
+    };
     assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(links on their way) 5"]);
     assert_eq!(listed(shares(105_000, Some(micros(5, 92)))), ["step 81", "launch 4", "(links on their way) 2"]);
     let hops: Vec<_> = shares(105_000, None).hops.into_iter().map(|it| it.0.name).collect();
@@ -96,7 +111,7 @@ fn a_moment_inside_a_sleep_leads_to_who_is_holding_it_up() {
 #[test]
 fn a_thread_that_never_leaves_its_cpu_is_the_busiest() {
     let trace = perf(&["0 1 9 sample", "1 0 0 out R 1", "50 0 1 out S 0", "99 1 9 sample"]).trace;
-    let outline = outline(&trace);
+    let outline = trace_info(&trace);
     assert_eq!((&*outline.groups[1].tracks[0].name, outline.groups[1].tracks[0].busy), ("t:9 -[x]", Some(99_000)));
 }
 
@@ -108,7 +123,7 @@ fn flows_in_a_circle_give_a_path_that_ends() {
 }
 
 #[test]
-fn the_summary_reroutes_links_through_threads_that_it_hides() {
+fn the_summary_reroutes_flows_through_threads_that_it_hides() {
     let relay = |first_leaves: u32, second_wake: &str| {
         let analyzer = perf(&[
             "0 0 0 out R 1",
@@ -121,13 +136,13 @@ fn the_summary_reroutes_links_through_threads_that_it_hides() {
             &format!("{first_leaves} 0 1 out S 0"),
             "3000 1 3 out S 0",
         ]);
-        let (outline, trace) = (outline(&analyzer.trace), &analyzer.trace);
+        let (outline, trace) = (trace_info(&analyzer.trace), &analyzer.trace);
         let layout = Layout::new(&outline, &Arrangement { summary: Some(300), ..Default::default() });
         assert_eq!([1, 2, 3].map(|it| layout.has(track_of(trace, it))), [true, false, true]);
-        listed(trace, &complete(analyzer.summary_links(300))[0])
+        listed(trace, &complete(analyzer.summary_flows(300))[0])
     };
-    assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), LinkKind::HandOver)]);
-    assert_eq!(relay(1500, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), LinkKind::Wake)]);
+    assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::SyncWakeup)]);
+    assert_eq!(relay(1500, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::Wakeup)]);
     assert_eq!(relay(1010, "1003 1 2 wake 3 @ k.hrtimer_wakeup"), []);
 }
 
@@ -139,24 +154,24 @@ fn the_summary_reroutes_flows_only_within_one_task() {
     let flows = [flow(1, (1, 90), (2, 100)), flow(2, (2, 101), (3, 110)), flow(3, (2, 201), (3, 210))];
     let analyzer = Analyzer::new(trace(&[&slices[..], flows.as_flattened()].concat()));
     assert_eq!(
-        listed(&analyzer.trace, &complete(analyzer.summary_links(100))[0]),
-        [("1".into(), 90, "3".into(), LinkKind::Flow)]
+        listed(&analyzer.trace, &complete(analyzer.summary_flows(100))[0]),
+        [("1".into(), 90, "3".into(), FlowKind::Flow)]
     );
 }
 
 /// The slow twin: it compares each row with every other.
 fn slow_order(trace: &Trace) -> Vec<TrackId> {
-    let links: Vec<_> = trace.sources().next().unwrap().1.links.touching(Interval::ALL, usize::MAX).0.collect();
-    let mut left: Vec<_> = trace.tracks().filter(|it| it.1.history().is_some()).collect();
+    let flows: Vec<_> = trace.files().next().unwrap().1.flows.touching(Interval::ALL, usize::MAX).0.collect();
+    let mut left: Vec<_> = trace.tracks().filter(|it| it.1.thread_states().is_some()).collect();
     let mut order: Vec<(TrackId, &str)> = Vec::new();
     while let Some(best) = (0..left.len()).max_by_key(|&place| {
         let (id, track) = left[place];
         let affinity = order.last().map_or(0, |&(last, name)| {
             let joins = |ends: [TrackId; 2]| ends == [id, last] || ends == [last, id];
             let bonus = if name.split('/').next() == track.name.split('/').next() { 40 } else { 0 };
-            bonus + links.iter().filter(|it| joins([it.from(0).track, it.to(0).track])).count()
+            bonus + flows.iter().filter(|flow| joins([flow.from(0).track, flow.to(0).track])).count()
         });
-        (affinity, track.history().unwrap().running, Reverse(tid(trace, id).parse::<u32>().unwrap()))
+        (affinity, track.thread_states().unwrap().running, Reverse(tid(trace, id).parse::<u32>().unwrap()))
     }) {
         let (id, track) = left.remove(best);
         order.push((id, &track.name));
@@ -165,12 +180,12 @@ fn slow_order(trace: &Trace) -> Vec<TrackId> {
 }
 
 #[test]
-fn the_order_by_links_is_that_of_comparing_all_rows() {
+fn the_order_by_flows_is_that_of_comparing_all_rows() {
     for seed in 0..30 {
         let mut rng = Rng::with_seed(seed);
         let (threads, length) = (rng.usize(2..30), rng.usize(20..4000));
         let lines = text(&simulate(&mut rng, threads, 3, length).lines, Form::Perf);
         let analyzer = Analyzer::new(open(lines.replace("t:1", "pool/").replace("t:2", "io/")));
-        assert_eq!(complete(analyzer.order_by_links(None)), slow_order(&analyzer.trace), "seed {seed}");
+        assert_eq!(complete(analyzer.order_by_flows(None)), slow_order(&analyzer.trace), "seed {seed}");
     }
 }

@@ -1,7 +1,7 @@
 //! The forms that `perf script` prints samples in, and markers and flags of ftrace.
 
 use spanloom::{
-    analysis::{Analyzer, outline},
+    analysis::{Analyzer, trace_info},
     model::Trace,
 };
 
@@ -12,7 +12,7 @@ use crate::{
 };
 
 fn metrics(trace: &Trace) -> (String, Vec<(String, f64)>) {
-    let summary = outline(trace).summary;
+    let summary = trace_info(trace).summary;
     (summary.default_metric, summary.metrics.into_iter().map(|metric| (metric.name, metric.total)).collect())
 }
 
@@ -51,7 +51,7 @@ fn every_subset_of_fields_gives_the_same_samples() {
         let fields: Vec<_> = (0..FIELDS.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| FIELDS[bit]).collect();
         let text = with_fields(&fields, has_stacks);
         let trace = try_open(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        assert_eq!((trace.source_at(0).format, notes(&trace)), ("perf-script", vec![]), "{text}");
+        assert_eq!((trace.file_at(0).format, notes(&trace)), ("perf-script", vec![]), "{text}");
         assert_eq!(metrics(&trace).1[1].1, if fields.contains(&"period") { 15000.0 } else { 3.0 }, "{text}");
         let title = titles(&trace).concat();
         assert_eq!(

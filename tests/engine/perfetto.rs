@@ -6,7 +6,7 @@ use spanloom::model::Trace;
 
 use crate::{
     packets::{nested, packets},
-    support::{args_of, everything, links, notes, open, rows, survives_damage, table, titles, try_open},
+    support::{args_of, everything, flows, notes, open, rows, survives_damage, table, titles, try_open},
 };
 
 const MAIN: &str = r#"60{1=18446744073709551615 4{1=5 2=6 5="main"}}"#;
@@ -23,7 +23,11 @@ fn trace(list: &[impl AsRef<str>]) -> Trace {
 }
 
 fn points(trace: &Trace) -> Vec<Vec<(i64, f64)>> {
-    trace.tracks().filter_map(|it| it.1.counter()).map(|it| it.iter().map(|it| (it.time, it.value)).collect()).collect()
+    trace
+        .tracks()
+        .filter_map(|it| it.1.counter())
+        .map(|counter| counter.iter().map(|point| (point.time, point.value)).collect())
+        .collect()
 }
 
 /// Two writers use the same ids for other names, and the first starts afresh halfway.
@@ -49,7 +53,7 @@ fn names_defaults_and_clocks_belong_to_their_sequences() {
     let trace = trace(&SDK);
     assert_eq!(rows(&trace), ["load@1006, load@1020", "load 1001-1005, save 1030-1032", "draw 1002-1009"]);
     assert_eq!(titles(&trace), ["shop · pid 5 / main · tid 6", "shop · pid 5 / Thread 7"]);
-    assert_eq!((notes(&trace), trace.source_at(0).particulars.clock_base), (vec![], Some(1_700_000_000_000_000_000)));
+    assert_eq!((notes(&trace), trace.file_at(0).metadata.clock_base), (vec![], Some(1_700_000_000_000_000_000)));
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn siblings_of_one_name_share_a_track_but_nest_apart_and_carry_flows() {
     ];
     let trace = trace(&[&described[..], &events].concat());
     assert_eq!(rows(&trace), ["a 2-7", ".inner 4-5", "b 3-6", "done@8, again@9", "last@10", "ask 0-1"]);
-    assert_eq!((links(&trace), notes(&trace)), (["ask>b", "b>done", "again>last"].map(String::from).into(), vec![]));
+    assert_eq!((flows(&trace), notes(&trace)), (["ask>b", "b>done", "again>last"].map(String::from).into(), vec![]));
     assert_eq!(table(trace), ["a 1 4000 5000", "b 1 3000 3000", "ask 1 1000 1000", "inner 1 1000 1000"]);
 }
 
@@ -160,7 +164,7 @@ fn annotations_of_every_kind_become_args() {
     let expected =
         "n=-3 u=18446744073709551615 t=kept p=0xff j={] d= ok=true list=[0.5,2] old= k=v posted_from=Post a.cc:9";
     assert_eq!(args_of(&trace, "x").join(" ").replace('"', ""), expected);
-    assert_eq!(trace.source_at(0).notes[0].examples, ["chrome_mojo_event_info (1)"]);
+    assert_eq!(trace.file_at(0).diagnostics[0].examples, ["chrome_mojo_event_info (1)"]);
 }
 
 #[test]
@@ -175,14 +179,14 @@ fn legacy_events_have_their_phases_and_the_times_of_their_thread() {
         r#"10=1 11{1=1 23="object" 6{2=78}}"#,
     ]);
     assert_eq!(rows(&trace), ["mark@110", "whole 105-125", "other 110-112", "load 106-109"]);
-    assert_eq!((links(&trace), notes(&trace)), (vec!["whole>other".into()], vec!["other-event×1".into()]));
+    assert_eq!((flows(&trace), notes(&trace)), (vec!["whole>other".into()], vec!["other-event×1".into()]));
 }
 
 #[test]
 fn kinds_that_are_not_read_are_counted() {
     let unread = ["10=1 39{1=1}", "10=1 39{1=1}", "10=1 777{1=1}"];
-    let note = trace(&[&SDK[..], &unread].concat()).source_at(0).notes[0].clone();
-    assert_eq!((note.count, note.examples), (3, vec!["android_log (2)".into(), "field 777 (1)".into()]));
+    let diagnostic = trace(&[&SDK[..], &unread].concat()).file_at(0).diagnostics[0].clone();
+    assert_eq!((diagnostic.count, diagnostic.examples), (3, vec!["android_log (2)".into(), "field 777 (1)".into()]));
     assert!(try_open(packets(&unread)).err().unwrap().to_string().contains("android_log"));
 }
 

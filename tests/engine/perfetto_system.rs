@@ -55,7 +55,7 @@ fn switches_and_wakes_give_the_states_and_the_blame_that_their_text_gives() {
         lines.retain(|it| it.contains(" out ") || it.contains(" wake "));
         let of_text = Analyzer::new(open(text(&lines, Form::Ftrace)));
         let of_packets = Analyzer::new(open(packets(&bundles(&lines, round % 2 == 0))));
-        for tid in of_text.trace.tracks().filter(|it| it.1.history().is_some()).map(|it| it.1.tid()) {
+        for tid in of_text.trace.tracks().filter(|it| it.1.thread_states().is_some()).map(|it| it.1.tid()) {
             assert_eq!(phases(&of_packets.trace, tid), phases(&of_text.trace, tid), "round {round}");
             assert_eq!(waits(&of_packets, tid), waits(&of_text, tid), "round {round}");
         }
@@ -78,7 +78,10 @@ fn markers_states_and_the_process_tree_meet_on_one_thread() {
     let thread = "com.example.shop · pid 5 / RenderThread · tid 7";
     assert_eq!(titles(&trace), ["CPUs / CPU 0", thread, thread, "CPU frequency / CPU 0 (MHz)"]);
     assert_eq!(rows(&trace)[rows(&trace).len() - 2..], ["mark@7", "draw 2-4"]);
-    assert_eq!(trace.source_at(0).notes.iter().flat_map(|it| &it.examples).collect::<Vec<_>>(), ["cpu_idle (1)"]);
+    assert_eq!(
+        trace.file_at(0).diagnostics.iter().flat_map(|note| &note.examples).collect::<Vec<_>>(),
+        ["cpu_idle (1)"]
+    );
     survives_damage(&file, |at| at == packets(&[ANDROID[2]]).len());
 }
 
@@ -167,8 +170,11 @@ fn javascript_samples_are_joined_from_their_chunks() {
     assert!(table(trace)[0].starts_with("spin 2 "));
 
     let beside_switches = open(packets(&[&list[..], &["1{1=0 2{1=5000 2=0 4{2=0 6=6}}}"]].concat()));
-    let metrics = beside_switches.source_at(0).metrics.list.iter().filter(|it| it.total > 0.0);
-    assert_eq!(metrics.map(|it| (&*it.name, it.total)).collect::<Vec<_>>(), [("samples", 2.0), ("cpu", 4000.0)]);
+    let metrics = beside_switches.file_at(0).metrics.list.iter().filter(|metric| metric.total > 0.0);
+    assert_eq!(
+        metrics.map(|metric| (&*metric.name, metric.total)).collect::<Vec<_>>(),
+        [("samples", 2.0), ("cpu", 4000.0)]
+    );
 }
 
 #[test]
@@ -251,6 +257,6 @@ fn a_counter_that_is_sampled_at_a_fixed_frequency_weighs_by_its_growth_on_each_c
         .zip(counts)
         .map(|(time, (cpu, count, rest))| format!("10=1 8={time} 66{{1={cpu} 2=5 3=6 6={count} {rest}}}"));
     let trace = open(packets(&[start].into_iter().chain(samples).collect::<Vec<_>>()));
-    let metrics = trace.source_at(0).metrics.list.iter().map(|metric| (&*metric.name, metric.total));
+    let metrics = trace.file_at(0).metrics.list.iter().map(|metric| (&*metric.name, metric.total));
     assert_eq!(metrics.collect::<Vec<_>>(), [("samples", 3.0), ("cycles", 950.0)]);
 }

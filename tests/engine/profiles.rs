@@ -1,7 +1,7 @@
 //! The formats that hold samples.
 
 use spanloom::{
-    analysis::{Analyzer, Lens, outline},
+    analysis::{Analyzer, Scope, trace_info},
     import::ImportError,
     model::Trace,
 };
@@ -9,8 +9,8 @@ use spanloom::{
 use crate::{generate::mangle, support::*};
 
 pub fn by(trace: Trace, grouping: &str, metric: &str) -> Vec<String> {
-    let mut request = table_of(Lens::default(), grouping);
-    request.inquiry.measures = vec![metric.into()];
+    let mut request = table_of(Scope::default(), grouping);
+    request.query.metrics = vec![metric.into()];
     request.columns.remove(0);
     listed(&Analyzer::new(trace), &request)
 }
@@ -86,7 +86,7 @@ fn pprof() -> Vec<u8> {
 fn a_v8_sample_stands_for_the_time_until_the_next() {
     let trace = open(cpuprofile());
     assert_eq!(rows(&trace), ["main 110-150", ".work 120-140", "..work 130-140"]);
-    assert_eq!((outline(&trace).summary.default_metric, notes(&trace)), ("cpu".into(), vec![]));
+    assert_eq!((trace_info(&trace).summary.default_metric, notes(&trace)), ("cpu".into(), vec![]));
     assert_eq!(by(trace, "name", "cpu"), ["main 20000 40000", "work 20000 20000"]);
     assert_eq!(by(open(cpuprofile()), "function", "samples"), ["main 2 4", "work 1 2", "work 1 1"]);
 }
@@ -108,9 +108,9 @@ fn v8_lines_are_those_that_were_hit_and_not_those_of_the_function() {
 #[test]
 fn the_filter_of_a_row_tells_it_from_its_namesakes() {
     let analyzer = Analyzer::new(open(cpuprofile()));
-    for row in lines(&analyzer, &table_of(Lens::default(), "function")) {
-        let only = lines(&analyzer, &table_of(filtered(&row.heading.test), "function"));
-        assert_eq!(only.iter().map(|line| numbers(line)[1]).sum::<f64>(), numbers(&row)[1], "{}", row.heading.test);
+    for row in lines(&analyzer, &table_of(Scope::default(), "function")) {
+        let only = lines(&analyzer, &table_of(filtered(&row.row_key.test), "function"));
+        assert_eq!(only.iter().map(|line| numbers(line)[1]).sum::<f64>(), numbers(&row)[1], "{}", row.row_key.test);
     }
 }
 
@@ -118,7 +118,7 @@ fn the_filter_of_a_row_tells_it_from_its_namesakes() {
 fn the_old_v8_form_nests_and_may_have_only_counts() {
     assert_eq!(rows(&open(OLD_CPUPROFILE)), ["main 7000010-7000040", ".(anonymous) 7000010-7000030"]);
     let counts = open(format!("{}}}", OLD_CPUPROFILE.split_once(r#","startTime"#).unwrap().0));
-    assert!(!outline(&counts).summary.has_timeline);
+    assert!(!trace_info(&counts).summary.has_timeline);
     assert_eq!(by(counts, "name", "samples"), ["(anonymous) 2 2", "main 1 3"]);
 }
 
@@ -153,7 +153,8 @@ fn chunks_join_by_process_and_id_on_the_thread_that_began_the_profile() {
     assert_eq!(titles(&trace), ["Process 1 / Thread 1", "Process 1 / Thread 1", "Process 2 / Thread 9"]);
     assert_eq!(rows(&trace), ["task 0-60", "outer 10-50", ".inner 30-50", "other 20-40"]);
     assert_eq!(notes(&trace), ["profile-without-start×1"]);
-    let metrics: Vec<_> = outline(&trace).summary.metrics.into_iter().map(|it| (it.name, it.total)).collect();
+    let metrics: Vec<_> =
+        trace_info(&trace).summary.metrics.into_iter().map(|metric| (metric.name, metric.total)).collect();
     assert_eq!(metrics, [("wall".into(), 60e3), ("samples".into(), 6.0), ("cpu".into(), 60e3)]);
     assert_eq!(table(trace), ["task 1 60000 60000"]);
 }
@@ -195,7 +196,7 @@ fn folded_frames_say_where_they_are() {
 
 #[test]
 fn pprof_has_a_metric_for_each_type_with_inlined_frames_and_labels() {
-    let summary = outline(&open(pprof())).summary;
+    let summary = trace_info(&open(pprof())).summary;
     assert_eq!((&*summary.format, &*summary.default_metric, summary.has_timeline), ("pprof", "space", false));
     assert_eq!(by(open(pprof()), "name", "space"), ["leaf 100 100", "0xbeef 7 7", "main 0 107", "mid 0 100"]);
     assert_eq!(by(open(pprof()), "line", "samples")[0], "leaf (a.go:30) 2 2");
@@ -217,7 +218,7 @@ fn a_profile_reads_the_same_however_it_was_saved() {
             forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
         }
         for (form, piece) in forms.iter().flat_map(|form| [(form, 1), (form, 7)]) {
-            let trace = try_open_in_pieces(form, piece).unwrap();
+            let trace = try_open_in_chunks(form, piece).unwrap();
             assert_eq!((notes(&trace), table(trace)), (vec![], table(open(&clean))), "{}", form.escape_ascii());
         }
     }

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Coloring, Goal, Lens, Workload, chosen, details, gist, outline, passed},
+    analysis::{
+        Analyzer, Coloring, PathTarget, Scope, Workload, event_details, flow_matrix, key_args, selected_jobs,
+        trace_info,
+    },
     model::{Interval, Trace},
 };
 
@@ -99,29 +102,30 @@ pub fn two_queries() -> Trace {
 }
 
 /// Each operator's calls and microseconds.
-fn legend(trace: Trace, lens: &Lens) -> Vec<String> {
-    let entries = complete(Analyzer::new(trace).legend(lens, &Coloring::default())).unwrap().entries;
-    entries.iter().map(|it| format!("{} {} {}", it.name, it.count, it.total / 1e3)).collect()
+fn legend(trace: Trace, scope: &Scope) -> Vec<String> {
+    let entries = complete(Analyzer::new(trace).legend(scope, &Coloring::default())).unwrap().entries;
+    entries.iter().map(|entry| format!("{} {} {}", entry.name, entry.count, entry.total / 1e3)).collect()
 }
 
 fn totals(text: impl AsRef<[u8]>) -> Vec<String> {
-    legend(open(text), &Lens::default())
+    legend(open(text), &Scope::default())
 }
 
 #[test]
 fn every_layout_gives_the_same_query() {
     for layout in LAYOUTS {
         let trace = open(query(layout));
-        assert_eq!((outline(&trace).summary.format, notes(&trace)), ("monetdb".into(), vec![]), "{layout:?}");
-        let queries = chosen(&trace, &Lens::default(), 9).first;
+        assert_eq!((trace_info(&trace).summary.format, notes(&trace)), ("monetdb".into(), vec![]), "{layout:?}");
+        let queries = selected_jobs(&trace, &Scope::default(), 9).first;
         assert_eq!(Vec::from_iter(queries.iter().map(|it| (&*it.1.text, it.1.steps))), [(SQL, 6)], "{layout:?}");
 
         let join = named(&trace, "algebra.join");
-        let gist: Vec<_> = gist(&trace, join).into_iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let gist: Vec<_> = key_args(&trace, join).into_iter().map(|(key, value)| format!("{key}={value}")).collect();
         assert!(gist.contains(&"rows=5".into()) && gist.contains(&"rows_in=70".into()), "{layout:?} {gist:?}");
         assert_eq!(gist.contains(&"algorithm=hash".into()), matches!(layout, Json2020 | Json2022));
-        let join = details(&trace, join).unwrap();
-        let others = Vec::from_iter(join.incoming.iter().chain(&join.outgoing).map(|it| &*it.other.name));
+        let join = event_details(&trace, join).unwrap();
+        let others =
+            Vec::from_iter(join.incoming.iter().chain(&join.outgoing).map(|connection| &*connection.other.name));
         assert_eq!(others, ["algebra.select", "sql.resultSet"], "{layout:?}");
         assert_eq!(totals(query(layout)), TOTALS, "{layout:?}");
     }
@@ -132,7 +136,7 @@ fn a_file_reads_the_same_in_any_pieces_and_however_it_was_saved() {
     for layout in LAYOUTS {
         let text = query(layout);
         for piece in [1, 7, 100] {
-            assert_eq!(everything(&try_open_in_pieces(text.as_bytes(), piece).unwrap()), everything(&open(&text)));
+            assert_eq!(everything(&try_open_in_chunks(text.as_bytes(), piece).unwrap()), everything(&open(&text)));
         }
         let wide: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let saved = [format!("\u{feff}{}", text.replace('\n', "\r\n")), text.replace('\n', "\n\n")];
@@ -152,15 +156,15 @@ fn waiting_for_the_workers_is_not_busy_time() {
 
 #[test]
 fn totals_keep_to_the_chosen_queries_and_are_clipped_to_a_range() {
-    assert_eq!(legend(two_queries(), &Lens::default())[0], "algebra.join 2 600");
-    let second = Lens { episodes: vec![(2, 2)], ..Lens::default() };
+    assert_eq!(legend(two_queries(), &Scope::default())[0], "algebra.join 2 600");
+    let second = Scope { jobs: vec![(2, 2)], ..Scope::default() };
     assert_eq!(legend(two_queries(), &second), TOTALS);
     let range = Some(Interval { start: 5_340_000, end: 5_590_000 });
     assert_eq!(
-        legend(two_queries(), &Lens { range, ..second.clone() }),
+        legend(two_queries(), &Scope { range, ..second.clone() }),
         ["algebra.join 1 100", "algebra.select 1 50", "language.dataflow 1 250"]
     );
-    let passed = complete(passed(&Analyzer::new(two_queries()), &second));
+    let passed = complete(flow_matrix(&Analyzer::new(two_queries()), &second));
     assert_eq!((passed.counts, passed.crossing), (vec![vec![0, 0, 0], vec![0, 0, 1], vec![1, 0, 0]], 2));
 }
 
@@ -173,7 +177,7 @@ fn a_lost_start_costs_nothing_and_a_lost_done_only_its_instruction() {
         assert_eq!(totals(without(true)), TOTALS[1..]);
         let trace = open(without(true));
         assert_eq!(notes(&trace), ["lost-done×1"]);
-        assert!(gist(&trace, named(&trace, "algebra.join"))[0].1.contains(":= algebra.join(X_3"), "{layout:?}");
+        assert!(key_args(&trace, named(&trace, "algebra.join"))[0].1.contains(":= algebra.join(X_3"), "{layout:?}");
     }
 }
 
@@ -199,7 +203,7 @@ fn records_may_come_out_of_order() {
     };
     for text in [swapped(OneLine, 0), swapped(Tuples2015, 0), swapped(Json2018, 10)] {
         let trace = open(&text);
-        assert_eq!((outline(&trace).summary.episodes, totals(&text)), (1, TOTALS.map(String::from).into()));
+        assert_eq!((trace_info(&trace).summary.jobs, totals(&text)), (1, TOTALS.map(String::from).into()));
         assert!(notes(&trace).iter().all(|it| it.starts_with("lost-start")), "{text}");
     }
 }
@@ -209,17 +213,17 @@ fn waits_and_collections_belong_to_the_query_under_way() {
     let others = "2\t400\t400\t0\t9\t9\t5\t0\t0\tprofiler.wait\t0.5 ]\n2\t410\t420\t10\t9\t9\t6\t0\t0\t\t\n";
     let trace = open(query(OneLine) + others);
     for name in ["wait", "garbage collection"] {
-        let args = details(&trace, named(&trace, name)).unwrap().args.nodes;
-        assert!(args.iter().any(|it| it.key == "query" && it.value.as_deref() == Some("1")), "{name}");
+        let args = event_details(&trace, named(&trace, name)).unwrap().args.nodes;
+        assert!(args.iter().any(|node| node.key == "query" && node.value.as_deref() == Some("1")), "{name}");
     }
-    assert_eq!(outline(&trace).summary.episodes, 1);
+    assert_eq!(trace_info(&trace).summary.jobs, 1);
 }
 
 #[test]
 fn an_assignment_hands_its_value_on() {
     let assignment = "2\t410\t411\t1\t9\t9\t2\t0\t0\t\t\"X_9 := X_3;\",\t]\n";
     let trace = open(query(OneLine).replace("(X_3=", "(X_9=") + assignment);
-    assert_eq!(details(&trace, named(&trace, "algebra.join")).unwrap().incoming[0].other.name, "algebra.select");
+    assert_eq!(event_details(&trace, named(&trace, "algebra.join")).unwrap().incoming[0].other.name, "algebra.select");
 }
 
 #[test]
@@ -228,17 +232,17 @@ fn the_critical_path_is_the_chain_with_the_most_work() {
     let steps = [(2, 0, 500, "a.slow", None), (3, 600, 700, "a.quick", None), (2, 800, 900, "a.both", Some(1))];
     let text: String = (1..).zip(steps).map(|(pc, step)| record(Json2018, 4, pc, step, true, 0)).collect();
     let analyzer = Analyzer::new(open(text.replace("\"prereq\":[1]", "\"prereq\":[1,2]")));
-    let goal = Goal { row: None, track: named(&analyzer.trace, "a.both").track, time: 900_000 };
-    let legs = complete(analyzer.path_in(goal, spanloom::model::Window::whole(900_000), 1000, &[]));
-    assert_eq!(Vec::from_iter(legs.iter().map(|it| it.interval.duration() / 1000)), [500, 100]);
+    let path_target = PathTarget { row: None, track: named(&analyzer.trace, "a.both").track, time: 900_000 };
+    let segments = complete(analyzer.path_in(path_target, spanloom::model::Window::whole(900_000), 1000, &[]));
+    assert_eq!(Vec::from_iter(segments.iter().map(|segment| segment.interval.duration() / 1000)), [500, 100]);
 }
 
 #[test]
 fn a_file_whose_keys_were_filtered_out_says_so() {
     assert!(notes(&open(query(Json2022).replace("\"thread\"", "\"other\""))).contains(&"no-thread×6".into()));
     assert_eq!(notes(&open(query(Json2020).replace("\"module\"", "\"other\""))), ["no-name×1"]);
-    let refusal = try_open(query(Json2020).replace("\"state\"", "\"other\"")).err().unwrap().to_string();
-    assert!(refusal.contains("“state”"), "{refusal}");
+    let error = try_open(query(Json2020).replace("\"state\"", "\"other\"")).err().unwrap().to_string();
+    assert!(error.contains("“state”"), "{error}");
 }
 
 #[test]
@@ -255,8 +259,8 @@ fn compile_phases_belong_to_their_query() {
         {"sessionid":"0","clk":9,"thread":1,"phase":"mal_opt","tag":4,"usec":5}
     "#;
     let trace = open(phases.to_owned() + &query(Json2022));
-    let [(_, episode)] = &chosen(&trace, &Lens::default(), 9).first[..] else { panic!() };
-    assert_eq!((&*episode.text, episode.preparing, episode.steps, episode.interval.start), ("select 1;", 7000, 6, 0));
+    let [(_, job)] = &selected_jobs(&trace, &Scope::default(), 9).first[..] else { panic!() };
+    assert_eq!((&*job.text, job.preparing, job.steps, job.interval.start), ("select 1;", 7000, 6, 0));
 }
 
 #[test]
@@ -269,7 +273,7 @@ fn a_heartbeat_tells_of_the_time_since_the_one_before() {
     ];
     let trace = open(query(Json2020) + &pings.concat() + &records(Json2020, 5, 59_060).concat());
     let counter = |(_, track): (_, &spanloom::model::Track)| {
-        let points = track.counter()?.iter().map(|it| format!(" {}@{}", it.value, it.time / 1_000_000));
+        let points = track.counter()?.iter().map(|point| format!(" {}@{}", point.value, point.time / 1_000_000));
         Some(track.name.clone() + &points.collect::<String>())
     };
     assert_eq!(

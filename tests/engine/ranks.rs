@@ -24,7 +24,7 @@ fn rank(number: u32, skew: u64, slices: &[(&str, u32, u64, u64)]) -> (&'static s
 fn waits(all: &Ranks) -> Vec<String> {
     all.ranks
         .iter()
-        .map(|it| format!("{} {} {} {}", it.title, it.came_last, it.kept_waiting / 1000, it.waited / 1000))
+        .map(|rank| format!("{} {} {} {}", rank.title, rank.came_last, rank.kept_waiting / 1000, rank.waited / 1000))
         .collect()
 }
 

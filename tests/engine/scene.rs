@@ -1,7 +1,7 @@
 //! What is drawn: bounded by the pixels, and with nothing left out.
 
 use spanloom::{
-    analysis::{Matches, Mode, Query},
+    analysis::{Matches, SearchMode, SearchQuery},
     model::{Trace, Window},
     scene::{Figure, Scene, SceneRequest, Showing},
     view::{
@@ -15,7 +15,7 @@ use crate::{generate::*, support::*};
 const WIDTH: f64 = 200.0;
 
 fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
-    let search = search.map(|text| Query { text: text.into(), mode: Mode::InName });
+    let search = search.map(|text| SearchQuery { text: text.into(), mode: SearchMode::InName });
     let matches = search.as_ref().map(|query| complete(Matches::new(trace, query)));
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
     Scene::new(
@@ -26,7 +26,7 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
             pixel_ratio: 1.0,
             rows,
             search,
-            lens: None,
+            scope: None,
             derived: Default::default(),
             showing: Showing { all_arrows: true, ..Showing::default() },
         },
@@ -50,8 +50,9 @@ fn shapes_account_for_every_slice_in_view_and_show_the_longest_or_a_match() {
             let mut next = slices.partition_point(|slice| slice.end() < window.at(-1.0 / 16.0).floor() as i64);
             for shape in shapes {
                 let held = &slices[next..next + shape.count as usize];
-                let first_match = held.iter().position(|it| Some(trace.source(id).labels.name(it.label)) == search);
-                let longest = held.iter().position(|it| held.iter().all(|other| other.duration <= it.duration));
+                let first_match =
+                    held.iter().position(|slice| Some(trace.file(id).frame_table.name(slice.frame)) == search);
+                let longest = held.iter().position(|slice| held.iter().all(|other| other.duration <= slice.duration));
                 assert_eq!(shape.index as usize, next + first_match.or(longest).unwrap());
                 assert_eq!(shape.is_dimmed(), search.is_some() && first_match.is_none());
                 let x = (window.fraction_of(held[0].start as f64) * WIDTH).max(-WIDTH);
@@ -108,7 +109,7 @@ fn arrows_are_all_drawn_when_few_and_sampled_when_many() {
     let trace = trace(&(0..5000).flat_map(flow).chain(["X a 0+5001".into()]).collect::<Vec<_>>());
     let near = scene(&trace, Window { start: 1_000_200.0, end: 1_001_800.0 }, None);
     assert_eq!(
-        (near.arrows.iter().map(|it| it.from.1).collect::<Vec<_>>(), near.arrows_sampled),
+        (near.arrows.iter().map(|arrow| arrow.from.1).collect::<Vec<_>>(), near.arrows_sampled),
         (vec![1_000_000, 1_001_000], false)
     );
     let far = scene(&trace, Window::whole(trace.duration()), None);

@@ -1,16 +1,16 @@
-//! From a kernel's text to threads' states, links, devices and notes.
+//! From a kernel's text to threads' states, flows, devices and diagnostics.
 
 use fastrand::Rng;
 use spanloom::{
-    analysis::{Analyzer, Inquiry, Lens, ListRequest, outline, thread_times},
+    analysis::{AggregateQuery, Analyzer, Scope, TableRequest, thread_times, trace_info},
     import::ImportError,
-    model::{Interval, LinkKind, Trace},
+    model::{FlowKind, Interval, Trace},
 };
 
 use crate::{
     kernel::{Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
     support::{
-        complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_pieces,
+        complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_chunks,
     },
 };
 
@@ -23,21 +23,21 @@ const CALL: [&str; 6] = [
     "50 0 3 out X 1",
 ];
 
-fn links(trace: &Trace) -> Vec<String> {
-    let (source, origin) = (trace.sources().next().unwrap().1, trace.origin(0));
-    let name = |index: u32| source.tracks[index as usize].name.replace(" -[x]", "");
-    let links = source.links.touching(Interval::ALL, usize::MAX).0.map(|it| {
-        let [from, to] = [it.from_time, it.to_time].map(|time| (time - origin) / 1000);
-        format!("{:?} {}@{from} {}@{to}", it.kind, name(it.from(0).track.index), name(it.to(0).track.index))
+fn flows(trace: &Trace) -> Vec<String> {
+    let (file, origin) = (trace.files().next().unwrap().1, trace.origin(0));
+    let name = |index: u32| file.tracks[index as usize].name.replace(" -[x]", "");
+    let flows = file.flows.touching(Interval::ALL, usize::MAX).0.map(|flow| {
+        let [from, to] = [flow.from_time, flow.to_time].map(|time| (time - origin) / 1000);
+        format!("{:?} {}@{from} {}@{to}", flow.kind, name(flow.from(0).track.index), name(flow.to(0).track.index))
     });
-    links.collect()
+    flows.collect()
 }
 
-fn table(analyzer: &Analyzer, metric: &str, by: &str, lens: Lens) -> Vec<String> {
-    let request = table_of(lens, by);
+fn table(analyzer: &Analyzer, metric: &str, by: &str, scope: Scope) -> Vec<String> {
+    let request = table_of(scope, by);
     listed(
         analyzer,
-        &ListRequest { inquiry: Inquiry { measures: vec![metric.into()], ..request.inquiry.clone() }, ..request },
+        &TableRequest { query: AggregateQuery { metrics: vec![metric.into()], ..request.query.clone() }, ..request },
     )
 }
 
@@ -50,11 +50,12 @@ fn switches_and_wakes_give_each_thread_its_states() {
     );
     assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
     assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
-    assert_eq!(links(&trace), ["HandOver t:2@30 t:1@35"]);
+    assert_eq!(flows(&trace), ["HandOver t:2@30 t:1@35"]);
     let times = complete(thread_times(&trace, None));
-    let times: Vec<_> = times.iter().map(|it| (it.tid, it.running, it.runnable, it.blocked)).collect();
+    let times: Vec<_> =
+        times.iter().map(|thread| (thread.tid, thread.running, thread.runnable, thread.blocked)).collect();
     assert_eq!(times, [(2, 25_000, 0, 0), (1, 15_000, 15_000, 20_000), (3, 10_000, 0, 0)]);
-    assert_eq!((outline(&trace).summary.switches, notes(&trace)), (5, vec![]));
+    assert_eq!((trace_info(&trace).summary.switches, notes(&trace)), (5, vec![]));
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn every_form_of_the_text_gives_the_same_threads() {
     lines.push("600 0 0 new 9".into());
     let read = |form| {
         let trace = open(text(&lines, form));
-        (complete(thread_times(&trace, None)), outline(&trace).summary.format)
+        (complete(thread_times(&trace, None)), trace_info(&trace).summary.format)
     };
     let expected = read(Form::Perf).0;
     assert_eq!((expected.len(), &*expected[6].name), (7, "t:9 -[x]"));
@@ -88,7 +89,7 @@ fn text_as_people_save_it_reads_the_same_in_pieces_of_any_size() {
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         for piece in [1, 7, 1 << 20] {
-            let trace = try_open_in_pieces(&bytes, piece).unwrap();
+            let trace = try_open_in_chunks(&bytes, piece).unwrap();
             assert_eq!((everything(&trace), notes(&trace)), (expected.clone(), vec![]));
         }
     }
@@ -101,7 +102,7 @@ fn a_line_that_is_cut_short_never_names_another_thread() {
         for cut in line("0 0 0 out R 1", form).len()..whole.len() {
             let trace = open(&whole[..cut]);
             assert!(
-                complete(thread_times(&trace, None)).iter().all(|it| [1, 2345].contains(&it.tid)),
+                complete(thread_times(&trace, None)).iter().all(|thread| [1, 2345].contains(&thread.tid)),
                 "{}",
                 &whole[..cut]
             );
@@ -140,11 +141,11 @@ fn each_kind_of_sample_is_a_metric() {
          \x20 a b  7/8  1.001: 600 instructions:u:  4010 ns::f(int) const+0x9 (/lib/x (deleted))\n\
          swapper 0/0  1.002: 50 cycles:uP: ffffffff81000000 idle ([kernel.kallsyms])\n",
     ));
-    let summary = outline(&analyzer.trace).summary;
-    let totals: Vec<_> = summary.metrics.iter().map(|it| (&*it.name, it.total)).collect();
+    let summary = trace_info(&analyzer.trace).summary;
+    let totals: Vec<_> = summary.metrics.iter().map(|metric| (&*metric.name, metric.total)).collect();
     assert_eq!(totals, [("samples", 3.0), ("cycles:uP", 350.0), ("instructions:u", 600.0)]);
     assert_eq!((&*summary.default_metric, summary.libraries), ("cycles:uP", vec!["kernel".into(), "x".into()]));
-    assert_eq!(table(&analyzer, "IPC_user", "name", Lens::default())[0], "ns::f(int) const 2 2 2");
+    assert_eq!(table(&analyzer, "IPC_user", "name", Scope::default())[0], "ns::f(int) const 2 2 2");
     assert_eq!(titles(&analyzer.trace), ["Process 7 (a b) / a b · tid 8", "Idle / swapper"]);
 }
 
@@ -152,9 +153,9 @@ fn each_kind_of_sample_is_a_metric() {
 fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
     let probe = "20 0 2 syscalls:sys_enter_write: fd: 1 @ main;log";
     assert_eq!(notes(&perf(&[&CALL[..], &[probe]].concat()).trace), ["other-event×1"]);
-    assert_eq!(table(&perf(&[probe]), "syscalls:sys_enter_write", "name", Lens::default())[0], "log 1 1 1");
+    assert_eq!(table(&perf(&[probe]), "syscalls:sys_enter_write", "name", Scope::default())[0], "log 1 1 1");
     assert_eq!(
-        table(&perf(&["1 0 2 wake 1 @ main;post"]), "sched:sched_waking", "name", Lens::default())[0],
+        table(&perf(&["1 0 2 wake 1 @ main;post"]), "sched:sched_waking", "name", Scope::default())[0],
         "post 1 1 1"
     );
 }
@@ -162,11 +163,11 @@ fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
 #[test]
 fn time_off_the_cpu_is_a_metric_like_any_other() {
     let analyzer = perf(&CALL);
-    assert_eq!(table(&analyzer, "blocked", "name", Lens::default())[0], "ask 1 20000 20000");
+    assert_eq!(table(&analyzer, "blocked", "name", Scope::default())[0], "ask 1 20000 20000");
     assert_eq!(table(&analyzer, "off-cpu", "thread", filtered("stack == \"ask\"")), ["t:1 -[x] 2 25000 25000"]);
-    let range = Lens { range: Some(micros(32, 44)), ..Lens::default() };
+    let range = Scope { range: Some(micros(32, 44)), ..Scope::default() };
     assert_eq!(table(&analyzer, "runnable", "cpu", range)[0].split(' ').nth(2), Some("7000"));
-    assert_eq!(table(&analyzer, "running", "args.state", Lens::default()), ["running 4 50000 50000"]);
+    assert_eq!(table(&analyzer, "running", "args.state", Scope::default()), ["running 4 50000 50000"]);
 }
 
 #[test]
@@ -271,7 +272,7 @@ fn a_blocked_reason_may_come_before_its_sleep() {
 #[test]
 fn json_that_quotes_an_event_is_still_json() {
     let trace = open(r#"[{"name":"epoch 3 0.25: train","ph":"X","ts":1,"dur":1,"pid":1,"tid":1}]"#);
-    assert_eq!(outline(&trace).summary.format, "chrome-json");
+    assert_eq!(trace_info(&trace).summary.format, "chrome-json");
 }
 
 #[test]
@@ -293,11 +294,11 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]
     );
     assert_eq!(
-        links(trace),
+        flows(trace),
         ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]
     );
     let blame = crate::kernel::blame(&analyzer, 1, None);
-    let time = |title| blame.account.iter().find(|it| it.title == title).unwrap().time;
+    let time = |title| blame.account.iter().find(|row| row.title == title).unwrap().time;
     assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
     assert_eq!(waits(&analyzer, 1), ["disk 8,0 18"]);
     assert_eq!(crate::kernel::blame(&analyzer, 1, Some(micros(10, 14))).account[0].title, "Blocked in a disk's queue");
@@ -334,11 +335,14 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
         "335 0 1 sched:sched_process_exec: filename=/bin/d pid=1 old_pid=3",
     ])
     .trace;
-    let (id, source) = (track_of(&trace, 2), trace.sources().next().unwrap().1);
+    let (id, file) = (track_of(&trace, 2), trace.files().next().unwrap().1);
     let track = trace.track(id).unwrap();
-    assert_eq!((&*track.name, source.labels.text(track.history().unwrap().former_names[0])), ("a b", "t:2 -[x]"));
+    assert_eq!(
+        (&*track.name, file.frame_table.text(track.thread_states().unwrap().former_names[0])),
+        ("a b", "t:2 -[x]")
+    );
     assert_eq!(row(&trace, id, 1), "exec /bin/a b 310-310");
-    assert_eq!(links(&trace), ["Birth t:1@2 a b@300", "Birth c@330 t:1@330"]);
+    assert_eq!(flows(&trace), ["Birth t:1@2 a b@300", "Birth c@330 t:1@330"]);
     assert_eq!(notes(&trace), Vec::<String>::new());
 }
 
@@ -347,9 +351,9 @@ fn a_waker_that_stays_on_its_cpu_has_not_handed_over() {
     let kind = |leaves: u32| {
         let trace =
             perf(&["0 0 0 out R 1", "1 0 1 wake 2 @ main", "5 1 0 out R 2", &format!("{leaves} 0 1 out S 0")]).trace;
-        trace.sources().next().unwrap().1.links.at(0).kind
+        trace.files().next().unwrap().1.flows.at(0).kind
     };
-    assert_eq!([kind(100), kind(101)], [LinkKind::HandOver, LinkKind::Wake]);
+    assert_eq!([kind(100), kind(101)], [FlowKind::SyncWakeup, FlowKind::Wakeup]);
 }
 
 #[test]

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 use spanloom::{
-    analysis::{Analyzer, EventKind, Goal, Lens, brief, details, outline},
+    analysis::{Analyzer, EventKind, PathTarget, Scope, event_details, event_summary, trace_info},
     model::{Color, Interval},
 };
 
 use crate::support::{
-    args_of, complete, filtered, lines, links, listed, named, notes, numbers, open, survives_damage, table, table_of,
+    args_of, complete, filtered, flows, lines, listed, named, notes, numbers, open, survives_damage, table, table_of,
     titles,
 };
 
@@ -37,7 +37,7 @@ fn otlp(spans: &[Span]) -> Vec<Value> {
 }
 
 fn one_a_line(documents: &[Value]) -> String {
-    documents.iter().map(|it| format!("{it}\r\n")).collect()
+    documents.iter().map(|value| format!("{value}\r\n")).collect()
 }
 
 fn jaeger(spans: &[Span]) -> Value {
@@ -58,7 +58,7 @@ fn zipkin(spans: &[Span]) -> Value {
 
 #[test]
 fn stacks_follow_parents_across_services_in_each_form() {
-    let batches: Vec<_> = otlp(&CHECKOUT).iter().map(|it| it["resourceSpans"][0].clone()).collect();
+    let batches: Vec<_> = otlp(&CHECKOUT).iter().map(|value| value["resourceSpans"][0].clone()).collect();
     let files = [
         one_a_line(&otlp(&CHECKOUT)),
         format!("\u{feff}\n{:#}", json!({"resourceSpans": batches})),
@@ -69,11 +69,11 @@ fn stacks_follow_parents_across_services_in_each_form() {
     for file in files {
         let trace = open(&file);
         assert_eq!(titles(&trace), ["shop / shop", "stock / stock", "db / db", "mail / mail"]);
-        assert_eq!((links(&trace).join(" "), notes(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
-        assert_eq!(outline(&trace).summary.metrics[0].total, 100_000.0);
-        let root = details(&trace, named(&trace, "a")).unwrap();
-        assert_eq!(root.brief.kind, EventKind::Slice { self_time: 30_000, unfinished: false });
-        assert_eq!(root.children.iter().map(|it| &it.name).collect::<Vec<_>>(), ["b", "d", "e"]);
+        assert_eq!((flows(&trace).join(" "), notes(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
+        assert_eq!(trace_info(&trace).summary.metrics[0].total, 100_000.0);
+        let root = event_details(&trace, named(&trace, "a")).unwrap();
+        assert_eq!(root.summary.kind, EventKind::Slice { self_time: 30_000, unfinished: false });
+        assert_eq!(root.children.iter().map(|summary| &summary.name).collect::<Vec<_>>(), ["b", "d", "e"]);
         assert_eq!(
             table(trace),
             ["e 1 110000 110000", "d 1 40000 40000", "a 1 30000 100000", "b 1 30000 40000", "c 1 10000 10000"]
@@ -101,14 +101,14 @@ fn self_and_total_are_what_counting_each_microsecond_gives() {
         let mut spans: Vec<Span> = (0..names.len()).map(span).collect();
         rng.shuffle(&mut spans);
         let (from, analyzer) = (rng.i64(0..20), Analyzer::new(open(jaeger(&spans).to_string())));
-        let lens = Lens { range: Some(Interval { start: 1000 * from, end: 1000 * (from + 30) }), ..Lens::default() };
-        let rows = lines(&analyzer, &table_of(lens, "name"));
+        let scope = Scope { range: Some(Interval { start: 1000 * from, end: 1000 * (from + 30) }), ..Scope::default() };
+        let rows = lines(&analyzer, &table_of(scope, "name"));
         for &(name, _, _, start, end) in &spans {
             let within = start.max(from)..end.min(from + 30);
             let own = within.clone().filter(|time| !spans.iter().any(|it| it.1 == name && (it.3..it.4).contains(time)));
             let expected =
                 (!within.is_empty()).then(|| vec![1.0, 1e3 * own.count() as f64, 1e3 * within.count() as f64]);
-            assert_eq!(rows.iter().find(|it| it.heading.name == name).map(numbers), expected, "{name} of {spans:?}");
+            assert_eq!(rows.iter().find(|row| row.row_key.name == name).map(numbers), expected, "{name} of {spans:?}");
         }
     }
 }
@@ -118,9 +118,12 @@ fn the_critical_path_goes_through_the_children_that_were_awaited() {
     let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
     let shares = |name, time: i64| {
         let id = named(&analyzer.trace, name);
-        let shares =
-            complete(analyzer.path_shares(Goal { track: id.track, time: 1000 * time, row: Some(id.row) }, None, &[]));
-        shares.list.iter().map(|it| format!("{} {}", it.what, it.time / 1000)).collect::<Vec<_>>().join(", ")
+        let shares = complete(analyzer.path_shares(
+            PathTarget { track: id.track, time: 1000 * time, row: Some(id.row) },
+            None,
+            &[],
+        ));
+        shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect::<Vec<_>>().join(", ")
     };
     assert_eq!(shares("a", 100), "a 60, d 40");
     assert_eq!(shares("b", 50), "b 30, c 10, a 10");
@@ -133,7 +136,7 @@ fn a_span_that_only_follows_its_parent_is_off_the_path_and_a_repeated_one_counts
     let analyzer = Analyzer::new(open(document.to_string()));
     let root = named(&analyzer.trace, "a");
     let shares =
-        complete(analyzer.path_shares(Goal { track: root.track, time: 100_000, row: Some(root.row) }, None, &[]));
+        complete(analyzer.path_shares(PathTarget { track: root.track, time: 100_000, row: Some(root.row) }, None, &[]));
     assert_eq!((shares.list.len(), notes(&analyzer.trace)), (1, vec!["repeated-span×1".into()]));
     assert_eq!(table(analyzer.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
 }
@@ -160,7 +163,7 @@ fn a_collectors_file_may_start_with_metrics() {
 }
 
 #[test]
-fn errors_attributes_events_and_links_are_kept() {
+fn errors_attributes_events_and_flows_are_kept() {
     let mut documents = otlp(&CHECKOUT);
     let list = json!({"arrayValue": {"values": [{"boolValue": true}, {"doubleValue": 0.5}]}});
     let more = json!({
@@ -180,10 +183,10 @@ fn errors_attributes_events_and_links_are_kept() {
         Some("rows=7 list=[true,0.5] status=no stock")
     );
     assert_eq!(
-        ["c", "exception", "b"].map(|it| brief(&trace, named(&trace, it)).unwrap().color == Color::RED),
+        ["c", "exception", "b"].map(|it| event_summary(&trace, named(&trace, it)).unwrap().color == Color::RED),
         [true, true, false]
     );
-    assert!(links(&trace).contains(&"d>c".into()));
+    assert!(flows(&trace).contains(&"d>c".into()));
     assert_eq!(notes(&trace), ["unmatched-flow×1", "no-spans×1"]);
 }
 
@@ -191,10 +194,10 @@ fn errors_attributes_events_and_links_are_kept() {
 fn the_halves_of_a_shared_span_are_a_call_and_bad_parents_make_roots() {
     let mut spans = zipkin(&[("a", "", "web", 0, 9), ("a", "", "api", 1, 8), ("b", "a", "api", 2, 3)]);
     (spans[1]["shared"], spans[1]["name"]) = (json!(true), json!("served"));
-    assert_eq!(links(&open(spans.to_string())), ["a>served", "served>b"]);
+    assert_eq!(flows(&open(spans.to_string())), ["a>served", "served>b"]);
     let trace = open(zipkin(&[("a", "b", "x", 0, 9), ("b", "a", "x", 1, 8), ("c", "f", "x", 2, 1)]).to_string());
     assert_eq!(
-        (links(&trace).len(), notes(&trace).join(" ")),
+        (flows(&trace).len(), notes(&trace).join(" ")),
         (1, "own-ancestor×1 bad-duration×1 missing-parent×1".into())
     );
 }
@@ -205,13 +208,13 @@ fn damage_costs_only_what_it_touches() {
     survives_damage(text.as_bytes(), |at| text[..at].trim_end().ends_with("]}]}]}"));
     survives_damage(jaeger(&CHECKOUT[..2]).to_string().as_bytes(), |_| false);
     let trace = open(one_a_line(&otlp(&CHECKOUT)).replacen(r#""name":"d""#, r#""name":"d"#, 1));
-    assert_eq!((links(&trace).len(), notes(&trace)), (3, vec!["bad-line×1".into()]));
+    assert_eq!((flows(&trace).len(), notes(&trace)), (3, vec!["bad-line×1".into()]));
 }
 
 #[test]
 fn spans_of_one_name_in_two_services_have_a_row_each() {
     let text = one_a_line(&otlp(&CHECKOUT[..2])).replace(r#""name":"c""#, r#""name":"b""#);
-    let rows = lines(&Analyzer::new(open(text)), &table_of(Lens::default(), ""));
-    let headings: Vec<_> = rows.iter().map(|it| (&*it.heading.name, &*it.heading.detail)).collect();
+    let rows = lines(&Analyzer::new(open(text)), &table_of(Scope::default(), ""));
+    let headings: Vec<_> = rows.iter().map(|row| (&*row.row_key.name, &*row.row_key.detail)).collect();
     assert_eq!(headings, [("b", "stock"), ("b", "db")]);
 }

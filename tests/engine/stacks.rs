@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use spanloom::analysis::{
-    Analyzer, FlameRequest, Function, Inquiry, Lens, ListRequest, Listing, Sought, Transform, Unfolding, Visibility,
+    AggregateQuery, Analyzer, FlameRequest, Function, RevealTarget, Scope, TableKind, TableRequest, Transform,
+    TreeExpansion, Visibility,
 };
 
 use crate::{generate::*, support::*};
@@ -12,7 +13,7 @@ use crate::{generate::*, support::*};
 type Stack = Vec<String>;
 
 fn function(name: &str) -> Function {
-    Function { name: name.into(), place: None }
+    Function { name: name.into(), location: None }
 }
 
 /// Seven functions, four of which are in two libraries.
@@ -42,24 +43,24 @@ fn random_slices(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
     (Analyzer::new(trace(&shuffled_events(rng, &calls))), calls.iter().enumerate().map(weighted).collect())
 }
 
-fn random_lens(rng: &mut Rng, with_libraries: bool) -> Lens {
+fn random_scope(rng: &mut Rng, with_libraries: bool) -> Scope {
     let visibilities = [Visibility::Shown, Visibility::Hidden, Visibility::Api];
     let libraries = ["x", "y"].map(|library| (library.into(), visibilities[rng.usize(..3)]));
     let transform = |_| match (rng.u32(..5), function(&name(rng.u32(..7)))) {
-        (0, it) => Transform::Focus(it),
-        (1, it) => Transform::Merge(it),
-        (2, it) => Transform::Drop(it),
-        (kind, it) => Transform::CollapseRecursion((kind == 3).then_some(it)),
+        (0, function) => Transform::Focus(function),
+        (1, function) => Transform::Merge(function),
+        (2, function) => Transform::Drop(function),
+        (kind, function) => Transform::CollapseRecursion((kind == 3).then_some(function)),
     };
     let libraries = if with_libraries { libraries.into() } else { Vec::new() };
-    Lens { libraries, transforms: (0..3).map(transform).collect(), ..Lens::default() }
+    Scope { libraries, transforms: (0..3).map(transform).collect(), ..Scope::default() }
 }
 
-fn reshaped(stack: &Stack, lens: &Lens) -> Option<Stack> {
+fn reshaped(stack: &Stack, scope: &Scope) -> Option<Stack> {
     let mut shaped = Stack::new();
     for frame in stack {
         let library = frame.split_once('`').map_or("", |parts| parts.0);
-        let visibility = lens.libraries.iter().find(|it| it.0 == library).map_or(Visibility::Shown, |it| it.1);
+        let visibility = scope.libraries.iter().find(|it| it.0 == library).map_or(Visibility::Shown, |it| it.1);
         let frame = if visibility == Visibility::Hidden { format!("<{library}>") } else { frame.clone() };
         if visibility != Visibility::Hidden || shaped.last() != Some(&frame) {
             shaped.push(frame);
@@ -68,11 +69,13 @@ fn reshaped(stack: &Stack, lens: &Lens) -> Option<Stack> {
             break;
         }
     }
-    for transform in &lens.transforms {
+    for transform in &scope.transforms {
         match transform {
-            Transform::Focus(it) => shaped = shaped.split_off(shaped.iter().position(|frame| *frame == it.name)?),
-            Transform::Merge(it) => shaped.retain(|frame| *frame != it.name),
-            Transform::Drop(it) if shaped.contains(&it.name) => return None,
+            Transform::Focus(function) => {
+                shaped = shaped.split_off(shaped.iter().position(|frame| *frame == function.name)?)
+            }
+            Transform::Merge(function) => shaped.retain(|frame| *frame != function.name),
+            Transform::Drop(function) if shaped.contains(&function.name) => return None,
             Transform::Drop(_) => {}
             Transform::CollapseRecursion(only) => {
                 for frame in std::mem::take(&mut shaped) {
@@ -88,23 +91,23 @@ fn reshaped(stack: &Stack, lens: &Lens) -> Option<Stack> {
     Some(if shaped.is_empty() { vec!["(no stack)".into()] } else { shaped })
 }
 
-/// Samples and slices in turn, each under a random lens, with the stacks that it should leave.
-fn cases() -> impl Iterator<Item = (Analyzer, Lens, Vec<(Stack, f64)>)> {
+/// Samples and slices in turn, each under a random scope, with the stacks that it should leave.
+fn cases() -> impl Iterator<Item = (Analyzer, Scope, Vec<(Stack, f64)>)> {
     (0..120).map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let (analyzer, stacks) = if seed % 2 == 0 { random_samples(&mut rng) } else { random_slices(&mut rng) };
-        let mut lens = random_lens(&mut rng, seed % 2 == 0);
-        lens.transforms.truncate(rng.usize(..4));
-        let stacks = stacks.iter().filter_map(|(stack, weight)| Some((reshaped(stack, &lens)?, *weight))).collect();
-        (analyzer, lens, stacks)
+        let mut scope = random_scope(&mut rng, seed % 2 == 0);
+        scope.transforms.truncate(rng.usize(..4));
+        let stacks = stacks.iter().filter_map(|(stack, weight)| Some((reshaped(stack, &scope)?, *weight))).collect();
+        (analyzer, scope, stacks)
     })
 }
 
 /// One column by name, without its zeros.
-fn column(analyzer: &Analyzer, request: &ListRequest, place: usize) -> BTreeMap<String, f64> {
+fn column(analyzer: &Analyzer, request: &TableRequest, place: usize) -> BTreeMap<String, f64> {
     lines(analyzer, request)
         .iter()
-        .map(|line| (line.heading.name.clone(), numbers(line)[place]))
+        .map(|line| (line.row_key.name.clone(), numbers(line)[place]))
         .filter(|it| it.1 != 0.0)
         .collect()
 }
@@ -117,8 +120,8 @@ fn sums(parts: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
 
 #[test]
 fn self_is_the_leaf_and_total_counts_a_stack_once() {
-    for (analyzer, lens, stacks) in cases() {
-        let request = table_of(lens, "function");
+    for (analyzer, scope, stacks) in cases() {
+        let request = table_of(scope, "function");
         assert_eq!(
             column(&analyzer, &request, 1),
             sums(stacks.iter().map(|(stack, weight)| (stack.last().unwrap().clone(), *weight)))
@@ -126,13 +129,13 @@ fn self_is_the_leaf_and_total_counts_a_stack_once() {
         let once = |(stack, weight): &(Stack, f64)| {
             stack.iter().map(|frame| (frame.clone(), *weight)).collect::<BTreeMap<_, _>>()
         };
-        assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.inquiry.lens);
+        assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.query.scope);
     }
 }
 
 #[test]
 fn callers_and_callees_are_those_of_the_innermost_occurrence() {
-    for ((analyzer, lens, stacks), length) in cases().zip([1, 1, 2, 2].into_iter().cycle()) {
+    for ((analyzer, scope, stacks), length) in cases().zip([1, 1, 2, 2].into_iter().cycle()) {
         let Some(chain) = stacks.iter().find_map(|(stack, _)| stack.windows(length).last()) else { continue };
         let neighbours = |(stack, weight): &(Stack, f64)| {
             let at = stack.windows(length).rposition(|frames| frames == chain)?;
@@ -140,10 +143,10 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
                 |place: usize, otherwise: &str| (stack.get(place).cloned().unwrap_or(otherwise.into()), *weight);
             Some([named(at.wrapping_sub(1), "(root)"), named(at + length, "(self)")])
         };
-        for (side, listing) in
-            [Listing::Callers, Listing::Callees].into_iter().enumerate().filter(|_| chain[0] != "(no stack)")
+        for (side, table_kind) in
+            [TableKind::Callers, TableKind::Callees].into_iter().enumerate().filter(|_| chain[0] != "(no stack)")
         {
-            let request = request(lens.clone(), "", listing(chain.iter().map(|name| function(name)).collect()));
+            let request = request(scope.clone(), "", table_kind(chain.iter().map(|name| function(name)).collect()));
             assert_eq!(
                 column(&analyzer, &request, 2),
                 sums(stacks.iter().filter_map(neighbours).map(|pair| pair[side].clone()))
@@ -155,16 +158,16 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
 #[test]
 fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
     let filters = ["name !~ \"f[12]\"", "depth % 2 == 0", "stack ~ \"f3\"", ""];
-    for ((analyzer, lens, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
-        let lens = Lens { filter: filter.into(), ..lens };
-        let table = complete(analyzer.list(&table_of(lens.clone(), "function"))).unwrap();
-        let all = numbers(&spanloom::analysis::Line { cells: table.totals.unwrap(), ..Default::default() });
-        assert_eq!(table.lines.iter().map(|line| numbers(line)[1]).sum::<f64>(), all[1]);
+    for ((analyzer, scope, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
+        let scope = Scope { filter: filter.into(), ..scope };
+        let table = complete(analyzer.list(&table_of(scope.clone(), "function"))).unwrap();
+        let all = numbers(&spanloom::analysis::TableRow { cells: table.totals.unwrap(), ..Default::default() });
+        assert_eq!(table.rows.iter().map(|line| numbers(line)[1]).sum::<f64>(), all[1]);
         assert_eq!(all[1], all[2]);
-        for (line, function) in table.lines.iter().filter_map(|line| Some((line, line.heading.function.clone()?))) {
-            for listing in [Listing::Callers, Listing::Callees] {
-                let attributed = column(&analyzer, &request(lens.clone(), "", listing(vec![function.clone()])), 2);
-                assert_eq!(attributed.values().sum::<f64>(), numbers(line)[2], "{lens:?}");
+        for (line, function) in table.rows.iter().filter_map(|line| Some((line, line.row_key.function.clone()?))) {
+            for table_kind in [TableKind::Callers, TableKind::Callees] {
+                let attributed = column(&analyzer, &request(scope.clone(), "", table_kind(vec![function.clone()])), 2);
+                assert_eq!(attributed.values().sum::<f64>(), numbers(line)[2], "{scope:?}");
             }
         }
     }
@@ -175,7 +178,7 @@ fn hiding_a_library_changes_no_total() {
     for seed in 0..40 {
         let (analyzer, _) = random_samples(&mut Rng::with_seed(seed));
         let with =
-            |visibility| table_of(Lens { libraries: vec![("x".into(), visibility)], ..Lens::default() }, "function");
+            |visibility| table_of(Scope { libraries: vec![("x".into(), visibility)], ..Scope::default() }, "function");
         let [shown, hidden, cut] = [Visibility::Shown, Visibility::Hidden, Visibility::Api].map(with);
         let all = |request| complete(analyzer.list(request)).unwrap().totals;
         assert_eq!([all(&hidden), all(&cut)], [all(&shown), all(&shown)]);
@@ -187,69 +190,69 @@ fn hiding_a_library_changes_no_total() {
 
 #[test]
 fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
-    for ((analyzer, lens, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
-        let inquiry = Inquiry { lens, ..Inquiry::default() };
+    for ((analyzer, scope, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
+        let query = AggregateQuery { scope, ..AggregateQuery::default() };
         let mut request = FlameRequest {
-            inquiry,
+            query,
             is_inverted,
             zoom: Vec::new(),
-            least_share: 1e-12,
-            most_rows: 99,
+            min_share: 1e-12,
+            max_rows: 99,
             search: "F1".into(),
             waits: None,
         };
         let flame = complete(analyzer.flame(&request)).unwrap();
         let mut paths = vec![String::new()];
-        for it in &flame.boxes[1..] {
-            let parent = flame.boxes[it.parent as usize];
-            assert!(it.left >= parent.left && it.left + it.width <= parent.left + parent.width + 1e-5);
-            assert!((f64::from(it.width) - it.total / flame.boxes[0].total).abs() < 1e-5);
-            paths.push(format!("{}/{}", paths[it.parent as usize], flame.headings[it.heading as usize].name));
+        for node in &flame.nodes[1..] {
+            let parent = flame.nodes[node.parent as usize];
+            assert!(node.left >= parent.left && node.left + node.width <= parent.left + parent.width + 1e-5);
+            assert!((f64::from(node.width) - node.total / flame.nodes[0].total).abs() < 1e-5);
+            paths.push(format!("{}/{}", paths[node.parent as usize], flame.row_keys[node.heading as usize].name));
         }
         let prefixes = |(stack, weight): &(Stack, f64)| {
             let frames: Stack = if is_inverted { stack.iter().rev().cloned().collect() } else { stack.clone() };
             (1..=frames.len()).map(|len| (format!("/{}", frames[..len].join("/")), *weight)).collect::<Vec<_>>()
         };
         assert_eq!(
-            sums(paths.into_iter().zip(&flame.boxes).skip(1).map(|(path, it)| (path, it.total))),
+            sums(paths.into_iter().zip(&flame.nodes).skip(1).map(|(path, node)| (path, node.total))),
             sums(stacks.iter().flat_map(prefixes))
         );
         assert_eq!(flame.matched, Some(stacks.iter().filter(|it| it.0.contains(&name(1))).map(|it| it.1).sum()));
 
-        let last = flame.boxes.len() - 1;
+        let last = flame.nodes.len() - 1;
         request.zoom = spanloom::view::flame::path_to(&flame, last);
         let zoomed = complete(analyzer.flame(&request)).unwrap();
-        let filling = zoomed.boxes[zoomed.zoom_depth as usize];
-        assert_eq!((filling.id, filling.width, filling.total), (flame.boxes[last].id, 1.0, flame.boxes[last].total));
+        let filling = zoomed.nodes[zoomed.zoom_depth as usize];
+        assert_eq!((filling.id, filling.width, filling.total), (flame.nodes[last].id, 1.0, flame.nodes[last].total));
     }
 }
 
 #[test]
 fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
     let analyzer = Analyzer::new(open("a;b;c 5\na;b;d 2\na;e;c 3\nf;g 1\nf 4\n"));
-    let tree = |unfolding: &Unfolding| {
-        let mut request = request(Lens::default(), "", Listing::Tree(unfolding.clone()));
+    let tree = |expansion: &TreeExpansion| {
+        let mut request = request(Scope::default(), "", TableKind::Tree(expansion.clone()));
         request.columns.drain(..2);
         request.order.column = request.columns[0];
         (listed(&analyzer, &request), lines(&analyzer, &request))
     };
-    let mut unfolding = Unfolding::new(false);
-    let (text, rows) = tree(&unfolding);
+    let mut expansion = TreeExpansion::new(false);
+    let (text, rows) = tree(&expansion);
     assert_eq!(text, ["a 10", ".b 7", "..c 5", "..d 2", ".e 3", "f 5"]);
-    unfolding.set_open(rows[1].fold.unwrap().0, false);
-    unfolding.open_hot_path(rows[5].fold.map(|fold| fold.0));
-    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
+    expansion.set_open(rows[1].fold.unwrap().0, false);
+    expansion.open_hot_path(rows[5].fold.map(|fold| fold.0));
+    assert_eq!(tree(&expansion).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
 
-    unfolding.seek(Sought::Name("D".into()));
-    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", "..c 5", "..d 2", ".e 3", "f 5", ".g 1"]);
-    unfolding.set_open(rows[1].fold.unwrap().0, false);
-    assert_eq!(tree(&unfolding).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
+    expansion.seek(RevealTarget::Name("D".into()));
+    assert_eq!(tree(&expansion).0, ["a 10", ".b 7", "..c 5", "..d 2", ".e 3", "f 5", ".g 1"]);
+    expansion.set_open(rows[1].fold.unwrap().0, false);
+    assert_eq!(tree(&expansion).0, ["a 10", ".b 7", ".e 3", "f 5", ".g 1"]);
 
-    let mut inverted = Unfolding::new(true);
-    inverted.seek(Sought::Function(Function { name: "e".into(), place: None }));
+    let mut inverted = TreeExpansion::new(true);
+    inverted.seek(RevealTarget::Function(Function { name: "e".into(), location: None }));
     assert_eq!(tree(&inverted).0, ["c 8", ".b 5", ".e 3", "f 4", "d 2", "g 1"]);
 
-    let mut inverted = Unfolding::new(true);
+    let mut inverted = TreeExpansion::new(true);
     assert_eq!(tree(&inverted).0, ["c 8", "f 4", "d 2", "g 1"]);
     inverted.open_hot_path(None);
     assert_eq!(tree(&inverted).0, ["c 8", ".b 5", "..a 5", ".e 3", "f 4", "d 2", "g 1"]);
@@ -258,17 +261,18 @@ fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
 #[test]
 fn boxes_that_are_too_narrow_share_one() {
     let analyzer = Analyzer::new(open("a;b 90\na;c 4\na;d 4\na 2\n"));
-    let (inquiry, zoom, search) = Default::default();
+    let (query, zoom, search) = Default::default();
     let flame = complete(analyzer.flame(&FlameRequest {
-        inquiry,
+        query,
         is_inverted: false,
         zoom,
-        least_share: 0.05,
-        most_rows: 9,
+        min_share: 0.05,
+        max_rows: 9,
         search,
         waits: None,
     }))
     .unwrap();
-    let boxes: Vec<_> = flame.boxes.iter().map(|it| (&*flame.headings[it.heading as usize].name, it.total)).collect();
+    let boxes: Vec<_> =
+        flame.nodes.iter().map(|node| (&*flame.row_keys[node.heading as usize].name, node.total)).collect();
     assert_eq!(boxes, [("all", 100.0), ("a", 100.0), ("(too narrow to draw)", 8.0), ("b", 90.0)]);
 }

@@ -5,14 +5,15 @@ mod undo;
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Choice, CodeView, Coloring, Column, FlameStyle, Function, Goal, Lens, Mode, Order, Outline, Pick,
-        Place, Query, Rule, TimeKinds, Transform, Visibility, Whereabouts, brief, outline,
+        Analyzer, CodeView, ColorRule, Coloring, Column, EventLocator, Expansion, FlameStyle, Function,
+        FunctionLocation, PathTarget, Scope, SearchMode, SearchQuery, SelectedRow, SortOrder, TimeKinds, TraceInfo,
+        Transform, Visibility, event_summary, trace_info,
     },
-    model::{Interval, JavaView, NameForm, Placement, Presentation, Trace, TrackId, Window},
+    model::{FileSettings, Interval, JavaView, NameForm, SymbolOptions, Trace, TrackId, Window},
     view::{
         attributes::apply,
         layout::Arrangement,
-        state::{CodeStyle, Mark, Panel, SavedView, WaitsAs},
+        state::{CodeStyle, Mark, Panel, ViewState, WaitView},
         stored::{read, write},
     },
 };
@@ -46,53 +47,53 @@ fn shop(first: u32) -> Trace {
     ])
 }
 
-fn track(outline: &Outline, name: &str) -> TrackId {
-    outline.groups.iter().flat_map(|group| &group.tracks).find(|track| track.name == name).unwrap().id
+fn track(trace_info: &TraceInfo, name: &str) -> TrackId {
+    trace_info.groups.iter().flat_map(|group| &group.tracks).find(|track| track.name == name).unwrap().id
 }
 
 fn micros(start: i64, end: i64) -> Interval {
     Interval { start: start * 1000, end: end * 1000 }
 }
 
-fn view_of_version_1(outline: &Outline) -> SavedView {
-    let function = |name: &str| Function { name: name.into(), place: None };
-    let place = Some(Place { file: "a.c".into(), library: "app".into(), declared_at: (3, 4) });
-    let (main, initial) = (track(outline, "main"), first_view_of_version_1(outline));
-    let mut other = SavedView {
-        search: Query { text: "paint".into(), mode: Mode::Function((3, 4)) },
+fn view_of_version_1(trace_info: &TraceInfo) -> ViewState {
+    let function = |name: &str| Function { name: name.into(), location: None };
+    let place = Some(FunctionLocation { file: "a.c".into(), library: "app".into(), declared_at: (3, 4) });
+    let (main, initial) = (track(trace_info, "main"), first_view_of_version_1(trace_info));
+    let mut other = ViewState {
+        search: SearchQuery { text: "paint".into(), mode: SearchMode::Function((3, 4)) },
         main_scroll: 29.0,
         drawer_open: false,
-        table_order: Order::largest(Column::Name),
+        table_order: SortOrder::largest(Column::Name),
         ..initial.clone()
     };
     other.arrangement.collapsed_groups = (0..2).collect();
-    let mut view = SavedView {
+    let mut view = ViewState {
         window: Some(Window { start: 1e5, end: 5e5 }),
         range: Some(micros(150, 450)),
         marks: vec![
             Mark { interval: micros(50, 150), kept: true, note: "slow: café - ~_.".into() },
             Mark { interval: micros(700, 800), kept: false, note: String::new() },
         ],
-        sought_event: Some(Whereabouts {
+        pending_event: Some(EventLocator {
             name: "render".into(),
             exactly: Some((main, micros(200, 500))),
             ..Default::default()
         }),
-        search: Query { text: "cart".into(), mode: Mode::Anywhere },
+        search: SearchQuery { text: "cart".into(), mode: SearchMode::Anywhere },
         all_arrows: true,
         main_scroll: 31.0,
-        lens: Lens {
+        scope: Scope {
             range: None,
             tracks: vec![main],
             groups_off: Vec::new(),
-            episodes: Vec::new(),
-            is_breakdown: false,
+            jobs: Vec::new(),
+            is_preset: false,
             filter: "dur > 5us".into(),
             definitions: vec!["Half = ts / 500us".into()],
             libraries: vec![("libc.so".into(), Visibility::Hidden), ("libm".into(), Visibility::Api)],
             transforms: vec![
                 Transform::Focus(function("request")),
-                Transform::Merge(Function { place, ..function("parse") }),
+                Transform::Merge(Function { location: place, ..function("parse") }),
                 Transform::Drop(function("flush")),
                 Transform::CollapseRecursion(Some(function("paint"))),
                 Transform::CollapseRecursion(None),
@@ -100,12 +101,12 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
         },
         panel: Panel::Tree,
         drawer_maximized: true,
-        measures: vec!["wall".into(), "wall / 2".into()],
+        metrics: vec!["wall".into(), "wall / 2".into()],
         by: "thread".into(),
-        table_order: Order::smallest(Column::Total(1)),
+        table_order: SortOrder::smallest(Column::Total(1)),
         toggled_columns: vec![Column::P99],
-        pick: Some(Pick { id: 7, ..function("render").into() }),
-        pick_is_lit: true,
+        selected_row: Some(SelectedRow { id: 7, ..function("render").into() }),
+        row_is_highlighted: true,
         chain: vec![function("request"), function("render")],
         is_inverted: true,
         flame_zoom: vec![21, 22],
@@ -114,71 +115,71 @@ fn view_of_version_1(outline: &Outline) -> SavedView {
         other_views: vec![other],
         ..initial
     };
-    view.unfolding.is_inverted = true;
-    view.unfolding.choices = vec![(11, Choice::Open), (12, Choice::Closed), (13, Choice::Hot)];
+    view.expansion.is_inverted = true;
+    view.expansion.choices = vec![(11, Expansion::Open), (12, Expansion::Closed), (13, Expansion::Hot)];
     let arrangement = &mut view.arrangement;
     (arrangement.collapsed_groups, arrangement.folded_tracks) = ((1..2).collect(), [main].into_iter().collect());
-    (arrangement.pinned, arrangement.filter) = (vec![track(outline, "worker")], "shop, disk".into());
+    (arrangement.pinned, arrangement.filter) = (vec![track(trace_info, "worker")], "shop, disk".into());
     view
 }
 
 #[test]
 fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
     for first in [1, 4000] {
-        let outline = outline(&shop(first));
+        let outline = trace_info(&shop(first));
         assert_opens_as(VERSION_1, &view_of_version_1(&outline), &outline);
     }
 }
 
 #[test]
 fn a_view_of_a_schedule_in_version_1_opens_whole() {
-    let outline = outline(&crate::kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
+    let outline = trace_info(&crate::kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
     let (initial, thread) = (first_view_of_version_1(&outline), track(&outline, "t:1 -[x]"));
     assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
-    assert_eq!(initial.measures, ["cpu"]);
-    let view = SavedView {
-        arrangement: Arrangement { hides_sleeps: true, is_by_links: true, summary: Some(30), ..Default::default() },
+    assert_eq!(initial.metrics, ["cpu"]);
+    let view = ViewState {
+        arrangement: Arrangement { hides_sleeps: true, is_by_flows: true, summary: Some(30), ..Default::default() },
         all_arrows: false,
         has_raw_times: true,
-        goal: Some(Goal { row: None, track: outline.groups[0].tracks[0].id, time: 7000 }),
-        waiter: Some(thread),
-        waits_as: WaitsAs::Merged,
+        path_target: Some(PathTarget { row: None, track: outline.groups[0].tracks[0].id, time: 7000 }),
+        waiting_thread: Some(thread),
+        wait_view: WaitView::Merged,
         flame_style: FlameStyle { has_kernel_frames: true, merges_threads: true },
         panel: Panel::Path,
         ..initial
     };
     let text = include_str!("../fixtures/view-1-schedule.txt");
     assert_opens_as(text, &view, &outline);
-    let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &outline).unwrap().view.goal;
-    assert_eq!(of_a_row, view.goal.map(|goal| Goal { row: Some(0), ..goal }));
+    let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &outline).unwrap().view.path_target;
+    assert_eq!(of_a_row, view.path_target.map(|path_target| PathTarget { row: Some(0), ..path_target }));
 }
 
 #[test]
 fn a_view_of_a_program_in_version_1_opens_whole() {
-    let outline = outline(&shop(1));
-    let mut view = SavedView {
-        presentation: Presentation { names: NameForm::Short, has_inlined: Some(true), java: JavaView::Machine },
+    let outline = trace_info(&shop(1));
+    let mut view = ViewState {
+        symbol_options: SymbolOptions { names: NameForm::Short, has_inlined: Some(true), java: JavaView::Machine },
         code_style: CodeStyle { view: CodeView::Instructions, has_bytes: true, thresholds: [50, 10] },
         panel: Panel::Source,
         ..first_view_of_version_1(&outline)
     };
-    (view.lens.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
+    (view.scope.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
     let text = include_str!("../fixtures/view-1-program.txt");
     assert_opens_as(text, &view, &outline);
 }
 
 #[test]
 fn a_view_of_queries_in_version_1_opens_whole() {
-    let outline = outline(&crate::queries::two_queries());
+    let outline = trace_info(&crate::queries::two_queries());
     let initial = first_view_of_version_1(&outline);
-    assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Episodes, true));
-    let rules = vec![Rule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
-    let view = SavedView {
+    assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Jobs, true));
+    let rules = vec![ColorRule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
+    let view = ViewState {
         arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, ..Default::default() },
         coloring: Coloring { by: "category".into(), is_adaptive: true, rules },
-        lit_entry: Some(r#"cat == "join""#.into()),
-        said_to_wait: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
-        lens: Lens { episodes: vec![(2, 2)], ..Lens::default() },
+        highlighted_entry: Some(r#"cat == "join""#.into()),
+        wait_overrides: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
+        scope: Scope { jobs: vec![(2, 2)], ..Scope::default() },
         panel: Panel::Parallelism,
         counted: TimeKinds::ALL,
         ..initial
@@ -190,7 +191,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
 /// Never change the files: they stand for the links that users hold.
 #[test]
 fn views_of_version_2_open_whole() {
-    let outline = outline(&shop(1));
+    let outline = trace_info(&shop(1));
     let text = include_str!("../fixtures/view-2.txt");
     let mut expected = view_of_version_1(&outline);
     (expected.selection_is_newer, expected.pinned_scroll) = (true, 4.0);
@@ -198,25 +199,27 @@ fn views_of_version_2_open_whole() {
     expected.marks[1].interval = micros(-2, 800);
     expected.counted = TimeKinds::NONE;
     expected.other_views.iter_mut().for_each(|other| other.counted = TimeKinds::NONE);
-    expected.change_order = Default::default();
-    expected.other_views.iter_mut().for_each(|other| other.change_order = Default::default());
+    expected.diff_order = Default::default();
+    expected.other_views.iter_mut().for_each(|other| other.diff_order = Default::default());
     let other = &mut expected.other_views[0];
-    (other.arrangement.is_by_links, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
+    (other.arrangement.is_by_flows, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
     assert_opens_as(text, &expected, &outline);
 
     let trace = file(&["X a 0+1"]);
     let names: Vec<_> = (0..20).map(|number| number.to_string()).collect();
-    let outline = spanloom::analysis::outline(&merge(&Vec::from_iter(names.iter().map(|name| (&**name, 1, &trace)))));
-    let mut swapped = SavedView { placements: vec![Placement::on(0); 20], ..read("2", &outline).unwrap().view };
-    swapped.placements[3] = Placement::on(1);
-    assert_opens_as(include_str!("../fixtures/view-2-files.txt"), &swapped, &outline);
+    let trace_info =
+        spanloom::analysis::trace_info(&merge(&Vec::from_iter(names.iter().map(|name| (&**name, 1, &trace)))));
+    let mut swapped =
+        ViewState { file_settings: vec![FileSettings::on(0); 20], ..read("2", &trace_info).unwrap().view };
+    swapped.file_settings[3] = FileSettings::on(1);
+    assert_opens_as(include_str!("../fixtures/view-2-files.txt"), &swapped, &trace_info);
 }
 
 #[test]
 fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
     let analyzer = Analyzer::new(shop(1));
-    let id = |by| lines(&analyzer, &table_of(Lens::default(), by))[0].heading.id;
-    let tree = request(Lens::default(), "", spanloom::analysis::Listing::Tree(Default::default()));
+    let id = |by| lines(&analyzer, &table_of(Scope::default(), by))[0].row_key.id;
+    let tree = request(Scope::default(), "", spanloom::analysis::TableKind::Tree(Default::default()));
     let branch = lines(&analyzer, &tree)[1].fold.unwrap().0;
     assert_eq!(
         [id(""), id("name"), id("thread"), id("dur"), branch],
@@ -226,13 +229,13 @@ fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
 
 #[test]
 fn what_is_written_is_safe_in_a_url_and_reads_back() {
-    let (outline, mut rng) = (outline(&shop(1)), Rng::with_seed(1));
-    assert_eq!(write(&SavedView::initial(&outline), &outline), "2");
+    let (outline, mut rng) = (trace_info(&shop(1)), Rng::with_seed(1));
+    assert_eq!(write(&ViewState::initial(&outline), &outline), "2");
     for _ in 0..200 {
         let pieces = ["a", " ", "-", "_", "~", ".", "%41", ".41", "é", "𝄞", "\n", "&", "#", "\"", "</script>"];
         let mut text = || (0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
         let mut view = view_of_version_1(&outline);
-        (view.marks[0].note, view.lens.filter, view.name, view.chain[0].name) = (text(), text(), text(), text());
+        (view.marks[0].note, view.scope.filter, view.name, view.chain[0].name) = (text(), text(), text(), text());
         let written = write(&view, &outline);
         assert!(written.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)), "{written}");
         assert_eq!(read(&written, &outline).unwrap().view, view);
@@ -241,15 +244,15 @@ fn what_is_written_is_safe_in_a_url_and_reads_back() {
 
 #[test]
 fn what_does_not_fit_is_counted_and_the_rest_applies() {
-    let outline = outline(&shop(1));
+    let outline = trace_info(&shop(1));
     let restored =
         read("2~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
     assert_eq!(
         (restored.view, restored.left_out),
-        (SavedView { panel: Panel::Flame, ..SavedView::initial(&outline) }, 4)
+        (ViewState { panel: Panel::Flame, ..ViewState::initial(&outline) }, 4)
     );
     let crowded = read(&format!("1{}", "~merge_a".repeat(503)), &outline).unwrap();
-    assert_eq!((crowded.view.lens.transforms.len(), crowded.left_out), (500, 3));
+    assert_eq!((crowded.view.scope.transforms.len(), crowded.left_out), (500, 3));
     for (text, reason) in
         [("3~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(30_000), "too large")]
     {
@@ -259,7 +262,7 @@ fn what_does_not_fit_is_counted_and_the_rest_applies() {
 
 #[test]
 fn a_mangled_view_reads_as_one_that_can_be_written_and_read_again() {
-    let (outline, mut rng) = (outline(&shop(1)), Rng::with_seed(2));
+    let (outline, mut rng) = (trace_info(&shop(1)), Rng::with_seed(2));
     for _ in 0..2000 {
         let mut bytes = VERSION_1.as_bytes().to_vec();
         mangle(&mut rng, &mut bytes);
@@ -272,16 +275,16 @@ fn a_mangled_view_reads_as_one_that_can_be_written_and_read_again() {
 fn every_event_is_found_again_by_its_name_and_times() {
     for seed in 0..10 {
         let analyzer = Analyzer::new(trace(&messy_events(&mut Rng::with_seed(seed), 200)));
-        let whereabouts = |id| Whereabouts::from(&brief(&analyzer.trace, id).unwrap());
-        for sought in ids(&analyzer.trace).into_iter().map(whereabouts) {
-            assert_eq!(complete(analyzer.find(&sought)).map(whereabouts), Some(sought));
+        let locator = |id| EventLocator::from(&event_summary(&analyzer.trace, id).unwrap());
+        for sought in ids(&analyzer.trace).into_iter().map(locator) {
+            assert_eq!(complete(analyzer.find(&sought)).map(locator), Some(sought));
         }
     }
 }
 
 #[test]
 fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
-    let outline = outline(&shop(1));
+    let outline = trace_info(&shop(1));
     let attributes = [
         ("range", "0.1ms .. 500 us"),
         ("selection", "0..20µs"),
@@ -291,14 +294,14 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
         ("metric", "wall"),
         ("panel", "none"),
     ];
-    let mut view = SavedView::initial(&outline);
+    let mut view = ViewState::initial(&outline);
     attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &outline).unwrap());
     assert_eq!(
         write(&view, &outline),
         "2~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
     );
     attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &outline).unwrap());
-    assert_eq!(view, SavedView::initial(&outline));
+    assert_eq!(view, ViewState::initial(&outline));
 
     for (name, value, advice) in [("range", "1..2", "1.5ms..20ms"), ("metric", "cpu", "wall"), ("panel", "x", "flame")]
     {
@@ -309,18 +312,18 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
 #[test]
 fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
     let analyzer = Analyzer::new(shop(1));
-    let outline = outline(&analyzer.trace);
+    let outline = trace_info(&analyzer.trace);
     let selected = |value| {
-        let mut view = SavedView::initial(&outline);
+        let mut view = ViewState::initial(&outline);
         apply(&mut view, "selection", value, &outline).unwrap();
-        complete(analyzer.find(&view.sought_event.unwrap())).and_then(|id| analyzer.trace.interval(id))
+        complete(analyzer.find(&view.pending_event.unwrap())).and_then(|id| analyzer.trace.interval(id))
     };
     let found = ["request", "request @ 800us", "request@650us", "req"].map(selected);
     assert_eq!(found, [Some(micros(0, 600)), Some(micros(700, 1000)), None, None]);
 
-    let mut view = SavedView::initial(&outline);
+    let mut view = ViewState::initial(&outline);
     apply(&mut view, "range", "650us..900us", &outline).unwrap();
     apply(&mut view, "selection", "request", &outline).unwrap();
-    let in_view = complete(analyzer.find(&view.sought_event.unwrap())).unwrap();
+    let in_view = complete(analyzer.find(&view.pending_event.unwrap())).unwrap();
     assert_eq!(analyzer.trace.interval(in_view), Some(micros(700, 1000)));
 }

@@ -4,35 +4,35 @@ use std::task::{Context, Poll, Waker};
 
 use spanloom::{
     analysis::{
-        Analyzer, BY_STACK, Cell, CodeView, Column, Function, Inquiry, Lens, Line, ListPart, ListRequest, Listing,
-        Order, details, disassemble,
+        AggregateQuery, Analyzer, BY_STACK, Cell, CodeView, Column, Function, Scope, SortOrder, TableKind, TablePage,
+        TableRequest, TableRow, disassemble, event_details,
     },
-    code::present,
-    import::{Batch, Given, ImportError, Importer, Unpacker},
-    model::{EventId, Presentation, Row, RowKind, Source, Trace, TrackId},
+    code::symbolicate,
+    import::{Batch, Decompressor, ImportError, Importer, InputMeta},
+    model::{EventId, Row, RowKind, SymbolOptions, Trace, TraceFile, TrackId},
 };
 
-/// Both the file and its text go in pieces of this size.
-pub fn import(bytes: &[u8], piece: usize) -> Result<Source, ImportError> {
-    let (mut unpacker, mut importer) = (Unpacker::default(), None);
-    for bytes in bytes.chunks(piece).map(Some).chain([None]) {
+/// Both the file and its text go in chunks of this size.
+pub fn import(bytes: &[u8], chunk: usize) -> Result<TraceFile, ImportError> {
+    let (mut decompressor, mut importer) = (Decompressor::default(), None);
+    for bytes in bytes.chunks(chunk).map(Some).chain([None]) {
         match bytes {
-            Some(bytes) => unpacker.feed(bytes),
-            None => unpacker.end(),
+            Some(bytes) => decompressor.feed(bytes),
+            None => decompressor.end(),
         }
-        let Some(method) = complete(unpacker.method())? else { continue };
-        let importer = importer.get_or_insert_with(|| Importer::new(method));
-        while let Some(text) = unpacker.text(piece) {
+        let Some(format) = complete(decompressor.format())? else { continue };
+        let importer = importer.get_or_insert_with(|| Importer::new(format));
+        while let Some(text) = decompressor.text(chunk) {
             importer.push(text)?;
         }
     }
     let mut importer = importer.unwrap();
     complete(importer.end())?;
-    importer.finish(unpacker)
+    importer.finish(decompressor)
 }
 
-pub fn try_open_in_pieces(bytes: &[u8], piece: usize) -> Result<Trace, ImportError> {
-    Ok(Trace::new(String::new(), import(bytes, piece)?))
+pub fn try_open_in_chunks(bytes: &[u8], chunk: usize) -> Result<Trace, ImportError> {
+    Ok(Trace::new(String::new(), import(bytes, chunk)?))
 }
 
 /// Runs work that pauses now and then.
@@ -46,48 +46,48 @@ pub fn complete<T>(work: impl Future<Output = T>) -> T {
 }
 
 /// Every row, with its count, self and total, the largest self first.
-pub fn request(lens: Lens, by: &str, listing: Listing) -> ListRequest {
-    ListRequest {
-        inquiry: Inquiry { lens, by: by.into(), ..Inquiry::default() },
-        listing,
-        columns: vec![Column::Count, Column::Own(0), Column::Total(0)],
-        order: Order::default(),
+pub fn request(scope: Scope, by: &str, table_kind: TableKind) -> TableRequest {
+    TableRequest {
+        query: AggregateQuery { scope, by: by.into(), ..AggregateQuery::default() },
+        kind: table_kind,
+        columns: vec![Column::Count, Column::SelfWeight(0), Column::Total(0)],
+        order: SortOrder::default(),
         rows: 0..u32::MAX,
-        pick: None,
+        selected_row: None,
     }
 }
 
-pub fn table_of(lens: Lens, by: &str) -> ListRequest {
-    request(lens, by, Listing::Table(String::new()))
+pub fn table_of(scope: Scope, by: &str) -> TableRequest {
+    request(scope, by, TableKind::Table(String::new()))
 }
 
-pub fn filtered(filter: &str) -> Lens {
-    Lens { filter: filter.into(), ..Lens::default() }
+pub fn filtered(filter: &str) -> Scope {
+    Scope { filter: filter.into(), ..Scope::default() }
 }
 
-pub fn numbers(line: &Line) -> Vec<f64> {
+pub fn numbers(line: &TableRow) -> Vec<f64> {
     line.cells.iter().map(|cell| if let Cell::Number(number) = cell { *number } else { f64::NAN }).collect()
 }
 
-pub fn lines(analyzer: &Analyzer, request: &ListRequest) -> Vec<Line> {
-    complete(analyzer.list(request)).unwrap().lines
+pub fn lines(analyzer: &Analyzer, request: &TableRequest) -> Vec<TableRow> {
+    complete(analyzer.list(request)).unwrap().rows
 }
 
 /// A dot for each level of depth, the name, and the numbers.
-pub fn listed(analyzer: &Analyzer, request: &ListRequest) -> Vec<String> {
-    let text = |line: &Line| {
+pub fn listed(analyzer: &Analyzer, request: &TableRequest) -> Vec<String> {
+    let text = |line: &TableRow| {
         let numbers: String = numbers(line).iter().map(|number| format!(" {number}")).collect();
-        format!("{}{}{numbers}", ".".repeat(line.depth as usize), line.heading.name)
+        format!("{}{}{numbers}", ".".repeat(line.depth as usize), line.row_key.name)
     };
     lines(analyzer, request).iter().map(text).collect()
 }
 
 pub fn table(trace: Trace) -> Vec<String> {
-    listed(&Analyzer::new(trace), &table_of(Lens::default(), "name"))
+    listed(&Analyzer::new(trace), &table_of(Scope::default(), "name"))
 }
 
 pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {
-    try_open_in_pieces(bytes.as_ref(), usize::MAX)
+    try_open_in_chunks(bytes.as_ref(), usize::MAX)
 }
 
 pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
@@ -96,15 +96,18 @@ pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
 
 /// Each file has a name and a side.
 pub fn try_merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Result<Trace, String> {
-    let given = |(lot, (name, side, bytes)): (u32, &(&str, u8, _))| {
-        (Given { name: (*name).into(), lot, side: *side, ..Given::default() }, AsRef::<[u8]>::as_ref(bytes).to_vec())
+    let input_meta = |(input, (name, side, bytes)): (u32, &(&str, u8, _))| {
+        (
+            InputMeta { name: (*name).into(), input, side: *side, ..InputMeta::default() },
+            AsRef::<[u8]>::as_ref(bytes).to_vec(),
+        )
     };
-    let (mut waiting, mut batch): (Vec<_>, _) = ((0..).zip(files).map(given).collect(), Batch::default());
-    while let Some((given, bytes)) = waiting.pop() {
-        waiting.extend(batch.add(&given, import(&bytes, usize::MAX)));
+    let (mut waiting, mut batch): (Vec<_>, _) = ((0..).zip(files).map(input_meta).collect(), Batch::default());
+    while let Some((input_meta, bytes)) = waiting.pop() {
+        waiting.extend(batch.add(&input_meta, import(&bytes, usize::MAX)));
     }
-    let (mut trace, (sources, notes)) = (Trace::default(), batch.finish()?);
-    trace.add(sources, notes);
+    let (mut trace, (files, diagnostics)) = (Trace::default(), batch.finish()?);
+    trace.add(files, diagnostics);
     trace.arrange(&[]);
     Ok(trace)
 }
@@ -113,16 +116,16 @@ pub fn merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Trace {
     try_merge(files).unwrap()
 }
 
-pub fn presented(mut trace: Trace, presentation: Presentation) -> Trace {
-    trace.sources_mut().iter_mut().for_each(|source| present(source, presentation));
+pub fn presented(mut trace: Trace, symbol_options: SymbolOptions) -> Trace {
+    trace.files_mut().iter_mut().for_each(|file| symbolicate(file, symbol_options));
     trace
 }
 
 /// Of the function with this name, or else of the hottest. Each row has its self and its total.
-pub fn code(analyzer: &Analyzer, function: Option<&str>, view: CodeView, metric: &str) -> ListPart {
-    let pick = function.map(|name| Function { name: name.into(), place: None }.into());
-    let mut request = request(Lens::default(), BY_STACK, Listing::Code(pick, view));
-    (request.inquiry.measures, request.columns) = (vec![metric.into()], vec![Column::Own(0), Column::Total(0)]);
+pub fn code(analyzer: &Analyzer, function: Option<&str>, view: CodeView, metric: &str) -> TablePage {
+    let selected_row = function.map(|name| Function { name: name.into(), location: None }.into());
+    let mut request = request(Scope::default(), BY_STACK, TableKind::Code(selected_row, view));
+    (request.query.metrics, request.columns) = (vec![metric.into()], vec![Column::SelfWeight(0), Column::Total(0)]);
     complete(analyzer.code(&request, (view == CodeView::Instructions).then(disassemble))).unwrap()
 }
 
@@ -158,12 +161,12 @@ pub fn trace(events: &[impl AsRef<str>]) -> Trace {
 pub fn rows(trace: &Trace) -> Vec<String> {
     let micros = |time: i64| time as f64 / 1000.0;
     let line = |id: TrackId, row: &Row| {
-        let labels = &trace.source(id).labels;
-        let slices = row.iter().map(|it| match row.kind {
-            RowKind::Instants => format!("{}@{}", labels.name(it.label), micros(it.start)),
+        let frame_table = &trace.file(id).frame_table;
+        let slices = row.iter().map(|slice| match row.kind {
+            RowKind::Instants => format!("{}@{}", frame_table.name(slice.frame), micros(slice.start)),
             RowKind::Slices { .. } => {
-                let mark = if it.is_unfinished() { "?" } else { "" };
-                format!("{} {}-{}{mark}", labels.name(it.label), micros(it.start), micros(it.end()))
+                let mark = if slice.is_unfinished() { "?" } else { "" };
+                format!("{} {}-{}{mark}", frame_table.name(slice.frame), micros(slice.start), micros(slice.end()))
             }
         });
         let depth = if let RowKind::Slices { depth } = row.kind { depth as usize } else { 0 };
@@ -178,15 +181,22 @@ pub fn titles(trace: &Trace) -> Vec<String> {
 
 /// Each note as "kind×count".
 pub fn notes(trace: &Trace) -> Vec<String> {
-    trace.sources().flat_map(|(_, source)| &source.notes).map(|note| format!("{}×{}", note.kind, note.count)).collect()
+    trace
+        .files()
+        .flat_map(|(_, file)| &file.diagnostics)
+        .map(|diagnostic| format!("{}×{}", diagnostic.kind, diagnostic.count))
+        .collect()
 }
 
 /// Every slice, instant and counter point.
 pub fn ids(trace: &Trace) -> Vec<EventId> {
     let mut ids = Vec::new();
     for (id, track) in trace.tracks() {
-        let lengths =
-            track.rows().iter().map(|row| row.iter().count()).chain(track.counter().map(|it| it.iter().count()));
+        let lengths = track
+            .rows()
+            .iter()
+            .map(|row| row.iter().count())
+            .chain(track.counter().map(|counter| counter.iter().count()));
         for (row, length) in lengths.enumerate() {
             ids.extend((0..length).map(|index| EventId::new(id, row, index)));
         }
@@ -196,33 +206,33 @@ pub fn ids(trace: &Trace) -> Vec<EventId> {
 
 pub fn named(trace: &Trace, name: &str) -> EventId {
     let has_name =
-        |id: &EventId| trace.slice(*id).is_some_and(|it| trace.source(id.track).labels.name(it.label) == name);
+        |id: &EventId| trace.slice(*id).is_some_and(|slice| trace.file(id.track).frame_table.name(slice.frame) == name);
     ids(trace).into_iter().find(has_name).unwrap()
 }
 
-/// All that a user can learn of a trace but its notes, to compare two.
+/// All that a user can learn of a trace but its diagnostics, to compare two.
 pub fn everything(trace: &Trace) -> Vec<String> {
-    ids(trace).into_iter().map(|id| format!("{:?}", details(trace, id).unwrap())).collect()
+    ids(trace).into_iter().map(|id| format!("{:?}", event_details(trace, id).unwrap())).collect()
 }
 
-/// Each link as "from>to", by the names of its slices.
-pub fn links(trace: &Trace) -> Vec<String> {
-    let source = trace.source_at(0);
-    let name = |id| source.labels.name(trace.slice(id).unwrap().label);
-    let all = (0..source.links.count()).map(|index| source.links.at(index));
-    all.map(|it| format!("{}>{}", name(it.from(0)), name(it.to(0)))).collect()
+/// Each flow as "from>to", by the names of its slices.
+pub fn flows(trace: &Trace) -> Vec<String> {
+    let file = trace.file_at(0);
+    let name = |id| file.frame_table.name(trace.slice(id).unwrap().frame);
+    let all = (0..file.flows.count()).map(|index| file.flows.at(index));
+    all.map(|flow| format!("{}>{}", name(flow.from(0)), name(flow.to(0)))).collect()
 }
 
 /// The args of the first slice with this name, as "key=value".
 pub fn args_of(trace: &Trace, name: &str) -> Vec<String> {
-    let nodes = details(trace, named(trace, name)).unwrap().args.nodes;
-    nodes.into_iter().map(|it| format!("{}={}", it.key, it.value.unwrap_or_default())).collect()
+    let nodes = event_details(trace, named(trace, name)).unwrap().args.nodes;
+    nodes.into_iter().map(|node| format!("{}={}", node.key, node.value.unwrap_or_default())).collect()
 }
 
-/// Cut at any byte it opens with a note, or is refused; with any one byte changed, nothing panics.
+/// Cut at any byte it opens with a diagnostic, or is refused; with any one byte changed, nothing panics.
 pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
     let mut rng = fastrand::Rng::with_seed(9);
-    assert_eq!(everything(&try_open_in_pieces(file, 7).unwrap()), everything(&open(file)));
+    assert_eq!(everything(&try_open_in_chunks(file, 7).unwrap()), everything(&open(file)));
     for at in 0..file.len() {
         if let Ok(trace) = try_open(&file[..at]) {
             assert!(is_whole_at(at) || !notes(&trace).is_empty(), "cut at {at}");

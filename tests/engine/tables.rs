@@ -1,7 +1,7 @@
 //! Groupings, columns, order, histograms and CSV.
 
 use spanloom::{
-    analysis::{Analyzer, Column, Function, Inquiry, Lens, Listing, Order, Pick},
+    analysis::{AggregateQuery, Analyzer, Column, Function, Scope, SelectedRow, SortOrder, TableKind},
     model::Interval,
 };
 
@@ -14,12 +14,12 @@ fn the_table_sorts_by_any_column() {
         (Column::Name, false, "abZ"),
         (Column::Count, true, "abZ"),
         (Column::Total(0), true, "Zba"),
-        (Column::Own(0), false, "aZb"),
+        (Column::SelfWeight(0), false, "aZb"),
         (Column::Median, false, "abZ"),
     ] {
-        let mut request = table_of(Lens::default(), "name");
-        request.order = Order { column, descending, side: None };
-        assert_eq!(lines(&analyzer, &request).into_iter().map(|line| line.heading.name).collect::<String>(), expected);
+        let mut request = table_of(Scope::default(), "name");
+        request.order = SortOrder { column, descending, side: None };
+        assert_eq!(lines(&analyzer, &request).into_iter().map(|line| line.row_key.name).collect::<String>(), expected);
     }
 }
 
@@ -31,19 +31,22 @@ fn a_group_of_events_counts_each_moment_once() {
         r#"X c 20+5 "args":{"op":10}"#,
         r#"X d 0+7 "tid":2"#,
     ]));
-    let mut by_op = table_of(Lens::default(), "args.op");
-    by_op.order = Order::smallest(Column::Name);
+    let mut by_op = table_of(Scope::default(), "args.op");
+    by_op.order = SortOrder::smallest(Column::Name);
     assert_eq!(listed(&analyzer, &by_op), ["9 1 45000 50000", "10 2 55000 100000", "(none) 1 7000 7000"]);
     assert_eq!(
-        listed(&analyzer, &table_of(Lens::default(), "thread")),
+        listed(&analyzer, &table_of(Scope::default(), "thread")),
         ["Thread 1 3 100000 100000", "Thread 2 1 7000 7000"]
     );
     assert_eq!(
-        listed(&analyzer, &table_of(Lens::default(), "duration")),
+        listed(&analyzer, &table_of(Scope::default(), "duration")),
         ["100000 2 95000 100000", "10000 2 12000 12000"]
     );
     let tracks = vec![named(&analyzer.trace, "d").track];
-    assert_eq!(listed(&analyzer, &table_of(Lens { tracks, ..Lens::default() }, "process")), ["Process 1 1 7000 7000"]);
+    assert_eq!(
+        listed(&analyzer, &table_of(Scope { tracks, ..Scope::default() }, "process")),
+        ["Process 1 1 7000 7000"]
+    );
 }
 
 #[test]
@@ -60,9 +63,10 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
     request.columns = Column::OF_DURATIONS.into();
     assert_eq!(numbers(&lines(&analyzer, &request)[0]), [mean, min, median, p99, max]);
 
-    let pick = Pick::from(Function { name: "step".into(), place: None });
-    let histogram = complete(analyzer.histogram(&Inquiry::default(), &pick)).unwrap().unwrap().sides.remove(0);
-    assert_eq!(histogram.spread.unwrap().figures, [mean, min, median, p99, max]);
+    let selected_row = SelectedRow::from(Function { name: "step".into(), location: None });
+    let histogram =
+        complete(analyzer.histogram(&AggregateQuery::default(), &selected_row)).unwrap().unwrap().sides.remove(0);
+    assert_eq!(histogram.stats.unwrap().figures, [mean, min, median, p99, max]);
     for bin in histogram.bins.iter().filter(|bin| bin.count > 0) {
         let inside =
             lengths.iter().filter(|&&length| (bin.extremes.0..=bin.extremes.1).contains(&(f64::from(length) * 1000.0)));
@@ -75,24 +79,24 @@ fn durations_are_summed_up_as_a_sorted_list_would_have_it() {
 #[test]
 fn a_formula_divides_sums() {
     let analyzer = Analyzer::new(open("a;b 1 10\nb 9 10\na 39 0\n"));
-    let mut request = table_of(Lens::default(), "name");
-    request.inquiry.measures = vec!["samples".into(), "Ratio = before / samples".into()];
-    request.columns = vec![Column::Own(1), Column::Total(1)];
+    let mut request = table_of(Scope::default(), "name");
+    request.query.metrics = vec!["samples".into(), "Ratio = before / samples".into()];
+    request.columns = vec![Column::SelfWeight(1), Column::Total(1)];
     assert_eq!(listed(&analyzer, &request), ["b 0.5 0.5", "a 0 4"]);
-    request.inquiry.measures = vec!["cycles".into()];
-    let refusal = complete(analyzer.list(&request)).unwrap_err().to_string();
-    assert!(refusal.ends_with("no metric “cycles”. It has: before, samples."), "{refusal}");
+    request.query.metrics = vec!["cycles".into()];
+    let error = complete(analyzer.list(&request)).unwrap_err().to_string();
+    assert!(error.ends_with("no metric “cycles”. It has: before, samples."), "{error}");
 }
 
 #[test]
 fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
     let analyzer = Analyzer::new(trace(&["X outer 0+10", "X inner 2+6", "i mark 5", "X late 20+1"]));
     let mut request = request(
-        Lens { range: Some(Interval { start: 4000, end: 9000 }), ..Lens::default() },
+        Scope { range: Some(Interval { start: 4000, end: 9000 }), ..Scope::default() },
         "",
-        Listing::Events(String::new()),
+        TableKind::Events(String::new()),
     );
-    (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], Order::largest(Column::Total(0)));
+    (request.columns, request.order) = (vec![Column::Start, Column::Total(0)], SortOrder::largest(Column::Total(0)));
     assert_eq!(listed(&analyzer, &request), ["outer 0 5000", "inner 2000 4000", "mark 5000 NaN"]);
     assert_eq!(
         Vec::from_iter(lines(&analyzer, &request)[1].stack.iter().map(|frame| &*frame.name)),
@@ -104,8 +108,8 @@ fn events_are_listed_with_their_stacks_and_clipped_to_the_range() {
 fn csv_holds_every_row_and_no_formula() {
     let names = (0..4500).map(|n| format!("f{n} 1\n"));
     let analyzer = Analyzer::new(open(names.chain(["=cmd|x;-2+3;@a,\"b\";\u{a0}+1 9\n".into()]).collect::<String>()));
-    let mut request = table_of(Lens::default(), "name");
-    (request.rows, request.order) = (0..1, Order::largest(Column::Total(0)));
+    let mut request = table_of(Scope::default(), "name");
+    (request.rows, request.order) = (0..1, SortOrder::largest(Column::Total(0)));
     let csv = complete(analyzer.csv(&request)).unwrap();
     let start = [
         "\u{feff}\"Name\",\"Detail\",\"Count\",\"Self\",\"Total\"",
@@ -124,7 +128,7 @@ fn a_range_clips_the_time_of_a_sample_and_counts_it_where_it_starts() {
         "profiles":[{"type":"sampled","unit":"nanoseconds","samples":[[0],[1]],"weights":[10,10]}]}"#,
     ));
     let within = |start, end| {
-        listed(&analyzer, &table_of(Lens { range: Some(Interval { start, end }), ..Lens::default() }, "name"))
+        listed(&analyzer, &table_of(Scope { range: Some(Interval { start, end }), ..Scope::default() }, "name"))
     };
     assert_eq!(within(2, 8), ["a 0 6 6"]);
     assert_eq!(within(7, 11), ["a 0 3 3", "b 1 1 1"]);
@@ -141,8 +145,8 @@ fn a_thread_with_states_slices_and_samples_is_one_row() {
         "9 0 1 out S 0",
     ]);
     let mut request = table_of(filtered("tid == 1"), "thread");
-    request.inquiry.measures = ["wall", "samples", "running"].map(String::from).into();
-    request.columns = [0, 1, 2].map(Column::Own).into();
+    request.query.metrics = ["wall", "samples", "running"].map(String::from).into();
+    request.columns = [0, 1, 2].map(Column::SelfWeight).into();
     assert_eq!(Vec::from_iter(lines(&analyzer, &request).iter().map(numbers)), [[4000.0, 1.0, 9000.0]]);
 }
 
@@ -152,8 +156,8 @@ fn calls_that_run_side_by_side_never_have_more_than_the_whole() {
         |id| format!(r#"{{"traceId":"1","id":"{id}","parentId":"a","name":"get","timestamp":101,"duration":8}}"#);
     let root = r#"{"traceId":"1","id":"a","name":"serve","timestamp":100,"duration":10}"#;
     let analyzer = Analyzer::new(open(format!("[{root},{},{}]", call("b"), call("c"))));
-    let part = complete(analyzer.list(&table_of(Lens::default(), "name"))).unwrap();
-    assert_eq!(numbers(&part.lines[0]), [2.0, 16_000.0, 16_000.0]);
+    let part = complete(analyzer.list(&table_of(Scope::default(), "name"))).unwrap();
+    assert_eq!(numbers(&part.rows[0]), [2.0, 16_000.0, 16_000.0]);
     assert_eq!([part.columns[1].whole, part.columns[2].whole], [Some(18_000.0); 2]);
 }
 
@@ -164,6 +168,6 @@ fn a_span_is_listed_with_its_parents_in_other_services() {
         format!(r#"{{"traceId":"1","id":"{id}","parentId":"{parent}",{names},"timestamp":{start},"duration":9}}"#)
     };
     let analyzer = Analyzer::new(open(format!("[{},{},{}]", span("c", "b", 3), span("a", "", 1), span("b", "a", 2))));
-    let listed = lines(&analyzer, &request(filtered("depth == 2"), "", Listing::Events(String::new())));
+    let listed = lines(&analyzer, &request(filtered("depth == 2"), "", TableKind::Events(String::new())));
     assert_eq!(Vec::from_iter(listed[0].stack.iter().map(|frame| &*frame.name)), ["c", "b", "a"]);
 }

@@ -59,7 +59,7 @@ fn the_stacks_of_every_writer_are_a_profile() {
         "P42;T0:7;app.py:main:3",
         "java;Lio/Task;::run_[j]",
     ] {
-        assert_eq!(try_open(format!("{line} 5\n")).map(|trace| trace.source_at(0).format), Ok("folded"), "{line}");
+        assert_eq!(try_open(format!("{line} 5\n")).map(|trace| trace.file_at(0).format), Ok("folded"), "{line}");
     }
 }
 

@@ -1,18 +1,18 @@
 //! The CPU time of slices, and what each metric is called.
 
 use spanloom::{
-    analysis::{Analyzer, Lens, outline},
+    analysis::{Analyzer, Scope, trace_info},
     model::Interval,
 };
 
 use crate::{packets::packets, support::*};
 
 /// Each row's name, self and total, in microseconds.
-fn cpu_rows(analyzer: &Analyzer, lens: Lens) -> Vec<String> {
-    let mut request = table_of(lens, "name");
-    request.inquiry.measures = vec!["thread-cpu".into()];
+fn cpu_rows(analyzer: &Analyzer, scope: Scope) -> Vec<String> {
+    let mut request = table_of(scope, "name");
+    request.query.metrics = vec!["thread-cpu".into()];
     let rows = lines(analyzer, &request).into_iter();
-    rows.map(|line| format!("{} {} {}", line.heading.name, numbers(&line)[1] / 1e3, numbers(&line)[2] / 1e3)).collect()
+    rows.map(|line| format!("{} {} {}", line.row_key.name, numbers(&line)[1] / 1e3, numbers(&line)[2] / 1e3)).collect()
 }
 
 const TASK: [&str; 5] = [
@@ -28,12 +28,12 @@ fn whole_slices_and_pairs_have_cpu_time_in_any_order() {
     let mut events = TASK;
     for seed in 0..20 {
         let analyzer = Analyzer::new(trace(&events));
-        assert_eq!(cpu_rows(&analyzer, Lens::default()), ["layout 16 16", "task 8 30", "paint 6 6", "untimed 0 6"]);
-        let summary = outline(&analyzer.trace).summary;
+        assert_eq!(cpu_rows(&analyzer, Scope::default()), ["layout 16 16", "task 8 30", "paint 6 6", "untimed 0 6"]);
+        let summary = trace_info(&analyzer.trace).summary;
         assert_eq!((summary.metric("thread-cpu").unwrap().total, &*summary.default_metric), (30_000.0, "wall"));
         fastrand::Rng::with_seed(seed).shuffle(&mut events);
     }
-    assert!(outline(&trace(&["X a 0+1"])).summary.metric("thread-cpu").is_none());
+    assert!(trace_info(&trace(&["X a 0+1"])).summary.metric("thread-cpu").is_none());
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_filter_keeps_a_slices_total_and_a_range_its_whole_children() {
     let analyzer = Analyzer::new(trace(&TASK[..3]));
     assert!(cpu_rows(&analyzer, filtered(r#"name == "task""#)).contains(&"task 14 30".into()));
     let range = Some(Interval { start: 0, end: 60_000 });
-    assert_eq!(cpu_rows(&analyzer, Lens { range, ..Lens::default() }), ["layout 16 16", "task 7 23"]);
+    assert_eq!(cpu_rows(&analyzer, Scope { range, ..Scope::default() }), ["layout 16 16", "task 7 23"]);
 }
 
 #[test]
@@ -56,19 +56,19 @@ fn perfetto_gives_thread_time_as_a_counter_or_in_its_older_fields() {
         packets(&["10=1 44{1=1 2=1 6=1 7=500}", r#"10=1 11{1=1 2=1 23="task" 6{2=66}}"#, "10=1 11{1=90 2=30 6{2=69}}"]);
     let whole = packets(&["10=1 44{1=1 2=1 6=1}", r#"10=1 11{1=1 2=500 23="task" 6{2=88 3=90 4=30}}"#]);
     for file in [counter, steps, whole] {
-        assert_eq!(cpu_rows(&Analyzer::new(open(file)), Lens::default()), ["task 30 30"]);
+        assert_eq!(cpu_rows(&Analyzer::new(open(file)), Scope::default()), ["task 30 30"]);
     }
 }
 
 #[test]
 fn v8s_cpu_is_not_called_cpu_time() {
-    let summary = outline(&open(include_bytes!("../fixtures/formats/cpuprofile.json"))).summary;
+    let summary = trace_info(&open(include_bytes!("../fixtures/formats/cpuprofile.json"))).summary;
     assert_eq!(summary.metric("cpu").unwrap().title(), "sampled time");
 }
 
 #[test]
 fn only_a_profilers_metrics_are_subject_to_chance() {
-    let summary = outline(&open(include_bytes!("../fixtures/formats/gprofng.tar"))).summary;
+    let summary = trace_info(&open(include_bytes!("../fixtures/formats/gprofng.tar"))).summary;
     let is_traced = |name: &str| ["sync.", "heap.", "io."].iter().any(|prefix| name.starts_with(prefix));
     assert!(summary.metrics.iter().any(|metric| is_traced(&metric.name) && metric.total > 0.0));
     assert!(summary.sampled_metrics.contains(&"cpu".into()));

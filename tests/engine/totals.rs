@@ -4,34 +4,34 @@ use fastrand::Rng;
 use serde_json::json;
 use spanloom::{
     analysis::{
-        Analyzer, Anchor, Comparison, Direction, Goal, Inquiry, Lens, ListRequest, Mode, Query, TimeKind, TimeKinds,
-        Workload, outline,
+        AggregateQuery, Analyzer, Comparison, Direction, PathTarget, Scope, SearchAnchor, SearchMode, SearchQuery,
+        TableRequest, TimeKind, TimeKinds, Workload, trace_info,
     },
     model::{Interval, Trace},
 };
 
 use crate::{kernel::track_of, support::*};
 
-fn on_screen(lens: Lens, excluded: TimeKinds) -> ListRequest {
-    let mut request = table_of(lens, "name");
-    request.inquiry.excluded = excluded;
+fn on_screen(scope: Scope, excluded: TimeKinds) -> TableRequest {
+    let mut request = table_of(scope, "name");
+    request.query.excluded = excluded;
     request
 }
 
 /// Each row's name, count, self and total, with times in microseconds.
-fn rows_of(analyzer: &Analyzer, request: &ListRequest) -> Vec<String> {
-    let text = |line: &spanloom::analysis::Line| {
+fn rows_of(analyzer: &Analyzer, request: &TableRequest) -> Vec<String> {
+    let text = |line: &spanloom::analysis::TableRow| {
         let numbers = numbers(line);
-        format!("{} {} {} {}", line.heading.name, numbers[0], numbers[1] / 1e3, numbers[2] / 1e3)
+        format!("{} {} {} {}", line.row_key.name, numbers[0], numbers[1] / 1e3, numbers[2] / 1e3)
     };
     lines(analyzer, request).iter().map(text).collect()
 }
 
 fn default_rows(analyzer: &Analyzer) -> Vec<String> {
-    rows_of(analyzer, &on_screen(Lens::default(), TimeKinds::ALL))
+    rows_of(analyzer, &on_screen(Scope::default(), TimeKinds::ALL))
 }
 
-fn self_sum(analyzer: &Analyzer, request: &ListRequest) -> f64 {
+fn self_sum(analyzer: &Analyzer, request: &TableRequest) -> f64 {
     lines(analyzer, request).iter().map(|line| numbers(line)[1]).sum()
 }
 
@@ -49,14 +49,14 @@ fn async_slices_and_invented_lengths_are_left_out_until_they_are_counted() {
     let analyzer = Analyzer::new(trace(&PAGE));
     assert_eq!(default_rows(&analyzer), ["Layout 1 30 30", "Paint 1 10 10", "Parse 1 5 5", "RunTask 1 0 5"]);
     let first =
-        |counted: TimeKind| rows_of(&analyzer, &on_screen(Lens::default(), TimeKinds::ALL.without(counted))).remove(0);
+        |counted: TimeKind| rows_of(&analyzer, &on_screen(Scope::default(), TimeKinds::ALL.without(counted))).remove(0);
     assert_eq!([first(TimeKind::Async), first(TimeKind::Unfinished)], ["Visible 1 100 100", "RunTask 1 85 90"]);
 
     let uncounted = complete(analyzer.uncounted(&[]));
     let amounts = TimeKind::ALL.map(|kind| uncounted.amount("wall", kind.into()) / 1e3);
     assert_eq!(amounts, [0.0, 0.0, 100.0, 85.0, 0.0]);
-    assert_eq!(outline(&analyzer.trace).summary.metrics[0].total, 230_000.0);
-    assert_eq!(self_sum(&analyzer, &table_of(Lens::default(), "name")), 230_000.0);
+    assert_eq!(trace_info(&analyzer.trace).summary.metrics[0].total, 230_000.0);
+    assert_eq!(self_sum(&analyzer, &table_of(Scope::default(), "name")), 230_000.0);
 
     let busy = |counts_unfinished| {
         complete(analyzer.parallelism(&Workload { counts_unfinished, ..Workload::default() }, None)).unwrap().busy()
@@ -81,8 +81,8 @@ fn what_is_all_that_a_trace_has_counts() {
 fn async_slices_count_when_a_filter_or_a_tick_asks_for_just_them() {
     let analyzer = Analyzer::new(trace(&PAGE));
     let track = named(&analyzer.trace, "Visible").track;
-    for lens in [filtered(r#"name == "Visible""#), Lens { tracks: vec![track], ..Lens::default() }] {
-        assert_eq!(rows_of(&analyzer, &on_screen(lens, TimeKinds::ALL)), ["Visible 1 100 100"]);
+    for scope in [filtered(r#"name == "Visible""#), Scope { tracks: vec![track], ..Scope::default() }] {
+        assert_eq!(rows_of(&analyzer, &on_screen(scope, TimeKinds::ALL)), ["Visible 1 100 100"]);
     }
     assert_eq!(rows_of(&analyzer, &on_screen(filtered("dur > 20us"), TimeKinds::ALL))[0], "Layout 1 30 30");
 }
@@ -103,10 +103,10 @@ fn a_thread_is_counted_once_at_each_moment_and_what_is_left_out_is_the_rest() {
         let analyzer = Analyzer::new(trace(&events));
         let (start, end) = if seed % 2 == 0 { (0, 200) } else { (rng.usize(..50), rng.usize(50..200)) };
         let range = Some(Interval { start: 1000 * start as i64, end: 1000 * end as i64 });
-        let found = lines(&analyzer, &on_screen(Lens { range, ..Lens::default() }, TimeKinds::ALL));
+        let found = lines(&analyzer, &on_screen(Scope { range, ..Scope::default() }, TimeKinds::ALL));
         for name in 0..4 {
             let own =
-                found.iter().find(|line| line.heading.name == format!("f{name}")).map_or(0.0, |it| numbers(it)[1]);
+                found.iter().find(|line| line.row_key.name == format!("f{name}")).map_or(0.0, |row| numbers(row)[1]);
             let moments = owners[start..end].iter().filter(|&&owner| owner == Some(name)).count();
             assert_eq!(own, 1e3 * moments as f64, "seed {seed}");
         }
@@ -131,8 +131,8 @@ fn the_total_less_what_is_left_out_is_the_sum_of_the_table() {
         let analyzer = Analyzer::new(trace(&events));
         let excluded = TimeKind::ALL.into_iter().filter(|_| rng.bool()).fold(TimeKinds::NONE, TimeKinds::with);
         let left_out = complete(analyzer.uncounted(&[])).amount("wall", excluded);
-        let total = outline(&analyzer.trace).summary.metrics[0].total;
-        assert_eq!(self_sum(&analyzer, &on_screen(Lens::default(), excluded)), total - left_out, "seed {seed}");
+        let total = trace_info(&analyzer.trace).summary.metrics[0].total;
+        assert_eq!(self_sum(&analyzer, &on_screen(Scope::default(), excluded)), total - left_out, "seed {seed}");
     }
 }
 
@@ -150,9 +150,9 @@ fn compilation() -> String {
 fn a_compilation_takes_its_own_time_and_its_headers_are_still_found() {
     let analyzer = Analyzer::new(open(compilation()));
     assert_eq!(default_rows(&analyzer), ["Frontend 1 1500 1500", "ExecuteCompiler 1 500 2000"]);
-    let headers = outline(&analyzer.trace).summary.breakdowns.remove(0);
-    let mut request = on_screen(Lens { is_breakdown: true, ..filtered(&headers.filter) }, TimeKinds::ALL);
-    request.inquiry.by = headers.by;
+    let headers = trace_info(&analyzer.trace).summary.presets.remove(0);
+    let mut request = on_screen(Scope { is_preset: true, ..filtered(&headers.filter) }, TimeKinds::ALL);
+    request.query.by = headers.by;
     assert_eq!(rows_of(&analyzer, &request), ["a.h 1 1000 1000"]);
 }
 
@@ -170,8 +170,8 @@ fn a_step_does_not_count_beside_its_compilation() {
 #[test]
 fn a_search_finds_only_what_is_drawn() {
     let analyzer = Analyzer::new(build());
-    let matches = complete(analyzer.matches(&Query { text: "ExecuteCompiler".into(), mode: Mode::InName }));
-    let (found, _) = matches.step(&analyzer.trace, Anchor::Time(0), Direction::Backward).unwrap();
+    let matches = complete(analyzer.matches(&SearchQuery { text: "ExecuteCompiler".into(), mode: SearchMode::InName }));
+    let (found, _) = matches.step(&analyzer.trace, SearchAnchor::Time(0), Direction::Backward).unwrap();
     assert_eq!((matches.count(), found), (1, named(&analyzer.trace, "ExecuteCompiler")));
 }
 
@@ -183,9 +183,9 @@ fn the_gap_between_two_builds_is_no_elapsed_time() {
 }
 
 /// The path to the end of the trace on thread 1, and how much of it is waiting.
-fn path(analyzer: &Analyzer, said_to_wait: &[(String, bool)]) -> (Vec<String>, i64) {
-    let goal = Goal { track: track_of(&analyzer.trace, 1), time: analyzer.trace.duration(), row: None };
-    let shares = complete(analyzer.path_shares(goal, None, said_to_wait));
+fn path(analyzer: &Analyzer, wait_overrides: &[(String, bool)]) -> (Vec<String>, i64) {
+    let path_target = PathTarget { track: track_of(&analyzer.trace, 1), time: analyzer.trace.duration(), row: None };
+    let shares = complete(analyzer.path_shares(path_target, None, wait_overrides));
     (shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect(), shares.waiting / 1000)
 }
 
@@ -245,11 +245,11 @@ fn a_path_follows_a_flow_that_ends_a_wait() {
 #[test]
 fn the_users_list_of_waits_holds_for_the_table_the_path_and_parallelism() {
     let analyzer = Analyzer::new(trace(&["X poll 0+60", "X sleep 60+30", "X run 90+10"]));
-    for (said_to_wait, work) in [(vec![], 70), (vec![("poll".into(), true), ("sleep".into(), false)], 40)] {
-        let mut request = on_screen(Lens::default(), TimeKinds::ALL);
-        request.inquiry.said_to_wait.clone_from(&said_to_wait);
-        let on_path = 100 - path(&analyzer, &said_to_wait).1;
-        let busy = complete(analyzer.parallelism(&Workload { said_to_wait, ..Workload::default() }, None)).unwrap();
+    for (wait_overrides, work) in [(vec![], 70), (vec![("poll".into(), true), ("sleep".into(), false)], 40)] {
+        let mut request = on_screen(Scope::default(), TimeKinds::ALL);
+        request.query.wait_overrides.clone_from(&wait_overrides);
+        let on_path = 100 - path(&analyzer, &wait_overrides).1;
+        let busy = complete(analyzer.parallelism(&Workload { wait_overrides, ..Workload::default() }, None)).unwrap();
         assert_eq!([self_sum(&analyzer, &request) as i64 / 1000, on_path, busy.busy() as i64 / 1000], [work; 3]);
     }
 }
@@ -269,7 +269,7 @@ fn a_thread_that_only_joins_its_workers_is_a_coordinator_but_turns_at_a_lock_mak
 #[test]
 fn a_cpu_sample_is_work_whatever_its_function_is_called() {
     assert_eq!(
-        listed(&Analyzer::new(open("main;futex_wait 9\nmain 1\n")), &on_screen(Lens::default(), TimeKinds::ALL)).len(),
+        listed(&Analyzer::new(open("main;futex_wait 9\nmain 1\n")), &on_screen(Scope::default(), TimeKinds::ALL)).len(),
         2
     );
 }
@@ -284,9 +284,9 @@ fn firefox_counts_overlapping_markers_once_and_no_samples_of_a_sleeping_thread()
     });
     let meta = json!({"interval": 1, "startTime": 0, "preprocessedProfileVersion": 48, "sampleUnits": {"threadCPUDelta": "µs"}});
     let analyzer = Analyzer::new(open(json!({"meta": meta, "libs": [], "threads": [thread]}).to_string()));
-    let mut request = on_screen(Lens::default(), TimeKinds::ALL);
+    let mut request = on_screen(Scope::default(), TimeKinds::ALL);
     assert_eq!(listed(&analyzer, &request), ["paint 2 2 2"]);
-    request.inquiry.measures = vec!["wall".into()];
+    request.query.metrics = vec!["wall".into()];
     assert_eq!(rows_of(&analyzer, &request), ["Reflow 1 1500 1500", "Load 1 500 500"]);
 }
 
@@ -306,7 +306,7 @@ fn a_firefox_thread_that_never_ran_is_no_work_but_one_that_was_not_measured_is()
     };
     let mut threads = [thread(1, "compute", Some(900)), thread(2, "poll", Some(0)), thread(3, "unmeasured", None)];
     for _ in 0..2 {
-        let mut rows = listed(&firefox(&threads), &on_screen(Lens::default(), TimeKinds::ALL));
+        let mut rows = listed(&firefox(&threads), &on_screen(Scope::default(), TimeKinds::ALL));
         rows.sort();
         assert_eq!(rows, ["compute 2 2 2", "unmeasured 2 2 2"]);
         threads.reverse();
@@ -319,8 +319,8 @@ fn the_awake_marker_of_firefox_only_encloses_work() {
         "name": "GeckoMain", "pid": "1", "tid": 1, "stringArray": ["Awake", "Reflow"],
         "markers": {"name": [0, 1], "startTime": [0, 1], "endTime": [9, 2], "phase": [1, 1], "category": [0, 0], "data": [null, null], "length": 2},
     })]);
-    let mut request = on_screen(Lens::default(), TimeKinds::ALL);
-    request.inquiry.measures = vec!["wall".into()];
+    let mut request = on_screen(Scope::default(), TimeKinds::ALL);
+    request.query.metrics = vec!["wall".into()];
     assert_eq!(rows_of(&analyzer, &request)[0], "Reflow 1 1000 1000");
     assert_eq!(self_sum(&analyzer, &request), 1e6);
 }
@@ -342,8 +342,13 @@ fn both_sides_of_a_comparison_count_the_same_kinds_of_time() {
     let wholes = |before: &[&str], added: &str, filter: &str| {
         let trace = merge(&[("after", 1, file(&[before, &[added]].concat())), ("before", 0, file(before))]);
         let comparison = Some(Comparison::default());
-        let inquiry = Inquiry { lens: filtered(filter), comparison, excluded: TimeKinds::ALL, ..Inquiry::default() };
-        complete(Analyzer::new(trace).changes(&inquiry)).unwrap().whole.own.map(|time| time / 1e3)
+        let query = AggregateQuery {
+            scope: filtered(filter),
+            comparison,
+            excluded: TimeKinds::ALL,
+            ..AggregateQuery::default()
+        };
+        complete(Analyzer::new(trace).changes(&query)).unwrap().whole.self_weight.map(|time| time / 1e3)
     };
     let waits = ["X main 0+5", "X io_wait 5+10"];
     assert_eq!(wholes(&waits, "X io_read 15+1", r#"name ~ "^io""#), [0.0, 1.0]);

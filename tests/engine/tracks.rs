@@ -1,7 +1,7 @@
 //! The names and the order of processes and threads, and how the list of them is laid out.
 
 use spanloom::{
-    analysis::{Outline, outline},
+    analysis::{TraceInfo, trace_info},
     view::layout::{Arrangement, Layout, List},
 };
 
@@ -57,18 +57,19 @@ fn a_missing_tid_is_the_main_thread_and_names_filed_under_a_tid_are_found() {
     assert_eq!(titles(&trace), ["Process 5 / main · tid 5", "Process 5 / worker · tid 6"]);
 }
 
-fn shown(outline: &Outline, list: &List) -> Vec<String> {
+fn shown(trace_info: &TraceInfo, list: &List) -> Vec<String> {
     let name = |entry: &spanloom::view::layout::Entry| match entry.track {
-        Some(track) => outline.groups[entry.group].tracks[track.position].name.clone(),
-        None => format!("[{}]", outline.groups[entry.group].name),
+        Some(track) => trace_info.groups[entry.group].tracks[track.position].name.clone(),
+        None => format!("[{}]", trace_info.groups[entry.group].name),
     };
     list.between(0.0..list.height()).iter().map(name).collect()
 }
 
 #[test]
 fn tracks_are_pinned_filtered_collapsed_and_revealed() {
-    let outline =
-        outline(&trace(&[thread(2, "io", None), thread(3, "main", None), vec![r#"X a 0+1 "pid":2"#.into()]].concat()));
+    let outline = trace_info(&trace(
+        &[thread(2, "io", None), thread(3, "main", None), vec![r#"X a 0+1 "pid":2"#.into()]].concat(),
+    ));
     let [io, main] = [0, 1].map(|position| outline.groups[0].tracks[position].id);
     let mut arrangement = Arrangement { pinned: vec![main], filter: "PROCESS io".into(), ..Arrangement::default() };
     let layout = Layout::new(&outline, &arrangement);

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use spanloom::{
     analysis::{
-        Analyzer, Culprit, Flame, FlameRequest, FlameStyle, Goal, WaitFlame, Waiter, outline, story, thread_times,
+        Analyzer, Blocker, Flame, FlameRequest, FlameStyle, PathTarget, WaitFlame, WaitQuery, thread_times, trace_info,
+        wakeup_details,
     },
     model::{CauseKind, EventId, Interval, ThreadState, Window},
     view::{
@@ -37,24 +38,25 @@ const CONVOY: [&str; 13] = [
 ];
 
 fn flame(analyzer: &Analyzer, tid: i64, style: FlameStyle, window: Option<Window>) -> Flame {
-    let of = WaitFlame { waiter: Waiter { track: track_of(&analyzer.trace, tid), range: None }, style, window };
-    let (inquiry, zoom, search) = Default::default();
+    let of = WaitFlame { waiter: WaitQuery { track: track_of(&analyzer.trace, tid), range: None }, style, window };
+    let (query, zoom, search) = Default::default();
     let request =
-        FlameRequest { inquiry, is_inverted: false, zoom, least_share: 1e-4, most_rows: 500, search, waits: Some(of) };
+        FlameRequest { query, is_inverted: false, zoom, min_share: 1e-4, max_rows: 500, search, waits: Some(of) };
     complete(analyzer.wait_flame(of, &request)).unwrap()
 }
 
 /// Each box with time of its own, as "outermost;…;leaf microseconds", from left to right.
 fn leaves(flame: &Flame) -> Vec<String> {
-    let mut boxes: Vec<_> = flame.boxes.iter().filter(|it| it.own > 0.0).collect();
+    let mut boxes: Vec<_> = flame.nodes.iter().filter(|node| node.self_weight > 0.0).collect();
     boxes.sort_by(|a, b| a.left.total_cmp(&b.left));
     let path = |leaf| {
-        let upward =
-            std::iter::successors(Some(leaf), |it: &&spanloom::analysis::FlameBox| flame.boxes.get(it.parent as usize));
+        let upward = std::iter::successors(Some(leaf), |node: &&spanloom::analysis::FlameNode| {
+            flame.nodes.get(node.parent as usize)
+        });
         let mut names: Vec<_> =
-            upward.take_while(|it| it.depth > 0).map(|it| &*flame.headings[it.heading as usize].name).collect();
+            upward.take_while(|node| node.depth > 0).map(|node| &*flame.row_keys[node.heading as usize].name).collect();
         names.reverse();
-        format!("{} {}", names.join(";").replace(" -[x]", ""), leaf.own / 1000.0)
+        format!("{} {}", names.join(";").replace(" -[x]", ""), leaf.self_weight / 1000.0)
     };
     boxes.into_iter().map(path).collect()
 }
@@ -98,7 +100,7 @@ fn in_time_order_each_wakers_stack_stands_on_the_sleepers() {
 fn the_merged_graph_can_show_the_kernel_and_drop_the_tids() {
     let merged = flame(&perf(&CONVOY), 1, FlameStyle { has_kernel_frames: true, merges_threads: true }, None);
     assert_eq!(leaves(&merged)[0], "t:1;main;lock;futex;t:2;main;lock;futex;t:3;main;rebuild 50");
-    assert_eq!(merged.boxes[0].total, 120e3);
+    assert_eq!(merged.nodes[0].total, 120e3);
 }
 
 #[test]
@@ -133,8 +135,11 @@ fn the_time_before_a_waker_was_forked_is_its_parents() {
 #[test]
 fn a_cpu_that_the_file_says_nothing_of_was_not_idle() {
     let analyzer = perf(&["0 0 1 wake 2", "50 1 3 out S 2"]);
-    let rivals = blame(&analyzer, 2, None).rivals;
-    assert_eq!(rivals.iter().map(|it| (it.culprit, it.time)).collect::<Vec<_>>(), [(Culprit::Unknown, 50_000)]);
+    let cpu_contenders = blame(&analyzer, 2, None).cpu_contenders;
+    assert_eq!(
+        cpu_contenders.iter().map(|wait| (wait.blocker, wait.time)).collect::<Vec<_>>(),
+        [(Blocker::Unknown, 50_000)]
+    );
 }
 
 #[test]
@@ -157,23 +162,23 @@ fn a_sample_serves_only_its_own_run() {
 #[test]
 fn a_run_tells_who_woke_it_and_whom_it_then_waited_behind() {
     let trace = perf(&CONVOY).trace;
-    let told = story(&trace, EventId::new(track_of(&trace, 1), 0, 3)).unwrap();
+    let told = wakeup_details(&trace, EventId::new(track_of(&trace, 1), 0, 3)).unwrap();
     assert_eq!((told.waker.clone().unwrap().id.track, told.cpu), (track_of(&trace, 2), Some(1)));
     assert_eq!((&*told.wake_stack[0].0, told.stack[0].clone()), ("unlock", ("futex".into(), true)));
-    assert_eq!((told.queued.clone().unwrap().interval, told.rivals[0].1), (micros(100, 110), 10_000));
+    assert_eq!((told.queued.clone().unwrap().interval, told.cpu_contenders[0].1), (micros(100, 110), 10_000));
     let cpu = trace.tracks().find(|it| it.1.name == "CPU 1").unwrap().0;
-    assert_eq!(story(&trace, EventId::new(cpu, 0, 3)), Some(told));
+    assert_eq!(wakeup_details(&trace, EventId::new(cpu, 0, 3)), Some(told));
 }
 
 /// The slow twin: for each microsecond alone, the tid at the end of the chain, 0 for a timer, or none.
-fn culprits(ticks: &[Vec<Tick>], tid: usize, range: Interval) -> BTreeMap<Option<usize>, i64> {
-    let first_run = ticks[tid].iter().position(|it| !it.state.is_blocked()).unwrap_or(0);
+fn blockers(ticks: &[Vec<Tick>], tid: usize, range: Interval) -> BTreeMap<Option<usize>, i64> {
+    let first_run = ticks[tid].iter().position(|tick| !tick.state.is_blocked()).unwrap_or(0);
     let mut found = BTreeMap::new();
     for time in (first_run..ticks[tid].len()).filter(|&it| (range.start..range.end).contains(&(1000 * it as i64))) {
         if ticks[tid][time].state.is_blocked() && ticks[tid][time].waker.is_some() {
             let mut end = Some(tid);
             while let Some(tick) =
-                end.filter(|&it| it != 0).map(|it| ticks[it][time]).filter(|it| it.state.is_blocked())
+                end.filter(|&it| it != 0).map(|it| ticks[it][time]).filter(|tick| tick.state.is_blocked())
             {
                 end = tick.waker;
             }
@@ -191,12 +196,12 @@ fn blame_agrees_with_following_each_microsecond_alone() {
         let simulation = simulate(&mut rng, threads, cpus, 400);
         let (analyzer, range) = (perf(&simulation.lines), micros(rng.i64(0..100), rng.i64(200..500)));
         for tid in 1..=threads {
-            let found = blame(&analyzer, tid as i64, Some(range)).waits.into_iter().map(|wait| match wait.culprit {
-                Culprit::Thread { tid, .. } => (Some(tid as usize), wait.time),
-                Culprit::Cause(CauseKind::Timer) => (Some(0), wait.time),
+            let found = blame(&analyzer, tid as i64, Some(range)).waits.into_iter().map(|wait| match wait.blocker {
+                Blocker::Thread { tid, .. } => (Some(tid as usize), wait.time),
+                Blocker::Cause(CauseKind::Timer) => (Some(0), wait.time),
                 _ => (None, wait.time),
             });
-            assert_eq!(found.collect::<BTreeMap<_, _>>(), culprits(&simulation.ticks, tid, range), "seed {seed}");
+            assert_eq!(found.collect::<BTreeMap<_, _>>(), blockers(&simulation.ticks, tid, range), "seed {seed}");
             let lived: i64 = blame(&analyzer, tid as i64, Some(range)).account.iter().map(|line| line.time).sum();
             assert_eq!(lived, range.clipped(micros(0, 399)).duration(), "seed {seed}");
         }
@@ -247,10 +252,14 @@ fn the_account_sums_to_the_lifetime_whatever_was_lost() {
             let within = range.unwrap_or(Interval::ALL).shifted(trace.origin(0));
             let slices: Vec<_> = trace.track(thread.track).unwrap().rows()[0].iter().collect();
             assert!(slices.windows(2).all(|it| it[0].end() <= it[1].start), "seed {seed}");
-            let lifetime: i64 = slices.iter().map(|it| it.interval().clipped(within).duration()).sum();
+            let lifetime: i64 = slices.iter().map(|slice| slice.interval().clipped(within).duration()).sum();
             let blame = blame(&analyzer, thread.tid, range);
             assert_eq!(blame.account.iter().map(|line| line.time).sum::<i64>(), lifetime, "seed {seed}");
-            assert_eq!((total(&blame.waits), total(&blame.rivals)), (thread.blocked, thread.runnable), "seed {seed}");
+            assert_eq!(
+                (total(&blame.waits), total(&blame.cpu_contenders)),
+                (thread.blocked, thread.runnable),
+                "seed {seed}"
+            );
         }
     }
 }
@@ -260,7 +269,7 @@ fn a_child_never_exceeds_its_parent() {
     for seed in 0..60 {
         let analyzer = damaged(&mut Rng::with_seed(seed));
         for window in [None, Some(Window { start: 20e3, end: 250e3 })] {
-            let Flame { boxes, .. } = flame(&analyzer, 1, FlameStyle::default(), window);
+            let Flame { nodes: boxes, .. } = flame(&analyzer, 1, FlameStyle::default(), window);
             let mut in_children = vec![0.0; boxes.len()];
             for child in &boxes[1..] {
                 let parent = boxes[child.parent as usize];
@@ -269,7 +278,10 @@ fn a_child_never_exceeds_its_parent() {
                     child.left > parent.left - 1e-5 && child.left + child.width < parent.left + parent.width + 1e-5
                 );
             }
-            assert!(boxes.len() > 3 && boxes.iter().zip(in_children).all(|(it, sum)| sum <= it.total), "seed {seed}");
+            assert!(
+                boxes.len() > 3 && boxes.iter().zip(in_children).all(|(node, sum)| sum <= node.total),
+                "seed {seed}"
+            );
         }
     }
 }
@@ -280,14 +292,19 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
         let analyzer = damaged(&mut Rng::with_seed(seed));
         let trace = &analyzer.trace;
         for id in ids(trace) {
-            let end = spanloom::analysis::details(trace, id).unwrap().brief.interval.end;
-            assert!(story(trace, id).is_some() || id.row > 0 || trace.track(id.track).unwrap().history().is_none());
-            let shares = complete(analyzer.path_shares(Goal { row: None, track: id.track, time: end }, None, &[]));
-            assert!(shares.list.iter().map(|it| it.time).sum::<i64>() <= end, "seed {seed}");
+            let end = spanloom::analysis::event_details(trace, id).unwrap().summary.interval.end;
+            assert!(
+                wakeup_details(trace, id).is_some()
+                    || id.row > 0
+                    || trace.track(id.track).unwrap().thread_states().is_none()
+            );
+            let shares =
+                complete(analyzer.path_shares(PathTarget { row: None, track: id.track, time: end }, None, &[]));
+            assert!(shares.list.iter().map(|share| share.time).sum::<i64>() <= end, "seed {seed}");
         }
-        let layout = Layout::new(&outline(trace), &Arrangement { summary: Some(4), ..Default::default() });
-        for link in complete(analyzer.summary_links(4))[0].touching(Interval::ALL, usize::MAX).0 {
-            assert!(layout.has(link.from(0).track) && layout.has(link.to(0).track), "seed {seed}");
+        let layout = Layout::new(&trace_info(trace), &Arrangement { summary: Some(4), ..Default::default() });
+        for flow in complete(analyzer.summary_flows(4))[0].touching(Interval::ALL, usize::MAX).0 {
+            assert!(layout.has(flow.from(0).track) && layout.has(flow.to(0).track), "seed {seed}");
         }
     }
 }
@@ -320,7 +337,7 @@ fn a_chain_of_thousands_of_threads_needs_no_deep_recursion() {
     let analyzer = perf(&asleep.chain(woken).collect::<Vec<_>>());
     assert_eq!(waits(&analyzer, 1), [format!("t:{LAST} 9")]);
     assert_eq!(
-        analyzer.trace.track(track_of(&analyzer.trace, 1)).unwrap().history().unwrap().phase(1).1.state,
+        analyzer.trace.track(track_of(&analyzer.trace, 1)).unwrap().thread_states().unwrap().state_span(1).1.state,
         ThreadState::Sleeping
     );
 }

@@ -2,7 +2,7 @@
 
 use spanloom::{
     analysis::Analyzer,
-    model::{Key, LinkKind},
+    model::{FlowKind, RecordedId},
 };
 
 use crate::{
@@ -64,12 +64,12 @@ fn without_its_stacks_a_real_recording_blames_nearly_the_same_threads() {
     let stripped: String = text.split_inclusive('\n').filter(|line| !line.starts_with('\t')).collect();
     let [truth, guess] = [&text, &stripped].map(|text| Analyzer::new(open(text)));
     let wakeups = |analyzer: &Analyzer| {
-        let links = &analyzer.trace.source_at(0).links;
-        let from_threads = (0..links.count()).map(|index| links.at(index)).filter(|link| link.kind != LinkKind::Io);
-        from_threads.map(|link| (link.from_time, link.to_time)).collect::<Vec<_>>()
+        let flows = &analyzer.trace.file_at(0).flows;
+        let from_threads = (0..flows.count()).map(|index| flows.at(index)).filter(|flow| flow.kind != FlowKind::Io);
+        from_threads.map(|flow| (flow.from_time, flow.to_time)).collect::<Vec<_>>()
     };
     let (real, named) = (wakeups(&truth), wakeups(&guess));
-    let right = named.iter().filter(|link| real.contains(link)).count();
+    let right = named.iter().filter(|flow| real.contains(flow)).count();
     assert!(
         100 * right >= 90 * named.len() && 100 * right >= 85 * real.len(),
         "{right} {} {}",
@@ -78,6 +78,6 @@ fn without_its_stacks_a_real_recording_blames_nearly_the_same_threads() {
     );
 
     let handler = truth.trace.tracks().find(|(_, track)| track.name == "handler/1").unwrap().1;
-    let Some(Key::Number(tid)) = handler.thread else { panic!("it has a tid") };
+    let Some(RecordedId::Number(tid)) = handler.thread else { panic!("it has a tid") };
     assert_eq!([&truth, &guess].map(|analyzer| blame(analyzer, tid, None).waits[0].name.clone()), ["refresher"; 2]);
 }

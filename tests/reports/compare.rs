@@ -10,8 +10,10 @@ mod sides;
 use std::{collections::BTreeMap, process::ExitCode};
 
 use spanloom::{
-    analysis::{Analyzer, Column, Function, Inquiry, Lens, Line, ListRequest, Listing, Visibility, outline},
-    model::{JavaView, NameForm, Presentation},
+    analysis::{
+        AggregateQuery, Analyzer, Column, Function, Scope, TableKind, TableRequest, TableRow, Visibility, trace_info,
+    },
+    model::{JavaView, NameForm, SymbolOptions},
 };
 
 /// gprofng's name, ours, and how many of our units are in one of its.
@@ -86,23 +88,26 @@ impl<'a> Report<'a> {
         rows
     }
 
-    fn presentation(&self) -> Presentation {
+    fn symbol_options(&self) -> SymbolOptions {
         let names = [("short", NameForm::Short), ("mangled", NameForm::Mangled)];
         let views = [("expert", JavaView::Expert), ("machine", JavaView::Machine)];
-        Presentation {
+        SymbolOptions {
             names: names.iter().find(|it| self.option("-name") == Some(it.0)).map_or(NameForm::Long, |it| it.1),
             java: views.iter().find(|it| self.option("-viewmode") == Some(it.0)).map_or(JavaView::User, |it| it.1),
             has_inlined: None,
         }
     }
 
-    fn lens(&self) -> Lens {
+    fn scope(&self) -> Scope {
         let threads = self.option("-thread_select").map(|pattern| format!("THRID IN RANGE(\"{pattern}\")"));
         let libraries = [("-object_hide", Visibility::Hidden), ("-object_api", Visibility::Api)];
-        Lens {
+        Scope {
             filter: threads.or(self.option("-filters").map(String::from)).unwrap_or_default(),
-            libraries: libraries.into_iter().filter_map(|(name, it)| Some((self.option(name)?.into(), it))).collect(),
-            ..Lens::default()
+            libraries: libraries
+                .into_iter()
+                .filter_map(|(name, visibility)| Some((self.option(name)?.into(), visibility)))
+                .collect(),
+            ..Scope::default()
         }
     }
 }
@@ -120,11 +125,11 @@ fn our_name(name: &str) -> String {
     }
 }
 
-fn our_rows(lines: Vec<Line>, units: &[f64]) -> Rows {
+fn our_rows(lines: Vec<TableRow>, units: &[f64]) -> Rows {
     let mut rows = Rows::new();
-    for line in lines.iter().filter(|line| !line.is_remainder && line.heading.name != "(self)") {
+    for line in lines.iter().filter(|line| !line.is_remainder && line.row_key.name != "(self)") {
         let name =
-            line.heading.name.trim_end_matches(" (without line numbers)").trim_end_matches(" (without addresses)");
+            line.row_key.name.trim_end_matches(" (without line numbers)").trim_end_matches(" (without addresses)");
         let numbers =
             support::numbers(line).into_iter().zip(units).map(|(it, unit)| (it / unit * 1000.0).round() as i64);
         rows.entry(name.split(" (0x").next().unwrap_or(name).into()).or_default().push(numbers.collect());
@@ -146,27 +151,27 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
         report.option("-metrics").unwrap_or(usual).split(':').filter_map(|it| it.split_once('.')).collect();
     let known = |name| METRICS.iter().find(|it| it.0 == name).expect("a metric that the table lacks");
     let column = |(index, (flavour, _)): (usize, &(&str, _))| {
-        if *flavour == "e" { Column::Own(index as u8) } else { Column::Total(index as u8) }
+        if *flavour == "e" { Column::SelfWeight(index as u8) } else { Column::Total(index as u8) }
     };
-    let inquiry = Inquiry {
-        lens: report.lens(),
+    let query = AggregateQuery {
+        scope: report.scope(),
         by: by.into(),
-        measures: metrics.iter().map(|it| known(it.1).1.into()).collect(),
-        ..Inquiry::default()
+        metrics: metrics.iter().map(|it| known(it.1).1.into()).collect(),
+        ..AggregateQuery::default()
     };
     let units: Vec<_> = metrics.iter().map(|it| known(it.1).2).collect();
-    let chain = || vec![Function { name: report.option("-csingle").unwrap_or("").into(), place: None }];
+    let chain = || vec![Function { name: report.option("-csingle").unwrap_or("").into(), location: None }];
     let parts = match option {
-        "-csingle" => vec![("= Callers", Listing::Callers(chain())), ("= Callees", Listing::Callees(chain()))],
-        _ => vec![("Name", Listing::Table(String::new()))],
+        "-csingle" => vec![("= Callers", TableKind::Callers(chain())), ("= Callees", TableKind::Callees(chain()))],
+        _ => vec![("Name", TableKind::Table(String::new()))],
     };
 
-    let lacks_binaries = outline(&analyzer.trace).summary.notes.iter().any(|note| note.kind == "missing-binary");
+    let lacks_binaries =
+        trace_info(&analyzer.trace).summary.diagnostics.iter().any(|diagnostic| diagnostic.kind == "missing-binary");
     let (mut compared, mut faults) = (0, Vec::new());
     for (heading, listing) in parts {
         let columns = metrics.iter().enumerate().map(column).collect();
-        let request =
-            ListRequest { inquiry: inquiry.clone(), columns, ..support::request(Lens::default(), "", listing) };
+        let request = TableRequest { query: query.clone(), columns, ..support::request(Scope::default(), "", listing) };
         let [mut ours, mut theirs] =
             [our_rows(support::lines(analyzer, &request), &units), report.rows(heading, units.len())];
         for rows in [&mut ours, &mut theirs] {
@@ -175,7 +180,7 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
                 !(name.contains("libgp-collector.so") || lacks_binaries && name.starts_with("<static>"))
             });
             // gprofng has a row for each time that a Java method was compiled.
-            for same in rows.values_mut().filter(|_| report.presentation().java == JavaView::Machine) {
+            for same in rows.values_mut().filter(|_| report.symbol_options().java == JavaView::Machine) {
                 *same = vec![(0..units.len()).map(|column| same.iter().map(|row| row[column]).sum()).collect()];
             }
             if table >= NAMED_TABLES {
@@ -213,7 +218,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         let Some(stem) = path.strip_suffix(".expected.txt") else { continue };
         let archive = std::fs::read(format!("{stem}.tar.gz"))?;
         for report in std::fs::read_to_string(&path)?.split("\n===== gprofng ").skip(1).map(Report::new) {
-            let analyzer = Analyzer::new(support::presented(support::try_open(&archive)?, report.presentation()));
+            let analyzer = Analyzer::new(support::presented(support::try_open(&archive)?, report.symbol_options()));
             let outcome = match report.option("-compare") {
                 Some(mode) => {
                     let baseline = std::fs::read(format!("{}.tar.gz", stem.replace("-after", "-before")))?;

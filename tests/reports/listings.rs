@@ -1,7 +1,8 @@
 //! The reports that are no plain tables: source, disassembly, call trees, whole stacks and statistics.
 
 use spanloom::analysis::{
-    Analyzer, BY_STACK, Choice, CodeView, Column, Inquiry, Lens, Line, ListRequest, Listing, Statistics, Unfolding,
+    AggregateQuery, Analyzer, BY_STACK, CodeView, Column, Expansion, Scope, Statistics, TableKind, TableRequest,
+    TableRow, TreeExpansion,
 };
 
 use crate::{Report, support};
@@ -18,23 +19,32 @@ fn is_the_programs(name: &str) -> bool {
     !["<static>", "<Total>", "pthread_", "mmap"].iter().any(|it| name.starts_with(it))
 }
 
-fn lines(analyzer: &Analyzer, by: &str, metrics: &[&str], listing: Listing, column: fn(u8) -> Column) -> Vec<Line> {
-    let inquiry =
-        Inquiry { by: by.into(), measures: metrics.iter().map(|&it| it.into()).collect(), ..Inquiry::default() };
+fn lines(
+    analyzer: &Analyzer,
+    by: &str,
+    metrics: &[&str],
+    listing: TableKind,
+    column: fn(u8) -> Column,
+) -> Vec<TableRow> {
+    let query = AggregateQuery {
+        by: by.into(),
+        metrics: metrics.iter().map(|&it| it.into()).collect(),
+        ..AggregateQuery::default()
+    };
     let columns = (0..metrics.len() as u8).map(column).collect();
-    support::lines(analyzer, &ListRequest { inquiry, columns, ..support::request(Lens::default(), "", listing) })
+    support::lines(analyzer, &TableRequest { query, columns, ..support::request(Scope::default(), "", listing) })
 }
 
 /// The lines or the instructions that have weight, and for the source whether they are hot.
 fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [Rows; 2] {
     let (part, is_source) = (support::code(analyzer, report.option(option), view, "cpu"), view == CodeView::Source);
-    let ours = part.code.iter().flat_map(|it| &it.heat).map(|&(row, heat)| {
+    let ours = part.code.iter().flat_map(|code| &code.heat).map(|&(row, heat)| {
         let (line, [own, total]) =
-            (&part.lines[row as usize], [0, 1].map(|it| support::numbers(&part.lines[row as usize])[it]));
-        let text = line.heading.name.split_whitespace().next().unwrap_or("");
+            (&part.rows[row as usize], [0, 1].map(|it| support::numbers(&part.rows[row as usize])[it]));
+        let text = line.row_key.name.split_whitespace().next().unwrap_or("");
         format!(
             "{} {text} {} {} {}",
-            line.code.as_ref().map_or("", |it| &it.place),
+            line.code.as_ref().map_or("", |line| &line.place),
             seconds(own),
             seconds(total),
             heat > 0.75
@@ -56,17 +66,17 @@ fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [
 
 fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
     let metric = if report.option("-metrics").is_some() { "sync.waitTime" } else { "cpu" };
-    let mut unfolding = Unfolding::default();
+    let mut expansion = TreeExpansion::default();
     let all = loop {
-        let lines = lines(analyzer, "", &[metric], Listing::Tree(unfolding.clone()), Column::Total);
+        let lines = lines(analyzer, "", &[metric], TableKind::Tree(expansion.clone()), Column::Total);
         let closed: Vec<_> =
-            lines.iter().filter_map(|it| it.fold.filter(|it| !it.1)).map(|it| (it.0, Choice::Open)).collect();
+            lines.iter().filter_map(|row| row.fold.filter(|it| !it.1)).map(|it| (it.0, Expansion::Open)).collect();
         if closed.is_empty() {
             break lines;
         }
-        unfolding.choices.extend(closed);
+        expansion.choices.extend(closed);
     };
-    let ours = all.iter().map(|it| (&*it.heading.name, seconds(support::numbers(it)[0])));
+    let ours = all.iter().map(|row| (&*row.row_key.name, seconds(support::numbers(row)[0])));
     let theirs = report.body.lines().filter_map(|line| {
         let value: f64 = line.split_whitespace().next()?.parse().ok()?;
         Some((line.split_once("+-")?.1, format!("{value:.3}")))
@@ -87,10 +97,11 @@ fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Ro
         analyzer,
         BY_STACK,
         &Vec::from_iter(metrics.iter().map(|it| it.1)),
-        Listing::Table(String::new()),
-        Column::Own,
+        TableKind::Table(String::new()),
+        Column::SelfWeight,
     );
-    let ours = table.iter().map(|line| row(line.stack.iter().map(|it| &*it.name).collect(), support::numbers(line)));
+    let ours =
+        table.iter().map(|line| row(line.stack.iter().map(|row_key| &*row_key.name).collect(), support::numbers(line)));
     let theirs = report.body.split("\n\n").filter(|block| block.contains(" + 0x")).map(|block| {
         let number = |it: &(&str, _)| block.split_once(it.0)?.1.split([' ', '\n', ',']).next()?.parse().ok();
         let names = block.lines().filter_map(|line| Some(line.split_once(" + 0x")?.0.trim()));
@@ -102,9 +113,13 @@ fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Ro
 /// The overview leaves out the blocks that `realloc` took, which gprofng counts.
 fn leaks_for_gprofng(analyzer: &Analyzer) -> Statistics {
     let mut leaks = Statistics::default();
-    for line in
-        lines(analyzer, "HLEAKED", &["heap.leaks", "heap.leakedBytes"], Listing::Table(String::new()), Column::Own)
-    {
+    for line in lines(
+        analyzer,
+        "HLEAKED",
+        &["heap.leaks", "heap.leakedBytes"],
+        TableKind::Table(String::new()),
+        Column::SelfWeight,
+    ) {
         let [count, bytes] = support::numbers(&line)[..] else { unreachable!("there are two columns") };
         let (size, [least, most, sum]) = (bytes / count, leaks.bytes.unwrap_or([f64::INFINITY, 0.0, 0.0]));
         leaks.count += count as u64;
@@ -116,7 +131,7 @@ fn leaks_for_gprofng(analyzer: &Analyzer) -> Statistics {
 
 /// The whole numbers of each section, in order.
 fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
-    let mut overview = support::complete(analyzer.overview(&Lens::default())).expect("there is no filter");
+    let mut overview = support::complete(analyzer.overview(&Scope::default())).expect("there is no filter");
     overview.statistics.retain(|statistics| statistics.title != "Possible leaks");
     for leaks in overview.statistics.iter_mut().filter(|statistics| statistics.title == "Leaks") {
         *leaks = leaks_for_gprofng(analyzer);
@@ -126,7 +141,7 @@ fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
         let totals = bytes.map_or(vec![*count as f64], |[least, most, sum]| vec![least, most, *count as f64, sum]);
         format!("{:?}", sizes.chain(totals).collect::<Vec<_>>())
     };
-    let peak = overview.peak.iter().map(|it| format!("{:?}", [it.bytes]));
+    let peak = overview.peak.iter().map(|peak| format!("{:?}", [peak.bytes]));
     let sections = report.body.split("Statistics\n").map(|section| {
         let lines = section.lines().filter(|line| !line.contains(" Id "));
         Vec::from_iter(lines.filter_map(|line| line.split_whitespace().next_back()?.parse::<f64>().ok()))

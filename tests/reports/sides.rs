@@ -1,7 +1,7 @@
 //! gprofng's comparison of two experiments: exclusive and inclusive CPU time, by function. And a merge of two real ranks.
 
 use spanloom::{
-    analysis::{Analyzer, Cell, Column, Comparison, Form, Lens, outline},
+    analysis::{Analyzer, Cell, Column, Comparison, DiffMode, Scope, trace_info},
     model::Unit,
 };
 
@@ -10,7 +10,7 @@ use crate::{Report, support};
 /// As gprofng spells it.
 fn spelt(cell: &Cell, unit: Option<Unit>) -> String {
     match *cell {
-        Cell::Number(ratio) if unit == Some(Unit::Real) && ratio > Comparison::LARGEST_RATIO => ">99.999".into(),
+        Cell::Number(ratio) if unit == Some(Unit::Real) && ratio > Comparison::MAX_RATIO => ">99.999".into(),
         Cell::Number(number) => format!("{:.3}", if unit == Some(Unit::Real) { number } else { number / 1e9 }),
         _ => String::new(),
     }
@@ -19,21 +19,24 @@ fn spelt(cell: &Cell, unit: Option<Unit>) -> String {
 /// How many rows were compared, and those that differ. Those inside libraries have no names without their binaries.
 pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> (usize, Vec<String>) {
     let analyzer = Analyzer::new(support::merge(&[("after", 1, archive), ("before", 0, baseline)]));
-    let form = [("delta", Form::Delta), ("ratio", Form::Ratio)]
+    let form = [("delta", DiffMode::Delta), ("ratio", DiffMode::Ratio)]
         .iter()
         .find(|it| it.0 == mode)
-        .map_or(Form::Absolute, |it| it.1);
-    let mut request = support::table_of(Lens::default(), "function");
-    (request.columns, request.inquiry.measures) = (vec![Column::Own(0), Column::Total(0)], vec!["cpu".into()]);
-    request.inquiry.comparison = Some(Comparison { form, ..Comparison::default() });
+        .map_or(DiffMode::Absolute, |it| it.1);
+    let mut request = support::table_of(Scope::default(), "function");
+    (request.columns, request.query.metrics) = (vec![Column::SelfWeight(0), Column::Total(0)], vec!["cpu".into()]);
+    request.query.comparison = Some(Comparison { mode: form, ..Comparison::default() });
     let part = support::complete(analyzer.list(&request)).expect("it has no filter to refuse");
     let row = |name: &str, cells: &[Cell]| {
         let values = cells.iter().zip(&part.columns).map(|(cell, info)| spelt(cell, info.unit));
         values.chain([name.into()]).collect::<Vec<_>>().join(" ")
     };
-    let named =
-        part.lines.iter().filter(|it| !it.heading.name.starts_with('<')).map(|it| row(&it.heading.name, &it.cells));
-    let mut ours: Vec<_> = named.chain(part.totals.iter().map(|it| row("<Total>", it))).collect();
+    let named = part
+        .rows
+        .iter()
+        .filter(|row| !row.row_key.name.starts_with('<'))
+        .map(|table_row| row(&table_row.row_key.name, &table_row.cells));
+    let mut ours: Vec<_> = named.chain(part.totals.iter().map(|cells| row("<Total>", cells))).collect();
 
     let lines = report.body.lines().skip_while(|line| !line.contains("<Total>")).take_while(|line| !line.is_empty());
     let (mut compared, mut faults) = (0, Vec::new());
@@ -54,10 +57,10 @@ pub fn ranks_add_up(folder: &str) -> std::io::Result<bool> {
     let [first, second] = [0, 1].map(|rank| std::fs::read(format!("{folder}/kineto-rank{rank}.json.gz")));
     let files = [("0", 1, first?), ("1", 1, second?)];
     let (mut rest, merged) = (std::collections::HashMap::<String, [f64; 3]>::new(), support::merge(&files));
-    let slices = outline(&merged).summary.slices;
+    let slices = trace_info(&merged).summary.slices;
     for (trace, sign) in [(merged, 1.0), (support::open(&files[0].2), -1.0), (support::open(&files[1].2), -1.0)] {
-        for line in support::lines(&Analyzer::new(trace), &support::table_of(Lens::default(), "name")) {
-            let sums = rest.entry(line.heading.name.clone()).or_default();
+        for line in support::lines(&Analyzer::new(trace), &support::table_of(Scope::default(), "name")) {
+            let sums = rest.entry(line.row_key.name.clone()).or_default();
             sums.iter_mut().zip(support::numbers(&line)).for_each(|(sum, number)| *sum += sign * number);
         }
     }

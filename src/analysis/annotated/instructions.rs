@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{CodeLine, CodePart, Draft, Row, Subject, source::Text};
+use super::{CodeInfo, CodeLine, Draft, Row, Subject, source::Text};
 use crate::{
     analysis::keys::KeyId,
     code::{self, Binary, Decoded, Origin, demangled},
@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Code between symbols can be most of a library.
-const LONGEST_CODE: u64 = 1 << 20;
+const MAX_CODE_LEN: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Disassembler(fn(&Binary, Range<u64>) -> Option<Vec<Decoded>>);
@@ -45,11 +45,13 @@ fn describe_target(binary: &Binary, target: u64) -> Option<String> {
 pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Draft {
     let Subject { anchor, places, binary, lacking, .. } = subject;
     let function = binary.as_ref().and_then(|binary| binary.function_at(anchor.address));
-    let is_in_it =
-        |address: u64, name| function.as_ref().map_or(name == anchor.name, |it| it.addresses.contains(&address));
-    let places =
-        places.iter().filter(|(_, it)| it.library == anchor.library && it.address > 0 && is_in_it(it.address, it.name));
-    let places = sorted_by(places.map(|(key, it)| (it.address, *key)).collect(), |a, b| a.0.cmp(&b.0));
+    let is_in_it = |address: u64, name| {
+        function.as_ref().map_or(name == anchor.name, |function| function.addresses.contains(&address))
+    };
+    let places = places.iter().filter(|(_, location)| {
+        location.library == anchor.library && location.address > 0 && is_in_it(location.address, location.name)
+    });
+    let places = sorted_by(places.map(|(key, location)| (location.address, *key)).collect(), |a, b| a.0.cmp(&b.0));
     let Some((binary, function)) = binary.as_ref().zip(function) else {
         return match lacking {
             Some(name) => {
@@ -61,8 +63,8 @@ pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Dra
         };
     };
     let Range { start, end } = function.addresses;
-    let first = if anchor.address - start < LONGEST_CODE { start } else { anchor.address };
-    let addresses = first..end.min(first.saturating_add(LONGEST_CODE));
+    let first = if anchor.address - start < MAX_CODE_LEN { start } else { anchor.address };
+    let addresses = first..end.min(first.saturating_add(MAX_CODE_LEN));
     let Some(instructions) = decode(binary, addresses.clone()) else {
         return bare_addresses(&places, "Only x86 and AArch64 instructions can be shown.".into(), false);
     };
@@ -71,8 +73,8 @@ pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Dra
     let mut rest = &places[places.partition_point(|it| it.0 < first)..];
     for Decoded { address, len, text: instruction, target } in instructions {
         let (next, origins) =
-            (address.saturating_add(len as u64), binary.debug().map(|it| it.origins(address)).unwrap_or_default());
-        if let Some(origin) = origins.first().filter(|&it| it.line > 0 && *it != last_line) {
+            (address.saturating_add(len as u64), binary.debug().map(|info| info.origins(address)).unwrap_or_default());
+        if let Some(origin) = origins.first().filter(|&origin| origin.line > 0 && *origin != last_line) {
             let row = text.row(origin.line);
             let is_there = origin.file == anchor.file && !row.text.is_empty();
             rows.push(if is_there { row } else { Row { text: base_name(&origin.file).into(), ..row } });
@@ -81,7 +83,9 @@ pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Dra
         let inlined = origins.last().filter(|_| origins.len() > 1);
         let remarks = [
             target.filter(|target| !(start..end).contains(target)).and_then(|target| describe_target(binary, target)),
-            inlined.map(|it| format!("inlined {} ({}:{})", demangled(&it.symbol), base_name(&it.file), it.line)),
+            inlined.map(|origin| {
+                format!("inlined {} ({}:{})", demangled(&origin.symbol), base_name(&origin.file), origin.line)
+            }),
         ];
         // A caller may be known by the last byte of its call.
         let here;
@@ -93,12 +97,12 @@ pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Dra
         });
     }
     let about = match text.about {
-        _ if addresses != (start..end) => CodePart {
-            remark: format!("Only {} MiB of this code is listed.", LONGEST_CODE >> 20),
-            ..CodePart::default()
+        _ if addresses != (start..end) => CodeInfo {
+            remark: format!("Only {} MiB of this code is listed.", MAX_CODE_LEN >> 20),
+            ..CodeInfo::default()
         },
         about if anchor.line > 0 => about,
-        _ => CodePart::default(),
+        _ => CodeInfo::default(),
     };
-    Draft { rows, about: CodePart { file: anchor.library.into(), ..about } }
+    Draft { rows, about: CodeInfo { file: anchor.library.into(), ..about } }
 }

@@ -2,47 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use super::{CodeLine, CodePart, Draft, Row, Subject};
+use super::{CodeInfo, CodeLine, Draft, Row, Subject};
 use crate::{
-    code::{Need, text_of},
+    code::{RequiredFile, text_of},
     model::{as_path, base_name},
 };
 
-const LARGEST_FILE: usize = 16 << 20;
-const MOST_LINES: usize = 500_000;
+const MAX_FILE: usize = 16 << 20;
+const MAX_LINES: usize = 500_000;
 /// In bytes. A minified script is one line.
-const LONGEST_LINE: usize = 1000;
+const MAX_LINE_LEN: usize = 1000;
 
 /// The text of the function's file, or why there is none.
 pub(super) struct Text {
     lines: Vec<String>,
-    pub about: CodePart,
+    pub about: CodeInfo,
 }
 
 fn shown(line: &str) -> String {
-    let kept = line[..line.floor_char_boundary(LONGEST_LINE)].trim_end();
-    [kept, if line.len() > LONGEST_LINE { " …" } else { "" }].concat()
+    let kept = line[..line.floor_char_boundary(MAX_LINE_LEN)].trim_end();
+    [kept, if line.len() > MAX_LINE_LEN { " …" } else { "" }].concat()
 }
 
 impl Text {
     pub fn of(Subject { anchor, needs, folder, places, .. }: &Subject) -> Self {
-        let (need, name) = (needs.iter().find(|it| it.is(anchor.file, folder)), as_path(anchor.file));
+        let (need, name) = (needs.iter().find(|need| need.is(anchor.file, folder)), as_path(anchor.file));
         let (name, found) = (base_name(&name), need.and_then(|need| need.found.as_ref()));
-        let text = found.filter(|file| file.bytes.len() <= LARGEST_FILE).map(|file| text_of(&file.bytes));
-        let lines: Vec<_> = text.iter().flat_map(|text| text.lines()).take(MOST_LINES).map(shown).collect();
+        let text = found.filter(|file| file.bytes.len() <= MAX_FILE).map(|file| text_of(&file.bytes));
+        let lines: Vec<_> = text.iter().flat_map(|text| text.lines()).take(MAX_LINES).map(shown).collect();
         let last_needed = places.iter().filter(|it| it.1.file == anchor.file).map(|it| it.1.line).max().unwrap_or(0);
         let remark = match need {
             _ if found.is_none() => format!("Drop {name}, or a folder that holds it, to see the text of these lines."),
-            _ if text.is_none() || lines.len() == MOST_LINES => {
-                format!(
-                    "{name} is too large to list: a source may have {} MiB and {MOST_LINES} lines.",
-                    LARGEST_FILE >> 20
-                )
+            _ if text.is_none() || lines.len() == MAX_LINES => {
+                format!("{name} is too large to list: a source may have {} MiB and {MAX_LINES} lines.", MAX_FILE >> 20)
             }
             _ if lines.len() < last_needed as usize => {
                 format!("This {name} ends before line {last_needed}, so it is not the one that was run.")
             }
-            Some(Need { is_doubtful: true, .. }) => {
+            Some(RequiredFile { is_doubtful: true, .. }) => {
                 format!(
                     "The profile has several files named {name}, and this may be another. Drop their folder to be sure."
                 )
@@ -50,7 +47,7 @@ impl Text {
             _ => String::new(),
         };
         let file = found.map_or(anchor.file, |file| &file.path).into();
-        Self { lines, about: CodePart { file, wants_file: !remark.is_empty(), remark, ..CodePart::default() } }
+        Self { lines, about: CodeInfo { file, wants_file: !remark.is_empty(), remark, ..CodeInfo::default() } }
     }
 
     pub fn row(&self, number: u32) -> Row {
@@ -95,7 +92,7 @@ pub(super) fn list(subject: &Subject) -> Draft {
         ));
     }
     if let Some((binary, debug)) =
-        binary.as_ref().and_then(|it| Some((it, it.debug()?))).filter(|_| !text.lines.is_empty())
+        binary.as_ref().and_then(|binary| Some((binary, binary.debug()?))).filter(|_| !text.lines.is_empty())
     {
         for addresses in debug.compiled_with(anchor.address) {
             for line in debug.lines_with_code(anchor.file, addresses.clone()) {
@@ -103,8 +100,12 @@ pub(super) fn list(subject: &Subject) -> Draft {
             }
             for function in binary.functions_in(addresses) {
                 let origin = debug.origins(function.addresses.start).into_iter().next();
-                starts
-                    .extend(origin.filter(|it| it.file == anchor.file).map(|it| it.declared_line).zip(function.name()));
+                starts.extend(
+                    origin
+                        .filter(|origin| origin.file == anchor.file)
+                        .map(|origin| origin.declared_line)
+                        .zip(function.name()),
+                );
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     model::Interval,
-    store::{Ordered, Pace, Packed, Sorter, for_each, record},
+    store::{Ordered, Packed, Sorter, YieldBudget, for_each, record},
 };
 
 record! {
@@ -46,11 +46,11 @@ pub struct Levels(pub Packed<Level>);
 
 impl Levels {
     /// Counts over `most` are cut to it, so that one thread's slices may overlap.
-    pub async fn new(changes: Sorter<Change>, most: u32, pace: &mut Pace) -> Self {
+    pub async fn new(changes: Sorter<Change>, most: u32, budget: &mut YieldBudget) -> Self {
         let (mut changes, mut levels) = (changes.into_sorted().peekable(), Packed::default());
         let (mut last, mut sum, mut threads) = (Level::NONE, 0, 0);
         while changes.peek().is_some() {
-            for_each(0..Pace::STEPS / 4, |_| {
+            for_each(0..YieldBudget::STEPS / 4, |_| {
                 let Some(Change { time, by, thread }) = changes.next() else { return };
                 (sum, threads) = (sum + by, threads ^ thread);
                 let count = sum.clamp(0, most.into()) as u32;
@@ -60,7 +60,7 @@ impl Levels {
                     levels.push(last);
                 }
             });
-            pace.after(Pace::STEPS / 4).await;
+            budget.after(YieldBudget::STEPS / 4).await;
         }
         Self(levels.seal())
     }

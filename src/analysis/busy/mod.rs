@@ -8,33 +8,33 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::serial::Serial;
+pub use self::serial::SerialInterval;
 use self::{
     levels::{Change, Levels},
     serial::Ranking,
     thread::{KeptEvents, Surveyor, Waiting},
 };
 use super::{
-    Analyzer, Lens, Refusal, episodes,
+    Analyzer, QueryError, Scope, episodes,
     lit::observe_all,
     observer::Seen,
-    refusal::MOST_CHANGES,
+    refusal::MAX_CHANGES,
     work::{IntervalSet, TimeKind},
 };
 use crate::{
     model::{Interval, Trace, Track, TrackId},
-    store::{Pace, Sorter, for_each, sorted_by},
+    store::{Sorter, YieldBudget, for_each, sorted_by},
 };
 
-const MOST_WAITS_LISTED: usize = 100;
+const MAX_WAITS_LISTED: usize = 100;
 
 /// What counts as work, at whatever time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Workload {
     /// Without a range. None keeps all.
-    pub lens: Option<Lens>,
+    pub scope: Option<Scope>,
     /// Names, and whether the user says that they wait.
-    pub said_to_wait: Vec<(String, bool)>,
+    pub wait_overrides: Vec<(String, bool)>,
     /// A slice that never ends keeps its thread busy to the end of the trace.
     pub counts_unfinished: bool,
 }
@@ -51,7 +51,7 @@ pub struct Parallelism {
     /// How many CPUs they had, or zero if the trace does not say.
     pub cpus: u32,
     /// The longest first.
-    pub serial: Vec<Serial>,
+    pub serial: Vec<SerialInterval>,
     /// The names whose time is left out, in any part of the trace.
     pub waits: Vec<String>,
 }
@@ -104,93 +104,98 @@ impl Occupancy {
 }
 
 /// The time that a workload is about, without what importers put between runs.
-fn elapsed_times(trace: &Trace, lens: &Lens) -> IntervalSet {
+fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
     let gaps = trace
-        .own_sources()
-        .flat_map(|(id, source)| source.particulars.gaps.iter().map(move |gap| gap.shifted(-trace.origin(id))));
+        .own_files()
+        .flat_map(|(id, file)| file.metadata.gaps.iter().map(move |gap| gap.shifted(-trace.origin(id))));
     // Another log's build may run during a gap.
-    let builds = IntervalSet::new(trace.episodes().map(|(_, _, interval)| interval).collect());
-    IntervalSet::new(episodes::times(trace, lens)).without(&IntervalSet::new(gaps.collect()).without(&builds))
+    let builds = IntervalSet::new(trace.jobs().map(|(_, _, interval)| interval).collect());
+    IntervalSet::new(episodes::times(trace, scope)).without(&IntervalSet::new(gaps.collect()).without(&builds))
 }
 
 impl Analyzer {
-    async fn kept_events(&self, lens: &Lens) -> Result<KeptEvents, Refusal> {
+    async fn kept_events(&self, scope: &Scope) -> Result<KeptEvents, QueryError> {
         let mut kept = KeptEvents::default();
-        observe_all(self, lens, &mut |Seen { id, .. }| kept.entry((id.track, id.row)).or_default().push(id.index))
+        observe_all(self, scope, &mut |Seen { id, .. }| kept.entry((id.track, id.row)).or_default().push(id.index))
             .await?;
         Ok(kept.into_iter().map(|(row, indexes)| (row, indexes.seal())).collect())
     }
 
     async fn survey(
         &self,
-        Workload { lens, said_to_wait, counts_unfinished }: &Workload,
-    ) -> Result<Occupancy, Refusal> {
-        let kept = if let Some(lens) = lens { Some(self.kept_events(lens).await?) } else { None };
-        let (mut occupancy, mut all, mut count, mut pace) =
-            (Occupancy::default(), Sorter::default(), 0, Pace::default());
-        let work = self.work(said_to_wait).await;
-        for (id, source) in self.trace.own_sources().filter(|it| !self.trace.member(it.0).is_in_step) {
+        Workload { scope, wait_overrides, counts_unfinished }: &Workload,
+    ) -> Result<Occupancy, QueryError> {
+        let kept = if let Some(scope) = scope { Some(self.kept_events(scope).await?) } else { None };
+        let (mut occupancy, mut all, mut count, mut budget) =
+            (Occupancy::default(), Sorter::default(), 0, YieldBudget::default());
+        let work = self.work(wait_overrides).await;
+        for (id, file) in self.trace.own_files().filter(|it| !self.trace.file_info(it.0).is_in_step) {
             let work = &work[id as usize];
             let counts_unfinished =
                 *counts_unfinished || work.excluded_from_slices(TimeKind::Unfinished.into()).is_empty();
-            let mut surveyor = Surveyor::new(source, work, self.trace.origin(id), kept.as_ref(), counts_unfinished);
+            let mut surveyor = Surveyor::new(file, work, self.trace.origin(id), kept.as_ref(), counts_unfinished);
             surveyor.count = count;
             // Beside a scheduler's states, a thread with none is the idle task.
-            let has_states = source.tracks.iter().any(|it| it.history().is_some());
-            let (has_threads, family) = (source.tracks.iter().any(|it| it.thread.is_some()), self.family(id).await);
-            let family = family.as_deref().map(|it| (it, it.by_track(source)));
-            let is_thread = |it: &Track| match has_threads {
-                true => it.thread.is_some() && it.history().is_some() == has_states,
-                false => it.has_own_slices(),
+            let has_states = file.tracks.iter().any(|track| track.thread_states().is_some());
+            let (has_threads, span_tree) =
+                (file.tracks.iter().any(|track| track.thread.is_some()), self.span_tree(id).await);
+            let span_tree = span_tree.as_deref().map(|tree| (tree, tree.by_track(file)));
+            let is_thread = |track: &Track| match has_threads {
+                true => track.thread.is_some() && track.thread_states().is_some() == has_states,
+                false => track.has_own_slices(),
             };
-            for own in source.threads_and_others().filter(|own| is_thread(&source.tracks[own.start])) {
-                let track_id = |index: usize| TrackId { source: id, index: index as u32 };
+            for own in file.threads_and_others().filter(|own| is_thread(&file.tracks[own.start])) {
+                let track_id = |index: usize| TrackId { file: id, index: index as u32 };
                 // A thread's tracks are its states, its slices and its samples, and the first that it has is the most exact.
                 let is_ticked = |&index: &usize| {
-                    lens.as_ref().is_none_or(|it| it.tracks.is_empty() || it.tracks.contains(&track_id(index)))
+                    scope
+                        .as_ref()
+                        .is_none_or(|scope| scope.tracks.is_empty() || scope.tracks.contains(&track_id(index)))
                 };
                 let index = own.clone().find(is_ticked).unwrap_or(own.start);
                 let (others, mut telling) = (Vec::from_iter((index + 1..own.end).map(track_id)), track_id(index));
-                match (&family, source.tracks[index].history()) {
-                    (Some((family, by_track)), _) => surveyor.add_family(family, &by_track[index], &mut pace).await,
-                    (_, Some(history)) => {
-                        surveyor.add_states(telling, history, &others, &mut pace).await;
+                match (&span_tree, file.tracks[index].thread_states()) {
+                    (Some((span_tree, by_track)), _) => {
+                        surveyor.add_span_tree(span_tree, &by_track[index], &mut budget).await
+                    }
+                    (_, Some(thread_states)) => {
+                        surveyor.add_states(telling, thread_states, &others, &mut budget).await;
                         telling = others.first().copied().unwrap_or(telling);
                     }
                     _ => {
-                        surveyor.add_track(telling, &source.tracks[index], &mut pace).await;
+                        surveyor.add_track(telling, &file.tracks[index], &mut budget).await;
                         // A filter may name a function that only the thread's samples have.
                         if let Some(&samples) = others.last().filter(|_| kept.is_some() && !surveyor.has_changes()) {
-                            surveyor.add_track(samples, &source.tracks[own.end - 1], &mut pace).await;
+                            surveyor.add_track(samples, &file.tracks[own.end - 1], &mut budget).await;
                             telling = samples;
                         }
                     }
                 }
                 count = surveyor.count;
-                if count > MOST_CHANGES {
-                    return Err(Refusal::TooManyChanges);
+                if count > MAX_CHANGES {
+                    return Err(QueryError::TooManyChanges);
                 }
                 let ((levels, waiting), thread) =
-                    (surveyor.finish_thread(&mut pace).await, occupancy.threads.len() as u32);
-                for_each(levels.0.iter(), |it| {
-                    all.push(Change { time: it.time, by: 2 * i64::from(it.count) - 1, thread })
+                    (surveyor.finish_thread(&mut budget).await, occupancy.threads.len() as u32);
+                for_each(levels.0.iter(), |level| {
+                    all.push(Change { time: level.time, by: 2 * i64::from(level.count) - 1, thread })
                 });
                 let first = track_id(own.start);
                 occupancy.threads.push(Thread { first, telling, levels, waiting, is_coordinator: false });
             }
-            occupancy.waits.extend(surveyor.waited.into_iter().map(|label| source.labels.name(label).to_owned()));
+            occupancy.waits.extend(surveyor.waited.into_iter().map(|frame| file.frame_table.name(frame).to_owned()));
         }
-        occupancy.all = Levels::new(all, u32::MAX, &mut pace).await;
+        occupancy.all = Levels::new(all, u32::MAX, &mut budget).await;
         for_each(occupancy.all.0.iter(), |level| occupancy.peak = occupancy.peak.max(level.count));
         occupancy.find_coordinators();
         occupancy.waits = sorted_by(occupancy.waits, Ord::cmp);
         occupancy.waits.dedup();
-        occupancy.waits.truncate(MOST_WAITS_LISTED);
+        occupancy.waits.truncate(MAX_WAITS_LISTED);
         Ok(occupancy)
     }
 
-    /// A refusal is kept too, since scenes would meet it again and again.
-    async fn occupancy(&self, workload: &Workload) -> Rc<Result<Occupancy, Refusal>> {
+    /// An error is kept too, since scenes would meet it again and again.
+    async fn occupancy(&self, workload: &Workload) -> Rc<Result<Occupancy, QueryError>> {
         self.shelf.last(2).surely(workload, self.survey(workload)).await
     }
 
@@ -210,18 +215,18 @@ impl Analyzer {
         for track in tracks {
             if track == TrackId::BUSY_THREADS {
                 take(track, &|time| all.area_until(time), *peak);
-            } else if let Ok(place) = threads.binary_search_by_key(&track, |it| it.first) {
+            } else if let Ok(place) = threads.binary_search_by_key(&track, |thread| thread.first) {
                 take(track, &|time| threads[place].levels.area_until(time), 1);
             }
         }
     }
 
-    pub async fn parallelism(&self, workload: &Workload, range: Option<Interval>) -> Result<Parallelism, Refusal> {
+    pub async fn parallelism(&self, workload: &Workload, range: Option<Interval>) -> Result<Parallelism, QueryError> {
         let kept = self.occupancy(workload).await;
         let occupancy = kept.as_ref().as_ref().map_err(Clone::clone)?;
-        let times = elapsed_times(&self.trace, &Lens { range, ..workload.lens.clone().unwrap_or_default() });
+        let times = elapsed_times(&self.trace, &Scope { range, ..workload.scope.clone().unwrap_or_default() });
         let times = times.intervals();
-        let (elapsed, mut pace) = (times.iter().map(|it| it.duration()).sum(), Pace::default());
+        let (elapsed, mut budget) = (times.iter().map(|interval| interval.duration()).sum(), YieldBudget::default());
         let (mut by_count, mut ranking) = (vec![elapsed], Ranking::new(elapsed));
         for &interval in times {
             let mut parts = occupancy.all.within(interval).peekable();
@@ -232,18 +237,19 @@ impl Analyzer {
                     by_count[0] -= part.duration();
                     ranking.add(part, level);
                 });
-                pace.after(4096).await;
+                budget.after(4096).await;
             }
             ranking.close();
         }
-        let has_worked = |thread: &&Thread| times.iter().any(|&it| thread.levels.within(it).next().is_some());
+        let has_worked =
+            |thread: &&Thread| times.iter().any(|&interval| thread.levels.within(interval).next().is_some());
         let (coordinators, workers): (Vec<_>, Vec<_>) =
             occupancy.threads.iter().filter(has_worked).partition(|thread| thread.is_coordinator);
         // No fewer than were busy at once.
         let threads = workers.len().max(by_count.len() - 1) as u32;
         let coordinators = (coordinators.len() + workers.len()) as u32 - threads;
-        let serial = ranking.describe(&self.trace, occupancy, &mut pace).await;
-        let cpus = self.trace.own_sources().map(|it| it.1.schedule.cpus.iter().flatten().count() as u32).sum();
+        let serial = ranking.describe(&self.trace, occupancy, &mut budget).await;
+        let cpus = self.trace.own_files().map(|it| it.1.schedule.cpus.iter().flatten().count() as u32).sum();
         Ok(Parallelism { elapsed, by_count, threads, coordinators, cpus, serial, waits: occupancy.waits.clone() })
     }
 }

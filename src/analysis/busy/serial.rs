@@ -9,17 +9,17 @@ use crate::{
         batches::for_each_paced,
         work::{IntervalSet, lanes},
     },
-    model::{Color, Interval, LabelId, Trace, TrackId},
-    store::{Pace, sorted_by},
+    model::{Color, FrameId, Interval, Trace, TrackId},
+    store::{YieldBudget, sorted_by},
 };
 
-const MOST_RANKED: usize = 20;
-const MOST_NAMED: usize = 3;
+const MAX_RANKED: usize = 20;
+const MAX_NAMED: usize = 3;
 /// Each batch goes through all the rows of a thread once.
 const MAX_PARTS_AT_ONCE: usize = 1 << 18;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Serial {
+pub struct SerialInterval {
     pub interval: Interval,
     /// Without the moments in it when none was.
     pub busy: i64,
@@ -56,11 +56,11 @@ impl Ranking {
     pub fn close(&mut self) {
         if let Some(stretch) = self.open.take() {
             self.longest.insert(self.longest.partition_point(|it| it.1 >= stretch.1), stretch);
-            self.longest.truncate(MOST_RANKED);
+            self.longest.truncate(MAX_RANKED);
         }
     }
 
-    pub async fn describe(self, trace: &Trace, occupancy: &Occupancy, pace: &mut Pace) -> Vec<Serial> {
+    pub async fn describe(self, trace: &Trace, occupancy: &Occupancy, budget: &mut YieldBudget) -> Vec<SerialInterval> {
         let mut all = Vec::new();
         for (interval, busy) in self.longest {
             let (mut threads, mut times) = (HashMap::<u32, i64>::default(), HashMap::default());
@@ -69,61 +69,62 @@ impl Ranking {
                 let mut by_thread = HashMap::<u32, IntervalSet>::default();
                 for (part, Level { threads: thread, .. }) in parts.by_ref().take(MAX_PARTS_AT_ONCE) {
                     *threads.entry(thread).or_default() += part.duration();
-                    let origin = trace.origin(occupancy.threads[thread as usize].telling.source);
+                    let origin = trace.origin(occupancy.threads[thread as usize].telling.file);
                     by_thread.entry(thread).or_default().push(part.shifted(origin));
                 }
                 for (thread, busy) in by_thread {
-                    add_self_times(trace, occupancy.threads[thread as usize].telling, &busy, &mut times, pace).await;
+                    add_self_times(trace, occupancy.threads[thread as usize].telling, &busy, &mut times, budget).await;
                 }
             }
-            let named = times.into_iter().filter(|it| it.1 > 0).map(|((source, label), time)| {
-                let labels = &trace.source_at(source).labels;
-                (labels.name(label).to_owned(), labels.get(label).color, time)
+            let named = times.into_iter().filter(|it| it.1 > 0).map(|((file, frame), time)| {
+                let frame_table = &trace.file_at(file).frame_table;
+                (frame_table.name(frame).to_owned(), frame_table.get(frame).color, time)
             });
             let mut ran = sorted_by(named.collect(), |a, b| (b.2, &a.0).cmp(&(a.2, &b.0)));
-            ran.truncate(MOST_NAMED);
+            ran.truncate(MAX_NAMED);
             let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |it| *it.0);
-            let thread = trace.track(occupancy.threads[main as usize].first).map(|it| it.title()).unwrap_or_default();
-            all.push(Serial { interval, busy, thread, threads: threads.len() as u32, ran });
+            let thread =
+                trace.track(occupancy.threads[main as usize].first).map(|track| track.title()).unwrap_or_default();
+            all.push(SerialInterval { interval, busy, thread, threads: threads.len() as u32, ran });
         }
         all
     }
 }
 
-/// `busy` is on the clock of the track's source.
+/// `busy` is on the clock of the track's file.
 async fn add_self_times(
     trace: &Trace,
     id: TrackId,
     busy: &IntervalSet,
-    times: &mut HashMap<(u32, LabelId), i64>,
-    pace: &mut Pace,
+    times: &mut HashMap<(u32, FrameId), i64>,
+    budget: &mut YieldBudget,
 ) {
-    let (source, parts) = (trace.source(id), busy.intervals());
+    let (file, parts) = (trace.file(id), busy.intervals());
     let (Some(track), Some(first), Some(last)) = (trace.track(id), parts.first(), parts.last()) else { return };
     let span = first.joined(*last);
-    let mut add = |label, time| *times.entry((id.source, label)).or_default() += time;
+    let mut add = |frame, time| *times.entry((id.file, frame)).or_default() += time;
     // A flame chart is not read, since it would have to be made first.
     if let Some(samples) = track.samples() {
         let [first, end] =
             [span.start, span.end].map(|time| samples.list.partition_point(0, |sample| sample.time < time));
-        for_each_paced(first.saturating_sub(1)..end, 8, pace, |index| {
+        for_each_paced(first.saturating_sub(1)..end, 8, budget, |index| {
             let sample = samples.list.at(index);
             let time = busy.length_within(Interval { start: sample.time, end: sample.time + sample.duration });
-            source.leaf(&sample).inspect(|&leaf| add(source.labels.function_of(leaf), time));
+            file.leaf(&sample).inspect(|&leaf| add(file.frame_table.function_of(leaf), time));
         })
         .await;
     }
     for (_, lane) in lanes(track) {
         let levels = lane.iter().map(|row| (row, row.overlapping(span))).take_while(|level| !level.1.is_empty());
         for (depth, (row, indexes)) in levels.enumerate() {
-            for_each_paced(indexes, 8, pace, |index| {
+            for_each_paced(indexes, 8, budget, |index| {
                 let slice = row.slices.at(index);
                 if slice.is_counted() || slice.is_unfinished() {
                     let time = busy.length_within(slice.interval());
-                    add(slice.label, time);
+                    add(slice.frame, time);
                     depth
                         .checked_sub(1)
-                        .inspect(|&above| add(lane[above].slices.at(slice.parent as usize).label, -time));
+                        .inspect(|&above| add(lane[above].slices.at(slice.parent as usize).frame, -time));
                 }
             })
             .await;

@@ -6,22 +6,22 @@ use super::levels::{Change, Levels};
 use crate::{
     analysis::{
         batches::for_each_paced,
-        family::Family,
+        family::SpanTree,
         observer::SAMPLES_ROW,
-        refusal::MOST_CHANGES,
+        refusal::MAX_CHANGES,
         walk::Walk,
-        work::{Activity, LaneId, TimeKind, Work, lanes},
+        work::{LaneId, TimeClass, TimeKind, Work, lanes},
     },
-    model::{History, Interval, LabelId, Metric, Row, Samples, Slice, Source, ThreadState, Track, TrackId},
-    store::{Pace, Packed, Sorter, for_each},
+    model::{FrameId, Interval, Metric, Row, Samples, Slice, ThreadState, ThreadStates, TraceFile, Track, TrackId},
+    store::{Packed, Sorter, YieldBudget, for_each},
 };
 
-/// By track and row, the indexes of the events that a lens keeps.
+/// By track and row, the indexes of the events that a scope keeps.
 pub type KeptEvents = HashMap<(TrackId, u32), Packed<u32>>;
 
-/// It serves the threads of one source, one after another.
+/// It serves the threads of one file, one after another.
 pub struct Surveyor<'a> {
-    source: &'a Source,
+    file: &'a TraceFile,
     work: &'a Work,
     origin: i64,
     /// None if all are.
@@ -30,8 +30,8 @@ pub struct Surveyor<'a> {
     changes: Sorter<Change>,
     /// Of all changes so far.
     pub count: usize,
-    /// The labels whose time was left out for their waiting.
-    pub waited: HashSet<LabelId>,
+    /// The frames whose time was left out for their waiting.
+    pub waited: HashSet<FrameId>,
     waiting: Waiting,
 }
 
@@ -49,24 +49,24 @@ struct State {
     is_kept: bool,
     is_busy: bool,
     /// If it is kept, and is no work.
-    waits_as: Option<Activity>,
+    wait_view: Option<TimeClass>,
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(
-        source: &'a Source,
+        file: &'a TraceFile,
         work: &'a Work,
         origin: i64,
         kept: Option<&'a KeptEvents>,
         counts_unfinished: bool,
     ) -> Self {
         let (changes, waited, waiting) = Default::default();
-        Self { source, work, origin, kept, counts_unfinished, changes, count: 0, waited, waiting }
+        Self { file, work, origin, kept, counts_unfinished, changes, count: 0, waited, waiting }
     }
 
     /// Ends the thread whose tracks were added.
-    pub async fn finish_thread(&mut self, pace: &mut Pace) -> (Levels, Waiting) {
-        (Levels::new(std::mem::take(&mut self.changes), 1, pace).await, std::mem::take(&mut self.waiting))
+    pub async fn finish_thread(&mut self, budget: &mut YieldBudget) -> (Levels, Waiting) {
+        (Levels::new(std::mem::take(&mut self.changes), 1, budget).await, std::mem::take(&mut self.waiting))
     }
 
     pub fn has_changes(&self) -> bool {
@@ -96,65 +96,71 @@ impl<'a> Surveyor<'a> {
     }
 
     /// For a track of slices or of samples.
-    pub async fn add_track(&mut self, id: TrackId, track: &Track, pace: &mut Pace) {
+    pub async fn add_track(&mut self, id: TrackId, track: &Track, budget: &mut YieldBudget) {
         if let Some(samples) = track.samples() {
-            let (source, work, metrics) = (self.source, self.work, &self.source.metrics);
+            let (file, work, metrics) = (self.file, self.work, &self.file.metrics);
             let Some(count) = metrics.position(Metric::SAMPLES).filter(|_| samples.is_timed) else { return };
             // Beside those of a CPU clock, the samples of other counters stand for no time.
             let clock = metrics.position(Metric::CPU).filter(|_| !metrics.list[count].is_wall_clock).unwrap_or(count);
-            let is_wait = work.sample_test(source, samples);
+            let is_wait = work.sample_test(file, samples);
             let is_running = |this: &mut Self, index| {
                 let sample = samples.list.at(index);
                 let has = |place: usize| metrics.weights(&sample).get(place).is_some_and(|&weight| weight > 0.0);
-                let is_work = work.leaf_activity(source, &sample) != Activity::Idle && !is_wait(&sample);
-                if let Some(leaf) = source.leaf(&sample).filter(|_| !is_work) {
+                let is_work = work.leaf_activity(file, &sample) != TimeClass::Idle && !is_wait(&sample);
+                if let Some(leaf) = file.leaf(&sample).filter(|_| !is_work) {
                     this.is_wait(leaf);
                 }
                 has(count) && has(clock) && is_work
             };
-            self.add_samples(id, samples, is_running, pace).await;
+            self.add_samples(id, samples, is_running, budget).await;
         }
         for (first_row, lane) in lanes(track) {
-            self.add_lane(id, first_row, lane, pace).await;
+            self.add_lane(id, first_row, lane, budget).await;
         }
     }
 
     /// A thread with a scheduler's states is busy while it runs. What it runs is known from `others`, its tracks of
     /// slices and samples, so they decide what a filter keeps and what the user calls a wait.
-    pub async fn add_states(&mut self, id: TrackId, history: &History, others: &[TrackId], pace: &mut Pace) {
-        let (source, work, samples) = (self.source, self.work, &history.samples);
+    pub async fn add_states(
+        &mut self,
+        id: TrackId,
+        thread_states: &ThreadStates,
+        others: &[TrackId],
+        budget: &mut YieldBudget,
+    ) {
+        let (file, work, samples) = (self.file, self.work, &thread_states.samples);
         let is_running = |this: &mut Self, index| {
-            let label = history.row().slices.at(index).label;
-            history.phases.at(index).state == ThreadState::Running
-                && !(work.activity(label) == Activity::UserWait && this.is_wait(label))
+            let frame = thread_states.row().slices.at(index).frame;
+            thread_states.state_spans.at(index).state == ThreadState::Running
+                && !(work.activity(frame) == TimeClass::UserWait && this.is_wait(frame))
         };
         let kept = self.kept.take();
         if kept.is_some() {
             self.kept = kept;
-            self.add_samples(id, samples, is_running, pace).await;
+            self.add_samples(id, samples, is_running, budget).await;
             for &other in others {
-                self.add_track(other, &source.tracks[other.index as usize], pace).await;
+                self.add_track(other, &file.tracks[other.index as usize], budget).await;
             }
-            let (passing, _) = self.finish_thread(pace).await;
-            self.add(source.span, -1);
+            let (passing, _) = self.finish_thread(budget).await;
+            self.add(file.span, -1);
             let origin = self.origin;
             for_each(passing.within(Interval::ALL), |(part, _)| self.add(part.shifted(origin), 1));
             self.kept = None;
         }
-        self.add_samples(id, samples, is_running, pace).await;
+        self.add_samples(id, samples, is_running, budget).await;
         self.kept = kept;
         for other in others.iter().filter(|_| work.has_non_work) {
-            self.subtract_user_waits(&source.tracks[other.index as usize], pace).await;
+            self.subtract_user_waits(&file.tracks[other.index as usize], budget).await;
         }
     }
 
-    async fn subtract_user_waits(&mut self, track: &Track, pace: &mut Pace) {
-        let (source, work) = (self.source, self.work);
-        let is_named = |this: &mut Self, label| work.activity(label) == Activity::UserWait && this.is_wait(label);
+    async fn subtract_user_waits(&mut self, track: &Track, budget: &mut YieldBudget) {
+        let (file, work) = (self.file, self.work);
+        let is_named = |this: &mut Self, frame| work.activity(frame) == TimeClass::UserWait && this.is_wait(frame);
         if let Some(samples) = track.samples() {
-            for_each_paced(0..samples.list.len(), 2, pace, |index| {
+            for_each_paced(0..samples.list.len(), 2, budget, |index| {
                 let sample = samples.list.at(index);
-                if source.leaf(&sample).is_some_and(|leaf| is_named(self, leaf)) {
+                if file.leaf(&sample).is_some_and(|leaf| is_named(self, leaf)) {
                     self.add(Interval { start: sample.time, end: sample.time + sample.duration }, -1);
                 }
             })
@@ -163,37 +169,42 @@ impl<'a> Surveyor<'a> {
         for (_, lane) in lanes(track) {
             let mut walk = Walk::new(lane, Interval::ALL);
             while let Some(steps) = walk.advance(|_, _, slice, parent_waits: bool| {
-                let waits = is_named(self, slice.label);
+                let waits = is_named(self, slice.frame);
                 if waits != parent_waits {
                     self.add(slice.interval(), if waits { -1 } else { 1 });
                 }
                 waits
             }) {
-                pace.after(steps + 1).await;
+                budget.after(steps + 1).await;
             }
         }
     }
 
     /// Of the members at `places`. A slice is busy while none of its children runs, wherever they are.
-    pub async fn add_family(&mut self, Family { members, .. }: &Family, places: &[usize], pace: &mut Pace) {
-        for kin in places.iter().map(|&place| &members[place]) {
-            if self.keeper(kin.id.track, kin.id.row)(kin.id.index as usize) && !self.is_wait(kin.slice.label) {
-                let Interval { start, mut end } = kin.slice.interval();
-                for child in members[kin.children.clone()].iter().rev() {
+    pub async fn add_span_tree(
+        &mut self,
+        SpanTree { members, .. }: &SpanTree,
+        places: &[usize],
+        budget: &mut YieldBudget,
+    ) {
+        for node in places.iter().map(|&place| &members[place]) {
+            if self.keeper(node.id.track, node.id.row)(node.id.index as usize) && !self.is_wait(node.slice.frame) {
+                let Interval { start, mut end } = node.slice.interval();
+                for child in members[node.children.clone()].iter().rev() {
                     self.add(Interval { start: child.slice.end().max(start), end }, 1);
                     end = end.min(child.slice.start);
                 }
                 self.add(Interval { start, end }, 1);
             }
-            pace.after(16).await;
+            budget.after(16).await;
         }
     }
 
     #[inline(always)]
-    fn is_wait(&mut self, label: LabelId) -> bool {
-        let waits = !self.work.activity(label).is_work();
+    fn is_wait(&mut self, frame: FrameId) -> bool {
+        let waits = !self.work.activity(frame).is_work();
         if waits {
-            self.waited.insert(label);
+            self.waited.insert(frame);
         }
         waits
     }
@@ -203,10 +214,10 @@ impl<'a> Surveyor<'a> {
         id: TrackId,
         samples: &Samples,
         is_running: impl Fn(&mut Self, usize) -> bool,
-        pace: &mut Pace,
+        budget: &mut YieldBudget,
     ) {
         let mut is_kept = self.keeper(id, SAMPLES_ROW);
-        for_each_paced(0..samples.list.len(), 4, pace, |index| {
+        for_each_paced(0..samples.list.len(), 4, budget, |index| {
             if is_kept(index) && is_running(self, index) {
                 let sample = samples.list.at(index);
                 self.add(Interval { start: sample.time, end: sample.time + sample.duration }, 1);
@@ -216,13 +227,13 @@ impl<'a> Surveyor<'a> {
     }
 
     /// A slice that is kept counts with all that it calls, and the innermost slice says whether that is waiting.
-    async fn add_lane(&mut self, id: TrackId, first_row: u32, lane: &[Row], pace: &mut Pace) {
+    async fn add_lane(&mut self, id: TrackId, first_row: u32, lane: &[Row], budget: &mut YieldBudget) {
         let has_others = || lane[0].iter().any(|slice| !slice.is_counted() || slice.is_unfinished());
         let lane = if self.kept.is_some() || self.work.has_non_work || has_others() { lane } else { &lane[..1] };
         let mut keepers: Vec<_> = (first_row..).take(lane.len()).map(|row| self.keeper(id, row)).collect();
         let mut walk = Walk::new(lane, Interval::ALL);
-        while let Some(steps) = self.add_block(&mut walk, &mut keepers).filter(|_| self.count <= MOST_CHANGES) {
-            pace.after(steps + 1).await;
+        while let Some(steps) = self.add_block(&mut walk, &mut keepers).filter(|_| self.count <= MAX_CHANGES) {
+            budget.after(steps + 1).await;
         }
         let masks = self.work.masks(LaneId { track: id.index, first_row });
         for &wait in masks.iter().filter(|mask| mask.kind == TimeKind::Wait).flat_map(|mask| mask.intervals.intervals())
@@ -241,11 +252,11 @@ impl<'a> Surveyor<'a> {
             }
             let is_kept = parent.is_kept || keepers[depth](index);
             let has_length = self.counts_unfinished || !slice.is_unfinished() || !slice.is_counted();
-            let waits_as = (is_kept && self.is_wait(slice.label)).then(|| self.work.activity(slice.label));
-            let is_busy = is_kept && has_length && waits_as.is_none();
-            for (activity, time) in [(waits_as, slice.duration), (parent.waits_as, -slice.duration)] {
+            let wait_view = (is_kept && self.is_wait(slice.frame)).then(|| self.work.activity(slice.frame));
+            let is_busy = is_kept && has_length && wait_view.is_none();
+            for (activity, time) in [(wait_view, slice.duration), (parent.wait_view, -slice.duration)] {
                 let sum = match activity {
-                    Some(Activity::Idle) => &mut self.waiting.for_workers,
+                    Some(TimeClass::Idle) => &mut self.waiting.for_workers,
                     Some(_) => &mut self.waiting.other,
                     None => continue,
                 };
@@ -254,7 +265,7 @@ impl<'a> Surveyor<'a> {
             if is_busy != parent.is_busy {
                 self.add(slice.interval(), if is_busy { 1 } else { -1 });
             }
-            State { is_kept, is_busy, waits_as }
+            State { is_kept, is_busy, wait_view }
         })
     }
 }

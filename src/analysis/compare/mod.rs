@@ -11,31 +11,31 @@ pub(super) use self::{
     reading::Reading,
     statistics::{SIGNIFICANCE_LEVEL, Sample, Significance, TTest, holm_threshold},
 };
-use crate::model::{Interval, Placement};
+use crate::model::{FileSettings, Interval};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
-    /// With any, the sides are these parts of the trace, and then the part that the lens has. Otherwise they are
+    /// With any, the sides are these parts of the trace, and then the part that the scope has. Otherwise they are
     /// those that the files are on.
     pub pinned: Vec<Extent>,
     /// The side that is set against the baseline where there is room for only two.
     pub focus: Option<u8>,
-    pub form: Form,
-    pub scale: Scale,
+    pub mode: DiffMode,
+    pub normalization: Normalization,
     /// Names are matched only if they are the same, in the same place.
     pub is_exact: bool,
 }
 
-/// As in a [`super::Lens`].
+/// As in a [`super::Scope`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Extent {
     pub range: Option<Interval>,
-    pub episodes: Vec<(u32, u32)>,
+    pub jobs: Vec<(u32, u32)>,
 }
 
 /// How the values of a side other than the baseline are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Form {
+pub enum DiffMode {
     Absolute,
     #[default]
     Delta,
@@ -43,7 +43,7 @@ pub enum Form {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Scale {
+pub enum Normalization {
     #[default]
     Sum,
     PerRun,
@@ -54,12 +54,12 @@ pub enum Scale {
 
 /// Of a row that is on one side only.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Novelty {
+pub enum DiffStatus {
     New,
     Gone,
 }
 
-impl Novelty {
+impl DiffStatus {
     pub fn of(is_in_baseline: bool, is_in_other: bool) -> Option<Self> {
         (is_in_baseline != is_in_other).then_some(if is_in_other { Self::New } else { Self::Gone })
     }
@@ -71,12 +71,12 @@ impl Novelty {
 
 impl Comparison {
     /// gprofng's: a larger ratio is only said to be larger.
-    pub const LARGEST_RATIO: f64 = 99.999;
+    pub const MAX_RATIO: f64 = 99.999;
 
     pub fn pinned_title(place: usize, count: usize) -> String {
         match place {
-            0 => Placement::side_title(Placement::BASELINE),
-            _ if place == count => Placement::side_title(Placement::CURRENT),
+            0 => FileSettings::side_title(FileSettings::BASELINE),
+            _ if place == count => FileSettings::side_title(FileSettings::CURRENT),
             _ => format!("Part {}", place + 1),
         }
     }
@@ -90,8 +90,8 @@ impl Comparison {
 #[derive(Clone)]
 pub(super) struct Side {
     pub title: String,
-    pub sources: Vec<u32>,
+    pub files: Vec<u32>,
     pub extent: Extent,
-    /// Each source is one, unless they are the parts of one.
+    /// Each file is one, unless they are the parts of one.
     pub runs: usize,
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-const LEAST_ADDRESS_DIGITS: usize = 4;
-const LEAST_HASH_DIGITS: usize = 8;
+const MIN_ADDRESS_DIGITS: usize = 4;
+const MIN_HASH_DIGITS: usize = 8;
 /// Stands for the part of a name that differs between the sides.
 pub const PLACEHOLDER: &str = "…";
 /// A number after one of these counts repetitions, whatever separates the two.
@@ -21,15 +21,15 @@ pub fn steady(name: &str) -> Cow<'_, str> {
         at += word.len() + 1;
         let word = str::from_utf8(word).unwrap_or_default();
         let is_unsteady = match word.strip_prefix("0x") {
-            Some(digits) => is_hex(digits, LEAST_ADDRESS_DIGITS),
+            Some(digits) => is_hex(digits, MIN_ADDRESS_DIGITS),
             // Java numbers its lambdas as they are loaded.
             None if before.ends_with(b"Lambda$") => is_hex(word, 1),
             // A plain number is more likely a size or a date, unless it is a suffix or very long.
             None if word.bytes().all(|it| it.is_ascii_digit()) => {
-                word.len() >= if before.ends_with(b".") { LEAST_HASH_DIGITS } else { 2 * LEAST_HASH_DIGITS }
+                word.len() >= if before.ends_with(b".") { MIN_HASH_DIGITS } else { 2 * MIN_HASH_DIGITS }
             }
             // Rust's hashes start with an h.
-            None => is_hex(word.strip_prefix('h').unwrap_or(word), LEAST_HASH_DIGITS),
+            None => is_hex(word.strip_prefix('h').unwrap_or(word), MIN_HASH_DIGITS),
         };
         if is_unsteady {
             text.extend([&name[copied..start], PLACEHOLDER]);

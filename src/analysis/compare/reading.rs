@@ -2,22 +2,27 @@
 
 use std::ops::Range;
 
-use super::{Comparison, Form, Scale, Side};
+use super::{Comparison, DiffMode, Normalization, Side};
 
 #[derive(Default)]
 pub struct Reading {
     /// For each side, its title and its number of runs.
     sides: Vec<(String, usize)>,
     pub focus: usize,
-    pub form: Form,
-    scale: Scale,
+    pub form: DiffMode,
+    scale: Normalization,
 }
 
 impl Reading {
     pub(in crate::analysis) fn new(sides: &[Side], comparison: Option<&Comparison>) -> Self {
-        let titles = sides.iter().map(|it| (it.title.clone(), it.runs)).collect();
+        let titles = sides.iter().map(|side| (side.title.clone(), side.runs)).collect();
         match comparison.filter(|_| sides.len() > 1) {
-            Some(it) => Self { sides: titles, focus: it.focus(sides.len()), form: it.form, scale: it.scale },
+            Some(comparison) => Self {
+                sides: titles,
+                focus: comparison.focus(sides.len()),
+                form: comparison.mode,
+                scale: comparison.normalization,
+            },
             None => Self { sides: titles, ..Self::default() },
         }
     }
@@ -40,13 +45,13 @@ impl Reading {
 
     /// What a side's count is multiplied by.
     pub fn count_factor(&self, side: usize) -> f64 {
-        if matches!(self.scale, Scale::PerRun | Scale::ByTotal) { 1.0 / self.runs(side) } else { 1.0 }
+        if matches!(self.scale, Normalization::PerRun | Normalization::ByTotal) { 1.0 / self.runs(side) } else { 1.0 }
     }
 
     /// Likewise a sum. `wholes` are the baseline's and the side's.
     pub fn factor(&self, side: usize, wholes: impl Fn() -> [f64; 2]) -> f64 {
-        match (self.scale == Scale::ByTotal).then(wholes) {
-            Some([baseline, own]) if own != 0.0 => self.count_factor(0) * baseline / own,
+        match (self.scale == Normalization::ByTotal).then(wholes) {
+            Some([baseline, self_weight]) if self_weight != 0.0 => self.count_factor(0) * baseline / self_weight,
             // Where there are no calls to divide by, sides with more runs must not look slower.
             _ if self.is_per_call() => 1.0 / self.runs(side),
             _ => self.count_factor(side),
@@ -54,17 +59,17 @@ impl Reading {
     }
 
     pub fn is_per_call(&self) -> bool {
-        self.scale == Scale::PerCall
+        self.scale == Normalization::PerCall
     }
 
     pub fn shown(&self, side: usize, value_on: impl Fn(usize) -> Option<f64>) -> Option<f64> {
-        let own = value_on(side)?;
+        let self_weight = value_on(side)?;
         Some(match self.form {
-            Form::Delta if side > 0 => own - value_on(0)?,
-            Form::Ratio if side > 0 => {
-                Some(value_on(0)?).filter(|&it| it != own).map_or(1.0, |baseline| own / baseline)
+            DiffMode::Delta if side > 0 => self_weight - value_on(0)?,
+            DiffMode::Ratio if side > 0 => {
+                Some(value_on(0)?).filter(|&it| it != self_weight).map_or(1.0, |baseline| self_weight / baseline)
             }
-            _ => own,
+            _ => self_weight,
         })
     }
 }

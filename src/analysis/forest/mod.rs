@@ -1,4 +1,4 @@
-//! Weighs the events of one source that share a tree of stacks: its samples, or its slices, whose tree grows as
+//! Weighs the events of one file that share a tree of stacks: its samples, or its slices, whose tree grows as
 //! they are met.
 //!
 //! A sample weighs what its file says. A slice weighs its self time within the range, and its stack is its
@@ -14,28 +14,28 @@ use super::{
     measures::{COUNT, FILTERED_OUT, SliceSums, UNFINISHED},
     observer::{Observer, SAMPLES_ROW, Seen},
     places::Places,
-    profile::Profile,
-    refusal::{MOST_STACKS, Refusal},
+    profile::CallTree,
+    refusal::{MAX_STACKS, QueryError},
     walk::Walk,
     work::{IntervalSet, LaneId, TimeKind, TimeKinds, Work},
 };
 use crate::{
     model::{ArgsId, EventId, Interval, Metric, RowKind, Sample, Samples, Slice, StackId, TrackId, Unit},
-    store::{Pace, sorted_by},
+    store::{YieldBudget, sorted_by},
 };
 
-pub struct Forest<'a, 'p> {
+pub struct Aggregator<'a, 'p> {
     pub places: Places<'a>,
     /// It is needed only if anything is excluded.
     pub work: Option<&'a Work>,
     pub excluded: TimeKinds,
     pub grouping: &'a Grouping,
-    pub profile: &'p mut Profile,
+    pub call_tree: &'p mut CallTree,
     pub filter: Option<Evaluator<'a>>,
     pub group: Option<Evaluator<'a>>,
     pub observer: Option<Observer<'p>>,
     pub origin: i64,
-    /// On the source's clock.
+    /// On the file's clock.
     pub range: Interval,
     pub side: usize,
     pub is_merged: bool,
@@ -45,7 +45,7 @@ pub struct Forest<'a, 'p> {
 #[derive(Clone, Copy, Default)]
 struct Parent {
     stack: StackId,
-    /// The profile's stack for the nearest kept slice, itself included.
+    /// The call tree's stack for the nearest kept slice, itself included.
     kept: StackId,
     /// The sum that its time went to, and that its children's must be taken from.
     cell: u32,
@@ -79,7 +79,7 @@ struct Facts {
     args: [Option<ArgsId>; 2],
 }
 
-/// One of a source's metrics that is being summed.
+/// One of a file's metrics that is being summed.
 #[derive(Clone, Copy)]
 struct Summed {
     in_weights: usize,
@@ -89,32 +89,38 @@ struct Summed {
     factor: f64,
 }
 
-impl<'a> Forest<'a, '_> {
+impl<'a> Aggregator<'a, '_> {
     fn lane<'s>(&mut self, id: TrackId, owner: &'s Owner<'a>) -> Lane<'a, 's> {
         let is_by_thread = matches!(self.grouping, Grouping::Thread);
         let is_by_owner = is_by_thread || matches!(self.grouping, Grouping::Process);
         let key = is_by_owner
-            .then(|| self.profile.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged));
+            .then(|| self.call_tree.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged));
         Lane { id, owner, key }
     }
 
-    fn check_size(&self) -> Result<(), Refusal> {
-        let most = MOST_STACKS / self.profile.measures.reading.sides().len();
-        if self.places.stacks.count().max(self.profile.tree.count()) > most {
-            Err(Refusal::TooManyStacks)
+    fn check_size(&self) -> Result<(), QueryError> {
+        let most = MAX_STACKS / self.call_tree.metric_set.reading.sides().len();
+        if self.places.stacks.count().max(self.call_tree.tree.count()) > most {
+            Err(QueryError::TooManyStacks)
         } else {
             Ok(())
         }
     }
 
-    /// Slices that have their parents by calls are left to [`Self::add_family`].
-    pub async fn add_track(&mut self, id: TrackId, owner: &Owner<'a>, pace: &mut Pace) -> Result<(), Refusal> {
+    /// Slices that have their parents by calls are left to [`Self::add_span_tree`].
+    pub async fn add_track(
+        &mut self,
+        id: TrackId,
+        owner: &Owner<'a>,
+        budget: &mut YieldBudget,
+    ) -> Result<(), QueryError> {
         let lane = self.lane(id, owner);
         if let Some(samples) = owner.track.samples() {
-            self.add_samples(&lane, samples, pace).await;
+            self.add_samples(&lane, samples, budget).await;
             return Ok(());
         }
-        let Some(wall) = self.profile.measures.place_of(Metric::WALL).filter(|_| owner.track.has_own_slices()) else {
+        let Some(wall) = self.call_tree.metric_set.place_of(Metric::WALL).filter(|_| owner.track.has_own_slices())
+        else {
             return Ok(());
         };
         if owner.track.is_async && self.excluded.contains(TimeKind::Async) {
@@ -123,10 +129,10 @@ impl<'a> Forest<'a, '_> {
         let is_plain = self.filter.is_none() && self.observer.is_none() && matches!(self.grouping, Grouping::Frames(_));
         let wants_instants = self.observer.as_ref().is_some_and(|observer| observer.with_instants);
         let mut first_row = 0;
-        self.profile.has_slices = true;
+        self.call_tree.has_slices = true;
         for rows in owner.track.rows().chunk_by(|_, below| below.has_parents()) {
             let wall = (rows[0].kind != RowKind::Instants).then_some(wall);
-            let is_walked = if wall.is_some() { !owner.source.has_calls() } else { wants_instants };
+            let is_walked = if wall.is_some() { !owner.file.has_calls() } else { wants_instants };
             let mut walk = Walk::new(if is_walked { rows } else { &[] }, self.range);
             let masks =
                 self.work.map_or(&[][..], |work| work.masks(LaneId { track: id.index, first_row: first_row as u32 }));
@@ -138,13 +144,13 @@ impl<'a> Forest<'a, '_> {
                     .filter(|mask| self.excluded.contains(mask.kind))
                     .map(|mask| &mask.intervals)
                     .collect(),
-                thread_cpu: self.profile.measures.thread_cpu.map(|sums| (sums, ThreadTimes::new(rows, self.range))),
+                thread_cpu: self.call_tree.metric_set.thread_cpu.map(|sums| (sums, ThreadTimes::new(rows, self.range))),
             };
             let is_plain = is_plain && weighing.masks.is_empty() && weighing.thread_cpu.is_none();
             let add_block = if is_plain { Self::add_slices::<true> } else { Self::add_slices::<false> };
             while let Some(steps) = add_block(self, &mut walk, &lane, &weighing) {
                 self.check_size()?;
-                pace.after(steps + 1).await;
+                budget.after(steps + 1).await;
             }
             first_row += rows.len();
         }
@@ -161,15 +167,15 @@ impl<'a> Forest<'a, '_> {
     ) -> Option<usize> {
         let Weighing { first_row, wall, ref masks, ref thread_cpu } = *weighing;
         let excludes_unfinished = self.excluded.contains(TimeKind::Unfinished);
-        let (range, stride, own_time) = (self.range, self.profile.stride(), wall.unwrap_or(FILTERED_OUT));
-        let (side, offset) = (self.side, self.profile.measures.offset(self.side));
+        let (range, stride, own_time) = (self.range, self.call_tree.stride(), wall.unwrap_or(FILTERED_OUT));
+        let (side, offset) = (self.side, self.call_tree.metric_set.offset(self.side));
         walk.advance(
             #[inline(always)]
             |depth, index, slice: &Slice, parent| {
                 if !slice.is_counted() {
                     return parent;
                 }
-                let (stack, place) = self.places.of_slice(parent.stack, slice.label, self.profile);
+                let (stack, place) = self.places.of_slice(parent.stack, slice.frame, self.call_tree);
                 let length = slice.end().min(range.end) - slice.start.max(range.start);
                 let masked = || masks.iter().map(|mask| mask.length_within(slice.interval().clipped(range))).sum();
                 let weight = length - if IS_PLAIN { 0 } else { masked() };
@@ -187,7 +193,7 @@ impl<'a> Forest<'a, '_> {
                     kept = self.judge(lane, stack, facts, by_frames, parent.kept);
                     if let (Some(observer), Some(kept)) = (&mut self.observer, kept) {
                         let id = EventId::new(lane.id, first_row + depth, index);
-                        let call_of = (is_call && !has_no_length).then(|| self.profile.key(kept));
+                        let call_of = (is_call && !has_no_length).then(|| self.call_tree.key(kept));
                         (observer.see)(Seen {
                             id,
                             start: slice.start - self.origin,
@@ -198,7 +204,7 @@ impl<'a> Forest<'a, '_> {
                     }
                 }
                 let around = kept.unwrap_or(if place.is_some() { parent.kept } else { StackId::EMPTY });
-                let (first_cell, cells) = (around.index() * stride + offset, self.profile.cells());
+                let (first_cell, cells) = (around.index() * stride + offset, self.call_tree.cells());
                 let cell = first_cell + if kept.is_some() { own_time } else { FILTERED_OUT };
                 let cell = if has_no_length { Parent::default().cell as usize } else { cell };
                 cells[cell] += weight as f64;
@@ -224,29 +230,29 @@ impl<'a> Forest<'a, '_> {
     }
 
     /// Samples without times are in every range.
-    async fn add_samples(&mut self, lane: &Lane<'a, '_>, samples: &Samples, pace: &mut Pace) {
-        let summed = lane.owner.source.metrics.list.iter().enumerate().filter_map(|(in_weights, metric)| {
-            let in_sums = self.profile.measures.place_of(&metric.name)?;
-            let factor = metric.unit.in_terms_of(self.profile.measures.unit_at(in_sums));
+    async fn add_samples(&mut self, lane: &Lane<'a, '_>, samples: &Samples, budget: &mut YieldBudget) {
+        let summed = lane.owner.file.metrics.list.iter().enumerate().filter_map(|(in_weights, metric)| {
+            let in_sums = self.call_tree.metric_set.place_of(&metric.name)?;
+            let factor = metric.unit.in_terms_of(self.call_tree.metric_set.unit_at(in_sums));
             Some(Summed { in_weights, in_sums, factor, is_time: matches!(metric.unit, Unit::Time(_)) })
         });
         let summed = sorted_by(summed.collect(), |a, b| a.in_sums.cmp(&b.in_sums));
         if summed.is_empty() {
             return;
         }
-        while self.places.catch_up(1024, self.profile) {
-            pace.after(4096).await;
+        while self.places.catch_up(1024, self.call_tree) {
+            budget.after(4096).await;
         }
         let range = if samples.is_timed { self.range } else { Interval::ALL };
         let [first, end] =
             [range.start, range.end].map(|time| samples.list.partition_point(0, |sample| sample.time < time));
         let work = self.work.filter(|_| self.excluded.contains(TimeKind::Wait));
-        let is_wait = work.map(|work| work.sample_test(lane.owner.source, samples));
+        let is_wait = work.map(|work| work.sample_test(lane.owner.file, samples));
         for start in (first.saturating_sub(1)..end).step_by(1024) {
             let indexes = start..end.min(start + 1024);
             let indexes = indexes.filter(|&index| !is_wait.as_ref().is_some_and(|test| test(&samples.list.at(index))));
             self.add_some_samples(lane, samples, indexes, range, &summed);
-            pace.after(1024).await;
+            budget.after(1024).await;
         }
     }
 
@@ -260,23 +266,24 @@ impl<'a> Forest<'a, '_> {
         range: Interval,
         summed: &[Summed],
     ) {
-        let metrics = &lane.owner.source.metrics;
+        let metrics = &lane.owner.file.metrics;
         // Beside slices, the count is theirs alone.
         let counter = metrics.position(Metric::SAMPLES).filter(|_| !samples.has_rates);
-        let counted = f64::from(u8::from(!self.profile.has_slices));
+        let counted = f64::from(u8::from(!self.call_tree.has_slices));
         for index in indexes {
             let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
-            let stack = lane.owner.source.shown(stack);
+            let stack = lane.owner.file.shown(stack);
             let (weights, starts_within) = (metrics.weights(&sample), f64::from(u8::from(time >= range.start)));
             let within = ((time + duration).min(range.end) - time.max(range.start)).max(0);
-            let weight = |it: &Summed| match weights
-                .get(it.in_weights)
-                .map_or(0.0, |weight| weight * it.factor * samples.scale(&sample))
+            let weight = |summed: &Summed| match weights
+                .get(summed.in_weights)
+                .map_or(0.0, |weight| weight * summed.factor * samples.scale(&sample))
             {
-                whole if it.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
+                whole if summed.is_time && within < duration => (whole * within as f64 / duration as f64).round(),
                 whole => whole * starts_within,
             };
-            let Some(place) = self.places.of(stack).filter(|_| summed.iter().any(|it| weight(it) != 0.0)) else {
+            let Some(place) = self.places.of(stack).filter(|_| summed.iter().any(|summed| weight(summed) != 0.0))
+            else {
                 continue;
             };
             let facts = Facts {
@@ -285,11 +292,11 @@ impl<'a> Forest<'a, '_> {
                 args: [args, None],
             };
             let Some(kept) = self.judge(lane, stack, facts, place.stack, StackId::EMPTY) else { continue };
-            let first_cell = kept.index() * self.profile.stride() + self.profile.measures.offset(self.side);
-            let cells = &mut self.profile.cells()[first_cell..];
+            let first_cell = kept.index() * self.call_tree.stride() + self.call_tree.metric_set.offset(self.side);
+            let cells = &mut self.call_tree.cells()[first_cell..];
             cells[COUNT] +=
                 counted * starts_within * counter.map_or(1.0, |place| weights.get(place).copied().unwrap_or(0.0));
-            summed.iter().for_each(|it| cells[it.in_sums] += weight(it));
+            summed.iter().for_each(|summed| cells[summed.in_sums] += weight(summed));
             if let Some(observer) = &mut self.observer {
                 let id = EventId { track: lane.id, row: SAMPLES_ROW, index: index as u32 };
                 (observer.see)(Seen {
@@ -303,7 +310,7 @@ impl<'a> Forest<'a, '_> {
         }
     }
 
-    /// The profile's stack for an event, unless the filter refuses it. Keys that come from events stack up as
+    /// The call tree's stack for an event, unless the filter refuses it. Keys that come from events stack up as
     /// slices nest, so that a group's total counts each moment once.
     #[inline(always)]
     fn judge(
@@ -322,10 +329,10 @@ impl<'a> Forest<'a, '_> {
         let key = self
             .group
             .as_ref()
-            .map(|group| self.profile.growing_keys().of_value(group.of_event(&subject)))
+            .map(|group| self.call_tree.growing_keys().of_value(group.of_event(&subject)))
             .or(lane.key);
         Some(key.map_or(by_frames, |key| {
-            if self.profile.key(around) == key { around } else { self.profile.push(around, key) }
+            if self.call_tree.key(around) == key { around } else { self.call_tree.push(around, key) }
         }))
     }
 }

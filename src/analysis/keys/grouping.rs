@@ -1,6 +1,6 @@
 //! What events can be grouped by.
 
-use crate::analysis::language::{Expression, Fault, Role, Vocabulary, split_name};
+use crate::analysis::language::{Expression, ExpressionRole, ParseError, Vocabulary, split_name};
 
 pub const BY_STACK: &str = "stack";
 
@@ -32,7 +32,7 @@ impl Grouping {
     }
 
     /// Also gives the expression whose values its groups are, for filters to test.
-    pub fn parse(by: &str, vocabulary: Vocabulary) -> Result<(Self, String), Fault> {
+    pub fn parse(by: &str, vocabulary: Vocabulary) -> Result<(Self, String), ParseError> {
         let word = by.trim().to_ascii_lowercase();
         let of_frames = match &*word {
             "name" => OfFrames::Name,
@@ -47,7 +47,7 @@ impl Grouping {
             "process" => return Ok((Self::Process, word)),
             _ => {
                 let text = if word == "duration" || word == "size" { format!("{word}_bucket") } else { by.into() };
-                let expression = Expression::parse(&text, Role::Grouping, vocabulary)?;
+                let expression = Expression::parse(&text, ExpressionRole::Grouping, vocabulary)?;
                 let body = split_name(&text).map_or(&*text, |(_, body)| body).trim();
                 let is_bare = body.chars().all(|it| it.is_alphanumeric() || "._".contains(it));
                 return Ok((Self::Expression(expression), if is_bare { body.into() } else { format!("({body})") }));

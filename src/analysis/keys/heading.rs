@@ -1,4 +1,4 @@
-//! How a key is shown, and how it is found again under another lens.
+//! How a key is shown, and how it is found again under another scope.
 
 use std::hash::Hasher;
 
@@ -10,15 +10,15 @@ use crate::{
     analysis::{
         compare::{PLACEHOLDER, common_name},
         language::literal,
-        lens::{Function, Place},
+        lens::{Function, FunctionLocation},
     },
-    model::{Color, EventId, LabelId, Labels, Unit, base_name},
+    model::{Color, EventId, FrameId, FrameTable, Unit, base_name},
 };
 
 /// What a row is about.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Heading {
-    /// The same for this row under any lens.
+pub struct RowKey {
+    /// The same for this row under any scope.
     pub id: u64,
     pub name: String,
     pub detail: String,
@@ -32,15 +32,15 @@ pub struct Heading {
 
 /// What the user has selected, in whichever view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pick {
-    /// A [`Heading::id`], or zero.
+pub struct SelectedRow {
+    /// A [`RowKey::id`], or zero.
     pub id: u64,
     pub function: Option<Function>,
     /// The one event that stands for it, if it was picked on the timeline.
     pub event: Option<EventId>,
 }
 
-impl From<Function> for Pick {
+impl From<Function> for SelectedRow {
     fn from(function: Function) -> Self {
         Self { id: 0, function: Some(function), event: None }
     }
@@ -56,7 +56,7 @@ pub fn stable_hash(texts: &[&str], numbers: &[u64]) -> u64 {
 
 /// Where in a program a key or a frame is.
 #[derive(Clone, Copy)]
-pub struct Location<'a> {
+pub struct KeyLocation<'a> {
     pub name: &'a str,
     pub file: &'a str,
     pub library: &'a str,
@@ -65,11 +65,11 @@ pub struct Location<'a> {
     pub address: u64,
 }
 
-impl<'a> Location<'a> {
-    pub fn of(labels: &'a Labels, frame: LabelId) -> Self {
-        let (name, site) = (labels.name(frame), labels.site(frame));
-        let [file, library] = [site.file, site.library].map(|text| labels.text(text));
-        Self { name, file, library, declared_at: site.declared_at, line: site.line, address: site.address }
+impl<'a> KeyLocation<'a> {
+    pub fn of(frame_table: &'a FrameTable, frame: FrameId) -> Self {
+        let (name, location) = (frame_table.name(frame), frame_table.location(frame));
+        let [file, library] = [location.file, location.library].map(|text| frame_table.text(text));
+        Self { name, file, library, declared_at: location.declared_at, line: location.line, address: location.address }
     }
 
     /// That of its function's row for a line or an address, or for zero of the function's own.
@@ -78,72 +78,73 @@ impl<'a> Location<'a> {
         stable_hash(&[self.name, self.file, self.library], &[line.into(), column.into(), line_or_address])
     }
 
-    fn place(self) -> Place {
-        Place { file: self.file.into(), library: self.library.into(), declared_at: self.declared_at }
+    fn place(self) -> FunctionLocation {
+        FunctionLocation { file: self.file.into(), library: self.library.into(), declared_at: self.declared_at }
     }
 
     /// As a frame of a stack. Picking it picks its line.
-    pub fn heading(self) -> Heading {
+    pub fn row_key(self) -> RowKey {
         let declared_at = (if self.line > 0 { self.line } else { self.declared_at.0 }, 0);
-        Heading {
+        RowKey {
             id: self.id(self.line.into()),
             name: self.name.into(),
-            detail: Place { declared_at, ..self.place() }.describe(),
-            function: Some(Function { name: self.name.into(), place: Some(self.place()) }),
-            ..Heading::default()
+            detail: FunctionLocation { declared_at, ..self.place() }.describe(),
+            function: Some(Function { name: self.name.into(), location: Some(self.place()) }),
+            ..RowKey::default()
         }
     }
 }
 
 impl Keys {
-    pub fn location(&self, id: KeyId) -> Option<Location<'_>> {
+    pub fn location(&self, id: KeyId) -> Option<KeyLocation<'_>> {
         let Key::Code { texts, declared_at, line, address } = self.keys[id.index()].0 else { return None };
         let [name, file, library] = texts.map(|text| self.strings.get(text));
-        Some(Location { name, file, library, declared_at, line, address })
+        Some(KeyLocation { name, file, library, declared_at, line, address })
     }
 
     /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
-    pub fn find(&self, pick: &Pick, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
-        let is_function = |&id: &KeyId| pick.function.as_ref().is_none_or(|function| self.is(id, function));
+    pub fn find(&self, selected_row: &SelectedRow, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
+        let is_function = |&id: &KeyId| selected_row.function.as_ref().is_none_or(|function| self.is(id, function));
         let of_function = candidates.enumerate().filter(|(_, id)| is_function(id));
-        let exact = of_function.clone().find(|&(_, id)| self.stable_id(id) == pick.id);
-        exact.or_else(|| of_function.clone().next().filter(|_| pick.function.is_some())).map(|(place, _)| place)
+        let exact = of_function.clone().find(|&(_, id)| self.stable_id(id) == selected_row.id);
+        exact.or_else(|| of_function.clone().next().filter(|_| selected_row.function.is_some())).map(|(place, _)| place)
     }
 
-    pub fn picked(&self, pick: &Pick) -> Option<KeyId> {
-        self.find(pick, self.ids()).map(|place| KeyId(place as u32))
+    pub fn picked(&self, selected_row: &SelectedRow) -> Option<KeyId> {
+        self.find(selected_row, self.ids()).map(|place| KeyId(place as u32))
     }
 
     pub fn stable_id(&self, id: KeyId) -> u64 {
         match self.keys[id.index()].0 {
             Key::Code { line, address, .. } => {
-                self.location(id).map_or(0, |it| it.id(if address > 0 { address } else { line.into() }))
+                self.location(id).map_or(0, |location| location.id(if address > 0 { address } else { line.into() }))
             }
             Key::Owner { texts: [name, detail, _], .. } => {
-                stable_hash(&[name, detail].map(|it| self.strings.get(it)), &[])
+                stable_hash(&[name, detail].map(|string_id| self.strings.get(string_id)), &[])
             }
             _ => stable_hash(&[self.name(id)], &[(id.index() < REMARKS.len()).into()]),
         }
     }
 
-    pub fn heading(&self, id: KeyId) -> Heading {
+    pub fn row_key(&self, id: KeyId) -> RowKey {
         let ((key, color), name, tested) = (self.keys[id.index()], self.name(id), &self.tested);
-        let mut heading = Heading { id: self.stable_id(id), name: name.into(), color, ..Heading::default() };
+        let mut row_key = RowKey { id: self.stable_id(id), name: name.into(), color, ..RowKey::default() };
         match key {
-            Key::Remark(_) if id == KeyId::NONE => heading.test = format!("!has({tested})"),
+            Key::Remark(_) if id == KeyId::NONE => row_key.test = format!("!has({tested})"),
             Key::Remark(_) => {}
-            Key::Text(_) => heading.test = format!("{tested} == {}", literal(name)),
+            Key::Text(_) => row_key.test = format!("{tested} == {}", literal(name)),
             Key::Number(_, bits) => {
                 let value = f64::from_bits(bits);
-                heading.amount = self.unit.map(|(unit, buckets)| (value, unit, buckets.map(|it| it.bottom(value))));
-                heading.test = format!("{tested} == {name}");
+                row_key.amount =
+                    self.unit.map(|(unit, buckets)| (value, unit, buckets.map(|buckets| buckets.bottom(value))));
+                row_key.test = format!("{tested} == {name}");
             }
             Key::Owner { texts: [_, detail, test], .. } => {
-                [heading.detail, heading.test] = [detail, test].map(|text| self.strings.get(text).into());
+                [row_key.detail, row_key.test] = [detail, test].map(|text| self.strings.get(text).into());
             }
             Key::Code { texts: [name_id, file, library], declared_at, line, address } => {
                 let at = address.max(line.into());
-                let place = Place {
+                let place = FunctionLocation {
                     file: self.strings.get(file).into(),
                     library: self.strings.get(library).into(),
                     declared_at,
@@ -155,7 +156,7 @@ impl Keys {
                     place.test(name, self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function))
                 };
                 let file_name = base_name(&place.file);
-                (heading.name, heading.test) = match (self.of_frames, at) {
+                (row_key.name, row_key.test) = match (self.of_frames, at) {
                     (Some(OfFrames::Line), 0) => (format!("{name} (without line numbers)"), test + " && !has(line)"),
                     (Some(OfFrames::Line), _) if name.ends_with(&format!(":{at})")) => (name.into(), test),
                     (Some(OfFrames::Line), _) => {
@@ -167,18 +168,18 @@ impl Keys {
                     }
                     _ => (name.into(), test),
                 };
-                heading.detail = place.describe();
-                heading.function = Some(Function {
+                row_key.detail = place.describe();
+                row_key.function = Some(Function {
                     name: name.into(),
-                    place: Some(place).filter(|_| self.of_frames != Some(OfFrames::Name)),
+                    location: Some(place).filter(|_| self.of_frames != Some(OfFrames::Name)),
                 });
             }
         }
-        heading
+        row_key
     }
 }
 
-impl Place {
+impl FunctionLocation {
     /// The filter for the function of this name. A filter sees frames as they are before a library is hidden.
     fn test(&self, name: &str, has_namesakes: bool) -> String {
         if self.file.is_empty() && name.strip_prefix('<').and_then(|it| it.strip_suffix('>')) == Some(&self.library) {

@@ -4,22 +4,22 @@ use std::{borrow::Cow, hash::BuildHasher};
 
 use foldhash::{HashMap, fast::FixedState};
 
-use super::heading::Location;
+use super::heading::KeyLocation;
 use crate::{
     analysis::{
         compare::{common_name, is_anonymous, steady, without_step_numbers},
-        inquiry::Inquiry,
+        inquiry::AggregateQuery,
     },
     model::{Trace, as_path, base_name},
-    store::{Pace, for_each},
+    store::{YieldBudget, for_each},
 };
 
 fn hash(value: impl std::hash::Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-fn exactly(it: Location) -> u64 {
-    hash((it.name, it.file, it.library, it.declared_at))
+fn exactly(location: KeyLocation) -> u64 {
+    hash((location.name, location.file, location.library, location.declared_at))
 }
 
 fn loosely(path: &str) -> String {
@@ -36,9 +36,9 @@ pub enum Matching {
 }
 
 impl Matching {
-    pub fn of(inquiry: &Inquiry, trace: &Trace) -> Self {
-        match &inquiry.comparison {
-            _ if inquiry.matches_loosely(trace) => Self::Files,
+    pub fn of(query: &AggregateQuery, trace: &Trace) -> Self {
+        match &query.comparison {
+            _ if query.matches_loosely(trace) => Self::Files,
             Some(comparison) if !comparison.pinned.is_empty() && !comparison.is_exact => Self::Ranges,
             _ => Self::Exact,
         }
@@ -55,13 +55,13 @@ pub struct Matcher {
 
 impl Matcher {
     pub async fn new(trace: &Trace, matching: Matching, by_name_alone: bool) -> Self {
-        let (mut matcher, mut pace) =
-            (Self { matching, sides: HashMap::default(), all_sides: 0, by_name_alone }, Pace::default());
-        for (id, source) in trace.sources().filter(|_| matching == Matching::Files) {
-            let side = 1 << trace.seat(id).side;
+        let (mut matcher, mut budget) =
+            (Self { matching, sides: HashMap::default(), all_sides: 0, by_name_alone }, YieldBudget::default());
+        for (id, file) in trace.files().filter(|_| matching == Matching::Files) {
+            let side = 1 << trace.alignment(id).side;
             matcher.all_sides |= side;
-            for_each(source.labels.ids().filter(|&it| !source.is_superseded(it)), |label| {
-                let function = matcher.reduced(Location::of(&source.labels, label));
+            for_each(file.frame_table.ids().filter(|&frame_id| !file.is_superseded(frame_id)), |frame| {
+                let function = matcher.reduced(KeyLocation::of(&file.frame_table, frame));
                 *matcher.sides.entry(exactly(function)).or_default() |= side;
                 for path in [function.file, function.library] {
                     let seen_on = matcher.sides.entry(hash(path)).or_default();
@@ -70,13 +70,17 @@ impl Matcher {
                     }
                 }
             });
-            pace.after(source.labels.ids().len()).await;
+            budget.after(file.frame_table.ids().len()).await;
         }
         matcher
     }
 
-    fn reduced<'a>(&self, it: Location<'a>) -> Location<'a> {
-        if self.by_name_alone { Location { file: "", library: "", declared_at: (0, 0), ..it } } else { it }
+    fn reduced<'a>(&self, location: KeyLocation<'a>) -> KeyLocation<'a> {
+        if self.by_name_alone {
+            KeyLocation { file: "", library: "", declared_at: (0, 0), ..location }
+        } else {
+            location
+        }
     }
 
     fn is_shared(&self, hash: u64) -> bool {
@@ -94,15 +98,15 @@ impl Matcher {
     /// Equal for functions that match. One that all sides have as it is matches only itself. Others go by their
     /// library, or else their file, and their name. Libraries and files that not all sides have count as one, so a
     /// program matches its next build under any name. None if it can match no other.
-    pub fn identity(&self, function: Location) -> Option<u64> {
+    pub fn identity(&self, function: KeyLocation) -> Option<u64> {
         let function = self.reduced(function);
         if self.matching == Matching::Ranges {
             let name = without_step_numbers(function.name);
-            return (name != function.name).then(|| exactly(Location { name: &name, ..function }));
+            return (name != function.name).then(|| exactly(KeyLocation { name: &name, ..function }));
         } else if self.is_shared(exactly(function)) {
             return Some(exactly(function));
         }
-        let Location { name, file, library, declared_at, .. } = function;
+        let KeyLocation { name, file, library, declared_at, .. } = function;
         let home = self.shared_path(if library.is_empty() { file } else { library });
         Some(hash((common_name(name), home, is_anonymous(name).then_some(declared_at))))
     }

@@ -13,18 +13,18 @@ use hashbrown::HashTable;
 use self::matching::Matcher;
 pub use self::{
     grouping::{BY_STACK, Grouping, OfFrames},
-    heading::{Heading, Location, Pick, stable_hash},
+    heading::{KeyLocation, RowKey, SelectedRow, stable_hash},
     matching::Matching,
 };
 use super::{
     compare::{common_name, steady},
     language::{Buckets, Value},
     lens::Function,
-    reshape::Frame,
+    reshape::StageFrame,
 };
 use crate::{
-    model::{self, Color, Labels, StringId, Strings, Trace, Unit},
-    store::{Pace, for_each},
+    model::{self, Color, FrameTable, StringId, Strings, Trace, Unit},
+    store::{YieldBudget, for_each},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +59,7 @@ const REMARKS: [&str; 8] = [
     "(too narrow to draw)",
 ];
 /// An id or a time has a value for each event, and memory has no room for a row for each.
-const MOST_VALUES: usize = 1_000_000;
+const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
@@ -83,8 +83,8 @@ enum Key {
 
 #[derive(Default)]
 struct FrameKeys {
-    /// By the index of a label.
-    labels: Vec<KeyId>,
+    /// By the index of a frame.
+    frames: Vec<KeyId>,
     libraries: HashMap<StringId, KeyId>,
 }
 
@@ -97,7 +97,7 @@ pub struct Keys {
     /// Spares writing a number out to find its key.
     integers: HashMap<i128, KeyId>,
     pub of_frames: Option<OfFrames>,
-    /// For each source, if the keys come from frames.
+    /// For each file, if the keys come from frames.
     frames: Vec<FrameKeys>,
     unit: Option<(Unit, Option<Buckets>)>,
     tested: String,
@@ -130,30 +130,31 @@ impl Keys {
         }
     }
 
-    /// Those of every frame in the trace. They hold under any lens, and a million names take long to hash.
+    /// Those of every frame in the trace. They hold under any scope, and a million names take long to hash.
     pub async fn of_all_frames(by: OfFrames, tested: String, matching: Matching, trace: &Trace) -> Self {
         let is_loose = matching != Matching::Exact;
-        let (mut keys, mut pace) = (Self::new(&Grouping::Frames(by), tested, is_loose), Pace::default());
+        let (mut keys, mut budget) = (Self::new(&Grouping::Frames(by), tested, is_loose), YieldBudget::default());
         let matcher = if is_loose { Some(Matcher::new(trace, matching, by == OfFrames::Name).await) } else { None };
-        keys.frames.resize_with(trace.sources().count(), Default::default);
+        keys.frames.resize_with(trace.files().count(), Default::default);
         // A baseline comes last, so that what matches goes by its present name.
-        for (id, source) in trace.own_sources().chain(trace.sources().filter(|it| trace.seat(it.0).is_baseline)) {
-            let (labels, matching) = (&source.labels, matcher.as_ref().map(|it| (it, trace.seat(id).is_baseline)));
-            let (mut found, mut ids) = (FrameKeys::default(), labels.ids());
+        for (id, file) in trace.own_files().chain(trace.files().filter(|it| trace.alignment(it.0).is_baseline)) {
+            let (frame_table, matching) =
+                (&file.frame_table, matcher.as_ref().map(|matcher| (matcher, trace.alignment(id).is_baseline)));
+            let (mut found, mut ids) = (FrameKeys::default(), frame_table.ids());
             keys.reserve(ids.len());
             while ids.len() > 0 {
-                for_each(ids.by_ref().take(4096), |label| {
-                    if source.is_superseded(label) {
-                        return found.labels.push(KeyId::NONE);
+                for_each(ids.by_ref().take(4096), |frame| {
+                    if file.is_superseded(frame) {
+                        return found.frames.push(KeyId::NONE);
                     }
-                    found.labels.push(keys.add_frame(by, Frame::Label(label), labels, matching));
-                    let library = labels.site(label).library;
+                    found.frames.push(keys.add_frame(by, StageFrame::Frame(frame), frame_table, matching));
+                    let library = frame_table.location(frame).library;
                     if library != StringId::EMPTY {
-                        let add = || keys.add_frame(by, Frame::Library(library), labels, matching);
+                        let add = || keys.add_frame(by, StageFrame::Library(library), frame_table, matching);
                         found.libraries.entry(library).or_insert_with(add);
                     }
                 });
-                pace.after(Pace::STEPS).await;
+                budget.after(YieldBudget::STEPS).await;
             }
             keys.frames[id as usize] = found;
         }
@@ -169,11 +170,11 @@ impl Keys {
 
     /// None if the keys come from events.
     #[inline]
-    pub fn of_frame(&self, source: u32, frame: Frame) -> Option<KeyId> {
-        let keys = self.frames.get(source as usize)?;
+    pub fn of_frame(&self, file: u32, frame: StageFrame) -> Option<KeyId> {
+        let keys = self.frames.get(file as usize)?;
         Some(match frame {
-            Frame::Label(label) => keys.labels[label.index()],
-            Frame::Library(library) => keys.libraries.get(&library).copied().unwrap_or(KeyId::NONE),
+            StageFrame::Frame(frame) => keys.frames[frame.index()],
+            StageFrame::Library(library) => keys.libraries.get(&library).copied().unwrap_or(KeyId::NONE),
         })
     }
 
@@ -198,23 +199,32 @@ impl Keys {
     }
 
     /// In a comparison of files, `matching` also says whether the frame is a baseline's.
-    fn add_frame(&mut self, by: OfFrames, frame: Frame, labels: &Labels, matching: Option<(&Matcher, bool)>) -> KeyId {
-        let (site, name) = (frame.site(labels), frame.name(labels));
-        let shared =
-            |path| matching.and_then(|it| it.0.shared_path(labels.text(path))).unwrap_or(labels.text(path).into());
+    fn add_frame(
+        &mut self,
+        by: OfFrames,
+        frame: StageFrame,
+        frame_table: &FrameTable,
+        matching: Option<(&Matcher, bool)>,
+    ) -> KeyId {
+        let (location, name) = (frame.location(frame_table), frame.name(frame_table));
+        let shared = |path| {
+            matching.and_then(|it| it.0.shared_path(frame_table.text(path))).unwrap_or(frame_table.text(path).into())
+        };
         let (line, address) = match (by, frame) {
-            (OfFrames::File, _) => return self.of_text(&shared(site.file)),
-            (OfFrames::Library, _) => return self.of_text(&shared(site.library)),
-            (OfFrames::Category, Frame::Label(label)) => return self.of_text(labels.text(labels.get(label).category)),
+            (OfFrames::File, _) => return self.of_text(&shared(location.file)),
+            (OfFrames::Library, _) => return self.of_text(&shared(location.library)),
+            (OfFrames::Category, StageFrame::Frame(frame)) => {
+                return self.of_text(frame_table.text(frame_table.get(frame).category));
+            }
             (OfFrames::Category, _) => return KeyId::NONE,
-            (OfFrames::Line, _) => (site.line, 0),
-            (OfFrames::Address, _) => (0, site.address),
-            (OfFrames::Place, _) => (site.line, site.address),
+            (OfFrames::Line, _) => (location.line, 0),
+            (OfFrames::Address, _) => (0, location.address),
+            (OfFrames::Place, _) => (location.line, location.address),
             (OfFrames::Name | OfFrames::Function, _) => (0, 0),
         };
-        let site = if by == OfFrames::Name { model::Site::default() } else { site };
-        let [file, library] = [site.file, site.library].map(|text| labels.text(text));
-        let location = Location { name: &name, file, library, declared_at: site.declared_at, line, address };
+        let site = if by == OfFrames::Name { model::CodeLocation::default() } else { location };
+        let [file, library] = [site.file, site.library].map(|text| frame_table.text(text));
+        let location = KeyLocation { name: &name, file, library, declared_at: site.declared_at, line, address };
         // A line outlasts a new build, and an address does not.
         let at = if by == OfFrames::Place { line.into() } else { address.max(line.into()) };
         let identity =
@@ -227,8 +237,8 @@ impl Keys {
         }
         let texts = [&*name, file, library]
             .map(|text| if text.is_empty() { StringId::EMPTY } else { self.strings.intern(text) });
-        let id =
-            self.intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(labels)));
+        let id = self
+            .intern(Key::Code { texts, declared_at: site.declared_at, line, address }, Some(frame.color(frame_table)));
         self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
         id
     }
@@ -254,7 +264,7 @@ impl Keys {
     }
 
     pub fn of_value(&mut self, value: Value) -> KeyId {
-        let is_full = self.keys.len() >= MOST_VALUES;
+        let is_full = self.keys.len() >= MAX_VALUES;
         let (written, number) = match value {
             Value::Missing | Value::Unknown => return KeyId::NONE,
             Value::Integer(number) if let Some(&id) = self.integers.get(&number) => return id,

@@ -12,15 +12,15 @@ use crate::{
 pub type Met = HashMap<(usize, u64), HashMap<usize, u64>>;
 
 /// Nothing if it only spells out an id, which differs from run to run.
-fn given_name(name: &str, key: Option<model::Key>) -> &str {
-    if matches!(key, Some(model::Key::Number(id)) if name.ends_with(&format!(" {id}"))) { "" } else { name }
+fn given_name(name: &str, key: Option<model::RecordedId>) -> &str {
+    if matches!(key, Some(model::RecordedId::Number(id)) if name.ends_with(&format!(" {id}"))) { "" } else { name }
 }
 
 impl Keys {
     /// The key of a track's thread, or of its process. `is_merged` says that there are other files.
     pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool, is_merged: bool) -> KeyId {
-        let Owner { source, group, track, member, seat, .. } = *owner;
-        let before = source.tracks[group.tracks.start..index].iter().rev();
+        let Owner { file, group, track, file_info, alignment, .. } = *owner;
+        let before = file.tracks[group.tracks.start..index].iter().rev();
         let of_its_thread = before.take_while(|it| track.thread.is_some() && it.thread == track.thread).count();
         let first_track = if is_thread { index - of_its_thread } else { group.tracks.start };
         let identity = self.matched.is_some().then(|| self.identity(owner, first_track, is_thread));
@@ -28,11 +28,11 @@ impl Keys {
             return id;
         }
 
-        let test = |field: &str, key: Option<model::Key>, by_name: &str, name: &str| match key
+        let test = |field: &str, key: Option<model::RecordedId>, by_name: &str, name: &str| match key
             .filter(|_| identity.is_none())
         {
-            Some(model::Key::Number(number)) => format!("{field} == {number}"),
-            Some(model::Key::Text(text)) => format!("{field} == {}", literal(source.labels.text(text))),
+            Some(model::RecordedId::Number(number)) => format!("{field} == {number}"),
+            Some(model::RecordedId::Text(text)) => format!("{field} == {}", literal(file.frame_table.text(text))),
             _ => format!("{by_name} == {}", literal(name)),
         };
         let (mut details, mut tests) =
@@ -42,13 +42,14 @@ impl Keys {
             tests.insert(0, test("tid", track.thread, "thread", &track.name));
         }
         if is_merged && identity.is_none() {
-            details.push(member.title());
-            tests.push(format!("trace == {}", literal(&member.inner_name)));
+            details.push(file_info.title());
+            tests.push(format!("trace == {}", literal(&file_info.inner_name)));
         }
         details.retain(|it| !it.is_empty());
         let texts = [if is_thread { &track.name } else { &group.name }, &details.join(" · "), &tests.join(" && ")];
         let texts = texts.map(|text| self.strings.intern(text));
-        let id = self.intern(Key::Owner { texts, first_track: (seat.member as u32, first_track as u32) }, None);
+        let id =
+            self.intern(Key::Owner { texts, first_track: (alignment.info_index as u32, first_track as u32) }, None);
         self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
         id
     }
@@ -56,14 +57,14 @@ impl Keys {
     /// Threads and processes of different runs match by their names, and namesakes by their order.
     fn identity(
         &mut self,
-        Owner { group, track, member, seat, .. }: &Owner,
+        Owner { group, track, file_info, alignment, .. }: &Owner,
         first_track: usize,
         is_thread: bool,
     ) -> u64 {
         let thread = if is_thread { given_name(&track.name, track.thread) } else { "" };
-        let rank = member.rank.map_or(u64::MAX, u64::from);
+        let rank = file_info.rank.map_or(u64::MAX, u64::from);
         let name = stable_hash(&[given_name(&group.name, group.process), thread], &[rank]);
-        let namesakes = self.met_owners.entry((seat.member, name)).or_default();
+        let namesakes = self.met_owners.entry((alignment.info_index, name)).or_default();
         let next = namesakes.len() as u64;
         name.wrapping_add(*namesakes.entry(first_track).or_insert(next))
     }

@@ -4,9 +4,9 @@
 use super::value::Value;
 use crate::{
     json::{self, Cursor, contents},
-    model::{ArgsId, ArgsStore, StringId, Strings, tidy_path},
+    model::{ArgsId, ArgsStore, StringId, Strings, normalize_path},
     parts::in_part,
-    store::{Field, Pace, Packed, record},
+    store::{Field, Packed, YieldBudget, record},
 };
 
 record! {
@@ -24,7 +24,7 @@ const REAL: u8 = 4;
 const TEXT: u8 = 5;
 
 /// Longer values are cut to this, so that a column stays far smaller than the args.
-const LONGEST_TEXT: usize = 4096;
+const MAX_TEXT_LEN: usize = 4096;
 
 #[derive(Clone, PartialEq)]
 pub struct ArgPath {
@@ -69,7 +69,7 @@ fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
 impl ArgColumn {
     pub async fn new(args: &ArgsStore, ArgPath { keys: path, refinement }: &ArgPath) -> Self {
         let refine = match refinement {
-            Some(Refinement::Path) => Some(tidy_path as Refine),
+            Some(Refinement::Path) => Some(normalize_path as Refine),
             Some(Refinement::Demangled) => demangler().await.ok(),
             None => None,
         };
@@ -94,7 +94,7 @@ impl ArgColumn {
             let cell = column.cell(token.unwrap_or(b"null"));
             column.cells.push(cell);
         };
-        args.visit(usize::MAX, &mut Pace::default(), &mut add).await;
+        args.visit(usize::MAX, &mut YieldBudget::default(), &mut add).await;
         Self { cells: column.cells.seal(), ..column }
     }
 
@@ -115,7 +115,7 @@ impl ArgColumn {
                     let id = known.unwrap_or_else(|| {
                         let text = json::to_text(token);
                         let text = self.refine.map(|refine| refine(&text)).unwrap_or(text);
-                        self.texts.intern(&text[..text.floor_char_boundary(LONGEST_TEXT)])
+                        self.texts.intern(&text[..text.floor_char_boundary(MAX_TEXT_LEN)])
                     });
                     (TEXT, id.to_bits())
                 }),

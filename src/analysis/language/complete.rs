@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Role, Vocabulary,
+    ExpressionRole, Vocabulary,
     fields::{Field, Meaning, NAMES},
     lex::{Token, is_word_part, tokens},
     literal,
@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     json,
-    model::{Source, Trace},
-    store::Pace,
+    model::{Trace, TraceFile},
+    store::YieldBudget,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,8 +29,8 @@ pub struct Completions {
     pub items: Vec<Completion>,
 }
 
-const MOST_OFFERED: usize = 40;
-const MOST_ARG_KEYS: usize = 300;
+const MAX_OFFERED: usize = 40;
+const MAX_ARG_KEYS: usize = 300;
 
 const OPERATORS: [(&str, &str); 7] = [
     ("== ", "is"),
@@ -52,15 +52,15 @@ const CALLS: [(&str, &str); 4] = [
 /// The args that a sample of the events has, as expressions.
 pub async fn arg_keys(trace: &Trace) -> Vec<String> {
     let mut keys = Vec::<Vec<u8>>::new();
-    for (_, source) in trace.sources() {
+    for (_, file) in trace.files() {
         let mut add = |json: &[u8]| {
             for (key, _) in json::members(json) {
-                if keys.len() < MOST_ARG_KEYS && keys.iter().all(|known| known != key) {
+                if keys.len() < MAX_ARG_KEYS && keys.iter().all(|known| known != key) {
                     keys.push(key.into());
                 }
             }
         };
-        source.args.visit(24, &mut Pace::default(), &mut add).await;
+        file.args.visit(24, &mut YieldBudget::default(), &mut add).await;
     }
     keys.iter().map(|key| arg_path([json::to_text(key).as_str()])).collect()
 }
@@ -72,7 +72,7 @@ struct Offer {
 
 impl Offer {
     fn fits(&self, text: &str) -> bool {
-        self.completions.items.len() < MOST_OFFERED && text.len() < 400 && text.to_lowercase().contains(&self.typed)
+        self.completions.items.len() < MAX_OFFERED && text.len() < 400 && text.to_lowercase().contains(&self.typed)
     }
 
     fn add(&mut self, text: &str, hint: &str) {
@@ -94,9 +94,15 @@ impl Offer {
 }
 
 /// `typed` is the text before the caret.
-pub fn complete(typed: &str, role: Role, trace: &Trace, vocabulary: Vocabulary, arg_keys: &[String]) -> Completions {
-    // The lexer's complaint about an open quote says where it is.
-    let unclosed = tokens(typed).err().and_then(|fault| typed.char_indices().nth(fault.column));
+pub fn complete(
+    typed: &str,
+    role: ExpressionRole,
+    trace: &Trace,
+    vocabulary: Vocabulary,
+    arg_keys: &[String],
+) -> Completions {
+    // The lexer's warning about an open quote says where it is.
+    let unclosed = tokens(typed).err().and_then(|error| typed.char_indices().nth(error.column));
     let quote = unclosed.filter(|(_, mark)| matches!(mark, '"' | '\'')).map(|(at, _)| at);
     let kept = quote.unwrap_or_else(|| typed.trim_end_matches(is_word_part).len());
     let mut offer = Offer {
@@ -105,7 +111,7 @@ pub fn complete(typed: &str, role: Role, trace: &Trace, vocabulary: Vocabulary, 
     };
     let before: Vec<_> = tokens(&typed[..kept]).unwrap_or_default().into_iter().map(|(token, _)| token).collect();
     match before.split_last().map_or(&[][..], |(_end, tokens)| tokens) {
-        _ if role == Role::Formula => {
+        _ if role == ExpressionRole::Formula => {
             for name in vocabulary.metrics.iter().map(|metric| &metric.name) {
                 let spelled = if name.chars().all(is_word_part) { name.clone() } else { format!("`{name}`") };
                 offer.add_fitting([(&*spelled, "")]);
@@ -114,8 +120,8 @@ pub fn complete(typed: &str, role: Role, trace: &Trace, vocabulary: Vocabulary, 
         [.., Token::Word(word), Token::Mark(mark @ ("==" | "!=" | "~" | "!~" | "("))]
             if *mark != "(" || quote.is_some() =>
         {
-            for (_, source) in trace.sources() {
-                offer_values(&mut offer, source, word, matches!(*mark, "~" | "!~" | "("));
+            for (_, file) in trace.files() {
+                offer_values(&mut offer, file, word, matches!(*mark, "~" | "!~" | "("));
             }
         }
         _ if quote.is_some() => {}
@@ -134,23 +140,25 @@ pub fn complete(typed: &str, role: Role, trace: &Trace, vocabulary: Vocabulary, 
     offer.completions
 }
 
-fn offer_values(offer: &mut Offer, source: &Source, word: &str, is_regex: bool) {
+fn offer_values(offer: &mut Offer, file: &TraceFile, word: &str, is_regex: bool) {
     let mut add = |text: &str| {
         if !text.is_empty() && offer.fits(text) {
             offer.add(&literal(&if is_regex { regex_lite::escape(text) } else { text.into() }), "");
         }
     };
     let meaning = NAMES.iter().find(|it| it.0.eq_ignore_ascii_case(word)).map(|it| it.1);
-    let (labels, sites) = (&source.labels, source.labels.sites().iter());
+    let (frame_table, locations) = (&file.frame_table, file.frame_table.locations().iter());
     match meaning.or(word.eq_ignore_ascii_case("fname").then_some(Meaning::Field(Field::Name))) {
         Some(Meaning::Field(Field::Name) | Meaning::Stack(Field::Name)) => {
-            labels.iter().for_each(|it| add(labels.text(it.name)))
+            frame_table.iter().for_each(|frame| add(frame_table.text(frame.name)))
         }
-        Some(Meaning::Field(Field::Category)) => labels.iter().for_each(|it| add(labels.text(it.category))),
-        Some(Meaning::Field(Field::File)) => sites.for_each(|it| add(labels.text(it.file))),
-        Some(Meaning::Field(Field::Library)) => sites.for_each(|it| add(labels.text(it.library))),
-        Some(Meaning::Field(Field::Thread)) => source.tracks.iter().for_each(|track| add(&track.name)),
-        Some(Meaning::Field(Field::Process)) => source.groups.iter().for_each(|group| add(&group.name)),
+        Some(Meaning::Field(Field::Category)) => {
+            frame_table.iter().for_each(|frame| add(frame_table.text(frame.category)))
+        }
+        Some(Meaning::Field(Field::File)) => locations.for_each(|location| add(frame_table.text(location.file))),
+        Some(Meaning::Field(Field::Library)) => locations.for_each(|location| add(frame_table.text(location.library))),
+        Some(Meaning::Field(Field::Thread)) => file.tracks.iter().for_each(|track| add(&track.name)),
+        Some(Meaning::Field(Field::Process)) => file.groups.iter().for_each(|group| add(&group.name)),
         _ => {}
     }
 }

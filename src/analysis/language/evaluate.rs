@@ -21,7 +21,7 @@ pub struct Evaluator<'a> {
 
 /// What the names in an expression stand for.
 #[derive(Clone, Copy)]
-enum Scope<'a, 's> {
+enum Environment<'a, 's> {
     Event(&'s Subject<'a, 's>),
     Sums(&'s [f64]),
 }
@@ -40,12 +40,12 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn of_event(&self, subject: &Subject<'a, '_>) -> Value<'a> {
-        self.value(&self.expression.root, Scope::Event(subject))
+        self.value(&self.expression.root, Environment::Event(subject))
     }
 
     /// `sums` are those of the formula's metrics, in its order.
     pub fn of_sums(&self, sums: &[f64]) -> f64 {
-        self.value(&self.expression.root, Scope::Sums(sums)).real().unwrap_or(0.0)
+        self.value(&self.expression.root, Environment::Sums(sums)).real().unwrap_or(0.0)
     }
 
     /// Whether a filter keeps an event.
@@ -69,35 +69,35 @@ impl<'a> Evaluator<'a> {
 
     fn test_in_general(&self, node: &'a Node, subject: &Subject<'a, '_>) -> Option<bool> {
         let Node::Binary(operator @ (Operator::And | Operator::Or), sides) = node else {
-            return self.value(node, Scope::Event(subject)).truth();
+            return self.value(node, Environment::Event(subject)).truth();
         };
         join(*operator, self.test(&sides[0], subject), || self.test(&sides[1], subject))
     }
 
     #[inline(never)]
     fn test_stack(&self, slot: usize, node: &'a Node, subject: &Subject<'a, '_>) -> bool {
-        let truth = self.value(node, Scope::Event(subject)) == Value::Bool(true);
+        let truth = self.value(node, Environment::Event(subject)) == Value::Bool(true);
         let memo = &mut self.memos.borrow_mut()[slot];
         memo.resize(subject.stacks.count(), None);
         *memo[subject.stack.index()].insert(truth)
     }
 
-    fn value(&self, node: &'a Node, scope: Scope<'a, '_>) -> Value<'a> {
+    fn value(&self, node: &'a Node, scope: Environment<'a, '_>) -> Value<'a> {
         match (node, scope) {
             (Node::Integer(number), _) => Value::Integer(*number),
             (Node::Real(number), _) => Value::Real(*number),
             (Node::Bool(truth), _) => Value::Bool(*truth),
             (Node::Text(text), _) => Value::Text(text),
-            (Node::Field(field), Scope::Event(subject)) => subject.get(*field),
-            (Node::Arg(path), Scope::Event(subject)) => self.args[*path].get(subject.args),
-            (Node::Metric(index), Scope::Sums(sums)) => Value::Real(sums[*index]),
+            (Node::Field(field), Environment::Event(subject)) => subject.get(*field),
+            (Node::Arg(path), Environment::Event(subject)) => self.args[*path].get(subject.args),
+            (Node::Metric(index), Environment::Sums(sums)) => Value::Real(sums[*index]),
             (Node::Call(function, operand), _) => self.value(operand, scope).call(*function),
             (Node::Binary(operator @ (Operator::And | Operator::Or), sides), _) => {
                 let truth = |side: usize| self.value(&sides[side], scope).truth();
                 join(*operator, truth(0), || truth(1)).map_or(Value::Unknown, Value::Bool)
             }
             (Node::Binary(Operator::OrElse, sides), _) => Some(self.value(&sides[0], scope))
-                .filter(|it| !it.is_absent())
+                .filter(|value| !value.is_absent())
                 .unwrap_or_else(|| self.value(&sides[1], scope)),
             (Node::Binary(operator, sides), _) => {
                 self.value(&sides[0], scope).apply(*operator, self.value(&sides[1], scope))
@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
                 Some(truth) => self.value(&parts[if truth { 1 } else { 2 }], scope),
                 None => Value::Unknown,
             },
-            (Node::PerStack(..) | Node::DurationWithin(..), Scope::Event(subject)) => {
+            (Node::PerStack(..) | Node::DurationWithin(..), Environment::Event(subject)) => {
                 Value::Bool(self.test(node, subject) == Some(true))
             }
             (Node::Among(relation, lists), _) => self.among(*relation, lists, scope),
@@ -115,7 +115,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(never)]
-    fn among(&self, relation: Relation, lists: &'a [Node; 2], scope: Scope<'a, '_>) -> Value<'a> {
+    fn among(&self, relation: Relation, lists: &'a [Node; 2], scope: Environment<'a, '_>) -> Value<'a> {
         if let [Some(left), Some(right)] = lists.each_ref().map(|list| self.only_item(list, scope)) {
             return relate(relation, &[left], &[right]);
         }
@@ -126,7 +126,7 @@ impl<'a> Evaluator<'a> {
         relate(relation, &items[..on_the_left], &items[on_the_left..])
     }
 
-    fn only_item(&self, node: &'a Node, scope: Scope<'a, '_>) -> Option<Item<'a>> {
+    fn only_item(&self, node: &'a Node, scope: Environment<'a, '_>) -> Option<Item<'a>> {
         match node {
             Node::Items(_) | Node::Stack(_) | Node::Spans(_) => None,
             Node::Pattern(pattern) => Some(Item::Pattern(pattern)),
@@ -134,17 +134,17 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn add_items(&self, node: &'a Node, scope: Scope<'a, '_>, items: &mut Vec<Item<'a>>) {
+    fn add_items(&self, node: &'a Node, scope: Environment<'a, '_>, items: &mut Vec<Item<'a>>) {
         match (node, scope) {
             (Node::Items(nodes), _) => nodes.iter().for_each(|node| self.add_items(node, scope, items)),
-            (Node::Stack(field), Scope::Event(subject)) => {
+            (Node::Stack(field), Environment::Event(subject)) => {
                 let first = items.len();
                 items.extend(
                     subject.stacks.unwind(subject.stack).map(|(_, frame)| Item::Value(subject.of_frame(frame, *field))),
                 );
                 items[first..].reverse();
             }
-            (Node::Spans(parts), Scope::Event(subject)) => {
+            (Node::Spans(parts), Environment::Event(subject)) => {
                 let file = i128::from(subject.owner.experiment_number());
                 let parts =
                     parts.iter().filter(|part| part.files.iter().any(|&(low, high)| (low..=high).contains(&file)));

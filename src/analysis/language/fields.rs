@@ -1,7 +1,7 @@
 //! The names that an expression can use, and their values for an event.
 
 use super::value::Value;
-use crate::model::{ArgsId, Group, Key, LabelId, Member, Seat, Source, StackId, Stacks, Track};
+use crate::model::{ArgsId, FileAlignment, FileInfo, FrameId, Group, RecordedId, StackId, Stacks, TraceFile, Track};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
@@ -124,9 +124,9 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
 /// What all the events of one track share.
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
-    pub source: &'a Source,
-    pub member: &'a Member,
-    pub seat: Seat,
+    pub file: &'a TraceFile,
+    pub file_info: &'a FileInfo,
+    pub alignment: FileAlignment,
     pub group: &'a Group,
     pub track: &'a Track,
     /// Counted from 1 in each process, as the file's own tool does or else in the order of the tids.
@@ -136,7 +136,7 @@ pub struct Owner<'a> {
 impl Owner<'_> {
     /// Each process of a gprofng experiment is one. Any other file is one as a whole.
     pub fn experiment_number(&self) -> u32 {
-        self.seat.first_number + self.group.number.map_or(0, |number| number - 1)
+        self.alignment.first_number + self.group.number.map_or(0, |number| number - 1)
     }
 }
 
@@ -158,10 +158,10 @@ fn integer<'a>(number: Option<impl Into<i128>>) -> Value<'a> {
 impl<'a> Subject<'a, '_> {
     #[inline]
     pub(super) fn get(&self, field: Field) -> Value<'a> {
-        let Owner { source, group, track, .. } = *self.owner;
+        let Owner { file, group, track, .. } = *self.owner;
         let key = |key| match key {
-            Some(Key::Number(number)) => Value::Integer(number.into()),
-            Some(Key::Text(text)) => Value::Text(source.labels.text(text)),
+            Some(RecordedId::Number(number)) => Value::Integer(number.into()),
+            Some(RecordedId::Text(text)) => Value::Text(file.frame_table.text(text)),
             _ => Value::Missing,
         };
         match field {
@@ -174,25 +174,25 @@ impl<'a> Subject<'a, '_> {
             Field::Thread => Value::Text(&track.name),
             Field::Process => Value::Text(&group.name),
             Field::ThreadNumber => integer(self.owner.thread_number),
-            Field::Trace => Value::Text(&self.owner.member.inner_name),
-            Field::Rank => integer(self.owner.member.rank),
-            Field::Side => Value::Integer(self.owner.seat.side as i128 + 1),
+            Field::Trace => Value::Text(&self.owner.file_info.inner_name),
+            Field::Rank => integer(self.owner.file_info.rank),
+            Field::Side => Value::Integer(self.owner.alignment.side as i128 + 1),
             Field::SourceNumber => Value::Integer(self.owner.experiment_number().into()),
             _ => self.stacks.split(self.stack).map_or(Value::Missing, |(_, leaf)| self.of_frame(leaf, field)),
         }
     }
 
     #[inline]
-    pub(super) fn of_frame(&self, frame: LabelId, field: Field) -> Value<'a> {
-        let labels = &self.owner.source.labels;
+    pub(super) fn of_frame(&self, frame: FrameId, field: Field) -> Value<'a> {
+        let frame_table = &self.owner.file.frame_table;
         match field {
-            Field::Category => Value::text(labels.text(labels.get(frame).category)),
-            Field::File => Value::text(labels.text(labels.site(frame).file)),
-            Field::Library => Value::text(labels.text(labels.site(frame).library)),
-            Field::Line => integer(Some(labels.site(frame).line).filter(|&line| line > 0)),
-            Field::DeclaredLine => integer(Some(labels.site(frame).declared_at.0).filter(|&line| line > 0)),
-            Field::Address => integer(Some(labels.site(frame).address).filter(|&address| address > 0)),
-            _ => Value::Text(labels.name(frame)),
+            Field::Category => Value::text(frame_table.text(frame_table.get(frame).category)),
+            Field::File => Value::text(frame_table.text(frame_table.location(frame).file)),
+            Field::Library => Value::text(frame_table.text(frame_table.location(frame).library)),
+            Field::Line => integer(Some(frame_table.location(frame).line).filter(|&line| line > 0)),
+            Field::DeclaredLine => integer(Some(frame_table.location(frame).declared_at.0).filter(|&line| line > 0)),
+            Field::Address => integer(Some(frame_table.location(frame).address).filter(|&address| address > 0)),
+            _ => Value::Text(frame_table.name(frame)),
         }
     }
 }

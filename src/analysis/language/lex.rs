@@ -1,6 +1,6 @@
 //! From text to tokens.
 
-use super::Fault;
+use super::ParseError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
@@ -41,14 +41,14 @@ pub fn is_word_part(character: char) -> bool {
 }
 
 /// Each with its column. The last is [`Token::End`].
-pub fn tokens(text: &str) -> Result<Vec<(Token, usize)>, Fault> {
+pub fn tokens(text: &str) -> Result<Vec<(Token, usize)>, ParseError> {
     let (mut tokens, mut rest, mut column) = (Vec::new(), text, 0);
     while let Some(first) = rest.chars().next() {
         let (token, len) = match first {
             _ if first.is_whitespace() => (None, first.len_utf8()),
             _ => token(rest, first)
                 .map(|(token, len)| (Some(token), len))
-                .map_err(|message| Fault::new(column, message))?,
+                .map_err(|message| ParseError::new(column, message))?,
         };
         tokens.extend(token.map(|token| (token, column)));
         column += rest[..len].chars().count();

@@ -30,7 +30,7 @@ pub use self::{
 
 /// What an expression is for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Role {
+pub enum ExpressionRole {
     Filter,
     Grouping,
     /// Its names are metrics rather than fields.
@@ -40,13 +40,13 @@ pub enum Role {
 /// What is wrong with an expression.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("Column {}: {message}", .column + 1)]
-pub struct Fault {
+pub struct ParseError {
     /// In characters, from 0.
     pub column: usize,
     pub message: String,
 }
 
-impl Fault {
+impl ParseError {
     fn new(column: usize, message: impl Into<String>) -> Self {
         Self { column, message: message.into() }
     }

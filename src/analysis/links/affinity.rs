@@ -1,5 +1,5 @@
 //! Orders rows so that those that talk to each other sit together: after each comes the one that is closest to it of
-//! those that are left. Only its neighbours and its namesakes can be, so this takes time in proportion to the links.
+//! those that are left. Only its neighbours and its namesakes can be, so this takes time in proportion to the flows.
 
 use std::{cmp::Reverse, ops::Range};
 
@@ -7,29 +7,29 @@ use foldhash::HashMap;
 
 use crate::{
     analysis::{batches::for_each_paced, outline::busy_times},
-    model::{Links, Source},
-    store::{Pace, sorted_by},
+    model::{Flows, TraceFile},
+    store::{YieldBudget, sorted_by},
 };
 
-/// What names that agree up to a slash are worth, in links.
+/// What names that agree up to a slash are worth, in flows.
 const NAMESAKE_BONUS: u32 = 40;
 
 /// The indexes of the tracks that are `shown`. A thread's stay together.
-pub async fn order(source: &Source, links: &Links, shown: &[bool]) -> Vec<u32> {
-    let (tracks, busy) = (&source.tracks, busy_times(source));
+pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> {
+    let (tracks, busy) = (&file.tracks, busy_times(file));
     let mut is_linked = vec![false; tracks.len()];
-    let (mut counts, mut pace) = (HashMap::<(u32, u32), u32>::default(), Pace::default());
-    for_each_paced(0..links.count(), 4, &mut pace, |index| {
-        let link = links.at(index);
-        *counts.entry((link.from_track.min(link.to_track), link.from_track.max(link.to_track))).or_default() += 1;
-        (is_linked[link.from_track as usize], is_linked[link.to_track as usize]) = (true, true);
+    let (mut counts, mut budget) = (HashMap::<(u32, u32), u32>::default(), YieldBudget::default());
+    for_each_paced(0..flows.count(), 4, &mut budget, |index| {
+        let flow = flows.at(index);
+        *counts.entry((flow.from_track.min(flow.to_track), flow.from_track.max(flow.to_track))).or_default() += 1;
+        (is_linked[flow.from_track as usize], is_linked[flow.to_track as usize]) = (true, true);
     })
     .await;
 
     // Numbered by how they rank where affinities tie.
-    let is_row = |it: &Range<usize>| shown[it.start] && (busy[it.start].is_some() || is_linked[it.start]);
-    let tid = |it: &Range<usize>| tracks[it.start].tid();
-    let rows = sorted_by(source.threads_and_others().filter(is_row).collect(), |a, b| {
+    let is_row = |range: &Range<usize>| shown[range.start] && (busy[range.start].is_some() || is_linked[range.start]);
+    let tid = |range: &Range<usize>| tracks[range.start].tid();
+    let rows = sorted_by(file.threads_and_others().filter(is_row).collect(), |a, b| {
         (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b)))
     });
     let mut row_of = vec![None; tracks.len()];
@@ -57,7 +57,7 @@ pub async fn order(source: &Source, links: &Links, shown: &[bool]) -> Vec<u32> {
             .map(|&(other, count)| (count + if stem(other) == stem(row) { NAMESAKE_BONUS } else { 0 }, Reverse(other)));
         let closest = candidates.chain(alike.last().map(|&other| (NAMESAKE_BONUS, Reverse(other)))).max();
         next = closest.map(|it| it.1.0).or_else(|| busiest.find(|&other| !is_placed[other]));
-        pace.after(8 + 8 * neighbours[row].len()).await;
+        budget.after(8 + 8 * neighbours[row].len()).await;
     }
     order
 }

@@ -1,4 +1,4 @@
-//! Dependencies that the file has no link for: from what a thread waited for to the end of its wait.
+//! Dependencies that the file has no flow for: from what a thread waited for to the end of its wait.
 
 use super::arrivals::Arrivals;
 use crate::{
@@ -6,11 +6,11 @@ use crate::{
         batches::for_each_paced,
         work::{Handoff, Work, lanes},
     },
-    model::{Duty, EventId, Source, TrackId},
-    store::Pace,
+    model::{EventId, GpuOpKind, TraceFile, TrackId},
+    store::YieldBudget,
 };
 
-/// At `time`, a track was free to go on because of an event on another. The ids are for source 0.
+/// At `time`, a track was free to go on because of an event on another. The ids are for file 0.
 #[derive(Clone, Copy)]
 pub struct Dependency {
     pub time: i64,
@@ -23,19 +23,19 @@ pub struct Dependency {
 pub struct Inferred(Vec<Dependency>);
 
 impl Inferred {
-    pub async fn new(source: &Source, work: &Work, arrivals: &Arrivals, pace: &mut Pace) -> Self {
+    pub async fn new(file: &TraceFile, work: &Work, arrivals: &Arrivals, budget: &mut YieldBudget) -> Self {
         let dependency = |time, from, to: EventId| Dependency { time, from, to_track: to.track.index, to_row: to.row };
         let mut all = Vec::new();
         for &Handoff { interval, waiter, awaited, .. } in &work.handoffs {
             all.push(dependency(interval.end, awaited, waiter));
-            // A device has a link from the launch, and may have been busy with earlier work.
-            if source.labels.get(source.slice(awaited).label).duty == Duty::Other {
+            // A device has a flow from the launch, and may have been busy with earlier work.
+            if file.frame_table.get(file.slice(awaited).frame).gpu_op == GpuOpKind::Other {
                 all.push(dependency(interval.start, waiter, awaited));
             }
         }
-        let (syncs, device_ends) = syncs_and_device_ends(source, arrivals, pace).await;
+        let (syncs, device_ends) = syncs_and_device_ends(file, arrivals, budget).await;
         for sync in syncs {
-            let call = source.slice(sync).interval();
+            let call = file.slice(sync).interval();
             let last = device_ends[..device_ends.partition_point(|&(end, _)| end <= call.end)].last();
             all.extend(last.filter(|(end, _)| *end > call.start).map(|&(end, from)| dependency(end, from, sync)));
         }
@@ -54,23 +54,25 @@ impl Inferred {
     }
 }
 
-/// The calls that block for a device, and the ends of the devices' slices in order. A device with no links to it is
+/// The calls that block for a device, and the ends of the devices' slices in order. A device with no flows to it is
 /// left out, since a path could not come back from it.
 async fn syncs_and_device_ends(
-    source: &Source,
+    file: &TraceFile,
     arrivals: &Arrivals,
-    pace: &mut Pace,
+    budget: &mut YieldBudget,
 ) -> (Vec<EventId>, Vec<(i64, EventId)>) {
     let (mut syncs, mut ends) = (Vec::new(), Vec::new());
-    let has_syncs = source.labels.iter().any(|label| label.duty == Duty::DeviceSync);
-    for (index, track) in (0..).zip(&source.tracks).filter(|_| has_syncs) {
+    let has_syncs = file.frame_table.iter().any(|frame| frame.gpu_op == GpuOpKind::DeviceSync);
+    for (index, track) in (0..).zip(&file.tracks).filter(|_| has_syncs) {
         let is_linked = !arrivals.until(index, i64::MAX).is_empty();
         for (number, row) in lanes(track).flat_map(|(first_row, lane)| (first_row as usize..).zip(lane)) {
-            for_each_paced(0..row.slices.len(), 1, pace, |place| {
-                let (slice, id) = (row.slices.at(place), EventId::new(TrackId { source: 0, index }, number, place));
-                match source.labels.get(slice.label).duty {
-                    Duty::DeviceSync => syncs.push(id),
-                    Duty::Compute | Duty::Copy | Duty::Collective if is_linked => ends.push((slice.end(), id)),
+            for_each_paced(0..row.slices.len(), 1, budget, |place| {
+                let (slice, id) = (row.slices.at(place), EventId::new(TrackId { file: 0, index }, number, place));
+                match file.frame_table.get(slice.frame).gpu_op {
+                    GpuOpKind::DeviceSync => syncs.push(id),
+                    GpuOpKind::Compute | GpuOpKind::Copy | GpuOpKind::Collective if is_linked => {
+                        ends.push((slice.end(), id))
+                    }
                     _ => {}
                 }
             })

@@ -1,15 +1,15 @@
-//! The summary view: only the busy threads, with each link from a hidden one traced back to one that is shown.
+//! The summary view: only the busy threads, with each flow from a hidden one traced back to one that is shown.
 
 use super::arrivals::Arrivals;
 use crate::{
-    analysis::outline::{busy_times, is_in_summary},
-    model::{Link, LinkKind, Links, Source},
-    store::{Pace, Sorter},
+    analysis::outline::{busy_times, is_busy_enough},
+    model::{Flow, FlowKind, Flows, TraceFile},
+    store::{Sorter, YieldBudget},
 };
 
 /// By track.
-pub fn shown(source: &Source, duration: i64, parts: Option<u32>) -> Vec<bool> {
-    busy_times(source).into_iter().map(|busy| is_in_summary(busy, duration, parts)).collect()
+pub fn shown(file: &TraceFile, duration: i64, parts: Option<u32>) -> Vec<bool> {
+    busy_times(file).into_iter().map(|busy| is_busy_enough(busy, duration, parts)).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -17,27 +17,27 @@ enum Origin {
     Unsought,
     /// Also while it is being sought, so that a ring ends.
     Nowhere,
-    Link {
+    Flow {
         index: u32,
         is_all_hand_overs: bool,
     },
 }
 
-pub async fn reroute(source: &Source, arrivals: &Arrivals, shown: &[bool]) -> Links {
-    let (links, mut rerouted, mut pace) = (&source.links, Sorter::default(), Pace::default());
-    let (mut origins, mut chain) = (vec![Origin::Unsought; links.count()], Vec::new());
-    for index in 0..links.count() {
-        let last = links.at(index);
-        pace.after(4).await;
+pub async fn reroute(file: &TraceFile, arrivals: &Arrivals, shown: &[bool]) -> Flows {
+    let (flows, mut rerouted, mut budget) = (&file.flows, Sorter::default(), YieldBudget::default());
+    let (mut origins, mut chain) = (vec![Origin::Unsought; flows.count()], Vec::new());
+    for index in 0..flows.count() {
+        let last = flows.at(index);
+        budget.after(4).await;
         if !shown[last.to_track as usize] {
             continue;
         }
         let (mut next, mut origin) = (Some(index as u32), Origin::Nowhere);
         while let Some(index) = next {
-            let link = links.at(index as usize);
+            let flow = flows.at(index as usize);
             origin = match origins[index as usize] {
-                _ if shown[link.from_track as usize] => {
-                    Origin::Link { index, is_all_hand_overs: link.kind == LinkKind::HandOver }
+                _ if shown[flow.from_track as usize] => {
+                    Origin::Flow { index, is_all_hand_overs: flow.kind == FlowKind::SyncWakeup }
                 }
                 known => known,
             };
@@ -45,21 +45,22 @@ pub async fn reroute(source: &Source, arrivals: &Arrivals, shown: &[bool]) -> Li
                 break;
             }
             (origin, origins[index as usize]) = (Origin::Nowhere, Origin::Nowhere);
-            chain.push((index, link.kind));
-            next = arrivals.before(source, &link);
-            pace.after(16).await;
+            chain.push((index, flow.kind));
+            next = arrivals.before(file, &flow);
+            budget.after(16).await;
         }
         for (index, kind) in chain.drain(..).rev() {
-            if let Origin::Link { is_all_hand_overs, .. } = &mut origin {
-                *is_all_hand_overs &= kind == LinkKind::HandOver;
+            if let Origin::Flow { is_all_hand_overs, .. } = &mut origin {
+                *is_all_hand_overs &= kind == FlowKind::SyncWakeup;
             }
             origins[index as usize] = origin;
         }
-        if let Origin::Link { index, is_all_hand_overs } = origin {
-            let Link { from_time, from_track, from_row, from_index, .. } = links.at(index as usize);
-            let kind = if last.kind == LinkKind::HandOver && !is_all_hand_overs { LinkKind::Wake } else { last.kind };
-            rerouted.push(Link { from_time, from_track, from_row, from_index, kind, ..last });
+        if let Origin::Flow { index, is_all_hand_overs } = origin {
+            let Flow { from_time, from_track, from_row, from_index, .. } = flows.at(index as usize);
+            let kind =
+                if last.kind == FlowKind::SyncWakeup && !is_all_hand_overs { FlowKind::Wakeup } else { last.kind };
+            rerouted.push(Flow { from_time, from_track, from_row, from_index, kind, ..last });
         }
     }
-    Links::new(rerouted)
+    Flows::new(rerouted)
 }

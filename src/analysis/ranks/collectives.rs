@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     json,
-    model::{ArgsReader, Duty, EventId, Interval, Trace, TrackId},
-    store::{Pace, for_each, sorted_by},
+    model::{ArgsReader, EventId, GpuOpKind, Interval, Trace, TrackId},
+    store::{YieldBudget, for_each, sorted_by},
 };
 
 /// Calls that differ in one of these are of different collectives.
 const TELLING_ARGS: [&str; 2] = ["Process Group Name", "Collective name"];
 /// Calls on other streams may end in between.
-const MOST_PASSED_OVER: usize = 8;
+const MAX_PASSED_OVER: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Collective {
@@ -46,27 +46,28 @@ pub(super) struct Call {
 /// By their kind, each list in the order of the ends.
 type Calls = BTreeMap<Vec<u8>, Vec<Call>>;
 
-pub(super) async fn calls(trace: &Trace, id: u32, pace: &mut Pace) -> Calls {
-    let (source, mut found) = (trace.source_at(id), Vec::new());
-    for (index, track) in (0..).zip(&source.tracks).filter(|it| it.1.has_own_slices()) {
+pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> Calls {
+    let (file, mut found) = (trace.file_at(id), Vec::new());
+    for (index, track) in (0..).zip(&file.tracks).filter(|it| it.1.has_own_slices()) {
         for (number, row) in track.rows().iter().enumerate() {
             for_each(row.iter().enumerate(), |(place, slice)| {
-                if matches!(source.labels.get(slice.label).duty, Duty::Collective | Duty::HostCollective) {
-                    found.push((slice, EventId::new(TrackId { source: id, index }, number, place)));
+                if matches!(file.frame_table.get(slice.frame).gpu_op, GpuOpKind::Collective | GpuOpKind::HostCollective)
+                {
+                    found.push((slice, EventId::new(TrackId { file: id, index }, number, place)));
                 }
             });
-            pace.after(row.slices.len()).await;
+            budget.after(row.slices.len()).await;
         }
     }
-    let (mut args, mut calls) = (ArgsReader::new(&source.args), Calls::new());
+    let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
     for (slice, event) in sorted_by(found, |a, b| a.0.args.cmp(&b.0.args)) {
-        let mut kind = source.labels.name(slice.label).as_bytes().to_vec();
+        let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
         let is_telling = |key| TELLING_ARGS.iter().any(|it| it.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
             json::members(args.json(id)).filter(|it| is_telling(it.0)).for_each(|it| kind.extend(it.1));
         }
         calls.entry(kind).or_default().push(Call { id: event, interval: slice.interval().shifted(-trace.origin(id)) });
-        pace.after(256).await;
+        budget.after(256).await;
     }
     calls.into_iter().map(|(kind, list)| (kind, sorted_by(list, |a, b| a.interval.end.cmp(&b.interval.end)))).collect()
 }
@@ -74,13 +75,13 @@ pub(super) async fn calls(trace: &Trace, id: u32, pace: &mut Pace) -> Calls {
 /// Each call that ends first takes from every other rank the next to end of those that had begun by then.
 fn by_times(lists: &[&[Call]], skews: &[i64]) -> Vec<Vec<(usize, Call)>> {
     let corrected = |(list, &skew): (&&[Call], &i64)| {
-        list.iter().map(|it| Call { interval: it.interval.shifted(-skew), ..*it }).collect::<VecDeque<_>>()
+        list.iter().map(|call| Call { interval: call.interval.shifted(-skew), ..*call }).collect::<VecDeque<_>>()
     };
     let (mut queues, mut found): (Vec<_>, _) = (lists.iter().zip(skews).map(corrected).collect(), Vec::new());
-    while let Some(end) = queues.iter().filter_map(|it| Some(it.front()?.interval.end)).min() {
+    while let Some(end) = queues.iter().filter_map(|deque| Some(deque.front()?.interval.end)).min() {
         let take = |(rank, queue): (usize, &mut VecDeque<Call>)| {
-            let has_begun = |it: &Call| it.interval.start < end || it.interval.end == end;
-            Some((rank, queue.remove(queue.iter().take(MOST_PASSED_OVER).position(has_begun)?)?))
+            let has_begun = |call: &Call| call.interval.start < end || call.interval.end == end;
+            Some((rank, queue.remove(queue.iter().take(MAX_PASSED_OVER).position(has_begun)?)?))
         };
         found.push(queues.iter_mut().enumerate().filter_map(take).collect());
     }
@@ -106,7 +107,7 @@ pub(super) fn matched(trace: &Trace, ranks: Vec<Calls>, skew: &mut i64) -> Vec<C
     let (as_recorded, guessed) =
         (all(&vec![0; ranks.len()]), Vec::from_iter((0..ranks.len()).map(|it| skews(&kinds, it))));
     // The clocks of two machines can differ by more than a call takes. A guess has to match every call to be believed.
-    let fewest: usize = kinds.iter().filter_map(|lists| lists.iter().map(|it| it.len()).max()).sum();
+    let fewest: usize = kinds.iter().filter_map(|lists| lists.iter().map(|calls| calls.len()).max()).sum();
     let found = match Some(as_recorded.len() > fewest).filter(|&it| it).map(|_| all(&guessed)) {
         Some(corrected) if corrected.len() == fewest => {
             *skew = guessed.iter().map(|it| it.abs()).max().unwrap_or(0);
@@ -117,7 +118,7 @@ pub(super) fn matched(trace: &Trace, ranks: Vec<Calls>, skew: &mut i64) -> Vec<C
     let collective = |calls: Vec<(usize, Call)>| {
         let &(last, Call { id, interval }) = calls.iter().max_by_key(|it| it.1.interval.start)?;
         Some(Collective {
-            name: trace.source(id.track).labels.name(trace.slice(id)?.label).into(),
+            name: trace.file(id.track).frame_table.name(trace.slice(id)?.frame).into(),
             interval: calls.iter().filter_map(|it| trace.interval(it.1.id)).reduce(Interval::joined)?,
             last,
             event: id,

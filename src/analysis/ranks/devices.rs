@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Duty, Group, Interval, Source, Trace},
-    store::{Pace, for_each},
+    model::{GpuOpKind, Group, Interval, Trace, TraceFile},
+    store::{YieldBudget, for_each},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,19 +19,21 @@ impl Device {
     pub const PARTS: [&str; 5] = ["Compute", "Overlap", "Communication", "Copies", "Idle"];
 }
 
-const DUTIES: [Duty; 3] = [Duty::Compute, Duty::Collective, Duty::Copy];
+const GPU_OPS: [GpuOpKind; 3] = [GpuOpKind::Compute, GpuOpKind::Collective, GpuOpKind::Copy];
 
 /// For each duty, the starts and the ends of its slices.
-async fn edges(source: &Source, group: &Group, pace: &mut Pace) -> [[Vec<i64>; 2]; 3] {
+async fn edges(file: &TraceFile, group: &Group, budget: &mut YieldBudget) -> [[Vec<i64>; 2]; 3] {
     let mut edges: [[Vec<i64>; 2]; 3] = Default::default();
-    for row in source.tracks[group.tracks.clone()].iter().filter(|it| it.has_own_slices()).flat_map(|it| it.rows()) {
+    for row in
+        file.tracks[group.tracks.clone()].iter().filter(|track| track.has_own_slices()).flat_map(|track| track.rows())
+    {
         for_each(row.iter(), |slice| {
-            if let Some(duty) = DUTIES.iter().position(|&it| it == source.labels.get(slice.label).duty) {
-                edges[duty][0].push(slice.start);
-                edges[duty][1].push(slice.end());
+            if let Some(gpu_op) = GPU_OPS.iter().position(|&kind| kind == file.frame_table.get(slice.frame).gpu_op) {
+                edges[gpu_op][0].push(slice.start);
+                edges[gpu_op][1].push(slice.end());
             }
         });
-        pace.after(row.slices.len()).await;
+        budget.after(row.slices.len()).await;
     }
     edges.as_flattened_mut().iter_mut().for_each(|times| times.sort_unstable());
     edges
@@ -56,10 +58,10 @@ fn split(edges: &[[Vec<i64>; 2]; 3], range: Interval) -> Option<[i64; 5]> {
 }
 
 /// A device is a group that has slices with a device's duties.
-pub(super) async fn of(trace: &Trace, id: u32, range: Interval, pace: &mut Pace) -> Vec<Device> {
-    let (source, mut devices) = (trace.source_at(id), Vec::new());
-    for group in &source.groups {
-        let times = split(&edges(source, group, pace).await, range.shifted(trace.origin(id)));
+pub(super) async fn of(trace: &Trace, id: u32, range: Interval, budget: &mut YieldBudget) -> Vec<Device> {
+    let (file, mut devices) = (trace.file_at(id), Vec::new());
+    for group in &file.groups {
+        let times = split(&edges(file, group, budget).await, range.shifted(trace.origin(id)));
         // All of a rank's groups have the program's name, and a tag such as "(GPU 0)" after it.
         let tag = group.name.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
         devices.extend(times.map(|times| Device { name: tag.map_or(&*group.name, |it| it.1).into(), times }));

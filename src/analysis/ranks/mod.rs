@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 pub use self::{collectives::Collective, devices::Device};
 use crate::{
     model::{Interval, Trace},
-    store::{Pace, rank_of, sorted_by_rank},
+    store::{YieldBudget, rank_of, sorted_by_rank},
 };
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rank {
@@ -40,30 +40,30 @@ pub struct Ranks {
 
 /// Of the files that are no baseline. A collective counts if it ends within the range.
 pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
-    let (range, mut pace) = (range.unwrap_or(Interval::ALL), Pace::default());
+    let (range, mut budget) = (range.unwrap_or(Interval::ALL), YieldBudget::default());
     let (mut all, mut calls) = (Ranks::default(), Vec::new());
-    let side = trace.own_sources().next().map(|it| trace.seat(it.0).side);
-    for (id, _) in trace.sources().filter(|it| Some(trace.seat(it.0).side) == side) {
+    let side = trace.own_files().next().map(|it| trace.alignment(it.0).side);
+    for (id, _) in trace.files().filter(|it| Some(trace.alignment(it.0).side) == side) {
         let (devices, own) =
-            (devices::of(trace, id, range, &mut pace).await, collectives::calls(trace, id, &mut pace).await);
+            (devices::of(trace, id, range, &mut budget).await, collectives::calls(trace, id, &mut budget).await);
         if !devices.is_empty() || !own.is_empty() {
-            let member = trace.member(id);
-            let test = format!("trace == {}", super::literal(&member.inner_name));
-            all.ranks.push(Rank { title: member.title(), test, devices, ..Rank::default() });
+            let file_info = trace.file_info(id);
+            let test = format!("trace == {}", super::literal(&file_info.inner_name));
+            all.ranks.push(Rank { title: file_info.title(), test, devices, ..Rank::default() });
             calls.push(own);
         }
     }
     let mut found = collectives::matched(trace, calls, &mut all.skew);
-    found.retain(|it| (range.start..=range.end).contains(&it.interval.end));
-    all.unmatched = found.iter().filter(|it| it.waits.len() < 2).count() as u32;
-    found.retain(|it| it.waits.len() > 1);
-    for collective in found.iter().filter(|it| it.waited() > 0) {
+    found.retain(|collective| (range.start..=range.end).contains(&collective.interval.end));
+    all.unmatched = found.iter().filter(|collective| collective.waits.len() < 2).count() as u32;
+    found.retain(|collective| collective.waits.len() > 1);
+    for collective in found.iter().filter(|collective| collective.waited() > 0) {
         all.ranks[collective.last].came_last += 1;
         all.ranks[collective.last].kept_waiting += collective.waited();
         collective.waits.iter().for_each(|&(rank, wait)| all.ranks[rank].waited += wait);
     }
     let places: Vec<_> = (0..found.len()).collect();
     let places = sorted_by_rank(&places, |&it| !rank_of(found[it].waited() as f64), Ord::cmp);
-    all.collectives = places.into_iter().take(MOST_LISTED).map(|it| found[it].clone()).collect();
+    all.collectives = places.into_iter().take(MAX_LISTED).map(|it| found[it].clone()).collect();
     Ranks { matched: found.len() as u32, ..all }
 }

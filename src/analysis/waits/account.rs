@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::chains::{Doing, Holder, Step};
-use crate::model::{CauseKind, Color, Slice, Source, ThreadState};
+use crate::model::{CauseKind, Color, Slice, ThreadState, TraceFile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AccountLine {
+pub struct TimeBreakdownRow {
     pub title: String,
     pub color: Color,
     pub time: i64,
@@ -52,9 +52,9 @@ const LINES: [(&str, Color); Line::Lost as usize + 1] = [
 ];
 
 #[derive(Default)]
-pub struct Account([i64; LINES.len()]);
+pub struct TimeBreakdown([i64; LINES.len()]);
 
-impl Account {
+impl TimeBreakdown {
     pub fn add(&mut self, line: Line, time: i64) {
         self.0[line as usize] += time;
     }
@@ -64,16 +64,16 @@ impl Account {
     }
 
     /// Those with any time.
-    pub fn lines(&self) -> Vec<AccountLine> {
+    pub fn lines(&self) -> Vec<TimeBreakdownRow> {
         let lines = LINES.iter().zip(self.0).filter(|it| it.1 > 0);
-        lines.map(|(&(title, color), time)| AccountLine { title: title.into(), color, time }).collect()
+        lines.map(|(&(title, color), time)| TimeBreakdownRow { title: title.into(), color, time }).collect()
     }
 }
 
 impl Line {
     /// From a chain's first and last threads, and its last step.
     #[inline(always)]
-    pub fn of(source: &Source, (first, slice): (Doing, Slice), last: Doing, end: Step) -> Self {
+    pub fn of(file: &TraceFile, (first, slice): (Doing, Slice), last: Doing, end: Step) -> Self {
         use ThreadState::*;
         match (first.state, end) {
             (Unknown, _) => Self::Lost,
@@ -85,7 +85,7 @@ impl Line {
             (Runnable, Step::Behind(Holder::Nobody)) => Self::Overhead,
             (Runnable, _) => Self::Queued,
             (_, Step::Cause { is_queued: true, .. }) => Self::DiskQueue,
-            (_, Step::Cause { index, .. }) => match source.schedule.causes[index as usize].kind {
+            (_, Step::Cause { index, .. }) => match file.schedule.causes[index as usize].kind {
                 CauseKind::Disk => Self::Disk,
                 CauseKind::Network => Self::Network,
                 CauseKind::Timer => Self::Timer,

@@ -4,30 +4,30 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    account::{Account, AccountLine, Line},
+    account::{Line, TimeBreakdown, TimeBreakdownRow},
     chains::{Chains, Holder, Step},
 };
 use crate::{
-    model::{CauseKind, History, Interval, LabelId, Source, StackId, Track, TrackId},
-    store::{Field, Pace, sorted_by},
+    model::{CauseKind, FrameId, Interval, StackId, ThreadStates, TraceFile, Track, TrackId},
+    store::{Field, YieldBudget, sorted_by},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Blame {
+pub struct WaitAnalysis {
     pub name: String,
     pub former_names: Vec<String>,
     /// They add up to the thread's lifetime within the range.
-    pub account: Vec<AccountLine>,
+    pub account: Vec<TimeBreakdownRow>,
     /// Of the sleeps with both ends in the file, the longest first. Their times add up to those sleeps'.
     pub waits: Vec<Wait>,
     /// Likewise of its time in the queue for a CPU.
-    pub rivals: Vec<Wait>,
+    pub cpu_contenders: Vec<Wait>,
     /// The sleeps that the start and the end of the recording cut off.
     pub open_sleeps: [i64; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Culprit {
+pub enum Blocker {
     Thread {
         track: TrackId,
         tid: i64,
@@ -40,12 +40,12 @@ pub enum Culprit {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wait {
-    pub culprit: Culprit,
+    pub blocker: Blocker,
     pub name: String,
     pub time: i64,
-    /// The part of it for which the culprit was itself waiting for a CPU.
+    /// The part of it for which the blocker was itself waiting for a CPU.
     pub runnable: i64,
-    /// The commonest of each, with its share: the culprit's sampled function, the frame at which the waiter blocked, and a
+    /// The commonest of each, with its share: the blocker's sampled function, the frame at which the waiter blocked, and a
     /// thread in between.
     pub doing: Option<(String, f64)>,
     pub blocked_in: Option<(String, f64)>,
@@ -54,8 +54,8 @@ pub struct Wait {
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
 struct Suspects<'a> {
-    source: &'a Source,
-    source_id: u32,
+    file: &'a TraceFile,
+    file_id: u32,
     /// For each cause, the first with its name.
     causes: Vec<usize>,
 }
@@ -76,7 +76,7 @@ struct Poll<'a> {
 
 struct Tallies<'a> {
     suspects: Suspects<'a>,
-    account: Account,
+    account: TimeBreakdown,
     /// By suspect: the time blocked on it, the part of that for which it had no CPU, and the time queued behind it.
     times: Vec<[i64; 3]>,
     /// The values are stacks or threads, as fields.
@@ -84,43 +84,50 @@ struct Tallies<'a> {
 }
 
 /// Every program waits and copies in the same few libraries, so a frame of its own says more.
-fn own_frame(source: &Source, stack: StackId) -> Option<LabelId> {
+fn own_frame(file: &TraceFile, stack: StackId) -> Option<FrameId> {
     const COMMON: [&str; 6] = ["libc.", "libc-", "libpthread", "libm.", "ld-", "[vdso]"];
-    let labels = &source.labels;
-    let is_own = |&frame: &LabelId| {
-        !labels.is_kernel(frame) && !COMMON.iter().any(|it| labels.text(labels.site(frame).library).starts_with(it))
+    let frame_table = &file.frame_table;
+    let is_own = |&frame: &FrameId| {
+        !frame_table.is_kernel(frame)
+            && !COMMON.iter().any(|it| frame_table.text(frame_table.location(frame).library).starts_with(it))
     };
-    labels.telling_frame(source.frames(stack).filter(is_own)).or_else(|| labels.telling_frame(source.frames(stack)))
+    frame_table
+        .telling_frame(file.frames(stack).filter(is_own))
+        .or_else(|| frame_table.telling_frame(file.frames(stack)))
 }
 
 impl<'a> Suspects<'a> {
-    fn new(source: &'a Source, source_id: u32) -> Self {
-        let (mut firsts, causes) = (HashMap::default(), source.schedule.causes.iter().enumerate());
-        Self { source, source_id, causes: causes.map(|(index, it)| *firsts.entry(&it.name).or_insert(index)).collect() }
+    fn new(file: &'a TraceFile, file_id: u32) -> Self {
+        let (mut firsts, causes) = (HashMap::default(), file.schedule.causes.iter().enumerate());
+        Self {
+            file,
+            file_id,
+            causes: causes.map(|(index, cause)| *firsts.entry(&cause.name).or_insert(index)).collect(),
+        }
     }
 
     fn cause(&self, index: u32) -> usize {
-        self.source.schedule.tracks.len() + self.causes[index as usize]
+        self.file.schedule.tracks.len() + self.causes[index as usize]
     }
 
     fn nobody(&self) -> usize {
-        self.source.schedule.tracks.len() + self.causes.len()
+        self.file.schedule.tracks.len() + self.causes.len()
     }
 
     fn unknown(&self) -> usize {
         self.nobody() + 1
     }
 
-    fn describe(&self, suspect: usize) -> (Culprit, &'a str) {
-        let schedule = &self.source.schedule;
+    fn describe(&self, suspect: usize) -> (Blocker, &'a str) {
+        let schedule = &self.file.schedule;
         match (schedule.tracks.get(suspect), schedule.causes.get(suspect.wrapping_sub(schedule.tracks.len()))) {
             (Some(&index), _) => {
-                let track = &self.source.tracks[index as usize];
-                (Culprit::Thread { track: TrackId { source: self.source_id, index }, tid: track.tid() }, &track.name)
+                let track = &self.file.tracks[index as usize];
+                (Blocker::Thread { track: TrackId { file: self.file_id, index }, tid: track.tid() }, &track.name)
             }
-            (_, Some(cause)) => (Culprit::Cause(cause.kind), &cause.name),
-            _ if suspect == self.nobody() => (Culprit::Nobody, "nobody: its CPU was idle"),
-            _ => (Culprit::Unknown, "unknown"),
+            (_, Some(cause)) => (Blocker::Cause(cause.kind), &cause.name),
+            _ if suspect == self.nobody() => (Blocker::Nobody, "nobody: its CPU was idle"),
+            _ => (Blocker::Unknown, "unknown"),
         }
     }
 }
@@ -135,13 +142,15 @@ impl Tallies<'_> {
         else {
             return;
         };
-        let (suspects, line) = (&self.suspects, Line::of(self.suspects.source, (first, chains.slices[0]), last, end));
+        let (suspects, line) = (&self.suspects, Line::of(self.suspects.file, (first, chains.slices[0]), last, end));
         self.account.add(line, time);
         let suspect = match (line, end) {
             (Line::Sampled | Line::Unsampled | Line::OpenRun | Line::FirstSleep | Line::LastSleep | Line::Lost, _) => {
                 return;
             }
-            (Line::Queued, Step::Behind(Holder::Thread(rival))) => return self.times[rival as usize][2] += time,
+            (Line::Queued, Step::Behind(Holder::Thread(cpu_contender))) => {
+                return self.times[cpu_contender as usize][2] += time;
+            }
             (Line::Queued, _) => return self.times[suspects.unknown()][2] += time,
             (Line::Overhead, _) => return self.times[suspects.nobody()][2] += time,
             (Line::ThreadRunning | Line::ThreadQueued, _) => last.thread as usize,
@@ -156,19 +165,18 @@ impl Tallies<'_> {
             vote(Matter::Doing, last.stack.to_bits());
         }
         vote(Matter::BlockedIn, first.stack.to_bits());
-        vote(Matter::Via, thread(1).map(|it| it.thread).filter(|&it| it as usize != suspect).to_bits());
+        vote(Matter::Via, thread(1).map(|doing| doing.thread).filter(|&it| it as usize != suspect).to_bits());
     }
 
     /// For each suspect and matter, the name with the most time, unless more has none.
     fn winners(&self) -> HashMap<(u32, Matter), Poll<'_>> {
-        let (source, mut by_name, mut winners) =
-            (self.suspects.source, HashMap::<_, i64>::default(), HashMap::default());
+        let (file, mut by_name, mut winners) = (self.suspects.file, HashMap::<_, i64>::default(), HashMap::default());
         for (&(suspect, matter, bits), time) in &self.votes {
-            let (stack, name) = (StackId::from_bits(bits.into()), |frame| source.labels.name(frame));
+            let (stack, name) = (StackId::from_bits(bits.into()), |frame| file.frame_table.name(frame));
             let name = match matter {
-                Matter::Doing => own_frame(source, stack).map(name),
-                Matter::BlockedIn => source.labels.telling_frame(source.frames(stack)).map(name),
-                Matter::Via => Option::from_bits(bits.into()).map(|thread| &*source.thread(thread).0.name),
+                Matter::Doing => own_frame(file, stack).map(name),
+                Matter::BlockedIn => file.frame_table.telling_frame(file.frames(stack)).map(name),
+                Matter::Via => Option::from_bits(bits.into()).map(|thread| &*file.thread(thread).0.name),
             };
             *by_name.entry((suspect, matter, name)).or_default() += time;
         }
@@ -180,33 +188,33 @@ impl Tallies<'_> {
     }
 }
 
-impl Blame {
-    /// `during` is on the source's clock.
+impl WaitAnalysis {
+    /// `during` is on the file's clock.
     pub(super) async fn new(
-        (source_id, source): (u32, &Source),
-        (track, history): (&Track, &History),
+        (file_id, file): (u32, &TraceFile),
+        (track, thread_states): (&Track, &ThreadStates),
         during: Interval,
     ) -> Self {
-        let (suspects, mut chains, mut pace) =
-            (Suspects::new(source, source_id), Chains::new(source, history.number, during), Pace::default());
+        let (suspects, mut chains, mut budget) =
+            (Suspects::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
         let times = vec![[0; 3]; suspects.unknown() + 1];
-        let mut tallies = Tallies { suspects, account: Account::default(), times, votes: HashMap::default() };
+        let mut tallies = Tallies { suspects, account: TimeBreakdown::default(), times, votes: HashMap::default() };
         while let Some(piece) = chains.advance() {
             tallies.add(&chains, piece.duration());
-            pace.after(4).await;
+            budget.after(4).await;
         }
 
         let winners = tallies.winners();
-        let (mut waits, mut rivals) = (Vec::new(), Vec::new());
+        let (mut waits, mut cpu_contenders) = (Vec::new(), Vec::new());
         for (suspect, &[blocked, runnable, queued]) in tallies.times.iter().enumerate().filter(|it| *it.1 != [0; 3]) {
-            let (culprit, name) = tallies.suspects.describe(suspect);
-            let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|it| {
+            let (blocker, name) = tallies.suspects.describe(suspect);
+            let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|matter| {
                 winners
-                    .get(&(suspect as u32, it))
-                    .and_then(|it| Some((it.best.1?.to_owned(), it.best.0 as f64 / it.total as f64)))
+                    .get(&(suspect as u32, matter))
+                    .and_then(|poll| Some((poll.best.1?.to_owned(), poll.best.0 as f64 / poll.total as f64)))
             });
-            let rival = Wait {
-                culprit,
+            let cpu_contender = Wait {
+                blocker,
                 name: name.into(),
                 time: queued,
                 runnable: 0,
@@ -220,13 +228,20 @@ impl Blame {
                 doing,
                 blocked_in,
                 via,
-                ..rival.clone()
+                ..cpu_contender.clone()
             }));
-            rivals.extend((queued > 0).then_some(rival));
+            cpu_contenders.extend((queued > 0).then_some(cpu_contender));
         }
-        let [waits, rivals] = [waits, rivals].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
-        let former_names = history.former_names.iter().map(|&name| source.labels.text(name).into()).collect();
+        let [waits, cpu_contenders] = [waits, cpu_contenders].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
+        let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
         let open_sleeps = [Line::FirstSleep, Line::LastSleep].map(|line| tallies.account.time(line));
-        Self { open_sleeps, name: track.name.clone(), former_names, account: tallies.account.lines(), waits, rivals }
+        Self {
+            open_sleeps,
+            name: track.name.clone(),
+            former_names,
+            account: tallies.account.lines(),
+            waits,
+            cpu_contenders,
+        }
     }
 }

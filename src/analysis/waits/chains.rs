@@ -3,10 +3,10 @@
 //! A child therefore never outlasts its parent, and each nanosecond has one chain. A waker runs when it wakes, so each of
 //! its phases ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
 
-use crate::model::{Content, History, Interval, Phase, Samples, Slice, Source, StackId, ThreadState};
+use crate::model::{Content, Interval, Samples, Slice, StackId, ThreadState, ThreadStateSpan, ThreadStates, TraceFile};
 
 /// A sample this soon after a switch was taken in the switch itself.
-const LATEST_SAMPLE: i64 = 20_000;
+const MAX_SAMPLE_DELAY: i64 = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Doing {
@@ -53,7 +53,7 @@ struct Place {
 
 /// Goes through one thread's life, piece by piece.
 pub struct Chains<'a> {
-    source: &'a Source,
+    file: &'a TraceFile,
     /// Where the next piece starts. It may be moved forward.
     pub time: i64,
     /// That of the last piece: the thread, its waker, and so on to what it waited for in the end. It is empty where the
@@ -70,8 +70,8 @@ pub struct Chains<'a> {
 
 /// Who has a CPU at `time`, and until when. The search starts at `place`, and moves it on.
 #[inline(always)]
-pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Holder, i64) {
-    let Some(cpu) = source.cpu(cpu) else { return (Holder::Unknown, i64::MAX) };
+pub fn occupant(file: &TraceFile, cpu: u32, time: i64, place: &mut usize) -> (Holder, i64) {
+    let Some(cpu) = file.cpu(cpu) else { return (Holder::Unknown, i64::MAX) };
     let runs = &cpu.rows[0].slices;
     *place = runs.partition_point(*place, |run| run.end() <= time);
     match runs.get(*place) {
@@ -83,13 +83,13 @@ pub fn occupant(source: &Source, cpu: u32, time: i64, place: &mut usize) -> (Hol
 }
 
 impl<'a> Chains<'a> {
-    /// `during` is on the source's clock.
-    pub fn new(source: &'a Source, thread: u32, during: Interval) -> Self {
-        let mut places = vec![Place::default(); source.schedule.tracks.len()];
+    /// `during` is on the file's clock.
+    pub fn new(file: &'a TraceFile, thread: u32, during: Interval) -> Self {
+        let mut places = vec![Place::default(); file.schedule.tracks.len()];
         places[thread as usize].is_in_chain = true;
         let (visits, cpu_places) =
-            (vec![Visit { thread, end: during.end, depth: 0 }], vec![0; source.schedule.cpus.len()]);
-        Self { source, time: during.start, chain: Vec::new(), slices: Vec::new(), kept: 0, visits, places, cpu_places }
+            (vec![Visit { thread, end: during.end, depth: 0 }], vec![0; file.schedule.cpus.len()]);
+        Self { file, time: during.start, chain: Vec::new(), slices: Vec::new(), kept: 0, visits, places, cpu_places }
     }
 
     /// The next piece, which is never empty.
@@ -114,36 +114,48 @@ impl<'a> Chains<'a> {
         self.chain.truncate(depth);
         self.slices.truncate(depth);
         self.kept = self.kept.min(depth);
-        let (history, time, place) = (self.source.thread(thread).1, self.time, &mut self.places[thread as usize].phase);
-        *place = history.row().slices.partition_point(*place, |slice| slice.end() <= time);
-        let (index, next) = (*place, history.row().slices.get(*place));
+        let (thread_states, time, place) =
+            (self.file.thread(thread).1, self.time, &mut self.places[thread as usize].phase);
+        *place = thread_states.row().slices.partition_point(*place, |slice| slice.end() <= time);
+        let (index, next) = (*place, thread_states.row().slices.get(*place));
         let Some(slice) = next.filter(|slice| slice.start <= time) else {
             let end = next.map_or(end, |next| next.start.min(end));
-            return if depth == 0 { Some(end) } else { self.visit(history.parent.filter(|_| index == 0), end) };
+            return if depth == 0 { Some(end) } else { self.visit(thread_states.parent.filter(|_| index == 0), end) };
         };
-        let (phase, end) = (history.phases.at(index), end.min(slice.end()));
+        let (state_span, end) = (thread_states.state_spans.at(index), end.min(slice.end()));
         self.slices.push(slice);
-        if phase.state == ThreadState::Running {
-            let sampled = self.nearest_sample(history, index);
-            let (stack, until) = sampled.unwrap_or_else(|| (self.preempted_at(history, index), end));
-            self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack, is_sampled: sampled.is_some() }));
+        if state_span.state == ThreadState::Running {
+            let sampled = self.nearest_sample(thread_states, index);
+            let (stack, until) = sampled.unwrap_or_else(|| (self.preempted_at(thread_states, index), end));
+            self.chain.push(Step::Thread(Doing {
+                thread,
+                state: state_span.state,
+                stack,
+                is_sampled: sampled.is_some(),
+            }));
             return Some(end.min(until));
         }
-        self.chain.push(Step::Thread(Doing { thread, state: phase.state, stack: phase.stack, is_sampled: false }));
-        let (last, until) = match phase {
-            Phase { state: ThreadState::Unknown, .. } | Phase { state: ThreadState::Runnable, cpu: None, .. } => {
+        self.chain.push(Step::Thread(Doing {
+            thread,
+            state: state_span.state,
+            stack: state_span.stack,
+            is_sampled: false,
+        }));
+        let (last, until) = match state_span {
+            ThreadStateSpan { state: ThreadState::Unknown, .. }
+            | ThreadStateSpan { state: ThreadState::Runnable, cpu: None, .. } => {
                 return Some(end);
             }
-            Phase { state: ThreadState::Runnable, cpu: Some(cpu), .. } => {
-                let (who, until) = occupant(self.source, cpu, time, &mut self.cpu_places[cpu as usize]);
+            ThreadStateSpan { state: ThreadState::Runnable, cpu: Some(cpu), .. } => {
+                let (who, until) = occupant(self.file, cpu, time, &mut self.cpu_places[cpu as usize]);
                 (Step::Behind(who), until)
             }
-            Phase { cause: Some(index), queue_start, queued, .. } => {
+            ThreadStateSpan { cause: Some(index), queue_start, queued, .. } => {
                 let edges = [slice.start + queue_start, slice.start + queue_start + queued];
                 let until = edges.into_iter().find(|&edge| edge > time && queued > 0);
                 (Step::Cause { index, is_queued: (edges[0]..edges[1]).contains(&time) }, until.unwrap_or(end))
             }
-            Phase { waker, .. } => return self.visit(waker, end),
+            ThreadStateSpan { waker, .. } => return self.visit(waker, end),
         };
         self.chain.push(last);
         Some(end.min(until))
@@ -164,21 +176,23 @@ impl<'a> Chains<'a> {
     /// A thread's samples follow its states, with at most its slices in between.
     #[inline(always)]
     fn samples_of(&self, thread: u32) -> Option<&'a Samples> {
-        let (first, tracks) = (self.source.schedule.tracks[thread as usize] as usize, &self.source.tracks);
+        let (first, tracks) = (self.file.schedule.tracks[thread as usize] as usize, &self.file.tracks);
         let mut own = tracks[first + 1..].iter().take(2).take_while(|track| track.thread == tracks[first].thread);
         own.find_map(|track| if let Content::Samples(samples) = &track.content { Some(samples) } else { None })
     }
 
     /// The stack of the sample in a run that is nearest to now, and until when it is.
     #[inline(always)]
-    fn nearest_sample(&mut self, history: &History, index: usize) -> Option<(StackId, i64)> {
-        let (thread, run) = (history.number, history.row().slices.at(index));
+    fn nearest_sample(&mut self, thread_states: &ThreadStates, index: usize) -> Option<(StackId, i64)> {
+        let (thread, run) = (thread_states.number, thread_states.row().slices.at(index));
         let (list, place) = (&self.samples_of(thread)?.list, &mut self.places[thread as usize].sample);
         *place = list.partition_point(*place, |sample| sample.time <= self.time);
-        let mut later = (index + 1..history.phases.len().min(index + 4)).map(|index| history.phase(index));
+        let mut later =
+            (index + 1..thread_states.state_spans.len().min(index + 4)).map(|index| thread_states.state_span(index));
         let next_run = later.find(|it| it.1.state == ThreadState::Running).map_or(i64::MAX, |it| it.0.start);
         let in_run = |index: usize| {
-            list.get(index).filter(|it| (run.start..next_run.min(run.end() + LATEST_SAMPLE)).contains(&it.time))
+            list.get(index)
+                .filter(|sample| (run.start..next_run.min(run.end() + MAX_SAMPLE_DELAY)).contains(&sample.time))
         };
         let reach = |index: usize| {
             let sample = in_run(index)?;
@@ -189,12 +203,14 @@ impl<'a> Chains<'a> {
 
     /// Where the program was when it was preempted, just after a run or just before it.
     #[inline(always)]
-    fn preempted_at(&self, history: &History, run: usize) -> StackId {
-        let is = |index: usize, state| history.phases.get(index).is_some_and(|phase| phase.state == state);
+    fn preempted_at(&self, thread_states: &ThreadStates, run: usize) -> StackId {
+        let is = |index: usize, state| {
+            thread_states.state_spans.get(index).is_some_and(|state_span| state_span.state == state)
+        };
         let is_preemption =
             |&index: &usize| is(index, ThreadState::Runnable) && is(index.wrapping_sub(1), ThreadState::Running);
         let Some(index) = [run + 1, run.wrapping_sub(1)].into_iter().find(is_preemption) else { return StackId::EMPTY };
-        let mut prefixes = self.source.stacks.unwind(history.phases.at(index).stack);
-        prefixes.find(|&(_, frame)| !self.source.labels.is_kernel(frame)).map_or(StackId::EMPTY, |it| it.0)
+        let mut prefixes = self.file.stacks.unwind(thread_states.state_spans.at(index).stack);
+        prefixes.find(|&(_, frame)| !self.file.frame_table.is_kernel(frame)).map_or(StackId::EMPTY, |it| it.0)
     }
 }

@@ -1,4 +1,4 @@
-//! A thread's chains of wakers as a profile of their own, which the ordinary flame graph can draw.
+//! A thread's chains of wakers as a call tree of their own, which the ordinary flame graph can draw.
 
 use foldhash::HashMap;
 
@@ -8,12 +8,12 @@ use super::{
 };
 use crate::{
     analysis::Analyzer,
-    model::{Builder, Interval, Observation, Site, StackId, Stacks, Trace, Unit},
-    store::Pace,
+    model::{Builder, CodeLocation, Interval, SampleInput, StackId, Stacks, Trace, Unit},
+    store::YieldBudget,
 };
 
 /// With more distinct chains than this, nearly all are too thin to see, and evenly spaced moments stand for them.
-const MOST_NODES: usize = 60_000;
+const MAX_NODES: usize = 60_000;
 const MOMENTS: i64 = 5000;
 
 pub struct Consolidated {
@@ -44,58 +44,58 @@ impl Tree {
 
     /// Each piece is taken to last at least `spacing`, which for one nanosecond is exact and may be given up.
     async fn new(mut chains: Chains<'_>, during: Interval, spacing: i64) -> Option<Self> {
-        let (mut tree, mut pace) = (Self::default(), Pace::default());
+        let (mut tree, mut budget) = (Self::default(), YieldBudget::default());
         while let Some(piece) = chains.advance() {
             let moments = (piece.duration() - 1) / spacing + 1;
             chains.time = (piece.start + moments * spacing).min(during.end);
             tree.add(&chains, chains.time - piece.start);
-            if spacing == 1 && tree.nodes.count() > MOST_NODES {
+            if spacing == 1 && tree.nodes.count() > MAX_NODES {
                 return None;
             }
-            pace.after(4 + chains.chain.len() - chains.kept).await;
+            budget.after(4 + chains.chain.len() - chains.kept).await;
         }
         Some(tree)
     }
 }
 
 pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidated {
-    let grow = |spacing| Tree::new(Chains::new(faces.source, thread, during), during, spacing);
+    let grow = |spacing| Tree::new(Chains::new(faces.file, thread, during), during, spacing);
     let (Tree { nodes, times, .. }, moments) = match grow(1).await {
         Some(exact) => (exact, None),
         None => (grow((during.duration() / MOMENTS).max(2)).await.unwrap_or_default(), Some(MOMENTS)),
     };
 
-    let (mut tones, mut list, mut pace) = (HashMap::<Face, Tone>::default(), Vec::new(), Pace::default());
+    let (mut tones, mut list, mut budget) = (HashMap::<Face, Tone>::default(), Vec::new(), YieldBudget::default());
     for (_, _, step) in nodes.steps_from(0) {
         faces.of(step, false, &mut list);
-        pace.after(8 * list.len()).await;
+        budget.after(8 * list.len()).await;
         list.drain(..).for_each(|(face, tone)| tones.entry(face).or_default().add(tone));
     }
-    let (mut builder, mut labels, mut stacks) = (Builder::default(), HashMap::default(), vec![StackId::EMPTY]);
+    let (mut builder, mut frames, mut stacks) = (Builder::default(), HashMap::default(), vec![StackId::EMPTY]);
     builder.metrics.declare("time", Unit::NANOSECONDS);
     let thread = builder.lone_thread(0, "");
     for (node, parent, step) in nodes.steps_from(0) {
         faces.of(step, false, &mut list);
-        pace.after(16 * list.len()).await;
+        budget.after(16 * list.len()).await;
         let mut stack = stacks[parent.index()];
         for (face, _) in list.drain(..) {
-            let label = *labels.entry(face).or_insert_with(|| {
-                let heading = faces.heading(face, tones[&face]);
-                let place = heading.function.and_then(|function| function.place).unwrap_or_default();
+            let frame = *frames.entry(face).or_insert_with(|| {
+                let row_key = faces.row_key(face, tones[&face]);
+                let place = row_key.function.and_then(|function| function.location).unwrap_or_default();
                 let [name, file, library] =
-                    [heading.name, place.file, place.library].map(|it| builder.labels.intern_string(&it));
-                builder.labels.intern_at(
+                    [row_key.name, place.file, place.library].map(|it| builder.frame_table.intern_string(&it));
+                builder.frame_table.intern_at(
                     name,
                     Default::default(),
-                    heading.color,
-                    Site { file, library, ..Site::default() },
+                    row_key.color,
+                    CodeLocation { file, library, ..CodeLocation::default() },
                 )
             });
-            stack = builder.stacks.push(stack, label);
+            stack = builder.stacks.push(stack, frame);
         }
         stacks.push(stack);
         let (weights, offset) = (&[times[node.index()] as f64], node.index() as u64);
-        builder.sample(thread, Observation { stack, weights, offset, ..Observation::default() });
+        builder.sample(thread, SampleInput { stack, weights, offset, ..SampleInput::default() });
     }
     Consolidated { analyzer: Analyzer::new(Trace::new(String::new(), builder.finish(""))), moments }
 }

@@ -2,14 +2,14 @@
 
 use super::chains::{Doing, Holder, Step};
 use crate::{
-    analysis::{FlameStyle, Function, Heading},
-    model::{Color, LabelId, Source, StackId, ThreadState},
+    analysis::{FlameStyle, Function, RowKey},
+    model::{Color, FrameId, StackId, ThreadState, TraceFile},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Face {
     Thread { number: u32, began_earlier: bool },
-    Frame(LabelId),
+    Frame(FrameId),
     Cause { index: u32, is_queued: bool },
     Behind(u32),
     Remark(&'static str, Color),
@@ -37,7 +37,7 @@ impl Tone {
 }
 
 pub struct Faces<'a> {
-    pub source: &'a Source,
+    pub file: &'a TraceFile,
     pub style: FlameStyle,
 }
 
@@ -47,9 +47,9 @@ impl Faces<'_> {
         let Doing { thread: number, state, stack, .. } = match step {
             Step::Thread(doing) => doing,
             Step::Cause { index, is_queued } => return faces.push((Face::Cause { index, is_queued }, Tone::default())),
-            Step::Behind(rival) => {
-                let face = match rival {
-                    Holder::Thread(rival) => Face::Behind(rival),
+            Step::Behind(cpu_contender) => {
+                let face = match cpu_contender {
+                    Holder::Thread(cpu_contender) => Face::Behind(cpu_contender),
                     Holder::Nobody => Face::Remark("CPU idle", ThreadState::Runnable.color()),
                     Holder::Unknown => Face::Remark("behind threads unknown", Color::DARK_GREY),
                 };
@@ -57,14 +57,14 @@ impl Faces<'_> {
             }
             Step::Unknown => return faces.push((Face::Remark("cause unknown", Color::DARK_GREY), Tone::default())),
         };
-        let (labels, tone) = (&self.source.labels, Tone(1 << state as u8));
+        let (frame_table, tone) = (&self.file.frame_table, Tone(1 << state as u8));
         faces.push((Face::Thread { number, began_earlier }, tone));
-        let (first, frames) = (faces.len(), self.source.frames(stack));
-        let shown = frames.clone().filter(|&frame| self.style.has_kernel_frames || !labels.is_kernel(frame));
+        let (first, frames) = (faces.len(), self.file.frames(stack));
+        let shown = frames.clone().filter(|&frame| self.style.has_kernel_frames || !frame_table.is_kernel(frame));
         faces.extend(shown.map(|frame| (Face::Frame(frame), tone)));
         faces[first..].reverse();
         if faces.len() == first {
-            faces.extend(labels.telling_frame(frames).map(|frame| (Face::Frame(frame), tone)));
+            faces.extend(frame_table.telling_frame(frames).map(|frame| (Face::Frame(frame), tone)));
         }
         let remark = match state {
             ThreadState::Runnable => Some("waiting for a CPU"),
@@ -76,29 +76,31 @@ impl Faces<'_> {
     }
 
     fn thread_name(&self, number: u32) -> String {
-        let track = self.source.thread(number).0;
+        let track = self.file.thread(number).0;
         if self.style.merges_threads { track.name.clone() } else { format!("{} ({})", track.name, track.tid()) }
     }
 
-    pub fn heading(&self, face: Face, tone: Tone) -> Heading {
-        let named = |name: String, color| Heading { name, color: Some(color), ..Heading::default() };
+    pub fn row_key(&self, face: Face, tone: Tone) -> RowKey {
+        let named = |name: String, color| RowKey { name, color: Some(color), ..RowKey::default() };
         match face {
             Face::Thread { number, began_earlier: false } => named(self.thread_name(number), Color::LIGHT_GREY),
-            Face::Thread { number, .. } => Heading {
+            Face::Thread { number, .. } => RowKey {
                 detail: "It was already at work when the wait began".into(),
                 ..named(format!("… {}", self.thread_name(number)), Color::LIGHT_GREY)
             },
             Face::Frame(frame) => {
-                let function = Function::of(&self.source.labels, frame);
-                let detail = function.place.as_ref().map(|place| place.describe()).unwrap_or_default();
-                Heading { detail, function: Some(function.clone()), ..named(function.name, tone.color()) }
+                let function = Function::of(&self.file.frame_table, frame);
+                let detail = function.location.as_ref().map(|place| place.describe()).unwrap_or_default();
+                RowKey { detail, function: Some(function.clone()), ..named(function.name, tone.color()) }
             }
             Face::Cause { index, is_queued } => {
-                let cause = &self.source.schedule.causes[index as usize];
+                let cause = &self.file.schedule.causes[index as usize];
                 let name = format!("{} {}{}", cause.name, cause.operation, if is_queued { ", queued" } else { "" });
                 named(name.trim_end().into(), cause.kind.color())
             }
-            Face::Behind(rival) => named(format!("behind {}", self.thread_name(rival)), ThreadState::Runnable.color()),
+            Face::Behind(cpu_contender) => {
+                named(format!("behind {}", self.thread_name(cpu_contender)), ThreadState::Runnable.color())
+            }
             Face::Remark(remark, color) => named(remark.into(), color),
         }
     }

@@ -8,9 +8,9 @@ use super::{
     faces::{Face, Faces, Tone},
 };
 use crate::{
-    analysis::{Flame, FlameBox, FlameRequest, Heading, search::holds},
-    model::{Interval, Source, Unit},
-    store::Pace,
+    analysis::{Flame, FlameNode, FlameRequest, RowKey, search::holds},
+    model::{Interval, TraceFile, Unit},
+    store::YieldBudget,
 };
 
 /// In pixels. What is narrower does not break a frame.
@@ -18,7 +18,7 @@ const SLIVER: f64 = 2.0;
 
 struct Chart<'a> {
     faces: &'a Faces<'a>,
-    /// On the source's clock.
+    /// On the file's clock.
     shown: Interval,
     flame: Flame,
     /// For each depth, the box that is growing.
@@ -27,13 +27,13 @@ struct Chart<'a> {
     needle: String,
 }
 
-/// Of the thread's life, only what is `during` is drawn. Both intervals are on the source's clock.
+/// Of the thread's life, only what is `during` is drawn. Both intervals are on the file's clock.
 pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Interval, request: &FlameRequest) -> Flame {
-    let root = FlameBox { total: shown.duration() as f64, width: 1.0, ..FlameBox::zeroed() };
-    let headings = vec![Heading { name: "In view".into(), ..Heading::default() }];
+    let root = FlameNode { total: shown.duration() as f64, width: 1.0, ..FlameNode::zeroed() };
+    let row_keys = vec![RowKey { name: "In view".into(), ..RowKey::default() }];
     let flame = Flame {
-        boxes: vec![root],
-        headings,
+        nodes: vec![root],
+        row_keys,
         unit: Unit::NANOSECONDS,
         rows: 1,
         zoom_depth: 0,
@@ -49,8 +49,9 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
         needle: request.search.to_lowercase(),
     };
 
-    let (during, sliver) = (during.clipped(shown), (shown.duration() as f64 * request.least_share * SLIVER) as i64);
-    let (mut chains, mut list, mut pace) = (Chains::new(faces.source, thread, during), Vec::new(), Pace::default());
+    let (during, sliver) = (during.clipped(shown), (shown.duration() as f64 * request.min_share * SLIVER) as i64);
+    let (mut chains, mut list, mut budget) =
+        (Chains::new(faces.file, thread, during), Vec::new(), YieldBudget::default());
     let mut start = during.start;
     while let Some(piece) = chains.advance() {
         if piece.end - start < sliver && piece.end < during.end {
@@ -62,15 +63,15 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
             }
             chains.time = (start + sliver).min(during.end);
         }
-        let (mut wait_start, most_rows) = (i64::MIN, request.most_rows.saturating_sub(1) as usize);
-        for (depth, &step) in chains.chain.iter().enumerate().take(most_rows) {
+        let (mut wait_start, max_rows) = (i64::MIN, request.max_rows.saturating_sub(1) as usize);
+        for (depth, &step) in chains.chain.iter().enumerate().take(max_rows) {
             let began_earlier =
-                matches!(step, Step::Thread(it) if depth > 0 && was_at_work(faces.source, it.thread, wait_start));
+                matches!(step, Step::Thread(doing) if depth > 0 && was_at_work(faces.file, doing.thread, wait_start));
             wait_start = chains.slices.get(depth).map_or(wait_start, |slice| slice.start.max(wait_start));
             faces.of(step, began_earlier, &mut list);
         }
-        pace.after(64 + list.len()).await;
-        list.truncate(most_rows);
+        budget.after(64 + list.len()).await;
+        list.truncate(max_rows);
         chart.draw(&list, Interval { start: std::mem::replace(&mut start, chains.time), end: chains.time });
         list.clear();
     }
@@ -78,10 +79,10 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
     chart.flame
 }
 
-fn was_at_work(source: &Source, thread: u32, time: i64) -> bool {
-    let history = source.thread(thread).1;
-    let index = history.row().slices.partition_point(0, |slice| slice.end() <= time);
-    history.row().slices.get(index).is_some_and(|slice| slice.start < time && !slice.is_idle())
+fn was_at_work(file: &TraceFile, thread: u32, time: i64) -> bool {
+    let thread_states = file.thread(thread).1;
+    let index = thread_states.row().slices.partition_point(0, |slice| slice.end() <= time);
+    thread_states.row().slices.get(index).is_some_and(|slice| slice.start < time && !slice.is_idle())
 }
 
 impl Chart<'_> {
@@ -91,28 +92,28 @@ impl Chart<'_> {
         self.open.iter_mut().zip(faces).for_each(|(open, new)| open.1.add(new.1));
         for &(face, tone) in &faces[shared..] {
             let (left, index) =
-                ((part.start - self.shown.start) as f64 / self.shown.duration() as f64, self.flame.boxes.len());
+                ((part.start - self.shown.start) as f64 / self.shown.duration() as f64, self.flame.nodes.len());
             let (parent, depth) = (self.open.last().map_or(0, |it| it.2 as u32), self.open.len() as u32 + 1);
             let id = (part.start as u64) << 12 ^ u64::from(depth);
-            self.flame.boxes.push(FlameBox { id, left: left as f32, parent, depth, ..FlameBox::zeroed() });
+            self.flame.nodes.push(FlameNode { id, left: left as f32, parent, depth, ..FlameNode::zeroed() });
             self.flame.rows = self.flame.rows.max(depth + 1);
             self.open.push((face, tone, index));
         }
         let time = part.duration() as f64;
-        self.open.iter().for_each(|it| self.flame.boxes[it.2].total += time);
-        self.open.last().inspect(|it| self.flame.boxes[it.2].own += time);
+        self.open.iter().for_each(|it| self.flame.nodes[it.2].total += time);
+        self.open.last().inspect(|it| self.flame.nodes[it.2].self_weight += time);
     }
 
     fn close_from(&mut self, depth: usize) {
-        let Flame { boxes, headings, .. } = &mut self.flame;
+        let Flame { nodes: boxes, row_keys, .. } = &mut self.flame;
         for (face, tone, index) in self.open.drain(depth..) {
             let heading = *self.headings.entry((face, tone)).or_insert_with(|| {
-                headings.push(self.faces.heading(face, tone));
-                headings.len() as u32 - 1
+                row_keys.push(self.faces.row_key(face, tone));
+                row_keys.len() as u32 - 1
             });
-            let it = &mut boxes[index];
-            (it.heading, it.width) = (heading, (it.total / self.shown.duration() as f64) as f32);
-            it.is_dimmed = u32::from(!holds(&headings[heading as usize].name, &self.needle));
+            let node = &mut boxes[index];
+            (node.heading, node.width) = (heading, (node.total / self.shown.duration() as f64) as f32);
+            node.is_dimmed = u32::from(!holds(&row_keys[heading as usize].name, &self.needle));
         }
     }
 }

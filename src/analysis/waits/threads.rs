@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     analysis::batches::for_each_paced,
     model::{Interval, ThreadState, Trace, TrackId},
-    store::{Pace, sorted_by},
+    store::{YieldBudget, sorted_by},
 };
 
 /// Over the phases with both ends in the file.
@@ -23,18 +23,18 @@ pub struct ThreadTimes {
 
 /// The busiest first.
 pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadTimes> {
-    let (mut all, mut pace) = (Vec::new(), Pace::default());
+    let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
     for (id, track) in trace.tracks() {
-        let Some(history) = track.history() else { continue };
-        let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.source)));
-        let (mut times, phases) = ([0; ThreadState::ALL.len()], history.row().overlapping(range));
+        let Some(thread_states) = track.thread_states() else { continue };
+        let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.file)));
+        let (mut times, phases) = ([0; ThreadState::ALL.len()], thread_states.row().overlapping(range));
         let mut blocked_open = 0;
-        for_each_paced(phases, 1, &mut pace, |index| {
-            let (slice, phase) = history.phase(index);
+        for_each_paced(phases, 1, &mut budget, |index| {
+            let (slice, state_span) = thread_states.state_span(index);
             let time = slice.interval().clipped(range).duration();
             match slice.is_open() {
-                false => times[phase.state as usize] += time,
-                true => blocked_open += if phase.state.is_blocked() { time } else { 0 },
+                false => times[state_span.state as usize] += time,
+                true => blocked_open += if state_span.state.is_blocked() { time } else { 0 },
             }
         })
         .await;

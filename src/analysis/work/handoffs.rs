@@ -1,13 +1,13 @@
 //! Finds waits that no name gives away: a thread stays in one slice while another track does its work.
 
-use super::{Activity, LaneId, Work, lanes};
+use super::{LaneId, TimeClass, Work, lanes};
 use crate::{
     analysis::batches::for_each_paced,
-    model::{Duty, Effort, EventId, Interval, Row, Slice, Source, TrackId},
-    store::Pace,
+    model::{Activity, EventId, GpuOpKind, Interval, Row, Slice, TraceFile, TrackId},
+    store::YieldBudget,
 };
 
-/// The ids of its events are for source 0.
+/// The ids of its events are for file 0.
 #[derive(Clone, Copy)]
 pub struct Handoff {
     /// It lies in the self time of `waiter`.
@@ -18,26 +18,26 @@ pub struct Handoff {
     pub awaited: EventId,
 }
 
-pub async fn find(source: &Source, work: &Work, pace: &mut Pace) -> Vec<Handoff> {
+pub async fn find(file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Vec<Handoff> {
     let mut found = Vec::new();
-    if source.labels.iter().any(|label| label.effort == Effort::Delegated) {
-        add_delegations(source, &mut found, pace).await;
+    if file.frame_table.iter().any(|frame| frame.activity == Activity::Delegated) {
+        add_delegations(file, &mut found, budget).await;
     }
-    if source.labels.iter().any(|label| label.duty == Duty::Copy) {
-        for_each_paced(0..source.links.count(), 4, pace, |index| found.extend(blocking_copy(source, index))).await;
+    if file.frame_table.iter().any(|frame| frame.gpu_op == GpuOpKind::Copy) {
+        for_each_paced(0..file.flows.count(), 4, budget, |index| found.extend(blocking_copy(file, index))).await;
     }
-    found.retain(|handoff| work.activity(source.slice(handoff.waiter).label) != Activity::UserWork);
+    found.retain(|handoff| work.activity(file.slice(handoff.waiter).frame) != TimeClass::UserWork);
     found
 }
 
 /// A call that launches a copy, and does not return until that has ended.
-fn blocking_copy(source: &Source, link: usize) -> Option<Handoff> {
-    let link = source.links.at(link);
-    let (waiter, awaited) = (link.from(0), link.to(0));
-    let copy = Some(source.slice(awaited)).filter(|copy| source.labels.get(copy.label).duty == Duty::Copy)?;
-    let (call, track) = (source.slice(waiter), waiter.track.index);
-    let (first_row, rows) = lanes(&source.tracks[track as usize]).take_while(|lane| lane.0 <= waiter.row).last()?;
-    let interval = Interval { start: link.from_time.max(call.start), end: copy.end() };
+fn blocking_copy(file: &TraceFile, flow: usize) -> Option<Handoff> {
+    let flow = file.flows.at(flow);
+    let (waiter, awaited) = (flow.from(0), flow.to(0));
+    let copy = Some(file.slice(awaited)).filter(|copy| file.frame_table.get(copy.frame).gpu_op == GpuOpKind::Copy)?;
+    let (call, track) = (file.slice(waiter), waiter.track.index);
+    let (first_row, rows) = lanes(&file.tracks[track as usize]).take_while(|lane| lane.0 <= waiter.row).last()?;
+    let interval = Interval { start: flow.from_time.max(call.start), end: copy.end() };
     let gap = self_time_around(rows, interval).filter(|gap| first_row + gap.depth == waiter.row)?;
     let is_blocking = interval.duration() > 0 && gap.index == waiter.index;
     is_blocking.then_some(Handoff { interval, lane: LaneId { track, first_row }, waiter, awaited })
@@ -69,14 +69,14 @@ fn self_time_around(lane: &[Row], interval: Interval) -> Option<Gap> {
     gap.filter(|gap| gap.interval.end >= interval.end)
 }
 
-/// A thread whose first slice is [delegated](Effort::Delegated) works for another of its process. That is the one which
+/// A thread whose first slice is [delegated](Activity::Delegated) works for another of its process. That is the one which
 /// last stopped doing anything of its own.
-async fn add_delegations(source: &Source, found: &mut Vec<Handoff>, pace: &mut Pace) {
-    let is_delegated = |slice: &Slice| source.labels.get(slice.label).effort == Effort::Delegated;
-    let id = |track, row, index| EventId { track: TrackId { source: 0, index: track }, row, index };
-    for group in &source.groups {
-        let threads = group.tracks.clone().filter(|&track| !source.tracks[track].is_async).filter_map(|track| {
-            let (first_row, rows) = lanes(&source.tracks[track]).next()?;
+async fn add_delegations(file: &TraceFile, found: &mut Vec<Handoff>, budget: &mut YieldBudget) {
+    let is_delegated = |slice: &Slice| file.frame_table.get(slice.frame).activity == Activity::Delegated;
+    let id = |track, row, index| EventId { track: TrackId { file: 0, index: track }, row, index };
+    for group in &file.groups {
+        let threads = group.tracks.clone().filter(|&track| !file.tracks[track].is_async).filter_map(|track| {
+            let (first_row, rows) = lanes(&file.tracks[track]).next()?;
             Some((LaneId { track: track as u32, first_row }, rows))
         });
         let (workers, clients): (Vec<_>, Vec<_>) =
@@ -86,7 +86,7 @@ async fn add_delegations(source: &Source, found: &mut Vec<Handoff>, pace: &mut P
             while let Some(task) = tasks.get(next) {
                 let gaps = clients.iter().filter(|_| is_delegated(&task));
                 let gaps = gaps.filter_map(|&(lane, rows)| Some((lane, self_time_around(rows, task.interval())?)));
-                let gaps = gaps.filter(|(_, gap)| source.labels.get(gap.slice.label).duty == Duty::Other);
+                let gaps = gaps.filter(|(_, gap)| file.frame_table.get(gap.slice.frame).gpu_op == GpuOpKind::Other);
                 next += 1;
                 if let Some((lane, gap)) = gaps.max_by_key(|(_, gap)| gap.interval.start) {
                     next = tasks.partition_point(next, |later| later.end() <= gap.interval.end);
@@ -97,7 +97,7 @@ async fn add_delegations(source: &Source, found: &mut Vec<Handoff>, pace: &mut P
                         awaited: id(worker.track, worker.first_row, next as u32 - 1),
                     });
                 }
-                pace.after(16 * clients.len() + 1).await;
+                budget.after(16 * clients.len() + 1).await;
             }
         }
     }

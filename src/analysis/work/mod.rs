@@ -1,7 +1,7 @@
 //! The one definition of work, shared by the totals, the critical path and parallelism.
 //!
 //! Time is work unless it is of a [`TimeKind`]. The evidence is, in this order: what the user says of a name, what the
-//! importer knows of a label, what other tracks did meanwhile, the CPU time used, and the name.
+//! importer knows of a frame, what other tracks did meanwhile, the CPU time used, and the name.
 
 mod handoffs;
 mod intervals;
@@ -18,17 +18,19 @@ pub use self::{
     handoffs::Handoff,
     intervals::IntervalSet,
     kinds::{TimeKind, TimeKinds},
-    uncounted::Uncounted,
+    uncounted::UncountedTime,
 };
 use super::{Analyzer, batches::for_each_paced};
 use crate::{
-    model::{Duty, Effort, Interval, LabelId, Metric, Row, RowKind, Sample, Samples, Slice, Source, Trace, Track},
-    store::Pace,
+    model::{
+        Activity, FrameId, GpuOpKind, Interval, Metric, Row, RowKind, Sample, Samples, Slice, Trace, TraceFile, Track,
+    },
+    store::YieldBudget,
 };
 
-/// What a thread does during the self time of a label.
+/// What a thread does during the self time of a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Activity {
+pub enum TimeClass {
     Work,
     Idle,
     Wait,
@@ -37,20 +39,20 @@ pub enum Activity {
     UserWait,
 }
 
-impl Activity {
-    fn of(source: &Source, id: LabelId, overrides: &HashMap<&str, bool>) -> Self {
-        let (labels, label) = (&source.labels, source.labels.get(id));
+impl TimeClass {
+    fn of(file: &TraceFile, id: FrameId, overrides: &HashMap<&str, bool>) -> Self {
+        let (frame_table, frame) = (&file.frame_table, file.frame_table.get(id));
         let may_block = || {
-            label.duty == Duty::Other
-                && !source.particulars.is_build_log
-                && !names::is_javascript(labels.text(labels.site(id).file))
+            frame.gpu_op == GpuOpKind::Other
+                && !file.metadata.is_build_log
+                && !names::is_javascript(frame_table.text(frame_table.location(id).file))
         };
-        match (overrides.get(labels.name(id)), label.effort) {
+        match (overrides.get(frame_table.name(id)), frame.activity) {
             (Some(true), _) => Self::UserWait,
             (Some(false), _) => Self::UserWork,
-            (_, Effort::Waiting | Effort::Enclosing) => Self::Idle,
-            (_, Effort::Blocked) => Self::Wait,
-            (_, Effort::Work) if may_block() && names::is_wait(labels.name(id)) => Self::Wait,
+            (_, Activity::Waiting | Activity::Enclosing) => Self::Idle,
+            (_, Activity::Blocked) => Self::Wait,
+            (_, Activity::Work) if may_block() && names::is_wait(frame_table.name(id)) => Self::Wait,
             _ => Self::Work,
         }
     }
@@ -82,16 +84,16 @@ pub struct LaneId {
     pub first_row: u32,
 }
 
-/// Which time of one source is work.
+/// Which time of one file is work.
 pub struct Work {
-    /// By label.
-    activities: Vec<Activity>,
-    /// Whether any label is idle or waits.
+    /// By frame.
+    activities: Vec<TimeClass>,
+    /// Whether any frame is idle or waits.
     pub has_non_work: bool,
     /// The masks of one lane are disjoint.
     masks: HashMap<LaneId, Vec<Mask>>,
     pub handoffs: Vec<Handoff>,
-    /// The kinds that count all the same, because the source's slices have nothing else.
+    /// The kinds that count all the same, because the file's slices have nothing else.
     only_slices: TimeKinds,
     has_only_waiting_samples: bool,
 }
@@ -106,25 +108,25 @@ pub fn lanes(track: &Track) -> impl Iterator<Item = (u32, &[Row])> {
     numbered.filter(|(_, lane)| lane[0].kind != RowKind::Instants)
 }
 
-/// Turns a label that waits only by its name into work if its slices were on a CPU for over half of their duration.
-async fn correct_by_thread_time(source: &Source, activities: &mut [Activity], pace: &mut Pace) {
-    if source.totals.thread_time.is_none() || !activities.contains(&Activity::Wait) {
+/// Turns a frame that waits only by its name into work if its slices were on a CPU for over half of their duration.
+async fn correct_by_thread_time(file: &TraceFile, activities: &mut [TimeClass], budget: &mut YieldBudget) {
+    if file.totals.thread_time.is_none() || !activities.contains(&TimeClass::Wait) {
         return;
     }
-    // By label, the time on a CPU less the time off it.
-    let mut balances = HashMap::<LabelId, f64>::default();
-    for row in source.tracks.iter().flat_map(lanes).flat_map(|(_, lane)| lane) {
-        for_each_paced(0..row.slices.len(), 1, pace, |index| {
+    // By frame, the time on a CPU less the time off it.
+    let mut balances = HashMap::<FrameId, f64>::default();
+    for row in file.tracks.iter().flat_map(lanes).flat_map(|(_, lane)| lane) {
+        for_each_paced(0..row.slices.len(), 1, budget, |index| {
             let slice = row.slices.at(index);
-            if let Some(cpu) = slice.thread_time.filter(|_| activities[slice.label.index()] == Activity::Wait) {
-                *balances.entry(slice.label).or_default() += 2.0 * cpu as f64 - slice.duration as f64;
+            if let Some(cpu) = slice.thread_time.filter(|_| activities[slice.frame.index()] == TimeClass::Wait) {
+                *balances.entry(slice.frame).or_default() += 2.0 * cpu as f64 - slice.duration as f64;
             }
         })
         .await;
     }
-    for (label, balance) in balances {
-        if balance > 0.0 && source.labels.get(label).effort == Effort::Work {
-            activities[label.index()] = Activity::Work;
+    for (frame, balance) in balances {
+        if balance > 0.0 && file.frame_table.get(frame).activity == Activity::Work {
+            activities[frame.index()] = TimeClass::Work;
         }
     }
 }
@@ -141,22 +143,27 @@ fn share_fallbacks(trace: &Trace, all: &mut [Work]) {
     let is_needed = |kinds: &TimeKinds| all.iter().any(|work| work.only_slices == *kinds);
     let only_slices = fallback_kinds().into_iter().find(is_needed).unwrap_or_default();
     let has_only_waiting_samples = all.iter().all(|work| work.has_only_waiting_samples);
-    for ((_, source), work) in trace.sources().zip(all) {
+    for ((_, file), work) in trace.files().zip(all) {
         work.has_only_waiting_samples = has_only_waiting_samples;
-        if !source.has_calls() {
+        if !file.has_calls() {
             work.only_slices = only_slices;
         }
     }
 }
 
 impl Work {
-    async fn new(source: &Source, overrides: &HashMap<&str, bool>, traced_steps: &[u32], pace: &mut Pace) -> Self {
-        let (mut labels, mut activities) = (source.labels.ids(), Vec::new());
-        for_each_paced(0..labels.len(), 16, pace, |_| {
-            activities.extend(labels.next().map(|label| Activity::of(source, label, overrides)));
+    async fn new(
+        file: &TraceFile,
+        overrides: &HashMap<&str, bool>,
+        traced_steps: &[u32],
+        budget: &mut YieldBudget,
+    ) -> Self {
+        let (mut frames, mut activities) = (file.frame_table.ids(), Vec::new());
+        for_each_paced(0..frames.len(), 16, budget, |_| {
+            activities.extend(frames.next().map(|frame| TimeClass::of(file, frame, overrides)));
         })
         .await;
-        correct_by_thread_time(source, &mut activities, pace).await;
+        correct_by_thread_time(file, &mut activities, budget).await;
         let mut work = Self {
             has_non_work: activities.iter().any(|activity| !activity.is_work()),
             activities,
@@ -165,17 +172,17 @@ impl Work {
             only_slices: TimeKinds::NONE,
             has_only_waiting_samples: false,
         };
-        work.handoffs = handoffs::find(source, &work, pace).await;
-        let mut overlaps = overlap::within_threads(source, &work, pace).await;
-        overlaps.extend(overlap::of_traced_steps(source, traced_steps));
+        work.handoffs = handoffs::find(file, &work, budget).await;
+        let mut overlaps = overlap::within_threads(file, &work, budget).await;
+        overlaps.extend(overlap::of_traced_steps(file, traced_steps));
         work.add_masks(overlaps);
-        work.mask_markers_of_sleeping_threads(source, pace).await;
-        work.only_slices = work.kinds_of_only_slices(source);
+        work.mask_markers_of_sleeping_threads(file, budget).await;
+        work.only_slices = work.kinds_of_only_slices(file);
         let has_work = |samples: &Samples| {
-            let is_wait = work.sample_test(source, samples);
+            let is_wait = work.sample_test(file, samples);
             samples.list.iter().any(|sample| !is_wait(&sample))
         };
-        work.has_only_waiting_samples = !source.tracks.iter().filter_map(Track::samples).any(has_work);
+        work.has_only_waiting_samples = !file.tracks.iter().filter_map(Track::samples).any(has_work);
         work
     }
 
@@ -193,30 +200,30 @@ impl Work {
     }
 
     /// A marker may span a state, such as a pending timer, and its thread's samples say when that was no work.
-    async fn mask_markers_of_sleeping_threads(&mut self, source: &Source, pace: &mut Pace) {
+    async fn mask_markers_of_sleeping_threads(&mut self, file: &TraceFile, budget: &mut YieldBudget) {
         let mut thread_samples = None;
-        for (track, contents) in (0..).zip(&source.tracks) {
+        for (track, contents) in (0..).zip(&file.tracks) {
             if contents.thread.is_some() {
                 thread_samples = contents.samples().filter(|samples| samples.is_timed);
             }
             let are_markers = contents.thread.is_none() && contents.has_own_slices() && !contents.is_async;
             let Some(samples) = thread_samples.take_if(|_| are_markers) else { continue };
-            let asleep = self.time_asleep(source, samples, pace).await;
+            let asleep = self.time_asleep(file, samples, budget).await;
             for (first_row, lane) in lanes(contents) {
                 let masks = self.masks.entry(LaneId { track, first_row }).or_default();
                 let covered = IntervalSet::new(lane[0].iter().map(|slice| slice.interval()).collect());
                 let counted = masks.iter().fold(covered, |rest, mask| rest.without(&mask.intervals));
                 masks.push(Mask { kind: TimeKind::Wait, intervals: counted.without(&counted.without(&asleep)) });
-                pace.after(16 * lane[0].slices.len()).await;
+                budget.after(16 * lane[0].slices.len()).await;
             }
         }
     }
 
-    async fn time_asleep(&self, source: &Source, samples: &Samples, pace: &mut Pace) -> IntervalSet {
-        let (mut asleep, is_wait) = (IntervalSet::default(), self.sample_test(source, samples));
-        for_each_paced(0..samples.list.len(), 4, pace, |index| {
+    async fn time_asleep(&self, file: &TraceFile, samples: &Samples, budget: &mut YieldBudget) -> IntervalSet {
+        let (mut asleep, is_wait) = (IntervalSet::default(), self.sample_test(file, samples));
+        for_each_paced(0..samples.list.len(), 4, budget, |index| {
             let sample = samples.list.at(index);
-            if self.leaf_activity(source, &sample) == Activity::Idle || is_wait(&sample) {
+            if self.leaf_activity(file, &sample) == TimeClass::Idle || is_wait(&sample) {
                 asleep.push(Interval { start: sample.time, end: sample.time + sample.duration });
             }
         })
@@ -225,9 +232,9 @@ impl Work {
     }
 
     /// The fewest kinds that leave any slice to count.
-    fn kinds_of_only_slices(&self, source: &Source) -> TimeKinds {
+    fn kinds_of_only_slices(&self, file: &TraceFile) -> TimeKinds {
         // A request's waits are its latency, which is what a distributed trace is read for.
-        if source.has_calls() {
+        if file.has_calls() {
             return TimeKinds::ALL.without(TimeKind::Idle);
         }
         let has_slice = |allowed: &TimeKinds| {
@@ -236,22 +243,22 @@ impl Work {
                 let mut rows = lanes(track).flat_map(|(_, lane)| lane);
                 (!track.is_async || allowed.contains(TimeKind::Async)) && rows.any(|row| row.iter().any(counts))
             };
-            source.tracks.iter().any(in_track)
+            file.tracks.iter().any(in_track)
         };
         let [candidates @ .., all] = fallback_kinds();
         candidates.into_iter().find(has_slice).unwrap_or(all)
     }
 
     #[inline(always)]
-    pub fn activity(&self, label: LabelId) -> Activity {
-        self.activities[label.index()]
+    pub fn activity(&self, frame: FrameId) -> TimeClass {
+        self.activities[frame.index()]
     }
 
     /// Of its self time, apart from its track and its lane's masks.
     #[inline(always)]
     fn kinds_of(&self, slice: &Slice) -> TimeKinds {
         let unfinished = if slice.is_unfinished() { TimeKind::Unfinished.into() } else { TimeKinds::NONE };
-        self.activity(slice.label).kinds().with(unfinished)
+        self.activity(slice.frame).kinds().with(unfinished)
     }
 
     pub fn masks(&self, lane: LaneId) -> &[Mask] {
@@ -267,49 +274,49 @@ impl Work {
         if self.has_only_waiting_samples { excluded.without(TimeKind::Wait) } else { excluded }
     }
 
-    /// By label, whether its self time is of a kind in `excluded`.
-    pub fn excluded_labels(&self, excluded: TimeKinds) -> Vec<bool> {
+    /// By frame, whether its self time is of a kind in `excluded`.
+    pub fn excluded_frames(&self, excluded: TimeKinds) -> Vec<bool> {
         self.activities.iter().map(|activity| activity.kinds().intersects(excluded)).collect()
     }
 
     /// Tells whether one of `samples` found its thread waiting. Only a wall-clock profiler can: any other takes samples
     /// while the thread runs, whatever the function is called.
-    pub fn sample_test<'a>(&'a self, source: &'a Source, samples: &Samples) -> impl Fn(&Sample) -> bool + use<'a> {
-        let metrics = &source.metrics;
+    pub fn sample_test<'a>(&'a self, file: &'a TraceFile, samples: &Samples) -> impl Fn(&Sample) -> bool + use<'a> {
+        let metrics = &file.metrics;
         let is_wall_clock = !samples.has_rates && metrics.list.iter().any(|metric| metric.is_wall_clock);
         let cpu_time = |sample: &Sample, place: usize| metrics.weights(sample).get(place).copied().unwrap_or(0.0);
         let measured_cpu = metrics.position(Metric::CPU).filter(|_| samples.has_cpu_deltas);
-        move |sample| match self.leaf_activity(source, sample) {
-            Activity::UserWait => true,
-            Activity::UserWork | Activity::Idle => false,
+        move |sample| match self.leaf_activity(file, sample) {
+            TimeClass::UserWait => true,
+            TimeClass::UserWork | TimeClass::Idle => false,
             _ if !is_wall_clock => false,
             activity => match measured_cpu.map(|place| cpu_time(sample, place)) {
-                Some(cpu) => cpu == 0.0 || activity == Activity::Wait && 2.0 * cpu < sample.duration as f64,
-                None => activity == Activity::Wait,
+                Some(cpu) => cpu == 0.0 || activity == TimeClass::Wait && 2.0 * cpu < sample.duration as f64,
+                None => activity == TimeClass::Wait,
             },
         }
     }
 
     #[inline]
-    pub fn leaf_activity(&self, source: &Source, sample: &Sample) -> Activity {
-        source.leaf(sample).map_or(Activity::Work, |leaf| self.activity(leaf))
+    pub fn leaf_activity(&self, file: &TraceFile, sample: &Sample) -> TimeClass {
+        file.leaf(sample).map_or(TimeClass::Work, |leaf| self.activity(leaf))
     }
 }
 
 impl Analyzer {
-    /// By source. `said_to_wait` has names, and whether the user says that they wait.
-    pub(super) async fn work(&self, said_to_wait: &[(String, bool)]) -> Rc<Vec<Work>> {
+    /// By file. `wait_overrides` has names, and whether the user says that they wait.
+    pub(super) async fn work(&self, wait_overrides: &[(String, bool)]) -> Rc<Vec<Work>> {
         let make = async {
-            let overrides = said_to_wait.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
-            let (mut all, mut pace) = (Vec::new(), Pace::default());
-            for ((_, source), traced_steps) in self.trace.sources().zip(self.trace.traced_compilations()) {
-                all.push(Work::new(source, &overrides, &traced_steps, &mut pace).await);
+            let overrides = wait_overrides.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
+            let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
+            for ((_, file), traced_steps) in self.trace.files().zip(self.trace.traced_compilations()) {
+                all.push(Work::new(file, &overrides, &traced_steps, &mut budget).await);
             }
-            if self.trace.sources().any(|(id, _)| self.trace.seat(id).is_baseline) {
+            if self.trace.files().any(|(id, _)| self.trace.alignment(id).is_baseline) {
                 share_fallbacks(&self.trace, &mut all);
             }
             all
         };
-        self.shelf.last(2).surely(&said_to_wait.to_vec(), Box::pin(make)).await
+        self.shelf.last(2).surely(&wait_overrides.to_vec(), Box::pin(make)).await
     }
 }

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::{IntervalSet, LaneId, Work, lanes};
 use crate::{
-    model::{Interval, Row, Slice, Source},
-    store::{Ordered, Pace, Sorter, for_each, record},
+    model::{Interval, Row, Slice, TraceFile},
+    store::{Ordered, Sorter, YieldBudget, for_each, record},
 };
 
 record! {
@@ -27,12 +27,12 @@ impl Ordered for Candidate {
 
 /// A thread does one thing at a time. Where its slices overlap without nesting, each moment belongs to the slice that
 /// started last, and is overlap in the other lanes.
-pub async fn within_threads(source: &Source, work: &Work, pace: &mut Pace) -> Vec<(LaneId, IntervalSet)> {
+pub async fn within_threads(file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Vec<(LaneId, IntervalSet)> {
     let mut found = Vec::new();
-    for (track, contents) in (0..).zip(&source.tracks).filter(|(_, track)| !track.is_async && !source.has_calls()) {
+    for (track, contents) in (0..).zip(&file.tracks).filter(|(_, track)| !track.is_async && !file.has_calls()) {
         let (first_rows, lanes): (Vec<_>, Vec<_>) = lanes(contents).unzip();
         if lanes.len() > 1 {
-            let sets = sweep(candidates(&lanes, work, pace).await, lanes.len(), pace).await;
+            let sets = sweep(candidates(&lanes, work, budget).await, lanes.len(), budget).await;
             let ids = first_rows.into_iter().map(|first_row| LaneId { track, first_row });
             found.extend(ids.zip(sets).filter(|(_, set)| !set.intervals().is_empty()));
         }
@@ -41,7 +41,7 @@ pub async fn within_threads(source: &Source, work: &Work, pace: &mut Pace) -> Ve
 }
 
 /// The first lane may be huge, so of its slices only those are taken that meet one of another lane.
-async fn candidates(lanes: &[&[Row]], work: &Work, pace: &mut Pace) -> Sorter<Candidate> {
+async fn candidates(lanes: &[&[Row]], work: &Work, budget: &mut YieldBudget) -> Sorter<Candidate> {
     let mut all = Sorter::default();
     let mut add = |slice: Slice, lane| {
         let is_work = slice.is_counted() && work.kinds_of(&slice).is_empty();
@@ -54,7 +54,7 @@ async fn candidates(lanes: &[&[Row]], work: &Work, pace: &mut Pace) -> Sorter<Ca
     for (number, lane) in (0..).zip(lanes).skip(1) {
         for row in *lane {
             for_each(row.iter(), |slice| contested.extend(add(slice, number).then(|| slice.interval())));
-            pace.after(4 * row.slices.len()).await;
+            budget.after(4 * row.slices.len()).await;
         }
     }
     let mut contested = Vec::from(IntervalSet::new(contested).intervals());
@@ -67,13 +67,13 @@ async fn candidates(lanes: &[&[Row]], work: &Work, pace: &mut Pace) -> Sorter<Ca
             next = next.max(met.end);
             !met.is_empty()
         });
-        pace.after(16 * contested.len()).await;
+        budget.after(16 * contested.len()).await;
     }
     all
 }
 
 /// By lane, the time that its candidates lose to those of other lanes.
-async fn sweep(candidates: Sorter<Candidate>, lanes: usize, pace: &mut Pace) -> Vec<IntervalSet> {
+async fn sweep(candidates: Sorter<Candidate>, lanes: usize, budget: &mut YieldBudget) -> Vec<IntervalSet> {
     let sets = || Vec::from_iter((0..lanes).map(|_| IntervalSet::default()));
     let (mut covered, mut won, mut open, mut time) = (sets(), sets(), Vec::<Candidate>::new(), i64::MIN);
     for next in candidates.into_sorted().map(Some).chain([None]) {
@@ -89,23 +89,23 @@ async fn sweep(candidates: Sorter<Candidate>, lanes: usize, pace: &mut Pace) -> 
             open.push(next);
             time = next.start;
         }
-        pace.after(16).await;
+        budget.after(16).await;
     }
     covered.iter().zip(&won).map(|(covered, won)| covered.without(won)).collect()
 }
 
 /// The steps of a build's log whose compilations are in the trace too. `traced` are places among the log's compilations.
-pub fn of_traced_steps(source: &Source, traced: &[u32]) -> Vec<(LaneId, IntervalSet)> {
+pub fn of_traced_steps(file: &TraceFile, traced: &[u32]) -> Vec<(LaneId, IntervalSet)> {
     let mut stems_by_start = HashMap::<i64, Vec<&str>>::default();
-    for (stem, start) in traced.iter().map(|&place| &source.particulars.compilations[place as usize]) {
+    for (stem, start) in traced.iter().map(|&place| &file.metadata.compilations[place as usize]) {
         stems_by_start.entry(*start).or_default().push(stem);
     }
     let is_traced = |step: &Slice| {
-        let stem = source.labels.name(step.label).rsplit_once('.').map(|(stem, _)| stem);
+        let stem = file.frame_table.name(step.frame).rsplit_once('.').map(|(stem, _)| stem);
         stems_by_start.get(&step.start).zip(stem).is_some_and(|(stems, stem)| stems.contains(&stem))
     };
     let mut found = Vec::new();
-    for (track, contents) in (0..).zip(&source.tracks).filter(|_| !traced.is_empty()) {
+    for (track, contents) in (0..).zip(&file.tracks).filter(|_| !traced.is_empty()) {
         for (first_row, lane) in lanes(contents) {
             let steps = lane[0].iter().filter(is_traced).map(|step| step.interval());
             found.push((LaneId { track, first_row }, IntervalSet::new(steps.collect())));

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Activity, LaneId, Mask, TimeKind, TimeKinds, Work, lanes};
+use super::{LaneId, Mask, TimeClass, TimeKind, TimeKinds, Work, lanes};
 use crate::{
     analysis::{Analyzer, batches::for_each_paced, walk::Walk},
-    model::{Interval, Metric, Source, Trace},
-    store::Pace,
+    model::{Interval, Metric, Trace, TraceFile},
+    store::YieldBudget,
 };
 
 /// For the whole trace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Uncounted(Vec<Part>);
+pub struct UncountedTime(Vec<Part>);
 
 /// The amount of a metric that is of exactly these kinds. What only a baseline has is there with no amount.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ struct Part {
 /// By the index of a set of kinds. None where there is no such event.
 type Sums = [Option<f64>; TimeKinds::SETS];
 
-impl Uncounted {
+impl UncountedTime {
     /// How much less than its total a metric adds up to.
     pub fn amount(&self, metric: &str, excluded: TimeKinds) -> f64 {
         let parts = self.0.iter().filter(|part| part.metric == metric && part.kinds.intersects(excluded));
@@ -51,17 +51,17 @@ impl Uncounted {
 }
 
 impl Analyzer {
-    pub async fn uncounted(&self, said_to_wait: &[(String, bool)]) -> Rc<Uncounted> {
+    pub async fn uncounted(&self, wait_overrides: &[(String, bool)]) -> Rc<UncountedTime> {
         let make = async {
-            let (mut uncounted, mut pace) = (Uncounted::default(), Pace::default());
-            for ((id, source), work) in self.trace.sources().zip(self.work(said_to_wait).await.iter()) {
-                let share = if self.trace.seat(id).is_baseline { 0.0 } else { 1.0 };
-                let sums = of_slices(&self.trace, source, work, &mut pace).await;
+            let (mut uncounted, mut budget) = (UncountedTime::default(), YieldBudget::default());
+            for ((id, file), work) in self.trace.files().zip(self.work(wait_overrides).await.iter()) {
+                let share = if self.trace.alignment(id).is_baseline { 0.0 } else { 1.0 };
+                let sums = of_slices(&self.trace, file, work, &mut budget).await;
                 uncounted.add(Metric::WALL, &sums, work.excluded_from_slices(TimeKinds::ALL), share);
-                let sums = of_samples(source, work, &mut pace).await;
-                for (place, (metric, sums)) in source.metrics.list.iter().zip(sums).enumerate() {
+                let sums = of_samples(file, work, &mut budget).await;
+                for (place, (metric, sums)) in file.metrics.list.iter().zip(sums).enumerate() {
                     let Some(shown) = self.metrics.iter().find(|shown| shown.name == metric.name) else { continue };
-                    let excludable = match source.metrics.is_sampled(place) {
+                    let excludable = match file.metrics.is_sampled(place) {
                         true => work.excluded_from_samples(TimeKinds::ALL),
                         false => TimeKind::Idle.into(),
                     };
@@ -70,27 +70,26 @@ impl Analyzer {
             }
             uncounted
         };
-        self.shelf.last(2).surely(&said_to_wait.to_vec(), make).await
+        self.shelf.last(2).surely(&wait_overrides.to_vec(), make).await
     }
 }
 
-async fn of_slices(trace: &Trace, source: &Source, work: &Work, pace: &mut Pace) -> Sums {
+async fn of_slices(trace: &Trace, file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Sums {
     let mut sums = [None; TimeKinds::SETS];
-    let is_repetition = |track| trace.is_merged() && (source.is_restating(track) || source.is_aside(track));
-    for (track, contents) in (0..).zip(&source.tracks).filter(|(_, track)| !source.has_calls() && !is_repetition(track))
-    {
+    let is_repetition = |track| trace.is_merged() && (file.is_restating(track) || file.is_aside(track));
+    for (track, contents) in (0..).zip(&file.tracks).filter(|(_, track)| !file.has_calls() && !is_repetition(track)) {
         let of_track = if contents.is_async { TimeKind::Async.into() } else { TimeKinds::NONE };
         for (first_row, lane) in lanes(contents) {
             let masks = work.masks(LaneId { track, first_row });
             // An unfinished slice lasts to the end, so it is the last of its row.
             let has_unfinished =
-                lane.iter().any(|row| row.slices.iter().next_back().is_some_and(|it| it.is_unfinished()));
+                lane.iter().any(|row| row.slices.iter().next_back().is_some_and(|slice| slice.is_unfinished()));
             if !work.has_non_work && !has_unfinished && masks.is_empty() && of_track.is_empty() {
                 continue;
             }
             let mut walk = Walk::new(lane, Interval::ALL);
             while let Some(steps) = add_slices(&mut walk, work, of_track, masks, &mut sums) {
-                pace.after(steps + 1).await;
+                budget.after(steps + 1).await;
             }
         }
     }
@@ -130,16 +129,16 @@ fn add_slices(
 }
 
 /// By metric.
-async fn of_samples(source: &Source, work: &Work, pace: &mut Pace) -> Vec<Sums> {
-    let metrics = &source.metrics;
+async fn of_samples(file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Vec<Sums> {
+    let metrics = &file.metrics;
     let mut all = vec![[None; TimeKinds::SETS]; metrics.list.len()];
     let may_have_any = work.has_non_work || metrics.list.iter().any(|metric| metric.is_wall_clock);
-    for samples in source.tracks.iter().filter(|_| may_have_any).filter_map(|track| track.samples()) {
-        let is_wait = work.sample_test(source, samples);
-        for_each_paced(0..samples.list.len(), 2, pace, |index| {
+    for samples in file.tracks.iter().filter(|_| may_have_any).filter_map(|track| track.samples()) {
+        let is_wait = work.sample_test(file, samples);
+        for_each_paced(0..samples.list.len(), 2, budget, |index| {
             let sample = samples.list.at(index);
-            let kind = match work.leaf_activity(source, &sample) {
-                Activity::Idle => TimeKind::Idle,
+            let kind = match work.leaf_activity(file, &sample) {
+                TimeClass::Idle => TimeKind::Idle,
                 _ if is_wait(&sample) => TimeKind::Wait,
                 _ => return,
             };

@@ -8,12 +8,12 @@ use web_sys::{File, FilePropertyBag, FileSystemDirectoryEntry, FileSystemEntry, 
 /// One worker reads such a file.
 pub const TAR: &str = "application/x-tar";
 const BLOCK: u64 = 512;
-pub const MOST_FILES: usize = 200_000;
+pub const MAX_FILES: usize = 200_000;
 
 /// Each file after its path.
 pub async fn list(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File)>, JsValue> {
     let mut files = Vec::new();
-    while let Some(entry) = entries.pop().filter(|_| files.len() <= MOST_FILES) {
+    while let Some(entry) = entries.pop().filter(|_| files.len() <= MAX_FILES) {
         if entry.is_file() {
             let mut ask =
                 |done, fail| entry.unchecked_ref::<FileSystemFileEntry>().file_with_callback_and_callback(&done, &fail);
@@ -24,7 +24,7 @@ pub async fn list(mut entries: Vec<FileSystemEntry>) -> Result<Vec<(String, File
         let reader = entry.unchecked_ref::<FileSystemDirectoryEntry>().create_reader();
         let mut ask = |done, fail| _ = reader.read_entries_with_callback_and_callback(&done, &fail);
         while let Some(more) =
-            Some(Array::from(&JsFuture::from(Promise::new(&mut ask)).await?)).filter(|it| it.length() > 0)
+            Some(Array::from(&JsFuture::from(Promise::new(&mut ask)).await?)).filter(|array| array.length() > 0)
         {
             entries.extend(more.iter().map(JsCast::unchecked_into));
         }

@@ -6,8 +6,8 @@ use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    model::{is_binary, sounds_like_a_trace},
-    parts::MissingPart,
+    model::{has_trace_extension, is_binary},
+    parts::ModuleLoadError,
     split,
 };
 use wasm_bindgen::prelude::*;
@@ -15,12 +15,12 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, File, FileSystemEntry, HtmlInputElement};
 
 use super::{
-    Input,
-    folders::{MOST_FILES, experiments, is_within, list, pack},
+    HostInput,
+    folders::{MAX_FILES, experiments, is_within, list, pack},
 };
 use crate::{
     element::Runtime,
-    revising::Offer,
+    revising::PendingUpdate,
     state::{Opener, Viewer},
 };
 
@@ -56,7 +56,7 @@ fn is_source(name: &str) -> bool {
 
 /// Looking into a file takes over a millisecond, and there may be thousands.
 async fn is_of_a_program(name: &str, file: &File) -> bool {
-    let Some(Ok(head)) = (!sounds_like_a_trace(name)).then(|| file.slice_with_i32_and_i32(0, 4)) else { return false };
+    let Some(Ok(head)) = (!has_trace_extension(name)).then(|| file.slice_with_i32_and_i32(0, 4)) else { return false };
     is_source(name)
         || JsFuture::from(head.array_buffer()).await.is_ok_and(|it| is_binary(&Uint8Array::new(&it).to_vec()))
 }
@@ -69,7 +69,7 @@ impl Viewer {
         input.set_webkitdirectory(is_folder);
         let picker = input.clone();
         let take = move |_: &_| {
-            picker.files().into_iter().for_each(|it| self.sort_out(Handed::Files(Array::from(&it)), purpose))
+            picker.files().into_iter().for_each(|list| self.sort_out(Handed::Files(Array::from(&list)), purpose))
         };
         EventListener::once(&input, "change", take).forget();
         input.click();
@@ -102,9 +102,13 @@ impl Viewer {
         }
         let file: File = files.get(0).unchecked_into();
         let name = file.name();
-        let is_library = || untrack(|| self.outline(|it| it.summary.libraries.contains(&name)));
+        let is_library = || untrack(|| self.trace_info(|trace_info| trace_info.summary.libraries.contains(&name)));
         if self.takes_program_files() && (is_source(&name) || is_library()) {
-            self.offer(Offer { files: vec![(name, file.clone())], fallback: vec![file], ..Offer::default() })
+            self.offer(PendingUpdate {
+                files: vec![(name, file.clone())],
+                fallback: vec![file],
+                ..PendingUpdate::default()
+            })
         } else {
             self.open_for_user(&files)
         }
@@ -124,7 +128,7 @@ type Work = Pin<Box<dyn Future<Output = Result<(), String>>>>;
 
 split!(
     menus,
-    fn start(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<Work, MissingPart> {
+    fn start(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<Work, ModuleLoadError> {
         Ok(Box::pin(sort_out(viewer, handed, purpose)))
     }
 );
@@ -138,14 +142,14 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
         Handed::Entries(entries) => list(entries).await.map_err(|_| UNREADABLE)?,
         Handed::Files(files) => files.iter().map(|it| with_path(it.unchecked_into())).collect(),
     };
-    if files.len() > MOST_FILES {
-        return Err(format!("The folder has over {MOST_FILES} files. Choose a smaller one."));
+    if files.len() > MAX_FILES {
+        return Err(format!("The folder has over {MAX_FILES} files. Choose a smaller one."));
     }
     let is_folder = files.is_empty() || files.iter().any(|it| it.0.contains('/'));
     let has_experiments = purpose != Purpose::Add && !experiments(&files).is_empty();
     let (traces, files) = if purpose == Purpose::Add { (Vec::new(), files) } else { tell_apart(files).await? };
     let is_for_the_open = !matches!(purpose, Purpose::Side(_)) && viewer.takes_program_files() && !has_experiments;
-    let mut offer = Offer { files, ..Offer::default() };
+    let mut offer = PendingUpdate { files, ..PendingUpdate::default() };
     match purpose {
         _ if is_for_the_open && (is_folder || traces.is_empty()) => offer.fallback = traces,
         _ if traces.is_empty() && is_folder => return Err("This folder holds no trace.".into()),
@@ -153,7 +157,7 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
             return Err("These are binaries or sources. Open a profile of them first, or drop it with them.".into());
         }
         Purpose::Side(side) => {
-            (offer.traces, offer.side) = (traces.into_iter().map(|it| Input::Bytes(it.into())).collect(), side)
+            (offer.traces, offer.side) = (traces.into_iter().map(|file| HostInput::Bytes(file.into())).collect(), side)
         }
         // It shows its own failure.
         _ if viewer.open(&traces.iter().collect(), Opener::User, None).await.is_err() => return Ok(()),
@@ -176,7 +180,7 @@ async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(Strin
         let is_alone = is_grouped || folders.len() == 1;
         let own: Vec<_> = files
             .iter()
-            .filter(|it| is_alone && !(is_outside(&it.0) && sounds_like_a_trace(&it.0)) || is_within(&it.0, folder))
+            .filter(|it| is_alone && !(is_outside(&it.0) && has_trace_extension(&it.0)) || is_within(&it.0, folder))
             .cloned()
             .collect();
         traces.push(
@@ -187,7 +191,7 @@ async fn tell_apart(files: Vec<(String, File)>) -> Result<(Vec<File>, Vec<(Strin
         let is_found = path.contains('/');
         let may_be_trace = match is_found {
             true => {
-                (folders.is_empty() || sounds_like_a_trace(path))
+                (folders.is_empty() || has_trace_extension(path))
                     && !is_source(path)
                     && !ends_in(path, BUILT_ENDINGS)
                     && !path.contains("/.git/")

@@ -2,19 +2,19 @@
 
 use js_sys::Array;
 use leptos::prelude::window;
-use spanloom::{import::Given, view::lots::Lot};
+use spanloom::{import::InputMeta, view::lots::Input};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, Blob, File, RequestInit, Response, Url};
 
 const NO_NAME: &str = "trace";
 
-pub enum Input {
+pub enum HostInput {
     Bytes(Blob),
     Address(String),
 }
 
-impl Input {
+impl HostInput {
     pub fn all(sources: &Array) -> Result<Vec<Self>, String> {
         if sources.length() == 0 { Err("No file was given.".into()) } else { sources.iter().map(Self::of).collect() }
     }
@@ -50,23 +50,23 @@ impl Input {
 
 /// Files that are ready for a worker.
 #[derive(Clone, Default)]
-pub struct Delivery {
-    pub lots: Vec<Lot>,
-    pub given: Vec<Given>,
+pub struct FetchedInputs {
+    pub inputs: Vec<Input>,
+    pub input_meta: Vec<InputMeta>,
     pub blobs: Vec<Blob>,
 }
 
-impl Delivery {
-    /// The files are numbered from `first_lot`. One that cannot be downloaded is empty, and says why.
-    pub async fn of(inputs: Vec<Input>, first_lot: u32, side: u8, abort: &AbortController) -> Self {
+impl FetchedInputs {
+    /// The files are numbered from `first_input`. One that cannot be downloaded is empty, and says why.
+    pub async fn of(inputs: Vec<HostInput>, first_input: u32, side: u8, abort: &AbortController) -> Self {
         let options = RequestInit::new();
         options.set_signal(Some(&abort.signal()));
-        let start = |input: &Input| match input {
-            Input::Bytes(blob) => Ok(blob.clone()),
-            Input::Address(address) => Err(JsFuture::from(window().fetch_with_str_and_init(address, &options))),
+        let start = |input: &HostInput| match input {
+            HostInput::Bytes(blob) => Ok(blob.clone()),
+            HostInput::Address(address) => Err(JsFuture::from(window().fetch_with_str_and_init(address, &options))),
         };
         let (started, mut delivery) = (Vec::from_iter(inputs.iter().map(start)), Self::default());
-        for ((lot, input), started) in (first_lot..).zip(inputs).zip(started) {
+        for ((lot, input), started) in (first_input..).zip(inputs).zip(started) {
             let outcome = match started {
                 Ok(blob) => Ok(blob),
                 Err(fetching) => download(fetching).await,
@@ -74,15 +74,15 @@ impl Delivery {
             let (name, failure) = (input.name(), outcome.as_ref().err().cloned());
             let name = if name == NO_NAME && lot > 0 { format!("{NO_NAME} {}", lot + 1) } else { name };
             let blob = outcome.unwrap_or_else(|_| crate::dom::blob(&Array::new(), ""));
-            delivery.lots.push(Lot { name: name.clone(), address: input.address(), size: blob.size() as u64 });
-            delivery.given.push(Given { name, lot, side, failure, depth: 0 });
+            delivery.inputs.push(Input { name: name.clone(), address: input.address(), size: blob.size() as u64 });
+            delivery.input_meta.push(InputMeta { name, input: lot, side, failure, depth: 0 });
             delivery.blobs.push(blob);
         }
         delivery
     }
 
     pub fn size(&self) -> u64 {
-        self.lots.iter().map(|it| it.size).sum()
+        self.inputs.iter().map(|input| input.size).sum()
     }
 }
 

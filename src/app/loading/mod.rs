@@ -13,9 +13,9 @@ use futures_channel::oneshot;
 use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::Outline,
-    model::{Placement, Window},
-    parts::MissingPart,
+    analysis::TraceInfo,
+    model::{FileSettings, Window},
+    parts::ModuleLoadError,
     protocol::LoadProgress,
     view::{history::History, lots::name_of},
 };
@@ -23,7 +23,7 @@ use web_sys::{AbortController, File};
 
 pub use self::{
     handed::Purpose,
-    input::{Delivery, Input},
+    input::{FetchedInputs, HostInput},
     recent::{MAX_RECENT_TRACES, TraceFiles},
 };
 use self::{
@@ -34,8 +34,8 @@ use crate::{
     api,
     element::Runtime,
     engine::{Engine, Report},
-    revising::Offer,
-    state::{OpenTrace, Opener, SavedView, Viewer},
+    revising::PendingUpdate,
+    state::{OpenTrace, Opener, ViewState, Viewer},
 };
 
 #[derive(Clone, PartialEq)]
@@ -51,8 +51,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(title: Option<String>, inputs: &[Input]) -> Self {
-        let names: Vec<_> = inputs.iter().map(Input::name).collect();
+    pub fn new(title: Option<String>, inputs: &[HostInput]) -> Self {
+        let names: Vec<_> = inputs.iter().map(HostInput::name).collect();
         let name = title.unwrap_or_else(|| name_of(&names.iter().map(String::as_str).collect::<Vec<_>>()));
         Self { name, read: LoadProgress::default(), total: None, rate: None, is_retry: false }
     }
@@ -64,13 +64,13 @@ pub const CANCELLED: &str = "Loading was cancelled.";
 pub const CRASHED: &str = "Spanloom's engine stopped, through a fault of its own.";
 
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
-const LEAST_RETRIED_TEXT: u64 = 1 << 20;
+const MIN_RETRIED_TEXT: u64 = 1 << 20;
 
 /// What was on the screen before a load had something to show.
 struct Displaced {
     engine: Option<Engine>,
     trace: Option<Arc<OpenTrace>>,
-    view: SavedView,
+    view: ViewState,
     history: History,
     program_files: Vec<(String, File)>,
     /// For an embedded viewer's Back.
@@ -87,12 +87,12 @@ struct Attempt {
     /// All is read, and only the picture is still to come.
     is_loaded: bool,
     download: AbortController,
-    delivery: Delivery,
+    delivery: FetchedInputs,
     /// Why some of the files were left out.
-    complaint: Option<String>,
+    warning: Option<String>,
     /// The time and the bytes of the first report. Starting up says nothing about the rate.
     first_report: Option<(f64, u64)>,
-    most_text: u64,
+    max_text_bytes: u64,
     /// Until it has something to show, when it becomes the viewer's.
     engine: Option<Engine>,
     displaced: Option<Displaced>,
@@ -135,7 +135,7 @@ impl Loader {
     }
 
     pub fn is_reading(self) -> bool {
-        self.attempt.with_value(|attempt| attempt.as_ref().is_some_and(|it| !it.is_loaded))
+        self.attempt.with_value(|attempt| attempt.as_ref().is_some_and(|attempt| !attempt.is_loaded))
     }
 
     /// The number of the load that is under way.
@@ -171,12 +171,12 @@ impl Viewer {
     /// Resolves once the trace is drawn. A failure is also shown and sent as an event; a cancelled load is neither.
     pub fn open(self, sources: &Array, opener: Opener, title: Option<String>) -> impl Future<Output = Outcome> + use<> {
         let (download, outcome) = self.begin(opener, title.clone());
-        match Input::all(sources) {
+        match HostInput::all(sources) {
             Err(message) => self.fail(message),
             Ok(inputs) => {
                 self.loader.progress.set(Some(Progress::new(title, &inputs)));
                 spawn_local(async move {
-                    let delivery = Delivery::of(inputs, 0, Placement::CURRENT, &download).await;
+                    let delivery = FetchedInputs::of(inputs, 0, FileSettings::CURRENT, &download).await;
                     if !download.signal().aborted() {
                         self.import(delivery, u64::MAX);
                     }
@@ -213,10 +213,10 @@ impl Viewer {
             title,
             is_loaded: false,
             download: download.clone(),
-            delivery: Delivery::default(),
-            complaint: None,
+            delivery: FetchedInputs::default(),
+            warning: None,
             first_report: None,
-            most_text: u64::MAX,
+            max_text_bytes: u64::MAX,
             engine: None,
             displaced: None,
             outcome: Some(sender),
@@ -263,27 +263,28 @@ impl Viewer {
         self.loader.workers.cool_down();
         self.loader.recent.clear();
         self.replace_trace(None, None);
-        self.journey.replace(History::default());
-        self.reviser.program_files.set_value(Vec::new());
-        self.view.restore(SavedView::default());
+        self.history.replace(History::default());
+        self.updater.program_files.set_value(Vec::new());
+        self.view.restore(ViewState::default());
     }
 
-    fn import(self, delivery: Delivery, most_text: u64) {
-        let failure = if let [only] = &delivery.given[..] { only.failure.clone() } else { None };
+    fn import(self, delivery: FetchedInputs, max_text_bytes: u64) {
+        let failure = if let [only] = &delivery.input_meta[..] { only.failure.clone() } else { None };
         let engine = match failure.map_or_else(|| self.loader.workers.engine(), Err) {
             Ok(engine) => engine,
             Err(reason) => return self.hear(Report::Refused(reason)),
         };
         self.loader.workers.add_helpers(&engine, &delivery.blobs);
-        engine.load(delivery.given.clone(), &delivery.blobs, most_text, move |report| self.hear(report));
+        engine.load(delivery.input_meta.clone(), &delivery.blobs, max_text_bytes, move |report| self.hear(report));
         self.loader.progress.update(|progress| {
-            progress.iter_mut().for_each(|it| {
-                (it.read, it.total, it.is_retry) =
-                    (LoadProgress::default(), Some(delivery.size()), most_text < u64::MAX)
+            progress.iter_mut().for_each(|progress| {
+                (progress.read, progress.total, progress.is_retry) =
+                    (LoadProgress::default(), Some(delivery.size()), max_text_bytes < u64::MAX)
             });
         });
-        self.loader.with_attempt(|it| {
-            (it.engine, it.delivery, it.first_report, it.most_text) = (Some(engine), delivery, None, most_text)
+        self.loader.with_attempt(|attempt| {
+            (attempt.engine, attempt.delivery, attempt.first_report, attempt.max_text_bytes) =
+                (Some(engine), delivery, None, max_text_bytes)
         });
     }
 
@@ -292,18 +293,19 @@ impl Viewer {
         match report {
             Report::Progress(read) => {
                 let (now, total) = (Date::now(), progress.total);
-                let first = self.loader.with_attempt(|it| *it.first_report.get_or_insert((now, read.file_bytes)));
+                let first =
+                    self.loader.with_attempt(|attempt| *attempt.first_report.get_or_insert((now, read.file_bytes)));
                 let first = first.filter(|&(time, bytes)| now - time > 350.0 && read.file_bytes > bytes);
                 let rate = first.map(|(time, bytes)| 1000.0 * (read.file_bytes - bytes) as f64 / (now - time));
                 self.loader.progress.set(Some(Progress { read, rate, ..progress }));
                 api::send_progress(self, read.file_bytes, total.unwrap_or(0));
             }
-            Report::Preview(outline) => self.show(outline, true),
-            Report::Loaded((outline, complaint)) => {
-                self.loader.with_attempt(|it| it.complaint = complaint);
-                self.show(outline, false)
+            Report::Preview(trace_info) => self.show(trace_info, true),
+            Report::Loaded((trace_info, warning)) => {
+                self.loader.with_attempt(|attempt| attempt.warning = warning);
+                self.show(trace_info, false)
             }
-            Report::MissingPart => self.show_error(MissingPart.to_string()),
+            Report::MissingPart => self.show_error(ModuleLoadError.to_string()),
             Report::OutOfMemory => self.retry(progress.read.text_bytes),
             Report::Refused(reason) => self.fail(format!("Could not open {}. {reason}", progress.name)),
             Report::Crashed(details) => {
@@ -317,22 +319,22 @@ impl Viewer {
         let Some(mut attempt) = self.loader.attempt.write_value().take() else { return };
         attempt.engine = None;
         self.restore(&mut attempt);
-        let (delivery, most_text) = (attempt.delivery.clone(), text_bytes.min(attempt.most_text) / 2);
+        let (delivery, max_text_bytes) = (attempt.delivery.clone(), text_bytes.min(attempt.max_text_bytes) / 2);
         self.loader.attempt.set_value(Some(attempt));
-        if most_text >= LEAST_RETRIED_TEXT {
-            self.import(delivery, most_text)
+        if max_text_bytes >= MIN_RETRIED_TEXT {
+            self.import(delivery, max_text_bytes)
         } else {
             self.hear(Report::Refused("The browser ran out of memory.".into()))
         }
     }
 
-    fn show(self, outline: Outline, is_preview: bool) {
+    fn show(self, trace_info: TraceInfo, is_preview: bool) {
         if self.loader.with_attempt(|attempt| attempt.engine.is_some()) == Some(true) {
             self.record_step();
             self.loader.on_replace.get_value().map(|leave| leave.try_run(()));
         }
         let (before, old_trace) = (untrack(|| self.view.save()), self.trace.get_untracked());
-        let mut view = SavedView::initial(&outline);
+        let mut view = ViewState::initial(&trace_info);
         let engine = match self.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
             Some(engine) => {
                 let recent = untrack(|| self.appearance.is_guest()).then(|| self.as_recent_trace()).flatten();
@@ -340,8 +342,8 @@ impl Viewer {
                     engine: self.engine.write_value().take(),
                     trace: old_trace,
                     view: before,
-                    history: self.journey.replace(History::default()),
-                    program_files: std::mem::take(&mut self.reviser.program_files.write_value()),
+                    history: self.history.replace(History::default()),
+                    program_files: std::mem::take(&mut self.updater.program_files.write_value()),
                     recent,
                 };
                 self.loader.with_attempt(|attempt| attempt.displaced = Some(displaced));
@@ -349,28 +351,28 @@ impl Viewer {
             }
             // The user may have begun to look around in the preview.
             None => {
-                let was_whole = old_trace.map(|it| Window::whole(it.outline.summary.duration));
+                let was_whole = old_trace.map(|trace| Window::whole(trace.trace_info.summary.duration));
                 view.window = before
                     .window
                     .filter(|_| before.window != was_whole)
-                    .map(|it| it.within(outline.summary.duration))
+                    .map(|window| window.within(trace_info.summary.duration))
                     .or(view.window);
                 (view.arrangement.filter, view.main_scroll, view.search) =
                     (before.arrangement.filter, before.main_scroll, before.search);
-                (view.marks, view.range, view.lens.filter) = (before.marks, before.range, before.lens.filter);
+                (view.marks, view.range, view.scope.filter) = (before.marks, before.range, before.scope.filter);
                 self.engine.write_value().take()
             }
         };
         let trace = self.loader.with_attempt(|attempt| {
             attempt.is_loaded = !is_preview;
-            let (title, lots) = (attempt.title.clone(), attempt.delivery.lots.clone());
-            OpenTrace::new(attempt.load, title, lots, attempt.opener, outline, is_preview)
+            let (title, inputs) = (attempt.title.clone(), attempt.delivery.inputs.clone());
+            OpenTrace::new(attempt.load, title, inputs, attempt.opener, trace_info, is_preview)
         });
         self.replace_trace(engine, trace.clone());
         let Some(trace) = trace.filter(|_| !is_preview) else { return self.view.restore(view) };
         let program_files = self.loader.with_attempt(|attempt| attempt.reopened.clone()).flatten();
         if let Some(files) = program_files.filter(|files| !files.is_empty()) {
-            self.offer(Offer { files, is_optional: true, ..Offer::default() });
+            self.offer(PendingUpdate { files, is_optional: true, ..PendingUpdate::default() });
         }
         // A link's view replaces the preview's, but for the marks that the user made there.
         let mut marks = view.marks.clone();
@@ -382,15 +384,15 @@ impl Viewer {
     fn restore(self, attempt: &mut Attempt) {
         if let Some(Displaced { engine, trace, view, history, program_files, .. }) = attempt.displaced.take() {
             self.replace_trace(engine, trace);
-            self.journey.replace(history);
-            self.reviser.program_files.set_value(program_files);
+            self.history.replace(history);
+            self.updater.program_files.set_value(program_files);
             self.view.restore(view);
         }
     }
 
     fn replace_trace(self, engine: Option<Engine>, trace: Option<Arc<OpenTrace>>) {
         self.engine.set_value(engine);
-        self.reviser.forget_offers();
+        self.updater.forget_offers();
         self.popup.set(None);
         self.generation.update(|generation| *generation += 1);
         self.trace.set(trace);
@@ -400,7 +402,10 @@ impl Viewer {
     pub fn watch_first_picture(self) {
         Effect::new(move || {
             self.generation.track();
-            let is_showing = self.loader.attempt.with_value(|it| it.as_ref().is_some_and(|it| it.displaced.is_some()));
+            let is_showing = self
+                .loader
+                .attempt
+                .with_value(|attempt| attempt.as_ref().is_some_and(|attempt| attempt.displaced.is_some()));
             if !self.has_first_picture() && self.is_ready() && self.is_drawn() {
                 self.pictured.set(self.generation.get_untracked());
                 if is_showing {
@@ -418,24 +423,26 @@ impl Viewer {
                         self.loader.crash.set_value(details);
                         self.show_error(format!("{CRASHED} Open the file again."));
                     }
-                    Report::MissingPart => self.show_error(MissingPart.to_string()),
-                    Report::Progress(read) => {
-                        self.loader.progress.update(|it| it.iter_mut().for_each(|it| it.read = read))
-                    }
+                    Report::MissingPart => self.show_error(ModuleLoadError.to_string()),
+                    Report::Progress(read) => self
+                        .loader
+                        .progress
+                        .update(|progress| progress.iter_mut().for_each(|progress| progress.read = read)),
                     _ => self.show_error("The browser ran out of memory. Open the file again.".into()),
                 });
             })
         });
-        let (mut attempt, summary) = (self.loader.take_attempt(), untrack(|| self.outline(api::summary)));
+        let (mut attempt, summary) = (self.loader.take_attempt(), untrack(|| self.trace_info(api::summary)));
         if let Some(attempt) = attempt.as_mut().filter(|attempt| attempt.reopened.is_none()) {
             match attempt.displaced.take().and_then(|displaced| displaced.recent) {
                 Some(left) if attempt.opener == Opener::User => self.loader.recent.push(left),
                 _ => self.loader.recent.clear(),
             }
         }
-        let (sender, complaint) = attempt.map(|mut it| (it.outcome.take(), it.complaint.take())).unwrap_or_default();
-        if complaint.is_some() {
-            self.error.set(complaint);
+        let (sender, warning) =
+            attempt.map(|mut attempt| (attempt.outcome.take(), attempt.warning.take())).unwrap_or_default();
+        if warning.is_some() {
+            self.error.set(warning);
         }
         // Outside the effect, which would become the owner of any viewer that a listener creates.
         spawn_local(async move {

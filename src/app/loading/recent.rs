@@ -1,10 +1,10 @@
 //! Traces that were replaced by another, and how they are opened again.
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::import::Given;
+use spanloom::import::InputMeta;
 use web_sys::File;
 
-use super::Delivery;
+use super::FetchedInputs;
 use crate::state::{Opener, Viewer};
 
 /// Each holds on to its files, which may be in memory.
@@ -17,7 +17,7 @@ pub struct TraceFiles {
     pub name: String,
     pub title: Option<String>,
     pub opener: Opener,
-    pub delivery: Delivery,
+    pub delivery: FetchedInputs,
     /// Binaries and sources, each after its path.
     pub program: Vec<(String, File)>,
 }
@@ -69,18 +69,28 @@ impl Viewer {
     pub fn trace_files(self) -> Option<TraceFiles> {
         let trace = self.trace.get_untracked().filter(|trace| !trace.is_preview)?;
         let blobs = self.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone()))?;
-        let sides: foldhash::HashMap<_, _> =
-            trace.outline.summary.members.iter().map(|member| (member.lot, member.given_side)).collect();
-        let mut delivery = Delivery::default();
-        for ((number, lot), blob) in (0..).zip(&trace.lots).zip(blobs) {
+        let sides: foldhash::HashMap<_, _> = trace
+            .trace_info
+            .summary
+            .file_infos
+            .iter()
+            .map(|file_info| (file_info.input, file_info.initial_side))
+            .collect();
+        let mut delivery = FetchedInputs::default();
+        for ((number, input), blob) in (0..).zip(&trace.inputs).zip(blobs) {
             if let Some(&side) = sides.get(&number) {
-                let name = lot.name.clone();
-                delivery.given.push(Given { name, lot: delivery.lots.len() as u32, side, ..Given::default() });
-                delivery.lots.push(lot.clone());
+                let name = input.name.clone();
+                delivery.input_meta.push(InputMeta {
+                    name,
+                    input: delivery.inputs.len() as u32,
+                    side,
+                    ..InputMeta::default()
+                });
+                delivery.inputs.push(input.clone());
                 delivery.blobs.push(blob);
             }
         }
-        let (name, title, program) = (trace.name.clone(), trace.title.clone(), self.reviser.program_files.get_value());
+        let (name, title, program) = (trace.name.clone(), trace.title.clone(), self.updater.program_files.get_value());
         Some(TraceFiles { load: trace.load, name, title, opener: trace.opener, delivery, program })
     }
 

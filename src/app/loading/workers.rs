@@ -9,9 +9,9 @@ use crate::{
 };
 
 /// A smaller file is read before helpers would have started.
-const SMALLEST_SHARED_FILE: f64 = 2e6;
+const MIN_SHARED_FILE: f64 = 2e6;
 /// More would wait for the browser's reading of the file, and for the worker that takes in their pieces.
-const MOST_HELPERS: f64 = 8.0;
+const MAX_HELPERS: f64 = 8.0;
 
 #[derive(Clone, Copy)]
 pub struct Workers {
@@ -46,10 +46,10 @@ impl Workers {
 
     /// One for each further core, if the files are worth it.
     pub fn add_helpers(self, engine: &Engine, files: &[Blob]) {
-        let size: f64 = files.iter().filter(|it| it.type_() != super::folders::TAR).map(Blob::size).sum();
-        let cores = if size >= SMALLEST_SHARED_FILE { window().navigator().hardware_concurrency() } else { 1.0 };
-        (0..(cores - 1.0).min(MOST_HELPERS) as usize)
+        let size: f64 = files.iter().filter(|blob| blob.type_() != super::folders::TAR).map(Blob::size).sum();
+        let cores = if size >= MIN_SHARED_FILE { window().navigator().hardware_concurrency() } else { 1.0 };
+        (0..(cores - 1.0).min(MAX_HELPERS) as usize)
             .map_while(|_| self.start().ok())
-            .for_each(|it| engine.add_helper(it));
+            .for_each(|worker| engine.add_helper(worker));
     }
 }

@@ -1,10 +1,10 @@
 //! How a panel shows the worker's answer: a remark until one comes or if none does, and faded while a newer is awaited.
 
 use leptos::prelude::*;
-use spanloom::analysis::Refusal;
+use spanloom::analysis::QueryError;
 
 use crate::{
-    follow::{Followable, Followed},
+    follow::{Followable, QueryResource},
     state::Viewer,
     widgets::{live, placeholder},
 };
@@ -15,16 +15,16 @@ pub fn fading(class: &'static str, is_current: Signal<bool>, contents: Vec<AnyVi
     view! { <div class=class aria-busy=move || (!is_current.get()).to_string()>{contents}</div> }.into_any()
 }
 
-pub fn unless_refused<T>(outcome: &Result<T, Refusal>, show: impl FnOnce(&T) -> Vec<AnyView>) -> Vec<AnyView> {
-    outcome.as_ref().map_or_else(|refusal| vec![placeholder(refusal.to_string())], show)
+pub fn unless_refused<T>(outcome: &Result<T, QueryError>, show: impl FnOnce(&T) -> Vec<AnyView>) -> Vec<AnyView> {
+    outcome.as_ref().map_or_else(|error| vec![placeholder(error.to_string())], show)
 }
 
-impl<Q: Followable> Followed<Q> {
+impl<Q: Followable> QueryResource<Q> {
     pub(super) fn view(
         self,
         viewer: Viewer,
         class: &'static str,
-        show: impl Fn(&Q::Answer) -> Vec<AnyView> + Send + Sync + 'static,
+        show: impl Fn(&Q::Response) -> Vec<AnyView> + Send + Sync + 'static,
     ) -> AnyView {
         let contents =
             live(move || self.latest().map_or_else(|| vec![placeholder(self.silence(viewer))], |it| show(&it)));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Heading, arg_test},
+    analysis::{RowKey, arg_test},
     model::{ArgNode, ArgTree},
 };
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A tree with more lines than this starts with its deeper branches folded.
-const MOST_OPEN_LINES: usize = 60;
+const MAX_OPEN_LINES: usize = 60;
 
 /// The indexes of the nodes that no folded branch hides.
 fn unfolded(nodes: &[ArgNode], folded: &BTreeSet<usize>) -> Vec<usize> {
@@ -32,7 +32,7 @@ fn unfolded(nodes: &[ArgNode], folded: &BTreeSet<usize>) -> Vec<usize> {
 #[component]
 pub fn Args(viewer: Viewer, tree: ArgTree) -> impl IntoView {
     let ArgTree { nodes, cut_short } = tree;
-    let starts_folded = |node: &ArgNode| nodes.len() > MOST_OPEN_LINES && node.value.is_none() && node.depth > 0;
+    let starts_folded = |node: &ArgNode| nodes.len() > MAX_OPEN_LINES && node.value.is_none() && node.depth > 0;
     let folded = RwSignal::new((0..nodes.len()).filter(|&index| starts_folded(&nodes[index])).collect::<BTreeSet<_>>());
     let nodes = StoredValue::new(nodes);
     let line = move |index: usize| {
@@ -53,7 +53,7 @@ pub fn Args(viewer: Viewer, tree: ArgTree) -> impl IntoView {
         };
         let menu = move |event: web_sys::MouseEvent| {
             if let Some(test) = nodes.with_value(|nodes| arg_test(&nodes[..=index])) {
-                viewer.offer_actions(&event, Heading { name: test.clone(), test, ..Heading::default() });
+                viewer.offer_actions(&event, RowKey { name: test.clone(), test, ..RowKey::default() });
             }
         };
         view! { <li style:padding-left=format!("{}px", 16 * depth.min(20)) on:contextmenu=menu>{contents}</li> }

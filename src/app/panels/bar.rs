@@ -21,18 +21,20 @@ const FEW_SAMPLES: f64 = 100.0;
 pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) -> AnyView {
     let counting = Counting::new(viewer);
     let metric = live(move || {
-        let metrics = viewer.outline(|outline| outline.summary.metrics.clone());
+        let metrics = viewer.trace_info(|trace_info| trace_info.summary.metrics.clone());
         (metrics.len() > 1).then(|| metric_select(viewer, counting, metrics)).into_iter().collect()
     });
     let libraries = live(move || {
-        Vec::from_iter(viewer.outline(|it| !it.summary.libraries.is_empty()).then(|| libraries_button(viewer)))
+        Vec::from_iter(
+            viewer.trace_info(|trace_info| !trace_info.summary.libraries.is_empty()).then(|| libraries_button(viewer)),
+        )
     });
     let has_code = Memo::new(move |_| viewer.has_code());
     actions.splice(..0, [live(move || Vec::from_iter(has_code.get().then(|| frames_button(viewer)))), libraries]);
     let caution = Signal::derive(move || {
-        let samples = viewer.outline(|it| it.summary.samples());
-        let metric = viewer.view.measures.read().first().cloned().unwrap_or_default();
-        let is_sampled = viewer.outline(|outline| outline.summary.sampled_metrics.contains(&metric));
+        let samples = viewer.trace_info(|trace_info| trace_info.summary.samples());
+        let metric = viewer.view.metrics.read().first().cloned().unwrap_or_default();
+        let is_sampled = viewer.trace_info(|trace_info| trace_info.summary.sampled_metrics.contains(&metric));
         let is_rough = is_sampled && samples > 0.0 && samples < FEW_SAMPLES;
         if is_rough { "· too few samples for exact shares".into() } else { String::new() }
     });
@@ -53,7 +55,7 @@ pub fn bar(viewer: Viewer, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
 }
 
 fn metric_select(viewer: Viewer, counting: Counting, metrics: Vec<Metric>) -> AnyView {
-    let measures = viewer.view.measures;
+    let measures = viewer.view.metrics;
     let option = move |metric: &Metric| {
         // One sum would contradict a comparison's figures, which are for each side, and often for each run.
         let total = counting.total(metric).filter(|_| !viewer.is_comparing()).map(|total| amount(total, metric.unit));
@@ -62,9 +64,9 @@ fn metric_select(viewer: Viewer, counting: Counting, metrics: Vec<Metric>) -> An
     };
     let options = Memo::new(move |_| metrics.iter().map(option).collect::<Vec<_>>());
     let choose = move |name: String| {
-        measures.update(|measures| match measures.iter().position(|it| *it == name) {
-            Some(place) => measures.swap(0, place),
-            None => _ = measures.splice(..measures.len().min(1), [name]),
+        measures.update(|metrics| match metrics.iter().position(|it| *it == name) {
+            Some(place) => metrics.swap(0, place),
+            None => _ = metrics.splice(..metrics.len().min(1), [name]),
         });
     };
     let value = Signal::derive(move || measures.read().first().cloned().unwrap_or_default());

@@ -3,14 +3,14 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Inquiry, Line, Listing, Order, Pick},
-    model::{Breakdown, base_name},
+    analysis::{AggregateQuery, Column, SelectedRow, SortOrder, TableKind, TableRow},
+    model::{TablePreset, base_name},
 };
 
 use super::{
     bar::bar,
-    lines::{novelty_tag, title_of},
-    list::{Deed, List},
+    lines::{diff_status_tag, title_of},
+    list::{List, RowAction},
 };
 use crate::{
     state::{Panel, Viewer},
@@ -23,27 +23,27 @@ fn split(name: &str) -> (&str, &str) {
     (last, &name[..name.len() - last.len()])
 }
 
-fn name_cell(_: List, _: u32, line: &Line) -> AnyView {
-    let title = title_of(&line.heading);
+fn name_cell(_: List, _: u32, line: &TableRow) -> AnyView {
+    let title = title_of(&line.row_key);
     let (name, folder) = split(&title);
     view! {
         <span class="name-cell" role="gridcell" title=title.clone()>
             <span class="line-name">{name.to_owned()}</span>
-            {line.novelty.map(novelty_tag)}
+            {line.diff_status.map(diff_status_tag)}
             <span class="line-detail muted">{folder.to_owned()}</span>
         </span>
     }
     .into_any()
 }
 
-fn chain_cell(_: List, _: u32, line: &Line) -> AnyView {
-    let outer = || line.stack.iter().skip(1).map(|it| &*it.name);
+fn chain_cell(_: List, _: u32, line: &TableRow) -> AnyView {
+    let outer = || line.stack.iter().skip(1).map(|row_key| &*row_key.name);
     let paths = outer().collect::<Vec<_>>().join("\n");
     let text = outer().map(|it| split(it).0).collect::<Vec<_>>().join(" ← ");
     view! {
         <span class="name-cell" role="gridcell" title=paths>
             <span class="line-name" class:muted=text.is_empty()>{if text.is_empty() { "Directly".into() } else { text.clone() }}</span>
-            {line.novelty.map(novelty_tag)}
+            {line.diff_status.map(diff_status_tag)}
         </span>
     }
     .into_any()
@@ -51,21 +51,21 @@ fn chain_cell(_: List, _: u32, line: &Line) -> AnyView {
 
 pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let all = Memo::new(move |_| viewer.outline(|it| it.summary.breakdowns.clone()));
+    let all = Memo::new(move |_| viewer.trace_info(|trace_info| trace_info.summary.presets.clone()));
     let chosen = Memo::new(move |_| {
         let all = all.get();
-        all.iter().find(|it| it.title == *view.breakdown.read()).or(all.first()).cloned()
+        all.iter().find(|preset| preset.title == *view.preset.read()).or(all.first()).cloned()
     });
-    let inquiry = move || {
-        let Breakdown { filter, by, .. } = chosen.get().filter(|_| shown.get())?;
-        let mut inquiry = Inquiry { measures: Vec::new(), ..view.inquiry(by) };
-        (inquiry.lens.filter, inquiry.lens.is_breakdown) = (inquiry.lens.filter_and(&filter), true);
-        Some(inquiry)
+    let query = move || {
+        let TablePreset { filter, by, .. } = chosen.get().filter(|_| shown.get())?;
+        let mut query = AggregateQuery { metrics: Vec::new(), ..view.aggregate_query(by) };
+        (query.scope.filter, query.scope.is_preset) = (query.scope.filter_and(&filter), true);
+        Some(query)
     };
-    let by_total = || RwSignal::new(Order::largest(Column::Total(0)));
+    let by_total = || RwSignal::new(SortOrder::largest(Column::Total(0)));
     let subject = Signal::derive(move || {
-        let rest = if viewer.is_comparing() { &[][..] } else { &[Column::Own(0), Column::Mean] };
-        Some((inquiry()?, Listing::Table(view.sought_in_names()), [&[Column::Total(0), Column::Count], rest].concat()))
+        let rest = if viewer.is_comparing() { &[][..] } else { &[Column::SelfWeight(0), Column::Mean] };
+        Some((query()?, TableKind::Table(view.sought_in_names()), [&[Column::Total(0), Column::Count], rest].concat()))
     });
     let mut list = List::new(viewer, by_total(), subject);
     list.name_cell = Some(name_cell);
@@ -74,44 +74,47 @@ pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let pointed = Memo::new(move |before: Option<&Option<_>>| {
         let part = list.part.get()?;
         let first = part
-            .lines
+            .rows
             .iter()
-            .find(|it| part.first_row == 0 && !it.is_remainder)
+            .find(|row| part.first_row == 0 && !row.is_remainder)
             .filter(|_| list.cursor.get().is_none());
-        list.line_at_cursor().or(first.cloned()).map(|it| it.heading).or(before.cloned().flatten())
+        list.line_at_cursor().or(first.cloned()).map(|row| row.row_key).or(before.cloned().flatten())
     });
-    let chains_title = Memo::new(move |_| chosen.get().map(|it| it.chains_title).unwrap_or_default());
+    let chains_title = Memo::new(move |_| chosen.get().map(|preset| preset.chains_title).unwrap_or_default());
     let of_chains = Signal::derive(move || {
-        let pick =
-            Pick { id: pointed.get().filter(|_| !chains_title.read().is_empty())?.id, function: None, event: None };
-        Some((inquiry()?, Listing::Chains(pick), vec![Column::Total(0), Column::Count]))
+        let selected_row = SelectedRow {
+            id: pointed.get().filter(|_| !chains_title.read().is_empty())?.id,
+            function: None,
+            event: None,
+        };
+        Some((query()?, TableKind::Chains(selected_row), vec![Column::Total(0), Column::Count]))
     });
     let mut chains = List::new(viewer, by_total(), of_chains);
     chains.name_cell = Some(chain_cell);
 
     let show_in = move |panel, by: &str| {
-        if let Some((heading, Breakdown { filter, .. })) = untrack(|| pointed.get().zip(chosen.get())) {
+        if let Some((row_key, TablePreset { filter, .. })) = untrack(|| pointed.get().zip(chosen.get())) {
             viewer.narrow_filter(&filter);
-            viewer.narrow_filter(&heading.test);
+            viewer.narrow_filter(&row_key.test);
             view.by.set(by.into());
             viewer.go_to_panel(panel);
         }
     };
-    let act = move |(deed, _): (Deed, Line)| {
-        if deed == Deed::Enter {
+    let act = move |(deed, _): (RowAction, TableRow)| {
+        if deed == RowAction::Enter {
             show_in(Panel::Events, "")
         }
     };
     let switches = live(move || {
-        let switch = |Breakdown { title, .. }| {
+        let switch = |TablePreset { title, .. }| {
             let own = StoredValue::new(title.clone());
             let is_pressed =
-                Signal::derive(move || chosen.read().as_ref().is_some_and(|it| it.title == *own.read_value()));
-            button(title.into(), "", Some(is_pressed), action(move || view.breakdown.set(own.get_value())))
+                Signal::derive(move || chosen.read().as_ref().is_some_and(|preset| preset.title == *own.read_value()));
+            button(title.into(), "", Some(is_pressed), action(move || view.preset.set(own.get_value())))
         };
         vec![group("switches", all.get().into_iter().map(switch).collect())]
     });
-    let name = move || pointed.get().map(|it| split(&it.name).0.to_owned());
+    let name = move || pointed.get().map(|row_key| split(&row_key.name).0.to_owned());
     let side = view! {
         <aside class="side chains" hidden=move || chains_title.read().is_empty() || pointed.read().is_none()>
             <header>

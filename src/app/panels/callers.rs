@@ -1,11 +1,11 @@
 //! Who calls the picked function, or a chain of calls through it, and whom it calls.
 
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Function, Line, Listing, Order};
+use spanloom::analysis::{Column, Function, SortOrder, TableKind, TableRow};
 
 use super::{
     bar::bar,
-    list::{Deed, List},
+    list::{List, RowAction},
 };
 use crate::{
     icons::{self, IconButton},
@@ -18,7 +18,9 @@ pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
     // A chain holds for as long as what is picked is a part of it.
     let chain = Memo::new(move |_| {
-        let Some(picked) = view.pick.get().and_then(|pick| pick.function) else { return Vec::new() };
+        let Some(picked) = view.selected_row.get().and_then(|selected_row| selected_row.function) else {
+            return Vec::new();
+        };
         Some(view.chain.get()).filter(|chain| chain.contains(&picked)).unwrap_or(vec![picked])
     });
     let side = move |is_callers: bool| {
@@ -26,19 +28,19 @@ pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             let chain = Some(chain.get()).filter(|chain| shown.get() && !chain.is_empty())?;
             let columns = [viewer.slice_columns(&[Column::Count]), viewer.measure_columns(&[Column::Total])];
             Some((
-                view.inquiry(String::new()),
-                if is_callers { Listing::Callers(chain) } else { Listing::Callees(chain) },
+                view.aggregate_query(String::new()),
+                if is_callers { TableKind::Callers(chain) } else { TableKind::Callees(chain) },
                 columns.concat(),
             ))
         });
-        let list = List::new(viewer, RwSignal::new(Order::largest(Column::Total(0))), subject);
-        let act = move |(deed, line): (Deed, Line)| {
-            if deed == Deed::Enter && line.heading.function.is_some() {
+        let list = List::new(viewer, RwSignal::new(SortOrder::largest(Column::Total(0))), subject);
+        let act = move |(deed, line): (RowAction, TableRow)| {
+            if deed == RowAction::Enter && line.row_key.function.is_some() {
                 view.chain.set(Vec::new());
-                viewer.pick(&line.heading);
+                viewer.pick(&line.row_key);
             }
         };
-        let pointed = Memo::new(move |_| list.line_at_cursor().and_then(|line| line.heading.function));
+        let pointed = Memo::new(move |_| list.line_at_cursor().and_then(|line| line.row_key.function));
         let extend = move || {
             let mut longer = chain.get_untracked();
             let end = if is_callers { 0 } else { longer.len() };
@@ -46,10 +48,10 @@ pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             view.chain.set(longer);
         };
         let footer = live(move || {
-            let text = |it: Function| format!("Add {} to the chain", abridged(&it.name));
-            let extend = pointed
-                .get()
-                .map(|it| button(text(it).into(), "Look only at the stacks that go this way", None, action(extend)));
+            let text = |function: Function| format!("Add {} to the chain", abridged(&function.name));
+            let extend = pointed.get().map(|function| {
+                button(text(function).into(), "Look only at the stacks that go this way", None, action(extend))
+            });
             vec![extend.unwrap_or_else(|| remark("Double-click a row to go to it"))]
         });
         let (label, file) = if is_callers { ("Callers", "callers") } else { ("Callees", "callees") };
@@ -80,7 +82,7 @@ fn links(viewer: Viewer, chain: Vec<Function>) -> Vec<AnyView> {
         shorter.remove(place);
         let is_end = !shorter.is_empty() && (place == 0 || place == shorter.len());
         let shorten = move || {
-            viewer.view.pick.set(shorter.first().cloned().map(Into::into));
+            viewer.view.selected_row.set(shorter.first().cloned().map(Into::into));
             viewer.view.chain.set(shorter.clone());
         };
         view! {

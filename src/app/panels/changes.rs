@@ -2,10 +2,10 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Change, Changes, Extent},
-    protocol::ChangesIn,
+    analysis::{Diff, DiffRow, Extent},
+    protocol::DiffRequest,
     view::{
-        changes::{ChangeColumn, ChangeOrder, headings, headline, markdown, percent, reason, signed, with_spread},
+        changes::{DiffColumn, DiffOrder, headings, headline, markdown, percent, reason, signed, with_spread},
         units::{counted, short_value},
     },
 };
@@ -14,32 +14,32 @@ use web_sys::MouseEvent;
 use super::{answers::unless_refused, bar::bar, histogram::histogram, lines::title_of};
 use crate::{
     dom,
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     icons::{self, Icon},
     state::{Panel, Viewer},
     widgets::{Swatch, action, button, group, live, placeholder},
 };
 
 /// As many as a comment on a change has room for.
-const MOST_COPIED: usize = 20;
+const MAX_COPIED: usize = 20;
 
 /// `largest` is the difference that a bar of full length stands for.
-fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyView {
-    let (heading, unit, delta) = (StoredValue::new(change.heading.clone()), changes.unit, change.delta());
-    let (id, reason) = (change.heading.id, reason(change, changes));
+fn row(viewer: Viewer, change: &DiffRow, changes: &Diff, largest: f64) -> AnyView {
+    let (row_key, unit, delta) = (StoredValue::new(change.row_key.clone()), changes.unit, change.delta());
+    let (id, reason) = (change.row_key.id, reason(change, changes));
     let test =
         change.p_value.map_or(String::new(), |p_value| format!("\np = {} for this row alone", short_value(p_value)));
-    let is_picked = move || viewer.view.pick.read().as_ref().is_some_and(|it| it.id == id);
-    let on_menu = move |event: MouseEvent| viewer.offer_actions(&event, heading.get_value());
+    let is_picked = move || viewer.view.selected_row.read().as_ref().is_some_and(|row| row.id == id);
+    let on_menu = move |event: MouseEvent| viewer.offer_actions(&event, row_key.get_value());
     view! {
-        <tr class:picked=is_picked class:noise=change.is_noise() on:click=move |_| viewer.pick(&heading.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
-            <th scope="row" title=format!("{}\n{}", change.heading.name, change.heading.detail)>
-                <button>{change.heading.color.map(|color| view! { <Swatch viewer color /> })} <span>{title_of(&change.heading)}</span></button>
+        <tr class:picked=is_picked class:noise=change.is_noise() on:click=move |_| viewer.pick(&row_key.read_value()) on:dblclick=move |_| viewer.go_to_panel(Panel::Callers) on:contextmenu=on_menu>
+            <th scope="row" title=format!("{}\n{}", change.row_key.name, change.row_key.detail)>
+                <button>{change.row_key.color.map(|color| view! { <Swatch viewer color /> })} <span>{title_of(&change.row_key)}</span></button>
             </th>
             <td>{with_spread(change, 0, unit)}</td>
             <td>{with_spread(change, 1, unit)}</td>
             <td class:more=delta.gt(&0.0) class:less=delta.lt(&0.0)>{signed(delta, unit)}</td>
-            <td class="muted">{percent(delta, change.own[0])}</td>
+            <td class="muted">{percent(delta, change.self_weight[0])}</td>
             <td class="swing" class:less=delta.lt(&0.0) aria-hidden="true"><span style:width=format!("{:.1}%", 50.0 * delta.abs() / largest) /></td>
             <td class="words" title=format!("{reason}{test}")>{reason.clone()}</td>
         </tr>
@@ -47,14 +47,14 @@ fn row(viewer: Viewer, change: &Change, changes: &Changes, largest: f64) -> AnyV
     .into_any()
 }
 
-fn column_heading(order: RwSignal<ChangeOrder>, column: ChangeColumn, title: String) -> AnyView {
+fn column_heading(order: RwSignal<DiffOrder>, column: DiffColumn, title: String) -> AnyView {
     let is_descending = move || match order.get() {
-        ChangeOrder::Descending(sorted) if sorted == column => Some(true),
-        ChangeOrder::Ascending(sorted) if sorted == column => Some(false),
+        DiffOrder::Descending(sorted) if sorted == column => Some(true),
+        DiffOrder::Ascending(sorted) if sorted == column => Some(false),
         _ => None,
     };
     let direction = move || is_descending().map(|is_descending| if is_descending { "descending" } else { "ascending" });
-    let is_text = matches!(column, ChangeColumn::Name | ChangeColumn::Significance);
+    let is_text = matches!(column, DiffColumn::Name | DiffColumn::Significance);
     view! {
         <th scope="col" class:number=!is_text aria-sort=direction>
             <button on:click=move |_| order.update(|order| *order = order.after_click_on(column))>
@@ -67,23 +67,23 @@ fn column_heading(order: RwSignal<ChangeOrder>, column: ChangeColumn, title: Str
 }
 
 /// What the number of runs allows one to conclude, where that is little.
-fn advice(viewer: Viewer, changes: &Changes) -> Option<&'static str> {
+fn advice(viewer: Viewer, changes: &Diff) -> Option<&'static str> {
     if changes.runs == [1; 2] {
         let is_of_files = viewer.view.comparison.read_untracked().pinned.is_empty();
         is_of_files.then_some("One run a side is too few to tell a change from chance.")
     } else {
         let is_undecided =
-            changes.rows.iter().any(Change::needs_more_runs) && !changes.rows.iter().any(Change::is_significant);
+            changes.rows.iter().any(DiffRow::needs_more_runs) && !changes.rows.iter().any(DiffRow::is_significant);
         is_undecided.then_some("Add more runs to each side.")
     }
 }
 
-fn list(viewer: Viewer, changes: &Changes, order: RwSignal<ChangeOrder>) -> Vec<AnyView> {
+fn list(viewer: Viewer, changes: &Diff, order: RwSignal<DiffOrder>) -> Vec<AnyView> {
     let lead = view! { <p><span class="headline">{headline(changes)}</span> " " <span class="muted">{advice(viewer, changes)}</span></p> }.into_any();
     if changes.rows.is_empty() {
         return vec![lead, placeholder("No function's self differs.".into())];
     }
-    let largest = changes.rows.iter().map(|it| it.delta().abs()).fold(0.0, f64::max);
+    let largest = changes.rows.iter().map(|change| change.delta().abs()).fold(0.0, f64::max);
     let owned = changes.clone();
     let rows = live(move || {
         let sorted = order.get().sorted(&owned.rows);
@@ -104,18 +104,20 @@ fn list(viewer: Viewer, changes: &Changes, order: RwSignal<ChangeOrder>) -> Vec<
 
 pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let order = view.change_order;
+    let order = view.diff_order;
     let awaits_selection = Memo::new(move |_| {
-        let has_pins = view.comparison.read().pinned.last().is_some_and(|it| *it != Extent::default());
-        has_pins && view.range.read().is_none() && view.lens.read().episodes.is_empty()
+        let has_pins = view.comparison.read().pinned.last().is_some_and(|extent| *extent != Extent::default());
+        has_pins && view.range.read().is_none() && view.scope.read().jobs.is_empty()
     });
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        (shown.get() && !awaits_selection.get()).then(|| ChangesIn(view.inquiry(String::new())))
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        (shown.get() && !awaits_selection.get()).then(|| DiffRequest(view.aggregate_query(String::new())))
     });
     let contents = live(move || match awaits_selection.get() {
         true => vec![placeholder("Now select what is to be compared with the baseline.".into())],
         false => {
-            vec![answer.view(viewer, "report", move |outcome| unless_refused(outcome, |it| list(viewer, it, order)))]
+            vec![
+                answer.view(viewer, "report", move |outcome| unless_refused(outcome, |diff| list(viewer, diff, order))),
+            ]
         }
     });
     let copied = RwSignal::new(None);
@@ -123,7 +125,7 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
         let subject =
             untrack(|| Vec::from_iter(viewer.export_title().into_iter().chain(viewer.idle_remark()))).join(", ");
-        let text = markdown(&subject, &changes, order.get_untracked(), MOST_COPIED);
+        let text = markdown(&subject, &changes, order.get_untracked(), MAX_COPIED);
         let copying = dom::copy(&text);
         spawn_local(async move {
             if copying.await {

@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Legend, Rule},
+    analysis::{ColorRule, Legend},
     view::color_map::{parse, pattern_of, write},
 };
 use wasm_bindgen_futures::JsFuture;
@@ -16,13 +16,14 @@ use crate::{
 
 const HELP: &str = "A line is a pattern and a CSS colour, or a module, a function and a colour with tabs between. \
     * is any text and \\* a star. The first line that fits wins.";
-const LARGEST_FILE: f64 = 1e6;
+const MAX_FILE: f64 = 1e6;
 
 pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
     let coloring = viewer.view.coloring;
     let (text, fault) = (RwSignal::new(write(&coloring.get_untracked().rules)), RwSignal::new(String::new()));
     let set = move |new: String| {
-        fault.set(parse(&new).map(|rules| coloring.update(|it| it.rules = rules)).err().unwrap_or_default());
+        fault
+            .set(parse(&new).map(|rules| coloring.update(|coloring| coloring.rules = rules)).err().unwrap_or_default());
         text.set(new);
     };
     let load = move |event| {
@@ -30,7 +31,7 @@ pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
             return;
         };
         spawn_local(async move {
-            let read = if file.size() <= LARGEST_FILE { JsFuture::from(file.text()).await.ok() } else { None };
+            let read = if file.size() <= MAX_FILE { JsFuture::from(file.text()).await.ok() } else { None };
             match read.and_then(|it| it.as_string()) {
                 Some(new) => set(new),
                 None => fault.set("The file is too large for a map, or could not be read.".into()),
@@ -40,7 +41,7 @@ pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
     let take_present = move || {
         let (entries, palette) = (legend.get_untracked().unwrap_or_default().entries, viewer.palette.get_untracked());
         set(write(&Vec::from_iter(
-            entries.iter().map(|it| Rule { pattern: pattern_of(&it.name), rgb: palette.fill(it.color) }),
+            entries.iter().map(|entry| ColorRule { pattern: pattern_of(&entry.name), rgb: palette.fill(entry.color) }),
         )));
     };
     let save = move || dom::download_text("colours.txt", &text.get_untracked(), "text/plain");

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Role, Summary, split_name};
+use spanloom::analysis::{Column, ExpressionRole, TraceSummary, split_name};
 
 use crate::{
     expression::expression_box,
@@ -15,7 +15,7 @@ use crate::{
 const MAX_MEASURES: usize = 32;
 
 impl Viewer {
-    /// `Total(0)` and `Own(0)` stand for those of every measure.
+    /// `Total(0)` and `SelfWeight(0)` stand for those of every measure.
     fn shows_column(self, column: Column) -> bool {
         let by_default = !Column::OF_DURATIONS.contains(&column);
         by_default != self.view.toggled_columns.read().contains(&column)
@@ -24,7 +24,7 @@ impl Viewer {
     /// For each measure, those of `kinds` that are shown.
     pub fn measure_columns(self, kinds: &[fn(u8) -> Column]) -> Vec<Column> {
         let shown: Vec<_> = kinds.iter().filter(|kind| kinds.len() == 1 || self.shows_column(kind(0))).collect();
-        (0..self.view.measures.read().len() as u8).flat_map(|index| shown.iter().map(move |kind| kind(index))).collect()
+        (0..self.view.metrics.read().len() as u8).flat_map(|index| shown.iter().map(move |kind| kind(index))).collect()
     }
 
     /// Those of `columns` that are shown, if there are slices to count and to time.
@@ -34,30 +34,31 @@ impl Viewer {
 
     /// The error says why nothing changed.
     fn toggle_measure(self, measure: &str) -> Result<(), String> {
-        let mut measures = self.view.measures.get_untracked();
-        match measures.iter().position(|it| it == measure) {
+        let mut metrics = self.view.metrics.get_untracked();
+        match metrics.iter().position(|it| it == measure) {
             // The first is the metric of every panel, so another metric must take its place.
             Some(0) => {
-                let is_metric = |name: &String| untrack(|| self.outline(|it| it.summary.metric(name).is_some()));
-                let next = measures[1..].iter().position(is_metric).ok_or("One metric must stay ticked.")?;
-                measures[0] = measures.remove(next + 1);
+                let is_metric =
+                    |name: &String| untrack(|| self.trace_info(|trace_info| trace_info.summary.metric(name).is_some()));
+                let next = metrics[1..].iter().position(is_metric).ok_or("One metric must stay ticked.")?;
+                metrics[0] = metrics.remove(next + 1);
             }
-            Some(place) => _ = measures.remove(place),
-            None if measures.len() >= MAX_MEASURES => {
+            Some(place) => _ = metrics.remove(place),
+            None if metrics.len() >= MAX_MEASURES => {
                 return Err(format!("A table can show {MAX_MEASURES} metrics and formulas. Untick one first."));
             }
-            None => measures.push(measure.into()),
+            None => metrics.push(measure.into()),
         }
-        let is_built_in = |summary: &Summary| {
+        let is_built_in = |summary: &TraceSummary| {
             summary.metric(measure).is_some() || summary.formulas.iter().any(|formula| formula == measure)
         };
-        let is_unused = !measures.iter().any(|ticked| ticked == measure)
-            && !untrack(|| self.outline(|outline| is_built_in(&outline.summary)));
+        let is_unused = !metrics.iter().any(|ticked| ticked == measure)
+            && !untrack(|| self.trace_info(|trace_info| is_built_in(&trace_info.summary)));
         self.view.unused_formulas.update(|formulas| {
             formulas.retain(|formula| formula != measure);
             formulas.extend(is_unused.then(|| measure.into()));
         });
-        self.view.measures.set(measures);
+        self.view.metrics.set(metrics);
         Ok(())
     }
 }
@@ -82,16 +83,22 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         checkbox(column.title().into(), Signal::derive(move || viewer.shows_column(column)), action(toggle))
     };
     let of_slices = [Column::Count].into_iter().chain(Column::OF_DURATIONS).filter(|_| viewer.measures_slices());
-    let figures = [Column::Total(0), Column::Own(0)].into_iter().chain(of_slices).map(figure).collect();
+    let figures = [Column::Total(0), Column::SelfWeight(0)].into_iter().chain(of_slices).map(figure).collect();
     let offered = Memo::new(move |before: Option<&Vec<String>>| {
         let built_in = || {
-            viewer.outline(|it| {
-                it.summary.metrics.iter().map(|it| it.name.clone()).chain(it.summary.formulas.clone()).collect()
+            viewer.trace_info(|trace_info| {
+                trace_info
+                    .summary
+                    .metrics
+                    .iter()
+                    .map(|metric| metric.name.clone())
+                    .chain(trace_info.summary.formulas.clone())
+                    .collect()
             })
         };
         let mut offered = before.cloned().unwrap_or_else(built_in);
         let added: Vec<_> = view
-            .measures
+            .metrics
             .get()
             .into_iter()
             .chain(view.unused_formulas.get())
@@ -103,7 +110,8 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
     let error = RwSignal::new(None);
     let toggle = move |measure: &str| error.set(viewer.toggle_measure(measure).err());
     let measure = move |text: String| {
-        let title = viewer.outline(|outline| outline.summary.metric(&text).map(|metric| metric.title().to_owned()));
+        let title =
+            viewer.trace_info(|trace_info| trace_info.summary.metric(&text).map(|metric| metric.title().to_owned()));
         let formula = split_name(&text).map(|(name, body)| format!("{name} = {}", body.trim()));
         let (read, label) = (text.clone(), title.or(formula).unwrap_or_else(|| text.clone()));
         checkbox(
@@ -111,13 +119,13 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
             Signal::derive(move || {
                 // The browser has already flipped a box whose change is refused.
                 error.track();
-                view.measures.read().contains(&read)
+                view.metrics.read().contains(&read)
             }),
             action(move || toggle(&text)),
         )
     };
     let add = move |formula: String| {
-        if !formula.is_empty() && !view.measures.read_untracked().contains(&formula) {
+        if !formula.is_empty() && !view.metrics.read_untracked().contains(&formula) {
             toggle(&formula);
         }
     };
@@ -127,7 +135,7 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         heading("Metrics, side by side"),
         group("settings", vec![live(move || offered.get().into_iter().map(measure).collect())]),
         heading("Add a formula"),
-        expression_box(viewer, Role::Formula, NodeRef::new(), String::new().into(), Callback::new(add)),
+        expression_box(viewer, ExpressionRole::Formula, NodeRef::new(), String::new().into(), Callback::new(add)),
         live(move || Vec::from_iter(error.get().map(|text| view! { <p role="alert">{text}</p> }.into_any()))),
     ]
 }

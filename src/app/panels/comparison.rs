@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Comparison, Form, Scale},
-    model::Placement,
+    analysis::{Comparison, DiffMode, Normalization},
+    model::FileSettings,
 };
 
 use crate::{
@@ -11,21 +11,21 @@ use crate::{
     widgets::{action, live, remark, select, switches, text_button},
 };
 
-const FORMS: [(Form, &str, &str); 3] = [
-    (Form::Absolute, "Both", "Each side's values, side by side"),
-    (Form::Delta, "Change", "The baseline's values, and how much more each other side has"),
-    (Form::Ratio, "Ratio", "The baseline's values, and how many times as much each other side has"),
+const FORMS: [(DiffMode, &str, &str); 3] = [
+    (DiffMode::Absolute, "Both", "Each side's values, side by side"),
+    (DiffMode::Delta, "Change", "The baseline's values, and how much more each other side has"),
+    (DiffMode::Ratio, "Ratio", "The baseline's values, and how many times as much each other side has"),
 ];
-const SCALES: [(Scale, &str); 4] = [
-    (Scale::Sum, "As measured"),
-    (Scale::PerRun, "Per run"),
-    (Scale::ByTotal, "Same total"),
-    (Scale::PerCall, "Per call"),
+const SCALES: [(Normalization, &str); 4] = [
+    (Normalization::Sum, "As measured"),
+    (Normalization::PerRun, "Per run"),
+    (Normalization::ByTotal, "Same total"),
+    (Normalization::PerCall, "Per call"),
 ];
 
 pub fn side_titles(viewer: Viewer) -> Vec<String> {
     match viewer.view.comparison.read().pinned.len() {
-        0 => viewer.sides().into_iter().map(Placement::side_title).collect(),
+        0 => viewer.sides().into_iter().map(FileSettings::side_title).collect(),
         count => (0..=count).map(|place| Comparison::pinned_title(place, count)).collect(),
     }
 }
@@ -33,17 +33,22 @@ pub fn side_titles(viewer: Viewer) -> Vec<String> {
 /// `panel` is the one that they are in.
 pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyView> {
     let (comparison, count) = (viewer.view.comparison, titles.len());
-    let has_columns = !matches!(panel, Panel::Flame | Panel::Changes);
-    let forms =
-        move || switches(&FORMS, move || comparison.read().form, move |form| comparison.update(|it| it.form = form));
-    let chosen = Memo::new(move |_| comparison.read().scale);
-    let has_runs = move || viewer.view.placements.read().len() > count;
+    let has_columns = !matches!(panel, Panel::Flame | Panel::Diff);
+    let forms = move || {
+        switches(
+            &FORMS,
+            move || comparison.read().mode,
+            move |form| comparison.update(|comparison| comparison.mode = form),
+        )
+    };
+    let chosen = Memo::new(move |_| comparison.read().normalization);
+    let has_runs = move || viewer.view.file_settings.read().len() > count;
     let applies = move |scale| match scale {
         // The list of changes always has means over the runs.
-        Scale::Sum => panel != Panel::Changes || !has_runs(),
-        Scale::PerRun => has_runs(),
-        Scale::PerCall => panel != Panel::Flame && viewer.measures_slices(),
-        Scale::ByTotal => true,
+        Normalization::Sum => panel != Panel::Diff || !has_runs(),
+        Normalization::PerRun => has_runs(),
+        Normalization::PerCall => panel != Panel::Flame && viewer.measures_slices(),
+        Normalization::ByTotal => true,
     };
     // Every panel shows the same choice, and says so where it cannot follow it.
     let scales = Signal::derive(move || {
@@ -53,11 +58,13 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
     let scale = Signal::derive(move || SCALES[chosen.get() as usize].1.to_owned());
     let exception = live(move || {
         let instead = if has_runs() { "per run" } else { "as measured" };
-        let is_ignored = chosen.get() != Scale::PerRun && !applies(chosen.get());
+        let is_ignored = chosen.get() != Normalization::PerRun && !applies(chosen.get());
         Vec::from_iter(is_ignored.then(|| remark(&format!("does not apply here: shown {instead}"))))
     });
     let rescale = move |text: String| {
-        comparison.update(|it| it.scale = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0)
+        comparison.update(|comparison| {
+            comparison.normalization = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0
+        })
     };
 
     let mut controls = Vec::from_iter(has_columns.then(forms));
@@ -67,7 +74,7 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
         let options: Vec<_> =
             titles.into_iter().enumerate().skip(1).map(|(side, title)| (side.to_string(), title)).collect();
         let focus = Signal::derive(move || comparison.read().focus(count).to_string());
-        let choose = move |text: String| comparison.update(|it| it.focus = text.parse().ok());
+        let choose = move |text: String| comparison.update(|comparison| comparison.focus = text.parse().ok());
         controls.push(select(
             "The side to set against the baseline".into(),
             options.into(),

@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{TimeKind, Uncounted},
+    analysis::{TimeKind, UncountedTime},
     model::Metric,
-    protocol::UncountedTime,
+    protocol::UncountedTimeRequest,
     view::units::amount,
 };
 
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     state::{Panel, Viewer},
     widgets::{action, checkbox, group, live},
 };
@@ -40,18 +40,19 @@ fn explanation(kind: TimeKind) -> &'static str {
 #[derive(Clone, Copy)]
 pub struct Counting {
     viewer: Viewer,
-    answer: Followed<UncountedTime>,
+    answer: QueryResource<UncountedTimeRequest>,
 }
 
 impl Counting {
     pub fn new(viewer: Viewer) -> Self {
-        let question = move || viewer.is_ready().then(|| UncountedTime { said_to_wait: viewer.view.waits_in_totals() });
-        let answer = Followed::new(viewer, Newer::Overtakes, question);
+        let request =
+            move || viewer.is_ready().then(|| UncountedTimeRequest { wait_overrides: viewer.view.waits_in_totals() });
+        let answer = QueryResource::new(viewer, Newer::Overtakes, request);
         Effect::new(move || viewer.uncounted.set(answer.latest()));
         Self { viewer, answer }
     }
 
-    fn read<T>(self, read: impl FnOnce(&Uncounted) -> T) -> Option<T> {
+    fn read<T>(self, read: impl FnOnce(&UncountedTime) -> T) -> Option<T> {
         self.answer.latest().map(|uncounted| read(&uncounted))
     }
 
@@ -63,8 +64,8 @@ impl Counting {
     /// What ticking a kind would add to the first metric, if anything.
     fn left_out(self, kind: TimeKind) -> Option<String> {
         let (viewer, excluded) = (self.viewer, self.viewer.view.excluded());
-        let name = viewer.view.measures.read().first()?.clone();
-        let unit = viewer.outline(|outline| outline.summary.metric(&name).map(|metric| metric.unit))?;
+        let name = viewer.view.metrics.read().first()?.clone();
+        let unit = viewer.trace_info(|trace_info| trace_info.summary.metric(&name).map(|metric| metric.unit))?;
         let added = self.read(|all| all.amount(&name, excluded) - all.amount(&name, excluded.without(kind)))?;
         (added > 0.0).then(|| amount(added, unit))
     }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Comparison, Extent, Function, Lens, Query, Transform, Visibility, pattern},
+    analysis::{Comparison, Extent, Function, Scope, SearchQuery, Transform, Visibility, pattern},
     view::units::{counted, duration, exact_time},
 };
 
@@ -30,37 +30,42 @@ fn range_crumb(viewer: Viewer) -> Option<AnyView> {
     Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
 }
 
-/// For a panel that follows the range, and nothing else of the lens.
+/// For a panel that follows the range, and nothing else of the scope.
 pub fn range_crumbs(viewer: Viewer) -> Option<AnyView> {
     range_crumb(viewer).map(|crumb| view! { <ol class="crumbs">{crumb}</ol> }.into_any())
 }
 
 pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
-    let (lens, range) = (viewer.view.lens, viewer.view.range);
-    let (Lens { tracks, groups_off, filter, libraries, transforms, .. }, episodes) =
-        (lens.get(), lens.read().episode_pattern());
+    let (scope, range) = (viewer.view.scope, viewer.view.range);
+    let (Scope { tracks, groups_off, filter, libraries, transforms, .. }, jobs) =
+        (scope.get(), scope.read().job_pattern());
     let mut crumbs = pinned_crumbs(viewer);
     crumbs.extend(range_crumb(viewer));
-    let mut add = |text, title: &str, clear: fn(&mut Lens, usize), place| {
-        crumbs.push(crumb(text, title.into(), action(move || lens.update(|lens| clear(lens, place)))));
+    let mut add = |text, title: &str, clear: fn(&mut Scope, usize), place| {
+        crumbs.push(crumb(text, title.into(), action(move || scope.update(|scope| clear(scope, place)))));
     };
     if !tracks.is_empty() {
-        add(counted(tracks.len() as u64, "track"), "Only the tracks that are ticked", |lens, _| lens.tracks.clear(), 0);
+        add(
+            counted(tracks.len() as u64, "track"),
+            "Only the tracks that are ticked",
+            |scope, _| scope.tracks.clear(),
+            0,
+        );
     }
     if !groups_off.is_empty() {
         let text = format!("{} off", counted(groups_off.len() as u64, "process"));
-        add(text, "They are switched off in Overview", |lens, _| lens.groups_off.clear(), 0);
+        add(text, "They are switched off in Overview", |scope, _| scope.groups_off.clear(), 0);
     }
-    if !episodes.is_empty() {
-        let text = format!("{} {episodes}", viewer.outline(|it| it.summary.episode_noun.clone()));
-        add(abridged(&text), &text, |lens, _| lens.episodes.clear(), 0);
+    if !jobs.is_empty() {
+        let text = format!("{} {jobs}", viewer.trace_info(|trace_info| trace_info.summary.job_noun.clone()));
+        add(abridged(&text), &text, |scope, _| scope.jobs.clear(), 0);
     }
     if !filter.is_empty() {
-        add(abridged(&filter), &filter, |lens, _| lens.filter.clear(), 0);
+        add(abridged(&filter), &filter, |scope, _| scope.filter.clear(), 0);
     }
     for (place, (name, visibility)) in libraries.iter().enumerate() {
         let verb = if *visibility == Visibility::Hidden { "Hide" } else { "API of" };
-        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.libraries.remove(place), place);
+        add(format!("{verb} {}", abridged(name)), name, |scope, place| _ = scope.libraries.remove(place), place);
     }
     for (place, transform) in transforms.iter().enumerate() {
         let (verb, function) = match transform {
@@ -70,16 +75,16 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
             Transform::CollapseRecursion(function) => ("Collapse", function.as_ref()),
         };
         let name = function.map_or("all recursion", |Function { name, .. }| name);
-        add(format!("{verb} {}", abridged(name)), name, |lens, place| _ = lens.transforms.remove(place), place);
+        add(format!("{verb} {}", abridged(name)), name, |scope, place| _ = scope.transforms.remove(place), place);
     }
     let sought = viewer.view.sought_in_names();
     if !sought.is_empty()
-        && matches!(viewer.view.panel.get(), Panel::Table | Panel::Events | Panel::Build | Panel::Episodes)
+        && matches!(viewer.view.panel.get(), Panel::Table | Panel::Events | Panel::Build | Panel::Jobs)
     {
         crumbs.push(crumb(
             format!("Search: {}", abridged(&sought)),
             sought,
-            action(move || viewer.search_for(Query::default())),
+            action(move || viewer.search_for(SearchQuery::default())),
         ));
     }
     if crumbs.is_empty() {
@@ -94,12 +99,13 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
 }
 
 fn pinned_crumbs(viewer: Viewer) -> Vec<AnyView> {
-    let (pinned, noun) = (viewer.view.comparison.get().pinned, viewer.outline(|it| it.summary.episode_noun.clone()));
-    let describe = |(place, Extent { range, episodes }): (usize, &Extent)| {
+    let (pinned, noun) =
+        (viewer.view.comparison.get().pinned, viewer.trace_info(|trace_info| trace_info.summary.job_noun.clone()));
+    let describe = |(place, Extent { range, jobs }): (usize, &Extent)| {
         let what = match range {
             Some(range) => format!("range of {}", duration(range.duration() as f64)),
-            None if episodes.is_empty() => "whole trace".into(),
-            None => format!("{noun} {}", pattern(episodes)),
+            None if jobs.is_empty() => "whole trace".into(),
+            None => format!("{noun} {}", pattern(jobs)),
         };
         let text = format!("{}: {what}", Comparison::pinned_title(place, pinned.len()));
         crumb(text, "What you select is compared with it".into(), action(move || viewer.unpin(place)))

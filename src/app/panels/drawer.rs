@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::Outline,
+    analysis::TraceInfo,
     view::{
         layout::{Arrangement, Layout},
-        state::WaitsAs,
+        state::WaitView,
         units::plural,
     },
 };
@@ -19,21 +19,25 @@ use crate::{
     state::{Panel, Viewer},
 };
 
-const LEAST_HEIGHT: f64 = 90.0;
+const MIN_HEIGHT: f64 = 90.0;
 /// What the drawer leaves for the toolbar and the timeline.
-const LEAST_ABOVE: f64 = 200.0;
+const MIN_ABOVE: f64 = 200.0;
 
 /// The toolbar, the overview and the ruler, and room for a few more tracks.
 const AROUND_TRACKS: f64 = 240.0;
 
 /// That of all tracks, unless they are so many that it is not worth working out.
-fn height_if_few(outline: &Outline) -> Option<f64> {
-    outline.tracks().nth(20).is_none().then(|| Layout::new(outline, &Arrangement::default()).main.height())
+fn height_if_few(trace_info: &TraceInfo) -> Option<f64> {
+    trace_info.tracks().nth(20).is_none().then(|| Layout::new(trace_info, &Arrangement::default()).main.height())
 }
 
-/// Episodes go by what the file's users call them.
+/// Jobs go by what the file's users call them.
 fn titled(viewer: Viewer, panel: Panel, title: &str) -> String {
-    let noun = if panel == Panel::Episodes { viewer.outline(|it| it.summary.episode_noun.clone()) } else { "".into() };
+    let noun = if panel == Panel::Jobs {
+        viewer.trace_info(|trace_info| trace_info.summary.job_noun.clone())
+    } else {
+        "".into()
+    };
     let (first, rest) = noun.split_at_checked(1).unwrap_or_default();
     if noun.is_empty() { title.into() } else { plural(&(first.to_ascii_uppercase() + rest)) }
 }
@@ -53,41 +57,41 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
         (dom::size_of(viewer.root), RwSignal::new(None), viewer.view.drawer_maximized);
     let is_open = Memo::new(move |_| viewer.view.drawer_open.get() || !viewer.has_timeline());
     // It goes by the trace alone, so that the panel stays put while tracks are folded or filtered.
-    let tracks_height = Memo::new(move |_| viewer.outline(height_if_few));
+    let tracks_height = Memo::new(move |_| viewer.trace_info(height_if_few));
     let height = Memo::new(move |_| {
         let room = root_size.get().1;
         // Stacks of several threads stand on one another there.
         let is_deep = viewer.view.panel.get() == Panel::Waits
-            && viewer.view.waiter.get().is_some()
-            && viewer.view.waits_as.get() != WaitsAs::Account;
+            && viewer.view.waiting_thread.get().is_some()
+            && viewer.view.wait_view.get() != WaitView::Breakdown;
         let spare = tracks_height.get().map_or(0.0, |it| room - it - AROUND_TRACKS);
         let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0).max(spare.min(room * 0.55)) };
-        resized.get().unwrap_or(usual).min(room - LEAST_ABOVE).max(LEAST_HEIGHT).round()
+        resized.get().unwrap_or(usual).min(room - MIN_ABOVE).max(MIN_HEIGHT).round()
     });
     let is_seen = move || is_open.get() && (viewer.appearance.chrome() != Chrome::None || viewer.is_maximized());
     let shows = move |panel| is_seen() && viewer.is_ready() && viewer.view.panel.get() == panel;
     let tab = move |(panel, _, title): (Panel, &str, &'static str)| {
-        let notes = move || viewer.outline(|outline| outline.summary.notes.len());
+        let notes = move || viewer.trace_info(|trace_info| trace_info.summary.diagnostics.len());
         view! {
             <button
                 role="tab"
                 hidden=move || match panel {
                     Panel::Selection | Panel::Legend | Panel::Parallelism => !viewer.has_timeline(),
-                    Panel::Episodes => viewer.outline(|outline| outline.summary.episodes == 0),
-                    Panel::Changes => !viewer.is_comparing(),
-                    Panel::Ranks => viewer.outline(|outline| !outline.summary.has_duties),
-                    Panel::Build => viewer.outline(|outline| outline.summary.breakdowns.is_empty()),
-                    Panel::Files => viewer.view.placements.read().len() < 2,
+                    Panel::Jobs => viewer.trace_info(|trace_info| trace_info.summary.jobs == 0),
+                    Panel::Diff => !viewer.is_comparing(),
+                    Panel::Gpus => viewer.trace_info(|trace_info| !trace_info.summary.has_gpu_ops),
+                    Panel::Build => viewer.trace_info(|trace_info| trace_info.summary.presets.is_empty()),
+                    Panel::Files => viewer.view.file_settings.read().len() < 2,
                     Panel::Waits => !viewer.has_switches(),
                     Panel::Source => !viewer.has_code(),
-                    Panel::Path => viewer.view.goal.get().is_none(),
+                    Panel::Path => viewer.view.path_target.get().is_none(),
                     _ => false,
                 }
                 aria-selected=move || shows(panel).to_string()
                 on:click=move |_| viewer.show_panel(panel)
             >
                 {move || titled(viewer, panel, title)}
-                {move || (panel == Panel::Notes && notes() > 0).then(|| view! { <span class="badge">{notes()}</span> })}
+                {move || (panel == Panel::ImportLog && notes() > 0).then(|| view! { <span class="badge">{notes()}</span> })}
             </button>
         }
     };
@@ -99,7 +103,9 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
     let tabs = NodeRef::<leptos::html::Div>::new();
     Effect::new(move || {
         _ = (viewer.view.panel.get(), viewer.is_ready(), root_size.get());
-        request_animation_frame(move || _ = tabs.try_get_untracked().flatten().map(|it| reveal_selected(&it)));
+        request_animation_frame(move || {
+            _ = tabs.try_get_untracked().flatten().map(|element| reveal_selected(&element))
+        });
     });
     view! {
         <section class="drawer" aria-label="Panels" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>

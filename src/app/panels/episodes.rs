@@ -2,14 +2,14 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Column, Inquiry, Lens, Line, Listing, Order},
-    protocol::EpisodesIn,
+    analysis::{AggregateQuery, Column, Scope, SortOrder, TableKind, TableRow},
+    protocol::JobsRequest,
     view::units::{counted, parse_range},
 };
 
 use super::{
     crumbs::{crumbs, pin_button},
-    list::{Deed, List},
+    list::{List, RowAction},
 };
 use crate::{
     state::{Panel, Viewer},
@@ -17,26 +17,26 @@ use crate::{
 };
 
 /// Changes which are chosen, and shows them.
-fn focus(viewer: Viewer, change: impl FnOnce(&mut Lens)) {
-    viewer.view.lens.update(change);
+fn focus(viewer: Viewer, change: impl FnOnce(&mut Scope)) {
+    viewer.view.scope.update(change);
     viewer.view.range.set(None);
     spawn_local(async move {
-        let lens = viewer.view.lens.get_untracked();
-        let span = viewer.ask(EpisodesIn(lens.clone(), 0)).await.and_then(|it| it.span);
-        span.filter(|_| viewer.view.lens.try_get_untracked() == Some(lens)).inspect(|&span| viewer.zoom_to(span));
+        let scope = viewer.view.scope.get_untracked();
+        let span = viewer.ask(JobsRequest(scope.clone(), 0)).await.and_then(|jobs| jobs.span);
+        span.filter(|_| viewer.view.scope.try_get_untracked() == Some(scope)).inspect(|&span| viewer.zoom_to(span));
     });
 }
 
-fn name_cell(list: List, _: u32, line: &Line) -> AnyView {
-    let (viewer, number, text) = (list.viewer, line.heading.id as u32, line.heading.name.clone());
+fn name_cell(list: List, _: u32, line: &TableRow) -> AnyView {
+    let (viewer, number, text) = (list.viewer, line.row_key.id as u32, line.row_key.name.clone());
     view! {
         <span class="name-cell episode" role="gridcell" title=text.clone()>
             <input
                 type="checkbox"
                 aria-label=format!("Count number {number}")
-                prop:checked=move || viewer.view.lens.read().has_episode(number)
+                prop:checked=move || viewer.view.scope.read().has_job(number)
                 on:mousedown=|event| event.stop_propagation()
-                on:change=move |_| focus(viewer, |lens| lens.toggle_episode(number))
+                on:change=move |_| focus(viewer, |scope| scope.toggle_job(number))
             />
             <span class="muted">{number}</span>
             <span class="line-name">{text.clone()}</span>
@@ -52,8 +52,11 @@ fn range_field(viewer: Viewer) -> AnyView {
             return viewer.error.set((!text.trim().is_empty()).then_some(message));
         };
         spawn_local(async move {
-            let Some(chosen) = viewer.ask(EpisodesIn(viewer.view.lens.get_untracked(), 0)).await else { return };
-            let range = chosen.span.map(|span| range.shifted(span.start).clipped(span)).filter(|it| it.duration() > 0);
+            let Some(chosen) = viewer.ask(JobsRequest(viewer.view.scope.get_untracked(), 0)).await else { return };
+            let range = chosen
+                .span
+                .map(|span| range.shifted(span.start).clipped(span))
+                .filter(|interval| interval.duration() > 0);
             viewer.error.set(range.is_none().then(|| {
                 format!("“{text}” starts after the end of what is chosen. A bare number is in seconds; try 100-250ms.")
             }));
@@ -71,21 +74,24 @@ fn range_field(viewer: Viewer) -> AnyView {
     .into_any()
 }
 
-pub fn episodes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
+pub fn jobs_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let subject = Signal::derive(move || {
-        let columns = vec![Column::Start, Column::Total(0), Column::Own(0), Column::Count];
-        shown.get().then(|| (Inquiry::default(), Listing::Episodes(viewer.view.sought_in_names()), columns))
+        let columns = vec![Column::Start, Column::Total(0), Column::SelfWeight(0), Column::Count];
+        shown.get().then(|| (AggregateQuery::default(), TableKind::Jobs(viewer.view.sought_in_names()), columns))
     });
-    let mut list = List::new(viewer, RwSignal::new(Order::smallest(Column::Start)), subject);
+    let mut list = List::new(viewer, RwSignal::new(SortOrder::smallest(Column::Start)), subject);
     list.name_cell = Some(name_cell);
-    let act = move |(deed, line): (Deed, Line)| {
-        focus(viewer, |lens| lens.episodes = vec![(line.heading.id as u32, line.heading.id as u32)]);
-        if deed == Deed::Enter {
-            viewer.go_to_panel(if untrack(|| viewer.is_comparing()) { Panel::Changes } else { Panel::Legend });
+    let act = move |(deed, line): (RowAction, TableRow)| {
+        focus(viewer, |scope| scope.jobs = vec![(line.row_key.id as u32, line.row_key.id as u32)]);
+        if deed == RowAction::Enter {
+            viewer.go_to_panel(if untrack(|| viewer.is_comparing()) { Panel::Diff } else { Panel::Legend });
         }
     };
-    let choose_all = move || focus(viewer, |lens| lens.episodes = vec![(1, viewer.outline(|it| it.summary.episodes))]);
-    let tally = Signal::derive(move || viewer.outline(|it| counted(list.row_count().into(), &it.summary.episode_noun)));
+    let choose_all =
+        move || focus(viewer, |scope| scope.jobs = vec![(1, viewer.trace_info(|trace_info| trace_info.summary.jobs))]);
+    let tally = Signal::derive(move || {
+        viewer.trace_info(|trace_info| counted(list.row_count().into(), &trace_info.summary.job_noun))
+    });
     let bar = vec![
         text_button("All", "Choose all, which leaves out the time between them", action(choose_all)),
         range_field(viewer),
@@ -94,9 +100,9 @@ pub fn episodes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         group("panel-actions", vec![muted(tally), list.csv_button("queries")]),
     ];
     let text = live(move || {
-        let line = list.line_at_cursor().filter(|it| it.heading.name.len() > 80);
-        Vec::from_iter(line.map(|it| {
-            view! { <aside class="side" aria-label="Description"><code>{it.heading.name}</code></aside> }.into_any()
+        let line = list.line_at_cursor().filter(|row| row.row_key.name.len() > 80);
+        Vec::from_iter(line.map(|row| {
+            view! { <aside class="side" aria-label="Description"><code>{row.row_key.name}</code></aside> }.into_any()
         }))
     });
     vec![

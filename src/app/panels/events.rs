@@ -1,15 +1,15 @@
-//! Every event that the lens keeps, with its stack.
+//! Every event that the scope keeps, with its stack.
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Column, Inquiry, Line, Listing, Order, TimeKinds},
+    analysis::{AggregateQuery, Column, SortOrder, TableKind, TableRow, TimeKinds},
     view::units::{count, counted},
 };
 
 use super::{
     bar::bar,
     frames::frames,
-    list::{Deed, List},
+    list::{List, RowAction},
 };
 use crate::{
     selecting::Move,
@@ -23,18 +23,18 @@ pub fn events_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let columns = [start, viewer.measure_columns(&[Column::Total]), vec![Column::Track, Column::Stack]];
         shown.get().then(|| {
             (
-                Inquiry { excluded: TimeKinds::NONE, ..viewer.view.inquiry(String::new()) },
-                Listing::Events(viewer.view.sought_in_names()),
+                AggregateQuery { excluded: TimeKinds::NONE, ..viewer.view.aggregate_query(String::new()) },
+                TableKind::Events(viewer.view.sought_in_names()),
                 columns.concat(),
             )
         })
     });
-    let list = List::new(viewer, RwSignal::new(Order::smallest(Column::Start)), subject);
-    let act = move |(deed, line): (Deed, Line)| match line.event {
-        Some(id) => viewer.select(if deed == Deed::Enter { Move::Fit(id) } else { Move::Listed(id) }),
+    let list = List::new(viewer, RwSignal::new(SortOrder::smallest(Column::Start)), subject);
+    let act = move |(deed, line): (RowAction, TableRow)| match line.event {
+        Some(id) => viewer.select(if deed == RowAction::Enter { Move::Fit(id) } else { Move::Listed(id) }),
         None => list.pick(&line),
     };
-    let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.left_out)) {
+    let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.omitted)) {
         None => String::new(),
         Some((listed, 0)) if viewer.view.sought_in_names().is_empty() => counted(listed, "event"),
         Some((listed, 0)) => counted(listed, "event") + " for the search",

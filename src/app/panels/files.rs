@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    model::{Member, Placement, Presence},
+    model::{FileInfo, FileSettings, FileStatus},
     view::units::{count, counted, duration, exact_time, parse_shift},
 };
 
@@ -13,67 +13,68 @@ use crate::{
     widgets::{action, group, live, muted, remark, select, text_button},
 };
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 
 /// `is_last` says that no other is on.
-fn row(viewer: Viewer, index: usize, member: &Member, is_last: bool) -> AnyView {
-    let change = move |change: &dyn Fn(&mut Placement)| {
-        viewer.view.placements.update(|all| all.get_mut(index).into_iter().for_each(change))
+fn row(viewer: Viewer, index: usize, file_info: &FileInfo, is_last: bool) -> AnyView {
+    let change = move |change: &dyn Fn(&mut FileSettings)| {
+        viewer.view.file_settings.update(|all| all.get_mut(index).into_iter().for_each(change))
     };
-    let (Member { name, placement, shares_clock, .. }, is_on) = (member.clone(), member.placement.is_on());
-    let last_side = untrack(|| viewer.free_side()).unwrap_or(Placement::SIDES - 1);
-    let sides: Vec<_> = (0..=last_side).map(|side| (side.to_string(), Placement::side_title(side))).collect();
-    let choose = move |text: String| change(&|it| it.side = text.parse().unwrap_or(it.side));
+    let (FileInfo { name, settings, shares_clock, .. }, is_on) = (file_info.clone(), file_info.settings.is_on());
+    let last_side = untrack(|| viewer.free_side()).unwrap_or(FileSettings::SIDES - 1);
+    let sides: Vec<_> = (0..=last_side).map(|side| (side.to_string(), FileSettings::side_title(side))).collect();
+    let choose = move |text: String| change(&|settings| settings.side = text.parse().unwrap_or(settings.side));
     let shift = move |text: String| {
         viewer.error.set(
             parse_shift(&text)
                 .is_none()
                 .then(|| format!("“{text}” is no shift. Write 1.5ms, or -20us for earlier, without commas.")),
         );
-        parse_shift(&text).inspect(|&shift| change(&|it| it.shift = shift));
+        parse_shift(&text).inspect(|&shift| change(&|settings| settings.shift = shift));
     };
-    let shift_text = if placement.shift == 0 { String::new() } else { exact_time(placement.shift).replace(',', "") };
-    let start = if is_on { exact_time(member.start) } else { String::new() };
+    let shift_text = if settings.shift == 0 { String::new() } else { exact_time(settings.shift).replace(',', "") };
+    let start = if is_on { exact_time(file_info.start) } else { String::new() };
     view! {
         <tr class:noise=!is_on>
             <th scope="row" title=name.clone()>
                 <label class="check">
-                    <input type="checkbox" checked=is_on disabled=is_last && is_on on:change=move |_| change(&|it| it.presence = if is_on { Presence::Off } else { Presence::On }) />
+                    <input type="checkbox" checked=is_on disabled=is_last && is_on on:change=move |_| change(&|file_settings| file_settings.status = if is_on { FileStatus::Off } else { FileStatus::On }) />
                     <span>{name.clone()}</span>
-                    <span class="muted">{member.rank.map(|_| member.title())}</span>
+                    <span class="muted">{file_info.rank.map(|_| file_info.title())}</span>
                 </label>
             </th>
-            <td class="muted">{member.format.clone()}</td>
-            <td>{duration(member.duration as f64)}</td>
+            <td class="muted">{file_info.format.clone()}</td>
+            <td>{duration(file_info.duration as f64)}</td>
             <td>{start} <span class="muted" hidden=!is_on || !shares_clock>" by its clock"</span></td>
             <td>
                 <label class="field">
                     <input type="text" aria-label=format!("Shift of {name}") placeholder="as in -1.5ms" prop:value=shift_text on:change=move |event| shift(event_target_value(&event)) />
                 </label>
             </td>
-            <td>{select(format!("Side of {name}"), sides.into(), placement.side.to_string().into(), Callback::new(choose))}</td>
-            <td><IconButton glyph=icons::CLOSE label="Remove" disabled=is_last && is_on action=move || change(&|it| it.presence = Presence::Removed) /></td>
+            <td>{select(format!("Side of {name}"), sides.into(), settings.side.to_string().into(), Callback::new(choose))}</td>
+            <td><IconButton glyph=icons::CLOSE label="Remove" disabled=is_last && is_on action=move || change(&|settings| settings.status = FileStatus::Removed) /></td>
         </tr>
     }
     .into_any()
 }
 
 pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let (view, members) = (viewer.view, Memo::new(move |_| viewer.outline(|it| it.summary.members.clone())));
+    let (view, file_infos) =
+        (viewer.view, Memo::new(move |_| viewer.trace_info(|trace_info| trace_info.summary.file_infos.clone())));
     let table = live(move || {
-        let (members, needle) =
-            (if shown.get() { members.get() } else { Vec::new() }, view.sought_in_names().to_lowercase());
-        let is_last = members.iter().filter(|it| it.placement.is_on()).count() == 1;
-        let is_listed = |it: &Member| {
-            it.placement.presence != Presence::Removed
-                && (members.len() <= MOST_LISTED || it.name.to_lowercase().contains(&needle))
+        let (file_infos, needle) =
+            (if shown.get() { file_infos.get() } else { Vec::new() }, view.sought_in_names().to_lowercase());
+        let is_last = file_infos.iter().filter(|file_info| file_info.settings.is_on()).count() == 1;
+        let is_listed = |file_info: &FileInfo| {
+            file_info.settings.status != FileStatus::Removed
+                && (file_infos.len() <= MAX_LISTED || file_info.name.to_lowercase().contains(&needle))
         };
-        let listed: Vec<_> = members.iter().enumerate().filter(|it| is_listed(it.1)).collect();
+        let listed: Vec<_> = file_infos.iter().enumerate().filter(|it| is_listed(it.1)).collect();
         let rows: Vec<_> =
-            listed.iter().take(MOST_LISTED).map(|&(index, it)| row(viewer, index, it, is_last)).collect();
+            listed.iter().take(MAX_LISTED).map(|&(index, file_info)| row(viewer, index, file_info, is_last)).collect();
         let more = listed
             .len()
-            .checked_sub(MOST_LISTED + 1)
+            .checked_sub(MAX_LISTED + 1)
             .map(|it| format!("{} more. Search for a name to find one.", count(it as u64 + 1)));
         let table = view! {
             <table class="plain-table files" aria-label="Files">
@@ -85,22 +86,22 @@ pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         vec![table.into_any()]
     });
     let align_starts = move || {
-        view.placements.update(|all| {
+        view.file_settings.update(|all| {
             all.iter_mut()
-                .zip(members.get_untracked())
+                .zip(file_infos.get_untracked())
                 .filter(|it| it.0.is_on())
-                .for_each(|(it, member)| it.shift -= member.start)
+                .for_each(|(settings, file_info)| settings.shift -= file_info.start)
         })
     };
     let add = |text, is_folder| {
         text_button(
             text,
             "Merge them into this trace",
-            action(move || viewer.pick_several(is_folder, Purpose::Side(Placement::CURRENT))),
+            action(move || viewer.pick_several(is_folder, Purpose::Side(FileSettings::CURRENT))),
         )
     };
     let tally = Signal::derive(move || {
-        counted(members.read().iter().filter(|it| it.placement.is_on()).count() as u64, "file") + " on"
+        counted(file_infos.read().iter().filter(|file_info| file_info.settings.is_on()).count() as u64, "file") + " on"
     });
     let bar = vec![
         add("Add files", false),
@@ -109,7 +110,7 @@ pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         text_button(
             "Undo shifts",
             "",
-            action(move || view.placements.update(|all| all.iter_mut().for_each(|it| it.shift = 0))),
+            action(move || view.file_settings.update(|all| all.iter_mut().for_each(|settings| settings.shift = 0))),
         ),
         group("wide-only", vec![remark("Or right-click a slice to line another file up with it.")]),
         group("panel-actions", vec![muted(tally)]),

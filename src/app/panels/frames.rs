@@ -1,7 +1,7 @@
 //! The stack of the row at a list's cursor, beside the list.
 
 use leptos::prelude::*;
-use spanloom::analysis::Heading;
+use spanloom::analysis::RowKey;
 
 use super::list::List;
 use crate::{state::Panel, widgets::live};
@@ -9,9 +9,9 @@ use crate::{state::Panel, widgets::live};
 pub fn frames(list: List) -> AnyView {
     let viewer = list.viewer;
     let stack = Memo::new(move |_| {
-        list.line_at_cursor().filter(|it| !it.stack.is_empty()).map(|it| (it.stack, it.heading.detail))
+        list.line_at_cursor().filter(|row| !row.stack.is_empty()).map(|row| (row.stack, row.row_key.detail))
     });
-    let frame = move |frame: Heading| {
+    let frame = move |frame: RowKey| {
         let has_source = frame.function.is_some() && !frame.detail.is_empty() && viewer.has_code();
         let (name, place) = (frame.name.clone(), frame.detail.clone());
         let title = format!("{name}\n{place}{}", if has_source { "\nClick to see its source" } else { "" });
@@ -24,7 +24,7 @@ pub fn frames(list: List) -> AnyView {
             </li>
         }
     };
-    let aside = move |(frames, args): (Vec<Heading>, String)| {
+    let aside = move |(frames, args): (Vec<RowKey>, String)| {
         view! { <aside class="side" aria-label="Stack"><code>{args}</code><h3>"Stack, from the leaf"</h3><ol class="frames">{frames.into_iter().map(frame).collect_view()}</ol></aside> }
     };
     live(move || stack.get().map(|it| aside(it).into_any()).into_iter().collect())

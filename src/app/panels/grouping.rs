@@ -1,7 +1,7 @@
 //! A choice among groupings, whose last option opens a box for any expression.
 
 use leptos::prelude::*;
-use spanloom::analysis::Role;
+use spanloom::analysis::ExpressionRole;
 
 use crate::{
     expression::expression_box,
@@ -34,7 +34,7 @@ pub fn grouping_controls(
     });
     let custom = live(move || {
         let text = Signal::derive(move || if is_listed() { String::new() } else { by.get() });
-        Vec::from_iter(is_custom.get().then(|| expression_box(viewer, Role::Grouping, input, text, choose)))
+        Vec::from_iter(is_custom.get().then(|| expression_box(viewer, ExpressionRole::Grouping, input, text, choose)))
     });
     let all = Signal::derive(move || [options.get(), vec![(CUSTOM.into(), other.into())]].concat());
     let chosen = Signal::derive(move || if is_custom.get() { CUSTOM.into() } else { by.get() });

@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Bin, Column, Distribution, Histogram, Spread},
-    protocol::HistogramOf,
+    analysis::{Bin, Column, Distribution, DurationStats, Histogram},
+    protocol::HistogramRequest,
     view::units::{counted, duration},
 };
 
 use super::lines::title_of;
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     selecting::Move,
     state::Viewer,
     widgets::{action, group, live, muted, text_button},
@@ -18,15 +18,15 @@ use crate::{
 /// `by` is the grouping that the pick is a row of.
 pub fn histogram(viewer: Viewer, shown: Signal<bool>, by: Signal<String>) -> AnyView {
     let view = viewer.view;
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        let pick = view.pick.get().filter(|_| shown.get() && viewer.measures_slices())?;
-        Some(HistogramOf(view.inquiry(by.get()), pick))
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        let selected_row = view.selected_row.get().filter(|_| shown.get() && viewer.measures_slices())?;
+        Some(HistogramRequest(view.aggregate_query(by.get()), selected_row))
     });
     live(move || {
         answer
             .latest()
             .and_then(|answer| answer.as_ref().clone().ok()?)
-            .map(|it| figure(viewer, it))
+            .map(|histogram| figure(viewer, histogram))
             .into_iter()
             .collect()
     })
@@ -37,7 +37,7 @@ fn go_to(viewer: Viewer, bin: Bin) {
 }
 
 /// `fullest` is the count that a bar of full height has.
-fn bars(viewer: Viewer, Distribution { title, spread, bins }: &Distribution, fullest: f64) -> AnyView {
+fn bars(viewer: Viewer, Distribution { title, stats, bins }: &Distribution, fullest: f64) -> AnyView {
     let bar = |&bin: &Bin| {
         let label = format!(
             "{}, {} to {}. Go to the slowest",
@@ -49,10 +49,15 @@ fn bars(viewer: Viewer, Distribution { title, spread, bins }: &Distribution, ful
         let height = format!("{:.1}%", 100.0 * (bin.count as f64 / fullest).sqrt());
         view! { <button title=label.clone() aria-label=label disabled=bin.count == 0 on:click=move |_| go_to(viewer, bin)><span style:height=height /></button> }
     };
-    let describe = |it: Spread| {
-        format!("{}, median {}, p99 {}", counted(it.count, "slice"), duration(it.figures[2]), duration(it.figures[3]))
+    let describe = |stats: DurationStats| {
+        format!(
+            "{}, median {}, p99 {}",
+            counted(stats.count, "slice"),
+            duration(stats.figures[2]),
+            duration(stats.figures[3])
+        )
     };
-    let caption = (!title.is_empty()).then(|| format!("{title}: {}", spread.map_or("none".into(), describe)));
+    let caption = (!title.is_empty()).then(|| format!("{title}: {}", stats.map_or("none".into(), describe)));
     view! {
         {caption.map(|text| view! { <p class="axis">{text}</p> })}
         <div class="bins">{bins.iter().map(bar).collect_view()}</div>
@@ -60,26 +65,26 @@ fn bars(viewer: Viewer, Distribution { title, spread, bins }: &Distribution, ful
     .into_any()
 }
 
-fn figure(viewer: Viewer, Histogram { heading, sides }: Histogram) -> AnyView {
-    let used = || sides.iter().flat_map(|it| &it.bins).filter(|bin| bin.count > 0);
+fn figure(viewer: Viewer, Histogram { row_key, sides }: Histogram) -> AnyView {
+    let used = || sides.iter().flat_map(|distribution| &distribution.bins).filter(|bin| bin.count > 0);
     let fullest = used().map(|bin| bin.count).max().unwrap_or(1) as f64;
     let (shortest, longest) =
         used().fold((f64::MAX, 0.0), |(a, b), bin| (bin.extremes.0.min(a), bin.extremes.1.max(b)));
     let (slowest, only) =
-        (used().next_back().copied().unwrap_or_default(), sides[0].spread.filter(|_| sides.len() == 1));
+        (used().next_back().copied().unwrap_or_default(), sides[0].stats.filter(|_| sides.len() == 1));
     let figure =
         |(column, value): (Column, f64)| view! { <div><dt>{column.title()}</dt> <dd>{duration(value)}</dd></div> };
-    let count = only.map_or(String::new(), |it| counted(it.count, "slice") + ", ");
+    let count = only.map_or(String::new(), |stats| counted(stats.count, "slice") + ", ");
     let axis = [duration(shortest), format!("{count}on a log scale"), duration(longest)];
     view! {
         <aside class="side histogram" aria-label="Durations">
             <header>
-                <h3>{title_of(&heading)}</h3>
+                <h3>{title_of(&row_key)}</h3>
                 {text_button("Slowest", "Go to the slowest of them", action(move || go_to(viewer, slowest)))}
             </header>
-            {sides.iter().map(|it| bars(viewer, it, fullest)).collect_view()}
+            {sides.iter().map(|distribution| bars(viewer, distribution, fullest)).collect_view()}
             {group("axis", axis.map(|text| muted(text.into())).into())}
-            {only.map(|it| view! { <dl>{Column::OF_DURATIONS.into_iter().zip(it.figures).map(figure).collect_view()}</dl> })}
+            {only.map(|stats| view! { <dl>{Column::OF_DURATIONS.into_iter().zip(stats.figures).map(figure).collect_view()}</dl> })}
         </aside>
     }
     .into_any()

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::{Function, Legend, LegendEntry},
     model::Unit,
-    protocol::{LegendOf, ParallelismOf},
+    protocol::{LegendRequest, ParallelismRequest},
     view::{
         units::{amount, count, counted},
         verdict,
@@ -20,7 +20,7 @@ use super::{
     grouping::grouping_controls,
 };
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::shown_name,
     schedule_key::schedule_key,
     state::{Panel, Viewer},
@@ -37,16 +37,17 @@ fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
     let coloring = viewer.view.coloring;
     let by = Memo::new(move |_| coloring.read().by.clone());
     let set_by = move |text: String| {
-        viewer.view.lit_entry.set(None);
-        viewer.view.pick_is_lit.set(false);
+        viewer.view.highlighted_entry.set(None);
+        viewer.view.row_is_highlighted.set(false);
         // A few values, such as numbers, too often get colours that are alike.
-        coloring.update(|it| (it.is_adaptive, it.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
+        coloring
+            .update(|coloring| (coloring.is_adaptive, coloring.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
     };
     let scheme = select(
         "Fixed colours are the same in every trace. Adaptive ones differ most for what takes most time.".into(),
         options(&[("false", "Fixed colours"), ("true", "Adaptive colours")]),
         Signal::derive(move || coloring.read().is_adaptive.to_string()),
-        Callback::new(move |text: String| coloring.update(|it| it.is_adaptive = text == "true")),
+        Callback::new(move |text: String| coloring.update(|coloring| coloring.is_adaptive = text == "true")),
     );
     let own = button(
         "Your colours".to_owned().into(),
@@ -71,22 +72,22 @@ fn entry(
     LegendEntry { name, test, color, is_pale, count: calls, total, .. }: LegendEntry,
     unit: Option<Unit>,
 ) -> AnyView {
-    let (view, function) = (viewer.view, Function { name: name.clone(), place: None });
+    let (view, function) = (viewer.view, Function { name: name.clone(), location: None });
     let (lights, is_name) = (StoredValue::new((function, test)), move || view.coloring.read().by.is_empty());
     let is_lit = Memo::new(move |_| {
         lights.with_value(|(function, test)| match is_name() {
             true => {
-                view.pick_is_lit.get()
-                    && view.pick.get().and_then(|it| it.function).is_some_and(|it| it.overlaps(function))
+                view.row_is_highlighted.get()
+                    && view.selected_row.get().and_then(|row| row.function).is_some_and(|it| it.overlaps(function))
             }
-            false => view.lit_entry.read().as_ref() == Some(test),
+            false => view.highlighted_entry.read().as_ref() == Some(test),
         })
     });
     let toggle = move |_| {
         let ((function, test), is_on) = (lights.get_value(), !is_lit.get());
-        view.pick.set((is_on && is_name()).then(|| function.into()));
-        view.pick_is_lit.set(is_on && is_name());
-        view.lit_entry.set(Some(test).filter(|test| is_on && !is_name() && !test.is_empty()));
+        view.selected_row.set((is_on && is_name()).then(|| function.into()));
+        view.row_is_highlighted.set(is_on && is_name());
+        view.highlighted_entry.set(Some(test).filter(|test| is_on && !is_name() && !test.is_empty()));
     };
     let title = format!("{name}\n{}Click to light it up", if is_pale { "It only awaits other work.\n" } else { "" });
     view! {
@@ -104,18 +105,17 @@ fn entry(
 
 pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| LegendOf(view.lens(), view.coloring.get()))
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| LegendRequest(view.scope(), view.coloring.get()))
     });
-    let parallelism = Followed::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| ParallelismOf(view.workload(), view.range.get()))
+    let parallelism = QueryResource::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| ParallelismRequest(view.workload(), view.range.get()))
     });
     let legend = Signal::derive(move || answer.latest()?.as_ref().clone().ok());
     let footer = move || {
-        let steps = legend
-            .get()
-            .filter(|it| it.unit_of_samples.is_none())
-            .map(|it| counted(it.steps, &viewer.outline(|it| it.summary.step_noun.clone())) + ".");
+        let steps = legend.get().filter(|legend| legend.unit_of_samples.is_none()).map(|legend| {
+            counted(legend.steps, &viewer.trace_info(|trace_info| trace_info.summary.step_noun.clone())) + "."
+        });
         let sentence =
             parallelism.latest().and_then(|it| Some(verdict::parallelism(it.as_ref().as_ref().ok()?)[0].clone()));
         [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -124,13 +124,14 @@ pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let key = viewer.has_switches().then(|| schedule_key(viewer));
         if key.is_some() && unit_of_samples.is_some() && view.arrangement.read().hides_stacks {
             let hint = viewer
-                .outline(|it| it.has_charts())
+                .trace_info(|trace_info| trace_info.has_charts())
                 .then(|| remark("Rows › Sampled stacks adds the colours of functions."));
             return vec![group("schedule-key", key.into_iter().chain(hint).collect())];
         } else if entries.is_empty() {
             return vec![placeholder(NOTHING_LEFT.into())];
         }
-        let entries: Vec<_> = entries.iter().map(|it| entry(viewer, it.clone(), *unit_of_samples)).collect();
+        let entries: Vec<_> =
+            entries.iter().map(|legend_entry| entry(viewer, legend_entry.clone(), *unit_of_samples)).collect();
         let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
         let contents = view! {
             <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button>

@@ -16,14 +16,14 @@ pub fn libraries_button(viewer: Viewer) -> AnyView {
 }
 
 fn chooser(viewer: Viewer) -> Vec<AnyView> {
-    const MOST_LISTED: usize = 500;
+    const MAX_LISTED: usize = 500;
     const CHOICES: [(&str, Visibility); 3] =
         [("Show", Visibility::Shown), ("Hide", Visibility::Hidden), ("API only", Visibility::Api)];
-    let (lens, names) = (viewer.view.lens, viewer.outline(|outline| outline.summary.libraries.clone()));
+    let (scope, names) = (viewer.view.scope, viewer.trace_info(|trace_info| trace_info.summary.libraries.clone()));
     let row = |name: &String| {
         let (read, written) = (name.clone(), name.clone());
         let value = Signal::derive(move || {
-            let set = lens.with(|lens| lens.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
+            let set = scope.with(|scope| scope.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
             CHOICES.iter().find(|it| Some(it.1) == set).unwrap_or(&CHOICES[0]).0.to_owned()
         });
         let choose = move |text: String| {
@@ -35,13 +35,13 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
             vec![name.clone().into_any(), select(name.clone(), options.into(), value, Callback::new(choose))],
         )
     };
-    let more = if names.len() > MOST_LISTED { " Right-click a function for a library that is not listed." } else { "" };
+    let more = if names.len() > MAX_LISTED { " Right-click a function for a library that is not listed." } else { "" };
     let help =
         format!("A hidden library is one frame. With its API only, a stack ends where it enters the library.{more}");
     vec![
         heading("Libraries"),
-        group("settings", names.iter().take(MOST_LISTED).map(row).collect()),
+        group("settings", names.iter().take(MAX_LISTED).map(row).collect()),
         muted(help.into()),
-        text_button("Show all", "", action(move || lens.update(|lens| lens.libraries.clear()))),
+        text_button("Show all", "", action(move || scope.update(|scope| scope.libraries.clear()))),
     ]
 }

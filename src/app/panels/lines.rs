@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 pub use spanloom::view::rows::title_of;
 use spanloom::{
-    analysis::{Cell, Column, ColumnInfo, Form, Line, Novelty, Order},
+    analysis::{Cell, Column, ColumnInfo, DiffMode, DiffStatus, SortOrder, TableRow},
     model::Unit,
     view::{
         changes::{percent, ratio, signed},
@@ -13,7 +13,7 @@ use spanloom::{
 };
 use web_sys::MouseEvent;
 
-use super::list::{Deed, List};
+use super::list::{List, RowAction};
 use crate::{
     dom::px,
     icons::{self, Icon},
@@ -23,12 +23,13 @@ use crate::{
 /// As in analysis.css.
 pub const LINE_HEIGHT: f64 = 24.0;
 /// A column with a longer one is wider.
-const LONGEST_PLAIN_TITLE: usize = 15;
+const MAX_PLAIN_TITLE_LEN: usize = 15;
 /// Deeper rows of a tree are indented by less, and in the end not at all.
 const INDENTS: [(u32, f64); 2] = [(12, 8.0), (100, 4.0)];
 
-pub fn novelty_tag(novelty: Novelty) -> AnyView {
-    view! { <span class="tag novelty" class:gone=novelty == Novelty::Gone>{novelty.word()}</span> }.into_any()
+pub fn diff_status_tag(diff_status: DiffStatus) -> AnyView {
+    view! { <span class="tag novelty" class:gone=diff_status == DiffStatus::Gone>{diff_status.word()}</span> }
+        .into_any()
 }
 
 fn class_of(info: &ColumnInfo) -> &'static str {
@@ -36,8 +37,8 @@ fn class_of(info: &ColumnInfo) -> &'static str {
         (Column::Stack, ..) => "text wide",
         (Column::Start, ..) => "number wide",
         (_, None, _) => "text",
-        _ if info.form == Form::Delta => "number delta",
-        _ if info.title.chars().count() > LONGEST_PLAIN_TITLE => "number titled",
+        _ if info.form == DiffMode::Delta => "number delta",
+        _ if info.title.chars().count() > MAX_PLAIN_TITLE_LEN => "number titled",
         _ if info.side.is_some() => "number of-side",
         (_, _, None) => "number",
         _ => "number shared",
@@ -48,18 +49,18 @@ fn hint_for(column: Column) -> &'static str {
     match column {
         Column::Count => "How many slices, or samples that end here",
         Column::Total(_) => "With all that it calls. A call inside another of its kind counts once",
-        Column::Own(_) => "Without what it calls",
+        Column::SelfWeight(_) => "Without what it calls",
         Column::P99 => "The duration that 99% of its slices do not exceed",
         _ => "",
     }
 }
 
 pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView {
-    let lists_code = untrack(|| list.part.with(|part| part.as_ref().is_some_and(|it| it.code.is_some())));
+    let lists_code = untrack(|| list.part.with(|part| part.as_ref().is_some_and(|page| page.code.is_some())));
     let lists_events = columns.iter().any(|info| info.column == Column::Stack);
     let heading = |column: Column, side: Option<u8>, title: String, class: &'static str| {
         let is_on_side =
-            move |order: &Order| side.is_none() || side == order.side.or(list.part.get().map(|it| it.focus));
+            move |order: &SortOrder| side.is_none() || side == order.side.or(list.part.get().map(|page| page.focus));
         let direction = move || {
             list.sorted_by()
                 .filter(|order| order.column == column && is_on_side(order) && !lists_code)
@@ -67,7 +68,7 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
         };
         let rises_first = matches!(column, Column::Name | Column::Start);
         let sort =
-            move |_| list.order.set(Order { column, side, descending: direction().map_or(!rises_first, |it| !it) });
+            move |_| list.order.set(SortOrder { column, side, descending: direction().map_or(!rises_first, |it| !it) });
         let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
             <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
@@ -90,8 +91,8 @@ fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
             Cell::Blank => Default::default(),
             Cell::Text(ref text) => (text.clone(), text.clone(), None),
             Cell::Number(number) if info.column == Column::Start => (exact_time(number as i64), String::new(), None),
-            Cell::Number(number) if info.form == Form::Ratio => (ratio(number), String::new(), Some(number - 1.0)),
-            Cell::Number(number) if info.form == Form::Delta => {
+            Cell::Number(number) if info.form == DiffMode::Ratio => (ratio(number), String::new(), Some(number - 1.0)),
+            Cell::Number(number) if info.form == DiffMode::Delta => {
                 (signed(number, unit), exact_amount(number, unit), Some(number))
             }
             Cell::Number(number) => (amount(number, unit), exact_amount(number, unit), Some(number)),
@@ -99,9 +100,9 @@ fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
         let share = number
             .zip(info.whole)
             .map(|(part, whole)| format!("{:.1}%", if whole == 0.0 { 0.0 } else { 100.0 * part / whole }));
-        let change = number.filter(|_| info.form != Form::Absolute).unwrap_or(0.0);
+        let change = number.filter(|_| info.form != DiffMode::Absolute).unwrap_or(0.0);
         let of_baseline = match cells[place - usize::from(info.side.unwrap_or(0))] {
-            Cell::Number(baseline) if info.form == Form::Delta => Some(percent(change, baseline)),
+            Cell::Number(baseline) if info.form == DiffMode::Delta => Some(percent(change, baseline)),
             _ => None,
         };
         view! {
@@ -120,16 +121,26 @@ pub fn totals(sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
     view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(sums, columns)}</div> }.into_any()
 }
 
-pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Callback<(Deed, Line)>) -> AnyView {
-    let (viewer, heading, fold) = (list.viewer, &line.heading, line.fold);
+pub fn line(
+    list: List,
+    row: u32,
+    line: &TableRow,
+    columns: &[ColumnInfo],
+    act: Callback<(RowAction, TableRow)>,
+) -> AnyView {
+    let (viewer, row_key, fold) = (list.viewer, &line.row_key, line.fold);
     let (id, function, is_one_of_many) =
-        (heading.id, heading.function.clone(), !line.stack.is_empty() || line.code.is_some());
+        (row_key.id, row_key.function.clone(), !line.stack.is_empty() || line.code.is_some());
     let is_picked = move || {
-        let is_it = |pick: &spanloom::analysis::Pick| {
-            pick.id == id
-                || pick.function.as_ref().zip(function.as_ref()).is_some_and(|(a, b)| a.overlaps(b) && pick.id == 0)
+        let is_it = |selected_row: &spanloom::analysis::SelectedRow| {
+            selected_row.id == id
+                || selected_row
+                    .function
+                    .as_ref()
+                    .zip(function.as_ref())
+                    .is_some_and(|(a, b)| a.overlaps(b) && selected_row.id == 0)
         };
-        !is_one_of_many && viewer.view.pick.with(|pick| pick.as_ref().is_some_and(is_it))
+        !is_one_of_many && viewer.view.selected_row.with(|selected_row| selected_row.as_ref().is_some_and(is_it))
     };
     let perform = move |deed| {
         list.cursor.set(Some(row));
@@ -138,7 +149,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
         }
     };
     let on_press = move |event: MouseEvent| match event.button() {
-        0 => perform(if event.detail() == 2 { Deed::Enter } else { Deed::Point }),
+        0 => perform(if event.detail() == 2 { RowAction::Enter } else { RowAction::Point }),
         _ => list.cursor.set(Some(row)),
     };
     let on_menu = move |event: MouseEvent| {
@@ -148,7 +159,7 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
     let on_twisty = move |event: MouseEvent| {
         if let Some((_, is_open)) = fold.filter(|_| event.button() == 0) {
             event.stop_propagation();
-            perform(Deed::Unfold(!is_open));
+            perform(RowAction::Unfold(!is_open));
         }
     };
     let twisty = line.is_in_tree.then(|| {
@@ -158,13 +169,13 @@ pub fn line(list: List, row: u32, line: &Line, columns: &[ColumnInfo], act: Call
     });
     let name = || {
         view! {
-            <span class="name-cell" role="gridcell" title=format!("{}\n{}", heading.name, heading.detail)>
+            <span class="name-cell" role="gridcell" title=format!("{}\n{}", row_key.name, row_key.detail)>
                 {twisty}
-                {heading.color.map(|color| view! { <Swatch viewer color /> })}
-                <span class="line-name">{title_of(heading)}</span>
-                {line.novelty.map(novelty_tag)}
+                {row_key.color.map(|color| view! { <Swatch viewer color /> })}
+                <span class="line-name">{title_of(row_key)}</span>
+                {line.diff_status.map(diff_status_tag)}
                 {unfinished_tag(line).map(|text| view! { <span class="tag" title="The trace ends before these do. Their own time counts only if Unfinished slices is ticked.">{text}</span> })}
-                <span class="line-detail muted">{heading.detail.clone()}</span>
+                <span class="line-detail muted">{row_key.detail.clone()}</span>
             </span>
         }
         .into_any()

@@ -7,8 +7,8 @@ use std::sync::{
 
 use leptos::{html::Div, prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Column, Inquiry, Line, ListPart, ListRequest, Listing, Order, Pick},
-    protocol::CsvOf,
+    analysis::{AggregateQuery, Column, SelectedRow, SortOrder, TableKind, TablePage, TableRequest, TableRow},
+    protocol::CsvRequest,
 };
 use web_sys::{KeyboardEvent, MouseEvent};
 
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     dom::{self, px},
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     state::Viewer,
     widgets::{action, live, placeholder, text_button},
 };
@@ -26,14 +26,14 @@ use crate::{
 /// Rows are fetched in blocks of this many, with one to spare on each side.
 const BLOCK: u32 = 8;
 /// Browsers cap an element's height. A longer list scrolls faster than its rows move.
-const TALLEST: f64 = 8e6;
+const MAX_HEIGHT: f64 = 8e6;
 
 /// How many lists there have been.
 static MADE: AtomicU32 = AtomicU32::new(0);
 
 /// What the user does to the row at the cursor.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Deed {
+pub enum RowAction {
     /// Brings the cursor to it.
     Point,
     /// Double-clicks it, or presses Enter.
@@ -44,12 +44,12 @@ pub enum Deed {
 #[derive(Clone, Copy)]
 pub struct List {
     pub viewer: Viewer,
-    pub order: RwSignal<Order>,
+    pub order: RwSignal<SortOrder>,
     pub cursor: RwSignal<Option<u32>>,
-    pub part: Memo<Option<Arc<ListPart>>>,
+    pub part: Memo<Option<Arc<TablePage>>>,
     /// For rows that are more than a name.
-    pub name_cell: Option<fn(Self, u32, &Line) -> AnyView>,
-    pub answer: Followed<ListRequest>,
+    pub name_cell: Option<fn(Self, u32, &TableRow) -> AnyView>,
+    pub answer: QueryResource<TableRequest>,
     number: u32,
     scroller: NodeRef<Div>,
     scroll: RwSignal<f64>,
@@ -58,29 +58,35 @@ pub struct List {
     /// The cursor has moved to a row that has not come yet.
     is_pointing: RwSignal<bool>,
     /// What it picked itself, which it need not look for.
-    own_pick: StoredValue<Option<Pick>>,
+    own_selected_row: StoredValue<Option<SelectedRow>>,
 }
 
-pub type Subject = (Inquiry, Listing, Vec<Column>);
+pub type Subject = (AggregateQuery, TableKind, Vec<Column>);
 
 impl List {
     /// `subject` is none while the list is not shown.
-    pub fn new(viewer: Viewer, order: RwSignal<Order>, subject: Signal<Option<Subject>>) -> Self {
-        let (scroller, scroll, own_pick) = (NodeRef::<Div>::new(), RwSignal::new(0.0), StoredValue::new(None));
+    pub fn new(viewer: Viewer, order: RwSignal<SortOrder>, subject: Signal<Option<Subject>>) -> Self {
+        let (scroller, scroll, own_selected_row) = (NodeRef::<Div>::new(), RwSignal::new(0.0), StoredValue::new(None));
         let (size, row_count, subject) = (dom::size_of(scroller), RwSignal::new(0), Memo::new(move |_| subject.get()));
         let room = Signal::derive(move || (size.get().1 - 2.0 * LINE_HEIGHT).max(LINE_HEIGHT));
-        let answer = Followed::new(viewer, Newer::Overtakes, move || {
-            let (inquiry, listing, columns) = subject.get().filter(|_| viewer.has_first_picture())?;
+        let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+            let (query, table_kind, columns) = subject.get().filter(|_| viewer.has_first_picture())?;
             let top = scroll.get() * speed(row_count.get(), room.get());
             let block = |y: f64| (y / LINE_HEIGHT) as u32 / BLOCK;
             let rows = block(top).saturating_sub(1) * BLOCK..(block(top + size.get().1) + 2) * BLOCK;
-            let follows_pick = matches!(listing, Listing::Table(_) | Listing::Events(_));
-            let pick =
-                viewer.view.pick.get().filter(|pick| follows_pick && own_pick.read_value().as_ref() != Some(pick));
-            let order = Some(order.get()).filter(|it| it.column == Column::Name || columns.contains(&it.column));
-            let main = columns.iter().find(|it| matches!(it, Column::Total(_) | Column::Own(_))).or(columns.first());
-            let order = order.unwrap_or(Order::largest(main.copied().unwrap_or(Column::Own(0))));
-            Some(ListRequest { inquiry, listing, columns, order, rows, pick })
+            let follows_pick = matches!(table_kind, TableKind::Table(_) | TableKind::Events(_));
+            let selected_row =
+                viewer.view.selected_row.get().filter(|selected_row| {
+                    follows_pick && own_selected_row.read_value().as_ref() != Some(selected_row)
+                });
+            let order =
+                Some(order.get()).filter(|order| order.column == Column::Name || columns.contains(&order.column));
+            let main = columns
+                .iter()
+                .find(|column| matches!(column, Column::Total(_) | Column::SelfWeight(_)))
+                .or(columns.first());
+            let order = order.unwrap_or(SortOrder::largest(main.copied().unwrap_or(Column::SelfWeight(0))));
+            Some(TableRequest { query, kind: table_kind, columns, order, rows, selected_row })
         });
         let part = Memo::new(move |_| answer.latest().and_then(|answer| answer.as_ref().clone().ok()).map(Arc::new));
         let list = Self {
@@ -95,14 +101,15 @@ impl List {
             scroll,
             room,
             is_pointing: RwSignal::new(false),
-            own_pick,
+            own_selected_row,
         };
         Effect::new(move || row_count.set(list.row_count()));
         // Folding a branch is the one change that leaves the rows where they are.
         let contents = Memo::new(move |_| {
-            let unfolded =
-                |listing| if let Listing::Tree(tree) = listing { Err(tree.is_inverted) } else { Ok(listing) };
-            (subject.get().map(|(inquiry, listing, _)| (inquiry, unfolded(listing))), order.get())
+            let unfolded = |table_kind| {
+                if let TableKind::Tree(tree) = table_kind { Err(tree.is_inverted) } else { Ok(table_kind) }
+            };
+            (subject.get().map(|(query, table_kind, _)| (query, unfolded(table_kind))), order.get())
         });
         Effect::new(move || {
             contents.with(|_| ());
@@ -112,7 +119,7 @@ impl List {
         let landmark = Memo::new(move |_| {
             (part.get().and_then(|part| part.landmark.filter(|_| part.code.is_none())), list.sorted_by())
         });
-        Effect::new(move |order_before: Option<Option<Order>>| {
+        Effect::new(move |order_before: Option<Option<SortOrder>>| {
             let (row, order) = landmark.get();
             // One sorts to see what comes first, so the list stays at its top wherever the selected row went.
             if order_before.flatten().is_some_and(|before| Some(before) != order) {
@@ -129,30 +136,34 @@ impl List {
         self.part.with(|part| part.as_ref().map_or(0, |part| part.row_count))
     }
 
-    pub fn sorted_by(self) -> Option<Order> {
+    pub fn sorted_by(self) -> Option<SortOrder> {
         self.answer.answered().map(|request| request.order)
     }
 
-    pub fn line_at_cursor(self) -> Option<Line> {
+    pub fn line_at_cursor(self) -> Option<TableRow> {
         let (part, row) = (self.part.get()?, self.cursor.get()?);
-        part.lines.get(row.checked_sub(part.first_row)? as usize).cloned()
+        part.rows.get(row.checked_sub(part.first_row)? as usize).cloned()
     }
 
     /// Opens the menu of the row at the cursor.
     pub fn offer_actions(self, event: &MouseEvent) {
         if let Some(line) = self.line_at_cursor() {
-            self.viewer.offer_actions(event, line.heading);
+            self.viewer.offer_actions(event, line.row_key);
         }
     }
 
     /// What was picked elsewhere.
-    pub fn foreign_pick(self) -> Option<Pick> {
-        self.viewer.view.pick.get().filter(|pick| self.own_pick.read_value().as_ref() != Some(pick))
+    pub fn foreign_selected_row(self) -> Option<SelectedRow> {
+        self.viewer
+            .view
+            .selected_row
+            .get()
+            .filter(|selected_row| self.own_selected_row.read_value().as_ref() != Some(selected_row))
     }
 
-    pub fn pick(self, line: &Line) {
-        self.viewer.pick(&line.heading);
-        self.own_pick.set_value(self.viewer.view.pick.get_untracked());
+    pub fn pick(self, line: &TableRow) {
+        self.viewer.pick(&line.row_key);
+        self.own_selected_row.set_value(self.viewer.view.selected_row.get_untracked());
     }
 
     fn speed(self) -> f64 {
@@ -186,7 +197,7 @@ impl List {
     }
 
     /// Returns whether the key is the list's.
-    fn press(self, key: &str, act: Callback<(Deed, Line)>) -> bool {
+    fn press(self, key: &str, act: Callback<(RowAction, TableRow)>) -> bool {
         let (page, last) = ((self.room.get() / LINE_HEIGHT) as u32, self.row_count().saturating_sub(1));
         let (cursor, line) = (self.cursor.get(), self.line_at_cursor());
         let forward = |by: u32| cursor.map_or(0, |row| (row + by).min(last));
@@ -198,13 +209,13 @@ impl List {
             ("PageUp", _) => back(page),
             ("Home", _) => 0,
             ("End", _) => last,
-            ("Enter", Some(line)) => return act.try_run((Deed::Enter, line)).is_some(),
-            ("ArrowRight", Some(Line { fold: Some((_, true)), .. })) => forward(1),
-            ("ArrowRight", Some(line @ Line { fold: Some(_), .. }))
-            | ("ArrowLeft", Some(line @ Line { fold: Some((_, true)), .. })) => {
-                return act.try_run((Deed::Unfold(key == "ArrowRight"), line)).is_some();
+            ("Enter", Some(line)) => return act.try_run((RowAction::Enter, line)).is_some(),
+            ("ArrowRight", Some(TableRow { fold: Some((_, true)), .. })) => forward(1),
+            ("ArrowRight", Some(line @ TableRow { fold: Some(_), .. }))
+            | ("ArrowLeft", Some(line @ TableRow { fold: Some((_, true)), .. })) => {
+                return act.try_run((RowAction::Unfold(key == "ArrowRight"), line)).is_some();
             }
-            ("ArrowLeft", Some(Line { parent: Some(parent), .. })) => parent,
+            ("ArrowLeft", Some(TableRow { parent: Some(parent), .. })) => parent,
             _ => return false,
         };
         self.reveal(row);
@@ -222,7 +233,7 @@ impl List {
             let request = untrack(|| self.answer.answered());
             spawn_local(async move {
                 let Some(request) = request else { return };
-                match self.viewer.answer(CsvOf(request)).await.and_then(|it| it.map_err(|refusal| refusal.to_string()))
+                match self.viewer.answer(CsvRequest(request)).await.and_then(|it| it.map_err(|error| error.to_string()))
                 {
                     Ok(text) => dom::download_text(&self.viewer.file_name(&format!("-{name}.csv")), &text, "text/csv"),
                     Err(reason) => self.viewer.error.set(Some(reason)),
@@ -233,17 +244,20 @@ impl List {
     }
 
     /// `label` heads the first column.
-    pub fn view(self, label: &'static str, act: Callback<(Deed, Line)>) -> AnyView {
+    pub fn view(self, label: &'static str, act: Callback<(RowAction, TableRow)>) -> AnyView {
         Effect::new(move || {
             if let Some(line) = self.is_pointing.get().then(|| self.line_at_cursor()).flatten() {
                 self.is_pointing.set(false);
-                untrack(|| act.run((Deed::Point, line)));
+                untrack(|| act.run((RowAction::Point, line)));
             }
         });
         let frame = Memo::new(move |_| self.part.get().map(|part| (part.columns.clone(), part.totals.clone())));
         let lines = move || {
             let part = self.part.get().unwrap_or_default();
-            (part.first_row..).zip(&part.lines).map(|(row, it)| line(self, row, it, &part.columns, act)).collect()
+            (part.first_row..)
+                .zip(&part.rows)
+                .map(|(row, table_row)| line(self, row, table_row, &part.columns, act))
+                .collect()
         };
         let offset = Memo::new(move |_| {
             let first_row = self.part.with(|part| part.as_ref().map_or(0, |part| part.first_row));
@@ -251,10 +265,10 @@ impl List {
         });
         let remark = Memo::new(move |_| match self.answer.latest().as_deref() {
             None => Some(self.answer.silence(self.viewer)),
-            Some(Err(refusal)) => Some(refusal.to_string()),
+            Some(Err(error)) => Some(error.to_string()),
             Some(Ok(part)) => (part.row_count == 0 && part.code.is_none()).then(|| NOTHING_LEFT.into()),
         });
-        let is_tree = move || self.answer.answered().is_some_and(|it| matches!(it.listing, Listing::Tree(_)));
+        let is_tree = move || self.answer.answered().is_some_and(|request| matches!(request.kind, TableKind::Tree(_)));
         let on_key = move |event: KeyboardEvent| {
             if event.target() == event.current_target() && untrack(|| self.press(&event.key(), act)) {
                 event.prevent_default();
@@ -277,7 +291,7 @@ impl List {
                 aria-activedescendant=move || self.line_at_cursor().and(self.cursor.get()).map(|row| self.id_of(row))
                 aria-busy=move || (!self.answer.is_current()).to_string()
                 node_ref=self.scroller
-                on:scroll=move |_| self.scroll.set(self.scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
+                on:scroll=move |_| self.scroll.set(self.scroller.get_untracked().map_or(0, |element| element.scroll_top()).into())
                 on:keydown=on_key
                 on:contextmenu=on_menu
             >
@@ -286,7 +300,7 @@ impl List {
                         [head(self, label, &columns)].into_iter().chain(sums.map(|sums| totals(&sums, &columns))).collect()
                     }))}
                 </div>
-                <div class="table-body" role="rowgroup" style:height=move || px((f64::from(self.row_count()) * LINE_HEIGHT).min(TALLEST))>
+                <div class="table-body" role="rowgroup" style:height=move || px((f64::from(self.row_count()) * LINE_HEIGHT).min(MAX_HEIGHT))>
                     <div style:top=offset>{live(lines)}</div>
                 </div>
                 {live(move || remark.get().map(placeholder).into_iter().collect())}
@@ -298,5 +312,5 @@ impl List {
 
 /// How many pixels of rows pass for each that is scrolled.
 fn speed(row_count: u32, room: f64) -> f64 {
-    ((f64::from(row_count) * LINE_HEIGHT - room) / (TALLEST - room)).max(1.0)
+    ((f64::from(row_count) * LINE_HEIGHT - room) / (MAX_HEIGHT - room)).max(1.0)
 }

@@ -84,8 +84,13 @@ pub fn list(viewer: Viewer) -> Vec<AnyView> {
         };
         let text = format!("{} at {}", duration(interval.duration() as f64), duration(interval.start as f64));
         let remove = view! { <IconButton glyph=icons::CLOSE label="Take the mark off" action=move || viewer.unmark(interval) /> };
-        let note =
-            viewer.view.marks.read_untracked().iter().find(|it| it.interval == interval).map(|it| it.note.clone());
+        let note = viewer
+            .view
+            .marks
+            .read_untracked()
+            .iter()
+            .find(|mark| mark.interval == interval)
+            .map(|mark| mark.note.clone());
         let label = format!("Mark {}", note.unwrap_or_default());
         let parts =
             vec![button(text.into(), "Go to it", None, action(visit)), note_field(viewer, interval), remove.into_any()];

@@ -41,7 +41,7 @@ pub mod views;
 mod waits;
 
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{parts::MissingPart, split};
+use spanloom::{parts::ModuleLoadError, split};
 
 pub use self::drawer::Drawer;
 use crate::{
@@ -55,7 +55,7 @@ type Make = fn(Viewer, Signal<bool>) -> AnyView;
 split!(
     panels,
     /// Their code is fetched when the first is shown.
-    fn maker(panel: Panel) -> Result<Make, MissingPart> {
+    fn maker(panel: Panel) -> Result<Make, ModuleLoadError> {
         Ok(match panel {
             Panel::Selection => selection::selection_panel,
             Panel::Waits => waits::waits_panel,
@@ -65,7 +65,7 @@ split!(
             Panel::Tree => tree::tree_panel,
             Panel::Callers => callers::callers_panel,
             Panel::Events => events::events_panel,
-            Panel::Notes => notes::notes_panel,
+            Panel::ImportLog => notes::notes_panel,
             _ => unreachable!("it is in another part"),
         })
     }
@@ -73,16 +73,16 @@ split!(
 
 split!(
     program,
-    fn program_maker(panel: Panel) -> Result<Make, MissingPart> {
+    fn program_maker(panel: Panel) -> Result<Make, ModuleLoadError> {
         Ok(if panel == Panel::Source { source::source_panel } else { overview::overview_panel })
     }
 );
 
 split!(
     parallel,
-    fn parallel_maker(panel: Panel) -> Result<Make, MissingPart> {
+    fn parallel_maker(panel: Panel) -> Result<Make, ModuleLoadError> {
         Ok(match panel {
-            Panel::Episodes => episodes::episodes_panel,
+            Panel::Jobs => episodes::jobs_panel,
             Panel::Legend => legend::legend_panel,
             _ => parallelism::parallelism_panel,
         })
@@ -91,10 +91,10 @@ split!(
 
 split!(
     sides,
-    fn sides_maker(panel: Panel) -> Result<Make, MissingPart> {
+    fn sides_maker(panel: Panel) -> Result<Make, ModuleLoadError> {
         Ok(match panel {
-            Panel::Changes => changes::changes_panel,
-            Panel::Ranks => ranks::ranks_panel,
+            Panel::Diff => changes::changes_panel,
+            Panel::Gpus => ranks::ranks_panel,
             Panel::Build => build::build_panel,
             _ => files::files_panel,
         })
@@ -103,15 +103,15 @@ split!(
 
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.
 fn on_demand(viewer: Viewer, panel: Panel, shown: Memo<bool>) -> AnyView {
-    let make = RwSignal::new(None::<Result<Make, MissingPart>>);
+    let make = RwSignal::new(None::<Result<Make, ModuleLoadError>>);
     let is_wanted = Memo::new(move |_| shown.get() && (viewer.has_first_picture() || viewer.is_maximized()));
     Effect::new(move || {
         if is_wanted.get() && !matches!(*make.read_untracked(), Some(Ok(_))) {
             spawn_local(async move {
                 make.set(Some(match panel {
                     Panel::Source | Panel::Overview => program_maker(panel).await,
-                    Panel::Episodes | Panel::Legend | Panel::Parallelism => parallel_maker(panel).await,
-                    Panel::Changes | Panel::Ranks | Panel::Build | Panel::Files => sides_maker(panel).await,
+                    Panel::Jobs | Panel::Legend | Panel::Parallelism => parallel_maker(panel).await,
+                    Panel::Diff | Panel::Gpus | Panel::Build | Panel::Files => sides_maker(panel).await,
                     _ => maker(panel).await,
                 }))
             });

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use spanloom::model::{JavaView, NameForm, Presentation};
+use spanloom::model::{JavaView, NameForm, SymbolOptions};
 
 use crate::{
     state::Viewer,
@@ -24,34 +24,35 @@ fn choice<T: Copy + PartialEq + Send + Sync>(
     viewer: Viewer,
     title: &'static str,
     choices: &'static [(T, &'static str)],
-    field: fn(&mut Presentation) -> &mut T,
+    field: fn(&mut SymbolOptions) -> &mut T,
 ) -> AnyView {
-    let presentation = viewer.view.presentation;
+    let symbol_options = viewer.view.symbol_options;
     let value = Signal::derive(move || {
-        choices.iter().find(|it| it.0 == *field(&mut presentation.get())).unwrap_or(&choices[0]).1.to_owned()
+        choices.iter().find(|it| it.0 == *field(&mut symbol_options.get())).unwrap_or(&choices[0]).1.to_owned()
     });
     let choose = move |text: String| {
-        choices.iter().filter(|it| it.1 == text).for_each(|it| presentation.update(|all| *field(all) = it.0))
+        choices.iter().filter(|it| it.1 == text).for_each(|it| symbol_options.update(|all| *field(all) = it.0))
     };
     let options: Vec<_> = choices.iter().map(|it| (it.1.to_owned(), it.1.to_owned())).collect();
     group("setting", vec![title.into_any(), select(title.into(), options.into(), value, Callback::new(choose))])
 }
 
 fn chooser(viewer: Viewer) -> Vec<AnyView> {
-    let (presentation, code) = (viewer.view.presentation, viewer.outline(|outline| outline.summary.code));
+    let (symbol_options, code) = (viewer.view.symbol_options, viewer.trace_info(|trace_info| trace_info.summary.code));
     let mut parts = vec![
         heading("Frames"),
-        choice(viewer, "Names", &NAMES[..2 + usize::from(code.has_binaries)], |it| &mut it.names),
+        choice(viewer, "Names", &NAMES[..2 + usize::from(code.has_binaries)], |options| &mut options.names),
     ];
     if code.has_binaries || code.has_own_inlining {
-        let is_checked = Signal::derive(move || presentation.get().has_inlined.unwrap_or(code.has_own_inlining));
-        let toggle =
-            move || presentation.update(|it| it.has_inlined = it.has_inlined.xor(Some(!code.has_own_inlining)));
+        let is_checked = Signal::derive(move || symbol_options.get().has_inlined.unwrap_or(code.has_own_inlining));
+        let toggle = move || {
+            symbol_options.update(|options| options.has_inlined = options.has_inlined.xor(Some(!code.has_own_inlining)))
+        };
         parts.push(checkbox("Inlined functions have rows of their own".into(), is_checked, action(toggle)));
     }
     if code.has_java_views {
         let help = "User shows Java alone, Expert adds the JVM's own work, and Machine shows native stacks.";
-        parts.extend([choice(viewer, "Java", &JAVA_VIEWS, |it| &mut it.java), remark(help)]);
+        parts.extend([choice(viewer, "Java", &JAVA_VIEWS, |options| &mut options.java), remark(help)]);
     }
     parts
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Direction, Mode, Query},
+    analysis::{Direction, SearchMode, SearchQuery},
     model::{Note, Severity},
     view::units::count,
 };
@@ -13,35 +13,35 @@ use crate::{
     widgets::{live, placeholder},
 };
 
-fn note(viewer: Viewer, note: &Note) -> impl IntoView + use<> {
-    let place = note
+fn diagnostic(viewer: Viewer, diagnostic: &Note) -> impl IntoView + use<> {
+    let place = diagnostic
         .offset()
-        .map(|offset| format!("{} byte {}", if note.count > 1 { "First at" } else { "At" }, count(offset)));
+        .map(|offset| format!("{} byte {}", if diagnostic.count > 1 { "First at" } else { "At" }, count(offset)));
     let find_unfinished = move |_| {
-        viewer.search_for(Query { text: "unfinished".into(), mode: Mode::Unfinished });
+        viewer.search_for(SearchQuery { text: "unfinished".into(), mode: SearchMode::Unfinished });
         viewer.select(Move::Match(Direction::Forward));
     };
     view! {
-        <li class:warning=note.severity == Severity::Warning>
-            <span class="note-count">{count(note.count)} "×"</span>
+        <li class:warning=diagnostic.severity == Severity::Warning>
+            <span class="note-count">{count(diagnostic.count)} "×"</span>
             <div>
-                <p>{note.text.clone()}</p>
+                <p>{diagnostic.text.clone()}</p>
                 <p class="muted">
                     {place}
-                    {note.examples.iter().map(|example| view! { " " <code>{example.clone()}</code> }).collect_view()}
+                    {diagnostic.examples.iter().map(|example| view! { " " <code>{example.clone()}</code> }).collect_view()}
                 </p>
             </div>
-            {note.is_unfinished().then(|| view! { <button class="button" on:click=find_unfinished>"Show them"</button> })}
+            {diagnostic.is_unfinished().then(|| view! { <button class="button" on:click=find_unfinished>"Show them"</button> })}
         </li>
     }
 }
 
 pub fn notes_panel(viewer: Viewer, _: Signal<bool>) -> AnyView {
     live(move || {
-        vec![match &viewer.outline(|outline| outline.summary.notes.clone())[..] {
+        vec![match &viewer.trace_info(|trace_info| trace_info.summary.diagnostics.clone())[..] {
             [] => placeholder("Nothing in this file was skipped or repaired.".into()),
-            notes => {
-                view! { <ul class="notes">{notes.iter().map(|it| note(viewer, it)).collect_view()}</ul> }.into_any()
+            diagnostics => {
+                view! { <ul class="notes">{diagnostics.iter().map(|note| diagnostic(viewer, note)).collect_view()}</ul> }.into_any()
             }
         }]
     })

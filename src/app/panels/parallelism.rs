@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Parallelism, Passed, Serial},
+    analysis::{FlowMatrix, Parallelism, SerialInterval},
     model::Color,
-    protocol::{ParallelismOf, PassedIn},
+    protocol::{FlowMatrixRequest, ParallelismRequest},
     view::{
         units::{count, counted, duration},
         verdict,
@@ -17,15 +17,15 @@ use super::{
     ranking::{Ranked, ranking},
 };
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::{abridged, shown_name},
     state::Viewer,
     widgets::{action, group, heading, live, muted, select, text_button},
 };
 
-const MOST_LEVELS: usize = 12;
+const MAX_LEVELS: usize = 12;
 
-fn stretch(viewer: Viewer, Serial { interval, busy, thread, threads, ran }: &Serial) -> Ranked {
+fn stretch(viewer: Viewer, SerialInterval { interval, busy, thread, threads, ran }: &SerialInterval) -> Ranked {
     let named = |(name, _, time): &(String, Color, i64)| match ran.len() {
         1 => shown_name(name),
         _ => format!("{} ({})", abridged(&shown_name(name)), duration(*time as f64)),
@@ -48,7 +48,7 @@ fn stretch(viewer: Viewer, Serial { interval, busy, thread, threads, ran }: &Ser
 /// None and one have a line each, and the rest share lines if they are many.
 fn levels(by_count: &[i64]) -> Vec<Ranked> {
     let (few, many) = by_count.split_at(by_count.len().min(2));
-    let (runs, mut first) = (few.chunks(1).chain(many.chunks(many.len().div_ceil(MOST_LEVELS - 2).max(1))), 0);
+    let (runs, mut first) = (few.chunks(1).chain(many.chunks(many.len().div_ceil(MAX_LEVELS - 2).max(1))), 0);
     let line = |times: &[i64]| {
         let (least, most) = (first, first + times.len() as u64 - 1);
         first = most + 1;
@@ -57,7 +57,7 @@ fn levels(by_count: &[i64]) -> Vec<Ranked> {
         let color = [Color::LIGHT_GREY, Color::RED].get(least as usize).copied().unwrap_or(Color::GREEN);
         Ranked { color, name, remark: String::new(), time: times.iter().sum(), go: None }
     };
-    runs.map(line).filter(|it| it.time > 0).collect()
+    runs.map(line).filter(|ranked| ranked.time > 0).collect()
 }
 
 fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> AnyView {
@@ -66,7 +66,7 @@ fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> Any
         crumb(abridged(&shown_name(name)), name.clone(), action(move || viewer.count_as_wait(&own, false)))
     };
     let mut options = vec![(String::new(), "Add a name…".to_owned())];
-    for (name, ..) in serial.iter().flat_map(|it| &it.ran) {
+    for (name, ..) in serial.iter().flat_map(|interval| &interval.ran) {
         if options.iter().all(|it| it.0 != *name) && !waits.contains(name) {
             options.push((name.clone(), abridged(name)));
         }
@@ -82,7 +82,7 @@ fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> Any
     .into_any()
 }
 
-fn matrix(Passed { threads, left_out, counts, total, crossing, .. }: &Passed) -> Vec<AnyView> {
+fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMatrix) -> Vec<AnyView> {
     let most = counts.iter().flatten().copied().max().unwrap_or(1) as f64;
     let cell = |&links: &u64| {
         view! { <td style=("--share", format!("{:.0}%", 48.0 * (links as f64 / most).sqrt()))>{(links > 0).then(|| count(links))}</td> }
@@ -106,49 +106,63 @@ fn matrix(Passed { threads, left_out, counts, total, crossing, .. }: &Passed) ->
     vec![heading("Passed between threads"), table.into_any(), muted(remark.into())]
 }
 
-fn body(viewer: Viewer, it: &Parallelism) -> Vec<AnyView> {
-    let ([sentence, formula], alone) = (verdict::parallelism(it), it.by_count.get(1).copied().unwrap_or(0));
-    let stretches = it.serial.iter().map(|serial| stretch(viewer, serial)).collect();
+fn body(viewer: Viewer, parallelism: &Parallelism) -> Vec<AnyView> {
+    let ([sentence, formula], alone) =
+        (verdict::parallelism(parallelism), parallelism.by_count.get(1).copied().unwrap_or(0));
+    let stretches = parallelism.serial.iter().map(|serial| stretch(viewer, serial)).collect();
     let title = format!("Only one thread was busy for {}", duration(alone as f64));
     let columns = vec![
         group(
             "culprits",
-            vec![view! { <h3>{title}</h3> }.into_any(), ranking(viewer, "Serial stretches", it.elapsed, stretches)],
+            vec![
+                view! { <h3>{title}</h3> }.into_any(),
+                ranking(viewer, "Serial stretches", parallelism.elapsed, stretches),
+            ],
         ),
         group(
             "account",
             vec![
                 heading("Time by how many were busy"),
-                ranking(viewer, "Busy threads", it.elapsed, levels(&it.by_count)),
+                ranking(viewer, "Busy threads", parallelism.elapsed, levels(&parallelism.by_count)),
             ],
         ),
     ];
     let lead = view! { <p class="verdict">{sentence} " " <span class="formula muted">{formula}</span></p> };
-    vec![lead.into_any(), group("waits-columns", if it.threads > 0 { columns } else { Vec::new() }), waits(viewer, it)]
+    vec![
+        lead.into_any(),
+        group("waits-columns", if parallelism.threads > 0 { columns } else { Vec::new() }),
+        waits(viewer, parallelism),
+    ]
 }
 
 pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| ParallelismOf(view.workload(), view.range.get()))
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| ParallelismRequest(view.workload(), view.range.get()))
     })
     .holding_up(viewer);
-    let passed = Followed::new(viewer, Newer::Overtakes, move || {
-        (shown.get() && viewer.has_links()).then(|| PassedIn(view.lens()))
+    let passed = QueryResource::new(viewer, Newer::Overtakes, move || {
+        (shown.get() && viewer.has_flows()).then(|| FlowMatrixRequest(view.scope()))
     });
     let path = live(move || {
-        let button = |goal| {
+        let button = |path_target| {
             text_button(
                 "Critical path",
                 "Light the chain of links that ends last",
-                action(move || viewer.show_path(goal)),
+                action(move || viewer.show_path(path_target)),
             )
         };
-        Vec::from_iter(passed.latest().and_then(|it| it.last).map(button))
+        Vec::from_iter(passed.latest().and_then(|matrix| matrix.last).map(button))
     });
     let contents = answer.view(viewer, "waits parallelism", move |outcome| {
-        let links = live(move || passed.latest().filter(|it| it.total > 0).map(|it| matrix(&it)).unwrap_or_default());
-        unless_refused(outcome, |it| body(viewer, it)).into_iter().chain([links]).collect()
+        let links = live(move || {
+            passed
+                .latest()
+                .filter(|matrix| matrix.total > 0)
+                .map(|flow_matrix| matrix(&flow_matrix))
+                .unwrap_or_default()
+        });
+        unless_refused(outcome, |parallelism| body(viewer, parallelism)).into_iter().chain([links]).collect()
     });
     let bar = vec![live(move || crumbs(viewer)), group("panel-actions", vec![path])];
     vec![group("panel-bar analysis-bar", bar), contents].into_any()

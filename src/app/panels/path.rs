@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, EventKind, Goal, Share, Shares},
-    protocol::SharesOf,
+    analysis::{EventKind, EventSummary, PathBreakdown, PathShare, PathTarget},
+    protocol::PathBreakdownRequest,
     view::units::{counted, duration, exact_time},
 };
 
@@ -12,21 +12,23 @@ use super::{
     ranking::{Ranked, ranking},
 };
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::shown_name,
     selecting::Move,
     state::Viewer,
     widgets::{action, group, heading, live, placeholder, remark, text_button},
 };
 
-fn length(shares: &Shares) -> i64 {
+fn length(shares: &PathBreakdown) -> i64 {
     shares.list.iter().map(|share| share.time).sum()
 }
 
-fn bar(viewer: Viewer, end: Goal, shares: Option<&Shares>) -> Vec<AnyView> {
-    let parts = shares.map_or(String::new(), |it| {
-        let work = duration((length(it) - it.between - it.waiting) as f64);
-        let rest = [(it.between, "between them"), (it.waiting, "waiting")].into_iter().filter(|(time, _)| *time > 0);
+fn bar(viewer: Viewer, end: PathTarget, shares: Option<&PathBreakdown>) -> Vec<AnyView> {
+    let parts = shares.map_or(String::new(), |breakdown| {
+        let work = duration((length(breakdown) - breakdown.between - breakdown.waiting) as f64);
+        let rest = [(breakdown.between, "between them"), (breakdown.waiting, "waiting")]
+            .into_iter()
+            .filter(|(time, _)| *time > 0);
         let rest: String = rest.map(|(time, what)| format!(", {} {what}", duration(time as f64))).collect();
         if rest.is_empty() { format!(": {work}") } else { format!(": {work} in its steps{rest}") }
     });
@@ -38,22 +40,22 @@ fn bar(viewer: Viewer, end: Goal, shares: Option<&Shares>) -> Vec<AnyView> {
     ]
 }
 
-fn body(viewer: Viewer, shares: &Shares) -> Vec<AnyView> {
+fn body(viewer: Viewer, shares: &PathBreakdown) -> Vec<AnyView> {
     if shares.list.is_empty() {
         return vec![placeholder("The path spends no time here.".into())];
     }
     let go_to = move |id| Some(("Click to go there", action(move || viewer.select(Move::Listed(id)))));
-    let line = |share: &Share| Ranked {
+    let line = |share: &PathShare| Ranked {
         color: share.color,
         name: shown_name(&share.what),
         remark: share.track.clone(),
         time: share.time,
         go: share.longest.and_then(go_to),
     };
-    let hop = |(brief, time): &(Brief, i64)| {
-        let is_state = matches!(brief.kind, EventKind::Phase { state: Some(_), .. });
-        let remark = if is_state { String::new() } else { brief.name.clone() };
-        Ranked { color: brief.color, name: brief.track.clone(), remark, time: *time, go: go_to(brief.id) }
+    let hop = |(summary, time): &(EventSummary, i64)| {
+        let is_state = matches!(summary.kind, EventKind::Phase { state: Some(_), .. });
+        let remark = if is_state { String::new() } else { summary.name.clone() };
+        Ranked { color: summary.color, name: summary.track.clone(), remark, time: *time, go: go_to(summary.id) }
     };
     let title = format!("From the end back, through {}", counted(shares.hop_count as u64, "step"));
     let lines = ranking(viewer, "Critical path", length(shares), shares.list.iter().map(line).collect());
@@ -66,16 +68,20 @@ fn body(viewer: Viewer, shares: &Shares) -> Vec<AnyView> {
 }
 
 pub fn path_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let goal = viewer.view.goal;
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        let goal = goal.get().filter(|_| shown.get())?;
-        Some(SharesOf { goal, range: viewer.view.range.get(), said_to_wait: viewer.view.said_to_wait.get() })
+    let path_target = viewer.view.path_target;
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        let path_target = path_target.get().filter(|_| shown.get())?;
+        Some(PathBreakdownRequest {
+            path_target,
+            range: viewer.view.range.get(),
+            wait_overrides: viewer.view.wait_overrides.get(),
+        })
     })
     .holding_up(viewer);
-    live(move || match goal.get() {
+    live(move || match path_target.get() {
         Some(end) => vec![
             group("panel-bar analysis-bar", vec![live(move || bar(viewer, end, answer.latest().as_deref()))]),
-            answer.view(viewer, "waits", move |it| body(viewer, it)),
+            answer.view(viewer, "waits", move |breakdown| body(viewer, breakdown)),
         ],
         None => vec![placeholder("Select an event and choose Critical path, or right-click a moment.".into())],
     })

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::{Collective, Device, Rank, Ranks, narrow_replacing},
     model::Color,
-    protocol::RanksIn,
+    protocol::RanksRequest,
     view::{
         palette::css,
         units::{count, counted, duration, exact_time},
@@ -13,7 +13,7 @@ use spanloom::{
 
 use super::crumbs::range_crumbs;
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     selecting::Move,
     state::{Panel, Viewer},
     widgets::{Swatch, group, live, muted},
@@ -27,7 +27,7 @@ fn time(nanoseconds: i64) -> String {
 }
 
 fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
-    let mut text = match ranks.iter().max_by_key(|it| it.kept_waiting) {
+    let mut text = match ranks.iter().max_by_key(|rank| rank.kept_waiting) {
         _ if ranks.len() < 2 => {
             return "Merge the traces of further ranks to see which comes last to each collective.".into();
         }
@@ -58,7 +58,7 @@ fn rank_rows(
     has_waits: bool,
 ) -> Vec<AnyView> {
     let row = |(place, device): (usize, Option<&Device>)| {
-        let (times, test) = (device.map_or([0; 5], |it| it.times), rank.test.clone());
+        let (times, test) = (device.map_or([0; 5], |device| device.times), rank.test.clone());
         let whole = times.iter().sum::<i64>().max(1) as f64;
         let part = |(time, color): (i64, Color)| {
             let color = move || css(viewer.palette.read().fill(color));
@@ -71,12 +71,12 @@ fn rank_rows(
         let show_table = move |_| {
             // No event is on two ranks, so this one takes the place of any other in the filter.
             let is_rank = |other: &str| tests.read_value().iter().any(|test| test == other);
-            viewer.view.lens.update(|lens| lens.filter = narrow_replacing(&lens.filter, is_rank, &test));
+            viewer.view.scope.update(|scope| scope.filter = narrow_replacing(&scope.filter, is_rank, &test));
             viewer.go_to_panel(Panel::Table);
         };
         view! {
             <tr on:click=show_table>
-                <th scope="row" title=device.map(|it| it.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|it| it.name.clone())}</span></button></th>
+                <th scope="row" title=device.map(|it| it.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|device| device.name.clone())}</span></button></th>
                 <td class="stacked" aria-hidden="true"><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
                 {times.map(cell)}
                 {waits.collect_view()}
@@ -111,14 +111,16 @@ fn collective_row(viewer: Viewer, collective: &Collective, ranks: &[Rank]) -> An
 }
 
 fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
-    let devices = all.ranks.iter().flat_map(|it| &it.devices);
-    let (longest, has_waits) = (devices.map(|it| it.times.iter().sum()).max().unwrap_or(0).max(1), all.matched > 0);
+    let devices = all.ranks.iter().flat_map(|rank| &rank.devices);
+    let (longest, has_waits) =
+        (devices.map(|device| device.times.iter().sum()).max().unwrap_or(0).max(1), all.matched > 0);
     let part = |(title, color): (&'static str, Color)| view! { <td><Swatch viewer color /> " " {title}</td> };
     let of_waits =
         ["Came last", "Others waited", "It waited"].into_iter().filter(|_| has_waits).map(|it| view! { <td>{it}</td> });
     let tests = StoredValue::new(all.ranks.iter().map(|rank| rank.test.clone()).collect());
-    let rows: Vec<_> = all.ranks.iter().flat_map(|it| rank_rows(viewer, it, tests, longest, has_waits)).collect();
-    let collectives: Vec<_> = all.collectives.iter().map(|it| collective_row(viewer, it, &all.ranks)).collect();
+    let rows: Vec<_> = all.ranks.iter().flat_map(|rank| rank_rows(viewer, rank, tests, longest, has_waits)).collect();
+    let collectives: Vec<_> =
+        all.collectives.iter().map(|collective| collective_row(viewer, collective, &all.ranks)).collect();
     let parts = view! {
         <p class="headline">{headline(all)}</p>
         <table class="plain-table ranks" aria-label="Ranks">
@@ -134,7 +136,9 @@ fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
 }
 
 pub fn ranks_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let answer = Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| RanksIn(viewer.view.range.get())));
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| RanksRequest(viewer.view.range.get()))
+    });
     let scope = live(move || match range_crumbs(viewer) {
         Some(crumbs) => vec![crumbs],
         None => {
@@ -142,6 +146,6 @@ pub fn ranks_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             vec![muted(format!("{side}From each GPU's first slice to its last. Select a range to narrow that.").into())]
         }
     });
-    let contents = answer.view(viewer, "report", move |it| report(viewer, it));
+    let contents = answer.view(viewer, "report", move |ranks| report(viewer, ranks));
     vec![group("panel-bar analysis-bar", vec![scope]), group("panel-body", vec![contents])].into_any()
 }

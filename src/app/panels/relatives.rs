@@ -1,7 +1,7 @@
 //! Lists of events that lead from the selected one to others.
 
 use leptos::prelude::*;
-use spanloom::{analysis::Brief, view::units::count};
+use spanloom::{analysis::EventSummary, view::units::count};
 
 use crate::{names::shown_name, selecting::Move, state::Viewer, widgets::Swatch};
 
@@ -16,8 +16,8 @@ pub fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which
     Some(view! { <h3>{heading} " " <span class="muted">{tally}</span></h3> <ul class="relatives" aria-label=heading>{lines}</ul> }.into_any())
 }
 
-pub fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
-    let (id, name) = (brief.id, shown_name(&brief.name));
+pub fn relative(viewer: Viewer, summary: &EventSummary, remark: String) -> AnyView {
+    let (id, name) = (summary.id, shown_name(&summary.name));
     let go = move |_| {
         viewer.focus();
         viewer.select(Move::To(id));
@@ -25,7 +25,7 @@ pub fn relative(viewer: Viewer, brief: &Brief, remark: String) -> AnyView {
     view! {
         <li>
             <button title=format!("{name}\n{remark}") on:click=go>
-                <Swatch viewer color=brief.color />
+                <Swatch viewer color=summary.color />
                 <span class="relative-name">{name.clone()}</span>
                 <span class="muted">{remark.clone()}</span>
             </button>

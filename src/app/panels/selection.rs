@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, Connection, Details, Direction, EventKind, Goal, Story},
-    model::{Interval, LinkKind},
-    protocol::StoryOf,
+    analysis::{Connection, Direction, EventDetails, EventKind, EventSummary, PathTarget, WakeupDetails},
+    model::{FlowKind, Interval},
+    protocol::WakeupRequest,
     view::units::{duration, exact_time, microseconds, seconds, value},
 };
 
@@ -15,7 +15,7 @@ use super::{
     story,
 };
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     icons::{self, IconButton},
     names::shown_name,
     selecting::Move,
@@ -25,15 +25,15 @@ use crate::{
 
 pub fn selection_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let story = Followed::new(viewer, Newer::Overtakes, move || {
-        let brief = view.selection.get().filter(|_| shown.get())?.brief.clone();
-        matches!(brief.kind, EventKind::Phase { .. }).then_some(StoryOf(brief.id))
+    let wakeup = QueryResource::new(viewer, Newer::Overtakes, move || {
+        let summary = view.selection.get().filter(|_| shown.get())?.summary.clone();
+        matches!(summary.kind, EventKind::Phase { .. }).then_some(WakeupRequest(summary.id))
     })
     .holding_up(viewer);
     let range = Memo::new(move |_| view.range.get().filter(|_| view.selection.read().is_none()));
     live(move || {
         vec![match (range.get(), view.selection.get()) {
-            (_, Some(details)) => selected(viewer, &details, story.latest().as_deref().and_then(Option::as_ref)),
+            (_, Some(details)) => selected(viewer, &details, wakeup.latest().as_deref().and_then(Option::as_ref)),
             (Some(range), None) => selected_range(viewer, range),
             (None, None) => {
                 placeholder("Click a slice for its details, or drag across the timeline to measure a range.".into())
@@ -67,100 +67,116 @@ fn selected_range(viewer: Viewer, range: Interval) -> AnyView {
 
 fn facts(
     viewer: Viewer,
-    Details { brief, category, function, group, clock_time, .. }: &Details,
+    EventDetails { summary, category, function, group, clock_time, .. }: &EventDetails,
 ) -> Vec<(&'static str, String)> {
-    let length = brief.interval.duration();
-    let mut facts = match brief.kind {
+    let length = summary.interval.duration();
+    let mut facts = match summary.kind {
         EventKind::Slice { self_time, unfinished } => {
             let share =
                 if length > 0 { format!(" ({:.1}%)", 100.0 * self_time as f64 / length as f64) } else { String::new() };
             vec![
                 ("Duration", format!("{}{}", if unfinished { "at least " } else { "" }, exact_time(length))),
                 ("Self time", exact_time(self_time) + &share),
-                ("Start", moment(viewer, brief.interval.start)),
-                ("End", if unfinished { "never".into() } else { moment(viewer, brief.interval.end) }),
+                ("Start", moment(viewer, summary.interval.start)),
+                ("End", if unfinished { "never".into() } else { moment(viewer, summary.interval.end) }),
             ]
         }
         EventKind::Phase { state, is_open } => vec![
-            ("State", state.map_or("", |it| it.name()).into()),
+            ("State", state.map_or("", |state| state.name()).into()),
             ("Duration", format!("{}{}", if is_open { "at least " } else { "" }, exact_time(length))),
-            ("Start", moment(viewer, brief.interval.start)),
-            ("End", moment(viewer, brief.interval.end)),
+            ("Start", moment(viewer, summary.interval.start)),
+            ("End", moment(viewer, summary.interval.end)),
         ],
-        EventKind::Instant => vec![("Time", moment(viewer, brief.interval.start))],
+        EventKind::Instant => vec![("Time", moment(viewer, summary.interval.start))],
         EventKind::Point { value: now, change } => {
             let change = change.map(|change| format!("{}{}", if change > 0.0 { "+" } else { "" }, value(change)));
             vec![
                 ("Value", value(now)),
                 ("Change", change.unwrap_or_default()),
-                ("Time", moment(viewer, brief.interval.start)),
+                ("Time", moment(viewer, summary.interval.start)),
             ]
         }
     };
     facts.extend([
         (
             "Category",
-            if let EventKind::Phase { state: Some(_), .. } = brief.kind { String::new() } else { category.clone() },
+            if let EventKind::Phase { state: Some(_), .. } = summary.kind { String::new() } else { category.clone() },
         ),
         (
             "Source",
-            function.as_ref().and_then(|it| it.place.as_ref()).map(|place| place.describe()).unwrap_or_default(),
+            function
+                .as_ref()
+                .and_then(|function| function.location.as_ref())
+                .map(|place| place.describe())
+                .unwrap_or_default(),
         ),
-        ("Track", brief.track.clone()),
-        (if matches!(brief.kind, EventKind::Phase { .. }) { "Group" } else { "Process" }, group.clone()),
+        ("Track", summary.track.clone()),
+        (if matches!(summary.kind, EventKind::Phase { .. }) { "Group" } else { "Process" }, group.clone()),
         ("Timestamp", format!("{} µs", microseconds(*clock_time))),
     ]);
     facts.retain(|(_, text)| !text.is_empty());
     facts
 }
 
-fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView {
-    let Details { brief, args, parent, children, child_count, incoming, outgoing, .. } = details;
-    let (interval, is_unfinished) = (brief.interval, matches!(brief.kind, EventKind::Slice { unfinished: true, .. }));
-    let with_length = |it: &Brief| relative(viewer, it, duration(it.interval.duration() as f64));
+fn selected(viewer: Viewer, details: &EventDetails, wakeup: Option<&WakeupDetails>) -> AnyView {
+    let EventDetails { summary, args, parent, children, child_count, incoming, outgoing, .. } = details;
+    let (interval, is_unfinished) =
+        (summary.interval, matches!(summary.kind, EventKind::Slice { unfinished: true, .. }));
+    let with_length = |summary: &EventSummary| relative(viewer, summary, duration(summary.interval.duration() as f64));
     let flows = |heading, connections: &[Connection], total| {
-        let line = |it: &Connection| {
-            if !matches!(it.kind, LinkKind::Flow | LinkKind::Dependency) {
-                return relative(viewer, &Brief { name: it.other.track.clone(), ..it.other.clone() }, it.name.clone());
+        let line = |connection: &Connection| {
+            if !matches!(connection.kind, FlowKind::Flow | FlowKind::Dependency) {
+                return relative(
+                    viewer,
+                    &EventSummary { name: connection.other.track.clone(), ..connection.other.clone() },
+                    connection.name.clone(),
+                );
             }
-            let is_named = it.kind == LinkKind::Flow && !it.name.is_empty() && it.name != it.other.name;
-            let via = if is_named { format!("{} · ", it.name) } else { String::new() };
-            let time = if it.kind == LinkKind::Flow { it.to_time - it.from_time } else { it.other.interval.duration() };
-            relative(viewer, &it.other, format!("{via}{} · {}", it.other.track, duration(time as f64)))
+            let is_named = connection.kind == FlowKind::Flow
+                && !connection.name.is_empty()
+                && connection.name != connection.other.name;
+            let via = if is_named { format!("{} · ", connection.name) } else { String::new() };
+            let time = if connection.kind == FlowKind::Flow {
+                connection.to_time - connection.from_time
+            } else {
+                connection.other.interval.duration()
+            };
+            relative(viewer, &connection.other, format!("{via}{} · {}", connection.other.track, duration(time as f64)))
         };
         relatives(
             heading,
-            connections.iter().filter(|it| !it.kind.is_to_child()).map(line).collect(),
+            connections.iter().filter(|connection| !connection.kind.is_to_child()).map(line).collect(),
             total,
             "earliest",
         )
     };
-    let is_phase = matches!(brief.kind, EventKind::Phase { .. });
+    let is_phase = matches!(summary.kind, EventKind::Phase { .. });
     let [title_in, title_out] = match incoming.iter().chain(outgoing).next() {
-        Some(Connection { kind: LinkKind::Dependency, .. }) => ["Inputs from", "Used by"],
+        Some(Connection { kind: FlowKind::Dependency, .. }) => ["Inputs from", "Used by"],
         _ if is_phase => ["Links in", "Links out"],
         _ => ["Flows in", "Flows out"],
     };
     let lists = [
-        flows(title_in, incoming, details.incoming_count).filter(|_| story.is_none()),
+        flows(title_in, incoming, details.incoming_count).filter(|_| wakeup.is_none()),
         flows(title_out, outgoing, details.outgoing_count),
         relatives("Parent", parent.iter().map(with_length).collect(), 0, ""),
         relatives("Children", children.iter().map(with_length).collect(), *child_count, "longest"),
     ];
-    let has_args = (!args.nodes.is_empty() || args.cut_short) && story.is_none();
+    let has_args = (!args.nodes.is_empty() || args.cut_short) && wakeup.is_none();
     let mut facts = facts(viewer, details);
-    facts.splice(1..1, story.and_then(|story| Some(("CPU", story.cpu?.to_string()))));
-    let why = story.and_then(|story| story.track).map(|track| {
+    facts.splice(1..1, wakeup.and_then(|wakeup| Some(("CPU", wakeup.cpu?.to_string()))));
+    let why = wakeup.and_then(|wakeup| wakeup.track).map(|track| {
         text_button("Why it waited", "Account for this thread's time", action(move || viewer.show_waits(track)))
     });
-    let goal = Goal { track: brief.id.track, time: interval.end, row: Some(brief.id.row) };
-    let has_path = viewer.has_links() && !matches!(brief.kind, EventKind::Point { .. });
-    let path = has_path
-        .then(|| text_button("Critical path", "Light up what led to its end", action(move || viewer.show_path(goal))));
+    let path_target = PathTarget { track: summary.id.track, time: interval.end, row: Some(summary.id.row) };
+    let has_path = viewer.has_flows() && !matches!(summary.kind, EventKind::Point { .. });
+    let path = has_path.then(|| {
+        text_button("Critical path", "Light up what led to its end", action(move || viewer.show_path(path_target)))
+    });
     view! {
         <header class="panel-bar">
-            <Swatch viewer color=brief.color />
-            <h2 class="selection-name">{shown_name(&brief.name)}</h2>
+            <Swatch viewer color=summary.color />
+            <h2 class="selection-name">{shown_name(&summary.name)}</h2>
             {is_unfinished.then(|| view! { <span class="tag" title="The trace ends before this slice does">"unfinished"</span> })}
             <span class="panel-actions">
                 {why}
@@ -172,7 +188,7 @@ fn selected(viewer: Viewer, details: &Details, story: Option<&Story>) -> AnyView
         </header>
         <div class="selection-columns">
             {fact_list(facts)}
-            {story.map(|story| story::sections(viewer, story, brief.id))}
+            {wakeup.map(|wakeup| story::sections(viewer, wakeup, summary.id))}
             {has_args.then(|| view! { <section><h3>"Args"</h3><Args viewer tree=args.clone() /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{BY_STACK, CodeLine, CodeView, Column, Line, Listing, Order, Pick},
+    analysis::{BY_STACK, CodeLine, CodeView, Column, SelectedRow, SortOrder, TableKind, TableRow},
     model::base_name,
     view::units::counted,
 };
@@ -10,7 +10,7 @@ use spanloom::{
 use super::{
     bar::bar,
     columns::columns_button,
-    list::{Deed, List, Subject},
+    list::{List, RowAction, Subject},
 };
 use crate::{
     icons::{self, IconButton},
@@ -45,7 +45,7 @@ pub fn add_files_buttons(viewer: Viewer) -> Vec<AnyView> {
     vec![add("Add files", false), add("Add a folder", true)]
 }
 
-fn code_cell(list: List, row: u32, Line { heading, code, .. }: &Line) -> AnyView {
+fn code_cell(list: List, row: u32, TableRow { row_key, code, .. }: &TableRow) -> AnyView {
     let (viewer, CodeLine { place, bytes }) = (list.viewer, code.clone().unwrap_or_default());
     let heat = list.part.with_untracked(|part| {
         let heat = &part.as_ref()?.code.as_ref()?.heat;
@@ -54,11 +54,11 @@ fn code_cell(list: List, row: u32, Line { heading, code, .. }: &Line) -> AnyView
     let is_instruction = bytes.is_some();
     let is_hot = move || heat.is_some_and(|heat| is_hot(heat, threshold(viewer)));
     view! {
-        <span class="name-cell code" class:instruction=is_instruction class:hot=is_hot role="gridcell" title=format!("{}\n{}", heading.name.trim(), heading.detail)>
+        <span class="name-cell code" class:instruction=is_instruction class:hot=is_hot role="gridcell" title=format!("{}\n{}", row_key.name.trim(), row_key.detail)>
             <span class="code-place">{place}</span>
             {bytes.map(|bytes| view! { <span class="code-bytes" hidden=move || !viewer.view.code_style.get().has_bytes>{bytes}</span> })}
-            <span class="line-name">{heading.name.clone()}</span>
-            <span class="line-detail muted">{heading.detail.clone()}</span>
+            <span class="line-name">{row_key.name.clone()}</span>
+            <span class="line-detail muted">{row_key.detail.clone()}</span>
         </span>
     }
     .into_any()
@@ -68,7 +68,12 @@ fn hot_controls(list: List) -> AnyView {
     let (viewer, style) = (list.viewer, list.viewer.view.code_style);
     let rows = Memo::new(move |_| {
         let (part, threshold) = (list.part.get().unwrap_or_default(), threshold(viewer));
-        part.code.iter().flat_map(|it| &it.heat).filter(|it| is_hot(it.1, threshold)).map(|it| it.0).collect::<Vec<_>>()
+        part.code
+            .iter()
+            .flat_map(|code| &code.heat)
+            .filter(|it| is_hot(it.1, threshold))
+            .map(|it| it.0)
+            .collect::<Vec<_>>()
     });
     let step = move |is_forward: bool| {
         let (rows, cursor) = (rows.get(), list.cursor.get());
@@ -83,7 +88,8 @@ fn hot_controls(list: List) -> AnyView {
         let others = THRESHOLDS.into_iter().chain(Some(threshold(viewer)).filter(|it| !THRESHOLDS.contains(it)));
         others.map(|it| (it.to_string(), format!("Hot from {it}%"))).collect()
     });
-    let choose = move |text: String| style.update(|it| it.thresholds[it.view as usize] = text.parse().unwrap_or(100));
+    let choose =
+        move |text: String| style.update(|style| style.thresholds[style.view as usize] = text.parse().unwrap_or(100));
     let (value, disabled) =
         (Signal::derive(move || threshold(viewer).to_string()), Signal::derive(move || rows.read().is_empty()));
     view! {
@@ -98,13 +104,13 @@ fn hot_controls(list: List) -> AnyView {
 }
 
 fn code_list(viewer: Viewer, subject: Signal<Option<Subject>>) -> List {
-    let mut list = List::new(viewer, RwSignal::new(Order::default()), subject);
+    let mut list = List::new(viewer, RwSignal::new(SortOrder::default()), subject);
     list.name_cell = Some(code_cell);
     let landmark = Memo::new(move |_| {
         list.answer
             .answered()
-            .map(|it| (it.inquiry, it.listing, it.columns))
-            .zip(list.part.get().and_then(|it| it.landmark))
+            .map(|request| (request.query, request.kind, request.columns))
+            .zip(list.part.get().and_then(|page| page.landmark))
     });
     Effect::new(move || landmark.get().into_iter().for_each(|(_, row)| untrack(|| list.center(row))));
     list
@@ -115,11 +121,14 @@ fn only_side(list: List) -> Option<String> {
 }
 
 /// A listing, under the name of its side if it is of one alone.
-fn pane(list: List, label: &'static str, act: Callback<(Deed, Line)>, is_shown: Signal<bool>) -> AnyView {
+fn pane(list: List, label: &'static str, act: Callback<(RowAction, TableRow)>, is_shown: Signal<bool>) -> AnyView {
     // It need not be the function that was asked for, which a side may lack.
     let remark = move || {
         let code = list.part.get()?.code.clone()?;
-        Some(code.function.map_or(code.remark, |it| format!("{} {}", abridged(&it.name), base_name(&code.file))))
+        Some(
+            code.function
+                .map_or(code.remark, |function| format!("{} {}", abridged(&function.name), base_name(&code.file))),
+        )
     };
     view! {
         <div class="code-pane" hidden=move || !is_shown.get()>
@@ -131,37 +140,42 @@ fn pane(list: List, label: &'static str, act: Callback<(Deed, Line)>, is_shown: 
 }
 
 pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let (view, style, own_pick) = (viewer.view, viewer.view.code_style, StoredValue::new(None::<Pick>));
+    let (view, style, own_selected_row) = (viewer.view, viewer.view.code_style, StoredValue::new(None::<SelectedRow>));
     // A row that is picked here leaves the listing where it is, and is where the other view opens.
-    let listing = Memo::new(move |before: Option<&Listing>| match (before, view.pick.get(), style.get().view) {
-        (Some(before @ Listing::Code(_, was)), pick, view)
-            if *was == view && pick.is_some() && pick == own_pick.get_value() =>
-        {
-            before.clone()
-        }
-        (_, pick, view) => Listing::Code(pick, view),
-    });
+    let table_kind =
+        Memo::new(move |before: Option<&TableKind>| match (before, view.selected_row.get(), style.get().view) {
+            (Some(before @ TableKind::Code(_, was)), selected_row, view)
+                if *was == view && selected_row.is_some() && selected_row == own_selected_row.get_value() =>
+            {
+                before.clone()
+            }
+            (_, selected_row, view) => TableKind::Code(selected_row, view),
+        });
     let subject = Signal::derive(move || {
         shown.get().then(|| {
-            (view.inquiry(BY_STACK.into()), listing.get(), viewer.measure_columns(&[Column::Total, Column::Own]))
+            (
+                view.aggregate_query(BY_STACK.into()),
+                table_kind.get(),
+                viewer.measure_columns(&[Column::Total, Column::SelfWeight]),
+            )
         })
     });
     let list = code_list(viewer, subject);
     // Where the sides have different code, the baseline's stands beside it.
     let is_split = Memo::new(move |_| only_side(list).is_some());
     let of_baseline = Signal::derive(move || {
-        let (mut inquiry, listing, columns) = subject.get().filter(|_| is_split.get())?;
-        inquiry.comparison.as_mut()?.focus = Some(0);
-        let Listing::Code(pick, view) = listing else { return None };
-        let shown = list.part.get()?.code.as_ref()?.function.clone().map(Pick::from);
-        Some((inquiry, Listing::Code(pick.or(shown), view), columns))
+        let (mut query, table_kind, columns) = subject.get().filter(|_| is_split.get())?;
+        query.comparison.as_mut()?.focus = Some(0);
+        let TableKind::Code(selected_row, view) = table_kind else { return None };
+        let shown = list.part.get()?.code.as_ref()?.function.clone().map(SelectedRow::from);
+        Some((query, TableKind::Code(selected_row.or(shown), view), columns))
     });
     let baseline = code_list(viewer, of_baseline);
-    let act = move |(deed, line): (Deed, Line)| {
-        if line.heading.function.is_some() {
+    let act = move |(deed, line): (RowAction, TableRow)| {
+        if line.row_key.function.is_some() {
             list.pick(&line);
-            own_pick.set_value(view.pick.get_untracked());
-            if deed == Deed::Enter {
+            own_selected_row.set_value(view.selected_row.get_untracked());
+            if deed == RowAction::Enter {
                 style.update(|style| style.view = VIEWS[1 - style.view as usize].0);
             }
         }
@@ -171,8 +185,13 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let code = list.part.get().and_then(|part| part.code.clone()).unwrap_or_default();
         // A file's other functions are listed too.
         let pointed =
-            list.line_at_cursor().and_then(|it| it.heading.function).filter(|_| style.get().view == CodeView::Source);
-        (pointed.or(code.function).map(|it| it.name).unwrap_or_default(), code.file, code.remark, code.wants_file)
+            list.line_at_cursor().and_then(|row| row.row_key.function).filter(|_| style.get().view == CodeView::Source);
+        (
+            pointed.or(code.function).map(|function| function.name).unwrap_or_default(),
+            code.file,
+            code.remark,
+            code.wants_file,
+        )
     });
     let title = live(move || {
         let (name, file, ..) = about.get();
@@ -189,11 +208,11 @@ pub fn source_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
                 .then(|| view! { <div class="remark" role="note"><p>{remark}</p>{buttons}</div> }.into_any()),
         )
     });
-    let views = switches(&VIEWS, move || style.get().view, move |view| style.update(|it| it.view = view));
+    let views = switches(&VIEWS, move || style.get().view, move |view| style.update(|style| style.view = view));
     let has_instructions = Memo::new(move |_| style.get().view == CodeView::Instructions);
     let bytes = live(move || {
         let (is_checked, toggle) =
-            (Signal::derive(move || style.get().has_bytes), move || style.update(|it| it.has_bytes ^= true));
+            (Signal::derive(move || style.get().has_bytes), move || style.update(|style| style.has_bytes ^= true));
         Vec::from_iter(has_instructions.get().then(|| checkbox("Bytes".into(), is_checked, action(toggle))))
     });
     let controls = vec![views, bytes, hot_controls(list), title];

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, Story},
+    analysis::{EventSummary, WakeupDetails},
     model::EventId,
     view::units::duration,
 };
@@ -10,8 +10,8 @@ use spanloom::{
 use super::relatives::{relative, relatives};
 use crate::{state::Viewer, widgets::muted};
 
-fn length(brief: &Brief) -> String {
-    duration(brief.interval.duration() as f64)
+fn length(summary: &EventSummary) -> String {
+    duration(summary.interval.duration() as f64)
 }
 
 /// The kernel's frames are many and mostly alike, so they are folded if the program has any of its own.
@@ -27,9 +27,10 @@ fn stack(heading: &'static str, frames: &[(String, bool)]) -> Option<AnyView> {
     (!frames.is_empty()).then(|| view! { <h3>{heading}</h3> {folded} {list(own)} }.into_any())
 }
 
-pub fn sections(viewer: Viewer, story: &Story, selected: EventId) -> Vec<AnyView> {
-    let Story { sleep, waker, cause, queued, rivals, idle, .. } = story;
-    let thread = |run: &Brief, remark| relative(viewer, &Brief { name: run.track.clone(), ..run.clone() }, remark);
+pub fn sections(viewer: Viewer, wakeup: &WakeupDetails, selected: EventId) -> Vec<AnyView> {
+    let WakeupDetails { sleep, waker, cause, queued, cpu_contenders, idle, .. } = wakeup;
+    let thread =
+        |run: &EventSummary, remark| relative(viewer, &EventSummary { name: run.track.clone(), ..run.clone() }, remark);
     let line = |text: String| view! { <li class="plain">{muted(text.into())}</li> }.into_any();
     let ending = match (waker, cause, sleep) {
         (Some(waker), ..) => Some(thread(waker, String::new())),
@@ -37,21 +38,25 @@ pub fn sections(viewer: Viewer, story: &Story, selected: EventId) -> Vec<AnyView
         (.., Some(_)) => Some(line("The file records no wake.".into())),
         _ => None,
     };
-    let mut behind: Vec<_> = rivals.iter().map(|(run, time)| thread(run, duration(*time as f64))).collect();
+    let mut behind: Vec<_> = cpu_contenders.iter().map(|(run, time)| thread(run, duration(*time as f64))).collect();
     behind.extend((*idle > 0).then(|| line(format!("The CPU was idle for {}.", duration(*idle as f64)))));
     let wait = queued.as_ref().map(|queued| {
         let heading = format!(
             "{} {} for a CPU{}",
             if sleep.is_some() { "Then waited" } else { "Waited" },
             length(queued),
-            if rivals.is_empty() { "" } else { ", behind" }
+            if cpu_contenders.is_empty() { "" } else { ", behind" }
         );
         view! { <h3>{heading}</h3> <ul class="relatives" aria-label="Behind">{behind}</ul> }.into_any()
     });
     let lists = [
         relatives(
             "Slept in",
-            sleep.iter().filter(|it| it.id != selected).map(|it| relative(viewer, it, length(it))).collect(),
+            sleep
+                .iter()
+                .filter(|summary| summary.id != selected)
+                .map(|summary| relative(viewer, summary, length(summary)))
+                .collect(),
             0,
             "",
         ),
@@ -59,8 +64,8 @@ pub fn sections(viewer: Viewer, story: &Story, selected: EventId) -> Vec<AnyView
         wait,
     ];
     let stacks = [
-        stack("The waker's stack", &story.wake_stack),
-        stack(if sleep.is_some() { "Its own stack, asleep" } else { "Its own stack, preempted" }, &story.stack),
+        stack("The waker's stack", &wakeup.wake_stack),
+        stack(if sleep.is_some() { "Its own stack, asleep" } else { "Its own stack, preempted" }, &wakeup.stack),
     ];
     let section = |parts: Vec<Option<AnyView>>| {
         parts.iter().any(Option::is_some).then(|| view! { <section>{parts}</section> }.into_any())

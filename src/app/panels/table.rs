@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{BY_STACK, CodeView, Column, Line, Listing, split_name, unreplaced},
+    analysis::{BY_STACK, CodeView, Column, TableKind, TableRow, split_name, unreplaced},
     view::units::counted,
 };
 
@@ -12,7 +12,7 @@ use super::{
     frames::frames,
     grouping::grouping_controls,
     histogram::histogram,
-    list::{Deed, List},
+    list::{List, RowAction},
 };
 use crate::{
     state::{Panel, Viewer},
@@ -33,13 +33,19 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let subject = Signal::derive(move || {
         let columns = [
             viewer.slice_columns(&[Column::Count]),
-            viewer.measure_columns(if is_by_stack() { &[Column::Own] } else { &[Column::Total, Column::Own] }),
+            viewer.measure_columns(if is_by_stack() {
+                &[Column::SelfWeight]
+            } else {
+                &[Column::Total, Column::SelfWeight]
+            }),
             viewer.slice_columns(if is_by_stack() { &[] } else { &Column::OF_DURATIONS }),
         ];
-        shown.get().then(|| (view.inquiry(view.by.get()), Listing::Table(view.sought_in_names()), columns.concat()))
+        shown
+            .get()
+            .then(|| (view.aggregate_query(view.by.get()), TableKind::Table(view.sought_in_names()), columns.concat()))
     });
     let list = List::new(viewer, view.table_order, subject);
-    let act = move |(deed, line): (Deed, Line)| {
+    let act = move |(deed, line): (RowAction, TableRow)| {
         list.pick(&line);
         let has_code = untrack(|| viewer.has_code());
         let code_view = match &*view.by.get_untracked() {
@@ -48,7 +54,7 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             _ => None,
         };
         match code_view.filter(|_| has_code) {
-            _ if deed != Deed::Enter || line.heading.function.is_none() => {}
+            _ if deed != RowAction::Enter || line.row_key.function.is_none() => {}
             Some(code_view) => {
                 view.code_style.update(|style| style.view = code_view);
                 viewer.go_to_panel(Panel::Source);
@@ -70,18 +76,21 @@ pub fn table_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
 }
 
 fn controls(viewer: Viewer) -> Vec<AnyView> {
-    let (by, lens) = (viewer.view.by, viewer.view.lens);
+    let (by, scope) = (viewer.view.by, viewer.view.scope);
     let options = Memo::new(move |_| {
-        let defined = lens.with(|lens| {
-            lens.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
+        let defined = scope.with(|scope| {
+            scope.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
         });
         let named =
             GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
                 (name.clone(), format!("By {name}{}", if name == "second" { " of the start" } else { "" }))
             });
-        let has =
-            |metric| viewer.outline(|outline| outline.summary.metrics.iter().any(|it| it.name.starts_with(metric)));
-        let members = viewer.outline(|it| it.summary.members.iter().map(|it| it.rank).collect::<Vec<_>>());
+        let has = |metric| {
+            viewer.trace_info(|trace_info| trace_info.summary.metrics.iter().any(|it| it.name.starts_with(metric)))
+        };
+        let members = viewer.trace_info(|trace_info| {
+            trace_info.summary.file_infos.iter().map(|file_info| file_info.rank).collect::<Vec<_>>()
+        });
         let of_files =
             [("trace", "By trace file", members.len() > 1), ("rank", "By rank", members.iter().any(Option::is_some))];
         let named = named.chain(of_files.into_iter().filter(|it| it.2).map(|it| (it.0.into(), it.1.into())));
@@ -93,9 +102,9 @@ fn controls(viewer: Viewer) -> Vec<AnyView> {
     let apply = move |text: String| {
         let name = split_name(&text).map(|(name, _)| name.to_owned());
         if name.is_some() {
-            lens.update(|lens| {
-                lens.definitions = unreplaced(&lens.definitions, &text);
-                lens.definitions.push(text.clone());
+            scope.update(|scope| {
+                scope.definitions = unreplaced(&scope.definitions, &text);
+                scope.definitions.push(text.clone());
             });
         }
         by.set(name.unwrap_or(text));

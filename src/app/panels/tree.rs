@@ -1,12 +1,12 @@
 //! The call tree, from the roots down or from the leaves up.
 
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Line, Listing, Order, Sought, Unfolding};
+use spanloom::analysis::{Column, RevealTarget, SortOrder, TableKind, TableRow, TreeExpansion};
 
 use super::{
     bar::{bar, invert_button},
     columns::columns_button,
-    list::{Deed, List},
+    list::{List, RowAction},
 };
 use crate::{
     state::Viewer,
@@ -15,41 +15,42 @@ use crate::{
 
 pub fn tree_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let unfolding = move || {
+    let expansion = move || {
         let is_inverted = view.is_inverted.get();
-        Some(view.unfolding.get())
-            .filter(|it| it.is_inverted == is_inverted)
-            .unwrap_or_else(|| Unfolding::new(is_inverted))
+        Some(view.expansion.get())
+            .filter(|expansion| expansion.is_inverted == is_inverted)
+            .unwrap_or_else(|| TreeExpansion::new(is_inverted))
     };
-    let change = move |change: &dyn Fn(&mut Unfolding)| {
-        let mut unfolding = untrack(unfolding);
-        change(&mut unfolding);
-        view.unfolding.set(unfolding);
+    let change = move |change: &dyn Fn(&mut TreeExpansion)| {
+        let mut expansion = untrack(expansion);
+        change(&mut expansion);
+        view.expansion.set(expansion);
     };
     let subject = Signal::derive(move || {
-        let columns = [viewer.slice_columns(&[Column::Count]), viewer.measure_columns(&[Column::Total, Column::Own])];
-        shown.get().then(|| (view.inquiry(String::new()), Listing::Tree(unfolding()), columns.concat()))
+        let columns =
+            [viewer.slice_columns(&[Column::Count]), viewer.measure_columns(&[Column::Total, Column::SelfWeight])];
+        shown.get().then(|| (view.aggregate_query(String::new()), TableKind::Tree(expansion()), columns.concat()))
     });
-    let list = List::new(viewer, RwSignal::new(Order::largest(Column::Total(0))), subject);
+    let list = List::new(viewer, RwSignal::new(SortOrder::largest(Column::Total(0))), subject);
     let search = Memo::new(move |_| view.sought_in_names());
     // Of the search and the pick, the tree goes to the one that changed last. Its own picks leave it as it is.
     Effect::new(move |before: Option<String>| {
         view.is_inverted.track();
-        let (text, picked) = (search.get(), list.foreign_pick().and_then(|pick| pick.function));
+        let (text, picked) = (search.get(), list.foreign_selected_row().and_then(|selected_row| selected_row.function));
         let searched = Some(text.clone()).filter(|text| !text.is_empty() && before.as_ref() != Some(text));
-        if let Some(sought) = searched.map(Sought::Name).or(picked.map(Sought::Function)) {
-            change(&|it| it.seek(sought.clone()));
+        if let Some(sought) = searched.map(RevealTarget::Name).or(picked.map(RevealTarget::Function)) {
+            change(&|expansion| expansion.seek(sought.clone()));
         }
         text
     });
-    let act = move |(deed, line): (Deed, Line)| match (deed, line.fold) {
-        (Deed::Unfold(is_open), Some((id, _))) => change(&|it| it.set_open(id, is_open)),
-        (Deed::Enter, Some((id, is_open))) => change(&|it| it.set_open(id, !is_open)),
+    let act = move |(deed, line): (RowAction, TableRow)| match (deed, line.fold) {
+        (RowAction::Unfold(is_open), Some((id, _))) => change(&|expansion| expansion.set_open(id, is_open)),
+        (RowAction::Enter, Some((id, is_open))) => change(&|expansion| expansion.set_open(id, !is_open)),
         _ => list.pick(&line),
     };
     let open_hot_path = move || {
         let from = untrack(|| list.line_at_cursor()).and_then(|line| line.fold).map(|(id, _)| id);
-        change(&|it| it.open_hot_path(from));
+        change(&|expansion| expansion.open_hot_path(from));
     };
     let controls = vec![
         invert_button(viewer),

@@ -8,8 +8,8 @@ use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    model::{EventId, Placement, drop_baseline},
-    parts::MissingPart,
+    model::{EventId, FileSettings, drop_baseline},
+    parts::ModuleLoadError,
     split,
     view::stored::Snapshot,
 };
@@ -17,12 +17,12 @@ use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
 
 use crate::{
-    loading::{CANCELLED, Input, Outcome},
-    state::{NO_TRACE, SavedView, Viewer},
+    loading::{CANCELLED, HostInput, Outcome},
+    state::{NO_TRACE, ViewState, Viewer},
 };
 
 #[derive(Default)]
-pub struct Offer {
+pub struct PendingUpdate {
     /// Files that the open trace may refer to, each after its path.
     pub files: Vec<(String, File)>,
     /// They only lay beside the traces, so it is no news if none is of use.
@@ -30,7 +30,7 @@ pub struct Offer {
     /// These are opened in its place if it has no use for any of them.
     pub fallback: Vec<File>,
     /// Traces to add to it, and their side.
-    pub traces: Vec<Input>,
+    pub traces: Vec<HostInput>,
     pub side: u8,
     /// With no traces, there is then no baseline.
     pub replaces_baseline: bool,
@@ -47,8 +47,8 @@ struct Adding {
 }
 
 #[derive(Clone, Copy)]
-pub struct Reviser {
-    offers: StoredValue<VecDeque<Offer>, LocalStorage>,
+pub struct TraceUpdater {
+    offers: StoredValue<VecDeque<PendingUpdate>, LocalStorage>,
     offered: Trigger,
     pub is_at_work: RwSignal<bool>,
     adding: StoredValue<Option<Adding>, LocalStorage>,
@@ -59,14 +59,14 @@ pub struct Reviser {
     /// An earlier view, which is shown once the files are back where it has them.
     pub restoring: StoredValue<Option<Snapshot>>,
     /// What could be shown of a link's view while it waits for files. Any difference from it is the user's work.
-    pub provisional: StoredValue<Option<SavedView>>,
+    pub provisional: StoredValue<Option<ViewState>>,
     /// A stored view that can be read in full only once the files are where it says.
     pub wished: StoredValue<Option<String>>,
     /// The slice that another file is to be lined up with: its name and its start.
     pub landmark: StoredValue<Option<(EventId, String, i64)>>,
 }
 
-impl Default for Reviser {
+impl Default for TraceUpdater {
     fn default() -> Self {
         Self {
             offers: StoredValue::new_local(VecDeque::new()),
@@ -83,7 +83,7 @@ impl Default for Reviser {
     }
 }
 
-impl Reviser {
+impl TraceUpdater {
     /// They were meant for a trace that is no longer shown.
     pub fn forget_offers(self) {
         self.offers.write_value().clear();
@@ -110,7 +110,7 @@ impl Reviser {
 
 split!(
     menus,
-    fn start(viewer: Viewer, offer: Offer) -> Result<Pin<Box<dyn Future<Output = ()>>>, MissingPart> {
+    fn start(viewer: Viewer, offer: PendingUpdate) -> Result<Pin<Box<dyn Future<Output = ()>>>, ModuleLoadError> {
         Ok(Box::pin(round::run(viewer, offer)))
     }
 );
@@ -118,33 +118,41 @@ split!(
 impl Viewer {
     /// Whether the worker's trace is as the view says, and it has had all files.
     pub fn is_revised(self) -> bool {
-        let Reviser { offers, offered, is_at_work, .. } = self.reviser;
+        let TraceUpdater { offers, offered, is_at_work, .. } = self.updater;
         offered.track();
-        let (presentation, placements) = self.outline(|it| (it.summary.code.presentation, it.placements()));
-        let is_as_wanted = presentation == self.view.presentation.get() && placements == *self.view.placements.read();
+        let (symbol_options, file_settings) =
+            self.trace_info(|trace_info| (trace_info.summary.code.symbol_options, trace_info.file_settings()));
+        let is_as_wanted =
+            symbol_options == self.view.symbol_options.get() && file_settings == *self.view.file_settings.read();
         !is_at_work.get() && (!self.is_ready() || is_as_wanted && offers.read_value().is_empty())
     }
 
-    pub fn offer(self, offer: Offer) {
+    pub fn offer(self, offer: PendingUpdate) {
         if !offer.is_optional {
             self.error.set(None);
         }
-        self.reviser.offers.write_value().push_back(offer);
-        self.reviser.offered.notify();
+        self.updater.offers.write_value().push_back(offer);
+        self.updater.offered.notify();
     }
 
     /// In place of the one that there is. With no sources, there is none. A failure is also shown.
     pub fn set_baseline(self, sources: &Array) -> impl Future<Output = Outcome> + use<> {
         let (sender, receiver) = oneshot::channel();
-        match Input::all(sources) {
+        match HostInput::all(sources) {
             Ok(traces) => {
-                let side = Placement::BASELINE;
-                self.offer(Offer { traces, side, replaces_baseline: true, outcome: Some(sender), ..Offer::default() })
+                let side = FileSettings::BASELINE;
+                self.offer(PendingUpdate {
+                    traces,
+                    side,
+                    replaces_baseline: true,
+                    outcome: Some(sender),
+                    ..PendingUpdate::default()
+                })
             }
             Err(reason) if sources.length() > 0 => _ = sender.send(Err(reason)),
             Err(_) => {
                 self.drop_baseline();
-                self.offer(Offer { replaces_baseline: true, outcome: Some(sender), ..Offer::default() })
+                self.offer(PendingUpdate { replaces_baseline: true, outcome: Some(sender), ..PendingUpdate::default() })
             }
         }
         async { receiver.await.unwrap_or_else(|_| Err(CANCELLED.into())) }
@@ -152,7 +160,7 @@ impl Viewer {
 
     /// The element's method. It waits for a load that is under way, and is for that trace only.
     pub fn compare(self, sources: Array) -> impl Future<Output = Outcome> + use<> {
-        let (comparisons, load) = (self.reviser.comparisons, self.loader.load());
+        let (comparisons, load) = (self.updater.comparisons, self.loader.load());
         comparisons.update_value(|calls| *calls += 1);
         let call = comparisons.get_value();
         let at_once = (untrack(|| self.is_ready()) && !self.loader.is_reading()).then(|| self.set_baseline(&sources));
@@ -171,13 +179,13 @@ impl Viewer {
 
     /// Also one that is still on its way.
     pub fn drop_baseline(self) {
-        let is_baseline = |offer: &Offer| !offer.traces.is_empty() && offer.side == Placement::BASELINE;
-        self.reviser.offers.write_value().retain_mut(|offer| {
+        let is_baseline = |offer: &PendingUpdate| !offer.traces.is_empty() && offer.side == FileSettings::BASELINE;
+        self.updater.offers.write_value().retain_mut(|offer| {
             let sender = if is_baseline(offer) { offer.outcome.take() } else { None };
             _ = sender.map(|sender| sender.send(Ok(())));
             !is_baseline(offer)
         });
-        if let Some(adding) = self.reviser.adding.write_value().as_mut().filter(|adding| adding.is_baseline) {
+        if let Some(adding) = self.updater.adding.write_value().as_mut().filter(|adding| adding.is_baseline) {
             adding.is_withdrawn = true;
             self.abort(adding);
         }
@@ -186,7 +194,9 @@ impl Viewer {
 
     fn remove_baseline_files(self) {
         let trace = self.trace.get_untracked();
-        trace.inspect(|it| self.view.placements.update(|all| drop_baseline(&it.outline.summary.members, all)));
+        trace.inspect(|trace| {
+            self.view.file_settings.update(|all| drop_baseline(&trace.trace_info.summary.file_infos, all))
+        });
     }
 
     fn abort(self, adding: &Adding) {
@@ -196,29 +206,29 @@ impl Viewer {
 
     /// The view that waited for the files stays as far as it could be shown.
     pub fn stop_adding(self) {
-        self.reviser.offers.write_value().retain(|offer| offer.traces.is_empty());
-        self.reviser.offered.notify();
-        self.reviser.wished.set_value(None);
-        self.reviser.adding.get_value().inspect(|adding| self.abort(adding));
+        self.updater.offers.write_value().retain(|offer| offer.traces.is_empty());
+        self.updater.offered.notify();
+        self.updater.wished.set_value(None);
+        self.updater.adding.get_value().inspect(|adding| self.abort(adding));
     }
 
     /// Shows a view whose files are elsewhere than they are now, or have been removed.
     pub fn restore_with_files(self, snapshot: Snapshot) {
         self.stop_adding();
-        self.reviser.restoring.set_value(Some(snapshot));
-        self.offer(Offer::default());
+        self.updater.restoring.set_value(Some(snapshot));
+        self.offer(PendingUpdate::default());
     }
 
     pub fn keep_revised(self) {
-        let Reviser { offers, is_at_work, .. } = self.reviser;
+        let TraceUpdater { offers, is_at_work, .. } = self.updater;
         self.drawn.update(|parts| parts.push(Signal::derive(move || self.is_revised())));
         Effect::new(move || {
             if !self.is_revised() && !is_at_work.get() {
                 is_at_work.set(true);
                 let offer = offers.write_value().pop_front().unwrap_or_default();
-                self.reviser.adding.set_value((!offer.traces.is_empty()).then(|| Adding {
+                self.updater.adding.set_value((!offer.traces.is_empty()).then(|| Adding {
                     download: AbortController::new().unwrap_throw(),
-                    is_baseline: offer.side == Placement::BASELINE,
+                    is_baseline: offer.side == FileSettings::BASELINE,
                     is_withdrawn: false,
                 }));
                 spawn_local(async move {
@@ -226,7 +236,7 @@ impl Viewer {
                         Ok(work) => work.await,
                         Err(missing) => self.give_up_revising(missing.to_string()),
                     }
-                    self.reviser.adding.try_set_value(None);
+                    self.updater.adding.try_set_value(None);
                     is_at_work.set(false);
                 });
             }
@@ -234,11 +244,13 @@ impl Viewer {
     }
 
     fn give_up_revising(self, reason: String) {
-        let (presentation, placements) = untrack(|| self.outline(|it| (it.summary.code.presentation, it.placements())));
-        self.view.presentation.set(presentation);
-        self.view.placements.set(placements);
-        self.reviser.restoring.set_value(None);
-        self.reviser.wished.set_value(None);
+        let (symbol_options, file_settings) = untrack(|| {
+            self.trace_info(|trace_info| (trace_info.summary.code.symbol_options, trace_info.file_settings()))
+        });
+        self.view.symbol_options.set(symbol_options);
+        self.view.file_settings.set(file_settings);
+        self.updater.restoring.set_value(None);
+        self.updater.wished.set_value(None);
         self.show_error(reason);
     }
 }

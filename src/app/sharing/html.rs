@@ -5,9 +5,9 @@ use std::sync::Arc;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    html_export::{ExportedView, Include, ListedFile, Listing, exported_view, view_warnings},
+    html_export::{ExportedView, HtmlContents, Include, ListedFile, exported_view, view_warnings},
     import::Repack,
-    protocol::{HtmlListing, HtmlPlan, Repacked, decode},
+    protocol::{HtmlContentsRequest, HtmlPlanRequest, Repacked, decode},
     view::units::{bytes, counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
@@ -26,8 +26,8 @@ use crate::{
 const MAX_LISTED: usize = 500;
 const CHANGED: &str = "The file could not be read again. If it has changed since it was opened, open it anew.";
 
-fn lots_of(trace: &OpenTrace) -> Vec<ListedFile> {
-    trace.lots.iter().map(|lot| ListedFile { name: lot.name.clone(), size: lot.size }).collect()
+fn inputs_of(trace: &OpenTrace) -> Vec<ListedFile> {
+    trace.inputs.iter().map(|input| ListedFile { name: input.name.clone(), size: input.size }).collect()
 }
 
 fn total_size(files: &[ListedFile]) -> String {
@@ -42,7 +42,7 @@ fn file_rows(files: &[ListedFile]) -> Vec<AnyView> {
     listed.iter().map(|file| row(file.name.clone(), bytes(file.size as f64))).chain(more).collect()
 }
 
-fn contents(listing: Listing, include: RwSignal<Include>) -> Vec<AnyView> {
+fn contents(listing: HtmlContents, include: RwSignal<Include>) -> Vec<AnyView> {
     let choice = |title: &str, files: &[ListedFile], field: fn(&mut Include) -> &mut bool| {
         let label = format!("Include {title} ({}, {})", counted(files.len() as u64, "file"), total_size(files));
         let toggle = action(move || include.update(|include| *field(include) ^= true));
@@ -65,11 +65,11 @@ fn contents(listing: Listing, include: RwSignal<Include>) -> Vec<AnyView> {
 
 pub fn menu_items(viewer: Viewer) -> Vec<AnyView> {
     let (include, listing) = (RwSignal::new(Include::default()), RwSignal::new(None));
-    let lots = viewer.trace.get_untracked().map(|trace| lots_of(&trace)).unwrap_or_default();
-    spawn_local(async move { _ = listing.try_set(Some(viewer.answer(HtmlListing(lots)).await)) });
+    let inputs = viewer.trace.get_untracked().map(|trace| inputs_of(&trace)).unwrap_or_default();
+    spawn_local(async move { _ = listing.try_set(Some(viewer.answer(HtmlContentsRequest(inputs)).await)) });
     let make = move || Box::pin(file(viewer, include.get_untracked())) as Saving;
     let warnings =
-        viewer.trace.get_untracked().map(|trace| view_warnings(&untrack(|| viewer.view.save()), &trace.outline));
+        viewer.trace.get_untracked().map(|trace| view_warnings(&untrack(|| viewer.view.save()), &trace.trace_info));
     let mut items = vec![
         menu_item(viewer, "One HTML file".into(), save(viewer, ".html".into(), Arc::new(make))),
         remark("It opens with no network, and holds the viewer, this view with your notes, and:"),
@@ -108,22 +108,22 @@ fn message_of(error: JsValue) -> String {
 async fn file(viewer: Viewer, include: Include) -> Result<Blob, String> {
     let trace = viewer.trace.get_untracked().ok_or(NO_TRACE)?;
     // Until then the worker cannot say which files the trace needs.
-    if trace.is_preview || viewer.reviser.is_at_work.get_untracked() {
+    if trace.is_preview || viewer.updater.is_at_work.get_untracked() {
         return Err("The trace is still loading. Save it when it has loaded.".into());
     }
     let blobs = viewer.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone())).ok_or(NO_TRACE)?;
-    let lots = lots_of(&trace);
+    let inputs = inputs_of(&trace);
     let ExportedView { own, baseline, title, state } =
-        exported_view(&untrack(|| viewer.view.save()), &trace.outline, &lots, trace.title.as_deref());
-    let mut plan = viewer.answer(HtmlPlan { lots, include }).await?;
+        exported_view(&untrack(|| viewer.view.save()), &trace.trace_info, &inputs, trace.title.as_deref());
+    let mut plan = viewer.answer(HtmlPlanRequest { inputs, include }).await?;
     let lists = [Array::new(), Array::new()];
-    for (list, lots) in lists.iter().zip([own, baseline]) {
-        for lot in lots {
-            let contents = match plan.repacks.remove(&(lot as u32)) {
-                Some(what) => repacked(viewer, &blobs[lot], what).await?,
-                None => blobs[lot].clone(),
+    for (list, inputs) in lists.iter().zip([own, baseline]) {
+        for input in inputs {
+            let contents = match plan.repacks.remove(&(input as u32)) {
+                Some(what) => repacked(viewer, &blobs[input], what).await?,
+                None => blobs[input].clone(),
             };
-            list.push(&Array::of2(&(&trace.lots[lot].name).into(), &contents));
+            list.push(&Array::of2(&(&trace.inputs[input].name).into(), &contents));
         }
     }
     let program = plan.program.iter().map(|file| Array::of2(&(&file.path).into(), &blob_of(&file.bytes))).collect();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    excerpt::Excerpt,
+    excerpt::ChromeJsonRequest,
     view::{layout::Layout, units::counted},
 };
 use web_sys::Blob;
@@ -76,8 +76,8 @@ fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
         ),
         remark("One page with the timeline, its legend and its parallelism."),
     ];
-    let (episodes, noun) = viewer.outline(|it| (it.summary.episodes, it.summary.episode_noun.clone()));
-    if episodes > 0 {
+    let (jobs, noun) = viewer.trace_info(|trace_info| (trace_info.summary.jobs, trace_info.summary.job_noun.clone()));
+    if jobs > 0 {
         let options = Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} a page", counted(it, &noun)))));
         let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
         let make = move || Box::pin(tomogram::atlas(viewer, title(), batch.get_untracked())) as Saving;
@@ -105,7 +105,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             menu_item(viewer, "A smaller trace".into(), save(viewer, "-part.json".into(), Arc::new(make))),
             live(move || Vec::from_iter(excerpt(viewer).map(|(_, description)| remark(&description)))),
         ]);
-        let has_calls = viewer.outline(|it| it.summary.has_calls);
+        let has_calls = viewer.trace_info(|trace_info| trace_info.summary.has_calls);
         items.extend(has_calls.then(|| remark("Its format has no parents across tracks, so self times will differ.")));
     }
     items.push(heading("Save a picture"));
@@ -143,31 +143,31 @@ fn copy_item(viewer: Viewer) -> Vec<AnyView> {
 }
 
 /// What is selected, or else what is shown.
-fn excerpt(viewer: Viewer) -> Option<(Excerpt, String)> {
+fn excerpt(viewer: Viewer) -> Option<(ChromeJsonRequest, String)> {
     let view = viewer.view;
     let range = view.range.get().or(viewer.time_in_view())?;
-    let lens = view.lens.get();
-    let mut tracks = match lens.tracks.is_empty() {
-        true => viewer.outline(|outline| Layout::new(outline, &view.arrangement.read()).tracks()),
-        false => lens.tracks.clone(),
+    let scope = view.scope.get();
+    let mut tracks = match scope.tracks.is_empty() {
+        true => viewer.trace_info(|trace_info| Layout::new(trace_info, &view.arrangement.read()).tracks()),
+        false => scope.tracks.clone(),
     };
-    let switched_off: foldhash::HashSet<_> = viewer.outline(|outline| {
-        let groups = lens.groups_off.iter().filter_map(|&group| outline.groups.get(group));
+    let switched_off: foldhash::HashSet<_> = viewer.trace_info(|trace_info| {
+        let groups = scope.groups_off.iter().filter_map(|&group| trace_info.groups.get(group));
         groups.flat_map(|group| &group.tracks).map(|track| track.id).collect()
     });
     tracks.retain(|track| !switched_off.contains(track));
     let [times, kind] = [
         if view.range.read().is_some() { "selected range" } else { "time in view" },
-        if lens.tracks.is_empty() { "listed track" } else { "ticked track" },
+        if scope.tracks.is_empty() { "listed track" } else { "ticked track" },
     ];
-    let excerpt = Excerpt { range, tracks, lens };
+    let excerpt = ChromeJsonRequest { range, tracks, scope };
     let filtered =
         if excerpt.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
     let tracks = counted(excerpt.tracks.len() as u64, kind);
     Some((excerpt, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
 }
 
-async fn trace_event_file(viewer: Viewer, excerpt: Option<(Excerpt, String)>) -> Result<Blob, String> {
+async fn trace_event_file(viewer: Viewer, excerpt: Option<(ChromeJsonRequest, String)>) -> Result<Blob, String> {
     let (excerpt, _) = excerpt.ok_or(NO_TRACE)?;
     let text = viewer.answer(excerpt).await?.map_err(|error| error.to_string())?;
     Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FlameRequest, Lens, Outline},
+    analysis::{FlameRequest, Scope, TraceInfo},
     model::Window,
     view::{
         surface::Point,
@@ -34,9 +34,9 @@ pub enum Subject {
 
 /// Pixels of a PNG, and columns of slices, for each CSS pixel.
 pub const RATIO: f64 = 2.0;
-const LEAST_WIDTH: f64 = 900.0;
+const MIN_WIDTH: f64 = 900.0;
 /// Twice this is within what every browser allows a canvas.
-pub const TALLEST: f64 = 4000.0;
+pub const MAX_HEIGHT: f64 = 4000.0;
 const TITLE_HEIGHT: f64 = 26.0;
 const NAMES_WIDTH: f64 = 200.0;
 
@@ -69,10 +69,10 @@ pub async fn file(viewer: Viewer, subject: Subject, is_png: bool) -> Result<Blob
     let page = Page {
         name: untrack(|| viewer.export_title()).unwrap_or_default(),
         theme: Theme::of(&root),
-        width: f64::from(root.client_width()).max(LEAST_WIDTH),
+        width: f64::from(root.client_width()).max(MIN_WIDTH),
     };
     let (svg, size) = match subject {
-        Subject::Timeline => timeline_of(viewer, &trace.outline, &page).await?,
+        Subject::Timeline => timeline_of(viewer, &trace.trace_info, &page).await?,
         Subject::Flame => flame_of(viewer, &page).await?,
     };
     as_file(svg, size, is_png).await
@@ -87,7 +87,7 @@ pub async fn as_file(svg: String, size: Point, is_png: bool) -> Result<Blob, Str
 }
 
 pub fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
-    let Lens { filter, tracks, transforms, .. } = viewer.view.lens.get_untracked();
+    let Scope { filter, tracks, transforms, .. } = viewer.view.scope.get_untracked();
     let counts = [(tracks.len(), "ticked track"), (transforms.len(), "transform")]
         .map(|(count, noun)| (count > 0).then(|| counted(count as u64, noun)));
     others
@@ -99,35 +99,33 @@ pub fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>)
         .join(" · ")
 }
 
-async fn timeline_of(viewer: Viewer, outline: &Outline, page: &Page) -> Result<(String, Point), String> {
-    let (window, lens) = (viewer.view.window.get_untracked(), viewer.view.lens.get_untracked());
-    let tracks = Tracks::new(viewer, window.unwrap_or(Window::whole(0)), lens, page.width, NAMES_WIDTH).await?;
+async fn timeline_of(viewer: Viewer, trace_info: &TraceInfo, page: &Page) -> Result<(String, Point), String> {
+    let (window, scope) = (viewer.view.window.get_untracked(), viewer.view.scope.get_untracked());
+    let tracks = Tracks::new(viewer, window.unwrap_or(Window::whole(0)), scope, page.width, NAMES_WIDTH).await?;
     let remark = remarks(viewer, tracks.shortcomings());
-    Ok(page.with(&remark, tracks.height(), |svg, pen| tracks.draw(svg, pen, outline)))
+    Ok(page.with(&remark, tracks.height(), |svg, pen| tracks.draw(svg, pen, trace_info)))
 }
 
 async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String> {
-    let most_rows = (TALLEST / flame::ROW_HEIGHT) as u32;
-    let request: FlameRequest = untrack(|| flame::request(viewer, page.width, most_rows));
-    let metric = request.inquiry.measures.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
+    let max_rows = (MAX_HEIGHT / flame::ROW_HEIGHT) as u32;
+    let request: FlameRequest = untrack(|| flame::request(viewer, page.width, max_rows));
+    let metric = request.query.metrics.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
     let idle = untrack(|| viewer.idle_remark()).filter(|_| request.waits.is_none());
-    let graph = viewer.answer(request).await?.map_err(|refusal| refusal.to_string())?;
+    let graph = viewer.answer(request).await?.map_err(|error| error.to_string())?;
     let total =
-        graph.boxes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
+        graph.nodes.first().filter(|_| graph.rows > 1).ok_or("Nothing is left to draw in the flame graph.")?.total;
     let remark = remarks(
         viewer,
         [
             Some(named_amount(total, graph.unit, &metric)),
             idle,
-            viewer
-                .view
-                .range
-                .get_untracked()
-                .map(|it| format!("from {} to {}", duration(it.start as f64), duration(it.end as f64))),
-            (graph.rows > most_rows).then(|| format!("the first {}", counted(most_rows.into(), "row"))),
+            viewer.view.range.get_untracked().map(|interval| {
+                format!("from {} to {}", duration(interval.start as f64), duration(interval.end as f64))
+            }),
+            (graph.rows > max_rows).then(|| format!("the first {}", counted(max_rows.into(), "row"))),
         ],
     );
-    let height = f64::from(graph.rows.min(most_rows)) * flame::ROW_HEIGHT;
+    let height = f64::from(graph.rows.min(max_rows)) * flame::ROW_HEIGHT;
     let picture = untrack(|| flame::Picture::still(viewer, Some(Arc::new(graph)), (page.width, height)));
     Ok(page.with(&remark, height, |_, pen| picture.draw(pen)))
 }

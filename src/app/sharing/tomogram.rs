@@ -1,12 +1,12 @@
 //! One page that says how some work was spread over threads: its text, the timeline, the legend and the totals.
-//! An atlas is such a page for each batch of episodes.
+//! An atlas is such a page for each batch of jobs.
 
 use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Chosen, Legend, Lens, Workload},
-    model::{Episode, Interval, Unit, Window},
-    protocol::{EpisodesIn, LegendOf, ParallelismOf},
+    analysis::{Legend, Scope, SelectedJobs, Workload},
+    model::{Interval, Job, Unit, Window},
+    protocol::{JobsRequest, LegendRequest, ParallelismRequest},
     view::{
         palette::{HEAT, Palette, css},
         raster::PALE_ALPHA,
@@ -35,10 +35,10 @@ const INNER: f64 = WIDTH - 2.0 * MARGIN;
 const NAMES_WIDTH: f64 = 150.0;
 const LINE: f64 = 16.0;
 const TITLE_SCALE: f64 = 1.4;
-const MOST_TEXT_LINES: usize = 6;
+const MAX_TEXT_LINES: usize = 6;
 const LEGEND_COLUMNS: usize = 4;
-const MOST_ENTRIES: usize = 6 * LEGEND_COLUMNS;
-const MOST_PAGES: usize = 200;
+const MAX_ENTRIES: usize = 6 * LEGEND_COLUMNS;
+const MAX_PAGES: usize = 200;
 
 struct Paper {
     title: String,
@@ -63,11 +63,11 @@ fn wrapped(pen: &Pen, text: &str, most: usize) -> Vec<String> {
     lines
 }
 
-fn text_lines(pen: &Pen, Chosen { count, first, .. }: &Chosen) -> Vec<String> {
-    let each = (MOST_TEXT_LINES / first.len().max(1)).max(1);
-    let text = |(number, episode): &(u32, Episode)| match count {
-        1 => wrapped(pen, &episode.text, each),
-        _ => wrapped(pen, &format!("{number}. {}", episode.text), each),
+fn text_lines(pen: &Pen, SelectedJobs { count, first, .. }: &SelectedJobs) -> Vec<String> {
+    let each = (MAX_TEXT_LINES / first.len().max(1)).max(1);
+    let text = |(number, job): &(u32, Job)| match count {
+        1 => wrapped(pen, &job.text, each),
+        _ => wrapped(pen, &format!("{number}. {}", job.text), each),
     };
     let more = Some(*count as usize - first.len()).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     first.iter().flat_map(text).chain(more).collect()
@@ -82,15 +82,15 @@ fn right_text(pen: &Pen, text: &str, right: f64, middle: f64) -> f64 {
 type Cell = (Option<(String, f64)>, String, u64, f64);
 
 fn legend_cells(Legend { entries, rest, .. }: &Legend, palette: &Palette) -> Vec<Cell> {
-    let pale = entries.iter().filter(|it| it.is_pale).count().min(LEGEND_COLUMNS);
-    let room = if entries.len() > MOST_ENTRIES { MOST_ENTRIES - 1 } else { entries.len() };
+    let pale = entries.iter().filter(|entry| entry.is_pale).count().min(LEGEND_COLUMNS);
+    let room = if entries.len() > MAX_ENTRIES { MAX_ENTRIES - 1 } else { entries.len() };
     let (mut cells, mut pooled) = (Vec::new(), *rest);
     for (place, entry) in entries.iter().enumerate() {
         if place < room - pale || entry.is_pale && cells.len() < room {
             let alpha = if entry.is_pale { f64::from(PALE_ALPHA) / 255.0 } else { 1.0 };
             cells.push((Some((css(palette.fill(entry.color)), alpha)), entry.name.clone(), entry.count, entry.total));
         } else {
-            pooled = (pooled.0 + 1, pooled.1 + entry.count, pooled.2 + entry.own);
+            pooled = (pooled.0 + 1, pooled.1 + entry.count, pooled.2 + entry.self_weight);
         }
     }
     cells.extend((pooled.0 > 0).then(|| (None, counted(pooled.0.into(), "other"), pooled.1, pooled.2)));
@@ -138,24 +138,28 @@ impl Paper {
         Ok(Self { title, theme, palette: Palette::new(false).with_custom(&rules) })
     }
 
-    /// Of the lens's range, or else of its episodes, or else of the time in view.
-    async fn page(&self, viewer: Viewer, lens: Lens, number: &str) -> Result<(String, Point), String> {
+    /// Of the scope's range, or else of its jobs, or else of the time in view.
+    async fn page(&self, viewer: Viewer, scope: Scope, number: &str) -> Result<(String, Point), String> {
         let (view, trace) = (viewer.view, viewer.trace.get_untracked().ok_or(NO_TRACE)?);
-        let chosen = viewer.answer(EpisodesIn(Lens { range: None, ..lens.clone() }, 0)).await?;
-        let focus = chosen.span.filter(|_| !lens.episodes.is_empty());
-        let range = lens.range.or(focus).or(untrack(|| viewer.time_in_view())).unwrap_or(Interval::at(0));
-        let window = Window { start: range.start as f64, end: range.end as f64 }.within(trace.outline.summary.duration);
-        let (lens, zero) = (Lens { range: Some(range), ..lens }, focus.map_or(0, |it| it.start));
-        let chosen = viewer.answer(EpisodesIn(lens.clone(), MOST_TEXT_LINES)).await?;
-        let tracks = Tracks::new(viewer, window, lens.clone(), INNER, NAMES_WIDTH).await?.on_paper(
+        let chosen = viewer.answer(JobsRequest(Scope { range: None, ..scope.clone() }, 0)).await?;
+        let focus = chosen.span.filter(|_| !scope.jobs.is_empty());
+        let range = scope.range.or(focus).or(untrack(|| viewer.time_in_view())).unwrap_or(Interval::at(0));
+        let window =
+            Window { start: range.start as f64, end: range.end as f64 }.within(trace.trace_info.summary.duration);
+        let (scope, zero) = (Scope { range: Some(range), ..scope }, focus.map_or(0, |interval| interval.start));
+        let chosen = viewer.answer(JobsRequest(scope.clone(), MAX_TEXT_LINES)).await?;
+        let tracks = Tracks::new(viewer, window, scope.clone(), INNER, NAMES_WIDTH).await?.on_paper(
             self.palette.clone(),
             zero,
             number.is_empty(),
         );
-        let workload = Workload { lens: lens.for_dimming(), ..untrack(|| view.workload()) };
-        let parallelism = viewer.answer(ParallelismOf(workload, Some(range))).await?.map_err(|it| it.to_string())?;
-        let legend =
-            viewer.answer(LegendOf(lens, view.coloring.get_untracked())).await?.map_err(|it| it.to_string())?;
+        let workload = Workload { scope: scope.for_dimming(), ..untrack(|| view.workload()) };
+        let parallelism =
+            viewer.answer(ParallelismRequest(workload, Some(range))).await?.map_err(|error| error.to_string())?;
+        let legend = viewer
+            .answer(LegendRequest(scope, view.coloring.get_untracked()))
+            .await?
+            .map_err(|error| error.to_string())?;
 
         let blank = Svg::new((0.0, 0.0), "", "");
         let (lines, cells) =
@@ -188,7 +192,7 @@ impl Paper {
             pen.fitted_text(&self.title, MARGIN, MARGIN + 10.0, (remark_left - 2.0 * MARGIN) / TITLE_SCALE / 1.15)
         });
 
-        svg.inset((MARGIN, tracks_top), (INNER, tracks.height()), || tracks.draw(&svg, pen, &trace.outline));
+        svg.inset((MARGIN, tracks_top), (INNER, tracks.height()), || tracks.draw(&svg, pen, &trace.trace_info));
         pen.color(&theme.border, 1.0);
         pen.frame(MARGIN, tracks_top, INNER, tracks.height(), 1.0);
         pen.rect(MARGIN, footer_top, INNER, 1.0);
@@ -197,7 +201,7 @@ impl Paper {
         let ([sentence, formula], middle) = (verdict::parallelism(&parallelism), footer_top + 6.0 + LINE / 2.0);
         let steps = legend
             .unit_of_samples
-            .map_or(counted(legend.steps, &trace.outline.summary.step_noun) + ". ", |_| String::new());
+            .map_or(counted(legend.steps, &trace.trace_info.summary.step_noun) + ". ", |_| String::new());
         pen.color(&theme.text, 1.0);
         pen.text(&(steps + &sentence), MARGIN, middle);
         pen.color(&theme.muted, 1.0);
@@ -211,20 +215,20 @@ impl Paper {
 }
 
 pub async fn file(viewer: Viewer, title: String, is_png: bool) -> Result<Blob, String> {
-    let (svg, size) = Paper::new(viewer, title)?.page(viewer, untrack(|| viewer.view.lens()), "").await?;
+    let (svg, size) = Paper::new(viewer, title)?.page(viewer, untrack(|| viewer.view.scope()), "").await?;
     as_file(svg, size, is_png).await
 }
 
-/// An HTML file with a page for each `batch` of the episodes that are chosen, or else of all.
+/// An HTML file with a page for each `batch` of the jobs that are chosen, or else of all.
 pub async fn atlas(viewer: Viewer, title: String, batch: usize) -> Result<Blob, String> {
     const STYLE: &str = "@page{size:A4 landscape;margin:0}body{margin:0}\
         body>svg{display:block;margin:0 auto;max-width:100%;height:auto}body>svg+svg{break-before:page}\
         @media print{body>svg{width:297mm;height:209mm}}@media screen{body{background:#ccc}body>svg{margin-block:16px}}";
-    let (paper, lens) = (Paper::new(viewer, title)?, viewer.view.lens.get_untracked());
-    let Chosen { count, first, .. } = viewer.answer(EpisodesIn(lens.clone(), MOST_PAGES * batch)).await?;
+    let (paper, scope) = (Paper::new(viewer, title)?, viewer.view.scope.get_untracked());
+    let SelectedJobs { count, first, .. } = viewer.answer(JobsRequest(scope.clone(), MAX_PAGES * batch)).await?;
     if count as usize > first.len() {
         return Err(format!(
-            "An atlas may have {MOST_PAGES} pages. Choose fewer than these {count}, or put more on a page."
+            "An atlas may have {MAX_PAGES} pages. Choose fewer than these {count}, or put more on a page."
         ));
     }
     let head = format!(
@@ -232,10 +236,10 @@ pub async fn atlas(viewer: Viewer, title: String, batch: usize) -> Result<Blob, 
         escaped(&paper.title)
     );
     let (parts, pages) = (Array::of1(&head.into()), first.len().div_ceil(batch));
-    for (page, episodes) in (1..).zip(first.chunks(batch)) {
-        let mut lens = Lens { episodes: Vec::new(), ..lens.clone() };
-        episodes.iter().for_each(|it| lens.toggle_episode(it.0));
-        parts.push(&paper.page(viewer, lens, &format!("page {page} of {pages}")).await?.0.into());
+    for (page, jobs) in (1..).zip(first.chunks(batch)) {
+        let mut scope = Scope { jobs: Vec::new(), ..scope.clone() };
+        jobs.iter().for_each(|it| scope.toggle_job(it.0));
+        parts.push(&paper.page(viewer, scope, &format!("page {page} of {pages}")).await?.0.into());
     }
     Ok(dom::blob(&parts, "text/html"))
 }

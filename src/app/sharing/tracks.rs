@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Lens, Outline, TrackKind},
+    analysis::{Scope, TraceInfo, TrackKind},
     model::{TrackId, Window, group_label},
     scene::Scene,
     view::{
@@ -16,7 +16,7 @@ use spanloom::{
     },
 };
 
-use super::pictures::{RATIO, TALLEST};
+use super::pictures::{MAX_HEIGHT, RATIO};
 use crate::{
     pen::Pen,
     state::Viewer,
@@ -31,11 +31,17 @@ pub struct Tracks {
 }
 
 impl Tracks {
-    pub async fn new(viewer: Viewer, window: Window, lens: Lens, width: f64, names_width: f64) -> Result<Self, String> {
+    pub async fn new(
+        viewer: Viewer,
+        window: Window,
+        scope: Scope,
+        width: f64,
+        names_width: f64,
+    ) -> Result<Self, String> {
         let (view, layout) = (viewer.view, untrack(|| viewer.layout()));
         let viewport = Viewport {
             width: width - names_width,
-            height: RULER_HEIGHT + (layout.pinned.height() + layout.main.height()).min(TALLEST),
+            height: RULER_HEIGHT + (layout.pinned.height() + layout.main.height()).min(MAX_HEIGHT),
             pixel_ratio: RATIO,
             window,
             layout,
@@ -43,7 +49,7 @@ impl Tracks {
             pinned_scroll: 0.0,
             main_scroll: view.main_scroll.get_untracked(),
         };
-        let request = untrack(|| viewport.scene_request(view.to_prepare(lens), view.showing()));
+        let request = untrack(|| viewport.scene_request(view.to_prepare(scope), view.showing()));
         let scene = Arc::new(viewer.answer(request).await?);
         let picture = untrack(|| Picture::new(viewer, viewport.clone(), Some(scene.clone()), None));
         Ok(Self { viewport, names_width, scene, picture })
@@ -59,19 +65,19 @@ impl Tracks {
     }
 
     pub fn has_heat(&self) -> bool {
-        let is_heat = |entry: &Entry| entry.track.is_some_and(|it| matches!(it.form, Form::Heat(_)));
+        let is_heat = |entry: &Entry| entry.track.is_some_and(|track| matches!(track.form, Form::Heat(_)));
         self.viewport.panes().iter().any(|pane| pane.entries().iter().any(is_heat))
     }
 
     pub fn shortcomings(&self) -> [Option<String>; 2] {
         let layout = &self.viewport.layout;
         [
-            (layout.pinned.height() + layout.main.height() > TALLEST).then(|| "not all tracks fit".into()),
+            (layout.pinned.height() + layout.main.height() > MAX_HEIGHT).then(|| "not all tracks fit".into()),
             self.scene.arrows_sampled.then(|| "a sample of the arrows".into()),
         ]
     }
 
-    pub fn draw(&self, svg: &Svg, pen: &Pen, outline: &Outline) {
+    pub fn draw(&self, svg: &Svg, pen: &Pen, trace_info: &TraceInfo) {
         let (Self { viewport, names_width, .. }, theme) = (self, pen.theme);
         svg.inset((*names_width, 0.0), (viewport.width, viewport.height), || {
             self.picture.draw(pen, &mut Default::default())
@@ -83,16 +89,16 @@ impl Tracks {
         [0.0, RULER_HEIGHT - 1.0].into_iter().for_each(|y| pen.rect(0.0, y, names_width + viewport.width, 1.0));
         for pane in viewport.panes() {
             pen.clipped(pane.top, pane.height, || {
-                pane.entries().iter().for_each(|entry| self.name(pen, entry, pane.y(entry.top), pane.top, outline));
+                pane.entries().iter().for_each(|entry| self.name(pen, entry, pane.y(entry.top), pane.top, trace_info));
             });
         }
     }
 
-    fn name(&self, pen: &Pen, entry: &Entry, top: f64, least_top: f64, outline: &Outline) {
+    fn name(&self, pen: &Pen, entry: &Entry, top: f64, least_top: f64, trace_info: &TraceInfo) {
         let (theme, group, whole_width) =
-            (pen.theme, &outline.groups[entry.group], self.names_width + self.viewport.width);
-        let members = &outline.summary.members;
-        let group_name = group_label(members, group.member, &group.name);
+            (pen.theme, &trace_info.groups[entry.group], self.names_width + self.viewport.width);
+        let file_infos = &trace_info.summary.file_infos;
+        let group_name = group_label(file_infos, group.info_index, &group.name);
         let (name, detail, values) = match entry.track {
             None => (&*group_name, &*group.detail, None),
             Some(placed) if placed.id == TrackId::BUSY_THREADS => {
@@ -100,7 +106,11 @@ impl Tracks {
             }
             Some(placed) => {
                 let track = &group.tracks[placed.position];
-                let values = if let TrackKind::Counter(it) = track.kind { Some((it.min, it.max)) } else { None };
+                let values = if let TrackKind::Counter(extremes) = track.kind {
+                    Some((extremes.min, extremes.max))
+                } else {
+                    None
+                };
                 (&*track.name, &*track.detail, values.filter(|_| placed.form == Form::Curve))
             }
         };

@@ -1,7 +1,7 @@
 //! The list of keys.
 
 use leptos::{html::Dialog, prelude::*, task::spawn_local};
-use spanloom::{parts::MissingPart, split};
+use spanloom::{parts::ModuleLoadError, split};
 
 use crate::{
     icons::{self, IconButton},
@@ -79,7 +79,7 @@ pub fn help(viewer: Viewer) -> AnyView {
 
 split!(
     menus,
-    fn maker() -> Result<fn(Viewer) -> AnyView, MissingPart> {
+    fn maker() -> Result<fn(Viewer) -> AnyView, ModuleLoadError> {
         Ok(dialog)
     }
 );

@@ -8,7 +8,7 @@ mod welcome;
 
 use js_sys::Array;
 use leptos::prelude::*;
-use spanloom::protocol::CountMatches;
+use spanloom::protocol::CountMatchesRequest;
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
@@ -21,7 +21,7 @@ use self::{
 use crate::{
     appearance::{self, Chrome, full_screen_button},
     dom::px,
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     keys::Keyboard,
     loading::Purpose,
     panels::Drawer,
@@ -37,8 +37,8 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
     let appearance = viewer.appearance;
     let (zoom_anchor, names_width) = (StoredValue::new(None), RwSignal::new(0.0));
     let keyboard = Keyboard::new(viewer, zoom_anchor);
-    let matches = Followed::new(viewer, Newer::Overtakes, move || {
-        viewer.view.query().filter(|_| viewer.is_ready()).map(CountMatches)
+    let matches = QueryResource::new(viewer, Newer::Overtakes, move || {
+        viewer.view.search_query().filter(|_| viewer.is_ready()).map(CountMatchesRequest)
     });
     let is_empty = Memo::new(move |_| !viewer.has_trace());
     // A page's viewer that is loading, or has failed to, is no invitation to drop a file.
@@ -55,8 +55,9 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
         drag_depth.set(0);
         if let Some(files) = event.data_transfer().and_then(|data| data.files()).filter(|files| files.length() > 0) {
             event.prevent_default();
-            let side =
-                event.target().and_then(|it| it.unchecked_into::<Element>().get_attribute("data-side")?.parse().ok());
+            let side = event
+                .target()
+                .and_then(|target| target.unchecked_into::<Element>().get_attribute("data-side")?.parse().ok());
             let purpose = side.map_or(Purpose::Any, Purpose::Side);
             event.data_transfer().inspect(|dropped| viewer.take_dropped(dropped, Array::from(&files), purpose));
         }

@@ -2,21 +2,21 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Direction, Mode, Query},
-    protocol::CountMatches,
+    analysis::{Direction, SearchMode, SearchQuery},
+    protocol::CountMatchesRequest,
     view::units::count,
 };
 use web_sys::KeyboardEvent;
 
 use crate::{
-    follow::Followed,
+    follow::QueryResource,
     icons::{self, Icon, IconButton},
     selecting::Move,
     state::Viewer,
 };
 
 #[component]
-pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
+pub fn SearchBox(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> impl IntoView {
     let search = viewer.view.search;
     let tally = move || {
         matches.latest().map(|total| match (*total, viewer.view.match_number.get()) {
@@ -27,9 +27,9 @@ pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoVi
             (total, Some(number)) => format!("{} of {}", count(number), count(total)),
         })
     };
-    let in_args = move || search.with(|search| search.mode == Mode::Anywhere);
+    let in_args = move || search.with(|search| search.mode == SearchMode::Anywhere);
     let search_in = move |text, in_args| {
-        viewer.search_for(Query { text, mode: if in_args { Mode::Anywhere } else { Mode::InName } })
+        viewer.search_for(SearchQuery { text, mode: if in_args { SearchMode::Anywhere } else { SearchMode::InName } })
     };
     let on_key = move |event: KeyboardEvent| match event.key().as_str() {
         "Enter" => viewer.select(Move::Match(if event.shift_key() { Direction::Backward } else { Direction::Forward })),
@@ -49,7 +49,7 @@ pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoVi
                 on:input=move |event| search_in(event_target_value(&event), in_args())
                 on:keydown=on_key
             />
-            <span class="search-results" hidden=move || viewer.view.query().is_none()>
+            <span class="search-results" hidden=move || viewer.view.search_query().is_none()>
                 <output>{tally}</output>
                 <button
                     class="chip"
@@ -61,7 +61,7 @@ pub fn SearchBox(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoVi
                 </button>
                 <IconButton glyph=icons::UP label="Previous match (Shift+Enter)" action=move || viewer.select(Move::Match(Direction::Backward)) />
                 <IconButton glyph=icons::DOWN label="Next match (Enter)" action=move || viewer.select(Move::Match(Direction::Forward)) />
-                <IconButton glyph=icons::CLOSE label="Clear the search" action=move || viewer.search_for(Query::default()) />
+                <IconButton glyph=icons::CLOSE label="Clear the search" action=move || viewer.search_for(SearchQuery::default()) />
             </span>
         </div>
     }

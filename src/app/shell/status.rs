@@ -53,7 +53,9 @@ fn stage(&Progress { read, total, rate, .. }: &Progress) -> String {
 pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
     let progress = viewer.loader.progress;
     let is_loading = Memo::new(move |_| progress.with(Option::is_some));
-    let percent = move || progress.get().and_then(|it| Some(100 * it.read.file_bytes / it.total?.max(1))).unwrap_or(0);
+    let percent = move || {
+        progress.get().and_then(|progress| Some(100 * progress.read.file_bytes / progress.total?.max(1))).unwrap_or(0)
+    };
     move || {
         is_loading.get().then(|| {
             view! {

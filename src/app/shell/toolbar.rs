@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Role, Summary},
+    analysis::{ExpressionRole, TraceSummary},
     model::{Metric, Severity},
-    protocol::CountMatches,
+    protocol::CountMatchesRequest,
     view::units::{counted, duration, named_amount},
 };
 
@@ -12,14 +12,14 @@ use super::search::SearchBox;
 use crate::{
     appearance::full_screen_button,
     expression::expression_box,
-    follow::Followed,
+    follow::QueryResource,
     icons::{self, Icon, IconButton},
     menus::Menu,
     state::{Panel, Viewer},
     widgets::{corner_of, live},
 };
 
-fn contents(summary: &Summary) -> Vec<String> {
+fn contents(summary: &TraceSummary) -> Vec<String> {
     let samples = summary.samples() as u64;
     let counts = [
         (summary.switches, "switch"),
@@ -28,8 +28,8 @@ fn contents(summary: &Summary) -> Vec<String> {
         (summary.instants, "instant"),
         (summary.counter_points, "counter value"),
     ];
-    let metric = summary.metric(&summary.default_metric).filter(|it| it.name != Metric::SAMPLES);
-    let weight = metric.map(|it| named_amount(it.total, it.unit, &it.name));
+    let metric = summary.metric(&summary.default_metric).filter(|metric| metric.name != Metric::SAMPLES);
+    let weight = metric.map(|metric| named_amount(metric.total, metric.unit, &metric.name));
     let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
     let length = Some(duration(summary.duration as f64));
     // What traced allocations or calls add up to says more than the few marks beside them.
@@ -38,7 +38,8 @@ fn contents(summary: &Summary) -> Vec<String> {
         (true, true) => [length, weight],
         (true, false) => [length, count],
     };
-    let part = summary.notes.iter().any(|note| note.is_early_end()).then(|| "only the first part".into());
+    let part =
+        summary.diagnostics.iter().any(|diagnostic| diagnostic.is_early_end()).then(|| "only the first part".into());
     [part, size, count].into_iter().flatten().collect()
 }
 
@@ -60,17 +61,23 @@ fn menu_button(
 }
 
 #[component]
-pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView {
+pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> impl IntoView {
     let name = move || viewer.title();
-    let facts =
-        move || viewer.outline(|it| if viewer.is_ready() { contents(&it.summary) } else { vec!["preview".into()] });
-    let notes = move || viewer.outline(|outline| outline.summary.notes.len());
-    let warns =
-        move || viewer.outline(|outline| outline.summary.notes.iter().any(|note| note.severity == Severity::Warning));
+    let facts = move || {
+        viewer.trace_info(
+            |trace_info| if viewer.is_ready() { contents(&trace_info.summary) } else { vec!["preview".into()] },
+        )
+    };
+    let notes = move || viewer.trace_info(|trace_info| trace_info.summary.diagnostics.len());
+    let warns = move || {
+        viewer.trace_info(|trace_info| {
+            trace_info.summary.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Warning)
+        })
+    };
     let all_arrows = viewer.view.all_arrows;
-    let (appearance, lens) = (viewer.appearance, viewer.view.lens);
-    let filter = Signal::derive(move || lens.with(|lens| lens.filter.clone()));
-    let apply = Callback::new(move |filter| lens.update(|lens| lens.filter = filter));
+    let (appearance, scope) = (viewer.appearance, viewer.view.scope);
+    let filter = Signal::derive(move || scope.with(|scope| scope.filter.clone()));
+    let apply = Callback::new(move |filter| scope.update(|scope| scope.filter = filter));
     let step = move |forward, glyph: icons::Glyph, label: &'static str| {
         let disabled = Signal::derive(move || !viewer.can_go(forward));
         view! { <IconButton glyph label disabled action=move || viewer.go(forward) /> }
@@ -92,13 +99,13 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
             <span class="history">{step(false, icons::BACK, "Back (Ctrl+Z)")} {step(true, icons::FORWARD, "Forward (Ctrl+Shift+Z)")}</span>
             <div class="finders">
                 <SearchBox viewer matches />
-                {expression_box(viewer, Role::Filter, viewer.filter_input, filter, apply)}
+                {expression_box(viewer, ExpressionRole::Filter, viewer.filter_input, filter, apply)}
             </div>
             <button
                 class="button arrows"
                 title="Draw all arrows, not only the selection's"
                 aria-label="All arrows"
-                hidden=move || !viewer.has_links()
+                hidden=move || !viewer.has_flows()
                 aria-pressed=move || all_arrows.get().to_string()
                 on:click=move |_| all_arrows.update(|all| *all = !*all)
             >
@@ -111,7 +118,7 @@ pub fn Toolbar(viewer: Viewer, matches: Followed<CountMatches>) -> impl IntoView
                 class:warning=warns
                 title="What was skipped or repaired in this file"
                 hidden=move || notes() == 0
-                on:click=move |_| viewer.show_panel(Panel::Notes)
+                on:click=move |_| viewer.show_panel(Panel::ImportLog)
             >
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
                 {move || counted(notes() as u64, "note")}

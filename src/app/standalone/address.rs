@@ -3,7 +3,7 @@
 use js_sys::Array;
 use leptos::prelude::*;
 use spanloom::{
-    model::Placement,
+    model::FileSettings,
     view::{link::Link, stored, units::count},
 };
 use wasm_bindgen::JsValue;
@@ -76,8 +76,10 @@ pub fn asking_link(viewer: Viewer) -> Option<Link> {
 fn request_for_file(viewer: Viewer, entries: Entries, link: Link) -> AnyView {
     let (file, open) = (link.file.clone().unwrap_or_default(), viewer.trace.get());
     let not_now = text_button("Not now", "", action(move || viewer.awaited.set(None)));
-    if let Some(baseline) = link.against.as_ref().filter(|_| open.as_ref().is_some_and(|it| it.is_named_by(&link))) {
-        let choose = move || viewer.pick_several(false, Purpose::Side(Placement::BASELINE));
+    if let Some(baseline) =
+        link.against.as_ref().filter(|_| open.as_ref().is_some_and(|trace| trace.is_named_by(&link)))
+    {
+        let choose = move || viewer.pick_several(false, Purpose::Side(FileSettings::BASELINE));
         let buttons = vec![text_button("Choose it", "", action(choose)), not_now];
         return card(format!("This link compares {file} with {baseline}, which is not in the link either."), buttons);
     }

@@ -110,7 +110,7 @@ impl Entries {
     }
 
     fn shows_all_of(self, link: &Link, trace: &OpenTrace) -> bool {
-        let fits = |state: &String| stored::read(state, &trace.outline).is_ok_and(|read| read.left_out == 0);
+        let fits = |state: &String| stored::read(state, &trace.trace_info).is_ok_and(|read| read.left_out == 0);
         trace.is_named_by(link)
             && asking_link(self.viewer).is_none()
             && (link.baseline.is_empty() || link.baseline == trace.baseline.addresses)
@@ -136,7 +136,7 @@ impl Entries {
             Some(incoming) if self.shows_all_of(&incoming.link, &trace) => false,
             Some(incoming) => {
                 let is_unrelated = !trace.is_named_by(&incoming.link) && asking_link(self.viewer).is_none();
-                let is_edited = self.viewer.journey.history.read().can_go(false);
+                let is_edited = self.viewer.history.history.read().can_go(false);
                 if is_other_trace && (incoming.previous_load == Some(trace.load) || !is_unrelated && !is_edited) {
                     incoming.shown_instead = Some(link);
                     return;
@@ -170,7 +170,7 @@ impl Entries {
         let earlier = state.visits.iter().rfind(|visit| visit.load == files.load).map(|visit| visit.entry);
         let Some(entry) = (if is_of_this_entry { state.entry } else { earlier }) else { return };
         let link = link_of(self.viewer).filter(|_| !is_of_this_entry || state.incoming.is_none());
-        let is_local = files.delivery.lots.iter().any(|lot| lot.address.is_none());
+        let is_local = files.delivery.inputs.iter().any(|input| input.address.is_none());
         state.visits.retain(|visit| visit.entry != entry);
         state.visits.push_back(Visit { entry, load: files.load, link, files: is_local.then_some(files) });
         if state.visits.len() > MAX_RECENT_TRACES {

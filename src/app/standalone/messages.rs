@@ -102,7 +102,7 @@ impl Inbox {
             viewer.loader.settled().await;
             let is_due = untrack(|| self.offer.read().is_none() && viewer.is_ready());
             if let Some([start, end, share]) = self.scroll.write_value().take_if(|_| is_due) {
-                let clock_start = untrack(|| viewer.outline(|outline| outline.summary.clock_start)) as f64;
+                let clock_start = untrack(|| viewer.trace_info(|trace_info| trace_info.summary.clock_start)) as f64;
                 let [start, end] = [start.min(end), start.max(end)].map(|seconds| seconds * 1e9 - clock_start);
                 viewer.move_window(|_| Window { start, end }.zoomed(1.0 / share, 0.5));
             }
@@ -112,7 +112,7 @@ impl Inbox {
     fn prompt(self, Offer { origin, title, .. }: Offer) -> AnyView {
         let is_opaque = origin == OPAQUE_ORIGIN;
         let sender = if is_opaque { "A page of unknown origin" } else { &origin };
-        let question =
+        let request =
             format!("{sender} wants to show a trace here: “{}”. Do you trust it?", crate::names::abridged(&title));
         let always = move || {
             storage().inspect(|storage| _ = storage.set_item(TRUSTED, format!("{} {origin}", remembered()).trim()));
@@ -123,7 +123,7 @@ impl Inbox {
             text_button("Yes", "", action(move || self.accept())),
         ];
         buttons.extend((!is_opaque).then(|| text_button("Always", "Do not ask again for this site", action(always))));
-        card(question, buttons)
+        card(request, buttons)
     }
 }
 

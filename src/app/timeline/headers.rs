@@ -5,8 +5,8 @@ use std::hash::Hash;
 use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
 use spanloom::{
-    analysis::{GroupOutline, Outline, TrackKind},
-    model::{Placement, TrackId},
+    analysis::{GroupInfo, TraceInfo, TrackKind},
+    model::{FileSettings, TrackId},
     view::{
         layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
         units::{count, counted, extent},
@@ -31,8 +31,9 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
         (pane.height, pane.scroll)
     });
     let entries = Memo::new(move |_| (viewer.generation.get(), stage.viewport.get().panes()[pane].entries().to_vec()));
-    let list_height =
-        Memo::new(move |_| stage.layout.with(|it| if is_pinned { it.pinned.height() } else { it.main.height() }));
+    let list_height = Memo::new(move |_| {
+        stage.layout.with(|layout| if is_pinned { layout.pinned.height() } else { layout.main.height() })
+    });
     // The view keeps a position past the end, since the list may only not have its final size yet. But when the user
     // shortens the list, the place that it jumps to is the new position.
     Effect::new(move |before: Option<(u32, f64, f64)>| {
@@ -70,9 +71,9 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
 
     let header = move |(_, entry): (u32, Entry)| {
         let trace = viewer.trace.get_untracked()?;
-        let group = trace.outline.groups.get(entry.group)?;
+        let group = trace.trace_info.groups.get(entry.group)?;
         let contents = match entry.track {
-            None => group_header(viewer, entry.group, &trace.outline),
+            None => group_header(viewer, entry.group, &trace.trace_info),
             Some(track) if track.id == TrackId::BUSY_THREADS => busy_header(stage),
             Some(PlacedTrack { form: Form::Heat(_), position, .. }) => {
                 let track = group.tracks.get(position)?;
@@ -108,7 +109,7 @@ pub(super) fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> imp
                 <div class="entries" style:height=move || px(frame.get().0.min(list_height.get()))>
                     <For
                         each=move || entries.with(|(generation, entries)| entries.iter().map(|&entry| (*generation, entry)).collect::<Vec<_>>())
-                        key=|(generation, entry)| (*generation, entry.group, entry.track.map(|it| it.id), entry.top as u64, entry.height as u64)
+                        key=|(generation, entry)| (*generation, entry.group, entry.track.map(|track| track.id), entry.top as u64, entry.height as u64)
                         children=header
                     />
                 </div>
@@ -128,18 +129,18 @@ fn chevron(is_open: impl Fn() -> bool + Send + Sync + 'static) -> impl IntoView 
     view! { <Icon glyph=Signal::derive(move || if is_open() { icons::DOWN } else { icons::RIGHT }) /> }
 }
 
-fn group_header(viewer: Viewer, number: usize, outline: &Outline) -> AnyView {
-    let (arrangement, group) = (viewer.view.arrangement, &outline.groups[number]);
-    let (member, is_compared) = (&outline.summary.members[group.member], outline.groups[0].is_baseline);
-    let side = if is_compared { Placement::side_title(member.placement.side) } else { String::new() };
-    let file = if outline.summary.members.len() > 1 { member.title() + " ·" } else { String::new() };
-    let is_open = move || arrangement.with(|it| !it.collapsed_groups.contains(&number));
+fn group_header(viewer: Viewer, number: usize, trace_info: &TraceInfo) -> AnyView {
+    let (arrangement, group) = (viewer.view.arrangement, &trace_info.groups[number]);
+    let (file_info, is_compared) = (&trace_info.summary.file_infos[group.info_index], trace_info.groups[0].is_baseline);
+    let side = if is_compared { FileSettings::side_title(file_info.settings.side) } else { String::new() };
+    let file = if trace_info.summary.file_infos.len() > 1 { file_info.title() + " ·" } else { String::new() };
+    let is_open = move || arrangement.with(|arrangement| !arrangement.collapsed_groups.contains(&number));
     let tracks = counted(group.tracks.len() as u64, "track");
     view! {
         <button
             class="group-header"
             aria-expanded=move || is_open().to_string()
-            on:click=move |_| arrangement.update(|it| toggle(&mut it.collapsed_groups, number))
+            on:click=move |_| arrangement.update(|arrangement| toggle(&mut arrangement.collapsed_groups, number))
         >
             {chevron(is_open)}
             <span class="side-tag">{side}</span>
@@ -154,7 +155,7 @@ fn group_header(viewer: Viewer, number: usize, outline: &Outline) -> AnyView {
 fn busy_header(stage: Stage) -> AnyView {
     let hide = move || {
         stage.viewer.focus();
-        stage.viewer.view.arrangement.update(|it| it.shows_busy_threads = false);
+        stage.viewer.view.arrangement.update(|arrangement| arrangement.shows_busy_threads = false);
     };
     view! {
         <div class="track-header has-waits">
@@ -169,12 +170,12 @@ fn busy_header(stage: Stage) -> AnyView {
     .into_any()
 }
 
-fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pinned: bool) -> Option<AnyView> {
+fn track_header(viewer: Viewer, group: &GroupInfo, placed: PlacedTrack, is_pinned: bool) -> Option<AnyView> {
     let (arrangement, track, id) = (viewer.view.arrangement, group.tracks.get(placed.position)?, placed.id);
-    let is_astray = is_pinned || arrangement.read_untracked().is_by_links;
+    let is_astray = is_pinned || arrangement.read_untracked().is_by_flows;
     let is_folded = placed.rows < track.rows;
     let remark = match track.kind {
-        TrackKind::Counter(it) => Some(extent(it.min, it.max)),
+        TrackKind::Counter(extremes) => Some(extent(extremes.min, extremes.max)),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         TrackKind::Samples => Some("sampled stacks".into()),
         TrackKind::Thread if placed.position > 0 && group.tracks[placed.position - 1].kind == TrackKind::States => {
@@ -190,23 +191,25 @@ fn track_header(viewer: Viewer, group: &GroupOutline, placed: PlacedTrack, is_pi
                 label=if is_folded { "Show all rows" } else { "Show only the first rows" }
                 action=move || {
                     viewer.focus();
-                    arrangement.update(|it| toggle(&mut it.folded_tracks, id));
+                    arrangement.update(|arrangement| toggle(&mut arrangement.folded_tracks, id));
                 }
             />
         }
     });
     let toggle_pin = move || {
         viewer.focus();
-        arrangement.update(|it| if is_pinned { it.pinned.retain(|&other| other != id) } else { it.pinned.push(id) });
+        arrangement.update(|arrangement| {
+            if is_pinned { arrangement.pinned.retain(|&other| other != id) } else { arrangement.pinned.push(id) }
+        });
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
-    let is_ticked = Signal::derive(move || viewer.view.lens.with(|lens| lens.tracks.contains(&id)));
+    let is_ticked = Signal::derive(move || viewer.view.scope.with(|scope| scope.tracks.contains(&id)));
     let tick = (!matches!(track.kind, TrackKind::Counter(_) | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_ticked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
         view! { <span class="pin" class:ticked=is_ticked><IconButton glyph=icons::CHECK label action=move || viewer.toggle_track(id) /></span> }
     });
     let has_waits = track.kind == TrackKind::States;
-    let is_waiter = move || viewer.view.waiter.get() == Some(id) && viewer.view.panel.get() == Panel::Waits;
+    let is_waiter = move || viewer.view.waiting_thread.get() == Some(id) && viewer.view.panel.get() == Panel::Waits;
     let hint = if has_waits { "\nClick to see why it waited" } else { "" };
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter class:is-pinned=is_pinned>

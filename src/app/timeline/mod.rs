@@ -16,7 +16,7 @@ use leptos::{
 };
 use spanloom::{
     model::{Interval, Window},
-    protocol::{CountMatches, OrderByLinks, PathIn, Prepare},
+    protocol::{CountMatchesRequest, CriticalPathRequest, PrepareRequest, TrackOrderRequest},
     scene::SceneRequest,
     view::{
         layout::Layout,
@@ -35,7 +35,7 @@ use self::{
 };
 use crate::{
     dom::{self, px},
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::abridged,
     splitter::Splitter,
     state::Viewer,
@@ -48,7 +48,7 @@ struct Stage {
     canvas: NodeRef<Canvas>,
     viewport: Signal<Viewport>,
     layout: Memo<Arc<Layout>>,
-    scene: Followed<SceneRequest>,
+    scene: QueryResource<SceneRequest>,
 }
 
 pub const BUSY_THREADS: &str = "Busy threads";
@@ -62,7 +62,7 @@ impl Stage {
 #[component]
 pub fn Timeline(
     viewer: Viewer,
-    matches: Followed<CountMatches>,
+    matches: QueryResource<CountMatchesRequest>,
     zoom_anchor: StoredValue<Option<f64>>,
     /// It is set here, for what lines up with the timeline.
     names_width: RwSignal<f64>,
@@ -87,11 +87,11 @@ pub fn Timeline(
     });
     // A scene never waits for a search or a filter: it uses the last that are done.
     let is_shown = Memo::new(move |_| viewer.has_trace() && !viewer.is_maximized());
-    let prepared = Followed::new(viewer, Newer::Overtakes, move || {
-        let wanted = view.to_prepare(view.lens.get());
-        Some(wanted).filter(|it| viewer.is_ready() && is_shown.get() && *it != Prepare::default())
+    let prepared = QueryResource::new(viewer, Newer::Overtakes, move || {
+        let wanted = view.to_prepare(view.scope.get());
+        Some(wanted).filter(|prepare| viewer.is_ready() && is_shown.get() && *prepare != PrepareRequest::default())
     });
-    let scene = Followed::new(viewer, Newer::Waits, move || {
+    let scene = QueryResource::new(viewer, Newer::Waits, move || {
         let prepared = prepared.latest().and(prepared.answered()).unwrap_or_default();
         is_shown.get().then(|| viewport.get().scene_request(prepared, view.showing()))
     });
@@ -111,7 +111,7 @@ pub fn Timeline(
 
     let hint = move || {
         if layout.with(|layout| layout.main.height() + layout.pinned.height() == 0.0) {
-            let is_empty = viewer.outline(|outline| outline.groups.is_empty());
+            let is_empty = viewer.trace_info(|trace_info| trace_info.groups.is_empty());
             Some(if is_empty {
                 "This file has nothing to draw on a timeline. Its notes say why."
             } else {
@@ -163,40 +163,52 @@ pub fn Timeline(
 
 /// The selection, for those who cannot see the canvas.
 fn spoken(viewer: Viewer) -> String {
-    let times = |it: Interval| format!("{} long, at {}", duration(it.duration() as f64), duration(it.start as f64));
+    let times = |interval: Interval| {
+        format!("{} long, at {}", duration(interval.duration() as f64), duration(interval.start as f64))
+    };
     match (viewer.selected_range(), viewer.view.selection.get()) {
         (Some(range), _) => format!("A range, {}", times(range)),
-        (_, Some(it)) => format!("{}, {}, on {}", abridged(&it.brief.name), times(it.brief.interval), it.brief.track),
+        (_, Some(details)) => format!(
+            "{}, {}, on {}",
+            abridged(&details.summary.name),
+            times(details.summary.interval),
+            details.summary.track
+        ),
         _ => String::new(),
     }
 }
 
-/// Keeps the viewer's order of tracks and its legs of the critical path up to date, and says whether they are.
+/// Keeps the viewer's order of tracks and its segments of the critical path up to date, and says whether they are.
 fn follow_links(viewer: Viewer, viewport: Signal<Viewport>) -> Signal<bool> {
     let view = viewer.view;
-    let order = Followed::new(viewer, Newer::Overtakes, move || {
-        view.arrangement.with(|it| (it.is_by_links && viewer.is_ready()).then_some(OrderByLinks(it.summary)))
+    let order = QueryResource::new(viewer, Newer::Overtakes, move || {
+        view.arrangement.with(|arrangement| {
+            (arrangement.is_by_flows && viewer.is_ready()).then_some(TrackOrderRequest(arrangement.summary))
+        })
     });
-    let legs = Followed::new(viewer, Newer::Waits, move || {
-        let (goal, viewport) = (view.goal.get().filter(|_| viewer.is_ready())?, viewport.get());
-        let (columns, said_to_wait) = ((viewport.width / 3.0) as u32, view.said_to_wait.get());
-        Some(PathIn { goal, window: viewport.window, columns, said_to_wait })
+    let segments = QueryResource::new(viewer, Newer::Waits, move || {
+        let (path_target, viewport) = (view.path_target.get().filter(|_| viewer.is_ready())?, viewport.get());
+        let (columns, wait_overrides) = ((viewport.width / 3.0) as u32, view.wait_overrides.get());
+        Some(CriticalPathRequest { path_target, window: viewport.window, columns, wait_overrides })
     });
     Effect::new(move || viewer.order.set(order.latest()));
-    Effect::new(move || viewer.legs.set(legs.latest()));
+    Effect::new(move || viewer.segments.set(segments.latest()));
     Signal::derive(move || {
         order.is_current()
-            && legs.is_current()
+            && segments.is_current()
             && viewer.order.get() == order.latest()
-            && viewer.legs.get() == legs.latest()
+            && viewer.segments.get() == segments.latest()
     })
 }
 
 fn scroll_to_selection(stage: Stage) {
     const MARGIN: f64 = 8.0;
     let view = stage.viewer.view;
-    let selected = view.selection.get().map(|it| (it.brief.id.track, it.brief.id.row));
-    let Some((track, row)) = selected.or(view.goal.get().map(|it| (it.track, it.row.unwrap_or(0)))) else { return };
+    let selected = view.selection.get().map(|details| (details.summary.id.track, details.summary.id.row));
+    let Some((track, row)) = selected.or(view.path_target.get().map(|target| (target.track, target.row.unwrap_or(0))))
+    else {
+        return;
+    };
     for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
         let Some((top, height)) = pane.place_of(track, row) else { continue };
         if top < pane.top || top + height + MARGIN > pane.top + pane.height {

@@ -5,7 +5,7 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
-    analysis::Outline,
+    analysis::TraceInfo,
     model::{Interval, Window},
     view::{ruler::ruler, viewport},
 };
@@ -39,7 +39,7 @@ pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
     let picture = move || (viewer.trace.get(), size.get(), pixel_ratio.get(), viewer.restyled.get());
     frames::keep_painted(picture, move |(trace, size, ratio, restyled)| {
         if let Some((canvas, trace)) = canvas.get_untracked().zip(trace.as_ref()) {
-            theme.paint(&canvas, *restyled, *size, *ratio, &mut |pen| paint(pen, &trace.outline, *size));
+            theme.paint(&canvas, *restyled, *size, *ratio, &mut |pen| paint(pen, &trace.trace_info, *size));
         }
     });
 
@@ -78,7 +78,7 @@ pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
                 Drag::Press(_) => "crosshair",
             }),
             Some(Drag::Move(held)) => {
-                viewer.move_window(|it| Window { start: time - held, end: time - held + it.span() })
+                viewer.move_window(|window| Window { start: time - held, end: time - held + window.span() })
             }
             Some(Drag::Press(from)) if (time - from).abs() < grip() / 2.0 => {}
             Some(Drag::Resize(fixed) | Drag::Press(fixed)) => {
@@ -124,7 +124,7 @@ pub fn Overview(viewer: Viewer, pixel_ratio: Signal<f64>) -> impl IntoView {
     .into_any()
 }
 
-fn paint(pen: &Pen, Outline { activity, summary, .. }: &Outline, (width, height): (f64, f64)) {
+fn paint(pen: &Pen, TraceInfo { activity, summary, .. }: &TraceInfo, (width, height): (f64, f64)) {
     const BAR_WIDTH: f64 = 3.0;
     const LABEL_HEIGHT: f64 = 14.0;
     let whole = Window::whole(summary.duration);

@@ -131,8 +131,8 @@ impl Pointer {
             Some(other) => {
                 let spread = |(x, y): Position| (x - other.0).hypot(y - other.1).max(20.0);
                 let middle = |(x, _): Position| viewport.fraction_at(x.midpoint(other.0));
-                viewer.move_window(|it| {
-                    it.zoomed(spread(before) / spread(now), middle(before)).panned(middle(before) - middle(now))
+                viewer.move_window(|window| {
+                    window.zoomed(spread(before) / spread(now), middle(before)).panned(middle(before) - middle(now))
                 });
             }
             None => {
@@ -162,7 +162,9 @@ impl Pointer {
 
     fn click(self, (x, y): Position) {
         let (viewer, viewport) = (self.stage.viewer, self.stage.viewport.get());
-        let is_under = |it: &Interval| (viewport.x_of(it.start) - SLOP..=viewport.x_of(it.end) + SLOP).contains(&x);
+        let is_under = |interval: &Interval| {
+            (viewport.x_of(interval.start) - SLOP..=viewport.x_of(interval.end) + SLOP).contains(&x)
+        };
         let mark =
             viewer.view.marks.get().iter().map(|mark| mark.interval).rfind(is_under).filter(|_| y < RULER_HEIGHT);
         match (self.stage.hit((x, y)), mark) {

@@ -30,34 +30,41 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     };
     let shown = |label: &str, shown_if: bool, field: fn(&mut Arrangement) -> &mut bool| {
         let is_checked = Signal::derive(move || *field(&mut arrangement.get()) == shown_if);
-        checkbox(label.into(), is_checked, action(move || arrangement.update(|it| *field(it) ^= true)))
+        checkbox(
+            label.into(),
+            is_checked,
+            action(move || arrangement.update(|arrangement| *field(arrangement) ^= true)),
+        )
     };
     let parts = Memo::new(move |_| arrangement.read().summary);
     let threshold = live(move || {
         let Some(now) = parts.get() else { return Vec::new() };
         let options = PARTS.into_iter().chain((!PARTS.contains(&now)).then_some(now));
         let options: Vec<_> = options.map(|it| (it.to_string(), format!("1/{it} of the trace"))).collect();
-        let choose = Callback::new(move |text: String| rearrange(&|it| it.summary = text.parse().ok()));
+        let choose =
+            Callback::new(move |text: String| rearrange(&|arrangement| arrangement.summary = text.parse().ok()));
         let label = "Keep threads that ran over";
         vec![group(
             "setting",
             vec![label.into_any(), select(label.into(), options.into(), now.to_string().into(), choose)],
         )]
     });
-    let (is_schedule, has_stacks) = viewer.outline(|it| (it.summary.switches > 0, it.has_charts()));
+    let (is_schedule, has_stacks) =
+        viewer.trace_info(|trace_info| (trace_info.summary.switches > 0, trace_info.has_charts()));
 
-    let (has_links, has_counters) = viewer.outline(|it| (it.summary.links > 0, it.summary.counter_points > 0));
-    let if_linked = |item: AnyView| if has_links { item } else { ().into_any() };
+    let (has_flows, has_counters) =
+        viewer.trace_info(|trace_info| (trace_info.summary.flows > 0, trace_info.summary.counter_points > 0));
+    let if_linked = |item: AnyView| if has_flows { item } else { ().into_any() };
 
     let mut items = vec![
         heading("Threads"),
         if_linked(checkbox(
             "Order by who talks to whom".into(),
-            Signal::derive(move || arrangement.read().is_by_links),
-            action(move || rearrange(&|it| it.is_by_links ^= true)),
+            Signal::derive(move || arrangement.read().is_by_flows),
+            action(move || rearrange(&|it| it.is_by_flows ^= true)),
         )),
         checkbox(
-            format!("Summary: only busy threads{}", if has_links { ", with links rerouted" } else { "" }),
+            format!("Summary: only busy threads{}", if has_flows { ", with links rerouted" } else { "" }),
             Signal::derive(move || parts.get().is_some()),
             action(move || rearrange(&|it| it.summary = it.summary.xor(Some(USUAL_PARTS)))),
         ),
@@ -69,14 +76,17 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
             action(move || view.all_arrows.update(|it| *it ^= true)),
         )),
     ];
-    items.extend(is_schedule.then(|| shown("Sleeps", false, |it| &mut it.hides_sleeps)));
-    items.extend(has_stacks.then(|| shown("Sampled stacks", false, |it| &mut it.hides_stacks)));
+    items.extend(is_schedule.then(|| shown("Sleeps", false, |arrangement| &mut arrangement.hides_sleeps)));
+    items.extend(has_stacks.then(|| shown("Sampled stacks", false, |arrangement| &mut arrangement.hides_stacks)));
     items.extend([
-        shown(BUSY_THREADS, true, |it| &mut it.shows_busy_threads),
-        shown("Threads as a heat map of their load", true, |it| &mut it.has_thread_heat),
+        shown(BUSY_THREADS, true, |arrangement| &mut arrangement.shows_busy_threads),
+        shown("Threads as a heat map of their load", true, |arrangement| &mut arrangement.has_thread_heat),
     ]);
-    items.extend(has_counters.then(|| shown("Counters as a heat map", true, |it| &mut it.has_counter_heat)));
-    let has_heat = Memo::new(move |_| arrangement.with(|it| it.has_thread_heat || it.has_counter_heat));
+    items.extend(
+        has_counters.then(|| shown("Counters as a heat map", true, |arrangement| &mut arrangement.has_counter_heat)),
+    );
+    let has_heat =
+        Memo::new(move |_| arrangement.with(|arrangement| arrangement.has_thread_heat || arrangement.has_counter_heat));
     items.push(live(move || Vec::from_iter(has_heat.get().then(heat_key))));
     items.push(checkbox(
         "Raw times, as in the file".into(),

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Brief, EventKind, Outline},
+    analysis::{EventKind, EventSummary, TraceInfo},
     model::{Color, TrackId},
-    protocol::BriefOf,
+    protocol::EventSummaryRequest,
     view::{
         units::{count, duration, exact_time, short_value, value},
         viewport::Hit,
@@ -14,7 +14,7 @@ use spanloom::{
 use super::{BUSY_THREADS, Stage, pointer::Pointer};
 use crate::{
     dom::px,
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::shown_name,
     state::Viewer,
     widgets::Swatch,
@@ -22,14 +22,15 @@ use crate::{
 
 const DISTANCE: f64 = 14.0;
 
-fn figures(brief: &Brief) -> (String, String) {
-    let (length, at) = (duration(brief.interval.duration() as f64), format!("at {}", exact_time(brief.interval.start)));
-    match brief.kind {
+fn figures(summary: &EventSummary) -> (String, String) {
+    let (length, at) =
+        (duration(summary.interval.duration() as f64), format!("at {}", exact_time(summary.interval.start)));
+    match summary.kind {
         EventKind::Slice { unfinished: true, .. } => (format!("at least {length}"), "unfinished".into()),
         EventKind::Slice { self_time, .. } => (length, format!("self {}", duration(self_time as f64))),
         EventKind::Phase { state, is_open } => {
-            let state = state.map_or("", |it| it.name());
-            let remark = if brief.name.eq_ignore_ascii_case(state) { "" } else { state };
+            let state = state.map_or("", |state| state.name());
+            let remark = if summary.name.eq_ignore_ascii_case(state) { "" } else { state };
             (if is_open { format!("at least {length}") } else { length }, remark.into())
         }
         EventKind::Instant => (String::new(), at),
@@ -45,16 +46,18 @@ struct Tip {
     lines: Vec<(String, String)>,
 }
 
-fn of_event(viewer: Viewer, hit: Hit, brief: Brief, mut lines: Vec<(String, String)>) -> Tip {
+fn of_event(viewer: Viewer, hit: Hit, summary: EventSummary, mut lines: Vec<(String, String)>) -> Tip {
     lines.iter_mut().for_each(|line| line.1 = line.1.parse().map_or_else(|_| line.1.clone(), count));
     lines
         .extend((hit.count > 1).then(|| (format!("and {} more here", count(u64::from(hit.count) - 1)), String::new())));
-    let is_share = |outline: &Outline| outline.track(brief.id.track).is_some_and(|it| it.is_share);
-    let figures = match brief.kind {
-        EventKind::Point { value, .. } if viewer.outline(is_share) => (format!("{:.0}%", 100.0 * value), "load".into()),
-        _ => figures(&brief),
+    let is_share = |trace_info: &TraceInfo| trace_info.track(summary.id.track).is_some_and(|track| track.is_share);
+    let figures = match summary.kind {
+        EventKind::Point { value, .. } if viewer.trace_info(is_share) => {
+            (format!("{:.0}%", 100.0 * value), "load".into())
+        }
+        _ => figures(&summary),
     };
-    Tip { figures, color: hit.color.unwrap_or(brief.color), name: brief.name, lines }
+    Tip { figures, color: hit.color.unwrap_or(summary.color), name: summary.name, lines }
 }
 
 fn of_curve(stage: Stage, track: TrackId, level: f64) -> Tip {
@@ -69,16 +72,18 @@ fn of_curve(stage: Stage, track: TrackId, level: f64) -> Tip {
 pub(super) fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl IntoView {
     let viewer = stage.viewer;
     let event = move || pointer.hovered.get().filter(|hit| hit.level.is_none());
-    let answer = Followed::new(viewer, Newer::Waits, move || event().map(|hit| BriefOf(hit.id)));
+    let answer = QueryResource::new(viewer, Newer::Waits, move || event().map(|hit| EventSummaryRequest(hit.id)));
     let tip = Memo::new(move |_| {
         let hit = pointer.hovered.get()?;
         match hit.level {
             Some(level) => Some(of_curve(stage, hit.id.track, level.into())),
-            None => Option::clone(&*answer.latest()?).map(|(brief, gist)| of_event(viewer, hit, brief, gist)),
+            None => {
+                Option::clone(&*answer.latest()?).map(|(summary, key_args)| of_event(viewer, hit, summary, key_args))
+            }
         }
     });
     // It slides from right of the pointer to left of it as the pointer crosses the stage, so it always fits.
-    let placement = Memo::new(move |_| {
+    let settings = Memo::new(move |_| {
         let ((x, y), viewport) = (pointer.position.get().filter(|_| tip.with(Option::is_some))?, stage.viewport.get());
         let (x, room) = (x + header_width.get(), viewport.width + header_width.get());
         let below = y < viewport.height - 110.0 || y < viewport.height / 2.0;
@@ -99,10 +104,10 @@ pub(super) fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -
         <div
             class="tooltip"
             role="tooltip"
-            hidden=move || placement.with(Option::is_none)
-            style:left=move || placement.get().map(|it| it.0)
-            style:top=move || placement.get().map(|it| it.1)
-            style:transform=move || placement.get().map(|it| it.2)
+            hidden=move || settings.with(Option::is_none)
+            style:left=move || settings.get().map(|it| it.0)
+            style:top=move || settings.get().map(|it| it.1)
+            style:transform=move || settings.get().map(|it| it.2)
         >
             {contents}
         </div>

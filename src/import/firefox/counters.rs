@@ -3,17 +3,17 @@
 use super::{Profile, key, samples::cpu_use, table::Table};
 use crate::{
     json::Value,
-    model::{Builder, Key, Metric, Problem, ProcessId},
+    model::{Builder, DiagnosticKind, Metric, ProcessId, RecordedId},
 };
 
-const BAD_VALUE: Problem =
-    Problem::warning("bad-counter", "Counter values that are missing, or have no usable time, were skipped.");
+const BAD_VALUE: DiagnosticKind =
+    DiagnosticKind::warning("bad-counter", "Counter values that are missing, or have no usable time, were skipped.");
 
 /// Memory is shown as a level, and all else by the second. Gecko's counters are of the process that they are found in.
 pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, builder: &mut Builder) {
     let counter = counter.object();
     let process = key(counter.get("pid"), builder).map(|pid| builder.process(pid)).or(found_in);
-    let process = process.unwrap_or_else(|| builder.process(Key::Nth(0)));
+    let process = process.unwrap_or_else(|| builder.process(RecordedId::Nth(0)));
     // Older versions have the samples in a group, or in a list of one.
     let groups = counter.either(&["sampleGroups", "sample_groups"]);
     let grouped = groups.items().next().unwrap_or(groups).get("samples");
@@ -25,12 +25,12 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
         ("CPU", Some((Metric::CPU, _, nanoseconds))) => (false, " (cores)", nanoseconds),
         _ => (false, " per second", 1e9),
     };
-    let name = builder.labels.intern_string(&(counter.get("name").text() + unit));
+    let name = builder.frame_table.intern_string(&(counter.get("name").text() + unit));
     let (id, counts) = (builder.counter(process, name), table.column("count"));
     let (mut level, mut before) = (0.0, None);
     for (row, time) in table.times().into_iter().enumerate() {
         let Some((time, change)) = profile.time(time).zip(counts.at(row).real()) else {
-            builder.notes.add(&BAD_VALUE, table.offset, builder.labels.text(name));
+            builder.diagnostics.add(&BAD_VALUE, table.offset, builder.frame_table.text(name));
             continue;
         };
         level += change;

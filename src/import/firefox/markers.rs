@@ -12,11 +12,12 @@ use super::{
 };
 use crate::{
     json::{Object, Value, contents},
-    model::{Berth, Builder, Edge, Effort, Event, FlowPhase, Home, Problem, ThreadId},
+    model::{Activity, BeginEnd, Builder, DiagnosticKind, Event, FlowPhase, ThreadId, TrackDescriptor, TrackParent},
     store::for_each,
 };
 
-const BAD_MARKER: Problem = Problem::warning("bad-marker", "Markers that have no usable time were skipped.");
+const BAD_MARKER: DiagnosticKind =
+    DiagnosticKind::warning("bad-marker", "Markers that have no usable time were skipped.");
 
 /// By type of marker, the fields whose values are places among the strings. Those of flows also have a phase.
 #[derive(Default)]
@@ -39,8 +40,9 @@ impl<'a> Schemas<'a> {
             };
             Some((contents(field.get("key").token), phase))
         };
-        let fields =
-            |it: &Object<'a>| it.either(&["fields", "data"]).items().map(Value::object).filter_map(field).collect();
+        let fields = |object: &Object<'a>| {
+            object.either(&["fields", "data"]).items().map(Value::object).filter_map(field).collect()
+        };
         let schemas = profile.meta.get("markerSchema").items().map(Value::object);
         let by_type = schemas.map(|schema| (schema.get("name").token, fields(&schema))).collect();
         Self { by_type, inherited: Some(inherited) }
@@ -82,8 +84,12 @@ pub fn read(
     builder: &mut Builder,
 ) {
     let (table, track) = (Table::new(thread.get("markers")), builder.declare_track());
-    let berth = Berth { detail: thread.get("name").text(), is_async: false, ..Berth::new(Home::Thread(id), "Markers") };
-    builder.place_declared(track, berth);
+    let descriptor = TrackDescriptor {
+        detail: thread.get("name").text(),
+        is_async: false,
+        ..TrackDescriptor::new(TrackParent::Thread(id), "Markers")
+    };
+    builder.place_declared(track, descriptor);
     let start_of = |row, data: &Object| match times(&table, row, data) {
         [start, end] if profile.time(start).is_some() && profile.time(end).is_some() => start,
         _ => None,
@@ -92,8 +98,11 @@ pub fn read(
     // Requests overlap freely, and nothing that the thread does meanwhile is part of them.
     let network_track = (!request_phases.is_empty()).then(|| {
         let track = builder.declare_track();
-        let berth = Berth { detail: thread.get("name").text(), ..Berth::new(Home::Thread(id), "Network") };
-        builder.place_declared(track, berth);
+        let descriptor = TrackDescriptor {
+            detail: thread.get("name").text(),
+            ..TrackDescriptor::new(TrackParent::Thread(id), "Network")
+        };
+        builder.place_declared(track, descriptor);
         track
     });
     for_each(0..table.len, |row| {
@@ -129,20 +138,20 @@ pub fn read(
         let name = if is_users { data.get("name") } else { tables.string(cell("name")) }.text();
         let (edge, time, end) = match [start, end].map(|time| profile.time(time)) {
             [Some(start), Some(end)] if end > start || end == start && cell("phase").index() == Some(1) => {
-                (Edge::Begin, start, Some(end))
+                (BeginEnd::Begin, start, Some(end))
             }
-            [Some(start), Some(_)] => (Edge::Instant, start, None),
-            [Some(start), None] => (Edge::Begin, start, None),
-            [None, Some(end)] => (Edge::End, end, None),
-            [None, None] => return builder.notes.add(&BAD_MARKER, table.offset, &name),
+            [Some(start), Some(_)] => (BeginEnd::Instant, start, None),
+            [Some(start), None] => (BeginEnd::Begin, start, None),
+            [None, Some(end)] => (BeginEnd::End, end, None),
+            [None, None] => return builder.diagnostics.add(&BAD_MARKER, table.offset, &name),
         };
-        let label = builder.labels.named(&name, profile.category(cell("category").index()).0, None);
+        let frame = builder.frame_table.named(&name, profile.category(cell("category").index()).0, None);
         // Firefox emits it for each time that the thread is not asleep, around whatever the thread does.
         if name == "Awake" && !is_users {
-            builder.labels.set_effort(label, Effort::Enclosing);
+            builder.frame_table.set_activity(frame, Activity::Enclosing);
         }
         let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
-        let event = Event { time, label, args, offset };
+        let event = Event { time, frame, args, offset };
         match end {
             Some(end) => builder.declared_slice(track, strand, event, end),
             None => builder.declared_edge(track, strand, event, edge),

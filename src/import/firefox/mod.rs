@@ -18,20 +18,21 @@ use self::{
     stacks::{Code, Tables},
 };
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{TRAILING_TEXT, note_damage, verdict},
     head::holds_quoted,
     whole::Whole,
 };
 use crate::{
     json::{Cursor, Object, Value},
-    model::{Builder, Color, Key, MAX_TIME, Problem, ThreadId},
+    model::{Builder, Color, DiagnosticKind, MAX_TIME, RecordedId, ThreadId},
 };
 
-pub(super) const METHOD: Method = Method { name: "firefox", reader: || Whole::reader(read) };
+pub(super) const FORMAT: Format = Format { name: "firefox", reader: || Whole::reader(read) };
 
-const UNREAD: Problem = Problem::info("unread-section", "The profile holds data that is not shown.");
-const TOO_OLD: Problem = Problem::warning("too-old", "Threads in the format of before 2015 were skipped.");
+const UNREAD: DiagnosticKind = DiagnosticKind::info("unread-section", "The profile holds data that is not shown.");
+const TOO_OLD: DiagnosticKind =
+    DiagnosticKind::warning("too-old", "Threads in the format of before 2015 were skipped.");
 const UNREAD_TABLES: [&str; 3] = ["jsAllocations", "nativeAllocations", "jsTracer"];
 /// What a recording of Firefox's old Performance panel has beside its profile.
 const UNREAD_RECORDING_LISTS: [&str; 4] = ["markers", "frames", "memory", "ticks"];
@@ -92,25 +93,26 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let Some(document) = Value::first_in(text, 0) else { return verdict(builder, ImportError::NoSamples) };
     note_damage(document, builder);
     let end = document.offset + document.token.len();
-    Value::first_in(&text[end..], end).inspect(|it| builder.notes.add(&TRAILING_TEXT, it.offset as u64, ""));
-    let root = Some(document.get("profile")).filter(|it| it.is_there()).unwrap_or(document);
+    Value::first_in(&text[end..], end)
+        .inspect(|value| builder.diagnostics.add(&TRAILING_TEXT, value.offset as u64, ""));
+    let root = Some(document.get("profile")).filter(|value| value.is_there()).unwrap_or(document);
     if root.offset != document.offset {
         let (recording, has_items) = (document.object(), |list: Value| list.items().next().is_some());
         for key in UNREAD_RECORDING_LISTS.into_iter().filter(|key| has_items(recording.get(key))) {
-            builder.notes.add(&UNREAD, recording.get(key).offset as u64, key);
+            builder.diagnostics.add(&UNREAD, recording.get(key).offset as u64, key);
         }
     }
     let start = root.get("meta").get("startTime").real();
-    builder.particulars.clock_base = start.filter(|it| (1e11..4e12).contains(it)).map(|it| (it * 1e3) as i64 * 1000);
-    builder.particulars.terms.gist = &["name", "eventType", "URI", "filename", "message"];
+    builder.metadata.clock_base = start.filter(|it| (1e11..4e12).contains(it)).map(|it| (it * 1e3) as i64 * 1000);
+    builder.metadata.terms.key_args = &["name", "eventType", "URI", "filename", "message"];
     read_process(root, start, 0, &Schemas::default(), builder);
     verdict(builder, ImportError::NoSamples)
 }
 
 fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &Schemas, builder: &mut Builder) {
-    const DEEPEST: u8 = 8;
-    if depth > DEEPEST {
-        return builder.notes.add(&UNREAD, value.offset as u64, "processes within processes");
+    const MAX_DEPTH: u8 = 8;
+    if depth > MAX_DEPTH {
+        return builder.diagnostics.add(&UNREAD, value.offset as u64, "processes within processes");
     }
     // Old versions have a child's profile in a string.
     if value.token.starts_with(b"\"") {
@@ -120,7 +122,7 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &S
     }
     let whole = value.object();
     let meta = whole.get("meta").object();
-    let category = |it: Value| (it.get("name").text(), color(&it.get("color").text()));
+    let category = |value: Value| (value.get("name").text(), color(&value.get("color").text()));
     let categories = meta.get("categories").items().map(category).collect();
     let delay = meta.get("startTime").real().zip(first_start).map_or(0.0, |(own, first)| own - first);
     let profile = Profile { whole, meta, categories, delay };
@@ -135,7 +137,7 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &S
             read_process(value, first_start, depth + 1, &schemas, builder);
             continue;
         } else if thread.get("samples").items().next().is_some() {
-            builder.notes.add(&TOO_OLD, value.offset as u64, "");
+            builder.diagnostics.add(&TOO_OLD, value.offset as u64, "");
             continue;
         }
         let has_own = ["stackTable", "stringTable", "stringArray"].iter().any(|key| thread.get(key).is_there());
@@ -145,10 +147,10 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &S
         samples::read(thread.get("samples"), id, &profile, &libraries, code, builder);
         markers::read(&thread, id, &profile, &schemas, &code.tables, builder);
         for key in UNREAD_TABLES.into_iter().filter(|key| thread.get(key).is_there()) {
-            builder.notes.add(&UNREAD, thread.get(key).offset as u64, key);
+            builder.diagnostics.add(&UNREAD, thread.get(key).offset as u64, key);
         }
     }
-    profile.whole.get("counters").items().for_each(|it| counters::read(it, first_process, &profile, builder));
+    profile.whole.get("counters").items().for_each(|value| counters::read(value, first_process, &profile, builder));
     profile
         .whole
         .get("processes")
@@ -157,25 +159,27 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &S
 }
 
 /// A process that is born again under its pid gets one such as "13645.1".
-fn key(id: Value, builder: &mut Builder) -> Option<Key> {
+fn key(id: Value, builder: &mut Builder) -> Option<RecordedId> {
     let text = Some(id.text()).filter(|it| !it.is_empty())?;
-    Some(text.parse().map_or_else(|_| Key::Text(builder.labels.intern_string(&text)), Key::Number))
+    Some(text.parse().map_or_else(|_| RecordedId::Text(builder.frame_table.intern_string(&text)), RecordedId::Number))
 }
 
 /// Threads stand in the order of the file, with their process's main thread first.
 fn identify(thread: &Object, offset: usize, builder: &mut Builder) -> ThreadId {
     let (pid, tid) = (key(thread.get("pid"), builder), key(thread.get("tid"), builder));
-    let (id, name) =
-        (builder.thread(pid.unwrap_or(Key::Nth(0)), tid.unwrap_or(Key::Nth(offset as u32))), thread.get("name").text());
+    let (id, name) = (
+        builder.thread(pid.unwrap_or(RecordedId::Nth(0)), tid.unwrap_or(RecordedId::Nth(offset as u32))),
+        thread.get("name").text(),
+    );
     let (process, is_main) = (builder.process_of(id), thread.get("isMainThread").is_true() || name == "GeckoMain");
-    let [name, process_name, site] =
+    let [name, process_name, location] =
         [name, thread.either(&["processName", "processType"]).text(), thread.get("eTLD+1").text()]
-            .map(|text| builder.labels.intern_string(&text));
+            .map(|text| builder.frame_table.intern_string(&text));
     builder.name_thread(id, name);
     builder.rank_thread(id, if is_main { -1 } else { offset as i64 });
     if is_main || thread.get("processName").is_there() {
         builder.name_process(process, process_name);
-        builder.tag_process(process, site);
+        builder.tag_process(process, location);
     }
     builder.rank_process(process, process.index() as i64);
     id

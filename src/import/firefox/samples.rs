@@ -7,11 +7,11 @@ use super::{
 };
 use crate::{
     json::Value,
-    model::{Builder, Interval, Metric, Observation, Problem, StackId, ThreadId, Unit},
+    model::{Builder, DiagnosticKind, Interval, Metric, SampleInput, StackId, ThreadId, Unit},
     store::for_each,
 };
 
-const BAD_TIME: Problem = Problem::warning("bad-time", "Samples that have no usable time were skipped.");
+const BAD_TIME: DiagnosticKind = DiagnosticKind::warning("bad-time", "Samples that have no usable time were skipped.");
 
 /// A metric, and what its values are multiplied by.
 type Measure = (&'static str, Unit, f64);
@@ -69,7 +69,7 @@ pub fn read(
     let (weight, mut values) = (|row| weights.at(row).real().unwrap_or(1.0), vec![0.0; builder.metrics.list.len()]);
     for_each(0..table.len, |row| {
         let Some(start) = times[row].or((!is_timed).then_some(0)) else {
-            return builder.notes.add(&BAD_TIME, table.offset, "");
+            return builder.diagnostics.add(&BAD_TIME, table.offset, "");
         };
         // A sample lasts until the next, unless there was a pause. One that stands for many comes at the end of a sleep.
         let (own, longest) = match main.0 {
@@ -83,7 +83,7 @@ pub fn read(
         cpu_of.inspect(|&(place, factor)| values[place] = cpu.at(row).real().unwrap_or(0.0) * factor);
         builder.sample(
             thread,
-            Observation { interval, stack, weights: &values, args: None, offset: table.offset + row as u64 },
+            SampleInput { interval, stack, weights: &values, args: None, offset: table.offset + row as u64 },
         );
     });
 }

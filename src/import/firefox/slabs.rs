@@ -3,12 +3,12 @@
 use json_slabs::{DecodeError, MAGIC, ParsedFile, SlabPlaceholder, SlabPrimitive, SlabType};
 
 use crate::{
-    import::error::LARGEST_WHOLE,
-    model::{Builder, Problem},
+    import::error::MAX_WHOLE,
+    model::{Builder, DiagnosticKind},
 };
 
-const BROKEN: Problem =
-    Problem::warning("damaged", "The JsonSlabs file is cut short, damaged, or larger than 1 GiB as JSON.");
+const BROKEN: DiagnosticKind =
+    DiagnosticKind::warning("damaged", "The JsonSlabs file is cut short, damaged, or larger than 1 GiB as JSON.");
 const PLACEHOLDER: &[u8] = b"{\"$s\":";
 
 pub fn sniff(head: &[u8]) -> bool {
@@ -22,7 +22,7 @@ fn list<T: SlabPrimitive + serde::Serialize>(file: &ParsedFile, slab: SlabPlaceh
 fn expand(bytes: &[u8], json: &mut Vec<u8>) -> Option<()> {
     let file = ParsedFile::parse(bytes).ok()?;
     let (mut waiting, mut is_used) = (vec![file.root_json_bytes()], vec![false; file.slabs().len()]);
-    while let Some(text) = waiting.pop().filter(|_| json.len() <= LARGEST_WHOLE) {
+    while let Some(text) = waiting.pop().filter(|_| json.len() <= MAX_WHOLE) {
         let Some(start) = memchr::memmem::find(text, PLACEHOLDER) else {
             json.extend_from_slice(text);
             continue;
@@ -50,13 +50,13 @@ fn expand(bytes: &[u8], json: &mut Vec<u8>) -> Option<()> {
         };
         json.extend(list(&file, slab).ok()?);
     }
-    (json.len() <= LARGEST_WHOLE).then_some(())
+    (json.len() <= MAX_WHOLE).then_some(())
 }
 
 pub fn to_json(bytes: &[u8], builder: &mut Builder) -> Vec<u8> {
     let mut json = Vec::new();
     if expand(bytes, &mut json).is_none() {
-        builder.notes.add(&BROKEN, Problem::NOWHERE, "");
+        builder.diagnostics.add(&BROKEN, DiagnosticKind::NOWHERE, "");
     }
     json
 }

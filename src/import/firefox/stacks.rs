@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::{Profile, table::Table};
 use crate::{
-    import::frames::{self, Frame},
+    import::frames::{self, ParsedFrame},
     json::{Object, Value},
-    model::{Builder, Color, Effort, LabelId, Labels, Problem, Site, StackId, base_name},
+    model::{Activity, Builder, CodeLocation, Color, DiagnosticKind, FrameId, FrameTable, StackId, base_name},
     store::sorted_by,
 };
 
@@ -29,8 +29,10 @@ pub struct Library {
     offset: u64,
 }
 
-const NO_SYMBOLS: Problem =
-    Problem::info("no-symbols", "Some frames are only addresses. Drop their programs and libraries here to name them.");
+const NO_SYMBOLS: DiagnosticKind = DiagnosticKind::info(
+    "no-symbols",
+    "Some frames are only addresses. Drop their programs and libraries here to name them.",
+);
 
 pub struct Libraries {
     list: Vec<Library>,
@@ -38,9 +40,9 @@ pub struct Libraries {
 }
 
 pub fn libraries(list: Value) -> Libraries {
-    let library = |it: Object| {
-        let [start, end, offset] = ["start", "end", "offset"].map(|key| it.get(key).integer().unwrap_or(0) as u64);
-        let path = ["path", "name"].into_iter().map(|key| it.get(key).text()).find(|it| !it.is_empty());
+    let library = |object: Object| {
+        let [start, end, offset] = ["start", "end", "offset"].map(|key| object.get(key).integer().unwrap_or(0) as u64);
+        let path = ["path", "name"].into_iter().map(|key| object.get(key).text()).find(|it| !it.is_empty());
         Library { path: path.unwrap_or_default(), addresses: start..end, offset }
     };
     let list: Vec<_> = list.items().map(Value::object).map(library).collect();
@@ -52,7 +54,7 @@ pub fn libraries(list: Value) -> Libraries {
 impl Libraries {
     fn holding(&self, address: u64) -> Option<&Library> {
         let after = self.by_address.partition_point(|&it| self.list[it].addresses.start <= address);
-        Some(&self.list[self.by_address[after.checked_sub(1)?]]).filter(|it| it.addresses.contains(&address))
+        Some(&self.list[self.by_address[after.checked_sub(1)?]]).filter(|library| library.addresses.contains(&address))
     }
 }
 
@@ -76,7 +78,7 @@ impl<'a> Tables<'a> {
         Self {
             strings: if strings.is_there() { strings.items().collect() } else { shared.strings.clone() },
             sources: if sources.is_there() { Rc::new(Table::new(sources)) } else { shared.sources.clone() },
-            libraries: Some(owner.get("libs")).filter(|it| it.is_there()).map(libraries),
+            libraries: Some(owner.get("libs")).filter(|value| value.is_there()).map(libraries),
             stacks,
             frames,
             functions,
@@ -97,14 +99,14 @@ impl<'a> Tables<'a> {
         .filter(|&caller| caller < stack)
     }
 
-    /// Gecko has one string for a frame: a label, an address, or "name (url:line:column)[source]".
-    fn located<'t>(&self, text: &'t str, libraries: &'t Libraries, builder: &mut Builder) -> Frame<'t> {
+    /// Gecko has one string for a frame: a frame, an address, or "name (url:line:column)[source]".
+    fn located<'t>(&self, text: &'t str, libraries: &'t Libraries, builder: &mut Builder) -> ParsedFrame<'t> {
         let address = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
         if let Some((address, library)) = address.and_then(|it| Some((it, libraries.holding(it)?))) {
             // A library starts before its mapping by as much as the mapping starts into its file.
             let address = (address - library.addresses.start).wrapping_add(library.offset);
-            let site = frames::in_image(&library.path, address, false, builder);
-            return Frame { library: base_name(&library.path), site, ..Frame::default() };
+            let location = frames::in_image(&library.path, address, false, builder);
+            return ParsedFrame { library: base_name(&library.path), location, ..ParsedFrame::default() };
         }
         let bare = text.strip_suffix(']').and_then(|it| it.rsplit_once('[')).filter(|it| it.1.parse::<u32>().is_ok());
         let bare = bare.map_or(text, |it| it.0);
@@ -114,20 +116,25 @@ impl<'a> Tables<'a> {
             (Some((file, last)), _) if !name.is_empty() || place.contains(":/") && !place.contains(' ') => {
                 let (file, declared_at) = number(file).map_or((file, (last, 0)), |(file, line)| (file, (line, last)));
                 let name = if name.is_empty() { "(root scope)" } else { name };
-                Frame { name, file, site: Site { declared_at, ..Site::default() }, ..Frame::default() }
+                ParsedFrame {
+                    name,
+                    file,
+                    location: CodeLocation { declared_at, ..CodeLocation::default() },
+                    ..ParsedFrame::default()
+                }
             }
-            (_, Some(library)) if !name.is_empty() => Frame { name, library, ..Frame::default() },
-            _ => Frame { name: text, ..Frame::default() },
+            (_, Some(library)) if !name.is_empty() => ParsedFrame { name, library, ..ParsedFrame::default() },
+            _ => ParsedFrame { name: text, ..ParsedFrame::default() },
         }
     }
 
-    fn label(
+    fn frame(
         &self,
         row: Option<usize>,
         category: (&str, Option<Color>),
         libraries: &Libraries,
         builder: &mut Builder,
-    ) -> LabelId {
+    ) -> FrameId {
         let (libraries, function) =
             (self.libraries.as_ref().unwrap_or(libraries), self.frames.cell("func", row).index());
         let of_frame = |name, flag| flagged(&self.frames, name, row, flag);
@@ -150,27 +157,29 @@ impl<'a> Tables<'a> {
             let of_resource = self.resources.cell("lib", of_function("resource", HAS_RESOURCE).index());
             let library =
                 of_frame("lib", HAS_ADDRESS).index().or(of_resource.index()).and_then(|it| libraries.list.get(it));
-            let (path, address) = (library.map_or("", |it| &it.path), of_frame("address", HAS_ADDRESS).index());
-            let site = address.map(|it| frames::in_image(path, it as u64, !name.starts_with("0x"), builder));
+            let (path, address) =
+                (library.map_or("", |library| &library.path), of_frame("address", HAS_ADDRESS).index());
+            let location = address.map(|it| frames::in_image(path, it as u64, !name.starts_with("0x"), builder));
             let declared_at =
                 (number(of_function("lineNumber", HAS_LINE)), number(of_function("columnNumber", HAS_COLUMN)));
             let flags = self.frames.cell("flags", row).integer();
             let is_inlined = flags.map_or(number(self.frames.cell("inlineDepth", row)) > 0, |it| it & IS_INLINED != 0);
-            let site = Site { declared_at, is_inlined, ..site.unwrap_or_default() };
-            Frame { name: &name, file: &file, library: base_name(path), site, ..Frame::default() }
+            let location = CodeLocation { declared_at, is_inlined, ..location.unwrap_or_default() };
+            ParsedFrame { name: &name, file: &file, library: base_name(path), location, ..ParsedFrame::default() }
         };
-        let offset = format!("{:#x}", frame.site.address);
-        if frame.name.is_empty() && frame.site.address > 0 {
-            builder.notes.add(&NO_SYMBOLS, Problem::NOWHERE, frame.library);
+        let offset = format!("{:#x}", frame.location.address);
+        if frame.name.is_empty() && frame.location.address > 0 {
+            builder.diagnostics.add(&NO_SYMBOLS, DiagnosticKind::NOWHERE, frame.library);
         }
-        frame.name = if frame.name.is_empty() && frame.site.address > 0 { &offset } else { frame.name };
-        frame.site.line = if frame.file.is_empty() { 0 } else { number(of_frame("line", HAS_LINE)) };
-        (frame.category, frame.color) = (if category.0 == "Kernel" { Labels::KERNEL } else { category.0 }, category.1);
-        let label = frame.label(builder);
+        frame.name = if frame.name.is_empty() && frame.location.address > 0 { &offset } else { frame.name };
+        frame.location.line = if frame.file.is_empty() { 0 } else { number(of_frame("line", HAS_LINE)) };
+        (frame.category, frame.color) =
+            (if category.0 == "Kernel" { FrameTable::KERNEL } else { category.0 }, category.1);
+        let label = frame.frame(builder);
         if category.0 == "Idle" {
-            [label, builder.labels.function_of(label)]
+            [label, builder.frame_table.function_of(label)]
                 .into_iter()
-                .for_each(|it| builder.labels.set_effort(it, Effort::Waiting));
+                .for_each(|frame_id| builder.frame_table.set_activity(frame_id, Activity::Waiting));
         }
         label
     }
@@ -186,16 +195,16 @@ pub struct Code<'a> {
     pub tables: Rc<Tables<'a>>,
     /// By row, with the category that its callees inherit.
     stacks: Vec<Option<(StackId, Option<usize>)>>,
-    labels: HashMap<(Option<usize>, Option<usize>), LabelId>,
+    frames: HashMap<(Option<usize>, Option<usize>), FrameId>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(tables: Rc<Tables<'a>>) -> Self {
-        Self { stacks: vec![None; tables.stacks.len], tables, labels: HashMap::default() }
+        Self { stacks: vec![None; tables.stacks.len], tables, frames: HashMap::default() }
     }
 
     pub fn stack(&mut self, row: usize, profile: &Profile, libraries: &Libraries, builder: &mut Builder) -> StackId {
-        let Self { tables, stacks, labels } = self;
+        let Self { tables, stacks, frames } = self;
         if row >= stacks.len() {
             let frame = frames::unknown(tables.stacks.offset, builder);
             return builder.stacks.push(StackId::EMPTY, frame);
@@ -209,8 +218,8 @@ impl<'a> Code<'a> {
         for row in way.into_iter().rev() {
             let frame = tables.stacks.cell("frame", Some(row)).index();
             category = flagged(&tables.frames, "category", frame, HAS_CATEGORY).index().or(category);
-            let make = || tables.label(frame, profile.category(category), libraries, builder);
-            let label = *labels.entry((frame, category)).or_insert_with(make);
+            let make = || tables.frame(frame, profile.category(category), libraries, builder);
+            let label = *frames.entry((frame, category)).or_insert_with(make);
             stack = builder.stacks.push(stack, label);
             stacks[row] = Some((stack, category));
         }

@@ -26,19 +26,21 @@ impl<'a> Column<'a, '_> {
 impl<'a> Table<'a> {
     pub fn new(table: Value<'a>) -> Self {
         /// Each takes room for every row.
-        const MOST_COLUMNS: usize = 24;
-        let (object, cells) = (table.object(), |list: Value<'a>| list.items().take_while(|it| it.damage.is_none()));
+        const MAX_COLUMNS: usize = 24;
+        let (object, cells) =
+            (table.object(), |list: Value<'a>| list.items().take_while(|value| value.damage.is_none()));
         let mut columns: Vec<(_, Vec<_>)>;
         if object.get("schema").is_there() {
             let schema = object.get("schema").object();
             let name = |place| schema.0.iter().find(|it| it.1.index() == Some(place)).map_or(&[][..], |it| it.0);
-            columns = (0..schema.0.len().min(MOST_COLUMNS)).map(|place| (name(place), Vec::new())).collect();
+            columns = (0..schema.0.len().min(MAX_COLUMNS)).map(|place| (name(place), Vec::new())).collect();
             for row in cells(object.get("data")) {
                 let mut row = row.items();
                 columns.iter_mut().for_each(|column| column.1.push(row.next().unwrap_or_default().token));
             }
         } else {
-            columns = object.0.iter().map(|&(name, list)| (name, cells(list).map(|it| it.token).collect())).collect();
+            columns =
+                object.0.iter().map(|&(name, list)| (name, cells(list).map(|value| value.token).collect())).collect();
         }
         Self { len: columns.iter().map(|it| it.1.len()).max().unwrap_or(0), columns, offset: table.offset as u64 }
     }

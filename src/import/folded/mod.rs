@@ -6,24 +6,24 @@ use foldhash::HashSet;
 
 use self::shape::Shape;
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::verdict,
-    frames::Frame,
+    frames::ParsedFrame,
     head::SNIFF_BYTES,
     lines::{INVALID_TEXT, Lines, whole_lines},
     reader::Reader,
 };
 use crate::{
     json::parse_real,
-    model::{Builder, LabelId, Metric, Observation, Problem, Site, StackId, Unit},
+    model::{Builder, CodeLocation, DiagnosticKind, FrameId, Metric, SampleInput, StackId, Unit},
     store::common_prefix,
 };
 
-pub(super) const METHOD: Method = Method { name: "folded", reader: || Box::<Folded<1>>::default() };
-pub(super) const PAIRS_METHOD: Method = Method { reader: || Box::<Folded<2>>::default(), ..METHOD };
+pub(super) const FORMAT: Format = Format { name: "folded", reader: || Box::<Folded<1>>::default() };
+pub(super) const PAIRS_FORMAT: Format = Format { reader: || Box::<Folded<2>>::default(), ..FORMAT };
 
-const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not end in a weight were skipped.");
-const PAIRS: Problem = Problem::info(
+const BAD_LINE: DiagnosticKind = DiagnosticKind::warning("bad-line", "Lines that do not end in a weight were skipped.");
+const PAIRS: DiagnosticKind = DiagnosticKind::info(
     "two-weights",
     "Every line ends in two numbers. The first is the metric \"before\", and the second is \"samples\".",
 );
@@ -79,7 +79,7 @@ struct Folded<const WEIGHTS: usize> {
 struct Stacker<const WEIGHTS: usize> {
     offset: u64,
     /// By the id of a frame's text.
-    labels: Vec<Option<LabelId>>,
+    frames: Vec<Option<FrameId>>,
     /// The last stack's text, and for each of its frames where that ends and the stack so far. Sorted lines share
     /// most of their frames with the one before.
     previous: Vec<u8>,
@@ -106,7 +106,7 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
             true
         });
         if WEIGHTS == 2 {
-            builder.notes.add(&PAIRS, Problem::NOWHERE, "");
+            builder.diagnostics.add(&PAIRS, DiagnosticKind::NOWHERE, "");
         }
         verdict(builder, ImportError::NoSamples)
     }
@@ -120,7 +120,7 @@ impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
             // A frame may start with a hash, but a comment has no frames.
             _ if line.starts_with(b"#") && !line.contains(&b';') => {}
             Some((stack, weights)) => self.stack(stack.trim_ascii_start(), &weights, builder),
-            None => builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(line)),
+            None => builder.diagnostics.add(&BAD_LINE, offset, &String::from_utf8_lossy(line)),
         }
     }
 
@@ -140,25 +140,25 @@ impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
         for end in memchr::memchr_iter(b';', &text[first..]).map(|at| first + at).chain([text.len()]) {
             let frame = &text[std::mem::replace(&mut start, end + 1)..end];
             if !frame.is_empty() {
-                let known = builder.labels.find_string(frame).and_then(|id| *self.labels.get(id.index())?);
+                let known = builder.frame_table.find_string(frame).and_then(|id| *self.frames.get(id.index())?);
                 let label = known.unwrap_or_else(|| self.unfamiliar_frame(frame, builder));
                 stack = builder.stacks.push(stack, label);
                 self.prefixes.push((end, stack));
             }
         }
         builder
-            .sample(Default::default(), Observation { stack, weights, offset: self.offset, ..Observation::default() });
+            .sample(Default::default(), SampleInput { stack, weights, offset: self.offset, ..SampleInput::default() });
     }
 
     #[inline(never)]
-    fn unfamiliar_frame(&mut self, bytes: &[u8], builder: &mut Builder) -> LabelId {
+    fn unfamiliar_frame(&mut self, bytes: &[u8], builder: &mut Builder) -> FrameId {
         let text = String::from_utf8_lossy(bytes);
         if text.as_bytes() != bytes {
-            builder.notes.add(&INVALID_TEXT, self.offset, &text);
+            builder.diagnostics.add(&INVALID_TEXT, self.offset, &text);
         }
-        let (label, id) = (frame(&text).label(builder), builder.labels.intern_string(&text).index());
-        self.labels.resize(self.labels.len().max(id + 1), None);
-        self.labels[id] = Some(label);
+        let (label, id) = (frame(&text).frame(builder), builder.frame_table.intern_string(&text).index());
+        self.frames.resize(self.frames.len().max(id + 1), None);
+        self.frames[id] = Some(label);
         label
     }
 }
@@ -177,7 +177,7 @@ fn category_of(suffix: u8) -> &'static str {
 }
 
 /// Writers say what they can in the name: `name_[k]`, ``library`name`` and `name (file:line)`.
-fn frame(text: &str) -> Frame<'_> {
+fn frame(text: &str) -> ParsedFrame<'_> {
     let (name, category) = match text.as_bytes() {
         [_, .., b'_', b'[', kind, b']'] if kind.is_ascii_alphanumeric() => {
             (&text[..text.len() - "_[k]".len()], category_of(*kind))
@@ -191,12 +191,12 @@ fn frame(text: &str) -> Frame<'_> {
     let library = name.split_once('`').filter(is_library).map_or(usual_library, |parts| parts.0);
     let place = name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")?.1.rsplit_once(':'));
     let (file, line) = place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
-    Frame {
+    ParsedFrame {
         name,
         category,
         file,
         library,
         color: None,
-        site: Site { line, is_inlined: category == "inlined", ..Site::default() },
+        location: CodeLocation { line, is_inlined: category == "inlined", ..CodeLocation::default() },
     }
 }

@@ -2,12 +2,14 @@
 
 use super::{log::Log, packets::string_at};
 use crate::{
-    model::{Builder, MAX_TIME, Problem},
+    model::{Builder, DiagnosticKind, MAX_TIME},
     store::sorted_by_rank,
 };
 
-const NO_FIELD: Problem =
-    Problem::warning("missing-field", "Data was skipped, because the log does not say where its packets have a field.");
+const NO_FIELD: DiagnosticKind = DiagnosticKind::warning(
+    "missing-field",
+    "Data was skipped, because the log does not say where its packets have a field.",
+);
 
 /// What every packet has, and up to five fields of its own kind.
 #[derive(Clone, Copy)]
@@ -39,7 +41,7 @@ pub const IO: Kind =
 pub const SYNC: Kind = Kind { file: "synctrace", packet_kinds: &[2], fields: &["SRQST", "SOBJ"], needed: 1 };
 
 /// The time of an event is within a year of its process's start. Any other is damage.
-pub const LONGEST_RUN: i64 = 366 * 86_400 * 1_000_000_000;
+pub const MAX_RUN_LEN: i64 = 366 * 86_400 * 1_000_000_000;
 
 impl Kind {
     pub fn is_recorded(&self, log: &Log) -> bool {
@@ -51,7 +53,7 @@ impl Kind {
         let layout = |&kind: &u16| {
             let mut needed = ["THRID", "FRINFO"].iter().chain(&self.fields[..self.needed]);
             if let Some(name) = needed.find(|name| log.has_packets(kind) && log.field(kind, name).is_none()) {
-                builder.notes.add(&NO_FIELD, Problem::NOWHERE, &format!("{name} in {}", self.file));
+                builder.diagnostics.add(&NO_FIELD, DiagnosticKind::NOWHERE, &format!("{name} in {}", self.file));
                 return None;
             }
             let [time, tid, stack] = ["TSTAMP", "THRID", "FRINFO"].map(|name| log.field(kind, name));
@@ -59,7 +61,7 @@ impl Kind {
             Some((kind, [time?, tid?, stack?], log.field(kind, "CPUID"), values, log.field(kind, "IOFNAME")))
         };
         let (layouts, encoding): (Vec<_>, _) = (self.packet_kinds.iter().filter_map(layout).collect(), log.encoding());
-        let times = log.start.saturating_sub(1_000_000_000)..(log.start + LONGEST_RUN).min(MAX_TIME / 2);
+        let times = log.start.saturating_sub(1_000_000_000)..(log.start + MAX_RUN_LEN).min(MAX_TIME / 2);
         let mut packets = Vec::new();
         encoding.each_packet((self.file, file), start, builder, |kind, bytes| {
             // Damage seldom looks like a kind that the log declares.
@@ -82,6 +84,6 @@ impl Kind {
 }
 
 pub fn in_time_order<'a>(packets: &[Packet<'a>]) -> Vec<Packet<'a>> {
-    let first = packets.iter().map(|it| it.time).min().unwrap_or(0);
-    sorted_by_rank(packets, |it| ((it.time - first) as u64) << 8, |_, _| std::cmp::Ordering::Equal)
+    let first = packets.iter().map(|packet| packet.time).min().unwrap_or(0);
+    sorted_by_rank(packets, |packet| ((packet.time - first) as u64) << 8, |_, _| std::cmp::Ordering::Equal)
 }

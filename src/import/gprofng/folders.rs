@@ -5,17 +5,18 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use crate::{
-    model::{Builder, Problem, RecordingFile, base_name, likeness, sounds_like_a_trace},
+    model::{Builder, DiagnosticKind, RecordingFile, base_name, common_suffix_len, has_trace_extension},
     store::sorted_by,
 };
 
-const MISSING_FILE: Problem = Problem::warning("missing-file", "Files of the experiment are missing or empty.");
-const MISSING_MEMBER: Problem =
-    Problem::warning("missing-experiment", "The group lists experiments that did not come with it.");
-const UNLISTED: Problem =
-    Problem::info("unlisted-experiment", "Experiments that the group does not list were left out.");
+const MISSING_FILE: DiagnosticKind =
+    DiagnosticKind::warning("missing-file", "Files of the experiment are missing or empty.");
+const MISSING_MEMBER: DiagnosticKind =
+    DiagnosticKind::warning("missing-experiment", "The group lists experiments that did not come with it.");
+const UNLISTED: DiagnosticKind =
+    DiagnosticKind::info("unlisted-experiment", "Experiments that the group does not list were left out.");
 
-const OTHER_TRACE: Problem = Problem::info(
+const OTHER_TRACE: DiagnosticKind = DiagnosticKind::info(
     "beside-experiment",
     "Files beside an experiment in its archive were not opened. To merge them, unpack it and drop the folder.",
 );
@@ -61,7 +62,7 @@ impl<'a> Folder<'a> {
 
     pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
         self.get(name).filter(|it| !it.is_empty() || !name.ends_with(".xml")).unwrap_or_else(|| {
-            builder.notes.add(&MISSING_FILE, Problem::NOWHERE, &format!("{}{name}", self.path));
+            builder.diagnostics.add(&MISSING_FILE, DiagnosticKind::NOWHERE, &format!("{}{name}", self.path));
             &[]
         })
     }
@@ -98,19 +99,24 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
         for (member, path) in members.map(|member| (member, path_of(member))) {
             // A member may be named by where it once was, but does not take the place of another.
             let is_free = |folder: &&Folder| !exact.contains(folder.path);
-            let own = rest.iter().chain(&listed).filter(|it| it.path == path);
-            let fit = |folder: &&Folder| (likeness(folder.path, &path), usize::MAX - folder.path.len());
-            match own.chain(rest.iter().filter(is_free)).max_by_key(fit).filter(|it| fit(it).0 > 1).map(|it| it.path) {
-                Some(found) => listed.extend(rest.extract_if(.., |it| it.path.starts_with(found))),
-                None => builder.notes.add(&MISSING_MEMBER, Problem::NOWHERE, member),
+            let own = rest.iter().chain(&listed).filter(|folder| folder.path == path);
+            let fit = |folder: &&Folder| (common_suffix_len(folder.path, &path), usize::MAX - folder.path.len());
+            match own
+                .chain(rest.iter().filter(is_free))
+                .max_by_key(fit)
+                .filter(|folder| fit(folder).0 > 1)
+                .map(|folder| folder.path)
+            {
+                Some(found) => listed.extend(rest.extract_if(.., |folder| folder.path.starts_with(found))),
+                None => builder.diagnostics.add(&MISSING_MEMBER, DiagnosticKind::NOWHERE, member),
             }
         }
     }
     if listed.is_empty() {
         return rest;
     }
-    for folder in rest.iter().filter(|it| it.ancestry().0 == it.path) {
-        builder.notes.add(&UNLISTED, Problem::NOWHERE, folder.path);
+    for folder in rest.iter().filter(|folder| folder.ancestry().0 == folder.path) {
+        builder.diagnostics.add(&UNLISTED, DiagnosticKind::NOWHERE, folder.path);
     }
     listed
 }
@@ -120,8 +126,8 @@ pub fn keep_program_files(all: &Files, builder: &mut Builder) {
     let folders: HashSet<_> =
         all.iter().filter(|it| base_name(&it.0) == "log.xml").map(|it| folder_of(&it.0)).collect();
     let others = all.iter().filter(|it| !folders.contains(folder_of(&it.0)));
-    for (path, _) in others.clone().filter(|it| sounds_like_a_trace(&it.0)) {
-        builder.notes.add(&OTHER_TRACE, Problem::NOWHERE, path);
+    for (path, _) in others.clone().filter(|it| has_trace_extension(&it.0)) {
+        builder.diagnostics.add(&OTHER_TRACE, DiagnosticKind::NOWHERE, path);
     }
     builder.files.add(others.map(|(path, bytes)| (path.clone(), (**bytes).into())));
     builder.files.name_of_copy = Some(archived_name);

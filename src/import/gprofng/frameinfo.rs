@@ -1,4 +1,4 @@
-//! `data.frameinfo`: every stack as a list of words. Stacks share their outer parts through links.
+//! `data.frameinfo`: every stack as a list of words. Stacks share their outer parts through flows.
 
 use foldhash::HashMap;
 
@@ -9,7 +9,7 @@ const STACK: u16 = 11;
 const RUN: u16 = 17;
 const LINKED: u64 = 1 << 31;
 /// gprofng keeps at most 2,048 frames, of two words each for Java.
-const MOST_WORDS: usize = 1 << 13;
+const MAX_WORDS: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
 pub enum Language {
@@ -22,7 +22,7 @@ pub enum Language {
 struct Run {
     start: u32,
     end: u32,
-    link: Option<u64>,
+    flow: Option<u64>,
 }
 
 #[derive(Default)]
@@ -58,13 +58,13 @@ impl FrameInfo {
     }
 
     fn add_run(&mut self, section: &[u8], encoding: Encoding) -> Option<u64> {
-        let (id, mut payload, mut link) = (encoding.number(section, 8, 8)?, &section[16..], None);
+        let (id, mut payload, mut flow) = (encoding.number(section, 8, 8)?, &section[16..], None);
         if payload.is_empty() || self.runs.contains_key(&id) {
             return Some(id);
         }
         if encoding.number(section, 4, 4)? & LINKED != 0 {
             let (words, last) = payload.split_last_chunk()?;
-            (payload, link) = (words, Some(u64::from_le_bytes(*last)));
+            (payload, flow) = (words, Some(u64::from_le_bytes(*last)));
         }
         // The markers are small negative numbers, whatever the size of a word.
         let widened =
@@ -73,7 +73,7 @@ impl FrameInfo {
         self.words.extend(
             payload.chunks_exact(encoding.word).filter_map(|it| encoding.number(it, 0, encoding.word)).map(widened),
         );
-        self.runs.insert(id, Run { start, end: self.words.len() as u32, link });
+        self.runs.insert(id, Run { start, end: self.words.len() as u32, flow });
         Some(id)
     }
 
@@ -81,7 +81,7 @@ impl FrameInfo {
         self.stacks.contains_key(&stack)
     }
 
-    /// Fills `words`, leaf first. Says whether every link led somewhere, and the last to an end.
+    /// Fills `words`, leaf first. Says whether every flow led somewhere, and the last to an end.
     pub fn words(&self, stack: u64, language: Language, words: &mut Vec<i64>) -> bool {
         words.clear();
         let (mut next, mut followed) = (self.stacks.get(&stack).and_then(|runs| runs[language as usize]), Vec::new());
@@ -89,13 +89,13 @@ impl FrameInfo {
             let Some(run) = self
                 .runs
                 .get(&id)
-                .filter(|_| words.len().max(8 * followed.len()) < MOST_WORDS && !followed.contains(&id))
+                .filter(|_| words.len().max(8 * followed.len()) < MAX_WORDS && !followed.contains(&id))
             else {
                 return false;
             };
             followed.push(id);
             words.extend_from_slice(&self.words[run.start as usize..run.end as usize]);
-            next = run.link;
+            next = run.flow;
         }
         true
     }

@@ -10,11 +10,11 @@ use super::{
     process::{Process, Scale},
 };
 use crate::{
-    model::{Builder, HeapChange, Interval, Problem, Unit},
+    model::{Builder, DiagnosticKind, HeapChange, Interval, Unit},
     store::for_each,
 };
 
-const REALLOC: Problem = Problem::info(
+const REALLOC: DiagnosticKind = DiagnosticKind::info(
     "realloc-leaks",
     "The collector does not record which block realloc was given. Blocks that it may have moved are listed as possible leaks.",
 );
@@ -116,7 +116,7 @@ impl Heap {
         process: &Process,
         builder: &mut Builder,
     ) -> Self {
-        let name = builder.labels.intern_string("Live heap bytes");
+        let name = builder.frame_table.intern_string("Live heap bytes");
         let (counter, mut heap) = (builder.counter(process.id, name), Self::default());
         // By the call that releases them.
         let mut releases = HashMap::<usize, Vec<usize>>::default();
@@ -199,7 +199,7 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
             _ => (Some(size), (!is_freed[index]).then_some(size)),
         };
         if is_doubtful(index) {
-            builder.notes.add(&REALLOC, Problem::NOWHERE, "");
+            builder.diagnostics.add(&REALLOC, DiagnosticKind::NOWHERE, "");
         }
         let leaks = possible.filter(|_| is_doubtful(index)).unwrap_or(definite);
         weights.clear();
@@ -214,5 +214,5 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
             Some(process.add(&packets[index], Interval::at(packets[index].time), &weights, &members, builder));
     });
     let change = |Change { time, call, bytes }| Some(HeapChange { time, bytes, allocation: allocations[call]? });
-    builder.particulars.heaps.push((process.key, heap.changes.into_iter().filter_map(change).collect()));
+    builder.metadata.heaps.push((process.key, heap.changes.into_iter().filter_map(change).collect()));
 }

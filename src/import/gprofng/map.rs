@@ -8,7 +8,7 @@ use super::tags::tags;
 use crate::store::sorted_by;
 
 /// More overlapping mappings than this are not searched.
-const MOST_SEARCHED: usize = 4096;
+const MAX_SEARCHED: usize = 4096;
 const EXECUTABLE: u64 = 4;
 
 #[derive(Clone, Copy)]
@@ -88,14 +88,19 @@ impl<'a> Map<'a> {
 
     /// An event can come before the record of its mapping.
     pub fn find(&self, address: u64, time: i64) -> Option<&Mapping<'a>> {
-        let end = self.mappings.partition_point(|it| it.addresses.start <= address);
-        let near = (0..end).rev().take_while(|&index| self.reach[index] > address).take(MOST_SEARCHED);
-        let holding = near.map(|index| &self.mappings[index]).filter(|it| it.addresses.contains(&address));
-        holding.max_by_key(|it| {
+        let end = self.mappings.partition_point(|mapping| mapping.addresses.start <= address);
+        let near = (0..end).rev().take_while(|&index| self.reach[index] > address).take(MAX_SEARCHED);
+        let holding = near.map(|index| &self.mappings[index]).filter(|mapping| mapping.addresses.contains(&address));
+        holding.max_by_key(|mapping| {
             // The parts of the vDSO lie within the whole.
-            let narrowness =
-                matches!(it.code, Code::Named(_)).then_some(Reverse(it.addresses.end - it.addresses.start));
-            (it.times.contains(&time), it.times.start > time, narrowness, Reverse(it.times.start.abs_diff(time)))
+            let narrowness = matches!(mapping.code, Code::Named(_))
+                .then_some(Reverse(mapping.addresses.end - mapping.addresses.start));
+            (
+                mapping.times.contains(&time),
+                mapping.times.start > time,
+                narrowness,
+                Reverse(mapping.times.start.abs_diff(time)),
+            )
         })
     }
 }

@@ -31,23 +31,24 @@ use super::{ImportError, head::holds};
 use crate::{
     code,
     model::{
-        Builder, Content, Event, Home, Interval, Key, MAX_TIME, Metric, Presentation, Problem, Resource, Row, RowKind,
-        Scope, Slice, base_name,
+        Builder, Content, DiagnosticKind, Event, InstantScope, Interval, MAX_TIME, Metric, RecordedId, Resource, Row,
+        RowKind, Slice, SymbolOptions, TrackParent, base_name,
     },
     store::Packed,
 };
 
-const COLLECTOR_ERROR: Problem = Problem::warning("collector-error", "The collector reported errors or warnings.");
-const TIMER_CHANGED: Problem = Problem::info(
+const COLLECTOR_ERROR: DiagnosticKind =
+    DiagnosticKind::warning("collector-error", "The collector reported errors or warnings.");
+const TIMER_CHANGED: DiagnosticKind = DiagnosticKind::info(
     "timer-changed",
     "The collector warns that its timer was changed. Recordings whose totals are right carry this warning too.",
 );
-const UNDERSAMPLED: Problem = Problem::warning(
+const UNDERSAMPLED: DiagnosticKind = DiagnosticKind::warning(
     "undersampled",
     "The clock samples add up to far less than the CPU time that was used. Some builds of gprofng miss threads, or sample the \
     first ten times too seldom; -p 100 avoids the latter. Nothing was scaled up.",
 );
-const OLD_VERSION: Problem = Problem::warning(
+const OLD_VERSION: DiagnosticKind = DiagnosticKind::warning(
     "old-experiment",
     "Experiments that are older than version 12, or whose log is unreadable, were skipped.",
 );
@@ -65,7 +66,7 @@ pub(super) fn is_among(files: &Files) -> bool {
 pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
     let files: Contents = all.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
     let (experiments, mut keys) = (folders::experiments(&files, builder), Vec::new());
-    let are_several = experiments.iter().filter(|it| it.ancestry().0 == it.path).count() > 1;
+    let are_several = experiments.iter().filter(|folder| folder.ancestry().0 == folder.path).count() > 1;
     for folder in experiments {
         let is_idle = folder.ancestry().0 != folder.path && folder.get("data.frameinfo").is_some_and(<[u8]>::is_empty);
         let xml = String::from_utf8_lossy(folder.get("log.xml").unwrap_or_default());
@@ -75,22 +76,27 @@ pub(super) fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError
                 builder.files.recording.extend(folder.data_files());
                 experiment(&folder, &log, are_several, &mut keys, builder)
             }
-            _ => builder.notes.add(&OLD_VERSION, Problem::NOWHERE, folder.path),
+            _ => builder.diagnostics.add(&OLD_VERSION, DiagnosticKind::NOWHERE, folder.path),
         }
     }
     folders::keep_program_files(all, builder);
-    let Builder { labels, stacks, files, notes, rendition, metrics, .. } = builder;
-    *rendition = Some(code::render(labels, stacks, None, files, Presentation::default(), notes));
-    metrics.preferred = metrics.list.iter().position(|it| it.name != Metric::SAMPLES && it.total > 0.0).unwrap_or(0);
-    if keys.is_empty() { Err(ImportError::NothingReadable(builder.notes.warnings())) } else { Ok(()) }
+    let Builder { frame_table, stacks, files, diagnostics, symbolicated, metrics, .. } = builder;
+    *symbolicated =
+        Some(code::symbolicate_stacks(frame_table, stacks, None, files, SymbolOptions::default(), diagnostics));
+    metrics.preferred =
+        metrics.list.iter().position(|metric| metric.name != Metric::SAMPLES && metric.total > 0.0).unwrap_or(0);
+    if keys.is_empty() { Err(ImportError::NothingReadable(builder.diagnostics.warnings())) } else { Ok(()) }
 }
 
 /// `keys` are those of the processes so far. Where there `are_several` experiments, their folders tell them apart.
-fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>, builder: &mut Builder) {
+fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<RecordedId>, builder: &mut Builder) {
     let ((founder, lineage), encoding, number) = (folder.ancestry(), log.encoding(), keys.len() as u32 + 1);
     // A process keeps its pid through an exec.
     let key = *keys.push_mut(
-        log.pid.map(|pid| Key::Number(pid as i64)).filter(|key| !keys.contains(key)).unwrap_or(Key::Nth(number)),
+        log.pid
+            .map(|pid| RecordedId::Number(pid as i64))
+            .filter(|key| !keys.contains(key))
+            .unwrap_or(RecordedId::Nth(number)),
     );
     let xml = String::from_utf8_lossy(folder.needed("map.xml", builder));
     let stacks = Stacks {
@@ -103,7 +109,7 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>
     };
     let mut process = Process::new(stacks, key, builder);
     let tag = format!("{} {lineage}", if are_several { base_name(founder.trim_end_matches('/')) } else { "" });
-    let [command, lineage] = [log.command, tag.trim()].map(|text| builder.labels.intern_string(text));
+    let [command, lineage] = [log.command, tag.trim()].map(|text| builder.frame_table.intern_string(text));
     builder.name_process(process.id, command);
     builder.tag_process(process.id, lineage);
     builder.number_process(process.id, number);
@@ -128,22 +134,22 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Key>
     }
     let mut facts = facts::of(log, folder.path);
     let used = overview::read(folder.get("overview").unwrap_or_default(), log, process.id, &mut facts, builder);
-    builder.particulars.facts.push((key, facts));
+    builder.metadata.facts.push((key, facts));
     // Each thread can lose a part of a tick, and a short run is all start-up.
     if log.tick.is_some_and(|tick| used > 10 * tick) && sampled < used / 3 * 2 && !log.was_paused {
         let [sampled, used] = [sampled, used].map(|time| time as f64 / 1e9);
-        builder.notes.add(
+        builder.diagnostics.add(
             &UNDERSAMPLED,
-            Problem::NOWHERE,
+            DiagnosticKind::NOWHERE,
             &format!("{sampled:.2} s of {used:.2} s in {}", log.command),
         );
     }
 }
 
 fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
-    let (labels, mut collections, mut free_at) = (&mut builder.labels, Packed::default(), log.start);
-    let [start, collection] = ["Start", "Collection"].map(|name| labels.named(name, "", None));
-    builder.instant(Scope::Process(process.id), Event { time: log.start, label: start, args: None, offset: 0 });
+    let (frame_table, mut collections, mut free_at) = (&mut builder.frame_table, Packed::default(), log.start);
+    let [start, collection] = ["Start", "Collection"].map(|name| frame_table.named(name, "", None));
+    builder.instant(InstantScope::Process(process.id), Event { time: log.start, frame: start, args: None, offset: 0 });
     for interval in &log.collections {
         let interval = interval.clipped(Interval { start: free_at, end: MAX_TIME });
         collections.push(Slice::new(interval, collection, None));
@@ -154,7 +160,7 @@ fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
             Resource { rows: vec![Row::new(RowKind::Slices { depth: 0 }, collections)], occupants: Packed::default() };
         let span = Interval { start: log.start, end: free_at };
         builder.finished_track(
-            Home::Process(process.id),
+            TrackParent::Process(process.id),
             "Garbage collector".into(),
             Content::Resource(resource),
             span,
@@ -162,7 +168,7 @@ fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
     }
     for message in &log.messages {
         let id = message.number("id").unwrap_or(0);
-        let problem = if id == TIMER_WARNING { &TIMER_CHANGED } else { &COLLECTOR_ERROR };
-        builder.notes.add(problem, Problem::NOWHERE, &format!("{id}: {}", message.text));
+        let diagnostic_kind = if id == TIMER_WARNING { &TIMER_CHANGED } else { &COLLECTOR_ERROR };
+        builder.diagnostics.add(diagnostic_kind, DiagnosticKind::NOWHERE, &format!("{id}: {}", message.text));
     }
 }

@@ -1,10 +1,10 @@
 //! `overview`: a process's running totals of what it has used, about once a second.
 
-use super::{events::LONGEST_RUN, log::Log};
-use crate::model::{Builder, MAX_TIME, Problem, ProcessId};
+use super::{events::MAX_RUN_LEN, log::Log};
+use crate::model::{Builder, DiagnosticKind, MAX_TIME, ProcessId};
 
-const BAD_RECORD: Problem =
-    Problem::warning("bad-overview", "Records of resource use that are out of order or damaged were skipped.");
+const BAD_RECORD: DiagnosticKind =
+    DiagnosticKind::warning("bad-overview", "Records of resource use that are out of order or damaged were skipped.");
 
 /// Places are counted in words.
 const RECORD: usize = 63;
@@ -32,10 +32,10 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, S
     for record in file.chunks_exact(RECORD * encoding.word) {
         let earliest = records.last().map_or(log.start, |last| time(last, STAMP) + 1);
         match time(record, STAMP) {
-            stamp if (earliest..(log.start + LONGEST_RUN).min(MAX_TIME / 2)).contains(&stamp) => records.push(record),
+            stamp if (earliest..(log.start + MAX_RUN_LEN).min(MAX_TIME / 2)).contains(&stamp) => records.push(record),
             // The first is taken just before the log says that the process runs.
             stamp if stamp.abs_diff(earliest) < 1_000_000_000 => {}
-            _ => builder.notes.add(&BAD_RECORD, Problem::NOWHERE, ""),
+            _ => builder.diagnostics.add(&BAD_RECORD, DiagnosticKind::NOWHERE, ""),
         }
     }
     let (Some(first), Some(last)) = (records.first(), records.last()) else { return 0 };
@@ -44,7 +44,7 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, S
         let used = total(last) - total(first);
         facts.push((name, if is_time { format!("{:.3} s", used as f64 / 1e9) } else { used.to_string() }));
         if used > 0 && records.len() > 2 {
-            let name = builder.labels.intern_string(&[name, if is_time { " (%)" } else { "" }].concat());
+            let name = builder.frame_table.intern_string(&[name, if is_time { " (%)" } else { "" }].concat());
             let counter = builder.counter(process, name);
             for pair in records.windows(2) {
                 let (used, length) =

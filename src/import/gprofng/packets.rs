@@ -1,10 +1,12 @@
 //! The framing of gprofng's binary files, and the fields in a packet.
 
 use super::tags::Tag;
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
-const BAD_PACKET: Problem =
-    Problem::warning("bad-packet", "Packets that are cut short or damaged were skipped, with the rest of their block.");
+const BAD_PACKET: DiagnosticKind = DiagnosticKind::warning(
+    "bad-packet",
+    "Packets that are cut short or damaged were skipped, with the rest of their block.",
+);
 /// No packet crosses a multiple of this.
 pub const BLOCK: usize = 1 << 16;
 const UNWRITTEN: usize = 1 << 14;
@@ -44,7 +46,7 @@ impl Encoding {
                 _ if size == 0 => (at + 1).next_multiple_of(UNWRITTEN),
                 Some(packet) if kind == 0 || kind == 0xffff || take(kind as u16, packet) => at + packet.len(),
                 _ => {
-                    builder.notes.add(&BAD_PACKET, Problem::NOWHERE, &format!("{name} at byte {at}"));
+                    builder.diagnostics.add(&BAD_PACKET, DiagnosticKind::NOWHERE, &format!("{name} at byte {at}"));
                     (at + 1).next_multiple_of(BLOCK)
                 }
             };

@@ -6,12 +6,12 @@ use super::{
     events::Packet,
     stacks::{Role, Stacks},
 };
-use crate::model::{ArgsId, Builder, Interval, Key, Observation, ProcessId, Tallied, ThreadId, Unit};
+use crate::model::{ArgsId, Builder, CallStats, Interval, ProcessId, RecordedId, SampleInput, ThreadId, Unit};
 
 pub struct Process<'a> {
     pub stacks: Stacks<'a>,
     pub id: ProcessId,
-    pub key: Key,
+    pub key: RecordedId,
     /// Each with its role, and since when it has that.
     threads: HashMap<i64, (ThreadId, Role, i64)>,
     /// Those of events that have none of their own, by CPU, interval and collection.
@@ -39,14 +39,19 @@ impl Scale {
 
     /// Asks for statistics of the calls that it counts.
     pub fn tally(self, title: &'static str, bytes: Option<Self>, time: Option<Self>, builder: &mut Builder) {
-        let tallied = Tallied { title, count: self.0, bytes: bytes.map(|it| it.0), time: time.map(|it| it.0) };
-        let all = &mut builder.particulars.tallies;
+        let tallied = CallStats {
+            title,
+            count: self.0,
+            bytes: bytes.map(|normalization| normalization.0),
+            time: time.map(|normalization| normalization.0),
+        };
+        let all = &mut builder.metadata.tallies;
         all.extend((!all.contains(&tallied)).then_some(tallied));
     }
 }
 
 impl<'a> Process<'a> {
-    pub fn new(stacks: Stacks<'a>, key: Key, builder: &mut Builder) -> Self {
+    pub fn new(stacks: Stacks<'a>, key: RecordedId, builder: &mut Builder) -> Self {
         let (log, (threads, plain_args, last_thread, last_args, weights)) = (stacks.log, Default::default());
         let mut process = Self {
             stacks,
@@ -61,8 +66,8 @@ impl<'a> Process<'a> {
         };
         // A thread may attach twice, as `main` does to destroy the JVM. Its first name is the telling one.
         let mut attached = HashSet::default();
-        for java in log.java_threads.iter().filter(|it| attached.insert(it.tid)) {
-            let (thread, name) = (process.thread(java.tid, builder).0, builder.labels.intern_string(java.name));
+        for java in log.java_threads.iter().filter(|thread| attached.insert(thread.tid)) {
+            let (thread, name) = (process.thread(java.tid, builder).0, builder.frame_table.intern_string(java.name));
             builder.name_thread(thread, name);
             process.threads.insert(
                 java.tid,
@@ -81,8 +86,10 @@ impl<'a> Process<'a> {
         }
         let number = self.threads.len() as u32 + 1;
         let thread = *self.threads.entry(tid).or_insert_with(|| {
-            let (thread, name) =
-                (builder.thread(self.key, Key::Number(tid)), builder.labels.intern_string(&format!("Thread {number}")));
+            let (thread, name) = (
+                builder.thread(self.key, RecordedId::Number(tid)),
+                builder.frame_table.intern_string(&format!("Thread {number}")),
+            );
             builder.name_thread(thread, name);
             builder.number_thread(thread, number);
             (thread, Role::Native, 0)
@@ -103,9 +110,13 @@ impl<'a> Process<'a> {
         let ((thread, role, since), log) = (self.thread(packet.tid, builder), self.stacks.log);
         let stack =
             self.stacks.get(packet.stack, packet.time, if packet.time < since { Role::Native } else { role }, builder);
-        let begun = log.collections.partition_point(|it| it.start <= packet.time);
+        let begun = log.collections.partition_point(|interval| interval.start <= packet.time);
         let collection =
-            if log.collections.get(begun.wrapping_sub(1)).is_some_and(|it| packet.time <= it.end) { begun } else { 0 };
+            if log.collections.get(begun.wrapping_sub(1)).is_some_and(|interval| packet.time <= interval.end) {
+                begun
+            } else {
+                0
+            };
         let context @ [cpu, sample, collection] =
             [packet.cpu, log.intervals.partition_point(|&it| it <= packet.time).max(1) as i64, collection as i64];
         let mut write = || {
@@ -125,7 +136,7 @@ impl<'a> Process<'a> {
         self.added += 1;
         builder.sample(
             thread,
-            Observation {
+            SampleInput {
                 interval: Some(interval),
                 stack,
                 weights: &self.weights,

@@ -5,17 +5,19 @@ use super::{
     process::{Process, Scale},
 };
 use crate::{
-    model::{Builder, Interval, Metric, Problem, Unit},
+    model::{Builder, DiagnosticKind, Interval, Metric, Unit},
     store::for_each,
 };
 
-const BAD_COUNT: Problem = Problem::info(
+const BAD_COUNT: DiagnosticKind = DiagnosticKind::info(
     "bad-count",
     "Hardware counter events that the collector marks as invalid, or does not name, were skipped.",
 );
-const NO_TICK: Problem =
-    Problem::warning("missing-tick", "The log does not say how often the clock ticked, so its samples weigh no time.");
-const BAD_START: Problem = Problem::warning(
+const NO_TICK: DiagnosticKind = DiagnosticKind::warning(
+    "missing-tick",
+    "The log does not say how often the clock ticked, so its samples weigh no time.",
+);
+const BAD_START: DiagnosticKind = DiagnosticKind::warning(
     "bad-call-start",
     "Calls that start after they end, or before their process, are counted with no time.",
 );
@@ -28,7 +30,7 @@ pub fn clock(packets: &[Packet], process: &mut Process, builder: &mut Builder) -
         (Scale::new(Metric::SAMPLES, Unit::Count, builder), Scale::new(Metric::CPU, Unit::NANOSECONDS, builder));
     let (tick, mut total) = (process.stacks.log.tick.unwrap_or(0), 0i64);
     if tick == 0 && !packets.is_empty() {
-        builder.notes.add(&NO_TICK, Problem::NOWHERE, "");
+        builder.diagnostics.add(&NO_TICK, DiagnosticKind::NOWHERE, "");
     }
     for_each(packets.iter(), |packet| {
         let time = packet.values[0].clamp(0, 1 << 16) * tick;
@@ -51,7 +53,7 @@ pub fn counters(packets: &[Packet], process: &mut Process, builder: &mut Builder
     for_each(packets.iter(), |packet| {
         let [tag, count, address, ..] = packet.values;
         let Some(&(_, scale)) = scales.iter().find(|it| it.0 == tag && count >= 0) else {
-            return builder.notes.add(&BAD_COUNT, Problem::NOWHERE, "");
+            return builder.diagnostics.add(&BAD_COUNT, DiagnosticKind::NOWHERE, "");
         };
         let members = if address == 0 { String::new() } else { format!(",\"VADDR\":{}", address as u64) };
         let interval = Interval { start: packet.time, end: packet.time + COUNTER_SAMPLE };
@@ -64,7 +66,7 @@ pub fn call_of(packet: &Packet, requested: i64, process: &Process, builder: &mut
     let is_sound = (process.stacks.log.start..=packet.time).contains(&requested);
     // Libraries make calls while the collector is still starting.
     if !is_sound && requested.abs_diff(packet.time) > 1_000_000_000 {
-        builder.notes.add(&BAD_START, Problem::NOWHERE, "");
+        builder.diagnostics.add(&BAD_START, DiagnosticKind::NOWHERE, "");
     }
     Interval { start: if is_sound { requested } else { packet.time }, end: packet.time }
 }

@@ -9,11 +9,13 @@ use super::{
     map::{Code, Map},
 };
 use crate::{
-    import::frames::Frame,
-    model::{Builder, Color, Instruction, JavaView, LabelId, Problem, Site, Spot, StackId, base_name},
+    import::frames::ParsedFrame,
+    model::{
+        AddressKind, Builder, CodeLocation, Color, DiagnosticKind, FrameId, Instruction, JavaView, StackId, base_name,
+    },
 };
 
-const BROKEN: Problem = Problem::warning(
+const BROKEN: DiagnosticKind = DiagnosticKind::warning(
     "broken-stack",
     "Stacks are missing, or their links lead nowhere or in a circle. Their events count, with the frames that are left.",
 );
@@ -42,25 +44,28 @@ pub struct Stacks<'a> {
 #[derive(Default)]
 pub struct Known {
     stacks: HashMap<(u64, u32, Role), StackId>,
-    addresses: HashMap<(i64, bool, u32), LabelId>,
-    methods: HashMap<u64, LabelId>,
+    addresses: HashMap<(i64, bool, u32), FrameId>,
+    methods: HashMap<u64, FrameId>,
 }
 
-fn remark(name: &str, builder: &mut Builder) -> LabelId {
-    Frame { name, color: Some(Color::LIGHT_GREY), ..Frame::default() }.label(builder)
+fn remark(name: &str, builder: &mut Builder) -> FrameId {
+    ParsedFrame { name, color: Some(Color::LIGHT_GREY), ..ParsedFrame::default() }.frame(builder)
 }
 
-fn only_in(view: JavaView, frame: LabelId, builder: &mut Builder) -> LabelId {
-    let (label, site) = (builder.labels.get(frame), builder.labels.site(frame));
-    let name = builder.labels.text(label.name).to_owned();
-    builder.labels.intern_like(frame, &name, Site { hidden_in: !view.bit(), ..site })
+fn only_in(view: JavaView, frame: FrameId, builder: &mut Builder) -> FrameId {
+    let (label, location) = (builder.frame_table.get(frame), builder.frame_table.location(frame));
+    let name = builder.frame_table.text(label.name).to_owned();
+    builder.frame_table.intern_like(frame, &name, CodeLocation { hidden_in: !view.bit(), ..location })
 }
 
-fn in_file(path: &str, founder: &str, offset: u64, is_call: bool, builder: &mut Builder) -> LabelId {
-    let ([binary, folder], library) = ([path, founder].map(|it| builder.labels.intern_string(it)), base_name(path));
-    let instruction = Some(Instruction { binary, folder, spot: Spot::InFile { offset, is_named: false, is_call } });
-    let site = Site { address: offset, instruction, ..Site::default() };
-    Frame { name: &format!("<static>@0x0 (<{library}>)"), library, site, ..Frame::default() }.label(builder)
+fn in_file(path: &str, founder: &str, offset: u64, is_call: bool, builder: &mut Builder) -> FrameId {
+    let ([binary, folder], library) =
+        ([path, founder].map(|it| builder.frame_table.intern_string(it)), base_name(path));
+    let instruction =
+        Some(Instruction { binary, folder, address_kind: AddressKind::InFile { offset, is_named: false, is_call } });
+    let location = CodeLocation { address: offset, instruction, ..CodeLocation::default() };
+    ParsedFrame { name: &format!("<static>@0x0 (<{library}>)"), library, location, ..ParsedFrame::default() }
+        .frame(builder)
 }
 
 impl Stacks<'_> {
@@ -77,7 +82,7 @@ impl Stacks<'_> {
 
     /// Leaf first.
     #[inline(never)]
-    fn frames(&mut self, id: u64, time: i64, role: Role, builder: &mut Builder) -> Vec<LabelId> {
+    fn frames(&mut self, id: u64, time: i64, role: Role, builder: &mut Builder) -> Vec<FrameId> {
         let mut words = Vec::new();
         let mut is_whole = (self.info.has(id) || id == 0) & self.info.words(id, Language::Java, &mut words);
         let has_java_leaf = words.get(1).is_some_and(|&method| self.methods.contains_key(&(method as u64)));
@@ -100,19 +105,21 @@ impl Stacks<'_> {
             frames = all.map(|(frame, view)| only_in(view, frame, builder)).collect();
         }
         if !is_whole {
-            builder.notes.add(&BROKEN, Problem::NOWHERE, "");
+            builder.diagnostics.add(&BROKEN, DiagnosticKind::NOWHERE, "");
         }
         frames
     }
 
-    fn method(&mut self, id: i64, builder: &mut Builder) -> LabelId {
+    fn method(&mut self, id: i64, builder: &mut Builder) -> FrameId {
         *self.known.methods.entry(id as u64).or_insert_with(|| match self.methods.get(&(id as u64)) {
-            Some(Method { name, file }) => Frame { name, file, category: "java", ..Frame::default() }.label(builder),
+            Some(Method { name, file }) => {
+                ParsedFrame { name, file, category: "java", ..ParsedFrame::default() }.frame(builder)
+            }
             None => remark(if id == TRUNCATED { "<Truncated-stack>" } else { "<no Java callstack recorded>" }, builder),
         })
     }
 
-    fn native(&mut self, words: &[i64], time: i64, builder: &mut Builder) -> Vec<LabelId> {
+    fn native(&mut self, words: &[i64], time: i64, builder: &mut Builder) -> Vec<FrameId> {
         let mut frames = Vec::new();
         for (depth, &word) in words.iter().enumerate() {
             match word {
@@ -125,20 +132,23 @@ impl Stacks<'_> {
         frames
     }
 
-    fn address(&mut self, address: i64, is_call: bool, time: i64, builder: &mut Builder) -> LabelId {
+    fn address(&mut self, address: i64, is_call: bool, time: i64, builder: &mut Builder) -> FrameId {
         // On x86 the collector has itself moved each return address back to its call.
         let address = address.wrapping_sub(if is_call && self.log.arch == "aarch64" { 4 } else { 0 });
         let key = (address, is_call, self.map.epoch(time));
         self.known.addresses.get(&key).copied().unwrap_or_else(|| {
-            let found =
-                match self.map.find(address as u64, time).map(|it| (it.code, address as u64 - it.addresses.start)) {
-                    Some((Code::File(path, start), into)) => {
-                        in_file(path, self.founder, start.wrapping_add(into), is_call, builder)
-                    }
-                    Some((Code::Named(name), _)) => Frame { name, ..Frame::default() }.label(builder),
-                    Some((Code::CompiledMethod(id), _)) => self.method(id as i64, builder),
-                    None => remark("<Unknown>", builder),
-                };
+            let found = match self
+                .map
+                .find(address as u64, time)
+                .map(|mapping| (mapping.code, address as u64 - mapping.addresses.start))
+            {
+                Some((Code::File(path, start), into)) => {
+                    in_file(path, self.founder, start.wrapping_add(into), is_call, builder)
+                }
+                Some((Code::Named(name), _)) => ParsedFrame { name, ..ParsedFrame::default() }.frame(builder),
+                Some((Code::CompiledMethod(id), _)) => self.method(id as i64, builder),
+                None => remark("<Unknown>", builder),
+            };
             self.known.addresses.insert(key, found);
             found
         })

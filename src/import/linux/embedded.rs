@@ -13,24 +13,24 @@ use crate::{
         reader::{Embedded, Reader},
     },
     json::parse_real,
-    model::{Builder, Interval, Key, MAX_TIME, Problem},
+    model::{Builder, DiagnosticKind, Interval, MAX_TIME, RecordedId},
 };
 
 /// The marker that gives the time on the outer trace's clock, in seconds.
 const PARENT_TIME: &[u8] = b"trace_event_clock_sync: parent_ts=";
 
-const NOT_FTRACE: Problem =
-    Problem::info("unread-system-trace", "A system trace that is not ftrace's text was skipped.");
+const NOT_FTRACE: DiagnosticKind =
+    DiagnosticKind::info("unread-system-trace", "A system trace that is not ftrace's text was skipped.");
 
 pub fn read(texts: Vec<Embedded>, builder: &mut Builder) {
     let (texts, others): (Vec<_>, Vec<_>) = texts.into_iter().partition(|embedded| {
         let head = &embedded.text[..embedded.text.len().min(SNIFF_BYTES)];
         sniff_ftrace(head) || holds(head, "\n# tracer: ")
     });
-    others.iter().for_each(|other| builder.notes.add(&NOT_FTRACE, other.offset, ""));
+    others.iter().for_each(|other| builder.diagnostics.add(&NOT_FTRACE, other.offset, ""));
     let Some(first) = texts.first() else { return };
 
-    let (outer_notes, outer_span) = (std::mem::take(&mut builder.notes), builder.span());
+    let (outer_diagnostics, outer_span) = (std::mem::take(&mut builder.diagnostics), builder.span());
     let mut reader = Text { lines: Lines::default(), page: None, events: Events::new(Dialect::Ftrace) };
     for Embedded { text, .. } in &texts {
         reader.events.recording.time_shift = time_shift(text, outer_span).unwrap_or(0);
@@ -39,7 +39,7 @@ pub fn read(texts: Vec<Embedded>, builder: &mut Builder) {
     }
     // Without the tgid column, only the outer trace knows which process a thread is in.
     for (_, process, thread) in builder.thread_keys() {
-        if let (Key::Number(pid), Key::Number(tid)) = (process, thread)
+        if let (RecordedId::Number(pid), RecordedId::Number(tid)) = (process, thread)
             && let (Ok(pid), Ok(tid)) = (u32::try_from(pid), u32::try_from(tid))
         {
             reader.events.recording.thread_belongs_to(tid, pid);
@@ -48,10 +48,14 @@ pub fn read(texts: Vec<Embedded>, builder: &mut Builder) {
     // The kernel's names are cut short.
     builder.keeping_names(|builder| reader.finish_early(builder));
 
-    let mut notes = std::mem::replace(&mut builder.notes, outer_notes);
+    let mut diagnostics = std::mem::replace(&mut builder.diagnostics, outer_diagnostics);
     // A place in the unescaped text is no place in the file.
-    notes.0.iter_mut().filter(|note| note.offset().is_some()).for_each(|note| note.first_offset = first.offset);
-    builder.notes.absorb(notes);
+    diagnostics
+        .0
+        .iter_mut()
+        .filter(|diagnostic| diagnostic.offset().is_some())
+        .for_each(|diagnostic| diagnostic.first_offset = first.offset);
+    builder.diagnostics.merge(diagnostics);
 }
 
 /// What the marker says is to be added to the text's times. Converters that have moved the outer events to the

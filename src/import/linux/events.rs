@@ -2,7 +2,7 @@
 
 use super::{
     fields::{self, Fields},
-    frames::{self, Frames, kernel_frame},
+    frames::{self, FrameParser, kernel_frame},
     header::{self, Dialect, Header},
     source_lines::SourceLines,
     tracepoints::{self, CLOCK_SYNC, Outcome, is_tracepoint},
@@ -11,36 +11,39 @@ use super::{
 use crate::{
     import::{
         lines::{Line, Separator},
-        sched::{Entry, Recording, What, codes::LOST_EVENTS},
+        sched::{Entry, SchedEvents, What, codes::LOST_EVENTS},
     },
-    model::{Builder, LabelId, Problem, StackId},
+    model::{Builder, DiagnosticKind, FrameId, StackId},
 };
 
-const STRAY_STACK: Problem =
-    Problem::warning("stray-stack", "Stacks whose event is missing or unreadable were skipped.");
-const OPEN_STACK: Problem =
-    Problem::info("open-stack", "No blank line ends the last stack, so the file may be cut short there.");
-const OTHER_FIELDS: Problem =
-    Problem::info("other-fields", "Registers, instruction bytes and source text that perf printed were skipped.");
-const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
-const BAD_PAYLOAD: Problem =
-    Problem::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
-const LONG_MESSAGE: Problem =
-    Problem::info("long-message", "Lines after the first of a marker or a message were skipped.");
-const LATE_BUFFER: Problem = Problem::warning(
+const STRAY_STACK: DiagnosticKind =
+    DiagnosticKind::warning("stray-stack", "Stacks whose event is missing or unreadable were skipped.");
+const OPEN_STACK: DiagnosticKind =
+    DiagnosticKind::info("open-stack", "No blank line ends the last stack, so the file may be cut short there.");
+const OTHER_FIELDS: DiagnosticKind = DiagnosticKind::info(
+    "other-fields",
+    "Registers, instruction bytes and source text that perf printed were skipped.",
+);
+const BAD_LINE: DiagnosticKind =
+    DiagnosticKind::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
+const BAD_PAYLOAD: DiagnosticKind =
+    DiagnosticKind::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
+const LONG_MESSAGE: DiagnosticKind =
+    DiagnosticKind::info("long-message", "Lines after the first of a marker or a message were skipped.");
+const LATE_BUFFER: DiagnosticKind = DiagnosticKind::warning(
     "late-buffer",
     "The buffers of some CPUs were overwritten, so the start of the trace lacks their events. Record with a larger buffer.",
 );
 
 pub struct Events {
     dialect: Dialect,
-    pub recording: Recording,
-    frames: Frames,
+    pub recording: SchedEvents,
+    frames: FrameParser,
     /// Entries whose stacks may still come. Perf's follow at once; ftrace's follow on the same CPU.
     waiting: Vec<Option<Entry>>,
     /// The one that the frames are for, leaf first.
     current: usize,
-    stack: Vec<LabelId>,
+    stack: Vec<FrameId>,
     /// Where the first line of that stack is.
     stack_offset: u64,
     /// The offset of the last line that could not be read.
@@ -68,8 +71,8 @@ impl Events {
     pub fn new(dialect: Dialect) -> Self {
         Self {
             dialect,
-            recording: Recording::default(),
-            frames: Frames::default(),
+            recording: SchedEvents::default(),
+            frames: FrameParser::default(),
             waiting: vec![None],
             current: 0,
             stack: Vec::new(),
@@ -122,7 +125,7 @@ impl Events {
     /// The file has no blank line at its end, where perf puts one after each stack.
     pub fn note_open_stack(&self, builder: &mut Builder) {
         if self.dialect == Dialect::Perf && self.has_blank_lines && !self.stack.is_empty() && !self.has_inline_frame {
-            builder.notes.add(&OPEN_STACK, self.stack_offset, "");
+            builder.diagnostics.add(&OPEN_STACK, self.stack_offset, "");
         }
     }
 
@@ -135,7 +138,7 @@ impl Events {
     /// Says whether the line is one of perf's frames.
     #[inline(always)]
     fn frame(&mut self, line: &Line, builder: &mut Builder) -> bool {
-        let Some(label) = self.frames.label(line.text, line.offset, builder) else { return false };
+        let Some(frame) = self.frames.frame(line.text, line.offset, builder) else { return false };
         if self.stack.is_empty()
             || self.has_inline_frame
             || line.separator != Separator::LineBreak
@@ -143,7 +146,7 @@ impl Events {
         {
             self.prepare_for_frame(line, builder);
         }
-        self.stack.push(label);
+        self.stack.push(frame);
         true
     }
 
@@ -189,16 +192,16 @@ impl Events {
         }
         let is_chatter = CHATTER.iter().any(|start| bare.starts_with(start));
         if bare.starts_with(b"CPU:") && bare.ends_with(b"]") {
-            builder.notes.add(&LOST_EVENTS, offset, &String::from_utf8_lossy(bare));
+            builder.diagnostics.add(&LOST_EVENTS, offset, &String::from_utf8_lossy(bare));
         } else if bare.starts_with(b"##### CPU") {
-            builder.notes.add(&LATE_BUFFER, offset, "");
+            builder.diagnostics.add(&LATE_BUFFER, offset, "");
         } else if self.is_in_message {
             if !is_chatter {
-                builder.notes.add(&LONG_MESSAGE, offset, &String::from_utf8_lossy(bare));
+                builder.diagnostics.add(&LONG_MESSAGE, offset, &String::from_utf8_lossy(bare));
             }
             return;
         } else if !is_chatter {
-            builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(bare));
+            builder.diagnostics.add(&BAD_LINE, offset, &String::from_utf8_lossy(bare));
         }
         // Unless it is a damaged frame, it may be an event, and the next stack is then not that of the one before.
         if !line.text.starts_with(b"\t") {
@@ -216,7 +219,7 @@ impl Events {
             return true;
         }
         if fields::is_trailer(text) {
-            builder.notes.add(&OTHER_FIELDS, offset, "");
+            builder.diagnostics.add(&OTHER_FIELDS, offset, "");
             return true;
         }
         let may_be_header = !text.starts_with(b"\t") && !text.starts_with(b"#");
@@ -248,7 +251,7 @@ impl Events {
     #[inline]
     fn reject_possible_header(&mut self, builder: &mut Builder) {
         if let Some(PossibleHeader { text, offset }) = self.possible_header.take() {
-            builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(text.trim_ascii_start()));
+            builder.diagnostics.add(&BAD_LINE, offset, &String::from_utf8_lossy(text.trim_ascii_start()));
         }
     }
 
@@ -267,7 +270,7 @@ impl Events {
                 entry.stack =
                     self.stack.iter().rfold(StackId::EMPTY, |caller, &frame| builder.stacks.push(caller, frame))
             }
-            None => builder.notes.add(&STRAY_STACK, self.stack_offset, ""),
+            None => builder.diagnostics.add(&STRAY_STACK, self.stack_offset, ""),
         }
         self.stack.clear();
         self.has_inline_frame = false;
@@ -309,16 +312,16 @@ impl Events {
             Some(_) => tracepoints::read(event, payload, task, offset, &mut self.recording, builder),
         };
         if is_counter && !payload.is_empty() {
-            match self.frames.label(frames::within_sample(payload), offset, builder) {
+            match self.frames.frame(frames::within_sample(payload), offset, builder) {
                 Some(frame) => self.stack.push(frame),
-                None => builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name)),
+                None => builder.diagnostics.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(name)),
             }
             self.has_inline_frame = true;
         }
         let what = match outcome {
-            _ if word.starts_with(b"PERF_RECORD_LOST") => return builder.notes.add(&LOST_EVENTS, offset, ""),
+            _ if word.starts_with(b"PERF_RECORD_LOST") => return builder.diagnostics.add(&LOST_EVENTS, offset, ""),
             Outcome::Known(what) => what,
-            Outcome::Bad => return builder.notes.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(event)),
+            Outcome::Bad => return builder.diagnostics.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(event)),
             Outcome::Unknown => What::Other {},
         };
         let name = if payload.starts_with(CLOCK_SYNC) { CLOCK_SYNC } else { name };

@@ -5,13 +5,15 @@ use twox_hash::XxHash64;
 
 use super::words::{Column, columns, first_word, number, split_at, split_at_last};
 use crate::{
-    import::{frames::Frame, lines::INVALID_TEXT},
-    model::{Builder, Instruction, LabelId, Labels, Site, Spot, StackId, StringId, Strings, base_name},
+    import::{frames::ParsedFrame, lines::INVALID_TEXT},
+    model::{
+        AddressKind, Builder, CodeLocation, FrameId, FrameTable, Instruction, StackId, StringId, Strings, base_name,
+    },
 };
 
 const KERNEL_ADDRESSES: u64 = 0xffff_0000_0000_0000;
-const MOST_REMEMBERED_BYTES: usize = 32 << 20;
-const MOST_REMEMBERED_STACKS: usize = 900_000;
+const MAX_REMEMBERED_BYTES: usize = 32 << 20;
+const MAX_REMEMBERED_STACKS: usize = 900_000;
 
 pub struct Parts<'a> {
     address: u64,
@@ -61,17 +63,18 @@ pub fn without_offset(symbol: &[u8]) -> &[u8] {
     split_at_last(symbol, b'+').filter(|(_, offset)| offset.starts_with(b"0x")).map_or(symbol, |(name, _)| name)
 }
 
-pub fn kernel_frame(symbol: &[u8], builder: &mut Builder) -> LabelId {
+pub fn kernel_frame(symbol: &[u8], builder: &mut Builder) -> FrameId {
     let name = &String::from_utf8_lossy(without_offset(symbol));
-    Frame { name, category: Labels::KERNEL, library: Labels::KERNEL, ..Frame::default() }.label(builder)
+    ParsedFrame { name, category: FrameTable::KERNEL, library: FrameTable::KERNEL, ..ParsedFrame::default() }
+        .frame(builder)
 }
 
 /// Nearly every line has been seen before, letter for letter.
 #[derive(Default)]
-pub struct Frames {
+pub struct FrameParser {
     lines: Strings,
     /// For each but the empty one.
-    labels: Vec<LabelId>,
+    frames: Vec<FrameId>,
     /// Whether the last new frame lacked a module. None before the first.
     lacked_module: Option<bool>,
     /// The line at hand may be cut short, and is taken to be if it lacks a module that others have.
@@ -87,7 +90,7 @@ fn stack_len(text: &[u8]) -> Option<usize> {
     (text.get(end + 1) == Some(&b'\n')).then_some(end + 1)
 }
 
-impl Frames {
+impl FrameParser {
     /// The stack at the start of `text` and its length, if all of it is there and is as perf prints it. Most of a file is
     /// stacks that differ from an earlier one only in their leaf, and this takes them without looking at each line.
     #[inline(never)]
@@ -100,7 +103,7 @@ impl Frames {
                 .scan(callers.len(), |end, at| Some(&callers[at + 1..std::mem::replace(end, at)]))
                 .skip(1);
             let stack = lines.try_fold(StackId::EMPTY, |caller, line| self.call(caller, line, offset, builder))?;
-            if self.callers.len() == MOST_REMEMBERED_STACKS {
+            if self.callers.len() == MAX_REMEMBERED_STACKS {
                 self.callers.clear();
             }
             self.callers.insert(key, stack);
@@ -111,18 +114,18 @@ impl Frames {
 
     #[inline(always)]
     fn call(&mut self, caller: StackId, line: &[u8], offset: u64, builder: &mut Builder) -> Option<StackId> {
-        let frame = self.label(line.trim_ascii_end(), offset, builder)?;
+        let frame = self.frame(line.trim_ascii_end(), offset, builder)?;
         Some(builder.stacks.push(caller, frame))
     }
 
     #[inline(always)]
-    pub fn label(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
-        let known = self.lines.find(line).and_then(|id| self.labels.get(id.index().wrapping_sub(1)).copied());
+    pub fn frame(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<FrameId> {
+        let known = self.lines.find(line).and_then(|id| self.frames.get(id.index().wrapping_sub(1)).copied());
         known.or_else(|| self.unfamiliar(line, offset, builder))
     }
 
     #[inline(never)]
-    fn unfamiliar(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<LabelId> {
+    fn unfamiliar(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<FrameId> {
         let Parts { address, symbol, into_symbol, module } = parse(line)?;
         // An inlined frame has no module if source lines are printed. Other text can start with a number too.
         let is_indented = line.starts_with(b"\t") || columns(line).next().is_some_and(Column::is_address);
@@ -135,10 +138,10 @@ impl Frames {
         let is_image = module.starts_with("[kernel.") || base_name(&module).starts_with("vmlinux");
         let is_kernel = is_image || (KERNEL_ADDRESSES..u64::MAX).contains(&address);
         let library = match base_name(module.trim_end_matches(" (deleted)")) {
-            _ if is_image => Labels::KERNEL,
+            _ if is_image => FrameTable::KERNEL,
             "inlined" | "[unknown]" | "unknown" | "" => {
                 if is_kernel {
-                    Labels::KERNEL
+                    FrameTable::KERNEL
                 } else {
                     ""
                 }
@@ -147,28 +150,28 @@ impl Frames {
         };
         let is_in_file = !is_kernel && module.contains('/') && !library.ends_with(".map") && !name.starts_with('[');
         let instruction = is_in_file.then(|| Instruction {
-            binary: builder.labels.intern_string(module.trim_end_matches(" (deleted)")),
+            binary: builder.frame_table.intern_string(module.trim_end_matches(" (deleted)")),
             folder: StringId::EMPTY,
-            spot: Spot::InFunction { offset: into_symbol },
+            address_kind: AddressKind::InFunction { offset: into_symbol },
         });
         let address = if is_in_file { address } else { 0 };
-        let frame = Frame {
+        let frame = ParsedFrame {
             name: if name.is_empty() { "[unknown]" } else { &name },
-            category: if is_kernel { Labels::KERNEL } else { "" },
+            category: if is_kernel { FrameTable::KERNEL } else { "" },
             library,
-            site: Site { address, instruction, is_inlined: module == "inlined", ..Site::default() },
-            ..Frame::default()
+            location: CodeLocation { address, instruction, is_inlined: module == "inlined", ..CodeLocation::default() },
+            ..ParsedFrame::default()
         };
-        let label = frame.label(builder);
-        if self.lines.text_bytes() > MOST_REMEMBERED_BYTES {
-            (self.lines, self.labels) = Default::default();
+        let label = frame.frame(builder);
+        if self.lines.text_bytes() > MAX_REMEMBERED_BYTES {
+            (self.lines, self.frames) = Default::default();
         }
         match str::from_utf8(line) {
             Ok(line) => {
                 self.lines.intern(line);
-                self.labels.push(label);
+                self.frames.push(label);
             }
-            Err(_) => builder.notes.add(&INVALID_TEXT, offset, &name),
+            Err(_) => builder.diagnostics.add(&INVALID_TEXT, offset, &name),
         }
         Some(label)
     }

@@ -2,7 +2,7 @@
 
 use super::words::{id, last_word, number, split_at, split_at_last};
 use crate::{
-    import::sched::{Context, MOST_CPUS},
+    import::sched::{Context, MAX_CPUS},
     model::MAX_TIME,
 };
 
@@ -25,11 +25,11 @@ pub struct Header<'a> {
     pub rest: &'a [u8],
 }
 
-const LONGEST: usize = 160;
+const MAX_LEN: usize = 160;
 
 #[inline]
 pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {
-    let mut readings = memchr::memchr_iter(b':', &line[..line.len().min(LONGEST)]).filter_map(|colon| {
+    let mut readings = memchr::memchr_iter(b':', &line[..line.len().min(MAX_LEN)]).filter_map(|colon| {
         let rest = Some(&line[colon + 1..]).filter(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))?;
         let (before, seconds) = last_word(&line[..colon]);
         let time = parse_time(seconds)?;
@@ -58,7 +58,7 @@ pub fn parse_time(seconds: &[u8]) -> Option<Option<i64>> {
 }
 
 fn bracketed_cpu(word: &[u8]) -> Option<u32> {
-    id(word.strip_prefix(b"[")?.strip_suffix(b"]")?).filter(|&cpu| cpu < MOST_CPUS)
+    id(word.strip_prefix(b"[")?.strip_suffix(b"]")?).filter(|&cpu| cpu < MAX_CPUS)
 }
 
 /// `perf script -F +tod` prints the date and the time of day before the time.
@@ -96,7 +96,7 @@ fn of_ftrace(text: &[u8]) -> Option<Header<'_>> {
         (_, Some(cpu)) => (earlier, cpu, word),
         _ => {
             let (cpu, flags) = word.split_at(word.iter().position(|byte| !byte.is_ascii_digit())?);
-            (before, id(cpu).filter(|&cpu| cpu < MOST_CPUS && flags.len() >= 3 && !flags.contains(&b':'))?, flags)
+            (before, id(cpu).filter(|&cpu| cpu < MAX_CPUS && flags.len() >= 3 && !flags.contains(&b':'))?, flags)
         }
     };
     let mut pid = None;

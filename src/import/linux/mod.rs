@@ -13,18 +13,18 @@ mod words;
 
 use self::{events::Events, header::Dialect, page::Page};
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::CUT_SHORT,
     head::{SNIFF_BYTES, holds},
     lines::{Line, Lines, trimmed, whole_lines},
     reader::Reader,
 };
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
-pub(super) const PERF_METHOD: Method = Method { name: "perf-script", reader: || Text::reader(Dialect::Perf, None) };
-pub(super) const FTRACE_METHOD: Method = Method { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None) };
-pub(super) const SYSTRACE_METHOD: Method =
-    Method { reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_METHOD };
+pub(super) const PERF_FORMAT: Format = Format { name: "perf-script", reader: || Text::reader(Dialect::Perf, None) };
+pub(super) const FTRACE_FORMAT: Format = Format { name: "ftrace", reader: || Text::reader(Dialect::Ftrace, None) };
+pub(super) const SYSTRACE_FORMAT: Format =
+    Format { reader: || Text::reader(Dialect::Ftrace, Some(Page::default())), ..FTRACE_FORMAT };
 
 fn is_json(head: &[u8]) -> bool {
     let mut marks = trimmed(head).iter().filter(|byte| !byte.is_ascii_whitespace());
@@ -105,18 +105,18 @@ impl Reader for Text {
             self.page.as_ref().is_none_or(Page::is_within_text)
         });
         if self.page.as_ref().is_some_and(Page::is_within_text) {
-            builder.notes.add(&CUT_SHORT, Problem::NOWHERE, "");
+            builder.diagnostics.add(&CUT_SHORT, DiagnosticKind::NOWHERE, "");
         }
         self.finish_early(builder);
-        match (builder.tally.timed, builder.notes.to_sorted()) {
+        match (builder.tally.timed, builder.diagnostics.to_sorted()) {
             (1.., _) => Ok(()),
             _ if self.page.as_ref().is_some_and(|page| !page.has_text) => Err(ImportError::Unrecognized(
                 "it is a web page with no ftrace text in it, or one that is cut short before that".into(),
             )),
-            (_, notes) if notes.is_empty() => Err(ImportError::NoEvents),
-            (_, notes) => {
-                Err(ImportError::NothingReadable(notes.iter().map(|it| it.message()).collect::<Vec<_>>().join(" ")))
-            }
+            (_, diagnostics) if diagnostics.is_empty() => Err(ImportError::NoEvents),
+            (_, diagnostics) => Err(ImportError::NothingReadable(
+                diagnostics.iter().map(|note| note.message()).collect::<Vec<_>>().join(" "),
+            )),
         }
     }
 

@@ -4,13 +4,13 @@ use super::{
     header::{self, Dialect},
     words::split_at,
 };
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
 /// An element, or in older pages a string in a script.
 pub const OPENINGS: [&str; 2] = ["<script class=\"trace-data\"", "var linuxPerfData = \"\\"];
 
-const OTHER_DATA: Problem =
-    Problem::info("other-trace-data", "Parts of the page that hold JSON or a list of processes were skipped.");
+const OTHER_DATA: DiagnosticKind =
+    DiagnosticKind::info("other-trace-data", "Parts of the page that hold JSON or a list of processes were skipped.");
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Place {
@@ -56,7 +56,7 @@ impl Page {
         line = ended.unwrap_or(line).trim_ascii_end();
         if self.place == Place::AtStart && !line.is_empty() {
             if !line.trim_ascii_start().starts_with(b"#") && header::parse(line, Dialect::Ftrace).is_none() {
-                builder.notes.add(&OTHER_DATA, offset, "");
+                builder.diagnostics.add(&OTHER_DATA, offset, "");
                 self.place = Place::Outside;
                 return None;
             }

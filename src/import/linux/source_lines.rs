@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::words::{id, number, split_at_last};
-use crate::model::{Builder, LabelId, Site, StringId};
+use crate::model::{Builder, CodeLocation, FrameId, StringId};
 
 struct SourceLine<'a> {
     /// Empty if it is not known.
@@ -36,17 +36,21 @@ pub fn is_source_line(text: &[u8]) -> bool {
 #[derive(Default)]
 pub struct SourceLines {
     /// A function is in one file, or it would count as several. Lines of other files are of code inlined into it.
-    files: HashMap<LabelId, StringId>,
+    files: HashMap<FrameId, StringId>,
 }
 
 impl SourceLines {
     /// `frame` with its file and line. None if `text` is no source line.
-    pub fn locate(&mut self, frame: LabelId, text: &[u8], builder: &mut Builder) -> Option<LabelId> {
-        let (SourceLine { file, line, is_inlined }, labels) = (parse(text)?, &mut builder.labels);
-        let (own_file, site) = (labels.intern_string(&String::from_utf8_lossy(file)), labels.site(frame));
-        let file = *self.files.entry(labels.function_of(frame)).or_insert(own_file);
+    pub fn locate(&mut self, frame: FrameId, text: &[u8], builder: &mut Builder) -> Option<FrameId> {
+        let (SourceLine { file, line, is_inlined }, frame_table) = (parse(text)?, &mut builder.frame_table);
+        let (own_file, location) =
+            (frame_table.intern_string(&String::from_utf8_lossy(file)), frame_table.location(frame));
+        let file = *self.files.entry(frame_table.function_of(frame)).or_insert(own_file);
         let line = if file == own_file { line } else { 0 };
-        let (label, site) = (labels.get(frame), Site { file, line, is_inlined: is_inlined || site.is_inlined, ..site });
-        Some(labels.intern_at(label.name, label.category, None, site))
+        let (label, location) = (
+            frame_table.get(frame),
+            CodeLocation { file, line, is_inlined: is_inlined || location.is_inlined, ..location },
+        );
+        Some(frame_table.intern_at(label.name, label.category, None, location))
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     import::{
         lines::INVALID_TEXT,
-        sched::{Context, MOST_CPUS, Recording, SocketCall, Stage, What, markers},
+        sched::{Context, MAX_CPUS, SchedEvents, SocketCall, Stage, What, markers},
     },
     model::Builder,
 };
@@ -27,7 +27,7 @@ pub enum Outcome {
 fn text<'a>(bytes: &'a [u8], offset: u64, builder: &mut Builder) -> Cow<'a, str> {
     let text = String::from_utf8_lossy(bytes);
     if let Cow::Owned(mended) = &text {
-        builder.notes.add(&INVALID_TEXT, offset, mended);
+        builder.diagnostics.add(&INVALID_TEXT, offset, mended);
     }
     text
 }
@@ -43,7 +43,7 @@ pub fn read(
     payload: &[u8],
     task: u32,
     offset: u64,
-    recording: &mut Recording,
+    recording: &mut SchedEvents,
     builder: &mut Builder,
 ) -> Outcome {
     let (group, event) = split_at(event, ":").unwrap_or((&[], event));
@@ -76,7 +76,7 @@ pub fn read(
             let old = value(rest, "old_pid=").and_then(id).unwrap_or(tid);
             let [thread, old] = [tid, old].map(|tid| recording.in_payload(tid, None, builder));
             let file = text(file, offset, builder);
-            What::Exec { thread, old, file: builder.labels.intern_string(&file) }
+            What::Exec { thread, old, file: builder.frame_table.intern_string(&file) }
         }),
         b"sched_blocked_reason" => {
             value(payload, "pid=").and_then(id).zip(value(payload, "caller=")).map(|(tid, caller)| What::Reason {
@@ -95,7 +95,7 @@ pub fn read(
                 _ => (Context::Hard, Some(&b"timer"[..])),
             };
             let name = name.map(|name| text(name, offset, builder));
-            name.map(|name| What::Interrupt { context, name: builder.labels.intern_string(&name) })
+            name.map(|name| What::Interrupt { context, name: builder.frame_table.intern_string(&name) })
         }
         b"irq_handler_exit" | b"local_timer_exit" => Some(What::Resume { context: Context::Hard }),
         b"softirq_exit" => Some(What::Resume { context: Context::Soft }),
@@ -104,7 +104,7 @@ pub fn read(
         b"tcp_rcv_established" | b"tcp_finish_connect" | b"udp_queue_rcv_skb" => socket(SocketCall::Receive),
         b"cpu_frequency" => {
             let field = |key| value(payload, key).and_then(id);
-            let found = field("cpu_id=").filter(|&cpu| cpu < MOST_CPUS).zip(field("state="));
+            let found = field("cpu_id=").filter(|&cpu| cpu < MAX_CPUS).zip(field("state="));
             found.map(|(cpu, kilohertz)| What::Frequency { cpu, kilohertz })
         }
         b"tracing_mark_write" | b"print" | b"0" => {
@@ -118,7 +118,7 @@ pub fn read(
             Some(what)
         }
         _ if group == b"probe_libc" => {
-            Some(What::Call { function: builder.labels.intern_string(&String::from_utf8_lossy(event)) })
+            Some(What::Call { function: builder.frame_table.intern_string(&String::from_utf8_lossy(event)) })
         }
         _ => return Outcome::Unknown,
     };

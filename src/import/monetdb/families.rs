@@ -1,6 +1,6 @@
 //! The category and the colour of each operator. They never change, so that pictures can be compared.
 
-use crate::model::{Builder, Color, Effort, LabelId};
+use crate::model::{Activity, Builder, Color, FrameId};
 
 const ENCLOSING: &str = "enclosing";
 
@@ -26,34 +26,34 @@ fn family(operator: &str) -> (&'static str, Color) {
     }
 }
 
-pub fn label(name: &str, category: &str, color: Color, effort: Effort, builder: &mut Builder) -> LabelId {
-    let label = builder.labels.named(name, category, Some(color));
-    if effort != Effort::Work {
-        builder.labels.set_effort(label, effort);
+pub fn frame(name: &str, category: &str, color: Color, activity: Activity, builder: &mut Builder) -> FrameId {
+    let frame = builder.frame_table.named(name, category, Some(color));
+    if activity != Activity::Work {
+        builder.frame_table.set_activity(frame, activity);
     }
-    label
+    frame
 }
 
-pub fn of_operator(operator: &str, builder: &mut Builder) -> LabelId {
+pub fn of_operator(operator: &str, builder: &mut Builder) -> FrameId {
     if operator == "language.dataflow" || operator.starts_with("user.") {
-        return label(operator, ENCLOSING, Color::LIGHT_GREY, Effort::Waiting, builder);
+        return frame(operator, ENCLOSING, Color::LIGHT_GREY, Activity::Waiting, builder);
     }
     let (category, color) = family(operator);
-    label(operator, category, color, Effort::Work, builder)
+    frame(operator, category, color, Activity::Work, builder)
 }
 
-pub fn of_bracket(function: &str, builder: &mut Builder) -> LabelId {
-    label(format!("function {function}").trim_end(), ENCLOSING, Color::LIGHT_GREY, Effort::Enclosing, builder)
+pub fn of_bracket(function: &str, builder: &mut Builder) -> FrameId {
+    frame(format!("function {function}").trim_end(), ENCLOSING, Color::LIGHT_GREY, Activity::Enclosing, builder)
 }
 
 pub fn is_compiling(phase: &str) -> bool {
     !phase.starts_with("session") && !phase.starts_with("trans")
 }
 
-pub fn of_phase(phase: &str, builder: &mut Builder) -> LabelId {
+pub fn of_phase(phase: &str, builder: &mut Builder) -> FrameId {
     let (category, color) =
         if is_compiling(phase) { ("compile", Color::VIOLET) } else { ("session", Color::DARK_GREY) };
     // The end of a session lasts as long as the session did.
-    let effort = if phase.starts_with("session") { Effort::Enclosing } else { Effort::Overhead };
-    label(phase, category, color, effort, builder)
+    let activity = if phase.starts_with("session") { Activity::Enclosing } else { Activity::Overhead };
+    frame(phase, category, color, activity, builder)
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::statement::Statement;
 use crate::{
-    model::{ArgsId, Builder, LinkKind},
+    model::{ArgsId, Builder, FlowKind},
     store::{Ordered, Sorter, for_each, record},
 };
 
@@ -69,7 +69,7 @@ impl Inputs {
                 (maker, None) => assigned = *maker,
                 (maker, Some(args)) if is_result == 1 => *maker = Some((execution, args)),
                 (Some((of, maker)), Some(args)) if *of == execution && linked_to.insert(*maker, args) != Some(args) => {
-                    builder.dependency(*maker, args, LinkKind::Dependency);
+                    builder.dependency(*maker, args, FlowKind::Dependency);
                 }
                 _ => {}
             }

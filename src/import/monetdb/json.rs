@@ -7,7 +7,7 @@ use super::{
     event::{Event, Kind, amount, from_microseconds, nanoseconds},
     run::Run,
     skip_record,
-    statement::{DEFINES_QUERY, LONGEST_SQL, Shape, Statement, abridged, hash, is_operator},
+    statement::{DEFINES_QUERY, MAX_SQL_LEN, Shape, Statement, abridged, hash, is_operator},
 };
 use crate::{
     import::{head::BYTE_ORDER_MARK, lines::INVALID_TEXT},
@@ -17,8 +17,8 @@ use crate::{
 };
 
 /// A lost bracket would otherwise have the rest of the file held back.
-const LONGEST_OBJECT: usize = 16 << 20;
-const LONGEST_VALUE: usize = 200;
+const MAX_OBJECT_LEN: usize = 16 << 20;
+const MAX_VALUE_LEN: usize = 200;
 
 /// Where the first line that starts an object is.
 fn next_object(text: &[u8]) -> Option<usize> {
@@ -109,7 +109,7 @@ impl Objects {
                         run.take(&self.event, builder);
                         cursor.at
                     }
-                    Err(Stop::Incomplete) if !is_last && text.len() < LONGEST_OBJECT => return None,
+                    Err(Stop::Incomplete) if !is_last && text.len() < MAX_OBJECT_LEN => return None,
                     Err(_) => {
                         skip_record(text, self.offset, builder);
                         self.is_lost = true;
@@ -196,8 +196,8 @@ fn read(cursor: &mut Cursor, skimmable: &[u8], event: &mut Event, builder: &mut 
 
 /// Of the list at `start`. A list that is cut must not take in the next line.
 fn end_on_its_line(text: &[u8], start: usize) -> Option<usize> {
-    const LONGEST: usize = 4096;
-    let rest = text.get(start..text.len().min(start + LONGEST))?;
+    const MAX_LEN: usize = 4096;
+    let rest = text.get(start..text.len().min(start + MAX_LEN))?;
     let mut cursor = Cursor::new(&rest[..memchr::memchr2(b'\n', b'\r', rest)?]);
     cursor.skip().ok().map(|()| start + cursor.at)
 }
@@ -238,7 +238,7 @@ fn read_variable<'a>(
         let shown = &mut tokens.shown[usize::from(!is_result)];
         let parts: &[&[u8]] = match (count, value) {
             ([_, ..], _) => &[name, b"[", count, b"]:", kind],
-            (_, [_, ..]) if !is_result && value.len() <= LONGEST_VALUE => &[value, b":", kind],
+            (_, [_, ..]) if !is_result && value.len() <= MAX_VALUE_LEN => &[value, b":", kind],
             _ => &[name, b":", kind],
         };
         shown.reserve(200);
@@ -253,7 +253,7 @@ fn plain<'a>(contents: &'a [u8], offset: u64, builder: &mut Builder) -> Cow<'a, 
     match str::from_utf8(contents) {
         Ok(text) if is_plain(contents) => return text.into(),
         Ok(_) => {}
-        Err(_) => builder.notes.add(&INVALID_TEXT, offset, ""),
+        Err(_) => builder.diagnostics.add(&INVALID_TEXT, offset, ""),
     }
     decode(contents).0.into()
 }
@@ -279,7 +279,7 @@ impl Tokens<'_> {
         };
         if matches!(event.kind, Kind::Phase | Kind::Other) {
             event.word = to_text(if self.phase.is_empty() { self.state } else { self.phase });
-            event.statement.sql = abridged(to_text(self.query).trim(), LONGEST_SQL);
+            event.statement.sql = abridged(to_text(self.query).trim(), MAX_SQL_LEN);
             return;
         }
 

@@ -4,20 +4,20 @@ use std::ops::Range;
 
 use super::event::{Event, Kind, Usage};
 use crate::{
-    model::{Builder, Color, CounterId, Interval, Key, Look, Problem, Style},
+    model::{Builder, Color, CounterId, DiagnosticKind, Interval, Look, RecordedId, Style},
     store::sorted_by,
 };
 
-const UNTIMED: Problem = Problem::info(
+const UNTIMED: DiagnosticKind = DiagnosticKind::info(
     "untimed-heartbeat",
     "Heartbeats have no times on the instructions' clock, so they were spread between the events around them.",
 );
-const OUTSIDE: Problem =
-    Problem::info("idle-heartbeat", "Heartbeats before the first instruction and after the last were left out.");
+const OUTSIDE: DiagnosticKind =
+    DiagnosticKind::info("idle-heartbeat", "Heartbeats before the first instruction and after the last were left out.");
 
-const MOST_CORES: usize = 1024;
+const MAX_CORES: usize = 1024;
 /// Blocks are counted for the whole process, so their rate between events that are close means nothing.
-const SHORTEST_RATE: i64 = 10_000_000;
+const MIN_RATE_INTERVAL: i64 = 10_000_000;
 const MONTH: i64 = 30 * 86_400 * 1_000_000_000;
 
 struct Reading {
@@ -48,8 +48,10 @@ pub struct Wait {
 }
 
 fn counter(group: (u32, &str), name: &str, color: Color, style: Style, builder: &mut Builder) -> CounterId {
-    let (process, [group_name, name]) =
-        (builder.process(Key::Nth(group.0)), [group.1, name].map(|text| builder.labels.intern_string(text)));
+    let (process, [group_name, name]) = (
+        builder.process(RecordedId::Nth(group.0)),
+        [group.1, name].map(|text| builder.frame_table.intern_string(text)),
+    );
     builder.name_process(process, group_name);
     builder.rank_process(process, group.0.into());
     let counter = builder.counter(process, name);
@@ -65,12 +67,12 @@ impl Machine {
     pub fn take(&mut self, event: &Event) {
         let Event { kind, offset, time, usage, .. } = *event;
         if !kind.is_heartbeat() {
-            self.readings[self.followed..].iter_mut().for_each(|it| it.between[1] = time);
+            self.readings[self.followed..].iter_mut().for_each(|reading| reading.between[1] = time);
             (self.followed, self.last_time) = (self.readings.len(), time);
         }
         if kind.is_heartbeat() || usage.memory.is_some() || usage.blocks != [0.0; 2] {
             let first = self.loads.len() as u32;
-            self.loads.extend(event.loads.iter().take(MOST_CORES));
+            self.loads.extend(event.loads.iter().take(MAX_CORES));
             let (thread, loads) = (event.thread.map(|it| (event.server, it)), first..self.loads.len() as u32);
             self.readings.push(Reading { time, offset, kind, thread, usage, loads, between: [self.last_time, None] });
         }
@@ -83,12 +85,12 @@ impl Machine {
     /// A wait follows its instruction at once, and pings come at even steps.
     fn place_untimed(&mut self, span: Interval, builder: &mut Builder) {
         let is_far = |time: i64| time < span.start - MONTH || time > span.end + MONTH;
-        let is_untimed = |it: &Reading| it.kind.is_heartbeat() && it.time.is_none_or(is_far);
+        let is_untimed = |reading: &Reading| reading.kind.is_heartbeat() && reading.time.is_none_or(is_far);
         for run in self.readings.chunk_by_mut(|a, b| a.between == b.between && is_untimed(a) == is_untimed(b)) {
             if is_untimed(&run[0]) {
-                let (steps, mut step) = (run.iter().filter(|it| it.kind == Kind::Ping).count() as i64 + 1, 0);
+                let (steps, mut step) = (run.iter().filter(|reading| reading.kind == Kind::Ping).count() as i64 + 1, 0);
                 for reading in run {
-                    builder.notes.add(&UNTIMED, reading.offset, "");
+                    builder.diagnostics.add(&UNTIMED, reading.offset, "");
                     step += i64::from(reading.kind == Kind::Ping);
                     let [before, after] = reading.between;
                     reading.time = before.map(|time| time + (after.unwrap_or(time) - time).max(0) / steps * step);
@@ -101,12 +103,12 @@ impl Machine {
     pub fn finish(mut self, span: Option<Interval>, builder: &mut Builder) -> Vec<Wait> {
         span.inspect(|&span| self.place_untimed(span, builder));
         let (span, mut waits) = (span.unwrap_or(Interval::ALL), Vec::new());
-        let timed = self.readings.iter().filter_map(|it| Some((it.time?, it)));
+        let timed = self.readings.iter().filter_map(|reading| Some((reading.time?, reading)));
         let all = sorted_by(timed.collect(), |a, b| a.0.cmp(&b.0));
         for &(time, reading) in all.iter().filter(|it| it.1.kind.is_heartbeat()) {
             builder.tally.timed += 1;
             match reading.kind {
-                _ if !(span.start..=span.end).contains(&time) => builder.notes.add(&OUTSIDE, reading.offset, ""),
+                _ if !(span.start..=span.end).contains(&time) => builder.diagnostics.add(&OUTSIDE, reading.offset, ""),
                 Kind::Wait => waits.push(Wait { time, offset: reading.offset, thread: reading.thread }),
                 _ => {}
             }
@@ -120,7 +122,8 @@ impl Machine {
     fn add_loads(&self, all: &[(i64, &Reading)], span: Interval, builder: &mut Builder) {
         let beats: Vec<_> = all.iter().filter(|it| !it.1.loads.is_empty()).collect();
         for core in 0..beats.iter().map(|it| it.1.loads.len()).max().unwrap_or(0) {
-            let load = |it: &Reading| it.loads.clone().nth(core).map_or(f32::NAN, |at| self.loads[at as usize]);
+            let load =
+                |reading: &Reading| reading.loads.clone().nth(core).map_or(f32::NAN, |at| self.loads[at as usize]);
             let periods = beats.windows(2).map(|pair| (Interval { start: pair[0].0, end: pair[1].0 }, load(pair[1].1)));
             let counter = counter(Self::CORES, &format!("Core {core}"), Color::RED, Style::Share, builder);
             add_periods(counter, periods, span, builder);
@@ -144,7 +147,7 @@ fn add_rates(all: &[(i64, &Reading)], span: Interval, builder: &mut Builder) {
         let (mut start, mut blocks, last) = (all[0].0, 0.0, all[all.len() - 1].0);
         let periods = all[1..].iter().filter_map(|&(end, reading)| {
             blocks += reading.usage.blocks[side];
-            (end - start >= SHORTEST_RATE || end == last && end > start).then(|| {
+            (end - start >= MIN_RATE_INTERVAL || end == last && end > start).then(|| {
                 let period = Interval { start: std::mem::replace(&mut start, end), end };
                 (period, std::mem::take(&mut blocks) * 1e6 / period.duration() as f32)
             })

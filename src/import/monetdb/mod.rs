@@ -13,20 +13,20 @@ mod tuples;
 
 pub(super) use self::{json::sniff as sniff_json, saved::sniff as sniff_saved, tuples::sniff as sniff_tuples};
 use self::{run::Run, statement::Statement};
-use super::{ImportError, Method, endings::verdict, reader::Reader};
-use crate::model::{Builder, Problem};
+use super::{Format, ImportError, endings::verdict, reader::Reader};
+use crate::model::{Builder, DiagnosticKind};
 
-pub(super) const JSON_METHOD: Method = Method { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default() };
-pub(super) const TUPLES_METHOD: Method =
-    Method { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_METHOD };
-pub(super) const SAVED_METHOD: Method = Method { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_METHOD };
+pub(super) const JSON_FORMAT: Format = Format { name: "monetdb", reader: || Box::<Profiler<json::Objects>>::default() };
+pub(super) const TUPLES_FORMAT: Format =
+    Format { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_FORMAT };
+pub(super) const SAVED_FORMAT: Format = Format { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_FORMAT };
 
-const BAD_RECORD: Problem =
-    Problem::warning("bad-record", "Records that are cut, damaged, too long or nested too deeply were skipped.");
+const BAD_RECORD: DiagnosticKind =
+    DiagnosticKind::warning("bad-record", "Records that are cut, damaged, too long or nested too deeply were skipped.");
 
 fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
     let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-    builder.notes.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
+    builder.diagnostics.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
 }
 
 /// How the text is cut into events.

@@ -9,14 +9,14 @@ use super::{
 };
 use crate::{
     json::quoted,
-    model::{self, Builder, Color, Effort, Episode, Interval, ThreadId},
+    model::{self, Activity, Builder, Color, Interval, Job, ThreadId},
 };
 
-const LONGEST_NAME: usize = 300;
+const MAX_NAME_LEN: usize = 300;
 
 struct Query {
     /// Its interval takes in all its events so far.
-    episode: Episode,
+    job: Job,
     plan: String,
     offset: u64,
     first_execution: u32,
@@ -45,9 +45,9 @@ impl Queries {
         self.executions.push(Execution { query: within.unwrap_or(self.queries.len()), end: time });
         self.tagged.extend(event.tag.map(|tag| ((event.server, tag), execution)));
         if within.is_none() {
-            let episode = Episode { text: String::new(), interval: Interval::at(time), steps: 0, preparing: 0 };
+            let job = Job { text: String::new(), interval: Interval::at(time), steps: 0, preparing: 0 };
             let (plan, offset) = (String::new(), event.offset);
-            self.queries.push(Query { episode, plan, offset, first_execution: execution, has_ended: false });
+            self.queries.push(Query { job, plan, offset, first_execution: execution, has_ended: false });
             self.latest.insert(event.client, execution);
         }
         execution
@@ -64,8 +64,8 @@ impl Queries {
 
     /// The execution that began the last query before `time`, unless that was over by then.
     pub fn under_way(&self, time: i64) -> Option<u32> {
-        let last = self.queries[..self.queries.partition_point(|it| it.episode.interval.start <= time)].last()?;
-        (!last.has_ended || time <= last.episode.interval.end).then_some(last.first_execution)
+        let last = self.queries[..self.queries.partition_point(|query| query.job.interval.start <= time)].last()?;
+        (!last.has_ended || time <= last.job.interval.end).then_some(last.first_execution)
     }
 
     pub fn is_of_a_whole_query(&self, execution: u32) -> bool {
@@ -89,7 +89,7 @@ impl Queries {
         }
         let is_first = event.word == "text_to_sql";
         let is_named_anew =
-            |it: &Query| statement.operator == DEFINES_QUERY && it.episode.steps > 0 && !it.episode.text.is_empty();
+            |query: &Query| statement.operator == DEFINES_QUERY && query.job.steps > 0 && !query.job.text.is_empty();
         let latest = self.latest.get(&event.client).copied().filter(|&it| !is_first && !is_named_anew(self.query(it)));
         let known = match event.tag {
             Some(0) => return None,
@@ -108,14 +108,14 @@ impl Queries {
         let (execution, statement) = (&mut self.executions[number as usize], &event.statement);
         execution.end = execution.end.max(interval.end);
         let query = &mut self.queries[execution.query];
-        let episode = &mut query.episode;
-        episode.interval = episode.interval.joined(interval);
-        if episode.text.is_empty() {
-            episode.text.clone_from(&statement.sql);
+        let job = &mut query.job;
+        job.interval = job.interval.joined(interval);
+        if job.text.is_empty() {
+            job.text.clone_from(&statement.sql);
         }
         match (event.kind, statement.shape) {
-            (Kind::Phase, _) => episode.preparing = episode.preparing.saturating_add(interval.duration()),
-            (Kind::Done | Kind::Whole, Shape::Call) => episode.steps += 1,
+            (Kind::Phase, _) => job.preparing = job.preparing.saturating_add(interval.duration()),
+            (Kind::Done | Kind::Whole, Shape::Call) => job.steps += 1,
             (kind, Shape::Function | Shape::End) if query.first_execution == number => {
                 query.has_ended |= kind != Kind::Start;
                 if statement.shape == Shape::Function {
@@ -129,8 +129,8 @@ impl Queries {
 
     /// An instruction may have been moved a little, to make room.
     pub fn cover(&mut self, execution: u32, interval: Interval) {
-        let episode = &mut self.queries[self.executions[execution as usize].query].episode;
-        episode.interval = episode.interval.joined(interval);
+        let job = &mut self.queries[self.executions[execution as usize].query].job;
+        job.interval = job.interval.joined(interval);
     }
 
     pub fn peak_bytes(&self) -> u64 {
@@ -139,18 +139,18 @@ impl Queries {
 
     /// Draws each on `track`.
     pub fn finish(self, track: ThreadId, builder: &mut Builder) {
-        for (number, Query { mut episode, plan, offset, .. }) in (1..).zip(self.queries) {
-            let json = format!(r#"{{"sql":{},"plan":{},"query":{number}}}"#, quoted(&episode.text), quoted(&plan));
-            if episode.text.is_empty() {
-                episode.text = if plan.is_empty() { format!("query {number}") } else { format!("function {plan}") };
+        for (number, Query { mut job, plan, offset, .. }) in (1..).zip(self.queries) {
+            let json = format!(r#"{{"sql":{},"plan":{},"query":{number}}}"#, quoted(&job.text), quoted(&plan));
+            if job.text.is_empty() {
+                job.text = if plan.is_empty() { format!("query {number}") } else { format!("function {plan}") };
             }
-            let words: Vec<_> = episode.text.split_whitespace().take(LONGEST_NAME).collect();
-            let name = abridged(&words.join(" "), LONGEST_NAME);
-            let label = families::label(&name, "query", Color::BLUE, Effort::Enclosing, builder);
+            let words: Vec<_> = job.text.split_whitespace().take(MAX_NAME_LEN).collect();
+            let name = abridged(&words.join(" "), MAX_NAME_LEN);
+            let frame = families::frame(&name, "query", Color::BLUE, Activity::Enclosing, builder);
             let args = Some(builder.args.add(json.as_bytes()));
-            let event = model::Event { time: episode.interval.start, label, args, offset };
-            builder.backdrop(track, event, episode.interval.end);
-            builder.particulars.episodes.push(episode);
+            let event = model::Event { time: job.interval.start, frame, args, offset };
+            builder.backdrop(track, event, job.interval.end);
+            builder.metadata.jobs.push(job);
         }
     }
 }

@@ -7,9 +7,9 @@ use foldhash::fast::FixedState;
 use crate::json::quoted;
 
 /// A plan's text can hold a whole bulk insert.
-const LONGEST_TEXT: usize = 8192;
-pub const LONGEST_SQL: usize = 1 << 16;
-const MOST_COLUMNS: usize = 8;
+const MAX_TEXT_LEN: usize = 8192;
+pub const MAX_SQL_LEN: usize = 1 << 16;
+const MAX_COLUMNS: usize = 8;
 pub const DEFINES_QUERY: &str = "querylog.define";
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -176,11 +176,11 @@ impl Statement {
                 self.sql = unescaped(inner.unwrap_or(&self.sql));
             }
         }
-        self.sql = abridged(self.sql.trim(), LONGEST_SQL);
+        self.sql = abridged(self.sql.trim(), MAX_SQL_LEN);
     }
 
     pub fn add_column(&mut self, name: &[u8]) {
-        if self.columns.len() < MOST_COLUMNS && self.columns.iter().all(|it| it.as_bytes() != name) {
+        if self.columns.len() < MAX_COLUMNS && self.columns.iter().all(|it| it.as_bytes() != name) {
             self.columns.push(String::from_utf8_lossy(name).into());
         }
     }
@@ -199,12 +199,12 @@ impl Statement {
             ("bytes_in", self.arguments.bytes),
         ];
         let texts = [
-            ("statement", &*abridged(self.text.trim(), LONGEST_TEXT)),
+            ("statement", &*abridged(self.text.trim(), MAX_TEXT_LEN)),
             ("algorithm", &self.algorithm),
             ("columns", &self.columns.join(", ")),
             ("state", if has_failed { "error" } else { "" }),
         ];
-        let mut json = String::with_capacity(self.text.len().min(LONGEST_TEXT) + 256);
+        let mut json = String::with_capacity(self.text.len().min(MAX_TEXT_LEN) + 256);
         for (key, text) in texts.into_iter().filter(|it| !it.1.is_empty()) {
             json.extend([",\"", key, "\":", &quoted(text)]);
         }

@@ -10,10 +10,11 @@ use super::{
 use crate::{
     import::lines::{INVALID_TEXT, Line, Lines, whole_lines},
     json::{contents, parse_integer},
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
 };
 
-const MIDNIGHT: Problem = Problem::info("midnight", "The clock passes midnight, and later times count on from there.");
+const MIDNIGHT: DiagnosticKind =
+    DiagnosticKind::info("midnight", "The clock passes midnight, and later times count on from there.");
 const HOUR: i64 = 3_600_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,7 +131,7 @@ pub fn read_last_column(text: &[u8], event: &mut Event, builder: &mut Builder) {
         return event.set_loads(text);
     }
     if str::from_utf8(text).is_err() {
-        builder.notes.add(&INVALID_TEXT, event.offset, "");
+        builder.diagnostics.add(&INVALID_TEXT, event.offset, "");
     }
     event.statement.parse(unescaped(&String::from_utf8_lossy(text)));
 }
@@ -164,7 +165,8 @@ impl Parser {
         event.thread = value(Column::Thread).and_then(parse_integer);
         event.duration = value(Column::Duration).and_then(nanoseconds);
         event.usage.memory = value(Column::Memory).and_then(amount);
-        event.usage.blocks = [Column::Reads, Column::Writes].map(|it| value(it).and_then(amount).unwrap_or(0.0));
+        event.usage.blocks =
+            [Column::Reads, Column::Writes].map(|column| value(column).and_then(amount).unwrap_or(0.0));
         // From 2015 it is the plan's name, the pc in brackets, and the tag.
         let mut place = value(Column::Pc).unwrap_or_default().split(|byte| b"[]".contains(byte)).map(parse_integer);
         event.pc = place.next().flatten().or_else(|| place.next()?);
@@ -174,14 +176,14 @@ impl Parser {
     }
 
     fn on_one_clock(&mut self, time: i64, offset: u64, builder: &mut Builder) -> i64 {
-        const MOST_DAYS: i64 = 10_000;
+        const MAX_DAYS: i64 = 10_000;
         // A line from just before midnight may come after it.
         if self.days > 0 && time - self.last_time > 23 * HOUR {
             return time + (self.days - 1) * 24 * HOUR;
         }
         if std::mem::replace(&mut self.last_time, time) - time > 12 * HOUR {
-            self.days = MOST_DAYS.min(self.days + 1);
-            builder.notes.add(&MIDNIGHT, offset, "");
+            self.days = MAX_DAYS.min(self.days + 1);
+            builder.diagnostics.add(&MIDNIGHT, offset, "");
         }
         time + self.days * 24 * HOUR
     }

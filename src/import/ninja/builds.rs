@@ -8,11 +8,11 @@ use foldhash::HashSet;
 
 use super::Step;
 use crate::{
-    model::{Builder, Interval, Problem},
+    model::{Builder, DiagnosticKind, Interval},
     store::sorted_by,
 };
 
-const REWRITTEN: Problem = Problem::info(
+const REWRITTEN: DiagnosticKind = DiagnosticKind::info(
     "rewritten-log",
     "ninja has compacted this log, so its earlier builds lack the steps that ran again later. They were told apart by their outputs' dates.",
 );
@@ -42,13 +42,13 @@ fn is_written_late(step: &Step, end: i64, origin: Option<Interval>) -> bool {
 }
 
 fn earliest(step: &Step) -> Option<i64> {
-    step.origin.map(|it| it.start)
+    step.origin.map(|interval| interval.start)
 }
 
 /// How many steps at the start are in no order.
 fn rewritten_len(steps: &[Step], has_old_dates: bool) -> usize {
     let mut outputs = HashSet::default();
-    let distinct = &steps[..steps.iter().take_while(|it| outputs.insert(it.name())).count()];
+    let distinct = &steps[..steps.iter().take_while(|step| outputs.insert(step.name())).count()];
     let (mut origins, mut has_gone_back, mut last) = (HashSet::default(), false, None);
     for (place, pair) in distinct.windows(2).enumerate() {
         let ends_earlier = pair[1].interval.end < pair[0].interval.end;
@@ -67,8 +67,8 @@ fn rewritten_len(steps: &[Step], has_old_dates: bool) -> usize {
     }
     let Some(last) = last else { return 0 };
     // Steps of the same builds may follow, in order by chance.
-    let latest = distinct[..last + 2].iter().filter_map(|it| Some(it.origin?.end)).max();
-    let is_no_later = |it: &&Step| earliest(it).zip(latest).is_none_or(|(own, latest)| own <= latest + SLACK);
+    let latest = distinct[..last + 2].iter().filter_map(|step| Some(step.origin?.end)).max();
+    let is_no_later = |step: &&Step| earliest(step).zip(latest).is_none_or(|(own, latest)| own <= latest + SLACK);
     last + 2 + distinct[last + 2..].iter().take_while(is_no_later).count()
 }
 
@@ -85,7 +85,7 @@ pub fn tell_apart(mut steps: Vec<Step>, has_old_dates: bool, builder: &mut Build
     }
     // One build in no order lacks nothing, and may have been written that way.
     if builds.len() > 1 {
-        builder.notes.add(&REWRITTEN, first_offset, "");
+        builder.diagnostics.add(&REWRITTEN, first_offset, "");
     }
     // Of the build so far. The latest origin is the truest, and is sure once a second step agrees.
     let (mut outputs, mut end, mut origin, mut is_sure) = (HashSet::default(), i64::MAX, None::<Interval>, false);
@@ -99,7 +99,7 @@ pub fn tell_apart(mut steps: Vec<Step>, has_old_dates: bool, builder: &mut Build
         }
         outputs.insert(step.name().to_owned());
         is_sure = !has_old_dates || agree(origin, step.origin) || is_sure && delay <= Some(0);
-        origin = [origin, step.origin].into_iter().flatten().max_by_key(|it| it.start);
+        origin = [origin, step.origin].into_iter().flatten().max_by_key(|interval| interval.start);
         end = end.max(step.interval.end);
         builds.last_mut().expect("the first step begins a build").push(step);
     }

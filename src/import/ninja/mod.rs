@@ -7,25 +7,27 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use foldhash::HashMap;
 
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{CUT_SHORT, verdict},
     lines::{Line, Lines, trimmed},
     reader::Reader,
 };
 use crate::{
     json::{parse_integer, quoted},
-    model::{Builder, Color, Episode, Event, Interval, Key, MAX_TIME, Problem, Terms, ThreadId, base_name},
+    model::{
+        Builder, Color, DiagnosticKind, DisplayNames, Event, Interval, Job, MAX_TIME, RecordedId, ThreadId, base_name,
+    },
     store::sorted_by,
 };
 
-pub(super) const METHOD: Method = Method { name: "ninja", reader: || Box::<Log>::default() };
+pub(super) const FORMAT: Format = Format { name: "ninja", reader: || Box::<Log>::default() };
 
 const HEADER: &[u8] = b"# ninja log v";
 const MILLISECOND: i64 = 1_000_000;
 
-const BAD_LINE: Problem = Problem::warning("bad-line", "Lines that do not describe a step were skipped.");
-const OTHER_VERSION: Problem =
-    Problem::warning("other-version", "The log is not of version 5, 6 or 7. It was read as if it were.");
+const BAD_LINE: DiagnosticKind = DiagnosticKind::warning("bad-line", "Lines that do not describe a step were skipped.");
+const OTHER_VERSION: DiagnosticKind =
+    DiagnosticKind::warning("other-version", "The log is not of version 5, 6 or 7. It was read as if it were.");
 
 pub(super) fn sniff(head: &[u8]) -> bool {
     trimmed(head).trim_ascii_start().starts_with(HEADER)
@@ -72,7 +74,7 @@ impl Contents {
         if let Some(version) = text.strip_prefix(HEADER) {
             self.version = parse_integer(version)?;
             if !(5..=7).contains(&self.version) {
-                builder.notes.add(&OTHER_VERSION, offset, &format!("v{}", self.version));
+                builder.diagnostics.add(&OTHER_VERSION, offset, &format!("v{}", self.version));
             }
             return Some(());
         }
@@ -103,7 +105,7 @@ impl Reader for Log {
         self.lines.push(bytes, builder, |line, builder| {
             let Line { text, offset, .. } = line;
             if self.contents.take(line, builder).is_none() {
-                builder.notes.add(&BAD_LINE, offset, &String::from_utf8_lossy(text));
+                builder.diagnostics.add(&BAD_LINE, offset, &String::from_utf8_lossy(text));
             }
             0
         });
@@ -121,11 +123,11 @@ impl Reader for Log {
             let (offset, hash) = (line.offset, line.text.rsplit(|&it| it == b'\t').next().unwrap_or_default());
             let is_taken = hash.len() >= 15 && self.contents.take(line, builder).is_some();
             if !is_taken {
-                builder.notes.add(&CUT_SHORT, offset, "");
+                builder.diagnostics.add(&CUT_SHORT, offset, "");
             }
             is_taken
         });
-        if self.contents.steps.is_empty() && builder.notes.0.is_empty() {
+        if self.contents.steps.is_empty() && builder.diagnostics.0.is_empty() {
             return Err(ImportError::NothingReadable("This is a ninja log with no steps in it.".into()));
         }
         self.finish_early(builder);
@@ -136,20 +138,20 @@ impl Reader for Log {
     fn finish_early(&mut self, builder: &mut Builder) {
         let Contents { steps, version, .. } = std::mem::take(&mut self.contents);
         let builds = builds::tell_apart(steps, version <= 5, builder);
-        let length = |steps: &[Step]| steps.iter().map(|it| it.interval.end).max().unwrap_or(0);
-        let gap = builds.iter().map(|it| length(it) / 20).sum::<i64>() / builds.len().max(1) as i64;
+        let length = |steps: &[Step]| steps.iter().map(|step| step.interval.end).max().unwrap_or(0);
+        let gap = builds.iter().map(|steps| length(steps) / 20).sum::<i64>() / builds.len().max(1) as i64;
         let (mut origin, mut compilations) = (0, HashMap::default());
         for steps in builds {
             let interval = Interval { start: 0, end: length(&steps) }.shifted(origin);
-            let previous_end = builder.particulars.episodes.last().map(|build| build.interval.end);
+            let previous_end = builder.metadata.jobs.last().map(|build| build.interval.end);
             let start = origin + steps.iter().map(|step| step.interval.start).min().unwrap_or(0);
-            builder.particulars.gaps.extend(previous_end.map(|end| Interval { start: end, end: start }));
+            builder.metadata.gaps.extend(previous_end.map(|end| Interval { start: end, end: start }));
             report(steps, interval, &mut compilations, builder);
             origin = interval.end + (gap / MILLISECOND).max(1) * MILLISECOND;
         }
-        builder.particulars.is_build_log = true;
-        builder.particulars.compilations = compilations.into_iter().collect();
-        builder.particulars.terms = Terms { step: "step", episode: "build", ..Terms::default() };
+        builder.metadata.is_build_log = true;
+        builder.metadata.compilations = compilations.into_iter().collect();
+        builder.metadata.terms = DisplayNames { step: "step", job: "build", ..DisplayNames::default() };
     }
 
     fn peak_bytes(&self) -> u64 {
@@ -180,14 +182,14 @@ fn kind(output: &str) -> (&'static str, Color) {
 
 fn lane(place: u32, builder: &mut Builder) -> ThreadId {
     let thread = builder.lone_thread(place, &format!("Job {}", place + 1));
-    let (process, name) = (builder.process(Key::Nth(0)), builder.labels.intern_string("ninja"));
+    let (process, name) = (builder.process(RecordedId::Nth(0)), builder.frame_table.intern_string("ninja"));
     builder.name_process(process, name);
     thread
 }
 
 /// Each step goes to the first lane that is free.
 fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, i64>, builder: &mut Builder) {
-    let (number, mut busy, mut free) = (builder.particulars.episodes.len() + 1, BinaryHeap::new(), BinaryHeap::new());
+    let (number, mut busy, mut free) = (builder.metadata.jobs.len() + 1, BinaryHeap::new(), BinaryHeap::new());
     let steps = sorted_by(steps, |a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)));
     for step in &steps {
         let (Interval { start, end }, output) = (step.interval.shifted(build.start), step.name());
@@ -204,15 +206,15 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
         let outputs = step.outputs.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
         let outputs = if step.outputs.len() > 1 { format!(r#","outputs":[{outputs}]"#) } else { String::new() };
         let args = Some(builder.args.add(format!(r#"{{"build":{number}{outputs}}}"#).as_bytes()));
-        let (label, thread) = (builder.labels.named(output, category, Some(color)), lane(place, builder));
-        builder.slice(thread, Event { time: start, label, args, offset: step.offset }, Some(end));
+        let (frame, thread) = (builder.frame_table.named(output, category, Some(color)), lane(place, builder));
+        builder.slice(thread, Event { time: start, frame, args, offset: step.offset }, Some(end));
         builder.tally.timed += 1;
     }
-    let Some(last) = steps.iter().max_by_key(|it| it.interval.end) else { return };
-    let date = steps.iter().filter_map(|it| Some(it.origin?.start)).max();
+    let Some(last) = steps.iter().max_by_key(|step| step.interval.end) else { return };
+    let date = steps.iter().filter_map(|step| Some(step.origin?.start)).max();
     let date = date.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
-    let date = date.map_or(String::new(), |it| format!(", begun {}", humantime::format_rfc3339_seconds(it)));
+    let date = date.map_or(String::new(), |time| format!(", begun {}", humantime::format_rfc3339_seconds(time)));
     let interval = Interval { start: build.start + steps[0].interval.start, ..build }.clipped(build);
-    let text = format!("Ending with {}{date}", builder.labels.bounded(last.name()));
-    builder.particulars.episodes.push(Episode { text, interval, steps: steps.len() as u32, preparing: 0 });
+    let text = format!("Ending with {}{date}", builder.frame_table.bounded(last.name()));
+    builder.metadata.jobs.push(Job { text, interval, steps: steps.len() as u32, preparing: 0 });
 }

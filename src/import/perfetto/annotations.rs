@@ -8,11 +8,11 @@ use super::{
 };
 use crate::{
     json,
-    model::{ArgsId, Builder, Problem},
+    model::{ArgsId, Builder, DiagnosticKind},
 };
 
-const TOO_DEEP: Problem =
-    Problem::warning("deep-args", "Args that nest over 127 levels deep are shown as “…” from there on.");
+const TOO_DEEP: DiagnosticKind =
+    DiagnosticKind::warning("deep-args", "Args that nest over 127 levels deep are shown as “…” from there on.");
 
 /// An object that is being written.
 #[derive(Default)]
@@ -40,10 +40,10 @@ impl Json {
     pub fn store(&mut self, offset: u64, builder: &mut Builder) -> Option<ArgsId> {
         (!self.text.is_empty()).then(|| {
             if self.is_cut {
-                builder.notes.add(&TOO_DEEP, offset, "");
+                builder.diagnostics.add(&TOO_DEEP, offset, "");
             }
             if self.has_unknown_id {
-                builder.notes.add(&UNKNOWN_ID, offset, "");
+                builder.diagnostics.add(&UNKNOWN_ID, offset, "");
             }
             self.text.push(b'}');
             builder.args.add(&self.text)
@@ -80,7 +80,7 @@ impl Json {
 
     /// All recursion goes through here, and ends at a fixed depth.
     fn within(&mut self, [open, close]: [u8; 2], write: impl FnOnce(&mut Self) -> Decoded) -> Decoded {
-        if self.depth + 1 == json::DEEPEST {
+        if self.depth + 1 == json::MAX_DEPTH {
             self.is_cut = true;
             self.put("…");
             return Ok(());
@@ -108,7 +108,7 @@ impl Json {
             self.separate()
         }
         let is_json = |text: &[u8]| {
-            json::Value::first_in(text, 0).is_some_and(|it| it.whole() == text && matches!(text[0], b'{' | b'['))
+            json::Value::first_in(text, 0).is_some_and(|value| value.whole() == text && matches!(text[0], b'{' | b'['))
         };
         match () {
             () if signed.is_there() => self.put(signed.int()),
@@ -121,11 +121,11 @@ impl Json {
             () if is_json(legacy.message()) => self.text.extend_from_slice(legacy.message()),
             () if legacy.is_there() => self.put(legacy.text()),
             () if nested.is_there() => self.nested(nested.message())?,
-            () if entry.is_there() => {
-                self.within(*b"{}", |json| repeated(bytes, 11).try_for_each(|it| json.member(it.message(), sequence)))?
-            }
+            () if entry.is_there() => self.within(*b"{}", |json| {
+                repeated(bytes, 11).try_for_each(|value| json.member(value.message(), sequence))
+            })?,
             () if item.is_there() => self.within(*b"[]", |json| {
-                repeated(bytes, 12).try_for_each(|it| json.annotation(it.message(), false, sequence))
+                repeated(bytes, 12).try_for_each(|value| json.annotation(value.message(), false, sequence))
             })?,
             () if proto.is_there() => self.put(format!("({} bytes of protobuf)", proto.message().len())),
             () => self.put(()),

@@ -8,7 +8,7 @@ use std::{
 use foldhash::HashMap;
 
 use super::wire::{Decoded, decode, repeated};
-use crate::model::{MAX_TIME, Notes, Problem};
+use crate::model::{DiagnosticKind, Diagnostics, MAX_TIME};
 
 const REALTIME: u32 = 1;
 pub const MONOTONIC: u32 = 3;
@@ -21,9 +21,9 @@ const CONVERTED: u32 = 0;
 /// Real traces have under ten clocks. Any past this are not related to the others.
 const MAX_CLOCKS: usize = 64;
 
-const BAD_TIME: Problem =
-    Problem::warning("bad-time", "Events that have no time, or one on an unknown clock, were skipped.");
-const UNRELATED: Problem = Problem::warning(
+const BAD_TIME: DiagnosticKind =
+    DiagnosticKind::warning("bad-time", "Events that have no time, or one on an unknown clock, were skipped.");
+const UNRELATED: DiagnosticKind = DiagnosticKind::warning(
     "unrelated-clock",
     "No snapshot relates the clock of some events to the trace's. Their times are shown as they are written.",
 );
@@ -185,31 +185,31 @@ impl Clocks {
     }
 
     #[inline(always)]
-    pub fn convert(&mut self, stamp: Option<(u32, i64)>, offset: u64, notes: &mut Notes) -> Option<i64> {
+    pub fn convert(&mut self, stamp: Option<(u32, i64)>, offset: u64, diagnostics: &mut Diagnostics) -> Option<i64> {
         let time = stamp.map(|(id, time)| {
             if id == CONVERTED || Some(id) == self.of_trace {
                 time
             } else if id == self.cache.clock && self.cache.readings.contains(&time) {
                 time.wrapping_add(self.cache.offset)
             } else {
-                self.convert_other(id, time, offset, notes)
+                self.convert_other(id, time, offset, diagnostics)
             }
         });
         let time = time.filter(|time| time.unsigned_abs() < MAX_TIME as u64 - (1 << 40));
         if time.is_none() {
-            notes.add(&BAD_TIME, offset, "");
+            diagnostics.add(&BAD_TIME, offset, "");
         }
         time
     }
 
     #[inline(never)]
-    fn convert_other(&mut self, id: u32, time: i64, offset: u64, notes: &mut Notes) -> i64 {
+    fn convert_other(&mut self, id: u32, time: i64, offset: u64, diagnostics: &mut Diagnostics) -> i64 {
         if self.of_trace.is_none() {
             self.of_trace = Some(id);
             self.find_paths();
         }
         let Some(conversion) = self.conversion(id, time) else {
-            notes.add(&UNRELATED, offset, &format!("clock {id}"));
+            diagnostics.add(&UNRELATED, offset, &format!("clock {id}"));
             return time;
         };
         self.cache = conversion;

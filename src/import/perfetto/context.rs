@@ -17,6 +17,6 @@ impl Context<'_> {
     /// On the trace's clock. If there is none, that has been noted.
     #[inline(always)]
     pub fn time(&mut self, stamp: Option<(u32, i64)>) -> Option<i64> {
-        self.clocks.convert(stamp, self.offset, &mut self.builder.notes)
+        self.clocks.convert(stamp, self.offset, &mut self.builder.diagnostics)
     }
 }

@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     import::{
-        frames::Frame,
-        sched::{self, Entry, MOST_CPUS, NOBODY, Recording, Stage, What, codes, markers},
+        frames::ParsedFrame,
+        sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvents, Stage, What, codes, markers},
     },
-    model::{Labels, Problem, StackId},
+    model::{DiagnosticKind, FrameTable, StackId},
 };
 
 const PRINT: u64 = 3;
@@ -39,15 +39,17 @@ const FREE: u64 = 240;
 const TIMER_ENTRY: u64 = 559;
 const TIMER_EXIT: u64 = 560;
 
-const UNPARSED: Problem =
-    Problem::warning("unparsed-events", "The tracer could not parse some of the kernel's events, and left them out.");
+const UNPARSED: DiagnosticKind = DiagnosticKind::warning(
+    "unparsed-events",
+    "The tracer could not parse some of the kernel's events, and left them out.",
+);
 
 #[derive(Default)]
 pub struct Kernel {
     pub version: KernelVersion,
     /// Switches whose state depends on the kernel's version, which may be given after them.
     undecided: Vec<Entry>,
-    pub recording: Recording,
+    pub recording: SchedEvents,
     cpus: Vec<Cpu>,
     /// The task that made a thread, and that thread's. They are of one process.
     creations: Vec<(u32, u32)>,
@@ -65,7 +67,7 @@ struct Cpu {
 
 /// What the events of one bundle share.
 struct Bundle<'a, 'c> {
-    recording: &'a mut Recording,
+    recording: &'a mut SchedEvents,
     version: &'a mut KernelVersion,
     undecided: &'a mut Vec<Entry>,
     context: &'a mut Context<'c>,
@@ -86,12 +88,12 @@ impl Kernel {
     pub fn take(&mut self, bytes: &[u8], context: &mut Context) -> Decoded {
         const MONO_RAW: u64 = 4;
         decode!(bytes => cpu = 1, has_lost = 3, compact = 4, clock = 5, own_time = 6, boot_time = 7, error = 8);
-        let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MOST_CPUS).ok_or(Error)?;
+        let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MAX_CPUS).ok_or(Error)?;
         if has_lost.uint() != 0 {
-            context.builder.notes.add(&codes::LOST_EVENTS, context.offset, &format!("CPU {cpu}"));
+            context.builder.diagnostics.add(&codes::LOST_EVENTS, context.offset, &format!("CPU {cpu}"));
         }
         if error.is_there() {
-            context.builder.notes.add(&UNPARSED, context.offset, &format!("CPU {cpu}"));
+            context.builder.diagnostics.add(&UNPARSED, context.offset, &format!("CPU {cpu}"));
         }
         self.cpus.resize(self.cpus.len().max(cpu as usize + 1), Cpu::default());
         let clock = match clock.uint() {
@@ -230,7 +232,7 @@ impl Bundle<'_, '_> {
     }
 
     fn interrupt(&mut self, context: sched::Context, name: &str) -> What {
-        What::Interrupt { context, name: self.context.builder.labels.intern_string(name) }
+        What::Interrupt { context, name: self.context.builder.frame_table.intern_string(name) }
     }
 
     fn meaning(&mut self, (kind, payload): (u64, &[u8]), task: u32) -> Decoded<Option<What>> {
@@ -278,14 +280,18 @@ impl Bundle<'_, '_> {
             EXEC => {
                 decode!(payload => file = 1, tid = 2, old_tid = 3);
                 let [thread, old] = [tid.uint(), old_tid.number.unwrap_or(tid.uint())].map(|tid| self.task(tid, None));
-                What::Exec { thread, old, file: self.context.builder.labels.intern_string(&file.text()) }
+                What::Exec { thread, old, file: self.context.builder.frame_table.intern_string(&file.text()) }
             }
             BLOCKED_REASON => {
                 decode!(payload => tid = 1, caller = 2, is_io = 3);
                 let name = self.context.sequence.text(Table::KernelSymbols, caller).unwrap_or("[unknown]".into());
-                let frame =
-                    Frame { name: &name, category: Labels::KERNEL, library: Labels::KERNEL, ..Frame::default() };
-                let caller = frame.label(self.context.builder);
+                let frame = ParsedFrame {
+                    name: &name,
+                    category: FrameTable::KERNEL,
+                    library: FrameTable::KERNEL,
+                    ..ParsedFrame::default()
+                };
+                let caller = frame.frame(self.context.builder);
                 What::Reason { target: self.task(tid.uint(), None), caller, is_io: u8::from(is_io.uint() != 0) }
             }
             BLOCK_INSERT | BLOCK_ISSUE | BLOCK_COMPLETE => {
@@ -300,7 +306,7 @@ impl Bundle<'_, '_> {
             }
             CPU_FREQUENCY => {
                 decode!(payload => kilohertz = 1, cpu = 2);
-                let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MOST_CPUS).ok_or(Error)?;
+                let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MAX_CPUS).ok_or(Error)?;
                 What::Frequency { cpu, kilohertz: kilohertz.uint() as u32 }
             }
             IRQ_ENTRY => {

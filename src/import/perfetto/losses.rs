@@ -6,27 +6,31 @@ use super::{
     context::Context,
     wire::{Decoded, decode, repeated},
 };
-use crate::{import::sched::codes::LOST_EVENTS, model::Problem};
+use crate::{import::sched::codes::LOST_EVENTS, model::DiagnosticKind};
 
-pub const DROPPED: Problem =
-    Problem::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
-const FILLED_UP: Problem = Problem::warning(
+pub const DROPPED: DiagnosticKind =
+    DiagnosticKind::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
+const FILLED_UP: DiagnosticKind = DiagnosticKind::warning(
     "full-buffer",
     "The tracer's buffer filled up, and it threw away what came later. Record with a larger buffer.",
 );
-const OVERWRITTEN: Problem = Problem::info(
+const OVERWRITTEN: DiagnosticKind = DiagnosticKind::info(
     "overwritten-buffer",
     "The tracer's ring buffer filled up and overwrote its oldest packets, so the start of the recording is missing.",
 );
-const NOT_FLUSHED: Problem =
-    Problem::warning("not-flushed", "Some programs did not hand over their last packets when the recording ended.");
-const NOT_RECORDED: Problem =
-    Problem::info("not-recorded", "The tracer could not record some of the events that it was asked for.");
+const NOT_FLUSHED: DiagnosticKind = DiagnosticKind::warning(
+    "not-flushed",
+    "Some programs did not hand over their last packets when the recording ended.",
+);
+const NOT_RECORDED: DiagnosticKind =
+    DiagnosticKind::info("not-recorded", "The tracer could not record some of the events that it was asked for.");
 
 /// Takes a `TraceStats`.
 pub fn note_packet_losses(statistics: &[u8], Context { builder, offset, .. }: &mut Context) -> Decoded {
     const FLUSH_FAILED: u64 = 2;
-    let mut note_if = |has_happened: bool, problem| has_happened.then(|| builder.notes.add(problem, *offset, ""));
+    let mut note_if = |has_happened: bool, diagnostic_kind| {
+        has_happened.then(|| builder.diagnostics.add(diagnostic_kind, *offset, ""))
+    };
     for buffer in repeated(statistics, 1) {
         decode!(buffer.message() => overwritten = 3, failed_patches = 6, violations = 9, discarded = 18, lost = 19);
         note_if(discarded.uint() > 0, &FILLED_UP);
@@ -53,13 +57,13 @@ impl KernelLosses {
             let lost = overrun.uint().saturating_add(commit_overrun.uint()).saturating_add(dropped.uint());
             let before = self.0.insert(cpu.uint(), lost).unwrap_or(0);
             if phase.uint() != START_OF_TRACE && lost > before {
-                builder.notes.add(&LOST_EVENTS, *offset, &format!("CPU {}", cpu.uint()));
+                builder.diagnostics.add(&LOST_EVENTS, *offset, &format!("CPU {}", cpu.uint()));
             }
         }
         // The errors of atrace, events that the kernel lacks, and those that it refused.
         let failures = [5, 6, 7].into_iter().flat_map(|field| repeated(statistics, field));
         for failure in failures.filter(|failure| !failure.message().is_empty()) {
-            builder.notes.add(&NOT_RECORDED, *offset, failure.text().trim());
+            builder.diagnostics.add(&NOT_RECORDED, *offset, failure.text().trim());
         }
         Ok(())
     }

@@ -20,28 +20,29 @@ use std::{io::Read, ops::Range};
 
 use self::packet::{Interpreter, Packet};
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{CUT_SHORT, DAMAGED, verdict},
     reader::Reader,
     unpack::{INFLATED, is_overinflated},
 };
 use crate::{
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
     store::repeat,
 };
 
-pub(super) const METHOD: Method = Method { name: "perfetto-proto", reader: || Box::<Stream>::default() };
+pub(super) const FORMAT: Format = Format { name: "perfetto-proto", reader: || Box::<Stream>::default() };
 
-const BAD_PACKET: Problem = Problem::warning("bad-packet", "Packets that are damaged were skipped, wholly or in part.");
+const BAD_PACKET: DiagnosticKind =
+    DiagnosticKind::warning("bad-packet", "Packets that are damaged were skipped, wholly or in part.");
 
 /// Perfetto's own limit. It holds for a compressed one's contents too.
-const LARGEST_PACKET: usize = 256 << 20;
+const MAX_PACKET: usize = 256 << 20;
 
 /// This much of a trace is searched for clock snapshots before it is read, so that they may follow the events that
 /// need them. The tracing service, which writes the larger traces, puts them first.
 const MAX_LOOKAHEAD: usize = 8 << 20;
 
-enum Frame {
+enum Framing {
     /// Where the packet lies. That may be past the end of what has come.
     Packet(Range<usize>),
     Incomplete,
@@ -50,18 +51,18 @@ enum Frame {
 
 /// A trace has one field, whose tag stands before each packet.
 #[inline(always)]
-fn frame(bytes: &[u8]) -> Frame {
+fn frame(bytes: &[u8]) -> Framing {
     const TAG: u8 = 0x0a;
     let mut rest = match bytes {
-        &[TAG, len @ ..0x80, ..] => return Frame::Packet(2..2 + usize::from(len)),
+        &[TAG, len @ ..0x80, ..] => return Framing::Packet(2..2 + usize::from(len)),
         [TAG, rest @ ..] => rest,
-        [] => return Frame::Incomplete,
-        _ => return Frame::Broken,
+        [] => return Framing::Incomplete,
+        _ => return Framing::Broken,
     };
     match prost::decode_length_delimiter(&mut rest) {
-        Ok(len @ ..=LARGEST_PACKET) => Frame::Packet(bytes.len() - rest.len()..bytes.len() - rest.len() + len),
-        Err(_) if bytes.len() <= 10 => Frame::Incomplete,
-        _ => Frame::Broken,
+        Ok(len @ ..=MAX_PACKET) => Framing::Packet(bytes.len() - rest.len()..bytes.len() - rest.len() + len),
+        Err(_) if bytes.len() <= 10 => Framing::Incomplete,
+        _ => Framing::Broken,
     }
 }
 
@@ -71,13 +72,13 @@ pub(super) fn sniff(mut head: &[u8]) -> bool {
     let (mut is_telling, mut whole) = (false, 0);
     while whole < ENOUGH || !is_telling {
         match frame(head) {
-            Frame::Packet(range) if range.end <= head.len() => {
+            Framing::Packet(range) if range.end <= head.len() => {
                 let Ok(packet) = Packet::decode(&head[range.clone()]) else { return false };
                 (is_telling, whole, head) = (is_telling || packet.is_telling(), whole + 1, &head[range.end..]);
             }
-            Frame::Packet(range) => return is_telling || whole == 0 && packet::may_start_with(&head[range.start..]),
-            Frame::Incomplete => break,
-            Frame::Broken => return false,
+            Framing::Packet(range) => return is_telling || whole == 0 && packet::may_start_with(&head[range.start..]),
+            Framing::Incomplete => break,
+            Framing::Broken => return false,
         }
     }
     is_telling
@@ -111,7 +112,7 @@ impl Stream {
 
     fn look_ahead(&mut self, mut bytes: &[u8]) {
         repeat(|| match frame(bytes) {
-            Frame::Packet(range) if range.end <= bytes.len() => {
+            Framing::Packet(range) if range.end <= bytes.len() => {
                 self.interpreter.look_ahead(&bytes[range.clone()]);
                 bytes = &bytes[range.end..];
                 true
@@ -125,9 +126,9 @@ impl Stream {
         let (mut at, mut is_broken) = (0, false);
         repeat(|| {
             let range = match frame(&bytes[at..]) {
-                Frame::Packet(range) if at + range.end <= bytes.len() => range,
+                Framing::Packet(range) if at + range.end <= bytes.len() => range,
                 frame => {
-                    is_broken = matches!(frame, Frame::Broken);
+                    is_broken = matches!(frame, Framing::Broken);
                     return false;
                 }
             };
@@ -139,7 +140,7 @@ impl Stream {
                 _ => self.interpreter.take(&packet, offset, builder),
             });
             if outcome.is_err() {
-                builder.notes.add(&BAD_PACKET, offset, "");
+                builder.diagnostics.add(&BAD_PACKET, offset, "");
             }
             at += range.end;
             !self.is_overinflated
@@ -162,8 +163,8 @@ impl Stream {
                 },
                 false => Box::new(flate2::bufread::ZlibDecoder::new(&mut bytes)),
             };
-            let room = (LARGEST_PACKET - packets.len()) as u64;
-            is_whole = decoder.take(room).read_to_end(&mut packets).is_ok() && packets.len() < LARGEST_PACKET;
+            let room = (MAX_PACKET - packets.len()) as u64;
+            is_whole = decoder.take(room).read_to_end(&mut packets).is_ok() && packets.len() < MAX_PACKET;
         }
         let (offset, unpacked) = (self.offset, self.offset + packets.len() as u64);
         let is_read = self.read(&packets, true, builder).0 == packets.len();
@@ -171,7 +172,7 @@ impl Stream {
         self.offset = self.offset.max(unpacked);
         self.is_overinflated = is_overinflated(self.offset, self.packed_bytes);
         if self.is_overinflated {
-            builder.notes.add(&INFLATED, offset, "");
+            builder.diagnostics.add(&INFLATED, offset, "");
         }
         if is_read && is_whole { Ok(()) } else { Err(wire::Error) }
     }
@@ -191,11 +192,11 @@ impl Reader for Stream {
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.finish_early(builder);
         if !self.unread.is_empty() && !self.is_overinflated {
-            builder.notes.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
+            builder.diagnostics.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
         }
         match verdict(builder, ImportError::NoEvents) {
-            Err(ImportError::NoEvents) if let Some(note) = builder.notes.0.first() => {
-                Err(ImportError::NothingReadable(note.message()))
+            Err(ImportError::NoEvents) if let Some(diagnostic) = builder.diagnostics.0.first() => {
+                Err(ImportError::NothingReadable(diagnostic.message()))
             }
             verdict => verdict,
         }

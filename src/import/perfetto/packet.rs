@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     import::trace_event::profiles,
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
 };
 
 const FTRACE_EVENTS: u64 = 1;
@@ -55,11 +55,11 @@ const BOOKKEEPING: [u64; 6] = [0, TRACE_CONFIG, 69, 72, 89, 124];
 const CLEARS_STATE: u64 = 1;
 const NEEDS_STATE: u64 = 2;
 
-const NO_STATE: Problem = Problem::warning(
+const NO_STATE: DiagnosticKind = DiagnosticKind::warning(
     "lost-state",
     "Packets that rely on earlier ones which are lost were skipped. That happens at the start of a ring buffer.",
 );
-const MACHINES: Problem = Problem::warning(
+const MACHINES: DiagnosticKind = DiagnosticKind::warning(
     "machines",
     "The trace is of several machines. Their processes, CPUs and clocks are shown as one's.",
 );
@@ -176,13 +176,13 @@ impl Interpreter {
         let sequence = self.sequences.entry(packet.sequence).or_default();
         // A sequence's first packet says so too.
         if std::mem::replace(&mut sequence.has_packets, true) && packet.follows_loss {
-            builder.notes.add(&DROPPED, offset, "");
+            builder.diagnostics.add(&DROPPED, offset, "");
             sequence.has_state = false;
             sequence.has_kernel_events.then(|| self.kernel.note_loss());
         }
         sequence.has_kernel_events |= packet.data.0 == FTRACE_EVENTS;
         if packet.is_remote {
-            builder.notes.add(&MACHINES, offset, "");
+            builder.diagnostics.add(&MACHINES, offset, "");
         }
         if packet.flags & CLEARS_STATE != 0 {
             self.interned_bytes -= sequence.clear();
@@ -202,7 +202,7 @@ impl Interpreter {
         let stamp =
             packet.timestamp.filter(|_| has_time).and_then(|time| self.clocks.read(&mut sequence.clocks, clock, time));
         if packet.flags & NEEDS_STATE != 0 && !sequence.has_state && kind != TRACK_DESCRIPTOR {
-            builder.notes.add(&NO_STATE, offset, "");
+            builder.diagnostics.add(&NO_STATE, offset, "");
             return Ok(());
         }
 
@@ -264,8 +264,8 @@ impl Interpreter {
         roster.name_all(builder);
         let (shown, descriptors) = tracks.finish(builder);
         placing::place_all(shown, &descriptors, builder);
-        unread.report(&mut builder.notes);
-        builder.particulars.clock_base = clocks.epoch();
+        unread.report(&mut builder.diagnostics);
+        builder.metadata.clock_base = clocks.epoch();
     }
 
     pub fn peak_bytes(&self) -> u64 {

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::wire::{Decoded, Value, decode, repeated};
 use crate::{
-    import::sched::Recording,
-    model::{Builder, Key, ProcessId, ThreadId, base_name},
+    import::sched::SchedEvents,
+    model::{Builder, ProcessId, RecordedId, ThreadId, base_name},
     store::sorted_by,
 };
 
@@ -18,7 +18,7 @@ pub struct Identified {
 
 impl Identified {
     pub fn new(pid: i64, tid: i64, builder: &mut Builder) -> Self {
-        Self { id: builder.thread(Key::Number(pid), Key::Number(tid)), pid, tid }
+        Self { id: builder.thread(RecordedId::Number(pid), RecordedId::Number(tid)), pid, tid }
     }
 }
 
@@ -51,7 +51,7 @@ const THREAD_TYPES: [&str; 12] = [
 ];
 
 fn type_name(names: &[&'static str], types: [Value; 2]) -> &'static str {
-    types.into_iter().find_map(|it| names.get(it.number? as usize)).copied().unwrap_or_default()
+    types.into_iter().find_map(|value| names.get(value.number? as usize)).copied().unwrap_or_default()
 }
 
 /// Some programs put all their arguments in the first, and Chrome gives that as its name. Its type tells its processes apart.
@@ -77,7 +77,7 @@ impl Roster {
     }
 
     pub fn take_tree(&mut self, tree: &[u8]) -> Decoded {
-        for process in repeated(tree, 1).map(|it| it.message()) {
+        for process in repeated(tree, 1).map(|value| value.message()) {
             decode!(process => pid = 1);
             self.name_process(pid.int(), &program(&repeated(process, 3).next().unwrap_or_default().text()), false);
             self.add_thread(pid.int(), pid.int(), "");
@@ -96,16 +96,16 @@ impl Roster {
             self.name_process(pid.int(), type_name(&PROCESS_TYPES, [new_type, old_type]), false);
         }
         let (process, command) =
-            (builder.process(Key::Number(pid.int())), repeated(descriptor, 2).next().unwrap_or_default().text());
+            (builder.process(RecordedId::Number(pid.int())), repeated(descriptor, 2).next().unwrap_or_default().text());
         self.name_process(pid.int(), &program(&command), false);
         let name = name.text();
         self.name_process(pid.int(), &if name.starts_with('/') { program(&name) } else { name.into() }, true);
         if let Some((name, _)) = self.processes.get(&pid.int()) {
-            let name = builder.labels.intern_string(name);
+            let name = builder.frame_table.intern_string(name);
             builder.name_process(process, name);
         }
         for label in repeated(descriptor, 8) {
-            let tag = builder.labels.intern_string(&label.text());
+            let tag = builder.frame_table.intern_string(&label.text());
             builder.tag_process(process, tag);
         }
         sort_index.number.inspect(|_| builder.rank_process(process, sort_index.int()));
@@ -122,14 +122,14 @@ impl Roster {
         let name = if name.is_empty() && is_unnamed { type_name(&THREAD_TYPES, [new_type, old_type]) } else { &name };
         if !name.is_empty() {
             known.iter_mut().for_each(|it| it.1 = name.into());
-            let name = builder.labels.intern_string(name);
+            let name = builder.frame_table.intern_string(name);
             builder.name_thread(thread.id, name);
         }
         sort_index.number.inspect(|_| builder.rank_thread(thread.id, sort_index.int()));
         Ok(thread)
     }
 
-    pub fn tell(&mut self, recording: &mut Recording, builder: &mut Builder) {
+    pub fn tell(&mut self, recording: &mut SchedEvents, builder: &mut Builder) {
         for (tid, (pid, name)) in std::mem::take(&mut self.described).into_iter().filter_map(|it| Some((it.0, it.1?))) {
             if self.threads.get(&tid).is_none_or(|it| it.0 == pid) {
                 self.add_thread(tid, pid, &name);
@@ -146,7 +146,7 @@ impl Roster {
 
     pub fn name_all(self, builder: &mut Builder) {
         for (pid, (name, _)) in sorted_by(self.processes.into_iter().collect(), |a, b| a.0.cmp(&b.0)) {
-            let (process, name) = (builder.process(Key::Number(pid)), builder.labels.intern_string(&name));
+            let (process, name) = (builder.process(RecordedId::Number(pid)), builder.frame_table.intern_string(&name));
             builder.name_process(process, name);
         }
     }

@@ -10,23 +10,23 @@ use super::{
 };
 use crate::{
     import::{
-        frames::{self, Frame},
-        sched::{self, Entry, MOST_CPUS, Recording, What, codes},
+        frames::{self, ParsedFrame},
+        sched::{self, Entry, MAX_CPUS, SchedEvents, What, codes},
     },
-    model::{LabelId, Labels, Problem, Site, StackId, base_name},
+    model::{CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId, base_name},
 };
 
-const NO_THREAD: Problem = Problem::warning("bad-sample", "Samples that name no thread were skipped.");
-const NOT_UNWOUND: Problem = Problem::info(
+const NO_THREAD: DiagnosticKind = DiagnosticKind::warning("bad-sample", "Samples that name no thread were skipped.");
+const NOT_UNWOUND: DiagnosticKind = DiagnosticKind::info(
     "skipped-sample",
     "The profiler passed over some samples, such as those of processes it was not asked for.",
 );
 
-const NO_STACK: Problem = Problem::info(
+const NO_STACK: DiagnosticKind = DiagnosticKind::info(
     "sample-without-stack",
     "Perf samples that have only the values of counters, and no stack, were skipped.",
 );
-const STOPPED: Problem = Problem::warning(
+const STOPPED: DiagnosticKind = DiagnosticKind::warning(
     "profiler-stopped",
     "The profiler stopped before the recording ended, as it does at its memory limit.",
 );
@@ -62,9 +62,9 @@ fn id(number: u64) -> Value<'static> {
     Value { number: Some(number), bytes: None }
 }
 
-fn unknown(context: &mut Context) -> LabelId {
-    context.builder.notes.add(&UNKNOWN_ID, context.offset, "");
-    Frame { name: "(unknown)", ..Frame::default() }.label(context.builder)
+fn unknown(context: &mut Context) -> FrameId {
+    context.builder.diagnostics.add(&UNKNOWN_ID, context.offset, "");
+    ParsedFrame { name: "(unknown)", ..ParsedFrame::default() }.frame(context.builder)
 }
 
 fn note_unread_fields(sample: &[u8], read: &[u64], kind: Kind, context: &mut Context) -> Decoded {
@@ -76,7 +76,7 @@ fn note_unread_fields(sample: &[u8], read: &[u64], kind: Kind, context: &mut Con
     })
 }
 
-fn frame(number: u64, context: &mut Context) -> Decoded<LabelId> {
+fn frame(number: u64, context: &mut Context) -> Decoded<FrameId> {
     let Context { sequence, builder, .. } = context;
     let Some(entry) = sequence.entry(Table::Frames, id(number)) else { return Ok(unknown(context)) };
     decode!(entry => name = 2, mapping = 3, address = 4, file = 5, line = 6);
@@ -85,23 +85,23 @@ fn frame(number: u64, context: &mut Context) -> Decoded<LabelId> {
     let path: String = names.map(|it| format!("/{}", it.trim_start_matches('/'))).collect();
     let text = sequence.text(Table::FunctionNames, name);
     if text.is_none() && name.uint() != 0 {
-        builder.notes.add(&UNKNOWN_ID, context.offset, "");
+        builder.diagnostics.add(&UNKNOWN_ID, context.offset, "");
     }
     let name = text.filter(|name| !name.is_empty());
     let is_kernel = path == "/kernel";
-    let site = match address.number.filter(|_| !is_kernel) {
+    let location = match address.number.filter(|_| !is_kernel) {
         Some(address) => frames::in_image(&path, address, name.is_some(), builder),
-        None => Site::default(),
+        None => CodeLocation::default(),
     };
-    let frame = Frame {
+    let frame = ParsedFrame {
         name: &name.unwrap_or_else(|| format!("{:#x}", address.uint()).into()),
-        category: if is_kernel { Labels::KERNEL } else { "" },
+        category: if is_kernel { FrameTable::KERNEL } else { "" },
         file: &sequence.text(Table::SourcePaths, file).unwrap_or_default(),
         library: base_name(&path),
-        site: Site { line: line.uint() as u32, ..site },
+        location: CodeLocation { line: line.uint() as u32, ..location },
         color: None,
     };
-    Ok(frame.label(builder))
+    Ok(frame.frame(builder))
 }
 
 /// Frames are listed from the root.
@@ -129,24 +129,24 @@ struct Sample<'a> {
     event: (&'a str, Option<u64>),
 }
 
-fn kernel_task(pid: u64, tid: u64, recording: &mut Recording, context: &mut Context) -> u32 {
+fn kernel_task(pid: u64, tid: u64, recording: &mut SchedEvents, context: &mut Context) -> u32 {
     recording.in_header(Some(tid as u32), b"", Some(pid as u32), context.builder)
 }
 
-fn add(Sample { time, task, cpu, stack, event }: Sample, recording: &mut Recording, context: &mut Context) {
+fn add(Sample { time, task, cpu, stack, event }: Sample, recording: &mut SchedEvents, context: &mut Context) {
     let (Some(time), Context { builder, offset, .. }) = (time, context) else { return };
-    let (cpu, what) = (cpu.filter(|&it| it < MOST_CPUS.into()).map(|it| it as u32), What::Sample { period: event.1 });
+    let (cpu, what) = (cpu.filter(|&it| it < MAX_CPUS.into()).map(|it| it as u32), What::Sample { period: event.1 });
     let event = recording.event_named(event.0.as_bytes(), true, builder);
     recording.add(Entry { time, offset: *offset, cpu, task, context: sched::Context::Untold, event, stack, what });
 }
 
 #[inline(never)]
-pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
+pub fn of_perf(sample: &[u8], recording: &mut SchedEvents, context: &mut Context) -> Decoded {
     const CLOCKS: [u64; 3] = [0, 1, 3];
     decode!(sample => cpu = 1, pid = 2, tid = 3, stack = 4, count = 6, lost = 17, skipped = 18, of_producer = 19);
-    lost.is_there().then(|| context.builder.notes.add(&codes::LOST_EVENTS, context.offset, "samples"));
-    skipped.is_there().then(|| context.builder.notes.add(&NOT_UNWOUND, context.offset, ""));
-    of_producer.is_there().then(|| context.builder.notes.add(&STOPPED, context.offset, ""));
+    lost.is_there().then(|| context.builder.diagnostics.add(&codes::LOST_EVENTS, context.offset, "samples"));
+    skipped.is_there().then(|| context.builder.diagnostics.add(&NOT_UNWOUND, context.offset, ""));
+    of_producer.is_there().then(|| context.builder.diagnostics.add(&STOPPED, context.offset, ""));
     if lost.is_there() {
         context.sequence.perf_counts.remove(&cpu.uint());
     }
@@ -155,7 +155,7 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
     let Some(stack) = stack.number else {
         if count.is_there() && !skipped.is_there() || ![lost, skipped, of_producer].iter().any(|field| field.is_there())
         {
-            context.builder.notes.add(&NO_STACK, context.offset, "");
+            context.builder.diagnostics.add(&NO_STACK, context.offset, "");
         }
         return Ok(());
     };
@@ -178,7 +178,7 @@ pub fn of_perf(sample: &[u8], recording: &mut Recording, context: &mut Context) 
 }
 
 #[inline(never)]
-pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut Context) -> Decoded {
+pub fn of_any_profiler(sample: &[u8], recording: &mut SchedEvents, context: &mut Context) -> Decoded {
     const NANOSECONDS: u64 = 1;
     decode!(sample => task = 1, task_id = 2, frames = 5, stack_id = 6, counter = 9, counter_id = 10, weight = 11);
     note_unread_fields(sample, &[1, 2, 5, 6, 9, 10, 11], Kind::StackSampleField, context)?;
@@ -195,9 +195,10 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
     let mut stack = stack_id.number.map_or(Ok(StackId::EMPTY), |it| interned_stack(it, context))?;
     for frame in repeated(frames.message(), 1) {
         decode!(frame.message() => name = 1, file = 2, line = 3);
-        let site = Site { line: line.uint() as u32, ..Site::default() };
-        let label = Frame { name: &name.text(), file: &file.text(), site, ..Frame::default() }.label(context.builder);
-        stack = context.builder.stacks.push(stack, label);
+        let location = CodeLocation { line: line.uint() as u32, ..CodeLocation::default() };
+        let frame = ParsedFrame { name: &name.text(), file: &file.text(), location, ..ParsedFrame::default() }
+            .frame(context.builder);
+        stack = context.builder.stacks.push(stack, frame);
     }
     let (time, weight) = (context.time(context.stamp), weight.filter(|_| !name.is_empty()));
     let task = kernel_task(pid, tid, recording, context);
@@ -207,10 +208,10 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut Recording, context: &mut C
 
 /// Chrome's are of the sequence's thread, and their times are steps of microseconds.
 #[inline(never)]
-pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut Recording, context: &mut Context) -> Decoded {
+pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut SchedEvents, context: &mut Context) -> Decoded {
     let thread = tracks.writer(context.sequence);
-    let Some(task) = thread.map(|it| recording.in_process(it.pid as u32, it.tid as u32)) else {
-        context.builder.notes.add(&NO_THREAD, context.offset, "");
+    let Some(task) = thread.map(|identified| recording.in_process(identified.pid as u32, identified.tid as u32)) else {
+        context.builder.diagnostics.add(&NO_THREAD, context.offset, "");
         return Ok(());
     };
     for (stack, step) in varints(samples, 1).zip(varints(samples, 2)) {

@@ -9,9 +9,9 @@ use super::{
     processes::Identified,
     wire::{Decoded, Value, decode, each, repeated, varints},
 };
-use crate::model::{LabelId, Problem, StackId};
+use crate::model::{DiagnosticKind, FrameId, StackId};
 
-pub const UNKNOWN_ID: Problem = Problem::warning(
+pub const UNKNOWN_ID: DiagnosticKind = DiagnosticKind::warning(
     "missing-text",
     "Events refer to names or stacks that the file does not define. These are named \"(unknown)\".",
 );
@@ -46,8 +46,8 @@ pub struct Sequence {
     interned: HashMap<(u8, u64), Box<[u8]>>,
     interned_bytes: u64,
     /// By the id of the name, and a hash of those of the categories.
-    pub labels: HashMap<(u64, u64), LabelId>,
-    pub frames: HashMap<u64, LabelId>,
+    pub event_frames: HashMap<(u64, u64), FrameId>,
+    pub frames: HashMap<u64, FrameId>,
     pub stacks: HashMap<u64, StackId>,
     pub clocks: OwnClocks,
     pub default_clock: Option<u32>,
@@ -112,7 +112,7 @@ impl Sequence {
             let (Ok(table), Ok(entry)) = (u8::try_from(table), entry.get_bytes()) else { return Ok(()) };
             let id = repeated(entry, 1).next().unwrap_or_default().uint();
             match self.interned.insert((table, id), entry.into()) {
-                Some(old) if *old != *entry => (self.labels, self.frames, self.stacks) = Default::default(),
+                Some(old) if *old != *entry => (self.event_frames, self.frames, self.stacks) = Default::default(),
                 Some(_) => {}
                 None => added += ENTRY + entry.len() as u64,
             }

@@ -9,7 +9,7 @@ use super::{
     wire::{Decoded, decode},
 };
 use crate::{
-    model::{Berth, Builder, DeclaredId, Home, ProcessId, StringId, ThreadId},
+    model::{Builder, CustomTrackId, ProcessId, StringId, ThreadId, TrackDescriptor, TrackParent},
     store::sorted_by,
 };
 
@@ -43,7 +43,7 @@ pub struct Scale {
 
 /// A track that has events, and is no thread.
 pub struct Shown {
-    pub id: DeclaredId,
+    pub id: CustomTrackId,
     pub uuid: u64,
     /// It stands in for a name that the track lacks.
     pub first_name: StringId,
@@ -58,7 +58,7 @@ pub struct Shown {
 pub enum Destination {
     Thread(Identified),
     /// With the strand that its slices nest in.
-    Declared(DeclaredId, u64),
+    Declared(CustomTrackId, u64),
 }
 
 #[derive(Clone, Copy)]
@@ -94,13 +94,13 @@ impl Tracks {
             child_ordering = 11, rank = 12, atrace_name = 13, merging = 15, merge_text = 16, merge_number = 17);
         decode!(counter.message() => kind = 1, unit = 3, factor = 4, is_in_steps = 5, unit_name = 6);
         let known = self.descriptors.entry(uuid.uint()).or_default();
-        if let Some(name) = [name, static_name, atrace_name].into_iter().find(|it| !it.message().is_empty()) {
+        if let Some(name) = [name, static_name, atrace_name].into_iter().find(|value| !value.message().is_empty()) {
             let unit = ["", "ns", "", "bytes"]
                 .get(unit.uint() as usize)
                 .filter(|it| !it.is_empty())
                 .map_or(unit_name.text(), |&it| it.into());
             let name = if unit.is_empty() { name.text() } else { format!("{} ({unit})", name.text()).into() };
-            known.name = builder.labels.bounded(&name).into();
+            known.name = builder.frame_table.bounded(&name).into();
         }
         known.parent = parent.number.filter(|&it| it != 0).or(known.parent);
         known.child_ordering = child_ordering.number.unwrap_or(known.child_ordering);
@@ -125,7 +125,7 @@ impl Tracks {
             rank.number.inspect(|_| builder.rank_thread(thread.id, known.rank));
             decode!(descriptor => thread_name = 5);
             if !thread_name.is_there() && name.is_there() {
-                let name = builder.labels.intern_string(&known.name);
+                let name = builder.frame_table.intern_string(&known.name);
                 builder.name_thread(thread.id, name);
             }
         }
@@ -168,10 +168,12 @@ impl Tracks {
             let first = *self.first_tracks.entry(thread.id).or_insert(uuid);
             first == uuid || [first, uuid].iter().all(|uuid| !self.descriptors[uuid].is_separate)
         });
-        let key = descriptor.filter(|it| it.process.is_none() && it.thread.is_none()).map(|it| {
-            let name = if it.name.is_empty() { builder.labels.text(name) } else { &it.name };
-            (it.parent, it.merge_key.clone().unwrap_or_else(|| [&[2], name.as_bytes()].concat()))
-        });
+        let key = descriptor.filter(|descriptor| descriptor.process.is_none() && descriptor.thread.is_none()).map(
+            |descriptor| {
+                let name = if descriptor.name.is_empty() { builder.frame_table.text(name) } else { &descriptor.name };
+                (descriptor.parent, descriptor.merge_key.clone().unwrap_or_else(|| [&[2], name.as_bytes()].concat()))
+            },
+        );
         let route = match (thread, key.as_ref().and_then(|key| self.merged.get(key))) {
             (Some(thread), _) => Route::Thread(thread),
             (_, Some(&place)) => Route::Shown(place),
@@ -218,7 +220,7 @@ impl Tracks {
         builder: &mut Builder,
     ) -> Option<i64> {
         /// Over less time, rounding would make a rate wild.
-        const LEAST_STRETCH: i64 = 1_000_000;
+        const MIN_STRETCH: i64 = 1_000_000;
         let Shown { id, uuid, scale, since, .. } = &mut self.shown[place];
         let scale = scale.unwrap_or_default();
         if scale.is_in_steps {
@@ -229,7 +231,7 @@ impl Tracks {
         value *= scale.factor.unwrap_or(1.0);
         match *since.get_or_insert((time, value)) {
             _ if !scale.is_cpu_time => builder.declared_reading(*id, time, value, offset),
-            (start, before) if time - start >= LEAST_STRETCH => {
+            (start, before) if time - start >= MIN_STRETCH => {
                 builder.declared_reading(
                     *id,
                     start,
@@ -246,17 +248,21 @@ impl Tracks {
     #[inline(never)]
     fn add_counter(&mut self, uuid: u64, time: i64, builder: &mut Builder) -> usize {
         let place = self.show(uuid, StringId::EMPTY, time, builder);
-        self.shown[place].scale = Some(self.descriptors.get(&uuid).map(|it| it.scale).unwrap_or_default());
+        self.shown[place].scale =
+            Some(self.descriptors.get(&uuid).map(|descriptor| descriptor.scale).unwrap_or_default());
         self.counters.insert(uuid, place);
         place
     }
 
     /// Declares a track for the atrace markers of each thread whose own track must not have them.
-    pub fn declare_marker_tracks(&self, builder: &mut Builder) -> HashMap<ThreadId, DeclaredId> {
+    pub fn declare_marker_tracks(&self, builder: &mut Builder) -> HashMap<ThreadId, CustomTrackId> {
         let separate = self.first_tracks.iter().filter(|(_, uuid)| self.descriptors[uuid].is_separate);
         let declare = |thread| {
             let track = builder.declare_track();
-            builder.place_declared(track, Berth { is_the_thread: true, ..Berth::new(Home::Thread(thread), "") });
+            builder.place_declared(
+                track,
+                TrackDescriptor { is_the_thread: true, ..TrackDescriptor::new(TrackParent::Thread(thread), "") },
+            );
             (thread, track)
         };
         sorted_by(separate.map(|(&thread, _)| thread).collect(), Ord::cmp).into_iter().map(declare).collect()
@@ -269,7 +275,9 @@ impl Tracks {
             let place = self.counters.get(&uuid).copied().unwrap_or_else(|| self.add_counter(uuid, reading.0, builder));
             self.scaled_reading(place, reading, &mut values, offset, builder);
         }
-        for shown in self.shown.iter().filter(|it| it.scale.is_some_and(|it| it.is_cpu_time)) {
+        for shown in
+            self.shown.iter().filter(|shown| shown.scale.is_some_and(|normalization| normalization.is_cpu_time))
+        {
             shown
                 .since
                 .filter(|it| it.0 > shown.first_time)

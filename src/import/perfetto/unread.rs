@@ -3,18 +3,20 @@
 use foldhash::HashMap;
 
 use crate::{
-    model::{Notes, Problem},
+    model::{DiagnosticKind, Diagnostics},
     store::sorted_by,
 };
 
-const PACKETS: Problem = Problem::info("unread-packet", "Packets of kinds that Spanloom does not read were skipped.");
-const EVENTS: Problem = Problem::info("other-event", "Events of kinds that are not shown were skipped.");
-const ARGUMENTS: Problem = Problem::info(
+const PACKETS: DiagnosticKind =
+    DiagnosticKind::info("unread-packet", "Packets of kinds that Spanloom does not read were skipped.");
+const EVENTS: DiagnosticKind = DiagnosticKind::info("other-event", "Events of kinds that are not shown were skipped.");
+const ARGUMENTS: DiagnosticKind = DiagnosticKind::info(
     "unread-argument",
     "Typed arguments of track events, such as Chrome's own, are not among their args.",
 );
 
-const SAMPLE_FIELDS: Problem = Problem::info("unread-sample-field", "Some of what samples record is not shown.");
+const SAMPLE_FIELDS: DiagnosticKind =
+    DiagnosticKind::info("unread-sample-field", "Some of what samples record is not shown.");
 
 // The names of the commonest fields, each after its number.
 const PACKET_NAMES: &str = "5:chrome_events 7:sys_stats 9:process_stats \
@@ -55,12 +57,12 @@ impl Unread {
     #[inline(never)]
     pub fn add(&mut self, kind: Kind, number: u64, offset: u64) {
         /// No real field has a larger number.
-        const LARGEST: u64 = 10_000;
-        self.0.entry((kind, number.min(LARGEST))).or_insert((0, offset)).0 += 1;
+        const MAX_SIZE: u64 = 10_000;
+        self.0.entry((kind, number.min(MAX_SIZE))).or_insert((0, offset)).0 += 1;
     }
 
     /// The commonest first.
-    pub fn report(self, notes: &mut Notes) {
+    pub fn report(self, diagnostics: &mut Diagnostics) {
         let order = |it: &((Kind, u64), (u64, u64))| (!it.1.0, it.1.1, it.0.1);
         for ((kind, number), (count, offset)) in sorted_by(self.0.into_iter().collect(), |a, b| order(a).cmp(&order(b)))
         {
@@ -68,7 +70,7 @@ impl Unread {
                 let known = names.split(' ').find_map(|it| it.strip_prefix(&format!("{number}:")));
                 known.map_or_else(|| format!("{other} {number}"), String::from)
             };
-            let (problem, name) = match kind {
+            let (diagnostic_kind, name) = match kind {
                 Kind::Packet => (&PACKETS, named(PACKET_NAMES, "field")),
                 Kind::KernelEvent => (&EVENTS, named(KERNEL_NAMES, "ftrace field")),
                 Kind::Argument => (&ARGUMENTS, named(ARGUMENT_NAMES, "field")),
@@ -77,7 +79,7 @@ impl Unread {
                 Kind::EventType => (&EVENTS, named("", "track event type")),
                 Kind::Phase => (&EVENTS, format!("phase {}", (number as u8).escape_ascii())),
             };
-            notes.add_many(problem, offset, &format!("{name} ({count})"), count);
+            diagnostics.add_many(diagnostic_kind, offset, &format!("{name} ({count})"), count);
         }
     }
 }

@@ -69,15 +69,21 @@ macro_rules! decode {
 pub(super) use decode;
 
 fn all(message: &[u8], number: u64) -> impl Iterator<Item = FieldValue<'_>> {
-    Message::new(message).fields().map_while(Result::ok).filter(move |it| it.number == number).map(|it| it.value)
+    Message::new(message)
+        .fields()
+        .map_while(Result::ok)
+        .filter(move |field| field.number == number)
+        .map(|field| field.value)
 }
 
 /// The values of a repeated field, up to any damage.
 pub fn repeated(message: &[u8], number: u64) -> impl Iterator<Item = Value<'_>> {
-    all(message, number).map(|it| Value::of(&it))
+    all(message, number).map(|value| Value::of(&value))
 }
 
 /// Likewise for varints, which may be packed.
 pub fn varints(message: &[u8], number: u64) -> impl Iterator<Item = u64> {
-    all(message, number).filter_map(|it| it.get_repeated_uint64().ok()).flat_map(|it| it.map_while(Result::ok))
+    all(message, number)
+        .filter_map(|value| value.get_repeated_uint64().ok())
+        .flat_map(|repeated| repeated.map_while(Result::ok))
 }

@@ -2,9 +2,9 @@
 
 use regex_lite::Regex;
 
-use crate::model::{Builder, Problem};
+use crate::model::{Builder, DiagnosticKind};
 
-const BAD_PATTERN: Problem = Problem::warning(
+const BAD_PATTERN: DiagnosticKind = DiagnosticKind::warning(
     "drop-frames",
     "The file's pattern for the frames to drop is not a regular expression that Spanloom reads. All frames are shown.",
 );
@@ -19,7 +19,7 @@ impl Dropping {
     pub fn new(drop: &str, keep: &str, builder: &mut Builder) -> Option<Self> {
         let whole = |pattern: &str| (!pattern.is_empty()).then(|| Regex::new(&format!("^(?:{pattern})$"))).transpose();
         let (Ok(drop), Ok(keep)) = (whole(drop), whole(keep)) else {
-            builder.notes.add(&BAD_PATTERN, Problem::NOWHERE, "");
+            builder.diagnostics.add(&BAD_PATTERN, DiagnosticKind::NOWHERE, "");
             return None;
         };
         Some(Self { drop: drop?, keep })

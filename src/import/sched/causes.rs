@@ -59,8 +59,8 @@ const FIRST_ENTRY: usize = 18;
 
 fn origin_of(stack: StackId, builder: &Builder) -> Option<Origin> {
     let mut found = None;
-    for (_, frame) in builder.stacks.unwind(stack).filter(|it| builder.labels.is_kernel(it.1)) {
-        let name = builder.labels.name(frame).trim_start_matches("asm_").trim_start_matches('_');
+    for (_, frame) in builder.stacks.unwind(stack).filter(|it| builder.frame_table.is_kernel(it.1)) {
+        let name = builder.frame_table.name(frame).trim_start_matches("asm_").trim_start_matches('_');
         let Some(place) = FRAMES.iter().position(|it| name.starts_with(it.0)) else { continue };
         found = match (found, FRAMES[place].1) {
             (Some(Origin::Network), Origin::Loopback) => Some(Origin::Loopback),
@@ -117,12 +117,12 @@ impl Causes {
             stack => *self.origins.entry(stack).or_insert_with(|| origin_of(stack, builder)),
         };
         let handler = cpu.and_then(Cpu::handler).filter(|_| entry.context != Context::Task);
-        let by_handler = handler.map(|(_, name)| origin_of_handler(builder.labels.text(name)));
+        let by_handler = handler.map(|(_, name)| origin_of_handler(builder.frame_table.text(name)));
         let by_header = match entry.context {
             Context::Soft => Some(Origin::Deferred),
             _ => (entry.context == Context::Hard || entry.task == IDLE).then_some(Origin::Device),
         };
-        by_stack.filter(|&it| it != Origin::Deferred).or(by_handler).or(by_stack).or(by_header)
+        by_stack.filter(|&origin| origin != Origin::Deferred).or(by_handler).or(by_stack).or(by_header)
     }
 
     /// Whether an event is the doing of the task that was running.
@@ -143,8 +143,11 @@ impl Causes {
         // Some drivers end requests in their own handlers, which only a stack would show.
         if origin == Origin::Device && entry.stack == StackId::EMPTY {
             const SAME_HANDLER: i64 = 50_000;
-            let is_fresh =
-                |is_disk| devices.just_completed(entry, is_disk).is_some_and(|it| entry.time - it.time <= SAME_HANDLER);
+            let is_fresh = |is_disk| {
+                devices
+                    .just_completed(entry, is_disk)
+                    .is_some_and(|completion| entry.time - completion.time <= SAME_HANDLER)
+            };
             origin = if is_fresh(true) {
                 Origin::Disk
             } else if is_fresh(false) {
@@ -156,7 +159,7 @@ impl Causes {
         let done = match origin {
             Origin::Disk => devices
                 .just_completed(entry, true)
-                .or_else(|| devices.last_completed_for(target).filter(|it| it.time >= asleep_since)),
+                .or_else(|| devices.last_completed_for(target).filter(|completion| completion.time >= asleep_since)),
             Origin::Network => devices.just_completed(entry, false),
             _ => None,
         };
@@ -169,16 +172,16 @@ impl Causes {
             (Origin::Timer, ..) => (CauseKind::Timer, "timer".into()),
             (Origin::OtherCpu, ..) => (CauseKind::Interrupt, "IPI".into()),
             (Origin::Device, _, Some(handler)) => {
-                (CauseKind::Interrupt, format!("interrupt {}", builder.labels.text(handler)))
+                (CauseKind::Interrupt, format!("interrupt {}", builder.frame_table.text(handler)))
             }
             (Origin::Deferred, ..) => (CauseKind::Interrupt, "soft interrupt".into()),
             (Origin::Device, ..) => (CauseKind::Interrupt, "interrupt".into()),
         };
         Interruption {
-            cause: self.number(kind, &name, done.map_or("", |it| it.operation), builder),
+            cause: self.number(kind, &name, done.map_or("", |completion| completion.operation), builder),
             is_timer: kind == CauseKind::Timer,
-            anchor: done.and_then(|it| it.anchor),
-            queued: done.map(|it| it.queued),
+            anchor: done.and_then(|completion| completion.anchor),
+            queued: done.map(|completion| completion.queued),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! What the kernel means by the numbers and letters in its events.
 
 use super::Transfer;
-use crate::model::{Problem, ThreadState};
+use crate::model::{DiagnosticKind, ThreadState};
 
-pub const LOST_EVENTS: Problem =
-    Problem::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
+pub const LOST_EVENTS: DiagnosticKind =
+    DiagnosticKind::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
 
 /// By their numbers.
 pub const SOFT_INTERRUPTS: [&str; 10] =

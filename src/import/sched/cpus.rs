@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::{
-    model::{Builder, Color, Interval, LabelId, Occupant, Resource, Row, RowKind, Slice, StringId},
+    model::{Builder, Color, FrameId, Interval, Occupant, Resource, Row, RowKind, Slice, StringId},
     store::Packed,
 };
 
@@ -34,9 +34,9 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    pub fn add_run(&mut self, thread: Option<u32>, label: LabelId, run: Interval, flags: u8) {
+    pub fn add_run(&mut self, thread: Option<u32>, frame: FrameId, run: Interval, flags: u8) {
         let run = run.clipped(Interval { start: self.free_at, end: i64::MAX });
-        self.runs.push(Slice { flags, ..Slice::new(run, label, None) });
+        self.runs.push(Slice { flags, ..Slice::new(run, frame, None) });
         self.occupants.push(Occupant { thread });
         self.free_at = run.end;
     }
@@ -46,9 +46,9 @@ impl Cpu {
     }
 
     /// From when anything was last known of it.
-    pub fn add_unknown(&mut self, label: LabelId, during: Interval) {
+    pub fn add_unknown(&mut self, frame: FrameId, during: Interval) {
         if during.end > during.start.max(self.free_at) {
-            self.add_run(None, label, during, Slice::IDLE);
+            self.add_run(None, frame, during, Slice::IDLE);
         }
     }
 
@@ -67,10 +67,10 @@ impl Cpu {
     pub fn resume(&mut self, context: Context, end: i64, builder: &mut Builder) {
         let level = usize::from(context == Context::Hard);
         if let Some((name, start)) = self.handlers[level].take() {
-            let name = builder.labels.text(name).to_owned();
-            let label =
-                builder.labels.named(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]));
-            self.interrupts[level].push(Slice::new(Interval { start, end }, label, None));
+            let name = builder.frame_table.text(name).to_owned();
+            let frame =
+                builder.frame_table.named(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]));
+            self.interrupts[level].push(Slice::new(Interval { start, end }, frame, None));
         }
     }
 

@@ -4,22 +4,22 @@ use foldhash::HashMap;
 
 use super::{
     Entry, SocketCall, Stage, Transfer,
-    links::{Anchor, Links, Reason},
+    links::{Anchor, Reason, SchedFlows},
 };
 use crate::{
-    model::{Builder, Color, Interval, Problem, Resource, Row, RowKind, Slice},
+    model::{Builder, Color, DiagnosticKind, Interval, Resource, Row, RowKind, Slice},
     store::Packed,
 };
 
-const UNPAIRED: Problem = Problem::info(
+const UNPAIRED: DiagnosticKind = DiagnosticKind::info(
     "unpaired-request",
     "Disk requests that lack a start or an end are not drawn. The kernel may have merged them with others.",
 );
-const CROWDED: Problem =
-    Problem::warning("crowded-disk", "Disk requests beyond 1,024 at once on one device are not drawn.");
-const MOST_LANES: usize = 1024;
+const CROWDED: DiagnosticKind =
+    DiagnosticKind::warning("crowded-disk", "Disk requests beyond 1,024 at once on one device are not drawn.");
+const MAX_LANES: usize = 1024;
 /// A wake is put down to a completion on its CPU that is no older than this.
-const LONGEST_COMPLETION: i64 = 1_000_000;
+const MAX_COMPLETION_LEN: i64 = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Address {
@@ -89,7 +89,10 @@ impl Devices {
 
     /// What a wake on this CPU, from the code that ends requests, is about.
     pub fn just_completed(&self, entry: &Entry, is_disk: bool) -> Option<Completion> {
-        self.last_on_cpu.get(&(is_disk, entry.cpu)).copied().filter(|it| entry.time - it.time <= LONGEST_COMPLETION)
+        self.last_on_cpu
+            .get(&(is_disk, entry.cpu))
+            .copied()
+            .filter(|completion| entry.time - completion.time <= MAX_COMPLETION_LEN)
     }
 
     pub fn last_completed_for(&self, thread: u32) -> Option<Completion> {
@@ -102,7 +105,7 @@ impl Devices {
         key: (u32, u64),
         transfer: Transfer,
         issuer: Option<Anchor>,
-        links: &mut Links,
+        flows: &mut SchedFlows,
         builder: &mut Builder,
     ) {
         let (device, time) = (self.number(Address::Disk(key.0)), entry.time);
@@ -110,22 +113,22 @@ impl Devices {
         match transfer.stage() {
             Stage::Insert => {
                 // One that was issued and is inserted again has only been sent back to the queue.
-                let lost = self.requests.insert(key, fresh).filter(|it| it.issued.is_none());
-                lost.inspect(|it| builder.notes.add(&UNPAIRED, it.offset, ""));
+                let lost = self.requests.insert(key, fresh).filter(|request| request.issued.is_none());
+                lost.inspect(|request| builder.diagnostics.add(&UNPAIRED, request.offset, ""));
             }
             Stage::Issue => {
                 let request = self.requests.entry(key).or_insert(fresh);
                 request.issued = Some(time);
-                request.predecessor = self.list[device as usize].last_done.filter(|it| it.time > request.start);
+                request.predecessor = self.list[device as usize].last_done.filter(|anchor| anchor.time > request.start);
             }
             Stage::Complete => {
                 let (operation, queued) = (transfer.operation(), Interval::at(time));
                 let mut done = Completion { device, time, anchor: None, operation, queued };
                 match self.requests.remove(&key) {
-                    Some(request) => self.complete(&request, key.1, transfer, &mut done, links, builder),
+                    Some(request) => self.complete(&request, key.1, transfer, &mut done, flows, builder),
                     // A flush ends the empty write that asked for it, which was never issued itself.
                     None if transfer.bytes() == 0 => return,
-                    None => builder.notes.add(&UNPAIRED, entry.offset, ""),
+                    None => builder.diagnostics.add(&UNPAIRED, entry.offset, ""),
                 }
                 self.last_on_cpu.insert((true, entry.cpu), done);
             }
@@ -138,14 +141,14 @@ impl Devices {
         sector: u64,
         transfer: Transfer,
         done: &mut Completion,
-        links: &mut Links,
+        flows: &mut SchedFlows,
         builder: &mut Builder,
     ) {
         let (&Request { start, offset, issued, issuer, predecessor }, end) = (request, done.time);
         let (disk, issued) = (&mut self.list[done.device as usize], issued.unwrap_or(start));
         let lane = disk.lanes.iter().position(|lane| lane.1 <= start).unwrap_or(disk.lanes.len());
-        if lane == MOST_LANES {
-            return builder.notes.add(&CROWDED, offset, &disk.name);
+        if lane == MAX_LANES {
+            return builder.diagnostics.add(&CROWDED, offset, &disk.name);
         }
         disk.lanes.resize_with(disk.lanes.len().max(lane + 1), Default::default);
         let (slices, free_at) = &mut disk.lanes[lane];
@@ -158,17 +161,17 @@ impl Devices {
         let name = format!("{}{}", transfer.operation(), size(transfer.bytes()));
         let args = Some(builder.args.add(format!("{{\"sector\":{sector},\"bytes\":{}}}", transfer.bytes()).as_bytes()));
 
-        issuer.inspect(|&issuer| links.add(issuer, next(slices, start), Reason::Request));
+        issuer.inspect(|&issuer| flows.add(issuer, next(slices, start), Reason::Request));
         if issued > start {
-            let label = builder.labels.named(&format!("{name} queued"), "disk queue", Some(Color::TEAL));
-            slices.push(Slice::new(Interval { start, end: issued }, label, args));
+            let frame = builder.frame_table.named(&format!("{name} queued"), "disk queue", Some(Color::TEAL));
+            slices.push(Slice::new(Interval { start, end: issued }, frame, args));
         }
-        predecessor.inspect(|&before| links.add(before, next(slices, issued), Reason::Turn));
+        predecessor.inspect(|&before| flows.add(before, next(slices, issued), Reason::Turn));
         done.anchor = Some(next(slices, end));
-        done.queued = Interval { start: predecessor.map_or(start, |it| it.time), end: issued };
+        done.queued = Interval { start: predecessor.map_or(start, |anchor| anchor.time), end: issued };
         slices.push(Slice::new(
             Interval { start: issued, end },
-            builder.labels.named(&name, "disk", Some(Color::OLIVE)),
+            builder.frame_table.named(&name, "disk", Some(Color::OLIVE)),
             args,
         ));
         (*free_at, disk.last_done) = (end, done.anchor);
@@ -181,7 +184,7 @@ impl Devices {
         address: u64,
         call: SocketCall,
         sender: Option<Anchor>,
-        links: &mut Links,
+        flows: &mut SchedFlows,
         builder: &mut Builder,
     ) {
         let (device, time) = (self.number(Address::Socket(address)), entry.time);
@@ -193,10 +196,10 @@ impl Devices {
         }
         let anchor = Anchor { owner: device, lane: Some(0), index: slices.len() as u32, time };
         let (slice, has_received) = socket.open.get_or_insert_with(|| {
-            sender.filter(|_| !is_receive).inspect(|&sender| links.add(sender, anchor, Reason::Request));
+            sender.filter(|_| !is_receive).inspect(|&sender| flows.add(sender, anchor, Reason::Request));
             let name = if call == SocketCall::Connect { "connect" } else { "content" };
-            let label = builder.labels.named(name, "socket", Some(Color::OLIVE));
-            (Slice::new(moment, label, None), false)
+            let frame = builder.frame_table.named(name, "socket", Some(Color::OLIVE));
+            (Slice::new(moment, frame, None), false)
         });
         (slice.duration, *has_received) = (time - slice.start, is_receive);
         if is_receive {
@@ -206,7 +209,7 @@ impl Devices {
     }
 
     pub fn note_unfinished(&self, builder: &mut Builder) {
-        self.requests.values().for_each(|request| builder.notes.add(&UNPAIRED, request.offset, ""));
+        self.requests.values().for_each(|request| builder.diagnostics.add(&UNPAIRED, request.offset, ""));
     }
 }
 

@@ -1,7 +1,7 @@
 //! One event of a kernel. Tasks are named by their places in the recording's list.
 
 use crate::{
-    model::{LabelId, StackId, StringId, ThreadState},
+    model::{FrameId, StackId, StringId, ThreadState},
     store::{Field, Ordered, Record, field_enum},
 };
 
@@ -129,7 +129,7 @@ packed_enum! {
     /// A thread other than its process's first takes over the first's id.
     Exec { thread: u32, old: u32, file: StringId },
     /// Why the target was in the sleep that has just ended.
-    Reason { target: u32, caller: LabelId, is_io: u8 },
+    Reason { target: u32, caller: FrameId, is_io: u8 },
     Request { device: u32, sector: u64, transfer: Transfer },
     Interrupt { context: Context, name: StringId },
     Resume { context: Context },
@@ -144,15 +144,15 @@ packed_enum! {
     OffCpu { duration: Option<u64> },
     Other {},
     Nothing {},
-    Begin { label: LabelId },
-    End { label: LabelId },
-    Moment { label: LabelId },
-    Start { label: LabelId, pid: u32, id: u64 },
-    Finish { label: LabelId, pid: u32, id: u64 },
-    Reading { label: LabelId, pid: u32, value: f64 },
-    TrackStart { label: LabelId, track: NamedTrack, id: u64 },
-    TrackFinish { label: LabelId, track: NamedTrack, id: u64 },
-    TrackMoment { label: LabelId, track: NamedTrack },
+    Begin { frame: FrameId },
+    End { frame: FrameId },
+    Moment { frame: FrameId },
+    Start { frame: FrameId, pid: u32, id: u64 },
+    Finish { frame: FrameId, pid: u32, id: u64 },
+    Reading { frame: FrameId, pid: u32, value: f64 },
+    TrackStart { frame: FrameId, track: NamedTrack, id: u64 },
+    TrackFinish { frame: FrameId, track: NamedTrack, id: u64 },
+    TrackMoment { frame: FrameId, track: NamedTrack },
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::model::{ArgsId, Builder, LabelId, Metric, StackId, ThreadState, Unit};
+use crate::model::{ArgsId, Builder, FrameId, Metric, StackId, ThreadState, Unit};
 
 const METRICS: [&str; 4] = [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU];
 /// By state, what a nanosecond adds to each.
@@ -31,8 +31,8 @@ impl CpuArgs {
 }
 
 struct OfState {
-    label: LabelId,
-    /// Its label alone, for a phase with no stack.
+    frame: FrameId,
+    /// Its frame alone, for a phase with no stack.
     stack: StackId,
     weights: u32,
     member: String,
@@ -43,7 +43,7 @@ struct OfState {
 
 pub struct PhaseLabels {
     states: [OfState; 5],
-    at_stacks: HashMap<(StackId, ThreadState), (LabelId, StackId)>,
+    at_stacks: HashMap<(StackId, ThreadState), (FrameId, StackId)>,
     first_metric: usize,
 }
 
@@ -51,10 +51,10 @@ impl PhaseLabels {
     pub fn new(builder: &mut Builder) -> Self {
         let first_metric = METRICS.map(|name| builder.metrics.declare(name, Unit::NANOSECONDS))[0];
         let states = ThreadState::ALL.map(|state| {
-            let label = builder.labels.named(TITLES[state as usize], state.name(), Some(state.color()));
+            let frame = builder.frame_table.named(TITLES[state as usize], state.name(), Some(state.color()));
             OfState {
-                label,
-                stack: builder.stacks.push(StackId::EMPTY, label),
+                frame,
+                stack: builder.stacks.push(StackId::EMPTY, frame),
                 weights: builder.metrics.intern(&[&vec![0.0; first_metric][..], &RATES[state as usize]].concat()),
                 member: format!(",\"state\":\"{}\"", state.name()),
                 args: CpuArgs::default(),
@@ -64,29 +64,37 @@ impl PhaseLabels {
         Self { states, at_stacks: HashMap::default(), first_metric }
     }
 
-    pub fn of_state(&self, state: ThreadState) -> LabelId {
-        self.states[state as usize].label
+    pub fn of_state(&self, state: ThreadState) -> FrameId {
+        self.states[state as usize].frame
     }
 
-    /// A sleep goes by the frame that blocked. The stack that is summed ends in the label, so that a table or a filter
+    /// A sleep goes by the frame that blocked. The stack that is summed ends in the frame, so that a table or a filter
     /// calls a phase what the timeline does.
     #[inline]
-    pub fn label_and_stack(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> (LabelId, StackId) {
-        let OfState { label: own, stack: alone, .. } = self.states[state as usize];
+    pub fn frame_and_stack(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> (FrameId, StackId) {
+        let OfState { frame: own, stack: alone, .. } = self.states[state as usize];
         if stack == StackId::EMPTY {
             return (own, alone);
         }
         *self.at_stacks.entry((stack, state)).or_insert_with(|| {
-            let labels = &mut builder.labels;
-            let telling = labels.telling_frame(builder.stacks.unwind(stack).map(|it| it.1));
+            let frame_table = &mut builder.frame_table;
+            let telling = frame_table.telling_frame(builder.stacks.unwind(stack).map(|it| it.1));
             let Some((cut, frame)) = builder.stacks.unwind(stack).find(|it| Some(it.1) == telling) else {
                 return (own, alone);
             };
             if !state.is_blocked() {
                 return (own, builder.stacks.push(cut, own));
             }
-            let site = labels.site(labels.function_of(frame));
-            (labels.intern_at(labels.get(frame).name, labels.get(own).category, Some(state.color()), site), cut)
+            let location = frame_table.location(frame_table.function_of(frame));
+            (
+                frame_table.intern_at(
+                    frame_table.get(frame).name,
+                    frame_table.get(own).category,
+                    Some(state.color()),
+                    location,
+                ),
+                cut,
+            )
         })
     }
 

@@ -2,17 +2,20 @@
 
 use super::labels::PhaseLabels;
 use crate::{
-    model::{Builder, History, Interval, LabelId, Phase, Row, RowKind, Sample, Samples, Slice, StackId, ThreadState},
+    model::{
+        Builder, FrameId, Interval, Row, RowKind, Sample, Samples, Slice, StackId, ThreadState, ThreadStateSpan,
+        ThreadStates,
+    },
     store::Packed,
 };
 
 /// A run between two sleeps of a polling loop is no longer than this.
-const LONGEST_POLL: i64 = 100_000;
+const MAX_POLL_TIME: i64 = 100_000;
 
 #[derive(Clone, Copy)]
 pub struct Draft {
     pub interval: Interval,
-    pub phase: Phase,
+    pub state_span: ThreadStateSpan,
     pub flags: u8,
     pub has_timed_out: bool,
     /// It timed out, and the thread went straight back to sleep.
@@ -21,7 +24,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(state: ThreadState, start: i64, cpu: Option<u32>, stack: StackId) -> Self {
-        let phase = Phase {
+        let state_span = ThreadStateSpan {
             state,
             cpu,
             stack,
@@ -32,7 +35,7 @@ impl Draft {
             queued: 0,
             since_sleep: 0,
         };
-        Self { interval: Interval::at(start), phase, flags: 0, has_timed_out: false, is_poll: false }
+        Self { interval: Interval::at(start), state_span, flags: 0, has_timed_out: false, is_poll: false }
     }
 }
 
@@ -52,7 +55,7 @@ pub struct Life {
     last_sleep: u32,
     running: i64,
     slices: Packed<Slice>,
-    phases: Packed<Phase>,
+    state_spans: Packed<ThreadStateSpan>,
     samples: Packed<Sample>,
 }
 
@@ -63,7 +66,7 @@ impl Life {
 
     #[inline]
     pub fn state(&self) -> Option<ThreadState> {
-        self.now.map(|now| now.phase.state)
+        self.now.map(|now| now.state_span.state)
     }
 
     /// That of the phase that it is in.
@@ -78,10 +81,10 @@ impl Life {
         let mut draft = self.now.take()?;
         draft.interval.end = time.max(draft.interval.start);
         self.ended = draft.interval.end;
-        if draft.phase.state.is_blocked() {
+        if draft.state_span.state.is_blocked() {
             self.last_sleep = self.index();
         }
-        draft.phase.since_sleep = self.index() - self.last_sleep;
+        draft.state_span.since_sleep = self.index() - self.last_sleep;
         self.held.push(draft);
         Some(draft)
     }
@@ -89,15 +92,17 @@ impl Life {
     /// The sleep that it is in, or that has ended without a run since.
     pub fn latest_sleep(&mut self) -> Option<&mut Draft> {
         let drafts = self.now.iter_mut().chain(self.held.iter_mut().rev());
-        drafts.take_while(|it| it.phase.state != ThreadState::Running).find(|it| it.phase.state.is_blocked())
+        drafts
+            .take_while(|draft| draft.state_span.state != ThreadState::Running)
+            .find(|draft| draft.state_span.state.is_blocked())
     }
 
     /// Gives the earlier sleeps of a polling loop the ending of the one that has just been closed.
     pub fn end_polling(&mut self) {
-        if let Some((last, earlier)) = self.held.split_last_mut().filter(|it| it.0.phase.state.is_blocked()) {
-            for Draft { phase, .. } in earlier.iter_mut().filter(|it| it.is_poll) {
-                (phase.waker, phase.cause, phase.wake_stack) =
-                    (last.phase.waker, last.phase.cause, last.phase.wake_stack);
+        if let Some((last, earlier)) = self.held.split_last_mut().filter(|it| it.0.state_span.state.is_blocked()) {
+            for Draft { state_span, .. } in earlier.iter_mut().filter(|draft| draft.is_poll) {
+                (state_span.waker, state_span.cause, state_span.wake_stack) =
+                    (last.state_span.waker, last.state_span.cause, last.state_span.wake_stack);
             }
         }
     }
@@ -106,9 +111,9 @@ impl Life {
     /// held stays so if this is one more round of a loop.
     #[inline]
     pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut PhaseLabels, builder: &mut Builder) {
-        let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= LONGEST_POLL);
-        let sleep = self.held.iter_mut().rev().take(3).find(|it| it.phase.state.is_blocked());
-        match sleep.filter(|sleep| is_brief && Some(sleep.phase.stack) == next_poll && sleep.has_timed_out) {
+        let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= MAX_POLL_TIME);
+        let sleep = self.held.iter_mut().rev().take(3).find(|draft| draft.state_span.state.is_blocked());
+        match sleep.filter(|sleep| is_brief && Some(sleep.state_span.stack) == next_poll && sleep.has_timed_out) {
             Some(sleep) => sleep.is_poll = true,
             None => self.release(labels, builder),
         }
@@ -116,33 +121,33 @@ impl Life {
 
     #[inline(never)]
     fn release(&mut self, labels: &mut PhaseLabels, builder: &mut Builder) {
-        for Draft { interval, phase, flags, .. } in self.held.drain(..) {
-            let Phase { state, cpu, stack, .. } = phase;
-            let ((label, stack), args) =
-                (labels.label_and_stack(state, stack, builder), labels.args(state, cpu, builder));
+        for Draft { interval, state_span, flags, .. } in self.held.drain(..) {
+            let ThreadStateSpan { state, cpu, stack, .. } = state_span;
+            let ((frame, stack), args) =
+                (labels.frame_and_stack(state, stack, builder), labels.args(state, cpu, builder));
             let is_idle = state.is_blocked() || state == ThreadState::Unknown;
             let slice =
-                Slice { flags: flags | if is_idle { Slice::IDLE } else { 0 }, ..Slice::new(interval, label, args) };
+                Slice { flags: flags | if is_idle { Slice::IDLE } else { 0 }, ..Slice::new(interval, frame, args) };
             let counted = (!slice.is_open()).then_some(slice.duration);
             self.running += if state == ThreadState::Running { slice.duration } else { 0 };
             let weights = labels.weigh(state, counted);
             self.samples.push(Sample { time: slice.start, duration: slice.duration, stack, args, weights });
             self.slices.push(slice);
-            self.phases.push(phase);
+            self.state_spans.push(state_span);
         }
     }
 
-    pub fn mark_exec(&mut self, time: i64, label: LabelId) {
-        self.execs.push(Slice::new(Interval::at(time), label, None));
+    pub fn mark_exec(&mut self, time: i64, frame: FrameId) {
+        self.execs.push(Slice::new(Interval::at(time), frame, None));
     }
 
-    pub fn into_history(mut self, number: u32, labels: &mut PhaseLabels, builder: &mut Builder) -> History {
+    pub fn into_thread_states(mut self, number: u32, labels: &mut PhaseLabels, builder: &mut Builder) -> ThreadStates {
         self.release(labels, builder);
         let mut chart = vec![Row::new(RowKind::Slices { depth: 0 }, self.slices)];
         chart.extend((self.execs.len() > 0).then(|| Row::new(RowKind::Instants, self.execs)));
-        History {
+        ThreadStates {
             number,
-            phases: self.phases.seal(),
+            state_spans: self.state_spans.seal(),
             samples: Samples {
                 list: self.samples.seal(),
                 is_timed: true,

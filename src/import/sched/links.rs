@@ -1,14 +1,14 @@
-//! Links as they are met. Only at the end is it known which tracks they join, and which wakes were hand-overs.
+//! Flows as they are met. Only at the end is it known which tracks they join, and which wakes were hand-overs.
 
 use foldhash::HashMap;
 
 use crate::{
-    model::{Builder, History, Link, LinkKind},
+    model::{Builder, Flow, FlowKind, ThreadStates},
     store::{Packed, field_enum, for_each, record},
 };
 
 /// A waker that leaves its CPU sooner than this has handed over.
-const LONGEST_HAND_OVER: i64 = 100_000;
+const MAX_HAND_OVER_TIME: i64 = 100_000;
 
 /// A moment in a slice of a thread or a device, each counted among its own kind.
 #[derive(Clone, Copy)]
@@ -48,23 +48,23 @@ field_enum! {
 }
 
 impl Reason {
-    fn name_and_kind(self) -> (&'static str, LinkKind) {
+    fn name_and_kind(self) -> (&'static str, FlowKind) {
         match self {
-            Self::Wake => ("wake", LinkKind::Wake),
-            Self::HandOver => ("hand-over", LinkKind::HandOver),
-            Self::Fork => ("fork", LinkKind::Birth),
-            Self::Exec => ("exec", LinkKind::Birth),
-            Self::Request => ("request", LinkKind::Io),
-            Self::Turn => ("turn", LinkKind::Io),
-            Self::Reply => ("reply", LinkKind::Io),
+            Self::Wake => ("wake", FlowKind::Wakeup),
+            Self::HandOver => ("hand-over", FlowKind::SyncWakeup),
+            Self::Fork => ("fork", FlowKind::Fork),
+            Self::Exec => ("exec", FlowKind::Fork),
+            Self::Request => ("request", FlowKind::Io),
+            Self::Turn => ("turn", FlowKind::Io),
+            Self::Reply => ("reply", FlowKind::Io),
         }
     }
 }
 
 #[derive(Default)]
-pub struct Links(Packed<Staged>);
+pub struct SchedFlows(Packed<Staged>);
 
-impl Links {
+impl SchedFlows {
     #[inline]
     pub fn add(&mut self, from: Anchor, to: Anchor, reason: Reason) {
         let Anchor { owner: from_owner, lane: from_lane, index: from_index, time: from_time } = from;
@@ -83,28 +83,28 @@ impl Links {
     }
 
     /// The devices' tracks are numbered after the threads'.
-    pub fn finish(self, threads: &[History], builder: &mut Builder) {
-        let mut labels = HashMap::default();
+    pub fn finish(self, threads: &[ThreadStates], builder: &mut Builder) {
+        let mut frames = HashMap::default();
         let track = |owner: u32, lane: Option<u32>| owner + lane.map_or(0, |_| threads.len() as u32);
-        for_each(self.0.seal().iter(), |it| {
+        for_each(self.0.seal().iter(), |staged| {
             let has_left = || {
-                let run = threads[it.from_owner as usize].row().slices.at(it.from_index as usize);
-                !run.is_unfinished() && run.end() - it.from_time < LONGEST_HAND_OVER
+                let run = threads[staged.from_owner as usize].row().slices.at(staged.from_index as usize);
+                !run.is_unfinished() && run.end() - staged.from_time < MAX_HAND_OVER_TIME
             };
-            let reason = if it.reason == Reason::Wake && has_left() { Reason::HandOver } else { it.reason };
+            let reason = if staged.reason == Reason::Wake && has_left() { Reason::HandOver } else { staged.reason };
             let (name, kind) = reason.name_and_kind();
-            let label = *labels.entry(reason as u8).or_insert_with(|| builder.labels.named(name, "", None));
-            builder.finished_link(Link {
-                from_time: it.from_time,
-                to_time: it.to_time,
-                label,
+            let frame = *frames.entry(reason as u8).or_insert_with(|| builder.frame_table.named(name, "", None));
+            builder.finished_flow(Flow {
+                from_time: staged.from_time,
+                to_time: staged.to_time,
+                frame,
                 kind,
-                from_track: track(it.from_owner, it.from_lane),
-                from_row: it.from_lane.unwrap_or(0),
-                from_index: it.from_index,
-                to_track: track(it.to_owner, it.to_lane),
-                to_row: it.to_lane.unwrap_or(0),
-                to_index: it.to_index,
+                from_track: track(staged.from_owner, staged.from_lane),
+                from_row: staged.from_lane.unwrap_or(0),
+                from_index: staged.from_index,
+                to_track: track(staged.to_owner, staged.to_lane),
+                to_row: staged.to_lane.unwrap_or(0),
+                to_index: staged.to_index,
             });
         });
     }

@@ -1,6 +1,6 @@
-//! From a kernel's events, however they were written down, to threads' states and the links between them.
+//! From a kernel's events, however they were written down, to threads' states and the flows between them.
 //!
-//! An importer fills a [`Recording`]. It is replayed in time order at the end, since what an event means depends on which
+//! An importer fills a [`SchedEvents`]. It is replayed in time order at the end, since what an event means depends on which
 //! kinds the whole file has.
 
 mod causes;
@@ -22,5 +22,5 @@ mod wakers;
 
 pub(super) use self::{
     entry::{Context, Entry, SocketCall, Stage, Transfer, What},
-    recording::{MOST_CPUS, NOBODY, Recording},
+    recording::{MAX_CPUS, NOBODY, SchedEvents},
 };

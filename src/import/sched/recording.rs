@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Context, Entry, What};
 use crate::{
-    model::{Builder, DeclaredId, Interval, StackId, StringId, ThreadId},
+    model::{Builder, CustomTrackId, Interval, StackId, StringId, ThreadId},
     store::{Sorter, sorted_by},
 };
 
@@ -14,7 +14,7 @@ pub const IDLE: u32 = 0;
 pub const NOBODY: u32 = 1;
 
 /// The kernel's own limit.
-pub const MOST_CPUS: u32 = 8192;
+pub const MAX_CPUS: u32 = 8192;
 
 #[derive(Default)]
 pub struct Task {
@@ -43,7 +43,7 @@ pub struct EventKind {
 
 /// What a replay must know beforehand.
 #[derive(Default)]
-pub struct Survey {
+pub struct Capabilities {
     pub switches: u64,
     foreign_votes: i64,
     /// Whether wakeups have ftrace's flags, which tell an interrupt from the thread that it interrupts.
@@ -67,7 +67,7 @@ pub struct Survey {
     gaps: Vec<i64>,
 }
 
-impl Survey {
+impl Capabilities {
     /// Whether headers and payloads call a task by different ids, as they do in a container.
     pub fn has_foreign_headers(&self) -> bool {
         self.foreign_votes > 0
@@ -78,16 +78,16 @@ impl Survey {
     }
 }
 
-pub struct Recording {
+pub struct SchedEvents {
     pub(super) entries: Sorter<Entry>,
     pub(super) tasks: Vec<Task>,
     pub(super) events: Vec<EventKind>,
-    pub(super) survey: Survey,
+    pub(super) survey: Capabilities,
     pub(super) span: Interval,
     /// It is added to the time of each entry from now on.
     pub time_shift: i64,
     /// For threads whose markers must not nest with their other slices, the track that the markers go to.
-    pub marker_tracks: HashMap<ThreadId, DeclaredId>,
+    pub marker_tracks: HashMap<ThreadId, CustomTrackId>,
     task_places: HashMap<u32, u32>,
     /// By pid and tid.
     own_places: HashMap<(u32, u32), u32>,
@@ -96,13 +96,13 @@ pub struct Recording {
     event_places: HashMap<StringId, u32>,
 }
 
-impl Default for Recording {
+impl Default for SchedEvents {
     fn default() -> Self {
         Self {
             entries: Sorter::default(),
             tasks: vec![Task::default(), Task::default()],
             events: Vec::new(),
-            survey: Survey::default(),
+            survey: Capabilities::default(),
             span: Interval { start: i64::MAX, end: 0 },
             time_shift: 0,
             marker_tracks: HashMap::default(),
@@ -115,17 +115,20 @@ impl Default for Recording {
 }
 
 fn intern(name: &[u8], builder: &mut Builder) -> StringId {
-    builder.labels.find_string(name).unwrap_or_else(|| builder.labels.intern_string(&String::from_utf8_lossy(name)))
+    builder
+        .frame_table
+        .find_string(name)
+        .unwrap_or_else(|| builder.frame_table.intern_string(&String::from_utf8_lossy(name)))
 }
 
 impl Task {
     #[inline]
     fn rename(&mut self, name: &[u8], builder: &mut Builder) {
-        const MOST_FORMER_NAMES: usize = 8;
-        if builder.labels.text(self.name).as_bytes() != name {
+        const MAX_FORMER_NAMES: usize = 8;
+        if builder.frame_table.text(self.name).as_bytes() != name {
             let (name, old) = (intern(name, builder), self.name);
-            self.former_names.retain(|&it| it != name);
-            if self.has_sure_name && old != name && self.former_names.len() < MOST_FORMER_NAMES {
+            self.former_names.retain(|&string_id| string_id != name);
+            if self.has_sure_name && old != name && self.former_names.len() < MAX_FORMER_NAMES {
                 self.former_names.push(old);
             }
             self.name = name;
@@ -133,7 +136,7 @@ impl Task {
     }
 }
 
-impl Recording {
+impl SchedEvents {
     #[inline]
     fn place_of(&mut self, tid: u32) -> u32 {
         *self.task_places.entry(tid).or_insert_with(|| {
@@ -203,7 +206,7 @@ impl Recording {
     }
 
     pub fn add(&mut self, mut entry: Entry) {
-        const MOST_GAPS: usize = 4096;
+        const MAX_GAPS: usize = 4096;
         if self.time_shift != 0 {
             entry.time = (entry.time + self.time_shift).max(0);
         }
@@ -248,7 +251,7 @@ impl Recording {
                 if task.samples > 0
                     && entry.time > task.last_sample
                     && entry.task != IDLE
-                    && survey.gaps.len() < MOST_GAPS
+                    && survey.gaps.len() < MAX_GAPS
                 {
                     survey.gaps.push(entry.time - task.last_sample);
                 }
@@ -278,7 +281,7 @@ impl Recording {
         self.tasks.iter().filter(|task| !task.has_switched_out).map(|task| task.switches_in).sum()
     }
 
-    /// Each switch becomes up to three phases and a link, which are built while the entries are freed.
+    /// Each switch becomes up to three phases and a flow, which are built while the entries are freed.
     pub fn peak_bytes(&self) -> u64 {
         const SWITCH: u64 = 260;
         const TASK: u64 = 6000;

@@ -3,46 +3,48 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Entry, Recording, What,
+    Entry, SchedEvents, What,
     entry::NamedTrack,
-    recording::{NOBODY, Survey, Task},
+    recording::{Capabilities, NOBODY, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
     threads::{Group, Threads},
-    wakers::{self, Blindness},
+    wakers::{self, Ambiguity},
 };
 use crate::{
     model::{
-        Berth, Builder, Content, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, Operation, Problem, Scope,
-        StackId, StringId, ThreadId,
+        AsyncId, BeginEnd, Builder, Content, CustomTrackId, DiagnosticKind, Event, FrameId, InstantScope, Interval,
+        RecordedId, StackId, StringId, ThreadId, TrackDescriptor, TrackParent,
     },
     store::{Packed, for_each},
 };
 
-const NO_SWITCHES: Problem = Problem::warning(
+const NO_SWITCHES: DiagnosticKind = DiagnosticKind::warning(
     "no-switches",
     "Scheduler, disk and interrupt events were skipped: they are shown only with sched_switch events, and the file has none.",
 );
-const NO_WAKES: Problem =
-    Problem::info("no-wakes", "The file has no wakes, so nothing says what ended a sleep. Record sched_waking too.");
-const LATE_WAKES: Problem = Problem::info(
+const NO_WAKES: DiagnosticKind = DiagnosticKind::info(
+    "no-wakes",
+    "The file has no wakes, so nothing says what ended a sleep. Record sched_waking too.",
+);
+const LATE_WAKES: DiagnosticKind = DiagnosticKind::info(
     "late-wakes",
     "The file has sched_wakeup but not sched_waking, so a wakeup from another CPU may seem to come from an interrupt. Record sched_waking too.",
 );
-const FOREIGN_IDS: Problem = Problem::info(
+const FOREIGN_IDS: DiagnosticKind = DiagnosticKind::info(
     "foreign-ids",
     "The ids at the start of lines are not the kernel's thread ids, as in a container. The kernel's are shown.",
 );
-const REPEATED_START: Problem =
-    Problem::info("repeated-start", "Markers that start an async slice which is already open were skipped.");
-const NO_TIMES: Problem = Problem::info(
+const REPEATED_START: DiagnosticKind =
+    DiagnosticKind::info("repeated-start", "Markers that start an async slice which is already open were skipped.");
+const NO_TIMES: DiagnosticKind = DiagnosticKind::info(
     "no-times",
     "Samples without times, such as those of perf record --off-cpu, are in the tables and flame graphs but not on the timeline.",
 );
 
 struct Replay<'a> {
     tasks: &'a [Task],
-    survey: &'a Survey,
+    survey: &'a Capabilities,
     span: Interval,
     threads: Threads<'a>,
     sampling: Sampling,
@@ -51,8 +53,8 @@ struct Replay<'a> {
     event_names: Vec<String>,
     /// By task and function of libc, the stack of the latest call.
     calls: HashMap<(u32, StringId), StackId>,
-    named_tracks: HashMap<NamedTrack, DeclaredId>,
-    marker_tracks: HashMap<ThreadId, DeclaredId>,
+    named_tracks: HashMap<NamedTrack, CustomTrackId>,
+    marker_tracks: HashMap<ThreadId, CustomTrackId>,
     /// The async slices of markers, by their track if they name one, and their id.
     open_slices: HashSet<(Option<NamedTrack>, u64)>,
     first_wake: Option<u64>,
@@ -60,7 +62,7 @@ struct Replay<'a> {
     supported_wakers: std::vec::IntoIter<bool>,
 }
 
-impl Recording {
+impl SchedEvents {
     /// With `counts_tracepoints`, a file that has neither switches nor samples is a profile of its other events.
     pub fn replay(self, counts_tracepoints: bool, builder: &mut Builder) {
         let one_way = self.one_way_switches();
@@ -76,7 +78,7 @@ impl Recording {
             threads: Threads::new(&tasks),
             sampling: Sampling::new(&events, takes_all, survey.usual_gap(), builder),
             scheduler: (survey.switches > 0).then(|| Scheduler::new(&tasks, &survey, span, builder)),
-            event_names: events.iter().map(|kind| builder.labels.text(kind.name).into()).collect(),
+            event_names: events.iter().map(|kind| builder.frame_table.text(kind.name).into()).collect(),
             calls: HashMap::default(),
             named_tracks: HashMap::default(),
             marker_tracks,
@@ -85,7 +87,7 @@ impl Recording {
             supported_wakers: Vec::new().into_iter(),
         };
         let mut last = None;
-        let blindness = Blindness::of(&survey, builder).filter(|_| survey.switches > 0);
+        let blindness = Ambiguity::of(&survey, builder).filter(|_| survey.switches > 0);
         let mut entries: Box<dyn Iterator<Item = Entry>> = Box::new(entries.into_sorted());
         if let Some(blindness) = blindness {
             // Later events are evidence too, so this takes a pass of its own.
@@ -110,13 +112,15 @@ impl Recording {
             let is_partial =
                 scheduler.lost > 0 && (2 * strangers > scheduler.lost || 3 * scheduler.lost > survey.switches.max(6));
             let notes = [
-                (&Problem::NOT_SYSTEM_WIDE, is_partial.then_some(Problem::NOWHERE)),
-                (&NO_WAKES, first_wake.is_none().then_some(Problem::NOWHERE)),
+                (&DiagnosticKind::NOT_SYSTEM_WIDE, is_partial.then_some(DiagnosticKind::NOWHERE)),
+                (&NO_WAKES, first_wake.is_none().then_some(DiagnosticKind::NOWHERE)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
-                (&Problem::UNTOLD_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
-                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Problem::NOWHERE)),
+                (&DiagnosticKind::UNTOLD_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
+                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(DiagnosticKind::NOWHERE)),
             ];
-            notes.iter().for_each(|(problem, at)| at.iter().for_each(|&at| builder.notes.add(problem, at, "")));
+            notes.iter().for_each(|(diagnostic_kind, at)| {
+                at.iter().for_each(|&at| builder.diagnostics.add(diagnostic_kind, at, ""))
+            });
             scheduler.end(Entry { time: span.end, ..last }, is_partial, builder);
             builder.schedule.switches = survey.switches;
             builder.tally.timed += survey.switches;
@@ -126,7 +130,7 @@ impl Recording {
     }
 }
 
-/// Threads come first, so that their tracks get the numbers that phases know them by, and then devices, as links expect.
+/// Threads come first, so that their tracks get the numbers that phases know them by, and then devices, as flows expect.
 fn add_tracks(
     scheduler: Scheduler,
     tasks: &[Task],
@@ -135,28 +139,28 @@ fn add_tracks(
     busy: &mut [i64],
     builder: &mut Builder,
 ) {
-    let Scheduler { lives, cpus, devices, links, mut labels, .. } = scheduler;
+    let Scheduler { lives, cpus, devices, flows, mut labels, .. } = scheduler;
     let owners: Vec<_> = lives.iter().map(|life| life.task).collect();
-    let histories: Vec<_> =
-        (0..).zip(lives).map(|(number, life)| life.into_history(number, &mut labels, builder)).collect();
+    let thread_states: Vec<_> =
+        (0..).zip(lives).map(|(number, life)| life.into_thread_states(number, &mut labels, builder)).collect();
     labels.add_totals(builder);
-    links.finish(&histories, builder);
-    for (task, mut history) in owners.into_iter().zip(histories) {
+    flows.finish(&thread_states, builder);
+    for (task, mut history) in owners.into_iter().zip(thread_states) {
         (busy[task as usize], history.former_names) = (history.running, tasks[task as usize].former_names.clone());
-        let home = Home::Thread(threads.id(task, None, builder));
+        let home = TrackParent::Thread(threads.id(task, None, builder));
         builder.finished_track(home, String::new(), Content::States(Box::new(history)), span);
     }
     devices.note_unfinished(builder);
     for device in devices.list {
-        let home = Home::Process(if device.is_disk { Group::Disks } else { Group::Sockets }.process(builder));
+        let home = TrackParent::Process(if device.is_disk { Group::Disks } else { Group::Sockets }.process(builder));
         let (name, resource) = device.into_resource();
         builder.finished_track(home, name, Content::Resource(resource), span);
     }
-    let home = Home::Process(Group::Cpus.process(builder));
+    let home = TrackParent::Process(Group::Cpus.process(builder));
     for (id, cpu) in cpus.into_iter().enumerate() {
         let place = cpu
             .into_resource()
-            .map(|it| builder.finished_track(home, format!("CPU {id}"), Content::Resource(it), span));
+            .map(|resource| builder.finished_track(home, format!("CPU {id}"), Content::Resource(resource), span));
         builder.schedule.cpus.push(place);
     }
 }
@@ -178,46 +182,48 @@ impl Replay<'_> {
             }
         }
         let Entry { time, offset, task, cpu, .. } = entry;
-        let event = |label: LabelId| Event { time, label, args: None, offset };
-        let process = |pid: u32, builder: &mut Builder| builder.process(Key::Number(pid.into()));
+        let event = |frame: FrameId| Event { time, frame, args: None, offset };
+        let process = |pid: u32, builder: &mut Builder| builder.process(RecordedId::Number(pid.into()));
         match entry.what {
             what if self.sampling.takes(entry.event) => {
                 let period = if let What::Sample { period } = what { period } else { None };
                 return self.sampling.add(self.threads.id(task, cpu, builder), &entry, period, builder);
             }
             What::Sample { .. } | What::Other {} => {
-                return builder.notes.add(&OTHER_EVENT, offset, &self.event_names[entry.event as usize]);
+                return builder.diagnostics.add(&OTHER_EVENT, offset, &self.event_names[entry.event as usize]);
             }
-            what if self.repeats_start(what) => return builder.notes.add(&REPEATED_START, offset, ""),
-            What::Begin { label } | What::End { label } => {
+            what if self.repeats_start(what) => return builder.diagnostics.add(&REPEATED_START, offset, ""),
+            What::Begin { frame } | What::End { frame } => {
                 let (thread, is_begin) =
                     (self.threads.id(task, cpu, builder), matches!(entry.what, What::Begin { .. }));
-                let edge = if is_begin { Edge::Begin } else { Edge::End };
+                let edge = if is_begin { BeginEnd::Begin } else { BeginEnd::End };
                 match self.marker_tracks.get(&thread) {
-                    Some(&track) => builder.declared_edge(track, 0, event(label), edge),
-                    None => builder.edge(thread, event(label), edge, None),
+                    Some(&track) => builder.declared_edge(track, 0, event(frame), edge),
+                    None => builder.edge(thread, event(frame), edge, None),
                 }
             }
-            What::Moment { label } => {
+            What::Moment { frame } => {
                 let thread = self.threads.id(task, cpu, builder);
-                builder.instant(Scope::Thread(thread), event(label));
+                builder.instant(InstantScope::Thread(thread), event(frame));
             }
-            What::Start { label, pid, id } | What::Finish { label, pid, id } => {
-                let edge = if matches!(entry.what, What::Start { .. }) { Edge::Begin } else { Edge::End };
+            What::Start { frame, pid, id } | What::Finish { frame, pid, id } => {
+                let edge = if matches!(entry.what, What::Start { .. }) { BeginEnd::Begin } else { BeginEnd::End };
                 let process = process(pid, builder);
-                builder.operation_edge(Operation { id, process }, event(label), edge);
+                builder.operation_edge(AsyncId { id, process }, event(frame), edge);
             }
-            What::TrackStart { label, track, id } => self.on_track(track, id, event(label), Edge::Begin, builder),
-            What::TrackFinish { label, track, id } => self.on_track(track, id, event(label), Edge::End, builder),
-            What::TrackMoment { label, track } => self.on_track(track, 0, event(label), Edge::Instant, builder),
-            What::Reading { label, pid, value } => {
+            What::TrackStart { frame, track, id } => self.on_track(track, id, event(frame), BeginEnd::Begin, builder),
+            What::TrackFinish { frame, track, id } => self.on_track(track, id, event(frame), BeginEnd::End, builder),
+            What::TrackMoment { frame, track } => self.on_track(track, 0, event(frame), BeginEnd::Instant, builder),
+            What::Reading { frame, pid, value } => {
                 let process = process(pid, builder);
-                let counter = builder.counter(process, builder.labels.get(label).name);
+                let counter = builder.counter(process, builder.frame_table.get(frame).name);
                 builder.reading(counter, time, value, offset);
             }
             What::Frequency { cpu, kilohertz } => {
-                let (process, name) =
-                    (Group::Frequencies.process(builder), builder.labels.intern_string(&format!("CPU {cpu} (MHz)")));
+                let (process, name) = (
+                    Group::Frequencies.process(builder),
+                    builder.frame_table.intern_string(&format!("CPU {cpu} (MHz)")),
+                );
                 let counter = builder.counter(process, name);
                 builder.reading(counter, time, f64::from(kilohertz) / 1000.0, offset);
             }
@@ -228,7 +234,7 @@ impl Replay<'_> {
 
     fn take_untimed(&mut self, entry: &Entry, builder: &mut Builder) {
         if !self.sampling.takes(entry.event) {
-            return builder.notes.add(&OTHER_EVENT, entry.offset, &self.event_names[entry.event as usize]);
+            return builder.diagnostics.add(&OTHER_EVENT, entry.offset, &self.event_names[entry.event as usize]);
         }
         let (period, suffix) = match entry.what {
             What::OffCpu { duration } => (duration, "off-CPU"),
@@ -236,7 +242,7 @@ impl Replay<'_> {
             _ => return,
         };
         let thread = if self.survey.has_times {
-            builder.notes.add(&NO_TIMES, entry.offset, &self.event_names[entry.event as usize]);
+            builder.diagnostics.add(&NO_TIMES, entry.offset, &self.event_names[entry.event as usize]);
             self.threads.id_for_untimed(entry.task, suffix, builder)
         } else {
             self.threads.id(entry.task, entry.cpu, builder)
@@ -258,10 +264,13 @@ impl Replay<'_> {
         false
     }
 
-    fn on_track(&mut self, track: NamedTrack, strand: u64, event: Event, edge: Edge, builder: &mut Builder) {
+    fn on_track(&mut self, track: NamedTrack, strand: u64, event: Event, edge: BeginEnd, builder: &mut Builder) {
         let id = *self.named_tracks.entry(track).or_insert_with(|| {
-            let (id, process) = (builder.declare_track(), builder.process(Key::Number(track.pid.into())));
-            builder.place_declared(id, Berth::new(Home::Process(process), builder.labels.text(track.name)));
+            let (id, process) = (builder.declare_track(), builder.process(RecordedId::Number(track.pid.into())));
+            builder.place_declared(
+                id,
+                TrackDescriptor::new(TrackParent::Process(process), builder.frame_table.text(track.name)),
+            );
             id
         });
         builder.declared_edge(id, strand, event, edge);
@@ -269,7 +278,9 @@ impl Replay<'_> {
 
     #[inline(always)]
     fn schedule(&mut self, mut entry: Entry, builder: &mut Builder) {
-        let Some(scheduler) = &mut self.scheduler else { return builder.notes.add(&NO_SWITCHES, entry.offset, "") };
+        let Some(scheduler) = &mut self.scheduler else {
+            return builder.diagnostics.add(&NO_SWITCHES, entry.offset, "");
+        };
         match entry.what {
             What::Gap {} => scheduler.gap(&entry),
             What::Switch { left, state, came } => {
@@ -294,11 +305,11 @@ impl Replay<'_> {
             }
             What::Request { device, sector, transfer } => {
                 let issuer = scheduler.doer(&entry, builder);
-                scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.links, builder);
+                scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.flows, builder);
             }
             What::Socket { socket, call } => {
                 let sender = scheduler.doer(&entry, builder);
-                scheduler.devices.socket(&entry, socket, call, sender, &mut scheduler.links, builder);
+                scheduler.devices.socket(&entry, socket, call, sender, &mut scheduler.flows, builder);
             }
             What::Interrupt { context, name } => {
                 let will_resume = self.survey.has_resumes[context as usize];
@@ -316,8 +327,8 @@ impl Replay<'_> {
 /// A libc without frame pointers ends a stack at its own function. The probe on that function saw the callers.
 fn repaired(stack: StackId, latest_call: impl Fn(StringId) -> Option<StackId>, builder: &mut Builder) -> StackId {
     let mut frames: Vec<_> = builder.stacks.unwind(stack).map(|it| it.1).collect();
-    while frames.pop_if(|frame| builder.labels.name(*frame) == "[unknown]").is_some() {}
-    let call = frames.last().and_then(|&outermost| latest_call(builder.labels.get(outermost).name));
+    while frames.pop_if(|frame| builder.frame_table.name(*frame) == "[unknown]").is_some() {}
+    let call = frames.last().and_then(|&outermost| latest_call(builder.frame_table.get(outermost).name));
     let Some((callers, _)) = call.and_then(|call| builder.stacks.split(call)) else { return stack };
     frames.iter().rfold(callers, |caller, &frame| builder.stacks.push(caller, frame))
 }

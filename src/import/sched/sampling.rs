@@ -3,11 +3,12 @@
 use foldhash::HashMap;
 
 use super::{Entry, hybrid, labels::CpuArgs, recording::EventKind};
-use crate::model::{Builder, Interval, Metric, Observation, Problem, ThreadId, Unit};
+use crate::model::{Builder, DiagnosticKind, Interval, Metric, SampleInput, ThreadId, Unit};
 
-const MOST_KINDS: usize = 64;
-const LONGEST_SAMPLE: u64 = 60_000_000_000;
-pub const OTHER_EVENT: Problem = Problem::info("other-event", "Events of kinds that are not shown were skipped.");
+const MAX_KINDS: usize = 64;
+const MAX_SAMPLE_TIME: u64 = 60_000_000_000;
+pub const OTHER_EVENT: DiagnosticKind =
+    DiagnosticKind::info("other-event", "Events of kinds that are not shown were skipped.");
 
 #[derive(Clone, Copy)]
 struct Weighing {
@@ -43,10 +44,10 @@ impl Sampling {
     pub fn new(kinds: &[EventKind], takes_all: bool, usual_gap: i64, builder: &mut Builder) -> Self {
         let is_taken = |kind: &&EventKind| kind.is_counter || takes_all;
         let has_several = kinds.iter().filter(is_taken).filter(|kind| !kind.is_off_cpu).nth(1).is_some();
-        let names: Vec<_> = kinds.iter().map(|kind| builder.labels.text(kind.name)).collect();
+        let names: Vec<_> = kinds.iter().map(|kind| builder.frame_table.text(kind.name)).collect();
         let (metrics, mut preferred) = (&mut builder.metrics, None);
         let mut weighing = |((kind, name), all_cores): ((&EventKind, &&str), Option<String>)| {
-            if !is_taken(&kind) || metrics.list.len() > MOST_KINDS {
+            if !is_taken(&kind) || metrics.list.len() > MAX_KINDS {
                 return None;
             }
             let samples = (!kind.is_off_cpu).then(|| metrics.declare(Metric::SAMPLES, Unit::Count));
@@ -79,7 +80,7 @@ impl Sampling {
         let Some(weighing) = self.weighings[entry.event as usize] else { return };
         self.weigh(weighing, period.map_or(1.0, |period| period as f64));
         let (Entry { stack, offset, .. }, args) = (*entry, self.args.get(entry.cpu, "", builder));
-        builder.sample(thread, Observation { interval: None, stack, weights: &self.weights, args, offset });
+        builder.sample(thread, SampleInput { interval: None, stack, weights: &self.weights, args, offset });
     }
 
     #[inline]
@@ -93,7 +94,7 @@ impl Sampling {
     #[inline]
     pub fn end(&mut self, thread: ThreadId, latest: i64, builder: &mut Builder) {
         let Some((entry, weighing, period)) = self.last.remove(&thread) else { return };
-        let duration = period.filter(|_| weighing.is_clock).map_or(self.usual_gap, |it| it.min(LONGEST_SAMPLE) as i64);
+        let duration = period.filter(|_| weighing.is_clock).map_or(self.usual_gap, |it| it.min(MAX_SAMPLE_TIME) as i64);
         self.weigh(
             weighing,
             period.map_or(if weighing.is_clock { duration as f64 } else { 1.0 }, |period| period as f64),
@@ -101,7 +102,7 @@ impl Sampling {
         let Entry { time: start, stack, offset, cpu, .. } = entry;
         let (interval, args) =
             (Some(Interval { start, end: latest.min(start + duration) }), self.args.get(cpu, "", builder));
-        builder.sample(thread, Observation { interval, stack, weights: &self.weights, args, offset });
+        builder.sample(thread, SampleInput { interval, stack, weights: &self.weights, args, offset });
     }
 
     pub fn finish(mut self, builder: &mut Builder) {

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::recording::{IDLE, NOBODY, Task};
-use crate::model::{Builder, Key, ProcessId, StringId, ThreadId};
+use crate::model::{Builder, ProcessId, RecordedId, StringId, ThreadId};
 
 /// Those that are no process. They come in this order: the first three before all processes, and the last two after.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ impl Group {
     pub fn process(self, builder: &mut Builder) -> ProcessId {
         const NAMES: [&str; 6] = ["CPUs", "Disks", "Sockets", "Threads", "Idle", "CPU frequency"];
         let (process, name) =
-            (builder.process(Key::Nth(self as u32)), builder.labels.intern_string(NAMES[self as usize]));
+            (builder.process(RecordedId::Nth(self as u32)), builder.frame_table.intern_string(NAMES[self as usize]));
         builder.name_process(process, name);
         builder.rank_process(
             process,
@@ -59,10 +59,11 @@ impl<'a> Threads<'a> {
             if pid.is_none() {
                 Group::Threads.process(builder);
             }
-            let process = pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into()));
-            let thread = builder.thread(process, Key::Nth(self.tasks.len() as u32 + task));
+            let process = pid.map_or(RecordedId::Nth(Group::Threads as u32), |pid| RecordedId::Number(pid.into()));
+            let thread = builder.thread(process, RecordedId::Nth(self.tasks.len() as u32 + task));
             let tid = if lacks_tid || task == NOBODY { String::new() } else { format!(" {tid}") };
-            let name = builder.labels.intern_string(&format!("{}{tid} ({suffix})", builder.labels.text(name)));
+            let name =
+                builder.frame_table.intern_string(&format!("{}{tid} ({suffix})", builder.frame_table.text(name)));
             builder.name_thread(thread, name);
             builder.rank_thread(thread, 1);
             thread
@@ -74,17 +75,22 @@ impl<'a> Threads<'a> {
         let (process, key, name) = match task {
             IDLE => {
                 Group::Idle.process(builder);
-                let name = builder.labels.intern_string(&cpu.map_or("swapper".into(), |cpu| format!("swapper/{cpu}")));
-                (Key::Nth(Group::Idle as u32), Key::Nth(cpu.unwrap_or(0)), name)
+                let name =
+                    builder.frame_table.intern_string(&cpu.map_or("swapper".into(), |cpu| format!("swapper/{cpu}")));
+                (RecordedId::Nth(Group::Idle as u32), RecordedId::Nth(cpu.unwrap_or(0)), name)
             }
-            NOBODY => (Key::Nth(Group::Threads as u32), Key::Nth(0), builder.labels.intern_string("(unknown task)")),
+            NOBODY => (
+                RecordedId::Nth(Group::Threads as u32),
+                RecordedId::Nth(0),
+                builder.frame_table.intern_string("(unknown task)"),
+            ),
             _ => (
-                pid.map_or(Key::Nth(Group::Threads as u32), |pid| Key::Number(pid.into())),
-                if lacks_tid { Key::Nth(task) } else { Key::Number(tid.into()) },
+                pid.map_or(RecordedId::Nth(Group::Threads as u32), |pid| RecordedId::Number(pid.into())),
+                if lacks_tid { RecordedId::Nth(task) } else { RecordedId::Number(tid.into()) },
                 name,
             ),
         };
-        if process == Key::Nth(Group::Threads as u32) {
+        if process == RecordedId::Nth(Group::Threads as u32) {
             Group::Threads.process(builder);
         }
         let thread = builder.thread(process, key);
@@ -109,11 +115,12 @@ impl<'a> Threads<'a> {
         let knows_processes = processes.keys().any(Option::is_some);
         for (pid, (total, (claim, name))) in processes {
             let process = match pid {
-                Some(pid) => builder.process(Key::Number(pid.into())),
+                Some(pid) => builder.process(RecordedId::Number(pid.into())),
                 None if knows_processes => Group::Threads.process(builder),
                 None => continue,
             };
-            let name = if pid.is_some() { name } else { builder.labels.intern_string("Threads of unknown processes") };
+            let name =
+                if pid.is_some() { name } else { builder.frame_table.intern_string("Threads of unknown processes") };
             if pid.is_some() && claim < i64::MAX {
                 builder.tag_process(process, name)
             } else {

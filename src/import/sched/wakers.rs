@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::{
     Context, Entry, What,
-    recording::{IDLE, Survey},
+    recording::{Capabilities, IDLE},
 };
 use crate::{
     model::{Builder, ThreadState},
@@ -22,18 +22,20 @@ const MIN_REPEATS: u32 = 3;
 
 /// Which interrupts a file gives no sign of.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Blindness {
+pub enum Ambiguity {
     All,
     /// It has the devices' handlers, but on x86 the timer's is an event of its own.
     Timers,
 }
 
-impl Blindness {
-    pub fn of(survey: &Survey, builder: &Builder) -> Option<Self> {
+impl Ambiguity {
+    pub fn of(survey: &Capabilities, builder: &Builder) -> Option<Self> {
         // Without the kernel's symbols, a stack does not show an interrupt.
-        let has_stacks =
-            builder.stacks.split(survey.wakeup_stack).is_some_and(|(_, leaf)| builder.labels.name(leaf) != "[unknown]");
-        let has_timer = survey.handler_names.iter().any(|&name| builder.labels.text(name).contains("timer"));
+        let has_stacks = builder
+            .stacks
+            .split(survey.wakeup_stack)
+            .is_some_and(|(_, leaf)| builder.frame_table.name(leaf) != "[unknown]");
+        let has_timer = survey.handler_names.iter().any(|&name| builder.frame_table.text(name).contains("timer"));
         match survey.has_resumes[Context::Hard as usize] {
             _ if has_stacks || survey.has_context_flags => None,
             true if has_timer => None,
@@ -90,7 +92,7 @@ fn timeout_of(sleep: i64) -> Option<i64> {
 }
 
 /// For each wakeup that the replay uses, in order, whether the running task may be named. `entries` are in time order.
-pub fn supported(entries: impl Iterator<Item = Entry>, blindness: Blindness, survey: &Survey) -> Vec<bool> {
+pub fn supported(entries: impl Iterator<Item = Entry>, blindness: Ambiguity, survey: &Capabilities) -> Vec<bool> {
     let (wakeups, tasks) = collect(entries, survey);
     let mut timeouts = HashMap::<_, u32>::default();
     for_each(wakeups.iter().filter(|wakeup| wakeup.timeout.is_some()), |wakeup| {
@@ -117,13 +119,13 @@ pub fn supported(entries: impl Iterator<Item = Entry>, blindness: Blindness, sur
         verdicts.push(match is_timeout(wakeup) {
             _ if wakeup.unparks => true,
             true => wakeup.is_hand_over && is_repeated(wakeup),
-            false => blindness == Blindness::Timers || wakeup.is_hand_over || is_repeated(wakeup),
+            false => blindness == Ambiguity::Timers || wakeup.is_hand_over || is_repeated(wakeup),
         })
     });
     verdicts
 }
 
-fn collect(entries: impl Iterator<Item = Entry>, survey: &Survey) -> (Vec<Wakeup>, HashMap<u32, Task>) {
+fn collect(entries: impl Iterator<Item = Entry>, survey: &Capabilities) -> (Vec<Wakeup>, HashMap<u32, Task>) {
     let (mut wakeups, mut tasks, mut occupants) =
         (Vec::<Wakeup>::new(), HashMap::<u32, Task>::default(), HashMap::default());
     for_each(entries, |Entry { time, cpu, task, what, .. }| match what {

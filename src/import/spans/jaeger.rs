@@ -10,7 +10,7 @@ struct Tags<'a>(Vec<(Value<'a>, Value<'a>)>);
 
 impl<'a> Tags<'a> {
     fn of(list: Value<'a>) -> Self {
-        Self(list.items().map(Value::object).map(|it| (it.get("key"), it.get("value"))).collect())
+        Self(list.items().map(Value::object).map(|object| (object.get("key"), object.get("value"))).collect())
     }
 
     fn get(&self, key: &str) -> Value<'a> {
@@ -32,7 +32,7 @@ fn process(process: Value) -> (String, Vec<u8>) {
 pub fn read(trace: &Object, spans: &mut Spans) {
     let processes: HashMap<_, _> =
         trace.get("processes").object().0.into_iter().map(|it| (it.0, process(it.1))).collect();
-    for value in trace.get("spans").items().filter(|it| it.damage.is_none()) {
+    for value in trace.get("spans").items().filter(|value| value.damage.is_none()) {
         let span = value.object();
         let listed = processes.get(crate::json::contents(span.get("processID").token));
         let (service, resource) = listed.cloned().unwrap_or_else(|| process(span.get("process")));
@@ -45,10 +45,10 @@ pub fn read(trace: &Object, spans: &mut Spans) {
 fn draft(span: &Object) -> Draft {
     let (trace, tags, start) = (span.get("traceID"), Tags::of(span.get("tags")), nanoseconds(span.get("startTime")));
     let references: Vec<_> = span.get("references").items().map(Value::object).collect();
-    let target = |it: &Object| id(it.get("traceID"), it.get("spanID"));
-    let in_trace = || references.iter().filter(|it| target(it) == id(trace, it.get("spanID")));
-    let parent = in_trace().find(|it| it.get("refType").text() == "CHILD_OF").or_else(|| in_trace().next());
-    let follows = parent.is_some_and(|it| it.get("refType").text() == "FOLLOWS_FROM");
+    let target = |object: &Object| id(object.get("traceID"), object.get("spanID"));
+    let in_trace = || references.iter().filter(|object| target(object) == id(trace, object.get("spanID")));
+    let parent = in_trace().find(|object| object.get("refType").text() == "CHILD_OF").or_else(|| in_trace().next());
+    let follows = parent.is_some_and(|object| object.get("refType").text() == "FOLLOWS_FROM");
     let parent = parent.and_then(target).or_else(|| id(trace, span.get("parentSpanID")));
     let event = |log: Object| {
         let fields = Tags::of(log.get("fields"));
@@ -62,7 +62,7 @@ fn draft(span: &Object) -> Draft {
         id: id(trace, span.get("spanID")),
         parent,
         follows,
-        links: references.iter().filter_map(target).filter(|&it| Some(it) != parent).collect(),
+        flows: references.iter().filter_map(target).filter(|&it| Some(it) != parent).collect(),
         name: span.get("operationName").text(),
         kind: tags.get("span.kind").text(),
         start,

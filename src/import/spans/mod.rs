@@ -8,23 +8,26 @@ mod zipkin;
 
 use self::{span::Spans, zipkin::Parts};
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{note_damage, verdict},
     head::{SNIFF_BYTES, holds_quoted},
     whole::Whole,
 };
 use crate::{
     json::Value,
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
 };
 
-pub(super) const METHOD: Method = Method { name: "otel", reader: || Whole::reader(read) };
+pub(super) const FORMAT: Format = Format { name: "otel", reader: || Whole::reader(read) };
 
-const BAD_LINE: Problem =
-    Problem::warning("bad-line", "Lines that are damaged, or nest over 127 levels deep, were read only up to there.");
-const NO_SPANS: Problem =
-    Problem::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
-const NO_IDS: Problem = Problem::warning("span-without-id", "Spans that lack an id or a trace id were skipped.");
+const BAD_LINE: DiagnosticKind = DiagnosticKind::warning(
+    "bad-line",
+    "Lines that are damaged, or nest over 127 levels deep, were read only up to there.",
+);
+const NO_SPANS: DiagnosticKind =
+    DiagnosticKind::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
+const NO_IDS: DiagnosticKind =
+    DiagnosticKind::warning("span-without-id", "Spans that lack an id or a trace id were skipped.");
 
 /// Whether the head ends within an object that has none of the keys of these formats yet. Such an object may turn out to
 /// be anything, whatever its values mention.
@@ -50,12 +53,12 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         let next_line = || memchr::memmem::find(document.token, b"\n{");
         if let Some(end) = document.damage.and_then(|_| next_line()) {
             document.token = &document.token[..end];
-            spans.builder.notes.add(&BAD_LINE, document.damaged_at() as u64, "");
+            spans.builder.diagnostics.add(&BAD_LINE, document.damaged_at() as u64, "");
         } else {
             note_damage(document, spans.builder);
         }
         if !read_document(document, &mut spans, &mut parts) && document.damage.is_none() {
-            spans.builder.notes.add(&NO_SPANS, document.offset as u64, "");
+            spans.builder.diagnostics.add(&NO_SPANS, document.offset as u64, "");
         }
         at = document.offset + document.token.len().max(1);
     }
@@ -66,7 +69,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
 
 /// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.
 fn read_document<'a>(document: Value<'a>, spans: &mut Spans, parts: &mut Parts<'a>) -> bool {
-    const DEEPEST: u8 = 3;
+    const MAX_DEPTH: u8 = 3;
     let (mut waiting, mut is_known, mut others) = (vec![(document, 0)], false, Vec::new());
     while let Some((value, depth)) = waiting.pop() {
         let object = value.object();
@@ -78,15 +81,18 @@ fn read_document<'a>(document: Value<'a>, spans: &mut Spans, parts: &mut Parts<'
         } else if object.get("traceId").is_there() && object.get("id").is_there() {
             value.damage.is_none().then(|| parts.read(&object, value.offset));
         } else {
-            let wrapped = Some(object.either(&["data", "result", "trace"])).filter(|it| it.is_there());
-            let inner: Vec<_> = value.items().chain(wrapped).filter(|_| depth < DEEPEST).collect();
+            let wrapped = Some(object.either(&["data", "result", "trace"])).filter(|value| value.is_there());
+            let inner: Vec<_> = value.items().chain(wrapped).filter(|_| depth < MAX_DEPTH).collect();
             others
                 .extend((wrapped.is_none() && !object.0.is_empty() && value.damage.is_none()).then_some(value.offset));
-            waiting.extend(inner.into_iter().rev().map(|it| (it, depth + 1)));
+            waiting.extend(inner.into_iter().rev().map(|value| (value, depth + 1)));
             continue;
         }
         is_known = true;
     }
-    others.into_iter().filter(|_| is_known).for_each(|offset| spans.builder.notes.add(&NO_IDS, offset as u64, ""));
+    others
+        .into_iter()
+        .filter(|_| is_known)
+        .for_each(|offset| spans.builder.diagnostics.add(&NO_IDS, offset as u64, ""));
     is_known
 }

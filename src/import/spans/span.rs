@@ -5,19 +5,22 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, HashSet, fast::FixedState};
 
 use crate::{
-    import::frames::Frame,
+    import::frames::ParsedFrame,
     json::{Value, contents, quoted},
     model::{
-        ArgsId, Berth, Builder, Color, DeclaredId, Edge, Event, Home, Interval, Key, LabelId, MAX_TIME, Problem,
-        StringId,
+        ArgsId, BeginEnd, Builder, Color, CustomTrackId, DiagnosticKind, Event, FrameId, Interval, MAX_TIME,
+        RecordedId, StringId, TrackDescriptor, TrackParent,
     },
 };
 
-const BAD_TIME: Problem = Problem::warning("bad-time", "Spans and their events that have no usable time were skipped.");
-const NO_END: Problem =
-    Problem::warning("bad-duration", "Spans that have no end, or end before they start, are shown with no length.");
-pub const REPEATED: Problem =
-    Problem::info("repeated-span", "Spans that the file has more than once are counted once.");
+const BAD_TIME: DiagnosticKind =
+    DiagnosticKind::warning("bad-time", "Spans and their events that have no usable time were skipped.");
+const NO_END: DiagnosticKind = DiagnosticKind::warning(
+    "bad-duration",
+    "Spans that have no end, or end before they start, are shown with no length.",
+);
+pub const REPEATED: DiagnosticKind =
+    DiagnosticKind::info("repeated-span", "Spans that the file has more than once are counted once.");
 
 /// The hash of a span's id and its trace's. Writers differ in case, in leading zeros, and in how much of a trace's id they keep.
 pub fn id(trace: Value, span: Value) -> Option<u64> {
@@ -25,7 +28,7 @@ pub fn id(trace: Value, span: Value) -> Option<u64> {
         let digits = id[id.len().saturating_sub(16)..].iter().skip_while(|&&digit| digit == b'0');
         digits.map(u8::to_ascii_lowercase).collect::<Vec<_>>()
     };
-    let [trace, span] = [trace, span].map(|it| plain(contents(it.whole())));
+    let [trace, span] = [trace, span].map(|value| plain(contents(value.whole())));
     (!span.is_empty()).then(|| FixedState::default().hash_one((trace, span)))
 }
 
@@ -56,7 +59,7 @@ pub struct Draft {
     pub id: Option<u64>,
     pub parent: Option<u64>,
     /// Spans that it follows from, other than its parent.
-    pub links: Vec<u64>,
+    pub flows: Vec<u64>,
     /// Its parent started it, and did not wait for it.
     pub follows: bool,
     pub service: String,
@@ -77,12 +80,12 @@ pub struct Draft {
 pub struct Span {
     pub id: Option<u64>,
     pub parent: Option<u64>,
-    pub links: Vec<u64>,
-    pub track: DeclaredId,
+    pub flows: Vec<u64>,
+    pub track: CustomTrackId,
     pub is_server: bool,
     pub follows: bool,
     pub interval: Interval,
-    pub label: LabelId,
+    pub frame: FrameId,
     pub args: ArgsId,
     pub offset: u64,
 }
@@ -90,7 +93,7 @@ pub struct Span {
 pub struct Spans<'a> {
     pub builder: &'a mut Builder,
     pub list: Vec<Span>,
-    services: HashMap<StringId, (DeclaredId, Color)>,
+    services: HashMap<StringId, (CustomTrackId, Color)>,
     /// A hash for each span.
     seen: HashSet<u64>,
 }
@@ -101,30 +104,31 @@ impl<'a> Spans<'a> {
     }
 
     /// Each has a colour of its own, as far as they go. Red is kept for errors.
-    fn service(&mut self, name: &str) -> (DeclaredId, Color) {
+    fn service(&mut self, name: &str) -> (CustomTrackId, Color) {
         const COLORS: [Color; 7] =
             [Color::BLUE, Color::GREEN, Color::YELLOW, Color::VIOLET, Color::TEAL, Color::TAN, Color::OLIVE];
         let (builder, count) = (&mut *self.builder, self.services.len());
-        let name = builder.labels.intern_string(if name.is_empty() { "(unknown service)" } else { name });
+        let name = builder.frame_table.intern_string(if name.is_empty() { "(unknown service)" } else { name });
         *self.services.entry(name).or_insert_with(|| {
             let (track, process, color) =
-                (builder.declare_track(), builder.process(Key::Text(name)), COLORS[count % COLORS.len()]);
-            let berth = Berth::new(Home::Process(process), builder.labels.text(name));
-            builder.place_declared(track, berth);
+                (builder.declare_track(), builder.process(RecordedId::Text(name)), COLORS[count % COLORS.len()]);
+            let descriptor = TrackDescriptor::new(TrackParent::Process(process), builder.frame_table.text(name));
+            builder.place_declared(track, descriptor);
             (track, if (count / COLORS.len()).is_multiple_of(2) { color.light() } else { color })
         })
     }
 
     /// The service stands for its library, so that a `GET` in one is not the `GET` in another.
-    fn label(&mut self, name: &str, category: &str, service: &str, color: Color) -> LabelId {
-        Frame { name, category, library: service, color: Some(color), ..Frame::default() }.label(self.builder)
+    fn frame(&mut self, name: &str, category: &str, service: &str, color: Color) -> FrameId {
+        ParsedFrame { name, category, library: service, color: Some(color), ..ParsedFrame::default() }
+            .frame(self.builder)
     }
 
     pub fn add(&mut self, draft: Draft) {
         let Draft {
             id,
             parent,
-            links,
+            flows,
             follows,
             service,
             name,
@@ -138,45 +142,45 @@ impl<'a> Spans<'a> {
             offset,
         } = draft;
         let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|it| (0..=MAX_TIME).contains(it)));
-        let Some(start) = usable(start) else { return self.builder.notes.add(&BAD_TIME, offset, &name) };
+        let Some(start) = usable(start) else { return self.builder.diagnostics.add(&BAD_TIME, offset, &name) };
         let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
-            self.builder.notes.add(&NO_END, offset, &name);
+            self.builder.diagnostics.add(&NO_END, offset, &name);
             start
         });
         let (track, color) = self.service(&service);
         if id.is_some_and(|id| !self.seen.insert(FixedState::default().hash_one((id, track, &kind, &name, start, end))))
         {
-            return self.builder.notes.add(&REPEATED, offset, &name);
+            return self.builder.diagnostics.add(&REPEATED, offset, &name);
         }
         for (time, name, args) in events {
             let Some(time) = usable(time) else {
-                self.builder.notes.add(&BAD_TIME, offset, &name);
+                self.builder.diagnostics.add(&BAD_TIME, offset, &name);
                 continue;
             };
-            let label = self.label(&name, "event", &service, if name == "exception" { Color::RED } else { color });
+            let frame = self.frame(&name, "event", &service, if name == "exception" { Color::RED } else { color });
             let args = Some(args.json()).filter(|it| !it.is_empty()).map(|json| self.builder.args.add(&json));
-            self.builder.declared_edge(track, 0, Event { time, label, args, offset }, Edge::Instant);
+            self.builder.declared_edge(track, 0, Event { time, frame, args, offset }, BeginEnd::Instant);
         }
-        let label = if is_error {
-            self.label(&name, "error", &service, Color::RED)
+        let frame = if is_error {
+            self.frame(&name, "error", &service, Color::RED)
         } else {
-            self.label(&name, &kind, &service, color)
+            self.frame(&name, &kind, &service, color)
         };
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");
-        self.list.push(Span { id, parent, links, track, is_server, follows, interval, label, args, offset });
+        self.list.push(Span { id, parent, flows, track, is_server, follows, interval, frame, args, offset });
     }
 
     /// Services stand in the order in which they are first at work.
     pub fn rank_services(&mut self) {
-        let mut starts = HashMap::<DeclaredId, i64>::default();
+        let mut starts = HashMap::<CustomTrackId, i64>::default();
         for span in &self.list {
             let start = starts.entry(span.track).or_insert(i64::MAX);
             *start = span.interval.start.min(*start);
         }
         for (&name, (track, _)) in &self.services {
-            let process = self.builder.process(Key::Text(name));
+            let process = self.builder.process(RecordedId::Text(name));
             self.builder.rank_process(process, starts[track]);
         }
     }

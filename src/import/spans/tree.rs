@@ -1,20 +1,22 @@
-//! Finds each span's parent, and reports the spans with their calls and their links.
+//! Finds each span's parent, and reports the spans with their calls and their flows.
 
 use foldhash::HashMap;
 
 use super::span::{Span, Spans};
 use crate::{
     import::ImportError,
-    model::{Builder, Event, LinkKind, Problem, limits::DEEPEST},
+    model::{Builder, DiagnosticKind, Event, FlowKind, limits::MAX_DEPTH},
     store::sorted_by,
 };
 
-const ORPHANS: Problem = Problem::info(
+const ORPHANS: DiagnosticKind = DiagnosticKind::info(
     "missing-parent",
     "Spans whose parents are not in the file are shown as the roots of their own stacks.",
 );
-const CIRCLE: Problem = Problem::warning("own-ancestor", "Spans that are their own ancestors are shown as roots.");
-const LOOSE_LINK: Problem = Problem::info("unmatched-flow", "Links to spans that are not in the file have no arrow.");
+const CIRCLE: DiagnosticKind =
+    DiagnosticKind::warning("own-ancestor", "Spans that are their own ancestors are shown as roots.");
+const LOOSE_FLOW: DiagnosticKind =
+    DiagnosticKind::info("unmatched-flow", "Links to spans that are not in the file have no arrow.");
 
 /// By id, a span that is no server's and one that is. Zipkin gives both halves of a call the same.
 struct Halves(HashMap<u64, [Option<usize>; 2]>);
@@ -38,7 +40,7 @@ impl Halves {
         let client = span.id.filter(|_| span.is_server).and_then(|id| self.0[&id][0]);
         let parent = client.or_else(|| self.find(span.parent?, span, spans));
         if parent.is_none() && span.parent.is_some() {
-            builder.notes.add(&ORPHANS, span.offset, builder.labels.name(span.label));
+            builder.diagnostics.add(&ORPHANS, span.offset, builder.frame_table.name(span.frame));
         }
         parent
     }
@@ -53,7 +55,7 @@ fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Bu
             way.push(place);
             seen_from[place] = first;
             if parents[place].take_if(|it| seen_from[*it] == first).is_some() {
-                builder.notes.add(&CIRCLE, spans[place].offset, builder.labels.name(spans[place].label));
+                builder.diagnostics.add(&CIRCLE, spans[place].offset, builder.frame_table.name(spans[place].frame));
             }
             next = parents[place];
         }
@@ -69,7 +71,7 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     let halves = Halves::new(&spans);
     let mut parents: Vec<_> = spans.iter().map(|span| halves.parent(span, &spans, builder)).collect();
     let depths = break_circles(&mut parents, &spans, builder);
-    if depths.iter().any(|&depth| depth >= DEEPEST) {
+    if depths.iter().any(|&depth| depth >= MAX_DEPTH) {
         return Err(ImportError::TOO_DEEP);
     }
     // A span is drawn under its parent if it fits there. For each: its strand, and from when there is room under it.
@@ -77,13 +79,13 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     let key = |&place: &usize| (depths[place], spans[place].interval.start);
     let mut time_in_roots = 0.0;
     for (order, place) in (0..).zip(sorted_by((0..spans.len()).collect(), |a, b| key(a).cmp(&key(b)))) {
-        let span @ &Span { track, interval, label, args, offset, .. } = &spans[place];
+        let span @ &Span { track, interval, frame, args, offset, .. } = &spans[place];
         match parents[place] {
             Some(parent) => {
                 builder.dependency(
                     spans[parent].args,
                     args,
-                    if span.follows { LinkKind::Spawn } else { LinkKind::Call },
+                    if span.follows { FlowKind::Spawn } else { FlowKind::Call },
                 );
                 if spans[parent].track == track
                     && drawn[parent].1 <= interval.start
@@ -94,18 +96,18 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
             }
             None => time_in_roots += interval.duration() as f64,
         }
-        for &link in &span.links {
-            match halves.find(link, span, &spans) {
-                Some(other) => builder.dependency(spans[other].args, args, LinkKind::Flow),
-                None => builder.notes.add(&LOOSE_LINK, offset, ""),
+        for &flow in &span.flows {
+            match halves.find(flow, span, &spans) {
+                Some(other) => builder.dependency(spans[other].args, args, FlowKind::Flow),
+                None => builder.diagnostics.add(&LOOSE_FLOW, offset, ""),
             }
         }
         // Files have children first. Of two spans with the same times, the parent must come first all the same.
-        let event = Event { time: interval.start, label, args: Some(args), offset: order };
+        let event = Event { time: interval.start, frame, args: Some(args), offset: order };
         builder.declared_slice(track, drawn[place].0, event, interval.end);
     }
     builder.tally.timed += spans.len() as u64;
-    builder.particulars.time_in_roots = Some(time_in_roots);
-    builder.particulars.terms.step = "span";
+    builder.metadata.time_in_roots = Some(time_in_roots);
+    builder.metadata.terms.step = "span";
     Ok(())
 }

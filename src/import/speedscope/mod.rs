@@ -4,30 +4,32 @@ mod order;
 
 use self::order::{FrameEvent, put_in_order};
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{DAMAGED, note_ending, verdict},
-    frames::{self, Frame},
+    frames::{self, ParsedFrame},
     head::holds,
     whole::Whole,
 };
 use crate::{
     json::{Cursor, Stop},
     model::{
-        Builder, Edge, Event, Interval, LabelId, MAX_TIME, Metric, Observation, Problem, Site, StackId, ThreadId, Unit,
+        BeginEnd, Builder, CodeLocation, DiagnosticKind, Event, FrameId, Interval, MAX_TIME, Metric, SampleInput,
+        StackId, ThreadId, Unit,
     },
 };
 
-pub(super) const METHOD: Method = Method { name: "speedscope", reader: || Whole::reader(read) };
+pub(super) const FORMAT: Format = Format { name: "speedscope", reader: || Whole::reader(read) };
 
-const NO_WEIGHT: Problem =
-    Problem::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
-const NEGATIVE_TIME: Problem =
-    Problem::warning("negative-weight", "Samples that last a negative time count, but weigh nothing.");
-const NEGATIVE_WEIGHT: Problem =
-    Problem::info("negative-weight-subtracted", "Samples with negative weights are subtracted from the totals.");
-const BAD_EVENT: Problem = Problem::warning("bad-event", "Events without a type, a time or a frame were skipped.");
-const BAD_TIME: Problem =
-    Problem::warning("time-out-of-range", "Events more than 146 years from time zero were skipped.");
+const NO_WEIGHT: DiagnosticKind =
+    DiagnosticKind::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
+const NEGATIVE_TIME: DiagnosticKind =
+    DiagnosticKind::warning("negative-weight", "Samples that last a negative time count, but weigh nothing.");
+const NEGATIVE_WEIGHT: DiagnosticKind =
+    DiagnosticKind::info("negative-weight-subtracted", "Samples with negative weights are subtracted from the totals.");
+const BAD_EVENT: DiagnosticKind =
+    DiagnosticKind::warning("bad-event", "Events without a type, a time or a frame were skipped.");
+const BAD_TIME: DiagnosticKind =
+    DiagnosticKind::warning("time-out-of-range", "Events more than 146 years from time zero were skipped.");
 
 pub(super) fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
@@ -55,7 +57,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut cursor, mut frames, mut profiles) = (Cursor::new(text), Vec::new(), Vec::new());
     let outcome = cursor.members(&mut |cursor, key| match key {
         b"shared" => cursor.members(&mut |cursor, key| match key {
-            b"frames" => cursor.items(&mut |cursor| frame(cursor, builder).map(|label| frames.push(label))),
+            b"frames" => cursor.items(&mut |cursor| frame(cursor, builder).map(|frame| frames.push(frame))),
             _ => cursor.skip(),
         }),
         b"profiles" => cursor.items(&mut |cursor| {
@@ -74,13 +76,13 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         let read =
             if profile.events.is_some() { reporter.events(&mut list) } else { reporter.samples(&mut list, &profile) };
         if read.is_err() && outcome.is_ok() {
-            builder.notes.add(&DAMAGED, list.at as u64, "");
+            builder.diagnostics.add(&DAMAGED, list.at as u64, "");
         }
     }
     verdict(builder, ImportError::NoSamples)
 }
 
-fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<LabelId, Stop> {
+fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<FrameId, Stop> {
     let (mut name, mut file, mut line) = Default::default();
     cursor.members(&mut |cursor, key| match key {
         b"name" => cursor.text().map(|text| name = text),
@@ -88,7 +90,13 @@ fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<LabelId, Stop> {
         b"line" => cursor.real().map(|number| line = number.unwrap_or(0.0) as u32),
         _ => cursor.skip(),
     })?;
-    Ok(Frame { name: &name, file: &file, site: Site { line, ..Site::default() }, ..Frame::default() }.label(builder))
+    Ok(ParsedFrame {
+        name: &name,
+        file: &file,
+        location: CodeLocation { line, ..CodeLocation::default() },
+        ..ParsedFrame::default()
+    }
+    .frame(builder))
 }
 
 impl<'a> Profile<'a> {
@@ -108,14 +116,14 @@ impl<'a> Profile<'a> {
 
 struct Reporter<'a> {
     builder: &'a mut Builder,
-    frames: &'a [LabelId],
+    frames: &'a [FrameId],
     thread: ThreadId,
     unit: Unit,
     weights: Vec<f64>,
 }
 
 impl Reporter<'_> {
-    fn label(&mut self, cursor: &mut Cursor) -> Result<LabelId, Stop> {
+    fn frame(&mut self, cursor: &mut Cursor) -> Result<FrameId, Stop> {
         let index = cursor.real()?.filter(|index| *index >= 0.0 && index.fract() == 0.0);
         let known = index.and_then(|index| self.frames.get(index as usize));
         Ok(known.copied().unwrap_or_else(|| frames::unknown(cursor.at as u64, self.builder)))
@@ -145,7 +153,7 @@ impl Reporter<'_> {
             self.weights[place] = weight;
             metrics.preferred = if weight == 0.0 { metrics.preferred } else { place };
         }
-        self.builder.sample(self.thread, Observation { interval, stack, weights: &self.weights, args: None, offset });
+        self.builder.sample(self.thread, SampleInput { interval, stack, weights: &self.weights, args: None, offset });
     }
 
     /// Samples weighed in time are laid end to end.
@@ -156,16 +164,16 @@ impl Reporter<'_> {
         list.items(&mut |cursor| {
             let (mut stack, offset) = (StackId::EMPTY, cursor.at as u64);
             cursor
-                .items(&mut |cursor| self.label(cursor).map(|label| stack = self.builder.stacks.push(stack, label)))?;
+                .items(&mut |cursor| self.frame(cursor).map(|frame| stack = self.builder.stacks.push(stack, frame)))?;
             let mut weight = weights.next().flatten().unwrap_or_else(|| {
-                self.builder.notes.add(&NO_WEIGHT, offset, "");
+                self.builder.diagnostics.add(&NO_WEIGHT, offset, "");
                 0.0
             });
             if weight < 0.0 && matches!(self.unit, Unit::Time(_)) {
-                self.builder.notes.add(&NEGATIVE_TIME, offset, "");
+                self.builder.diagnostics.add(&NEGATIVE_TIME, offset, "");
                 weight = 0.0;
             } else if weight < 0.0 {
-                self.builder.notes.add(&NEGATIVE_WEIGHT, offset, "");
+                self.builder.diagnostics.add(&NEGATIVE_WEIGHT, offset, "");
             }
             let start = position;
             position += weight;
@@ -180,12 +188,12 @@ impl Reporter<'_> {
         let mut events = Vec::new();
         let outcome = self.read_events(list, &mut events);
         let (mut stack, mut before, mut last_offset) = (StackId::EMPTY, 0.0, 0);
-        for FrameEvent { edge, at, label, offset } in put_in_order(events, &mut self.builder.notes) {
+        for FrameEvent { edge, at, frame, offset } in put_in_order(events, &mut self.builder.diagnostics) {
             match self.time(at) {
                 Some(time) => {
                     // The builder orders simultaneous events by their offsets.
                     last_offset = offset.max(last_offset + 1);
-                    self.builder.edge(self.thread, Event { time, label, args: None, offset: last_offset }, edge, None);
+                    self.builder.edge(self.thread, Event { time, frame, args: None, offset: last_offset }, edge, None);
                     self.builder.tally.timed += 1;
                 }
                 None => {
@@ -194,7 +202,7 @@ impl Reporter<'_> {
                     }
                     let stacks = &mut self.builder.stacks;
                     let caller = stacks.split(stack).map_or(stack, |(caller, _)| caller);
-                    (stack, before) = (if edge == Edge::Begin { stacks.push(stack, label) } else { caller }, at);
+                    (stack, before) = (if edge == BeginEnd::Begin { stacks.push(stack, frame) } else { caller }, at);
                 }
             }
         }
@@ -203,26 +211,26 @@ impl Reporter<'_> {
 
     fn read_events(&mut self, list: &mut Cursor, events: &mut Vec<FrameEvent>) -> Result<(), Stop> {
         list.items(&mut |cursor| {
-            let (mut edge, mut at, mut label, offset) = (None, None, None, cursor.at as u64);
+            let (mut edge, mut at, mut frame, offset) = (None, None, None, cursor.at as u64);
             cursor.members(&mut |cursor, key| match key {
                 b"type" => cursor.token().map(|it| {
-                    edge = [(b"\"O\"", Edge::Begin), (b"\"C\"", Edge::End)]
+                    edge = [(b"\"O\"", BeginEnd::Begin), (b"\"C\"", BeginEnd::End)]
                         .iter()
                         .find(|kind| it == kind.0)
                         .map(|kind| kind.1)
                 }),
                 b"at" => cursor.real().map(|value| at = value),
-                b"frame" => self.label(cursor).map(|found| label = Some(found)),
+                b"frame" => self.frame(cursor).map(|found| frame = Some(found)),
                 _ => cursor.skip(),
             })?;
-            let (Some(edge), Some(at), Some(label)) = (edge, at, label) else {
-                self.builder.notes.add(&BAD_EVENT, offset, "");
+            let (Some(edge), Some(at), Some(frame)) = (edge, at, frame) else {
+                self.builder.diagnostics.add(&BAD_EVENT, offset, "");
                 return Ok(());
             };
             if self.time(at).is_some_and(|time| time.unsigned_abs() > MAX_TIME as u64) {
-                self.builder.notes.add(&BAD_TIME, offset, "");
+                self.builder.diagnostics.add(&BAD_TIME, offset, "");
             } else {
-                events.push(FrameEvent { edge, at, label, offset });
+                events.push(FrameEvent { edge, at, frame, offset });
             }
             Ok(())
         })

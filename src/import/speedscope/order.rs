@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 
 use crate::{
-    model::{Edge, LabelId, Notes, Problem},
+    model::{BeginEnd, DiagnosticKind, Diagnostics, FrameId},
     store::sorted_by,
 };
 
-const SORTED: Problem = Problem::info("unordered-events", "Events that were not in time order were sorted.");
-const MOVED: Problem = Problem::warning(
+const SORTED: DiagnosticKind =
+    DiagnosticKind::info("unordered-events", "Events that were not in time order were sorted.");
+const MOVED: DiagnosticKind = DiagnosticKind::warning(
     "time-goes-back",
     "Events that are earlier than the one before them were moved to its time, so that frames nest as the file lists them.",
 );
@@ -16,29 +17,29 @@ const MOVED: Problem = Problem::warning(
 /// The opening or closing of a frame.
 #[derive(Clone, Copy)]
 pub struct FrameEvent {
-    pub edge: Edge,
+    pub edge: BeginEnd,
     /// In the profile's unit.
     pub at: f64,
-    pub label: LabelId,
+    pub frame: FrameId,
     pub offset: u64,
 }
 
 /// If whole calls are listed out of order, sorting mends that. If the order is right and some times are not, sorting
 /// would break the nesting, and those times are raised instead.
-pub fn put_in_order(mut events: Vec<FrameEvent>, notes: &mut Notes) -> Vec<FrameEvent> {
+pub fn put_in_order(mut events: Vec<FrameEvent>, diagnostics: &mut Diagnostics) -> Vec<FrameEvent> {
     let Some(first) = events.windows(2).find(|pair| pair[1].at < pair[0].at).map(|pair| pair[1]) else { return events };
     let sorted = match partners(&events) {
         Some(partners) => sorted_as_calls(&events, &partners),
         None => Some(sorted_by(events.clone(), |a, b| a.at.total_cmp(&b.at))),
     };
     if let Some(sorted) = sorted.filter(|sorted| partners(sorted).is_some()) {
-        notes.add(&SORTED, first.offset, "");
+        diagnostics.add(&SORTED, first.offset, "");
         return sorted;
     }
     let mut latest = f64::MIN;
     for event in &mut events {
         if event.at < latest {
-            notes.add(&MOVED, event.offset, "");
+            diagnostics.add(&MOVED, event.offset, "");
         }
         latest = latest.max(event.at);
         event.at = latest;
@@ -50,10 +51,10 @@ pub fn put_in_order(mut events: Vec<FrameEvent>, notes: &mut Notes) -> Vec<Frame
 fn partners(events: &[FrameEvent]) -> Option<Vec<usize>> {
     let (mut partners, mut open) = (vec![0; events.len()], Vec::new());
     for (index, event) in events.iter().enumerate() {
-        if event.edge == Edge::Begin {
+        if event.edge == BeginEnd::Begin {
             open.push(index);
         } else {
-            let opening = open.pop().filter(|&opening| events[opening].label == event.label)?;
+            let opening = open.pop().filter(|&opening| events[opening].frame == event.frame)?;
             (partners[opening], partners[index]) = (index, opening);
         }
     }
@@ -64,7 +65,7 @@ fn partners(events: &[FrameEvent]) -> Option<Vec<usize>> {
 fn sorted_as_calls(events: &[FrameEvent], partners: &[usize]) -> Option<Vec<FrameEvent>> {
     let mut callers: Vec<usize> = Vec::new();
     for (index, event) in events.iter().enumerate() {
-        if event.edge != Edge::Begin {
+        if event.edge != BeginEnd::Begin {
             callers.pop();
             continue;
         }

@@ -8,22 +8,22 @@ use super::{
     fields::{Field, Fields, Object},
     problems::{CUT_SHORT, DAMAGED, MENDED, TOO_DEEP, TOO_LARGE, UNCLOSED},
     sections::Sections,
-    stencils::Stencils,
+    stencils::LayoutTemplates,
     values::is_hollow,
 };
 use crate::{
     import::ImportError,
     json::{Stop, Value, contents, mended_value_end, skip_blanks, string_end, value_end},
-    model::{Builder, Problem},
+    model::{Builder, DiagnosticKind},
     store::repeat,
 };
 
 /// The most that is held in memory while waiting for the end of an event or a section.
-pub const LARGEST_VALUE: usize = 256 << 20;
+pub const MAX_VALUE: usize = 256 << 20;
 
 /// A file that has had this many objects, or this much damage, without one event is no trace.
-const MOST_STRANGERS: u64 = 10_000;
-const MOST_SEARCHED_BYTES: u64 = 16 << 20;
+const MAX_STRANGERS: u64 = 10_000;
+const MAX_SEARCHED_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Place {
@@ -47,7 +47,7 @@ struct Lost {
 #[derive(Default)]
 pub struct Document {
     interpreter: Interpreter,
-    stencils: Stencils,
+    templates: LayoutTemplates,
     pub sections: Sections,
     /// Of the first byte not yet read.
     offset: u64,
@@ -77,15 +77,14 @@ impl Document {
             };
             at = match step {
                 Ok(next) => next,
-                Err(Stop::Incomplete) if !is_last && bytes.len() - at < LARGEST_VALUE => break,
+                Err(Stop::Incomplete) if !is_last && bytes.len() - at < MAX_VALUE => break,
                 Err(Stop::Incomplete) if is_last => self.lose(bytes, at, None, builder),
                 Err(Stop::Incomplete) => self.lose(bytes, at, Some(&TOO_LARGE), builder),
                 Err(Stop::Malformed) => self.lose(bytes, at, Some(&DAMAGED), builder),
                 Err(Stop::TooDeep) => self.lose(bytes, at, Some(&TOO_DEEP), builder),
             };
             let searched = self.lost.map_or(0, |lost| self.offset + at as u64 - lost.since);
-            if builder.tally.events == 0 && (builder.tally.strangers > MOST_STRANGERS || searched > MOST_SEARCHED_BYTES)
-            {
+            if builder.tally.events == 0 && (builder.tally.strangers > MAX_STRANGERS || searched > MAX_SEARCHED_BYTES) {
                 return Err(ImportError::NoEvents);
             }
         }
@@ -130,29 +129,37 @@ impl Document {
 
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         match self.lost {
-            Some(Lost { since, at_the_end: true }) => builder.notes.add(&CUT_SHORT, since, ""),
-            None if self.place == Place::Events || self.is_in_envelope => builder.notes.add(&UNCLOSED, self.offset, ""),
+            Some(Lost { since, at_the_end: true }) => builder.diagnostics.add(&CUT_SHORT, since, ""),
+            None if self.place == Place::Events || self.is_in_envelope => {
+                builder.diagnostics.add(&UNCLOSED, self.offset, "")
+            }
             _ => {}
         }
         events::verdict(self.lost.is_some(), builder)
     }
 
-    /// Without a `problem`, the value at `at` runs to the end of the file.
+    /// Without a `diagnostic_kind`, the value at `at` runs to the end of the file.
     #[cold]
-    fn lose(&mut self, bytes: &[u8], at: usize, problem: Option<&Problem>, builder: &mut Builder) -> usize {
+    fn lose(
+        &mut self,
+        bytes: &[u8],
+        at: usize,
+        diagnostic_kind: Option<&DiagnosticKind>,
+        builder: &mut Builder,
+    ) -> usize {
         if self.lost.is_none() {
             let since = self.offset + at as u64;
-            problem.inspect(|problem| builder.notes.add(problem, since, ""));
-            self.lost = Some(Lost { since, at_the_end: problem.is_none() });
+            diagnostic_kind.inspect(|diagnostic_kind| builder.diagnostics.add(diagnostic_kind, since, ""));
+            self.lost = Some(Lost { since, at_the_end: diagnostic_kind.is_none() });
         }
         (at + 1).min(bytes.len())
     }
 
-    /// Reads events for as long as they fit the stencils, and returns where they stop.
+    /// Reads events for as long as they fit the templates, and returns where they stop.
     fn familiar_events(&mut self, bytes: &[u8], mut at: usize, builder: &mut Builder) -> usize {
         repeat(|| {
             let mut fields = Fields::default();
-            let Some(end) = self.stencils.apply(bytes, at, &mut fields) else { return false };
+            let Some(end) = self.templates.apply(bytes, at, &mut fields) else { return false };
             self.interpreter.event(&fields, self.offset + at as u64, builder);
             at = skip_separators(bytes, end);
             true
@@ -184,13 +191,13 @@ impl Document {
         let (mut fields, mut values, offset) = (Fields::default(), Vec::new(), self.offset + at as u64);
         let scanned = fields.scan(bytes, at, &mut |field, value| values.push((field, value)));
         if let (Ok(Object::Closed(end)), false) = (&scanned, fields[Field::Phase].is_empty()) {
-            self.stencils.learn(bytes, at..*end, &values);
+            self.templates.learn(bytes, at..*end, &values);
         }
         let object = match scanned {
             Err(Stop::Malformed) => {
                 let object = self.mend(&mut fields, bytes, at)?;
                 if matches!(object, Object::Closed(_)) {
-                    builder.notes.add(&MENDED, offset, &crate::json::to_text(&fields[Field::Name]));
+                    builder.diagnostics.add(&MENDED, offset, &crate::json::to_text(&fields[Field::Name]));
                 }
                 object
             }
@@ -249,7 +256,7 @@ impl Document {
             return Err(Stop::Malformed);
         }
         if lost.at_the_end {
-            builder.notes.add(&DAMAGED, lost.since, "");
+            builder.diagnostics.add(&DAMAGED, lost.since, "");
         }
         self.lost = None;
         Ok(at)

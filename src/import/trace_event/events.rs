@@ -17,15 +17,15 @@ use crate::{
     import::ImportError,
     json::{self, Scaled, contents, to_text},
     model::{
-        Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, LabelId, MAX_TIME, Operation, Problem, Scope,
-        StringId, Tally, ThreadId,
+        AsyncId, BeginEnd, Binding, Builder, Deferred, DiagnosticKind, Event, FlowPhase, FrameId, InstantScope,
+        MAX_TIME, RecordedId, StringId, Tally, ThreadId,
     },
 };
 
 #[derive(Default)]
 pub struct Interpreter {
     threads: Recent<ThreadId>,
-    labels: Recent<LabelId>,
+    frames: Recent<FrameId>,
     /// By the name of the event and the key in its args.
     series: Recent<StringId>,
 }
@@ -35,7 +35,7 @@ impl Interpreter {
     pub fn event(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) {
         if fields[Field::Phase].is_empty() {
             builder.tally.strangers += 1;
-            return builder.notes.add(&NO_PHASE, offset, &to_text(&fields[Field::Name]));
+            return builder.diagnostics.add(&NO_PHASE, offset, &to_text(&fields[Field::Name]));
         }
         builder.tally.events += 1;
         let outcome = match *contents(&fields[Field::Phase]) {
@@ -54,9 +54,9 @@ impl Interpreter {
         };
         match outcome {
             Ok(()) => builder.tally.timed += 1,
-            Err(problem) => {
+            Err(diagnostic_kind) => {
                 builder.tally.mistimed += 1;
-                builder.notes.add(problem, offset, &to_text(&fields[Field::Name]));
+                builder.diagnostics.add(diagnostic_kind, offset, &to_text(&fields[Field::Name]));
             }
         }
     }
@@ -70,14 +70,14 @@ impl Interpreter {
         let event = self.describe(fields, start, !is_flow, offset, builder);
         match phase {
             b'X' => builder.slice(thread, event, end),
-            b'B' => builder.edge(thread, event, Edge::Begin, pair_key(&fields[Field::Args])),
-            b'E' => builder.edge(thread, event, Edge::End, pair_key(&fields[Field::Args])),
+            b'B' => builder.edge(thread, event, BeginEnd::Begin, pair_key(&fields[Field::Args])),
+            b'E' => builder.edge(thread, event, BeginEnd::End, pair_key(&fields[Field::Args])),
             _ if is_flow => flow(phase, fields, thread, event, builder),
             _ => {
                 let scope = match contents(&fields[Field::InstantScope]) {
-                    b"g" => Scope::Global,
-                    b"p" => Scope::Process(builder.process_of(thread)),
-                    _ => Scope::Thread(thread),
+                    b"g" => InstantScope::Global,
+                    b"p" => InstantScope::Process(builder.process_of(thread)),
+                    _ => InstantScope::Thread(thread),
                 };
                 builder.instant(scope, event);
                 if profiles::is_part(fields) {
@@ -125,12 +125,12 @@ impl Interpreter {
             is_empty = false;
             let Some(value) = values::number(value) else {
                 let title = series_title(fields, key, offset, builder);
-                builder.notes.add(&BAD_COUNTER, offset, &title);
+                builder.diagnostics.add(&BAD_COUNTER, offset, &title);
                 continue;
             };
             let title = self.series.get(name, key).filter(|_| !has_id).unwrap_or_else(|| {
                 let title = series_title(fields, key, offset, builder);
-                let title = builder.labels.intern_string(&title);
+                let title = builder.frame_table.intern_string(&title);
                 if !has_id && values::is_valid(name) {
                     self.series.insert(name, key, title);
                 }
@@ -140,7 +140,7 @@ impl Interpreter {
             builder.reading(counter, time, value, offset);
         }
         if is_empty || !series.reached_the_end() {
-            builder.notes.add(&BAD_COUNTER, offset, &to_text(name));
+            builder.diagnostics.add(&BAD_COUNTER, offset, &to_text(name));
         }
         Ok(())
     }
@@ -171,36 +171,36 @@ impl Interpreter {
         builder: &mut Builder,
     ) -> Event {
         let known =
-            self.labels.get(&fields[Field::Name], &fields[Field::Category]).filter(|_| fields[Field::Color].is_empty());
-        let label = known.unwrap_or_else(|| self.unfamiliar_label(fields, offset, builder));
+            self.frames.get(&fields[Field::Name], &fields[Field::Category]).filter(|_| fields[Field::Color].is_empty());
+        let frame = known.unwrap_or_else(|| self.unfamiliar_frame(fields, offset, builder));
         let args = if keep_args && fields[Field::Stack].len() | fields[Field::EndStack].len() != 0 {
             stacks::store_args(fields, builder)
         } else {
             (keep_args && !is_hollow(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]))
         };
-        Event { time: time.round(), label, args, offset }
+        Event { time: time.round(), frame, args, offset }
     }
 
     #[inline(never)]
-    fn unfamiliar_label(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> LabelId {
+    fn unfamiliar_frame(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> FrameId {
         let (name, category, cname) = (&fields[Field::Name], &fields[Field::Category], &fields[Field::Color]);
         let color = colors::named(contents(cname));
         if color.is_none() && !is_hollow(cname) {
-            builder.notes.add(&UNKNOWN_COLOR, offset, &to_text(cname));
+            builder.diagnostics.add(&UNKNOWN_COLOR, offset, &to_text(cname));
         }
         let [name_id, category_id] = [name, category].map(|token| values::string(token, offset, builder));
-        let label = builder.labels.intern(name_id, category_id, color);
+        let frame = builder.frame_table.intern(name_id, category_id, color);
         // Invalid text is decoded every time, so that its note counts every event.
         if color.is_none() && values::is_valid(name) && values::is_valid(category) {
-            self.labels.insert(name, category, label);
+            self.frames.insert(name, category, frame);
         }
-        label
+        frame
     }
 }
 
 /// Refuses a file that would open as an empty page with no reason in sight.
 pub fn verdict(ends_in_damage: bool, builder: &Builder) -> Result<(), ImportError> {
-    let reasons = || ImportError::NothingReadable(builder.notes.warnings());
+    let reasons = || ImportError::NothingReadable(builder.diagnostics.warnings());
     match builder.tally {
         Tally { timed: 1.., .. } => Ok(()),
         Tally { mistimed: 1.., .. } => Err(reasons()),
@@ -210,7 +210,7 @@ pub fn verdict(ends_in_damage: bool, builder: &Builder) -> Result<(), ImportErro
 }
 
 /// An error is why the event was skipped.
-type Outcome<T = ()> = Result<T, &'static Problem>;
+type Outcome<T = ()> = Result<T, &'static DiagnosticKind>;
 
 #[inline(always)]
 fn time(fields: &Fields) -> Outcome<Scaled> {
@@ -231,7 +231,7 @@ fn end(fields: &Fields, start: Scaled, offset: u64, builder: &mut Builder) -> Ou
         Some(duration) if duration.round() == -1000 => Ok(None),
         _ if matches!(&fields[Field::Duration], b"" | b"null") => Ok(None),
         _ => {
-            builder.notes.add(&BAD_DURATION, offset, &to_text(&fields[Field::Name]));
+            builder.diagnostics.add(&BAD_DURATION, offset, &to_text(&fields[Field::Name]));
             Ok(Some(start.round()))
         }
     }
@@ -250,8 +250,8 @@ fn thread_time(phase: u8, fields: &Fields, thread: ThreadId, event: Event, build
 
 /// The pid and tid. Without a tid, an event is on its process's main thread.
 #[inline]
-fn owner(fields: &Fields, offset: u64, builder: &mut Builder) -> (Key, Key) {
-    let pid = values::key(&fields[Field::Pid], offset, builder).unwrap_or(Key::Number(0));
+fn owner(fields: &Fields, offset: u64, builder: &mut Builder) -> (RecordedId, RecordedId) {
+    let pid = values::key(&fields[Field::Pid], offset, builder).unwrap_or(RecordedId::Number(0));
     (pid, values::key(&fields[Field::Tid], offset, builder).unwrap_or(pid))
 }
 
@@ -290,7 +290,7 @@ fn flow(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder: &mu
     let id = match id(fields) {
         Some((id, false)) => values::id(id),
         Some((id, true)) => values::hash((values::id(id), contents(&fields[Field::Pid]))),
-        None => return builder.notes.add(&FLOW_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name])),
+        None => return builder.diagnostics.add(&FLOW_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name])),
     };
     let (phase, binding) = match phase {
         b's' => (FlowPhase::Start, Binding::Enclosing),
@@ -317,30 +317,30 @@ fn operation(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder
     let (id, within) = match id(fields) {
         Some((id, is_local)) => (values::id(id), if is_local { [pid, &[]] } else { [&[][..]; 2] }),
         None => {
-            builder.notes.add(&ASYNC_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name]));
+            builder.diagnostics.add(&ASYNC_WITHOUT_ID, event.offset, &to_text(&fields[Field::Name]));
             (0, [pid, tid])
         }
     };
     if values::is_true(&fields[Field::FlowIn]) || values::is_true(&fields[Field::FlowOut]) {
-        builder.notes.add(&ASYNC_FLOW, event.offset, &to_text(&fields[Field::Name]));
+        builder.diagnostics.add(&ASYNC_FLOW, event.offset, &to_text(&fields[Field::Name]));
     }
     // The old kind never nests, so there the name is part of the id.
     let name = if matches!(phase, b'b' | b'e' | b'n') { &[][..] } else { &fields[Field::Name] };
     let id = values::hash((id, within, &fields[Field::Category], &fields[Field::IdScope], name));
     let edge = match phase {
-        b'b' | b'S' => Edge::Begin,
-        b'e' | b'F' => Edge::End,
-        b'n' => Edge::Instant,
-        _ => Edge::Step,
+        b'b' | b'S' => BeginEnd::Begin,
+        b'e' | b'F' => BeginEnd::End,
+        b'n' => BeginEnd::Instant,
+        _ => BeginEnd::Step,
     };
     let process = builder.process_of(thread);
-    builder.operation_edge(Operation { id, process }, event, edge);
+    builder.operation_edge(AsyncId { id, process }, event, edge);
 }
 
 /// What the track of one series of a counter is called.
 fn series_title(fields: &Fields, key: &[u8], offset: u64, builder: &mut Builder) -> String {
     let name = values::string(&fields[Field::Name], offset, builder);
-    let mut title = builder.labels.text(name).to_owned();
+    let mut title = builder.frame_table.text(name).to_owned();
     if let Some((id, _)) = id(fields) {
         title = format!("{title} [{}]", to_text(id));
     }
@@ -361,5 +361,5 @@ fn unshown(token: &[u8], offset: u64, builder: &mut Builder) {
     };
     // A file of nothing but these is a trace all the same.
     builder.tally.timed += u64::from(!meaning.is_empty());
-    builder.notes.add(&UNKNOWN_PHASE, offset, &format!("phase {}{meaning}", to_text(token)));
+    builder.diagnostics.add(&UNKNOWN_PHASE, offset, &format!("phase {}{meaning}", to_text(token)));
 }

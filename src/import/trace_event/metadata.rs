@@ -7,10 +7,10 @@ use super::{
 };
 use crate::{
     json::{contents, to_text},
-    model::{Builder, Effort, Key},
+    model::{Activity, Builder, RecordedId},
 };
 
-pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut Builder) {
+pub fn apply(fields: &Fields, (pid, tid): (RecordedId, RecordedId), offset: u64, builder: &mut Builder) {
     let text = |name, builder: &mut Builder| {
         values::member(&fields[Field::Args], name).map(|it| values::string(it, offset, builder))
     };
@@ -25,11 +25,11 @@ pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut
         b"thread_sort_index" => sort_index().map(|index| builder.rank_thread(thread, index)),
         // Spanloom's own exports say which slices only wait or enclose others.
         kind @ (b"spanloom_idle" | b"spanloom_wait") => text("cat", builder).zip(text("name", builder)).map(|key| {
-            let effort = if kind == b"spanloom_idle" { Effort::Waiting } else { Effort::Blocked };
-            let key = [key.0, key.1].map(|text| builder.labels.text(text).to_owned());
-            builder.stated_efforts.push((key, effort));
+            let activity = if kind == b"spanloom_idle" { Activity::Waiting } else { Activity::Blocked };
+            let key = [key.0, key.1].map(|text| builder.frame_table.text(text).to_owned());
+            builder.stated_activities.push((key, activity));
         }),
-        _ => return builder.notes.add(&UNKNOWN_METADATA, offset, &to_text(&fields[Field::Name])),
+        _ => return builder.diagnostics.add(&UNKNOWN_METADATA, offset, &to_text(&fields[Field::Name])),
     };
     // Spanloom's own exports write async tracks as threads, which keeps their names and flows.
     if values::member(&fields[Field::Args], "spanloom_async").is_some_and(values::is_true) {
@@ -45,6 +45,6 @@ pub fn apply(fields: &Fields, (pid, tid): (Key, Key), offset: u64, builder: &mut
         builder.lend_name(thread, offset);
     }
     if applied.is_none() {
-        builder.notes.add(&BAD_METADATA, offset, &to_text(&fields[Field::Name]));
+        builder.diagnostics.add(&BAD_METADATA, offset, &to_text(&fields[Field::Name]));
     }
 }

@@ -20,13 +20,13 @@ mod writers;
 
 use self::document::Document;
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     head::{BYTE_ORDER_MARK, holds},
     reader::{Embedded, Reader},
 };
 use crate::model::Builder;
 
-pub(super) const METHOD: Method = Method { name: "chrome-json", reader: || Box::<TraceEventReader>::default() };
+pub(super) const FORMAT: Format = Format { name: "chrome-json", reader: || Box::<TraceEventReader>::default() };
 
 /// Events may come after any amount of other data, so any JSON object, or array of them, gets a try.
 pub(super) fn sniff(head: &[u8]) -> bool {
@@ -49,7 +49,7 @@ pub(super) fn sniff_past_junk(head: &[u8]) -> bool {
     has("\"ph\":") && has("\"ts\":") || has("\"traceEvents\":")
 }
 
-/// Holds the part of an event that is left at the end of one piece of the file until the next completes it.
+/// Holds the part of an event that is left at the end of one chunk of the file until the next completes it.
 #[derive(Default)]
 struct TraceEventReader {
     document: Document,
@@ -58,7 +58,7 @@ struct TraceEventReader {
     retry_at: usize,
 }
 
-/// Enough of a new piece to complete nearly any event, so that the rest can be scanned where it lies.
+/// Enough of a new chunk to complete nearly any event, so that the rest can be scanned where it lies.
 const SEAM_BYTES: usize = 1 << 14;
 
 impl Reader for TraceEventReader {
@@ -87,7 +87,7 @@ impl Reader for TraceEventReader {
     }
 
     fn skip(&mut self, len: usize, builder: &mut Builder) -> Result<bool, ImportError> {
-        // Looking again at a huge unfinished value for every piece of it would take quadratic time.
+        // Looking again at a huge unfinished value for every chunk of it would take quadratic time.
         if self.unread.len() <= len {
             let read = self.document.read(&self.unread, false, builder)?;
             self.unread.drain(..read);
@@ -127,6 +127,6 @@ impl Reader for TraceEventReader {
 
 impl TraceEventReader {
     fn retry_length(unread: usize) -> usize {
-        (2 * unread).min(document::LARGEST_VALUE).max(unread + 1)
+        (2 * unread).min(document::MAX_VALUE).max(unread + 1)
     }
 }

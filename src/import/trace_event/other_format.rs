@@ -3,7 +3,7 @@
 
 use crate::import::{
     ImportError,
-    error::LARGEST_WHOLE,
+    error::MAX_WHOLE,
     formats::{Fetch, recognize_json},
 };
 
@@ -16,7 +16,7 @@ pub struct OtherFormat {
 
 impl OtherFormat {
     pub fn keep(&mut self, text: &[u8]) -> Result<(), ImportError> {
-        if self.text.len() + text.len() > LARGEST_WHOLE {
+        if self.text.len() + text.len() > MAX_WHOLE {
             return Err(ImportError::TooLarge);
         }
         self.text.extend_from_slice(text);

@@ -12,12 +12,12 @@ use super::{
 };
 use crate::model::Builder;
 
-/// Past this, the piece is left to the importer.
-const MOST_GUESSES: usize = 2000;
+/// Past this, the chunk is left to the importer.
+const MAX_GUESSES: usize = 2000;
 
 pub fn read(text: &[u8], offset: u64) -> (Range<usize>, Builder) {
     let mut from = 0;
-    for _ in 0..MOST_GUESSES {
+    for _ in 0..MAX_GUESSES {
         let Some(start) = memchr::memchr(b'{', &text[from..]).map(|distance| from + distance) else { break };
         from = start + 1;
         let mut fields = Fields::default();

@@ -7,13 +7,13 @@ use super::fields::{Field, Fields};
 use crate::{
     import::v8::{Coverage, Profile},
     json::Cursor,
-    model::{Builder, Deferred, Problem, ThreadId},
+    model::{Builder, Deferred, DiagnosticKind, ThreadId},
     store::sorted_by,
 };
 
-const BAD_CHUNK: Problem =
-    Problem::warning("bad-profile-chunk", "Parts of a JavaScript profile are damaged, and were cut short.");
-const NO_START: Problem = Problem::warning(
+const BAD_CHUNK: DiagnosticKind =
+    DiagnosticKind::warning("bad-profile-chunk", "Parts of a JavaScript profile are damaged, and were cut short.");
+const NO_START: DiagnosticKind = DiagnosticKind::warning(
     "profile-without-start",
     "Samples whose \"Profile\" event is missing are on the thread that wrote them, at estimated times.",
 );
@@ -33,7 +33,7 @@ pub fn join(builder: &mut Builder) {
     let parts = sorted_by(std::mem::take(&mut builder.deferred), |a, b| a.event.time.cmp(&b.event.time));
     let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
     for Deferred { thread, event, id } in parts {
-        let name = builder.labels.name(event.label);
+        let name = builder.frame_table.name(event.frame);
         let (key, is_start, is_chunk) = ((builder.process_of(thread), id), name == "Profile", name == "ProfileChunk");
         let known = latest.get(&key).copied().filter(|_| is_chunk);
         let index = known.unwrap_or(profiles.len());
@@ -45,7 +45,7 @@ pub fn join(builder: &mut Builder) {
         profile.offset = event.offset;
         let json = event.args.map(|args| builder.args.json(args));
         if json.is_some_and(|json| profile.read(&mut Cursor::new(&json), builder).is_err()) {
-            builder.notes.add(&BAD_CHUNK, event.offset, "");
+            builder.diagnostics.add(&BAD_CHUNK, event.offset, "");
         }
         profile.end_chunk(builder);
         if is_start {
@@ -53,7 +53,7 @@ pub fn join(builder: &mut Builder) {
             profile.start_in_trace = Some(event.time);
         } else if known.is_none() && (is_chunk || !profile.has_start()) {
             if is_chunk {
-                builder.notes.add(&NO_START, event.offset, "");
+                builder.diagnostics.add(&NO_START, event.offset, "");
             }
             profile.start_in_trace = Some(event.time.saturating_sub(profile.elapsed()));
         }

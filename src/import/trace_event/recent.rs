@@ -2,8 +2,8 @@
 
 const SLOT_BITS: u32 = 13;
 /// When the remembered text passes this, all is forgotten.
-const MOST_TEXT: usize = 1 << 20;
-const LONGEST_PAIR: usize = 4096;
+const MAX_TEXT_BYTES: usize = 1 << 20;
+const MAX_PAIR_LEN: usize = 4096;
 
 #[derive(Clone, Copy)]
 struct Slot<T> {
@@ -68,10 +68,10 @@ impl<T: Copy> Recent<T> {
     }
 
     pub fn insert(&mut self, first: &[u8], second: &[u8], value: T) {
-        if first.len() + second.len() > LONGEST_PAIR {
+        if first.len() + second.len() > MAX_PAIR_LEN {
             return;
         }
-        if self.text.len() > MOST_TEXT {
+        if self.text.len() > MAX_TEXT_BYTES {
             *self = Self::default();
         }
         let lengths = [first.len() as u16, second.len() as u16];

@@ -4,22 +4,22 @@ use foldhash::HashMap;
 
 use super::{
     fields::{Field, Fields},
-    stacks::{self, FrameTable},
+    stacks::{self, StackFrames},
     values::{self, is_hollow},
 };
 use crate::{
     json::{Value, contents, parse_scaled},
     model::{
-        ArgsId, ArgsReader, Builder, Deferred, Interval, Key, MAX_TIME, Metric, Observation, Problem, StackId,
-        StringId, ThreadId, Unit,
+        ArgsId, ArgsReader, Builder, Deferred, DiagnosticKind, Interval, MAX_TIME, Metric, RecordedId, SampleInput,
+        StackId, StringId, ThreadId, Unit,
     },
     store::{for_each, sorted_by},
 };
 
-const BAD_SAMPLE: Problem =
-    Problem::warning("bad-sample", "Samples whose \"ts\" is missing, no number or out of range were skipped.");
-const BAD_WEIGHT: Problem =
-    Problem::warning("bad-weight", "Samples whose \"weight\" is negative or no number have a weight of zero.");
+const BAD_SAMPLE: DiagnosticKind =
+    DiagnosticKind::warning("bad-sample", "Samples whose \"ts\" is missing, no number or out of range were skipped.");
+const BAD_WEIGHT: DiagnosticKind =
+    DiagnosticKind::warning("bad-weight", "Samples whose \"weight\" is negative or no number have a weight of zero.");
 
 /// A longer gap, as a multiple of the usual one, is a time in which the thread was not sampled.
 const MAX_GAP: i64 = 10;
@@ -41,7 +41,7 @@ pub fn deferred_id(fields: &Fields) -> u64 {
 enum Owner {
     Thread(ThreadId),
     /// The format does not require a pid.
-    Tid(Key),
+    Tid(RecordedId),
 }
 
 struct Sample {
@@ -60,19 +60,19 @@ struct Sample {
 pub struct Samples(Vec<Sample>);
 
 impl Samples {
-    pub fn read_section(&mut self, section: &[u8], offset: u64, frames: &mut FrameTable, builder: &mut Builder) {
+    pub fn read_section(&mut self, section: &[u8], offset: u64, frames: &mut StackFrames, builder: &mut Builder) {
         let items = Value { token: section, ..Value::default() }.items();
         for_each(items.filter(|item| item.damage.is_none()), |item| {
             let (sample, offset) = (item.object(), offset + item.offset as u64);
             let time = parse_scaled(contents(sample.get("ts").token)).map(|time| time.round());
             let Some(time) = time.filter(|time| (-MAX_TIME..=MAX_TIME).contains(time)) else {
                 builder.tally.mistimed += 1;
-                return builder.notes.add(&BAD_SAMPLE, offset, "");
+                return builder.diagnostics.add(&BAD_SAMPLE, offset, "");
             };
             let [pid, tid] = ["pid", "tid"].map(|key| values::key(sample.get(key).token, offset, builder));
             let owner = match pid {
                 Some(pid) => Owner::Thread(builder.thread(pid, tid.unwrap_or(pid))),
-                None => Owner::Tid(tid.unwrap_or(Key::Number(0))),
+                None => Owner::Tid(tid.unwrap_or(RecordedId::Number(0))),
             };
             let stack = match sample.get("sf").whole() {
                 [] => stacks::from_list(sample.get("stack").token, builder),
@@ -80,7 +80,7 @@ impl Samples {
             };
             let weight = if sample.get("weight").is_there() { sample.get("weight").real() } else { Some(1.0) };
             let weight = weight.filter(|&weight| weight >= 0.0).unwrap_or_else(|| {
-                builder.notes.add(&BAD_WEIGHT, offset, "");
+                builder.diagnostics.add(&BAD_WEIGHT, offset, "");
                 0.0
             });
             let name = values::string(sample.get("name").token, offset, builder);
@@ -91,7 +91,7 @@ impl Samples {
     }
 
     /// Takes `P` events, in the order of the file. One without a stack is a sample of its own name.
-    pub fn take_events(&mut self, events: Vec<Deferred>, frames: &mut FrameTable, builder: &mut Builder) {
+    pub fn take_events(&mut self, events: Vec<Deferred>, frames: &mut StackFrames, builder: &mut Builder) {
         let mut store = std::mem::take(&mut builder.args);
         store.seal();
         let mut reader = ArgsReader::new(&store);
@@ -104,7 +104,7 @@ impl Samples {
                 _ => frames.stack(id, event.offset, builder),
             };
             if stack == StackId::EMPTY {
-                stack = builder.stacks.push(stack, event.label);
+                stack = builder.stacks.push(stack, event.frame);
             }
             let (owner, name) = (Owner::Thread(thread), StringId::EMPTY);
             let (time, args, offset) = (event.time, event.args, event.offset);
@@ -127,11 +127,12 @@ impl Samples {
         let weight_metrics = self.declare_weights(builder);
         builder.metrics.preferred = weight_metrics.get(&self.0[0].name).copied().unwrap_or(cpu);
 
-        let known: HashMap<Key, ThreadId> = builder.thread_keys().map(|(thread, _, tid)| (tid, thread)).collect();
+        let known: HashMap<RecordedId, ThreadId> =
+            builder.thread_keys().map(|(thread, _, tid)| (tid, thread)).collect();
         let with_thread = |sample: Sample| match sample.owner {
             Owner::Thread(thread) => (thread, sample),
             Owner::Tid(tid) => {
-                (known.get(&tid).copied().unwrap_or_else(|| builder.thread(Key::Number(0), tid)), sample)
+                (known.get(&tid).copied().unwrap_or_else(|| builder.thread(RecordedId::Number(0), tid)), sample)
             }
         };
         let samples: Vec<_> = self.0.into_iter().map(with_thread).collect();
@@ -152,7 +153,7 @@ impl Samples {
                 weights[metric] = sample.weight;
             }
             let Sample { stack, args, offset, .. } = *sample;
-            builder.sample(*thread, Observation { interval: Some(interval), stack, weights: &weights, args, offset });
+            builder.sample(*thread, SampleInput { interval: Some(interval), stack, weights: &weights, args, offset });
         });
     }
 
@@ -162,7 +163,7 @@ impl Samples {
         if self.0.iter().any(|sample| sample.weight != 1.0) {
             for_each(self.0.iter(), |sample| {
                 metrics.entry(sample.name).or_insert_with(|| {
-                    let name = builder.labels.text(sample.name).trim();
+                    let name = builder.frame_table.text(sample.name).trim();
                     let is_taken = name.is_empty() || name == Metric::WALL || builder.metrics.position(name).is_some();
                     let name = if is_taken || builder.metrics.list.len() >= MAX_METRICS { "weight" } else { name };
                     builder.metrics.declare(name, Unit::Count)

@@ -4,7 +4,7 @@ use super::{
     problems::{SEVERAL_BASES, UNREAD_SECTION},
     profiles,
     samples::Samples,
-    stacks::FrameTable,
+    stacks::StackFrames,
     values::is_hollow,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Default)]
 pub struct Sections {
     /// These three are of the top-level object at hand. In a file of several, each has its own ids for frames.
-    frames: FrameTable,
+    frames: StackFrames,
     frames_offset: u64,
     sample_lists: Vec<Embedded>,
     samples: Samples,
@@ -36,13 +36,13 @@ impl Sections {
             b"beginningOfTime" => integer(value).map(|micros| micros.saturating_mul(1000)),
             _ => None,
         };
-        if base.is_some_and(|base| *builder.particulars.clock_base.get_or_insert(base) != base) {
-            builder.notes.add(&SEVERAL_BASES, offset, "");
+        if base.is_some_and(|base| *builder.metadata.clock_base.get_or_insert(base) != base) {
+            builder.diagnostics.add(&SEVERAL_BASES, offset, "");
         }
         match (key, value.token) {
             (_, token) if is_hollow(token) => {}
             (b"distributedInfo", _) => {
-                builder.particulars.rank = integer(value.get("rank")).and_then(|rank| rank.try_into().ok())
+                builder.metadata.rank = integer(value.get("rank")).and_then(|rank| rank.try_into().ok())
             }
             (b"stackFrames", [b'{', ..]) => {
                 self.frames.read(value, builder);
@@ -55,7 +55,7 @@ impl Sections {
                 self.ftrace.push(Embedded { text: decode(&rest[..len]).0.into_bytes(), offset });
             }
             (b"systemTraceEvents" | b"samples" | b"stackFrames" | b"powerTraceAsString" | b"traceEvents", _) => {
-                builder.notes.add(&UNREAD_SECTION, offset, &String::from_utf8_lossy(key))
+                builder.diagnostics.add(&UNREAD_SECTION, offset, &String::from_utf8_lossy(key))
             }
             _ => {}
         }
@@ -70,7 +70,7 @@ impl Sections {
         let deferred = builder.deferred.split_off(self.resolved_events);
         let (parts, events): (Vec<_>, Vec<_>) = deferred
             .into_iter()
-            .partition(|deferred| profiles::is_part_name(builder.labels.name(deferred.event.label)));
+            .partition(|deferred| profiles::is_part_name(builder.frame_table.name(deferred.event.frame)));
         builder.deferred.extend(parts);
         self.resolved_events = builder.deferred.len();
         if !events.is_empty() {
@@ -87,7 +87,7 @@ impl Sections {
     pub fn finish(mut self, builder: &mut Builder) {
         self.end_object(builder);
         for unread in &self.ftrace {
-            builder.notes.add(&UNREAD_SECTION, unread.offset, "systemTraceEvents");
+            builder.diagnostics.add(&UNREAD_SECTION, unread.offset, "systemTraceEvents");
         }
         profiles::join(builder);
         self.samples.report(builder);

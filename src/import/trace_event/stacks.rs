@@ -7,9 +7,9 @@ use super::{
     values::{self, is_hollow},
 };
 use crate::{
-    import::frames::{self, Frame},
+    import::frames::{self, ParsedFrame},
     json::{Object, Value, quoted},
-    model::{ArgsId, Builder, LabelId, Site, StackId},
+    model::{ArgsId, Builder, CodeLocation, FrameId, StackId},
 };
 
 /// Of the stack in an event's args. Many events can name one deep stack.
@@ -41,26 +41,26 @@ pub fn store_args(fields: &Fields, builder: &mut Builder) -> Option<ArgsId> {
 /// From a list of names or addresses, root first.
 pub fn from_list(list: &[u8], builder: &mut Builder) -> StackId {
     Value { token: list, ..Value::default() }.items().fold(StackId::EMPTY, |stack, frame| {
-        let label = Frame { name: &frame.text(), ..Frame::default() }.label(builder);
+        let label = ParsedFrame { name: &frame.text(), ..ParsedFrame::default() }.frame(builder);
         builder.stacks.push(stack, label)
     })
 }
 
 enum Entry {
-    Unresolved { label: LabelId, parent: Option<u64> },
+    Unresolved { frame: FrameId, parent: Option<u64> },
     Resolved(StackId),
 }
 
 /// The section `stackFrames`, by id.
 #[derive(Default)]
-pub struct FrameTable(HashMap<u64, Entry>);
+pub struct StackFrames(HashMap<u64, Entry>);
 
-impl FrameTable {
+impl StackFrames {
     pub fn read(&mut self, section: Value, builder: &mut Builder) {
         for (id, frame) in section.object().0.into_iter().filter(|(_, frame)| frame.damage.is_none()) {
             let frame = frame.object();
             let parent = Some(frame.get("parent").whole()).filter(|parent| !is_hollow(parent)).map(values::id);
-            self.0.insert(values::id(id), Entry::Unresolved { label: frame_label(&frame, builder), parent });
+            self.0.insert(values::id(id), Entry::Unresolved { frame: intern_frame(&frame, builder), parent });
         }
     }
 
@@ -75,8 +75,8 @@ impl FrameTable {
             let Some(id) = next else { break StackId::EMPTY };
             // Taking each entry out on the way up ends a cycle of parents.
             match self.0.remove(&id) {
-                Some(Entry::Unresolved { label, parent }) => {
-                    path.push((id, label));
+                Some(Entry::Unresolved { frame, parent }) => {
+                    path.push((id, frame));
                     next = parent;
                 }
                 Some(Entry::Resolved(stack)) => {
@@ -89,8 +89,8 @@ impl FrameTable {
                 }
             }
         };
-        for (id, label) in path.into_iter().rev() {
-            stack = builder.stacks.push(stack, label);
+        for (id, frame) in path.into_iter().rev() {
+            stack = builder.stacks.push(stack, frame);
             self.0.insert(id, Entry::Resolved(stack));
         }
         stack
@@ -117,28 +117,28 @@ impl FrameTable {
 }
 
 /// Hermes appends the position of the call to a name, as in `render(app.js:12:3)`, and gives the function's own beside it.
-fn frame_label(frame: &Object, builder: &mut Builder) -> LabelId {
+fn intern_frame(frame: &Object, builder: &mut Builder) -> FrameId {
     let (text, category) = (frame.get("name").text(), frame.get("category").text());
     let [line, column, first_line, first_column] = ["line", "column", "funcLine", "funcColumn"]
         .map(|key| frame.get(key).integer().and_then(|number| u32::try_from(number).ok()).unwrap_or(0));
     let located = text.strip_suffix(&format!(":{line}:{column})")).and_then(|start| start.split_once('('));
     let (name, file) = located.unwrap_or((&text, ""));
-    let site = match located {
-        Some(_) => Site { line, declared_at: (first_line, first_column), ..Site::default() },
-        None => Site::default(),
+    let location = match located {
+        Some(_) => CodeLocation { line, declared_at: (first_line, first_column), ..CodeLocation::default() },
+        None => CodeLocation::default(),
     };
     let name = if name.is_empty() { "(anonymous)" } else { name };
-    Frame { name, category: &category, file, site, ..Frame::default() }.label(builder)
+    ParsedFrame { name, category: &category, file, location, ..ParsedFrame::default() }.frame(builder)
 }
 
 /// Root first. If it is too long, the frames nearest the root are left out.
-fn to_json(stack: StackId, Builder { stacks, labels, .. }: &Builder) -> String {
+fn to_json(stack: StackId, Builder { stacks, frame_table, .. }: &Builder) -> String {
     let (mut frames, mut bytes) = (Vec::new(), 0);
-    for (_, label) in stacks.unwind(stack) {
-        let (name, site) = (labels.name(label), labels.site(label));
-        let frame = match labels.text(site.file) {
+    for (_, frame) in stacks.unwind(stack) {
+        let (name, location) = (frame_table.name(frame), frame_table.location(frame));
+        let frame = match frame_table.text(location.file) {
             "" => name.into(),
-            file => format!("{name} ({file}:{})", site.line),
+            file => format!("{name} ({file}:{})", location.line),
         };
         bytes += frame.len() + "\"\",".len();
         if bytes > MAX_STACK_BYTES {

@@ -17,9 +17,9 @@ struct Joint {
     unused: u16,
     len: u8,
     then: Then,
-    next: Link,
+    next: Transition,
     /// The joint to try in this one's place.
-    alternative: Link,
+    alternative: Transition,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,25 +30,25 @@ enum Then {
 }
 
 /// An index into the joints. Zero, the root, stands for none.
-type Link = u8;
+type Transition = u8;
 
-pub struct Stencils {
+pub struct LayoutTemplates {
     joints: Box<[Joint; 256]>,
     len: usize,
     /// Events that found no room to be learned. After many, the file has moved on and the tree starts afresh.
     unlearned: u32,
 }
 
-const MOST_UNLEARNED: u32 = 1000;
+const MAX_UNLEARNED: u32 = 1000;
 
-impl Default for Stencils {
+impl Default for LayoutTemplates {
     fn default() -> Self {
         let root = Joint { text: u8x16::splat(0), unused: 0, len: 0, then: Then::MoreText, next: 0, alternative: 0 };
         Self { joints: Box::new([root; 256]), len: 1, unlearned: 0 }
     }
 }
 
-impl Stencils {
+impl LayoutTemplates {
     /// The position after the event at `start`, if it has a known layout.
     #[inline(always)]
     pub fn apply<'a>(&self, bytes: &'a [u8], start: usize, fields: &mut Fields<'a>) -> Option<usize> {
@@ -79,7 +79,7 @@ impl Stencils {
 
     /// `values` are where the valid event at `event` has them.
     pub fn learn(&mut self, bytes: &[u8], event: Range<usize>, values: &[(Field, Range<usize>)]) {
-        if self.unlearned > MOST_UNLEARNED {
+        if self.unlearned > MAX_UNLEARNED {
             *self = Self::default();
         }
         let ends = values.iter().map(|(field, value)| (Then::Value(*field), value.clone()));
@@ -98,13 +98,15 @@ impl Stencils {
     /// Finds or adds a joint that follows `parent`. Longer texts are tried first, lest their prefixes shadow them.
     fn child(&mut self, parent: usize, text: &[u8], then: Then) -> Option<usize> {
         let (mut link, mut before) = (self.joints[parent].next, None);
-        while let Some(joint) = Some(&self.joints[usize::from(link)]).filter(|it| usize::from(it.len) >= text.len()) {
+        while let Some(joint) =
+            Some(&self.joints[usize::from(link)]).filter(|joint| usize::from(joint.len) >= text.len())
+        {
             if joint.then == then && joint.text.as_array()[..usize::from(joint.len)] == *text {
                 return Some(link.into());
             }
             (before, link) = (Some(usize::from(link)), joint.alternative);
         }
-        let added = Link::try_from(self.len).ok()?;
+        let added = Transition::try_from(self.len).ok()?;
         let mut padded = [0; 16];
         padded[..text.len()].copy_from_slice(text);
         let (unused, len) = ((u32::MAX << text.len()) as u16, text.len() as u8);
@@ -152,13 +154,13 @@ mod tests {
     use super::{super::fields::Object, *};
 
     #[test]
-    fn whatever_fits_a_stencil_is_what_the_lexer_would_have_found() {
+    fn whatever_fits_a_template_is_what_the_lexer_would_have_found() {
         let mut rng = fastrand::Rng::with_seed(7);
         let keys = ["ph", "name", "ts", "args", "a key that is longer than two joints are"];
         let values =
             ["1", "-12.5", "1e9", "true", "\"X\"", r#""a\"b""#, "{}", r#"{"a":[1,"}"]}"#, "1700000000000000.123"];
         let long = format!("\"{}\"", "x".repeat(31));
-        let (mut stencils, mut fitted) = (Stencils::default(), 0);
+        let (mut templates, mut fitted) = (LayoutTemplates::default(), 0);
         for _ in 0..20_000 {
             let blank = ["", " ", "\r\n    "][rng.usize(..3)];
             let members: Vec<_> = (0..rng.usize(1..3))
@@ -178,11 +180,11 @@ mod tests {
 
             let (mut lexed, mut fast, mut found) = (Fields::default(), Fields::default(), Vec::new());
             let outcome = lexed.scan(&bytes, 0, &mut |field, value| found.push((field, value)));
-            if let Some(end) = stencils.apply(&bytes, 0, &mut fast) {
+            if let Some(end) = templates.apply(&bytes, 0, &mut fast) {
                 assert_eq!((Ok(Object::Closed(end)), fast), (outcome, lexed), "{}", bytes.escape_ascii());
                 fitted += 1;
             } else if let Ok(Object::Closed(end)) = outcome {
-                stencils.learn(&bytes, 0..end, &found);
+                templates.learn(&bytes, 0..end, &found);
             }
         }
         assert!(fitted > 3000, "only {fitted} events took the fast path");

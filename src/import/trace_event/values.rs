@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 use super::problems::INVALID_TEXT;
 use crate::{
     json::{self, contents},
-    model::{Builder, Key, StringId},
+    model::{Builder, RecordedId, StringId},
 };
 
 pub fn string(token: &[u8], offset: u64, builder: &mut Builder) -> StringId {
@@ -15,7 +15,7 @@ pub fn string(token: &[u8], offset: u64, builder: &mut Builder) -> StringId {
     if raw.is_empty() || token == b"null" {
         return StringId::EMPTY;
     }
-    let known = if json::is_plain(raw) { builder.labels.find_string(raw) } else { None };
+    let known = if json::is_plain(raw) { builder.frame_table.find_string(raw) } else { None };
     known.unwrap_or_else(|| decoded_string(raw, offset, builder))
 }
 
@@ -23,22 +23,24 @@ pub fn string(token: &[u8], offset: u64, builder: &mut Builder) -> StringId {
 fn decoded_string(raw: &[u8], offset: u64, builder: &mut Builder) -> StringId {
     let (text, valid) = json::decode(raw);
     if !valid {
-        builder.notes.add(&INVALID_TEXT, offset, &text);
+        builder.diagnostics.add(&INVALID_TEXT, offset, &text);
     }
-    builder.labels.intern_string(&text)
+    builder.frame_table.intern_string(&text)
 }
 
-/// Whether [`string`] would take the token without a note.
+/// Whether [`string`] would take the token without a diagnostic.
 pub fn is_valid(token: &[u8]) -> bool {
     json::is_plain(token) && token.is_ascii() || json::decode(contents(token)).1
 }
 
 /// A pid or a tid.
-pub fn key(token: &[u8], offset: u64, builder: &mut Builder) -> Option<Key> {
+pub fn key(token: &[u8], offset: u64, builder: &mut Builder) -> Option<RecordedId> {
     match json::parse_integer(contents(token)) {
-        Some(number) => Some(Key::Number(number)),
+        Some(number) => Some(RecordedId::Number(number)),
         None if matches!(token, b"" | b"null") => None,
-        None => Some(whole_number(token).map_or_else(|| Key::Text(string(token, offset, builder)), Key::Number)),
+        None => Some(
+            whole_number(token).map_or_else(|| RecordedId::Text(string(token, offset, builder)), RecordedId::Number),
+        ),
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::{
-    model::{Breakdown, Builder, Duty, Effort},
+    model::{Activity, Builder, GpuOpKind, TablePreset},
     store::for_each,
 };
 
@@ -16,14 +16,14 @@ const OF_CLANG: [[&str; 4]; 5] = [
     ["Phases", r#"name != "Source""#, "name", ""],
 ];
 
-fn duty(category: &str, name: &str) -> Duty {
+fn gpu_op(category: &str, name: &str) -> GpuOpKind {
     match category {
-        "kernel" | "Kernel" if name.starts_with("nccl") || name.starts_with("rccl") => Duty::Collective,
-        "kernel" | "Kernel" => Duty::Compute,
-        "gpu_memcpy" | "gpu_memset" | "Memcpy" | "Memset" => Duty::Copy,
-        "user_annotation" | "cpu_op" if name.starts_with("gloo:") => Duty::HostCollective,
-        "cuda_runtime" | "cuda_driver" | "Runtime" if name.contains("Synchronize") => Duty::DeviceSync,
-        _ => Duty::Other,
+        "kernel" | "Kernel" if name.starts_with("nccl") || name.starts_with("rccl") => GpuOpKind::Collective,
+        "kernel" | "Kernel" => GpuOpKind::Compute,
+        "gpu_memcpy" | "gpu_memset" | "Memcpy" | "Memset" => GpuOpKind::Copy,
+        "user_annotation" | "cpu_op" if name.starts_with("gloo:") => GpuOpKind::HostCollective,
+        "cuda_runtime" | "cuda_driver" | "Runtime" if name.contains("Synchronize") => GpuOpKind::DeviceSync,
+        _ => GpuOpKind::Other,
     }
 }
 
@@ -34,41 +34,46 @@ fn is_autograd_task(name: &str) -> bool {
         || name.trim_end_matches(|last: char| last.is_ascii_digit()).ends_with("Backward")
 }
 
-pub fn mark(Builder { labels, particulars, stated_efforts, .. }: &mut Builder) {
+pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Builder) {
     let stated: HashMap<_, _> =
-        stated_efforts.iter().map(|([category, name], effort)| ((&**category, &**name), *effort)).collect();
+        stated_activities.iter().map(|([category, name], activity)| ((&**category, &**name), *activity)).collect();
     let (mut totals, mut is_clang) = (Vec::new(), false);
-    for_each(labels.ids(), |id| {
-        let (category, name) = (labels.text(labels.get(id).category), labels.name(id));
+    for_each(frame_table.ids(), |id| {
+        let (category, name) = (frame_table.text(frame_table.get(id).category), frame_table.name(id));
         // A frame of an operating system has the category of a GPU's kernel.
-        let duty = if labels.site(id) == Default::default() { duty(category, name) } else { Duty::Other };
+        let duty =
+            if frame_table.location(id) == Default::default() { gpu_op(category, name) } else { GpuOpKind::Other };
         let stated = stated.get(&(category, name)).copied();
         match (category, name) {
             // Bazel's.
-            ("critical path component", _) => labels.set_effort(id, Effort::Enclosing),
-            ("skyframe evaluator", _) => labels.set_effort(id, Effort::Waiting),
-            ("Trace", name) if name.starts_with("PyTorch Profiler") => labels.set_effort(id, Effort::Enclosing),
-            // Kineto repeats the host's synchronizations and annotations on the GPU's tracks.
-            ("cuda_sync" | "gpu_user_annotation", _) => labels.set_effort(id, Effort::Blocked),
-            _ if duty == Duty::DeviceSync => {
-                labels.set_effort(id, Effort::Blocked);
-                labels.set_duty(id, duty);
+            ("critical path component", _) => frame_table.set_activity(id, Activity::Enclosing),
+            ("skyframe evaluator", _) => frame_table.set_activity(id, Activity::Waiting),
+            ("Trace", name) if name.starts_with("PyTorch Profiler") => {
+                frame_table.set_activity(id, Activity::Enclosing)
             }
-            ("cpu_op" | "Operator", name) if is_autograd_task(name) => labels.set_effort(id, Effort::Delegated),
+            // Kineto repeats the host's synchronizations and annotations on the GPU's tracks.
+            ("cuda_sync" | "gpu_user_annotation", _) => frame_table.set_activity(id, Activity::Blocked),
+            _ if duty == GpuOpKind::DeviceSync => {
+                frame_table.set_activity(id, Activity::Blocked);
+                frame_table.set_gpu_op(id, duty);
+            }
+            ("cpu_op" | "Operator", name) if is_autograd_task(name) => {
+                frame_table.set_activity(id, Activity::Delegated)
+            }
             ("", name) if name.starts_with("Total ") => {
                 is_clang |= name == "Total ExecuteCompiler";
                 totals.push(id);
             }
-            _ => labels.set_duty(id, duty),
+            _ => frame_table.set_gpu_op(id, duty),
         }
-        if let Some(effort) = stated.filter(|_| labels.get(id).effort == Effort::Work) {
-            labels.set_effort(id, effort);
+        if let Some(activity) = stated.filter(|_| frame_table.get(id).activity == Activity::Work) {
+            frame_table.set_activity(id, activity);
         }
     });
     if is_clang {
-        totals.into_iter().for_each(|id| labels.set_effort(id, Effort::Enclosing));
-        particulars.terms.gist = &["detail"];
-        particulars.breakdowns.extend(OF_CLANG.iter().map(|[title, filter, by, chains]| Breakdown {
+        totals.into_iter().for_each(|id| frame_table.set_activity(id, Activity::Enclosing));
+        metadata.terms.key_args = &["detail"];
+        metadata.presets.extend(OF_CLANG.iter().map(|[title, filter, by, chains]| TablePreset {
             title: (*title).into(),
             filter: (*filter).into(),
             by: (*by).into(),

@@ -6,14 +6,14 @@ mod tree;
 
 pub(super) use self::{coverage::Coverage, profile::Profile};
 use super::{
-    ImportError, Method,
+    Format, ImportError,
     endings::{note_ending, verdict},
     head::holds,
     whole::Whole,
 };
 use crate::{json::Cursor, model::Builder};
 
-pub(super) const METHOD: Method = Method { name: "cpuprofile", reader: || Whole::reader(read) };
+pub(super) const FORMAT: Format = Format { name: "cpuprofile", reader: || Whole::reader(read) };
 
 /// Any of its lists may be so long that the head shows no other key.
 pub(super) fn sniff(head: &[u8]) -> bool {

@@ -3,15 +3,18 @@
 use super::{Coverage, tree::Tree};
 use crate::{
     json::{Cursor, Stop},
-    model::{Builder, Interval, MAX_TIME, Metric, Observation, Problem, ThreadId, Unit},
+    model::{Builder, DiagnosticKind, Interval, MAX_TIME, Metric, SampleInput, ThreadId, Unit},
     store::{for_each, sorted_by_rank},
 };
 
-const NO_TIMES: Problem = Problem::warning("no-times", "The samples have no times, so there is no timeline of them.");
-const SOME_TIMES: Problem =
-    Problem::warning("missing-times", "Samples whose times are missing are spaced at the mean interval of the others.");
+const NO_TIMES: DiagnosticKind =
+    DiagnosticKind::warning("no-times", "The samples have no times, so there is no timeline of them.");
+const SOME_TIMES: DiagnosticKind = DiagnosticKind::warning(
+    "missing-times",
+    "Samples whose times are missing are spaced at the mean interval of the others.",
+);
 
-const OVERLAP: Problem = Problem::info(
+const OVERLAP: DiagnosticKind = DiagnosticKind::info(
     "overlapping-profiles",
     "Several profilers sampled one thread at the same time. That time is counted once, from one of them.",
 );
@@ -44,7 +47,7 @@ pub struct Profile {
     pub source: Source,
     /// The old form has times from zero instead of deltas, and its start and end in seconds.
     is_old: bool,
-    /// Where its notes point.
+    /// Where its diagnostics point.
     pub offset: u64,
 }
 
@@ -115,7 +118,7 @@ impl Profile {
 
     fn fill_in_times(&mut self, builder: &mut Builder) {
         if self.deltas.len() < self.samples.len() {
-            builder.notes.add(&SOME_TIMES, self.offset, "");
+            builder.diagnostics.add(&SOME_TIMES, self.offset, "");
             self.deltas.resize(self.samples.len(), self.mean_interval());
         }
         self.deltas.truncate(self.samples.len());
@@ -132,7 +135,7 @@ impl Profile {
         let mut weights = vec![0.0; builder.metrics.list.len()];
         weights[count] = 1.0;
         let Some(cpu) = cpu else {
-            builder.notes.add(&NO_TIMES, self.offset, "");
+            builder.diagnostics.add(&NO_TIMES, self.offset, "");
             return for_each(0..self.samples.len(), |number| {
                 self.report_sample(number, None, &weights, thread, builder)
             });
@@ -172,7 +175,7 @@ impl Profile {
         });
         coverage.add(stretches);
         if skipped > 0 {
-            builder.notes.add_many(&OVERLAP, self.offset, "", skipped);
+            builder.diagnostics.add_many(&OVERLAP, self.offset, "", skipped);
         }
     }
 
@@ -188,7 +191,7 @@ impl Profile {
         let line = self.lines.get(number).copied().unwrap_or(0);
         let stack = self.tree.stack_of_sample(self.samples[number], line, self.offset, builder);
         builder
-            .sample(thread, Observation { interval, stack, weights, args: None, offset: self.offset + number as u64 });
+            .sample(thread, SampleInput { interval, stack, weights, args: None, offset: self.offset + number as u64 });
     }
 
     /// Without a list of samples, each node says how many it had, or how much it allocated.
@@ -201,7 +204,7 @@ impl Profile {
                 builder.metrics.declare(name, unit);
                 let stack = self.tree.stack_of(index, self.offset, builder);
                 let offset = index as u64;
-                builder.sample(thread, Observation { stack, weights: &[weight], offset, ..Observation::default() });
+                builder.sample(thread, SampleInput { stack, weights: &[weight], offset, ..SampleInput::default() });
             }
         }
     }

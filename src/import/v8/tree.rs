@@ -3,16 +3,16 @@
 use foldhash::HashMap;
 
 use crate::{
-    import::frames::{self, Frame},
+    import::frames::{self, ParsedFrame},
     json::{Cursor, Stop, contents, parse_integer},
-    model::{Builder, Color, LabelId, Site, StackId},
+    model::{Builder, CodeLocation, Color, FrameId, StackId},
 };
 
 #[derive(Default)]
 pub struct Node {
     pub id: Option<i64>,
     /// None for the root, which is no frame.
-    label: Option<LabelId>,
+    frame: Option<FrameId>,
     /// An index, if it is nested in its parent.
     outer: Option<usize>,
     pub hits: f64,
@@ -103,10 +103,10 @@ impl Tree {
             name => (name, None),
         };
         let [line, column] = if open.url.is_empty() && color.is_some() { [0; 2] } else { open.position };
-        let site = Site { declared_at: (line, column), ..Site::default() };
+        let location = CodeLocation { declared_at: (line, column), ..CodeLocation::default() };
         let node = &mut self.nodes[open.index];
-        node.label =
-            (name != "(root)").then(|| Frame { name, file: &open.url, color, site, ..Frame::default() }.label(builder));
+        node.frame = (name != "(root)")
+            .then(|| ParsedFrame { name, file: &open.url, color, location, ..ParsedFrame::default() }.frame(builder));
         if let Some(id) = node.id {
             self.indexes.insert(id, open.index);
             self.parents.extend(open.parent.map(|parent| (id, parent)));
@@ -134,7 +134,7 @@ impl Tree {
             // Marking it at once is what ends a cycle of parents.
             if let Some(stack) = self.nodes[index].stack.replace(StackId::EMPTY) {
                 self.nodes[index].stack = Some(stack);
-                break if stack == StackId::EMPTY && self.nodes[index].label.is_some() {
+                break if stack == StackId::EMPTY && self.nodes[index].frame.is_some() {
                     unknown_stack(offset, builder)
                 } else {
                     stack
@@ -149,7 +149,7 @@ impl Tree {
             };
         };
         for index in path.into_iter().rev() {
-            stack = self.nodes[index].label.map_or(stack, |label| builder.stacks.push(stack, label));
+            stack = self.nodes[index].frame.map_or(stack, |frame| builder.stacks.push(stack, frame));
             self.nodes[index].stack = Some(stack);
         }
         stack
@@ -157,14 +157,15 @@ impl Tree {
 }
 
 fn unknown_stack(offset: u64, builder: &mut Builder) -> StackId {
-    let label = frames::unknown(offset, builder);
-    builder.stacks.push(StackId::EMPTY, label)
+    let frame = frames::unknown(offset, builder);
+    builder.stacks.push(StackId::EMPTY, frame)
 }
 
 fn at_line(stack: StackId, line: u32, builder: &mut Builder) -> StackId {
     let Some((caller, leaf)) = builder.stacks.split(stack) else { return stack };
-    let (label, site) = (builder.labels.get(leaf), Site { line, ..builder.labels.site(leaf) });
-    let leaf = builder.labels.intern_at(label.name, label.category, None, site);
+    let (frame, location) =
+        (builder.frame_table.get(leaf), CodeLocation { line, ..builder.frame_table.location(leaf) });
+    let leaf = builder.frame_table.intern_at(frame.name, frame.category, None, location);
     builder.stacks.push(caller, leaf)
 }
 

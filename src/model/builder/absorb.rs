@@ -5,23 +5,23 @@ use super::{
     staged::{FlowPoint, OperationEdge, Span, ThreadEdge},
     tracks::Identity,
 };
-use crate::model::{ArgsId, Key, LabelId, StringId};
+use crate::model::{ArgsId, FrameId, RecordedId, StringId};
 
 /// From the other builder's ids to this one's.
 struct Translation {
     strings: Vec<StringId>,
-    labels: Vec<LabelId>,
+    frames: Vec<FrameId>,
     args_before: usize,
 }
 
 impl Translation {
-    fn key(&self, key: Key) -> Key {
-        if let Key::Text(text) = key { Key::Text(self.strings[text.index()]) } else { key }
+    fn key(&self, key: RecordedId) -> RecordedId {
+        if let RecordedId::Text(text) = key { RecordedId::Text(self.strings[text.index()]) } else { key }
     }
 
     #[inline(always)]
-    fn label(&self, label: LabelId) -> LabelId {
-        self.labels[label.index()]
+    fn frame(&self, frame: FrameId) -> FrameId {
+        self.frames[frame.index()]
     }
 
     #[inline(always)]
@@ -40,15 +40,15 @@ impl Translation {
 
 impl Builder {
     /// The same as reporting to this builder all that was reported to `other`, which is sealed. It has no
-    /// samples: their stacks are built in one place, so pieces defer them.
-    pub fn absorb(&mut self, other: Builder) {
-        let (strings, labels) = self.labels.absorb(&other.labels);
-        let ids = Translation { strings, labels, args_before: self.args.absorb(other.args) };
-        self.notes.absorb(other.notes);
-        self.stated_efforts.extend(other.stated_efforts);
-        self.tally.absorb(other.tally);
+    /// samples: their stacks are built in one place, so chunks defer them.
+    pub fn merge(&mut self, other: Builder) {
+        let (strings, frames) = self.frame_table.merge(&other.frame_table);
+        let ids = Translation { strings, frames, args_before: self.args.merge(other.args) };
+        self.diagnostics.merge(other.diagnostics);
+        self.stated_activities.extend(other.stated_activities);
+        self.tally.merge(other.tally);
         let span = |span: Span| Span {
-            label: ids.label(span.label),
+            frame: ids.frame(span.frame),
             args: ids.args(span.args),
             end_args: ids.args(span.end_args),
             ..span
@@ -75,28 +75,28 @@ impl Builder {
 
             ours.spans.append(theirs.spans, span);
             ours.instants.append(theirs.instants, span);
-            ours.edges.append(theirs.edges, span, |it| ThreadEdge {
-                label: ids.label(it.label),
-                args: ids.args(it.args),
-                ..it
+            ours.edges.append(theirs.edges, span, |edge| ThreadEdge {
+                frame: ids.frame(edge.frame),
+                args: ids.args(edge.args),
+                ..edge
             });
             ours.thread_times.append(theirs.thread_times, |reading| reading);
-            ours.flow_points.append(theirs.flow_points, |it| FlowPoint { label: ids.label(it.label), ..it });
+            ours.flow_points.append(theirs.flow_points, |point| FlowPoint { frame: ids.frame(point.frame), ..point });
         }
         self.deferred.extend(other.deferred.into_iter().map(|Deferred { thread, event, id }| Deferred {
             thread: threads[thread.index()],
-            event: Event { label: ids.label(event.label), args: ids.args(event.args), ..event },
+            event: Event { frame: ids.frame(event.frame), args: ids.args(event.args), ..event },
             id,
         }));
         for (process, name, readings) in other.counters {
             let id = self.counter(processes[process.index()], ids.strings[name.index()]);
             self.counters[id.index()].2.append(readings, |reading| reading);
         }
-        self.operations.append(other.operations, |it| OperationEdge {
-            label: ids.label(it.label),
-            args: ids.args(it.args),
-            process: processes[it.process.index()],
-            ..it
+        self.operations.append(other.operations, |edge| OperationEdge {
+            frame: ids.frame(edge.frame),
+            args: ids.args(edge.args),
+            process: processes[edge.process.index()],
+            ..edge
         });
         self.open_operations += other.open_operations;
         self.global_instants.append(other.global_instants, span);

@@ -1,4 +1,4 @@
-//! Turns what the builder has staged into a source, one track at a time, freeing as it goes.
+//! Turns what the builder has staged into a file, one track at a time, freeing as it goes.
 
 use foldhash::HashMap;
 
@@ -6,8 +6,8 @@ use super::{
     Builder,
     assembly::{Assembly, named_track},
     dependencies,
-    finished::Home,
-    flows::Flows,
+    finished::TrackParent,
+    flows::StagedFlows,
     operations,
     order::compare_names,
     pairing::Pairer,
@@ -16,20 +16,25 @@ use super::{
 };
 use crate::{
     model::{
-        Content, Group, Interval, Key, Links, Problem, ProcessId, Source, ThreadId, Totals, Track, chart::Charter,
+        Content, DiagnosticKind, Flows, Group, Interval, ProcessId, RecordedId, ThreadId, Totals, TraceFile, Track,
+        chart::Charter,
     },
     store::sorted_by,
 };
 
-const LONG_TRACE: Problem = Problem::warning(
+const LONG_TRACE: DiagnosticKind = DiagnosticKind::warning(
     "long-trace",
     "The trace spans over a year. Its earliest event may have a time of zero, or come from another clock.",
 );
 const YEAR: i64 = 365 * 86_400 * 1_000_000_000;
-const LONG_NAME: Problem =
-    Problem::warning("long-name", "Names of over 64 KiB were cut there. Those that differ only later count as one.");
-const BORROWED_NAME: Problem =
-    Problem::info("borrowed-name", "Threads were given names that the file records with their id as a process's.");
+const LONG_NAME: DiagnosticKind = DiagnosticKind::warning(
+    "long-name",
+    "Names of over 64 KiB were cut there. Those that differ only later count as one.",
+);
+const BORROWED_NAME: DiagnosticKind = DiagnosticKind::info(
+    "borrowed-name",
+    "Threads were given names that the file records with their id as a process's.",
+);
 
 /// A process with all that belongs to it.
 struct Members {
@@ -41,22 +46,23 @@ struct Members {
 }
 
 impl Builder {
-    pub fn finish(mut self, format: &'static str) -> Source {
+    pub fn finish(mut self, format: &'static str) -> TraceFile {
         self.seal();
         self.lend_names();
-        self.labels.cut_strings().for_each(|name| self.notes.add(&LONG_NAME, Problem::NOWHERE, name));
+        self.frame_table.cut_strings().for_each(|name| self.diagnostics.add(&LONG_NAME, DiagnosticKind::NOWHERE, name));
         // The estimate is at least twice the true peak.
         let estimated_bytes = self.peak_bytes() / 2;
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
         self.stacks.seal();
         let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
         let mut assembly = Assembly {
-            charter: has_charts
-                .then(|| Charter::new(&self.stacks, self.rendition.as_ref(), &self.labels, &mut self.notes)),
-            pairer: Pairer::new(&self.labels),
-            flows: Flows::new(self.threads.len() + self.declared.count()),
-            labels: self.labels,
-            notes: self.notes,
+            charter: has_charts.then(|| {
+                Charter::new(&self.stacks, self.symbolicated.as_ref(), &self.frame_table, &mut self.diagnostics)
+            }),
+            pairer: Pairer::new(&self.frame_table),
+            flows: StagedFlows::new(self.threads.len() + self.declared.count()),
+            frame_table: self.frame_table,
+            diagnostics: self.diagnostics,
             metrics: self.metrics,
             trace_end: span.end,
             totals: Totals::default(),
@@ -81,13 +87,16 @@ impl Builder {
         let looks = self.looks.into_iter().chain(std::iter::repeat(Default::default()));
         for ((process, name, readings), look) in self.counters.into_iter().zip(looks).filter(|it| !it.0.2.is_empty()) {
             let counter = assembly.counter(readings, look);
-            let track = named_track(assembly.labels.text(name), counter);
+            let track = named_track(assembly.frame_table.text(name), counter);
             processes[process.index()].counters.push(track);
         }
         for (process, name, rows) in operations::lay_out(self.operations, &mut assembly) {
-            processes[process.index()].operations.push(named_track(assembly.labels.text(name), Content::Lanes(rows)));
+            processes[process.index()]
+                .operations
+                .push(named_track(assembly.frame_table.text(name), Content::Async(rows)));
         }
-        let processes = sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.labels));
+        let processes =
+            sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.frame_table));
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
         let mut groups = vec![Group {
@@ -100,46 +109,47 @@ impl Builder {
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { labels, mut notes, mut metrics, flows, finished, totals, earliest, .. } = assembly;
+        let Assembly { frame_table, mut diagnostics, mut metrics, flows, finished, totals, earliest, .. } = assembly;
         metrics.is_main |= metrics.is_main_if_slices_are_empty && totals.slice_duration == 0;
         let span = Interval { start: earliest.0, ..span };
         if span.duration() > YEAR {
-            notes.add(&LONG_TRACE, earliest.1, "");
+            diagnostics.add(&LONG_TRACE, earliest.1, "");
         }
-        let Self { stacks, rendition, files, enclosed, particulars, args, mut schedule, .. } = self;
-        let mut links = flows.into_links(&tracks, &labels, &mut notes);
-        schedule.tracks = finished.into_links(&mut links);
-        dependencies::add_links(&self.dependencies.seal(), &tracks, &mut links);
-        let links = Links::new(links);
-        Source {
+        let Self { stacks, symbolicated, files, enclosed, metadata, args, mut schedule, .. } = self;
+        let mut links = flows.into_flows(&tracks, &frame_table, &mut diagnostics);
+        schedule.tracks = finished.into_flows(&mut links);
+        dependencies::add_flows(&self.dependencies.seal(), &tracks, &mut links);
+        let flows = Flows::new(links);
+        TraceFile {
             format,
             span,
             groups,
             tracks,
-            links,
+            flows,
             schedule,
-            labels,
+            frame_table,
             stacks,
-            rendition,
-            files,
+            symbolicated,
+            program_files: files,
             enclosed,
             estimated_bytes,
-            particulars,
+            metadata,
             metrics,
             args,
-            notes: notes.to_sorted(),
+            diagnostics: diagnostics.to_sorted(),
             totals,
         }
     }
 
     fn lend_names(&mut self) {
         let lenders = self.threads.iter().filter(|thread| thread.is_empty());
-        let names: HashMap<Key, _> =
-            lenders.filter_map(|it| Some((it.identity.key, (it.identity.name?, it.lends_name_at?)))).collect();
+        let names: HashMap<RecordedId, _> = lenders
+            .filter_map(|thread| Some((thread.identity.key, (thread.identity.name?, thread.lends_name_at?))))
+            .collect();
         for thread in self.threads.iter_mut().filter(|thread| thread.identity.name.is_none() && !thread.is_empty()) {
             if let Some(&(name, offset)) = names.get(&thread.identity.key) {
                 thread.identity.name = Some(name);
-                self.notes.add(&BORROWED_NAME, offset, self.labels.text(name));
+                self.diagnostics.add(&BORROWED_NAME, offset, self.frame_table.text(name));
             }
         }
     }
@@ -156,19 +166,19 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
     let Members { id, process, threads, counters, operations } = members;
     let first = tracks.len();
     tracks.extend(assembly.instants_track("Process events", process.instants));
-    while let Some((name, content)) = assembly.finished.take(Home::Process(id), tracks.len()) {
+    while let Some((name, content)) = assembly.finished.take(TrackParent::Process(id), tracks.len()) {
         tracks.push(named_track(&name, content));
     }
 
-    let mut tracks_by_thread = HashMap::<Key, usize>::default();
-    for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.labels)) {
-        let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.labels);
+    let mut tracks_by_thread = HashMap::<RecordedId, usize>::default();
+    for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table)) {
+        let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.frame_table);
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
         let key = Some(thread.identity.key).filter(|_| !is_async);
         let detail = if is_async { String::new() } else { detail };
         let track =
             |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, is_async, content };
-        tracks.extend(assembly.finished.take(Home::Thread(id), tracks.len()).map(|(_, content)| track(content)));
+        tracks.extend(assembly.finished.take(TrackParent::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let (samples, followers) = (assembly.samples(&mut thread), std::mem::take(&mut thread.followers));
         let joined_track = thread.identity.lane_of.and_then(|first| tracks_by_thread.get(&first).copied());
         let rows = thread::lay_out(id, thread, assembly);
@@ -191,9 +201,9 @@ fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly)
         tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
     }
 
-    let (mut name, detail) = process.identity.name_and_detail("Process", "pid", &assembly.labels);
+    let (mut name, detail) = process.identity.name_and_detail("Process", "pid", &assembly.frame_table);
     let tags: Vec<_> =
-        process.tags.iter().map(|&tag| assembly.labels.text(tag).trim()).filter(|tag| !tag.is_empty()).collect();
+        process.tags.iter().map(|&tag| assembly.frame_table.text(tag).trim()).filter(|tag| !tag.is_empty()).collect();
     if !tags.is_empty() {
         name = format!("{name} ({})", tags.join(", "));
     }

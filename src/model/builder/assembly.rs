@@ -2,30 +2,30 @@
 
 use super::{
     finished::Finished,
-    flows::Flows,
+    flows::StagedFlows,
     lanes::Lane,
     pairing::Pairer,
-    staged::{Reading, Span, StagedSample},
+    staged::{CounterSample, Span, StagedSample},
     tracks::StagedThread,
 };
 use crate::{
     model::{
-        Content, Counter, Labels, Look, Metrics, Notes, Point, Problem, Row, RowKind, Sample, Samples, Slice, Totals,
-        Track, chart::Charter,
+        Content, Counter, DiagnosticKind, Diagnostics, FrameTable, Look, Metrics, Point, Row, RowKind, Sample, Samples,
+        Slice, Totals, Track, chart::Charter,
     },
     store::{Packed, Sorter, for_each},
 };
 
-const TOO_DEEP: Problem = Problem::warning(
+const TOO_DEEP: DiagnosticKind = DiagnosticKind::warning(
     "deep-slices",
     "Slices that lie over 100,000 deep were skipped. The ends of those around them may be missing.",
 );
 
 pub(super) struct Assembly {
-    pub labels: Labels,
-    pub notes: Notes,
+    pub frame_table: FrameTable,
+    pub diagnostics: Diagnostics,
     pub pairer: Pairer,
-    pub flows: Flows,
+    pub flows: StagedFlows,
     /// If any samples have times.
     pub charter: Option<Charter>,
     pub metrics: Metrics,
@@ -44,7 +44,7 @@ impl Assembly {
         self.totals.slices += 1;
         self.totals.slice_duration += i128::from(slice.duration);
         if span.duration.is_none() {
-            self.notes.add(&Problem::UNFINISHED, span.offset, self.labels.name(span.label));
+            self.diagnostics.add(&DiagnosticKind::UNFINISHED, span.offset, self.frame_table.name(span.frame));
         }
         slice
     }
@@ -58,7 +58,7 @@ impl Assembly {
 
     pub fn rows_of(&mut self, lane: Lane) -> impl Iterator<Item = Row> + use<> {
         if let Some(left_out) = &lane.too_deep {
-            self.notes.add_many(&TOO_DEEP, left_out.first_offset, "", left_out.count);
+            self.diagnostics.add_many(&TOO_DEEP, left_out.first_offset, "", left_out.count);
             self.totals.slices -= left_out.count;
             self.totals.slice_duration -= left_out.duration;
         }
@@ -76,11 +76,11 @@ impl Assembly {
         (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
     }
 
-    pub fn counter(&mut self, readings: Sorter<Reading>, look: Look) -> Content {
+    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: Look) -> Content {
         let points: Packed<_> = readings
             .into_sorted()
-            .inspect(|it| self.note_time(it.time, it.offset))
-            .map(|it| Point { time: it.time, value: it.value })
+            .inspect(|reading| self.note_time(reading.time, reading.offset))
+            .map(|reading| Point { time: reading.time, value: reading.value })
             .collect();
         self.totals.counter_points += points.len() as u64;
         Content::Counter(Counter::new(points, look))
@@ -94,14 +94,14 @@ impl Assembly {
         let has_cpu_deltas = thread.has_cpu_deltas;
         let mut samples = Samples { list, is_timed, has_rates: false, has_cpu_deltas, chart: Vec::new(), runs: None };
         if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
-            charter.draw(&mut samples, &self.metrics, &mut self.notes);
+            charter.draw(&mut samples, &self.metrics, &mut self.diagnostics);
             self.note_time(samples.list.at(0).time, 0);
         }
         Some(Content::Samples(samples))
     }
 
     pub fn instants_track(&mut self, name: &str, instants: Sorter<Span>) -> Option<Track> {
-        self.instants_row(instants).map(|row| named_track(name, Content::Lanes(vec![row])))
+        self.instants_row(instants).map(|row| named_track(name, Content::Async(vec![row])))
     }
 }
 
@@ -111,7 +111,7 @@ pub(super) fn named_track(name: &str, content: Content) -> Track {
         detail: String::new(),
         thread: None,
         number: None,
-        is_async: matches!(content, Content::Lanes(_)),
+        is_async: matches!(content, Content::Async(_)),
         content,
     }
 }

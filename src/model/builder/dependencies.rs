@@ -1,8 +1,8 @@
-//! Links between slices that an importer knows by their args, which no two share.
+//! Flows between slices that an importer knows by their args, which no two share.
 
 use super::Builder;
 use crate::{
-    model::{ArgsId, Link, LinkKind, Track},
+    model::{ArgsId, Flow, FlowKind, Track},
     store::{Packed, Sorter, for_each, record},
 };
 
@@ -10,19 +10,21 @@ record! {
     pub(super) struct Dependency {
         needed: ArgsId,
         needing: ArgsId,
-        kind: LinkKind,
+        kind: FlowKind,
     }
 }
 
 impl Builder {
-    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId, kind: LinkKind) {
+    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId, kind: FlowKind) {
         self.dependencies.push(Dependency { needed, needing, kind });
     }
 }
 
-/// A link is named for the slice that it comes from.
-pub(super) fn add_links(dependencies: &Packed<Dependency>, tracks: &[Track], links: &mut Sorter<Link>) {
-    let Some(last) = dependencies.iter().map(|it| it.needed.max(it.needing)).max() else { return };
+/// A flow is named for the slice that it comes from.
+pub(super) fn add_flows(dependencies: &Packed<Dependency>, tracks: &[Track], flows: &mut Sorter<Flow>) {
+    let Some(last) = dependencies.iter().map(|dependency| dependency.needed.max(dependency.needing)).max() else {
+        return;
+    };
     let mut places = vec![None; last.index() + 1];
     for (track, contents) in (0..).zip(tracks).filter(|it| it.1.has_own_slices()) {
         for (row, slices) in (0..).zip(contents.rows()) {
@@ -39,11 +41,11 @@ pub(super) fn add_links(dependencies: &Packed<Dependency>, tracks: &[Track], lin
         let ([from_track, from_row, from_index], [to_track, to_row, to_index]) = (from, to);
         let (from, to_time) = (slice(from), slice(to).start);
         // Two threads' times can disagree by a little.
-        let (from_time, label) = (to_time.clamp(from.start, from.end()), from.label);
-        links.push(Link {
+        let (from_time, frame) = (to_time.clamp(from.start, from.end()), from.frame);
+        flows.push(Flow {
             from_time,
             to_time,
-            label,
+            frame,
             kind,
             from_track,
             from_row,

@@ -7,11 +7,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Edge, ROW_BYTES,
+    BeginEnd, ROW_BYTES,
     staged::{Span, ThreadEdge},
 };
 use crate::{
-    model::{Interval, Labels, StringId},
+    model::{FrameTable, Interval, StringId},
     store::{Sorter, for_each},
 };
 
@@ -31,19 +31,19 @@ pub(super) struct Edges {
 
 impl Edges {
     #[inline(always)]
-    pub fn push(&mut self, edge: ThreadEdge, labels: &Labels) {
+    pub fn push(&mut self, edge: ThreadEdge, frame_table: &FrameTable) {
         if edge.pair_key.is_some() {
             return self.push_loose(edge);
         }
         self.go_on_to(Interval { start: edge.time, end: edge.time });
-        self.surplus_ends += if edge.edge == Edge::End { 1 } else { -1 };
+        self.surplus_ends += if edge.edge == BeginEnd::End { 1 } else { -1 };
         if self.is_shuffled {
             return self.push_loose(edge);
-        } else if edge.edge == Edge::Begin {
+        } else if edge.edge == BeginEnd::Begin {
             return self.open.push(edge);
         }
-        let name = labels.get(edge.label).name;
-        match self.open.pop_if(|begin| name == StringId::EMPTY || name == labels.get(begin.label).name) {
+        let name = frame_table.get(edge.frame).name;
+        match self.open.pop_if(|begin| name == StringId::EMPTY || name == frame_table.get(begin.frame).name) {
             Some(begin) => {
                 let flags = if name == StringId::EMPTY { Span::NAMELESS_END } else { 0 };
                 self.paired.push(Span { flags, ..Span::begun(begin).ended(edge) });
@@ -88,21 +88,21 @@ impl Edges {
     }
 
     /// Leaves only those pairs that are certain.
-    pub fn settle(&mut self, labels: &mut Labels) {
+    pub fn settle(&mut self, frame_table: &mut FrameTable) {
         if !self.is_shuffled {
             return;
         }
-        let nameless = labels.intern(StringId::EMPTY, StringId::EMPTY, None);
+        let nameless = frame_table.intern(StringId::EMPTY, StringId::EMPTY, None);
         for_each(std::mem::take(&mut self.paired).into_sorted(), |span| {
-            let Span { start: time, offset, label, args, .. } = span;
-            let begin = ThreadEdge { time, offset, label, args, edge: Edge::Begin, pair_key: None };
+            let Span { start: time, offset, frame, args, .. } = span;
+            let begin = ThreadEdge { time, offset, frame, args, edge: BeginEnd::Begin, pair_key: None };
             self.push_loose(begin);
             self.push_loose(ThreadEdge {
                 time: time + span.length(),
                 offset: span.end_offset().unwrap_or(offset),
-                label: if span.flags & Span::NAMELESS_END == 0 { label } else { nameless },
+                frame: if span.flags & Span::NAMELESS_END == 0 { frame } else { nameless },
                 args: span.end_args,
-                edge: Edge::End,
+                edge: BeginEnd::End,
                 ..begin
             });
         });

@@ -1,30 +1,32 @@
-//! Joins the points of each flow into links.
+//! Joins the points of each flow into flows.
 
 use super::{Binding, FlowPhase, staged::FlowPoint};
 use crate::{
-    model::{LabelId, Labels, Link, LinkKind, Notes, Problem, StringId, ThreadId, Track},
+    model::{DiagnosticKind, Diagnostics, Flow, FlowKind, FrameId, FrameTable, StringId, ThreadId, Track},
     store::{Ordered, Sorter, for_each, record},
 };
 
-const UNMATCHED: Problem = Problem::info("unmatched-flow", "Flow events whose other end is missing have no arrow.");
-const UNBOUND: Problem = Problem::warning("unbound-flow", "Flow events that lie in no slice have no arrow.");
+const UNMATCHED: DiagnosticKind =
+    DiagnosticKind::info("unmatched-flow", "Flow events whose other end is missing have no arrow.");
+const UNBOUND: DiagnosticKind =
+    DiagnosticKind::warning("unbound-flow", "Flow events that lie in no slice have no arrow.");
 
-const MISMATCHED: Problem = Problem::info(
+const MISMATCHED: DiagnosticKind = DiagnosticKind::info(
     "mismatched-flow",
     "Flows whose start and end differ in name, or come in the wrong order, were joined by their id alone.",
 );
 
 /// Where a slice is, in terms that are known before its thread's rows and the order of tracks are.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct SlicePosition {
     pub thread: ThreadId,
-    /// [`Place::INSTANTS`], [`Place::NESTED`], or an extra lane counted on from there.
+    /// [`SlicePosition::INSTANTS`], [`SlicePosition::NESTED`], or an extra lane counted on from there.
     pub lane: u32,
     pub depth: u32,
     pub index: u32,
 }
 
-impl Place {
+impl SlicePosition {
     pub(crate) const INSTANTS: u32 = 0;
     pub(crate) const NESTED: u32 = 1;
     pub(crate) const FIRST_EXTRA: u32 = 2;
@@ -38,7 +40,7 @@ record! {
         time: i64,
         phase: FlowPhase,
         offset: u64,
-        label: LabelId,
+        frame: FrameId,
         /// None if it lies in no slice.
         thread: Option<ThreadId>,
         /// The lane above the depth.
@@ -64,22 +66,22 @@ struct ThreadPosition {
     lanes: Vec<u32>,
 }
 
-pub(super) struct Flows {
+pub(super) struct StagedFlows {
     points: Sorter<Bound>,
     threads: Vec<ThreadPosition>,
 }
 
-impl Flows {
+impl StagedFlows {
     pub fn new(threads: usize) -> Self {
         Self { points: Sorter::default(), threads: vec![ThreadPosition::default(); threads] }
     }
 
     /// `target` is the point's slice, and the moment in it where the arrow attaches.
-    pub fn add(&mut self, point: FlowPoint, target: Option<(Place, i64)>, labels: &Labels) {
-        let FlowPoint { time, offset, label, id, phase, binding } = point;
-        let category = (binding != Binding::Carrier).then(|| labels.get(label).category);
-        let mut bound = Bound { id, category, time, phase, offset, label, thread: None, slot: 0, index: 0, delay: 0 };
-        if let Some((Place { thread, lane, depth, index }, attached)) = target {
+    pub fn add(&mut self, point: FlowPoint, target: Option<(SlicePosition, i64)>, frame_table: &FrameTable) {
+        let FlowPoint { time, offset, frame, id, phase, binding } = point;
+        let category = (binding != Binding::Carrier).then(|| frame_table.get(frame).category);
+        let mut bound = Bound { id, category, time, phase, offset, frame, thread: None, slot: 0, index: 0, delay: 0 };
+        if let Some((SlicePosition { thread, lane, depth, index }, attached)) = target {
             let slot = u64::from(lane) << 32 | u64::from(depth);
             bound = Bound { thread: Some(thread), slot, index, delay: attached - time, ..bound };
         }
@@ -99,16 +101,16 @@ impl Flows {
         self.threads[thread.index()].lanes.iter_mut().for_each(|first_row| *first_row += rows_before as u32);
     }
 
-    pub fn into_links(self, tracks: &[Track], labels: &Labels, notes: &mut Notes) -> Sorter<Link> {
+    pub fn into_flows(self, tracks: &[Track], frame_table: &FrameTable, diagnostics: &mut Diagnostics) -> Sorter<Flow> {
         let mut joiner = Joiner {
             threads: &self.threads,
             tracks,
-            labels,
-            notes,
-            links: Sorter::default(),
+            frame_table,
+            diagnostics,
+            flows: Sorter::default(),
             chains: Vec::new(),
             moment: Vec::new(),
-            id_has_links: false,
+            id_has_flows: false,
         };
         for_each(self.points.into_sorted(), |point| {
             if let Some(&before) = joiner.moment.last() {
@@ -124,7 +126,7 @@ impl Flows {
         });
         joiner.end_moment();
         joiner.end_id();
-        joiner.links
+        joiner.flows
     }
 }
 
@@ -153,25 +155,25 @@ impl Chain {
 struct Joiner<'a> {
     threads: &'a [ThreadPosition],
     tracks: &'a [Track],
-    labels: &'a Labels,
-    notes: &'a mut Notes,
-    links: Sorter<Link>,
+    frame_table: &'a FrameTable,
+    diagnostics: &'a mut Diagnostics,
+    flows: Sorter<Flow>,
     /// Those of the id at hand, the most recently used last.
     chains: Vec<Chain>,
     /// The points of that id that share the latest time.
     moment: Vec<Bound>,
-    id_has_links: bool,
+    id_has_flows: bool,
 }
 
 /// Bounds the search among the names that share an id.
-const MOST_CHAINS: usize = 256;
+const MAX_CHAINS: usize = 256;
 
 impl Joiner<'_> {
     fn end_moment(&mut self) {
         let mut moment = std::mem::take(&mut self.moment);
         // When an id starts anew, the steps and ends of that moment are not more of a flow that has ended.
         for start in moment.iter().filter(|point| point.phase == FlowPhase::Start && point.category.is_some()) {
-            let name = self.labels.get(start.label).name;
+            let name = self.frame_table.get(start.frame).name;
             if let Some(chain) = self.chains.iter_mut().find(|chain| chain.name == name && chain.has_ended) {
                 (chain.last, chain.has_ended) = (None, false);
             }
@@ -181,37 +183,37 @@ impl Joiner<'_> {
     }
 
     fn take(&mut self, point: Bound) {
-        let name = if point.category.is_none() { StringId::EMPTY } else { self.labels.get(point.label).name };
+        let name = if point.category.is_none() { StringId::EMPTY } else { self.frame_table.get(point.frame).name };
         let found = self.chains.iter().position(|chain| chain.name == name);
         let mut chain = found.map_or(Chain { name, ..Chain::default() }, |index| self.chains.remove(index));
 
         match (point.phase, chain.last) {
             (FlowPhase::Start, _) if chain.early_step.is_some_and(|step| step.time == point.time) => {
-                chain.early_step.take().inspect(|&step| self.link(point, step));
+                chain.early_step.take().inspect(|&step| self.flow(point, step));
                 chain.is_linked = true;
             }
             (FlowPhase::Start, _) => {
                 self.abandon(chain.unlinked_start());
                 (chain.last, chain.is_linked, chain.has_ended) = (Some(point), false, false);
                 while let Some(end) = chain.early_ends.pop_if(|end| end.time == point.time) {
-                    self.link(point, end);
+                    self.flow(point, end);
                     (chain.is_linked, chain.has_ended) = (true, true);
                 }
             }
             (FlowPhase::Step, last) => {
-                last.inspect(|&from| self.link(from, point));
+                last.inspect(|&from| self.flow(from, point));
                 chain.early_step = if last.is_none() { Some(point) } else { chain.early_step };
                 (chain.last, chain.is_linked, chain.has_ended) = (Some(point), last.is_some(), false);
             }
             (FlowPhase::End | FlowPhase::Stop, Some(from)) => {
-                self.link(from, point);
+                self.flow(from, point);
                 chain.last = (point.phase == FlowPhase::End).then_some(from);
                 (chain.is_linked, chain.has_ended) = (true, true);
             }
             (FlowPhase::End | FlowPhase::Stop, None) => chain.early_ends.push(point),
         }
 
-        if self.chains.len() == MOST_CHAINS {
+        if self.chains.len() == MAX_CHAINS {
             match self.chains.iter().position(|chain| chain.has_ended && chain.early_ends.is_empty()) {
                 Some(oldest) => _ = self.chains.remove(oldest),
                 None => self.end_id(),
@@ -225,39 +227,39 @@ impl Joiner<'_> {
         let mut chains = std::mem::take(&mut self.chains);
         let starts = chains.iter().filter_map(Chain::unlinked_start);
         let ends = chains.iter().flat_map(|chain| &chain.early_ends).copied();
-        let is_lone = !self.id_has_links && starts.clone().count() == 1 && ends.clone().next().is_some();
+        let is_lone = !self.id_has_flows && starts.clone().count() == 1 && ends.clone().next().is_some();
         match starts.clone().next().filter(|_| is_lone) {
             Some(start) => ends.for_each(|end| {
-                self.notes.add(&MISMATCHED, end.offset, self.labels.name(end.label));
-                self.link(start, end);
+                self.diagnostics.add(&MISMATCHED, end.offset, self.frame_table.name(end.frame));
+                self.flow(start, end);
             }),
             None => starts.chain(ends).for_each(|point| self.abandon(Some(point))),
         }
         chains.clear();
-        (self.chains, self.id_has_links) = (chains, false);
+        (self.chains, self.id_has_flows) = (chains, false);
     }
 
     fn abandon(&mut self, point: Option<Bound>) {
         if let Some(point) = point {
-            self.notes.add(&UNMATCHED, point.offset, self.labels.name(point.label));
+            self.diagnostics.add(&UNMATCHED, point.offset, self.frame_table.name(point.frame));
         }
     }
 
-    fn link(&mut self, from: Bound, to: Bound) {
-        self.id_has_links = true;
+    fn flow(&mut self, from: Bound, to: Bound) {
+        self.id_has_flows = true;
         let (Some((from_track, from_row)), Some((to_track, to_row))) = (self.locate(from), self.locate(to)) else {
             let stray = if from.thread.is_none() { from } else { to };
-            return self.notes.add(&UNBOUND, stray.offset, self.labels.name(stray.label));
+            return self.diagnostics.add(&UNBOUND, stray.offset, self.frame_table.name(stray.frame));
         };
-        let (from_index, to_time, to_index, label) = (from.index, to.time + to.delay, to.index, from.label);
+        let (from_index, to_time, to_index, frame) = (from.index, to.time + to.delay, to.index, from.frame);
         // A carried flow has no time of its own. If its slice was over when it arrived, it leaves at the end.
         let end = || self.tracks[from_track as usize].rows()[from_row as usize].slices.at(from_index as usize).end();
         let from_time = from.category.is_none().then(end).filter(|&end| end <= to_time).unwrap_or(from.time);
-        self.links.push(Link {
+        self.flows.push(Flow {
             from_time,
             to_time,
-            label,
-            kind: LinkKind::Flow,
+            frame,
+            kind: FlowKind::Flow,
             from_track,
             from_row,
             from_index,

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::staged::Span;
 use crate::{
-    model::{Row, RowKind, Slice, limits::DEEPEST},
+    model::{Row, RowKind, Slice, limits::MAX_DEPTH},
     store::Packed,
 };
 
@@ -62,7 +62,7 @@ impl Lane {
         let (offset, end_offset) = (span.offset, span.end_offset());
         let depth = self.ancestors.len();
         if depth == self.rows.len() {
-            if depth == DEEPEST {
+            if depth == MAX_DEPTH {
                 return self.leave_out(slice.duration, offset);
             }
             self.rows.push(Packed::default());
@@ -79,7 +79,7 @@ impl Lane {
         let all = self.too_deep.get_or_insert_with(|| Box::new(LeftOut { first_offset, count: 0, duration: 0 }));
         all.count += 1;
         all.duration += i128::from(duration);
-        self.ancestors[DEEPEST - 1]
+        self.ancestors[MAX_DEPTH - 1]
     }
 
     /// Adds a slice if one that is still open can hold it.

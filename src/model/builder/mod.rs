@@ -22,23 +22,23 @@ mod tracks;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{
-    declared::Berth,
-    finished::Home,
-    order::compare_names,
-    sketch::Sketch,
-    staged::{Binding, Edge, FlowPhase},
-};
 use self::{
-    declared::Declared,
+    declared::CustomTracks,
     dependencies::Dependency,
     finished::Finished,
-    staged::{FlowPoint, OperationEdge, Reading, Span, StagedSample, ThreadEdge},
+    staged::{CounterSample, FlowPoint, OperationEdge, Span, StagedSample, ThreadEdge},
     tracks::{StagedProcess, StagedThread},
 };
+pub(crate) use self::{
+    declared::TrackDescriptor,
+    finished::TrackParent,
+    order::compare_names,
+    sketch::Preview,
+    staged::{BeginEnd, Binding, FlowPhase},
+};
 use super::{
-    ArgsId, ArgsStore, CounterId, Files, Interval, Key, LabelId, Labels, Look, Metrics, Notes, Particulars, ProcessId,
-    Rendition, Schedule, Slice, StackId, Stacks, StringId, ThreadId,
+    ArgsId, ArgsStore, CounterId, Diagnostics, FrameId, FrameTable, Interval, Look, Metadata, Metrics, ProcessId,
+    ProgramFiles, RecordedId, Schedule, Slice, StackId, Stacks, StringId, SymbolicatedStacks, ThreadId,
 };
 use crate::store::{Packed, Sorter};
 
@@ -46,9 +46,9 @@ use crate::store::{Packed, Sorter};
 pub(crate) struct Event {
     /// Within [`super::MAX_TIME`].
     pub time: i64,
-    pub label: LabelId,
+    pub frame: FrameId,
     pub args: Option<ArgsId>,
-    /// Where it is in the file. It orders simultaneous events and locates notes.
+    /// Where it is in the file. It orders simultaneous events and locates diagnostics.
     pub offset: u64,
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct Deferred {
 
 /// A sample as an importer reports it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Observation<'a> {
+pub(crate) struct SampleInput<'a> {
     /// The time that it stands for, within [`super::MAX_TIME`]. All of a thread's samples have one, or none has.
     pub interval: Option<Interval>,
     pub stack: StackId,
@@ -73,7 +73,7 @@ pub(crate) struct Observation<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Scope {
+pub(crate) enum InstantScope {
     Thread(ThreadId),
     Process(ProcessId),
     Global,
@@ -81,7 +81,7 @@ pub(crate) enum Scope {
 
 /// An async operation: its slices nest with each other, not with a thread's.
 #[derive(Clone, Copy)]
-pub(crate) struct Operation {
+pub(crate) struct AsyncId {
     pub id: u64,
     pub process: ProcessId,
 }
@@ -104,7 +104,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    fn absorb(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         self.events += other.events;
         self.strangers += other.strangers;
         self.timed += other.timed;
@@ -112,26 +112,26 @@ impl Tally {
     }
 }
 
-/// A deserialized copy serves only to be absorbed.
+/// A deserialized copy serves only to be merged.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Builder {
     pub tally: Tally,
-    pub labels: Labels,
+    pub frame_table: FrameTable,
     pub args: ArgsStore,
-    pub notes: Notes,
+    pub diagnostics: Diagnostics,
     pub deferred: Vec<Deferred>,
     /// What the file says of the slices of a category and a name, before or after they come.
-    pub stated_efforts: Vec<([String; 2], super::Effort)>,
+    pub stated_activities: Vec<([String; 2], super::Activity)>,
     #[serde(skip)]
     pub stacks: Stacks,
     #[serde(skip)]
-    pub rendition: Option<Rendition>,
+    pub symbolicated: Option<SymbolicatedStacks>,
     #[serde(skip)]
-    pub files: Files,
+    pub files: ProgramFiles,
     #[serde(skip)]
     pub enclosed: Vec<(String, Vec<u8>)>,
     #[serde(skip)]
-    pub particulars: Particulars,
+    pub metadata: Metadata,
     #[serde(skip)]
     pub metrics: Metrics,
     /// Its tracks are filled in at the end.
@@ -140,7 +140,7 @@ pub(crate) struct Builder {
     #[serde(skip)]
     finished: Finished,
     #[serde(skip)]
-    declared: Declared,
+    declared: CustomTracks,
     #[serde(skip)]
     dependencies: Packed<Dependency>,
     /// By counter, as far as any has one.
@@ -149,11 +149,11 @@ pub(crate) struct Builder {
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
-    counters: Vec<(ProcessId, StringId, Sorter<Reading>)>,
+    counters: Vec<(ProcessId, StringId, Sorter<CounterSample>)>,
     #[serde(skip)]
-    process_ids: HashMap<Key, ProcessId>,
+    process_ids: HashMap<RecordedId, ProcessId>,
     #[serde(skip)]
-    thread_ids: HashMap<(Key, Key), ThreadId>,
+    thread_ids: HashMap<(RecordedId, RecordedId), ThreadId>,
     #[serde(skip)]
     counter_ids: HashMap<(ProcessId, StringId), CounterId>,
     operations: Sorter<OperationEdge>,
@@ -167,20 +167,20 @@ pub(crate) struct Builder {
 impl Default for Builder {
     fn default() -> Self {
         Self {
-            labels: Labels::default(),
+            frame_table: FrameTable::default(),
             args: ArgsStore::default(),
-            notes: Notes::default(),
+            diagnostics: Diagnostics::default(),
             deferred: Vec::new(),
-            stated_efforts: Vec::new(),
+            stated_activities: Vec::new(),
             stacks: Stacks::default(),
-            rendition: None,
-            files: Files::default(),
+            symbolicated: None,
+            files: ProgramFiles::default(),
             enclosed: Vec::new(),
-            particulars: Particulars::default(),
+            metadata: Metadata::default(),
             metrics: Metrics::default(),
             schedule: Schedule::default(),
             finished: Finished::default(),
-            declared: Declared::default(),
+            declared: CustomTracks::default(),
             dependencies: Packed::default(),
             looks: Vec::new(),
             span: Interval { start: i64::MAX, end: i64::MIN },
@@ -227,44 +227,44 @@ impl Builder {
 
     /// Begins and ends pair like brackets. Those with a `pair_key` pair by it instead, and nest with nothing.
     #[inline(always)]
-    pub fn edge(&mut self, thread: ThreadId, event: Event, edge: Edge, pair_key: Option<u32>) {
+    pub fn edge(&mut self, thread: ThreadId, event: Event, edge: BeginEnd, pair_key: Option<u32>) {
         self.cover(event.time, event.time);
-        let Event { time, label, args, offset } = event;
-        let edge = ThreadEdge { time, offset, label, args, edge, pair_key };
-        self.threads[thread.index()].edges.push(edge, &self.labels);
+        let Event { time, frame, args, offset } = event;
+        let edge = ThreadEdge { time, offset, frame, args, edge, pair_key };
+        self.threads[thread.index()].edges.push(edge, &self.frame_table);
     }
 
-    pub fn instant(&mut self, scope: Scope, event: Event) {
+    pub fn instant(&mut self, scope: InstantScope, event: Event) {
         self.cover(event.time, event.time);
         let instants = match scope {
-            Scope::Thread(thread) => &mut self.threads[thread.index()].instants,
-            Scope::Process(process) => &mut self.processes[process.index()].instants,
-            Scope::Global => &mut self.global_instants,
+            InstantScope::Thread(thread) => &mut self.threads[thread.index()].instants,
+            InstantScope::Process(process) => &mut self.processes[process.index()].instants,
+            InstantScope::Global => &mut self.global_instants,
         };
         instants.push(Span::new(event, Some(event.time)));
     }
 
-    pub fn operation_edge(&mut self, operation: Operation, event: Event, edge: Edge) {
+    pub fn operation_edge(&mut self, operation: AsyncId, event: Event, edge: BeginEnd) {
         self.cover(event.time, event.time);
-        let (Operation { id, process }, Event { time, label, args, offset }) = (operation, event);
-        self.open_operations += i64::from(edge == Edge::Begin) - i64::from(edge == Edge::End);
-        self.operations.push(OperationEdge { time, offset, label, args, edge, id, process });
+        let (AsyncId { id, process }, Event { time, frame, args, offset }) = (operation, event);
+        self.open_operations += i64::from(edge == BeginEnd::Begin) - i64::from(edge == BeginEnd::End);
+        self.operations.push(OperationEdge { time, offset, frame, args, edge, id, process });
     }
 
     pub fn reading(&mut self, counter: CounterId, time: i64, value: f64, offset: u64) {
         self.cover(time, time);
-        self.counters[counter.index()].2.push(Reading { time, offset, value });
+        self.counters[counter.index()].2.push(CounterSample { time, offset, value });
     }
 
-    /// Points with one `id` and category are joined by links, in time order.
+    /// Points with one `id` and category are joined by flows, in time order.
     pub fn flow_point(&mut self, thread: ThreadId, event: Event, id: u64, phase: FlowPhase, binding: Binding) {
         self.cover(event.time, event.time);
-        let Event { time, label, offset, .. } = event;
-        self.threads[thread.index()].flow_points.push(FlowPoint { time, offset, label, id, phase, binding });
+        let Event { time, frame, offset, .. } = event;
+        self.threads[thread.index()].flow_points.push(FlowPoint { time, offset, frame, id, phase, binding });
     }
 
     #[inline]
-    pub fn sample(&mut self, thread: ThreadId, Observation { interval, stack, weights, args, offset }: Observation) {
+    pub fn sample(&mut self, thread: ThreadId, SampleInput { interval, stack, weights, args, offset }: SampleInput) {
         self.count_events(interval.unwrap_or(self.span), 1);
         let (time, duration) = interval.map_or((0, 0), |interval| (interval.start, interval.duration()));
         let (weights, thread) = (self.metrics.record(weights), &mut self.threads[thread.index()]);
@@ -307,7 +307,7 @@ impl Builder {
             + ROW_BYTES * self.open_operations.max(0) as u64
             + self.events * EVENT
             + self.args.compressed_bytes()
-            + self.labels.peak_bytes()
+            + self.frame_table.peak_bytes()
             + self.metrics.peak_bytes()
             + self.stacks.count() as u64 * STACK
     }

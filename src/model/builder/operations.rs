@@ -3,18 +3,18 @@
 use foldhash::HashMap;
 
 use super::{
-    Edge, Event,
+    BeginEnd, Event,
     assembly::Assembly,
     lanes::FirstFit,
     pairing::UNMATCHED_END,
     staged::{OperationEdge, Span},
 };
 use crate::{
-    model::{ArgsId, LabelId, Problem, ProcessId, Row, Slice, StringId, limits::MOST_TRACKS},
+    model::{ArgsId, DiagnosticKind, FrameId, ProcessId, Row, Slice, StringId, limits::MAX_TRACKS},
     store::{Ordered, Sorter, for_each, record},
 };
 
-const TOO_MANY_NAMES: Problem = Problem::info(
+const TOO_MANY_NAMES: DiagnosticKind = DiagnosticKind::info(
     "too-many-tracks",
     "Async events have over 250,000 names. The later ones share their process's track “(no name)”.",
 );
@@ -25,10 +25,10 @@ record! {
         start: i64,
         duration: Option<i64>,
         offset: u64,
-        label: LabelId,
+        frame: FrameId,
         args: Option<ArgsId>,
         end_args: Option<ArgsId>,
-        pub edge: Edge,
+        pub edge: BeginEnd,
         pub id: u64,
         process: ProcessId,
     }
@@ -36,14 +36,14 @@ record! {
 
 impl Part {
     pub fn new(edge: OperationEdge, duration: Option<i64>) -> Self {
-        let OperationEdge { time: start, offset, label, args, edge, id, process } = edge;
-        Self { start, duration, offset, label, args, end_args: None, edge, id, process }
+        let OperationEdge { time: start, offset, frame, args, edge, id, process } = edge;
+        Self { start, duration, offset, frame, args, end_args: None, edge, id, process }
     }
 
     pub fn span(self) -> Span {
-        let Self { start: time, duration, offset, label, args, end_args, edge, .. } = self;
-        let flags = if edge == Edge::Step { Slice::STEP } else { 0 };
-        Span { duration, end_args, flags, ..Span::new(Event { time, label, args, offset }, None) }
+        let Self { start: time, duration, offset, frame, args, end_args, edge, .. } = self;
+        let flags = if edge == BeginEnd::Step { Slice::STEP } else { 0 };
+        Span { duration, end_args, flags, ..Span::new(Event { time, frame, args, offset }, None) }
     }
 }
 
@@ -55,7 +55,7 @@ impl Ordered for Part {
 }
 
 /// How many open slices of one id and name are searched for one of the end's own process.
-const MOST_SEARCHED: usize = 64;
+const MAX_SEARCHED: usize = 64;
 
 /// Adds them to `parts`.
 pub(super) fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
@@ -63,18 +63,18 @@ pub(super) fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assemb
     // For ends without a name. Names that have ended since are dropped when they come to the top.
     let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
     for_each(edges.into_sorted(), |edge| {
-        let name = assembly.labels.get(edge.label).name;
+        let name = assembly.frame_table.get(edge.frame).name;
         match edge.edge {
-            Edge::Instant | Edge::Step => parts.push(Part::new(edge, Some(0))),
-            Edge::Begin => {
+            BeginEnd::Instant | BeginEnd::Step => parts.push(Part::new(edge, Some(0))),
+            BeginEnd::Begin => {
                 open.entry((edge.id, name)).or_default().push(Part::new(edge, None));
                 begun_names.entry(edge.id).or_default().push(name);
             }
-            Edge::End => {
+            BeginEnd::End => {
                 let names = begun_names.entry(edge.id).or_default();
                 let name = names.last().copied().filter(|_| name == StringId::EMPTY).unwrap_or(name);
                 if let Some(namesakes) = open.get_mut(&(edge.id, name)) {
-                    let own = namesakes.iter().rev().take(MOST_SEARCHED).position(|it| it.process == edge.process);
+                    let own = namesakes.iter().rev().take(MAX_SEARCHED).position(|part| part.process == edge.process);
                     let part = namesakes.remove(namesakes.len() - 1 - own.unwrap_or(0));
                     parts.push(Part { duration: Some(edge.time - part.start), end_args: edge.args, ..part });
                     if namesakes.is_empty() {
@@ -82,7 +82,7 @@ pub(super) fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assemb
                     }
                     names.pop_if(|last| *last == name);
                 } else {
-                    assembly.notes.add(&UNMATCHED_END, edge.offset, assembly.labels.text(name));
+                    assembly.diagnostics.add(&UNMATCHED_END, edge.offset, assembly.frame_table.text(name));
                 }
                 while names.pop_if(|last| !open.contains_key(&(edge.id, *last))).is_some() {}
                 if names.is_empty() {
@@ -119,13 +119,13 @@ pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> 
             roots.retain(|_, root| root.end >= part.start);
             sweep_at = sweep_at.max(2 * roots.len());
         }
-        let mut name = assembly.labels.get(part.label).name;
-        if tracks.len() >= MOST_TRACKS && !tracks.contains_key(&(part.process, name)) {
-            assembly.notes.add(&TOO_MANY_NAMES, part.offset, assembly.labels.text(name));
+        let mut name = assembly.frame_table.get(part.frame).name;
+        if tracks.len() >= MAX_TRACKS && !tracks.contains_key(&(part.process, name)) {
+            assembly.diagnostics.add(&TOO_MANY_NAMES, part.offset, assembly.frame_table.text(name));
             name = StringId::EMPTY;
         }
         let root = roots.get(&(part.process, part.id)).copied().filter(|root| root.end >= part.start);
-        if part.edge != Edge::Begin {
+        if part.edge != BeginEnd::Begin {
             tracks.entry((part.process, root.map_or(name, |root| root.name))).or_default().instants.push(part.span());
             return;
         }

@@ -3,23 +3,23 @@
 use std::cmp::Ordering;
 
 use super::{Builder, tracks::Identity};
-use crate::model::{Key, Labels};
+use crate::model::{FrameTable, RecordedId};
 
 impl Identity {
     /// What the file named it or, failing that, an id that is a text.
-    fn given_name(self, labels: &Labels) -> Option<&str> {
-        let key = if let Key::Text(text) = self.key { Some(text) } else { None };
-        self.name.into_iter().chain(key).map(|name| labels.text(name).trim()).find(|name| !name.is_empty())
+    fn given_name(self, frame_table: &FrameTable) -> Option<&str> {
+        let key = if let RecordedId::Text(text) = self.key { Some(text) } else { None };
+        self.name.into_iter().chain(key).map(|name| frame_table.text(name).trim()).find(|name| !name.is_empty())
     }
 
     /// The name, and the id if the name does not already hold it. The kinds are such as "Thread" and "tid".
-    pub fn name_and_detail(self, kind: &str, id_kind: &str, labels: &Labels) -> (String, String) {
+    pub fn name_and_detail(self, kind: &str, id_kind: &str, frame_table: &FrameTable) -> (String, String) {
         let id = match self.key {
-            Key::Number(number) => number.to_string(),
-            Key::Text(text) => labels.text(text).trim().into(),
-            Key::Nth(_) => String::new(),
+            RecordedId::Number(number) => number.to_string(),
+            RecordedId::Text(text) => frame_table.text(text).trim().into(),
+            RecordedId::Nth(_) => String::new(),
         };
-        match self.given_name(labels) {
+        match self.given_name(frame_table) {
             Some(name)
                 if id.is_empty()
                     || name == id
@@ -33,12 +33,12 @@ impl Identity {
     }
 
     /// By sort index, then the named before the unnamed, by name, and by id.
-    pub fn compare(self, other: Self, labels: &Labels) -> Ordering {
-        let (name, other_name) = (self.given_name(labels), other.given_name(labels));
+    pub fn compare(self, other: Self, frame_table: &FrameTable) -> Ordering {
+        let (name, other_name) = (self.given_name(frame_table), other.given_name(frame_table));
         let key = |identity: Self| match identity.key {
-            Key::Number(number) => (None, number),
-            Key::Nth(place) => (None, place.into()),
-            Key::Text(text) => (Some(labels.text(text)), 0),
+            RecordedId::Number(number) => (None, number),
+            RecordedId::Nth(place) => (None, place.into()),
+            RecordedId::Text(text) => (Some(frame_table.text(text)), 0),
         };
         (self.sort_index.unwrap_or(0), name.is_none())
             .cmp(&(other.sort_index.unwrap_or(0), other_name.is_none()))
@@ -49,16 +49,16 @@ impl Identity {
 
 /// As people sort: ignoring case, and with "worker 2" before "worker 10".
 pub fn compare_names(a: &str, b: &str) -> Ordering {
-    fn pieces(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|piece| {
-            if piece[0].is_ascii_digit() {
-                (b'0', piece.len(), piece)
+    fn chunks(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|chunk| {
+            if chunk[0].is_ascii_digit() {
+                (b'0', chunk.len(), chunk)
             } else {
-                (piece[0].to_ascii_lowercase(), 0, &[][..])
+                (chunk[0].to_ascii_lowercase(), 0, &[][..])
             }
         })
     }
-    pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
+    chunks(a).cmp(chunks(b)).then_with(|| a.cmp(b))
 }
 
 impl Builder {

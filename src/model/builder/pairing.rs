@@ -2,16 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::{Edge, edges::Edges, staged::Span};
+use super::{BeginEnd, edges::Edges, staged::Span};
 use crate::{
-    model::{Labels, Notes, Problem, StringId},
+    model::{DiagnosticKind, Diagnostics, FrameTable, StringId},
     store::{Sorter, for_each, sorted_by},
 };
 
-pub(super) const UNMATCHED_END: Problem =
-    Problem::warning("unmatched-end", "End events with no begin were skipped. The recording may have started late.");
-const RENAMED_END: Problem =
-    Problem::warning("renamed-end", "End events that name no open slice were taken to close the innermost one.");
+pub(super) const UNMATCHED_END: DiagnosticKind = DiagnosticKind::warning(
+    "unmatched-end",
+    "End events with no begin were skipped. The recording may have started late.",
+);
+const RENAMED_END: DiagnosticKind =
+    DiagnosticKind::warning("renamed-end", "End events that name no open slice were taken to close the innermost one.");
 
 struct Open {
     span: Span,
@@ -31,8 +33,12 @@ pub(super) struct Pairer {
 }
 
 impl Pairer {
-    pub fn new(labels: &Labels) -> Self {
-        Self { stack: Vec::new(), innermost_by_name: vec![None; labels.strings().len()], doubtful: HashMap::default() }
+    pub fn new(frame_table: &FrameTable) -> Self {
+        Self {
+            stack: Vec::new(),
+            innermost_by_name: vec![None; frame_table.strings().len()],
+            doubtful: HashMap::default(),
+        }
     }
 
     /// Returns the spans that nest. The others are added to `detached`.
@@ -40,16 +46,16 @@ impl Pairer {
         &mut self,
         edges: Edges,
         detached: &mut Sorter<Span>,
-        labels: &Labels,
-        notes: &mut Notes,
+        frame_table: &FrameTable,
+        diagnostics: &mut Diagnostics,
     ) -> Sorter<Span> {
         let Edges { paired: mut spans, loose, mut surplus_ends, .. } = edges;
         let mut keyed = HashMap::<_, Vec<Span>>::default();
         for_each(loose.into_sorted(), |edge| {
-            let name = labels.get(edge.label).name;
+            let name = frame_table.get(edge.frame).name;
             let stray = match (edge.edge, edge.pair_key) {
-                (Edge::Begin, None) => return self.begin(name, Span::begun(edge)),
-                (Edge::Begin, Some(key)) => {
+                (BeginEnd::Begin, None) => return self.begin(name, Span::begun(edge)),
+                (BeginEnd::Begin, Some(key)) => {
                     return keyed
                         .entry((name, key))
                         .or_default()
@@ -68,19 +74,20 @@ impl Pairer {
                     } else if let Some(span) = (surplus_ends <= 0).then(|| self.close_named(StringId::EMPTY)).flatten()
                     {
                         // With a begin for every end, the writer may just name its ends its own way.
-                        let earlier =
-                            self.doubtful.insert(labels.get(span.label).name, (span.ended(edge), name, edge.offset));
-                        return earlier.into_iter().for_each(|it| accept(it, &mut spans, labels, notes));
+                        let earlier = self
+                            .doubtful
+                            .insert(frame_table.get(span.frame).name, (span.ended(edge), name, edge.offset));
+                        return earlier.into_iter().for_each(|it| accept(it, &mut spans, frame_table, diagnostics));
                     } else {
                         surplus_ends -= 1;
                         (name, edge.offset)
                     }
                 }
             };
-            notes.add(&UNMATCHED_END, stray.1, labels.text(stray.0));
+            diagnostics.add(&UNMATCHED_END, stray.1, frame_table.text(stray.0));
         });
         let doubtful = sorted_by(std::mem::take(&mut self.doubtful).into_values().collect(), |a, b| a.2.cmp(&b.2));
-        doubtful.into_iter().for_each(|it| accept(it, &mut spans, labels, notes));
+        doubtful.into_iter().for_each(|it| accept(it, &mut spans, frame_table, diagnostics));
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));
         }
@@ -115,9 +122,9 @@ impl Pairer {
 fn accept(
     (span, end_name, offset): (Span, StringId, u64),
     spans: &mut Sorter<Span>,
-    labels: &Labels,
-    notes: &mut Notes,
+    frame_table: &FrameTable,
+    diagnostics: &mut Diagnostics,
 ) {
     spans.push(span);
-    notes.add(&RENAMED_END, offset, labels.text(end_name));
+    diagnostics.add(&RENAMED_END, offset, frame_table.text(end_name));
 }

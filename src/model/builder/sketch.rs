@@ -1,30 +1,30 @@
 //! A picture of a trace that is still being read.
 //!
-//! Building the real thing again and again would take as long as the load. A sketch instead looks at what each
+//! Building the real thing again and again would take as long as the load. A preview instead looks at what each
 //! thread is doing at evenly spaced moments, and spaces them wider whenever it has too much. A slice that holds
 //! such a moment is stretched from it to the next. Its parents hold the moment too, so nesting survives.
 
 use super::{
-    Builder, Edge, Event, Scope,
+    BeginEnd, Builder, Event, InstantScope,
     tracks::{StagedProcess, StagedThread},
 };
 use crate::{
-    model::{CounterId, LabelId, MAX_TIME, Source, ThreadId},
+    model::{CounterId, FrameId, MAX_TIME, ThreadId, TraceFile},
     store::Sorter,
 };
 
-const MOST_STROKES: usize = 40_000;
+const MAX_STROKES: usize = 40_000;
 
 #[derive(Clone, Copy)]
 enum Subject {
-    Slice(ThreadId, LabelId),
-    Instant(Scope, LabelId),
+    Slice(ThreadId, FrameId),
+    Instant(InstantScope, FrameId),
     Reading(CounterId, f64),
 }
 
 /// For an instant or a reading, `start` is the time of the one before it.
 #[derive(Clone, Copy)]
-struct Stroke {
+struct PreviewSlice {
     subject: Subject,
     start: i64,
     end: i64,
@@ -32,18 +32,18 @@ struct Stroke {
 }
 
 #[derive(Default)]
-struct Strokes {
-    kept: Vec<Stroke>,
+struct PreviewSlices {
+    kept: Vec<PreviewSlice>,
     /// The moments are the multiples of two to this power.
     spacing: u32,
 }
 
-impl Strokes {
+impl PreviewSlices {
     #[inline(always)]
     fn add(&mut self, subject: Subject, start: i64, end: i64, offset: u64) {
         if (start ^ end) >> self.spacing != 0 {
-            self.kept.push(Stroke { subject, start, end, offset });
-            if self.kept.len() > MOST_STROKES {
+            self.kept.push(PreviewSlice { subject, start, end, offset });
+            if self.kept.len() > MAX_STROKES {
                 self.thin();
             }
         }
@@ -51,11 +51,11 @@ impl Strokes {
 
     #[inline(never)]
     fn thin(&mut self) {
-        while self.kept.len() > MOST_STROKES * 3 / 4 && self.spacing < 62 {
+        while self.kept.len() > MAX_STROKES * 3 / 4 && self.spacing < 62 {
             self.spacing += 1;
             self.kept.retain(|stroke| (stroke.start ^ stroke.end) >> self.spacing != 0);
         }
-        self.kept.truncate(MOST_STROKES * 3 / 4);
+        self.kept.truncate(MAX_STROKES * 3 / 4);
     }
 
     fn next_moment(&self, time: i64) -> i64 {
@@ -63,7 +63,7 @@ impl Strokes {
     }
 }
 
-/// How far the sketch has got through one sorter.
+/// How far the preview has got through one sorter.
 #[derive(Clone, Copy)]
 struct Progress {
     pages: usize,
@@ -92,19 +92,19 @@ struct ThreadProgress {
     edges: Progress,
     instants: Progress,
     /// Begins, taken to pair with ends like brackets.
-    open: Vec<(i64, LabelId, u64)>,
+    open: Vec<(i64, FrameId, u64)>,
 }
 
 #[derive(Default)]
-pub(crate) struct Sketch {
-    strokes: Strokes,
+pub(crate) struct Preview {
+    strokes: PreviewSlices,
     threads: Vec<ThreadProgress>,
     counters: Vec<Progress>,
     operations: Progress,
 }
 
-impl Sketch {
-    pub fn draw(&mut self, builder: &mut Builder, format: &'static str) -> Source {
+impl Preview {
+    pub fn draw(&mut self, builder: &mut Builder, format: &'static str) -> TraceFile {
         builder.compact();
         self.threads.resize_with(builder.threads.len(), Default::default);
         self.counters.resize_with(builder.counters.len(), Default::default);
@@ -113,56 +113,61 @@ impl Sketch {
         }
         for (index, ((.., readings), progress)) in builder.counters.iter().zip(&mut self.counters).enumerate() {
             let counter = CounterId::new(index);
-            progress.advance(readings, |it, before| {
-                self.strokes.add(Subject::Reading(counter, it.value), before, it.time, it.offset)
+            progress.advance(readings, |reading, before| {
+                self.strokes.add(Subject::Reading(counter, reading.value), before, reading.time, reading.offset)
             });
         }
 
         // Pairing operations would cost as much as it does at the end, so their edges stand in for them.
-        self.operations.advance(&builder.operations, |it, before| {
-            self.strokes.add(Subject::Instant(Scope::Process(it.process), it.label), before, it.time, it.offset)
+        self.operations.advance(&builder.operations, |edge, before| {
+            self.strokes.add(
+                Subject::Instant(InstantScope::Process(edge.process), edge.frame),
+                before,
+                edge.time,
+                edge.offset,
+            )
         });
         let mut picture = builder.without_events();
         let still_open = self.threads.iter().enumerate().flat_map(|(index, progress)| {
             let end = progress.edges.time.max(progress.paired.time);
-            progress.open.iter().map(move |&(start, label, offset)| Stroke {
-                subject: Subject::Slice(ThreadId::new(index), label),
+            progress.open.iter().map(move |&(start, frame, offset)| PreviewSlice {
+                subject: Subject::Slice(ThreadId::new(index), frame),
                 start,
                 end,
                 offset,
             })
         });
-        for Stroke { subject, start, end, offset } in
-            self.strokes.kept.iter().copied().chain(still_open.take(MOST_STROKES))
+        for PreviewSlice { subject, start, end, offset } in
+            self.strokes.kept.iter().copied().chain(still_open.take(MAX_STROKES))
         {
-            let event = |time, label| Event { time, label, args: None, offset };
+            let event = |time, frame| Event { time, frame, args: None, offset };
             match subject {
-                Subject::Slice(thread, label) => {
+                Subject::Slice(thread, frame) => {
                     let [start, end] = [start, end].map(|time| self.strokes.next_moment(time).min(builder.span.end));
-                    picture.slice(thread, event(start, label), Some(end));
+                    picture.slice(thread, event(start, frame), Some(end));
                 }
-                Subject::Instant(scope, label) => picture.instant(scope, event(end, label)),
+                Subject::Instant(scope, frame) => picture.instant(scope, event(end, frame)),
                 Subject::Reading(counter, value) => picture.reading(counter, end, value, offset),
             }
         }
-        Source { notes: Vec::new(), ..picture.finish(format) }
+        TraceFile { diagnostics: Vec::new(), ..picture.finish(format) }
     }
 }
 
 impl Builder {
-    /// The same tracks and labels with nothing on them. Events can be added by their ids, but no new names.
+    /// The same tracks and frames with nothing on them. Events can be added by their ids, but no new names.
     fn without_events(&self) -> Self {
-        let process = |it: &StagedProcess| StagedProcess {
-            identity: it.identity,
-            tags: it.tags.clone(),
-            ..StagedProcess::new(it.identity.key)
+        let process = |process: &StagedProcess| StagedProcess {
+            identity: process.identity,
+            tags: process.tags.clone(),
+            ..StagedProcess::new(process.identity.key)
         };
-        let thread = |it: &StagedThread| StagedThread {
-            identity: it.identity,
-            ..StagedThread::new(it.process, it.identity.key)
+        let thread = |thread: &StagedThread| StagedThread {
+            identity: thread.identity,
+            ..StagedThread::new(thread.process, thread.identity.key)
         };
         Self {
-            labels: self.labels.for_reading(),
+            frame_table: self.frame_table.for_reading(),
             span: self.span,
             processes: self.processes.iter().map(process).collect(),
             threads: self.threads.iter().map(thread).collect(),
@@ -173,24 +178,29 @@ impl Builder {
 }
 
 #[inline(never)]
-fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgress, strokes: &mut Strokes) {
+fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgress, strokes: &mut PreviewSlices) {
     let ThreadProgress { spans, paired, edges, instants, open } = progress;
     for (progress, spans) in [(spans, &thread.spans), (paired, &thread.edges.paired)] {
-        progress.advance(spans, |it, _| {
-            strokes.add(Subject::Slice(id, it.label), it.start, it.start + it.duration.unwrap_or(0), it.offset);
+        progress.advance(spans, |span, _| {
+            strokes.add(
+                Subject::Slice(id, span.frame),
+                span.start,
+                span.start + span.duration.unwrap_or(0),
+                span.offset,
+            );
         });
     }
-    instants.advance(&thread.instants, |it, before| {
-        strokes.add(Subject::Instant(Scope::Thread(id), it.label), before, it.start, it.offset)
+    instants.advance(&thread.instants, |span, before| {
+        strokes.add(Subject::Instant(InstantScope::Thread(id), span.frame), before, span.start, span.offset)
     });
-    edges.advance(&thread.edges.loose, |it, before| {
-        if it.time < before {
+    edges.advance(&thread.edges.loose, |edge, before| {
+        if edge.time < before {
             open.clear();
         }
-        if it.edge == Edge::Begin {
-            open.push((it.time, it.label, it.offset));
-        } else if let Some((start, label, offset)) = open.pop() {
-            strokes.add(Subject::Slice(id, label), start, it.time, offset);
+        if edge.edge == BeginEnd::Begin {
+            open.push((edge.time, edge.frame, edge.offset));
+        } else if let Some((start, frame, offset)) = open.pop() {
+            strokes.add(Subject::Slice(id, frame), start, edge.time, offset);
         }
     });
 }

@@ -2,12 +2,12 @@
 
 use super::Event;
 use crate::{
-    model::{ArgsId, LabelId, ProcessId, Slice, StackId},
+    model::{ArgsId, FrameId, ProcessId, Slice, StackId},
     store::{Ordered, field_enum, record},
 };
 
 field_enum! {
-    pub(crate) Edge {
+    pub(crate) BeginEnd {
         Begin,
         End,
         /// Only in an async operation, as is `Step`.
@@ -33,7 +33,7 @@ field_enum! {
         Enclosing,
         /// The first to start at or after it.
         Next,
-        /// The one that starts with it and has its label. One such start may have many ends.
+        /// The one that starts with it and has its frame. One such start may have many ends.
         Carrier,
     }
 }
@@ -43,7 +43,7 @@ record! {
         pub start: i64,
         pub duration: Option<i64>,
         pub offset: u64,
-        pub label: LabelId,
+        pub frame: FrameId,
         pub args: Option<ArgsId>,
         pub end_args: Option<ArgsId>,
         /// How far its end is from its begin in the file, which may be before it. Zero if it came whole.
@@ -60,12 +60,12 @@ impl Span {
 
     #[inline]
     pub fn new(event: Event, end: Option<i64>) -> Self {
-        let Event { time: start, label, args, offset } = event;
+        let Event { time: start, frame, args, offset } = event;
         Self {
             start,
             duration: end.map(|end| end - start),
             offset,
-            label,
+            frame,
             args,
             end_args: None,
             end_distance: 0,
@@ -75,8 +75,8 @@ impl Span {
 
     /// Until it is [`Span::ended`], its end is past all else in the file.
     #[inline(always)]
-    pub fn begun(ThreadEdge { time, label, args, offset, .. }: ThreadEdge) -> Self {
-        Self { end_distance: i64::MAX / 2, ..Self::new(Event { time, label, args, offset }, None) }
+    pub fn begun(ThreadEdge { time, frame, args, offset, .. }: ThreadEdge) -> Self {
+        Self { end_distance: i64::MAX / 2, ..Self::new(Event { time, frame, args, offset }, None) }
     }
 
     #[inline(always)]
@@ -98,11 +98,11 @@ impl Span {
 
     #[inline]
     pub fn to_slice(self, trace_end: i64) -> Slice {
-        let Self { start, label, args, end_args, .. } = self;
+        let Self { start, frame, args, end_args, .. } = self;
         let flags = self.flags & !(Self::DETACHED | Self::NAMELESS_END)
             | if self.duration.is_none() { Slice::UNFINISHED } else { 0 };
         let duration = self.duration.unwrap_or(trace_end - start);
-        Slice { start, duration, label, args, end_args, parent: 0, flags, thread_time: None }
+        Slice { start, duration, frame, args, end_args, parent: 0, flags, thread_time: None }
     }
 }
 
@@ -126,15 +126,15 @@ macro_rules! ordered_by_time_then_file {
         }
     )*};
 }
-ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, Reading, StagedSample);
+ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, CounterSample, StagedSample);
 
 record! {
     pub(super) struct ThreadEdge {
         pub time: i64,
         pub offset: u64,
-        pub label: LabelId,
+        pub frame: FrameId,
         pub args: Option<ArgsId>,
-        pub edge: Edge,
+        pub edge: BeginEnd,
         pub pair_key: Option<u32>,
     }
 }
@@ -143,9 +143,9 @@ record! {
     pub(super) struct OperationEdge {
         pub time: i64,
         pub offset: u64,
-        pub label: LabelId,
+        pub frame: FrameId,
         pub args: Option<ArgsId>,
-        pub edge: Edge,
+        pub edge: BeginEnd,
         pub id: u64,
         pub process: ProcessId,
     }
@@ -155,7 +155,7 @@ record! {
     pub(super) struct FlowPoint {
         pub time: i64,
         pub offset: u64,
-        pub label: LabelId,
+        pub frame: FrameId,
         pub id: u64,
         pub phase: FlowPhase,
         pub binding: Binding,
@@ -163,7 +163,7 @@ record! {
 }
 
 record! {
-    pub(super) struct Reading {
+    pub(super) struct CounterSample {
         pub time: i64,
         pub offset: u64,
         pub value: f64,

@@ -5,29 +5,29 @@ use std::iter::Peekable;
 use super::{
     Binding,
     assembly::Assembly,
-    flows::Place,
+    flows::SlicePosition,
     lanes::{Ancestor, FirstFit, Lane},
     staged::{FlowPoint, Span},
     thread_time::ThreadTimes,
     tracks::StagedThread,
 };
 use crate::{
-    model::{LabelId, Problem, Row, Slice, ThreadId},
+    model::{DiagnosticKind, FrameId, Row, Slice, ThreadId},
     store::{Merge, Sorter, repeat},
 };
 
-const OVERLAP: Problem = Problem::info(
+const OVERLAP: DiagnosticKind = DiagnosticKind::info(
     "overlap",
     "Slices that overlap another without nesting in it are on extra rows of their thread, below a dashed line.",
 );
 
 /// How many events of one moment are searched for the carrier of a flow.
-const MOST_SIMULTANEOUS: usize = 64;
+const MAX_SIMULTANEOUS: usize = 64;
 
 pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) -> Vec<Row> {
-    let Assembly { pairer, labels, notes, .. } = assembly;
-    thread.edges.settle(labels);
-    let paired = pairer.pair(thread.edges, &mut thread.spans, labels, notes);
+    let Assembly { pairer, frame_table, diagnostics, .. } = assembly;
+    thread.edges.settle(frame_table);
+    let paired = pairer.pair(thread.edges, &mut thread.spans, frame_table, diagnostics);
     let mut spans = ParentsFirst::new(paired, thread.spans);
     let mut points = thread.flow_points.into_sorted();
     let instants = assembly.instants_row(thread.instants);
@@ -42,7 +42,7 @@ pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Ass
         }
         span.map(|span| layout.place(span, assembly)).is_some()
     });
-    layout.awaiting_next.into_iter().for_each(|point| assembly.flows.add(point, None, &assembly.labels));
+    layout.awaiting_next.into_iter().for_each(|point| assembly.flows.add(point, None, &assembly.frame_table));
 
     let mut rows = Vec::from_iter(layout.instants);
     let mut first_rows = vec![0];
@@ -106,7 +106,7 @@ struct Layout {
     thread_times: Option<ThreadTimes>,
     latest_start: i64,
     /// The slices that start at `latest_start`, outermost first.
-    latest: Vec<(LabelId, Place)>,
+    latest: Vec<(FrameId, SlicePosition)>,
     /// The extra lane of the last slice to overlap another. What lies inside that slice is taken for its children.
     overlapped: Option<u32>,
     /// The extra lanes of the last slice to start there, and of the last to end, with its end.
@@ -148,9 +148,9 @@ impl Layout {
         {
             place
         } else if parent.is_some_and(|parent| parent.end < slice.end()) {
-            assembly.notes.add(&OVERLAP, span.offset, assembly.labels.name(span.label));
+            assembly.diagnostics.add(&OVERLAP, span.offset, assembly.frame_table.name(span.frame));
             let place = self.place_extra(slice, &span);
-            self.overlapped = Some(place.lane - Place::FIRST_EXTRA);
+            self.overlapped = Some(place.lane - SlicePosition::FIRST_EXTRA);
             place
         } else {
             let differs = |parent: &Ancestor| (parent.start, parent.end) != (slice.start, slice.end());
@@ -160,7 +160,7 @@ impl Layout {
                 self.children_first_votes += if span.offset < parent.offset { 1 } else { -1 };
             }
             let placed = self.nested.push(slice, &span);
-            self.locate(Place::NESTED, placed)
+            self.locate(SlicePosition::NESTED, placed)
         };
 
         if !self.has_flows {
@@ -170,79 +170,86 @@ impl Layout {
             self.latest_start = span.start;
             self.latest.clear();
         }
-        self.latest.push((span.label, place));
+        self.latest.push((span.frame, place));
         while let Some(point) = self.awaiting_next.pop() {
-            assembly.flows.add(point, Some((place, span.start)), &assembly.labels);
+            assembly.flows.add(point, Some((place, span.start)), &assembly.frame_table);
         }
     }
 
-    fn locate(&self, lane: u32, placed: Ancestor) -> Place {
-        Place { thread: self.thread, lane, depth: placed.depth, index: placed.index }
+    fn locate(&self, lane: u32, placed: Ancestor) -> SlicePosition {
+        SlicePosition { thread: self.thread, lane, depth: placed.depth, index: placed.index }
     }
 
-    /// Nests a slice in an extra lane if its parent there started later than `rival`, or `rival` cannot hold it.
+    /// Nests a slice in an extra lane if its parent there started later than `cpu_contender`, or `cpu_contender` cannot hold it.
     #[inline(never)]
     fn place_in_overlapped(
         &mut self,
         number: u32,
         slice: Slice,
         span: &Span,
-        rival: Option<Ancestor>,
-    ) -> Option<Place> {
+        cpu_contender: Option<Ancestor>,
+    ) -> Option<SlicePosition> {
         let lane = &mut self.extra.lanes[number as usize];
         let parent = lane.parent_for(&slice, span);
         self.overlapped = self.overlapped.filter(|_| parent.is_some());
-        let beats = |parent: &Ancestor| rival.is_none_or(|rival| rival.end < slice.end() || rival.start < parent.start);
+        let beats = |parent: &Ancestor| {
+            cpu_contender
+                .is_none_or(|cpu_contender| cpu_contender.end < slice.end() || cpu_contender.start < parent.start)
+        };
         parent.filter(|parent| parent.end >= slice.end() && beats(parent))?;
         let placed = lane.push(slice, span);
-        Some(self.locate(Place::FIRST_EXTRA + number, placed))
+        Some(self.locate(SlicePosition::FIRST_EXTRA + number, placed))
     }
 
     #[inline(never)]
-    fn place_extra(&mut self, slice: Slice, span: &Span) -> Place {
+    fn place_extra(&mut self, slice: Slice, span: &Span) -> SlicePosition {
         let (lane, placed) = self.extra.push(slice, span);
         self.overlapped = self.overlapped.filter(|&overlapped| overlapped != lane);
         let last_to_end = self.extra_candidates[1].filter(|&(_, end)| end > placed.end);
         self.extra_candidates = [Some((lane, placed.end)), last_to_end.or(Some((lane, placed.end)))];
-        self.locate(Place::FIRST_EXTRA + lane, placed)
+        self.locate(SlicePosition::FIRST_EXTRA + lane, placed)
     }
 
     /// Every slice that starts at or before `point` has been placed, and no later one.
     #[inline(never)]
     fn bind(&mut self, point: FlowPoint, assembly: &mut Assembly) {
         let starting = if self.latest_start == point.time { &self.latest[..] } else { &[] };
-        let fits = |label: LabelId| point.binding != Binding::Carrier || label == point.label;
+        let fits = |frame: FrameId| point.binding != Binding::Carrier || frame == point.frame;
         let exact = match point.binding {
             Binding::Next if starting.is_empty() => return self.awaiting_next.push(point),
             Binding::Next => starting.first(),
-            _ => starting.iter().rev().take(MOST_SIMULTANEOUS).find(|(label, _)| fits(*label)),
+            _ => starting.iter().rev().take(MAX_SIMULTANEOUS).find(|(frame, _)| fits(*frame)),
         };
         let place = exact.map(|&(_, place)| place).or_else(|| self.instant_at(point.time, fits));
         let place = place.or_else(|| self.enclosing(point.time));
-        assembly.flows.add(point, place.map(|place| (place, point.time)), &assembly.labels);
+        assembly.flows.add(point, place.map(|place| (place, point.time)), &assembly.frame_table);
     }
 
-    fn instant_at(&mut self, time: i64, fits: impl Fn(LabelId) -> bool) -> Option<Place> {
+    fn instant_at(&mut self, time: i64, fits: impl Fn(FrameId) -> bool) -> Option<SlicePosition> {
         let instants = &self.instants.as_ref()?.slices;
         self.next_instant = instants.partition_point(self.next_instant, |instant| instant.start < time);
         let mut candidates = (self.next_instant..instants.len())
-            .take(MOST_SIMULTANEOUS)
+            .take(MAX_SIMULTANEOUS)
             .take_while(|&index| instants.at(index).start == time);
-        candidates.find(|&index| fits(instants.at(index).label)).map(|index| Place {
+        candidates.find(|&index| fits(instants.at(index).frame)).map(|index| SlicePosition {
             thread: self.thread,
-            lane: Place::INSTANTS,
+            lane: SlicePosition::INSTANTS,
             depth: 0,
             index: index as u32,
         })
     }
 
     /// Of the slices that touch `time`, the last to start.
-    fn enclosing(&mut self, time: i64) -> Option<Place> {
-        let nested = self.nested.innermost_at(time).map(|it| (Place::NESTED, it));
+    fn enclosing(&mut self, time: i64) -> Option<SlicePosition> {
+        let nested = self.nested.innermost_at(time).map(|ancestor| (SlicePosition::NESTED, ancestor));
         let in_extra = |&(lane, _): &(u32, i64)| {
-            Some((Place::FIRST_EXTRA + lane, self.extra.lanes[lane as usize].innermost_at(time)?))
+            Some((SlicePosition::FIRST_EXTRA + lane, self.extra.lanes[lane as usize].innermost_at(time)?))
         };
         let extra = self.extra_candidates.iter().flatten().find_map(in_extra);
-        extra.into_iter().chain(nested).max_by_key(|(_, it)| it.start).map(|(lane, it)| self.locate(lane, it))
+        extra
+            .into_iter()
+            .chain(nested)
+            .max_by_key(|(_, ancestor)| ancestor.start)
+            .map(|(lane, ancestor)| self.locate(lane, ancestor))
     }
 }

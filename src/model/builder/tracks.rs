@@ -9,7 +9,7 @@ use super::{
     thread_time::ThreadTime,
 };
 use crate::{
-    model::{CounterId, Key, Look, ProcessId, StringId, ThreadId, Track, limits::MOST_TRACKS},
+    model::{CounterId, Look, ProcessId, RecordedId, StringId, ThreadId, Track, limits::MAX_TRACKS},
     store::Sorter,
 };
 
@@ -23,11 +23,11 @@ impl Builder {
             self.declared.count(),
             self.finished.count(),
         ];
-        counts.into_iter().any(|count| count > MOST_TRACKS)
+        counts.into_iter().any(|count| count > MAX_TRACKS)
     }
 
-    pub fn process(&mut self, key: Key) -> ProcessId {
-        if self.processes.len() > MOST_TRACKS {
+    pub fn process(&mut self, key: RecordedId) -> ProcessId {
+        if self.processes.len() > MAX_TRACKS {
             return ProcessId::default();
         }
         *self.process_ids.entry(key).or_insert_with(|| {
@@ -36,10 +36,10 @@ impl Builder {
         })
     }
 
-    pub fn thread(&mut self, process_key: Key, key: Key) -> ThreadId {
+    pub fn thread(&mut self, process_key: RecordedId, key: RecordedId) -> ThreadId {
         if let Some(&id) = self.thread_ids.get(&(process_key, key)) {
             return id;
-        } else if self.threads.len() > MOST_TRACKS {
+        } else if self.threads.len() > MAX_TRACKS {
             return ThreadId::default();
         }
         let (id, process) = (ThreadId::new(self.threads.len()), self.process(process_key));
@@ -50,8 +50,8 @@ impl Builder {
 
     /// A thread of a file that knows no processes. `place` tells it from the others, and orders them.
     pub fn lone_thread(&mut self, place: u32, name: &str) -> ThreadId {
-        let thread = self.thread(Key::Nth(0), Key::Nth(place));
-        let [group, name] = ["Profile", name].map(|text| self.labels.intern_string(text));
+        let thread = self.thread(RecordedId::Nth(0), RecordedId::Nth(place));
+        let [group, name] = ["Profile", name].map(|text| self.frame_table.intern_string(text));
         self.name_process(self.process_of(thread), group);
         self.name_thread(thread, name);
         self.rank_thread(thread, place.into());
@@ -59,7 +59,7 @@ impl Builder {
     }
 
     /// Each thread, with the keys of its process and of itself.
-    pub fn thread_keys(&self) -> impl Iterator<Item = (ThreadId, Key, Key)> {
+    pub fn thread_keys(&self) -> impl Iterator<Item = (ThreadId, RecordedId, RecordedId)> {
         self.threads.iter().enumerate().map(|(index, thread)| {
             (ThreadId::new(index), self.processes[thread.process.index()].identity.key, thread.identity.key)
         })
@@ -70,7 +70,7 @@ impl Builder {
     }
 
     pub fn counter(&mut self, process: ProcessId, name: StringId) -> CounterId {
-        if self.counters.len() > MOST_TRACKS {
+        if self.counters.len() > MAX_TRACKS {
             return CounterId::default();
         }
         *self.counter_ids.entry((process, name)).or_insert_with(|| {
@@ -122,7 +122,7 @@ impl Builder {
     }
 
     /// Its slices become further lanes of the thread `first` of its process, which must sort before it.
-    pub fn mark_thread_as_lane(&mut self, thread: ThreadId, first: Key) {
+    pub fn mark_thread_as_lane(&mut self, thread: ThreadId, first: RecordedId) {
         self.threads[thread.index()].identity.lane_of = Some(first);
     }
 
@@ -133,7 +133,7 @@ impl Builder {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Identity {
-    pub key: Key,
+    pub key: RecordedId,
     pub name: Option<StringId>,
     pub sort_index: Option<i64>,
     /// What the file's own tool numbers it.
@@ -141,11 +141,11 @@ pub(super) struct Identity {
     /// It is no real thread, but holds async slices.
     pub is_async: bool,
     /// As in [`Builder::mark_thread_as_lane`].
-    pub lane_of: Option<Key>,
+    pub lane_of: Option<RecordedId>,
 }
 
 impl Identity {
-    fn new(key: Key) -> Self {
+    fn new(key: RecordedId) -> Self {
         Self { key, name: None, sort_index: None, number: None, is_async: false, lane_of: None }
     }
 }
@@ -163,14 +163,14 @@ pub(super) struct StagedProcess {
 pub(super) type Followers = Vec<(ThreadId, Track)>;
 
 impl StagedProcess {
-    const MOST_TAGS: usize = 16;
+    const MAX_TAGS: usize = 16;
 
-    pub fn new(key: Key) -> Self {
+    pub fn new(key: RecordedId) -> Self {
         Self { identity: Identity::new(key), tags: Vec::new(), instants: Sorter::default(), followers: Vec::new() }
     }
 
     pub fn tag(&mut self, tag: StringId) {
-        if self.tags.len() < Self::MOST_TAGS && !self.tags.contains(&tag) {
+        if self.tags.len() < Self::MAX_TAGS && !self.tags.contains(&tag) {
             self.tags.push(tag);
         }
     }
@@ -196,7 +196,7 @@ pub(super) struct StagedThread {
 }
 
 impl StagedThread {
-    pub fn new(process: ProcessId, key: Key) -> Self {
+    pub fn new(process: ProcessId, key: RecordedId) -> Self {
         let (spans, edges, instants, flow_points, samples) = Default::default();
         Self {
             process,
@@ -218,7 +218,7 @@ impl StagedThread {
         self.spans.is_empty() && self.edges.is_empty() && self.instants.is_empty() && self.samples.is_empty()
     }
 
-    /// A flow's point is staged again once it is bound, and then becomes half a link.
+    /// A flow's point is staged again once it is bound, and then becomes half a flow.
     pub fn peak_bytes(&self) -> u64 {
         let whole = self.spans.bytes() + self.instants.bytes() + self.samples.bytes();
         whole + self.edges.peak_bytes() + 3 * self.flow_points.bytes() + self.thread_times.bytes()

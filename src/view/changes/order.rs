@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::analysis::Change;
+use crate::analysis::DiffRow;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum ChangeColumn {
+pub enum DiffColumn {
     Name,
     Before,
     After,
@@ -17,32 +17,32 @@ pub enum ChangeColumn {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum ChangeOrder {
+pub enum DiffOrder {
     /// What got slower and then what got faster, each with the largest change first and the noise last.
     #[default]
     SlowerFirst,
-    Descending(ChangeColumn),
-    Ascending(ChangeColumn),
+    Descending(DiffColumn),
+    Ascending(DiffColumn),
 }
 
-impl ChangeColumn {
-    fn compare(self, a: &Change, b: &Change) -> Ordering {
-        let by = |value: fn(&Change) -> f64| value(a).total_cmp(&value(b));
+impl DiffColumn {
+    fn compare(self, a: &DiffRow, b: &DiffRow) -> Ordering {
+        let by = |value: fn(&DiffRow) -> f64| value(a).total_cmp(&value(b));
         match self {
-            Self::Name => a.heading.name.to_lowercase().cmp(&b.heading.name.to_lowercase()),
-            Self::Before => by(|change| change.own[0]),
-            Self::After => by(|change| change.own[1]),
-            Self::Delta => by(Change::delta),
-            Self::Percent => by(|change| change.delta() / change.own[0].abs()),
+            Self::Name => a.row_key.name.to_lowercase().cmp(&b.row_key.name.to_lowercase()),
+            Self::Before => by(|change| change.self_weight[0]),
+            Self::After => by(|change| change.self_weight[1]),
+            Self::Delta => by(DiffRow::delta),
+            Self::Percent => by(|change| change.delta() / change.self_weight[0].abs()),
             Self::Size => b.may_be_chance().cmp(&a.may_be_chance()).then(by(|change| change.delta().abs())),
             Self::Significance => b.is_noise().cmp(&a.is_noise()).then(b.needs_more_runs().cmp(&a.needs_more_runs())),
         }
     }
 }
 
-impl ChangeOrder {
+impl DiffOrder {
     /// `rows` are as in [`crate::analysis::Changes`], whose order settles ties.
-    pub fn sorted(self, rows: &[Change]) -> Vec<&Change> {
+    pub fn sorted(self, rows: &[DiffRow]) -> Vec<&DiffRow> {
         let mut rows: Vec<_> = rows.iter().collect();
         rows.sort_by(|a, b| match self {
             Self::SlowerFirst => (a.delta() < 0.0).cmp(&(b.delta() < 0.0)),
@@ -54,9 +54,9 @@ impl ChangeOrder {
 
     /// Clicks on a heading go through both directions, and then back to the default.
     #[must_use]
-    pub fn after_click_on(self, column: ChangeColumn) -> Self {
+    pub fn after_click_on(self, column: DiffColumn) -> Self {
         let [first, second] = match column {
-            ChangeColumn::Name => [Self::Ascending(column), Self::Descending(column)],
+            DiffColumn::Name => [Self::Ascending(column), Self::Descending(column)],
             _ => [Self::Descending(column), Self::Ascending(column)],
         };
         match self {

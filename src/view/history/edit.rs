@@ -1,6 +1,6 @@
 //! What kind of change lies between two views.
 
-use crate::view::state::SavedView;
+use crate::view::state::ViewState;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {
@@ -25,7 +25,7 @@ pub enum Edit {
 }
 
 impl Edit {
-    pub fn between(before: &SavedView, after: &SavedView) -> Self {
+    pub fn between(before: &ViewState, after: &ViewState) -> Self {
         if before.number != after.number {
             return Self::Other;
         }
@@ -79,17 +79,18 @@ impl Edit {
     }
 }
 
-impl SavedView {
+impl ViewState {
     /// Takes from `other` what only says where the user is looking. Any other field is undone by Back.
     pub(super) fn keep_navigation(&mut self, other: &Self) {
         self.selection.clone_from(&other.selection);
-        self.sought_event.clone_from(&other.sought_event);
-        self.pick.clone_from(&other.pick);
-        self.lit_entry.clone_from(&other.lit_entry);
-        self.unfolding.clone_from(&other.unfolding);
-        self.breakdown.clone_from(&other.breakdown);
+        self.pending_event.clone_from(&other.pending_event);
+        self.selected_row.clone_from(&other.selected_row);
+        self.highlighted_entry.clone_from(&other.highlighted_entry);
+        self.expansion.clone_from(&other.expansion);
+        self.preset.clone_from(&other.preset);
         self.selection_is_newer = other.selection_is_newer;
-        (self.match_number, self.pick_is_lit, self.waiter) = (other.match_number, other.pick_is_lit, other.waiter);
+        (self.match_number, self.row_is_highlighted, self.waiting_thread) =
+            (other.match_number, other.row_is_highlighted, other.waiting_thread);
         (self.pinned_scroll, self.main_scroll) = (other.pinned_scroll, other.main_scroll);
         self.keep_panel(other);
     }

@@ -5,8 +5,8 @@ mod edit;
 use std::collections::{BTreeMap, VecDeque};
 
 use self::edit::Edit;
-use super::{state::SavedView, stored::Snapshot};
-use crate::{analysis::Outline, model::Placement};
+use super::{state::ViewState, stored::Snapshot};
+use crate::{analysis::TraceInfo, model::FileSettings};
 
 const MAX_STEPS: usize = 1000;
 
@@ -21,8 +21,8 @@ pub struct Step {
 impl Step {
     /// For a trace whose files are where the step has them, and were for `present` too. The user stays in their panel
     /// and keeps their selection, unless the step itself changed those.
-    pub fn view(&self, present: &SavedView, outline: &Outline) -> SavedView {
-        let stored = self.snapshot.view(outline);
+    pub fn view(&self, present: &ViewState, trace_info: &TraceInfo) -> ViewState {
+        let stored = self.snapshot.view(trace_info);
         if stored.number != present.number {
             return stored;
         }
@@ -65,14 +65,14 @@ impl History {
         self.has_begun
     }
 
-    /// Both views are of `outline`, and `time` is in milliseconds.
-    pub fn record(&mut self, before: &SavedView, after: &SavedView, outline: &Outline, time: f64) {
+    /// Both views are of `trace_info`, and `time` is in milliseconds.
+    pub fn record(&mut self, before: &ViewState, after: &ViewState, trace_info: &TraceInfo, time: f64) {
         let edit = Edit::between(before, after);
         if edit == Edit::Navigate {
             return;
         }
         if !self.latest.is_some_and(|(latest, then)| latest == edit && time - then < edit.max_pause()) {
-            self.push(Snapshot::new(before, outline), before.panel != after.panel);
+            self.push(Snapshot::new(before, trace_info), before.panel != after.panel);
         }
         (self.latest, self.has_begun) = (Some((edit, time)), true);
     }
@@ -86,7 +86,7 @@ impl History {
     }
 
     /// These files came with the link that opened the trace, so no step back should remove them.
-    pub fn add_to_all_steps(&mut self, files: &BTreeMap<u32, Placement>) {
+    pub fn add_to_all_steps(&mut self, files: &BTreeMap<u32, FileSettings>) {
         self.past.iter_mut().chain(&mut self.future).for_each(|step| step.snapshot.files.extend(files));
     }
 

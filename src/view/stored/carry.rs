@@ -2,15 +2,16 @@
 
 use super::Snapshot;
 use crate::{
-    analysis::Outline,
-    view::state::{SavedView, shift_of_zero},
+    analysis::TraceInfo,
+    view::state::{ViewState, shift_of_zero},
 };
 
 /// The same view of `new`, in which tracks have other numbers and zero may have moved.
-pub fn carry_over(view: &SavedView, old: &Outline, new: &Outline) -> SavedView {
+pub fn carry_over(view: &ViewState, old: &TraceInfo, new: &TraceInfo) -> ViewState {
     let mut view = view.clone().following(old, new);
     // Zero moves in the other views too only if it is not this view's own placement of the files that moved it.
-    let has_new_files = new.summary.members.last().map(|last| last.id) > old.summary.members.last().map(|last| last.id);
+    let has_new_files =
+        new.summary.file_infos.last().map(|last| last.id) > old.summary.file_infos.last().map(|last| last.id);
     if has_new_files && shift_of_zero(old, new) != 0 {
         view.other_views = view.other_views.into_iter().map(|other| other.following(old, new)).collect();
     }
@@ -19,7 +20,7 @@ pub fn carry_over(view: &SavedView, old: &Outline, new: &Outline) -> SavedView {
 
 /// A link's view is shown before its baseline has come, and the user may change it meanwhile. `shown` is that view,
 /// `edited` is what the user made of it, and `complete` is the link's view with the baseline. The user's changes win.
-pub fn keep_edits(shown: &SavedView, edited: &SavedView, complete: &SavedView) -> SavedView {
+pub fn keep_edits(shown: &ViewState, edited: &ViewState, complete: &ViewState) -> ViewState {
     let mut view = complete.clone();
     macro_rules! take_if_edited {
         ($($($field:ident).+),*) => {
@@ -38,11 +39,11 @@ pub fn keep_edits(shown: &SavedView, edited: &SavedView, complete: &SavedView) -
     view.arrangement.dropped_groups.sort_unstable();
     view.arrangement.folded_tracks = merged(&old.folded_tracks, &new.folded_tracks, &link.folded_tracks);
     view.arrangement.collapsed_groups = merged(&old.collapsed_groups, &new.collapsed_groups, &link.collapsed_groups);
-    let [old, new, link] = [shown, edited, complete].map(|view| &view.lens);
-    view.lens.tracks = merged(&old.tracks, &new.tracks, &link.tracks);
-    view.lens.tracks.sort_unstable();
-    view.lens.groups_off = merged(&old.groups_off, &new.groups_off, &link.groups_off);
-    view.lens.groups_off.sort_unstable();
+    let [old, new, link] = [shown, edited, complete].map(|view| &view.scope);
+    view.scope.tracks = merged(&old.tracks, &new.tracks, &link.tracks);
+    view.scope.tracks.sort_unstable();
+    view.scope.groups_off = merged(&old.groups_off, &new.groups_off, &link.groups_off);
+    view.scope.groups_off.sort_unstable();
     // The link's own marks are relative to the zero that the trace has only now.
     for mark in view.marks.iter_mut().filter(|_| edited.marks != shown.marks) {
         let own = shown.marks.iter().zip(&complete.marks).find(|(old, _)| *old == mark);

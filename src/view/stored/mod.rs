@@ -2,17 +2,17 @@
 //!
 //! It holds what differs from the trace's initial view, by names and times, so it also fits a later run of the program.
 //!
-//! The text starts with its version, which says what that initial view is: [`SavedView::initial`] for the version that
+//! The text starts with its version, which says what that initial view is: [`ViewState::initial`] for the version that
 //! is written, and `version1::first_view` for `1~` texts.
 //!
 //! - **To add a setting**, add the field in `view::state`, its old behaviour in `version1`, and a key in `write` and
 //!   `read`. Write the key only where the value differs from `self.initial`.
-//! - **To change a default**, change [`SavedView::initial`] and leave `version1` alone. The old value needs a key too,
+//! - **To change a default**, change [`ViewState::initial`] and leave `version1` alone. The old value needs a key too,
 //!   because a `1~` view is written again in the present version. Once a version is released, first freeze its
 //!   initial view as `version1` does, and raise `VERSION`.
 //! - **To rename what a key holds**, such as a metric, translate the old name in `read` when the version is 1.
 //!
-//! [`SavedView::initial`]: super::state::SavedView::initial
+//! [`ViewState::initial`]: super::state::ViewState::initial
 
 mod carry;
 mod names;
@@ -28,10 +28,10 @@ pub use self::{
     snapshot::Snapshot,
     write::write,
 };
-use super::{changes::ChangeColumn, state::WaitsAs};
+use super::{changes::DiffColumn, state::WaitView};
 use crate::{
-    analysis::{Choice, Column, Form, Scale, TimeKind, Visibility},
-    model::{JavaView, NameForm, Presence},
+    analysis::{Column, DiffMode, Expansion, Normalization, TimeKind, Visibility},
+    model::{FileStatus, JavaView, NameForm},
 };
 
 const VERSION: &str = "2";
@@ -42,29 +42,35 @@ pub fn is_initial(text: &str) -> bool {
 }
 
 const VISIBILITIES: [(Visibility, &str); 2] = [(Visibility::Hidden, "hidden"), (Visibility::Api, "api")];
-const WAITS_AS: [(WaitsAs, &str); 2] = [(WaitsAs::InOrder, "inorder"), (WaitsAs::Merged, "merged")];
+const WAIT_VIEW: [(WaitView, &str); 2] = [(WaitView::InOrder, "inorder"), (WaitView::Merged, "merged")];
 const NAME_FORMS: [(NameForm, &str); 2] = [(NameForm::Short, "short"), (NameForm::Mangled, "mangled")];
 const JAVA_VIEWS: [(JavaView, &str); 2] = [(JavaView::Expert, "expert"), (JavaView::Machine, "machine")];
-const FORMS: [(Form, &str); 2] = [(Form::Absolute, "both"), (Form::Ratio, "ratio")];
+const FORMS: [(DiffMode, &str); 2] = [(DiffMode::Absolute, "both"), (DiffMode::Ratio, "ratio")];
 const TIME_KINDS: [(TimeKind, &str); 4] = [
     (TimeKind::Wait, "waits"),
     (TimeKind::Async, "async"),
     (TimeKind::Unfinished, "unfinished"),
     (TimeKind::Overlap, "overlap"),
 ];
-const SCALES: [(Scale, &str); 4] =
-    [(Scale::Sum, "sum"), (Scale::PerRun, "run"), (Scale::ByTotal, "total"), (Scale::PerCall, "call")];
-const CHANGE_COLUMNS: [(ChangeColumn, &str); 7] = [
-    (ChangeColumn::Name, "name"),
-    (ChangeColumn::Before, "before"),
-    (ChangeColumn::After, "after"),
-    (ChangeColumn::Delta, "change"),
-    (ChangeColumn::Percent, "percent"),
-    (ChangeColumn::Size, "size"),
-    (ChangeColumn::Significance, "why"),
+const SCALES: [(Normalization, &str); 4] = [
+    (Normalization::Sum, "sum"),
+    (Normalization::PerRun, "run"),
+    (Normalization::ByTotal, "total"),
+    (Normalization::PerCall, "call"),
 ];
-const PRESENCES: [(Presence, &str); 3] = [(Presence::On, "on"), (Presence::Off, "off"), (Presence::Removed, "removed")];
-const CHOICES: [(Choice, &str); 3] = [(Choice::Open, "open"), (Choice::Closed, "closed"), (Choice::Hot, "hot")];
+const CHANGE_COLUMNS: [(DiffColumn, &str); 7] = [
+    (DiffColumn::Name, "name"),
+    (DiffColumn::Before, "before"),
+    (DiffColumn::After, "after"),
+    (DiffColumn::Delta, "change"),
+    (DiffColumn::Percent, "percent"),
+    (DiffColumn::Size, "size"),
+    (DiffColumn::Significance, "why"),
+];
+const PRESENCES: [(FileStatus, &str); 3] =
+    [(FileStatus::On, "on"), (FileStatus::Off, "off"), (FileStatus::Removed, "removed")];
+const CHOICES: [(Expansion, &str); 3] =
+    [(Expansion::Open, "open"), (Expansion::Closed, "closed"), (Expansion::Hot, "hot")];
 
 /// The index is that of a measure.
 fn columns(index: u8) -> [(Column, &'static str); 12] {
@@ -74,7 +80,7 @@ fn columns(index: u8) -> [(Column, &'static str); 12] {
         (Start, "start"),
         (Count, "count"),
         (Total(index), "total"),
-        (Own(index), "self"),
+        (SelfWeight(index), "self"),
         (Mean, "mean"),
         (Min, "min"),
         (Median, "median"),

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 
 use crate::{
-    analysis::{Outline, TrackKind, TrackOutline},
+    analysis::{TraceInfo, TrackInfo, TrackKind},
     model::TrackId,
 };
 
@@ -13,7 +13,7 @@ use crate::{
 /// file, if there are several. The number tells namesakes apart.
 pub type Name<'a> = ([&'a str; 6], u32);
 
-fn kind_of(track: &TrackOutline) -> &'static str {
+fn kind_of(track: &TrackInfo) -> &'static str {
     match track.kind {
         TrackKind::Thread => "thread",
         TrackKind::Lanes => "async",
@@ -41,12 +41,12 @@ pub enum Files {
 }
 
 impl Files {
-    /// One for each member.
-    pub fn labels(self, outline: &Outline) -> Vec<String> {
-        match (self, &outline.summary.members[..]) {
+    /// One for each file.
+    pub fn labels(self, trace_info: &TraceInfo) -> Vec<String> {
+        match (self, &trace_info.summary.file_infos[..]) {
             (Self::ByName, [_]) => vec![String::new()],
-            (Self::ByName, members) => members.iter().map(|member| member.name.clone()).collect(),
-            (Self::ById, members) => members.iter().map(|member| member.id.to_string()).collect(),
+            (Self::ByName, file_infos) => file_infos.iter().map(|file_info| file_info.name.clone()).collect(),
+            (Self::ById, file_infos) => file_infos.iter().map(|file_info| file_info.id.to_string()).collect(),
         }
     }
 }
@@ -65,7 +65,7 @@ struct Index<'a> {
 }
 
 pub struct Names<'a> {
-    outline: &'a Outline,
+    trace_info: &'a TraceInfo,
     files: Files,
     labels: &'a [String],
     /// Most views name no track, and a trace may have tens of thousands.
@@ -75,20 +75,20 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     /// `labels` are those of `files`.
-    pub fn new(outline: &'a Outline, files: Files, labels: &'a [String]) -> Self {
-        Self { outline, files, labels, names: OnceCell::new(), index: OnceCell::new() }
+    pub fn new(trace_info: &'a TraceInfo, files: Files, labels: &'a [String]) -> Self {
+        Self { trace_info, files, labels, names: OnceCell::new(), index: OnceCell::new() }
     }
 
     fn names(&self) -> &HashMap<Listed, Name<'a>> {
         self.names.get_or_init(|| {
             let (mut names, mut seen) = (HashMap::default(), HashMap::<_, u32>::default());
-            for (index, group) in self.outline.groups.iter().enumerate() {
+            for (index, group) in self.trace_info.groups.iter().enumerate() {
                 let tracks = group
                     .tracks
                     .iter()
                     .map(|track| (Listed::Track(track.id), [&*track.name, &track.detail, kind_of(track)]));
                 for (listed, [name, detail, kind]) in [(Listed::Group(index), [""; 3])].into_iter().chain(tracks) {
-                    let texts = [&*group.name, &group.detail, name, detail, kind, &self.labels[group.member]];
+                    let texts = [&*group.name, &group.detail, name, detail, kind, &self.labels[group.info_index]];
                     let before = seen.entry(texts).or_default();
                     names.insert(listed, (texts, std::mem::replace(before, *before + 1)));
                 }
@@ -116,7 +116,7 @@ impl<'a> Names<'a> {
     /// A name without a file is of the first.
     pub fn find(&self, name: Name) -> Option<Listed> {
         let (mut name, index): (Name, &Index) = (name, self.index());
-        let first = self.outline.summary.members.first().filter(|_| self.files == Files::ByName);
+        let first = self.trace_info.summary.file_infos.first().filter(|_| self.files == Files::ByName);
         if first.is_some_and(|first| ["", &first.name].contains(&name.0[5])) {
             name.0[5] = &self.labels[0];
         }

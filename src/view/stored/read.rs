@@ -4,21 +4,21 @@ use foldhash::HashMap;
 
 use super::{
     CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
-    WAITS_AS, columns,
+    WAIT_VIEW, columns,
     names::{Files, Listed, Names},
     text::{Fields, settings},
     version1,
 };
 use crate::{
     analysis::{
-        CodeView, Column, Extent, Function, Goal, Mode, Order, Outline, Pick, Place, Query, Rule, TimeKind, Transform,
-        Whereabouts,
+        CodeView, ColorRule, Column, EventLocator, Extent, Function, FunctionLocation, PathTarget, SearchMode,
+        SearchQuery, SelectedRow, SortOrder, TimeKind, TraceInfo, Transform,
     },
-    model::{Interval, MAX_TIME, Placement, Presence, TrackId},
+    model::{FileSettings, FileStatus, Interval, MAX_TIME, TrackId},
     view::{
-        changes::ChangeOrder,
+        changes::DiffOrder,
         layout::Layout,
-        state::{Mark, Panel, SavedView},
+        state::{Mark, Panel, ViewState},
     },
 };
 
@@ -32,43 +32,44 @@ pub const MAX_TRANSFORMS: usize = 500;
 const COSTLY_KEYS: [&str; 5] = ["top", "topgroup", "openall", "closeall", "unfoldall"];
 
 pub struct Restored {
-    pub view: SavedView,
+    pub view: ViewState,
     /// How many settings were damaged or unknown, or named a track or a metric that this trace lacks.
     pub left_out: usize,
 }
 
 /// For a text from outside the page, which is held to limits.
-pub fn read(text: &str, outline: &Outline) -> Result<Restored, &'static str> {
+pub fn read(text: &str, trace_info: &TraceInfo) -> Result<Restored, &'static str> {
     let text = text.trim();
     let initial = match settings(text).next().map_or("", |setting| setting.0) {
-        "1" => version1::first_view(outline),
-        VERSION => SavedView::initial(outline),
+        "1" => version1::first_view(trace_info),
+        VERSION => ViewState::initial(trace_info),
         other if other.parse::<u8>().is_ok() => return Err("The saved view is from a later release of Spanloom."),
         _ => return Err("The saved view is damaged."),
     };
     // A group or a track can be named by three settings, such as `fold`, `pin` and `tick`.
-    let of_the_trace = outline.summary.members.len() + 3 * (outline.groups.len() + outline.tracks().count());
+    let of_the_trace =
+        trace_info.summary.file_infos.len() + 3 * (trace_info.groups.len() + trace_info.tracks().count());
     let is_too_large = |view: &str| view.matches('~').count() > MAX_SETTINGS + of_the_trace;
     if text.matches("~another").count() > MAX_VIEWS || text.split("~another").any(is_too_large) {
         return Err("The saved view is too large.");
     }
-    Ok(read_settings(text, outline, &initial, Files::ByName, MAX_TRANSFORMS))
+    Ok(read_settings(text, trace_info, &initial, Files::ByName, MAX_TRANSFORMS))
 }
 
 pub(super) fn read_settings(
     text: &str,
-    outline: &Outline,
-    initial: &SavedView,
+    trace_info: &TraceInfo,
+    initial: &ViewState,
     files: Files,
     max_transforms: usize,
 ) -> Restored {
-    let labels = files.labels(outline);
+    let labels = files.labels(trace_info);
     let mut members = HashMap::<_, Vec<_>>::default();
-    for (place, member) in outline.summary.members.iter().enumerate() {
-        members.entry(if files == Files::ById { &*labels[place] } else { &member.name }).or_default().push(place);
+    for (place, file_info) in trace_info.summary.file_infos.iter().enumerate() {
+        members.entry(if files == Files::ById { &*labels[place] } else { &file_info.name }).or_default().push(place);
     }
-    let names = Names::new(outline, files, &labels);
-    let mut reader = Reader { outline, names, members, max_transforms, view: initial.clone(), used: Vec::new() };
+    let names = Names::new(trace_info, files, &labels);
+    let mut reader = Reader { trace_info, names, members, max_transforms, view: initial.clone(), used: Vec::new() };
     let (mut views, mut left_out) = (Vec::new(), 0);
     for ((key, mut fields), setting) in settings(text).zip(text.split('~')).skip(1) {
         if key == "another" {
@@ -84,7 +85,7 @@ pub(super) fn read_settings(
     views.push(reader.view);
     let mut view = views.remove(0);
     for other in views {
-        let place = view.other_views.binary_search_by_key(&other.number, |it| it.number);
+        let place = view.other_views.binary_search_by_key(&other.number, |view| view.number);
         match place {
             Err(place) if other.number != view.number => view.other_views.insert(place, other),
             _ => left_out += 1,
@@ -94,12 +95,12 @@ pub(super) fn read_settings(
 }
 
 struct Reader<'a> {
-    outline: &'a Outline,
+    trace_info: &'a TraceInfo,
     names: Names<'a>,
     /// The places of those with each name.
     members: HashMap<&'a str, Vec<usize>>,
     max_transforms: usize,
-    view: SavedView,
+    view: ViewState,
     /// The costly keys that this view has had.
     used: Vec<&'static str>,
 }
@@ -110,28 +111,31 @@ fn interval(fields: &mut Fields) -> Option<Interval> {
     Some(Interval::between(time()?, time()?))
 }
 
-fn placement(fields: &mut Fields) -> Option<Placement> {
-    let side = fields.number().filter(|&side| side < Placement::SIDES)?;
-    let shift = fields.number::<i64>()?.clamp(-Placement::LARGEST_SHIFT, Placement::LARGEST_SHIFT);
-    Some(Placement { side, shift, presence: fields.word(&PRESENCES)? })
+fn file_settings(fields: &mut Fields) -> Option<FileSettings> {
+    let side = fields.number().filter(|&side| side < FileSettings::SIDES)?;
+    let shift = fields.number::<i64>()?.clamp(-FileSettings::MAX_SHIFT, FileSettings::MAX_SHIFT);
+    Some(FileSettings { side, shift, status: fields.word(&PRESENCES)? })
 }
 
 fn pixels(fields: &mut Fields) -> Option<f64> {
     fields.number::<u32>().map(f64::from)
 }
 
-fn add_episodes(runs: &mut Vec<(u32, u32)>, fields: &mut Fields, outline: &Outline) -> Option<()> {
-    let (first, last) = (fields.number()?, fields.number::<u32>()?.min(outline.summary.episodes));
+fn add_jobs(runs: &mut Vec<(u32, u32)>, fields: &mut Fields, trace_info: &TraceInfo) -> Option<()> {
+    let (first, last) = (fields.number()?, fields.number::<u32>()?.min(trace_info.summary.jobs));
     (runs.last().map_or(0, |it| it.1) < first && first <= last).then(|| runs.push((first, last)))
 }
 
 fn function(fields: &mut Fields) -> Option<Function> {
     let name = fields.text()?;
     if fields.is_empty() {
-        return Some(Function { name, place: None });
+        return Some(Function { name, location: None });
     }
     let (file, library) = (fields.text()?, fields.text()?);
-    Some(Function { name, place: Some(Place { file, library, declared_at: (fields.number()?, fields.number()?) }) })
+    Some(Function {
+        name,
+        location: Some(FunctionLocation { file, library, declared_at: (fields.number()?, fields.number()?) }),
+    })
 }
 
 fn column(fields: &mut Fields) -> Option<Column> {
@@ -139,17 +143,17 @@ fn column(fields: &mut Fields) -> Option<Column> {
     fields.word(&columns(index))
 }
 
-fn query(fields: &mut Fields) -> Option<Query> {
+fn query(fields: &mut Fields) -> Option<SearchQuery> {
     let text = fields.text()?;
     let mode = match &*fields.text()? {
-        "part" => Mode::InName,
-        "args" => Mode::Anywhere,
-        "whole" => Mode::WholeName,
-        "unfinished" => Mode::Unfinished,
-        "function" => Mode::Function((fields.number()?, fields.number()?)),
+        "part" => SearchMode::InName,
+        "args" => SearchMode::Anywhere,
+        "whole" => SearchMode::WholeName,
+        "unfinished" => SearchMode::Unfinished,
+        "function" => SearchMode::Function((fields.number()?, fields.number()?)),
         _ => return None,
     };
-    Some(Query { text, mode })
+    Some(SearchQuery { text, mode })
 }
 
 impl Reader<'_> {
@@ -185,7 +189,7 @@ impl Reader<'_> {
                 let Listed::Group(group) = self.listed(fields, true)? else { return None };
                 let view = &mut self.view;
                 let groups =
-                    if key == "off" { &mut view.lens.groups_off } else { &mut view.arrangement.dropped_groups };
+                    if key == "off" { &mut view.scope.groups_off } else { &mut view.arrangement.dropped_groups };
                 groups.insert(groups.binary_search(&group).err()?, group);
             }
             "fold" | "unfold" | "pin" | "tick" => {
@@ -195,29 +199,29 @@ impl Reader<'_> {
                     "unfold" => _ = view.arrangement.folded_tracks.remove(&track),
                     "pin" if view.arrangement.pinned.contains(&track) => return None,
                     "pin" => view.arrangement.pinned.push(track),
-                    _ => view.lens.tracks.insert(view.lens.tracks.binary_search(&track).err()?, track),
+                    _ => view.scope.tracks.insert(view.scope.tracks.binary_search(&track).err()?, track),
                 }
             }
             "top" | "topgroup" => {
                 let (offset, listed) = (fields.number::<u32>()?, self.listed(fields, key == "topgroup")?);
-                let list = Layout::new(self.outline, &self.view.arrangement).main;
+                let list = Layout::new(self.trace_info, &self.view.arrangement).main;
                 let entry = list.between(0.0..f64::MAX).iter().find(|entry| {
                     listed == entry.track.map_or(Listed::Group(entry.group), |track| Listed::Track(track.id))
                 })?;
                 self.view.main_scroll = entry.top + f64::from(offset).min(entry.height);
             }
-            "waiter" => self.view.waiter = Some(self.track(fields)?),
+            "waiter" => self.view.waiting_thread = Some(self.track(fields)?),
             "path" => {
-                let time = fields.number().filter(|time| (0..=self.outline.summary.duration).contains(time))?;
-                self.view.goal = Some(Goal { time, track: self.track(fields)?, row: None });
+                let time = fields.number().filter(|time| (0..=self.trace_info.summary.duration).contains(time))?;
+                self.view.path_target = Some(PathTarget { time, track: self.track(fields)?, row: None });
             }
-            "pathrow" => self.view.goal.as_mut()?.row = Some(fields.number()?),
+            "pathrow" => self.view.path_target.as_mut()?.row = Some(fields.number()?),
             "event" => {
                 let (interval, name) = (interval(fields)?, fields.text()?);
-                self.view.sought_event = Some(Whereabouts {
+                self.view.pending_event = Some(EventLocator {
                     name,
                     exactly: Some((self.track(fields)?, interval)),
-                    ..Whereabouts::default()
+                    ..EventLocator::default()
                 });
             }
             _ => return self.apply_plain(key, fields),
@@ -227,10 +231,10 @@ impl Reader<'_> {
 
     /// The settings that name no track.
     fn apply_plain(&mut self, key: &str, fields: &mut Fields) -> Option<()> {
-        let (view, outline) = (&mut self.view, self.outline);
-        let no_pick = Pick { id: 0, function: None, event: None };
+        let (view, trace_info) = (&mut self.view, self.trace_info);
+        let no_selected_row = SelectedRow { id: 0, function: None, event: None };
         match key {
-            "window" => view.look_at(interval(fields)?, outline),
+            "window" => view.look_at(interval(fields)?, trace_info),
             "range" => view.range = Some(interval(fields)?),
             "mark" | "passing" => {
                 view.marks.push(Mark {
@@ -252,70 +256,72 @@ impl Reader<'_> {
             "adaptive" => view.coloring.is_adaptive = true,
             "color" => {
                 let pattern = fields.text()?;
-                view.coloring.rules.push(Rule { pattern, rgb: [fields.number()?, fields.number()?, fields.number()?] });
+                view.coloring
+                    .rules
+                    .push(ColorRule { pattern, rgb: [fields.number()?, fields.number()?, fields.number()?] });
             }
-            "entry" => view.lit_entry = Some(fields.text()?),
-            "bylinks" => view.arrangement.is_by_links = true,
+            "entry" => view.highlighted_entry = Some(fields.text()?),
+            "bylinks" => view.arrangement.is_by_flows = true,
             "summary" => view.arrangement.summary = Some(fields.number().filter(|&parts| parts > 0)?),
             "openall" => view.arrangement.collapsed_groups.clear(),
-            "closeall" => view.arrangement.collapsed_groups = (0..outline.groups.len()).collect(),
+            "closeall" => view.arrangement.collapsed_groups = (0..trace_info.groups.len()).collect(),
             "unfoldall" => view.arrangement.folded_tracks.clear(),
             "scroll" => view.main_scroll = pixels(fields)?,
             "pinnedscroll" => view.pinned_scroll = pixels(fields)?,
             "tracks" => view.arrangement.filter = fields.text()?,
 
             "files" => {
-                let (given_side, wanted) = (fields.number::<u8>()?, placement(fields)?);
-                self.use_once(if given_side == Placement::BASELINE { "baseline files" } else { "files" })?;
-                for (member, placement) in outline.summary.members.iter().zip(&mut self.view.placements) {
-                    if member.given_side == given_side && member.placement.presence != Presence::Removed {
-                        *placement = wanted;
+                let (given_side, wanted) = (fields.number::<u8>()?, file_settings(fields)?);
+                self.use_once(if given_side == FileSettings::BASELINE { "baseline files" } else { "files" })?;
+                for (file_info, settings) in trace_info.summary.file_infos.iter().zip(&mut self.view.file_settings) {
+                    if file_info.initial_side == given_side && file_info.settings.status != FileStatus::Removed {
+                        *settings = wanted;
                     }
                 }
             }
             "file" => {
-                let (name, nth, wanted) = (fields.text()?, fields.number::<usize>()?, placement(fields)?);
+                let (name, nth, wanted) = (fields.text()?, fields.number::<usize>()?, file_settings(fields)?);
                 match self.members.get(&*name).and_then(|places| places.get(nth)) {
-                    Some(&place) if outline.summary.members[place].placement.presence != Presence::Removed => {
-                        view.placements[place] = wanted
+                    Some(&place) if trace_info.summary.file_infos[place].settings.status != FileStatus::Removed => {
+                        view.file_settings[place] = wanted
                     }
-                    None if wanted.presence != Presence::Removed => return None,
+                    None if wanted.status != FileStatus::Removed => return None,
                     _ => {}
                 }
             }
-            "side" if view.comparison.pinned.len() + 1 < Placement::SIDES.into() => {
+            "side" if view.comparison.pinned.len() + 1 < FileSettings::SIDES.into() => {
                 let range = if fields.is_empty() { None } else { Some(interval(fields)?) };
-                view.comparison.pinned.push(Extent { range, episodes: Vec::new() });
+                view.comparison.pinned.push(Extent { range, jobs: Vec::new() });
             }
-            "sidequeries" => add_episodes(&mut view.comparison.pinned.last_mut()?.episodes, fields, outline)?,
+            "sidequeries" => add_jobs(&mut view.comparison.pinned.last_mut()?.jobs, fields, trace_info)?,
             "against" => view.comparison.focus = Some(fields.number().filter(|&side| side > 0)?),
-            "form" => view.comparison.form = fields.word(&FORMS)?,
-            "scale" => view.comparison.scale = fields.word(&SCALES)?,
-            "breakdown" => view.breakdown = fields.text()?,
+            "form" => view.comparison.mode = fields.word(&FORMS)?,
+            "scale" => view.comparison.normalization = fields.word(&SCALES)?,
+            "breakdown" => view.preset = fields.text()?,
 
-            "filter" => view.lens.filter = fields.text()?,
-            "queries" => add_episodes(&mut view.lens.episodes, fields, outline)?,
-            "waiting" | "working" => view.said_to_wait.push((fields.text()?, key == "waiting")),
-            "define" => view.lens.definitions.push(fields.text()?),
-            "library" => view.lens.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
+            "filter" => view.scope.filter = fields.text()?,
+            "queries" => add_jobs(&mut view.scope.jobs, fields, trace_info)?,
+            "waiting" | "working" => view.wait_overrides.push((fields.text()?, key == "waiting")),
+            "define" => view.scope.definitions.push(fields.text()?),
+            "library" => view.scope.libraries.push((fields.text()?, fields.word(&VISIBILITIES)?)),
             "focus" | "merge" | "drop" | "collapse" | "collapseall"
-                if view.lens.transforms.len() == self.max_transforms =>
+                if view.scope.transforms.len() == self.max_transforms =>
             {
                 return None;
             }
-            "focus" => view.lens.transforms.push(Transform::Focus(function(fields)?)),
-            "merge" => view.lens.transforms.push(Transform::Merge(function(fields)?)),
-            "drop" => view.lens.transforms.push(Transform::Drop(function(fields)?)),
-            "collapse" => view.lens.transforms.push(Transform::CollapseRecursion(Some(function(fields)?))),
-            "collapseall" => view.lens.transforms.push(Transform::CollapseRecursion(None)),
+            "focus" => view.scope.transforms.push(Transform::Focus(function(fields)?)),
+            "merge" => view.scope.transforms.push(Transform::Merge(function(fields)?)),
+            "drop" => view.scope.transforms.push(Transform::Drop(function(fields)?)),
+            "collapse" => view.scope.transforms.push(Transform::CollapseRecursion(Some(function(fields)?))),
+            "collapseall" => view.scope.transforms.push(Transform::CollapseRecursion(None)),
 
             "panel" => view.panel = Panel::named(&fields.text()?)?,
             "nopanel" => view.drawer_open = false,
             "maximized" => view.drawer_maximized = true,
             "measures" => {
-                let measures: Vec<_> = std::iter::from_fn(|| fields.text()).take(u8::MAX.into()).collect();
-                outline.summary.metrics.iter().find(|metric| measures.first() == Some(&metric.name))?;
-                view.measures = measures;
+                let metrics: Vec<_> = std::iter::from_fn(|| fields.text()).take(u8::MAX.into()).collect();
+                trace_info.summary.metrics.iter().find(|metric| metrics.first() == Some(&metric.name))?;
+                view.metrics = metrics;
             }
             "formula" => view.unused_formulas.push(fields.text()?),
             "idle" => view.counted = view.counted.with(TimeKind::Idle),
@@ -323,24 +329,24 @@ impl Reader<'_> {
             "by" => view.by = fields.text()?,
             "ascending" | "descending" => {
                 view.table_order =
-                    Order { column: column(fields)?, descending: key == "descending", side: fields.number() };
+                    SortOrder { column: column(fields)?, descending: key == "descending", side: fields.number() };
             }
-            "changesdown" => view.change_order = ChangeOrder::Descending(fields.word(&CHANGE_COLUMNS)?),
-            "changesup" => view.change_order = ChangeOrder::Ascending(fields.word(&CHANGE_COLUMNS)?),
+            "changesdown" => view.diff_order = DiffOrder::Descending(fields.word(&CHANGE_COLUMNS)?),
+            "changesup" => view.diff_order = DiffOrder::Ascending(fields.word(&CHANGE_COLUMNS)?),
             "column" => view.toggled_columns.push(column(fields)?),
-            "pick" => view.pick = Some(function(fields)?.into()),
-            "row" => view.pick.get_or_insert(no_pick).id = fields.number()?,
-            "lit" => view.pick_is_lit = true,
+            "pick" => view.selected_row = Some(function(fields)?.into()),
+            "row" => view.selected_row.get_or_insert(no_selected_row).id = fields.number()?,
+            "lit" => view.row_is_highlighted = true,
             "chain" => view.chain.push(function(fields)?),
-            "inverted" => (view.is_inverted, view.unfolding.is_inverted) = (true, true),
-            "branch" => view.unfolding.choices.push((fields.number()?, fields.word(&CHOICES)?)),
+            "inverted" => (view.is_inverted, view.expansion.is_inverted) = (true, true),
+            "branch" => view.expansion.choices.push((fields.number()?, fields.word(&CHOICES)?)),
             "zoom" => view.flame_zoom = std::iter::from_fn(|| fields.number()).collect(),
-            "waits" => view.waits_as = fields.word(&WAITS_AS)?,
+            "waits" => view.wait_view = fields.word(&WAIT_VIEW)?,
             "kernel" => view.flame_style.has_kernel_frames = true,
             "mergethreads" => view.flame_style.merges_threads = true,
-            "names" => view.presentation.names = fields.word(&NAME_FORMS)?,
-            "inlined" | "noinlined" => view.presentation.has_inlined = Some(key == "inlined"),
-            "java" => view.presentation.java = fields.word(&JAVA_VIEWS)?,
+            "names" => view.symbol_options.names = fields.word(&NAME_FORMS)?,
+            "inlined" | "noinlined" => view.symbol_options.has_inlined = Some(key == "inlined"),
+            "java" => view.symbol_options.java = fields.word(&JAVA_VIEWS)?,
             "instructions" => view.code_style.view = CodeView::Instructions,
             "bytes" => view.code_style.has_bytes = true,
             "hot" => view.code_style.thresholds = [fields.number::<u8>()?.min(100), fields.number::<u8>()?.min(100)],

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{names::Files, read::read_settings, write::write_settings};
 use crate::{
-    analysis::Outline,
-    model::{Placement, Presence, Window},
-    view::state::SavedView,
+    analysis::TraceInfo,
+    model::{FileSettings, FileStatus, Window},
+    view::state::ViewState,
 };
 
 /// It never leaves the page, so no limit applies to it.
@@ -16,30 +16,35 @@ pub struct Snapshot {
     /// The text has it only to the nanosecond. None is the whole trace.
     window: Option<Window>,
     /// Where the view has each file that is not removed, by its id.
-    pub files: BTreeMap<u32, Placement>,
+    pub files: BTreeMap<u32, FileSettings>,
 }
 
 impl Snapshot {
-    pub fn new(view: &SavedView, outline: &Outline) -> Self {
+    pub fn new(view: &ViewState, trace_info: &TraceInfo) -> Self {
         Self {
-            text: write_settings(view, outline, Files::ById),
-            window: view.window.filter(|&window| window != Window::whole(outline.summary.duration)),
-            files: Self::files_of(outline, &view.placements),
+            text: write_settings(view, trace_info, Files::ById),
+            window: view.window.filter(|&window| window != Window::whole(trace_info.summary.duration)),
+            files: Self::files_of(trace_info, &view.file_settings),
         }
     }
 
-    /// There is a placement for each member.
-    pub fn files_of(outline: &Outline, placements: &[Placement]) -> BTreeMap<u32, Placement> {
-        let files = outline.summary.members.iter().zip(placements).map(|(member, &placement)| (member.id, placement));
-        files.filter(|(_, placement)| placement.presence != Presence::Removed).collect()
+    /// There is a placement for each file.
+    pub fn files_of(trace_info: &TraceInfo, file_settings: &[FileSettings]) -> BTreeMap<u32, FileSettings> {
+        let files = trace_info
+            .summary
+            .file_infos
+            .iter()
+            .zip(file_settings)
+            .map(|(file_info, &settings)| (file_info.id, settings));
+        files.filter(|(_, settings)| settings.status != FileStatus::Removed).collect()
     }
 
-    /// What was at its default follows the defaults of `outline`, and what names a file that is off waits for it.
-    pub fn view(&self, outline: &Outline) -> SavedView {
-        let initial = SavedView::initial(outline);
-        let mut view = read_settings(&self.text, outline, &initial, Files::ById, usize::MAX).view;
+    /// What was at its default follows the defaults of `trace_info`, and what names a file that is off waits for it.
+    pub fn view(&self, trace_info: &TraceInfo) -> ViewState {
+        let initial = ViewState::initial(trace_info);
+        let mut view = read_settings(&self.text, trace_info, &initial, Files::ById, usize::MAX).view;
         if let Some(window) = self.window {
-            view.window = view.window.map(|_| window.within(outline.summary.duration));
+            view.window = view.window.map(|_| window.within(trace_info.summary.duration));
         }
         view
     }

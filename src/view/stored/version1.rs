@@ -6,53 +6,53 @@
 
 use crate::{
     analysis::{
-        CodeView, Coloring, Column, Comparison, FlameStyle, Form, GroupOutline, Lens, Mode, Order, Outline, Query,
-        Scale, Summary, TimeKind, TimeKinds, TrackKind, TrackOutline, Unfolding,
+        CodeView, Coloring, Column, Comparison, DiffMode, FlameStyle, GroupInfo, Normalization, Scope, SearchMode,
+        SearchQuery, SortOrder, TimeKind, TimeKinds, TraceInfo, TraceSummary, TrackInfo, TrackKind, TreeExpansion,
     },
-    model::{JavaView, Member, NameForm, Placement, Presence, Presentation, Window, sides_of},
+    model::{FileInfo, FileSettings, FileStatus, JavaView, NameForm, SymbolOptions, Window, sides_of},
     view::{
-        changes::{ChangeColumn, ChangeOrder},
+        changes::{DiffColumn, DiffOrder},
         layout::Arrangement,
-        state::{CodeStyle, Panel, SavedView, WaitsAs},
+        state::{CodeStyle, Panel, ViewState, WaitView},
     },
 };
 
-pub fn first_view(outline: &Outline) -> SavedView {
-    let summary = &outline.summary;
-    let as_given = |member: &Member| match member.placement.presence {
-        Presence::Removed => member.placement,
-        _ => Placement::on(member.given_side),
+pub fn first_view(trace_info: &TraceInfo) -> ViewState {
+    let summary = &trace_info.summary;
+    let as_given = |file_info: &FileInfo| match file_info.settings.status {
+        FileStatus::Removed => file_info.settings,
+        _ => FileSettings::on(file_info.initial_side),
     };
-    SavedView {
+    ViewState {
         window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
-        arrangement: arrangement(outline),
+        arrangement: arrangement(trace_info),
         selection: None,
-        sought_event: None,
+        pending_event: None,
         range: None,
         selection_is_newer: false,
         marks: Vec::new(),
-        search: Query { text: String::new(), mode: Mode::InName },
+        search: SearchQuery { text: String::new(), mode: SearchMode::InName },
         match_number: None,
-        all_arrows: has_switches(outline),
+        all_arrows: has_switches(trace_info),
         has_raw_times: false,
-        goal: None,
+        path_target: None,
         pinned_scroll: 0.0,
         main_scroll: 0.0,
-        panel: panel(outline),
+        panel: panel(trace_info),
         drawer_open: true,
         drawer_maximized: false,
-        lens: Lens {
+        scope: Scope {
             range: None,
             tracks: Vec::new(),
             groups_off: Vec::new(),
-            is_breakdown: false,
-            episodes: Vec::new(),
+            is_preset: false,
+            jobs: Vec::new(),
             filter: String::new(),
             definitions: Vec::new(),
             libraries: Vec::new(),
             transforms: Vec::new(),
         },
-        measures: vec![metric(summary)],
+        metrics: vec![metric(summary)],
         unused_formulas: Vec::new(),
         by: String::new(),
         counted: TimeKinds::NONE
@@ -60,33 +60,33 @@ pub fn first_view(outline: &Outline) -> SavedView {
             .with(TimeKind::Async)
             .with(TimeKind::Unfinished)
             .with(TimeKind::Overlap),
-        table_order: Order { column: Column::Own(0), descending: true, side: None },
-        change_order: ChangeOrder::Descending(ChangeColumn::Size),
+        table_order: SortOrder { column: Column::SelfWeight(0), descending: true, side: None },
+        diff_order: DiffOrder::Descending(DiffColumn::Size),
         toggled_columns: Vec::new(),
-        pick: None,
-        pick_is_lit: false,
+        selected_row: None,
+        row_is_highlighted: false,
         chain: Vec::new(),
         is_inverted: false,
-        unfolding: Unfolding::default(),
+        expansion: TreeExpansion::default(),
         flame_zoom: Vec::new(),
-        waiter: None,
-        waits_as: WaitsAs::Account,
+        waiting_thread: None,
+        wait_view: WaitView::Breakdown,
         flame_style: FlameStyle { has_kernel_frames: false, merges_threads: false },
-        presentation: Presentation { names: NameForm::Long, has_inlined: None, java: JavaView::User },
+        symbol_options: SymbolOptions { names: NameForm::Long, has_inlined: None, java: JavaView::User },
         code_style: CodeStyle { view: CodeView::Source, has_bytes: false, thresholds: [75; 2] },
         coloring: Coloring { by: String::new(), is_adaptive: false, rules: Vec::new() },
-        lit_entry: None,
-        said_to_wait: Vec::new(),
-        placements: summary.members.iter().map(as_given).collect(),
+        highlighted_entry: None,
+        wait_overrides: Vec::new(),
+        file_settings: summary.file_infos.iter().map(as_given).collect(),
         settings_of_absent_files: Vec::new(),
         comparison: Comparison {
             pinned: Vec::new(),
             focus: None,
-            form: Form::Delta,
-            scale: scale(summary),
+            mode: DiffMode::Delta,
+            normalization: scale(summary),
             is_exact: false,
         },
-        breakdown: String::new(),
+        preset: String::new(),
         number: 0,
         name: String::new(),
         other_views: Vec::new(),
@@ -94,96 +94,98 @@ pub fn first_view(outline: &Outline) -> SavedView {
 }
 
 /// The importers choose the default metric. If one comes to choose another, return its old choice here.
-fn metric(summary: &Summary) -> String {
+fn metric(summary: &TraceSummary) -> String {
     summary.default_metric.clone()
 }
 
-fn is_trace_event(outline: &Outline, group: &GroupOutline) -> bool {
-    outline.summary.members.get(group.member).is_some_and(|member| member.format == "chrome-json")
+fn is_trace_event(trace_info: &TraceInfo, group: &GroupInfo) -> bool {
+    trace_info.summary.file_infos.get(group.info_index).is_some_and(|file_info| file_info.format == "chrome-json")
 }
 
 /// Version 1 did not read `systemTraceEvents`, so a Trace Event file had no switches.
-fn has_switches(outline: &Outline) -> bool {
-    let mut others = outline.groups.iter().filter(|group| !group.is_baseline && !is_trace_event(outline, group));
-    let is_scheduled = |track: &TrackOutline| matches!(track.kind, TrackKind::States | TrackKind::Resource);
-    outline.summary.switches > 0 && others.any(|group| group.tracks.iter().any(is_scheduled))
+fn has_switches(trace_info: &TraceInfo) -> bool {
+    let mut others = trace_info.groups.iter().filter(|group| !group.is_baseline && !is_trace_event(trace_info, group));
+    let is_scheduled = |track: &TrackInfo| matches!(track.kind, TrackKind::States | TrackKind::Resource);
+    trace_info.summary.switches > 0 && others.any(|group| group.tracks.iter().any(is_scheduled))
 }
 
 /// Whether only `systemTraceEvents` made the group: the CPUs, or a process that has nothing but states.
-fn is_from_system_trace(outline: &Outline, group: usize) -> bool {
-    let group = &outline.groups[group];
+fn is_from_system_trace(trace_info: &TraceInfo, group: usize) -> bool {
+    let group = &trace_info.groups[group];
     let kinds = || group.tracks.iter().map(|track| &track.kind);
-    is_trace_event(outline, group)
+    is_trace_event(trace_info, group)
         && (kinds().any(|kind| *kind == TrackKind::Resource) || kinds().all(|kind| *kind == TrackKind::States))
 }
 
-fn members_on(summary: &Summary) -> impl Iterator<Item = &Member> {
-    summary.members.iter().filter(|member| member.placement.is_on())
+fn file_infos_on(summary: &TraceSummary) -> impl Iterator<Item = &FileInfo> {
+    summary.file_infos.iter().filter(|file_info| file_info.settings.is_on())
 }
 
-fn side_count(summary: &Summary) -> usize {
-    sides_of(members_on(summary).map(|member| member.placement)).len()
+fn side_count(summary: &TraceSummary) -> usize {
+    sides_of(file_infos_on(summary).map(|file_info| file_info.settings)).len()
 }
 
-fn scale(summary: &Summary) -> Scale {
+fn scale(summary: &TraceSummary) -> Normalization {
     let sides = side_count(summary);
-    let has_runs =
-        sides > 1 && members_on(summary).count() > sides && !members_on(summary).any(|member| member.is_part);
-    if has_runs { Scale::PerRun } else { Scale::Sum }
+    let has_runs = sides > 1
+        && file_infos_on(summary).count() > sides
+        && !file_infos_on(summary).any(|file_info| file_info.is_part_of_run);
+    if has_runs { Normalization::PerRun } else { Normalization::Sum }
 }
 
-fn panel(outline: &Outline) -> Panel {
-    let summary = &outline.summary;
+fn panel(trace_info: &TraceInfo) -> Panel {
+    let summary = &trace_info.summary;
     let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
-    let is_merged = members_on(summary).count() > 1;
+    let is_merged = file_infos_on(summary).count() > 1;
     let has_weight = summary.metric(&metric(summary)).is_some_and(|metric| metric.total > 0.0);
     let is_only_weighed = summary.switches + summary.slices == 0 && summary.samples() == 0.0 && has_weight;
-    match summary.notes.iter().any(|note| is_bare || note.is_early_end()) {
-        true => Panel::Notes,
-        false if is_merged && !summary.breakdowns.is_empty() => Panel::Build,
-        false if side_count(summary) > 1 => Panel::Changes,
-        false if is_merged && summary.has_duties => Panel::Ranks,
-        false if has_switches(outline) => Panel::Waits,
-        false if summary.episodes > 1 => Panel::Episodes,
-        false if summary.episodes > 0 => Panel::Legend,
+    match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
+        true => Panel::ImportLog,
+        false if is_merged && !summary.presets.is_empty() => Panel::Build,
+        false if side_count(summary) > 1 => Panel::Diff,
+        false if is_merged && summary.has_gpu_ops => Panel::Gpus,
+        false if has_switches(trace_info) => Panel::Waits,
+        false if summary.jobs > 1 => Panel::Jobs,
+        false if summary.jobs > 0 => Panel::Legend,
         false if summary.has_timeline && is_only_weighed => Panel::Overview,
         false if summary.has_timeline => Panel::Table,
         false => Panel::Flame,
     }
 }
 
-fn arrangement(outline: &Outline) -> Arrangement {
+fn arrangement(trace_info: &TraceInfo) -> Arrangement {
     const MAX_SLICES_UNFOLDED: u64 = 10_000_000;
     const MAX_GROUPS_OPEN: usize = 16;
     const MAX_LANE_ROWS_OPEN: u32 = 10;
     const MAX_LANE_ROWS_ALONE: u32 = 200;
     const MAX_RESOURCES_OPEN: usize = 8;
 
-    let summary = &outline.summary;
-    let has_threads = outline.tracks().any(|track| track.busy.is_some());
+    let summary = &trace_info.summary;
+    let has_threads = trace_info.tracks().any(|track| track.busy.is_some());
     let max_rows = if has_threads { MAX_LANE_ROWS_OPEN } else { MAX_LANE_ROWS_ALONE };
-    let has_parts = summary.members.len() > 1 && (!summary.breakdowns.is_empty() || summary.has_duties);
-    let is_folded = |track: &&TrackOutline| {
+    let has_parts = summary.file_infos.len() > 1 && (!summary.presets.is_empty() || summary.has_gpu_ops);
+    let is_folded = |track: &&TrackInfo| {
         let is_in_lanes = matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
         has_parts || track.deferred_slices > MAX_SLICES_UNFOLDED || is_in_lanes && track.rows > max_rows
     };
-    let is_schedule = has_switches(outline);
-    let groups: Vec<_> = (0..outline.groups.len()).filter(|&group| !is_from_system_trace(outline, group)).collect();
-    let is_collapsed = |&group: &usize| match &outline.groups[group].tracks[..] {
+    let is_schedule = has_switches(trace_info);
+    let groups: Vec<_> =
+        (0..trace_info.groups.len()).filter(|&group| !is_from_system_trace(trace_info, group)).collect();
+    let is_collapsed = |&group: &usize| match &trace_info.groups[group].tracks[..] {
         tracks if is_schedule => tracks.len() > MAX_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-        _ => group > groups[0] && groups.len() > MAX_GROUPS_OPEN && !has_parts && !summary.has_duties,
+        _ => group > groups[0] && groups.len() > MAX_GROUPS_OPEN && !has_parts && !summary.has_gpu_ops,
     };
     Arrangement {
         collapsed_groups: groups.iter().copied().filter(is_collapsed).collect(),
         dropped_groups: Vec::new(),
-        folded_tracks: outline.tracks().filter(is_folded).map(|track| track.id).collect(),
+        folded_tracks: trace_info.tracks().filter(is_folded).map(|track| track.id).collect(),
         pinned: Vec::new(),
         filter: String::new(),
         hides_sleeps: false,
         hides_stacks: is_schedule,
-        is_by_links: false,
+        is_by_flows: false,
         summary: None,
-        shows_busy_threads: summary.episodes > 0,
+        shows_busy_threads: summary.jobs > 0,
         has_counter_heat: false,
         has_thread_heat: false,
     }

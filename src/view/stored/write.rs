@@ -4,37 +4,39 @@ use foldhash::HashMap;
 
 use super::{
     CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
-    WAITS_AS, columns,
+    WAIT_VIEW, columns,
     names::{Files, Listed, Names},
     text::Writer,
 };
 use crate::{
-    analysis::{CodeView, Column, Extent, Function, Mode, Outline, Rule, TimeKind, Transform, Whereabouts},
-    model::{Interval, Placement, Presentation, TrackId},
-    view::{changes::ChangeOrder, layout::Layout, state::SavedView},
+    analysis::{
+        CodeView, ColorRule, Column, EventLocator, Extent, Function, SearchMode, TimeKind, TraceInfo, Transform,
+    },
+    model::{FileSettings, Interval, SymbolOptions, TrackId},
+    view::{changes::DiffOrder, layout::Layout, state::ViewState},
 };
 
 /// With its track and its times, this much of a name is enough to know an event by.
-const LONGEST_EVENT_NAME: usize = 80;
+const MAX_EVENT_NAME_LEN: usize = 80;
 
 /// Up to this many files that are placed alike are still named one by one.
 const MAX_FILES_NAMED: usize = 16;
 
 /// The view that is shown comes first, then the others that the user keeps.
-pub fn write(view: &SavedView, outline: &Outline) -> String {
-    write_settings(view, outline, Files::ByName)
+pub fn write(view: &ViewState, trace_info: &TraceInfo) -> String {
+    write_settings(view, trace_info, Files::ByName)
 }
 
-pub(super) fn write_settings(view: &SavedView, outline: &Outline, files: Files) -> String {
-    let (initial, labels) = (SavedView::initial(outline), files.labels(outline));
-    let mut out = Out { text: Writer(VERSION.into()), initial, names: Names::new(outline, files, &labels) };
+pub(super) fn write_settings(view: &ViewState, trace_info: &TraceInfo, files: Files) -> String {
+    let (initial, labels) = (ViewState::initial(trace_info), files.labels(trace_info));
+    let mut out = Out { text: Writer(VERSION.into()), initial, names: Names::new(trace_info, files, &labels) };
     for (place, view) in [view].into_iter().chain(&view.other_views).enumerate() {
         out.flag("another", place > 0);
-        out.files(view, outline, files);
+        out.files(view, trace_info, files);
         out.comparison(view);
         out.timeline(view);
-        out.tracks(view, outline);
-        out.lens(view);
+        out.tracks(view, trace_info);
+        out.scope(view);
         out.code(view);
         out.colors(view);
         out.panels(view);
@@ -47,7 +49,7 @@ pub(super) fn write_settings(view: &SavedView, outline: &Outline, files: Files) 
 
 struct Out<'a> {
     text: Writer,
-    initial: SavedView,
+    initial: ViewState,
     names: Names<'a>,
 }
 
@@ -93,7 +95,7 @@ impl Out<'_> {
         }
     }
 
-    fn function(&mut self, key: &str, Function { name, place }: &Function) {
+    fn function(&mut self, key: &str, Function { name, location: place }: &Function) {
         self.text.setting(key).field(name);
         if let Some(place) = place {
             self.text.field(&place.file).field(&place.library).field(&place.declared_at.0).field(&place.declared_at.1);
@@ -101,67 +103,67 @@ impl Out<'_> {
     }
 
     fn column(&mut self, key: &str, column: Column) {
-        let index = if let Column::Total(index) | Column::Own(index) = column { index } else { 0 };
+        let index = if let Column::Total(index) | Column::SelfWeight(index) = column { index } else { 0 };
         self.text.setting(key).field(&index).word(&columns(index), column);
     }
 
-    fn placement(&mut self, placement: Placement) {
-        self.text.field(&placement.side).field(&placement.shift).word(&PRESENCES, placement.presence);
+    fn settings(&mut self, settings: FileSettings) {
+        self.text.field(&settings.side).field(&settings.shift).word(&PRESENCES, settings.status);
     }
 
     /// Swapping the sides moves thousands of files alike, and an address has a limited length.
-    fn common_placement(&mut self, view: &SavedView, outline: &Outline, given_side: u8) -> Placement {
-        let placed = outline.summary.members.iter().zip(&view.placements);
+    fn common_settings(&mut self, view: &ViewState, trace_info: &TraceInfo, given_side: u8) -> FileSettings {
+        let placed = trace_info.summary.file_infos.iter().zip(&view.file_settings);
         let placed: Vec<_> =
-            placed.filter(|(member, _)| member.given_side == given_side).map(|(_, &own)| own).collect();
-        let as_given = Placement::on(given_side);
+            placed.filter(|(file_info, _)| file_info.initial_side == given_side).map(|(_, &own)| own).collect();
+        let as_given = FileSettings::on(given_side);
         // Moves are alike for a whole side or else rare, so the file in the middle is a good guess.
         let Some(&guess) = placed.get(placed.len() / 2) else { return as_given };
-        let count = |placement| placed.iter().filter(|&&own| own == placement).count();
+        let count = |settings| placed.iter().filter(|&&own| own == settings).count();
         if count(guess) <= count(as_given) + MAX_FILES_NAMED {
             return as_given;
         }
         self.text.setting("files").field(&given_side);
-        self.placement(guess);
+        self.settings(guess);
         guess
     }
 
-    fn files(&mut self, view: &SavedView, outline: &Outline, files: Files) {
+    fn files(&mut self, view: &ViewState, trace_info: &TraceInfo, files: Files) {
         // Ids are for a trace that may gain files, which must not be moved along.
-        let common = [Placement::BASELINE, Placement::CURRENT].map(|side| match files {
-            Files::ByName => self.common_placement(view, outline, side),
-            Files::ById => Placement::on(side),
+        let common = [FileSettings::BASELINE, FileSettings::CURRENT].map(|side| match files {
+            Files::ByName => self.common_settings(view, trace_info, side),
+            Files::ById => FileSettings::on(side),
         });
         let mut namesakes = HashMap::<_, usize>::default();
-        for (member, &own) in outline.summary.members.iter().zip(&view.placements) {
-            let nth = *namesakes.entry(&member.name).and_modify(|nth| *nth += 1).or_default();
-            if own != common[usize::from(member.given_side)] {
+        for (file_info, &own) in trace_info.summary.file_infos.iter().zip(&view.file_settings) {
+            let nth = *namesakes.entry(&file_info.name).and_modify(|nth| *nth += 1).or_default();
+            if own != common[usize::from(file_info.initial_side)] {
                 match files {
-                    Files::ByName => self.text.setting("file").field(&member.name).field(&nth),
-                    Files::ById => self.text.setting("file").field(&member.id).field(&0),
+                    Files::ByName => self.text.setting("file").field(&file_info.name).field(&nth),
+                    Files::ById => self.text.setting("file").field(&file_info.id).field(&0),
                 };
-                self.placement(own);
+                self.settings(own);
             }
         }
     }
 
-    fn comparison(&mut self, SavedView { comparison, breakdown, .. }: &SavedView) {
-        for Extent { range, episodes } in &comparison.pinned {
+    fn comparison(&mut self, ViewState { comparison, preset: preset, .. }: &ViewState) {
+        for Extent { range, jobs } in &comparison.pinned {
             let side = self.text.setting("side");
-            range.iter().for_each(|it| _ = side.field(&it.start).field(&it.end));
-            episodes.iter().for_each(|(first, last)| _ = self.text.setting("sidequeries").field(first).field(last));
+            range.iter().for_each(|interval| _ = side.field(&interval.start).field(&interval.end));
+            jobs.iter().for_each(|(first, last)| _ = self.text.setting("sidequeries").field(first).field(last));
         }
         comparison.focus.inspect(|side| _ = self.text.setting("against").field(side));
-        if comparison.form != self.initial.comparison.form {
-            self.text.setting("form").word(&FORMS, comparison.form);
+        if comparison.mode != self.initial.comparison.mode {
+            self.text.setting("form").word(&FORMS, comparison.mode);
         }
-        if comparison.scale != self.initial.comparison.scale {
-            self.text.setting("scale").word(&SCALES, comparison.scale);
+        if comparison.normalization != self.initial.comparison.normalization {
+            self.text.setting("scale").word(&SCALES, comparison.normalization);
         }
-        self.unless_empty("breakdown", breakdown);
+        self.unless_empty("breakdown", preset);
     }
 
-    fn timeline(&mut self, view: &SavedView) {
+    fn timeline(&mut self, view: &ViewState) {
         if let Some(window) = view.window.filter(|_| view.window != self.initial.window) {
             self.interval("window", Interval { start: window.start.round() as i64, end: window.end.round() as i64 });
         }
@@ -175,38 +177,38 @@ impl Out<'_> {
                 self.text.field(&mark.note);
             }
         }
-        let event = view.sought_event.clone().or_else(|| Some(Whereabouts::from(&view.selection.as_ref()?.brief)));
-        if let Some(Whereabouts { name, exactly: Some((track, interval)), .. }) = event {
-            self.interval("event", interval).field(&&name[..name.floor_char_boundary(LONGEST_EVENT_NAME)]);
+        let event = view.pending_event.clone().or_else(|| Some(EventLocator::from(&view.selection.as_ref()?.summary)));
+        if let Some(EventLocator { name, exactly: Some((track, interval)), .. }) = event {
+            self.interval("event", interval).field(&&name[..name.floor_char_boundary(MAX_EVENT_NAME_LEN)]);
             self.name(Listed::Track(track));
         }
         self.flag("eventlast", view.selection_is_newer && view.range.is_some());
         if !view.search.text.is_empty() {
             let search = self.text.setting("search").field(&view.search.text);
             match view.search.mode {
-                Mode::InName => search.field(&"part"),
-                Mode::Anywhere => search.field(&"args"),
-                Mode::WholeName => search.field(&"whole"),
-                Mode::Unfinished => search.field(&"unfinished"),
-                Mode::Function((line, column)) => search.field(&"function").field(&line).field(&column),
+                SearchMode::InName => search.field(&"part"),
+                SearchMode::Anywhere => search.field(&"args"),
+                SearchMode::WholeName => search.field(&"whole"),
+                SearchMode::Unfinished => search.field(&"unfinished"),
+                SearchMode::Function((line, column)) => search.field(&"function").field(&line).field(&column),
             };
         }
         self.flag(if view.all_arrows { "arrows" } else { "noarrows" }, view.all_arrows != self.initial.all_arrows);
         self.flag("raw", view.has_raw_times);
-        if let Some(goal) = view.goal {
-            self.text.setting("path").field(&goal.time);
-            self.name(Listed::Track(goal.track));
-            goal.row.inspect(|row| _ = self.text.setting("pathrow").field(row));
+        if let Some(path_target) = view.path_target {
+            self.text.setting("path").field(&path_target.time);
+            self.name(Listed::Track(path_target.track));
+            path_target.row.inspect(|row| _ = self.text.setting("pathrow").field(row));
         }
     }
 
-    fn tracks(&mut self, view: &SavedView, outline: &Outline) {
+    fn tracks(&mut self, view: &ViewState, trace_info: &TraceInfo) {
         let (arrangement, initial) = (&view.arrangement, self.initial.arrangement.clone());
         if arrangement.collapsed_groups != initial.collapsed_groups {
-            let most_are_closed = 2 * arrangement.collapsed_groups.len() > outline.groups.len();
+            let most_are_closed = 2 * arrangement.collapsed_groups.len() > trace_info.groups.len();
             self.text.setting(if most_are_closed { "closeall" } else { "openall" });
             let is_exception = |group: &usize| arrangement.collapsed_groups.contains(group) != most_are_closed;
-            for group in (0..outline.groups.len()).filter(is_exception) {
+            for group in (0..trace_info.groups.len()).filter(is_exception) {
                 self.text.setting(if most_are_closed { "open" } else { "close" });
                 self.name(Listed::Group(group));
             }
@@ -217,7 +219,7 @@ impl Out<'_> {
         let was_folded = |id: &TrackId| !unfolds_all && initial.folded_tracks.contains(id);
         for (key, is_folded) in [("fold", true), ("unfold", false)] {
             let is_changed = |id: &&TrackId| folded.contains(id) == is_folded && was_folded(id) != is_folded;
-            self.each_track(key, &mut outline.tracks().map(|track| &track.id).filter(is_changed));
+            self.each_track(key, &mut trace_info.tracks().map(|track| &track.id).filter(is_changed));
         }
         self.each_group("dropped", &arrangement.dropped_groups);
         self.each_track("pin", &mut arrangement.pinned.iter());
@@ -233,18 +235,18 @@ impl Out<'_> {
         );
         self.flag("counterheat", arrangement.has_counter_heat);
         self.flag("threadheat", arrangement.has_thread_heat);
-        self.flag("bylinks", arrangement.is_by_links);
+        self.flag("bylinks", arrangement.is_by_flows);
         arrangement.summary.inspect(|parts| _ = self.text.setting("summary").field(parts));
 
         if view.pinned_scroll >= 1.0 {
             self.text.setting("pinnedscroll").field(&(view.pinned_scroll as u32));
         }
         // Only the worker knows the order by links, so a place in it cannot be named here.
-        if arrangement.is_by_links && view.main_scroll >= 1.0 {
+        if arrangement.is_by_flows && view.main_scroll >= 1.0 {
             self.text.setting("scroll").field(&(view.main_scroll as u32));
         }
-        let top = if arrangement.is_by_links { 0.0 } else { view.main_scroll };
-        let layout = if top > 0.0 { Layout::new(outline, arrangement) } else { Layout::default() };
+        let top = if arrangement.is_by_flows { 0.0 } else { view.main_scroll };
+        let layout = if top > 0.0 { Layout::new(trace_info, arrangement) } else { Layout::default() };
         if let Some(entry) = layout.main.between(top..top + 1.0).first() {
             self.text
                 .setting(if entry.track.is_some() { "top" } else { "topgroup" })
@@ -253,19 +255,19 @@ impl Out<'_> {
         }
     }
 
-    fn lens(&mut self, SavedView { lens, said_to_wait, .. }: &SavedView) {
-        self.each_track("tick", &mut lens.tracks.iter());
-        self.each_group("off", &lens.groups_off);
-        lens.episodes.iter().for_each(|(first, last)| _ = self.text.setting("queries").field(first).field(last));
-        said_to_wait
+    fn scope(&mut self, ViewState { scope: scope, wait_overrides: wait_overrides, .. }: &ViewState) {
+        self.each_track("tick", &mut scope.tracks.iter());
+        self.each_group("off", &scope.groups_off);
+        scope.jobs.iter().for_each(|(first, last)| _ = self.text.setting("queries").field(first).field(last));
+        wait_overrides
             .iter()
             .for_each(|(name, waits)| _ = self.text.setting(if *waits { "waiting" } else { "working" }).field(name));
-        self.unless_empty("filter", &lens.filter);
-        lens.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
-        for (name, visibility) in &lens.libraries {
+        self.unless_empty("filter", &scope.filter);
+        scope.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
+        for (name, visibility) in &scope.libraries {
             self.text.setting("library").field(name).word(&VISIBILITIES, *visibility);
         }
-        for transform in &lens.transforms {
+        for transform in &scope.transforms {
             match transform {
                 Transform::Focus(function) => self.function("focus", function),
                 Transform::Merge(function) => self.function("merge", function),
@@ -276,13 +278,13 @@ impl Out<'_> {
         }
     }
 
-    fn code(&mut self, SavedView { presentation, code_style, .. }: &SavedView) {
-        let Presentation { names, has_inlined, java } = *presentation;
-        if names != self.initial.presentation.names {
+    fn code(&mut self, ViewState { symbol_options: symbol_options, code_style, .. }: &ViewState) {
+        let SymbolOptions { names, has_inlined, java } = *symbol_options;
+        if names != self.initial.symbol_options.names {
             self.text.setting("names").word(&NAME_FORMS, names);
         }
         self.flag(if has_inlined == Some(true) { "inlined" } else { "noinlined" }, has_inlined.is_some());
-        if java != self.initial.presentation.java {
+        if java != self.initial.symbol_options.java {
             self.text.setting("java").word(&JAVA_VIEWS, java);
         }
         self.flag("instructions", code_style.view == CodeView::Instructions);
@@ -292,23 +294,23 @@ impl Out<'_> {
         }
     }
 
-    fn colors(&mut self, SavedView { coloring, lit_entry, .. }: &SavedView) {
+    fn colors(&mut self, ViewState { coloring, highlighted_entry: highlighted_entry, .. }: &ViewState) {
         self.unless_empty("colorby", &coloring.by);
         self.flag("adaptive", coloring.is_adaptive);
-        for Rule { pattern, rgb: [red, green, blue] } in &coloring.rules {
+        for ColorRule { pattern, rgb: [red, green, blue] } in &coloring.rules {
             self.text.setting("color").field(pattern).field(red).field(green).field(blue);
         }
-        self.unless_empty("entry", lit_entry.as_deref().unwrap_or(""));
+        self.unless_empty("entry", highlighted_entry.as_deref().unwrap_or(""));
     }
 
-    fn panels(&mut self, view: &SavedView) {
+    fn panels(&mut self, view: &ViewState) {
         if view.panel != self.initial.panel {
             self.text.setting("panel").field(&view.panel.name());
         }
         self.flag("nopanel", !view.drawer_open);
         self.flag("maximized", view.drawer_maximized);
-        if view.measures != self.initial.measures {
-            view.measures.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
+        if view.metrics != self.initial.metrics {
+            view.metrics.iter().fold(self.text.setting("measures"), |text, measure| text.field(measure));
         }
         view.unused_formulas.iter().for_each(|formula| self.unless_empty("formula", formula));
         self.flag("idle", view.counted.contains(TimeKind::Idle));
@@ -320,32 +322,32 @@ impl Out<'_> {
             self.column(if view.table_order.descending { "descending" } else { "ascending" }, view.table_order.column);
             view.table_order.side.inspect(|side| _ = self.text.field(side));
         }
-        match view.change_order {
-            ChangeOrder::SlowerFirst => {}
-            ChangeOrder::Descending(column) => _ = self.text.setting("changesdown").word(&CHANGE_COLUMNS, column),
-            ChangeOrder::Ascending(column) => _ = self.text.setting("changesup").word(&CHANGE_COLUMNS, column),
+        match view.diff_order {
+            DiffOrder::SlowerFirst => {}
+            DiffOrder::Descending(column) => _ = self.text.setting("changesdown").word(&CHANGE_COLUMNS, column),
+            DiffOrder::Ascending(column) => _ = self.text.setting("changesup").word(&CHANGE_COLUMNS, column),
         }
         view.toggled_columns.iter().for_each(|&column| self.column("column", column));
-        match &view.pick {
-            Some(pick) if !view.pick_is_lit && pick.event.is_some() => {}
-            Some(pick) => {
-                pick.function.iter().for_each(|function| self.function("pick", function));
-                self.text.setting("row").field(&pick.id);
+        match &view.selected_row {
+            Some(selected_row) if !view.row_is_highlighted && selected_row.event.is_some() => {}
+            Some(selected_row) => {
+                selected_row.function.iter().for_each(|function| self.function("pick", function));
+                self.text.setting("row").field(&selected_row.id);
             }
             None => {}
         }
-        self.flag("lit", view.pick_is_lit);
+        self.flag("lit", view.row_is_highlighted);
         view.chain.iter().for_each(|function| self.function("chain", function));
         self.flag("inverted", view.is_inverted);
-        for &(id, choice) in view.unfolding.choices.iter().filter(|_| view.unfolding.is_inverted == view.is_inverted) {
+        for &(id, choice) in view.expansion.choices.iter().filter(|_| view.expansion.is_inverted == view.is_inverted) {
             self.text.setting("branch").field(&id).word(&CHOICES, choice);
         }
         if !view.flame_zoom.is_empty() {
             view.flame_zoom.iter().fold(self.text.setting("zoom"), |text, id| text.field(id));
         }
-        self.each_track("waiter", &mut view.waiter.iter());
-        if view.waits_as != self.initial.waits_as {
-            self.text.setting("waits").word(&WAITS_AS, view.waits_as);
+        self.each_track("waiter", &mut view.waiting_thread.iter());
+        if view.wait_view != self.initial.wait_view {
+            self.text.setting("waits").word(&WAIT_VIEW, view.wait_view);
         }
         self.flag("kernel", view.flame_style.has_kernel_frames);
         self.flag("mergethreads", view.flame_style.merges_threads);

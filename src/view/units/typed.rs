@@ -1,7 +1,7 @@
 //! Times as people type them.
 
 use super::{UNITS, parse_decimal};
-use crate::model::{Interval, MAX_TIME, Placement};
+use crate::model::{FileSettings, Interval, MAX_TIME};
 
 /// The digits of a whole number that is plain, or in groups of three.
 fn ungrouped(text: &str, is_separator: impl Fn(char) -> bool) -> Option<String> {
@@ -42,7 +42,7 @@ pub fn parse_range(text: &str) -> Option<Interval> {
     let (start, end) = text.split_once("..").or_else(|| text.split_once(['-', '–']))?;
     let unit = end.find(char::is_alphabetic).map_or("s", |at| &end[at..]);
     let time = |text: &str| parse_time(text).or_else(|| parse_time(&[text, unit].concat()));
-    Some(Interval { start: time(start)?, end: time(end)? }).filter(|it| it.duration() > 0)
+    Some(Interval { start: time(start)?, end: time(end)? }).filter(|interval| interval.duration() > 0)
 }
 
 /// A time that may be negative. An empty text is zero.
@@ -54,7 +54,7 @@ pub fn parse_shift(text: &str) -> Option<i64> {
         Some(rest) => -parse_time(rest)?,
         None => parse_time(text)?,
     };
-    Some(shift).filter(|shift| shift.abs() <= Placement::LARGEST_SHIFT)
+    Some(shift).filter(|shift| shift.abs() <= FileSettings::MAX_SHIFT)
 }
 
 #[cfg(test)]

@@ -2,11 +2,11 @@
 
 use spanloom::{
     analysis::{
-        Analyzer, Cell, Changes, Comparison, Extent, Form, Function, Inquiry, Lens, ListRequest, Listing, Scale,
-        Transform,
+        AggregateQuery, Analyzer, Cell, Comparison, Diff, DiffMode, Extent, Function, Normalization, Scope, TableKind,
+        TableRequest, Transform,
     },
     model::Interval,
-    view::changes::{ChangeColumn, ChangeOrder, headline, reason},
+    view::changes::{DiffColumn, DiffOrder, headline, reason},
 };
 
 use crate::support::*;
@@ -16,17 +16,17 @@ fn compared(before: &[impl AsRef<[u8]>], after: &[impl AsRef<[u8]>]) -> Analyzer
     Analyzer::new(merge(&Vec::from_iter(before.chain(after.iter().map(|run| ("after", 1, run.as_ref()))))))
 }
 
-fn inquiry(lens: Lens, scale: Scale) -> Inquiry {
-    let comparison = Some(Comparison { form: Form::Absolute, scale, ..Comparison::default() });
-    Inquiry { lens, comparison, ..Inquiry::default() }
+fn query(scope: Scope, scale: Normalization) -> AggregateQuery {
+    let comparison = Some(Comparison { mode: DiffMode::Absolute, normalization: scale, ..Comparison::default() });
+    AggregateQuery { scope, comparison, ..AggregateQuery::default() }
 }
 
-fn changes(analyzer: &Analyzer) -> Changes {
-    complete(analyzer.changes(&inquiry(Lens::default(), Scale::Sum))).unwrap()
+fn changes(analyzer: &Analyzer) -> Diff {
+    complete(analyzer.changes(&query(Scope::default(), Normalization::Sum))).unwrap()
 }
 
-fn described(changes: &Changes) -> Vec<String> {
-    changes.rows.iter().map(|row| format!("{} {:?} {:?}", row.heading.name, row.own, row.novelty)).collect()
+fn described(changes: &Diff) -> Vec<String> {
+    changes.rows.iter().map(|row| format!("{} {:?} {:?}", row.row_key.name, row.self_weight, row.diff_status)).collect()
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn three_noisy_runs_a_side_are_too_few_to_tell() {
     let (base, new) = (read("base"), read("new"));
     let doubled = changes(&compared(&base, &new));
     let top = &doubled.rows[0];
-    assert_eq!((&*top.heading.name, &*reason(top, &doubled)), ("u", "too few runs to tell"));
+    assert_eq!((&*top.row_key.name, &*reason(top, &doubled)), ("u", "too few runs to tell"));
     // scipy gives 0.0485: significant alone, but not as one of 46 rows.
     assert!((top.p_value.unwrap() - 0.0485).abs() < 0.001, "{top:?}");
     assert!(headline(&doubled).contains("too few runs to tell"));
@@ -77,19 +77,20 @@ fn among_many_unchanged_functions_only_the_changed_one_is_significant() {
     };
     let rows = changes(&compared(&runs(1000), &runs(2000))).rows;
     let significant = rows.iter().filter(|row| row.is_significant());
-    assert_eq!(Vec::from_iter(significant.map(|row| &*row.heading.name)), ["changed"]);
+    assert_eq!(Vec::from_iter(significant.map(|row| &*row.row_key.name)), ["changed"]);
     assert!(rows.iter().filter(|row| !row.may_be_chance()).count() > 5, "without a correction, more would pass");
 }
 
 #[test]
 fn slower_functions_come_before_faster_ones_and_columns_sort() {
     let rows = changes(&compared(&["a 10\nB 100\nc 50\nd 9\n"], &["a 30\nB 10\nc 80\nd 4\n"])).rows;
-    let names = |order: ChangeOrder| String::from_iter(order.sorted(&rows).iter().map(|row| &*row.heading.name));
-    assert_eq!(names(ChangeOrder::default()), "caBd");
-    use ChangeColumn::*;
-    let first_clicks = [Name, Before, After, Delta, Percent, Size].map(|it| ChangeOrder::default().after_click_on(it));
+    let names = |order: DiffOrder| String::from_iter(order.sorted(&rows).iter().map(|row| &*row.row_key.name));
+    assert_eq!(names(DiffOrder::default()), "caBd");
+    use DiffColumn::*;
+    let first_clicks =
+        [Name, Before, After, Delta, Percent, Size].map(|column| DiffOrder::default().after_click_on(column));
     assert_eq!(first_clicks.map(names), ["aBcd", "Bcad", "caBd", "cadB", "acdB", "Bcad"]);
-    assert_eq!(names(ChangeOrder::Descending(Delta).after_click_on(Delta)), "Bdac");
+    assert_eq!(names(DiffOrder::Descending(Delta).after_click_on(Delta)), "Bdac");
 }
 
 #[test]
@@ -104,10 +105,10 @@ fn steps_match_across_files_and_their_row_filters_both_sides() {
         described(&all),
         [steps, "conv1 [4000.0, 0.0] Some(Gone)", "conv2 [0.0, 3000.0] Some(New)", "job#1 [1000.0, 2000.0] None"]
     );
-    let heading = &all.rows[0].heading;
-    let focused = Lens { transforms: vec![Transform::Focus(heading.function.clone().unwrap())], ..Lens::default() };
-    for lens in [filtered(&heading.test), focused] {
-        assert_eq!(described(&complete(analyzer.changes(&inquiry(lens, Scale::Sum))).unwrap()), [steps]);
+    let row_key = &all.rows[0].row_key;
+    let focused = Scope { transforms: vec![Transform::Focus(row_key.function.clone().unwrap())], ..Scope::default() };
+    for scope in [filtered(&row_key.test), focused] {
+        assert_eq!(described(&complete(analyzer.changes(&query(scope, Normalization::Sum))).unwrap()), [steps]);
     }
 }
 
@@ -115,14 +116,14 @@ fn steps_match_across_files_and_their_row_filters_both_sides() {
 fn steps_match_across_two_ranges_of_one_trace() {
     let analyzer = Analyzer::new(trace(&["X ProfilerStep#551 0+10", "X ProfilerStep#552 100+30"]));
     let range = |start: i64| Some(Interval { start, end: start + 100_000 });
-    let mut inquiry = inquiry(Lens { range: range(100_000), ..Lens::default() }, Scale::Sum);
-    inquiry.comparison.as_mut().unwrap().pinned = vec![Extent { range: range(0), episodes: Vec::new() }];
+    let mut inquiry = query(Scope { range: range(100_000), ..Scope::default() }, Normalization::Sum);
+    inquiry.comparison.as_mut().unwrap().pinned = vec![Extent { range: range(0), jobs: Vec::new() }];
     assert_eq!(described(&complete(analyzer.changes(&inquiry)).unwrap()), ["ProfilerStep#… [10000.0, 30000.0] None"]);
     // A slice that is picked on the timeline has its own name.
-    let listing = Listing::Callees(vec![Function { name: "ProfilerStep#552".into(), place: None }]);
-    let request = ListRequest { inquiry, ..request(Lens::default(), "", listing) };
+    let table_kind = TableKind::Callees(vec![Function { name: "ProfilerStep#552".into(), location: None }]);
+    let request = TableRequest { query: inquiry, ..request(Scope::default(), "", table_kind) };
     assert_eq!(listed(&analyzer, &request), ["(self) 0 0 0 0 10000 30000"]);
-    assert_eq!(lines(&analyzer, &table_of(Lens::default(), "")).len(), 2);
+    assert_eq!(lines(&analyzer, &table_of(Scope::default(), "")).len(), 2);
 }
 
 #[test]
@@ -131,9 +132,9 @@ fn per_call_divides_self_in_callees_by_the_calls_of_the_function() {
         let calls = (0..4).map(|call| format!("X f {}+{length}", 100 * call));
         file(&Vec::from_iter(calls.chain(["X g 1+8".into()])))
     };
-    let (analyzer, inquiry) = (compared(&[run(10)], &[run(20)]), inquiry(Lens::default(), Scale::PerCall));
-    let listing = Listing::Callees(vec![Function { name: "f".into(), place: None }]);
-    let request = ListRequest { inquiry: inquiry.clone(), ..request(Lens::default(), "", listing) };
+    let (analyzer, inquiry) = (compared(&[run(10)], &[run(20)]), query(Scope::default(), Normalization::PerCall));
+    let table_kind = TableKind::Callees(vec![Function { name: "f".into(), location: None }]);
+    let request = TableRequest { query: inquiry.clone(), ..request(Scope::default(), "", table_kind) };
     assert_eq!(listed(&analyzer, &request), ["(self) 0 0 0 0 8000 18000", "g 1 1 0 0 8000 8000"]);
     let part = complete(analyzer.list(&request)).unwrap();
     assert_eq!(part.totals.unwrap()[4..], [10e3, 20e3].map(Cell::Number));
@@ -143,7 +144,8 @@ fn per_call_divides_self_in_callees_by_the_calls_of_the_function() {
 
 #[test]
 fn per_call_leaves_samples_alone() {
-    let request = ListRequest { inquiry: inquiry(Lens::default(), Scale::PerCall), ..table_of(Lens::default(), "") };
+    let request =
+        TableRequest { query: query(Scope::default(), Normalization::PerCall), ..table_of(Scope::default(), "") };
     assert_eq!(listed(&compared(&["f 10\n"], &["f 30\n", "f 50\n"]), &request), ["f 10 80 10 40 10 40"]);
 }
 
@@ -151,7 +153,7 @@ fn per_call_leaves_samples_alone() {
 fn the_all_row_sums_only_what_a_search_lists() {
     let analyzer = Analyzer::new(open("main;parse;parse_int 3\nmain;parse;read 4\nmain;parse 1\nmain;draw 20\n"));
     let all = |by, search: &str| {
-        let request = request(Lens::default(), by, Listing::Table(search.into()));
+        let request = request(Scope::default(), by, TableKind::Table(search.into()));
         complete(analyzer.list(&request)).unwrap().totals.unwrap()[1..].to_vec()
     };
     assert_eq!(all("", "parse"), [4.0, 8.0].map(Cell::Number));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use spanloom::{
-    analysis::{Analyzer, Lens, outline},
+    analysis::{Analyzer, Scope, trace_info},
     model::Trace,
 };
 
@@ -10,8 +10,8 @@ use crate::support::*;
 
 /// Each function with its self and its total.
 fn by_metric(trace: Trace, metric: &str) -> Vec<String> {
-    let mut request = table_of(Lens::default(), "name");
-    request.inquiry.measures = vec![metric.into()];
+    let mut request = table_of(Scope::default(), "name");
+    request.query.metrics = vec![metric.into()];
     request.columns.remove(0);
     listed(&Analyzer::new(trace), &request)
 }
@@ -73,9 +73,9 @@ fn a_hermes_profile_opens_on_its_samples() {
     let trace = open(hermes().to_string());
     assert_eq!(titles(&trace), ["Process 7 / js · tid 8"; 2]);
     assert_eq!(rows(&trace)[1..], ["[root] 10-55", ".press 10-45", "..sort 10-35"]);
-    assert_eq!((&*outline(&trace).summary.default_metric, notes(&trace)), ("cpu", vec![]));
-    let (labels, sort) = (&trace.source_at(0).labels, trace.slice(named(&trace, "sort")).unwrap().label);
-    assert_eq!(labels.text(labels.site(sort).file), "app (1).js");
+    assert_eq!((&*trace_info(&trace).summary.default_metric, notes(&trace)), ("cpu", vec![]));
+    let (frame_table, sort) = (&trace.file_at(0).frame_table, trace.slice(named(&trace, "sort")).unwrap().frame);
+    assert_eq!(frame_table.text(frame_table.location(sort).file), "app (1).js");
     assert_eq!(by_metric(trace, "samples"), ["sort 2 2", "[root] 1 4", "press 1 3"]);
 }
 
@@ -90,7 +90,7 @@ fn sections_may_come_in_any_order_alone_or_cut_short() {
     }
     let text = format!("{{{events},{frames},{samples}}}");
     let trace = open(&text[..text.len() - 10]);
-    assert_eq!((outline(&trace).summary.samples(), notes(&trace)), (3.0, vec!["cut-short×1".into()]));
+    assert_eq!((trace_info(&trace).summary.samples(), notes(&trace)), (3.0, vec!["cut-short×1".into()]));
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_sample_without_a_pid_finds_its_thread_and_its_weight_is_a_metric() {
     assert_eq!(titles(&trace), ["Process 7 / main · tid 8"]);
     assert_eq!(rows(&trace)[0], "hot 0-1, 0x1 1-2, (unknown) 2-3, hot 500-501", "a pause is no sample's time");
     assert_eq!(notes(&trace), ["unknown-frame×1", "bad-weight×1", "bad-sample×1"]);
-    assert_eq!(outline(&trace).summary.default_metric, "cycles");
+    assert_eq!(trace_info(&trace).summary.default_metric, "cycles");
     assert_eq!(by_metric(trace, "cycles")[..2], ["hot 900 900", "0x2 100 100"]);
 }
 
@@ -144,7 +144,7 @@ fn the_stack_of_an_event_is_among_its_args() {
 fn a_trace_whose_slices_have_a_length_opens_on_them_despite_a_samples_section() {
     let mut text = hermes();
     text["traceEvents"][1]["dur"] = json!(5);
-    let outline = outline(&open(text.to_string()));
+    let outline = trace_info(&open(text.to_string()));
     assert_eq!(outline.summary.default_metric, "wall");
-    assert_eq!(crate::first_views::first_view_of_version_1(&outline).measures, ["wall"]);
+    assert_eq!(crate::first_views::first_view_of_version_1(&outline).metrics, ["wall"]);
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 use spanloom::{
-    analysis::outline,
-    import::{Importer, Method, Piece, Unpacker},
+    analysis::trace_info,
+    import::{Chunk, Decompressor, Format, Importer},
     model::Trace,
-    view::state::{Panel, SavedView},
+    view::state::{Panel, ViewState},
 };
 
 use crate::{kernel::phases, support::*};
@@ -40,8 +40,8 @@ fn system_trace_events_join_the_threads_of_the_trace() {
     let main = "Process 7 / CrRendererMain · tid 8";
     let titles: Vec<_> = titles(&trace).iter().map(|title| title.replace(" (CrRendererMa)", "")).collect();
     assert_eq!(titles, ["CPUs / CPU 0", main, main, "Process 7 / Helper · tid 9"]);
-    assert_eq!(everything(&try_open_in_pieces(text.as_bytes(), 7).unwrap()), everything(&trace));
-    assert!(Piece::read(text.as_bytes(), 0).into_source().is_none(), "a helper cannot read it alone");
+    assert_eq!(everything(&try_open_in_chunks(text.as_bytes(), 7).unwrap()), everything(&trace));
+    assert!(Chunk::read(text.as_bytes(), 0).into_file().is_none(), "a helper cannot read it alone");
 
     let alone = open(json!({"systemTraceEvents": FTRACE}).to_string());
     assert_eq!(rows(&alone), rows(&open(FTRACE)));
@@ -51,14 +51,14 @@ fn system_trace_events_join_the_threads_of_the_trace() {
 
 #[test]
 fn a_view_of_version_1_opens_as_it_did_when_system_trace_events_were_not_read() {
-    let choices = |view: SavedView| (view.panel, view.all_arrows, view.arrangement.hides_stacks);
+    let choices = |view: ViewState| (view.panel, view.all_arrows, view.arrangement.hides_stacks);
     let text = with_ftrace(5_000_015, FTRACE);
-    let alone = outline(&open(&text));
+    let alone = trace_info(&open(&text));
     let view = crate::first_views::first_view_of_version_1(&alone);
     crate::first_views::assert_opens_as("1", &view, &alone);
     assert_eq!(choices(view), (Panel::Table, false, false));
 
-    let merged = outline(&merge(&[("a.json", 1, &*text), ("b.txt", 1, FTRACE)]));
+    let merged = trace_info(&merge(&[("a.json", 1, &*text), ("b.txt", 1, FTRACE)]));
     assert_eq!(choices(crate::first_views::first_view_of_version_1(&merged)), (Panel::Waits, true, true));
 }
 
@@ -73,14 +73,14 @@ fn the_clock_sync_marker_moves_system_trace_events_unless_they_fit_already() {
 
 /// As the worker's helpers read it.
 fn open_with_helpers(text: &[u8]) -> Trace {
-    let mut importer = Importer::new(Method::TRACE_EVENT);
+    let mut importer = Importer::new(Format::TRACE_EVENT);
     for (index, text) in text.chunks(30_000).enumerate() {
-        if let Some(rest) = importer.push_piece(Piece::read(text, 30_000 * index as u64)).unwrap() {
+        if let Some(rest) = importer.push_chunk(Chunk::read(text, 30_000 * index as u64)).unwrap() {
             importer.push(&text[rest]).unwrap();
         }
     }
     complete(importer.end()).unwrap();
-    Trace::new(String::new(), importer.finish(Unpacker::default()).unwrap())
+    Trace::new(String::new(), importer.finish(Decompressor::default()).unwrap())
 }
 
 #[test]
@@ -92,10 +92,10 @@ fn the_keys_that_tell_a_format_may_follow_any_amount_of_other_data() {
         let Some((start, rest)) = first_brace.map(|at| bytes.split_at(at + 1)) else { continue };
         let padded = [start, format!(r#""padding":{padding},"#).as_bytes(), rest].concat();
         let expected = open(&bytes);
-        for trace in [open(&padded), try_open_in_pieces(&padded, 5000).unwrap(), open_with_helpers(&padded)] {
-            assert_eq!((trace.source_at(0).format, rows(&trace)), (expected.source_at(0).format, rows(&expected)));
+        for trace in [open(&padded), try_open_in_chunks(&padded, 5000).unwrap(), open_with_helpers(&padded)] {
+            assert_eq!((trace.file_at(0).format, rows(&trace)), (expected.file_at(0).format, rows(&expected)));
         }
-        formats.push(expected.source_at(0).format);
+        formats.push(expected.file_at(0).format);
     }
     for format in ["chrome-json", "cpuprofile", "firefox", "monetdb", "otel", "speedscope"] {
         assert!(formats.contains(&format), "{format} was not tried");
@@ -107,7 +107,7 @@ fn spans_are_found_after_more_objects_than_a_trace_may_start_with() {
     let span = |id: u32| json!({"traceId": "a", "id": id.to_string(), "name": "get", "timestamp": id, "duration": 1});
     let spans: Vec<_> = (1..=10_100).map(span).collect();
     let text = json!(spans).to_string().replacen('{', &format!(r#"{{"tags":{{"body":"{}"}},"#, "x".repeat(70_000)), 1);
-    assert_eq!(open_with_helpers(text.as_bytes()).source_at(0).totals.slices, 10_100);
+    assert_eq!(open_with_helpers(text.as_bytes()).file_at(0).totals.slices, 10_100);
 }
 
 #[test]

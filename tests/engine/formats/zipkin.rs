@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use spanloom::analysis::Analyzer;
 
-use crate::support::{args_of, filtered, ids, links, listed, notes, open, table_of};
+use crate::support::{args_of, filtered, flows, ids, listed, notes, open, table_of};
 
 const EPOCH: i64 = 1_800_000_000_000_000;
 
@@ -14,9 +14,9 @@ fn zipkin_spans(list: Value) -> (Vec<String>, Vec<String>) {
     let describe = |id: spanloom::model::EventId| {
         let (slice, service) = (trace.slice(id).unwrap(), &trace.track(id.track).unwrap().name);
         let [start, end] = [slice.start, slice.end()].map(|time| time / 1000 - EPOCH);
-        format!("{service}: {} {start}-{end}", trace.source_at(0).labels.name(slice.label))
+        format!("{service}: {} {start}-{end}", trace.file_at(0).frame_table.name(slice.frame))
     };
-    (ids(&trace).into_iter().map(describe).collect(), [links(&trace), notes(&trace)].concat())
+    (ids(&trace).into_iter().map(describe).collect(), [flows(&trace), notes(&trace)].concat())
 }
 
 #[test]
@@ -35,9 +35,9 @@ fn the_parts_of_a_zipkin_span_are_one_span_in_any_order() {
     let mut rng = Rng::with_seed(5);
     for _ in 0..12 {
         rng.shuffle(&mut parts);
-        let (spans, links_and_notes) = zipkin_spans(json!(parts));
+        let (spans, flows_and_notes) = zipkin_spans(json!(parts));
         assert_eq!(spans, ["web: get 0-9", "shop: retry 4-4", "shop: serve 1-8"]);
-        assert_eq!(links_and_notes, ["get>serve"]);
+        assert_eq!(flows_and_notes, ["get>serve"]);
     }
     assert!(args_of(&open(json!(parts).to_string()), "serve")[0].starts_with("error="));
 }

@@ -2,19 +2,19 @@
 
 use super::Term;
 use crate::analysis::language::{
-    Fault,
+    ParseError,
     syntax::{Node, Pattern, Spans},
 };
 
 /// `FNAME("regex")`.
-pub(super) fn whole_names(term: Term) -> Result<Node, Fault> {
+pub(super) fn whole_names(term: Term) -> Result<Node, ParseError> {
     let (column, regex) = (term.column, term.quoted_text()?);
     let pattern = Pattern::new(&regex).and_then(|_| Pattern::new(&format!("^(?:{regex})$")));
-    pattern.map(Node::Pattern).map_err(|message| Fault::new(column, message))
+    pattern.map(Node::Pattern).map_err(|message| ParseError::new(column, message))
 }
 
 /// `RANGE("1:2-4+2:1")`.
-pub(super) fn range_pattern(term: Term) -> Result<Node, Fault> {
+pub(super) fn range_pattern(term: Term) -> Result<Node, ParseError> {
     let span = |text: &str| {
         let (low, high) = text.split_once('-').unwrap_or((text, text));
         let bound = |text: &str, open| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
@@ -31,5 +31,5 @@ pub(super) fn range_pattern(term: Term) -> Result<Node, Fault> {
     };
     let column = term.column;
     let parts: Option<_> = term.quoted_text()?.split('+').map(part).collect();
-    parts.map(Node::Spans).ok_or_else(|| Fault::new(column, "Expected numbers and spans, as in \"1,3-5,8-\"."))
+    parts.map(Node::Spans).ok_or_else(|| ParseError::new(column, "Expected numbers and spans, as in \"1,3-5,8-\"."))
 }

@@ -4,7 +4,7 @@ mod lists;
 mod words;
 
 use super::{
-    ArgPath, Buckets, Fault, Role,
+    ArgPath, Buckets, ExpressionRole, ParseError,
     fields::{Field, NAMES},
     lex::{Token, tokens},
     split_name,
@@ -46,10 +46,10 @@ pub(super) struct Term {
 }
 
 /// Bound the recursion in parsing and in evaluating.
-const DEEPEST: usize = 60;
-const MOST_OPERATORS: usize = 400;
+const MAX_DEPTH: usize = 60;
+const MAX_OPERATORS: usize = 400;
 /// Each use of a definition is a copy of it, so a short text could otherwise fill the memory with lists.
-const MOST_TERMS: usize = 100_000;
+const MAX_TERMS: usize = 100_000;
 
 #[derive(Clone, Copy)]
 enum Infix {
@@ -108,23 +108,23 @@ pub(super) fn precedence(token: &Token) -> Option<u8> {
 
 impl Expression {
     /// A grouping or a formula may start with `name =`.
-    pub fn parse(text: &str, role: Role, vocabulary: Vocabulary) -> Result<Self, Fault> {
+    pub fn parse(text: &str, role: ExpressionRole, vocabulary: Vocabulary) -> Result<Self, ParseError> {
         let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
         let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0, terms: 0 };
-        if role == Role::Grouping
+        if role == ExpressionRole::Grouping
             && split_name(text).is_some_and(|(name, _)| NAMES.iter().any(|it| it.0.eq_ignore_ascii_case(name)))
         {
-            return Err(Fault::new(0, "This name is taken by a field. Choose another, or use == to compare."));
+            return Err(ParseError::new(0, "This name is taken by a field. Choose another, or use == to compare."));
         }
-        let body = split_name(text).filter(|_| role != Role::Filter).map_or(text, |(_, body)| body);
-        let term = parser.whole(body).map_err(|fault| Fault {
-            column: fault.column + text[..text.len() - body.len()].chars().count(),
-            ..fault
+        let body = split_name(text).filter(|_| role != ExpressionRole::Filter).map_or(text, |(_, body)| body);
+        let term = parser.whole(body).map_err(|error| ParseError {
+            column: error.column + text[..text.len() - body.len()].chars().count(),
+            ..error
         })?;
         match term.kind {
-            Kind::List => Err(Fault::new(term.column, "A list needs a test, as in stack ~ \"name\".")),
-            Kind::Text if role == Role::Filter => {
-                Err(Fault::new(term.column, "A text needs a test, as in name ~ \"text\"."))
+            Kind::List => Err(ParseError::new(term.column, "A list needs a test, as in stack ~ \"name\".")),
+            Kind::Text if role == ExpressionRole::Filter => {
+                Err(ParseError::new(term.column, "A text needs a test, as in name ~ \"text\"."))
             }
             _ => Ok(Self { root: term.node, ..parser.built }),
         }
@@ -144,7 +144,7 @@ impl Expression {
 struct Parser<'a> {
     /// The next is last. The end is never taken off.
     tokens: Vec<(Token, usize)>,
-    role: Role,
+    role: ExpressionRole,
     vocabulary: Vocabulary<'a>,
     built: Expression,
     depth: usize,
@@ -153,55 +153,55 @@ struct Parser<'a> {
 }
 
 impl Term {
-    fn value(self) -> Result<Node, Fault> {
+    fn value(self) -> Result<Node, ParseError> {
         if self.kind == Kind::List {
-            Err(Fault::new(self.column, "A list can only be tested with IN, == or ~."))
+            Err(ParseError::new(self.column, "A list can only be tested with IN, == or ~."))
         } else {
             Ok(self.node)
         }
     }
 
-    fn number(self) -> Result<Node, Fault> {
+    fn number(self) -> Result<Node, ParseError> {
         if self.kind == Kind::Text {
-            Err(Fault::new(self.column, "This is a text, where a number or a test is needed."))
+            Err(ParseError::new(self.column, "This is a text, where a number or a test is needed."))
         } else {
             self.value()
         }
     }
 
-    pub fn quoted_text(self) -> Result<String, Fault> {
+    pub fn quoted_text(self) -> Result<String, ParseError> {
         if let Node::Text(text) = self.node {
             Ok(text)
         } else {
-            Err(Fault::new(self.column, "Expected a text in quotes."))
+            Err(ParseError::new(self.column, "Expected a text in quotes."))
         }
     }
 }
 
 impl Parser<'_> {
-    fn whole(&mut self, text: &str) -> Result<Term, Fault> {
+    fn whole(&mut self, text: &str) -> Result<Term, ParseError> {
         let outer = std::mem::replace(&mut self.tokens, tokens(text)?.into_iter().rev().collect());
         self.count_operator(0)?;
         let term = self.term(0)?;
         match self.next() {
             (Token::End, _) => self.tokens = outer,
-            (Token::Mark("="), column) => return Err(Fault::new(column, "Use == to compare.")),
+            (Token::Mark("="), column) => return Err(ParseError::new(column, "Use == to compare.")),
             (Token::Mark(","), column) => {
-                return Err(Fault::new(
+                return Err(ParseError::new(
                     column,
                     "A list needs brackets, as in (1, 2). A number has no commas: write 1.5ms or 1500.",
                 ));
             }
-            (Token::Mark(")"), column) => return Err(Fault::new(column, "This bracket closes nothing.")),
-            (_, column) => return Err(Fault::new(column, "Expected an operator, such as == or &&.")),
+            (Token::Mark(")"), column) => return Err(ParseError::new(column, "This bracket closes nothing.")),
+            (_, column) => return Err(ParseError::new(column, "Expected an operator, such as == or &&.")),
         }
         Ok(term)
     }
 
-    fn count_operator(&mut self, column: usize) -> Result<(), Fault> {
+    fn count_operator(&mut self, column: usize) -> Result<(), ParseError> {
         self.operators += 1;
-        if self.operators > MOST_OPERATORS {
-            return Err(Fault::new(column, "There are too many operators. A list is shorter: tid IN (1, 2, 3)."));
+        if self.operators > MAX_OPERATORS {
+            return Err(ParseError::new(column, "There are too many operators. A list is shorter: tid IN (1, 2, 3)."));
         }
         Ok(())
     }
@@ -222,30 +222,34 @@ impl Parser<'_> {
         self.sees(spelling) && self.tokens.pop().is_some()
     }
 
-    fn expect(&mut self, spelling: &str) -> Result<(), Fault> {
-        if self.take(spelling) { Ok(()) } else { Err(Fault::new(self.column(), format!("Expected “{spelling}”."))) }
+    fn expect(&mut self, spelling: &str) -> Result<(), ParseError> {
+        if self.take(spelling) {
+            Ok(())
+        } else {
+            Err(ParseError::new(self.column(), format!("Expected “{spelling}”.")))
+        }
     }
 
     /// Takes operators for as long as they bind at least as tightly as `loosest`.
-    fn term(&mut self, loosest: u8) -> Result<Term, Fault> {
+    fn term(&mut self, loosest: u8) -> Result<Term, ParseError> {
         (self.depth, self.terms) = (self.depth + 1, self.terms + 1);
-        if self.terms > MOST_TERMS {
-            return Err(Fault::new(self.column(), "These lists are too long."));
+        if self.terms > MAX_TERMS {
+            return Err(ParseError::new(self.column(), "These lists are too long."));
         }
-        if self.depth > DEEPEST {
-            return Err(Fault::new(self.column(), "This nests too deeply, or is defined by itself."));
+        if self.depth > MAX_DEPTH {
+            return Err(ParseError::new(self.column(), "This nests too deeply, or is defined by itself."));
         }
         let mut left = self.operand()?;
         while let Some(&(spelling, level, infix)) = INFIXES.iter().find(|it| it.1 >= loosest && self.sees(it.0)) {
             let (column, start) = (self.next().1, left.column);
             self.count_operator(column)?;
             if level == *COMPARISONS.end() && left.kind == Kind::Comparison {
-                return Err(Fault::new(column, "Join two comparisons with &&."));
+                return Err(ParseError::new(column, "Join two comparisons with &&."));
             } else if matches!(spelling, "some" | "ordered") {
                 self.expect("IN")?;
             }
             let (node, kind) = self.infix(left, infix, level, column)?;
-            let is_test = kind == Kind::Comparison && self.role != Role::Formula;
+            let is_test = kind == Kind::Comparison && self.role != ExpressionRole::Formula;
             left =
                 Term { node: if is_test { node.quickened(&mut self.built.memos) } else { node }, kind, column: start };
         }
@@ -253,7 +257,7 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn infix(&mut self, left: Term, infix: Infix, level: u8, column: usize) -> Result<(Node, Kind), Fault> {
+    fn infix(&mut self, left: Term, infix: Infix, level: u8, column: usize) -> Result<(Node, Kind), ParseError> {
         let right = self.term(if let Infix::Choice = infix { 0 } else { level + 1 })?;
         let kinds = [left.kind, right.kind];
         let (relation, right) = match infix {
@@ -264,10 +268,13 @@ impl Parser<'_> {
             }
             Infix::Matches(relation) => {
                 let column = right.column;
-                (relation, Node::Pattern(Pattern::new(&right.quoted_text()?).map_err(|it| Fault::new(column, it))?))
+                (
+                    relation,
+                    Node::Pattern(Pattern::new(&right.quoted_text()?).map_err(|it| ParseError::new(column, it))?),
+                )
             }
             _ if COMPARISONS.contains(&level) && kinds.contains(&Kind::Text) && kinds.contains(&Kind::Number) => {
-                return Err(Fault::new(column, "This compares a text with a number."));
+                return Err(ParseError::new(column, "This compares a text with a number."));
             }
             Infix::Among(relation) => (relation, right.node),
             Infix::Plain(Operator::Equal) if kinds.contains(&Kind::List) => (Relation::Some, right.node),
@@ -282,11 +289,11 @@ impl Parser<'_> {
         Ok((Node::Among(relation, [left.node, right].into()), Kind::Comparison))
     }
 
-    fn operand(&mut self) -> Result<Term, Fault> {
+    fn operand(&mut self) -> Result<Term, ParseError> {
         let ((token, column), role) = (self.next(), self.role);
         let mut prefix = |function, level| Ok((Node::Call(function, self.term(level)?.number()?.into()), Kind::Number));
         let (node, kind) = match token {
-            Token::Integer(number) if role == Role::Formula => Ok((Node::Real(number as f64), Kind::Number)),
+            Token::Integer(number) if role == ExpressionRole::Formula => Ok((Node::Real(number as f64), Kind::Number)),
             Token::Integer(number) => Ok((Node::Integer(number), Kind::Number)),
             Token::Real(number) => Ok((Node::Real(number), Kind::Number)),
             Token::Text(text) => Ok((Node::Text(text), Kind::Text)),
@@ -299,23 +306,23 @@ impl Parser<'_> {
                 Some(only) if terms.is_empty() => (only.node, only.kind),
                 last => (Node::Items(terms.into_iter().chain(last).map(|term| term.node).collect()), Kind::List),
             }),
-            Token::Word(word) if role == Role::Formula && self.sees("(") => Err(Fault::new(
+            Token::Word(word) if role == ExpressionRole::Formula && self.sees("(") => Err(ParseError::new(
                 column,
                 format!("There is no function “{word}”. A formula has only metrics, numbers and operators."),
             )),
-            Token::Word(word) if role == Role::Formula => self.metric(&word, column),
+            Token::Word(word) if role == ExpressionRole::Formula => self.metric(&word, column),
             Token::Word(word) if self.take("(") => self.call(&word, column),
             Token::Word(word) => self.name(&word, column),
-            Token::End => Err(Fault::new(column, "Something is missing at the end.")),
+            Token::End => Err(ParseError::new(column, "Something is missing at the end.")),
             Token::Mark(mark) => {
-                Err(Fault::new(column, format!("Expected a name, a number or a text before “{mark}”.")))
+                Err(ParseError::new(column, format!("Expected a name, a number or a text before “{mark}”.")))
             }
         }?;
         Ok(Term { node, kind, column })
     }
 
     /// One term or more, up to the closing bracket.
-    fn bracketed(&mut self) -> Result<Vec<Term>, Fault> {
+    fn bracketed(&mut self) -> Result<Vec<Term>, ParseError> {
         let mut terms = vec![self.term(0)?];
         while self.take(",") {
             terms.push(self.term(0)?);

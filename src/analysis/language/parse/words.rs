@@ -2,7 +2,7 @@
 
 use super::{Kind, Parser, Term, lists};
 use crate::analysis::language::{
-    Fault,
+    ParseError,
     arg_column::{ArgPath, Refinement},
     fields::{Field, Meaning, NAMES},
     lex::Token,
@@ -24,13 +24,13 @@ const FUNCTIONS: [(&str, usize); 10] = [
     ("HAS_PROP", 1),
 ];
 
-fn unknown_function(word: &str, column: usize) -> Fault {
+fn unknown_function(word: &str, column: usize) -> ParseError {
     let known = FUNCTIONS.map(|(name, _)| name).join(", ");
-    Fault::new(column, format!("There is no function “{word}”. The functions are {known}."))
+    ParseError::new(column, format!("There is no function “{word}”. The functions are {known}."))
 }
 
 impl Parser<'_> {
-    pub(super) fn call(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+    pub(super) fn call(&mut self, word: &str, column: usize) -> Result<(Node, Kind), ParseError> {
         // The name comes first: what is wrong with the arguments of an unknown function is beside the point.
         let known = FUNCTIONS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
         let (name, arity) = known.ok_or_else(|| unknown_function(word, column))?;
@@ -38,7 +38,7 @@ impl Parser<'_> {
         let (given, mut terms) = (terms.len(), terms.into_iter());
         let (Some(first), second) = (terms.next().filter(|_| given == arity), terms.next()) else {
             let expected = if arity == 1 { "1 argument".into() } else { format!("{arity} arguments") };
-            return Err(Fault::new(column, format!("“{name}” takes {expected}, not {given}.")));
+            return Err(ParseError::new(column, format!("“{name}” takes {expected}, not {given}.")));
         };
         let of = |function, term: Term| Ok((Node::Call(function, term.value()?.into()), Kind::Number));
         match (&*word.to_ascii_lowercase(), second) {
@@ -61,26 +61,26 @@ impl Parser<'_> {
         }
     }
 
-    fn refined(&mut self, term: Term, refinement: Refinement) -> Result<(Node, Kind), Fault> {
+    fn refined(&mut self, term: Term, refinement: Refinement) -> Result<(Node, Kind), ParseError> {
         let Node::Arg(index) = term.node else {
-            return Err(Fault::new(term.column, "This takes an arg, as in args.file."));
+            return Err(ParseError::new(term.column, "This takes an arg, as in args.file."));
         };
         let path = ArgPath { refinement: Some(refinement), ..self.built.paths[index].clone() };
         Ok((Node::Arg(position_in(&mut self.built.paths, path)), Kind::Any))
     }
 
-    pub(super) fn metric(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+    pub(super) fn metric(&mut self, word: &str, column: usize) -> Result<(Node, Kind), ParseError> {
         let names = || self.vocabulary.metrics.iter().map(|metric| metric.name.as_str());
         let Some(name) =
             names().find(|name| *name == word).or_else(|| names().find(|name| name.eq_ignore_ascii_case(word)))
         else {
             let known = names().collect::<Vec<_>>().join(", ");
-            return Err(Fault::new(column, format!("This trace has no metric “{word}”. It has: {known}.")));
+            return Err(ParseError::new(column, format!("This trace has no metric “{word}”. It has: {known}.")));
         };
         Ok((Node::Metric(position_in(&mut self.built.metrics, name.into())), Kind::Number))
     }
 
-    pub(super) fn name(&mut self, word: &str, column: usize) -> Result<(Node, Kind), Fault> {
+    pub(super) fn name(&mut self, word: &str, column: usize) -> Result<(Node, Kind), ParseError> {
         let (lower, mut keys) = (word.to_ascii_lowercase(), word.split('.').map(String::from));
         if keys.next().is_some_and(|first| first.eq_ignore_ascii_case("args")) {
             return self.arg(keys.collect(), column);
@@ -96,22 +96,22 @@ impl Parser<'_> {
             (Some(Meaning::LenientArg), _) => return lenient(self.arg(vec![word.to_ascii_uppercase()], column)?.0),
             _ if lower == "true" || lower == "false" => return Ok((Node::Bool(lower == "true"), Kind::Any)),
             _ => {
-                return Err(Fault::new(
+                return Err(ParseError::new(
                     column,
                     format!("There is no field “{word}”. A text needs quotes, as in name ~ \"{word}\"."),
                 ));
             }
         };
-        let term = self.whole(short).map_err(|fault| Fault { column, ..fault })?;
+        let term = self.whole(short).map_err(|error| ParseError { column, ..error })?;
         Ok((term.node, if term.kind == Kind::Comparison { Kind::Number } else { term.kind }))
     }
 
-    fn arg(&mut self, mut path: Vec<String>, column: usize) -> Result<(Node, Kind), Fault> {
+    fn arg(&mut self, mut path: Vec<String>, column: usize) -> Result<(Node, Kind), ParseError> {
         while self.take("[") {
             path.push(match self.next() {
                 (Token::Text(key), _) => key,
                 (Token::Integer(index), _) => index.to_string(),
-                (_, column) => return Err(Fault::new(column, "Expected a key in quotes, or an index.")),
+                (_, column) => return Err(ParseError::new(column, "Expected a key in quotes, or an index.")),
             });
             self.expect("]")?;
             if let Some((Token::Word(more), _)) =
@@ -121,7 +121,7 @@ impl Parser<'_> {
             }
         }
         if path.last().is_none_or(String::is_empty) {
-            return Err(Fault::new(column, "Name the arg, as in args.id or args[\"Input Dims\"]."));
+            return Err(ParseError::new(column, "Name the arg, as in args.id or args[\"Input Dims\"]."));
         }
         Ok((Node::Arg(position_in(&mut self.built.paths, ArgPath { keys: path, refinement: None })), Kind::Any))
     }

@@ -10,12 +10,12 @@ use leptos::{
     prelude::*,
 };
 use spanloom::{
-    analysis::{Flame, FlameRequest, FlameStyle, Inquiry, WaitFlame},
+    analysis::{AggregateQuery, Flame, FlameRequest, FlameStyle, WaitFlame},
     model::{Interval, Window},
     view::{
         changes::percent,
         flame::{Toward, box_at, neighbour, path_to},
-        state::WaitsAs,
+        state::WaitView,
         units::amount,
     },
 };
@@ -30,7 +30,7 @@ use super::{
 };
 use crate::{
     dom::{self, px},
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     frames,
     pen::ThemeCache,
     state::{Panel, Viewer},
@@ -58,26 +58,26 @@ impl Graph {
 
     fn at_cursor(self) -> Option<usize> {
         let id = self.cursor.get()?;
-        self.flame.get()?.boxes.iter().position(|it| it.id == id)
+        self.flame.get()?.nodes.iter().position(|node| node.id == id)
     }
 
     fn point_at(self, index: Option<usize>) -> Option<()> {
         let flame = self.flame.get()?;
-        let Some(it) = index.map(|index| flame.boxes[index]) else {
+        let Some(node) = index.map(|index| flame.nodes[index]) else {
             self.cursor.set(None);
-            self.viewer.view.pick.set(None);
+            self.viewer.view.selected_row.set(None);
             return Some(());
         };
-        self.cursor.set(Some(it.id));
-        self.viewer.pick(&flame.headings[it.heading as usize]);
-        let y = f64::from(it.depth) * ROW_HEIGHT;
+        self.cursor.set(Some(node.id));
+        self.viewer.pick(&flame.row_keys[node.heading as usize]);
+        let y = f64::from(node.depth) * ROW_HEIGHT;
         self.scroller.get()?.set_scroll_top(self.scroll.get().max(y + ROW_HEIGHT - self.size.get().1).min(y) as i32);
         Some(())
     }
 
     fn zoom_to_cursor(self) -> Option<()> {
         let (flame, index) = (self.flame.get()?, self.at_cursor()?);
-        let (left, width) = (f64::from(flame.boxes[index].left), f64::from(flame.boxes[index].width));
+        let (left, width) = (f64::from(flame.nodes[index].left), f64::from(flame.nodes[index].width));
         match timed_window(self.viewer) {
             Some(window) => {
                 self.viewer.zoom_to(Interval { start: window.at(left) as i64, end: window.at(left + width) as i64 })
@@ -108,31 +108,35 @@ impl Graph {
     /// The box at the cursor, for those who cannot see the canvas.
     fn spoken(self) -> Option<String> {
         let flame = self.flame.get()?;
-        let it = flame.boxes[self.at_cursor()?];
-        let [total, own] = [it.total, it.own].map(|value| amount(value, flame.unit));
-        Some(format!("{}, {total}, self {own}, at depth {}", title_of(&flame.headings[it.heading as usize]), it.depth))
+        let node = flame.nodes[self.at_cursor()?];
+        let [total, own] = [node.total, node.self_weight].map(|value| amount(value, flame.unit));
+        Some(format!(
+            "{}, {total}, self {own}, at depth {}",
+            title_of(&flame.row_keys[node.heading as usize]),
+            node.depth
+        ))
     }
 
     fn tooltip(self, (x, y): (f64, f64)) -> Option<AnyView> {
         let (flame, (width, height)) = (self.flame.get()?, self.size.get());
-        let it = flame.boxes[self.under((x, y))?];
-        let (heading, whole) = (&flame.headings[it.heading as usize], flame.boxes[0].total);
+        let node = flame.nodes[self.under((x, y))?];
+        let (row_key, whole) = (&flame.row_keys[node.heading as usize], flame.nodes[0].total);
         let share = |value: f64| format!("{} ({:.1}%)", amount(value, flame.unit), 100.0 * value / whole);
         let from = |after: f64, before: f64| {
             let [before_text, after_text] = [before, after].map(|it| amount(it, flame.unit));
             format!("{before_text} → {after_text} {}", percent(after - before, before))
         };
         let [total, own] = match flame.is_compared {
-            true => [from(it.total, it.baseline_total), from(it.own, it.baseline_own)],
-            false => [it.total, it.own].map(share),
+            true => [from(node.total, node.baseline_total), from(node.self_weight, node.baseline_self_weight)],
+            false => [node.total, node.self_weight].map(share),
         };
         let is_below = y < height - 110.0 || y < height / 2.0;
         let shift =
             format!("translate({}%, {})", -100.0 * x / width, if is_below { "20px" } else { "calc(-100% - 12px)" });
         let tooltip = view! {
             <div class="tooltip" role="tooltip" style:left=px(x) style:top=px(y) style:transform=shift>
-                <p class="tooltip-name"><span>{title_of(heading)}</span></p>
-                <p class="tooltip-name muted"><span>{heading.detail.clone()}</span></p>
+                <p class="tooltip-name"><span>{title_of(row_key)}</span></p>
+                <p class="tooltip-name muted"><span>{row_key.detail.clone()}</span></p>
                 <p><strong>{total}</strong> <span class="muted">" self " {own}</span></p>
             </div>
         };
@@ -142,11 +146,11 @@ impl Graph {
 
 /// The time that runs across the graph, if it is one in time order.
 fn timed_window(viewer: Viewer) -> Option<Window> {
-    (viewer.view.panel.get() == Panel::Waits && viewer.view.waits_as.get() == WaitsAs::InOrder)
+    (viewer.view.panel.get() == Panel::Waits && viewer.view.wait_view.get() == WaitView::InOrder)
         .then(|| viewer.view.window.get())?
 }
 
-pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
+pub fn request(viewer: Viewer, width: f64, max_rows: u32) -> FlameRequest {
     let view = viewer.view;
     let waits = viewer.waiter().filter(|_| view.panel.get() == Panel::Waits).map(|waiter| {
         let (window, style) = (timed_window(viewer), view.flame_style.get());
@@ -157,12 +161,15 @@ pub fn request(viewer: Viewer, width: f64, most_rows: u32) -> FlameRequest {
         }
     });
     FlameRequest {
-        inquiry: Inquiry { measures: view.measures.get().into_iter().take(1).collect(), ..view.inquiry(String::new()) },
+        query: AggregateQuery {
+            metrics: view.metrics.get().into_iter().take(1).collect(),
+            ..view.aggregate_query(String::new())
+        },
         is_inverted: view.is_inverted.get() && waits.is_none(),
         zoom: view.flame_zoom.get(),
-        least_share: 1.0 / width.max(600.0),
-        most_rows,
-        search: view.query().map(|query| query.text).unwrap_or_default(),
+        min_share: 1.0 / width.max(600.0),
+        max_rows,
+        search: view.search_query().map(|query| query.text).unwrap_or_default(),
         waits,
     }
 }
@@ -178,18 +185,18 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
     let (view, scroller, canvas, scroll) =
         (viewer.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
     let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
-    let answer = Followed::new(viewer, Newer::Overtakes, move || {
-        let most_rows = (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK;
-        shown.get().then(|| request(viewer, size.get().0, most_rows))
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        let max_rows = (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK;
+        shown.get().then(|| request(viewer, size.get().0, max_rows))
     });
     let flame = Memo::new_with_compare(
         move |_| answer.latest().and_then(|it| it.as_ref().clone().ok()).map(Arc::new),
         |_, _| true,
     );
     let graph = Graph { viewer, flame: flame.into(), scroller, size, scroll, cursor: RwSignal::new(None) };
-    let hovered = Memo::new(move |_| Some(flame.get()?.boxes[graph.under(pointer.get()?)?].id));
+    let hovered = Memo::new(move |_| Some(flame.get()?.nodes[graph.under(pointer.get()?)?].id));
     let picture = move || {
-        let cursor = graph.cursor.get().filter(|_| view.pick.read().is_some());
+        let cursor = graph.cursor.get().filter(|_| view.selected_row.read().is_some());
         let still = Picture::still(viewer, flame.get(), size.get());
         (
             Picture { scroll: scroll.get(), cursor, hovered: hovered.get(), ..still },
@@ -213,10 +220,10 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
         }
     };
     let on_menu = move |event: MouseEvent| {
-        // The graphs of waits go through no lens, which is all that the menu changes.
+        // The graphs of waits go through no scope, which is all that the menu changes.
         let (flame, index) =
             untrack(|| flame.get().zip(graph.at_cursor()).filter(|_| view.panel.get() != Panel::Waits))?;
-        viewer.offer_actions(&event, flame.headings[flame.boxes[index].heading as usize].clone());
+        viewer.offer_actions(&event, flame.row_keys[flame.nodes[index].heading as usize].clone());
         Some(())
     };
     let on_wheel = move |event: WheelEvent| {
@@ -227,7 +234,7 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
     };
     let remark = Memo::new(move |_| match answer.latest().as_deref() {
         None => Some(answer.silence(viewer)),
-        Some(Err(refusal)) => Some(refusal.to_string()),
+        Some(Err(error)) => Some(error.to_string()),
         Some(Ok(flame)) => (flame.rows < 2).then(|| NOTHING_LEFT.into()),
     });
     let surface = view! {
@@ -238,7 +245,7 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
             aria-label="Flame graph"
             aria-busy=move || (!answer.is_current()).to_string()
             node_ref=scroller
-            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |it| it.scroll_top()).into())
+            on:scroll=move |_| scroll.set(scroller.get_untracked().map_or(0, |element| element.scroll_top()).into())
             on:keydown=on_key
             on:wheel=move |event| _ = on_wheel(event)
             on:contextmenu=move |event| _ = on_menu(event)
@@ -271,13 +278,15 @@ pub fn graph(viewer: Viewer, shown: Signal<bool>) -> (AnyView, AnyView) {
     });
     let matched = Signal::derive(move || {
         let share = |flame: Arc<Flame>| {
-            Some(format!("{:.1}% is in matches", 100.0 * flame.matched? / flame.boxes[0].total.max(f64::MIN_POSITIVE)))
+            Some(format!("{:.1}% is in matches", 100.0 * flame.matched? / flame.nodes[0].total.max(f64::MIN_POSITIVE)))
         };
         flame.get().and_then(share).unwrap_or_default()
     });
     let body = group("panel-body flame-body", vec![surface.into_any(), overlays]);
     let ruler = live(move || {
-        Vec::from_iter(timed_window(viewer).filter(|_| shown.get()).map(|it| time_ruler(viewer, it, size.get().0)))
+        Vec::from_iter(
+            timed_window(viewer).filter(|_| shown.get()).map(|window| time_ruler(viewer, window, size.get().0)),
+        )
     });
     let is_timed = Memo::new(move |_| shown.get() && timed_window(viewer).is_some());
     let body = view! { <div class="alternative" class:timed=is_timed><div>{legend(viewer)}</div>{ruler}{body}</div> };

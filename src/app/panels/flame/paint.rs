@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::Get;
 use spanloom::{
-    analysis::{Flame, FlameBox, Pick},
+    analysis::{Flame, FlameNode, SelectedRow},
     model::Color,
     view::{
         changes::percent,
@@ -23,7 +23,7 @@ pub struct Picture {
     pub scroll: f64,
     pub palette: Palette,
     pub is_dark: bool,
-    pub pick: Option<Pick>,
+    pub selected_row: Option<SelectedRow>,
     /// The ids of boxes.
     pub cursor: Option<u64>,
     pub hovered: Option<u64>,
@@ -38,7 +38,7 @@ impl Picture {
             scroll: 0.0,
             palette: viewer.palette.get(),
             is_dark: viewer.appearance.is_dark(),
-            pick: viewer.view.pick.get(),
+            selected_row: viewer.view.selected_row.get(),
             cursor: None,
             hovered: None,
         }
@@ -51,44 +51,44 @@ impl Picture {
 
 fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
     let ((width, height), theme) = (picture.size, pen.theme);
-    let place = |it: &FlameBox| {
-        let across = f64::from(it.width) * width;
+    let place = |node: &FlameNode| {
+        let across = f64::from(node.width) * width;
         let gap = if across > 3.0 { pen.hairline() } else { 0.0 };
-        (f64::from(it.left) * width, f64::from(it.depth) * ROW_HEIGHT - picture.scroll, across - gap)
+        (f64::from(node.left) * width, f64::from(node.depth) * ROW_HEIGHT - picture.scroll, across - gap)
     };
-    let in_view = || flame.boxes.iter().filter(|it| (-ROW_HEIGHT..height).contains(&place(it).1));
-    let heading = |it: &FlameBox| &flame.headings[it.heading as usize];
-    let is_faint = |it: &FlameBox| it.is_dimmed() || it.depth < flame.zoom_depth;
+    let in_view = || flame.nodes.iter().filter(|node| (-ROW_HEIGHT..height).contains(&place(node).1));
+    let row_key = |node: &FlameNode| &flame.row_keys[node.heading as usize];
+    let is_faint = |node: &FlameNode| node.is_dimmed() || node.depth < flame.zoom_depth;
 
     // Setting a colour costs far more than filling a box.
     let fills: Vec<_> = match flame.is_compared {
         true => (-CHANGE_STEPS..=CHANGE_STEPS).map(|step| change_fill(step, picture.is_dark)).collect(),
         false => Color::all().map(|color| picture.palette.fill(color)).collect(),
     };
-    let fill_of = |it: &FlameBox| match flame.is_compared {
-        true => (change_step(it.change()) + CHANGE_STEPS) as usize,
-        false => heading(it).color.unwrap_or(Color::LIGHT_GREY).index(),
+    let fill_of = |node: &FlameNode| match flame.is_compared {
+        true => (change_step(node.change()) + CHANGE_STEPS) as usize,
+        false => row_key(node).color.unwrap_or(Color::LIGHT_GREY).index(),
     };
     let mut by_color = vec![Vec::new(); 2 * fills.len()];
-    in_view().for_each(|it| by_color[2 * fill_of(it) + usize::from(is_faint(it))].push(it));
+    in_view().for_each(|node| by_color[2 * fill_of(node) + usize::from(is_faint(node))].push(node));
     for (fill, pair) in fills.into_iter().zip(by_color.chunks(2)) {
         for (boxes, alpha) in pair.iter().zip([1.0, DIMMED_ALPHA]).filter(|(boxes, _)| !boxes.is_empty()) {
             pen.color(&css(fill), alpha);
             boxes
                 .iter()
-                .map(|it| place(it))
+                .map(|node| place(node))
                 .for_each(|(x, y, across)| pen.rect(x, y, across, ROW_HEIGHT - pen.hairline()));
         }
     }
     for faint in [false, true] {
         pen.color(&theme.slice_text, if faint { 0.55 } else { 1.0 });
-        for it in in_view().filter(|it| is_faint(it) == faint && place(it).2 > 20.0) {
-            let (x, y, across) = place(it);
-            let name = &heading(it).name;
-            let change = match it.novelty() {
+        for node in in_view().filter(|node| is_faint(node) == faint && place(node).2 > 20.0) {
+            let (x, y, across) = place(node);
+            let name = &row_key(node).name;
+            let change = match node.diff_status() {
                 _ if !flame.is_compared => String::new(),
-                Some(novelty) => novelty.word().into(),
-                None => percent(it.total - it.baseline_total, it.baseline_total),
+                Some(diff_status) => diff_status.word().into(),
+                None => percent(node.total - node.baseline_total, node.baseline_total),
             };
             let gap = if change.is_empty() { "" } else { "  " };
             pen.fitted_text(
@@ -99,14 +99,17 @@ fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
             );
         }
     }
-    let picked = picture.pick.as_ref().and_then(|pick| pick.function.as_ref());
-    let is_picked: Vec<_> =
-        flame.headings.iter().map(|it| it.function.as_ref().zip(picked).is_some_and(|(a, b)| a.overlaps(b))).collect();
+    let picked = picture.selected_row.as_ref().and_then(|selected_row| selected_row.function.as_ref());
+    let is_picked: Vec<_> = flame
+        .row_keys
+        .iter()
+        .map(|row_key| row_key.function.as_ref().zip(picked).is_some_and(|(a, b)| a.overlaps(b)))
+        .collect();
     pen.color(&theme.text, 1.0);
-    for it in in_view()
-        .filter(|it| is_picked[it.heading as usize] || [picture.hovered, picture.cursor].contains(&Some(it.id)))
+    for node in in_view()
+        .filter(|node| is_picked[node.heading as usize] || [picture.hovered, picture.cursor].contains(&Some(node.id)))
     {
-        let ((x, y, across), is_cursor) = (place(it), picture.cursor == Some(it.id));
+        let ((x, y, across), is_cursor) = (place(node), picture.cursor == Some(node.id));
         pen.frame(
             x,
             y,

@@ -61,6 +61,6 @@ fn peak(viewer: Viewer, Peak { bytes, time, process }: &Peak) -> AnyView {
 }
 
 pub fn cards(viewer: Viewer, overview: &Overview) -> Vec<AnyView> {
-    let kinds = overview.statistics.iter().filter(|it| it.count > 0).map(|it| statistics(viewer, it));
+    let kinds = overview.statistics.iter().filter(|statistics| statistics.count > 0).map(|it| statistics(viewer, it));
     kinds.chain(overview.peak.iter().map(|it| peak(viewer, it))).collect()
 }

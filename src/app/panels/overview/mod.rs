@@ -5,9 +5,9 @@ mod processes;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{FileStatus, Overview},
+    analysis::{Overview, ProgramFileStatus},
     model::{Metric, base_name},
-    protocol::OverviewOf,
+    protocol::OverviewRequest,
     view::units::{amount, count, counted, exact_amount},
 };
 
@@ -18,12 +18,12 @@ use super::{
     source::add_files_buttons,
 };
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     state::{Panel, Viewer},
     widgets::{group, live, placeholder, remark},
 };
 
-const MOST_FILES_LISTED: usize = 300;
+const MAX_FILES_LISTED: usize = 300;
 
 fn card(title: String, contents: Vec<AnyView>) -> AnyView {
     view! { <section class="card" aria-label=title.clone()><h3>{title.clone()}</h3>{contents}</section> }.into_any()
@@ -35,7 +35,7 @@ fn facts(lines: Vec<(String, String)>) -> AnyView {
 }
 
 fn show_table(viewer: Viewer, metrics: &[String], by: Option<&str>) {
-    viewer.view.measures.set(metrics.into());
+    viewer.view.metrics.set(metrics.into());
     by.inspect(|&by| viewer.view.by.set(by.into()));
     viewer.go_to_panel(Panel::Table);
 }
@@ -56,25 +56,26 @@ fn metrics(viewer: Viewer, counting: Counting) -> AnyView {
             </li>
         }
     };
-    let lines = viewer.outline(|outline| outline.summary.metrics.clone()).into_iter().map(line).collect_view();
+    let lines = viewer.trace_info(|trace_info| trace_info.summary.metrics.clone()).into_iter().map(line).collect_view();
     card("Totals of the whole trace".into(), vec![view! { <ul class="ranking">{lines}</ul> }.into_any()])
 }
 
-fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
+fn files(viewer: Viewer, all: &[ProgramFileStatus]) -> Option<AnyView> {
     let section = |(is_binary, noun): (bool, &str)| {
-        let of_kind = all.iter().filter(|it| it.is_binary == is_binary);
-        let lacking: Vec<_> = of_kind.clone().filter(|it| !it.is_at_hand).collect();
+        let of_kind = all.iter().filter(|status| status.is_binary == is_binary);
+        let lacking: Vec<_> = of_kind.clone().filter(|status| !status.is_at_hand).collect();
         let [lacks, total] = [lacking.len(), of_kind.count()].map(|it| it as u64);
         let lead = if lacks == 0 {
             format!("{noun}: none of {} lacking", count(total))
         } else {
             format!("{noun}: {} of {} lacking", count(lacks), count(total))
         };
-        let name = |file: &&FileStatus| view! { <li title=file.path.clone()>{base_name(&file.path).to_owned()}</li> };
-        let names = lacking.iter().take(MOST_FILES_LISTED).map(name).collect_view();
+        let name =
+            |file: &&ProgramFileStatus| view! { <li title=file.path.clone()>{base_name(&file.path).to_owned()}</li> };
+        let names = lacking.iter().take(MAX_FILES_LISTED).map(name).collect_view();
         let more = lacking
             .len()
-            .checked_sub(MOST_FILES_LISTED + 1)
+            .checked_sub(MAX_FILES_LISTED + 1)
             .map(|it| format!("and {}", counted(it as u64 + 1, "other")));
         (total > 0).then(|| view! { <p>{lead}</p><ul class="lacking">{names}<li>{more}</li></ul> }.into_any())
     };
@@ -85,7 +86,8 @@ fn files(viewer: Viewer, all: &[FileStatus]) -> Option<AnyView> {
 }
 
 pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let answer = Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| OverviewOf(viewer.view.lens())));
+    let answer =
+        QueryResource::new(viewer, Newer::Overtakes, move || shown.get().then(|| OverviewRequest(viewer.view.scope())));
     let overview = Memo::new(move |before: Option<&Overview>| match answer.latest().as_deref() {
         Some(Ok(overview)) => overview.clone(),
         _ => Overview { statistics: Vec::new(), peak: None, ..before.cloned().unwrap_or_default() },
@@ -102,9 +104,9 @@ pub fn overview_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         live(move || Vec::from_iter(files(viewer, &overview.read().files))),
         trouble,
     ];
-    // Only a recording's statistics follow the lens.
+    // Only a recording's statistics follow the scope.
     let follows = Memo::new(move |_| {
-        overview.read().facts.iter().any(|it| !it.is_empty()) || !viewer.view.lens.read().groups_off.is_empty()
+        overview.read().facts.iter().any(|it| !it.is_empty()) || !viewer.view.scope.read().groups_off.is_empty()
     });
     let scope =
         live(move || if follows.get() { crumbs(viewer) } else { vec![remark("Whole trace, whatever is selected")] });

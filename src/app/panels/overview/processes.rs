@@ -2,8 +2,8 @@
 
 use leptos::{prelude::*, task::spawn_local};
 use spanloom::{
-    analysis::{Role, filter_tests, literal, narrow_replacing, range_pattern_of},
-    protocol::Check,
+    analysis::{ExpressionRole, filter_tests, literal, narrow_replacing, range_pattern_of},
+    protocol::CheckRequest,
     view::units::counted,
 };
 
@@ -14,7 +14,7 @@ use crate::{
     widgets::{action, group, live, muted, text_button},
 };
 
-const MOST_LISTED: usize = 500;
+const MAX_LISTED: usize = 500;
 
 fn put(groups: &mut Vec<usize>, group: usize, is_in: bool) {
     match groups.binary_search(&group) {
@@ -27,9 +27,9 @@ fn put(groups: &mut Vec<usize>, group: usize, is_in: bool) {
 /// Each pattern is one test of the filter, whose other tests stay.
 fn patterns(viewer: Viewer) -> AnyView {
     const FIELDS: [(&str, &str); 3] = [("Threads", "THRID"), ("CPUs", "CPUID"), ("Intervals", "SAMPLE_MAP")];
-    let lens = viewer.view.lens;
+    let scope = viewer.view.scope;
     let pattern = move |field: &str| {
-        let tests = lens.with(|lens| filter_tests(&lens.filter));
+        let tests = scope.with(|scope| filter_tests(&scope.filter));
         tests.iter().find_map(|test| range_pattern_of(test, field)).unwrap_or_default()
     };
     let apply = move |field: &'static str, text: String| {
@@ -38,14 +38,15 @@ fn patterns(viewer: Viewer) -> AnyView {
             pattern => format!("{field} IN RANGE({})", literal(pattern)),
         };
         spawn_local(async move {
-            let check = Check { text: test.clone(), caret: 0, role: Role::Filter, definitions: Vec::new() };
-            let is_bad = !test.is_empty() && viewer.ask(check).await.is_none_or(|(fault, _)| fault.is_some());
+            let check =
+                CheckRequest { text: test.clone(), caret: 0, role: ExpressionRole::Filter, definitions: Vec::new() };
+            let is_bad = !test.is_empty() && viewer.ask(check).await.is_none_or(|(error, _)| error.is_some());
             viewer
                 .error
                 .set(is_bad.then(|| format!("“{text}” is no pattern. Write 2-4,7 or, for two processes, 1:2-4+2:1.")));
             if !is_bad {
                 let is_replaced = |old: &str| range_pattern_of(old, field).is_some();
-                lens.update(|lens| lens.filter = narrow_replacing(&lens.filter, is_replaced, &test));
+                scope.update(|scope| scope.filter = narrow_replacing(&scope.filter, is_replaced, &test));
             }
         });
     };
@@ -64,16 +65,19 @@ fn patterns(viewer: Viewer) -> AnyView {
 }
 
 pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> AnyView {
-    let (lens, arrangement, chosen) = (viewer.view.lens, viewer.view.arrangement, RwSignal::new(0));
-    Effect::new(move || chosen.set(viewer.outline(|it| it.groups.iter().take_while(|it| it.is_baseline).count())));
+    let (scope, arrangement, chosen) = (viewer.view.scope, viewer.view.arrangement, RwSignal::new(0));
+    Effect::new(move || {
+        chosen
+            .set(viewer.trace_info(|trace_info| trace_info.groups.iter().take_while(|group| group.is_baseline).count()))
+    });
     let dropped = Memo::new(move |_| arrangement.read().dropped_groups.clone());
     let has_facts = Memo::new(move |_| all_facts.read().iter().any(|it| !it.is_empty()));
-    let switch_off = move |number, is_off| lens.update(|lens| put(&mut lens.groups_off, number, is_off));
+    let switch_off = move |number, is_off| scope.update(|scope| put(&mut scope.groups_off, number, is_off));
     let line = move |(number, (name, detail)): (usize, (String, String))| {
-        let is_on = move || !lens.read().groups_off.contains(&number);
+        let is_on = move || !scope.read().groups_off.contains(&number);
         let drop = move || {
             switch_off(number, true);
-            arrangement.update(|it| put(&mut it.dropped_groups, number, true));
+            arrangement.update(|arrangement| put(&mut arrangement.dropped_groups, number, true));
         };
         view! {
             <li>
@@ -89,17 +93,18 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
     };
     let bring_back = move || {
         dropped.get_untracked().into_iter().for_each(|number| switch_off(number, false));
-        arrangement.update(|it| it.dropped_groups.clear());
+        arrangement.update(|arrangement| arrangement.dropped_groups.clear());
     };
     let list = live(move || {
-        let groups: Vec<_> =
-            viewer.outline(|it| it.groups.iter().map(|it| (it.name.clone(), it.detail.clone())).collect());
-        let (dropped, is_cut) = (dropped.get(), groups.len() > MOST_LISTED);
+        let groups: Vec<_> = viewer.trace_info(|trace_info| {
+            trace_info.groups.iter().map(|group| (group.name.clone(), group.detail.clone())).collect()
+        });
+        let (dropped, is_cut) = (dropped.get(), groups.len() > MAX_LISTED);
         let lines = groups
             .into_iter()
             .enumerate()
             .filter(|it| !dropped.contains(&it.0))
-            .take(MOST_LISTED)
+            .take(MAX_LISTED)
             .map(line)
             .collect_view();
         let back = || {
@@ -108,7 +113,7 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
         };
         [view! { <ul class="ranking processes">{lines}</ul> }.into_any()]
             .into_iter()
-            .chain(is_cut.then(|| muted(format!("These are the first {MOST_LISTED}.").into())))
+            .chain(is_cut.then(|| muted(format!("These are the first {MAX_LISTED}.").into())))
             .chain((!dropped.is_empty()).then(back))
             .collect()
     });

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Blame, Culprit, Wait, Waiter},
+    analysis::{Blocker, Wait, WaitAnalysis, WaitQuery},
     model::{Color, Note, ThreadState},
     view::{
         units::{counted, duration},
@@ -13,15 +13,15 @@ use spanloom::{
 use super::caution;
 use crate::{
     dom,
-    follow::Followed,
+    follow::QueryResource,
     panels::ranking::{Ranked, ranking},
     state::Viewer,
     widgets::{action, group, muted, placeholder, text_button},
 };
 
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
-pub fn save_button(viewer: Viewer, blame: Followed<Waiter>) -> AnyView {
+pub fn save_button(viewer: Viewer, blame: QueryResource<WaitQuery>) -> AnyView {
     let save = move || {
         let text = account_as_tsv(blame.latest()?.as_ref().as_ref()?);
         dom::download_text(&viewer.file_name("-account.tsv"), &text, "text/tab-separated-values");
@@ -30,8 +30,8 @@ pub fn save_button(viewer: Viewer, blame: Followed<Waiter>) -> AnyView {
     text_button("TSV", "Save the account of its time", action(move || _ = untrack(save)))
 }
 
-fn remark(waiter: &str, Wait { time, runnable, doing, blocked_in, via, culprit, .. }: &Wait) -> String {
-    let tid = if let Culprit::Thread { tid, .. } = culprit { Some(tid.to_string()) } else { None };
+fn remark(waiter: &str, Wait { time, runnable, doing, blocked_in, via, blocker, .. }: &Wait) -> String {
+    let tid = if let Blocker::Thread { tid, .. } = blocker { Some(tid.to_string()) } else { None };
     let with_share = |lead: &str, found: &Option<(String, f64)>| {
         found.as_ref().map(|(name, share)| {
             if *share < 0.9 { format!("{:.0}% {lead} {name}", 100.0 * share) } else { format!("{lead} {name}") }
@@ -52,7 +52,7 @@ fn section(heading: String, lines: AnyView) -> AnyView {
 }
 
 /// `state` is the waiter's.
-fn culprits(
+fn blockers(
     viewer: Viewer,
     waiter: &str,
     heading: &'static str,
@@ -60,22 +60,22 @@ fn culprits(
     state: ThreadState,
 ) -> Option<AnyView> {
     let line = |wait: &Wait| Ranked {
-        color: match wait.culprit {
-            Culprit::Thread { .. } | Culprit::Nobody => state.color(),
-            Culprit::Cause(kind) => kind.color(),
-            Culprit::Unknown => Color::DARK_GREY,
+        color: match wait.blocker {
+            Blocker::Thread { .. } | Blocker::Nobody => state.color(),
+            Blocker::Cause(kind) => kind.color(),
+            Blocker::Unknown => Color::DARK_GREY,
         },
         name: wait.name.clone(),
         remark: remark(waiter, wait),
         time: wait.time,
-        go: match wait.culprit {
-            Culprit::Thread { track, .. } => {
+        go: match wait.blocker {
+            Blocker::Thread { track, .. } => {
                 Some(("Click to see why that thread waited", action(move || viewer.show_waits(track))))
             }
             _ => None,
         },
     };
-    let (listed, rest) = waits.split_at(if waits.len() > MOST_LISTED + 1 { MOST_LISTED } else { waits.len() });
+    let (listed, rest) = waits.split_at(if waits.len() > MAX_LISTED + 1 { MAX_LISTED } else { waits.len() });
     let others = (!rest.is_empty()).then(|| Ranked {
         color: Color::LIGHT_GREY,
         name: counted(rest.len() as u64, "other"),
@@ -87,23 +87,23 @@ fn culprits(
     (!waits.is_empty()).then(|| section(format!("{heading} · {}", duration(total(waits) as f64)), lines))
 }
 
-pub fn body(viewer: Viewer, blame: Option<&Blame>) -> Vec<AnyView> {
-    let Some(blame @ Blame { account, waits, rivals, former_names, .. }) = blame else {
+pub fn body(viewer: Viewer, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
+    let Some(blame @ WaitAnalysis { account, waits, cpu_contenders, former_names, .. }) = blame else {
         return vec![placeholder("This track has no scheduler events.".into())];
     };
     let mut rankings = [
-        culprits(viewer, &blame.name, "Blocked on", waits, ThreadState::Sleeping),
-        culprits(viewer, &blame.name, "Waited for a CPU behind", rivals, ThreadState::Runnable),
+        blockers(viewer, &blame.name, "Blocked on", waits, ThreadState::Sleeping),
+        blockers(viewer, &blame.name, "Waited for a CPU behind", cpu_contenders, ThreadState::Runnable),
     ];
-    if total(rivals) > total(waits) {
+    if total(cpu_contenders) > total(waits) {
         rankings.reverse();
     }
     let whole = account.iter().map(|line| line.time).sum();
-    let lines = account.iter().map(|it| Ranked {
-        color: it.color,
-        name: it.title.clone(),
+    let lines = account.iter().map(|row| Ranked {
+        color: row.color,
+        name: row.title.clone(),
         remark: String::new(),
-        time: it.time,
+        time: row.time,
         go: None,
     });
     let heading = if viewer.view.range.read().is_some() { "Its time in the range" } else { "Its lifetime" };
@@ -116,7 +116,7 @@ pub fn body(viewer: Viewer, blame: Option<&Blame>) -> Vec<AnyView> {
         group("account", vec![account, muted(formerly.unwrap_or_default().into())]),
     ];
     let lead = view! { <p class="verdict">{verdict(blame)}</p> };
-    let blames_threads = waits.iter().any(|wait| matches!(wait.culprit, Culprit::Thread { .. }));
+    let blames_threads = waits.iter().any(|wait| matches!(wait.blocker, Blocker::Thread { .. }));
     let doubt = caution(viewer, Note::doubts_wakers).filter(|_| blames_threads);
     [lead.into_any()].into_iter().chain(doubt).chain([group("waits-columns", columns)]).collect()
 }

@@ -7,21 +7,21 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::FlameStyle,
     model::{Note, TrackId},
-    view::state::WaitsAs,
+    view::state::WaitView,
 };
 
 use super::{crumbs::range_crumbs, flame};
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     names::shown_name,
     state::Viewer,
     widgets::{action, checkbox, group, live, placeholder, switches, text_button},
 };
 
-const VIEWS: [(WaitsAs, &str, &str); 3] = [
-    (WaitsAs::Account, "Account", "Whom and what it waited for"),
-    (WaitsAs::InOrder, "In time order", "Its stacks over the time in view, with those of its wakers under its sleeps"),
-    (WaitsAs::Merged, "Merged", "The same stacks across threads, with equal ones merged"),
+const VIEWS: [(WaitView, &str, &str); 3] = [
+    (WaitView::Breakdown, "Account", "Whom and what it waited for"),
+    (WaitView::InOrder, "In time order", "Its stacks over the time in view, with those of its wakers under its sleeps"),
+    (WaitView::Merged, "Merged", "The same stacks across threads, with equal ones merged"),
 ];
 
 fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
@@ -31,14 +31,14 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
         checkbox(label.into(), is_checked, action(move || view.flame_style.update(|style| *field(style) ^= true)))
     };
     let mut controls = vec![
-        text_button("‹ Threads", "Choose another thread", action(move || view.waiter.set(None))),
+        text_button("‹ Threads", "Choose another thread", action(move || view.waiting_thread.set(None))),
         view! { <h2>{shown_name(&name)} " " <span class="muted">{detail}</span></h2> }.into_any(),
-        switches(&VIEWS, move || view.waits_as.get(), move |it| view.waits_as.set(it)),
+        switches(&VIEWS, move || view.wait_view.get(), move |wait_view| view.wait_view.set(wait_view)),
     ];
-    if view.waits_as.get() != WaitsAs::Account {
+    if view.wait_view.get() != WaitView::Breakdown {
         controls.push(option("Kernel frames", |style| &mut style.has_kernel_frames));
     }
-    if view.waits_as.get() == WaitsAs::Merged {
+    if view.wait_view.get() == WaitView::Merged {
         controls.push(option("Merge threads of one name", |style| &mut style.merges_threads));
     }
     controls
@@ -46,25 +46,31 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
 
 /// The note that is `wanted`, if the trace has it.
 fn caution(viewer: Viewer, wanted: fn(&Note) -> bool) -> Option<AnyView> {
-    let text = viewer.outline(|outline| Some(outline.summary.notes.iter().find(|it| wanted(it))?.text.clone()))?;
+    let text = viewer
+        .trace_info(|trace_info| Some(trace_info.summary.diagnostics.iter().find(|note| wanted(note))?.text.clone()))?;
     Some(view! { <p class="caution" role="note">{text}</p> }.into_any())
 }
 
 pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
-    let showing = Memo::new(move |_| view.waiter.get().map(|_| view.waits_as.get()));
-    let shows = move |wanted: fn(Option<WaitsAs>) -> bool| Signal::derive(move || shown.get() && wanted(showing.get()));
-    let [list, account, graph] =
-        [|it: Option<_>| it.is_none(), |it| it == Some(WaitsAs::Account), |it| it > Some(WaitsAs::Account)].map(shows);
-    let blame =
-        Followed::new(viewer, Newer::Overtakes, move || viewer.waiter().filter(|_| account.get())).holding_up(viewer);
+    let showing = Memo::new(move |_| view.waiting_thread.get().map(|_| view.wait_view.get()));
+    let shows =
+        move |wanted: fn(Option<WaitView>) -> bool| Signal::derive(move || shown.get() && wanted(showing.get()));
+    let [list, account, graph] = [
+        |view: Option<_>| view.is_none(),
+        |view| view == Some(WaitView::Breakdown),
+        |view| view > Some(WaitView::Breakdown),
+    ]
+    .map(shows);
+    let blame = QueryResource::new(viewer, Newer::Overtakes, move || viewer.waiter().filter(|_| account.get()))
+        .holding_up(viewer);
     let (flame, flame_actions) = flame::graph(viewer, graph);
 
     let only_if = |is_shown: Signal<bool>, part: AnyView| {
         view! { <div class="alternative" hidden=move || !is_shown.get()>{part}</div> }.into_any()
     };
     let bar = vec![
-        live(move || match view.waiter.get() {
+        live(move || match view.waiting_thread.get() {
             Some(track) => controls(viewer, track),
             None => vec![view! { <h2>"Choose a thread to see why it waited"</h2> }.into_any()],
         }),
@@ -79,7 +85,7 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         group("panel-bar analysis-bar", bar),
         live(move || Vec::from_iter(caution(viewer, Note::is_not_system_wide))),
         only_if(list, threads::list(viewer, list)),
-        only_if(account, blame.view(viewer, "waits", move |it| account::body(viewer, it.as_ref()))),
+        only_if(account, blame.view(viewer, "waits", move |analysis| account::body(viewer, analysis.as_ref()))),
         only_if(graph, flame),
     ];
     let none = placeholder("This trace has no scheduler events, so it does not say why a thread waited.".into());

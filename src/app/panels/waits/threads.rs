@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use spanloom::{
     analysis::ThreadTimes,
     model::ThreadState,
-    protocol::ThreadsIn,
+    protocol::ThreadTimesRequest,
     view::{
         layout::Layout,
         palette::css,
@@ -13,12 +13,12 @@ use spanloom::{
 };
 
 use crate::{
-    follow::{Followed, Newer},
+    follow::{Newer, QueryResource},
     state::Viewer,
     widgets::{Swatch, placeholder},
 };
 
-const MOST_LISTED: usize = 200;
+const MAX_LISTED: usize = 200;
 const COLUMNS: [(&str, ThreadState); 3] =
     [("Running", ThreadState::Running), ("Runnable", ThreadState::Runnable), ("Blocked", ThreadState::Sleeping)];
 
@@ -48,9 +48,10 @@ fn line(viewer: Viewer, thread: &ThreadTimes, longest: i64) -> AnyView {
 }
 
 pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
-    let answer =
-        Followed::new(viewer, Newer::Overtakes, move || shown.get().then(|| ThreadsIn(viewer.view.range.get())))
-            .holding_up(viewer);
+    let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
+        shown.get().then(|| ThreadTimesRequest(viewer.view.range.get()))
+    })
+    .holding_up(viewer);
     let sorted_by = RwSignal::new(0);
     let heading = move |(column, (title, state)): (usize, (&'static str, ThreadState))| {
         let is_sorted = move || (sorted_by.get() == column).to_string();
@@ -61,19 +62,19 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         }
     };
     answer.view(viewer, "waits threads", move |all| {
-        let listed = viewer.outline(|outline| Layout::new(outline, &viewer.view.arrangement.read()));
-        let mut threads: Vec<_> = all.iter().filter(|it| listed.has(it.track) && times(it) != [0; 3]).collect();
+        let listed = viewer.trace_info(|trace_info| Layout::new(trace_info, &viewer.view.arrangement.read()));
+        let mut threads: Vec<_> = all.iter().filter(|thread| listed.has(thread.track) && times(thread) != [0; 3]).collect();
         if threads.is_empty() {
             return vec![placeholder("No listed thread lived in this range.".into())];
         }
         let column = sorted_by.get();
-        threads.sort_by_key(|it| -times(it)[column]);
-        let longest = threads.iter().map(|it| times(it).iter().sum::<i64>() + it.blocked_open).max().unwrap_or(1);
+        threads.sort_by_key(|thread| -times(thread)[column]);
+        let longest = threads.iter().map(|thread| times(thread).iter().sum::<i64>() + thread.blocked_open).max().unwrap_or(1);
         let more = threads
             .len()
-            .checked_sub(MOST_LISTED + 1)
+            .checked_sub(MAX_LISTED + 1)
             .map(|more| format!("{} more. Filter the tracks to find one.", count(more as u64 + 1)));
-        let lines: Vec<_> = threads.iter().take(MOST_LISTED).map(|it| line(viewer, it, longest)).collect();
+        let lines: Vec<_> = threads.iter().take(MAX_LISTED).map(|thread| line(viewer, thread, longest)).collect();
         let head = view! { <div class="threads-head"><span class="ranked-name">"Thread"</span> {COLUMNS.into_iter().enumerate().map(heading).collect_view()}</div> };
         let list = view! { <ul class="ranking" aria-label="Threads">{lines}</ul> <p class="muted">{more}</p> };
         vec![head.into_any(), list.into_any()]

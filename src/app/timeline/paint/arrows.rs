@@ -2,10 +2,10 @@
 
 use spanloom::{
     analysis::Connection,
-    model::{LinkKind, TrackId},
+    model::{FlowKind, TrackId},
     scene::{Arrow, Scene},
     view::{
-        palette::{css, link_style},
+        palette::{css, flow_style},
         surface::Point,
         viewport::{RULER_HEIGHT, Viewport},
     },
@@ -15,14 +15,14 @@ use super::Picture;
 use crate::pen::Pen;
 
 const HEAD_LENGTH: f64 = 6.0;
-const KINDS: [LinkKind; 7] = [
-    LinkKind::Flow,
-    LinkKind::Call,
-    LinkKind::Spawn,
-    LinkKind::Wake,
-    LinkKind::Io,
-    LinkKind::Birth,
-    LinkKind::HandOver,
+const KINDS: [FlowKind; 7] = [
+    FlowKind::Flow,
+    FlowKind::Call,
+    FlowKind::Spawn,
+    FlowKind::Wakeup,
+    FlowKind::Io,
+    FlowKind::Fork,
+    FlowKind::SyncWakeup,
 ];
 /// With more arrows than this, each is fainter, so that the rows still show.
 const FEW: f64 = 40.0;
@@ -32,9 +32,9 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene) {
     pen.clipped(RULER_HEIGHT, viewport.height - RULER_HEIGHT, || {
         let crowded_alpha = (FEW / scene.arrows.len() as f64).sqrt().clamp(0.4, 0.9);
         for kind in KINDS {
-            let (color, thickness) = link_style(kind);
+            let (color, thickness) = flow_style(kind);
             let color = color.map_or(pen.theme.arrow.clone(), |color| css(picture.palette.line(color)));
-            let alpha = if kind == LinkKind::Flow { 0.55 } else { crowded_alpha };
+            let alpha = if kind == FlowKind::Flow { 0.55 } else { crowded_alpha };
             let mut arrows = scene.arrows.iter().copied().filter(|arrow| arrow.kind == kind);
             draw(pen, viewport, &mut arrows, (&color, alpha), thickness * pen.hairline());
         }
@@ -43,9 +43,13 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene) {
 
 pub(super) fn of_selection(pen: &Pen, picture: &Picture) {
     let (viewport, Some(details)) = (&picture.viewport, &picture.selection) else { return };
-    let arrow = |it: &Connection, from, to| Arrow { from: (from, it.from_time), to: (to, it.to_time), kind: it.kind };
-    let incoming = details.incoming.iter().map(|it| arrow(it, it.other.id, details.brief.id));
-    let outgoing = details.outgoing.iter().map(|it| arrow(it, details.brief.id, it.other.id));
+    let arrow = |connection: &Connection, from, to| Arrow {
+        from: (from, connection.from_time),
+        to: (to, connection.to_time),
+        kind: connection.kind,
+    };
+    let incoming = details.incoming.iter().map(|connection| arrow(connection, connection.other.id, details.summary.id));
+    let outgoing = details.outgoing.iter().map(|connection| arrow(connection, details.summary.id, connection.other.id));
     pen.clipped(RULER_HEIGHT, viewport.height - RULER_HEIGHT, || {
         draw(pen, viewport, &mut incoming.chain(outgoing), (&pen.theme.text, 0.9), 1.5);
     });
@@ -76,7 +80,7 @@ fn draw(
         let [from, to] =
             [from, to].map(|(id, time)| Some((viewport.x_of(time), height_of(viewport, id.track, id.row)?)));
         match from.zip(to) {
-            Some((from, to)) if kind == LinkKind::Flow || from.1 == to.1 => curved(pen, from, to),
+            Some((from, to)) if kind == FlowKind::Flow || from.1 == to.1 => curved(pen, from, to),
             Some((from, to)) => straight(pen, from, to),
             None => {}
         }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use spanloom::{
-    analysis::{Details, Leg},
+    analysis::{EventDetails, PathSegment},
     model::Interval,
     scene::Scene,
     view::{
@@ -31,11 +31,11 @@ pub struct Picture {
     viewport: Viewport,
     scene: Option<Arc<Scene>>,
     palette: Palette,
-    selection: Option<Arc<Details>>,
+    selection: Option<Arc<EventDetails>>,
     hovered: Option<Hit>,
     range: Option<Interval>,
     marks: Vec<Mark>,
-    legs: Option<Arc<Vec<Leg>>>,
+    segments: Option<Arc<Vec<PathSegment>>>,
     clock: Option<i64>,
     /// The time that the ruler counts from, and that at which the trace ends.
     zero: i64,
@@ -53,7 +53,7 @@ impl Picture {
             hovered,
             range: view.range.get(),
             marks: view.marks.get(),
-            legs: viewer.legs.get(),
+            segments: viewer.segments.get(),
             clock: viewer.clock(),
             zero: 0,
             end: viewer.duration(),
@@ -63,7 +63,7 @@ impl Picture {
     /// For a page of its own, where nothing is selected. A critical path would dim all other pages.
     pub fn on_paper(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
         let zero = if self.clock.is_some() { 0 } else { zero };
-        Self { palette, zero, selection: None, range: None, legs: self.legs.filter(|_| is_only_page), ..self }
+        Self { palette, zero, selection: None, range: None, segments: self.segments.filter(|_| is_only_page), ..self }
     }
 
     /// `sheet` is room for pixels, worth keeping from frame to frame.
@@ -71,8 +71,8 @@ impl Picture {
         let Some(scene) = &self.scene else { return };
         time_axis::grid_and_ruler(pen, &self.viewport, self.clock, self.zero);
         tracks::paint(pen, self, scene, sheet);
-        match &self.legs {
-            Some(legs) => path::paint(pen, &self.viewport, legs),
+        match &self.segments {
+            Some(segments) => path::paint(pen, &self.viewport, segments),
             None => arrows::paint(pen, self, scene),
         }
         arrows::of_selection(pen, self);

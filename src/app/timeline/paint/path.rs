@@ -1,7 +1,7 @@
 //! Lights the critical path, by veiling all else and drawing a line along it.
 
 use spanloom::{
-    analysis::Leg,
+    analysis::PathSegment,
     view::viewport::{RULER_HEIGHT, Viewport},
 };
 
@@ -11,19 +11,20 @@ use crate::pen::Pen;
 const VEIL_ALPHA: f64 = 0.7;
 const THICKNESS: f64 = 2.0;
 
-pub(super) fn paint(pen: &Pen, viewport: &Viewport, legs: &[Leg]) {
-    let edges = |leg: &Leg| {
-        [leg.interval.start, leg.interval.end].map(|time| viewport.x_of(time).clamp(-9.0, viewport.width + 9.0))
+pub(super) fn paint(pen: &Pen, viewport: &Viewport, segments: &[PathSegment]) {
+    let edges = |segment: &PathSegment| {
+        [segment.interval.start, segment.interval.end].map(|time| viewport.x_of(time).clamp(-9.0, viewport.width + 9.0))
     };
     for pane in viewport.panes() {
         pen.clipped(pane.top, pane.height, || {
             pen.color(&pen.theme.background, VEIL_ALPHA);
             for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {
                 let (mut left, top, height) = (0.0, pane.y(entry.top), entry.height - pen.hairline());
-                for leg in legs.iter().filter(|leg| leg.covers(track.id)) {
-                    let [start, end] = edges(leg).map(|x| x.max(left));
+                for segment in segments.iter().filter(|segment| segment.covers(track.id)) {
+                    let [start, end] = edges(segment).map(|x| x.max(left));
                     pen.rect(left, top, start - left, height);
-                    if let Some((row_top, row_height)) = pane.place_of(track.id, leg.rows[0]).filter(|_| leg.is_one_row)
+                    if let Some((row_top, row_height)) =
+                        pane.place_of(track.id, segment.rows[0]).filter(|_| segment.is_one_row)
                     {
                         pen.rect(start, top, end - start, row_top - top);
                         pen.rect(
@@ -41,8 +42,11 @@ pub(super) fn paint(pen: &Pen, viewport: &Viewport, legs: &[Leg]) {
     }
     pen.clipped(RULER_HEIGHT, viewport.height - RULER_HEIGHT, || {
         // Below the middle of a row, to spare its labels.
-        let corners = legs.iter().flat_map(|leg| {
-            edges(leg).into_iter().zip(leg.rows).map(|(x, row)| Some((x, height_of(viewport, leg.track, row)? + 8.0)))
+        let corners = segments.iter().flat_map(|segment| {
+            edges(segment)
+                .into_iter()
+                .zip(segment.rows)
+                .map(|(x, row)| Some((x, height_of(viewport, segment.track, row)? + 8.0)))
         });
         let corners: Vec<_> = corners.flatten().collect();
         pen.surface.stroke(&pen.theme.accent, if corners.len() > 300 { 1.0 } else { THICKNESS });

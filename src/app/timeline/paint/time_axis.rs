@@ -46,8 +46,8 @@ pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<i64>, zero: 
 pub(super) fn marks_and_range(pen: &Pen, picture: &Picture) {
     // The range goes first, for the best place for its label, and stands for any mark that is on it.
     let note_on = |range| picture.marks.iter().find(|mark| mark.interval == range).map_or("", |mark| &mark.note);
-    let marks = picture.marks.iter().filter(|it| picture.range != Some(it.interval));
-    let marks = marks.map(|it| (it.interval, &*it.note, &pen.theme.mark, if it.kept { 0.07 } else { 0.0 }));
+    let marks = picture.marks.iter().filter(|mark| picture.range != Some(mark.interval));
+    let marks = marks.map(|mark| (mark.interval, &*mark.note, &pen.theme.mark, if mark.kept { 0.07 } else { 0.0 }));
     let range = picture.range.map(|range| {
         let is_marked = picture.marks.iter().any(|mark| mark.interval == range);
         (range, note_on(range), if is_marked { &pen.theme.mark } else { &pen.theme.accent }, 0.11)
@@ -87,11 +87,11 @@ fn label(
     color: &str,
     taken: &mut Vec<(u8, Range<f64>)>,
 ) {
-    const WIDEST_OVERHANGING: f64 = 420.0;
+    const MAX_OVERHANG_WIDTH: f64 = 420.0;
     const LINES: u8 = 4;
-    let width = (pen.text_width(text) + 12.0).min((right - left).max(WIDEST_OVERHANGING)).min(viewport.width);
+    let width = (pen.text_width(text) + 12.0).min((right - left).max(MAX_OVERHANG_WIDTH)).min(viewport.width);
     let x = (left.midpoint(right) - width / 2.0).min(viewport.width - width).max(0.0);
-    let is_free = |line: &u8| taken.iter().all(|(at, it)| at != line || it.end < x || x + width < it.start);
+    let is_free = |line: &u8| taken.iter().all(|(at, range)| at != line || range.end < x || x + width < range.start);
     let Some(line) = (0..LINES).find(is_free) else { return };
     taken.push((line, x..x + width));
     let top = TOP + f64::from(line) * (LABEL_HEIGHT + 1.0);

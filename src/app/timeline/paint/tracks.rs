@@ -38,7 +38,7 @@ pub(super) fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut She
         transform: viewport.transform(scene),
         pixel_ratio: ratio,
         searching: scene.request.search.is_some(),
-        dims: scene.request.search.is_some() || scene.request.lens.is_some(),
+        dims: scene.request.search.is_some() || scene.request.scope.is_some(),
         // A value that comes at the very end needs some width too.
         end: (viewport.x_of(picture.end) + 2.0) * ratio,
     };
@@ -140,7 +140,7 @@ fn frame(pen: &Pen, viewport: &Viewport, pane: &Pane, id: EventId, [left, right]
 }
 
 fn frame_hovered(pen: &Pen, picture: &Picture, scene: &Scene, pane: &Pane) -> Option<()> {
-    let (id, viewport) = (picture.hovered.filter(|it| it.level.is_none())?.id, &picture.viewport);
+    let (id, viewport) = (picture.hovered.filter(|hit| hit.level.is_none())?.id, &picture.viewport);
     let find = |shapes: &[Shape]| {
         shapes.iter().find(|shape| shape.index == id.index).map(|shape| edges(viewport, scene, shape))
     };
@@ -164,9 +164,9 @@ fn around_instant(x: f64) -> [f64; 2] {
 }
 
 fn frame_selected(pen: &Pen, picture: &Picture, pane: &Pane) {
-    let Some(brief) = picture.selection.as_ref().map(|details| &details.brief) else { return };
-    let edges = [brief.interval.start, brief.interval.end].map(|time| picture.viewport.x_of(time));
-    let edges = if brief.kind == EventKind::Instant { around_instant(edges[0]) } else { edges };
+    let Some(summary) = picture.selection.as_ref().map(|details| &details.summary) else { return };
+    let edges = [summary.interval.start, summary.interval.end].map(|time| picture.viewport.x_of(time));
+    let edges = if summary.kind == EventKind::Instant { around_instant(edges[0]) } else { edges };
     pen.color(&pen.theme.text, 1.0);
-    frame(pen, &picture.viewport, pane, brief.id, edges, pen.snap(2.0));
+    frame(pen, &picture.viewport, pane, summary.id, edges, pen.snap(2.0));
 }

@@ -16,13 +16,16 @@ use crate::{
     },
     import::trace_event::profiles,
     json::{contents, members, parse_real, to_text},
-    model::{Binding, Builder, Deferred, Edge, Event, FlowPhase, Key, MAX_TIME, Operation, Problem, ProcessId, Scope},
+    model::{
+        AsyncId, BeginEnd, Binding, Builder, Deferred, DiagnosticKind, Event, FlowPhase, InstantScope, MAX_TIME,
+        ProcessId, RecordedId,
+    },
 };
 
 const GLOBAL: u64 = 1;
 const OF_PROCESS: u64 = 2;
 
-const NO_ID: Problem = Problem::warning(
+const NO_ID: DiagnosticKind = DiagnosticKind::warning(
     "legacy-without-id",
     "Async and flow events without an id were paired by name within their process.",
 );
@@ -62,11 +65,11 @@ pub fn take(
     }
     let of_track = place.track.filter(|_| matches!(to, Destination::Declared(..)));
     let process = of_track.and_then(|uuid| tracks.process_of(uuid, builder));
-    let process = process.unwrap_or_else(|| builder.process(Key::Number(thread.map_or(0, |thread| thread.pid))));
-    let (label, shared_id) = (builder.labels.get(event.label), unscoped_id.number.or(global_id.number));
+    let process = process.unwrap_or_else(|| builder.process(RecordedId::Number(thread.map_or(0, |thread| thread.pid))));
+    let (frame, shared_id) = (builder.frame_table.get(event.frame), unscoped_id.number.or(global_id.number));
     let given_id = shared_id.or(local_id.number);
     let id = (given_id, shared_id.is_none().then_some(process));
-    let hash = |name| FixedState::default().hash_one((id, id_scope.message(), label.category, name));
+    let hash = |name| FixedState::default().hash_one((id, id_scope.message(), frame.category, name));
     let phase = match kind {
         _ if phase.is_there() => phase.uint() as u8,
         BEGIN => b'B',
@@ -75,13 +78,13 @@ pub fn take(
         _ => 0,
     };
     if b"benSFTpstf".contains(&phase) && given_id.is_none() {
-        builder.notes.add(&NO_ID, event.offset, builder.labels.text(label.name));
+        builder.diagnostics.add(&NO_ID, event.offset, builder.frame_table.text(frame.name));
     }
     let edge = match phase {
-        b'B' | b'b' | b'S' => Edge::Begin,
-        b'E' | b'e' | b'F' => Edge::End,
-        b'T' | b'p' => Edge::Step,
-        _ => Edge::Instant,
+        b'B' | b'b' | b'S' => BeginEnd::Begin,
+        b'E' | b'e' | b'F' => BeginEnd::End,
+        b'T' | b'p' => BeginEnd::Step,
+        _ => BeginEnd::Instant,
     };
     match (phase, to, place.thread_clock) {
         (b'B' | b'E', Destination::Thread(thread), Some(clock)) => builder.thread_clock(thread.id, event, clock),
@@ -100,13 +103,13 @@ pub fn take(
                 Destination::Declared(track, strand) => builder.declared_slice(track, strand, event, end),
             }
         }
-        (b'i' | b'I', _) if scope.uint() == GLOBAL => builder.instant(Scope::Global, event),
-        (b'i' | b'I', _) if scope.uint() == OF_PROCESS => builder.instant(Scope::Process(process), event),
+        (b'i' | b'I', _) if scope.uint() == GLOBAL => builder.instant(InstantScope::Global, event),
+        (b'i' | b'I', _) if scope.uint() == OF_PROCESS => builder.instant(InstantScope::Process(process), event),
         (b'B' | b'E' | b'i' | b'I' | b'R', _) => to.edge(event, edge, builder),
-        (b'b' | b'e' | b'n', _) => builder.operation_edge(Operation { id: hash(None), process }, event, edge),
+        (b'b' | b'e' | b'n', _) => builder.operation_edge(AsyncId { id: hash(None), process }, event, edge),
         // The old kind never nests, so there the name is part of the id.
         (b'S' | b'F' | b'T' | b'p', _) => {
-            builder.operation_edge(Operation { id: hash(Some(label.name)), process }, event, edge)
+            builder.operation_edge(AsyncId { id: hash(Some(frame.name)), process }, event, edge)
         }
         (b's' | b't' | b'f', Destination::Thread(thread)) => {
             let (phase, binding) = match phase {
@@ -118,14 +121,14 @@ pub fn take(
         }
         (b'P', _)
             if let Some(thread) = thread
-                && profiles::is_part_name(builder.labels.text(label.name)) =>
+                && profiles::is_part_name(builder.frame_table.text(frame.name)) =>
         {
             builder.deferred.push(Deferred { thread: thread.id, event, id: given_id.unwrap_or(0) })
         }
         (b'C', _) => counter(event, given_id, process, args, builder),
         (b'M', _) => {
-            let name = members(args.text()).next().map(|(_, name)| builder.labels.intern_string(&to_text(name)));
-            match (builder.labels.text(label.name), name, thread) {
+            let name = members(args.text()).next().map(|(_, name)| builder.frame_table.intern_string(&to_text(name)));
+            match (builder.frame_table.text(frame.name), name, thread) {
                 ("thread_name", Some(name), Some(thread)) => builder.name_thread(thread.id, name),
                 ("process_name", Some(name), _) => builder.name_process(process, name),
                 _ => context.unread.add(Kind::Phase, phase.into(), event.offset),
@@ -142,19 +145,19 @@ pub fn take(
 
 /// Each arg is a series of its own.
 fn counter(event: Event, id: Option<u64>, process: ProcessId, args: &Json, builder: &mut Builder) {
-    let name = builder.labels.name(event.label);
+    let name = builder.frame_table.name(event.frame);
     let name = id.map_or_else(|| name.into(), |id| format!("{name} [{id:#x}]"));
     if args.text().is_empty() {
-        builder.notes.add(&BAD_COUNTER, event.offset, &name);
+        builder.diagnostics.add(&BAD_COUNTER, event.offset, &name);
     }
     for (key, value) in members(args.text()) {
         let key = to_text(key);
         let title = if key == "value" { name.clone() } else { format!("{name} {key}") };
         let Some(value) = parse_real(contents(value).trim_ascii()).filter(|value| value.is_finite()) else {
-            builder.notes.add(&BAD_COUNTER, event.offset, &title);
+            builder.diagnostics.add(&BAD_COUNTER, event.offset, &title);
             continue;
         };
-        let title = builder.labels.intern_string(&title);
+        let title = builder.frame_table.intern_string(&title);
         let counter = builder.counter(process, title);
         builder.reading(counter, event.time, value, event.offset);
     }

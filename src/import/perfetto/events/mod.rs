@@ -11,7 +11,7 @@ use super::{
     unread::Kind,
     wire::{Decoded, Value, each},
 };
-use crate::model::{Binding, Builder, Edge, Event, FlowPhase, LabelId, Problem, Scope, StringId};
+use crate::model::{BeginEnd, Binding, Builder, DiagnosticKind, Event, FlowPhase, FrameId, InstantScope, StringId};
 
 const TIME_STEP: u64 = 1;
 const THREAD_TIME_STEP: u64 = 2;
@@ -45,9 +45,12 @@ const END: u64 = 2;
 const INSTANT: u64 = 3;
 const COUNTER: u64 = 4;
 
-const BAD_COUNTER: Problem =
-    Problem::warning("bad-counter", "Counter values that are missing, are no number or name no track were skipped.");
-const COUNTER_ARGS: Problem = Problem::info("counter-args", "The args and flows of counter events are not shown.");
+const BAD_COUNTER: DiagnosticKind = DiagnosticKind::warning(
+    "bad-counter",
+    "Counter values that are missing, are no number or name no track were skipped.",
+);
+const COUNTER_ARGS: DiagnosticKind =
+    DiagnosticKind::info("counter-args", "The args and flows of counter events are not shown.");
 
 #[derive(Default)]
 struct Fields<'a> {
@@ -70,7 +73,7 @@ pub struct Events {
     values: [Vec<f64>; 2],
     counter_tracks: [Vec<u64>; 2],
     args: Json,
-    nameless: Option<LabelId>,
+    nameless: Option<FrameId>,
 }
 
 impl Events {
@@ -139,35 +142,35 @@ impl Events {
     }
 
     #[inline(always)]
-    fn label(&mut self, event: &[u8], fields: &Fields, context: &mut Context) -> LabelId {
+    fn frame(&mut self, event: &[u8], fields: &Fields, context: &mut Context) -> FrameId {
         if !fields.name.is_there() && fields.legacy.is_empty() {
-            let labels = &mut context.builder.labels;
-            return *self.nameless.get_or_insert_with(|| labels.intern(StringId::EMPTY, StringId::EMPTY, None));
+            let frame_table = &mut context.builder.frame_table;
+            return *self.nameless.get_or_insert_with(|| frame_table.intern(StringId::EMPTY, StringId::EMPTY, None));
         }
         let categories = self
             .category_ids
             .iter()
             .fold(0u64, |hash, id| (hash ^ id).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let key = fields.name.number.filter(|_| !fields.has_inline_categories).map(|name| (name, categories));
-        key.and_then(|key| context.sequence.labels.get(&key).copied()).unwrap_or_else(|| {
-            let label = self.new_label(event, fields.name, context);
-            context.sequence.labels.extend(key.map(|key| (key, label)));
-            label
+        key.and_then(|key| context.sequence.event_frames.get(&key).copied()).unwrap_or_else(|| {
+            let frame = self.new_frame(event, fields.name, context);
+            context.sequence.event_frames.extend(key.map(|key| (key, frame)));
+            frame
         })
     }
 
     #[inline(never)]
-    fn new_label(&self, event: &[u8], name: Value, Context { sequence, builder, offset, .. }: &mut Context) -> LabelId {
+    fn new_frame(&self, event: &[u8], name: Value, Context { sequence, builder, offset, .. }: &mut Context) -> FrameId {
         let mut text = |table, id: u64| {
             sequence.text(table, Value { number: Some(id), bytes: None }).unwrap_or_else(|| {
-                builder.notes.add(&UNKNOWN_ID, *offset, "");
+                builder.diagnostics.add(&UNKNOWN_ID, *offset, "");
                 "(unknown)".into()
             })
         };
         let name = name.number.filter(|&id| id != 0).map_or(name.text(), |id| text(Table::Names, id));
         let interned = self.category_ids.iter().map(|&id| text(Table::Categories, id));
         let categories: Vec<_> = interned.chain(super::wire::repeated(event, CATEGORIES).map(Value::text)).collect();
-        builder.labels.named(&name, &categories.join(","), None)
+        builder.frame_table.named(&name, &categories.join(","), None)
     }
 
     #[inline(never)]
@@ -179,7 +182,7 @@ impl Events {
         if !fields.name.is_there() && !fields.legacy.is_empty() {
             fields.name = legacy::name(fields.legacy)?;
         }
-        let (label, offset) = (self.label(bytes, &fields, context), context.offset);
+        let (frame, offset) = (self.frame(bytes, &fields, context), context.offset);
         let Context { sequence, builder, .. } = context;
         let mut thread_clock = fields.thread_microseconds.map(|time| time.saturating_mul(1000));
         for (values, (own, usual)) in self.values.iter().zip(self.counter_tracks.iter().zip(&sequence.counter_tracks)) {
@@ -189,7 +192,7 @@ impl Events {
                         let clock = tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder);
                         thread_clock = clock.or(thread_clock);
                     }
-                    None => builder.notes.add(&BAD_COUNTER, offset, ""),
+                    None => builder.diagnostics.add(&BAD_COUNTER, offset, ""),
                 }
             }
         }
@@ -200,10 +203,10 @@ impl Events {
                 Some((uuid, value)) => {
                     tracks.reading(uuid, (time, value), &mut sequence.counter_values, offset, builder);
                 }
-                None => builder.notes.add(&BAD_COUNTER, offset, ""),
+                None => builder.diagnostics.add(&BAD_COUNTER, offset, ""),
             }
             if !self.args.text().is_empty() || !self.flows.is_empty() {
-                builder.notes.add(&COUNTER_ARGS, offset, "");
+                builder.diagnostics.add(&COUNTER_ARGS, offset, "");
             }
             return Ok(());
         }
@@ -212,9 +215,9 @@ impl Events {
         let is_of_writer = uuid.is_none() && (fields.track.is_none() || fields.kind == 0);
         let destination = match is_of_writer.then(|| tracks.writer(sequence)).flatten() {
             Some(thread) => Destination::Thread(thread),
-            None => tracks.destination(uuid.unwrap_or(0), builder.labels.get(label).name, time, builder),
+            None => tracks.destination(uuid.unwrap_or(0), builder.frame_table.get(frame).name, time, builder),
         };
-        let event = Event { time, label, args: self.args.store(offset, builder), offset };
+        let event = Event { time, frame, args: self.args.store(offset, builder), offset };
         // A legacy event may be a whole slice, so it decides for itself.
         if let (Destination::Thread(thread), Some(clock), BEGIN | END, []) =
             (destination, thread_clock, fields.kind, fields.legacy)
@@ -226,14 +229,14 @@ impl Events {
                 let place = legacy::Place { destination, track: uuid, thread_clock };
                 legacy::take(fields.legacy, fields.kind, event, place, tracks, &self.args, context)?
             }
-            BEGIN => destination.edge(event, Edge::Begin, builder),
+            BEGIN => destination.edge(event, BeginEnd::Begin, builder),
             // An end closes the innermost slice, whatever it calls itself.
             END => destination.edge(
-                Event { label: self.label(bytes, &Fields::default(), context), ..event },
-                Edge::End,
+                Event { frame: self.frame(bytes, &Fields::default(), context), ..event },
+                BeginEnd::End,
                 context.builder,
             ),
-            INSTANT => destination.edge(event, Edge::Instant, builder),
+            INSTANT => destination.edge(event, BeginEnd::Instant, builder),
             kind => context.unread.add(Kind::EventType, kind, offset),
         }
         self.flows.iter().for_each(|&(id, phase)| destination.carry(event, id, phase, context.builder));
@@ -243,9 +246,11 @@ impl Events {
 
 impl Destination {
     #[inline(always)]
-    fn edge(self, event: Event, edge: Edge, builder: &mut Builder) {
+    fn edge(self, event: Event, edge: BeginEnd, builder: &mut Builder) {
         match self {
-            Self::Thread(thread) if edge == Edge::Instant => builder.instant(Scope::Thread(thread.id), event),
+            Self::Thread(thread) if edge == BeginEnd::Instant => {
+                builder.instant(InstantScope::Thread(thread.id), event)
+            }
             Self::Thread(thread) => builder.edge(thread.id, event, edge, None),
             Self::Declared(track, strand) => builder.declared_edge(track, strand, event, edge),
         }

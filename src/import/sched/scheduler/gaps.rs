@@ -9,10 +9,10 @@ use crate::{
         links::{Anchor, Reason},
         recording::{IDLE, NOBODY},
     },
-    model::{Builder, Interval, Problem, Slice, StackId, ThreadState},
+    model::{Builder, DiagnosticKind, Interval, Slice, StackId, ThreadState},
 };
 
-const LOST_SWITCH: Problem = Problem::warning(
+const LOST_SWITCH: DiagnosticKind = DiagnosticKind::warning(
     "lost-switch",
     "Switches are missing: a thread leaves a CPU that it was not seen to enter. The gaps are marked unknown, and count as neither running nor waiting.",
 );
@@ -21,9 +21,11 @@ impl Scheduler<'_> {
     /// A running thread has left its CPU unseen, at some time after it was last seen and before `latest`.
     pub(super) fn lose(&mut self, number: usize, latest: i64) {
         let life = &mut self.lives[number];
-        let Some(run) = life.now.as_mut().filter(|it| it.phase.state == ThreadState::Running) else { return };
+        let Some(run) = life.now.as_mut().filter(|draft| draft.state_span.state == ThreadState::Running) else {
+            return;
+        };
         run.flags |= Slice::UNFINISHED;
-        let (time, cpu) = (life.seen.min(latest).max(run.interval.start), run.phase.cpu);
+        let (time, cpu) = (life.seen.min(latest).max(run.interval.start), run.state_span.cpu);
         cpu.inspect(|&cpu| self.cpus[cpu as usize].lose_track());
         self.enter(number, Draft::new(ThreadState::Unknown, time, None, StackId::EMPTY));
     }
@@ -43,17 +45,17 @@ impl Scheduler<'_> {
             self.lose(other as usize, since);
         }
         if is_lost || has_gap || occupant.is_none() && task != IDLE {
-            let (label, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: since, ..self.span });
-            self.cpu(entry).into_iter().for_each(|cpu| cpu.add_unknown(label, during));
+            let (frame, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: since, ..self.span });
+            self.cpu(entry).into_iter().for_each(|cpu| cpu.add_unknown(frame, during));
         }
         let number = (task != IDLE).then(|| self.number(task, builder));
-        let is_there = |now: Draft| now.phase.state == ThreadState::Running && now.phase.cpu == entry.cpu;
+        let is_there = |now: Draft| now.state_span.state == ThreadState::Running && now.state_span.cpu == entry.cpu;
         if let Some(number) = number.filter(|&number| !self.lives[number].now.is_some_and(is_there)) {
             self.lose(number, since);
             let life = &mut self.lives[number];
             is_lost |= entry.cpu.is_none() && life.now.is_some();
             // When it began to run is lost, and with it how long it had waited.
-            life.now.iter_mut().for_each(|now| now.phase.state = ThreadState::Unknown);
+            life.now.iter_mut().for_each(|now| now.state_span.state = ThreadState::Unknown);
             let start = since.max(life.now.map_or(life.ended, |now| now.interval.start));
             self.start_run(
                 number,
@@ -85,7 +87,7 @@ impl Scheduler<'_> {
 
     pub(super) fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
         self.lost += 1;
-        builder.notes.add(&LOST_SWITCH, entry.offset, "");
+        builder.diagnostics.add(&LOST_SWITCH, entry.offset, "");
     }
 
     /// A thread that calls exec goes on under its process's id, which shows before the exec's own event does.
@@ -97,7 +99,7 @@ impl Scheduler<'_> {
         self.vacate(owner as usize, run);
         let number = self.number(heir, builder);
         self.lose(number, entry.time);
-        self.pending[number].link = Some((from, Reason::Exec));
+        self.pending[number].flow = Some((from, Reason::Exec));
         self.start_run(number, Draft::new(ThreadState::Running, entry.time, entry.cpu, StackId::EMPTY));
         self.cpu(entry).into_iter().for_each(|cpu| cpu.occupant = Some(heir));
     }
@@ -120,7 +122,7 @@ impl Scheduler<'_> {
             let ended = self.lives[number].close(self.span.end);
             self.vacate(number, ended);
         }
-        let label = self.labels.of_state(ThreadState::Unknown);
-        self.cpus.iter_mut().filter(|cpu| cpu.gap.is_some()).for_each(|cpu| cpu.add_unknown(label, self.span));
+        let frame = self.labels.of_state(ThreadState::Unknown);
+        self.cpus.iter_mut().filter(|cpu| cpu.gap.is_some()).for_each(|cpu| cpu.add_unknown(frame, self.span));
     }
 }

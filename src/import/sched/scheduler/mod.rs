@@ -12,16 +12,16 @@ use super::{
     devices::Devices,
     labels::PhaseLabels,
     life::{Draft, Life},
-    links::{Anchor, Links, Reason},
-    recording::{IDLE, NOBODY, Survey, Task},
+    links::{Anchor, Reason, SchedFlows},
+    recording::{Capabilities, IDLE, NOBODY, Task},
 };
-use crate::model::{Builder, Color, Interval, LabelId, Problem, StackId, StringId, ThreadState};
+use crate::model::{Builder, Color, DiagnosticKind, FrameId, Interval, StackId, StringId, ThreadState};
 
 /// A wake that comes this shortly before its target's sleep may be the one that ends it.
-const LONGEST_RACE: i64 = 1_000_000;
+const MAX_RACE_TIME: i64 = 1_000_000;
 /// A thread that takes longer to show up than this, when woken for another CPU, may have run there.
-const LONGEST_MOVE: i64 = 1_000_000;
-const MISSING_CPU: Problem = Problem::warning(
+const MAX_MOVE_TIME: i64 = 1_000_000;
+const MISSING_CPU: DiagnosticKind = DiagnosticKind::warning(
     "missing-cpu",
     "Threads were woken for CPUs that the file has no switches of at the time. Their time there is marked unknown.",
 );
@@ -45,20 +45,20 @@ enum Waker {
 #[derive(Clone, Copy, Default)]
 struct Pending {
     /// It goes to the start of the next run.
-    link: Option<(Anchor, Reason)>,
+    flow: Option<(Anchor, Reason)>,
     /// It came while the thread was still running.
     early_wake: Option<Wake>,
     /// When it said why it was about to block, as newer kernels do, with the caller and whether that waits for I/O.
-    reason: Option<(i64, LabelId, bool)>,
+    reason: Option<(i64, FrameId, bool)>,
     /// It was woken for a CPU of which the file has no switches.
     unseen_cpu: Option<u32>,
     /// For the rows of CPUs.
-    label: LabelId,
+    frame: FrameId,
 }
 
 pub struct Scheduler<'a> {
     tasks: &'a [Task],
-    survey: &'a Survey,
+    survey: &'a Capabilities,
     span: Interval,
     /// By task. A thread gets its number with its first phase.
     numbers: Vec<Option<u32>>,
@@ -66,7 +66,7 @@ pub struct Scheduler<'a> {
     pending: Vec<Pending>,
     pub cpus: Vec<Cpu>,
     pub devices: Devices,
-    pub links: Links,
+    pub flows: SchedFlows,
     pub labels: PhaseLabels,
     causes: Causes,
     polls: HashMap<StackId, bool>,
@@ -74,20 +74,21 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(tasks: &'a [Task], survey: &'a Survey, span: Interval, builder: &mut Builder) -> Self {
-        let (lives, pending, cpus, devices, links, causes, polls) = Default::default();
+    pub fn new(tasks: &'a [Task], survey: &'a Capabilities, span: Interval, builder: &mut Builder) -> Self {
+        let (lives, pending, cpus, devices, flows, causes, polls) = Default::default();
         let (numbers, labels) = (vec![None; tasks.len()], PhaseLabels::new(builder));
-        Self { tasks, survey, span, numbers, lives, pending, cpus, devices, links, labels, causes, polls, lost: 0 }
+        Self { tasks, survey, span, numbers, lives, pending, cpus, devices, flows, labels, causes, polls, lost: 0 }
     }
 
     #[inline]
     fn number(&mut self, task: u32, builder: &mut Builder) -> usize {
         *self.numbers[task as usize].get_or_insert_with(|| {
             let Task { name, tid, .. } = self.tasks[task as usize];
-            let name = if name == StringId::EMPTY { format!("Thread {tid}") } else { builder.labels.text(name).into() };
-            let label = builder.labels.named(&name, ThreadState::Running.name(), None);
+            let name =
+                if name == StringId::EMPTY { format!("Thread {tid}") } else { builder.frame_table.text(name).into() };
+            let frame = builder.frame_table.named(&name, ThreadState::Running.name(), None);
             self.lives.push(Life::new(task));
-            self.pending.push(Pending { label, ..Pending::default() });
+            self.pending.push(Pending { frame, ..Pending::default() });
             self.lives.len() as u32 - 1
         }) as usize
     }
@@ -121,10 +122,11 @@ impl<'a> Scheduler<'a> {
 
     #[inline]
     fn vacate(&mut self, number: usize, ended: Option<Draft>) {
-        if let Some(Draft { interval, phase, flags, .. }) = ended.filter(|it| it.phase.state == ThreadState::Running)
-            && let Some(cpu) = phase.cpu
+        if let Some(Draft { interval, state_span, flags, .. }) =
+            ended.filter(|draft| draft.state_span.state == ThreadState::Running)
+            && let Some(cpu) = state_span.cpu
         {
-            self.cpus[cpu as usize].add_run(Some(number as u32), self.pending[number].label, interval, flags);
+            self.cpus[cpu as usize].add_run(Some(number as u32), self.pending[number].frame, interval, flags);
         }
     }
 
@@ -132,8 +134,8 @@ impl<'a> Scheduler<'a> {
         self.enter(number, run);
         let (life, time) = (&mut self.lives[number], run.interval.start);
         life.seen = life.seen.max(time);
-        if let Some((from, reason)) = self.pending[number].link.take() {
-            self.links.add(from, Anchor { owner: number as u32, lane: None, index: life.index(), time }, reason);
+        if let Some((from, reason)) = self.pending[number].flow.take() {
+            self.flows.add(from, Anchor { owner: number as u32, lane: None, index: life.index(), time }, reason);
         }
     }
 
@@ -148,9 +150,9 @@ impl<'a> Scheduler<'a> {
     pub fn switch(&mut self, entry: &Entry, left: u32, state: Option<ThreadState>, came: u32, builder: &mut Builder) {
         let Entry { time, cpu, stack, .. } = *entry;
         if left == NOBODY {
-            let (label, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
+            let (frame, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
             if let Some(cpu) = self.cpu(entry) {
-                cpu.add_unknown(label, during);
+                cpu.add_unknown(frame, during);
                 cpu.gap = None;
             }
         } else if let Some(number) = self.insist(left, entry, builder) {
@@ -160,16 +162,16 @@ impl<'a> Scheduler<'a> {
                 builder
                     .stacks
                     .unwind(stack)
-                    .any(|it| POLLING_FRAMES.iter().any(|name| builder.labels.name(it.1).starts_with(name)))
+                    .any(|it| POLLING_FRAMES.iter().any(|name| builder.frame_table.name(it.1).starts_with(name)))
             };
             let next_poll =
-                state.filter(|it| it.is_blocked() && *self.polls.entry(stack).or_insert_with(|| is_poll(stack)));
+                state.filter(|state| state.is_blocked() && *self.polls.entry(stack).or_insert_with(|| is_poll(stack)));
             self.lives[number].after_run(next_poll.map(|_| stack), &mut self.labels, builder);
             self.lives[number].now = state.map(|state| Draft::new(state, time, cpu, stack));
-            self.pending[number].early_wake.take_if(|wake| time - wake.time > LONGEST_RACE);
+            self.pending[number].early_wake.take_if(|wake| time - wake.time > MAX_RACE_TIME);
             self.pending[number]
                 .reason
-                .take_if(|it| time - it.0 > LONGEST_RACE || state != Some(ThreadState::Uninterruptible));
+                .take_if(|it| time - it.0 > MAX_RACE_TIME || state != Some(ThreadState::Uninterruptible));
         }
         if came != IDLE {
             let number = self.number(came, builder);
@@ -180,7 +182,7 @@ impl<'a> Scheduler<'a> {
                 self.lose(number, time);
             }
             let (early_wake, now) = (self.pending[number].early_wake.take(), self.lives[number].now);
-            if let Some((wake, sleep)) = early_wake.zip(now.filter(|it| it.phase.state.is_blocked())) {
+            if let Some((wake, sleep)) = early_wake.zip(now.filter(|draft| draft.state_span.state.is_blocked())) {
                 self.end_sleep(number, Wake { time: sleep.interval.start, ..wake });
             }
             self.pending[number]
@@ -188,13 +190,14 @@ impl<'a> Scheduler<'a> {
                 .take()
                 .inspect(|&(_, caller, is_io)| self.explain_sleep(entry, came, caller, is_io, builder));
             if let Some((unseen, now)) = self.pending[number].unseen_cpu.take().zip(self.lives[number].now.as_mut())
-                && time - now.interval.start > LONGEST_MOVE
+                && time - now.interval.start > MAX_MOVE_TIME
             {
-                now.phase.state = ThreadState::Unknown;
-                builder.notes.add(&MISSING_CPU, entry.offset, &format!("CPU {unseen}"));
+                now.state_span.state = ThreadState::Unknown;
+                builder.diagnostics.add(&MISSING_CPU, entry.offset, &format!("CPU {unseen}"));
             }
-            let waiting = self.lives[number].now.iter_mut().filter(|it| it.phase.state == ThreadState::Runnable);
-            waiting.for_each(|it| it.phase.cpu = cpu);
+            let waiting =
+                self.lives[number].now.iter_mut().filter(|draft| draft.state_span.state == ThreadState::Runnable);
+            waiting.for_each(|draft| draft.state_span.cpu = cpu);
             self.start_run(number, Draft::new(ThreadState::Running, time, cpu, StackId::EMPTY));
         }
         self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
@@ -202,8 +205,8 @@ impl<'a> Scheduler<'a> {
 
     pub fn exec(&mut self, entry: &Entry, thread: u32, file: StringId, builder: &mut Builder) {
         if let Some(number) = self.insist(thread, entry, builder) {
-            let name = format!("exec {}", builder.labels.text(file));
-            self.lives[number].mark_exec(entry.time, builder.labels.named(&name, "exec", Some(Color::PURPLE)));
+            let name = format!("exec {}", builder.frame_table.text(file));
+            self.lives[number].mark_exec(entry.time, builder.frame_table.named(&name, "exec", Some(Color::PURPLE)));
         }
     }
 }

@@ -3,14 +3,16 @@
 use super::{Pending, Scheduler, Wake, Waker};
 use crate::{
     import::sched::{Entry, causes::Interruption, cpus::Gap, life::Draft, links::Reason, recording::IDLE},
-    model::{Builder, CauseKind, Interval, LabelId, Problem, Slice, StackId, ThreadState},
+    model::{Builder, CauseKind, DiagnosticKind, FrameId, Interval, Slice, StackId, ThreadState},
 };
 
 /// A CPU that has a thread waiting and switches no sooner than this was not being recorded yet.
-const LONGEST_TURN: i64 = 100_000_000;
+const MAX_TURN_TIME: i64 = 100_000_000;
 
-const REUSED_ID: Problem =
-    Problem::info("reused-id", "The ids of threads that had ended went to new ones. Those share a track and a name.");
+const REUSED_ID: DiagnosticKind = DiagnosticKind::info(
+    "reused-id",
+    "The ids of threads that had ended went to new ones. Those share a track and a name.",
+);
 
 impl Scheduler<'_> {
     pub fn wake(
@@ -51,14 +53,14 @@ impl Scheduler<'_> {
         match life.state() {
             Some(ThreadState::Running) => {
                 self.pending[number].early_wake =
-                    Some(wake).filter(|_| doer.is_none_or(|it| it.owner as usize != number))
+                    Some(wake).filter(|_| doer.is_none_or(|anchor| anchor.owner as usize != number))
             }
             Some(ThreadState::Runnable) => {}
             _ => {
                 self.end_sleep(number, wake);
                 let is_unseen = |cpu: &u32| {
-                    self.survey.first_switches.get(cpu).is_none_or(|first| first - entry.time > LONGEST_TURN)
-                        || self.cpus.get(*cpu as usize).is_some_and(|it| it.gap == Some(Gap::Reported))
+                    self.survey.first_switches.get(cpu).is_none_or(|first| first - entry.time > MAX_TURN_TIME)
+                        || self.cpus.get(*cpu as usize).is_some_and(|cpu| cpu.gap == Some(Gap::Reported))
                 };
                 self.pending[number].unseen_cpu = target_cpu.filter(|_| entry.cpu.is_some()).filter(is_unseen);
             }
@@ -68,16 +70,16 @@ impl Scheduler<'_> {
     pub(super) fn end_sleep(&mut self, number: usize, Wake { time, stack, by }: Wake) {
         let life = &mut self.lives[number];
         let Some(sleep) = &mut life.now else { return };
-        let (phase, slept) = (&mut sleep.phase, Interval { start: sleep.interval.start, end: time });
-        phase.wake_stack = stack;
-        let link = match by {
+        let (state_span, slept) = (&mut sleep.state_span, Interval { start: sleep.interval.start, end: time });
+        state_span.wake_stack = stack;
+        let flow = match by {
             Waker::Thread(waker) => {
-                phase.waker = Some(waker.owner);
+                state_span.waker = Some(waker.owner);
                 Some((waker, Reason::Wake))
             }
             Waker::Interrupt(Interruption { cause, is_timer, anchor, queued }) => {
-                let queued = queued.map_or(Interval::at(slept.start), |it| it.clipped(slept));
-                (phase.cause, phase.queue_start, phase.queued) =
+                let queued = queued.map_or(Interval::at(slept.start), |interval| interval.clipped(slept));
+                (state_span.cause, state_span.queue_start, state_span.queued) =
                     (Some(cause), queued.start - slept.start, queued.duration());
                 sleep.has_timed_out = is_timer;
                 anchor.map(|anchor| (anchor, Reason::Reply))
@@ -85,8 +87,8 @@ impl Scheduler<'_> {
             Waker::Unknown => None,
         };
         let has_timed_out = sleep.has_timed_out;
-        let runnable = Draft::new(ThreadState::Runnable, time, sleep.phase.cpu, sleep.phase.stack);
-        self.pending[number] = Pending { link, early_wake: None, ..self.pending[number] };
+        let runnable = Draft::new(ThreadState::Runnable, time, sleep.state_span.cpu, sleep.state_span.stack);
+        self.pending[number] = Pending { flow, early_wake: None, ..self.pending[number] };
         self.enter(number, runnable);
         if !has_timed_out {
             self.lives[number].end_polling();
@@ -98,27 +100,27 @@ impl Scheduler<'_> {
         if child != IDLE {
             let number = self.number(child, builder);
             if self.lives[number].now.is_none() && self.lives[number].index() > 0 {
-                builder.notes.add(&REUSED_ID, entry.offset, &self.tasks[child as usize].tid.to_string());
+                builder.diagnostics.add(&REUSED_ID, entry.offset, &self.tasks[child as usize].tid.to_string());
             }
             self.lose(number, entry.time);
-            self.lives[number].parent = parent.map(|it| it.owner);
-            self.pending[number].link = parent.map(|it| (it, Reason::Fork));
+            self.lives[number].parent = parent.map(|anchor| anchor.owner);
+            self.pending[number].flow = parent.map(|anchor| (anchor, Reason::Fork));
             self.enter(number, Draft::new(ThreadState::Runnable, entry.time, entry.cpu, StackId::EMPTY));
         }
     }
 
-    pub fn explain_sleep(&mut self, entry: &Entry, target: u32, caller: LabelId, is_io: bool, builder: &mut Builder) {
+    pub fn explain_sleep(&mut self, entry: &Entry, target: u32, caller: FrameId, is_io: bool, builder: &mut Builder) {
         let Some(number) = self.numbers[target as usize].map(|number| number as usize) else { return };
-        let Some(Draft { phase, .. }) = self.lives[number].latest_sleep() else {
+        let Some(Draft { state_span, .. }) = self.lives[number].latest_sleep() else {
             return self.pending[number].reason = Some((entry.time, caller, is_io));
         };
-        phase.state = ThreadState::Uninterruptible;
-        if phase.stack == StackId::EMPTY {
-            phase.stack = builder.stacks.push(StackId::EMPTY, caller);
+        state_span.state = ThreadState::Uninterruptible;
+        if state_span.stack == StackId::EMPTY {
+            state_span.stack = builder.stacks.push(StackId::EMPTY, caller);
         }
         let is_vague = |cause: u32| builder.schedule.causes[cause as usize].kind == CauseKind::Interrupt;
-        if is_io && phase.waker.is_none() && phase.cause.is_none_or(is_vague) {
-            phase.cause = Some(self.causes.number(CauseKind::Disk, "disk", "", builder));
+        if is_io && state_span.waker.is_none() && state_span.cause.is_none_or(is_vague) {
+            state_span.cause = Some(self.causes.number(CauseKind::Disk, "disk", "", builder));
         }
     }
 }

@@ -169,7 +169,7 @@ impl<'a> Parts<'a> {
             match fitting.min_by_key(|&index| merged[index].is_shared != part.is_shared) {
                 Some(index) => {
                     if merged[index].duration.is_some() && part.duration.is_some() {
-                        spans.builder.notes.add(&REPEATED, part.offset as u64, &part.name);
+                        spans.builder.diagnostics.add(&REPEATED, part.offset as u64, &part.name);
                     }
                     merged[index].merge(part);
                 }
