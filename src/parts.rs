@@ -1,7 +1,7 @@
 //! Code that the first picture of a Chrome trace does not need, and that is fetched when it is first called.
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[error("A part of Spanloom could not be fetched. Check the network, or reload the page.")]
+#[error("A Spanloom module could not be loaded. Check the network, or reload the page.")]
 pub struct ModuleLoadError;
 
 #[cfg(target_arch = "wasm32")]

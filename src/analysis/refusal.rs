@@ -18,15 +18,15 @@ pub enum QueryError {
     Grouping(ParseError),
     #[error("Bad metric. {0}")]
     Metric(ParseError),
-    #[error("There are over {} million distinct stacks to add up. Select a range, or some tracks.", MAX_STACKS / 1_000_000)]
+    #[error("There are over {} million distinct stacks to aggregate. Select a range, or some tracks.", MAX_STACKS / 1_000_000)]
     TooManyStacks,
-    #[error("Threads start and stop over {} million times. Tick some tracks, or set a filter.", MAX_CHANGES / 1_000_000)]
+    #[error("Threads start and stop over {} million times. Check some tracks, or set a filter.", MAX_CHANGES / 1_000_000)]
     TooManyChanges,
     #[error("There is nothing to compare with.")]
     NothingCompared,
     #[error("The side “{0}” has no metric “{1}”. Choose one that all sides have.")]
     NotMeasured(String, String),
-    #[error("A formula does not add up over functions. Choose a metric, or see the Table.")]
+    #[error("A formula cannot be summed over functions. Choose a metric, or see the Table.")]
     NoSum,
     #[error("This track has no scheduler events.")]
     NoStates,

@@ -37,13 +37,14 @@ fn filters(viewer: Viewer, RowKey { name, test, function, .. }: &RowKey) -> Item
     }
     // A test on a name is of the leaf, which for a slice is the slice itself.
     let is_leaf = function.is_some() && !viewer.measures_slices();
-    let (whose, leave) = if is_leaf { ("the self of ", "Leave its self out") } else { ("", "Leave it out") };
+    let (whose, leave) =
+        if is_leaf { ("Focus on self time of ", "Exclude self time") } else { ("Keep only ", "Exclude") };
     // A test on the stack knows only names, so it is not offered for a function that has namesakes.
     let of_stack =
         function.as_ref().map(|function| literal(&function.name)).filter(|name| *test == format!("name == {name}"));
     [
-        Some((format!("Keep only {whose}{}", abridged(name)), test.clone())),
-        of_stack.map(|name| ("Keep it and all it calls".into(), format!("stack == {name}"))),
+        Some((format!("{whose}{}", abridged(name)), test.clone())),
+        of_stack.map(|name| ("Keep stacks with this function".into(), format!("stack == {name}"))),
         Some((leave.into(), format!("!({test})"))),
     ]
     .into_iter()
@@ -55,14 +56,10 @@ fn filters(viewer: Viewer, RowKey { name, test, function, .. }: &RowKey) -> Item
 fn filters_of_event(viewer: Viewer, EventDetails { summary, category, .. }: &EventDetails) -> Items {
     let (length, mut items) = (summary.interval.duration(), Vec::new());
     if !category.is_empty() {
-        items.push(filter_item(
-            viewer,
-            format!("Keep the category {category}"),
-            format!("cat == {}", literal(category)),
-        ));
+        items.push(filter_item(viewer, format!("Keep category {category}"), format!("cat == {}", literal(category))));
     }
     if matches!(summary.kind, EventKind::Slice { .. }) && viewer.measures_slices() {
-        let text = format!("Keep what takes {} or more", duration(length as f64));
+        let text = format!("Keep durations of {} or more", duration(length as f64));
         items.push(filter_item(viewer, text, format!("dur >= {length}ns")));
     }
     items
@@ -71,15 +68,17 @@ fn filters_of_event(viewer: Viewer, EventDetails { summary, category, .. }: &Eve
 fn transforms(viewer: Viewer, function: &Function) -> Items {
     let item = |text: &str, transform: Transform| (text.into(), action(move || viewer.transform(transform.clone())));
     let mut items = vec![
-        item("Focus on it", Transform::Focus(function.clone())),
-        item("Merge it into its callers", Transform::Merge(function.clone())),
-        item("Drop the stacks that hold it", Transform::Drop(function.clone())),
-        item("Collapse its recursion", Transform::CollapseRecursion(Some(function.clone()))),
+        item("Focus on function", Transform::Focus(function.clone())),
+        item("Merge function", Transform::Merge(function.clone())),
+        item("Drop samples with this function", Transform::Drop(function.clone())),
+        item("Collapse recursion", Transform::CollapseRecursion(Some(function.clone()))),
         item("Collapse all recursion", Transform::CollapseRecursion(None)),
     ];
     if let Some(library) = function.location.as_ref().map(|place| &place.library).filter(|it| !it.is_empty()) {
-        for (verb, ending, visibility) in [("Hide", "", Visibility::Hidden), ("Cut", " to its API", Visibility::Api)] {
-            let (text, library) = (format!("{verb} the library {}{ending}", abridged(library)), library.clone());
+        for (verb, ending, visibility) in
+            [("Hide", "", Visibility::Hidden), ("Collapse", " to its API", Visibility::Api)]
+        {
+            let (text, library) = (format!("{verb} library {}{ending}", abridged(library)), library.clone());
             items.push((text, action(move || viewer.set_visibility(&library, visibility))));
         }
     }
@@ -97,10 +96,10 @@ fn ways_on(viewer: Viewer, subject: &RowKey, function: &Function) -> Items {
         viewer.select(Move::Match(Direction::Forward));
     };
     [
-        Some(show_in("Show its callers and callees", Panel::Callers)),
-        viewer.has_code().then(|| show_in("Show its source", Panel::Source)),
-        viewer.has_timeline().then(|| ("Find it on the timeline".into(), action(find))),
-        Some(("Copy its name".into(), action(move || drop(dom::copy(&name))))),
+        Some(show_in("Show callers and callees", Panel::Callers)),
+        viewer.has_code().then(|| show_in("Show source", Panel::Source)),
+        viewer.has_timeline().then(|| ("Find in timeline".into(), action(find))),
+        Some(("Copy function name".into(), action(move || drop(dom::copy(&name))))),
     ]
     .into_iter()
     .flatten()
@@ -118,7 +117,7 @@ pub fn offer(viewer: Viewer, at: (f64, f64), subject: &RowKey, pointed: Option<(
     let (function, event) = (subject.function.as_ref(), pointed.map(|it| it.0));
     let of_event = event.map(|details| filters_of_event(viewer, details)).unwrap_or_default();
     let sections = [
-        ("Links", pointed.map(|(details, time)| path_to(viewer, &details.summary, time))),
+        ("Flows", pointed.map(|(details, time)| path_to(viewer, &details.summary, time))),
         ("Filter", Some([filters(viewer, subject), of_event].concat())),
         ("Transform", function.map(|function| transforms(viewer, function))),
         ("More", function.map(|function| ways_on(viewer, subject, function))),

@@ -29,7 +29,7 @@ const ON_A_TIMELINE: [Keyed; 7] = [
     ("Select the previous slice in the row", ",", Way::Select(Move::Neighbour(Direction::Backward))),
     ("Select in the row below", "Shift+↓", Way::Select(Move::Row(Direction::Forward))),
     ("Select in the row above", "Shift+↑", Way::Select(Move::Row(Direction::Backward))),
-    ("Select the slice's range, or the time in view", "R", Way::Key("r", false)),
+    ("Select the slice's range, or the visible range", "R", Way::Key("r", false)),
     ("Pan left", "A", Way::Pan(-0.5)),
     ("Pan right", "D", Way::Pan(0.5)),
 ];
@@ -41,9 +41,9 @@ const ON_AN_INTERVAL: [Keyed; 6] = [
     ("Centre or fit the selection", "F", Way::Key("f", false)),
     ("Follow a flow forward", "]", Way::Select(Move::Flow(Direction::Forward))),
     ("Follow a flow back", "[", Way::Select(Move::Flow(Direction::Backward))),
-    ("Mark the selection for now", "M", Way::Key("m", false)),
-    ("Mark the selection to keep", "Shift+M", Way::Key("m", true)),
-    ("Take the selection's mark off", "Delete", Way::Key("delete", false)),
+    ("Mark the selection temporarily", "M", Way::Key("m", false)),
+    ("Mark the selection permanently", "Shift+M", Way::Key("m", true)),
+    ("Remove the selection's mark", "Delete", Way::Key("delete", false)),
 ];
 
 #[derive(Clone)]
@@ -160,7 +160,7 @@ fn menus(viewer: Viewer) -> Vec<AnyView> {
     let all = [
         ("Share", viewer.is_ready(), sharing::menu as fn(Viewer) -> Vec<AnyView>),
         ("Compare", viewer.is_ready(), comparing::menu),
-        ("Rows", viewer.is_ready() && viewer.has_timeline(), rows::menu),
+        ("Tracks", viewer.is_ready() && viewer.has_timeline(), rows::menu),
         ("Views", viewer.is_ready(), views::list),
         ("Marks", viewer.is_ready(), marks::list),
     ];
@@ -227,7 +227,7 @@ pub fn palette(viewer: Viewer) -> Vec<AnyView> {
         <div class="commands" id="commands" role="listbox" aria-label="Commands" tabindex="-1" node_ref=list>
             {live(move || found.get().into_iter().enumerate().map(item).collect())}
         </div>
-        <p class="muted" hidden=move || !found.read().is_empty()>"No command has those words."</p>
+        <p class="muted" hidden=move || !found.read().is_empty()>"No matching commands."</p>
         <div class="menus" hidden>{menus(viewer)}</div>
     };
     vec![palette.into_any()]

@@ -118,15 +118,15 @@ impl Viewer {
         {
             let by = start - slice.interval.start;
             actions.push((
-                format!("Move this to start with {}", abridged(&name)),
+                format!("Align this event with {}", abridged(&name)),
                 action(move || self.shift_to_meet(own, other, by)),
             ));
         }
         let choose = move || {
             landmark.set_value(Some(chosen.clone()));
-            self.hint.set(Some("Now right-click the slice of another file that should start with it."));
+            self.hint.set(Some("Now right-click the slice in another file that should start at the same time."));
         };
-        actions.push(("Line another file up with this".into(), action(choose)));
+        actions.push(("Align to this event".into(), action(choose)));
         actions
     }
 
@@ -151,16 +151,16 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         heading(if has_baseline { "Add to the baseline" } else { "Compare with a baseline" }),
         pick("Baseline files…", false, baseline),
         pick("A baseline folder…", true, baseline),
-        remark("Several runs a side tell a change from noise."),
+        remark("Use several runs per side to distinguish a change from noise."),
     ]);
     items.extend(
-        viewer.free_side().filter(|_| has_baseline).map(|side| pick("A further group…", false, Purpose::Side(side))),
+        viewer.free_side().filter(|_| has_baseline).map(|side| pick("Another group…", false, Purpose::Side(side))),
     );
     if viewer.has_timeline() {
         items.push(heading("Compare parts of this trace"));
         items.push(match viewer.pinnable() {
             Some(extent) => {
-                menu_item(viewer, "Compare with what is selected".into(), action(move || viewer.pin(extent.clone())))
+                menu_item(viewer, "Compare with the selection".into(), action(move || viewer.pin(extent.clone())))
             }
             None => remark("Select the first range, and come back here."),
         });

@@ -115,7 +115,7 @@ impl Inbox {
                     self.report(Report::MissingPart);
                 }
             }
-            None => self.fail(Report::Crashed("a message that makes no sense".into())),
+            None => self.fail(Report::Crashed("an invalid message".into())),
         }
     }
 

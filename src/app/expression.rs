@@ -162,7 +162,7 @@ pub fn expression_box(
     let warning = move |ParseError { column, message }: ParseError| {
         let part =
             |skipped, taken| text.get_untracked().chars().chain([' ']).skip(skipped).take(taken).collect::<String>();
-        let remark = if value.read_untracked().is_empty() { "" } else { " The one before stays in effect." };
+        let remark = if value.read_untracked().is_empty() { "" } else { " The previous one stays in effect." };
         view! {
             <div class="fault" role="alert">
                 <code>{part(column.saturating_sub(30), column.min(30))} <mark>{part(column, 1)}</mark> {part(column + 1, 30)}</code>

@@ -92,7 +92,7 @@ impl<Q: Followable> QueryResource<Q> {
 
     /// What to say while there is no response.
     pub fn silence(self, viewer: Viewer) -> String {
-        if self.0.newest().is_some() { viewer.silence() } else { "Adding up…".into() }
+        if self.0.newest().is_some() { viewer.silence() } else { "Computing…".into() }
     }
 
     /// Whether there is nothing left to ask.

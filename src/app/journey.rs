@@ -109,7 +109,7 @@ impl Viewer {
     pub fn add_view(self) {
         let numbers: Vec<_> = untrack(|| self.views()).into_iter().map(|(number, _)| number).collect();
         if numbers.len() > MAX_VIEWS {
-            return self.error.set(Some(format!("A trace can have {MAX_VIEWS} further views. Delete one first.")));
+            return self.error.set(Some(format!("A trace can have {MAX_VIEWS} additional views. Delete one first.")));
         }
         // A stored view has 16 bits for it.
         let mut candidates = (numbers.last().map_or(0, |last| last + 1)..=u16::MAX.into()).chain(0..);

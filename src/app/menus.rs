@@ -36,7 +36,7 @@ split!(
             Menu::ActionsOfSelection => untrack(|| action_menu::offer_for_selection(viewer, at)),
             Menu::Commands => viewer.pop_up(at, "Commands", move || commands::palette(viewer)),
             Menu::Compare => viewer.pop_up(at, "Compare", move || comparing::menu(viewer)),
-            Menu::Rows => viewer.pop_up(at, "Rows", move || rows::menu(viewer)),
+            Menu::Rows => viewer.pop_up(at, "Tracks", move || rows::menu(viewer)),
             Menu::Marks => viewer.pop_up(at, "Marks", move || marks::list(viewer)),
             Menu::Share => viewer.pop_up(at, "Share", move || sharing::menu(viewer)),
             Menu::Views => viewer.pop_up(at, "Views", move || views::list(viewer)),

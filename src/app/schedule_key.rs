@@ -12,7 +12,7 @@ use crate::{
 };
 
 const FLOWS: [(FlowKind, &str); 4] = [
-    (FlowKind::SyncWakeup, "hand-over: the waker leaves its CPU at once"),
+    (FlowKind::SyncWakeup, "synchronous wakeup: the waker leaves its CPU at once"),
     (FlowKind::Wakeup, "wake"),
     (FlowKind::Fork, "fork or exec"),
     (FlowKind::Io, "disk or socket"),

@@ -62,7 +62,10 @@ impl Draft<'_> {
             Ok(stored::Restored { view, left_out }) => {
                 self.view = view;
                 let remark = || {
-                    format!("The saved view has {} that this trace does not fit.", counted(left_out as u64, "setting"))
+                    format!(
+                        "The saved view has {} that cannot be applied to this trace.",
+                        counted(left_out as u64, "setting")
+                    )
                 };
                 self.warnings.extend((left_out > 0).then(remark));
             }

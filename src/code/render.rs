@@ -20,15 +20,15 @@ const MISSING: DiagnosticKind = DiagnosticKind::info(
 );
 pub(crate) const WRONG: DiagnosticKind = DiagnosticKind::warning(
     "wrong-binary",
-    "Binaries lack the code that ran, so they are of another build. Their names and lines are not to be trusted.",
+    "Some binaries do not contain the profiled code, so they are from another build. Their names and lines are unreliable.",
 );
 const BAD_DEBUG: DiagnosticKind = DiagnosticKind::warning(
     "bad-dwarf",
-    "Binaries have debug information that is damaged, or that inflates to over 256 MiB. They give names, but no lines.",
+    "Binaries have debug information that is damaged, or that decompresses to over 256 MiB. They give names, but no lines.",
 );
 const TWO_BUILDS: DiagnosticKind = DiagnosticKind::warning(
     "two-builds",
-    "Different binaries have one name, so their lines and addresses are added up together. Switch off the processes of all but one.",
+    "Different binaries have the same name, so their lines and addresses are combined. Disable the processes of all but one.",
 );
 
 pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {

@@ -132,7 +132,8 @@ pub async fn select(
     let exported = if places_files {
         let restored = stored::read(&state, &outline)?;
         warnings.extend(
-            (restored.left_out > 0).then(|| "Settings of --state that do not fit these files were left out.".into()),
+            (restored.left_out > 0)
+                .then(|| "Settings in --state that do not apply to these files were ignored.".into()),
         );
         warnings.extend(view_warnings(&restored.view, &outline));
         exported_view(&restored.view, &outline, &lots, None)

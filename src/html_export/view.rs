@@ -30,7 +30,7 @@ fn loses_files(other: &ViewState, trace_info: &TraceInfo) -> bool {
 pub fn view_warnings(view: &ViewState, trace_info: &TraceInfo) -> Vec<String> {
     let warning = |other: &ViewState| {
         format!(
-            "The view \"{}\" uses files that are switched off in this one. They are left out, so it will show other \
+            "The view \"{}\" uses files that are disabled in this one. They are left out, so it will show other \
              data. Its notes are kept.",
             view_title(other.number, &other.name)
         )

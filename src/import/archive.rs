@@ -20,11 +20,13 @@ pub(super) const ZIP_FORMAT: Format =
 
 const TAR_BLOCK: u64 = 512;
 
-const DAMAGED: DiagnosticKind =
-    DiagnosticKind::warning("archive-damaged", "The archive is cut short or damaged, and was read only up to there.");
+const DAMAGED: DiagnosticKind = DiagnosticKind::warning(
+    "archive-damaged",
+    "The archive is truncated or damaged, and was read only up to that point.",
+);
 const UNREADABLE: DiagnosticKind = DiagnosticKind::warning(
     "archive-unreadable",
-    "Files that are damaged, encrypted or packed in an unknown way were read as far as could be.",
+    "Files that are damaged, encrypted or compressed with an unknown method were read as far as possible.",
 );
 
 pub(super) struct Archive<'a> {
@@ -77,7 +79,7 @@ fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
 
 fn unzip<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {
     let cut = |_| {
-        ImportError::NothingReadable("The zip archive is cut short or damaged: its list of files is missing.".into())
+        ImportError::NothingReadable("The zip archive is truncated or damaged: its list of files is missing.".into())
     };
     let (mut archive, mut files) = (zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(cut)?, Files::new());
     let mut room = MAX_WHOLE;

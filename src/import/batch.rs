@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::ImportError;
 use crate::model::{DiagnosticKind, Diagnostics, FileInfo, Note, Severity, StackId, TraceFile, base_name};
 
-const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were left out.");
-const PASSED_OVER: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are no traces were passed over.");
+const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
+const PASSED_OVER: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
 
 const MAX_FILES: usize = 20_000;
 /// An archive in a folder or in another archive is opened, but none below that.
@@ -89,8 +89,9 @@ impl Batch {
     fn unpack(&mut self, archive: &InputMeta, file: TraceFile) -> Vec<(InputMeta, Vec<u8>)> {
         self.enclosed += file.enclosed.len();
         if archive.depth >= MAX_DEPTH || self.enclosed > MAX_FILES {
-            let limits =
-                format!("Archives may lie {MAX_DEPTH} deep, and hold {MAX_FILES} files in all. Unpack it first.");
+            let limits = format!(
+                "Archives can be nested {MAX_DEPTH} deep, and contain {MAX_FILES} files in all. Unpack it first."
+            );
             self.refuse(archive, &limits);
             return Vec::new();
         }

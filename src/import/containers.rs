@@ -22,14 +22,14 @@ pub(super) trait Codec {
 const STEP_BYTES: usize = 1 << 20;
 
 const CUT: DiagnosticKind =
-    DiagnosticKind::warning("compressed-cut-short", "The compressed data is cut short, so its end is missing.");
+    DiagnosticKind::warning("compressed-cut-short", "The compressed data is truncated, so its end is missing.");
 const DAMAGED: DiagnosticKind = DiagnosticKind::warning(
     "compressed-damaged",
     "The compressed data is damaged. What came after is missing, and what came before may be wrong.",
 );
 const WINDOW_TOO_LARGE: DiagnosticKind = DiagnosticKind::warning(
     "zstd-window",
-    "The zstd data was packed with a window of over 128 MiB. Unpack it first, with zstd -d --long=31.",
+    "The zstd data was compressed with a window of over 128 MiB. Decompress it first, with zstd -d --long=31.",
 );
 
 #[derive(Default)]

@@ -8,11 +8,11 @@ use crate::{
 
 // These also explain an error, so none may say that anything is shown.
 pub(super) const CUT_SHORT: DiagnosticKind =
-    DiagnosticKind::warning("cut-short", "The file is cut short, so its end is missing.");
+    DiagnosticKind::warning("cut-short", "The file is truncated, so its end is missing.");
 pub(super) const DAMAGED: DiagnosticKind =
     DiagnosticKind::warning("damaged", "The file is damaged, and was read only up to the damage.");
 pub(super) const TOO_DEEP: DiagnosticKind =
-    DiagnosticKind::warning("deep-json", "The JSON nests over 127 levels deep, and was read only up to there.");
+    DiagnosticKind::warning("deep-json", "The JSON nests over 127 levels deep, and was read only up to that point.");
 pub(super) const TRAILING_TEXT: DiagnosticKind =
     DiagnosticKind::warning("trailing-text", "Text after the end of the profile was skipped.");
 

@@ -23,27 +23,27 @@ pub enum ImportError {
     Foreign(&'static str, &'static str),
     #[error("This page was saved by Spanloom and has a viewer of its own. Open it in a browser as you would any page.")]
     ExportedPage,
-    #[error("The file holds no trace events.")]
+    #[error("The file contains no trace events.")]
     NoEvents,
-    #[error("It holds no trace.")]
+    #[error("It contains no trace.")]
     NoTraces,
     #[error(
-        "This file only lists gprofng experiments. Drop it together with their folders, or open the folder that holds all."
+        "This file only lists gprofng experiments. Drop it together with their folders, or open the folder that contains them all."
     )]
     LoneGroup,
-    #[error("This is a program or a library. Drop it on a profile that ran it, to see its lines and instructions.")]
+    #[error("This is a program or a library. Drop it on a profile that includes it to see its lines and instructions.")]
     LoneBinary,
-    #[error("The profile holds no samples.")]
+    #[error("The profile contains no samples.")]
     NoSamples,
-    #[error("A file in this format is read whole, and may have at most {} MiB of contents.", MAX_WHOLE >> 20)]
+    #[error("A file in this format is read into memory, and can have at most {} MiB of contents.", MAX_WHOLE >> 20)]
     TooLarge,
-    #[error("The file has {0}, which is past Spanloom's limit.")]
+    #[error("The file has {0}, which exceeds Spanloom's limit.")]
     PastLimit(&'static str),
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
-    #[error("The file is packed more than {} times over. Unpack it first.", MAX_CONTAINERS)]
+    #[error("The file has more than {} layers of compression. Unpack it first.", MAX_CONTAINERS)]
     TooManyContainers,
-    #[error("The browser could not read the file. It may be a folder, or have changed since it was picked.")]
+    #[error("The browser could not read the file. It may be a folder, or have changed since it was selected.")]
     Unreadable,
     #[error(transparent)]
     Missing(#[from] crate::parts::ModuleLoadError),

@@ -191,7 +191,7 @@ fn describe(head: &[u8]) -> ImportError {
     if start.is_empty() && head.len() < SNIFF_BYTES {
         ImportError::Empty
     } else if start.chars().any(|c| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace()) {
-        ImportError::Unrecognized("it holds binary data".into())
+        ImportError::Unrecognized("it contains binary data".into())
     } else {
         ImportError::Unrecognized(format!(
             "it starts with “{}”",

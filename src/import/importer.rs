@@ -145,7 +145,7 @@ impl Importer {
         self.builder.diagnostics.add(diagnostic_kind, self.text_bytes, "");
         let cause = match reason {
             EarlyEnd::OutOfMemory => "It is too large for the memory that the browser allows.",
-            EarlyEnd::Unreadable => "It changed or went away while it was being read.",
+            EarlyEnd::Unreadable => "It was changed or removed while it was being read.",
         };
         Some(self.build()?).filter(|file| !file.tracks.is_empty()).ok_or(ImportError::NothingReadable(cause.into()))
     }

@@ -9,7 +9,7 @@ use crate::{
 pub(super) const INVALID_TEXT: DiagnosticKind =
     DiagnosticKind::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");
 pub(super) const OPEN_LINE: DiagnosticKind =
-    DiagnosticKind::info("open-line", "The last line has no line break, so the file may be cut short there.");
+    DiagnosticKind::info("open-line", "The last line has no line break, so the file may be truncated there.");
 const LONG_LINE: DiagnosticKind = DiagnosticKind::warning("too-large", "Lines of over 16 MiB were skipped.");
 const MAX_LINE_LEN: usize = 16 << 20;
 

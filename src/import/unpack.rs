@@ -16,7 +16,7 @@ const REFILL_BYTES: usize = 1 << 18;
 const INFLATION: (u64, u64) = (256 << 20, 800);
 pub(super) const INFLATED: DiagnosticKind = DiagnosticKind::warning(
     "inflated",
-    "The file unpacks to over 800 times its size, as no real trace does, so reading stopped. Unpack it to read it all.",
+    "The file decompresses to over 800 times its size, which no real trace does, so reading stopped. Decompress it to read it all.",
 );
 
 pub(super) fn is_overinflated(unpacked: u64, packed: u64) -> bool {

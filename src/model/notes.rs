@@ -27,12 +27,12 @@ impl DiagnosticKind {
     );
     pub const OUT_OF_MEMORY: Self = Self::warning(
         "out-of-memory",
-        "The trace is too large for the memory that the browser allows. Only the part before this place is shown.",
+        "The trace is too large for the memory that the browser allows. Only the part before this position is shown.",
     );
 
     pub const UNREADABLE: Self = Self::warning(
         "unreadable",
-        "The file changed or went away while it was being read. Only the part before this place is shown.",
+        "The file was changed or removed while it was being read. Only the part before this position is shown.",
     );
 
     pub const UNTOLD_INTERRUPTS: Self = Self::warning(
@@ -41,7 +41,7 @@ impl DiagnosticKind {
     );
     pub const NOT_SYSTEM_WIDE: Self = Self::warning(
         "not-system-wide",
-        "The recording is incomplete: it seems to be made without -a, so it lacks other programs' switches and wakes. Record again with perf record -a.",
+        "The recording is incomplete: it seems to be made without -a, so it lacks other programs' switches and wakeups. Record again with perf record -a.",
     );
 
     pub const fn warning(kind: &'static str, text: &'static str) -> Self {

@@ -93,9 +93,9 @@ pub fn headline(Diff { metric, unit, whole, runs, is_by_total, is_per_call, .. }
     if *is_by_total {
         let is_unit = is_named_for_unit(metric.trim_matches(['`', ' ']), *unit);
         let of_metric = if is_unit { String::new() } else { format!(" of {metric}") };
-        return format!("Both sides are stretched to {}{of_metric}.{means}", amount(whole.self_weight[0], *unit));
+        return format!("Both sides are scaled to {}{of_metric}.{means}", amount(whole.self_weight[0], *unit));
     }
-    let (scope, doubt) = (if *is_per_call { "Per call" } else { "In all" }, doubt(whole).unwrap_or_default());
+    let (scope, doubt) = (if *is_per_call { "Per call" } else { "In total" }, doubt(whole).unwrap_or_default());
     let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.self_weight[0]), doubt.into()];
     remarks.retain(|it| !it.is_empty());
     format!("{scope}, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
@@ -119,7 +119,7 @@ pub fn headings(changes: &Diff) -> [(DiffColumn, String); 7] {
         (DiffColumn::Delta, "Change".into()),
         (DiffColumn::Percent, "%".into()),
         (DiffColumn::Size, "Size".into()),
-        (DiffColumn::Significance, "Why".into()),
+        (DiffColumn::Significance, "Reason".into()),
     ]
 }
 

@@ -9,7 +9,8 @@ fn rule(line: &str) -> Result<ColorRule, String> {
         line.split(if is_tabbed { '\t' } else { ' ' }).map(str::trim).filter(|it| !it.is_empty()).collect();
     let name = fields.pop().filter(|_| !fields.is_empty()).ok_or("It needs a pattern and then a colour.")?;
     // gnuplot writes dark-green where CSS has darkgreen.
-    let color = csscolorparser::parse(&name.replace(['-', ' '], "")).map_err(|_| format!("“{name}” is no colour."))?;
+    let color =
+        csscolorparser::parse(&name.replace(['-', ' '], "")).map_err(|_| format!("“{name}” is not a colour."))?;
     let [red, green, blue, _] = color.to_rgba8();
     let pattern = match fields[..] {
         ["*", "*"] => "*".into(),
@@ -45,6 +46,6 @@ mod tests {
         let rules = parse("\u{feff}# mine\r\nalgebra\t*\tdark-green\r\n\nRun task #f00\n*\t*\tgray").unwrap();
         assert_eq!(write(&rules), "algebra.*\t#006400\nRun task\t#ff0000\n*\t#808080\n");
         assert_eq!(parse(&write(&rules)), Ok(rules));
-        assert_eq!(parse("a red\nb\tbleu"), Err("Line 2: “bleu” is no colour.".into()));
+        assert_eq!(parse("a red\nb\tbleu"), Err("Line 2: “bleu” is not a colour.".into()));
     }
 }

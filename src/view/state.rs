@@ -39,8 +39,8 @@ impl Panel {
     /// Each with its name in attributes and stored views, and its title.
     pub const ALL: [(Self, &str, &str); 18] = [
         (Self::Selection, "selection", "Selection"),
-        (Self::Diff, "changes", "What changed"),
-        (Self::Gpus, "ranks", "Ranks"),
+        (Self::Diff, "changes", "Diff"),
+        (Self::Gpus, "ranks", "GPUs"),
         (Self::Build, "build", "Build"),
         (Self::Jobs, "queries", "Queries"),
         (Self::Waits, "waits", "Waits"),
@@ -55,7 +55,7 @@ impl Panel {
         (Self::Parallelism, "parallelism", "Parallelism"),
         (Self::Overview, "overview", "Overview"),
         (Self::Files, "files", "Files"),
-        (Self::ImportLog, "notes", "Notes"),
+        (Self::ImportLog, "notes", "Import log"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {

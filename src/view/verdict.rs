@@ -22,7 +22,7 @@ fn waiting_for(wait: &Wait) -> String {
         (Blocker::Cause(CauseKind::Timer), _) => "waiting for timers".into(),
         (Blocker::Cause(CauseKind::Interrupt), _) if !name.starts_with("interrupt ") => "waiting for interrupts".into(),
         (Blocker::Cause(_), _) if ["disk", "network"].contains(&&**name) => format!("waiting for the {name}"),
-        (Blocker::Unknown, _) => "for no cause that the file records".into(),
+        (Blocker::Unknown, _) => "for a reason that the file does not record".into(),
         _ => format!("waiting for {name}"),
     }
 }
@@ -76,7 +76,7 @@ pub fn account_as_tsv(blame: &WaitAnalysis) -> String {
 /// How parallel a range was, and then how that is worked out.
 pub fn parallelism(parallelism: &Parallelism) -> [String; 2] {
     if parallelism.threads == 0 {
-        return ["Nothing here shows a thread at work.".into(), String::new()];
+        return ["No thread was busy here.".into(), String::new()];
     }
     let (average, threads) = (format!("{:.2}", parallelism.average()), counted(parallelism.threads.into(), "thread"));
     let most = parallelism.by_count.len() - 1;

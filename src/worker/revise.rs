@@ -75,7 +75,7 @@ async fn rearrange(owner: &Owner, revision: TraceUpdate, traces: &Array, ports: 
         lost
     };
     let lost = change(&owner.service, take).await;
-    warning.or(lost.first().map(|name| format!("{name} was dropped to make room for other files. Add it again.")))
+    warning.or(lost.first().map(|name| format!("{name} was unloaded to make room for other files. Add it again.")))
 }
 
 /// Requests that have been asked are answered first.

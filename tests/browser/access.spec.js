@@ -36,7 +36,7 @@ for (const colorScheme of ['light', 'dark']) {
     await viewer.click('main', 0, 550);
     await expect(viewer.selected).toHaveText('request');
     await check();
-    for (const menu of ['Rows', 'Compare', 'Share', 'Find a command (Ctrl+K)', 'Keys and mouse (?)']) {
+    for (const menu of ['Tracks', 'Compare', 'Share', 'Find a command (Ctrl+K)', 'Keyboard and mouse (?)']) {
       await viewer.button(menu).click();
       await expect(viewer.element.getByRole('dialog')).toBeVisible();
       await check();
@@ -116,7 +116,7 @@ test('the palette reaches keys, buttons, tabs, tracks, choices and what is in me
   expect((await saving).suggestedFilename()).toBe('trace-timeline.svg');
   await command(viewer, 'new view');
   await expect(viewer.button('View 2')).toBeVisible();
-  await command(viewer, 'mark to keep');
+  await command(viewer, 'mark permanently');
   await command(viewer, 'mark go to it');
   await expect(viewer.crumbs).toHaveText(['Range of 600 µs']);
   await command(viewer, 'search');

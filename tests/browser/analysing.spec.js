@@ -73,7 +73,7 @@ test('libraries are hidden or cut, and transforms leave a breadcrumb', async ({p
   await expect(viewer.rows.first()).toHaveText(/^z`inflatez70.*70/);
   await page.getByRole('dialog').getByLabel('z', {exact: true}).selectOption('Hide');
   await page.keyboard.press('Escape');
-  await viewer.choose(viewer.row('<z>'), 'Merge it');
+  await viewer.choose(viewer.row('<z>'), 'Merge function');
   await viewer.choose(viewer.row('=pen'), 'Drop');
   await expect(viewer.crumbs).toHaveText(['Hide z', 'Merge <z>', 'Drop =pen']);
   await expect(viewer.rows).toHaveText([/^load60.*60/, /^draw20.*20/, /^main80/]);

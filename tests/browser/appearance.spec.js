@@ -43,9 +43,9 @@ test('nothing is pushed off a narrow screen', async ({page, viewer}) => {
   await viewer.open();
   await viewer.click('main', 0, 20);
   await expect(viewer.selected).toHaveText('request');
-  for (const name of ['Open a file', 'Rows', '1 note', 'Dark theme', 'Mark', 'Hide the panel']) {
+  for (const name of ['Open a file', 'Tracks', '1 diagnostic', 'Dark theme', 'Mark', 'Hide the panel']) {
     await expect(page.getByRole('button', {name}).first()).toBeInViewport({ratio: 1});
   }
-  await viewer.button('Rows').click();
+  await viewer.button('Tracks').click();
   await expect(page.getByRole('checkbox', {name: 'All arrows'})).toBeInViewport({ratio: 1});
 });

@@ -5,12 +5,12 @@ import {expect, test} from './fixtures.js';
 const asUrl = (bytes) => `data:;base64,${Buffer.from(bytes).toString('base64')}`;
 /** A trace of one slice for each name and duration, one after another. */
 const traceOf = (...slices) => asUrl(JSON.stringify(slices.map(([name, dur], index) => ({ph: 'X', name, pid: 1, tid: 1, ts: 1000 * index, dur}))));
-const changes = (viewer) => viewer.element.getByRole('table', {name: 'What changed'});
+const changes = (viewer) => viewer.element.getByRole('table', {name: 'Diff'});
 
 async function compare(viewer, before, after) {
   await viewer.call('open', after);
   await viewer.call('compare', before);
-  await viewer.tab('What changed');
+  await viewer.tab('Diff');
 }
 
 test('slower functions come first, and a heading sorts', async ({page, viewer}) => {
@@ -28,7 +28,7 @@ test('slower functions come first, and a heading sorts', async ({page, viewer}) 
   await expect(names).toHaveText(['b', 'c', 'a', 'step#…']);
   await restore(sorted);
   await expect(names).toHaveText(['b', 'step#…', 'a', 'c']);
-  await expect(page.getByText('One run a side is too few')).toBeVisible();
+  await expect(page.getByText('One run per side is too few')).toBeVisible();
 });
 
 test('three noisy runs that double are too few to tell, and not noise', async ({viewer}) => {

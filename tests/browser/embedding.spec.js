@@ -116,7 +116,7 @@ test('the palette works with no toolbar, in the viewer that has the focus', asyn
   await second.click('main', 1, 400);
   await page.keyboard.press('Control+k');
   await second.element.getByRole('combobox', {name: 'Command'}).fill('busy threads');
-  await second.element.getByRole('option', {name: 'Rows: Busy threads'}).click();
+  await second.element.getByRole('option', {name: 'Tracks: Busy threads'}).click();
   await expect(second.track('Busy threads')).toBeVisible();
   await expect(first.track('Busy threads')).toHaveCount(0);
 });
@@ -210,7 +210,7 @@ test('a part of the viewer that cannot be fetched is said to be so, and tried ag
   await expect(viewer.alert).toContainText('app.wasm: status 404');
   guest.withheld.delete('app.wasm');
   await viewer.call('open', 't.json');
-  await expect(viewer.call('open', 'p.folded')).rejects.toThrow('A part of Spanloom could not be fetched');
+  await expect(viewer.call('open', 'p.folded')).rejects.toThrow('A Spanloom module could not be loaded');
   guest.withheld.clear();
   expect((await viewer.call('open', 'p.folded')).samples).toBe(8);
 });
@@ -218,7 +218,7 @@ test('a part of the viewer that cannot be fetched is said to be so, and tried ag
 test('without the code for a search, the timeline says so and goes on drawing', async ({guest}) => {
   guest.withheld.add('events.wasm');
   const [viewer] = await guest.visit('<spanloom-viewer src="t.json" search="paint"></spanloom-viewer>');
-  await expect(viewer.alert).toContainText('A part of Spanloom could not be fetched');
+  await expect(viewer.alert).toContainText('A Spanloom module could not be loaded');
   const whole = await viewer.picture();
   await viewer.show(100, 300);
   expect(await viewer.picture()).not.toBe(whole);

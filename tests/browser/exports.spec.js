@@ -119,7 +119,7 @@ test('a smaller trace holds only what the filter keeps, and its dialog says so',
   await viewer.button('Share').click();
   await expect(viewer.element.getByRole('dialog')).toContainText('only the events that are not filtered out');
   await viewer.page.keyboard.press('Escape');
-  const {file, bytes} = await viewer.save('A smaller trace');
+  const {file, bytes} = await viewer.save('Export range');
   expect(path.basename(file)).toBe('shop.v1.2-part.json');
   expect(bytes.toString()).not.toMatch(/request|cart|paint|queue|job|wake|store|disk/);
   await viewer.open(bytes, 'part.json');
@@ -134,7 +134,7 @@ test('a filter that applies while the Share menu is open is in the smaller trace
   await viewer.set('filter', 'name == "render"');
   await expect(menu).toContainText('only the events that are not filtered out');
   const saving = page.waitForEvent('download');
-  await menu.getByRole('button', {name: 'A smaller trace'}).click();
+  await menu.getByRole('button', {name: 'Export range'}).click();
   const events = JSON.parse(fs.readFileSync(await (await saving).path())).traceEvents;
   expect(events.filter(({ph}) => ph === 'X').map(({name}) => name)).toEqual(['render']);
 });
@@ -151,7 +151,7 @@ test('a smaller trace and a picture of merged files keep their offsets and label
   const svg = (await viewer.save('SVG', 'Timeline')).bytes.toString();
   expect([...labels, 'trace and 1 more against trace 3'].filter((label) => !svg.includes(`>${label}<`))).toEqual([]);
 
-  await viewer.open((await viewer.save('A smaller trace')).bytes, 'part.json');
+  await viewer.open((await viewer.save('Export range')).bytes, 'part.json');
   expect(await viewer.call('summary')).toMatchObject({durationNs: 2.1e6, slices: 3});
   await expect(viewer.element.locator('.group-header .name')).toHaveText(labels);
 });
@@ -165,7 +165,7 @@ test('no export is named after a file that is switched off, or names a function 
   await viewer.tab('Files');
   await viewer.element.getByRole('row', {name: 'a-secret.json'}).getByRole('checkbox').uncheck();
   await expect.poll(async () => (await viewer.call('summary')).slices).toBe(1);
-  for (const choice of [['One HTML file'], ['A smaller trace'], ['SVG', 'Timeline']]) {
+  for (const choice of [['One HTML file'], ['Export range'], ['SVG', 'Timeline']]) {
     const saved = await viewer.save(...choice);
     expect(path.basename(saved.file) + saved.bytes.toString().split('<script')[0]).not.toContain('secret');
   }

@@ -47,7 +47,7 @@ test('a file that has changed on disk is refused, and the open trace stays', asy
   await page.evaluate(() => globalThis.held.files[0].text());
   fs.appendFileSync(file, 'more');
   fs.utimesSync(file, 1, 1);
-  await expect(viewer.element.evaluate((element) => element.open(globalThis.held.files[0]))).rejects.toThrow('changed since it was picked');
+  await expect(viewer.element.evaluate((element) => element.open(globalThis.held.files[0]))).rejects.toThrow('changed since it was selected');
   await viewer.shows('trace.json');
 });
 
@@ -87,6 +87,6 @@ test('with nothing left by the filter, each panel says so', async ({page, viewer
   await viewer.filter('name == "none"');
   for (const tab of ['Table', 'Flame graph', 'Call tree', 'Events', 'Legend']) {
     await viewer.tab(tab);
-    await expect(page.getByRole('tabpanel')).toContainText('Nothing is left to show here.');
+    await expect(page.getByRole('tabpanel')).toContainText('Nothing to show.');
   }
 });

@@ -41,9 +41,9 @@ test('Tab completes the text as it stands, though the suggestions are for less o
 });
 
 test('right-click builds filters from a row, a slice and an arg', async ({page, viewer}) => {
-  await viewer.choose(viewer.row('query'), 'Leave it out');
+  await viewer.choose(viewer.row('query'), 'Exclude');
   await page.mouse.click(...await viewer.at('main', 0, 550), {button: 'right'});
-  await page.getByRole('button', {name: 'Keep the category http'}).click();
+  await page.getByRole('button', {name: 'Keep category http'}).click();
   await viewer.click('main', 0, 550);
   await viewer.choose(viewer.selection.locator('.args li', {hasText: 'id'}), 'Keep only');
   await expect(viewer.filterBox).toHaveValue('!(name == "query") && cat == "http" && args.user.id == 7');
@@ -59,7 +59,7 @@ test('ticking tracks limits the analysis to them', async ({viewer}) => {
 
 test('back and forward step through filters, transforms and zooms', async ({page, viewer}) => {
   await viewer.filter('pid == 1');
-  await viewer.choose(viewer.row('render'), 'Focus on it');
+  await viewer.choose(viewer.row('render'), 'Focus on function');
   await expect(viewer.crumbs).toHaveText(['pid == 1', 'Focus render']);
   await viewer.show(100, 400);
   await viewer.button('Back (Ctrl+Z)').click();

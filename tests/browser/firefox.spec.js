@@ -91,7 +91,7 @@ test('waits, source, parallelism and a comparison are worked out', async ({site,
     await element.open(new File(['main;parse 900\nmain;draw 300\n'], 'after.txt'));
     await element.compare(new File(['main;parse 300\nmain;draw 300\n'], 'before.txt'));
   });
-  await tab.click('[role=tab]', 'What changed');
+  await tab.click('[role=tab]', 'Diff');
   await tab.text('[role=tabpanel]').toContain('parse');
 });
 

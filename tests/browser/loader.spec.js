@@ -40,7 +40,7 @@ test('a part that once came as a web page is fetched again', async ({browser, ho
   await viewer.page.goto(server.url);
   await viewer.page.getByRole('heading', {name: 'See where the time went'}).waitFor();
   await viewer.pick(folded, 'p.folded');
-  await expect(viewer.alert).toContainText('could not be fetched');
+  await expect(viewer.alert).toContainText('could not be loaded');
   isSignedIn = true;
   await viewer.open(folded, 'q.folded');
   await viewer.tab('Table');

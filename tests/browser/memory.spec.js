@@ -12,7 +12,7 @@ test('when memory runs out, the start of the file opens, with a note', async ({p
   expect(summary.notes.map(({kind}) => kind)).toEqual(['out-of-memory']);
   expect(summary.instants).toBeGreaterThan(100_000);
   expect(summary.instants).toBeLessThan(600 * 20_000);
-  await expect(page.getByRole('tabpanel', {name: 'Notes'})).toContainText('too large for the memory');
+  await expect(page.getByRole('tabpanel', {name: 'Import log'})).toContainText('too large for the memory');
 });
 
 test('a baseline that is too large leaves the trace open, as it was shown', async ({viewer}) => {

@@ -28,8 +28,8 @@ test('a whole visit with a local file asks for nothing but files of the viewer',
   await viewer.open();
   await viewer.click('main', 1, 400);
   await viewer.filter('dur > 1us');
-  for (const tab of ['Table', 'Flame graph', 'Call tree', 'Callers', 'Events', 'Notes']) await viewer.tab(tab);
-  for (const choice of [['One HTML file'], ['A smaller trace'], ['PNG', 'Timeline'], ['SVG', 'Flame graph']]) await viewer.save(...choice);
+  for (const tab of ['Table', 'Flame graph', 'Call tree', 'Callers', 'Events', 'Import log']) await viewer.tab(tab);
+  for (const choice of [['One HTML file'], ['Export range'], ['PNG', 'Timeline'], ['SVG', 'Flame graph']]) await viewer.save(...choice);
   await isControlled(page);
   const isOwn = (request) => request.method() === 'GET' && built(request.url().replace(server.url, '').replace('?no-inline', '') || 'index.html');
   expect(requests.length).toBeGreaterThan(10);

@@ -43,14 +43,14 @@ test('what is no trace gets a message, and the open trace stays', async ({page, 
 test('a file cut short opens, and its note gives the offset', async ({page, viewer}) => {
   const whole = '[{"ph":"X","name":"a","ts":0,"dur":5},';
   await viewer.open(`${whole}{"ph":"X","na`);
-  await page.getByRole('button', {name: '1 note'}).click();
-  await expect(page.getByRole('tabpanel', {name: 'Notes'})).toContainText(new RegExp(`ends in the middle.*At byte ${whole.length}`));
+  await page.getByRole('button', {name: '1 diagnostic'}).click();
+  await expect(page.getByRole('tabpanel', {name: 'Import log'})).toContainText(new RegExp(`ends in the middle.*At byte ${whole.length}`));
 });
 
 test('the note on unfinished slices leads to them', async ({page, viewer}) => {
   await viewer.open();
   await expect(page.locator('.table-body [role=row]', {hasText: 'stuck'})).toContainText('1 unfinished');
-  await page.getByRole('button', {name: '1 note'}).click();
+  await page.getByRole('button', {name: '1 diagnostic'}).click();
   await page.getByRole('button', {name: 'Show them'}).click();
   await expect(viewer.selected).toHaveText('stuck');
 });

@@ -24,7 +24,7 @@ test('the example names its serial stretch in two clicks', async ({viewer, page}
   await page.getByRole('button', {name: 'A database query'}).click();
   await expect(entry(viewer, 'algebra.join')).toContainText('4 ×683 ms');
   await page.locator('.legend-summary', {hasText: '133 instructions'}).click();
-  await expect(page.getByRole('list', {name: 'Serial stretches'}).getByRole('button').first()).toContainText('algebra.');
+  await expect(page.getByRole('list', {name: 'Serial intervals'}).getByRole('button').first()).toContainText('algebra.');
 });
 
 test('a box tells its statement and its inputs, and the legend lights it', async ({viewer, page}) => {
@@ -52,15 +52,15 @@ test('totals follow the chosen queries and a typed range', async ({viewer, page}
   await expect(entry(viewer, 'algebra.join')).toContainText('1 ×100 µs');
 });
 
-test('a tomogram keeps its SQL as text, and an atlas prints a page for each batch', async ({viewer, page, browser}) => {
+test('a one-page report keeps its SQL as text, and a report per query prints a page for each batch', async ({viewer, page, browser}) => {
   await viewer.open(THREE);
-  const svg = (await viewer.save('SVG', 'Tomogram')).bytes.toString();
+  const svg = (await viewer.save('SVG', 'One-page report')).bytes.toString();
   const text = await page.evaluate((svg) => new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement.textContent, svg);
   for (const part of ['</text><script>', 'algebra.join', 'Thread 3', '15 instructions']) expect(text).toContain(part);
-  expect((await viewer.save('PNG', 'Tomogram')).bytes.subarray(1, 4).toString()).toBe('PNG');
+  expect((await viewer.save('PNG', 'One-page report')).bytes.subarray(1, 4).toString()).toBe('PNG');
 
   const atlas = await browser.newPage();
-  await atlas.goto(pathToFileURL((await viewer.save('HTML', 'Atlas')).file).href);
+  await atlas.goto(pathToFileURL((await viewer.save('HTML', 'Report per query')).file).href);
   await expect(atlas.locator('body > svg').nth(1)).toContainText('select 2;');
   await expect(atlas.locator('script')).toHaveCount(0);
   expect((await atlas.pdf({preferCSSPageSize: true})).toString('latin1').match(/\/Type \/Page\b/g)).toHaveLength(3);
@@ -71,7 +71,7 @@ test('any trace takes the user\'s colours, by category too, and has its parallel
   await viewer.open();
   await viewer.tab('Legend');
   await page.getByRole('combobox', {name: 'Colour by'}).selectOption('category');
-  await viewer.button('Your colours').click();
+  await viewer.button('Custom colours').click();
   await page.getByRole('textbox', {name: 'Colour map'}).fill('ht* #102030');
   await page.keyboard.press('Escape');
   await expect.poll(async () => viewer.pixel(await viewer.at('main', 0, 550))).toEqual([16, 32, 48, 255]);

@@ -28,8 +28,8 @@ async function openCompared(viewer) {
 
 test('a baseline leads to what changed, and is in every table', async ({viewer, page, context}) => {
   await openCompared(viewer);
-  await expect(reportRows(viewer, 'What changed')).toHaveText([/sort.*\+100 µs.*slower calls/, /run.*\+20/, /check.*new/, /bubble.*gone/]);
-  await reportRows(viewer, 'What changed').first().click();
+  await expect(reportRows(viewer, 'Diff')).toHaveText([/sort.*\+100 µs.*slower calls/, /run.*\+20/, /check.*new/, /bubble.*gone/]);
+  await reportRows(viewer, 'Diff').first().click();
   await expect(viewer.element.getByRole('complementary', {name: 'Durations'}).locator('.bins')).toHaveCount(2);
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await viewer.button('Copy as Markdown').click();
@@ -127,9 +127,9 @@ test('two ranges of one trace are compared', async ({viewer}) => {
   await viewer.set('selection', '0us..600us');
   await viewer.button('Use as baseline').click();
   await viewer.set('selection', '700us..1000us');
-  await expect(reportRows(viewer, 'What changed').filter({hasText: 'render'})).toContainText('gone');
+  await expect(reportRows(viewer, 'Diff').filter({hasText: 'render'})).toContainText('gone');
   await viewer.crumbs.filter({hasText: 'Baseline'}).getByRole('button').click();
-  await expect(viewer.element.getByRole('tab', {name: 'What changed'})).toBeHidden();
+  await expect(viewer.element.getByRole('tab', {name: 'Diff'})).toBeHidden();
 });
 
 test('files are merged, lined up, switched off and removed, and a bad one is named', async ({viewer, page}) => {
@@ -139,7 +139,7 @@ test('files are merged, lined up, switched off and removed, and a bad one is nam
   await viewer.button('Dismiss').click();
   await viewer.track('new').hover();
   await viewer.track('new').getByRole('button', {name: 'Limit the analysis to this track'}).click();
-  for (const [track, time, item] of [['old', 20, 'Line another file up with this'], ['new', 100, 'Move this to start with sort']]) {
+  for (const [track, time, item] of [['old', 20, 'Align to this event'], ['new', 100, 'Align this event with sort']]) {
     await page.mouse.click(...await viewer.at(track, 1, time), {button: 'right'});
     await viewer.button(item).click();
   }
@@ -173,8 +173,8 @@ test('ranks are named, and the one that comes last is found', async ({viewer, pa
     traceEvents: [slice('gemm', 1e6 * (1 - number), start, {cat: 'kernel'}), slice('ncclKernel_AllReduce', 1e6 * (1 - number) + start, 500 - start, {cat: 'kernel'})],
   });
   await page.locator('input[type=file]').setInputFiles([rank(1, 400), rank(0, 100)]);
-  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 came last to 1 of 1 collective, and kept the others waiting for 300 µs in all.');
-  await expect(reportRows(viewer, 'Ranks')).toHaveText([/Rank 0.*100 µs\s*20%.*400 µs\s*80%/, /Rank 1.*400 µs\s*80%/]);
+  await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 arrived last at 1 of 1 collective, and kept the others waiting for 300 µs in all.');
+  await expect(reportRows(viewer, 'GPUs')).toHaveText([/Rank 0.*100 µs\s*20%.*400 µs\s*80%/, /Rank 1.*400 µs\s*80%/]);
   await expect(viewer.element.locator('.group-header')).toHaveText([/Rank 0/, /Rank 1/]);
 });
 

@@ -133,6 +133,6 @@ test('the selected range of the listed tracks is saved as a smaller trace', asyn
   await viewer.click('main', 1, 400);
   await expect(viewer.selected).toHaveText('render');
   await page.keyboard.press('r');
-  await viewer.open((await viewer.save('A smaller trace')).bytes, 'part.json');
+  await viewer.open((await viewer.save('Export range')).bytes, 'part.json');
   expect(await viewer.call('summary')).toMatchObject({durationNs: 3e5, slices: 3, tracks: ['main tid 1'], notes: []});
 });

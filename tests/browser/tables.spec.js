@@ -12,7 +12,7 @@ test('a right-click narrows a filter whose outermost operator is an or', async (
   await viewer.open();
   await viewer.filter('(name=="parse")or(name=="query")');
   await expect(names(viewer)).toHaveText(['query', 'parse']);
-  await viewer.choose(viewer.row('parse'), 'Leave it out');
+  await viewer.choose(viewer.row('parse'), 'Exclude');
   await expect(names(viewer)).toHaveText(['query']);
 });
 
@@ -41,7 +41,7 @@ test('a change of columns is made, or refused with the reason', async ({page, vi
   await viewer.button('Columns').click();
   const popup = page.getByRole('dialog', {name: 'Columns'}), wall = popup.getByRole('checkbox', {name: 'wall', exact: true});
   await wall.click();
-  await expect(popup.getByRole('alert')).toHaveText('One metric must stay ticked.');
+  await expect(popup.getByRole('alert')).toHaveText('At least one metric must stay checked.');
   await expect(wall).toBeChecked();
   for (let number = 2; number <= 32; number++) {
     await addFormula(page, `F${number} = wall * ${number}`);

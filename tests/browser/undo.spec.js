@@ -113,7 +113,7 @@ test('a view of 6,000 files outlives a swap, and fits in its address', async ({p
 test('transforms outlive a comparison, and the page refuses one that its link could not hold', async ({page, viewer}) => {
   const focusOnRender = async () => {
     await page.mouse.click(...await viewer.at('main', 1, 400), {button: 'right'});
-    await viewer.button('Focus on it').click();
+    await viewer.button('Focus on function').click();
   };
   await viewer.open();
   await setState(viewer, `2${'~merge_b'.repeat(500)}`);
@@ -151,7 +151,7 @@ test('a rank narrows the filter, and takes the place of the rank before', async 
   await viewer.shows('0.json and 1 more');
   await viewer.filter('dur > 5us || dur < 0us');
   for (const number of [0, 1]) {
-    await viewer.tab('Ranks');
+    await viewer.tab('GPUs');
     await page.getByRole('button', {name: `Rank ${number}`}).last().click();
     await expect(viewer.filterBox).toHaveValue(/^\(dur > 5us \|\| dur < 0us\) && [^&]*$/);
     await expect(viewer.row(`gemm${number}`)).toBeVisible();

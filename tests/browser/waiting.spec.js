@@ -22,7 +22,7 @@ const names = (viewer) => viewer.element.locator('.track-name .name').evaluateAl
   .sort((a, b) => a.getBoundingClientRect().y - b.getBoundingClientRect().y).map((it) => it.textContent));
 
 async function choose(viewer, option) {
-  await viewer.button('Rows').click();
+  await viewer.button('Tracks').click();
   await viewer.element.getByLabel(option).click();
   await viewer.page.keyboard.press('Escape');
   await viewer.idle();
@@ -90,8 +90,8 @@ test('sleeps and samples can be hidden and shown, and rows ordered and summarise
   await choose(viewer, 'Sleeps');
   expect(await asleep()).toBeLessThan(5);
   expect(await names(viewer)).toEqual(['CPU 0', 'CPU 1', 'bystander', 'server', 'client', 'relay']);
-  await choose(viewer, 'Summary');
-  await choose(viewer, 'Order by');
+  await choose(viewer, 'Hide idle threads');
+  await choose(viewer, 'Sort by communication');
   await choose(viewer, 'Sampled stacks');
   const arranged = ['bystander', 'server', 'server', 'client', 'CPU 0', 'CPU 1'];
   expect(await names(viewer)).toEqual(arranged);

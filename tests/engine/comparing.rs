@@ -194,7 +194,7 @@ fn what_changed_says_whether_calls_became_more_or_slower() {
         ["slower: slower calls: mean self 10.0 µs → 90.0 µs", "more: more calls: 1 → 3", "a|`b: gone · 1 call"]
     );
     assert_eq!(changes.rows.iter().map(|change| change.delta()).sum::<f64>(), changes.whole.delta());
-    assert_eq!(headline(&changes), "In all, wall went from 28.0 µs to 125 µs (+97.0 µs, +346%).");
+    assert_eq!(headline(&changes), "In total, wall went from 28.0 µs to 125 µs (+97.0 µs, +346%).");
     assert!(
         markdown("b against a", &changes, DiffOrder::default(), 9)
             .ends_with("| `` a\\|`b `` | 3.00 µs | 0 ns | −3.00 µs | −100% | gone · 1 call |\n")

@@ -50,7 +50,7 @@ fn a_comparison_says_per_call_and_what_is_new_or_gone() {
 
     let text = markdown("runs", &complete(analyzer.changes(&request.query)).unwrap(), DiffOrder::default(), 20);
     assert!(
-        text.contains("| Function | Self per call, baseline | Self per call, current | Change | % | Why |"),
+        text.contains("| Function | Self per call, baseline | Self per call, current | Change | % | Reason |"),
         "{text}"
     );
 }

@@ -43,7 +43,7 @@ fn a_cut_container_is_said_to_be_cut() {
                 Ok(trace) => all_notes(&trace),
                 Err(message) => message,
             };
-            assert!(said.contains("cut short") && !said.contains("holds no"), "{kind} at {at}: {said}");
+            assert!(said.contains("truncated") && !said.contains("contains no"), "{kind} at {at}: {said}");
         }
     }
 }

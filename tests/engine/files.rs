@@ -89,7 +89,7 @@ fn what_is_no_trace_is_refused_with_the_reason() {
         (br#"{"traceEvents":[]}"#, "no trace events"),
         (br#"{"traceEvents":[{"ph":"X","na"#, "ends in the middle"),
         (nanoseconds.as_bytes(), "are in microseconds"),
-        (&packed, "packed more than 4 times"),
+        (&packed, "more than 4 layers of compression"),
     ];
     for (bytes, reason) in cases {
         let message = try_open(bytes).err().unwrap().message();

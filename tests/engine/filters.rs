@@ -78,18 +78,18 @@ fn a_bad_filter_is_refused_with_its_column() {
         ("dur >", "Column 6: Something is missing"),
         ("näme == 1", "Column 1: There is no field “näme”"),
         (r#""é" == name && dur = 5"#, "Column 20: Use =="),
-        (r#"name ~ "(""#, "Column 8: This is no regular expression"),
+        (r#"name ~ "(""#, "Column 8: Invalid regular expression"),
         (r#"name == "a"#, "Column 9: This \" is never closed"),
-        ("dur > 5parsecs", "Column 7: “5parsecs” is no number"),
+        ("dur > 5parsecs", "Column 7: “5parsecs” is not a number"),
         ("1ms < dur < 5ms", "Column 11: Join two comparisons"),
-        ("name > 5", "Column 6: This compares a text with a number"),
+        ("name > 5", "Column 6: This compares a string with a number"),
         ("(dur > 1", "Column 9: Expected “)”"),
-        ("stack", "Column 1: A list needs a test"),
+        ("stack", "Column 1: A list needs a comparison"),
         ("tid IN 1, 2", "Column 9: A list needs brackets"),
         (&"(".repeat(100_000), "Column 61: This nests too deeply"),
         (&"1+".repeat(100_000), "Column 800: There are too many operators"),
         (&format!("({}1) IN stack", "FNAME('a'),".repeat(500)), "Column 4391: There are too many operators"),
-        ("name ~ 'a{300}{300}'", "Column 8: This is no regular expression"),
+        ("name ~ 'a{300}{300}'", "Column 8: Invalid regular expression"),
     ] {
         let Err(QueryError::Filter(error)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
             panic!("{filter}")

@@ -137,12 +137,12 @@ fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
             ["all/out/a.json", "all/out/b.json"]
         );
         let messages: Vec<_> = summary.diagnostics.iter().map(|note| (note.count, note.message())).collect();
-        assert!(messages.iter().any(|it| it.0 == 2 && it.1.contains("passed over")), "{messages:?}");
+        assert!(messages.iter().any(|it| it.0 == 2 && it.1.contains("are not traces were skipped")), "{messages:?}");
         assert!(messages.iter().any(|it| it.1.contains("all/out/a.json at byte")), "{messages:?}");
     }
-    assert!(try_merge(&[("all", 1, tar(&files[1..3].into()))]).err().unwrap().starts_with("It holds no trace."));
+    assert!(try_merge(&[("all", 1, tar(&files[1..3].into()))]).err().unwrap().starts_with("It contains no trace."));
     let nested = (0..3).fold(file(&["X a 0+1"]).into_bytes(), |bytes, _| tar(&vec![("inner".into(), bytes)]));
-    assert!(try_merge(&[("all", 1, nested)]).err().unwrap().contains("Archives may lie 2 deep"));
+    assert!(try_merge(&[("all", 1, nested)]).err().unwrap().contains("Archives can be nested 2 deep"));
 }
 
 #[test]

@@ -254,7 +254,7 @@ fn what_does_not_fit_is_counted_and_the_rest_applies() {
     let crowded = read(&format!("1{}", "~merge_a".repeat(503)), &outline).unwrap();
     assert_eq!((crowded.view.scope.transforms.len(), crowded.left_out), (500, 3));
     for (text, reason) in
-        [("3~window_1_2", "later release"), ("nonsense", "damaged"), (&"1~".repeat(30_000), "too large")]
+        [("3~window_1_2", "newer release"), ("nonsense", "damaged"), (&"1~".repeat(30_000), "too large")]
     {
         assert!(read(text, &outline).err().unwrap().contains(reason));
     }

@@ -54,9 +54,11 @@ pub(super) fn list(subject: &Subject, Disassembler(decode): Disassembler) -> Dra
     let places = sorted_by(places.map(|(key, location)| (location.address, *key)).collect(), |a, b| a.0.cmp(&b.0));
     let Some((binary, function)) = binary.as_ref().zip(function) else {
         return match lacking {
-            Some(name) => {
-                bare_addresses(&places, format!("Drop the binary {name} that ran, to see its instructions."), true)
-            }
+            Some(name) => bare_addresses(
+                &places,
+                format!("Drop the binary {name} that was profiled to see its instructions."),
+                true,
+            ),
             None => {
                 bare_addresses(&places, format!("The profile does not say which binary {} is in.", anchor.name), false)
             }

@@ -240,16 +240,17 @@ impl Analyzer {
                 }
             },
             (None, Some(function)) => {
-                Draft::remark(format!("{} has no weight in what is added up.", function.name), false)
+                Draft::remark(format!("{} has no weight in the current selection.", function.name), false)
             }
-            (None, None) => Draft::remark("Nothing that is added up has a line or an address.".into(), false),
+            (None, None) => Draft::remark("Nothing in the current selection has a line or an address.".into(), false),
         };
         let diagnostics = self.trace.files().flat_map(|it| &it.1.diagnostics);
         let mut wrong =
             diagnostics.filter(|diagnostic| diagnostic.kind == WRONG.kind).flat_map(|diagnostic| &diagnostic.examples);
         if let Some(name) = location.and_then(|location| wrong.find(|&name| name == location.library)) {
-            draft.about.remark =
-                format!("This {name} lacks the code that ran, so do not trust these rows. Drop the build that ran.");
+            draft.about.remark = format!(
+                "This {name} does not contain the profiled code, so these rows are unreliable. Drop the build that was profiled."
+            );
             draft.about.wants_file = true;
         }
         draft.about.function = location.and_then(|location| location.row_key().function);

@@ -32,9 +32,14 @@ impl Text {
         let lines: Vec<_> = text.iter().flat_map(|text| text.lines()).take(MAX_LINES).map(shown).collect();
         let last_needed = places.iter().filter(|it| it.1.file == anchor.file).map(|it| it.1.line).max().unwrap_or(0);
         let remark = match need {
-            _ if found.is_none() => format!("Drop {name}, or a folder that holds it, to see the text of these lines."),
+            _ if found.is_none() => {
+                format!("Drop {name}, or a folder that contains it, to see the text of these lines.")
+            }
             _ if text.is_none() || lines.len() == MAX_LINES => {
-                format!("{name} is too large to list: a source may have {} MiB and {MAX_LINES} lines.", MAX_FILE >> 20)
+                format!(
+                    "{name} is too large to show: a source file can have at most {} MiB and {MAX_LINES} lines.",
+                    MAX_FILE >> 20
+                )
             }
             _ if lines.len() < last_needed as usize => {
                 format!("This {name} ends before line {last_needed}, so it is not the one that was run.")
@@ -62,7 +67,7 @@ pub(super) fn list(subject: &Subject) -> Draft {
         let name = anchor.name;
         return match (lacking, binary) {
             (Some(binary), _) => {
-                Draft::remark(format!("Drop the binary {binary} that ran, to see the lines of {name}."), true)
+                Draft::remark(format!("Drop the binary {binary} that was profiled to see the lines of {name}."), true)
             }
             (_, Some(_)) => Draft::remark(
                 format!(

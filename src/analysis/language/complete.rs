@@ -44,7 +44,7 @@ const OPERATORS: [(&str, &str); 7] = [
 const JOINTS: [(&str, &str); 2] = [("&& ", "and"), ("|| ", "or")];
 const CALLS: [(&str, &str); 4] = [
     ("has(", "whether the event has a field"),
-    ("path(", "an arg as a tidy path"),
+    ("path(", "an arg as a normalised path"),
     ("demangled(", "an arg as a C++ or Rust name"),
     ("FNAME(\"", "the functions whose whole name matches"),
 ];

@@ -96,7 +96,10 @@ fn number(text: &str) -> Result<(Token, usize), String> {
     }
     let word = text[..len].to_lowercase();
     let bad = || {
-        format!("“{}” is no number. The units are ns, us, ms, s, min, B, kB, MB, GB, KiB, MiB and GiB.", &text[..len])
+        format!(
+            "“{}” is not a number. The units are ns, us, ms, s, min, B, kB, MB, GB, KiB, MiB and GiB.",
+            &text[..len]
+        )
     };
     if let Some(digits) = word.strip_prefix("0x") {
         return Ok((Token::Integer(u64::from_str_radix(digits, 16).map_err(|_| bad())?.into()), len));
@@ -116,5 +119,5 @@ fn number(text: &str) -> Result<(Token, usize), String> {
         (_, Some(scale @ 2..)) => real().map(|real| Token::Integer((real * scale as f64).round() as i128)),
         _ => real().map(Token::Real),
     };
-    token.map(|token| (token, len)).ok_or_else(|| format!("“{word}” is no number."))
+    token.map(|token| (token, len)).ok_or_else(|| format!("“{word}” is not a number."))
 }

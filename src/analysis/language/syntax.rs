@@ -133,7 +133,7 @@ impl Pattern {
     pub fn new(regex: &str) -> Result<Self, String> {
         let room = ROOM_FOR_REPEATS + ROOM_FOR_A_BYTE * regex.len();
         let regex = RegexBuilder::new(regex).size_limit(room).build();
-        let regex = regex.map_err(|error| format!("This is no regular expression: {error}."))?;
+        let regex = regex.map_err(|error| format!("Invalid regular expression: {error}."))?;
         Ok(Self { regex, known: RefCell::default() })
     }
 

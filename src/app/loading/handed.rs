@@ -152,7 +152,7 @@ async fn sort_out(viewer: Viewer, handed: Handed, purpose: Purpose) -> Result<()
     let mut offer = PendingUpdate { files, ..PendingUpdate::default() };
     match purpose {
         _ if is_for_the_open && (is_folder || traces.is_empty()) => offer.fallback = traces,
-        _ if traces.is_empty() && is_folder => return Err("This folder holds no trace.".into()),
+        _ if traces.is_empty() && is_folder => return Err("This folder contains no trace.".into()),
         _ if traces.is_empty() => {
             return Err("These are binaries or sources. Open a profile of them first, or drop it with them.".into());
         }

@@ -93,6 +93,6 @@ async fn download(fetching: JsFuture) -> Result<Blob, String> {
     if !response.ok() {
         return Err(format!("Its server answered with status {}.", response.status()));
     }
-    let cut = |_| "The download broke off, or the browser has no room for it.";
+    let cut = |_| "The download was interrupted, or the browser has no space for it.";
     Ok(JsFuture::from(response.blob().map_err(cut)?).await.map_err(cut)?.unchecked_into())
 }

@@ -61,7 +61,7 @@ impl Progress {
 pub type Outcome = Result<(), String>;
 
 pub const CANCELLED: &str = "Loading was cancelled.";
-pub const CRASHED: &str = "Spanloom's engine stopped, through a fault of its own.";
+pub const CRASHED: &str = "Spanloom's engine stopped because of an internal error.";
 
 /// When memory runs out, half as much of the file is tried, for as long as that is at least this much.
 const MIN_RETRIED_TEXT: u64 = 1 << 20;

@@ -9,7 +9,7 @@ use crate::{
     widgets::{live, placeholder},
 };
 
-pub const NOTHING_LEFT: &str = "Nothing is left to show here.";
+pub const NOTHING_LEFT: &str = "Nothing to show.";
 
 pub fn fading(class: &'static str, is_current: Signal<bool>, contents: Vec<AnyView>) -> AnyView {
     view! { <div class=class aria-busy=move || (!is_current.get()).to_string()>{contents}</div> }.into_any()

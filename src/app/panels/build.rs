@@ -119,7 +119,7 @@ pub fn build_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         <aside class="side chains" hidden=move || chains_title.read().is_empty() || pointed.read().is_none()>
             <header>
                 <h3 title=name>{chains_title} ": " {name}</h3>
-                {text_button("By file", "What it costs each file", action(move || show_in(Panel::Table, "trace")))}
+                {text_button("By file", "Its cost in each file", action(move || show_in(Panel::Table, "trace")))}
             </header>
             {chains.view("Within", Callback::new(|_| ()))}
         </aside>

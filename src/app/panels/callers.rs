@@ -50,7 +50,7 @@ pub fn callers_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let footer = live(move || {
             let text = |function: Function| format!("Add {} to the chain", abridged(&function.name));
             let extend = pointed.get().map(|function| {
-                button(text(function).into(), "Look only at the stacks that go this way", None, action(extend))
+                button(text(function).into(), "Show only the stacks with this call chain", None, action(extend))
             });
             vec![extend.unwrap_or_else(|| remark("Double-click a row to go to it"))]
         });
@@ -88,7 +88,7 @@ fn links(viewer: Viewer, chain: Vec<Function>) -> Vec<AnyView> {
         view! {
             <li class="link" title=function.name.clone()>
                 <span>{abridged(&function.name)}</span>
-                {is_end.then(|| view! { <IconButton glyph=icons::CLOSE label="Take it off the chain" action=shorten /> })}
+                {is_end.then(|| view! { <IconButton glyph=icons::CLOSE label="Remove from the chain" action=shorten /> })}
             </li>
         }
     };

@@ -70,7 +70,7 @@ fn column_heading(order: RwSignal<DiffOrder>, column: DiffColumn, title: String)
 fn advice(viewer: Viewer, changes: &Diff) -> Option<&'static str> {
     if changes.runs == [1; 2] {
         let is_of_files = viewer.view.comparison.read_untracked().pinned.is_empty();
-        is_of_files.then_some("One run a side is too few to tell a change from chance.")
+        is_of_files.then_some("One run per side is too few to distinguish a change from noise.")
     } else {
         let is_undecided =
             changes.rows.iter().any(DiffRow::needs_more_runs) && !changes.rows.iter().any(DiffRow::is_significant);
@@ -81,7 +81,7 @@ fn advice(viewer: Viewer, changes: &Diff) -> Option<&'static str> {
 fn list(viewer: Viewer, changes: &Diff, order: RwSignal<DiffOrder>) -> Vec<AnyView> {
     let lead = view! { <p><span class="headline">{headline(changes)}</span> " " <span class="muted">{advice(viewer, changes)}</span></p> }.into_any();
     if changes.rows.is_empty() {
-        return vec![lead, placeholder("No function's self differs.".into())];
+        return vec![lead, placeholder("No function's self value differs.".into())];
     }
     let largest = changes.rows.iter().map(|change| change.delta().abs()).fold(0.0, f64::max);
     let owned = changes.clone();
@@ -93,7 +93,7 @@ fn list(viewer: Viewer, changes: &Diff, order: RwSignal<DiffOrder>) -> Vec<AnyVi
         .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
     let headings = Vec::from(headings(changes).map(|(column, title)| column_heading(order, column, title)));
     let table = view! {
-        <table class="plain-table changes" aria-label="What changed">
+        <table class="plain-table changes" aria-label="Diff">
             <thead><tr>{headings}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
@@ -113,7 +113,7 @@ pub fn changes_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         (shown.get() && !awaits_selection.get()).then(|| DiffRequest(view.aggregate_query(String::new())))
     });
     let contents = live(move || match awaits_selection.get() {
-        true => vec![placeholder("Now select what is to be compared with the baseline.".into())],
+        true => vec![placeholder("Now select what to compare with the baseline.".into())],
         false => {
             vec![
                 answer.view(viewer, "report", move |outcome| unless_refused(outcome, |diff| list(viewer, diff, order))),

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const HELP: &str = "A line is a pattern and a CSS colour, or a module, a function and a colour with tabs between. \
-    * is any text and \\* a star. The first line that fits wins.";
+    * is any text and \\* a star. The first matching line is used.";
 const MAX_FILE: f64 = 1e6;
 
 pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
@@ -52,8 +52,8 @@ pub fn editor(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
     let buttons = vec![
         view! { <label class="button">"Load" <input type="file" class="unseen" on:change=load /></label> }.into_any(),
         text_button("Save", "Save the map as text", action(save)),
-        text_button("Start from the legend", "Write a line for each of its entries", action(take_present)),
+        text_button("Start from the legend", "Add a line for each legend entry", action(take_present)),
         text_button("Clear", "", action(move || set(String::new()))),
     ];
-    vec![heading("Your colours"), remark(HELP), area.into_any(), group("checks", buttons)]
+    vec![heading("Custom colours"), remark(HELP), area.into_any(), group("checks", buttons)]
 }

@@ -40,12 +40,12 @@ impl Viewer {
             Some(0) => {
                 let is_metric =
                     |name: &String| untrack(|| self.trace_info(|trace_info| trace_info.summary.metric(name).is_some()));
-                let next = metrics[1..].iter().position(is_metric).ok_or("One metric must stay ticked.")?;
+                let next = metrics[1..].iter().position(is_metric).ok_or("At least one metric must stay checked.")?;
                 metrics[0] = metrics.remove(next + 1);
             }
             Some(place) => _ = metrics.remove(place),
             None if metrics.len() >= MAX_MEASURES => {
-                return Err(format!("A table can show {MAX_MEASURES} metrics and formulas. Untick one first."));
+                return Err(format!("A table can show {MAX_MEASURES} metrics and formulas. Uncheck one first."));
             }
             None => metrics.push(measure.into()),
         }
@@ -130,7 +130,7 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         }
     };
     vec![
-        heading("Figures"),
+        heading("Statistics"),
         group("checks", figures),
         heading("Metrics, side by side"),
         group("settings", vec![live(move || offered.get().into_iter().map(measure).collect())]),

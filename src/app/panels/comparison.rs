@@ -76,7 +76,7 @@ pub fn controls(viewer: Viewer, panel: Panel, titles: Vec<String>) -> Vec<AnyVie
         let focus = Signal::derive(move || comparison.read().focus(count).to_string());
         let choose = move |text: String| comparison.update(|comparison| comparison.focus = text.parse().ok());
         controls.push(select(
-            "The side to set against the baseline".into(),
+            "The side to compare with the baseline".into(),
             options.into(),
             focus,
             Callback::new(choose),

@@ -45,16 +45,11 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
         crumbs.push(crumb(text, title.into(), action(move || scope.update(|scope| clear(scope, place)))));
     };
     if !tracks.is_empty() {
-        add(
-            counted(tracks.len() as u64, "track"),
-            "Only the tracks that are ticked",
-            |scope, _| scope.tracks.clear(),
-            0,
-        );
+        add(counted(tracks.len() as u64, "track"), "Only the checked tracks", |scope, _| scope.tracks.clear(), 0);
     }
     if !groups_off.is_empty() {
         let text = format!("{} off", counted(groups_off.len() as u64, "process"));
-        add(text, "They are switched off in Overview", |scope, _| scope.groups_off.clear(), 0);
+        add(text, "These processes are disabled in Overview", |scope, _| scope.groups_off.clear(), 0);
     }
     if !jobs.is_empty() {
         let text = format!("{} {jobs}", viewer.trace_info(|trace_info| trace_info.summary.job_noun.clone()));
@@ -91,7 +86,7 @@ pub fn crumbs(viewer: Viewer) -> Vec<AnyView> {
         return vec![remark("Whole trace")];
     }
     let buttons = range.get().map(|interval| interval_buttons(viewer, interval));
-    [view! { <ol class="crumbs" aria-label="What narrows the view">{crumbs}</ol> }.into_any()]
+    [view! { <ol class="crumbs" aria-label="Active filters">{crumbs}</ol> }.into_any()]
         .into_iter()
         .chain(buttons)
         .chain(range.get().and_then(|_| pin_button(viewer)))
@@ -108,7 +103,7 @@ fn pinned_crumbs(viewer: Viewer) -> Vec<AnyView> {
             None => format!("{noun} {}", pattern(jobs)),
         };
         let text = format!("{}: {what}", Comparison::pinned_title(place, pinned.len()));
-        crumb(text, "What you select is compared with it".into(), action(move || viewer.unpin(place)))
+        crumb(text, "The selection is compared with this baseline".into(), action(move || viewer.unpin(place)))
     };
     pinned.iter().enumerate().map(describe).collect()
 }

@@ -118,7 +118,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                 <span class="drawer-size" hidden=move || !viewer.has_timeline()>
                     <IconButton
                         glyph=Signal::derive(move || if viewer.is_maximized() { icons::COLLAPSE } else { icons::EXPAND })
-                        label=Signal::derive(move || if viewer.is_maximized() { "Show the timeline too" } else { "Give the panel all the room" })
+                        label=Signal::derive(move || if viewer.is_maximized() { "Show the timeline too" } else { "Maximise the panel" })
                         action=move || { maximized.set(!untrack(|| viewer.is_maximized())); viewer.view.drawer_open.set(true); }
                     />
                     <IconButton

@@ -48,7 +48,8 @@ fn name_cell(list: List, _: u32, line: &TableRow) -> AnyView {
 fn range_field(viewer: Viewer) -> AnyView {
     let apply = move |text: String| {
         let Some(range) = parse_range(&text) else {
-            let message = format!("“{text}” is no range. Write 0.5-2 for seconds, or 100-250ms, without commas.");
+            let message =
+                format!("“{text}” is not a valid range. Write 0.5-2 for seconds, or 100-250ms, without commas.");
             return viewer.error.set((!text.trim().is_empty()).then_some(message));
         };
         spawn_local(async move {
@@ -58,7 +59,7 @@ fn range_field(viewer: Viewer) -> AnyView {
                 .map(|span| range.shifted(span.start).clipped(span))
                 .filter(|interval| interval.duration() > 0);
             viewer.error.set(range.is_none().then(|| {
-                format!("“{text}” starts after the end of what is chosen. A bare number is in seconds; try 100-250ms.")
+                format!("“{text}” starts after the end of the selection. A bare number is in seconds; try 100-250ms.")
             }));
             if let Some(range) = range {
                 viewer.select_range(range);
@@ -67,7 +68,7 @@ fn range_field(viewer: Viewer) -> AnyView {
         });
     };
     view! {
-        <label class="field range-field" title="From the start of the first that is chosen. A bare number is in seconds.">
+        <label class="field range-field" title="Relative to the start of the first selected item. A bare number is in seconds.">
             <input type="text" aria-label="Range" placeholder="Range, as in 100-250ms" on:change=move |event| apply(event_target_value(&event)) />
         </label>
     }
@@ -93,7 +94,7 @@ pub fn jobs_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         viewer.trace_info(|trace_info| counted(list.row_count().into(), &trace_info.summary.job_noun))
     });
     let bar = vec![
-        text_button("All", "Choose all, which leaves out the time between them", action(choose_all)),
+        text_button("All", "Select all, which excludes the time between them", action(choose_all)),
         range_field(viewer),
         live(move || Vec::from_iter(pin_button(viewer))),
         live(move || crumbs(viewer)),

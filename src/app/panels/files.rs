@@ -28,7 +28,7 @@ fn row(viewer: Viewer, index: usize, file_info: &FileInfo, is_last: bool) -> Any
         viewer.error.set(
             parse_shift(&text)
                 .is_none()
-                .then(|| format!("“{text}” is no shift. Write 1.5ms, or -20us for earlier, without commas.")),
+                .then(|| format!("“{text}” is not a valid shift. Write 1.5ms, or -20us for earlier, without commas.")),
         );
         parse_shift(&text).inspect(|&shift| change(&|settings| settings.shift = shift));
     };
@@ -112,7 +112,7 @@ pub fn files_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             "",
             action(move || view.file_settings.update(|all| all.iter_mut().for_each(|settings| settings.shift = 0))),
         ),
-        group("wide-only", vec![remark("Or right-click a slice to line another file up with it.")]),
+        group("wide-only", vec![remark("Or right-click a slice to align another file to it.")]),
         group("panel-actions", vec![muted(tally)]),
     ];
     vec![group("panel-bar analysis-bar", bar), group("panel-body", vec![group("report", vec![table])])].into_any()

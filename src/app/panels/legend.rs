@@ -50,10 +50,10 @@ fn controls(viewer: Viewer, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
         Callback::new(move |text: String| coloring.update(|coloring| coloring.is_adaptive = text == "true")),
     );
     let own = button(
-        "Your colours".to_owned().into(),
-        "Write or load a map of colours",
+        "Custom colours".to_owned().into(),
+        "Edit or load a colour map",
         Some(Signal::derive(move || !coloring.read().rules.is_empty())),
-        Arc::new(move |at| viewer.pop_up(at, "Your colours", move || color_map::editor(viewer, legend))),
+        Arc::new(move |at| viewer.pop_up(at, "Custom colours", move || color_map::editor(viewer, legend))),
     );
     let mut controls = grouping_controls(
         viewer,
@@ -89,7 +89,8 @@ fn entry(
         view.row_is_highlighted.set(is_on && is_name());
         view.highlighted_entry.set(Some(test).filter(|test| is_on && !is_name() && !test.is_empty()));
     };
-    let title = format!("{name}\n{}Click to light it up", if is_pale { "It only awaits other work.\n" } else { "" });
+    let title =
+        format!("{name}\n{}Click to highlight it", if is_pale { "It only waits for other work.\n" } else { "" });
     view! {
         <li class:pale=is_pale>
             <button title=title aria-pressed=move || is_lit.get().to_string() on:click=toggle>
@@ -125,7 +126,7 @@ pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         if key.is_some() && unit_of_samples.is_some() && view.arrangement.read().hides_stacks {
             let hint = viewer
                 .trace_info(|trace_info| trace_info.has_charts())
-                .then(|| remark("Rows › Sampled stacks adds the colours of functions."));
+                .then(|| remark("Tracks › Sampled stacks adds the colours of functions."));
             return vec![group("schedule-key", key.into_iter().chain(hint).collect())];
         } else if entries.is_empty() {
             return vec![placeholder(NOTHING_LEFT.into())];
@@ -134,7 +135,7 @@ pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
             entries.iter().map(|legend_entry| entry(viewer, legend_entry.clone(), *unit_of_samples)).collect();
         let rest = (*more > 0).then(|| format!("and {}, which the table lists", counted((*more).into(), "other")));
         let contents = view! {
-            <button class="legend-summary" title="Click to see how this is worked out" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button>
+            <button class="legend-summary" title="Click to see how this is calculated" on:click=move |_| viewer.go_to_panel(Panel::Parallelism)>{footer}</button>
             {key.map(|key| group("schedule-key", vec![key]))}
             <ul class="ranking legend" aria-label="Legend">{entries}<li class="muted">{rest}</li></ul>
         };

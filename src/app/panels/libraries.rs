@@ -12,7 +12,7 @@ use crate::{
 
 pub fn libraries_button(viewer: Viewer) -> AnyView {
     let open = Arc::new(move |at| viewer.pop_up(at, "Libraries", move || chooser(viewer)));
-    text_button("Libraries", "Show, hide or cut each library", open)
+    text_button("Libraries", "Show, hide or collapse each library", open)
 }
 
 fn chooser(viewer: Viewer) -> Vec<AnyView> {

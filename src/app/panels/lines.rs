@@ -47,9 +47,9 @@ fn class_of(info: &ColumnInfo) -> &'static str {
 
 fn hint_for(column: Column) -> &'static str {
     match column {
-        Column::Count => "How many slices, or samples that end here",
-        Column::Total(_) => "With all that it calls. A call inside another of its kind counts once",
-        Column::SelfWeight(_) => "Without what it calls",
+        Column::Count => "Number of slices, or of samples that end here",
+        Column::Total(_) => "Including callees. Recursive calls count once",
+        Column::SelfWeight(_) => "Excluding callees",
         Column::P99 => "The duration that 99% of its slices do not exceed",
         _ => "",
     }
@@ -174,7 +174,7 @@ pub fn line(
                 {row_key.color.map(|color| view! { <Swatch viewer color /> })}
                 <span class="line-name">{title_of(row_key)}</span>
                 {line.diff_status.map(diff_status_tag)}
-                {unfinished_tag(line).map(|text| view! { <span class="tag" title="The trace ends before these do. Their own time counts only if Unfinished slices is ticked.">{text}</span> })}
+                {unfinished_tag(line).map(|text| view! { <span class="tag" title="The trace ends before these do. Their self time counts only if Unfinished slices is checked.">{text}</span> })}
                 <span class="line-detail muted">{row_key.detail.clone()}</span>
             </span>
         }

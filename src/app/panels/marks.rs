@@ -83,7 +83,8 @@ pub fn list(viewer: Viewer) -> Vec<AnyView> {
             go_to(viewer, interval);
         };
         let text = format!("{} at {}", duration(interval.duration() as f64), duration(interval.start as f64));
-        let remove = view! { <IconButton glyph=icons::CLOSE label="Take the mark off" action=move || viewer.unmark(interval) /> };
+        let remove =
+            view! { <IconButton glyph=icons::CLOSE label="Remove the mark" action=move || viewer.unmark(interval) /> };
         let note = viewer
             .view
             .marks

@@ -48,7 +48,7 @@ fn chooser(viewer: Viewer) -> Vec<AnyView> {
         let toggle = move || {
             symbol_options.update(|options| options.has_inlined = options.has_inlined.xor(Some(!code.has_own_inlining)))
         };
-        parts.push(checkbox("Inlined functions have rows of their own".into(), is_checked, action(toggle)));
+        parts.push(checkbox("Show inlined functions as separate rows".into(), is_checked, action(toggle)));
     }
     if code.has_java_views {
         let help = "User shows Java alone, Expert adds the JVM's own work, and Machine shows native stacks.";

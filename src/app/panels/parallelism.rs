@@ -74,9 +74,9 @@ fn waits(viewer: Viewer, Parallelism { waits, serial, .. }: &Parallelism) -> Any
     let add = Callback::new(move |name: String| viewer.count_as_wait(&name, true));
     view! {
         <div class="not-busy">
-            <span class="muted">"Waiting, and so not busy:"</span>
+            <span class="muted">"Counted as waiting, not busy:"</span>
             {select("Count a name as waiting".into(), options.into(), String::new().into(), add)}
-            <ol class="crumbs" aria-label="Names that wait">{waits.iter().map(chip).collect_view()}</ol>
+            <ol class="crumbs" aria-label="Names counted as waiting">{waits.iter().map(chip).collect_view()}</ol>
         </div>
     }
     .into_any()
@@ -96,14 +96,14 @@ fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMa
     };
     let table = view! {
         <div class="passed">
-            <table aria-label="Passed between threads">
+            <table aria-label="Flows between threads">
                 <tr><th class="muted">"from \\ to"</th>{threads.iter().map(|it| name("col", it)).collect_view()}</tr>
                 {threads.iter().zip(counts).map(row).collect_view()}
             </table>
         </div>
     };
-    let remark = format!("{} of {} lead to another thread.{more}", count(*crossing), counted(*total, "link"));
-    vec![heading("Passed between threads"), table.into_any(), muted(remark.into())]
+    let remark = format!("{} of {} lead to another thread.{more}", count(*crossing), counted(*total, "flow"));
+    vec![heading("Flows between threads"), table.into_any(), muted(remark.into())]
 }
 
 fn body(viewer: Viewer, parallelism: &Parallelism) -> Vec<AnyView> {
@@ -116,13 +116,13 @@ fn body(viewer: Viewer, parallelism: &Parallelism) -> Vec<AnyView> {
             "culprits",
             vec![
                 view! { <h3>{title}</h3> }.into_any(),
-                ranking(viewer, "Serial stretches", parallelism.elapsed, stretches),
+                ranking(viewer, "Serial intervals", parallelism.elapsed, stretches),
             ],
         ),
         group(
             "account",
             vec![
-                heading("Time by how many were busy"),
+                heading("Time by number of busy threads"),
                 ranking(viewer, "Busy threads", parallelism.elapsed, levels(&parallelism.by_count)),
             ],
         ),
@@ -148,7 +148,7 @@ pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let button = |path_target| {
             text_button(
                 "Critical path",
-                "Light the chain of links that ends last",
+                "Highlight the chain of flows that ends last",
                 action(move || viewer.show_path(path_target)),
             )
         };

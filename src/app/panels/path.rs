@@ -32,10 +32,10 @@ fn bar(viewer: Viewer, end: PathTarget, shares: Option<&PathBreakdown>) -> Vec<A
         let rest: String = rest.map(|(time, what)| format!(", {} {what}", duration(time as f64))).collect();
         if rest.is_empty() { format!(": {work}") } else { format!(": {work} in its steps{rest}") }
     });
-    let clear = text_button("Clear", "Stop lighting the path (Esc)", action(move || viewer.clear_path()));
+    let clear = text_button("Clear", "Stop highlighting the path (Esc)", action(move || viewer.clear_path()));
     vec![
         view! { <h2>{format!("Path to {}{parts}", exact_time(end.time))}</h2> }.into_any(),
-        range_crumbs(viewer).unwrap_or_else(|| remark("Drag across the timeline for a part of it")),
+        range_crumbs(viewer).unwrap_or_else(|| remark("Drag across the timeline to select part of it")),
         group("panel-actions", vec![clear]),
     ]
 }
@@ -57,11 +57,11 @@ fn body(viewer: Viewer, shares: &PathBreakdown) -> Vec<AnyView> {
         let remark = if is_state { String::new() } else { summary.name.clone() };
         Ranked { color: summary.color, name: summary.track.clone(), remark, time: *time, go: go_to(summary.id) }
     };
-    let title = format!("From the end back, through {}", counted(shares.hop_count as u64, "step"));
+    let title = format!("Backwards from the end, through {}", counted(shares.hop_count as u64, "step"));
     let lines = ranking(viewer, "Critical path", length(shares), shares.list.iter().map(line).collect());
     let hops = ranking(viewer, "Steps", length(shares), shares.hops.iter().map(hop).collect());
     let columns = vec![
-        group("culprits", vec![heading("What it went on"), lines]),
+        group("culprits", vec![heading("Where the time went"), lines]),
         group("account", vec![view! { <h3>{title}</h3> }.into_any(), hops]),
     ];
     vec![group("waits-columns", columns)]

@@ -29,10 +29,10 @@ fn time(nanoseconds: i64) -> String {
 fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
     let mut text = match ranks.iter().max_by_key(|rank| rank.kept_waiting) {
         _ if ranks.len() < 2 => {
-            return "Merge the traces of further ranks to see which comes last to each collective.".into();
+            return "Merge the traces of more ranks to see which arrives last at each collective.".into();
         }
         Some(Rank { title, came_last, kept_waiting: waits @ 1.., .. }) => format!(
-            "{title} came last to {} of {}, and kept the others waiting for {} in all.",
+            "{title} arrived last at {} of {}, and kept the others waiting for {} in all.",
             count((*came_last).into()),
             counted((*matched).into(), "collective"),
             time(*waits)
@@ -44,7 +44,7 @@ fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
         text += &format!(" {} overlapped none on another rank.", counted((*unmatched).into(), "call"));
     }
     if *skew > 0 {
-        text += &format!(" The clocks differ by up to {}, which is allowed for.", time(*skew));
+        text += &format!(" The clocks differ by up to {}, which is corrected for.", time(*skew));
     }
     text
 }
@@ -115,20 +115,22 @@ fn report(viewer: Viewer, all: &Ranks) -> Vec<AnyView> {
     let (longest, has_waits) =
         (devices.map(|device| device.times.iter().sum()).max().unwrap_or(0).max(1), all.matched > 0);
     let part = |(title, color): (&'static str, Color)| view! { <td><Swatch viewer color /> " " {title}</td> };
-    let of_waits =
-        ["Came last", "Others waited", "It waited"].into_iter().filter(|_| has_waits).map(|it| view! { <td>{it}</td> });
+    let of_waits = ["Arrived last", "Others waited", "It waited"]
+        .into_iter()
+        .filter(|_| has_waits)
+        .map(|it| view! { <td>{it}</td> });
     let tests = StoredValue::new(all.ranks.iter().map(|rank| rank.test.clone()).collect());
     let rows: Vec<_> = all.ranks.iter().flat_map(|rank| rank_rows(viewer, rank, tests, longest, has_waits)).collect();
     let collectives: Vec<_> =
         all.collectives.iter().map(|collective| collective_row(viewer, collective, &all.ranks)).collect();
     let parts = view! {
         <p class="headline">{headline(all)}</p>
-        <table class="plain-table ranks" aria-label="Ranks">
+        <table class="plain-table ranks" aria-label="GPUs">
             <thead><tr><th>"Rank"</th><td />{Device::PARTS.into_iter().zip(COLORS).map(part).collect_view()}{of_waits.collect_view()}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
         <table class="plain-table" aria-label="Collectives" hidden=!has_waits>
-            <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Came last"</td><td>"Others waited"</td><td class="words">"Who waited"</td></tr></thead>
+            <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Arrived last"</td><td>"Others waited"</td><td class="words">"Who waited"</td></tr></thead>
             <tbody>{collectives}</tbody>
         </table>
     };

@@ -153,7 +153,7 @@ fn selected(viewer: Viewer, details: &EventDetails, wakeup: Option<&WakeupDetail
     let is_phase = matches!(summary.kind, EventKind::Phase { .. });
     let [title_in, title_out] = match incoming.iter().chain(outgoing).next() {
         Some(Connection { kind: FlowKind::Dependency, .. }) => ["Inputs from", "Used by"],
-        _ if is_phase => ["Links in", "Links out"],
+        _ if is_phase => ["Wakeups in", "Wakeups out"],
         _ => ["Flows in", "Flows out"],
     };
     let lists = [
@@ -166,12 +166,12 @@ fn selected(viewer: Viewer, details: &EventDetails, wakeup: Option<&WakeupDetail
     let mut facts = facts(viewer, details);
     facts.splice(1..1, wakeup.and_then(|wakeup| Some(("CPU", wakeup.cpu?.to_string()))));
     let why = wakeup.and_then(|wakeup| wakeup.track).map(|track| {
-        text_button("Why it waited", "Account for this thread's time", action(move || viewer.show_waits(track)))
+        text_button("Why it waited", "Show this thread's time breakdown", action(move || viewer.show_waits(track)))
     });
     let path_target = PathTarget { track: summary.id.track, time: interval.end, row: Some(summary.id.row) };
     let has_path = viewer.has_flows() && !matches!(summary.kind, EventKind::Point { .. });
     let path = has_path.then(|| {
-        text_button("Critical path", "Light up what led to its end", action(move || viewer.show_path(path_target)))
+        text_button("Critical path", "Highlight what led to its end", action(move || viewer.show_path(path_target)))
     });
     view! {
         <header class="panel-bar">

@@ -38,7 +38,7 @@ pub fn add_files_buttons(viewer: Viewer) -> Vec<AnyView> {
     let add = |text, is_folder| {
         text_button(
             text,
-            "They are read here, and go nowhere",
+            "They are read locally and never uploaded",
             action(move || viewer.pick_several(is_folder, Purpose::Add)),
         )
     };

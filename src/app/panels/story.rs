@@ -35,7 +35,7 @@ pub fn sections(viewer: Viewer, wakeup: &WakeupDetails, selected: EventId) -> Ve
     let ending = match (waker, cause, sleep) {
         (Some(waker), ..) => Some(thread(waker, String::new())),
         (_, Some(cause), _) => Some(view! { <li class="plain">{cause.clone()}</li> }.into_any()),
-        (.., Some(_)) => Some(line("The file records no wake.".into())),
+        (.., Some(_)) => Some(line("The file records no wakeup.".into())),
         _ => None,
     };
     let mut behind: Vec<_> = cpu_contenders.iter().map(|(run, time)| thread(run, duration(*time as f64))).collect();

@@ -120,7 +120,7 @@ async fn revise(viewer: Viewer, offer: PendingUpdate, shows_progress: bool) -> O
                 [(name, _)] => {
                     format!("{} does not refer to {name}. It is kept, in case a binary that you drop does.", old.name)
                 }
-                _ => format!("{} refers to none of these files. Overview lists those that it lacks.", old.name),
+                _ => format!("{} refers to none of these files. Overview lists the missing ones.", old.name),
             };
             if fallback.is_empty() { viewer.show_error(unused) } else { open_instead(viewer, fallback, Some(unused)) }
         }

@@ -24,7 +24,7 @@ use crate::{
 
 /// A build may have thousands of files.
 const MAX_LISTED: usize = 500;
-const CHANGED: &str = "The file could not be read again. If it has changed since it was opened, open it anew.";
+const CHANGED: &str = "The file could not be read again. If it has changed since it was opened, open it again.";
 
 fn inputs_of(trace: &OpenTrace) -> Vec<ListedFile> {
     trace.inputs.iter().map(|input| ListedFile { name: input.name.clone(), size: input.size }).collect()
@@ -72,7 +72,7 @@ pub fn menu_items(viewer: Viewer) -> Vec<AnyView> {
         viewer.trace.get_untracked().map(|trace| view_warnings(&untrack(|| viewer.view.save()), &trace.trace_info));
     let mut items = vec![
         menu_item(viewer, "One HTML file".into(), save(viewer, ".html".into(), Arc::new(make))),
-        remark("It opens with no network, and holds the viewer, this view with your notes, and:"),
+        remark("It opens offline, and contains the viewer, this view with your notes, and:"),
         group(
             "export-contents",
             vec![live(move || match listing.get() {

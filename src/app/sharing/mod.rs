@@ -70,24 +70,25 @@ fn tomogram_items(viewer: Viewer) -> Vec<AnyView> {
     let mut items = vec![
         picture_item(
             viewer,
-            "Tomogram",
-            "tomogram",
+            "One-page report",
+            "report",
             Arc::new(move |is_png| Box::pin(tomogram::file(viewer, title(), is_png))),
         ),
         remark("One page with the timeline, its legend and its parallelism."),
     ];
     let (jobs, noun) = viewer.trace_info(|trace_info| (trace_info.summary.jobs, trace_info.summary.job_noun.clone()));
     if jobs > 0 {
-        let options = Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} a page", counted(it, &noun)))));
+        let options =
+            Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} per page", counted(it, &noun)))));
         let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
         let make = move || Box::pin(tomogram::atlas(viewer, title(), batch.get_untracked())) as Saving;
         let controls = vec![
             select("Batch".into(), options.into(), "1".to_owned().into(), choose),
-            text_button("HTML", "Atlas", save(viewer, "-atlas.html".into(), Arc::new(make))),
+            text_button("HTML", "Report per query", save(viewer, "-reports.html".into(), Arc::new(make))),
         ];
         items.extend([
-            setting("Atlas", controls),
-            remark("A tomogram for each that is chosen, or for all. Print it to get a PDF."),
+            setting("Report per query", controls),
+            remark("One report for each selected item, or for all. Print it to get a PDF."),
         ]);
     }
     items.push(text_field(viewer, "Title", hint.into(), typed.into(), Callback::new(move |text| typed.set(text))));
@@ -102,7 +103,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         // The view can change under the open menu: a filter that was just typed applies once it has been checked.
         let make = move || Box::pin(trace_event_file(viewer, untrack(|| excerpt(viewer)))) as Saving;
         items.extend([
-            menu_item(viewer, "A smaller trace".into(), save(viewer, "-part.json".into(), Arc::new(make))),
+            menu_item(viewer, "Export range".into(), save(viewer, "-part.json".into(), Arc::new(make))),
             live(move || Vec::from_iter(excerpt(viewer).map(|(_, description)| remark(&description)))),
         ]);
         let has_calls = viewer.trace_info(|trace_info| trace_info.summary.has_calls);
@@ -125,7 +126,7 @@ fn copy_item(viewer: Viewer) -> Vec<AnyView> {
         viewer.trace.get().is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == Opener::User);
     let (label, help) = match link() {
         None => ("Copy the view's state", "For the viewer's state attribute."),
-        Some(_) if is_local => ("Copy a link", "It holds this view and your marks, and asks for the file."),
+        Some(_) if is_local => ("Copy a link", "It contains this view and your marks, and asks for the file."),
         Some(ref link) if link.starts_with("file:") => ("Copy a link", "It opens this view, on this machine only."),
         Some(_) => ("Copy a link", "It opens this trace with this view and your marks."),
     };
@@ -157,8 +158,8 @@ fn excerpt(viewer: Viewer) -> Option<(ChromeJsonRequest, String)> {
     });
     tracks.retain(|track| !switched_off.contains(track));
     let [times, kind] = [
-        if view.range.read().is_some() { "selected range" } else { "time in view" },
-        if scope.tracks.is_empty() { "listed track" } else { "ticked track" },
+        if view.range.read().is_some() { "selected range" } else { "visible range" },
+        if scope.tracks.is_empty() { "listed track" } else { "checked track" },
     ];
     let excerpt = ChromeJsonRequest { range, tracks, scope };
     let filtered =

@@ -88,7 +88,7 @@ pub async fn as_file(svg: String, size: Point, is_png: bool) -> Result<Blob, Str
 
 pub fn remarks(viewer: Viewer, others: impl IntoIterator<Item = Option<String>>) -> String {
     let Scope { filter, tracks, transforms, .. } = viewer.view.scope.get_untracked();
-    let counts = [(tracks.len(), "ticked track"), (transforms.len(), "transform")]
+    let counts = [(tracks.len(), "checked track"), (transforms.len(), "transform")]
         .map(|(count, noun)| (count > 0).then(|| counted(count as u64, noun)));
     others
         .into_iter()

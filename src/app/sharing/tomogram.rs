@@ -208,7 +208,7 @@ impl Paper {
         pen.text(&formula, MARGIN, middle + LINE);
         if tracks.has_heat() {
             let has_counters = view.arrangement.read_untracked().has_counter_heat;
-            draw_heat_key(pen, if has_counters { "Of the most" } else { "Load" }, middle);
+            draw_heat_key(pen, if has_counters { "Of maximum" } else { "Load" }, middle);
         }
         Ok((svg.finish(), size))
     }
@@ -228,7 +228,7 @@ pub async fn atlas(viewer: Viewer, title: String, batch: usize) -> Result<Blob, 
     let SelectedJobs { count, first, .. } = viewer.answer(JobsRequest(scope.clone(), MAX_PAGES * batch)).await?;
     if count as usize > first.len() {
         return Err(format!(
-            "An atlas may have {MAX_PAGES} pages. Choose fewer than these {count}, or put more on a page."
+            "A report can have at most {MAX_PAGES} pages. Select fewer than these {count}, or put more on a page."
         ));
     }
     let head = format!(

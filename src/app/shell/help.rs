@@ -32,9 +32,9 @@ const HELP: &[(&str, &[(&str, &str)])] = &[
             (", .", "Previous, next in the row"),
             ("Shift+↑ Shift+↓", "The row above, below"),
             ("[ ]", "Follow a flow back, forward"),
-            ("R", "Select the slice's range, or the time in view"),
-            ("M Shift+M", "Mark the selection for now, to keep"),
-            ("Delete", "Take its mark off"),
+            ("R", "Select the slice's range, or the visible range"),
+            ("M Shift+M", "Mark the selection temporarily, permanently"),
+            ("Delete", "Remove its mark"),
             ("Esc", "Clear the selection, then the search"),
         ],
     ),
@@ -50,7 +50,7 @@ const HELP: &[(&str, &[(&str, &str)])] = &[
     ),
     (
         "Tables and the flame graph",
-        &[("↑ ↓ ← →", "Move, fold and unfold"), ("Enter Double-click", "Go to it, or zoom to it")],
+        &[("↑ ↓ ← →", "Move, collapse and expand"), ("Enter Double-click", "Go to it, or zoom to it")],
     ),
     (
         "Other",
@@ -107,9 +107,9 @@ fn dialog(viewer: Viewer) -> AnyView {
         }
     };
     view! {
-        <dialog class="help" aria-label="Keys and mouse" closedby="any" node_ref=dialog on:close=move |_| close()>
+        <dialog class="help" aria-label="Keyboard and mouse" closedby="any" node_ref=dialog on:close=move |_| close()>
             <header role="none">
-                <h2>"Keys and mouse"</h2>
+                <h2>"Keyboard and mouse"</h2>
                 <IconButton glyph=icons::CLOSE label="Close" action=close />
             </header>
             <div class="help-sections">{HELP.iter().map(section).collect_view()}</div>

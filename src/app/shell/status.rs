@@ -21,7 +21,8 @@ pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
                     (window().navigator().user_agent().unwrap_or_default(), viewer.loader.crash.get_value());
                 drop(dom::copy(&format!("Spanloom {}\n{browser}\n{crash}", env!("CARGO_PKG_VERSION"))));
             });
-            let hint = "The version, the browser and the place in Spanloom's code. They hold nothing of your trace.";
+            let hint =
+                "The version, the browser and the location in Spanloom's code. They contain nothing from your trace.";
             let details = message.contains(CRASHED).then(|| text_button("Copy details", hint, copy));
             view! {
                 <div class="notice error" role="alert">
@@ -62,7 +63,7 @@ pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
                 <div class="notice loading">
                     <div>
                         <p class="loading-name">"Opening " {move || progress.get().map(|it| it.name)}</p>
-                        <p hidden=move || !progress.get().is_some_and(|it| it.is_retry)>"Memory ran out. Trying the first part alone."</p>
+                        <p hidden=move || !progress.get().is_some_and(|it| it.is_retry)>"Memory ran out. Trying to load only the first part."</p>
                         <div class="bar" class:endless=move || progress.get().is_some_and(|it| it.total.is_none()) role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
                             <div style:width=move || format!("{}%", percent()) />
                         </div>

@@ -112,7 +112,7 @@ pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> i
                 <Icon glyph=icons::ARROWS />
                 <span>"All arrows"</span>
             </button>
-            {menu_button(viewer, icons::ROWS, "Rows", "Order the threads, hide the idle ones, show heat maps or raw times", || Menu::Rows)}
+            {menu_button(viewer, icons::ROWS, "Tracks", "Sort threads, hide idle threads, show heat maps or raw timestamps", || Menu::Rows)}
             <button
                 class="button"
                 class:warning=warns
@@ -121,9 +121,9 @@ pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> i
                 on:click=move |_| viewer.show_panel(Panel::ImportLog)
             >
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
-                {move || counted(notes() as u64, "note")}
+                {move || counted(notes() as u64, "diagnostic")}
             </button>
-            {menu_button(viewer, icons::COMPARE, "Compare", "Compare with a baseline, or merge further files", || Menu::Compare)}
+            {menu_button(viewer, icons::COMPARE, "Compare", "Compare with a baseline, or merge more files", || Menu::Compare)}
             {menu_button(viewer, icons::SHARE, "Share", "Copy a link, or save a file or a picture", || Menu::Share)}
             <span class="theme-switch">
                 <IconButton
@@ -133,7 +133,7 @@ pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> i
                 />
             </span>
             <IconButton glyph=icons::COMMAND label="Find a command (Ctrl+K)" action=move || viewer.open_menu(viewer.under_toolbar(), Menu::Commands) />
-            <IconButton glyph=icons::HELP label="Keys and mouse (?)" action=move || viewer.help_open.set(true) />
+            <IconButton glyph=icons::HELP label="Keyboard and mouse (?)" action=move || viewer.help_open.set(true) />
             {full_screen_button(viewer)}
         </header>
     }

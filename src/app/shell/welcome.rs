@@ -40,7 +40,7 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
             <div>
                 <h1>"See where the time went"</h1>
                 <p class="lead">
-                    "Spanloom is a fast viewer for traces and profiles. It runs wholly in your browser: your file never leaves this machine."
+                    "Spanloom is a fast viewer for traces and profiles. It runs entirely in your browser: your file never leaves this machine."
                 </p>
                 <div class="drop-zone">
                     <p>"Drop traces or profiles here, or"</p>

@@ -113,7 +113,7 @@ pub fn Timeline(
         if layout.with(|layout| layout.main.height() + layout.pinned.height() == 0.0) {
             let is_empty = viewer.trace_info(|trace_info| trace_info.groups.is_empty());
             Some(if is_empty {
-                "This file has nothing to draw on a timeline. Its notes say why."
+                "This file has nothing to draw on a timeline. The import log says why."
             } else {
                 "No track matches the filter."
             })

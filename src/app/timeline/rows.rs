@@ -18,7 +18,7 @@ const PARTS: [u32; 7] = [10, 30, 100, USUAL_PARTS, 1000, 3000, 10_000];
 
 fn heat_key() -> AnyView {
     let shade = |(least, color): (f32, _)| view! { <span style:background=css(color) title=format!("Over {:.0}%", 100.0 * least) /> };
-    view! { <span class="change-key muted">"idle" <span>{HEAT.map(shade)}</span> "busy, or a counter's most"</span> }
+    view! { <span class="change-key muted">"idle" <span>{HEAT.map(shade)}</span> "busy, or of a counter's maximum"</span> }
         .into_any()
 }
 
@@ -43,7 +43,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         let options: Vec<_> = options.map(|it| (it.to_string(), format!("1/{it} of the trace"))).collect();
         let choose =
             Callback::new(move |text: String| rearrange(&|arrangement| arrangement.summary = text.parse().ok()));
-        let label = "Keep threads that ran over";
+        let label = "Keep threads that ran for more than";
         vec![group(
             "setting",
             vec![label.into_any(), select(label.into(), options.into(), now.to_string().into(), choose)],
@@ -59,12 +59,12 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     let mut items = vec![
         heading("Threads"),
         if_linked(checkbox(
-            "Order by who talks to whom".into(),
+            "Sort by communication".into(),
             Signal::derive(move || arrangement.read().is_by_flows),
             action(move || rearrange(&|it| it.is_by_flows ^= true)),
         )),
         checkbox(
-            format!("Summary: only busy threads{}", if has_flows { ", with links rerouted" } else { "" }),
+            format!("Hide idle threads{}", if has_flows { ", and reroute their flows" } else { "" }),
             Signal::derive(move || parts.get().is_some()),
             action(move || rearrange(&|it| it.summary = it.summary.xor(Some(USUAL_PARTS)))),
         ),
@@ -80,7 +80,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
     items.extend(has_stacks.then(|| shown("Sampled stacks", false, |arrangement| &mut arrangement.hides_stacks)));
     items.extend([
         shown(BUSY_THREADS, true, |arrangement| &mut arrangement.shows_busy_threads),
-        shown("Threads as a heat map of their load", true, |arrangement| &mut arrangement.has_thread_heat),
+        shown("Thread load as a heat map", true, |arrangement| &mut arrangement.has_thread_heat),
     ]);
     items.extend(
         has_counters.then(|| shown("Counters as a heat map", true, |arrangement| &mut arrangement.has_counter_heat)),
@@ -89,7 +89,7 @@ pub fn menu(viewer: Viewer) -> Vec<AnyView> {
         Memo::new(move |_| arrangement.with(|arrangement| arrangement.has_thread_heat || arrangement.has_counter_heat));
     items.push(live(move || Vec::from_iter(has_heat.get().then(heat_key))));
     items.push(checkbox(
-        "Raw times, as in the file".into(),
+        "Raw timestamps from the file".into(),
         view.has_raw_times.into(),
         action(move || view.has_raw_times.update(|it| *it ^= true)),
     ));

@@ -30,9 +30,8 @@ use crate::{
 
 pub(super) const FORMAT: Format = Format { name: "firefox", reader: || Whole::reader(read) };
 
-const UNREAD: DiagnosticKind = DiagnosticKind::info("unread-section", "The profile holds data that is not shown.");
-const TOO_OLD: DiagnosticKind =
-    DiagnosticKind::warning("too-old", "Threads in the format of before 2015 were skipped.");
+const UNREAD: DiagnosticKind = DiagnosticKind::info("unread-section", "The profile contains data that is not shown.");
+const TOO_OLD: DiagnosticKind = DiagnosticKind::warning("too-old", "Threads in the pre-2015 format were skipped.");
 const UNREAD_TABLES: [&str; 3] = ["jsAllocations", "nativeAllocations", "jsTracer"];
 /// What a recording of Firefox's old Performance panel has beside its profile.
 const UNREAD_RECORDING_LISTS: [&str; 4] = ["markers", "frames", "memory", "ticks"];

@@ -8,7 +8,7 @@ use crate::{
 };
 
 const BROKEN: DiagnosticKind =
-    DiagnosticKind::warning("damaged", "The JsonSlabs file is cut short, damaged, or larger than 1 GiB as JSON.");
+    DiagnosticKind::warning("damaged", "The JsonSlabs file is truncated, damaged, or larger than 1 GiB as JSON.");
 const PLACEHOLDER: &[u8] = b"{\"$s\":";
 
 pub fn sniff(head: &[u8]) -> bool {

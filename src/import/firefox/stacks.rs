@@ -31,7 +31,7 @@ pub struct Library {
 
 const NO_SYMBOLS: DiagnosticKind = DiagnosticKind::info(
     "no-symbols",
-    "Some frames are only addresses. Drop their programs and libraries here to name them.",
+    "Some frames are only addresses. Drop their programs and libraries here to symbolicate them.",
 );
 
 pub struct Libraries {

@@ -14,7 +14,7 @@ const MISSING_FILE: DiagnosticKind =
 const MISSING_MEMBER: DiagnosticKind =
     DiagnosticKind::warning("missing-experiment", "The group lists experiments that did not come with it.");
 const UNLISTED: DiagnosticKind =
-    DiagnosticKind::info("unlisted-experiment", "Experiments that the group does not list were left out.");
+    DiagnosticKind::info("unlisted-experiment", "Experiments that the group does not list were skipped.");
 
 const OTHER_TRACE: DiagnosticKind = DiagnosticKind::info(
     "beside-experiment",

@@ -5,7 +5,7 @@ use crate::model::{Builder, DiagnosticKind};
 
 const BAD_PACKET: DiagnosticKind = DiagnosticKind::warning(
     "bad-packet",
-    "Packets that are cut short or damaged were skipped, with the rest of their block.",
+    "Packets that are truncated or damaged were skipped, with the rest of their block.",
 );
 /// No packet crosses a multiple of this.
 pub const BLOCK: usize = 1 << 16;

@@ -15,7 +15,7 @@ const BAD_COUNT: DiagnosticKind = DiagnosticKind::info(
 );
 const NO_TICK: DiagnosticKind = DiagnosticKind::warning(
     "missing-tick",
-    "The log does not say how often the clock ticked, so its samples weigh no time.",
+    "The log does not say what the sampling interval was, so its samples have no duration.",
 );
 const BAD_START: DiagnosticKind = DiagnosticKind::warning(
     "bad-call-start",

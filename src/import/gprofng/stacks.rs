@@ -17,7 +17,7 @@ use crate::{
 
 const BROKEN: DiagnosticKind = DiagnosticKind::warning(
     "broken-stack",
-    "Stacks are missing, or their links lead nowhere or in a circle. Their events count, with the frames that are left.",
+    "Stacks are missing, or their references are broken or circular. Their events count, with the frames that are left.",
 );
 const TRUNCATED: i64 = -2;
 const UNWINDING_FAILED: i64 = -3;

@@ -19,7 +19,7 @@ use crate::{
 const STRAY_STACK: DiagnosticKind =
     DiagnosticKind::warning("stray-stack", "Stacks whose event is missing or unreadable were skipped.");
 const OPEN_STACK: DiagnosticKind =
-    DiagnosticKind::info("open-stack", "No blank line ends the last stack, so the file may be cut short there.");
+    DiagnosticKind::info("open-stack", "No blank line ends the last stack, so the file may be truncated there.");
 const OTHER_FIELDS: DiagnosticKind = DiagnosticKind::info(
     "other-fields",
     "Registers, instruction bytes and source text that perf printed were skipped.",
@@ -27,7 +27,7 @@ const OTHER_FIELDS: DiagnosticKind = DiagnosticKind::info(
 const BAD_LINE: DiagnosticKind =
     DiagnosticKind::warning("bad-line", "Lines that are neither an event nor a frame were skipped.");
 const BAD_PAYLOAD: DiagnosticKind =
-    DiagnosticKind::warning("bad-payload", "Events whose fields are cut short, or in an unknown form, were skipped.");
+    DiagnosticKind::warning("bad-payload", "Events whose fields are truncated, or in an unknown form, were skipped.");
 const LONG_MESSAGE: DiagnosticKind =
     DiagnosticKind::info("long-message", "Lines after the first of a marker or a message were skipped.");
 const LATE_BUFFER: DiagnosticKind = DiagnosticKind::warning(

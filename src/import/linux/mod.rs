@@ -111,7 +111,7 @@ impl Reader for Text {
         match (builder.tally.timed, builder.diagnostics.to_sorted()) {
             (1.., _) => Ok(()),
             _ if self.page.as_ref().is_some_and(|page| !page.has_text) => Err(ImportError::Unrecognized(
-                "it is a web page with no ftrace text in it, or one that is cut short before that".into(),
+                "it is a web page with no ftrace text in it, or one that is truncated before that".into(),
             )),
             (_, diagnostics) if diagnostics.is_empty() => Err(ImportError::NoEvents),
             (_, diagnostics) => Err(ImportError::NothingReadable(

@@ -9,8 +9,10 @@ use crate::model::{Builder, DiagnosticKind};
 /// An element, or in older pages a string in a script.
 pub const OPENINGS: [&str; 2] = ["<script class=\"trace-data\"", "var linuxPerfData = \"\\"];
 
-const OTHER_DATA: DiagnosticKind =
-    DiagnosticKind::info("other-trace-data", "Parts of the page that hold JSON or a list of processes were skipped.");
+const OTHER_DATA: DiagnosticKind = DiagnosticKind::info(
+    "other-trace-data",
+    "Parts of the page that contain JSON or a list of processes were skipped.",
+);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Place {

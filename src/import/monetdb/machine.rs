@@ -13,7 +13,7 @@ const UNTIMED: DiagnosticKind = DiagnosticKind::info(
     "Heartbeats have no times on the instructions' clock, so they were spread between the events around them.",
 );
 const OUTSIDE: DiagnosticKind =
-    DiagnosticKind::info("idle-heartbeat", "Heartbeats before the first instruction and after the last were left out.");
+    DiagnosticKind::info("idle-heartbeat", "Heartbeats before the first instruction and after the last were skipped.");
 
 const MAX_CORES: usize = 1024;
 /// Blocks are counted for the whole process, so their rate between events that are close means nothing.

@@ -21,8 +21,10 @@ pub(super) const TUPLES_FORMAT: Format =
     Format { reader: || Box::<Profiler<tuples::Tuples>>::default(), ..JSON_FORMAT };
 pub(super) const SAVED_FORMAT: Format = Format { reader: || Box::<Profiler<saved::Boxes>>::default(), ..JSON_FORMAT };
 
-const BAD_RECORD: DiagnosticKind =
-    DiagnosticKind::warning("bad-record", "Records that are cut, damaged, too long or nested too deeply were skipped.");
+const BAD_RECORD: DiagnosticKind = DiagnosticKind::warning(
+    "bad-record",
+    "Records that are truncated, damaged, too long or nested too deeply were skipped.",
+);
 
 fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
     let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();

@@ -23,11 +23,13 @@ const LOST_START: DiagnosticKind = DiagnosticKind::info(
     "lost-start",
     "Instructions whose start is missing were placed by their end and their duration. Time that the file lacks counts as idle.",
 );
-const LOST_DONE: DiagnosticKind =
-    DiagnosticKind::warning("lost-done", "Instructions that have no done are drawn open-ended, and are in no total.");
+const LOST_DONE: DiagnosticKind = DiagnosticKind::warning(
+    "lost-done",
+    "Instructions that have no “done” event are drawn as unfinished, and are not counted in totals.",
+);
 const MOVED: DiagnosticKind = DiagnosticKind::info(
     "moved",
-    "Instructions that overlap their neighbours by up to 100 µs were moved clear of them. Their durations are kept.",
+    "Instructions that overlap their neighbours by up to 100 µs were moved to remove the overlap. Their durations are kept.",
 );
 const NO_THREAD: DiagnosticKind = DiagnosticKind::warning(
     "no-thread",
@@ -39,7 +41,7 @@ const NO_NAME: DiagnosticKind =
 const OTHER_KIND: DiagnosticKind = DiagnosticKind::info("unknown-event", "Events of other kinds were skipped.");
 const SERVERS: DiagnosticKind = DiagnosticKind::warning(
     "several-servers",
-    "The events are of several servers. Their clocks may disagree, and they share the tracks of memory and load.",
+    "The events come from several servers. Their clocks may disagree, and they share the tracks of memory and load.",
 );
 
 /// How far a duration and the times of its events may disagree.
@@ -202,7 +204,7 @@ impl Run {
         }
         let Some(duration) = event.duration.or(started.as_ref().map(|started| (time - started.event.time).max(0)))
         else {
-            return builder.diagnostics.add(&BAD_RECORD, event.offset, "a done with no duration");
+            return builder.diagnostics.add(&BAD_RECORD, event.offset, "a “done” event with no duration");
         };
         let (worker, shape) = (self.workers.entry(pairing.0).or_default(), event.statement.shape);
         let interval = Interval { start: time - duration, end: time };

@@ -14,7 +14,7 @@ use crate::{
 
 const REWRITTEN: DiagnosticKind = DiagnosticKind::info(
     "rewritten-log",
-    "ninja has compacted this log, so its earlier builds lack the steps that ran again later. They were told apart by their outputs' dates.",
+    "ninja has compacted this log, so its earlier builds lack the steps that ran again later. The builds were detected by their outputs' timestamps.",
 );
 
 /// How far the dates of one build's steps may disagree about its start.

@@ -61,7 +61,7 @@ const NO_STATE: DiagnosticKind = DiagnosticKind::warning(
 );
 const MACHINES: DiagnosticKind = DiagnosticKind::warning(
     "machines",
-    "The trace is of several machines. Their processes, CPUs and clocks are shown as one's.",
+    "The trace comes from several machines. Their processes, CPUs and clocks are shown as if from one machine.",
 );
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ const EXPLICIT: u64 = 3;
 const MAX_DEPTH: usize = 32;
 const TOO_DEEP: DiagnosticKind = DiagnosticKind::info(
     "deep-tracks",
-    "Tracks that lie over 32 deep, or are their own ancestors, stand in a group of their own and not under their root.",
+    "Tracks that are nested over 32 deep, or are their own ancestors, are placed in a separate group instead of under their root.",
 );
 
 /// From a track up to its thread, its process or its root.

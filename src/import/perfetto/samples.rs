@@ -19,7 +19,7 @@ use crate::{
 const NO_THREAD: DiagnosticKind = DiagnosticKind::warning("bad-sample", "Samples that name no thread were skipped.");
 const NOT_UNWOUND: DiagnosticKind = DiagnosticKind::info(
     "skipped-sample",
-    "The profiler passed over some samples, such as those of processes it was not asked for.",
+    "The profiler skipped some samples, such as those of processes it was not asked for.",
 );
 
 const NO_STACK: DiagnosticKind = DiagnosticKind::info(

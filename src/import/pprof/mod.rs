@@ -31,12 +31,12 @@ pub(super) const FORMAT: Format = Format { name: "pprof", reader: || Whole::read
 
 const MAX_TYPES: usize = 1000;
 const MISSING_TEXT: DiagnosticKind =
-    DiagnosticKind::warning("missing-text", "Names are missing from the file's table of strings.");
+    DiagnosticKind::warning("missing-text", "Names are missing from the file's string table.");
 const BAD_SAMPLE: DiagnosticKind =
     DiagnosticKind::warning("bad-sample", "Samples without one value for each sample type were skipped.");
 const DROPPED: DiagnosticKind = DiagnosticKind::info(
     "dropped-frames",
-    "Frames that the file asks to drop count as their caller's self, as in pprof.",
+    "Frames that the file asks to drop count towards their caller's self value, as in pprof.",
 );
 
 /// There is no magic number, so the head must decode to something that only a profile would hold.

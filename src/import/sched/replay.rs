@@ -25,7 +25,7 @@ const NO_SWITCHES: DiagnosticKind = DiagnosticKind::warning(
 );
 const NO_WAKES: DiagnosticKind = DiagnosticKind::info(
     "no-wakes",
-    "The file has no wakes, so nothing says what ended a sleep. Record sched_waking too.",
+    "The file has no wakeups, so nothing says what ended a sleep. Record sched_waking too.",
 );
 const LATE_WAKES: DiagnosticKind = DiagnosticKind::info(
     "late-wakes",

@@ -22,10 +22,10 @@ pub(super) const FORMAT: Format = Format { name: "otel", reader: || Whole::reade
 
 const BAD_LINE: DiagnosticKind = DiagnosticKind::warning(
     "bad-line",
-    "Lines that are damaged, or nest over 127 levels deep, were read only up to there.",
+    "Lines that are damaged, or nest over 127 levels deep, were read only up to that point.",
 );
 const NO_SPANS: DiagnosticKind =
-    DiagnosticKind::info("no-spans", "Documents that hold no spans, such as logs or metrics, were skipped.");
+    DiagnosticKind::info("no-spans", "Documents that contain no spans, such as logs or metrics, were skipped.");
 const NO_IDS: DiagnosticKind =
     DiagnosticKind::warning("span-without-id", "Spans that lack an id or a trace id were skipped.");
 

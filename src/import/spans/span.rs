@@ -17,7 +17,7 @@ const BAD_TIME: DiagnosticKind =
     DiagnosticKind::warning("bad-time", "Spans and their events that have no usable time were skipped.");
 const NO_END: DiagnosticKind = DiagnosticKind::warning(
     "bad-duration",
-    "Spans that have no end, or end before they start, are shown with no length.",
+    "Spans that have no end, or end before they start, are shown with zero duration.",
 );
 pub const REPEATED: DiagnosticKind =
     DiagnosticKind::info("repeated-span", "Spans that the file has more than once are counted once.");

@@ -21,9 +21,9 @@ use crate::{
 pub(super) const FORMAT: Format = Format { name: "speedscope", reader: || Whole::reader(read) };
 
 const NO_WEIGHT: DiagnosticKind =
-    DiagnosticKind::warning("missing-weight", "Samples whose weights are missing count, but weigh nothing.");
+    DiagnosticKind::warning("missing-weight", "Samples whose weights are missing are counted with zero weight.");
 const NEGATIVE_TIME: DiagnosticKind =
-    DiagnosticKind::warning("negative-weight", "Samples that last a negative time count, but weigh nothing.");
+    DiagnosticKind::warning("negative-weight", "Samples with a negative duration are counted with zero weight.");
 const NEGATIVE_WEIGHT: DiagnosticKind =
     DiagnosticKind::info("negative-weight-subtracted", "Samples with negative weights are subtracted from the totals.");
 const BAD_EVENT: DiagnosticKind =

@@ -12,7 +12,7 @@ use crate::{
 };
 
 const BAD_CHUNK: DiagnosticKind =
-    DiagnosticKind::warning("bad-profile-chunk", "Parts of a JavaScript profile are damaged, and were cut short.");
+    DiagnosticKind::warning("bad-profile-chunk", "Parts of a JavaScript profile are damaged, and were truncated.");
 const NO_START: DiagnosticKind = DiagnosticKind::warning(
     "profile-without-start",
     "Samples whose \"Profile\" event is missing are on the thread that wrote them, at estimated times.",

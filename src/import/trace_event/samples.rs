@@ -16,10 +16,14 @@ use crate::{
     store::{for_each, sorted_by},
 };
 
-const BAD_SAMPLE: DiagnosticKind =
-    DiagnosticKind::warning("bad-sample", "Samples whose \"ts\" is missing, no number or out of range were skipped.");
-const BAD_WEIGHT: DiagnosticKind =
-    DiagnosticKind::warning("bad-weight", "Samples whose \"weight\" is negative or no number have a weight of zero.");
+const BAD_SAMPLE: DiagnosticKind = DiagnosticKind::warning(
+    "bad-sample",
+    "Samples whose \"ts\" is missing, not a number or out of range were skipped.",
+);
+const BAD_WEIGHT: DiagnosticKind = DiagnosticKind::warning(
+    "bad-weight",
+    "Samples whose \"weight\" is negative or not a number have a weight of zero.",
+);
 
 /// A longer gap, as a multiple of the usual one, is a time in which the thread was not sampled.
 const MAX_GAP: i64 = 10;

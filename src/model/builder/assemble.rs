@@ -29,11 +29,11 @@ const LONG_TRACE: DiagnosticKind = DiagnosticKind::warning(
 const YEAR: i64 = 365 * 86_400 * 1_000_000_000;
 const LONG_NAME: DiagnosticKind = DiagnosticKind::warning(
     "long-name",
-    "Names of over 64 KiB were cut there. Those that differ only later count as one.",
+    "Names of over 64 KiB were truncated. Those that differ only later count as one.",
 );
 const BORROWED_NAME: DiagnosticKind = DiagnosticKind::info(
     "borrowed-name",
-    "Threads were given names that the file records with their id as a process's.",
+    "Some thread names were taken from records that give the thread's id as a process id.",
 );
 
 /// A process with all that belongs to it.

@@ -18,7 +18,7 @@ use crate::{
 
 const TOO_DEEP: DiagnosticKind = DiagnosticKind::warning(
     "deep-slices",
-    "Slices that lie over 100,000 deep were skipped. The ends of those around them may be missing.",
+    "Slices that are nested over 100,000 deep were skipped. The ends of those around them may be missing.",
 );
 
 pub(super) struct Assembly {

@@ -9,7 +9,7 @@ use crate::{
 const UNMATCHED: DiagnosticKind =
     DiagnosticKind::info("unmatched-flow", "Flow events whose other end is missing have no arrow.");
 const UNBOUND: DiagnosticKind =
-    DiagnosticKind::warning("unbound-flow", "Flow events that lie in no slice have no arrow.");
+    DiagnosticKind::warning("unbound-flow", "Flow events that are outside any slice have no arrow.");
 
 const MISMATCHED: DiagnosticKind = DiagnosticKind::info(
     "mismatched-flow",

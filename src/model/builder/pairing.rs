@@ -12,8 +12,10 @@ pub(super) const UNMATCHED_END: DiagnosticKind = DiagnosticKind::warning(
     "unmatched-end",
     "End events with no begin were skipped. The recording may have started late.",
 );
-const RENAMED_END: DiagnosticKind =
-    DiagnosticKind::warning("renamed-end", "End events that name no open slice were taken to close the innermost one.");
+const RENAMED_END: DiagnosticKind = DiagnosticKind::warning(
+    "renamed-end",
+    "End events that name no open slice were assumed to close the innermost one.",
+);
 
 struct Open {
     span: Span,

@@ -43,7 +43,7 @@ pub fn read(text: &str, trace_info: &TraceInfo) -> Result<Restored, &'static str
     let initial = match settings(text).next().map_or("", |setting| setting.0) {
         "1" => version1::first_view(trace_info),
         VERSION => ViewState::initial(trace_info),
-        other if other.parse::<u8>().is_ok() => return Err("The saved view is from a later release of Spanloom."),
+        other if other.parse::<u8>().is_ok() => return Err("The saved view is from a newer release of Spanloom."),
         _ => return Err("The saved view is damaged."),
     };
     // A group or a track can be named by three settings, such as `fold`, `pin` and `tick`.

@@ -31,5 +31,5 @@ pub(super) fn range_pattern(term: Term) -> Result<Node, ParseError> {
     };
     let column = term.column;
     let parts: Option<_> = term.quoted_text()?.split('+').map(part).collect();
-    parts.map(Node::Spans).ok_or_else(|| ParseError::new(column, "Expected numbers and spans, as in \"1,3-5,8-\"."))
+    parts.map(Node::Spans).ok_or_else(|| ParseError::new(column, "Expected numbers and ranges, as in \"1,3-5,8-\"."))
 }

@@ -122,9 +122,9 @@ impl Expression {
             ..error
         })?;
         match term.kind {
-            Kind::List => Err(ParseError::new(term.column, "A list needs a test, as in stack ~ \"name\".")),
+            Kind::List => Err(ParseError::new(term.column, "A list needs a comparison, as in stack ~ \"name\".")),
             Kind::Text if role == ExpressionRole::Filter => {
-                Err(ParseError::new(term.column, "A text needs a test, as in name ~ \"text\"."))
+                Err(ParseError::new(term.column, "A string needs a comparison, as in name ~ \"text\"."))
             }
             _ => Ok(Self { root: term.node, ..parser.built }),
         }
@@ -163,7 +163,7 @@ impl Term {
 
     fn number(self) -> Result<Node, ParseError> {
         if self.kind == Kind::Text {
-            Err(ParseError::new(self.column, "This is a text, where a number or a test is needed."))
+            Err(ParseError::new(self.column, "Expected a number or a condition, not a string."))
         } else {
             self.value()
         }
@@ -173,7 +173,7 @@ impl Term {
         if let Node::Text(text) = self.node {
             Ok(text)
         } else {
-            Err(ParseError::new(self.column, "Expected a text in quotes."))
+            Err(ParseError::new(self.column, "Expected a string in quotes."))
         }
     }
 }
@@ -192,7 +192,7 @@ impl Parser<'_> {
                     "A list needs brackets, as in (1, 2). A number has no commas: write 1.5ms or 1500.",
                 ));
             }
-            (Token::Mark(")"), column) => return Err(ParseError::new(column, "This bracket closes nothing.")),
+            (Token::Mark(")"), column) => return Err(ParseError::new(column, "Unmatched closing bracket.")),
             (_, column) => return Err(ParseError::new(column, "Expected an operator, such as == or &&.")),
         }
         Ok(term)
@@ -274,7 +274,7 @@ impl Parser<'_> {
                 )
             }
             _ if COMPARISONS.contains(&level) && kinds.contains(&Kind::Text) && kinds.contains(&Kind::Number) => {
-                return Err(ParseError::new(column, "This compares a text with a number."));
+                return Err(ParseError::new(column, "This compares a string with a number."));
             }
             Infix::Among(relation) => (relation, right.node),
             Infix::Plain(Operator::Equal) if kinds.contains(&Kind::List) => (Relation::Some, right.node),
@@ -315,7 +315,7 @@ impl Parser<'_> {
             Token::Word(word) => self.name(&word, column),
             Token::End => Err(ParseError::new(column, "Something is missing at the end.")),
             Token::Mark(mark) => {
-                Err(ParseError::new(column, format!("Expected a name, a number or a text before “{mark}”.")))
+                Err(ParseError::new(column, format!("Expected a name, a number or a string before “{mark}”.")))
             }
         }?;
         Ok(Term { node, kind, column })

@@ -98,7 +98,7 @@ impl Parser<'_> {
             _ => {
                 return Err(ParseError::new(
                     column,
-                    format!("There is no field “{word}”. A text needs quotes, as in name ~ \"{word}\"."),
+                    format!("There is no field “{word}”. A string needs quotes, as in name ~ \"{word}\"."),
                 ));
             }
         };

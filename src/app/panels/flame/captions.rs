@@ -42,7 +42,7 @@ pub fn legend(viewer: Viewer) -> AnyView {
 pub fn key_to_changes(viewer: Viewer) -> AnyView {
     let shade = |step| view! { <span style:background=css(change_fill(step, viewer.appearance.is_dark())) /> };
     view! {
-        <span class="change-key muted" title="A box is as wide as the mean of its two totals, so what is gone still shows">
+        <span class="change-key muted" title="A frame's width is the mean of its two totals, so removed frames are still visible">
             "gone, less" <span>{(-CHANGE_STEPS..=CHANGE_STEPS).map(shade).collect_view()}</span> "more, new"
         </span>
     }

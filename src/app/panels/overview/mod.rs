@@ -43,7 +43,8 @@ fn show_table(viewer: Viewer, metrics: &[String], by: Option<&str>) {
 fn metrics(viewer: Viewer, counting: Counting) -> AnyView {
     let line = |metric: Metric| {
         let (total, unit) = (counting.total(&metric).unwrap_or(metric.total), metric.unit);
-        let whole = (total != metric.total).then(|| format!("\n{} with what is not work", amount(metric.total, unit)));
+        let whole =
+            (total != metric.total).then(|| format!("\n{} including non-work time", amount(metric.total, unit)));
         let title = format!("{}{}\nClick to see where", exact_amount(total, unit), whole.unwrap_or_default());
         let (name, chosen) = (metric.title().to_owned(), [metric.name.clone()]);
         let meaning = metric.meaning().map(|meaning| view! { <span class="muted">" · "{meaning.to_owned()}</span> });
@@ -66,9 +67,9 @@ fn files(viewer: Viewer, all: &[ProgramFileStatus]) -> Option<AnyView> {
         let lacking: Vec<_> = of_kind.clone().filter(|status| !status.is_at_hand).collect();
         let [lacks, total] = [lacking.len(), of_kind.count()].map(|it| it as u64);
         let lead = if lacks == 0 {
-            format!("{noun}: none of {} lacking", count(total))
+            format!("{noun}: none of {} missing", count(total))
         } else {
-            format!("{noun}: {} of {} lacking", count(lacks), count(total))
+            format!("{noun}: {} of {} missing", count(lacks), count(total))
         };
         let name =
             |file: &&ProgramFileStatus| view! { <li title=file.path.clone()>{base_name(&file.path).to_owned()}</li> };

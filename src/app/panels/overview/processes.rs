@@ -43,7 +43,9 @@ fn patterns(viewer: Viewer) -> AnyView {
             let is_bad = !test.is_empty() && viewer.ask(check).await.is_none_or(|(error, _)| error.is_some());
             viewer
                 .error
-                .set(is_bad.then(|| format!("“{text}” is no pattern. Write 2-4,7 or, for two processes, 1:2-4+2:1.")));
+                .set(is_bad.then(|| {
+                    format!("“{text}” is not a valid pattern. Write 2-4,7 or, for two processes, 1:2-4+2:1.")
+                }));
             if !is_bad {
                 let is_replaced = |old: &str| range_pattern_of(old, field).is_some();
                 scope.update(|scope| scope.filter = narrow_replacing(&scope.filter, is_replaced, &test));
@@ -87,7 +89,7 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
                     <span class="ranked-name">{name.clone()}</span>
                     <span class="muted">{detail}</span>
                 </button>
-                <IconButton glyph=icons::CLOSE label="Drop it, from the timeline too" action=drop />
+                <IconButton glyph=icons::CLOSE label="Remove it, from the timeline too" action=drop />
             </li>
         }
     };
@@ -109,7 +111,7 @@ pub fn cards(viewer: Viewer, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
             .collect_view();
         let back = || {
             let text = muted(format!("{} dropped", counted(dropped.len() as u64, "process")).into());
-            group("checks", vec![text, text_button("Bring back", "", action(bring_back))])
+            group("checks", vec![text, text_button("Restore", "", action(bring_back))])
         };
         [view! { <ul class="ranking processes">{lines}</ul> }.into_any()]
             .into_iter()

@@ -24,10 +24,10 @@ const MAX_LISTED: usize = 12;
 pub fn save_button(viewer: Viewer, blame: QueryResource<WaitQuery>) -> AnyView {
     let save = move || {
         let text = account_as_tsv(blame.latest()?.as_ref().as_ref()?);
-        dom::download_text(&viewer.file_name("-account.tsv"), &text, "text/tab-separated-values");
+        dom::download_text(&viewer.file_name("-time-breakdown.tsv"), &text, "text/tab-separated-values");
         Some(())
     };
-    text_button("TSV", "Save the account of its time", action(move || _ = untrack(save)))
+    text_button("TSV", "Save the time breakdown", action(move || _ = untrack(save)))
 }
 
 fn remark(waiter: &str, Wait { time, runnable, doing, blocked_in, via, blocker, .. }: &Wait) -> String {
@@ -41,7 +41,7 @@ fn remark(waiter: &str, Wait { time, runnable, doing, blocked_in, via, blocker, 
         tid,
         with_share("in", doing),
         (10 * runnable > *time).then(|| format!("{} of it without a CPU", duration(*runnable as f64))),
-        with_share("by way of", via),
+        with_share("via", via),
         with_share(&format!("while {waiter} slept in"), blocked_in),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
@@ -106,11 +106,12 @@ pub fn body(viewer: Viewer, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
         time: row.time,
         go: None,
     });
-    let heading = if viewer.view.range.read().is_some() { "Its time in the range" } else { "Its lifetime" };
-    let account =
-        section(format!("{heading} · {}", duration(whole as f64)), ranking(viewer, "Account", whole, lines.collect()));
-    let formerly =
-        (!former_names.is_empty()).then(|| format!("Earlier it was named {}.", former_names.join(", then ")));
+    let heading = if viewer.view.range.read().is_some() { "Time in the range" } else { "Thread lifetime" };
+    let account = section(
+        format!("{heading} · {}", duration(whole as f64)),
+        ranking(viewer, "Time breakdown", whole, lines.collect()),
+    );
+    let formerly = (!former_names.is_empty()).then(|| format!("Previously named {}.", former_names.join(", then ")));
     let columns = vec![
         group("culprits", rankings.into_iter().flatten().collect()),
         group("account", vec![account, muted(formerly.unwrap_or_default().into())]),

@@ -19,8 +19,8 @@ use crate::{
 };
 
 const VIEWS: [(WaitView, &str, &str); 3] = [
-    (WaitView::Breakdown, "Account", "Whom and what it waited for"),
-    (WaitView::InOrder, "In time order", "Its stacks over the time in view, with those of its wakers under its sleeps"),
+    (WaitView::Breakdown, "Time breakdown", "The threads and resources it waited for"),
+    (WaitView::InOrder, "In time order", "Its stacks over the visible range, with its wakers' stacks under its sleeps"),
     (WaitView::Merged, "Merged", "The same stacks across threads, with equal ones merged"),
 ];
 
@@ -39,7 +39,7 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
         controls.push(option("Kernel frames", |style| &mut style.has_kernel_frames));
     }
     if view.wait_view.get() == WaitView::Merged {
-        controls.push(option("Merge threads of one name", |style| &mut style.merges_threads));
+        controls.push(option("Merge threads with the same name", |style| &mut style.merges_threads));
     }
     controls
 }

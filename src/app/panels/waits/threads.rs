@@ -56,7 +56,7 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let heading = move |(column, (title, state)): (usize, (&'static str, ThreadState))| {
         let is_sorted = move || (sorted_by.get() == column).to_string();
         view! {
-            <button class="ranked-time" title="Put the most first" aria-pressed=is_sorted on:click=move |_| sorted_by.set(column)>
+            <button class="ranked-time" title="Sort by this, largest first" aria-pressed=is_sorted on:click=move |_| sorted_by.set(column)>
                 <Swatch viewer color=state.color() /> {title}
             </button>
         }
@@ -65,7 +65,7 @@ pub fn list(viewer: Viewer, shown: Signal<bool>) -> AnyView {
         let listed = viewer.trace_info(|trace_info| Layout::new(trace_info, &viewer.view.arrangement.read()));
         let mut threads: Vec<_> = all.iter().filter(|thread| listed.has(thread.track) && times(thread) != [0; 3]).collect();
         if threads.is_empty() {
-            return vec![placeholder("No listed thread lived in this range.".into())];
+            return vec![placeholder("No listed thread existed in this range.".into())];
         }
         let column = sorted_by.get();
         threads.sort_by_key(|thread| -times(thread)[column]);

@@ -47,7 +47,7 @@ const COUNTER: u64 = 4;
 
 const BAD_COUNTER: DiagnosticKind = DiagnosticKind::warning(
     "bad-counter",
-    "Counter values that are missing, are no number or name no track were skipped.",
+    "Counter values that are missing, are not numbers or name no track were skipped.",
 );
 const COUNTER_ARGS: DiagnosticKind =
     DiagnosticKind::info("counter-args", "The args and flows of counter events are not shown.");

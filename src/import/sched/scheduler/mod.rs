@@ -23,7 +23,7 @@ const MAX_RACE_TIME: i64 = 1_000_000;
 const MAX_MOVE_TIME: i64 = 1_000_000;
 const MISSING_CPU: DiagnosticKind = DiagnosticKind::warning(
     "missing-cpu",
-    "Threads were woken for CPUs that the file has no switches of at the time. Their time there is marked unknown.",
+    "Threads were woken on CPUs for which the file has no context switches at that time. Their time there is marked unknown.",
 );
 const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
 

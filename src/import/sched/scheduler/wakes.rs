@@ -11,7 +11,7 @@ const MAX_TURN_TIME: i64 = 100_000_000;
 
 const REUSED_ID: DiagnosticKind = DiagnosticKind::info(
     "reused-id",
-    "The ids of threads that had ended went to new ones. Those share a track and a name.",
+    "The ids of threads that had ended were reused by new threads. These share a track and a name.",
 );
 
 impl Scheduler<'_> {
