@@ -50,7 +50,7 @@ fn switches_and_wakes_give_each_thread_its_states() {
     );
     assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
     assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
-    assert_eq!(flows(&trace), ["HandOver t:2@30 t:1@35"]);
+    assert_eq!(flows(&trace), ["SyncWakeup t:2@30 t:1@35"]);
     let times = complete(thread_times(&trace, None));
     let times: Vec<_> =
         times.iter().map(|thread| (thread.tid, thread.running, thread.runnable, thread.blocked)).collect();
@@ -342,7 +342,7 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
         ("a b", "t:2 -[x]")
     );
     assert_eq!(row(&trace, id, 1), "exec /bin/a b 310-310");
-    assert_eq!(flows(&trace), ["Birth t:1@2 a b@300", "Birth c@330 t:1@330"]);
+    assert_eq!(flows(&trace), ["Fork t:1@2 a b@300", "Fork c@330 t:1@330"]);
     assert_eq!(notes(&trace), Vec::<String>::new());
 }
 

@@ -147,7 +147,7 @@ impl Out<'_> {
         }
     }
 
-    fn comparison(&mut self, ViewState { comparison, preset: preset, .. }: &ViewState) {
+    fn comparison(&mut self, ViewState { comparison, preset, .. }: &ViewState) {
         for Extent { range, jobs } in &comparison.pinned {
             let side = self.text.setting("side");
             range.iter().for_each(|interval| _ = side.field(&interval.start).field(&interval.end));
@@ -255,7 +255,7 @@ impl Out<'_> {
         }
     }
 
-    fn scope(&mut self, ViewState { scope: scope, wait_overrides: wait_overrides, .. }: &ViewState) {
+    fn scope(&mut self, ViewState { scope, wait_overrides, .. }: &ViewState) {
         self.each_track("tick", &mut scope.tracks.iter());
         self.each_group("off", &scope.groups_off);
         scope.jobs.iter().for_each(|(first, last)| _ = self.text.setting("queries").field(first).field(last));
@@ -278,7 +278,7 @@ impl Out<'_> {
         }
     }
 
-    fn code(&mut self, ViewState { symbol_options: symbol_options, code_style, .. }: &ViewState) {
+    fn code(&mut self, ViewState { symbol_options, code_style, .. }: &ViewState) {
         let SymbolOptions { names, has_inlined, java } = *symbol_options;
         if names != self.initial.symbol_options.names {
             self.text.setting("names").word(&NAME_FORMS, names);
@@ -294,7 +294,7 @@ impl Out<'_> {
         }
     }
 
-    fn colors(&mut self, ViewState { coloring, highlighted_entry: highlighted_entry, .. }: &ViewState) {
+    fn colors(&mut self, ViewState { coloring, highlighted_entry, .. }: &ViewState) {
         self.unless_empty("colorby", &coloring.by);
         self.flag("adaptive", coloring.is_adaptive);
         for ColorRule { pattern, rgb: [red, green, blue] } in &coloring.rules {
