@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::store::{YieldBudget, for_each};
+use store::{YieldBudget, for_each};
 
 const BATCH: usize = 1024;
 

@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
-use crate::{
-    model::{Interval, Row, Slice},
-    store::Packed,
-};
+use api::trace::Interval;
+use model::{Row, Slice};
+use store::Packed;
 
 /// `S` is what a slice hands down to its children.
 pub struct Walk<'a, S> {

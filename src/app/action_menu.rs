@@ -1,14 +1,15 @@
 //! What a right-click offers for a slice, a row, a box or an arg.
 
-use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{
-        Direction, EventDetails, EventKind, EventSummary, Function, PathTarget, RowKey, Transform, Visibility, literal,
-    },
-    model::EventId,
-    protocol::EventDetailsRequest,
-    view::units::duration,
+use api::{
+    events::{EventDetails, EventDetailsRequest, EventKind, EventSummary},
+    expr::literal,
+    flows::PathTarget,
+    query::{Function, RowKey, Transform, Visibility},
+    search::Direction,
+    trace::EventId,
 };
+use leptos::{prelude::*, task::spawn_local};
+use view::{state::Panel, units::duration};
 use web_sys::{MouseEvent, MouseEventInit};
 
 use crate::{
@@ -16,7 +17,7 @@ use crate::{
     names::abridged,
     popup::menu_item,
     selecting::Move,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{Action, action, heading},
 };
 

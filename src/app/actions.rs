@@ -1,17 +1,15 @@
 //! What the user can do, whether by key, by pointer or by button.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{PathTarget, WaitQuery},
-    model::{Interval, TrackId, Window},
+use api::{
+    flows::PathTarget,
+    trace::{Interval, TrackId, Window},
+    waits::WaitQuery,
 };
+use leptos::prelude::*;
+use view::state::{Mark, Panel};
 use web_sys::WheelEvent;
 
-use crate::{
-    appearance::Chrome,
-    dom,
-    state::{Mark, Panel, Viewer},
-};
+use crate::{appearance::Chrome, dom, state::Viewer};
 
 /// How much a press of a zoom button or key changes the span.
 pub const ZOOM_STEP: f64 = 2.0;

@@ -1,11 +1,8 @@
 //! The plain objects that host pages get and give. Their names and meanings are promises: see loader/types.d.ts.
 
+use api::trace::{Interval, Metric, TraceInfo, Window};
 use leptos::{prelude::*, task::spawn_local};
 use serde::{Serialize, Serializer};
-use spanloom::{
-    analysis::TraceInfo,
-    model::{Interval, Metric, Window},
-};
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 use web_sys::{CustomEvent, CustomEventInit};
 

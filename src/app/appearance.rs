@@ -2,6 +2,7 @@
 
 use gloo::events::EventListener;
 use leptos::{html::Span, prelude::*};
+use view::units;
 
 use crate::{
     dom::{self, computed_style},
@@ -56,7 +57,7 @@ impl Appearance {
 
 /// `color` is as in "color(srgb 0.1 0.2 0.3)".
 fn is_light(color: &str) -> bool {
-    let channels = color.split([' ', ')']).filter_map(spanloom::view::units::parse_decimal);
+    let channels = color.split([' ', ')']).filter_map(units::parse_decimal);
     channels.zip([0.3, 0.6, 0.1]).map(|(channel, weight)| channel * weight).sum::<f64>() > 0.5
 }
 

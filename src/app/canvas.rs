@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spanloom::view::{
+use view::{
     raster::Sheet,
     surface::{Point, Surface},
 };

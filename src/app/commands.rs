@@ -1,9 +1,9 @@
 //! The command palette. It lists what the keys do and every control that is in view or in a menu, so that nothing has to be
 //! registered with it.
 
+use api::search::Direction;
 use gloo::timers::future::TimeoutFuture;
 use leptos::{html::Div, prelude::*, task::spawn_local};
-use spanloom::analysis::Direction;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlOptionElement, KeyboardEvent};
 

@@ -1,16 +1,18 @@
 //! Choosing what is compared and merged, and lining files up.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{Comparison, EventSummary, Extent},
-    model::{FileSettings, FileStatus, Interval, TrackId},
+use api::{
+    events::EventSummary,
+    query::{Comparison, Extent},
+    trace::{FileSettings, FileStatus, Interval, TrackId},
 };
+use leptos::prelude::*;
+use view::state::{Mark, Panel};
 
 use crate::{
-    loading::Purpose,
+    loading::handed::Purpose,
     names::abridged,
     popup::menu_item,
-    state::{Mark, Panel, Viewer},
+    state::Viewer,
     widgets::{Action, action, heading, remark},
 };
 

@@ -4,12 +4,12 @@ use std::any::Any;
 
 use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::{HtmlElement, ShadowRoot, Worker};
 
 use crate::{
-    api::{self, error},
+    api::error,
     queries::{self, Query},
     revising::PendingUpdate,
     shell::Shell,
@@ -61,7 +61,7 @@ impl Inner {
             viewer.keep_history();
             viewer.keep_revised();
             viewer.watch_pending_event();
-            api::send_changes(viewer);
+            crate::api::send_changes(viewer);
             _ = sender.send(viewer);
             view! { <Shell viewer /> }
         });
@@ -86,7 +86,7 @@ impl Inner {
 
     pub fn open(&self, sources: &Array) -> Promise {
         let (viewer, opened) = (self.viewer, self.viewer.open(sources, Opener::Page, None));
-        future_to_promise(async move { opened.await.map(|()| viewer.trace_info(api::summary)).map_err(error) })
+        future_to_promise(async move { opened.await.map(|()| viewer.trace_info(crate::api::summary)).map_err(error) })
     }
 
     pub fn compare(&self, sources: Array) -> Promise {
@@ -111,7 +111,7 @@ impl Inner {
         let viewer = self.viewer;
         future_to_promise(async move {
             viewer.loader.settled().await;
-            viewer.trace_info(|trace_info| Some(api::summary(trace_info))).ok_or_else(|| error(NO_TRACE))
+            viewer.trace_info(|trace_info| Some(crate::api::summary(trace_info))).ok_or_else(|| error(NO_TRACE))
         })
     }
 
@@ -128,11 +128,11 @@ impl Inner {
     }
 
     pub fn view(&self) -> JsValue {
-        api::to_js(&self.viewer.view.window.get_untracked())
+        crate::api::to_js(&self.viewer.view.window.get_untracked())
     }
 
     pub fn set_view(&self, range: JsValue) -> Result<(), JsValue> {
-        let window = if range.is_null_or_undefined() { None } else { Some(api::window(range).map_err(error)?) };
+        let window = if range.is_null_or_undefined() { None } else { Some(crate::api::window(range).map_err(error)?) };
         self.viewer.set_window(window);
         Ok(())
     }
@@ -145,7 +145,7 @@ impl Inner {
     pub fn set_appearance_error(&self, message: String) {
         self.viewer.appearance.error.set(Some(message.clone()).filter(|message| !message.is_empty()));
         if !message.is_empty() {
-            api::send_error(self.viewer, &message);
+            crate::api::send_error(self.viewer, &message);
         }
     }
 

@@ -5,14 +5,15 @@ use std::{
     rc::Rc,
 };
 
+use api::{
+    export::Repack,
+    protocol::{InputMeta, LoadProgress, ToPage, ToWorker, TraceUpdate, decode, encode},
+    request::AnyRequest,
+    trace::TraceInfo,
+};
 use futures_channel::oneshot;
 use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::{Array, Uint8Array};
-use spanloom::{
-    analysis::TraceInfo,
-    import::{InputMeta, Repack},
-    protocol::{AnyRequest, LoadProgress, ToPage, ToWorker, TraceUpdate, decode, encode},
-};
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
 
@@ -234,7 +235,7 @@ impl Engine {
     ) -> impl Future<Output = Option<Vec<u8>>> + use<> {
         let ports = self.take_ports();
         self.send(
-            Box::new(move |request_id| ToWorker::UpdateTrace { request_id, revision }),
+            Box::new(move |request_id| ToWorker::UpdateTrace { request_id, update: revision }),
             &Array::of3(files, &self.keep(traces), &ports),
             &ports,
         )

@@ -1,10 +1,7 @@
 //! A box for a filter, a grouping or a formula, with completion. What it holds takes effect only if it is valid.
 
+use api::expr::{CheckRequest, Completion, ExpressionRole, ParseError};
 use leptos::{html::Input, prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{Completion, ExpressionRole, ParseError},
-    protocol::CheckRequest,
-};
 use web_sys::KeyboardEvent;
 
 use crate::{

@@ -2,11 +2,14 @@
 
 use std::{any::Any, marker::PhantomData, pin::pin, sync::Arc, task::Poll};
 
+use api::{
+    protocol::decode,
+    request::{AnyRequest, Request},
+};
 use futures_channel::oneshot;
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::protocol::{AnyRequest, Request, decode};
 
 use crate::state::Viewer;
 

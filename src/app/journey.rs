@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use js_sys::Date;
 use leptos::prelude::*;
-use spanloom::view::{
+use view::{
     history::History,
-    stored::{MAX_VIEWS, Snapshot},
+    state::ViewState,
+    stored::{read::MAX_VIEWS, snapshot::Snapshot},
 };
 
-use crate::state::{OpenTrace, ViewState, Viewer};
+use crate::state::{OpenTrace, Viewer};
 
 /// What can be undone in the open trace.
 #[derive(Clone, Copy, Default)]

@@ -1,8 +1,8 @@
 //! The keyboard. Letters and punctuation do what they do in Perfetto.
 
+use api::search::{Direction, SearchQuery};
 use gloo::render::{AnimationFrame, request_animation_frame};
 use leptos::prelude::*;
-use spanloom::analysis::{Direction, SearchQuery};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 

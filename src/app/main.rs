@@ -32,6 +32,7 @@ mod schedule_key;
 mod selecting;
 mod sharing;
 mod shell;
+mod split;
 mod splitter;
 mod standalone;
 mod state;

@@ -1,14 +1,14 @@
 //! The menus outside the panels. The code for all of them is fetched when the first is opened.
 
+use api::{protocol::ModuleLoadError, query::RowKey, trace::EventId};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{analysis::RowKey, model::EventId, parts::ModuleLoadError, split};
 use web_sys::MouseEvent;
 
 use crate::{
     action_menu, commands, comparing,
     panels::{marks, views},
     popup::pointer_of,
-    sharing,
+    sharing, split,
     state::Viewer,
     timeline::rows,
 };

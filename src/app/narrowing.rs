@@ -1,13 +1,13 @@
 //! Changes to the scope and to what is picked.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{RowKey, SelectedRow, Transform, Visibility},
-    model::TrackId,
-    view::stored::MAX_TRANSFORMS,
+use api::{
+    query::{RowKey, SelectedRow, Transform, Visibility},
+    trace::TrackId,
 };
+use leptos::prelude::*;
+use view::{state::Panel, stored::read::MAX_TRANSFORMS};
 
-use crate::state::{Panel, Viewer};
+use crate::state::Viewer;
 
 impl Viewer {
     /// Selects a row or a box in every view, and lights up its slices.

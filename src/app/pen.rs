@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
-use spanloom::view::surface::{Point, Surface};
+use view::surface::{Point, Surface};
 use web_sys::{Element, HtmlCanvasElement};
 
 use crate::{

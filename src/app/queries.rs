@@ -2,25 +2,24 @@
 
 use std::pin::Pin;
 
+use api::{
+    protocol::ModuleLoadError,
+    query::{AggregateQuery, Comparison, DiffMode, Scope},
+    request::Request,
+    table::{Cell, Column, SortOrder, TableKind, TablePage, TableRequest, TableRow},
+    trace::{CauseKind, Interval, Window},
+    waits::{Blocker, ThreadTimes, ThreadTimesRequest, Wait, WaitQuery},
+};
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Promise;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use spanloom::{
-    analysis::{
-        AggregateQuery, Blocker, Cell, Column, Comparison, DiffMode, Scope, SortOrder, TableKind, TablePage,
-        TableRequest, TableRow, ThreadTimes, Wait, WaitQuery,
-    },
-    model::{CauseKind, Interval, Window},
-    parts::ModuleLoadError,
-    protocol::{Request, ThreadTimesRequest},
-    split,
-};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::future_to_promise;
 
 use crate::{
     api::{checked, error, to_js},
+    split,
     state::Viewer,
 };
 

@@ -1,10 +1,8 @@
 //! What the colours of a scheduler trace's states and arrows mean.
 
+use api::trace::{FlowKind, ThreadState};
 use leptos::prelude::*;
-use spanloom::{
-    model::{FlowKind, ThreadState},
-    view::palette::{css, flow_style},
-};
+use view::palette::{css, flow_style};
 
 use crate::{
     state::Viewer,

@@ -3,17 +3,19 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{Direction, EventDetails, EventLocator, SearchAnchor, SearchQuery, SelectedRow},
-    model::{EventId, Interval},
-    protocol::{EventDetailsRequest, FirstEventRequest, NextMatchRequest},
+use api::{
+    events::{EventDetails, EventDetailsRequest, EventLocator, FirstEventRequest},
+    query::SelectedRow,
+    search::{Direction, NextMatchRequest, SearchAnchor, SearchQuery},
+    trace::{EventId, Interval},
 };
+use leptos::{prelude::*, task::spawn_local};
+use view::state::Panel;
 
 use crate::{
     follow::{Newer, QueryResource},
     names::abridged,
-    state::{Panel, Viewer},
+    state::Viewer,
 };
 
 #[derive(Clone, Copy)]

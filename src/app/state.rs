@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
+use api::{
+    flows::PathSegment,
+    parallelism::Workload,
+    protocol::{ModuleLoadError, decode},
+    query::{AggregateQuery, Function, Scope, TimeKind},
+    request::{AnyRequest, Request},
+    scene::{Derived, PrepareRequest, Showing},
+    search::{SearchMode, SearchQuery},
+    trace::{FileSettings, Metric, TraceInfo, TrackId, Window, sides_of},
+    uncounted::UncountedTime,
+};
 use leptos::{html::Div, prelude::*};
-pub use spanloom::view::state::{Mark, Panel, ViewState};
-use spanloom::{
-    analysis::{
-        AggregateQuery, Coloring, Column, Comparison, EventDetails, EventLocator, FlameStyle, Function, PathSegment,
-        PathTarget, Scope, SearchMode, SearchQuery, SelectedRow, SortOrder, TimeKind, TimeKinds, TraceInfo,
-        TreeExpansion, UncountedTime, Workload,
-    },
-    model::{FileSettings, Interval, Metric, SymbolOptions, TrackId, Window, sides_of},
-    parts::ModuleLoadError,
-    protocol::{AnyRequest, PrepareRequest, Request, decode},
-    scene::{Derived, Showing},
-    view::{
-        layout::{Arrangement, Layout},
-        link::Link,
-        lots::{Input, InputSet, comparison_title, in_use},
-        palette::Palette,
-        state::{CodeStyle, WaitView, showing},
-    },
+use view::{
+    file_names,
+    inputs::{Input, InputSet, comparison_title, in_use},
+    layout::Layout,
+    link::Link,
+    palette::Palette,
+    state::{ViewState, showing},
 };
 use web_sys::HtmlElement;
 
@@ -103,7 +103,7 @@ macro_rules! view_state {
     };
 }
 
-spanloom::view_fields!(view_state);
+view::view_fields!(view_state);
 
 impl ViewSignals {
     pub fn scope(self) -> Scope {
@@ -152,11 +152,11 @@ impl ViewSignals {
         let workload =
             (has_track || has_thread_heat).then(|| Workload { scope: scope.for_dimming(), ..self.workload() });
         self.highlighted_entry.get().inspect(|test| scope.filter = scope.filter_and(test));
-        PrepareRequest(
-            self.lit(),
-            scope.for_dimming(),
-            Derived { coloring: self.coloring.get(), workload, has_thread_heat },
-        )
+        PrepareRequest {
+            search: self.lit(),
+            scope: scope.for_dimming(),
+            derived: Derived { coloring: self.coloring.get(), workload, has_thread_heat },
+        }
     }
 
     /// What the rows of a list are narrowed to, or nothing.
@@ -310,7 +310,7 @@ impl Viewer {
     /// For a file that is made from the trace.
     pub fn file_name(self, ending: &str) -> String {
         let name = self.trace.get_untracked().map(|trace| trace.exported_name()).unwrap_or_default();
-        [spanloom::view::file_names::stem(&name), ending].concat()
+        [file_names::stem(&name), ending].concat()
     }
 
     pub fn is_drawn(self) -> bool {

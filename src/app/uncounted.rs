@@ -1,7 +1,7 @@
 //! Which kinds of time the view's totals leave out.
 
+use api::query::{TimeKind, TimeKinds};
 use leptos::prelude::*;
-use spanloom::analysis::{TimeKind, TimeKinds};
 
 use crate::state::{ViewSignals, Viewer};
 

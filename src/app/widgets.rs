@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use api::trace::Color;
 use leptos::prelude::*;
-use spanloom::{model::Color, view::palette::css};
+use view::palette::css;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent};
 

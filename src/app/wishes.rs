@@ -1,18 +1,22 @@
 //! The views that others ask for: the page by its attributes and `state`, and a link.
 
+use api::{
+    expr::{CheckRequest, ExpressionRole},
+    query::QueryError,
+    trace::{TraceInfo, Window},
+};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{ExpressionRole, QueryError, TraceInfo},
-    model::Window,
-    protocol::CheckRequest,
-    view::{
-        attributes::{OF_THE_VIEW, apply},
-        history::History,
-        link::Link,
-        state::{Panel, ViewState},
-        stored,
-        units::counted,
+use view::{
+    attributes::{OF_THE_VIEW, apply},
+    history::History,
+    link::Link,
+    state::{Panel, ViewState},
+    stored::{
+        self,
+        read::{self, Restored},
+        write,
     },
+    units::counted,
 };
 
 use crate::{
@@ -57,9 +61,9 @@ impl Draft<'_> {
 
     fn state(&mut self, text: &str) {
         self.state = Some(text.into());
-        match stored::read(text, self.trace_info) {
+        match read::read(text, self.trace_info) {
             _ if text.is_empty() => self.view = ViewState::initial(self.trace_info),
-            Ok(stored::Restored { view, left_out }) => {
+            Ok(Restored { view, left_out }) => {
                 self.view = view;
                 let remark = || {
                     format!(
@@ -181,7 +185,7 @@ impl Viewer {
     /// Of the trace that is on the screen, even while another is on its way.
     pub fn shown_state(self) -> Option<String> {
         let trace = self.trace.get_untracked()?;
-        Some(stored::write(&untrack(|| self.view.save()), &trace.trace_info))
+        Some(write::write(&untrack(|| self.view.save()), &trace.trace_info))
     }
 
     /// It was meant for a trace that is not coming, and must not be applied to whatever replaces the open one.

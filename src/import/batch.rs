@@ -1,9 +1,12 @@
 //! Several files that are opened together. One that is bad is named, and does not stop the others.
 
-use serde::{Deserialize, Serialize};
+use api::{
+    protocol::InputMeta,
+    trace::{Diagnostic, FileInfo, Severity, base_name},
+};
+use model::{DiagnosticKind, Diagnostics, TraceFile, describe_file};
 
-use super::ImportError;
-use crate::model::{DiagnosticKind, Diagnostics, FileInfo, Note, Severity, StackId, TraceFile, base_name};
+use crate::{error::ImportError, registry::explain};
 
 const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
 const PASSED_OVER: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
@@ -12,22 +15,8 @@ const MAX_FILES: usize = 20_000;
 /// An archive in a folder or in another archive is opened, but none below that.
 const MAX_DEPTH: u8 = 2;
 
-/// A file as it is handed over.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct InputMeta {
-    /// One with a slash was found in a folder or an archive, and so need not be a trace.
-    pub name: String,
-    /// Its number among all that were handed over for this trace.
-    pub input: u32,
-    pub side: u8,
-    /// Why it could not be had.
-    pub failure: Option<String>,
-    /// How many archives it is in.
-    pub depth: u8,
-}
-
 /// With the diagnostics about them as a set.
-pub type Opened = (Vec<(FileInfo, TraceFile)>, Vec<Note>);
+pub type BatchFiles = (Vec<(FileInfo, TraceFile)>, Vec<Diagnostic>);
 
 #[derive(Default)]
 pub struct Batch {
@@ -42,11 +31,6 @@ pub struct Batch {
     pub estimated_bytes: u64,
 }
 
-/// Many a file in a folder has lines that end in numbers.
-fn only_resembles_stacks(file: &TraceFile) -> bool {
-    file.format == super::folded::FORMAT.name && file.stacks.steps_from(0).all(|step| step.1 == StackId::EMPTY)
-}
-
 impl Batch {
     /// Returns the files that it holds if it is an archive, to be imported and added in their turn.
     pub fn add(
@@ -58,22 +42,22 @@ impl Batch {
         let is_found = input_meta.name.contains('/');
         match outcome {
             Ok(file) if !file.enclosed.is_empty() => return self.unpack(input_meta, file),
-            Ok(file) if is_found && only_resembles_stacks(&file) => self.pass_over(input_meta),
+            Ok(file) if is_found && file.metadata.is_doubtful => self.pass_over(input_meta),
             Ok(file) => {
                 self.estimated_bytes += file.estimated_bytes;
                 self.files
-                    .push((FileInfo::new(input_meta.name.clone(), input_meta.input, input_meta.side, &file), file));
+                    .push((describe_file(input_meta.name.clone(), input_meta.input, input_meta.side, &file), file));
             }
             Err(Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneGroup | ExportedPage) if is_found => {
                 self.pass_over(input_meta)
             }
-            Err(error) => self.fail(input_meta, &error.to_string(), error.message()),
+            Err(error) => self.fail(input_meta, &error.to_string(), explain(&error)),
         }
         Vec::new()
     }
 
     fn pass_over(&mut self, input_meta: &InputMeta) {
-        self.diagnostics.add(&PASSED_OVER, DiagnosticKind::NOWHERE, base_name(&input_meta.name));
+        self.diagnostics.add(&PASSED_OVER, Diagnostic::NOWHERE, base_name(&input_meta.name));
     }
 
     pub fn refuse(&mut self, input_meta: &InputMeta, reason: &str) {
@@ -82,7 +66,7 @@ impl Batch {
 
     /// The diagnostic has room only for the `cause`.
     fn fail(&mut self, input_meta: &InputMeta, cause: &str, message: String) {
-        self.diagnostics.add(&BAD_FILE, DiagnosticKind::NOWHERE, &format!("{}: {cause}", input_meta.name));
+        self.diagnostics.add(&BAD_FILE, Diagnostic::NOWHERE, &format!("{}: {cause}", input_meta.name));
         self.failures.push((input_meta.name.clone(), message));
     }
 
@@ -116,7 +100,7 @@ impl Batch {
     }
 
     /// Fails if nothing could be opened, with a reason that follows the name of the whole.
-    pub fn finish(self) -> Result<Opened, String> {
+    pub fn finish(self) -> Result<BatchFiles, String> {
         match self.warning() {
             _ if !self.files.is_empty() => Ok((self.files, self.diagnostics.0)),
             Some(_) if self.diagnostics.0.len() == 1 && self.failures.len() == 1 && self.enclosed == 0 => {
@@ -125,7 +109,7 @@ impl Batch {
             warning => Err(match (self.archive_damage, warning) {
                 (Some(damage), Some(warning)) => format!("{damage} {warning}"),
                 (Some(damage), None) => format!("{damage} No trace was found in what could be read."),
-                (None, warning) => warning.unwrap_or_else(|| ImportError::NoTraces.message()),
+                (None, warning) => warning.unwrap_or_else(|| explain(&ImportError::NoTraces)),
             }),
         }
     }

@@ -1,10 +1,9 @@
 //! How the reading of a file ends: with a diagnostic of what stopped it, or with an error.
 
-use super::{ImportError, lines::OPEN_LINE, nuls::NUL_BYTES};
-use crate::{
-    json::{Cursor, Stop, Value},
-    model::{Builder, DiagnosticKind, Diagnostics},
-};
+use json::{Cursor, Stop, Value};
+use model::{Builder, DiagnosticKind, Diagnostics};
+
+use crate::{error::ImportError, lines::OPEN_LINE, nuls::NUL_BYTES};
 
 // These also explain an error, so none may say that anything is shown.
 pub(super) const CUT_SHORT: DiagnosticKind =

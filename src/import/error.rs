@@ -1,9 +1,5 @@
 //! The refusals, and the limits that they quote.
 
-const EXPECTED: &str = "Chrome Trace Event JSON, a Perfetto trace, a V8 .cpuprofile, a Firefox profile, pprof, \
-    folded stacks, speedscope JSON, perf script, ftrace or systrace text, OTLP, Jaeger or Zipkin JSON, a ninja log, \
-    a MonetDB trace, or a gprofng experiment; plain, gzip or zstd";
-
 pub(super) const MAX_CONTAINERS: usize = 4;
 /// Of a file that is read whole, and of what it unpacks to.
 pub(super) const MAX_WHOLE: usize = 1 << 30;
@@ -45,22 +41,13 @@ pub enum ImportError {
     TooManyContainers,
     #[error("The browser could not read the file. It may be a folder, or have changed since it was selected.")]
     Unreadable,
-    #[error(transparent)]
-    Missing(#[from] crate::parts::ModuleLoadError),
+    /// The program that runs the importer failed, and says how.
+    #[error("{0}")]
+    Host(String),
 }
 
 impl ImportError {
     pub(super) const TOO_MANY_TRACKS: Self =
         Self::PastLimit("over 250,000 processes, threads, counters or other tracks");
     pub(super) const TOO_DEEP: Self = Self::PastLimit("a stack that is over 100,000 deep");
-
-    /// What the user is told: the cause and, for a file of the wrong kind, the kinds that would open.
-    pub fn message(&self) -> String {
-        match self {
-            Self::Unrecognized(_) | Self::Unsupported(_) | Self::NoEvents | Self::NoTraces => {
-                format!("{self} Expected {EXPECTED}.")
-            }
-            _ => self.to_string(),
-        }
-    }
 }

@@ -1,7 +1,10 @@
 //! Kinds of file that are known but not read, and what to do with them.
 
-use super::{
-    ImportError::{self, Foreign, Unconverted, Unsupported},
+use api::trace::is_binary;
+
+use crate::{
+    error::ImportError::{self, Foreign, Unconverted, Unsupported},
+    formats::gprofng::EXPERIMENT_GROUP,
     head::holds,
 };
 
@@ -14,6 +17,9 @@ fn is_etl(head: &[u8]) -> bool {
 pub(super) fn error(head: &[u8]) -> Option<ImportError> {
     let starts = |marks: &[&[u8]]| marks.iter().any(|mark| head.starts_with(mark));
     let kinds = [
+        (starts(&[b"<!doctype html>\n<html lang=\"en\" data-spanloom="]), ImportError::ExportedPage),
+        (starts(&[EXPERIMENT_GROUP]), ImportError::LoneGroup),
+        (is_binary(head), ImportError::LoneBinary),
         (starts(&[b"PERFILE2", b"2ELIFREP"]), Unconverted("perf", "perf script --ns -i perf.data > perf.txt")),
         (starts(&[b"\x17\x08Dtracing"]), Unconverted("trace-cmd", "trace-cmd report -t -i trace.dat > trace.txt")),
         (starts(&[b"\xfd7zXZ"]), Unsupported("an xz file")),
@@ -58,5 +64,5 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             ),
         ),
     ];
-    kinds.into_iter().find(|kind| kind.0).map(|kind| kind.1)
+    kinds.into_iter().find_map(|(matches, error)| matches.then_some(error))
 }

@@ -1,8 +1,7 @@
 //! What the importers of profiles share in describing a frame.
 
-use crate::model::{
-    AddressKind, Builder, CodeLocation, Color, DiagnosticKind, FrameId, Instruction, StringId, base_name,
-};
+use api::trace::{Color, base_name};
+use model::{AddressKind, Builder, Category, CodeLocation, DiagnosticKind, FrameId, Instruction, StringId};
 
 pub(super) const UNKNOWN_FRAME: DiagnosticKind = DiagnosticKind::warning(
     "unknown-frame",
@@ -45,7 +44,7 @@ pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Bu
 /// Stands in for a frame that is missing, and says so.
 pub(super) fn unknown(offset: u64, builder: &mut Builder) -> FrameId {
     builder.diagnostics.add(&UNKNOWN_FRAME, offset, "");
-    ParsedFrame { name: "(unknown)", color: Some(Color::LIGHT_GREY), ..ParsedFrame::default() }.frame(builder)
+    ParsedFrame { name: "(unknown)", color: Some(Category::PLACEHOLDER.color), ..ParsedFrame::default() }.frame(builder)
 }
 
 /// Scripts have no binaries, but the folder that they were installed to serves as well.

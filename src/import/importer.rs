@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
-use super::{
-    Chunk, Decompressor, Format, ImportError,
+use model::{Builder, DiagnosticKind, Preview, TraceFile, limits::MAX_DEPTH};
+
+use crate::{
+    chunk::Chunk,
+    decompressor::Decompressor,
     endings::explain_error,
-    formats::ftrace_reader,
+    error::ImportError,
     nuls::NulFilter,
-    reader::{Embedded, Reader},
-    trace_event::other_format::OtherFormat,
+    other_format::OtherFormat,
+    reader::{Embedded, Format, Reader},
+    registry::Registry,
 };
-use crate::model::{Builder, DiagnosticKind, Preview, TraceFile, limits::MAX_DEPTH};
 
 /// Why an import ends before the end of its file.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +59,7 @@ impl Importer {
     }
 
     fn is_other_format(&self) -> bool {
-        self.other_format.as_ref().is_some_and(|other| other.format.is_some())
+        self.other_format.as_ref().is_some_and(|other| other.is_recognized)
     }
 
     fn read(&mut self, text: &[u8], offset: u64) -> Result<(), ImportError> {
@@ -102,20 +105,24 @@ impl Importer {
         self.preview.draw(&mut self.builder, self.format.name)
     }
 
-    /// To be called after the last text, and before [`Self::finish`]. It reads what needs another format's code.
-    pub async fn end(&mut self) -> Result<(), ImportError> {
+    /// To be called after the last text, and before [`Self::finish`]. It reads what needs another format's code, and
+    /// awaits `registry` only then.
+    pub async fn end(
+        &mut self,
+        registry: impl AsyncFn() -> Result<&'static Registry, ImportError>,
+    ) -> Result<(), ImportError> {
         let ftrace = if self.is_other_format() { Ok(Vec::new()) } else { self.take_ftrace() };
         let has_data = self.builder.tally.events > 0 || ftrace.as_ref().is_ok_and(|texts| !texts.is_empty());
         if let Some(mut other) = self.other_format.take().filter(|_| !has_data)
             && other.recognize()
-            && let Some(fetch) = other.format
+            && let Some(format) = (registry().await?.detect_json)(&other.text)
         {
-            *self = Self::new(fetch().await?);
+            *self = Self::new(format);
             return self.push(&other.text);
         }
         let ftrace = ftrace?;
         if !ftrace.is_empty() {
-            ftrace_reader().await?(ftrace, &mut self.builder);
+            (registry().await?.read_ftrace)(ftrace, &mut self.builder);
         }
         Ok(())
     }

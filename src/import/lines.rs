@@ -1,10 +1,9 @@
 //! Cuts text that comes in pieces into lines.
 
-use super::head::{BYTE_ORDER_MARK, SNIFF_BYTES};
-use crate::{
-    model::{Builder, DiagnosticKind},
-    store::repeat,
-};
+use model::{Builder, DiagnosticKind};
+use store::repeat;
+
+use crate::head::{BYTE_ORDER_MARK, SNIFF_BYTES};
 
 pub(super) const INVALID_TEXT: DiagnosticKind =
     DiagnosticKind::info("invalid-text", "Bytes that are not UTF-8 are shown as U+FFFD.");

@@ -1,7 +1,8 @@
 //! Blocks of NUL bytes in text. A file system leaves them where a write was lost, and a lexer would take them for blanks.
 
-use super::{ImportError, reader::Reader};
-use crate::model::{Builder, DiagnosticKind};
+use model::{Builder, DiagnosticKind};
+
+use crate::{error::ImportError, reader::Reader};
 
 pub(super) const NUL_BYTES: DiagnosticKind = DiagnosticKind::warning(
     "nul-bytes",

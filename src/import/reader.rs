@@ -1,13 +1,47 @@
 //! What the module of each format provides.
 
-use super::ImportError;
-use crate::model::Builder;
+use std::borrow::Cow;
 
-/// How a format is read.
+use model::Builder;
+
+use crate::error::ImportError;
+
 #[derive(Clone, Copy)]
 pub struct Format {
-    pub(super) name: &'static str,
-    pub(super) reader: fn() -> Box<dyn Reader>,
+    /// What `summary().format` gives. The variants of a format share it.
+    pub(crate) name: &'static str,
+    /// How an error lists it among the files that would open.
+    pub(crate) title: &'static str,
+    pub(crate) syntax: Syntax,
+    /// Whether a file that starts with these bytes is of this format.
+    pub(crate) sniff: fn(&[u8]) -> bool,
+    pub(crate) reader: fn() -> Box<dyn Reader>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    /// JSON whose events several workers can read in chunks.
+    SplittableJson,
+    /// Its sniffer is also tried on all of a JSON text in which no trace event was found.
+    Json,
+    Text,
+    Binary,
+    Archive,
+}
+
+impl Format {
+    pub fn is_splittable(self) -> bool {
+        self.syntax == Syntax::SplittableJson
+    }
+
+    pub fn is_archive(self) -> bool {
+        self.syntax == Syntax::Archive
+    }
+
+    /// Whether a file that starts with this byte is text. JSON has a binary form too, in slabs.
+    pub(crate) fn is_text(self, first_byte: u8) -> bool {
+        !matches!(self.syntax, Syntax::Binary | Syntax::Archive) && first_byte != json_slabs::MAGIC[0]
+    }
 }
 
 /// Text that a file holds within its own format.
@@ -46,4 +80,15 @@ pub(super) trait Reader {
     fn peak_bytes(&self) -> u64 {
         0
     }
+}
+
+/// Each after its path, with forward slashes.
+pub type Files<'a> = Vec<(String, Cow<'a, [u8]>)>;
+
+/// A format whose recording is a folder. It is read from an archive of that folder.
+pub struct FolderFormat {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub sniff: fn(&Files) -> bool,
+    pub read: fn(&Files, &mut Builder) -> Result<(), ImportError>,
 }

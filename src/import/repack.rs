@@ -2,34 +2,15 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+use api::export::{ArchivedTrace, Repack};
 
-use super::{Decompressor, ImportError, archive, error::MAX_WHOLE, gprofng::Files};
-
-/// What to keep of an archive.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Repack {
-    /// The archive is one recording, such as a gprofng experiment.
-    Recording { paths: Vec<String>, added: Vec<NamedBytes> },
-    /// Its traces are opened one by one. Those that share a path are in the archive's order.
-    Traces(Vec<ArchivedTrace>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct NamedBytes {
-    pub path: String,
-    pub bytes: ByteBuf,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ArchivedTrace {
-    /// It goes through any inner archives as through folders, which they become.
-    pub path: String,
-    pub is_kept: bool,
-    /// If it is a recording's archive itself.
-    pub repack: Option<Repack>,
-}
+use crate::{
+    decompressor::Decompressor,
+    error::{ImportError, MAX_WHOLE},
+    formats::archive,
+    reader::Files,
+    registry::Registry,
+};
 
 const STEP_BYTES: usize = 1 << 22;
 
@@ -41,7 +22,7 @@ async fn decompress(file: &[u8]) -> Result<Vec<u8>, ImportError> {
             Some(piece) => decompressor.feed(piece),
             None => decompressor.end(),
         }
-        if decompressor.format().await?.is_none() {
+        if decompressor.format(async || Ok(Registry::ALL)).await?.is_none() {
             continue;
         }
         while let Some(bytes) = decompressor.text(STEP_BYTES) {

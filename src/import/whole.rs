@@ -1,7 +1,11 @@
 //! For formats whose parts refer to each other in any order, and so are read once all their bytes are there.
 
-use super::{ImportError, error::MAX_WHOLE, reader::Reader};
-use crate::model::Builder;
+use model::Builder;
+
+use crate::{
+    error::{ImportError, MAX_WHOLE},
+    reader::Reader,
+};
 
 type Read = fn(&[u8], &mut Builder) -> Result<(), ImportError>;
 

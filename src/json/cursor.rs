@@ -1,6 +1,6 @@
 //! Walks a document value by value. Whatever its caller has taken before an error is still good.
 
-use super::{
+use crate::{
     nested::value_end,
     number::{parse_integer, parse_real, parse_scaled},
     scan::{Stop, skip_blanks, string_end},

@@ -1,7 +1,12 @@
 //! A document that is looked into by key, one level at a time. A value that is cut short or damaged still gives what
 //! comes before that.
 
-use super::{Cursor, Stop, contents, parse_integer, parse_real, to_text};
+use crate::{
+    cursor::Cursor,
+    number::{parse_integer, parse_real},
+    scan::Stop,
+    text::{contents, to_text},
+};
 
 /// One that is missing is empty.
 #[derive(Clone, Copy, Default)]

@@ -3,7 +3,7 @@
 
 use wide::u8x16;
 
-use super::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
+use crate::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
 
 /// As many as [`Brackets`] has room for.
 pub const MAX_DEPTH: u32 = u128::BITS - 1;

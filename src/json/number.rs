@@ -68,7 +68,7 @@ pub fn parse_real(text: &[u8]) -> Option<f64> {
             Some((whole * scale + part) as f64 / scale as f64)
         }
         _ if text.is_empty() || !text.iter().all(|byte| b"0123456789+-.eE".contains(byte)) => None,
-        _ => Some(crate::runtime::real(str::from_utf8(text).ok()?)).filter(|number| number.is_finite()),
+        _ => str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| number.is_finite()),
     }
 }
 

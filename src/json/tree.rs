@@ -1,8 +1,8 @@
 //! Looks inside a value that the scanner has stepped over.
 
-use serde::{Deserialize, Serialize};
+use api::trace::ArgNode;
 
-use super::{
+use crate::{
     nested::{mended_value_end, value_end},
     scan::{mended_string_end, skip_blanks, string_end},
     text::to_text,
@@ -42,32 +42,23 @@ impl<'a> Iterator for Members<'a> {
     }
 }
 
-/// One line of a value shown as a tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Node {
-    pub depth: u32,
-    pub key: String,
-    /// Numbers are as the file spells them. None for a node whose children follow it.
-    pub value: Option<String>,
-}
-
 const MAX_SHOWN_VALUE_LEN: usize = 20_000;
 const MAX_INLINE_ARRAY_LEN: usize = 80;
 
 /// The contents of an object or array, depth first, and whether `limit` or damage left some out.
-pub fn flatten(bytes: &[u8], limit: usize) -> (Vec<Node>, bool) {
+pub fn flatten(bytes: &[u8], limit: usize) -> (Vec<ArgNode>, bool) {
     let mut nodes = Vec::new();
     let complete = walk(bytes, limit, &mut nodes).is_some();
     (nodes, !complete)
 }
 
-fn walk(bytes: &[u8], limit: usize, nodes: &mut Vec<Node>) -> Option<()> {
+fn walk(bytes: &[u8], limit: usize, nodes: &mut Vec<ArgNode>) -> Option<()> {
     // For each open container: the next index if it is an array.
     let mut open = match bytes.first()? {
         b'{' => vec![None],
         b'[' => vec![Some(0u32)],
         _ => {
-            nodes.push(Node { depth: 0, key: "value".into(), value: Some(shown(bytes)) });
+            nodes.push(ArgNode { depth: 0, key: "value".into(), value: Some(shown(bytes)) });
             return Some(());
         }
     };
@@ -96,7 +87,7 @@ fn walk(bytes: &[u8], limit: usize, nodes: &mut Vec<Node>) -> Option<()> {
             b'"' => Some(mended_string_end(bytes, at, open[depth].is_some()).or_else(|_| string_end(bytes, at)).ok()?),
             _ => Some(value_end(bytes, at, first).ok()?),
         };
-        nodes.push(Node { depth: depth as u32, key, value: end.map(|end| shown(&bytes[at..end])) });
+        nodes.push(ArgNode { depth: depth as u32, key, value: end.map(|end| shown(&bytes[at..end])) });
         if end.is_none() {
             open.push((first == b'[').then_some(0));
         }

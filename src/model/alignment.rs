@@ -1,9 +1,10 @@
 //! Where files start on one time axis.
 
+use api::trace::{Interval, base_name};
 use foldhash::HashMap;
+use store::sorted_by;
 
-use super::{Interval, TraceFile, base_name, common_suffix_len};
-use crate::store::sorted_by;
+use crate::{metadata::FileRole, program_files::common_suffix_len, trace_file::TraceFile};
 
 const SECOND: i64 = 1_000_000_000;
 /// From 2001 to 2100, times are taken for dates.
@@ -69,7 +70,7 @@ pub(super) fn steps(files: &[(&str, &TraceFile)]) -> Vec<Option<Step>> {
         }
     }
     let step = |(path, file): &(&str, &TraceFile)| {
-        let stem = path.rsplit_once(".json").filter(|_| !file.metadata.presets.is_empty())?.0;
+        let stem = path.rsplit_once(".json").filter(|_| file.metadata.role == FileRole::BuildStep)?.0;
         let namesakes = by_name.get(base_name(stem))?;
         let best = namesakes.iter().map(|it| common_suffix_len(it.0, stem)).max()?;
         let mut likeliest = namesakes.iter().filter(|it| common_suffix_len(it.0, stem) == best);

@@ -2,13 +2,11 @@
 //!
 //! They are copied rather than reread from the file, which the next run of the traced program overwrites.
 
+use api::trace::{ArgNode, ArgTree};
 use serde::{Deserialize, Serialize};
+use store::{YieldBudget, for_each};
 
-use super::{ArgNode, ArgsId};
-use crate::{
-    json,
-    store::{YieldBudget, for_each},
-};
+use crate::ids::ArgsId;
 
 /// LZ4 looks back 64 KiB, so larger blocks would gain little and make each lookup slower.
 const BLOCK_BYTES: usize = 1 << 17;
@@ -48,7 +46,7 @@ fn values(inflated: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Reads many values, and inflates a block once for all that follow each other in it.
-pub(crate) struct ArgsReader<'a> {
+pub struct ArgsReader<'a> {
     store: &'a ArgsStore,
     first: usize,
     inflated: Vec<u8>,
@@ -76,20 +74,9 @@ impl<'a> ArgsReader<'a> {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ArgTree {
-    pub nodes: Vec<ArgNode>,
-    pub cut_short: bool,
-}
-
-impl ArgTree {
-    /// The key of the branch that holds the args of an end.
-    pub(crate) const END: &str = "at the end";
-}
-
 impl ArgsStore {
     #[inline]
-    pub(crate) fn add(&mut self, json: &[u8]) -> ArgsId {
+    pub fn add(&mut self, json: &[u8]) -> ArgsId {
         if memchr::memchr(SEPARATOR, json).is_none() {
             self.open.extend_from_slice(json);
         } else {
@@ -119,7 +106,7 @@ impl ArgsStore {
     }
 
     /// Only what was added before this can be read.
-    pub(crate) fn seal(&mut self) {
+    pub fn seal(&mut self) {
         if !self.open.is_empty() {
             self.compress_open();
         }
@@ -138,7 +125,7 @@ impl ArgsStore {
     }
 
     /// Replaces values, keeping their ids. `from` is zero or what an earlier call returned: the number of values then.
-    pub(crate) fn rewrite(&mut self, from: usize, mut replacement: impl FnMut(&[u8]) -> Option<Vec<u8>>) -> usize {
+    pub fn rewrite(&mut self, from: usize, mut replacement: impl FnMut(&[u8]) -> Option<Vec<u8>>) -> usize {
         self.seal();
         let blocks = self.blocks.split_off(self.blocks.partition_point(|block| block.first < from));
         (self.len, self.sealed_len) = (from, from);
@@ -158,13 +145,13 @@ impl ArgsStore {
         &self.blocks[self.blocks.partition_point(|block| block.first <= id.index()) - 1]
     }
 
-    pub(crate) fn json(&self, id: ArgsId) -> Vec<u8> {
+    pub fn json(&self, id: ArgsId) -> Vec<u8> {
         let block = self.block_of(id);
         values(&block.inflate()).nth(id.index() - block.first).unwrap_or_default().into()
     }
 
     /// Visits every value in order or, if there are more than `most_blocks` blocks of them, those of an even sample.
-    pub(crate) async fn visit(&self, most_blocks: usize, budget: &mut YieldBudget, visit: &mut dyn FnMut(&[u8])) {
+    pub async fn visit(&self, most_blocks: usize, budget: &mut YieldBudget, visit: &mut dyn FnMut(&[u8])) {
         for block in self.blocks.iter().step_by(self.blocks.len().div_ceil(most_blocks).max(1)) {
             budget.after(block.raw_len / 16).await;
             for_each(values(&block.inflate()), &mut *visit);
@@ -188,7 +175,7 @@ impl ArgsStore {
     }
 
     /// For each [`ArgsId`], whether its text holds `needle` in any ASCII case.
-    pub(crate) async fn containing(&self, needle: &str, budget: &mut YieldBudget) -> Vec<bool> {
+    pub async fn containing(&self, needle: &str, budget: &mut YieldBudget) -> Vec<bool> {
         let mut spellings = json::spellings(needle);
         spellings.iter_mut().for_each(|spelling| spelling.make_ascii_lowercase());
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();

@@ -3,12 +3,19 @@
 
 use std::rc::Rc;
 
-use super::{
-    DiagnosticKind, Diagnostics, FrameTable, Metric, Metrics, Row, RowKind, Sample, Samples, StackId, Stacks,
-    SymbolicatedStacks,
+use api::trace::{Diagnostic, Metric};
+use store::{Packed, for_each};
+
+use crate::{
+    diagnostics::{DiagnosticKind, Diagnostics},
+    frames::FrameTable,
+    ids::StackId,
+    row::{Row, RowKind},
     runs::{BLOCK, Functions, Run, Runs},
+    samples::{Metrics, Sample, Samples},
+    stacks::Stacks,
+    symbolicated::SymbolicatedStacks,
 };
-use crate::store::{Packed, for_each};
 
 const CHART_CUT: DiagnosticKind = DiagnosticKind::warning(
     "chart-cut-short",
@@ -90,7 +97,7 @@ impl Charter {
         });
         open.inspect(|&run| list.push(run));
         if is_cut {
-            diagnostics.add(&CHART_CUT, DiagnosticKind::NOWHERE, "");
+            diagnostics.add(&CHART_CUT, Diagnostic::NOWHERE, "");
         }
         let deepest_in_block = depths.chunks(BLOCK).map(|block| block.iter().fold(0, |a, b| b[1].max(a))).collect();
         depths.push([0; 2]);

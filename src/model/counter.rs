@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
+use api::trace::Color;
 use serde::{Deserialize, Serialize};
-
-use super::Color;
-use crate::store::{Mipmap, Packed, Summary, record};
+use store::{Mipmap, Packed, Summary, record};
 
 record! {
     pub struct Point {
@@ -56,7 +55,7 @@ pub enum Style {
 
 pub struct Counter {
     pub look: Look,
-    pub(crate) points: Packed<Point>,
+    pub points: Packed<Point>,
     index: Mipmap<Extremes>,
 }
 
@@ -69,7 +68,7 @@ impl Counter {
         self.points.iter()
     }
 
-    pub(crate) fn extremes_of(&self, range: Range<usize>) -> Extremes {
+    pub fn extremes_of(&self, range: Range<usize>) -> Extremes {
         self.index.summarize(range, |index| Extremes::of(self.points.at(index).value))
     }
 

@@ -1,8 +1,7 @@
 //! A type for each kind of index, so that one cannot be used for another.
 
 use serde::{Deserialize, Serialize};
-
-use crate::store::Field;
+use store::Field;
 
 macro_rules! ids {
     ($($(#[$meta:meta])* $name:ident,)*) => {$(
@@ -48,36 +47,11 @@ ids! {
 }
 
 impl StackId {
-    pub(crate) const EMPTY: Self = Self(0);
+    pub const EMPTY: Self = Self(0);
 }
 
 impl StringId {
-    pub(crate) const EMPTY: Self = Self(0);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct TrackId {
-    pub file: u32,
-    pub index: u32,
-}
-
-impl TrackId {
-    /// How many threads are busy. It is of all files, and is worked out when it is drawn.
-    pub const BUSY_THREADS: Self = Self { file: u32::MAX, index: 0 };
-}
-
-/// A slice, an instant or, in row 0 of a counter's track, a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct EventId {
-    pub track: TrackId,
-    pub row: u32,
-    pub index: u32,
-}
-
-impl EventId {
-    pub fn new(track: TrackId, row: usize, index: usize) -> Self {
-        Self { track, row: row as u32, index: index as u32 }
-    }
+    pub const EMPTY: Self = Self(0);
 }
 
 /// What a file calls a process or a thread.

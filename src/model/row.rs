@@ -5,8 +5,10 @@ use std::{
     ops::Range,
 };
 
-use super::{ArgsId, FrameId, Interval};
-use crate::store::{Mipmap, Packed, Summary, record};
+use api::{scene::Shape, trace::Interval};
+use store::{Mipmap, Packed, Summary, record};
+
+use crate::ids::{ArgsId, FrameId};
 
 record! {
     /// An interval with a name, or in a row of instants a moment with a name.
@@ -18,20 +20,21 @@ record! {
         pub end_args: Option<ArgsId>,
         /// An index into the row above, or 0 in a row of depth 0.
         pub parent: u32,
-        pub(crate) flags: u8,
+        pub flags: u8,
         /// The CPU time that its thread used during it, if the file says.
         pub thread_time: Option<i64>,
     }
 }
 
 impl Slice {
-    pub(crate) const UNFINISHED: u8 = 1;
+    // A scene hands the flags on to its shapes.
+    pub const UNFINISHED: u8 = Shape::UNFINISHED;
     pub(super) const STEP: u8 = 2;
-    pub(crate) const BEGUN_EARLIER: u8 = 4;
-    pub(crate) const IDLE: u8 = 8;
-    pub(crate) const UNCOUNTED: u8 = 16;
+    pub const BEGUN_EARLIER: u8 = Shape::BEGUN_EARLIER;
+    pub const IDLE: u8 = Shape::IDLE;
+    pub const UNCOUNTED: u8 = 16;
 
-    pub(crate) fn new(Interval { start, end }: Interval, frame: FrameId, args: Option<ArgsId>) -> Self {
+    pub fn new(Interval { start, end }: Interval, frame: FrameId, args: Option<ArgsId>) -> Self {
         Self { start, duration: end - start, frame, args, end_args: None, parent: 0, flags: 0, thread_time: None }
     }
 
@@ -54,7 +57,7 @@ impl Slice {
 
     /// If not, it is drawn but is in no sum.
     #[inline]
-    pub(crate) fn is_counted(&self) -> bool {
+    pub fn is_counted(&self) -> bool {
         self.flags & Self::UNCOUNTED == 0
     }
 
@@ -70,7 +73,7 @@ impl Slice {
     }
 
     /// A moment that only marks the progress of an async slice.
-    pub(crate) fn is_step(&self) -> bool {
+    pub fn is_step(&self) -> bool {
         self.flags & Self::STEP != 0
     }
 }
@@ -108,7 +111,7 @@ type MakeSlices = Box<dyn FnOnce() -> Packed<Slice>>;
 
 pub struct Row {
     pub kind: RowKind,
-    pub(crate) slices: LazyCell<Packed<Slice>, MakeSlices>,
+    pub slices: LazyCell<Packed<Slice>, MakeSlices>,
     index: OnceCell<Mipmap<SliceAggregate>>,
 }
 
@@ -120,7 +123,7 @@ fn stretch_of(slices: &Packed<Slice>, index: usize) -> SliceAggregate {
 }
 
 impl Row {
-    pub(crate) fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
+    pub fn new(kind: RowKind, slices: Packed<Slice>) -> Self {
         let row = Self::deferred(kind, Box::new(move || slices));
         row.index();
         row
@@ -159,12 +162,12 @@ impl Row {
         first..self.slices.partition_point(first, |slice| slice.start < interval.end)
     }
 
-    pub(crate) fn children_of(&self, parent: u32) -> Range<usize> {
+    pub fn children_of(&self, parent: u32) -> Range<usize> {
         let first = self.slices.partition_point(0, |slice| slice.parent < parent);
         first..self.slices.partition_point(first, |slice| slice.parent == parent)
     }
 
-    pub(crate) fn summarize(&self, range: Range<usize>) -> SliceAggregate {
+    pub fn summarize(&self, range: Range<usize>) -> SliceAggregate {
         let slices = &*self.slices;
         self.index().summarize(range, |index| stretch_of(slices, index))
     }

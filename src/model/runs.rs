@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Interval, Slice, StackId, Stacks};
-use crate::store::{Packed, for_each, record};
+use api::trace::Interval;
+use store::{Packed, for_each, record};
+
+use crate::{ids::StackId, row::Slice, stacks::Stacks};
 
 /// A row passes over this many runs at once if none reaches it.
 pub(super) const BLOCK: usize = 256;

@@ -2,12 +2,16 @@
 
 use std::{hash::BuildHasher, rc::Rc};
 
+use api::trace::{Metric, Unit};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use serde::{Deserialize, Serialize};
+use store::{Packed, record};
 
-use super::{ArgsId, Row, StackId, runs::Runs};
-use crate::store::{Packed, record};
+use crate::{
+    ids::{ArgsId, StackId},
+    row::Row,
+    runs::Runs,
+};
 
 record! {
     pub struct Sample {
@@ -17,14 +21,14 @@ record! {
         /// As recorded: see [`super::Source::shown`].
         pub stack: StackId,
         pub args: Option<ArgsId>,
-        pub(crate) weights: u32,
+        pub weights: u32,
     }
 }
 
 /// One thread's samples.
 pub struct Samples {
     /// In time order, or else in the file's.
-    pub(crate) list: Packed<Sample>,
+    pub list: Packed<Sample>,
     pub is_timed: bool,
     /// The weights are for each nanosecond that a sample lasts.
     pub has_rates: bool,
@@ -33,7 +37,7 @@ pub struct Samples {
     /// A slice for each run of samples that share a caller and a function. It is a picture, and is never summed.
     pub chart: Vec<Row>,
     /// What the rows of the chart are made from, unless they came finished.
-    pub(crate) runs: Option<Rc<Runs>>,
+    pub runs: Option<Rc<Runs>>,
 }
 
 impl Samples {
@@ -42,91 +46,6 @@ impl Samples {
     pub fn scale(&self, sample: &Sample) -> f64 {
         if self.has_rates { sample.duration as f64 } else { 1.0 }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Unit {
-    Count,
-    /// Of this many nanoseconds.
-    Time(f64),
-    /// Of this many bytes.
-    Size(f64),
-    /// What a formula gives.
-    Real,
-}
-
-impl Unit {
-    pub const NANOSECONDS: Self = Self::Time(1.0);
-    pub const BYTES: Self = Self::Size(1.0);
-
-    /// How many of `other` it is, if they measure the same thing.
-    pub fn in_terms_of(self, other: Self) -> f64 {
-        match (self, other) {
-            (Self::Time(own), Self::Time(other)) | (Self::Size(own), Self::Size(other)) => own / other,
-            _ => 1.0,
-        }
-    }
-
-    /// From the word that files have for it.
-    pub fn named(word: &str) -> Self {
-        match word.to_ascii_lowercase().trim_end_matches('s') {
-            "nanosecond" | "n" => Self::NANOSECONDS,
-            "microsecond" | "u" => Self::Time(1e3),
-            "millisecond" | "m" => Self::Time(1e6),
-            "second" => Self::Time(1e9),
-            "byte" => Self::BYTES,
-            "kilobyte" | "kb" => Self::Size(1024.0),
-            "megabyte" | "mb" => Self::Size(1024.0 * 1024.0),
-            "" if !word.is_empty() => Self::Time(1e9),
-            _ => Self::Count,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Metric {
-    pub name: String,
-    pub unit: Unit,
-    pub total: f64,
-    /// It comes from samples that are taken whether or not their thread is running.
-    pub is_wall_clock: bool,
-    /// From its importer, where the name would mislead.
-    pub description: Option<String>,
-}
-
-impl Metric {
-    pub fn new(name: &str, unit: Unit, total: f64) -> Self {
-        Self { name: name.into(), unit, total, is_wall_clock: false, description: None }
-    }
-
-    /// What to call it on screen. The names are fixed by the API, and `cpu` is not always CPU time.
-    pub fn title(&self) -> &str {
-        if self.name == Self::CPU && self.is_wall_clock { "sampled time" } else { &self.name }
-    }
-
-    /// What it measures, if its name does not say.
-    pub fn meaning(&self) -> Option<&str> {
-        match &*self.name {
-            Self::WALL => Some("elapsed time"),
-            Self::THREAD_CPU => Some("CPU time"),
-            Self::CPU if self.is_wall_clock => Some("elapsed, on or off the CPU"),
-            Self::CPU => Some("CPU time"),
-            _ => self.description.as_deref(),
-        }
-    }
-
-    /// The self time of slices.
-    pub const WALL: &str = "wall";
-    /// The CPU time that threads used in the self time of slices.
-    pub const THREAD_CPU: &str = "thread-cpu";
-    pub const SAMPLES: &str = "samples";
-    /// The time that samples stand for.
-    pub const CPU: &str = "cpu";
-    pub const RUNNING: &str = "running";
-    pub const RUNNABLE: &str = "runnable";
-    pub const BLOCKED: &str = "blocked";
-    /// Runnable or blocked.
-    pub const OFF_CPU: &str = "off-cpu";
 }
 
 /// The metrics of a file's samples, and each distinct list of weights once.
@@ -158,7 +77,7 @@ impl Metrics {
     }
 
     /// Returns the metric's place in a list of weights.
-    pub(crate) fn declare(&mut self, name: &str, unit: Unit) -> usize {
+    pub fn declare(&mut self, name: &str, unit: Unit) -> usize {
         self.position(name).unwrap_or_else(|| {
             self.list.push(Metric::new(name, unit, 0.0));
             self.list.len() - 1
@@ -166,7 +85,7 @@ impl Metrics {
     }
 
     /// For a metric whose samples are taken whether or not their thread is running.
-    pub(crate) fn mark_wall_clock(&mut self, place: usize) {
+    pub fn mark_wall_clock(&mut self, place: usize) {
         self.list[place].is_wall_clock = true;
     }
 
@@ -189,7 +108,7 @@ impl Metrics {
 
     /// It adds nothing to the totals.
     #[inline]
-    pub(crate) fn intern(&mut self, weights: &[f64]) -> u32 {
+    pub fn intern(&mut self, weights: &[f64]) -> u32 {
         let all = &mut self.weights;
         self.lookup.find(hash(weights), |&start| weights_at(all, start) == weights).copied().unwrap_or_else(|| {
             let start = all.len() as u32;

@@ -1,37 +1,13 @@
 //! Who ran where, who waited, and what ended each wait.
 
-use serde::{Deserialize, Serialize};
+use api::trace::{CauseKind, ThreadState};
+use store::{Packed, record};
 
-use super::{Color, Row, Samples, Slice, StackId, StringId};
-use crate::store::{Packed, field_enum, record};
-
-field_enum! {
-    #[derive(Hash, Serialize, Deserialize)]
-    pub ThreadState {
-        Running,
-        Runnable,
-        Sleeping,
-        Uninterruptible,
-        /// The file lost the switch that would tell.
-        Unknown,
-    }
-}
-
-impl ThreadState {
-    pub const ALL: [Self; 5] = [Self::Running, Self::Runnable, Self::Sleeping, Self::Uninterruptible, Self::Unknown];
-
-    pub fn is_blocked(self) -> bool {
-        matches!(self, Self::Sleeping | Self::Uninterruptible)
-    }
-
-    pub fn name(self) -> &'static str {
-        ["running", "runnable", "sleeping", "uninterruptible", "unknown"][self as usize]
-    }
-
-    pub const fn color(self) -> Color {
-        [Color::GREEN, Color::ORANGE, Color::BLUE, Color::RED, Color::DARK_GREY][self as usize]
-    }
-}
+use crate::{
+    ids::{StackId, StringId},
+    row::{Row, Slice},
+    samples::Samples,
+};
 
 record! {
     /// A stretch of a thread's life in one state. Its times are those of the slice at the same index.
@@ -57,7 +33,7 @@ record! {
 pub struct ThreadStates {
     /// What phases and CPUs call this thread.
     pub number: u32,
-    pub(crate) state_spans: Packed<ThreadStateSpan>,
+    pub state_spans: Packed<ThreadStateSpan>,
     /// One for each phase, with its stack down to its frame. The chart has a slice for each too, and
     /// a second row if the thread called exec.
     pub samples: Samples,
@@ -83,27 +59,13 @@ impl ThreadStates {
 pub struct Resource {
     pub rows: Vec<Row>,
     /// For a CPU, one for each slice of the first row. It is idle between them.
-    pub(crate) occupants: Packed<Occupant>,
+    pub occupants: Packed<Occupant>,
 }
 
 record! {
     pub struct Occupant {
         /// None where the file does not tell.
         pub thread: Option<u32>,
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum CauseKind {
-    Timer,
-    Disk,
-    Network,
-    Interrupt,
-}
-
-impl CauseKind {
-    pub const fn color(self) -> Color {
-        [Color::YELLOW, Color::RED, Color::TEAL, Color::PINK][self as usize]
     }
 }
 

@@ -4,9 +4,9 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use store::for_each;
 
-use super::{FrameId, StackId};
-use crate::store::for_each;
+use crate::ids::{FrameId, StackId};
 
 #[derive(Clone)]
 pub struct Stacks<F = FrameId> {
@@ -37,7 +37,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     /// Frees what only pushing needs.
-    pub(crate) fn seal(&mut self) {
+    pub fn seal(&mut self) {
         self.lookup = HashMap::default();
     }
 
@@ -60,12 +60,12 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     /// Each stack from number `first` on, but not the empty one, with its caller and its leaf.
-    pub(crate) fn steps_from(&self, first: usize) -> impl DoubleEndedIterator<Item = (StackId, StackId, F)> {
+    pub fn steps_from(&self, first: usize) -> impl DoubleEndedIterator<Item = (StackId, StackId, F)> {
         (first.max(1)..self.count()).map(|id| (StackId::new(id), self.steps[id - 1].0, self.steps[id - 1].1))
     }
 
     /// From the leaf to the root: each prefix of a stack, with its own leaf.
-    pub(crate) fn unwind(&self, mut id: StackId) -> impl Iterator<Item = (StackId, F)> + Clone {
+    pub fn unwind(&self, mut id: StackId) -> impl Iterator<Item = (StackId, F)> + Clone {
         std::iter::from_fn(move || self.split(id).map(|(caller, frame)| (std::mem::replace(&mut id, caller), frame)))
     }
 }

@@ -5,12 +5,12 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
+use store::common_prefix;
 
-use super::StringId;
-use crate::store::common_prefix;
+use crate::ids::StringId;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Strings {
+pub struct Strings {
     text: String,
     /// String `n` lies between bounds `n` and `n + 1`.
     bounds: Vec<u32>,

@@ -1,8 +1,15 @@
 //! What the viewer shows: a set of files on one time axis that starts at zero.
 
-use super::{
-    ArgsStore, DisplayNames, EventId, FileInfo, FileSettings, Group, Interval, Job, Note, Slice, TraceFile, Track,
-    TrackId,
+use api::{
+    jobs::Job,
+    trace::{Diagnostic, EventId, FileInfo, FileSettings, Interval, TrackId},
+};
+
+use crate::{
+    args::ArgsStore,
+    metadata::DisplayNames,
+    row::Slice,
+    trace_file::{Group, TraceFile, Track},
 };
 
 #[derive(Default)]
@@ -19,7 +26,7 @@ pub struct Trace {
     /// In the order in which they came.
     pub file_infos: Vec<FileInfo>,
     /// About the set, and not about one file.
-    pub diagnostics: Vec<Note>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Where a file is in the trace.
@@ -42,13 +49,13 @@ impl Trace {
     pub fn new(name: String, file: TraceFile) -> Self {
         Self {
             alignments: vec![FileAlignment { origin: file.span.start, first_number: 1, ..FileAlignment::default() }],
-            file_infos: vec![FileInfo::new(name, 0, FileSettings::CURRENT, &file)],
+            file_infos: vec![describe_file(name, 0, FileSettings::CURRENT, &file)],
             files: vec![file],
             ..Self::default()
         }
     }
 
-    pub(crate) fn alignment(&self, file: u32) -> FileAlignment {
+    pub fn alignment(&self, file: u32) -> FileAlignment {
         self.alignments[file as usize]
     }
 
@@ -66,12 +73,12 @@ impl Trace {
     }
 
     /// Among the files of a build, each one's totals would only be in the way.
-    pub(crate) fn is_shown(&self, file: &TraceFile, track: &Track) -> bool {
-        !(self.is_merged() && file.is_restating(track))
+    pub fn is_shown(&self, file: &TraceFile, track: &Track) -> bool {
+        !(self.is_merged() && file.is_totals_track(track))
     }
 
     /// All but a baseline. What is not a comparison is about these.
-    pub(crate) fn own_files(&self) -> impl Iterator<Item = (u32, &TraceFile)> + Clone {
+    pub fn own_files(&self) -> impl Iterator<Item = (u32, &TraceFile)> + Clone {
         self.files().filter(|it| !self.alignment(it.0).is_baseline)
     }
 
@@ -134,7 +141,7 @@ impl Trace {
         &groups[groups.partition_point(|group| group.tracks.end <= track.index as usize)]
     }
 
-    pub(crate) fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
+    pub fn first_in(&self, id: TrackId, row: u32, during: Interval) -> Option<EventId> {
         let slices = self.track(id)?.rows().get(row as usize)?;
         let during = during.shifted(self.origin(id.file));
         Some(EventId::new(id, row as usize, slices.overlapping(during).next()?))
@@ -153,5 +160,24 @@ impl Trace {
         };
         let origin = self.origin(id.track.file);
         Some(Interval { start: start - origin, end: end - origin })
+    }
+}
+
+pub fn describe_file(name: String, input: u32, side: u8, file: &TraceFile) -> FileInfo {
+    let (rank, given_side) = (file.metadata.rank, side.min(FileSettings::CURRENT));
+    FileInfo {
+        id: 0,
+        inner_name: name.clone(),
+        name,
+        input,
+        initial_side: given_side,
+        settings: FileSettings::on(side),
+        format: file.format.into(),
+        rank,
+        is_part_of_run: false,
+        start: 0,
+        duration: file.span.duration(),
+        shares_clock: false,
+        is_in_step: false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Record, for_each, page::Page};
+use crate::{batches::for_each, page::Page, record::Record};
 
 const PAGE_LEN: usize = 1024;
 
@@ -106,7 +106,7 @@ impl<R: Record> Packed<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::record;
+    use crate::record;
 
     record! {
         struct Mixed {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Record;
+use crate::record::Record;
 
 pub(super) const MAX_FIELDS: usize = 10;
 /// Every field is read as 8 bytes and masked, so this much must follow the start of any record.

@@ -65,6 +65,7 @@ impl Record for u32 {
 }
 
 /// Declares a struct of [`Field`]s and makes it a [`Record`].
+#[macro_export]
 macro_rules! record {
     ($(#[$meta:meta])* $visibility:vis struct $name:ident {
         $($(#[$field_meta:meta])* $field_visibility:vis $field:ident: $type:ty,)*
@@ -75,29 +76,29 @@ macro_rules! record {
             $($(#[$field_meta])* $field_visibility $field: $type,)*
         }
 
-        impl $crate::store::Record for $name {
+        impl $crate::Record for $name {
             type Bits = [i64; [$(stringify!($field)),*].len()];
             #[inline(always)]
             fn to_bits(&self) -> Self::Bits {
-                [$($crate::store::Field::to_bits(self.$field)),*]
+                [$($crate::Field::to_bits(self.$field)),*]
             }
             #[inline(always)]
             fn from_bits([$($field),*]: Self::Bits) -> Self {
-                Self { $($field: $crate::store::Field::from_bits($field)),* }
+                Self { $($field: $crate::Field::from_bits($field)),* }
             }
         }
     };
 }
-pub(crate) use record;
 
 /// Declares an enum without data and makes it a [`Field`].
+#[macro_export]
 macro_rules! field_enum {
     ($(#[$meta:meta])* $visibility:vis $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         $(#[$meta])*
         $visibility enum $name { $($(#[$variant_meta])* $variant,)* }
 
-        impl $crate::store::Field for $name {
+        impl $crate::Field for $name {
             #[inline]
             fn to_bits(self) -> i64 {
                 self as i64
@@ -109,4 +110,3 @@ macro_rules! field_enum {
         }
     };
 }
-pub(crate) use field_enum;

@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, order::sort_indexes, page::Page};
+use crate::{order::sort_indexes, page::Page, record::Record};
 
 const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
@@ -201,7 +201,7 @@ impl<R: Ordered> Iterator for Merge<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::record;
+    use crate::record;
 
     record! {
         struct Entry {

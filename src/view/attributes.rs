@@ -1,13 +1,15 @@
 //! The element's attributes that choose a view. Their names and values are promises: see docs/element.md.
 
-use super::{
+use api::{
+    events::EventLocator,
+    search::SearchQuery,
+    trace::{Interval, TraceInfo},
+};
+
+use crate::{
     layout::Layout,
     state::{Panel, ViewState},
-    units::parse_time,
-};
-use crate::{
-    analysis::{EventLocator, SearchQuery, TraceInfo},
-    model::Interval,
+    units::typed::parse_time,
 };
 
 pub const OF_THE_VIEW: [&str; 7] = ["tracks", "metric", "filter", "search", "range", "selection", "panel"];

@@ -1,7 +1,8 @@
 //! A user's colours as text: a line for each, with a pattern, or a module and a function, and then the colour.
 
-use super::palette::css;
-use crate::{analysis::ColorRule, model::Color};
+use api::{legend::ColorRule, trace::Color};
+
+use crate::palette::css;
 
 fn rule(line: &str) -> Result<ColorRule, String> {
     let is_tabbed = line.contains('\t');

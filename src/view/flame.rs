@@ -1,6 +1,6 @@
 //! Finding one's way among the boxes of a flame graph. Each is named by its index.
 
-use crate::analysis::{Flame, FlameNode};
+use api::flame::{Flame, FlameNode};
 
 #[derive(Clone, Copy)]
 pub enum Toward {

@@ -2,14 +2,8 @@
 
 use std::ops::Range;
 
+use api::trace::{GroupInfo, TraceInfo, TrackId, TrackInfo, TrackKind, is_busy_enough};
 use foldhash::{HashMap, HashSet};
-
-use crate::{
-    analysis::{GroupInfo, TraceInfo, TrackInfo, TrackKind, is_busy_enough},
-    model::TrackId,
-    runtime::lowercase,
-    store::sorted_by,
-};
 
 pub const ROW_HEIGHT: f64 = 18.0;
 pub(crate) const COUNTER_HEIGHT: f64 = 40.0;
@@ -65,7 +59,7 @@ impl Arrangement {
         };
         // The steps of a build or the ranks of a job, close below each other, show when each ran.
         let has_parts = trace_info.summary.file_infos.len() > 1
-            && (!trace_info.summary.presets.is_empty() || trace_info.summary.has_gpu_ops);
+            && (trace_info.summary.has_build_steps || trace_info.summary.has_gpu_ops);
         let is_schedule = trace_info.summary.switches > 0;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
         let is_collapsed = |&number: &usize| match &trace_info.groups[number].tracks[..] {
@@ -85,7 +79,7 @@ impl Arrangement {
 
     fn is_heat(&self, track: &TrackInfo) -> bool {
         match track.kind {
-            TrackKind::Counter(_) => track.is_share || self.has_counter_heat,
+            TrackKind::Counter { .. } => track.is_share || self.has_counter_heat,
             _ => track.busy.is_some() && self.has_thread_heat,
         }
     }
@@ -119,13 +113,14 @@ impl Arrangement {
 }
 
 fn words(filter: &str) -> Vec<Vec<String>> {
-    let alternatives = filter.split(',').map(|words| words.split_whitespace().map(lowercase).collect::<Vec<_>>());
+    let alternatives =
+        filter.split(',').map(|words| words.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>());
     alternatives.filter(|words| !words.is_empty()).collect()
 }
 
 fn passes(alternatives: &[Vec<String>], group: &GroupInfo, track: &TrackInfo) -> bool {
     alternatives.is_empty() || {
-        let title = lowercase(&[&*group.name, &group.detail, &track.name, &track.detail].join(" "));
+        let title = [&*group.name, &group.detail, &track.name, &track.detail].join(" ").to_lowercase();
         alternatives.iter().any(|words| words.iter().all(|word| title.contains(word)))
     }
 }
@@ -234,7 +229,7 @@ fn placed(position: usize, track: &TrackInfo, arrangement: &Arrangement, heat: f
     let rows = if arrangement.folded_tracks.contains(&track.id) { track.rows.min(FOLDED_ROWS) } else { track.rows };
     let (rows, form) = match track.kind {
         _ if arrangement.is_heat(track) => (1, Form::Heat(heat)),
-        TrackKind::Counter(_) => (rows, Form::Curve),
+        TrackKind::Counter { .. } => (rows, Form::Curve),
         _ => (rows, if track.has_wait_marks { Form::MarkedRows } else { Form::Rows }),
     };
     PlacedTrack { id: track.id, position, rows, form }
@@ -303,10 +298,12 @@ impl Layout {
                 }
             }
         }
-        for (_, group, position, track) in sorted_by(pinned, |a, b| a.0.cmp(&b.0)) {
+        pinned.sort_by_key(|&(rank, ..)| rank);
+        for (_, group, position, track) in pinned {
             add(&mut layout.pinned, group, position, track);
         }
-        for (_, group, position, track) in sorted_by(first, |a, b| a.0.cmp(&b.0)) {
+        first.sort_by_key(|&(rank, ..)| rank);
+        for (_, group, position, track) in first {
             add(&mut layout.main, group, position, track);
         }
         for tracks in rest.chunk_by(|a, b| a.0 == b.0) {

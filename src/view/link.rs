@@ -1,9 +1,9 @@
 //! The fragment of the standalone page's address: Spanloom's own, Perfetto's and speedscope's.
 
+use api::trace::Interval;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::state::Panel;
-use crate::model::Interval;
+use crate::state::Panel;
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/').remove(b':');

@@ -1,9 +1,8 @@
 //! What each [`Color`] looks like. All hues share one lightness in OKLCH, so one text colour reads on them all.
 
-use crate::runtime::{power, sin_cos};
-use crate::{
-    analysis::ColorRule,
-    model::{Color, FlowKind},
+use api::{
+    legend::ColorRule,
+    trace::{Color, FlowKind},
 };
 
 pub type Rgb = [u8; 3];
@@ -83,7 +82,7 @@ pub fn change_step(change: f64) -> i32 {
 pub fn change_fill(step: i32, is_dark: bool) -> Rgb {
     let strength = f64::from(step.abs()) / f64::from(CHANGE_STEPS);
     let lightness = if is_dark { 0.34 + 0.19 * strength } else { 0.93 - 0.2 * strength };
-    from_oklch(lightness, 0.135 * power(strength, 0.8), if step > 0 { 55.0 } else { 250.0 })
+    from_oklch(lightness, 0.135 * strength.powf(0.8), if step > 0 { 55.0 } else { 250.0 })
 }
 
 /// The colour of an arrow, unless it is the theme's own, and its thickness in pixels.
@@ -102,7 +101,7 @@ pub fn css([red, green, blue]: Rgb) -> String {
 
 /// The matrices are those that define Oklab.
 fn from_oklch(lightness: f64, chroma: f64, hue_degrees: f64) -> Rgb {
-    let (b, a) = sin_cos(hue_degrees.to_radians());
+    let (b, a) = hue_degrees.to_radians().sin_cos();
     let [l, m, s] = [(0.396_337_78, 0.215_803_76), (-0.105_561_35, -0.063_854_17), (-0.089_484_18, -1.291_485_55)]
         .map(|(from_a, from_b)| (lightness + chroma * (from_a * a + from_b * b)).powi(3));
     [
@@ -111,7 +110,7 @@ fn from_oklch(lightness: f64, chroma: f64, hue_degrees: f64) -> Rgb {
         [-0.004_196_09, -0.703_418_61, 1.707_614_7],
     ]
     .map(|weights| (weights[0] * l + weights[1] * m + weights[2] * s).clamp(0.0, 1.0))
-    .map(|linear| if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * power(linear, 1.0 / 2.4) - 0.055 })
+    .map(|linear| if linear < 0.003_130_8 { 12.92 * linear } else { 1.055 * f64::powf(linear, 1.0 / 2.4) - 0.055 })
     .map(|channel| (channel * 255.0).round() as u8)
 }
 

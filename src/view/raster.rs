@@ -3,11 +3,12 @@
 //! A dense screen has tens of thousands of shapes, too many for a canvas call each. A row of slices looks the
 //! same at every height, so it is painted as one line here and stretched by the canvas.
 
-use super::palette::{HEAT, Palette, Rgb};
-use crate::{
-    model::Color,
+use api::{
     scene::{Figure, Shape, Step},
+    trace::Color,
 };
+
+use crate::palette::{HEAT, Palette, Rgb};
 
 /// From a scene's pixels to the screen's. They differ when the view has moved since the scene was asked for.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,8 @@
 //! The words that name a row of a table. The screen, the CSV and the Markdown all take them from here.
 
-use super::units::{amount, count, exact_amount};
-use crate::analysis::{RowKey, TableRow};
+use api::{query::RowKey, table::TableRow};
+
+use crate::units::{amount, count, exact_amount};
 
 /// A name as a line of text can show it.
 pub fn shown_name(name: &str) -> String {

@@ -1,7 +1,8 @@
 //! Where the ruler's ticks go and what they say.
 
-use super::units::{exact_time, in_units, seconds, unit_for};
-use crate::model::Window;
+use api::trace::Window;
+
+use crate::units::{exact_time, in_units, seconds, unit_for};
 
 #[derive(Debug, PartialEq)]
 pub struct Ruler {

@@ -1,16 +1,13 @@
 //! The choices that decide what is shown of a trace, as plain values.
 
-use std::sync::Arc;
-
-use super::layout::Arrangement;
-use crate::{
-    analysis::{
-        CodeView, Coloring, Column, Comparison, EventDetails, EventLocator, FlameStyle, Function, Normalization,
-        PathTarget, Scope, SearchQuery, SelectedRow, SortOrder, TimeKinds, TraceInfo, TreeExpansion,
-    },
-    model::{FileInfo, FileSettings, FileStatus, Interval, SymbolOptions, TrackId, Window, sides_of},
+use api::{
+    query::{Comparison, Normalization},
     scene::Showing,
+    table::CodeView,
+    trace::{FileInfo, FileSettings, FileStatus, Interval, TraceInfo, Window, sides_of},
 };
+
+use crate::layout::Arrangement;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Panel {
@@ -113,72 +110,72 @@ pub fn view_title(number: u32, name: &str) -> String {
 macro_rules! view_fields {
     ($then:ident) => {
         $then! {
-            window: Option<Window>,
-            arrangement: Arrangement,
-            selection: Option<Arc<EventDetails>>,
+            window: Option<api::trace::Window>,
+            arrangement: $crate::layout::Arrangement,
+            selection: Option<std::sync::Arc<api::events::EventDetails>>,
             /// It becomes the selection once it has been found.
-            pending_event: Option<EventLocator>,
-            range: Option<Interval>,
+            pending_event: Option<api::events::EventLocator>,
+            range: Option<api::trace::Interval>,
             /// The event was selected after the range, so commands act on the event.
             selection_is_newer: bool,
-            marks: Vec<Mark>,
-            search: SearchQuery,
+            marks: Vec<$crate::state::Mark>,
+            search: api::search::SearchQuery,
             /// The number of the match last stepped to.
             match_number: Option<u64>,
             all_arrows: bool,
             /// Times are on the file's own clock.
             has_raw_times: bool,
             /// The end of the critical path that is lit.
-            path_target: Option<PathTarget>,
+            path_target: Option<api::flows::PathTarget>,
             pinned_scroll: f64,
             main_scroll: f64,
-            panel: Panel,
+            panel: $crate::state::Panel,
             drawer_open: bool,
             /// It has the room of the timeline too.
             drawer_maximized: bool,
             /// Without its range, which is above.
-            scope: Scope,
+            scope: api::query::Scope,
             /// The first is a metric, and is what every view shows. The others are further columns.
             metrics: Vec<String>,
             /// Those that the user has written and then unticked.
             unused_formulas: Vec<String>,
             by: String,
             /// The kinds of time that are in the sums although they are not work.
-            counted: TimeKinds,
-            table_order: SortOrder,
-            diff_order: $crate::view::changes::DiffOrder,
+            counted: api::query::TimeKinds,
+            table_order: api::table::SortOrder,
+            diff_order: $crate::diff::order::DiffOrder,
             /// The columns that are shown if they are not by default, and the other way round.
-            toggled_columns: Vec<Column>,
-            selected_row: Option<SelectedRow>,
+            toggled_columns: Vec<api::table::Column>,
+            selected_row: Option<api::query::SelectedRow>,
             /// It was picked in a panel, so the timeline dims all else.
             row_is_highlighted: bool,
-            chain: Vec<Function>,
+            chain: Vec<api::query::Function>,
             is_inverted: bool,
-            expansion: TreeExpansion,
+            expansion: api::tree::TreeExpansion,
             flame_zoom: Vec<u64>,
             /// The thread whose waits are shown.
-            waiting_thread: Option<TrackId>,
-            wait_view: WaitView,
-            flame_style: FlameStyle,
-            symbol_options: SymbolOptions,
-            code_style: CodeStyle,
-            coloring: Coloring,
+            waiting_thread: Option<api::trace::TrackId>,
+            wait_view: $crate::state::WaitView,
+            flame_style: api::waits::FlameStyle,
+            symbol_options: api::trace::SymbolOptions,
+            code_style: $crate::state::CodeStyle,
+            coloring: api::legend::Coloring,
             /// The filter of the legend's entry that is lit, unless that is a name, which is picked instead.
             highlighted_entry: Option<String>,
             /// Names, and whether the user says that they wait.
             wait_overrides: Vec<(String, bool)>,
             /// One for each file of the trace.
-            file_settings: Vec<FileSettings>,
+            file_settings: Vec<api::trace::FileSettings>,
             /// Pins, ticks and the like on files that are off, in their stored form. They return with the file.
             settings_of_absent_files: Vec<String>,
-            comparison: Comparison,
+            comparison: api::query::Comparison,
             /// The title of the one that is shown, or nothing for the first.
             preset: String,
             /// Of this view, among those that the user keeps.
             number: u32,
             name: String,
             /// In the order of their numbers.
-            other_views: Vec<ViewState>,
+            other_views: Vec<$crate::state::ViewState>,
         }
     };
 }
@@ -217,7 +214,7 @@ impl ViewState {
             arrangement: Arrangement::initial(trace_info),
             panel: match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
                 true => Panel::ImportLog,
-                false if is_merged && !summary.presets.is_empty() => Panel::Build,
+                false if is_merged && summary.has_build_steps => Panel::Build,
                 false if sides.len() > 1 => Panel::Diff,
                 false if is_merged && summary.has_gpu_ops => Panel::Gpus,
                 false if summary.switches > 0 => Panel::Waits,

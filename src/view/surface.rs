@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::raster::Sheet;
+use crate::raster::Sheet;
 
 pub type Point = (f64, f64);
 

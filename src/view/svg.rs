@@ -7,7 +7,7 @@ use std::{
     ops::Range,
 };
 
-use super::{
+use crate::{
     palette::css,
     raster::Sheet,
     surface::{Point, Surface},

@@ -1,9 +1,8 @@
 //! Numbers as people read them.
 
-mod typed;
+pub mod typed;
 
-pub use self::typed::{parse_range, parse_shift, parse_time};
-use crate::model::Unit;
+use api::trace::Unit;
 
 /// Their sizes and names, the largest first.
 type Units = [(i64, &'static str); 4];
@@ -56,9 +55,9 @@ pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> 
     text
 }
 
-/// For the page, to which `str::parse` would add the standard library's tables.
+/// Refuses `inf` and `NaN`.
 pub fn parse_decimal(text: &str) -> Option<f64> {
-    crate::json::parse_real(text.as_bytes())
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Bare microseconds, as a file would spell them, to search it for.

@@ -1,10 +1,12 @@
 //! A thread's waits, and how parallel some work was, in plain words.
 
-use super::units::{counted, duration, seconds};
-use crate::{
-    analysis::{Blocker, Parallelism, Wait, WaitAnalysis},
-    model::CauseKind,
+use api::{
+    parallelism::Parallelism,
+    trace::CauseKind,
+    waits::{Blocker, Wait, WaitAnalysis},
 };
+
+use crate::units::{counted, duration, seconds};
 
 pub fn total(waits: &[Wait]) -> i64 {
     waits.iter().map(|wait| wait.time).sum()

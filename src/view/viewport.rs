@@ -3,14 +3,14 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{
+use api::{
+    scene::{Figure, PrepareRequest, Scene, SceneRequest, Shape, Showing, Step},
+    trace::{Color, EventId, TrackId, Window},
+};
+
+use crate::{
     layout::{Entry, Form, Layout, List},
     raster::{INSTANT_RADIUS, Transform},
-};
-use crate::{
-    model::{Color, EventId, TrackId, Window},
-    protocol::PrepareRequest,
-    scene::{Figure, Scene, SceneRequest, Shape, Showing, Step},
 };
 
 pub const RULER_HEIGHT: f64 = 30.0;
@@ -113,7 +113,7 @@ impl Viewport {
 
     pub fn scene_request(
         &self,
-        PrepareRequest(search, scope, derived): PrepareRequest,
+        PrepareRequest { search, scope, derived }: PrepareRequest,
         showing: Showing,
     ) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.

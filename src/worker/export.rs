@@ -1,53 +1,73 @@
 //! Prepares the files of an exported HTML page, for the page and for the command.
 
-use std::pin::Pin;
+use std::{ops::Range, rc::Rc};
 
+use api::{
+    export::Repack,
+    protocol::{Repacked, encode},
+};
+use futures_util::{
+    FutureExt,
+    future::{LocalBoxFuture, ready},
+};
+use import::ImportError;
 use js_sys::{Array, Function, Uint8Array};
 use serde_bytes::ByteBuf;
 use spanloom::{
-    html_export::command::select,
-    import::{self, ImportError, Repack},
-    parts::ModuleLoadError,
-    protocol::{Repacked, encode},
-    split,
+    ByteSource, Outcome, Pending,
+    export::command::{CommandInput, SelectRequest, select},
 };
-use wasm_bindgen::prelude::*;
-use web_sys::Blob;
+use wasm_bindgen::{JsValue, prelude::*};
 
-use crate::file::Reading;
+use crate::{blob::BlobSource, in_module};
 
-type Work<T> = Pin<Box<dyn Future<Output = T>>>;
+/// The response is an encoded [`Repacked`].
+pub async fn repack_archive(archive: BlobSource, what: Repack) -> Outcome {
+    type Start = fn(BlobSource, Repack) -> LocalBoxFuture<'static, Repacked>;
+    let start = in_module!(formats, repacker: Start = |archive, what| repack_blob(archive, what).boxed_local())?;
+    Ok(encode(&start(archive, what).await))
+}
 
-split!(
-    repack,
-    /// The result is an encoded [`Repacked`].
-    pub fn repack(file: Blob, what: Repack) -> Result<Work<Vec<u8>>, ModuleLoadError> {
-        Ok(Box::pin(async move {
-            let archive = async { import::repack(&Reading::start(file).bytes().await?, &what).await };
-            let repacked: Repacked = archive.await.map(ByteBuf::from).map_err(|error| error.to_string());
-            encode(&repacked)
-        }))
+async fn repack_blob(archive: BlobSource, what: Repack) -> Repacked {
+    let repacked = async { import::repack(&archive.read_all().await?, &what).await };
+    repacked.await.map(ByteBuf::from).map_err(|error| error.to_string())
+}
+
+/// A file that the command's host reads. Its function takes the index of an input, an offset and a length.
+struct HostFile {
+    read: Function,
+    index: usize,
+    size: u64,
+}
+
+impl ByteSource for HostFile {
+    fn size(&self) -> u64 {
+        self.size
     }
-);
 
-split!(
-    command,
-    fn start_selecting(request: String, read: Function) -> Result<Work<Result<Array, String>>, ModuleLoadError> {
-        Ok(Box::pin(async move {
-            let read = |index: usize, offset: u64, len: usize| {
-                let bytes = read.call3(&JsValue::NULL, &index.into(), &(offset as f64).into(), &len.into());
-                bytes.map(|bytes| bytes.unchecked_into::<Uint8Array>().to_vec()).map_err(|_| ImportError::Unreadable)
-            };
-            let selection = select(serde_json::from_str(&request).map_err(|error| error.to_string())?, &read).await?;
-            let to_js = |bytes: &Option<Vec<u8>>| JsValue::from(bytes.as_deref().map(Uint8Array::from));
-            let json = serde_json::to_string(&selection).map_err(|error| error.to_string())?;
-            Ok(Array::of2(&json.into(), &selection.repacked.iter().map(to_js).collect::<Array>()))
-        }))
+    fn read(&self, Range { start, end }: Range<u64>) -> Pending<Vec<u8>> {
+        let bytes =
+            self.read.call3(&JsValue::NULL, &self.index.into(), &(start as f64).into(), &((end - start) as f64).into());
+        let bytes = bytes.ok().map(|bytes| bytes.unchecked_into::<Uint8Array>().to_vec());
+        ready(bytes.filter(|bytes| bytes.len() as u64 == end - start).ok_or(ImportError::Unreadable)).boxed_local()
     }
-);
+}
 
-/// For loader/headless.js. It takes a `Request` as JSON, and gives a `Selection` as JSON and its repacked files.
+async fn select_as_json(request: String, read: Function) -> Result<Array, String> {
+    let request: SelectRequest = serde_json::from_str(&request).map_err(|error| error.to_string())?;
+    let source =
+        |(index, input): (usize, &CommandInput)| Rc::new(HostFile { read: read.clone(), index, size: input.size }) as _;
+    let sources: Vec<_> = request.inputs.iter().enumerate().map(source).collect();
+    let selection = select(request, &sources).await?;
+    let to_js = |bytes: &Option<Vec<u8>>| JsValue::from(bytes.as_deref().map(Uint8Array::from));
+    let json = serde_json::to_string(&selection).map_err(|error| error.to_string())?;
+    Ok(Array::of2(&json.into(), &selection.repacked.iter().map(to_js).collect::<Array>()))
+}
+
+/// For loader/headless.js. It takes a [`SelectRequest`] as JSON, and gives a `Selection` as JSON and its repacked files.
 #[wasm_bindgen]
 pub async fn select_files(request: String, read: Function) -> Result<Array, JsError> {
-    start_selecting(request, read).await?.await.map_err(|message| JsError::new(&message))
+    type Start = fn(String, Function) -> LocalBoxFuture<'static, Result<Array, String>>;
+    let start = in_module!(source, selector: Start = |request, read| select_as_json(request, read).boxed_local())?;
+    start(request, read).await.map_err(|message| JsError::new(&message))
 }

@@ -1,46 +1,48 @@
-//! A worker that reads chunks of text for the owner of a trace.
+//! A worker that reads chunks of text for the one that has the trace.
 
+use import::Chunk;
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use spanloom::import::Chunk;
+use spanloom::ByteSource;
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::{
-    file::{Reading, Unreadable},
-    port::Port,
-};
+use crate::{blob::BlobSource, port::Port};
 
-/// The text travels beside it, as a part of the file or at the start of a buffer. A buffer goes back beside the
-/// [`Chunk`], to be used again.
+/// The text travels beside it, as a blob or at the start of a buffer. Each reply is an `Option<Chunk>`, and a buffer
+/// goes back beside it, to be used again.
 #[derive(Serialize, Deserialize)]
-pub enum Task {
+pub enum HelperTask {
     Chunk {
         offset: u64,
         len: u32,
     },
-    /// Whole files of these lengths, one after another. Each is sent back, [`Unreadable`] unless it can be read as a chunk.
-    Files(Vec<u32>),
+    /// Whole files of these sizes, one after another. Each gets a reply.
+    Files {
+        sizes: Vec<u32>,
+    },
 }
 
 pub async fn serve(port: Port) {
     let (sender, mut tasks) = futures_channel::mpsc::unbounded();
     // Reading starts when a task arrives, while those before it are still being worked on.
-    port.on_message(move |task: Task, text| _ = sender.unbounded_send((task, text.dyn_into().map(Reading::start))));
+    port.on_message(move |task: HelperTask, text| {
+        _ = sender.unbounded_send((task, text.dyn_into().map(|blob| BlobSource(blob).read_all())))
+    });
     while let Ok((task, text)) = tasks.recv().await {
         let (text, buffer) = match (text, &task) {
-            (Ok(reading), _) => (reading.bytes().await, JsValue::UNDEFINED),
-            (Err(buffer), &Task::Chunk { len, .. }) => (Ok(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer),
-            (Err(buffer), _) => (Err(Unreadable), buffer),
+            (Ok(pending), _) => (pending.await.ok(), JsValue::UNDEFINED),
+            (Err(buffer), &HelperTask::Chunk { len, .. }) => {
+                (Some(Uint8Array::new(&buffer).subarray(0, len).to_vec()), buffer)
+            }
+            (Err(buffer), HelperTask::Files { .. }) => (None, buffer),
         };
         match task {
-            Task::Chunk { offset, .. } => {
-                port.post(&text.map(|text| Chunk::read(&text, offset)), &buffer);
-            }
-            Task::Files(scope) => {
+            HelperTask::Chunk { offset, .. } => port.post(&text.map(|text| Chunk::read(&text, offset)), &buffer),
+            HelperTask::Files { sizes } => {
                 let mut rest = text.as_deref().unwrap_or_default();
-                for len in scope {
-                    let bytes = rest.split_off(..len as usize).unwrap_or_default();
-                    port.post(&Chunk::of_file(bytes).await.ok_or(Unreadable), &buffer);
+                for size in sizes {
+                    let bytes = rest.split_off(..size as usize).unwrap_or_default();
+                    port.post(&Chunk::of_file(bytes).await, &buffer);
                 }
             }
         }

@@ -1,43 +1,26 @@
-//! The worker. One of them loads a file, owns its trace and answers the page; for a large file, others read
-//! chunks of it for that one.
+//! The worker: the engine's host in a browser. One worker loads the files, has the trace and answers the page. For a
+//! large file, others help it to read.
 
-#[cfg(target_arch = "wasm32")]
-mod allocator;
-#[cfg(target_arch = "wasm32")]
+mod blob;
 mod export;
-#[cfg(target_arch = "wasm32")]
-mod file;
-#[cfg(target_arch = "wasm32")]
 mod helper;
-#[cfg(target_arch = "wasm32")]
+mod helper_link;
+mod host;
 mod inbox;
-#[cfg(target_arch = "wasm32")]
-mod load;
-#[cfg(target_arch = "wasm32")]
-mod owner;
-#[cfg(target_arch = "wasm32")]
-mod pool;
-#[cfg(target_arch = "wasm32")]
+mod modules;
 mod port;
-#[cfg(target_arch = "wasm32")]
-mod revise;
-#[cfg(target_arch = "wasm32")]
-mod several;
-#[cfg(target_arch = "wasm32")]
+mod server;
 mod warm_up;
 
 fn main() {
-    #[cfg(target_arch = "wasm32")]
-    {
-        std::panic::set_hook(Box::new(|panic| {
-            // A message that was formatted may quote the trace, and users pass this on.
-            let message = panic.payload().downcast_ref::<&'static str>().unwrap_or(&"");
-            let (file, line) = panic.location().map_or(("", 0), |location| (location.file(), location.line()));
-            wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
-        }));
-        // The command runs it in Node, outside any worker, and calls its exports itself.
-        if js_sys::Reflect::has(&js_sys::global(), &"importScripts".into()) == Ok(true) {
-            inbox::listen();
-        }
+    std::panic::set_hook(Box::new(|panic| {
+        // A message that was formatted may quote the trace, and users pass this on.
+        let message = panic.payload().downcast_ref::<&'static str>().unwrap_or(&"");
+        let (file, line) = panic.location().map_or(("", 0), |location| (location.file(), location.line()));
+        wasm_bindgen::throw_str(format!("panicked at {file}:{line} {message}").trim_end())
+    }));
+    // The command runs it in Node, outside any worker, and calls its exports itself.
+    if js_sys::Reflect::has(&js_sys::global(), &"importScripts".into()) == Ok(true) {
+        inbox::listen();
     }
 }

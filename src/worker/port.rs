@@ -1,10 +1,10 @@
 //! Messages between threads. Each is an array: the encoded message, and what travels beside it.
 
-use futures_channel::mpsc::{UnboundedReceiver, unbounded};
+use api::protocol::{decode, encode};
+
 use js_sys::{Array, ArrayBuffer, Uint8Array};
 use serde::{Serialize, de::DeserializeOwned};
-use spanloom::protocol::{decode, encode};
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::{JsValue, prelude::*};
 use web_sys::{MessageEvent, MessagePort};
 
 pub struct Port(MessagePort);
@@ -38,11 +38,5 @@ impl Port {
             receive(decoded, parts.get(1));
         });
         self.0.set_onmessage(Some(listener.into_js_value().unchecked_ref()));
-    }
-
-    pub fn messages<T: DeserializeOwned + 'static>(&self) -> UnboundedReceiver<(T, JsValue)> {
-        let (sender, receiver) = unbounded();
-        self.on_message(move |message, beside| _ = sender.unbounded_send((message, beside)));
-        receiver
     }
 }

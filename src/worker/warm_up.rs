@@ -5,13 +5,11 @@
 
 use std::fmt::Write;
 
+use analysis::trace_info::trace_info;
+use api::protocol::{decode, encode};
 use gloo::timers::future::TimeoutFuture;
-use spanloom::{
-    analysis::trace_info,
-    import::{Chunk, Decompressor, Format, Importer},
-    model::Trace,
-    protocol::{decode, encode},
-};
+use import::{Chunk, Decompressor, Format, Importer};
+use model::Trace;
 
 const ROUNDS: usize = 12;
 /// In milliseconds. A viewer that is given a file at once has no use for this.

@@ -6,7 +6,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use spanloom::import::{Decompressor, Format, Importer};
+use import::{Decompressor, Format, Importer};
 
 struct Counting;
 

@@ -2,13 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use spanloom::{
-    analysis::{
-        Analyzer, Direction, EventKind, Matches, Scope, SearchAnchor, SearchMode, SearchQuery, event_details,
-        event_summary, trace_info,
+use analysis::{
+    context::Context,
+    event::{
+        details::{event_details, event_summary},
+        search::Matches,
     },
-    model::Interval,
+    trace_info::trace_info,
 };
+use api::{
+    events::EventKind,
+    query::Scope,
+    search::{Direction, SearchAnchor, SearchMode, SearchQuery},
+    trace::Interval,
+};
+use pollster::block_on;
 
 use crate::{generate::*, support::*};
 
@@ -39,7 +47,7 @@ fn the_table_agrees_with_sampling_every_moment() {
         let from = if round == 0 { 0 } else { rng.u32(..end) };
         let to = if round == 0 { end } else { rng.u32(from + 1..=end) };
         let range = Some(Interval { start: i64::from(from) * 1000, end: i64::from(to) * 1000 });
-        let table = lines(&Analyzer::new(trace), &table_of(Scope { range, ..Scope::default() }, "name"));
+        let table = lines(&Context::new(trace), &table_of(Scope { range, ..Scope::default() }, "name"));
         let found: BTreeMap<_, [f64; 3]> =
             table.iter().map(|row| (row.row_key.name.clone(), numbers(row).try_into().unwrap())).collect();
         assert_eq!(found, table_by_sampling(&calls, from, to), "round {round}");
@@ -55,7 +63,7 @@ fn self_times_add_up_the_same_three_ways() {
         };
         let one_by_one = ids(&trace).into_iter().map(self_time).sum::<i64>() as f64;
         let in_summary = trace_info(&trace).summary.metrics[0].total;
-        let rows = lines(&Analyzer::new(trace), &table_of(Scope::default(), "name"));
+        let rows = lines(&Context::new(trace), &table_of(Scope::default(), "name"));
         assert_eq!([rows.iter().map(|row| numbers(row)[1]).sum(), in_summary], [one_by_one; 2], "seed {seed}");
     }
 }
@@ -81,7 +89,7 @@ fn stepping_visits_every_match_in_time_order_and_goes_round() {
     let is_match = |id: &_| trace.slice(*id).is_some() && event_summary(&trace, *id).unwrap().name.contains('a');
     let mut expected: Vec<_> = ids(&trace).into_iter().filter(is_match).collect();
     expected.sort_by_key(|&id| (trace.interval(id).unwrap().start, id));
-    let matches = complete(Matches::new(&trace, &SearchQuery { text: "A".into(), mode: SearchMode::InName }));
+    let matches = block_on(Matches::new(&trace, &SearchQuery { text: "A".into(), mode: SearchMode::InName }));
     assert_eq!(matches.count(), expected.len() as u64);
     assert_eq!(matches.step(&trace, SearchAnchor::Time(0), Direction::Forward), Some((expected[0], 1)));
     for (number, &id) in expected.iter().enumerate() {
@@ -106,7 +114,7 @@ fn search_looks_where_its_mode_says() {
         "B y 3",
         r#"E y 4 "args":{"file":"Gr\u00f6\u00dfe.h"}"#,
     ]);
-    let count = |mode| complete(Matches::new(&trace, &SearchQuery { text: "Größe".into(), mode })).count();
+    let count = |mode| block_on(Matches::new(&trace, &SearchQuery { text: "Größe".into(), mode })).count();
     assert_eq!([SearchMode::WholeName, SearchMode::InName, SearchMode::Anywhere].map(count), [1, 2, 4]);
 }
 

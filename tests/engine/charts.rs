@@ -1,7 +1,7 @@
 //! The flame chart of timed samples, against a plain drawing of it.
 
+use analysis::trace_info::trace_info;
 use fastrand::Rng;
-use spanloom::analysis::trace_info;
 
 use crate::support::{open, rows};
 

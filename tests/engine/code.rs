@@ -2,13 +2,17 @@
 
 use std::io::Read;
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{AggregateQuery, Analyzer, BY_STACK, CodeView, Column, Scope, TablePage, TableRequest},
-    code::{required_files, wanted},
-    import::ImportError,
-    model::{NameForm, SymbolOptions, Trace},
+use analysis::{context::Context, overview::overview};
+use api::{
+    query::{AggregateQuery, BY_STACK, Scope},
+    table::{CodeView, Column, TablePage, TableRequest, TableRow},
+    trace::{NameForm, SymbolOptions},
 };
+use fastrand::Rng;
+use import::ImportError;
+use model::Trace;
+use pollster::block_on;
+use symbols::{RequiredFile, required_files, wanted};
 
 use crate::{
     experiments::{Files, tar},
@@ -54,13 +58,13 @@ fn by(trace: Trace, by: &str, metric: &str) -> Vec<String> {
         columns: vec![Column::SelfWeight(0), Column::Total(0)],
         ..table_of(Scope::default(), "")
     };
-    listed(&Analyzer::new(trace), &request)
+    listed(&Context::new(trace), &request)
 }
 
 /// The row that it opens at, and those around it.
 fn around_landmark(part: &TablePage, before: usize, after: usize) -> Vec<String> {
     let landmark = part.landmark.unwrap() as usize;
-    let text = |line: &spanloom::analysis::TableRow| {
+    let text = |line: &TableRow| {
         let sums: String = numbers(line).iter().filter(|it| !it.is_nan()).map(|it| format!(" {it}")).collect();
         format!("{} {}{sums}", line.code.as_ref().unwrap().place, line.row_key.name.trim())
     };
@@ -68,13 +72,13 @@ fn around_landmark(part: &TablePage, before: usize, after: usize) -> Vec<String>
 }
 
 fn remark(trace: Trace, function: Option<&str>, view: CodeView) -> String {
-    code(&Analyzer::new(trace), function, view, "samples").code.unwrap().remark
+    code(&Context::new(trace), function, view, "samples").code.unwrap().remark
 }
 
 #[test]
 fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
-    let analyzer = Analyzer::new(open(tar(&fixture())));
-    let part = code(&analyzer, None, CodeView::Source, "samples");
+    let context = Context::new(open(tar(&fixture())));
+    let part = code(&context, None, CodeView::Source, "samples");
     let lines = by(open(tar(&fixture())), "line", "samples");
     let sums = lines[0].strip_prefix(&format!("{FIND} (words.cpp:40)")).unwrap();
     assert_eq!(
@@ -86,13 +90,13 @@ fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
     let hot: Vec<_> = part.code.unwrap().heat.into_iter().filter(|it| it.1 >= 0.75).map(|it| it.0 + 1).collect();
     assert_eq!(hot, [40, 66]);
 
-    let leaks = code(&analyzer, None, CodeView::Source, "heap.leakedBytes");
+    let leaks = code(&context, None, CodeView::Source, "heap.leakedBytes");
     assert_eq!(around_landmark(&leaks, 0, 0), ["50 char *report = (char *)malloc(2048); 0 32768"]);
 }
 
 #[test]
 fn instructions_stand_under_their_lines_and_sum_to_their_function() {
-    let part = code(&Analyzer::new(open(tar(&fixture()))), Some(FIND), CodeView::Instructions, "samples");
+    let part = code(&Context::new(open(tar(&fixture()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 108 108"]);
     assert_eq!(part.rows[part.landmark.unwrap() as usize].row_key.detail, "inlined same (words.cpp:21)");
     assert_eq!(part.rows.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
@@ -127,7 +131,7 @@ fn a_source_reads_the_same_however_it_was_saved() {
     let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let list = |source: Vec<u8>| {
         let trace = given(experiment_alone(), &[("words", contents("words")), ("words.cpp", source)]);
-        code(&Analyzer::new(trace), None, CodeView::Source, "cpu")
+        code(&Context::new(trace), None, CodeView::Source, "cpu")
     };
     for saved in [format!("\u{feff}{}", text.replace('\n', "\r\n")).into(), wide] {
         assert_eq!(list(saved), list(contents("words.cpp")));
@@ -155,11 +159,11 @@ fn no_damage_to_a_binary_panics_or_changes_a_total() {
             let place = if rng.u8(..4) == 0 { rng.usize(4..0x320) } else { rng.usize(0x3000..whole.len()) };
             binary[place] = [0, 0xff, rng.u8(..)][rng.usize(..3)];
         }
-        let analyzer = Analyzer::new(given(trace, &[("words", binary)]));
+        let context = Context::new(given(trace, &[("words", binary)]));
         for view in [CodeView::Source, CodeView::Instructions] {
-            assert_eq!(code(&analyzer, None, view, "samples").columns[0].whole, Some(222.0), "seed {seed}");
+            assert_eq!(code(&context, None, view, "samples").columns[0].whole, Some(222.0), "seed {seed}");
         }
-        trace = analyzer.trace;
+        trace = context.trace;
     }
 }
 
@@ -184,8 +188,8 @@ fn leaks_are_listed_by_stack_and_the_peak_follows_the_filter() {
         leaks.len() == 1
             && leaks[0].contains(" ← words::Table::save(int) const (words.cpp:50) ← main (words.cpp:69) ← ")
     );
-    let analyzer = Analyzer::new(open(tar(&fixture())));
-    let overview = |filter| complete(analyzer.overview(&filtered(filter))).unwrap();
+    let context = Context::new(open(tar(&fixture())));
+    let overview = |filter| block_on(overview(&context, &filtered(filter))).unwrap();
     assert_eq!(["", "HSIZE < 100"].map(|filter| overview(filter).peak.unwrap().bytes), [45_568.0, 12_800.0]);
     let figures: Vec<_> = overview("")
         .statistics
@@ -216,7 +220,7 @@ fn perf_script_gets_lines_from_a_binary_wherever_it_was_loaded() {
         by(with_program(open(&text)), "line", "samples"),
         ["words::Table::find (words.cpp:40) 2 2", "main (words.cpp:66) 0 2"]
     );
-    let part = code(&Analyzer::new(with_program(open(&text))), Some("main"), CodeView::Instructions, "samples");
+    let part = code(&Context::new(with_program(open(&text))), Some("main"), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1387 call   0x11e8 0 2"]);
     let moved = with_program(open(sample(1, "1239 words::Table::find+0x49", "138c other+0x5")));
     assert!(notes(&moved).contains(&"wrong-binary×1".into()));
@@ -231,8 +235,7 @@ fn pprof_gets_names_and_instructions_from_a_binary() {
         field(4, &numbers_in(&[(1, 1), (2, 1), (3, 0x7000_1231)])),
         ["", "samples", "count", "/opt/words"].map(|text| field(6, text.as_bytes())).concat(),
     ];
-    let part =
-        code(&Analyzer::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
+    let part = code(&Context::new(with_program(open(profile.concat()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 5 5"]);
 }
 
@@ -242,14 +245,14 @@ fn a_line_that_several_functions_share_says_why_its_total_is_not_the_disassembly
         r#"1{1=1 2=2} 2{1=1 2=5} 2{1=2 2=3} 2{1=3 2=1} 4{1=1 3=16 4{1=1 2=7}} 4{1=2 3=32 4{1=2 2=7}} 4{1=3 3=48 4{1=3 2=9}}
         5{1=1 2=3 4=5} 5{1=2 2=4 4=5} 5{1=3 2=6 4=5} 6="" 6="samples" 6="count" 6="sum<int>" 6="sum<float>" 6="a.h" 6="main""#,
     );
-    let analyzer = Analyzer::new(open(profile));
-    let source = code(&analyzer, Some("sum<int>"), CodeView::Source, "samples");
+    let context = Context::new(open(profile));
+    let source = code(&context, Some("sum<int>"), CodeView::Source, "samples");
     let rows: Vec<_> = source.rows.iter().map(|line| (numbers(line)[0], &*line.row_key.detail)).collect();
     assert_eq!(rows, [(8.0, "sum of 2 functions"), (1.0, "main")]);
-    let instructions = code(&analyzer, Some("sum<int>"), CodeView::Instructions, "samples");
+    let instructions = code(&context, Some("sum<int>"), CodeView::Instructions, "samples");
     assert_eq!(numbers(&instructions.rows[0])[0], 5.0);
     assert!(instructions.code.unwrap().remark.contains("Line 7 also ran in sum<float>, which"));
-    let alone = code(&analyzer, Some("main"), CodeView::Instructions, "samples");
+    let alone = code(&context, Some("main"), CodeView::Instructions, "samples");
     assert!(!alone.code.unwrap().remark.contains("also ran"));
 }
 
@@ -273,7 +276,7 @@ fn a_file_goes_to_the_path_that_it_fits_best() {
     let status = |paths: &[&str]| {
         let files: Vec<_> = paths.iter().map(|&path| (path, b"x\n".to_vec())).collect();
         let trace = given(open("f (a/util.py:1);g (b/util.py:1) 1\n"), &files);
-        let found = |need: spanloom::code::RequiredFile| (need.found.map(|file| file.path.clone()), need.is_doubtful);
+        let found = |need: RequiredFile| (need.found.map(|file| file.path.clone()), need.is_doubtful);
         required_files(trace.files().next().unwrap().1).into_iter().map(found).collect::<Vec<_>>()
     };
     assert_eq!(status(&["src/b/util.py"]), [(None, false), (Some("src/b/util.py".into()), false)]);

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use spanloom::analysis::{Analyzer, filter_tests, narrow, narrow_replacing, range_pattern_of};
+use analysis::{context::Context, tables::page::table_page};
+use api::expr::{filter_tests, narrow, narrow_replacing, range_pattern_of};
+use pollster::block_on;
 
 use crate::support::*;
 
@@ -53,9 +55,9 @@ fn random_filter(rng: &mut fastrand::Rng, depth: u32) -> String {
 #[test]
 fn a_narrowed_filter_keeps_what_both_keep() {
     let events = Vec::from_iter((1..=16).map(|length| format!("X f{length} {}+{length}", 100 * length)));
-    let (analyzer, mut rng) = (Analyzer::new(trace(&events)), fastrand::Rng::with_seed(1));
+    let (context, mut rng) = (Context::new(trace(&events)), fastrand::Rng::with_seed(1));
     let kept = |filter: &str| {
-        BTreeSet::from_iter(lines(&analyzer, &table_of(filtered(filter), "")).into_iter().map(|row| row.row_key.name))
+        BTreeSet::from_iter(lines(&context, &table_of(filtered(filter), "")).into_iter().map(|row| row.row_key.name))
     };
     for _ in 0..300 {
         let [filter, test] = [2, 2].map(|depth| random_filter(&mut rng, depth));
@@ -65,7 +67,7 @@ fn a_narrowed_filter_keeps_what_both_keep() {
 
 #[test]
 fn an_unknown_function_is_named_whatever_its_arguments() {
-    let analyzer = Analyzer::new(trace(&["X f 0+1"]));
+    let context = Context::new(trace(&["X f 0+1"]));
     for (filter, message) in [
         ("between(dur, 1, 2)", "There is no function “between”."),
         ("now()", "There is no function “now”."),
@@ -74,7 +76,7 @@ fn an_unknown_function_is_named_whatever_its_arguments() {
         ("or_else(dur)", "“or_else” takes 2 arguments, not 1."),
         ("dur > 1,5ms", "A number has no commas"),
     ] {
-        let error = complete(analyzer.list(&table_of(filtered(filter), ""))).unwrap_err().to_string();
+        let error = block_on(table_page(&context, &table_of(filtered(filter), ""))).unwrap_err().to_string();
         assert!(error.contains(message), "{filter}: {error}");
     }
 }

@@ -1,6 +1,6 @@
 //! What is said of a file that is cut short, or that has NUL bytes where a write was lost, is true.
 
-use spanloom::model::Trace;
+use model::Trace;
 
 use crate::{
     experiments::{tar, zip},

@@ -1,6 +1,7 @@
 //! Damage costs only what it touches, and is always reported.
 
-use spanloom::analysis::{event_details, trace_info};
+use analysis::{event::details::event_details, trace_info::trace_info};
+use import::ImportError;
 
 use crate::{
     files::{gzip, zstd},
@@ -122,7 +123,7 @@ fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
         mangle(&mut rng, &mut bytes);
         let describe = |piece| {
             let trace = try_open_in_chunks(&bytes, piece)?;
-            Ok::<_, spanloom::import::ImportError>((everything(&trace), trace_info(&trace), table(trace)))
+            Ok::<_, ImportError>((everything(&trace), trace_info(&trace), table(trace)))
         };
         assert!(describe(rng.usize(1..40)) == describe(usize::MAX), "round {round}");
     }

@@ -3,10 +3,9 @@
 mod embedded_samples;
 mod other_formats;
 
-use spanloom::{
-    analysis::{event_details, trace_info},
-    model::{Color, Trace},
-};
+use analysis::{event::details::event_details, trace_info::trace_info};
+use api::trace::Color;
+use model::{Trace, Track};
 
 use crate::support::*;
 
@@ -50,7 +49,7 @@ fn each_series_of_a_counter_is_a_track() {
         r#"C heap 1 "args":{"used":5}"#,
         r#"C queue 1 "id":"0x1","args":{"value":1e3}"#,
     ]);
-    let series = |(_, track): (_, &spanloom::model::Track)| {
+    let series = |(_, track): (_, &Track)| {
         (track.name.clone(), track.counter().unwrap().iter().map(|point| point.value).collect::<Vec<_>>())
     };
     let expected = [("heap free", vec![3.0]), ("heap used", vec![5.0, 0.97]), ("queue [0x1]", vec![1000.0])];

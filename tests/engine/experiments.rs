@@ -2,14 +2,16 @@
 
 use std::io::Write;
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{AggregateQuery, Analyzer, Scope, TableRequest, trace_info},
-    import::ImportError,
-    model::{JavaView, SymbolOptions},
+use analysis::{context::Context, trace_info::trace_info};
+use api::{
+    query::{AggregateQuery, Scope},
+    table::TableRequest,
+    trace::{JavaView, SymbolOptions},
 };
+use fastrand::Rng;
+use import::ImportError;
 
-use crate::support::{filtered, listed, notes, open, presented, table_of, titles, try_open};
+use crate::support::{self, filtered, listed, notes, open, presented, table_of, titles, try_open};
 
 const START: u64 = 5_000_000_000;
 const LINKED: u32 = 1 << 31;
@@ -82,7 +84,7 @@ pub fn zip(files: &Files) -> Vec<u8> {
 fn table(archive: &[u8], metric: &str, by: &str, scope: Scope) -> Vec<String> {
     let request = table_of(scope, by);
     let query = AggregateQuery { metrics: vec![metric.into()], ..request.query };
-    listed(&Analyzer::new(open(archive)), &TableRequest { query, columns: request.columns[1..].into(), ..request })
+    listed(&Context::new(open(archive)), &TableRequest { query, columns: request.columns[1..].into(), ..request })
 }
 
 fn by_name(files: &Files, metric: &str) -> Vec<String> {
@@ -264,8 +266,7 @@ fn java_is_shown_as_methods_and_its_own_threads_as_one_frame() {
         by_name(&files, "samples"),
         ["<JVM-System> 2 2", "a 1 1", "x.Y.f(int, z.S[][]) 1 1", "<no Java callstack recorded> 0 1"]
     );
-    let in_view =
-        |java| crate::support::table(presented(open(tar(&files)), SymbolOptions { java, ..Default::default() }));
+    let in_view = |java| support::table(presented(open(tar(&files)), SymbolOptions { java, ..Default::default() }));
     assert_eq!(in_view(JavaView::Expert).len(), 3);
     assert_eq!(in_view(JavaView::Expert)[..2], ["a 2 2000000 2000000", "x.Y.f(int, z.S[][]) 2 2000000 2000000"]);
     assert_eq!(in_view(JavaView::Machine), ["(no stack) 2 2000000 2000000", "a 2 2000000 2000000"]);

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
+use import::explain;
 
 use crate::{generate::messy_events, support::*};
 
@@ -92,7 +93,7 @@ fn what_is_no_trace_is_refused_with_the_reason() {
         (&packed, "more than 4 layers of compression"),
     ];
     for (bytes, reason) in cases {
-        let message = try_open(bytes).err().unwrap().message();
+        let message = explain(&try_open(bytes).err().unwrap());
         assert!(message.contains(reason), "{message}");
     }
 }

@@ -1,15 +1,25 @@
 //! The filter language.
 
-use spanloom::{
-    analysis::{Analyzer, Column, ExpressionRole, QueryError, Scope, SortOrder, TableKind, arg_test, event_details},
-    model::{EventId, Window},
-    scene::{Figure, Scene, SceneRequest},
+use analysis::{
+    context::Context,
+    event::{details::event_details, kept::kept_by},
+    expr::check::check_expression,
+    scene::build_scene,
+    tables::page::table_page,
 };
+use api::{
+    expr::{ExpressionRole, arg_test},
+    query::{QueryError, Scope},
+    scene::{Figure, SceneRequest},
+    table::{Column, SortOrder, TableKind},
+    trace::{EventId, Window},
+};
+use pollster::block_on;
 
 use crate::support::*;
 
-fn shop() -> Analyzer {
-    Analyzer::new(trace(&[
+fn shop() -> Context {
+    Context::new(trace(&[
         r#"X main 0+9000 "tid":7,"cat":"app""#,
         r#"X gemm_big 1000+6000 "tid":7,"args":{"stream":8,"Input Dims":[[32,64]],"user":{"name":"ada \"a\""},"ok":true}"#,
         r#"X copy 2000+500 "tid":7,"cat":"disk","args":{"stream":"9","bytes":5000,"cpu":3}"#,
@@ -21,17 +31,17 @@ fn shop() -> Analyzer {
 }
 
 /// The names of the events that are kept, in time order.
-fn kept(analyzer: &Analyzer, scope: Scope) -> String {
+fn kept(context: &Context, scope: Scope) -> String {
     let mut request = request(scope, "", TableKind::Events(String::new()));
     request.order = SortOrder::smallest(Column::Start);
-    lines(analyzer, &request).into_iter().map(|line| line.row_key.name).collect::<Vec<_>>().join(" ")
+    lines(context, &request).into_iter().map(|line| line.row_key.name).collect::<Vec<_>>().join(" ")
 }
 
 const ALL: &str = "flush main gemm_big copy gemm_small";
 
 #[test]
 fn filters_keep_what_they_say() {
-    let analyzer = shop();
+    let context = shop();
     for (filter, expected) in [
         (r#"name ~ "^gemm" && dur > 5ms"#, "gemm_big"),
         ("args.stream == 8", "gemm_big gemm_small"),
@@ -67,13 +77,13 @@ fn filters_keep_what_they_say() {
         ("1 << 2 + 1 == 8 && (6 & 3 | 8 ^ 1) == 11 && ~0 == -1 && 010 == 0x8 && 1e3 == 1us && 5 / 0 == 0", ALL),
         ("(tid == 2 ? 1 : tid == 7 ? 0 : 1) && TRUE", "flush"),
     ] {
-        assert_eq!(kept(&analyzer, filtered(filter)), expected, "{filter}");
+        assert_eq!(kept(&context, filtered(filter)), expected, "{filter}");
     }
 }
 
 #[test]
 fn a_bad_filter_is_refused_with_its_column() {
-    let analyzer = shop();
+    let context = shop();
     for (filter, expected) in [
         ("dur >", "Column 6: Something is missing"),
         ("näme == 1", "Column 1: There is no field “näme”"),
@@ -91,7 +101,7 @@ fn a_bad_filter_is_refused_with_its_column() {
         (&format!("({}1) IN stack", "FNAME('a'),".repeat(500)), "Column 4391: There are too many operators"),
         ("name ~ 'a{300}{300}'", "Column 8: Invalid regular expression"),
     ] {
-        let Err(QueryError::Filter(error)) = complete(analyzer.list(&table_of(filtered(filter), "name"))) else {
+        let Err(QueryError::Filter(error)) = block_on(table_page(&context, &table_of(filtered(filter), "name"))) else {
             panic!("{filter}")
         };
         assert!(error.to_string().starts_with(expected), "{error}");
@@ -101,16 +111,16 @@ fn a_bad_filter_is_refused_with_its_column() {
 #[test]
 fn any_jumble_of_tokens_is_answered_or_refused() {
     let words = r#"( ) , ! ~ - * / % << ? : == < && in some ordered name dur stack args.stream [ ] "a" 0 1.5 0xffffffffffffffff has( FNAME( é " ` ="#;
-    let (words, mut rng, analyzer, mut answered): (Vec<_>, _, _, _) =
+    let (words, mut rng, context, mut answered): (Vec<_>, _, _, _) =
         (words.split(' ').collect(), fastrand::Rng::with_seed(12), shop(), 0);
     for _ in 0..20_000 {
         let text = (0..rng.usize(1..6))
             .map(|_| words[rng.usize(..words.len())])
             .collect::<Vec<_>>()
             .join(["", " "][rng.usize(..2)]);
-        let (error, _) = complete(analyzer.check(&text, rng.usize(..20), ExpressionRole::Filter, &[]));
+        let (error, _) = block_on(check_expression(&context, &text, rng.usize(..20), ExpressionRole::Filter, &[]));
         assert_eq!(
-            complete(analyzer.list(&table_of(filtered(&text), "name"))).err(),
+            block_on(table_page(&context, &table_of(filtered(&text), "name"))).err(),
             error.clone().map(QueryError::Filter)
         );
         answered += usize::from(error.is_none());
@@ -128,12 +138,12 @@ fn a_kept_slice_has_the_figures_that_it_has_without_a_filter() {
 
 #[test]
 fn the_test_of_every_row_keeps_just_that_row() {
-    let analyzer = shop();
+    let context = shop();
     let groupings =
         "name category thread process cpu second duration size args.stream args.user.name args.ok dur>1ms ts/2ms";
     for by in groupings.split(' ') {
-        for row in lines(&analyzer, &table_of(Scope::default(), by)) {
-            let mut only = lines(&analyzer, &table_of(filtered(&row.row_key.test), by));
+        for row in lines(&context, &table_of(Scope::default(), by)) {
+            let mut only = lines(&context, &table_of(filtered(&row.row_key.test), by));
             only.retain(|line| !line.is_remainder);
             assert_eq!(
                 only.iter().map(|table_row| (&table_row.row_key, numbers(table_row)[0])).collect::<Vec<_>>(),
@@ -142,21 +152,21 @@ fn the_test_of_every_row_keeps_just_that_row() {
             );
         }
     }
-    let args = event_details(&analyzer.trace, named(&analyzer.trace, "gemm_big")).unwrap().args.nodes;
+    let args = event_details(&context.trace, named(&context.trace, "gemm_big")).unwrap().args.nodes;
     let tests: Vec<_> = (1..=args.len()).filter_map(|len| arg_test(&args[..len])).collect();
-    assert_eq!((tests.len(), kept(&analyzer, filtered(&tests.join(" && ")))), (4, "gemm_big".into()), "{tests:?}");
+    assert_eq!((tests.len(), kept(&context, filtered(&tests.join(" && ")))), (4, "gemm_big".into()), "{tests:?}");
 }
 
 #[test]
 fn a_named_grouping_is_a_field() {
     let definitions = vec!["Half = TSTAMP / 4ms".into(), "Loop = Loop + Loop".into()];
     assert_eq!(kept(&shop(), Scope { definitions: definitions.clone(), ..filtered("half == 1") }), "gemm_small");
-    assert!(complete(shop().list(&table_of(Scope { definitions, ..filtered("Loop") }, "name"))).is_err());
+    assert!(block_on(table_page(&shop(), &table_of(Scope { definitions, ..filtered("Loop") }, "name"))).is_err());
 }
 
 #[test]
 fn completion_knows_fields_args_operators_and_values() {
-    let analyzer = shop();
+    let context = shop();
     for (typed, expected) in [
         ("du", "dur"),
         ("tid == 2 && args.st", "tid == 2 && args.stream"),
@@ -166,7 +176,7 @@ fn completion_knows_fields_args_operators_and_values() {
         (r#"name == "SMA"#, r#"name == "gemm_small""#),
         (r#"thread ~ "w"#, r#"thread ~ "writer""#),
     ] {
-        let (_, offered) = complete(analyzer.check(typed, typed.len(), ExpressionRole::Filter, &[]));
+        let (_, offered) = block_on(check_expression(&context, typed, typed.len(), ExpressionRole::Filter, &[]));
         assert_eq!([&typed[..offered.kept], &offered.items[0].text].concat(), expected);
     }
 }
@@ -175,10 +185,10 @@ fn completion_knows_fields_args_operators_and_values() {
 fn the_timeline_dims_what_is_filtered_out() {
     let samples = r#"{"shared":{"frames":[{"name":"a"},{"name":"b"},{"name":"c"}]},
         "profiles":[{"type":"sampled","unit":"seconds","samples":[[0,1],[0,1],[0,2],[2],[0,1]],"weights":[1,1,1,1,1]}]}"#;
-    for (analyzer, filter, expected) in
-        [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Analyzer::new(open(samples)), "name == 'c'", "a c c")]
+    for (context, filter, expected) in
+        [(shop(), "args.stream == 8", "gemm_big gemm_small"), (Context::new(open(samples)), "name == 'c'", "a c c")]
     {
-        let (trace, scope) = (&analyzer.trace, filtered(filter));
+        let (trace, scope) = (&context.trace, filtered(filter));
         let (window, rows) = (Window::whole(trace.duration()), trace.tracks().map(|(id, _)| (id, 0..9)).collect());
         let request = SceneRequest {
             window,
@@ -190,7 +200,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             showing: Default::default(),
             derived: Default::default(),
         };
-        let scene = Scene::new(trace, request, [None, complete(analyzer.kept_by(&scope)).as_deref()]);
+        let scene = build_scene(trace, request, [None, block_on(kept_by(&context, &scope)).as_deref()]);
         let lit = scene.rows.iter().flat_map(|row| {
             let Figure::Slices(shapes) = &row.figure else { unreachable!() };
             shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {
@@ -216,6 +226,6 @@ fn a_definition_cannot_multiply_a_list_without_end() {
     let definitions = vec![format!("Few = tid IN ({}2)", "0,".repeat(5000))];
     let used = |times| Scope { definitions: definitions.clone(), ..filtered(&vec!["Few"; times].join(" && ")) };
     assert_eq!(kept(&shop(), used(10)), "flush");
-    let error = complete(shop().list(&table_of(used(100), "name"))).unwrap_err();
+    let error = block_on(table_page(&shop(), &table_of(used(100), "name"))).unwrap_err();
     assert!(error.to_string().ends_with("These lists are too long."), "{error}");
 }

@@ -1,7 +1,8 @@
 //! The Firefox Profiler's formats.
 
+use analysis::trace_info::trace_info;
+use model::Trace;
 use serde_json::{Value, json};
-use spanloom::{analysis::trace_info, model::Trace};
 
 use crate::support::{args_of, everything, flows, named, notes, open, rows, survives_damage, table, titles};
 

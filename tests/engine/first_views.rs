@@ -3,13 +3,16 @@
 
 use std::{fs, path::Path};
 
-use spanloom::{
-    analysis::{Column, DiffMode, Normalization, SortOrder, TimeKind, TimeKinds, TraceInfo, trace_info},
-    model::Trace,
-    view::{
-        state::{Panel, ViewState},
-        stored::{read, write},
-    },
+use analysis::trace_info::trace_info;
+use api::{
+    query::{DiffMode, Normalization, TimeKind, TimeKinds},
+    table::{Column, SortOrder},
+    trace::TraceInfo,
+};
+use model::Trace;
+use view::{
+    state::{Panel, ViewState},
+    stored::{read::read, write::write},
 };
 
 use crate::support::{file, merge, open, trace};

@@ -1,6 +1,7 @@
 //! Which slices the arrows join.
 
-use spanloom::{analysis::event_details, model::Trace};
+use analysis::event::details::event_details;
+use model::Trace;
 
 use crate::support::*;
 

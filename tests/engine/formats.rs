@@ -4,7 +4,8 @@ mod zipkin;
 
 use std::{fs, path::Path};
 
-use spanloom::model::{Severity, Trace};
+use api::trace::Severity;
+use model::Trace;
 
 use crate::{
     files::{gzip, zstd},

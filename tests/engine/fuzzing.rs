@@ -1,12 +1,19 @@
 //! What the fuzzer does with an input. None of it may panic, hang or take much memory.
 
-use spanloom::{
-    analysis::{Analyzer, BY_STACK, Scope, TableKind, Workload, event_details, trace_info},
-    model::Trace,
-    view::stored::{read, write},
+use analysis::{
+    context::Context, event::details::event_details, parallelism::parallelism, tables::page::table_page,
+    trace_info::trace_info,
 };
+use api::{
+    parallelism::Workload,
+    query::{BY_STACK, Scope},
+    table::TableKind,
+};
+use model::Trace;
+use pollster::block_on;
+use view::stored::{read::read, write::write};
 
-use crate::support::{complete, filtered, ids, open, request, table_of, try_open};
+use crate::support::{filtered, ids, open, request, table_of, try_open};
 
 fn shop() -> Trace {
     open(include_bytes!("../fixtures/formats/chrome-json.json"))
@@ -14,34 +21,34 @@ fn shop() -> Trace {
 
 /// Opens it and asks what a first look would. Gives its format.
 pub fn file(bytes: &[u8]) -> Option<&'static str> {
-    let analyzer = Analyzer::new(try_open(bytes).ok()?);
-    trace_info(&analyzer.trace);
-    ids(&analyzer.trace).into_iter().take(20).for_each(|id| _ = event_details(&analyzer.trace, id));
-    _ = complete(analyzer.list(&table_of(Scope::default(), "name")));
-    _ = complete(analyzer.list(&request(Scope::default(), BY_STACK, TableKind::Tree(Default::default()))));
-    _ = complete(analyzer.parallelism(&Workload::default(), None));
-    Some(analyzer.trace.file_at(0).format)
+    let context = Context::new(try_open(bytes).ok()?);
+    trace_info(&context.trace);
+    ids(&context.trace).into_iter().take(20).for_each(|id| _ = event_details(&context.trace, id));
+    _ = block_on(table_page(&context, &table_of(Scope::default(), "name")));
+    _ = block_on(table_page(&context, &request(Scope::default(), BY_STACK, TableKind::Tree(Default::default()))));
+    _ = block_on(parallelism(&context, &Workload::default(), None));
+    Some(context.trace.file_at(0).format)
 }
 
 /// The text is tried as a filter, a grouping, a formula and a definition.
 pub fn filter(bytes: &[u8]) {
-    let (text, analyzer) = (String::from_utf8_lossy(bytes), Analyzer::new(shop()));
+    let (text, context) = (String::from_utf8_lossy(bytes), Context::new(shop()));
     let mut measured = table_of(Scope::default(), "name");
     measured.query.metrics = vec![text.to_string()];
     let defined = Scope { definitions: vec![format!("A = {text}")], ..filtered("A") };
     for request in
         [table_of(filtered(&text), "name"), table_of(Scope::default(), &text), measured, table_of(defined, "A")]
     {
-        _ = complete(analyzer.list(&request));
+        _ = block_on(table_page(&context, &request));
     }
 }
 
 /// What is restored can be stored again, and its scope can be looked through.
 pub fn view(bytes: &[u8]) {
-    let analyzer = Analyzer::new(shop());
-    let outline = trace_info(&analyzer.trace);
+    let context = Context::new(shop());
+    let outline = trace_info(&context.trace);
     if let Ok(restored) = read(&String::from_utf8_lossy(bytes), &outline) {
         assert!(read(&write(&restored.view, &outline), &outline).is_ok());
-        _ = complete(analyzer.list(&table_of(restored.view.scope, &restored.view.by)));
+        _ = block_on(table_page(&context, &table_of(restored.view.scope, &restored.view.by)));
     }
 }

@@ -2,16 +2,26 @@
 
 use std::{io::Write, rc::Rc};
 
+use analysis::{context::Context, trace_info::trace_info};
+use api::{
+    export::{Include, ListedFile},
+    query::Scope,
+    table::CodeView,
+    trace::{FileStatus, NameForm, SymbolOptions},
+};
+use model::Trace;
+use pollster::block_on;
 use spanloom::{
-    analysis::{Analyzer, CodeView, Scope, trace_info},
-    code::{required_files, symbolicate},
-    html_export::{
-        Include, ListedFile,
-        command::{Input, Request, Selection, select},
-        plan,
+    Host, LocalHost,
+    export::{
+        command::{CommandInput, SelectRequest, Selection, select},
+        html::plan,
     },
-    model::{FileStatus, NameForm, SymbolOptions, Trace},
-    view::{state::ViewState, stored},
+};
+use symbols::{required_files, symbolicate};
+use view::{
+    state::ViewState,
+    stored::{read, write},
 };
 
 use crate::support::*;
@@ -71,16 +81,14 @@ fn holds(bytes: &[u8], text: &[u8]) -> bool {
 
 /// Each file has a name and a side.
 fn export(files: &[(&str, u8, Vec<u8>)], state: &str, include: Include) -> Selection {
-    let input = |(name, side, bytes): &(&str, u8, Vec<u8>)| Input {
+    let input = |(name, side, bytes): &(&str, u8, Vec<u8>)| CommandInput {
         name: (*name).into(),
         size: bytes.len() as u64,
         is_baseline: *side == 0,
     };
-    let request = Request { inputs: files.iter().map(input).collect(), state: state.into(), include };
-    let read = |index: usize, offset: u64, len: usize| {
-        Ok(files[index].2.iter().skip(offset as usize).take(len).copied().collect())
-    };
-    complete(select(request, &read)).unwrap()
+    let request = SelectRequest { inputs: files.iter().map(input).collect(), state: state.into(), include };
+    let sources: Vec<_> = files.iter().map(|(_, _, bytes)| LocalHost.store(bytes.clone())).collect();
+    block_on(select(request, &sources)).unwrap()
 }
 
 fn reopened(files: &[(&str, u8, Vec<u8>)], selection: &Selection) -> Trace {
@@ -106,9 +114,9 @@ fn project() -> Files {
 }
 
 fn tables(trace: Trace) -> Vec<Vec<String>> {
-    let analyzer = Analyzer::new(trace);
+    let context = Context::new(trace);
     Vec::from(
-        ["function", "line", "address", "file", "stack"].map(|by| listed(&analyzer, &table_of(Scope::default(), by))),
+        ["function", "line", "address", "file", "stack"].map(|by| listed(&context, &table_of(Scope::default(), by))),
     )
 }
 
@@ -147,8 +155,8 @@ fn the_binary_and_the_source_are_listed_and_go_in_on_request() {
             [binaries, sources]
         );
         assert!(!holds(selection.repacked[0].as_ref().unwrap(), b"SECRET"));
-        let analyzer = Analyzer::new(reopened(&files, &selection));
-        let wants_file = |view| code(&analyzer, None, view, "cpu").code.unwrap().remark;
+        let context = Context::new(reopened(&files, &selection));
+        let wants_file = |view| code(&context, None, view, "cpu").code.unwrap().remark;
         assert_eq!(wants_file(CodeView::Instructions).contains("Drop the binary words"), !binaries);
         assert_eq!(wants_file(CodeView::Source).contains("Drop words.cpp"), !sources);
     }
@@ -175,7 +183,7 @@ fn a_binary_that_was_added_later_leaves_its_symbols() {
     assert_eq!(added, ["words/words", "words/words.cpp"]);
     let bare = plan(&trace, &inputs, Include::default());
     assert_eq!(bare.program, []);
-    let kept = complete(spanloom::import::repack(&archive, &bare.repacks[&0])).unwrap();
+    let kept = block_on(import::repack(&archive, &bare.repacks[&0])).unwrap();
     assert_eq!(tables(open(kept)), tables(trace));
 }
 
@@ -236,7 +244,7 @@ fn files_that_are_off_or_removed_leave_neither_their_contents_nor_their_names() 
     let mut view = ViewState { file_settings: before.file_settings(), ..ViewState::initial(&before) };
     view.arrangement.pinned.push(before.groups[1].tracks[0].id);
     view.other_views.push(ViewState { number: 1, name: "Other".into(), ..view.clone() });
-    let state = stored::write(&view, &before);
+    let state = write::write(&view, &before);
     assert!(state.contains("secret"));
 
     let selection = export(&files, &state, BOTH);
@@ -248,8 +256,8 @@ fn files_that_are_off_or_removed_leave_neither_their_contents_nor_their_names() 
     assert!(!selection.state.contains("secret") && !format!("{:?}", selection.listing).contains("secret"));
 
     let mut copy = reopened(&files, &selection);
-    copy.arrange(&stored::read(&selection.state, &trace_info(&copy)).ok().unwrap().view.file_settings);
-    let restored = stored::read(&selection.state, &trace_info(&copy)).ok().unwrap();
+    copy.arrange(&read::read(&selection.state, &trace_info(&copy)).ok().unwrap().view.file_settings);
+    let restored = read::read(&selection.state, &trace_info(&copy)).ok().unwrap();
     assert_eq!((restored.left_out, &restored.view.arrangement.pinned), (0, &view.arrangement.pinned));
     assert_eq!((everything(&copy), restored.view.other_views.len()), (everything(&original), 1));
 }
@@ -270,18 +278,18 @@ fn another_view_that_loses_a_file_is_reported_and_keeps_its_notes() {
     let (a_off, secret_off) = ("file_a.2ejson_0_1_0_off", "file_secret.2ejson_0_1_0_off");
     let original = trace_info(&merge(&files));
     let view = |settings: &str, number, name: &str| {
-        let read = stored::read(&format!("2~{settings}"), &original).unwrap();
+        let read = read::read(&format!("2~{settings}"), &original).unwrap();
         assert_eq!(read.left_out, 0);
         ViewState { number, name: name.into(), ..read.view }
     };
     let other_views = vec![view("mark_1000_2000_slow", 1, "Both"), view(secret_off, 2, "Same"), view(a_off, 3, "")];
-    let state = stored::write(&ViewState { other_views, ..view(secret_off, 0, "") }, &original);
+    let state = write::write(&ViewState { other_views, ..view(secret_off, 0, "") }, &original);
     let selection = export(&files, &state, BOTH);
     let warned: Vec<_> = selection.warnings.iter().map(|warning| warning.split('"').nth(1)).collect();
     assert_eq!(warned, [Some("Both"), Some("View 4")]);
     assert!(selection.own == [0] && !selection.state.contains("secret"), "{}", selection.state);
 
-    let views = stored::read(&selection.state, &trace_info(&reopened(&files, &selection))).unwrap().view.other_views;
+    let views = read::read(&selection.state, &trace_info(&reopened(&files, &selection))).unwrap().view.other_views;
     let names: Vec<_> = views.iter().map(|view| &*view.name).collect();
     assert_eq!(names, ["Both (files left out)", "Same", "View 4 (files left out)"]);
     assert_eq!(views[0].marks[0].note, "slow");

@@ -1,12 +1,15 @@
 //! A short notation for a kernel's events, the forms that they are printed in, and a scheduler to make them up.
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{Analyzer, WaitAnalysis, WaitQuery},
-    model::{Interval, RecordedId, ThreadState, Trace, TrackId},
+use analysis::{context::Context, waits::wait_analysis};
+use api::{
+    trace::{Interval, ThreadState, TrackId},
+    waits::{WaitAnalysis, WaitQuery},
 };
+use fastrand::Rng;
+use model::{RecordedId, Trace};
+use pollster::block_on;
 
-use crate::support::{complete, open};
+use crate::support::open;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -75,8 +78,8 @@ pub fn text(lines: &[impl AsRef<str>], form: Form) -> String {
     lines.iter().map(|short| line(short.as_ref(), form)).collect()
 }
 
-pub fn perf(lines: &[impl AsRef<str>]) -> Analyzer {
-    Analyzer::new(open(text(lines, Form::Perf)))
+pub fn perf(lines: &[impl AsRef<str>]) -> Context {
+    Context::new(open(text(lines, Form::Perf)))
 }
 
 pub fn track_of(trace: &Trace, tid: i64) -> TrackId {
@@ -101,13 +104,13 @@ pub fn micros(start: i64, end: i64) -> Interval {
     Interval { start: start * 1000, end: end * 1000 }
 }
 
-pub fn blame(analyzer: &Analyzer, tid: i64, range: Option<Interval>) -> WaitAnalysis {
-    complete(analyzer.blame(WaitQuery { track: track_of(&analyzer.trace, tid), range })).unwrap()
+pub fn blame(context: &Context, tid: i64, range: Option<Interval>) -> WaitAnalysis {
+    block_on(wait_analysis(&context, WaitQuery { track: track_of(&context.trace, tid), range })).unwrap()
 }
 
 /// Each "name microseconds".
-pub fn waits(analyzer: &Analyzer, tid: i64) -> Vec<String> {
-    blame(analyzer, tid, None)
+pub fn waits(context: &Context, tid: i64) -> Vec<String> {
+    blame(context, tid, None)
         .waits
         .iter()
         .map(|wait| format!("{} {}", wait.name.replace(" -[x]", ""), wait.time / 1000))

@@ -1,10 +1,8 @@
 //! What is absurdly deep, long or many opens up to a stated limit, and past it gets a diagnostic or an error.
 
-use spanloom::{
-    analysis::trace_info,
-    import::{Chunk, Format, ImportError, Importer},
-    model::Trace,
-};
+use analysis::trace_info::trace_info;
+use import::{Chunk, Format, ImportError, Importer, explain};
+use model::Trace;
 
 use crate::{
     fuzzing,
@@ -25,7 +23,7 @@ fn events(count: usize, short: impl Fn(usize) -> String) -> String {
 }
 
 fn error(bytes: impl AsRef<[u8]>) -> String {
-    try_open(bytes).err().map(|error| error.message()).unwrap_or_default()
+    try_open(bytes).err().map(|error| explain(&error)).unwrap_or_default()
 }
 
 fn arrays(depth: usize) -> String {

@@ -1,9 +1,7 @@
 //! The fragment of the page's address.
 
-use spanloom::{
-    model::Interval,
-    view::{link::Link, state::Panel},
-};
+use api::trace::Interval;
+use view::{link::Link, state::Panel};
 
 fn to(url: &str) -> Link {
     Link { url: Some(url.into()), ..Link::default() }

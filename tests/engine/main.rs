@@ -1,7 +1,9 @@
-//! Tests of the engine from a file's bytes to its answers. They are one program, which flows once.
+//! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
 
 mod analysis;
 mod charts;
+mod chrome_json;
+mod chunks;
 mod code;
 mod comparing;
 mod conjunctions;
@@ -9,7 +11,6 @@ mod csv_export;
 mod cuts;
 mod damage;
 mod events;
-mod excerpts;
 mod experiments;
 mod files;
 mod filters;
@@ -24,6 +25,7 @@ mod html_export;
 mod kernel;
 mod limits;
 mod links;
+mod loading;
 mod merging;
 mod nesting;
 mod ninja;
@@ -34,7 +36,6 @@ mod perf_script;
 mod perfetto;
 mod perfetto_system;
 mod pictures;
-mod pieces;
 mod profiles;
 mod queries;
 mod ranks;

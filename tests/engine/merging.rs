@@ -2,20 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use spanloom::{
-    analysis::{Analyzer, Column, Function, Scope, SelectedRow, SortOrder, TableKind, selected_jobs, trace_info},
-    import::Chunk,
-    model::{FileSettings, FileStatus, Interval, Trace},
+use analysis::{context::Context, jobs::selected_jobs, trace_info::trace_info};
+use api::{
+    query::{Function, Scope, SelectedRow},
+    table::{Column, SortOrder, TableKind, TableRequest},
+    trace::{FileSettings, FileStatus, Interval, Unit},
+};
+use import::Chunk;
+use model::Trace;
+use pollster::block_on;
+use view::{
+    state::ViewState,
+    stored::{read::read, write::write},
 };
 
 use crate::{
     experiments::{tar, zip},
     generate::messy_events,
+    kernel, queries,
     support::*,
 };
 
 fn sums(trace: Trace) -> BTreeMap<String, Vec<f64>> {
-    let rows = lines(&Analyzer::new(trace), &table_of(Scope::default(), "name"));
+    let rows = lines(&Context::new(trace), &table_of(Scope::default(), "name"));
     rows.iter().map(|row| (row.row_key.name.clone(), numbers(row))).collect()
 }
 
@@ -53,13 +62,13 @@ fn a_file_that_a_helper_reads_whole_is_the_same() {
             r#""distributedInfo":{"rank":3}"#,
             &messy_events(&mut fastrand::Rng::with_seed(seed), 200).iter().map(|it| &**it).collect::<Vec<_>>(),
         );
-        let helped = Trace::new(String::new(), complete(Chunk::of_file(text.as_bytes())).unwrap().into_file().unwrap());
+        let helped = Trace::new(String::new(), block_on(Chunk::of_file(text.as_bytes())).unwrap().into_file().unwrap());
         assert_eq!(
             (everything(&helped), notes(&helped), helped.file_infos[0].rank),
             (everything(&open(&text)), notes(&open(&text)), Some(3))
         );
     }
-    assert!(complete(Chunk::of_file(b"main;work 3\n")).is_none());
+    assert!(block_on(Chunk::of_file(b"main;work 3\n")).is_none());
 }
 
 #[test]
@@ -94,12 +103,12 @@ fn files_can_be_shifted_switched_off_and_removed() {
 
 #[test]
 fn a_range_is_on_the_common_axis_and_tables_group_by_file() {
-    let analyzer = Analyzer::new(merge(&[("x.json", 1, file(&["X a 100+5"])), ("y.json", 1, file(&["X a 9000+7"]))]));
+    let context = Context::new(merge(&[("x.json", 1, file(&["X a 100+5"])), ("y.json", 1, file(&["X a 9000+7"]))]));
     let scope = Scope { range: Some(Interval { start: 4000, end: 6000 }), ..Scope::default() };
-    assert_eq!(listed(&analyzer, &table_of(scope, "name")), ["a 2 3000 3000"]);
-    assert_eq!(listed(&analyzer, &table_of(Scope::default(), "trace")), ["y.json 1 7000 7000", "x.json 1 5000 5000"]);
-    let thread = lines(&analyzer, &table_of(Scope::default(), "thread")).remove(0).row_key;
-    assert_eq!(listed(&analyzer, &table_of(filtered(&thread.test), "name")), ["a 1 7000 7000"]);
+    assert_eq!(listed(&context, &table_of(scope, "name")), ["a 2 3000 3000"]);
+    assert_eq!(listed(&context, &table_of(Scope::default(), "trace")), ["y.json 1 7000 7000", "x.json 1 5000 5000"]);
+    let thread = lines(&context, &table_of(Scope::default(), "thread")).remove(0).row_key;
+    assert_eq!(listed(&context, &table_of(filtered(&thread.test), "name")), ["a 1 7000 7000"]);
 }
 
 #[test]
@@ -113,7 +122,7 @@ fn one_metric_in_two_units_is_added_in_one() {
     let trace = merge(&[("a", 1, profile("milliseconds")), ("b", 1, profile("seconds"))]);
     let summary = trace_info(&trace).summary;
     let metric = summary.metrics.iter().find(|metric| metric.name == summary.default_metric).unwrap();
-    let in_ns = metric.unit.in_terms_of(spanloom::model::Unit::NANOSECONDS);
+    let in_ns = metric.unit.in_terms_of(Unit::NANOSECONDS);
     assert_eq!([metric.total * in_ns, sums(trace)["f"][1] * in_ns], [2.002e9; 2]);
 }
 
@@ -147,11 +156,11 @@ fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
 
 #[test]
 fn queries_are_numbered_through_the_files() {
-    let text = crate::queries::two_queries_as_text();
-    let analyzer = Analyzer::new(merge(&[("a", 1, &text), ("b", 1, &text)]));
-    assert_eq!(selected_jobs(&analyzer.trace, &Scope::default(), 0).count, 4);
+    let text = queries::two_queries_as_text();
+    let context = Context::new(merge(&[("a", 1, &text), ("b", 1, &text)]));
+    assert_eq!(selected_jobs(&context.trace, &Scope::default(), 0).count, 4);
     let files_of = |first, last| {
-        let rows = lines(&analyzer, &table_of(Scope { jobs: vec![(first, last)], ..Scope::default() }, "trace"));
+        let rows = lines(&context, &table_of(Scope { jobs: vec![(first, last)], ..Scope::default() }, "trace"));
         rows.iter().map(|row| format!("{} {}", row.row_key.name, numbers(row)[0])).collect::<Vec<_>>()
     };
     assert_eq!([files_of(1, 1), files_of(3, 4), files_of(2, 3)], [&["a 6"][..], &["b 12"], &["a 6", "b 6"]]);
@@ -163,20 +172,20 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
     for archive in
         [&include_bytes!("../fixtures/build-clang-14.tar.gz")[..], include_bytes!("../../assets/examples/build.tar.gz")]
     {
-        let analyzer = Analyzer::new(merge(&[("build", 1, archive)]));
-        let (summary, scope) = (trace_info(&analyzer.trace).summary, Scope { is_preset: true, ..Scope::default() });
+        let context = Context::new(merge(&[("build", 1, archive)]));
+        let (summary, scope) = (trace_info(&context.trace).summary, Scope { is_preset: true, ..Scope::default() });
         let request = |title: &str| {
             let preset = summary.presets.iter().find(|preset| preset.title == title).unwrap();
             let request = table_of(Scope { filter: preset.filter.clone(), ..scope.clone() }, &preset.by);
-            spanloom::analysis::TableRequest { order: SortOrder::largest(Column::Total(0)), ..request }
+            TableRequest { order: SortOrder::largest(Column::Total(0)), ..request }
         };
-        let headers = lines(&analyzer, &request("Headers"));
+        let headers = lines(&context, &request("Headers"));
         assert_eq!((&*headers[0].row_key.name, numbers(&headers[0])[0]), ("patterns.h", 3.0));
 
         let regex = headers.iter().find(|row| row.row_key.name.ends_with("/regex")).unwrap();
         let table_kind =
             TableKind::Chains(SelectedRow { id: regex.row_key.id, function: None::<Function>, event: None });
-        let chains = lines(&analyzer, &spanloom::analysis::TableRequest { kind: table_kind, ..request("Headers") });
+        let chains = lines(&context, &TableRequest { kind: table_kind, ..request("Headers") });
         let mut ways: Vec<_> = chains
             .iter()
             .map(|row| row.stack[1..].iter().map(|row_key| &*row_key.name).collect::<Vec<_>>().join(" "))
@@ -185,12 +194,12 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
         assert_eq!(ways, ["patterns.h", "patterns.h router.h"]);
         assert_eq!(chains.iter().map(|row| numbers(row)[2]).sum::<f64>(), numbers(regex)[2]);
 
-        assert!(lines(&analyzer, &request("Templates"))[0].row_key.name.contains("regex"));
-        assert!(lines(&analyzer, &request("Functions")).iter().all(|row| !row.row_key.name.starts_with("_Z")));
-        let phases = lines(&analyzer, &request("Phases"));
+        assert!(lines(&context, &request("Templates"))[0].row_key.name.contains("regex"));
+        assert!(lines(&context, &request("Functions")).iter().all(|row| !row.row_key.name.starts_with("_Z")));
+        let phases = lines(&context, &request("Phases"));
         assert!(phases.iter().all(|row| !row.row_key.name.starts_with("Total")));
         let files: f64 =
-            lines(&analyzer, &request("Files")).iter().filter(|row| !row.is_remainder).map(|row| numbers(row)[2]).sum();
+            lines(&context, &request("Files")).iter().filter(|row| !row.is_remainder).map(|row| numbers(row)[2]).sum();
         assert_eq!((&*phases[0].row_key.name, numbers(&phases[0])[2]), ("ExecuteCompiler", files));
     }
 }
@@ -212,18 +221,17 @@ fn files_of_one_name_stay_apart() {
 
 #[test]
 fn a_view_stays_on_its_tracks_and_events_when_the_first_file_goes() {
-    use spanloom::view::{state::ViewState, stored};
     let [early, late] = [0, 50].map(|start| file(&[format!("X a {}+100", 1_800_000_000_000_000i64 + start)]));
     let mut trace = merge(&[("early", 1, &early), ("late", 1, &late)]);
     let old = trace_info(&trace);
     let (mut view, tracks) = (ViewState::initial(&old), old.tracks().map(|track| track.id).collect::<Vec<_>>());
     (view.range, view.scope.tracks, view.arrangement.pinned) =
-        (Some(crate::kernel::micros(60, 70)), vec![tracks[1]], vec![tracks[0]]);
+        (Some(kernel::micros(60, 70)), vec![tracks[1]], vec![tracks[0]]);
     trace.arrange(&[FileSettings { status: FileStatus::Removed, ..FileSettings::on(1) }]);
     let new = trace_info(&trace);
-    let view = stored::read(&stored::write(&view.following(&old, &new), &old), &new).unwrap().view;
+    let view = read(&write(&view.following(&old, &new), &old), &new).unwrap().view;
     assert_eq!(
         (view.range, view.scope.tracks.len(), view.arrangement.pinned.len()),
-        (Some(crate::kernel::micros(10, 20)), 1, 0)
+        (Some(kernel::micros(10, 20)), 1, 0)
     );
 }

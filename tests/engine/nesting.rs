@@ -1,6 +1,8 @@
 //! How begins, ends and whole slices become rows.
 
-use spanloom::{analysis::event_details, model::RowKind};
+use analysis::event::details::event_details;
+use api::events::EventSummary;
+use model::RowKind;
 
 use crate::{generate::*, support::*};
 
@@ -101,7 +103,7 @@ fn shuffled_events_give_back_the_tree_they_came_from() {
     let mut rng = fastrand::Rng::with_seed(1);
     let calls = call_tree(&mut rng, 12_000);
     let trace = trace(&shuffled_events(&mut rng, &calls));
-    let span = |summary: spanloom::analysis::EventSummary| (summary.interval.start / 1000, summary.interval.end / 1000);
+    let span = |summary: EventSummary| (summary.interval.start / 1000, summary.interval.end / 1000);
     let mut found: Vec<_> = ids(&trace)
         .into_iter()
         .map(|id| event_details(&trace, id).unwrap())

@@ -1,8 +1,10 @@
 //! ninja's logs.
 
-use spanloom::analysis::{Analyzer, Scope, Workload};
+use analysis::{context::Context, parallelism::parallelism};
+use api::{parallelism::Workload, query::Scope};
+use pollster::block_on;
 
-use crate::support::{args_of, complete, file, listed, merge, notes, open, rows, survives_damage, table_of};
+use crate::support::{args_of, file, listed, merge, notes, open, rows, survives_damage, table_of};
 
 /// Each step is the second at which its build began, its times, and its output.
 fn log(version: u32, steps: &[(i64, i64, i64, &str)]) -> String {
@@ -23,11 +25,11 @@ fn steps_by_build(text: &str) -> Vec<u32> {
 #[test]
 fn steps_stand_once_in_the_first_free_lane_and_show_the_serial_stretch() {
     for version in 5..=7 {
-        let analyzer = Analyzer::new(open(log(version, &CLEAN).replace('\n', "\r\n")));
-        assert_eq!(rows(&analyzer.trace), ["gen.h 0-2000, x/a.c.o 2000-5000, app 6000-20000", "y/a.c.o 1000-6000"]);
-        assert_eq!((args_of(&analyzer.trace, "gen.h").len(), notes(&analyzer.trace)), (2, vec![]));
+        let context = Context::new(open(log(version, &CLEAN).replace('\n', "\r\n")));
+        assert_eq!(rows(&context.trace), ["gen.h 0-2000, x/a.c.o 2000-5000, app 6000-20000", "y/a.c.o 1000-6000"]);
+        assert_eq!((args_of(&context.trace, "gen.h").len(), notes(&context.trace)), (2, vec![]));
         assert_eq!(
-            complete(analyzer.parallelism(&Workload::default(), None)).unwrap().by_count,
+            block_on(parallelism(&context, &Workload::default(), None)).unwrap().by_count,
             [0, 16_000_000, 4_000_000]
         );
     }
@@ -39,7 +41,7 @@ fn each_appended_build_can_be_chosen() {
     let text = log(6, &[&CLEAN[..], &[(60, 2, 5, "x/a.c.o"), (60, 5, 9, "app"), (99, 0, 30, "docs")]].concat());
     assert_eq!(steps_by_build(&text), [4, 2, 1]);
     let second = table_of(Scope { jobs: vec![(2, 2)], ..Scope::default() }, "name");
-    assert_eq!(listed(&Analyzer::new(open(&text)), &second), ["app 1 4000000 4000000", "x/a.c.o 1 3000000 3000000"]);
+    assert_eq!(listed(&Context::new(open(&text)), &second), ["app 1 4000000 4000000", "x/a.c.o 1 3000000 3000000"]);
     assert_eq!(steps_by_build(&log(5, &[(0, 0, 5, "a"), (-500, 1, 6, "unchanged.h"), (0, 6, 9, "b")])), [3]);
     survives_damage(text.as_bytes(), |at| text.as_bytes()[at - 1..].iter().take(3).any(|&it| it == b'\n'));
 }
@@ -94,7 +96,7 @@ fn a_compiles_own_trace_starts_with_its_latest_step_and_is_not_busy_twice() {
         trace.file_infos.iter().map(|file_info| file_info.start).collect::<Vec<_>>(),
         [0, second_build, 1_000_000]
     );
-    assert_eq!(complete(Analyzer::new(trace).parallelism(&Workload::default(), None)).unwrap().threads, 2);
+    assert_eq!(block_on(parallelism(&Context::new(trace), &Workload::default(), None)).unwrap().threads, 2);
     assert!(
         !merge(&[(".ninja_log", 1, &text), ("a.c.json", 1, &clang)]).file_infos[1].is_in_step,
         "two steps fit its name"

@@ -1,16 +1,20 @@
 //! How many threads are busy, and the colours that a legend explains.
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{Analyzer, ColorRule, Coloring, Parallelism, Scope, TimeKind, Workload},
-    model::{Color, Interval},
-    view::verdict,
+use analysis::{context::Context, parallelism, scene::legend::legend};
+use api::{
+    legend::{ColorRule, Coloring},
+    parallelism::{Parallelism, SerialInterval, Workload},
+    query::{Scope, TimeKind},
+    trace::{Color, Interval},
 };
+use fastrand::Rng;
+use pollster::block_on;
+use view::verdict;
 
 use crate::{generate::*, support::*};
 
 fn parallelism(events: &[impl AsRef<str>], workload: &Workload, range: Option<Interval>) -> Parallelism {
-    complete(Analyzer::new(trace(events)).parallelism(workload, range)).unwrap()
+    block_on(parallelism::parallelism(&Context::new(trace(events)), workload, range)).unwrap()
 }
 
 #[test]
@@ -69,7 +73,7 @@ const BUILD: [&str; 6] = [
 #[test]
 fn serial_stretches_are_ranked_and_name_what_ran() {
     let found = parallelism(&BUILD, &Workload::default(), None);
-    let ran = |stretch: &spanloom::analysis::SerialInterval| {
+    let ran = |stretch: &SerialInterval| {
         let names: Vec<_> = stretch.ran.iter().map(|it| format!("{} {}", it.0, it.2 / 1000)).collect();
         format!("{} on {}: {}", stretch.interval.start / 1000, stretch.thread, names.join(", "))
     };
@@ -90,15 +94,15 @@ fn the_summaries_that_bazel_and_clang_write_are_not_busy_time() {
     let clang = r#"{"ph":"X","name":"Total ExecuteCompiler","ts":0,"dur":9,"pid":1,"tid":3}"#;
     let text =
         file(&["X a 0+9", r#"X b 0+9 "tid":2,"cat":"critical path component""#]).replace(']', &format!(",{clang}]"));
-    let found = complete(Analyzer::new(open(text)).parallelism(&Workload::default(), None)).unwrap();
+    let found = block_on(parallelism::parallelism(&Context::new(open(text)), &Workload::default(), None)).unwrap();
     assert_eq!((found.by_count, found.threads), (vec![0, 9000], 1));
 }
 
 #[test]
 fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
-    let analyzer = Analyzer::new(trace(&BUILD));
+    let context = Context::new(trace(&BUILD));
     let legend = |scope: &Scope, by: &str, rules| {
-        complete(analyzer.legend(scope, &Coloring { by: by.into(), is_adaptive: true, rules })).unwrap().entries
+        block_on(legend(&context, scope, &Coloring { by: by.into(), is_adaptive: true, rules })).unwrap().entries
     };
     let totals = |scope, by| {
         Vec::from_iter(
@@ -119,8 +123,8 @@ fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
 #[test]
 fn a_longer_baseline_leaves_the_parallelism_as_it_is() {
     let (after, before) = (file(&["X a 0+10"]), file(&["X a 0+40"]));
-    let analyzer = Analyzer::new(merge(&[("after", 1, after), ("before", 0, before)]));
-    let found = complete(analyzer.parallelism(&Workload::default(), None)).unwrap();
+    let context = Context::new(merge(&[("after", 1, after), ("before", 0, before)]));
+    let found = block_on(parallelism::parallelism(&context, &Workload::default(), None)).unwrap();
     assert_eq!((found.elapsed, found.average()), (10_000, 1.0));
 }
 
@@ -139,33 +143,33 @@ fn the_share_is_of_the_cpus_where_threads_outnumber_them() {
 fn without_idle_time_a_wrapper_has_no_row_and_what_it_holds_is_whole() {
     let wrapper = r#"{"ph":"X","cat":"Trace","name":"PyTorch Profiler (0)","pid":1,"tid":1,"ts":0,"dur":100}"#;
     let text = format!(r#"[{wrapper},{{"ph":"X","name":"step","pid":1,"tid":1,"ts":10,"dur":30}}]"#);
-    let (analyzer, mut request) = (Analyzer::new(open(text)), table_of(Scope::default(), ""));
-    let all = listed(&analyzer, &request);
+    let (context, mut request) = (Context::new(open(text)), table_of(Scope::default(), ""));
+    let all = listed(&context, &request);
     request.query.excluded = TimeKind::Idle.into();
-    assert_eq!((all.len(), &all[1..]), (2, &listed(&analyzer, &request)[..]));
+    assert_eq!((all.len(), &all[1..]), (2, &listed(&context, &request)[..]));
 }
 
 #[test]
 fn without_idle_time_the_samples_of_a_halted_cpu_are_left_out() {
-    let (analyzer, mut request) =
-        (Analyzer::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Scope::default(), ""));
+    let (context, mut request) =
+        (Context::new(open("do_idle;pv_native_safe_halt 9\nwork 1\n")), table_of(Scope::default(), ""));
     request.query.excluded = TimeKind::Idle.into();
-    assert_eq!(listed(&analyzer, &request), ["work 1 1 1"]);
+    assert_eq!(listed(&context, &request), ["work 1 1 1"]);
 }
 
 #[test]
 fn work_within_an_idle_slice_stays_in_the_total_of_what_a_filter_keeps() {
-    let analyzer = Analyzer::new(trace(&["X outer 0+100", "X (idle) 10+50", "X inner 20+10"]));
+    let context = Context::new(trace(&["X outer 0+100", "X (idle) 10+50", "X inner 20+10"]));
     let totals = ["", r#"name == "outer""#].map(|filter| {
         let mut request = table_of(filtered(filter), "");
         request.query.excluded = TimeKind::Idle.into();
-        listed(&analyzer, &request).remove(0)
+        listed(&context, &request).remove(0)
     });
     assert_eq!(totals, ["outer 1 50000 60000"; 2]);
 }
 
 /// Thread 1 runs for 60 µs of 100, with a sample of `hash` and then two of `spin`.
-fn scheduled() -> Analyzer {
+fn scheduled() -> Context {
     let head = |time: u32| format!("app 1 [000] 1.{time:06}:");
     let switch = |time, from, to| {
         let states = format!("prev_comm=app prev_pid={from} prev_prio=120 prev_state=S");
@@ -182,13 +186,13 @@ fn scheduled() -> Analyzer {
         switch(60, 1, 0),
         switch(100, 0, 2),
     ];
-    Analyzer::new(open(text.concat()))
+    Context::new(open(text.concat()))
 }
 
 #[test]
 fn beside_a_schedulers_states_the_samples_say_what_a_filter_keeps_and_what_waits() {
-    let analyzer = scheduled();
-    let busy = |workload| complete(analyzer.parallelism(&workload, None)).unwrap().busy() / 1e3;
+    let context = scheduled();
+    let busy = |workload| block_on(parallelism::parallelism(&context, &workload, None)).unwrap().busy() / 1e3;
     let with_filter = |filter| busy(Workload { scope: Some(filtered(filter)), ..Workload::default() });
     assert_eq!([r#"name == "hash""#, r#"stack ~ "main""#, "tid == 1"].map(with_filter), [20.0, 60.0, 60.0]);
     assert_eq!(busy(Workload { wait_overrides: vec![("spin".into(), true)], ..Workload::default() }), 20.0);

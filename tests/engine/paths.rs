@@ -1,26 +1,34 @@
 //! What is read from flows of any kind: the order of rows, the summary view and the critical path.
 
+use pollster::block_on;
 use std::cmp::Reverse;
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{Analyzer, PathBreakdown, PathTarget, trace_info},
-    model::{FlowKind, Flows, Interval, Trace, TrackId, Window},
-    view::layout::{Arrangement, Layout},
+use analysis::{
+    context::Context,
+    flows::{order_by_flows, path_breakdown, path_in, summary_flows},
+    trace_info::trace_info,
 };
+use api::{
+    flows::{PathBreakdown, PathTarget},
+    trace::{FlowKind, Interval, TrackId, Window},
+};
+use fastrand::Rng;
+use model::{Flows, RecordedId, Trace};
+use view::layout::{Arrangement, Layout};
 
 use crate::{
     kernel::{Form, micros, perf, simulate, text, track_of},
-    support::{complete, open, trace},
+    support::{open, trace},
 };
 
 fn tid(trace: &Trace, track: TrackId) -> String {
     let track = trace.track(track).unwrap();
-    if let Some(spanloom::model::RecordedId::Number(tid)) = track.thread { tid.to_string() } else { track.name.clone() }
+    if let Some(RecordedId::Number(tid)) = track.thread { tid.to_string() } else { track.name.clone() }
 }
 
-fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
-    let segments = complete(analyzer.path_in(
+fn path(context: &Context, track: TrackId, time: i64) -> Vec<String> {
+    let segments = block_on(path_in(
+        &context,
         PathTarget { row: None, track, time: time * 1000 },
         Window { start: 0.0, end: 1e6 },
         1 << 20,
@@ -31,7 +39,7 @@ fn path(analyzer: &Analyzer, track: TrackId, time: i64) -> Vec<String> {
         .map(|segment| {
             format!(
                 "{} {}-{}",
-                tid(&analyzer.trace, segment.track),
+                tid(&context.trace, segment.track),
                 segment.interval.start / 1000,
                 segment.interval.end / 1000
             )
@@ -57,21 +65,21 @@ fn flow(id: u32, (from, start): (u32, u32), (to, end): (u32, u32)) -> [String; 2
 }
 
 /// Thread 1 launches three kernels on stream 7. The second is queued long before the first ends.
-fn launches() -> Analyzer {
+fn launches() -> Context {
     let slices = ["X step 0+100", "X launch 10+2", "X launch 14+2", "X launch 90+2"].map(String::from);
     let kernels = ["a 15+30", "b 45+20", "c 95+10"].map(|it| format!(r#"X {it} "tid":7"#));
     let flows = [flow(1, (1, 10), (7, 15)), flow(2, (1, 14), (7, 45)), flow(3, (1, 90), (7, 95))];
-    Analyzer::new(trace(&[&slices[..], &kernels, flows.as_flattened()].concat()))
+    Context::new(trace(&[&slices[..], &kernels, flows.as_flattened()].concat()))
 }
 
 #[test]
 fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
-    let analyzer = launches();
-    let stream = track_of(&analyzer.trace, 7);
-    assert_eq!(path(&analyzer, stream, 105), ["1 0-90", "7 95-105"]);
-    assert_eq!(path(&analyzer, stream, 65), ["1 0-10", "7 15-65"]);
+    let context = launches();
+    let stream = track_of(&context.trace, 7);
+    assert_eq!(path(&context, stream, 105), ["1 0-90", "7 95-105"]);
+    assert_eq!(path(&context, stream, 65), ["1 0-10", "7 15-65"]);
     let shares =
-        |time, range| complete(analyzer.path_shares(PathTarget { row: None, track: stream, time }, range, &[]));
+        |time, range| block_on(path_breakdown(&context, PathTarget { row: None, track: stream, time }, range, &[]));
     let listed = |shares: PathBreakdown| {
         shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect::<Vec<_>>()
     };
@@ -83,7 +91,7 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
 
 #[test]
 fn a_path_goes_through_wakers_and_disks_but_stays_with_a_timer() {
-    let analyzer = perf(&[
+    let context = perf(&[
         "0 0 0 out R 2",
         "5 0 2 out S 0",
         "10 0 0 wake 2 @ k.hrtimer_wakeup",
@@ -98,14 +106,14 @@ fn a_path_goes_through_wakers_and_disks_but_stays_with_a_timer() {
         "50 0 1 out S 0",
     ]);
     let expected = ["2 0-12", "disk 8,0 12-30", "2 30-40", "1 40-50"];
-    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 50), expected);
-    assert_eq!(path(&analyzer, analyzer.trace.tracks().next().unwrap().0, 50), expected);
+    assert_eq!(path(&context, track_of(&context.trace, 1), 50), expected);
+    assert_eq!(path(&context, context.trace.tracks().next().unwrap().0, 50), expected);
 }
 
 #[test]
 fn a_moment_inside_a_sleep_leads_to_who_is_holding_it_up() {
-    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "20 0 2 wake 1", "21 0 2 out S 1"]);
-    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 15), ["2 5-15", "1 15-15"]);
+    let context = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "20 0 2 wake 1", "21 0 2 out S 1"]);
+    assert_eq!(path(&context, track_of(&context.trace, 1), 15), ["2 5-15", "1 15-15"]);
 }
 
 #[test]
@@ -118,14 +126,14 @@ fn a_thread_that_never_leaves_its_cpu_is_the_busiest() {
 #[test]
 fn flows_in_a_circle_give_a_path_that_ends() {
     let slices = [r#"X a 0+9 "tid":1"#, r#"X b 0+9 "tid":2"#].map(String::from);
-    let analyzer = Analyzer::new(trace(&[slices, flow(1, (1, 5), (2, 5)), flow(2, (2, 5), (1, 5))].concat()));
-    assert_eq!(path(&analyzer, track_of(&analyzer.trace, 1), 9), ["1 0-5", "2 5-5", "1 5-9"]);
+    let context = Context::new(trace(&[slices, flow(1, (1, 5), (2, 5)), flow(2, (2, 5), (1, 5))].concat()));
+    assert_eq!(path(&context, track_of(&context.trace, 1), 9), ["1 0-5", "2 5-5", "1 5-9"]);
 }
 
 #[test]
 fn the_summary_reroutes_flows_through_threads_that_it_hides() {
     let relay = |first_leaves: u32, second_wake: &str| {
-        let analyzer = perf(&[
+        let context = perf(&[
             "0 0 0 out R 1",
             "1000 0 1 wake 2 @ main",
             "1001 1 0 out R 2",
@@ -136,10 +144,10 @@ fn the_summary_reroutes_flows_through_threads_that_it_hides() {
             &format!("{first_leaves} 0 1 out S 0"),
             "3000 1 3 out S 0",
         ]);
-        let (outline, trace) = (trace_info(&analyzer.trace), &analyzer.trace);
+        let (outline, trace) = (trace_info(&context.trace), &context.trace);
         let layout = Layout::new(&outline, &Arrangement { summary: Some(300), ..Default::default() });
         assert_eq!([1, 2, 3].map(|it| layout.has(track_of(trace, it))), [true, false, true]);
-        listed(trace, &complete(analyzer.summary_flows(300))[0])
+        listed(trace, &block_on(summary_flows(&context, 300))[0])
     };
     assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::SyncWakeup)]);
     assert_eq!(relay(1500, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::Wakeup)]);
@@ -152,9 +160,9 @@ fn the_summary_reroutes_flows_only_within_one_task() {
         [r#"X a 0+1000 "tid":1"#, r#"X pass 100+2 "tid":2"#, r#"X own 200+2 "tid":2"#, r#"X b 0+1000 "tid":3"#]
             .map(String::from);
     let flows = [flow(1, (1, 90), (2, 100)), flow(2, (2, 101), (3, 110)), flow(3, (2, 201), (3, 210))];
-    let analyzer = Analyzer::new(trace(&[&slices[..], flows.as_flattened()].concat()));
+    let context = Context::new(trace(&[&slices[..], flows.as_flattened()].concat()));
     assert_eq!(
-        listed(&analyzer.trace, &complete(analyzer.summary_flows(100))[0]),
+        listed(&context.trace, &block_on(summary_flows(&context, 100))[0]),
         [("1".into(), 90, "3".into(), FlowKind::Flow)]
     );
 }
@@ -185,7 +193,7 @@ fn the_order_by_flows_is_that_of_comparing_all_rows() {
         let mut rng = Rng::with_seed(seed);
         let (threads, length) = (rng.usize(2..30), rng.usize(20..4000));
         let lines = text(&simulate(&mut rng, threads, 3, length).lines, Form::Perf);
-        let analyzer = Analyzer::new(open(lines.replace("t:1", "pool/").replace("t:2", "io/")));
-        assert_eq!(complete(analyzer.order_by_flows(None)), slow_order(&analyzer.trace), "seed {seed}");
+        let context = Context::new(open(lines.replace("t:1", "pool/").replace("t:2", "io/")));
+        assert_eq!(block_on(order_by_flows(&context, None)), slow_order(&context.trace), "seed {seed}");
     }
 }

@@ -1,9 +1,7 @@
 //! The forms that `perf script` prints samples in, and markers and flags of ftrace.
 
-use spanloom::{
-    analysis::{Analyzer, trace_info},
-    model::Trace,
-};
+use analysis::{context::Context, trace_info::trace_info};
+use model::Trace;
 
 use crate::{
     kernel::{Form, text, waits},
@@ -172,9 +170,9 @@ fn the_stack_of_an_unreadable_ftrace_event_goes_to_no_other() {
 fn an_interrupt_is_known_however_many_flags_there_are() {
     let lines = text(&["0 0 0 out R 1", "1 0 1 out S 2", "11 0 2/h wake 1", "20 0 2 out R 1"], Form::Ftrace);
     for flags in ["d.h3", "d.h3.", "d..h3..", "dNLH3.1", "dn.Z3."] {
-        assert_eq!(waits(&Analyzer::new(open(lines.replace("d.h3", flags))), 1), ["interrupt 10"], "{flags}");
+        assert_eq!(waits(&Context::new(open(lines.replace("d.h3", flags))), 1), ["interrupt 10"], "{flags}");
     }
-    assert_eq!(waits(&Analyzer::new(open(lines.replace("d.h3", "bNL.a.1"))), 1), ["t:2 10"]);
+    assert_eq!(waits(&Context::new(open(lines.replace("d.h3", "bNL.a.1"))), 1), ["t:2 10"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use spanloom::model::Trace;
+use model::Trace;
 
 use crate::{
     packets::{nested, packets},

@@ -1,12 +1,12 @@
 //! Perfetto's system traces, against the same events as ftrace's text.
 
+use analysis::context::Context;
 use fastrand::Rng;
-use spanloom::analysis::Analyzer;
 
 use crate::{
     kernel::{Form, name, phases, simulate, text, waits},
     packets::packets,
-    support::{notes, open, rows, survives_damage, table, titles},
+    support::{self, notes, open, rows, survives_damage, table, titles},
 };
 
 const ORIGIN: u64 = 1_000_000_000;
@@ -53,8 +53,8 @@ fn switches_and_wakes_give_the_states_and_the_blame_that_their_text_gives() {
         let mut lines = simulate(&mut rng, 5, 3, 120).lines;
         lines.iter_mut().for_each(|it| it.truncate(it.find(" @").unwrap_or(it.len())));
         lines.retain(|it| it.contains(" out ") || it.contains(" wake "));
-        let of_text = Analyzer::new(open(text(&lines, Form::Ftrace)));
-        let of_packets = Analyzer::new(open(packets(&bundles(&lines, round % 2 == 0))));
+        let of_text = Context::new(open(text(&lines, Form::Ftrace)));
+        let of_packets = Context::new(open(packets(&bundles(&lines, round % 2 == 0))));
         for tid in of_text.trace.tracks().filter(|it| it.1.thread_states().is_some()).map(|it| it.1.tid()) {
             assert_eq!(phases(&of_packets.trace, tid), phases(&of_text.trace, tid), "round {round}");
             assert_eq!(waits(&of_packets, tid), waits(&of_text, tid), "round {round}");
@@ -148,7 +148,7 @@ fn sandboxed_threads_with_one_id_keep_their_own_samples() {
 fn a_counter_that_is_described_after_its_values_is_scaled_all_the_same() {
     let [value, descriptor] = ["10=1 8=1000 11{9=4 11=3 30=7}", r#"60{1=3 2="heap" 8{4=1024}}"#];
     let [early, late] =
-        [[descriptor, value], [value, descriptor]].map(|it| crate::support::everything(&open(packets(&it))).concat());
+        [[descriptor, value], [value, descriptor]].map(|it| support::everything(&open(packets(&it))).concat());
     assert!(early.contains("7168") && early == late, "{early} {late}");
 }
 
@@ -225,7 +225,7 @@ fn whoever_wakes_a_parked_thread_is_its_waker_since_no_interrupt_does_that() {
             "1{{1=0 2{{1=0 2=0 4{{2=0 6=20}}}} 2{{1=1000000 2=20 4{{2=20 4={state} 6=30}}}}
             2{{1=11000000 2=30 20{{2=20}}}} 2{{1=12000000 2=30 4{{2=30 4=1 6=20}}}}}}"
         );
-        waits(&Analyzer::new(open(packets(&[format!(r#"10=1 45{{1{{3="{release}"}}}}"#), events]))), 20).concat()
+        waits(&Context::new(open(packets(&[format!(r#"10=1 45{{1{{3="{release}"}}}}"#), events]))), 20).concat()
     };
     assert!(waits_with(0x40, "6.1").contains("30"), "{}", waits_with(0x40, "6.1"));
     assert_eq!(waits_with(0x200, "4.9"), waits_with(0x40, "6.1"));

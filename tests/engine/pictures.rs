@@ -1,6 +1,6 @@
 //! SVG files.
 
-use spanloom::view::{surface::Surface, svg::Svg};
+use view::{surface::Surface, svg::Svg};
 
 #[test]
 fn text_stays_text_wherever_it_goes() {

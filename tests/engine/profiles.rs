@@ -1,10 +1,9 @@
 //! The formats that hold samples.
 
-use spanloom::{
-    analysis::{Analyzer, Scope, trace_info},
-    import::ImportError,
-    model::Trace,
-};
+use analysis::{context::Context, trace_info::trace_info};
+use api::query::Scope;
+use import::ImportError;
+use model::Trace;
 
 use crate::{generate::mangle, support::*};
 
@@ -12,7 +11,7 @@ pub fn by(trace: Trace, grouping: &str, metric: &str) -> Vec<String> {
     let mut request = table_of(Scope::default(), grouping);
     request.query.metrics = vec![metric.into()];
     request.columns.remove(0);
-    listed(&Analyzer::new(trace), &request)
+    listed(&Context::new(trace), &request)
 }
 
 fn node(id: u32, name: &str, rest: &str) -> String {
@@ -107,9 +106,9 @@ fn v8_lines_are_those_that_were_hit_and_not_those_of_the_function() {
 
 #[test]
 fn the_filter_of_a_row_tells_it_from_its_namesakes() {
-    let analyzer = Analyzer::new(open(cpuprofile()));
-    for row in lines(&analyzer, &table_of(Scope::default(), "function")) {
-        let only = lines(&analyzer, &table_of(filtered(&row.row_key.test), "function"));
+    let context = Context::new(open(cpuprofile()));
+    for row in lines(&context, &table_of(Scope::default(), "function")) {
+        let only = lines(&context, &table_of(filtered(&row.row_key.test), "function"));
         assert_eq!(only.iter().map(|line| numbers(line)[1]).sum::<f64>(), numbers(&row)[1], "{}", row.row_key.test);
     }
 }

@@ -1,13 +1,25 @@
 //! MonetDB traces, written here in each layout from one list of instructions.
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{
-        Analyzer, Coloring, PathTarget, Scope, Workload, event_details, flow_matrix, key_args, selected_jobs,
-        trace_info,
-    },
-    model::{Interval, Trace},
+use Layout::*;
+use analysis::{
+    context::Context,
+    event::details::{event_details, key_args},
+    flows::{matrix::flow_matrix, path_in},
+    jobs::selected_jobs,
+    parallelism::parallelism,
+    scene::legend,
+    trace_info::trace_info,
 };
+use api::{
+    flows::PathTarget,
+    legend::Coloring,
+    parallelism::Workload,
+    query::Scope,
+    trace::{Interval, Window},
+};
+use fastrand::Rng;
+use model::{Trace, Track};
+use pollster::block_on;
 
 use crate::{generate::mangle, support::*};
 
@@ -43,7 +55,6 @@ enum Layout {
     FiveLines,
     OneLine,
 }
-use Layout::*;
 const LAYOUTS: [Layout; 8] = [Json2017, Json2018, Json2020, Json2022, Tuples2013, Tuples2015, FiveLines, OneLine];
 
 fn record(layout: Layout, tag: u32, pc: usize, step: Step, is_done: bool, origin: u64) -> String {
@@ -103,7 +114,7 @@ pub fn two_queries() -> Trace {
 
 /// Each operator's calls and microseconds.
 fn legend(trace: Trace, scope: &Scope) -> Vec<String> {
-    let entries = complete(Analyzer::new(trace).legend(scope, &Coloring::default())).unwrap().entries;
+    let entries = block_on(legend::legend(&Context::new(trace), scope, &Coloring::default())).unwrap().entries;
     entries.iter().map(|entry| format!("{} {} {}", entry.name, entry.count, entry.total / 1e3)).collect()
 }
 
@@ -148,8 +159,8 @@ fn a_file_reads_the_same_in_any_pieces_and_however_it_was_saved() {
 
 #[test]
 fn waiting_for_the_workers_is_not_busy_time() {
-    let analyzer = Analyzer::new(open(query(Json2018)));
-    let found = complete(analyzer.parallelism(&Workload::default(), None)).unwrap();
+    let context = Context::new(open(query(Json2018)));
+    let found = block_on(parallelism(&context, &Workload::default(), None)).unwrap();
     assert_eq!((&found.by_count[..], found.threads, found.coordinators), (&[390_000, 450_000, 100_000][..], 2, 1));
     assert_eq!((&*found.serial[0].ran[0].0, found.serial[0].busy), ("algebra.join", 300_000));
 }
@@ -164,7 +175,7 @@ fn totals_keep_to_the_chosen_queries_and_are_clipped_to_a_range() {
         legend(two_queries(), &Scope { range, ..second.clone() }),
         ["algebra.join 1 100", "algebra.select 1 50", "language.dataflow 1 250"]
     );
-    let passed = complete(flow_matrix(&Analyzer::new(two_queries()), &second));
+    let passed = block_on(flow_matrix(&Context::new(two_queries()), &second));
     assert_eq!((passed.counts, passed.crossing), (vec![vec![0, 0, 0], vec![0, 0, 1], vec![1, 0, 0]], 2));
 }
 
@@ -231,9 +242,9 @@ fn the_critical_path_is_the_chain_with_the_most_work() {
     // The later of the two inputs is the quicker.
     let steps = [(2, 0, 500, "a.slow", None), (3, 600, 700, "a.quick", None), (2, 800, 900, "a.both", Some(1))];
     let text: String = (1..).zip(steps).map(|(pc, step)| record(Json2018, 4, pc, step, true, 0)).collect();
-    let analyzer = Analyzer::new(open(text.replace("\"prereq\":[1]", "\"prereq\":[1,2]")));
-    let path_target = PathTarget { row: None, track: named(&analyzer.trace, "a.both").track, time: 900_000 };
-    let segments = complete(analyzer.path_in(path_target, spanloom::model::Window::whole(900_000), 1000, &[]));
+    let context = Context::new(open(text.replace("\"prereq\":[1]", "\"prereq\":[1,2]")));
+    let path_target = PathTarget { row: None, track: named(&context.trace, "a.both").track, time: 900_000 };
+    let segments = block_on(path_in(&context, path_target, Window::whole(900_000), 1000, &[]));
     assert_eq!(Vec::from_iter(segments.iter().map(|segment| segment.interval.duration() / 1000)), [500, 100]);
 }
 
@@ -272,7 +283,7 @@ fn a_heartbeat_tells_of_the_time_since_the_one_before() {
         ping(60_010, r#""rss":8,"inblock":40,"oublock":400,"cpuload":[0.25,1.0]"#),
     ];
     let trace = open(query(Json2020) + &pings.concat() + &records(Json2020, 5, 59_060).concat());
-    let counter = |(_, track): (_, &spanloom::model::Track)| {
+    let counter = |(_, track): (_, &Track)| {
         let points = track.counter()?.iter().map(|point| format!(" {}@{}", point.value, point.time / 1_000_000));
         Some(track.name.clone() + &points.collect::<String>())
     };
@@ -296,7 +307,7 @@ fn no_damage_panics() {
         bytes.truncate(rng.usize(..2 * bytes.len()));
         if let Ok(trace) = try_open(bytes) {
             let duration = trace.duration();
-            let found = complete(Analyzer::new(trace).parallelism(&Workload::default(), None)).unwrap();
+            let found = block_on(parallelism(&Context::new(trace), &Workload::default(), None)).unwrap();
             assert_eq!(found.by_count.iter().sum::<i64>(), duration, "seed {seed}");
         }
     }

@@ -1,9 +1,8 @@
 //! What the ranks of a distributed job did, and who waited for whom.
 
-use spanloom::{
-    analysis::{Ranks, ranks},
-    model::Interval,
-};
+use analysis::gpu::ranks;
+use api::{gpu::Ranks, trace::Interval};
+use pollster::block_on;
 
 use crate::support::*;
 
@@ -47,7 +46,7 @@ fn a_devices_time_is_split_as_looking_at_each_microsecond_splits_it() {
         }
         let range = Some(Interval { start: 20_000, end: 200_000 });
         assert_eq!(
-            complete(ranks(&merge(&[rank(0, 0, &slices)]), range)).ranks[0].devices[0].times,
+            block_on(ranks(&merge(&[rank(0, 0, &slices)]), range)).ranks[0].devices[0].times,
             expected,
             "seed {seed}"
         );
@@ -56,7 +55,7 @@ fn a_devices_time_is_split_as_looking_at_each_microsecond_splits_it() {
 
 #[test]
 fn collectives_are_matched_by_their_times_also_where_one_is_missing() {
-    let all = complete(ranks(
+    let all = block_on(ranks(
         &merge(&[
             rank(2, 0, &[("ncclSum", 7, 170, 200), ("ncclSum", 7, 310, 401)]),
             rank(0, 0, &[("ncclSum", 7, 0, 20), ("ncclSum", 7, 100, 200), ("ncclSum", 7, 300, 400)]),
@@ -70,7 +69,7 @@ fn collectives_are_matched_by_their_times_also_where_one_is_missing() {
 
 #[test]
 fn a_clock_that_is_off_is_allowed_for() {
-    let all = complete(ranks(
+    let all = block_on(ranks(
         &merge(&[
             rank(0, 0, &[("ncclSum", 7, 10, 20), ("ncclSum", 7, 50, 80), ("ncclSum", 7, 100, 130)]),
             rank(1, 5000, &[("ncclSum", 7, 0, 20), ("ncclSum", 7, 75, 80), ("ncclSum", 7, 120, 130)]),

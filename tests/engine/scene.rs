@@ -1,13 +1,16 @@
 //! What is drawn: bounded by the pixels, and with nothing left out.
 
-use spanloom::{
-    analysis::{Matches, SearchMode, SearchQuery},
-    model::{Trace, Window},
+use analysis::{event::search::Matches, scene::build_scene};
+use api::{
     scene::{Figure, Scene, SceneRequest, Showing},
-    view::{
-        palette::Palette,
-        raster::{Brush, Sheet, Transform},
-    },
+    search::{SearchMode, SearchQuery},
+    trace::Window,
+};
+use model::Trace;
+use pollster::block_on;
+use view::{
+    palette::Palette,
+    raster::{Brush, Sheet, Transform},
 };
 
 use crate::{generate::*, support::*};
@@ -16,9 +19,9 @@ const WIDTH: f64 = 200.0;
 
 fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
     let search = search.map(|text| SearchQuery { text: text.into(), mode: SearchMode::InName });
-    let matches = search.as_ref().map(|query| complete(Matches::new(trace, query)));
+    let matches = search.as_ref().map(|query| block_on(Matches::new(trace, query)));
     let rows = trace.tracks().map(|(id, _)| (id, 0..100)).collect();
-    Scene::new(
+    build_scene(
         trace,
         SceneRequest {
             window,

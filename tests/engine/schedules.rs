@@ -1,17 +1,19 @@
 //! From a kernel's text to threads' states, flows, devices and diagnostics.
 
-use fastrand::Rng;
-use spanloom::{
-    analysis::{AggregateQuery, Analyzer, Scope, TableRequest, thread_times, trace_info},
-    import::ImportError,
-    model::{FlowKind, Interval, Trace},
+use analysis::{context::Context, trace_info::trace_info, waits::threads::thread_times};
+use api::{
+    query::{AggregateQuery, Scope},
+    table::TableRequest,
+    trace::{FlowKind, Interval},
 };
+use fastrand::Rng;
+use import::ImportError;
+use model::Trace;
+use pollster::block_on;
 
 use crate::{
-    kernel::{Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
-    support::{
-        complete, everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_chunks,
-    },
+    kernel::{self, Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
+    support::{everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_chunks},
 };
 
 const CALL: [&str; 6] = [
@@ -33,10 +35,10 @@ fn flows(trace: &Trace) -> Vec<String> {
     flows.collect()
 }
 
-fn table(analyzer: &Analyzer, metric: &str, by: &str, scope: Scope) -> Vec<String> {
+fn table(context: &Context, metric: &str, by: &str, scope: Scope) -> Vec<String> {
     let request = table_of(scope, by);
     listed(
-        analyzer,
+        context,
         &TableRequest { query: AggregateQuery { metrics: vec![metric.into()], ..request.query.clone() }, ..request },
     )
 }
@@ -51,7 +53,7 @@ fn switches_and_wakes_give_each_thread_its_states() {
     assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
     assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
     assert_eq!(flows(&trace), ["SyncWakeup t:2@30 t:1@35"]);
-    let times = complete(thread_times(&trace, None));
+    let times = block_on(thread_times(&trace, None));
     let times: Vec<_> =
         times.iter().map(|thread| (thread.tid, thread.running, thread.runnable, thread.blocked)).collect();
     assert_eq!(times, [(2, 25_000, 0, 0), (1, 15_000, 15_000, 20_000), (3, 10_000, 0, 0)]);
@@ -64,7 +66,7 @@ fn every_form_of_the_text_gives_the_same_threads() {
     lines.push("600 0 0 new 9".into());
     let read = |form| {
         let trace = open(text(&lines, form));
-        (complete(thread_times(&trace, None)), trace_info(&trace).summary.format)
+        (block_on(thread_times(&trace, None)), trace_info(&trace).summary.format)
     };
     let expected = read(Form::Perf).0;
     assert_eq!((expected.len(), &*expected[6].name), (7, "t:9 -[x]"));
@@ -102,7 +104,7 @@ fn a_line_that_is_cut_short_never_names_another_thread() {
         for cut in line("0 0 0 out R 1", form).len()..whole.len() {
             let trace = open(&whole[..cut]);
             assert!(
-                complete(thread_times(&trace, None)).iter().all(|thread| [1, 2345].contains(&thread.tid)),
+                block_on(thread_times(&trace, None)).iter().all(|thread| [1, 2345].contains(&thread.tid)),
                 "{}",
                 &whole[..cut]
             );
@@ -136,17 +138,17 @@ fn binary_recordings_get_the_command_that_converts_them() {
 
 #[test]
 fn each_kind_of_sample_is_a_metric() {
-    let analyzer = Analyzer::new(open(
+    let context = Context::new(open(
         "  a b  7/8  1.000: 300 cycles:uP:  4010 ns::f(int) const+0x1 (/lib/x (deleted))\n\
          \x20 a b  7/8  1.001: 600 instructions:u:  4010 ns::f(int) const+0x9 (/lib/x (deleted))\n\
          swapper 0/0  1.002: 50 cycles:uP: ffffffff81000000 idle ([kernel.kallsyms])\n",
     ));
-    let summary = trace_info(&analyzer.trace).summary;
+    let summary = trace_info(&context.trace).summary;
     let totals: Vec<_> = summary.metrics.iter().map(|metric| (&*metric.name, metric.total)).collect();
     assert_eq!(totals, [("samples", 3.0), ("cycles:uP", 350.0), ("instructions:u", 600.0)]);
     assert_eq!((&*summary.default_metric, summary.libraries), ("cycles:uP", vec!["kernel".into(), "x".into()]));
-    assert_eq!(table(&analyzer, "IPC_user", "name", Scope::default())[0], "ns::f(int) const 2 2 2");
-    assert_eq!(titles(&analyzer.trace), ["Process 7 (a b) / a b · tid 8", "Idle / swapper"]);
+    assert_eq!(table(&context, "IPC_user", "name", Scope::default())[0], "ns::f(int) const 2 2 2");
+    assert_eq!(titles(&context.trace), ["Process 7 (a b) / a b · tid 8", "Idle / swapper"]);
 }
 
 #[test]
@@ -162,12 +164,12 @@ fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
 
 #[test]
 fn time_off_the_cpu_is_a_metric_like_any_other() {
-    let analyzer = perf(&CALL);
-    assert_eq!(table(&analyzer, "blocked", "name", Scope::default())[0], "ask 1 20000 20000");
-    assert_eq!(table(&analyzer, "off-cpu", "thread", filtered("stack == \"ask\"")), ["t:1 -[x] 2 25000 25000"]);
+    let context = perf(&CALL);
+    assert_eq!(table(&context, "blocked", "name", Scope::default())[0], "ask 1 20000 20000");
+    assert_eq!(table(&context, "off-cpu", "thread", filtered("stack == \"ask\"")), ["t:1 -[x] 2 25000 25000"]);
     let range = Scope { range: Some(micros(32, 44)), ..Scope::default() };
-    assert_eq!(table(&analyzer, "runnable", "cpu", range)[0].split(' ').nth(2), Some("7000"));
-    assert_eq!(table(&analyzer, "running", "args.state", Scope::default()), ["running 4 50000 50000"]);
+    assert_eq!(table(&context, "runnable", "cpu", range)[0].split(' ').nth(2), Some("7000"));
+    assert_eq!(table(&context, "running", "args.state", Scope::default()), ["running 4 50000 50000"]);
 }
 
 #[test]
@@ -175,7 +177,7 @@ fn a_lost_switch_leaves_a_gap_that_is_in_no_total() {
     let trace = perf(&["0 0 0 out R 1", "10 0 1 out S 2", "12 0 2 sample", "20 0 1 sample", "30 0 1 out S 0"]).trace;
     assert_eq!(phases(&trace, 1), "Running 0-10, Unknown 10-20, Running 20-30?, Sleeping 30-30?");
     assert_eq!(phases(&trace, 2), "Running 10-12?, Unknown 12-30?");
-    assert_eq!(complete(thread_times(&trace, None))[0].running, 10_000);
+    assert_eq!(block_on(thread_times(&trace, None))[0].running, 10_000);
     assert_eq!(notes(&trace), ["lost-switch×1", "no-wakes×1"]);
 }
 
@@ -229,7 +231,7 @@ fn sched_wakeup_counts_only_without_sched_waking() {
 fn a_wake_from_an_interrupt_never_blames_the_bystander() {
     let ended_by = |form, wake: &[&str]| {
         let lines = [&["0 0 0 out R 1", "1 0 1 out S 2"], wake, &["20 0 2 out R 1"]].concat();
-        waits(&Analyzer::new(open(text(&lines, form))), 1).concat()
+        waits(&Context::new(open(text(&lines, form))), 1).concat()
     };
     for (stack, expected) in [
         ("main;k.asm_sysvec_apic_timer_interrupt;k.hrtimer_wakeup", "timer 10"),
@@ -259,12 +261,12 @@ fn a_wake_from_an_interrupt_never_blames_the_bystander() {
 #[test]
 fn a_blocked_reason_may_come_before_its_sleep() {
     let reason = "1 0 1 sched:sched_blocked_reason: pid=1 iowait=1 caller=lock_page+0x1/0x9";
-    let analyzer = Analyzer::new(open(text(
+    let context = Context::new(open(text(
         &["0 0 0 out R 1", reason, "1 0 1 out D 0", "5 0 0/h wake 1", "5 0 0 out R 1"],
         Form::Ftrace,
     )));
     assert_eq!(
-        (waits(&analyzer, 1), phases(&analyzer.trace, 1).contains("lock_page 1-5")),
+        (waits(&context, 1), phases(&context.trace, 1).contains("lock_page 1-5")),
         (vec!["disk 4".into()], true)
     );
 }
@@ -277,7 +279,7 @@ fn json_that_quotes_an_event_is_still_json() {
 
 #[test]
 fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
-    let analyzer = perf(&[
+    let context = perf(&[
         "0 0 0 out R 1",
         "1 0 1 block:block_rq_issue: 8,0 RA 512 () 64 + 1 [a]",
         "2 0 1 block:block_rq_insert: 8,0 WS 4096 () 128 + 8 0x2,0,1 [a]",
@@ -288,7 +290,7 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         "21 0 0 wake 1 @ k.blk_update_request",
         "22 0 0 out R 1",
     ]);
-    let (trace, disk) = (&analyzer.trace, analyzer.trace.tracks().find(|it| it.1.name == "disk 8,0").unwrap().0);
+    let (trace, disk) = (&context.trace, context.trace.tracks().find(|it| it.1.name == "disk 8,0").unwrap().0);
     assert_eq!(
         [row(trace, disk, 0), row(trace, disk, 1)],
         ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]
@@ -297,17 +299,17 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         flows(trace),
         ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]
     );
-    let blame = crate::kernel::blame(&analyzer, 1, None);
+    let blame = kernel::blame(&context, 1, None);
     let time = |title| blame.account.iter().find(|row| row.title == title).unwrap().time;
     assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
-    assert_eq!(waits(&analyzer, 1), ["disk 8,0 18"]);
-    assert_eq!(crate::kernel::blame(&analyzer, 1, Some(micros(10, 14))).account[0].title, "Blocked in a disk's queue");
+    assert_eq!(waits(&context, 1), ["disk 8,0 18"]);
+    assert_eq!(kernel::blame(&context, 1, Some(micros(10, 14))).account[0].title, "Blocked in a disk's queue");
 }
 
 #[test]
 fn a_socket_has_a_box_from_each_first_send_to_the_last_receive() {
     let (send, receive) = ("1 probe:tcp_sendmsg: (ffff) sk=0xab", "0 probe:tcp_rcv_established: (ffff) sk=0xab");
-    let analyzer = perf(&[
+    let context = perf(&[
         "0 0 0 out R 1",
         &format!("1 0 {send}"),
         &format!("2 0 {send}"),
@@ -318,9 +320,9 @@ fn a_socket_has_a_box_from_each_first_send_to_the_last_receive() {
         "11 0 0 out R 1",
         &format!("12 0 {send}"),
     ]);
-    let socket = analyzer.trace.tracks().find(|it| it.1.name == "socket ab").unwrap().0;
-    assert_eq!(row(&analyzer.trace, socket, 0), "content 1-9, content 12-12");
-    assert_eq!(waits(&analyzer, 1), ["socket ab 7"]);
+    let socket = context.trace.tracks().find(|it| it.1.name == "socket ab").unwrap().0;
+    assert_eq!(row(&context.trace, socket, 0), "content 1-9, content 12-12");
+    assert_eq!(waits(&context, 1), ["socket ab 7"]);
 }
 
 #[test]
@@ -358,13 +360,13 @@ fn a_waker_that_stays_on_its_cpu_has_not_handed_over() {
 
 #[test]
 fn a_probe_on_libc_gives_a_sleep_its_callers() {
-    let analyzer = perf(&[
+    let context = perf(&[
         "0 0 0 out R 1",
         "1 0 1 probe_libc:read: (7f) @ main;load;read",
         "2 0 1 out S 0 @ read;k.schedule",
         "9 0 0 out R 1",
     ]);
-    assert_eq!(table(&analyzer, "blocked", "name", filtered("stack == \"load\""))[0], "read 1 7000 7000");
+    assert_eq!(table(&context, "blocked", "name", filtered("stack == \"load\""))[0], "read 1 7000 7000");
 }
 
 #[test]
@@ -378,8 +380,8 @@ fn ftrace_stacks_belong_to_the_last_event_of_their_cpu() {
 #[test]
 fn ids_from_a_container_give_way_to_the_kernels() {
     let whole = text(&CALL, Form::Perf).replace("    1 [000]", "   71 [000]").replace("    2 [000]", "   72 [000]");
-    let analyzer = Analyzer::new(open(whole));
-    assert_eq!((waits(&analyzer, 1), notes(&analyzer.trace)), (vec!["t:2 20".into()], vec!["foreign-ids×1".into()]));
+    let context = Context::new(open(whole));
+    assert_eq!((waits(&context, 1), notes(&context.trace)), (vec!["t:2 20".into()], vec!["foreign-ids×1".into()]));
 }
 
 #[test]

@@ -1,15 +1,24 @@
 //! OTLP, Jaeger and Zipkin.
 
-use fastrand::Rng;
-use serde_json::{Value, json};
-use spanloom::{
-    analysis::{Analyzer, EventKind, PathTarget, Scope, event_details, event_summary, trace_info},
-    model::{Color, Interval},
+use analysis::{
+    context::Context,
+    event::details::{event_details, event_summary},
+    flows::path_breakdown,
+    parallelism::parallelism,
+    trace_info::trace_info,
 };
+use api::{
+    events::EventKind,
+    flows::PathTarget,
+    query::Scope,
+    trace::{Color, Interval},
+};
+use fastrand::Rng;
+use pollster::block_on;
+use serde_json::{Value, json};
 
 use crate::support::{
-    args_of, complete, filtered, flows, lines, listed, named, notes, numbers, open, survives_damage, table, table_of,
-    titles,
+    args_of, filtered, flows, lines, listed, named, notes, numbers, open, survives_damage, table, table_of, titles,
 };
 
 const EPOCH: i64 = 1_800_000_000_000_000;
@@ -79,8 +88,8 @@ fn stacks_follow_parents_across_services_in_each_form() {
             ["e 1 110000 110000", "d 1 40000 40000", "a 1 30000 100000", "b 1 30000 40000", "c 1 10000 10000"]
         );
     }
-    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
-    assert_eq!(listed(&analyzer, &table_of(filtered(r#"stack ~ "b" && depth == 2"#), "name"))[..], ["c 1 10000 10000"]);
+    let context = Context::new(open(zipkin(&CHECKOUT).to_string()));
+    assert_eq!(listed(&context, &table_of(filtered(r#"stack ~ "b" && depth == 2"#), "name"))[..], ["c 1 10000 10000"]);
 }
 
 #[test]
@@ -100,9 +109,9 @@ fn self_and_total_are_what_counting_each_microsecond_gives() {
         };
         let mut spans: Vec<Span> = (0..names.len()).map(span).collect();
         rng.shuffle(&mut spans);
-        let (from, analyzer) = (rng.i64(0..20), Analyzer::new(open(jaeger(&spans).to_string())));
+        let (from, context) = (rng.i64(0..20), Context::new(open(jaeger(&spans).to_string())));
         let scope = Scope { range: Some(Interval { start: 1000 * from, end: 1000 * (from + 30) }), ..Scope::default() };
-        let rows = lines(&analyzer, &table_of(scope, "name"));
+        let rows = lines(&context, &table_of(scope, "name"));
         for &(name, _, _, start, end) in &spans {
             let within = start.max(from)..end.min(from + 30);
             let own = within.clone().filter(|time| !spans.iter().any(|it| it.1 == name && (it.3..it.4).contains(time)));
@@ -115,10 +124,11 @@ fn self_and_total_are_what_counting_each_microsecond_gives() {
 
 #[test]
 fn the_critical_path_goes_through_the_children_that_were_awaited() {
-    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
+    let context = Context::new(open(zipkin(&CHECKOUT).to_string()));
     let shares = |name, time: i64| {
-        let id = named(&analyzer.trace, name);
-        let shares = complete(analyzer.path_shares(
+        let id = named(&context.trace, name);
+        let shares = block_on(path_breakdown(
+            &context,
             PathTarget { track: id.track, time: 1000 * time, row: Some(id.row) },
             None,
             &[],
@@ -133,18 +143,22 @@ fn the_critical_path_goes_through_the_children_that_were_awaited() {
 fn a_span_that_only_follows_its_parent_is_off_the_path_and_a_repeated_one_counts_once() {
     let mut document = jaeger(&[CHECKOUT[4], CHECKOUT[2], CHECKOUT[2]]);
     document["data"][0]["spans"][1]["references"][0]["refType"] = json!("FOLLOWS_FROM");
-    let analyzer = Analyzer::new(open(document.to_string()));
-    let root = named(&analyzer.trace, "a");
-    let shares =
-        complete(analyzer.path_shares(PathTarget { track: root.track, time: 100_000, row: Some(root.row) }, None, &[]));
-    assert_eq!((shares.list.len(), notes(&analyzer.trace)), (1, vec!["repeated-span×1".into()]));
-    assert_eq!(table(analyzer.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
+    let context = Context::new(open(document.to_string()));
+    let root = named(&context.trace, "a");
+    let shares = block_on(path_breakdown(
+        &context,
+        PathTarget { track: root.track, time: 100_000, row: Some(root.row) },
+        None,
+        &[],
+    ));
+    assert_eq!((shares.list.len(), notes(&context.trace)), (1, vec!["repeated-span×1".into()]));
+    assert_eq!(table(context.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
 }
 
 #[test]
 fn a_service_is_busy_while_a_span_of_its_waits_for_no_child() {
-    let analyzer = Analyzer::new(open(zipkin(&CHECKOUT).to_string()));
-    let parallelism = complete(analyzer.parallelism(&Default::default(), None)).unwrap();
+    let context = Context::new(open(zipkin(&CHECKOUT).to_string()));
+    let parallelism = block_on(parallelism(&context, &Default::default(), None)).unwrap();
     assert_eq!((parallelism.threads, parallelism.by_count), (4, vec![0, 180_000, 20_000]));
 }
 
@@ -153,7 +167,7 @@ fn dotted_attributes_need_no_brackets() {
     let mut spans = zipkin(&CHECKOUT);
     spans[0]["tags"] = json!({"http.status_code": "500"});
     let request = table_of(filtered(r#"args.http.status_code == "500""#), "name");
-    assert_eq!(listed(&Analyzer::new(open(spans.to_string())), &request), ["c 1 10000 10000"]);
+    assert_eq!(listed(&Context::new(open(spans.to_string())), &request), ["c 1 10000 10000"]);
 }
 
 #[test]
@@ -214,7 +228,7 @@ fn damage_costs_only_what_it_touches() {
 #[test]
 fn spans_of_one_name_in_two_services_have_a_row_each() {
     let text = one_a_line(&otlp(&CHECKOUT[..2])).replace(r#""name":"c""#, r#""name":"b""#);
-    let rows = lines(&Analyzer::new(open(text)), &table_of(Scope::default(), ""));
+    let rows = lines(&Context::new(open(text)), &table_of(Scope::default(), ""));
     let headings: Vec<_> = rows.iter().map(|row| (&*row.row_key.name, &*row.row_key.detail)).collect();
     assert_eq!(headings, [("b", "stock"), ("b", "db")]);
 }

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use fastrand::Rng;
-use spanloom::analysis::{
-    AggregateQuery, Analyzer, FlameRequest, Function, RevealTarget, Scope, TableKind, TableRequest, Transform,
-    TreeExpansion, Visibility,
+use analysis::{context::Context, flame::flame_graph, tables::page::table_page};
+use api::{
+    flame::FlameRequest,
+    query::{AggregateQuery, Function, Scope, Transform, Visibility},
+    table::{TableKind, TableRequest, TableRow},
+    tree::{RevealTarget, TreeExpansion},
 };
+use fastrand::Rng;
+use pollster::block_on;
+use view::flame;
 
 use crate::{generate::*, support::*};
 
@@ -21,15 +26,15 @@ fn name(number: u32) -> String {
     format!("{}f{number}", ["", "x`", "y`"][number as usize % 3])
 }
 
-fn random_samples(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
+fn random_samples(rng: &mut Rng) -> (Context, Vec<(Stack, f64)>) {
     let sample = |_| ((0..rng.usize(1..9)).map(|_| name(rng.u32(..7))).collect::<Stack>(), f64::from(rng.u32(1..50)));
     let samples: Vec<_> = (0..60).map(sample).collect();
     let text: String = samples.iter().map(|(stack, weight)| format!("{} {weight}\n", stack.join(";"))).collect();
-    (Analyzer::new(open(text)), samples)
+    (Context::new(open(text)), samples)
 }
 
 /// Each slice as its stack and its self time.
-fn random_slices(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
+fn random_slices(rng: &mut Rng) -> (Context, Vec<(Stack, f64)>) {
     let mut calls = call_tree(rng, 80);
     calls.iter_mut().for_each(|call| call.name = name(call.name[1..].parse().unwrap()));
     let length = |call: &Call| f64::from(call.end - call.start) * 1000.0;
@@ -40,7 +45,7 @@ fn random_slices(rng: &mut Rng) -> (Analyzer, Vec<(Stack, f64)>) {
         stack.reverse();
         (stack, length(call) - calls.iter().filter(|child| child.parent == Some(index)).map(length).sum::<f64>())
     };
-    (Analyzer::new(trace(&shuffled_events(rng, &calls))), calls.iter().enumerate().map(weighted).collect())
+    (Context::new(trace(&shuffled_events(rng, &calls))), calls.iter().enumerate().map(weighted).collect())
 }
 
 fn random_scope(rng: &mut Rng, with_libraries: bool) -> Scope {
@@ -92,20 +97,20 @@ fn reshaped(stack: &Stack, scope: &Scope) -> Option<Stack> {
 }
 
 /// Samples and slices in turn, each under a random scope, with the stacks that it should leave.
-fn cases() -> impl Iterator<Item = (Analyzer, Scope, Vec<(Stack, f64)>)> {
+fn cases() -> impl Iterator<Item = (Context, Scope, Vec<(Stack, f64)>)> {
     (0..120).map(|seed| {
         let mut rng = Rng::with_seed(seed);
-        let (analyzer, stacks) = if seed % 2 == 0 { random_samples(&mut rng) } else { random_slices(&mut rng) };
+        let (context, stacks) = if seed % 2 == 0 { random_samples(&mut rng) } else { random_slices(&mut rng) };
         let mut scope = random_scope(&mut rng, seed % 2 == 0);
         scope.transforms.truncate(rng.usize(..4));
         let stacks = stacks.iter().filter_map(|(stack, weight)| Some((reshaped(stack, &scope)?, *weight))).collect();
-        (analyzer, scope, stacks)
+        (context, scope, stacks)
     })
 }
 
 /// One column by name, without its zeros.
-fn column(analyzer: &Analyzer, request: &TableRequest, place: usize) -> BTreeMap<String, f64> {
-    lines(analyzer, request)
+fn column(context: &Context, request: &TableRequest, place: usize) -> BTreeMap<String, f64> {
+    lines(context, request)
         .iter()
         .map(|line| (line.row_key.name.clone(), numbers(line)[place]))
         .filter(|it| it.1 != 0.0)
@@ -120,22 +125,22 @@ fn sums(parts: impl Iterator<Item = (String, f64)>) -> BTreeMap<String, f64> {
 
 #[test]
 fn self_is_the_leaf_and_total_counts_a_stack_once() {
-    for (analyzer, scope, stacks) in cases() {
+    for (context, scope, stacks) in cases() {
         let request = table_of(scope, "function");
         assert_eq!(
-            column(&analyzer, &request, 1),
+            column(&context, &request, 1),
             sums(stacks.iter().map(|(stack, weight)| (stack.last().unwrap().clone(), *weight)))
         );
         let once = |(stack, weight): &(Stack, f64)| {
             stack.iter().map(|frame| (frame.clone(), *weight)).collect::<BTreeMap<_, _>>()
         };
-        assert_eq!(column(&analyzer, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.query.scope);
+        assert_eq!(column(&context, &request, 2), sums(stacks.iter().flat_map(once)), "{:?}", request.query.scope);
     }
 }
 
 #[test]
 fn callers_and_callees_are_those_of_the_innermost_occurrence() {
-    for ((analyzer, scope, stacks), length) in cases().zip([1, 1, 2, 2].into_iter().cycle()) {
+    for ((context, scope, stacks), length) in cases().zip([1, 1, 2, 2].into_iter().cycle()) {
         let Some(chain) = stacks.iter().find_map(|(stack, _)| stack.windows(length).last()) else { continue };
         let neighbours = |(stack, weight): &(Stack, f64)| {
             let at = stack.windows(length).rposition(|frames| frames == chain)?;
@@ -148,7 +153,7 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
         {
             let request = request(scope.clone(), "", table_kind(chain.iter().map(|name| function(name)).collect()));
             assert_eq!(
-                column(&analyzer, &request, 2),
+                column(&context, &request, 2),
                 sums(stacks.iter().filter_map(neighbours).map(|pair| pair[side].clone()))
             );
         }
@@ -158,15 +163,15 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
 #[test]
 fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
     let filters = ["name !~ \"f[12]\"", "depth % 2 == 0", "stack ~ \"f3\"", ""];
-    for ((analyzer, scope, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
+    for ((context, scope, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
         let scope = Scope { filter: filter.into(), ..scope };
-        let table = complete(analyzer.list(&table_of(scope.clone(), "function"))).unwrap();
-        let all = numbers(&spanloom::analysis::TableRow { cells: table.totals.unwrap(), ..Default::default() });
+        let table = block_on(table_page(&context, &table_of(scope.clone(), "function"))).unwrap();
+        let all = numbers(&TableRow { cells: table.totals.unwrap(), ..Default::default() });
         assert_eq!(table.rows.iter().map(|line| numbers(line)[1]).sum::<f64>(), all[1]);
         assert_eq!(all[1], all[2]);
         for (line, function) in table.rows.iter().filter_map(|line| Some((line, line.row_key.function.clone()?))) {
             for table_kind in [TableKind::Callers, TableKind::Callees] {
-                let attributed = column(&analyzer, &request(scope.clone(), "", table_kind(vec![function.clone()])), 2);
+                let attributed = column(&context, &request(scope.clone(), "", table_kind(vec![function.clone()])), 2);
                 assert_eq!(attributed.values().sum::<f64>(), numbers(line)[2], "{scope:?}");
             }
         }
@@ -176,21 +181,21 @@ fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
 #[test]
 fn hiding_a_library_changes_no_total() {
     for seed in 0..40 {
-        let (analyzer, _) = random_samples(&mut Rng::with_seed(seed));
+        let (context, _) = random_samples(&mut Rng::with_seed(seed));
         let with =
             |visibility| table_of(Scope { libraries: vec![("x".into(), visibility)], ..Scope::default() }, "function");
         let [shown, hidden, cut] = [Visibility::Shown, Visibility::Hidden, Visibility::Api].map(with);
-        let all = |request| complete(analyzer.list(request)).unwrap().totals;
+        let all = |request| block_on(table_page(&context, request)).unwrap().totals;
         assert_eq!([all(&hidden), all(&cut)], [all(&shown), all(&shown)]);
         let outside =
-            |request| column(&analyzer, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
+            |request| column(&context, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
         assert_eq!(outside(&hidden), outside(&shown));
     }
 }
 
 #[test]
 fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
-    for ((analyzer, scope, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
+    for ((context, scope, stacks), is_inverted) in cases().zip([false, false, true, true].into_iter().cycle()) {
         let query = AggregateQuery { scope, ..AggregateQuery::default() };
         let mut request = FlameRequest {
             query,
@@ -201,7 +206,7 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
             search: "F1".into(),
             waits: None,
         };
-        let flame = complete(analyzer.flame(&request)).unwrap();
+        let flame = block_on(flame_graph(&context, &request)).unwrap();
         let mut paths = vec![String::new()];
         for node in &flame.nodes[1..] {
             let parent = flame.nodes[node.parent as usize];
@@ -220,8 +225,8 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
         assert_eq!(flame.matched, Some(stacks.iter().filter(|it| it.0.contains(&name(1))).map(|it| it.1).sum()));
 
         let last = flame.nodes.len() - 1;
-        request.zoom = spanloom::view::flame::path_to(&flame, last);
-        let zoomed = complete(analyzer.flame(&request)).unwrap();
+        request.zoom = flame::path_to(&flame, last);
+        let zoomed = block_on(flame_graph(&context, &request)).unwrap();
         let filling = zoomed.nodes[zoomed.zoom_depth as usize];
         assert_eq!((filling.id, filling.width, filling.total), (flame.nodes[last].id, 1.0, flame.nodes[last].total));
     }
@@ -229,12 +234,12 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
 
 #[test]
 fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
-    let analyzer = Analyzer::new(open("a;b;c 5\na;b;d 2\na;e;c 3\nf;g 1\nf 4\n"));
+    let context = Context::new(open("a;b;c 5\na;b;d 2\na;e;c 3\nf;g 1\nf 4\n"));
     let tree = |expansion: &TreeExpansion| {
         let mut request = request(Scope::default(), "", TableKind::Tree(expansion.clone()));
         request.columns.drain(..2);
         request.order.column = request.columns[0];
-        (listed(&analyzer, &request), lines(&analyzer, &request))
+        (listed(&context, &request), lines(&context, &request))
     };
     let mut expansion = TreeExpansion::new(false);
     let (text, rows) = tree(&expansion);
@@ -260,17 +265,12 @@ fn the_tree_opens_along_the_hot_path_and_where_it_is_told() {
 
 #[test]
 fn boxes_that_are_too_narrow_share_one() {
-    let analyzer = Analyzer::new(open("a;b 90\na;c 4\na;d 4\na 2\n"));
+    let context = Context::new(open("a;b 90\na;c 4\na;d 4\na 2\n"));
     let (query, zoom, search) = Default::default();
-    let flame = complete(analyzer.flame(&FlameRequest {
-        query,
-        is_inverted: false,
-        zoom,
-        min_share: 0.05,
-        max_rows: 9,
-        search,
-        waits: None,
-    }))
+    let flame = block_on(flame_graph(
+        &context,
+        &FlameRequest { query, is_inverted: false, zoom, min_share: 0.05, max_rows: 9, search, waits: None },
+    ))
     .unwrap();
     let boxes: Vec<_> =
         flame.nodes.iter().map(|node| (&*flame.row_keys[node.heading as usize].name, node.total)).collect();

@@ -2,25 +2,36 @@
 
 mod undo;
 
+use analysis::{
+    context::Context,
+    event::{details::event_summary, locate::locate_event},
+    trace_info::trace_info,
+};
+use api::{
+    events::EventLocator,
+    flows::PathTarget,
+    legend::{ColorRule, Coloring},
+    query::{Function, FunctionLocation, Scope, SelectedRow, TimeKinds, Transform, Visibility},
+    search::{SearchMode, SearchQuery},
+    table::{CodeView, Column, SortOrder, TableKind},
+    trace::{FileSettings, Interval, JavaView, NameForm, SymbolOptions, TraceInfo, TrackId, Window},
+    tree::Expansion,
+    waits::FlameStyle,
+};
 use fastrand::Rng;
-use spanloom::{
-    analysis::{
-        Analyzer, CodeView, ColorRule, Coloring, Column, EventLocator, Expansion, FlameStyle, Function,
-        FunctionLocation, PathTarget, Scope, SearchMode, SearchQuery, SelectedRow, SortOrder, TimeKinds, TraceInfo,
-        Transform, Visibility, event_summary, trace_info,
-    },
-    model::{FileSettings, Interval, JavaView, NameForm, SymbolOptions, Trace, TrackId, Window},
-    view::{
-        attributes::apply,
-        layout::Arrangement,
-        state::{CodeStyle, Mark, Panel, ViewState, WaitView},
-        stored::{read, write},
-    },
+use model::Trace;
+use pollster::block_on;
+use view::{
+    attributes::apply,
+    layout::Arrangement,
+    state::{CodeStyle, Mark, Panel, ViewState, WaitView},
+    stored::{read::read, write::write},
 };
 
 use crate::{
     first_views::{assert_opens_as, first_view_of_version_1},
     generate::*,
+    kernel, queries,
     support::*,
 };
 
@@ -133,7 +144,7 @@ fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
 
 #[test]
 fn a_view_of_a_schedule_in_version_1_opens_whole() {
-    let outline = trace_info(&crate::kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
+    let outline = trace_info(&kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
     let (initial, thread) = (first_view_of_version_1(&outline), track(&outline, "t:1 -[x]"));
     assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
     assert_eq!(initial.metrics, ["cpu"]);
@@ -170,7 +181,7 @@ fn a_view_of_a_program_in_version_1_opens_whole() {
 
 #[test]
 fn a_view_of_queries_in_version_1_opens_whole() {
-    let outline = trace_info(&crate::queries::two_queries());
+    let outline = trace_info(&queries::two_queries());
     let initial = first_view_of_version_1(&outline);
     assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Jobs, true));
     let rules = vec![ColorRule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
@@ -207,8 +218,7 @@ fn views_of_version_2_open_whole() {
 
     let trace = file(&["X a 0+1"]);
     let names: Vec<_> = (0..20).map(|number| number.to_string()).collect();
-    let trace_info =
-        spanloom::analysis::trace_info(&merge(&Vec::from_iter(names.iter().map(|name| (&**name, 1, &trace)))));
+    let trace_info = trace_info(&merge(&Vec::from_iter(names.iter().map(|name| (&**name, 1, &trace)))));
     let mut swapped =
         ViewState { file_settings: vec![FileSettings::on(0); 20], ..read("2", &trace_info).unwrap().view };
     swapped.file_settings[3] = FileSettings::on(1);
@@ -217,10 +227,10 @@ fn views_of_version_2_open_whole() {
 
 #[test]
 fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
-    let analyzer = Analyzer::new(shop(1));
-    let id = |by| lines(&analyzer, &table_of(Scope::default(), by))[0].row_key.id;
-    let tree = request(Scope::default(), "", spanloom::analysis::TableKind::Tree(Default::default()));
-    let branch = lines(&analyzer, &tree)[1].fold.unwrap().0;
+    let context = Context::new(shop(1));
+    let id = |by| lines(&context, &table_of(Scope::default(), by))[0].row_key.id;
+    let tree = request(Scope::default(), "", TableKind::Tree(Default::default()));
+    let branch = lines(&context, &tree)[1].fold.unwrap().0;
     assert_eq!(
         [id(""), id("name"), id("thread"), id("dur"), branch],
         [11493109873022333412, 11493109873022333412, 453874499400570904, 11370487668671600010, 10639139069772245051]
@@ -274,10 +284,10 @@ fn a_mangled_view_reads_as_one_that_can_be_written_and_read_again() {
 #[test]
 fn every_event_is_found_again_by_its_name_and_times() {
     for seed in 0..10 {
-        let analyzer = Analyzer::new(trace(&messy_events(&mut Rng::with_seed(seed), 200)));
-        let locator = |id| EventLocator::from(&event_summary(&analyzer.trace, id).unwrap());
-        for sought in ids(&analyzer.trace).into_iter().map(locator) {
-            assert_eq!(complete(analyzer.find(&sought)).map(locator), Some(sought));
+        let context = Context::new(trace(&messy_events(&mut Rng::with_seed(seed), 200)));
+        let locator = |id| EventLocator::from(&event_summary(&context.trace, id).unwrap());
+        for sought in ids(&context.trace).into_iter().map(locator) {
+            assert_eq!(block_on(locate_event(&context, &sought)).map(locator), Some(sought));
         }
     }
 }
@@ -311,12 +321,12 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
 
 #[test]
 fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
-    let analyzer = Analyzer::new(shop(1));
-    let outline = trace_info(&analyzer.trace);
+    let context = Context::new(shop(1));
+    let outline = trace_info(&context.trace);
     let selected = |value| {
         let mut view = ViewState::initial(&outline);
         apply(&mut view, "selection", value, &outline).unwrap();
-        complete(analyzer.find(&view.pending_event.unwrap())).and_then(|id| analyzer.trace.interval(id))
+        block_on(locate_event(&context, &view.pending_event.unwrap())).and_then(|id| context.trace.interval(id))
     };
     let found = ["request", "request @ 800us", "request@650us", "req"].map(selected);
     assert_eq!(found, [Some(micros(0, 600)), Some(micros(700, 1000)), None, None]);
@@ -324,6 +334,6 @@ fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
     let mut view = ViewState::initial(&outline);
     apply(&mut view, "range", "650us..900us", &outline).unwrap();
     apply(&mut view, "selection", "request", &outline).unwrap();
-    let in_view = complete(analyzer.find(&view.pending_event.unwrap())).unwrap();
-    assert_eq!(analyzer.trace.interval(in_view), Some(micros(700, 1000)));
+    let in_view = block_on(locate_event(&context, &view.pending_event.unwrap())).unwrap();
+    assert_eq!(context.trace.interval(in_view), Some(micros(700, 1000)));
 }

@@ -1,48 +1,46 @@
 //! A short notation for events, and traces printed as text.
 
-use std::task::{Context, Poll, Waker};
+use std::rc::Rc;
 
-use spanloom::{
-    analysis::{
-        AggregateQuery, Analyzer, BY_STACK, Cell, CodeView, Column, Function, Scope, SortOrder, TableKind, TablePage,
-        TableRequest, TableRow, disassemble, event_details,
-    },
-    code::symbolicate,
-    import::{Batch, Decompressor, ImportError, Importer, InputMeta},
-    model::{EventId, Row, RowKind, SymbolOptions, Trace, TraceFile, TrackId},
+use analysis::{context::Context, event::details::event_details, source::code_page, tables::page::table_page};
+use api::{
+    protocol::{InputMeta, decode, encode},
+    query::{AggregateQuery, BY_STACK, Function, QueryError, Scope, SelectedRow},
+    request::Request,
+    table::{Cell, CodeView, Column, SortOrder, TableKind, TablePage, TableRequest, TableRow},
+    trace::{EventId, SymbolOptions, TrackId},
 };
+use import::ImportError;
+use model::{Row, RowKind, Trace, TraceFile};
+use pollster::block_on;
+use spanloom::{Host, Input, LoadOptions, LocalHost, ReadSizes, export::csv::csv, handlers::respond, load_file};
+use symbols::symbolicate;
 
 /// Both the file and its text go in chunks of this size.
 pub fn import(bytes: &[u8], chunk: usize) -> Result<TraceFile, ImportError> {
-    let (mut decompressor, mut importer) = (Decompressor::default(), None);
-    for bytes in bytes.chunks(chunk).map(Some).chain([None]) {
-        match bytes {
-            Some(bytes) => decompressor.feed(bytes),
-            None => decompressor.end(),
-        }
-        let Some(format) = complete(decompressor.format())? else { continue };
-        let importer = importer.get_or_insert_with(|| Importer::new(format));
-        while let Some(text) = decompressor.text(chunk) {
-            importer.push(text)?;
-        }
-    }
-    let mut importer = importer.unwrap();
-    complete(importer.end())?;
-    importer.finish(decompressor)
+    let chunk = chunk as u64;
+    let sizes = ReadSizes {
+        first_read: chunk,
+        read: chunk,
+        min_chunk: chunk,
+        max_decompressed_chunk: chunk,
+        ..ReadSizes::default()
+    };
+    block_on(load_file(&LocalHost, &LocalHost.store(bytes.into()), LoadOptions { sizes, ..LoadOptions::default() }))
 }
 
 pub fn try_open_in_chunks(bytes: &[u8], chunk: usize) -> Result<Trace, ImportError> {
     Ok(Trace::new(String::new(), import(bytes, chunk)?))
 }
 
-/// Runs work that pauses now and then.
-pub fn complete<T>(work: impl Future<Output = T>) -> T {
-    let mut work = std::pin::pin!(work);
-    loop {
-        if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            return result;
-        }
-    }
+/// The response to a request, by way of its encoding.
+pub fn ask<R: Request>(context: &Rc<Context>, request: R) -> R::Response {
+    let request = decode(&encode(&request.into())).unwrap();
+    decode(&block_on(respond(context.clone(), request))).unwrap()
+}
+
+pub fn table_csv(context: &Context, request: &TableRequest) -> Result<String, QueryError> {
+    block_on(csv(request, async |page| table_page(context, page).await))
 }
 
 /// Every row, with its count, self and total, the largest self first.
@@ -69,21 +67,21 @@ pub fn numbers(line: &TableRow) -> Vec<f64> {
     line.cells.iter().map(|cell| if let Cell::Number(number) = cell { *number } else { f64::NAN }).collect()
 }
 
-pub fn lines(analyzer: &Analyzer, request: &TableRequest) -> Vec<TableRow> {
-    complete(analyzer.list(request)).unwrap().rows
+pub fn lines(context: &Context, request: &TableRequest) -> Vec<TableRow> {
+    block_on(table_page(&context, request)).unwrap().rows
 }
 
 /// A dot for each level of depth, the name, and the numbers.
-pub fn listed(analyzer: &Analyzer, request: &TableRequest) -> Vec<String> {
+pub fn listed(context: &Context, request: &TableRequest) -> Vec<String> {
     let text = |line: &TableRow| {
         let numbers: String = numbers(line).iter().map(|number| format!(" {number}")).collect();
         format!("{}{}{numbers}", ".".repeat(line.depth as usize), line.row_key.name)
     };
-    lines(analyzer, request).iter().map(text).collect()
+    lines(context, request).iter().map(text).collect()
 }
 
 pub fn table(trace: Trace) -> Vec<String> {
-    listed(&Analyzer::new(trace), &table_of(Scope::default(), "name"))
+    listed(&Context::new(trace), &table_of(Scope::default(), "name"))
 }
 
 pub fn try_open(bytes: impl AsRef<[u8]>) -> Result<Trace, ImportError> {
@@ -96,20 +94,11 @@ pub fn open(bytes: impl AsRef<[u8]>) -> Trace {
 
 /// Each file has a name and a side.
 pub fn try_merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Result<Trace, String> {
-    let input_meta = |(input, (name, side, bytes)): (u32, &(&str, u8, _))| {
-        (
-            InputMeta { name: (*name).into(), input, side: *side, ..InputMeta::default() },
-            AsRef::<[u8]>::as_ref(bytes).to_vec(),
-        )
+    let input = |(input, (name, side, bytes)): (u32, &(&str, u8, _))| Input {
+        meta: InputMeta { name: (*name).into(), input, side: *side, ..InputMeta::default() },
+        source: LocalHost.store(AsRef::<[u8]>::as_ref(bytes).into()),
     };
-    let (mut waiting, mut batch): (Vec<_>, _) = ((0..).zip(files).map(input_meta).collect(), Batch::default());
-    while let Some((input_meta, bytes)) = waiting.pop() {
-        waiting.extend(batch.add(&input_meta, import(&bytes, usize::MAX)));
-    }
-    let (mut trace, (files, diagnostics)) = (Trace::default(), batch.finish()?);
-    trace.add(files, diagnostics);
-    trace.arrange(&[]);
-    Ok(trace)
+    Ok(block_on(spanloom::open(&LocalHost, (0..).zip(files).map(input).collect(), LoadOptions::default()))?.trace)
 }
 
 pub fn merge(files: &[(&str, u8, impl AsRef<[u8]>)]) -> Trace {
@@ -122,11 +111,11 @@ pub fn presented(mut trace: Trace, symbol_options: SymbolOptions) -> Trace {
 }
 
 /// Of the function with this name, or else of the hottest. Each row has its self and its total.
-pub fn code(analyzer: &Analyzer, function: Option<&str>, view: CodeView, metric: &str) -> TablePage {
-    let selected_row = function.map(|name| Function { name: name.into(), location: None }.into());
-    let mut request = request(Scope::default(), BY_STACK, TableKind::Code(selected_row, view));
+pub fn code(context: &Context, function: Option<&str>, view: CodeView, metric: &str) -> TablePage {
+    let selected_row: Option<SelectedRow> = function.map(|name| Function { name: name.into(), location: None }.into());
+    let mut request = request(Scope::default(), BY_STACK, TableKind::Code(selected_row.clone(), view));
     (request.query.metrics, request.columns) = (vec![metric.into()], vec![Column::SelfWeight(0), Column::Total(0)]);
-    complete(analyzer.code(&request, (view == CodeView::Instructions).then(disassemble))).unwrap()
+    block_on(code_page(context, &request, selected_row.as_ref(), view)).unwrap()
 }
 
 /// An event from "PHASE NAME TS[+DUR] [other members]". A name of `_` is left out; pid and tid default to 1.

@@ -1,6 +1,6 @@
 //! Folded stacks and speedscope's files, as their writers really make them.
 
-use spanloom::import::ImportError;
+use import::ImportError;
 
 use crate::{
     profiles::by,

@@ -1,17 +1,15 @@
 //! The CPU time of slices, and what each metric is called.
 
-use spanloom::{
-    analysis::{Analyzer, Scope, trace_info},
-    model::Interval,
-};
+use analysis::{context::Context, trace_info::trace_info};
+use api::{query::Scope, trace::Interval};
 
 use crate::{packets::packets, support::*};
 
 /// Each row's name, self and total, in microseconds.
-fn cpu_rows(analyzer: &Analyzer, scope: Scope) -> Vec<String> {
+fn cpu_rows(context: &Context, scope: Scope) -> Vec<String> {
     let mut request = table_of(scope, "name");
     request.query.metrics = vec!["thread-cpu".into()];
-    let rows = lines(analyzer, &request).into_iter();
+    let rows = lines(context, &request).into_iter();
     rows.map(|line| format!("{} {} {}", line.row_key.name, numbers(&line)[1] / 1e3, numbers(&line)[2] / 1e3)).collect()
 }
 
@@ -27,9 +25,9 @@ const TASK: [&str; 5] = [
 fn whole_slices_and_pairs_have_cpu_time_in_any_order() {
     let mut events = TASK;
     for seed in 0..20 {
-        let analyzer = Analyzer::new(trace(&events));
-        assert_eq!(cpu_rows(&analyzer, Scope::default()), ["layout 16 16", "task 8 30", "paint 6 6", "untimed 0 6"]);
-        let summary = trace_info(&analyzer.trace).summary;
+        let context = Context::new(trace(&events));
+        assert_eq!(cpu_rows(&context, Scope::default()), ["layout 16 16", "task 8 30", "paint 6 6", "untimed 0 6"]);
+        let summary = trace_info(&context.trace).summary;
         assert_eq!((summary.metric("thread-cpu").unwrap().total, &*summary.default_metric), (30_000.0, "wall"));
         fastrand::Rng::with_seed(seed).shuffle(&mut events);
     }
@@ -38,10 +36,10 @@ fn whole_slices_and_pairs_have_cpu_time_in_any_order() {
 
 #[test]
 fn a_filter_keeps_a_slices_total_and_a_range_its_whole_children() {
-    let analyzer = Analyzer::new(trace(&TASK[..3]));
-    assert!(cpu_rows(&analyzer, filtered(r#"name == "task""#)).contains(&"task 14 30".into()));
+    let context = Context::new(trace(&TASK[..3]));
+    assert!(cpu_rows(&context, filtered(r#"name == "task""#)).contains(&"task 14 30".into()));
     let range = Some(Interval { start: 0, end: 60_000 });
-    assert_eq!(cpu_rows(&analyzer, Scope { range, ..Scope::default() }), ["layout 16 16", "task 7 23"]);
+    assert_eq!(cpu_rows(&context, Scope { range, ..Scope::default() }), ["layout 16 16", "task 7 23"]);
 }
 
 #[test]
@@ -56,7 +54,7 @@ fn perfetto_gives_thread_time_as_a_counter_or_in_its_older_fields() {
         packets(&["10=1 44{1=1 2=1 6=1 7=500}", r#"10=1 11{1=1 2=1 23="task" 6{2=66}}"#, "10=1 11{1=90 2=30 6{2=69}}"]);
     let whole = packets(&["10=1 44{1=1 2=1 6=1}", r#"10=1 11{1=1 2=500 23="task" 6{2=88 3=90 4=30}}"#]);
     for file in [counter, steps, whole] {
-        assert_eq!(cpu_rows(&Analyzer::new(open(file)), Scope::default()), ["task 30 30"]);
+        assert_eq!(cpu_rows(&Context::new(open(file)), Scope::default()), ["task 30 30"]);
     }
 }
 

@@ -1,14 +1,21 @@
 //! What the screen adds up by default: work, each moment once.
 
-use fastrand::Rng;
-use serde_json::json;
-use spanloom::{
-    analysis::{
-        AggregateQuery, Analyzer, Comparison, Direction, PathTarget, Scope, SearchAnchor, SearchMode, SearchQuery,
-        TableRequest, TimeKind, TimeKinds, Workload, trace_info,
-    },
-    model::{Interval, Trace},
+use analysis::{
+    compare::diff::diff, context::Context, event::search::cached_matches, flows::path_breakdown,
+    parallelism::parallelism, trace_info::trace_info, work::uncounted::uncounted_time,
 };
+use api::{
+    flows::PathTarget,
+    parallelism::Workload,
+    query::{AggregateQuery, Comparison, Scope, TimeKind, TimeKinds},
+    search::{Direction, SearchAnchor, SearchMode, SearchQuery},
+    table::{TableRequest, TableRow},
+    trace::Interval,
+};
+use fastrand::Rng;
+use model::Trace;
+use pollster::block_on;
+use serde_json::json;
 
 use crate::{kernel::track_of, support::*};
 
@@ -19,20 +26,20 @@ fn on_screen(scope: Scope, excluded: TimeKinds) -> TableRequest {
 }
 
 /// Each row's name, count, self and total, with times in microseconds.
-fn rows_of(analyzer: &Analyzer, request: &TableRequest) -> Vec<String> {
-    let text = |line: &spanloom::analysis::TableRow| {
+fn rows_of(context: &Context, request: &TableRequest) -> Vec<String> {
+    let text = |line: &TableRow| {
         let numbers = numbers(line);
         format!("{} {} {} {}", line.row_key.name, numbers[0], numbers[1] / 1e3, numbers[2] / 1e3)
     };
-    lines(analyzer, request).iter().map(text).collect()
+    lines(context, request).iter().map(text).collect()
 }
 
-fn default_rows(analyzer: &Analyzer) -> Vec<String> {
-    rows_of(analyzer, &on_screen(Scope::default(), TimeKinds::ALL))
+fn default_rows(context: &Context) -> Vec<String> {
+    rows_of(context, &on_screen(Scope::default(), TimeKinds::ALL))
 }
 
-fn self_sum(analyzer: &Analyzer, request: &TableRequest) -> f64 {
-    lines(analyzer, request).iter().map(|line| numbers(line)[1]).sum()
+fn self_sum(context: &Context, request: &TableRequest) -> f64 {
+    lines(context, request).iter().map(|line| numbers(line)[1]).sum()
 }
 
 const PAGE: [&str; 6] = [
@@ -46,20 +53,20 @@ const PAGE: [&str; 6] = [
 
 #[test]
 fn async_slices_and_invented_lengths_are_left_out_until_they_are_counted() {
-    let analyzer = Analyzer::new(trace(&PAGE));
-    assert_eq!(default_rows(&analyzer), ["Layout 1 30 30", "Paint 1 10 10", "Parse 1 5 5", "RunTask 1 0 5"]);
+    let context = Context::new(trace(&PAGE));
+    assert_eq!(default_rows(&context), ["Layout 1 30 30", "Paint 1 10 10", "Parse 1 5 5", "RunTask 1 0 5"]);
     let first =
-        |counted: TimeKind| rows_of(&analyzer, &on_screen(Scope::default(), TimeKinds::ALL.without(counted))).remove(0);
+        |counted: TimeKind| rows_of(&context, &on_screen(Scope::default(), TimeKinds::ALL.without(counted))).remove(0);
     assert_eq!([first(TimeKind::Async), first(TimeKind::Unfinished)], ["Visible 1 100 100", "RunTask 1 85 90"]);
 
-    let uncounted = complete(analyzer.uncounted(&[]));
+    let uncounted = block_on(uncounted_time(&context, &[]));
     let amounts = TimeKind::ALL.map(|kind| uncounted.amount("wall", kind.into()) / 1e3);
     assert_eq!(amounts, [0.0, 0.0, 100.0, 85.0, 0.0]);
-    assert_eq!(trace_info(&analyzer.trace).summary.metrics[0].total, 230_000.0);
-    assert_eq!(self_sum(&analyzer, &table_of(Scope::default(), "name")), 230_000.0);
+    assert_eq!(trace_info(&context.trace).summary.metrics[0].total, 230_000.0);
+    assert_eq!(self_sum(&context, &table_of(Scope::default(), "name")), 230_000.0);
 
     let busy = |counts_unfinished| {
-        complete(analyzer.parallelism(&Workload { counts_unfinished, ..Workload::default() }, None)).unwrap().busy()
+        block_on(parallelism(&context, &Workload { counts_unfinished, ..Workload::default() }, None)).unwrap().busy()
     };
     assert_eq!([busy(false), busy(true)], [45_000.0, 130_000.0]);
 }
@@ -73,18 +80,18 @@ fn what_is_all_that_a_trace_has_counts() {
         (&[r#"b fetch 0 "id":1"#, "i end 9"], "fetch 1 9 9"),
     ];
     for (events, first) in cases {
-        assert_eq!(default_rows(&Analyzer::new(trace(events)))[0], first);
+        assert_eq!(default_rows(&Context::new(trace(events)))[0], first);
     }
 }
 
 #[test]
 fn async_slices_count_when_a_filter_or_a_tick_asks_for_just_them() {
-    let analyzer = Analyzer::new(trace(&PAGE));
-    let track = named(&analyzer.trace, "Visible").track;
+    let context = Context::new(trace(&PAGE));
+    let track = named(&context.trace, "Visible").track;
     for scope in [filtered(r#"name == "Visible""#), Scope { tracks: vec![track], ..Scope::default() }] {
-        assert_eq!(rows_of(&analyzer, &on_screen(scope, TimeKinds::ALL)), ["Visible 1 100 100"]);
+        assert_eq!(rows_of(&context, &on_screen(scope, TimeKinds::ALL)), ["Visible 1 100 100"]);
     }
-    assert_eq!(rows_of(&analyzer, &on_screen(filtered("dur > 20us"), TimeKinds::ALL))[0], "Layout 1 30 30");
+    assert_eq!(rows_of(&context, &on_screen(filtered("dur > 20us"), TimeKinds::ALL))[0], "Layout 1 30 30");
 }
 
 #[test]
@@ -100,10 +107,10 @@ fn a_thread_is_counted_once_at_each_moment_and_what_is_left_out_is_the_rest() {
             events.push(format!("X f{name} {start}+{length}"));
             owners[start..start + length].fill(Some(name));
         }
-        let analyzer = Analyzer::new(trace(&events));
+        let context = Context::new(trace(&events));
         let (start, end) = if seed % 2 == 0 { (0, 200) } else { (rng.usize(..50), rng.usize(50..200)) };
         let range = Some(Interval { start: 1000 * start as i64, end: 1000 * end as i64 });
-        let found = lines(&analyzer, &on_screen(Scope { range, ..Scope::default() }, TimeKinds::ALL));
+        let found = lines(&context, &on_screen(Scope { range, ..Scope::default() }, TimeKinds::ALL));
         for name in 0..4 {
             let own =
                 found.iter().find(|line| line.row_key.name == format!("f{name}")).map_or(0.0, |row| numbers(row)[1]);
@@ -128,11 +135,11 @@ fn the_total_less_what_is_left_out_is_the_sum_of_the_table() {
                 _ => events.push(format!(r#"X {name} {start}+{length} "tid":{tid}"#)),
             }
         }
-        let analyzer = Analyzer::new(trace(&events));
+        let context = Context::new(trace(&events));
         let excluded = TimeKind::ALL.into_iter().filter(|_| rng.bool()).fold(TimeKinds::NONE, TimeKinds::with);
-        let left_out = complete(analyzer.uncounted(&[])).amount("wall", excluded);
-        let total = trace_info(&analyzer.trace).summary.metrics[0].total;
-        assert_eq!(self_sum(&analyzer, &on_screen(Scope::default(), excluded)), total - left_out, "seed {seed}");
+        let left_out = block_on(uncounted_time(&context, &[])).amount("wall", excluded);
+        let total = trace_info(&context.trace).summary.metrics[0].total;
+        assert_eq!(self_sum(&context, &on_screen(Scope::default(), excluded)), total - left_out, "seed {seed}");
     }
 }
 
@@ -148,12 +155,12 @@ fn compilation() -> String {
 
 #[test]
 fn a_compilation_takes_its_own_time_and_its_headers_are_still_found() {
-    let analyzer = Analyzer::new(open(compilation()));
-    assert_eq!(default_rows(&analyzer), ["Frontend 1 1500 1500", "ExecuteCompiler 1 500 2000"]);
-    let headers = trace_info(&analyzer.trace).summary.presets.remove(0);
+    let context = Context::new(open(compilation()));
+    assert_eq!(default_rows(&context), ["Frontend 1 1500 1500", "ExecuteCompiler 1 500 2000"]);
+    let headers = trace_info(&context.trace).summary.presets.remove(0);
     let mut request = on_screen(Scope { is_preset: true, ..filtered(&headers.filter) }, TimeKinds::ALL);
     request.query.by = headers.by;
-    assert_eq!(rows_of(&analyzer, &request), ["a.h 1 1000 1000"]);
+    assert_eq!(rows_of(&context, &request), ["a.h 1 1000 1000"]);
 }
 
 fn build() -> Trace {
@@ -164,28 +171,29 @@ fn build() -> Trace {
 #[test]
 fn a_step_does_not_count_beside_its_compilation() {
     let expected = ["app 1 4000 4000", "b.c.o 1 3000 3000", "Frontend 1 1500 1500", "ExecuteCompiler 1 500 2000"];
-    assert_eq!(default_rows(&Analyzer::new(build())), expected);
+    assert_eq!(default_rows(&Context::new(build())), expected);
 }
 
 #[test]
 fn a_search_finds_only_what_is_drawn() {
-    let analyzer = Analyzer::new(build());
-    let matches = complete(analyzer.matches(&SearchQuery { text: "ExecuteCompiler".into(), mode: SearchMode::InName }));
-    let (found, _) = matches.step(&analyzer.trace, SearchAnchor::Time(0), Direction::Backward).unwrap();
-    assert_eq!((matches.count(), found), (1, named(&analyzer.trace, "ExecuteCompiler")));
+    let context = Context::new(build());
+    let matches =
+        block_on(cached_matches(&context, &SearchQuery { text: "ExecuteCompiler".into(), mode: SearchMode::InName }));
+    let (found, _) = matches.step(&context.trace, SearchAnchor::Time(0), Direction::Backward).unwrap();
+    assert_eq!((matches.count(), found), (1, named(&context.trace, "ExecuteCompiler")));
 }
 
 #[test]
 fn the_gap_between_two_builds_is_no_elapsed_time() {
     let log = "# ninja log v5\n0\t900\t0\ta.o\t1\n0\t900\t0\tb.o\t2\n5\t105\t0\ta.o\t1\n5\t105\t0\tb.o\t2\n";
-    let found = complete(Analyzer::new(open(log)).parallelism(&Workload::default(), None)).unwrap();
+    let found = block_on(parallelism(&Context::new(open(log)), &Workload::default(), None)).unwrap();
     assert_eq!((found.elapsed, found.average()), (1_000_000_000, 2.0));
 }
 
 /// The path to the end of the trace on thread 1, and how much of it is waiting.
-fn path(analyzer: &Analyzer, wait_overrides: &[(String, bool)]) -> (Vec<String>, i64) {
-    let path_target = PathTarget { track: track_of(&analyzer.trace, 1), time: analyzer.trace.duration(), row: None };
-    let shares = complete(analyzer.path_shares(path_target, None, wait_overrides));
+fn path(context: &Context, wait_overrides: &[(String, bool)]) -> (Vec<String>, i64) {
+    let path_target = PathTarget { track: track_of(&context.trace, 1), time: context.trace.duration(), row: None };
+    let shares = block_on(path_breakdown(&context, path_target, None, wait_overrides));
     (shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect(), shares.waiting / 1000)
 }
 
@@ -197,17 +205,17 @@ fn autograd(times: &str, tid: u32) -> String {
 fn a_thread_waits_while_the_autograd_thread_works_whatever_its_slice_is_called() {
     let flow = [r#"s fwdbwd 1 "id":1"#.into(), r#"f fwdbwd 60 "id":1,"tid":2,"bp":"e""#.into()];
     let events = ["X step 0+100".into(), "X forward 0+12".into(), autograd("15+40", 2), autograd("60+35", 2)];
-    let analyzer = Analyzer::new(trace(&[&events[..], &flow].concat()));
+    let context = Context::new(trace(&[&events[..], &flow].concat()));
     let engine = "autograd::engine::evaluate_function: Mm";
-    assert_eq!(default_rows(&analyzer), [&format!("{engine} 2 75 75"), "forward 1 12 12", "step 1 8 20"]);
-    assert_eq!(path(&analyzer, &[]).0, [&format!("{engine} 75"), "forward 12", "step 8", "(between slices) 5"]);
-    assert_eq!(complete(analyzer.parallelism(&Workload::default(), None)).unwrap().by_count, [5000, 95_000]);
+    assert_eq!(default_rows(&context), [&format!("{engine} 2 75 75"), "forward 1 12 12", "step 1 8 20"]);
+    assert_eq!(path(&context, &[]).0, [&format!("{engine} 75"), "forward 12", "step 8", "(between slices) 5"]);
+    assert_eq!(block_on(parallelism(&context, &Workload::default(), None)).unwrap().by_count, [5000, 95_000]);
 }
 
 #[test]
 fn a_backward_pass_on_the_calling_thread_makes_no_other_thread_wait() {
     let events = ["X forward 0+10".into(), autograd("15+40", 1), r#"X load 0+100 "tid":2"#.into()];
-    assert_eq!(default_rows(&Analyzer::new(trace(&events)))[0], "load 1 100 100");
+    assert_eq!(default_rows(&Context::new(trace(&events)))[0], "load 1 100 100");
 }
 
 #[test]
@@ -223,7 +231,7 @@ fn a_call_that_blocks_for_the_gpu_is_no_work_and_the_path_goes_through_the_gpu()
             r#"X DtoH 86+7 "cat":"gpu_memcpy","pid":0,"tid":7"#,
             r#"f ac2g 86 "id":2,"pid":0,"tid":7,"bp":"e""#,
         ];
-        Analyzer::new(trace(&events))
+        Context::new(trace(&events))
     };
     let (sync, copy) = (gpu("cudaStreamSynchronize"), gpu("cudaMemcpyAsync"));
     let work = ["gemm 1 80 80", "DtoH 1 7 7", "cudaLaunchKernel 1 4 4"];
@@ -238,26 +246,26 @@ fn a_call_that_blocks_for_the_gpu_is_no_work_and_the_path_goes_through_the_gpu()
 fn a_path_follows_a_flow_that_ends_a_wait() {
     let slices = ["X main 0+100", "X cond_wait 10+70", "X use 80+20", r#"X make 0+75 "tid":2"#];
     let flow = [r#"s done 75 "id":1,"tid":2"#, r#"f done 80 "id":1,"bp":"e""#];
-    let analyzer = Analyzer::new(trace(&[&slices[..], &flow].concat()));
-    assert_eq!(path(&analyzer, &[]).0, ["make 75", "use 20", "(links on their way) 5"]);
+    let context = Context::new(trace(&[&slices[..], &flow].concat()));
+    assert_eq!(path(&context, &[]).0, ["make 75", "use 20", "(links on their way) 5"]);
 }
 
 #[test]
 fn the_users_list_of_waits_holds_for_the_table_the_path_and_parallelism() {
-    let analyzer = Analyzer::new(trace(&["X poll 0+60", "X sleep 60+30", "X run 90+10"]));
+    let context = Context::new(trace(&["X poll 0+60", "X sleep 60+30", "X run 90+10"]));
     for (wait_overrides, work) in [(vec![], 70), (vec![("poll".into(), true), ("sleep".into(), false)], 40)] {
         let mut request = on_screen(Scope::default(), TimeKinds::ALL);
         request.query.wait_overrides.clone_from(&wait_overrides);
-        let on_path = 100 - path(&analyzer, &wait_overrides).1;
-        let busy = complete(analyzer.parallelism(&Workload { wait_overrides, ..Workload::default() }, None)).unwrap();
-        assert_eq!([self_sum(&analyzer, &request) as i64 / 1000, on_path, busy.busy() as i64 / 1000], [work; 3]);
+        let on_path = 100 - path(&context, &wait_overrides).1;
+        let busy = block_on(parallelism(&context, &Workload { wait_overrides, ..Workload::default() }, None)).unwrap();
+        assert_eq!([self_sum(&context, &request) as i64 / 1000, on_path, busy.busy() as i64 / 1000], [work; 3]);
     }
 }
 
 #[test]
 fn a_thread_that_only_joins_its_workers_is_a_coordinator_but_turns_at_a_lock_make_none() {
     let threads = |events: &[&str]| {
-        let found = complete(Analyzer::new(trace(events)).parallelism(&Workload::default(), None)).unwrap();
+        let found = block_on(parallelism(&Context::new(trace(events)), &Workload::default(), None)).unwrap();
         (found.threads, found.coordinators)
     };
     let pool =
@@ -269,7 +277,7 @@ fn a_thread_that_only_joins_its_workers_is_a_coordinator_but_turns_at_a_lock_mak
 #[test]
 fn a_cpu_sample_is_work_whatever_its_function_is_called() {
     assert_eq!(
-        listed(&Analyzer::new(open("main;futex_wait 9\nmain 1\n")), &on_screen(Scope::default(), TimeKinds::ALL)).len(),
+        listed(&Context::new(open("main;futex_wait 9\nmain 1\n")), &on_screen(Scope::default(), TimeKinds::ALL)).len(),
         2
     );
 }
@@ -283,16 +291,16 @@ fn firefox_counts_overlapping_markers_once_and_no_samples_of_a_sleeping_thread()
         "stackTable": {"prefix": [null, null], "frame": [0, 1]}, "frameTable": {"func": [0, 1]}, "funcTable": {"name": [0, 1]},
     });
     let meta = json!({"interval": 1, "startTime": 0, "preprocessedProfileVersion": 48, "sampleUnits": {"threadCPUDelta": "µs"}});
-    let analyzer = Analyzer::new(open(json!({"meta": meta, "libs": [], "threads": [thread]}).to_string()));
+    let context = Context::new(open(json!({"meta": meta, "libs": [], "threads": [thread]}).to_string()));
     let mut request = on_screen(Scope::default(), TimeKinds::ALL);
-    assert_eq!(listed(&analyzer, &request), ["paint 2 2 2"]);
+    assert_eq!(listed(&context, &request), ["paint 2 2 2"]);
     request.query.metrics = vec!["wall".into()];
-    assert_eq!(rows_of(&analyzer, &request), ["Reflow 1 1500 1500", "Load 1 500 500"]);
+    assert_eq!(rows_of(&context, &request), ["Reflow 1 1500 1500", "Load 1 500 500"]);
 }
 
-fn firefox(threads: &[serde_json::Value]) -> Analyzer {
+fn firefox(threads: &[serde_json::Value]) -> Context {
     let meta = json!({"interval": 1, "startTime": 0, "preprocessedProfileVersion": 48, "sampleUnits": {"threadCPUDelta": "µs"}});
-    Analyzer::new(open(json!({"meta": meta, "libs": [], "threads": threads}).to_string()))
+    Context::new(open(json!({"meta": meta, "libs": [], "threads": threads}).to_string()))
 }
 
 #[test]
@@ -315,26 +323,26 @@ fn a_firefox_thread_that_never_ran_is_no_work_but_one_that_was_not_measured_is()
 
 #[test]
 fn the_awake_marker_of_firefox_only_encloses_work() {
-    let analyzer = firefox(&[json!({
+    let context = firefox(&[json!({
         "name": "GeckoMain", "pid": "1", "tid": 1, "stringArray": ["Awake", "Reflow"],
         "markers": {"name": [0, 1], "startTime": [0, 1], "endTime": [9, 2], "phase": [1, 1], "category": [0, 0], "data": [null, null], "length": 2},
     })]);
     let mut request = on_screen(Scope::default(), TimeKinds::ALL);
     request.query.metrics = vec!["wall".into()];
-    assert_eq!(rows_of(&analyzer, &request)[0], "Reflow 1 1000 1000");
-    assert_eq!(self_sum(&analyzer, &request), 1e6);
+    assert_eq!(rows_of(&context, &request)[0], "Reflow 1 1000 1000");
+    assert_eq!(self_sum(&context, &request), 1e6);
 }
 
 #[test]
 fn thread_time_outweighs_a_name() {
     let events = [r#"X SpinnerWait 0+100 "tdur":51"#, r#"X Wait 100+100 "tdur":50"#, "X ProcessWaitQueue 200+9"];
-    assert_eq!(default_rows(&Analyzer::new(trace(&events))), ["SpinnerWait 1 100 100", "ProcessWaitQueue 1 9 9"]);
+    assert_eq!(default_rows(&Context::new(trace(&events))), ["SpinnerWait 1 100 100", "ProcessWaitQueue 1 9 9"]);
 }
 
 #[test]
 fn a_build_step_is_work_whatever_its_output_is_called() {
     let log = "# ninja log v5\n0\t2\t0\ta.o\t1\n2\t7\t0\tsleep\t2\n";
-    assert_eq!(default_rows(&Analyzer::new(open(log))), ["sleep 1 5000 5000", "a.o 1 2000 2000"]);
+    assert_eq!(default_rows(&Context::new(open(log))), ["sleep 1 5000 5000", "a.o 1 2000 2000"]);
 }
 
 #[test]
@@ -348,7 +356,7 @@ fn both_sides_of_a_comparison_count_the_same_kinds_of_time() {
             excluded: TimeKinds::ALL,
             ..AggregateQuery::default()
         };
-        complete(Analyzer::new(trace).changes(&query)).unwrap().whole.self_weight.map(|time| time / 1e3)
+        block_on(diff(&Context::new(trace), &query)).unwrap().whole.self_weight.map(|time| time / 1e3)
     };
     let waits = ["X main 0+5", "X io_wait 5+10"];
     assert_eq!(wholes(&waits, "X io_read 15+1", r#"name ~ "^io""#), [0.0, 1.0]);
@@ -360,9 +368,9 @@ fn both_sides_of_a_comparison_count_the_same_kinds_of_time() {
 fn a_path_follows_a_flow_that_ends_a_wait_of_the_users_list() {
     let slices = ["X main 0+100", "X poll 10+70", "X use 80+20", r#"X make 0+75 "tid":2"#];
     let flow = [r#"s done 75 "id":1,"tid":2"#, r#"f done 80 "id":1,"bp":"e""#];
-    let analyzer = Analyzer::new(trace(&[&slices[..], &flow].concat()));
+    let context = Context::new(trace(&[&slices[..], &flow].concat()));
     assert_eq!(
-        [&[][..], &[("poll".into(), true)]].map(|list| path(&analyzer, list).0.remove(0)),
+        [&[][..], &[("poll".into(), true)]].map(|list| path(&context, list).0.remove(0)),
         ["poll 70", "make 75"]
     );
 }

@@ -1,9 +1,8 @@
 //! The names and the order of processes and threads, and how the list of them is laid out.
 
-use spanloom::{
-    analysis::{TraceInfo, trace_info},
-    view::layout::{Arrangement, Layout, List},
-};
+use analysis::trace_info::trace_info;
+use api::trace::TraceInfo;
+use view::layout::{Arrangement, Entry, Layout, List};
 
 use crate::support::*;
 
@@ -58,7 +57,7 @@ fn a_missing_tid_is_the_main_thread_and_names_filed_under_a_tid_are_found() {
 }
 
 fn shown(trace_info: &TraceInfo, list: &List) -> Vec<String> {
-    let name = |entry: &spanloom::view::layout::Entry| match entry.track {
+    let name = |entry: &Entry| match entry.track {
         Some(track) => trace_info.groups[entry.group].tracks[track.position].name.clone(),
         None => format!("[{}]", trace_info.groups[entry.group].name),
     };

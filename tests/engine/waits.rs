@@ -1,23 +1,30 @@
 //! Why a thread waited.
 
+use pollster::block_on;
 use std::collections::BTreeMap;
 
+use analysis::{
+    context::Context,
+    event::details,
+    flows::{path_breakdown, summary_flows},
+    trace_info::trace_info,
+    waits::{threads::thread_times, wait_flame, wakeup::wakeup_details},
+};
+use api::{
+    flame::{Flame, FlameNode, FlameRequest},
+    flows::PathTarget,
+    trace::{CauseKind, EventId, Interval, ThreadState, Window},
+    waits::{Blocker, FlameStyle, WaitFlame, WaitQuery},
+};
 use fastrand::Rng;
-use spanloom::{
-    analysis::{
-        Analyzer, Blocker, Flame, FlameRequest, FlameStyle, PathTarget, WaitFlame, WaitQuery, thread_times, trace_info,
-        wakeup_details,
-    },
-    model::{CauseKind, EventId, Interval, ThreadState, Window},
-    view::{
-        layout::{Arrangement, Layout},
-        verdict::{account_as_tsv, total, verdict},
-    },
+use view::{
+    layout::{Arrangement, Layout},
+    verdict::{account_as_tsv, total, verdict},
 };
 
 use crate::{
     kernel::{Form, Tick, blame, micros, perf, simulate, text, track_of, waits},
-    support::{complete, ids, try_open},
+    support::{ids, try_open},
 };
 
 /// 1 and 2 wait for a lock that 3 holds. 2 gets it first, and passes it on.
@@ -37,12 +44,12 @@ const CONVOY: [&str; 13] = [
     "130 0 3 out S 0",
 ];
 
-fn flame(analyzer: &Analyzer, tid: i64, style: FlameStyle, window: Option<Window>) -> Flame {
-    let of = WaitFlame { waiter: WaitQuery { track: track_of(&analyzer.trace, tid), range: None }, style, window };
+fn flame(context: &Context, tid: i64, style: FlameStyle, window: Option<Window>) -> Flame {
+    let of = WaitFlame { waiter: WaitQuery { track: track_of(&context.trace, tid), range: None }, style, window };
     let (query, zoom, search) = Default::default();
     let request =
         FlameRequest { query, is_inverted: false, zoom, min_share: 1e-4, max_rows: 500, search, waits: Some(of) };
-    complete(analyzer.wait_flame(of, &request)).unwrap()
+    block_on(wait_flame(&context, of, &request)).unwrap()
 }
 
 /// Each box with time of its own, as "outermost;…;leaf microseconds", from left to right.
@@ -50,9 +57,7 @@ fn leaves(flame: &Flame) -> Vec<String> {
     let mut boxes: Vec<_> = flame.nodes.iter().filter(|node| node.self_weight > 0.0).collect();
     boxes.sort_by(|a, b| a.left.total_cmp(&b.left));
     let path = |leaf| {
-        let upward = std::iter::successors(Some(leaf), |node: &&spanloom::analysis::FlameNode| {
-            flame.nodes.get(node.parent as usize)
-        });
+        let upward = std::iter::successors(Some(leaf), |node: &&FlameNode| flame.nodes.get(node.parent as usize));
         let mut names: Vec<_> =
             upward.take_while(|node| node.depth > 0).map(|node| &*flame.row_keys[node.heading as usize].name).collect();
         names.reverse();
@@ -63,9 +68,9 @@ fn leaves(flame: &Flame) -> Vec<String> {
 
 #[test]
 fn a_convoy_is_blamed_on_the_end_of_the_chain() {
-    let analyzer = perf(&CONVOY);
-    assert_eq!(waits(&analyzer, 1), ["t:3 70", "t:2 20"]);
-    let whole = blame(&analyzer, 1, None);
+    let context = perf(&CONVOY);
+    assert_eq!(waits(&context, 1), ["t:3 70", "t:2 20"]);
+    let whole = blame(&context, 1, None);
     assert_eq!(
         (whole.waits[0].via.clone(), whole.waits[0].blocked_in.clone()),
         (Some(("t:2 -[x]".into(), 1.0)), Some(("lock".into(), 1.0)))
@@ -75,7 +80,7 @@ fn a_convoy_is_blamed_on_the_end_of_the_chain() {
         "t:1 was blocked 90.0 µs; 70.0 µs of that waiting for t:3, mostly in rebuild. It also waited 10.0 µs for a CPU; all of that behind t:2."
     );
     assert_eq!(
-        account_as_tsv(&blame(&analyzer, 1, Some(micros(85, 105)))),
+        account_as_tsv(&blame(&context, 1, Some(micros(85, 105)))),
         "category\tseconds\nRunnable, behind other threads\t0.000005000\nBlocked on a running thread\t0.000013000\n\
          Blocked on a thread that had no CPU\t0.000002000\nTotal\t0.000020000\n"
     );
@@ -83,10 +88,10 @@ fn a_convoy_is_blamed_on_the_end_of_the_chain() {
 
 #[test]
 fn in_time_order_each_wakers_stack_stands_on_the_sleepers() {
-    let (analyzer, window) = (perf(&CONVOY), Window { start: 40e3, end: 100e3 });
+    let (context, window) = (perf(&CONVOY), Window { start: 40e3, end: 100e3 });
     let chain = "t:1 (1);main;lock;t:2 (2);main;lock";
     assert_eq!(
-        leaves(&flame(&analyzer, 1, FlameStyle::default(), Some(window))),
+        leaves(&flame(&context, 1, FlameStyle::default(), Some(window))),
         [
             format!("{chain};… t:3 (3);main;rebuild 30"),
             format!("{chain};… t:3 (3);main;unlock 20"),
@@ -127,15 +132,15 @@ fn a_polling_loop_is_one_wait() {
 
 #[test]
 fn the_time_before_a_waker_was_forked_is_its_parents() {
-    let analyzer =
+    let context =
         perf(&["0 0 0 out R 1", "0 0 1 out S 2", "30 0 2 new 3", "30 0 2 out S 3", "40 0 3 wake 1", "40 0 3 out X 1"]);
-    assert_eq!(waits(&analyzer, 1), ["t:2 30", "t:3 10"]);
+    assert_eq!(waits(&context, 1), ["t:2 30", "t:3 10"]);
 }
 
 #[test]
 fn a_cpu_that_the_file_says_nothing_of_was_not_idle() {
-    let analyzer = perf(&["0 0 1 wake 2", "50 1 3 out S 2"]);
-    let cpu_contenders = blame(&analyzer, 2, None).cpu_contenders;
+    let context = perf(&["0 0 1 wake 2", "50 1 3 out S 2"]);
+    let cpu_contenders = blame(&context, 2, None).cpu_contenders;
     assert_eq!(
         cpu_contenders.iter().map(|wait| (wait.blocker, wait.time)).collect::<Vec<_>>(),
         [(Blocker::Unknown, 50_000)]
@@ -144,17 +149,17 @@ fn a_cpu_that_the_file_says_nothing_of_was_not_idle() {
 
 #[test]
 fn a_thread_that_hangs_is_said_to() {
-    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "100 0 2 out S 0"]);
+    let context = perf(&["0 0 0 out R 1", "5 0 1 out S 2", "100 0 2 out S 0"]);
     assert!(
-        verdict(&blame(&analyzer, 1, None)).ends_with("It was still blocked when the recording ended, after 95.0 µs.")
+        verdict(&blame(&context, 1, None)).ends_with("It was still blocked when the recording ended, after 95.0 µs.")
     );
 }
 
 #[test]
 fn a_sample_serves_only_its_own_run() {
-    let analyzer = perf(&["0 0 0 out R 1", "5 0 1 out S 0", "6 0 0 out R 1", "8 0 1 sample @ main", "9 0 1 out X 0"]);
+    let context = perf(&["0 0 0 out R 1", "5 0 1 out S 0", "6 0 0 out R 1", "8 0 1 sample @ main", "9 0 1 out X 0"]);
     assert!(
-        account_as_tsv(&blame(&analyzer, 1, None))
+        account_as_tsv(&blame(&context, 1, None))
             .contains("Running, sampled\t0.000003000\nRunning, not sampled\t0.000005000")
     );
 }
@@ -194,22 +199,22 @@ fn blame_agrees_with_following_each_microsecond_alone() {
         let mut rng = Rng::with_seed(seed);
         let (threads, cpus) = (rng.usize(2..9), rng.usize(1..4));
         let simulation = simulate(&mut rng, threads, cpus, 400);
-        let (analyzer, range) = (perf(&simulation.lines), micros(rng.i64(0..100), rng.i64(200..500)));
+        let (context, range) = (perf(&simulation.lines), micros(rng.i64(0..100), rng.i64(200..500)));
         for tid in 1..=threads {
-            let found = blame(&analyzer, tid as i64, Some(range)).waits.into_iter().map(|wait| match wait.blocker {
+            let found = blame(&context, tid as i64, Some(range)).waits.into_iter().map(|wait| match wait.blocker {
                 Blocker::Thread { tid, .. } => (Some(tid as usize), wait.time),
                 Blocker::Cause(CauseKind::Timer) => (Some(0), wait.time),
                 _ => (None, wait.time),
             });
             assert_eq!(found.collect::<BTreeMap<_, _>>(), blockers(&simulation.ticks, tid, range), "seed {seed}");
-            let lived: i64 = blame(&analyzer, tid as i64, Some(range)).account.iter().map(|line| line.time).sum();
+            let lived: i64 = blame(&context, tid as i64, Some(range)).account.iter().map(|line| line.time).sum();
             assert_eq!(lived, range.clipped(micros(0, 399)).duration(), "seed {seed}");
         }
     }
 }
 
 /// Lines are lost, repeated, retimed and given to other tasks, which also makes rings of wakers.
-fn damaged(rng: &mut Rng) -> Analyzer {
+fn damaged(rng: &mut Rng) -> Context {
     let whole = simulate(rng, 5, 2, 300).lines;
     let mut lines = Vec::new();
     for line in &whole {
@@ -237,7 +242,7 @@ fn damaged(rng: &mut Rng) -> Analyzer {
         }
     }
     let text = text(&lines, Form::Perf);
-    Analyzer::new(
+    Context::new(
         try_open(if rng.u32(..4) == 0 { text.replace(" [000]", "").replace(" [001]", "") } else { text }).unwrap(),
     )
 }
@@ -246,14 +251,14 @@ fn damaged(rng: &mut Rng) -> Analyzer {
 fn the_account_sums_to_the_lifetime_whatever_was_lost() {
     for seed in 0..150 {
         let mut rng = Rng::with_seed(seed);
-        let analyzer = damaged(&mut rng);
-        let (trace, range) = (&analyzer.trace, rng.bool().then(|| micros(rng.i64(0..150), rng.i64(150..320))));
-        for thread in complete(thread_times(trace, range)) {
+        let context = damaged(&mut rng);
+        let (trace, range) = (&context.trace, rng.bool().then(|| micros(rng.i64(0..150), rng.i64(150..320))));
+        for thread in block_on(thread_times(trace, range)) {
             let within = range.unwrap_or(Interval::ALL).shifted(trace.origin(0));
             let slices: Vec<_> = trace.track(thread.track).unwrap().rows()[0].iter().collect();
             assert!(slices.windows(2).all(|it| it[0].end() <= it[1].start), "seed {seed}");
             let lifetime: i64 = slices.iter().map(|slice| slice.interval().clipped(within).duration()).sum();
-            let blame = blame(&analyzer, thread.tid, range);
+            let blame = blame(&context, thread.tid, range);
             assert_eq!(blame.account.iter().map(|line| line.time).sum::<i64>(), lifetime, "seed {seed}");
             assert_eq!(
                 (total(&blame.waits), total(&blame.cpu_contenders)),
@@ -267,9 +272,9 @@ fn the_account_sums_to_the_lifetime_whatever_was_lost() {
 #[test]
 fn a_child_never_exceeds_its_parent() {
     for seed in 0..60 {
-        let analyzer = damaged(&mut Rng::with_seed(seed));
+        let context = damaged(&mut Rng::with_seed(seed));
         for window in [None, Some(Window { start: 20e3, end: 250e3 })] {
-            let Flame { nodes: boxes, .. } = flame(&analyzer, 1, FlameStyle::default(), window);
+            let Flame { nodes: boxes, .. } = flame(&context, 1, FlameStyle::default(), window);
             let mut in_children = vec![0.0; boxes.len()];
             for child in &boxes[1..] {
                 let parent = boxes[child.parent as usize];
@@ -289,21 +294,21 @@ fn a_child_never_exceeds_its_parent() {
 #[test]
 fn every_event_of_a_damaged_recording_has_details_and_a_path() {
     for seed in 0..12 {
-        let analyzer = damaged(&mut Rng::with_seed(seed));
-        let trace = &analyzer.trace;
+        let context = damaged(&mut Rng::with_seed(seed));
+        let trace = &context.trace;
         for id in ids(trace) {
-            let end = spanloom::analysis::event_details(trace, id).unwrap().summary.interval.end;
+            let end = details::event_details(trace, id).unwrap().summary.interval.end;
             assert!(
                 wakeup_details(trace, id).is_some()
                     || id.row > 0
                     || trace.track(id.track).unwrap().thread_states().is_none()
             );
             let shares =
-                complete(analyzer.path_shares(PathTarget { row: None, track: id.track, time: end }, None, &[]));
+                block_on(path_breakdown(&context, PathTarget { row: None, track: id.track, time: end }, None, &[]));
             assert!(shares.list.iter().map(|share| share.time).sum::<i64>() <= end, "seed {seed}");
         }
         let layout = Layout::new(&trace_info(trace), &Arrangement { summary: Some(4), ..Default::default() });
-        for flow in complete(analyzer.summary_flows(4))[0].touching(Interval::ALL, usize::MAX).0 {
+        for flow in block_on(summary_flows(&context, 4))[0].touching(Interval::ALL, usize::MAX).0 {
             assert!(layout.has(flow.from(0).track) && layout.has(flow.to(0).track), "seed {seed}");
         }
     }
@@ -313,7 +318,7 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
 fn a_ring_of_wakers_ends() {
     // 2 sleeps through 1's first poll, and 1 wakes it. Then 2 ends 1's polling, which makes it the waker of that poll too.
     let poll = "out S 2 @ k.poll_schedule_timeout";
-    let analyzer = perf(&[
+    let context = perf(&[
         "0 0 0 out R 1",
         &format!("0 0 1 {poll}"),
         "0 0 2 out S 0",
@@ -324,7 +329,7 @@ fn a_ring_of_wakers_ends() {
         "70 0 2 wake 1",
         "70 0 2 out S 1",
     ]);
-    assert_eq!(waits(&analyzer, 1), ["unknown 50", "t:2 10"]);
+    assert_eq!(waits(&context, 1), ["unknown 50", "t:2 10"]);
 }
 
 #[test]
@@ -334,10 +339,10 @@ fn a_chain_of_thousands_of_threads_needs_no_deep_recursion() {
     let woken = (2..=LAST)
         .rev()
         .flat_map(|tid| [format!("9 0 {tid} wake {}", tid - 1), format!("9 0 {tid} out X {}", tid - 1)]);
-    let analyzer = perf(&asleep.chain(woken).collect::<Vec<_>>());
-    assert_eq!(waits(&analyzer, 1), [format!("t:{LAST} 9")]);
+    let context = perf(&asleep.chain(woken).collect::<Vec<_>>());
+    assert_eq!(waits(&context, 1), [format!("t:{LAST} 9")]);
     assert_eq!(
-        analyzer.trace.track(track_of(&analyzer.trace, 1)).unwrap().thread_states().unwrap().state_span(1).1.state,
+        context.trace.track(track_of(&context.trace, 1)).unwrap().thread_states().unwrap().state_span(1).1.state,
         ThreadState::Sleeping
     );
 }

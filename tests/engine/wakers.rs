@@ -1,9 +1,8 @@
 //! Whom a wakeup is put down to in a recording with neither stacks nor flags.
 
-use spanloom::{
-    analysis::Analyzer,
-    model::{FlowKind, RecordedId},
-};
+use analysis::context::Context;
+use api::trace::FlowKind;
+use model::RecordedId;
 
 use crate::{
     kernel::{blame, perf, waits},
@@ -62,9 +61,9 @@ fn without_its_stacks_a_real_recording_blames_nearly_the_same_threads() {
     let packed = &include_bytes!("../../assets/examples/service.perf.txt.gz")[..];
     let text = std::io::read_to_string(flate2::read::GzDecoder::new(packed)).unwrap();
     let stripped: String = text.split_inclusive('\n').filter(|line| !line.starts_with('\t')).collect();
-    let [truth, guess] = [&text, &stripped].map(|text| Analyzer::new(open(text)));
-    let wakeups = |analyzer: &Analyzer| {
-        let flows = &analyzer.trace.file_at(0).flows;
+    let [truth, guess] = [&text, &stripped].map(|text| Context::new(open(text)));
+    let wakeups = |context: &Context| {
+        let flows = &context.trace.file_at(0).flows;
         let from_threads = (0..flows.count()).map(|index| flows.at(index)).filter(|flow| flow.kind != FlowKind::Io);
         from_threads.map(|flow| (flow.from_time, flow.to_time)).collect::<Vec<_>>()
     };
@@ -79,5 +78,5 @@ fn without_its_stacks_a_real_recording_blames_nearly_the_same_threads() {
 
     let handler = truth.trace.tracks().find(|(_, track)| track.name == "handler/1").unwrap().1;
     let Some(RecordedId::Number(tid)) = handler.thread else { panic!("it has a tid") };
-    assert_eq!([&truth, &guess].map(|analyzer| blame(analyzer, tid, None).waits[0].name.clone()), ["refresher"; 2]);
+    assert_eq!([&truth, &guess].map(|context| blame(context, tid, None).waits[0].name.clone()), ["refresher"; 2]);
 }

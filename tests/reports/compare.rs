@@ -1,20 +1,20 @@
 //! Compares the engine's tables with gprofng's own reports: `NAME.expected.txt` beside each `NAME.tar.gz` in a folder.
 
-#[expect(dead_code, reason = "the engine's tests use the rest")]
-#[path = "../engine/support.rs"]
-mod support;
-
 mod listings;
 mod sides;
 
 use std::{collections::BTreeMap, process::ExitCode};
 
-use spanloom::{
-    analysis::{
-        AggregateQuery, Analyzer, Column, Function, Scope, TableKind, TableRequest, TableRow, Visibility, trace_info,
-    },
-    model::{JavaView, NameForm, SymbolOptions},
+use analysis::{context::Context, trace_info::trace_info};
+use api::{
+    query::{AggregateQuery, Function, Scope, Visibility},
+    table::{Column, TableKind, TableRequest, TableRow},
+    trace::{JavaView, NameForm, SymbolOptions},
 };
+
+#[expect(dead_code, reason = "the engine's tests use the rest")]
+#[path = "../engine/support.rs"]
+mod support;
 
 /// gprofng's name, ours, and how many of our units are in one of its.
 const METRICS: [(&str, &str, f64); 13] = [
@@ -138,7 +138,7 @@ fn our_rows(lines: Vec<TableRow>, units: &[f64]) -> Rows {
 }
 
 /// None if it is not a report that is compared. Otherwise how many rows were, and those that differ.
-fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)> {
+fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>)> {
     let table = TABLES.iter().rposition(|it| report.words.contains(&it.0))?;
     let (option, by) = TABLES[table];
     // 2.47.50 takes one from every address.
@@ -167,13 +167,13 @@ fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)>
     };
 
     let lacks_binaries =
-        trace_info(&analyzer.trace).summary.diagnostics.iter().any(|diagnostic| diagnostic.kind == "missing-binary");
+        trace_info(&context.trace).summary.diagnostics.iter().any(|diagnostic| diagnostic.kind == "missing-binary");
     let (mut compared, mut faults) = (0, Vec::new());
     for (heading, listing) in parts {
         let columns = metrics.iter().enumerate().map(column).collect();
         let request = TableRequest { query: query.clone(), columns, ..support::request(Scope::default(), "", listing) };
         let [mut ours, mut theirs] =
-            [our_rows(support::lines(analyzer, &request), &units), report.rows(heading, units.len())];
+            [our_rows(support::lines(context, &request), &units), report.rows(heading, units.len())];
         for rows in [&mut ours, &mut theirs] {
             // The two versions name the collector's own frame differently, and neither as its symbols do.
             rows.retain(|name, _| {
@@ -218,13 +218,13 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         let Some(stem) = path.strip_suffix(".expected.txt") else { continue };
         let archive = std::fs::read(format!("{stem}.tar.gz"))?;
         for report in std::fs::read_to_string(&path)?.split("\n===== gprofng ").skip(1).map(Report::new) {
-            let analyzer = Analyzer::new(support::presented(support::try_open(&archive)?, report.symbol_options()));
+            let context = Context::new(support::presented(support::try_open(&archive)?, report.symbol_options()));
             let outcome = match report.option("-compare") {
                 Some(mode) => {
                     let baseline = std::fs::read(format!("{}.tar.gz", stem.replace("-after", "-before")))?;
                     Some(sides::compare(&baseline, &archive, mode, &report))
                 }
-                None => listings::compare(&analyzer, &report).or_else(|| compare(&analyzer, &report)),
+                None => listings::compare(&context, &report).or_else(|| compare(&context, &report)),
             };
             let Some((compared, faults)) = outcome else { continue };
             (reports, rows, failed) = (reports + 1, rows + compared, failed + usize::from(!faults.is_empty()));

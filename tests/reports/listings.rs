@@ -1,9 +1,14 @@
 //! The reports that are no plain tables: source, disassembly, call trees, whole stacks and statistics.
 
-use spanloom::analysis::{
-    AggregateQuery, Analyzer, BY_STACK, CodeView, Column, Expansion, Scope, Statistics, TableKind, TableRequest,
-    TableRow, TreeExpansion,
+use analysis::{context::Context, overview::overview};
+use api::{
+    overview::Statistics,
+    query::{AggregateQuery, BY_STACK, Scope},
+    table::{CodeView, Column, TableKind, TableRequest, TableRow},
+    tree::{Expansion, TreeExpansion},
 };
+
+use pollster::block_on;
 
 use crate::{Report, support};
 
@@ -19,25 +24,19 @@ fn is_the_programs(name: &str) -> bool {
     !["<static>", "<Total>", "pthread_", "mmap"].iter().any(|it| name.starts_with(it))
 }
 
-fn lines(
-    analyzer: &Analyzer,
-    by: &str,
-    metrics: &[&str],
-    listing: TableKind,
-    column: fn(u8) -> Column,
-) -> Vec<TableRow> {
+fn lines(context: &Context, by: &str, metrics: &[&str], listing: TableKind, column: fn(u8) -> Column) -> Vec<TableRow> {
     let query = AggregateQuery {
         by: by.into(),
         metrics: metrics.iter().map(|&it| it.into()).collect(),
         ..AggregateQuery::default()
     };
     let columns = (0..metrics.len() as u8).map(column).collect();
-    support::lines(analyzer, &TableRequest { query, columns, ..support::request(Scope::default(), "", listing) })
+    support::lines(context, &TableRequest { query, columns, ..support::request(Scope::default(), "", listing) })
 }
 
 /// The lines or the instructions that have weight, and for the source whether they are hot.
-fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [Rows; 2] {
-    let (part, is_source) = (support::code(analyzer, report.option(option), view, "cpu"), view == CodeView::Source);
+fn code(context: &Context, report: &Report, option: &str, view: CodeView) -> [Rows; 2] {
+    let (part, is_source) = (support::code(context, report.option(option), view, "cpu"), view == CodeView::Source);
     let ours = part.code.iter().flat_map(|code| &code.heat).map(|&(row, heat)| {
         let (line, [own, total]) =
             (&part.rows[row as usize], [0, 1].map(|it| support::numbers(&part.rows[row as usize])[it]));
@@ -64,11 +63,11 @@ fn code(analyzer: &Analyzer, report: &Report, option: &str, view: CodeView) -> [
     [ours.collect(), theirs.collect()]
 }
 
-fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
+fn tree(context: &Context, report: &Report) -> [Rows; 2] {
     let metric = if report.option("-metrics").is_some() { "sync.waitTime" } else { "cpu" };
     let mut expansion = TreeExpansion::default();
     let all = loop {
-        let lines = lines(analyzer, "", &[metric], TableKind::Tree(expansion.clone()), Column::Total);
+        let lines = lines(context, "", &[metric], TableKind::Tree(expansion.clone()), Column::Total);
         let closed: Vec<_> =
             lines.iter().filter_map(|row| row.fold.filter(|it| !it.1)).map(|it| (it.0, Expansion::Open)).collect();
         if closed.is_empty() {
@@ -89,12 +88,12 @@ fn tree(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
 }
 
 /// Each pair is what the report writes before a number, and our metric.
-fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Rows; 2] {
+fn stacks(context: &Context, report: &Report, metrics: &[(&str, &str)]) -> [Rows; 2] {
     let row = |names: Vec<&str>, numbers: Vec<f64>| {
         format!("{:?} {numbers:?}", names.into_iter().filter(|it| is_the_programs(it)).collect::<Vec<_>>())
     };
     let table = lines(
-        analyzer,
+        context,
         BY_STACK,
         &Vec::from_iter(metrics.iter().map(|it| it.1)),
         TableKind::Table(String::new()),
@@ -111,10 +110,10 @@ fn stacks(analyzer: &Analyzer, report: &Report, metrics: &[(&str, &str)]) -> [Ro
 }
 
 /// The overview leaves out the blocks that `realloc` took, which gprofng counts.
-fn leaks_for_gprofng(analyzer: &Analyzer) -> Statistics {
+fn leaks_for_gprofng(context: &Context) -> Statistics {
     let mut leaks = Statistics::default();
     for line in lines(
-        analyzer,
+        context,
         "HLEAKED",
         &["heap.leaks", "heap.leakedBytes"],
         TableKind::Table(String::new()),
@@ -130,11 +129,11 @@ fn leaks_for_gprofng(analyzer: &Analyzer) -> Statistics {
 }
 
 /// The whole numbers of each section, in order.
-fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
-    let mut overview = support::complete(analyzer.overview(&Scope::default())).expect("there is no filter");
+fn statistics(context: &Context, report: &Report) -> [Rows; 2] {
+    let mut overview = block_on(overview(&context, &Scope::default())).expect("there is no filter");
     overview.statistics.retain(|statistics| statistics.title != "Possible leaks");
     for leaks in overview.statistics.iter_mut().filter(|statistics| statistics.title == "Leaks") {
-        *leaks = leaks_for_gprofng(analyzer);
+        *leaks = leaks_for_gprofng(context);
     }
     let figures = |Statistics { count, bytes, sizes, .. }: &Statistics| {
         let sizes = sizes.iter().filter(|&&it| it > 0).map(|&it| it as f64);
@@ -151,7 +150,7 @@ fn statistics(analyzer: &Analyzer, report: &Report) -> [Rows; 2] {
 }
 
 /// None if it is no such report. Otherwise how many rows were compared, and those that differ.
-pub fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<String>)> {
+pub fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>)> {
     const LEAKED: (&str, &str) = ("Bytes Leaked = ", "heap.leakedBytes");
     const ALLOCATED: (&str, &str) = ("Bytes Allocated = ", "heap.allocatedBytes");
     const IO: [(&str, &str); 6] = [
@@ -164,14 +163,14 @@ pub fn compare(analyzer: &Analyzer, report: &Report) -> Option<(usize, Vec<Strin
     ];
     let [mut ours, theirs] = report.words.iter().find_map(|&word| {
         Some(match word {
-            "-source" => code(analyzer, report, word, CodeView::Source),
-            "-disasm" => code(analyzer, report, word, CodeView::Instructions),
-            "-calltree" => tree(analyzer, report),
-            "-leaks" => stacks(analyzer, report, &[("Instances = ", "heap.leaks"), LEAKED]),
-            "-allocs" => stacks(analyzer, report, &[("Instances = ", "heap.allocations"), ALLOCATED]),
-            "-heap" => stacks(analyzer, report, &[ALLOCATED, LEAKED]),
-            "-iocallstack" => stacks(analyzer, report, &IO),
-            "-heapstat" | "-iostat" => statistics(analyzer, report),
+            "-source" => code(context, report, word, CodeView::Source),
+            "-disasm" => code(context, report, word, CodeView::Instructions),
+            "-calltree" => tree(context, report),
+            "-leaks" => stacks(context, report, &[("Instances = ", "heap.leaks"), LEAKED]),
+            "-allocs" => stacks(context, report, &[("Instances = ", "heap.allocations"), ALLOCATED]),
+            "-heap" => stacks(context, report, &[ALLOCATED, LEAKED]),
+            "-iocallstack" => stacks(context, report, &IO),
+            "-heapstat" | "-iostat" => statistics(context, report),
             _ => return None,
         })
     })?;

@@ -1,9 +1,13 @@
 //! gprofng's comparison of two experiments: exclusive and inclusive CPU time, by function. And a merge of two real ranks.
 
-use spanloom::{
-    analysis::{Analyzer, Cell, Column, Comparison, DiffMode, Scope, trace_info},
-    model::Unit,
+use analysis::{context::Context, tables::page::table_page, trace_info::trace_info};
+use api::{
+    query::{Comparison, DiffMode, Scope},
+    table::{Cell, Column},
+    trace::Unit,
 };
+
+use pollster::block_on;
 
 use crate::{Report, support};
 
@@ -18,7 +22,7 @@ fn spelt(cell: &Cell, unit: Option<Unit>) -> String {
 
 /// How many rows were compared, and those that differ. Those inside libraries have no names without their binaries.
 pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> (usize, Vec<String>) {
-    let analyzer = Analyzer::new(support::merge(&[("after", 1, archive), ("before", 0, baseline)]));
+    let context = Context::new(support::merge(&[("after", 1, archive), ("before", 0, baseline)]));
     let form = [("delta", DiffMode::Delta), ("ratio", DiffMode::Ratio)]
         .iter()
         .find(|it| it.0 == mode)
@@ -26,7 +30,7 @@ pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> 
     let mut request = support::table_of(Scope::default(), "function");
     (request.columns, request.query.metrics) = (vec![Column::SelfWeight(0), Column::Total(0)], vec!["cpu".into()]);
     request.query.comparison = Some(Comparison { mode: form, ..Comparison::default() });
-    let part = support::complete(analyzer.list(&request)).expect("it has no filter to refuse");
+    let part = block_on(table_page(&context, &request)).expect("it has no filter to refuse");
     let row = |name: &str, cells: &[Cell]| {
         let values = cells.iter().zip(&part.columns).map(|(cell, info)| spelt(cell, info.unit));
         values.chain([name.into()]).collect::<Vec<_>>().join(" ")
@@ -59,7 +63,7 @@ pub fn ranks_add_up(folder: &str) -> std::io::Result<bool> {
     let (mut rest, merged) = (std::collections::HashMap::<String, [f64; 3]>::new(), support::merge(&files));
     let slices = trace_info(&merged).summary.slices;
     for (trace, sign) in [(merged, 1.0), (support::open(&files[0].2), -1.0), (support::open(&files[1].2), -1.0)] {
-        for line in support::lines(&Analyzer::new(trace), &support::table_of(Scope::default(), "name")) {
+        for line in support::lines(&Context::new(trace), &support::table_of(Scope::default(), "name")) {
             let sums = rest.entry(line.row_key.name.clone()).or_default();
             sums.iter_mut().zip(support::numbers(&line)).for_each(|(sum, number)| *sum += sign * number);
         }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Comparison, DiffMode, Normalization, Side};
+use api::query::{Comparison, DiffMode, Normalization};
+
+use crate::aggregate::sides::Side;
 
 #[derive(Default)]
 pub struct Reading {
@@ -14,7 +16,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(in crate::analysis) fn new(sides: &[Side], comparison: Option<&Comparison>) -> Self {
+    pub(crate) fn new(sides: &[Side], comparison: Option<&Comparison>) -> Self {
         let titles = sides.iter().map(|side| (side.title.clone(), side.runs)).collect();
         match comparison.filter(|_| sides.len() > 1) {
             Some(comparison) => Self {

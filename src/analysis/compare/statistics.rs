@@ -1,23 +1,10 @@
 //! Whether a difference between two sets of runs is more than chance.
 
-use serde::{Deserialize, Serialize};
+use api::diff::{SIGNIFICANCE_LEVEL, Significance};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// The accepted chance of calling any unchanged row of a table changed.
-pub const SIGNIFICANCE_LEVEL: f64 = 0.05;
 /// A larger relative change is never dismissed as noise, however much the runs vary.
 const MAX_NOISE_SHARE: f64 = 0.2;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Significance {
-    /// Each side has one run, so nothing is known of the noise.
-    #[default]
-    Untested,
-    Significant,
-    /// Not significant, but too large to dismiss.
-    TooFewRuns,
-    Noise,
-}
 
 /// One side's values, accumulated by Welford's method.
 #[derive(Clone, Copy, Default)]

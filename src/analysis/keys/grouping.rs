@@ -1,8 +1,11 @@
 //! What events can be grouped by.
 
-use crate::analysis::language::{Expression, ExpressionRole, ParseError, Vocabulary, split_name};
+use api::{
+    expr::{ExpressionRole, ParseError, split_name},
+    query::BY_STACK,
+};
 
-pub const BY_STACK: &str = "stack";
+use crate::expr::parse::{Expression, Vocabulary};
 
 /// These take a key from each frame of a stack.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,16 +2,15 @@
 
 use std::{borrow::Cow, hash::BuildHasher};
 
+use api::{query::AggregateQuery, trace::base_name};
 use foldhash::{HashMap, fast::FixedState};
+use model::{Trace, as_path};
+use store::{YieldBudget, for_each};
 
-use super::heading::KeyLocation;
+use super::row_keys::KeyLocation;
 use crate::{
-    analysis::{
-        compare::{common_name, is_anonymous, steady, without_step_numbers},
-        inquiry::AggregateQuery,
-    },
-    model::{Trace, as_path, base_name},
-    store::{YieldBudget, for_each},
+    aggregate::sides::matches_loosely,
+    compare::names::{common_name, is_anonymous, steady, without_step_numbers},
 };
 
 fn hash(value: impl std::hash::Hash) -> u64 {
@@ -38,7 +37,7 @@ pub enum Matching {
 impl Matching {
     pub fn of(query: &AggregateQuery, trace: &Trace) -> Self {
         match &query.comparison {
-            _ if query.matches_loosely(trace) => Self::Files,
+            _ if matches_loosely(&query, trace) => Self::Files,
             Some(comparison) if !comparison.pinned.is_empty() && !comparison.is_exact => Self::Ranges,
             _ => Self::Exact,
         }

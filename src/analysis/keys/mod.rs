@@ -1,30 +1,30 @@
 //! The groups that events fall into, each once.
 
-mod grouping;
-mod heading;
-mod matching;
+pub(crate) mod grouping;
+pub(crate) mod matching;
 mod owners;
+pub(crate) mod row_keys;
 
 use std::{borrow::Cow, hash::BuildHasher};
 
+use api::{
+    query::Function,
+    trace::{Color, Unit},
+};
 use foldhash::{HashMap, HashSet, fast};
 use hashbrown::HashTable;
+use model::{FrameTable, StringId, Strings, Trace};
+use store::{YieldBudget, for_each};
 
-use self::matching::Matcher;
-pub use self::{
-    grouping::{BY_STACK, Grouping, OfFrames},
-    heading::{KeyLocation, RowKey, SelectedRow, stable_hash},
-    matching::Matching,
-};
-use super::{
-    compare::{common_name, steady},
-    language::{Buckets, Value},
-    lens::Function,
-    reshape::StageFrame,
+use self::{
+    grouping::{Grouping, OfFrames},
+    matching::{Matcher, Matching},
+    row_keys::KeyLocation,
 };
 use crate::{
-    model::{self, Color, FrameTable, StringId, Strings, Trace, Unit},
-    store::{YieldBudget, for_each},
+    aggregate::transforms::StageFrame,
+    compare::names::{common_name, steady},
+    expr::value::{Buckets, Value},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,12 +1,10 @@
 //! The keys of threads and processes.
 
+use api::expr::literal;
 use foldhash::HashMap;
 
-use super::{Key, KeyId, Keys, stable_hash};
-use crate::{
-    analysis::language::{Owner, literal},
-    model,
-};
+use super::{Key, KeyId, Keys, row_keys::stable_hash};
+use crate::expr::fields::Owner;
 
 /// In a comparison of files: by a file and the hash of a name, and then by its first track, the number of each namesake.
 pub type Met = HashMap<(usize, u64), HashMap<usize, u64>>;

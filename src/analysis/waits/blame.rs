@@ -1,56 +1,17 @@
 //! Whom or what a thread waited for in the end.
 
+use api::{
+    trace::{Interval, TrackId},
+    waits::{Blocker, Wait, WaitAnalysis},
+};
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+use model::{FrameId, StackId, ThreadStates, TraceFile, Track};
+use store::{Field, YieldBudget, sorted_by};
 
 use super::{
-    account::{Line, TimeBreakdown, TimeBreakdownRow},
+    breakdown::{Line, TimeBreakdown},
     chains::{Chains, Holder, Step},
 };
-use crate::{
-    model::{CauseKind, FrameId, Interval, StackId, ThreadStates, TraceFile, Track, TrackId},
-    store::{Field, YieldBudget, sorted_by},
-};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WaitAnalysis {
-    pub name: String,
-    pub former_names: Vec<String>,
-    /// They add up to the thread's lifetime within the range.
-    pub account: Vec<TimeBreakdownRow>,
-    /// Of the sleeps with both ends in the file, the longest first. Their times add up to those sleeps'.
-    pub waits: Vec<Wait>,
-    /// Likewise of its time in the queue for a CPU.
-    pub cpu_contenders: Vec<Wait>,
-    /// The sleeps that the start and the end of the recording cut off.
-    pub open_sleeps: [i64; 2],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Blocker {
-    Thread {
-        track: TrackId,
-        tid: i64,
-    },
-    Cause(CauseKind),
-    /// The CPU was idle, and had yet to notice.
-    Nobody,
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Wait {
-    pub blocker: Blocker,
-    pub name: String,
-    pub time: i64,
-    /// The part of it for which the blocker was itself waiting for a CPU.
-    pub runnable: i64,
-    /// The commonest of each, with its share: the blocker's sampled function, the frame at which the waiter blocked, and a
-    /// thread in between.
-    pub doing: Option<(String, f64)>,
-    pub blocked_in: Option<(String, f64)>,
-    pub via: Option<(String, f64)>,
-}
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
 struct Suspects<'a> {
@@ -188,60 +149,51 @@ impl Tallies<'_> {
     }
 }
 
-impl WaitAnalysis {
-    /// `during` is on the file's clock.
-    pub(super) async fn new(
-        (file_id, file): (u32, &TraceFile),
-        (track, thread_states): (&Track, &ThreadStates),
-        during: Interval,
-    ) -> Self {
-        let (suspects, mut chains, mut budget) =
-            (Suspects::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
-        let times = vec![[0; 3]; suspects.unknown() + 1];
-        let mut tallies = Tallies { suspects, account: TimeBreakdown::default(), times, votes: HashMap::default() };
-        while let Some(piece) = chains.advance() {
-            tallies.add(&chains, piece.duration());
-            budget.after(4).await;
-        }
+/// `during` is on the file's clock.
+pub async fn analyze_waits(
+    (file_id, file): (u32, &TraceFile),
+    (track, thread_states): (&Track, &ThreadStates),
+    during: Interval,
+) -> WaitAnalysis {
+    let (suspects, mut chains, mut budget) =
+        (Suspects::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
+    let times = vec![[0; 3]; suspects.unknown() + 1];
+    let mut tallies = Tallies { suspects, account: TimeBreakdown::default(), times, votes: HashMap::default() };
+    while let Some(piece) = chains.advance() {
+        tallies.add(&chains, piece.duration());
+        budget.after(4).await;
+    }
 
-        let winners = tallies.winners();
-        let (mut waits, mut cpu_contenders) = (Vec::new(), Vec::new());
-        for (suspect, &[blocked, runnable, queued]) in tallies.times.iter().enumerate().filter(|it| *it.1 != [0; 3]) {
-            let (blocker, name) = tallies.suspects.describe(suspect);
-            let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|matter| {
-                winners
-                    .get(&(suspect as u32, matter))
-                    .and_then(|poll| Some((poll.best.1?.to_owned(), poll.best.0 as f64 / poll.total as f64)))
-            });
-            let cpu_contender = Wait {
-                blocker,
-                name: name.into(),
-                time: queued,
-                runnable: 0,
-                doing: None,
-                blocked_in: None,
-                via: None,
-            };
-            waits.extend((blocked > 0).then(|| Wait {
-                time: blocked,
-                runnable,
-                doing,
-                blocked_in,
-                via,
-                ..cpu_contender.clone()
-            }));
-            cpu_contenders.extend((queued > 0).then_some(cpu_contender));
-        }
-        let [waits, cpu_contenders] = [waits, cpu_contenders].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
-        let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
-        let open_sleeps = [Line::FirstSleep, Line::LastSleep].map(|line| tallies.account.time(line));
-        Self {
-            open_sleeps,
-            name: track.name.clone(),
-            former_names,
-            account: tallies.account.lines(),
-            waits,
-            cpu_contenders,
-        }
+    let winners = tallies.winners();
+    let (mut waits, mut cpu_contenders) = (Vec::new(), Vec::new());
+    for (suspect, &[blocked, runnable, queued]) in tallies.times.iter().enumerate().filter(|it| *it.1 != [0; 3]) {
+        let (blocker, name) = tallies.suspects.describe(suspect);
+        let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|matter| {
+            winners
+                .get(&(suspect as u32, matter))
+                .and_then(|poll| Some((poll.best.1?.to_owned(), poll.best.0 as f64 / poll.total as f64)))
+        });
+        let cpu_contender =
+            Wait { blocker, name: name.into(), time: queued, runnable: 0, doing: None, blocked_in: None, via: None };
+        waits.extend((blocked > 0).then(|| Wait {
+            time: blocked,
+            runnable,
+            doing,
+            blocked_in,
+            via,
+            ..cpu_contender.clone()
+        }));
+        cpu_contenders.extend((queued > 0).then_some(cpu_contender));
+    }
+    let [waits, cpu_contenders] = [waits, cpu_contenders].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
+    let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
+    let open_sleeps = [Line::FirstSleep, Line::LastSleep].map(|line| tallies.account.time(line));
+    WaitAnalysis {
+        open_sleeps,
+        name: track.name.clone(),
+        former_names,
+        account: tallies.account.lines(),
+        waits,
+        cpu_contenders,
     }
 }

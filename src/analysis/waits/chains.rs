@@ -3,7 +3,8 @@
 //! A child therefore never outlasts its parent, and each nanosecond has one chain. A waker runs when it wakes, so each of
 //! its phases ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
 
-use crate::model::{Content, Interval, Samples, Slice, StackId, ThreadState, ThreadStateSpan, ThreadStates, TraceFile};
+use api::trace::{Interval, ThreadState};
+use model::{Content, Samples, Slice, StackId, ThreadStateSpan, ThreadStates, TraceFile};
 
 /// A sample this soon after a switch was taken in the switch itself.
 const MAX_SAMPLE_DELAY: i64 = 20_000;

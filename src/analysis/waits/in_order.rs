@@ -1,17 +1,20 @@
 //! A thread's chains of wakers as a flame chart. Its cost depends on the pixels, and not on the switches.
 
+use api::{
+    flame::{Flame, FlameNode, FlameRequest},
+    query::RowKey,
+    trace::{Interval, Unit},
+};
 use bytemuck::Zeroable;
 use foldhash::HashMap;
+use model::TraceFile;
+use store::YieldBudget;
 
 use super::{
     chains::{Chains, Step},
-    faces::{Face, Faces, Tone},
+    frames::{Face, Faces, Tone},
 };
-use crate::{
-    analysis::{Flame, FlameNode, FlameRequest, RowKey, search::holds},
-    model::{Interval, TraceFile, Unit},
-    store::YieldBudget,
-};
+use crate::text::holds;
 
 /// In pixels. What is narrower does not break a frame.
 const SLIVER: f64 = 2.0;

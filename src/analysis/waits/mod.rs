@@ -1,59 +1,63 @@
 //! Why a thread waited. [`chains`] gives each nanosecond of its life one owner, and all else here reads that.
 
-mod account;
 mod blame;
+mod breakdown;
 mod chains;
-mod consolidated;
-mod faces;
+mod frames;
 mod in_order;
-mod story;
-mod threads;
+mod merged;
+pub mod threads;
+pub mod wakeup;
 
-use self::faces::Faces;
-pub(super) use self::story::{as_phase, blocker_at};
-pub use self::{
-    account::TimeBreakdownRow,
-    blame::{Blocker, Wait, WaitAnalysis},
-    story::{WakeupDetails, wakeup_details},
-    threads::{ThreadTimes, thread_times},
+use api::{
+    flame::{Flame, FlameRequest},
+    query::QueryError,
+    trace::Interval,
+    waits::{FlameStyle, WaitAnalysis, WaitFlame, WaitQuery},
 };
-use super::{Analyzer, Flame, FlameRequest, QueryError, WaitFlame, WaitQuery};
-use crate::model::{Interval, ThreadStates, Track};
+use model::{ThreadStates, Track};
 
-impl Analyzer {
-    /// None unless the track is a thread's states. The interval is on its file's clock.
-    fn life(&self, WaitQuery { track: id, range }: WaitQuery) -> Option<((&Track, &ThreadStates), Interval)> {
-        let (track, origin) = (self.trace.track(id)?, self.trace.origin(id.file));
-        let slices = &track.thread_states()?.row().slices;
-        let life = Interval { start: slices.at(0).start, end: slices.at(slices.len() - 1).end() };
-        Some(((track, track.thread_states()?), range.map_or(life, |range| range.shifted(origin).clipped(life))))
-    }
+use self::{blame::analyze_waits, frames::Faces, merged::Consolidated};
+use crate::{cache::cached, context::Context, flame::flame_graph};
 
-    pub async fn blame(&self, waiter: WaitQuery) -> Option<WaitAnalysis> {
-        let (thread, during) = self.life(waiter)?;
-        Some(WaitAnalysis::new((waiter.track.file, self.trace.file(waiter.track)), thread, during).await)
-    }
+/// None unless the track is a thread's states. The interval is on its file's clock.
+fn thread_life(
+    context: &Context,
+    WaitQuery { track: id, range }: WaitQuery,
+) -> Option<((&Track, &ThreadStates), Interval)> {
+    let (track, origin) = (context.trace.track(id)?, context.trace.origin(id.file));
+    let slices = &track.thread_states()?.row().slices;
+    let life = Interval { start: slices.at(0).start, end: slices.at(slices.len() - 1).end() };
+    Some(((track, track.thread_states()?), range.map_or(life, |range| range.shifted(origin).clipped(life))))
+}
 
-    pub async fn wait_flame(&self, of: WaitFlame, request: &FlameRequest) -> Result<Flame, QueryError> {
-        let ((_, thread_states), during) = self.life(of.waiter).ok_or(QueryError::NoStates)?;
-        let faces = Faces { file: self.trace.file(of.waiter.track), style: of.style };
-        if let Some(window) = of.window {
-            let shown = Interval { start: window.start.floor() as i64, end: window.end.ceil() as i64 };
-            return Ok(in_order::flame(
-                &faces,
-                thread_states.number,
-                during,
-                shown.shifted(self.trace.origin(of.waiter.track.file)),
-                request,
-            )
-            .await);
-        }
-        let make = consolidated::new(&faces, thread_states.number, during);
-        let merged = self.shelf.last(1).surely(&(of.waiter, of.style), make).await;
-        let mut flame = merged.analyzer.flame(&FlameRequest { query: Default::default(), ..request.clone() }).await?;
-        merged
-            .moments
-            .inspect(|moments| flame.row_keys[0].name += &format!(", estimated from {moments} evenly spaced moments"));
-        Ok(flame)
+pub async fn wait_analysis(context: &Context, waiter: WaitQuery) -> Option<WaitAnalysis> {
+    let (thread, during) = thread_life(context, waiter)?;
+    Some(analyze_waits((waiter.track.file, context.trace.file(waiter.track)), thread, during).await)
+}
+
+cached!(MergedWaits: (WaitQuery, FlameStyle) => Consolidated, |_| 1);
+
+pub async fn wait_flame(context: &Context, of: WaitFlame, request: &FlameRequest) -> Result<Flame, QueryError> {
+    let ((_, thread_states), during) = thread_life(context, of.waiter).ok_or(QueryError::NoStates)?;
+    let faces = Faces { file: context.trace.file(of.waiter.track), style: of.style };
+    if let Some(window) = of.window {
+        let shown = Interval { start: window.start.floor() as i64, end: window.end.ceil() as i64 };
+        return Ok(in_order::flame(
+            &faces,
+            thread_states.number,
+            during,
+            shown.shifted(context.trace.origin(of.waiter.track.file)),
+            request,
+        )
+        .await);
     }
+    let make = merged::new(&faces, thread_states.number, during);
+    let merged = context.cache::<MergedWaits>().get(&(of.waiter, of.style), make).await;
+    let mut flame =
+        flame_graph(&merged.context, &FlameRequest { query: Default::default(), ..request.clone() }).await?;
+    merged
+        .moments
+        .inspect(|moments| flame.row_keys[0].name += &format!(", estimated from {moments} evenly spaced moments"));
+    Ok(flame)
 }

@@ -1,25 +1,13 @@
 //! How long each thread spent in each state.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{
-    analysis::batches::for_each_paced,
-    model::{Interval, ThreadState, Trace, TrackId},
-    store::{YieldBudget, sorted_by},
+use api::{
+    trace::{Interval, ThreadState},
+    waits::ThreadTimes,
 };
+use model::Trace;
+use store::{YieldBudget, sorted_by};
 
-/// Over the phases with both ends in the file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ThreadTimes {
-    pub track: TrackId,
-    pub tid: i64,
-    pub name: String,
-    pub running: i64,
-    pub runnable: i64,
-    pub blocked: i64,
-    /// Beside those, in sleeps that began before the file or outlast it.
-    pub blocked_open: i64,
-}
+use crate::batches::for_each_paced;
 
 /// The busiest first.
 pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadTimes> {

@@ -1,11 +1,11 @@
 //! Finds waits that no name gives away: a thread stays in one slice while another track does its work.
 
+use api::trace::{EventId, Interval, TrackId};
+use model::{Activity, GpuOpKind, Row, Slice, TraceFile};
+use store::YieldBudget;
+
 use super::{LaneId, TimeClass, Work, lanes};
-use crate::{
-    analysis::batches::for_each_paced,
-    model::{Activity, EventId, GpuOpKind, Interval, Row, Slice, TraceFile, TrackId},
-    store::YieldBudget,
-};
+use crate::batches::for_each_paced;
 
 /// The ids of its events are for file 0.
 #[derive(Clone, Copy)]

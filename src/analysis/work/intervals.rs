@@ -1,6 +1,6 @@
 //! A set of moments, which says by binary search how much of an interval it covers.
 
-use crate::model::Interval;
+use api::trace::Interval;
 
 #[derive(Default)]
 pub struct IntervalSet {

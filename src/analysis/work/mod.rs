@@ -3,30 +3,24 @@
 //! Time is work unless it is of a [`TimeKind`]. The evidence is, in this order: what the user says of a name, what the
 //! importer knows of a frame, what other tracks did meanwhile, the CPU time used, and the name.
 
-mod handoffs;
-mod intervals;
-mod kinds;
+pub(crate) mod handoffs;
+pub(crate) mod intervals;
 mod names;
 mod overlap;
-mod uncounted;
+pub mod uncounted;
 
 use std::rc::Rc;
 
+use api::{
+    query::{TimeKind, TimeKinds},
+    trace::{Interval, Metric},
+};
 use foldhash::HashMap;
+use model::{Activity, FileRole, FrameId, GpuOpKind, Row, RowKind, Sample, Samples, Slice, Trace, TraceFile, Track};
+use store::YieldBudget;
 
-pub use self::{
-    handoffs::Handoff,
-    intervals::IntervalSet,
-    kinds::{TimeKind, TimeKinds},
-    uncounted::UncountedTime,
-};
-use super::{Analyzer, batches::for_each_paced};
-use crate::{
-    model::{
-        Activity, FrameId, GpuOpKind, Interval, Metric, Row, RowKind, Sample, Samples, Slice, Trace, TraceFile, Track,
-    },
-    store::YieldBudget,
-};
+use self::{handoffs::Handoff, intervals::IntervalSet};
+use crate::{batches::for_each_paced, cache::cached, context::Context};
 
 /// What a thread does during the self time of a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +38,7 @@ impl TimeClass {
         let (frame_table, frame) = (&file.frame_table, file.frame_table.get(id));
         let may_block = || {
             frame.gpu_op == GpuOpKind::Other
-                && !file.metadata.is_build_log
+                && file.metadata.role != FileRole::BuildLog
                 && !names::is_javascript(frame_table.text(frame_table.location(id).file))
         };
         match (overrides.get(frame_table.name(id)), frame.activity) {
@@ -303,20 +297,20 @@ impl Work {
     }
 }
 
-impl Analyzer {
-    /// By file. `wait_overrides` has names, and whether the user says that they wait.
-    pub(super) async fn work(&self, wait_overrides: &[(String, bool)]) -> Rc<Vec<Work>> {
-        let make = async {
-            let overrides = wait_overrides.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
-            let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
-            for ((_, file), traced_steps) in self.trace.files().zip(self.trace.traced_compilations()) {
-                all.push(Work::new(file, &overrides, &traced_steps, &mut budget).await);
-            }
-            if self.trace.files().any(|(id, _)| self.trace.alignment(id).is_baseline) {
-                share_fallbacks(&self.trace, &mut all);
-            }
-            all
-        };
-        self.shelf.last(2).surely(&wait_overrides.to_vec(), Box::pin(make)).await
-    }
+cached!(WorkOfFiles: Vec<(String, bool)> => Vec<Work>, |_| 2);
+
+/// By file. `wait_overrides` has names, and whether the user says that they wait.
+pub async fn cached_work(context: &Context, wait_overrides: &[(String, bool)]) -> Rc<Vec<Work>> {
+    let make = async {
+        let overrides = wait_overrides.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
+        let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
+        for ((_, file), traced_steps) in context.trace.files().zip(context.trace.traced_compilations()) {
+            all.push(Work::new(file, &overrides, &traced_steps, &mut budget).await);
+        }
+        if context.trace.files().any(|(id, _)| context.trace.alignment(id).is_baseline) {
+            share_fallbacks(&context.trace, &mut all);
+        }
+        all
+    };
+    context.cache::<WorkOfFiles>().get(&wait_overrides.to_vec(), make).await
 }

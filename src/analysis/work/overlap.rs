@@ -1,12 +1,11 @@
 //! Finds time that two slices both account for.
 
+use api::trace::Interval;
 use foldhash::HashMap;
+use model::{Row, Slice, TraceFile};
+use store::{Ordered, Sorter, YieldBudget, for_each, record};
 
-use super::{IntervalSet, LaneId, Work, lanes};
-use crate::{
-    model::{Interval, Row, Slice, TraceFile},
-    store::{Ordered, Sorter, YieldBudget, for_each, record},
-};
+use super::{LaneId, Work, intervals::IntervalSet, lanes};
 
 record! {
     struct Candidate {

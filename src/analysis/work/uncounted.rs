@@ -2,81 +2,58 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{LaneId, Mask, TimeClass, TimeKind, TimeKinds, Work, lanes};
-use crate::{
-    analysis::{Analyzer, batches::for_each_paced, walk::Walk},
-    model::{Interval, Metric, Trace, TraceFile},
-    store::YieldBudget,
+use api::{
+    query::{TimeKind, TimeKinds},
+    trace::{Interval, Metric},
+    uncounted::{UncountedPart, UncountedTime},
 };
+use model::{Trace, TraceFile};
+use store::YieldBudget;
 
-/// For the whole trace.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct UncountedTime(Vec<Part>);
-
-/// The amount of a metric that is of exactly these kinds. What only a baseline has is there with no amount.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Part {
-    metric: String,
-    kinds: TimeKinds,
-    amount: f64,
-}
+use super::{LaneId, Mask, TimeClass, Work, cached_work, lanes};
+use crate::{batches::for_each_paced, cache::cached, context::Context, walk::Walk};
 
 /// By the index of a set of kinds. None where there is no such event.
 type Sums = [Option<f64>; TimeKinds::SETS];
 
-impl UncountedTime {
-    /// How much less than its total a metric adds up to.
-    pub fn amount(&self, metric: &str, excluded: TimeKinds) -> f64 {
-        let parts = self.0.iter().filter(|part| part.metric == metric && part.kinds.intersects(excluded));
-        parts.fold(0.0, |sum, part| sum + part.amount)
-    }
-
-    /// Whether a metric has any events of this kind.
-    pub fn has(&self, metric: &str, kind: TimeKind) -> bool {
-        self.0.iter().any(|part| part.metric == metric && part.kinds.contains(kind))
-    }
-
-    fn add(&mut self, metric: &str, sums: &Sums, excludable: TimeKinds, factor: f64) {
-        for (kinds, amount) in TimeKinds::all_sets().zip(sums) {
-            let kinds = kinds.without(TimeKinds::ALL.without(excludable));
-            let Some(amount) = amount.filter(|_| !kinds.is_empty()).map(|amount| amount * factor) else { continue };
-            match self.0.iter_mut().find(|part| part.metric == metric && part.kinds == kinds) {
-                Some(part) => part.amount += amount,
-                None => self.0.push(Part { metric: metric.into(), kinds, amount }),
-            }
+fn add_parts(uncounted: &mut UncountedTime, metric: &str, sums: &Sums, excludable: TimeKinds, factor: f64) {
+    for (kinds, amount) in TimeKinds::all_sets().zip(sums) {
+        let kinds = kinds.without(TimeKinds::ALL.without(excludable));
+        let Some(amount) = amount.filter(|_| !kinds.is_empty()).map(|amount| amount * factor) else { continue };
+        match uncounted.parts.iter_mut().find(|part| part.metric == metric && part.kinds == kinds) {
+            Some(part) => part.amount += amount,
+            None => uncounted.parts.push(UncountedPart { metric: metric.into(), kinds, amount }),
         }
     }
 }
 
-impl Analyzer {
-    pub async fn uncounted(&self, wait_overrides: &[(String, bool)]) -> Rc<UncountedTime> {
-        let make = async {
-            let (mut uncounted, mut budget) = (UncountedTime::default(), YieldBudget::default());
-            for ((id, file), work) in self.trace.files().zip(self.work(wait_overrides).await.iter()) {
-                let share = if self.trace.alignment(id).is_baseline { 0.0 } else { 1.0 };
-                let sums = of_slices(&self.trace, file, work, &mut budget).await;
-                uncounted.add(Metric::WALL, &sums, work.excluded_from_slices(TimeKinds::ALL), share);
-                let sums = of_samples(file, work, &mut budget).await;
-                for (place, (metric, sums)) in file.metrics.list.iter().zip(sums).enumerate() {
-                    let Some(shown) = self.metrics.iter().find(|shown| shown.name == metric.name) else { continue };
-                    let excludable = match file.metrics.is_sampled(place) {
-                        true => work.excluded_from_samples(TimeKinds::ALL),
-                        false => TimeKind::Idle.into(),
-                    };
-                    uncounted.add(&metric.name, &sums, excludable, share * metric.unit.in_terms_of(shown.unit));
-                }
+cached!(UncountedTimes: Vec<(String, bool)> => UncountedTime, |_| 2);
+
+pub async fn uncounted_time(context: &Context, wait_overrides: &[(String, bool)]) -> Rc<UncountedTime> {
+    let make = async {
+        let (mut uncounted, mut budget) = (UncountedTime::default(), YieldBudget::default());
+        for ((id, file), work) in context.trace.files().zip(cached_work(context, wait_overrides).await.iter()) {
+            let share = if context.trace.alignment(id).is_baseline { 0.0 } else { 1.0 };
+            let sums = of_slices(&context.trace, file, work, &mut budget).await;
+            add_parts(&mut uncounted, Metric::WALL, &sums, work.excluded_from_slices(TimeKinds::ALL), share);
+            let sums = of_samples(file, work, &mut budget).await;
+            for (place, (metric, sums)) in file.metrics.list.iter().zip(sums).enumerate() {
+                let Some(shown) = context.metrics.iter().find(|shown| shown.name == metric.name) else { continue };
+                let excludable = match file.metrics.is_sampled(place) {
+                    true => work.excluded_from_samples(TimeKinds::ALL),
+                    false => TimeKind::Idle.into(),
+                };
+                add_parts(&mut uncounted, &metric.name, &sums, excludable, share * metric.unit.in_terms_of(shown.unit));
             }
-            uncounted
-        };
-        self.shelf.last(2).surely(&wait_overrides.to_vec(), make).await
-    }
+        }
+        uncounted
+    };
+    context.cache::<UncountedTimes>().get(&wait_overrides.to_vec(), make).await
 }
 
 async fn of_slices(trace: &Trace, file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Sums {
     let mut sums = [None; TimeKinds::SETS];
-    let is_repetition = |track| trace.is_merged() && (file.is_restating(track) || file.is_aside(track));
+    let is_repetition = |track| trace.is_merged() && (file.is_totals_track(track) || file.is_secondary_track(track));
     for (track, contents) in (0..).zip(&file.tracks).filter(|(_, track)| !file.has_calls() && !is_repetition(track)) {
         let of_track = if contents.is_async { TimeKind::Async.into() } else { TimeKinds::NONE };
         for (first_row, lane) in lanes(contents) {

@@ -1,7 +1,7 @@
 //! Lists folders that are dropped, and makes a tar archive of an experiment without reading it. All else then sees one file.
 
 use js_sys::{Array, Promise, Uint8Array};
-use wasm_bindgen::prelude::*;
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, FilePropertyBag, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 

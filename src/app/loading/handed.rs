@@ -2,25 +2,25 @@
 
 use std::pin::Pin;
 
+use api::{
+    protocol::ModuleLoadError,
+    trace::{has_trace_extension, is_binary},
+};
 use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    model::{has_trace_extension, is_binary},
-    parts::ModuleLoadError,
-    split,
-};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, File, FileSystemEntry, HtmlInputElement};
 
 use super::{
-    HostInput,
     folders::{MAX_FILES, experiments, is_within, list, pack},
+    input::HostInput,
 };
 use crate::{
     element::Runtime,
     revising::PendingUpdate,
+    split,
     state::{Opener, Viewer},
 };
 

@@ -1,11 +1,14 @@
 //! What a caller can hand over to be opened, and how it becomes a blob.
 
+use api::protocol::InputMeta;
 use js_sys::Array;
 use leptos::prelude::window;
-use spanloom::{import::InputMeta, view::lots::Input};
+use view::inputs::Input;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, Blob, File, RequestInit, Response, Url};
+
+use crate::dom;
 
 const NO_NAME: &str = "trace";
 
@@ -73,7 +76,7 @@ impl FetchedInputs {
             };
             let (name, failure) = (input.name(), outcome.as_ref().err().cloned());
             let name = if name == NO_NAME && lot > 0 { format!("{NO_NAME} {}", lot + 1) } else { name };
-            let blob = outcome.unwrap_or_else(|_| crate::dom::blob(&Array::new(), ""));
+            let blob = outcome.unwrap_or_else(|_| dom::blob(&Array::new(), ""));
             delivery.inputs.push(Input { name: name.clone(), address: input.address(), size: blob.size() as u64 });
             delivery.input_meta.push(InputMeta { name, input: lot, side, failure, depth: 0 });
             delivery.blobs.push(blob);

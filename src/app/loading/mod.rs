@@ -2,40 +2,33 @@
 //! open is given up only once the new one is drawn.
 
 mod folders;
-mod handed;
-mod input;
-mod recent;
+pub mod handed;
+pub mod input;
+pub mod recent;
 mod workers;
 
 use std::sync::Arc;
 
+use api::{
+    protocol::{LoadProgress, ModuleLoadError},
+    trace::{FileSettings, TraceInfo, Window},
+};
 use futures_channel::oneshot;
 use js_sys::{Array, Date};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::TraceInfo,
-    model::{FileSettings, Window},
-    parts::ModuleLoadError,
-    protocol::LoadProgress,
-    view::{history::History, lots::name_of},
-};
+use view::{history::History, inputs::name_of, state::ViewState};
 use web_sys::{AbortController, File};
 
-pub use self::{
-    handed::Purpose,
-    input::{FetchedInputs, HostInput},
-    recent::{MAX_RECENT_TRACES, TraceFiles},
-};
 use self::{
-    recent::{Recent, RecentTrace},
+    input::{FetchedInputs, HostInput},
+    recent::{Recent, RecentTrace, TraceFiles},
     workers::Workers,
 };
 use crate::{
-    api,
     element::Runtime,
     engine::{Engine, Report},
     revising::PendingUpdate,
-    state::{OpenTrace, Opener, ViewState, Viewer},
+    state::{OpenTrace, Opener, Viewer},
 };
 
 #[derive(Clone, PartialEq)]
@@ -298,7 +291,7 @@ impl Viewer {
                 let first = first.filter(|&(time, bytes)| now - time > 350.0 && read.file_bytes > bytes);
                 let rate = first.map(|(time, bytes)| 1000.0 * (read.file_bytes - bytes) as f64 / (now - time));
                 self.loader.progress.set(Some(Progress { read, rate, ..progress }));
-                api::send_progress(self, read.file_bytes, total.unwrap_or(0));
+                crate::api::send_progress(self, read.file_bytes, total.unwrap_or(0));
             }
             Report::Preview(trace_info) => self.show(trace_info, true),
             Report::Loaded((trace_info, warning)) => {
@@ -432,7 +425,7 @@ impl Viewer {
                 });
             })
         });
-        let (mut attempt, summary) = (self.loader.take_attempt(), untrack(|| self.trace_info(api::summary)));
+        let (mut attempt, summary) = (self.loader.take_attempt(), untrack(|| self.trace_info(crate::api::summary)));
         if let Some(attempt) = attempt.as_mut().filter(|attempt| attempt.reopened.is_none()) {
             match attempt.displaced.take().and_then(|displaced| displaced.recent) {
                 Some(left) if attempt.opener == Opener::User => self.loader.recent.push(left),
@@ -446,7 +439,7 @@ impl Viewer {
         }
         // Outside the effect, which would become the owner of any viewer that a listener creates.
         spawn_local(async move {
-            api::send_load(self, &summary);
+            crate::api::send_load(self, &summary);
             _ = sender.map(|sender| sender.send(Ok(())));
         });
     }
@@ -462,6 +455,6 @@ impl Viewer {
 
     pub fn show_error(self, message: String) {
         self.error.set(Some(message.clone()));
-        api::send_error(self, &message);
+        crate::api::send_error(self, &message);
     }
 }

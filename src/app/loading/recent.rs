@@ -1,10 +1,10 @@
 //! Traces that were replaced by another, and how they are opened again.
 
+use api::protocol::InputMeta;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::import::InputMeta;
 use web_sys::File;
 
-use super::FetchedInputs;
+use super::{CANCELLED, input::FetchedInputs};
 use crate::state::{Opener, Viewer};
 
 /// Each holds on to its files, which may be in memory.
@@ -110,7 +110,7 @@ impl Viewer {
         spawn_local(async move {
             match reopening.await {
                 Ok(()) => _ = recent.towards(!forward).try_update(|traces| traces.push(left)),
-                Err(reason) if reason == super::CANCELLED => return,
+                Err(reason) if reason == CANCELLED => return,
                 // Most likely the program has written the file again, and that is the one which is open.
                 Err(_) => self.set_state(state),
             }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use web_sys::{Blob, Worker};
 
+use super::folders::TAR;
 use crate::{
     element::Runtime,
     engine::{Engine, NO_WORKER},
@@ -46,7 +47,7 @@ impl Workers {
 
     /// One for each further core, if the files are worth it.
     pub fn add_helpers(self, engine: &Engine, files: &[Blob]) {
-        let size: f64 = files.iter().filter(|blob| blob.type_() != super::folders::TAR).map(Blob::size).sum();
+        let size: f64 = files.iter().filter(|blob| blob.type_() != TAR).map(Blob::size).sum();
         let cores = if size >= MIN_SHARED_FILE { window().navigator().hardware_concurrency() } else { 1.0 };
         (0..(cores - 1.0).min(MAX_HELPERS) as usize)
             .map_while(|_| self.start().ok())

@@ -1,7 +1,7 @@
 //! How a panel shows the worker's answer: a remark until one comes or if none does, and faded while a newer is awaited.
 
+use api::query::QueryError;
 use leptos::prelude::*;
-use spanloom::analysis::QueryError;
 
 use crate::{
     follow::{Followable, QueryResource},

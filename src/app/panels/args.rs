@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{RowKey, arg_test},
-    model::{ArgNode, ArgTree},
+use api::{
+    expr::arg_test,
+    query::RowKey,
+    trace::{ArgNode, ArgTree},
 };
+use leptos::prelude::*;
 
 use crate::{
     icons::{self, Icon},

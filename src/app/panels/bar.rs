@@ -1,7 +1,8 @@
 //! The bar above each analysis: the metric, the panel's own controls, and a breadcrumb of all that narrows it.
 
+use api::trace::Metric;
 use leptos::prelude::*;
-use spanloom::{model::Metric, view::units::amount};
+use view::{state::Panel, units::amount};
 
 use super::{
     comparison::{self, side_titles},
@@ -11,7 +12,7 @@ use super::{
     naming::frames_button,
 };
 use crate::{
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, button, group, live, muted, select},
 };
 

@@ -1,19 +1,21 @@
 //! The tables that a format's users will want, such as a build's costliest headers. Each is the general table with a
 //! filter and a grouping.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{AggregateQuery, Column, SelectedRow, SortOrder, TableKind, TableRow},
-    model::{TablePreset, base_name},
+use api::{
+    query::{AggregateQuery, SelectedRow},
+    table::{Column, SortOrder, TableKind, TableRow},
+    trace::{TablePreset, base_name},
 };
+use leptos::prelude::*;
+use view::{rows::title_of, state::Panel};
 
 use super::{
     bar::bar,
-    lines::{diff_status_tag, title_of},
+    lines::diff_status_tag,
     list::{List, RowAction},
 };
 use crate::{
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, button, group, live, text_button},
 };
 

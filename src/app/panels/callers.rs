@@ -1,7 +1,10 @@
 //! Who calls the picked function, or a chain of calls through it, and whom it calls.
 
+use api::{
+    query::Function,
+    table::{Column, SortOrder, TableKind, TableRow},
+};
 use leptos::prelude::*;
-use spanloom::analysis::{Column, Function, SortOrder, TableKind, TableRow};
 
 use super::{
     bar::bar,

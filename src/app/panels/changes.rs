@@ -1,22 +1,28 @@
 //! What changed between the baseline and the other side.
 
+use api::{
+    diff::{Diff, DiffRequest, DiffRow},
+    query::Extent,
+};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{Diff, DiffRow, Extent},
-    protocol::DiffRequest,
-    view::{
-        changes::{DiffColumn, DiffOrder, headings, headline, markdown, percent, reason, signed, with_spread},
-        units::{counted, short_value},
+use view::{
+    diff::{
+        headings, headline, markdown,
+        order::{DiffColumn, DiffOrder},
+        percent, reason, signed, with_spread,
     },
+    rows::title_of,
+    state::Panel,
+    units::{counted, short_value},
 };
 use web_sys::MouseEvent;
 
-use super::{answers::unless_refused, bar::bar, histogram::histogram, lines::title_of};
+use super::{answers::unless_refused, bar::bar, histogram::histogram};
 use crate::{
     dom,
     follow::{Newer, QueryResource},
     icons::{self, Icon},
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{Swatch, action, button, group, live, placeholder},
 };
 

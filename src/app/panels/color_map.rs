@@ -1,10 +1,8 @@
 //! The popup in which a user writes, loads and saves a map of colours.
 
+use api::legend::{ColorRule, Legend};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{ColorRule, Legend},
-    view::color_map::{parse, pattern_of, write},
-};
+use view::color_map::{parse, pattern_of, write};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlInputElement;
 

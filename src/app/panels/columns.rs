@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use api::{
+    expr::{ExpressionRole, split_name},
+    table::Column,
+    trace::TraceSummary,
+};
 use leptos::prelude::*;
-use spanloom::analysis::{Column, ExpressionRole, TraceSummary, split_name};
 
 use crate::{
     expression::expression_box,

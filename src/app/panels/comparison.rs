@@ -1,13 +1,14 @@
 //! The controls of a comparison, in the bar of each analysis.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{Comparison, DiffMode, Normalization},
-    model::FileSettings,
+use api::{
+    query::{Comparison, DiffMode, Normalization},
+    trace::FileSettings,
 };
+use leptos::prelude::*;
+use view::state::Panel;
 
 use crate::{
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, live, remark, select, switches, text_button},
 };
 

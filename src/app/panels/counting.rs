@@ -1,16 +1,16 @@
 //! What the totals leave out because it is not work, and the switches that count it.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{TimeKind, UncountedTime},
-    model::Metric,
-    protocol::UncountedTimeRequest,
-    view::units::amount,
+use api::{
+    query::TimeKind,
+    trace::Metric,
+    uncounted::{UncountedTime, UncountedTimeRequest},
 };
+use leptos::prelude::*;
+use view::{state::Panel, units::amount};
 
 use crate::{
     follow::{Newer, QueryResource},
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, checkbox, group, live},
 };
 

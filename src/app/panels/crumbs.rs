@@ -1,16 +1,20 @@
 //! The breadcrumb of all that narrows a panel.
 
+use api::{
+    query::{Comparison, Extent, Function, Scope, Transform, Visibility, pattern},
+    search::SearchQuery,
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Comparison, Extent, Function, Scope, SearchQuery, Transform, Visibility, pattern},
-    view::units::{counted, duration, exact_time},
+use view::{
+    state::Panel,
+    units::{counted, duration, exact_time},
 };
 
 use super::marks::interval_buttons;
 use crate::{
     icons::{self, IconButton},
     names::abridged,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{Action, action, remark, text_button},
 };
 

@@ -1,13 +1,11 @@
 //! The drawer under the timeline, and its tabs.
 
+use api::trace::TraceInfo;
 use leptos::prelude::*;
-use spanloom::{
-    analysis::TraceInfo,
-    view::{
-        layout::{Arrangement, Layout},
-        state::WaitView,
-        units::plural,
-    },
+use view::{
+    layout::{Arrangement, Layout},
+    state::{Panel, WaitView},
+    units::plural,
 };
 
 use super::{marks, on_demand, views};
@@ -16,7 +14,7 @@ use crate::{
     dom::{self, px},
     icons::{self, IconButton},
     splitter::Splitter,
-    state::{Panel, Viewer},
+    state::Viewer,
 };
 
 const MIN_HEIGHT: f64 = 90.0;
@@ -80,7 +78,7 @@ pub fn Drawer(viewer: Viewer) -> impl IntoView {
                     Panel::Jobs => viewer.trace_info(|trace_info| trace_info.summary.jobs == 0),
                     Panel::Diff => !viewer.is_comparing(),
                     Panel::Gpus => viewer.trace_info(|trace_info| !trace_info.summary.has_gpu_ops),
-                    Panel::Build => viewer.trace_info(|trace_info| trace_info.summary.presets.is_empty()),
+                    Panel::Build => viewer.trace_info(|trace_info| !trace_info.summary.has_build_steps),
                     Panel::Files => viewer.view.file_settings.read().len() < 2,
                     Panel::Waits => !viewer.has_switches(),
                     Panel::Source => !viewer.has_code(),

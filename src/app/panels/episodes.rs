@@ -1,10 +1,14 @@
 //! The list of a trace's queries. Those that are chosen narrow every other panel.
 
+use api::{
+    jobs::JobsRequest,
+    query::{AggregateQuery, Scope},
+    table::{Column, SortOrder, TableKind, TableRow},
+};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{AggregateQuery, Column, Scope, SortOrder, TableKind, TableRow},
-    protocol::JobsRequest,
-    view::units::{counted, parse_range},
+use view::{
+    state::Panel,
+    units::{counted, typed::parse_range},
 };
 
 use super::{
@@ -12,7 +16,7 @@ use super::{
     list::{List, RowAction},
 };
 use crate::{
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, group, live, muted, text_button},
 };
 
@@ -22,7 +26,7 @@ fn focus(viewer: Viewer, change: impl FnOnce(&mut Scope)) {
     viewer.view.range.set(None);
     spawn_local(async move {
         let scope = viewer.view.scope.get_untracked();
-        let span = viewer.ask(JobsRequest(scope.clone(), 0)).await.and_then(|jobs| jobs.span);
+        let span = viewer.ask(JobsRequest { scope: scope.clone(), max_listed: 0 }).await.and_then(|jobs| jobs.span);
         span.filter(|_| viewer.view.scope.try_get_untracked() == Some(scope)).inspect(|&span| viewer.zoom_to(span));
     });
 }
@@ -53,7 +57,11 @@ fn range_field(viewer: Viewer) -> AnyView {
             return viewer.error.set((!text.trim().is_empty()).then_some(message));
         };
         spawn_local(async move {
-            let Some(chosen) = viewer.ask(JobsRequest(viewer.view.scope.get_untracked(), 0)).await else { return };
+            let Some(chosen) =
+                viewer.ask(JobsRequest { scope: viewer.view.scope.get_untracked(), max_listed: 0 }).await
+            else {
+                return;
+            };
             let range = chosen
                 .span
                 .map(|span| range.shifted(span.start).clipped(span))

@@ -1,10 +1,11 @@
 //! Every event that the scope keeps, with its stack.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{AggregateQuery, Column, SortOrder, TableKind, TableRow, TimeKinds},
-    view::units::{count, counted},
+use api::{
+    query::{AggregateQuery, TimeKinds},
+    table::{Column, SortOrder, TableKind, TableRow},
 };
+use leptos::prelude::*;
+use view::units::{count, counted};
 
 use super::{
     bar::bar,

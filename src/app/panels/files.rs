@@ -1,14 +1,12 @@
 //! The files of the trace: which are on, which side each is on, and when each starts.
 
+use api::trace::{FileInfo, FileSettings, FileStatus};
 use leptos::prelude::*;
-use spanloom::{
-    model::{FileInfo, FileSettings, FileStatus},
-    view::units::{count, counted, duration, exact_time, parse_shift},
-};
+use view::units::{count, counted, duration, exact_time, typed::parse_shift};
 
 use crate::{
     icons::{self, IconButton},
-    loading::Purpose,
+    loading::handed::Purpose,
     state::Viewer,
     widgets::{action, group, live, muted, remark, select, text_button},
 };

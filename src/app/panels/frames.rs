@@ -1,10 +1,11 @@
 //! The stack of the row at a list's cursor, beside the list.
 
+use api::query::RowKey;
 use leptos::prelude::*;
-use spanloom::analysis::RowKey;
+use view::state::Panel;
 
 use super::list::List;
-use crate::{state::Panel, widgets::live};
+use crate::widgets::live;
 
 pub fn frames(list: List) -> AnyView {
     let viewer = list.viewer;

@@ -1,7 +1,7 @@
 //! A choice among groupings, whose last option opens a box for any expression.
 
+use api::expr::ExpressionRole;
 use leptos::prelude::*;
-use spanloom::analysis::ExpressionRole;
 
 use crate::{
     expression::expression_box,

@@ -1,13 +1,15 @@
 //! How long the slices of the picked row take. A bar leads to its slowest.
 
+use api::{
+    histogram::{Bin, Distribution, DurationStats, Histogram, HistogramRequest},
+    table::Column,
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Bin, Column, Distribution, DurationStats, Histogram},
-    protocol::HistogramRequest,
-    view::units::{counted, duration},
+use view::{
+    rows::title_of,
+    units::{counted, duration},
 };
 
-use super::lines::title_of;
 use crate::{
     follow::{Newer, QueryResource},
     selecting::Move,
@@ -20,7 +22,7 @@ pub fn histogram(viewer: Viewer, shown: Signal<bool>, by: Signal<String>) -> Any
     let view = viewer.view;
     let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
         let selected_row = view.selected_row.get().filter(|_| shown.get() && viewer.measures_slices())?;
-        Some(HistogramRequest(view.aggregate_query(by.get()), selected_row))
+        Some(HistogramRequest { query: view.aggregate_query(by.get()), selected_row })
     });
     live(move || {
         answer

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use api::{
+    legend::{Legend, LegendEntry, LegendRequest},
+    parallelism::ParallelismRequest,
+    query::Function,
+    trace::Unit,
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Function, Legend, LegendEntry},
-    model::Unit,
-    protocol::{LegendRequest, ParallelismRequest},
-    view::{
-        units::{amount, count, counted},
-        verdict,
-    },
+use view::{
+    rows::shown_name,
+    state::Panel,
+    units::{amount, count, counted},
+    verdict,
 };
 
 use super::{
@@ -21,9 +24,8 @@ use super::{
 };
 use crate::{
     follow::{Newer, QueryResource},
-    names::shown_name,
     schedule_key::schedule_key,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{Swatch, button, group, live, placeholder, remark, select},
 };
 
@@ -107,10 +109,10 @@ fn entry(
 pub fn legend_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
     let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| LegendRequest(view.scope(), view.coloring.get()))
+        shown.get().then(|| LegendRequest { scope: view.scope(), coloring: view.coloring.get() })
     });
     let parallelism = QueryResource::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| ParallelismRequest(view.workload(), view.range.get()))
+        shown.get().then(|| ParallelismRequest { workload: view.workload(), range: view.range.get() })
     });
     let legend = Signal::derive(move || answer.latest()?.as_ref().clone().ok());
     let footer = move || {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use api::query::Visibility;
 use leptos::prelude::*;
-use spanloom::analysis::Visibility;
 
 use crate::{
     state::Viewer,

@@ -1,15 +1,15 @@
 //! The rows of a list, and the headings of its columns.
 
+use api::{
+    query::{DiffMode, DiffStatus, SelectedRow},
+    table::{Cell, Column, ColumnInfo, SortOrder, TableRow},
+    trace::Unit,
+};
 use leptos::prelude::*;
-pub use spanloom::view::rows::title_of;
-use spanloom::{
-    analysis::{Cell, Column, ColumnInfo, DiffMode, DiffStatus, SortOrder, TableRow},
-    model::Unit,
-    view::{
-        changes::{percent, ratio, signed},
-        rows::unfinished_tag,
-        units::{amount, exact_amount, exact_time},
-    },
+use view::{
+    diff::{percent, ratio, signed},
+    rows::{title_of, unfinished_tag},
+    units::{amount, exact_amount, exact_time},
 };
 use web_sys::MouseEvent;
 
@@ -132,7 +132,7 @@ pub fn line(
     let (id, function, is_one_of_many) =
         (row_key.id, row_key.function.clone(), !line.stack.is_empty() || line.code.is_some());
     let is_picked = move || {
-        let is_it = |selected_row: &spanloom::analysis::SelectedRow| {
+        let is_it = |selected_row: &SelectedRow| {
             selected_row.id == id
                 || selected_row
                     .function

@@ -5,11 +5,11 @@ use std::sync::{
     atomic::{AtomicU32, Ordering},
 };
 
-use leptos::{html::Div, prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{AggregateQuery, Column, SelectedRow, SortOrder, TableKind, TablePage, TableRequest, TableRow},
-    protocol::CsvRequest,
+use api::{
+    query::{AggregateQuery, SelectedRow},
+    table::{Column, CsvRequest, SortOrder, TableKind, TablePage, TableRequest, TableRow},
 };
+use leptos::{html::Div, prelude::*, task::spawn_local};
 use web_sys::{KeyboardEvent, MouseEvent};
 
 use super::{

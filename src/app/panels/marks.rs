@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
+use api::trace::Interval;
 use leptos::prelude::*;
-use spanloom::{
-    model::Interval,
-    view::units::{counted, duration},
-};
+use view::units::{counted, duration};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 

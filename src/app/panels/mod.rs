@@ -11,7 +11,7 @@ mod columns;
 mod comparison;
 mod counting;
 mod crumbs;
-mod drawer;
+pub mod drawer;
 mod episodes;
 mod events;
 mod files;
@@ -40,12 +40,13 @@ mod tree;
 pub mod views;
 mod waits;
 
+use api::protocol::ModuleLoadError;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{parts::ModuleLoadError, split};
+use view::state::Panel;
 
-pub use self::drawer::Drawer;
 use crate::{
-    state::{Panel, Viewer},
+    split,
+    state::Viewer,
     widgets::{live, placeholder},
 };
 

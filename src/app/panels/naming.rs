@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use api::trace::{JavaView, NameForm, SymbolOptions};
 use leptos::prelude::*;
-use spanloom::model::{JavaView, NameForm, SymbolOptions};
 
 use crate::{
     state::Viewer,

@@ -1,11 +1,11 @@
 //! What was skipped or repaired.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{Direction, SearchMode, SearchQuery},
-    model::{Note, Severity},
-    view::units::count,
+use api::{
+    search::{Direction, SearchMode, SearchQuery},
+    trace::{Diagnostic, Severity},
 };
+use leptos::prelude::*;
+use view::units::count;
 
 use crate::{
     selecting::Move,
@@ -13,7 +13,7 @@ use crate::{
     widgets::{live, placeholder},
 };
 
-fn diagnostic(viewer: Viewer, diagnostic: &Note) -> impl IntoView + use<> {
+fn diagnostic(viewer: Viewer, diagnostic: &Diagnostic) -> impl IntoView + use<> {
     let place = diagnostic
         .offset()
         .map(|offset| format!("{} byte {}", if diagnostic.count > 1 { "First at" } else { "At" }, count(offset)));

@@ -1,14 +1,15 @@
 //! How many threads were busy, where only one was, and what passed between them.
 
+use api::{
+    flows::{FlowMatrix, FlowMatrixRequest},
+    parallelism::{Parallelism, ParallelismRequest, SerialInterval},
+    trace::Color,
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{FlowMatrix, Parallelism, SerialInterval},
-    model::Color,
-    protocol::{FlowMatrixRequest, ParallelismRequest},
-    view::{
-        units::{count, counted, duration},
-        verdict,
-    },
+use view::{
+    rows::shown_name,
+    units::{count, counted, duration},
+    verdict,
 };
 
 use super::{
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::{
     follow::{Newer, QueryResource},
-    names::{abridged, shown_name},
+    names::abridged,
     state::Viewer,
     widgets::{action, group, heading, live, muted, select, text_button},
 };
@@ -138,7 +139,7 @@ fn body(viewer: Viewer, parallelism: &Parallelism) -> Vec<AnyView> {
 pub fn parallelism_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let view = viewer.view;
     let answer = QueryResource::new(viewer, Newer::Overtakes, move || {
-        shown.get().then(|| ParallelismRequest(view.workload(), view.range.get()))
+        shown.get().then(|| ParallelismRequest { workload: view.workload(), range: view.range.get() })
     })
     .holding_up(viewer);
     let passed = QueryResource::new(viewer, Newer::Overtakes, move || {

@@ -1,10 +1,13 @@
 //! What the time of the critical path went on.
 
+use api::{
+    events::{EventKind, EventSummary},
+    flows::{PathBreakdown, PathBreakdownRequest, PathShare, PathTarget},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{EventKind, EventSummary, PathBreakdown, PathShare, PathTarget},
-    protocol::PathBreakdownRequest,
-    view::units::{counted, duration, exact_time},
+use view::{
+    rows::shown_name,
+    units::{counted, duration, exact_time},
 };
 
 use super::{
@@ -13,7 +16,6 @@ use super::{
 };
 use crate::{
     follow::{Newer, QueryResource},
-    names::shown_name,
     selecting::Move,
     state::Viewer,
     widgets::{action, group, heading, live, placeholder, remark, text_button},

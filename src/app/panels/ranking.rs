@@ -1,7 +1,8 @@
 //! A list of names with their times and shares.
 
+use api::trace::Color;
 use leptos::prelude::*;
-use spanloom::{model::Color, view::units::duration};
+use view::units::duration;
 
 use crate::{
     state::Viewer,

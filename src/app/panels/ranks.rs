@@ -1,21 +1,22 @@
 //! Each rank's devices, and the collectives in which one rank kept the others waiting.
 
+use api::{
+    expr::narrow_replacing,
+    gpu::{Collective, Device, Rank, Ranks, RanksRequest},
+    trace::Color,
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Collective, Device, Rank, Ranks, narrow_replacing},
-    model::Color,
-    protocol::RanksRequest,
-    view::{
-        palette::css,
-        units::{count, counted, duration, exact_time},
-    },
+use view::{
+    palette::css,
+    state::Panel,
+    units::{count, counted, duration, exact_time},
 };
 
 use super::crumbs::range_crumbs;
 use crate::{
     follow::{Newer, QueryResource},
     selecting::Move,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{Swatch, group, live, muted},
 };
 

@@ -1,9 +1,10 @@
 //! Lists of events that lead from the selected one to others.
 
+use api::events::EventSummary;
 use leptos::prelude::*;
-use spanloom::{analysis::EventSummary, view::units::count};
+use view::{rows::shown_name, units::count};
 
-use crate::{names::shown_name, selecting::Move, state::Viewer, widgets::Swatch};
+use crate::{selecting::Move, state::Viewer, widgets::Swatch};
 
 /// `lines` are the `which` of `total`, if there are more than those.
 pub fn relatives(heading: &'static str, lines: Vec<AnyView>, total: usize, which: &str) -> Option<AnyView> {

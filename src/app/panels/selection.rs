@@ -1,11 +1,16 @@
 //! The details of the selected event.
 
+use api::{
+    events::{Connection, EventDetails, EventKind, EventSummary},
+    flows::PathTarget,
+    search::Direction,
+    trace::{FlowKind, Interval},
+    waits::{WakeupDetails, WakeupRequest},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Connection, Direction, EventDetails, EventKind, EventSummary, PathTarget, WakeupDetails},
-    model::{FlowKind, Interval},
-    protocol::WakeupRequest,
-    view::units::{duration, exact_time, microseconds, seconds, value},
+use view::{
+    rows::shown_name,
+    units::{duration, exact_time, microseconds, seconds, value},
 };
 
 use super::{
@@ -17,7 +22,6 @@ use super::{
 use crate::{
     follow::{Newer, QueryResource},
     icons::{self, IconButton},
-    names::shown_name,
     selecting::Move,
     state::Viewer,
     widgets::{Swatch, action, group, live, placeholder, text_button},

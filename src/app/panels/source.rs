@@ -1,11 +1,12 @@
 //! The picked function's source file or its instructions, with the sums of each line.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{BY_STACK, CodeLine, CodeView, Column, SelectedRow, SortOrder, TableKind, TableRow},
-    model::base_name,
-    view::units::counted,
+use api::{
+    query::{BY_STACK, SelectedRow},
+    table::{CodeLine, CodeView, Column, SortOrder, TableKind, TableRow},
+    trace::base_name,
 };
+use leptos::prelude::*;
+use view::units::counted;
 
 use super::{
     bar::bar,
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     icons::{self, IconButton},
-    loading::Purpose,
+    loading::handed::Purpose,
     names::abridged,
     state::Viewer,
     widgets::{action, checkbox, live, select, switches, text_button},

@@ -1,11 +1,8 @@
 //! For a selected run, sleep or wait for a CPU: who woke the thread, from where, and behind whom it then waited.
 
+use api::{events::EventSummary, trace::EventId, waits::WakeupDetails};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{EventSummary, WakeupDetails},
-    model::EventId,
-    view::units::duration,
-};
+use view::units::duration;
 
 use super::relatives::{relative, relatives};
 use crate::{state::Viewer, widgets::muted};

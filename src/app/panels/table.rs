@@ -1,10 +1,12 @@
 //! A row for each function, or for each value of whatever it is grouped by.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{BY_STACK, CodeView, Column, TableKind, TableRow, split_name, unreplaced},
-    view::units::counted,
+use api::{
+    expr::{split_name, unreplaced},
+    query::BY_STACK,
+    table::{CodeView, Column, TableKind, TableRow},
 };
+use leptos::prelude::*;
+use view::{state::Panel, units::counted};
 
 use super::{
     bar::bar,
@@ -15,7 +17,7 @@ use super::{
     list::{List, RowAction},
 };
 use crate::{
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{group, muted},
 };
 

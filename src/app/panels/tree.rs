@@ -1,7 +1,10 @@
 //! The call tree, from the roots down or from the leaves up.
 
+use api::{
+    table::{Column, SortOrder, TableKind, TableRow},
+    tree::{RevealTarget, TreeExpansion},
+};
 use leptos::prelude::*;
-use spanloom::analysis::{Column, RevealTarget, SortOrder, TableKind, TableRow, TreeExpansion};
 
 use super::{
     bar::{bar, invert_button},

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use spanloom::view::state::view_title;
+use view::state::view_title;
 
 use crate::{
     menus::Menu,

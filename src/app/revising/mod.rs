@@ -4,21 +4,21 @@ mod round;
 
 use std::{collections::VecDeque, pin::Pin};
 
+use api::{
+    protocol::ModuleLoadError,
+    trace::{EventId, FileSettings, drop_baseline},
+};
 use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    model::{EventId, FileSettings, drop_baseline},
-    parts::ModuleLoadError,
-    split,
-    view::stored::Snapshot,
-};
+use view::{state::ViewState, stored::snapshot::Snapshot};
 use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
 
 use crate::{
-    loading::{CANCELLED, HostInput, Outcome},
-    state::{NO_TRACE, ViewState, Viewer},
+    loading::{CANCELLED, Outcome, input::HostInput},
+    split,
+    state::{NO_TRACE, Viewer},
 };
 
 #[derive(Default)]

@@ -2,12 +2,18 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use api::{
+    protocol::{TraceUpdate, UpdatedTrace, decode},
+    trace::{FileSettings, FileStatus, has_trace_extension},
+};
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    model::{FileSettings, FileStatus, has_trace_extension},
-    protocol::{TraceUpdate, UpdatedTrace, decode},
-    view::stored::{Snapshot, carry_over, keep_edits},
+use view::{
+    state::ViewState,
+    stored::{
+        carry::{carry_over, keep_edits},
+        snapshot::Snapshot,
+    },
 };
 use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
@@ -15,8 +21,12 @@ use web_sys::{AbortController, File};
 use super::PendingUpdate;
 use crate::{
     engine::Engine,
-    loading::{CANCELLED, FetchedInputs, HostInput, Outcome, Progress, TraceFiles},
-    state::{NO_TRACE, OpenTrace, Opener, ViewState, Viewer},
+    loading::{
+        CANCELLED, Outcome, Progress,
+        input::{FetchedInputs, HostInput},
+        recent::TraceFiles,
+    },
+    state::{NO_TRACE, OpenTrace, Opener, Viewer},
 };
 
 /// Where the worker was told to put the files.

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use api::{
+    export::{HtmlContents, HtmlContentsRequest, HtmlPlanRequest, Include, ListedFile, Repack},
+    protocol::{Repacked, decode},
+};
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    html_export::{ExportedView, HtmlContents, Include, ListedFile, exported_view, view_warnings},
-    import::Repack,
-    protocol::{HtmlContentsRequest, HtmlPlanRequest, Repacked, decode},
-    view::units::{bytes, counted},
+use view::{
+    html_export::{ExportedView, exported_view, view_warnings},
+    units::{bytes, counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;

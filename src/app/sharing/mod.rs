@@ -7,19 +7,17 @@ mod tracks;
 
 use std::sync::Arc;
 
+use api::export::ChromeJsonRequest;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    excerpt::ChromeJsonRequest,
-    view::{layout::Layout, units::counted},
-};
+use view::{layout::Layout, units::counted};
 use web_sys::Blob;
 
 use self::pictures::Subject;
 use crate::{
     dom,
     popup::menu_item,
-    standalone::link_to_view,
+    standalone::address::link_to_view,
     state::{NO_TRACE, Opener, Viewer},
     widgets::{Action, action, group, heading, live, muted, remark, select, text_button, text_field},
 };

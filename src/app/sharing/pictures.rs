@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use api::{
+    flame::FlameRequest,
+    query::Scope,
+    trace::{TraceInfo, Window},
+};
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{FlameRequest, Scope, TraceInfo},
-    model::Window,
-    view::{
-        surface::Point,
-        svg::Svg,
-        units::{counted, duration, named_amount},
-    },
+use view::{
+    surface::Point,
+    svg::Svg,
+    units::{counted, duration, named_amount},
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
@@ -21,7 +22,10 @@ use super::tracks::Tracks;
 use crate::{
     canvas::{context_of, new_canvas},
     dom,
-    panels::flame,
+    panels::flame::{
+        self,
+        paint::{Picture, ROW_HEIGHT},
+    },
     pen::{Pen, Theme},
     state::{NO_TRACE, Viewer},
 };
@@ -107,7 +111,7 @@ async fn timeline_of(viewer: Viewer, trace_info: &TraceInfo, page: &Page) -> Res
 }
 
 async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String> {
-    let max_rows = (MAX_HEIGHT / flame::ROW_HEIGHT) as u32;
+    let max_rows = (MAX_HEIGHT / ROW_HEIGHT) as u32;
     let request: FlameRequest = untrack(|| flame::request(viewer, page.width, max_rows));
     let metric = request.query.metrics.first().filter(|_| request.waits.is_none()).cloned().unwrap_or_default();
     let idle = untrack(|| viewer.idle_remark()).filter(|_| request.waits.is_none());
@@ -125,8 +129,8 @@ async fn flame_of(viewer: Viewer, page: &Page) -> Result<(String, Point), String
             (graph.rows > max_rows).then(|| format!("the first {}", counted(max_rows.into(), "row"))),
         ],
     );
-    let height = f64::from(graph.rows.min(max_rows)) * flame::ROW_HEIGHT;
-    let picture = untrack(|| flame::Picture::still(viewer, Some(Arc::new(graph)), (page.width, height)));
+    let height = f64::from(graph.rows.min(max_rows)) * ROW_HEIGHT;
+    let picture = untrack(|| Picture::still(viewer, Some(Arc::new(graph)), (page.width, height)));
     Ok(page.with(&remark, height, |_, pen| picture.draw(pen)))
 }
 

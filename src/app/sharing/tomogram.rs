@@ -1,20 +1,22 @@
 //! One page that says how some work was spread over threads: its text, the timeline, the legend and the totals.
 //! An atlas is such a page for each batch of jobs.
 
+use api::{
+    jobs::{Job, JobsRequest, SelectedJobs},
+    legend::{Legend, LegendRequest},
+    parallelism::{ParallelismRequest, Workload},
+    query::Scope,
+    trace::{Interval, Unit, Window},
+};
 use js_sys::Array;
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Legend, Scope, SelectedJobs, Workload},
-    model::{Interval, Job, Unit, Window},
-    protocol::{JobsRequest, LegendRequest, ParallelismRequest},
-    view::{
-        palette::{HEAT, Palette, css},
-        raster::PALE_ALPHA,
-        surface::Point,
-        svg::{Svg, escaped},
-        units::{amount, count, counted, duration},
-        verdict,
-    },
+use view::{
+    palette::{HEAT, Palette, css},
+    raster::PALE_ALPHA,
+    surface::Point,
+    svg::{Svg, escaped},
+    units::{amount, count, counted, duration},
+    verdict,
 };
 use web_sys::Blob;
 
@@ -141,23 +143,26 @@ impl Paper {
     /// Of the scope's range, or else of its jobs, or else of the time in view.
     async fn page(&self, viewer: Viewer, scope: Scope, number: &str) -> Result<(String, Point), String> {
         let (view, trace) = (viewer.view, viewer.trace.get_untracked().ok_or(NO_TRACE)?);
-        let chosen = viewer.answer(JobsRequest(Scope { range: None, ..scope.clone() }, 0)).await?;
+        let chosen =
+            viewer.answer(JobsRequest { scope: Scope { range: None, ..scope.clone() }, max_listed: 0 }).await?;
         let focus = chosen.span.filter(|_| !scope.jobs.is_empty());
         let range = scope.range.or(focus).or(untrack(|| viewer.time_in_view())).unwrap_or(Interval::at(0));
         let window =
             Window { start: range.start as f64, end: range.end as f64 }.within(trace.trace_info.summary.duration);
         let (scope, zero) = (Scope { range: Some(range), ..scope }, focus.map_or(0, |interval| interval.start));
-        let chosen = viewer.answer(JobsRequest(scope.clone(), MAX_TEXT_LINES)).await?;
+        let chosen = viewer.answer(JobsRequest { scope: scope.clone(), max_listed: MAX_TEXT_LINES }).await?;
         let tracks = Tracks::new(viewer, window, scope.clone(), INNER, NAMES_WIDTH).await?.on_paper(
             self.palette.clone(),
             zero,
             number.is_empty(),
         );
         let workload = Workload { scope: scope.for_dimming(), ..untrack(|| view.workload()) };
-        let parallelism =
-            viewer.answer(ParallelismRequest(workload, Some(range))).await?.map_err(|error| error.to_string())?;
+        let parallelism = viewer
+            .answer(ParallelismRequest { workload, range: Some(range) })
+            .await?
+            .map_err(|error| error.to_string())?;
         let legend = viewer
-            .answer(LegendRequest(scope, view.coloring.get_untracked()))
+            .answer(LegendRequest { scope, coloring: view.coloring.get_untracked() })
             .await?
             .map_err(|error| error.to_string())?;
 
@@ -225,7 +230,8 @@ pub async fn atlas(viewer: Viewer, title: String, batch: usize) -> Result<Blob, 
         body>svg{display:block;margin:0 auto;max-width:100%;height:auto}body>svg+svg{break-before:page}\
         @media print{body>svg{width:297mm;height:209mm}}@media screen{body{background:#ccc}body>svg{margin-block:16px}}";
     let (paper, scope) = (Paper::new(viewer, title)?, viewer.view.scope.get_untracked());
-    let SelectedJobs { count, first, .. } = viewer.answer(JobsRequest(scope.clone(), MAX_PAGES * batch)).await?;
+    let SelectedJobs { count, first, .. } =
+        viewer.answer(JobsRequest { scope: scope.clone(), max_listed: MAX_PAGES * batch }).await?;
     if count as usize > first.len() {
         return Err(format!(
             "A report can have at most {MAX_PAGES} pages. Select fewer than these {count}, or put more on a page."

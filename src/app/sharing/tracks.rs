@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{Scope, TraceInfo, TrackKind},
-    model::{TrackId, Window, group_label},
+use api::{
+    query::Scope,
     scene::Scene,
-    view::{
-        layout::{Entry, Form},
-        palette::Palette,
-        svg::Svg,
-        units::extent,
-        viewport::{RULER_HEIGHT, Viewport},
-    },
+    trace::{TraceInfo, TrackId, TrackKind, Window, group_label},
+};
+use leptos::prelude::*;
+use view::{
+    layout::{Entry, Form},
+    palette::Palette,
+    svg::Svg,
+    units::extent,
+    viewport::{RULER_HEIGHT, Viewport},
 };
 
 use super::pictures::{MAX_HEIGHT, RATIO};
 use crate::{
     pen::Pen,
     state::Viewer,
-    timeline::{BUSY_THREADS, Picture},
+    timeline::{BUSY_THREADS, paint::Picture},
 };
 
 pub struct Tracks {
@@ -106,11 +106,7 @@ impl Tracks {
             }
             Some(placed) => {
                 let track = &group.tracks[placed.position];
-                let values = if let TrackKind::Counter(extremes) = track.kind {
-                    Some((extremes.min, extremes.max))
-                } else {
-                    None
-                };
+                let values = if let TrackKind::Counter { min, max } = track.kind { Some((min, max)) } else { None };
                 (&*track.name, &*track.detail, values.filter(|_| placed.form == Form::Curve))
             }
         };

@@ -1,10 +1,11 @@
 //! The list of keys.
 
+use api::protocol::ModuleLoadError;
 use leptos::{html::Dialog, prelude::*, task::spawn_local};
-use spanloom::{parts::ModuleLoadError, split};
 
 use crate::{
     icons::{self, IconButton},
+    split,
     state::Viewer,
     widgets::live,
 };

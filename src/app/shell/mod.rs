@@ -6,9 +6,9 @@ mod status;
 mod toolbar;
 mod welcome;
 
+use api::search::CountMatchesRequest;
 use js_sys::Array;
 use leptos::prelude::*;
-use spanloom::protocol::CountMatchesRequest;
 use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
@@ -23,8 +23,8 @@ use crate::{
     dom::px,
     follow::{Newer, QueryResource},
     keys::Keyboard,
-    loading::Purpose,
-    panels::Drawer,
+    loading::handed::Purpose,
+    panels::drawer::Drawer,
     popup::PopupHost,
     standalone::take_over_the_page,
     state::Viewer,

@@ -1,11 +1,8 @@
 //! The search box, with its count and its steps.
 
+use api::search::{CountMatchesRequest, Direction, SearchMode, SearchQuery};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Direction, SearchMode, SearchQuery},
-    protocol::CountMatchesRequest,
-    view::units::count,
-};
+use view::units::count;
 use web_sys::KeyboardEvent;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! Cards that float over the trace: a load's progress, and why one failed.
 
 use leptos::prelude::*;
-use spanloom::view::units::bytes;
+use view::units::bytes;
 
 use crate::{
     dom,

@@ -1,11 +1,14 @@
 //! The bar along the top.
 
+use api::{
+    expr::ExpressionRole,
+    search::CountMatchesRequest,
+    trace::{Metric, Severity, TraceSummary},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{ExpressionRole, TraceSummary},
-    model::{Metric, Severity},
-    protocol::CountMatchesRequest,
-    view::units::{counted, duration, named_amount},
+use view::{
+    state::Panel,
+    units::{counted, duration, named_amount},
 };
 
 use super::search::SearchBox;
@@ -15,7 +18,7 @@ use crate::{
     follow::QueryResource,
     icons::{self, Icon, IconButton},
     menus::Menu,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{corner_of, live},
 };
 

@@ -3,7 +3,7 @@
 use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::{element::Runtime, loading::Purpose, state::Viewer};
+use crate::{element::Runtime, loading::handed::Purpose, state::Viewer};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
 const EXAMPLES: [(&str, &str, &str); 6] = [

@@ -1,16 +1,14 @@
 //! The link to what is shown, and opening what a link names.
 
+use api::trace::FileSettings;
 use js_sys::Array;
 use leptos::prelude::*;
-use spanloom::{
-    model::FileSettings,
-    view::{link::Link, stored, units::count},
-};
+use view::{link::Link, stored, units::count};
 use wasm_bindgen::JsValue;
 
 use super::entries::Entries;
 use crate::{
-    loading::Purpose,
+    loading::handed::Purpose,
     state::{Opener, Viewer},
     widgets::{action, card, live, text_button},
 };

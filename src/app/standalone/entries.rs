@@ -4,11 +4,14 @@ use std::collections::VecDeque;
 
 use gloo::{events::EventListener, timers::callback::Timeout};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::view::{link::Link, stored};
+use view::{link::Link, stored::read};
 
 use super::address::{address_of, asking_link, link_of, open_link};
 use crate::{
-    loading::{CANCELLED, MAX_RECENT_TRACES, TraceFiles},
+    loading::{
+        CANCELLED,
+        recent::{MAX_RECENT_TRACES, TraceFiles},
+    },
     state::{OpenTrace, Opener, Viewer},
 };
 
@@ -110,7 +113,7 @@ impl Entries {
     }
 
     fn shows_all_of(self, link: &Link, trace: &OpenTrace) -> bool {
-        let fits = |state: &String| stored::read(state, &trace.trace_info).is_ok_and(|read| read.left_out == 0);
+        let fits = |state: &String| read::read(state, &trace.trace_info).is_ok_and(|read| read.left_out == 0);
         trace.is_named_by(link)
             && asking_link(self.viewer).is_none()
             && (link.baseline.is_empty() || link.baseline == trace.baseline.addresses)

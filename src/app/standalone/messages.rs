@@ -1,13 +1,14 @@
 //! Takes traces from the page that opened or framed this one, by the messages that Perfetto takes.
 
+use api::trace::Window;
 use gloo::events::EventListener;
 use js_sys::{Array, ArrayBuffer, Reflect};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::model::Window;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{File, MessageEvent, Storage, Url};
 
 use crate::{
+    names,
     state::Viewer,
     widgets::{action, card, live, text_button},
 };
@@ -112,8 +113,7 @@ impl Inbox {
     fn prompt(self, Offer { origin, title, .. }: Offer) -> AnyView {
         let is_opaque = origin == OPAQUE_ORIGIN;
         let sender = if is_opaque { "A page of unknown origin" } else { &origin };
-        let request =
-            format!("{sender} wants to show a trace here: “{}”. Do you trust it?", crate::names::abridged(&title));
+        let request = format!("{sender} wants to show a trace here: “{}”. Do you trust it?", names::abridged(&title));
         let always = move || {
             storage().inspect(|storage| _ = storage.set_item(TRUSTED, format!("{} {origin}", remembered()).trim()));
             self.accept();

@@ -1,12 +1,11 @@
 //! What the viewer does when it is the whole page.
 
-mod address;
+pub mod address;
 mod entries;
 mod messages;
 
 use leptos::prelude::*;
 
-pub use self::address::link_to_view;
 use crate::{state::Viewer, widgets::live};
 
 /// It gives the cards that ask the user for a file, or whether to trust another page.

@@ -1,6 +1,7 @@
 //! The controls in the corner above the track names.
 
 use leptos::prelude::*;
+use view::units;
 
 use crate::{
     actions::ZOOM_STEP,
@@ -10,7 +11,7 @@ use crate::{
 
 #[component]
 pub fn ZoomButtons(viewer: Viewer) -> impl IntoView {
-    let span = move || viewer.view.window.get().map(|window| spanloom::view::units::duration(window.span()));
+    let span = move || viewer.view.window.get().map(|window| units::duration(window.span()));
     view! {
         <div class="corner">
             <IconButton glyph=icons::PLUS label="Zoom in (W)" action=move || viewer.zoom(1.0 / ZOOM_STEP) />

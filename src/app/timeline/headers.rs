@@ -2,15 +2,13 @@
 
 use std::hash::Hash;
 
+use api::trace::{FileSettings, GroupInfo, TraceInfo, TrackId, TrackKind};
 use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
-use spanloom::{
-    analysis::{GroupInfo, TraceInfo, TrackKind},
-    model::{FileSettings, TrackId},
-    view::{
-        layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
-        units::{count, counted, extent},
-    },
+use view::{
+    layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
+    state::Panel,
+    units::{count, counted, extent},
 };
 use web_sys::Element;
 
@@ -18,7 +16,7 @@ use super::{BUSY_THREADS, Stage};
 use crate::{
     dom::px,
     icons::{self, Icon, IconButton},
-    state::{Panel, Viewer},
+    state::Viewer,
 };
 
 /// `pane` is an index into [`spanloom::view::viewport::Viewport::panes`].
@@ -175,7 +173,7 @@ fn track_header(viewer: Viewer, group: &GroupInfo, placed: PlacedTrack, is_pinne
     let is_astray = is_pinned || arrangement.read_untracked().is_by_flows;
     let is_folded = placed.rows < track.rows;
     let remark = match track.kind {
-        TrackKind::Counter(extremes) => Some(extent(extremes.min, extremes.max)),
+        TrackKind::Counter { min, max } => Some(extent(min, max)),
         _ if is_folded => Some(format!("{} of {} rows", placed.rows, count(track.rows.into()))),
         TrackKind::Samples => Some("sampled stacks".into()),
         TrackKind::Thread if placed.position > 0 && group.tracks[placed.position - 1].kind == TrackKind::States => {
@@ -204,7 +202,7 @@ fn track_header(viewer: Viewer, group: &GroupInfo, placed: PlacedTrack, is_pinne
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_ticked = Signal::derive(move || viewer.view.scope.with(|scope| scope.tracks.contains(&id)));
-    let tick = (!matches!(track.kind, TrackKind::Counter(_) | TrackKind::Resource)).then(|| {
+    let tick = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_ticked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
         view! { <span class="pin" class:ticked=is_ticked><IconButton glyph=icons::CHECK label action=move || viewer.toggle_track(id) /></span> }
     });

@@ -3,29 +3,29 @@
 mod controls;
 mod headers;
 mod overview;
-mod paint;
+pub mod paint;
 mod pointer;
 pub mod rows;
 mod tooltip;
 
 use std::sync::Arc;
 
+use api::{
+    flows::{CriticalPathRequest, TrackOrderRequest},
+    scene::{PrepareRequest, SceneRequest},
+    search::CountMatchesRequest,
+    trace::{Interval, Window},
+};
 use leptos::{
     html::{Canvas, Div},
     prelude::*,
 };
-use spanloom::{
-    model::{Interval, Window},
-    protocol::{CountMatchesRequest, CriticalPathRequest, PrepareRequest, TrackOrderRequest},
-    scene::SceneRequest,
-    view::{
-        layout::Layout,
-        units::duration,
-        viewport::{RULER_HEIGHT, Viewport},
-    },
+use view::{
+    layout::Layout,
+    units::duration,
+    viewport::{RULER_HEIGHT, Viewport},
 };
 
-pub use self::paint::Picture;
 use self::{
     controls::{TrackFilter, ZoomButtons},
     headers::TrackList,

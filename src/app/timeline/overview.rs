@@ -1,14 +1,11 @@
 //! The whole trace in a strip, with the window on it.
 
+use api::trace::{Interval, TraceInfo, Window};
 use leptos::{
     html::{Canvas, Div},
     prelude::*,
 };
-use spanloom::{
-    analysis::TraceInfo,
-    model::{Interval, Window},
-    view::{ruler::ruler, viewport},
-};
+use view::{ruler::ruler, viewport};
 use web_sys::PointerEvent;
 
 use crate::{

@@ -1,10 +1,8 @@
 //! The mouse, the wheel and fingers on the timeline.
 
+use api::trace::Interval;
 use leptos::prelude::*;
-use spanloom::{
-    model::Interval,
-    view::viewport::{Hit, RULER_HEIGHT},
-};
+use view::viewport::{Hit, RULER_HEIGHT};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 

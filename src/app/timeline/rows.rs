@@ -1,7 +1,7 @@
 //! The menu that says which rows are shown and in what order, and what their colours and arrows mean.
 
 use leptos::prelude::*;
-use spanloom::view::{
+use view::{
     layout::Arrangement,
     palette::{HEAT, css},
 };

@@ -1,21 +1,20 @@
 //! What is under the pointer.
 
+use api::{
+    events::{EventKind, EventSummary, EventSummaryRequest},
+    trace::{Color, TraceInfo, TrackId},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{EventKind, EventSummary, TraceInfo},
-    model::{Color, TrackId},
-    protocol::EventSummaryRequest,
-    view::{
-        units::{count, duration, exact_time, short_value, value},
-        viewport::Hit,
-    },
+use view::{
+    rows::shown_name,
+    units::{count, duration, exact_time, short_value, value},
+    viewport::Hit,
 };
 
 use super::{BUSY_THREADS, Stage, pointer::Pointer};
 use crate::{
     dom::px,
     follow::{Newer, QueryResource},
-    names::shown_name,
     state::Viewer,
     widgets::Swatch,
 };

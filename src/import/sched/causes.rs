@@ -1,9 +1,16 @@
 //! Tells who or what is behind a wake. One from an interrupt is never put down to the thread that happened to be running.
 
+use api::trace::{CauseKind, Interval};
 use foldhash::HashMap;
+use model::{Builder, Cause, StackId};
 
-use super::{Context, Entry, cpus::Cpu, devices::Devices, links::Anchor, recording::IDLE};
-use crate::model::{Builder, Cause, CauseKind, Interval, StackId};
+use super::{
+    cpus::Cpu,
+    devices::Devices,
+    entry::{Context, Entry},
+    flows::Anchor,
+    recording::IDLE,
+};
 
 /// What a wake's stack or its CPU shows.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,9 @@
 //! What the kernel means by the numbers and letters in its events.
 
-use super::Transfer;
-use crate::model::{DiagnosticKind, ThreadState};
+use api::trace::ThreadState;
+use model::DiagnosticKind;
+
+use super::entry::Transfer;
 
 pub const LOST_EVENTS: DiagnosticKind =
     DiagnosticKind::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");

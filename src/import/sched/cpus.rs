@@ -1,10 +1,10 @@
 //! What each CPU is doing: which task it runs, and which interrupts it is in.
 
-use super::Context;
-use crate::{
-    model::{Builder, Color, FrameId, Interval, Occupant, Resource, Row, RowKind, Slice, StringId},
-    store::Packed,
-};
+use api::trace::Interval;
+use model::{Builder, Category, FrameId, Occupant, Resource, Row, RowKind, Slice, StringId};
+use store::Packed;
+
+use super::entry::Context;
 
 /// Why it is not known who runs on a CPU.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,8 +68,7 @@ impl Cpu {
         let level = usize::from(context == Context::Hard);
         if let Some((name, start)) = self.handlers[level].take() {
             let name = builder.frame_table.text(name).to_owned();
-            let frame =
-                builder.frame_table.named(&name, ["softirq", "irq"][level], Some([Color::PURPLE, Color::PINK][level]));
+            let frame = builder.frame_table.in_category(&name, [Category::SOFT_INTERRUPT, Category::INTERRUPT][level]);
             self.interrupts[level].push(Slice::new(Interval { start, end }, frame, None));
         }
     }

@@ -1,14 +1,13 @@
 //! Disks and sockets: the requests that each is working on, side by side in lanes.
 
+use api::trace::Interval;
 use foldhash::HashMap;
+use model::{Builder, Category, DiagnosticKind, Resource, Row, RowKind, Slice};
+use store::Packed;
 
 use super::{
-    Entry, SocketCall, Stage, Transfer,
-    links::{Anchor, Reason, SchedFlows},
-};
-use crate::{
-    model::{Builder, Color, DiagnosticKind, Interval, Resource, Row, RowKind, Slice},
-    store::Packed,
+    entry::{Entry, SocketCall, Stage, Transfer},
+    flows::{Anchor, Reason, SchedFlows},
 };
 
 const UNPAIRED: DiagnosticKind = DiagnosticKind::info(
@@ -163,7 +162,7 @@ impl Devices {
 
         issuer.inspect(|&issuer| flows.add(issuer, next(slices, start), Reason::Request));
         if issued > start {
-            let frame = builder.frame_table.named(&format!("{name} queued"), "disk queue", Some(Color::TEAL));
+            let frame = builder.frame_table.in_category(&format!("{name} queued"), Category::DISK_QUEUE);
             slices.push(Slice::new(Interval { start, end: issued }, frame, args));
         }
         predecessor.inspect(|&before| flows.add(before, next(slices, issued), Reason::Turn));
@@ -171,7 +170,7 @@ impl Devices {
         done.queued = Interval { start: predecessor.map_or(start, |anchor| anchor.time), end: issued };
         slices.push(Slice::new(
             Interval { start: issued, end },
-            builder.frame_table.named(&name, "disk", Some(Color::OLIVE)),
+            builder.frame_table.in_category(&name, Category::DISK),
             args,
         ));
         (*free_at, disk.last_done) = (end, done.anchor);
@@ -198,7 +197,7 @@ impl Devices {
         let (slice, has_received) = socket.open.get_or_insert_with(|| {
             sender.filter(|_| !is_receive).inspect(|&sender| flows.add(sender, anchor, Reason::Request));
             let name = if call == SocketCall::Connect { "connect" } else { "content" };
-            let frame = builder.frame_table.named(name, "socket", Some(Color::OLIVE));
+            let frame = builder.frame_table.in_category(name, Category::SOCKET);
             (Slice::new(moment, frame, None), false)
         });
         (slice.duration, *has_received) = (time - slice.start, is_receive);

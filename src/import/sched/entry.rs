@@ -1,9 +1,8 @@
 //! One event of a kernel. Tasks are named by their places in the recording's list.
 
-use crate::{
-    model::{FrameId, StackId, StringId, ThreadState},
-    store::{Field, Ordered, Record, field_enum},
-};
+use api::trace::ThreadState;
+use model::{FrameId, StackId, StringId};
+use store::{Field, Ordered, Record, field_enum};
 
 field_enum! {
     /// What a CPU is running.

@@ -1,13 +1,10 @@
 //! One thread's phases as they come. The last few are held back, since a later wake can change what they mean.
 
-use super::labels::PhaseLabels;
-use crate::{
-    model::{
-        Builder, FrameId, Interval, Row, RowKind, Sample, Samples, Slice, StackId, ThreadState, ThreadStateSpan,
-        ThreadStates,
-    },
-    store::Packed,
-};
+use api::trace::{Interval, ThreadState};
+use model::{Builder, FrameId, Row, RowKind, Sample, Samples, Slice, StackId, ThreadStateSpan, ThreadStates};
+use store::Packed;
+
+use super::frames::PhaseLabels;
 
 /// A run between two sleeps of a polling loop is no longer than this.
 const MAX_POLL_TIME: i64 = 100_000;

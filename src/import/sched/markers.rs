@@ -3,9 +3,10 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
+use json::parse_real;
+use model::Builder;
 
 use super::entry::{NamedTrack, What};
-use crate::{json::parse_real, model::Builder};
 
 pub const CLOCK_SYNC: &str = "trace_event_clock_sync";
 

@@ -4,15 +4,15 @@
 //! kinds the whole file has.
 
 mod causes;
-pub(super) mod codes;
+pub(crate) mod codes;
 mod cpus;
 mod devices;
 mod entry;
+mod flows;
+mod frames;
 mod hybrid;
-mod labels;
 mod life;
-mod links;
-pub(super) mod markers;
+pub(crate) mod markers;
 mod recording;
 mod replay;
 mod sampling;
@@ -20,7 +20,7 @@ mod scheduler;
 mod threads;
 mod wakers;
 
-pub(super) use self::{
+pub(crate) use self::{
     entry::{Context, Entry, SocketCall, Stage, Transfer, What},
     recording::{MAX_CPUS, NOBODY, SchedEvents},
 };

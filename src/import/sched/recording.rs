@@ -1,12 +1,11 @@
 //! A kernel's events as they are read, the tasks that they name, and which kinds there are.
 
+use api::trace::Interval;
 use foldhash::{HashMap, HashSet};
+use model::{Builder, CustomTrackId, StackId, StringId, ThreadId};
+use store::{Sorter, sorted_by};
 
-use super::{Context, Entry, What};
-use crate::{
-    model::{Builder, CustomTrackId, Interval, StackId, StringId, ThreadId},
-    store::{Sorter, sorted_by},
-};
+use super::entry::{Context, Entry, What};
 
 /// The place of tid 0, which stands for each CPU's idle task.
 pub const IDLE: u32 = 0;

@@ -1,22 +1,20 @@
 //! Goes through a recording in time order, and hands what comes of it to the builder.
 
+use api::trace::{Diagnostic, Interval};
 use foldhash::{HashMap, HashSet};
+use model::{
+    AsyncId, BeginEnd, Builder, Content, CustomTrackId, DiagnosticKind, Event, FrameId, InstantScope, RecordedId,
+    StackId, StringId, ThreadId, TrackDescriptor, TrackParent,
+};
+use store::{Packed, for_each};
 
 use super::{
-    Entry, SchedEvents, What,
-    entry::NamedTrack,
-    recording::{Capabilities, NOBODY, Task},
+    entry::{Entry, NamedTrack, What},
+    recording::{Capabilities, NOBODY, SchedEvents, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
     threads::{Group, Threads},
     wakers::{self, Ambiguity},
-};
-use crate::{
-    model::{
-        AsyncId, BeginEnd, Builder, Content, CustomTrackId, DiagnosticKind, Event, FrameId, InstantScope, Interval,
-        RecordedId, StackId, StringId, ThreadId, TrackDescriptor, TrackParent,
-    },
-    store::{Packed, for_each},
 };
 
 const NO_SWITCHES: DiagnosticKind = DiagnosticKind::warning(
@@ -112,11 +110,11 @@ impl SchedEvents {
             let is_partial =
                 scheduler.lost > 0 && (2 * strangers > scheduler.lost || 3 * scheduler.lost > survey.switches.max(6));
             let notes = [
-                (&DiagnosticKind::NOT_SYSTEM_WIDE, is_partial.then_some(DiagnosticKind::NOWHERE)),
-                (&NO_WAKES, first_wake.is_none().then_some(DiagnosticKind::NOWHERE)),
+                (&DiagnosticKind::NOT_SYSTEM_WIDE, is_partial.then_some(Diagnostic::NOWHERE)),
+                (&NO_WAKES, first_wake.is_none().then_some(Diagnostic::NOWHERE)),
                 (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
                 (&DiagnosticKind::UNTOLD_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
-                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(DiagnosticKind::NOWHERE)),
+                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Diagnostic::NOWHERE)),
             ];
             notes.iter().for_each(|(diagnostic_kind, at)| {
                 at.iter().for_each(|&at| builder.diagnostics.add(diagnostic_kind, at, ""))

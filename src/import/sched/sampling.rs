@@ -1,9 +1,10 @@
 //! Samples of clocks and counters. Each kind of event is a metric.
 
+use api::trace::{Interval, Metric, Unit};
 use foldhash::HashMap;
+use model::{Builder, DiagnosticKind, SampleInput, ThreadId};
 
-use super::{Entry, hybrid, labels::CpuArgs, recording::EventKind};
-use crate::model::{Builder, DiagnosticKind, Interval, Metric, SampleInput, ThreadId, Unit};
+use super::{entry::Entry, frames::CpuArgs, hybrid, recording::EventKind};
 
 const MAX_KINDS: usize = 64;
 const MAX_SAMPLE_TIME: u64 = 60_000_000_000;
@@ -106,7 +107,7 @@ impl Sampling {
     }
 
     pub fn finish(mut self, builder: &mut Builder) {
-        for thread in crate::store::sorted_by(self.last.keys().copied().collect(), Ord::cmp) {
+        for thread in store::sorted_by(self.last.keys().copied().collect(), Ord::cmp) {
             self.end(thread, i64::MAX, builder);
         }
     }

@@ -1,9 +1,9 @@
 //! Gives tasks their threads and processes in the builder, with their names, the busiest first.
 
 use foldhash::HashMap;
+use model::{Builder, ProcessId, RecordedId, StringId, ThreadId};
 
 use super::recording::{IDLE, NOBODY, Task};
-use crate::model::{Builder, ProcessId, RecordedId, StringId, ThreadId};
 
 /// Those that are no process. They come in this order: the first three before all processes, and the last two after.
 #[derive(Clone, Copy)]

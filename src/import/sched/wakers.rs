@@ -4,15 +4,14 @@
 //! then blocks at once, or wakes the same target far more often than chance explains. A sleep that looks like a timeout
 //! needs both.
 
+use api::trace::ThreadState;
 use foldhash::HashMap;
+use model::Builder;
+use store::for_each;
 
 use super::{
-    Context, Entry, What,
+    entry::{Context, Entry, What},
     recording::{Capabilities, IDLE},
-};
-use crate::{
-    model::{Builder, ThreadState},
-    store::for_each,
 };
 
 /// A waker that blocks within this much of its own running time has handed over its CPU.

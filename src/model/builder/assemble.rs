@@ -1,25 +1,26 @@
 //! Turns what the builder has staged into a file, one track at a time, freeing as it goes.
 
+use api::trace::{Diagnostic, Interval};
 use foldhash::HashMap;
+use store::sorted_by;
 
 use super::{
     Builder,
     assembly::{Assembly, named_track},
-    dependencies,
+    async_slices, dependencies,
     finished::TrackParent,
     flows::StagedFlows,
-    operations,
     order::compare_names,
     pairing::Pairer,
     thread,
     tracks::{Followers, StagedProcess, StagedThread},
 };
 use crate::{
-    model::{
-        Content, DiagnosticKind, Flows, Group, Interval, ProcessId, RecordedId, ThreadId, Totals, TraceFile, Track,
-        chart::Charter,
-    },
-    store::sorted_by,
+    chart::Charter,
+    diagnostics::DiagnosticKind,
+    flows::Flows,
+    ids::{ProcessId, RecordedId, ThreadId},
+    trace_file::{Content, Group, Totals, TraceFile, Track},
 };
 
 const LONG_TRACE: DiagnosticKind = DiagnosticKind::warning(
@@ -49,16 +50,14 @@ impl Builder {
     pub fn finish(mut self, format: &'static str) -> TraceFile {
         self.seal();
         self.lend_names();
-        self.frame_table.cut_strings().for_each(|name| self.diagnostics.add(&LONG_NAME, DiagnosticKind::NOWHERE, name));
+        self.frame_table.cut_strings().for_each(|name| self.diagnostics.add(&LONG_NAME, Diagnostic::NOWHERE, name));
         // The estimate is at least twice the true peak.
         let estimated_bytes = self.peak_bytes() / 2;
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
         self.stacks.seal();
         let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
         let mut assembly = Assembly {
-            charter: has_charts.then(|| {
-                Charter::new(&self.stacks, self.symbolicated.as_ref(), &self.frame_table, &mut self.diagnostics)
-            }),
+            charter: has_charts.then(|| Charter::new(&self.stacks, None, &self.frame_table, &mut self.diagnostics)),
             pairer: Pairer::new(&self.frame_table),
             flows: StagedFlows::new(self.threads.len() + self.declared.count()),
             frame_table: self.frame_table,
@@ -90,7 +89,7 @@ impl Builder {
             let track = named_track(assembly.frame_table.text(name), counter);
             processes[process.index()].counters.push(track);
         }
-        for (process, name, rows) in operations::lay_out(self.operations, &mut assembly) {
+        for (process, name, rows) in async_slices::lay_out(self.operations, &mut assembly) {
             processes[process.index()]
                 .operations
                 .push(named_track(assembly.frame_table.text(name), Content::Async(rows)));
@@ -115,13 +114,13 @@ impl Builder {
         if span.duration() > YEAR {
             diagnostics.add(&LONG_TRACE, earliest.1, "");
         }
-        let Self { stacks, symbolicated, files, enclosed, metadata, args, mut schedule, .. } = self;
+        let Self { stacks, files, enclosed, metadata, args, mut schedule, .. } = self;
         let mut links = flows.into_flows(&tracks, &frame_table, &mut diagnostics);
         schedule.tracks = finished.into_flows(&mut links);
         dependencies::add_flows(&self.dependencies.seal(), &tracks, &mut links);
         let flows = Flows::new(links);
         TraceFile {
-            format,
+            format: self.format.unwrap_or(format),
             span,
             groups,
             tracks,
@@ -129,7 +128,7 @@ impl Builder {
             schedule,
             frame_table,
             stacks,
-            symbolicated,
+            symbolicated: None,
             program_files: files,
             enclosed,
             estimated_bytes,

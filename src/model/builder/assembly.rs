@@ -1,5 +1,7 @@
 //! What the steps that turn staged events into tracks share.
 
+use store::{Packed, Sorter, for_each};
+
 use super::{
     finished::Finished,
     flows::StagedFlows,
@@ -9,11 +11,13 @@ use super::{
     tracks::StagedThread,
 };
 use crate::{
-    model::{
-        Content, Counter, DiagnosticKind, Diagnostics, FrameTable, Look, Metrics, Point, Row, RowKind, Sample, Samples,
-        Slice, Totals, Track, chart::Charter,
-    },
-    store::{Packed, Sorter, for_each},
+    chart::Charter,
+    counter::{Counter, Look, Point},
+    diagnostics::{DiagnosticKind, Diagnostics},
+    frames::FrameTable,
+    row::{Row, RowKind, Slice},
+    samples::{Metrics, Sample, Samples},
+    trace_file::{Content, Totals, Track},
 };
 
 const TOO_DEEP: DiagnosticKind = DiagnosticKind::warning(

@@ -1,10 +1,10 @@
 //! Flows between slices that an importer knows by their args, which no two share.
 
+use api::trace::FlowKind;
+use store::{Packed, Sorter, for_each, record};
+
 use super::Builder;
-use crate::{
-    model::{ArgsId, Flow, FlowKind, Track},
-    store::{Packed, Sorter, for_each, record},
-};
+use crate::{flows::Flow, ids::ArgsId, trace_file::Track};
 
 record! {
     pub(super) struct Dependency {

@@ -4,16 +4,15 @@
 //! what is staged, and is right whatever surrounds the two, provided that the thread's edges are in time order.
 //! If they turn out not to be, the pairs are taken apart again.
 
+use api::trace::Interval;
 use serde::{Deserialize, Serialize};
+use store::{Sorter, for_each};
 
 use super::{
-    BeginEnd, ROW_BYTES,
-    staged::{Span, ThreadEdge},
+    ROW_BYTES,
+    staged::{BeginEnd, Span, ThreadEdge},
 };
-use crate::{
-    model::{FrameTable, Interval, StringId},
-    store::{Sorter, for_each},
-};
+use crate::{frames::FrameTable, ids::StringId};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Edges {

@@ -2,17 +2,20 @@
 
 use std::collections::VecDeque;
 
+use api::trace::Interval;
 use foldhash::HashMap;
+use store::{Packed, Sorter, for_each};
 
 use super::Builder;
 use crate::{
-    model::{Content, Flow, Interval, ProcessId, ThreadId},
-    store::{Packed, Sorter, for_each},
+    flows::Flow,
+    ids::{ProcessId, ThreadId},
+    trace_file::Content,
 };
 
 /// A thread's track goes by the thread's name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum TrackParent {
+pub enum TrackParent {
     Thread(ThreadId),
     Process(ProcessId),
 }

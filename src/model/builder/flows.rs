@@ -1,9 +1,15 @@
 //! Joins the points of each flow into flows.
 
-use super::{Binding, FlowPhase, staged::FlowPoint};
+use api::trace::FlowKind;
+use store::{Ordered, Sorter, for_each, record};
+
+use super::staged::{Binding, FlowPhase, FlowPoint};
 use crate::{
-    model::{DiagnosticKind, Diagnostics, Flow, FlowKind, FrameId, FrameTable, StringId, ThreadId, Track},
-    store::{Ordered, Sorter, for_each, record},
+    diagnostics::{DiagnosticKind, Diagnostics},
+    flows::Flow,
+    frames::FrameTable,
+    ids::{FrameId, StringId, ThreadId},
+    trace_file::Track,
 };
 
 const UNMATCHED: DiagnosticKind =
@@ -27,9 +33,9 @@ pub(super) struct SlicePosition {
 }
 
 impl SlicePosition {
-    pub(crate) const INSTANTS: u32 = 0;
-    pub(crate) const NESTED: u32 = 1;
-    pub(crate) const FIRST_EXTRA: u32 = 2;
+    pub const INSTANTS: u32 = 0;
+    pub const NESTED: u32 = 1;
+    pub const FIRST_EXTRA: u32 = 2;
 }
 
 record! {

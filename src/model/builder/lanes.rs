@@ -2,10 +2,12 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+use store::Packed;
+
 use super::staged::Span;
 use crate::{
-    model::{Row, RowKind, Slice, limits::MAX_DEPTH},
-    store::Packed,
+    limits::MAX_DEPTH,
+    row::{Row, RowKind, Slice},
 };
 
 /// A slice that later ones may still nest in.

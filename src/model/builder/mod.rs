@@ -1,49 +1,53 @@
 //! The one way into the model. Importers report events in any order; [`Builder::finish`] pairs, sorts, nests
 //! and indexes them.
 
-mod absorb;
 mod assemble;
 mod assembly;
-mod declared;
+mod async_slices;
+pub(crate) mod custom_tracks;
 mod dependencies;
 mod edges;
-mod finished;
+pub(crate) mod finished;
 mod flows;
 mod lanes;
-mod operations;
-mod order;
+mod merge;
+pub(crate) mod order;
 mod pairing;
-mod sketch;
-mod staged;
+pub(crate) mod preview;
+pub(crate) mod staged;
 mod thread;
 mod thread_time;
 mod tracks;
 
+use api::trace::Interval;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use store::{Packed, Sorter};
 
+pub(crate) use self::order::compare_names;
 use self::{
-    declared::CustomTracks,
+    custom_tracks::CustomTracks,
     dependencies::Dependency,
     finished::Finished,
-    staged::{CounterSample, FlowPoint, OperationEdge, Span, StagedSample, ThreadEdge},
+    staged::{BeginEnd, Binding, CounterSample, FlowPhase, FlowPoint, OperationEdge, Span, StagedSample, ThreadEdge},
     tracks::{StagedProcess, StagedThread},
 };
-pub(crate) use self::{
-    declared::TrackDescriptor,
-    finished::TrackParent,
-    order::compare_names,
-    sketch::Preview,
-    staged::{BeginEnd, Binding, FlowPhase},
+use crate::{
+    args::ArgsStore,
+    counter::Look,
+    diagnostics::Diagnostics,
+    frames::{Activity, FrameTable},
+    ids::{ArgsId, CounterId, FrameId, ProcessId, RecordedId, StackId, StringId, ThreadId},
+    metadata::Metadata,
+    program_files::ProgramFiles,
+    row::Slice,
+    samples::Metrics,
+    schedule::Schedule,
+    stacks::Stacks,
 };
-use super::{
-    ArgsId, ArgsStore, CounterId, Diagnostics, FrameId, FrameTable, Interval, Look, Metadata, Metrics, ProcessId,
-    ProgramFiles, RecordedId, Schedule, Slice, StackId, Stacks, StringId, SymbolicatedStacks, ThreadId,
-};
-use crate::store::{Packed, Sorter};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Event {
+pub struct Event {
     /// Within [`super::MAX_TIME`].
     pub time: i64,
     pub frame: FrameId,
@@ -54,7 +58,7 @@ pub(crate) struct Event {
 
 /// An event that its importer can make sense of only once it has seen the whole file.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Deferred {
+pub struct Deferred {
     pub thread: ThreadId,
     pub event: Event,
     pub id: u64,
@@ -62,7 +66,7 @@ pub(crate) struct Deferred {
 
 /// A sample as an importer reports it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct SampleInput<'a> {
+pub struct SampleInput<'a> {
     /// The time that it stands for, within [`super::MAX_TIME`]. All of a thread's samples have one, or none has.
     pub interval: Option<Interval>,
     pub stack: StackId,
@@ -73,7 +77,7 @@ pub(crate) struct SampleInput<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum InstantScope {
+pub enum InstantScope {
     Thread(ThreadId),
     Process(ProcessId),
     Global,
@@ -81,7 +85,7 @@ pub(crate) enum InstantScope {
 
 /// An async operation: its slices nest with each other, not with a thread's.
 #[derive(Clone, Copy)]
-pub(crate) struct AsyncId {
+pub struct AsyncId {
     pub id: u64,
     pub process: ProcessId,
 }
@@ -94,7 +98,7 @@ const ROW_BYTES: u64 = 500;
 
 /// What an importer has met, by which it judges at the end whether the file was a trace at all.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub struct Tally {
     /// Records that are events of any kind, and records that are not.
     pub events: u64,
     pub strangers: u64,
@@ -114,18 +118,19 @@ impl Tally {
 
 /// A deserialized copy serves only to be merged.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Builder {
+pub struct Builder {
     pub tally: Tally,
     pub frame_table: FrameTable,
     pub args: ArgsStore,
     pub diagnostics: Diagnostics,
     pub deferred: Vec<Deferred>,
     /// What the file says of the slices of a category and a name, before or after they come.
-    pub stated_activities: Vec<([String; 2], super::Activity)>,
+    pub stated_activities: Vec<([String; 2], Activity)>,
     #[serde(skip)]
     pub stacks: Stacks,
     #[serde(skip)]
-    pub symbolicated: Option<SymbolicatedStacks>,
+    /// If the contents show it to be another than the one that the file was read as.
+    pub format: Option<&'static str>,
     #[serde(skip)]
     pub files: ProgramFiles,
     #[serde(skip)]
@@ -173,7 +178,7 @@ impl Default for Builder {
             deferred: Vec::new(),
             stated_activities: Vec::new(),
             stacks: Stacks::default(),
-            symbolicated: None,
+            format: None,
             files: ProgramFiles::default(),
             enclosed: Vec::new(),
             metadata: Metadata::default(),

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Builder, tracks::Identity};
-use crate::model::{FrameTable, RecordedId};
+use crate::{frames::FrameTable, ids::RecordedId};
 
 impl Identity {
     /// What the file named it or, failing that, an id that is a text.

@@ -1,11 +1,16 @@
 //! Turns the begins and ends that are still loose into spans, and repairs what does not match.
 
 use foldhash::HashMap;
+use store::{Sorter, for_each, sorted_by};
 
-use super::{BeginEnd, edges::Edges, staged::Span};
+use super::{
+    edges::Edges,
+    staged::{BeginEnd, Span},
+};
 use crate::{
-    model::{DiagnosticKind, Diagnostics, FrameTable, StringId},
-    store::{Sorter, for_each, sorted_by},
+    diagnostics::{DiagnosticKind, Diagnostics},
+    frames::FrameTable,
+    ids::StringId,
 };
 
 pub(super) const UNMATCHED_END: DiagnosticKind = DiagnosticKind::warning(

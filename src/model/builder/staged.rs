@@ -1,13 +1,15 @@
 //! Events as the builder keeps them until it has seen them all.
 
+use store::{Ordered, field_enum, record};
+
 use super::Event;
 use crate::{
-    model::{ArgsId, FrameId, ProcessId, Slice, StackId},
-    store::{Ordered, field_enum, record},
+    ids::{ArgsId, FrameId, ProcessId, StackId},
+    row::Slice,
 };
 
 field_enum! {
-    pub(crate) BeginEnd {
+    pub BeginEnd {
         Begin,
         End,
         /// Only in an async operation, as is `Step`.
@@ -18,7 +20,7 @@ field_enum! {
 
 field_enum! {
     /// In this order at one moment, so that an id can end one flow and start the next.
-    pub(crate) FlowPhase {
+    pub FlowPhase {
         Step,
         End,
         /// An end after which even a carried flow has no other.
@@ -29,7 +31,7 @@ field_enum! {
 
 field_enum! {
     /// Which slice a flow's point belongs to.
-    pub(crate) Binding {
+    pub Binding {
         Enclosing,
         /// The first to start at or after it.
         Next,

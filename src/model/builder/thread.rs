@@ -2,18 +2,20 @@
 
 use std::iter::Peekable;
 
+use store::{Merge, Sorter, repeat};
+
 use super::{
-    Binding,
     assembly::Assembly,
     flows::SlicePosition,
     lanes::{Ancestor, FirstFit, Lane},
-    staged::{FlowPoint, Span},
+    staged::{Binding, FlowPoint, Span},
     thread_time::ThreadTimes,
     tracks::StagedThread,
 };
 use crate::{
-    model::{DiagnosticKind, FrameId, Row, Slice, ThreadId},
-    store::{Merge, Sorter, repeat},
+    diagnostics::DiagnosticKind,
+    ids::{FrameId, ThreadId},
+    row::{Row, Slice},
 };
 
 const OVERLAP: DiagnosticKind = DiagnosticKind::info(

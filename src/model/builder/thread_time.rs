@@ -1,10 +1,10 @@
 //! Gives slices the CPU time that their thread used. It is staged apart from them, so that a file without it pays nothing.
 
+use api::trace::MAX_TIME;
+use store::{Ordered, Packed, Sorter, field_enum, record};
+
 use super::{Builder, Event, staged::Span};
-use crate::{
-    model::{MAX_TIME, Slice, ThreadId},
-    store::{Ordered, Packed, Sorter, field_enum, record},
-};
+use crate::{ids::ThreadId, row::Slice};
 
 field_enum! {
     Meaning {

@@ -1,6 +1,7 @@
 //! Processes, threads and counters: how they are found and named, and what is staged for each.
 
 use serde::{Deserialize, Serialize};
+use store::Sorter;
 
 use super::{
     Builder,
@@ -9,8 +10,10 @@ use super::{
     thread_time::ThreadTime,
 };
 use crate::{
-    model::{CounterId, Look, ProcessId, RecordedId, StringId, ThreadId, Track, limits::MAX_TRACKS},
-    store::Sorter,
+    counter::Look,
+    ids::{CounterId, ProcessId, RecordedId, StringId, ThreadId},
+    limits::MAX_TRACKS,
+    trace_file::Track,
 };
 
 impl Builder {

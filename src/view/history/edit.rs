@@ -1,6 +1,6 @@
 //! What kind of change lies between two views.
 
-use crate::view::state::ViewState;
+use crate::state::ViewState;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {

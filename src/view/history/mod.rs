@@ -4,9 +4,10 @@ mod edit;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use api::trace::{FileSettings, TraceInfo};
+
 use self::edit::Edit;
-use super::{state::ViewState, stored::Snapshot};
-use crate::{analysis::TraceInfo, model::FileSettings};
+use crate::{state::ViewState, stored::snapshot::Snapshot};
 
 const MAX_STEPS: usize = 1000;
 

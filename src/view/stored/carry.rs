@@ -1,10 +1,9 @@
 //! Takes the live view along when the trace's files change.
 
-use super::Snapshot;
-use crate::{
-    analysis::TraceInfo,
-    view::state::{ViewState, shift_of_zero},
-};
+use api::trace::TraceInfo;
+
+use super::snapshot::Snapshot;
+use crate::state::{ViewState, shift_of_zero};
 
 /// The same view of `new`, in which tracks have other numbers and zero may have moved.
 pub fn carry_over(view: &ViewState, old: &TraceInfo, new: &TraceInfo) -> ViewState {

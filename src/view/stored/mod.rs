@@ -14,25 +14,22 @@
 //!
 //! [`ViewState::initial`]: super::state::ViewState::initial
 
-mod carry;
-mod names;
-mod read;
-mod snapshot;
+pub mod carry;
+pub mod names;
+pub mod read;
+pub mod snapshot;
 mod text;
 mod version1;
-mod write;
+pub mod write;
 
-pub use self::{
-    carry::{carry_over, keep_edits},
-    read::{MAX_TRANSFORMS, MAX_VIEWS, Restored, read},
-    snapshot::Snapshot,
-    write::write,
+use api::{
+    query::{DiffMode, Normalization, TimeKind, Visibility},
+    table::Column,
+    trace::{FileStatus, JavaView, NameForm},
+    tree::Expansion,
 };
-use super::{changes::DiffColumn, state::WaitView};
-use crate::{
-    analysis::{Column, DiffMode, Expansion, Normalization, TimeKind, Visibility},
-    model::{FileStatus, JavaView, NameForm},
-};
+
+use crate::{diff::order::DiffColumn, state::WaitView};
 
 const VERSION: &str = "2";
 

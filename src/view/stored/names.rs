@@ -2,12 +2,8 @@
 
 use std::cell::OnceCell;
 
+use api::trace::{TraceInfo, TrackId, TrackInfo, TrackKind};
 use foldhash::HashMap;
-
-use crate::{
-    analysis::{TraceInfo, TrackInfo, TrackKind},
-    model::TrackId,
-};
 
 /// The texts are a group's name and detail, and for a track then its own and its kind. The last is the name of its
 /// file, if there are several. The number tells namesakes apart.
@@ -18,7 +14,7 @@ fn kind_of(track: &TrackInfo) -> &'static str {
         TrackKind::Thread => "thread",
         TrackKind::Lanes => "async",
         TrackKind::Samples => "samples",
-        TrackKind::Counter(_) => "counter",
+        TrackKind::Counter { .. } => "counter",
         TrackKind::States => "states",
         TrackKind::Resource => "resource",
     }

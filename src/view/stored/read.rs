@@ -1,5 +1,14 @@
 //! From a text to a view of whatever trace is open.
 
+use api::{
+    events::EventLocator,
+    flows::PathTarget,
+    legend::ColorRule,
+    query::{Extent, Function, FunctionLocation, SelectedRow, TimeKind, Transform},
+    search::{SearchMode, SearchQuery},
+    table::{CodeView, Column, SortOrder},
+    trace::{FileSettings, FileStatus, Interval, MAX_TIME, TraceInfo, TrackId},
+};
 use foldhash::HashMap;
 
 use super::{
@@ -10,16 +19,9 @@ use super::{
     version1,
 };
 use crate::{
-    analysis::{
-        CodeView, ColorRule, Column, EventLocator, Extent, Function, FunctionLocation, PathTarget, SearchMode,
-        SearchQuery, SelectedRow, SortOrder, TimeKind, TraceInfo, Transform,
-    },
-    model::{FileSettings, FileStatus, Interval, MAX_TIME, TrackId},
-    view::{
-        changes::DiffOrder,
-        layout::Layout,
-        state::{Mark, Panel, ViewState},
-    },
+    diff::order::DiffOrder,
+    layout::Layout,
+    state::{Mark, Panel, ViewState},
 };
 
 /// In one view, beside those that name a file, a group or a track. Far more than a user makes by hand.

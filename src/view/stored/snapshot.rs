@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use api::trace::{FileSettings, FileStatus, TraceInfo, Window};
+
 use super::{names::Files, read::read_settings, write::write_settings};
-use crate::{
-    analysis::TraceInfo,
-    model::{FileSettings, FileStatus, Window},
-    view::state::ViewState,
-};
+use crate::state::ViewState;
 
 /// It never leaves the page, so no limit applies to it.
 #[derive(Clone, Debug, PartialEq)]

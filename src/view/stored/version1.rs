@@ -4,17 +4,23 @@
 //! of that release on purpose, and names every field, so that it does not follow later defaults.
 //! When you add a field to the view, give it the value here that shows a trace as version 1 did.
 
+use api::{
+    legend::Coloring,
+    query::{Comparison, DiffMode, Normalization, Scope, TimeKind, TimeKinds},
+    search::{SearchMode, SearchQuery},
+    table::{CodeView, Column, SortOrder},
+    trace::{
+        FileInfo, FileSettings, FileStatus, GroupInfo, JavaView, NameForm, SymbolOptions, TraceInfo, TraceSummary,
+        TrackInfo, TrackKind, Window, sides_of,
+    },
+    tree::TreeExpansion,
+    waits::FlameStyle,
+};
+
 use crate::{
-    analysis::{
-        CodeView, Coloring, Column, Comparison, DiffMode, FlameStyle, GroupInfo, Normalization, Scope, SearchMode,
-        SearchQuery, SortOrder, TimeKind, TimeKinds, TraceInfo, TraceSummary, TrackInfo, TrackKind, TreeExpansion,
-    },
-    model::{FileInfo, FileSettings, FileStatus, JavaView, NameForm, SymbolOptions, Window, sides_of},
-    view::{
-        changes::{DiffColumn, DiffOrder},
-        layout::Arrangement,
-        state::{CodeStyle, Panel, ViewState, WaitView},
-    },
+    diff::order::{DiffColumn, DiffOrder},
+    layout::Arrangement,
+    state::{CodeStyle, Panel, ViewState, WaitView},
 };
 
 pub fn first_view(trace_info: &TraceInfo) -> ViewState {
@@ -141,7 +147,7 @@ fn panel(trace_info: &TraceInfo) -> Panel {
     let is_only_weighed = summary.switches + summary.slices == 0 && summary.samples() == 0.0 && has_weight;
     match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
         true => Panel::ImportLog,
-        false if is_merged && !summary.presets.is_empty() => Panel::Build,
+        false if is_merged && summary.has_build_steps => Panel::Build,
         false if side_count(summary) > 1 => Panel::Diff,
         false if is_merged && summary.has_gpu_ops => Panel::Gpus,
         false if has_switches(trace_info) => Panel::Waits,
@@ -163,7 +169,7 @@ fn arrangement(trace_info: &TraceInfo) -> Arrangement {
     let summary = &trace_info.summary;
     let has_threads = trace_info.tracks().any(|track| track.busy.is_some());
     let max_rows = if has_threads { MAX_LANE_ROWS_OPEN } else { MAX_LANE_ROWS_ALONE };
-    let has_parts = summary.file_infos.len() > 1 && (!summary.presets.is_empty() || summary.has_gpu_ops);
+    let has_parts = summary.file_infos.len() > 1 && (summary.has_build_steps || summary.has_gpu_ops);
     let is_folded = |track: &&TrackInfo| {
         let is_in_lanes = matches!(track.kind, TrackKind::Lanes | TrackKind::Resource);
         has_parts || track.deferred_slices > MAX_SLICES_UNFOLDED || is_in_lanes && track.rows > max_rows

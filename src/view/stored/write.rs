@@ -1,5 +1,13 @@
 //! From a view to its text.
 
+use api::{
+    events::EventLocator,
+    legend::ColorRule,
+    query::{Extent, Function, TimeKind, Transform},
+    search::SearchMode,
+    table::{CodeView, Column},
+    trace::{FileSettings, Interval, SymbolOptions, TraceInfo, TrackId},
+};
 use foldhash::HashMap;
 
 use super::{
@@ -8,13 +16,7 @@ use super::{
     names::{Files, Listed, Names},
     text::Writer,
 };
-use crate::{
-    analysis::{
-        CodeView, ColorRule, Column, EventLocator, Extent, Function, SearchMode, TimeKind, TraceInfo, Transform,
-    },
-    model::{FileSettings, Interval, SymbolOptions, TrackId},
-    view::{changes::DiffOrder, layout::Layout, state::ViewState},
-};
+use crate::{diff::order::DiffOrder, layout::Layout, state::ViewState};
 
 /// With its track and its times, this much of a name is enough to know an event by.
 const MAX_EVENT_NAME_LEN: usize = 80;

@@ -1,7 +1,8 @@
 //! Times as people type them.
 
+use api::trace::{FileSettings, Interval, MAX_TIME};
+
 use super::{UNITS, parse_decimal};
-use crate::model::{FileSettings, Interval, MAX_TIME};
 
 /// The digits of a whole number that is plain, or in groups of three.
 fn ungrouped(text: &str, is_separator: impl Fn(char) -> bool) -> Option<String> {
@@ -60,7 +61,7 @@ pub fn parse_shift(text: &str) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::view::units::exact_time;
+    use crate::units::exact_time;
 
     #[test]
     fn a_comma_is_read_only_where_it_has_one_meaning() {

@@ -1,19 +1,24 @@
 //! What changed between several runs, names with step numbers, and values per call.
 
-use spanloom::{
-    analysis::{
-        AggregateQuery, Analyzer, Cell, Comparison, Diff, DiffMode, Extent, Function, Normalization, Scope, TableKind,
-        TableRequest, Transform,
-    },
-    model::Interval,
-    view::changes::{DiffColumn, DiffOrder, headline, reason},
+use analysis::{compare::diff::diff, context::Context, tables::page::table_page};
+use api::{
+    diff::Diff,
+    query::{AggregateQuery, Comparison, DiffMode, Extent, Function, Normalization, Scope, Transform},
+    table::{Cell, TableKind, TableRequest},
+    trace::Interval,
+};
+use pollster::block_on;
+use view::diff::{
+    headline,
+    order::{DiffColumn, DiffOrder},
+    reason,
 };
 
 use crate::support::*;
 
-fn compared(before: &[impl AsRef<[u8]>], after: &[impl AsRef<[u8]>]) -> Analyzer {
+fn compared(before: &[impl AsRef<[u8]>], after: &[impl AsRef<[u8]>]) -> Context {
     let before = before.iter().map(|run| ("before", 0, run.as_ref()));
-    Analyzer::new(merge(&Vec::from_iter(before.chain(after.iter().map(|run| ("after", 1, run.as_ref()))))))
+    Context::new(merge(&Vec::from_iter(before.chain(after.iter().map(|run| ("after", 1, run.as_ref()))))))
 }
 
 fn query(scope: Scope, scale: Normalization) -> AggregateQuery {
@@ -21,8 +26,8 @@ fn query(scope: Scope, scale: Normalization) -> AggregateQuery {
     AggregateQuery { scope, comparison, ..AggregateQuery::default() }
 }
 
-fn changes(analyzer: &Analyzer) -> Diff {
-    complete(analyzer.changes(&query(Scope::default(), Normalization::Sum))).unwrap()
+fn changes(context: &Context) -> Diff {
+    block_on(diff(&context, &query(Scope::default(), Normalization::Sum))).unwrap()
 }
 
 fn described(changes: &Diff) -> Vec<String> {
@@ -95,11 +100,11 @@ fn slower_functions_come_before_faster_ones_and_columns_sort() {
 
 #[test]
 fn steps_match_across_files_and_their_row_filters_both_sides() {
-    let analyzer = compared(
+    let context = compared(
         &[file(&["X ProfilerStep#551 0+10", "X job#1 20+1", "X job#2 30+2", "X conv1 40+4"])],
         &[file(&["X ProfilerStep#552 0+30", "X job#1 40+2", "X job#2 50+2", "X conv2 60+3"])],
     );
-    let all = changes(&analyzer);
+    let all = changes(&context);
     let steps = "ProfilerStep#… [10000.0, 30000.0] None";
     assert_eq!(
         described(&all),
@@ -108,22 +113,22 @@ fn steps_match_across_files_and_their_row_filters_both_sides() {
     let row_key = &all.rows[0].row_key;
     let focused = Scope { transforms: vec![Transform::Focus(row_key.function.clone().unwrap())], ..Scope::default() };
     for scope in [filtered(&row_key.test), focused] {
-        assert_eq!(described(&complete(analyzer.changes(&query(scope, Normalization::Sum))).unwrap()), [steps]);
+        assert_eq!(described(&block_on(diff(&context, &query(scope, Normalization::Sum))).unwrap()), [steps]);
     }
 }
 
 #[test]
 fn steps_match_across_two_ranges_of_one_trace() {
-    let analyzer = Analyzer::new(trace(&["X ProfilerStep#551 0+10", "X ProfilerStep#552 100+30"]));
+    let context = Context::new(trace(&["X ProfilerStep#551 0+10", "X ProfilerStep#552 100+30"]));
     let range = |start: i64| Some(Interval { start, end: start + 100_000 });
     let mut inquiry = query(Scope { range: range(100_000), ..Scope::default() }, Normalization::Sum);
     inquiry.comparison.as_mut().unwrap().pinned = vec![Extent { range: range(0), jobs: Vec::new() }];
-    assert_eq!(described(&complete(analyzer.changes(&inquiry)).unwrap()), ["ProfilerStep#… [10000.0, 30000.0] None"]);
+    assert_eq!(described(&block_on(diff(&context, &inquiry)).unwrap()), ["ProfilerStep#… [10000.0, 30000.0] None"]);
     // A slice that is picked on the timeline has its own name.
     let table_kind = TableKind::Callees(vec![Function { name: "ProfilerStep#552".into(), location: None }]);
     let request = TableRequest { query: inquiry, ..request(Scope::default(), "", table_kind) };
-    assert_eq!(listed(&analyzer, &request), ["(self) 0 0 0 0 10000 30000"]);
-    assert_eq!(lines(&analyzer, &table_of(Scope::default(), "")).len(), 2);
+    assert_eq!(listed(&context, &request), ["(self) 0 0 0 0 10000 30000"]);
+    assert_eq!(lines(&context, &table_of(Scope::default(), "")).len(), 2);
 }
 
 #[test]
@@ -132,14 +137,14 @@ fn per_call_divides_self_in_callees_by_the_calls_of_the_function() {
         let calls = (0..4).map(|call| format!("X f {}+{length}", 100 * call));
         file(&Vec::from_iter(calls.chain(["X g 1+8".into()])))
     };
-    let (analyzer, inquiry) = (compared(&[run(10)], &[run(20)]), query(Scope::default(), Normalization::PerCall));
+    let (context, inquiry) = (compared(&[run(10)], &[run(20)]), query(Scope::default(), Normalization::PerCall));
     let table_kind = TableKind::Callees(vec![Function { name: "f".into(), location: None }]);
     let request = TableRequest { query: inquiry.clone(), ..request(Scope::default(), "", table_kind) };
-    assert_eq!(listed(&analyzer, &request), ["(self) 0 0 0 0 8000 18000", "g 1 1 0 0 8000 8000"]);
-    let part = complete(analyzer.list(&request)).unwrap();
+    assert_eq!(listed(&context, &request), ["(self) 0 0 0 0 8000 18000", "g 1 1 0 0 8000 8000"]);
+    let part = block_on(table_page(&context, &request)).unwrap();
     assert_eq!(part.totals.unwrap()[4..], [10e3, 20e3].map(Cell::Number));
     assert_eq!(part.columns[4].title, "Total per call, baseline");
-    assert_eq!(described(&complete(analyzer.changes(&inquiry)).unwrap()), ["f [8000.0, 18000.0] None"]);
+    assert_eq!(described(&block_on(diff(&context, &inquiry)).unwrap()), ["f [8000.0, 18000.0] None"]);
 }
 
 #[test]
@@ -151,10 +156,10 @@ fn per_call_leaves_samples_alone() {
 
 #[test]
 fn the_all_row_sums_only_what_a_search_lists() {
-    let analyzer = Analyzer::new(open("main;parse;parse_int 3\nmain;parse;read 4\nmain;parse 1\nmain;draw 20\n"));
+    let context = Context::new(open("main;parse;parse_int 3\nmain;parse;read 4\nmain;parse 1\nmain;draw 20\n"));
     let all = |by, search: &str| {
         let request = request(Scope::default(), by, TableKind::Table(search.into()));
-        complete(analyzer.list(&request)).unwrap().totals.unwrap()[1..].to_vec()
+        block_on(table_page(&context, &request)).unwrap().totals.unwrap()[1..].to_vec()
     };
     assert_eq!(all("", "parse"), [4.0, 8.0].map(Cell::Number));
     assert_eq!(all("stack", "parse"), [8.0, 8.0].map(Cell::Number));

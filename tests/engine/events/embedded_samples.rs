@@ -1,19 +1,18 @@
 //! Samples and stacks inside Trace Event files.
 
+use analysis::{context::Context, trace_info::trace_info};
+use api::query::Scope;
+use model::Trace;
 use serde_json::{Value, json};
-use spanloom::{
-    analysis::{Analyzer, Scope, trace_info},
-    model::Trace,
-};
 
-use crate::support::*;
+use crate::{first_views, support::*};
 
 /// Each function with its self and its total.
 fn by_metric(trace: Trace, metric: &str) -> Vec<String> {
     let mut request = table_of(Scope::default(), "name");
     request.query.metrics = vec![metric.into()];
     request.columns.remove(0);
-    listed(&Analyzer::new(trace), &request)
+    listed(&Context::new(trace), &request)
 }
 
 /// A profile of one function, with a sample every `step` microseconds. V8's clock is far from the trace's.
@@ -146,5 +145,5 @@ fn a_trace_whose_slices_have_a_length_opens_on_them_despite_a_samples_section() 
     text["traceEvents"][1]["dur"] = json!(5);
     let outline = trace_info(&open(text.to_string()));
     assert_eq!(outline.summary.default_metric, "wall");
-    assert_eq!(crate::first_views::first_view_of_version_1(&outline).metrics, ["wall"]);
+    assert_eq!(first_views::first_view_of_version_1(&outline).metrics, ["wall"]);
 }

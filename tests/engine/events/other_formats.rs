@@ -1,14 +1,13 @@
 //! Ftrace text within Trace Event JSON, and JSON that turns out to be of another format.
 
+use analysis::trace_info::trace_info;
+use import::{Chunk, Decompressor, Format, Importer, Registry};
+use model::Trace;
+use pollster::block_on;
 use serde_json::json;
-use spanloom::{
-    analysis::trace_info,
-    import::{Chunk, Decompressor, Format, Importer},
-    model::Trace,
-    view::state::{Panel, ViewState},
-};
+use view::state::{Panel, ViewState};
 
-use crate::{kernel::phases, support::*};
+use crate::{first_views, kernel::phases, support::*};
 
 const FTRACE: &str = "# tracer: nop
           <idle>-0     [000] d... 5.000010: sched_switch: prev_comm=swapper prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=CrRendererMa next_pid=8 next_prio=120
@@ -54,12 +53,12 @@ fn a_view_of_version_1_opens_as_it_did_when_system_trace_events_were_not_read() 
     let choices = |view: ViewState| (view.panel, view.all_arrows, view.arrangement.hides_stacks);
     let text = with_ftrace(5_000_015, FTRACE);
     let alone = trace_info(&open(&text));
-    let view = crate::first_views::first_view_of_version_1(&alone);
-    crate::first_views::assert_opens_as("1", &view, &alone);
+    let view = first_views::first_view_of_version_1(&alone);
+    first_views::assert_opens_as("1", &view, &alone);
     assert_eq!(choices(view), (Panel::Table, false, false));
 
     let merged = trace_info(&merge(&[("a.json", 1, &*text), ("b.txt", 1, FTRACE)]));
-    assert_eq!(choices(crate::first_views::first_view_of_version_1(&merged)), (Panel::Waits, true, true));
+    assert_eq!(choices(first_views::first_view_of_version_1(&merged)), (Panel::Waits, true, true));
 }
 
 #[test]
@@ -79,7 +78,7 @@ fn open_with_helpers(text: &[u8]) -> Trace {
             importer.push(&text[rest]).unwrap();
         }
     }
-    complete(importer.end()).unwrap();
+    block_on(importer.end(async || Ok(Registry::ALL))).unwrap();
     Trace::new(String::new(), importer.finish(Decompressor::default()).unwrap())
 }
 

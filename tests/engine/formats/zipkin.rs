@@ -1,8 +1,9 @@
 //! Zipkin's spans in parts, and those of its version 1.
 
+use analysis::context::Context;
+use api::trace::EventId;
 use fastrand::Rng;
 use serde_json::{Value, json};
-use spanloom::analysis::Analyzer;
 
 use crate::support::{args_of, filtered, flows, ids, listed, notes, open, table_of};
 
@@ -11,7 +12,7 @@ const EPOCH: i64 = 1_800_000_000_000_000;
 /// Each span as "service: name start-end", in microseconds from `EPOCH`, and each annotation likewise.
 fn zipkin_spans(list: Value) -> (Vec<String>, Vec<String>) {
     let trace = open(list.to_string());
-    let describe = |id: spanloom::model::EventId| {
+    let describe = |id: EventId| {
         let (slice, service) = (trace.slice(id).unwrap(), &trace.track(id.track).unwrap().name);
         let [start, end] = [slice.start, slice.end()].map(|time| time / 1000 - EPOCH);
         format!("{service}: {} {start}-{end}", trace.file_at(0).frame_table.name(slice.frame))
@@ -59,8 +60,8 @@ fn a_span_of_zipkins_version_1_is_split_into_its_sides() {
         {"key": "sa", "value": true, "endpoint": {"serviceName": "shop"}},
     ]);
     assert_eq!(zipkin_spans(json!([whole])).0, ["web: get 0-10", "shop: get 1-8"]);
-    let analyzer = Analyzer::new(open(json!([whole]).to_string()));
-    assert_eq!(listed(&analyzer, &table_of(filtered(r#"args.error == "500""#), "name")), ["get 1 7000 7000"]);
+    let context = Context::new(open(json!([whole]).to_string()));
+    assert_eq!(listed(&context, &table_of(filtered(r#"args.error == "500""#), "name")), ["get 1 7000 7000"]);
 
     let loopback = span(&[at(0, "cs", "web"), at(1, "sr", "web"), at(8, "ss", "web"), at(9, "cr", "web")]);
     assert_eq!(zipkin_spans(json!([loopback])).0, ["web: get 0-9", "web: get 1-8"]);

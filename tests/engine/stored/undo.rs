@@ -1,14 +1,21 @@
 //! Nothing of a view is lost: not by its link, by a change of the files, or by an undo.
 
+use analysis::trace_info::trace_info;
+use api::{
+    query::{Extent, Function, Transform},
+    trace::{FileSettings, FileStatus, Interval, TraceInfo, Window},
+};
 use fastrand::Rng;
-use spanloom::{
-    analysis::{Extent, Function, TraceInfo, Transform, trace_info},
-    model::{FileSettings, FileStatus, Interval, Trace, Window},
-    view::{
-        history::History,
-        layout::Layout,
-        state::{Mark, Panel, ViewState},
-        stored::{MAX_TRANSFORMS, MAX_VIEWS, Snapshot, carry_over, keep_edits, read, write},
+use model::Trace;
+use view::{
+    history::History,
+    layout::Layout,
+    state::{Mark, Panel, ViewState},
+    stored::{
+        carry::{carry_over, keep_edits},
+        read::{MAX_TRANSFORMS, MAX_VIEWS, read},
+        snapshot::Snapshot,
+        write::write,
     },
 };
 

@@ -1,12 +1,10 @@
 //! What stands around a flame graph to explain it: a ruler, and the keys to its colours.
 
+use api::trace::{CauseKind, Color, ThreadState, Window};
 use leptos::prelude::*;
-use spanloom::{
-    model::{CauseKind, Color, ThreadState, Window},
-    view::{
-        palette::{CHANGE_STEPS, change_fill, css},
-        ruler::ruler,
-    },
+use view::{
+    palette::{CHANGE_STEPS, change_fill, css},
+    ruler::ruler,
 };
 
 use crate::{

@@ -1,39 +1,43 @@
 //! The merged flame graph.
 
 mod captions;
-mod paint;
+pub mod paint;
 
 use std::sync::Arc;
 
+use api::{
+    flame::{Flame, FlameRequest},
+    query::AggregateQuery,
+    trace::{Interval, Window},
+    waits::{FlameStyle, WaitFlame},
+};
 use leptos::{
     html::{Canvas, Div},
     prelude::*,
 };
-use spanloom::{
-    analysis::{AggregateQuery, Flame, FlameRequest, FlameStyle, WaitFlame},
-    model::{Interval, Window},
-    view::{
-        changes::percent,
-        flame::{Toward, box_at, neighbour, path_to},
-        state::WaitView,
-        units::amount,
-    },
+use view::{
+    diff::percent,
+    flame::{Toward, box_at, neighbour, path_to},
+    rows::title_of,
+    state::{Panel, WaitView},
+    units::amount,
 };
 use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
-use self::captions::{key_to_changes, legend, time_ruler};
-pub use self::paint::{Picture, ROW_HEIGHT};
+use self::{
+    captions::{key_to_changes, legend, time_ruler},
+    paint::{Picture, ROW_HEIGHT},
+};
 use super::{
     answers::NOTHING_LEFT,
     bar::{bar, invert_button},
-    lines::title_of,
 };
 use crate::{
     dom::{self, px},
     follow::{Newer, QueryResource},
     frames,
     pen::ThemeCache,
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{action, group, live, muted, placeholder, text_button},
 };
 

@@ -1,15 +1,16 @@
 //! Paints the rows of a flame graph that are in view, with the root at the top.
 
+use leptos::prelude::*;
 use std::sync::Arc;
 
-use leptos::prelude::Get;
-use spanloom::{
-    analysis::{Flame, FlameNode, SelectedRow},
-    model::Color,
-    view::{
-        changes::percent,
-        palette::{CHANGE_STEPS, Palette, change_fill, change_step, css},
-    },
+use api::{
+    flame::{Flame, FlameNode},
+    query::SelectedRow,
+    trace::Color,
+};
+use view::{
+    diff::percent,
+    palette::{CHANGE_STEPS, Palette, change_fill, change_step, css},
 };
 
 use crate::{pen::Pen, state::Viewer};

@@ -1,11 +1,12 @@
 //! The statistics of allocations, reads, waits and the like, and the heap's peak.
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::{BY_STACK, Overview, Peak, Statistics},
-    model::{Interval, Unit},
-    view::units::{count, duration, exact_amount, exact_time},
+use api::{
+    overview::{Overview, Peak, Statistics},
+    query::BY_STACK,
+    trace::{Interval, Unit},
 };
+use leptos::prelude::*;
+use view::units::{count, duration, exact_amount, exact_time};
 
 use super::{card, facts, show_table};
 use crate::{

@@ -3,12 +3,14 @@
 mod calls;
 mod processes;
 
+use api::{
+    overview::{Overview, OverviewRequest, ProgramFileStatus},
+    trace::{Metric, base_name},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Overview, ProgramFileStatus},
-    model::{Metric, base_name},
-    protocol::OverviewRequest,
-    view::units::{amount, count, counted, exact_amount},
+use view::{
+    state::Panel,
+    units::{amount, count, counted, exact_amount},
 };
 
 use super::{
@@ -19,7 +21,7 @@ use super::{
 };
 use crate::{
     follow::{Newer, QueryResource},
-    state::{Panel, Viewer},
+    state::Viewer,
     widgets::{group, live, placeholder, remark},
 };
 

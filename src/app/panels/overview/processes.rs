@@ -1,11 +1,8 @@
 //! The processes, which can be switched off or dropped, and how the chosen one was recorded.
 
+use api::expr::{CheckRequest, ExpressionRole, filter_tests, literal, narrow_replacing, range_pattern_of};
 use leptos::{prelude::*, task::spawn_local};
-use spanloom::{
-    analysis::{ExpressionRole, filter_tests, literal, narrow_replacing, range_pattern_of},
-    protocol::CheckRequest,
-    view::units::counted,
-};
+use view::units::counted;
 
 use super::{card, facts};
 use crate::{

@@ -1,13 +1,13 @@
 //! One thread's verdict, whom and what it waited for, and the account of its time.
 
+use api::{
+    trace::{Color, Diagnostic, ThreadState},
+    waits::{Blocker, Wait, WaitAnalysis, WaitQuery},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{Blocker, Wait, WaitAnalysis, WaitQuery},
-    model::{Color, Note, ThreadState},
-    view::{
-        units::{counted, duration},
-        verdict::{account_as_tsv, total, verdict},
-    },
+use view::{
+    units::{counted, duration},
+    verdict::{account_as_tsv, total, verdict},
 };
 
 use super::caution;
@@ -118,6 +118,6 @@ pub fn body(viewer: Viewer, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
     ];
     let lead = view! { <p class="verdict">{verdict(blame)}</p> };
     let blames_threads = waits.iter().any(|wait| matches!(wait.blocker, Blocker::Thread { .. }));
-    let doubt = caution(viewer, Note::doubts_wakers).filter(|_| blames_threads);
+    let doubt = caution(viewer, Diagnostic::doubts_wakers).filter(|_| blames_threads);
     [lead.into_any()].into_iter().chain(doubt).chain([group("waits-columns", columns)]).collect()
 }

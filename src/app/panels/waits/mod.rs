@@ -3,17 +3,16 @@
 mod account;
 mod threads;
 
-use leptos::prelude::*;
-use spanloom::{
-    analysis::FlameStyle,
-    model::{Note, TrackId},
-    view::state::WaitView,
+use api::{
+    trace::{Diagnostic, TrackId},
+    waits::FlameStyle,
 };
+use leptos::prelude::*;
+use view::{rows::shown_name, state::WaitView};
 
 use super::{crumbs::range_crumbs, flame};
 use crate::{
     follow::{Newer, QueryResource},
-    names::shown_name,
     state::Viewer,
     widgets::{action, checkbox, group, live, placeholder, switches, text_button},
 };
@@ -45,7 +44,7 @@ fn controls(viewer: Viewer, track: TrackId) -> Vec<AnyView> {
 }
 
 /// The note that is `wanted`, if the trace has it.
-fn caution(viewer: Viewer, wanted: fn(&Note) -> bool) -> Option<AnyView> {
+fn caution(viewer: Viewer, wanted: fn(&Diagnostic) -> bool) -> Option<AnyView> {
     let text = viewer
         .trace_info(|trace_info| Some(trace_info.summary.diagnostics.iter().find(|note| wanted(note))?.text.clone()))?;
     Some(view! { <p class="caution" role="note">{text}</p> }.into_any())
@@ -83,7 +82,7 @@ pub fn waits_panel(viewer: Viewer, shown: Signal<bool>) -> AnyView {
     let has_switches = Signal::derive(move || viewer.has_switches());
     let whole = vec![
         group("panel-bar analysis-bar", bar),
-        live(move || Vec::from_iter(caution(viewer, Note::is_not_system_wide))),
+        live(move || Vec::from_iter(caution(viewer, Diagnostic::is_not_system_wide))),
         only_if(list, threads::list(viewer, list)),
         only_if(account, blame.view(viewer, "waits", move |analysis| account::body(viewer, analysis.as_ref()))),
         only_if(graph, flame),

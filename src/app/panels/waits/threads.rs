@@ -1,15 +1,14 @@
 //! The threads to choose from, each with its time in each state.
 
+use api::{
+    trace::ThreadState,
+    waits::{ThreadTimes, ThreadTimesRequest},
+};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::ThreadTimes,
-    model::ThreadState,
-    protocol::ThreadTimesRequest,
-    view::{
-        layout::Layout,
-        palette::css,
-        units::{count, duration},
-    },
+use view::{
+    layout::Layout,
+    palette::css,
+    units::{count, duration},
 };
 
 use crate::{

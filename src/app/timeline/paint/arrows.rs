@@ -1,14 +1,14 @@
 //! The arrows of links.
 
-use spanloom::{
-    analysis::Connection,
-    model::{FlowKind, TrackId},
+use api::{
+    events::Connection,
     scene::{Arrow, Scene},
-    view::{
-        palette::{css, flow_style},
-        surface::Point,
-        viewport::{RULER_HEIGHT, Viewport},
-    },
+    trace::{FlowKind, TrackId},
+};
+use view::{
+    palette::{css, flow_style},
+    surface::Point,
+    viewport::{RULER_HEIGHT, Viewport},
 };
 
 use super::Picture;

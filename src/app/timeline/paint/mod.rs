@@ -7,23 +7,20 @@ mod tracks;
 
 use std::sync::Arc;
 
+use api::{events::EventDetails, flows::PathSegment, scene::Scene, trace::Interval};
 use leptos::prelude::*;
-use spanloom::{
-    analysis::{EventDetails, PathSegment},
-    model::Interval,
-    scene::Scene,
-    view::{
-        palette::Palette,
-        raster::Sheet,
-        viewport::{Hit, Viewport},
-    },
+use view::{
+    palette::Palette,
+    raster::Sheet,
+    state::Mark,
+    viewport::{Hit, Viewport},
 };
 
 use super::Stage;
 use crate::{
     frames,
     pen::{Pen, ThemeCache},
-    state::{Mark, Viewer},
+    state::Viewer,
 };
 
 /// All that one frame shows.

@@ -1,9 +1,7 @@
 //! Lights the critical path, by veiling all else and drawing a line along it.
 
-use spanloom::{
-    analysis::PathSegment,
-    view::viewport::{RULER_HEIGHT, Viewport},
-};
+use api::flows::PathSegment;
+use view::viewport::{RULER_HEIGHT, Viewport};
 
 use super::arrows::height_of;
 use crate::pen::Pen;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use spanloom::model::Window;
-use spanloom::view::{
+use api::trace::Window;
+use view::{
     ruler::ruler,
     units::{duration, exact_time},
     viewport::{RULER_HEIGHT, Viewport},

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use spanloom::{
-    analysis::EventKind,
-    model::EventId,
+use api::{
+    events::EventKind,
     scene::{Figure, RowScene, Scene, Shape},
-    view::{
-        layout::{Form, ROW_HEIGHT},
-        raster::{Brush, INSTANT_RADIUS, Sheet},
-        viewport::{Pane, Viewport},
-    },
+    trace::EventId,
+};
+use view::{
+    layout::{Form, ROW_HEIGHT},
+    raster::{Brush, INSTANT_RADIUS, Sheet},
+    viewport::{Pane, Viewport},
 };
 
 use super::Picture;

@@ -1,15 +1,15 @@
 //! Makes up for the switches that a file lacks: at its ends, where it lost events, and where a thread changes its id.
 
+use api::trace::{Interval, ThreadState};
+use model::{Builder, DiagnosticKind, Slice, StackId};
+
 use super::Scheduler;
-use crate::{
-    import::sched::{
-        Entry,
-        cpus::{Cpu, Gap},
-        life::Draft,
-        links::{Anchor, Reason},
-        recording::{IDLE, NOBODY},
-    },
-    model::{Builder, DiagnosticKind, Interval, Slice, StackId, ThreadState},
+use crate::sched::{
+    cpus::{Cpu, Gap},
+    entry::Entry,
+    flows::{Anchor, Reason},
+    life::Draft,
+    recording::{IDLE, NOBODY},
 };
 
 const LOST_SWITCH: DiagnosticKind = DiagnosticKind::warning(

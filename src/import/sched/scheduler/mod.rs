@@ -1,21 +1,22 @@
 //! Follows switches, and moves each thread from one state to the next.
 
 mod gaps;
-mod wakes;
+mod wakeups;
 
+use api::trace::{Interval, ThreadState};
 use foldhash::HashMap;
+use model::{Builder, Category, DiagnosticKind, FrameId, StackId, StringId};
 
 use super::{
-    Entry,
     causes::{Causes, Interruption},
     cpus::Cpu,
     devices::Devices,
-    labels::PhaseLabels,
+    entry::Entry,
+    flows::{Anchor, Reason, SchedFlows},
+    frames::PhaseLabels,
     life::{Draft, Life},
-    links::{Anchor, Reason, SchedFlows},
     recording::{Capabilities, IDLE, NOBODY, Task},
 };
-use crate::model::{Builder, Color, DiagnosticKind, FrameId, Interval, StackId, StringId, ThreadState};
 
 /// A wake that comes this shortly before its target's sleep may be the one that ends it.
 const MAX_RACE_TIME: i64 = 1_000_000;
@@ -206,7 +207,7 @@ impl<'a> Scheduler<'a> {
     pub fn exec(&mut self, entry: &Entry, thread: u32, file: StringId, builder: &mut Builder) {
         if let Some(number) = self.insist(thread, entry, builder) {
             let name = format!("exec {}", builder.frame_table.text(file));
-            self.lives[number].mark_exec(entry.time, builder.frame_table.named(&name, "exec", Some(Color::PURPLE)));
+            self.lives[number].mark_exec(entry.time, builder.frame_table.in_category(&name, Category::EXEC));
         }
     }
 }

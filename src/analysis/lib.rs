@@ -1,0 +1,30 @@
+//! Answers about a trace. Times in and out are from the start of the trace.
+//!
+//! All that is summed goes one way: [`gather`] takes the events that a [`Scope`] keeps, slices and samples alike, and
+//! adds their weights to a tree of stacks, a [`profile::Profile`]. Every table and graph is a reading of that tree.
+
+mod aggregate;
+mod batches;
+mod cache;
+pub mod chrome_json;
+pub mod compare;
+pub mod context;
+pub mod event;
+pub mod expr;
+pub mod flame;
+pub mod flows;
+pub mod gpu;
+pub mod jobs;
+mod keys;
+mod metrics;
+pub mod overview;
+pub mod parallelism;
+mod presets;
+pub mod scene;
+pub mod source;
+pub mod tables;
+mod text;
+pub mod trace_info;
+pub mod waits;
+mod walk;
+pub mod work;

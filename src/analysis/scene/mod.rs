@@ -1,0 +1,60 @@
+//! A time window and a width in, a list of shapes out. Its length depends on the pixels, not on the events.
+
+mod arrows;
+mod axis;
+mod colors;
+mod counter;
+mod derived;
+pub mod legend;
+pub mod pipeline;
+mod slices;
+
+use api::scene::{Figure, RowScene, Scene, SceneRequest};
+use model::{Content, Flows, RowKind, Trace};
+
+use self::{axis::Axis, slices::Names};
+use crate::event::search::Matches;
+
+/// `flows` has those of each file. It is for the caller to add those of a summary.
+pub fn add_arrows(scene: &mut Scene, trace: &Trace, flows: &mut dyn Iterator<Item = &Flows>) {
+    if scene.request.showing.all_arrows {
+        (scene.arrows, scene.arrows_sampled) = arrows::in_view(trace, flows, &scene.request);
+    }
+}
+
+/// `lit` holds the matches of the request's search, and what its scope keeps.
+pub fn build_scene(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>; 2]) -> Scene {
+    let (mut rows, mut names) = (Vec::new(), Names::default());
+    for (id, track, wanted) in request.rows.iter().filter_map(|(id, rows)| Some((*id, trace.track(*id)?, rows))) {
+        let axis = Axis::new(&request, trace.origin(id.file));
+        if let Some(counter) = track.counter() {
+            let (zero, steps) = counter::steps(counter, &axis);
+            rows.push(RowScene {
+                track: id,
+                row: 0,
+                starts_extra_rows: false,
+                figure: Figure::Counter { color: track.counter_color(), zero, steps },
+            });
+        }
+        let mut outermost = (0..).zip(track.rows()).filter(|(_, row)| row.kind == RowKind::Slices { depth: 0 });
+        let first_extra =
+            outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
+        for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?))) {
+            // No scope is applied to a resource, which is in no sum.
+            let lit = [lit[0], lit[1].filter(|_| track.resource().is_none())];
+            let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
+            let mut shapes = slices::shapes(row, &axis, lit, (id.file, &trace.file(id).frame_table), &mut names);
+            if request.showing.hides_idle {
+                shapes.retain(|shape| !shape.is_idle());
+            }
+            let figure = if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };
+            rows.push(RowScene { track: id, row: number, figure, starts_extra_rows: first_extra == Some(number) });
+        }
+    }
+    let mut scene =
+        Scene { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, most_busy: 0 };
+    if scene.request.showing.summary.is_none() {
+        add_arrows(&mut scene, trace, &mut trace.files().map(|(_, file)| &file.flows));
+    }
+    scene
+}

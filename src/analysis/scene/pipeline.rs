@@ -1,0 +1,65 @@
+//! The stages of a scene: its shapes with their highlights, and then what is derived from the whole trace.
+
+use std::rc::Rc;
+
+use api::{
+    legend::Coloring,
+    query::Scope,
+    scene::{Derived, PrepareRequest, Scene, SceneRequest},
+    search::SearchQuery,
+};
+
+use super::{
+    add_arrows, build_scene,
+    colors::prepare_coloring,
+    derived::{add_curves, recolor_scene},
+};
+use crate::{
+    context::Context,
+    event::{
+        kept::kept_by,
+        search::{Matches, cached_matches},
+    },
+    flows::summary_flows,
+    parallelism::prepare_workload,
+};
+
+/// What a search finds, and what a scope keeps.
+pub async fn highlights(
+    context: &Context,
+    search: &Option<SearchQuery>,
+    scope: &Option<Scope>,
+) -> [Option<Rc<Matches>>; 2] {
+    let found = if let Some(search) = search { Some(cached_matches(context, search).await) } else { None };
+    [found, if let Some(scope) = scope { kept_by(context, scope).await } else { None }]
+}
+
+/// All of a scene whose request [is basic](SceneRequest::is_basic).
+pub async fn highlighted_scene(context: &Context, request: &SceneRequest) -> Scene {
+    let [found, kept] = highlights(context, &request.search, &request.scope).await;
+    build_scene(&context.trace, request.clone(), [found.as_deref(), kept.as_deref()])
+}
+
+pub async fn derived_scene(context: &Context, request: &SceneRequest) -> Scene {
+    let Derived { coloring, workload, .. } = &request.derived;
+    let mut scene = highlighted_scene(context, request).await;
+    if let Some(parts) = request.showing.summary {
+        add_arrows(&mut scene, &context.trace, &mut summary_flows(context, parts).await.iter());
+    }
+    if *coloring != Coloring::default() {
+        recolor_scene(&mut scene, context, coloring).await;
+    }
+    if let Some(workload) = workload {
+        add_curves(&mut scene, context, workload).await;
+    }
+    scene
+}
+
+/// Fills the caches that [`derived_scene`] will read.
+pub async fn prepare_derived(context: &Context, PrepareRequest { search, scope, derived }: &PrepareRequest) {
+    highlights(context, search, scope).await;
+    prepare_coloring(context, &derived.coloring).await;
+    if let Some(workload) = &derived.workload {
+        prepare_workload(context, workload).await;
+    }
+}

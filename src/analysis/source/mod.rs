@@ -1,0 +1,337 @@
+//! A function's source file or its instructions, with the sums of each line.
+
+mod instructions;
+mod shared_lines;
+mod source;
+
+use std::rc::Rc;
+
+use api::{
+    expr::literal,
+    query::{AggregateQuery, Comparison, Function, QueryError, RowKey, SelectedRow},
+    table::{Cell, CodeInfo, CodeLine, CodeView, TableKind, TablePage, TableRequest, TableRow},
+    trace::base_name,
+};
+use model::{AddressKind, TraceFile};
+use symbols::{Binary, RequiredFile, WRONG, required_files, short};
+
+use crate::{
+    aggregate::{
+        call_tree::CallTree,
+        pass::{aggregate_sides, cached_call_tree},
+        sides::sides_of_query,
+    },
+    cache::cached,
+    context::Context,
+    keys::{KeyId, row_keys::KeyLocation},
+    tables::sorted_rows::{Entry, SortedRows},
+};
+
+#[derive(Default)]
+struct Row {
+    text: String,
+    remark: String,
+    code: CodeLine,
+    /// It shows zeros, where a line without code shows nothing.
+    has_code: bool,
+    /// The places that it sums.
+    keys: Vec<KeyId>,
+}
+
+/// What a listing is made from.
+struct Subject<'a> {
+    /// The place in the function that the listing opens at.
+    anchor: KeyLocation<'a>,
+    /// All that weigh anything.
+    places: Vec<(KeyId, KeyLocation<'a>)>,
+    /// Those of the source that the function is in.
+    needs: Vec<RequiredFile>,
+    folder: &'a str,
+    /// If the anchor's address is one of its own.
+    binary: Option<Binary<'a>>,
+    /// The name of a binary that would say more.
+    lacking: Option<&'a str>,
+}
+
+#[derive(Default)]
+struct Draft {
+    rows: Vec<Row>,
+    about: CodeInfo,
+}
+
+impl Draft {
+    fn remark(remark: String, wants_file: bool) -> Self {
+        Self { rows: Vec::new(), about: CodeInfo { remark, wants_file, ..CodeInfo::default() } }
+    }
+}
+
+struct Annotated {
+    draft: Draft,
+    /// It has a slot for each of `weighed`, and a last one of zeros.
+    sorted_rows: SortedRows,
+    /// The rows that have keys.
+    weighed: Vec<u32>,
+    anchor: Option<KeyId>,
+    view: CodeView,
+}
+
+/// What is only on a baseline weighs this share, so that it is shown if nothing else can be.
+const TRACE: f64 = 1e-9;
+
+/// A stack's weight goes to its innermost frame that `can_be_shown`, since a leaf such as `malloc` often cannot.
+fn hottest(call_tree: &CallTree, can_be_shown: impl Fn(KeyLocation) -> bool) -> Option<KeyId> {
+    let is_shown: Vec<_> =
+        call_tree.keys.ids().map(|key| call_tree.keys.location(key).is_some_and(&can_be_shown)).collect();
+    let (mut nearest, mut weights) = (vec![None], vec![0.0; is_shown.len()]);
+    for (stack, caller, key) in call_tree.tree.steps_from(0) {
+        let key = *nearest.push_mut(if is_shown[key.index()] { Some(key) } else { nearest[caller.index()] });
+        key.inspect(|key: &KeyId| {
+            weights[key.index()] += call_tree.metric_set.main(call_tree.own(stack)).abs()
+                + TRACE * call_tree.weight(call_tree.own(stack)).abs()
+        });
+    }
+    let weighed = call_tree.keys.ids().zip(weights).filter(|it| it.1 > 0.0);
+    weighed.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+}
+
+/// The line or the address that is picked, or else the hottest place in the function that is, or in any.
+fn anchor_key(context: &Context, call_tree: &CallTree, selected_row: Option<&SelectedRow>) -> Option<KeyId> {
+    let is_anywhere = |test: &dyn Fn(KeyLocation) -> bool| {
+        call_tree.keys.ids().filter_map(|key_id| call_tree.keys.location(key_id)).any(test)
+    };
+    if let Some((id, function)) =
+        selected_row.and_then(|selected_row| Some((selected_row.id, selected_row.function.as_ref()?)))
+    {
+        // Since it was picked, its binary may have come, or names may have changed their form.
+        let tests: [&dyn Fn(KeyLocation) -> bool; 2] = [
+            &|location| function.is([location.name, location.file, location.library], location.declared_at),
+            &|location| short(location.name) == short(&function.name),
+        ];
+        if let Some(is_in_it) = tests.into_iter().find(|&test| is_anywhere(test)) {
+            let is_picked = |location: KeyLocation| {
+                [location.line.into(), location.address].iter().any(|&at| at > 0 && location.id(at) == id)
+            };
+            return hottest(call_tree, |location| is_in_it(location) && is_picked(location))
+                .or_else(|| hottest(call_tree, |location| is_in_it(location) && location.line > 0))
+                .or_else(|| hottest(call_tree, is_in_it));
+        }
+    }
+    let needs = context.trace.files().flat_map(|it| required_files(it.1));
+    let at_hand: foldhash::HashSet<_> = needs.filter(|need| need.found.is_some()).map(|need| need.file).collect();
+    hottest(call_tree, |location| at_hand.contains(location.file))
+        .or_else(|| hottest(call_tree, |location| location.line > 0))
+        .or_else(|| hottest(call_tree, |location| location.address > 0))
+}
+
+fn code_subject<'a>(
+    context: &'a Context,
+    call_tree: &'a CallTree,
+    anchor: KeyLocation<'a>,
+    sources: &[u32],
+) -> Option<Subject<'a>> {
+    let KeyLocation { name, file, library, line, address, .. } = anchor;
+    let in_file = |(_, source): (_, &'a TraceFile)| {
+        let mut frames = source.frame_table.ids().filter(|&frame| !source.is_superseded(frame));
+        let frame = frames.find(|&frame| {
+            let location = KeyLocation::of(&source.frame_table, frame);
+            (location.address, location.line, location.name, location.file, location.library)
+                == (address, line, name, file, library)
+        });
+        Some((source, source.frame_table.location(frame?).instruction))
+    };
+    let (source, instruction) = sources.iter().map(|&id| (id, context.trace.file_at(id))).find_map(in_file)?;
+    let [path, folder] = instruction.map_or([""; 2], |instruction| {
+        [instruction.binary, instruction.folder].map(|string_id| source.frame_table.text(string_id))
+    });
+    let is_found = instruction.is_some_and(|instruction| instruction.address_kind == AddressKind::Found);
+    let own_files: foldhash::HashSet<_> =
+        source.frame_table.locations().iter().map(|location| source.frame_table.text(location.file)).collect();
+    // Another side may have been built in another folder.
+    let at_home = |location: KeyLocation<'a>| {
+        let is_namesake = !own_files.contains(location.file) && base_name(location.file) == base_name(file);
+        if is_namesake && call_tree.metric_set.reading.is_compared() {
+            KeyLocation { file, ..location }
+        } else {
+            location
+        }
+    };
+    let mut weighs = vec![false; call_tree.keys.ids().len()];
+    for (stack, _, key) in call_tree.tree.steps_from(0) {
+        weighs[key.index()] |= call_tree.total(stack).iter().any(|&sum| sum != 0.0);
+    }
+    let weighed = call_tree.keys.ids().filter(|key| weighs[key.index()]);
+    let binary =
+        source.program_files.binary(path, folder).filter(|_| is_found).and_then(|file| Binary::new(&file.bytes));
+    Some(Subject {
+        anchor,
+        places: weighed.filter_map(|key| Some((key, at_home(call_tree.keys.location(key)?)))).collect(),
+        needs: required_files(source),
+        folder,
+        lacking: Some(base_name(path)).filter(|name| !name.is_empty() && binary.is_none()),
+        binary,
+    })
+}
+
+/// Whether no two sources have different texts of the anchor's file or, for instructions, different binaries.
+fn is_code_shared(context: &Context, anchor: KeyLocation, is_of_binary: bool) -> bool {
+    let name = base_name(if is_of_binary { anchor.library } else { anchor.file });
+    let is_it = |need: &RequiredFile| need.is_binary == is_of_binary && base_name(&need.file) == name;
+    let found = |(_, file): (_, &TraceFile)| required_files(file).into_iter().find(is_it).map(|need| need.found);
+    let all: Vec<_> = context.trace.files().map(found).collect();
+    let contents: Vec<_> = all.iter().flatten().flatten().map(|file| &file.bytes).collect();
+    // A program under another name is another build.
+    contents.iter().all(|&it| it == contents[0]) && (!is_of_binary || all.iter().all(Option::is_some))
+}
+
+/// Sides that have different code are listed one at a time.
+async fn annotate(
+    context: &Context,
+    query: &AggregateQuery,
+    selected_row: Option<&SelectedRow>,
+    view: CodeView,
+) -> Result<Annotated, QueryError> {
+    let comparison = query.comparison.clone().map(|comparison| Comparison { is_exact: true, ..comparison });
+    let query = &AggregateQuery { comparison, ..query.clone() };
+    let (call_tree, mut sides) = (cached_call_tree(context, query).await?, sides_of_query(&query, &context.trace));
+    let anchor = anchor_key(context, &call_tree, selected_row).and_then(|key| call_tree.keys.location(key));
+    let are_files = sides.iter().any(|side| side.files != sides[0].files);
+    let focus = call_tree.metric_set.reading.focus;
+    sides.rotate_left(focus);
+    // The baseline is in focus only for the pane that is its own.
+    if are_files
+        && (focus == 0
+            || anchor.is_some_and(|location| !is_code_shared(context, location, view == CodeView::Instructions)))
+    {
+        let selected_row =
+            selected_row.cloned().or(anchor.and_then(|location| location.row_key().function).map(SelectedRow::from));
+        let selected_row = selected_row.map(|row| SelectedRow {
+            function: row.function.map(|function| Function { location: None, ..function }),
+            ..row
+        });
+        let own = Rc::new(aggregate_sides(context, query, &sides[..1], None).await?);
+        // Beside a new function, the baseline shows its hottest, which may be what that replaced.
+        let selected_row = selected_row.filter(|row| focus != 0 || anchor_key(context, &own, Some(row)).is_some());
+        let mut annotated = annotate_from(context, own, &sides[0].files, selected_row.as_ref(), view);
+        annotated.draft.about.only_side = Some(sides[0].title.clone());
+        return Ok(annotated);
+    }
+    let sources: Vec<_> = sides.into_iter().flat_map(|side| side.files).collect();
+    Ok(annotate_from(context, call_tree, &sources, selected_row, view))
+}
+
+fn annotate_from(
+    context: &Context,
+    call_tree: Rc<CallTree>,
+    sources: &[u32],
+    selected_row: Option<&SelectedRow>,
+    view: CodeView,
+) -> Annotated {
+    let anchor = anchor_key(context, &call_tree, selected_row);
+    let location = anchor.and_then(|key| call_tree.keys.location(key));
+    let mut draft = match (
+        location.and_then(|location| code_subject(context, &call_tree, location, sources)),
+        selected_row.and_then(|row| row.function.as_ref()),
+    ) {
+        (Some(subject), _) => match view {
+            CodeView::Instructions => {
+                let mut draft = instructions::list(&subject);
+                shared_lines::explain_instructions(&subject, &mut draft);
+                draft
+            }
+            CodeView::Source => {
+                let mut draft = source::list(&subject);
+                shared_lines::explain_source(&subject, &mut draft);
+                draft
+            }
+        },
+        (None, Some(function)) => {
+            Draft::remark(format!("{} has no weight in the current selection.", function.name), false)
+        }
+        (None, None) => Draft::remark("Nothing in the current selection has a line or an address.".into(), false),
+    };
+    let diagnostics = context.trace.files().flat_map(|it| &it.1.diagnostics);
+    let mut wrong =
+        diagnostics.filter(|diagnostic| diagnostic.kind == WRONG.kind).flat_map(|diagnostic| &diagnostic.examples);
+    if let Some(name) = location.and_then(|location| wrong.find(|&name| name == location.library)) {
+        draft.about.remark = format!(
+            "This {name} does not contain the profiled code, so these rows are unreliable. Drop the build that was profiled."
+        );
+        draft.about.wants_file = true;
+    }
+    draft.about.function = location.and_then(|location| location.row_key().function);
+
+    let (mut slots, mut weighed) = (vec![None; call_tree.keys.ids().len()], Vec::new());
+    for (number, row) in (0..).zip(&draft.rows).filter(|it| !it.1.keys.is_empty()) {
+        row.keys.iter().for_each(|key| slots[key.index()] = Some(weighed.len() as u32));
+        weighed.push(number);
+    }
+    let mut sorted_rows = SortedRows::new(call_tree, weighed.len() + 1);
+    sorted_rows.add_up(|key| slots[key.index()]);
+
+    Annotated { draft, sorted_rows, weighed, anchor, view }
+}
+
+cached!(Listings: (AggregateQuery, TableKind) => Annotated, |_| 2);
+
+/// For a request whose kind is [`TableKind::Code`] with this row and this view.
+pub async fn code_page(
+    context: &Context,
+    request: &TableRequest,
+    selected_row: Option<&SelectedRow>,
+    view: CodeView,
+) -> Result<TablePage, QueryError> {
+    let TableRequest { query, kind: table_kind, .. } = request;
+    let make = annotate(context, query, selected_row, view);
+    Ok(context.cache::<Listings>().try_get(&(query.clone(), table_kind.clone()), make).await?.part(request))
+}
+
+impl Annotated {
+    /// A line that several functions share stands for the one that the listing is of, or else for the first.
+    fn row_key(&self, row: &Row) -> RowKey {
+        let keys = &self.sorted_rows.call_tree.keys;
+        let mut locations = row.keys.iter().filter_map(|&key| keys.location(key));
+        let is_listed = |location: &KeyLocation| {
+            self.draft.about.function.as_ref().is_some_and(|function| function.name == location.name)
+        };
+        let row_key = locations.clone().find(is_listed).or_else(|| locations.next()).map(|location| {
+            let (at, test) = match self.view {
+                CodeView::Source => {
+                    (location.line.into(), format!("file == {} && line == {}", literal(location.file), location.line))
+                }
+                CodeView::Instructions => (
+                    location.address,
+                    format!("library == {} && address == {:#x}", literal(location.library), location.address),
+                ),
+            };
+            RowKey { id: location.id(at), test, ..location.row_key() }
+        });
+        RowKey { name: row.text.clone(), detail: row.remark.clone(), ..row_key.unwrap_or_default() }
+    }
+
+    fn part(&self, TableRequest { columns, rows, .. }: &TableRequest) -> TablePage {
+        let (infos, all) = (self.sorted_rows.infos(columns), &self.draft.rows);
+        let value = |slot: usize, column| self.sorted_rows.value(&Entry::new(KeyId::ALL, slot as u32), column);
+        let line = |(number, row): (u32, &Row)| {
+            let slot = self.weighed.binary_search(&number).ok().or(row.has_code.then_some(self.weighed.len()));
+            let cells = slot.map(|slot| self.sorted_rows.cells(&Entry::new(KeyId::ALL, slot as u32), columns));
+            let cells = cells.unwrap_or_else(|| vec![Cell::Blank; infos.len()]);
+            TableRow { row_key: self.row_key(row), cells, code: Some(row.code.clone()), ..TableRow::default() }
+        };
+        let mut heat: Vec<_> = self.weighed.iter().map(|&row| (row, 0f32)).collect();
+        for &column in columns {
+            let values = || (0..self.weighed.len()).map(|slot| value(slot, column).unwrap_or(0.0).abs());
+            let largest = values().fold(f64::MIN_POSITIVE, f64::max);
+            heat.iter_mut().zip(values()).for_each(|(heat, value)| heat.1 = heat.1.max((value / largest) as f32));
+        }
+        let holds_anchor = |&&row: &&u32| self.anchor.is_some_and(|key| all[row as usize].keys.contains(&key));
+        TablePage {
+            columns: infos.clone(),
+            first_row: rows.start,
+            rows: (0..).zip(all).skip(rows.start as usize).take(rows.len()).map(line).collect(),
+            row_count: all.len() as u32,
+            landmark: self.weighed.iter().find(holds_anchor).copied(),
+            code: Some(CodeInfo { heat, ..self.draft.about.clone() }),
+            ..TablePage::default()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The kinds of time that a thread's life is divided into.
+
+use api::{
+    trace::{CauseKind, Color, ThreadState},
+    waits::TimeBreakdownRow,
+};
+use model::{Slice, TraceFile};
+
+use super::chains::{Doing, Holder, Step};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Line {
+    Sampled,
+    Unsampled,
+    Queued,
+    Overhead,
+    ThreadRunning,
+    ThreadQueued,
+    Disk,
+    DiskQueue,
+    Network,
+    Timer,
+    Interrupt,
+    NoWake,
+    OpenRun,
+    FirstSleep,
+    LastSleep,
+    Lost,
+}
+
+const LINES: [(&str, Color); Line::Lost as usize + 1] = [
+    ("Running, sampled", Color::GREEN),
+    ("Running, not sampled", Color::GREEN),
+    ("Runnable, behind other threads", ThreadState::Runnable.color()),
+    ("Runnable, while its CPU was idle", ThreadState::Runnable.color()),
+    ("Blocked on a running thread", Color::BLUE),
+    ("Blocked on a thread that had no CPU", Color::PURPLE),
+    ("Blocked on a disk", CauseKind::Disk.color()),
+    ("Blocked in a disk's queue", CauseKind::Disk.color()),
+    ("Blocked on the network", CauseKind::Network.color()),
+    ("Blocked until a timer", CauseKind::Timer.color()),
+    ("Blocked until another interrupt", CauseKind::Interrupt.color()),
+    ("Blocked, cause unknown", Color::DARK_GREY),
+    ("Running or runnable, an end not recorded", Color::LIGHT_GREY),
+    ("Blocked since before the recording", Color::LIGHT_GREY),
+    ("Still blocked when the recording ends", Color::LIGHT_GREY),
+    ("Unknown: switches were lost", Color::DARK_GREY),
+];
+
+#[derive(Default)]
+pub struct TimeBreakdown([i64; LINES.len()]);
+
+impl TimeBreakdown {
+    pub fn add(&mut self, line: Line, time: i64) {
+        self.0[line as usize] += time;
+    }
+
+    pub fn time(&self, line: Line) -> i64 {
+        self.0[line as usize]
+    }
+
+    /// Those with any time.
+    pub fn lines(&self) -> Vec<TimeBreakdownRow> {
+        let lines = LINES.iter().zip(self.0).filter(|it| it.1 > 0);
+        lines.map(|(&(title, color), time)| TimeBreakdownRow { title: title.into(), color, time }).collect()
+    }
+}
+
+impl Line {
+    /// From a chain's first and last threads, and its last step.
+    #[inline(always)]
+    pub fn of(file: &TraceFile, (first, slice): (Doing, Slice), last: Doing, end: Step) -> Self {
+        use ThreadState::*;
+        match (first.state, end) {
+            (Unknown, _) => Self::Lost,
+            (Running | Runnable, _) if slice.is_open() => Self::OpenRun,
+            _ if slice.is_unfinished() => Self::LastSleep,
+            _ if slice.is_open() => Self::FirstSleep,
+            (Running, _) if first.is_sampled => Self::Sampled,
+            (Running, _) => Self::Unsampled,
+            (Runnable, Step::Behind(Holder::Nobody)) => Self::Overhead,
+            (Runnable, _) => Self::Queued,
+            (_, Step::Cause { is_queued: true, .. }) => Self::DiskQueue,
+            (_, Step::Cause { index, .. }) => match file.schedule.causes[index as usize].kind {
+                CauseKind::Disk => Self::Disk,
+                CauseKind::Network => Self::Network,
+                CauseKind::Timer => Self::Timer,
+                CauseKind::Interrupt => Self::Interrupt,
+            },
+            _ if last.state == Running => Self::ThreadRunning,
+            _ if last.state == Runnable => Self::ThreadQueued,
+            _ => Self::NoWake,
+        }
+    }
+}

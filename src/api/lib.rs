@@ -1,0 +1,28 @@
+//! The plain data that the page and the engine exchange: what a trace contains, each request, and its response.
+//!
+//! Nothing here reads a trace, so the page can depend on it without compiling the engine.
+
+pub mod diff;
+pub mod events;
+pub mod export;
+pub mod expr;
+pub mod flame;
+pub mod flows;
+pub mod gpu;
+pub mod histogram;
+pub mod jobs;
+pub mod legend;
+pub mod overview;
+pub mod parallelism;
+
+mod plain;
+pub mod protocol;
+pub mod query;
+pub mod request;
+pub mod scene;
+pub mod search;
+pub mod table;
+pub mod trace;
+pub mod tree;
+pub mod uncounted;
+pub mod waits;

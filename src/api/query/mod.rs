@@ -1,0 +1,19 @@
+//! What a request is about: which events count, how they are grouped, and what is compared.
+
+mod aggregate;
+mod comparison;
+mod error;
+mod function;
+mod row_key;
+mod scope;
+mod time_kinds;
+
+pub use self::{
+    aggregate::{AggregateQuery, BY_STACK},
+    comparison::{Comparison, DiffMode, DiffStatus, Extent, Normalization},
+    error::{MAX_CHANGES, MAX_CSV, MAX_STACKS, QueryError},
+    function::{Function, FunctionLocation},
+    row_key::{RowKey, SelectedRow},
+    scope::{Scope, Transform, Visibility, pattern},
+    time_kinds::{TimeKind, TimeKinds},
+};

@@ -1,0 +1,29 @@
+//! The words for the parts of a trace, and what the page knows of the open one.
+
+mod args;
+mod color;
+mod diagnostic;
+mod files;
+mod ids;
+mod info;
+mod kinds;
+mod metric;
+mod paths;
+mod symbols;
+mod time;
+mod window;
+
+pub use self::{
+    args::{ArgNode, ArgTree},
+    color::Color,
+    diagnostic::{Diagnostic, Severity},
+    files::{FileInfo, FileSettings, FileStatus, drop_baseline, group_label, sides_of},
+    ids::{EventId, TrackId},
+    info::{GroupInfo, TablePreset, TraceInfo, TraceSummary, TrackInfo, TrackKind, is_busy_enough},
+    kinds::{CauseKind, FlowKind, ThreadState},
+    metric::{Metric, Unit},
+    paths::{base_name, has_trace_extension, is_binary},
+    symbols::{JavaView, NameForm, SymbolOptions},
+    time::{Interval, MAX_TIME},
+    window::Window,
+};

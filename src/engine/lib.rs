@@ -1,0 +1,28 @@
+//! The engine: it opens files, and answers requests about them. It has no I/O and no executor of its own.
+//!
+//! [`open`] reads any [`ByteSource`] into a trace, and [`respond`] answers one request about it. A [`Service`]
+//! interleaves many requests, and [`update_trace`] changes the trace that it has. All are futures for any executor.
+//!
+//! The crates exist for this project's binaries and tests. The public API is the custom element.
+
+pub mod export;
+pub mod handlers;
+mod host;
+mod load;
+mod service;
+mod source;
+mod update;
+
+pub use self::{
+    host::{Helper, Host, LocalHost, Symbolicate, TextOfChunk},
+    load::{
+        Opened,
+        file::load_file,
+        open,
+        options::{LoadOptions, ReadSizes},
+        several::Input,
+    },
+    service::{Finished, Outcome, Service},
+    source::{ByteSource, Pending},
+    update::{OfferedFiles, update_trace},
+};

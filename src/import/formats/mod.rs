@@ -1,0 +1,42 @@
+//! A module for each format, and the one list of them. Files are told apart by their first bytes, never by their names.
+
+pub(crate) mod archive;
+mod firefox;
+mod folded;
+pub(crate) mod gprofng;
+pub(crate) mod linux;
+mod monetdb;
+mod ninja;
+pub(crate) mod perfetto;
+pub(crate) mod pprof;
+mod spans;
+mod speedscope;
+pub(crate) mod trace_event;
+mod v8;
+
+use crate::reader::Format;
+
+/// The first whose sniffer accepts a file reads it, so the strict ones come first.
+pub const FORMATS: &[Format] = &[
+    archive::ZIP_FORMAT,
+    archive::TAR_FORMAT,
+    trace_event::FORMAT,
+    // Its first byte is a line break, so it could pass for blanks before JSON.
+    perfetto::FORMAT,
+    monetdb::JSON_FORMAT,
+    firefox::FORMAT,
+    speedscope::FORMAT,
+    v8::FORMAT,
+    spans::FORMAT,
+    trace_event::ANY_JSON,
+    ninja::FORMAT,
+    linux::SYSTRACE_FORMAT,
+    linux::FTRACE_FORMAT,
+    linux::PERF_FORMAT,
+    monetdb::TUPLES_FORMAT,
+    monetdb::SAVED_FORMAT,
+    pprof::FORMAT,
+    trace_event::AFTER_JUNK,
+    folded::PAIRS_FORMAT,
+    folded::FORMAT,
+];

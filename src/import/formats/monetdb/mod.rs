@@ -1,0 +1,97 @@
+//! MonetDB's profiler traces. Each layout is parsed into the same [`event::Event`], which a [`Run`] puts on the timeline.
+
+mod event;
+mod families;
+mod inputs;
+mod json;
+mod machine;
+mod queries;
+mod run;
+mod saved;
+mod statement;
+mod tuples;
+
+use model::{Builder, DiagnosticKind};
+
+use self::{run::Run, statement::Statement};
+use crate::{
+    endings::verdict,
+    error::ImportError,
+    reader::{Format, Reader, Syntax},
+};
+
+pub const JSON_FORMAT: Format = Format {
+    name: "monetdb",
+    title: "a MonetDB trace",
+    syntax: Syntax::Json,
+    sniff: json::sniff,
+    reader: || Box::<Profiler<json::Objects>>::default(),
+};
+pub const TUPLES_FORMAT: Format = Format {
+    syntax: Syntax::Text,
+    sniff: tuples::sniff,
+    reader: || Box::<Profiler<tuples::Tuples>>::default(),
+    ..JSON_FORMAT
+};
+pub const SAVED_FORMAT: Format = Format {
+    syntax: Syntax::Text,
+    sniff: saved::sniff,
+    reader: || Box::<Profiler<saved::Boxes>>::default(),
+    ..JSON_FORMAT
+};
+
+const BAD_RECORD: DiagnosticKind = DiagnosticKind::warning(
+    "bad-record",
+    "Records that are truncated, damaged, too long or nested too deeply were skipped.",
+);
+
+fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
+    let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    builder.diagnostics.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
+}
+
+/// How the text is cut into events.
+trait Layout: Default {
+    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder);
+
+    fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder);
+
+    fn finish(&mut self, run: &mut Run, builder: &mut Builder);
+
+    /// Reads in full a record that it has only [skimmed](Statement::skimmed).
+    fn reread(_record: &[u8], _builder: &mut Builder) -> Statement {
+        Statement::default()
+    }
+}
+
+#[derive(Default)]
+struct Profiler<L> {
+    layout: L,
+    run: Run,
+}
+
+impl<L: Layout> Reader for Profiler<L> {
+    fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.push(bytes, &mut self.run, builder);
+        Ok(())
+    }
+
+    fn skip_damage(&mut self, len: u64, builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.skip_damage(len, &mut self.run, builder);
+        Ok(())
+    }
+
+    fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
+        self.layout.finish(&mut self.run, builder);
+        self.finish_early(builder);
+        verdict(builder, ImportError::NoEvents)
+    }
+
+    fn finish_early(&mut self, builder: &mut Builder) {
+        std::mem::take(&mut self.run).finish(L::reread, builder);
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.run.peak_bytes()
+    }
+}

@@ -1,0 +1,106 @@
+//! Distributed traces as JSON: OpenTelemetry's OTLP, Jaeger's and Zipkin's. There may be one document, or one a line.
+
+mod jaeger;
+mod otlp;
+mod span;
+mod tree;
+mod zipkin;
+
+use json::Value;
+use model::{Builder, DiagnosticKind};
+
+use self::{span::Spans, zipkin::Parts};
+use super::trace_event;
+use crate::{
+    endings::{note_damage, verdict},
+    error::ImportError,
+    head::{SNIFF_BYTES, holds_quoted},
+    lines,
+    reader::{Format, Syntax},
+    whole::Whole,
+};
+
+pub const FORMAT: Format = Format {
+    name: "otel",
+    title: "OTLP, Jaeger or Zipkin JSON",
+    syntax: Syntax::Json,
+    sniff,
+    reader: || Whole::reader(read),
+};
+
+const BAD_LINE: DiagnosticKind = DiagnosticKind::warning(
+    "bad-line",
+    "Lines that are damaged, or nest over 127 levels deep, were read only up to that point.",
+);
+const NO_SPANS: DiagnosticKind =
+    DiagnosticKind::info("no-spans", "Documents that contain no spans, such as logs or metrics, were skipped.");
+const NO_IDS: DiagnosticKind =
+    DiagnosticKind::warning("span-without-id", "Spans that lack an id or a trace id were skipped.");
+
+/// Whether the head ends within an object that has none of the keys of these formats yet. Such an object may turn out to
+/// be anything, whatever its values mention.
+fn is_undecided(head: &[u8]) -> bool {
+    const KEYS: [&str; 9] =
+        ["resourceSpans", "resourceMetrics", "resourceLogs", "batches", "spans", "traceId", "data", "result", "trace"];
+    let first = Value::first_in(head, 0).filter(|first| first.damage.is_some() && first.token.starts_with(b"{"));
+    head.len() == SNIFF_BYTES && first.is_some_and(|first| !first.object().either(&KEYS).is_there())
+}
+
+fn sniff(head: &[u8]) -> bool {
+    let holds = |key: &str| holds_quoted(head, key);
+    let pairs = [["traceId", "spanId"], ["traceID", "spans"], ["traceId", "id"]];
+    (trace_event::sniff(head) || lines::trimmed(head).trim_ascii_start().starts_with(b"["))
+        && (["resourceSpans", "resourceMetrics", "resourceLogs"].into_iter().any(holds)
+            || pairs.iter().any(|pair| pair.iter().all(|key| holds(key))))
+        && !is_undecided(head)
+}
+
+fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
+    let (mut spans, mut parts, mut at) = (Spans::new(builder), Parts::default(), 0);
+    while let Some(mut document) = Value::first_in(&text[at..], at) {
+        let next_line = || memchr::memmem::find(document.token, b"\n{");
+        if let Some(end) = document.damage.and_then(|_| next_line()) {
+            document.token = &document.token[..end];
+            spans.builder.diagnostics.add(&BAD_LINE, document.damaged_at() as u64, "");
+        } else {
+            note_damage(document, spans.builder);
+        }
+        if !read_document(document, &mut spans, &mut parts) && document.damage.is_none() {
+            spans.builder.diagnostics.add(&NO_SPANS, document.offset as u64, "");
+        }
+        at = document.offset + document.token.len().max(1);
+    }
+    parts.report(&mut spans);
+    tree::report(spans)?;
+    verdict(builder, ImportError::NoEvents)
+}
+
+/// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.
+fn read_document<'a>(document: Value<'a>, spans: &mut Spans, parts: &mut Parts<'a>) -> bool {
+    const MAX_DEPTH: u8 = 3;
+    let (mut waiting, mut is_known, mut others) = (vec![(document, 0)], false, Vec::new());
+    while let Some((value, depth)) = waiting.pop() {
+        let object = value.object();
+        let resources = object.either(&["resourceSpans", "batches"]);
+        if resources.is_there() {
+            otlp::read(resources, spans);
+        } else if object.get("spans").is_there() {
+            jaeger::read(&object, spans);
+        } else if object.get("traceId").is_there() && object.get("id").is_there() {
+            value.damage.is_none().then(|| parts.read(&object, value.offset));
+        } else {
+            let wrapped = Some(object.either(&["data", "result", "trace"])).filter(|value| value.is_there());
+            let inner: Vec<_> = value.items().chain(wrapped).filter(|_| depth < MAX_DEPTH).collect();
+            others
+                .extend((wrapped.is_none() && !object.0.is_empty() && value.damage.is_none()).then_some(value.offset));
+            waiting.extend(inner.into_iter().rev().map(|value| (value, depth + 1)));
+            continue;
+        }
+        is_known = true;
+    }
+    others
+        .into_iter()
+        .filter(|_| is_known)
+        .for_each(|offset| spans.builder.diagnostics.add(&NO_IDS, offset as u64, ""));
+    is_known
+}

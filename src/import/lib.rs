@@ -1,0 +1,34 @@
+//! From a file's bytes to a [`Source`]. A [`Decompressor`] takes off the containers and tells the format, and an
+//! [`Importer`] reads the text. Chunks of that text can be read elsewhere, in any order, as [`Chunk`]s.
+
+mod batch;
+mod chunk;
+mod codecs;
+mod decompressor;
+mod endings;
+mod error;
+mod foreign;
+mod formats;
+mod frames;
+mod head;
+mod importer;
+mod lines;
+mod nuls;
+mod other_format;
+mod reader;
+mod registry;
+mod repack;
+mod sched;
+mod whole;
+
+pub use self::{
+    batch::Batch,
+    chunk::Chunk,
+    decompressor::Decompressor,
+    error::ImportError,
+    formats::perfetto::events::legacy::name,
+    importer::{EarlyEnd, Importer},
+    reader::Format,
+    registry::{Registry, explain},
+    repack::repack,
+};

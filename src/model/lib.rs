@@ -1,0 +1,53 @@
+//! What a trace is, whatever its format, and the [`Builder`] that importers fill.
+
+mod alignment;
+mod args;
+mod builder;
+mod category;
+mod chart;
+mod counter;
+mod diagnostics;
+mod file_set;
+mod flows;
+mod frames;
+mod ids;
+pub mod limits;
+mod metadata;
+mod program_files;
+mod row;
+mod runs;
+mod samples;
+mod schedule;
+mod stacks;
+mod strings;
+mod symbolicated;
+mod trace;
+mod trace_file;
+
+pub use self::{
+    args::{ArgsReader, ArgsStore},
+    builder::{
+        AsyncId, Builder, Deferred, Event, InstantScope, SampleInput, Tally,
+        custom_tracks::TrackDescriptor,
+        finished::TrackParent,
+        order::compare_names,
+        preview::Preview,
+        staged::{BeginEnd, Binding, FlowPhase},
+    },
+    category::Category,
+    counter::{Counter, Extremes, Look, Point, Style},
+    diagnostics::{DiagnosticKind, Diagnostics},
+    flows::{Flow, Flows},
+    frames::{Activity, AddressKind, CodeLocation, Frame, FrameTable, GpuOpKind, Instruction},
+    ids::{ArgsId, CounterId, CustomTrackId, FrameId, ProcessId, RecordedId, StackId, StringId, ThreadId},
+    metadata::{CallStats, DisplayNames, FileRole, HeapChange, Nesting},
+    program_files::{ProgramFile, ProgramFiles, RecordingFile, as_path, common_suffix_len, normalize_path},
+    row::{Row, RowKind, Slice},
+    samples::{Sample, Samples},
+    schedule::{Cause, Occupant, Resource, ThreadStateSpan, ThreadStates},
+    stacks::Stacks,
+    strings::Strings,
+    symbolicated::SymbolicatedStacks,
+    trace::{FileAlignment, Trace, describe_file},
+    trace_file::{Content, Group, TraceFile, Track},
+};

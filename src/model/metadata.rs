@@ -1,0 +1,82 @@
+//! What a file says about its run, beside its events.
+
+use api::{jobs::Job, trace::Interval};
+use store::{Packed, record};
+
+use crate::ids::{ArgsId, RecordedId};
+
+#[derive(Default)]
+pub struct Metadata {
+    /// For a process, settings and totals as titles and texts.
+    pub facts: Vec<(RecordedId, Vec<(&'static str, String)>)>,
+    pub tallies: Vec<CallStats>,
+    pub heaps: Vec<(RecordedId, Packed<HeapChange>)>,
+    /// They are numbered from 1. An event has the number of its own in the arg that the terms name.
+    pub jobs: Vec<Job>,
+    pub terms: DisplayNames,
+    /// What its times count from, in nanoseconds from 1970, if it says.
+    pub clock_base: Option<i64>,
+    /// Of its process, among those of a distributed job.
+    pub rank: Option<u32>,
+
+    pub role: FileRole,
+    /// Its frames are addresses, and it may have come with the binaries that name them.
+    pub needs_symbolication: bool,
+    /// It may be some other file that only resembles its format. Among the files of a folder, it is skipped.
+    pub is_doubtful: bool,
+    /// If it is a build's log: the path of each object file without its ending, and when the last step that made it began.
+    pub compilations: Vec<(String, i64)>,
+    /// Stretches that its importer put between runs, and that were never recorded. In order.
+    pub gaps: Vec<Interval>,
+    pub nesting: Nesting,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum FileRole {
+    #[default]
+    Recording,
+    /// Its slices are the steps of a build, and are named for their outputs, not for what they do.
+    BuildLog,
+    /// It is one step of a build, such as a compiler's trace of one source file.
+    BuildStep,
+}
+
+/// How a file's slices get their parents.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Nesting {
+    /// A slice's parent is the one above it in its track.
+    #[default]
+    ByRows,
+    /// Flows lead from each parent to its children, as in a distributed trace.
+    ByFlows { time_in_roots: f64 },
+}
+
+/// What the users of a format call things.
+#[derive(Clone, Copy, Default)]
+pub struct DisplayNames {
+    pub step: &'static str,
+    pub job: &'static str,
+    /// A title.
+    pub preparing: &'static str,
+    /// The args that say most about a slice.
+    pub key_args: &'static [&'static str],
+}
+
+/// A kind of sample that is one call, and the places among the weights of what is known of it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct CallStats {
+    pub title: &'static str,
+    pub count: usize,
+    pub bytes: Option<usize>,
+    pub time: Option<usize>,
+}
+
+record! {
+    /// Memory is allocated or, if `bytes` is negative, released.
+    pub struct HeapChange {
+        pub time: i64,
+        pub bytes: i64,
+        /// The args of the sample that allocated it, which no other has.
+        pub allocation: ArgsId,
+    }
+}

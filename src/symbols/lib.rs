@@ -1,0 +1,24 @@
+//! The program behind a profile: what its binaries say of an address, and which files are still lacking.
+
+mod binary;
+mod debug;
+mod instructions;
+mod names;
+mod required;
+mod symbolicate;
+mod table;
+
+pub use self::{
+    binary::Binary,
+    debug::Origin,
+    instructions::{Decoded, decode},
+    names::{demangled, short},
+    required::{RequiredFile, required_files, wanted},
+    symbolicate::{WRONG, symbolicate},
+    table::{SYMBOL_TABLE_FILE, SymbolTable},
+};
+
+/// Of a source file, which is UTF-8 unless it says that it is UTF-16.
+pub fn text_of(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

@@ -1,0 +1,230 @@
+//! Makes the stacks that are shown from those recorded, the binaries at hand, and the user's choices.
+
+use api::trace::{Diagnostic, NameForm, SymbolOptions, base_name};
+use foldhash::HashMap;
+use model::{
+    AddressKind, CodeLocation, DiagnosticKind, Diagnostics, FrameId, FrameTable, Instruction, ProgramFiles, StackId,
+    Stacks, StringId, SymbolicatedStacks, TraceFile,
+};
+use store::{for_each, sorted_by};
+
+use crate::{
+    binary::Binary,
+    debug::Origin,
+    names,
+    table::{Address, Lines, SymbolTable, Symbolicated, look_up_address},
+};
+
+const MISSING: DiagnosticKind = DiagnosticKind::info(
+    "missing-binary",
+    "Functions have no names in binaries that did not come with the profile. Drop those on the viewer.",
+);
+pub const WRONG: DiagnosticKind = DiagnosticKind::warning(
+    "wrong-binary",
+    "Some binaries do not contain the profiled code, so they are from another build. Their names and lines are unreliable.",
+);
+const BAD_DEBUG: DiagnosticKind = DiagnosticKind::warning(
+    "bad-dwarf",
+    "Binaries have debug information that is damaged, or that decompresses to over 256 MiB. They give names, but no lines.",
+);
+const TWO_BUILDS: DiagnosticKind = DiagnosticKind::warning(
+    "two-builds",
+    "Different binaries have the same name, so their lines and addresses are combined. Disable the processes of all but one.",
+);
+
+pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {
+    let files = file.program_files.clone();
+    file.show_anew(|frame_table, recorded, before, diagnostics| {
+        symbolicate_stacks(frame_table, recorded, before, &files, symbol_options, diagnostics)
+    });
+}
+
+pub fn symbolicate_stacks(
+    frame_table: &mut FrameTable,
+    recorded: &Stacks,
+    before: Option<SymbolicatedStacks>,
+    files: &ProgramFiles,
+    symbol_options: SymbolOptions,
+    diagnostics: &mut Diagnostics,
+) -> SymbolicatedStacks {
+    let mut superseded = before.as_ref().map(|symbolicated| symbolicated.superseded.clone()).unwrap_or_default();
+    let frames_of = |stacks| Stacks::steps_from(stacks, 0).map(|(.., frame)| frame);
+    let has_own_inlining = frames_of(recorded).any(|frame| frame_table.location(frame).is_inlined);
+    let (symbols, binaries) = (SymbolTable::of(files), HashMap::default());
+    let mut renderer = Symbolicator { frame_table, files, symbols, symbol_options, has_own_inlining, binaries };
+
+    // A recorded stack is rendered as a sample's whole stack, and as the callers of a longer one.
+    let (mut stacks, mut known) = (Stacks::default(), HashMap::default());
+    let (mut of_recorded, mut as_callers) = (vec![StackId::EMPTY], vec![StackId::EMPTY]);
+    for_each(recorded.steps_from(0), |(_, caller, frame)| {
+        let frame_table = &*renderer.frame_table;
+        let [whole, callers] = if frame_table.location(frame).hidden_in & symbol_options.java.bit() != 0 {
+            [of_recorded[caller.index()], as_callers[caller.index()]]
+        } else {
+            // The kernel interrupts a program, which has not called it.
+            let base = if frame_table.is_kernel(frame) { &of_recorded } else { &as_callers }[caller.index()];
+            let SymbolicatedFrames { leaf, call, is_stub } =
+                known.entry(frame).or_insert_with(|| renderer.frame(frame));
+            let mut on_base = |frames: &[FrameId]| frames.iter().fold(base, |stack, &frame| stacks.push(stack, frame));
+            let whole = on_base(leaf);
+            [if *is_stub && base != StackId::EMPTY { base } else { whole }, call.as_deref().map_or(whole, on_base)]
+        };
+        of_recorded.push(whole);
+        as_callers.push(callers);
+    });
+    stacks.seal();
+    renderer.report(diagnostics);
+
+    superseded.resize(frame_table.ids().len(), false);
+    let earlier = frames_of(recorded).chain(before.iter().flat_map(|symbolicated| frames_of(&symbolicated.stacks)));
+    for (frame, is_superseded) in
+        earlier.map(|frame_id| (frame_id, true)).chain(frames_of(&stacks).map(|frame_id| (frame_id, false)))
+    {
+        superseded[frame.index()] = is_superseded;
+        superseded[frame_table.function_of(frame).index()] = is_superseded;
+    }
+    SymbolicatedStacks { symbol_options, stacks, of_recorded, superseded }
+}
+
+/// What one recorded frame becomes, the outermost first.
+struct SymbolicatedFrames {
+    leaf: Vec<FrameId>,
+    /// Where it is a caller, if that differs.
+    call: Option<Vec<FrameId>>,
+    /// As a leaf it counts for its caller, since it is a nameless step on the way to another library.
+    is_stub: bool,
+}
+
+/// A binary that frames are in, and how it has fitted them.
+struct Lookup<'a> {
+    binary: Option<Binary<'a>>,
+    /// How many frames were not found in it, and how many were.
+    found: [u32; 2],
+    /// Likewise for the calls that must be there.
+    calls: [u32; 2],
+    is_needed_for_names: bool,
+}
+
+struct Symbolicator<'a> {
+    frame_table: &'a mut FrameTable,
+    files: &'a ProgramFiles,
+    /// For frames whose binary is not among the files.
+    symbols: SymbolTable,
+    symbol_options: SymbolOptions,
+    has_own_inlining: bool,
+    /// By path and folder.
+    binaries: HashMap<[StringId; 2], Lookup<'a>>,
+}
+
+impl Symbolicator<'_> {
+    fn frame(&mut self, recorded: FrameId) -> SymbolicatedFrames {
+        let location = CodeLocation { hidden_in: 0, ..self.frame_table.location(recorded) };
+        if location.is_inlined && self.symbol_options.has_inlined == Some(false) {
+            return SymbolicatedFrames { leaf: Vec::new(), call: None, is_stub: false };
+        }
+        let name = self.frame_table.name(recorded).to_owned();
+        let found =
+            location.instruction.and_then(|instruction| Some((instruction, self.look_up(recorded, instruction)?)));
+        let Some((instruction, Symbolicated { leaf, caller, .. })) = found else {
+            let leaf = self.frame_table.intern_like(recorded, in_form(&name, self.symbol_options.names), location);
+            return SymbolicatedFrames { leaf: vec![leaf], call: None, is_stub: false };
+        };
+        let call = caller.map(|caller| self.at(recorded, instruction, caller).leaf);
+        SymbolicatedFrames { call, ..self.at(recorded, instruction, leaf) }
+    }
+
+    fn look_up(&mut self, frame: FrameId, instruction: Instruction) -> Option<Symbolicated> {
+        let Instruction { binary, folder, address_kind } = instruction;
+        let lookup = self.binaries.entry([binary, folder]).or_insert_with(|| {
+            let file = self.files.binary(self.frame_table.text(binary), self.frame_table.text(folder));
+            Lookup {
+                binary: file.and_then(|file| Binary::new(&file.bytes)),
+                found: [0; 2],
+                calls: [0; 2],
+                is_needed_for_names: false,
+            }
+        });
+        lookup.is_needed_for_names |= address_kind.nameless_offset().is_some();
+        let found = match &lookup.binary {
+            Some(binary) => {
+                look_up_address(binary, self.frame_table.name(frame), self.frame_table.location(frame), address_kind)
+            }
+            None => self.symbols.get(self.frame_table, frame, instruction)?.clone(),
+        };
+        lookup.found[usize::from(found.is_some())] += 1;
+        found.as_ref().and_then(|found| found.is_call).inspect(|&is_call| lookup.calls[usize::from(is_call)] += 1);
+        found
+    }
+
+    /// What the recording says of a frame stands, and the binary adds the rest.
+    fn at(&mut self, recorded: FrameId, instruction: Instruction, place: Address) -> SymbolicatedFrames {
+        let (frame_table, form) = (&mut *self.frame_table, self.symbol_options.names);
+        let Address { address, symbol, function_start, is_stub, lines } = place;
+        let found = Some(Instruction { address_kind: AddressKind::Found, ..instruction });
+        let mut location = CodeLocation { address, hidden_in: 0, instruction: found, ..frame_table.location(recorded) };
+        let spelled = |symbol: &[u8]| match form {
+            NameForm::Mangled => String::from_utf8_lossy(symbol).into_owned(),
+            _ => in_form(&names::demangled(symbol), form).into(),
+        };
+
+        let name = match (symbol.as_deref(), instruction.address_kind.nameless_offset()) {
+            (Some(symbol), Some(_)) => spelled(symbol),
+            (Some(symbol), _) if form == NameForm::Mangled => spelled(symbol),
+            (None, Some(offset)) => {
+                let start = offset.saturating_sub(address.saturating_sub(function_start));
+                in_form(&format!("<static>@{start:#x} (<{}>)", frame_table.text(location.library)), form).into()
+            }
+            _ => in_form(frame_table.name(recorded), form).into(),
+        };
+
+        let mut inlined = Vec::new();
+        if let Some(Lines { entry: Origin { file, declared_line, .. }, origins }) = lines {
+            let mut origins = origins.into_iter();
+            location.line = origins.next().filter(|origin| origin.file == file).map_or(0, |origin| origin.line);
+            (location.file, location.declared_at) = (frame_table.intern_string(&file), (declared_line, 0));
+            inlined.extend(origins.filter(|_| self.symbol_options.has_inlined == Some(true) && !self.has_own_inlining));
+        }
+        let mut leaf = vec![frame_table.intern_like(recorded, &name, location)];
+        for Origin { symbol, declared_line, file, line } in
+            inlined.into_iter().filter(|origin| !origin.symbol.is_empty())
+        {
+            let (file, declared_at) = (frame_table.intern_string(&file), (declared_line, 0));
+            leaf.push(frame_table.intern_like(
+                recorded,
+                &spelled(&symbol),
+                CodeLocation { file, declared_at, line, is_inlined: true, ..location },
+            ));
+        }
+        let is_nameless = instruction.address_kind.nameless_offset().is_some();
+        SymbolicatedFrames { leaf, call: None, is_stub: is_nameless && is_stub }
+    }
+
+    fn report(self, diagnostics: &mut Diagnostics) {
+        [&MISSING, &WRONG, &BAD_DEBUG, &TWO_BUILDS]
+            .into_iter()
+            .for_each(|diagnostic_kind| diagnostics.withdraw(diagnostic_kind));
+        let named = self.binaries.iter().map(|(&[path, _], lookup)| (base_name(self.frame_table.text(path)), lookup));
+        let mut last = None;
+        for (name, lookup) in sorted_by(named.collect(), |a, b| a.0.cmp(b.0)) {
+            if let Some(binary) = &lookup.binary {
+                if last.replace((name, binary)).is_some_and(|last| last.0 == name && !binary.is_same_as(last.1)) {
+                    diagnostics.add(&TWO_BUILDS, Diagnostic::NOWHERE, name);
+                }
+                if binary.has_bad_debug() {
+                    diagnostics.add(&BAD_DEBUG, Diagnostic::NOWHERE, name);
+                }
+            }
+            // Tools spell a few names differently and a signal's handler has no call, but an offset is never beside the code.
+            let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
+            if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {
+                diagnostics.add(&WRONG, Diagnostic::NOWHERE, name);
+            } else if lookup.binary.is_none() && lookup.found == [0; 2] && lookup.is_needed_for_names {
+                diagnostics.add(&MISSING, Diagnostic::NOWHERE, name);
+            }
+        }
+    }
+}
+
+fn in_form(name: &str, form: NameForm) -> &str {
+    if form == NameForm::Short { names::short(name) } else { name }
+}
