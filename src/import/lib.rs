@@ -26,7 +26,6 @@ pub use self::{
     chunk::Chunk,
     decompressor::Decompressor,
     error::ImportError,
-    formats::perfetto::events::legacy::name,
     importer::{EarlyEnd, Importer},
     reader::Format,
     registry::{Registry, explain},

@@ -6,11 +6,7 @@ use api::{
     trace::{Interval, TraceInfo},
 };
 
-use crate::{
-    layout::Layout,
-    state::{Panel, ViewState},
-    units::typed::parse_time,
-};
+use crate::{layout::Layout, panel::Panel, state::ViewState, units::typed::parse_time};
 
 pub const OF_THE_VIEW: [&str; 7] = ["tracks", "metric", "filter", "search", "range", "selection", "panel"];
 
@@ -57,7 +53,7 @@ pub fn apply(view: &mut ViewState, name: &str, value: &str, trace_info: &TraceIn
         "panel" => {
             let panel = Panel::named(value)
                 .or_else(|| ["", "none"].contains(&value).then(|| ViewState::initial(trace_info).panel));
-            let names = || Panel::ALL.map(|it| it.1).join(", ");
+            let names = || Panel::ALL.iter().map(|panel| panel.name()).collect::<Vec<_>>().join(", ");
             view.panel = panel.ok_or_else(|| error(&format!("{} or none", names())))?;
             view.drawer_open = value != "none";
         }

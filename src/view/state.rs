@@ -7,62 +7,7 @@ use api::{
     trace::{FileInfo, FileSettings, FileStatus, Interval, TraceInfo, Window, sides_of},
 };
 
-use crate::layout::Arrangement;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Panel {
-    Selection,
-    Diff,
-    Gpus,
-    Build,
-    Jobs,
-    Waits,
-    Path,
-    #[default]
-    Table,
-    Flame,
-    Tree,
-    Callers,
-    Source,
-    Events,
-    Legend,
-    Parallelism,
-    Overview,
-    Files,
-    ImportLog,
-}
-
-impl Panel {
-    /// Each with its name in attributes and stored views, and its title.
-    pub const ALL: [(Self, &str, &str); 18] = [
-        (Self::Selection, "selection", "Selection"),
-        (Self::Diff, "changes", "Diff"),
-        (Self::Gpus, "ranks", "GPUs"),
-        (Self::Build, "build", "Build"),
-        (Self::Jobs, "queries", "Queries"),
-        (Self::Waits, "waits", "Waits"),
-        (Self::Path, "path", "Critical path"),
-        (Self::Table, "table", "Table"),
-        (Self::Flame, "flame", "Flame graph"),
-        (Self::Tree, "tree", "Call tree"),
-        (Self::Callers, "callers", "Callers"),
-        (Self::Source, "source", "Source"),
-        (Self::Events, "events", "Events"),
-        (Self::Legend, "legend", "Legend"),
-        (Self::Parallelism, "parallelism", "Parallelism"),
-        (Self::Overview, "overview", "Overview"),
-        (Self::Files, "files", "Files"),
-        (Self::ImportLog, "notes", "Import log"),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|it| it.1 == name).map(|it| it.0)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-}
+use crate::{layout::Arrangement, panel::Panel};
 
 /// How the panel of waits shows a thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -129,7 +74,7 @@ macro_rules! view_fields {
             path_target: Option<api::flows::PathTarget>,
             pinned_scroll: f64,
             main_scroll: f64,
-            panel: $crate::state::Panel,
+            panel: $crate::panel::Panel,
             drawer_open: bool,
             /// It has the room of the timeline too.
             drawer_maximized: bool,

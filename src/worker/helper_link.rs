@@ -1,13 +1,12 @@
 //! Sends tasks to a helper, and matches its replies to them.
 
-use spanloom::ByteSource;
 use std::{cell::RefCell, collections::VecDeque, ops::Range, rc::Rc};
 
 use futures_channel::oneshot;
 use futures_util::{FutureExt, TryFutureExt};
 use import::{Chunk, ImportError};
 use js_sys::Uint8Array;
-use spanloom::{Helper, Pending, TextOfChunk};
+use spanloom::{ByteSource, Helper, Pending, TextOfChunk};
 use wasm_bindgen::JsValue;
 
 use crate::{blob::BlobSource, helper::HelperTask, port::Port};

@@ -1,13 +1,12 @@
 //! What the engine gets from a browser for one load or one update.
 
-use spanloom::ByteSource;
 use std::{cell::Cell, rc::Rc};
 
 use api::protocol::{LoadProgress, ToPage};
 use import::{ImportError, Registry};
 use js_sys::Date;
 use model::Trace;
-use spanloom::{Helper, Host, Pending, Symbolicate};
+use spanloom::{ByteSource, Helper, Host, Pending, Symbolicate};
 use wasm_bindgen::JsValue;
 
 use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};

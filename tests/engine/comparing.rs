@@ -26,7 +26,8 @@ use pollster::block_on;
 use view::{
     diff::{headline, markdown, order::DiffOrder, reason},
     link::Link,
-    state::{Panel, ViewState},
+    panel::Panel,
+    state::ViewState,
 };
 
 use crate::{first_views, generate::*, queries, support::*};

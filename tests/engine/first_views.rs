@@ -11,7 +11,8 @@ use api::{
 };
 use model::Trace;
 use view::{
-    state::{Panel, ViewState},
+    panel::Panel,
+    state::ViewState,
     stored::{read::read, write::write},
 };
 

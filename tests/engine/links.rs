@@ -1,7 +1,7 @@
 //! The fragment of the page's address.
 
 use api::trace::Interval;
-use view::{link::Link, state::Panel};
+use view::{link::Link, panel::Panel};
 
 fn to(url: &str) -> Link {
     Link { url: Some(url.into()), ..Link::default() }

@@ -30,6 +30,7 @@ mod merging;
 mod nesting;
 mod ninja;
 mod packets;
+mod page;
 mod parallelism;
 mod paths;
 mod perf_script;

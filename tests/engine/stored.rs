@@ -24,7 +24,8 @@ use pollster::block_on;
 use view::{
     attributes::apply,
     layout::Arrangement,
-    state::{CodeStyle, Mark, Panel, ViewState, WaitView},
+    panel::Panel,
+    state::{CodeStyle, Mark, ViewState, WaitView},
     stored::{read::read, write::write},
 };
 

@@ -50,11 +50,27 @@ pub struct Metric {
     pub is_wall_clock: bool,
     /// From its importer, where the name would mislead.
     pub description: Option<String>,
+    /// The args by which its events are worth grouping.
+    pub key_args: Vec<KeyArg>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeyArg {
+    pub key: String,
+    /// It follows "By".
+    pub title: String,
+}
+
+impl KeyArg {
+    /// The grouping, and its title.
+    pub fn grouping(&self) -> (String, String) {
+        (format!("args.{}", self.key), format!("By {}", self.title))
+    }
 }
 
 impl Metric {
     pub fn new(name: &str, unit: Unit, total: f64) -> Self {
-        Self { name: name.into(), unit, total, is_wall_clock: false, description: None }
+        Self { name: name.into(), unit, total, is_wall_clock: false, description: None, key_args: Vec::new() }
     }
 
     /// What to call it on screen. The names are fixed by the API, and `cpu` is not always CPU time.

@@ -16,3 +16,31 @@ pub fn has_trace_extension(path: &str) -> bool {
 pub fn is_binary(contents: &[u8]) -> bool {
     contents.starts_with(b"\x7fELF")
 }
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// The recordings that are folders, which today are gprofng's experiments. Each must reach the engine as one archive.
+pub struct RecordingFolders<'a> {
+    /// Without those that lie within another.
+    pub folders: Vec<&'a str>,
+    /// A file lists them, so that they are one recording.
+    pub is_grouped: bool,
+}
+
+impl<'a> RecordingFolders<'a> {
+    /// It goes by names alone, so that no file has to be read.
+    pub fn among(paths: &[&'a str]) -> Self {
+        const MAX_EXAMINED: usize = 1000;
+        // Other programs write a log.xml too.
+        let is_recording = |folder: &&str| {
+            folder.ends_with(".er") || paths.iter().any(|path| path.strip_prefix(folder) == Some("/map.xml"))
+        };
+        let with_logs = paths.iter().filter_map(|path| path.strip_suffix("/log.xml"));
+        let all: Vec<_> = with_logs.take(MAX_EXAMINED).filter(is_recording).collect();
+        let folders: Vec<_> =
+            all.iter().copied().filter(|folder| !all.iter().any(|outer| is_within(folder, outer))).collect();
+        Self { is_grouped: !folders.is_empty() && paths.iter().any(|path| path.ends_with(".erg")), folders }
+    }
+}

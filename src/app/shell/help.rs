@@ -1,13 +1,14 @@
 //! The list of keys.
 
-use api::protocol::ModuleLoadError;
 use leptos::{html::Dialog, prelude::*, task::spawn_local};
 
 use crate::{
-    icons::{self, IconButton},
-    split,
-    state::Viewer,
-    widgets::live,
+    platform::modules::in_module,
+    state::stores::Stores,
+    ui::{
+        icons::{self, IconButton},
+        widgets::live,
+    },
 };
 
 /// Headings, each with its keys and what they do. Keys are separated by spaces.
@@ -60,39 +61,32 @@ const HELP: &[(&str, &[(&str, &str)])] = &[
 ];
 
 /// It is made when it is first asked for.
-pub fn help(viewer: Viewer) -> AnyView {
-    let make = RwSignal::new(None::<fn(Viewer) -> AnyView>);
+pub fn help(stores: Stores) -> AnyView {
+    let make = RwSignal::new(None::<fn(Stores) -> AnyView>);
     Effect::new(move || {
-        if viewer.help_open.get() && make.read_untracked().is_none() {
+        if stores.popups.help_open.get() && make.read_untracked().is_none() {
             spawn_local(async move {
-                match maker().await {
+                match in_module!(menus, help_maker: fn(Stores) -> AnyView = dialog) {
                     Ok(made) => make.set(Some(made)),
                     Err(missing) => {
-                        viewer.help_open.set(false);
-                        viewer.error.set(Some(missing.to_string()));
+                        stores.popups.help_open.set(false);
+                        stores.notices.error.set(Some(missing.to_string()));
                     }
                 }
             });
         }
     });
-    live(move || Vec::from_iter(make.get().map(|make| make(viewer))))
+    live(move || Vec::from_iter(make.get().map(|make| make(stores))))
 }
 
-split!(
-    menus,
-    fn maker() -> Result<fn(Viewer) -> AnyView, ModuleLoadError> {
-        Ok(dialog)
-    }
-);
-
-fn dialog(viewer: Viewer) -> AnyView {
+fn dialog(stores: Stores) -> AnyView {
     let dialog = NodeRef::<Dialog>::new();
     Effect::new(move || match dialog.get() {
-        Some(dialog) if viewer.help_open.get() => _ = dialog.show_modal(),
+        Some(dialog) if stores.popups.help_open.get() => _ = dialog.show_modal(),
         Some(dialog) => dialog.close(),
         None => {}
     });
-    let close = move || viewer.help_open.set(false);
+    let close = move || stores.popups.help_open.set(false);
     let entry = |&(keys, meaning): &(&'static str, &'static str)| {
         view! {
             <dt>{keys.split(' ').map(|key| view! { <kbd>{key}</kbd> }).collect_view()}</dt>

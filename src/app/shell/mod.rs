@@ -1,9 +1,20 @@
 //! The frame around the timeline and the panels. It takes the keys and the dropped files.
 
+mod action_menu;
+mod appearance;
+mod compare_menu;
+mod drawer;
 mod help;
+mod keyboard;
+pub mod menus;
+mod palette;
 mod search;
+mod share;
+mod shortcuts;
+mod standalone;
 mod status;
 mod toolbar;
+mod views_menu;
 mod welcome;
 
 use api::search::CountMatchesRequest;
@@ -13,37 +24,45 @@ use wasm_bindgen::JsCast;
 use web_sys::{DragEvent, Element, MouseEvent};
 
 use self::{
+    appearance::full_screen_button,
+    drawer::Drawer,
     help::help,
+    keyboard::Keyboard,
+    standalone::take_over_the_page,
     status::{ErrorBanner, LoadProgress},
     toolbar::Toolbar,
     welcome::Welcome,
 };
 use crate::{
-    appearance::{self, Chrome, full_screen_button},
-    dom::px,
-    follow::{Newer, QueryResource},
-    keys::Keyboard,
-    loading::handed::Purpose,
-    panels::drawer::Drawer,
-    popup::PopupHost,
-    standalone::take_over_the_page,
-    state::Viewer,
-    timeline::Timeline,
-    widgets::{action, card, live, text_button},
+    actions::{
+        dropped_files::{Purpose, take_dropped, take_files},
+        panels::is_maximized,
+    },
+    features::timeline::Timeline,
+    platform::dom::px,
+    state::{
+        appearance::Chrome,
+        resource::{Newer, QueryResource},
+        stores::Stores,
+    },
+    ui::{
+        popup::PopupHost,
+        widgets::{action, card, live, text_button},
+    },
 };
 
 #[component]
-pub fn Shell(viewer: Viewer) -> impl IntoView {
-    let appearance = viewer.appearance;
+pub fn Shell(stores: Stores) -> impl IntoView {
+    let appearance = stores.appearance;
     let (zoom_anchor, names_width) = (StoredValue::new(None), RwSignal::new(0.0));
-    let keyboard = Keyboard::new(viewer, zoom_anchor);
-    let matches = QueryResource::new(viewer, Newer::Overtakes, move || {
-        viewer.view.search_query().filter(|_| viewer.is_ready()).map(CountMatchesRequest)
+    let keyboard = Keyboard::new(stores, zoom_anchor);
+    let matches = QueryResource::new(stores.session, Newer::Overtakes, move || {
+        stores.view.search_query().filter(|_| stores.session.is_ready()).map(CountMatchesRequest)
     });
-    let is_empty = Memo::new(move |_| !viewer.has_trace());
+    let is_empty = Memo::new(move |_| !stores.session.has_trace());
     // A page's viewer that is loading, or has failed to, is no invitation to drop a file.
     let is_idle = Memo::new(move |_| {
-        let is_taken = || viewer.loader.progress.read().is_some() || viewer.error.read().is_some();
+        let is_taken = || stores.loader.progress.read().is_some() || stores.notices.error.read().is_some();
         is_empty.get() && !(appearance.is_guest() && is_taken())
     });
 
@@ -59,13 +78,13 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                 .target()
                 .and_then(|target| target.unchecked_into::<Element>().get_attribute("data-side")?.parse().ok());
             let purpose = side.map_or(Purpose::Any, Purpose::Side);
-            event.data_transfer().inspect(|dropped| viewer.take_dropped(dropped, Array::from(&files), purpose));
+            event.data_transfer().inspect(|dropped| take_dropped(stores, dropped, Array::from(&files), purpose));
         }
     };
     let on_pick = move |_| {
-        let Some(input) = viewer.file_input.get_untracked() else { return };
+        let Some(input) = stores.elements.file_input.get_untracked() else { return };
         if let Some(files) = input.files().filter(|files| files.length() > 0) {
-            viewer.take_files(Array::from(&files));
+            take_files(stores, Array::from(&files));
         }
         // So that picking the same file again, after the program has rewritten it, is a change.
         input.set_value("");
@@ -78,7 +97,7 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
                 target.closest("input, label, dialog, select, .table, .flame, .suggestions").ok().flatten().is_none()
             })
         {
-            viewer.focus();
+            stores.elements.focus();
         }
     };
 
@@ -95,10 +114,10 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
     };
 
     view! {
-        {appearance::probe(viewer)}
+        {appearance::probe(stores.requested, stores.elements, stores.appearance)}
         <div
             class=classes
-            node_ref=viewer.root
+            node_ref=stores.elements.root
             tabindex="0"
             on:keydown=move |event| untrack(|| keyboard.press(&event))
             on:keyup=move |event| keyboard.release(&event)
@@ -109,31 +128,31 @@ pub fn Shell(viewer: Viewer) -> impl IntoView {
             on:dragover=move |event| if has_files(&event) { event.prevent_default() }
             on:drop=on_drop
         >
-            <input type="file" multiple hidden node_ref=viewer.file_input on:change=on_pick />
-            <Toolbar viewer matches />
+            <input type="file" multiple hidden node_ref=stores.elements.file_input on:change=on_pick />
+            <Toolbar stores matches />
             // A page that the viewer is a guest in has its own.
             <div class="body" role=move || (!appearance.is_guest()).then_some("main")>
                 <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_guest()>"The open trace"</h1>
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
-                <div class="workspace" class:maximized=move || viewer.is_maximized() inert=is_empty style=("--header-width", move || px(names_width.get()))>
-                    <Timeline viewer matches zoom_anchor names_width />
-                    <Drawer viewer />
+                <div class="workspace" class:maximized=move || is_maximized(stores) inert=is_empty style=("--header-width", move || px(names_width.get()))>
+                    <Timeline stores matches zoom_anchor names_width />
+                    <Drawer stores />
                 </div>
-                {move || is_idle.get().then(|| view! { <Welcome viewer /> })}
-                <div class="notices" class:over-preview=move || viewer.has_trace() && !viewer.is_ready()>
-                    <ErrorBanner viewer />
-                    <LoadProgress viewer />
-                    {take_over_the_page(viewer)}
-                    {live(move || Vec::from_iter(viewer.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || viewer.hint.set(None)))]))))}
-                    {live(move || Vec::from_iter(viewer.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
+                {move || is_idle.get().then(|| view! { <Welcome stores /> })}
+                <div class="notices" class:over-preview=move || stores.session.has_trace() && !stores.session.is_ready()>
+                    <ErrorBanner stores />
+                    <LoadProgress stores />
+                    {take_over_the_page(stores)}
+                    {live(move || Vec::from_iter(stores.notices.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || stores.notices.hint.set(None)))]))))}
+                    {live(move || Vec::from_iter(stores.notices.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
                 </div>
             </div>
-            {full_screen_button(viewer)}
-            {help(viewer)}
-            <PopupHost viewer />
+            {full_screen_button(stores.elements, stores.appearance)}
+            {help(stores)}
+            <PopupHost stores />
             <div class="drop-target" hidden=move || drag_depth.get() == 0>
-                <p>{move || if viewer.has_code() { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
-                <div hidden=move || !viewer.is_ready()>
+                <p>{move || if stores.session.has_code() { "Drop to open a trace, or to add binaries and sources" } else { "Drop to open" }}</p>
+                <div hidden=move || !stores.session.is_ready()>
                     <p data-side="0">"Compare with it as the baseline"</p>
                     <p data-side="1">"Merge it into this trace"</p>
                 </div>

@@ -4,21 +4,27 @@ use leptos::prelude::*;
 use view::units::bytes;
 
 use crate::{
-    dom,
-    icons::{self, Icon, IconButton},
-    loading::{CRASHED, Progress},
-    state::Viewer,
-    widgets::{action, text_button},
+    actions::load::cancel_load,
+    platform::dom,
+    state::{
+        loader::{CRASHED, Progress},
+        stores::Stores,
+    },
+    ui::{
+        commands::command,
+        icons::{self, Icon, IconButton},
+        widgets::{action, text_button},
+    },
 };
 
 #[component]
-pub fn ErrorBanner(viewer: Viewer) -> impl IntoView {
+pub fn ErrorBanner(stores: Stores) -> impl IntoView {
     move || {
-        let error = if viewer.error.read().is_some() { viewer.error } else { viewer.appearance.error };
+        let error = if stores.notices.error.read().is_some() { stores.notices.error } else { stores.appearance.error };
         error.get().map(|message| {
             let copy = action(move || {
                 let (browser, crash) =
-                    (window().navigator().user_agent().unwrap_or_default(), viewer.loader.crash.get_value());
+                    (window().navigator().user_agent().unwrap_or_default(), stores.loader.crash.get_value());
                 drop(dom::copy(&format!("Spanloom {}\n{browser}\n{crash}", env!("CARGO_PKG_VERSION"))));
             });
             let hint =
@@ -51,8 +57,8 @@ fn stage(&Progress { read, total, rate, .. }: &Progress) -> String {
 }
 
 #[component]
-pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
-    let progress = viewer.loader.progress;
+pub fn LoadProgress(stores: Stores) -> impl IntoView {
+    let progress = stores.loader.progress;
     let is_loading = Memo::new(move |_| progress.with(Option::is_some));
     let percent = move || {
         progress.get().and_then(|progress| Some(100 * progress.read.file_bytes / progress.total?.max(1))).unwrap_or(0)
@@ -69,7 +75,7 @@ pub fn LoadProgress(viewer: Viewer) -> impl IntoView {
                         </div>
                         <p class="muted">{move || progress.get().as_ref().map(stage)}</p>
                     </div>
-                    <button class="button" on:click=move |_| viewer.cancel_load()>"Cancel"</button>
+                    <button class="button" node_ref=command("Cancel", "Esc") on:click=move |_| cancel_load(stores)>"Cancel"</button>
                 </div>
             }
         })

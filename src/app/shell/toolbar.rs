@@ -7,19 +7,28 @@ use api::{
 };
 use leptos::prelude::*;
 use view::{
-    state::Panel,
+    panel::Panel,
     units::{counted, duration, named_amount},
 };
 
-use super::search::SearchBox;
+use super::{appearance::full_screen_button, search::SearchBox};
 use crate::{
-    appearance::full_screen_button,
-    expression::expression_box,
-    follow::QueryResource,
-    icons::{self, Icon, IconButton},
-    menus::Menu,
-    state::Viewer,
-    widgets::{corner_of, live},
+    actions::{
+        panels::show_panel,
+        undo::{can_go_in_history, go_in_history},
+    },
+    state::{
+        popups::{Menu, Popups},
+        resource::QueryResource,
+        session::Session,
+        stores::Stores,
+    },
+    ui::{
+        commands::command,
+        expression::expression_box,
+        icons::{self, Icon, IconButton},
+        widgets::{corner_of, live},
+    },
 };
 
 fn contents(summary: &TraceSummary) -> Vec<String> {
@@ -47,15 +56,16 @@ fn contents(summary: &TraceSummary) -> Vec<String> {
 }
 
 fn menu_button(
-    viewer: Viewer,
+    session: Session,
+    popups: Popups,
     glyph: icons::Glyph,
     label: &'static str,
     title: &'static str,
     menu: fn() -> Menu,
 ) -> AnyView {
-    let is_hidden = move || !viewer.is_ready() || matches!(menu(), Menu::Rows) && !viewer.has_timeline();
+    let is_hidden = move || !session.is_ready() || matches!(menu(), Menu::Tracks) && !session.has_timeline();
     view! {
-        <button class="button" title=title aria-label=label hidden=is_hidden on:click=move |event| viewer.open_menu(corner_of(&event), menu())>
+        <button class="button" node_ref=command(label, title) title=title aria-label=label hidden=is_hidden on:click=move |event| popups.open_menu(corner_of(&event), menu())>
             <Icon glyph />
             <span class="wide-only">{label}</span>
         </button>
@@ -64,26 +74,26 @@ fn menu_button(
 }
 
 #[component]
-pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> impl IntoView {
-    let name = move || viewer.title();
+pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> impl IntoView {
+    let name = move || stores.session.title();
     let facts = move || {
-        viewer.trace_info(
-            |trace_info| if viewer.is_ready() { contents(&trace_info.summary) } else { vec!["preview".into()] },
-        )
+        stores.session.trace_info(|trace_info| {
+            if stores.session.is_ready() { contents(&trace_info.summary) } else { vec!["preview".into()] }
+        })
     };
-    let notes = move || viewer.trace_info(|trace_info| trace_info.summary.diagnostics.len());
+    let notes = move || stores.session.trace_info(|trace_info| trace_info.summary.diagnostics.len());
     let warns = move || {
-        viewer.trace_info(|trace_info| {
+        stores.session.trace_info(|trace_info| {
             trace_info.summary.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Warning)
         })
     };
-    let all_arrows = viewer.view.all_arrows;
-    let (appearance, scope) = (viewer.appearance, viewer.view.scope);
+    let all_arrows = stores.view.all_arrows;
+    let (appearance, scope) = (stores.appearance, stores.view.scope);
     let filter = Signal::derive(move || scope.with(|scope| scope.filter.clone()));
     let apply = Callback::new(move |filter| scope.update(|scope| scope.filter = filter));
     let step = move |forward, glyph: icons::Glyph, label: &'static str| {
-        let disabled = Signal::derive(move || !viewer.can_go(forward));
-        view! { <IconButton glyph label disabled action=move || viewer.go(forward) /> }
+        let disabled = Signal::derive(move || !can_go_in_history(stores.history, stores.loader, forward));
+        view! { <IconButton glyph label disabled action=move || go_in_history(stores, forward) /> }
     };
     view! {
         <header class="toolbar">
@@ -91,43 +101,44 @@ pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> i
                 <img src=format!("data:image/svg+xml,{}", js_sys::encode_uri_component(include_str!("../../../assets/icon.svg"))) alt="" />
                 <span>"Spanloom"</span>
             </span>
-            <button class="button open" title="Open a file (Ctrl+O)" aria-label="Open a file" on:click=move |_| viewer.pick_file()>
+            <button class="button open" node_ref=command("Open a file", "Ctrl+O") title="Open a file (Ctrl+O)" aria-label="Open a file" on:click=move |_| stores.elements.pick_file()>
                 <Icon glyph=icons::FOLDER />
                 <span class="wide-only">"Open"</span>
             </button>
-            <span class="file" class:compared=move || viewer.sides().get(1).is_some()>
+            <span class="file" class:compared=move || stores.session.sides().get(1).is_some()>
                 <span class="file-name" title=name>{name}</span>
                 {live(move || facts().into_iter().map(|text| view! { <span class="file-contents">{text}</span> }.into_any()).collect())}
             </span>
             <span class="history">{step(false, icons::BACK, "Back (Ctrl+Z)")} {step(true, icons::FORWARD, "Forward (Ctrl+Shift+Z)")}</span>
             <div class="finders">
-                <SearchBox viewer matches />
-                {expression_box(viewer, ExpressionRole::Filter, viewer.filter_input, filter, apply)}
+                <SearchBox stores matches />
+                {expression_box(stores, ExpressionRole::Filter, stores.elements.filter_input, filter, apply)}
             </div>
             <button
                 class="button arrows"
+                node_ref=command("All arrows", "")
                 title="Draw all arrows, not only the selection's"
                 aria-label="All arrows"
-                hidden=move || !viewer.has_flows()
+                hidden=move || !stores.session.has_flows()
                 aria-pressed=move || all_arrows.get().to_string()
                 on:click=move |_| all_arrows.update(|all| *all = !*all)
             >
                 <Icon glyph=icons::ARROWS />
                 <span>"All arrows"</span>
             </button>
-            {menu_button(viewer, icons::ROWS, "Tracks", "Sort threads, hide idle threads, show heat maps or raw timestamps", || Menu::Rows)}
+            {menu_button(stores.session, stores.popups, icons::ROWS, "Tracks", "Sort threads, hide idle threads, show heat maps or raw timestamps", || Menu::Tracks)}
             <button
                 class="button"
                 class:warning=warns
                 title="What was skipped or repaired in this file"
                 hidden=move || notes() == 0
-                on:click=move |_| viewer.show_panel(Panel::ImportLog)
+                on:click=move |_| show_panel(stores.view, Panel::ImportLog)
             >
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
                 {move || counted(notes() as u64, "diagnostic")}
             </button>
-            {menu_button(viewer, icons::COMPARE, "Compare", "Compare with a baseline, or merge more files", || Menu::Compare)}
-            {menu_button(viewer, icons::SHARE, "Share", "Copy a link, or save a file or a picture", || Menu::Share)}
+            {menu_button(stores.session, stores.popups, icons::COMPARE, "Compare", "Compare with a baseline, or merge more files", || Menu::Compare)}
+            {menu_button(stores.session, stores.popups, icons::SHARE, "Share", "Copy a link, or save a file or a picture", || Menu::Share)}
             <span class="theme-switch">
                 <IconButton
                     glyph=Signal::derive(move || if appearance.is_dark() { icons::SUN } else { icons::MOON })
@@ -135,9 +146,9 @@ pub fn Toolbar(viewer: Viewer, matches: QueryResource<CountMatchesRequest>) -> i
                     action=move || appearance.chosen_dark.set(Some(!appearance.is_dark()))
                 />
             </span>
-            <IconButton glyph=icons::COMMAND label="Find a command (Ctrl+K)" action=move || viewer.open_menu(viewer.under_toolbar(), Menu::Commands) />
-            <IconButton glyph=icons::HELP label="Keyboard and mouse (?)" action=move || viewer.help_open.set(true) />
-            {full_screen_button(viewer)}
+            <IconButton glyph=icons::COMMAND label="Find a command (Ctrl+K)" action=move || stores.popups.open_menu_under_toolbar( Menu::Commands) />
+            <IconButton glyph=icons::HELP label="Keyboard and mouse (?)" action=move || stores.popups.help_open.set(true) />
+            {full_screen_button(stores.elements, stores.appearance)}
         </header>
     }
     .into_any()

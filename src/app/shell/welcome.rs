@@ -3,7 +3,15 @@
 use js_sys::Array;
 use leptos::prelude::*;
 
-use crate::{element::Runtime, loading::handed::Purpose, state::Viewer};
+use crate::{
+    actions::{
+        dropped_files::{Purpose, pick_several},
+        load::open_for_user,
+    },
+    platform::runtime::Runtime,
+    state::stores::Stores,
+    ui::commands::command,
+};
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
 const EXAMPLES: [(&str, &str, &str); 6] = [
@@ -24,12 +32,12 @@ const EXAMPLES: [(&str, &str, &str); 6] = [
 ];
 
 #[component]
-pub fn Welcome(viewer: Viewer) -> impl IntoView {
-    let folder = move || viewer.runtime.with_value(Runtime::examples);
+pub fn Welcome(stores: Stores) -> impl IntoView {
+    let folder = move || stores.loader.workers.runtime.with_value(Runtime::examples);
     let example = move |(file, title, description): (&'static str, &'static str, &'static str)| {
-        let open = move |_| viewer.open_for_user(&Array::of1(&(folder().unwrap_or_default() + file).into()));
+        let open = move |_| open_for_user(stores, &Array::of1(&(folder().unwrap_or_default() + file).into()));
         view! {
-            <button class="example" on:click=open>
+            <button class="example" node_ref=command(title, description) on:click=open>
                 <strong>{title}</strong>
                 <span>{description}</span>
             </button>
@@ -44,11 +52,11 @@ pub fn Welcome(viewer: Viewer) -> impl IntoView {
                 </p>
                 <div class="drop-zone">
                     <p>"Drop traces or profiles here, or"</p>
-                    <button class="button primary" on:click=move |_| viewer.pick_file()>"Choose a file"</button>
+                    <button class="button primary" on:click=move |_| stores.elements.pick_file()>"Choose a file"</button>
                     <p class="muted">
                         "Chrome Trace Event JSON (from Chrome, PyTorch, clang, Bazel and many more), Perfetto, .cpuprofile, Firefox, pprof, folded stacks, speedscope, OpenTelemetry, Jaeger, Zipkin, a ninja log, MonetDB, or text from perf script, ftrace and systrace; plain or compressed"
                     </p>
-                    <p class="muted">"For ranks, a build or a gprofng experiment: " <button class="button" on:click=move |_| viewer.pick_several(true, Purpose::Any)>"Choose a folder"</button></p>
+                    <p class="muted">"For ranks, a build or a gprofng experiment: " <button class="button" node_ref=command("Choose a folder", "") on:click=move |_| pick_several(stores, true, Purpose::Any)>"Choose a folder"</button></p>
                 </div>
                 <section class="offers" hidden=folder().is_none()>
                     <h2>"Or try an example"</h2>

@@ -29,6 +29,7 @@ use api::{
     tree::Expansion,
 };
 
+use self::names::Name;
 use crate::{diff::order::DiffColumn, state::WaitView};
 
 const VERSION: &str = "2";

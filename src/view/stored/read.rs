@@ -21,7 +21,8 @@ use super::{
 use crate::{
     diff::order::DiffOrder,
     layout::Layout,
-    state::{Mark, Panel, ViewState},
+    panel::Panel,
+    state::{Mark, ViewState},
 };
 
 /// In one view, beside those that name a file, a group or a track. Far more than a user makes by hand.

@@ -20,7 +20,8 @@ use api::{
 use crate::{
     diff::order::{DiffColumn, DiffOrder},
     layout::Arrangement,
-    state::{CodeStyle, Panel, ViewState, WaitView},
+    panel::Panel,
+    state::{CodeStyle, ViewState, WaitView},
 };
 
 pub fn first_view(trace_info: &TraceInfo) -> ViewState {

@@ -8,10 +8,13 @@ use api::{
     trace::Interval,
 };
 use pollster::block_on;
-use view::diff::{
-    headline,
-    order::{DiffColumn, DiffOrder},
-    reason,
+use view::{
+    diff::{
+        headline,
+        order::{DiffColumn, DiffOrder},
+        reason,
+    },
+    stored::names::Name,
 };
 
 use crate::support::*;

@@ -5,7 +5,7 @@ use import::{Chunk, Decompressor, Format, Importer, Registry};
 use model::Trace;
 use pollster::block_on;
 use serde_json::json;
-use view::state::{Panel, ViewState};
+use view::{panel::Panel, state::ViewState};
 
 use crate::{first_views, kernel::phases, support::*};
 

@@ -10,7 +10,8 @@ use model::Trace;
 use view::{
     history::History,
     layout::Layout,
-    state::{Mark, Panel, ViewState},
+    panel::Panel,
+    state::{Mark, ViewState},
     stored::{
         carry::{carry_over, keep_edits},
         read::{MAX_TRANSFORMS, MAX_VIEWS, read},

@@ -5,7 +5,7 @@ mod events;
 mod facts;
 mod folders;
 mod frameinfo;
-pub(crate) mod heap;
+mod heap;
 mod io;
 mod java;
 mod log;
@@ -17,7 +17,7 @@ mod sampled;
 mod stacks;
 mod tags;
 
-use api::trace::{Diagnostic, Interval, MAX_TIME, Metric, base_name};
+use api::trace::{Diagnostic, Interval, KeyArg, MAX_TIME, Metric, base_name};
 use model::{
     Builder, Content, DiagnosticKind, Event, InstantScope, RecordedId, Resource, Row, RowKind, Slice, TrackParent,
 };
@@ -86,9 +86,19 @@ pub fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
     folders::keep_program_files(all, builder);
     builder.metadata.needs_symbolication = true;
     let metrics = &mut builder.metrics;
+    metrics.list.iter_mut().for_each(|metric| metric.key_args = key_args(&metric.name));
     metrics.preferred =
         metrics.list.iter().position(|metric| metric.name != Metric::SAMPLES && metric.total > 0.0).unwrap_or(0);
     if keys.is_empty() { Err(ImportError::NothingReadable(builder.diagnostics.warnings())) } else { Ok(()) }
+}
+
+fn key_args(metric: &str) -> Vec<KeyArg> {
+    let args: &[_] = match metric.split_once('.') {
+        Some(("io", _)) => &[("file", "file used"), ("opening", "opening")],
+        Some(("sync", _)) => &[("object", "lock")],
+        _ => &[],
+    };
+    args.iter().map(|&(key, title)| KeyArg { key: key.into(), title: title.into() }).collect()
 }
 
 /// `keys` are those of the processes so far. Where there `are_several` experiments, their folders tell them apart.

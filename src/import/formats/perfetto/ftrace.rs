@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     frames::ParsedFrame,
+    sched,
     sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvents, Stage, What, codes, markers},
 };
 

@@ -3,7 +3,7 @@
 mod annotations;
 mod clocks;
 mod context;
-pub(crate) mod events;
+mod events;
 mod ftrace;
 mod losses;
 mod packet;

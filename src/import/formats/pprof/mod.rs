@@ -1,7 +1,7 @@
 //! pprof: a protobuf of samples without times. Each sample type is a metric, and labels are args.
 
 mod dropping;
-pub(crate) mod messages;
+mod messages;
 
 use std::borrow::Cow;
 

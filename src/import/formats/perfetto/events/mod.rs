@@ -1,6 +1,6 @@
 //! `TrackEvent`: slices, instants, counters' values and flows.
 
-pub(crate) mod legacy;
+mod legacy;
 
 use model::{BeginEnd, Binding, Builder, DiagnosticKind, Event, FlowPhase, FrameId, InstantScope, StringId};
 

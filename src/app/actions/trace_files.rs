@@ -1,0 +1,48 @@
+//! What is kept of a trace so that it can be opened again.
+
+use api::protocol::InputMeta;
+use leptos::prelude::*;
+use view::open_trace::Opener;
+
+use crate::{
+    platform::inputs::FetchedInputs,
+    state::{
+        derived::shown_state,
+        recent::{RecentTrace, TraceFiles},
+        session::Session,
+        updater::TraceUpdater,
+        view::ViewSignals,
+    },
+};
+
+/// Of the trace that is shown.
+pub fn files_of_trace(session: Session, updater: TraceUpdater) -> Option<TraceFiles> {
+    let trace = session.trace.get_untracked().filter(|trace| !trace.is_preview)?;
+    let blobs = session.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone()))?;
+    let sides: foldhash::HashMap<_, _> =
+        trace.trace_info.summary.file_infos.iter().map(|file_info| (file_info.input, file_info.initial_side)).collect();
+    let mut delivery = FetchedInputs::default();
+    for ((number, input), blob) in (0..).zip(&trace.inputs).zip(blobs) {
+        if let Some(&side) = sides.get(&number) {
+            let name = input.name.clone();
+            delivery.input_meta.push(InputMeta {
+                name,
+                input: delivery.inputs.len() as u32,
+                side,
+                ..InputMeta::default()
+            });
+            delivery.inputs.push(input.clone());
+            delivery.blobs.push(blob);
+        }
+    }
+    let (name, title, program) = (trace.name.clone(), trace.title.clone(), updater.program_files.get_value());
+    Some(TraceFiles { load: trace.load, name, title, opener: trace.opener, delivery, program })
+}
+
+pub fn as_recent_trace(session: Session, view: ViewSignals, updater: TraceUpdater) -> Option<RecentTrace> {
+    // The page's attributes would replace the view.
+    Some(RecentTrace {
+        files: TraceFiles { opener: Opener::User, ..files_of_trace(session, updater)? },
+        state: shown_state(session, view)?,
+    })
+}

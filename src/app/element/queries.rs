@@ -1,0 +1,97 @@
+//! The element's methods that ask the worker. Their names and meanings are promises: see loader/types.d.ts.
+
+use super::range::checked_range;
+use api::{
+    query::{AggregateQuery, Comparison, DiffMode, Scope},
+    request::Request,
+    table::{Column, SortOrder, TableKind, TableRequest},
+    trace::{Interval, Window},
+    waits::{ThreadTimesRequest, WaitQuery},
+};
+use js_sys::Promise;
+use leptos::prelude::*;
+use serde::Deserialize;
+use view::public::{table_json, threads_json, waits_json};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::future_to_promise;
+
+use crate::{
+    platform::{
+        dom::until,
+        js::{error, to_js},
+    },
+    state::{derived::is_up_to_date, stores::Stores},
+};
+
+/// Each with its argument as the page gave it.
+pub enum Query {
+    Table(JsValue),
+    Threads,
+    Waits(JsValue),
+}
+
+pub fn run(stores: Stores, query: Query) -> Promise {
+    future_to_promise(async move { work(stores, query).await.map_err(error) })
+}
+
+async fn work(stores: Stores, query: Query) -> Result<JsValue, String> {
+    match query {
+        Query::Table(query) => {
+            let request = table_request(query)?;
+            let limit = request.rows.len() - 1;
+            let part = answer(stores, request).await?.map_err(|error| error.to_string())?;
+            Ok(to_js(&table_json(&part, limit)))
+        }
+        Query::Threads => Ok(to_js(&threads_json(&answer(stores, ThreadTimesRequest(None)).await?))),
+        Query::Waits(tid) => {
+            let tid = tid.as_f64().ok_or("A tid is a number.")?;
+            let missing = || format!("The trace has no scheduler events for the tid {tid}.");
+            let threads = answer(stores, ThreadTimesRequest(None)).await?;
+            let track = threads.iter().find(|thread| thread.tid as f64 == tid).ok_or_else(missing)?.track;
+            Ok(to_js(&waits_json(&answer(stores, WaitQuery { track, range: None }).await?.ok_or_else(missing)?.waits)))
+        }
+    }
+}
+
+/// It waits for a load that is under way.
+async fn answer<Q: Request>(stores: Stores, request: Q) -> Result<Q::Response, String> {
+    stores.loader.settled().await;
+    until(move || is_up_to_date(stores.session, stores.view, stores.updater)).await;
+    stores.session.answer(request).await
+}
+
+#[derive(Deserialize)]
+struct TableQuery {
+    by: Option<String>,
+    metric: Option<String>,
+    filter: Option<String>,
+    range: Option<Window>,
+    limit: Option<f64>,
+}
+
+/// It asks for one row more than the limit, since one may be no group.
+fn table_request(query: JsValue) -> Result<TableRequest, String> {
+    let query: TableQuery =
+        serde_wasm_bindgen::from_value(query).map_err(|error| format!("Bad table query. {error}"))?;
+    let range = query.range.map(checked_range).transpose()?;
+    let scope = Scope {
+        range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
+        filter: query.filter.unwrap_or_default(),
+        ..Scope::default()
+    };
+    let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));
+    Ok(TableRequest {
+        query: AggregateQuery {
+            scope,
+            by: by.unwrap_or("name".into()),
+            metrics: metric.into_iter().collect(),
+            comparison: Some(Comparison { mode: DiffMode::Absolute, ..Comparison::default() }),
+            ..AggregateQuery::default()
+        },
+        kind: TableKind::Table(String::new()),
+        columns: vec![Column::Count, Column::SelfWeight(0), Column::Total(0)],
+        order: SortOrder::default(),
+        rows: 0..query.limit.map_or(u32::MAX, |limit| (limit as u32).saturating_add(1)),
+        selected_row: None,
+    })
+}

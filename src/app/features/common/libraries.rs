@@ -1,0 +1,48 @@
+//! The choice of which libraries are shown, hidden or cut to their API.
+
+use std::sync::Arc;
+
+use api::query::Visibility;
+use leptos::prelude::*;
+
+use crate::{
+    actions::scope::set_visibility,
+    state::{popups::Popups, session::Session, view::ViewSignals},
+    ui::widgets::{action, group, heading, muted, select, text_button},
+};
+
+pub fn libraries_button(session: Session, view: ViewSignals, popups: Popups) -> AnyView {
+    let open = Arc::new(move |at| popups.pop_up(at, "Libraries", move || chooser(session, view)));
+    text_button("Libraries", "Show, hide or collapse each library", open)
+}
+
+fn chooser(session: Session, view: ViewSignals) -> Vec<AnyView> {
+    const MAX_LISTED: usize = 500;
+    const CHOICES: [(&str, Visibility); 3] =
+        [("Show", Visibility::Shown), ("Hide", Visibility::Hidden), ("API only", Visibility::Api)];
+    let (scope, names) = (view.scope, session.trace_info(|trace_info| trace_info.summary.libraries.clone()));
+    let row = |name: &String| {
+        let (read, written) = (name.clone(), name.clone());
+        let value = Signal::derive(move || {
+            let set = scope.with(|scope| scope.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
+            CHOICES.iter().find(|it| Some(it.1) == set).unwrap_or(&CHOICES[0]).0.to_owned()
+        });
+        let choose = move |text: String| {
+            CHOICES.iter().filter(|it| it.0 == text).for_each(|it| set_visibility(view, &written, it.1))
+        };
+        let options = CHOICES.map(|it| (it.0.to_owned(), it.0.to_owned())).to_vec();
+        group(
+            "setting",
+            vec![name.clone().into_any(), select(name.clone(), options.into(), value, Callback::new(choose))],
+        )
+    };
+    let more = if names.len() > MAX_LISTED { " Right-click a function for a library that is not listed." } else { "" };
+    let help =
+        format!("A hidden library is one frame. With its API only, a stack ends where it enters the library.{more}");
+    vec![
+        heading("Libraries"),
+        group("settings", names.iter().take(MAX_LISTED).map(row).collect()),
+        muted(help.into()),
+        text_button("Show all", "", action(move || scope.update(|scope| scope.libraries.clear()))),
+    ]
+}

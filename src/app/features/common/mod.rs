@@ -1,0 +1,18 @@
+//! Parts that several panels have.
+
+pub mod bar;
+pub mod breadcrumbs;
+pub mod columns;
+mod comparison;
+pub mod counting;
+pub mod grouping;
+pub mod histogram;
+mod libraries;
+pub mod list;
+pub mod list_rows;
+pub mod marks;
+pub mod ranking;
+pub mod response;
+pub mod schedule_key;
+pub mod stack;
+mod symbol_options;

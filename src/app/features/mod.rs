@@ -1,0 +1,5 @@
+//! The timeline and the panels.
+
+pub mod common;
+pub mod panels;
+pub mod timeline;

@@ -1,0 +1,85 @@
+//! The statistics of allocations, reads, waits and the like, and the heap's peak.
+
+use crate::ui::widgets::button;
+use api::{
+    overview::{Overview, Peak, Statistics},
+    query::BY_STACK,
+    trace::{Interval, KeyArg, Unit},
+};
+use leptos::prelude::*;
+use view::units::{count, duration, exact_amount, exact_time};
+
+use super::{card, facts, show_table};
+use crate::{
+    actions::{marks::mark_temporarily, requested_view::request_window},
+    state::{elements::Elements, session::Session, stores::Stores, view::ViewSignals},
+    ui::widgets::{action, group, text_button},
+};
+
+fn limit(bytes: f64) -> String {
+    let (size, unit) = [(1 << 30, "GiB"), (1 << 20, "MiB")]
+        .into_iter()
+        .find(|it| bytes >= f64::from(it.0))
+        .unwrap_or((1 << 10, "KiB"));
+    format!("{} {unit}", bytes / f64::from(size))
+}
+
+fn histogram(sizes: &[u64]) -> Option<AnyView> {
+    let (first, last) = (sizes.iter().position(|&it| it > 0)?, sizes.iter().rposition(|&it| it > 0)?);
+    let (limits, fullest) = (Statistics::SIZE_LIMITS, *sizes.iter().max()? as f64);
+    let bar = |place: usize| {
+        let title = if limits[place].is_finite() { format!("up to {}", limit(limits[place])) } else { "larger".into() };
+        let share = format!("{:.1}%", 100.0 * sizes[place] as f64 / fullest);
+        view! { <dt>{title}</dt><dd class="bar-value" style=("--share", share)>{count(sizes[place])}</dd> }
+    };
+    Some(view! { <dl class="pairs sizes" aria-label="Sizes">{(first..=last).map(bar).collect_view()}</dl> }.into_any())
+}
+
+fn statistics(
+    session: Session,
+    view: ViewSignals,
+    elements: Elements,
+    Statistics { title, metrics, count: calls, bytes, time, sizes }: &Statistics,
+) -> AnyView {
+    let of_bytes =
+        bytes.map(|it| ["Smallest", "Largest", "Bytes"].into_iter().zip(it.map(|it| exact_amount(it, Unit::BYTES))));
+    let of_time = time.map(|[_, most, sum]| [("Longest", duration(most)), ("Time", duration(sum))]);
+    let lines =
+        of_bytes.into_iter().flatten().chain(of_time.into_iter().flatten()).map(|(title, text)| (title.into(), text));
+    let table = |(by, text): (String, String)| {
+        let metrics = metrics.clone();
+        button(
+            text.into(),
+            "Show them in the table",
+            None,
+            action(move || show_table(view, elements, &metrics, Some(&by))),
+        )
+    };
+    let key_args =
+        session.trace_info(|info| Some(info.summary.metric(&metrics[0])?.key_args.clone())).unwrap_or_default();
+    let groupings = key_args.iter().map(KeyArg::grouping);
+    let buttons =
+        group("checks", [(BY_STACK.into(), "By stack".into())].into_iter().chain(groupings).map(table).collect());
+    let contents = [facts(lines.collect())].into_iter().chain(histogram(sizes)).chain([buttons]);
+    card(format!("{title} · {}", count(*calls)), contents.collect())
+}
+
+fn peak(stores: Stores, Peak { bytes, time, process }: &Peak) -> AnyView {
+    let lines = [("Live", exact_amount(*bytes, Unit::BYTES)), ("At", exact_time(*time)), ("In", process.clone())];
+    let interval = Interval::at(*time);
+    let mark = move || {
+        mark_temporarily(stores.view, interval, "Peak of the heap");
+        request_window(stores, None);
+    };
+    let button = group("checks", vec![text_button("Mark it on the timeline", "", action(mark))]);
+    card("Peak of the heap".into(), vec![facts(lines.map(|(title, text)| (title.into(), text)).into()), button])
+}
+
+pub fn cards(stores: Stores, overview: &Overview) -> Vec<AnyView> {
+    let kinds = overview
+        .statistics
+        .iter()
+        .filter(|statistics| statistics.count > 0)
+        .map(|it| statistics(stores.session, stores.view, stores.elements, it));
+    kinds.chain(overview.peak.iter().map(|it| peak(stores, it))).collect()
+}

@@ -1,0 +1,231 @@
+//! The timeline: one canvas for the ruler and all tracks, under the scrolling lists of their names.
+
+mod controls;
+mod headers;
+pub mod overview;
+pub mod paint;
+mod pointer;
+mod tooltip;
+pub mod tracks_menu;
+
+use std::sync::Arc;
+
+use api::{
+    flows::{CriticalPathRequest, TrackOrderRequest},
+    scene::{PrepareRequest, SceneRequest},
+    search::CountMatchesRequest,
+    trace::{Interval, Window},
+};
+use leptos::{
+    html::{Canvas, Div},
+    prelude::*,
+};
+use view::{
+    layout::Layout,
+    units::duration,
+    viewport::{RULER_HEIGHT, Viewport},
+};
+
+use self::{
+    controls::{TrackFilter, ZoomButtons},
+    headers::TrackList,
+    overview::Overview,
+    pointer::Pointer,
+    tooltip::Tooltip,
+};
+use crate::{
+    actions::panels::is_maximized,
+    platform::dom::{self, px},
+    state::{
+        derived::{selected_range, track_layout},
+        resource::{Newer, QueryResource},
+        session::Session,
+        stores::Stores,
+        timeline::TimelineState,
+        view::ViewSignals,
+    },
+    ui::{names::abridged, splitter::Splitter},
+};
+
+/// What the parts of the timeline share.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    stores: Stores,
+    canvas: NodeRef<Canvas>,
+    viewport: Signal<Viewport>,
+    layout: Memo<Arc<Layout>>,
+    scene: QueryResource<SceneRequest>,
+}
+
+pub const BUSY_THREADS: &str = "Busy threads";
+
+impl Stage {
+    fn most_busy(self) -> u32 {
+        self.scene.latest().map_or(0, |scene| scene.most_busy)
+    }
+}
+
+#[component]
+pub fn Timeline(
+    stores: Stores,
+    matches: QueryResource<CountMatchesRequest>,
+    zoom_anchor: StoredValue<Option<f64>>,
+    /// It is set here, for what lines up with the timeline.
+    names_width: RwSignal<f64>,
+) -> impl IntoView {
+    let (view, node) = (stores.view, NodeRef::<Div>::new());
+    let (size, pixel_ratio, resized) = (dom::size_of(node), dom::pixel_ratio(), RwSignal::new(None));
+    let header_width = Memo::new(move |_| {
+        let room = size.get().0;
+        resized.get().unwrap_or((room * 0.3).min(240.0)).min(room * 0.6).max(104.0).round()
+    });
+    Effect::new(move || names_width.set(header_width.get()));
+    let layout = Memo::new(move |_| track_layout(stores.session, stores.view, stores.timeline));
+    let viewport = Signal::derive(move || Viewport {
+        width: (size.get().0 - header_width.get()).max(0.0),
+        height: size.get().1,
+        pixel_ratio: pixel_ratio.get(),
+        window: view.window.get().unwrap_or(Window::whole(0)),
+        layout: layout.get(),
+        largest_pinned_share: 0.5,
+        pinned_scroll: view.pinned_scroll.get(),
+        main_scroll: view.main_scroll.get(),
+    });
+    // A scene never waits for a search or a filter: it uses the last that are done.
+    let is_shown = Memo::new(move |_| stores.session.has_trace() && !is_maximized(stores));
+    let prepared = QueryResource::new(stores.session, Newer::Overtakes, move || {
+        let wanted = view.to_prepare(view.scope.get());
+        Some(wanted)
+            .filter(|prepare| stores.session.is_ready() && is_shown.get() && *prepare != PrepareRequest::default())
+    });
+    let scene = QueryResource::new(stores.session, Newer::Waits, move || {
+        let prepared = prepared.latest().and(prepared.answered()).unwrap_or_default();
+        is_shown.get().then(|| viewport.get().scene_request(prepared, view.showing()))
+    });
+    let stage = Stage { stores, canvas: NodeRef::new(), viewport, layout, scene };
+    let pointer = Pointer::new(stage, zoom_anchor);
+    let is_painted = paint::keep_painted(stage, pointer.hovered);
+    let follows_links = follow_links(stores.session, stores.view, stores.timeline, viewport);
+    let is_drawn = Signal::derive(move || {
+        matches.is_current() && prepared.is_current() && follows_links.get() && is_painted.get()
+    });
+    stores.session.drawn.update(|canvases| canvases.push(is_drawn));
+    Effect::watch(
+        move || stores.timeline.reveal_selection.track(),
+        move |_, _, _| untrack(|| scroll_to_selection(stage)),
+        false,
+    );
+
+    let hint = move || {
+        if layout.with(|layout| layout.main.height() + layout.pinned.height() == 0.0) {
+            let is_empty = stores.session.trace_info(|trace_info| trace_info.groups.is_empty());
+            Some(if is_empty {
+                "This file has nothing to draw on a timeline. The import log says why."
+            } else {
+                "No track matches the filter."
+            })
+        } else {
+            scene
+                .latest()
+                .filter(|scene| scene.arrows_sampled)
+                .map(|_| "Showing a sample of the arrows. Zoom in for all.")
+        }
+    };
+    let hint = Memo::new(move |_| hint());
+
+    view! {
+        <section class="timeline" aria-label="Timeline">
+            <div class="overview-row">
+                <ZoomButtons stores />
+                <Overview stores pixel_ratio />
+            </div>
+            <div
+                class="stage"
+                node_ref=node
+                style:cursor=move || pointer.cursor.get()
+                on:pointerdown=move |event| pointer.down(&event)
+                on:pointermove=move |event| pointer.moved(&event)
+                on:pointerup=move |event| pointer.up(&event)
+                on:pointercancel=move |_| pointer.cancel()
+                on:pointerleave=move |_| pointer.leave()
+                on:dblclick=move |event| pointer.double_click(&event)
+                on:contextmenu=move |event| pointer.menu(&event)
+                on:wheel=move |event| pointer.wheel(&event)
+            >
+                <canvas node_ref=stage.canvas role="img" aria-label="The tracks. Shift with the up and down arrows selects in them." />
+                <p class="spoken" aria-live="polite">{move || spoken(stores.view)}</p>
+                <div class="ruler-row" style:height=px(RULER_HEIGHT)>
+                    <TrackFilter stores />
+                </div>
+                <TrackList stage pane=0 scroll=view.pinned_scroll />
+                <TrackList stage pane=1 scroll=view.main_scroll />
+                <Splitter label="Width of the track names" vertical=true size=header_width resized />
+                {move || hint.get().map(|hint| view! { <p class="stage-hint">{hint}</p> })}
+                <Tooltip stage pointer header_width />
+            </div>
+        </section>
+    }
+    .into_any()
+}
+
+/// The selection, for those who cannot see the canvas.
+fn spoken(view: ViewSignals) -> String {
+    let times = |interval: Interval| {
+        format!("{} long, at {}", duration(interval.duration() as f64), duration(interval.start as f64))
+    };
+    match (selected_range(view), view.selection.get()) {
+        (Some(range), _) => format!("A range, {}", times(range)),
+        (_, Some(details)) => format!(
+            "{}, {}, on {}",
+            abridged(&details.summary.name),
+            times(details.summary.interval),
+            details.summary.track
+        ),
+        _ => String::new(),
+    }
+}
+
+/// Keeps the viewer's order of tracks and its segments of the critical path up to date, and says whether they are.
+fn follow_links(
+    session: Session,
+    view: ViewSignals,
+    timeline: TimelineState,
+    viewport: Signal<Viewport>,
+) -> Signal<bool> {
+    let order = QueryResource::new(session, Newer::Overtakes, move || {
+        view.arrangement.with(|arrangement| {
+            (arrangement.is_by_flows && session.is_ready()).then_some(TrackOrderRequest(arrangement.summary))
+        })
+    });
+    let segments = QueryResource::new(session, Newer::Waits, move || {
+        let (path_target, viewport) = (view.path_target.get().filter(|_| session.is_ready())?, viewport.get());
+        let (columns, wait_overrides) = ((viewport.width / 3.0) as u32, view.wait_overrides.get());
+        Some(CriticalPathRequest { path_target, window: viewport.window, columns, wait_overrides })
+    });
+    Effect::new(move || timeline.order.set(order.latest()));
+    Effect::new(move || timeline.segments.set(segments.latest()));
+    Signal::derive(move || {
+        order.is_current()
+            && segments.is_current()
+            && timeline.order.get() == order.latest()
+            && timeline.segments.get() == segments.latest()
+    })
+}
+
+fn scroll_to_selection(stage: Stage) {
+    const MARGIN: f64 = 8.0;
+    let view = stage.stores.view;
+    let selected = view.selection.get().map(|details| (details.summary.id.track, details.summary.id.row));
+    let Some((track, row)) = selected.or(view.path_target.get().map(|target| (target.track, target.row.unwrap_or(0))))
+    else {
+        return;
+    };
+    for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
+        let Some((top, height)) = pane.place_of(track, row) else { continue };
+        if top < pane.top || top + height + MARGIN > pane.top + pane.height {
+            scroll.set(
+                (pane.scroll + top - pane.top - (pane.height - height) / 2.0).round().clamp(0.0, pane.max_scroll()),
+            );
+        }
+    }
+}

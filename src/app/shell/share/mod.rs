@@ -1,0 +1,230 @@
+//! The menu of ways to pass a view on. None of them uploads anything.
+
+mod html;
+mod pictures;
+mod report;
+mod tracks;
+
+use std::sync::Arc;
+
+use api::export::ChromeJsonRequest;
+use js_sys::Array;
+use leptos::{prelude::*, task::spawn_local};
+use view::{layout::Layout, open_trace::Opener, units::counted};
+use web_sys::Blob;
+
+use self::pictures::Subject;
+use super::standalone::address::link_to_view;
+use crate::{
+    actions::requested_view::current_state,
+    platform::dom,
+    state::{
+        derived::time_in_view,
+        notices::Notices,
+        popups::Popups,
+        session::{NO_TRACE, Session},
+        stores::Stores,
+        view::ViewSignals,
+    },
+    ui::{
+        commands::{command, command_group},
+        popup::menu_item,
+        widgets::{Action, action, group, heading, live, muted, remark, select, text_button, text_field},
+    },
+};
+
+type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
+
+/// What saves a file with this ending.
+fn save(
+    session: Session,
+    notices: Notices,
+    popups: Popups,
+    ending: String,
+    make: Arc<dyn Fn() -> Saving + Send + Sync>,
+) -> Action {
+    action(move || {
+        let (name, saving) = (session.file_name(&ending), make());
+        popups.popup.set(None);
+        notices.saving.set(Some(name.clone()));
+        spawn_local(async move {
+            notices.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
+            notices.saving.set(None);
+        });
+    })
+}
+
+fn setting(title: &'static str, controls: impl FnOnce() -> Vec<AnyView> + Send + 'static) -> AnyView {
+    let controls = vec![command_group(title.into(), controls)];
+    view! { <div class="setting" role="group" aria-label=title>{title}{group("checks", controls)}</div> }.into_any()
+}
+
+/// `make` is told whether it is to be a PNG.
+fn picture_item(
+    session: Session,
+    notices: Notices,
+    popups: Popups,
+    title: &'static str,
+    stem: &str,
+    make: Arc<dyn Fn(bool) -> Saving + Send + Sync>,
+) -> AnyView {
+    let stem = stem.to_owned();
+    let button = move |(text, is_png)| {
+        let make = make.clone();
+        text_button(
+            text,
+            title,
+            save(
+                session,
+                notices,
+                popups,
+                format!("-{stem}.{}", str::to_lowercase(text)),
+                Arc::new(move || make(is_png)),
+            ),
+        )
+    };
+    setting(title, move || [("SVG", false), ("PNG", true)].map(button).into())
+}
+
+fn tomogram_items(stores: Stores) -> Vec<AnyView> {
+    let name = untrack(|| stores.session.export_title()).unwrap_or_default();
+    let (typed, batch, hint) = (RwSignal::new(String::new()), RwSignal::new(1), format!("Title: {name}"));
+    let name = StoredValue::new(name);
+    let title =
+        move || Some(typed.get_untracked()).filter(|it| !it.trim().is_empty()).unwrap_or_else(|| name.get_value());
+    let mut items = vec![
+        picture_item(
+            stores.session,
+            stores.notices,
+            stores.popups,
+            "One-page report",
+            "report",
+            Arc::new(move |is_png| Box::pin(report::file(stores, title(), is_png))),
+        ),
+        remark("One page with the timeline, its legend and its parallelism."),
+    ];
+    let (jobs, noun) =
+        stores.session.trace_info(|trace_info| (trace_info.summary.jobs, trace_info.summary.job_noun.clone()));
+    if jobs > 0 {
+        let options =
+            Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} per page", counted(it, &noun)))));
+        let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
+        let make = move || Box::pin(report::atlas(stores, title(), batch.get_untracked())) as Saving;
+        let controls = move || {
+            vec![
+                select("Batch".into(), options.into(), "1".to_owned().into(), choose),
+                text_button(
+                    "HTML",
+                    "Report per query",
+                    save(stores.session, stores.notices, stores.popups, "-reports.html".into(), Arc::new(make)),
+                ),
+            ]
+        };
+        items.extend([
+            setting("Report per query", controls),
+            remark("One report for each selected item, or for all. Print it to get a PDF."),
+        ]);
+    }
+    items.push(text_field(
+        stores.popups,
+        "Title",
+        hint.into(),
+        typed.into(),
+        Callback::new(move |text| typed.set(text)),
+    ));
+    items
+}
+
+pub fn share_menu(stores: Stores) -> Vec<AnyView> {
+    let mut items = copy_item(stores);
+    items.push(heading("Save"));
+    items.extend(html::menu_items(stores));
+    if excerpt(stores.session, stores.view).is_some() {
+        // The view can change under the open menu: a filter that was just typed applies once it has been checked.
+        let make = move || {
+            Box::pin(trace_event_file(stores.session, untrack(|| excerpt(stores.session, stores.view)))) as Saving
+        };
+        items.extend([
+            menu_item(
+                stores.popups,
+                "Export range".into(),
+                save(stores.session, stores.notices, stores.popups, "-part.json".into(), Arc::new(make)),
+            ),
+            live(move || {
+                Vec::from_iter(excerpt(stores.session, stores.view).map(|(_, description)| remark(&description)))
+            }),
+        ]);
+        let has_calls = stores.session.trace_info(|trace_info| trace_info.summary.has_calls);
+        items.extend(has_calls.then(|| remark("Its format has no parents across tracks, so self times will differ.")));
+    }
+    items.push(heading("Save a picture"));
+    let picture = |title, stem, subject| {
+        picture_item(
+            stores.session,
+            stores.notices,
+            stores.popups,
+            title,
+            stem,
+            Arc::new(move |is_png| Box::pin(pictures::file(stores, subject, is_png))),
+        )
+    };
+    items.extend(stores.session.has_timeline().then(|| picture("Timeline", "timeline", Subject::Timeline)));
+    items.push(picture("Flame graph", "flame", Subject::Flame));
+    items.extend(if stores.session.has_timeline() { tomogram_items(stores) } else { Vec::new() });
+    items
+}
+
+/// The address of a page that the viewer is a guest in says nothing of its view.
+fn copy_item(stores: Stores) -> Vec<AnyView> {
+    let link =
+        move || stores.appearance.is_standalone.get().then(|| link_to_view(stores.session, stores.view)).flatten();
+    let is_local =
+        stores.session.trace.get().is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == Opener::User);
+    let (label, help) = match link() {
+        None => ("Copy the view's state", "For the viewer's state attribute."),
+        Some(_) if is_local => ("Copy a link", "It contains this view and your marks, and asks for the file."),
+        Some(ref link) if link.starts_with("file:") => ("Copy a link", "It opens this view, on this machine only."),
+        Some(_) => ("Copy a link", "It opens this trace with this view and your marks."),
+    };
+    let outcome = RwSignal::new(help.to_owned());
+    let copy = move |_| {
+        let text = untrack(link).unwrap_or_else(|| current_state(stores));
+        let copying = dom::copy(&text);
+        spawn_local(async move {
+            let is_copied = copying.await;
+            outcome.try_set(if is_copied { "Copied.".into() } else { text });
+        });
+    };
+    let item = view! { <button class="menu-item" node_ref=command(label, "") on:click=copy>{label}</button> };
+    vec![heading("Copy"), item.into_any(), muted(outcome.into())]
+}
+
+/// What is selected, or else what is shown.
+fn excerpt(session: Session, view: ViewSignals) -> Option<(ChromeJsonRequest, String)> {
+    let range = view.range.get().or(time_in_view(view))?;
+    let scope = view.scope.get();
+    let mut tracks = match scope.tracks.is_empty() {
+        true => session.trace_info(|trace_info| Layout::new(trace_info, &view.arrangement.read()).tracks()),
+        false => scope.tracks.clone(),
+    };
+    let switched_off: foldhash::HashSet<_> = session.trace_info(|trace_info| {
+        let groups = scope.groups_off.iter().filter_map(|&group| trace_info.groups.get(group));
+        groups.flat_map(|group| &group.tracks).map(|track| track.id).collect()
+    });
+    tracks.retain(|track| !switched_off.contains(track));
+    let [times, kind] = [
+        if view.range.read().is_some() { "selected range" } else { "visible range" },
+        if scope.tracks.is_empty() { "listed track" } else { "checked track" },
+    ];
+    let excerpt = ChromeJsonRequest { range, tracks, scope };
+    let filtered =
+        if excerpt.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
+    let tracks = counted(excerpt.tracks.len() as u64, kind);
+    Some((excerpt, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
+}
+
+async fn trace_event_file(session: Session, excerpt: Option<(ChromeJsonRequest, String)>) -> Result<Blob, String> {
+    let (excerpt, _) = excerpt.ok_or(NO_TRACE)?;
+    let text = session.answer(excerpt).await?.map_err(|error| error.to_string())?;
+    Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
+}

@@ -1,0 +1,19 @@
+//! What the timeline has worked out that others need too.
+
+use std::sync::Arc;
+
+use api::{flows::PathSegment, trace::TrackId};
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+#[derive(Clone, Copy, Default)]
+pub struct TimelineState {
+    /// How far the tracks can be scrolled at their present size.
+    pub max_scroll: StoredValue<f64>,
+    /// The order of the tracks, if they are sorted by their flows.
+    pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
+    /// The critical path in the window.
+    pub segments: RwSignal<Option<Arc<Vec<PathSegment>>>>,
+    /// Fires when the timeline should scroll the selection into view.
+    pub reveal_selection: Trigger,
+}
