@@ -14,7 +14,7 @@ use store::{YieldBudget, for_each, sorted_by};
 use crate::{
     aggregate::{call_tree::CallTree, pass::cached_call_tree},
     context::Context,
-    keys::KeyId,
+    keys::table::KeyId,
     tables::branches::Branch,
     text::holds,
 };

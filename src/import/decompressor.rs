@@ -6,23 +6,13 @@ use crate::{
     codecs::Codec,
     error::{ImportError, MAX_CONTAINERS},
     head::SNIFF_BYTES,
+    inflation::{INFLATED, INFLATION, is_overinflated},
     reader::Format,
     registry::{Detected, Registry, detect_common},
 };
 
 /// How much more an outer codec is asked for when the one inside it runs dry.
 const REFILL_BYTES: usize = 1 << 18;
-
-/// Past the first, text may be only the second times as long as what it was packed into. Real traces stay under 100.
-const INFLATION: (u64, u64) = (256 << 20, 800);
-pub(super) const INFLATED: DiagnosticKind = DiagnosticKind::warning(
-    "inflated",
-    "The file decompresses to over 800 times its size, which no real trace does, so reading stopped. Decompress it to read it all.",
-);
-
-pub(super) fn is_overinflated(unpacked: u64, packed: u64) -> bool {
-    unpacked > INFLATION.0.max(INFLATION.1 * packed)
-}
 
 /// Bytes that wait for the next layer.
 #[derive(Default)]

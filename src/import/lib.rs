@@ -12,6 +12,7 @@ mod formats;
 mod frames;
 mod head;
 mod importer;
+mod inflation;
 mod lines;
 mod nuls;
 mod other_format;

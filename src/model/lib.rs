@@ -27,12 +27,12 @@ mod trace_file;
 pub use self::{
     args::{ArgsReader, ArgsStore},
     builder::{
-        AsyncId, Builder, Deferred, Event, InstantScope, SampleInput, Tally,
+        AsyncId, Builder, Deferred, InstantScope, SampleInput, Tally,
         custom_tracks::TrackDescriptor,
         finished::TrackParent,
         order::compare_names,
         preview::Preview,
-        staged::{BeginEnd, Binding, FlowPhase},
+        staged::{BeginEnd, Binding, Event, FlowPhase},
     },
     category::Category,
     counter::{Counter, Extremes, Look, Point, Style},

@@ -1,11 +1,5 @@
 //! The panels, in the order of their tabs, each with its name in attributes and stored views.
 
-use std::path::Path;
-
-use api::{diff::Diff, flame::Flame, legend::Legend, overview::Overview, parallelism::Parallelism};
-
-use crate::stored::names::Files;
-
 macro_rules! panels {
     ($($(#[$meta:meta])* $panel:ident = $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -23,9 +23,12 @@ use crate::{
         evaluate::Evaluator,
         fields::{Owner, Subject},
     },
-    keys::{KeyId, grouping::Grouping},
+    keys::{grouping::Grouping, table::KeyId},
     walk::Walk,
-    work::{LaneId, Work, intervals::IntervalSet},
+    work::{
+        class::{LaneId, Work},
+        intervals::IntervalSet,
+    },
 };
 
 pub struct Aggregator<'a, 'p> {

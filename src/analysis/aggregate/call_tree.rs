@@ -6,7 +6,7 @@ use model::{StackId, Stacks};
 use store::for_each;
 
 use super::metric_set::{MetricSet, SummedMetric, add};
-use crate::keys::{KeyId, Keys};
+use crate::keys::table::{KeyId, Keys};
 
 pub struct CallTree {
     pub keys: Rc<Keys>,

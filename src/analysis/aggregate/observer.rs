@@ -2,7 +2,7 @@
 
 use api::trace::EventId;
 
-use crate::keys::KeyId;
+use crate::keys::table::KeyId;
 
 /// The row that a sample is said to be in.
 pub const SAMPLES_ROW: u32 = u32::MAX;

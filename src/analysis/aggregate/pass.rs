@@ -26,12 +26,12 @@ use crate::{
     event::span_tree::cached_span_tree,
     expr::{arg_column::ArgColumn, cached_columns::arg_columns, evaluate::Evaluator, fields::Owner, parse::Expression},
     keys::{
-        Keys,
         grouping::{Grouping, OfFrames},
         matching::Matching,
+        table::Keys,
     },
     metrics::has_wall_time,
-    work::{Work, cached_work},
+    work::{cached_work, class::Work},
 };
 
 cached!(CallTrees: AggregateQuery => CallTree, |_| 2);

@@ -9,7 +9,7 @@ use super::{
     stack_cache::Shortcuts,
     transforms::{StackTransformer, TransformedStack},
 };
-use crate::keys::KeyId;
+use crate::keys::table::KeyId;
 
 pub struct Places<'a> {
     pub stacks: Cow<'a, Stacks>,

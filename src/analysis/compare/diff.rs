@@ -17,7 +17,7 @@ use crate::{
         sides::{Side, sides_of_query},
     },
     context::Context,
-    keys::{KeyId, Keys},
+    keys::table::{KeyId, Keys},
 };
 
 const MAX_LISTED: usize = 200;

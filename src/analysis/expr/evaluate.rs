@@ -6,8 +6,9 @@ use super::{
     arg_column::ArgColumn,
     fields::Subject,
     lists::{Item, relate},
+    operators::Operator,
     parse::Expression,
-    syntax::{Node, Operator, Relation},
+    syntax::{Node, Relation},
     value::Value,
 };
 

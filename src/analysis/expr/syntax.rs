@@ -5,7 +5,10 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 use regex_lite::{Regex, RegexBuilder};
 
-use super::fields::Field;
+use super::{
+    fields::Field,
+    operators::{Function, Operator},
+};
 
 pub enum Node {
     Integer(i128),
@@ -65,42 +68,6 @@ impl Node {
         *slots += 1;
         Self::PerStack(*slots - 1, self.into())
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Function {
-    Not,
-    Negate,
-    Complement,
-    Has,
-    /// Makes a missing value unknown.
-    Lenient,
-    DurationBucket,
-    SizeBucket,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Operator {
-    Or,
-    And,
-    /// The left unless it is absent.
-    OrElse,
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-    BitOr,
-    BitXor,
-    BitAnd,
-    ShiftLeft,
-    ShiftRight,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
 }
 
 /// How the items of one list are among those of another.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::syntax::{Function, Operator};
+use super::operators::{Function, Operator};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use model::{RowKind, ThreadStateSpan, Trace, TraceFile, Track};
 use store::{YieldBudget, sorted_by};
 
-use crate::{event::details::event_summary, work::Work};
+use crate::{event::details::event_summary, work::class::Work};
 
 const MAX_SHARES: usize = 200;
 const MAX_HOPS: usize = 50;

@@ -7,7 +7,7 @@ use store::YieldBudget;
 use super::arrivals::Arrivals;
 use crate::{
     batches::for_each_paced,
-    work::{Work, handoffs::Handoff, lanes},
+    work::class::{Handoff, Work, lanes},
 };
 
 /// At `time`, a track was free to go on because of an event on another. The ids are for file 0.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     waits::wakeup::{as_phase, blocker_at},
-    work::Work,
+    work::class::Work,
 };
 
 /// A flow matters only if its target had nothing else to do until then. A kernel that is launched long before its stream

@@ -7,7 +7,7 @@ use foldhash::{HashMap, fast::FixedState};
 use model::{Trace, as_path};
 use store::{YieldBudget, for_each};
 
-use super::row_keys::KeyLocation;
+use super::location::KeyLocation;
 use crate::{
     aggregate::sides::matches_loosely,
     compare::names::{common_name, is_anonymous, steady, without_step_numbers},

@@ -1,13 +1,12 @@
 //! The keys of threads and processes.
 
 use api::expr::literal;
-use foldhash::HashMap;
 
-use super::{Key, KeyId, Keys, row_keys::stable_hash};
+use super::{
+    location::stable_hash,
+    table::{Key, KeyId, Keys},
+};
 use crate::expr::fields::Owner;
-
-/// In a comparison of files: by a file and the hash of a name, and then by its first track, the number of each namesake.
-pub type Met = HashMap<(usize, u64), HashMap<usize, u64>>;
 
 /// Nothing if it only spells out an id, which differs from run to run.
 fn given_name(name: &str, key: Option<model::RecordedId>) -> &str {

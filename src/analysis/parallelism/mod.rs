@@ -1,6 +1,7 @@
 //! How parallel a trace is: how many threads are busy at each moment, and where only one is.
 
 mod levels;
+mod occupancy;
 mod serial;
 mod thread;
 
@@ -16,8 +17,9 @@ use store::{Sorter, YieldBudget, for_each, sorted_by};
 
 use self::{
     levels::{Change, Levels},
+    occupancy::{Occupancy, Thread},
     serial::Ranking,
-    thread::{KeptEvents, Surveyor, Waiting},
+    thread::{KeptEvents, Surveyor},
 };
 use crate::{
     aggregate::observer::Seen,
@@ -29,42 +31,6 @@ use crate::{
 };
 
 const MAX_WAITS_LISTED: usize = 100;
-
-struct Thread {
-    first: TrackId,
-    /// The track that says best what it did.
-    telling: TrackId,
-    levels: Levels,
-    waiting: Waiting,
-    is_coordinator: bool,
-}
-
-#[derive(Default)]
-struct Occupancy {
-    /// In the order of their tracks.
-    threads: Vec<Thread>,
-    all: Levels,
-    peak: u32,
-    waits: Vec<String>,
-}
-
-impl Occupancy {
-    /// A coordinator waits for other threads, and is hardly ever busy beside them. Threads that take turns at a lock
-    /// are like that too, so a wait that is known only by its name needs several others at work at once.
-    fn find_coordinators(&mut self) {
-        /// It is busy beside others for no more than one part in this many.
-        const PARTS: i64 = 10;
-        let mut alone = vec![0; self.threads.len()];
-        let serial = self.all.within(Interval::ALL).filter(|(_, level)| level.count == 1);
-        for_each(serial, |(part, level)| alone[level.threads as usize] += part.duration());
-        for (thread, alone) in self.threads.iter_mut().zip(alone) {
-            let (busy, Waiting { for_workers, other }) = (thread.levels.area_until(Interval::ALL.end), thread.waiting);
-            let beside_others = (busy - alone).saturating_mul(PARTS);
-            thread.is_coordinator =
-                for_workers > beside_others || self.peak > 1 && other > 0 && other.min(busy) >= beside_others;
-        }
-    }
-}
 
 /// The time that a workload is about, without what importers put between runs.
 fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use model::{FrameId, Trace};
 use store::{YieldBudget, sorted_by};
 
-use super::{Occupancy, levels::Level};
+use super::{levels::Level, occupancy::Occupancy};
 use crate::{
     batches::for_each_paced,
-    work::{intervals::IntervalSet, lanes},
+    work::{class::lanes, intervals::IntervalSet},
 };
 
 const MAX_RANKED: usize = 20;

@@ -14,7 +14,7 @@ use crate::{
     batches::for_each_paced,
     event::span_tree::SpanTree,
     walk::Walk,
-    work::{LaneId, TimeClass, Work, lanes},
+    work::class::{LaneId, TimeClass, Work, lanes},
 };
 
 /// By track and row, the indexes of the events that a scope keeps.

@@ -19,8 +19,8 @@ use crate::{
     event::span_tree::{cached_span_tree, frames_of},
     expr::{cached_columns::arg_columns, evaluate::Evaluator, fields::Subject},
     keys::{
-        Keys, NO_VALUE,
         grouping::{Grouping, OfFrames},
+        table::{Keys, NO_VALUE},
     },
     tables::{groups::table, sorted_rows::SortedRows},
 };

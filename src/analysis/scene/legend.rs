@@ -8,7 +8,7 @@ use api::{
 use foldhash::HashSet;
 
 use super::colors::{cached_painter, color_groups, pale_groups};
-use crate::{context::Context, keys::KeyId};
+use crate::{context::Context, keys::table::KeyId};
 
 const MAX_ENTRIES: usize = 120;
 

@@ -9,8 +9,11 @@ use api::{
 use store::sorted_by;
 use symbols::{Binary, Decoded, Origin, demangled};
 
-use super::{Draft, Row, Subject, source::Text};
-use crate::keys::KeyId;
+use super::{
+    listing::{Draft, Row, Subject},
+    source::Text,
+};
+use crate::keys::table::KeyId;
 
 /// Code between symbols can be most of a library.
 const MAX_CODE_LEN: u64 = 1 << 20;

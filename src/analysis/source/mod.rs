@@ -1,6 +1,7 @@
 //! A function's source file or its instructions, with the sums of each line.
 
 mod instructions;
+mod listing;
 mod shared_lines;
 mod source;
 
@@ -9,12 +10,13 @@ use std::rc::Rc;
 use api::{
     expr::literal,
     query::{AggregateQuery, Comparison, Function, QueryError, RowKey, SelectedRow},
-    table::{Cell, CodeInfo, CodeLine, CodeView, TableKind, TablePage, TableRequest, TableRow},
+    table::{Cell, CodeInfo, CodeView, TableKind, TablePage, TableRequest, TableRow},
     trace::base_name,
 };
 use model::{AddressKind, TraceFile};
 use symbols::{Binary, RequiredFile, WRONG, required_files, short};
 
+use self::listing::{Draft, Row, Subject};
 use crate::{
     aggregate::{
         call_tree::CallTree,
@@ -23,47 +25,9 @@ use crate::{
     },
     cache::cached,
     context::Context,
-    keys::{KeyId, row_keys::KeyLocation},
+    keys::{location::KeyLocation, table::KeyId},
     tables::sorted_rows::{Entry, SortedRows},
 };
-
-#[derive(Default)]
-struct Row {
-    text: String,
-    remark: String,
-    code: CodeLine,
-    /// It shows zeros, where a line without code shows nothing.
-    has_code: bool,
-    /// The places that it sums.
-    keys: Vec<KeyId>,
-}
-
-/// What a listing is made from.
-struct Subject<'a> {
-    /// The place in the function that the listing opens at.
-    anchor: KeyLocation<'a>,
-    /// All that weigh anything.
-    places: Vec<(KeyId, KeyLocation<'a>)>,
-    /// Those of the source that the function is in.
-    needs: Vec<RequiredFile>,
-    folder: &'a str,
-    /// If the anchor's address is one of its own.
-    binary: Option<Binary<'a>>,
-    /// The name of a binary that would say more.
-    lacking: Option<&'a str>,
-}
-
-#[derive(Default)]
-struct Draft {
-    rows: Vec<Row>,
-    about: CodeInfo,
-}
-
-impl Draft {
-    fn remark(remark: String, wants_file: bool) -> Self {
-        Self { rows: Vec::new(), about: CodeInfo { remark, wants_file, ..CodeInfo::default() } }
-    }
-}
 
 struct Annotated {
     draft: Draft,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::{Draft, Subject};
+use super::listing::{Draft, Subject};
 
 /// Says so beside each line that sums several functions.
 pub(super) fn explain_source(subject: &Subject, draft: &mut Draft) {

@@ -9,7 +9,7 @@ use api::{
 use model::as_path;
 use symbols::{RequiredFile, text_of};
 
-use super::{Draft, Row, Subject};
+use super::listing::{Draft, Row, Subject};
 
 const MAX_FILE: usize = 16 << 20;
 const MAX_LINES: usize = 500_000;

@@ -10,7 +10,7 @@ use crate::{
         call_tree::CallTree,
         metric_set::{COUNT, add},
     },
-    keys::{KeyId, row_keys::stable_hash},
+    keys::{location::stable_hash, table::KeyId},
 };
 
 pub struct Branch {

@@ -14,7 +14,7 @@ use crate::{
         call_tree::CallTree,
         metric_set::{COUNT, FILTERED_OUT, add},
     },
-    keys::KeyId,
+    keys::table::KeyId,
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -14,7 +14,7 @@ use crate::{
         sides::sides_of_query,
     },
     context::Context,
-    keys::KeyId,
+    keys::table::KeyId,
 };
 
 /// By key, and then by side. The same query always gives its keys the same ids.

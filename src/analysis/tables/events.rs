@@ -20,7 +20,7 @@ use crate::{
     },
     context::Context,
     event::span_tree::{SpanTree, cached_span_tree, frames_of},
-    keys::row_keys::{KeyLocation, function_of_frame},
+    keys::{location::KeyLocation, row_keys::function_of_frame},
 };
 
 const MAX_LISTED: usize = 1_000_000;

@@ -8,7 +8,7 @@ use model::StackId;
 use super::sorted_rows::SortedRows;
 use crate::{
     aggregate::{call_tree::CallTree, metric_set::FIRST_METRIC},
-    keys::KeyId,
+    keys::table::KeyId,
     text::holds,
 };
 

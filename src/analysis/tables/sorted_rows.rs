@@ -17,7 +17,7 @@ use crate::{
         call_tree::CallTree,
         metric_set::{COUNT, SummedMetric, UNFINISHED, add},
     },
-    keys::KeyId,
+    keys::table::KeyId,
 };
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use api::table::SortOrder;
 
 use super::sorted_rows::{Entry, SortedRows};
-use crate::{aggregate::call_tree::CallTree, keys::KeyId, text::holds};
+use crate::{aggregate::call_tree::CallTree, keys::table::KeyId, text::holds};
 
 /// Of those with a name that holds `search`. A row's total is its self, since nothing lies within a whole stack.
 pub fn table(call_tree: &Rc<CallTree>, search: &str, order: SortOrder) -> SortedRows {

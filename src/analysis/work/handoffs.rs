@@ -4,19 +4,8 @@ use api::trace::{EventId, Interval, TrackId};
 use model::{Activity, GpuOpKind, Row, Slice, TraceFile};
 use store::YieldBudget;
 
-use super::{LaneId, TimeClass, Work, lanes};
+use super::class::{Handoff, LaneId, TimeClass, Work, lanes};
 use crate::batches::for_each_paced;
-
-/// The ids of its events are for file 0.
-#[derive(Clone, Copy)]
-pub struct Handoff {
-    /// It lies in the self time of `waiter`.
-    pub interval: Interval,
-    pub lane: LaneId,
-    pub waiter: EventId,
-    /// The slice whose end ends the wait.
-    pub awaited: EventId,
-}
 
 pub async fn find(file: &TraceFile, work: &Work, budget: &mut YieldBudget) -> Vec<Handoff> {
     let mut found = Vec::new();

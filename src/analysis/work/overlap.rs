@@ -5,7 +5,10 @@ use foldhash::HashMap;
 use model::{Row, Slice, TraceFile};
 use store::{Ordered, Sorter, YieldBudget, for_each, record};
 
-use super::{LaneId, Work, intervals::IntervalSet, lanes};
+use super::{
+    class::{LaneId, Work, lanes},
+    intervals::IntervalSet,
+};
 
 record! {
     struct Candidate {

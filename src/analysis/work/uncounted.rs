@@ -10,7 +10,10 @@ use api::{
 use model::{Trace, TraceFile};
 use store::YieldBudget;
 
-use super::{LaneId, Mask, TimeClass, Work, cached_work, lanes};
+use super::{
+    cached_work,
+    class::{LaneId, Mask, TimeClass, Work, lanes},
+};
 use crate::{batches::for_each_paced, cache::cached, context::Context, walk::Walk};
 
 /// By the index of a set of kinds. None where there is no such event.

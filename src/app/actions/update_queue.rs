@@ -5,7 +5,6 @@ use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::prelude::*;
 use view::stored::snapshot::Snapshot;
-use wasm_bindgen::UnwrapThrowExt;
 
 use crate::{
     platform::inputs::HostInput,

@@ -2,8 +2,7 @@
 
 use api::trace::Interval;
 use leptos::{prelude::*, task::spawn_local};
-use serde::{Serialize, Serializer};
-use wasm_bindgen::UnwrapThrowExt;
+use serde::Serialize;
 
 use crate::{
     platform::js::to_js,

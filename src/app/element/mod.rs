@@ -1,7 +1,7 @@
 //! What the custom element in loader/element.js delegates to.
 
 mod events;
-pub mod queries;
+mod queries;
 mod range;
 
 use std::any::Any;

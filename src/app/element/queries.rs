@@ -9,7 +9,6 @@ use api::{
     waits::{ThreadTimesRequest, WaitQuery},
 };
 use js_sys::Promise;
-use leptos::prelude::*;
 use serde::Deserialize;
 use view::public::{table_json, threads_json, waits_json};
 use wasm_bindgen::JsValue;

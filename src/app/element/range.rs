@@ -1,9 +1,7 @@
 //! Ranges that the host page gives.
 
 use api::trace::Window;
-use leptos::prelude::*;
-use serde::Serializer;
-use wasm_bindgen::{JsValue, UnwrapThrowExt};
+use wasm_bindgen::JsValue;
 
 pub fn window_from_js(range: JsValue) -> Result<Window, String> {
     serde_wasm_bindgen::from_value(range).map_err(|_| BAD_RANGE.into()).and_then(checked_range)

@@ -1,7 +1,6 @@
 //! Values for JavaScript.
 
-use leptos::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use wasm_bindgen::{JsValue, UnwrapThrowExt};
 
 pub fn error(message: impl AsRef<str>) -> JsValue {

@@ -1,7 +1,6 @@
 //! The functions that the JavaScript loader gives.
 
 use js_sys::{Array, Promise};
-use leptos::prelude::*;
 use wasm_bindgen::{JsValue, prelude::*};
 use web_sys::Worker;
 

@@ -12,7 +12,6 @@ use super::{
     views_menu,
 };
 use crate::{
-    element::queries::run,
     features::{common::marks, timeline::tracks_menu},
     platform::dom::{self, until},
     state::{derived::is_drawn, stores::Stores},

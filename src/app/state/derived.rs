@@ -9,7 +9,6 @@ use api::{
 };
 use leptos::prelude::*;
 use view::{layout::Layout, stored::write};
-use wasm_bindgen::{UnwrapThrowExt, prelude::*};
 
 use super::{session::Session, timeline::TimelineState, updater::TraceUpdater, view::ViewSignals};
 

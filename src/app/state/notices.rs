@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use view::public::ErrorDetail;
-use wasm_bindgen::prelude::*;
 
 use super::elements::Elements;
 use crate::platform::js::to_js;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use api::{query::RowKey, trace::EventId};
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, prelude::*};
 use web_sys::MouseEvent;
 
 use super::{elements::Elements, notices::Notices};

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use api::trace::Window;
 use leptos::prelude::*;
 use view::link::Link;
-use wasm_bindgen::prelude::*;
 
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {

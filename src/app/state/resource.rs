@@ -10,7 +10,6 @@ use futures_util::future::{AbortHandle, abortable};
 use gloo::timers::future::TimeoutFuture;
 use js_sys::Date;
 use leptos::{prelude::*, task::spawn_local};
-use web_sys::Response;
 
 use super::session::Session;
 

@@ -10,7 +10,6 @@ use api::{
 };
 use leptos::prelude::*;
 use view::{file_names, inputs::comparison_title, open_trace::OpenTrace};
-use wasm_bindgen::prelude::*;
 
 use crate::platform::engine::Engine;
 

@@ -1,8 +1,5 @@
 //! The stores of one viewer, together.
 
-use api::request::Request;
-use leptos::prelude::*;
-use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
 use super::{

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use api::{flows::PathSegment, trace::TrackId};
 use leptos::prelude::*;
-use wasm_bindgen::prelude::*;
 
 #[derive(Clone, Copy, Default)]
 pub struct TimelineState {

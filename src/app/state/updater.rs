@@ -6,7 +6,6 @@ use api::trace::EventId;
 use futures_channel::oneshot;
 use leptos::prelude::*;
 use view::{state::ViewState, stored::snapshot::Snapshot};
-use wasm_bindgen::UnwrapThrowExt;
 use web_sys::{AbortController, File};
 
 use super::loader::Outcome;

@@ -9,7 +9,6 @@ use api::{
 };
 use leptos::prelude::*;
 use view::state::{ViewState, showing};
-use wasm_bindgen::prelude::*;
 
 macro_rules! view_state {
     ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {

@@ -12,8 +12,8 @@ use super::{
     flows::StagedFlows,
     order::compare_names,
     pairing::Pairer,
+    staged_tracks::{Followers, StagedProcess, StagedThread},
     thread,
-    tracks::{Followers, StagedProcess, StagedThread},
 };
 use crate::{
     chart::Charter,

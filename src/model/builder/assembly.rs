@@ -8,7 +8,7 @@ use super::{
     lanes::Lane,
     pairing::Pairer,
     staged::{CounterSample, Span, StagedSample},
-    tracks::StagedThread,
+    staged_tracks::StagedThread,
 };
 use crate::{
     chart::Charter,
@@ -25,7 +25,7 @@ const TOO_DEEP: DiagnosticKind = DiagnosticKind::warning(
     "Slices that are nested over 100,000 deep were skipped. The ends of those around them may be missing.",
 );
 
-pub(super) struct Assembly {
+pub struct Assembly {
     pub frame_table: FrameTable,
     pub diagnostics: Diagnostics,
     pub pairer: Pairer,
@@ -109,7 +109,7 @@ impl Assembly {
     }
 }
 
-pub(super) fn named_track(name: &str, content: Content) -> Track {
+pub fn named_track(name: &str, content: Content) -> Track {
     Track {
         name: if name.is_empty() { "(no name)" } else { name }.into(),
         detail: String::new(),

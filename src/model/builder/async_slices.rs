@@ -4,11 +4,10 @@ use foldhash::HashMap;
 use store::{Ordered, Sorter, for_each, record};
 
 use super::{
-    Event,
     assembly::Assembly,
     lanes::FirstFit,
     pairing::UNMATCHED_END,
-    staged::{BeginEnd, OperationEdge, Span},
+    staged::{BeginEnd, Event, OperationEdge, Span},
 };
 use crate::{
     diagnostics::DiagnosticKind,
@@ -24,10 +23,10 @@ const TOO_MANY_NAMES: DiagnosticKind = DiagnosticKind::info(
 
 record! {
     /// A begin with its end, an instant or a step.
-    pub(super) struct Part {
-        start: i64,
-        duration: Option<i64>,
-        offset: u64,
+    pub struct Part {
+        pub start: i64,
+        pub duration: Option<i64>,
+        pub offset: u64,
         frame: FrameId,
         args: Option<ArgsId>,
         end_args: Option<ArgsId>,
@@ -61,7 +60,7 @@ impl Ordered for Part {
 const MAX_SEARCHED: usize = 64;
 
 /// Adds them to `parts`.
-pub(super) fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
+pub fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
     let mut open = HashMap::<(u64, StringId), Vec<Part>>::default();
     // For ends without a name. Names that have ended since are dropped when they come to the top.
     let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
@@ -113,7 +112,7 @@ struct Root {
 }
 
 /// Each track's process, name and rows, in no particular order.
-pub(super) fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Vec<(ProcessId, StringId, Vec<Row>)> {
+pub fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Vec<(ProcessId, StringId, Vec<Row>)> {
     let mut tracks = HashMap::<(ProcessId, StringId), OperationTrack>::default();
     let mut roots = HashMap::<(ProcessId, u64), Root>::default();
     let mut sweep_at = 1024;

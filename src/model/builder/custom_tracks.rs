@@ -6,19 +6,17 @@ use foldhash::HashMap;
 use store::{Sorter, for_each};
 
 use super::{
-    Builder, Event,
     assembly::{Assembly, named_track},
     async_slices::{Part, pair},
     finished::TrackParent,
     flows::SlicePosition,
     lanes::FirstFit,
-    staged::{BeginEnd, Binding, CounterSample, FlowPhase, FlowPoint, OperationEdge},
-    tracks::{StagedProcess, StagedThread},
+    staged::{BeginEnd, CounterSample, Event, FlowPoint, OperationEdge},
+    staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
     counter::Look,
     ids::{CustomTrackId, ProcessId, ThreadId},
-    limits::MAX_TRACKS,
     row::Row,
     trace_file::{Content, Track},
 };
@@ -51,20 +49,20 @@ impl TrackDescriptor {
 }
 
 #[derive(Default)]
-struct Staged {
-    edges: Sorter<OperationEdge>,
-    whole: Sorter<Part>,
-    readings: Sorter<CounterSample>,
+pub struct Staged {
+    pub edges: Sorter<OperationEdge>,
+    pub whole: Sorter<Part>,
+    pub readings: Sorter<CounterSample>,
     /// In the order of their offsets, each of which is its carrier's.
-    flow_points: Vec<FlowPoint>,
+    pub flow_points: Vec<FlowPoint>,
 }
 
 type LayOut = fn(CustomTracks, &mut [StagedProcess], &mut [StagedThread], &mut Assembly);
 
 #[derive(Default)]
-pub(super) struct CustomTracks {
-    tracks: Vec<Staged>,
-    berths: Vec<(CustomTrackId, TrackDescriptor)>,
+pub struct CustomTracks {
+    pub tracks: Vec<Staged>,
+    pub berths: Vec<(CustomTrackId, TrackDescriptor)>,
     /// Set with the first track, so that its code comes with the importers that declare any.
     pub lay_out: Option<LayOut>,
     pub peak_bytes: u64,
@@ -76,59 +74,11 @@ impl CustomTracks {
     }
 }
 
-fn staged_edge(strand: u64, Event { time, frame, args, offset }: Event, edge: BeginEnd) -> OperationEdge {
+pub fn staged_edge(strand: u64, Event { time, frame, args, offset }: Event, edge: BeginEnd) -> OperationEdge {
     OperationEdge { time, offset, frame, args, edge, id: strand, process: ProcessId::default() }
 }
 
-impl Builder {
-    /// It holds either readings or events, and is shown once it is [placed](Self::place_declared).
-    pub fn declare_track(&mut self) -> CustomTrackId {
-        const TRACK: u64 = 6000;
-        if self.declared.count() > MAX_TRACKS {
-            return CustomTrackId::default();
-        }
-        self.declared.peak_bytes += TRACK;
-        self.declared.lay_out = Some(lay_out);
-        self.declared.tracks.push(Staged::default());
-        CustomTrackId::new(self.declared.tracks.len() - 1)
-    }
-
-    /// Tracks of one home stand in the order in which they are placed.
-    pub fn place_declared(&mut self, track: CustomTrackId, descriptor: TrackDescriptor) {
-        let [name, detail] = [&descriptor.name, &descriptor.detail].map(|text| self.frame_table.bounded(text).into());
-        self.declared.berths.push((track, TrackDescriptor { name, detail, ..descriptor }));
-    }
-
-    fn declared_at(&mut self, track: CustomTrackId, start: i64, end: i64) -> &mut Staged {
-        const EVENT: u64 = 40;
-        self.cover(start, end);
-        self.declared.peak_bytes += EVENT;
-        &mut self.declared.tracks[track.index()]
-    }
-
-    /// An end closes the latest slice of its strand that has its name or, if it has none, the latest of all.
-    pub fn declared_edge(&mut self, track: CustomTrackId, strand: u64, event: Event, edge: BeginEnd) {
-        self.declared_at(track, event.time, event.time).edges.push(staged_edge(strand, event, edge));
-    }
-
-    pub fn declared_slice(&mut self, track: CustomTrackId, strand: u64, event: Event, end: i64) {
-        let part = Part::new(staged_edge(strand, event, BeginEnd::Begin), Some(end - event.time));
-        self.declared_at(track, event.time, end).whole.push(part);
-    }
-
-    /// It is carried by the slice or the instant that `event` has just begun.
-    pub fn declared_flow_point(&mut self, track: CustomTrackId, event: Event, id: u64, phase: FlowPhase) {
-        let Event { time, frame, offset, .. } = event;
-        let point = FlowPoint { time, offset, frame, id, phase, binding: Binding::Carrier };
-        self.declared_at(track, time, time).flow_points.push(point);
-    }
-
-    pub fn declared_reading(&mut self, track: CustomTrackId, time: i64, value: f64, offset: u64) {
-        self.declared_at(track, time, time).readings.push(CounterSample { time, offset, value });
-    }
-}
-
-fn lay_out(
+pub fn lay_out(
     declared: CustomTracks,
     processes: &mut [StagedProcess],
     threads: &mut [StagedThread],

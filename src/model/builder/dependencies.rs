@@ -3,25 +3,18 @@
 use api::trace::FlowKind;
 use store::{Packed, Sorter, for_each, record};
 
-use super::Builder;
 use crate::{flows::Flow, ids::ArgsId, trace_file::Track};
 
 record! {
-    pub(super) struct Dependency {
-        needed: ArgsId,
-        needing: ArgsId,
-        kind: FlowKind,
-    }
-}
-
-impl Builder {
-    pub fn dependency(&mut self, needed: ArgsId, needing: ArgsId, kind: FlowKind) {
-        self.dependencies.push(Dependency { needed, needing, kind });
+    pub struct Dependency {
+        pub needed: ArgsId,
+        pub needing: ArgsId,
+        pub kind: FlowKind,
     }
 }
 
 /// A flow is named for the slice that it comes from.
-pub(super) fn add_flows(dependencies: &Packed<Dependency>, tracks: &[Track], flows: &mut Sorter<Flow>) {
+pub fn add_flows(dependencies: &Packed<Dependency>, tracks: &[Track], flows: &mut Sorter<Flow>) {
     let Some(last) = dependencies.iter().map(|dependency| dependency.needed.max(dependency.needing)).max() else {
         return;
     };

@@ -8,14 +8,11 @@ use api::trace::Interval;
 use serde::{Deserialize, Serialize};
 use store::{Sorter, for_each};
 
-use super::{
-    ROW_BYTES,
-    staged::{BeginEnd, Span, ThreadEdge},
-};
+use super::staged::{BeginEnd, ROW_BYTES, Span, ThreadEdge};
 use crate::{frames::FrameTable, ids::StringId};
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Edges {
+pub struct Edges {
     pub paired: Sorter<Span>,
     pub loose: Sorter<ThreadEdge>,
     /// Ends less begins, among those that pair like brackets.

@@ -2,11 +2,9 @@
 
 use std::collections::VecDeque;
 
-use api::trace::Interval;
 use foldhash::HashMap;
 use store::{Packed, Sorter, for_each};
 
-use super::Builder;
 use crate::{
     flows::Flow,
     ids::{ProcessId, ThreadId},
@@ -21,30 +19,13 @@ pub enum TrackParent {
 }
 
 #[derive(Default)]
-pub(super) struct Finished {
+pub struct Finished {
     /// Each with its number and its name.
-    waiting: HashMap<TrackParent, VecDeque<(usize, String, Content)>>,
+    pub waiting: HashMap<TrackParent, VecDeque<(usize, String, Content)>>,
     /// By number, the index of each that has been placed.
-    indexes: Vec<u32>,
-    flows: Packed<Flow>,
+    pub indexes: Vec<u32>,
+    pub flows: Packed<Flow>,
     pub earliest: Option<i64>,
-}
-
-impl Builder {
-    /// Tracks are numbered from zero as they come. `span` holds all their slices.
-    pub fn finished_track(&mut self, home: TrackParent, name: String, content: Content, span: Interval) -> u32 {
-        self.count_events(span, 0);
-        let Finished { waiting, indexes, earliest, .. } = &mut self.finished;
-        *earliest = Some(earliest.unwrap_or(span.start).min(span.start));
-        waiting.entry(home).or_default().push_back((indexes.len(), name, content));
-        indexes.push(0);
-        indexes.len() as u32 - 1
-    }
-
-    /// It names its tracks by their numbers.
-    pub fn finished_flow(&mut self, flow: Flow) {
-        self.finished.flows.push(flow);
-    }
 }
 
 impl Finished {

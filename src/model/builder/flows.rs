@@ -24,7 +24,7 @@ const MISMATCHED: DiagnosticKind = DiagnosticKind::info(
 
 /// Where a slice is, in terms that are known before its thread's rows and the order of tracks are.
 #[derive(Clone, Copy)]
-pub(super) struct SlicePosition {
+pub struct SlicePosition {
     pub thread: ThreadId,
     /// [`SlicePosition::INSTANTS`], [`SlicePosition::NESTED`], or an extra lane counted on from there.
     pub lane: u32,
@@ -72,7 +72,7 @@ struct ThreadPosition {
     lanes: Vec<u32>,
 }
 
-pub(super) struct StagedFlows {
+pub struct StagedFlows {
     points: Sorter<Bound>,
     threads: Vec<ThreadPosition>,
 }

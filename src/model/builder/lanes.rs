@@ -12,7 +12,7 @@ use crate::{
 
 /// A slice that later ones may still nest in.
 #[derive(Clone, Copy)]
-pub(super) struct Ancestor {
+pub struct Ancestor {
     pub start: i64,
     pub end: i64,
     pub depth: u32,
@@ -24,14 +24,14 @@ pub(super) struct Ancestor {
 
 /// Rows of properly nested slices, one row a depth.
 #[derive(Default)]
-pub(super) struct Lane {
+pub struct Lane {
     rows: Vec<Packed<Slice>>,
     ancestors: Vec<Ancestor>,
     pub too_deep: Option<Box<LeftOut>>,
 }
 
 /// Slices that got no row.
-pub(super) struct LeftOut {
+pub struct LeftOut {
     pub first_offset: u64,
     pub count: u64,
     pub duration: i128,
@@ -99,7 +99,7 @@ impl Lane {
 
 /// Lanes for slices that overlap: each goes to the first lane that is free.
 #[derive(Default)]
-pub(super) struct FirstFit {
+pub struct FirstFit {
     pub lanes: Vec<Lane>,
     busy_until: BinaryHeap<Reverse<(i64, u32)>>,
     free: BinaryHeap<Reverse<u32>>,

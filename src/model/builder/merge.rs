@@ -1,9 +1,9 @@
 //! Joins builders that were filled from consecutive parts of one file, each with ids of its own.
 
 use super::{
-    Builder, Deferred, Event,
-    staged::{FlowPoint, OperationEdge, Span, ThreadEdge},
-    tracks::Identity,
+    Builder, Deferred,
+    staged::{Event, FlowPoint, OperationEdge, Span, ThreadEdge},
+    staged_tracks::Identity,
 };
 use crate::ids::{ArgsId, FrameId, RecordedId, StringId};
 

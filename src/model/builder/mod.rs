@@ -4,6 +4,7 @@
 mod assemble;
 mod assembly;
 mod async_slices;
+mod custom_input;
 pub(crate) mod custom_tracks;
 mod dependencies;
 mod edges;
@@ -15,6 +16,7 @@ pub(crate) mod order;
 mod pairing;
 pub(crate) mod preview;
 pub(crate) mod staged;
+mod staged_tracks;
 mod thread;
 mod thread_time;
 mod tracks;
@@ -29,15 +31,18 @@ use self::{
     custom_tracks::CustomTracks,
     dependencies::Dependency,
     finished::Finished,
-    staged::{BeginEnd, Binding, CounterSample, FlowPhase, FlowPoint, OperationEdge, Span, StagedSample, ThreadEdge},
-    tracks::{StagedProcess, StagedThread},
+    staged::{
+        BeginEnd, Binding, CounterSample, Event, FlowPhase, FlowPoint, OperationEdge, ROW_BYTES, Span, StagedSample,
+        ThreadEdge,
+    },
+    staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
     args::ArgsStore,
     counter::Look,
     diagnostics::Diagnostics,
     frames::{Activity, FrameTable},
-    ids::{ArgsId, CounterId, FrameId, ProcessId, RecordedId, StackId, StringId, ThreadId},
+    ids::{ArgsId, CounterId, ProcessId, RecordedId, StackId, StringId, ThreadId},
     metadata::Metadata,
     program_files::ProgramFiles,
     row::Slice,
@@ -45,16 +50,6 @@ use crate::{
     schedule::Schedule,
     stacks::Stacks,
 };
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Event {
-    /// Within [`super::MAX_TIME`].
-    pub time: i64,
-    pub frame: FrameId,
-    pub args: Option<ArgsId>,
-    /// Where it is in the file. It orders simultaneous events and locates diagnostics.
-    pub offset: u64,
-}
 
 /// An event that its importer can make sense of only once it has seen the whole file.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -92,9 +87,6 @@ pub struct AsyncId {
 
 /// Bounds the records that wait unpacked, however many tracks share them.
 const EVENTS_BETWEEN_COMPACTIONS: u64 = 1 << 19;
-
-/// What a row with one slice takes while it is being built.
-const ROW_BYTES: u64 = 500;
 
 /// What an importer has met, by which it judges at the end whether the file was a trace at all.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Builder, tracks::Identity};
+use super::{Builder, staged_tracks::Identity};
 use crate::{frames::FrameTable, ids::RecordedId};
 
 impl Identity {

@@ -13,7 +13,7 @@ use crate::{
     ids::StringId,
 };
 
-pub(super) const UNMATCHED_END: DiagnosticKind = DiagnosticKind::warning(
+pub const UNMATCHED_END: DiagnosticKind = DiagnosticKind::warning(
     "unmatched-end",
     "End events with no begin were skipped. The recording may have started late.",
 );
@@ -30,7 +30,7 @@ struct Open {
 }
 
 /// Kept from thread to thread, since its table is as long as the list of names.
-pub(super) struct Pairer {
+pub struct Pairer {
     /// A slice closed out of turn leaves a gap.
     stack: Vec<Option<Open>>,
     innermost_by_name: Vec<Option<u32>>,

@@ -8,9 +8,9 @@ use api::trace::MAX_TIME;
 use store::{Ordered, Sorter};
 
 use super::{
-    Builder, Event, InstantScope,
-    staged::BeginEnd,
-    tracks::{StagedProcess, StagedThread},
+    Builder, InstantScope,
+    staged::{BeginEnd, Event},
+    staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
     ids::{CounterId, FrameId, ThreadId},

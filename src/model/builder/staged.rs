@@ -1,8 +1,8 @@
 //! Events as the builder keeps them until it has seen them all.
 
+use serde::{Deserialize, Serialize};
 use store::{Ordered, field_enum, record};
 
-use super::Event;
 use crate::{
     ids::{ArgsId, FrameId, ProcessId, StackId},
     row::Slice,
@@ -41,7 +41,7 @@ field_enum! {
 }
 
 record! {
-    pub(super) struct Span {
+    pub struct Span {
         pub start: i64,
         pub duration: Option<i64>,
         pub offset: u64,
@@ -131,7 +131,7 @@ macro_rules! ordered_by_time_then_file {
 ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, CounterSample, StagedSample);
 
 record! {
-    pub(super) struct ThreadEdge {
+    pub struct ThreadEdge {
         pub time: i64,
         pub offset: u64,
         pub frame: FrameId,
@@ -142,7 +142,7 @@ record! {
 }
 
 record! {
-    pub(super) struct OperationEdge {
+    pub struct OperationEdge {
         pub time: i64,
         pub offset: u64,
         pub frame: FrameId,
@@ -154,7 +154,7 @@ record! {
 }
 
 record! {
-    pub(super) struct FlowPoint {
+    pub struct FlowPoint {
         pub time: i64,
         pub offset: u64,
         pub frame: FrameId,
@@ -165,7 +165,7 @@ record! {
 }
 
 record! {
-    pub(super) struct CounterSample {
+    pub struct CounterSample {
         pub time: i64,
         pub offset: u64,
         pub value: f64,
@@ -173,7 +173,7 @@ record! {
 }
 
 record! {
-    pub(super) struct StagedSample {
+    pub struct StagedSample {
         pub time: i64,
         pub offset: u64,
         pub duration: i64,
@@ -182,3 +182,16 @@ record! {
         pub weights: u32,
     }
 }
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Event {
+    /// Within [`super::MAX_TIME`].
+    pub time: i64,
+    pub frame: FrameId,
+    pub args: Option<ArgsId>,
+    /// Where it is in the file. It orders simultaneous events and locates diagnostics.
+    pub offset: u64,
+}
+
+/// What a row with one slice takes while it is being built.
+pub const ROW_BYTES: u64 = 500;

@@ -9,8 +9,8 @@ use super::{
     flows::SlicePosition,
     lanes::{Ancestor, FirstFit, Lane},
     staged::{Binding, FlowPoint, Span},
+    staged_tracks::StagedThread,
     thread_time::ThreadTimes,
-    tracks::StagedThread,
 };
 use crate::{
     diagnostics::DiagnosticKind,
@@ -26,7 +26,7 @@ const OVERLAP: DiagnosticKind = DiagnosticKind::info(
 /// How many events of one moment are searched for the carrier of a flow.
 const MAX_SIMULTANEOUS: usize = 64;
 
-pub(super) fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) -> Vec<Row> {
+pub fn lay_out(id: ThreadId, mut thread: StagedThread, assembly: &mut Assembly) -> Vec<Row> {
     let Assembly { pairer, frame_table, diagnostics, .. } = assembly;
     thread.edges.settle(frame_table);
     let paired = pairer.pair(thread.edges, &mut thread.spans, frame_table, diagnostics);

@@ -3,11 +3,11 @@
 use api::trace::MAX_TIME;
 use store::{Ordered, Packed, Sorter, field_enum, record};
 
-use super::{Builder, Event, staged::Span};
-use crate::{ids::ThreadId, row::Slice};
+use super::staged::Span;
+use crate::row::Slice;
 
 field_enum! {
-    Meaning {
+    pub Meaning {
         /// Of the slice that starts there.
         Duration,
         /// The thread's CPU clock at a begin or an end.
@@ -17,11 +17,11 @@ field_enum! {
 
 record! {
     /// Its time and its offset are those of its event.
-    pub(super) struct ThreadTime {
-        time: i64,
-        offset: u64,
-        meaning: Meaning,
-        nanoseconds: i64,
+    pub struct ThreadTime {
+        pub time: i64,
+        pub offset: u64,
+        pub meaning: Meaning,
+        pub nanoseconds: i64,
     }
 }
 
@@ -33,24 +33,8 @@ impl Ordered for ThreadTime {
     }
 }
 
-impl Builder {
-    /// For the event of a [whole slice](Self::slice).
-    pub fn thread_duration(&mut self, thread: ThreadId, event: Event, nanoseconds: i64) {
-        self.thread_time(thread, event, Meaning::Duration, nanoseconds);
-    }
-
-    /// For the event of a [begin or an end](Self::edge).
-    pub fn thread_clock(&mut self, thread: ThreadId, event: Event, nanoseconds: i64) {
-        self.thread_time(thread, event, Meaning::Clock, nanoseconds);
-    }
-
-    fn thread_time(&mut self, thread: ThreadId, Event { time, offset, .. }: Event, meaning: Meaning, nanoseconds: i64) {
-        self.threads[thread.index()].thread_times.push(ThreadTime { time, offset, meaning, nanoseconds });
-    }
-}
-
 /// Those of one thread.
-pub(super) struct ThreadTimes {
+pub struct ThreadTimes {
     all: Packed<ThreadTime>,
     /// The first that is not before the latest slice.
     next: usize,

@@ -29,7 +29,6 @@ use api::{
     tree::Expansion,
 };
 
-use self::names::Name;
 use crate::{diff::order::DiffColumn, state::WaitView};
 
 const VERSION: &str = "2";

@@ -8,13 +8,10 @@ use api::{
     trace::Interval,
 };
 use pollster::block_on;
-use view::{
-    diff::{
-        headline,
-        order::{DiffColumn, DiffOrder},
-        reason,
-    },
-    stored::names::Name,
+use view::diff::{
+    headline,
+    order::{DiffColumn, DiffOrder},
+    reason,
 };
 
 use crate::support::*;

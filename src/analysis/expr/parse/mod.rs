@@ -11,7 +11,8 @@ use api::{
 use super::{
     arg_column::ArgPath,
     fields::{Field, NAMES},
-    syntax::{Function, Node, Operator, Pattern, Relation},
+    operators::{Function, Operator},
+    syntax::{Node, Pattern, Relation},
     value::Buckets,
 };
 

@@ -6,7 +6,8 @@ use super::{Kind, Parser, Term, lists};
 use crate::expr::{
     arg_column::{ArgPath, Refinement},
     fields::{Field, Meaning, NAMES},
-    syntax::{Function, Node, Operator},
+    operators::{Function, Operator},
+    syntax::Node,
 };
 
 /// Each with its number of arguments.

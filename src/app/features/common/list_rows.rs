@@ -22,8 +22,6 @@ use crate::{
     },
 };
 
-/// As in analysis.css.
-pub const LINE_HEIGHT: f64 = 24.0;
 /// A column with a longer one is wider.
 const MAX_PLAIN_TITLE_LEN: usize = 15;
 /// Deeper rows of a tree are indented by less, and in the end not at all.

@@ -10,6 +10,7 @@ pub mod histogram;
 mod libraries;
 pub mod list;
 pub mod list_rows;
+mod list_view;
 pub mod marks;
 pub mod ranking;
 pub mod response;

@@ -19,13 +19,10 @@ mod table;
 mod tree;
 mod waits;
 
-use std::path::Path;
-
-use api::{diff::Diff, flame::Flame, legend::Legend, parallelism::Parallelism, protocol::ModuleLoadError};
+use api::protocol::ModuleLoadError;
 use leptos::prelude::*;
-use view::{panel::Panel, stored::names::Files};
+use view::panel::Panel;
 
-use super::timeline::overview::Overview;
 use crate::{
     platform::modules::in_module,
     state::{derived::is_comparing, session::Session, stores::Stores, view::ViewSignals},

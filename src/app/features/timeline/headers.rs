@@ -12,7 +12,7 @@ use view::{
 };
 use web_sys::Element;
 
-use super::{BUSY_THREADS, Stage};
+use super::stage::{BUSY_THREADS, Stage};
 use crate::{
     actions::{
         panels::{show_panel, show_waits},

@@ -5,23 +5,18 @@ mod headers;
 pub mod overview;
 pub mod paint;
 mod pointer;
+pub mod stage;
 mod tooltip;
 pub mod tracks_menu;
 
-use std::sync::Arc;
-
 use api::{
     flows::{CriticalPathRequest, TrackOrderRequest},
-    scene::{PrepareRequest, SceneRequest},
+    scene::PrepareRequest,
     search::CountMatchesRequest,
     trace::{Interval, Window},
 };
-use leptos::{
-    html::{Canvas, Div},
-    prelude::*,
-};
+use leptos::{html::Div, prelude::*};
 use view::{
-    layout::Layout,
     units::duration,
     viewport::{RULER_HEIGHT, Viewport},
 };
@@ -31,6 +26,7 @@ use self::{
     headers::TrackList,
     overview::Overview,
     pointer::Pointer,
+    stage::Stage,
     tooltip::Tooltip,
 };
 use crate::{
@@ -46,24 +42,6 @@ use crate::{
     },
     ui::{names::abridged, splitter::Splitter},
 };
-
-/// What the parts of the timeline share.
-#[derive(Clone, Copy)]
-pub struct Stage {
-    stores: Stores,
-    canvas: NodeRef<Canvas>,
-    viewport: Signal<Viewport>,
-    layout: Memo<Arc<Layout>>,
-    scene: QueryResource<SceneRequest>,
-}
-
-pub const BUSY_THREADS: &str = "Busy threads";
-
-impl Stage {
-    fn most_busy(self) -> u32 {
-        self.scene.latest().map_or(0, |scene| scene.most_busy)
-    }
-}
 
 #[component]
 pub fn Timeline(

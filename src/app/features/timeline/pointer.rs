@@ -6,7 +6,7 @@ use view::viewport::{Hit, RULER_HEIGHT};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
-use super::Stage;
+use super::stage::Stage;
 use crate::{
     actions::{
         navigate::{move_window, scroll_tracks, turn_wheel},

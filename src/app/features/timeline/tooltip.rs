@@ -11,7 +11,10 @@ use view::{
     viewport::Hit,
 };
 
-use super::{BUSY_THREADS, Stage, pointer::Pointer};
+use super::{
+    pointer::Pointer,
+    stage::{BUSY_THREADS, Stage},
+};
 use crate::{
     platform::dom::px,
     state::{

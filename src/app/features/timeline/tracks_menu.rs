@@ -6,7 +6,7 @@ use view::{
     palette::{HEAT, css},
 };
 
-use super::BUSY_THREADS;
+use super::stage::BUSY_THREADS;
 use crate::{
     features::common::schedule_key::schedule_key,
     state::{appearance::Appearance, session::Session, view::ViewSignals},

@@ -17,7 +17,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
 
-use super::{Saving, save};
+use super::save::{Saving, save};
 use crate::{
     platform::dom,
     state::{

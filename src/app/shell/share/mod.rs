@@ -3,6 +3,7 @@
 mod html;
 mod pictures;
 mod report;
+mod save;
 mod tracks;
 
 use std::sync::Arc;
@@ -13,7 +14,10 @@ use leptos::{prelude::*, task::spawn_local};
 use view::{layout::Layout, open_trace::Opener, units::counted};
 use web_sys::Blob;
 
-use self::pictures::Subject;
+use self::{
+    pictures::Subject,
+    save::{Saving, save},
+};
 use super::standalone::address::link_to_view;
 use crate::{
     actions::requested_view::current_state,
@@ -29,30 +33,9 @@ use crate::{
     ui::{
         commands::{command, command_group},
         popup::menu_item,
-        widgets::{Action, action, group, heading, live, muted, remark, select, text_button, text_field},
+        widgets::{group, heading, live, muted, remark, select, text_button, text_field},
     },
 };
-
-type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
-
-/// What saves a file with this ending.
-fn save(
-    session: Session,
-    notices: Notices,
-    popups: Popups,
-    ending: String,
-    make: Arc<dyn Fn() -> Saving + Send + Sync>,
-) -> Action {
-    action(move || {
-        let (name, saving) = (session.file_name(&ending), make());
-        popups.popup.set(None);
-        notices.saving.set(Some(name.clone()));
-        spawn_local(async move {
-            notices.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
-            notices.saving.set(None);
-        });
-    })
-}
 
 fn setting(title: &'static str, controls: impl FnOnce() -> Vec<AnyView> + Send + 'static) -> AnyView {
     let controls = vec![command_group(title.into(), controls)];
@@ -109,7 +92,7 @@ fn tomogram_items(stores: Stores) -> Vec<AnyView> {
         let options =
             Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} per page", counted(it, &noun)))));
         let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
-        let make = move || Box::pin(report::atlas(stores, title(), batch.get_untracked())) as Saving;
+        let make = move || Box::pin(report::report_per_job(stores, title(), batch.get_untracked())) as Saving;
         let controls = move || {
             vec![
                 select("Batch".into(), options.into(), "1".to_owned().into(), choose),

@@ -18,7 +18,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
 
-use super::tracks::Tracks;
+use super::tracks::{MAX_HEIGHT, RATIO, Tracks};
 use crate::{
     features::panels::flame::{
         self,
@@ -37,12 +37,7 @@ pub enum Subject {
     Timeline,
     Flame,
 }
-
-/// Pixels of a PNG, and columns of slices, for each CSS pixel.
-pub const RATIO: f64 = 2.0;
 const MIN_WIDTH: f64 = 900.0;
-/// Twice this is within what every browser allows a canvas.
-pub const MAX_HEIGHT: f64 = 4000.0;
 const TITLE_HEIGHT: f64 = 26.0;
 const NAMES_WIDTH: f64 = 200.0;
 

@@ -21,8 +21,8 @@ use view::{
 use web_sys::Blob;
 
 use super::{
-    pictures::{RATIO, as_file, remarks},
-    tracks::Tracks,
+    pictures::{as_file, remarks},
+    tracks::{RATIO, Tracks},
 };
 use crate::{
     platform::dom,
@@ -227,7 +227,7 @@ pub async fn file(stores: Stores, title: String, is_png: bool) -> Result<Blob, S
 }
 
 /// An HTML file with a page for each `batch` of the jobs that are chosen, or else of all.
-pub async fn atlas(stores: Stores, title: String, batch: usize) -> Result<Blob, String> {
+pub async fn report_per_job(stores: Stores, title: String, batch: usize) -> Result<Blob, String> {
     const STYLE: &str = "@page{size:A4 landscape;margin:0}body{margin:0}\
         body>svg{display:block;margin:0 auto;max-width:100%;height:auto}body>svg+svg{break-before:page}\
         @media print{body>svg{width:297mm;height:209mm}}@media screen{body{background:#ccc}body>svg{margin-block:16px}}";

@@ -16,9 +16,8 @@ use view::{
     viewport::{RULER_HEIGHT, Viewport},
 };
 
-use super::pictures::{MAX_HEIGHT, RATIO};
 use crate::{
-    features::timeline::{BUSY_THREADS, paint::Picture},
+    features::timeline::{paint::picture::Picture, stage::BUSY_THREADS},
     state::{derived::track_layout, stores::Stores},
     ui::pen::Pen,
 };
@@ -128,3 +127,8 @@ impl Tracks {
         }
     }
 }
+
+/// Pixels of a PNG, and columns of slices, for each CSS pixel.
+pub const RATIO: f64 = 2.0;
+/// Twice this is within what every browser allows a canvas.
+pub const MAX_HEIGHT: f64 = 4000.0;

@@ -2,6 +2,7 @@
 
 pub mod address;
 mod entries;
+mod file_prompt;
 mod messages;
 
 use leptos::prelude::*;
@@ -17,7 +18,7 @@ pub fn take_over_the_page(stores: Stores) -> AnyView {
             let title = stores.session.trace.get().map(|trace| format!("{} · Spanloom", trace.name));
             document().set_title(title.as_ref().unwrap_or(&start_title));
         });
-        vec![address::follow(stores), messages::listen(stores)]
+        vec![file_prompt::follow_address(stores), messages::listen(stores)]
     };
     live(move || if is_standalone.get() { untrack(start) } else { Vec::new() })
 }

@@ -4,7 +4,11 @@ use api::trace::Metric;
 use json::Value;
 use model::{Builder, DiagnosticKind, ProcessId, RecordedId};
 
-use super::{Profile, key, samples::cpu_use, table::Table};
+use super::{
+    profile::{Profile, key},
+    samples::cpu_use,
+    table::Table,
+};
 
 const BAD_VALUE: DiagnosticKind =
     DiagnosticKind::warning("bad-counter", "Counter values that are missing, or have no usable time, were skipped.");

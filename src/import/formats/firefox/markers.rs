@@ -8,8 +8,8 @@ use model::{Activity, BeginEnd, Builder, DiagnosticKind, Event, FlowPhase, Threa
 use store::for_each;
 
 use super::{
-    Profile,
     network::{self, Phase},
+    profile::Profile,
     stacks::Tables,
     table::Table,
 };

@@ -6,6 +6,7 @@
 mod counters;
 mod markers;
 mod network;
+mod profile;
 mod samples;
 mod slabs;
 mod stacks;
@@ -13,12 +14,12 @@ mod table;
 
 use std::rc::Rc;
 
-use api::trace::{Color, MAX_TIME};
 use json::{Cursor, Object, Value};
 use model::{Builder, DiagnosticKind, RecordedId, ThreadId};
 
 use self::{
     markers::Schemas,
+    profile::{Profile, color, key},
     stacks::{Code, Tables},
 };
 use crate::{
@@ -46,46 +47,6 @@ fn sniff(head: &[u8]) -> bool {
     slabs::sniff(head)
         || (has("libs") || has("meta") || has("profile") || has("threads"))
             && ["breakpadId", "preprocessedProfileVersion", "markerSchema", "stackTable"].into_iter().any(mentions)
-}
-
-/// What the threads of one process, or of a processed profile, share.
-struct Profile<'a> {
-    whole: Object<'a>,
-    meta: Object<'a>,
-    /// Each one's name and colour.
-    categories: Vec<(String, Option<Color>)>,
-    /// How much later than the first process's its clock starts, in milliseconds.
-    delay: f64,
-}
-
-impl Profile<'_> {
-    /// From milliseconds on its own clock.
-    fn time(&self, milliseconds: Option<f64>) -> Option<i64> {
-        Some(((milliseconds? + self.delay) * 1e6).round() as i64).filter(|it| it.unsigned_abs() < MAX_TIME as u64 / 2)
-    }
-
-    /// The first that is grey is for whatever has none.
-    fn category(&self, index: Option<usize>) -> (&str, Option<Color>) {
-        let usual = || self.categories.iter().find(|it| it.1 == Some(Color::DARK_GREY));
-        index.map_or_else(usual, |it| self.categories.get(it)).map_or(("", None), |(name, color)| (name, *color))
-    }
-}
-
-fn color(name: &str) -> Option<Color> {
-    let hue = match name.trim_start_matches("light") {
-        "transparent" => return Some(Color::LIGHT_GREY),
-        "grey" | "gray" | "darkgrey" | "darkgray" => return Some(Color::DARK_GREY),
-        "purple" => Color::VIOLET,
-        "magenta" => Color::PURPLE,
-        "yellow" => Color::YELLOW,
-        "orange" => Color::ORANGE,
-        "brown" => Color::TAN,
-        "green" => Color::GREEN,
-        "blue" => Color::BLUE,
-        "red" => Color::RED,
-        _ => return None,
-    };
-    Some(if name.starts_with("light") { hue.light() } else { hue })
 }
 
 fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
@@ -157,12 +118,6 @@ fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &S
         .get("processes")
         .items()
         .for_each(|child| read_process(child, first_start, depth + 1, &schemas, builder));
-}
-
-/// A process that is born again under its pid gets one such as "13645.1".
-fn key(id: Value, builder: &mut Builder) -> Option<RecordedId> {
-    let text = Some(id.text()).filter(|it| !it.is_empty())?;
-    Some(text.parse().map_or_else(|_| RecordedId::Text(builder.frame_table.intern_string(&text)), RecordedId::Number))
 }
 
 /// Threads stand in the order of the file, with their process's main thread first.

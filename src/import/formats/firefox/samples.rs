@@ -6,7 +6,7 @@ use model::{Builder, DiagnosticKind, SampleInput, StackId, ThreadId};
 use store::for_each;
 
 use super::{
-    Profile,
+    profile::Profile,
     stacks::{Code, Libraries},
     table::Table,
 };

@@ -8,7 +8,7 @@ use json::{Object, Value};
 use model::{Activity, Builder, CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId};
 use store::sorted_by;
 
-use super::{Profile, table::Table};
+use super::{profile::Profile, table::Table};
 use crate::frames::{self, ParsedFrame};
 
 // From version 71 on, a row's flags say which of its cells mean anything.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use store::for_each;
 
-use super::heap::{Call, CallKind};
+use super::events::Packet;
 
 /// What became of the block that a call allocated.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +69,53 @@ pub fn outcomes(calls: &[Call]) -> Vec<Outcome> {
     });
     outcomes
 }
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CallKind {
+    Malloc,
+    Free,
+    Realloc,
+    Mmap,
+    Munmap,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub kind: CallKind,
+    pub size: u64,
+    pub address: u64,
+    /// The block that `realloc` was given. The collectors of today leave it zero.
+    pub old_address: u64,
+}
+
+impl Call {
+    pub fn of(packet: &Packet) -> Self {
+        use CallKind::*;
+        let [kind, size, address, old_address, _] = packet.values.map(i64::cast_unsigned);
+        let kind = [Malloc, Free, Realloc, Mmap, Munmap].get(kind.min(5) as usize).copied().unwrap_or(Unknown);
+        Self { kind, size: size.min(MAX_BLOCK_BYTES), address, old_address }
+    }
+
+    pub fn allocates_block(&self) -> bool {
+        matches!(self.kind, CallKind::Malloc | CallKind::Realloc) && self.address != 0
+    }
+
+    pub fn allocates(&self) -> bool {
+        self.allocates_block() || self.kind == CallKind::Mmap && self.address != 0
+    }
+
+    pub fn freed_address(&self) -> Option<u64> {
+        match self.kind {
+            CallKind::Free => Some(self.address),
+            CallKind::Realloc => Some(self.old_address),
+            _ => None,
+        }
+    }
+}
+
+/// More than can be addressed.
+pub const MAX_BLOCK_BYTES: u64 = 1 << 57;
 
 #[cfg(test)]
 mod tests {

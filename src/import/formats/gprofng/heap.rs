@@ -8,7 +8,7 @@ use model::{Builder, DiagnosticKind, HeapChange};
 use store::for_each;
 
 use super::{
-    blocks::{self, Outcome},
+    blocks::{self, Call, CallKind, Outcome},
     events::{Packet, in_time_order},
     process::{Process, Scale},
 };
@@ -17,53 +17,6 @@ const REALLOC: DiagnosticKind = DiagnosticKind::info(
     "realloc-leaks",
     "The collector does not record which block realloc was given. Blocks that it may have moved are listed as possible leaks.",
 );
-
-/// More than can be addressed.
-const MAX_BLOCK_BYTES: u64 = 1 << 57;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CallKind {
-    Malloc,
-    Free,
-    Realloc,
-    Mmap,
-    Munmap,
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Call {
-    pub kind: CallKind,
-    pub size: u64,
-    pub address: u64,
-    /// The block that `realloc` was given. The collectors of today leave it zero.
-    pub old_address: u64,
-}
-
-impl Call {
-    fn of(packet: &Packet) -> Self {
-        use CallKind::*;
-        let [kind, size, address, old_address, _] = packet.values.map(i64::cast_unsigned);
-        let kind = [Malloc, Free, Realloc, Mmap, Munmap].get(kind.min(5) as usize).copied().unwrap_or(Unknown);
-        Self { kind, size: size.min(MAX_BLOCK_BYTES), address, old_address }
-    }
-
-    pub fn allocates_block(&self) -> bool {
-        matches!(self.kind, CallKind::Malloc | CallKind::Realloc) && self.address != 0
-    }
-
-    fn allocates(&self) -> bool {
-        self.allocates_block() || self.kind == CallKind::Mmap && self.address != 0
-    }
-
-    pub fn freed_address(&self) -> Option<u64> {
-        match self.kind {
-            CallKind::Free => Some(self.address),
-            CallKind::Realloc => Some(self.old_address),
-            _ => None,
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Change {

@@ -7,10 +7,9 @@ use model::Builder;
 use store::repeat;
 
 use super::{
-    Layout,
     event::{Event, Kind, amount, from_microseconds, nanoseconds},
-    run::Run,
-    skip_record,
+    layout::Layout,
+    run::{Run, skip_record},
     statement::{DEFINES_QUERY, MAX_SQL_LEN, Shape, Statement, abridged, hash, is_operator},
 };
 use crate::{head::BYTE_ORDER_MARK, lines::INVALID_TEXT};

@@ -4,6 +4,7 @@ mod event;
 mod families;
 mod inputs;
 mod json;
+mod layout;
 mod machine;
 mod queries;
 mod run;
@@ -11,9 +12,9 @@ mod saved;
 mod statement;
 mod tuples;
 
-use model::{Builder, DiagnosticKind};
+use model::Builder;
 
-use self::{run::Run, statement::Statement};
+use self::{layout::Layout, run::Run};
 use crate::{
     endings::verdict,
     error::ImportError,
@@ -39,30 +40,6 @@ pub const SAVED_FORMAT: Format = Format {
     reader: || Box::<Profiler<saved::Boxes>>::default(),
     ..JSON_FORMAT
 };
-
-const BAD_RECORD: DiagnosticKind = DiagnosticKind::warning(
-    "bad-record",
-    "Records that are truncated, damaged, too long or nested too deeply were skipped.",
-);
-
-fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
-    let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-    builder.diagnostics.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
-}
-
-/// How the text is cut into events.
-trait Layout: Default {
-    fn push(&mut self, bytes: &[u8], run: &mut Run, builder: &mut Builder);
-
-    fn skip_damage(&mut self, len: u64, run: &mut Run, builder: &mut Builder);
-
-    fn finish(&mut self, run: &mut Run, builder: &mut Builder);
-
-    /// Reads in full a record that it has only [skimmed](Statement::skimmed).
-    fn reread(_record: &[u8], _builder: &mut Builder) -> Statement {
-        Statement::default()
-    }
-}
 
 #[derive(Default)]
 struct Profiler<L> {

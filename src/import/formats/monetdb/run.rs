@@ -6,7 +6,6 @@ use model::{Activity, Builder, Category, DiagnosticKind, DisplayNames, FrameId, 
 use store::sorted_by;
 
 use super::{
-    BAD_RECORD,
     event::{Event, Kind},
     families,
     inputs::Inputs,
@@ -314,4 +313,14 @@ impl Worker {
             encloses || interval.end >= self.last_end - SLACK && started.is_some() || interval.end >= self.last_end;
         Some(most.min(0).max(least)).filter(|shift| is_in_order && shift.abs() <= SLACK).unwrap_or(0)
     }
+}
+
+pub const BAD_RECORD: DiagnosticKind = DiagnosticKind::warning(
+    "bad-record",
+    "Records that are truncated, damaged, too long or nested too deeply were skipped.",
+);
+
+pub fn skip_record(text: &[u8], offset: u64, builder: &mut Builder) {
+    let start = text[..text.len().min(100)].split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
+    builder.diagnostics.add(&BAD_RECORD, offset, &String::from_utf8_lossy(start));
 }

@@ -4,10 +4,9 @@ use json::{contents, parse_integer};
 use model::Builder;
 
 use super::{
-    Layout,
     event::{Event, Kind, from_microseconds},
-    run::Run,
-    skip_record,
+    layout::Layout,
+    run::{Run, skip_record},
     statement::is_operator,
     tuples::read_last_column,
 };

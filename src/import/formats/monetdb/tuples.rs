@@ -4,10 +4,9 @@ use json::{contents, parse_integer};
 use model::{Builder, DiagnosticKind};
 
 use super::{
-    Layout,
     event::{Event, Kind, amount, nanoseconds},
-    run::Run,
-    skip_record,
+    layout::Layout,
+    run::{Run, skip_record},
     statement::unescaped,
 };
 use crate::lines::{INVALID_TEXT, Line, Lines, whole_lines};

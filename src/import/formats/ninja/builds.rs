@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use model::{Builder, DiagnosticKind};
 use store::sorted_by;
 
-use super::Step;
+use super::step::Step;
 
 const REWRITTEN: DiagnosticKind = DiagnosticKind::info(
     "rewritten-log",

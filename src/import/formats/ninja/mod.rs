@@ -1,6 +1,7 @@
 //! ninja's `.ninja_log`: a line for each output of each step, with no word of workers or of where a build begins.
 
 mod builds;
+mod step;
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -13,6 +14,7 @@ use json::{parse_integer, quoted};
 use model::{Builder, Category, DiagnosticKind, DisplayNames, Event, FileRole, RecordedId, ThreadId};
 use store::sorted_by;
 
+use self::step::Step;
 use crate::{
     endings::{CUT_SHORT, verdict},
     error::ImportError,
@@ -32,15 +34,6 @@ const OTHER_VERSION: DiagnosticKind =
 
 fn sniff(head: &[u8]) -> bool {
     trimmed(head).trim_ascii_start().starts_with(HEADER)
-}
-
-struct Step {
-    /// From the start of its build.
-    interval: Interval,
-    /// When its build may have begun, if its outputs have dates.
-    origin: Option<Interval>,
-    outputs: Vec<String>,
-    offset: u64,
 }
 
 #[derive(Default)]
@@ -157,14 +150,6 @@ impl Reader for Log {
 
     fn peak_bytes(&self) -> u64 {
         10 * self.contents.text_bytes
-    }
-}
-
-impl Step {
-    /// Generators list an output under its whole path too.
-    fn name(&self) -> &str {
-        let is_relative = |path: &&String| !path.starts_with('/') && path.get(1..2) != Some(":");
-        self.outputs.iter().find(is_relative).unwrap_or(&self.outputs[0])
     }
 }
 

@@ -13,7 +13,6 @@ use super::{
 };
 use crate::{
     frames::ParsedFrame,
-    sched,
     sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvents, Stage, What, codes, markers},
 };
 

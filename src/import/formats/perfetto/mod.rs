@@ -23,9 +23,9 @@ use store::repeat;
 
 use self::packet::{Interpreter, Packet};
 use crate::{
-    decompressor::{INFLATED, is_overinflated},
     endings::{CUT_SHORT, DAMAGED, verdict},
     error::ImportError,
+    inflation::{INFLATED, is_overinflated},
     reader::{Format, Reader, Syntax},
 };
 

@@ -4,28 +4,13 @@ use std::cmp::Ordering;
 
 use api::trace::Diagnostic;
 use foldhash::HashMap;
-use model::{Builder, Category, DiagnosticKind, Look, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
+use model::{Builder, Category, Look, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
 use store::sorted_by;
 
-use super::tracks::{Descriptor, Shown};
+use super::tracks::{Descriptor, MAX_DEPTH, Shown, TOO_DEEP, ancestry};
 
 const CHRONOLOGICAL: u64 = 2;
 const EXPLICIT: u64 = 3;
-/// It also ends a circle.
-const MAX_DEPTH: usize = 32;
-const TOO_DEEP: DiagnosticKind = DiagnosticKind::info(
-    "deep-tracks",
-    "Tracks that are nested over 32 deep, or are their own ancestors, are placed in a separate group instead of under their root.",
-);
-
-/// From a track up to its thread, its process or its root.
-pub fn ancestry(uuid: u64, descriptors: &HashMap<u64, Descriptor>) -> Vec<(u64, &Descriptor)> {
-    let find = |uuid| Some((uuid, descriptors.get(&uuid)?));
-    let parent = |(_, descriptor): &(u64, &Descriptor)| {
-        find(descriptor.parent.filter(|_| descriptor.thread.is_none() && descriptor.process.is_none())?)
-    };
-    std::iter::successors(find(uuid), parent).take(MAX_DEPTH + 1).collect()
-}
 
 /// For each step down to a track, its place among its siblings, and then its name.
 type Way<'a> = Vec<(i64, &'a str)>;

@@ -1,11 +1,10 @@
 //! Track descriptors, and where the events of each track go.
 
 use foldhash::HashMap;
-use model::{Builder, CustomTrackId, ProcessId, StringId, ThreadId, TrackDescriptor, TrackParent};
+use model::{Builder, CustomTrackId, DiagnosticKind, ProcessId, StringId, ThreadId, TrackDescriptor, TrackParent};
 use store::sorted_by;
 
 use super::{
-    placing::ancestry,
     processes::{Identified, Roster},
     sequence::Sequence,
     wire::{Decoded, decode},
@@ -288,4 +287,19 @@ impl Tracks {
         const TRACK: u64 = 500;
         TRACK * self.descriptors.len().max(self.routes.len()) as u64 + 100 * self.early_readings.len() as u64
     }
+}
+/// It also ends a circle.
+pub const MAX_DEPTH: usize = 32;
+pub const TOO_DEEP: DiagnosticKind = DiagnosticKind::info(
+    "deep-tracks",
+    "Tracks that are nested over 32 deep, or are their own ancestors, are placed in a separate group instead of under their root.",
+);
+
+/// From a track up to its thread, its process or its root.
+pub fn ancestry(uuid: u64, descriptors: &HashMap<u64, Descriptor>) -> Vec<(u64, &Descriptor)> {
+    let find = |uuid| Some((uuid, descriptors.get(&uuid)?));
+    let parent = |(_, descriptor): &(u64, &Descriptor)| {
+        find(descriptor.parent.filter(|_| descriptor.thread.is_none() && descriptor.process.is_none())?)
+    };
+    std::iter::successors(find(uuid), parent).take(MAX_DEPTH + 1).collect()
 }

@@ -1,6 +1,5 @@
 //! The statistics of allocations, reads, waits and the like, and the heap's peak.
 
-use crate::ui::widgets::button;
 use api::{
     overview::{Overview, Peak, Statistics},
     query::BY_STACK,
@@ -9,11 +8,11 @@ use api::{
 use leptos::prelude::*;
 use view::units::{count, duration, exact_amount, exact_time};
 
-use super::{card, facts, show_table};
+use super::card::{card, facts, show_table};
 use crate::{
     actions::{marks::mark_temporarily, requested_view::request_window},
     state::{elements::Elements, session::Session, stores::Stores, view::ViewSignals},
-    ui::widgets::{action, group, text_button},
+    ui::widgets::{action, button, group, text_button},
 };
 
 fn limit(bytes: f64) -> String {

@@ -1,6 +1,7 @@
 //! A run as a whole: its metrics, its calls, its processes and how they were recorded, and the files it refers to.
 
 mod calls;
+mod card;
 mod processes;
 
 use api::{
@@ -8,14 +9,11 @@ use api::{
     trace::{Metric, base_name},
 };
 use leptos::prelude::*;
-use view::{
-    panel::Panel,
-    units::{amount, count, counted, exact_amount},
-};
+use view::units::{amount, count, counted, exact_amount};
 
+use self::card::{card, show_table};
 use super::source::add_files_buttons;
 use crate::{
-    actions::panels::go_to_panel,
     features::common::{
         breadcrumbs::crumbs,
         counting::Counting,
@@ -32,21 +30,6 @@ use crate::{
 };
 
 const MAX_FILES_LISTED: usize = 300;
-
-fn card(title: String, contents: Vec<AnyView>) -> AnyView {
-    view! { <section class="card" aria-label=title.clone()><h3>{title.clone()}</h3>{contents}</section> }.into_any()
-}
-
-fn facts(lines: Vec<(String, String)>) -> AnyView {
-    let line = |(title, text): (String, String)| view! { <dt>{title}</dt><dd>{text}</dd> };
-    view! { <dl class="pairs">{lines.into_iter().map(line).collect_view()}</dl> }.into_any()
-}
-
-fn show_table(view: ViewSignals, elements: Elements, metrics: &[String], by: Option<&str>) {
-    view.metrics.set(metrics.into());
-    by.inspect(|&by| view.by.set(by.into()));
-    go_to_panel(view, elements, Panel::Table);
-}
 
 fn metrics(session: Session, view: ViewSignals, elements: Elements, counting: Counting) -> AnyView {
     let line = |metric: Metric| {

@@ -4,7 +4,7 @@ use api::expr::{CheckRequest, ExpressionRole, filter_tests, literal, narrow_repl
 use leptos::{prelude::*, task::spawn_local};
 use view::units::counted;
 
-use super::{card, facts};
+use super::card::{card, facts};
 use crate::{
     state::stores::Stores,
     ui::{

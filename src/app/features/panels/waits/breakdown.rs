@@ -10,7 +10,7 @@ use view::{
     verdict::{account_as_tsv, total, verdict},
 };
 
-use super::caution;
+use super::caution::caution;
 use crate::{
     actions::panels::show_waits,
     features::common::ranking::{Ranked, ranking},

@@ -1,6 +1,7 @@
 //! Why a thread waited: the list to choose one from, then its account and its two flame graphs.
 
 mod breakdown;
+mod caution;
 mod threads;
 
 use api::{
@@ -10,6 +11,7 @@ use api::{
 use leptos::prelude::*;
 use view::{rows::shown_name, state::WaitView};
 
+use self::caution::caution;
 use super::flame;
 use crate::{
     features::common::breadcrumbs::range_crumbs,
@@ -47,14 +49,6 @@ fn controls(session: Session, view: ViewSignals, track: TrackId) -> Vec<AnyView>
         controls.push(option("Merge threads with the same name", |style| &mut style.merges_threads));
     }
     controls
-}
-
-/// The note that is `wanted`, if the trace has it.
-fn caution(stores: Stores, wanted: fn(&Diagnostic) -> bool) -> Option<AnyView> {
-    let text = stores
-        .session
-        .trace_info(|trace_info| Some(trace_info.summary.diagnostics.iter().find(|note| wanted(note))?.text.clone()))?;
-    Some(view! { <p class="caution" role="note">{text}</p> }.into_any())
 }
 
 pub fn waits_panel(stores: Stores, shown: Signal<bool>) -> AnyView {

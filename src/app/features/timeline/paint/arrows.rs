@@ -11,7 +11,7 @@ use view::{
     viewport::{RULER_HEIGHT, Viewport},
 };
 
-use super::Picture;
+use super::picture::Picture;
 use crate::ui::pen::Pen;
 
 const HEAD_LENGTH: f64 = 6.0;

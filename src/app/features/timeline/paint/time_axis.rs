@@ -9,7 +9,7 @@ use view::{
     viewport::{RULER_HEIGHT, Viewport},
 };
 
-use super::Picture;
+use super::picture::Picture;
 use crate::ui::pen::Pen;
 
 const TOP: f64 = 1.0;

@@ -13,7 +13,7 @@ use view::{
     viewport::{Pane, Viewport},
 };
 
-use super::Picture;
+use super::picture::Picture;
 use crate::ui::pen::Pen;
 
 const LABEL_INSET: f64 = 4.0;

@@ -10,7 +10,7 @@ use model::{
     RecordedId,
 };
 
-use super::{BAD_COUNTER, BEGIN, END, INSTANT};
+use super::kinds::{BAD_COUNTER, BEGIN, END, INSTANT};
 use crate::formats::{
     perfetto::{
         annotations::Json,

@@ -1,9 +1,11 @@
 //! `TrackEvent`: slices, instants, counters' values and flows.
 
+mod kinds;
 mod legacy;
 
 use model::{BeginEnd, Binding, Builder, DiagnosticKind, Event, FlowPhase, FrameId, InstantScope, StringId};
 
+use self::kinds::{BAD_COUNTER, BEGIN, COUNTER, END, INSTANT};
 use super::{
     annotations::{self, Json},
     clocks::MONOTONIC,
@@ -40,16 +42,6 @@ const REAL_TRACKS: u64 = 45;
 const REAL_VALUES: u64 = 46;
 const FLOWS: u64 = 47;
 const LAST_FLOWS: u64 = 48;
-
-const BEGIN: u64 = 1;
-const END: u64 = 2;
-const INSTANT: u64 = 3;
-const COUNTER: u64 = 4;
-
-const BAD_COUNTER: DiagnosticKind = DiagnosticKind::warning(
-    "bad-counter",
-    "Counter values that are missing, are not numbers or name no track were skipped.",
-);
 const COUNTER_ARGS: DiagnosticKind =
     DiagnosticKind::info("counter-args", "The args and flows of counter events are not shown.");
 

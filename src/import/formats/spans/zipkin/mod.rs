@@ -1,141 +1,17 @@
 //! Zipkin's spans. One may be reported in several parts, and a client and its server may share an id.
 
+mod part;
 mod v1;
 
-use foldhash::{HashMap, HashSet};
-use json::{Object, Value, to_text};
+use foldhash::HashMap;
+use json::{Object, Value};
 use store::sorted_by;
 
-use super::span::{Args, Draft, REPEATED, Spans, id, nanoseconds};
+use self::part::{Endpoint, Part};
+use super::span::{REPEATED, Spans, id, nanoseconds};
 
 /// Bounds the search among the spans that share an id.
 const MAX_CANDIDATES: usize = 64;
-
-/// The service's name, its two addresses and its port. Each is empty if it is not given.
-#[derive(Clone, Copy, Default)]
-struct Endpoint<'a>([&'a [u8]; 4]);
-
-impl<'a> Endpoint<'a> {
-    fn of(endpoint: Value<'a>) -> Self {
-        let endpoint = endpoint.object();
-        let field = |key| Some(endpoint.get(key).whole()).filter(|token| !matches!(*token, b"0" | b"\"\""));
-        Self(["serviceName", "ipv4", "ipv6", "port"].map(|key| field(key).unwrap_or_default()))
-    }
-
-    fn service(self) -> &'a [u8] {
-        self.0[0]
-    }
-
-    fn agrees_with(self, other: Self) -> bool {
-        self.0.into_iter().zip(other.0).all(|(own, other)| own.is_empty() || other.is_empty() || own == other)
-    }
-}
-
-/// A span, or some of what is known of it.
-#[derive(Clone, Default)]
-struct Part<'a> {
-    trace_id: Value<'a>,
-    span_id: Value<'a>,
-    parent: Option<u64>,
-    name: String,
-    /// Such as "client", or empty.
-    kind: String,
-    /// Its id was made by its caller.
-    is_shared: bool,
-    endpoint: Endpoint<'a>,
-    remote: Value<'a>,
-    start: Option<i64>,
-    duration: Option<i64>,
-    /// For a part that has no duration, but the annotation that ends the span.
-    end: Option<i64>,
-    /// Each key, without its quotes, and its value.
-    tags: Vec<(&'a [u8], Value<'a>)>,
-    /// Each with its time.
-    annotations: Vec<(Option<i64>, String)>,
-    offset: usize,
-}
-
-impl<'a> Part<'a> {
-    /// With all but its annotations.
-    fn of(span: &Object<'a>, offset: usize) -> Self {
-        Self {
-            trace_id: span.get("traceId"),
-            span_id: span.get("id"),
-            parent: id(span.get("traceId"), span.get("parentId")),
-            name: span.get("name").text(),
-            kind: span.get("kind").text().to_ascii_lowercase(),
-            is_shared: span.get("shared").is_true(),
-            endpoint: Endpoint::of(span.get("localEndpoint")),
-            remote: span.get("remoteEndpoint"),
-            start: nanoseconds(span.get("timestamp")),
-            duration: nanoseconds(span.get("duration")),
-            tags: span.get("tags").object().0,
-            offset,
-            ..Self::default()
-        }
-    }
-
-    /// Late annotations and tags often come without the flag `shared`.
-    fn can_take(&self, other: &Self) -> bool {
-        let is_late_data = other.start.is_none() && other.kind.is_empty() && !other.is_shared;
-        let is_same_side = match (&*self.kind, &*other.kind) {
-            ("", _) | (_, "") => self.is_shared == other.is_shared || is_late_data,
-            (own, other) => own == other,
-        };
-        is_same_side && self.endpoint.agrees_with(other.endpoint)
-    }
-
-    /// What it has already stays.
-    fn merge(&mut self, other: Self) {
-        for (own, other) in [(&mut self.name, other.name), (&mut self.kind, other.kind)] {
-            if own.is_empty() {
-                *own = other;
-            }
-        }
-        for (own, other) in self.endpoint.0.iter_mut().zip(other.endpoint.0).filter(|(own, _)| own.is_empty()) {
-            *own = other;
-        }
-        self.remote = if self.remote.is_there() { self.remote } else { other.remote };
-        self.is_shared |= other.is_shared;
-        self.parent = self.parent.or(other.parent);
-        self.start = self.start.or(other.start);
-        self.duration = self.duration.filter(|&duration| duration > 0).or(other.duration).or(self.duration);
-        self.end = self.end.or(other.end);
-        self.tags.extend(other.tags);
-        self.annotations.extend(other.annotations);
-    }
-
-    fn into_draft(mut self) -> Draft {
-        let mut seen = HashSet::default();
-        self.annotations.retain(|annotation| seen.insert(annotation.clone()));
-        let times = || self.annotations.iter().filter_map(|&(time, _)| time);
-        let start = self.start.or_else(|| times().min()).or(self.end);
-        let end = start.zip(self.duration).and_then(|(start, duration)| start.checked_add(duration));
-
-        let (mut args, mut seen) = (Args::default(), HashSet::default());
-        for (key, value) in self.tags.iter().filter(|(key, _)| seen.insert(*key)) {
-            args.add(&[b"\"", *key, b"\""].concat(), value.whole());
-        }
-        args.named("remote", self.remote.whole());
-        args.named("trace_id", self.trace_id.whole());
-        args.named("span_id", self.span_id.whole());
-        Draft {
-            id: id(self.trace_id, self.span_id),
-            parent: self.parent,
-            service: to_text(self.endpoint.service()),
-            name: self.name,
-            kind: if self.is_shared && self.kind.is_empty() { "server".into() } else { self.kind },
-            is_shared: self.is_shared,
-            start,
-            end: end.or(self.end).or_else(|| times().max()),
-            is_error: self.tags.iter().any(|(key, value)| *key == b"error" && value.is_there()),
-            events: self.annotations.into_iter().map(|(time, name)| (time, name, Args::default())).collect(),
-            args,
-            offset: self.offset,
-            ..Draft::default()
-        }
-    }
-}
 
 /// All of a file's, since the parts of a span may be anywhere in it.
 #[derive(Default)]

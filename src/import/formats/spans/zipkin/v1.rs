@@ -3,7 +3,7 @@
 
 use json::{Value, contents};
 
-use super::{Endpoint, Part};
+use super::part::{Endpoint, Part};
 
 pub(super) struct Annotation<'a> {
     pub time: Option<i64>,

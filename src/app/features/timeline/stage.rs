@@ -1,0 +1,27 @@
+//! What the parts of the timeline share.
+
+use std::sync::Arc;
+
+use api::scene::SceneRequest;
+use leptos::{html::Canvas, prelude::*};
+use view::{layout::Layout, viewport::Viewport};
+
+use crate::state::{resource::QueryResource, stores::Stores};
+
+/// What the parts of the timeline share.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub stores: Stores,
+    pub canvas: NodeRef<Canvas>,
+    pub viewport: Signal<Viewport>,
+    pub layout: Memo<Arc<Layout>>,
+    pub scene: QueryResource<SceneRequest>,
+}
+
+pub const BUSY_THREADS: &str = "Busy threads";
+
+impl Stage {
+    pub fn most_busy(self) -> u32 {
+        self.scene.latest().map_or(0, |scene| scene.most_busy)
+    }
+}

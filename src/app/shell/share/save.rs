@@ -1,0 +1,33 @@
+//! Saves a file that takes a while to make.
+
+use std::sync::Arc;
+
+use leptos::{prelude::*, task::spawn_local};
+use web_sys::Blob;
+
+use crate::{
+    platform::dom,
+    state::{notices::Notices, popups::Popups, session::Session},
+    ui::widgets::{Action, action},
+};
+
+pub type Saving = std::pin::Pin<Box<dyn Future<Output = Result<Blob, String>>>>;
+
+/// What saves a file with this ending.
+pub fn save(
+    session: Session,
+    notices: Notices,
+    popups: Popups,
+    ending: String,
+    make: Arc<dyn Fn() -> Saving + Send + Sync>,
+) -> Action {
+    action(move || {
+        let (name, saving) = (session.file_name(&ending), make());
+        popups.popup.set(None);
+        notices.saving.set(Some(name.clone()));
+        spawn_local(async move {
+            notices.error.set(saving.await.map(|blob| dom::download(&name, &blob)).err());
+            notices.saving.set(None);
+        });
+    })
+}
