@@ -1,5 +1,5 @@
 // Runs the engine with no page and no worker, for the command.
-import {setMain} from './parts.js';
+import {setMain} from './modules.js';
 import {initSync, select_files} from './worker/glue.js';
 
 /** @type {import('./single-file.js').SelectFiles} */

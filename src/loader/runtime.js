@@ -1,6 +1,6 @@
 // What all the viewers of a page share: the compiled code, the styles, and the way to start a worker.
 import init from './app/glue.js';
-import {link, once, setMain} from './parts.js';
+import {link, once, setMain} from './modules.js';
 import {restOf} from './rest.js';
 import {singleFile} from './single-file.js';
 import {STYLES, WORKER} from './texts.js';
@@ -33,7 +33,7 @@ export function runtimeOf(origin) {
         const rested = restOf(viewer, FETCHING_DELAY);
         for (const name of files.names) await rested().then(() => files.read(name)).catch(() => {});
       },
-      /** Readies every part, in the page and in the worker that awaits the next file. */
+      /** Links every module, in the page and in the worker that awaits the next file. */
       linkAll() {
         files.names.filter((name) => name.startsWith('app_')).forEach((name) => link(name).catch(() => {}));
         files.names.filter((name) => name.startsWith('worker_')).forEach((name) => latest?.postMessage(name));

@@ -205,7 +205,7 @@ test('selections and changes of view are events, and state carries a view to ano
 });
 
 test('a part of the viewer that cannot be fetched is said to be so, and tried again', async ({guest}) => {
-  guest.withheld.add('app.wasm').add('profiles.wasm');
+  guest.withheld.add('app.wasm').add('formats.wasm');
   const [viewer] = await guest.visit(ONE);
   await expect(viewer.alert).toContainText('app.wasm: status 404');
   guest.withheld.delete('app.wasm');
@@ -215,9 +215,9 @@ test('a part of the viewer that cannot be fetched is said to be so, and tried ag
   expect((await viewer.call('open', 'p.folded')).samples).toBe(8);
 });
 
-test('without the code for a search, the timeline says so and goes on drawing', async ({guest}) => {
-  guest.withheld.add('events.wasm');
-  const [viewer] = await guest.visit('<spanloom-viewer src="t.json" search="paint"></spanloom-viewer>');
+test('without the code for an analysis, its panel says so and the timeline goes on drawing', async ({guest}) => {
+  guest.withheld.add('analyses.wasm');
+  const [viewer] = await guest.visit('<spanloom-viewer src="t.json" panel="legend"></spanloom-viewer>');
   await expect(viewer.alert).toContainText('A Spanloom module could not be loaded');
   const whole = await viewer.picture();
   await viewer.show(100, 300);

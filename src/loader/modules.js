@@ -1,4 +1,4 @@
-// Links the parts of a wasm binary that are fetched only when they are needed. src/bundle.sh cuts them.
+// Links the modules of a wasm binary that are fetched only when they are needed. src/xtask splits them off.
 
 /** @typedef {(file: string) => Promise<WebAssembly.Module>} Compile */
 
@@ -22,7 +22,7 @@ export function once(make) {
 }
 
 /**
- * @param {object} exports Those of the main part, whose memory and table the others share.
+ * @param {object} exports Those of the main module, whose memory and table the others share.
  * @param {Compile} compile
  */
 export function setMain(exports, compile) {
@@ -33,7 +33,7 @@ export const link = once(async (file) => WebAssembly.instantiate(await main.comp
 
 /**
  * @param {string[]} files
- * @returns {(callback: number, argument: number) => Promise<void>} What the binary calls to have a part loaded.
+ * @returns {(callback: number, argument: number) => Promise<void>} What the binary calls to have a module loaded.
  */
 export function loaderOf(files) {
   return async (callback, argument) => {
