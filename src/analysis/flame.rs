@@ -1,4 +1,4 @@
-//! The merged flame graph: the boxes that are wide enough to see, heaviest first.
+//! The merged flame graph: the nodes that are wide enough to see, heaviest first.
 
 use api::{
     flame::{Flame, FlameNode, FlameRequest},
@@ -16,7 +16,7 @@ use crate::{
     context::Context,
     keys::table::KeyId,
     tables::branches::Branch,
-    text::holds,
+    text::contains_ignoring_case,
 };
 
 pub async fn flame_graph(context: &Context, request: &FlameRequest) -> Result<Flame, QueryError> {
@@ -26,11 +26,11 @@ pub async fn flame_graph(context: &Context, request: &FlameRequest) -> Result<Fl
 async fn flame(call_tree: &CallTree, request: &FlameRequest) -> Flame {
     let needle = request.search.to_lowercase();
     let matches: Option<Vec<bool>> = (!needle.is_empty())
-        .then(|| call_tree.keys.ids().map(|key| holds(call_tree.keys.name(key), &needle)).collect());
+        .then(|| call_tree.keys.ids().map(|key| contains_ignoring_case(call_tree.keys.name(key), &needle)).collect());
     let mut flame = Flame {
         nodes: Vec::new(),
         row_keys: Vec::new(),
-        unit: call_tree.metric_set.list.first().map_or(Unit::Count, |measure| measure.unit),
+        unit: call_tree.metric_set.list.first().map_or(Unit::Count, |metric| metric.unit),
         rows: 0,
         zoom_depth: 0,
         is_compared: call_tree.metric_set.reading.is_compared(),

@@ -9,20 +9,21 @@ use api::{
 use model::Trace;
 use store::{rank_of, sorted_by, sorted_by_rank};
 
-use crate::text::holds;
+use crate::text::contains_ignoring_case;
 
 const MAX_NAME_LEN: usize = 2000;
 
 /// Each with its number and its time in the trace.
 fn named_by<'a>(trace: &'a Trace, scope: &'a Scope) -> impl Iterator<Item = (u32, &'a Job, Interval)> + Clone {
-    trace.jobs().filter(|it| scope.jobs.is_empty() || scope.has_job(it.0))
+    trace.jobs().filter(|&(id, _, _)| scope.jobs.is_empty() || scope.has_job(id))
 }
 
 pub fn selected_jobs(trace: &Trace, scope: &Scope, most: usize) -> SelectedJobs {
-    let all = named_by(trace, scope).filter(|it| scope.range.is_none_or(|range| it.2.clipped(range).duration() > 0));
+    let all = named_by(trace, scope)
+        .filter(|&(_, _, interval)| scope.range.is_none_or(|range| interval.clipped(range).duration() > 0));
     SelectedJobs {
         count: all.clone().count() as u32,
-        span: all.clone().map(|it| it.2).reduce(Interval::joined),
+        span: all.clone().map(|(_, _, interval)| interval).reduce(Interval::joined),
         first: all.take(most).map(|(number, job, interval)| (number, Job { interval, ..job.clone() })).collect(),
     }
 }
@@ -32,7 +33,7 @@ pub(super) fn times(trace: &Trace, scope: &Scope) -> Vec<Interval> {
     // A baseline may last longer.
     let end = trace
         .own_files()
-        .map(|it| trace.file_info(it.0))
+        .map(|(id, _)| trace.file_info(id))
         .map(|file_info| file_info.start + file_info.duration)
         .max()
         .unwrap_or(0);
@@ -42,7 +43,9 @@ pub(super) fn times(trace: &Trace, scope: &Scope) -> Vec<Interval> {
     }
     let mut times = Vec::<Interval>::new();
     for interval in
-        sorted_by(named_by(trace, scope).map(|it| it.2.clipped(range)).collect(), |a, b| a.start.cmp(&b.start))
+        sorted_by(named_by(trace, scope).map(|(_, _, interval)| interval.clipped(range)).collect(), |a, b| {
+            a.start.cmp(&b.start)
+        })
     {
         match times.last_mut().filter(|last| last.end >= interval.start) {
             Some(last) => *last = last.joined(interval),
@@ -62,7 +65,7 @@ pub(super) fn list(trace: &Trace, search: &str, request: &TableRequest) -> Table
         Column::Count => job.steps.into(),
         _ => f64::from(*number),
     };
-    let is_prepared = jobs.iter().any(|it| it.1.preparing > 0);
+    let is_prepared = jobs.iter().any(|&(_, job, _)| job.preparing > 0);
     let columns =
         request.columns.iter().copied().filter(|column| is_prepared || !matches!(column, Column::SelfWeight(_)));
     let info = |column| {
@@ -82,7 +85,11 @@ pub(super) fn list(trace: &Trace, search: &str, request: &TableRequest) -> Table
             ..TableRow::default()
         }
     };
-    let found: Vec<_> = jobs.iter().copied().filter(|it| needle.is_empty() || holds(&it.1.text, &needle)).collect();
+    let found: Vec<_> = jobs
+        .iter()
+        .copied()
+        .filter(|&(_, job, _)| needle.is_empty() || contains_ignoring_case(&job.text, &needle))
+        .collect();
     let SortOrder { column, descending, .. } = request.order;
     let rank = |row: &_| rank_of(value(row, column) * if descending { -1.0 } else { 1.0 });
     let sorted = sorted_by_rank(&found, rank, |a, b| a.0.cmp(&b.0));

@@ -1,7 +1,7 @@
 //! Answers about a trace. Times in and out are from the start of the trace.
 //!
-//! All that is summed goes one way: [`gather`] takes the events that a [`Scope`] keeps, slices and samples alike, and
-//! adds their weights to a tree of stacks, a [`profile::Profile`]. Every table and graph is a reading of that tree.
+//! All that is summed goes one way: [`aggregate`] takes the events that a [`Scope`] keeps, slices and samples alike, and
+//! adds their weights to a tree of stacks, a `CallTree`. Every table and graph reads that tree.
 
 mod aggregate;
 mod batches;

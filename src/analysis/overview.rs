@@ -11,7 +11,7 @@ use symbols::required_files;
 
 use crate::{
     aggregate::{
-        observer::{Observer, SAMPLES_ROW, Seen},
+        observer::{ObservedEvent, Observer, SAMPLES_ROW},
         pass::aggregate_sides,
         sides::{Side, sides_of_query},
     },
@@ -24,8 +24,9 @@ fn add_call(statistics: &mut Statistics, kind: CallStats, weights: &[f64]) {
         return;
     }
     statistics.count += 1;
-    kind.bytes
-        .inspect(|&it| statistics.sizes[Statistics::SIZE_LIMITS.partition_point(|&limit| limit < weight(it))] += 1);
+    kind.bytes.inspect(|&bytes| {
+        statistics.sizes[Statistics::SIZE_LIMITS.partition_point(|&limit| limit < weight(bytes))] += 1
+    });
     for (figures, place) in [(&mut statistics.bytes, kind.bytes), (&mut statistics.time, kind.time)] {
         if let Some(value) = place.map(weight) {
             let [least, most, sum] = figures.unwrap_or_default();
@@ -72,7 +73,7 @@ pub async fn overview(context: &Context, scope: &Scope) -> Result<Overview, Quer
             ..Statistics::default()
         };
         let (mut statistics, mut kept): (Vec<_>, _) = (kinds.iter().map(empty).collect(), HashSet::default());
-        let mut add = |Seen { id: event, .. }| {
+        let mut add = |ObservedEvent { id: event, .. }| {
             let samples = context.trace.track(event.track).and_then(|track| track.samples());
             let samples = samples.filter(|_| event.track.file == id && event.row == SAMPLES_ROW);
             if let Some(sample) = samples.and_then(|samples| samples.list.get(event.index as usize)) {
@@ -94,8 +95,8 @@ pub async fn overview(context: &Context, scope: &Scope) -> Result<Overview, Quer
         peak(file, context.trace.origin(id), &kept, &mut overview.peak);
 
         overview.facts.extend(file.groups.iter().map(|group| {
-            let facts = file.metadata.facts.iter().filter(|it| Some(it.0) == group.process);
-            facts.flat_map(|it| &it.1).map(|(title, text)| ((*title).into(), text.clone())).collect()
+            let facts = file.metadata.facts.iter().filter(|&&(process, _)| Some(process) == group.process);
+            facts.flat_map(|(_, facts)| facts).map(|(title, text)| ((*title).into(), text.clone())).collect()
         }));
         let files = required_files(file).into_iter();
         overview.files.extend(files.map(|need| ProgramFileStatus {

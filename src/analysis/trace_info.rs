@@ -16,20 +16,25 @@ pub fn trace_info(trace: &Trace) -> TraceInfo {
     for (id, file) in trace.files() {
         let busy = busy_times(file);
         groups.extend(file.groups.iter().map(|group| {
-            let track = |index: usize| track_outline(TrackId { file: id, index: index as u32 }, file, busy[index]);
+            let track = |index: usize| track_info(TrackId { file: id, index: index as u32 }, file, busy[index]);
             GroupInfo {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
                 info_index: trace.alignment(id).info_index,
                 is_baseline: trace.alignment(id).is_baseline,
-                tracks: group.tracks.clone().filter(|&it| trace.is_shown(file, &file.tracks[it])).map(track).collect(),
+                tracks: group
+                    .tracks
+                    .clone()
+                    .filter(|&track| trace.is_shown(file, &file.tracks[track]))
+                    .map(track)
+                    .collect(),
             }
         }));
     }
     TraceInfo { summary: summary(trace), groups, activity: activity(trace) }
 }
 
-fn track_outline(id: TrackId, file: &TraceFile, busy: Option<i64>) -> TrackInfo {
+fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>) -> TrackInfo {
     let track = &file.tracks[id.index as usize];
     let kind = match &track.content {
         Content::Thread(_) => TrackKind::Thread,
@@ -75,7 +80,7 @@ pub(super) fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
 }
 
 fn summary(trace: &Trace) -> TraceSummary {
-    let clock_start = trace.own_files().next().map_or(0, |it| trace.origin(it.0));
+    let clock_start = trace.own_files().next().map_or(0, |(id, _)| trace.origin(id));
     let mut summary = TraceSummary {
         clock_start,
         duration: trace.duration(),

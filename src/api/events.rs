@@ -13,8 +13,8 @@ pub enum EventKind {
         self_time: i64,
         unfinished: bool,
     },
-    /// A phase of a thread, or with no state a CPU's or a device's slice. One that is open lacks a start or an end.
-    Phase {
+    /// A thread state, or with no state a CPU's or a device's slice. One that is open lacks a start or an end.
+    Sched {
         state: Option<ThreadState>,
         is_open: bool,
     },

@@ -50,7 +50,7 @@ pub struct Include {
     pub sources: bool,
 }
 
-/// A file as it was opened. A member's `input` is an index into a list of these.
+/// A file as it was opened. A file's `input` is an index into a list of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListedFile {
     pub name: String,

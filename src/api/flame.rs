@@ -14,9 +14,9 @@ use crate::{
 pub struct FlameRequest {
     pub query: AggregateQuery,
     pub is_inverted: bool,
-    /// The ids of the boxes on the way to the one that fills the width, without the root's.
+    /// The ids of the nodes on the way to the one that fills the width, without the root's.
     pub zoom: Vec<u64>,
-    /// Of the width, for a box to be included.
+    /// Of the width, for a node to be included.
     pub min_share: f64,
     pub max_rows: u32,
     pub search: String,
@@ -66,11 +66,11 @@ pub struct Flame {
     pub row_keys: Vec<RowKey>,
     pub unit: Unit,
     pub rows: u32,
-    /// The depth of the box that fills the width. It is less than was asked for if the scope has taken that one away.
+    /// The depth of the node that fills the width. It is less than was asked for if the scope has taken that one away.
     pub zoom_depth: u32,
     /// During a search, the weight of the stacks that hold a match.
     pub matched: Option<f64>,
-    /// A box is then as wide as the mean of its two totals.
+    /// A node is then as wide as the mean of its two totals.
     pub is_compared: bool,
 }
 

@@ -58,6 +58,6 @@ pub struct Collective {
 
 impl Collective {
     pub fn waited(&self) -> i64 {
-        self.waits.iter().map(|it| it.1).sum()
+        self.waits.iter().map(|&(_, wait)| wait).sum()
     }
 }

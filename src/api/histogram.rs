@@ -60,6 +60,6 @@ pub struct DurationStats {
 
 impl DurationStats {
     pub fn get(self, column: Column) -> Option<f64> {
-        Column::OF_DURATIONS.iter().position(|&it| it == column).map(|place| self.figures[place])
+        Column::OF_DURATIONS.iter().position(|&known| known == column).map(|place| self.figures[place])
     }
 }

@@ -57,7 +57,7 @@ pub struct Scene {
     /// There were too many to draw, and these are a sample.
     pub arrows_sampled: bool,
     /// The value at the top of the track of busy threads.
-    pub most_busy: u32,
+    pub max_busy: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ pub enum Figure {
 
 impl Scene {
     pub fn row(&self, track: TrackId, row: u32) -> Option<&RowScene> {
-        self.rows.iter().find(|it| (it.track, it.row) == (track, row))
+        self.rows.iter().find(|drawn| (drawn.track, drawn.row) == (track, row))
     }
 }
 

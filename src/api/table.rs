@@ -18,13 +18,13 @@ pub enum TableKind {
     /// Of a chain of adjacent frames, outermost first.
     Callers(Vec<Function>),
     Callees(Vec<Function>),
-    /// The ways that lead to what is picked.
+    /// The ways that lead to what is selected.
     Chains(SelectedRow),
     /// Those whose names hold this text.
     Events(String),
     /// Those whose text holds this.
     Jobs(String),
-    /// Of the function that is picked, or else of the hottest. The query must be by stack.
+    /// Of the function that is selected, or else of the hottest. The query must be by stack.
     Code(Option<SelectedRow>, CodeView),
 }
 
@@ -34,7 +34,7 @@ pub enum Column {
     /// Of an event, as are the last two.
     Start,
     Count,
-    /// Of the measure with this index. It counts a recursive function once for each stack.
+    /// Of the metric with this index. It counts a recursive function once for each stack.
     Total(u8),
     SelfWeight(u8),
     // Of the durations of a row's slices.
@@ -50,7 +50,7 @@ pub enum Column {
 impl Column {
     pub const OF_DURATIONS: [Self; 5] = [Self::Mean, Self::Min, Self::Median, Self::P99, Self::Max];
 
-    /// Without the name of its measure.
+    /// Without the name of its metric.
     pub fn title(self) -> &'static str {
         match self {
             Self::Name => "Name",
@@ -169,7 +169,7 @@ pub struct TablePage {
     pub omitted: u64,
     /// The sums of all rows, where that means something.
     pub totals: Option<Vec<Cell>>,
-    /// The row that is picked or, in a tree, that the latest hot path or search ends at.
+    /// The row that is selected or, in a tree, that the latest hot path or search ends at.
     pub landmark: Option<u32>,
     pub code: Option<CodeInfo>,
     /// The side that an order without one goes by.

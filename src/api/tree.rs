@@ -36,7 +36,7 @@ impl TreeExpansion {
     }
 
     fn choose(&mut self, id: u64, choice: Expansion) {
-        if let Some(place) = self.choices.iter().position(|it| it.0 == id) {
+        if let Some(place) = self.choices.iter().position(|&(node, _)| node == id) {
             self.choices.remove(place);
             self.sought.iter_mut().for_each(|(_, before)| *before -= usize::from(place < *before));
         }
@@ -57,17 +57,17 @@ impl TreeExpansion {
     }
 
     pub fn was_closed_since_seeking(&self, id: u64) -> bool {
-        self.choices[self.sought.as_ref().map_or(0, |it| it.1)..].contains(&(id, Expansion::Closed))
+        self.choices[self.sought.as_ref().map_or(0, |&(_, first)| first)..].contains(&(id, Expansion::Closed))
     }
 
     /// No choice has been made since something was sought.
     pub fn was_sought_last(&self) -> bool {
-        self.sought.as_ref().is_some_and(|it| it.1 == self.choices.len())
+        self.sought.as_ref().is_some_and(|&(_, first)| first == self.choices.len())
     }
 
     /// `hot_since` is the number of the choice whose hot path this branch is on. The later choice holds.
     pub fn decide(&self, id: u64, hot_since: Option<usize>) -> (bool, Option<usize>) {
-        match (1..).zip(&self.choices).find(|(_, it)| it.0 == id) {
+        match (1..).zip(&self.choices).find(|(_, (node, _))| *node == id) {
             Some((number, (_, Expansion::Hot))) => (true, hot_since.max(Some(number))),
             Some((number, (_, Expansion::Closed))) if hot_since < Some(number) => (false, None),
             choice => (choice.is_some() || hot_since.is_some(), hot_since),

@@ -83,7 +83,7 @@ pub struct ThreadTimesRequest(pub Option<Interval>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WakeupRequest(pub EventId);
 
-/// Over the phases with both ends in the file.
+/// Over the spans with both ends in the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ThreadTimes {
     pub track: TrackId,

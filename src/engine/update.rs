@@ -5,7 +5,7 @@ use std::rc::Rc;
 use analysis::trace_info::trace_info;
 use api::{
     protocol::{TraceUpdate, UpdatedTrace},
-    trace::{FileStatus, base_name, drop_baseline, is_binary},
+    trace::{FileStatus, base_name, is_binary, remove_baseline_settings},
 };
 use foldhash::HashSet;
 use model::Trace;
@@ -130,7 +130,7 @@ async fn rearrange<H: Host>(
         if let Some((files, diagnostics)) = opened {
             let mut file_settings: Vec<_> = trace.file_infos.iter().map(|file_info| file_info.settings).collect();
             if replaces_baseline {
-                drop_baseline(&trace.file_infos, &mut file_settings);
+                remove_baseline_settings(&trace.file_infos, &mut file_settings);
             }
             trace.add(files, diagnostics);
             trace.arrange(&file_settings);

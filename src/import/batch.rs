@@ -9,7 +9,7 @@ use model::{DiagnosticKind, Diagnostics, TraceFile, describe_file};
 use crate::{error::ImportError, registry::explain};
 
 const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
-const PASSED_OVER: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
+const NOT_A_TRACE: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
 
 const MAX_FILES: usize = 20_000;
 /// An archive in a folder or in another archive is opened, but none below that.
@@ -42,22 +42,22 @@ impl Batch {
         let is_found = input_meta.name.contains('/');
         match outcome {
             Ok(file) if !file.enclosed.is_empty() => return self.unpack(input_meta, file),
-            Ok(file) if is_found && file.metadata.is_doubtful => self.pass_over(input_meta),
+            Ok(file) if is_found && file.metadata.is_doubtful => self.skip(input_meta),
             Ok(file) => {
                 self.estimated_bytes += file.estimated_bytes;
                 self.files
                     .push((describe_file(input_meta.name.clone(), input_meta.input, input_meta.side, &file), file));
             }
             Err(Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneGroup | ExportedPage) if is_found => {
-                self.pass_over(input_meta)
+                self.skip(input_meta)
             }
             Err(error) => self.fail(input_meta, &error.to_string(), explain(&error)),
         }
         Vec::new()
     }
 
-    fn pass_over(&mut self, input_meta: &InputMeta) {
-        self.diagnostics.add(&PASSED_OVER, Diagnostic::NOWHERE, base_name(&input_meta.name));
+    fn skip(&mut self, input_meta: &InputMeta) {
+        self.diagnostics.add(&NOT_A_TRACE, Diagnostic::NOWHERE, base_name(&input_meta.name));
     }
 
     pub fn refuse(&mut self, input_meta: &InputMeta, reason: &str) {

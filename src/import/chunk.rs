@@ -28,7 +28,7 @@ impl Chunk {
         decompressor.end();
         // Other formats are left to the importer, so their code is not needed.
         decompressor.format(async || Err(ImportError::NoEvents)).await.ok()?.filter(|format| format.is_splittable())?;
-        let chunk = Self::read(decompressor.text(MAX_TEXT).filter(|it| it.len() < MAX_TEXT)?, 0);
+        let chunk = Self::read(decompressor.text(MAX_TEXT).filter(|text| text.len() < MAX_TEXT)?, 0);
         decompressor.into_damage().is_empty().then_some(chunk)
     }
 

@@ -4,7 +4,7 @@ use model::DiagnosticKind;
 
 use crate::{
     codecs::Codec,
-    error::{ImportError, MAX_CONTAINERS},
+    error::{ImportError, MAX_CODECS},
     head::SNIFF_BYTES,
     inflation::{INFLATED, INFLATION, is_overinflated},
     reader::Format,
@@ -59,7 +59,7 @@ impl Decompressor {
     }
 
     /// Whether the text differs from the file, once the format is known.
-    pub fn is_packed(&self) -> bool {
+    pub fn is_compressed(&self) -> bool {
         !self.layers.is_empty()
     }
 
@@ -87,8 +87,8 @@ impl Decompressor {
             };
             match detected {
                 Ok(Detected::Format(format)) => self.format = Some(format),
-                Ok(Detected::Codec(_)) if self.layers.len() == MAX_CONTAINERS => {
-                    return Err(ImportError::TooManyContainers);
+                Ok(Detected::Codec(_)) if self.layers.len() == MAX_CODECS => {
+                    return Err(ImportError::TooManyCodecs);
                 }
                 Ok(Detected::Codec(codec)) => self.layers.push((codec, Buffer::default())),
                 Err(error) => {

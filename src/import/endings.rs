@@ -16,7 +16,7 @@ pub(super) const TRAILING_TEXT: DiagnosticKind =
     DiagnosticKind::warning("trailing-text", "Text after the end of the profile was skipped.");
 
 /// Refuses a file that gave nothing, with the warnings if there are any, and else as `empty`.
-pub(super) fn verdict(builder: &Builder, empty: ImportError) -> Result<(), ImportError> {
+pub(super) fn refuse_if_empty(builder: &Builder, empty: ImportError) -> Result<(), ImportError> {
     match (builder.tally.timed, builder.diagnostics.warnings()) {
         (0, reasons) if reasons.is_empty() => Err(empty),
         (0, reasons) => Err(ImportError::NothingReadable(reasons)),
@@ -38,7 +38,7 @@ pub(super) fn explain_error(error: ImportError, has_damaged_container: bool, dia
     }
 }
 
-fn problem_of(stop: Stop) -> &'static DiagnosticKind {
+fn diagnostic_of(stop: Stop) -> &'static DiagnosticKind {
     match stop {
         Stop::Incomplete => &CUT_SHORT,
         Stop::Malformed => &DAMAGED,
@@ -47,18 +47,18 @@ fn problem_of(stop: Stop) -> &'static DiagnosticKind {
 }
 
 /// Diagnostics how the reading of a JSON document ended, unless it ended well.
-pub(super) fn note_ending(outcome: Result<(), Stop>, mut cursor: Cursor, builder: &mut Builder) {
+pub(super) fn report_ending(outcome: Result<(), Stop>, mut cursor: Cursor, builder: &mut Builder) {
     let diagnostic_kind = match outcome {
         Ok(()) if cursor.peek().is_err() => return,
         Ok(()) => &TRAILING_TEXT,
-        Err(stop) => problem_of(stop),
+        Err(stop) => diagnostic_of(stop),
     };
     builder.diagnostics.add(diagnostic_kind, cursor.at as u64, "");
 }
 
 /// Likewise, for one that is looked into by key.
-pub(super) fn note_damage(document: Value, builder: &mut Builder) {
+pub(super) fn report_damage(document: Value, builder: &mut Builder) {
     if let Some(stop) = document.damage {
-        builder.diagnostics.add(problem_of(stop), document.damaged_at() as u64, "");
+        builder.diagnostics.add(diagnostic_of(stop), document.damaged_at() as u64, "");
     }
 }

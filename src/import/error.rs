@@ -1,6 +1,6 @@
-//! The refusals, and the limits that they quote.
+//! The errors, and the limits that they quote.
 
-pub(super) const MAX_CONTAINERS: usize = 4;
+pub(super) const MAX_CODECS: usize = 4;
 /// Of a file that is read whole, and of what it unpacks to.
 pub(super) const MAX_WHOLE: usize = 1 << 30;
 
@@ -37,8 +37,8 @@ pub enum ImportError {
     PastLimit(&'static str),
     #[error("None of the file's events could be read. {0}")]
     NothingReadable(String),
-    #[error("The file has more than {} layers of compression. Unpack it first.", MAX_CONTAINERS)]
-    TooManyContainers,
+    #[error("The file has more than {} layers of compression. Unpack it first.", MAX_CODECS)]
+    TooManyCodecs,
     #[error("The browser could not read the file. It may be a folder, or have changed since it was selected.")]
     Unreadable,
     /// The program that runs the importer failed, and says how.

@@ -5,13 +5,13 @@ use api::trace::is_binary;
 use crate::{
     error::ImportError::{self, Foreign, Unconverted, Unsupported},
     formats::gprofng::EXPERIMENT_GROUP,
-    head::holds,
+    head::contains,
 };
 
 /// It has no magic number. It starts with the size of its buffers, and its header names a time zone and its own path.
 fn is_etl(head: &[u8]) -> bool {
     matches!(head, [0, low, _, 0, ..] if low % 4 == 0)
-        && (holds(head, "t\0z\0r\0e\0s\0") || holds(head, ".\0e\0t\0l\0"))
+        && (contains(head, "t\0z\0r\0e\0s\0") || contains(head, ".\0e\0t\0l\0"))
 }
 
 pub(super) fn error(head: &[u8]) -> Option<ImportError> {
@@ -32,7 +32,7 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
-            starts(&[b"\n"]) && holds(&head[..head.len().min(2048)], "\n\x0cservice.name\x12"),
+            starts(&[b"\n"]) && contains(&head[..head.len().min(2048)], "\n\x0cservice.name\x12"),
             Foreign("OTLP as protobuf", "Export it as JSON: give the collector's file exporter `format: json`."),
         ),
         (
@@ -43,7 +43,7 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
             ),
         ),
         (
-            starts(&[b"bplist00"]) && holds(head, "com.apple.xray"),
+            starts(&[b"bplist00"]) && contains(head, "com.apple.xray"),
             Foreign(
                 "part of an Instruments recording",
                 "Open its .trace folder in speedscope, press Export there, and open that file.",

@@ -2,7 +2,7 @@
 
 use model::DiagnosticKind;
 
-/// Past the first, text may be only the second times as long as what it was packed into. Real traces stay under 100.
+/// Past the first, text may be only the second times as long as what it was compressed into. Real traces stay under 100.
 pub const INFLATION: (u64, u64) = (256 << 20, 800);
 pub(super) const INFLATED: DiagnosticKind = DiagnosticKind::warning(
     "inflated",

@@ -1,4 +1,4 @@
-//! From a file's bytes to a [`Source`]. A [`Decompressor`] takes off the containers and tells the format, and an
+//! From a file's bytes to a [`TraceFile`]. A [`Decompressor`] decompresses it and detects the format, and an
 //! [`Importer`] reads the text. Chunks of that text can be read elsewhere, in any order, as [`Chunk`]s.
 
 mod batch;

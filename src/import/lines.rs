@@ -1,4 +1,4 @@
-//! Cuts text that comes in pieces into lines.
+//! Cuts text that comes in chunks into lines.
 
 use model::{Builder, DiagnosticKind};
 use store::repeat;
@@ -136,7 +136,7 @@ impl Lines {
         trimmed(&self.partial).is_empty() && self.gap.separator() == Separator::LineBreak
     }
 
-    /// Gives `take` the last line if that has no line break. It says whether to note that the line may be cut short.
+    /// Gives `take` the last line if that has no line break. It says whether to report that the line may be cut short.
     pub fn finish(&mut self, builder: &mut Builder, take: impl FnOnce(Line, &mut Builder) -> bool) {
         let Self { partial, offset, partial_len, is_cut, gap } = std::mem::take(self);
         let (text, separator) = (trimmed(&partial), gap.separator());

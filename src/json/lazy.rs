@@ -22,7 +22,7 @@ pub struct Object<'a>(pub Vec<(&'a [u8], Value<'a>)>);
 
 impl<'a> Object<'a> {
     pub fn get(&self, key: &str) -> Value<'a> {
-        self.0.iter().find(|it| it.0 == key.as_bytes()).map(|it| it.1).unwrap_or_default()
+        self.0.iter().find(|&&(name, _)| name == key.as_bytes()).map(|&(_, value)| value).unwrap_or_default()
     }
 
     /// The first of these that it has.
@@ -95,7 +95,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn real(self) -> Option<f64> {
-        parse_real(contents(self.whole())).filter(|it| it.is_finite())
+        parse_real(contents(self.whole())).filter(|number| number.is_finite())
     }
 
     pub fn integer(self) -> Option<i64> {

@@ -13,7 +13,7 @@ mod tree;
 pub use self::{
     cursor::Cursor,
     lazy::{Object, Value},
-    nested::{MAX_DEPTH, mended_value_end, value_end},
+    nested::{MAX_DEPTH, repaired_value_end, value_end},
     number::{Scaled, parse_integer, parse_real, parse_scaled},
     scan::{Stop, is_plain, skip_blanks, string_end},
     text::{contents, decode, quoted, spellings, to_text},

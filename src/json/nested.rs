@@ -3,7 +3,7 @@
 
 use wide::u8x16;
 
-use crate::scan::{Stop, at_most, equals, find, load, mended_string_end, skip_blanks, string_end};
+use crate::scan::{Stop, at_most, equals, find, load, repaired_string_end, skip_blanks, string_end};
 
 /// As many as [`Brackets`] has room for.
 pub const MAX_DEPTH: u32 = u128::BITS - 1;
@@ -26,9 +26,9 @@ pub fn value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
 }
 
 /// Like [`value_end`], for a member of an object whose writer did not escape its strings.
-pub fn mended_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
+pub fn repaired_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
     match first {
-        b'"' => mended_string_end(bytes, at, false),
+        b'"' => repaired_string_end(bytes, at, false),
         b'{' | b'[' => mended_nested_end(bytes, at),
         _ => value_end(bytes, at, first),
     }
@@ -135,7 +135,7 @@ fn mended_nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
     loop {
         let (at, byte) = skip_blanks(bytes, next)?;
         next = match byte {
-            b'"' if previous == b':' || open.in_array() => mended_string_end(bytes, at, open.in_array())?,
+            b'"' if previous == b':' || open.in_array() => repaired_string_end(bytes, at, open.in_array())?,
             b'"' => match skip_blanks(bytes, string_end(bytes, at)?)? {
                 (colon, b':') => colon,
                 _ => return Err(Stop::Malformed),

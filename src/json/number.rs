@@ -138,7 +138,11 @@ mod tests {
         for text in
             random.chain(["", ".", "5.", ".5", "-0.1", "1e400", "1e-3", "inf", "0x10", "1.2.3"].map(String::from))
         {
-            assert_eq!(parse_real(text.as_bytes()), text.parse().ok().filter(|it: &f64| it.is_finite()), "{text}");
+            assert_eq!(
+                parse_real(text.as_bytes()),
+                text.parse().ok().filter(|number: &f64| number.is_finite()),
+                "{text}"
+            );
         }
     }
 

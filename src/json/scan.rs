@@ -75,7 +75,7 @@ pub fn string_end(bytes: &[u8], quote: usize) -> Result<usize, Stop> {
 }
 
 /// A string with stray quotes or backslashes ends at the first quote after which its container plausibly goes on.
-pub(super) fn mended_string_end(bytes: &[u8], quote: usize, in_array: bool) -> Result<usize, Stop> {
+pub(super) fn repaired_string_end(bytes: &[u8], quote: usize, in_array: bool) -> Result<usize, Stop> {
     const MAX_MENDED_LEN: usize = 1 << 16;
     let strict = string_end(bytes, quote)?;
     if container_goes_on(bytes, strict, in_array)? {

@@ -3,8 +3,8 @@
 use api::trace::ArgNode;
 
 use crate::{
-    nested::{mended_value_end, value_end},
-    scan::{mended_string_end, skip_blanks, string_end},
+    nested::{repaired_value_end, value_end},
+    scan::{repaired_string_end, skip_blanks, string_end},
     text::to_text,
 };
 
@@ -36,7 +36,7 @@ impl<'a> Iterator for Members<'a> {
         let key_end = string_end(object, key).ok()?;
         let (colon, b':') = skip_blanks(object, key_end).ok()? else { return None };
         let (value, first) = skip_blanks(object, colon + 1).ok()?;
-        let end = mended_value_end(object, value, first).or_else(|_| value_end(object, value, first)).ok()?;
+        let end = repaired_value_end(object, value, first).or_else(|_| value_end(object, value, first)).ok()?;
         self.separator = skip_blanks(object, end).ok()?.0;
         Some((&object[key..key_end], &object[value..end]))
     }
@@ -84,7 +84,9 @@ fn walk(bytes: &[u8], limit: usize, nodes: &mut Vec<ArgNode>) -> Option<()> {
         };
         let end = match first {
             b'{' | b'[' => inline_end(bytes, at, first),
-            b'"' => Some(mended_string_end(bytes, at, open[depth].is_some()).or_else(|_| string_end(bytes, at)).ok()?),
+            b'"' => {
+                Some(repaired_string_end(bytes, at, open[depth].is_some()).or_else(|_| string_end(bytes, at)).ok()?)
+            }
             _ => Some(value_end(bytes, at, first).ok()?),
         };
         nodes.push(ArgNode { depth: depth as u32, key, value: end.map(|end| shown(&bytes[at..end])) });

@@ -50,7 +50,7 @@ pub(super) fn align(files: &[&TraceFile]) -> (Vec<Aligned>, bool) {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct BuildStepPosition {
     /// Among the files.
     pub log: usize,
     /// Among the log's compilations.
@@ -61,20 +61,20 @@ pub(super) struct Step {
 
 /// For each file that a compiler wrote beside an object file: the step of a build's log that ran the compiler. Each
 /// file comes after its path.
-pub(super) fn steps(files: &[(&str, &TraceFile)]) -> Vec<Option<Step>> {
+pub(super) fn steps(files: &[(&str, &TraceFile)]) -> Vec<Option<BuildStepPosition>> {
     let mut by_name = HashMap::<_, Vec<_>>::default();
     for (log, (_, file)) in files.iter().enumerate() {
         for (compilation, (stem, start)) in (0..).zip(&file.metadata.compilations) {
-            let step = Step { log, compilation, delay: start - file.span.start };
+            let step = BuildStepPosition { log, compilation, delay: start - file.span.start };
             by_name.entry(base_name(stem)).or_default().push((&**stem, step));
         }
     }
     let step = |(path, file): &(&str, &TraceFile)| {
         let stem = path.rsplit_once(".json").filter(|_| file.metadata.role == FileRole::BuildStep)?.0;
         let namesakes = by_name.get(base_name(stem))?;
-        let best = namesakes.iter().map(|it| common_suffix_len(it.0, stem)).max()?;
-        let mut likeliest = namesakes.iter().filter(|it| common_suffix_len(it.0, stem) == best);
-        likeliest.next().filter(|_| likeliest.next().is_none()).map(|it| it.1)
+        let best = namesakes.iter().map(|&(path, _)| common_suffix_len(path, stem)).max()?;
+        let mut likeliest = namesakes.iter().filter(|&&(path, _)| common_suffix_len(path, stem) == best);
+        likeliest.next().filter(|_| likeliest.next().is_none()).map(|&(_, start)| start)
     };
     files.iter().map(step).collect()
 }

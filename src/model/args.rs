@@ -151,8 +151,8 @@ impl ArgsStore {
     }
 
     /// Visits every value in order or, if there are more than `most_blocks` blocks of them, those of an even sample.
-    pub async fn visit(&self, most_blocks: usize, budget: &mut YieldBudget, visit: &mut dyn FnMut(&[u8])) {
-        for block in self.blocks.iter().step_by(self.blocks.len().div_ceil(most_blocks).max(1)) {
+    pub async fn visit(&self, max_blocks: usize, budget: &mut YieldBudget, visit: &mut dyn FnMut(&[u8])) {
+        for block in self.blocks.iter().step_by(self.blocks.len().div_ceil(max_blocks).max(1)) {
             budget.after(block.raw_len / 16).await;
             for_each(values(&block.inflate()), &mut *visit);
         }

@@ -24,14 +24,14 @@ const CHART_CUT: DiagnosticKind = DiagnosticKind::warning(
 /// Two deep stacks in turn would otherwise make gigabytes of a small file.
 const MAX_SLICES: u64 = 60_000_000;
 
-pub(super) struct Charter {
+pub(super) struct FlameChartBuilder {
     functions: Rc<Functions>,
     /// By the id of a sample's stack.
     simplified: Vec<StackId>,
     slices: u64,
 }
 
-impl Charter {
+impl FlameChartBuilder {
     pub fn new(
         recorded: &Stacks,
         symbolicated: Option<&SymbolicatedStacks>,
@@ -77,7 +77,8 @@ impl Charter {
             let sample @ Sample { time, duration, stack, .. } = samples.at(index);
             if duration > 0 {
                 // A timer ticks unevenly, and says nothing of a gap that is shorter than a tick.
-                let is_tick = counted.and_then(|place| metrics.weights(&sample).get(place)).is_some_and(|&it| it > 0.0);
+                let is_tick =
+                    counted.and_then(|place| metrics.weights(&sample).get(place)).is_some_and(|&weight| weight > 0.0);
                 (lasting, slack) =
                     ((self.simplified[stack.index()], time + duration), if is_tick { duration } else { 0 });
             }

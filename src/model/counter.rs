@@ -37,7 +37,7 @@ impl Summary for Extremes {
 
 /// How its file wants a counter drawn.
 #[derive(Clone, Copy, Default)]
-pub struct Look {
+pub struct CounterAppearance {
     /// Without one, the name decides it.
     pub color: Option<Color>,
     pub style: Style,
@@ -54,13 +54,13 @@ pub enum Style {
 }
 
 pub struct Counter {
-    pub look: Look,
+    pub look: CounterAppearance,
     pub points: Packed<Point>,
     index: Mipmap<Extremes>,
 }
 
 impl Counter {
-    pub(super) fn new(points: Packed<Point>, look: Look) -> Self {
+    pub(super) fn new(points: Packed<Point>, look: CounterAppearance) -> Self {
         Self { index: Mipmap::new(points.len(), |index| Extremes::of(points.at(index).value)), points, look }
     }
 

@@ -3,7 +3,7 @@
 use api::trace::{Diagnostic, Severity};
 use serde::{Deserialize, Serialize};
 
-/// A kind of note. Each is declared beside the code that meets it.
+/// A kind of diagnostic. Each is declared beside the code that meets it.
 pub struct DiagnosticKind {
     pub kind: &'static str,
     pub severity: Severity,
@@ -112,7 +112,7 @@ impl Diagnostics {
     pub fn merge_file(&mut self, name: &str, diagnostics: &[Diagnostic]) {
         let named = |diagnostic: &Diagnostic| {
             let place = diagnostic.offset().map_or(String::new(), |offset| format!(" at byte {offset}"));
-            let example = diagnostic.examples.first().map_or(String::new(), |it| format!(": {it}"));
+            let example = diagnostic.examples.first().map_or(String::new(), |text| format!(": {text}"));
             Diagnostic {
                 first_offset: Diagnostic::NOWHERE,
                 examples: vec![[name, &place, &example].concat()],

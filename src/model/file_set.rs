@@ -6,7 +6,7 @@ use api::trace::{Diagnostic, FileInfo, FileSettings, FileStatus, sides_of};
 use store::sorted_by;
 
 use crate::{
-    alignment::{Step, align, steps},
+    alignment::{BuildStepPosition, align, steps},
     builder::compare_names,
     diagnostics::{DiagnosticKind, Diagnostics},
     metadata::FileRole,
@@ -64,13 +64,13 @@ impl Trace {
         let on: Vec<_>;
         (on, self.disabled) = sorted_by(all, |a, b| order(a.0).cmp(&order(b.0)))
             .into_iter()
-            .partition(|it| self.file_infos[it.0].settings.is_on());
+            .partition(|&(index, _)| self.file_infos[index].settings.is_on());
         self.place_in_time(&on);
         let sides = sides_of(self.file_infos.iter().map(|file_info| file_info.settings));
         let (mut side, mut first_number, mut jobs_before) = (0, 1, 0);
         for (index, file) in on {
             let file_info = &self.file_infos[index];
-            let own_side = sides.partition_point(|&it| it < file_info.settings.side);
+            let own_side = sides.partition_point(|&side| side < file_info.settings.side);
             if std::mem::replace(&mut side, own_side) != own_side {
                 jobs_before = 0;
             }
@@ -133,7 +133,7 @@ impl Trace {
         let (ids, mut traced) = (Vec::from_iter(0..self.files.len() as u32), vec![Vec::new(); self.files.len()]);
         for side in ids.chunk_by(|&a, &b| self.alignment(a).side == self.alignment(b).side) {
             let files: Vec<_> = side.iter().map(|&id| (&*self.file_info(id).name, self.file_at(id))).collect();
-            for Step { log, compilation, .. } in steps(&files).into_iter().flatten() {
+            for BuildStepPosition { log, compilation, .. } in steps(&files).into_iter().flatten() {
                 traced[side[log] as usize].push(compilation);
             }
         }
@@ -141,14 +141,14 @@ impl Trace {
     }
 
     fn forget_removed_inputs(&mut self, files: &mut [(usize, TraceFile)]) {
-        let inputs: foldhash::HashSet<_> = files.iter().map(|it| self.file_infos[it.0].input).collect();
+        let inputs: foldhash::HashSet<_> = files.iter().map(|&(index, _)| self.file_infos[index].input).collect();
         let (mut kept, mut places) = (0, Vec::new());
         self.unlisted.extend(self.file_infos.extract_if(.., |file_info| {
             places.push(kept);
             kept += usize::from(inputs.contains(&file_info.input));
             !inputs.contains(&file_info.input)
         }));
-        files.iter_mut().for_each(|it| it.0 = places[it.0]);
+        files.iter_mut().for_each(|(index, _)| *index = places[*index]);
     }
 
     /// `on` is in the order of the sides, each of which is aligned by itself.
@@ -160,9 +160,9 @@ impl Trace {
             on.chunk_by(|a, b| file_infos[a.0].settings.side == file_infos[b.0].settings.side).collect::<Vec<_>>()
         {
             name_apart(side, file_infos);
-            let steps = steps(&side.iter().map(|it| (&*file_infos[it.0].name, &it.1)).collect::<Vec<_>>());
-            let free = side.iter().zip(&steps).filter(|it| it.1.is_none()).map(|it| it.0);
-            let (mut aligned, are_far_apart) = align(&free.clone().map(|it| &it.1).collect::<Vec<_>>());
+            let steps = steps(&side.iter().map(|(index, file)| (&*file_infos[*index].name, file)).collect::<Vec<_>>());
+            let free = side.iter().zip(&steps).filter(|&(_, step)| step.is_none()).map(|(entry, _)| entry);
+            let (mut aligned, are_far_apart) = align(&free.clone().map(|(_, file)| file).collect::<Vec<_>>());
             let is_one_run = aligned.iter().any(|aligned| aligned.overlaps)
                 || side.iter().any(|(_, file)| {
                     file.metadata.rank.is_some()
@@ -179,7 +179,7 @@ impl Trace {
             }
             for (&(index, _), step) in side.iter().zip(steps) {
                 (file_infos[index].is_part_of_run, file_infos[index].is_in_step) = (is_one_run, step.is_some());
-                if let Some(Step { log, delay, .. }) = step {
+                if let Some(BuildStepPosition { log, delay, .. }) = step {
                     file_infos[index].start = file_infos[side[log].0].start + delay + file_infos[index].settings.shift;
                     file_infos[index].shares_clock = true;
                 }
@@ -188,15 +188,16 @@ impl Trace {
                 diagnostics.add(&FAR_APART, Diagnostic::NOWHERE, "");
             }
         }
-        let earliest = on.iter().map(|it| file_infos[it.0].start).min().unwrap_or(0);
-        on.iter().for_each(|it| file_infos[it.0].start -= earliest);
+        let earliest = on.iter().map(|&(index, _)| file_infos[index].start).min().unwrap_or(0);
+        on.iter().for_each(|&(index, _)| file_infos[index].start -= earliest);
         self.diagnostics = diagnostics.0;
     }
 }
 
 fn name_apart(side: &[(usize, TraceFile)], file_infos: &mut [FileInfo]) {
-    let outermost = |index: usize| file_infos[index].name.split_inclusive('/').next().filter(|it| it.ends_with('/'));
-    let shared = outermost(side[0].0).filter(|&first| side.iter().all(|it| outermost(it.0) == Some(first)));
+    let outermost =
+        |index: usize| file_infos[index].name.split_inclusive('/').next().filter(|folder| folder.ends_with('/'));
+    let shared = outermost(side[0].0).filter(|&first| side.iter().all(|&(index, _)| outermost(index) == Some(first)));
     let (skipped, mut seen) = (shared.map_or(0, str::len), foldhash::HashMap::<_, u32>::default());
     for &(index, _) in side {
         let name = file_infos[index].name[skipped..].to_owned();

@@ -331,7 +331,7 @@ impl FrameTable {
     /// innermost that is not the scheduler's or the tracer's own.
     pub fn telling_frame(&self, frames: impl Iterator<Item = FrameId> + Clone) -> Option<FrameId> {
         let mut named = frames.filter(|&frame| self.name(frame) != "[unknown]");
-        let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|it| name.contains(it));
+        let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|word| name.contains(word));
         named
             .clone()
             .find(|&frame_id| !self.is_kernel(frame_id))

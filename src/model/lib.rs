@@ -35,7 +35,7 @@ pub use self::{
         staged::{BeginEnd, Binding, Event, FlowPhase},
     },
     category::Category,
-    counter::{Counter, Extremes, Look, Point, Style},
+    counter::{Counter, CounterAppearance, Extremes, Point, Style},
     diagnostics::{DiagnosticKind, Diagnostics},
     flows::{Flow, Flows},
     frames::{Activity, AddressKind, CodeLocation, Frame, FrameTable, GpuOpKind, Instruction},

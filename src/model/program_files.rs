@@ -92,7 +92,7 @@ impl ProgramFiles {
     /// The recording's own copy is the one that ran. Failing that, one that is given later replaces a wrong one.
     pub fn binary(&self, path: &str, folder: &str) -> Option<&Rc<ProgramFile>> {
         let nearness = |file: &ProgramFile| common_prefix(file.path.as_bytes(), folder.as_bytes());
-        let binaries = self.candidates(path, folder).filter(|it| is_binary(&it.0.bytes));
+        let binaries = self.candidates(path, folder).filter(|&(file, _)| is_binary(&file.bytes));
         let rank = |&(file, likeness): &(&Rc<ProgramFile>, usize)| {
             let is_copy = likeness == usize::MAX;
             (is_copy && file.batch == 0, file.batch, is_copy, nearness(file), likeness)
@@ -103,7 +103,7 @@ impl ProgramFiles {
     /// Also gives its likeness to `path`.
     pub fn source(&self, path: &str, folder: &str) -> Option<(&Rc<ProgramFile>, usize)> {
         let nearness = |file: &ProgramFile| common_prefix(file.path.as_bytes(), folder.as_bytes());
-        let texts = self.candidates(path, folder).filter(|it| !is_binary(&it.0.bytes));
+        let texts = self.candidates(path, folder).filter(|&(file, _)| !is_binary(&file.bytes));
         texts.max_by_key(|&(file, likeness)| (likeness, file.batch, nearness(file)))
     }
 }

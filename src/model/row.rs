@@ -116,7 +116,7 @@ pub struct Row {
 }
 
 #[inline(always)]
-fn stretch_of(slices: &Packed<Slice>, index: usize) -> SliceAggregate {
+fn aggregate_of(slices: &Packed<Slice>, index: usize) -> SliceAggregate {
     let slice = slices.at(index);
     let duration = if slice.flags & (Slice::IDLE | Slice::UNCOUNTED) != 0 { 0 } else { slice.duration };
     SliceAggregate { busy: duration, longest: index as u32, longest_duration: duration }
@@ -138,7 +138,7 @@ impl Row {
     fn index(&self) -> &Mipmap<SliceAggregate> {
         self.index.get_or_init(|| {
             let slices = &*self.slices;
-            Mipmap::new(slices.len(), |index| stretch_of(slices, index))
+            Mipmap::new(slices.len(), |index| aggregate_of(slices, index))
         })
     }
 
@@ -169,6 +169,6 @@ impl Row {
 
     pub fn summarize(&self, range: Range<usize>) -> SliceAggregate {
         let slices = &*self.slices;
-        self.index().summarize(range, |index| stretch_of(slices, index))
+        self.index().summarize(range, |index| aggregate_of(slices, index))
     }
 }

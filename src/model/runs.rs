@@ -31,7 +31,7 @@ impl Functions {
 
     #[inline(always)]
     fn caller(&self, stack: StackId) -> StackId {
-        self.stacks.split(stack).map_or(stack, |it| it.0)
+        self.stacks.split(stack).map_or(stack, |(caller, _)| caller)
     }
 
     pub fn add_jump(&mut self, caller: StackId) {
@@ -89,7 +89,7 @@ impl Runs {
 
     pub(super) fn row(&self, row: u32) -> Packed<Slice> {
         let (mut slices, mut parents, mut first) = (Packed::default(), 0u32, 0);
-        for (block, _) in self.deepest_in_block.iter().enumerate().filter(|it| *it.1 >= row) {
+        for (block, _) in self.deepest_in_block.iter().enumerate().filter(|&(_, deepest)| *deepest >= row) {
             for_each(block * BLOCK..self.list.len().min((block + 1) * BLOCK), |index| {
                 let ([shared, depth], [kept, _]) = (self.depths[index], self.depths[index + 1]);
                 parents += u32::from((shared < row) & (row <= depth));

@@ -18,7 +18,7 @@ record! {
         /// Zero, as is the duration, if its track is not timed.
         pub time: i64,
         pub duration: i64,
-        /// As recorded: see [`super::Source::shown`].
+        /// As recorded: see [`crate::TraceFile::shown`].
         pub stack: StackId,
         pub args: Option<ArgsId>,
         pub weights: u32,

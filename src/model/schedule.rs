@@ -24,17 +24,17 @@ record! {
         /// How far into this sleep its request began to wait in a disk's queue for no other request's sake, and how long.
         pub queue_start: i64,
         pub queued: i64,
-        /// How many phases back the last sleep is, or else the first phase.
+        /// How many spans back the last sleep is, or else the first span.
         pub since_sleep: u32,
     }
 }
 
-/// One thread's life, phase by phase.
+/// One thread's life, state by state.
 pub struct ThreadStates {
-    /// What phases and CPUs call this thread.
+    /// What spans and CPUs call this thread.
     pub number: u32,
     pub state_spans: Packed<ThreadStateSpan>,
-    /// One for each phase, with its stack down to its frame. The chart has a slice for each too, and
+    /// One for each span, with its stack down to its frame. The chart has a slice for each too, and
     /// a second row if the thread called exec.
     pub samples: Samples,
     /// The number of the thread that forked it.

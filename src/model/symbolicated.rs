@@ -9,6 +9,6 @@ pub struct SymbolicatedStacks {
     pub stacks: Stacks,
     /// By the id of a recorded stack.
     pub of_recorded: Vec<StackId>,
-    /// By frame: it is of a recorded stack or an earlier rendition, and not of this one.
+    /// By frame: it is of a recorded stack or an earlier symbolication, and not of this one.
     pub superseded: Vec<bool>,
 }

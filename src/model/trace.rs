@@ -79,7 +79,7 @@ impl Trace {
 
     /// All but a baseline. What is not a comparison is about these.
     pub fn own_files(&self) -> impl Iterator<Item = (u32, &TraceFile)> + Clone {
-        self.files().filter(|it| !self.alignment(it.0).is_baseline)
+        self.files().filter(|&(id, _)| !self.alignment(id).is_baseline)
     }
 
     pub fn files(&self) -> impl Iterator<Item = (u32, &TraceFile)> + Clone {
@@ -108,8 +108,8 @@ impl Trace {
 
     /// Those of the first side that is no baseline, each with its number and its time in the trace.
     pub fn jobs(&self) -> impl Iterator<Item = (u32, &Job, Interval)> + Clone {
-        let side = self.own_files().next().map(|it| self.alignment(it.0).side);
-        self.files().filter(move |it| Some(self.alignment(it.0).side) == side).flat_map(|(id, file)| {
+        let side = self.own_files().next().map(|(id, _)| self.alignment(id).side);
+        self.files().filter(move |&(id, _)| Some(self.alignment(id).side) == side).flat_map(|(id, file)| {
             let FileAlignment { origin, jobs_before, .. } = self.alignment(id);
             let numbered = (jobs_before + 1..).zip(&file.metadata.jobs);
             numbered.map(move |(number, job)| (number, job, job.interval.shifted(-origin)))

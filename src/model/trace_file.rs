@@ -6,7 +6,7 @@ use api::trace::{Color, Diagnostic, EventId, Interval};
 
 use crate::{
     args::ArgsStore,
-    chart::Charter,
+    chart::FlameChartBuilder,
     counter::Counter,
     diagnostics::Diagnostics,
     flows::Flows,
@@ -72,7 +72,7 @@ pub struct Track {
 pub enum Content {
     /// One thread: its instants, its slices by depth, then rows for those that do not nest.
     Thread(Vec<Row>),
-    /// Events tied to no thread. Overlapping ones stand in lanes, one below the other.
+    /// Events tied to no thread. Overlapping ones are placed in lanes, one below the other.
     Async(Vec<Row>),
     Counter(Counter),
     Samples(Samples),
@@ -154,20 +154,21 @@ impl TraceFile {
         self.symbolicated.as_ref().is_some_and(|symbolicated| symbolicated.superseded[frame.index()])
     }
 
-    /// `render` is given the frames, the recorded stacks and the rendition so far.
-    pub fn show_anew(
+    /// `render` is given the frames, the recorded stacks and the stacks as symbolicated so far.
+    pub fn set_symbolicated(
         &mut self,
         render: impl FnOnce(&mut FrameTable, &Stacks, Option<SymbolicatedStacks>, &mut Diagnostics) -> SymbolicatedStacks,
     ) {
         let mut diagnostics = Diagnostics(std::mem::take(&mut self.diagnostics));
         self.symbolicated =
             Some(render(&mut self.frame_table, &self.stacks, self.symbolicated.take(), &mut diagnostics));
-        let mut charter = Charter::new(&self.stacks, self.symbolicated.as_ref(), &self.frame_table, &mut diagnostics);
+        let mut chart_builder =
+            FlameChartBuilder::new(&self.stacks, self.symbolicated.as_ref(), &self.frame_table, &mut diagnostics);
         for track in &mut self.tracks {
             if let Content::Samples(samples) = &mut track.content
                 && samples.is_timed
             {
-                charter.draw(samples, &self.metrics, &mut diagnostics);
+                chart_builder.draw(samples, &self.metrics, &mut diagnostics);
             }
         }
         self.diagnostics = diagnostics.to_sorted();

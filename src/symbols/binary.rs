@@ -98,7 +98,7 @@ impl<'a> Binary<'a> {
     pub fn address_at(&self, offset: u64) -> Option<u64> {
         self.file.segments().find_map(|segment| {
             let (start, size) = segment.file_range();
-            Some(segment.address().wrapping_add(offset.checked_sub(start).filter(|&it| it < size)?))
+            Some(segment.address().wrapping_add(offset.checked_sub(start).filter(|&within| within < size)?))
         })
     }
 
@@ -159,7 +159,7 @@ impl<'a> Binary<'a> {
             let pages = ((page >> 5 << 2 | page >> 29 & 3) << 11) as i32 >> 11;
             (address & !(PAGE - 1)).wrapping_add_signed((i64::from(pages) << 12) + i64::from(load >> 10 & 0xfff) * 8)
         } else {
-            let jump = code.windows(2).position(|it| it == [0xff, 0x25])?;
+            let jump = code.windows(2).position(|opcode| opcode == [0xff, 0x25])?;
             address
                 .wrapping_add_signed(jump as i64 + 6 + i64::from(i32::from_le_bytes(*code[jump + 2..].first_chunk()?)))
         };

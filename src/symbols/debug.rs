@@ -8,7 +8,7 @@ use object::{Object, ObjectSection};
 
 type Reader = EndianRcSlice<RunTimeEndian>;
 
-/// For all of a binary's sections. A packed one says how large it is, and could say anything.
+/// For all of a binary's sections. A compressed one says how large it is, and could say anything.
 const MAX_INFLATED: u64 = 256 << 20;
 const MAX_INLINED: usize = 256;
 /// Of entries within entries. addr2line recurses into each inlined function, with no limit of its own.
@@ -96,7 +96,10 @@ impl DebugInfo {
         let (unit, mut frames) = (self.unit(address), self.0.find_frames(address).skip_all_loads().ok());
         let origin = |frame: addr2line::Frame<Reader>| Origin {
             symbol: frame.function.map(|name| name.name.bytes().into()).unwrap_or_default(),
-            declared_line: unit.zip(frame.dw_die_offset).and_then(|it| declared_line(it.0, it.1)).unwrap_or(0),
+            declared_line: unit
+                .zip(frame.dw_die_offset)
+                .and_then(|(unit, offset)| declared_line(unit, offset))
+                .unwrap_or(0),
             file: frame.location.as_ref().and_then(|location| location.file).unwrap_or_default().into(),
             line: frame.location.and_then(|location| location.line).unwrap_or(0),
         };

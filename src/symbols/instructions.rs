@@ -57,7 +57,9 @@ fn arm(code: &[u8], start: u64) -> Vec<Decoded> {
         };
         let (text, target) = (instruction.to_string(), instruction.operands.iter().find_map(relative));
         // The library writes a distance, which nobody can find in a listing.
-        let text = target.zip(text.split_once('$')).map_or(text.clone(), |(target, it)| format!("{}{target:#x}", it.0));
+        let text = target
+            .zip(text.split_once('$'))
+            .map_or(text.clone(), |(target, (before, _))| format!("{before}{target:#x}"));
         let (operation, operands) = text.split_once(' ').unwrap_or((&text, ""));
         Decoded { address, len: 4, text: format!("{operation:6} {operands}").trim_end().into(), target }
     };

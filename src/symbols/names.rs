@@ -22,10 +22,10 @@ pub fn short(name: &str) -> &str {
 
 /// What is left of it however a tool prints it: without version, parameters, template arguments, return type or hash.
 pub fn stem(name: &str) -> String {
-    let name = name.split_once(" [clone ").map_or(name, |it| it.0);
-    let name = short(name.split_once('@').map_or(name, |it| it.0));
-    let is_hash = |last: &str| last.len() == 16 && last.bytes().all(|it| it.is_ascii_hexdigit());
-    let name = name.rsplit_once("::h").filter(|it| is_hash(it.1)).map_or(name, |it| it.0);
+    let name = name.split_once(" [clone ").map_or(name, |(original, _)| original);
+    let name = short(name.split_once('@').map_or(name, |(unversioned, _)| unversioned));
+    let is_hash = |last: &str| last.len() == 16 && last.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let name = name.rsplit_once("::h").filter(|&(_, suffix)| is_hash(suffix)).map_or(name, |(path, _)| path);
     let mut depth = 0;
     let is_outside = |&letter: &char| {
         let before = depth;

@@ -48,7 +48,7 @@ pub fn required_files(source: &TraceFile) -> Vec<RequiredFile> {
     let ranked = distinct.into_iter().map(need).map(|need| (rank(&need), need)).collect();
     let mut ranked = sorted_by(ranked, |a, b| (&a.0, &a.1.file, &a.1.folder).cmp(&(&b.0, &b.1.file, &b.1.folder)));
     for namesakes in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
-        let paths: Vec<_> = namesakes.iter().map(|it| as_path(&it.1.file).into_owned()).collect();
+        let paths: Vec<_> = namesakes.iter().map(|(_, location)| as_path(&location.file).into_owned()).collect();
         for ((_, need), path) in namesakes.iter_mut().zip(&paths) {
             if need.is_binary {
                 need.found = source.program_files.binary(path, &need.folder).cloned();
@@ -60,7 +60,7 @@ pub fn required_files(source: &TraceFile) -> Vec<RequiredFile> {
             }
         }
     }
-    ranked.into_iter().map(|it| it.1).collect()
+    ranked.into_iter().map(|(_, path)| path).collect()
 }
 
 /// Of the files that are on offer, the places of those that are worth reading. A tree of sources has many that are not.

@@ -34,7 +34,7 @@ const TWO_BUILDS: DiagnosticKind = DiagnosticKind::warning(
 
 pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {
     let files = file.program_files.clone();
-    file.show_anew(|frame_table, recorded, before, diagnostics| {
+    file.set_symbolicated(|frame_table, recorded, before, diagnostics| {
         symbolicate_stacks(frame_table, recorded, before, &files, symbol_options, diagnostics)
     });
 }

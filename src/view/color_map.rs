@@ -7,7 +7,7 @@ use crate::palette::css;
 fn rule(line: &str) -> Result<ColorRule, String> {
     let is_tabbed = line.contains('\t');
     let mut fields: Vec<_> =
-        line.split(if is_tabbed { '\t' } else { ' ' }).map(str::trim).filter(|it| !it.is_empty()).collect();
+        line.split(if is_tabbed { '\t' } else { ' ' }).map(str::trim).filter(|line| !line.is_empty()).collect();
     let name = fields.pop().filter(|_| !fields.is_empty()).ok_or("It needs a pattern and then a colour.")?;
     // gnuplot writes dark-green where CSS has darkgreen.
     let color =

@@ -1,4 +1,4 @@
-//! Finding one's way among the boxes of a flame graph. Each is named by its index.
+//! Finding one's way among the nodes of a flame graph. Each is named by its index.
 
 use api::flame::{Flame, FlameNode};
 
@@ -29,7 +29,7 @@ pub fn neighbour(flame: &Flame, from: usize, toward: Toward) -> Option<usize> {
     flame.nodes.iter().enumerate().filter_map(distance).min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
 }
 
-/// What a request's `zoom` must be for this box to fill the width.
+/// What a request's `zoom` must be for this node to fill the width.
 pub fn path_to(flame: &Flame, index: usize) -> Vec<u64> {
     let upward = std::iter::successors(flame.nodes.get(index), |node| flame.nodes.get(node.parent as usize));
     let mut path: Vec<_> = upward.take_while(|node| node.depth > 0).map(|node| node.id).collect();

@@ -34,7 +34,7 @@ pub fn comparison_title(file_infos: &[FileInfo]) -> Option<String> {
         name_of(&on_it.map(|file_info| &*file_info.name).collect::<Vec<_>>())
     };
     let names: Vec<_> = sides_of(file_infos.iter().map(|file_info| file_info.settings)).into_iter().map(name).collect();
-    let (baseline, others) = names.split_first().filter(|it| !it.1.is_empty())?;
+    let (baseline, others) = names.split_first().filter(|&(_, others)| !others.is_empty())?;
     Some(format!("{} against {baseline}", others.join(", ")))
 }
 

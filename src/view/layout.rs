@@ -36,7 +36,7 @@ pub struct Arrangement {
     /// Words that must all be in a track's name or its group's. Commas separate alternatives.
     pub filter: String,
     pub hides_sleeps: bool,
-    /// The flame charts of samples, which would push threads that wake each other far apart.
+    /// The flame charts of samples, which would push threads that wakeup each other far apart.
     pub hides_stacks: bool,
     pub is_by_flows: bool,
     /// Only threads that are busy for more than one of this many parts of the trace are shown.
@@ -98,7 +98,7 @@ impl Arrangement {
             self.folded_tracks.remove(&track);
         }
         let found = trace_info.groups.iter().enumerate().find_map(|(number, group)| {
-            group.tracks.iter().find(|it| it.id == track).map(|track| (number, group, track))
+            group.tracks.iter().find(|listed| listed.id == track).map(|track| (number, group, track))
         });
         if let Some((number, group, track)) = found.filter(|_| !self.pinned.contains(&track)) {
             self.collapsed_groups.remove(&number);
@@ -276,12 +276,13 @@ impl Layout {
             layout.pinned.add(0, PlacedTrack { id: TrackId::BUSY_THREADS, position: 0, rows: 1, form: Form::Curve });
         }
         for (number, group) in
-            trace_info.groups.iter().enumerate().filter(|it| !arrangement.dropped_groups.contains(&it.0))
+            trace_info.groups.iter().enumerate().filter(|&(number, _)| !arrangement.dropped_groups.contains(&number))
         {
             for (position, track) in group.tracks.iter().enumerate() {
                 // One strip stands for all of a thread's tracks.
-                let is_same_thread = |it: &TrackInfo| {
-                    (&it.name, &it.detail, it.busy) == (&track.name, &track.detail, track.busy) && it.kind != track.kind
+                let is_same_thread = |other: &TrackInfo| {
+                    (&other.name, &other.detail, other.busy) == (&track.name, &track.detail, track.busy)
+                        && other.kind != track.kind
                 };
                 let is_repeat =
                     arrangement.is_heat(track) && group.tracks[..position].last().is_some_and(is_same_thread);

@@ -37,7 +37,7 @@ const UNFINISHED_FADE: f64 = 60.0;
 
 /// Bands of RGBA lines, one below the other.
 #[derive(Default)]
-pub struct Sheet {
+pub struct PixelRows {
     width: usize,
     pixels: Vec<Pixel>,
 }
@@ -53,7 +53,7 @@ pub struct Brush<'a> {
     pub end: f64,
 }
 
-impl Sheet {
+impl PixelRows {
     pub fn reset(&mut self, width: usize) {
         self.width = width.max(1);
         self.pixels.clear();
@@ -198,8 +198,8 @@ impl Band<'_> {
         for (number, step) in steps.iter().enumerate() {
             let (left, right) = (x(step), steps.get(number + 1).map_or(brush.end, x));
             for (share, right) in [(step.last, right), (step.high, left + 1.0)] {
-                let color = HEAT.iter().rfind(|it| share > it.0);
-                color.inspect(|it| self.fill(0, left, right, with_alpha(it.1, u8::MAX)));
+                let color = HEAT.iter().rfind(|&&(threshold, _)| share > threshold);
+                color.inspect(|&&(_, color)| self.fill(0, left, right, with_alpha(color, u8::MAX)));
             }
         }
     }
@@ -213,7 +213,7 @@ impl Band<'_> {
         let y = |height: f32| ((1.0 - height.clamp(0.0, 1.0)) * room).round() as usize;
         let x = |step: &Step| brush.transform.apply(step.x);
 
-        for (number, step) in steps.iter().enumerate().filter(|it| !it.1.last.is_nan()) {
+        for (number, step) in steps.iter().enumerate().filter(|&(_, step)| !step.last.is_nan()) {
             let (left, right) = (x(step), steps.get(number + 1).map_or(brush.end, x));
             let (level, base) = (y(step.last), y(zero));
             (level.min(base)..level.max(base) + thickness).for_each(|row| self.fill(row, left, right, area));

@@ -70,7 +70,7 @@ macro_rules! view_fields {
             all_arrows: bool,
             /// Times are on the file's own clock.
             has_raw_times: bool,
-            /// The end of the critical path that is lit.
+            /// The end of the critical path that is highlighted.
             path_target: Option<api::flows::PathTarget>,
             pinned_scroll: f64,
             main_scroll: f64,
@@ -92,7 +92,7 @@ macro_rules! view_fields {
             /// The columns that are shown if they are not by default, and the other way round.
             toggled_columns: Vec<api::table::Column>,
             selected_row: Option<api::query::SelectedRow>,
-            /// It was picked in a panel, so the timeline dims all else.
+            /// It was selected in a panel, so the timeline dims all else.
             row_is_highlighted: bool,
             chain: Vec<api::query::Function>,
             is_inverted: bool,
@@ -105,13 +105,13 @@ macro_rules! view_fields {
             symbol_options: api::trace::SymbolOptions,
             code_style: $crate::state::CodeStyle,
             coloring: api::legend::Coloring,
-            /// The filter of the legend's entry that is lit, unless that is a name, which is picked instead.
+            /// The filter of the legend's entry that is highlighted, unless that is a name, which is selected instead.
             highlighted_entry: Option<String>,
             /// Names, and whether the user says that they wait.
             wait_overrides: Vec<(String, bool)>,
             /// One for each file of the trace.
             file_settings: Vec<api::trace::FileSettings>,
-            /// Pins, ticks and the like on files that are off, in their stored form. They return with the file.
+            /// Pins, checked tracks and the like on files that are off, in their stored form. They return with the file.
             settings_of_absent_files: Vec<String>,
             comparison: api::query::Comparison,
             /// The title of the one that is shown, or nothing for the first.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::raster::Sheet;
+use crate::raster::PixelRows;
 
 pub type Point = (f64, f64);
 
@@ -21,5 +21,5 @@ pub trait Surface {
     fn clip(&self, heights: Range<f64>);
     fn unclip(&self);
     /// Stretches each band, some lines of the sheet, over some heights.
-    fn bands(&self, sheet: &Sheet, width: f64, bands: &[(Range<usize>, Range<f64>)]);
+    fn bands(&self, sheet: &PixelRows, width: f64, bands: &[(Range<usize>, Range<f64>)]);
 }

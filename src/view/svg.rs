@@ -9,7 +9,7 @@ use std::{
 
 use crate::{
     palette::css,
-    raster::Sheet,
+    raster::PixelRows,
     surface::{Point, Surface},
 };
 
@@ -127,7 +127,7 @@ impl Surface for Svg {
     }
 
     /// Each run of one colour in a line is a rectangle, and those of one colour share a path.
-    fn bands(&self, sheet: &Sheet, width: f64, bands: &[(Range<usize>, Range<f64>)]) {
+    fn bands(&self, sheet: &PixelRows, width: f64, bands: &[(Range<usize>, Range<f64>)]) {
         for (lines, heights) in bands {
             let mut paths = BTreeMap::<_, String>::new();
             for (y, line) in lines.clone().enumerate() {

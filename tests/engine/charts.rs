@@ -30,7 +30,9 @@ fn rows_are_the_runs_of_each_prefix() {
             let (mut time, mut slices) = (0, Vec::new());
             for run in samples.chunk_by(|a, b| a.get(..=depth) == b.get(..=depth)) {
                 slices.extend(
-                    run[0].get(depth).map(|it| format!("{} {time}-{}", char::from(b'a' + it), time + run.len())),
+                    run[0]
+                        .get(depth)
+                        .map(|function| format!("{} {time}-{}", char::from(b'a' + function), time + run.len())),
                 );
                 time += run.len();
             }

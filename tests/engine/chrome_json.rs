@@ -37,7 +37,10 @@ fn sums(context: &Context, scope: Scope) -> BTreeMap<String, Vec<f64>> {
     let mut request = table_of(scope, "name");
     request.query.excluded = TimeKinds::from(TimeKind::Async).with(TimeKind::Unfinished);
     let rows = lines(context, &request);
-    rows.iter().map(|row| (row.row_key.name.clone(), numbers(row)[1..].to_vec())).filter(|it| it.1[1] > 0.0).collect()
+    rows.iter()
+        .map(|row| (row.row_key.name.clone(), numbers(row)[1..].to_vec()))
+        .filter(|(_, values)| values[1] > 0.0)
+        .collect()
 }
 
 #[test]
@@ -53,7 +56,7 @@ fn an_excerpt_is_strict_json_and_adds_up_as_its_range_did() {
         let copy = open(&text);
         // Unfinished slices and flows that go back in time are copied as they are.
         let is_damage = |note: &&String| !note.starts_with("unfinished") && !note.starts_with("mismatched-flow");
-        assert_eq!(notes(&copy).iter().find(is_damage), None, "seed {seed}");
+        assert_eq!(diagnostics(&copy).iter().find(is_damage), None, "seed {seed}");
         let scope = Scope { range: Some(range), ..Scope::default() };
         assert_eq!(sums(&Context::new(copy), Scope::default()), sums(&context, scope), "seed {seed}");
     }
@@ -96,7 +99,7 @@ fn a_gap_in_a_counter_is_left_out() {
     let log = format!("{}\n{heartbeat}\n", include_str!("../fixtures/formats/monetdb.json").trim_end());
     let context = Context::new(open(log));
     let trace = &context.trace;
-    let mut points = trace.tracks().filter_map(|it| it.1.counter()).flat_map(|counter| counter.iter());
+    let mut points = trace.tracks().filter_map(|(_, track)| track.counter()).flat_map(|counter| counter.iter());
     assert!(points.any(|point| point.value.is_nan()));
     let text = written(&context, Interval { start: 0, end: trace.duration() }, all_tracks(trace)).unwrap();
     assert_eq!(serde_json::from_str::<serde_json::Value>(&text).err().map(|error| error.to_string()), None);

@@ -56,7 +56,7 @@ fn a_block_of_nul_bytes_costs_the_same_events_wherever_the_cuts_fall() {
     let mut text = file(&(0..8).map(|time| format!("X a {time}+1")).collect::<Vec<_>>()).into_bytes();
     text[130..200].fill(0);
     let whole = open(&text);
-    assert_eq!((trace_info(&whole).summary.slices, notes(&whole)), (6, vec!["nul-bytes×1".into()]));
+    assert_eq!((trace_info(&whole).summary.slices, diagnostics(&whole)), (6, vec!["nul-bytes×1".into()]));
     for cut in 1..text.len() {
         assert!(describe(&open_cut_at(&text, &[cut]).unwrap().0) == describe(&whole), "cut at {cut}");
     }
@@ -69,7 +69,7 @@ fn random_cuts_change_nothing_in_clean_or_mangled_files() {
         let events = messy_events(&mut rng, 150);
         let mut text = match round % 3 {
             0 => file(&events),
-            1 => events.iter().map(|it| event(it)).collect::<Vec<_>>().join("\n"),
+            1 => events.iter().map(|short| event(short)).collect::<Vec<_>>().join("\n"),
             _ => format!(r#"{{"traceEvents":{},"copy":{}}}"#, file(&events), file(&events[..40])),
         }
         .into_bytes();

@@ -31,15 +31,15 @@ fn fixture() -> Files {
         entry.read_to_end(&mut bytes).unwrap();
         (entry.path().unwrap().to_string_lossy().into_owned(), bytes)
     };
-    archive.entries().unwrap().map(Result::unwrap).map(file).filter(|it| !it.1.is_empty()).collect()
+    archive.entries().unwrap().map(Result::unwrap).map(file).filter(|(_, bytes)| !bytes.is_empty()).collect()
 }
 
 fn contents(name: &str) -> Vec<u8> {
-    fixture().into_iter().find(|it| it.0 == format!("words/{name}")).unwrap().1
+    fixture().into_iter().find(|(path, _)| *path == format!("words/{name}")).unwrap().1
 }
 
 fn experiment_alone() -> Trace {
-    open(tar(&fixture().into_iter().filter(|it| it.0.contains(".er/")).collect()))
+    open(tar(&fixture().into_iter().filter(|(path, _)| path.contains(".er/")).collect()))
 }
 
 fn given(mut trace: Trace, files: &[(&str, Vec<u8>)]) -> Trace {
@@ -65,7 +65,7 @@ fn by(trace: Trace, by: &str, metric: &str) -> Vec<String> {
 fn around_landmark(part: &TablePage, before: usize, after: usize) -> Vec<String> {
     let landmark = part.landmark.unwrap() as usize;
     let text = |line: &TableRow| {
-        let sums: String = numbers(line).iter().filter(|it| !it.is_nan()).map(|it| format!(" {it}")).collect();
+        let sums: String = numbers(line).iter().filter(|sum| !sum.is_nan()).map(|sum| format!(" {sum}")).collect();
         format!("{} {}{sums}", line.code.as_ref().unwrap().place, line.row_key.name.trim())
     };
     part.rows[landmark - before..=landmark + after].iter().map(text).collect()
@@ -86,8 +86,9 @@ fn the_source_opens_at_the_hottest_line_and_tells_zero_from_no_code() {
         [format!("40 if (same(entry->text, text)) return entry;{sums}"), "41 }".into()]
     );
     assert_eq!((numbers(&part.rows[42]), &*part.rows[36].row_key.detail), (vec![0.0, 0.0], FIND));
-    assert_eq!(part.row_count as usize, contents("words.cpp").split(|&it| it == b'\n').count() - 1);
-    let hot: Vec<_> = part.code.unwrap().heat.into_iter().filter(|it| it.1 >= 0.75).map(|it| it.0 + 1).collect();
+    assert_eq!(part.row_count as usize, contents("words.cpp").split(|&byte| byte == b'\n').count() - 1);
+    let hot: Vec<_> =
+        part.code.unwrap().heat.into_iter().filter(|&(_, heat)| heat >= 0.75).map(|(row, _)| row + 1).collect();
     assert_eq!(hot, [40, 66]);
 
     let leaks = code(&context, None, CodeView::Source, "heap.leakedBytes");
@@ -99,7 +100,7 @@ fn instructions_stand_under_their_lines_and_sum_to_their_function() {
     let part = code(&Context::new(open(tar(&fixture()))), Some(FIND), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1231 jne    0x1215 108 108"]);
     assert_eq!(part.rows[part.landmark.unwrap() as usize].row_key.detail, "inlined same (words.cpp:21)");
-    assert_eq!(part.rows.iter().map(|line| numbers(line)[0]).filter(|it| !it.is_nan()).sum::<f64>(), 205.0);
+    assert_eq!(part.rows.iter().map(|line| numbers(line)[0]).filter(|sum| !sum.is_nan()).sum::<f64>(), 205.0);
     let call = part.rows.iter().position(|line| line.row_key.name == "call   0x11ba").unwrap();
     assert_eq!(
         (&*part.rows[call].row_key.detail, numbers(&part.rows[call])),
@@ -117,7 +118,7 @@ fn files_that_come_later_give_what_they_would_have_at_once() {
     let binary_only = || given(experiment_alone(), &[("words", contents("words"))]);
     assert!(remark(binary_only(), None, CodeView::Source).starts_with("Drop words.cpp"));
     let [later, at_once] = [with_program(experiment_alone()), open(tar(&fixture()))];
-    assert_eq!((rows(&later), notes(&later)), (rows(&at_once), notes(&at_once)));
+    assert_eq!((rows(&later), diagnostics(&later)), (rows(&at_once), diagnostics(&at_once)));
     assert_eq!(by(later, "line", "cpu"), by(at_once, "line", "cpu"));
 
     let offered = ["a/words.cpp", "x/demo/words.cpp", "build/words", "README"].map(String::from);
@@ -140,12 +141,12 @@ fn a_source_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_binary_of_another_build_gets_a_note_until_the_right_one_comes() {
+fn a_binary_of_another_build_gets_a_diagnostic_until_the_right_one_comes() {
     let mut shifted = contents("words");
     shifted[0x1100..0x1400].rotate_right(3);
     let trace = given(experiment_alone(), &[("words", shifted)]);
-    assert!(notes(&trace).contains(&"wrong-binary×1".into()));
-    assert!(!notes(&with_program(trace)).contains(&"wrong-binary×1".into()));
+    assert!(diagnostics(&trace).contains(&"wrong-binary×1".into()));
+    assert!(!diagnostics(&with_program(trace)).contains(&"wrong-binary×1".into()));
     assert_eq!(try_open(contents("words")).err(), Some(ImportError::LoneBinary));
 }
 
@@ -223,7 +224,7 @@ fn perf_script_gets_lines_from_a_binary_wherever_it_was_loaded() {
     let part = code(&Context::new(with_program(open(&text))), Some("main"), CodeView::Instructions, "samples");
     assert_eq!(around_landmark(&part, 0, 0), ["1387 call   0x11e8 0 2"]);
     let moved = with_program(open(sample(1, "1239 words::Table::find+0x49", "138c other+0x5")));
-    assert!(notes(&moved).contains(&"wrong-binary×1".into()));
+    assert!(diagnostics(&moved).contains(&"wrong-binary×1".into()));
 }
 
 #[test]
@@ -266,9 +267,9 @@ fn frames_that_a_pprof_file_asks_to_drop_count_as_their_caller() {
         )))
     };
     assert_eq!(by(profile("tc_[a-z]+"), "name", "space"), ["load 6 9", "tc_kept 3 3", "tc_malloc(unsigned long) 0 1"]);
-    assert_eq!(notes(&profile("tc_[a-z]+")), ["dropped-frames×1"]);
+    assert_eq!(diagnostics(&profile("tc_[a-z]+")), ["dropped-frames×1"]);
     assert_eq!(by(profile("tc_("), "name", "space")[0], "grow 5 5");
-    assert_eq!(notes(&profile("tc_(")), ["drop-frames×1"]);
+    assert_eq!(diagnostics(&profile("tc_(")), ["drop-frames×1"]);
 }
 
 #[test]
@@ -286,6 +287,6 @@ fn a_file_goes_to_the_path_that_it_fits_best() {
 #[test]
 fn the_chart_runs_on_between_ticks_that_come_unevenly() {
     let trace = open(tar(&fixture()));
-    let samples = trace.tracks().find_map(|it| it.1.samples()).unwrap();
+    let samples = trace.tracks().find_map(|(_, track)| track.samples()).unwrap();
     assert!(samples.chart[0].iter().next().unwrap().duration > 20_000_000_000);
 }

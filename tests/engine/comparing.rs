@@ -80,7 +80,7 @@ fn each_side_has_the_values_that_it_has_alone_and_swapping_negates() {
                 };
                 let both = of([0, 1], DiffMode::Absolute);
                 for (side, (name, expected)) in
-                    alone.iter().enumerate().flat_map(|(side, rows)| rows.iter().map(move |it| (side, it)))
+                    alone.iter().enumerate().flat_map(|(side, rows)| rows.iter().map(move |row| (side, row)))
                 {
                     assert_eq!(
                         &[0, 2, 4].map(|column| both[name][column + side])[..],
@@ -91,10 +91,10 @@ fn each_side_has_the_values_that_it_has_alone_and_swapping_negates() {
                 let (forth, back) = (of([0, 1], DiffMode::Delta), of([1, 0], DiffMode::Delta));
                 for (name, values) in &both {
                     let deltas = |rows: &BTreeMap<String, Vec<f64>>| [1, 3, 5].map(|column| rows[name][column]);
-                    assert_eq!(deltas(&forth), [1, 3, 5].map(|it| values[it] - values[it - 1]));
-                    assert_eq!(deltas(&back).map(|it| -it), deltas(&forth));
+                    assert_eq!(deltas(&forth), [1, 3, 5].map(|column| values[column] - values[column - 1]));
+                    assert_eq!(deltas(&back).map(|delta| -delta), deltas(&forth));
                 }
-                assert!(of([1, 1], DiffMode::Delta).values().all(|it| [it[1], it[3], it[5]] == [0.0; 3]));
+                assert!(of([1, 1], DiffMode::Delta).values().all(|row| [row[1], row[3], row[5]] == [0.0; 3]));
             }
         }
     }
@@ -235,8 +235,8 @@ const VERSION_1: &str = include_str!("../fixtures/view-1-sides.txt");
 #[test]
 fn a_view_of_several_files_in_version_1_opens_whole() {
     let text = queries::two_queries_as_text();
-    let outline = trace_info(&merge(&[("a", 1, &text), ("b c", 1, &text), ("b c", 1, &text), ("a", 0, &text)]));
-    let initial = first_views::first_view_of_version_1(&outline);
+    let info = trace_info(&merge(&[("a", 1, &text), ("b c", 1, &text), ("b c", 1, &text), ("a", 0, &text)]));
+    let initial = first_views::first_view_of_version_1(&info);
     assert_eq!((initial.panel, initial.comparison.normalization), (Panel::Diff, Normalization::PerRun));
     let pinned = vec![
         Extent { range: Some(Interval { start: 5, end: 90 }), jobs: Vec::new() },
@@ -257,8 +257,8 @@ fn a_view_of_several_files_in_version_1_opens_whole() {
     view.file_settings[1].status = FileStatus::Off;
     view.file_settings[2] = FileSettings { shift: -1500, ..FileSettings::on(2) };
     view.table_order.side = Some(0);
-    view.arrangement.pinned = vec![outline.groups.last().unwrap().tracks[0].id];
-    first_views::assert_opens_as(VERSION_1, &view, &outline);
+    view.arrangement.pinned = vec![info.groups.last().unwrap().tracks[0].id];
+    first_views::assert_opens_as(VERSION_1, &view, &info);
 
     let flow = Link::parse("#url=a.json&with=b%26c.json&with=d&baseline=e&baseline=f&against=g");
     assert_eq!((&flow.with, &flow.baseline), (&vec!["b&c.json".into(), "d".into()], &vec!["e".into(), "f".into()]));
@@ -300,7 +300,7 @@ fn what_cannot_be_compared_is_refused() {
 fn the_baseline_that_was_given_goes_even_after_a_swap() {
     let trace = pair(file(&["X a 0+1"]), file(&["X a 0+2"])).trace;
     let mut swapped = [FileSettings::on(0), FileSettings::on(1)];
-    trace::drop_baseline(&trace.file_infos, &mut swapped);
+    trace::remove_baseline_settings(&trace.file_infos, &mut swapped);
     assert_eq!(
         swapped.map(|settings| (settings.side, settings.status)),
         [(1, FileStatus::On), (0, FileStatus::Removed)]

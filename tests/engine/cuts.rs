@@ -6,7 +6,7 @@ use crate::{
     experiments::{tar, zip},
     files::{gzip, zstd},
     formats::{as_text, fixtures},
-    support::{event, everything, file, notes, open, rows, table, try_merge, try_open, try_open_in_chunks},
+    support::{diagnostics, event, everything, file, open, rows, table, try_merge, try_open, try_open_in_chunks},
 };
 
 fn error(bytes: &[u8]) -> Option<String> {
@@ -40,7 +40,7 @@ fn a_cut_container_is_said_to_be_cut() {
         let every_block = (512..bytes.len() - padding).step_by(512);
         for at in (signature..bytes.len() - padding).step_by(bytes.len() / 200 + 1).chain(every_block) {
             let said = match try_merge(&[("file", 1, &bytes[..at])]) {
-                Ok(trace) => all_notes(&trace),
+                Ok(trace) => all_diagnostics(&trace),
                 Err(message) => message,
             };
             assert!(said.contains("truncated") && !said.contains("contains no"), "{kind} at {at}: {said}");
@@ -48,7 +48,7 @@ fn a_cut_container_is_said_to_be_cut() {
     }
 }
 
-fn all_notes(trace: &Trace) -> String {
+fn all_diagnostics(trace: &Trace) -> String {
     let of_files = trace.files().flat_map(|(_, file)| &file.diagnostics);
     trace.diagnostics.iter().chain(of_files).map(|diagnostic| diagnostic.message()).collect()
 }
@@ -66,9 +66,10 @@ fn nul_bytes_are_reported_in_every_text_format_wherever_they_fall() {
         for start in (bytes.len() / 3..bytes.len() - 8).step_by(3) {
             let mut damaged = bytes.clone();
             damaged[start..bytes.len().min(start + bytes.len() / 8)].fill(0);
-            let describe = |piece| try_open_in_chunks(&damaged, piece).map(|trace| (notes(&trace), everything(&trace)));
+            let describe =
+                |piece| try_open_in_chunks(&damaged, piece).map(|trace| (diagnostics(&trace), everything(&trace)));
             assert_eq!(describe(5), describe(usize::MAX), "{name} at {start}");
-            if let Ok((notes, _)) = describe(usize::MAX) {
+            if let Ok((diagnostics, _)) = describe(usize::MAX) {
                 assert!(notes.contains(&"nul-bytes×1".into()), "{name} at {start}: {notes:?}");
                 opened += 1;
             }
@@ -83,7 +84,7 @@ fn nul_bytes_between_lines_cost_nothing() {
         let at = bytes.trim_ascii_end().iter().rposition(|&byte| byte == b'\n').unwrap() + 1;
         if !name.starts_with("perf-script") && !name.starts_with("monetdb.saved") {
             let trace = open([&bytes[..at], &[0; 4096], &bytes[at..]].concat());
-            assert!(notes(&trace).contains(&"nul-bytes×1".into()), "{name}");
+            assert!(diagnostics(&trace).contains(&"nul-bytes×1".into()), "{name}");
             assert_eq!(table(trace), table(try_open(&bytes).unwrap()), "{name}");
         }
     }
@@ -96,7 +97,10 @@ fn the_halves_of_two_records_are_never_joined() {
 
     let (before, after) = (event("X before 0+1"), event("X after 9+1"));
     let trace = open(format!(r#"[{before},{{"ph":"X","name":"first","ts":2,{nuls}"dur":5,"pid":1,"tid":1}},{after}]"#));
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["before 0-1, after 9-10".into()], vec!["nul-bytes×1".into()]));
+    assert_eq!(
+        (rows(&trace), diagnostics(&trace)),
+        (vec!["before 0-1, after 9-10".into()], vec!["nul-bytes×1".into()])
+    );
 
     let perf = format!("a 1 1.000: 1 cycles:\n\t10 own (/a)\n{nuls}\t20 other (/a)\n\n");
     assert_eq!(table(open(perf)), ["own 1 1 1"]);

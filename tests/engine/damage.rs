@@ -32,7 +32,7 @@ fn a_file_cut_at_any_byte_keeps_its_whole_events_and_says_where() {
 }
 
 #[test]
-fn a_name_with_stray_bytes_is_kept_with_a_note() {
+fn a_name_with_stray_bytes_is_kept_with_a_diagnostic() {
     for name in
         [r#"load "weights"#, r#"say "hi""#, r#"f("a", "b")"#, r"C:\dir\", r"C:\dir\file", "tab\there", "two\nlines"]
     {
@@ -40,7 +40,7 @@ fn a_name_with_stray_bytes_is_kept_with_a_note() {
             let odd = format!(r#"{{"name":"{name}","ph":"X","ts":1,"dur":1,"pid":1,"tid":1}}"#);
             let trace = open(format!("[{}]", [event("X before 0+1"), odd, event("X after 2+1")].join(separator)));
             assert_eq!(rows(&trace), [format!("before 0-1, {name} 1-2, after 2-3")]);
-            assert_ne!(notes(&trace), [""; 0], "{name}");
+            assert_ne!(diagnostics(&trace), [""; 0], "{name}");
         }
     }
 }
@@ -48,7 +48,7 @@ fn a_name_with_stray_bytes_is_kept_with_a_note() {
 #[test]
 fn a_stray_quote_in_args_does_not_swallow_what_follows() {
     let trace = trace(&[r#"X a 0+1 "args":{"path":"say "hi","n":1}"#, "X b 1+1"]);
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["mended×1".into()]));
+    assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["mended×1".into()]));
     assert_eq!(event_details(&trace, named(&trace, "a")).unwrap().args.nodes[0].value.as_deref(), Some("say \"hi"));
 }
 
@@ -72,7 +72,7 @@ fn an_event_cut_in_the_middle_of_a_file_costs_only_itself() {
 #[test]
 fn log_lines_between_events_are_skipped() {
     let trace = open([event("X a 0+1"), "warning: {disk} \"full".into(), event("X b 1+1")].join("\n"));
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["damaged×1".into()]));
+    assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["damaged×1".into()]));
 }
 
 #[test]
@@ -81,12 +81,15 @@ fn damaged_compression_gives_what_came_before() {
     for (packed, checksum_from_end) in [(gzip(text.as_bytes()), 6), (zstd(text.as_bytes()), 2)] {
         let cut = open(&packed[..packed.len() / 2]);
         assert!((5000..14_000).contains(&trace_info(&cut).summary.slices));
-        assert!(notes(&cut).contains(&"compressed-cut-short×1".into()));
+        assert!(diagnostics(&cut).contains(&"compressed-cut-short×1".into()));
 
         let mut wrong_checksum = packed.clone();
         wrong_checksum[packed.len() - checksum_from_end] ^= 1;
         let trace = open(wrong_checksum);
-        assert_eq!((trace_info(&trace).summary.slices, notes(&trace)), (20_000, vec!["compressed-damaged×1".into()]));
+        assert_eq!(
+            (trace_info(&trace).summary.slices, diagnostics(&trace)),
+            (20_000, vec!["compressed-damaged×1".into()])
+        );
     }
 }
 
@@ -101,7 +104,7 @@ fn mangled_compressed_files_never_panic_and_are_never_taken_for_whole() {
             assert!(
                 try_open(bytes)
                     .ok()
-                    .is_none_or(|trace| !notes(&trace).is_empty() || rows(&trace) == rows(&open(&text)))
+                    .is_none_or(|trace| !diagnostics(&trace).is_empty() || rows(&trace) == rows(&open(&text)))
             );
         }
     }
@@ -111,7 +114,11 @@ fn mangled_compressed_files_never_panic_and_are_never_taken_for_whole() {
 fn junk_before_the_first_event_is_skipped_like_any_other() {
     for junk in ["[\n// header\n", "[INFO] started\n", "ur\":5,\"pid\":1},\n"] {
         let trace = open(format!("{junk}{},\n{}]", event("X a 0+1"), event("X b 1+1")));
-        assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, b 1-2".into()], vec!["damaged×1".into()]), "{junk}");
+        assert_eq!(
+            (rows(&trace), diagnostics(&trace)),
+            (vec!["a 0-1, b 1-2".into()], vec!["damaged×1".into()]),
+            "{junk}"
+        );
     }
 }
 

@@ -54,7 +54,7 @@ fn each_series_of_a_counter_is_a_track() {
     };
     let expected = [("heap free", vec![3.0]), ("heap used", vec![5.0, 0.97]), ("queue [0x1]", vec![1000.0])];
     assert_eq!(trace.tracks().map(series).collect::<Vec<_>>(), expected.map(|(name, values)| (name.into(), values)));
-    assert_eq!(notes(&trace), ["bad-counter×1"]);
+    assert_eq!(diagnostics(&trace), ["bad-counter×1"]);
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn async_ids_are_told_apart_by_process_and_category() {
         r#"e c 4 "id":3,"pid":2"#,
     ]);
     assert_eq!(rows(&trace), ["a 0-4?", "b 0-2", "c 0-3", "c 1-4"]);
-    assert_eq!(notes(&trace), ["unmatched-end×2", "unfinished×1"]);
+    assert_eq!(diagnostics(&trace), ["unmatched-end×2", "unfinished×1"]);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn colours_follow_the_name_unless_the_file_chooses() {
     let trace = trace(&["X plain 0+1", r#"X red 1+1 "cname":"terrible""#, r#"X odd 2+1 "cname":"mauve""#]);
     let colors = ["plain", "red", "odd"].map(|name| event_details(&trace, named(&trace, name)).unwrap().summary.color);
     assert_eq!(colors, [Color::of_name("plain"), Color::RED, Color::of_name("odd")]);
-    assert_eq!(notes(&trace), ["unknown-color×1"]);
+    assert_eq!(diagnostics(&trace), ["unknown-color×1"]);
 }
 
 #[test]
@@ -151,24 +151,27 @@ fn what_is_not_shown_is_counted_and_named() {
 fn events_with_bad_times_are_reported() {
     let trace = trace(&["X a 0+1", "X b null+1", "X c 1e17+1", "X d 2+-5", "X e 3+1e300"]);
     assert_eq!(rows(&trace), ["a 0-1, d 2-2"]);
-    assert_eq!(notes(&trace), ["bad-time×1", "time-out-of-range×2", "bad-duration×1"]);
+    assert_eq!(diagnostics(&trace), ["bad-time×1", "time-out-of-range×2", "bad-duration×1"]);
 }
 
 #[test]
 fn a_null_id_is_no_id() {
     let events = ["b a 0 \"id\":1", "b a 1 \"id\":2", "e a 2 \"id\":1", "e a 3 \"id\":2"]
-        .map(|it| format!(r#"{it},"id2":null"#));
+        .map(|short| format!(r#"{short},"id2":null"#));
     assert_eq!(rows(&trace(&events)), ["a 0-2", "a 1-3"]);
-    assert_eq!(notes(&trace(&[r#"b a 0 "id":null"#, "e a 1"])), ["async-without-id×2"]);
+    assert_eq!(diagnostics(&trace(&[r#"b a 0 "id":null"#, "e a 1"])), ["async-without-id×2"]);
 }
 
 #[test]
 fn counter_args_that_break_off_are_reported() {
-    assert_eq!(notes(&trace(&[r#"C a 0 "args":{"x":1 "y":2}"#, r#"C a 1 "args":{ "x":1, }"#])), ["bad-counter×1"]);
+    assert_eq!(
+        diagnostics(&trace(&[r#"C a 0 "args":{"x":1 "y":2}"#, r#"C a 1 "args":{ "x":1, }"#])),
+        ["bad-counter×1"]
+    );
 }
 
 #[test]
 fn only_what_is_shown_starts_the_trace_and_a_far_outlier_is_pointed_out() {
     assert_eq!(trace(&["E stray 0", "X a 1760000000000000+5"]).duration(), 5000);
-    assert_eq!(notes(&trace(&["i zero 0", "X a 1760000000000000+5"])), ["long-trace×1"]);
+    assert_eq!(diagnostics(&trace(&["i zero 0", "X a 1760000000000000+5"])), ["long-trace×1"]);
 }

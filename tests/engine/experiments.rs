@@ -11,7 +11,7 @@ use api::{
 use fastrand::Rng;
 use import::ImportError;
 
-use crate::support::{self, filtered, listed, notes, open, presented, table_of, titles, try_open};
+use crate::support::{self, diagnostics, filtered, listed, open, presented, table_of, titles, try_open};
 
 const START: u64 = 5_000_000_000;
 const LINKED: u32 = 1 << 31;
@@ -102,17 +102,17 @@ fn stacks_follow_their_flows_in_a_tar_or_a_zip() {
     for archive in [tar(&linked()), zip(&linked())] {
         assert_eq!(table(&archive, "samples", "name", Scope::default()), expected);
         let trace = open(archive);
-        assert_eq!((notes(&trace), trace_info(&trace).summary.default_metric), (vec![], "cpu".into()));
+        assert_eq!((diagnostics(&trace), trace_info(&trace).summary.default_metric), (vec![], "cpu".into()));
         assert_eq!(titles(&trace)[1], "./app a > b · pid 7 / Thread 1 · tid 9");
     }
 }
 
 #[test]
-fn a_circle_of_flows_ends_with_a_note() {
+fn a_circle_of_flows_ends_with_a_diagnostic() {
     let files =
         clocked("t.er", "", &[stack(1, 1 | LINKED, &[0x31, 2]), stack(2, 1 | LINKED, &[0x11, 1])], &[[9, 1], [9, 5]]);
     assert_eq!(by_name(&files, "samples"), ["(no stack) 1 1", "c 1 1", "a 0 1"]);
-    assert_eq!(notes(&open(tar(&files))), ["broken-stack×2"]);
+    assert_eq!(diagnostics(&open(tar(&files))), ["broken-stack×2"]);
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn a_group_opens_what_it_lists_in_its_order() {
     let archive = tar(&all.concat());
     assert_eq!(table(&archive, "samples", "name", Scope::default()), ["c 2 2", "a 1 1"]);
     assert_eq!(table(&archive, "samples", "name", filtered("EXPID == 3")), ["a 1 1"]);
-    assert_eq!(notes(&open(archive)), ["missing-experiment×1", "unlisted-experiment×1"]);
+    assert_eq!(diagnostics(&open(archive)), ["missing-experiment×1", "unlisted-experiment×1"]);
     assert_eq!(try_open(list).err(), Some(ImportError::LoneGroup));
 }
 
@@ -158,9 +158,10 @@ fn what_is_never_freed_or_unmapped_has_leaked() {
     let archive = heap_experiment(&calls);
     assert_eq!(table(&archive, "heap.leakedBytes", "HSIZE", Scope::default()), ["4096 3096 3096", "30 30 30", "7 7 7"]);
     let trace = open(archive);
-    let live: Vec<_> = trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|point| point.value).collect();
+    let live: Vec<_> =
+        trace.tracks().find_map(|(_, track)| track.counter()).unwrap().iter().map(|point| point.value).collect();
     assert_eq!(live, [100.0, 130.0, 30.0, 30.0, 4126.0, 3126.0, 3103.0]);
-    assert!(notes(&trace).is_empty());
+    assert!(diagnostics(&trace).is_empty());
     assert_eq!(
         table(&heap_experiment(&calls), "heap.definitelyLeakedBytes", "HSIZE", Scope::default()),
         ["4096 3096 3096", "7 7 7"]
@@ -179,13 +180,13 @@ fn a_block_that_realloc_took_is_no_leak_and_one_that_it_may_have_taken_is_set_ap
     };
     assert_eq!(sizes(&sure, "heap.definitelyLeakedBytes"), [9000, 256, 9]);
     assert_eq!(sizes(&sure, "heap.leakedBytes"), [9000, 256, 128, 64, 50, 9]);
-    assert!(notes(&open(sure)).is_empty());
+    assert!(diagnostics(&open(sure)).is_empty());
 
     // The block of 9000 cannot have grown to 500, and that of 30 came later.
     let moved = heap_experiment(&[[0, 9000, 0x10000], [0, 50, 0x2000], [2, 500, 0x3000], [0, 30, 0x4000]]);
     assert_eq!(sizes(&moved, "heap.definitelyLeakedBytes"), [9000, 500, 30]);
     assert_eq!(sizes(&moved, "heap.possiblyLeakedBytes"), [50]);
-    assert_eq!(notes(&open(moved)), ["realloc-leaks×1"]);
+    assert_eq!(diagnostics(&open(moved)), ["realloc-leaks×1"]);
 }
 
 #[test]
@@ -218,10 +219,10 @@ fn calls_belong_to_the_opening_that_their_descriptor_had() {
 }
 
 #[test]
-fn data_whose_layout_lacks_a_field_is_skipped_with_a_note() {
+fn data_whose_layout_lacks_a_field_is_skipped_with_a_diagnostic() {
     let mut files = clocked("t.er", &layout(r#"name="synctrace""#, 2, &["SOBJ"]), &[stack(1, 1, &[0x11])], &[[9, 1]]);
     files.push(("t.er/synctrace".into(), event(2, [9, 9, 1], &[0xabc], "")));
-    assert_eq!(notes(&open(tar(&files))), ["missing-field×1"]);
+    assert_eq!(diagnostics(&open(tar(&files))), ["missing-field×1"]);
 }
 
 #[test]
@@ -245,7 +246,7 @@ fn hardware_counters_give_ipc() {
     let log = counter("cycles", 0) + &counter("insts", 1);
     let files = experiment("t.er", &log, &[stack(1, 1, &[0x11])], &[("hwcounters", packets.into())]);
     assert_eq!(
-        (by_name(&files, "IPC"), notes(&open(tar(&files)))),
+        (by_name(&files, "IPC"), diagnostics(&open(tar(&files)))),
         (vec!["a 2.5 2.5".into()], vec!["bad-count×1".into()])
     );
     assert_eq!(table(&tar(&files), "insts", "VADDR >> 6", Scope::default()), ["2 1000 1000"]);
@@ -287,7 +288,7 @@ fn far_fewer_samples_than_cpu_time_get_a_warning() {
         };
         let mut files = clocked("t.er", "", &[stack(1, 1, &[0x11])], &[[9, 1]; 20]);
         files.push(("t.er/overview".into(), record(5, 0).chain(record(6, milliseconds * 1_000_000)).collect()));
-        notes(&open(tar(&files)))
+        diagnostics(&open(tar(&files)))
     };
     assert_eq!([with_cpu(22), with_cpu(200)], [vec![], vec!["undersampled×1".to_owned()]]);
 }
@@ -302,8 +303,8 @@ fn a_binary_beside_the_experiment_gives_names_and_lines() {
     let hexadecimal = |digits: &str| u64::from_str_radix(digits, 16).unwrap();
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let mut fields = maps.lines().map(|line| line.split([' ', '-']).collect::<Vec<_>>());
-    let found = fields.find(|it| (hexadecimal(it[0])..hexadecimal(it[1])).contains(&address)).unwrap();
-    let offset = found.iter().skip(3).find(|it| it.len() == 8).unwrap();
+    let found = fields.find(|words| (hexadecimal(words[0])..hexadecimal(words[1])).contains(&address)).unwrap();
+    let offset = found.iter().skip(3).find(|word| word.len() == 8).unwrap();
     let map = format!(
         r#"<event kind="map" object="segment" vaddr="0x{}" size="999999999" foffset="+0x{offset}" modes="0x005" name="/bin/app"/>"#,
         found[0]
@@ -311,7 +312,7 @@ fn a_binary_beside_the_experiment_gives_names_and_lines() {
     let mut files = clocked("t.er", "", &[stack(1, 1, &[address])], &[[9, 1]]);
     files[1].1 = map.into();
     assert_eq!(
-        (by_name(&files, "samples"), notes(&open(tar(&files)))),
+        (by_name(&files, "samples"), diagnostics(&open(tar(&files)))),
         (vec!["<static>@0x0 (<app>) 1 1".into()], vec!["missing-binary×1".into()])
     );
 
@@ -329,7 +330,7 @@ fn a_damaged_packet_costs_only_its_block() {
     profile.resize(1 << 16, 0);
     profile.extend(whole);
     let trace = open(tar(&files));
-    assert_eq!((trace_info(&trace).summary.metrics[0].total, notes(&trace)), (5.0, vec!["bad-packet×1".into()]));
+    assert_eq!((trace_info(&trace).summary.metrics[0].total, diagnostics(&trace)), (5.0, vec!["bad-packet×1".into()]));
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn every_way_of_saving_a_trace_gives_the_same_one() {
     // Longer than the part that is sniffed.
     let mut events = messy_events(&mut fastrand::Rng::with_seed(2), 1300);
     events.push("X 😀 1+1".into());
-    let (array, objects) = (file(&events), events.iter().map(|it| event(it)).collect::<Vec<_>>());
+    let (array, objects) = (file(&events), events.iter().map(|short| event(short)).collect::<Vec<_>>());
     let (first, second) = (objects[..500].join(","), objects[500..].join(","));
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
     let forms: Vec<(&str, Vec<u8>)> = vec![
@@ -51,11 +51,11 @@ fn every_way_of_saving_a_trace_gives_the_same_one() {
         ("gzip members and padding", array.as_bytes().chunks(30_000).flat_map(gzip).chain([0; 9]).collect()),
     ];
     let clean = open(&array);
-    let expected = (everything(&clean), notes(&clean));
+    let expected = (everything(&clean), diagnostics(&clean));
     for (form, bytes) in forms {
         for piece in [1, 61, 20_000, usize::MAX] {
             let trace = try_open_in_chunks(&bytes, piece).unwrap();
-            assert!((everything(&trace), notes(&trace)) == expected, "{form}, in pieces of {piece}");
+            assert!((everything(&trace), diagnostics(&trace)) == expected, "{form}, in pieces of {piece}");
         }
     }
 }
@@ -67,7 +67,7 @@ fn an_event_or_a_section_may_be_larger_than_many_pieces() {
     let text = format!(r#"{{"before":"{large}","traceEvents":{events},"systemTraceEvents":"{large}"}}"#);
     let trace = try_open_in_chunks(text.as_bytes(), 5000).unwrap();
     assert_eq!(
-        (rows(&trace), notes(&trace)),
+        (rows(&trace), diagnostics(&trace)),
         (vec!["a 0-1, b 1-2, c 2-3".into()], vec!["unread-system-trace×1".into()])
     );
 }
@@ -101,8 +101,8 @@ fn what_is_no_trace_is_refused_with_the_reason() {
 #[test]
 fn joined_traces_with_different_time_bases_get_a_warning() {
     let part = |base: u32| format!(r#"{{"baseTimeNanoseconds":{base},"traceEvents":{}}}"#, file(&["i a 1"]));
-    assert_eq!(notes(&open(part(1) + &part(1))), [""; 0]);
-    assert_eq!(notes(&open(part(1) + &part(2))), ["several-time-bases×1"]);
+    assert_eq!(diagnostics(&open(part(1) + &part(1))), [""; 0]);
+    assert_eq!(diagnostics(&open(part(1) + &part(2))), ["several-time-bases×1"]);
 }
 
 #[test]
@@ -110,5 +110,5 @@ fn a_file_that_unpacks_without_end_is_read_only_so_far() {
     let (start, blanks) = (gzip(file(&["X a 0+1"]).trim_end_matches(']').as_bytes()), gzip(&[b' '; 1 << 20]));
     let endless = gzip(&gzip(&[start, blanks.repeat(2000)].concat()));
     let trace = try_open_in_chunks(&endless, 1 << 20).unwrap();
-    assert!(rows(&trace) == ["a 0-1"] && notes(&trace).contains(&"inflated×1".into()));
+    assert!(rows(&trace) == ["a 0-1"] && diagnostics(&trace).contains(&"inflated×1".into()));
 }

@@ -201,7 +201,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             derived: Default::default(),
         };
         let scene = build_scene(trace, request, [None, block_on(kept_by(&context, &scope)).as_deref()]);
-        let lit = scene.rows.iter().flat_map(|row| {
+        let highlighted = scene.rows.iter().flat_map(|row| {
             let Figure::Slices(shapes) = &row.figure else { unreachable!() };
             shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {
                 track: row.track,
@@ -210,7 +210,7 @@ fn the_timeline_dims_what_is_filtered_out() {
             })
         });
         assert_eq!(
-            lit.map(|id| event_details(trace, id).unwrap().summary.name).collect::<Vec<_>>().join(" "),
+            highlighted.map(|id| event_details(trace, id).unwrap().summary.name).collect::<Vec<_>>().join(" "),
             expected
         );
     }

@@ -4,7 +4,7 @@ use analysis::trace_info::trace_info;
 use model::Trace;
 use serde_json::{Value, json};
 
-use crate::support::{args_of, everything, flows, named, notes, open, rows, survives_damage, table, titles};
+use crate::support::{args_of, diagnostics, everything, flows, named, open, rows, survives_damage, table, titles};
 
 fn meta(start: f64) -> Value {
     let categories = json!([{"name": "Other", "color": "grey"}, {"name": "JavaScript", "color": "yellow"}]);
@@ -78,12 +78,12 @@ fn samples_markers_and_counters_come_from_a_gecko_profile() {
     let trace = trace(&gecko(1, 0.0));
     assert_eq!(
         titles(&trace),
-        ["GeckoMain · tid 1", "Markers · GeckoMain", "malloc (bytes)"].map(|it| format!("Web · pid 1 / {it}"))
+        ["GeckoMain · tid 1", "Markers · GeckoMain", "malloc (bytes)"].map(|track| format!("Web · pid 1 / {track}"))
     );
     let expected =
         ["(root) 0-3000", ".fib 0-3000", "..0x10 2000-3000", "shop.test@2500", "Load 0-3000", ".Paint 1000-2000"];
     assert_eq!(rows(&trace), expected);
-    assert_eq!((flows(&trace), notes(&trace)), (vec!["Paint>shop.test".into()], vec!["no-symbols×1".into()]));
+    assert_eq!((flows(&trace), diagnostics(&trace)), (vec!["Paint>shop.test".into()], vec!["no-symbols×1".into()]));
     assert_eq!(args_of(&trace, "Paint").join(" ").replace('"', ""), "flow=fib host=shop.test type=Net");
     let (summary, frame_table) = (trace_info(&trace).summary, &trace.file_at(0).frame_table);
     assert_eq!((&*summary.default_metric, summary.metrics[2].total), ("samples", 1e6));
@@ -91,7 +91,13 @@ fn samples_markers_and_counters_come_from_a_gecko_profile() {
     assert_eq!(frame_table.text(frame_table.location(frame("fib")).file), "https://shop.test/a.js");
     assert_eq!(frame_table.text(frame_table.get(frame("0x10")).category), "JavaScript", "it has its caller's");
     assert_eq!(
-        trace.tracks().find_map(|it| it.1.counter()).unwrap().iter().map(|point| point.value).collect::<Vec<_>>(),
+        trace
+            .tracks()
+            .find_map(|(_, track)| track.counter())
+            .unwrap()
+            .iter()
+            .map(|point| point.value)
+            .collect::<Vec<_>>(),
         [100.0, 70.0]
     );
     assert_eq!(table(trace), ["fib 2 2 3", "0x10 1 1 1", "(root) 0 0 3"]);
@@ -119,7 +125,7 @@ fn lists_that_are_set_aside_in_binary_read_as_if_they_were_not() {
 fn a_child_process_has_its_own_start_and_an_old_one_is_in_a_string() {
     let mut parent = gecko(1, 0.0);
     parent["processes"] = json!([gecko(2, 10.0), gecko(3, 20.0).to_string()]);
-    let roots: Vec<_> = rows(&trace(&parent)).into_iter().filter(|it| it.starts_with("(root)")).collect();
+    let roots: Vec<_> = rows(&trace(&parent)).into_iter().filter(|row| row.starts_with("(root)")).collect();
     assert_eq!(roots, ["(root) 0-3000", "(root) 10000-13000", "(root) 20000-23000"]);
 }
 
@@ -147,7 +153,7 @@ fn an_address_counts_from_its_librarys_start_and_not_from_its_mappings() {
 fn a_counters_missing_value_is_noted() {
     let mut profile = gecko(1, 0.0);
     profile["counters"][0]["samples"]["data"][1] = json!([1, null]);
-    assert_eq!(notes(&trace(&profile)), ["bad-counter×1", "no-symbols×1"]);
+    assert_eq!(diagnostics(&trace(&profile)), ["bad-counter×1", "no-symbols×1"]);
 }
 
 /// Each marker is a request's id, a status, and its times in milliseconds.
@@ -204,5 +210,5 @@ fn a_recording_of_the_old_performance_panel_gives_its_profile() {
     let markers = vec![json!({"name": "Styles", "start": 1, "end": 2}); 3000];
     let recording = trace(&json!({"markers": markers, "profile": gecko(1, 0.0), "ticks": []}));
     assert_eq!(rows(&recording), rows(&trace(&gecko(1, 0.0))));
-    assert_eq!(notes(&recording), ["unread-section×1", "no-symbols×1"]);
+    assert_eq!(diagnostics(&recording), ["unread-section×1", "no-symbols×1"]);
 }

@@ -53,9 +53,9 @@ fn each_format_opens_in_each_version_as_it_did() {
     for (version, expected) in versions {
         let line = |line: &str| {
             let name = line.split(':').next().unwrap();
-            let outline = trace_info(&fixture(name));
-            let view = read(version, &outline).unwrap().view;
-            assert_opens_as(version, &view, &outline);
+            let info = trace_info(&fixture(name));
+            let view = read(version, &info).unwrap().view;
+            assert_opens_as(version, &view, &info);
             format!("{name}: {}\n", describe(&view))
         };
         assert_eq!(expected.lines().map(line).collect::<String>(), expected, "version {version}");
@@ -84,13 +84,13 @@ fn the_defaults_of_version_1_never_change() {
 fn a_comparison_opens_in_version_1_as_it_did() {
     let text = file(&["X a 0+1"]);
     for (sides, scale) in [(&[1, 0][..], Normalization::Sum), (&[1, 1, 0], Normalization::PerRun)] {
-        let outline = trace_info(&merge(&Vec::from_iter(sides.iter().map(|&side| ("a", side, &text)))));
-        let view = first_view_of_version_1(&outline);
+        let info = trace_info(&merge(&Vec::from_iter(sides.iter().map(|&side| ("a", side, &text)))));
+        let view = first_view_of_version_1(&info);
         assert_eq!(
             (view.panel, view.comparison.mode, view.comparison.normalization),
             (Panel::Diff, DiffMode::Delta, scale)
         );
         assert_eq!(view.table_order, SortOrder::largest(Column::SelfWeight(0)));
-        assert_opens_as("1", &view, &outline);
+        assert_opens_as("1", &view, &info);
     }
 }

@@ -75,7 +75,9 @@ fn a_carried_flow_leaves_at_its_slices_end_unless_it_arrives_sooner() {
 #[test]
 fn an_id_can_be_used_again_and_under_several_names() {
     let mut events = ["X a 0+1", "X b 2+1", "X c 4+1", "X d 6+1"].map(String::from).to_vec();
-    events.extend(["s x 0", "s y 0", "f x 2", "s x 2", "f y 4", "f x 6"].map(|it| format!(r#"{it} "id":1,"bp":"e""#)));
+    events.extend(
+        ["s x 0", "s y 0", "f x 2", "s x 2", "f y 4", "f x 6"].map(|short| format!(r#"{short} "id":1,"bp":"e""#)),
+    );
     assert_eq!(arrows(&trace(&events)), ["a→b", "a→c", "b→d"]);
 }
 
@@ -87,14 +89,14 @@ fn a_lone_start_and_end_are_joined_despite_their_names_and_clocks() {
         r#"X kernel 4+3 "tid":2"#,
         r#"f receive 4 "id":1,"tid":2,"bp":"e""#,
     ]);
-    assert_eq!((arrows(&trace), notes(&trace)), (vec!["launch→kernel".into()], vec!["mismatched-flow×1".into()]));
+    assert_eq!((arrows(&trace), diagnostics(&trace)), (vec!["launch→kernel".into()], vec!["mismatched-flow×1".into()]));
 }
 
 #[test]
 fn flows_that_cannot_be_drawn_are_counted() {
     let trace = trace(&["X a 0+2", r#"f x 1 "id":1,"bp":"e""#, r#"s x 1 "id":2"#, r#"f x 7 "id":2,"bp":"e""#, "s x 1"]);
     assert_eq!(arrows(&trace), [""; 0]);
-    assert_eq!(notes(&trace), ["unbound-flow×1", "flow-without-id×1", "unmatched-flow×1"]);
+    assert_eq!(diagnostics(&trace), ["unbound-flow×1", "flow-without-id×1", "unmatched-flow×1"]);
 }
 
 /// One slice a thread, named after it, and these points of one flow as "PHASE TS TID".
@@ -111,19 +113,19 @@ fn flow_across_threads(points: &[&str]) -> Trace {
 fn a_step_may_share_its_moment_with_the_start_or_the_end() {
     for points in [["s 1 1", "t 5 2", "f 5 3"], ["s 1 1", "t 1 2", "f 5 3"], ["f 1 3", "t 1 2", "s 1 1"]] {
         let trace = flow_across_threads(&points);
-        assert_eq!((arrows(&trace), notes(&trace)), (vec!["t1→t2".into(), "t2→t3".into()], vec![]), "{points:?}");
+        assert_eq!((arrows(&trace), diagnostics(&trace)), (vec!["t1→t2".into(), "t2→t3".into()], vec![]), "{points:?}");
     }
 }
 
 #[test]
 fn the_leftovers_of_a_reused_id_are_not_joined() {
     let trace = flow_across_threads(&["f 1 1", "s 2 2", "f 3 3", "s 100 4"]);
-    assert_eq!((arrows(&trace), notes(&trace)), (vec!["t2→t3".into()], vec!["unmatched-flow×2".into()]));
+    assert_eq!((arrows(&trace), diagnostics(&trace)), (vec!["t2→t3".into()], vec!["unmatched-flow×2".into()]));
 }
 
 #[test]
 fn ends_that_wait_for_their_slices_keep_their_order() {
-    let points = ["s x 0", "s x 2"].map(|it| format!(r#"{it} "id":1"#));
+    let points = ["s x 0", "s x 2"].map(|short| format!(r#"{short} "id":1"#));
     let ends = [(1, 2), (3, 3)].map(|(time, tid)| format!(r#"f x {time} "id":1,"tid":{tid}"#));
     let slices = ["X a 0+1", "X b 2+1", r#"X c 10+1 "tid":2"#, r#"X d 12+1 "tid":3"#].map(String::from);
     assert_eq!(arrows(&trace(&[&points[..], &ends, &slices].concat())), ["a→c", "b→d"]);
@@ -135,18 +137,21 @@ fn one_start_has_an_arrow_to_each_of_its_ends() {
         let trace = flow_across_threads(&points);
         let mut links = flows(&trace);
         links.sort();
-        assert_eq!((links.join(" "), notes(&trace)), ("t1>t2 t1>t3 t1>t4".into(), vec![]), "{points:?}");
+        assert_eq!((links.join(" "), diagnostics(&trace)), ("t1>t2 t1>t3 t1>t4".into(), vec![]), "{points:?}");
     }
     let skewed = flow_across_threads(&["f 1 2", "f 2 3", "s 5 1"]);
-    assert_eq!((flows(&skewed).join(" "), notes(&skewed)), ("t1>t2 t1>t3".into(), vec!["mismatched-flow×2".into()]));
+    assert_eq!(
+        (flows(&skewed).join(" "), diagnostics(&skewed)),
+        ("t1>t2 t1>t3".into(), vec!["mismatched-flow×2".into()])
+    );
 }
 
 #[test]
 fn a_new_start_takes_the_steps_and_ends_of_its_own_moment() {
     let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "f 5 4"]);
-    assert_eq!((flows(&trace).join(" "), notes(&trace)), ("t1>t2 t3>t4".into(), vec![]));
+    assert_eq!((flows(&trace).join(" "), diagnostics(&trace)), ("t1>t2 t3>t4".into(), vec![]));
     let trace = flow_across_threads(&["s 1 1", "f 2 2", "s 5 3", "t 5 4", "f 6 1"]);
-    assert_eq!((arrows(&trace).join(" "), notes(&trace)), ("t1→t2 t3→t4 t4→t1".into(), vec![]));
+    assert_eq!((arrows(&trace).join(" "), diagnostics(&trace)), ("t1→t2 t3→t4 t4→t1".into(), vec![]));
 }
 
 #[test]
@@ -157,5 +162,5 @@ fn flows_that_have_ended_do_not_crowd_out_an_open_one_of_their_id() {
     let points =
         short.chain(["s long 0".into(), "f long 900".into()]).map(|point| format!(r#"{point} "id":1,"bp":"e""#));
     let trace = trace(&points.chain(["X a 0+999".into()]).collect::<Vec<_>>());
-    assert_eq!((flows(&trace).len(), notes(&trace)), (400, vec![]));
+    assert_eq!((flows(&trace).len(), diagnostics(&trace)), (400, vec![]));
 }

@@ -10,7 +10,7 @@ use model::Trace;
 use crate::{
     files::{gzip, zstd},
     fuzzing,
-    support::{everything, merge, notes, table, try_open, try_open_in_chunks},
+    support::{diagnostics, everything, merge, table, try_open, try_open_in_chunks},
 };
 
 fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
@@ -30,7 +30,7 @@ pub fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
 }
 
 fn answer(trace: Trace) -> Vec<String> {
-    [notes(&trace), everything(&trace), table(trace)].concat()
+    [diagnostics(&trace), everything(&trace), table(trace)].concat()
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn each_fixture_is_read_as_its_format_with_no_warning() {
         assert!(
             trace.file_at(0).diagnostics.iter().all(|note| note.severity != Severity::Warning),
             "{name}: {:?}",
-            notes(&trace)
+            diagnostics(&trace)
         );
         assert!(!table(trace).is_empty(), "{name}");
     }
@@ -68,7 +68,7 @@ fn however_it_was_saved_and_is_read_it_gives_the_same_answer() {
                 ("UTF-16 BE", utf16(u16::to_be_bytes)),
             ]);
         }
-        for ((way, saved), piece) in ways.iter().flat_map(|it| [1, 7, 1000, usize::MAX].map(|piece| (it, piece))) {
+        for ((way, saved), piece) in ways.iter().flat_map(|way| [1, 7, 1000, usize::MAX].map(|piece| (way, piece))) {
             let found = try_open_in_chunks(saved, piece).map(answer);
             assert_eq!(found.as_ref(), Ok(&clean), "{name}, {way}, in pieces of {piece}");
         }
@@ -76,13 +76,14 @@ fn however_it_was_saved_and_is_read_it_gives_the_same_answer() {
 }
 
 #[test]
-fn cut_anywhere_it_gives_a_note_or_an_error_unless_nothing_can_tell() {
+fn cut_anywhere_it_gives_a_diagnostic_or_an_error_unless_nothing_can_tell() {
     let mut silent = Vec::new();
     for (name, bytes) in fixtures() {
         let (clean, packed) = (answer(try_open(&bytes).unwrap()), gzip(&bytes));
-        let usual_notes = notes(&try_open(&bytes).unwrap());
+        let usual_diagnostics = diagnostics(&try_open(&bytes).unwrap());
         let is_silent = |cut: &[u8]| {
-            let has_no_news = |trace: &Trace| notes(trace).iter().all(|it| usual_notes.contains(it));
+            let has_no_news =
+                |trace: &Trace| diagnostics(trace).iter().all(|diagnostic| usual_diagnostics.contains(diagnostic));
             try_open(cut).is_ok_and(|trace| has_no_news(&trace) && answer(trace) != clean)
         };
         let cuts = |len: usize| (0..len).step_by(len / 2000 + 1);
@@ -91,7 +92,7 @@ fn cut_anywhere_it_gives_a_note_or_an_error_unless_nothing_can_tell() {
         let is_between_records = |at: usize| match name.rsplit('.').next() {
             Some("pb") => bytes[at] & 7 == 2,
             Some("tar") => false,
-            _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|it| !b" \t".contains(it)) == Some(&b'\n'),
+            _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)) == Some(&b'\n'),
         };
         let within = cuts(bytes.len()).filter(|&at| is_silent(&bytes[..at]) && !is_between_records(at));
         silent.extend(within.map(|at| format!("{name} {at}")));
@@ -112,16 +113,16 @@ fn what_fuzzing_has_found_is_harmless() {
 }
 
 #[test]
-fn a_last_line_without_its_break_is_read_with_a_note() {
-    for (name, bytes) in fixtures().into_iter().filter(|it| it.0.ends_with(".txt")) {
+fn a_last_line_without_its_break_is_read_with_a_diagnostic() {
+    for (name, bytes) in fixtures().into_iter().filter(|(name, _)| name.ends_with(".txt")) {
         let unended = try_open(bytes.trim_ascii_end()).unwrap();
-        assert!(notes(&unended).contains(&"open-line×1".into()), "{name}: {:?}", notes(&unended));
+        assert!(diagnostics(&unended).contains(&"open-line×1".into()), "{name}: {:?}", diagnostics(&unended));
         assert_eq!(table(unended), table(try_open(&bytes).unwrap()), "{name}");
     }
 }
 
 #[test]
-fn a_bad_files_note_has_its_cause_whatever_that_says() {
+fn a_bad_files_diagnostic_has_its_cause_whatever_that_says() {
     let trace = merge(&[("good", 1, "a;b 1\n"), ("bad", 1, "As Expected here")]);
     assert_eq!(trace.diagnostics[0].examples, ["bad: This is not a trace: it starts with “As Expected here”."]);
 }

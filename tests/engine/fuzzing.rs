@@ -46,9 +46,9 @@ pub fn filter(bytes: &[u8]) {
 /// What is restored can be stored again, and its scope can be looked through.
 pub fn view(bytes: &[u8]) {
     let context = Context::new(shop());
-    let outline = trace_info(&context.trace);
-    if let Ok(restored) = read(&String::from_utf8_lossy(bytes), &outline) {
-        assert!(read(&write(&restored.view, &outline), &outline).is_ok());
+    let info = trace_info(&context.trace);
+    if let Ok(restored) = read(&String::from_utf8_lossy(bytes), &info) {
+        assert!(read(&write(&restored.view, &info), &info).is_ok());
         _ = block_on(table_page(&context, &table_of(restored.view.scope, &restored.view.by)));
     }
 }

@@ -273,7 +273,7 @@ fn the_copy_of_a_cut_archive_still_says_that_it_is_cut() {
 }
 
 #[test]
-fn another_view_that_loses_a_file_is_reported_and_keeps_its_notes() {
+fn another_view_that_loses_a_file_is_reported_and_keeps_its_diagnostics() {
     let files = [("a.json", 1, file(&["X a 0+5"]).into_bytes()), ("secret.json", 1, file(&["X b 0+5"]).into_bytes())];
     let (a_off, secret_off) = ("file_a.2ejson_0_1_0_off", "file_secret.2ejson_0_1_0_off");
     let original = trace_info(&merge(&files));

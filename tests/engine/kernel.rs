@@ -39,8 +39,8 @@ pub fn line(short: &str, form: Form) -> String {
         ["out", state, next] => {
             let number = ["R+", "S", "D", "X"]
                 .iter()
-                .position(|it| it.starts_with(state))
-                .map(|it| ["2048", "1", "2", "64"][it]);
+                .position(|letters| letters.starts_with(state))
+                .map(|index| ["2048", "1", "2", "64"][index]);
             let state = if form == Form::Raw { number.unwrap().into() } else { format!("{state} ==>") };
             format!(
                 "sched:sched_switch: prev_comm={own} prev_pid={tid} prev_prio=120 prev_state={state} next_comm={} next_pid={next} next_prio=120",
@@ -65,7 +65,7 @@ pub fn line(short: &str, form: Form) -> String {
     };
     match form {
         Form::Perf | Form::PerfPlugin => {
-            let frames: String = stack.rsplit(';').filter(|it| !it.is_empty()).map(frame).collect();
+            let frames: String = stack.rsplit(';').filter(|word| !word.is_empty()).map(frame).collect();
             format!("{own} {tid:>5} [{cpu:03}] {time}: {event}\n{frames}\n")
         }
         Form::Ftrace => format!("{own:>16}-{tid:<5} (-----) [{cpu:03}] d.{flag}3 {time}: {bare}\n"),
@@ -96,7 +96,7 @@ pub fn row(trace: &Trace, id: TrackId, row: usize) -> String {
     slices.collect::<Vec<_>>().join(", ")
 }
 
-pub fn phases(trace: &Trace, tid: i64) -> String {
+pub fn state_spans(trace: &Trace, tid: i64) -> String {
     row(trace, track_of(trace, tid), 0)
 }
 

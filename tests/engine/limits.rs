@@ -95,7 +95,11 @@ fn slices_below_the_deepest_are_skipped_and_in_no_total() {
         assert_eq!((totals.slices, totals.slice_duration), (durations.len() as u64, durations.iter().sum()));
         // An unfinished slice at the trace's very end is empty, and so lies beside the others.
         assert!((MAX_DEPTH..=MAX_DEPTH + 1).contains(&durations.len()));
-        assert!(notes(&trace).contains(&format!("deep-slices×{}", count - durations.len())), "{:?}", notes(&trace));
+        assert!(
+            diagnostics(&trace).contains(&format!("deep-slices×{}", count - durations.len())),
+            "{:?}",
+            diagnostics(&trace)
+        );
     }
 }
 
@@ -104,9 +108,9 @@ fn json_that_nests_too_deeply_is_named_as_such() {
     let with_args = |depth: usize| {
         trace(&["X a 0+1".into(), format!(r#"X b 1+1 "args":{{"x":{}}}"#, arrays(depth - 1)), "X c 2+1".into()])
     };
-    assert_eq!((rows(&with_args(127)), notes(&with_args(127))), (vec!["a 0-1, b 1-2, c 2-3".into()], vec![]));
+    assert_eq!((rows(&with_args(127)), diagnostics(&with_args(127))), (vec!["a 0-1, b 1-2, c 2-3".into()], vec![]));
     for trace in [128, 1_000_000].map(with_args) {
-        assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-1, c 2-3".into()], vec!["deep-json×1".into()]));
+        assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["a 0-1, c 2-3".into()], vec!["deep-json×1".into()]));
     }
     let deep = format!(r#","deep":{}}}"#, arrays(1_000_000));
     for whole in [
@@ -117,7 +121,11 @@ fn json_that_nests_too_deeply_is_named_as_such() {
         include_str!("../fixtures/formats/monetdb.json"),
     ] {
         let trace = open([whole.rsplit_once('}').unwrap().0, &deep].concat());
-        assert!(trace.file_at(0).diagnostics.iter().any(|note| note.text.contains(" deep")), "{:?}", notes(&trace));
+        assert!(
+            trace.file_at(0).diagnostics.iter().any(|note| note.text.contains(" deep")),
+            "{:?}",
+            diagnostics(&trace)
+        );
     }
 }
 
@@ -129,22 +137,22 @@ fn annotations_that_nest_too_deeply_are_cut_and_their_event_is_kept() {
         open(nested(1, &[message("10=1 8=1000"), nested(11, &event)].concat()))
     };
     let innermost = |trace: &Trace| args_of(trace, "x").pop().unwrap();
-    assert!(innermost(&with_lists(126)).contains('7') && notes(&with_lists(126)).is_empty());
+    assert!(innermost(&with_lists(126)).contains('7') && diagnostics(&with_lists(126)).is_empty());
     for trace in [127, 10_000].map(with_lists) {
         assert!(innermost(&trace).contains('…'));
-        assert_eq!(notes(&trace), ["deep-args×1"]);
+        assert_eq!(diagnostics(&trace), ["deep-args×1"]);
     }
 }
 
 #[test]
-fn a_track_with_too_many_ancestors_is_shown_with_a_note() {
+fn a_track_with_too_many_ancestors_is_shown_with_a_diagnostic() {
     let chain = |depth: usize| {
         let described = (1..=depth).map(|n| format!(r#"60{{1={n} 5={} 2="t{n}"}}"#, n - 1));
         open(packets(&described.chain([format!("10=1 8=1 11{{9=3 11={depth}}}")]).collect::<Vec<_>>()))
     };
-    assert!(titles(&chain(32))[0].starts_with("t1 / t32") && notes(&chain(32)).is_empty());
+    assert!(titles(&chain(32))[0].starts_with("t1 / t32") && diagnostics(&chain(32)).is_empty());
     let deep = chain(100_000);
-    assert!(titles(&deep)[0].starts_with("t99969 / t100000") && notes(&deep) == ["deep-tracks×1"]);
+    assert!(titles(&deep)[0].starts_with("t99969 / t100000") && diagnostics(&deep) == ["deep-tracks×1"]);
 }
 
 #[test]
@@ -181,7 +189,7 @@ fn too_many_tracks_in_a_piece_end_the_reading_there() {
 #[test]
 fn async_events_of_too_many_names_share_a_track() {
     let trace = open(events(MAX_TRACKS + 9, |n| format!(r#"n a{n} {n} "id":{n}"#)));
-    assert_eq!((trace.tracks().count(), notes(&trace)), (MAX_TRACKS + 1, vec!["too-many-tracks×9".into()]));
+    assert_eq!((trace.tracks().count(), diagnostics(&trace)), (MAX_TRACKS + 1, vec!["too-many-tracks×9".into()]));
     assert_eq!(trace_info(&trace).summary.instants, MAX_TRACKS as u64 + 9);
 }
 
@@ -200,10 +208,10 @@ fn a_name_is_cut_at_the_longest_in_every_format() {
     let longest = |trace: &Trace| trace.file_at(0).frame_table.strings().map(str::len).max().unwrap();
     for (at_limit, past_it) in files(&"x".repeat(MAX_NAME_LEN)).into_iter().zip(files(&"é€".repeat(MAX_NAME_LEN))) {
         let [whole, cut] = [at_limit, past_it].map(open);
-        let has_note = |trace| notes(trace).iter().any(|it| it.starts_with("long-name"));
-        assert_eq!((longest(&whole), has_note(&whole)), (MAX_NAME_LEN, false), "{}", whole.file_at(0).format);
-        assert!(longest(&cut) < MAX_NAME_LEN + 8 && has_note(&cut), "{}", cut.file_at(0).format);
-        assert!(titles(&cut).iter().all(|it| it.len() < MAX_NAME_LEN + 100));
+        let has_diagnostic = |trace| diagnostics(trace).iter().any(|diagnostic| diagnostic.starts_with("long-name"));
+        assert_eq!((longest(&whole), has_diagnostic(&whole)), (MAX_NAME_LEN, false), "{}", whole.file_at(0).format);
+        assert!(longest(&cut) < MAX_NAME_LEN + 8 && has_diagnostic(&cut), "{}", cut.file_at(0).format);
+        assert!(titles(&cut).iter().all(|title| title.len() < MAX_NAME_LEN + 100));
     }
 }
 
@@ -211,14 +219,14 @@ fn a_name_is_cut_at_the_longest_in_every_format() {
 fn a_name_that_a_piece_has_cut_is_not_cut_again() {
     let text = file(&["X a 0+1".into(), format!("X {} 1+1", "€".repeat(MAX_NAME_LEN)), "X b 2+1".into()]);
     let of_piece = Trace::new(String::new(), Chunk::read(text.as_bytes(), 0).into_file().unwrap());
-    assert_eq!((rows(&of_piece), notes(&of_piece)), (rows(&open(&text)), vec!["long-name×1".into()]));
+    assert_eq!((rows(&of_piece), diagnostics(&of_piece)), (rows(&open(&text)), vec!["long-name×1".into()]));
 }
 
 #[test]
 fn a_line_that_is_too_long_is_skipped_even_if_it_is_the_last() {
     let long = "x".repeat(16 << 20);
     let trace = try_open_in_chunks(format!("a;b 1\n{long} 1\na;c 2\n{long} 1").as_bytes(), 1 << 20).unwrap();
-    assert_eq!((notes(&trace), table(trace).len()), (vec!["too-large×2".into()], 3));
+    assert_eq!((diagnostics(&trace), table(trace).len()), (vec!["too-large×2".into()], 3));
 }
 
 #[test]

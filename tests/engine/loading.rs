@@ -148,7 +148,10 @@ fn one_file_is_the_same_with_any_number_of_helpers() {
     {
         let host = TestHost::with_helpers(helpers);
         let trace = host.open(vec![Rc::new(bytes)], small_chunks()).unwrap().trace;
-        assert!((everything(&trace), notes(&trace)) == (everything(&expected), notes(&expected)), "{helpers} helpers");
+        assert!(
+            (everything(&trace), diagnostics(&trace)) == (everything(&expected), diagnostics(&expected)),
+            "{helpers} helpers"
+        );
         assert!(host.chunks.get() > 10, "the helpers read only {} chunks", host.chunks.get());
         assert_eq!(host.registry_requests.get(), 0, "Trace Event JSON needs no other format's code");
     }
@@ -187,7 +190,7 @@ fn at_a_limit_the_start_is_kept_and_further_files_are_refused() {
     let options = LoadOptions { max_text_bytes: 100_000, ..small_chunks() };
     for helpers in [0, 2] {
         let trace = TestHost::with_helpers(helpers).open(vec![Rc::new(plain_file(5000))], options).unwrap().trace;
-        assert!(notes(&trace).contains(&"out-of-memory×1".into()));
+        assert!(diagnostics(&trace).contains(&"out-of-memory×1".into()));
         assert!((1500..3000).contains(&trace.file_at(0).totals.slices));
     }
     let files = (0..3).map(|_| Rc::new(plain_file(5000)) as Source).collect();
@@ -223,7 +226,7 @@ fn a_file_that_changes_while_it_is_read_keeps_what_was_read() {
             TestHost::with_helpers(helpers)
                 .open(vec![Rc::new(Shrunk { bytes: plain_file(5000), readable })], small_chunks())
         };
-        assert!(notes(&open_until(150_000).unwrap().trace).contains(&"unreadable×1".into()));
+        assert!(diagnostics(&open_until(150_000).unwrap().trace).contains(&"unreadable×1".into()));
         assert_eq!(open_until(0).err(), Some(ImportError::Unreadable.to_string()));
     }
 }

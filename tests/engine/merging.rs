@@ -45,7 +45,7 @@ fn a_merge_is_the_sum_of_its_files_whatever_ids_they_share() {
         let count = |trace: &Trace| {
             [trace_info(trace).summary.slices, trace_info(trace).summary.flows, trace.tracks().count() as u64]
         };
-        for trace in files.iter().map(|it| open(&it.2)) {
+        for trace in files.iter().map(|(_, _, text)| open(text)) {
             counts.iter_mut().zip(count(&trace)).for_each(|(sum, more)| *sum += more);
             for (name, more) in sums(trace) {
                 expected.entry(name).or_insert(vec![0.0; 3]).iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
@@ -60,12 +60,12 @@ fn a_file_that_a_helper_reads_whole_is_the_same() {
     for seed in 0..30 {
         let text = with_header(
             r#""distributedInfo":{"rank":3}"#,
-            &messy_events(&mut fastrand::Rng::with_seed(seed), 200).iter().map(|it| &**it).collect::<Vec<_>>(),
+            &messy_events(&mut fastrand::Rng::with_seed(seed), 200).iter().map(|event| &**event).collect::<Vec<_>>(),
         );
         let helped = Trace::new(String::new(), block_on(Chunk::of_file(text.as_bytes())).unwrap().into_file().unwrap());
         assert_eq!(
-            (everything(&helped), notes(&helped), helped.file_infos[0].rank),
-            (everything(&open(&text)), notes(&open(&text)), Some(3))
+            (everything(&helped), diagnostics(&helped), helped.file_infos[0].rank),
+            (everything(&open(&text)), diagnostics(&open(&text)), Some(3))
         );
     }
     assert!(block_on(Chunk::of_file(b"main;work 3\n")).is_none());
@@ -146,8 +146,11 @@ fn a_bad_file_is_named_and_what_lies_beside_traces_is_passed_over() {
             ["all/out/a.json", "all/out/b.json"]
         );
         let messages: Vec<_> = summary.diagnostics.iter().map(|note| (note.count, note.message())).collect();
-        assert!(messages.iter().any(|it| it.0 == 2 && it.1.contains("are not traces were skipped")), "{messages:?}");
-        assert!(messages.iter().any(|it| it.1.contains("all/out/a.json at byte")), "{messages:?}");
+        assert!(
+            messages.iter().any(|(input, message)| *input == 2 && message.contains("are not traces were skipped")),
+            "{messages:?}"
+        );
+        assert!(messages.iter().any(|(_, message)| message.contains("all/out/a.json at byte")), "{messages:?}");
     }
     assert!(try_merge(&[("all", 1, tar(&files[1..3].into()))]).err().unwrap().starts_with("It contains no trace."));
     let nested = (0..3).fold(file(&["X a 0+1"]).into_bytes(), |bytes, _| tar(&vec![("inner".into(), bytes)]));
@@ -208,7 +211,7 @@ fn a_real_build_has_its_heaviest_header_first_in_both_forms() {
 fn files_of_one_name_stay_apart() {
     let text = file(&["X a 0+1"]);
     let names = |paths: [&str; 2]| {
-        merge(&paths.map(|it| (it, 1, &text)))
+        merge(&paths.map(|path| (path, 1, &text)))
             .file_infos
             .into_iter()
             .map(|file_info| file_info.inner_name)

@@ -38,14 +38,14 @@ fn twins_nest_the_way_their_writer_writes() {
 fn a_slice_that_never_ends_runs_to_the_end_of_the_trace() {
     let trace = trace(&["B stuck 1", "X running 2", "X killed 3+-1.000", r#"X other 0+20 "tid":2"#]);
     assert_eq!(rows(&trace), ["stuck 1-20?", ".running 2-20?", "..killed 3-20?", "other 0-20"]);
-    assert_eq!(notes(&trace), ["unfinished×3"]);
+    assert_eq!(diagnostics(&trace), ["unfinished×3"]);
 }
 
 #[test]
 fn overlapping_slices_go_to_the_first_extra_row_that_is_free() {
     let trace = trace(&["X a 0+10", "X b 5+10", "X c 6+20", "X d 14+13", "X e 16+15"]);
     assert_eq!(rows(&trace), ["a 0-10, d 14-27", "b 5-15, e 16-31", "c 6-26"]);
-    assert_eq!(notes(&trace), ["overlap×3"]);
+    assert_eq!(diagnostics(&trace), ["overlap×3"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_slice_on_an_extra_row_takes_its_children_with_it() {
 fn a_stray_end_does_not_cut_short_a_slice_whose_own_end_comes() {
     let trace = trace(&["B outer 0", "E lost 5", "B x 10", "E x 20", "E outer 30", "B hang 40"]);
     assert_eq!(rows(&trace), ["outer 0-30, hang 40-40?", ".x 10-20"]);
-    assert_eq!(notes(&trace), ["unmatched-end×1", "unfinished×1"]);
+    assert_eq!(diagnostics(&trace), ["unmatched-end×1", "unfinished×1"]);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn old_style_slices_pair_by_name_and_args() {
         r#"E load 50 "args":{"ui-nest":"0","id":2}"#,
     ]);
     assert_eq!(rows(&trace), ["task 12-30", "load 0-20", "load 10-50"]);
-    assert_eq!(notes(&trace), [""; 0]);
+    assert_eq!(diagnostics(&trace), [""; 0]);
 }
 
 #[test]
@@ -87,9 +87,9 @@ fn an_end_closes_the_slice_that_it_names() {
 #[test]
 fn an_end_with_a_strange_name_is_judged_by_whether_it_is_needed() {
     let renamed = trace(&["B a 0", "E done 2"]);
-    assert_eq!((rows(&renamed), notes(&renamed)), (vec!["a 0-2".into()], vec!["renamed-end×1".into()]));
+    assert_eq!((rows(&renamed), diagnostics(&renamed)), (vec!["a 0-2".into()], vec!["renamed-end×1".into()]));
     let stray = trace(&["B a 0", "E lost 2", "E a 4"]);
-    assert_eq!((rows(&stray), notes(&stray)), (vec!["a 0-4".into()], vec!["unmatched-end×1".into()]));
+    assert_eq!((rows(&stray), diagnostics(&stray)), (vec!["a 0-4".into()], vec!["unmatched-end×1".into()]));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use analysis::{context::Context, parallelism::parallelism};
 use api::{parallelism::Workload, query::Scope};
 use pollster::block_on;
 
-use crate::support::{args_of, file, listed, merge, notes, open, rows, survives_damage, table_of};
+use crate::support::{args_of, diagnostics, file, listed, merge, open, rows, survives_damage, table_of};
 
 /// Each step is the second at which its build began, its times, and its output.
 fn log(version: u32, steps: &[(i64, i64, i64, &str)]) -> String {
@@ -19,7 +19,7 @@ const CLEAN: [(i64, i64, i64, &str); 5] =
     [(0, 0, 2, "/src/gen.h"), (0, 0, 2, "gen.h"), (0, 2, 5, "x/a.c.o"), (0, 1, 6, "y/a.c.o"), (0, 6, 20, "app")];
 
 fn steps_by_build(text: &str) -> Vec<u32> {
-    open(text).jobs().map(|it| it.1.steps).collect()
+    open(text).jobs().map(|(_, job, _)| job.steps).collect()
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn steps_stand_once_in_the_first_free_lane_and_show_the_serial_stretch() {
     for version in 5..=7 {
         let context = Context::new(open(log(version, &CLEAN).replace('\n', "\r\n")));
         assert_eq!(rows(&context.trace), ["gen.h 0-2000, x/a.c.o 2000-5000, app 6000-20000", "y/a.c.o 1000-6000"]);
-        assert_eq!((args_of(&context.trace, "gen.h").len(), notes(&context.trace)), (2, vec![]));
+        assert_eq!((args_of(&context.trace, "gen.h").len(), diagnostics(&context.trace)), (2, vec![]));
         assert_eq!(
             block_on(parallelism(&context, &Workload::default(), None)).unwrap().by_count,
             [0, 16_000_000, 4_000_000]
@@ -43,14 +43,14 @@ fn each_appended_build_can_be_chosen() {
     let second = table_of(Scope { jobs: vec![(2, 2)], ..Scope::default() }, "name");
     assert_eq!(listed(&Context::new(open(&text)), &second), ["app 1 4000000 4000000", "x/a.c.o 1 3000000 3000000"]);
     assert_eq!(steps_by_build(&log(5, &[(0, 0, 5, "a"), (-500, 1, 6, "unchanged.h"), (0, 6, 9, "b")])), [3]);
-    survives_damage(text.as_bytes(), |at| text.as_bytes()[at - 1..].iter().take(3).any(|&it| it == b'\n'));
+    survives_damage(text.as_bytes(), |at| text.as_bytes()[at - 1..].iter().take(3).any(|&byte| byte == b'\n'));
 }
 
 #[test]
 fn dates_that_are_an_outputs_own_split_no_build() {
     let generator = log(6, &[(0, 0, 100, "a.o"), (30, 0, 30_000, "made.h"), (0, 30_000, 30_100, "b.o")]);
     let starts_with_old_date = log(5, &[(-500, 0, 1, "unchanged.h"), (0, 0, 5, "a"), (0, 5, 9, "b")]);
-    assert_eq!([generator, starts_with_old_date].map(|it| steps_by_build(&it)), [[3], [3]]);
+    assert_eq!([generator, starts_with_old_date].map(|log| steps_by_build(&log)), [[3], [3]]);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_compacted_log_from_windows_is_one_build() {
     };
     let text = format!("# ninja log v6\r\n{}", [(5, 9, "a"), (1, 6, "b"), (3, 7, "c"), (0, 2, "d")].map(line).concat());
     assert_eq!(steps_by_build(&text), [4]);
-    assert!(open(&text).jobs().all(|it| it.1.text.contains("begun 2026-05-")));
+    assert!(open(&text).jobs().all(|(_, job, _)| job.text.contains("begun 2026-05-")));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_compacted_log_is_sorted_out_by_its_dates() {
         7,
         &[(60, 5, 9, "app"), (0, 1, 6, "b"), (0, 0, 2, "a"), (60, 2, 5, "c"), (0, 3, 7, "d"), (90, 0, 4, "app")],
     );
-    assert_eq!((steps_by_build(&text), notes(&open(&text))), (vec![3, 2, 1], vec!["rewritten-log×1".into()]));
+    assert_eq!((steps_by_build(&text), diagnostics(&open(&text))), (vec![3, 2, 1], vec!["rewritten-log×1".into()]));
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn steps_that_are_written_a_little_late_are_of_the_same_build() {
     for version in [5, 7] {
         for (later, expected) in [(&[][..], &[4][..]), (&again, &[4, 3]), (&others, &[4, 2])] {
             let text = log(version, &[&first, later].concat());
-            assert_eq!((steps_by_build(&text), notes(&open(&text))), (expected.to_vec(), vec![]), "{text}");
+            assert_eq!((steps_by_build(&text), diagnostics(&open(&text))), (expected.to_vec(), vec![]), "{text}");
         }
     }
     let undated = "# ninja log v5\n0\t900\t0\ta\t1\n901\t1800\t0\tb\t2\n902\t1795\t0\tc\t3\n0\t1790\t0\td\t4\n";

@@ -31,7 +31,7 @@ fn fields(text: &mut &str) -> Vec<u8> {
             continue;
         }
         let end = if let Some(rest) = text.strip_prefix('"') {
-            rest.find('"').map(|it| it + 2)
+            rest.find('"').map(|at| at + 2)
         } else {
             text.find([' ', '}', '\n'])
         };
@@ -41,7 +41,7 @@ fn fields(text: &mut &str) -> Vec<u8> {
             b'"' => out.extend(nested(number, value.trim_matches('"').as_bytes())),
             b'[' => {
                 let mut packed = Vec::new();
-                value.trim_matches(['[', ']']).split(',').for_each(|it| varint(integer(it), &mut packed));
+                value.trim_matches(['[', ']']).split(',').for_each(|item| varint(integer(item), &mut packed));
                 out.extend(nested(number, &packed));
             }
             first if first == b'#' || value.contains('.') => {
@@ -53,13 +53,13 @@ fn fields(text: &mut &str) -> Vec<u8> {
                         .to_le_bytes(),
                 );
             }
-            _ => [number << 3, integer(value)].into_iter().for_each(|it| varint(it, &mut out)),
+            _ => [number << 3, integer(value)].into_iter().for_each(|word| varint(word, &mut out)),
         }
     }
 }
 
 pub fn packets(list: &[impl AsRef<str>]) -> Vec<u8> {
-    list.iter().flat_map(|it| nested(1, &fields(&mut it.as_ref()))).collect()
+    list.iter().flat_map(|packet| nested(1, &fields(&mut packet.as_ref()))).collect()
 }
 
 /// The fields of one message.

@@ -38,10 +38,10 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
         let times = if seed % 3 == 0 { 0..whole } else { start..rng.usize(start + 1..=whole) };
 
         let is_busy = |thread: &Vec<bool>, time: usize| thread.get(time) == Some(&true);
-        let counts = times.clone().map(|time| busy.iter().filter(|it| is_busy(it, time)).count());
+        let counts = times.clone().map(|time| busy.iter().filter(|thread| is_busy(thread, time)).count());
         let mut by_count = vec![0; counts.clone().max().unwrap() + 1];
         counts.for_each(|count| by_count[count] += 1);
-        let workers = busy.iter().filter(|it| times.clone().any(|time| is_busy(it, time))).count();
+        let workers = busy.iter().filter(|thread| times.clone().any(|time| is_busy(thread, time))).count();
 
         let range = Interval { start: times.start as i64, end: times.end as i64 };
         let found = parallelism(
@@ -74,7 +74,7 @@ const BUILD: [&str; 6] = [
 fn serial_stretches_are_ranked_and_name_what_ran() {
     let found = parallelism(&BUILD, &Workload::default(), None);
     let ran = |stretch: &SerialInterval| {
-        let names: Vec<_> = stretch.ran.iter().map(|it| format!("{} {}", it.0, it.2 / 1000)).collect();
+        let names: Vec<_> = stretch.ran.iter().map(|(name, _, time)| format!("{} {}", *name, *time / 1000)).collect();
         format!("{} on {}: {}", stretch.interval.start / 1000, stretch.thread, names.join(", "))
     };
     let stretches: Vec<_> = found.serial.iter().map(ran).collect();

@@ -1,6 +1,5 @@
 //! What is read from flows of any kind: the order of rows, the summary view and the critical path.
 
-use pollster::block_on;
 use std::cmp::Reverse;
 
 use analysis::{
@@ -14,6 +13,7 @@ use api::{
 };
 use fastrand::Rng;
 use model::{Flows, RecordedId, Trace};
+use pollster::block_on;
 use view::layout::{Arrangement, Layout};
 
 use crate::{
@@ -67,7 +67,7 @@ fn flow(id: u32, (from, start): (u32, u32), (to, end): (u32, u32)) -> [String; 2
 /// Thread 1 launches three kernels on stream 7. The second is queued long before the first ends.
 fn launches() -> Context {
     let slices = ["X step 0+100", "X launch 10+2", "X launch 14+2", "X launch 90+2"].map(String::from);
-    let kernels = ["a 15+30", "b 45+20", "c 95+10"].map(|it| format!(r#"X {it} "tid":7"#));
+    let kernels = ["a 15+30", "b 45+20", "c 95+10"].map(|kernel| format!(r#"X {kernel} "tid":7"#));
     let flows = [flow(1, (1, 10), (7, 15)), flow(2, (1, 14), (7, 45)), flow(3, (1, 90), (7, 95))];
     Context::new(trace(&[&slices[..], &kernels, flows.as_flattened()].concat()))
 }
@@ -85,7 +85,7 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
     };
     assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(links on their way) 5"]);
     assert_eq!(listed(shares(105_000, Some(micros(5, 92)))), ["step 81", "launch 4", "(links on their way) 2"]);
-    let hops: Vec<_> = shares(105_000, None).hops.into_iter().map(|it| it.0.name).collect();
+    let hops: Vec<_> = shares(105_000, None).hops.into_iter().map(|(hop, _)| hop.name).collect();
     assert_eq!(hops, ["c", "launch"]);
 }
 
@@ -119,8 +119,8 @@ fn a_moment_inside_a_sleep_leads_to_who_is_holding_it_up() {
 #[test]
 fn a_thread_that_never_leaves_its_cpu_is_the_busiest() {
     let trace = perf(&["0 1 9 sample", "1 0 0 out R 1", "50 0 1 out S 0", "99 1 9 sample"]).trace;
-    let outline = trace_info(&trace);
-    assert_eq!((&*outline.groups[1].tracks[0].name, outline.groups[1].tracks[0].busy), ("t:9 -[x]", Some(99_000)));
+    let info = trace_info(&trace);
+    assert_eq!((&*info.groups[1].tracks[0].name, info.groups[1].tracks[0].busy), ("t:9 -[x]", Some(99_000)));
 }
 
 #[test]
@@ -144,9 +144,9 @@ fn the_summary_reroutes_flows_through_threads_that_it_hides() {
             &format!("{first_leaves} 0 1 out S 0"),
             "3000 1 3 out S 0",
         ]);
-        let (outline, trace) = (trace_info(&context.trace), &context.trace);
-        let layout = Layout::new(&outline, &Arrangement { summary: Some(300), ..Default::default() });
-        assert_eq!([1, 2, 3].map(|it| layout.has(track_of(trace, it))), [true, false, true]);
+        let (info, trace) = (trace_info(&context.trace), &context.trace);
+        let layout = Layout::new(&info, &Arrangement { summary: Some(300), ..Default::default() });
+        assert_eq!([1, 2, 3].map(|tid| layout.has(track_of(trace, tid))), [true, false, true]);
         listed(trace, &block_on(summary_flows(&context, 300))[0])
     };
     assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::SyncWakeup)]);
@@ -170,7 +170,7 @@ fn the_summary_reroutes_flows_only_within_one_task() {
 /// The slow twin: it compares each row with every other.
 fn slow_order(trace: &Trace) -> Vec<TrackId> {
     let flows: Vec<_> = trace.files().next().unwrap().1.flows.touching(Interval::ALL, usize::MAX).0.collect();
-    let mut left: Vec<_> = trace.tracks().filter(|it| it.1.thread_states().is_some()).collect();
+    let mut left: Vec<_> = trace.tracks().filter(|&(_, track)| track.thread_states().is_some()).collect();
     let mut order: Vec<(TrackId, &str)> = Vec::new();
     while let Some(best) = (0..left.len()).max_by_key(|&place| {
         let (id, track) = left[place];
@@ -184,7 +184,7 @@ fn slow_order(trace: &Trace) -> Vec<TrackId> {
         let (id, track) = left.remove(best);
         order.push((id, &track.name));
     }
-    order.into_iter().map(|it| it.0).collect()
+    order.into_iter().map(|(track, _)| track).collect()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use model::Trace;
 use crate::{
     kernel::{Form, text, waits},
     profiles::by,
-    support::{notes, open, rows, table, titles, try_open},
+    support::{diagnostics, open, rows, table, titles, try_open},
 };
 
 fn metrics(trace: &Trace) -> (String, Vec<(String, f64)>) {
@@ -49,12 +49,12 @@ fn every_subset_of_fields_gives_the_same_samples() {
         let fields: Vec<_> = (0..FIELDS.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| FIELDS[bit]).collect();
         let text = with_fields(&fields, has_stacks);
         let trace = try_open(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        assert_eq!((trace.file_at(0).format, notes(&trace)), ("perf-script", vec![]), "{text}");
+        assert_eq!((trace.file_at(0).format, diagnostics(&trace)), ("perf-script", vec![]), "{text}");
         assert_eq!(metrics(&trace).1[1].1, if fields.contains(&"period") { 15000.0 } else { 3.0 }, "{text}");
         let title = titles(&trace).concat();
         assert_eq!(
             [title.contains("add"), title.contains("4100")],
-            ["comm", "tid"].map(|it| fields.contains(&it)),
+            ["comm", "tid"].map(|field| fields.contains(&field)),
             "{text}"
         );
         assert_eq!(by(trace, "name", "samples")[..2], ["outer 2 2", "inner 1 1"], "{text}");
@@ -74,7 +74,10 @@ fn fields_around_the_frames_are_no_frames() {
     assert_eq!(table(open(inline)), ["f 1 1 1"]);
     let stacked = "add 7 2020-01-02 03:04:05.000001  1.000001:          1 cycles:                0\n\t1143 f+0x1 (/add)\n insn: 48\n";
     let trace = open(stacked);
-    assert_eq!((titles(&trace), notes(&trace)), (vec!["Threads / add · tid 7".into()], vec!["other-fields×1".into()]));
+    assert_eq!(
+        (titles(&trace), diagnostics(&trace)),
+        (vec!["Threads / add · tid 7".into()], vec!["other-fields×1".into()])
+    );
     assert_eq!(table(trace), ["f 1 1 1"]);
 }
 
@@ -110,7 +113,7 @@ fn source_lines_go_to_their_frames() {
         )
     };
     let text = [stack("app.c:4"), stack("app.c:4"), stack("vector.h:90")].concat();
-    assert_eq!(notes(&open(&text)), [""; 0]);
+    assert_eq!(diagnostics(&open(&text)), [""; 0]);
     assert_eq!(by(open(&text), "function", "samples"), ["inner 3 3", "_start 0 3", "main 0 3", "outer 0 3"]);
     let lines = by(open(&text), "line", "samples");
     assert!(lines[0] == "inner (app.c:3) 3 3" && lines.contains(&"outer (app.c:4) 0 2".into()), "{lines:?}");
@@ -125,7 +128,10 @@ fn time_off_the_cpu_is_a_metric_of_its_own() {
         sample("100.5", 2000, "offcpu-time", "wait"),
     ];
     let trace = open(text.concat());
-    assert_eq!((trace.duration(), metrics(&trace).0, notes(&trace)), (1000, "cpu".into(), vec!["no-times×2".into()]));
+    assert_eq!(
+        (trace.duration(), metrics(&trace).0, diagnostics(&trace)),
+        (1000, "cpu".into(), vec!["no-times×2".into()])
+    );
     assert_eq!(by(trace, "name", "offcpu-time")[0], "wait 7000 7000");
     assert_eq!(by(open(text.concat()), "name", "samples"), ["compute 1 1", "main 0 1"]);
     assert_eq!(metrics(&open(&text[1])).0, "offcpu-time");
@@ -144,7 +150,7 @@ fn the_frames_of_an_unreadable_header_go_to_no_sample() {
             [&good, &bad, &good].map(String::as_str).concat().replace('\n', "\r\n"),
         ] {
             let trace = open(&text);
-            assert!(notes(&trace).contains(&"stray-stack×1".into()), "{text}");
+            assert!(diagnostics(&trace).contains(&"stray-stack×1".into()), "{text}");
             assert_eq!(table(trace), ["kept 2 2 2", "main 0 0 2"], "{text}");
         }
     }
@@ -155,7 +161,7 @@ fn the_frames_of_an_unreadable_header_go_to_no_sample() {
 fn a_cut_between_two_frames_is_noted() {
     let text = sample("1.000001", 1, "cycles", "a") + &sample("1.000002", 1, "cycles", "b");
     let last_frame = text.rfind('\t').unwrap();
-    assert_eq!([last_frame, last_frame + 4].map(|at| notes(&open(&text[..at]))), [["open-stack×1"]; 2]);
+    assert_eq!([last_frame, last_frame + 4].map(|at| diagnostics(&open(&text[..at]))), [["open-stack×1"]; 2]);
 }
 
 #[test]
@@ -163,7 +169,7 @@ fn the_stack_of_an_unreadable_ftrace_event_goes_to_no_other() {
     let lines = text(&["0 0 0 out R 1", "2 0 1 out D 0", "3 1 0 out R 2"], Form::Ftrace);
     let trace =
         open(lines + "  x-1 [000] d..3 10?.000004: foo:\n  x-1 [000] d..3 100.000004: <stack trace>\n => msleep\n");
-    assert!(notes(&trace).contains(&"stray-stack×1".into()) && !rows(&trace).concat().contains("msleep"));
+    assert!(diagnostics(&trace).contains(&"stray-stack×1".into()) && !rows(&trace).concat().contains("msleep"));
 }
 
 #[test]
@@ -180,6 +186,9 @@ fn a_marker_that_starts_an_open_slice_starts_nothing() {
     for (start, finish) in [("S|9|lock|0", "F|9|lock|0"), ("G|9|Net|lock|0", "H|9|Net|0")] {
         let line = |(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n");
         let trace = open([start, start, start, finish, start, finish].iter().zip(0..).map(line).collect::<String>());
-        assert_eq!((rows(&trace), notes(&trace)), (vec!["lock 0-3, lock 4-5".into()], vec!["repeated-start×2".into()]));
+        assert_eq!(
+            (rows(&trace), diagnostics(&trace)),
+            (vec!["lock 0-3, lock 4-5".into()], vec!["repeated-start×2".into()])
+        );
     }
 }

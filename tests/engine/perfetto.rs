@@ -6,7 +6,7 @@ use model::Trace;
 
 use crate::{
     packets::{nested, packets},
-    support::{args_of, everything, flows, notes, open, rows, survives_damage, table, titles, try_open},
+    support::{args_of, diagnostics, everything, flows, open, rows, survives_damage, table, titles, try_open},
 };
 
 const MAIN: &str = r#"60{1=18446744073709551615 4{1=5 2=6 5="main"}}"#;
@@ -25,7 +25,7 @@ fn trace(list: &[impl AsRef<str>]) -> Trace {
 fn points(trace: &Trace) -> Vec<Vec<(i64, f64)>> {
     trace
         .tracks()
-        .filter_map(|it| it.1.counter())
+        .filter_map(|(_, track)| track.counter())
         .map(|counter| counter.iter().map(|point| (point.time, point.value)).collect())
         .collect()
 }
@@ -53,7 +53,7 @@ fn names_defaults_and_clocks_belong_to_their_sequences() {
     let trace = trace(&SDK);
     assert_eq!(rows(&trace), ["load@1006, load@1020", "load 1001-1005, save 1030-1032", "draw 1002-1009"]);
     assert_eq!(titles(&trace), ["shop · pid 5 / main · tid 6", "shop · pid 5 / Thread 7"]);
-    assert_eq!((notes(&trace), trace.file_at(0).metadata.clock_base), (vec![], Some(1_700_000_000_000_000_000)));
+    assert_eq!((diagnostics(&trace), trace.file_at(0).metadata.clock_base), (vec![], Some(1_700_000_000_000_000_000)));
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn packets_that_rely_on_lost_ones_are_skipped_until_the_state_is_cleared() {
     list[8] = "10=2 42=1 13=2 8=1020000 58=6 11{9=3 10=1}";
     let trace = trace(&list);
     assert_eq!(rows(&trace)[0], "load 1001-1005, save 1030-1032");
-    assert_eq!(notes(&trace), ["lost-packets×1", "lost-state×2"]);
+    assert_eq!(diagnostics(&trace), ["lost-packets×1", "lost-state×2"]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn compressed_packets_that_unpack_without_end_are_read_only_so_far() {
     // What follows the packets does not raise their limit, even if it is fed together with them.
     let padding = nested(1, &nested(89, &[0; 1 << 20]));
     let trace = open([packets(&SDK), nested(1, &nested(133, &blanks)).repeat(100), padding].concat());
-    assert_eq!(notes(&trace), ["bad-packet×16", "inflated×1"]);
+    assert_eq!(diagnostics(&trace), ["bad-packet×16", "inflated×1"]);
 }
 
 #[test]
@@ -131,7 +131,10 @@ fn siblings_of_one_name_share_a_track_but_nest_apart_and_carry_flows() {
     ];
     let trace = trace(&[&described[..], &events].concat());
     assert_eq!(rows(&trace), ["a 2-7", ".inner 4-5", "b 3-6", "done@8, again@9", "last@10", "ask 0-1"]);
-    assert_eq!((flows(&trace), notes(&trace)), (["ask>b", "b>done", "again>last"].map(String::from).into(), vec![]));
+    assert_eq!(
+        (flows(&trace), diagnostics(&trace)),
+        (["ask>b", "b>done", "again>last"].map(String::from).into(), vec![])
+    );
     assert_eq!(table(trace), ["a 1 4000 5000", "b 1 3000 3000", "ask 1 1000 1000", "inner 1 1000 1000"]);
 }
 
@@ -179,7 +182,7 @@ fn legacy_events_have_their_phases_and_the_times_of_their_thread() {
         r#"10=1 11{1=1 23="object" 6{2=78}}"#,
     ]);
     assert_eq!(rows(&trace), ["mark@110", "whole 105-125", "other 110-112", "load 106-109"]);
-    assert_eq!((flows(&trace), notes(&trace)), (vec!["whole>other".into()], vec!["other-event×1".into()]));
+    assert_eq!((flows(&trace), diagnostics(&trace)), (vec!["whole>other".into()], vec!["other-event×1".into()]));
 }
 
 #[test]
@@ -195,7 +198,7 @@ fn a_damaged_trace_keeps_what_came_before() {
     let file = packets(&SDK);
     survives_damage(&file, |at| (1..SDK.len()).any(|count| packets(&SDK[..count]).len() == at));
     let trace = open([&packets(&SDK[..8])[..], b"junk", &packets(&SDK[8..])].concat());
-    assert_eq!((rows(&trace).len(), notes(&trace)), (2, vec!["damaged×1".into()]));
+    assert_eq!((rows(&trace).len(), diagnostics(&trace)), (2, vec!["damaged×1".into()]));
 }
 
 #[test]
@@ -219,7 +222,7 @@ fn legacy_events_on_no_track_are_of_the_thread_that_writes_their_sequence() {
         |pid| [&format!("main · tid {pid}"), "heap used", "request"].map(|track| format!("Process {pid} / {track}"));
     assert_eq!(titles(&trace), [tracks(1), tracks(2)].concat());
     assert_eq!(rows(&trace), ["mark@2", "whole 1-3", "request 1-5", "mark@2", "whole 1-3", "request 2-10"]);
-    assert_eq!((points(&trace), notes(&trace)), (vec![vec![(2000, 12.0)]; 2], vec!["bad-counter×2".into()]));
+    assert_eq!((points(&trace), diagnostics(&trace)), (vec![vec![(2000, 12.0)]; 2], vec!["bad-counter×2".into()]));
 }
 
 #[test]
@@ -240,13 +243,13 @@ fn a_sequences_clock_follows_snapshots_that_are_taken_or_written_later() {
             [[first, second, clocks, &events], [second, clocks, first, &events], [clocks, &events, first, second]]
         {
             let trace = trace(&order.concat());
-            assert_eq!((rows(&trace), notes(&trace)), (vec!["across 2-5021".into()], vec![]), "{order:?}");
+            assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["across 2-5021".into()], vec![]), "{order:?}");
         }
     }
 }
 
 #[test]
-fn nothing_is_dropped_without_a_note() {
+fn nothing_is_dropped_without_a_diagnostic() {
     let cases = [
         ("8=1 66{2=5 3=6 6=1000}", "sample-without-stack"),
         ("66{19{1=1}}", "profiler-stopped"),
@@ -267,10 +270,10 @@ fn nothing_is_dropped_without_a_note() {
         ("1{1=0 8{2=1}}", "unparsed-events"),
     ];
     let clean = [MAIN, &on(u64::MAX, 1, "I x", ""), "34{1=1 2{1=0 3=5}}", "34{1=2 2{1=0 3=5}}", "35{1{3=0} 15=1}"];
-    assert_eq!(notes(&trace(&clean)), [""; 0]);
+    assert_eq!(diagnostics(&trace(&clean)), [""; 0]);
     for (packet, kind) in cases {
         assert_eq!(
-            notes(&trace(&[&clean[..], &[&format!("10=1 {packet}")]].concat())),
+            diagnostics(&trace(&[&clean[..], &[&format!("10=1 {packet}")]].concat())),
             [format!("{kind}×1")],
             "{packet}"
         );
@@ -282,7 +285,7 @@ fn every_message_of_a_packet_and_every_frame_of_a_compressed_one_is_read() {
     let names = r#"12{2{1=1 2="first"}} 12{2{1=2 2="second"}}"#;
     let packet = format!("10=1 8=1000 {names} {MAIN} 11{{9=3 10=1 11={}}} 777{{1=1}}", u64::MAX);
     let trace = trace(&[packet]);
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["first@1".into()], vec!["unread-packet×1".into()]));
+    assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["first@1".into()], vec!["unread-packet×1".into()]));
 
     let frame =
         |list| ruzstd::encoding::compress_to_vec(&packets(list)[..], ruzstd::encoding::CompressionLevel::Fastest);

@@ -4,25 +4,25 @@ use analysis::context::Context;
 use fastrand::Rng;
 
 use crate::{
-    kernel::{Form, name, phases, simulate, text, waits},
+    kernel::{Form, name, simulate, state_spans, text, waits},
     packets::packets,
-    support::{self, notes, open, rows, survives_damage, table, titles},
+    support::{self, diagnostics, open, rows, survives_damage, table, titles},
 };
 
 const ORIGIN: u64 = 1_000_000_000;
 
 /// From the notation of `kernel`, a bundle for each CPU. Only switches and wakes are written.
 fn bundles(lines: &[String], is_compact: bool) -> Vec<String> {
-    let events: Vec<Vec<_>> = lines.iter().map(|it| it.split(' ').collect()).collect();
+    let events: Vec<Vec<_>> = lines.iter().map(|line| line.split(' ').collect()).collect();
     let bundle = |cpu: usize| {
         let (mut text, mut compact, mut last, mut names) = (String::new(), String::new(), [0; 2], 0..);
-        for words in events.iter().filter(|it| it[1] == cpu.to_string()) {
+        for words in events.iter().filter(|words| words[1] == cpu.to_string()) {
             let (time, tid, is_switch) =
                 (ORIGIN + 1000 * words[0].parse::<u64>().unwrap(), words[2].trim_end_matches("/h"), words[3] == "out");
             let flags = if words[2].ends_with("/h") { 9 } else { 1 };
             let (other, state) = (
                 words[4 + usize::from(is_switch)],
-                ["R", "S", "D"].iter().position(|&it| it == words[4]).unwrap_or(16),
+                ["R", "S", "D"].iter().position(|&state| state == words[4]).unwrap_or(16),
             );
             let (own_name, other_name) = (name(tid), name(other));
             // A compact switch does not say who leaves, so with a first one, less is known.
@@ -51,12 +51,14 @@ fn switches_and_wakes_give_the_states_and_the_blame_that_their_text_gives() {
     let mut rng = Rng::with_seed(4);
     for round in 0..40 {
         let mut lines = simulate(&mut rng, 5, 3, 120).lines;
-        lines.iter_mut().for_each(|it| it.truncate(it.find(" @").unwrap_or(it.len())));
-        lines.retain(|it| it.contains(" out ") || it.contains(" wake "));
+        lines.iter_mut().for_each(|line| line.truncate(line.find(" @").unwrap_or(line.len())));
+        lines.retain(|line| line.contains(" out ") || line.contains(" wake "));
         let of_text = Context::new(open(text(&lines, Form::Ftrace)));
         let of_packets = Context::new(open(packets(&bundles(&lines, round % 2 == 0))));
-        for tid in of_text.trace.tracks().filter(|it| it.1.thread_states().is_some()).map(|it| it.1.tid()) {
-            assert_eq!(phases(&of_packets.trace, tid), phases(&of_text.trace, tid), "round {round}");
+        for tid in
+            of_text.trace.tracks().filter(|&(_, track)| track.thread_states().is_some()).map(|(_, track)| track.tid())
+        {
+            assert_eq!(state_spans(&of_packets.trace, tid), state_spans(&of_text.trace, tid), "round {round}");
             assert_eq!(waits(&of_packets, tid), waits(&of_text, tid), "round {round}");
         }
     }
@@ -104,7 +106,7 @@ fn samples_of_each_form_have_their_stacks_and_weights() {
         "10=1 8=10000000 135{1{2=5 3=6} 6=2 11=10000000}",
     ];
     assert_eq!(table(open(packets(&any))), expected);
-    assert_eq!(notes(&open(packets(&[perf[0], "10=1 8=0 66{2=5 3=6 4=9}"]))), ["missing-text×1"]);
+    assert_eq!(diagnostics(&open(packets(&[perf[0], "10=1 8=0 66{2=5 3=6 4=9}"]))), ["missing-text×1"]);
     survives_damage(&packets(&perf), |at| at == packets(&perf[..2]).len());
 }
 
@@ -116,7 +118,10 @@ fn what_a_cpu_did_before_its_first_switch_and_during_a_loss_is_unknown() {
     for after_loss in [format!("10=2 1{{1=0 3=1 {later}}}"), format!("10=2 42=1 1{{1=0 {later}}}")] {
         let trace = open(packets(&[early, first, &after_loss]));
         assert_eq!(rows(&trace)[0], "Unknown 0-1, a 1-2, a 2-2?, Unknown 2-6, a 6-8");
-        assert!(!phases(&trace, 8).contains("Sleeping") && notes(&trace).iter().any(|it| it.starts_with("lost-")));
+        assert!(
+            !state_spans(&trace, 8).contains("Sleeping")
+                && diagnostics(&trace).iter().any(|diagnostic| diagnostic.starts_with("lost-"))
+        );
     }
 }
 
@@ -126,7 +131,7 @@ fn a_thread_that_is_in_no_process_tree_is_of_its_makers_process() {
         r#"1{1=0 2{1=1000 2=5 235{1=6 2="pool" 3=65536}} 2{1=2000 2=5 4{2=5 4=1 6=6}} 2{1=3000 2=6 4{2=6 4=16 6=0}}}"#;
     let trace = open(packets(&[events, r#"2{1{1=5 3="shop"}}"#, "35{1{18=3}}", "89{1=1}"]));
     assert!(titles(&trace).contains(&"shop · pid 5 / pool · tid 6".into()), "{:?}", titles(&trace));
-    assert_eq!(notes(&trace), ["full-buffer×1", "no-wakes×1"]);
+    assert_eq!(diagnostics(&trace), ["full-buffer×1", "no-wakes×1"]);
 }
 
 #[test]
@@ -148,7 +153,7 @@ fn sandboxed_threads_with_one_id_keep_their_own_samples() {
 fn a_counter_that_is_described_after_its_values_is_scaled_all_the_same() {
     let [value, descriptor] = ["10=1 8=1000 11{9=4 11=3 30=7}", r#"60{1=3 2="heap" 8{4=1024}}"#];
     let [early, late] =
-        [[descriptor, value], [value, descriptor]].map(|it| support::everything(&open(packets(&it))).concat());
+        [[descriptor, value], [value, descriptor]].map(|order| support::everything(&open(packets(&order))).concat());
     assert!(early.contains("7168") && early == late, "{early} {late}");
 }
 
@@ -166,7 +171,7 @@ fn javascript_samples_are_joined_from_their_chunks() {
         ),
     ];
     let trace = open(packets(&list));
-    assert!(notes(&trace).is_empty() && trace.duration() < 10_000);
+    assert!(diagnostics(&trace).is_empty() && trace.duration() < 10_000);
     assert!(table(trace)[0].starts_with("spin 2 "));
 
     let beside_switches = open(packets(&[&list[..], &["1{1=0 2{1=5000 2=0 4{2=0 6=6}}}"]].concat()));
@@ -183,7 +188,7 @@ fn the_kernels_version_says_whether_a_thread_is_parked_or_dead() {
         let events = format!(
             "1{{1=0 2{{1=1000 2=0 4{{2=0 6=20}}}} 2{{1=2000 2=20 4{{2=20 4={state} 6=30}}}} 2{{1=9000 2=30 4{{2=30 4=1 6=0}}}}}}"
         );
-        let [before, after] = [[system, &events], [&events, system]].map(|list| phases(&open(packets(&list)), 20));
+        let [before, after] = [[system, &events], [&events, system]].map(|list| state_spans(&open(packets(&list)), 20));
         assert_eq!(before, after);
         before
     };
@@ -237,7 +242,7 @@ fn markers_do_not_pair_with_the_events_of_a_track_that_disallows_merging() {
     let markers = r#"1{1=0 2{1=10400 2=7 3{2="B|5|marker"}} 2{1=90400 2=7 3{2="E|5"}}}"#;
     let events = [r#"10=1 8=10000 11{9=1 11=1 23="event"}"#, "10=1 8=50000 11{9=2 11=1}"];
     let trace = open(packets(&[markers, "60{1=1 9=1 4{1=5 2=7}}", events[0], events[1]]));
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["event 10-50".into(), "marker 10.4-90.4".into()], vec![]));
+    assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["event 10-50".into(), "marker 10.4-90.4".into()], vec![]));
     assert_eq!(titles(&trace), ["Process 5 / Thread 7"; 2]);
 
     let inside = [r#"10=1 8=20000 11{9=1 11=1 23="event"}"#, events[1]];

@@ -85,7 +85,7 @@ fn pprof() -> Vec<u8> {
 fn a_v8_sample_stands_for_the_time_until_the_next() {
     let trace = open(cpuprofile());
     assert_eq!(rows(&trace), ["main 110-150", ".work 120-140", "..work 130-140"]);
-    assert_eq!((trace_info(&trace).summary.default_metric, notes(&trace)), ("cpu".into(), vec![]));
+    assert_eq!((trace_info(&trace).summary.default_metric, diagnostics(&trace)), ("cpu".into(), vec![]));
     assert_eq!(by(trace, "name", "cpu"), ["main 20000 40000", "work 20000 20000"]);
     assert_eq!(by(open(cpuprofile()), "function", "samples"), ["main 2 4", "work 1 2", "work 1 1"]);
 }
@@ -131,7 +131,7 @@ fn a_v8_tree_may_be_deep_or_go_in_circles() {
     assert_eq!(by(open(deep), "name", "samples"), ["(anonymous) 1 1", "f 0 1"]);
     let nodes = [node(1, "a", r#","parent":2"#), node(2, "b", r#","parent":1"#)].join(",");
     let trace = open(format!(r#"{{"nodes":[{nodes}],"samples":[1,9],"timeDeltas":[1,1]}}"#));
-    assert_eq!(notes(&trace), ["unknown-frame×2"]);
+    assert_eq!(diagnostics(&trace), ["unknown-frame×2"]);
     assert_eq!(by(trace, "name", "samples"), ["(unknown) 1 2", "a 1 1", "b 0 1"]);
 }
 
@@ -151,7 +151,7 @@ fn chunks_join_by_process_and_id_on_the_thread_that_began_the_profile() {
     ]);
     assert_eq!(titles(&trace), ["Process 1 / Thread 1", "Process 1 / Thread 1", "Process 2 / Thread 9"]);
     assert_eq!(rows(&trace), ["task 0-60", "outer 10-50", ".inner 30-50", "other 20-40"]);
-    assert_eq!(notes(&trace), ["profile-without-start×1"]);
+    assert_eq!(diagnostics(&trace), ["profile-without-start×1"]);
     let metrics: Vec<_> =
         trace_info(&trace).summary.metrics.into_iter().map(|metric| (metric.name, metric.total)).collect();
     assert_eq!(metrics, [("wall".into(), 60e3), ("samples".into(), 6.0), ("cpu".into(), 60e3)]);
@@ -168,7 +168,7 @@ fn speedscope_has_samples_and_slices_and_its_lines_make_one_function() {
         ["f (a.py:3) 1 1", "f (a.py:4) 1 1", "main (without line numbers) 1 3"]
     );
     let odd = open(SPEEDSCOPE.replace("[0,2]", "[0.0,2.0]").replace("[1,2,", "[null,2,").replace(":100,", ":NaN,"));
-    assert_eq!(notes(&odd), ["missing-weight×1", "bad-event×1", "unfinished×1"]);
+    assert_eq!(diagnostics(&odd), ["missing-weight×1", "bad-event×1", "unfinished×1"]);
     assert_eq!(by(odd, "name", "cpu"), ["f 2000000 2000000", "main 500000 2500000"]);
     let in_bytes = open(SPEEDSCOPE.replace("microseconds", "bytes"));
     assert_eq!(by(in_bytes, "name", "bytes"), ["main 60 100", "g 40 40"]);
@@ -184,12 +184,12 @@ fn folded_frames_say_where_they_are() {
     assert_eq!(by(open(FOLDED), "file", "samples"), ["(none) 6.5 6.5", "io.py 0 3"]);
     let pairs = open("a;b 1 5\na 2 7\n");
     assert_eq!(
-        (notes(&pairs), by(pairs, "name", "before")),
+        (diagnostics(&pairs), by(pairs, "name", "before")),
         (vec!["two-weights×1".into()], vec!["a 2 3".into(), "b 1 1".into()])
     );
     assert_eq!(by(open("w 1 40\nw 2 35\nw 1;List`1.Add 3 1\n"), "library", "samples"), ["(none) 76 76"]);
     let messy = open("# from a tool\n\na;b 1\r\nlost 3 events.\r a;b  2\n 4\n");
-    assert_eq!(notes(&messy), ["bad-line×1"]);
+    assert_eq!(diagnostics(&messy), ["bad-line×1"]);
     assert_eq!(table(messy), ["(no stack) 4 4 4", "b 3 3 3", "a 0 0 3"]);
 }
 
@@ -218,18 +218,18 @@ fn a_profile_reads_the_same_however_it_was_saved() {
         }
         for (form, piece) in forms.iter().flat_map(|form| [(form, 1), (form, 7)]) {
             let trace = try_open_in_chunks(form, piece).unwrap();
-            assert_eq!((notes(&trace), table(trace)), (vec![], table(open(&clean))), "{}", form.escape_ascii());
+            assert_eq!((diagnostics(&trace), table(trace)), (vec![], table(open(&clean))), "{}", form.escape_ascii());
         }
     }
 }
 
 #[test]
-fn a_profile_cut_anywhere_gives_a_note_or_a_reason() {
-    for whole in examples().into_iter().filter(|it| it != FOLDED.as_bytes()) {
+fn a_profile_cut_anywhere_gives_a_diagnostic_or_a_reason() {
+    for whole in examples().into_iter().filter(|example| example != FOLDED.as_bytes()) {
         let outcomes: Vec<_> = (1..whole.len()).map(|len| try_open(&whole[..len])).collect();
         assert!(outcomes.iter().any(Result::is_ok));
         for (len, trace) in outcomes.into_iter().enumerate().filter_map(|(len, it)| Some((len, it.ok()?))) {
-            assert!(!notes(&trace).is_empty(), "{}", whole[..=len].escape_ascii());
+            assert!(!diagnostics(&trace).is_empty(), "{}", whole[..=len].escape_ascii());
         }
     }
     assert_eq!(try_open(r#"{"nodes":[],"samples":[],"timeDeltas":[]}"#).err(), Some(ImportError::NoSamples));

@@ -126,9 +126,9 @@ fn totals(text: impl AsRef<[u8]>) -> Vec<String> {
 fn every_layout_gives_the_same_query() {
     for layout in LAYOUTS {
         let trace = open(query(layout));
-        assert_eq!((trace_info(&trace).summary.format, notes(&trace)), ("monetdb".into(), vec![]), "{layout:?}");
+        assert_eq!((trace_info(&trace).summary.format, diagnostics(&trace)), ("monetdb".into(), vec![]), "{layout:?}");
         let queries = selected_jobs(&trace, &Scope::default(), 9).first;
-        assert_eq!(Vec::from_iter(queries.iter().map(|it| (&*it.1.text, it.1.steps))), [(SQL, 6)], "{layout:?}");
+        assert_eq!(Vec::from_iter(queries.iter().map(|(_, job)| (&*job.text, job.steps))), [(SQL, 6)], "{layout:?}");
 
         let join = named(&trace, "algebra.join");
         let gist: Vec<_> = key_args(&trace, join).into_iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -152,7 +152,11 @@ fn a_file_reads_the_same_in_any_pieces_and_however_it_was_saved() {
         let wide: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let saved = [format!("\u{feff}{}", text.replace('\n', "\r\n")), text.replace('\n', "\n\n")];
         for bytes in saved.map(String::into_bytes).into_iter().chain([wide]) {
-            assert_eq!((totals(&bytes), notes(&open(&bytes))), (TOTALS.map(String::from).into(), vec![]), "{layout:?}");
+            assert_eq!(
+                (totals(&bytes), diagnostics(&open(&bytes))),
+                (TOTALS.map(String::from).into(), vec![]),
+                "{layout:?}"
+            );
         }
     }
 }
@@ -184,22 +188,22 @@ fn a_lost_start_costs_nothing_and_a_lost_done_only_its_instruction() {
     for layout in [Json2018, Json2020, Tuples2013, Tuples2015] {
         let without = |is_done| query(layout).replace(&record(layout, 4, 5, PLAN[4], is_done, 0), "");
         assert_eq!(totals(without(false)), TOTALS);
-        assert_eq!(notes(&open(without(false))), ["lost-start×1"]);
+        assert_eq!(diagnostics(&open(without(false))), ["lost-start×1"]);
         assert_eq!(totals(without(true)), TOTALS[1..]);
         let trace = open(without(true));
-        assert_eq!(notes(&trace), ["lost-done×1"]);
+        assert_eq!(diagnostics(&trace), ["lost-done×1"]);
         assert!(key_args(&trace, named(&trace, "algebra.join"))[0].1.contains(":= algebra.join(X_3"), "{layout:?}");
     }
 }
 
 #[test]
-fn a_record_that_is_cut_is_skipped_with_a_note() {
+fn a_record_that_is_cut_is_skipped_with_a_diagnostic() {
     for layout in LAYOUTS {
         let whole = record(layout, 4, 5, PLAN[4], true, 0);
         for length in 1..whole.rfind(['"']).unwrap() {
             let text = query(layout).replace(&whole, &format!("{}\n", &whole[..length]));
             assert_eq!(totals(&text), TOTALS[1..], "{text}");
-            assert!(notes(&open(&text)).iter().any(|it| it.starts_with("bad-record")), "{text}");
+            assert!(diagnostics(&open(&text)).iter().any(|diagnostic| diagnostic.starts_with("bad-record")), "{text}");
         }
     }
 }
@@ -208,14 +212,14 @@ fn a_record_that_is_cut_is_skipped_with_a_note() {
 fn records_may_come_out_of_order() {
     let swapped = |layout, at: usize| {
         let mut records = records(layout, 4, 0);
-        records.retain(|it| !it.is_empty());
+        records.retain(|record| !record.is_empty());
         records.swap(at, at + 1);
         records.concat()
     };
     for text in [swapped(OneLine, 0), swapped(Tuples2015, 0), swapped(Json2018, 10)] {
         let trace = open(&text);
         assert_eq!((trace_info(&trace).summary.jobs, totals(&text)), (1, TOTALS.map(String::from).into()));
-        assert!(notes(&trace).iter().all(|it| it.starts_with("lost-start")), "{text}");
+        assert!(diagnostics(&trace).iter().all(|diagnostic| diagnostic.starts_with("lost-start")), "{text}");
     }
 }
 
@@ -250,8 +254,8 @@ fn the_critical_path_is_the_chain_with_the_most_work() {
 
 #[test]
 fn a_file_whose_keys_were_filtered_out_says_so() {
-    assert!(notes(&open(query(Json2022).replace("\"thread\"", "\"other\""))).contains(&"no-thread×6".into()));
-    assert_eq!(notes(&open(query(Json2020).replace("\"module\"", "\"other\""))), ["no-name×1"]);
+    assert!(diagnostics(&open(query(Json2022).replace("\"thread\"", "\"other\""))).contains(&"no-thread×6".into()));
+    assert_eq!(diagnostics(&open(query(Json2020).replace("\"module\"", "\"other\""))), ["no-name×1"]);
     let error = try_open(query(Json2020).replace("\"state\"", "\"other\"")).err().unwrap().to_string();
     assert!(error.contains("“state”"), "{error}");
 }
@@ -260,7 +264,7 @@ fn a_file_whose_keys_were_filtered_out_says_so() {
 fn the_clock_may_pass_midnight() {
     for layout in [Tuples2013, Tuples2015] {
         let trace = open(records(layout, 4, 86_400_000_000 - 450).concat());
-        assert_eq!((trace.duration(), notes(&trace)), (940_000, vec!["midnight×1".into()]));
+        assert_eq!((trace.duration(), diagnostics(&trace)), (940_000, vec!["midnight×1".into()]));
     }
 }
 

@@ -36,12 +36,17 @@ fn a_devices_time_is_split_as_looking_at_each_microsecond_splits_it() {
             (["gemm", "ncclAllReduce", "copy"][rng.usize(..3)], stream, start, start + rng.u64(..40))
         };
         let slices: Vec<_> = (0..15).map(slice).collect();
-        let (first, last) = (slices.iter().map(|it| it.2).min().unwrap(), slices.iter().map(|it| it.3).max().unwrap());
+        let (first, last) = (
+            slices.iter().map(|&(_, _, start, _)| start).min().unwrap(),
+            slices.iter().map(|&(_, _, _, end)| end).max().unwrap(),
+        );
         let mut expected = [0; 5];
         for time in first + 20..last.min(first + 200) {
-            let runs = |name| slices.iter().any(|it| it.0 == name && (it.2..it.3).contains(&time));
+            let runs =
+                |name| slices.iter().any(|&(kernel, _, start, end)| kernel == name && (start..end).contains(&time));
             let (computes, talks) = (runs("gemm"), runs("ncclAllReduce"));
-            expected[[computes && !talks, computes, talks, runs("copy"), true].iter().position(|&it| it).unwrap()] +=
+            expected
+                [[computes && !talks, computes, talks, runs("copy"), true].iter().position(|&is_on| is_on).unwrap()] +=
                 1000;
         }
         let range = Some(Interval { start: 20_000, end: 200_000 });

@@ -10,7 +10,7 @@ use model::Trace;
 use pollster::block_on;
 use view::{
     palette::Palette,
-    raster::{Brush, Sheet, Transform},
+    raster::{Brush, PixelRows, Transform},
 };
 
 use crate::{generate::*, support::*};
@@ -88,7 +88,7 @@ fn a_counter_keeps_its_spikes_and_its_last_value_on_screen() {
         }
     };
     let trace = trace(&(0..=10_000).map(|n| format!(r#"C c {n} "args":{{"value":{}}}"#, value(n))).collect::<Vec<_>>());
-    let (mut sheet, width) = (Sheet::default(), WIDTH as usize + 10);
+    let (mut sheet, width) = (PixelRows::default(), WIDTH as usize + 10);
     sheet.reset(width);
     let transform = Transform { scale: 1.0, offset: 0.0 };
     let brush = Brush {

@@ -12,8 +12,8 @@ use model::Trace;
 use pollster::block_on;
 
 use crate::{
-    kernel::{self, Form, line, micros, perf, phases, row, simulate, text, track_of, waits},
-    support::{everything, filtered, listed, notes, open, rows, table_of, titles, try_open, try_open_in_chunks},
+    kernel::{self, Form, line, micros, perf, row, simulate, state_spans, text, track_of, waits},
+    support::{diagnostics, everything, filtered, listed, open, rows, table_of, titles, try_open, try_open_in_chunks},
 };
 
 const CALL: [&str; 6] = [
@@ -47,17 +47,17 @@ fn table(context: &Context, metric: &str, by: &str, scope: Scope) -> Vec<String>
 fn switches_and_wakes_give_each_thread_its_states() {
     let trace = perf(&CALL).trace;
     assert_eq!(
-        phases(&trace, 1),
+        state_spans(&trace, 1),
         "Running 0-10, ask 10-30, Runnable 30-35, Running 35-40, Runnable 40-50, Running 50-50?"
     );
-    assert_eq!(phases(&trace, 2), "Running 10-35, flush 35-50?");
+    assert_eq!(state_spans(&trace, 2), "Running 10-35, flush 35-50?");
     assert_eq!(rows(&trace)[0].matches("t:").count(), 5);
     assert_eq!(flows(&trace), ["SyncWakeup t:2@30 t:1@35"]);
     let times = block_on(thread_times(&trace, None));
     let times: Vec<_> =
         times.iter().map(|thread| (thread.tid, thread.running, thread.runnable, thread.blocked)).collect();
     assert_eq!(times, [(2, 25_000, 0, 0), (1, 15_000, 15_000, 20_000), (3, 10_000, 0, 0)]);
-    assert_eq!((trace_info(&trace).summary.switches, notes(&trace)), (5, vec![]));
+    assert_eq!((trace_info(&trace).summary.switches, diagnostics(&trace)), (5, vec![]));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn text_as_people_save_it_reads_the_same_in_pieces_of_any_size() {
     let clean = text(&CALL, Form::Perf);
     let expected = everything(&open(&clean));
     let unended = open(clean.trim_end());
-    assert_eq!((everything(&unended), notes(&unended)), (expected.clone(), vec!["open-line×1".into()]));
+    assert_eq!((everything(&unended), diagnostics(&unended)), (expected.clone(), vec!["open-line×1".into()]));
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [
         clean.replace('\n', "\r\n"),
@@ -92,7 +92,7 @@ fn text_as_people_save_it_reads_the_same_in_pieces_of_any_size() {
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         for piece in [1, 7, 1 << 20] {
             let trace = try_open_in_chunks(&bytes, piece).unwrap();
-            assert_eq!((everything(&trace), notes(&trace)), (expected.clone(), vec![]));
+            assert_eq!((everything(&trace), diagnostics(&trace)), (expected.clone(), vec![]));
         }
     }
 }
@@ -121,7 +121,7 @@ fn a_systrace_page_gives_its_text_and_nothing_else() {
     let element =
         |body: &str| format!("  <script class=\"trace-data\" type=\"application/text\">\n{body}  </script>\n");
     let page = open([viewer.clone(), element("{\"traceEvents\": []}"), element(&ftrace)].concat());
-    assert_eq!((everything(&page), notes(&page)), (expected.clone(), vec!["other-trace-data×1".into()]));
+    assert_eq!((everything(&page), diagnostics(&page)), (expected.clone(), vec!["other-trace-data×1".into()]));
     let old =
         format!("<html><script>\n  var linuxPerfData = \"\\\n{}\\n\";\n</script>", ftrace.replace('\n', "\\n\\\n"));
     assert_eq!(everything(&open(old)), expected);
@@ -154,7 +154,7 @@ fn each_kind_of_sample_is_a_metric() {
 #[test]
 fn unknown_tracepoints_are_counted_unless_they_are_all_that_there_is() {
     let probe = "20 0 2 syscalls:sys_enter_write: fd: 1 @ main;log";
-    assert_eq!(notes(&perf(&[&CALL[..], &[probe]].concat()).trace), ["other-event×1"]);
+    assert_eq!(diagnostics(&perf(&[&CALL[..], &[probe]].concat()).trace), ["other-event×1"]);
     assert_eq!(table(&perf(&[probe]), "syscalls:sys_enter_write", "name", Scope::default())[0], "log 1 1 1");
     assert_eq!(
         table(&perf(&["1 0 2 wake 1 @ main;post"]), "sched:sched_waking", "name", Scope::default())[0],
@@ -175,45 +175,48 @@ fn time_off_the_cpu_is_a_metric_like_any_other() {
 #[test]
 fn a_lost_switch_leaves_a_gap_that_is_in_no_total() {
     let trace = perf(&["0 0 0 out R 1", "10 0 1 out S 2", "12 0 2 sample", "20 0 1 sample", "30 0 1 out S 0"]).trace;
-    assert_eq!(phases(&trace, 1), "Running 0-10, Unknown 10-20, Running 20-30?, Sleeping 30-30?");
-    assert_eq!(phases(&trace, 2), "Running 10-12?, Unknown 12-30?");
+    assert_eq!(state_spans(&trace, 1), "Running 0-10, Unknown 10-20, Running 20-30?, Sleeping 30-30?");
+    assert_eq!(state_spans(&trace, 2), "Running 10-12?, Unknown 12-30?");
     assert_eq!(block_on(thread_times(&trace, None))[0].running, 10_000);
-    assert_eq!(notes(&trace), ["lost-switch×1", "no-wakes×1"]);
+    assert_eq!(diagnostics(&trace), ["lost-switch×1", "no-wakes×1"]);
 }
 
 #[test]
 fn the_edges_of_a_recording_are_open_and_are_no_loss() {
     let trace =
         perf(&["0 1 0 sample", "5 0 1 sample", "8 0 1 wake 2 @ main", "10 0 1 out S 2", "20 1 0 out R 2"]).trace;
-    assert_eq!(phases(&trace, 1), "Running 5-10?, Sleeping 10-20?");
-    assert!(phases(&trace, 2).starts_with("Sleeping 0-8?, Runnable 8-10, "));
-    assert_eq!(notes(&trace), Vec::<String>::new());
+    assert_eq!(state_spans(&trace, 1), "Running 5-10?, Sleeping 10-20?");
+    assert!(state_spans(&trace, 2).starts_with("Sleeping 0-8?, Runnable 8-10, "));
+    assert_eq!(diagnostics(&trace), Vec::<String>::new());
 }
 
 #[test]
 fn a_skipped_event_does_not_stretch_the_trace() {
     let trace = open(text(&CALL, Form::Ftrace) + "dummy-0000 [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\n");
-    assert_eq!((trace.duration(), notes(&trace)), (50_000, vec!["other-event×1".into()]));
+    assert_eq!((trace.duration(), diagnostics(&trace)), (50_000, vec!["other-event×1".into()]));
 }
 
 #[test]
 fn a_thread_that_is_woken_for_a_cpu_that_was_not_recorded_is_not_runnable() {
     let wake = "5 0 2 sched:sched_waking: comm=x pid=1 prio=1 target_cpu=003 @ main";
     let trace = perf(&["0 0 0 out R 1", "1 0 1 out S 2", wake, "6 0 2 out S 0", "9000 0 0 out R 1"]).trace;
-    assert_eq!((phases(&trace, 1).contains("Unknown 5-9000"), notes(&trace)), (true, vec!["missing-cpu×1".into()]));
+    assert_eq!(
+        (state_spans(&trace, 1).contains("Unknown 5-9000"), diagnostics(&trace)),
+        (true, vec!["missing-cpu×1".into()])
+    );
 }
 
 #[test]
 fn a_recording_of_one_program_is_said_to_be_incomplete() {
-    let lines: Vec<_> = (0..9).map(|it| format!("{} 0 1 out S {}", 10 * it, [0, 77][it % 2])).collect();
-    assert!(notes(&perf(&lines).trace).contains(&"not-system-wide×1".into()));
+    let lines: Vec<_> = (0..9).map(|index| format!("{} 0 1 out S {}", 10 * index, [0, 77][index % 2])).collect();
+    assert!(diagnostics(&perf(&lines).trace).contains(&"not-system-wide×1".into()));
 }
 
 #[test]
 fn a_wake_just_before_its_sleep_counts_only_if_no_other_comes() {
     let start = ["0 0 0 out R 1", "0 1 0 out R 2", "9 1 2 wake 1", "10 0 1 out S 0"];
     let alone = perf(&[&start[..], &["15 0 0 out R 1"]].concat());
-    assert_eq!(phases(&alone.trace, 1), "Running 0-10, Sleeping 10-10, Runnable 10-15, Running 15-15?");
+    assert_eq!(state_spans(&alone.trace, 1), "Running 0-10, Sleeping 10-10, Runnable 10-15, Running 15-15?");
     let overtaken = perf(&[&start[..], &["14 1 2 wake 1 @ main", "15 0 0 out R 1"]].concat());
     assert_eq!(waits(&overtaken, 1), ["t:2 4"]);
 }
@@ -223,7 +226,7 @@ fn sched_wakeup_counts_only_without_sched_waking() {
     let late = "12 1 3 sched:sched_wakeup: x:1 [120] success=1 CPU:000";
     let lines = ["0 0 0 out R 1", "0 1 0 out R 3", "1 0 1 out S 2", late, "20 0 2 out S 1", "21 1 3 out S 0"];
     assert_eq!(waits(&perf(&lines), 1), ["t:3 11"]);
-    assert_eq!(notes(&perf(&lines).trace), ["untold-interrupts×1", "late-wakes×1"]);
+    assert_eq!(diagnostics(&perf(&lines).trace), ["untold-interrupts×1", "late-wakes×1"]);
     assert_eq!(waits(&perf(&[&lines[..], &["10 0 2 wake 1"]].concat()), 1), ["t:2 9"]);
 }
 
@@ -266,7 +269,7 @@ fn a_blocked_reason_may_come_before_its_sleep() {
         Form::Ftrace,
     )));
     assert_eq!(
-        (waits(&context, 1), phases(&context.trace, 1).contains("lock_page 1-5")),
+        (waits(&context, 1), state_spans(&context.trace, 1).contains("lock_page 1-5")),
         (vec!["disk 4".into()], true)
     );
 }
@@ -290,7 +293,8 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         "21 0 0 wake 1 @ k.blk_update_request",
         "22 0 0 out R 1",
     ]);
-    let (trace, disk) = (&context.trace, context.trace.tracks().find(|it| it.1.name == "disk 8,0").unwrap().0);
+    let (trace, disk) =
+        (&context.trace, context.trace.tracks().find(|&(_, track)| track.name == "disk 8,0").unwrap().0);
     assert_eq!(
         [row(trace, disk, 0), row(trace, disk, 1)],
         ["read 512 B 1-10", "write 4 KiB queued 2-14, write 4 KiB 14-20"]
@@ -320,7 +324,7 @@ fn a_socket_has_a_box_from_each_first_send_to_the_last_receive() {
         "11 0 0 out R 1",
         &format!("12 0 {send}"),
     ]);
-    let socket = context.trace.tracks().find(|it| it.1.name == "socket ab").unwrap().0;
+    let socket = context.trace.tracks().find(|&(_, track)| track.name == "socket ab").unwrap().0;
     assert_eq!(row(&context.trace, socket, 0), "content 1-9, content 12-12");
     assert_eq!(waits(&context, 1), ["socket ab 7"]);
 }
@@ -345,7 +349,7 @@ fn a_thread_keeps_its_row_through_a_rename_and_an_exec() {
     );
     assert_eq!(row(&trace, id, 1), "exec /bin/a b 310-310");
     assert_eq!(flows(&trace), ["Fork t:1@2 a b@300", "Fork c@330 t:1@330"]);
-    assert_eq!(notes(&trace), Vec::<String>::new());
+    assert_eq!(diagnostics(&trace), Vec::<String>::new());
 }
 
 #[test]
@@ -374,14 +378,17 @@ fn ftrace_stacks_belong_to_the_last_event_of_their_cpu() {
     let lines = text(&["0 0 0 out R 1", "2 0 1 out D 0", "3 1 0 out R 2"], Form::Ftrace);
     let stack = "  x-1 [000] d..3 100.000003: <stack trace>\n => __schedule\n => msleep\n => probe\n";
     let trace = open([&lines, stack, &line("9 0 0 out R 1", Form::Ftrace)].concat());
-    assert_eq!(phases(&trace, 1), "Running 0-2, msleep 2-9, Running 9-9?");
+    assert_eq!(state_spans(&trace, 1), "Running 0-2, msleep 2-9, Running 9-9?");
 }
 
 #[test]
 fn ids_from_a_container_give_way_to_the_kernels() {
     let whole = text(&CALL, Form::Perf).replace("    1 [000]", "   71 [000]").replace("    2 [000]", "   72 [000]");
     let context = Context::new(open(whole));
-    assert_eq!((waits(&context, 1), notes(&context.trace)), (vec!["t:2 20".into()], vec!["foreign-ids×1".into()]));
+    assert_eq!(
+        (waits(&context, 1), diagnostics(&context.trace)),
+        (vec!["t:2 20".into()], vec!["foreign-ids×1".into()])
+    );
 }
 
 #[test]
@@ -392,9 +399,9 @@ fn atrace_markers_are_slices_and_counters_of_their_writers() {
         .zip(0..)
         .map(|(marker, time)| format!("ui-3 [000] 0.00000{time}: tracing_mark_write: {marker}\n"));
     let trace = open(lines.collect::<String>());
-    assert_eq!(titles(&trace), ["ui · tid 3", "a|b", "load"].map(|it| format!("Process 9 (ui) / {it}")));
+    assert_eq!(titles(&trace), ["ui · tid 3", "a|b", "load"].map(|track| format!("Process 9 (ui) / {track}")));
     assert_eq!(rows(&trace), ["hello@5", "draw|frame 0-7", ".inner 3-4", "load 2-6"]);
-    assert_eq!(notes(&trace), ["long-message×1"]);
+    assert_eq!(diagnostics(&trace), ["long-message×1"]);
 }
 
 #[test]
@@ -405,5 +412,5 @@ fn atrace_markers_that_name_a_track_are_on_it() {
     let trace = open(markers.iter().zip(0..).map(line).collect::<String>());
     assert_eq!(titles(&trace), ["Process 8 / Net", "Process 9 / Net"]);
     assert_eq!(rows(&trace), ["idle@5", "retry@2", "get 0-3", "put 1-4"]);
-    assert_eq!(notes(&trace), [""; 0]);
+    assert_eq!(diagnostics(&trace), [""; 0]);
 }

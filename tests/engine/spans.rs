@@ -18,7 +18,8 @@ use pollster::block_on;
 use serde_json::{Value, json};
 
 use crate::support::{
-    args_of, filtered, flows, lines, listed, named, notes, numbers, open, survives_damage, table, table_of, titles,
+    args_of, diagnostics, filtered, flows, lines, listed, named, numbers, open, survives_damage, table, table_of,
+    titles,
 };
 
 const EPOCH: i64 = 1_800_000_000_000_000;
@@ -37,7 +38,7 @@ const CHECKOUT: [Span; 5] = [
 
 fn otlp(spans: &[Span]) -> Vec<Value> {
     let document = |&(name, parent, service, start, end): &Span| {
-        let [start, end] = [start, end].map(|it| ((EPOCH + it) * 1000).to_string());
+        let [start, end] = [start, end].map(|time| ((EPOCH + time) * 1000).to_string());
         let span = json!({"traceId": "0AB", "spanId": name, "parentSpanId": parent, "name": name, "startTimeUnixNano": start, "endTimeUnixNano": end});
         let resource = json!({"attributes": [{"key": "service.name", "value": {"stringValue": service}}]});
         json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [span]}]}]})
@@ -56,7 +57,8 @@ fn jaeger(spans: &[Span]) -> Value {
         );
         json!({"traceID": "ab", "spanID": name, "operationName": name, "references": references, "startTime": EPOCH + start, "duration": end - start, "processID": service})
     };
-    let processes: serde_json::Map<_, _> = spans.iter().map(|it| (it.2.into(), json!({"serviceName": it.2}))).collect();
+    let processes: serde_json::Map<_, _> =
+        spans.iter().map(|&(_, _, service, ..)| (service.into(), json!({"serviceName": service}))).collect();
     json!({"data": [{"traceID": "ab", "spans": spans.iter().map(span).collect::<Vec<_>>(), "processes": processes}]})
 }
 
@@ -78,7 +80,7 @@ fn stacks_follow_parents_across_services_in_each_form() {
     for file in files {
         let trace = open(&file);
         assert_eq!(titles(&trace), ["shop / shop", "stock / stock", "db / db", "mail / mail"]);
-        assert_eq!((flows(&trace).join(" "), notes(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
+        assert_eq!((flows(&trace).join(" "), diagnostics(&trace)), ("a>b b>c a>d a>e".into(), vec![]));
         assert_eq!(trace_info(&trace).summary.metrics[0].total, 100_000.0);
         let root = event_details(&trace, named(&trace, "a")).unwrap();
         assert_eq!(root.summary.kind, EventKind::Slice { self_time: 30_000, unfinished: false });
@@ -95,7 +97,7 @@ fn stacks_follow_parents_across_services_in_each_form() {
 #[test]
 fn self_and_total_are_what_counting_each_microsecond_gives() {
     let mut rng = Rng::with_seed(2);
-    let names: Vec<_> = (1..=12).map(|it| format!("s{it}")).collect();
+    let names: Vec<_> = (1..=12).map(|number| format!("s{number}")).collect();
     for _ in 0..60 {
         let span = |place: usize| {
             let (start, parent) = (rng.i64(0..40), if place == 0 { "" } else { &names[rng.usize(..place)] });
@@ -114,7 +116,9 @@ fn self_and_total_are_what_counting_each_microsecond_gives() {
         let rows = lines(&context, &table_of(scope, "name"));
         for &(name, _, _, start, end) in &spans {
             let within = start.max(from)..end.min(from + 30);
-            let own = within.clone().filter(|time| !spans.iter().any(|it| it.1 == name && (it.3..it.4).contains(time)));
+            let own = within.clone().filter(|time| {
+                !spans.iter().any(|&(_, parent, _, start, end)| parent == name && (start..end).contains(time))
+            });
             let expected =
                 (!within.is_empty()).then(|| vec![1.0, 1e3 * own.count() as f64, 1e3 * within.count() as f64]);
             assert_eq!(rows.iter().find(|row| row.row_key.name == name).map(numbers), expected, "{name} of {spans:?}");
@@ -151,7 +155,7 @@ fn a_span_that_only_follows_its_parent_is_off_the_path_and_a_repeated_one_counts
         None,
         &[],
     ));
-    assert_eq!((shares.list.len(), notes(&context.trace)), (1, vec!["repeated-span×1".into()]));
+    assert_eq!((shares.list.len(), diagnostics(&context.trace)), (1, vec!["repeated-span×1".into()]));
     assert_eq!(table(context.trace), ["a 1 60000 100000", "d 1 40000 40000"]);
 }
 
@@ -197,11 +201,11 @@ fn errors_attributes_events_and_flows_are_kept() {
         Some("rows=7 list=[true,0.5] status=no stock")
     );
     assert_eq!(
-        ["c", "exception", "b"].map(|it| event_summary(&trace, named(&trace, it)).unwrap().color == Color::RED),
+        ["c", "exception", "b"].map(|name| event_summary(&trace, named(&trace, name)).unwrap().color == Color::RED),
         [true, true, false]
     );
     assert!(flows(&trace).contains(&"d>c".into()));
-    assert_eq!(notes(&trace), ["unmatched-flow×1", "no-spans×1"]);
+    assert_eq!(diagnostics(&trace), ["unmatched-flow×1", "no-spans×1"]);
 }
 
 #[test]
@@ -211,7 +215,7 @@ fn the_halves_of_a_shared_span_are_a_call_and_bad_parents_make_roots() {
     assert_eq!(flows(&open(spans.to_string())), ["a>served", "served>b"]);
     let trace = open(zipkin(&[("a", "b", "x", 0, 9), ("b", "a", "x", 1, 8), ("c", "f", "x", 2, 1)]).to_string());
     assert_eq!(
-        (flows(&trace).len(), notes(&trace).join(" ")),
+        (flows(&trace).len(), diagnostics(&trace).join(" ")),
         (1, "own-ancestor×1 bad-duration×1 missing-parent×1".into())
     );
 }
@@ -222,7 +226,7 @@ fn damage_costs_only_what_it_touches() {
     survives_damage(text.as_bytes(), |at| text[..at].trim_end().ends_with("]}]}]}"));
     survives_damage(jaeger(&CHECKOUT[..2]).to_string().as_bytes(), |_| false);
     let trace = open(one_a_line(&otlp(&CHECKOUT)).replacen(r#""name":"d""#, r#""name":"d"#, 1));
-    assert_eq!((flows(&trace).len(), notes(&trace)), (3, vec!["bad-line×1".into()]));
+    assert_eq!((flows(&trace).len(), diagnostics(&trace)), (3, vec!["bad-line×1".into()]));
 }
 
 #[test]

@@ -39,8 +39,8 @@ fn random_slices(rng: &mut Rng) -> (Context, Vec<(Stack, f64)>) {
     calls.iter_mut().for_each(|call| call.name = name(call.name[1..].parse().unwrap()));
     let length = |call: &Call| f64::from(call.end - call.start) * 1000.0;
     let weighted = |(index, call)| {
-        let mut stack: Stack = std::iter::successors(Some(index), |&it: &usize| calls[it].parent)
-            .map(|it| calls[it].name.clone())
+        let mut stack: Stack = std::iter::successors(Some(index), |&call: &usize| calls[call].parent)
+            .map(|call| calls[call].name.clone())
             .collect();
         stack.reverse();
         (stack, length(call) - calls.iter().filter(|child| child.parent == Some(index)).map(length).sum::<f64>())
@@ -65,7 +65,11 @@ fn reshaped(stack: &Stack, scope: &Scope) -> Option<Stack> {
     let mut shaped = Stack::new();
     for frame in stack {
         let library = frame.split_once('`').map_or("", |parts| parts.0);
-        let visibility = scope.libraries.iter().find(|it| it.0 == library).map_or(Visibility::Shown, |it| it.1);
+        let visibility = scope
+            .libraries
+            .iter()
+            .find(|(name, _)| *name == library)
+            .map_or(Visibility::Shown, |&(_, visibility)| visibility);
         let frame = if visibility == Visibility::Hidden { format!("<{library}>") } else { frame.clone() };
         if visibility != Visibility::Hidden || shaped.last() != Some(&frame) {
             shaped.push(frame);
@@ -86,7 +90,7 @@ fn reshaped(stack: &Stack, scope: &Scope) -> Option<Stack> {
                 for frame in std::mem::take(&mut shaped) {
                     let earlier = shaped
                         .iter()
-                        .position(|it| *it == frame && only.as_ref().is_none_or(|only| only.name == frame));
+                        .position(|other| *other == frame && only.as_ref().is_none_or(|only| only.name == frame));
                     shaped.truncate(earlier.unwrap_or(shaped.len()));
                     shaped.push(frame);
                 }
@@ -113,7 +117,7 @@ fn column(context: &Context, request: &TableRequest, place: usize) -> BTreeMap<S
     lines(context, request)
         .iter()
         .map(|line| (line.row_key.name.clone(), numbers(line)[place]))
-        .filter(|it| it.1 != 0.0)
+        .filter(|&(_, value)| value != 0.0)
         .collect()
 }
 
@@ -163,7 +167,7 @@ fn callers_and_callees_are_those_of_the_innermost_occurrence() {
 #[test]
 fn under_any_filter_self_sums_to_the_total_as_do_callers_and_callees() {
     let filters = ["name !~ \"f[12]\"", "depth % 2 == 0", "stack ~ \"f3\"", ""];
-    for ((context, scope, _), filter) in cases().zip(filters.into_iter().flat_map(|it| [it; 2]).cycle()) {
+    for ((context, scope, _), filter) in cases().zip(filters.into_iter().flat_map(|filter| [filter; 2]).cycle()) {
         let scope = Scope { filter: filter.into(), ..scope };
         let table = block_on(table_page(&context, &table_of(scope.clone(), "function"))).unwrap();
         let all = numbers(&TableRow { cells: table.totals.unwrap(), ..Default::default() });
@@ -187,8 +191,9 @@ fn hiding_a_library_changes_no_total() {
         let [shown, hidden, cut] = [Visibility::Shown, Visibility::Hidden, Visibility::Api].map(with);
         let all = |request| block_on(table_page(&context, request)).unwrap().totals;
         assert_eq!([all(&hidden), all(&cut)], [all(&shown), all(&shown)]);
-        let outside =
-            |request| column(&context, request, 2).into_iter().filter(|it| !it.0.contains('x')).collect::<Vec<_>>();
+        let outside = |request| {
+            column(&context, request, 2).into_iter().filter(|(name, _)| !name.contains('x')).collect::<Vec<_>>()
+        };
         assert_eq!(outside(&hidden), outside(&shown));
     }
 }
@@ -222,7 +227,10 @@ fn a_flame_graph_has_a_box_for_each_path_from_the_roots_or_from_the_leaves() {
             sums(paths.into_iter().zip(&flame.nodes).skip(1).map(|(path, node)| (path, node.total))),
             sums(stacks.iter().flat_map(prefixes))
         );
-        assert_eq!(flame.matched, Some(stacks.iter().filter(|it| it.0.contains(&name(1))).map(|it| it.1).sum()));
+        assert_eq!(
+            flame.matched,
+            Some(stacks.iter().filter(|(stack, _)| stack.contains(&name(1))).map(|&(_, weight)| weight).sum())
+        );
 
         let last = flame.nodes.len() - 1;
         request.zoom = flame::path_to(&flame, last);

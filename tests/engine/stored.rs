@@ -138,22 +138,22 @@ fn view_of_version_1(trace_info: &TraceInfo) -> ViewState {
 #[test]
 fn a_view_of_version_1_opens_whole_also_on_a_run_with_other_ids() {
     for first in [1, 4000] {
-        let outline = trace_info(&shop(first));
-        assert_opens_as(VERSION_1, &view_of_version_1(&outline), &outline);
+        let info = trace_info(&shop(first));
+        assert_opens_as(VERSION_1, &view_of_version_1(&info), &info);
     }
 }
 
 #[test]
 fn a_view_of_a_schedule_in_version_1_opens_whole() {
-    let outline = trace_info(&kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
-    let (initial, thread) = (first_view_of_version_1(&outline), track(&outline, "t:1 -[x]"));
+    let info = trace_info(&kernel::perf(&["0 0 0 out R 1", "5 0 1 sample @ main", "9 0 1 out S 0"]).trace);
+    let (initial, thread) = (first_view_of_version_1(&info), track(&info, "t:1 -[x]"));
     assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
     assert_eq!(initial.metrics, ["cpu"]);
     let view = ViewState {
         arrangement: Arrangement { hides_sleeps: true, is_by_flows: true, summary: Some(30), ..Default::default() },
         all_arrows: false,
         has_raw_times: true,
-        path_target: Some(PathTarget { row: None, track: outline.groups[0].tracks[0].id, time: 7000 }),
+        path_target: Some(PathTarget { row: None, track: info.groups[0].tracks[0].id, time: 7000 }),
         waiting_thread: Some(thread),
         wait_view: WaitView::Merged,
         flame_style: FlameStyle { has_kernel_frames: true, merges_threads: true },
@@ -161,29 +161,29 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         ..initial
     };
     let text = include_str!("../fixtures/view-1-schedule.txt");
-    assert_opens_as(text, &view, &outline);
-    let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &outline).unwrap().view.path_target;
+    assert_opens_as(text, &view, &info);
+    let of_a_row = read(include_str!("../fixtures/view-1-path.txt"), &info).unwrap().view.path_target;
     assert_eq!(of_a_row, view.path_target.map(|path_target| PathTarget { row: Some(0), ..path_target }));
 }
 
 #[test]
 fn a_view_of_a_program_in_version_1_opens_whole() {
-    let outline = trace_info(&shop(1));
+    let info = trace_info(&shop(1));
     let mut view = ViewState {
         symbol_options: SymbolOptions { names: NameForm::Short, has_inlined: Some(true), java: JavaView::Machine },
         code_style: CodeStyle { view: CodeView::Instructions, has_bytes: true, thresholds: [50, 10] },
         panel: Panel::Source,
-        ..first_view_of_version_1(&outline)
+        ..first_view_of_version_1(&info)
     };
     (view.scope.groups_off, view.arrangement.dropped_groups) = (vec![0, 1], vec![1]);
     let text = include_str!("../fixtures/view-1-program.txt");
-    assert_opens_as(text, &view, &outline);
+    assert_opens_as(text, &view, &info);
 }
 
 #[test]
 fn a_view_of_queries_in_version_1_opens_whole() {
-    let outline = trace_info(&queries::two_queries());
-    let initial = first_view_of_version_1(&outline);
+    let info = trace_info(&queries::two_queries());
+    let initial = first_view_of_version_1(&info);
     assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Jobs, true));
     let rules = vec![ColorRule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
     let view = ViewState {
@@ -197,15 +197,15 @@ fn a_view_of_queries_in_version_1_opens_whole() {
         ..initial
     };
     let text = include_str!("../fixtures/view-1-queries.txt");
-    assert_opens_as(text, &view, &outline);
+    assert_opens_as(text, &view, &info);
 }
 
 /// Never change the files: they stand for the links that users hold.
 #[test]
 fn views_of_version_2_open_whole() {
-    let outline = trace_info(&shop(1));
+    let info = trace_info(&shop(1));
     let text = include_str!("../fixtures/view-2.txt");
-    let mut expected = view_of_version_1(&outline);
+    let mut expected = view_of_version_1(&info);
     (expected.selection_is_newer, expected.pinned_scroll) = (true, 4.0);
     expected.unused_formulas = vec!["wall * 2".into()];
     expected.marks[1].interval = micros(-2, 800);
@@ -215,7 +215,7 @@ fn views_of_version_2_open_whole() {
     expected.other_views.iter_mut().for_each(|other| other.diff_order = Default::default());
     let other = &mut expected.other_views[0];
     (other.arrangement.is_by_flows, other.main_scroll, other.panel) = (true, 29.0, Panel::Events);
-    assert_opens_as(text, &expected, &outline);
+    assert_opens_as(text, &expected, &info);
 
     let trace = file(&["X a 0+1"]);
     let names: Vec<_> = (0..20).map(|number| number.to_string()).collect();
@@ -240,45 +240,42 @@ fn the_ids_of_rows_and_branches_that_views_hold_never_change() {
 
 #[test]
 fn what_is_written_is_safe_in_a_url_and_reads_back() {
-    let (outline, mut rng) = (trace_info(&shop(1)), Rng::with_seed(1));
-    assert_eq!(write(&ViewState::initial(&outline), &outline), "2");
+    let (info, mut rng) = (trace_info(&shop(1)), Rng::with_seed(1));
+    assert_eq!(write(&ViewState::initial(&info), &info), "2");
     for _ in 0..200 {
         let pieces = ["a", " ", "-", "_", "~", ".", "%41", ".41", "é", "𝄞", "\n", "&", "#", "\"", "</script>"];
         let mut text = || (0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
-        let mut view = view_of_version_1(&outline);
+        let mut view = view_of_version_1(&info);
         (view.marks[0].note, view.scope.filter, view.name, view.chain[0].name) = (text(), text(), text(), text());
-        let written = write(&view, &outline);
+        let written = write(&view, &info);
         assert!(written.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)), "{written}");
-        assert_eq!(read(&written, &outline).unwrap().view, view);
+        assert_eq!(read(&written, &info).unwrap().view, view);
     }
 }
 
 #[test]
 fn what_does_not_fit_is_counted_and_the_rest_applies() {
-    let outline = trace_info(&shop(1));
+    let info = trace_info(&shop(1));
     let restored =
-        read("2~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &outline).unwrap();
-    assert_eq!(
-        (restored.view, restored.left_out),
-        (ViewState { panel: Panel::Flame, ..ViewState::initial(&outline) }, 4)
-    );
-    let crowded = read(&format!("1{}", "~merge_a".repeat(503)), &outline).unwrap();
+        read("2~pin_shop_pid-1_gone_tid-9_thread_0~measures_cpu~window_x~novel_1~panel_flame", &info).unwrap();
+    assert_eq!((restored.view, restored.left_out), (ViewState { panel: Panel::Flame, ..ViewState::initial(&info) }, 4));
+    let crowded = read(&format!("1{}", "~merge_a".repeat(503)), &info).unwrap();
     assert_eq!((crowded.view.scope.transforms.len(), crowded.left_out), (500, 3));
     for (text, reason) in
         [("3~window_1_2", "newer release"), ("nonsense", "damaged"), (&"1~".repeat(30_000), "too large")]
     {
-        assert!(read(text, &outline).err().unwrap().contains(reason));
+        assert!(read(text, &info).err().unwrap().contains(reason));
     }
 }
 
 #[test]
 fn a_mangled_view_reads_as_one_that_can_be_written_and_read_again() {
-    let (outline, mut rng) = (trace_info(&shop(1)), Rng::with_seed(2));
+    let (info, mut rng) = (trace_info(&shop(1)), Rng::with_seed(2));
     for _ in 0..2000 {
         let mut bytes = VERSION_1.as_bytes().to_vec();
         mangle(&mut rng, &mut bytes);
-        let view = read(&String::from_utf8_lossy(&bytes), &outline).unwrap().view;
-        assert_eq!(read(&write(&view, &outline), &outline).unwrap().left_out, 0);
+        let view = read(&String::from_utf8_lossy(&bytes), &info).unwrap().view;
+        assert_eq!(read(&write(&view, &info), &info).unwrap().left_out, 0);
     }
 }
 
@@ -295,7 +292,7 @@ fn every_event_is_found_again_by_its_name_and_times() {
 
 #[test]
 fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
-    let outline = trace_info(&shop(1));
+    let info = trace_info(&shop(1));
     let attributes = [
         ("range", "0.1ms .. 500 us"),
         ("selection", "0..20µs"),
@@ -305,36 +302,36 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
         ("metric", "wall"),
         ("panel", "none"),
     ];
-    let mut view = ViewState::initial(&outline);
-    attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &outline).unwrap());
+    let mut view = ViewState::initial(&info);
+    attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &info).unwrap());
     assert_eq!(
-        write(&view, &outline),
+        write(&view, &info),
         "2~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
     );
-    attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &outline).unwrap());
-    assert_eq!(view, ViewState::initial(&outline));
+    attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &info).unwrap());
+    assert_eq!(view, ViewState::initial(&info));
 
     for (name, value, advice) in [("range", "1..2", "1.5ms..20ms"), ("metric", "cpu", "wall"), ("panel", "x", "flame")]
     {
-        assert!(apply(&mut view, name, value, &outline).unwrap_err().contains(advice));
+        assert!(apply(&mut view, name, value, &info).unwrap_err().contains(advice));
     }
 }
 
 #[test]
 fn a_selection_by_name_is_the_longest_or_the_one_under_way() {
     let context = Context::new(shop(1));
-    let outline = trace_info(&context.trace);
+    let info = trace_info(&context.trace);
     let selected = |value| {
-        let mut view = ViewState::initial(&outline);
-        apply(&mut view, "selection", value, &outline).unwrap();
+        let mut view = ViewState::initial(&info);
+        apply(&mut view, "selection", value, &info).unwrap();
         block_on(locate_event(&context, &view.pending_event.unwrap())).and_then(|id| context.trace.interval(id))
     };
     let found = ["request", "request @ 800us", "request@650us", "req"].map(selected);
     assert_eq!(found, [Some(micros(0, 600)), Some(micros(700, 1000)), None, None]);
 
-    let mut view = ViewState::initial(&outline);
-    apply(&mut view, "range", "650us..900us", &outline).unwrap();
-    apply(&mut view, "selection", "request", &outline).unwrap();
+    let mut view = ViewState::initial(&info);
+    apply(&mut view, "range", "650us..900us", &info).unwrap();
+    apply(&mut view, "selection", "request", &info).unwrap();
     let in_view = block_on(locate_event(&context, &view.pending_event.unwrap())).unwrap();
     assert_eq!(context.trace.interval(in_view), Some(micros(700, 1000)));
 }

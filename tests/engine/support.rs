@@ -169,7 +169,7 @@ pub fn titles(trace: &Trace) -> Vec<String> {
 }
 
 /// Each note as "kind×count".
-pub fn notes(trace: &Trace) -> Vec<String> {
+pub fn diagnostics(trace: &Trace) -> Vec<String> {
     trace
         .files()
         .flat_map(|(_, file)| &file.diagnostics)
@@ -224,7 +224,7 @@ pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
     assert_eq!(everything(&try_open_in_chunks(file, 7).unwrap()), everything(&open(file)));
     for at in 0..file.len() {
         if let Ok(trace) = try_open(&file[..at]) {
-            assert!(is_whole_at(at) || !notes(&trace).is_empty(), "cut at {at}");
+            assert!(is_whole_at(at) || !diagnostics(&trace).is_empty(), "cut at {at}");
             everything(&trace);
         }
         let mut changed = file.to_vec();

@@ -4,7 +4,7 @@ use import::ImportError;
 
 use crate::{
     profiles::by,
-    support::{notes, open, rows, try_open},
+    support::{diagnostics, open, rows, try_open},
 };
 
 #[test]
@@ -91,7 +91,7 @@ fn events_out_of_order_give_the_same_totals_in_every_unit() {
     ] {
         for (unit, metric) in [("nanoseconds", "wall"), ("bytes", "bytes"), ("none", "weight")] {
             let trace = open(evented(unit, events));
-            assert_eq!(notes(&trace), [note], "{events} {unit}");
+            assert_eq!(diagnostics(&trace), [note], "{events} {unit}");
             assert_eq!(by(trace, "name", metric), expected, "{events} {unit}");
         }
     }
@@ -101,8 +101,8 @@ fn events_out_of_order_give_the_same_totals_in_every_unit() {
 #[test]
 fn no_sample_lasts_a_negative_time() {
     let sampled = |unit| open(profile(unit, r#""type":"sampled","samples":[[0,1],[0,2],[0,1]],"weights":[5,-1,3]"#));
-    assert_eq!(notes(&sampled("nanoseconds")), ["negative-weight×1"]);
+    assert_eq!(diagnostics(&sampled("nanoseconds")), ["negative-weight×1"]);
     assert_eq!(by(sampled("nanoseconds"), "name", "cpu"), ["b 8 8", "a 0 8"]);
-    assert_eq!(notes(&sampled("bytes")), ["negative-weight-subtracted×1"]);
+    assert_eq!(diagnostics(&sampled("bytes")), ["negative-weight-subtracted×1"]);
     assert!(by(sampled("bytes"), "name", "bytes").contains(&"c -1 -1".into()));
 }

@@ -9,7 +9,9 @@ use crate::support::*;
 fn thread(tid: u32, name: &str, sort_index: Option<i32>) -> Vec<String> {
     let mut events = vec![format!(r#"X work 0+1 "tid":{tid}"#)];
     events.extend((!name.is_empty()).then(|| format!(r#"M thread_name 0 "tid":{tid},"args":{{"name":"{name}"}}"#)));
-    events.extend(sort_index.map(|it| format!(r#"M thread_sort_index 0 "tid":{tid},"args":{{"sort_index":{it}}}"#)));
+    events.extend(
+        sort_index.map(|index| format!(r#"M thread_sort_index 0 "tid":{tid},"args":{{"sort_index":{index}}}"#)),
+    );
     events
 }
 
@@ -66,20 +68,17 @@ fn shown(trace_info: &TraceInfo, list: &List) -> Vec<String> {
 
 #[test]
 fn tracks_are_pinned_filtered_collapsed_and_revealed() {
-    let outline = trace_info(&trace(
+    let info = trace_info(&trace(
         &[thread(2, "io", None), thread(3, "main", None), vec![r#"X a 0+1 "pid":2"#.into()]].concat(),
     ));
-    let [io, main] = [0, 1].map(|position| outline.groups[0].tracks[position].id);
+    let [io, main] = [0, 1].map(|position| info.groups[0].tracks[position].id);
     let mut arrangement = Arrangement { pinned: vec![main], filter: "PROCESS io".into(), ..Arrangement::default() };
-    let layout = Layout::new(&outline, &arrangement);
-    assert_eq!(shown(&outline, &layout.pinned), ["main"]);
-    assert_eq!(shown(&outline, &layout.main), ["[Process 1]", "io"]);
+    let layout = Layout::new(&info, &arrangement);
+    assert_eq!(shown(&info, &layout.pinned), ["main"]);
+    assert_eq!(shown(&info, &layout.main), ["[Process 1]", "io"]);
 
     arrangement = Arrangement { collapsed_groups: (0..2).collect(), filter: "main".into(), ..Arrangement::default() };
-    assert_eq!(shown(&outline, &Layout::new(&outline, &arrangement).main), ["[Process 1]"]);
-    arrangement.reveal(&outline, io, 0);
-    assert_eq!(
-        shown(&outline, &Layout::new(&outline, &arrangement).main),
-        ["[Process 1]", "io", "main", "[Process 2]"]
-    );
+    assert_eq!(shown(&info, &Layout::new(&info, &arrangement).main), ["[Process 1]"]);
+    arrangement.reveal(&info, io, 0);
+    assert_eq!(shown(&info, &Layout::new(&info, &arrangement).main), ["[Process 1]", "io", "main", "[Process 2]"]);
 }

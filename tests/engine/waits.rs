@@ -171,7 +171,7 @@ fn a_run_tells_who_woke_it_and_whom_it_then_waited_behind() {
     assert_eq!((told.waker.clone().unwrap().id.track, told.cpu), (track_of(&trace, 2), Some(1)));
     assert_eq!((&*told.wake_stack[0].0, told.stack[0].clone()), ("unlock", ("futex".into(), true)));
     assert_eq!((told.queued.clone().unwrap().interval, told.cpu_contenders[0].1), (micros(100, 110), 10_000));
-    let cpu = trace.tracks().find(|it| it.1.name == "CPU 1").unwrap().0;
+    let cpu = trace.tracks().find(|&(_, track)| track.name == "CPU 1").unwrap().0;
     assert_eq!(wakeup_details(&trace, EventId::new(cpu, 0, 3)), Some(told));
 }
 
@@ -179,11 +179,13 @@ fn a_run_tells_who_woke_it_and_whom_it_then_waited_behind() {
 fn blockers(ticks: &[Vec<Tick>], tid: usize, range: Interval) -> BTreeMap<Option<usize>, i64> {
     let first_run = ticks[tid].iter().position(|tick| !tick.state.is_blocked()).unwrap_or(0);
     let mut found = BTreeMap::new();
-    for time in (first_run..ticks[tid].len()).filter(|&it| (range.start..range.end).contains(&(1000 * it as i64))) {
+    for time in (first_run..ticks[tid].len()).filter(|&time| (range.start..range.end).contains(&(1000 * time as i64))) {
         if ticks[tid][time].state.is_blocked() && ticks[tid][time].waker.is_some() {
             let mut end = Some(tid);
-            while let Some(tick) =
-                end.filter(|&it| it != 0).map(|it| ticks[it][time]).filter(|tick| tick.state.is_blocked())
+            while let Some(tick) = end
+                .filter(|&thread| thread != 0)
+                .map(|thread| ticks[thread][time])
+                .filter(|tick| tick.state.is_blocked())
             {
                 end = tick.waker;
             }
@@ -256,7 +258,7 @@ fn the_account_sums_to_the_lifetime_whatever_was_lost() {
         for thread in block_on(thread_times(trace, range)) {
             let within = range.unwrap_or(Interval::ALL).shifted(trace.origin(0));
             let slices: Vec<_> = trace.track(thread.track).unwrap().rows()[0].iter().collect();
-            assert!(slices.windows(2).all(|it| it[0].end() <= it[1].start), "seed {seed}");
+            assert!(slices.windows(2).all(|pair| pair[0].end() <= pair[1].start), "seed {seed}");
             let lifetime: i64 = slices.iter().map(|slice| slice.interval().clipped(within).duration()).sum();
             let blame = blame(&context, thread.tid, range);
             assert_eq!(blame.account.iter().map(|line| line.time).sum::<i64>(), lifetime, "seed {seed}");

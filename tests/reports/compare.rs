@@ -81,7 +81,7 @@ impl<'a> Report<'a> {
             let words: Vec<_> = line.split_whitespace().collect();
             let numbers: Option<Vec<f64>> = words.iter().take(width).map(|word| word.parse().ok()).collect();
             if let Some(numbers) = numbers.filter(|_| words.len() > width && words[width] != "<Total>") {
-                let numbers = numbers.iter().step_by(width / columns).map(|it| (it * 1000.0).round() as i64);
+                let numbers = numbers.iter().step_by(width / columns).map(|number| (number * 1000.0).round() as i64);
                 rows.entry(our_name(&words[width..].join(" "))).or_default().push(numbers.collect());
             }
         }
@@ -92,8 +92,14 @@ impl<'a> Report<'a> {
         let names = [("short", NameForm::Short), ("mangled", NameForm::Mangled)];
         let views = [("expert", JavaView::Expert), ("machine", JavaView::Machine)];
         SymbolOptions {
-            names: names.iter().find(|it| self.option("-name") == Some(it.0)).map_or(NameForm::Long, |it| it.1),
-            java: views.iter().find(|it| self.option("-viewmode") == Some(it.0)).map_or(JavaView::User, |it| it.1),
+            names: names
+                .iter()
+                .find(|&&(word, _)| self.option("-name") == Some(word))
+                .map_or(NameForm::Long, |&(_, form)| form),
+            java: views
+                .iter()
+                .find(|&&(word, _)| self.option("-viewmode") == Some(word))
+                .map_or(JavaView::User, |&(_, view)| view),
             has_inlined: None,
         }
     }
@@ -117,7 +123,7 @@ fn our_name(name: &str) -> String {
     if let Some((function, _)) = name.split_once(" + 0x") {
         function.into()
     } else if let Some((function, (line, file))) =
-        name.split_once(", line ").and_then(|it| Some((it.0, it.1.split_once(" in ")?)))
+        name.split_once(", line ").and_then(|(function, place)| Some((function, place.split_once(" in ")?)))
     {
         format!("{function} ({}:{line})", file.trim_matches('"'))
     } else {
@@ -139,7 +145,7 @@ fn our_rows(lines: Vec<TableRow>, units: &[f64]) -> Rows {
 
 /// None if it is not a report that is compared. Otherwise how many rows were, and those that differ.
 fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>)> {
-    let table = TABLES.iter().rposition(|it| report.words.contains(&it.0))?;
+    let table = TABLES.iter().rposition(|&(command, ..)| report.words.contains(&command))?;
     let (option, by) = TABLES[table];
     // 2.47.50 takes one from every address.
     let is_shifted = ["-lines", "-pcs"].contains(&option) && report.words[0] != "2.40:";
@@ -148,18 +154,18 @@ fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>)> {
     }
     let usual = if table >= NAMED_TABLES || option == "-csingle" { "i.totalcpu" } else { "e.totalcpu:i.totalcpu" };
     let metrics: Vec<_> =
-        report.option("-metrics").unwrap_or(usual).split(':').filter_map(|it| it.split_once('.')).collect();
-    let known = |name| METRICS.iter().find(|it| it.0 == name).expect("a metric that the table lacks");
+        report.option("-metrics").unwrap_or(usual).split(':').filter_map(|metric| metric.split_once('.')).collect();
+    let known = |name| METRICS.iter().find(|&&(known, ..)| known == name).expect("a metric that the table lacks");
     let column = |(index, (flavour, _)): (usize, &(&str, _))| {
         if *flavour == "e" { Column::SelfWeight(index as u8) } else { Column::Total(index as u8) }
     };
     let query = AggregateQuery {
         scope: report.scope(),
         by: by.into(),
-        metrics: metrics.iter().map(|it| known(it.1).1.into()).collect(),
+        metrics: metrics.iter().map(|&(_, name)| known(name).1.into()).collect(),
         ..AggregateQuery::default()
     };
-    let units: Vec<_> = metrics.iter().map(|it| known(it.1).2).collect();
+    let units: Vec<_> = metrics.iter().map(|&(_, name)| known(name).2).collect();
     let chain = || vec![Function { name: report.option("-csingle").unwrap_or("").into(), location: None }];
     let parts = match option {
         "-csingle" => vec![("= Callers", TableKind::Callers(chain())), ("= Callees", TableKind::Callees(chain()))],
@@ -186,25 +192,25 @@ fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>)> {
             if table >= NAMED_TABLES {
                 *rows = [(String::new(), std::mem::take(rows).into_values().flatten().collect())].into();
             }
-            rows.values_mut().for_each(|numbers| numbers.retain(|row| row.iter().any(|&it| it != 0)));
+            rows.values_mut().for_each(|numbers| numbers.retain(|row| row.iter().any(|&number| number != 0)));
             rows.retain(|_, numbers| !numbers.is_empty());
         }
         for (name, rows) in theirs
             .iter()
-            .filter(|it| ours.contains_key(it.0) || !lacks_binaries)
-            .map(|it| (it.0.clone(), it.1.clone()))
+            .filter(|&(name, _)| ours.contains_key(name) || !lacks_binaries)
+            .map(|(name, rows)| (name.clone(), rows.clone()))
             .collect::<Vec<_>>()
         {
             for row in rows {
                 let candidates = ours.entry(name.clone()).or_default();
-                match candidates.iter().position(|it| *it == row) {
+                match candidates.iter().position(|candidate| *candidate == row) {
                     Some(place) => _ = candidates.remove(place),
                     None => faults.push(format!("{name}: gprofng has {row:?}, and the engine {candidates:?}")),
                 }
                 compared += 1;
             }
         }
-        let extra = ours.iter().filter(|it| !it.1.is_empty() && report.option("-limit").is_none());
+        let extra = ours.iter().filter(|&(_, rows)| !rows.is_empty() && report.option("-limit").is_none());
         faults.extend(extra.map(|(name, rows)| format!("{name}: only the engine has {rows:?}")));
     }
     Some((compared, faults))

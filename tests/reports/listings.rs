@@ -21,13 +21,13 @@ fn seconds(nanoseconds: f64) -> String {
 
 /// gprofng has names in the libraries that the archives lack, such as those of the collector's wrappers.
 fn is_the_programs(name: &str) -> bool {
-    !["<static>", "<Total>", "pthread_", "mmap"].iter().any(|it| name.starts_with(it))
+    !["<static>", "<Total>", "pthread_", "mmap"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 fn lines(context: &Context, by: &str, metrics: &[&str], listing: TableKind, column: fn(u8) -> Column) -> Vec<TableRow> {
     let query = AggregateQuery {
         by: by.into(),
-        metrics: metrics.iter().map(|&it| it.into()).collect(),
+        metrics: metrics.iter().map(|&metric| metric.into()).collect(),
         ..AggregateQuery::default()
     };
     let columns = (0..metrics.len() as u8).map(column).collect();
@@ -39,7 +39,7 @@ fn code(context: &Context, report: &Report, option: &str, view: CodeView) -> [Ro
     let (part, is_source) = (support::code(context, report.option(option), view, "cpu"), view == CodeView::Source);
     let ours = part.code.iter().flat_map(|code| &code.heat).map(|&(row, heat)| {
         let (line, [own, total]) =
-            (&part.rows[row as usize], [0, 1].map(|it| support::numbers(&part.rows[row as usize])[it]));
+            (&part.rows[row as usize], [0, 1].map(|column| support::numbers(&part.rows[row as usize])[column]));
         let text = line.row_key.name.split_whitespace().next().unwrap_or("");
         format!(
             "{} {text} {} {} {}",
@@ -51,8 +51,8 @@ fn code(context: &Context, report: &Report, option: &str, view: CodeView) -> [Ro
     });
     let theirs = report.body.lines().filter_map(|line| {
         let words: Vec<_> = line.trim_start_matches("##").split_whitespace().collect();
-        let [own, total] = [words.first()?, words.get(1)?].map(|it| it.parse::<f64>().ok());
-        let (own, total, rest) = (own?, total.filter(|&it| it > 0.0)?, &words[if is_source { 2 } else { 3 }..]);
+        let [own, total] = [words.first()?, words.get(1)?].map(|word| word.parse::<f64>().ok());
+        let (own, total, rest) = (own?, total.filter(|&total| total > 0.0)?, &words[if is_source { 2 } else { 3 }..]);
         Some(format!(
             "{} {} {own:.3} {total:.3} {}",
             rest[0].trim_end_matches(['.', ':']),
@@ -68,8 +68,11 @@ fn tree(context: &Context, report: &Report) -> [Rows; 2] {
     let mut expansion = TreeExpansion::default();
     let all = loop {
         let lines = lines(context, "", &[metric], TableKind::Tree(expansion.clone()), Column::Total);
-        let closed: Vec<_> =
-            lines.iter().filter_map(|row| row.fold.filter(|it| !it.1)).map(|it| (it.0, Expansion::Open)).collect();
+        let closed: Vec<_> = lines
+            .iter()
+            .filter_map(|row| row.fold.filter(|&(_, is_open)| !is_open))
+            .map(|(node, _)| (node, Expansion::Open))
+            .collect();
         if closed.is_empty() {
             break lines;
         }
@@ -90,21 +93,21 @@ fn tree(context: &Context, report: &Report) -> [Rows; 2] {
 /// Each pair is what the report writes before a number, and our metric.
 fn stacks(context: &Context, report: &Report, metrics: &[(&str, &str)]) -> [Rows; 2] {
     let row = |names: Vec<&str>, numbers: Vec<f64>| {
-        format!("{:?} {numbers:?}", names.into_iter().filter(|it| is_the_programs(it)).collect::<Vec<_>>())
+        format!("{:?} {numbers:?}", names.into_iter().filter(|name| is_the_programs(name)).collect::<Vec<_>>())
     };
     let table = lines(
         context,
         BY_STACK,
-        &Vec::from_iter(metrics.iter().map(|it| it.1)),
+        &Vec::from_iter(metrics.iter().map(|&(_, metric)| metric)),
         TableKind::Table(String::new()),
         Column::SelfWeight,
     );
     let ours =
         table.iter().map(|line| row(line.stack.iter().map(|row_key| &*row_key.name).collect(), support::numbers(line)));
     let theirs = report.body.split("\n\n").filter(|block| block.contains(" + 0x")).map(|block| {
-        let number = |it: &(&str, _)| block.split_once(it.0)?.1.split([' ', '\n', ',']).next()?.parse().ok();
+        let number = |(label, _): &(&str, _)| block.split_once(label)?.1.split([' ', '\n', ',']).next()?.parse().ok();
         let names = block.lines().filter_map(|line| Some(line.split_once(" + 0x")?.0.trim()));
-        row(names.collect(), metrics.iter().map(|it| number(it).unwrap_or(0.0)).collect())
+        row(names.collect(), metrics.iter().map(|metric| number(metric).unwrap_or(0.0)).collect())
     });
     [ours.collect(), theirs.collect()]
 }
@@ -136,7 +139,7 @@ fn statistics(context: &Context, report: &Report) -> [Rows; 2] {
         *leaks = leaks_for_gprofng(context);
     }
     let figures = |Statistics { count, bytes, sizes, .. }: &Statistics| {
-        let sizes = sizes.iter().filter(|&&it| it > 0).map(|&it| it as f64);
+        let sizes = sizes.iter().filter(|&&size| size > 0).map(|&size| size as f64);
         let totals = bytes.map_or(vec![*count as f64], |[least, most, sum]| vec![least, most, *count as f64, sum]);
         format!("{:?}", sizes.chain(totals).collect::<Vec<_>>())
     };
@@ -176,7 +179,7 @@ pub fn compare(context: &Context, report: &Report) -> Option<(usize, Vec<String>
     })?;
     let mut faults = Vec::from_iter(theirs.is_empty().then(|| "no row of the report was understood".into()));
     for row in &theirs {
-        match ours.iter().position(|it| it == row) {
+        match ours.iter().position(|our_row| our_row == row) {
             Some(place) => _ = ours.remove(place),
             None => faults.push(format!("only gprofng has {row}")),
         }

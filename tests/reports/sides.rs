@@ -25,8 +25,8 @@ pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> 
     let context = Context::new(support::merge(&[("after", 1, archive), ("before", 0, baseline)]));
     let form = [("delta", DiffMode::Delta), ("ratio", DiffMode::Ratio)]
         .iter()
-        .find(|it| it.0 == mode)
-        .map_or(DiffMode::Absolute, |it| it.1);
+        .find(|&&(word, _)| word == mode)
+        .map_or(DiffMode::Absolute, |&(_, diff_mode)| diff_mode);
     let mut request = support::table_of(Scope::default(), "function");
     (request.columns, request.query.metrics) = (vec![Column::SelfWeight(0), Column::Total(0)], vec!["cpu".into()]);
     request.query.comparison = Some(Comparison { mode: form, ..Comparison::default() });
@@ -45,14 +45,14 @@ pub fn compare(baseline: &[u8], archive: &[u8], mode: &str, report: &Report) -> 
     let lines = report.body.lines().skip_while(|line| !line.contains("<Total>")).take_while(|line| !line.is_empty());
     let (mut compared, mut faults) = (0, Vec::new());
     for line in lines.filter(|line| !line.contains("<static>")) {
-        let word = |word: &str| word.parse::<f64>().map_or(word.into(), |it| format!("{it:.3}"));
-        let theirs = line.split_whitespace().filter(|&it| it != "x").map(word).collect::<Vec<_>>().join(" ");
-        if ours.extract_if(.., |it| *it == theirs).count() != 1 {
+        let word = |word: &str| word.parse::<f64>().map_or(word.into(), |number| format!("{number:.3}"));
+        let theirs = line.split_whitespace().filter(|&word| word != "x").map(word).collect::<Vec<_>>().join(" ");
+        if ours.extract_if(.., |our_row| *our_row == theirs).count() != 1 {
             faults.push(format!("gprofng has {theirs}"));
         }
         compared += 1;
     }
-    faults.extend(ours.iter().map(|it| format!("only the engine has {it}")));
+    faults.extend(ours.iter().map(|row| format!("only the engine has {row}")));
     (compared, faults)
 }
 

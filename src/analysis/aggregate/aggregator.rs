@@ -14,14 +14,14 @@ use store::{YieldBudget, sorted_by};
 use super::{
     call_tree::CallTree,
     metric_set::{COUNT, FILTERED_OUT, SliceSums, UNFINISHED},
-    observer::{Observer, SAMPLES_ROW, Seen},
+    observer::{ObservedEvent, Observer, SAMPLES_ROW},
     thread_time::ThreadTimes,
-    transformed_stacks::Places,
+    transformed_stacks::TransformedStacks,
 };
 use crate::{
     expr::{
         evaluate::Evaluator,
-        fields::{Owner, Subject},
+        fields::{EventRef, TrackRef},
     },
     keys::{grouping::Grouping, table::KeyId},
     walk::Walk,
@@ -32,7 +32,7 @@ use crate::{
 };
 
 pub struct Aggregator<'a, 'p> {
-    pub places: Places<'a>,
+    pub places: TransformedStacks<'a>,
     /// It is needed only if anything is excluded.
     pub work: Option<&'a Work>,
     pub excluded: TimeKinds,
@@ -61,7 +61,7 @@ struct Parent {
 }
 
 /// How the slices of one run of nested rows are weighed.
-struct Weighing<'a> {
+struct LaneWeights<'a> {
     first_row: usize,
     /// The place of wall time among the sums, or none for instants, which weigh nothing.
     wall: Option<usize>,
@@ -71,16 +71,16 @@ struct Weighing<'a> {
 }
 
 /// What the events of one track share.
-pub struct Lane<'a, 's> {
+pub struct TrackContext<'a, 's> {
     id: TrackId,
-    owner: &'s Owner<'a>,
+    owner: &'s TrackRef<'a>,
     /// If the grouping is by thread or by process.
     key: Option<KeyId>,
 }
 
 /// What a filter needs to know of an event beside its track and its stack.
 #[derive(Clone, Copy)]
-pub struct Facts {
+pub struct EventFields {
     pub start: Option<i64>,
     pub duration: Option<i64>,
     pub args: [Option<ArgsId>; 2],
@@ -97,12 +97,12 @@ struct Summed {
 }
 
 impl<'a> Aggregator<'a, '_> {
-    pub fn lane<'s>(&mut self, id: TrackId, owner: &'s Owner<'a>) -> Lane<'a, 's> {
+    pub fn lane<'s>(&mut self, id: TrackId, owner: &'s TrackRef<'a>) -> TrackContext<'a, 's> {
         let is_by_thread = matches!(self.grouping, Grouping::Thread);
         let is_by_owner = is_by_thread || matches!(self.grouping, Grouping::Process);
         let key = is_by_owner
             .then(|| self.call_tree.growing_keys().of_owner(owner, id.index as usize, is_by_thread, self.is_merged));
-        Lane { id, owner, key }
+        TrackContext { id, owner, key }
     }
 
     pub fn check_size(&self) -> Result<(), QueryError> {
@@ -118,7 +118,7 @@ impl<'a> Aggregator<'a, '_> {
     pub async fn add_track(
         &mut self,
         id: TrackId,
-        owner: &Owner<'a>,
+        owner: &TrackRef<'a>,
         budget: &mut YieldBudget,
     ) -> Result<(), QueryError> {
         let lane = self.lane(id, owner);
@@ -143,7 +143,7 @@ impl<'a> Aggregator<'a, '_> {
             let mut walk = Walk::new(if is_walked { rows } else { &[] }, self.range);
             let masks =
                 self.work.map_or(&[][..], |work| work.masks(LaneId { track: id.index, first_row: first_row as u32 }));
-            let weighing = Weighing {
+            let weighing = LaneWeights {
                 first_row,
                 wall,
                 masks: masks
@@ -169,10 +169,10 @@ impl<'a> Aggregator<'a, '_> {
     fn add_slices<const IS_PLAIN: bool>(
         &mut self,
         walk: &mut Walk<Parent>,
-        lane: &Lane<'a, '_>,
-        weighing: &Weighing,
+        lane: &TrackContext<'a, '_>,
+        weighing: &LaneWeights,
     ) -> Option<usize> {
-        let Weighing { first_row, wall, ref masks, ref thread_cpu } = *weighing;
+        let LaneWeights { first_row, wall, ref masks, ref thread_cpu } = *weighing;
         let excludes_unfinished = self.excluded.contains(TimeKind::Unfinished);
         let (range, stride, own_time) = (self.range, self.call_tree.stride(), wall.unwrap_or(FILTERED_OUT));
         let (side, offset) = (self.side, self.call_tree.metric_set.offset(self.side));
@@ -192,7 +192,7 @@ impl<'a> Aggregator<'a, '_> {
                 let is_call = place.is_some_and(|place| place.is_call) && (IS_PLAIN || wall.is_some());
                 let mut kept = place.map(|place| place.stack);
                 if !IS_PLAIN && let Some(by_frames) = kept {
-                    let facts = Facts {
+                    let facts = EventFields {
                         start: Some(slice.start),
                         duration: wall.map(|_| slice.duration),
                         args: [slice.args, slice.end_args],
@@ -201,7 +201,7 @@ impl<'a> Aggregator<'a, '_> {
                     if let (Some(observer), Some(kept)) = (&mut self.observer, kept) {
                         let id = EventId::new(lane.id, first_row + depth, index);
                         let call_of = (is_call && !has_no_length).then(|| self.call_tree.key(kept));
-                        (observer.see)(Seen {
+                        (observer.see)(ObservedEvent {
                             id,
                             start: slice.start - self.origin,
                             weight: length as f64,
@@ -237,7 +237,7 @@ impl<'a> Aggregator<'a, '_> {
     }
 
     /// Samples without times are in every range.
-    async fn add_samples(&mut self, lane: &Lane<'a, '_>, samples: &Samples, budget: &mut YieldBudget) {
+    async fn add_samples(&mut self, lane: &TrackContext<'a, '_>, samples: &Samples, budget: &mut YieldBudget) {
         let summed = lane.owner.file.metrics.list.iter().enumerate().filter_map(|(in_weights, metric)| {
             let in_sums = self.call_tree.metric_set.place_of(&metric.name)?;
             let factor = metric.unit.in_terms_of(self.call_tree.metric_set.unit_at(in_sums));
@@ -267,7 +267,7 @@ impl<'a> Aggregator<'a, '_> {
     #[inline(never)]
     fn add_some_samples(
         &mut self,
-        lane: &Lane<'a, '_>,
+        lane: &TrackContext<'a, '_>,
         samples: &Samples,
         indexes: impl Iterator<Item = usize>,
         range: Interval,
@@ -293,7 +293,7 @@ impl<'a> Aggregator<'a, '_> {
             else {
                 continue;
             };
-            let facts = Facts {
+            let facts = EventFields {
                 start: samples.is_timed.then_some(time),
                 duration: samples.is_timed.then_some(duration),
                 args: [args, None],
@@ -306,7 +306,7 @@ impl<'a> Aggregator<'a, '_> {
             summed.iter().for_each(|summed| cells[summed.in_sums] += weight(summed));
             if let Some(observer) = &mut self.observer {
                 let id = EventId { track: lane.id, row: SAMPLES_ROW, index: index as u32 };
-                (observer.see)(Seen {
+                (observer.see)(ObservedEvent {
                     id,
                     start: time - self.origin,
                     weight: weight(&summed[0]),
@@ -322,14 +322,14 @@ impl<'a> Aggregator<'a, '_> {
     #[inline(always)]
     pub fn judge(
         &mut self,
-        lane: &Lane<'a, '_>,
+        lane: &TrackContext<'a, '_>,
         stack: StackId,
-        facts: Facts,
+        facts: EventFields,
         by_frames: StackId,
         around: StackId,
     ) -> Option<StackId> {
-        let (Facts { duration, args, .. }, start) = (facts, facts.start.map(|start| start - self.origin));
-        let subject = Subject { owner: lane.owner, stacks: &self.places.stacks, stack, start, duration, args };
+        let (EventFields { duration, args, .. }, start) = (facts, facts.start.map(|start| start - self.origin));
+        let subject = EventRef { owner: lane.owner, stacks: &self.places.stacks, stack, start, duration, args };
         if self.filter.as_ref().is_some_and(|filter| !filter.keeps(&subject)) {
             return None;
         }

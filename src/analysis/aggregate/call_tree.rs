@@ -92,18 +92,18 @@ impl CallTree {
         &self.sums(stack)[self.width..]
     }
 
-    /// The value of a measure on one side, scaled as the comparison asks, but not by calls.
-    pub fn scaled(&self, measure: &SummedMetric, sums: &[f64], side: usize) -> f64 {
+    /// The value of a metric on one side, scaled as the comparison asks, but not by calls.
+    pub fn scaled(&self, metric: &SummedMetric, sums: &[f64], side: usize) -> f64 {
         let (metric_set, whole) = (&self.metric_set, self.total(StackId::EMPTY));
-        let wholes = || [0, side].map(|side| measure.of(metric_set.of_side(whole, side)));
-        let is_scaled = measure.is_sum() && metric_set.reading.is_compared();
-        measure.of(metric_set.of_side(sums, side))
+        let wholes = || [0, side].map(|side| metric.of(metric_set.of_side(whole, side)));
+        let is_scaled = metric.is_sum() && metric_set.reading.is_compared();
+        metric.of(metric_set.of_side(sums, side))
             * if is_scaled { metric_set.reading.factor(side, wholes) } else { 1.0 }
     }
 
-    /// The first measure on the baseline and on the side in focus, which are one if nothing is compared.
+    /// The first metric on the baseline and on the side in focus, which are one if nothing is compared.
     pub fn pair(&self, sums: &[f64]) -> [f64; 2] {
-        let value = |side| self.metric_set.list.first().map_or(0.0, |measure| self.scaled(measure, sums, side));
+        let value = |side| self.metric_set.list.first().map_or(0.0, |metric| self.scaled(metric, sums, side));
         [0, self.metric_set.reading.focus].map(value)
     }
 

@@ -7,7 +7,7 @@ use api::{
 };
 
 use crate::{
-    compare::reading::Reading,
+    compare::reading::SideScaling,
     expr::{
         evaluate::Evaluator,
         parse::{Expression, Vocabulary},
@@ -35,12 +35,12 @@ pub struct SummedMetric {
 pub struct MetricSet {
     metrics: Vec<(String, Unit)>,
     pub list: Vec<SummedMetric>,
-    pub reading: Reading,
+    pub reading: SideScaling,
     /// If children can run side by side: the place of the time that they took beyond that of their parents.
     pub overlap: Option<usize>,
     /// If the CPU time of slices is summed.
     pub thread_cpu: Option<SliceSums>,
-    /// Whether a measure uses the elapsed time of slices. It is summed with their CPU time in any case.
+    /// Whether a metric uses the elapsed time of slices. It is summed with their CPU time in any case.
     pub uses_wall: bool,
 }
 
@@ -65,7 +65,7 @@ pub fn derived(metrics: &[Metric]) -> Vec<String> {
             metrics
                 .iter()
                 .map(|metric| &metric.name)
-                .find(|name| without_precision(name).strip_suffix(modifier).is_some_and(|it| names.contains(&it)))
+                .find(|name| without_precision(name).strip_suffix(modifier).is_some_and(|bare| names.contains(&bare)))
         };
         if let Some((cycles, instructions)) = find(["cycles", "cpu-cycles"]).zip(find(["instructions", "insts"])) {
             formulas.push(format!("IPC{suffix} = `{instructions}` / `{cycles}`"));
@@ -115,7 +115,7 @@ impl MetricSet {
 
     fn add(&mut self, metric: &str, available: &[Metric]) -> usize {
         self.place_of(metric).unwrap_or_else(|| {
-            let unit = available.iter().find(|it| it.name == metric).map_or(Unit::Count, |metric| metric.unit);
+            let unit = available.iter().find(|known| known.name == metric).map_or(Unit::Count, |metric| metric.unit);
             self.metrics.push((metric.into(), unit));
             self.offset(1) - 1
         })
@@ -138,7 +138,7 @@ impl MetricSet {
 
     /// Among the sums of one side.
     pub fn place_of(&self, metric: &str) -> Option<usize> {
-        self.metrics.iter().position(|it| it.0 == metric).map(|index| FIRST_METRIC + index)
+        self.metrics.iter().position(|(name, _)| *name == metric).map(|index| FIRST_METRIC + index)
     }
 
     pub fn unit_at(&self, place: usize) -> Unit {
@@ -187,14 +187,14 @@ impl MetricSet {
         }
     }
 
-    /// The value of the first measure, on the side in focus.
+    /// The value of the first metric, on the side in focus.
     pub fn main(&self, sums: &[f64]) -> f64 {
-        self.list.first().map_or(0.0, |measure| measure.of(self.of_side(sums, self.reading.focus)))
+        self.list.first().map_or(0.0, |metric| metric.of(self.of_side(sums, self.reading.focus)))
     }
 
     /// Of sums that are on the baseline alone, or on all but it.
     pub fn diff_status(&self, sums: [&[f64]; 2]) -> Option<DiffStatus> {
-        let is_on = |side| sums.iter().any(|it| self.of_side(it, side).iter().any(|&sum| sum != 0.0));
+        let is_on = |side| sums.iter().any(|row| self.of_side(row, side).iter().any(|&sum| sum != 0.0));
         DiffStatus::of(is_on(0), self.reading.sides().skip(1).any(is_on)).filter(|_| self.reading.is_compared())
     }
 }
@@ -214,9 +214,8 @@ impl SummedMetric {
     pub fn of(&self, sums: &[f64]) -> f64 {
         match &self.formula {
             None => sums[self.operands[0]],
-            Some(formula) => {
-                Evaluator::new(formula, &[]).of_sums(&self.operands.iter().map(|&it| sums[it]).collect::<Vec<_>>())
-            }
+            Some(formula) => Evaluator::new(formula, &[])
+                .of_sums(&self.operands.iter().map(|&operand| sums[operand]).collect::<Vec<_>>()),
         }
     }
 }

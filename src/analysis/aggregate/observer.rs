@@ -9,7 +9,7 @@ pub const SAMPLES_ROW: u32 = u32::MAX;
 
 /// An event that is kept.
 #[derive(Clone, Copy)]
-pub struct Seen {
+pub struct ObservedEvent {
     pub id: EventId,
     /// From the start of the trace.
     pub start: i64,
@@ -22,7 +22,7 @@ pub struct Seen {
 
 pub struct Observer<'a> {
     /// It hears of the events of each row in order.
-    pub see: &'a mut dyn FnMut(Seen),
+    pub see: &'a mut dyn FnMut(ObservedEvent),
     /// Without them, the keys get the same ids as with no observer.
     pub with_instants: bool,
 }

@@ -16,15 +16,17 @@ use super::{
     metric_set::MetricSet,
     observer::Observer,
     sides::{Side, matches_loosely, sides_of_query},
-    transformed_stacks::Places,
+    transformed_stacks::TransformedStacks,
     transforms::StackTransformer,
 };
 use crate::{
     cache::cached,
-    compare::reading::Reading,
+    compare::reading::SideScaling,
     context::Context,
     event::span_tree::cached_span_tree,
-    expr::{arg_column::ArgColumn, cached_columns::arg_columns, evaluate::Evaluator, fields::Owner, parse::Expression},
+    expr::{
+        arg_column::ArgColumn, cached_columns::arg_columns, evaluate::Evaluator, fields::TrackRef, parse::Expression,
+    },
     keys::{
         grouping::{Grouping, OfFrames},
         matching::Matching,
@@ -82,8 +84,11 @@ fn filter_for(trace: &Trace, file: u32, scope: &Scope, jobs: &[(u32, u32)]) -> O
         return Some(scope.filter.clone());
     }
     let before = trace.alignment(file).jobs_before;
-    let own: Vec<_> =
-        jobs.iter().filter(|it| it.1 > before).map(|it| (it.0.max(before + 1) - before, it.1 - before)).collect();
+    let own: Vec<_> = jobs
+        .iter()
+        .filter(|&&(_, end)| end > before)
+        .map(|&(start, end)| (start.max(before + 1) - before, end - before))
+        .collect();
     let test = format!("args.{} IN RANGE(\"{}\")", trace.terms().job, pattern(&own));
     (!own.is_empty()).then(|| scope.filter_and(&test))
 }
@@ -101,7 +106,7 @@ fn chosen_tracks(trace: &Trace, scope: &Scope) -> Vec<Vec<bool>> {
         chosen[track.file as usize][track.index as usize] = true;
     }
     let groups = trace.files().flat_map(|(id, file)| file.groups.iter().map(move |group| (id, group)));
-    for (_, (file, group)) in (0..).zip(groups).filter(|it| scope.groups_off.binary_search(&it.0).is_ok()) {
+    for (_, (file, group)) in (0..).zip(groups).filter(|&(index, _)| scope.groups_off.binary_search(&index).is_ok()) {
         chosen[file as usize][group.tracks.clone()].fill(false);
     }
     chosen
@@ -185,8 +190,8 @@ pub(crate) async fn aggregate_without(
     let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(QueryError::Grouping)?;
     let mut metric_set =
         MetricSet::new(if metrics.is_empty() { &context.default_metrics } else { metrics }, vocabulary.metrics)?;
-    metric_set.reading = Reading::new(sides, comparison.as_ref());
-    if trace.files().any(|it| it.1.has_calls()) {
+    metric_set.reading = SideScaling::new(sides, comparison.as_ref());
+    if trace.files().any(|(_, file)| file.has_calls()) {
         metric_set.allow_for_overlap();
     }
     let is_loose = matches_loosely(&query, trace);
@@ -215,7 +220,7 @@ pub(crate) async fn aggregate_without(
         }
     }
     let work = if excluded.is_empty() { None } else { Some(cached_work(context, wait_overrides).await) };
-    // A track that is ticked counts, and so do those that a format's own table is about.
+    // A track that is checked counts, and so do those that a format's own table is about.
     let is_asked_for = !scope.tracks.is_empty() || scope.is_preset;
     let excluded = if is_asked_for { excluded.without(TimeKind::Async) } else { excluded };
     let (chosen, mut budget) = (chosen_tracks(trace, scope), YieldBudget::default());
@@ -234,7 +239,7 @@ pub(crate) async fn aggregate_without(
             let by_frame = if of_samples { excluded.without(TimeKind::Wait) } else { excluded };
             let excluded_frames = work.map(|work| work.excluded_frames(by_frame)).unwrap_or_default();
             let mut aggregator = Aggregator {
-                places: Places::new(stacks, reshaper, id, excluded_frames, &mut call_tree),
+                places: TransformedStacks::new(stacks, reshaper, id, excluded_frames, &mut call_tree),
                 work,
                 excluded,
                 grouping: &grouping,
@@ -263,7 +268,7 @@ pub(crate) async fn aggregate_without(
 }
 
 /// One for each track.
-pub(crate) fn owners(trace: &Trace, id: u32) -> Vec<Owner<'_>> {
+pub(crate) fn owners(trace: &Trace, id: u32) -> Vec<TrackRef<'_>> {
     let (file, file_info, alignment) = (trace.file_at(id), trace.file_info(id), trace.alignment(id));
     let mut owners = Vec::new();
     for group in &file.groups {
@@ -277,7 +282,7 @@ pub(crate) fn owners(trace: &Trace, id: u32) -> Vec<Owner<'_>> {
         threads.dedup();
         owners.extend(tracks.iter().map(|track| {
             let by_tid = || track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);
-            Owner { file, file_info, alignment, group, track, thread_number: track.number.or_else(by_tid) }
+            TrackRef { file, file_info, alignment, group, track, thread_number: track.number.or_else(by_tid) }
         }));
     }
     owners

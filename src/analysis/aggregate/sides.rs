@@ -1,4 +1,4 @@
-//! A scope with a grouping, measures and sides.
+//! A scope with a grouping, metrics and sides.
 
 use api::{
     expr::literal,
@@ -20,13 +20,13 @@ pub fn narrowed_to_names(query: &AggregateQuery, text: &str) -> AggregateQuery {
 /// There is one if nothing is compared.
 pub fn sides_of_query(query: &AggregateQuery, trace: &Trace) -> Vec<Side> {
     let extent = Extent { range: query.scope.range, jobs: query.scope.jobs.clone() };
-    let own = |title, extent| Side { title, files: trace.own_files().map(|it| it.0).collect(), extent, runs: 1 };
+    let own = |title, extent| Side { title, files: trace.own_files().map(|(id, _)| id).collect(), extent, runs: 1 };
     let Some(Comparison { pinned, .. }) = &query.comparison else { return vec![own(String::new(), extent)] };
     if !pinned.is_empty() {
         let extents = pinned.iter().cloned().chain([extent]).enumerate();
         return extents.map(|(place, extent)| own(Comparison::pinned_title(place, pinned.len()), extent)).collect();
     }
-    let all: Vec<_> = trace.files().map(|it| it.0).collect();
+    let all: Vec<_> = trace.files().map(|(id, _)| id).collect();
     let side = |files: &[u32]| Side {
         title: FileSettings::side_title(trace.file_info(files[0]).settings.side),
         files: files.into(),

@@ -11,13 +11,13 @@ use model::StackId;
 use store::{YieldBudget, sorted_by};
 
 use super::{
-    aggregator::{Aggregator, Facts},
+    aggregator::{Aggregator, EventFields},
     metric_set::{COUNT, FILTERED_OUT},
-    observer::Seen,
+    observer::ObservedEvent,
 };
 use crate::{
     event::span_tree::{SpanNode, SpanTree, covered},
-    expr::fields::Owner,
+    expr::fields::TrackRef,
 };
 
 impl<'a> Aggregator<'a, '_> {
@@ -25,7 +25,7 @@ impl<'a> Aggregator<'a, '_> {
     pub async fn add_span_tree(
         &mut self,
         SpanTree { members, .. }: &SpanTree,
-        owners: &[Owner<'a>],
+        owners: &[TrackRef<'a>],
         is_chosen: &[bool],
         budget: &mut YieldBudget,
     ) -> Result<(), QueryError> {
@@ -36,13 +36,14 @@ impl<'a> Aggregator<'a, '_> {
         let Some(file) = members.first().map(|node| node.id.track.file) else { return Ok(()) };
         let (range, offset, side) = (self.range, metric_set.offset(self.side), self.side);
         let lanes: Vec<_> = (0..).zip(owners).map(|(index, owner)| self.lane(TrackId { file, index }, owner)).collect();
-        // For each member, its stack, and the call tree's for the nearest kept slice.
+        // For each span, its stack, and the call tree's for the nearest kept slice.
         let (mut stacks, mut seen) = (Vec::<(StackId, StackId)>::new(), Vec::new());
         for &SpanNode { id, slice, parent, ref children, .. } in members {
             let (callers, around) = parent.map_or_else(Default::default, |parent| stacks[parent]);
             let (stack, place) = self.places.of_slice(callers, slice.frame, self.call_tree);
             let (within, track) = (slice.interval().clipped(range), id.track.index as usize);
-            let facts = Facts { start: Some(slice.start), duration: Some(slice.duration), args: [slice.args, None] };
+            let facts =
+                EventFields { start: Some(slice.start), duration: Some(slice.duration), args: [slice.args, None] };
             let chosen = place.filter(|_| is_chosen[track]);
             let kept = chosen
                 .and_then(|transformed_stack| self.judge(&lanes[track], stack, facts, transformed_stack.stack, around));
@@ -62,7 +63,7 @@ impl<'a> Aggregator<'a, '_> {
             cells[COUNT] += f64::from(u8::from(is_call));
             if let Some(kept) = kept.filter(|_| is_within && self.observer.is_some()) {
                 let (start, call_of) = (slice.start - self.origin, is_call.then(|| self.call_tree.key(kept)));
-                seen.push(Seen { id, start, weight: within.duration() as f64, call_of, side });
+                seen.push(ObservedEvent { id, start, weight: within.duration() as f64, call_of, side });
             }
             self.check_size()?;
             budget.after(16).await;

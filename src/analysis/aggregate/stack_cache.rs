@@ -12,9 +12,9 @@ struct Callees {
 
 /// By the id of a stack.
 #[derive(Default)]
-pub struct Shortcuts(Vec<Callees>);
+pub struct StackCache(Vec<Callees>);
 
-impl Shortcuts {
+impl StackCache {
     /// What `stacks.push(caller, frame)` gave, if that is remembered.
     #[inline(always)]
     pub fn find(&self, caller: StackId, frame: FrameId) -> Option<StackId> {

@@ -38,7 +38,7 @@ impl ThreadTimes {
         let (mut own_cpu, mut own_length, mut own_length_within) = (whole, slice.duration, self.length(slice));
         let mut of_children = 0.0;
         let children =
-            below.into_iter().flat_map(|row| row.children_of(index as u32).map(|it| (it, row.slices.at(it))));
+            below.into_iter().flat_map(|row| row.children_of(index as u32).map(|child| (child, row.slices.at(child))));
         for (index, child) in children {
             if let Some(cpu) = child.thread_time {
                 own_cpu = own_cpu.saturating_sub(cpu);

@@ -6,14 +6,14 @@ use model::{FrameId, StackId, Stacks};
 
 use super::{
     call_tree::CallTree,
-    stack_cache::Shortcuts,
+    stack_cache::StackCache,
     transforms::{StackTransformer, TransformedStack},
 };
 use crate::keys::table::KeyId;
 
-pub struct Places<'a> {
+pub struct TransformedStacks<'a> {
     pub stacks: Cow<'a, Stacks>,
-    shortcuts: Shortcuts,
+    shortcuts: StackCache,
     file: u32,
     /// By frame, whether a stack that ends in it is left out. Empty if none is.
     excluded_frames: Vec<bool>,
@@ -26,7 +26,7 @@ pub struct Places<'a> {
     no_stack: StackId,
 }
 
-impl<'a> Places<'a> {
+impl<'a> TransformedStacks<'a> {
     pub fn new(
         stacks: Cow<'a, Stacks>,
         reshaper: StackTransformer<'a>,
@@ -38,7 +38,7 @@ impl<'a> Places<'a> {
         let places = vec![reshaper.shaped(StackId::EMPTY).map(|root| TransformedStack { stack: no_stack, ..root })];
         Self {
             stacks,
-            shortcuts: Shortcuts::default(),
+            shortcuts: StackCache::default(),
             file,
             excluded_frames,
             reshaper,

@@ -159,7 +159,7 @@ impl Stage<'_> {
                 let library = frame.location(frame_table).library;
                 match settings.iter().find(|(name, _)| name == frame_table.text(library)).map(|setting| setting.1) {
                     Some(Visibility::Hidden)
-                        if self.output.split(stack).is_some_and(|it| it.1 == StageFrame::Library(library)) =>
+                        if self.output.split(stack).is_some_and(|(_, last)| last == StageFrame::Library(library)) =>
                     {
                         return Outcome::Becomes(part_of(stack));
                     }

@@ -9,7 +9,7 @@ use api::{
 };
 use store::{for_each, rank_of, sorted_by_rank};
 
-use super::statistics::{Sample, TTest, holm_threshold};
+use super::statistics::{RunStatistics, TTest, holm_threshold};
 use crate::{
     aggregate::{
         metric_set::COUNT,
@@ -35,7 +35,7 @@ struct RunSums {
 /// One function over the runs of a side.
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    own: Sample,
+    own: RunStatistics,
     calls: f64,
     is_there: bool,
 }
@@ -44,7 +44,7 @@ struct Tally {
 struct Tallies {
     keys: Rc<Keys>,
     list: Vec<Tally>,
-    measure: (String, Unit),
+    metric: (String, Unit),
     is_per_call: bool,
     /// The mean weight of a sample, or zero for slices.
     resolution: f64,
@@ -78,7 +78,7 @@ async fn tally_side(
         let tallies = tallies.get_or_insert_with(|| Tallies {
             keys: call_tree.keys.clone(),
             list: vec![Tally::default(); run.len()],
-            measure: (metric_set.list[0].title.clone(), metric_set.list[0].unit),
+            metric: (metric_set.list[0].title.clone(), metric_set.list[0].unit),
             is_per_call: wants_per_call && call_tree.has_slices,
             resolution: 0.0,
         });
@@ -98,7 +98,7 @@ async fn tally_side(
     tallies.ok_or(QueryError::NothingCompared)
 }
 
-/// By function, and in the first measure.
+/// By function, and in the first metric.
 pub async fn diff(context: &Context, query: &AggregateQuery) -> Result<Diff, QueryError> {
     let all = sides_of_query(&query, &context.trace);
     let comparison = query.comparison.as_ref().filter(|_| all.len() > 1).ok_or(QueryError::NothingCompared)?;
@@ -148,8 +148,8 @@ pub async fn diff(context: &Context, query: &AggregateQuery) -> Result<Diff, Que
         ..change(key, test, threshold)
     };
     Ok(Diff {
-        metric: after.measure.0.clone(),
-        unit: after.measure.1,
+        metric: after.metric.0.clone(),
+        unit: after.metric.1,
         titles: sides.map(|side| side.title.clone()),
         runs: sides.map(|side| side.runs),
         is_by_total: total.is_some(),

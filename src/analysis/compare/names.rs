@@ -14,7 +14,7 @@ const ITEM_WORDS: [&str; 9] =
 
 /// `name` with an ellipsis for each address and each hash, which differ from run to run or from build to build.
 pub fn steady(name: &str) -> Cow<'_, str> {
-    let is_hex = |digits: &str, least| digits.len() >= least && digits.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_hex = |digits: &str, least| digits.len() >= least && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
     let (mut text, mut copied, mut at) = (String::new(), 0, 0);
     for word in name.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
         let (start, before) = (at, &name.as_bytes()[..at]);
@@ -25,7 +25,7 @@ pub fn steady(name: &str) -> Cow<'_, str> {
             // Java numbers its lambdas as they are loaded.
             None if before.ends_with(b"Lambda$") => is_hex(word, 1),
             // A plain number is more likely a size or a date, unless it is a suffix or very long.
-            None if word.bytes().all(|it| it.is_ascii_digit()) => {
+            None if word.bytes().all(|byte| byte.is_ascii_digit()) => {
                 word.len() >= if before.ends_with(b".") { MIN_HASH_DIGITS } else { 2 * MIN_HASH_DIGITS }
             }
             // Rust's hashes start with an h.
@@ -48,7 +48,7 @@ fn ends_with_word(text: &str, word: &str) -> bool {
 }
 
 fn is_step_number(before: &str, after: &str) -> bool {
-    let is_fraction = after.strip_prefix('.').is_some_and(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
+    let is_fraction = after.strip_prefix('.').is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
     if is_fraction || after.starts_with(char::is_alphanumeric) {
         return false;
     } else if before.ends_with('#') {
@@ -81,7 +81,7 @@ pub fn common_name(name: &str) -> String {
 
 /// Only its line tells such a function from its neighbours.
 pub fn is_anonymous(name: &str) -> bool {
-    name.is_empty() || ["(anonymous)", "<anonymous>", "<lambda>"].iter().any(|it| name.starts_with(it))
+    name.is_empty() || ["(anonymous)", "<anonymous>", "<lambda>"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 #[cfg(test)]

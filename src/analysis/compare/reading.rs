@@ -7,7 +7,7 @@ use api::query::{Comparison, DiffMode, Normalization};
 use crate::aggregate::sides::Side;
 
 #[derive(Default)]
-pub struct Reading {
+pub struct SideScaling {
     /// For each side, its title and its number of runs.
     sides: Vec<(String, usize)>,
     pub focus: usize,
@@ -15,7 +15,7 @@ pub struct Reading {
     scale: Normalization,
 }
 
-impl Reading {
+impl SideScaling {
     pub(crate) fn new(sides: &[Side], comparison: Option<&Comparison>) -> Self {
         let titles = sides.iter().map(|side| (side.title.clone(), side.runs)).collect();
         match comparison.filter(|_| sides.len() > 1) {
@@ -69,7 +69,7 @@ impl Reading {
         Some(match self.form {
             DiffMode::Delta if side > 0 => self_weight - value_on(0)?,
             DiffMode::Ratio if side > 0 => {
-                Some(value_on(0)?).filter(|&it| it != self_weight).map_or(1.0, |baseline| self_weight / baseline)
+                Some(value_on(0)?).filter(|&value| value != self_weight).map_or(1.0, |baseline| self_weight / baseline)
             }
             _ => self_weight,
         })

@@ -8,13 +8,13 @@ const MAX_NOISE_SHARE: f64 = 0.2;
 
 /// One side's values, accumulated by Welford's method.
 #[derive(Clone, Copy, Default)]
-pub struct Sample {
+pub struct RunStatistics {
     pub count: f64,
     pub mean: f64,
     squared_deviations: f64,
 }
 
-impl Sample {
+impl RunStatistics {
     pub fn add(&mut self, value: f64) {
         let step = value - self.mean;
         self.count += 1.0;
@@ -39,8 +39,9 @@ impl TTest {
     ///
     /// `resolution` is the weight of one profiling sample. Runs that happen to catch a function equally often have not
     /// measured it more exactly than that.
-    pub fn new(before: Sample, after: Sample, resolution: f64) -> Option<Self> {
-        let variances = [before, after].map(|side| side.variance().map(|it| it.max(resolution * resolution)));
+    pub fn new(before: RunStatistics, after: RunStatistics, resolution: f64) -> Option<Self> {
+        let variances =
+            [before, after].map(|side| side.variance().map(|variance| variance.max(resolution * resolution)));
         let (variance, squared_error, freedom) = match variances {
             _ if before.count == 0.0 || after.count == 0.0 => return None,
             [None, None] => return None,
@@ -91,7 +92,7 @@ mod tests {
 
     fn p_value(before: &[f64], after: &[f64]) -> f64 {
         let [before, after] = [before, after].map(|values| {
-            let mut sample = Sample::default();
+            let mut sample = RunStatistics::default();
             values.iter().for_each(|&value| sample.add(value));
             sample
         });

@@ -33,7 +33,8 @@ pub fn event_summary(trace: &Trace, id: EventId) -> Option<EventSummary> {
     let (track, interval) = (trace.track(id.track)?, trace.interval(id)?);
     let (kind, name, color) = if let Some(counter) = track.counter() {
         let value = |index: u32| counter.points.at(index as usize).value;
-        let change = id.index.checked_sub(1).map(|before| value(id.index) - value(before)).filter(|it| !it.is_nan());
+        let change =
+            id.index.checked_sub(1).map(|before| value(id.index) - value(before)).filter(|change| !change.is_nan());
         (EventKind::Point { value: value(id.index), change }, track.name.as_str(), track.counter_color())
     } else {
         let (slice, frame_table) = (trace.slice(id)?, &trace.file(id.track).frame_table);
@@ -42,10 +43,10 @@ pub fn event_summary(trace: &Trace, id: EventId) -> Option<EventSummary> {
         } else if track.thread_states().is_some() || track.resource().is_some() {
             let state =
                 track.thread_states().map(|thread_states| thread_states.state_spans.at(id.index as usize).state);
-            EventKind::Phase { state, is_open: slice.is_open() }
+            EventKind::Sched { state, is_open: slice.is_open() }
         } else {
             let in_children = match callees(trace, id, slice.interval()) {
-                Some(callees) => covered(callees.map(|it| it.1), slice.interval()),
+                Some(callees) => covered(callees.map(|(_, slice)| slice), slice.interval()),
                 None => children(trace, id).map_or(0, |(row, range)| row.summarize(range).busy),
             };
             EventKind::Slice { self_time: slice.duration - in_children, unfinished: slice.is_unfinished() }
@@ -63,7 +64,7 @@ pub fn key_args(trace: &Trace, id: EventId) -> Vec<(String, String)> {
     let file = trace.file(id.track);
     let (keys, mut found) = (file.metadata.terms.key_args, Vec::new());
     for node in if keys.is_empty() { Vec::new() } else { file.args.tree([args]).nodes } {
-        if let Some(value) = node.value.filter(|it| !it.is_empty() && keys.contains(&&*node.key)) {
+        if let Some(value) = node.value.filter(|text| !text.is_empty() && keys.contains(&&*node.key)) {
             found.push((node.key, value[..value.floor_char_boundary(MAX_LEN)].into()));
         }
     }
@@ -114,7 +115,7 @@ pub fn event_details(trace: &Trace, id: EventId) -> Option<EventDetails> {
         let rank =
             |interval: Interval| if details.child_count > MAX_LISTED { -interval.duration() } else { interval.start };
         let listed = sorted_by(all, |a, b| rank(a.1).cmp(&rank(b.1))).into_iter().take(MAX_LISTED);
-        details.children = listed.filter_map(|it| event_summary(trace, it.0)).collect();
+        details.children = listed.filter_map(|(child, _)| event_summary(trace, child)).collect();
     } else if let Some((row, range)) = children(trace, id) {
         details.child_count = range.len();
         let child = |index| event_summary(trace, EventId { row: id.row + 1, index, ..id });

@@ -12,7 +12,7 @@ use store::{Packed, sorted_by};
 use super::search::{Matches, RowMatches};
 use crate::{
     aggregate::{
-        observer::{Observer, SAMPLES_ROW, Seen},
+        observer::{ObservedEvent, Observer, SAMPLES_ROW},
         pass::aggregate,
     },
     cache::cached,
@@ -24,7 +24,7 @@ use crate::{
 struct Collector {
     done: Vec<RowMatches>,
     track: Option<TrackId>,
-    /// Each with the first slice that no sample has lit or passed.
+    /// Each with the first slice that no sample has highlighted or passed.
     rows: Vec<(Packed<u32>, usize)>,
 }
 
@@ -40,7 +40,7 @@ impl Collector {
     }
 
     /// A sample lights the slices of the chart that it lies in.
-    fn add(&mut self, trace: &Trace, Seen { id: EventId { track, row, index }, start, .. }: Seen) {
+    fn add(&mut self, trace: &Trace, ObservedEvent { id: EventId { track, row, index }, start, .. }: ObservedEvent) {
         let drawn = || trace.track(track).map_or(&[][..], |track| track.rows());
         if self.track != Some(track) {
             self.turn_to(Some(track), drawn().len());
@@ -49,7 +49,7 @@ impl Collector {
             return self.rows[row as usize].0.push(index);
         }
         let time = start + trace.origin(track.file);
-        for (row, (lit, next)) in drawn().iter().zip(&mut self.rows) {
+        for (row, (highlighted, next)) in drawn().iter().zip(&mut self.rows) {
             if next.checked_sub(1).is_some_and(|last| row.slices.at(last).end() > time) {
                 continue;
             }
@@ -57,14 +57,18 @@ impl Collector {
             if row.slices.get(*next).is_none_or(|slice| slice.start > time) {
                 break;
             }
-            lit.push(*next as u32);
+            highlighted.push(*next as u32);
             *next += 1;
         }
     }
 }
 
 /// Tells of every event that the scope keeps.
-pub async fn observe_all(context: &Context, scope: &Scope, see: &mut dyn FnMut(Seen)) -> Result<(), QueryError> {
+pub async fn observe_all(
+    context: &Context,
+    scope: &Scope,
+    see: &mut dyn FnMut(ObservedEvent),
+) -> Result<(), QueryError> {
     let metrics = context.metrics.iter().map(|metric| metric.name.clone()).collect();
     // Keys that come from the track cost the least.
     let query = AggregateQuery { scope: scope.clone(), by: "process".into(), metrics, ..AggregateQuery::default() }
@@ -72,7 +76,7 @@ pub async fn observe_all(context: &Context, scope: &Scope, see: &mut dyn FnMut(S
     aggregate(context, &query, Some(Observer { see, with_instants: true })).await.map(drop)
 }
 
-async fn lit_by(context: &Context, scope: &Scope) -> Result<Matches, QueryError> {
+async fn kept_events_of(context: &Context, scope: &Scope) -> Result<Matches, QueryError> {
     let mut collector = Collector::default();
     observe_all(context, scope, &mut |seen| collector.add(&context.trace, seen)).await?;
     collector.turn_to(None, 0);
@@ -89,5 +93,5 @@ cached!(KeptByScopes: Scope => Matches, |_| 2);
 /// A scope with a bad filter dims nothing.
 pub async fn kept_by(context: &Context, scope: &Scope) -> Option<Rc<Matches>> {
     // Scenes go on using one scope while the next is being worked out.
-    context.cache::<KeptByScopes>().try_get(scope, lit_by(context, scope)).await.ok()
+    context.cache::<KeptByScopes>().try_get(scope, kept_events_of(context, scope)).await.ok()
 }

@@ -27,15 +27,15 @@ pub async fn locate_event(
             let id = EventId { track: row.track, row: row.row, index };
             let interval = context.trace.interval(id)?;
             let is_under_way = time.is_none_or(|time| (interval.start..=interval.end).contains(&time));
-            let is_shown = shown.is_some_and(|it| interval.start < it.end && interval.end > it.start);
+            let is_shown = shown.is_some_and(|window| interval.start < window.end && interval.end > window.start);
             let rank = (is_listed, is_shown, interval.duration());
-            if is_under_way && best.is_none_or(|it| rank > it.0) {
+            if is_under_way && best.is_none_or(|(best_rank, _)| rank > best_rank) {
                 best = Some((rank, id));
             }
             budget.after(1).await;
         }
     }
-    best.map(|it| it.1)
+    best.map(|(_, event)| event)
 }
 
 fn find_exactly(trace: &Trace, name: &str, id: TrackId, interval: Interval) -> Option<EventId> {

@@ -9,7 +9,7 @@ use api::{
 use model::{ArgsId, Frame, Row, Slice, Trace};
 use store::{Packed, YieldBudget, for_each};
 
-use crate::{cache::cached, context::Context, text::holds};
+use crate::{cache::cached, context::Context, text::contains_ignoring_case};
 
 pub(crate) struct RowMatches {
     pub track: TrackId,
@@ -33,7 +33,7 @@ impl Matches {
             let is_match = |string: &str| match mode {
                 SearchMode::WholeName | SearchMode::Function(_) => string == text,
                 SearchMode::Unfinished => false,
-                _ => holds(string, &needle),
+                _ => contains_ignoring_case(string, &needle),
             };
             let mut strings = Vec::new();
             for_each(file.frame_table.strings(), |string| strings.push(is_match(string)));
@@ -80,7 +80,7 @@ impl Matches {
 
     pub(crate) fn contains(&self, id: EventId) -> bool {
         self.in_row(id.track, id.row)
-            .is_some_and(|all| all.get(all.partition_point(0, |it| it < id.index)) == Some(id.index))
+            .is_some_and(|all| all.get(all.partition_point(0, |index| index < id.index)) == Some(id.index))
     }
 
     /// The next match from `anchor`, going round at the ends, and its number counted from 1.

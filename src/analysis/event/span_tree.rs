@@ -20,7 +20,7 @@ pub struct SpanNode {
 pub struct SpanTree {
     /// Each comes after its parent.
     pub members: Vec<SpanNode>,
-    /// The places of the members, in the order of their ids.
+    /// The places of the spans, in the order of their ids.
     by_id: Vec<usize>,
 }
 
@@ -39,14 +39,15 @@ pub fn covered(intervals: impl Iterator<Item = Interval>, within: Interval) -> i
 impl SpanTree {
     async fn new(file: &TraceFile, number: u32) -> Self {
         let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
-        for (index, track) in (0..).zip(&file.tracks).filter(|it| it.1.has_own_slices()) {
-            for (place, row) in track.rows().iter().enumerate().filter(|it| it.1.kind != RowKind::Instants) {
+        for (index, track) in (0..).zip(&file.tracks).filter(|&(_, track)| track.has_own_slices()) {
+            for (place, row) in track.rows().iter().enumerate().filter(|&(_, row)| row.kind != RowKind::Instants) {
                 let id = |slice| EventId::new(TrackId { file: number, index }, place, slice);
                 all.extend(row.iter().enumerate().map(|(index, slice)| (id(index), slice)));
                 budget.after(row.slices.len()).await;
             }
         }
-        let (place, mut parents) = (|id| all.binary_search_by_key(&id, |it| it.0).ok(), vec![None; all.len()]);
+        let (place, mut parents) =
+            (|id| all.binary_search_by_key(&id, |&(event, _)| event).ok(), vec![None; all.len()]);
         let calls = (0..file.flows.count()).map(|index| file.flows.at(index)).filter(|flow| flow.kind.is_to_child());
         let mut is_awaited = vec![false; all.len()];
         for_each(calls, |flow| {
@@ -56,11 +57,11 @@ impl SpanTree {
         });
         budget.after(4 * all.len()).await;
 
-        let mut by_parent: Vec<_> = (0..all.len()).map(|it| (parents[it], all[it].1.end(), it)).collect();
+        let mut by_parent: Vec<_> = (0..all.len()).map(|child| (parents[child], all[child].1.end(), child)).collect();
         by_parent.sort_unstable();
         let children = |parent| {
-            let from_first = &by_parent[by_parent.partition_point(|it| it.0 < parent)..];
-            from_first.iter().take_while(move |it| it.0 == parent).map(|it| it.2)
+            let from_first = &by_parent[by_parent.partition_point(|&(owner, _, _)| owner < parent)..];
+            from_first.iter().take_while(move |&&(owner, _, _)| owner == parent).map(|&(_, _, child)| child)
         };
         let node = |place: usize, parent| SpanNode {
             id: all[place].0,
@@ -70,12 +71,12 @@ impl SpanTree {
             children: 0..0,
         };
         let mut places: Vec<_> = children(None).collect();
-        let mut members: Vec<_> = places.iter().map(|&it| node(it, None)).collect();
+        let mut members: Vec<_> = places.iter().map(|&root| node(root, None)).collect();
         let mut next = 0;
         while let Some(&place) = places.get(next) {
             let first = places.len();
             places.extend(children(Some(place)));
-            members.extend(places[first..].iter().map(|&it| node(it, Some(next))));
+            members.extend(places[first..].iter().map(|&place| node(place, Some(next))));
             (members[next].children, next) = (first..places.len(), next + 1);
             budget.after(32).await;
         }
@@ -84,13 +85,13 @@ impl SpanTree {
         Self { members, by_id: by_id.into_iter().flatten().collect() }
     }
 
-    /// A member and then its ancestors. None for an event that is no member, such as an instant.
+    /// A span and then its ancestors. None for an event that is no span, such as an instant.
     fn outward(&self, id: EventId) -> Option<impl Iterator<Item = &SpanNode>> {
         let found = self.by_id.binary_search_by_key(&id, |&place| self.members[place].id).ok()?;
         Some(std::iter::successors(Some(&self.members[self.by_id[found]]), |node| Some(&self.members[node.parent?])))
     }
 
-    /// For each of its file's tracks, the places of the members on it.
+    /// For each of its file's tracks, the places of the spans on it.
     pub fn by_track(&self, file: &TraceFile) -> Vec<Vec<usize>> {
         let mut places = vec![Vec::new(); file.tracks.len()];
         for_each(self.members.iter().enumerate(), |(place, node)| places[node.id.track.index as usize].push(place));
@@ -112,5 +113,5 @@ pub fn frames_of(trace: &Trace, span_tree: Option<&SpanTree>, id: EventId, most:
         return node.take(most).map(|node| node.slice.frame).collect();
     }
     let rows = trace.track(id.track).map_or(&[][..], |track| track.rows());
-    outward(rows, id.row as usize, id.index as usize).take(most).map(|it| it.2.frame).collect()
+    outward(rows, id.row as usize, id.index as usize).take(most).map(|(_, _, slice)| slice.frame).collect()
 }

@@ -79,8 +79,9 @@ impl ArgColumn {
         let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         let mut add = |json: &[u8]| {
             let may_have_it = json.starts_with(b"[") || finders.iter().any(|finder| finder.find(json).is_some());
-            let after =
-                |nested: usize| child(path[..nested].iter().try_fold(json, |it, key| child(it, key))?, dotted[nested]);
+            let after = |nested: usize| {
+                child(path[..nested].iter().try_fold(json, |outer, key| child(outer, key))?, dotted[nested])
+            };
             let token = if may_have_it { (0..path.len()).rev().find_map(after) } else { None };
             let cell = column.cell(token.unwrap_or(b"null"));
             column.cells.push(cell);

@@ -45,12 +45,12 @@ pub async fn arg_keys(trace: &Trace) -> Vec<String> {
     keys.iter().map(|key| arg_path([json::to_text(key).as_str()])).collect()
 }
 
-struct Offer {
+struct Suggestions {
     typed: String,
     completions: Completions,
 }
 
-impl Offer {
+impl Suggestions {
     fn fits(&self, text: &str) -> bool {
         self.completions.items.len() < MAX_OFFERED && text.len() < 400 && text.to_lowercase().contains(&self.typed)
     }
@@ -85,7 +85,7 @@ pub fn complete(
     let unclosed = tokens(typed).err().and_then(|error| typed.char_indices().nth(error.column));
     let quote = unclosed.filter(|(_, mark)| matches!(mark, '"' | '\'')).map(|(at, _)| at);
     let kept = quote.unwrap_or_else(|| typed.trim_end_matches(is_word_part).len());
-    let mut offer = Offer {
+    let mut offer = Suggestions {
         typed: typed[kept + usize::from(quote.is_some())..].to_lowercase(),
         completions: Completions { kept, items: Vec::new() },
     };
@@ -109,9 +109,9 @@ pub fn complete(
         [.., Token::Integer(_) | Token::Real(_) | Token::Text(_) | Token::Mark(")")] => offer.add_fitting(JOINTS),
         [.., Token::Mark("<" | "<=" | ">" | ">=")] if offer.typed.is_empty() => {}
         _ => {
-            let is_offered = |it: &&(&str, _, &str)| !it.2.is_empty() || typed[kept..].len() > 1;
-            offer.add_fitting(NAMES.iter().filter(is_offered).map(|it| (it.0, it.2)));
-            offer.add_fitting(vocabulary.definitions.iter().filter_map(|it| split_name(it)));
+            let is_offered = |(_, _, help): &&(&str, _, &str)| !help.is_empty() || typed[kept..].len() > 1;
+            offer.add_fitting(NAMES.iter().filter(is_offered).map(|&(name, _, help)| (name, help)));
+            offer.add_fitting(vocabulary.definitions.iter().filter_map(|definition| split_name(definition)));
             offer.add_fitting(arg_keys.iter().map(|key| (&**key, "")));
             offer.add_fitting(CALLS);
         }
@@ -120,13 +120,13 @@ pub fn complete(
     offer.completions
 }
 
-fn offer_values(offer: &mut Offer, file: &TraceFile, word: &str, is_regex: bool) {
+fn offer_values(offer: &mut Suggestions, file: &TraceFile, word: &str, is_regex: bool) {
     let mut add = |text: &str| {
         if !text.is_empty() && offer.fits(text) {
             offer.add(&literal(&if is_regex { regex_lite::escape(text) } else { text.into() }), "");
         }
     };
-    let meaning = NAMES.iter().find(|it| it.0.eq_ignore_ascii_case(word)).map(|it| it.1);
+    let meaning = NAMES.iter().find(|&&(name, _, _)| name.eq_ignore_ascii_case(word)).map(|&(_, meaning, _)| meaning);
     let (frame_table, locations) = (&file.frame_table, file.frame_table.locations().iter());
     match meaning.or(word.eq_ignore_ascii_case("fname").then_some(Meaning::Field(Field::Name))) {
         Some(Meaning::Field(Field::Name) | Meaning::Stack(Field::Name)) => {

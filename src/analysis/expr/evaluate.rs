@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use super::{
     arg_column::ArgColumn,
-    fields::Subject,
+    fields::EventRef,
     lists::{Item, relate},
     operators::Operator,
     parse::Expression,
@@ -24,7 +24,7 @@ pub struct Evaluator<'a> {
 /// What the names in an expression stand for.
 #[derive(Clone, Copy)]
 enum Environment<'a, 's> {
-    Event(&'s Subject<'a, 's>),
+    Event(&'s EventRef<'a, 's>),
     Sums(&'s [f64]),
 }
 
@@ -41,7 +41,7 @@ impl<'a> Evaluator<'a> {
         Self { expression, args, memos: vec![Vec::new(); expression.memos].into() }
     }
 
-    pub fn of_event(&self, subject: &Subject<'a, '_>) -> Value<'a> {
+    pub fn of_event(&self, subject: &EventRef<'a, '_>) -> Value<'a> {
         self.value(&self.expression.root, Environment::Event(subject))
     }
 
@@ -52,15 +52,17 @@ impl<'a> Evaluator<'a> {
 
     /// Whether a filter keeps an event.
     #[inline]
-    pub fn keeps(&self, subject: &Subject<'a, '_>) -> bool {
+    pub fn keeps(&self, subject: &EventRef<'a, '_>) -> bool {
         self.test(&self.expression.root, subject) != Some(false)
     }
 
     /// The same as the truth of its value, without making one where that can be helped.
     #[inline(always)]
-    fn test(&self, node: &'a Node, subject: &Subject<'a, '_>) -> Option<bool> {
+    fn test(&self, node: &'a Node, subject: &EventRef<'a, '_>) -> Option<bool> {
         match node {
-            Node::DurationWithin(low, high) => Some(subject.duration.is_some_and(|it| (*low <= it) & (it <= *high))),
+            Node::DurationWithin(low, high) => {
+                Some(subject.duration.is_some_and(|duration| (*low <= duration) & (duration <= *high)))
+            }
             Node::PerStack(slot, inner) => {
                 let known = self.memos.borrow()[*slot].get(subject.stack.index()).copied().flatten();
                 Some(known.unwrap_or_else(|| self.test_stack(*slot, inner, subject)))
@@ -69,7 +71,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn test_in_general(&self, node: &'a Node, subject: &Subject<'a, '_>) -> Option<bool> {
+    fn test_in_general(&self, node: &'a Node, subject: &EventRef<'a, '_>) -> Option<bool> {
         let Node::Binary(operator @ (Operator::And | Operator::Or), sides) = node else {
             return self.value(node, Environment::Event(subject)).truth();
         };
@@ -77,7 +79,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(never)]
-    fn test_stack(&self, slot: usize, node: &'a Node, subject: &Subject<'a, '_>) -> bool {
+    fn test_stack(&self, slot: usize, node: &'a Node, subject: &EventRef<'a, '_>) -> bool {
         let truth = self.value(node, Environment::Event(subject)) == Value::Bool(true);
         let memo = &mut self.memos.borrow_mut()[slot];
         memo.resize(subject.stacks.count(), None);

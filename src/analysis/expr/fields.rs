@@ -125,7 +125,7 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
 
 /// What all the events of one track share.
 #[derive(Clone, Copy)]
-pub struct Owner<'a> {
+pub struct TrackRef<'a> {
     pub file: &'a TraceFile,
     pub file_info: &'a FileInfo,
     pub alignment: FileAlignment,
@@ -135,7 +135,7 @@ pub struct Owner<'a> {
     pub thread_number: Option<u32>,
 }
 
-impl Owner<'_> {
+impl TrackRef<'_> {
     /// Each process of a gprofng experiment is one. Any other file is one as a whole.
     pub fn experiment_number(&self) -> u32 {
         self.alignment.first_number + self.group.number.map_or(0, |number| number - 1)
@@ -143,8 +143,8 @@ impl Owner<'_> {
 }
 
 /// An event, as an expression sees it.
-pub struct Subject<'a, 's> {
-    pub owner: &'s Owner<'a>,
+pub struct EventRef<'a, 's> {
+    pub owner: &'s TrackRef<'a>,
     pub stacks: &'s Stacks,
     pub stack: StackId,
     /// From the start of the trace.
@@ -157,10 +157,10 @@ fn integer<'a>(number: Option<impl Into<i128>>) -> Value<'a> {
     number.map_or(Value::Missing, |number| Value::Integer(number.into()))
 }
 
-impl<'a> Subject<'a, '_> {
+impl<'a> EventRef<'a, '_> {
     #[inline]
     pub(super) fn get(&self, field: Field) -> Value<'a> {
-        let Owner { file, group, track, .. } = *self.owner;
+        let TrackRef { file, group, track, .. } = *self.owner;
         let key = |key| match key {
             Some(RecordedId::Number(number)) => Value::Integer(number.into()),
             Some(RecordedId::Text(text)) => Value::Text(file.frame_table.text(text)),

@@ -146,7 +146,7 @@ impl<'a> Value<'a> {
             let mut powers = std::iter::successors(Some(least), |power| power.checked_mul(base));
             self.real()
                 .and_then(|real| powers.find(|&power| power as f64 >= real))
-                .map_or(Self::Missing, |it| Self::Integer(it.into()))
+                .map_or(Self::Missing, |power| Self::Integer(power.into()))
         };
         match function {
             Function::Has => Self::Bool(!self.is_absent()),

@@ -49,12 +49,12 @@ pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> 
         is_placed[row] = true;
         order.extend(rows[row].clone().map(|index| index as u32));
         let alike = namesakes.entry(stem(row)).or_default();
-        while alike.pop_if(|it| is_placed[*it]).is_some() {}
-        let linked = neighbours[row].iter().filter(|it| !is_placed[it.0]);
+        while alike.pop_if(|candidate| is_placed[*candidate]).is_some() {}
+        let linked = neighbours[row].iter().filter(|&&(neighbour, _)| !is_placed[neighbour]);
         let candidates = linked
             .map(|&(other, count)| (count + if stem(other) == stem(row) { NAMESAKE_BONUS } else { 0 }, Reverse(other)));
         let closest = candidates.chain(alike.last().map(|&other| (NAMESAKE_BONUS, Reverse(other)))).max();
-        next = closest.map(|it| it.1.0).or_else(|| busiest.find(|&other| !is_placed[other]));
+        next = closest.map(|(_, Reverse(closest))| closest).or_else(|| busiest.find(|&other| !is_placed[other]));
         budget.after(8 + 8 * neighbours[row].len()).await;
     }
     order

@@ -21,7 +21,7 @@ impl Arrivals {
                 .map(|(states, index)| states.state_span(index as usize));
             let queued = before
                 .filter(|(slice, state_span)| state_span.state == ThreadState::Runnable && slice.end() == to_time);
-            let time = queued.map_or(to_time, |it| it.0.start);
+            let time = queued.map_or(to_time, |(slice, _)| slice.start);
             tracks[to_track as usize].push((time, index as u32));
         })
         .await;
@@ -41,7 +41,7 @@ impl Arrivals {
 
     /// The flow that set off the work which `flow` leaves from.
     pub fn before(&self, file: &TraceFile, flow: &Flow) -> Option<u32> {
-        self.setting_off(file, (flow.from_track, flow.from_row, flow.from_index), flow.from_time).map(|it| it.1)
+        self.setting_off(file, (flow.from_track, flow.from_row, flow.from_index), flow.from_time).map(|(_, flow)| flow)
     }
 
     /// The last arrival within the work that a slice is part of: a thread's since it slept, an outermost slice, or a request.
@@ -56,14 +56,16 @@ impl Arrivals {
             Content::Resource(_) => {
                 let (own, before) = (slices.at(index), slices.get(index.wrapping_sub(1)));
                 let start = before.filter(|slice| slice.args.is_some() && slice.args == own.args).unwrap_or(own).start;
-                return arrivals.take_while(|it| it.0 >= start).find(|it| file.flows.at(it.1 as usize).to_row == row);
+                return arrivals
+                    .take_while(|&(arrived, _)| arrived >= start)
+                    .find(|&(_, flow)| file.flows.at(flow as usize).to_row == row);
             }
             _ => outermost(rows)
                 .and_then(|row| row.slices.get(row.touching(Interval::at(time)).last()?))
                 .map_or(time, |slice| slice.start)
                 .min(slices.at(index).start),
         };
-        arrivals.next().filter(|it| it.0 >= start)
+        arrivals.next().filter(|&(arrived, _)| arrived >= start)
     }
 }
 

@@ -14,7 +14,7 @@ const MAX_SHARES: usize = 200;
 const MAX_HOPS: usize = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct What<'a> {
+struct SegmentKind<'a> {
     role: Role,
     name: &'a str,
 }
@@ -28,7 +28,7 @@ enum Role {
     Wait,
 }
 
-const GAP: What = What { role: Role::Work, name: "(between slices)" };
+const GAP: SegmentKind = SegmentKind { role: Role::Work, name: "(between slices)" };
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Sum {
@@ -36,7 +36,7 @@ struct Sum {
     longest: (i64, Option<EventId>),
 }
 
-fn describe<'a>(file: &'a TraceFile, work: &Work, track: &Track, id: EventId) -> (What<'a>, Color) {
+fn describe<'a>(file: &'a TraceFile, work: &Work, track: &Track, id: EventId) -> (SegmentKind<'a>, Color) {
     let frame = track.rows()[id.row as usize].slices.at(id.index as usize).frame;
     let (role, name, color) = match track
         .thread_states()
@@ -53,12 +53,12 @@ fn describe<'a>(file: &'a TraceFile, work: &Work, track: &Track, id: EventId) ->
             (role, file.frame_table.name(frame), file.frame_table.get(frame).color)
         }
     };
-    (What { role, name }, color)
+    (SegmentKind { role, name }, color)
 }
 
 /// A slice counts without its children. Only what lies in `range` counts. `work` is by file.
 pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: Interval) -> PathBreakdown {
-    let (mut sums, mut budget) = (HashMap::<(TrackId, What), Sum>::default(), YieldBudget::default());
+    let (mut sums, mut budget) = (HashMap::<(TrackId, SegmentKind), Sum>::default(), YieldBudget::default());
     let within =
         segments.iter().filter(|segment| segment.interval.end >= range.start && segment.interval.start <= range.end);
     for segment in within.clone() {
@@ -70,7 +70,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         let is_of_one_row = track.resource().is_some() || file.has_calls();
         let Some(first) = is_of_one_row.then_some(segment.rows[1] as usize).or_else(outermost) else { continue };
         let rows = track.rows().iter().enumerate().skip(first);
-        for (number, row) in rows.take_while(|it| it.0 == first || it.1.has_parents() && !is_of_one_row) {
+        for (number, row) in rows.take_while(|&(index, row)| index == first || row.has_parents() && !is_of_one_row) {
             let overlapping = row.overlapping(during);
             if overlapping.is_empty() {
                 break;
@@ -90,8 +90,9 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         budget.after(16).await;
     }
 
-    let sums = sorted_by(sums.into_iter().filter(|it| it.1.time > 0).collect(), |a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)));
-    let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, What), Sum)| {
+    let sums =
+        sorted_by(sums.into_iter().filter(|&(_, sum)| sum.time > 0).collect(), |a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)));
+    let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, SegmentKind), Sum)| {
         let (file, track) = (trace.file(id), &trace.file(id).tracks[id.index as usize]);
         let color = longest.map_or(Color::LIGHT_GREY, |id| describe(file, &work[id.track.file as usize], track, id).1);
         let what = match what.role {
@@ -106,7 +107,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
     let are_inputs = flows.is_some_and(|flows| flows.at(0).kind == FlowKind::Dependency);
     let between = flights.map(|flight| flight.clipped(range).duration()).sum();
     let title = if are_inputs { "(waiting for a worker, or for another input)" } else { "(links on their way)" };
-    let others = [(title, between), ("(all the rest)", sums.iter().skip(MAX_SHARES).map(|it| it.1.time).sum())];
+    let others = [(title, between), ("(all the rest)", sums.iter().skip(MAX_SHARES).map(|&(_, sum)| sum.time).sum())];
     let other = |(what, time): (&str, i64)| PathShare {
         track: String::new(),
         what: what.into(),
@@ -114,7 +115,8 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         time,
         longest: None,
     };
-    let all = sums.iter().take(MAX_SHARES).map(share).chain(others.into_iter().filter(|it| it.1 > 0).map(other));
+    let all =
+        sums.iter().take(MAX_SHARES).map(share).chain(others.into_iter().filter(|&(_, time)| time > 0).map(other));
     let hop = |segment: &PathSegment| {
         let end = Interval::at(segment.interval.end + trace.origin(segment.track.file));
         let index = trace.track(segment.track)?.rows()[segment.rows[1] as usize].touching(end).next()?;

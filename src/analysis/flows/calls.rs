@@ -20,17 +20,17 @@ pub fn path_to(SpanTree { members, .. }: &SpanTree, path_target: PathTarget, ori
             && path_target.row.is_none_or(|row| row == node.id.row)
             && (node.slice.start..=node.slice.end()).contains(&time)
     };
-    let candidates = (0..members.len()).filter(|&it| is_goal(&members[it]));
-    let mut next = candidates.min_by_key(|&it| members[it].slice.start);
+    let candidates = (0..members.len()).filter(|&node| is_goal(&members[node]));
+    let mut next = candidates.min_by_key(|&node| members[node].slice.start);
     let mut unseen: Vec<_> = members.iter().map(|node| node.children.clone()).collect();
     while let Some(place) = next {
         let SpanNode { id, slice, parent, .. } = members[place];
         time = time.min(slice.end());
         let was_awaited =
             |node: &SpanNode| node.is_awaited && node.slice.start < time && node.slice.end() - slack(node) <= time;
-        let child = unseen[place].rfind(|&it| was_awaited(&members[it]));
-        let child = child.filter(|&it| members[it].slice.end() > slice.start);
-        let start = child.map_or(slice.start, |it| members[it].slice.end()).min(time);
+        let child = unseen[place].rfind(|&child| was_awaited(&members[child]));
+        let child = child.filter(|&child| members[child].slice.end() > slice.start);
+        let start = child.map_or(slice.start, |child| members[child].slice.end()).min(time);
         if start < time || segments.is_empty() {
             let interval = Interval { start, end: time }.shifted(-origin);
             segments.push(PathSegment { track: id.track, tracks: 1, is_one_row: true, rows: [id.row; 2], interval });

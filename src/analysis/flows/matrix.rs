@@ -36,14 +36,14 @@ pub async fn flow_matrix(context: &Context, scope: &Scope) -> FlowMatrix {
     let mut involved = HashMap::<TrackId, u64>::default();
     pairs.iter().for_each(|(pair, count)| pair.iter().for_each(|&track| *involved.entry(track).or_default() += count));
     let ranked = sorted_by(involved.into_iter().collect(), |a, b| (b.1, a.0).cmp(&(a.1, b.0)));
-    let tracks = sorted_by(ranked.iter().take(MAX_THREADS).map(|it| it.0).collect(), Ord::cmp);
+    let tracks = sorted_by(ranked.iter().take(MAX_THREADS).map(|&(track, _)| track).collect(), Ord::cmp);
     let row = |&from: &TrackId| tracks.iter().map(|&to| pairs.get(&[from, to]).copied().unwrap_or(0)).collect();
     FlowMatrix {
         threads: tracks.iter().filter_map(|&id| Some(trace.track(id)?.name.clone())).collect(),
         left_out: (ranked.len() - tracks.len()) as u32,
         counts: tracks.iter().map(row).collect(),
         total: pairs.values().sum(),
-        crossing: pairs.iter().filter(|([from, to], _)| from != to).map(|it| it.1).sum(),
+        crossing: pairs.iter().filter(|([from, to], _)| from != to).map(|(_, count)| count).sum(),
         last: last.and_then(|(_, id)| Some(PathTarget { row: None, track: id.track, time: trace.interval(id)?.end })),
     }
 }

@@ -1,4 +1,4 @@
-//! What can be read from flows of any kind, whether a scheduler's wakes or a trace's flows.
+//! What can be read from flows of any kind, whether a scheduler's wakeups or a trace's flows.
 
 mod affinity;
 mod arrivals;

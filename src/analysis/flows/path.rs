@@ -79,7 +79,7 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, work: &Work, path_target: Pa
             .count() as u32
     };
     let mut next = start_of(trace, file, path_target);
-    if let Some(index) = next.map(|it| it.0)
+    if let Some(index) = next.map(|(index, _, _)| index)
         && let Some(blocker) = blocker_at(trace, TrackId { index, ..path_target.track }, time)
     {
         segments.push(PathSegment {
@@ -93,15 +93,17 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, work: &Work, path_target: Pa
     }
     // Once it is on a chain of dependencies, it keeps to them, whatever else their threads did.
     let chains = if let Some(place) = next { chain::longest(file, arrivals, place).await } else { Default::default() };
-    let last_input = |place| chains.get(&place).and_then(|it| it.1);
+    let last_input = |place| chains.get(&place).and_then(|&(_, input)| input);
     let is_by_inputs = next.and_then(last_input).is_some();
     while let Some(place @ (index, row, slice)) = next {
         let track = &file.tracks[index as usize];
         let (mut examined, flow) = (0, |index: u32| file.flows.at(index as usize));
         let dependency = inferred.until(index, time).find(|(number, _)| !is_inferred_followed[*number]);
         let arrival = match &track.content {
-            _ if is_by_inputs => last_input(place).filter(|it| !is_followed[it.1 as usize]),
-            Content::Resource(_) => arrivals.setting_off(file, place, time).filter(|it| !is_followed[it.1 as usize]),
+            _ if is_by_inputs => last_input(place).filter(|&(_, flow)| !is_followed[flow as usize]),
+            Content::Resource(_) => {
+                arrivals.setting_off(file, place, time).filter(|&(_, flow)| !is_followed[flow as usize])
+            }
             _ => {
                 // A flow that left before the track was free to go on did not hold it up.
                 let free_since = dependency.map_or(i64::MIN, |(_, dependency)| dependency.time);
@@ -137,8 +139,8 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, work: &Work, path_target: Pa
                 .map(|slice| if slice.is_idle() && slice.is_open() { slice.end() } else { slice.start })
                 .min(),
         };
-        let start = arrival.map(|it| it.0).or_else(first).unwrap_or(time).min(time);
-        let followed = arrival.map(|it| flow(it.1));
+        let start = arrival.map(|(arrived, _)| arrived).or_else(first).unwrap_or(time).min(time);
+        let followed = arrival.map(|(_, index)| flow(index));
         segments.push(PathSegment {
             is_one_row: false,
             track: TrackId { index, ..path_target.track },
@@ -146,7 +148,7 @@ pub async fn to(trace: &Trace, arrivals: &Arrivals, work: &Work, path_target: Pa
             rows: [followed.map_or(row, |flow| flow.to_row), row],
             interval: Interval { start, end: time }.shifted(-origin),
         });
-        arrival.inspect(|it| is_followed[it.1 as usize] = true);
+        arrival.inspect(|&(_, flow)| is_followed[flow as usize] = true);
         next = followed.map(|flow| (flow.from_track, flow.from_row, flow.from_index));
         time = followed.map_or(start, |flow| flow.from_time.min(start));
         budget.after(16 + 16 * examined).await;

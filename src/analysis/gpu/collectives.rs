@@ -29,7 +29,7 @@ type Calls = BTreeMap<Vec<u8>, Vec<Call>>;
 
 pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> Calls {
     let (file, mut found) = (trace.file_at(id), Vec::new());
-    for (index, track) in (0..).zip(&file.tracks).filter(|it| it.1.has_own_slices()) {
+    for (index, track) in (0..).zip(&file.tracks).filter(|&(_, track)| track.has_own_slices()) {
         for (number, row) in track.rows().iter().enumerate() {
             for_each(row.iter().enumerate(), |(place, slice)| {
                 if matches!(file.frame_table.get(slice.frame).gpu_op, GpuOpKind::Collective | GpuOpKind::HostCollective)
@@ -43,9 +43,9 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
     let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
     for (slice, event) in sorted_by(found, |a, b| a.0.args.cmp(&b.0.args)) {
         let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
-        let is_telling = |key| TELLING_ARGS.iter().any(|it| it.as_bytes() == json::contents(key));
+        let is_telling = |key| TELLING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
-            json::members(args.json(id)).filter(|it| is_telling(it.0)).for_each(|it| kind.extend(it.1));
+            json::members(args.json(id)).filter(|&(key, _)| is_telling(key)).for_each(|(_, value)| kind.extend(value));
         }
         calls.entry(kind).or_default().push(Call { id: event, interval: slice.interval().shifted(-trace.origin(id)) });
         budget.after(256).await;
@@ -86,21 +86,21 @@ pub(super) fn matched(trace: &Trace, ranks: Vec<Calls>, skew: &mut i64) -> Vec<C
     let kinds: Vec<_> = names.into_iter().map(lists).collect();
     let all = |skews: &[i64]| kinds.iter().flat_map(|lists| by_times(lists, skews)).collect::<Vec<_>>();
     let (as_recorded, guessed) =
-        (all(&vec![0; ranks.len()]), Vec::from_iter((0..ranks.len()).map(|it| skews(&kinds, it))));
+        (all(&vec![0; ranks.len()]), Vec::from_iter((0..ranks.len()).map(|rank| skews(&kinds, rank))));
     // The clocks of two machines can differ by more than a call takes. A guess has to match every call to be believed.
     let fewest: usize = kinds.iter().filter_map(|lists| lists.iter().map(|calls| calls.len()).max()).sum();
-    let found = match Some(as_recorded.len() > fewest).filter(|&it| it).map(|_| all(&guessed)) {
+    let found = match Some(as_recorded.len() > fewest).filter(|&is_better| is_better).map(|_| all(&guessed)) {
         Some(corrected) if corrected.len() == fewest => {
-            *skew = guessed.iter().map(|it| it.abs()).max().unwrap_or(0);
+            *skew = guessed.iter().map(|skew| skew.abs()).max().unwrap_or(0);
             corrected
         }
         _ => as_recorded,
     };
     let collective = |calls: Vec<(usize, Call)>| {
-        let &(last, Call { id, interval }) = calls.iter().max_by_key(|it| it.1.interval.start)?;
+        let &(last, Call { id, interval }) = calls.iter().max_by_key(|&&(_, call)| call.interval.start)?;
         Some(Collective {
             name: trace.file(id.track).frame_table.name(trace.slice(id)?.frame).into(),
-            interval: calls.iter().filter_map(|it| trace.interval(it.1.id)).reduce(Interval::joined)?,
+            interval: calls.iter().filter_map(|&(_, call)| trace.interval(call.id)).reduce(Interval::joined)?,
             last,
             event: id,
             waits: calls.iter().map(|(rank, call)| (*rank, interval.start - call.interval.start)).collect(),

@@ -6,7 +6,7 @@ use store::{YieldBudget, for_each};
 
 const GPU_OPS: [GpuOpKind; 3] = [GpuOpKind::Compute, GpuOpKind::Collective, GpuOpKind::Copy];
 
-/// For each duty, the starts and the ends of its slices.
+/// For each kind of operation, the starts and the ends of its slices.
 async fn edges(file: &TraceFile, group: &Group, budget: &mut YieldBudget) -> [[Vec<i64>; 2]; 3] {
     let mut edges: [[Vec<i64>; 2]; 3] = Default::default();
     for row in
@@ -48,8 +48,8 @@ pub(super) async fn of(trace: &Trace, id: u32, range: Interval, budget: &mut Yie
     for group in &file.groups {
         let times = split(&edges(file, group, budget).await, range.shifted(trace.origin(id)));
         // All of a rank's groups have the program's name, and a tag such as "(GPU 0)" after it.
-        let tag = group.name.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
-        devices.extend(times.map(|times| Device { name: tag.map_or(&*group.name, |it| it.1).into(), times }));
+        let tag = group.name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
+        devices.extend(times.map(|times| Device { name: tag.map_or(&*group.name, |(_, tag)| tag).into(), times }));
     }
     devices
 }

@@ -17,8 +17,8 @@ const MAX_LISTED: usize = 200;
 pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
     let (range, mut budget) = (range.unwrap_or(Interval::ALL), YieldBudget::default());
     let (mut all, mut calls) = (Ranks::default(), Vec::new());
-    let side = trace.own_files().next().map(|it| trace.alignment(it.0).side);
-    for (id, _) in trace.files().filter(|it| Some(trace.alignment(it.0).side) == side) {
+    let side = trace.own_files().next().map(|(id, _)| trace.alignment(id).side);
+    for (id, _) in trace.files().filter(|&(id, _)| Some(trace.alignment(id).side) == side) {
         let (devices, own) =
             (devices::of(trace, id, range, &mut budget).await, collectives::calls(trace, id, &mut budget).await);
         if !devices.is_empty() || !own.is_empty() {
@@ -38,7 +38,7 @@ pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
         collective.waits.iter().for_each(|&(rank, wait)| all.ranks[rank].waited += wait);
     }
     let places: Vec<_> = (0..found.len()).collect();
-    let places = sorted_by_rank(&places, |&it| !rank_of(found[it].waited() as f64), Ord::cmp);
-    all.collectives = places.into_iter().take(MAX_LISTED).map(|it| found[it].clone()).collect();
+    let places = sorted_by_rank(&places, |&place| !rank_of(found[place].waited() as f64), Ord::cmp);
+    all.collectives = places.into_iter().take(MAX_LISTED).map(|place| found[place].clone()).collect();
     Ranks { matched: found.len() as u32, ..all }
 }

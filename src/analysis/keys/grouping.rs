@@ -52,7 +52,7 @@ impl Grouping {
                 let text = if word == "duration" || word == "size" { format!("{word}_bucket") } else { by.into() };
                 let expression = Expression::parse(&text, ExpressionRole::Grouping, vocabulary)?;
                 let body = split_name(&text).map_or(&*text, |(_, body)| body).trim();
-                let is_bare = body.chars().all(|it| it.is_alphanumeric() || "._".contains(it));
+                let is_bare = body.chars().all(|character| character.is_alphanumeric() || "._".contains(character));
                 return Ok((Self::Expression(expression), if is_bare { body.into() } else { format!("({body})") }));
             }
         };

@@ -42,7 +42,7 @@ impl<'a> KeyLocation<'a> {
         FunctionLocation { file: self.file.into(), library: self.library.into(), declared_at: self.declared_at }
     }
 
-    /// As a frame of a stack. Picking it picks its line.
+    /// As a frame of a stack. Selecting it selects its line.
     pub fn row_key(self) -> RowKey {
         let declared_at = (if self.line > 0 { self.line } else { self.declared_at.0 }, 0);
         RowKey {

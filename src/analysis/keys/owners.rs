@@ -6,7 +6,7 @@ use super::{
     location::stable_hash,
     table::{Key, KeyId, Keys},
 };
-use crate::expr::fields::Owner;
+use crate::expr::fields::TrackRef;
 
 /// Nothing if it only spells out an id, which differs from run to run.
 fn given_name(name: &str, key: Option<model::RecordedId>) -> &str {
@@ -15,13 +15,14 @@ fn given_name(name: &str, key: Option<model::RecordedId>) -> &str {
 
 impl Keys {
     /// The key of a track's thread, or of its process. `is_merged` says that there are other files.
-    pub fn of_owner(&mut self, owner: &Owner, index: usize, is_thread: bool, is_merged: bool) -> KeyId {
-        let Owner { file, group, track, file_info, alignment, .. } = *owner;
+    pub fn of_owner(&mut self, owner: &TrackRef, index: usize, is_thread: bool, is_merged: bool) -> KeyId {
+        let TrackRef { file, group, track, file_info, alignment, .. } = *owner;
         let before = file.tracks[group.tracks.start..index].iter().rev();
-        let of_its_thread = before.take_while(|it| track.thread.is_some() && it.thread == track.thread).count();
+        let of_its_thread =
+            before.take_while(|earlier| track.thread.is_some() && earlier.thread == track.thread).count();
         let first_track = if is_thread { index - of_its_thread } else { group.tracks.start };
         let identity = self.matched.is_some().then(|| self.identity(owner, first_track, is_thread));
-        if let Some(&id) = identity.and_then(|it| self.matched.as_ref()?.get(&it)) {
+        if let Some(&id) = identity.and_then(|identity| self.matched.as_ref()?.get(&identity)) {
             return id;
         }
 
@@ -42,7 +43,7 @@ impl Keys {
             details.push(file_info.title());
             tests.push(format!("trace == {}", literal(&file_info.inner_name)));
         }
-        details.retain(|it| !it.is_empty());
+        details.retain(|detail| !detail.is_empty());
         let texts = [if is_thread { &track.name } else { &group.name }, &details.join(" · "), &tests.join(" && ")];
         let texts = texts.map(|text| self.strings.intern(text));
         let id =
@@ -54,7 +55,7 @@ impl Keys {
     /// Threads and processes of different runs match by their names, and namesakes by their order.
     fn identity(
         &mut self,
-        Owner { group, track, file_info, alignment, .. }: &Owner,
+        TrackRef { group, track, file_info, alignment, .. }: &TrackRef,
         first_track: usize,
         is_thread: bool,
     ) -> u64 {

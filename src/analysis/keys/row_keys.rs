@@ -21,7 +21,7 @@ impl Keys {
         Some(KeyLocation { name, file, library, declared_at, line, address })
     }
 
-    /// Of `candidates`, the place of the row that was picked, or else of the first of the function that was.
+    /// Of `candidates`, the place of the row that was selected, or else of the first of the function that was.
     pub fn find(&self, selected_row: &SelectedRow, candidates: impl Iterator<Item = KeyId> + Clone) -> Option<usize> {
         let is_function = |&id: &KeyId| selected_row.function.as_ref().is_none_or(|function| self.is(id, function));
         let of_function = candidates.enumerate().filter(|(_, id)| is_function(id));
@@ -104,7 +104,8 @@ impl Keys {
 
 /// The filter for the function of this name. A filter sees frames as they are before a library is hidden.
 fn function_test(location: &FunctionLocation, name: &str, has_namesakes: bool) -> String {
-    if location.file.is_empty() && name.strip_prefix('<').and_then(|it| it.strip_suffix('>')) == Some(&location.library)
+    if location.file.is_empty()
+        && name.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) == Some(&location.library)
     {
         return format!("library == {}", literal(&location.library));
     }

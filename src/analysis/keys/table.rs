@@ -42,7 +42,7 @@ impl KeyId {
 
 pub const NO_VALUE: &str = "(none)";
 
-/// Stored views hold hashes of these texts: see [`heading::stable_hash`].
+/// Stored views hold hashes of these texts: see `stable_hash`.
 pub const REMARKS: [&str; 8] = [
     "all",
     "(no stack)",
@@ -100,7 +100,7 @@ pub struct Keys {
     pub matched: Option<HashMap<u64, KeyId>>,
     /// For each key that stands for several names, those names.
     pub aliases: HashMap<KeyId, HashSet<String>>,
-    pub met_owners: Met,
+    pub met_owners: SeenOwner,
 }
 
 fn hash(key: Key) -> u64 {
@@ -132,7 +132,7 @@ impl Keys {
         let matcher = if is_loose { Some(Matcher::new(trace, matching, by == OfFrames::Name).await) } else { None };
         keys.frames.resize_with(trace.files().count(), Default::default);
         // A baseline comes last, so that what matches goes by its present name.
-        for (id, file) in trace.own_files().chain(trace.files().filter(|it| trace.alignment(it.0).is_baseline)) {
+        for (id, file) in trace.own_files().chain(trace.files().filter(|&(id, _)| trace.alignment(id).is_baseline)) {
             let (frame_table, matching) =
                 (&file.frame_table, matcher.as_ref().map(|matcher| (matcher, trace.alignment(id).is_baseline)));
             let (mut found, mut ids) = (FrameKeys::default(), frame_table.ids());
@@ -203,7 +203,9 @@ impl Keys {
     ) -> KeyId {
         let (location, name) = (frame.location(frame_table), frame.name(frame_table));
         let shared = |path| {
-            matching.and_then(|it| it.0.shared_path(frame_table.text(path))).unwrap_or(frame_table.text(path).into())
+            matching
+                .and_then(|(matcher, _)| matcher.shared_path(frame_table.text(path)))
+                .unwrap_or(frame_table.text(path).into())
         };
         let (line, address) = match (by, frame) {
             (OfFrames::File, _) => return self.of_text(&shared(location.file)),
@@ -224,7 +226,7 @@ impl Keys {
         let at = if by == OfFrames::Place { line.into() } else { address.max(line.into()) };
         let identity =
             matching.and_then(|(matcher, _)| matcher.identity(location)).map(|identity| identity.wrapping_add(at));
-        if let Some(id) = identity.and_then(|it| self.matched.as_ref()?.get(&it).copied()) {
+        if let Some(id) = identity.and_then(|identity| self.matched.as_ref()?.get(&identity).copied()) {
             if self.name(id) != name {
                 self.add_alias(id, &name, matching.is_some_and(|(_, is_baseline)| is_baseline));
             }
@@ -319,4 +321,4 @@ impl Keys {
 }
 
 /// In a comparison of files: by a file and the hash of a name, and then by its first track, the number of each namesake.
-pub type Met = HashMap<(usize, u64), HashMap<usize, u64>>;
+pub type SeenOwner = HashMap<(usize, u64), HashMap<usize, u64>>;

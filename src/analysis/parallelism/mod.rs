@@ -19,10 +19,10 @@ use self::{
     levels::{Change, Levels},
     occupancy::{Occupancy, Thread},
     serial::Ranking,
-    thread::{KeptEvents, Surveyor},
+    thread::{BusyTimeBuilder, KeptEvents},
 };
 use crate::{
-    aggregate::observer::Seen,
+    aggregate::observer::ObservedEvent,
     cache::cached,
     context::Context,
     event::{kept::observe_all, span_tree::cached_span_tree},
@@ -44,8 +44,10 @@ fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
 
 async fn kept_events(context: &Context, scope: &Scope) -> Result<KeptEvents, QueryError> {
     let mut kept = KeptEvents::default();
-    observe_all(context, scope, &mut |Seen { id, .. }| kept.entry((id.track, id.row)).or_default().push(id.index))
-        .await?;
+    observe_all(context, scope, &mut |ObservedEvent { id, .. }| {
+        kept.entry((id.track, id.row)).or_default().push(id.index)
+    })
+    .await?;
     Ok(kept.into_iter().map(|(row, indexes)| (row, indexes.seal())).collect())
 }
 
@@ -57,11 +59,12 @@ async fn measure_occupancy(
     let (mut occupancy, mut all, mut count, mut budget) =
         (Occupancy::default(), Sorter::default(), 0, YieldBudget::default());
     let work = cached_work(context, wait_overrides).await;
-    for (id, file) in context.trace.own_files().filter(|it| !context.trace.file_info(it.0).is_in_step) {
+    for (id, file) in context.trace.own_files().filter(|&(id, _)| !context.trace.file_info(id).is_in_step) {
         let work = &work[id as usize];
         let counts_unfinished = *counts_unfinished || work.excluded_from_slices(TimeKind::Unfinished.into()).is_empty();
-        let mut surveyor = Surveyor::new(file, work, context.trace.origin(id), kept.as_ref(), counts_unfinished);
-        surveyor.count = count;
+        let mut busy_time =
+            BusyTimeBuilder::new(file, work, context.trace.origin(id), kept.as_ref(), counts_unfinished);
+        busy_time.count = count;
         // Beside a scheduler's states, a thread with none is the idle task.
         let has_states = file.tracks.iter().any(|track| track.thread_states().is_some());
         let (has_threads, span_tree) =
@@ -74,41 +77,41 @@ async fn measure_occupancy(
         for own in file.threads_and_others().filter(|own| is_thread(&file.tracks[own.start])) {
             let track_id = |index: usize| TrackId { file: id, index: index as u32 };
             // A thread's tracks are its states, its slices and its samples, and the first that it has is the most exact.
-            let is_ticked = |&index: &usize| {
+            let is_checked = |&index: &usize| {
                 scope.as_ref().is_none_or(|scope| scope.tracks.is_empty() || scope.tracks.contains(&track_id(index)))
             };
-            let index = own.clone().find(is_ticked).unwrap_or(own.start);
+            let index = own.clone().find(is_checked).unwrap_or(own.start);
             let (others, mut telling) = (Vec::from_iter((index + 1..own.end).map(track_id)), track_id(index));
             match (&span_tree, file.tracks[index].thread_states()) {
                 (Some((span_tree, by_track)), _) => {
-                    surveyor.add_span_tree(span_tree, &by_track[index], &mut budget).await
+                    busy_time.add_span_tree(span_tree, &by_track[index], &mut budget).await
                 }
                 (_, Some(thread_states)) => {
-                    surveyor.add_states(telling, thread_states, &others, &mut budget).await;
+                    busy_time.add_states(telling, thread_states, &others, &mut budget).await;
                     telling = others.first().copied().unwrap_or(telling);
                 }
                 _ => {
-                    surveyor.add_track(telling, &file.tracks[index], &mut budget).await;
+                    busy_time.add_track(telling, &file.tracks[index], &mut budget).await;
                     // A filter may name a function that only the thread's samples have.
-                    if let Some(&samples) = others.last().filter(|_| kept.is_some() && !surveyor.has_changes()) {
-                        surveyor.add_track(samples, &file.tracks[own.end - 1], &mut budget).await;
+                    if let Some(&samples) = others.last().filter(|_| kept.is_some() && !busy_time.has_changes()) {
+                        busy_time.add_track(samples, &file.tracks[own.end - 1], &mut budget).await;
                         telling = samples;
                     }
                 }
             }
-            count = surveyor.count;
+            count = busy_time.count;
             if count > MAX_CHANGES {
                 return Err(QueryError::TooManyChanges);
             }
             let ((levels, waiting), thread) =
-                (surveyor.finish_thread(&mut budget).await, occupancy.threads.len() as u32);
+                (busy_time.finish_thread(&mut budget).await, occupancy.threads.len() as u32);
             for_each(levels.0.iter(), |level| {
                 all.push(Change { time: level.time, by: 2 * i64::from(level.count) - 1, thread })
             });
             let first = track_id(own.start);
             occupancy.threads.push(Thread { first, telling, levels, waiting, is_coordinator: false });
         }
-        occupancy.waits.extend(surveyor.waited.into_iter().map(|frame| file.frame_table.name(frame).to_owned()));
+        occupancy.waits.extend(busy_time.waited.into_iter().map(|frame| file.frame_table.name(frame).to_owned()));
     }
     occupancy.all = Levels::new(all, u32::MAX, &mut budget).await;
     for_each(occupancy.all.0.iter(), |level| occupancy.peak = occupancy.peak.max(level.count));
@@ -179,6 +182,6 @@ pub async fn parallelism(
     let threads = workers.len().max(by_count.len() - 1) as u32;
     let coordinators = (coordinators.len() + workers.len()) as u32 - threads;
     let serial = ranking.describe(&context.trace, occupancy, &mut budget).await;
-    let cpus = context.trace.own_files().map(|it| it.1.schedule.cpus.iter().flatten().count() as u32).sum();
+    let cpus = context.trace.own_files().map(|(_, file)| file.schedule.cpus.iter().flatten().count() as u32).sum();
     Ok(Parallelism { elapsed, by_count, threads, coordinators, cpus, serial, waits: occupancy.waits.clone() })
 }

@@ -33,7 +33,7 @@ impl Ranking {
     }
 
     pub fn add(&mut self, part: Interval, level: Level) {
-        if level.count > 1 || self.open.is_some_and(|it| part.start - it.0.end > self.longest_gap) {
+        if level.count > 1 || self.open.is_some_and(|(open, _)| part.start - open.end > self.longest_gap) {
             self.close();
         }
         if level.count == 1 {
@@ -44,7 +44,7 @@ impl Ranking {
 
     pub fn close(&mut self) {
         if let Some(stretch) = self.open.take() {
-            self.longest.insert(self.longest.partition_point(|it| it.1 >= stretch.1), stretch);
+            self.longest.insert(self.longest.partition_point(|&(_, other)| other >= stretch.1), stretch);
             self.longest.truncate(MAX_RANKED);
         }
     }
@@ -65,13 +65,13 @@ impl Ranking {
                     add_self_times(trace, occupancy.threads[thread as usize].telling, &busy, &mut times, budget).await;
                 }
             }
-            let named = times.into_iter().filter(|it| it.1 > 0).map(|((file, frame), time)| {
+            let named = times.into_iter().filter(|&(_, time)| time > 0).map(|((file, frame), time)| {
                 let frame_table = &trace.file_at(file).frame_table;
                 (frame_table.name(frame).to_owned(), frame_table.get(frame).color, time)
             });
             let mut ran = sorted_by(named.collect(), |a, b| (b.2, &a.0).cmp(&(a.2, &b.0)));
             ran.truncate(MAX_NAMED);
-            let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |it| *it.0);
+            let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |(thread, _)| *thread);
             let thread =
                 trace.track(occupancy.threads[main as usize].first).map(|track| track.title()).unwrap_or_default();
             all.push(SerialInterval { interval, busy, thread, threads: threads.len() as u32, ran });

@@ -21,7 +21,7 @@ use crate::{
 pub type KeptEvents = HashMap<(TrackId, u32), Packed<u32>>;
 
 /// It serves the threads of one file, one after another.
-pub struct Surveyor<'a> {
+pub struct BusyTimeBuilder<'a> {
     file: &'a TraceFile,
     work: &'a Work,
     origin: i64,
@@ -53,7 +53,7 @@ struct State {
     wait_view: Option<TimeClass>,
 }
 
-impl<'a> Surveyor<'a> {
+impl<'a> BusyTimeBuilder<'a> {
     pub fn new(
         file: &'a TraceFile,
         work: &'a Work,
@@ -89,7 +89,7 @@ impl<'a> Surveyor<'a> {
         move |index| {
             kept.is_none_or(|kept| {
                 kept.is_some_and(|kept| {
-                    next = kept.partition_point(next, |it| (it as usize) < index);
+                    next = kept.partition_point(next, |kept_index| (kept_index as usize) < index);
                     kept.get(next) == Some(index as u32)
                 })
             })
@@ -181,7 +181,7 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    /// Of the members at `places`. A slice is busy while none of its children runs, wherever they are.
+    /// Of the spans at `places`. A slice is busy while none of its children runs, wherever they are.
     pub async fn add_span_tree(
         &mut self,
         SpanTree { members, .. }: &SpanTree,

@@ -17,7 +17,7 @@ use crate::{
     cache::cached,
     context::Context,
     event::span_tree::{cached_span_tree, frames_of},
-    expr::{cached_columns::arg_columns, evaluate::Evaluator, fields::Subject},
+    expr::{cached_columns::arg_columns, evaluate::Evaluator, fields::EventRef},
     keys::{
         grouping::{Grouping, OfFrames},
         table::{Keys, NO_VALUE},
@@ -61,7 +61,7 @@ impl Painter {
             Some(OfFrames::Library) => location.library,
             _ => return self.color(frame_table.name(id), Some(frame.color)),
         };
-        self.color(Some(frame_table.text(text)).filter(|it| !it.is_empty()).unwrap_or(NO_VALUE), None)
+        self.color(Some(frame_table.text(text)).filter(|text| !text.is_empty()).unwrap_or(NO_VALUE), None)
     }
 }
 
@@ -101,7 +101,7 @@ pub async fn cached_painter(context: &Context, coloring: &Coloring) -> Rc<Painte
                     .entries
                     .iter()
                     .map(|entry| sorted_rows.call_tree.keys.name(entry.key))
-                    .filter(|&it| !pale.contains(it) && it != NO_VALUE);
+                    .filter(|&name| !pale.contains(name) && name != NO_VALUE);
                 known.extend(names.map(String::from).zip((0..).map_while(Color::distinct)));
             }
         } else if coloring.by == "category" {
@@ -122,15 +122,15 @@ pub async fn prepare_coloring(context: &Context, coloring: &Coloring) {
     cached_painter(context, coloring).await;
 }
 
-/// A grouping that has a fault changes nothing.
+/// A grouping that has an error changes nothing.
 pub async fn recolor_rows(context: &Context, colored: &mut [Colored<'_>], coloring: &Coloring) {
     let painter = cached_painter(context, coloring).await;
     let Ok((grouping, tested)) = Grouping::parse(&coloring.query(Scope::default()).by, context.vocabulary(&[])) else {
         return;
     };
-    let expression = if let Grouping::Expression(it) = &grouping { Some(it) } else { None };
+    let expression = if let Grouping::Expression(expression) = &grouping { Some(expression) } else { None };
     let in_view: Vec<_> = colored.iter().map(|row| row.track.file).collect();
-    for (id, file) in context.trace.files().filter(|it| in_view.contains(&it.0)) {
+    for (id, file) in context.trace.files().filter(|&(id, _)| in_view.contains(&id)) {
         let args = arg_columns(context, id, expression.map_or(&[], |expression| &expression.paths)).await;
         let (evaluator, owners) = (
             expression.map(|expression| Evaluator::new(expression, &args)),
@@ -152,7 +152,7 @@ pub async fn recolor_rows(context: &Context, colored: &mut [Colored<'_>], colori
                         let stack = frames.rfold(StackId::EMPTY, |stack, frame| stacks.push(stack, frame));
                         let owner = &owners[row.track.index as usize];
                         let (start, duration) = (Some(slice.start - context.trace.origin(id)), Some(slice.duration));
-                        let subject = Subject {
+                        let subject = EventRef {
                             owner,
                             stacks: &stacks,
                             stack,

@@ -29,13 +29,13 @@ pub async fn recolor_scene(scene: &mut Scene, context: &Context, coloring: &Colo
 /// Each becomes the only row of its track.
 pub async fn add_curves(scene: &mut Scene, context: &Context, workload: &Workload) {
     let is_wanted = |track: &TrackId| *track == TrackId::BUSY_THREADS || scene.request.derived.has_thread_heat;
-    let tracks = scene.request.rows.iter().map(|it| it.0).filter(is_wanted).collect();
+    let tracks = scene.request.rows.iter().map(|&(track, _)| track).filter(is_wanted).collect();
     let add = |track, area_until: &dyn Fn(i64) -> i64, top| {
         let steps = counter::means(&Axis::new(&scene.request, 0), area_until, top);
         let figure = Figure::Counter { color: Color::GREEN, zero: 0.0, steps };
         scene.rows.retain(|row| row.track != track);
         scene.rows.push(RowScene { track, row: 0, figure, starts_extra_rows: false });
-        scene.most_busy = if track == TrackId::BUSY_THREADS { top } else { scene.most_busy };
+        scene.max_busy = if track == TrackId::BUSY_THREADS { top } else { scene.max_busy };
     };
     each_curve(context, workload, tracks, add).await;
 }

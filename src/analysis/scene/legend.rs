@@ -14,7 +14,7 @@ const MAX_ENTRIES: usize = 120;
 
 /// Such as phases of a compiler, and brackets around functions.
 fn names_that_are_no_steps(context: &Context) -> HashSet<&str> {
-    let all = context.trace.files().map(|it| &it.1.frame_table);
+    let all = context.trace.files().map(|(_, file)| &file.frame_table);
     all.flat_map(|frame_table| {
         frame_table.iter().filter(|frame| !frame.activity.is_step()).map(|frame| frame_table.text(frame.name))
     })

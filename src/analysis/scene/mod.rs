@@ -22,8 +22,8 @@ pub fn add_arrows(scene: &mut Scene, trace: &Trace, flows: &mut dyn Iterator<Ite
     }
 }
 
-/// `lit` holds the matches of the request's search, and what its scope keeps.
-pub fn build_scene(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>; 2]) -> Scene {
+/// `highlighted` holds the matches of the request's search, and what its scope keeps.
+pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&Matches>; 2]) -> Scene {
     let (mut rows, mut names) = (Vec::new(), Names::default());
     for (id, track, wanted) in request.rows.iter().filter_map(|(id, rows)| Some((*id, trace.track(*id)?, rows))) {
         let axis = Axis::new(&request, trace.origin(id.file));
@@ -41,9 +41,10 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>;
             outermost.nth(1).map(|(number, _)| number).filter(|_| matches!(track.content, Content::Thread(_)));
         for (number, row) in wanted.clone().filter_map(|number| Some((number, track.rows().get(number as usize)?))) {
             // No scope is applied to a resource, which is in no sum.
-            let lit = [lit[0], lit[1].filter(|_| track.resource().is_none())];
-            let lit = lit.map(|matches| matches.map(|matches| matches.in_row(id, number)));
-            let mut shapes = slices::shapes(row, &axis, lit, (id.file, &trace.file(id).frame_table), &mut names);
+            let highlighted = [highlighted[0], highlighted[1].filter(|_| track.resource().is_none())];
+            let highlighted = highlighted.map(|matches| matches.map(|matches| matches.in_row(id, number)));
+            let mut shapes =
+                slices::shapes(row, &axis, highlighted, (id.file, &trace.file(id).frame_table), &mut names);
             if request.showing.hides_idle {
                 shapes.retain(|shape| !shape.is_idle());
             }
@@ -52,7 +53,7 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, lit: [Option<&Matches>;
         }
     }
     let mut scene =
-        Scene { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, most_busy: 0 };
+        Scene { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, max_busy: 0 };
     if scene.request.showing.summary.is_none() {
         add_arrows(&mut scene, trace, &mut trace.files().map(|(_, file)| &file.flows));
     }

@@ -32,12 +32,12 @@ impl Names {
     }
 }
 
-/// `lit` is for the search and for the filter: if there is one, the row's matches, if it has any.
+/// `highlighted` is for the search and for the filter: if there is one, the row's matches, if it has any.
 #[inline(never)]
 pub(crate) fn shapes(
     row: &Row,
     axis: &Axis,
-    lit: [Option<Option<&Packed<u32>>>; 2],
+    highlighted: [Option<Option<&Packed<u32>>>; 2],
     source: (u32, &FrameTable),
     names: &mut Names,
 ) -> Vec<Shape> {
@@ -62,9 +62,10 @@ pub(crate) fn shapes(
         }
 
         // No scope is applied to what is in no sum.
-        let (mut is_dimmed, lit) = (false, [lit[0], lit[1].filter(|_| slice.is_counted() || end > first + 1)]);
+        let (mut is_dimmed, highlighted) =
+            (false, [highlighted[0], highlighted[1].filter(|_| slice.is_counted() || end > first + 1)]);
         for (matches, next) in
-            lit.iter().zip(&mut next_matches).rev().filter_map(|(packed, next)| Some(((*packed)?, next)))
+            highlighted.iter().zip(&mut next_matches).rev().filter_map(|(packed, next)| Some(((*packed)?, next)))
         {
             let matched = matches.and_then(|matches| {
                 *next = matches.partition_point(*next, |index| (index as usize) < first);

@@ -10,7 +10,7 @@ use store::sorted_by;
 use symbols::{Binary, Decoded, Origin, demangled};
 
 use super::{
-    listing::{Draft, Row, Subject},
+    listing::{Listing, ListingInput, Row},
     source::Text,
 };
 use crate::keys::table::KeyId;
@@ -24,9 +24,9 @@ fn row_at(address: u64, bytes: &[u8], keys: Vec<KeyId>) -> Row {
 }
 
 /// `places` are in order.
-fn bare_addresses(places: &[(u64, KeyId)], remark: String, wants_file: bool) -> Draft {
-    let row = |same: &[(u64, KeyId)]| row_at(same[0].0, &[], same.iter().map(|it| it.1).collect());
-    Draft { rows: places.chunk_by(|a, b| a.0 == b.0).map(row).collect(), ..Draft::remark(remark, wants_file) }
+fn bare_addresses(places: &[(u64, KeyId)], remark: String, wants_file: bool) -> Listing {
+    let row = |same: &[(u64, KeyId)]| row_at(same[0].0, &[], same.iter().map(|&(_, key)| key).collect());
+    Listing { rows: places.chunk_by(|a, b| a.0 == b.0).map(row).collect(), ..Listing::remark(remark, wants_file) }
 }
 
 fn describe_target(binary: &Binary, target: u64) -> Option<String> {
@@ -38,8 +38,8 @@ fn describe_target(binary: &Binary, target: u64) -> Option<String> {
     Some(format!("→ {}{}", function.name()?, into.map_or(String::new(), |into| format!("+{into:#x}"))))
 }
 
-pub(super) fn list(subject: &Subject) -> Draft {
-    let Subject { anchor, places, binary, lacking, .. } = subject;
+pub(super) fn list(subject: &ListingInput) -> Listing {
+    let ListingInput { anchor, places, binary, lacking, .. } = subject;
     let function = binary.as_ref().and_then(|binary| binary.function_at(anchor.address));
     let is_in_it = |address: u64, name| {
         function.as_ref().map_or(name == anchor.name, |function| function.addresses.contains(&address))
@@ -69,7 +69,7 @@ pub(super) fn list(subject: &Subject) -> Draft {
     };
 
     let (text, mut rows, mut last_line) = (Text::of(subject), Vec::new(), Origin::default());
-    let mut rest = &places[places.partition_point(|it| it.0 < first)..];
+    let mut rest = &places[places.partition_point(|&(start, _)| start < first)..];
     for Decoded { address, len, text: instruction, target } in instructions {
         let (next, origins) =
             (address.saturating_add(len as u64), binary.debug().map(|info| info.origins(address)).unwrap_or_default());
@@ -88,11 +88,11 @@ pub(super) fn list(subject: &Subject) -> Draft {
         ];
         // A caller may be known by the last byte of its call.
         let here;
-        (here, rest) = rest.split_at(rest.partition_point(|it| it.0 < next));
+        (here, rest) = rest.split_at(rest.partition_point(|&(start, _)| start < next));
         rows.push(Row {
             text: instruction,
             remark: remarks.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-            ..row_at(address, binary.code(address..next), here.iter().map(|it| it.1).collect())
+            ..row_at(address, binary.code(address..next), here.iter().map(|&(_, key)| key).collect())
         });
     }
     let about = match text.about {
@@ -103,5 +103,5 @@ pub(super) fn list(subject: &Subject) -> Draft {
         about if anchor.line > 0 => about,
         _ => CodeInfo::default(),
     };
-    Draft { rows, about: CodeInfo { file: anchor.library.into(), ..about } }
+    Listing { rows, about: CodeInfo { file: anchor.library.into(), ..about } }
 }

@@ -17,7 +17,7 @@ pub struct Row {
 }
 
 /// What a listing is made from.
-pub struct Subject<'a> {
+pub struct ListingInput<'a> {
     /// The place in the function that the listing opens at.
     pub anchor: KeyLocation<'a>,
     /// All that weigh anything.
@@ -32,12 +32,12 @@ pub struct Subject<'a> {
 }
 
 #[derive(Default)]
-pub struct Draft {
+pub struct Listing {
     pub rows: Vec<Row>,
     pub about: CodeInfo,
 }
 
-impl Draft {
+impl Listing {
     pub fn remark(remark: String, wants_file: bool) -> Self {
         Self { rows: Vec::new(), about: CodeInfo { remark, wants_file, ..CodeInfo::default() } }
     }

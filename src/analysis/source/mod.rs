@@ -16,7 +16,7 @@ use api::{
 use model::{AddressKind, TraceFile};
 use symbols::{Binary, RequiredFile, WRONG, required_files, short};
 
-use self::listing::{Draft, Row, Subject};
+use self::listing::{Listing, ListingInput, Row};
 use crate::{
     aggregate::{
         call_tree::CallTree,
@@ -30,7 +30,7 @@ use crate::{
 };
 
 struct Annotated {
-    draft: Draft,
+    draft: Listing,
     /// It has a slot for each of `weighed`, and a last one of zeros.
     sorted_rows: SortedRows,
     /// The rows that have keys.
@@ -54,11 +54,11 @@ fn hottest(call_tree: &CallTree, can_be_shown: impl Fn(KeyLocation) -> bool) -> 
                 + TRACE * call_tree.weight(call_tree.own(stack)).abs()
         });
     }
-    let weighed = call_tree.keys.ids().zip(weights).filter(|it| it.1 > 0.0);
-    weighed.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+    let weighed = call_tree.keys.ids().zip(weights).filter(|&(_, weight)| weight > 0.0);
+    weighed.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(key, _)| key)
 }
 
-/// The line or the address that is picked, or else the hottest place in the function that is, or in any.
+/// The line or the address that is selected, or else the hottest place in the function that is, or in any.
 fn anchor_key(context: &Context, call_tree: &CallTree, selected_row: Option<&SelectedRow>) -> Option<KeyId> {
     let is_anywhere = |test: &dyn Fn(KeyLocation) -> bool| {
         call_tree.keys.ids().filter_map(|key_id| call_tree.keys.location(key_id)).any(test)
@@ -66,7 +66,7 @@ fn anchor_key(context: &Context, call_tree: &CallTree, selected_row: Option<&Sel
     if let Some((id, function)) =
         selected_row.and_then(|selected_row| Some((selected_row.id, selected_row.function.as_ref()?)))
     {
-        // Since it was picked, its binary may have come, or names may have changed their form.
+        // Since it was selected, its binary may have come, or names may have changed their form.
         let tests: [&dyn Fn(KeyLocation) -> bool; 2] = [
             &|location| function.is([location.name, location.file, location.library], location.declared_at),
             &|location| short(location.name) == short(&function.name),
@@ -80,7 +80,7 @@ fn anchor_key(context: &Context, call_tree: &CallTree, selected_row: Option<&Sel
                 .or_else(|| hottest(call_tree, is_in_it));
         }
     }
-    let needs = context.trace.files().flat_map(|it| required_files(it.1));
+    let needs = context.trace.files().flat_map(|(_, file)| required_files(file));
     let at_hand: foldhash::HashSet<_> = needs.filter(|need| need.found.is_some()).map(|need| need.file).collect();
     hottest(call_tree, |location| at_hand.contains(location.file))
         .or_else(|| hottest(call_tree, |location| location.line > 0))
@@ -92,7 +92,7 @@ fn code_subject<'a>(
     call_tree: &'a CallTree,
     anchor: KeyLocation<'a>,
     sources: &[u32],
-) -> Option<Subject<'a>> {
+) -> Option<ListingInput<'a>> {
     let KeyLocation { name, file, library, line, address, .. } = anchor;
     let in_file = |(_, source): (_, &'a TraceFile)| {
         let mut frames = source.frame_table.ids().filter(|&frame| !source.is_superseded(frame));
@@ -126,7 +126,7 @@ fn code_subject<'a>(
     let weighed = call_tree.keys.ids().filter(|key| weighs[key.index()]);
     let binary =
         source.program_files.binary(path, folder).filter(|_| is_found).and_then(|file| Binary::new(&file.bytes));
-    Some(Subject {
+    Some(ListingInput {
         anchor,
         places: weighed.filter_map(|key| Some((key, at_home(call_tree.keys.location(key)?)))).collect(),
         needs: required_files(source),
@@ -144,7 +144,7 @@ fn is_code_shared(context: &Context, anchor: KeyLocation, is_of_binary: bool) ->
     let all: Vec<_> = context.trace.files().map(found).collect();
     let contents: Vec<_> = all.iter().flatten().flatten().map(|file| &file.bytes).collect();
     // A program under another name is another build.
-    contents.iter().all(|&it| it == contents[0]) && (!is_of_binary || all.iter().all(Option::is_some))
+    contents.iter().all(|&content| content == contents[0]) && (!is_of_binary || all.iter().all(Option::is_some))
 }
 
 /// Sides that have different code are listed one at a time.
@@ -209,11 +209,11 @@ fn annotate_from(
             }
         },
         (None, Some(function)) => {
-            Draft::remark(format!("{} has no weight in the current selection.", function.name), false)
+            Listing::remark(format!("{} has no weight in the current selection.", function.name), false)
         }
-        (None, None) => Draft::remark("Nothing in the current selection has a line or an address.".into(), false),
+        (None, None) => Listing::remark("Nothing in the current selection has a line or an address.".into(), false),
     };
-    let diagnostics = context.trace.files().flat_map(|it| &it.1.diagnostics);
+    let diagnostics = context.trace.files().flat_map(|(_, file)| &file.diagnostics);
     let mut wrong =
         diagnostics.filter(|diagnostic| diagnostic.kind == WRONG.kind).flat_map(|diagnostic| &diagnostic.examples);
     if let Some(name) = location.and_then(|location| wrong.find(|&name| name == location.library)) {
@@ -225,7 +225,7 @@ fn annotate_from(
     draft.about.function = location.and_then(|location| location.row_key().function);
 
     let (mut slots, mut weighed) = (vec![None; call_tree.keys.ids().len()], Vec::new());
-    for (number, row) in (0..).zip(&draft.rows).filter(|it| !it.1.keys.is_empty()) {
+    for (number, row) in (0..).zip(&draft.rows).filter(|&(_, row)| !row.keys.is_empty()) {
         row.keys.iter().for_each(|key| slots[key.index()] = Some(weighed.len() as u32));
         weighed.push(number);
     }

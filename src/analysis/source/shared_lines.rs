@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::listing::{Draft, Subject};
+use super::listing::{Listing, ListingInput};
 
 /// Says so beside each line that sums several functions.
-pub(super) fn explain_source(subject: &Subject, draft: &mut Draft) {
+pub(super) fn explain_source(subject: &ListingInput, draft: &mut Listing) {
     let names: foldhash::HashMap<_, _> = subject.places.iter().map(|(key, place)| (*key, place.name)).collect();
     for row in &mut draft.rows {
         let functions = row.keys.iter().map(|key| names[key]).collect::<HashSet<_>>().len();
@@ -19,7 +19,7 @@ pub(super) fn explain_source(subject: &Subject, draft: &mut Draft) {
 }
 
 /// Names a function that has more of a listed line's weight.
-pub(super) fn explain_instructions(subject: &Subject, draft: &mut Draft) {
+pub(super) fn explain_instructions(subject: &ListingInput, draft: &mut Listing) {
     let listed: HashSet<_> = draft.rows.iter().flat_map(|row| &row.keys).collect();
     let in_file = subject.places.iter().filter(|(_, place)| place.file == subject.anchor.file && place.line > 0);
     let lines: HashSet<_> =

@@ -9,7 +9,7 @@ use api::{
 use model::as_path;
 use symbols::{RequiredFile, text_of};
 
-use super::listing::{Draft, Row, Subject};
+use super::listing::{Listing, ListingInput, Row};
 
 const MAX_FILE: usize = 16 << 20;
 const MAX_LINES: usize = 500_000;
@@ -28,12 +28,17 @@ fn shown(line: &str) -> String {
 }
 
 impl Text {
-    pub fn of(Subject { anchor, needs, folder, places, .. }: &Subject) -> Self {
+    pub fn of(ListingInput { anchor, needs, folder, places, .. }: &ListingInput) -> Self {
         let (need, name) = (needs.iter().find(|need| need.is(anchor.file, folder)), as_path(anchor.file));
         let (name, found) = (base_name(&name), need.and_then(|need| need.found.as_ref()));
         let text = found.filter(|file| file.bytes.len() <= MAX_FILE).map(|file| text_of(&file.bytes));
         let lines: Vec<_> = text.iter().flat_map(|text| text.lines()).take(MAX_LINES).map(shown).collect();
-        let last_needed = places.iter().filter(|it| it.1.file == anchor.file).map(|it| it.1.line).max().unwrap_or(0);
+        let last_needed = places
+            .iter()
+            .filter(|&&(_, place)| place.file == anchor.file)
+            .map(|&(_, place)| place.line)
+            .max()
+            .unwrap_or(0);
         let remark = match need {
             _ if found.is_none() => {
                 format!("Drop {name}, or a folder that contains it, to see the text of these lines.")
@@ -64,28 +69,28 @@ impl Text {
     }
 }
 
-pub(super) fn list(subject: &Subject) -> Draft {
-    let Subject { anchor, places, binary, lacking, .. } = subject;
+pub(super) fn list(subject: &ListingInput) -> Listing {
+    let ListingInput { anchor, places, binary, lacking, .. } = subject;
     if anchor.file.is_empty() || anchor.line == 0 {
         let name = anchor.name;
         return match (lacking, binary) {
             (Some(binary), _) => {
-                Draft::remark(format!("Drop the binary {binary} that was profiled to see the lines of {name}."), true)
+                Listing::remark(format!("Drop the binary {binary} that was profiled to see the lines of {name}."), true)
             }
-            (_, Some(_)) => Draft::remark(
+            (_, Some(_)) => Listing::remark(
                 format!(
                     "{} has no line numbers for {name}. Build it with -g, or look at the disassembly.",
                     anchor.library
                 ),
                 false,
             ),
-            _ => Draft::remark(format!("The profile does not say at which lines {name} ran."), false),
+            _ => Listing::remark(format!("The profile does not say at which lines {name} ran."), false),
         };
     }
     let text = Text::of(subject);
     let mut rows: BTreeMap<_, _> = (1..=text.lines.len() as u32).map(|number| (number, text.row(number))).collect();
     let mut starts = Vec::new();
-    for (key, place) in places.iter().filter(|it| it.1.file == anchor.file && it.1.line > 0) {
+    for (key, place) in places.iter().filter(|&&(_, place)| place.file == anchor.file && place.line > 0) {
         rows.entry(place.line).or_insert_with(|| text.row(place.line)).keys.push(*key);
         let is_listed = (1..=text.lines.len() as u32).contains(&place.declared_at.0);
         starts.push((
@@ -123,5 +128,5 @@ pub(super) fn list(subject: &Subject) -> Draft {
             .into_iter()
             .for_each(|row| row.remark.clone_from(&name));
     }
-    Draft { rows: rows.into_values().collect(), about: text.about }
+    Listing { rows: rows.into_values().collect(), about: text.about }
 }

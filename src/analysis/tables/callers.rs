@@ -18,12 +18,12 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum CallDirection {
     Callers,
     Callees,
 }
 
-pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: Side, order: SortOrder) -> SortedRows {
+pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: CallDirection, order: SortOrder) -> SortedRows {
     let CallTree { keys, tree, metric_set, .. } = &**call_tree;
     // Most stacks fail this test, and need no comparing of texts.
     let is_innermost: Vec<_> =
@@ -40,9 +40,9 @@ pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: Side, orde
             && chain.iter().rev().skip(1).all(|function| frames.next().is_some_and(|key| keys.is(key, function)));
         let (self_weight, follows_end) = (call_tree.own(stack), ends_chain[caller.index()]);
         let row = match side {
-            Side::Callers if is_end => Some(frames.next().unwrap_or(KeyId::ROOT)),
-            Side::Callees if is_end => Some(KeyId::OWN),
-            Side::Callees if follows_end => Some(key),
+            CallDirection::Callers if is_end => Some(frames.next().unwrap_or(KeyId::ROOT)),
+            CallDirection::Callees if is_end => Some(KeyId::OWN),
+            CallDirection::Callees if follows_end => Some(key),
             _ => rows[caller.index()],
         };
         (rows[stack.index()], ends_chain[stack.index()]) = (row, is_end);
@@ -59,13 +59,13 @@ pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: Side, orde
         }
         // The count is of the calls between the two, which recursion does not hide.
         let counted = match side {
-            Side::Callers if is_end => row,
-            Side::Callees if follows_end => key,
+            CallDirection::Callers if is_end => row,
+            CallDirection::Callees if follows_end => key,
             _ => return,
         };
         metric_set.places(COUNT).for_each(|count| sorted_rows.sums_mut(counted.0).0[count] += self_weight[count]);
     });
-    sorted_rows.caller = (side == Side::Callees).then_some(of_chain);
+    sorted_rows.caller = (side == CallDirection::Callees).then_some(of_chain);
     sorted_rows.list_keys(order, &whole, |_, _, _| true);
     sorted_rows
 }

@@ -6,7 +6,7 @@ use api::{
     trace::{Metric, Unit},
 };
 
-use crate::{aggregate::metric_set::MetricSet, compare::reading::Reading};
+use crate::{aggregate::metric_set::MetricSet, compare::reading::SideScaling};
 
 /// Of the stack that one row lists.
 pub(crate) const MAX_FRAMES: usize = 256;
@@ -16,13 +16,14 @@ pub fn column_info(column: Column, metric_set: &MetricSet, whole: Option<&[f64]>
     let mut info = ColumnInfo::new(column, column.title().into(), None);
     match column {
         Column::Total(index) | Column::SelfWeight(index) => {
-            let Some(measure) = metric_set.list.get(usize::from(index)) else { return info };
+            let Some(metric) = metric_set.list.get(usize::from(index)) else { return info };
             if whole.is_none() {
-                info.title = if measure.title == Metric::WALL { "Duration".into() } else { measure.title.clone() };
+                info.title = if metric.title == Metric::WALL { "Duration".into() } else { metric.title.clone() };
             } else if metric_set.list.len() > 1 {
-                info.title = format!("{} {}", info.title, measure.title);
+                info.title = format!("{} {}", info.title, metric.title);
             }
-            (info.unit, info.whole) = (Some(measure.unit), whole.filter(|_| measure.is_sum()).map(|it| measure.of(it)));
+            (info.unit, info.whole) =
+                (Some(metric.unit), whole.filter(|_| metric.is_sum()).map(|sums| metric.of(sums)));
         }
         Column::Count => info.unit = Some(Unit::Count),
         Column::Name | Column::Track | Column::Stack => {}
@@ -31,7 +32,7 @@ pub fn column_info(column: Column, metric_set: &MetricSet, whole: Option<&[f64]>
     info
 }
 
-pub fn column_on_side(info: ColumnInfo, side: usize, reading: &Reading) -> ColumnInfo {
+pub fn column_on_side(info: ColumnInfo, side: usize, reading: &SideScaling) -> ColumnInfo {
     if !reading.is_compared() {
         return info;
     }

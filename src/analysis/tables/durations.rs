@@ -9,7 +9,7 @@ use store::{Packed, YieldBudget};
 use super::duration_stats::{Duration, duration_stats};
 use crate::{
     aggregate::{
-        observer::{Observer, Seen},
+        observer::{ObservedEvent, Observer},
         pass::{aggregate, cached_call_tree},
         sides::sides_of_query,
     },
@@ -20,7 +20,7 @@ use crate::{
 /// By key, and then by side. The same query always gives its keys the same ids.
 pub async fn stats(context: &Context, query: &AggregateQuery) -> Result<Vec<Option<DurationStats>>, QueryError> {
     let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), sides_of_query(&query, &context.trace).len());
-    let mut add = |seen: Seen| {
+    let mut add = |seen: ObservedEvent| {
         if let Some(place) = seen.call_of.map(|key| key.index() * sides + seen.side) {
             by_key.resize_with(by_key.len().max(place + 1), Packed::default);
             by_key[place].push(Duration { nanoseconds: seen.weight as u64 });
@@ -38,7 +38,7 @@ pub async fn stats(context: &Context, query: &AggregateQuery) -> Result<Vec<Opti
 const MAX_BINS: usize = 40;
 const FINE_BINS_A_DOUBLING: f64 = 64.0;
 
-/// None if what is picked has no slices.
+/// None if what is selected has no slices.
 pub async fn duration_histogram(
     context: &Context,
     query: &AggregateQuery,
@@ -57,7 +57,7 @@ async fn histogram(
 ) -> Result<Option<Histogram>, QueryError> {
     let new = |_| (Packed::default(), vec![Bin::default(); 64 * FINE_BINS_A_DOUBLING as usize]);
     let mut sides: Vec<_> = sides_of_query(&query, &context.trace).iter().map(new).collect();
-    let mut add = |Seen { id, weight, call_of, side, .. }| {
+    let mut add = |ObservedEvent { id, weight, call_of, side, .. }| {
         if call_of == Some(key) {
             let (durations, fine) = &mut sides[side];
             durations.push(Duration { nanoseconds: weight as u64 });
@@ -67,7 +67,7 @@ async fn histogram(
     };
     let call_tree = aggregate(context, query, Some(Observer { see: &mut add, with_instants: false })).await?;
     let reading = &call_tree.metric_set.reading;
-    let sides: Vec<_> = sides.into_iter().enumerate().filter(|it| it.0 == 0 || it.0 == reading.focus).collect();
+    let sides: Vec<_> = sides.into_iter().enumerate().filter(|&(side, _)| side == 0 || side == reading.focus).collect();
     let mut used = (0..sides[0].1.1.len()).filter(|&bin| sides.iter().any(|(_, (_, fine))| fine[bin].count > 0));
     let Some(first) = used.next() else { return Ok(None) };
     let last = used.next_back().unwrap_or(first);

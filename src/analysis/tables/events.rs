@@ -15,7 +15,7 @@ use super::columns::{MAX_FRAMES, column_info};
 use crate::{
     aggregate::{
         metric_set::MetricSet,
-        observer::{Observer, SAMPLES_ROW, Seen},
+        observer::{ObservedEvent, Observer, SAMPLES_ROW},
         pass::aggregate,
     },
     context::Context,
@@ -37,7 +37,7 @@ pub struct Events {
 }
 
 fn keep_first(list: &mut Vec<(u64, EventId)>) {
-    *list = sorted_by_rank(list, |it| it.0, |a, b| a.1.cmp(&b.1));
+    *list = sorted_by_rank(list, |&(rank, _)| rank, |a, b| a.1.cmp(&b.1));
     list.truncate(MAX_LISTED);
 }
 
@@ -67,7 +67,7 @@ impl Events {
     /// They can be ordered by their start, or by the first metric.
     pub async fn new(context: &Context, query: &AggregateQuery, order: SortOrder) -> Result<Self, QueryError> {
         let (mut list, mut count, mut last_rank) = (Vec::new(), 0, u64::MAX);
-        let mut add = |Seen { id, start, weight, .. }| {
+        let mut add = |ObservedEvent { id, start, weight, .. }| {
             let rank = rank_of(if order.column == Column::Start { start as f64 } else { weight });
             let rank = if order.descending { !rank } else { rank };
             count += 1;
@@ -96,7 +96,7 @@ impl Events {
             first_row: rows.start,
             rows: with_details(trace, listed.filter_map(|&(_, id)| self.line(trace, id, request)).collect()),
             row_count: self.list.len() as u32,
-            landmark: picked.and_then(|id| self.list.iter().position(|it| it.1 == id)).map(|row| row as u32),
+            landmark: picked.and_then(|id| self.list.iter().position(|&(_, event)| event == id)).map(|row| row as u32),
             omitted: self.count - self.list.len() as u64,
             ..TablePage::default()
         }

@@ -9,7 +9,7 @@ use super::sorted_rows::SortedRows;
 use crate::{
     aggregate::{call_tree::CallTree, metric_set::FIRST_METRIC},
     keys::table::KeyId,
-    text::holds,
+    text::contains_ignoring_case,
 };
 
 /// With `has_remainder`, children that are filtered out have a row.
@@ -39,7 +39,7 @@ pub fn table(
             .any(|place| metric_set.places(place).any(|place| total[place] != 0.0));
         let is_overlap = |place: usize| Some(place % metric_set.offset(1)) == metric_set.overlap;
         (self_weight.iter().enumerate().any(|(place, &sum)| sum != 0.0 && !is_overlap(place)) || in_samples)
-            && (needle.is_empty() || holds(call_tree.keys.name(key), &needle))
+            && (needle.is_empty() || contains_ignoring_case(call_tree.keys.name(key), &needle))
     };
     sorted_rows.list_keys(order, call_tree.total(StackId::EMPTY), is_listed);
     sorted_rows

@@ -9,7 +9,7 @@ use api::{
 };
 
 use super::{
-    callers::{Side, neighbours},
+    callers::{CallDirection, neighbours},
     durations,
     events::Events,
     groups::table,
@@ -56,8 +56,8 @@ async fn sorted_rows(context: &Context, request: &TableRequest, needs_stats: boo
     };
     Ok(match kind {
         TableKind::Tree(expansion) => tree(&call_tree, expansion, *order).await,
-        TableKind::Callers(chain) => neighbours(&call_tree, chain, Side::Callers, *order),
-        TableKind::Callees(chain) => neighbours(&call_tree, chain, Side::Callees, *order),
+        TableKind::Callers(chain) => neighbours(&call_tree, chain, CallDirection::Callers, *order),
+        TableKind::Callees(chain) => neighbours(&call_tree, chain, CallDirection::Callees, *order),
         TableKind::Chains(selected_row) => {
             whole_stacks::ending_in(&call_tree, call_tree.keys.picked(selected_row), *order)
         }

@@ -5,7 +5,7 @@ use model::StackId;
 use store::for_each;
 
 use super::branches::Branch;
-use crate::{aggregate::call_tree::CallTree, text::holds};
+use crate::{aggregate::call_tree::CallTree, text::contains_ignoring_case};
 
 /// The ids of the branches from the top down to the heaviest call of what is sought.
 pub fn path_to_target(expansion: &TreeExpansion, call_tree: &CallTree) -> Option<Vec<u64>> {
@@ -15,7 +15,7 @@ pub fn path_to_target(expansion: &TreeExpansion, call_tree: &CallTree) -> Option
     for_each(keys.ids(), |key| {
         is_sought.push(match sought {
             RevealTarget::Function(function) => keys.is(key, function),
-            RevealTarget::Name(_) => holds(keys.name(key), &needle),
+            RevealTarget::Name(_) => contains_ignoring_case(keys.name(key), &needle),
         })
     });
     let mut heaviest = (0.0, StackId::EMPTY);

@@ -142,8 +142,8 @@ impl SortedRows {
                 return self.stats.get(entry.key.index() * reading.sides().end + side).copied().flatten()?.get(column);
             }
         };
-        let measure = metric_set.list.get(usize::from(index))?;
-        let value = self.call_tree.scaled(measure, sums, side);
+        let metric = metric_set.list.get(usize::from(index))?;
+        let value = self.call_tree.scaled(metric, sums, side);
         if !self.is_per_call(column) || value == 0.0 {
             return Some(value);
         }
@@ -208,7 +208,11 @@ impl SortedRows {
             _ if !by_name => self.shown(entry, column, side).map_or(0, rank_of),
             Some(number) => rank_of(number) >> 1,
             None => {
-                letters(entry).skip(shared_prefix).chain([0; 8]).take(8).fold(0, |rank, it| rank << 8 | u64::from(it))
+                letters(entry)
+                    .skip(shared_prefix)
+                    .chain([0; 8])
+                    .take(8)
+                    .fold(0, |rank, byte| rank << 8 | u64::from(byte))
                     >> 1
                     | 1 << 63
             }
@@ -260,10 +264,10 @@ impl SortedRows {
     }
 }
 
-/// The row of a whole stack. Picking it picks the innermost frame that has a line.
+/// The row of a whole stack. Selecting it selects the innermost frame that has a line.
 fn stack_line(call_tree: &CallTree, stack: StackId) -> TableRow {
     let keys = &call_tree.keys;
-    let path: Vec<_> = call_tree.tree.unwind(stack).map(|it| it.1).take(MAX_FRAMES).collect();
+    let path: Vec<_> = call_tree.tree.unwind(stack).map(|(_, frame)| frame).take(MAX_FRAMES).collect();
     let frame = |&key: &KeyId| keys.location(key).map_or_else(|| keys.row_key(key), |location| location.row_key());
     let with_line = |&key: &KeyId| keys.location(key).filter(|location| location.line > 0);
     let name = |key: &KeyId| {

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use api::table::SortOrder;
 
 use super::sorted_rows::{Entry, SortedRows};
-use crate::{aggregate::call_tree::CallTree, keys::table::KeyId, text::holds};
+use crate::{aggregate::call_tree::CallTree, keys::table::KeyId, text::contains_ignoring_case};
 
 /// Of those with a name that holds `search`. A row's total is its self, since nothing lies within a whole stack.
 pub fn table(call_tree: &Rc<CallTree>, search: &str, order: SortOrder) -> SortedRows {
     let (mut sorted_rows, needle, mut has_needle) =
         (SortedRows::new(call_tree.clone(), 0), search.to_lowercase(), vec![false]);
     for (_, caller, key) in call_tree.tree.steps_from(0) {
-        has_needle.push(has_needle[caller.index()] || holds(call_tree.keys.name(key), &needle));
+        has_needle.push(has_needle[caller.index()] || contains_ignoring_case(call_tree.keys.name(key), &needle));
     }
     let entry = |stack| Entry {
         stack: Some(stack),

@@ -9,12 +9,12 @@ use model::{FrameId, StackId, ThreadStates, TraceFile, Track};
 use store::{Field, YieldBudget, sorted_by};
 
 use super::{
-    breakdown::{Line, TimeBreakdown},
-    chains::{Chains, Holder, Step},
+    breakdown::{TimeBreakdown, TimeCategory},
+    chains::{ChainStep, Chains, Holder},
 };
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
-struct Suspects<'a> {
+struct BlockerIndex<'a> {
     file: &'a TraceFile,
     file_id: u32,
     /// For each cause, the first with its name.
@@ -23,25 +23,25 @@ struct Suspects<'a> {
 
 /// What is voted on, by time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Matter {
+enum WaitDetail {
     Doing,
     BlockedIn,
     Via,
 }
 
 #[derive(Default)]
-struct Poll<'a> {
+struct TopName<'a> {
     best: (i64, Option<&'a str>),
     total: i64,
 }
 
 struct Tallies<'a> {
-    suspects: Suspects<'a>,
+    blockers: BlockerIndex<'a>,
     account: TimeBreakdown,
     /// By suspect: the time blocked on it, the part of that for which it had no CPU, and the time queued behind it.
     times: Vec<[i64; 3]>,
     /// The values are stacks or threads, as fields.
-    votes: HashMap<(u32, Matter, u32), i64>,
+    votes: HashMap<(u32, WaitDetail, u32), i64>,
 }
 
 /// Every program waits and copies in the same few libraries, so a frame of its own says more.
@@ -50,14 +50,14 @@ fn own_frame(file: &TraceFile, stack: StackId) -> Option<FrameId> {
     let frame_table = &file.frame_table;
     let is_own = |&frame: &FrameId| {
         !frame_table.is_kernel(frame)
-            && !COMMON.iter().any(|it| frame_table.text(frame_table.location(frame).library).starts_with(it))
+            && !COMMON.iter().any(|prefix| frame_table.text(frame_table.location(frame).library).starts_with(prefix))
     };
     frame_table
         .telling_frame(file.frames(stack).filter(is_own))
         .or_else(|| frame_table.telling_frame(file.frames(stack)))
 }
 
-impl<'a> Suspects<'a> {
+impl<'a> BlockerIndex<'a> {
     fn new(file: &'a TraceFile, file_id: u32) -> Self {
         let (mut firsts, causes) = (HashMap::default(), file.schedule.causes.iter().enumerate());
         Self {
@@ -79,15 +79,18 @@ impl<'a> Suspects<'a> {
         self.nobody() + 1
     }
 
-    fn describe(&self, suspect: usize) -> (Blocker, &'a str) {
+    fn describe(&self, blocker_index: usize) -> (Blocker, &'a str) {
         let schedule = &self.file.schedule;
-        match (schedule.tracks.get(suspect), schedule.causes.get(suspect.wrapping_sub(schedule.tracks.len()))) {
+        match (
+            schedule.tracks.get(blocker_index),
+            schedule.causes.get(blocker_index.wrapping_sub(schedule.tracks.len())),
+        ) {
             (Some(&index), _) => {
                 let track = &self.file.tracks[index as usize];
                 (Blocker::Thread { track: TrackId { file: self.file_id, index }, tid: track.tid() }, &track.name)
             }
             (_, Some(cause)) => (Blocker::Cause(cause.kind), &cause.name),
-            _ if suspect == self.nobody() => (Blocker::Nobody, "nobody: its CPU was idle"),
+            _ if blocker_index == self.nobody() => (Blocker::Nobody, "nobody: its CPU was idle"),
             _ => (Blocker::Unknown, "unknown"),
         }
     }
@@ -96,54 +99,67 @@ impl<'a> Suspects<'a> {
 impl Tallies<'_> {
     #[inline(never)]
     fn add(&mut self, chains: &Chains, time: i64) {
-        let thread =
-            |depth: usize| if let Some(&Step::Thread(doing)) = chains.chain.get(depth) { Some(doing) } else { None };
+        let thread = |depth: usize| {
+            if let Some(&ChainStep::Thread(doing)) = chains.chain.get(depth) { Some(doing) } else { None }
+        };
         let (Some(first), Some(last), Some(&end)) =
             (thread(0), thread(chains.slices.len().wrapping_sub(1)), chains.chain.last())
         else {
             return;
         };
-        let (suspects, line) = (&self.suspects, Line::of(self.suspects.file, (first, chains.slices[0]), last, end));
+        let (blockers, line) =
+            (&self.blockers, TimeCategory::of(self.blockers.file, (first, chains.slices[0]), last, end));
         self.account.add(line, time);
-        let suspect = match (line, end) {
-            (Line::Sampled | Line::Unsampled | Line::OpenRun | Line::FirstSleep | Line::LastSleep | Line::Lost, _) => {
+        let blocker_index = match (line, end) {
+            (
+                TimeCategory::Sampled
+                | TimeCategory::Unsampled
+                | TimeCategory::OpenRun
+                | TimeCategory::FirstSleep
+                | TimeCategory::LastSleep
+                | TimeCategory::Lost,
+                _,
+            ) => {
                 return;
             }
-            (Line::Queued, Step::Behind(Holder::Thread(cpu_contender))) => {
+            (TimeCategory::Queued, ChainStep::Behind(Holder::Thread(cpu_contender))) => {
                 return self.times[cpu_contender as usize][2] += time;
             }
-            (Line::Queued, _) => return self.times[suspects.unknown()][2] += time,
-            (Line::Overhead, _) => return self.times[suspects.nobody()][2] += time,
-            (Line::ThreadRunning | Line::ThreadQueued, _) => last.thread as usize,
-            (_, Step::Cause { index, .. }) => suspects.cause(index),
-            _ => suspects.unknown(),
+            (TimeCategory::Queued, _) => return self.times[blockers.unknown()][2] += time,
+            (TimeCategory::Overhead, _) => return self.times[blockers.nobody()][2] += time,
+            (TimeCategory::ThreadRunning | TimeCategory::ThreadQueued, _) => last.thread as usize,
+            (_, ChainStep::Cause { index, .. }) => blockers.cause(index),
+            _ => blockers.unknown(),
         };
-        self.times[suspect][0] += time;
-        self.times[suspect][1] += if line == Line::ThreadQueued { time } else { 0 };
+        self.times[blocker_index][0] += time;
+        self.times[blocker_index][1] += if line == TimeCategory::ThreadQueued { time } else { 0 };
         let mut vote =
-            |matter, bits: i64| *self.votes.entry((suspect as u32, matter, bits as u32)).or_default() += time;
+            |matter, bits: i64| *self.votes.entry((blocker_index as u32, matter, bits as u32)).or_default() += time;
         if last.is_sampled {
-            vote(Matter::Doing, last.stack.to_bits());
+            vote(WaitDetail::Doing, last.stack.to_bits());
         }
-        vote(Matter::BlockedIn, first.stack.to_bits());
-        vote(Matter::Via, thread(1).map(|doing| doing.thread).filter(|&it| it as usize != suspect).to_bits());
+        vote(WaitDetail::BlockedIn, first.stack.to_bits());
+        vote(
+            WaitDetail::Via,
+            thread(1).map(|doing| doing.thread).filter(|&via| via as usize != blocker_index).to_bits(),
+        );
     }
 
     /// For each suspect and matter, the name with the most time, unless more has none.
-    fn winners(&self) -> HashMap<(u32, Matter), Poll<'_>> {
-        let (file, mut by_name, mut winners) = (self.suspects.file, HashMap::<_, i64>::default(), HashMap::default());
-        for (&(suspect, matter, bits), time) in &self.votes {
+    fn winners(&self) -> HashMap<(u32, WaitDetail), TopName<'_>> {
+        let (file, mut by_name, mut winners) = (self.blockers.file, HashMap::<_, i64>::default(), HashMap::default());
+        for (&(blocker_index, matter, bits), time) in &self.votes {
             let (stack, name) = (StackId::from_bits(bits.into()), |frame| file.frame_table.name(frame));
             let name = match matter {
-                Matter::Doing => own_frame(file, stack).map(name),
-                Matter::BlockedIn => file.frame_table.telling_frame(file.frames(stack)).map(name),
-                Matter::Via => Option::from_bits(bits.into()).map(|thread| &*file.thread(thread).0.name),
+                WaitDetail::Doing => own_frame(file, stack).map(name),
+                WaitDetail::BlockedIn => file.frame_table.telling_frame(file.frames(stack)).map(name),
+                WaitDetail::Via => Option::from_bits(bits.into()).map(|thread| &*file.thread(thread).0.name),
             };
-            *by_name.entry((suspect, matter, name)).or_default() += time;
+            *by_name.entry((blocker_index, matter, name)).or_default() += time;
         }
-        for ((suspect, matter, name), time) in by_name {
-            let poll: &mut Poll = winners.entry((suspect, matter)).or_default();
-            *poll = Poll { best: poll.best.max((time, name)), total: poll.total + time };
+        for ((blocker_index, matter, name), time) in by_name {
+            let poll: &mut TopName = winners.entry((blocker_index, matter)).or_default();
+            *poll = TopName { best: poll.best.max((time, name)), total: poll.total + time };
         }
         winners
     }
@@ -155,10 +171,10 @@ pub async fn analyze_waits(
     (track, thread_states): (&Track, &ThreadStates),
     during: Interval,
 ) -> WaitAnalysis {
-    let (suspects, mut chains, mut budget) =
-        (Suspects::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
-    let times = vec![[0; 3]; suspects.unknown() + 1];
-    let mut tallies = Tallies { suspects, account: TimeBreakdown::default(), times, votes: HashMap::default() };
+    let (blockers, mut chains, mut budget) =
+        (BlockerIndex::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
+    let times = vec![[0; 3]; blockers.unknown() + 1];
+    let mut tallies = Tallies { blockers, account: TimeBreakdown::default(), times, votes: HashMap::default() };
     while let Some(piece) = chains.advance() {
         tallies.add(&chains, piece.duration());
         budget.after(4).await;
@@ -166,11 +182,13 @@ pub async fn analyze_waits(
 
     let winners = tallies.winners();
     let (mut waits, mut cpu_contenders) = (Vec::new(), Vec::new());
-    for (suspect, &[blocked, runnable, queued]) in tallies.times.iter().enumerate().filter(|it| *it.1 != [0; 3]) {
-        let (blocker, name) = tallies.suspects.describe(suspect);
-        let [doing, blocked_in, via] = [Matter::Doing, Matter::BlockedIn, Matter::Via].map(|matter| {
+    for (blocker_index, &[blocked, runnable, queued]) in
+        tallies.times.iter().enumerate().filter(|&(_, times)| *times != [0; 3])
+    {
+        let (blocker, name) = tallies.blockers.describe(blocker_index);
+        let [doing, blocked_in, via] = [WaitDetail::Doing, WaitDetail::BlockedIn, WaitDetail::Via].map(|matter| {
             winners
-                .get(&(suspect as u32, matter))
+                .get(&(blocker_index as u32, matter))
                 .and_then(|poll| Some((poll.best.1?.to_owned(), poll.best.0 as f64 / poll.total as f64)))
         });
         let cpu_contender =
@@ -187,7 +205,7 @@ pub async fn analyze_waits(
     }
     let [waits, cpu_contenders] = [waits, cpu_contenders].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
     let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
-    let open_sleeps = [Line::FirstSleep, Line::LastSleep].map(|line| tallies.account.time(line));
+    let open_sleeps = [TimeCategory::FirstSleep, TimeCategory::LastSleep].map(|line| tallies.account.time(line));
     WaitAnalysis {
         open_sleeps,
         name: track.name.clone(),

@@ -6,10 +6,10 @@ use api::{
 };
 use model::{Slice, TraceFile};
 
-use super::chains::{Doing, Holder, Step};
+use super::chains::{ChainStep, Holder, ThreadStep};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Line {
+pub enum TimeCategory {
     Sampled,
     Unsampled,
     Queued,
@@ -28,7 +28,7 @@ pub enum Line {
     Lost,
 }
 
-const LINES: [(&str, Color); Line::Lost as usize + 1] = [
+const LINES: [(&str, Color); TimeCategory::Lost as usize + 1] = [
     ("Running, sampled", Color::GREEN),
     ("Running, not sampled", Color::GREEN),
     ("Runnable, behind other threads", ThreadState::Runnable.color()),
@@ -51,25 +51,25 @@ const LINES: [(&str, Color); Line::Lost as usize + 1] = [
 pub struct TimeBreakdown([i64; LINES.len()]);
 
 impl TimeBreakdown {
-    pub fn add(&mut self, line: Line, time: i64) {
+    pub fn add(&mut self, line: TimeCategory, time: i64) {
         self.0[line as usize] += time;
     }
 
-    pub fn time(&self, line: Line) -> i64 {
+    pub fn time(&self, line: TimeCategory) -> i64 {
         self.0[line as usize]
     }
 
     /// Those with any time.
     pub fn lines(&self) -> Vec<TimeBreakdownRow> {
-        let lines = LINES.iter().zip(self.0).filter(|it| it.1 > 0);
+        let lines = LINES.iter().zip(self.0).filter(|&(_, time)| time > 0);
         lines.map(|(&(title, color), time)| TimeBreakdownRow { title: title.into(), color, time }).collect()
     }
 }
 
-impl Line {
+impl TimeCategory {
     /// From a chain's first and last threads, and its last step.
     #[inline(always)]
-    pub fn of(file: &TraceFile, (first, slice): (Doing, Slice), last: Doing, end: Step) -> Self {
+    pub fn of(file: &TraceFile, (first, slice): (ThreadStep, Slice), last: ThreadStep, end: ChainStep) -> Self {
         use ThreadState::*;
         match (first.state, end) {
             (Unknown, _) => Self::Lost,
@@ -78,10 +78,10 @@ impl Line {
             _ if slice.is_open() => Self::FirstSleep,
             (Running, _) if first.is_sampled => Self::Sampled,
             (Running, _) => Self::Unsampled,
-            (Runnable, Step::Behind(Holder::Nobody)) => Self::Overhead,
+            (Runnable, ChainStep::Behind(Holder::Nobody)) => Self::Overhead,
             (Runnable, _) => Self::Queued,
-            (_, Step::Cause { is_queued: true, .. }) => Self::DiskQueue,
-            (_, Step::Cause { index, .. }) => match file.schedule.causes[index as usize].kind {
+            (_, ChainStep::Cause { is_queued: true, .. }) => Self::DiskQueue,
+            (_, ChainStep::Cause { index, .. }) => match file.schedule.causes[index as usize].kind {
                 CauseKind::Disk => Self::Disk,
                 CauseKind::Network => Self::Network,
                 CauseKind::Timer => Self::Timer,

@@ -1,7 +1,7 @@
 //! Explains a sleep by what its waker did over exactly that time, and the waker's sleeps in the same way.
 //!
 //! A child therefore never outlasts its parent, and each nanosecond has one chain. A waker runs when it wakes, so each of
-//! its phases ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
+//! its spans ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
 
 use api::trace::{Interval, ThreadState};
 use model::{Content, Samples, Slice, StackId, ThreadStateSpan, ThreadStates, TraceFile};
@@ -10,7 +10,7 @@ use model::{Content, Samples, Slice, StackId, ThreadStateSpan, ThreadStates, Tra
 const MAX_SAMPLE_DELAY: i64 = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Doing {
+pub struct ThreadStep {
     pub thread: u32,
     pub state: ThreadState,
     /// Empty if none is known.
@@ -20,8 +20,8 @@ pub struct Doing {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Step {
-    Thread(Doing),
+pub enum ChainStep {
+    Thread(ThreadStep),
     Cause { index: u32, is_queued: bool },
     Behind(Holder),
     Unknown,
@@ -46,8 +46,8 @@ struct Visit {
 
 /// Time only goes forward, so each search starts where the last one in that list ended.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    phase: usize,
+struct ChainPosition {
+    span: usize,
     sample: usize,
     is_in_chain: bool,
 }
@@ -59,13 +59,13 @@ pub struct Chains<'a> {
     pub time: i64,
     /// That of the last piece: the thread, its waker, and so on to what it waited for in the end. It is empty where the
     /// thread did not exist.
-    pub chain: Vec<Step>,
+    pub chain: Vec<ChainStep>,
     /// The slice of each thread in the chain.
     pub slices: Vec<Slice>,
     /// How many of the steps are still those of the piece before.
     pub kept: usize,
     visits: Vec<Visit>,
-    places: Vec<Place>,
+    places: Vec<ChainPosition>,
     cpu_places: Vec<usize>,
 }
 
@@ -86,7 +86,7 @@ pub fn occupant(file: &TraceFile, cpu: u32, time: i64, place: &mut usize) -> (Ho
 impl<'a> Chains<'a> {
     /// `during` is on the file's clock.
     pub fn new(file: &'a TraceFile, thread: u32, during: Interval) -> Self {
-        let mut places = vec![Place::default(); file.schedule.tracks.len()];
+        let mut places = vec![ChainPosition::default(); file.schedule.tracks.len()];
         places[thread as usize].is_in_chain = true;
         let (visits, cpu_places) =
             (vec![Visit { thread, end: during.end, depth: 0 }], vec![0; file.schedule.cpus.len()]);
@@ -116,7 +116,7 @@ impl<'a> Chains<'a> {
         self.slices.truncate(depth);
         self.kept = self.kept.min(depth);
         let (thread_states, time, place) =
-            (self.file.thread(thread).1, self.time, &mut self.places[thread as usize].phase);
+            (self.file.thread(thread).1, self.time, &mut self.places[thread as usize].span);
         *place = thread_states.row().slices.partition_point(*place, |slice| slice.end() <= time);
         let (index, next) = (*place, thread_states.row().slices.get(*place));
         let Some(slice) = next.filter(|slice| slice.start <= time) else {
@@ -128,7 +128,7 @@ impl<'a> Chains<'a> {
         if state_span.state == ThreadState::Running {
             let sampled = self.nearest_sample(thread_states, index);
             let (stack, until) = sampled.unwrap_or_else(|| (self.preempted_at(thread_states, index), end));
-            self.chain.push(Step::Thread(Doing {
+            self.chain.push(ChainStep::Thread(ThreadStep {
                 thread,
                 state: state_span.state,
                 stack,
@@ -136,7 +136,7 @@ impl<'a> Chains<'a> {
             }));
             return Some(end.min(until));
         }
-        self.chain.push(Step::Thread(Doing {
+        self.chain.push(ChainStep::Thread(ThreadStep {
             thread,
             state: state_span.state,
             stack: state_span.stack,
@@ -149,12 +149,12 @@ impl<'a> Chains<'a> {
             }
             ThreadStateSpan { state: ThreadState::Runnable, cpu: Some(cpu), .. } => {
                 let (who, until) = occupant(self.file, cpu, time, &mut self.cpu_places[cpu as usize]);
-                (Step::Behind(who), until)
+                (ChainStep::Behind(who), until)
             }
             ThreadStateSpan { cause: Some(index), queue_start, queued, .. } => {
                 let edges = [slice.start + queue_start, slice.start + queue_start + queued];
                 let until = edges.into_iter().find(|&edge| edge > time && queued > 0);
-                (Step::Cause { index, is_queued: (edges[0]..edges[1]).contains(&time) }, until.unwrap_or(end))
+                (ChainStep::Cause { index, is_queued: (edges[0]..edges[1]).contains(&time) }, until.unwrap_or(end))
             }
             ThreadStateSpan { waker, .. } => return self.visit(waker, end),
         };
@@ -165,9 +165,10 @@ impl<'a> Chains<'a> {
     /// A ring of wakers can only come of lost events, or of a polling loop.
     #[inline(always)]
     fn visit(&mut self, thread: Option<u32>, end: i64) -> Option<i64> {
-        let Some(thread) = thread.filter(|&it| !std::mem::replace(&mut self.places[it as usize].is_in_chain, true))
+        let Some(thread) =
+            thread.filter(|&number| !std::mem::replace(&mut self.places[number as usize].is_in_chain, true))
         else {
-            self.chain.push(Step::Unknown);
+            self.chain.push(ChainStep::Unknown);
             return Some(end);
         };
         self.visits.push(Visit { thread, end, depth: self.chain.len() });
@@ -190,7 +191,8 @@ impl<'a> Chains<'a> {
         *place = list.partition_point(*place, |sample| sample.time <= self.time);
         let mut later =
             (index + 1..thread_states.state_spans.len().min(index + 4)).map(|index| thread_states.state_span(index));
-        let next_run = later.find(|it| it.1.state == ThreadState::Running).map_or(i64::MAX, |it| it.0.start);
+        let next_run =
+            later.find(|&(_, span)| span.state == ThreadState::Running).map_or(i64::MAX, |(slice, _)| slice.start);
         let in_run = |index: usize| {
             list.get(index)
                 .filter(|sample| (run.start..next_run.min(run.end() + MAX_SAMPLE_DELAY)).contains(&sample.time))
@@ -199,7 +201,7 @@ impl<'a> Chains<'a> {
             let sample = in_run(index)?;
             Some((sample.stack, in_run(index + 1).map_or(i64::MAX, |next| sample.time.midpoint(next.time))))
         };
-        reach(place.wrapping_sub(1)).filter(|it| it.1 > self.time).or_else(|| reach(*place))
+        reach(place.wrapping_sub(1)).filter(|&(_, end)| end > self.time).or_else(|| reach(*place))
     }
 
     /// Where the program was when it was preempted, just after a run or just before it.
@@ -212,6 +214,6 @@ impl<'a> Chains<'a> {
             |&index: &usize| is(index, ThreadState::Runnable) && is(index.wrapping_sub(1), ThreadState::Running);
         let Some(index) = [run + 1, run.wrapping_sub(1)].into_iter().find(is_preemption) else { return StackId::EMPTY };
         let mut prefixes = self.file.stacks.unwind(thread_states.state_spans.at(index).stack);
-        prefixes.find(|&(_, frame)| !self.file.frame_table.is_kernel(frame)).map_or(StackId::EMPTY, |it| it.0)
+        prefixes.find(|&(_, frame)| !self.file.frame_table.is_kernel(frame)).map_or(StackId::EMPTY, |(stack, _)| stack)
     }
 }

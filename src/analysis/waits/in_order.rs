@@ -11,27 +11,33 @@ use model::TraceFile;
 use store::YieldBudget;
 
 use super::{
-    chains::{Chains, Step},
-    frames::{Face, Faces, Tone},
+    chains::{ChainStep, Chains},
+    frames::{FrameRole, WaitFrame, WaitFrames},
 };
-use crate::text::holds;
+use crate::text::contains_ignoring_case;
 
 /// In pixels. What is narrower does not break a frame.
 const SLIVER: f64 = 2.0;
 
 struct Chart<'a> {
-    faces: &'a Faces<'a>,
+    wait_frames: &'a WaitFrames<'a>,
     /// On the file's clock.
     shown: Interval,
     flame: Flame,
-    /// For each depth, the box that is growing.
-    open: Vec<(Face, Tone, usize)>,
-    headings: HashMap<(Face, Tone), u32>,
+    /// For each depth, the node that is growing.
+    open: Vec<(WaitFrame, FrameRole, usize)>,
+    headings: HashMap<(WaitFrame, FrameRole), u32>,
     needle: String,
 }
 
 /// Of the thread's life, only what is `during` is drawn. Both intervals are on the file's clock.
-pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Interval, request: &FlameRequest) -> Flame {
+pub async fn flame(
+    wait_frames: &WaitFrames<'_>,
+    thread: u32,
+    during: Interval,
+    shown: Interval,
+    request: &FlameRequest,
+) -> Flame {
     let root = FlameNode { total: shown.duration() as f64, width: 1.0, ..FlameNode::zeroed() };
     let row_keys = vec![RowKey { name: "In view".into(), ..RowKey::default() }];
     let flame = Flame {
@@ -44,7 +50,7 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
         is_compared: false,
     };
     let mut chart = Chart {
-        faces,
+        wait_frames,
         shown,
         flame,
         open: Vec::new(),
@@ -54,7 +60,7 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
 
     let (during, sliver) = (during.clipped(shown), (shown.duration() as f64 * request.min_share * SLIVER) as i64);
     let (mut chains, mut list, mut budget) =
-        (Chains::new(faces.file, thread, during), Vec::new(), YieldBudget::default());
+        (Chains::new(wait_frames.file, thread, during), Vec::new(), YieldBudget::default());
     let mut start = during.start;
     while let Some(piece) = chains.advance() {
         if piece.end - start < sliver && piece.end < during.end {
@@ -68,10 +74,9 @@ pub async fn flame(faces: &Faces<'_>, thread: u32, during: Interval, shown: Inte
         }
         let (mut wait_start, max_rows) = (i64::MIN, request.max_rows.saturating_sub(1) as usize);
         for (depth, &step) in chains.chain.iter().enumerate().take(max_rows) {
-            let began_earlier =
-                matches!(step, Step::Thread(doing) if depth > 0 && was_at_work(faces.file, doing.thread, wait_start));
+            let began_earlier = matches!(step, ChainStep::Thread(doing) if depth > 0 && was_at_work(wait_frames.file, doing.thread, wait_start));
             wait_start = chains.slices.get(depth).map_or(wait_start, |slice| slice.start.max(wait_start));
-            faces.of(step, began_earlier, &mut list);
+            wait_frames.of(step, began_earlier, &mut list);
         }
         budget.after(64 + list.len()).await;
         list.truncate(max_rows);
@@ -89,34 +94,34 @@ fn was_at_work(file: &TraceFile, thread: u32, time: i64) -> bool {
 }
 
 impl Chart<'_> {
-    fn draw(&mut self, faces: &[(Face, Tone)], part: Interval) {
-        let shared = self.open.iter().zip(faces).take_while(|(open, new)| open.0 == new.0).count();
+    fn draw(&mut self, wait_frames: &[(WaitFrame, FrameRole)], part: Interval) {
+        let shared = self.open.iter().zip(wait_frames).take_while(|(open, new)| open.0 == new.0).count();
         self.close_from(shared);
-        self.open.iter_mut().zip(faces).for_each(|(open, new)| open.1.add(new.1));
-        for &(face, tone) in &faces[shared..] {
+        self.open.iter_mut().zip(wait_frames).for_each(|(open, new)| open.1.add(new.1));
+        for &(face, tone) in &wait_frames[shared..] {
             let (left, index) =
                 ((part.start - self.shown.start) as f64 / self.shown.duration() as f64, self.flame.nodes.len());
-            let (parent, depth) = (self.open.last().map_or(0, |it| it.2 as u32), self.open.len() as u32 + 1);
+            let (parent, depth) = (self.open.last().map_or(0, |&(_, _, node)| node as u32), self.open.len() as u32 + 1);
             let id = (part.start as u64) << 12 ^ u64::from(depth);
             self.flame.nodes.push(FlameNode { id, left: left as f32, parent, depth, ..FlameNode::zeroed() });
             self.flame.rows = self.flame.rows.max(depth + 1);
             self.open.push((face, tone, index));
         }
         let time = part.duration() as f64;
-        self.open.iter().for_each(|it| self.flame.nodes[it.2].total += time);
-        self.open.last().inspect(|it| self.flame.nodes[it.2].self_weight += time);
+        self.open.iter().for_each(|&(_, _, node)| self.flame.nodes[node].total += time);
+        self.open.last().inspect(|&&(_, _, node)| self.flame.nodes[node].self_weight += time);
     }
 
     fn close_from(&mut self, depth: usize) {
         let Flame { nodes: boxes, row_keys, .. } = &mut self.flame;
         for (face, tone, index) in self.open.drain(depth..) {
             let heading = *self.headings.entry((face, tone)).or_insert_with(|| {
-                row_keys.push(self.faces.row_key(face, tone));
+                row_keys.push(self.wait_frames.row_key(face, tone));
                 row_keys.len() as u32 - 1
             });
             let node = &mut boxes[index];
             (node.heading, node.width) = (heading, (node.total / self.shown.duration() as f64) as f32);
-            node.is_dimmed = u32::from(!holds(&row_keys[heading as usize].name, &self.needle));
+            node.is_dimmed = u32::from(!contains_ignoring_case(&row_keys[heading as usize].name, &self.needle));
         }
     }
 }

@@ -6,8 +6,8 @@ use model::{Builder, CodeLocation, SampleInput, StackId, Stacks, Trace};
 use store::YieldBudget;
 
 use super::{
-    chains::{Chains, Step},
-    frames::{Face, Faces, Tone},
+    chains::{ChainStep, Chains},
+    frames::{FrameRole, WaitFrame, WaitFrames},
 };
 use crate::context::Context;
 
@@ -15,7 +15,7 @@ use crate::context::Context;
 const MAX_NODES: usize = 60_000;
 const MOMENTS: i64 = 5000;
 
-pub struct Consolidated {
+pub struct MergedWaitTree {
     pub context: Context,
     /// How many moments it was estimated from, unless it is exact.
     pub moments: Option<i64>,
@@ -23,7 +23,7 @@ pub struct Consolidated {
 
 #[derive(Default)]
 struct Tree {
-    nodes: Stacks<Step>,
+    nodes: Stacks<ChainStep>,
     /// By node, the time for which it is the end of the chain.
     times: Vec<i64>,
     /// The nodes of the last chain.
@@ -57,16 +57,17 @@ impl Tree {
     }
 }
 
-pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidated {
-    let grow = |spacing| Tree::new(Chains::new(faces.file, thread, during), during, spacing);
+pub async fn new(wait_frames: &WaitFrames<'_>, thread: u32, during: Interval) -> MergedWaitTree {
+    let grow = |spacing| Tree::new(Chains::new(wait_frames.file, thread, during), during, spacing);
     let (Tree { nodes, times, .. }, moments) = match grow(1).await {
         Some(exact) => (exact, None),
         None => (grow((during.duration() / MOMENTS).max(2)).await.unwrap_or_default(), Some(MOMENTS)),
     };
 
-    let (mut tones, mut list, mut budget) = (HashMap::<Face, Tone>::default(), Vec::new(), YieldBudget::default());
+    let (mut tones, mut list, mut budget) =
+        (HashMap::<WaitFrame, FrameRole>::default(), Vec::new(), YieldBudget::default());
     for (_, _, step) in nodes.steps_from(0) {
-        faces.of(step, false, &mut list);
+        wait_frames.of(step, false, &mut list);
         budget.after(8 * list.len()).await;
         list.drain(..).for_each(|(face, tone)| tones.entry(face).or_default().add(tone));
     }
@@ -74,15 +75,15 @@ pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidat
     builder.metrics.declare("time", Unit::NANOSECONDS);
     let thread = builder.lone_thread(0, "");
     for (node, parent, step) in nodes.steps_from(0) {
-        faces.of(step, false, &mut list);
+        wait_frames.of(step, false, &mut list);
         budget.after(16 * list.len()).await;
         let mut stack = stacks[parent.index()];
         for (face, _) in list.drain(..) {
             let frame = *frames.entry(face).or_insert_with(|| {
-                let row_key = faces.row_key(face, tones[&face]);
+                let row_key = wait_frames.row_key(face, tones[&face]);
                 let place = row_key.function.and_then(|function| function.location).unwrap_or_default();
                 let [name, file, library] =
-                    [row_key.name, place.file, place.library].map(|it| builder.frame_table.intern_string(&it));
+                    [row_key.name, place.file, place.library].map(|text| builder.frame_table.intern_string(&text));
                 builder.frame_table.intern_at(
                     name,
                     Default::default(),
@@ -96,5 +97,5 @@ pub async fn new(faces: &Faces<'_>, thread: u32, during: Interval) -> Consolidat
         let (weights, offset) = (&[times[node.index()] as f64], node.index() as u64);
         builder.sample(thread, SampleInput { stack, weights, offset, ..SampleInput::default() });
     }
-    Consolidated { context: Context::new(Trace::new(String::new(), builder.finish(""))), moments }
+    MergedWaitTree { context: Context::new(Trace::new(String::new(), builder.finish(""))), moments }
 }

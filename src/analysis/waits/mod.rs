@@ -17,7 +17,7 @@ use api::{
 };
 use model::{ThreadStates, Track};
 
-use self::{blame::analyze_waits, frames::Faces, merged::Consolidated};
+use self::{blame::analyze_waits, frames::WaitFrames, merged::MergedWaitTree};
 use crate::{cache::cached, context::Context, flame::flame_graph};
 
 /// None unless the track is a thread's states. The interval is on its file's clock.
@@ -36,15 +36,15 @@ pub async fn wait_analysis(context: &Context, waiter: WaitQuery) -> Option<WaitA
     Some(analyze_waits((waiter.track.file, context.trace.file(waiter.track)), thread, during).await)
 }
 
-cached!(MergedWaits: (WaitQuery, FlameStyle) => Consolidated, |_| 1);
+cached!(MergedWaits: (WaitQuery, FlameStyle) => MergedWaitTree, |_| 1);
 
 pub async fn wait_flame(context: &Context, of: WaitFlame, request: &FlameRequest) -> Result<Flame, QueryError> {
     let ((_, thread_states), during) = thread_life(context, of.waiter).ok_or(QueryError::NoStates)?;
-    let faces = Faces { file: context.trace.file(of.waiter.track), style: of.style };
+    let wait_frames = WaitFrames { file: context.trace.file(of.waiter.track), style: of.style };
     if let Some(window) = of.window {
         let shown = Interval { start: window.start.floor() as i64, end: window.end.ceil() as i64 };
         return Ok(in_order::flame(
-            &faces,
+            &wait_frames,
             thread_states.number,
             during,
             shown.shifted(context.trace.origin(of.waiter.track.file)),
@@ -52,7 +52,7 @@ pub async fn wait_flame(context: &Context, of: WaitFlame, request: &FlameRequest
         )
         .await);
     }
-    let make = merged::new(&faces, thread_states.number, during);
+    let make = merged::new(&wait_frames, thread_states.number, during);
     let merged = context.cache::<MergedWaits>().get(&(of.waiter, of.style), make).await;
     let mut flame =
         flame_graph(&merged.context, &FlameRequest { query: Default::default(), ..request.clone() }).await?;

@@ -15,9 +15,9 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
     for (id, track) in trace.tracks() {
         let Some(thread_states) = track.thread_states() else { continue };
         let range = range.map_or(Interval::ALL, |range| range.shifted(trace.origin(id.file)));
-        let (mut times, phases) = ([0; ThreadState::ALL.len()], thread_states.row().overlapping(range));
+        let (mut times, spans) = ([0; ThreadState::ALL.len()], thread_states.row().overlapping(range));
         let mut blocked_open = 0;
-        for_each_paced(phases, 1, &mut budget, |index| {
+        for_each_paced(spans, 1, &mut budget, |index| {
             let (slice, state_span) = thread_states.state_span(index);
             let time = slice.interval().clipped(range).duration();
             match slice.is_open() {

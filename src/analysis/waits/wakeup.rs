@@ -1,4 +1,4 @@
-//! What led to one run: the sleep, the wake, and the wait for a CPU.
+//! What led to one run: the sleep, the wakeup, and the wait for a CPU.
 
 use api::{
     trace::{EventId, Interval, ThreadState, TrackId},
@@ -8,13 +8,13 @@ use foldhash::HashMap;
 use model::{StackId, Trace};
 use store::sorted_by;
 
-use super::chains::{Chains, Holder, Step, occupant};
+use super::chains::{ChainStep, Chains, Holder, occupant};
 use crate::event::details::event_summary;
 
 const MAX_CPU_CONTENDERS: usize = 20;
 const MAX_FRAMES: usize = 128;
 
-/// The phase that a thread is in at a time on its file's clock. At a change, it is the earlier.
+/// The span that a thread is in at a time on its file's clock. At a change, it is the earlier.
 pub fn phase_at(trace: &Trace, file: u32, number: u32, time: i64) -> EventId {
     let contents = trace.file_at(file);
     let slices = &contents.thread(number).1.row().slices;
@@ -22,7 +22,7 @@ pub fn phase_at(trace: &Trace, file: u32, number: u32, time: i64) -> EventId {
     EventId::new(TrackId { file, index: contents.schedule.tracks[number as usize] }, 0, index)
 }
 
-/// A slice of a CPU stands for a phase of the thread that it ran.
+/// A slice of a CPU stands for a span of the thread that it ran.
 pub fn as_phase(trace: &Trace, id: EventId) -> Option<EventId> {
     let (track, slice) = (trace.track(id.track).filter(|_| id.row == 0)?, trace.slice(id)?);
     match track.resource() {
@@ -31,7 +31,7 @@ pub fn as_phase(trace: &Trace, id: EventId) -> Option<EventId> {
     }
 }
 
-/// The phase that explains a moment inside a sleep: that of the last thread in the chain of wakers.
+/// The span that explains a moment inside a sleep: that of the last thread in the chain of wakers.
 pub fn blocker_at(trace: &Trace, track: TrackId, time: i64) -> Option<EventId> {
     let mut chains = Chains::new(
         trace.file(track),
@@ -40,13 +40,13 @@ pub fn blocker_at(trace: &Trace, track: TrackId, time: i64) -> Option<EventId> {
     );
     chains.advance()?;
     let is_inside = chains.slices.len() > 1 && time < chains.slices[0].end();
-    let Step::Thread(last) = *chains.chain.get(chains.slices.len().wrapping_sub(1)).filter(|_| is_inside)? else {
+    let ChainStep::Thread(last) = *chains.chain.get(chains.slices.len().wrapping_sub(1)).filter(|_| is_inside)? else {
         return None;
     };
     Some(phase_at(trace, track.file, last.thread, time))
 }
 
-/// None unless the event is a thread's phase or a CPU's run.
+/// None unless the event is a thread's state span or a CPU's run.
 pub fn wakeup_details(trace: &Trace, id: EventId) -> Option<WakeupDetails> {
     let id = as_phase(trace, id)?;
     let (file, thread_states) = (trace.file(id.track), trace.track(id.track)?.thread_states()?);

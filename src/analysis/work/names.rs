@@ -99,7 +99,8 @@ const BLOCKING_CALLS: [&str; 13] = [
 /// JavaScript cannot block, so a function of it that is named for waiting keeps its thread busy.
 pub fn is_javascript(file: &str) -> bool {
     let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-    matches!(extension, "js" | "mjs" | "cjs" | "ts") || ["http", "file:", "node:"].iter().any(|it| file.starts_with(it))
+    matches!(extension, "js" | "mjs" | "cjs" | "ts")
+        || ["http", "file:", "node:"].iter().any(|scheme| file.starts_with(scheme))
 }
 
 pub fn is_wait(name: &str) -> bool {

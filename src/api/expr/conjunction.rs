@@ -38,7 +38,9 @@ impl<'a> Root<'a> {
             follows_operand = match token {
                 Token::Mark(mark) => matches!(*mark, ")" | "]"),
                 // `SOME IN` and `ORDERED IN` are one operator each.
-                Token::Word(word) => level.is_none() && !["not", "in"].iter().any(|it| word.eq_ignore_ascii_case(it)),
+                Token::Word(word) => {
+                    level.is_none() && !["not", "in"].iter().any(|keyword| word.eq_ignore_ascii_case(keyword))
+                }
                 _ => true,
             };
         }

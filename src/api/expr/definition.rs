@@ -12,5 +12,5 @@ pub fn split_name(text: &str) -> Option<(&str, &str)> {
 /// The definitions that do not have the name which `text` defines.
 pub fn unreplaced(definitions: &[String], text: &str) -> Vec<String> {
     let name = |text| split_name(text).map(|(name, _)| name.to_ascii_lowercase());
-    definitions.iter().filter(|it| name(it) != name(text)).cloned().collect()
+    definitions.iter().filter(|other| name(other) != name(text)).cloned().collect()
 }

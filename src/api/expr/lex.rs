@@ -66,7 +66,7 @@ fn token(text: &str, first: char) -> Result<(Token, usize), String> {
     match first {
         '"' | '\'' => quoted(text, first).map(|(contents, len)| (Token::Text(contents), len)),
         '`' => quoted(text, first).map(|(contents, len)| (Token::Word(contents), len)),
-        _ if text.strip_prefix('.').unwrap_or(text).starts_with(|it: char| it.is_ascii_digit()) => number(text),
+        _ if text.strip_prefix('.').unwrap_or(text).starts_with(|first: char| first.is_ascii_digit()) => number(text),
         _ if is_word_part(first) => Ok((Token::Word(text[..word_len(text)].into()), word_len(text))),
         '“' | '”' | '‘' | '’' => Err("Use straight quotes, as in \"text\".".into()),
         _ => match MARKS.into_iter().find(|mark| text.starts_with(mark)) {

@@ -8,8 +8,9 @@ pub fn literal(text: &str) -> String {
 }
 
 pub fn arg_path<'a>(keys: impl IntoIterator<Item = &'a str>) -> String {
-    let is_bare =
-        |key: &str| key.starts_with(char::is_alphabetic) && key.chars().all(|it| is_word_part(it) && it != '.');
+    let is_bare = |key: &str| {
+        key.starts_with(char::is_alphabetic) && key.chars().all(|character| is_word_part(character) && character != '.')
+    };
     let step = |key| if is_bare(key) { format!(".{key}") } else { format!("[{}]", literal(key)) };
     keys.into_iter().map(step).fold("args".into(), |path, step| path + &step)
 }

@@ -26,7 +26,7 @@ pub struct SelectedRow {
     /// A [`RowKey::id`], or zero.
     pub id: u64,
     pub function: Option<Function>,
-    /// The one event that stands for it, if it was picked on the timeline.
+    /// The one event that stands for it, if it was selected on the timeline.
     pub event: Option<EventId>,
 }
 

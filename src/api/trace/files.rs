@@ -90,7 +90,7 @@ pub fn group_label(file_infos: &[FileInfo], member: usize, name: &str) -> String
 }
 
 /// Removes the files that were given as the baseline, wherever they have been put since, unless there are no others.
-pub fn drop_baseline(file_infos: &[FileInfo], file_settings: &mut [FileSettings]) {
+pub fn remove_baseline_settings(file_infos: &[FileInfo], file_settings: &mut [FileSettings]) {
     let is_own = |(file_info, settings): (&FileInfo, &FileSettings)| {
         file_info.initial_side != FileSettings::BASELINE && settings.is_on()
     };

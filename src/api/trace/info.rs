@@ -110,7 +110,7 @@ pub struct SymbolInfo {
 pub struct GroupInfo {
     pub name: String,
     pub detail: String,
-    /// The place of its file among the members.
+    /// The place of its file among the trace's files.
     pub info_index: usize,
     pub is_baseline: bool,
     pub tracks: Vec<TrackInfo>,

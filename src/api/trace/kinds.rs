@@ -10,7 +10,7 @@ field_enum! {
     pub FlowKind {
         Flow,
         Wakeup,
-        /// A wake after which the waker leaves its CPU at once, as in a call or a return.
+        /// A wakeup after which the waker leaves its CPU at once, as in a call or a return.
         SyncWakeup,
         /// To a thread that is forked, or that goes on under another id after an exec.
         Fork,

@@ -17,7 +17,7 @@ pub use self::{
     args::{ArgNode, ArgTree},
     color::Color,
     diagnostic::{Diagnostic, Severity},
-    files::{FileInfo, FileSettings, FileStatus, drop_baseline, group_label, sides_of},
+    files::{FileInfo, FileSettings, FileStatus, group_label, remove_baseline_settings, sides_of},
     ids::{EventId, TrackId},
     info::{GroupInfo, TablePreset, TraceInfo, TraceSummary, TrackInfo, TrackKind, is_busy_enough},
     kinds::{CauseKind, FlowKind, ThreadState},

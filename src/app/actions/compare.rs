@@ -88,7 +88,9 @@ pub fn stop_comparing(session: Session, view: ViewSignals, updater: TraceUpdater
 pub fn shift_to_meet(view: ViewSignals, moved: usize, fixed: usize, by: i64) {
     view.file_settings.update(|all| {
         let side = Some(all[moved].side).filter(|&side| side != all[fixed].side);
-        for (_, settings) in all.iter_mut().enumerate().filter(|it| it.0 == moved || Some(it.1.side) == side) {
+        for (_, settings) in
+            all.iter_mut().enumerate().filter(|(index, settings)| *index == moved || Some(settings.side) == side)
+        {
             settings.shift = (settings.shift + by).clamp(-FileSettings::MAX_SHIFT, FileSettings::MAX_SHIFT);
         }
     });

@@ -111,12 +111,12 @@ const UNREADABLE: &str = "The browser could not read the folder.";
 
 async fn sort_files(stores: Stores, dropped: Dropped, purpose: Purpose) -> Result<(), String> {
     let with_path = |file: File| {
-        let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|it| it.as_string());
-        (path.filter(|it| !it.is_empty()).unwrap_or_else(|| file.name()), file)
+        let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
+        (path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), file)
     };
     let files = match dropped {
         Dropped::Entries(entries) => list(entries).await.map_err(|_| UNREADABLE)?,
-        Dropped::Files(files) => files.iter().map(|it| with_path(it.unchecked_into())).collect(),
+        Dropped::Files(files) => files.iter().map(|file| with_path(file.unchecked_into())).collect(),
     };
     if files.len() > MAX_FILES {
         return Err(format!("The folder has over {MAX_FILES} files. Choose a smaller one."));

@@ -27,13 +27,13 @@ use super::{
 };
 use crate::{
     platform::{
-        engine::{Engine, Report},
+        engine::{Engine, EngineEvent},
         inputs::{FetchedInputs, HostInput},
         js::to_js,
     },
     state::{
         derived::{has_first_picture, is_drawn},
-        loader::{Attempt, CANCELLED, CRASHED, Displaced, Outcome, Progress},
+        loader::{ActiveLoad, CANCELLED, CRASHED, Outcome, PreviousTrace, Progress},
         popups::Popups,
         recent::TraceFiles,
         session::Session,
@@ -55,9 +55,9 @@ pub fn open_trace(
         Ok(inputs) => {
             stores.loader.progress.set(Some(Progress::new(title, &inputs)));
             spawn_local(async move {
-                let delivery = FetchedInputs::of(inputs, 0, FileSettings::CURRENT, &download).await;
+                let fetched = FetchedInputs::of(inputs, 0, FileSettings::CURRENT, &download).await;
                 if !download.signal().aborted() {
-                    start_import(stores, delivery, u64::MAX);
+                    start_import(stores, fetched, u64::MAX);
                 }
             });
         }
@@ -67,12 +67,12 @@ pub fn open_trace(
 
 /// Opens a trace that was open before, and shows it as `state` says.
 pub fn reopen_trace(stores: Stores, files: TraceFiles, state: String) -> impl Future<Output = Outcome> + use<> {
-    let TraceFiles { load, name, title, opener, delivery, program } = files;
+    let TraceFiles { load, name, title, opener, fetched, program } = files;
     let (_, outcome) = begin_load(stores, opener, title);
-    stores.loader.with_attempt(|attempt| (attempt.load, attempt.reopened) = (load, Some(program)));
+    stores.loader.with_load(|active| (active.load, active.reopened) = (load, Some(program)));
     stores.loader.progress.set(Some(Progress::new(Some(name), &[])));
     request_state(stores, state);
-    start_import(stores, delivery, u64::MAX);
+    start_import(stores, fetched, u64::MAX);
     outcome
 }
 
@@ -89,14 +89,14 @@ fn begin_load(
     stores.loader.loads.update_value(|loads| *loads += 1);
     let (sender, receiver) = oneshot::channel();
     let download = AbortController::new().expect("every browser with WebAssembly has one");
-    stores.loader.attempt.set_value(Some(Attempt {
+    stores.loader.active.set_value(Some(ActiveLoad {
         load: stores.loader.loads.get_value(),
         reopened: None,
         opener,
         title,
         is_loaded: false,
         download: download.clone(),
-        delivery: FetchedInputs::default(),
+        fetched: FetchedInputs::default(),
         warning: None,
         rate_meter: RateMeter::default(),
         max_text_bytes: u64::MAX,
@@ -124,7 +124,7 @@ pub fn cancel_load(stores: Stores) {
 
 /// A trace that has loaded stays, since the user may have worked in it while its baseline was on the way.
 fn stop_load(stores: Stores) {
-    if stores.loader.is_at_work() && !stores.loader.is_reading() {
+    if stores.loader.is_busy() && !stores.loader.is_reading() {
         stop_adding(stores.session, stores.updater);
         finish_load(stores);
     }
@@ -134,15 +134,15 @@ fn stop_load(stores: Stores) {
 /// Puts back what was there before.
 fn undo_load(stores: Stores) {
     stop_adding(stores.session, stores.updater);
-    if let Some(mut attempt) = stores.loader.take_attempt() {
-        restore_displaced(stores, &mut attempt);
+    if let Some(mut active) = stores.loader.take_load() {
+        restore_displaced(stores, &mut active);
     }
 }
 
 /// Ends every worker.
 pub fn close_trace(stores: Stores) {
     stop_adding(stores.session, stores.updater);
-    stores.loader.take_attempt();
+    stores.loader.take_load();
     stores.loader.workers.cool_down();
     stores.loader.recent.clear();
     replace_trace(stores.session, stores.updater, stores.popups, None, None);
@@ -151,79 +151,79 @@ pub fn close_trace(stores: Stores) {
     stores.view.restore(ViewState::default());
 }
 
-fn start_import(stores: Stores, delivery: FetchedInputs, max_text_bytes: u64) {
-    let failure = if let [only] = &delivery.input_meta[..] { only.failure.clone() } else { None };
+fn start_import(stores: Stores, fetched: FetchedInputs, max_text_bytes: u64) {
+    let failure = if let [only] = &fetched.input_meta[..] { only.failure.clone() } else { None };
     let engine = match failure.map_or_else(|| stores.loader.workers.engine(), Err) {
         Ok(engine) => engine,
-        Err(reason) => return on_report(stores, Report::Refused(reason)),
+        Err(reason) => return on_report(stores, EngineEvent::Refused(reason)),
     };
-    stores.loader.workers.add_helpers(&engine, &delivery.blobs);
-    engine.load(delivery.input_meta.clone(), &delivery.blobs, max_text_bytes, move |report| on_report(stores, report));
+    stores.loader.workers.add_helpers(&engine, &fetched.blobs);
+    engine.load(fetched.input_meta.clone(), &fetched.blobs, max_text_bytes, move |report| on_report(stores, report));
     stores.loader.progress.update(|progress| {
         progress.iter_mut().for_each(|progress| {
             (progress.read, progress.total, progress.is_retry) =
-                (LoadProgress::default(), Some(delivery.size()), max_text_bytes < u64::MAX)
+                (LoadProgress::default(), Some(fetched.size()), max_text_bytes < u64::MAX)
         });
     });
-    stores.loader.with_attempt(|attempt| {
-        (attempt.engine, attempt.delivery, attempt.rate_meter, attempt.max_text_bytes) =
-            (Some(engine), delivery, RateMeter::default(), max_text_bytes)
+    stores.loader.with_load(|active| {
+        (active.engine, active.fetched, active.rate_meter, active.max_text_bytes) =
+            (Some(engine), fetched, RateMeter::default(), max_text_bytes)
     });
 }
 
-fn on_report(stores: Stores, report: Report) {
+fn on_report(stores: Stores, report: EngineEvent) {
     let Some(progress) = stores.loader.progress.get_untracked() else { return };
     match report {
-        Report::Progress(read) => {
+        EngineEvent::Progress(read) => {
             let total = progress.total;
-            let rate = stores.loader.with_attempt(|attempt| attempt.rate_meter.rate(Date::now(), read)).flatten();
+            let rate = stores.loader.with_load(|active| active.rate_meter.rate(Date::now(), read)).flatten();
             stores.loader.progress.set(Some(Progress { read, rate, ..progress }));
             stores.elements.dispatch(
                 "spanloom-progress",
                 &to_js(&ProgressDetail { loaded: read.file_bytes, total: total.unwrap_or(0) }),
             );
         }
-        Report::Preview(trace_info) => show_loaded(stores, trace_info, true),
-        Report::Loaded((trace_info, warning)) => {
-            stores.loader.with_attempt(|attempt| attempt.warning = warning);
+        EngineEvent::Preview(trace_info) => show_loaded(stores, trace_info, true),
+        EngineEvent::Loaded((trace_info, warning)) => {
+            stores.loader.with_load(|active| active.warning = warning);
             show_loaded(stores, trace_info, false)
         }
-        Report::MissingPart => stores.notices.show_error(ModuleLoadError.to_string()),
-        Report::OutOfMemory => retry_with_less(stores, progress.read.text_bytes),
-        Report::Refused(reason) => fail_load(stores, format!("Could not open {}. {reason}", progress.name)),
-        Report::Crashed(details) => {
+        EngineEvent::MissingPart => stores.notices.show_error(ModuleLoadError.to_string()),
+        EngineEvent::OutOfMemory => retry_with_less(stores, progress.read.text_bytes),
+        EngineEvent::Refused(reason) => fail_load(stores, format!("Could not open {}. {reason}", progress.name)),
+        EngineEvent::Crashed(details) => {
             stores.loader.crash.set_value(details);
-            on_report(stores, Report::Refused(CRASHED.into()));
+            on_report(stores, EngineEvent::Refused(CRASHED.into()));
         }
     }
 }
 
 fn retry_with_less(stores: Stores, text_bytes: u64) {
-    let Some(mut attempt) = stores.loader.attempt.write_value().take() else { return };
-    attempt.engine = None;
-    restore_displaced(stores, &mut attempt);
-    let (delivery, max_text_bytes) = (attempt.delivery.clone(), limit_for_retry(text_bytes, attempt.max_text_bytes));
-    stores.loader.attempt.set_value(Some(attempt));
+    let Some(mut active) = stores.loader.active.write_value().take() else { return };
+    active.engine = None;
+    restore_displaced(stores, &mut active);
+    let (fetched, max_text_bytes) = (active.fetched.clone(), limit_for_retry(text_bytes, active.max_text_bytes));
+    stores.loader.active.set_value(Some(active));
     if let Some(max_text_bytes) = max_text_bytes {
-        start_import(stores, delivery, max_text_bytes)
+        start_import(stores, fetched, max_text_bytes)
     } else {
-        on_report(stores, Report::Refused("The browser ran out of memory.".into()))
+        on_report(stores, EngineEvent::Refused("The browser ran out of memory.".into()))
     }
 }
 
 fn show_loaded(stores: Stores, trace_info: TraceInfo, is_preview: bool) {
-    if stores.loader.with_attempt(|attempt| attempt.engine.is_some()) == Some(true) {
+    if stores.loader.with_load(|active| active.engine.is_some()) == Some(true) {
         record_step(stores);
         stores.loader.on_replace.get_value().map(|leave| leave.try_run(()));
     }
     let (before, old_trace) = (untrack(|| stores.view.save()), stores.session.trace.get_untracked());
     let mut view = ViewState::initial(&trace_info);
-    let engine = match stores.loader.with_attempt(|attempt| attempt.engine.take()).flatten() {
+    let engine = match stores.loader.with_load(|active| active.engine.take()).flatten() {
         Some(engine) => {
             let recent = untrack(|| stores.appearance.is_guest())
                 .then(|| as_recent_trace(stores.session, stores.view, stores.updater))
                 .flatten();
-            let displaced = Displaced {
+            let displaced = PreviousTrace {
                 engine: stores.session.engine.write_value().take(),
                 trace: old_trace,
                 view: before,
@@ -231,7 +231,7 @@ fn show_loaded(stores: Stores, trace_info: TraceInfo, is_preview: bool) {
                 program_files: std::mem::take(&mut stores.updater.program_files.write_value()),
                 recent,
             };
-            stores.loader.with_attempt(|attempt| attempt.displaced = Some(displaced));
+            stores.loader.with_load(|active| active.displaced = Some(displaced));
             Some(engine)
         }
         // The user may have begun to look around in the preview.
@@ -242,14 +242,14 @@ fn show_loaded(stores: Stores, trace_info: TraceInfo, is_preview: bool) {
             stores.session.engine.write_value().take()
         }
     };
-    let trace = stores.loader.with_attempt(|attempt| {
-        attempt.is_loaded = !is_preview;
-        let (title, inputs) = (attempt.title.clone(), attempt.delivery.inputs.clone());
-        OpenTrace::new(attempt.load, title, inputs, attempt.opener, trace_info, is_preview)
+    let trace = stores.loader.with_load(|active| {
+        active.is_loaded = !is_preview;
+        let (title, inputs) = (active.title.clone(), active.fetched.inputs.clone());
+        OpenTrace::new(active.load, title, inputs, active.opener, trace_info, is_preview)
     });
     replace_trace(stores.session, stores.updater, stores.popups, engine, trace.clone());
     let Some(trace) = trace.filter(|_| !is_preview) else { return stores.view.restore(view) };
-    let program_files = stores.loader.with_attempt(|attempt| attempt.reopened.clone()).flatten();
+    let program_files = stores.loader.with_load(|active| active.reopened.clone()).flatten();
     if let Some(files) = program_files.filter(|files| !files.is_empty()) {
         queue_update(
             stores.updater,
@@ -264,8 +264,8 @@ fn show_loaded(stores: Stores, trace_info: TraceInfo, is_preview: bool) {
     stores.view.marks.update(|all| all.append(&mut marks));
 }
 
-fn restore_displaced(stores: Stores, attempt: &mut Attempt) {
-    if let Some(Displaced { engine, trace, view, history, program_files, .. }) = attempt.displaced.take() {
+fn restore_displaced(stores: Stores, active: &mut ActiveLoad) {
+    if let Some(PreviousTrace { engine, trace, view, history, program_files, .. }) = active.displaced.take() {
         replace_trace(stores.session, stores.updater, stores.popups, engine, trace);
         stores.history.replace(history);
         stores.updater.program_files.set_value(program_files);
@@ -281,7 +281,7 @@ fn replace_trace(
     trace: Option<Arc<OpenTrace>>,
 ) {
     session.engine.set_value(engine);
-    updater.forget_offers();
+    updater.forget_updates();
     popups.popup.set(None);
     session.generation.update(|generation| *generation += 1);
     session.trace.set(trace);
@@ -291,10 +291,8 @@ fn replace_trace(
 pub fn watch_first_picture(stores: Stores) {
     Effect::new(move || {
         stores.session.generation.track();
-        let is_showing = stores
-            .loader
-            .attempt
-            .with_value(|attempt| attempt.as_ref().is_some_and(|attempt| attempt.displaced.is_some()));
+        let is_showing =
+            stores.loader.active.with_value(|active| active.as_ref().is_some_and(|active| active.displaced.is_some()));
         if !has_first_picture(stores.session, stores.updater)
             && stores.session.is_ready()
             && is_drawn(stores.session, stores.view)
@@ -311,12 +309,12 @@ fn finish_load(stores: Stores) {
     stores.session.engine.with_value(|engine| {
         engine.as_ref().map(|engine| {
             engine.listen(move |report| match report {
-                Report::Crashed(details) => {
+                EngineEvent::Crashed(details) => {
                     stores.loader.crash.set_value(details);
                     stores.notices.show_error(format!("{CRASHED} Open the file again."));
                 }
-                Report::MissingPart => stores.notices.show_error(ModuleLoadError.to_string()),
-                Report::Progress(read) => stores
+                EngineEvent::MissingPart => stores.notices.show_error(ModuleLoadError.to_string()),
+                EngineEvent::Progress(read) => stores
                     .loader
                     .progress
                     .update(|progress| progress.iter_mut().for_each(|progress| progress.read = read)),
@@ -324,18 +322,15 @@ fn finish_load(stores: Stores) {
             });
         })
     });
-    let (mut attempt, summary) = (
-        stores.loader.take_attempt(),
-        untrack(|| stores.session.trace_info(|info| to_js(&public::summary_json(info)))),
-    );
-    if let Some(attempt) = attempt.as_mut().filter(|attempt| attempt.reopened.is_none()) {
-        match attempt.displaced.take().and_then(|displaced| displaced.recent) {
-            Some(left) if attempt.opener == Opener::User => stores.loader.recent.push(left),
+    let (mut active, summary) =
+        (stores.loader.take_load(), untrack(|| stores.session.trace_info(|info| to_js(&public::summary_json(info)))));
+    if let Some(active) = active.as_mut().filter(|active| active.reopened.is_none()) {
+        match active.displaced.take().and_then(|displaced| displaced.recent) {
+            Some(left) if active.opener == Opener::User => stores.loader.recent.push(left),
             _ => stores.loader.recent.clear(),
         }
     }
-    let (sender, warning) =
-        attempt.map(|mut attempt| (attempt.outcome.take(), attempt.warning.take())).unwrap_or_default();
+    let (sender, warning) = active.map(|mut active| (active.outcome.take(), active.warning.take())).unwrap_or_default();
     if warning.is_some() {
         stores.notices.error.set(warning);
     }
@@ -347,10 +342,10 @@ fn finish_load(stores: Stores) {
 }
 
 fn fail_load(stores: Stores, message: String) {
-    if let Some(mut attempt) = stores.loader.take_attempt() {
-        restore_displaced(stores, &mut attempt);
+    if let Some(mut active) = stores.loader.take_load() {
+        restore_displaced(stores, &mut active);
         forget_requested_view(stores.session, stores.requested);
-        _ = attempt.outcome.take().map(|sender| sender.send(Err(message.clone())));
+        _ = active.outcome.take().map(|sender| sender.send(Err(message.clone())));
     }
     stores.notices.show_error(message);
 }

@@ -33,13 +33,13 @@ fn addresses<'a>(texts: impl Iterator<Item = &'a String>) -> js_sys::Array {
 fn apply_draft(stores: Stores, trace: &OpenTrace, view: ViewState, change: &dyn Fn(&mut RequestedView)) {
     let mut draft = RequestedView::new(view, &trace.trace_info);
     untrack(|| change(&mut draft));
-    let wished = stores.updater.wished;
+    let deferred_state = stores.updater.deferred_state;
     let (is_whole_view, provisional) = (draft.state.is_some(), stores.updater.provisional);
-    let awaits_files = wished.read_value().is_some() || stores.updater.expects_files();
+    let awaits_files = deferred_state.read_value().is_some() || stores.updater.expects_files();
     if is_whole_view && (awaits_files || draft.view.file_settings != trace.trace_info.file_settings()) {
-        wished.set_value(draft.state.take());
+        deferred_state.set_value(draft.state.take());
     }
-    if wished.read_value().is_some()
+    if deferred_state.read_value().is_some()
         || stores.requested.link.read_untracked().as_ref().is_some_and(|link| link.against.is_some())
     {
         (draft.warnings, draft.view.pending_event) = (Vec::new(), None);
@@ -82,7 +82,7 @@ pub fn apply_attribute(stores: Stores, name: &str, value: Option<String>) {
             "none" => Chrome::None,
             _ => Chrome::Full,
         }),
-        ("baseline", Some(_)) => drop(set_baseline(stores, &addresses(value.iter().filter(|it| !it.is_empty())))),
+        ("baseline", Some(_)) => drop(set_baseline(stores, &addresses(value.iter().filter(|url| !url.is_empty())))),
         ("state", Some(trace)) => apply_draft(stores, &trace, ViewState::initial(&trace.trace_info), &|draft| {
             follow_attributes(stores.requested, stores.elements, draft, None)
         }),
@@ -153,9 +153,12 @@ pub fn request_window(stores: Stores, window: Option<Window>) {
 /// Now that the files are where `state` wants them. It is empty if only attributes say how to show them.
 pub fn apply_deferred_state(stores: Stores, trace: &OpenTrace, state: String) {
     apply_draft(stores, trace, ViewState::initial(&trace.trace_info), &|draft| match trace.opener {
-        Opener::Page => {
-            follow_attributes(stores.requested, stores.elements, draft, Some(state.clone()).filter(|it| !it.is_empty()))
-        }
+        Opener::Page => follow_attributes(
+            stores.requested,
+            stores.elements,
+            draft,
+            Some(state.clone()).filter(|text| !text.is_empty()),
+        ),
         Opener::User => draft.state(&state),
     });
 }
@@ -163,12 +166,12 @@ pub fn apply_deferred_state(stores: Stores, trace: &OpenTrace, state: String) {
 /// Fetches the baseline that a link or the page names, or has the user asked for it.
 fn fetch_baseline(stores: Stores, trace: &OpenTrace, link: Option<&Link>) {
     let of_page = untrack(|| stores.requested.attributes.get("baseline"))
-        .filter(|it| trace.opener == Opener::Page && !it.is_empty());
-    let wanted = link.map(|link| &link.baseline[..]).filter(|it| !it.is_empty()).unwrap_or(of_page.as_slice());
+        .filter(|url| trace.opener == Opener::Page && !url.is_empty());
+    let wanted = link.map(|link| &link.baseline[..]).filter(|urls| !urls.is_empty()).unwrap_or(of_page.as_slice());
     stores.updater.provisional.set_value(None);
     if !wanted.is_empty() && wanted != trace.baseline.addresses {
         drop(set_baseline(stores, &addresses(wanted.iter())));
-        stores.updater.wished.set_value(Some(String::new()));
+        stores.updater.deferred_state.set_value(Some(String::new()));
     } else if let Some(link) =
         link.filter(|link| link.against.as_ref().is_some_and(|name| *name != trace.baseline.name))
     {

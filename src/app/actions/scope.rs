@@ -9,7 +9,7 @@ use view::stored::read::MAX_TRANSFORMS;
 
 use crate::state::{stores::Stores, view::ViewSignals};
 
-/// Selects a row or a box in every view, and lights up its slices.
+/// Selects a row or a node in every view, and highlights its slices.
 pub fn select_row(view: ViewSignals, row_key: &RowKey) {
     view.selected_row.set(Some(SelectedRow { id: row_key.id, function: row_key.function.clone(), event: None }));
     view.row_is_highlighted.set(true);
@@ -24,7 +24,7 @@ pub fn toggle_track(view: ViewSignals, track: TrackId) {
 
 pub fn count_as_wait(view: ViewSignals, name: &str, waits: bool) {
     view.wait_overrides.update(|names| {
-        names.retain(|it| it.0 != name);
+        names.retain(|(known, _)| *known != name);
         names.push((name.into(), waits));
     });
 }

@@ -20,7 +20,7 @@ use crate::{
     state::{
         derived::{is_up_to_date, time_in_view, track_layout},
         moves::{Move, Moves},
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         timeline::TimelineState,
@@ -72,7 +72,7 @@ pub fn search_for(view: ViewSignals, moves: Moves, query: SearchQuery) {
 /// Selects the event that a stored view or an attribute names.
 pub fn watch_pending_event(stores: Stores) {
     let sought = stores.view.pending_event;
-    let found = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let found = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         sought.get().filter(|_| stores.session.is_ready() && is_up_to_date(stores.session, stores.view, stores.updater))
     });
     Effect::new(move || {
@@ -204,13 +204,13 @@ fn rows_from(session: Session, view: ViewSignals, timeline: TimelineState, direc
         .flat_map(|list| list.between(0.0..f64::MAX))
         .filter_map(|entry| entry.track)
     {
-        let during = from.filter(|it| it.0.track == track.id).map_or(shown, |it| it.1);
+        let during = from.filter(|&(event, _)| event.track == track.id).map_or(shown, |(_, interval)| interval);
         rows.extend((0..track.rows).map(|row| (track.id, row, during)));
     }
     if direction == Direction::Backward {
         rows.reverse();
     }
-    let own = from.and_then(|(id, _)| rows.iter().position(|it| (it.0, it.1) == (id.track, id.row)));
+    let own = from.and_then(|(id, _)| rows.iter().position(|&(listed, row, _)| (listed, row) == (id.track, id.row)));
     FirstEventRequest(rows.split_off(own.map_or(0, |place| place + 1)))
 }
 

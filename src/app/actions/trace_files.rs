@@ -21,22 +21,22 @@ pub fn files_of_trace(session: Session, updater: TraceUpdater) -> Option<TraceFi
     let blobs = session.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone()))?;
     let sides: foldhash::HashMap<_, _> =
         trace.trace_info.summary.file_infos.iter().map(|file_info| (file_info.input, file_info.initial_side)).collect();
-    let mut delivery = FetchedInputs::default();
+    let mut fetched = FetchedInputs::default();
     for ((number, input), blob) in (0..).zip(&trace.inputs).zip(blobs) {
         if let Some(&side) = sides.get(&number) {
             let name = input.name.clone();
-            delivery.input_meta.push(InputMeta {
+            fetched.input_meta.push(InputMeta {
                 name,
-                input: delivery.inputs.len() as u32,
+                input: fetched.inputs.len() as u32,
                 side,
                 ..InputMeta::default()
             });
-            delivery.inputs.push(input.clone());
-            delivery.blobs.push(blob);
+            fetched.inputs.push(input.clone());
+            fetched.blobs.push(blob);
         }
     }
     let (name, title, program) = (trace.name.clone(), trace.title.clone(), updater.program_files.get_value());
-    Some(TraceFiles { load: trace.load, name, title, opener: trace.opener, delivery, program })
+    Some(TraceFiles { load: trace.load, name, title, opener: trace.opener, fetched, program })
 }
 
 pub fn as_recent_trace(session: Session, view: ViewSignals, updater: TraceUpdater) -> Option<RecentTrace> {

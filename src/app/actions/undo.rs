@@ -41,7 +41,7 @@ pub fn go_in_history(stores: Stores, forward: bool) {
 
 pub fn go_to_recent_trace(stores: Stores, forward: bool) {
     let recent = stores.loader.recent;
-    let target = recent.towards(forward).read_untracked().last().cloned().filter(|_| !stores.loader.is_at_work());
+    let target = recent.towards(forward).read_untracked().last().cloned().filter(|_| !stores.loader.is_busy());
     let Some((RecentTrace { files, state }, left)) =
         target.zip(as_recent_trace(stores.session, stores.view, stores.updater))
     else {

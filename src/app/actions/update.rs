@@ -46,7 +46,7 @@ pub async fn run_update(stores: Stores, mut offer: PendingUpdate) {
     }
     let outcome = send_update(stores, offer, shows_progress).await;
     let is_withdrawn = stores.updater.adding.try_get_value().flatten().is_some_and(|adding| adding.is_withdrawn);
-    if shows_progress && !stores.loader.is_at_work() {
+    if shows_progress && !stores.loader.is_busy() {
         stores.loader.progress.set(None);
     }
     _ = sender.map(|sender| sender.send(if is_withdrawn { Ok(()) } else { outcome }));
@@ -62,14 +62,14 @@ async fn fetch(
 ) -> Result<FetchedInputs, String> {
     let download = updater.adding.get_value().map(|adding| adding.download);
     let download = download.unwrap_or_else(|| AbortController::new().unwrap_throw());
-    let delivery = FetchedInputs::of(traces, first_input, side, &download).await;
+    let fetched = FetchedInputs::of(traces, first_input, side, &download).await;
     if download.signal().aborted() {
         return Err(CANCELLED.into());
     }
     loader.progress.update(|progress| {
-        progress.iter_mut().filter(|_| shows_progress).for_each(|progress| progress.total = Some(delivery.size()))
+        progress.iter_mut().filter(|_| shows_progress).for_each(|progress| progress.total = Some(fetched.size()))
     });
-    Ok(delivery)
+    Ok(fetched)
 }
 
 async fn send_update(stores: Stores, offer: PendingUpdate, shows_progress: bool) -> Outcome {
@@ -90,7 +90,7 @@ async fn send_update(stores: Stores, offer: PendingUpdate, shows_progress: bool)
     let restored =
         stores.updater.restoring.get_value().filter(|_| input_meta.is_empty()).map(|snapshot| snapshot.files);
     let wanted = restored.clone().unwrap_or_else(|| Snapshot::files_of(&old.trace_info, &file_settings));
-    let revision =
+    let update =
         TraceUpdate { symbol_options, file_settings: settings_by_id(&wanted), added: input_meta, replaces_baseline };
     let program_paths = files.iter().map(|(path, _)| path.clone()).collect();
     let sent = SentUpdate { file_settings, first_input, has_traces: !inputs.is_empty(), program_paths, is_optional };
@@ -99,7 +99,7 @@ async fn send_update(stores: Stores, offer: PendingUpdate, shows_progress: bool)
         // Any beyond these were sent in vain.
         engine.as_ref()?.files.borrow_mut().truncate(old.inputs.len());
         stores.loader.workers.add_helpers(engine.as_ref()?, &blobs);
-        Some(engine.as_ref()?.revise(revision, &pairs, &blobs))
+        Some(engine.as_ref()?.revise(update, &pairs, &blobs))
     });
     let answer = asking.ok_or(NO_TRACE)?.await.and_then(|bytes| decode::<UpdatedTrace>(&bytes));
     is_still_open().then_some(()).ok_or(CANCELLED)?;
@@ -148,7 +148,7 @@ fn recover(stores: Stores, added: &str) -> String {
     if let Some((files, state)) =
         files_of_trace(stores.session, stores.updater).zip(shown_state(stores.session, stores.view))
     {
-        // The page's own wishes would add again what ended the worker.
+        // The page's requested view would add again what ended the worker.
         let reopening = reopen_trace(stores, TraceFiles { opener: Opener::User, ..files }, state);
         // The load ends with a picture, and there is none while this round is at work.
         let shown = message.clone();
@@ -202,8 +202,8 @@ fn show_updated(
     updater.adding.write_value().take_if(|adding| !adding.is_withdrawn);
     let awaited =
         stores.requested.link.write().take_if(|link| has_added && link.against.is_some() && new.is_named_by(link));
-    let wished = updater.wished.write_value().take().or(awaited.and_then(|link| link.state));
-    match wished {
+    let deferred_state = updater.deferred_state.write_value().take().or(awaited.and_then(|link| link.state));
+    match deferred_state {
         Some(state) => {
             apply_deferred_state(stores, &new, state);
             let complete = untrack(|| view.save());
@@ -211,7 +211,7 @@ fn show_updated(
             stores.history.history.write().add_to_all_steps(&added);
             if before.file_settings == sent.file_settings && !has_added && !updater.expects_files() {
                 view.file_settings.set(trace_info.file_settings());
-                updater.wished.set_value(None);
+                updater.deferred_state.set_value(None);
             }
         }
         None => {
@@ -225,15 +225,15 @@ fn show_updated(
 }
 
 pub fn keep_up_to_date(stores: Stores) {
-    let TraceUpdater { offers, is_at_work, .. } = stores.updater;
+    let TraceUpdater { queue, is_busy, .. } = stores.updater;
     stores
         .session
         .drawn
         .update(|parts| parts.push(Signal::derive(move || is_up_to_date(stores.session, stores.view, stores.updater))));
     Effect::new(move || {
-        if !is_up_to_date(stores.session, stores.view, stores.updater) && !is_at_work.get() {
-            is_at_work.set(true);
-            let offer = offers.write_value().pop_front().unwrap_or_default();
+        if !is_up_to_date(stores.session, stores.view, stores.updater) && !is_busy.get() {
+            is_busy.set(true);
+            let offer = queue.write_value().pop_front().unwrap_or_default();
             stores.updater.adding.set_value((!offer.traces.is_empty()).then(|| Adding {
                 download: AbortController::new().unwrap_throw(),
                 is_baseline: offer.side == FileSettings::BASELINE,
@@ -242,7 +242,7 @@ pub fn keep_up_to_date(stores: Stores) {
             spawn_local(async move {
                 run_update(stores, offer).await;
                 stores.updater.adding.try_set_value(None);
-                is_at_work.set(false);
+                is_busy.set(false);
             });
         }
     });
@@ -255,6 +255,6 @@ fn abandon_update(stores: Stores, reason: String) {
     stores.view.symbol_options.set(symbol_options);
     stores.view.file_settings.set(file_settings);
     stores.updater.restoring.set_value(None);
-    stores.updater.wished.set_value(None);
+    stores.updater.deferred_state.set_value(None);
     stores.notices.show_error(reason);
 }

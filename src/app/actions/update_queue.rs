@@ -1,6 +1,6 @@
 //! Queues changes to the open trace: further files, a baseline, or an earlier arrangement.
 
-use api::trace::{FileSettings, drop_baseline};
+use api::trace::{FileSettings, remove_baseline_settings};
 use futures_channel::oneshot;
 use js_sys::Array;
 use leptos::prelude::*;
@@ -22,7 +22,7 @@ pub fn queue_update(updater: TraceUpdater, notices: Notices, offer: PendingUpdat
     if !offer.is_optional {
         notices.error.set(None);
     }
-    updater.offers.write_value().push_back(offer);
+    updater.queue.write_value().push_back(offer);
     updater.offered.notify();
 }
 
@@ -80,7 +80,7 @@ pub fn compare_with(stores: Stores, sources: Array) -> impl Future<Output = Outc
 /// Also one that is still on its way.
 pub fn remove_baseline(session: Session, view: ViewSignals, updater: TraceUpdater) {
     let is_baseline = |offer: &PendingUpdate| !offer.traces.is_empty() && offer.side == FileSettings::BASELINE;
-    updater.offers.write_value().retain_mut(|offer| {
+    updater.queue.write_value().retain_mut(|offer| {
         let sender = if is_baseline(offer) { offer.outcome.take() } else { None };
         _ = sender.map(|sender| sender.send(Ok(())));
         !is_baseline(offer)
@@ -94,7 +94,9 @@ pub fn remove_baseline(session: Session, view: ViewSignals, updater: TraceUpdate
 
 pub fn remove_baseline_files(session: Session, view: ViewSignals) {
     let trace = session.trace.get_untracked();
-    trace.inspect(|trace| view.file_settings.update(|all| drop_baseline(&trace.trace_info.summary.file_infos, all)));
+    trace.inspect(|trace| {
+        view.file_settings.update(|all| remove_baseline_settings(&trace.trace_info.summary.file_infos, all))
+    });
 }
 
 fn abort_adding(session: Session, adding: &Adding) {
@@ -104,9 +106,9 @@ fn abort_adding(session: Session, adding: &Adding) {
 
 /// The view that waited for the files stays as far as it could be shown.
 pub fn stop_adding(session: Session, updater: TraceUpdater) {
-    updater.offers.write_value().retain(|offer| offer.traces.is_empty());
+    updater.queue.write_value().retain(|offer| offer.traces.is_empty());
     updater.offered.notify();
-    updater.wished.set_value(None);
+    updater.deferred_state.set_value(None);
     updater.adding.get_value().inspect(|adding| abort_adding(session, adding));
 }
 

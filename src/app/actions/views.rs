@@ -14,7 +14,7 @@ pub fn view_names(stores: Stores) -> Vec<(u32, String)> {
     let mut views: Vec<_> =
         stores.view.other_views.with(|others| others.iter().map(|view| (view.number, view.name.clone())).collect());
     let number = stores.view.number.get();
-    views.insert(views.partition_point(|it| it.0 < number), (number, stores.view.name.get()));
+    views.insert(views.partition_point(|&(other, _)| other < number), (number, stores.view.name.get()));
     views
 }
 
@@ -26,7 +26,7 @@ fn change_view(stores: Stores, change: impl FnOnce(ViewState, &mut Vec<ViewState
     let next = change(present, &mut others);
     let next = ViewState { other_views: others, ..next };
     stores.moves.cancel();
-    // Its times are relative to its own placement of the files, and must not move when that is applied.
+    // Its times are relative to its own settings for the files, and must not move when that is applied.
     let moves_files = next.file_settings != trace.trace_info.file_settings();
     let snapshot = moves_files.then(|| Snapshot::new(&next, &trace.trace_info));
     stores.view.restore(next);

@@ -38,7 +38,7 @@ fn selected(view: ViewSignals) -> Option<Selected> {
     let event = || {
         let details = view.selection.get()?;
         let [name, category, track] =
-            [&details.summary.name, &details.category, &details.summary.track].map(|it| Some(it.clone()));
+            [&details.summary.name, &details.category, &details.summary.track].map(|text| Some(text.clone()));
         Some(Selected { name, category, track, ..during("event", details.summary.interval) })
     };
     function().or_else(|| Some(during("range", selected_range(view)?))).or_else(event)

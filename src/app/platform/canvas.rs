@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use view::{
-    raster::Sheet,
+    raster::PixelRows,
     surface::{Point, Surface},
 };
 use wasm_bindgen::{Clamped, JsCast, JsValue, UnwrapThrowExt};
@@ -65,7 +65,7 @@ impl Canvas {
     }
 }
 
-fn upload(sheet: &Sheet, scratch: &CanvasRenderingContext2d) -> Option<HtmlCanvasElement> {
+fn upload(sheet: &PixelRows, scratch: &CanvasRenderingContext2d) -> Option<HtmlCanvasElement> {
     let (canvas, width, lines) = (scratch.canvas()?, sheet.width() as u32, sheet.lines() as u32);
     if canvas.width() < width || canvas.height() < lines {
         canvas.set_width(canvas.width().max(width));
@@ -124,7 +124,7 @@ impl Surface for Canvas {
         self.0.restore();
     }
 
-    fn bands(&self, sheet: &Sheet, width: f64, bands: &[(Range<usize>, Range<f64>)]) {
+    fn bands(&self, sheet: &PixelRows, width: f64, bands: &[(Range<usize>, Range<f64>)]) {
         let Some(source) = bands.first().and_then(|_| SCRATCH.with(|scratch| upload(sheet, scratch))) else { return };
         self.0.set_global_alpha(1.0);
         for (lines, heights) in bands {

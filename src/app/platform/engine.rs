@@ -20,7 +20,7 @@ use web_sys::{Blob, ErrorEvent, MessageChannel, MessageEvent, Worker};
 pub const NO_WORKER: &str = "The browser would not start Spanloom's worker. If the page has a content security policy, it must allow worker-src blob:.";
 
 /// What the workers say without being asked.
-pub enum Report {
+pub enum EngineEvent {
     Progress(LoadProgress),
     Preview(TraceInfo),
     /// With why some of the files were left out.
@@ -32,7 +32,7 @@ pub enum Report {
     Crashed(String),
 }
 
-type Listener = dyn Fn(Report);
+type Listener = dyn Fn(EngineEvent);
 
 /// A worker that ends when this is dropped.
 struct Running {
@@ -46,9 +46,9 @@ impl Running {
         let errors = EventListener::new_with_options(&worker, "error", options, move |event| {
             event.prevent_default();
             let report = match event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message) {
-                Some(message) if is_out_of_memory(&message.to_ascii_lowercase()) => Report::OutOfMemory,
-                Some(message) => Report::Crashed(message),
-                None => Report::Refused(NO_WORKER.into()),
+                Some(message) if is_out_of_memory(&message.to_ascii_lowercase()) => EngineEvent::OutOfMemory,
+                Some(message) => EngineEvent::Crashed(message),
+                None => EngineEvent::Refused(NO_WORKER.into()),
             };
             if let Some(inbox) = inbox.upgrade() {
                 inbox.fail(report);
@@ -85,7 +85,7 @@ struct Inbox {
 }
 
 impl Inbox {
-    fn report(&self, report: Report) {
+    fn report(&self, report: EngineEvent) {
         // The listener may drop the engine.
         let listener = self.listener.borrow().clone();
         if let Some(listener) = listener {
@@ -95,17 +95,19 @@ impl Inbox {
 
     fn take_asker(&self, request_id: u32) -> Option<oneshot::Sender<Vec<u8>>> {
         let mut waiting = self.waiting.borrow_mut();
-        let place = waiting.iter().position(|it| it.0 == request_id)?;
+        let place = waiting.iter().position(|&(id, _)| id == request_id)?;
         Some(waiting.swap_remove(place).1)
     }
 
     fn receive(&self, parts: &Array) {
         let bytes = |index| Uint8Array::new(&parts.get(index)).to_vec();
         match decode(&bytes(0)) {
-            Some(ToPage::Progress(progress)) => self.report(Report::Progress(progress)),
-            Some(ToPage::Preview(trace_info)) => self.report(Report::Preview(trace_info)),
+            Some(ToPage::Progress(progress)) => self.report(EngineEvent::Progress(progress)),
+            Some(ToPage::Preview(trace_info)) => self.report(EngineEvent::Preview(trace_info)),
             Some(ToPage::Read) => drop(self.helpers.take()),
-            Some(ToPage::Loaded(outcome)) => self.report(outcome.map_or_else(Report::Refused, Report::Loaded)),
+            Some(ToPage::Loaded(outcome)) => {
+                self.report(outcome.map_or_else(EngineEvent::Refused, EngineEvent::Loaded))
+            }
             Some(ToPage::Response { request_id }) => {
                 if let Some(asker) = self.take_asker(request_id) {
                     _ = asker.send(bytes(1));
@@ -113,14 +115,14 @@ impl Inbox {
             }
             Some(ToPage::NoResponse { request_id }) => {
                 if self.take_asker(request_id).is_some() {
-                    self.report(Report::MissingPart);
+                    self.report(EngineEvent::MissingPart);
                 }
             }
-            None => self.fail(Report::Crashed("an invalid message".into())),
+            None => self.fail(EngineEvent::Crashed("an invalid message".into())),
         }
     }
 
-    fn fail(&self, report: Report) {
+    fn fail(&self, report: EngineEvent) {
         self.waiting.take();
         if !self.has_failed.replace(true) {
             self.report(report);
@@ -193,7 +195,7 @@ impl Engine {
         files: Vec<InputMeta>,
         blobs: &[Blob],
         max_text_bytes: u64,
-        listener: impl Fn(Report) + 'static,
+        listener: impl Fn(EngineEvent) + 'static,
     ) {
         self.listen(listener);
         let ports = self.take_ports();
@@ -213,7 +215,7 @@ impl Engine {
         post(&self.owner.worker, &ToWorker::Cancel, &JsValue::UNDEFINED, &Array::new());
     }
 
-    pub fn listen(&self, listener: impl Fn(Report) + 'static) {
+    pub fn listen(&self, listener: impl Fn(EngineEvent) + 'static) {
         self.inbox.listener.replace(Some(Rc::new(listener)));
     }
 

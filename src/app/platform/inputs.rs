@@ -34,7 +34,7 @@ impl HostInput {
     /// If it is one that another page could fetch too.
     fn address(&self) -> Option<String> {
         let Self::Address(address) = self else { return None };
-        Some(address.clone()).filter(|it| !it.starts_with("data:") && !it.starts_with("blob:"))
+        Some(address.clone()).filter(|url| !url.starts_with("data:") && !url.starts_with("blob:"))
     }
 
     pub fn name(&self) -> String {
@@ -68,20 +68,20 @@ impl FetchedInputs {
             HostInput::Bytes(blob) => Ok(blob.clone()),
             HostInput::Address(address) => Err(JsFuture::from(window().fetch_with_str_and_init(address, &options))),
         };
-        let (started, mut delivery) = (Vec::from_iter(inputs.iter().map(start)), Self::default());
-        for ((lot, input), started) in (first_input..).zip(inputs).zip(started) {
+        let (started, mut fetched) = (Vec::from_iter(inputs.iter().map(start)), Self::default());
+        for ((number, input), started) in (first_input..).zip(inputs).zip(started) {
             let outcome = match started {
                 Ok(blob) => Ok(blob),
                 Err(fetching) => download(fetching).await,
             };
             let (name, failure) = (input.name(), outcome.as_ref().err().cloned());
-            let name = if name == NO_NAME && lot > 0 { format!("{NO_NAME} {}", lot + 1) } else { name };
+            let name = if name == NO_NAME && number > 0 { format!("{NO_NAME} {}", number + 1) } else { name };
             let blob = outcome.unwrap_or_else(|_| dom::blob(&Array::new(), ""));
-            delivery.inputs.push(Input { name: name.clone(), address: input.address(), size: blob.size() as u64 });
-            delivery.input_meta.push(InputMeta { name, input: lot, side, failure, depth: 0 });
-            delivery.blobs.push(blob);
+            fetched.inputs.push(Input { name: name.clone(), address: input.address(), size: blob.size() as u64 });
+            fetched.input_meta.push(InputMeta { name, input: number, side, failure, depth: 0 });
+            fetched.blobs.push(blob);
         }
-        delivery
+        fetched
     }
 
     pub fn size(&self) -> u64 {

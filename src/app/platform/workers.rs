@@ -11,7 +11,7 @@ use super::{
 
 /// A smaller file is read before helpers would have started.
 const MIN_SHARED_FILE: f64 = 2e6;
-/// More would wait for the browser's reading of the file, and for the worker that takes in their pieces.
+/// More would wait for the browser's reading of the file, and for the worker that takes in their chunks.
 const MAX_HELPERS: f64 = 8.0;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! What a right-click offers for a slice, a row, a box or an arg.
+//! What a right-click offers for a slice, a row, a node or an arg.
 
 use api::{
     events::{EventDetails, EventDetailsRequest, EventKind, EventSummary},
@@ -90,7 +90,8 @@ fn transforms(stores: Stores, function: &Function) -> Items {
         item("Collapse recursion", Transform::CollapseRecursion(Some(function.clone()))),
         item("Collapse all recursion", Transform::CollapseRecursion(None)),
     ];
-    if let Some(library) = function.location.as_ref().map(|place| &place.library).filter(|it| !it.is_empty()) {
+    if let Some(library) = function.location.as_ref().map(|place| &place.library).filter(|library| !library.is_empty())
+    {
         for (verb, ending, visibility) in
             [("Hide", "", Visibility::Hidden), ("Collapse", " to its API", Visibility::Api)]
         {
@@ -136,7 +137,7 @@ fn path_to(
 
 /// `pointed` is the event that it was asked on, and the moment of that.
 pub fn offer(stores: Stores, at: (f64, f64), subject: &RowKey, pointed: Option<(&EventDetails, i64)>) {
-    let (function, event) = (subject.function.as_ref(), pointed.map(|it| it.0));
+    let (function, event) = (subject.function.as_ref(), pointed.map(|(event, _)| event));
     let of_event = event.map(|details| filters_of_event(stores.session, stores.view, details)).unwrap_or_default();
     let sections = [
         (
@@ -149,8 +150,10 @@ pub fn offer(stores: Stores, at: (f64, f64), subject: &RowKey, pointed: Option<(
         ("More", function.map(|function| ways_on(stores, subject, function))),
         ("Files", event.map(|details| alignment_actions(stores, &details.summary))),
     ];
-    let sections: Vec<(_, Items)> =
-        sections.into_iter().filter_map(|(title, items)| Some((title, items.filter(|it| !it.is_empty())?))).collect();
+    let sections: Vec<(_, Items)> = sections
+        .into_iter()
+        .filter_map(|(title, items)| Some((title, items.filter(|items| !items.is_empty())?)))
+        .collect();
     if !sections.is_empty() {
         stores.popups.pop_up(at, "Actions", move || {
             let item = |(text, action): &(String, Action)| menu_item(stores.popups, text.clone(), action.clone());

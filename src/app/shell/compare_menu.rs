@@ -23,7 +23,7 @@ pub fn alignment_actions(stores: Stores, slice: &EventSummary) -> Vec<(String, A
     let (landmark, chosen) = (stores.updater.landmark, (slice.id, slice.name.clone(), slice.interval.start));
     let mut actions = Vec::new();
     if let Some((id, name, start)) = landmark.get_value()
-        && let Some(other) = stores.session.file_of_track(id.track).filter(|&it| it != own)
+        && let Some(other) = stores.session.file_of_track(id.track).filter(|&file| file != own)
     {
         let by = start - slice.interval.start;
         actions.push((

@@ -71,7 +71,7 @@ pub fn Drawer(stores: Stores) -> impl IntoView {
         let is_deep = stores.view.panel.get() == Panel::Waits
             && stores.view.waiting_thread.get().is_some()
             && stores.view.wait_view.get() != WaitView::Breakdown;
-        let spare = tracks_height.get().map_or(0.0, |it| room - it - AROUND_TRACKS);
+        let spare = tracks_height.get().map_or(0.0, |height| room - height - AROUND_TRACKS);
         let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0).max(spare.min(room * 0.55)) };
         resized.get().unwrap_or(usual).min(room - MIN_ABOVE).max(MIN_HEIGHT).round()
     });

@@ -28,7 +28,7 @@ fn meaning(event: &KeyboardEvent) -> String {
         ("Digit0", "0"),
     ];
     let (key, code) = (event.key(), event.code());
-    let by_place = || code.strip_prefix("Key").or_else(|| Some(PLACES.iter().find(|it| it.0 == code)?.1));
+    let by_place = || code.strip_prefix("Key").or_else(|| Some(PLACES.iter().find(|&&(place, _)| place == code)?.1));
     (!key.is_ascii() || key == "Dead").then(by_place).flatten().unwrap_or(&key).to_ascii_lowercase()
 }
 
@@ -72,7 +72,7 @@ impl Keyboard {
             // On some layouts, the key that types Q is in the place of A, and pans.
             let key = if event.code() == "KeyQ" { "q".into() } else { meaning(event) };
             // With Alt, letters and digits are the browser's.
-            let is_ours = !event.alt_key() || !key.bytes().all(|it| it.is_ascii_alphanumeric());
+            let is_ours = !event.alt_key() || !key.bytes().all(|byte| byte.is_ascii_alphanumeric());
             is_ours && run_shortcut(self.stores, &key, event.shift_key())
                 || on_root && !event.alt_key() && self.navigate(event)
         };

@@ -42,7 +42,7 @@ use crate::{
     platform::dom::px,
     state::{
         appearance::Chrome,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
     },
     ui::{
@@ -56,7 +56,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
     let appearance = stores.appearance;
     let (zoom_anchor, names_width) = (StoredValue::new(None), RwSignal::new(0.0));
     let keyboard = Keyboard::new(stores, zoom_anchor);
-    let matches = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let matches = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         stores.view.search_query().filter(|_| stores.session.is_ready()).map(CountMatchesRequest)
     });
     let is_empty = Memo::new(move |_| !stores.session.has_trace());
@@ -110,7 +110,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
             (chrome == Chrome::Compact, " compact"),
             (chrome == Chrome::None, " bare"),
         ];
-        states.into_iter().filter(|it| it.0).fold("root".to_owned(), |classes, it| classes + it.1)
+        states.into_iter().filter(|&(is_on, _)| is_on).fold("root".to_owned(), |classes, (_, class)| classes + class)
     };
 
     view! {

@@ -68,9 +68,9 @@ pub fn LoadProgress(stores: Stores) -> impl IntoView {
             view! {
                 <div class="notice loading">
                     <div>
-                        <p class="loading-name">"Opening " {move || progress.get().map(|it| it.name)}</p>
-                        <p hidden=move || !progress.get().is_some_and(|it| it.is_retry)>"Memory ran out. Trying to load only the first part."</p>
-                        <div class="bar" class:endless=move || progress.get().is_some_and(|it| it.total.is_none()) role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
+                        <p class="loading-name">"Opening " {move || progress.get().map(|progress| progress.name)}</p>
+                        <p hidden=move || !progress.get().is_some_and(|progress| progress.is_retry)>"Memory ran out. Trying to load only the first part."</p>
+                        <div class="bar" class:endless=move || progress.get().is_some_and(|progress| progress.total.is_none()) role="progressbar" aria-label="Loading" aria-valuenow=move || percent().to_string()>
                             <div style:width=move || format!("{}%", percent()) />
                         </div>
                         <p class="muted">{move || progress.get().as_ref().map(stage)}</p>

@@ -32,7 +32,8 @@ pub fn views_menu(stores: Stores) -> Vec<AnyView> {
         let item = |(number, name): (u32, String)| {
             menu_item(stores.popups, view_title(number, &name), action(move || switch_view(stores, number)))
         };
-        let items: Vec<_> = view_names(stores).into_iter().filter(|it| it.0 != view.number.get()).map(item).collect();
+        let items: Vec<_> =
+            view_names(stores).into_iter().filter(|&(number, _)| number != view.number.get()).map(item).collect();
         (!items.is_empty()).then(|| heading("Switch to")).into_iter().chain(items).collect()
     });
     let hint = Signal::derive(move || view_title(view.number.get(), ""));

@@ -54,10 +54,10 @@ pub fn is_comparing(session: Session, view: ViewSignals) -> bool {
     !view.comparison.read().pinned.is_empty() || session.sides().len() > 1
 }
 
-/// Whether there are slices, and their time is among the measures.
+/// Whether there are slices, and their time is among the metrics.
 pub fn has_slice_metric(session: Session, view: ViewSignals) -> bool {
     session.trace_info(|trace_info| trace_info.summary.slices > 0)
-        && view.metrics.read().iter().any(|measure| measure == Metric::WALL || measure == Metric::THREAD_CPU)
+        && view.metrics.read().iter().any(|metric| metric == Metric::WALL || metric == Metric::THREAD_CPU)
 }
 
 /// Those that the view's metrics have, whether or not they are counted. None until that is known.
@@ -71,7 +71,7 @@ pub fn kinds_of_uncounted_time(session: Session, view: ViewSignals) -> Option<Ve
         }
         // The user's own waits are not looked for while waits are counted.
         TimeKind::Wait if view.wait_overrides.read().iter().any(|(_, waits)| *waits) => true,
-        _ => metrics.iter().any(|measure| uncounted.has(measure, kind)),
+        _ => metrics.iter().any(|metric| uncounted.has(metric, kind)),
     };
     Some(TimeKind::ALL.into_iter().filter(has).collect())
 }
@@ -92,12 +92,12 @@ pub fn uncounted_remark(session: Session, view: ViewSignals) -> Option<String> {
 
 /// Whether the worker's trace is as the view says, and it has had all files.
 pub fn is_up_to_date(session: Session, view: ViewSignals, updater: TraceUpdater) -> bool {
-    let TraceUpdater { offers, offered, is_at_work, .. } = updater;
+    let TraceUpdater { queue, offered, is_busy, .. } = updater;
     offered.track();
     let (symbol_options, file_settings) =
         session.trace_info(|trace_info| (trace_info.summary.code.symbol_options, trace_info.file_settings()));
     let is_as_wanted = symbol_options == view.symbol_options.get() && file_settings == *view.file_settings.read();
-    !is_at_work.get() && (!session.is_ready() || is_as_wanted && offers.read_value().is_empty())
+    !is_busy.get() && (!session.is_ready() || is_as_wanted && queue.read_value().is_empty())
 }
 
 /// Of the trace that is on the screen, even while another is on its way.

@@ -48,7 +48,7 @@ pub const CANCELLED: &str = "Loading was cancelled.";
 pub const CRASHED: &str = "Spanloom's engine stopped because of an internal error.";
 
 /// What was on the screen before a load had something to show.
-pub struct Displaced {
+pub struct PreviousTrace {
     pub engine: Option<Engine>,
     pub trace: Option<Arc<OpenTrace>>,
     pub view: ViewState,
@@ -59,7 +59,7 @@ pub struct Displaced {
 }
 
 /// A load under way. Dropping it stops it.
-pub struct Attempt {
+pub struct ActiveLoad {
     pub load: u32,
     /// If the trace was open before, the binaries and sources that it had.
     pub reopened: Option<Vec<(String, File)>>,
@@ -68,18 +68,18 @@ pub struct Attempt {
     /// All is read, and only the picture is still to come.
     pub is_loaded: bool,
     pub download: AbortController,
-    pub delivery: FetchedInputs,
+    pub fetched: FetchedInputs,
     /// Why some of the files were left out.
     pub warning: Option<String>,
     pub rate_meter: RateMeter,
     pub max_text_bytes: u64,
     /// Until it has something to show, when it becomes the viewer's.
     pub engine: Option<Engine>,
-    pub displaced: Option<Displaced>,
+    pub displaced: Option<PreviousTrace>,
     pub outcome: Option<oneshot::Sender<Outcome>>,
 }
 
-impl Drop for Attempt {
+impl Drop for ActiveLoad {
     fn drop(&mut self) {
         self.download.abort();
     }
@@ -88,7 +88,7 @@ impl Drop for Attempt {
 #[derive(Clone, Copy)]
 pub struct Loader {
     pub workers: Workers,
-    pub attempt: StoredValue<Option<Attempt>, LocalStorage>,
+    pub active: StoredValue<Option<ActiveLoad>, LocalStorage>,
     /// Dropped, which wakes their receivers, when a load ends.
     waiting: StoredValue<Vec<oneshot::Sender<()>>>,
     pub progress: RwSignal<Option<Progress>>,
@@ -104,7 +104,7 @@ impl Loader {
     pub fn new(runtime: Runtime) -> Self {
         Self {
             workers: Workers::new(runtime),
-            attempt: StoredValue::new_local(None),
+            active: StoredValue::new_local(None),
             waiting: StoredValue::default(),
             progress: RwSignal::new(None),
             crash: StoredValue::default(),
@@ -115,34 +115,34 @@ impl Loader {
     }
 
     pub fn is_reading(self) -> bool {
-        self.attempt.with_value(|attempt| attempt.as_ref().is_some_and(|attempt| !attempt.is_loaded))
+        self.active.with_value(|active| active.as_ref().is_some_and(|active| !active.is_loaded))
     }
 
     /// The number of the load that is under way.
     pub fn load(self) -> Option<u32> {
-        self.attempt.with_value(|attempt| attempt.as_ref().map(|attempt| attempt.load))
+        self.active.with_value(|active| active.as_ref().map(|active| active.load))
     }
 
     /// Waits until no load is under way.
     pub async fn settled(self) {
-        while self.attempt.with_value(Option::is_some) {
+        while self.active.with_value(Option::is_some) {
             let (sender, receiver) = oneshot::channel();
             self.waiting.write_value().push(sender);
             _ = receiver.await;
         }
     }
 
-    pub fn is_at_work(self) -> bool {
-        self.attempt.with_value(Option::is_some)
+    pub fn is_busy(self) -> bool {
+        self.active.with_value(Option::is_some)
     }
 
-    pub fn with_attempt<T>(self, change: impl FnOnce(&mut Attempt) -> T) -> Option<T> {
-        self.attempt.write_value().as_mut().map(change)
+    pub fn with_load<T>(self, change: impl FnOnce(&mut ActiveLoad) -> T) -> Option<T> {
+        self.active.write_value().as_mut().map(change)
     }
 
-    pub fn take_attempt(self) -> Option<Attempt> {
+    pub fn take_load(self) -> Option<ActiveLoad> {
         self.progress.set(None);
         self.waiting.set_value(Vec::new());
-        self.attempt.write_value().take()
+        self.active.write_value().take()
     }
 }

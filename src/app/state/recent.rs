@@ -16,7 +16,7 @@ pub struct TraceFiles {
     pub name: String,
     pub title: Option<String>,
     pub opener: Opener,
-    pub delivery: FetchedInputs,
+    pub fetched: FetchedInputs,
     /// Binaries and sources, each after its path.
     pub program: Vec<(String, File)>,
 }

@@ -16,8 +16,8 @@ use super::session::Session;
 /// In milliseconds.
 const MAX_REST_TIME: f64 = 90.0;
 
-pub trait Followable: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static {}
-impl<Q: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static> Followable for Q {}
+pub trait ReactiveRequest: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static {}
+impl<Q: Request<Response: Send + Sync> + Clone + PartialEq + Send + Sync + 'static> ReactiveRequest for Q {}
 
 type AnyResponse = Arc<dyn Any + Send + Sync>;
 
@@ -28,7 +28,7 @@ trait Erased: Any + Send + Sync {
     fn respond_from(&self, bytes: &[u8]) -> Option<AnyResponse>;
 }
 
-impl<Q: Followable> Erased for Q {
+impl<Q: ReactiveRequest> Erased for Q {
     fn is(&self, other: &dyn Any) -> bool {
         other.downcast_ref() == Some(self)
     }
@@ -43,13 +43,13 @@ impl<Q: Followable> Erased for Q {
 }
 
 #[derive(Clone)]
-struct Asked {
+struct TaggedRequest {
     /// Of the trace that it is about.
     generation: u32,
     request: Arc<dyn Erased>,
 }
 
-impl PartialEq for Asked {
+impl PartialEq for TaggedRequest {
     fn eq(&self, other: &Self) -> bool {
         self.generation == other.generation && self.request.is(&*other.request)
     }
@@ -57,17 +57,17 @@ impl PartialEq for Asked {
 
 /// What a newer request does while an older one is with the worker.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Newer {
+pub enum OnNewRequest {
     /// For quick responses, which are worth showing even when a little stale. Only the newest of those waiting is asked.
     Waits,
     Overtakes,
 }
 
 #[derive(Clone, Copy)]
-struct Follower {
+struct ErasedResource {
     session: Session,
-    wanted: Memo<Option<Asked>>,
-    latest: RwSignal<Option<(Asked, Option<AnyResponse>)>>,
+    wanted: Memo<Option<TaggedRequest>>,
+    latest: RwSignal<Option<(TaggedRequest, Option<AnyResponse>)>>,
 }
 
 /// Dropping it stops the work, and so cancels its request.
@@ -79,18 +79,18 @@ impl Drop for Running {
     }
 }
 
-pub struct QueryResource<Q: Followable>(Follower, PhantomData<Q>);
+pub struct QueryResource<Q: ReactiveRequest>(ErasedResource, PhantomData<Q>);
 
-impl<Q: Followable> Clone for QueryResource<Q> {
+impl<Q: ReactiveRequest> Clone for QueryResource<Q> {
     fn clone(&self) -> Self {
         *self
     }
 }
-impl<Q: Followable> Copy for QueryResource<Q> {}
+impl<Q: ReactiveRequest> Copy for QueryResource<Q> {}
 
-impl<Q: Followable> QueryResource<Q> {
-    pub fn new(session: Session, newer: Newer, request: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
-        Self(Follower::new(session, newer, Box::new(move || Some(Arc::new(request()?)))), PhantomData)
+impl<Q: ReactiveRequest> QueryResource<Q> {
+    pub fn new(session: Session, newer: OnNewRequest, request: impl Fn() -> Option<Q> + Send + Sync + 'static) -> Self {
+        Self(ErasedResource::new(session, newer, Box::new(move || Some(Arc::new(request()?)))), PhantomData)
     }
 
     /// The newest response about the open trace, which may be to an earlier request.
@@ -120,15 +120,20 @@ impl<Q: Followable> QueryResource<Q> {
     }
 }
 
-impl Follower {
-    fn new(session: Session, newer: Newer, request: Box<dyn Fn() -> Option<Arc<dyn Erased>> + Send + Sync>) -> Self {
-        let wanted =
-            Memo::new(move |_| request().map(|request| Asked { generation: session.generation.get(), request }));
+impl ErasedResource {
+    fn new(
+        session: Session,
+        newer: OnNewRequest,
+        request: Box<dyn Fn() -> Option<Arc<dyn Erased>> + Send + Sync>,
+    ) -> Self {
+        let wanted = Memo::new(move |_| {
+            request().map(|request| TaggedRequest { generation: session.generation.get(), request })
+        });
         let followed = Self { session, wanted, latest: RwSignal::new(None) };
         let running = StoredValue::new(None::<Running>);
         Effect::new(move || {
             wanted.with(|_| ());
-            if newer == Newer::Waits && running.with_value(Option::is_some) {
+            if newer == OnNewRequest::Waits && running.with_value(Option::is_some) {
                 return;
             }
             let (work, handle) = abortable(async move {
@@ -141,7 +146,7 @@ impl Follower {
         followed
     }
 
-    async fn catch_up(self, newer: Newer) {
+    async fn catch_up(self, newer: OnNewRequest) {
         while let Some(asked) = self.wanted.get_untracked().filter(|_| !untrack(|| self.is_current())) {
             let asked_at = Date::now();
             let response = self
@@ -151,13 +156,13 @@ impl Follower {
                 .and_then(|bytes| asked.request.respond_from(&bytes));
             self.latest.set(Some((asked, response)));
             // A worker that never rests during a zoom takes a core from the frames.
-            if newer == Newer::Waits {
+            if newer == OnNewRequest::Waits {
                 TimeoutFuture::new((3.0 * (Date::now() - asked_at)).min(MAX_REST_TIME) as u32).await;
             }
         }
     }
 
-    fn newest(self) -> Option<(Asked, Option<AnyResponse>)> {
+    fn newest(self) -> Option<(TaggedRequest, Option<AnyResponse>)> {
         let generation = self.wanted.with(|wanted| wanted.as_ref().map(|wanted| wanted.generation))?;
         self.latest.get().filter(|(asked, _)| asked.generation == generation)
     }
@@ -168,9 +173,9 @@ impl Follower {
 
     fn is_current(self) -> bool {
         self.wanted.with(|wanted| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| self.latest.with(|it| it.as_ref().is_some_and(|(asked, _)| asked == wanted)))
+            wanted.as_ref().is_none_or(|wanted| {
+                self.latest.with(|latest| latest.as_ref().is_some_and(|(asked, _)| asked == wanted))
+            })
         })
     }
 }

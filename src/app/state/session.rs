@@ -133,7 +133,9 @@ impl Session {
 
     pub fn file_of_track(self, track: TrackId) -> Option<usize> {
         self.trace_info(|trace_info| {
-            Some(trace_info.groups.iter().find(|group| group.tracks.iter().any(|it| it.id == track))?.info_index)
+            Some(
+                trace_info.groups.iter().find(|group| group.tracks.iter().any(|listed| listed.id == track))?.info_index,
+            )
         })
     }
 }

@@ -38,9 +38,9 @@ pub struct Adding {
 
 #[derive(Clone, Copy)]
 pub struct TraceUpdater {
-    pub offers: StoredValue<VecDeque<PendingUpdate>, LocalStorage>,
+    pub queue: StoredValue<VecDeque<PendingUpdate>, LocalStorage>,
     pub offered: Trigger,
-    pub is_at_work: RwSignal<bool>,
+    pub is_busy: RwSignal<bool>,
     pub adding: StoredValue<Option<Adding>, LocalStorage>,
     /// Counts the calls of `compare`, since only the latest counts.
     pub comparisons: StoredValue<u32>,
@@ -51,7 +51,7 @@ pub struct TraceUpdater {
     /// What could be shown of a link's view while it waits for files. Any difference from it is the user's work.
     pub provisional: StoredValue<Option<ViewState>>,
     /// A stored view that can be read in full only once the files are where it says.
-    pub wished: StoredValue<Option<String>>,
+    pub deferred_state: StoredValue<Option<String>>,
     /// The slice that another file is to be lined up with: its name and its start.
     pub landmark: StoredValue<Option<(EventId, String, i64)>>,
 }
@@ -59,15 +59,15 @@ pub struct TraceUpdater {
 impl Default for TraceUpdater {
     fn default() -> Self {
         Self {
-            offers: StoredValue::new_local(VecDeque::new()),
+            queue: StoredValue::new_local(VecDeque::new()),
             offered: Trigger::new(),
-            is_at_work: RwSignal::new(false),
+            is_busy: RwSignal::new(false),
             adding: StoredValue::new_local(None),
             comparisons: StoredValue::new(0),
             program_files: StoredValue::new_local(Vec::new()),
             restoring: StoredValue::new(None),
             provisional: StoredValue::new(None),
-            wished: StoredValue::new(None),
+            deferred_state: StoredValue::new(None),
             landmark: StoredValue::new(None),
         }
     }
@@ -75,16 +75,16 @@ impl Default for TraceUpdater {
 
 impl TraceUpdater {
     /// They were meant for a trace that is no longer shown.
-    pub fn forget_offers(self) {
-        self.offers.write_value().clear();
-        self.wished.set_value(None);
+    pub fn forget_updates(self) {
+        self.queue.write_value().clear();
+        self.deferred_state.set_value(None);
         self.restoring.set_value(None);
         self.provisional.set_value(None);
         self.landmark.set_value(None);
     }
 
     pub fn is_adding(self) -> bool {
-        self.is_at_work.get() && self.adding.read_value().is_some()
+        self.is_busy.get() && self.adding.read_value().is_some()
     }
 
     pub fn is_restoring(self) -> bool {
@@ -94,6 +94,6 @@ impl TraceUpdater {
     /// Whether traces, binaries or sources are on their way.
     pub fn expects_files(self) -> bool {
         self.adding.read_value().as_ref().is_some_and(|adding| !adding.download.signal().aborted())
-            || self.offers.read_value().iter().any(|offer| !offer.traces.is_empty() || !offer.files.is_empty())
+            || self.queue.read_value().iter().any(|offer| !offer.traces.is_empty() || !offer.files.is_empty())
     }
 }

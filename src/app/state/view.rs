@@ -58,8 +58,8 @@ impl ViewSignals {
         showing(&self.arrangement.read(), self.all_arrows.get())
     }
 
-    /// What the timeline lights up: the matches of the search, or else the slices of what is picked.
-    pub fn lit(self) -> Option<SearchQuery> {
+    /// What the timeline highlights: the matches of the search, or else the slices of what is selected.
+    pub fn highlighted(self) -> Option<SearchQuery> {
         let picked = || self.selected_row.get().filter(|_| self.row_is_highlighted.get())?.function;
         // In a baseline the function may start at another line.
         let is_compared = || {
@@ -86,14 +86,14 @@ impl ViewSignals {
             (has_track || has_thread_heat).then(|| Workload { scope: scope.for_dimming(), ..self.workload() });
         self.highlighted_entry.get().inspect(|test| scope.filter = scope.filter_and(test));
         PrepareRequest {
-            search: self.lit(),
+            search: self.highlighted(),
             scope: scope.for_dimming(),
             derived: Derived { coloring: self.coloring.get(), workload, has_thread_heat },
         }
     }
 
     /// What the rows of a list are narrowed to, or nothing.
-    pub fn sought_in_names(self) -> String {
+    pub fn name_search(self) -> String {
         self.search_query().filter(|query| query.mode == SearchMode::InName).map(|query| query.text).unwrap_or_default()
     }
 

@@ -9,7 +9,7 @@ use super::{
     widgets::live,
 };
 use crate::state::{
-    resource::{Newer, QueryResource},
+    resource::{OnNewRequest, QueryResource},
     stores::Stores,
 };
 
@@ -37,8 +37,9 @@ impl Editor {
     fn read_input(self) -> Option<()> {
         let input = self.input.get_untracked()?;
         let (text, mut units) = (input.value(), input.selection_start().ok()?? as usize);
-        let before_caret =
-            text.chars().take_while(|it| units.checked_sub(it.len_utf16()).map(|left| units = left).is_some());
+        let before_caret = text
+            .chars()
+            .take_while(|character| units.checked_sub(character.len_utf16()).map(|left| units = left).is_some());
         self.caret.set(Some(before_caret.map(char::len_utf8).sum()));
         self.text.set(text);
         self.chosen.set(None);
@@ -101,8 +102,8 @@ pub fn expression_box(
         caret.set(None);
     };
     Effect::new(revert);
-    let checked = QueryResource::new(stores.session, Newer::Overtakes, move || {
-        caret.get().filter(|_| stores.session.is_ready()).map(|it| editor.check(it))
+    let checked = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
+        caret.get().filter(|_| stores.session.is_ready()).map(|position| editor.check(position))
     });
     let offered = Memo::new(move |_| checked.latest().map(|answer| answer.1.clone()).unwrap_or_default());
     let accept = move |index: usize| {

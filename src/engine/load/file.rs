@@ -57,13 +57,13 @@ impl<H: Host> FileLoad<'_, H> {
                 break format;
             }
         };
-        host.reserve_memory(if decompressor.is_packed() || format.is_archive() { 3 * size } else { size / 10 * 3 });
+        host.reserve_memory(if decompressor.is_compressed() || format.is_archive() { 3 * size } else { size / 10 * 3 });
 
         let pool = Pool::new(source, if format.is_splittable() { helpers } else { &[] });
         let importer = Importer::new(format);
         let next_preview = started + FIRST_PREVIEW;
         let mut reader = FileReader { load: self, input, decompressor, importer, pool, started, next_preview };
-        let reached = if reader.decompressor.is_packed() || reader.pool.helpers() == 0 {
+        let reached = if reader.decompressor.is_compressed() || reader.pool.helpers() == 0 {
             reader.stream().await
         } else {
             reader.share_ranges().await

@@ -7,7 +7,7 @@ use model::{Builder, DiagnosticKind};
 
 use super::gprofng;
 use crate::{
-    endings::verdict,
+    endings::refuse_if_empty,
     error::{ImportError, MAX_WHOLE},
     reader::{Files, FolderFormat, Format, Syntax},
     whole::Whole,
@@ -66,8 +66,8 @@ fn open(files: Files, builder: &mut Builder) -> Result<(), ImportError> {
         return (FOLDER_FORMAT.read)(&files, builder);
     }
     let owned = |(path, bytes): (String, Cow<[u8]>)| (path, bytes.into_owned());
-    builder.enclosed = files.into_iter().filter(|it| !it.1.is_empty()).map(owned).collect();
-    if builder.enclosed.is_empty() { verdict(builder, ImportError::NoTraces) } else { Ok(()) }
+    builder.enclosed = files.into_iter().filter(|(_, bytes)| !bytes.is_empty()).map(owned).collect();
+    if builder.enclosed.is_empty() { refuse_if_empty(builder, ImportError::NoTraces) } else { Ok(()) }
 }
 
 fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, ImportError> {

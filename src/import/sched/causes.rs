@@ -1,4 +1,4 @@
-//! Tells who or what is behind a wake. One from an interrupt is never put down to the thread that happened to be running.
+//! Tells who or what is behind a wakeup. One from an interrupt is never put down to the thread that happened to be running.
 
 use api::trace::{CauseKind, Interval};
 use foldhash::HashMap;
@@ -12,7 +12,7 @@ use super::{
     recording::IDLE,
 };
 
-/// What a wake's stack or its CPU shows.
+/// What a wakeup's stack or its CPU shows.
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
     Disk,
@@ -66,9 +66,9 @@ const FIRST_ENTRY: usize = 18;
 
 fn origin_of(stack: StackId, builder: &Builder) -> Option<Origin> {
     let mut found = None;
-    for (_, frame) in builder.stacks.unwind(stack).filter(|it| builder.frame_table.is_kernel(it.1)) {
+    for (_, frame) in builder.stacks.unwind(stack).filter(|&(_, frame)| builder.frame_table.is_kernel(frame)) {
         let name = builder.frame_table.name(frame).trim_start_matches("asm_").trim_start_matches('_');
-        let Some(place) = FRAMES.iter().position(|it| name.starts_with(it.0)) else { continue };
+        let Some(place) = FRAMES.iter().position(|&(prefix, _)| name.starts_with(prefix)) else { continue };
         found = match (found, FRAMES[place].1) {
             (Some(Origin::Network), Origin::Loopback) => Some(Origin::Loopback),
             (found, Origin::Loopback) => found,
@@ -137,7 +137,7 @@ impl Causes {
         self.origin(entry, cpu, builder).is_none_or(|origin| origin == Origin::Loopback)
     }
 
-    /// For a wake of the thread numbered `target` that is not [`Self::is_own`].
+    /// For a wakeup of the thread numbered `target` that is not [`Self::is_own`].
     pub fn interruption(
         &mut self,
         entry: &Entry,
@@ -170,7 +170,7 @@ impl Causes {
             Origin::Network => devices.just_completed(entry, false),
             _ => None,
         };
-        let handler = cpu.and_then(|cpu| cpu.handler().map(|it| it.1).or(cpu.last_hard_handler));
+        let handler = cpu.and_then(|cpu| cpu.handler().map(|(_, handler)| handler).or(cpu.last_hard_handler));
         let (kind, name) = match (origin, done, handler) {
             (Origin::Disk, Some(done), _) => (CauseKind::Disk, devices.list[done.device as usize].name.clone()),
             (Origin::Disk, ..) => (CauseKind::Disk, "disk".into()),

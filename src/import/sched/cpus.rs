@@ -76,7 +76,7 @@ impl Cpu {
     /// The innermost.
     pub fn handler(&self) -> Option<(Context, StringId)> {
         let [soft, hard] = self.handlers;
-        hard.map(|it| (Context::Hard, it.0)).or(soft.map(|it| (Context::Soft, it.0)))
+        hard.map(|(handler, _)| (Context::Hard, handler)).or(soft.map(|(handler, _)| (Context::Soft, handler)))
     }
 
     pub fn into_resource(self) -> Option<Resource> {

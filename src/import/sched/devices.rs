@@ -17,7 +17,7 @@ const UNPAIRED: DiagnosticKind = DiagnosticKind::info(
 const CROWDED: DiagnosticKind =
     DiagnosticKind::warning("crowded-disk", "Disk requests beyond 1,024 at once on one device are not drawn.");
 const MAX_LANES: usize = 1024;
-/// A wake is put down to a completion on its CPU that is no older than this.
+/// A wakeup is put down to a completion on its CPU that is no older than this.
 const MAX_COMPLETION_LEN: i64 = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,7 +86,7 @@ impl Devices {
         })
     }
 
-    /// What a wake on this CPU, from the code that ends requests, is about.
+    /// What a wakeup on this CPU, from the code that ends requests, is about.
     pub fn just_completed(&self, entry: &Entry, is_disk: bool) -> Option<Completion> {
         self.last_on_cpu
             .get(&(is_disk, entry.cpu))

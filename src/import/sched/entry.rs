@@ -94,11 +94,11 @@ impl Field for NamedTrack {
 macro_rules! packed_enum {
     ($($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* },)*) => {
         #[derive(Clone, Copy)]
-        pub enum What { $($(#[$meta])* $name { $($field: $type),* },)* }
+        pub enum SchedEvent { $($(#[$meta])* $name { $($field: $type),* },)* }
 
         field_enum! { Kind { $($name,)* } }
 
-        impl What {
+        impl SchedEvent {
             #[inline]
             fn pack(self) -> (Kind, [i64; 3]) {
                 let padded = |bits: &[i64]| std::array::from_fn(|index| bits.get(index).copied().unwrap_or(0));
@@ -165,12 +165,12 @@ pub struct Entry {
     /// An index into the recording's kinds of event.
     pub event: u32,
     pub stack: StackId,
-    pub what: What,
+    pub what: SchedEvent,
 }
 
 impl Entry {
     pub fn has_time(&self) -> bool {
-        !matches!(self.what, What::UntimedSample { .. } | What::OffCpu { .. })
+        !matches!(self.what, SchedEvent::UntimedSample { .. } | SchedEvent::OffCpu { .. })
     }
 }
 
@@ -205,7 +205,7 @@ impl Record for Entry {
             context: Field::from_bits(event & 3),
             event: Field::from_bits(event >> 2),
             stack: Field::from_bits(stack),
-            what: What::unpack(Field::from_bits(kind), [a, b, c]),
+            what: SchedEvent::unpack(Field::from_bits(kind), [a, b, c]),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Flows as they are met. Only at the end is it known which tracks they join, and which wakes were hand-overs.
+//! Flows as they are met. Only at the end is it known which tracks they join, and which wakeups were synchronous.
 
 use api::trace::FlowKind;
 use foldhash::HashMap;

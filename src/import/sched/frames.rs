@@ -1,4 +1,4 @@
-//! What phases are called, and the args and weights that go with them. Each distinct one is made once.
+//! What spans are called, and the args and weights that go with them. Each distinct one is made once.
 
 use api::trace::{Metric, ThreadState, Unit};
 use foldhash::HashMap;
@@ -32,22 +32,22 @@ impl CpuArgs {
 
 struct OfState {
     frame: FrameId,
-    /// Its frame alone, for a phase with no stack.
+    /// Its frame alone, for a span with no stack.
     stack: StackId,
     weights: u32,
     member: String,
     args: CpuArgs,
-    /// Of closed phases.
+    /// Of closed spans.
     total: i64,
 }
 
-pub struct PhaseLabels {
+pub struct StateFrames {
     states: [OfState; 5],
     at_stacks: HashMap<(StackId, ThreadState), (FrameId, StackId)>,
     first_metric: usize,
 }
 
-impl PhaseLabels {
+impl StateFrames {
     pub fn new(builder: &mut Builder) -> Self {
         let first_metric = METRICS.map(|name| builder.metrics.declare(name, Unit::NANOSECONDS))[0];
         let states = ThreadState::ALL.map(|state| {
@@ -69,7 +69,7 @@ impl PhaseLabels {
     }
 
     /// A sleep goes by the frame that blocked. The stack that is summed ends in the frame, so that a table or a filter
-    /// calls a phase what the timeline does.
+    /// calls a span what the timeline does.
     #[inline]
     pub fn frame_and_stack(&mut self, state: ThreadState, stack: StackId, builder: &mut Builder) -> (FrameId, StackId) {
         let OfState { frame: own, stack: alone, .. } = self.states[state as usize];
@@ -78,8 +78,8 @@ impl PhaseLabels {
         }
         *self.at_stacks.entry((stack, state)).or_insert_with(|| {
             let frame_table = &mut builder.frame_table;
-            let telling = frame_table.telling_frame(builder.stacks.unwind(stack).map(|it| it.1));
-            let Some((cut, frame)) = builder.stacks.unwind(stack).find(|it| Some(it.1) == telling) else {
+            let telling = frame_table.telling_frame(builder.stacks.unwind(stack).map(|(_, frame)| frame));
+            let Some((cut, frame)) = builder.stacks.unwind(stack).find(|&(_, frame)| Some(frame) == telling) else {
                 return (own, alone);
             };
             if !state.is_blocked() {
@@ -104,7 +104,7 @@ impl PhaseLabels {
         args.get(cpu, member, builder)
     }
 
-    /// `duration` is none for a phase that is open at an end, and so weighs nothing.
+    /// `duration` is none for a span that is open at an end, and so weighs nothing.
     #[inline]
     pub fn weigh(&mut self, state: ThreadState, duration: Option<i64>) -> u32 {
         let of = &mut self.states[duration.map_or(ThreadState::Unknown, |_| state) as usize];

@@ -1,16 +1,16 @@
-//! One thread's phases as they come. The last few are held back, since a later wake can change what they mean.
+//! One thread's state spans as they come. The last few are held back, since a later wakeup can change what they mean.
 
 use api::trace::{Interval, ThreadState};
 use model::{Builder, FrameId, Row, RowKind, Sample, Samples, Slice, StackId, ThreadStateSpan, ThreadStates};
 use store::Packed;
 
-use super::frames::PhaseLabels;
+use super::frames::StateFrames;
 
 /// A run between two sleeps of a polling loop is no longer than this.
 const MAX_POLL_TIME: i64 = 100_000;
 
 #[derive(Clone, Copy)]
-pub struct Draft {
+pub struct OpenState {
     pub interval: Interval,
     pub state_span: ThreadStateSpan,
     pub flags: u8,
@@ -19,7 +19,7 @@ pub struct Draft {
     pub is_poll: bool,
 }
 
-impl Draft {
+impl OpenState {
     pub fn new(state: ThreadState, start: i64, cpu: Option<u32>, stack: StackId) -> Self {
         let state_span = ThreadStateSpan {
             state,
@@ -37,18 +37,18 @@ impl Draft {
 }
 
 #[derive(Default)]
-pub struct Life {
+pub struct ThreadTimeline {
     pub task: u32,
     /// None once it has exited.
-    pub now: Option<Draft>,
+    pub now: Option<OpenState>,
     /// When it was last known to be running.
     pub seen: i64,
-    /// When its last phase ended.
+    /// When its last span ended.
     pub ended: i64,
     pub parent: Option<u32>,
     pub execs: Packed<Slice>,
     /// From the last sleep on, or from the first sleep of a polling loop.
-    held: Vec<Draft>,
+    held: Vec<OpenState>,
     last_sleep: u32,
     running: i64,
     slices: Packed<Slice>,
@@ -56,7 +56,7 @@ pub struct Life {
     samples: Packed<Sample>,
 }
 
-impl Life {
+impl ThreadTimeline {
     pub fn new(task: u32) -> Self {
         Self { task, ..Self::default() }
     }
@@ -66,15 +66,15 @@ impl Life {
         self.now.map(|now| now.state_span.state)
     }
 
-    /// That of the phase that it is in.
+    /// That of the span that it is in.
     #[inline]
     pub fn index(&self) -> u32 {
         (self.slices.len() + self.held.len()) as u32
     }
 
-    /// Ends the phase that it is in, and returns it.
+    /// Ends the span that it is in, and returns it.
     #[inline]
-    pub fn close(&mut self, time: i64) -> Option<Draft> {
+    pub fn close(&mut self, time: i64) -> Option<OpenState> {
         let mut draft = self.now.take()?;
         draft.interval.end = time.max(draft.interval.start);
         self.ended = draft.interval.end;
@@ -87,7 +87,7 @@ impl Life {
     }
 
     /// The sleep that it is in, or that has ended without a run since.
-    pub fn latest_sleep(&mut self) -> Option<&mut Draft> {
+    pub fn latest_sleep(&mut self) -> Option<&mut OpenState> {
         let drafts = self.now.iter_mut().chain(self.held.iter_mut().rev());
         drafts
             .take_while(|draft| draft.state_span.state != ThreadState::Running)
@@ -96,8 +96,9 @@ impl Life {
 
     /// Gives the earlier sleeps of a polling loop the ending of the one that has just been closed.
     pub fn end_polling(&mut self) {
-        if let Some((last, earlier)) = self.held.split_last_mut().filter(|it| it.0.state_span.state.is_blocked()) {
-            for Draft { state_span, .. } in earlier.iter_mut().filter(|draft| draft.is_poll) {
+        if let Some((last, earlier)) = self.held.split_last_mut().filter(|(last, _)| last.state_span.state.is_blocked())
+        {
+            for OpenState { state_span, .. } in earlier.iter_mut().filter(|draft| draft.is_poll) {
                 (state_span.waker, state_span.cause, state_span.wake_stack) =
                     (last.state_span.waker, last.state_span.cause, last.state_span.wake_stack);
             }
@@ -107,7 +108,7 @@ impl Life {
     /// Called when a run has been closed. `next_poll` is the stack at which it now sleeps, if that has a timeout. What is
     /// held stays so if this is one more round of a loop.
     #[inline]
-    pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut PhaseLabels, builder: &mut Builder) {
+    pub fn after_run(&mut self, next_poll: Option<StackId>, labels: &mut StateFrames, builder: &mut Builder) {
         let is_brief = self.held.last().is_some_and(|run| run.interval.duration() <= MAX_POLL_TIME);
         let sleep = self.held.iter_mut().rev().take(3).find(|draft| draft.state_span.state.is_blocked());
         match sleep.filter(|sleep| is_brief && Some(sleep.state_span.stack) == next_poll && sleep.has_timed_out) {
@@ -117,8 +118,8 @@ impl Life {
     }
 
     #[inline(never)]
-    fn release(&mut self, labels: &mut PhaseLabels, builder: &mut Builder) {
-        for Draft { interval, state_span, flags, .. } in self.held.drain(..) {
+    fn release(&mut self, labels: &mut StateFrames, builder: &mut Builder) {
+        for OpenState { interval, state_span, flags, .. } in self.held.drain(..) {
             let ThreadStateSpan { state, cpu, stack, .. } = state_span;
             let ((frame, stack), args) =
                 (labels.frame_and_stack(state, stack, builder), labels.args(state, cpu, builder));
@@ -138,7 +139,7 @@ impl Life {
         self.execs.push(Slice::new(Interval::at(time), frame, None));
     }
 
-    pub fn into_thread_states(mut self, number: u32, labels: &mut PhaseLabels, builder: &mut Builder) -> ThreadStates {
+    pub fn into_thread_states(mut self, number: u32, labels: &mut StateFrames, builder: &mut Builder) -> ThreadStates {
         self.release(labels, builder);
         let mut chart = vec![Row::new(RowKind::Slices { depth: 0 }, self.slices)];
         chart.extend((self.execs.len() > 0).then(|| Row::new(RowKind::Instants, self.execs)));

@@ -21,6 +21,6 @@ mod threads;
 mod wakers;
 
 pub(crate) use self::{
-    entry::{Context, Entry, SocketCall, Stage, Transfer, What},
+    entry::{Context, Entry, SchedEvent, SocketCall, Stage, Transfer},
     recording::{MAX_CPUS, NOBODY, SchedEvents},
 };

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use model::{Builder, CustomTrackId, StackId, StringId, ThreadId};
 use store::{Sorter, sorted_by};
 
-use super::entry::{Context, Entry, What};
+use super::entry::{Context, Entry, SchedEvent};
 
 /// The place of tid 0, which stands for each CPU's idle task.
 pub const IDLE: u32 = 0;
@@ -210,14 +210,14 @@ impl SchedEvents {
             entry.time = (entry.time + self.time_shift).max(0);
         }
         let survey = &mut self.survey;
-        if let What::Waking { .. } | What::Wakeup { .. } = entry.what {
+        if let SchedEvent::Waking { .. } | SchedEvent::Wakeup { .. } = entry.what {
             survey.has_context_flags |= entry.context != Context::Untold;
             if entry.stack != StackId::EMPTY {
                 survey.wakeup_stack = entry.stack;
             }
         }
         match entry.what {
-            What::Switch { left, came, .. } => {
+            SchedEvent::Switch { left, came, .. } => {
                 self.tasks[left as usize].has_switched_out = true;
                 self.tasks[came as usize].switches_in += 1;
                 survey.switches += 1;
@@ -229,22 +229,24 @@ impl SchedEvents {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
                 }
             }
-            What::Waking { .. } => survey.has_waking = true,
-            What::Exec { thread, old, .. } if old != thread && thread != IDLE => _ = survey.heirs.insert(old, thread),
-            What::FirstWake { .. } => survey.has_first_wakes = true,
-            What::Resume { context: context @ (Context::Soft | Context::Hard) } => {
+            SchedEvent::Waking { .. } => survey.has_waking = true,
+            SchedEvent::Exec { thread, old, .. } if old != thread && thread != IDLE => {
+                _ = survey.heirs.insert(old, thread)
+            }
+            SchedEvent::FirstWake { .. } => survey.has_first_wakes = true,
+            SchedEvent::Resume { context: context @ (Context::Soft | Context::Hard) } => {
                 survey.has_resumes[context as usize] = true
             }
-            What::Interrupt { context: Context::Hard, name } => _ = survey.handler_names.insert(name),
-            What::OffCpu { duration } => {
+            SchedEvent::Interrupt { context: Context::Hard, name } => _ = survey.handler_names.insert(name),
+            SchedEvent::OffCpu { duration } => {
                 let kind = &mut self.events[entry.event as usize];
                 (kind.is_off_cpu, kind.is_measured) = (true, duration.is_some());
             }
-            What::UntimedSample { period } => {
+            SchedEvent::UntimedSample { period } => {
                 self.events[entry.event as usize].is_measured |= period.is_some();
                 self.tasks[entry.task as usize].samples += 1;
             }
-            What::Sample { .. } => {
+            SchedEvent::Sample { .. } => {
                 self.events[entry.event as usize].is_measured = true;
                 let task = &mut self.tasks[entry.task as usize];
                 if task.samples > 0
@@ -260,7 +262,7 @@ impl SchedEvents {
         }
         // One that is skipped may be stamped zero, and must not stretch the trace.
         survey.has_times |= entry.has_time();
-        if entry.has_time() && !matches!(entry.what, What::Other {}) {
+        if entry.has_time() && !matches!(entry.what, SchedEvent::Other {}) {
             self.span = Interval { start: self.span.start.min(entry.time), end: self.span.end.max(entry.time) };
         }
         self.entries.push(entry);
@@ -280,7 +282,7 @@ impl SchedEvents {
         self.tasks.iter().filter(|task| !task.has_switched_out).map(|task| task.switches_in).sum()
     }
 
-    /// Each switch becomes up to three phases and a flow, which are built while the entries are freed.
+    /// Each switch becomes up to three spans and a flow, which are built while the entries are freed.
     pub fn peak_bytes(&self) -> u64 {
         const SWITCH: u64 = 260;
         const TASK: u64 = 6000;

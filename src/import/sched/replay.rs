@@ -9,7 +9,7 @@ use model::{
 use store::{Packed, for_each};
 
 use super::{
-    entry::{Entry, NamedTrack, What},
+    entry::{Entry, NamedTrack, SchedEvent},
     recording::{Capabilities, NOBODY, SchedEvents, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
@@ -128,7 +128,7 @@ impl SchedEvents {
     }
 }
 
-/// Threads come first, so that their tracks get the numbers that phases know them by, and then devices, as flows expect.
+/// Threads come first, so that their tracks get the numbers that spans know them by, and then devices, as flows expect.
 fn add_tracks(
     scheduler: Scheduler,
     tasks: &[Task],
@@ -175,7 +175,7 @@ impl Replay<'_> {
             if self.survey.has_foreign_headers() || entry.task == NOBODY || self.tasks[entry.task as usize].lacks_tid {
                 entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
             }
-            if !matches!(entry.what, What::Switch { left: NOBODY, .. }) || entry.task != NOBODY {
+            if !matches!(entry.what, SchedEvent::Switch { left: NOBODY, .. }) || entry.task != NOBODY {
                 scheduler.sight(&entry);
             }
         }
@@ -184,40 +184,46 @@ impl Replay<'_> {
         let process = |pid: u32, builder: &mut Builder| builder.process(RecordedId::Number(pid.into()));
         match entry.what {
             what if self.sampling.takes(entry.event) => {
-                let period = if let What::Sample { period } = what { period } else { None };
+                let period = if let SchedEvent::Sample { period } = what { period } else { None };
                 return self.sampling.add(self.threads.id(task, cpu, builder), &entry, period, builder);
             }
-            What::Sample { .. } | What::Other {} => {
+            SchedEvent::Sample { .. } | SchedEvent::Other {} => {
                 return builder.diagnostics.add(&OTHER_EVENT, offset, &self.event_names[entry.event as usize]);
             }
             what if self.repeats_start(what) => return builder.diagnostics.add(&REPEATED_START, offset, ""),
-            What::Begin { frame } | What::End { frame } => {
+            SchedEvent::Begin { frame } | SchedEvent::End { frame } => {
                 let (thread, is_begin) =
-                    (self.threads.id(task, cpu, builder), matches!(entry.what, What::Begin { .. }));
+                    (self.threads.id(task, cpu, builder), matches!(entry.what, SchedEvent::Begin { .. }));
                 let edge = if is_begin { BeginEnd::Begin } else { BeginEnd::End };
                 match self.marker_tracks.get(&thread) {
                     Some(&track) => builder.declared_edge(track, 0, event(frame), edge),
                     None => builder.edge(thread, event(frame), edge, None),
                 }
             }
-            What::Moment { frame } => {
+            SchedEvent::Moment { frame } => {
                 let thread = self.threads.id(task, cpu, builder);
                 builder.instant(InstantScope::Thread(thread), event(frame));
             }
-            What::Start { frame, pid, id } | What::Finish { frame, pid, id } => {
-                let edge = if matches!(entry.what, What::Start { .. }) { BeginEnd::Begin } else { BeginEnd::End };
+            SchedEvent::Start { frame, pid, id } | SchedEvent::Finish { frame, pid, id } => {
+                let edge = if matches!(entry.what, SchedEvent::Start { .. }) { BeginEnd::Begin } else { BeginEnd::End };
                 let process = process(pid, builder);
-                builder.operation_edge(AsyncId { id, process }, event(frame), edge);
+                builder.async_edge(AsyncId { id, process }, event(frame), edge);
             }
-            What::TrackStart { frame, track, id } => self.on_track(track, id, event(frame), BeginEnd::Begin, builder),
-            What::TrackFinish { frame, track, id } => self.on_track(track, id, event(frame), BeginEnd::End, builder),
-            What::TrackMoment { frame, track } => self.on_track(track, 0, event(frame), BeginEnd::Instant, builder),
-            What::Reading { frame, pid, value } => {
+            SchedEvent::TrackStart { frame, track, id } => {
+                self.on_track(track, id, event(frame), BeginEnd::Begin, builder)
+            }
+            SchedEvent::TrackFinish { frame, track, id } => {
+                self.on_track(track, id, event(frame), BeginEnd::End, builder)
+            }
+            SchedEvent::TrackMoment { frame, track } => {
+                self.on_track(track, 0, event(frame), BeginEnd::Instant, builder)
+            }
+            SchedEvent::Reading { frame, pid, value } => {
                 let process = process(pid, builder);
                 let counter = builder.counter(process, builder.frame_table.get(frame).name);
                 builder.reading(counter, time, value, offset);
             }
-            What::Frequency { cpu, kilohertz } => {
+            SchedEvent::Frequency { cpu, kilohertz } => {
                 let (process, name) = (
                     Group::Frequencies.process(builder),
                     builder.frame_table.intern_string(&format!("CPU {cpu} (MHz)")),
@@ -235,8 +241,8 @@ impl Replay<'_> {
             return builder.diagnostics.add(&OTHER_EVENT, entry.offset, &self.event_names[entry.event as usize]);
         }
         let (period, suffix) = match entry.what {
-            What::OffCpu { duration } => (duration, "off-CPU"),
-            What::UntimedSample { period } => (period, "no times"),
+            SchedEvent::OffCpu { duration } => (duration, "off-CPU"),
+            SchedEvent::UntimedSample { period } => (period, "no times"),
             _ => return,
         };
         let thread = if self.survey.has_times {
@@ -248,30 +254,30 @@ impl Replay<'_> {
         self.sampling.add_untimed(thread, entry, period, builder);
     }
 
-    /// Follows which async slices are open. They do not nest: Android starts one, such as a wake lock's, again and
+    /// Follows which async slices are open. They do not nest: Android starts one, such as a wakeup lock's, again and
     /// again, and finishes it once.
     #[inline]
-    fn repeats_start(&mut self, what: What) -> bool {
+    fn repeats_start(&mut self, what: SchedEvent) -> bool {
         match what {
-            What::Start { id, .. } => return !self.open_slices.insert((None, id)),
-            What::TrackStart { track, id, .. } => return !self.open_slices.insert((Some(track), id)),
-            What::Finish { id, .. } => self.open_slices.remove(&(None, id)),
-            What::TrackFinish { track, id, .. } => self.open_slices.remove(&(Some(track), id)),
+            SchedEvent::Start { id, .. } => return !self.open_slices.insert((None, id)),
+            SchedEvent::TrackStart { track, id, .. } => return !self.open_slices.insert((Some(track), id)),
+            SchedEvent::Finish { id, .. } => self.open_slices.remove(&(None, id)),
+            SchedEvent::TrackFinish { track, id, .. } => self.open_slices.remove(&(Some(track), id)),
             _ => false,
         };
         false
     }
 
-    fn on_track(&mut self, track: NamedTrack, strand: u64, event: Event, edge: BeginEnd, builder: &mut Builder) {
+    fn on_track(&mut self, track: NamedTrack, async_id: u64, event: Event, edge: BeginEnd, builder: &mut Builder) {
         let id = *self.named_tracks.entry(track).or_insert_with(|| {
-            let (id, process) = (builder.declare_track(), builder.process(RecordedId::Number(track.pid.into())));
-            builder.place_declared(
+            let (id, process) = (builder.add_custom_track(), builder.process(RecordedId::Number(track.pid.into())));
+            builder.place_custom_track(
                 id,
                 TrackDescriptor::new(TrackParent::Process(process), builder.frame_table.text(track.name)),
             );
             id
         });
-        builder.declared_edge(id, strand, event, edge);
+        builder.declared_edge(id, async_id, event, edge);
     }
 
     #[inline(always)]
@@ -280,8 +286,8 @@ impl Replay<'_> {
             return builder.diagnostics.add(&NO_SWITCHES, entry.offset, "");
         };
         match entry.what {
-            What::Gap {} => scheduler.gap(&entry),
-            What::Switch { left, state, came } => {
+            SchedEvent::Gap {} => scheduler.gap(&entry),
+            SchedEvent::Switch { left, state, came } => {
                 let left = if left == NOBODY { scheduler.last_seen_on_cpu(&entry) } else { left };
                 if !self.calls.is_empty() {
                     entry.stack = repaired(entry.stack, |function| self.calls.get(&(left, function)).copied(), builder);
@@ -289,34 +295,36 @@ impl Replay<'_> {
                 self.threads.known(left).inspect(|&thread| self.sampling.end(thread, entry.time, builder));
                 scheduler.switch(&entry, left, state, came, builder);
             }
-            What::Wakeup { .. } if self.survey.has_waking => {}
-            What::Waking { target, target_cpu } | What::Wakeup { target, target_cpu } => {
+            SchedEvent::Wakeup { .. } if self.survey.has_waking => {}
+            SchedEvent::Waking { target, target_cpu } | SchedEvent::Wakeup { target, target_cpu } => {
                 self.first_wake.get_or_insert(entry.offset);
                 let may_name_waker = self.supported_wakers.next().unwrap_or(true);
                 scheduler.wake(&entry, target, target_cpu, may_name_waker, builder);
             }
-            What::Fork { .. } if self.survey.has_first_wakes => {}
-            What::Fork { child } | What::FirstWake { target: child } => scheduler.birth(&entry, child, builder),
-            What::Exec { thread, file, .. } => scheduler.exec(&entry, thread, file, builder),
-            What::Reason { target, caller, is_io } => {
+            SchedEvent::Fork { .. } if self.survey.has_first_wakes => {}
+            SchedEvent::Fork { child } | SchedEvent::FirstWake { target: child } => {
+                scheduler.birth(&entry, child, builder)
+            }
+            SchedEvent::Exec { thread, file, .. } => scheduler.exec(&entry, thread, file, builder),
+            SchedEvent::Reason { target, caller, is_io } => {
                 scheduler.explain_sleep(&entry, target, caller, is_io != 0, builder)
             }
-            What::Request { device, sector, transfer } => {
+            SchedEvent::Request { device, sector, transfer } => {
                 let issuer = scheduler.doer(&entry, builder);
                 scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.flows, builder);
             }
-            What::Socket { socket, call } => {
+            SchedEvent::Socket { socket, call } => {
                 let sender = scheduler.doer(&entry, builder);
                 scheduler.devices.socket(&entry, socket, call, sender, &mut scheduler.flows, builder);
             }
-            What::Interrupt { context, name } => {
+            SchedEvent::Interrupt { context, name } => {
                 let will_resume = self.survey.has_resumes[context as usize];
                 scheduler.cpu(&entry).into_iter().for_each(|cpu| cpu.interrupt(context, name, entry.time, will_resume));
             }
-            What::Resume { context } => {
+            SchedEvent::Resume { context } => {
                 scheduler.cpu(&entry).into_iter().for_each(|cpu| cpu.resume(context, entry.time, builder))
             }
-            What::Call { function } => _ = self.calls.insert((entry.task, function), entry.stack),
+            SchedEvent::Call { function } => _ = self.calls.insert((entry.task, function), entry.stack),
             _ => {}
         }
     }
@@ -324,7 +332,7 @@ impl Replay<'_> {
 
 /// A libc without frame pointers ends a stack at its own function. The probe on that function saw the callers.
 fn repaired(stack: StackId, latest_call: impl Fn(StringId) -> Option<StackId>, builder: &mut Builder) -> StackId {
-    let mut frames: Vec<_> = builder.stacks.unwind(stack).map(|it| it.1).collect();
+    let mut frames: Vec<_> = builder.stacks.unwind(stack).map(|(_, frame)| frame).collect();
     while frames.pop_if(|frame| builder.frame_table.name(*frame) == "[unknown]").is_some() {}
     let call = frames.last().and_then(|&outermost| latest_call(builder.frame_table.get(outermost).name));
     let Some((callers, _)) = call.and_then(|call| builder.stacks.split(call)) else { return stack };

@@ -12,7 +12,7 @@ pub const OTHER_EVENT: DiagnosticKind =
     DiagnosticKind::info("other-event", "Events of kinds that are not shown were skipped.");
 
 #[derive(Clone, Copy)]
-struct Weighing {
+struct SampleWeights {
     metric: usize,
     is_clock: bool,
     /// None for time off the CPU, which is not sampled.
@@ -25,11 +25,11 @@ struct Weighing {
 
 pub struct Sampling {
     /// By kind of event.
-    weighings: Vec<Option<Weighing>>,
+    weighings: Vec<Option<SampleWeights>>,
     usual_gap: i64,
     args: CpuArgs,
     /// Each thread's last sample, which ends early if the thread leaves its CPU.
-    last: HashMap<ThreadId, (Entry, Weighing, Option<u64>)>,
+    last: HashMap<ThreadId, (Entry, SampleWeights, Option<u64>)>,
     weights: Vec<f64>,
 }
 
@@ -60,7 +60,7 @@ impl Sampling {
             let metric = metrics.declare(&metric_name(name), if is_time { Unit::NANOSECONDS } else { Unit::Count });
             let own_choice = samples.map(|samples| if has_several { all_cores.unwrap_or(metric) } else { samples });
             preferred = cpu.or(preferred).or(own_choice);
-            Some(Weighing { metric, is_clock, samples, all_cores, cpu })
+            Some(SampleWeights { metric, is_clock, samples, all_cores, cpu })
         };
         let weighings = kinds.iter().zip(&names).zip(hybrid::common_names(&names)).map(&mut weighing).collect();
         metrics.preferred = preferred.unwrap_or(metrics.preferred);
@@ -85,7 +85,7 @@ impl Sampling {
     }
 
     #[inline]
-    fn weigh(&mut self, Weighing { metric, samples, all_cores, cpu, .. }: Weighing, weight: f64) {
+    fn weigh(&mut self, SampleWeights { metric, samples, all_cores, cpu, .. }: SampleWeights, weight: f64) {
         self.weights.fill(0.0);
         [Some(metric), all_cores, cpu].into_iter().flatten().for_each(|place| self.weights[place] = weight);
         samples.inspect(|&place| self.weights[place] = 1.0);
@@ -95,7 +95,8 @@ impl Sampling {
     #[inline]
     pub fn end(&mut self, thread: ThreadId, latest: i64, builder: &mut Builder) {
         let Some((entry, weighing, period)) = self.last.remove(&thread) else { return };
-        let duration = period.filter(|_| weighing.is_clock).map_or(self.usual_gap, |it| it.min(MAX_SAMPLE_TIME) as i64);
+        let duration =
+            period.filter(|_| weighing.is_clock).map_or(self.usual_gap, |period| period.min(MAX_SAMPLE_TIME) as i64);
         self.weigh(
             weighing,
             period.map_or(if weighing.is_clock { duration as f64 } else { 1.0 }, |period| period as f64),

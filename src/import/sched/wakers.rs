@@ -10,7 +10,7 @@ use model::Builder;
 use store::for_each;
 
 use super::{
-    entry::{Context, Entry, What},
+    entry::{Context, Entry, SchedEvent},
     recording::{Capabilities, IDLE},
 };
 
@@ -128,7 +128,7 @@ fn collect(entries: impl Iterator<Item = Entry>, survey: &Capabilities) -> (Vec<
     let (mut wakeups, mut tasks, mut occupants) =
         (Vec::<Wakeup>::new(), HashMap::<u32, Task>::default(), HashMap::default());
     for_each(entries, |Entry { time, cpu, task, what, .. }| match what {
-        What::Switch { left, state, came } => {
+        SchedEvent::Switch { left, state, came } => {
             let leaver = tasks.entry(left).or_default();
             leaver.switch(time, false);
             if state != Some(ThreadState::Runnable) {
@@ -142,8 +142,8 @@ fn collect(entries: impl Iterator<Item = Entry>, survey: &Capabilities) -> (Vec<
             comer.blocked_since = None;
             occupants.extend(cpu.map(|cpu| (cpu, came)));
         }
-        What::Wakeup { .. } if survey.has_waking => {}
-        What::Waking { target, .. } | What::Wakeup { target, .. } => {
+        SchedEvent::Wakeup { .. } if survey.has_waking => {}
+        SchedEvent::Waking { target, .. } | SchedEvent::Wakeup { target, .. } => {
             let waker = cpu.and_then(|cpu| occupants.get(&cpu).copied()).unwrap_or(task);
             let running = tasks.entry(waker).or_default();
             running.running_since.get_or_insert(time);

@@ -16,7 +16,7 @@ use super::{
     thread,
 };
 use crate::{
-    chart::Charter,
+    chart::FlameChartBuilder,
     diagnostics::DiagnosticKind,
     flows::Flows,
     ids::{ProcessId, RecordedId, ThreadId},
@@ -38,7 +38,7 @@ const BORROWED_NAME: DiagnosticKind = DiagnosticKind::info(
 );
 
 /// A process with all that belongs to it.
-struct Members {
+struct ProcessContents {
     id: ProcessId,
     process: StagedProcess,
     threads: Vec<(ThreadId, StagedThread)>,
@@ -57,7 +57,8 @@ impl Builder {
         self.stacks.seal();
         let has_charts = self.threads.iter().any(|thread| thread.has_timed_samples);
         let mut assembly = Assembly {
-            charter: has_charts.then(|| Charter::new(&self.stacks, None, &self.frame_table, &mut self.diagnostics)),
+            chart_builder: has_charts
+                .then(|| FlameChartBuilder::new(&self.stacks, None, &self.frame_table, &mut self.diagnostics)),
             pairer: Pairer::new(&self.frame_table),
             flows: StagedFlows::new(self.threads.len() + self.declared.count()),
             frame_table: self.frame_table,
@@ -72,7 +73,7 @@ impl Builder {
         if let Some(lay_out) = self.declared.lay_out {
             lay_out(self.declared, &mut self.processes, &mut self.threads, &mut assembly);
         }
-        let members = |(index, process)| Members {
+        let members = |(index, process)| ProcessContents {
             id: ProcessId::new(index),
             process,
             threads: Vec::new(),
@@ -84,7 +85,9 @@ impl Builder {
             processes[thread.process.index()].threads.push((ThreadId::new(index), thread));
         }
         let looks = self.looks.into_iter().chain(std::iter::repeat(Default::default()));
-        for ((process, name, readings), look) in self.counters.into_iter().zip(looks).filter(|it| !it.0.2.is_empty()) {
+        for ((process, name, readings), look) in
+            self.counters.into_iter().zip(looks).filter(|((_, _, readings), _)| !readings.is_empty())
+        {
             let counter = assembly.counter(readings, look);
             let track = named_track(assembly.frame_table.text(name), counter);
             processes[process.index()].counters.push(track);
@@ -161,8 +164,8 @@ fn add_followers(followers: Followers, tracks: &mut Vec<Track>, assembly: &mut A
     }
 }
 
-fn add_group(members: Members, tracks: &mut Vec<Track>, assembly: &mut Assembly) -> Group {
-    let Members { id, process, threads, counters, operations } = members;
+fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut Assembly) -> Group {
+    let ProcessContents { id, process, threads, counters, operations } = members;
     let first = tracks.len();
     tracks.extend(assembly.instants_track("Process events", process.instants));
     while let Some((name, content)) = assembly.finished.take(TrackParent::Process(id), tracks.len()) {

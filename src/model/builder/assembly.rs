@@ -11,8 +11,8 @@ use super::{
     staged_tracks::StagedThread,
 };
 use crate::{
-    chart::Charter,
-    counter::{Counter, Look, Point},
+    chart::FlameChartBuilder,
+    counter::{Counter, CounterAppearance, Point},
     diagnostics::{DiagnosticKind, Diagnostics},
     frames::FrameTable,
     row::{Row, RowKind, Slice},
@@ -31,7 +31,7 @@ pub struct Assembly {
     pub pairer: Pairer,
     pub flows: StagedFlows,
     /// If any samples have times.
-    pub charter: Option<Charter>,
+    pub chart_builder: Option<FlameChartBuilder>,
     pub metrics: Metrics,
     pub finished: Finished,
     pub trace_end: i64,
@@ -80,7 +80,7 @@ impl Assembly {
         (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
     }
 
-    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: Look) -> Content {
+    pub fn counter(&mut self, readings: Sorter<CounterSample>, look: CounterAppearance) -> Content {
         let points: Packed<_> = readings
             .into_sorted()
             .inspect(|reading| self.note_time(reading.time, reading.offset))
@@ -97,8 +97,8 @@ impl Assembly {
         let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
         let has_cpu_deltas = thread.has_cpu_deltas;
         let mut samples = Samples { list, is_timed, has_rates: false, has_cpu_deltas, chart: Vec::new(), runs: None };
-        if let Some(charter) = self.charter.as_mut().filter(|_| is_timed) {
-            charter.draw(&mut samples, &self.metrics, &mut self.diagnostics);
+        if let Some(chart_builder) = self.chart_builder.as_mut().filter(|_| is_timed) {
+            chart_builder.draw(&mut samples, &self.metrics, &mut self.diagnostics);
             self.note_time(samples.list.at(0).time, 0);
         }
         Some(Content::Samples(samples))

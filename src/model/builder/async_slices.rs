@@ -7,7 +7,7 @@ use super::{
     assembly::Assembly,
     lanes::FirstFit,
     pairing::UNMATCHED_END,
-    staged::{BeginEnd, Event, OperationEdge, Span},
+    staged::{AsyncEdge, BeginEnd, Event, Span},
 };
 use crate::{
     diagnostics::DiagnosticKind,
@@ -37,8 +37,8 @@ record! {
 }
 
 impl Part {
-    pub fn new(edge: OperationEdge, duration: Option<i64>) -> Self {
-        let OperationEdge { time: start, offset, frame, args, edge, id, process } = edge;
+    pub fn new(edge: AsyncEdge, duration: Option<i64>) -> Self {
+        let AsyncEdge { time: start, offset, frame, args, edge, id, process } = edge;
         Self { start, duration, offset, frame, args, end_args: None, edge, id, process }
     }
 
@@ -60,7 +60,7 @@ impl Ordered for Part {
 const MAX_SEARCHED: usize = 64;
 
 /// Adds them to `parts`.
-pub fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
+pub fn pair(edges: Sorter<AsyncEdge>, mut parts: Sorter<Part>, assembly: &mut Assembly) -> Sorter<Part> {
     let mut open = HashMap::<(u64, StringId), Vec<Part>>::default();
     // For ends without a name. Names that have ended since are dropped when they come to the top.
     let mut begun_names = HashMap::<u64, Vec<StringId>>::default();
@@ -98,7 +98,7 @@ pub fn pair(edges: Sorter<OperationEdge>, mut parts: Sorter<Part>, assembly: &mu
 }
 
 #[derive(Default)]
-struct OperationTrack {
+struct AsyncTrack {
     instants: Sorter<Span>,
     slices: FirstFit,
 }
@@ -112,8 +112,8 @@ struct Root {
 }
 
 /// Each track's process, name and rows, in no particular order.
-pub fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Vec<(ProcessId, StringId, Vec<Row>)> {
-    let mut tracks = HashMap::<(ProcessId, StringId), OperationTrack>::default();
+pub fn lay_out(edges: Sorter<AsyncEdge>, assembly: &mut Assembly) -> Vec<(ProcessId, StringId, Vec<Row>)> {
+    let mut tracks = HashMap::<(ProcessId, StringId), AsyncTrack>::default();
     let mut roots = HashMap::<(ProcessId, u64), Root>::default();
     let mut sweep_at = 1024;
     for_each(pair(edges, Sorter::default(), assembly).into_sorted(), |part| {
@@ -146,7 +146,7 @@ pub fn lay_out(edges: Sorter<OperationEdge>, assembly: &mut Assembly) -> Vec<(Pr
         }
     });
 
-    let finish = |((process, name), track): (_, OperationTrack)| {
+    let finish = |((process, name), track): (_, AsyncTrack)| {
         let mut rows = Vec::from_iter(assembly.instants_row(track.instants));
         track.slices.lanes.into_iter().for_each(|lane| rows.extend(assembly.rows_of(lane)));
         (process, name, rows)

@@ -20,7 +20,7 @@ use crate::{
 
 impl Builder {
     /// It holds either readings or events, and is shown once it is [placed](Self::place_declared).
-    pub fn declare_track(&mut self) -> CustomTrackId {
+    pub fn add_custom_track(&mut self) -> CustomTrackId {
         const TRACK: u64 = 6000;
         if self.declared.count() > MAX_TRACKS {
             return CustomTrackId::default();
@@ -32,7 +32,7 @@ impl Builder {
     }
 
     /// Tracks of one home stand in the order in which they are placed.
-    pub fn place_declared(&mut self, track: CustomTrackId, descriptor: TrackDescriptor) {
+    pub fn place_custom_track(&mut self, track: CustomTrackId, descriptor: TrackDescriptor) {
         let [name, detail] = [&descriptor.name, &descriptor.detail].map(|text| self.frame_table.bounded(text).into());
         self.declared.berths.push((track, TrackDescriptor { name, detail, ..descriptor }));
     }
@@ -44,13 +44,13 @@ impl Builder {
         &mut self.declared.tracks[track.index()]
     }
 
-    /// An end closes the latest slice of its strand that has its name or, if it has none, the latest of all.
-    pub fn declared_edge(&mut self, track: CustomTrackId, strand: u64, event: Event, edge: BeginEnd) {
-        self.declared_at(track, event.time, event.time).edges.push(staged_edge(strand, event, edge));
+    /// An end closes the latest slice of its async id that has its name or, if it has none, the latest of all.
+    pub fn declared_edge(&mut self, track: CustomTrackId, async_id: u64, event: Event, edge: BeginEnd) {
+        self.declared_at(track, event.time, event.time).edges.push(staged_edge(async_id, event, edge));
     }
 
-    pub fn declared_slice(&mut self, track: CustomTrackId, strand: u64, event: Event, end: i64) {
-        let part = Part::new(staged_edge(strand, event, BeginEnd::Begin), Some(end - event.time));
+    pub fn declared_slice(&mut self, track: CustomTrackId, async_id: u64, event: Event, end: i64) {
+        let part = Part::new(staged_edge(async_id, event, BeginEnd::Begin), Some(end - event.time));
         self.declared_at(track, event.time, end).whole.push(part);
     }
 

@@ -1,6 +1,6 @@
 //! Tracks that a file declares beside its threads. What each is called and where it stands may be known only at the end.
 //!
-//! Slices of one strand nest. Strands stand in lanes, each in the first that is free.
+//! Slices of one async id nest. Async ids are placed in lanes, each in the first that is free.
 
 use foldhash::HashMap;
 use store::{Sorter, for_each};
@@ -11,11 +11,11 @@ use super::{
     finished::TrackParent,
     flows::SlicePosition,
     lanes::FirstFit,
-    staged::{BeginEnd, CounterSample, Event, FlowPoint, OperationEdge},
+    staged::{AsyncEdge, BeginEnd, CounterSample, Event, FlowPoint},
     staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
-    counter::Look,
+    counter::CounterAppearance,
     ids::{CustomTrackId, ProcessId, ThreadId},
     row::Row,
     trace_file::{Content, Track},
@@ -32,7 +32,7 @@ pub struct TrackDescriptor {
     /// If not, its slices say what its thread was doing, as markers do.
     pub is_async: bool,
     /// If it is a counter.
-    pub look: Look,
+    pub look: CounterAppearance,
 }
 
 impl TrackDescriptor {
@@ -43,14 +43,14 @@ impl TrackDescriptor {
             detail: String::new(),
             is_the_thread: false,
             is_async: true,
-            look: Look::default(),
+            look: CounterAppearance::default(),
         }
     }
 }
 
 #[derive(Default)]
 pub struct Staged {
-    pub edges: Sorter<OperationEdge>,
+    pub edges: Sorter<AsyncEdge>,
     pub whole: Sorter<Part>,
     pub readings: Sorter<CounterSample>,
     /// In the order of their offsets, each of which is its carrier's.
@@ -74,8 +74,8 @@ impl CustomTracks {
     }
 }
 
-pub fn staged_edge(strand: u64, Event { time, frame, args, offset }: Event, edge: BeginEnd) -> OperationEdge {
-    OperationEdge { time, offset, frame, args, edge, id: strand, process: ProcessId::default() }
+pub fn staged_edge(async_id: u64, Event { time, frame, args, offset }: Event, edge: BeginEnd) -> AsyncEdge {
+    AsyncEdge { time, offset, frame, args, edge, id: async_id, process: ProcessId::default() }
 }
 
 pub fn lay_out(
@@ -109,7 +109,7 @@ pub fn lay_out(
 
 fn rows(id: ThreadId, Staged { edges, whole, flow_points, .. }: Staged, assembly: &mut Assembly) -> Vec<Row> {
     let (mut instants, mut instant_count, mut slices) = (Sorter::default(), 0, FirstFit::default());
-    // By strand, the lane and the end of the outermost slice that ends last.
+    // By async id, the lane and the end of the outermost slice that ends last.
     let mut roots = HashMap::<u64, (u32, i64)>::default();
     let mut is_bound = vec![false; flow_points.len()];
     for_each(pair(edges, whole, assembly).into_sorted(), |part| {
@@ -132,7 +132,7 @@ fn rows(id: ThreadId, Staged { edges, whole, flow_points, .. }: Staged, assembly
             is_bound[index] = true;
         }
     });
-    let unbound = flow_points.iter().zip(is_bound).filter(|it| !it.1);
+    let unbound = flow_points.iter().zip(is_bound).filter(|&(_, is_bound)| !is_bound);
     unbound.for_each(|(&point, _)| assembly.flows.add(point, None, &assembly.frame_table));
 
     let (mut rows, mut first_rows) = (Vec::from_iter(assembly.instants_row(instants)), vec![0]);

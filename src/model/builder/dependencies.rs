@@ -19,7 +19,7 @@ pub fn add_flows(dependencies: &Packed<Dependency>, tracks: &[Track], flows: &mu
         return;
     };
     let mut places = vec![None; last.index() + 1];
-    for (track, contents) in (0..).zip(tracks).filter(|it| it.1.has_own_slices()) {
+    for (track, contents) in (0..).zip(tracks).filter(|&(_, track)| track.has_own_slices()) {
         for (row, slices) in (0..).zip(contents.rows()) {
             for_each((0..).zip(slices.iter()), |(index, slice)| {
                 if let Some(place) = slice.args.and_then(|args| places.get_mut(args.index())) {

@@ -2,7 +2,7 @@
 
 use super::{
     Builder, Deferred,
-    staged::{Event, FlowPoint, OperationEdge, Span, ThreadEdge},
+    staged::{AsyncEdge, Event, FlowPoint, Span, ThreadEdge},
     staged_tracks::Identity,
 };
 use crate::ids::{ArgsId, FrameId, RecordedId, StringId};
@@ -92,13 +92,13 @@ impl Builder {
             let id = self.counter(processes[process.index()], ids.strings[name.index()]);
             self.counters[id.index()].2.append(readings, |reading| reading);
         }
-        self.operations.append(other.operations, |edge| OperationEdge {
+        self.operations.append(other.operations, |edge| AsyncEdge {
             frame: ids.frame(edge.frame),
             args: ids.args(edge.args),
             process: processes[edge.process.index()],
             ..edge
         });
-        self.open_operations += other.open_operations;
+        self.open_async_slices += other.open_async_slices;
         self.global_instants.append(other.global_instants, span);
         self.count_events(other.span, other.events);
     }

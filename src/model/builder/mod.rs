@@ -32,14 +32,14 @@ use self::{
     dependencies::Dependency,
     finished::Finished,
     staged::{
-        BeginEnd, Binding, CounterSample, Event, FlowPhase, FlowPoint, OperationEdge, ROW_BYTES, Span, StagedSample,
+        AsyncEdge, BeginEnd, Binding, CounterSample, Event, FlowPhase, FlowPoint, ROW_BYTES, Span, StagedSample,
         ThreadEdge,
     },
     staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
     args::ArgsStore,
-    counter::Look,
+    counter::CounterAppearance,
     diagnostics::Diagnostics,
     frames::{Activity, FrameTable},
     ids::{ArgsId, CounterId, ProcessId, RecordedId, StackId, StringId, ThreadId},
@@ -142,7 +142,7 @@ pub struct Builder {
     dependencies: Packed<Dependency>,
     /// By counter, as far as any has one.
     #[serde(skip)]
-    looks: Vec<Look>,
+    looks: Vec<CounterAppearance>,
     span: Interval,
     processes: Vec<StagedProcess>,
     threads: Vec<StagedThread>,
@@ -153,9 +153,9 @@ pub struct Builder {
     thread_ids: HashMap<(RecordedId, RecordedId), ThreadId>,
     #[serde(skip)]
     counter_ids: HashMap<(ProcessId, StringId), CounterId>,
-    operations: Sorter<OperationEdge>,
+    operations: Sorter<AsyncEdge>,
     /// Begins less ends.
-    open_operations: i64,
+    open_async_slices: i64,
     global_instants: Sorter<Span>,
     events: u64,
     next_compaction: u64,
@@ -188,7 +188,7 @@ impl Default for Builder {
             thread_ids: HashMap::default(),
             counter_ids: HashMap::default(),
             operations: Sorter::default(),
-            open_operations: 0,
+            open_async_slices: 0,
             global_instants: Sorter::default(),
             tally: Tally::default(),
             events: 0,
@@ -241,11 +241,11 @@ impl Builder {
         instants.push(Span::new(event, Some(event.time)));
     }
 
-    pub fn operation_edge(&mut self, operation: AsyncId, event: Event, edge: BeginEnd) {
+    pub fn async_edge(&mut self, operation: AsyncId, event: Event, edge: BeginEnd) {
         self.cover(event.time, event.time);
         let (AsyncId { id, process }, Event { time, frame, args, offset }) = (operation, event);
-        self.open_operations += i64::from(edge == BeginEnd::Begin) - i64::from(edge == BeginEnd::End);
-        self.operations.push(OperationEdge { time, offset, frame, args, edge, id, process });
+        self.open_async_slices += i64::from(edge == BeginEnd::Begin) - i64::from(edge == BeginEnd::End);
+        self.operations.push(AsyncEdge { time, offset, frame, args, edge, id, process });
     }
 
     pub fn reading(&mut self, counter: CounterId, time: i64, value: f64, offset: u64) {
@@ -301,7 +301,7 @@ impl Builder {
         staged
             + 2 * self.operations.bytes()
             + self.declared.peak_bytes
-            + ROW_BYTES * self.open_operations.max(0) as u64
+            + ROW_BYTES * self.open_async_slices.max(0) as u64
             + self.events * EVENT
             + self.args.compressed_bytes()
             + self.frame_table.peak_bytes()

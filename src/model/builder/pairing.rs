@@ -84,7 +84,7 @@ impl Pairer {
                         let earlier = self
                             .doubtful
                             .insert(frame_table.get(span.frame).name, (span.ended(edge), name, edge.offset));
-                        return earlier.into_iter().for_each(|it| accept(it, &mut spans, frame_table, diagnostics));
+                        return earlier.into_iter().for_each(|edge| accept(edge, &mut spans, frame_table, diagnostics));
                     } else {
                         surplus_ends -= 1;
                         (name, edge.offset)
@@ -94,7 +94,7 @@ impl Pairer {
             diagnostics.add(&UNMATCHED_END, stray.1, frame_table.text(stray.0));
         });
         let doubtful = sorted_by(std::mem::take(&mut self.doubtful).into_values().collect(), |a, b| a.2.cmp(&b.2));
-        doubtful.into_iter().for_each(|it| accept(it, &mut spans, frame_table, diagnostics));
+        doubtful.into_iter().for_each(|edge| accept(edge, &mut spans, frame_table, diagnostics));
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));
         }

@@ -20,7 +20,7 @@ use crate::{
 const MAX_STROKES: usize = 40_000;
 
 #[derive(Clone, Copy)]
-enum Subject {
+enum PreviewTrack {
     Slice(ThreadId, FrameId),
     Instant(InstantScope, FrameId),
     Reading(CounterId, f64),
@@ -29,7 +29,7 @@ enum Subject {
 /// For an instant or a reading, `start` is the time of the one before it.
 #[derive(Clone, Copy)]
 struct PreviewSlice {
-    subject: Subject,
+    subject: PreviewTrack,
     start: i64,
     end: i64,
     offset: u64,
@@ -44,7 +44,7 @@ struct PreviewSlices {
 
 impl PreviewSlices {
     #[inline(always)]
-    fn add(&mut self, subject: Subject, start: i64, end: i64, offset: u64) {
+    fn add(&mut self, subject: PreviewTrack, start: i64, end: i64, offset: u64) {
         if (start ^ end) >> self.spacing != 0 {
             self.kept.push(PreviewSlice { subject, start, end, offset });
             if self.kept.len() > MAX_STROKES {
@@ -118,14 +118,14 @@ impl Preview {
         for (index, ((.., readings), progress)) in builder.counters.iter().zip(&mut self.counters).enumerate() {
             let counter = CounterId::new(index);
             progress.advance(readings, |reading, before| {
-                self.strokes.add(Subject::Reading(counter, reading.value), before, reading.time, reading.offset)
+                self.strokes.add(PreviewTrack::Reading(counter, reading.value), before, reading.time, reading.offset)
             });
         }
 
         // Pairing operations would cost as much as it does at the end, so their edges stand in for them.
         self.operations.advance(&builder.operations, |edge, before| {
             self.strokes.add(
-                Subject::Instant(InstantScope::Process(edge.process), edge.frame),
+                PreviewTrack::Instant(InstantScope::Process(edge.process), edge.frame),
                 before,
                 edge.time,
                 edge.offset,
@@ -135,7 +135,7 @@ impl Preview {
         let still_open = self.threads.iter().enumerate().flat_map(|(index, progress)| {
             let end = progress.edges.time.max(progress.paired.time);
             progress.open.iter().map(move |&(start, frame, offset)| PreviewSlice {
-                subject: Subject::Slice(ThreadId::new(index), frame),
+                subject: PreviewTrack::Slice(ThreadId::new(index), frame),
                 start,
                 end,
                 offset,
@@ -146,12 +146,12 @@ impl Preview {
         {
             let event = |time, frame| Event { time, frame, args: None, offset };
             match subject {
-                Subject::Slice(thread, frame) => {
+                PreviewTrack::Slice(thread, frame) => {
                     let [start, end] = [start, end].map(|time| self.strokes.next_moment(time).min(builder.span.end));
                     picture.slice(thread, event(start, frame), Some(end));
                 }
-                Subject::Instant(scope, frame) => picture.instant(scope, event(end, frame)),
-                Subject::Reading(counter, value) => picture.reading(counter, end, value, offset),
+                PreviewTrack::Instant(scope, frame) => picture.instant(scope, event(end, frame)),
+                PreviewTrack::Reading(counter, value) => picture.reading(counter, end, value, offset),
             }
         }
         TraceFile { diagnostics: Vec::new(), ..picture.finish(format) }
@@ -187,7 +187,7 @@ fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgr
     for (progress, spans) in [(spans, &thread.spans), (paired, &thread.edges.paired)] {
         progress.advance(spans, |span, _| {
             strokes.add(
-                Subject::Slice(id, span.frame),
+                PreviewTrack::Slice(id, span.frame),
                 span.start,
                 span.start + span.duration.unwrap_or(0),
                 span.offset,
@@ -195,7 +195,7 @@ fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgr
         });
     }
     instants.advance(&thread.instants, |span, before| {
-        strokes.add(Subject::Instant(InstantScope::Thread(id), span.frame), before, span.start, span.offset)
+        strokes.add(PreviewTrack::Instant(InstantScope::Thread(id), span.frame), before, span.start, span.offset)
     });
     edges.advance(&thread.edges.loose, |edge, before| {
         if edge.time < before {
@@ -204,7 +204,7 @@ fn follow_thread(id: ThreadId, thread: &StagedThread, progress: &mut ThreadProgr
         if edge.edge == BeginEnd::Begin {
             open.push((edge.time, edge.frame, edge.offset));
         } else if let Some((start, frame, offset)) = open.pop() {
-            strokes.add(Subject::Slice(id, frame), start, edge.time, offset);
+            strokes.add(PreviewTrack::Slice(id, frame), start, edge.time, offset);
         }
     });
 }

@@ -128,7 +128,7 @@ macro_rules! ordered_by_time_then_file {
         }
     )*};
 }
-ordered_by_time_then_file!(ThreadEdge, OperationEdge, FlowPoint, CounterSample, StagedSample);
+ordered_by_time_then_file!(ThreadEdge, AsyncEdge, FlowPoint, CounterSample, StagedSample);
 
 record! {
     pub struct ThreadEdge {
@@ -142,7 +142,7 @@ record! {
 }
 
 record! {
-    pub struct OperationEdge {
+    pub struct AsyncEdge {
         pub time: i64,
         pub offset: u64,
         pub frame: FrameId,

@@ -7,7 +7,7 @@ use super::{
     staged_tracks::{StagedProcess, StagedThread},
 };
 use crate::{
-    counter::Look,
+    counter::CounterAppearance,
     ids::{CounterId, ProcessId, RecordedId, StringId, ThreadId},
     limits::MAX_TRACKS,
 };
@@ -78,8 +78,8 @@ impl Builder {
         })
     }
 
-    pub fn style_counter(&mut self, counter: CounterId, look: Look) {
-        self.looks.resize(self.counters.len(), Look::default());
+    pub fn style_counter(&mut self, counter: CounterId, look: CounterAppearance) {
+        self.looks.resize(self.counters.len(), CounterAppearance::default());
         self.looks[counter.index()] = look;
     }
 

@@ -49,7 +49,7 @@ pub fn percent(delta: f64, baseline: f64) -> String {
 
 /// One side's value, with its spread over the runs.
 pub fn with_spread(change: &DiffRow, side: usize, unit: Unit) -> String {
-    let spread = change.deviation[side].map_or(String::new(), |it| format!(" ± {}", amount(it, unit)));
+    let spread = change.deviation[side].map_or(String::new(), |deviation| format!(" ± {}", amount(deviation, unit)));
     amount(change.self_weight[side], unit) + &spread
 }
 
@@ -69,10 +69,10 @@ pub fn reason(change: &DiffRow, &Diff { unit, is_per_call, .. }: &Diff) -> Strin
     parts.extend(change.diff_status.map(|status| status.word().to_owned()));
     if change.is_noise() {
         return parts.join(" · ");
-    } else if calls.iter().all(|&it| it > 0.0) {
+    } else if calls.iter().all(|&count| count > 0.0) {
         let each = [0, 1].map(|side| if is_per_call { self_weight[side] } else { self_weight[side] / calls[side] });
-        let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|it| it.ln().abs());
-        let [calls_before, calls_after] = calls.map(|it| amount(it, Unit::Count));
+        let [of_calls, of_each] = [calls[1] / calls[0], each[1] / each[0]].map(|ratio| ratio.ln().abs());
+        let [calls_before, calls_after] = calls.map(|count| amount(count, Unit::Count));
         if of_calls > 0.0 && (of_calls >= NOTABLE.ln() || of_calls >= of_each) {
             parts.push(format!(
                 "{} calls: {calls_before} → {calls_after}",
@@ -81,7 +81,7 @@ pub fn reason(change: &DiffRow, &Diff { unit, is_per_call, .. }: &Diff) -> Strin
         }
         if of_each >= NOTABLE.ln() || of_each > of_calls {
             let ([before, after], word) =
-                (each.map(|it| amount(it, unit)), if each[1] > each[0] { "slower" } else { "faster" });
+                (each.map(|value| amount(value, unit)), if each[1] > each[0] { "slower" } else { "faster" });
             let place = if of_each > of_calls && of_calls >= NOTABLE.ln() { parts.len() - 1 } else { parts.len() };
             parts.insert(place, format!("{word} calls: mean self {before} → {after}"));
         }
@@ -101,14 +101,14 @@ pub fn headline(Diff { metric, unit, whole, runs, is_by_total, is_per_call, .. }
     }
     let (scope, doubt) = (if *is_per_call { "Per call" } else { "In total" }, doubt(whole).unwrap_or_default());
     let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.self_weight[0]), doubt.into()];
-    remarks.retain(|it| !it.is_empty());
+    remarks.retain(|remark| !remark.is_empty());
     format!("{scope}, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
 }
 
 /// A name as code, in which nothing is markup. A table's bar needs its backslash even there.
 fn code(text: &str) -> String {
     let text = text.replace(char::is_control, " ").replace("\\|", "\\ |").replace('|', "\\|");
-    let fence = "`".repeat(text.split(|it| it != '`').map(str::len).max().unwrap_or(0) + 1);
+    let fence = "`".repeat(text.split(|character| character != '`').map(str::len).max().unwrap_or(0) + 1);
     format!("{fence} {text} {fence}")
 }
 

@@ -41,7 +41,7 @@ impl DiffColumn {
 }
 
 impl DiffOrder {
-    /// `rows` are as in [`crate::analysis::Changes`], whose order settles ties.
+    /// `rows` are as in the diff, whose order settles ties.
     pub fn sorted(self, rows: &[DiffRow]) -> Vec<&DiffRow> {
         let mut rows: Vec<_> = rows.iter().collect();
         rows.sort_by(|a, b| match self {

@@ -8,7 +8,7 @@ use crate::state::{ViewState, shift_of_zero};
 /// The same view of `new`, in which tracks have other numbers and zero may have moved.
 pub fn carry_over(view: &ViewState, old: &TraceInfo, new: &TraceInfo) -> ViewState {
     let mut view = view.clone().following(old, new);
-    // Zero moves in the other views too only if it is not this view's own placement of the files that moved it.
+    // Zero moves in the other views too only if it is not this view's own settings for the files that moved it.
     let has_new_files =
         new.summary.file_infos.last().map(|last| last.id) > old.summary.file_infos.last().map(|last| last.id);
     if has_new_files && shift_of_zero(old, new) != 0 {

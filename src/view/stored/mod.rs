@@ -15,7 +15,7 @@
 //! [`ViewState::initial`]: super::state::ViewState::initial
 
 pub mod carry;
-pub mod names;
+mod names;
 pub mod read;
 pub mod snapshot;
 mod text;
@@ -69,7 +69,7 @@ const PRESENCES: [(FileStatus, &str); 3] =
 const CHOICES: [(Expansion, &str); 3] =
     [(Expansion::Open, "open"), (Expansion::Closed, "closed"), (Expansion::Hot, "hot")];
 
-/// The index is that of a measure.
+/// The index is that of a metric.
 fn columns(index: u8) -> [(Column, &'static str); 12] {
     use Column::*;
     [

@@ -126,7 +126,7 @@ fn pixels(fields: &mut Fields) -> Option<f64> {
 
 fn add_jobs(runs: &mut Vec<(u32, u32)>, fields: &mut Fields, trace_info: &TraceInfo) -> Option<()> {
     let (first, last) = (fields.number()?, fields.number::<u32>()?.min(trace_info.summary.jobs));
-    (runs.last().map_or(0, |it| it.1) < first && first <= last).then(|| runs.push((first, last)))
+    (runs.last().map_or(0, |&(_, end)| end) < first && first <= last).then(|| runs.push((first, last)))
 }
 
 fn function(fields: &mut Fields) -> Option<Function> {

@@ -26,7 +26,7 @@ impl Snapshot {
         }
     }
 
-    /// There is a placement for each file.
+    /// There is an entry for each file.
     pub fn files_of(trace_info: &TraceInfo, file_settings: &[FileSettings]) -> BTreeMap<u32, FileSettings> {
         let files = trace_info
             .summary

@@ -30,7 +30,7 @@ impl Writer {
     }
 
     pub fn word<T: PartialEq>(&mut self, words: &[(T, &str)], value: T) -> &mut Self {
-        self.field(&words.iter().find(|it| it.0 == value).map_or("", |it| it.1))
+        self.field(&words.iter().find(|(known, _)| *known == value).map_or("", |&(_, word)| word))
     }
 }
 
@@ -56,7 +56,7 @@ impl Fields<'_> {
 
     pub fn word<T: Copy>(&mut self, words: &[(T, &str)]) -> Option<T> {
         let text = self.text()?;
-        words.iter().find(|it| it.1 == text).map(|it| it.0)
+        words.iter().find(|&&(_, word)| word == text).map(|&(value, _)| value)
     }
 
     pub fn is_empty(&self) -> bool {

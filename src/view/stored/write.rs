@@ -243,7 +243,7 @@ impl Out<'_> {
         if view.pinned_scroll >= 1.0 {
             self.text.setting("pinnedscroll").field(&(view.pinned_scroll as u32));
         }
-        // Only the worker knows the order by links, so a place in it cannot be named here.
+        // Only the worker knows the order by flows, so a place in it cannot be named here.
         if arrangement.is_by_flows && view.main_scroll >= 1.0 {
             self.text.setting("scroll").field(&(view.main_scroll as u32));
         }

@@ -43,14 +43,14 @@ fn time_that_several_profilers_sampled_is_counted_once_from_the_tracers_own() {
     ];
     let trace = trace(&profiles.concat());
     assert_eq!(rows(&trace), ["page 0-25, tracer 25-50, console 50-70, page 70-100"]);
-    assert_eq!(notes(&trace), ["overlapping-profiles×6"]);
+    assert_eq!(diagnostics(&trace), ["overlapping-profiles×6"]);
     assert_eq!(by_metric(trace, "cpu"), ["page 55000 55000", "tracer 25000 25000", "console 20000 20000"]);
 }
 
 #[test]
 fn profiles_that_follow_each_other_on_a_thread_are_all_kept() {
     let trace = trace(&[v8_profile(1, "Inspector", "a", 0, 2, 10), v8_profile(2, "Internal", "b", 20, 2, 10)].concat());
-    assert_eq!((rows(&trace), notes(&trace)), (vec!["a 0-20, b 20-40".into()], vec![]));
+    assert_eq!((rows(&trace), diagnostics(&trace)), (vec!["a 0-20, b 20-40".into()], vec![]));
 }
 
 /// As Hermes writes it: numbers in strings, an empty slice for each thread, and the position of the call in each name.
@@ -72,7 +72,7 @@ fn a_hermes_profile_opens_on_its_samples() {
     let trace = open(hermes().to_string());
     assert_eq!(titles(&trace), ["Process 7 / js · tid 8"; 2]);
     assert_eq!(rows(&trace)[1..], ["[root] 10-55", ".press 10-45", "..sort 10-35"]);
-    assert_eq!((&*trace_info(&trace).summary.default_metric, notes(&trace)), ("cpu", vec![]));
+    assert_eq!((&*trace_info(&trace).summary.default_metric, diagnostics(&trace)), ("cpu", vec![]));
     let (frame_table, sort) = (&trace.file_at(0).frame_table, trace.slice(named(&trace, "sort")).unwrap().frame);
     assert_eq!(frame_table.text(frame_table.location(sort).file), "app (1).js");
     assert_eq!(by_metric(trace, "samples"), ["sort 2 2", "[root] 1 4", "press 1 3"]);
@@ -89,7 +89,7 @@ fn sections_may_come_in_any_order_alone_or_cut_short() {
     }
     let text = format!("{{{events},{frames},{samples}}}");
     let trace = open(&text[..text.len() - 10]);
-    assert_eq!((trace_info(&trace).summary.samples(), notes(&trace)), (3.0, vec!["cut-short×1".into()]));
+    assert_eq!((trace_info(&trace).summary.samples(), diagnostics(&trace)), (3.0, vec!["cut-short×1".into()]));
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_sample_without_a_pid_finds_its_thread_and_its_weight_is_a_metric() {
     let trace = open(profile.to_string());
     assert_eq!(titles(&trace), ["Process 7 / main · tid 8"]);
     assert_eq!(rows(&trace)[0], "hot 0-1, 0x1 1-2, (unknown) 2-3, hot 500-501", "a pause is no sample's time");
-    assert_eq!(notes(&trace), ["unknown-frame×1", "bad-weight×1", "bad-sample×1"]);
+    assert_eq!(diagnostics(&trace), ["unknown-frame×1", "bad-weight×1", "bad-sample×1"]);
     assert_eq!(trace_info(&trace).summary.default_metric, "cycles");
     assert_eq!(by_metric(trace, "cycles")[..2], ["hot 900 900", "0x2 100 100"]);
 }
@@ -123,7 +123,7 @@ fn events_of_phase_p_are_samples_and_each_joined_file_has_its_own_frames() {
     let first = with_frames(&[r#"P tick 0 "sf":2"#, r#"P tick 1 "stack":["main","listed"]"#, "P named 2"], "one");
     let trace = open(first + &with_frames(&[r#"P tick 3 "sf":"2","args":{"n":1}"#], "two"));
     assert_eq!(rows(&trace), ["main 0-2, named 2-3, main 3-4", ".one 0-1, listed 1-2, two 3-4"]);
-    assert_eq!(notes(&trace), [""; 0]);
+    assert_eq!(diagnostics(&trace), [""; 0]);
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn the_stack_of_an_event_is_among_its_args() {
 fn a_trace_whose_slices_have_a_length_opens_on_them_despite_a_samples_section() {
     let mut text = hermes();
     text["traceEvents"][1]["dur"] = json!(5);
-    let outline = trace_info(&open(text.to_string()));
-    assert_eq!(outline.summary.default_metric, "wall");
-    assert_eq!(first_views::first_view_of_version_1(&outline).metrics, ["wall"]);
+    let info = trace_info(&open(text.to_string()));
+    assert_eq!(info.summary.default_metric, "wall");
+    assert_eq!(first_views::first_view_of_version_1(&info).metrics, ["wall"]);
 }

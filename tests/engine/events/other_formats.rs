@@ -7,7 +7,7 @@ use pollster::block_on;
 use serde_json::json;
 use view::{panel::Panel, state::ViewState};
 
-use crate::{first_views, kernel::phases, support::*};
+use crate::{first_views, kernel::state_spans, support::*};
 
 const FTRACE: &str = "# tracer: nop
           <idle>-0     [000] d... 5.000010: sched_switch: prev_comm=swapper prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=CrRendererMa next_pid=8 next_prio=120
@@ -35,7 +35,7 @@ fn system_trace_events_join_the_threads_of_the_trace() {
     let text = with_ftrace(5_000_015, FTRACE);
     let trace = open(&text);
     assert_eq!(slices(&trace), ["task 5000015-5000045", ".marker 5000020-5000030"]);
-    assert_eq!(phases(&trace, 8), phases(&open(FTRACE), 8));
+    assert_eq!(state_spans(&trace, 8), state_spans(&open(FTRACE), 8));
     let main = "Process 7 / CrRendererMain · tid 8";
     let titles: Vec<_> = titles(&trace).iter().map(|title| title.replace(" (CrRendererMa)", "")).collect();
     assert_eq!(titles, ["CPUs / CPU 0", main, main, "Process 7 / Helper · tid 9"]);
@@ -45,7 +45,7 @@ fn system_trace_events_join_the_threads_of_the_trace() {
     let alone = open(json!({"systemTraceEvents": FTRACE}).to_string());
     assert_eq!(rows(&alone), rows(&open(FTRACE)));
     let cut = open(&text[..text.len() - 50]);
-    assert_eq!((slices(&cut), &*notes(&cut)[0]), (slices(&trace), "cut-short×1"));
+    assert_eq!((slices(&cut), &*diagnostics(&cut)[0]), (slices(&trace), "cut-short×1"));
 }
 
 #[test]

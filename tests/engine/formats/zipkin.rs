@@ -5,7 +5,7 @@ use api::trace::EventId;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::{args_of, filtered, flows, ids, listed, notes, open, table_of};
+use crate::support::{args_of, diagnostics, filtered, flows, ids, listed, open, table_of};
 
 const EPOCH: i64 = 1_800_000_000_000_000;
 
@@ -17,7 +17,7 @@ fn zipkin_spans(list: Value) -> (Vec<String>, Vec<String>) {
         let [start, end] = [slice.start, slice.end()].map(|time| time / 1000 - EPOCH);
         format!("{service}: {} {start}-{end}", trace.file_at(0).frame_table.name(slice.frame))
     };
-    (ids(&trace).into_iter().map(describe).collect(), [flows(&trace), notes(&trace)].concat())
+    (ids(&trace).into_iter().map(describe).collect(), [flows(&trace), diagnostics(&trace)].concat())
 }
 
 #[test]

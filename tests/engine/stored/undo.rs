@@ -78,15 +78,15 @@ fn random_view(rng: &mut Rng, trace_info: &TraceInfo) -> ViewState {
 #[test]
 fn any_view_that_the_page_can_make_survives_its_link() {
     for (count, seeds) in [(1, 0..20), (40, 20..40), (6000, 40..43)] {
-        let outline = trace_info(&files(count, count / 3));
+        let info = trace_info(&files(count, count / 3));
         for seed in seeds {
             let rng = &mut Rng::with_seed(seed);
-            let mut view = random_view(rng, &outline);
+            let mut view = random_view(rng, &info);
             let others = if seed == 0 { MAX_VIEWS as u32 } else { rng.u32(..2) };
-            view.other_views = (1..=others).map(|number| ViewState { number, ..random_view(rng, &outline) }).collect();
-            let restored = read(&write(&view, &outline), &outline).unwrap();
+            view.other_views = (1..=others).map(|number| ViewState { number, ..random_view(rng, &info) }).collect();
+            let restored = read(&write(&view, &info), &info).unwrap();
             assert!(restored.left_out == 0 && restored.view == view, "seed {seed}");
-            assert!(Snapshot::new(&view, &outline).view(&outline) == view, "seed {seed}");
+            assert!(Snapshot::new(&view, &info).view(&info) == view, "seed {seed}");
         }
     }
 }
@@ -129,11 +129,11 @@ fn files_come_back_as_they_were_after_any_changes() {
 
 #[test]
 fn edits_made_before_a_links_baseline_came_are_added_to_its_view() {
-    let outline = trace_info(&files(2, 1));
+    let info = trace_info(&files(2, 1));
     let [of_baseline, first, second] =
-        [(0, 0), (1, 0), (1, 1)].map(|(group, track)| outline.groups[group].tracks[track].id);
+        [(0, 0), (1, 0), (1, 1)].map(|(group, track)| info.groups[group].tracks[track].id);
     let view = |marks, pinned, panel| {
-        let mut view = ViewState { marks, panel, ..ViewState::initial(&outline) };
+        let mut view = ViewState { marks, panel, ..ViewState::initial(&info) };
         view.arrangement.pinned = pinned;
         view
     };
@@ -146,13 +146,13 @@ fn edits_made_before_a_links_baseline_came_are_added_to_its_view() {
 
 #[test]
 fn a_burst_of_typing_or_zooming_is_one_step_and_looking_around_is_none() {
-    let outline = trace_info(&files(1, 0));
+    let info = trace_info(&files(1, 0));
     let (mut view, mut history) =
-        (ViewState { marks: vec![mark(1, "")], ..ViewState::initial(&outline) }, History::default());
+        (ViewState { marks: vec![mark(1, "")], ..ViewState::initial(&info) }, History::default());
     let mut edit = |time: f64, change: &dyn Fn(&mut ViewState)| {
         let before = view.clone();
         change(&mut view);
-        history.record(&before, &view, &outline, time);
+        history.record(&before, &view, &info, time);
     };
     for (time, note) in [(0.0, "s"), (100.0, "slow"), (200.0, "slo"), (300.0, "")] {
         edit(time, &|view| view.marks[0].note = note.into());
@@ -163,7 +163,7 @@ fn a_burst_of_typing_or_zooming_is_one_step_and_looking_around_is_none() {
     edit(1100.0, &|view| view.panel = Panel::Flame);
 
     let mut go = |forward| {
-        view = history.go(forward, Snapshot::new(&view, &outline))?.view(&view, &outline);
+        view = history.go(forward, Snapshot::new(&view, &info))?.view(&view, &info);
         Some(format!("{:?} {} {}", view.panel, view.window?.end, view.marks[0].note))
     };
     let seen = [false, false, false, false, false, true].map(|forward| go(forward).unwrap_or_default());

@@ -17,7 +17,8 @@ pub(super) fn range_pattern(term: Term) -> Result<Node, ParseError> {
     let span = |text: &str| {
         let (low, high) = text.split_once('-').unwrap_or((text, text));
         let bound = |text: &str, open| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
-        Some((bound(low, i128::MIN)?, bound(high, i128::MAX)?)).filter(|it| it.0 <= it.1 && !text.trim().is_empty())
+        Some((bound(low, i128::MIN)?, bound(high, i128::MAX)?))
+            .filter(|&(first, last)| first <= last && !text.trim().is_empty())
     };
     let list = |text: &str| match text.trim() {
         "all" => Some(vec![(i128::MIN, i128::MAX)]),

@@ -102,7 +102,8 @@ impl Expression {
         let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
         let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0, terms: 0 };
         if role == ExpressionRole::Grouping
-            && split_name(text).is_some_and(|(name, _)| NAMES.iter().any(|it| it.0.eq_ignore_ascii_case(name)))
+            && split_name(text)
+                .is_some_and(|(name, _)| NAMES.iter().any(|&(taken, _, _)| taken.eq_ignore_ascii_case(name)))
         {
             return Err(ParseError::new(0, "This name is taken by a field. Choose another, or use == to compare."));
         }
@@ -263,7 +264,9 @@ impl Parser<'_> {
                 let column = right.column;
                 (
                     relation,
-                    Node::Pattern(Pattern::new(&right.quoted_text()?).map_err(|it| ParseError::new(column, it))?),
+                    Node::Pattern(
+                        Pattern::new(&right.quoted_text()?).map_err(|message| ParseError::new(column, message))?,
+                    ),
                 )
             }
             _ if COMPARISONS.contains(&level) && kinds.contains(&Kind::Text) && kinds.contains(&Kind::Number) => {

@@ -85,11 +85,11 @@ impl Parser<'_> {
         if keys.next().is_some_and(|first| first.eq_ignore_ascii_case("args")) {
             return self.arg(keys.collect(), column);
         }
-        let definitions = self.vocabulary.definitions.iter().filter_map(|it| split_name(it));
+        let definitions = self.vocabulary.definitions.iter().filter_map(|definition| split_name(definition));
         let defined = definitions.rev().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, body)| body);
         let lenient = |node| Ok((Node::Call(Function::Lenient, Box::new(node)), Kind::Number));
         // A definition goes first, so that a stored one keeps its meaning when a field of its name is added.
-        let short = match (NAMES.iter().find(|it| it.0 == lower).map(|it| it.1), defined) {
+        let short = match (NAMES.iter().find(|&&(name, _, _)| name == lower).map(|&(_, meaning, _)| meaning), defined) {
             (_, Some(short)) | (Some(Meaning::Short(short)), _) => short,
             (Some(Meaning::Field(field)), _) => return Ok((Node::Field(field), kind_of(field))),
             (Some(Meaning::Stack(field)), _) => return Ok((Node::Stack(field), Kind::List)),
@@ -115,7 +115,7 @@ impl Parser<'_> {
             });
             self.expect("]")?;
             if let Some((Token::Word(more), _)) =
-                self.tokens.pop_if(|it| matches!(&it.0, Token::Word(word) if word.starts_with('.')))
+                self.tokens.pop_if(|(token, _)| matches!(&token, Token::Word(word) if word.starts_with('.')))
             {
                 path.extend(more.split('.').skip(1).map(String::from));
             }

@@ -71,7 +71,7 @@ pub fn bar(stores: Stores, controls: Vec<AnyView>, mut actions: Vec<AnyView>) ->
 }
 
 fn metric_select(session: Session, view: ViewSignals, counting: Counting, metrics: Vec<Metric>) -> AnyView {
-    let measures = view.metrics;
+    let shown_metrics = view.metrics;
     let option = move |metric: &Metric| {
         // One sum would contradict a comparison's figures, which are for each side, and often for each run.
         let total =
@@ -81,12 +81,12 @@ fn metric_select(session: Session, view: ViewSignals, counting: Counting, metric
     };
     let options = Memo::new(move |_| metrics.iter().map(option).collect::<Vec<_>>());
     let choose = move |name: String| {
-        measures.update(|metrics| match metrics.iter().position(|it| *it == name) {
+        shown_metrics.update(|metrics| match metrics.iter().position(|shown| *shown == name) {
             Some(place) => metrics.swap(0, place),
             None => _ = metrics.splice(..metrics.len().min(1), [name]),
         });
     };
-    let value = Signal::derive(move || measures.read().first().cloned().unwrap_or_default());
+    let value = Signal::derive(move || shown_metrics.read().first().cloned().unwrap_or_default());
     select("Metric".into(), options.into(), value, Callback::new(choose))
 }
 

@@ -82,7 +82,7 @@ pub fn crumbs(stores: Stores) -> Vec<AnyView> {
         let name = function.map_or("all recursion", |Function { name, .. }| name);
         add(format!("{verb} {}", abridged(name)), name, |scope, place| _ = scope.transforms.remove(place), place);
     }
-    let sought = stores.view.sought_in_names();
+    let sought = stores.view.name_search();
     if !sought.is_empty()
         && matches!(stores.view.panel.get(), Panel::Table | Panel::Events | Panel::Build | Panel::Jobs)
     {

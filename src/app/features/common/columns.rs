@@ -18,15 +18,15 @@ use crate::{
 };
 
 /// Each metric takes memory for every stack.
-const MAX_MEASURES: usize = 32;
+const MAX_METRICS: usize = 32;
 
-/// `Total(0)` and `SelfWeight(0)` stand for those of every measure.
+/// `Total(0)` and `SelfWeight(0)` stand for those of every metric.
 fn shows_column(view: ViewSignals, column: Column) -> bool {
     let by_default = !Column::OF_DURATIONS.contains(&column);
     by_default != view.toggled_columns.read().contains(&column)
 }
 
-/// For each measure, those of `kinds` that are shown.
+/// For each metric, those of `kinds` that are shown.
 pub fn metric_columns(view: ViewSignals, kinds: &[fn(u8) -> Column]) -> Vec<Column> {
     let shown: Vec<_> = kinds.iter().filter(|kind| kinds.len() == 1 || shows_column(view, kind(0))).collect();
     (0..view.metrics.read().len() as u8).flat_map(|index| shown.iter().map(move |kind| kind(index))).collect()
@@ -38,9 +38,9 @@ pub fn slice_columns(session: Session, view: ViewSignals, columns: &[Column]) ->
 }
 
 /// The error says why nothing changed.
-fn toggle_metric(session: Session, view: ViewSignals, measure: &str) -> Result<(), String> {
+fn toggle_metric(session: Session, view: ViewSignals, metric: &str) -> Result<(), String> {
     let mut metrics = view.metrics.get_untracked();
-    match metrics.iter().position(|it| it == measure) {
+    match metrics.iter().position(|shown| shown == metric) {
         // The first is the metric of every panel, so another metric must take its place.
         Some(0) => {
             let is_metric =
@@ -49,19 +49,19 @@ fn toggle_metric(session: Session, view: ViewSignals, measure: &str) -> Result<(
             metrics[0] = metrics.remove(next + 1);
         }
         Some(place) => _ = metrics.remove(place),
-        None if metrics.len() >= MAX_MEASURES => {
-            return Err(format!("A table can show {MAX_MEASURES} metrics and formulas. Uncheck one first."));
+        None if metrics.len() >= MAX_METRICS => {
+            return Err(format!("A table can show {MAX_METRICS} metrics and formulas. Uncheck one first."));
         }
-        None => metrics.push(measure.into()),
+        None => metrics.push(metric.into()),
     }
     let is_built_in = |summary: &TraceSummary| {
-        summary.metric(measure).is_some() || summary.formulas.iter().any(|formula| formula == measure)
+        summary.metric(metric).is_some() || summary.formulas.iter().any(|formula| formula == metric)
     };
-    let is_unused = !metrics.iter().any(|ticked| ticked == measure)
+    let is_unused = !metrics.iter().any(|checked| checked == metric)
         && !untrack(|| session.trace_info(|trace_info| is_built_in(&trace_info.summary)));
     view.unused_formulas.update(|formulas| {
-        formulas.retain(|formula| formula != measure);
-        formulas.extend(is_unused.then(|| measure.into()));
+        formulas.retain(|formula| formula != metric);
+        formulas.extend(is_unused.then(|| metric.into()));
     });
     view.metrics.set(metrics);
     Ok(())
@@ -79,7 +79,7 @@ fn chooser(stores: Stores) -> Vec<AnyView> {
     let view = stores.view;
     let figure = move |column: Column| {
         let toggle = move || {
-            view.toggled_columns.update(|toggled| match toggled.iter().position(|&it| it == column) {
+            view.toggled_columns.update(|toggled| match toggled.iter().position(|&other| other == column) {
                 Some(place) => _ = toggled.remove(place),
                 None => toggled.push(column),
             })
@@ -109,14 +109,14 @@ fn chooser(stores: Stores) -> Vec<AnyView> {
             .get()
             .into_iter()
             .chain(view.unused_formulas.get())
-            .filter(|it| !offered.contains(it))
+            .filter(|formula| !offered.contains(formula))
             .collect();
         offered.extend(added);
         offered
     });
     let error = RwSignal::new(None);
-    let toggle = move |measure: &str| error.set(toggle_metric(stores.session, stores.view, measure).err());
-    let measure = move |text: String| {
+    let toggle = move |metric: &str| error.set(toggle_metric(stores.session, stores.view, metric).err());
+    let checkbox = move |text: String| {
         let title = stores
             .session
             .trace_info(|trace_info| trace_info.summary.metric(&text).map(|metric| metric.title().to_owned()));
@@ -141,7 +141,7 @@ fn chooser(stores: Stores) -> Vec<AnyView> {
         heading("Statistics"),
         group("checks", figures),
         heading("Metrics, side by side"),
-        group("settings", vec![live(move || offered.get().into_iter().map(measure).collect())]),
+        group("settings", vec![live(move || offered.get().into_iter().map(checkbox).collect())]),
         heading("Add a formula"),
         expression_box(stores, ExpressionRole::Formula, NodeRef::new(), String::new().into(), Callback::new(add)),
         live(move || Vec::from_iter(error.get().map(|text| view! { <p role="alert">{text}</p> }.into_any()))),

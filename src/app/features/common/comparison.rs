@@ -65,7 +65,7 @@ pub fn controls(session: Session, view: ViewSignals, panel: Panel, titles: Vec<S
     });
     let rescale = move |text: String| {
         comparison.update(|comparison| {
-            comparison.normalization = SCALES.into_iter().find(|it| it.1 == text).unwrap_or(SCALES[0]).0
+            comparison.normalization = SCALES.into_iter().find(|&(_, label)| label == text).unwrap_or(SCALES[0]).0
         })
     };
 

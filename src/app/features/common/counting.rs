@@ -11,7 +11,7 @@ use view::{panel::Panel, units::amount};
 use crate::{
     state::{
         derived::kinds_of_uncounted_time,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
     },
     ui::widgets::{action, checkbox, group, live},
@@ -51,7 +51,7 @@ impl Counting {
         let request = move || {
             stores.session.is_ready().then(|| UncountedTimeRequest { wait_overrides: stores.view.waits_in_totals() })
         };
-        let answer = QueryResource::new(stores.session, Newer::Overtakes, request);
+        let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, request);
         Effect::new(move || stores.session.uncounted.set(answer.latest()));
         Self { stores, answer }
     }

@@ -24,7 +24,7 @@ pub fn grouping_controls(
     apply: Callback<String>,
 ) -> Vec<AnyView> {
     let (wants_custom, input) = (RwSignal::new(false), NodeRef::<leptos::html::Input>::new());
-    let is_listed = move || options.read().iter().any(|it| it.0 == *by.read());
+    let is_listed = move || options.read().iter().any(|(value, _)| *value == *by.read());
     let is_custom = Memo::new(move |_| wants_custom.get() || !is_listed());
     let choose = Callback::new(move |choice: String| {
         wants_custom.set(choice == CUSTOM);

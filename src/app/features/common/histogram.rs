@@ -1,4 +1,4 @@
-//! How long the slices of the picked row take. A bar leads to its slowest.
+//! How long the slices of the selected row take. A bar leads to its slowest.
 
 use api::{
     histogram::{Bin, Distribution, DurationStats, Histogram, HistogramRequest},
@@ -15,16 +15,16 @@ use crate::{
     state::{
         derived::has_slice_metric,
         moves::Move,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
     },
     ui::widgets::{action, group, live, muted, text_button},
 };
 
-/// `by` is the grouping that the pick is a row of.
+/// `by` is the grouping that the selection is a row of.
 pub fn histogram(stores: Stores, shown: Signal<bool>, by: Signal<String>) -> AnyView {
     let view = stores.view;
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let selected_row =
             view.selected_row.get().filter(|_| shown.get() && has_slice_metric(stores.session, stores.view))?;
         Some(HistogramRequest { query: view.aggregate_query(by.get()), selected_row })

@@ -24,13 +24,18 @@ fn chooser(session: Session, view: ViewSignals) -> Vec<AnyView> {
     let row = |name: &String| {
         let (read, written) = (name.clone(), name.clone());
         let value = Signal::derive(move || {
-            let set = scope.with(|scope| scope.libraries.iter().find(|it| it.0 == read).map(|it| it.1));
-            CHOICES.iter().find(|it| Some(it.1) == set).unwrap_or(&CHOICES[0]).0.to_owned()
+            let set = scope.with(|scope| {
+                scope.libraries.iter().find(|(library, _)| *library == read).map(|&(_, visibility)| visibility)
+            });
+            CHOICES.iter().find(|&&(_, visibility)| Some(visibility) == set).unwrap_or(&CHOICES[0]).0.to_owned()
         });
         let choose = move |text: String| {
-            CHOICES.iter().filter(|it| it.0 == text).for_each(|it| set_visibility(view, &written, it.1))
+            CHOICES
+                .iter()
+                .filter(|&&(label, _)| label == text)
+                .for_each(|&(_, visibility)| set_visibility(view, &written, visibility))
         };
-        let options = CHOICES.map(|it| (it.0.to_owned(), it.0.to_owned())).to_vec();
+        let options = CHOICES.map(|(label, _)| (label.to_owned(), label.to_owned())).to_vec();
         group(
             "setting",
             vec![name.clone().into_any(), select(name.clone(), options.into(), value, Callback::new(choose))],

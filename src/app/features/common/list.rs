@@ -17,7 +17,7 @@ use crate::{
     platform::dom,
     state::{
         derived::has_first_picture,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
     },
 };
@@ -56,19 +56,19 @@ pub struct List {
     room: Signal<f64>,
     /// The cursor has moved to a row that has not come yet.
     pub is_pointing: RwSignal<bool>,
-    /// What it picked itself, which it need not look for.
+    /// What it selected itself, which it need not look for.
     own_selected_row: StoredValue<Option<SelectedRow>>,
 }
 
-pub type Subject = (AggregateQuery, TableKind, Vec<Column>);
+pub type ListQuery = (AggregateQuery, TableKind, Vec<Column>);
 
 impl List {
     /// `subject` is none while the list is not shown.
-    pub fn new(stores: Stores, order: RwSignal<SortOrder>, subject: Signal<Option<Subject>>) -> Self {
+    pub fn new(stores: Stores, order: RwSignal<SortOrder>, subject: Signal<Option<ListQuery>>) -> Self {
         let (scroller, scroll, own_selected_row) = (NodeRef::<Div>::new(), RwSignal::new(0.0), StoredValue::new(None));
         let (size, row_count, subject) = (dom::size_of(scroller), RwSignal::new(0), Memo::new(move |_| subject.get()));
         let room = Signal::derive(move || (size.get().1 - 2.0 * LINE_HEIGHT).max(LINE_HEIGHT));
-        let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+        let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
             let (query, table_kind, columns) =
                 subject.get().filter(|_| has_first_picture(stores.session, stores.updater))?;
             let top = scroll.get() * speed(row_count.get(), room.get());
@@ -152,7 +152,7 @@ impl List {
         }
     }
 
-    /// What was picked elsewhere.
+    /// What was selected elsewhere.
     pub fn foreign_selected_row(self) -> Option<SelectedRow> {
         self.stores
             .view

@@ -67,14 +67,19 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
                 .map(|order| order.descending)
         };
         let rises_first = matches!(column, Column::Name | Column::Start);
-        let sort =
-            move |_| list.order.set(SortOrder { column, side, descending: direction().map_or(!rises_first, |it| !it) });
+        let sort = move |_| {
+            list.order.set(SortOrder {
+                column,
+                side,
+                descending: direction().map_or(!rises_first, |is_descending| !is_descending),
+            })
+        };
         let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
-            <span role="columnheader" class=class aria-sort=move || direction().map(|it| if it { "descending" } else { "ascending" })>
+            <span role="columnheader" class=class aria-sort=move || direction().map(|is_descending| if is_descending { "descending" } else { "ascending" })>
                 <button title=format!("{title}\n{}", hint_for(column)).trim_end().to_owned() disabled=is_fixed on:click=sort>
                     <span>{title.clone()}</span>
-                    {move || direction().map(|it| view! { <Icon glyph=if it { icons::DOWN } else { icons::UP } /> })}
+                    {move || direction().map(|is_descending| view! { <Icon glyph=if is_descending { icons::DOWN } else { icons::UP } /> })}
                 </button>
             </span>
         }

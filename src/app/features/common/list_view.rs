@@ -91,7 +91,7 @@ impl List {
                     .session
                     .answer(CsvRequest(request))
                     .await
-                    .and_then(|it| it.map_err(|error| error.to_string()))
+                    .and_then(|csv| csv.map_err(|error| error.to_string()))
                 {
                     Ok(text) => {
                         dom::download_text(&self.stores.session.file_name(&format!("-{name}.csv")), &text, "text/csv")

@@ -23,11 +23,14 @@ pub struct Ranked {
 pub fn ranking(appearance: Appearance, label: &'static str, whole: i64, lines: Vec<Ranked>) -> AnyView {
     let line = |Ranked { color, name, remark, time, go }: Ranked| {
         let share = format!("{:.1}%", 100.0 * time as f64 / whole.max(1) as f64);
-        let title =
-            [&*name, &remark, go.as_ref().map_or("", |it| it.0)].join("\n").replace("\n\n", "\n").trim().to_owned();
+        let title = [&*name, &remark, go.as_ref().map_or("", |&(hint, _)| hint)]
+            .join("\n")
+            .replace("\n\n", "\n")
+            .trim()
+            .to_owned();
         view! {
             <li>
-                <button title=title disabled=go.is_none() on:click=move |_| go.iter().for_each(|it| it.1((0.0, 0.0)))>
+                <button title=title disabled=go.is_none() on:click=move |_| go.iter().for_each(|(_, run)| run((0.0, 0.0)))>
                     <Swatch appearance color />
                     <span class="ranked-name"><span>{name}</span> {(!remark.is_empty()).then_some(" · ")} <span class="muted">{remark}</span></span>
                     <span class="ranked-time">{duration(time as f64)}</span>

@@ -4,7 +4,7 @@ use api::query::QueryError;
 use leptos::prelude::*;
 
 use crate::{
-    state::resource::{Followable, QueryResource},
+    state::resource::{QueryResource, ReactiveRequest},
     ui::widgets::{live, placeholder},
 };
 
@@ -18,14 +18,15 @@ pub fn unless_refused<T>(outcome: &Result<T, QueryError>, show: impl FnOnce(&T) 
     outcome.as_ref().map_or_else(|error| vec![placeholder(error.to_string())], show)
 }
 
-impl<Q: Followable> QueryResource<Q> {
+impl<Q: ReactiveRequest> QueryResource<Q> {
     pub fn view(
         self,
         class: &'static str,
         show: impl Fn(&Q::Response) -> Vec<AnyView> + Send + Sync + 'static,
     ) -> AnyView {
-        let contents =
-            live(move || self.latest().map_or_else(|| vec![placeholder(self.unavailable_reason())], |it| show(&it)));
+        let contents = live(move || {
+            self.latest().map_or_else(|| vec![placeholder(self.unavailable_reason())], |response| show(&response))
+        });
         fading(class, Signal::derive(move || self.is_current()), vec![contents])
     }
 }

@@ -28,5 +28,5 @@ pub fn frames(list: List) -> AnyView {
     let aside = move |(frames, args): (Vec<RowKey>, String)| {
         view! { <aside class="side" aria-label="Stack"><code>{args}</code><h3>"Stack, from the leaf"</h3><ol class="frames">{frames.into_iter().map(frame).collect_view()}</ol></aside> }
     };
-    live(move || stack.get().map(|it| aside(it).into_any()).into_iter().collect())
+    live(move || stack.get().map(|stack| aside(stack).into_any()).into_iter().collect())
 }

@@ -28,12 +28,20 @@ fn choice<T: Copy + PartialEq + Send + Sync>(
 ) -> AnyView {
     let symbol_options = view.symbol_options;
     let value = Signal::derive(move || {
-        choices.iter().find(|it| it.0 == *field(&mut symbol_options.get())).unwrap_or(&choices[0]).1.to_owned()
+        choices
+            .iter()
+            .find(|&&(choice, _)| choice == *field(&mut symbol_options.get()))
+            .unwrap_or(&choices[0])
+            .1
+            .to_owned()
     });
     let choose = move |text: String| {
-        choices.iter().filter(|it| it.1 == text).for_each(|it| symbol_options.update(|all| *field(all) = it.0))
+        choices
+            .iter()
+            .filter(|&&(_, label)| label == text)
+            .for_each(|&(choice, _)| symbol_options.update(|all| *field(all) = choice))
     };
-    let options: Vec<_> = choices.iter().map(|it| (it.1.to_owned(), it.1.to_owned())).collect();
+    let options: Vec<_> = choices.iter().map(|&(_, label)| (label.to_owned(), label.to_owned())).collect();
     group("setting", vec![title.into_any(), select(title.into(), options.into(), value, Callback::new(choose))])
 }
 

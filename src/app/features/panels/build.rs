@@ -42,7 +42,7 @@ fn name_cell(_: List, _: u32, line: &TableRow) -> AnyView {
 fn chain_cell(_: List, _: u32, line: &TableRow) -> AnyView {
     let outer = || line.stack.iter().skip(1).map(|row_key| &*row_key.name);
     let paths = outer().collect::<Vec<_>>().join("\n");
-    let text = outer().map(|it| split(it).0).collect::<Vec<_>>().join(" ← ");
+    let text = outer().map(|outer| split(outer).0).collect::<Vec<_>>().join(" ← ");
     view! {
         <span class="name-cell" role="gridcell" title=paths>
             <span class="line-name" class:muted=text.is_empty()>{if text.is_empty() { "Directly".into() } else { text.clone() }}</span>
@@ -69,7 +69,7 @@ pub fn build_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let subject = Signal::derive(move || {
         let rest =
             if is_comparing(stores.session, stores.view) { &[][..] } else { &[Column::SelfWeight(0), Column::Mean] };
-        Some((query()?, TableKind::Table(view.sought_in_names()), [&[Column::Total(0), Column::Count], rest].concat()))
+        Some((query()?, TableKind::Table(view.name_search()), [&[Column::Total(0), Column::Count], rest].concat()))
     });
     let mut list = List::new(stores, by_total(), subject);
     list.name_cell = Some(name_cell);

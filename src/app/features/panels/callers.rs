@@ -1,4 +1,4 @@
-//! Who calls the picked function, or a chain of calls through it, and whom it calls.
+//! Who calls the selected function, or a chain of calls through it, and whom it calls.
 
 use api::{
     query::Function,
@@ -23,7 +23,7 @@ use crate::{
 
 pub fn callers_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
-    // A chain holds for as long as what is picked is a part of it.
+    // A chain holds for as long as what is selected is a part of it.
     let chain = Memo::new(move |_| {
         let Some(picked) = view.selected_row.get().and_then(|selected_row| selected_row.function) else {
             return Vec::new();

@@ -23,7 +23,7 @@ use crate::{
     platform::dom,
     state::{
         derived::uncounted_remark,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -122,7 +122,7 @@ pub fn diff_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         let has_pins = view.comparison.read().pinned.last().is_some_and(|extent| *extent != Extent::default());
         has_pins && view.range.read().is_none() && view.scope.read().jobs.is_empty()
     });
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         (shown.get() && !awaits_selection.get()).then(|| DiffRequest(view.aggregate_query(String::new())))
     });
     let contents = live(move || match awaits_selection.get() {

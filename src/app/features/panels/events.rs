@@ -26,7 +26,7 @@ pub fn events_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         shown.get().then(|| {
             (
                 AggregateQuery { excluded: TimeKinds::NONE, ..stores.view.aggregate_query(String::new()) },
-                TableKind::Events(stores.view.sought_in_names()),
+                TableKind::Events(stores.view.name_search()),
                 columns.concat(),
             )
         })
@@ -38,7 +38,7 @@ pub fn events_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     };
     let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.omitted)) {
         None => String::new(),
-        Some((listed, 0)) if stores.view.sought_in_names().is_empty() => counted(listed, "event"),
+        Some((listed, 0)) if stores.view.name_search().is_empty() => counted(listed, "event"),
         Some((listed, 0)) => counted(listed, "event") + " for the search",
         Some((listed, more)) => format!("The first {} of {}", count(listed), counted(listed + more, "event")),
     });

@@ -68,13 +68,13 @@ pub fn files_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     );
     let table = live(move || {
         let (file_infos, needle) =
-            (if shown.get() { file_infos.get() } else { Vec::new() }, view.sought_in_names().to_lowercase());
+            (if shown.get() { file_infos.get() } else { Vec::new() }, view.name_search().to_lowercase());
         let is_last = file_infos.iter().filter(|file_info| file_info.settings.is_on()).count() == 1;
         let is_listed = |file_info: &FileInfo| {
             file_info.settings.status != FileStatus::Removed
                 && (file_infos.len() <= MAX_LISTED || file_info.name.to_lowercase().contains(&needle))
         };
-        let listed: Vec<_> = file_infos.iter().enumerate().filter(|it| is_listed(it.1)).collect();
+        let listed: Vec<_> = file_infos.iter().enumerate().filter(|&(_, file)| is_listed(file)).collect();
         let rows: Vec<_> = listed
             .iter()
             .take(MAX_LISTED)
@@ -83,7 +83,7 @@ pub fn files_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         let more = listed
             .len()
             .checked_sub(MAX_LISTED + 1)
-            .map(|it| format!("{} more. Search for a name to find one.", count(it as u64 + 1)));
+            .map(|rest| format!("{} more. Search for a name to find one.", count(rest as u64 + 1)));
         let table = view! {
             <table class="plain-table files" aria-label="Files">
                 <thead><tr><th>"File"</th><td>"Format"</td><td>"Duration"</td><td>"Start"</td><td>"Shift"</td><td>"Side"</td><td /></tr></thead>
@@ -97,7 +97,7 @@ pub fn files_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         view.file_settings.update(|all| {
             all.iter_mut()
                 .zip(file_infos.get_untracked())
-                .filter(|it| it.0.is_on())
+                .filter(|(settings, _)| settings.is_on())
                 .for_each(|(settings, file_info)| settings.shift -= file_info.start)
         })
     };

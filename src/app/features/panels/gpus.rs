@@ -19,7 +19,7 @@ use crate::{
         appearance::Appearance,
         elements::Elements,
         moves::Move,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -85,7 +85,7 @@ fn rank_rows(
         };
         view! {
             <tr on:click=show_table>
-                <th scope="row" title=device.map(|it| it.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|device| device.name.clone())}</span></button></th>
+                <th scope="row" title=device.map(|device| device.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|device| device.name.clone())}</span></button></th>
                 <td class="stacked" aria-hidden="true"><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
                 {times.map(cell)}
                 {waits.collect_view()}
@@ -98,9 +98,10 @@ fn rank_rows(
 
 fn collective_row(stores: Stores, collective: &Collective, ranks: &[Rank]) -> AnyView {
     let &Collective { ref name, interval, last, event, ref waits } = collective;
-    let mut others: Vec<_> = waits.iter().filter(|it| it.0 != last).collect();
-    others.sort_by_key(|it| -it.1);
-    let each: Vec<_> = others.iter().take(16).map(|it| format!("{} {}", ranks[it.0].title, time(it.1))).collect();
+    let mut others: Vec<_> = waits.iter().filter(|&&(rank, _)| rank != last).collect();
+    others.sort_by_key(|&&(_, wait)| -wait);
+    let each: Vec<_> =
+        others.iter().take(16).map(|&&(rank, wait)| format!("{} {}", ranks[rank].title, time(wait))).collect();
     let show = move |_| {
         mark_temporarily(stores.view, interval, "Collective");
         zoom_to(stores.session, stores.view, interval);
@@ -127,7 +128,7 @@ fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
     let of_waits = ["Arrived last", "Others waited", "It waited"]
         .into_iter()
         .filter(|_| has_waits)
-        .map(|it| view! { <td>{it}</td> });
+        .map(|heading| view! { <td>{heading}</td> });
     let tests = StoredValue::new(all.ranks.iter().map(|rank| rank.test.clone()).collect());
     let rows: Vec<_> = all
         .ranks
@@ -151,7 +152,7 @@ fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
 }
 
 pub fn gpus_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| RanksRequest(stores.view.range.get()))
     });
     let scope = live(move || match range_crumbs(stores.view) {

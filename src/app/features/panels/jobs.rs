@@ -87,7 +87,7 @@ fn range_field(stores: Stores) -> AnyView {
 pub fn jobs_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let subject = Signal::derive(move || {
         let columns = vec![Column::Start, Column::Total(0), Column::SelfWeight(0), Column::Count];
-        shown.get().then(|| (AggregateQuery::default(), TableKind::Jobs(stores.view.sought_in_names()), columns))
+        shown.get().then(|| (AggregateQuery::default(), TableKind::Jobs(stores.view.name_search()), columns))
     });
     let mut list = List::new(stores, RwSignal::new(SortOrder::smallest(Column::Start)), subject);
     list.name_cell = Some(name_cell);

@@ -21,7 +21,7 @@ use crate::{
     },
     state::{
         appearance::Appearance,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         view::ViewSignals,
@@ -43,14 +43,14 @@ fn stretch(
         1 => shown_name(name),
         _ => format!("{} ({})", abridged(&shown_name(name)), duration(*time as f64)),
     };
-    let names: Vec<_> = ran.iter().take_while(|it| it.2 >= ran[0].2 / 20).map(named).collect();
+    let names: Vec<_> = ran.iter().take_while(|&&(_, _, time)| time >= ran[0].2 / 20).map(named).collect();
     let (interval, others) = (*interval, if *threads > 1 { " and others" } else { "" });
     let show = move || {
         mark_temporarily(view, interval, "One thread");
         zoom_to(session, view, interval);
     };
     Ranked {
-        color: ran.first().map_or(Color::LIGHT_GREY, |it| it.1),
+        color: ran.first().map_or(Color::LIGHT_GREY, |&(_, color, _)| color),
         name: if names.is_empty() { "running".into() } else { names.join(", ") },
         remark: format!("{thread}{others}, at {}", duration(interval.start as f64)),
         time: *busy,
@@ -80,7 +80,7 @@ fn waits(view: ViewSignals, Parallelism { waits, serial, .. }: &Parallelism) -> 
     };
     let mut options = vec![(String::new(), "Add a name…".to_owned())];
     for (name, ..) in serial.iter().flat_map(|interval| &interval.ran) {
-        if options.iter().all(|it| it.0 != *name) && !waits.contains(name) {
+        if options.iter().all(|(value, _)| *value != *name) && !waits.contains(name) {
             options.push((name.clone(), abridged(name)));
         }
     }
@@ -110,7 +110,7 @@ fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMa
     let table = view! {
         <div class="passed">
             <table aria-label="Flows between threads">
-                <tr><th class="muted">"from \\ to"</th>{threads.iter().map(|it| name("col", it)).collect_view()}</tr>
+                <tr><th class="muted">"from \\ to"</th>{threads.iter().map(|thread| name("col", thread)).collect_view()}</tr>
                 {threads.iter().zip(counts).map(row).collect_view()}
             </table>
         </div>
@@ -150,11 +150,11 @@ fn body(session: Session, view: ViewSignals, appearance: Appearance, parallelism
 
 pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| ParallelismRequest { workload: view.workload(), range: view.range.get() })
     })
     .holding_up();
-    let passed = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let passed = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         (shown.get() && stores.session.has_flows()).then(|| FlowMatrixRequest(view.scope()))
     });
     let path = live(move || {

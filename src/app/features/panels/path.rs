@@ -18,7 +18,7 @@ use crate::{
     },
     state::{
         moves::Move,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -59,7 +59,7 @@ fn body(stores: Stores, shares: &PathBreakdown) -> Vec<AnyView> {
         go: share.longest.and_then(go_to),
     };
     let hop = |(summary, time): &(EventSummary, i64)| {
-        let is_state = matches!(summary.kind, EventKind::Phase { state: Some(_), .. });
+        let is_state = matches!(summary.kind, EventKind::Sched { state: Some(_), .. });
         let remark = if is_state { String::new() } else { summary.name.clone() };
         Ranked { color: summary.color, name: summary.track.clone(), remark, time: *time, go: go_to(summary.id) }
     };
@@ -75,7 +75,7 @@ fn body(stores: Stores, shares: &PathBreakdown) -> Vec<AnyView> {
 
 pub fn path_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let path_target = stores.view.path_target;
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let path_target = path_target.get().filter(|_| shown.get())?;
         Some(PathBreakdownRequest {
             path_target,

@@ -1,4 +1,4 @@
-//! The picked function's source file or its instructions, with the sums of each line.
+//! The selected function's source file or its instructions, with the sums of each line.
 
 use api::{
     query::{BY_STACK, SelectedRow},
@@ -13,7 +13,7 @@ use crate::{
     features::common::{
         bar::bar,
         columns::{columns_button, metric_columns},
-        list::{List, RowAction, Subject},
+        list::{List, ListQuery, RowAction},
     },
     state::{stores::Stores, view::ViewSignals},
     ui::{
@@ -52,7 +52,7 @@ fn code_cell(list: List, row: u32, TableRow { row_key, code, .. }: &TableRow) ->
     let (stores, CodeLine { place, bytes }) = (list.stores, code.clone().unwrap_or_default());
     let heat = list.part.with_untracked(|part| {
         let heat = &part.as_ref()?.code.as_ref()?.heat;
-        Some(heat[heat.binary_search_by_key(&row, |it| it.0).ok()?].1)
+        Some(heat[heat.binary_search_by_key(&row, |&(index, _)| index).ok()?].1)
     });
     let is_instruction = bytes.is_some();
     let is_hot = move || heat.is_some_and(|heat| is_hot(heat, threshold(stores.view)));
@@ -74,8 +74,8 @@ fn hot_controls(list: List) -> AnyView {
         part.code
             .iter()
             .flat_map(|code| &code.heat)
-            .filter(|it| is_hot(it.1, threshold))
-            .map(|it| it.0)
+            .filter(|&&(_, heat)| is_hot(heat, threshold))
+            .map(|&(row, _)| row)
             .collect::<Vec<_>>()
     });
     let step = move |is_forward: bool| {
@@ -88,8 +88,9 @@ fn hot_controls(list: List) -> AnyView {
         list.point();
     };
     let options = Signal::derive(move || {
-        let others = THRESHOLDS.into_iter().chain(Some(threshold(stores.view)).filter(|it| !THRESHOLDS.contains(it)));
-        others.map(|it| (it.to_string(), format!("Hot from {it}%"))).collect()
+        let others =
+            THRESHOLDS.into_iter().chain(Some(threshold(stores.view)).filter(|percent| !THRESHOLDS.contains(percent)));
+        others.map(|percent| (percent.to_string(), format!("Hot from {percent}%"))).collect()
     });
     let choose =
         move |text: String| style.update(|style| style.thresholds[style.view as usize] = text.parse().unwrap_or(100));
@@ -106,7 +107,7 @@ fn hot_controls(list: List) -> AnyView {
     .into_any()
 }
 
-fn code_list(stores: Stores, subject: Signal<Option<Subject>>) -> List {
+fn code_list(stores: Stores, subject: Signal<Option<ListQuery>>) -> List {
     let mut list = List::new(stores, RwSignal::new(SortOrder::default()), subject);
     list.name_cell = Some(code_cell);
     let landmark = Memo::new(move |_| {
@@ -144,7 +145,7 @@ fn pane(list: List, label: &'static str, act: Callback<(RowAction, TableRow)>, i
 
 pub fn source_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let (view, style, own_selected_row) = (stores.view, stores.view.code_style, StoredValue::new(None::<SelectedRow>));
-    // A row that is picked here leaves the listing where it is, and is where the other view opens.
+    // A row that is selected here leaves the listing where it is, and is where the other view opens.
     let table_kind =
         Memo::new(move |before: Option<&TableKind>| match (before, view.selected_row.get(), style.get().view) {
             (Some(before @ TableKind::Code(_, was)), selected_row, view)

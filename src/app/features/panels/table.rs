@@ -43,7 +43,7 @@ pub fn table_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         ];
         shown
             .get()
-            .then(|| (view.aggregate_query(view.by.get()), TableKind::Table(view.sought_in_names()), columns.concat()))
+            .then(|| (view.aggregate_query(view.by.get()), TableKind::Table(view.name_search()), columns.concat()))
     });
     let list = List::new(stores, view.table_order, subject);
     let act = move |(deed, line): (RowAction, TableRow)| {
@@ -64,7 +64,7 @@ pub fn table_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         }
     };
     let tally = Signal::derive(move || {
-        let matching = if view.sought_in_names().is_empty() { "" } else { " for the search" };
+        let matching = if view.name_search().is_empty() { "" } else { " for the search" };
         list.part.get().map(|part| counted(part.row_count.into(), "row") + matching).unwrap_or_default()
     });
     let actions = vec![muted(tally), columns_button(stores), list.csv_button("table")];
@@ -80,7 +80,11 @@ fn controls(stores: Stores) -> Vec<AnyView> {
     let (by, scope) = (stores.view.by, stores.view.scope);
     let options = Memo::new(move |_| {
         let defined = scope.with(|scope| {
-            scope.definitions.iter().filter_map(|it| Some(split_name(it)?.0.to_owned())).collect::<Vec<_>>()
+            scope
+                .definitions
+                .iter()
+                .filter_map(|definition| Some(split_name(definition)?.0.to_owned()))
+                .collect::<Vec<_>>()
         });
         let named =
             GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
@@ -92,7 +96,12 @@ fn controls(stores: Stores) -> Vec<AnyView> {
         });
         let of_files =
             [("trace", "By trace file", members.len() > 1), ("rank", "By rank", members.iter().any(Option::is_some))];
-        let named = named.chain(of_files.into_iter().filter(|it| it.2).map(|it| (it.0.into(), it.1.into())));
+        let named = named.chain(
+            of_files
+                .into_iter()
+                .filter(|&(_, _, is_offered)| is_offered)
+                .map(|(value, label, _)| (value.into(), label.into())),
+        );
         let key_args = stores.session.trace_info(|info| {
             info.summary.metrics.iter().flat_map(|metric| metric.key_args.clone()).collect::<Vec<_>>()
         });

@@ -37,8 +37,8 @@ pub fn tree_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         shown.get().then(|| (view.aggregate_query(String::new()), TableKind::Tree(expansion()), columns.concat()))
     });
     let list = List::new(stores, RwSignal::new(SortOrder::largest(Column::Total(0))), subject);
-    let search = Memo::new(move |_| view.sought_in_names());
-    // Of the search and the pick, the tree goes to the one that changed last. Its own picks leave it as it is.
+    let search = Memo::new(move |_| view.name_search());
+    // Of the search and the selection, the tree goes to the one that changed last. Its own selections leave it as it is.
     Effect::new(move |before: Option<String>| {
         view.is_inverted.track();
         let (text, picked) = (search.get(), list.foreign_selected_row().and_then(|selected_row| selected_row.function));

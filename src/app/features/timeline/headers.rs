@@ -12,7 +12,7 @@ use view::{
 };
 use web_sys::Element;
 
-use super::stage::{BUSY_THREADS, Stage};
+use super::stage::{BUSY_THREADS, TimelineContext};
 use crate::{
     actions::{
         panels::{show_panel, show_waits},
@@ -26,9 +26,9 @@ use crate::{
     },
 };
 
-/// `pane` is an index into [`spanloom::view::viewport::Viewport::panes`].
+/// `pane` is an index into [`view::viewport::Viewport::panes`].
 #[component]
-pub fn TrackList(stage: Stage, pane: usize, scroll: RwSignal<f64>) -> impl IntoView {
+pub fn TrackList(stage: TimelineContext, pane: usize, scroll: RwSignal<f64>) -> impl IntoView {
     let (stores, scroller, is_pinned) = (stage.stores, NodeRef::<Div>::new(), pane == 0);
     let frame = Memo::new(move |_| {
         let viewport = stage.viewport.get();
@@ -163,7 +163,7 @@ fn group_header(view: ViewSignals, number: usize, trace_info: &TraceInfo) -> Any
     .into_any()
 }
 
-fn busy_header(stage: Stage) -> AnyView {
+fn busy_header(stage: TimelineContext) -> AnyView {
     let hide = move || {
         stage.stores.elements.focus();
         stage.stores.view.arrangement.update(|arrangement| arrangement.shows_busy_threads = false);
@@ -173,7 +173,7 @@ fn busy_header(stage: Stage) -> AnyView {
             <span class="fold" />
             <span class="track-title" title="Click to see how parallel the work was" on:click=move |_| show_panel(stage.stores.view, Panel::Parallelism)>
                 <span class="track-name"><span class="name">{BUSY_THREADS}</span></span>
-                <span class="track-remark muted">{move || extent(0.0, stage.most_busy().into())}</span>
+                <span class="track-remark muted">{move || extent(0.0, stage.max_busy().into())}</span>
             </span>
             <IconButton glyph=icons::CLOSE label="Hide the busy threads" action=hide />
         </div>
@@ -220,10 +220,10 @@ fn track_header(
         });
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
-    let is_ticked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
+    let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
     let tick = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
-        let label = Signal::derive(move || if is_ticked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
-        view! { <span class="pin" class:ticked=is_ticked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
+        let label = Signal::derive(move || if is_checked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
+        view! { <span class="pin" class:ticked=is_checked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
     });
     let has_waits = track.kind == TrackKind::States;
     let is_waiter = move || view.waiting_thread.get() == Some(id) && view.panel.get() == Panel::Waits;

@@ -2,7 +2,7 @@
 
 mod controls;
 mod headers;
-pub mod overview;
+mod overview;
 pub mod paint;
 mod pointer;
 pub mod stage;
@@ -26,7 +26,7 @@ use self::{
     headers::TrackList,
     overview::Overview,
     pointer::Pointer,
-    stage::Stage,
+    stage::TimelineContext,
     tooltip::Tooltip,
 };
 use crate::{
@@ -34,7 +34,7 @@ use crate::{
     platform::dom::{self, px},
     state::{
         derived::{selected_range, track_layout},
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         timeline::TimelineState,
@@ -71,19 +71,19 @@ pub fn Timeline(
     });
     // A scene never waits for a search or a filter: it uses the last that are done.
     let is_shown = Memo::new(move |_| stores.session.has_trace() && !is_maximized(stores));
-    let prepared = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let prepared = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let wanted = view.to_prepare(view.scope.get());
         Some(wanted)
             .filter(|prepare| stores.session.is_ready() && is_shown.get() && *prepare != PrepareRequest::default())
     });
-    let scene = QueryResource::new(stores.session, Newer::Waits, move || {
+    let scene = QueryResource::new(stores.session, OnNewRequest::Waits, move || {
         let prepared = prepared.latest().and(prepared.answered()).unwrap_or_default();
         is_shown.get().then(|| viewport.get().scene_request(prepared, view.showing()))
     });
-    let stage = Stage { stores, canvas: NodeRef::new(), viewport, layout, scene };
+    let stage = TimelineContext { stores, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);
     let is_painted = paint::keep_painted(stage, pointer.hovered);
-    let follows_links = follow_links(stores.session, stores.view, stores.timeline, viewport);
+    let follows_links = follow_flows(stores.session, stores.view, stores.timeline, viewport);
     let is_drawn = Signal::derive(move || {
         matches.is_current() && prepared.is_current() && follows_links.get() && is_painted.get()
     });
@@ -164,18 +164,18 @@ fn spoken(view: ViewSignals) -> String {
 }
 
 /// Keeps the viewer's order of tracks and its segments of the critical path up to date, and says whether they are.
-fn follow_links(
+fn follow_flows(
     session: Session,
     view: ViewSignals,
     timeline: TimelineState,
     viewport: Signal<Viewport>,
 ) -> Signal<bool> {
-    let order = QueryResource::new(session, Newer::Overtakes, move || {
+    let order = QueryResource::new(session, OnNewRequest::Overtakes, move || {
         view.arrangement.with(|arrangement| {
             (arrangement.is_by_flows && session.is_ready()).then_some(TrackOrderRequest(arrangement.summary))
         })
     });
-    let segments = QueryResource::new(session, Newer::Waits, move || {
+    let segments = QueryResource::new(session, OnNewRequest::Waits, move || {
         let (path_target, viewport) = (view.path_target.get().filter(|_| session.is_ready())?, viewport.get());
         let (columns, wait_overrides) = ((viewport.width / 3.0) as u32, view.wait_overrides.get());
         Some(CriticalPathRequest { path_target, window: viewport.window, columns, wait_overrides })
@@ -190,7 +190,7 @@ fn follow_links(
     })
 }
 
-fn scroll_to_selection(stage: Stage) {
+fn scroll_to_selection(stage: TimelineContext) {
     const MARGIN: f64 = 8.0;
     let view = stage.stores.view;
     let selected = view.selection.get().map(|details| (details.summary.id.track, details.summary.id.row));

@@ -6,7 +6,7 @@ use view::viewport::{Hit, RULER_HEIGHT};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
-use super::stage::Stage;
+use super::stage::TimelineContext;
 use crate::{
     actions::{
         navigate::{move_window, scroll_tracks, turn_wheel},
@@ -35,7 +35,7 @@ enum Gesture {
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
-    stage: Stage,
+    stage: TimelineContext,
     zoom_anchor: StoredValue<Option<f64>>,
     gesture: RwSignal<Option<Gesture>>,
     /// The pointers that are down, with their ids.
@@ -46,7 +46,7 @@ pub struct Pointer {
     pub cursor: Memo<&'static str>,
 }
 
-impl Stage {
+impl TimelineContext {
     fn hit(self, position: Position) -> Option<Hit> {
         self.under(position).filter(|hit| hit.level.is_none())
     }
@@ -65,7 +65,7 @@ impl Stage {
 }
 
 impl Pointer {
-    pub fn new(stage: Stage, zoom_anchor: StoredValue<Option<f64>>) -> Self {
+    pub fn new(stage: TimelineContext, zoom_anchor: StoredValue<Option<f64>>) -> Self {
         let (gesture, position) = (RwSignal::new(None), RwSignal::new(None::<Position>));
         let is_dragging = move || matches!(gesture.get(), Some(Gesture::Select(_) | Gesture::Pan));
         let hovered = Memo::new(move |_| stage.under(position.get().filter(|_| !is_dragging())?));

@@ -10,7 +10,7 @@ use crate::state::{resource::QueryResource, stores::Stores};
 
 /// What the parts of the timeline share.
 #[derive(Clone, Copy)]
-pub struct Stage {
+pub struct TimelineContext {
     pub stores: Stores,
     pub canvas: NodeRef<Canvas>,
     pub viewport: Signal<Viewport>,
@@ -20,8 +20,8 @@ pub struct Stage {
 
 pub const BUSY_THREADS: &str = "Busy threads";
 
-impl Stage {
-    pub fn most_busy(self) -> u32 {
-        self.scene.latest().map_or(0, |scene| scene.most_busy)
+impl TimelineContext {
+    pub fn max_busy(self) -> u32 {
+        self.scene.latest().map_or(0, |scene| scene.max_busy)
     }
 }

@@ -13,12 +13,12 @@ use view::{
 
 use super::{
     pointer::Pointer,
-    stage::{BUSY_THREADS, Stage},
+    stage::{BUSY_THREADS, TimelineContext},
 };
 use crate::{
     platform::dom::px,
     state::{
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
     },
     ui::widgets::Swatch,
@@ -32,7 +32,7 @@ fn figures(summary: &EventSummary) -> (String, String) {
     match summary.kind {
         EventKind::Slice { unfinished: true, .. } => (format!("at least {length}"), "unfinished".into()),
         EventKind::Slice { self_time, .. } => (length, format!("self {}", duration(self_time as f64))),
-        EventKind::Phase { state, is_open } => {
+        EventKind::Sched { state, is_open } => {
             let state = state.map_or("", |state| state.name());
             let remark = if summary.name.eq_ignore_ascii_case(state) { "" } else { state };
             (if is_open { format!("at least {length}") } else { length }, remark.into())
@@ -64,20 +64,20 @@ fn of_event(session: Session, hit: Hit, summary: EventSummary, mut lines: Vec<(S
     Tip { figures, color: hit.color.unwrap_or(summary.color), name: summary.name, lines }
 }
 
-fn of_curve(stage: Stage, track: TrackId, level: f64) -> Tip {
+fn of_curve(stage: TimelineContext, track: TrackId, level: f64) -> Tip {
     let (name, main, remark) = match stage.stores.session.track_name(track) {
         Some((name, detail)) => (format!("{name} {detail}"), format!("{:.0}%", 100.0 * level), "busy here"),
-        None => (BUSY_THREADS.into(), short_value(level * f64::from(stage.most_busy())), "on average here"),
+        None => (BUSY_THREADS.into(), short_value(level * f64::from(stage.max_busy())), "on average here"),
     };
     Tip { name, color: Color::GREEN, figures: (main, remark.into()), lines: Vec::new() }
 }
 
 #[component]
-pub fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl IntoView {
+pub fn Tooltip(stage: TimelineContext, pointer: Pointer, header_width: Memo<f64>) -> impl IntoView {
     let stores = stage.stores;
     let event = move || pointer.hovered.get().filter(|hit| hit.level.is_none());
     let answer =
-        QueryResource::new(stores.session, Newer::Waits, move || event().map(|hit| EventSummaryRequest(hit.id)));
+        QueryResource::new(stores.session, OnNewRequest::Waits, move || event().map(|hit| EventSummaryRequest(hit.id)));
     let tip = Memo::new(move |_| {
         let hit = pointer.hovered.get()?;
         match hit.level {
@@ -87,7 +87,7 @@ pub fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl 
         }
     });
     // It slides from right of the pointer to left of it as the pointer crosses the stage, so it always fits.
-    let settings = Memo::new(move |_| {
+    let placement = Memo::new(move |_| {
         let ((x, y), viewport) = (pointer.position.get().filter(|_| tip.with(Option::is_some))?, stage.viewport.get());
         let (x, room) = (x + header_width.get(), viewport.width + header_width.get());
         let below = y < viewport.height - 110.0 || y < viewport.height / 2.0;
@@ -108,10 +108,10 @@ pub fn Tooltip(stage: Stage, pointer: Pointer, header_width: Memo<f64>) -> impl 
         <div
             class="tooltip"
             role="tooltip"
-            hidden=move || settings.with(Option::is_none)
-            style:left=move || settings.get().map(|it| it.0)
-            style:top=move || settings.get().map(|it| it.1)
-            style:transform=move || settings.get().map(|it| it.2)
+            hidden=move || placement.with(Option::is_none)
+            style:left=move || placement.get().map(|(left, _, _)| left)
+            style:top=move || placement.get().map(|(_, top, _)| top)
+            style:transform=move || placement.get().map(|(_, _, transform)| transform)
         >
             {contents}
         </div>

@@ -40,7 +40,7 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
     let threshold = live(move || {
         let Some(now) = parts.get() else { return Vec::new() };
         let options = PARTS.into_iter().chain((!PARTS.contains(&now)).then_some(now));
-        let options: Vec<_> = options.map(|it| (it.to_string(), format!("1/{it} of the trace"))).collect();
+        let options: Vec<_> = options.map(|parts| (parts.to_string(), format!("1/{parts} of the trace"))).collect();
         let choose =
             Callback::new(move |text: String| rearrange(&|arrangement| arrangement.summary = text.parse().ok()));
         let label = "Keep threads that ran for more than";
@@ -61,19 +61,19 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
         if_linked(checkbox(
             "Sort by communication".into(),
             Signal::derive(move || arrangement.read().is_by_flows),
-            action(move || rearrange(&|it| it.is_by_flows ^= true)),
+            action(move || rearrange(&|arrangement| arrangement.is_by_flows ^= true)),
         )),
         checkbox(
             format!("Hide idle threads{}", if has_flows { ", and reroute their flows" } else { "" }),
             Signal::derive(move || parts.get().is_some()),
-            action(move || rearrange(&|it| it.summary = it.summary.xor(Some(USUAL_PARTS)))),
+            action(move || rearrange(&|arrangement| arrangement.summary = arrangement.summary.xor(Some(USUAL_PARTS)))),
         ),
         threshold,
         heading("Show"),
         if_linked(checkbox(
             "All arrows".into(),
             view.all_arrows.into(),
-            action(move || view.all_arrows.update(|it| *it ^= true)),
+            action(move || view.all_arrows.update(|is_on| *is_on ^= true)),
         )),
     ];
     items.extend(is_schedule.then(|| shown("Sleeps", false, |arrangement| &mut arrangement.hides_sleeps)));
@@ -91,7 +91,7 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
     items.push(checkbox(
         "Raw timestamps from the file".into(),
         view.has_raw_times.into(),
-        action(move || view.has_raw_times.update(|it| *it ^= true)),
+        action(move || view.has_raw_times.update(|is_on| *is_on ^= true)),
     ));
     items.extend(is_schedule.then(|| [heading("Legend"), schedule_key(appearance)]).into_iter().flatten());
     items

@@ -126,7 +126,7 @@ fn message_of(error: JsValue) -> String {
 async fn file(stores: Stores, include: Include) -> Result<Blob, String> {
     let trace = stores.session.trace.get_untracked().ok_or(NO_TRACE)?;
     // Until then the worker cannot say which files the trace needs.
-    if trace.is_preview || stores.updater.is_at_work.get_untracked() {
+    if trace.is_preview || stores.updater.is_busy.get_untracked() {
         return Err("The trace is still loading. Save it when it has loaded.".into());
     }
     let blobs =

@@ -15,7 +15,7 @@ use view::{layout::Layout, open_trace::Opener, units::counted};
 use web_sys::Blob;
 
 use self::{
-    pictures::Subject,
+    pictures::PictureKind,
     save::{Saving, save},
 };
 use super::standalone::address::link_to_view;
@@ -69,12 +69,12 @@ fn picture_item(
     setting(title, move || [("SVG", false), ("PNG", true)].map(button).into())
 }
 
-fn tomogram_items(stores: Stores) -> Vec<AnyView> {
+fn report_items(stores: Stores) -> Vec<AnyView> {
     let name = untrack(|| stores.session.export_title()).unwrap_or_default();
     let (typed, batch, hint) = (RwSignal::new(String::new()), RwSignal::new(1), format!("Title: {name}"));
     let name = StoredValue::new(name);
     let title =
-        move || Some(typed.get_untracked()).filter(|it| !it.trim().is_empty()).unwrap_or_else(|| name.get_value());
+        move || Some(typed.get_untracked()).filter(|text| !text.trim().is_empty()).unwrap_or_else(|| name.get_value());
     let mut items = vec![
         picture_item(
             stores.session,
@@ -90,7 +90,7 @@ fn tomogram_items(stores: Stores) -> Vec<AnyView> {
         stores.session.trace_info(|trace_info| (trace_info.summary.jobs, trace_info.summary.job_noun.clone()));
     if jobs > 0 {
         let options =
-            Vec::from([1, 2, 4, 8, 16].map(|it| (it.to_string(), format!("{} per page", counted(it, &noun)))));
+            Vec::from([1, 2, 4, 8, 16].map(|batch| (batch.to_string(), format!("{} per page", counted(batch, &noun)))));
         let choose = Callback::new(move |text: String| batch.set(text.parse().unwrap_or(1)));
         let make = move || Box::pin(report::report_per_job(stores, title(), batch.get_untracked())) as Saving;
         let controls = move || {
@@ -122,10 +122,10 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
     let mut items = copy_item(stores);
     items.push(heading("Save"));
     items.extend(html::menu_items(stores));
-    if excerpt(stores.session, stores.view).is_some() {
+    if range_export(stores.session, stores.view).is_some() {
         // The view can change under the open menu: a filter that was just typed applies once it has been checked.
         let make = move || {
-            Box::pin(trace_event_file(stores.session, untrack(|| excerpt(stores.session, stores.view)))) as Saving
+            Box::pin(trace_event_file(stores.session, untrack(|| range_export(stores.session, stores.view)))) as Saving
         };
         items.extend([
             menu_item(
@@ -134,7 +134,7 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
                 save(stores.session, stores.notices, stores.popups, "-part.json".into(), Arc::new(make)),
             ),
             live(move || {
-                Vec::from_iter(excerpt(stores.session, stores.view).map(|(_, description)| remark(&description)))
+                Vec::from_iter(range_export(stores.session, stores.view).map(|(_, description)| remark(&description)))
             }),
         ]);
         let has_calls = stores.session.trace_info(|trace_info| trace_info.summary.has_calls);
@@ -151,9 +151,9 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
             Arc::new(move |is_png| Box::pin(pictures::file(stores, subject, is_png))),
         )
     };
-    items.extend(stores.session.has_timeline().then(|| picture("Timeline", "timeline", Subject::Timeline)));
-    items.push(picture("Flame graph", "flame", Subject::Flame));
-    items.extend(if stores.session.has_timeline() { tomogram_items(stores) } else { Vec::new() });
+    items.extend(stores.session.has_timeline().then(|| picture("Timeline", "timeline", PictureKind::Timeline)));
+    items.push(picture("Flame graph", "flame", PictureKind::Flame));
+    items.extend(if stores.session.has_timeline() { report_items(stores) } else { Vec::new() });
     items
 }
 
@@ -183,7 +183,7 @@ fn copy_item(stores: Stores) -> Vec<AnyView> {
 }
 
 /// What is selected, or else what is shown.
-fn excerpt(session: Session, view: ViewSignals) -> Option<(ChromeJsonRequest, String)> {
+fn range_export(session: Session, view: ViewSignals) -> Option<(ChromeJsonRequest, String)> {
     let range = view.range.get().or(time_in_view(view))?;
     let scope = view.scope.get();
     let mut tracks = match scope.tracks.is_empty() {
@@ -199,15 +199,15 @@ fn excerpt(session: Session, view: ViewSignals) -> Option<(ChromeJsonRequest, St
         if view.range.read().is_some() { "selected range" } else { "visible range" },
         if scope.tracks.is_empty() { "listed track" } else { "checked track" },
     ];
-    let excerpt = ChromeJsonRequest { range, tracks, scope };
+    let export = ChromeJsonRequest { range, tracks, scope };
     let filtered =
-        if excerpt.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
-    let tracks = counted(excerpt.tracks.len() as u64, kind);
-    Some((excerpt, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
+        if export.is_filtered() { " It has only the events that are not filtered out, and no counters." } else { "" };
+    let tracks = counted(export.tracks.len() as u64, kind);
+    Some((export, format!("The {times} of {tracks}, as Trace Event JSON.{filtered}")))
 }
 
-async fn trace_event_file(session: Session, excerpt: Option<(ChromeJsonRequest, String)>) -> Result<Blob, String> {
-    let (excerpt, _) = excerpt.ok_or(NO_TRACE)?;
-    let text = session.answer(excerpt).await?.map_err(|error| error.to_string())?;
+async fn trace_event_file(session: Session, export: Option<(ChromeJsonRequest, String)>) -> Result<Blob, String> {
+    let (export, _) = export.ok_or(NO_TRACE)?;
+    let text = session.answer(export).await?.map_err(|error| error.to_string())?;
     Ok(dom::blob(&Array::of1(&js_sys::Uint8Array::from(text.as_bytes())), "application/json"))
 }

@@ -22,7 +22,7 @@ use super::tracks::{MAX_HEIGHT, RATIO, Tracks};
 use crate::{
     features::panels::flame::{
         self,
-        paint::{Picture, ROW_HEIGHT},
+        paint::{FlamePicture, ROW_HEIGHT},
     },
     platform::{
         canvas::{context_of, new_canvas},
@@ -33,7 +33,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Subject {
+pub enum PictureKind {
     Timeline,
     Flame,
 }
@@ -65,7 +65,7 @@ impl Page {
     }
 }
 
-pub async fn file(stores: Stores, subject: Subject, is_png: bool) -> Result<Blob, String> {
+pub async fn file(stores: Stores, subject: PictureKind, is_png: bool) -> Result<Blob, String> {
     let (trace, root) =
         stores.session.trace.get_untracked().zip(stores.elements.root.get_untracked()).ok_or(NO_TRACE)?;
     let page = Page {
@@ -74,8 +74,8 @@ pub async fn file(stores: Stores, subject: Subject, is_png: bool) -> Result<Blob
         width: f64::from(root.client_width()).max(MIN_WIDTH),
     };
     let (svg, size) = match subject {
-        Subject::Timeline => timeline_of(stores, &trace.trace_info, &page).await?,
-        Subject::Flame => flame_of(stores, &page).await?,
+        PictureKind::Timeline => timeline_of(stores, &trace.trace_info, &page).await?,
+        PictureKind::Flame => flame_of(stores, &page).await?,
     };
     as_file(svg, size, is_png).await
 }
@@ -95,7 +95,7 @@ pub fn remarks(view: ViewSignals, others: impl IntoIterator<Item = Option<String
     others
         .into_iter()
         .chain(counts)
-        .chain([Some(filter).filter(|it| !it.is_empty())])
+        .chain([Some(filter).filter(|filter| !filter.is_empty())])
         .flatten()
         .collect::<Vec<_>>()
         .join(" · ")
@@ -128,7 +128,7 @@ async fn flame_of(stores: Stores, page: &Page) -> Result<(String, Point), String
         ],
     );
     let height = f64::from(graph.rows.min(max_rows)) * ROW_HEIGHT;
-    let picture = untrack(|| Picture::still(stores, Some(Arc::new(graph)), (page.width, height)));
+    let picture = untrack(|| FlamePicture::still(stores, Some(Arc::new(graph)), (page.width, height)));
     Ok(page.with(&remark, height, |_, pen| picture.draw(pen)))
 }
 

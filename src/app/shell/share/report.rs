@@ -1,5 +1,5 @@
 //! One page that says how some work was spread over threads: its text, the timeline, the legend and the totals.
-//! An atlas is such a page for each batch of jobs.
+//! The report per query has such a page for each batch of jobs.
 
 use api::{
     jobs::{Job, JobsRequest, SelectedJobs},
@@ -42,7 +42,7 @@ const LEGEND_COLUMNS: usize = 4;
 const MAX_ENTRIES: usize = 6 * LEGEND_COLUMNS;
 const MAX_PAGES: usize = 200;
 
-struct Paper {
+struct ReportStyle {
     title: String,
     theme: Theme,
     palette: Palette,
@@ -129,7 +129,7 @@ fn draw_heat_key(pen: &Pen, title: &str, middle: f64) {
     right_text(pen, title, left - 6.0, middle);
 }
 
-impl Paper {
+impl ReportStyle {
     /// It is light, whatever the screen is.
     fn new(stores: Stores, title: String) -> Result<Self, String> {
         let root = stores.elements.root.get_untracked().ok_or(NO_TRACE)?;
@@ -151,7 +151,7 @@ impl Paper {
             Window { start: range.start as f64, end: range.end as f64 }.within(trace.trace_info.summary.duration);
         let (scope, zero) = (Scope { range: Some(range), ..scope }, focus.map_or(0, |interval| interval.start));
         let chosen = stores.session.answer(JobsRequest { scope: scope.clone(), max_listed: MAX_TEXT_LINES }).await?;
-        let tracks = Tracks::new(stores, window, scope.clone(), INNER, NAMES_WIDTH).await?.on_paper(
+        let tracks = Tracks::new(stores, window, scope.clone(), INNER, NAMES_WIDTH).await?.for_report(
             self.palette.clone(),
             zero,
             number.is_empty(),
@@ -190,9 +190,9 @@ impl Paper {
         let remark_left = WIDTH - MARGIN - pen.text_width(&remark).min(INNER / 2.0);
         pen.color(&theme.muted, 1.0);
         pen.fitted_text(&remark, remark_left, MARGIN + 10.0, INNER / 2.0 + 1.0);
-        (0..)
-            .zip(&lines)
-            .for_each(|(row, it)| pen.fitted_text(it, MARGIN, MARGIN + 26.0 + (f64::from(row) + 0.5) * LINE, INNER));
+        (0..).zip(&lines).for_each(|(row, line)| {
+            pen.fitted_text(line, MARGIN, MARGIN + 26.0 + (f64::from(row) + 0.5) * LINE, INNER)
+        });
         pen.color(&theme.text, 1.0);
         // Bold is wider still.
         svg.heading(TITLE_SCALE, || {
@@ -222,7 +222,7 @@ impl Paper {
 }
 
 pub async fn file(stores: Stores, title: String, is_png: bool) -> Result<Blob, String> {
-    let (svg, size) = Paper::new(stores, title)?.page(stores, untrack(|| stores.view.scope()), "").await?;
+    let (svg, size) = ReportStyle::new(stores, title)?.page(stores, untrack(|| stores.view.scope()), "").await?;
     as_file(svg, size, is_png).await
 }
 
@@ -231,7 +231,7 @@ pub async fn report_per_job(stores: Stores, title: String, batch: usize) -> Resu
     const STYLE: &str = "@page{size:A4 landscape;margin:0}body{margin:0}\
         body>svg{display:block;margin:0 auto;max-width:100%;height:auto}body>svg+svg{break-before:page}\
         @media print{body>svg{width:297mm;height:209mm}}@media screen{body{background:#ccc}body>svg{margin-block:16px}}";
-    let (paper, scope) = (Paper::new(stores, title)?, stores.view.scope.get_untracked());
+    let (style, scope) = (ReportStyle::new(stores, title)?, stores.view.scope.get_untracked());
     let SelectedJobs { count, first, .. } =
         stores.session.answer(JobsRequest { scope: scope.clone(), max_listed: MAX_PAGES * batch }).await?;
     if count as usize > first.len() {
@@ -241,13 +241,13 @@ pub async fn report_per_job(stores: Stores, title: String, batch: usize) -> Resu
     }
     let head = format!(
         "<!doctype html>\n<meta charset=\"utf-8\">\n<title>{}</title>\n<style>{STYLE}</style>\n",
-        escaped(&paper.title)
+        escaped(&style.title)
     );
     let (parts, pages) = (Array::of1(&head.into()), first.len().div_ceil(batch));
     for (page, jobs) in (1..).zip(first.chunks(batch)) {
         let mut scope = Scope { jobs: Vec::new(), ..scope.clone() };
-        jobs.iter().for_each(|it| scope.toggle_job(it.0));
-        parts.push(&paper.page(stores, scope, &format!("page {page} of {pages}")).await?.0.into());
+        jobs.iter().for_each(|&(id, _)| scope.toggle_job(id));
+        parts.push(&style.page(stores, scope, &format!("page {page} of {pages}")).await?.0.into());
     }
     Ok(dom::blob(&parts, "text/html"))
 }

@@ -55,8 +55,8 @@ impl Tracks {
     }
 
     /// The ruler counts from `zero`.
-    pub fn on_paper(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
-        Self { picture: self.picture.on_paper(palette, zero, is_only_page), ..self }
+    pub fn for_report(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
+        Self { picture: self.picture.for_report(palette, zero, is_only_page), ..self }
     }
 
     pub fn height(&self) -> f64 {
@@ -101,7 +101,7 @@ impl Tracks {
         let (name, detail, values) = match entry.track {
             None => (&*group_name, &*group.detail, None),
             Some(placed) if placed.id == TrackId::BUSY_THREADS => {
-                (BUSY_THREADS, "", Some((0.0, self.scene.most_busy.into())))
+                (BUSY_THREADS, "", Some((0.0, self.scene.max_busy.into())))
             }
             Some(placed) => {
                 let track = &group.tracks[placed.position];
@@ -123,7 +123,7 @@ impl Tracks {
             pen.fitted_text(name, left, middle, right - left);
             pen.color(&theme.muted, 1.0);
             pen.fitted_text(detail, after, middle, right - after);
-            values.inspect(|it| pen.fitted_text(&extent(it.0, it.1), left, middle + 16.0, right - left));
+            values.inspect(|&(low, high)| pen.fitted_text(&extent(low, high), left, middle + 16.0, right - left));
         }
     }
 }

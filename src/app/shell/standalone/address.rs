@@ -48,7 +48,7 @@ fn would_tell(link: &Link, has_baseline: &[String]) -> bool {
 
 pub fn open_link(stores: Stores, link: Link) {
     match stores.session.trace.get_untracked() {
-        _ if stores.loader.is_at_work() && would_tell(&link, &[]) => {}
+        _ if stores.loader.is_busy() && would_tell(&link, &[]) => {}
         Some(trace)
             if !trace.is_preview && trace.is_named_by(&link) && !would_tell(&link, &trace.baseline.addresses) =>
         {

@@ -190,7 +190,7 @@ impl Entries {
         let Some(entry) = (if is_of_this_entry { state.entry } else { earlier }) else { return };
         let link =
             link_of(self.stores.session, self.stores.view).filter(|_| !is_of_this_entry || state.incoming.is_none());
-        let is_local = files.delivery.inputs.iter().any(|input| input.address.is_none());
+        let is_local = files.fetched.inputs.iter().any(|input| input.address.is_none());
         state.visits.retain(|visit| visit.entry != entry);
         state.visits.push_back(Visit { entry, load: files.load, link, files: is_local.then_some(files) });
         if state.visits.len() > MAX_RECENT_TRACES {
@@ -198,7 +198,7 @@ impl Entries {
         }
         let mut bytes = 0;
         for visit in state.visits.iter_mut().rev().skip(1) {
-            bytes += visit.files.as_ref().map_or(0, |files| files.delivery.size());
+            bytes += visit.files.as_ref().map_or(0, |files| files.fetched.size());
             visit.files.take_if(|_| bytes > MAX_KEPT_BYTES);
         }
     }

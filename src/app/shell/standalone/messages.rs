@@ -22,7 +22,7 @@ const TRUSTED: &str = "spanloom.trusted-origins.1";
 const OPAQUE_ORIGIN: &str = "null";
 
 #[derive(Clone)]
-struct Offer {
+struct PostedTrace {
     origin: String,
     title: String,
     file: File,
@@ -32,7 +32,7 @@ struct Offer {
 struct Inbox {
     stores: Stores,
     /// It waits for the user's word.
-    offer: RwSignal<Option<Offer>, LocalStorage>,
+    offer: RwSignal<Option<PostedTrace>, LocalStorage>,
     /// Senders post once for each answer to their pings, so a trace that does not say otherwise is the last.
     is_closed: StoredValue<bool>,
     /// Start and end in seconds on the file's clock, and their share of the width. It waits for the trace.
@@ -56,7 +56,7 @@ fn is_trusted(origin: &str) -> bool {
     origin != OPAQUE_ORIGIN
         && (origin == window().origin()
             || Url::new(origin).is_ok_and(is_loopback)
-            || remembered().split(' ').any(|it| it == origin))
+            || remembered().split(' ').any(|trusted| trusted == origin))
 }
 
 impl Inbox {
@@ -81,7 +81,7 @@ impl Inbox {
             self.scroll_when_loaded();
             return None;
         }
-        let is_buffer = |it: &JsValue| it.is_instance_of::<ArrayBuffer>() || ArrayBuffer::is_view(it);
+        let is_buffer = |value: &JsValue| value.is_instance_of::<ArrayBuffer>() || ArrayBuffer::is_view(value);
         let buffer = [member(&body, "buffer"), data].into_iter().find(is_buffer)?;
         let title =
             member(&body, "title").as_string().filter(|title| !title.is_empty()).unwrap_or("External trace".into());
@@ -89,12 +89,12 @@ impl Inbox {
         self.is_closed.set_value(!member(&body, "keepApiOpen").is_truthy());
         let origin = event.origin();
         let is_trusted = is_trusted(&origin);
-        self.offer.set(Some(Offer { origin, title, file }));
+        self.offer.set(Some(PostedTrace { origin, title, file }));
         is_trusted.then(|| self.accept())
     }
 
     fn accept(self) {
-        if let Some(Offer { file, .. }) = self.offer.try_update(Option::take).flatten() {
+        if let Some(PostedTrace { file, .. }) = self.offer.try_update(Option::take).flatten() {
             open_for_user(self.stores, &Array::of1(&file));
             self.scroll_when_loaded();
         }
@@ -114,7 +114,7 @@ impl Inbox {
         });
     }
 
-    fn prompt(self, Offer { origin, title, .. }: Offer) -> AnyView {
+    fn prompt(self, PostedTrace { origin, title, .. }: PostedTrace) -> AnyView {
         let is_opaque = origin == OPAQUE_ORIGIN;
         let sender = if is_opaque { "A page of unknown origin" } else { &origin };
         let request = format!("{sender} wants to show a trace here: “{}”. Do you trust it?", names::abridged(&title));

@@ -40,7 +40,9 @@ pub fn read(counter: Value, found_in: Option<ProcessId>, profile: &Profile, buil
         level += change;
         let reading = match before.replace(time) {
             _ if is_level => Some((time, level)),
-            before => before.filter(|&it| it < time).map(|it| (it, change * factor / (time - it) as f64)),
+            before => before
+                .filter(|&previous| previous < time)
+                .map(|previous| (previous, change * factor / (time - previous) as f64)),
         };
         if let Some((time, value)) = reading {
             builder.reading(id, time, value, table.offset + row as u64);

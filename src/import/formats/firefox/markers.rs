@@ -63,7 +63,7 @@ fn times(table: &Table, row: usize, data: &Object) -> [Option<f64>; 2] {
     let (start, end, time) = (cell("startTime").real(), cell("endTime").real(), cell("time").real());
     match (cell("phase").index(), contents(data.get("interval").token)) {
         (Some(0), _) => [start, start],
-        (Some(1), _) => [start, end].map(|it| it.filter(|_| start.and(end).is_some())),
+        (Some(1), _) => [start, end].map(|time| time.filter(|_| start.and(end).is_some())),
         (Some(2), _) => [start, None],
         (Some(_), _) => [None, end],
         // Before there were phases, the payload told.
@@ -81,13 +81,13 @@ pub fn read(
     tables: &Tables,
     builder: &mut Builder,
 ) {
-    let (table, track) = (Table::new(thread.get("markers")), builder.declare_track());
+    let (table, track) = (Table::new(thread.get("markers")), builder.add_custom_track());
     let descriptor = TrackDescriptor {
         detail: thread.get("name").text(),
         is_async: false,
         ..TrackDescriptor::new(TrackParent::Thread(id), "Markers")
     };
-    builder.place_declared(track, descriptor);
+    builder.place_custom_track(track, descriptor);
     let start_of = |row, data: &Object| match times(&table, row, data) {
         [start, end] if profile.time(start).is_some() && profile.time(end).is_some() => start,
         _ => None,
@@ -95,12 +95,12 @@ pub fn read(
     let request_phases = network::phases(&table, start_of);
     // Requests overlap freely, and nothing that the thread does meanwhile is part of them.
     let network_track = (!request_phases.is_empty()).then(|| {
-        let track = builder.declare_track();
+        let track = builder.add_custom_track();
         let descriptor = TrackDescriptor {
             detail: thread.get("name").text(),
             ..TrackDescriptor::new(TrackParent::Thread(id), "Network")
         };
-        builder.place_declared(track, descriptor);
+        builder.place_custom_track(track, descriptor);
         track
     });
     for_each(0..table.len, |row| {
@@ -117,7 +117,7 @@ pub fn read(
             }
             _ => {}
         }
-        let (track, strand) =
+        let (track, async_id) =
             network_track.filter(|_| request_phase.is_some()).map_or((track, 0), |track| (track, row as u64));
 
         let (indexed, mut members, mut flows) =
@@ -151,8 +151,8 @@ pub fn read(
         let args = (!members.is_empty()).then(|| builder.args.add(&[b"{", &members.join(&b',')[..], b"}"].concat()));
         let event = Event { time, frame, args, offset };
         match end {
-            Some(end) => builder.declared_slice(track, strand, event, end),
-            None => builder.declared_edge(track, strand, event, edge),
+            Some(end) => builder.declared_slice(track, async_id, event, end),
+            None => builder.declared_edge(track, async_id, event, edge),
         }
         flows.into_iter().for_each(|(id, phase)| builder.declared_flow_point(track, event, id, phase));
         builder.tally.timed += 1;

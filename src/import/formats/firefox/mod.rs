@@ -23,9 +23,9 @@ use self::{
     stacks::{Code, Tables},
 };
 use crate::{
-    endings::{TRAILING_TEXT, note_damage, verdict},
+    endings::{TRAILING_TEXT, refuse_if_empty, report_damage},
     error::ImportError,
-    head::holds_quoted,
+    head::contains_quoted,
     reader::{Format, Syntax},
     whole::Whole,
 };
@@ -43,7 +43,7 @@ const UNREAD_RECORDING_LISTS: [&str; 4] = ["markers", "frames", "memory", "ticks
 fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
-    let mentions = |key| holds_quoted(head, key);
+    let mentions = |key| contains_quoted(head, key);
     slabs::sniff(head)
         || (has("libs") || has("meta") || has("profile") || has("threads"))
             && ["breakpadId", "preprocessedProfileVersion", "markerSchema", "stackTable"].into_iter().any(mentions)
@@ -52,8 +52,8 @@ fn sniff(head: &[u8]) -> bool {
 fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let unpacked = slabs::sniff(bytes).then(|| slabs::to_json(bytes, builder));
     let text = unpacked.as_deref().unwrap_or(bytes);
-    let Some(document) = Value::first_in(text, 0) else { return verdict(builder, ImportError::NoSamples) };
-    note_damage(document, builder);
+    let Some(document) = Value::first_in(text, 0) else { return refuse_if_empty(builder, ImportError::NoSamples) };
+    report_damage(document, builder);
     let end = document.offset + document.token.len();
     Value::first_in(&text[end..], end)
         .inspect(|value| builder.diagnostics.add(&TRAILING_TEXT, value.offset as u64, ""));
@@ -65,10 +65,12 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         }
     }
     let start = root.get("meta").get("startTime").real();
-    builder.metadata.clock_base = start.filter(|it| (1e11..4e12).contains(it)).map(|it| (it * 1e3) as i64 * 1000);
+    builder.metadata.clock_base = start
+        .filter(|milliseconds| (1e11..4e12).contains(milliseconds))
+        .map(|milliseconds| (milliseconds * 1e3) as i64 * 1000);
     builder.metadata.terms.key_args = &["name", "eventType", "URI", "filename", "message"];
     read_process(root, start, 0, &Schemas::default(), builder);
-    verdict(builder, ImportError::NoSamples)
+    refuse_if_empty(builder, ImportError::NoSamples)
 }
 
 fn read_process(value: Value, first_start: Option<f64>, depth: u8, inherited: &Schemas, builder: &mut Builder) {

@@ -17,19 +17,20 @@ pub struct Profile<'a> {
 impl Profile<'_> {
     /// From milliseconds on its own clock.
     pub fn time(&self, milliseconds: Option<f64>) -> Option<i64> {
-        Some(((milliseconds? + self.delay) * 1e6).round() as i64).filter(|it| it.unsigned_abs() < MAX_TIME as u64 / 2)
+        Some(((milliseconds? + self.delay) * 1e6).round() as i64)
+            .filter(|time| time.unsigned_abs() < MAX_TIME as u64 / 2)
     }
 
     /// The first that is grey is for whatever has none.
     pub fn category(&self, index: Option<usize>) -> (&str, Option<Color>) {
-        let usual = || self.categories.iter().find(|it| it.1 == Some(Color::DARK_GREY));
-        index.map_or_else(usual, |it| self.categories.get(it)).map_or(("", None), |(name, color)| (name, *color))
+        let usual = || self.categories.iter().find(|&&(_, color)| color == Some(Color::DARK_GREY));
+        index.map_or_else(usual, |index| self.categories.get(index)).map_or(("", None), |(name, color)| (name, *color))
     }
 }
 
 /// A process that is born again under its pid gets one such as "13645.1".
 pub fn key(id: Value, builder: &mut Builder) -> Option<RecordedId> {
-    let text = Some(id.text()).filter(|it| !it.is_empty())?;
+    let text = Some(id.text()).filter(|text| !text.is_empty())?;
     Some(text.parse().map_or_else(|_| RecordedId::Text(builder.frame_table.intern_string(&text)), RecordedId::Number))
 }
 

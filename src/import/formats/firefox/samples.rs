@@ -50,7 +50,7 @@ pub fn read(
         builder.mark_cpu_deltas(thread);
     }
     // A profile whose deltas are zero on every thread has no CPU metric: its recorder did not measure any.
-    let has_cpu = (0..table.len).any(|row| cpu.at(row).real().is_some_and(|it| it > 0.0));
+    let has_cpu = (0..table.len).any(|row| cpu.at(row).real().is_some_and(|used| used > 0.0));
     let mut declare = |(name, unit, factor): Measure| (builder.metrics.declare(name, unit), factor);
     let main = weighing(&samples.get("weightType").text());
     let (weight_of, cpu_of) =
@@ -65,7 +65,7 @@ pub fn read(
     let period = (profile.meta.get("interval").real().unwrap_or(1.0).clamp(0.0, 1e6) * 1e6) as i64;
     // Firefox samples a thread that sleeps too, so there a gap is more likely a sampler that ran late.
     let most_missed = if profile.meta.get("configuration").is_there() { 30.0 } else { 3.0 };
-    let times: Vec<_> = table.times().into_iter().map(|it| profile.time(it)).collect();
+    let times: Vec<_> = table.times().into_iter().map(|time| profile.time(time)).collect();
     let (weight, mut values) = (|row| weights.at(row).real().unwrap_or(1.0), vec![0.0; builder.metrics.list.len()]);
     for_each(0..table.len, |row| {
         let Some(start) = times[row].or((!is_timed).then_some(0)) else {
@@ -78,7 +78,7 @@ pub fn read(
         };
         let next = times.get(row + 1).copied().flatten().filter(|&next| (0..=longest).contains(&(next - start)));
         let interval = is_timed.then(|| Interval { start, end: next.unwrap_or(start + own) });
-        let stack = stacks.at(row).index().map_or(StackId::EMPTY, |it| code.stack(it, profile, libraries, builder));
+        let stack = stacks.at(row).index().map_or(StackId::EMPTY, |row| code.stack(row, profile, libraries, builder));
         values[weight_of.0] = weight(row) * weight_of.1;
         cpu_of.inspect(|&(place, factor)| values[place] = cpu.at(row).real().unwrap_or(0.0) * factor);
         builder.sample(

@@ -41,7 +41,7 @@ pub struct Libraries {
 pub fn libraries(list: Value) -> Libraries {
     let library = |object: Object| {
         let [start, end, offset] = ["start", "end", "offset"].map(|key| object.get(key).integer().unwrap_or(0) as u64);
-        let path = ["path", "name"].into_iter().map(|key| object.get(key).text()).find(|it| !it.is_empty());
+        let path = ["path", "name"].into_iter().map(|key| object.get(key).text()).find(|text| !text.is_empty());
         Library { path: path.unwrap_or_default(), addresses: start..end, offset }
     };
     let list: Vec<_> = list.items().map(Value::object).map(library).collect();
@@ -52,7 +52,7 @@ pub fn libraries(list: Value) -> Libraries {
 
 impl Libraries {
     fn holding(&self, address: u64) -> Option<&Library> {
-        let after = self.by_address.partition_point(|&it| self.list[it].addresses.start <= address);
+        let after = self.by_address.partition_point(|&index| self.list[index].addresses.start <= address);
         Some(&self.list[self.by_address[after.checked_sub(1)?]]).filter(|library| library.addresses.contains(&address))
     }
 }
@@ -86,7 +86,7 @@ impl<'a> Tables<'a> {
     }
 
     pub fn string(&self, index: Value) -> Value<'a> {
-        index.index().and_then(|it| self.strings.get(it)).copied().unwrap_or_default()
+        index.index().and_then(|index| self.strings.get(index)).copied().unwrap_or_default()
     }
 
     /// None for a root. A caller always comes first.
@@ -101,16 +101,20 @@ impl<'a> Tables<'a> {
     /// Gecko has one string for a frame: a frame, an address, or "name (url:line:column)[source]".
     fn located<'t>(&self, text: &'t str, libraries: &'t Libraries, builder: &mut Builder) -> ParsedFrame<'t> {
         let address = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok());
-        if let Some((address, library)) = address.and_then(|it| Some((it, libraries.holding(it)?))) {
+        if let Some((address, library)) = address.and_then(|address| Some((address, libraries.holding(address)?))) {
             // A library starts before its mapping by as much as the mapping starts into its file.
             let address = (address - library.addresses.start).wrapping_add(library.offset);
             let location = frames::in_image(&library.path, address, false, builder);
             return ParsedFrame { library: base_name(&library.path), location, ..ParsedFrame::default() };
         }
-        let bare = text.strip_suffix(']').and_then(|it| it.rsplit_once('[')).filter(|it| it.1.parse::<u32>().is_ok());
-        let bare = bare.map_or(text, |it| it.0);
-        let (name, place) = bare.strip_suffix(')').and_then(|it| it.rsplit_once(" (")).unwrap_or(("", bare));
-        let number = |text: &'t str| text.rsplit_once(':').and_then(|(rest, it)| Some((rest, it.parse::<u32>().ok()?)));
+        let bare = text
+            .strip_suffix(']')
+            .and_then(|rest| rest.rsplit_once('['))
+            .filter(|&(_, number)| number.parse::<u32>().is_ok());
+        let bare = bare.map_or(text, |(bare, _)| bare);
+        let (name, place) = bare.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).unwrap_or(("", bare));
+        let number =
+            |text: &'t str| text.rsplit_once(':').and_then(|(rest, digits)| Some((rest, digits.parse::<u32>().ok()?)));
         match (number(place), place.strip_prefix("in ")) {
             (Some((file, last)), _) if !name.is_empty() || place.contains(":/") && !place.contains(' ') => {
                 let (file, declared_at) = number(file).map_or((file, (last, 0)), |(file, line)| (file, (line, last)));
@@ -154,15 +158,19 @@ impl<'a> Tables<'a> {
             self.located(&name, libraries, builder)
         } else {
             let of_resource = self.resources.cell("lib", of_function("resource", HAS_RESOURCE).index());
-            let library =
-                of_frame("lib", HAS_ADDRESS).index().or(of_resource.index()).and_then(|it| libraries.list.get(it));
+            let library = of_frame("lib", HAS_ADDRESS)
+                .index()
+                .or(of_resource.index())
+                .and_then(|index| libraries.list.get(index));
             let (path, address) =
                 (library.map_or("", |library| &library.path), of_frame("address", HAS_ADDRESS).index());
-            let location = address.map(|it| frames::in_image(path, it as u64, !name.starts_with("0x"), builder));
+            let location =
+                address.map(|address| frames::in_image(path, address as u64, !name.starts_with("0x"), builder));
             let declared_at =
                 (number(of_function("lineNumber", HAS_LINE)), number(of_function("columnNumber", HAS_COLUMN)));
             let flags = self.frames.cell("flags", row).integer();
-            let is_inlined = flags.map_or(number(self.frames.cell("inlineDepth", row)) > 0, |it| it & IS_INLINED != 0);
+            let is_inlined =
+                flags.map_or(number(self.frames.cell("inlineDepth", row)) > 0, |flags| flags & IS_INLINED != 0);
             let location = CodeLocation { declared_at, is_inlined, ..location.unwrap_or_default() };
             ParsedFrame { name: &name, file: &file, library: base_name(path), location, ..ParsedFrame::default() }
         };
@@ -209,11 +217,11 @@ impl<'a> Code<'a> {
             return builder.stacks.push(StackId::EMPTY, frame);
         }
         let (mut way, mut next) = (Vec::new(), Some(row));
-        while let Some(row) = next.filter(|&it| stacks[it].is_none()) {
+        while let Some(row) = next.filter(|&row| stacks[row].is_none()) {
             way.push(row);
             next = tables.caller(row);
         }
-        let (mut stack, mut category) = next.and_then(|it| stacks[it]).unwrap_or_default();
+        let (mut stack, mut category) = next.and_then(|row| stacks[row]).unwrap_or_default();
         for row in way.into_iter().rev() {
             let frame = tables.stacks.cell("frame", Some(row)).index();
             category = flagged(&tables.frames, "category", frame, HAS_CATEGORY).index().or(category);

@@ -32,7 +32,9 @@ impl<'a> Table<'a> {
         let mut columns: Vec<(_, Vec<_>)>;
         if object.get("schema").is_there() {
             let schema = object.get("schema").object();
-            let name = |place| schema.0.iter().find(|it| it.1.index() == Some(place)).map_or(&[][..], |it| it.0);
+            let name = |place| {
+                schema.0.iter().find(|&&(_, position)| position.index() == Some(place)).map_or(&[][..], |&(key, _)| key)
+            };
             columns = (0..schema.0.len().min(MAX_COLUMNS)).map(|place| (name(place), Vec::new())).collect();
             for row in cells(object.get("data")) {
                 let mut row = row.items();
@@ -42,11 +44,15 @@ impl<'a> Table<'a> {
             columns =
                 object.0.iter().map(|&(name, list)| (name, cells(list).map(|value| value.token).collect())).collect();
         }
-        Self { len: columns.iter().map(|it| it.1.len()).max().unwrap_or(0), columns, offset: table.offset as u64 }
+        Self {
+            len: columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0),
+            columns,
+            offset: table.offset as u64,
+        }
     }
 
     pub fn column(&self, name: &str) -> Column<'a, '_> {
-        Column(self.columns.iter().find(|it| it.0 == name.as_bytes()).map_or(&[], |it| &it.1))
+        Column(self.columns.iter().find(|&&(key, _)| key == name.as_bytes()).map_or(&[], |(_, cells)| cells))
     }
 
     pub fn cell(&self, name: &str, row: Option<usize>) -> Value<'a> {

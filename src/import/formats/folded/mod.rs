@@ -10,7 +10,7 @@ use store::common_prefix;
 
 use self::shape::Shape;
 use crate::{
-    endings::verdict,
+    endings::refuse_if_empty,
     error::ImportError,
     frames::ParsedFrame,
     head::SNIFF_BYTES,
@@ -77,11 +77,11 @@ fn sniff_pairs(head: &[u8]) -> bool {
 #[derive(Default)]
 struct Folded<const WEIGHTS: usize> {
     lines: Lines,
-    stacker: Stacker<WEIGHTS>,
+    parser: StackParser<WEIGHTS>,
 }
 
 #[derive(Default)]
-struct Stacker<const WEIGHTS: usize> {
+struct StackParser<const WEIGHTS: usize> {
     offset: u64,
     /// By the id of a frame's text.
     frames: Vec<Option<FrameId>>,
@@ -94,7 +94,7 @@ struct Stacker<const WEIGHTS: usize> {
 impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
     fn push(&mut self, bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         self.lines.push(bytes, builder, |line, builder| {
-            self.stacker.line(line.text, line.offset, builder);
+            self.parser.line(line.text, line.offset, builder);
             0
         });
         Ok(())
@@ -107,7 +107,7 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
 
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.lines.finish(builder, |line, builder| {
-            self.stacker.line(line.text, line.offset, builder);
+            self.parser.line(line.text, line.offset, builder);
             true
         });
         if WEIGHTS == 2 {
@@ -115,11 +115,11 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
         }
         // Many other files have lines that end in numbers.
         builder.metadata.is_doubtful = builder.stacks.depth() < 2;
-        verdict(builder, ImportError::NoSamples)
+        refuse_if_empty(builder, ImportError::NoSamples)
     }
 }
 
-impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
+impl<const WEIGHTS: usize> StackParser<WEIGHTS> {
     /// It may start with the blank before its weight, if its stack is empty.
     fn line(&mut self, line: &[u8], offset: u64, builder: &mut Builder) {
         self.offset = offset;
@@ -148,7 +148,7 @@ impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
             let frame = &text[std::mem::replace(&mut start, end + 1)..end];
             if !frame.is_empty() {
                 let known = builder.frame_table.find_string(frame).and_then(|id| *self.frames.get(id.index())?);
-                let label = known.unwrap_or_else(|| self.unfamiliar_frame(frame, builder));
+                let label = known.unwrap_or_else(|| self.new_frame(frame, builder));
                 stack = builder.stacks.push(stack, label);
                 self.prefixes.push((end, stack));
             }
@@ -158,7 +158,7 @@ impl<const WEIGHTS: usize> Stacker<WEIGHTS> {
     }
 
     #[inline(never)]
-    fn unfamiliar_frame(&mut self, bytes: &[u8], builder: &mut Builder) -> FrameId {
+    fn new_frame(&mut self, bytes: &[u8], builder: &mut Builder) -> FrameId {
         let text = String::from_utf8_lossy(bytes);
         if text.as_bytes() != bytes {
             builder.diagnostics.add(&INVALID_TEXT, self.offset, &text);
@@ -192,8 +192,9 @@ fn frame(text: &str) -> ParsedFrame<'_> {
         _ => (text, ""),
     };
     // .NET and MSVC have backticks of their own: List`1, and ns::`anonymous namespace'.
-    let is_library =
-        |(before, after): &(&str, &str)| !before.ends_with("::") && !after.starts_with(|it: char| it.is_ascii_digit());
+    let is_library = |(before, after): &(&str, &str)| {
+        !before.ends_with("::") && !after.starts_with(|first: char| first.is_ascii_digit())
+    };
     let usual_library = if category == "kernel" { category } else { "" };
     let library = name.split_once('`').filter(is_library).map_or(usual_library, |parts| parts.0);
     let place = name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")?.1.rsplit_once(':'));

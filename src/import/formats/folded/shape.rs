@@ -1,6 +1,6 @@
 //! Tells a folded stack from other text that ends in a number.
 
-use crate::head::holds;
+use crate::head::contains;
 
 /// What the text before a line's weight looks like.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,7 +63,7 @@ fn has_timestamp(text: &[u8]) -> bool {
     const PATTERNS: [&str; 5] = ["00:00:00", "0000-00-00", "0000/00/00", "00/00/0000", "00.00.0000"];
     let unquoted = text.iter().take_while(|&&byte| byte != b'"');
     let digits_as_zeros: Vec<_> = unquoted.map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
-    PATTERNS.iter().any(|pattern| holds(&digits_as_zeros, pattern))
+    PATTERNS.iter().any(|pattern| contains(&digits_as_zeros, pattern))
 }
 
 /// `words` are those of `text` that are outside brackets.
@@ -76,6 +76,6 @@ fn is_symbol(words: &[&[u8]], text: &[u8]) -> bool {
         [] => text.starts_with(b"[") || text.starts_with(b"("),
         [word] => is_name(word),
         // Only C++ and Rust have blanks in a function's name.
-        _ => holds(text, "::") && words.iter().all(|word| !word[0].is_ascii_digit() && !word.contains(&b'"')),
+        _ => contains(text, "::") && words.iter().all(|word| !word[0].is_ascii_digit() && !word.contains(&b'"')),
     }
 }

@@ -65,7 +65,7 @@ impl Kind {
         let mut packets = Vec::new();
         encoding.each_packet((self.file, file), start, builder, |kind, bytes| {
             // Damage seldom looks like a kind that the log declares.
-            let Some((_, common, cpu, values, text)) = layouts.iter().find(|it| it.0 == kind) else {
+            let Some((_, common, cpu, values, text)) = layouts.iter().find(|&&(known, ..)| known == kind) else {
                 return log.has_packets(kind);
             };
             let [Some(time), Some(tid), Some(stack)] = common.map(|field| field.read(bytes, encoding)) else {

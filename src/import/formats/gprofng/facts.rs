@@ -38,7 +38,9 @@ pub fn of(log: &Log, folder: &str) -> Vec<(&'static str, String)> {
     let named = |name| log.descriptions.iter().filter(move |tag| tag.name == name);
     let number = |name, key| named(name).find_map(|tag| tag.number(key));
     let event = |kind| named("event").find(|tag| tag.get("kind") == Some(kind));
-    let memory = number("system", "pagesz").zip(number("system", "npages")).map(|it| it.0 as f64 * it.1 as f64);
+    let memory = number("system", "pagesz")
+        .zip(number("system", "npages"))
+        .map(|(page_size, pages)| page_size as f64 * pages as f64);
     let ending = event("exit").and_then(|tag| tag.stamp()).map(|time| format!("after {:.3} s", time as f64 / 1e9));
     let facts = [
         ("Command", Some(log.command.into())),
@@ -55,5 +57,5 @@ pub fn of(log: &Log, folder: &str) -> Vec<(&'static str, String)> {
         ("Memory", memory.map(|bytes| format!("{:.1} GB", bytes / 1e9))),
     ];
     let all = facts.into_iter().chain(attributes).chain(machine);
-    all.filter_map(|(title, text)| Some((title, text.filter(|it| !it.is_empty())?))).collect()
+    all.filter_map(|(title, text)| Some((title, text.filter(|text| !text.is_empty())?))).collect()
 }

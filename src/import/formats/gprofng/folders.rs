@@ -56,7 +56,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
-        self.get(name).filter(|it| !it.is_empty() || !name.ends_with(".xml")).unwrap_or_else(|| {
+        self.get(name).filter(|bytes| !bytes.is_empty() || !name.ends_with(".xml")).unwrap_or_else(|| {
             builder.diagnostics.add(&MISSING_FILE, Diagnostic::NOWHERE, &format!("{}{name}", self.path));
             &[]
         })
@@ -119,9 +119,9 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
 /// Keeps all that is not an experiment's own data.
 pub fn keep_program_files(all: &Files, builder: &mut Builder) {
     let folders: HashSet<_> =
-        all.iter().filter(|it| base_name(&it.0) == "log.xml").map(|it| folder_of(&it.0)).collect();
-    let others = all.iter().filter(|it| !folders.contains(folder_of(&it.0)));
-    for (path, _) in others.clone().filter(|it| has_trace_extension(&it.0)) {
+        all.iter().filter(|(path, _)| base_name(path) == "log.xml").map(|(path, _)| folder_of(path)).collect();
+    let others = all.iter().filter(|(path, _)| !folders.contains(folder_of(path)));
+    for (path, _) in others.clone().filter(|(path, _)| has_trace_extension(path)) {
         builder.diagnostics.add(&OTHER_TRACE, Diagnostic::NOWHERE, path);
     }
     builder.files.add(others.map(|(path, bytes)| (path.clone(), (**bytes).into())));
@@ -131,7 +131,7 @@ pub fn keep_program_files(all: &Files, builder: &mut Builder) {
 /// The name of the copy that gprofng keeps of a file: its own, and a CRC of its folder's.
 fn archived_name(path: &str) -> String {
     const DIGITS: &[u8; 64] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
-    let folder = Some(folder_of(path)).filter(|it| !it.is_empty()).unwrap_or("./");
+    let folder = Some(folder_of(path)).filter(|folder| !folder.is_empty()).unwrap_or("./");
     let shift = |crc: u64, _| crc << 1 ^ if crc >> 63 == 1 { 0x807 } else { 0 };
     let crc = folder.bytes().fold(0, |crc, byte| (0..8).fold(crc ^ u64::from(byte) << 56, shift));
     let digits: String = (0..11).map(|place| char::from(DIGITS[(crc >> (6 * place)) as usize & 63])).collect();

@@ -71,7 +71,7 @@ impl FrameInfo {
             |word: u64| if encoding.word == 4 && word > 0xffff_fff0 { (word as i32).into() } else { word as i64 };
         let start = self.words.len() as u32;
         self.words.extend(
-            payload.chunks_exact(encoding.word).filter_map(|it| encoding.number(it, 0, encoding.word)).map(widened),
+            payload.chunks_exact(encoding.word).filter_map(|word| encoding.number(word, 0, encoding.word)).map(widened),
         );
         self.runs.insert(id, Run { start, end: self.words.len() as u32, flow });
         Some(id)

@@ -16,7 +16,8 @@ pub struct Method {
 /// The two strings that follow a packet's header.
 fn strings(packet: &[u8]) -> [String; 2] {
     let first = string_at(packet, 24);
-    [first, string_at(packet, 24 + (first.len() + 1).next_multiple_of(4))].map(|it| String::from_utf8_lossy(it).into())
+    [first, string_at(packet, 24 + (first.len() + 1).next_multiple_of(4))]
+        .map(|text| String::from_utf8_lossy(text).into())
 }
 
 /// The first type of a descriptor as source spells it, and the rest of the descriptor.
@@ -47,12 +48,13 @@ pub fn methods(file: &[u8], encoding: Encoding, builder: &mut Builder) -> HashMa
             (CLASS | METHOD, None) => return false,
             (CLASS, _) => {
                 let [descriptor, file] = strings(packet);
-                (class, source) = (spelled(&descriptor).map_or(descriptor.clone(), |it| it.0), file);
+                (class, source) = (spelled(&descriptor).map_or(descriptor.clone(), |(name, _)| name), file);
             }
             (METHOD, Some(id)) => {
                 let [name, signature] = strings(packet);
                 let first = spelled(signature.trim_start_matches('('));
-                let parameters: Vec<_> = std::iter::successors(first, |it| spelled(it.1)).map(|it| it.0).collect();
+                let parameters: Vec<_> =
+                    std::iter::successors(first, |&(_, rest)| spelled(rest)).map(|(name, _)| name).collect();
                 methods.insert(
                     id,
                     Method { name: format!("{class}.{name}({})", parameters.join(", ")), file: source.clone() },

@@ -53,20 +53,22 @@ impl<'a> Log<'a> {
             }
             match (tag.name, tag.get("kind").or(tag.get("name")).unwrap_or("")) {
                 ("experiment", _) => {
-                    log.major_version = tag.get("version").and_then(|it| it.split('.').next()?.parse().ok())
+                    log.major_version = tag.get("version").and_then(|version| version.split('.').next()?.parse().ok())
                 }
                 ("system", _) => {
                     log.arch = tag.get("arch").unwrap_or("");
-                    log.is_big_endian = tag.number("bigendian").map_or(log.arch.starts_with("sparc"), |it| it == 1);
+                    log.is_big_endian = tag.number("bigendian").map_or(log.arch.starts_with("sparc"), |flag| flag == 1);
                 }
                 ("process", _) => {
                     log.pid = tag.number("pid").or(log.pid);
                     log.is_32_bit |= tag.number("wsize") == Some(32);
                     log.command = if tag.text.is_empty() { log.command } else { tag.text };
                 }
-                ("profile", "profile") => log.tick = tag.number("ptimer").map(|it| 1000 * it.min(1 << 30) as i64),
+                ("profile", "profile") => {
+                    log.tick = tag.number("ptimer").map(|microseconds| 1000 * microseconds.min(1 << 30) as i64)
+                }
                 ("profile", "hwcounter") => {
-                    log.counters.extend(tag.number("tag").map(|it| it as i64).zip(tag.get("hwcname")))
+                    log.counters.extend(tag.number("tag").map(|number| number as i64).zip(tag.get("hwcname")))
                 }
                 ("profile", "jprofile") => log.is_java = true,
                 ("profpckt", _) => packet_kind = tag.number("kind").unwrap_or(0) as u16,

@@ -35,7 +35,7 @@ use self::{
 };
 use crate::{
     error::ImportError,
-    head::holds,
+    head::contains,
     reader::{Files, FolderFormat},
 };
 
@@ -62,7 +62,7 @@ const TIMER_WARNING: u64 = 207;
 /// Other programs write a log.xml too.
 pub fn is_among(files: &Files) -> bool {
     let is_log = |(path, bytes): &(String, std::borrow::Cow<[u8]>)| {
-        base_name(path) == "log.xml" && (path.ends_with(".er/log.xml") || holds(bytes, "<collector"))
+        base_name(path) == "log.xml" && (path.ends_with(".er/log.xml") || contains(bytes, "<collector"))
     };
     files.iter().any(is_log)
 }
@@ -76,7 +76,7 @@ pub fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
         let xml = String::from_utf8_lossy(folder.get("log.xml").unwrap_or_default());
         match Log::new(&xml) {
             _ if is_idle => {}
-            log if log.major_version.is_some_and(|it| it >= 12) => {
+            log if log.major_version.is_some_and(|version| version >= 12) => {
                 builder.files.recording.extend(folder.data_files());
                 experiment(&folder, &log, are_several, &mut keys, builder)
             }

@@ -41,7 +41,9 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, S
         }
     }
     let (Some(first), Some(last)) = (records.first(), records.last()) else { return 0 };
-    for (is_time, (place, name)) in CPU_TIMES.map(|it| (true, it)).into_iter().chain(COUNTS.map(|it| (false, it))) {
+    for (is_time, (place, name)) in
+        CPU_TIMES.map(|field| (true, field)).into_iter().chain(COUNTS.map(|field| (false, field)))
+    {
         let total = |record| if is_time { time(record, place) } else { word(record, place) };
         let used = total(last) - total(first);
         facts.push((name, if is_time { format!("{:.3} s", used as f64 / 1e9) } else { used.to_string() }));

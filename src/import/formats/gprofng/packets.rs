@@ -43,7 +43,8 @@ impl Encoding {
     ) {
         store::repeat(|| {
             let Some((size, kind)) = self.number(file, at, 2).zip(self.number(file, at + 2, 2)) else { return false };
-            let packet = file.get(at..at + size as usize).filter(|it| it.len() >= 4 && at % BLOCK + it.len() <= BLOCK);
+            let packet =
+                file.get(at..at + size as usize).filter(|bytes| bytes.len() >= 4 && at % BLOCK + bytes.len() <= BLOCK);
             at = match packet {
                 _ if size == 0 => (at + 1).next_multiple_of(UNWRITTEN),
                 Some(packet) if kind == 0 || kind == 0xffff || take(kind as u16, packet) => at + packet.len(),

@@ -82,7 +82,7 @@ impl<'a> Process<'a> {
     /// As in gprofng, threads are numbered as they are met in the files.
     #[inline]
     pub fn thread(&mut self, tid: i64, builder: &mut Builder) -> (ThreadId, Role, i64) {
-        if let Some((_, thread)) = self.last_thread.filter(|it| it.0 == tid) {
+        if let Some((_, thread)) = self.last_thread.filter(|&(last_tid, _)| last_tid == tid) {
             return thread;
         }
         let number = self.threads.len() as u32 + 1;
@@ -119,7 +119,7 @@ impl<'a> Process<'a> {
                 0
             };
         let context @ [cpu, sample, collection] =
-            [packet.cpu, log.intervals.partition_point(|&it| it <= packet.time).max(1) as i64, collection as i64];
+            [packet.cpu, log.intervals.partition_point(|&start| start <= packet.time).max(1) as i64, collection as i64];
         let mut write = || {
             let java = if log.is_java { format!(",\"GCEVENT_MAP\":{collection}") } else { String::new() };
             builder.args.add(format!("{{\"cpu\":{cpu},\"SAMPLE_MAP\":{sample}{java}{members}}}").as_bytes())

@@ -52,7 +52,7 @@ pub fn counters(packets: &[Packet], process: &mut Process, builder: &mut Builder
     let samples = Scale::new(Metric::SAMPLES, Unit::Count, builder);
     for_each(packets.iter(), |packet| {
         let [tag, count, address, ..] = packet.values;
-        let Some(&(_, scale)) = scales.iter().find(|it| it.0 == tag && count >= 0) else {
+        let Some(&(_, scale)) = scales.iter().find(|&&(known, _)| known == tag && count >= 0) else {
             return builder.diagnostics.add(&BAD_COUNT, Diagnostic::NOWHERE, "");
         };
         let members = if address == 0 { String::new() } else { format!(",\"VADDR\":{}", address as u64) };

@@ -57,7 +57,7 @@ fn only_in(view: JavaView, frame: FrameId, builder: &mut Builder) -> FrameId {
 
 fn in_file(path: &str, founder: &str, offset: u64, is_call: bool, builder: &mut Builder) -> FrameId {
     let ([binary, folder], library) =
-        ([path, founder].map(|it| builder.frame_table.intern_string(it)), base_name(path));
+        ([path, founder].map(|text| builder.frame_table.intern_string(text)), base_name(path));
     let instruction =
         Some(Instruction { binary, folder, address_kind: AddressKind::InFile { offset, is_named: false, is_call } });
     let location = CodeLocation { address: offset, instruction, ..CodeLocation::default() };

@@ -10,15 +10,16 @@ pub struct Tag<'a> {
 
 pub fn tags(xml: &str) -> impl Iterator<Item = Tag<'_>> {
     xml.lines().filter_map(|line| {
-        let line = line.trim_matches(|it: char| it == '\0' || it.is_whitespace()).strip_prefix('<')?;
+        let line =
+            line.trim_matches(|character: char| character == '\0' || character.is_whitespace()).strip_prefix('<')?;
         // A name such as operator> may stand in an attribute.
         let mut is_quoted = false;
-        let end = line.find(|it| {
-            is_quoted ^= it == '"';
-            it == '>' && !is_quoted
+        let end = line.find(|character| {
+            is_quoted ^= character == '"';
+            character == '>' && !is_quoted
         })?;
         let (name, attributes) = line[..end].split_at(line[..end].find(' ').unwrap_or(end));
-        Some(Tag { name, attributes, text: line[end + 1..].rsplit_once("</").map_or("", |it| it.0) })
+        Some(Tag { name, attributes, text: line[end + 1..].rsplit_once("</").map_or("", |(text, _)| text) })
     })
 }
 
@@ -26,8 +27,8 @@ impl<'a> Tag<'a> {
     pub fn get(self, key: &str) -> Option<&'a str> {
         let mut parts = self.attributes.split('"');
         std::iter::from_fn(|| parts.next().zip(parts.next()))
-            .find(|it| it.0.trim().strip_suffix('=') == Some(key))
-            .map(|it| it.1)
+            .find(|&(name, _)| name.trim().strip_suffix('=') == Some(key))
+            .map(|(_, value)| value)
     }
 
     /// Decimal, or hexadecimal after `0x`.
@@ -39,8 +40,8 @@ impl<'a> Tag<'a> {
     /// In nanoseconds.
     pub fn stamp(self) -> Option<i64> {
         let (seconds, nanoseconds) = self.get("tstamp")?.split_once('.')?;
-        let [seconds, nanoseconds] =
-            [seconds, nanoseconds].map(|it| it.parse::<u32>().ok().filter(|&it| it < 1 << 30).map(i64::from));
+        let [seconds, nanoseconds] = [seconds, nanoseconds]
+            .map(|digits| digits.parse::<u32>().ok().filter(|&number| number < 1 << 30).map(i64::from));
         Some(seconds? * 1_000_000_000 + nanoseconds?)
     }
 }

@@ -11,7 +11,7 @@ use super::{
     sniff_ftrace,
 };
 use crate::{
-    head::{SNIFF_BYTES, holds},
+    head::{SNIFF_BYTES, contains},
     lines::Lines,
     reader::{Embedded, Reader},
 };
@@ -25,7 +25,7 @@ const NOT_FTRACE: DiagnosticKind =
 pub fn read(texts: Vec<Embedded>, builder: &mut Builder) {
     let (texts, others): (Vec<_>, Vec<_>) = texts.into_iter().partition(|embedded| {
         let head = &embedded.text[..embedded.text.len().min(SNIFF_BYTES)];
-        sniff_ftrace(head) || holds(head, "\n# tracer: ")
+        sniff_ftrace(head) || contains(head, "\n# tracer: ")
     });
     others.iter().for_each(|other| builder.diagnostics.add(&NOT_FTRACE, other.offset, ""));
     let Some(first) = texts.first() else { return };

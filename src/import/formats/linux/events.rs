@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     lines::{Line, Separator},
-    sched::{Entry, SchedEvents, What, codes::LOST_EVENTS},
+    sched::{Entry, SchedEvent, SchedEvents, codes::LOST_EVENTS},
 };
 
 const STRAY_STACK: DiagnosticKind =
@@ -303,11 +303,13 @@ impl Events {
             if is_counter { payload } else { payload.trim_ascii_start() },
         );
         let outcome = match time {
-            _ if is_counter && name.starts_with(b"offcpu-time") => Outcome::Known(What::OffCpu { duration: period }),
-            None if is_counter => Outcome::Known(What::UntimedSample { period }),
+            _ if is_counter && name.starts_with(b"offcpu-time") => {
+                Outcome::Known(SchedEvent::OffCpu { duration: period })
+            }
+            None if is_counter => Outcome::Known(SchedEvent::UntimedSample { period }),
             // Without its time, a tracepoint can only be counted.
-            None => Outcome::Known(What::UntimedSample { period: None }),
-            Some(_) if is_counter => Outcome::Known(What::Sample { period }),
+            None => Outcome::Known(SchedEvent::UntimedSample { period: None }),
+            Some(_) if is_counter => Outcome::Known(SchedEvent::Sample { period }),
             Some(_) => tracepoints::read(event, payload, task, offset, &mut self.recording, builder),
         };
         if is_counter && !payload.is_empty() {
@@ -321,7 +323,7 @@ impl Events {
             _ if word.starts_with(b"PERF_RECORD_LOST") => return builder.diagnostics.add(&LOST_EVENTS, offset, ""),
             Outcome::Known(what) => what,
             Outcome::Bad => return builder.diagnostics.add(&BAD_PAYLOAD, offset, &String::from_utf8_lossy(event)),
-            Outcome::Unknown => What::Other {},
+            Outcome::Unknown => SchedEvent::Other {},
         };
         let name = if payload.starts_with(CLOCK_SYNC) { CLOCK_SYNC } else { name };
         let (event, time) = (self.recording.event_named(name, is_counter, builder), time.unwrap_or(0));

@@ -10,7 +10,7 @@ use super::{
     tracepoints::is_tracepoint,
     words::{Column, columns, first_word, number},
 };
-use crate::head::holds;
+use crate::head::contains;
 
 /// Which of the fields that mark a header a line has.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,7 +126,7 @@ pub fn sniff(lines: &[&[u8]]) -> bool {
 }
 
 fn is_perf_event(text: &[u8]) -> bool {
-    ["cycles", "-clock", "instructions", "sched:"].iter().any(|name| holds(text, name))
+    ["cycles", "-clock", "instructions", "sched:"].iter().any(|name| contains(text, name))
 }
 
 fn has_module(frame: &[u8]) -> bool {

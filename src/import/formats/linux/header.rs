@@ -40,7 +40,11 @@ pub fn parse(line: &[u8], dialect: Dialect) -> Option<Header<'_>> {
     });
     // A name that looks like a header has no room for a time with six decimals.
     let (first, is_exact) = readings.next()?;
-    Some(if is_exact { first } else { readings.find(|it| it.1).map_or(first, |it| it.0) })
+    Some(if is_exact {
+        first
+    } else {
+        readings.find(|&(_, is_certain)| is_certain).map_or(first, |(header, _)| header)
+    })
 }
 
 /// None if it is no time that can be shown. The inner one is none for the stamp that `perf record --off-cpu` gives its sums.
@@ -82,7 +86,7 @@ pub fn of_perf(text: &[u8]) -> Option<Header<'_>> {
         return Some(Header { name, pid, tid: id(tid), cpu, ..Header::default() });
     }
     // A CPU's switches tell which thread it runs, even if the tids were left out.
-    let is_ftrace = tid.iter().rev().find(|it| !it.is_ascii_digit()) == Some(&b'-');
+    let is_ftrace = tid.iter().rev().find(|byte| !byte.is_ascii_digit()) == Some(&b'-');
     (cpu.is_some() && !is_ftrace).then(|| Header { name: before, cpu, ..Header::default() })
 }
 
@@ -99,7 +103,7 @@ fn of_ftrace(text: &[u8]) -> Option<Header<'_>> {
         }
     };
     let mut pid = None;
-    if let Some((before, tgid)) = task.trim_ascii_end().strip_suffix(b")").and_then(|it| split_at_last(it, b'(')) {
+    if let Some((before, tgid)) = task.trim_ascii_end().strip_suffix(b")").and_then(|rest| split_at_last(rest, b'(')) {
         (task, pid) = (before, id(tgid.trim_ascii()));
     }
     let (name, tid) = split_at_last(task.trim_ascii_end(), b'-')?;

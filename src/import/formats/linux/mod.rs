@@ -18,7 +18,7 @@ use self::{events::Events, header::Dialect, page::Page};
 use crate::{
     endings::CUT_SHORT,
     error::ImportError,
-    head::{SNIFF_BYTES, holds},
+    head::{SNIFF_BYTES, contains},
     lines::{Line, Lines, trimmed, whole_lines},
     reader::{Format, Reader, Syntax},
 };
@@ -57,7 +57,8 @@ fn has_headers(head: &[u8], dialect: Dialect) -> bool {
         None if is_frame(line) => None,
         header => Some(header.is_some()),
     });
-    let (lines, headers) = verdicts.take(30).fold((0, 0), |(lines, headers), it| (lines + 1, headers + u32::from(it)));
+    let (lines, headers) =
+        verdicts.take(30).fold((0, 0), |(lines, headers), is_header| (lines + 1, headers + u32::from(is_header)));
     headers > 0 && 3 * headers >= lines && !is_json(head)
 }
 
@@ -68,15 +69,15 @@ fn sniff_ftrace(head: &[u8]) -> bool {
 fn sniff_perf(head: &[u8]) -> bool {
     has_headers(head, Dialect::Perf)
         || fields::sniff(&whole_lines(head)) && !is_json(head)
-        || trimmed(head).starts_with(b"# ========") && holds(head, "# captured on")
+        || trimmed(head).starts_with(b"# ========") && contains(head, "# captured on")
 }
 
 /// The text may come after megabytes of a viewer's code, so any long page is searched.
 fn sniff_systrace(head: &[u8]) -> bool {
     let starts_with =
-        |tag: &[u8]| trimmed(head).trim_ascii_start().get(..5).is_some_and(|it| it.eq_ignore_ascii_case(tag));
+        |tag: &[u8]| trimmed(head).trim_ascii_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case(tag));
     (starts_with(b"<!doc") || starts_with(b"<html"))
-        && (head.len() == SNIFF_BYTES || page::OPENINGS.iter().any(|opening| holds(head, opening)))
+        && (head.len() == SNIFF_BYTES || page::OPENINGS.iter().any(|opening| contains(head, opening)))
 }
 
 struct Text {

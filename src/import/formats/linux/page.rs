@@ -16,7 +16,7 @@ const OTHER_DATA: DiagnosticKind = DiagnosticKind::info(
 );
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum PageState {
     #[default]
     Outside,
     /// The next line tells what the element holds.
@@ -27,46 +27,48 @@ enum Place {
 
 #[derive(Default)]
 pub struct Page {
-    place: Place,
+    place: PageState,
     pub has_text: bool,
 }
 
 impl Page {
     pub fn is_within_text(&self) -> bool {
-        !matches!(self.place, Place::Outside)
+        !matches!(self.place, PageState::Outside)
     }
 
     pub fn text<'a>(&mut self, mut line: &'a [u8], offset: u64, builder: &mut Builder) -> Option<&'a [u8]> {
         match self.place {
-            Place::Outside if line.trim_ascii_start() == OPENINGS[1].as_bytes() => {
-                (self.place, self.has_text) = (Place::InString, true);
+            PageState::Outside if line.trim_ascii_start() == OPENINGS[1].as_bytes() => {
+                (self.place, self.has_text) = (PageState::InString, true);
                 return None;
             }
-            Place::Outside => {
+            PageState::Outside => {
                 line = split_at(line.trim_ascii_start().strip_prefix(OPENINGS[0].as_bytes())?, ">")?.1;
-                self.place = Place::AtStart;
+                self.place = PageState::AtStart;
             }
-            Place::InString => {
+            PageState::InString => {
                 if !line.ends_with(b"\\") {
-                    self.place = Place::Outside;
+                    self.place = PageState::Outside;
                 }
                 let endings: [&[u8]; 3] = [b"\\n\\", b"\\n\";", b"\";"];
-                return Some(endings.iter().find_map(|it| line.strip_suffix(*it)).unwrap_or(line).trim_ascii_end());
+                return Some(
+                    endings.iter().find_map(|ending| line.strip_suffix(*ending)).unwrap_or(line).trim_ascii_end(),
+                );
             }
-            Place::AtStart | Place::InElement => {}
+            PageState::AtStart | PageState::InElement => {}
         }
         let ended = line.strip_suffix(b"</script>");
         line = ended.unwrap_or(line).trim_ascii_end();
-        if self.place == Place::AtStart && !line.is_empty() {
+        if self.place == PageState::AtStart && !line.is_empty() {
             if !line.trim_ascii_start().starts_with(b"#") && header::parse(line, Dialect::Ftrace).is_none() {
                 builder.diagnostics.add(&OTHER_DATA, offset, "");
-                self.place = Place::Outside;
+                self.place = PageState::Outside;
                 return None;
             }
-            (self.place, self.has_text) = (Place::InElement, true);
+            (self.place, self.has_text) = (PageState::InElement, true);
         }
         if ended.is_some() {
-            self.place = Place::Outside;
+            self.place = PageState::Outside;
         }
         Some(line)
     }

@@ -77,7 +77,7 @@ pub fn request(payload: &[u8]) -> Option<(u32, u64, Transfer)> {
 }
 
 pub fn soft_interrupt(payload: &[u8]) -> Option<&[u8]> {
-    let named = value(payload, "[action=").and_then(|it| it.strip_suffix(b"]"));
+    let named = value(payload, "[action=").and_then(|rest| rest.strip_suffix(b"]"));
     named.or_else(|| Some(codes::SOFT_INTERRUPTS.get(id(value(payload, "vec=")?)? as usize)?.as_bytes()))
 }
 

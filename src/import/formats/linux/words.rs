@@ -6,7 +6,7 @@ type Halves<'a> = (&'a [u8], &'a [u8]);
 #[inline(always)]
 pub fn split_at<'a>(text: &'a [u8], mark: &str) -> Option<Halves<'a>> {
     let mark = mark.as_bytes();
-    let at = text.windows(mark.len()).position(|it| it[0] == mark[0] && it == mark)?;
+    let at = text.windows(mark.len()).position(|window| window[0] == mark[0] && window == mark)?;
     Some((&text[..at], &text[at + mark.len()..]))
 }
 

@@ -29,7 +29,7 @@ pub fn sniff(head: &[u8]) -> bool {
     let starts = std::iter::successors(first, |&at| Some(at + next_object(&head[at..])?));
     starts.take(4).any(|at| {
         let keys = Cursor::new(&head[at..]).keys();
-        let has = |wanted: &[&str]| keys.iter().any(|key| wanted.iter().any(|it| it.as_bytes() == *key));
+        let has = |wanted: &[&str]| keys.iter().any(|key| wanted.iter().any(|name| name.as_bytes() == *key));
         has(&["cpuload"]) || has(&["clk", "mclk", "ctime"]) && has(&["pc", "usec", "stmt", "program", "phase"])
     })
 }

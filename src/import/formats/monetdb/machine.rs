@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use api::trace::Interval;
-use model::{Builder, Category, CounterId, DiagnosticKind, Look, RecordedId, Style};
+use model::{Builder, Category, CounterAppearance, CounterId, DiagnosticKind, RecordedId, Style};
 use store::sorted_by;
 
 use super::event::{Event, Kind, Usage};
@@ -20,7 +20,7 @@ const MAX_CORES: usize = 1024;
 const MIN_RATE_INTERVAL: i64 = 10_000_000;
 const MONTH: i64 = 30 * 86_400 * 1_000_000_000;
 
-struct Reading {
+struct Heartbeat {
     time: Option<i64>,
     offset: u64,
     kind: Kind,
@@ -33,7 +33,7 @@ struct Reading {
 
 #[derive(Default)]
 pub struct Machine {
-    readings: Vec<Reading>,
+    readings: Vec<Heartbeat>,
     loads: Vec<f32>,
     /// How many readings know the event after them.
     followed: usize,
@@ -55,7 +55,7 @@ fn counter(group: (u32, &str), name: &str, category: Category, style: Style, bui
     builder.name_process(process, group_name);
     builder.rank_process(process, group.0.into());
     let counter = builder.counter(process, name);
-    builder.style_counter(counter, Look { color: Some(category.color), style });
+    builder.style_counter(counter, CounterAppearance { color: Some(category.color), style });
     counter
 }
 
@@ -73,8 +73,8 @@ impl Machine {
         if kind.is_heartbeat() || usage.memory.is_some() || usage.blocks != [0.0; 2] {
             let first = self.loads.len() as u32;
             self.loads.extend(event.loads.iter().take(MAX_CORES));
-            let (thread, loads) = (event.thread.map(|it| (event.server, it)), first..self.loads.len() as u32);
-            self.readings.push(Reading { time, offset, kind, thread, usage, loads, between: [self.last_time, None] });
+            let (thread, loads) = (event.thread.map(|thread| (event.server, thread)), first..self.loads.len() as u32);
+            self.readings.push(Heartbeat { time, offset, kind, thread, usage, loads, between: [self.last_time, None] });
         }
     }
 
@@ -85,7 +85,7 @@ impl Machine {
     /// A wait follows its instruction at once, and pings come at even steps.
     fn place_untimed(&mut self, span: Interval, builder: &mut Builder) {
         let is_far = |time: i64| time < span.start - MONTH || time > span.end + MONTH;
-        let is_untimed = |reading: &Reading| reading.kind.is_heartbeat() && reading.time.is_none_or(is_far);
+        let is_untimed = |reading: &Heartbeat| reading.kind.is_heartbeat() && reading.time.is_none_or(is_far);
         for run in self.readings.chunk_by_mut(|a, b| a.between == b.between && is_untimed(a) == is_untimed(b)) {
             if is_untimed(&run[0]) {
                 let (steps, mut step) = (run.iter().filter(|reading| reading.kind == Kind::Ping).count() as i64 + 1, 0);
@@ -105,7 +105,7 @@ impl Machine {
         let (span, mut waits) = (span.unwrap_or(Interval::ALL), Vec::new());
         let timed = self.readings.iter().filter_map(|reading| Some((reading.time?, reading)));
         let all = sorted_by(timed.collect(), |a, b| a.0.cmp(&b.0));
-        for &(time, reading) in all.iter().filter(|it| it.1.kind.is_heartbeat()) {
+        for &(time, reading) in all.iter().filter(|&&(_, event)| event.kind.is_heartbeat()) {
             builder.tally.timed += 1;
             match reading.kind {
                 _ if !(span.start..=span.end).contains(&time) => builder.diagnostics.add(&OUTSIDE, reading.offset, ""),
@@ -119,11 +119,11 @@ impl Machine {
         waits
     }
 
-    fn add_loads(&self, all: &[(i64, &Reading)], span: Interval, builder: &mut Builder) {
-        let beats: Vec<_> = all.iter().filter(|it| !it.1.loads.is_empty()).collect();
-        for core in 0..beats.iter().map(|it| it.1.loads.len()).max().unwrap_or(0) {
+    fn add_loads(&self, all: &[(i64, &Heartbeat)], span: Interval, builder: &mut Builder) {
+        let beats: Vec<_> = all.iter().filter(|&&(_, event)| !event.loads.is_empty()).collect();
+        for core in 0..beats.iter().map(|&&(_, event)| event.loads.len()).max().unwrap_or(0) {
             let load =
-                |reading: &Reading| reading.loads.clone().nth(core).map_or(f32::NAN, |at| self.loads[at as usize]);
+                |reading: &Heartbeat| reading.loads.clone().nth(core).map_or(f32::NAN, |at| self.loads[at as usize]);
             let periods = beats.windows(2).map(|pair| (Interval { start: pair[0].0, end: pair[1].0 }, load(pair[1].1)));
             let counter = counter(Self::CORES, &format!("Core {core}"), Category::CORE_LOAD, Style::Share, builder);
             add_periods(counter, periods, span, builder);
@@ -131,17 +131,17 @@ impl Machine {
     }
 }
 
-fn add_memory(all: &[(i64, &Reading)], span: Interval, builder: &mut Builder) {
+fn add_memory(all: &[(i64, &Heartbeat)], span: Interval, builder: &mut Builder) {
     let mut last = None;
-    for (place, &(time, reading)) in (0..).zip(all).take_while(|it| it.1.0 <= span.end) {
-        if let Some(memory) = reading.usage.memory.filter(|&it| last.replace(it) != Some(it)) {
+    for (place, &(time, reading)) in (0..).zip(all).take_while(|(_, (time, _))| *time <= span.end) {
+        if let Some(memory) = reading.usage.memory.filter(|&memory| last.replace(memory) != Some(memory)) {
             let counter = counter(Machine::SERVER, "Memory (MB)", Category::MEMORY, Style::Level, builder);
             builder.reading(counter, time.max(span.start), memory.into(), place);
         }
     }
 }
 
-fn add_rates(all: &[(i64, &Reading)], span: Interval, builder: &mut Builder) {
+fn add_rates(all: &[(i64, &Heartbeat)], span: Interval, builder: &mut Builder) {
     let kinds = [("Reads (blocks/ms)", Category::READS), ("Writes (blocks/ms)", Category::WRITES)];
     for (side, (name, category)) in kinds.into_iter().enumerate().filter(|_| all.len() > 1) {
         let (mut start, mut blocks, last) = (all[0].0, 0.0, all[all.len() - 1].0);
@@ -164,7 +164,9 @@ fn add_periods(
     builder: &mut Builder,
 ) {
     let (mut end, mut last) = (None, None);
-    for (period, value) in periods.map(|it| (it.0.clipped(span), it.1)).filter(|it| it.0.duration() > 0) {
+    for (period, value) in
+        periods.map(|(period, value)| (period.clipped(span), value)).filter(|&(period, _)| period.duration() > 0)
+    {
         if last.replace(value.to_bits()) != Some(value.to_bits()) {
             builder.reading(counter, period.start, (f64::from(value) * 1000.0).round() / 1000.0, 0);
         }

@@ -16,7 +16,7 @@ use model::Builder;
 
 use self::{layout::Layout, run::Run};
 use crate::{
-    endings::verdict,
+    endings::refuse_if_empty,
     error::ImportError,
     reader::{Format, Reader, Syntax},
 };
@@ -61,7 +61,7 @@ impl<L: Layout> Reader for Profiler<L> {
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         self.layout.finish(&mut self.run, builder);
         self.finish_early(builder);
-        verdict(builder, ImportError::NoEvents)
+        refuse_if_empty(builder, ImportError::NoEvents)
     }
 
     fn finish_early(&mut self, builder: &mut Builder) {

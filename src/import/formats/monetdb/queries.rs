@@ -84,21 +84,29 @@ impl Queries {
     fn find(&mut self, event: &Event, time: i64, caller: Option<u32>, inner: Option<u32>) -> Option<u32> {
         let statement = &event.statement;
         if event.kind == Kind::Start && statement.shape == Shape::Function {
-            return Some(self.begin(event, caller.map(|it| self.executions[it as usize].query), time));
+            return Some(self.begin(event, caller.map(|caller| self.executions[caller as usize].query), time));
         }
         let is_first = event.word == "text_to_sql";
         let is_named_anew =
             |query: &Query| statement.operator == DEFINES_QUERY && query.job.steps > 0 && !query.job.text.is_empty();
-        let latest = self.latest.get(&event.client).copied().filter(|&it| !is_first && !is_named_anew(self.query(it)));
+        let latest = self
+            .latest
+            .get(&event.client)
+            .copied()
+            .filter(|&execution| !is_first && !is_named_anew(self.query(execution)));
         let known = match event.tag {
             Some(0) => return None,
             _ if event.kind == Kind::Phase && !families::is_compiling(&event.word) => return None,
             Some(tag) => self.tagged.get(&(event.server, tag)).copied().filter(|_| !is_first),
-            None => inner.or(latest.filter(|&it| !self.has_ended(it) || statement.shape == Shape::Function)),
+            None => {
+                inner.or(latest.filter(|&execution| !self.has_ended(execution) || statement.shape == Shape::Function))
+            }
         };
         // A client runs one query at a time, so another tag during it is a function's.
-        let within = latest.filter(|&it| event.client.is_some() && !self.has_ended(it));
-        known.or_else(|| Some(self.begin(event, within.map(|it| self.executions[it as usize].query), time)))
+        let within = latest.filter(|&execution| event.client.is_some() && !self.has_ended(execution));
+        known.or_else(|| {
+            Some(self.begin(event, within.map(|execution| self.executions[execution as usize].query), time))
+        })
     }
 
     /// Gives the execution that an event of an instruction or a phase belongs to, if any.

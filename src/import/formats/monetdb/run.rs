@@ -155,7 +155,7 @@ impl Run {
         execution: Option<u32>,
         has_failed: bool,
     ) -> String {
-        let query = execution.map(|it| self.queries.number(it));
+        let query = execution.map(|execution| self.queries.number(execution));
         statement.to_args([("pc", pc), ("tag", tag), (TERMS.job, query)], has_failed)
     }
 
@@ -210,10 +210,10 @@ impl Run {
             _ => self.queries.take(event, interval, None, inner),
         };
         if matches!(shape, Shape::Function | Shape::End) {
-            worker.functions.pop_if(|it| Some(*it) == execution);
+            worker.functions.pop_if(|open| Some(*open) == execution);
         }
         let is_whole_query =
-            shape == Shape::Function && execution.is_some_and(|it| self.queries.is_of_a_whole_query(it));
+            shape == Shape::Function && execution.is_some_and(|execution| self.queries.is_of_a_whole_query(execution));
         if let Some(execution) = execution.filter(|_| frame.is_none() && shape == Shape::Nameless) {
             self.inputs.add(&event.statement, event.pc, execution, time, None);
         }
@@ -224,7 +224,7 @@ impl Run {
         (worker.last_end, worker.last_done) = (worker.last_end.max(interval.end), Some((pairing, time)));
         if interval.end != time {
             builder.diagnostics.add(&MOVED, event.offset, "");
-            execution.inspect(|&it| self.queries.cover(it, interval));
+            execution.inspect(|&execution| self.queries.cover(execution, interval));
         }
         if started.is_none() && event.kind == Kind::Done {
             builder.diagnostics.add(&LOST_START, event.offset, &event.statement.operator);
@@ -252,15 +252,15 @@ impl Run {
         let statement = if record.is_empty() { Statement::of_text(text) } else { reread(&record, builder) };
         let args = self.args(&statement, place, execution, false);
         let event = model::Event { args: Some(builder.args.add(args.as_bytes())), ..event };
-        let last_time = execution.map(|it| self.queries.last_time(it));
+        let last_time = execution.map(|execution| self.queries.last_time(execution));
         if is_bracket {
-            if !execution.is_some_and(|it| self.queries.is_of_a_whole_query(it)) {
+            if !execution.is_some_and(|execution| self.queries.is_of_a_whole_query(execution)) {
                 builder.slice(thread, event, last_time.max(Some(event.time)));
             }
             return;
         }
         let next = followed_at.filter(|_| builder.frame_table.get(event.frame).activity.is_busy());
-        let end = next.or(last_time.filter(|_| execution.is_some_and(|it| self.queries.has_ended(it))));
+        let end = next.or(last_time.filter(|_| execution.is_some_and(|execution| self.queries.has_ended(execution))));
         let name = builder.frame_table.name(event.frame).to_owned();
         builder.diagnostics.add(&LOST_DONE, event.offset, &name);
         builder.open_ended(thread, event, end.or(self.span.map(|interval| interval.end)).unwrap_or(0).max(event.time));
@@ -275,7 +275,7 @@ impl Run {
         if self.frames.is_empty() && self.has_nameless {
             builder.diagnostics.add(&NO_NAME, Diagnostic::NOWHERE, "");
         }
-        let first_server = self.servers.iter().find(|it| *it.1 == 0).map_or(0, |it| *it.0);
+        let first_server = self.servers.iter().find(|&(_, number)| *number == 0).map_or(0, |(server, _)| *server);
         let (queries, name) =
             (self.thread(first_server, RecordedId::Nth(0), builder), builder.frame_table.intern_string("Queries"));
         builder.name_thread(queries, name);

@@ -82,7 +82,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(byte == b'[') - i32::from(byte == b']');
         byte == b',' && depth == 0
     });
-    let ends = commas.map(|it| it.0).chain([list.len()]);
+    let ends = commas.map(|(at, _)| at).chain([list.len()]);
     ends.map(move |end| list[std::mem::replace(&mut start, end + 1)..end].trim())
 }
 
@@ -92,8 +92,8 @@ fn is_in_name(character: char) -> bool {
 
 fn add_variables(side: &mut Side, list: &str) {
     for item in items(list) {
-        let (name, rest) = item.split_at(item.find(|it| !is_in_name(it)).unwrap_or(item.len()));
-        let count = || rest.split('"').next()?.split('[').find_map(|it| it.split_once(']')?.0.parse().ok());
+        let (name, rest) = item.split_at(item.find(|character| !is_in_name(character)).unwrap_or(item.len()));
+        let count = || rest.split('"').next()?.split('[').find_map(|part| part.split_once(']')?.0.parse().ok());
         side.add(name.as_bytes(), count(), None);
     }
 }
@@ -170,8 +170,8 @@ impl Statement {
     pub fn set_sql(&mut self, text: &str) {
         self.sql = text.into();
         for _ in 0..2 {
-            let inner = self.sql.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
-            if inner.is_some() || ["\\n", "\\'", "\\\""].iter().any(|it| self.sql.contains(it)) {
+            let inner = self.sql.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            if inner.is_some() || ["\\n", "\\'", "\\\""].iter().any(|escape| self.sql.contains(escape)) {
                 self.sql = unescaped(inner.unwrap_or(&self.sql));
             }
         }
@@ -179,7 +179,7 @@ impl Statement {
     }
 
     pub fn add_column(&mut self, name: &[u8]) {
-        if self.columns.len() < MAX_COLUMNS && self.columns.iter().all(|it| it.as_bytes() != name) {
+        if self.columns.len() < MAX_COLUMNS && self.columns.iter().all(|known| known.as_bytes() != name) {
             self.columns.push(String::from_utf8_lossy(name).into());
         }
     }
@@ -204,7 +204,7 @@ impl Statement {
             ("state", if has_failed { "error" } else { "" }),
         ];
         let mut json = String::with_capacity(self.text.len().min(MAX_TEXT_LEN) + 256);
-        for (key, text) in texts.into_iter().filter(|it| !it.1.is_empty()) {
+        for (key, text) in texts.into_iter().filter(|&(_, text)| !text.is_empty()) {
             json.extend([",\"", key, "\":", &quoted(text)]);
         }
         for (key, number) in numbers.into_iter().chain(more).filter_map(|(key, number)| Some((key, number?))) {

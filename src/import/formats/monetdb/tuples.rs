@@ -75,15 +75,16 @@ fn values(line: &[u8]) -> Option<Vec<&[u8]>> {
 
 fn time_of_day(text: &[u8]) -> Option<i64> {
     let mut parts = text.splitn(3, |&byte| byte == b':');
-    let mut below = |limit| parse_integer(parts.next()?).filter(|it| (0..limit).contains(it));
+    let mut below = |limit| parse_integer(parts.next()?).filter(|number| (0..limit).contains(number));
     let minutes = below(24)? * 60 + below(60)?;
-    let seconds = json::parse_real(parts.next()?).filter(|it| (0.0..62.0).contains(it))?;
+    let seconds = json::parse_real(parts.next()?).filter(|seconds| (0.0..62.0).contains(seconds))?;
     Some(minutes * (HOUR / 60) + (seconds * 1e9).round() as i64)
 }
 
 pub fn sniff(head: &[u8]) -> bool {
     let is_event = |values: Vec<&[u8]>| {
-        values.iter().any(|it| Kind::named(it) != Kind::Other) && values.iter().any(|it| time_of_day(it).is_some())
+        values.iter().any(|value| Kind::named(value) != Kind::Other)
+            && values.iter().any(|value| time_of_day(value).is_some())
     };
     whole_lines(head).into_iter().take(20).filter_map(values).any(is_event)
 }
@@ -139,7 +140,7 @@ impl Parser {
         if let Some(comment) = text.strip_prefix(b"#") {
             if let Some(names) = comment.strip_suffix(b"# name") {
                 let names = names.trim_ascii().split(|&byte| byte == b',');
-                self.header = names.filter(|it| !it.is_empty()).map(Column::named).collect();
+                self.header = names.filter(|name| !name.is_empty()).map(Column::named).collect();
             }
         } else if self.read(text, offset, builder).is_some() {
             run.take(&self.event, builder);
@@ -151,7 +152,7 @@ impl Parser {
     fn read(&mut self, line: &[u8], offset: u64, builder: &mut Builder) -> Option<()> {
         let values = values(line)?;
         let columns = if self.header.len() == values.len() { self.header.clone() } else { usual_columns(&values)? };
-        let value = |column| Some(values[columns.iter().position(|&it| it == column)?]);
+        let value = |column| Some(values[columns.iter().position(|&known| known == column)?]);
         let time = self.on_one_clock(time_of_day(value(Column::Time)?)?, offset, builder);
 
         let event = &mut self.event;

@@ -51,7 +51,7 @@ fn rewritten_len(steps: &[Step], has_old_dates: bool) -> usize {
     let (mut origins, mut has_gone_back, mut last) = (HashSet::default(), false, None);
     for (place, pair) in distinct.windows(2).enumerate() {
         let ends_earlier = pair[1].interval.end < pair[0].interval.end;
-        origins.extend(earliest(&pair[0]).map(|it| it / SLACK));
+        origins.extend(earliest(&pair[0]).map(|origin| origin / SLACK));
         has_gone_back |= ends_earlier;
         // An old date alone says little, but one that fits an earlier build does.
         let is_known = |origin: i64| has_gone_back && (-1..=1).any(|near| origins.contains(&(origin / SLACK + near)));

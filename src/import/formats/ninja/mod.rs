@@ -16,7 +16,7 @@ use store::sorted_by;
 
 use self::step::Step;
 use crate::{
-    endings::{CUT_SHORT, verdict},
+    endings::{CUT_SHORT, refuse_if_empty},
     error::ImportError,
     lines::{Line, Lines, trimmed},
     reader::{Format, Reader, Syntax},
@@ -72,7 +72,7 @@ impl Contents {
             }
             return Some(());
         }
-        let [start, end, date, output, hash] = text.splitn(5, |&it| it == b'\t').collect::<Vec<_>>()[..] else {
+        let [start, end, date, output, hash] = text.splitn(5, |&byte| byte == b'\t').collect::<Vec<_>>()[..] else {
             return None;
         };
         let time = |text| Some(i64::from(u32::try_from(parse_integer(text)?).ok()?) * MILLISECOND);
@@ -114,7 +114,7 @@ impl Reader for Log {
     fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         // A hash that is cut short looks like any other.
         self.lines.finish(builder, |line, builder| {
-            let (offset, hash) = (line.offset, line.text.rsplit(|&it| it == b'\t').next().unwrap_or_default());
+            let (offset, hash) = (line.offset, line.text.rsplit(|&byte| byte == b'\t').next().unwrap_or_default());
             let is_taken = hash.len() >= 15 && self.contents.take(line, builder).is_some();
             if !is_taken {
                 builder.diagnostics.add(&CUT_SHORT, offset, "");
@@ -125,7 +125,7 @@ impl Reader for Log {
             return Err(ImportError::NothingReadable("This is a ninja log with no steps in it.".into()));
         }
         self.finish_early(builder);
-        verdict(builder, ImportError::NoEvents)
+        refuse_if_empty(builder, ImportError::NoEvents)
     }
 
     /// Builds stand one after another, with a gap between, however much time passed.
@@ -155,7 +155,7 @@ impl Reader for Log {
 
 /// Only the name of its output tells what a step does.
 fn kind(output: &str) -> Category {
-    match base_name(output).rsplit_once('.').map_or("", |it| it.1) {
+    match base_name(output).rsplit_once('.').map_or("", |(_, extension)| extension) {
         "o" | "obj" => Category::COMPILE,
         "a" | "lib" | "rlib" => Category::ARCHIVE,
         "" | "so" | "dll" | "dylib" | "exe" => Category::LINK,
@@ -185,10 +185,11 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
         busy.push(Reverse((end, place)));
 
         let category = kind(output);
-        compilations
-            .extend(output.rsplit_once('.').filter(|_| category == Category::COMPILE).map(|it| (it.0.into(), start)));
+        compilations.extend(
+            output.rsplit_once('.').filter(|_| category == Category::COMPILE).map(|(stem, _)| (stem.into(), start)),
+        );
 
-        let outputs = step.outputs.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(",");
+        let outputs = step.outputs.iter().map(|output| quoted(output)).collect::<Vec<_>>().join(",");
         let outputs = if step.outputs.len() > 1 { format!(r#","outputs":[{outputs}]"#) } else { String::new() };
         let args = Some(builder.args.add(format!(r#"{{"build":{number}{outputs}}}"#).as_bytes()));
         let (frame, thread) = (builder.frame_table.in_category(output, category), lane(place, builder));
@@ -197,7 +198,7 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
     }
     let Some(last) = steps.iter().max_by_key(|step| step.interval.end) else { return };
     let date = steps.iter().filter_map(|step| Some(step.origin?.start)).max();
-    let date = date.map(|it| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(it as u64));
+    let date = date.map(|nanoseconds| std::time::UNIX_EPOCH + std::time::Duration::from_nanos(nanoseconds as u64));
     let date = date.map_or(String::new(), |time| format!(", begun {}", humantime::format_rfc3339_seconds(time)));
     let interval = Interval { start: build.start + steps[0].interval.start, ..build }.clipped(build);
     let text = format!("Ending with {}{date}", builder.frame_table.bounded(last.name()));

@@ -30,7 +30,7 @@ const UNRELATED: DiagnosticKind = DiagnosticKind::warning(
 );
 
 /// One clock in a snapshot.
-struct Reading {
+struct ClockValue {
     id: u32,
     /// These two are in nanoseconds.
     time: i64,
@@ -74,11 +74,11 @@ pub struct Clocks {
     cache: Conversion,
 }
 
-fn readings(snapshot: &[u8]) -> Decoded<Vec<Reading>> {
+fn readings(snapshot: &[u8]) -> Decoded<Vec<ClockValue>> {
     let reading = |clock: &[u8]| {
         decode!(clock => id = 1, time = 2, is_incremental = 3, unit = 4);
         let (unit, is_incremental) = (unit.int().max(1), is_incremental.uint() != 0);
-        Ok(Reading { id: id.uint() as u32, time: time.int().wrapping_mul(unit), unit, is_incremental })
+        Ok(ClockValue { id: id.uint() as u32, time: time.int().wrapping_mul(unit), unit, is_incremental })
     };
     repeated(snapshot, 1).map(|clock| reading(clock.message())).collect()
 }
@@ -142,7 +142,7 @@ impl Clocks {
         };
         let anchor = direct.or_else(related).or(shared.first()).map(|reading| (reading.id, reading.time));
         let anchor = anchor.or_else(through_own);
-        for Reading { id, time, unit, is_incremental } in of_sequence {
+        for ClockValue { id, time, unit, is_incremental } in of_sequence {
             let (base, now) = anchor.unwrap_or((CONVERTED, time));
             own.0.retain(|clock| clock.id != id);
             own.0.push(OwnClock {

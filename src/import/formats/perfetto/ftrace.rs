@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     frames::ParsedFrame,
-    sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvents, Stage, What, codes, markers},
+    sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvent, SchedEvents, Stage, codes, markers},
 };
 
 const PRINT: u64 = 3;
@@ -88,7 +88,7 @@ impl Kernel {
     pub fn take(&mut self, bytes: &[u8], context: &mut Context) -> Decoded {
         const MONO_RAW: u64 = 4;
         decode!(bytes => cpu = 1, has_lost = 3, compact = 4, clock = 5, own_time = 6, boot_time = 7, error = 8);
-        let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MAX_CPUS).ok_or(Error)?;
+        let cpu = u32::try_from(cpu.uint()).ok().filter(|&cpu| cpu < MAX_CPUS).ok_or(Error)?;
         if has_lost.uint() != 0 {
             context.builder.diagnostics.add(&codes::LOST_EVENTS, context.offset, &format!("CPU {cpu}"));
         }
@@ -118,7 +118,7 @@ impl Kernel {
         };
         if std::mem::take(&mut bundle.state.follows_loss) || has_lost.uint() != 0 {
             bundle.state.occupant = None;
-            bundle.state.latest.inspect(|&time| bundle.add_at(time, NOBODY, None, What::Gap {}));
+            bundle.state.latest.inspect(|&time| bundle.add_at(time, NOBODY, None, SchedEvent::Gap {}));
         }
         bundle.compact(compact.message())?;
         repeated(bytes, 2).try_for_each(|event| bundle.event(event.message()))
@@ -126,7 +126,7 @@ impl Kernel {
 
     pub fn finish(&mut self) {
         for mut entry in std::mem::take(&mut self.undecided) {
-            if let What::Switch { left, state, .. } = &mut entry.what {
+            if let SchedEvent::Switch { left, state, .. } = &mut entry.what {
                 *state = self.version.parked_or_dead();
                 state.inspect(|_| self.recording.note_parking(*left, entry.time));
             }
@@ -162,19 +162,19 @@ impl Bundle<'_, '_> {
         self.recording.in_payload(tid as u32, name, self.context.builder)
     }
 
-    fn add(&mut self, time: u64, task: u32, flags: Option<u64>, what: What) {
+    fn add(&mut self, time: u64, task: u32, flags: Option<u64>, what: SchedEvent) {
         if let Some(time) = self.context.time(Some((self.clock.0, (time as i64).wrapping_add(self.clock.1)))) {
             self.state.latest = self.state.latest.max(Some(time));
             self.add_at(time, task, flags, what);
         }
     }
 
-    fn add_at(&mut self, time: i64, task: u32, flags: Option<u64>, what: What) {
+    fn add_at(&mut self, time: i64, task: u32, flags: Option<u64>, what: SchedEvent) {
         let (offset, cpu, event, context) = (self.offset, Some(self.cpu), self.kind, context_of(flags));
         let entry = Entry { time, offset, cpu, task, context, event, stack: StackId::EMPTY, what };
         match what {
-            What::Switch { .. } if self.state_bits == PARKED_OR_DEAD => self.undecided.push(entry),
-            What::Switch { left, .. } if self.state_bits == OLD_PARKED => {
+            SchedEvent::Switch { .. } if self.state_bits == PARKED_OR_DEAD => self.undecided.push(entry),
+            SchedEvent::Switch { left, .. } if self.state_bits == OLD_PARKED => {
                 self.recording.note_parking(left, time);
                 self.recording.add(entry);
             }
@@ -183,10 +183,10 @@ impl Bundle<'_, '_> {
         self.offset += 1;
     }
 
-    fn switch(&mut self, left: u32, bits: u64, came: u32) -> What {
+    fn switch(&mut self, left: u32, bits: u64, came: u32) -> SchedEvent {
         self.version.observe(bits);
         self.state_bits = bits;
-        What::Switch { left, state: task_state::state(bits), came }
+        SchedEvent::Switch { left, state: task_state::state(bits), came }
     }
 
     /// Each field is a list with a value for every event, and times are steps.
@@ -210,7 +210,12 @@ impl Bundle<'_, '_> {
             let target = self.task(tids.next().ok_or(Error)?, Some(name(waking_names.next())?));
             time = time.wrapping_add(step);
             // The waker is whoever turns out to be on the CPU.
-            self.add(time, NOBODY, flags.next(), What::Waking { target, target_cpu: cpus.next().map(|it| it as u32) });
+            self.add(
+                time,
+                NOBODY,
+                flags.next(),
+                SchedEvent::Waking { target, target_cpu: cpus.next().map(|cpu| cpu as u32) },
+            );
         }
         Ok(())
     }
@@ -231,11 +236,11 @@ impl Bundle<'_, '_> {
         Ok(())
     }
 
-    fn interrupt(&mut self, context: sched::Context, name: &str) -> What {
-        What::Interrupt { context, name: self.context.builder.frame_table.intern_string(name) }
+    fn interrupt(&mut self, context: sched::Context, name: &str) -> SchedEvent {
+        SchedEvent::Interrupt { context, name: self.context.builder.frame_table.intern_string(name) }
     }
 
-    fn meaning(&mut self, (kind, payload): (u64, &[u8]), task: u32) -> Decoded<Option<What>> {
+    fn meaning(&mut self, (kind, payload): (u64, &[u8]), task: u32) -> Decoded<Option<SchedEvent>> {
         use sched::Context::{Hard, Soft};
         Ok(Some(match kind {
             SWITCH => {
@@ -246,11 +251,11 @@ impl Bundle<'_, '_> {
             }
             WAKING | WAKEUP | WAKEUP_NEW => {
                 decode!(payload => name = 1, tid = 2, cpu = 5);
-                let (target, target_cpu) = (self.task(tid.uint(), name.bytes), cpu.number.map(|it| it as u32));
+                let (target, target_cpu) = (self.task(tid.uint(), name.bytes), cpu.number.map(|cpu| cpu as u32));
                 match kind {
-                    WAKING => What::Waking { target, target_cpu },
-                    WAKEUP => What::Wakeup { target, target_cpu },
-                    _ => What::FirstWake { target },
+                    WAKING => SchedEvent::Waking { target, target_cpu },
+                    WAKEUP => SchedEvent::Wakeup { target, target_cpu },
+                    _ => SchedEvent::FirstWake { target },
                 }
             }
             PRINT => {
@@ -264,7 +269,7 @@ impl Bundle<'_, '_> {
             }
             FORK => {
                 decode!(payload => name = 3, tid = 4);
-                What::Fork { child: self.task(tid.uint(), name.bytes) }
+                SchedEvent::Fork { child: self.task(tid.uint(), name.bytes) }
             }
             NEW_TASK | RENAME => {
                 const CLONE_THREAD: u64 = 0x10000;
@@ -280,7 +285,7 @@ impl Bundle<'_, '_> {
             EXEC => {
                 decode!(payload => file = 1, tid = 2, old_tid = 3);
                 let [thread, old] = [tid.uint(), old_tid.number.unwrap_or(tid.uint())].map(|tid| self.task(tid, None));
-                What::Exec { thread, old, file: self.context.builder.frame_table.intern_string(&file.text()) }
+                SchedEvent::Exec { thread, old, file: self.context.builder.frame_table.intern_string(&file.text()) }
             }
             BLOCKED_REASON => {
                 decode!(payload => tid = 1, caller = 2, is_io = 3);
@@ -292,7 +297,7 @@ impl Bundle<'_, '_> {
                     ..ParsedFrame::default()
                 };
                 let caller = frame.frame(self.context.builder);
-                What::Reason { target: self.task(tid.uint(), None), caller, is_io: u8::from(is_io.uint() != 0) }
+                SchedEvent::Reason { target: self.task(tid.uint(), None), caller, is_io: u8::from(is_io.uint() != 0) }
             }
             BLOCK_INSERT | BLOCK_ISSUE | BLOCK_COMPLETE => {
                 decode!(payload => device = 1, sector = 2, sectors = 3, flags = 5);
@@ -302,12 +307,12 @@ impl Bundle<'_, '_> {
                     BLOCK_ISSUE => Stage::Issue,
                     _ => Stage::Complete,
                 };
-                What::Request { device: kernel_device(device.uint()), sector, transfer: transfer.at(stage) }
+                SchedEvent::Request { device: kernel_device(device.uint()), sector, transfer: transfer.at(stage) }
             }
             CPU_FREQUENCY => {
                 decode!(payload => kilohertz = 1, cpu = 2);
-                let cpu = u32::try_from(cpu.uint()).ok().filter(|&it| it < MAX_CPUS).ok_or(Error)?;
-                What::Frequency { cpu, kilohertz: kilohertz.uint() as u32 }
+                let cpu = u32::try_from(cpu.uint()).ok().filter(|&cpu| cpu < MAX_CPUS).ok_or(Error)?;
+                SchedEvent::Frequency { cpu, kilohertz: kilohertz.uint() as u32 }
             }
             IRQ_ENTRY => {
                 decode!(payload => name = 2);
@@ -318,8 +323,8 @@ impl Bundle<'_, '_> {
                 self.interrupt(Soft, codes::SOFT_INTERRUPTS.get(number.uint() as usize).ok_or(Error)?)
             }
             TIMER_ENTRY => self.interrupt(Hard, "timer"),
-            IRQ_EXIT | TIMER_EXIT => What::Resume { context: Hard },
-            SOFTIRQ_EXIT => What::Resume { context: Soft },
+            IRQ_EXIT | TIMER_EXIT => SchedEvent::Resume { context: Hard },
+            SOFTIRQ_EXIT => SchedEvent::Resume { context: Soft },
             // Its last switch says as much.
             EXIT | FREE => return Ok(None),
             _ => {

@@ -23,7 +23,7 @@ use store::repeat;
 
 use self::packet::{Interpreter, Packet};
 use crate::{
-    endings::{CUT_SHORT, DAMAGED, verdict},
+    endings::{CUT_SHORT, DAMAGED, refuse_if_empty},
     error::ImportError,
     inflation::{INFLATED, is_overinflated},
     reader::{Format, Reader, Syntax},
@@ -199,7 +199,7 @@ impl Reader for Stream {
         if !self.unread.is_empty() && !self.is_overinflated {
             builder.diagnostics.add(if self.is_lost { &DAMAGED } else { &CUT_SHORT }, self.offset, "");
         }
-        match verdict(builder, ImportError::NoEvents) {
+        match refuse_if_empty(builder, ImportError::NoEvents) {
             Err(ImportError::NoEvents) if let Some(diagnostic) = builder.diagnostics.0.first() => {
                 Err(ImportError::NothingReadable(diagnostic.message()))
             }

@@ -107,7 +107,7 @@ impl<'a> Packet<'a> {
             |number, value| {
                 match number {
                     TIMESTAMP => self.timestamp = Some(value.get_uint64()?),
-                    CLOCK_ID => self.clock = Some(value.get_uint32()?).filter(|&it| it != 0),
+                    CLOCK_ID => self.clock = Some(value.get_uint32()?).filter(|&clock| clock != 0),
                     SEQUENCE_ID => self.sequence = value.get_uint64()?,
                     SEQUENCE_FLAGS => self.flags |= value.get_uint64()?,
                     STATE_CLEARED => self.flags |= CLEARS_STATE * u64::from(value.get_bool()?),
@@ -164,7 +164,7 @@ pub struct Interpreter {
     events: Events,
     kernel: Kernel,
     kernel_losses: KernelLosses,
-    roster: processes::Roster,
+    roster: processes::ProcessTable,
     unread: Unread,
     interned_bytes: u64,
 }

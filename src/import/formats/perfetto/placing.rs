@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use api::trace::Diagnostic;
 use foldhash::HashMap;
-use model::{Builder, Category, Look, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
+use model::{Builder, Category, CounterAppearance, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
 use store::sorted_by;
 
 use super::tracks::{Descriptor, MAX_DEPTH, Shown, TOO_DEEP, ancestry};
@@ -13,9 +13,9 @@ const CHRONOLOGICAL: u64 = 2;
 const EXPLICIT: u64 = 3;
 
 /// For each step down to a track, its place among its siblings, and then its name.
-type Way<'a> = Vec<(i64, &'a str)>;
+type ChildOrder<'a> = Vec<(i64, &'a str)>;
 
-fn compare(a: &Way, b: &Way) -> Ordering {
+fn compare(a: &ChildOrder, b: &ChildOrder) -> Ordering {
     let steps = a.iter().zip(b).map(|(a, b)| a.0.cmp(&b.0).then_with(|| compare_names(a.1, b.1)));
     steps.fold(Ordering::Equal, Ordering::then).then(a.len().cmp(&b.len()))
 }
@@ -57,27 +57,28 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
             Some((root, below)) if subtrees[&root.0].1 => (group(&root.1.name, rank(root)), below),
             _ => (group("", 0), &line[..]),
         };
-        let own = line.first().map_or("", |it| &it.1.name);
+        let own = line.first().map_or("", |&(_, descriptor)| &descriptor.name);
         let unnamed = if track.scale.is_some() { "Counter" } else { "Track" };
-        let name = [own, builder.frame_table.text(track.first_name), unnamed].into_iter().find(|it| !it.is_empty());
+        let name = [own, builder.frame_table.text(track.first_name), unnamed].into_iter().find(|name| !name.is_empty());
         let mut descriptor = TrackDescriptor::new(home, name.unwrap_or_default());
-        let between = below.iter().skip(1).rev().map(|it| &*it.1.name).filter(|it| !it.is_empty());
+        let between =
+            below.iter().skip(1).rev().map(|&(_, descriptor)| &*descriptor.name).filter(|name| !name.is_empty());
         descriptor.detail = between.collect::<Vec<_>>().join(" › ");
         descriptor.is_the_thread = below.is_empty() && matches!(home, TrackParent::Thread(_)) && track.scale.is_none();
         if track.scale.is_some_and(|normalization| normalization.is_cpu_time) {
             (descriptor.name, descriptor.look) =
-                ("CPU use".into(), Look { color: Some(Category::THREAD_LOAD.color), style: Style::Share });
+                ("CPU use".into(), CounterAppearance { color: Some(Category::THREAD_LOAD.color), style: Style::Share });
         }
-        let way: Way = below.iter().rev().map(|it| (rank(it), &*it.1.name)).collect();
+        let way: ChildOrder = below.iter().rev().map(|ancestor| (rank(ancestor), &*ancestor.1.name)).collect();
         berths.push((track.id, descriptor, way));
     }
     // A thread's own strip stays beside it.
     let is_apart = |descriptor: &TrackDescriptor| descriptor.look.style != Style::Share && !descriptor.is_the_thread;
-    let order = |a: &(_, TrackDescriptor, Way), b: &(_, TrackDescriptor, Way)| {
+    let order = |a: &(_, TrackDescriptor, ChildOrder), b: &(_, TrackDescriptor, ChildOrder)| {
         is_apart(&a.1)
             .cmp(&is_apart(&b.1))
             .then_with(|| compare(&a.2, &b.2))
             .then_with(|| compare_names(&a.1.name, &b.1.name))
     };
-    sorted_by(berths, order).into_iter().for_each(|(id, descriptor, _)| builder.place_declared(id, descriptor));
+    sorted_by(berths, order).into_iter().for_each(|(id, descriptor, _)| builder.place_custom_track(id, descriptor));
 }

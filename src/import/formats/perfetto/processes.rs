@@ -23,7 +23,7 @@ impl Identified {
 
 /// Names are given again at the end, since they go before the kernel's, which are cut short.
 #[derive(Default)]
-pub struct Roster {
+pub struct ProcessTable {
     /// By pid: the name, and whether a descriptor gave it.
     processes: HashMap<i64, (String, bool)>,
     /// By the kernel's tid: the pid and the name.
@@ -60,9 +60,9 @@ fn program(command: &str) -> String {
     [if path.starts_with('/') { base_name(path) } else { path }].into_iter().chain(kind).collect::<Vec<_>>().join(" ")
 }
 
-impl Roster {
+impl ProcessTable {
     fn name_process(&mut self, pid: i64, name: &str, is_described: bool) {
-        if !name.is_empty() && self.processes.get(&pid).is_none_or(|it| is_described || !it.1) {
+        if !name.is_empty() && self.processes.get(&pid).is_none_or(|&(_, is_final)| is_described || !is_final) {
             self.processes.insert(pid, (name.into(), is_described));
         }
     }
@@ -116,11 +116,11 @@ impl Roster {
         decode!(of_chrome => new_type = 1, is_sandboxed = 3);
         let (thread, name) = (Identified::new(pid.int(), tid.int(), builder), name.text());
         let known = self.described.entry(thread.tid).or_insert(Some((thread.pid, String::new())));
-        known.take_if(|it| it.0 != thread.pid || is_sandboxed.uint() != 0);
-        let is_unnamed = known.as_ref().is_none_or(|it| it.1.is_empty());
+        known.take_if(|(pid, _)| *pid != thread.pid || is_sandboxed.uint() != 0);
+        let is_unnamed = known.as_ref().is_none_or(|(_, name)| name.is_empty());
         let name = if name.is_empty() && is_unnamed { type_name(&THREAD_TYPES, [new_type, old_type]) } else { &name };
         if !name.is_empty() {
-            known.iter_mut().for_each(|it| it.1 = name.into());
+            known.iter_mut().for_each(|(_, known_name)| *known_name = name.into());
             let name = builder.frame_table.intern_string(name);
             builder.name_thread(thread.id, name);
         }
@@ -129,16 +129,18 @@ impl Roster {
     }
 
     pub fn tell(&mut self, recording: &mut SchedEvents, builder: &mut Builder) {
-        for (tid, (pid, name)) in std::mem::take(&mut self.described).into_iter().filter_map(|it| Some((it.0, it.1?))) {
-            if self.threads.get(&tid).is_none_or(|it| it.0 == pid) {
+        for (tid, (pid, name)) in
+            std::mem::take(&mut self.described).into_iter().filter_map(|(tid, thread)| Some((tid, thread?)))
+        {
+            if self.threads.get(&tid).is_none_or(|&(known_pid, _)| known_pid == pid) {
                 self.add_thread(tid, pid, &name);
             }
         }
         for (&tid, (pid, name)) in sorted_by(self.threads.iter().collect(), |a, b| a.0.cmp(b.0)) {
             if let (Ok(tid @ 1..), Ok(pid)) = (u32::try_from(tid), u32::try_from(*pid)) {
-                let program = self.processes.get(&tid.into()).map_or("", |it| &it.0);
+                let program = self.processes.get(&tid.into()).map_or("", |(name, _)| name);
                 recording.in_header(Some(tid), program.as_bytes(), Some(pid), builder);
-                recording.in_payload(tid, Some(name.as_bytes()).filter(|it| !it.is_empty()), builder);
+                recording.in_payload(tid, Some(name.as_bytes()).filter(|name| !name.is_empty()), builder);
             }
         }
     }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     frames::{self, ParsedFrame},
-    sched::{self, Entry, MAX_CPUS, SchedEvents, What, codes},
+    sched::{self, Entry, MAX_CPUS, SchedEvent, SchedEvents, codes},
 };
 
 const NO_THREAD: DiagnosticKind = DiagnosticKind::warning("bad-sample", "Samples that name no thread were skipped.");
@@ -82,8 +82,8 @@ fn frame(number: u64, context: &mut Context) -> Decoded<FrameId> {
     let Some(entry) = sequence.entry(Table::Frames, id(number)) else { return Ok(unknown(context)) };
     decode!(entry => name = 2, mapping = 3, address = 4, file = 5, line = 6);
     let mapping = sequence.entry(Table::Mappings, mapping).unwrap_or_default();
-    let names = varints(mapping, 7).filter_map(|it| sequence.text(Table::MappingPaths, id(it)));
-    let path: String = names.map(|it| format!("/{}", it.trim_start_matches('/'))).collect();
+    let names = varints(mapping, 7).filter_map(|number| sequence.text(Table::MappingPaths, id(number)));
+    let path: String = names.map(|name| format!("/{}", name.trim_start_matches('/'))).collect();
     let text = sequence.text(Table::FunctionNames, name);
     if text.is_none() && name.uint() != 0 {
         builder.diagnostics.add(&UNKNOWN_ID, context.offset, "");
@@ -112,7 +112,7 @@ fn interned_stack(number: u64, context: &mut Context) -> Decoded<StackId> {
     }
     let entry = context.sequence.entry(Table::Callstacks, id(number));
     let mut stack = StackId::EMPTY;
-    for number in entry.map_or(vec![u64::MAX], |it| varints(it, 2).collect()) {
+    for number in entry.map_or(vec![u64::MAX], |entry| varints(entry, 2).collect()) {
         let label = context.sequence.frames.get(&number).copied().map_or_else(|| frame(number, context), Ok)?;
         context.sequence.frames.insert(number, label);
         stack = context.builder.stacks.push(stack, label);
@@ -136,7 +136,8 @@ fn kernel_task(pid: u64, tid: u64, recording: &mut SchedEvents, context: &mut Co
 
 fn add(Sample { time, task, cpu, stack, event }: Sample, recording: &mut SchedEvents, context: &mut Context) {
     let (Some(time), Context { builder, offset, .. }) = (time, context) else { return };
-    let (cpu, what) = (cpu.filter(|&it| it < MAX_CPUS.into()).map(|it| it as u32), What::Sample { period: event.1 });
+    let (cpu, what) =
+        (cpu.filter(|&cpu| cpu < MAX_CPUS.into()).map(|cpu| cpu as u32), SchedEvent::Sample { period: event.1 });
     let event = recording.event_named(event.0.as_bytes(), true, builder);
     recording.add(Entry { time, offset: *offset, cpu, task, context: sched::Context::Untold, event, stack, what });
 }
@@ -191,9 +192,9 @@ pub fn of_any_profiler(sample: &[u8], recording: &mut SchedEvents, context: &mut
     decode!(counter.unwrap_or_default() => name = 2, unit = 3, factor = 5);
     let name = if counter.is_none() || unit.uint() == NANOSECONDS { CLOCK.into() } else { name.text().into_owned() };
     let (pid, tid) = (pid.uint(), tid.number.unwrap_or(pid.uint()));
-    let weight = weight.number.map(|it| it.saturating_mul(factor.uint().max(1)));
+    let weight = weight.number.map(|weight| weight.saturating_mul(factor.uint().max(1)));
 
-    let mut stack = stack_id.number.map_or(Ok(StackId::EMPTY), |it| interned_stack(it, context))?;
+    let mut stack = stack_id.number.map_or(Ok(StackId::EMPTY), |id| interned_stack(id, context))?;
     for frame in repeated(frames.message(), 1) {
         decode!(frame.message() => name = 1, file = 2, line = 3);
         let location = CodeLocation { line: line.uint() as u32, ..CodeLocation::default() };
@@ -216,9 +217,9 @@ pub fn of_chrome(samples: &[u8], tracks: &Tracks, recording: &mut SchedEvents, c
         return Ok(());
     };
     for (stack, step) in varints(samples, 1).zip(varints(samples, 2)) {
-        let microseconds = context.sequence.microseconds.map(|it| it.wrapping_add(step as i64));
+        let microseconds = context.sequence.microseconds.map(|time| time.wrapping_add(step as i64));
         context.sequence.microseconds = microseconds;
-        let stamp = microseconds.map(|it| (MONOTONIC, it.saturating_mul(1000))).or(context.stamp);
+        let stamp = microseconds.map(|time| (MONOTONIC, time.saturating_mul(1000))).or(context.stamp);
         let (time, stack) = (context.time(stamp), interned_stack(stack, context)?);
         add(Sample { time, task, cpu: None, stack, event: (CLOCK, None) }, recording, context);
     }

@@ -90,7 +90,7 @@ impl Sequence {
         decode!(defaults => of_events = 11, clock = 58);
         decode!(of_events.message() => track = 11);
         (self.default_clock, self.default_track) =
-            (clock.number.map(|it| it as u32).filter(|&it| it != 0), track.number);
+            (clock.number.map(|id| id as u32).filter(|&id| id != 0), track.number);
         self.counter_tracks = [31, 45].map(|field| varints(of_events.message(), field).collect());
         self.defaults = defaults.into();
         Ok(())
@@ -123,7 +123,7 @@ impl Sequence {
     }
 
     pub fn entry(&self, table: Table, id: Value) -> Option<&[u8]> {
-        self.interned.get(&(table as u8, id.number?)).map(|it| &**it)
+        self.interned.get(&(table as u8, id.number?)).map(|bytes| &**bytes)
     }
 
     /// For the tables whose entries are an id and a text.

@@ -5,7 +5,7 @@ use model::{Builder, CustomTrackId, DiagnosticKind, ProcessId, StringId, ThreadI
 use store::sorted_by;
 
 use super::{
-    processes::{Identified, Roster},
+    processes::{Identified, ProcessTable},
     sequence::Sequence,
     wire::{Decoded, decode},
 };
@@ -54,7 +54,7 @@ pub struct Shown {
 #[derive(Clone, Copy)]
 pub enum Destination {
     Thread(Identified),
-    /// With the strand that its slices nest in.
+    /// With the async id that its slices nest in.
     Declared(CustomTrackId, u64),
 }
 
@@ -84,7 +84,7 @@ impl Tracks {
     pub fn describe(
         &mut self,
         descriptor: &[u8],
-        roster: &mut Roster,
+        roster: &mut ProcessTable,
         builder: &mut Builder,
     ) -> Decoded<Option<Identified>> {
         decode!(descriptor => uuid = 1, name = 2, process = 3, thread = 4, parent = 5, chrome_process = 6, chrome_thread = 7, counter = 8, is_separate = 9, static_name = 10,
@@ -94,12 +94,12 @@ impl Tracks {
         if let Some(name) = [name, static_name, atrace_name].into_iter().find(|value| !value.message().is_empty()) {
             let unit = ["", "ns", "", "bytes"]
                 .get(unit.uint() as usize)
-                .filter(|it| !it.is_empty())
-                .map_or(unit_name.text(), |&it| it.into());
+                .filter(|name| !name.is_empty())
+                .map_or(unit_name.text(), |&name| name.into());
             let name = if unit.is_empty() { name.text() } else { format!("{} ({unit})", name.text()).into() };
             known.name = builder.frame_table.bounded(&name).into();
         }
-        known.parent = parent.number.filter(|&it| it != 0).or(known.parent);
+        known.parent = parent.number.filter(|&uuid| uuid != 0).or(known.parent);
         known.child_ordering = child_ordering.number.unwrap_or(known.child_ordering);
         known.is_separate |= is_separate.uint() != 0;
         known.rank = rank.number.map_or(known.rank, |_| rank.int());
@@ -109,7 +109,7 @@ impl Tracks {
             _ => None,
         };
         if counter.is_there() {
-            let factor = Some(factor.int() as f64).filter(|&it| it > 0.0);
+            let factor = Some(factor.int() as f64).filter(|&factor| factor > 0.0);
             known.scale =
                 Scale { factor, is_in_steps: is_in_steps.uint() != 0, is_cpu_time: kind.uint() == THREAD_TIME };
         }
@@ -142,7 +142,14 @@ impl Tracks {
     }
 
     fn show(&mut self, uuid: u64, first_name: StringId, first_time: i64, builder: &mut Builder) -> usize {
-        self.shown.push(Shown { id: builder.declare_track(), uuid, first_name, first_time, scale: None, since: None });
+        self.shown.push(Shown {
+            id: builder.add_custom_track(),
+            uuid,
+            first_name,
+            first_time,
+            scale: None,
+            since: None,
+        });
         self.shown.len() - 1
     }
 
@@ -255,8 +262,8 @@ impl Tracks {
     pub fn declare_marker_tracks(&self, builder: &mut Builder) -> HashMap<ThreadId, CustomTrackId> {
         let separate = self.first_tracks.iter().filter(|(_, uuid)| self.descriptors[uuid].is_separate);
         let declare = |thread| {
-            let track = builder.declare_track();
-            builder.place_declared(
+            let track = builder.add_custom_track();
+            builder.place_custom_track(
                 track,
                 TrackDescriptor { is_the_thread: true, ..TrackDescriptor::new(TrackParent::Thread(thread), "") },
             );
@@ -277,8 +284,8 @@ impl Tracks {
         {
             shown
                 .since
-                .filter(|it| it.0 > shown.first_time)
-                .inspect(|it| builder.declared_reading(shown.id, it.0, f64::NAN, 0));
+                .filter(|&(time, _)| time > shown.first_time)
+                .inspect(|&(time, _)| builder.declared_reading(shown.id, time, f64::NAN, 0));
         }
         (self.shown, self.descriptors)
     }

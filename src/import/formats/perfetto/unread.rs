@@ -60,11 +60,11 @@ impl Unread {
 
     /// The commonest first.
     pub fn report(self, diagnostics: &mut Diagnostics) {
-        let order = |it: &((Kind, u64), (u64, u64))| (!it.1.0, it.1.1, it.0.1);
+        let order = |&((_, field), (count, offset)): &((Kind, u64), (u64, u64))| (!count, offset, field);
         for ((kind, number), (count, offset)) in sorted_by(self.0.into_iter().collect(), |a, b| order(a).cmp(&order(b)))
         {
             let named = |names: &str, other| {
-                let known = names.split(' ').find_map(|it| it.strip_prefix(&format!("{number}:")));
+                let known = names.split(' ').find_map(|entry| entry.strip_prefix(&format!("{number}:")));
                 known.map_or_else(|| format!("{other} {number}"), String::from)
             };
             let (diagnostic_kind, name) = match kind {

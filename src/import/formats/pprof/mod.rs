@@ -20,7 +20,7 @@ use self::{
     messages::{Label, Location, Profile, Sample},
 };
 use crate::{
-    endings::{CUT_SHORT, DAMAGED, verdict},
+    endings::{CUT_SHORT, DAMAGED, refuse_if_empty},
     error::ImportError,
     frames::{self, ParsedFrame},
     reader::{Format, Syntax},
@@ -70,8 +70,9 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let frames: HashMap<u64, Vec<FrameId>> =
         profile.locations.iter().map(|location| (location.id, tables.frames(location))).collect();
     // Inlining multiplies, so that a small file could have stacks which fill the memory before they are refused.
-    let depth =
-        |sample: &Sample| sample.locations.iter().map(|it| frames.get(it).map_or(1, Vec::len) as u64).sum::<u64>();
+    let depth = |sample: &Sample| {
+        sample.locations.iter().map(|location| frames.get(location).map_or(1, Vec::len) as u64).sum::<u64>()
+    };
     if profile.samples.iter().any(|sample| depth(sample) > MAX_DEPTH as u64) {
         return Err(ImportError::TOO_DEEP);
     }
@@ -107,7 +108,7 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         weights.extend(sample.values.iter().map(|&value| value as f64));
         builder.sample(thread, SampleInput { interval: None, stack, weights: &weights, args, offset });
     });
-    verdict(builder, ImportError::NoSamples)
+    refuse_if_empty(builder, ImportError::NoSamples)
 }
 
 struct Tables<'a> {
@@ -192,7 +193,7 @@ impl<'a> Tables<'a> {
                 return frames::unknown(Diagnostic::NOWHERE, self.builder);
             };
             let [name, system_name, file] =
-                [function.name, function.system_name, function.file].map(|it| self.text(it));
+                [function.name, function.system_name, function.file].map(|index| self.text(index));
             let name = [&*name, &system_name].into_iter().find(|name| !name.is_empty()).unwrap_or("(anonymous)");
             let declared_at = (number(function.start_line), 0);
             let location = CodeLocation { declared_at, line: number(line.line), is_inlined: depth > 0, ..site };

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use json::{Object, Value};
 
-use super::span::{Args, Draft, Spans, id, nanoseconds};
+use super::span::{Args, ParsedSpan, Spans, id, nanoseconds};
 
 /// Keys and their values.
 struct Tags<'a>(Vec<(Value<'a>, Value<'a>)>);
@@ -14,7 +14,11 @@ impl<'a> Tags<'a> {
     }
 
     fn get(&self, key: &str) -> Value<'a> {
-        self.0.iter().find(|it| json::contents(it.0.token) == key.as_bytes()).map(|it| it.1).unwrap_or_default()
+        self.0
+            .iter()
+            .find(|&&(name, _)| json::contents(name.token) == key.as_bytes())
+            .map(|&(_, value)| value)
+            .unwrap_or_default()
     }
 
     fn args(&self) -> Args {
@@ -31,18 +35,18 @@ fn process(process: Value) -> (String, Vec<u8>) {
 
 pub fn read(trace: &Object, spans: &mut Spans) {
     let processes: HashMap<_, _> =
-        trace.get("processes").object().0.into_iter().map(|it| (it.0, process(it.1))).collect();
+        trace.get("processes").object().0.into_iter().map(|(id, fields)| (id, process(fields))).collect();
     for value in trace.get("spans").items().filter(|value| value.damage.is_none()) {
         let span = value.object();
         let listed = processes.get(json::contents(span.get("processID").token));
         let (service, resource) = listed.cloned().unwrap_or_else(|| process(span.get("process")));
-        let mut draft = Draft { service, offset: value.offset, ..draft(&span) };
+        let mut draft = ParsedSpan { service, offset: value.offset, ..draft(&span) };
         draft.args.named("resource", &resource);
         spans.add(draft);
     }
 }
 
-fn draft(span: &Object) -> Draft {
+fn draft(span: &Object) -> ParsedSpan {
     let (trace, tags, start) = (span.get("traceID"), Tags::of(span.get("tags")), nanoseconds(span.get("startTime")));
     let references: Vec<_> = span.get("references").items().map(Value::object).collect();
     let target = |object: &Object| id(object.get("traceID"), object.get("spanID"));
@@ -52,17 +56,17 @@ fn draft(span: &Object) -> Draft {
     let parent = parent.and_then(target).or_else(|| id(trace, span.get("parentSpanID")));
     let event = |log: Object| {
         let fields = Tags::of(log.get("fields"));
-        let name = ["event", "message"].into_iter().map(|key| fields.get(key).text()).find(|it| !it.is_empty());
+        let name = ["event", "message"].into_iter().map(|key| fields.get(key).text()).find(|text| !text.is_empty());
         (nanoseconds(log.get("timestamp")), name.unwrap_or("log".into()), fields.args())
     };
     let mut args = tags.args();
     args.named("trace_id", trace.whole());
     args.named("span_id", span.get("spanID").whole());
-    Draft {
+    ParsedSpan {
         id: id(trace, span.get("spanID")),
         parent,
         follows,
-        flows: references.iter().filter_map(target).filter(|&it| Some(it) != parent).collect(),
+        flows: references.iter().filter_map(target).filter(|&other| Some(other) != parent).collect(),
         name: span.get("operationName").text(),
         kind: tags.get("span.kind").text(),
         start,
@@ -70,6 +74,6 @@ fn draft(span: &Object) -> Draft {
         is_error: tags.get("error").is_true() || tags.get("otel.status_code").text() == "ERROR",
         events: span.get("logs").items().map(Value::object).map(event).collect(),
         args,
-        ..Draft::default()
+        ..ParsedSpan::default()
     }
 }

@@ -12,9 +12,9 @@ use model::{Builder, DiagnosticKind};
 use self::{span::Spans, zipkin::Parts};
 use super::trace_event;
 use crate::{
-    endings::{note_damage, verdict},
+    endings::{refuse_if_empty, report_damage},
     error::ImportError,
-    head::{SNIFF_BYTES, holds_quoted},
+    head::{SNIFF_BYTES, contains_quoted},
     lines,
     reader::{Format, Syntax},
     whole::Whole,
@@ -47,7 +47,7 @@ fn is_undecided(head: &[u8]) -> bool {
 }
 
 fn sniff(head: &[u8]) -> bool {
-    let holds = |key: &str| holds_quoted(head, key);
+    let holds = |key: &str| contains_quoted(head, key);
     let pairs = [["traceId", "spanId"], ["traceID", "spans"], ["traceId", "id"]];
     (trace_event::sniff(head) || lines::trimmed(head).trim_ascii_start().starts_with(b"["))
         && (["resourceSpans", "resourceMetrics", "resourceLogs"].into_iter().any(holds)
@@ -63,7 +63,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
             document.token = &document.token[..end];
             spans.builder.diagnostics.add(&BAD_LINE, document.damaged_at() as u64, "");
         } else {
-            note_damage(document, spans.builder);
+            report_damage(document, spans.builder);
         }
         if !read_document(document, &mut spans, &mut parts) && document.damage.is_none() {
             spans.builder.diagnostics.add(&NO_SPANS, document.offset as u64, "");
@@ -72,7 +72,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     }
     parts.report(&mut spans);
     tree::report(spans)?;
-    verdict(builder, ImportError::NoEvents)
+    refuse_if_empty(builder, ImportError::NoEvents)
 }
 
 /// Says whether it is of any known kind. Servers wrap their answers, and some lists are of lists.

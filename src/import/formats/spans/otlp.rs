@@ -2,7 +2,7 @@
 
 use json::{Object, Value, contents, parse_integer};
 
-use super::span::{Args, Draft, Spans, id};
+use super::span::{Args, ParsedSpan, Spans, id};
 
 const KINDS: [&str; 6] = ["", "internal", "server", "client", "producer", "consumer"];
 /// What lies deeper stays wrapped.
@@ -15,9 +15,9 @@ fn unwrapped(wrapped: Value, depth: u8) -> Vec<u8> {
             let items: Vec<_> = value.get("values").items().map(|value| unwrapped(value, depth + 1)).collect();
             [b"[", &items.join(&b',')[..], b"]"].concat()
         }
-        b"kvlistValue" if depth < MAX_DEPTH => {
-            Some(attributes(value.get("values"), depth + 1).json()).filter(|it| !it.is_empty()).unwrap_or(b"{}".into())
-        }
+        b"kvlistValue" if depth < MAX_DEPTH => Some(attributes(value.get("values"), depth + 1).json())
+            .filter(|text| !text.is_empty())
+            .unwrap_or(b"{}".into()),
         b"intValue" if parse_integer(contents(value.token)).is_some() => contents(value.token).into(),
         _ => value.token.into(),
     }
@@ -39,7 +39,7 @@ pub fn read(resources: Value, spans: &mut Spans) {
         for scope in resource.either(&["scopeSpans", "instrumentationLibrarySpans"]).items().map(Value::object) {
             let library = scope.either(&["scope", "instrumentationLibrary"]).get("name");
             for value in scope.get("spans").items().filter(|value| value.damage.is_none()) {
-                let mut draft = Draft { service: service.clone(), offset: value.offset, ..span(&value.object()) };
+                let mut draft = ParsedSpan { service: service.clone(), offset: value.offset, ..span(&value.object()) };
                 draft.args.named("scope", library.whole());
                 draft.args.named("resource", &shared);
                 spans.add(draft);
@@ -49,18 +49,18 @@ pub fn read(resources: Value, spans: &mut Spans) {
 }
 
 /// An enum may be given by its number or by its name.
-fn span(span: &Object) -> Draft {
+fn span(span: &Object) -> ParsedSpan {
     let (trace, status, kind) = (span.get("traceId"), span.get("status").object(), span.get("kind"));
     let mut args = attributes(span.get("attributes"), 0);
     args.named("status", status.get("message").whole());
     args.named("trace_id", trace.whole());
     args.named("span_id", span.get("spanId").whole());
-    let is_named = |it: &&&str| kind.text().rsplit('_').next().is_some_and(|word| word.eq_ignore_ascii_case(it));
-    let kind = kind.index().and_then(|it| KINDS.get(it)).or_else(|| KINDS.iter().find(is_named));
+    let is_named = |name: &&&str| kind.text().rsplit('_').next().is_some_and(|word| word.eq_ignore_ascii_case(name));
+    let kind = kind.index().and_then(|index| KINDS.get(index)).or_else(|| KINDS.iter().find(is_named));
     let event = |object: Object| {
         (object.get("timeUnixNano").integer(), object.get("name").text(), attributes(object.get("attributes"), 0))
     };
-    Draft {
+    ParsedSpan {
         id: id(trace, span.get("spanId")),
         parent: id(trace, span.get("parentSpanId")),
         flows: span.get("links").items().filter_map(|value| id(value.get("traceId"), value.get("spanId"))).collect(),
@@ -71,6 +71,6 @@ fn span(span: &Object) -> Draft {
         is_error: matches!(contents(status.get("code").token), b"2" | b"STATUS_CODE_ERROR"),
         events: span.get("events").items().map(Value::object).map(event).collect(),
         args,
-        ..Draft::default()
+        ..ParsedSpan::default()
     }
 }

@@ -54,7 +54,7 @@ impl Args {
 }
 
 #[derive(Default)]
-pub struct Draft {
+pub struct ParsedSpan {
     pub id: Option<u64>,
     pub parent: Option<u64>,
     /// Spans that it follows from, other than its parent.
@@ -106,9 +106,9 @@ impl<'a> Spans<'a> {
         let (builder, count) = (&mut *self.builder, self.services.len());
         let name = builder.frame_table.intern_string(if name.is_empty() { "(unknown service)" } else { name });
         *self.services.entry(name).or_insert_with(|| {
-            let (track, process) = (builder.declare_track(), builder.process(RecordedId::Text(name)));
+            let (track, process) = (builder.add_custom_track(), builder.process(RecordedId::Text(name)));
             let descriptor = TrackDescriptor::new(TrackParent::Process(process), builder.frame_table.text(name));
-            builder.place_declared(track, descriptor);
+            builder.place_custom_track(track, descriptor);
             (track, Category::service(count).color)
         })
     }
@@ -119,8 +119,8 @@ impl<'a> Spans<'a> {
             .frame(self.builder)
     }
 
-    pub fn add(&mut self, draft: Draft) {
-        let Draft {
+    pub fn add(&mut self, draft: ParsedSpan) {
+        let ParsedSpan {
             id,
             parent,
             flows,
@@ -136,7 +136,7 @@ impl<'a> Spans<'a> {
             events,
             offset,
         } = draft;
-        let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|it| (0..=MAX_TIME).contains(it)));
+        let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|time| (0..=MAX_TIME).contains(time)));
         let Some(start) = usable(start) else { return self.builder.diagnostics.add(&BAD_TIME, offset, &name) };
         let end = usable(end).filter(|&end| end >= start).unwrap_or_else(|| {
             self.builder.diagnostics.add(&NO_END, offset, &name);
@@ -154,7 +154,7 @@ impl<'a> Spans<'a> {
             };
             let frame =
                 self.frame(&name, "event", &service, if name == "exception" { Category::ERROR.color } else { color });
-            let args = Some(args.json()).filter(|it| !it.is_empty()).map(|json| self.builder.args.add(&json));
+            let args = Some(args.json()).filter(|text| !text.is_empty()).map(|json| self.builder.args.add(&json));
             self.builder.declared_edge(track, 0, Event { time, frame, args, offset }, BeginEnd::Instant);
         }
         let frame = if is_error {

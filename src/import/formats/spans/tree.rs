@@ -32,7 +32,7 @@ impl Halves {
     /// The half that is in the same service as `span`, or else the server's.
     fn find(&self, id: u64, span: &Span, spans: &[Span]) -> Option<usize> {
         let halves = self.0.get(&id)?.iter().rev().flatten().copied();
-        halves.clone().find(|&it| spans[it].track == span.track).or(halves.clone().next())
+        halves.clone().find(|&half| spans[half].track == span.track).or(halves.clone().next())
     }
 
     fn parent(&self, span: &Span, spans: &[Span], builder: &mut Builder) -> Option<usize> {
@@ -50,15 +50,15 @@ fn break_circles(parents: &mut [Option<usize>], spans: &[Span], builder: &mut Bu
     let (mut depths, mut seen_from) = (vec![None; spans.len()], vec![usize::MAX; spans.len()]);
     for first in 0..spans.len() {
         let (mut way, mut next) = (Vec::new(), Some(first));
-        while let Some(place) = next.filter(|&it| depths[it].is_none()) {
+        while let Some(place) = next.filter(|&place| depths[place].is_none()) {
             way.push(place);
             seen_from[place] = first;
-            if parents[place].take_if(|it| seen_from[*it] == first).is_some() {
+            if parents[place].take_if(|parent| seen_from[*parent] == first).is_some() {
                 builder.diagnostics.add(&CIRCLE, spans[place].offset, builder.frame_table.name(spans[place].frame));
             }
             next = parents[place];
         }
-        let above = next.and_then(|it| depths[it]).map_or(0, |depth| depth + 1);
+        let above = next.and_then(|place| depths[place]).map_or(0, |depth| depth + 1);
         (above..).zip(way.into_iter().rev()).for_each(|(depth, place)| depths[place] = Some(depth));
     }
     depths.into_iter().flatten().collect()
@@ -73,8 +73,8 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     if depths.iter().any(|&depth| depth >= MAX_DEPTH) {
         return Err(ImportError::TOO_DEEP);
     }
-    // A span is drawn under its parent if it fits there. For each: its strand, and from when there is room under it.
-    let mut drawn: Vec<_> = (0..).zip(&spans).map(|(strand, span)| (strand, span.interval.start)).collect();
+    // A span is drawn under its parent if it fits there. For each: its async id, and from when there is room under it.
+    let mut drawn: Vec<_> = (0..).zip(&spans).map(|(async_id, span)| (async_id, span.interval.start)).collect();
     let key = |&place: &usize| (depths[place], spans[place].interval.start);
     let mut time_in_roots = 0.0;
     for (order, place) in (0..).zip(sorted_by((0..spans.len()).collect(), |a, b| key(a).cmp(&key(b)))) {

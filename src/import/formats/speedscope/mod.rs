@@ -8,10 +8,10 @@ use model::{BeginEnd, Builder, CodeLocation, DiagnosticKind, Event, FrameId, Sam
 
 use self::order::{FrameEvent, put_in_order};
 use crate::{
-    endings::{DAMAGED, note_ending, verdict},
+    endings::{DAMAGED, refuse_if_empty, report_ending},
     error::ImportError,
     frames::{self, ParsedFrame},
-    head::holds,
+    head::contains,
     reader::{Format, Syntax},
     whole::Whole,
 };
@@ -38,7 +38,7 @@ const BAD_TIME: DiagnosticKind =
 fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
-    let mentions = |text: &str| holds(head, text);
+    let mentions = |text: &str| contains(head, text);
     !has("traceEvents")
         && !has("meta")
         && (has("$schema") && mentions("speedscope")
@@ -72,7 +72,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         }),
         _ => cursor.skip(),
     });
-    note_ending(outcome, cursor, builder);
+    report_ending(outcome, cursor, builder);
     for (place, profile) in (0..).zip(profiles) {
         let (thread, unit) = (builder.lone_thread(place, &profile.name), Unit::named(&profile.unit));
         let mut reporter = Reporter { builder, frames: &frames, thread, unit, weights: Vec::new() };
@@ -83,7 +83,7 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
             builder.diagnostics.add(&DAMAGED, list.at as u64, "");
         }
     }
-    verdict(builder, ImportError::NoSamples)
+    refuse_if_empty(builder, ImportError::NoSamples)
 }
 
 fn frame(cursor: &mut Cursor, builder: &mut Builder) -> Result<FrameId, Stop> {
@@ -217,10 +217,10 @@ impl Reporter<'_> {
         list.items(&mut |cursor| {
             let (mut edge, mut at, mut frame, offset) = (None, None, None, cursor.at as u64);
             cursor.members(&mut |cursor, key| match key {
-                b"type" => cursor.token().map(|it| {
+                b"type" => cursor.token().map(|token| {
                     edge = [(b"\"O\"", BeginEnd::Begin), (b"\"C\"", BeginEnd::End)]
                         .iter()
-                        .find(|kind| it == kind.0)
+                        .find(|kind| token == kind.0)
                         .map(|kind| kind.1)
                 }),
                 b"at" => cursor.real().map(|value| at = value),

@@ -22,7 +22,7 @@ pub struct FrameEvent {
     pub offset: u64,
 }
 
-/// If whole calls are listed out of order, sorting mends that. If the order is right and some times are not, sorting
+/// If whole calls are listed out of order, sorting repairs that. If the order is right and some times are not, sorting
 /// would break the nesting, and those times are raised instead.
 pub fn put_in_order(mut events: Vec<FrameEvent>, diagnostics: &mut Diagnostics) -> Vec<FrameEvent> {
     let Some(first) = events.windows(2).find(|pair| pair[1].at < pair[0].at).map(|pair| pair[1]) else { return events };

@@ -2,7 +2,7 @@
 //!
 //! One loose grammar covers the array, the object, one event a line, and several of these end to end.
 
-use json::{Stop, Value, contents, mended_value_end, skip_blanks, string_end, value_end};
+use json::{Stop, Value, contents, repaired_value_end, skip_blanks, string_end, value_end};
 use model::{Builder, DiagnosticKind};
 use store::repeat;
 
@@ -24,7 +24,7 @@ const MAX_STRANGERS: u64 = 10_000;
 const MAX_SEARCHED_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum ParseState {
     #[default]
     Outside,
     /// In the array of events.
@@ -49,7 +49,7 @@ pub struct Document {
     pub sections: Sections,
     /// Of the first byte not yet read.
     offset: u64,
-    place: Place,
+    place: ParseState,
     /// The brace that closes the top-level object has yet to come.
     is_in_envelope: bool,
     lost: Option<Lost>,
@@ -104,7 +104,7 @@ impl Document {
                 .get(at)
                 .map(|&byte| if byte == b'{' { self.object(bytes, at, builder) } else { Err(Stop::Malformed) })
             {
-                Some(Ok(end)) if self.place == Place::Outside => at = skip_separators(bytes, end),
+                Some(Ok(end)) if self.place == ParseState::Outside => at = skip_separators(bytes, end),
                 None | Some(Err(Stop::Incomplete)) => return (at, true),
                 Some(_) => return (at, false),
             }
@@ -128,7 +128,7 @@ impl Document {
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), ImportError> {
         match self.lost {
             Some(Lost { since, at_the_end: true }) => builder.diagnostics.add(&CUT_SHORT, since, ""),
-            None if self.place == Place::Events || self.is_in_envelope => {
+            None if self.place == ParseState::Events || self.is_in_envelope => {
                 builder.diagnostics.add(&UNCLOSED, self.offset, "")
             }
             _ => {}
@@ -170,13 +170,13 @@ impl Document {
         self.place = match (bytes[at], self.place) {
             (b'{', _) => return self.object(bytes, at, builder).map(|end| skip_separators(bytes, end)),
             (b',' | ..=b' ', _) => return Ok(skip_separators(bytes, at)),
-            (b'"', Place::Envelope) => return self.section(bytes, at, builder),
-            (b'[', _) => Place::Events,
-            (b']', _) => Place::Envelope,
-            (b'}', Place::Envelope) => {
+            (b'"', ParseState::Envelope) => return self.section(bytes, at, builder),
+            (b'[', _) => ParseState::Events,
+            (b']', _) => ParseState::Envelope,
+            (b'}', ParseState::Envelope) => {
                 self.sections.end_object(builder);
                 self.is_in_envelope = false;
-                Place::Outside
+                ParseState::Outside
             }
             _ if bytes[at..].starts_with(BYTE_ORDER_MARK) => return Ok(at + BYTE_ORDER_MARK.len()),
             _ if BYTE_ORDER_MARK.starts_with(&bytes[at..]) => return Err(Stop::Incomplete),
@@ -203,7 +203,7 @@ impl Document {
         };
         match object {
             Object::Envelope => {
-                (self.place, self.is_in_envelope) = (Place::Envelope, true);
+                (self.place, self.is_in_envelope) = (ParseState::Envelope, true);
                 Ok(at + 1)
             }
             // Writers end the array with `{}` to be rid of the last comma.
@@ -227,7 +227,7 @@ impl Document {
         let end = match value_end(bytes, value, first).and_then(|end| Ok((end, skip_blanks(bytes, end)?.1))) {
             Ok((end, b',' | b'}')) => Ok(end),
             Err(Stop::Incomplete) => Err(Stop::Incomplete),
-            _ => mended_value_end(bytes, value, first),
+            _ => repaired_value_end(bytes, value, first),
         };
         // The section in which the file ends gives what it has.
         if end.is_ok() || end == Err(Stop::Incomplete) && self.is_last {

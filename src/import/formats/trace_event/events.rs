@@ -171,7 +171,7 @@ impl Interpreter {
     ) -> Event {
         let known =
             self.frames.get(&fields[Field::Name], &fields[Field::Category]).filter(|_| fields[Field::Color].is_empty());
-        let frame = known.unwrap_or_else(|| self.unfamiliar_frame(fields, offset, builder));
+        let frame = known.unwrap_or_else(|| self.new_frame(fields, offset, builder));
         let args = if keep_args && fields[Field::Stack].len() | fields[Field::EndStack].len() != 0 {
             stacks::store_args(fields, builder)
         } else {
@@ -181,7 +181,7 @@ impl Interpreter {
     }
 
     #[inline(never)]
-    fn unfamiliar_frame(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> FrameId {
+    fn new_frame(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> FrameId {
         let (name, category, cname) = (&fields[Field::Name], &fields[Field::Category], &fields[Field::Color]);
         let color = colors::named(contents(cname));
         if color.is_none() && !is_hollow(cname) {
@@ -189,7 +189,7 @@ impl Interpreter {
         }
         let [name_id, category_id] = [name, category].map(|token| values::string(token, offset, builder));
         let frame = builder.frame_table.intern(name_id, category_id, color);
-        // Invalid text is decoded every time, so that its note counts every event.
+        // Invalid text is decoded every time, so that its diagnostic counts every event.
         if color.is_none() && values::is_valid(name) && values::is_valid(category) {
             self.frames.insert(name, category, frame);
         }
@@ -333,7 +333,7 @@ fn operation(phase: u8, fields: &Fields, thread: ThreadId, event: Event, builder
         _ => BeginEnd::Step,
     };
     let process = builder.process_of(thread);
-    builder.operation_edge(AsyncId { id, process }, event, edge);
+    builder.async_edge(AsyncId { id, process }, event, edge);
 }
 
 /// What the track of one series of a counter is called.

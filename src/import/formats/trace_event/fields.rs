@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use json::{Stop, mended_value_end, skip_blanks, string_end, value_end};
+use json::{Stop, repaired_value_end, skip_blanks, string_end, value_end};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Field {
@@ -104,7 +104,7 @@ impl<'a> Fields<'a> {
 
     /// The same for an object with stray quotes or backslashes in its strings.
     pub fn scan_mending(&mut self, bytes: &'a [u8], start: usize) -> Result<Object, Stop> {
-        self.scan_with(bytes, start, mended_value_end, &mut |_, _| {})
+        self.scan_with(bytes, start, repaired_value_end, &mut |_, _| {})
     }
 
     fn scan_with(

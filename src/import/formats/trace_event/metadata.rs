@@ -11,7 +11,7 @@ use super::{
 
 pub fn apply(fields: &Fields, (pid, tid): (RecordedId, RecordedId), offset: u64, builder: &mut Builder) {
     let text = |name, builder: &mut Builder| {
-        values::member(&fields[Field::Args], name).map(|it| values::string(it, offset, builder))
+        values::member(&fields[Field::Args], name).map(|value| values::string(value, offset, builder))
     };
     let sort_index =
         || values::member(&fields[Field::Args], "sort_index").and_then(values::number).map(|index| index as i64);

@@ -22,7 +22,7 @@ use model::Builder;
 use self::document::Document;
 use crate::{
     error::ImportError,
-    head::{BYTE_ORDER_MARK, holds},
+    head::{BYTE_ORDER_MARK, contains},
     reader::{Embedded, Format, Reader, Syntax},
 };
 
@@ -54,7 +54,7 @@ fn sniff_plain(head: &[u8]) -> bool {
 
 /// For a file that starts with something else, such as a line of a log or half an event.
 fn sniff_past_junk(head: &[u8]) -> bool {
-    let has = |text: &str| holds(head, text);
+    let has = |text: &str| contains(head, text);
     has("\"ph\":") && has("\"ts\":") || has("\"traceEvents\":")
 }
 

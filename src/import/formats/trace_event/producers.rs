@@ -29,7 +29,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
     for_each(frame_table.ids(), |id| {
         let (category, name) = (frame_table.text(frame_table.get(id).category), frame_table.name(id));
         // A frame of an operating system has the category of a GPU's kernel.
-        let duty =
+        let gpu_op_kind =
             if frame_table.location(id) == Default::default() { gpu_op(category, name) } else { GpuOpKind::Other };
         let stated = stated.get(&(category, name)).copied();
         match (category, name) {
@@ -41,9 +41,9 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
             }
             // Kineto repeats the host's synchronizations and annotations on the GPU's tracks.
             ("cuda_sync" | "gpu_user_annotation", _) => frame_table.set_activity(id, Activity::Blocked),
-            _ if duty == GpuOpKind::DeviceSync => {
+            _ if gpu_op_kind == GpuOpKind::DeviceSync => {
                 frame_table.set_activity(id, Activity::Blocked);
-                frame_table.set_gpu_op(id, duty);
+                frame_table.set_gpu_op(id, gpu_op_kind);
             }
             ("cpu_op" | "Operator", name) if is_autograd_task(name) => {
                 frame_table.set_activity(id, Activity::Delegated)
@@ -52,7 +52,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
                 is_clang |= name == "Total ExecuteCompiler";
                 totals.push(id);
             }
-            _ => frame_table.set_gpu_op(id, duty),
+            _ => frame_table.set_gpu_op(id, gpu_op_kind),
         }
         if let Some(activity) = stated.filter(|_| frame_table.get(id).activity == Activity::Work) {
             frame_table.set_activity(id, activity);

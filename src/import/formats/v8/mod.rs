@@ -9,9 +9,9 @@ use model::Builder;
 
 pub(crate) use self::{coverage::Coverage, profile::Profile};
 use crate::{
-    endings::{note_ending, verdict},
+    endings::{refuse_if_empty, report_ending},
     error::ImportError,
-    head::holds,
+    head::contains,
     reader::{Format, Syntax},
     whole::Whole,
 };
@@ -29,16 +29,16 @@ fn sniff(head: &[u8]) -> bool {
     let keys = Cursor::new(head).keys();
     let has = |key: &str| keys.contains(&key.as_bytes());
     !has("traceEvents")
-        && ((has("nodes") || has("head")) && holds(head, "\"functionName\"")
+        && ((has("nodes") || has("head")) && contains(head, "\"functionName\"")
             || has("timeDeltas")
-            || has("samples") && (has("startTime") || has("endTime")) && !holds(head, "\"sf\""))
+            || has("samples") && (has("startTime") || has("endTime")) && !contains(head, "\"sf\""))
 }
 
 fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let (mut profile, mut cursor) = (Profile::default(), Cursor::new(text));
     let outcome = profile.read(&mut cursor, builder);
-    note_ending(outcome, cursor, builder);
+    report_ending(outcome, cursor, builder);
     let thread = builder.lone_thread(0, "JavaScript");
     profile.report(thread, &mut Coverage::default(), builder);
-    verdict(builder, ImportError::NoSamples)
+    refuse_if_empty(builder, ImportError::NoSamples)
 }

@@ -67,10 +67,10 @@ impl Profile {
                     _ => cursor.integer().map(|id| self.samples.push(id)),
                 })?,
                 Some(b"lines") => {
-                    cursor.items(&mut |cursor| cursor.integer().map(|it| self.lines.push(it.max(0) as u32)))?
+                    cursor.items(&mut |cursor| cursor.integer().map(|line| self.lines.push(line.max(0) as u32)))?
                 }
                 Some(b"timeDeltas") => {
-                    cursor.items(&mut |cursor| cursor.thousandths().map(|it| self.deltas.push(it)))?
+                    cursor.items(&mut |cursor| cursor.thousandths().map(|delta| self.deltas.push(delta)))?
                 }
                 Some(b"timestamps") => cursor.items(&mut |cursor| {
                     let time = cursor.thousandths()?;
@@ -152,9 +152,10 @@ impl Profile {
         // V8 writes some samples late, with a negative delta.
         let mut order: Vec<(i64, u32)> = times.collect();
         if !order.is_sorted() {
-            let first = order.iter().map(|it| it.0).min().unwrap_or(0);
-            let spare_bits = order.iter().map(|it| it.0.abs_diff(first)).max().unwrap_or(0).leading_zeros().min(63);
-            order = sorted_by_rank(&order, |it| it.0.abs_diff(first) << spare_bits, Ord::cmp);
+            let first = order.iter().map(|&(time, _)| time).min().unwrap_or(0);
+            let spare_bits =
+                order.iter().map(|&(time, _)| time.abs_diff(first)).max().unwrap_or(0).leading_zeros().min(63);
+            order = sorted_by_rank(&order, |&(time, _)| time.abs_diff(first) << spare_bits, Ord::cmp);
         }
         // Stopping the profiler takes a while, which is not the last sample's fault.
         let last = order[order.len() - 1].0;

@@ -171,8 +171,8 @@ impl Node {
     fn read_ticks(&mut self, cursor: &mut Cursor) -> Result<(), Stop> {
         let (mut line, mut ticks) = (0, 0);
         cursor.members(&mut |cursor, key| match key {
-            b"line" => cursor.integer().map(|it| line = it.max(0) as u32),
-            b"ticks" => cursor.integer().map(|it| ticks = it.max(0) as u32),
+            b"line" => cursor.integer().map(|number| line = number.max(0) as u32),
+            b"ticks" => cursor.integer().map(|number| ticks = number.max(0) as u32),
             _ => cursor.skip(),
         })?;
         self.ticks.push((self.ticks.last().map_or(0, |last| last.0).saturating_add(ticks), line));

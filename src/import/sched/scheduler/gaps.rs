@@ -8,7 +8,7 @@ use crate::sched::{
     cpus::{Cpu, Gap},
     entry::Entry,
     flows::{Anchor, Reason},
-    life::Draft,
+    life::OpenState,
     recording::{IDLE, NOBODY},
 };
 
@@ -27,7 +27,7 @@ impl Scheduler<'_> {
         run.flags |= Slice::UNFINISHED;
         let (time, cpu) = (life.seen.min(latest).max(run.interval.start), run.state_span.cpu);
         cpu.inspect(|&cpu| self.cpus[cpu as usize].lose_track());
-        self.enter(number, Draft::new(ThreadState::Unknown, time, None, StackId::EMPTY));
+        self.enter(number, OpenState::new(ThreadState::Unknown, time, None, StackId::EMPTY));
     }
 
     /// Makes `task` the one that runs on the entry's CPU, though no switch may have said so.
@@ -39,8 +39,8 @@ impl Scheduler<'_> {
         }
         let (occupant, sighting, has_gap) =
             self.cpu(entry).map_or((None, None, false), |cpu| (cpu.occupant, cpu.sighting, cpu.gap.is_some()));
-        let since = sighting.filter(|it| it.0 == task).map_or(entry.time, |it| it.1);
-        let mut is_lost = occupant.is_some_and(|it| it != task);
+        let since = sighting.filter(|&(seen, _)| seen == task).map_or(entry.time, |(_, time)| time);
+        let mut is_lost = occupant.is_some_and(|other| other != task);
         if let Some(other) = occupant.filter(|_| is_lost).and_then(|other| self.numbers[other as usize]) {
             self.lose(other as usize, since);
         }
@@ -49,7 +49,7 @@ impl Scheduler<'_> {
             self.cpu(entry).into_iter().for_each(|cpu| cpu.add_unknown(frame, during));
         }
         let number = (task != IDLE).then(|| self.number(task, builder));
-        let is_there = |now: Draft| now.state_span.state == ThreadState::Running && now.state_span.cpu == entry.cpu;
+        let is_there = |now: OpenState| now.state_span.state == ThreadState::Running && now.state_span.cpu == entry.cpu;
         if let Some(number) = number.filter(|&number| !self.lives[number].now.is_some_and(is_there)) {
             self.lose(number, since);
             let life = &mut self.lives[number];
@@ -59,9 +59,9 @@ impl Scheduler<'_> {
             let start = since.max(life.now.map_or(life.ended, |now| now.interval.start));
             self.start_run(
                 number,
-                Draft {
+                OpenState {
                     flags: Slice::BEGUN_EARLIER,
-                    ..Draft::new(ThreadState::Running, start, entry.cpu, StackId::EMPTY)
+                    ..OpenState::new(ThreadState::Running, start, entry.cpu, StackId::EMPTY)
                 },
             );
         }
@@ -73,7 +73,9 @@ impl Scheduler<'_> {
     }
 
     pub fn gap(&mut self, entry: &Entry) {
-        if let Some(number) = self.cpu(entry).and_then(|cpu| cpu.occupant).and_then(|it| self.numbers[it as usize]) {
+        if let Some(number) =
+            self.cpu(entry).and_then(|cpu| cpu.occupant).and_then(|occupant| self.numbers[occupant as usize])
+        {
             self.lose(number as usize, entry.time);
         }
         if let Some(cpu) = self.cpu(entry) {
@@ -82,7 +84,7 @@ impl Scheduler<'_> {
     }
 
     pub fn last_seen_on_cpu(&mut self, entry: &Entry) -> u32 {
-        self.cpu(entry).and_then(|cpu| cpu.occupant.or(cpu.sighting.map(|it| it.0))).unwrap_or(NOBODY)
+        self.cpu(entry).and_then(|cpu| cpu.occupant.or(cpu.sighting.map(|(seen, _)| seen))).unwrap_or(NOBODY)
     }
 
     pub(super) fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
@@ -100,7 +102,7 @@ impl Scheduler<'_> {
         let number = self.number(heir, builder);
         self.lose(number, entry.time);
         self.pending[number].flow = Some((from, Reason::Exec));
-        self.start_run(number, Draft::new(ThreadState::Running, entry.time, entry.cpu, StackId::EMPTY));
+        self.start_run(number, OpenState::new(ThreadState::Running, entry.time, entry.cpu, StackId::EMPTY));
         self.cpu(entry).into_iter().for_each(|cpu| cpu.occupant = Some(heir));
     }
 

@@ -13,12 +13,12 @@ use super::{
     devices::Devices,
     entry::Entry,
     flows::{Anchor, Reason, SchedFlows},
-    frames::PhaseLabels,
-    life::{Draft, Life},
+    frames::StateFrames,
+    life::{OpenState, ThreadTimeline},
     recording::{Capabilities, IDLE, NOBODY, Task},
 };
 
-/// A wake that comes this shortly before its target's sleep may be the one that ends it.
+/// A wakeup that comes this shortly before its target's sleep may be the one that ends it.
 const MAX_RACE_TIME: i64 = 1_000_000;
 /// A thread that takes longer to show up than this, when woken for another CPU, may have run there.
 const MAX_MOVE_TIME: i64 = 1_000_000;
@@ -29,7 +29,7 @@ const MISSING_CPU: DiagnosticKind = DiagnosticKind::warning(
 const POLLING_FRAMES: [&str; 2] = ["poll_schedule_timeout", "schedule_hrtimeout_range"];
 
 #[derive(Clone, Copy)]
-struct Wake {
+struct PendingWakeup {
     time: i64,
     stack: StackId,
     by: Waker,
@@ -42,13 +42,13 @@ enum Waker {
     Unknown,
 }
 
-/// What a thread has pending, beside its phases.
+/// What a thread has pending, beside its spans.
 #[derive(Clone, Copy, Default)]
 struct Pending {
     /// It goes to the start of the next run.
     flow: Option<(Anchor, Reason)>,
     /// It came while the thread was still running.
-    early_wake: Option<Wake>,
+    early_wake: Option<PendingWakeup>,
     /// When it said why it was about to block, as newer kernels do, with the caller and whether that waits for I/O.
     reason: Option<(i64, FrameId, bool)>,
     /// It was woken for a CPU of which the file has no switches.
@@ -61,14 +61,14 @@ pub struct Scheduler<'a> {
     tasks: &'a [Task],
     survey: &'a Capabilities,
     span: Interval,
-    /// By task. A thread gets its number with its first phase.
+    /// By task. A thread gets its number with its first span.
     numbers: Vec<Option<u32>>,
-    pub lives: Vec<Life>,
+    pub lives: Vec<ThreadTimeline>,
     pending: Vec<Pending>,
     pub cpus: Vec<Cpu>,
     pub devices: Devices,
     pub flows: SchedFlows,
-    pub labels: PhaseLabels,
+    pub labels: StateFrames,
     causes: Causes,
     polls: HashMap<StackId, bool>,
     pub lost: u64,
@@ -77,7 +77,7 @@ pub struct Scheduler<'a> {
 impl<'a> Scheduler<'a> {
     pub fn new(tasks: &'a [Task], survey: &'a Capabilities, span: Interval, builder: &mut Builder) -> Self {
         let (lives, pending, cpus, devices, flows, causes, polls) = Default::default();
-        let (numbers, labels) = (vec![None; tasks.len()], PhaseLabels::new(builder));
+        let (numbers, labels) = (vec![None; tasks.len()], StateFrames::new(builder));
         Self { tasks, survey, span, numbers, lives, pending, cpus, devices, flows, labels, causes, polls, lost: 0 }
     }
 
@@ -88,7 +88,7 @@ impl<'a> Scheduler<'a> {
             let name =
                 if name == StringId::EMPTY { format!("Thread {tid}") } else { builder.frame_table.text(name).into() };
             let frame = builder.frame_table.named(&name, ThreadState::Running.name(), None);
-            self.lives.push(Life::new(task));
+            self.lives.push(ThreadTimeline::new(task));
             self.pending.push(Pending { frame, ..Pending::default() });
             self.lives.len() as u32 - 1
         }) as usize
@@ -106,7 +106,7 @@ impl<'a> Scheduler<'a> {
     /// Every event shows that its task is running.
     #[inline]
     pub fn sight(&mut self, entry: &Entry) {
-        if let Some(cpu) = self.cpu(entry).filter(|cpu| cpu.sighting.is_none_or(|it| it.0 != entry.task)) {
+        if let Some(cpu) = self.cpu(entry).filter(|cpu| cpu.sighting.is_none_or(|(seen, _)| seen != entry.task)) {
             cpu.sighting = Some((entry.task, entry.time));
         }
         if let Some(number) = self.numbers[entry.task as usize] {
@@ -114,7 +114,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn enter(&mut self, number: usize, draft: Draft) {
+    fn enter(&mut self, number: usize, draft: OpenState) {
         let life = &mut self.lives[number];
         let ended = life.close(draft.interval.start);
         life.now = Some(draft);
@@ -122,8 +122,8 @@ impl<'a> Scheduler<'a> {
     }
 
     #[inline]
-    fn vacate(&mut self, number: usize, ended: Option<Draft>) {
-        if let Some(Draft { interval, state_span, flags, .. }) =
+    fn vacate(&mut self, number: usize, ended: Option<OpenState>) {
+        if let Some(OpenState { interval, state_span, flags, .. }) =
             ended.filter(|draft| draft.state_span.state == ThreadState::Running)
             && let Some(cpu) = state_span.cpu
         {
@@ -131,7 +131,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn start_run(&mut self, number: usize, run: Draft) {
+    fn start_run(&mut self, number: usize, run: OpenState) {
         self.enter(number, run);
         let (life, time) = (&mut self.lives[number], run.interval.start);
         life.seen = life.seen.max(time);
@@ -160,19 +160,18 @@ impl<'a> Scheduler<'a> {
             let run = self.lives[number].close(time);
             self.vacate(number, run);
             let is_poll = |stack| {
-                builder
-                    .stacks
-                    .unwind(stack)
-                    .any(|it| POLLING_FRAMES.iter().any(|name| builder.frame_table.name(it.1).starts_with(name)))
+                builder.stacks.unwind(stack).any(|(_, frame)| {
+                    POLLING_FRAMES.iter().any(|name| builder.frame_table.name(frame).starts_with(name))
+                })
             };
             let next_poll =
                 state.filter(|state| state.is_blocked() && *self.polls.entry(stack).or_insert_with(|| is_poll(stack)));
             self.lives[number].after_run(next_poll.map(|_| stack), &mut self.labels, builder);
-            self.lives[number].now = state.map(|state| Draft::new(state, time, cpu, stack));
+            self.lives[number].now = state.map(|state| OpenState::new(state, time, cpu, stack));
             self.pending[number].early_wake.take_if(|wake| time - wake.time > MAX_RACE_TIME);
-            self.pending[number]
-                .reason
-                .take_if(|it| time - it.0 > MAX_RACE_TIME || state != Some(ThreadState::Uninterruptible));
+            self.pending[number].reason.take_if(|(given_at, _, _)| {
+                time - *given_at > MAX_RACE_TIME || state != Some(ThreadState::Uninterruptible)
+            });
         }
         if came != IDLE {
             let number = self.number(came, builder);
@@ -184,7 +183,7 @@ impl<'a> Scheduler<'a> {
             }
             let (early_wake, now) = (self.pending[number].early_wake.take(), self.lives[number].now);
             if let Some((wake, sleep)) = early_wake.zip(now.filter(|draft| draft.state_span.state.is_blocked())) {
-                self.end_sleep(number, Wake { time: sleep.interval.start, ..wake });
+                self.end_sleep(number, PendingWakeup { time: sleep.interval.start, ..wake });
             }
             self.pending[number]
                 .reason
@@ -199,7 +198,7 @@ impl<'a> Scheduler<'a> {
             let waiting =
                 self.lives[number].now.iter_mut().filter(|draft| draft.state_span.state == ThreadState::Runnable);
             waiting.for_each(|draft| draft.state_span.cpu = cpu);
-            self.start_run(number, Draft::new(ThreadState::Running, time, cpu, StackId::EMPTY));
+            self.start_run(number, OpenState::new(ThreadState::Running, time, cpu, StackId::EMPTY));
         }
         self.cpu(entry).into_iter().for_each(|cpu| cpu.switch_to(came, time));
     }

@@ -1,10 +1,10 @@
-//! What makes a thread runnable, a wake or its birth, and what is told of the sleep before.
+//! What makes a thread runnable, a wakeup or a fork, and what is told of the sleep before.
 
 use api::trace::{CauseKind, Interval, ThreadState};
 use model::{Builder, DiagnosticKind, FrameId, Slice, StackId};
 
-use super::{Pending, Scheduler, Wake, Waker};
-use crate::sched::{causes::Interruption, cpus::Gap, entry::Entry, flows::Reason, life::Draft, recording::IDLE};
+use super::{Pending, PendingWakeup, Scheduler, Waker};
+use crate::sched::{causes::Interruption, cpus::Gap, entry::Entry, flows::Reason, life::OpenState, recording::IDLE};
 
 /// A CPU that has a thread waiting and switches no sooner than this was not being recorded yet.
 const MAX_TURN_TIME: i64 = 100_000_000;
@@ -42,12 +42,12 @@ impl Scheduler<'_> {
                 builder,
             )),
         };
-        let (wake, life) = (Wake { time: entry.time, stack: entry.stack, by }, &mut self.lives[number]);
+        let (wake, life) = (PendingWakeup { time: entry.time, stack: entry.stack, by }, &mut self.lives[number]);
         if life.now.is_none() {
             let start = if life.index() == 0 { self.span.start } else { entry.time };
-            life.now = Some(Draft {
+            life.now = Some(OpenState {
                 flags: Slice::BEGUN_EARLIER,
-                ..Draft::new(ThreadState::Sleeping, start, None, StackId::EMPTY)
+                ..OpenState::new(ThreadState::Sleeping, start, None, StackId::EMPTY)
             });
         }
         match life.state() {
@@ -67,7 +67,7 @@ impl Scheduler<'_> {
         }
     }
 
-    pub(super) fn end_sleep(&mut self, number: usize, Wake { time, stack, by }: Wake) {
+    pub(super) fn end_sleep(&mut self, number: usize, PendingWakeup { time, stack, by }: PendingWakeup) {
         let life = &mut self.lives[number];
         let Some(sleep) = &mut life.now else { return };
         let (state_span, slept) = (&mut sleep.state_span, Interval { start: sleep.interval.start, end: time });
@@ -87,7 +87,7 @@ impl Scheduler<'_> {
             Waker::Unknown => None,
         };
         let has_timed_out = sleep.has_timed_out;
-        let runnable = Draft::new(ThreadState::Runnable, time, sleep.state_span.cpu, sleep.state_span.stack);
+        let runnable = OpenState::new(ThreadState::Runnable, time, sleep.state_span.cpu, sleep.state_span.stack);
         self.pending[number] = Pending { flow, early_wake: None, ..self.pending[number] };
         self.enter(number, runnable);
         if !has_timed_out {
@@ -105,13 +105,13 @@ impl Scheduler<'_> {
             self.lose(number, entry.time);
             self.lives[number].parent = parent.map(|anchor| anchor.owner);
             self.pending[number].flow = parent.map(|anchor| (anchor, Reason::Fork));
-            self.enter(number, Draft::new(ThreadState::Runnable, entry.time, entry.cpu, StackId::EMPTY));
+            self.enter(number, OpenState::new(ThreadState::Runnable, entry.time, entry.cpu, StackId::EMPTY));
         }
     }
 
     pub fn explain_sleep(&mut self, entry: &Entry, target: u32, caller: FrameId, is_io: bool, builder: &mut Builder) {
         let Some(number) = self.numbers[target as usize].map(|number| number as usize) else { return };
-        let Some(Draft { state_span, .. }) = self.lives[number].latest_sleep() else {
+        let Some(OpenState { state_span, .. }) = self.lives[number].latest_sleep() else {
             return self.pending[number].reason = Some((entry.time, caller, is_io));
         };
         state_span.state = ThreadState::Uninterruptible;

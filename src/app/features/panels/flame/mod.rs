@@ -27,7 +27,7 @@ use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
 use self::{
     captions::{key_to_changes, legend, time_ruler},
-    paint::{Picture, ROW_HEIGHT},
+    paint::{FlamePicture, ROW_HEIGHT},
 };
 use crate::{
     actions::{
@@ -41,7 +41,7 @@ use crate::{
     platform::dom::{self, px},
     state::{
         derived::{is_comparing, wait_query},
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -62,7 +62,7 @@ struct Graph {
     scroller: NodeRef<Div>,
     size: Memo<(f64, f64)>,
     scroll: RwSignal<f64>,
-    /// The id of a box.
+    /// The id of a node.
     cursor: RwSignal<Option<u64>>,
 }
 
@@ -122,7 +122,7 @@ impl Graph {
         self.point_at(from.map_or(Some(0), |from| neighbour(&flame, from, toward).or(Some(from))))
     }
 
-    /// The box at the cursor, for those who cannot see the canvas.
+    /// The node at the cursor, for those who cannot see the canvas.
     fn spoken(self) -> Option<String> {
         let flame = self.flame.get()?;
         let node = flame.nodes[self.at_cursor()?];
@@ -140,7 +140,7 @@ impl Graph {
         let (row_key, whole) = (&flame.row_keys[node.heading as usize], flame.nodes[0].total);
         let share = |value: f64| format!("{} ({:.1}%)", amount(value, flame.unit), 100.0 * value / whole);
         let from = |after: f64, before: f64| {
-            let [before_text, after_text] = [before, after].map(|it| amount(it, flame.unit));
+            let [before_text, after_text] = [before, after].map(|value| amount(value, flame.unit));
             format!("{before_text} → {after_text} {}", percent(after - before, before))
         };
         let [total, own] = match flame.is_compared {
@@ -202,21 +202,21 @@ pub fn graph(stores: Stores, shown: Signal<bool>) -> (AnyView, AnyView) {
     let (view, scroller, canvas, scroll) =
         (stores.view, NodeRef::<Div>::new(), NodeRef::<Canvas>::new(), RwSignal::new(0.0));
     let (size, pixel_ratio, pointer) = (dom::size_of(scroller), dom::pixel_ratio(), RwSignal::new(None));
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let max_rows = (((scroll.get() + size.get().1) / ROW_HEIGHT) as u32 + BLOCK / 2) / BLOCK * BLOCK + BLOCK;
         shown.get().then(|| request(stores.view, size.get().0, max_rows))
     });
     let flame = Memo::new_with_compare(
-        move |_| answer.latest().and_then(|it| it.as_ref().clone().ok()).map(Arc::new),
+        move |_| answer.latest().and_then(|response| response.as_ref().clone().ok()).map(Arc::new),
         |_, _| true,
     );
     let graph = Graph { stores, flame: flame.into(), scroller, size, scroll, cursor: RwSignal::new(None) };
     let hovered = Memo::new(move |_| Some(flame.get()?.nodes[graph.under(pointer.get()?)?].id));
     let picture = move || {
         let cursor = graph.cursor.get().filter(|_| view.selected_row.read().is_some());
-        let still = Picture::still(stores, flame.get(), size.get());
+        let still = FlamePicture::still(stores, flame.get(), size.get());
         (
-            Picture { scroll: scroll.get(), cursor, hovered: hovered.get(), ..still },
+            FlamePicture { scroll: scroll.get(), cursor, hovered: hovered.get(), ..still },
             pixel_ratio.get(),
             stores.appearance.restyled.get(),
         )

@@ -18,19 +18,19 @@ use crate::{state::stores::Stores, ui::pen::Pen};
 pub const ROW_HEIGHT: f64 = 19.0;
 const DIMMED_ALPHA: f64 = 0.25;
 
-pub struct Picture {
+pub struct FlamePicture {
     pub flame: Option<Arc<Flame>>,
     pub size: (f64, f64),
     pub scroll: f64,
     pub palette: Palette,
     pub is_dark: bool,
     pub selected_row: Option<SelectedRow>,
-    /// The ids of boxes.
+    /// The ids of nodes.
     pub cursor: Option<u64>,
     pub hovered: Option<u64>,
 }
 
-impl Picture {
+impl FlamePicture {
     /// From the top, with no cursor and no pointer.
     pub fn still(stores: Stores, flame: Option<Arc<Flame>>, size: (f64, f64)) -> Self {
         Self {
@@ -50,7 +50,7 @@ impl Picture {
     }
 }
 
-fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
+fn paint(pen: &Pen, flame: &Flame, picture: &FlamePicture) {
     let ((width, height), theme) = (picture.size, pen.theme);
     let place = |node: &FlameNode| {
         let across = f64::from(node.width) * width;
@@ -61,7 +61,7 @@ fn paint(pen: &Pen, flame: &Flame, picture: &Picture) {
     let row_key = |node: &FlameNode| &flame.row_keys[node.heading as usize];
     let is_faint = |node: &FlameNode| node.is_dimmed() || node.depth < flame.zoom_depth;
 
-    // Setting a colour costs far more than filling a box.
+    // Setting a colour costs far more than filling a node.
     let fills: Vec<_> = match flame.is_compared {
         true => (-CHANGE_STEPS..=CHANGE_STEPS).map(|step| change_fill(step, picture.is_dark)).collect(),
         false => Color::all().map(|color| picture.palette.fill(color)).collect(),

@@ -30,7 +30,7 @@ pub fn editor(view: ViewSignals, appearance: Appearance, legend: Signal<Option<L
         };
         spawn_local(async move {
             let read = if file.size() <= MAX_FILE { JsFuture::from(file.text()).await.ok() } else { None };
-            match read.and_then(|it| it.as_string()) {
+            match read.and_then(|text| text.as_string()) {
                 Some(new) => set(new),
                 None => fault.set("The file is too large for a map, or could not be read.".into()),
             }

@@ -28,7 +28,7 @@ use crate::{
     },
     state::{
         appearance::Appearance,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -38,7 +38,7 @@ use crate::{
 const GROUPINGS: [(&str, &str); 2] = [("", "Colour by name"), ("category", "Colour by category")];
 
 fn options(pairs: &[(&str, &str)]) -> Signal<Vec<(String, String)>> {
-    Vec::from_iter(pairs.iter().map(|it| (it.0.to_owned(), it.1.to_owned()))).into()
+    Vec::from_iter(pairs.iter().map(|&(value, label)| (value.to_owned(), label.to_owned()))).into()
 }
 
 fn controls(stores: Stores, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
@@ -48,8 +48,9 @@ fn controls(stores: Stores, legend: Signal<Option<Legend>>) -> Vec<AnyView> {
         stores.view.highlighted_entry.set(None);
         stores.view.row_is_highlighted.set(false);
         // A few values, such as numbers, too often get colours that are alike.
-        coloring
-            .update(|coloring| (coloring.is_adaptive, coloring.by) = (GROUPINGS.iter().all(|it| it.0 != text), text));
+        coloring.update(|coloring| {
+            (coloring.is_adaptive, coloring.by) = (GROUPINGS.iter().all(|&(value, _)| value != text), text)
+        });
     };
     let scheme = select(
         "Fixed colours are the same in every trace. Adaptive ones differ most for what takes most time.".into(),
@@ -87,17 +88,21 @@ fn entry(
 ) -> AnyView {
     let function = Function { name: name.clone(), location: None };
     let (lights, is_name) = (StoredValue::new((function, test)), move || view.coloring.read().by.is_empty());
-    let is_lit = Memo::new(move |_| {
+    let is_highlighted = Memo::new(move |_| {
         lights.with_value(|(function, test)| match is_name() {
             true => {
                 view.row_is_highlighted.get()
-                    && view.selected_row.get().and_then(|row| row.function).is_some_and(|it| it.overlaps(function))
+                    && view
+                        .selected_row
+                        .get()
+                        .and_then(|row| row.function)
+                        .is_some_and(|selected| selected.overlaps(function))
             }
             false => view.highlighted_entry.read().as_ref() == Some(test),
         })
     });
     let toggle = move |_| {
-        let ((function, test), is_on) = (lights.get_value(), !is_lit.get());
+        let ((function, test), is_on) = (lights.get_value(), !is_highlighted.get());
         view.selected_row.set((is_on && is_name()).then(|| function.into()));
         view.row_is_highlighted.set(is_on && is_name());
         view.highlighted_entry.set(Some(test).filter(|test| is_on && !is_name() && !test.is_empty()));
@@ -106,7 +111,7 @@ fn entry(
         format!("{name}\n{}Click to highlight it", if is_pale { "It only waits for other work.\n" } else { "" });
     view! {
         <li class:pale=is_pale>
-            <button title=title aria-pressed=move || is_lit.get().to_string() on:click=toggle>
+            <button title=title aria-pressed=move || is_highlighted.get().to_string() on:click=toggle>
                 <Swatch appearance color />
                 <span class="ranked-name">{shown_name(&name)}</span>
                 <span class="ranked-time muted">{unit.is_none().then(|| format!("{} ×", count(calls)))}</span>
@@ -119,10 +124,10 @@ fn entry(
 
 pub fn legend_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| LegendRequest { scope: view.scope(), coloring: view.coloring.get() })
     });
-    let parallelism = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let parallelism = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| ParallelismRequest { workload: view.workload(), range: view.range.get() })
     });
     let legend = Signal::derive(move || answer.latest()?.as_ref().clone().ok());
@@ -130,8 +135,9 @@ pub fn legend_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         let steps = legend.get().filter(|legend| legend.unit_of_samples.is_none()).map(|legend| {
             counted(legend.steps, &stores.session.trace_info(|trace_info| trace_info.summary.step_noun.clone())) + "."
         });
-        let sentence =
-            parallelism.latest().and_then(|it| Some(verdict::parallelism(it.as_ref().as_ref().ok()?)[0].clone()));
+        let sentence = parallelism
+            .latest()
+            .and_then(|response| Some(verdict::parallelism(response.as_ref().as_ref().ok()?)[0].clone()));
         [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
     let list = move |Legend { entries, rest: (more, ..), unit_of_samples, .. }: &Legend| {
@@ -158,5 +164,6 @@ pub fn legend_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         vec![contents.into_any()]
     };
     let bar = controls(stores, legend).into_iter().chain([live(move || crumbs(stores))]).collect();
-    vec![group("panel-bar analysis-bar", bar), answer.view("waits", move |it| unless_refused(it, list))].into_any()
+    vec![group("panel-bar analysis-bar", bar), answer.view("waits", move |response| unless_refused(response, list))]
+        .into_any()
 }

@@ -18,13 +18,13 @@ use crate::{
 fn limit(bytes: f64) -> String {
     let (size, unit) = [(1 << 30, "GiB"), (1 << 20, "MiB")]
         .into_iter()
-        .find(|it| bytes >= f64::from(it.0))
+        .find(|&(size, _)| bytes >= f64::from(size))
         .unwrap_or((1 << 10, "KiB"));
     format!("{} {unit}", bytes / f64::from(size))
 }
 
 fn histogram(sizes: &[u64]) -> Option<AnyView> {
-    let (first, last) = (sizes.iter().position(|&it| it > 0)?, sizes.iter().rposition(|&it| it > 0)?);
+    let (first, last) = (sizes.iter().position(|&count| count > 0)?, sizes.iter().rposition(|&count| count > 0)?);
     let (limits, fullest) = (Statistics::SIZE_LIMITS, *sizes.iter().max()? as f64);
     let bar = |place: usize| {
         let title = if limits[place].is_finite() { format!("up to {}", limit(limits[place])) } else { "larger".into() };
@@ -40,8 +40,9 @@ fn statistics(
     elements: Elements,
     Statistics { title, metrics, count: calls, bytes, time, sizes }: &Statistics,
 ) -> AnyView {
-    let of_bytes =
-        bytes.map(|it| ["Smallest", "Largest", "Bytes"].into_iter().zip(it.map(|it| exact_amount(it, Unit::BYTES))));
+    let of_bytes = bytes.map(|sizes| {
+        ["Smallest", "Largest", "Bytes"].into_iter().zip(sizes.map(|size| exact_amount(size, Unit::BYTES)))
+    });
     let of_time = time.map(|[_, most, sum]| [("Longest", duration(most)), ("Time", duration(sum))]);
     let lines =
         of_bytes.into_iter().flatten().chain(of_time.into_iter().flatten()).map(|(title, text)| (title.into(), text));
@@ -79,6 +80,6 @@ pub fn cards(stores: Stores, overview: &Overview) -> Vec<AnyView> {
         .statistics
         .iter()
         .filter(|statistics| statistics.count > 0)
-        .map(|it| statistics(stores.session, stores.view, stores.elements, it));
-    kinds.chain(overview.peak.iter().map(|it| peak(stores, it))).collect()
+        .map(|kind| statistics(stores.session, stores.view, stores.elements, kind));
+    kinds.chain(overview.peak.iter().map(|heap_peak| peak(stores, heap_peak))).collect()
 }

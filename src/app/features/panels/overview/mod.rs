@@ -21,7 +21,7 @@ use crate::{
     },
     state::{
         elements::Elements,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         view::ViewSignals,
@@ -57,7 +57,7 @@ fn files(stores: Stores, all: &[ProgramFileStatus]) -> Option<AnyView> {
     let section = |(is_binary, noun): (bool, &str)| {
         let of_kind = all.iter().filter(|status| status.is_binary == is_binary);
         let lacking: Vec<_> = of_kind.clone().filter(|status| !status.is_at_hand).collect();
-        let [lacks, total] = [lacking.len(), of_kind.count()].map(|it| it as u64);
+        let [lacks, total] = [lacking.len(), of_kind.count()].map(|number| number as u64);
         let lead = if lacks == 0 {
             format!("{noun}: none of {} missing", count(total))
         } else {
@@ -69,7 +69,7 @@ fn files(stores: Stores, all: &[ProgramFileStatus]) -> Option<AnyView> {
         let more = lacking
             .len()
             .checked_sub(MAX_FILES_LISTED + 1)
-            .map(|it| format!("and {}", counted(it as u64 + 1, "other")));
+            .map(|rest| format!("and {}", counted(rest as u64 + 1, "other")));
         (total > 0).then(|| view! { <p>{lead}</p><ul class="lacking">{names}<li>{more}</li></ul> }.into_any())
     };
     let mut contents: Vec<_> = [(true, "Binaries"), (false, "Sources")].into_iter().filter_map(section).collect();
@@ -79,7 +79,7 @@ fn files(stores: Stores, all: &[ProgramFileStatus]) -> Option<AnyView> {
 }
 
 pub fn overview_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| OverviewRequest(stores.view.scope()))
     });
     let overview = Memo::new(move |before: Option<&Overview>| match answer.latest().as_deref() {
@@ -92,7 +92,7 @@ pub fn overview_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     });
     let counting = Counting::new(stores);
     let cards = vec![
-        live(move || overview.with(|it| calls::cards(stores, it))),
+        live(move || overview.with(|overview| calls::cards(stores, overview))),
         live(move || vec![metrics(stores.session, stores.view, stores.elements, counting)]),
         processes::cards(stores, Memo::new(move |_| overview.read().facts.clone())),
         live(move || Vec::from_iter(files(stores, &overview.read().files))),
@@ -100,7 +100,7 @@ pub fn overview_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     ];
     // Only a recording's statistics follow the scope.
     let follows = Memo::new(move |_| {
-        overview.read().facts.iter().any(|it| !it.is_empty()) || !stores.view.scope.read().groups_off.is_empty()
+        overview.read().facts.iter().any(|facts| !facts.is_empty()) || !stores.view.scope.read().groups_off.is_empty()
     });
     let scope =
         live(move || if follows.get() { crumbs(stores) } else { vec![remark("Whole trace, whatever is selected")] });

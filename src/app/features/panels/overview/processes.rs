@@ -76,7 +76,7 @@ pub fn cards(stores: Stores, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
         )
     });
     let dropped = Memo::new(move |_| arrangement.read().dropped_groups.clone());
-    let has_facts = Memo::new(move |_| all_facts.read().iter().any(|it| !it.is_empty()));
+    let has_facts = Memo::new(move |_| all_facts.read().iter().any(|facts| !facts.is_empty()));
     let switch_off = move |number, is_off| scope.update(|scope| put(&mut scope.groups_off, number, is_off));
     let line = move |(number, (name, detail)): (usize, (String, String))| {
         let is_on = move || !scope.read().groups_off.contains(&number);
@@ -108,7 +108,7 @@ pub fn cards(stores: Stores, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
         let lines = groups
             .into_iter()
             .enumerate()
-            .filter(|it| !dropped.contains(&it.0))
+            .filter(|&(index, _)| !dropped.contains(&index))
             .take(MAX_LISTED)
             .map(line)
             .collect_view();
@@ -129,7 +129,7 @@ pub fn cards(stores: Stores, all_facts: Memo<Vec<Vec<(String, String)>>>) -> Any
                 let shown = |number: &usize| !dropped.read().contains(number);
                 all.get([chosen.get()].into_iter().chain(0..all.len()).find(shown)?).or(all.first()).cloned()
             })
-            .filter(|it| !it.is_empty());
+            .filter(|text| !text.is_empty());
         Vec::from_iter(lines.map(|lines| card("Recording".into(), vec![facts(lines)])))
     });
     vec![card("Processes".into(), vec![list, selectors]), recording].into_any()

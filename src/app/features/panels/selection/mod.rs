@@ -30,7 +30,7 @@ use crate::{
     state::{
         derived::raw_clock,
         moves::Move,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         view::ViewSignals,
@@ -43,9 +43,9 @@ use crate::{
 
 pub fn selection_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
-    let wakeup = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let wakeup = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         let summary = view.selection.get().filter(|_| shown.get())?.summary.clone();
-        matches!(summary.kind, EventKind::Phase { .. }).then_some(WakeupRequest(summary.id))
+        matches!(summary.kind, EventKind::Sched { .. }).then_some(WakeupRequest(summary.id))
     })
     .holding_up();
     let range = Memo::new(move |_| view.range.get().filter(|_| view.selection.read().is_none()));
@@ -100,7 +100,7 @@ fn facts(
                 ("End", if unfinished { "never".into() } else { moment(session, view, summary.interval.end) }),
             ]
         }
-        EventKind::Phase { state, is_open } => vec![
+        EventKind::Sched { state, is_open } => vec![
             ("State", state.map_or("", |state| state.name()).into()),
             ("Duration", format!("{}{}", if is_open { "at least " } else { "" }, exact_time(length))),
             ("Start", moment(session, view, summary.interval.start)),
@@ -119,7 +119,7 @@ fn facts(
     facts.extend([
         (
             "Category",
-            if let EventKind::Phase { state: Some(_), .. } = summary.kind { String::new() } else { category.clone() },
+            if let EventKind::Sched { state: Some(_), .. } = summary.kind { String::new() } else { category.clone() },
         ),
         (
             "Source",
@@ -130,7 +130,7 @@ fn facts(
                 .unwrap_or_default(),
         ),
         ("Track", summary.track.clone()),
-        (if matches!(summary.kind, EventKind::Phase { .. }) { "Group" } else { "Process" }, group.clone()),
+        (if matches!(summary.kind, EventKind::Sched { .. }) { "Group" } else { "Process" }, group.clone()),
         ("Timestamp", format!("{} µs", microseconds(*clock_time))),
     ]);
     facts.retain(|(_, text)| !text.is_empty());
@@ -169,10 +169,10 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
             "earliest",
         )
     };
-    let is_phase = matches!(summary.kind, EventKind::Phase { .. });
+    let is_sched = matches!(summary.kind, EventKind::Sched { .. });
     let [title_in, title_out] = match incoming.iter().chain(outgoing).next() {
         Some(Connection { kind: FlowKind::Dependency, .. }) => ["Inputs from", "Used by"],
-        _ if is_phase => ["Wakeups in", "Wakeups out"],
+        _ if is_sched => ["Wakeups in", "Wakeups out"],
         _ => ["Flows in", "Flows out"],
     };
     let lists = [

@@ -1,4 +1,4 @@
-//! One thread's verdict, whom and what it waited for, and the account of its time.
+//! One thread's verdict, whom and what it waited for, and the breakdown of its time.
 
 use api::{
     trace::{Color, Diagnostic, ThreadState},

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::state::stores::Stores;
 
-/// The note that is `wanted`, if the trace has it.
+/// The diagnostic that is `wanted`, if the trace has it.
 pub fn caution(stores: Stores, wanted: fn(&Diagnostic) -> bool) -> Option<AnyView> {
     let text = stores
         .session

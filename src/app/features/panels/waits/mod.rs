@@ -1,4 +1,4 @@
-//! Why a thread waited: the list to choose one from, then its account and its two flame graphs.
+//! Why a thread waited: the list to choose one from, then its time breakdown and its two flame graphs.
 
 mod breakdown;
 mod caution;
@@ -17,7 +17,7 @@ use crate::{
     features::common::breadcrumbs::range_crumbs,
     state::{
         derived::wait_query,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         session::Session,
         stores::Stores,
         view::ViewSignals,
@@ -62,9 +62,10 @@ pub fn waits_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         |view| view > Some(WaitView::Breakdown),
     ]
     .map(shows);
-    let blame =
-        QueryResource::new(stores.session, Newer::Overtakes, move || wait_query(stores.view).filter(|_| account.get()))
-            .holding_up();
+    let blame = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
+        wait_query(stores.view).filter(|_| account.get())
+    })
+    .holding_up();
     let (flame, flame_actions) = flame::graph(stores, graph);
 
     let only_if = |is_shown: Signal<bool>, part: AnyView| {

@@ -15,7 +15,7 @@ use crate::{
     actions::panels::show_waits,
     state::{
         appearance::Appearance,
-        resource::{Newer, QueryResource},
+        resource::{OnNewRequest, QueryResource},
         stores::Stores,
         view::ViewSignals,
     },
@@ -52,7 +52,7 @@ fn line(view: ViewSignals, appearance: Appearance, thread: &ThreadTimes, longest
 }
 
 pub fn list(stores: Stores, shown: Signal<bool>) -> AnyView {
-    let answer = QueryResource::new(stores.session, Newer::Overtakes, move || {
+    let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| ThreadTimesRequest(stores.view.range.get()))
     })
     .holding_up();

@@ -1,4 +1,4 @@
-//! The arrows of links.
+//! The arrows of flows.
 
 use api::{
     events::Connection,
@@ -96,7 +96,7 @@ fn curved(pen: &Pen, (from_x, from_y): Point, (to_x, to_y): Point) {
     pen.surface.triangle([(to_x, to_y), (neck, to_y - HEAD_LENGTH / 2.0), (neck, to_y + HEAD_LENGTH / 2.0)]);
 }
 
-/// A wake mostly takes less than a pixel, and a curve would hide when it was.
+/// A wakeup mostly takes less than a pixel, and a curve would hide when it was.
 fn straight(pen: &Pen, from: Point, to: Point) {
     let scale = HEAD_LENGTH / (to.0 - from.0).hypot(to.1 - from.1);
     let (along_x, along_y) = ((to.0 - from.0) * scale, (to.1 - from.1) * scale);

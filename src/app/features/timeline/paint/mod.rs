@@ -8,19 +8,19 @@ mod tracks;
 
 use leptos::prelude::*;
 use view::{
-    raster::Sheet,
+    raster::PixelRows,
     viewport::{Hit, Viewport},
 };
 
 use self::picture::Picture;
-use super::stage::Stage;
+use super::stage::TimelineContext;
 use crate::ui::{
     painting,
     pen::{Pen, ThemeCache},
 };
 
 /// Returns whether the canvas shows exactly what the state asks for.
-pub fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
+pub fn keep_painted(stage: TimelineContext, hovered: Memo<Option<Hit>>) -> Signal<bool> {
     let stores = stage.stores;
     let picture = move || {
         (
@@ -28,7 +28,7 @@ pub fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
             stores.appearance.restyled.get(),
         )
     };
-    let (mut theme, mut sheet) = (ThemeCache::default(), Sheet::default());
+    let (mut theme, mut sheet) = (ThemeCache::default(), PixelRows::default());
     let is_painted = painting::keep_painted(picture, move |(picture, restyled)| {
         let Viewport { width, height, pixel_ratio, .. } = picture.viewport;
         // Until a new trace has a scene, the old pixels are less jarring than none.
@@ -43,7 +43,7 @@ pub fn keep_painted(stage: Stage, hovered: Memo<Option<Hit>>) -> Signal<bool> {
 
 impl Picture {
     /// `sheet` is room for pixels, worth keeping from frame to frame.
-    pub fn draw(&self, pen: &Pen, sheet: &mut Sheet) {
+    pub fn draw(&self, pen: &Pen, sheet: &mut PixelRows) {
         let Some(scene) = &self.scene else { return };
         time_axis::grid_and_ruler(pen, &self.viewport, self.clock, self.zero);
         tracks::paint(pen, self, scene, sheet);

@@ -49,7 +49,7 @@ pub fn paint(pen: &Pen, viewport: &Viewport, segments: &[PathSegment]) {
         let corners: Vec<_> = corners.flatten().collect();
         pen.surface.stroke(&pen.theme.accent, if corners.len() > 300 { 1.0 } else { THICKNESS });
         pen.color(&pen.theme.accent, 1.0);
-        corners.windows(2).for_each(|it| pen.surface.curve([it[0], it[0], it[1], it[1]]));
+        corners.windows(2).for_each(|ends| pen.surface.curve([ends[0], ends[0], ends[1], ends[1]]));
         corners.last().inspect(|&&(x, y)| pen.surface.rounded_rect((x - 4.0, y - 4.0), (8.0, 8.0), 4.0));
     });
 }

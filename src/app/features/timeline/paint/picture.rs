@@ -47,7 +47,7 @@ impl Picture {
     }
 
     /// For a page of its own, where nothing is selected. A critical path would dim all other pages.
-    pub fn on_paper(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
+    pub fn for_report(self, palette: Palette, zero: i64, is_only_page: bool) -> Self {
         let zero = if self.clock.is_some() { 0 } else { zero };
         Self { palette, zero, selection: None, range: None, segments: self.segments.filter(|_| is_only_page), ..self }
     }

@@ -9,7 +9,7 @@ use api::{
 };
 use view::{
     layout::{Form, ROW_HEIGHT},
-    raster::{Brush, INSTANT_RADIUS, Sheet},
+    raster::{Brush, INSTANT_RADIUS, PixelRows},
     viewport::{Pane, Viewport},
 };
 
@@ -30,7 +30,7 @@ struct Band<'a> {
     starts_extra_rows: bool,
 }
 
-pub fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut Sheet) {
+pub fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut PixelRows) {
     let viewport = &picture.viewport;
     let (ratio, panes) = (viewport.pixel_ratio, viewport.panes());
     let brush = Brush {
@@ -67,7 +67,7 @@ pub fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut Sheet) {
     }
 }
 
-fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet: &mut Sheet) -> Vec<Band<'a>> {
+fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet: &mut PixelRows) -> Vec<Band<'a>> {
     // A track's first row goes on last, since it may be marks that lie over the next.
     let mut bands = Vec::new();
     for (entry, track) in pane.entries().iter().filter_map(|entry| Some((entry, entry.track?))) {

@@ -32,7 +32,7 @@ const NO_ID: DiagnosticKind = DiagnosticKind::warning(
 );
 
 /// Where the event that holds a legacy one would go by itself.
-pub struct Place {
+pub struct LegacyTarget {
     pub destination: Destination,
     pub track: Option<u64>,
     /// The CPU time that its writer had used.
@@ -50,7 +50,7 @@ pub fn take(
     legacy: &[u8],
     kind: u64,
     event: Event,
-    place: Place,
+    place: LegacyTarget,
     tracks: &Tracks,
     args: &Json,
     context: &mut Context,
@@ -101,16 +101,16 @@ pub fn take(
                 Destination::Thread(thread) => {
                     builder.slice(thread.id, event, Some(end).filter(|_| duration.int() >= 0))
                 }
-                Destination::Declared(track, strand) => builder.declared_slice(track, strand, event, end),
+                Destination::Declared(track, async_id) => builder.declared_slice(track, async_id, event, end),
             }
         }
         (b'i' | b'I', _) if scope.uint() == GLOBAL => builder.instant(InstantScope::Global, event),
         (b'i' | b'I', _) if scope.uint() == OF_PROCESS => builder.instant(InstantScope::Process(process), event),
         (b'B' | b'E' | b'i' | b'I' | b'R', _) => to.edge(event, edge, builder),
-        (b'b' | b'e' | b'n', _) => builder.operation_edge(AsyncId { id: hash(None), process }, event, edge),
+        (b'b' | b'e' | b'n', _) => builder.async_edge(AsyncId { id: hash(None), process }, event, edge),
         // The old kind never nests, so there the name is part of the id.
         (b'S' | b'F' | b'T' | b'p', _) => {
-            builder.operation_edge(AsyncId { id: hash(Some(frame.name)), process }, event, edge)
+            builder.async_edge(AsyncId { id: hash(Some(frame.name)), process }, event, edge)
         }
         (b's' | b't' | b'f', Destination::Thread(thread)) => {
             let (phase, binding) = match phase {

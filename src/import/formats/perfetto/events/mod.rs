@@ -93,10 +93,12 @@ impl Events {
                     CATEGORIES => fields.has_inline_categories = true,
                     WHOLE_VALUE => fields.value = Some(value.get_int64()? as f64),
                     REAL_VALUE => fields.value = Some(value.get_double()?),
-                    WHOLE_VALUES => {
-                        value.get_repeated_int64()?.try_for_each(|it| it.map(|it| values[0].push(it as f64)))?
+                    WHOLE_VALUES => value
+                        .get_repeated_int64()?
+                        .try_for_each(|read| read.map(|number| values[0].push(number as f64)))?,
+                    REAL_VALUES => {
+                        value.get_repeated_double()?.try_for_each(|read| read.map(|number| values[1].push(number)))?
                     }
-                    REAL_VALUES => value.get_repeated_double()?.try_for_each(|it| it.map(|it| values[1].push(it)))?,
                     WHOLE_TRACKS | REAL_TRACKS => {
                         let tracks = &mut counter_tracks[usize::from(number == REAL_TRACKS)];
                         value.get_repeated_uint64()?.try_for_each(|uuid| uuid.map(|uuid| tracks.push(uuid)))?
@@ -123,7 +125,8 @@ impl Events {
                     }
                     TIME_STEP => {
                         let step = value.get_int64()?;
-                        context.sequence.microseconds = context.sequence.microseconds.map(|it| it.wrapping_add(step));
+                        context.sequence.microseconds =
+                            context.sequence.microseconds.map(|time| time.wrapping_add(step));
                         fields.microseconds = context.sequence.microseconds;
                     }
                     _ => context.unread.add(Kind::Argument, number, context.offset),
@@ -170,7 +173,7 @@ impl Events {
     pub fn take(&mut self, bytes: &[u8], tracks: &mut Tracks, context: &mut Context) -> Decoded {
         let mut fields = self.decode(bytes, context)?;
         let stamp =
-            fields.microseconds.map(|it| (MONOTONIC, it.saturating_mul(1000))).filter(|_| context.stamp.is_none());
+            fields.microseconds.map(|time| (MONOTONIC, time.saturating_mul(1000))).filter(|_| context.stamp.is_none());
         let Some(time) = context.time(stamp.or(context.stamp)) else { return Ok(()) };
         if !fields.name.is_there() && !fields.legacy.is_empty() {
             fields.name = legacy::name(fields.legacy)?;
@@ -219,7 +222,7 @@ impl Events {
         }
         match fields.kind {
             _ if !fields.legacy.is_empty() => {
-                let place = legacy::Place { destination, track: uuid, thread_clock };
+                let place = legacy::LegacyTarget { destination, track: uuid, thread_clock };
                 legacy::take(fields.legacy, fields.kind, event, place, tracks, &self.args, context)?
             }
             BEGIN => destination.edge(event, BeginEnd::Begin, builder),
@@ -245,7 +248,7 @@ impl Destination {
                 builder.instant(InstantScope::Thread(thread.id), event)
             }
             Self::Thread(thread) => builder.edge(thread.id, event, edge, None),
-            Self::Declared(track, strand) => builder.declared_edge(track, strand, event, edge),
+            Self::Declared(track, async_id) => builder.declared_edge(track, async_id, event, edge),
         }
     }
 

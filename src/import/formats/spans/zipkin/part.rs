@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use json::{Object, Value, to_text};
 
-use crate::formats::spans::span::{Args, Draft, id, nanoseconds};
+use crate::formats::spans::span::{Args, ParsedSpan, id, nanoseconds};
 
 /// The service's name, its two addresses and its port. Each is empty if it is not given.
 #[derive(Clone, Copy, Default)]
@@ -99,7 +99,7 @@ impl<'a> Part<'a> {
         self.annotations.extend(other.annotations);
     }
 
-    pub fn into_draft(mut self) -> Draft {
+    pub fn into_draft(mut self) -> ParsedSpan {
         let mut seen = HashSet::default();
         self.annotations.retain(|annotation| seen.insert(annotation.clone()));
         let times = || self.annotations.iter().filter_map(|&(time, _)| time);
@@ -113,7 +113,7 @@ impl<'a> Part<'a> {
         args.named("remote", self.remote.whole());
         args.named("trace_id", self.trace_id.whole());
         args.named("span_id", self.span_id.whole());
-        Draft {
+        ParsedSpan {
             id: id(self.trace_id, self.span_id),
             parent: self.parent,
             service: to_text(self.endpoint.service()),
@@ -126,7 +126,7 @@ impl<'a> Part<'a> {
             events: self.annotations.into_iter().map(|(time, name)| (time, name, Args::default())).collect(),
             args,
             offset: self.offset,
-            ..Draft::default()
+            ..ParsedSpan::default()
         }
     }
 }
