@@ -8,8 +8,9 @@ use api::{
 };
 use bytemuck::Zeroable;
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::StackId;
-use store::{YieldBudget, for_each, sorted_by};
+use store::{YieldBudget, for_each};
 
 use crate::{
     aggregate::{call_tree::CallTree, pass::cached_call_tree},
@@ -71,7 +72,10 @@ async fn flame(call_tree: &CallTree, request: &FlameRequest) -> Flame {
         let (wide, narrow): (Vec<_>, Vec<_>) = children.into_iter().partition(|child| child.total(call_tree) >= least);
         let rest = Branch::in_place_of(KeyId::NARROW, &narrow).filter(|rest| rest.total(call_tree) >= least);
         let name = |branch: &Branch| call_tree.keys.name(branch.key);
-        let wide = sorted_by(wide, |a, b| b.total(call_tree).total_cmp(&a.total(call_tree)).then(name(a).cmp(name(b))));
+        let wide = wide
+            .into_iter()
+            .sorted_by(|a, b| b.total(call_tree).total_cmp(&a.total(call_tree)).then(name(a).cmp(name(b))))
+            .collect_vec();
         for child in wide.into_iter().chain(rest) {
             // With negative weights among them, children can outweigh their parent.
             let width = (child.total(call_tree) * scale).min(f64::from(shape.left + shape.width) - left);

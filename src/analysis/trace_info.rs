@@ -1,11 +1,12 @@
 //! What the page needs to know of a trace before it asks for any part of it.
 
 use api::trace::{Diagnostic, GroupInfo, Metric, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind};
+use itertools::Itertools;
 use model::{
     Activity, AddressKind, Content, Diagnostics, Extremes, FileRole, GpuOpKind, RowKind, Slice, Style, Trace,
     TraceFile, Track,
 };
-use store::{Packed, Record, for_each, sorted_by};
+use store::{Packed, Record, for_each};
 
 use crate::{aggregate::metric_set::derived, metrics::metrics, presets::build_presets};
 
@@ -156,7 +157,7 @@ fn libraries(trace: &Trace) -> Vec<String> {
         let new = ids.filter(|id| id.index() > 0 && !std::mem::replace(&mut is_listed[id.index()], true));
         new.map(|id| file.frame_table.text(id).to_owned()).collect::<Vec<_>>()
     };
-    let mut names = sorted_by(trace.files().flat_map(of_file).collect(), Ord::cmp);
+    let mut names = trace.files().flat_map(of_file).sorted().collect_vec();
     names.dedup();
     names
 }

@@ -27,6 +27,7 @@ pub use self::{
     chunk::Chunk,
     decompressor::Decompressor,
     error::ImportError,
+    formats::FORMATS,
     importer::{EarlyEnd, Importer},
     reader::Format,
     registry::{Registry, explain},

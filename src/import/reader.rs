@@ -9,7 +9,7 @@ use crate::error::ImportError;
 #[derive(Clone, Copy)]
 pub struct Format {
     /// What `summary().format` gives. The variants of a format share it.
-    pub(crate) name: &'static str,
+    pub name: &'static str,
     /// How an error lists it among the files that would open.
     pub(crate) title: &'static str,
     pub(crate) syntax: Syntax,

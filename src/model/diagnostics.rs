@@ -1,6 +1,7 @@
 //! What was skipped or repaired, how often, and where.
 
 use api::trace::{Diagnostic, Severity};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// A kind of diagnostic. Each is declared beside the code that meets it.
@@ -130,6 +131,10 @@ impl Diagnostics {
 
     /// The gravest first.
     pub fn to_sorted(&self) -> Vec<Diagnostic> {
-        store::sorted_by(self.0.clone(), |a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))
+        self.0
+            .clone()
+            .into_iter()
+            .sorted_by(|a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))
+            .collect_vec()
     }
 }

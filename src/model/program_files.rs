@@ -1,9 +1,10 @@
 //! Binaries and source files that came with a trace or after it, and which of them a path in the trace means.
 
+use itertools::Itertools;
 use std::{borrow::Cow, rc::Rc};
 
 use api::trace::{base_name, is_binary};
-use store::{common_prefix, sorted_by};
+use store::common_prefix;
 
 pub struct ProgramFile {
     /// With forward slashes.
@@ -68,7 +69,10 @@ impl ProgramFiles {
         let batch = self.batches;
         self.batches += 1;
         self.list.extend(files.map(|(path, bytes)| Rc::new(ProgramFile { path, bytes, batch })));
-        self.list = sorted_by(std::mem::take(&mut self.list), |a, b| base_name(&a.path).cmp(base_name(&b.path)));
+        self.list = std::mem::take(&mut self.list)
+            .into_iter()
+            .sorted_by(|a, b| base_name(&a.path).cmp(base_name(&b.path)))
+            .collect_vec();
     }
 
     /// Whether it lay in the recording's folder or archive, and was not added later.

@@ -78,4 +78,8 @@ impl Strings {
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
 }

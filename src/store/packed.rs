@@ -58,6 +58,10 @@ impl<R: Record> Packed<R> {
         self.len
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     #[inline(always)]
     pub fn at(&self, index: usize) -> R {
         self.pages[index / PAGE_LEN].get(index % PAGE_LEN)

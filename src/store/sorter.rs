@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{order::sort_indexes, page::Page, record::Record};
+use crate::{page::Page, record::Record};
 
 const INDEX_BITS: u32 = 12;
 const PAGE_LEN: usize = 1 << INDEX_BITS;
@@ -112,11 +112,10 @@ impl<R: Ordered> Sorter<R> {
         if !self.tail.is_empty() {
             self.pack_tail();
         }
-        let firsts: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).collect();
-        let mut waiting: Vec<u64> = (0..firsts.len() as u64).collect();
-        sort_indexes(&mut waiting, &|a, b| firsts[b].cmp(&firsts[a]));
+        let mut waiting: Vec<_> = self.pages.iter().map(|page| page.get(0).key()).zip(0..).collect();
+        waiting.sort_by_key(|&(first, _)| Reverse(first));
         Merge {
-            waiting: waiting.into_iter().map(|page| (firsts[page as usize], page as usize)).collect(),
+            waiting,
             cursors: self.pages.into_iter().map(|page| Some(Box::new(Cursor { page, next: 0 }))).collect(),
             paused: BinaryHeap::new(),
             current: None,
@@ -137,7 +136,7 @@ fn sorted_indexes<R: Ordered>(records: &[R]) -> Vec<u64> {
     for tied in order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS) {
         tied.iter_mut().for_each(|entry| *entry %= PAGE_LEN as u64);
         if tied.len() > 1 {
-            sort_indexes(tied, &|a, b| records[a].key().cmp(&records[b].key()));
+            tied.sort_unstable_by_key(|&index| (records[index as usize].key(), index));
         }
     }
     order

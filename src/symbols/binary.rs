@@ -1,5 +1,6 @@
 //! The code and the symbols of an ELF file.
 
+use itertools::Itertools;
 use std::{cell::OnceCell, ops::Range, rc::Rc};
 
 use foldhash::HashMap;
@@ -7,7 +8,6 @@ use object::{
     Architecture, Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SectionKind,
     SymbolKind,
 };
-use store::sorted_by;
 
 use crate::{debug::DebugInfo, names};
 
@@ -56,7 +56,7 @@ impl<'a> Binary<'a> {
         let rank =
             |function: &Function<'a>| (function.addresses.start, function.symbol.map(<[u8]>::len), function.symbol);
         let mut functions = Vec::<Function>::new();
-        for function in sorted_by(symbols(&file).collect(), |a, b| rank(a).cmp(&rank(b))) {
+        for function in symbols(&file).sorted_by(|a, b| rank(a).cmp(&rank(b))) {
             let Range { start, end } = function.addresses;
             match functions.last_mut().map(|last| &mut last.addresses) {
                 Some(last) if last.start == start => last.end = last.end.max(end),

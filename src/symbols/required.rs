@@ -1,11 +1,11 @@
 //! The binaries and source files that a trace's frames are in.
 
+use itertools::Itertools;
 use std::rc::Rc;
 
 use api::trace::base_name;
 use foldhash::{HashMap, HashSet};
 use model::{ProgramFile, StringId, TraceFile, as_path, common_suffix_len};
-use store::sorted_by;
 
 use crate::table::SYMBOL_TABLE_FILE;
 
@@ -45,8 +45,9 @@ pub fn required_files(source: &TraceFile) -> Vec<RequiredFile> {
         RequiredFile { file, is_binary, found: None, is_doubtful: false, folder }
     };
     let rank = |need: &'_ RequiredFile| (!need.is_binary, base_name(&as_path(&need.file)).to_owned());
-    let ranked = distinct.into_iter().map(need).map(|need| (rank(&need), need)).collect();
-    let mut ranked = sorted_by(ranked, |a, b| (&a.0, &a.1.file, &a.1.folder).cmp(&(&b.0, &b.1.file, &b.1.folder)));
+    let ranked = distinct.into_iter().map(need).map(|need| (rank(&need), need));
+    let mut ranked =
+        ranked.sorted_by(|a, b| (&a.0, &a.1.file, &a.1.folder).cmp(&(&b.0, &b.1.file, &b.1.folder))).collect_vec();
     for namesakes in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
         let paths: Vec<_> = namesakes.iter().map(|(_, location)| as_path(&location.file).into_owned()).collect();
         for ((_, need), path) in namesakes.iter_mut().zip(&paths) {
@@ -79,7 +80,7 @@ pub fn wanted(file: &TraceFile, offered: &[String]) -> Vec<usize> {
         );
         wanted.extend(file.program_files.name_of_copy.iter().flat_map(|name| named(&name(&path))).take(1));
     }
-    let mut wanted = sorted_by(wanted, Ord::cmp);
+    let mut wanted = wanted.into_iter().sorted().collect_vec();
     wanted.dedup();
     wanted
 }

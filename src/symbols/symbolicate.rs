@@ -2,11 +2,12 @@
 
 use api::trace::{Diagnostic, NameForm, SymbolOptions, base_name};
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{
     AddressKind, CodeLocation, DiagnosticKind, Diagnostics, FrameId, FrameTable, Instruction, ProgramFiles, StackId,
     Stacks, StringId, SymbolicatedStacks, TraceFile,
 };
-use store::{for_each, sorted_by};
+use store::for_each;
 
 use crate::{
     binary::Binary,
@@ -205,7 +206,7 @@ impl Symbolicator<'_> {
             .for_each(|diagnostic_kind| diagnostics.withdraw(diagnostic_kind));
         let named = self.binaries.iter().map(|(&[path, _], lookup)| (base_name(self.frame_table.text(path)), lookup));
         let mut last = None;
-        for (name, lookup) in sorted_by(named.collect(), |a, b| a.0.cmp(b.0)) {
+        for (name, lookup) in named.sorted_by(|a, b| a.0.cmp(b.0)) {
             if let Some(binary) = &lookup.binary {
                 if last.replace((name, binary)).is_some_and(|last| last.0 == name && !binary.is_same_as(last.1)) {
                     diagnostics.add(&TWO_BUILDS, Diagnostic::NOWHERE, name);

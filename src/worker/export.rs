@@ -68,6 +68,6 @@ async fn select_as_json(request: String, read: Function) -> Result<Array, String
 #[wasm_bindgen]
 pub async fn select_files(request: String, read: Function) -> Result<Array, JsError> {
     type Start = fn(String, Function) -> LocalBoxFuture<'static, Result<Array, String>>;
-    let start = in_module!(source, selector: Start = |request, read| select_as_json(request, read).boxed_local())?;
+    let start = in_module!(command, selector: Start = |request, read| select_as_json(request, read).boxed_local())?;
     start(request, read).await.map_err(|message| JsError::new(&message))
 }

@@ -6,6 +6,7 @@
 //! | `symbols` | ELF and DWARF, and changes to the open trace |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
 //! | `source` | Source listings, the disassembler, and exports of files |
+//! | `command` | What the command alone calls. It needs the importers, which `source` should not fetch. |
 
 use std::rc::Rc;
 

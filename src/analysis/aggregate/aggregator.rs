@@ -8,8 +8,9 @@ use api::{
     query::{MAX_STACKS, QueryError, TimeKind, TimeKinds},
     trace::{EventId, Interval, Metric, TrackId, Unit},
 };
+use itertools::Itertools;
 use model::{ArgsId, RowKind, Sample, Samples, Slice, StackId};
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use super::{
     call_tree::CallTree,
@@ -243,7 +244,7 @@ impl<'a> Aggregator<'a, '_> {
             let factor = metric.unit.in_terms_of(self.call_tree.metric_set.unit_at(in_sums));
             Some(Summed { in_weights, in_sums, factor, is_time: matches!(metric.unit, Unit::Time(_)) })
         });
-        let summed = sorted_by(summed.collect(), |a, b| a.in_sums.cmp(&b.in_sums));
+        let summed = summed.sorted_by(|a, b| a.in_sums.cmp(&b.in_sums)).collect_vec();
         if summed.is_empty() {
             return;
         }

@@ -1,5 +1,6 @@
 //! Takes the events that a scope keeps, and adds their weights to a call tree.
 
+use itertools::Itertools;
 use std::{borrow::Cow, rc::Rc};
 
 use api::{
@@ -8,7 +9,7 @@ use api::{
     trace::{Interval, Metric, TrackId},
 };
 use model::{RecordedId, StackId, Trace, TraceFile};
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use super::{
     aggregator::Aggregator,
@@ -64,7 +65,7 @@ pub async fn aggregate(
     query: &AggregateQuery,
     observer: Option<Observer<'_>>,
 ) -> Result<CallTree, QueryError> {
-    let sides = sides_of_query(&query, &context.trace);
+    let sides = sides_of_query(query, &context.trace);
     check_comparable(context, query, &sides)?;
     aggregate_sides(context, query, &sides, observer).await
 }
@@ -194,7 +195,7 @@ pub(crate) async fn aggregate_without(
     if trace.files().any(|(_, file)| file.has_calls()) {
         metric_set.allow_for_overlap();
     }
-    let is_loose = matches_loosely(&query, trace);
+    let is_loose = matches_loosely(query, trace);
     let keys = match grouping.of_frames() {
         Some(by) => {
             let matching = Matching::of(query, trace);
@@ -278,7 +279,7 @@ pub(crate) fn owners(trace: &Trace, id: u32) -> Vec<TrackRef<'_>> {
             RecordedId::Nth(place) => (1, place.into()),
             RecordedId::Text(text) => (2, text.index() as i64),
         };
-        let mut threads = sorted_by(tracks.iter().filter_map(|track| track.thread.map(rank)).collect(), Ord::cmp);
+        let mut threads = tracks.iter().filter_map(|track| track.thread.map(rank)).sorted().collect_vec();
         threads.dedup();
         owners.extend(tracks.iter().map(|track| {
             let by_tid = || track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);

@@ -7,8 +7,9 @@ use api::{
     query::QueryError,
     trace::{Metric, TrackId},
 };
+use itertools::Itertools;
 use model::StackId;
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use super::{
     aggregator::{Aggregator, EventFields},
@@ -69,7 +70,7 @@ impl<'a> Aggregator<'a, '_> {
             budget.after(16).await;
         }
         if let Some(observer) = &mut self.observer {
-            sorted_by(seen, |a, b| a.id.cmp(&b.id)).into_iter().for_each(&mut *observer.see);
+            seen.into_iter().sorted_by(|a, b| a.id.cmp(&b.id)).for_each(&mut *observer.see);
         }
         Ok(())
     }

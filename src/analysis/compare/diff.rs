@@ -100,7 +100,7 @@ async fn tally_side(
 
 /// By function, and in the first metric.
 pub async fn diff(context: &Context, query: &AggregateQuery) -> Result<Diff, QueryError> {
-    let all = sides_of_query(&query, &context.trace);
+    let all = sides_of_query(query, &context.trace);
     let comparison = query.comparison.as_ref().filter(|_| all.len() > 1).ok_or(QueryError::NothingCompared)?;
     let sides = [&all[0], &all[comparison.focus(all.len())]];
     check_comparable(context, query, &sides.map(Side::clone))?;

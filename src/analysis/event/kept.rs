@@ -1,5 +1,6 @@
 //! What a scope keeps of the timeline, whatever the metric.
 
+use itertools::Itertools;
 use std::rc::Rc;
 
 use api::{
@@ -7,7 +8,7 @@ use api::{
     trace::{EventId, TrackId},
 };
 use model::Trace;
-use store::{Packed, sorted_by};
+use store::Packed;
 
 use super::search::{Matches, RowMatches};
 use crate::{
@@ -30,7 +31,7 @@ struct Collector {
 
 impl Collector {
     fn turn_to(&mut self, track: Option<TrackId>, rows: usize) {
-        let finished = std::mem::take(&mut self.rows).into_iter().zip(0..).filter(|(row, _)| row.0.len() > 0);
+        let finished = std::mem::take(&mut self.rows).into_iter().zip(0..).filter(|(row, _)| !row.0.is_empty());
         let row_matches = |(row, number): ((Packed<u32>, _), _)| {
             Some(RowMatches { track: self.track?, row: number, indexes: row.0.seal() })
         };
@@ -80,7 +81,9 @@ async fn kept_events_of(context: &Context, scope: &Scope) -> Result<Matches, Que
     let mut collector = Collector::default();
     observe_all(context, scope, &mut |seen| collector.add(&context.trace, seen)).await?;
     collector.turn_to(None, 0);
-    Ok(Matches { rows: sorted_by(collector.done, |a, b| (a.track, a.row).cmp(&(b.track, b.row))) })
+    Ok(Matches {
+        rows: collector.done.into_iter().sorted_by(|a, b| (a.track, a.row).cmp(&(b.track, b.row))).collect_vec(),
+    })
 }
 
 /// Tells of each event that the scope keeps. A sample's index is its place among its track's samples.

@@ -62,7 +62,7 @@ impl Matches {
                         }
                         budget.after(part.len()).await;
                     }
-                    rows.extend((indexes.len() > 0).then(|| RowMatches { track, row, indexes: indexes.seal() }));
+                    rows.extend((!indexes.is_empty()).then(|| RowMatches { track, row, indexes: indexes.seal() }));
                 }
             }
         }

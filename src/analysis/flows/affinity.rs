@@ -1,11 +1,12 @@
 //! Orders rows so that those that talk to each other sit together: after each comes the one that is closest to it of
 //! those that are left. Only its neighbours and its namesakes can be, so this takes time in proportion to the flows.
 
+use itertools::Itertools;
 use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
 use model::{Flows, TraceFile};
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use crate::{batches::for_each_paced, trace_info::busy_times};
 
@@ -27,9 +28,11 @@ pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> 
     // Numbered by how they rank where affinities tie.
     let is_row = |range: &Range<usize>| shown[range.start] && (busy[range.start].is_some() || is_linked[range.start]);
     let tid = |range: &Range<usize>| tracks[range.start].tid();
-    let rows = sorted_by(file.threads_and_others().filter(is_row).collect(), |a, b| {
-        (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b)))
-    });
+    let rows = file
+        .threads_and_others()
+        .filter(is_row)
+        .sorted_by(|a, b| (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b))))
+        .collect_vec();
     let mut row_of = vec![None; tracks.len()];
     rows.iter().enumerate().for_each(|(row, own)| row_of[own.clone()].fill(Some(row)));
     let mut neighbours = vec![Vec::new(); rows.len()];

@@ -5,8 +5,9 @@ use api::{
     trace::{Color, EventId, FlowKind, Interval, ThreadState, TrackId},
 };
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{RowKind, ThreadStateSpan, Trace, TraceFile, Track};
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use crate::{event::details::event_summary, work::class::Work};
 
@@ -90,8 +91,11 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         budget.after(16).await;
     }
 
-    let sums =
-        sorted_by(sums.into_iter().filter(|&(_, sum)| sum.time > 0).collect(), |a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)));
+    let sums = sums
+        .into_iter()
+        .filter(|&(_, sum)| sum.time > 0)
+        .sorted_by(|a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)))
+        .collect_vec();
     let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, SegmentKind), Sum)| {
         let (file, track) = (trace.file(id), &trace.file(id).tracks[id.index as usize]);
         let color = longest.map_or(Color::LIGHT_GREY, |id| describe(file, &work[id.track.file as usize], track, id).1);
@@ -126,7 +130,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         ))
     };
     PathBreakdown {
-        list: sorted_by(all.collect(), |a, b| b.time.cmp(&a.time)),
+        list: all.sorted_by(|a, b| b.time.cmp(&a.time)).collect_vec(),
         between,
         waiting: sums.iter().filter(|((_, what), _)| what.role == Role::Wait).map(|(_, sum)| sum.time).sum(),
         hops: within.clone().rev().take(MAX_HOPS).filter_map(hop).collect(),

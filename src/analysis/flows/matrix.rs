@@ -6,7 +6,8 @@ use api::{
     trace::{EventId, TrackId},
 };
 use foldhash::HashMap;
-use store::{YieldBudget, sorted_by};
+use itertools::Itertools;
+use store::YieldBudget;
 
 use crate::{batches::for_each_paced, context::Context, event::kept::kept_by, jobs};
 
@@ -35,8 +36,8 @@ pub async fn flow_matrix(context: &Context, scope: &Scope) -> FlowMatrix {
     }
     let mut involved = HashMap::<TrackId, u64>::default();
     pairs.iter().for_each(|(pair, count)| pair.iter().for_each(|&track| *involved.entry(track).or_default() += count));
-    let ranked = sorted_by(involved.into_iter().collect(), |a, b| (b.1, a.0).cmp(&(a.1, b.0)));
-    let tracks = sorted_by(ranked.iter().take(MAX_THREADS).map(|&(track, _)| track).collect(), Ord::cmp);
+    let ranked = involved.into_iter().sorted_by(|a, b| (b.1, a.0).cmp(&(a.1, b.0))).collect_vec();
+    let tracks = ranked.iter().take(MAX_THREADS).map(|&(track, _)| track).sorted().collect_vec();
     let row = |&from: &TrackId| tracks.iter().map(|&to| pairs.get(&[from, to]).copied().unwrap_or(0)).collect();
     FlowMatrix {
         threads: tracks.iter().filter_map(|&id| Some(trace.track(id)?.name.clone())).collect(),

@@ -3,6 +3,7 @@
 //! They end together, since none can finish before all have begun. So they are matched by their times, and not by
 //! their order, which differs between traces that start at different steps or have lost events.
 
+use itertools::Itertools;
 use std::collections::{BTreeMap, VecDeque};
 
 use api::{
@@ -10,7 +11,7 @@ use api::{
     trace::{EventId, Interval, TrackId},
 };
 use model::{ArgsReader, GpuOpKind, Trace};
-use store::{YieldBudget, for_each, sorted_by};
+use store::{YieldBudget, for_each};
 
 /// Calls that differ in one of these are of different collectives.
 const TELLING_ARGS: [&str; 2] = ["Process Group Name", "Collective name"];
@@ -41,7 +42,7 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
         }
     }
     let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
-    for (slice, event) in sorted_by(found, |a, b| a.0.args.cmp(&b.0.args)) {
+    for (slice, event) in found.into_iter().sorted_by(|a, b| a.0.args.cmp(&b.0.args)) {
         let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
         let is_telling = |key| TELLING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
@@ -50,7 +51,12 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
         calls.entry(kind).or_default().push(Call { id: event, interval: slice.interval().shifted(-trace.origin(id)) });
         budget.after(256).await;
     }
-    calls.into_iter().map(|(kind, list)| (kind, sorted_by(list, |a, b| a.interval.end.cmp(&b.interval.end)))).collect()
+    calls
+        .into_iter()
+        .map(|(kind, list)| {
+            (kind, list.into_iter().sorted_by(|a, b| a.interval.end.cmp(&b.interval.end)).collect_vec())
+        })
+        .collect()
 }
 
 /// Each call that ends first takes from every other rank the next to end of those that had begun by then.

@@ -37,7 +37,7 @@ pub enum Matching {
 impl Matching {
     pub fn of(query: &AggregateQuery, trace: &Trace) -> Self {
         match &query.comparison {
-            _ if matches_loosely(&query, trace) => Self::Files,
+            _ if matches_loosely(query, trace) => Self::Files,
             Some(comparison) if !comparison.pinned.is_empty() && !comparison.is_exact => Self::Ranges,
             _ => Self::Exact,
         }

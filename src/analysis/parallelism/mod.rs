@@ -5,6 +5,7 @@ mod occupancy;
 mod serial;
 mod thread;
 
+use itertools::Itertools;
 use std::rc::Rc;
 
 use api::{
@@ -13,7 +14,7 @@ use api::{
     trace::{Interval, TrackId},
 };
 use model::{Trace, Track};
-use store::{Sorter, YieldBudget, for_each, sorted_by};
+use store::{Sorter, YieldBudget, for_each};
 
 use self::{
     levels::{Change, Levels},
@@ -116,7 +117,7 @@ async fn measure_occupancy(
     occupancy.all = Levels::new(all, u32::MAX, &mut budget).await;
     for_each(occupancy.all.0.iter(), |level| occupancy.peak = occupancy.peak.max(level.count));
     occupancy.find_coordinators();
-    occupancy.waits = sorted_by(occupancy.waits, Ord::cmp);
+    occupancy.waits = occupancy.waits.into_iter().sorted().collect_vec();
     occupancy.waits.dedup();
     occupancy.waits.truncate(MAX_WAITS_LISTED);
     Ok(occupancy)

@@ -5,8 +5,9 @@ use api::{
     trace::{Interval, TrackId},
 };
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{FrameId, Trace};
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use super::{levels::Level, occupancy::Occupancy};
 use crate::{
@@ -69,7 +70,7 @@ impl Ranking {
                 let frame_table = &trace.file_at(file).frame_table;
                 (frame_table.name(frame).to_owned(), frame_table.get(frame).color, time)
             });
-            let mut ran = sorted_by(named.collect(), |a, b| (b.2, &a.0).cmp(&(a.2, &b.0)));
+            let mut ran = named.sorted_by(|a, b| (b.2, &a.0).cmp(&(a.2, &b.0))).collect_vec();
             ran.truncate(MAX_NAMED);
             let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |(thread, _)| *thread);
             let thread =

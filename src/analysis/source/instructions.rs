@@ -1,17 +1,17 @@
 //! The rows of a function's instructions, each run of them under its line of source.
 
+use itertools::Itertools;
 use std::ops::Range;
 
 use api::{
     table::{CodeInfo, CodeLine},
     trace::base_name,
 };
-use store::sorted_by;
 use symbols::{Binary, Decoded, Origin, demangled};
 
 use super::{
+    lines::Text,
     listing::{Listing, ListingInput, Row},
-    source::Text,
 };
 use crate::keys::table::KeyId;
 
@@ -47,7 +47,7 @@ pub(super) fn list(subject: &ListingInput) -> Listing {
     let places = places.iter().filter(|(_, location)| {
         location.library == anchor.library && location.address > 0 && is_in_it(location.address, location.name)
     });
-    let places = sorted_by(places.map(|(key, location)| (location.address, *key)).collect(), |a, b| a.0.cmp(&b.0));
+    let places = places.map(|(key, location)| (location.address, *key)).sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec();
     let Some((binary, function)) = binary.as_ref().zip(function) else {
         return match lacking {
             Some(name) => bare_addresses(

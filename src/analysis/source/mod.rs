@@ -1,9 +1,9 @@
 //! A function's source file or its instructions, with the sums of each line.
 
 mod instructions;
+mod lines;
 mod listing;
 mod shared_lines;
-mod source;
 
 use std::rc::Rc;
 
@@ -156,7 +156,7 @@ async fn annotate(
 ) -> Result<Annotated, QueryError> {
     let comparison = query.comparison.clone().map(|comparison| Comparison { is_exact: true, ..comparison });
     let query = &AggregateQuery { comparison, ..query.clone() };
-    let (call_tree, mut sides) = (cached_call_tree(context, query).await?, sides_of_query(&query, &context.trace));
+    let (call_tree, mut sides) = (cached_call_tree(context, query).await?, sides_of_query(query, &context.trace));
     let anchor = anchor_key(context, &call_tree, selected_row).and_then(|key| call_tree.keys.location(key));
     let are_files = sides.iter().any(|side| side.files != sides[0].files);
     let focus = call_tree.metric_set.reading.focus;
@@ -203,7 +203,7 @@ fn annotate_from(
                 draft
             }
             CodeView::Source => {
-                let mut draft = source::list(&subject);
+                let mut draft = lines::list(&subject);
                 shared_lines::explain_source(&subject, &mut draft);
                 draft
             }

@@ -19,7 +19,7 @@ use crate::{
 
 /// By key, and then by side. The same query always gives its keys the same ids.
 pub async fn stats(context: &Context, query: &AggregateQuery) -> Result<Vec<Option<DurationStats>>, QueryError> {
-    let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), sides_of_query(&query, &context.trace).len());
+    let (mut by_key, sides) = (Vec::<Packed<Duration>>::new(), sides_of_query(query, &context.trace).len());
     let mut add = |seen: ObservedEvent| {
         if let Some(place) = seen.call_of.map(|key| key.index() * sides + seen.side) {
             by_key.resize_with(by_key.len().max(place + 1), Packed::default);
@@ -56,7 +56,7 @@ async fn histogram(
     row_key: RowKey,
 ) -> Result<Option<Histogram>, QueryError> {
     let new = |_| (Packed::default(), vec![Bin::default(); 64 * FINE_BINS_A_DOUBLING as usize]);
-    let mut sides: Vec<_> = sides_of_query(&query, &context.trace).iter().map(new).collect();
+    let mut sides: Vec<_> = sides_of_query(query, &context.trace).iter().map(new).collect();
     let mut add = |ObservedEvent { id, weight, call_of, side, .. }| {
         if call_of == Some(key) {
             let (durations, fine) = &mut sides[side];

@@ -5,8 +5,9 @@ use api::{
     waits::{Blocker, Wait, WaitAnalysis},
 };
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{FrameId, StackId, ThreadStates, TraceFile, Track};
-use store::{Field, YieldBudget, sorted_by};
+use store::{Field, YieldBudget};
 
 use super::{
     breakdown::{TimeBreakdown, TimeCategory},
@@ -203,7 +204,8 @@ pub async fn analyze_waits(
         }));
         cpu_contenders.extend((queued > 0).then_some(cpu_contender));
     }
-    let [waits, cpu_contenders] = [waits, cpu_contenders].map(|list| sorted_by(list, |a, b| b.time.cmp(&a.time)));
+    let [waits, cpu_contenders] =
+        [waits, cpu_contenders].map(|list| list.into_iter().sorted_by(|a, b| b.time.cmp(&a.time)).collect_vec());
     let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
     let open_sleeps = [TimeCategory::FirstSleep, TimeCategory::LastSleep].map(|line| tallies.account.time(line));
     WaitAnalysis {

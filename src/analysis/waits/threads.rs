@@ -4,8 +4,9 @@ use api::{
     trace::{Interval, ThreadState},
     waits::ThreadTimes,
 };
+use itertools::Itertools;
 use model::Trace;
-use store::{YieldBudget, sorted_by};
+use store::YieldBudget;
 
 use crate::batches::for_each_paced;
 
@@ -38,5 +39,5 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
             blocked_open,
         });
     }
-    sorted_by(all, |a, b| (b.running, a.tid).cmp(&(a.running, b.tid)))
+    all.into_iter().sorted_by(|a, b| (b.running, a.tid).cmp(&(a.running, b.tid))).collect_vec()
 }

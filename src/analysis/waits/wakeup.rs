@@ -5,8 +5,8 @@ use api::{
     waits::WakeupDetails,
 };
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{StackId, Trace};
-use store::sorted_by;
 
 use super::chains::{ChainStep, Chains, Holder, occupant};
 use crate::event::details::event_summary;
@@ -99,7 +99,7 @@ pub fn wakeup_details(trace: &Trace, id: EventId) -> Option<WakeupDetails> {
         (*time, *longest) =
             (*time + part.duration(), if part.duration() > longest.duration() { part } else { *longest });
     }
-    let cpu_contenders = sorted_by(cpu_contenders.into_iter().collect(), |a, b| (b.1.0, a.0).cmp(&(a.1.0, b.0)));
+    let cpu_contenders = cpu_contenders.into_iter().sorted_by(|a, b| (b.1.0, a.0).cmp(&(a.1.0, b.0))).collect_vec();
     let listed = cpu_contenders.into_iter().take(MAX_CPU_CONTENDERS);
     wakeup.cpu_contenders =
         listed.filter_map(|(number, (time, longest))| Some((run_of(number, longest.end)?, time))).collect();

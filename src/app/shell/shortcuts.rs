@@ -57,7 +57,7 @@ const fn shortcut(
 #[rustfmt::skip]
 pub const SHORTCUTS: &[Shortcut] = &[
     shortcut("", "", &["?"], Needs::Nothing, |stores| stores.popups.help_open.set(true)),
-    shortcut("", "", &["escape"], Needs::Load, |stores| cancel_load(stores)),
+    shortcut("", "", &["escape"], Needs::Load, cancel_load),
     shortcut("", "", &["escape"], Needs::Error, |stores| stores.notices.error.set(None)),
     shortcut("Filter by the selection, or transform the stacks", "E", &["e"], Needs::Selection,
         |stores| stores.popups.open_menu_under_toolbar(Menu::ActionsOfSelection)),
@@ -89,7 +89,7 @@ pub const SHORTCUTS: &[Shortcut] = &[
     shortcut("Select in the row above", "Shift+↑", &[], Needs::Timeline,
         |stores| move_selection(stores, Move::Row(Direction::Backward))),
     shortcut("Select the slice's range, or the visible range", "R", &["r"], Needs::Timeline,
-        |stores| select_visible_range(stores)),
+        select_visible_range),
     shortcut("Pan left", "A", &[], Needs::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(-0.5))),
     shortcut("Pan right", "D", &[], Needs::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(0.5))),
     shortcut("", "", &["q"], Needs::Trace, |stores| stores.view.drawer_open.update(|open| *open = !*open)),

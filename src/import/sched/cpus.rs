@@ -80,8 +80,8 @@ impl Cpu {
     }
 
     pub fn into_resource(self) -> Option<Resource> {
-        let rows = [self.runs].into_iter().chain(self.interrupts.into_iter().filter(|row| row.len() > 0));
+        let rows = [self.runs].into_iter().chain(self.interrupts.into_iter().filter(|row| !row.is_empty()));
         let rows: Vec<_> = rows.map(|row| Row::new(RowKind::Slices { depth: 0 }, row)).collect();
-        (rows.len() > 1 || self.occupants.len() > 0).then(|| Resource { rows, occupants: self.occupants.seal() })
+        (rows.len() > 1 || !self.occupants.is_empty()).then(|| Resource { rows, occupants: self.occupants.seal() })
     }
 }

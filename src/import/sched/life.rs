@@ -142,7 +142,7 @@ impl ThreadTimeline {
     pub fn into_thread_states(mut self, number: u32, labels: &mut StateFrames, builder: &mut Builder) -> ThreadStates {
         self.release(labels, builder);
         let mut chart = vec![Row::new(RowKind::Slices { depth: 0 }, self.slices)];
-        chart.extend((self.execs.len() > 0).then(|| Row::new(RowKind::Instants, self.execs)));
+        chart.extend((!self.execs.is_empty()).then(|| Row::new(RowKind::Instants, self.execs)));
         ThreadStates {
             number,
             state_spans: self.state_spans.seal(),

@@ -2,8 +2,9 @@
 
 use api::trace::Interval;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use model::{Builder, CustomTrackId, StackId, StringId, ThreadId};
-use store::{Sorter, sorted_by};
+use store::Sorter;
 
 use super::entry::{Context, Entry, SchedEvent};
 
@@ -73,7 +74,13 @@ impl Capabilities {
     }
 
     pub fn usual_gap(&self) -> i64 {
-        sorted_by(self.gaps.clone(), Ord::cmp).get(self.gaps.len() / 2).map_or(1_000_000, |&gap| gap.min(1_000_000_000))
+        self.gaps
+            .clone()
+            .into_iter()
+            .sorted()
+            .collect_vec()
+            .get(self.gaps.len() / 2)
+            .map_or(1_000_000, |&gap| gap.min(1_000_000_000))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use api::trace::{Interval, Metric, Unit};
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{Builder, DiagnosticKind, SampleInput, ThreadId};
 
 use super::{entry::Entry, frames::CpuArgs, hybrid, recording::EventKind};
@@ -108,7 +109,7 @@ impl Sampling {
     }
 
     pub fn finish(mut self, builder: &mut Builder) {
-        for thread in store::sorted_by(self.last.keys().copied().collect(), Ord::cmp) {
+        for thread in self.last.keys().copied().sorted() {
             self.end(thread, i64::MAX, builder);
         }
     }

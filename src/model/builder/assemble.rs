@@ -2,7 +2,7 @@
 
 use api::trace::{Diagnostic, Interval};
 use foldhash::HashMap;
-use store::sorted_by;
+use itertools::Itertools;
 
 use super::{
     Builder,
@@ -97,8 +97,10 @@ impl Builder {
                 .operations
                 .push(named_track(assembly.frame_table.text(name), Content::Async(rows)));
         }
-        let processes =
-            sorted_by(processes, |a, b| a.process.identity.compare(b.process.identity, &assembly.frame_table));
+        let processes = processes
+            .into_iter()
+            .sorted_by(|a, b| a.process.identity.compare(b.process.identity, &assembly.frame_table))
+            .collect_vec();
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
         let mut groups = vec![Group {
@@ -173,7 +175,9 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
     }
 
     let mut tracks_by_thread = HashMap::<RecordedId, usize>::default();
-    for (id, mut thread) in sorted_by(threads, |a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table)) {
+    for (id, mut thread) in
+        threads.into_iter().sorted_by(|a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table))
+    {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.frame_table);
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
         let key = Some(thread.identity.key).filter(|_| !is_async);
@@ -200,7 +204,7 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
     }
     add_followers(process.followers, tracks, assembly);
     for others in [counters, operations] {
-        tracks.extend(sorted_by(others, |a, b| compare_names(&a.name, &b.name)));
+        tracks.extend(others.into_iter().sorted_by(|a, b| compare_names(&a.name, &b.name)).collect_vec());
     }
 
     let (mut name, detail) = process.identity.name_and_detail("Process", "pid", &assembly.frame_table);

@@ -77,7 +77,7 @@ impl Assembly {
             self.totals.instants += u64::from(!instant.is_step());
             row.push(instant);
         });
-        (row.len() > 0).then(|| Row::new(RowKind::Instants, row))
+        (!row.is_empty()).then(|| Row::new(RowKind::Instants, row))
     }
 
     pub fn counter(&mut self, readings: Sorter<CounterSample>, look: CounterAppearance) -> Content {

@@ -1,12 +1,12 @@
 //! From the rows of a stack table to stacks.
 
+use itertools::Itertools;
 use std::rc::Rc;
 
 use api::trace::{Color, Diagnostic, base_name};
 use foldhash::HashMap;
 use json::{Object, Value};
 use model::{Activity, Builder, CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId};
-use store::sorted_by;
 
 use super::{profile::Profile, table::Table};
 use crate::frames::{self, ParsedFrame};
@@ -46,7 +46,7 @@ pub fn libraries(list: Value) -> Libraries {
     };
     let list: Vec<_> = list.items().map(Value::object).map(library).collect();
     let by_address =
-        sorted_by((0..list.len()).collect(), |&a, &b| list[a].addresses.start.cmp(&list[b].addresses.start));
+        (0..list.len()).sorted_by(|&a, &b| list[a].addresses.start.cmp(&list[b].addresses.start)).collect_vec();
     Libraries { list, by_address }
 }
 

@@ -168,7 +168,7 @@ fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
         collections.push(Slice::new(interval, collection, None));
         free_at = interval.end;
     }
-    if collections.len() > 0 {
+    if !collections.is_empty() {
         let resource =
             Resource { rows: vec![Row::new(RowKind::Slices { depth: 0 }, collections)], occupants: Packed::default() };
         let span = Interval { start: log.start, end: free_at };

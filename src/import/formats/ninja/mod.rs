@@ -3,6 +3,7 @@
 mod builds;
 mod step;
 
+use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use api::{
@@ -12,7 +13,6 @@ use api::{
 use foldhash::HashMap;
 use json::{parse_integer, quoted};
 use model::{Builder, Category, DiagnosticKind, DisplayNames, Event, FileRole, RecordedId, ThreadId};
-use store::sorted_by;
 
 use self::step::Step;
 use crate::{
@@ -174,7 +174,10 @@ fn lane(place: u32, builder: &mut Builder) -> ThreadId {
 /// Each step goes to the first lane that is free.
 fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, i64>, builder: &mut Builder) {
     let (number, mut busy, mut free) = (builder.metadata.jobs.len() + 1, BinaryHeap::new(), BinaryHeap::new());
-    let steps = sorted_by(steps, |a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)));
+    let steps = steps
+        .into_iter()
+        .sorted_by(|a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)))
+        .collect_vec();
     for step in &steps {
         let (Interval { start, end }, output) = (step.interval.shifted(build.start), step.name());
         while let Some(&Reverse((_, place))) = busy.peek().filter(|first: &&Reverse<(i64, u32)>| first.0.0 <= start) {

@@ -2,9 +2,9 @@
 //! `ProfileChunk`s come from another thread, and share its process and id. A `CpuProfile` is a whole one.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use json::Cursor;
 use model::{Builder, Deferred, DiagnosticKind, ThreadId};
-use store::sorted_by;
 
 use super::fields::{Field, Fields};
 use crate::formats::v8::{Coverage, Profile};
@@ -28,7 +28,10 @@ pub fn is_part_name(name: &str) -> bool {
 /// Reports the profiles that the builder's deferred events are the parts of.
 pub fn join(builder: &mut Builder) {
     builder.args.seal();
-    let parts = sorted_by(std::mem::take(&mut builder.deferred), |a, b| a.event.time.cmp(&b.event.time));
+    let parts = std::mem::take(&mut builder.deferred)
+        .into_iter()
+        .sorted_by(|a, b| a.event.time.cmp(&b.event.time))
+        .collect_vec();
     let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
     for Deferred { thread, event, id } in parts {
         let name = builder.frame_table.name(event.frame);
@@ -58,7 +61,7 @@ pub fn join(builder: &mut Builder) {
     }
     profiles.retain(|(_, profile)| profile.has_samples());
     let mut coverages = HashMap::<ThreadId, Coverage>::default();
-    for (thread, profile) in sorted_by(profiles, |(_, a), (_, b)| a.source.cmp(&b.source)) {
+    for (thread, profile) in profiles.into_iter().sorted_by(|(_, a), (_, b)| a.source.cmp(&b.source)) {
         profile.report(thread, coverages.entry(thread).or_default(), builder);
     }
 }

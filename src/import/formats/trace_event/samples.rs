@@ -2,11 +2,12 @@
 
 use api::trace::{Interval, MAX_TIME, Metric, Unit};
 use foldhash::HashMap;
+use itertools::Itertools;
 use json::{Value, contents, parse_scaled};
 use model::{
     ArgsId, ArgsReader, Builder, Deferred, DiagnosticKind, RecordedId, SampleInput, StackId, StringId, ThreadId,
 };
-use store::{for_each, sorted_by};
+use store::for_each;
 
 use super::{
     fields::{Field, Fields},
@@ -138,9 +139,12 @@ impl Samples {
             }
         };
         let samples: Vec<_> = self.0.into_iter().map(with_thread).collect();
-        let samples = sorted_by(samples, |(a, first), (b, second)| (a, first.time).cmp(&(b, second.time)));
+        let samples = samples
+            .into_iter()
+            .sorted_by(|(a, first), (b, second)| (a, first.time).cmp(&(b, second.time)))
+            .collect_vec();
         let gaps = samples.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1.time - pair[0].1.time);
-        let gaps = sorted_by(gaps.filter(|&gap| gap > 0).collect(), Ord::cmp);
+        let gaps = gaps.filter(|&gap| gap > 0).sorted().collect_vec();
         let usual_gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied().unwrap_or(0);
 
         let mut weights = vec![0.0; builder.metrics.list.len()];
