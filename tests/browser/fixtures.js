@@ -172,7 +172,19 @@ export const test = base.extend({
     servers.forEach((server) => server.close());
   },
 
-  // Every test also checks that the page throws nothing and asks for nothing but its own files.
+  // No page of any test may send data, or make a request to a host that the test has not set up.
+  context: async ({context}, use) => {
+    const foreign = [];
+    context.on('request', (request) => {
+      const {protocol, hostname} = new URL(request.url());
+      const isLocal = !protocol.startsWith('http') || hostname === '127.0.0.1' || hostname.endsWith('.example');
+      if (!isLocal || request.method() !== 'GET') foreign.push(`${request.method()} ${request.url()}`);
+    });
+    await use(context);
+    expect(foreign).toEqual([]);
+  },
+
+  // The standalone page must also throw nothing, and ask for nothing but its own files.
   viewer: async ({page, site}, use) => {
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));

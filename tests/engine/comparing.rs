@@ -51,7 +51,7 @@ fn table_as(context: &Context, form: DiffMode, scale: Normalization) -> Vec<Stri
 }
 
 fn changes(context: &Context) -> Diff {
-    block_on(diff(&context, &AggregateQuery { comparison: Some(Comparison::default()), ..AggregateQuery::default() }))
+    block_on(diff(context, &AggregateQuery { comparison: Some(Comparison::default()), ..AggregateQuery::default() }))
         .unwrap()
 }
 

@@ -11,7 +11,7 @@ use view::diff::{markdown, order::DiffOrder};
 use crate::support::*;
 
 fn records(context: &Context, request: &TableRequest) -> Vec<Vec<String>> {
-    let text = table_csv(&context, request).unwrap();
+    let text = table_csv(context, request).unwrap();
     let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
     reader.records().map(|record| record.unwrap().iter().map(String::from).collect()).collect()
 }

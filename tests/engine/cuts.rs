@@ -70,7 +70,7 @@ fn nul_bytes_are_reported_in_every_text_format_wherever_they_fall() {
                 |piece| try_open_in_chunks(&damaged, piece).map(|trace| (diagnostics(&trace), everything(&trace)));
             assert_eq!(describe(5), describe(usize::MAX), "{name} at {start}");
             if let Ok((diagnostics, _)) = describe(usize::MAX) {
-                assert!(notes.contains(&"nul-bytes×1".into()), "{name} at {start}: {notes:?}");
+                assert!(diagnostics.contains(&"nul-bytes×1".into()), "{name} at {start}: {diagnostics:?}");
                 opened += 1;
             }
         }

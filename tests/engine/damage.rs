@@ -97,16 +97,18 @@ fn damaged_compression_gives_what_came_before() {
 fn mangled_compressed_files_never_panic_and_are_never_taken_for_whole() {
     let mut rng = fastrand::Rng::with_seed(12);
     let text = file(&(0..300).map(|n| format!("X a {n}+1")).collect::<Vec<_>>());
-    for packed in [gzip(text.as_bytes()), zstd(text.as_bytes())] {
+    // Several members, since damage to the only block of a zstd frame leaves nothing to open.
+    for packed in [gzip, zstd].map(|compress| text.as_bytes().chunks(4000).flat_map(compress).collect::<Vec<_>>()) {
+        let mut opened = 0;
         for _ in 0..500 {
             let mut bytes = packed.clone();
             mangle(&mut rng, &mut bytes);
-            assert!(
-                try_open(bytes)
-                    .ok()
-                    .is_none_or(|trace| !diagnostics(&trace).is_empty() || rows(&trace) == rows(&open(&text)))
-            );
+            if let Ok(trace) = try_open(bytes) {
+                assert!(!diagnostics(&trace).is_empty() || rows(&trace) == rows(&open(&text)));
+                opened += 1;
+            }
         }
+        assert!(opened > 250, "only {opened} opened");
     }
 }
 
@@ -125,6 +127,7 @@ fn junk_before_the_first_event_is_skipped_like_any_other() {
 #[test]
 fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
     let mut rng = fastrand::Rng::with_seed(4);
+    let mut opened = 0;
     for round in 0..600 {
         let mut bytes = file(&messy_events(&mut rng, 30)).into_bytes();
         mangle(&mut rng, &mut bytes);
@@ -132,6 +135,9 @@ fn mangled_files_never_panic_and_do_not_depend_on_how_they_are_read() {
             let trace = try_open_in_chunks(&bytes, piece)?;
             Ok::<_, ImportError>((everything(&trace), trace_info(&trace), table(trace)))
         };
-        assert!(describe(rng.usize(1..40)) == describe(usize::MAX), "round {round}");
+        let whole = describe(usize::MAX);
+        assert!(describe(rng.usize(1..40)) == whole, "round {round}");
+        opened += usize::from(whole.is_ok());
     }
+    assert!(opened > 500, "only {opened} opened");
 }

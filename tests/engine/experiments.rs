@@ -336,6 +336,7 @@ fn a_damaged_packet_costs_only_its_block() {
 #[test]
 fn no_damage_panics_or_makes_up_samples() {
     let whole = tar(&linked());
+    let mut opened = 0;
     for seed in 0..1500 {
         let (mut rng, mut files) = (Rng::with_seed(seed), linked());
         for _ in 0..rng.usize(1..6) {
@@ -349,6 +350,8 @@ fn no_damage_panics_or_makes_up_samples() {
                 trace_info(&trace).summary.metrics.iter().all(|metric| metric.name != "samples" || metric.total <= 4.0),
                 "seed {seed}"
             );
+            opened += 1;
         }
     }
+    assert!(opened > 750, "only {opened} opened");
 }

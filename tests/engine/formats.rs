@@ -6,6 +6,7 @@ use std::{fs, path::Path};
 
 use api::trace::Severity;
 use model::Trace;
+use prost::encoding::{DecodeContext, decode_key, skip_field};
 
 use crate::{
     files::{gzip, zstd},
@@ -13,7 +14,7 @@ use crate::{
     support::{diagnostics, everything, merge, table, try_open, try_open_in_chunks},
 };
 
-fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
+pub fn files_in(folder: &str) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap().map(Result::unwrap);
     let files: Vec<_> =
         entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect();
@@ -27,6 +28,16 @@ pub fn fixtures() -> Vec<(String, Vec<u8>)> {
 
 pub fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
     (!name.ends_with(".pb") && !name.ends_with(".tar")).then(|| std::str::from_utf8(bytes).unwrap())
+}
+
+/// Where each field of a protobuf message ends. In a trace, those are its packets.
+fn top_level_field_ends(message: &[u8]) -> Vec<usize> {
+    let (mut rest, mut ends) = (message, Vec::new());
+    while let Ok((tag, wire_type)) = decode_key(&mut rest) {
+        skip_field(wire_type, tag, &mut rest, DecodeContext::default()).unwrap();
+        ends.push(message.len() - rest.len());
+    }
+    ends
 }
 
 fn answer(trace: Trace) -> Vec<String> {
@@ -90,7 +101,7 @@ fn cut_anywhere_it_gives_a_diagnostic_or_an_error_unless_nothing_can_tell() {
         silent.extend(cuts(packed.len()).filter(|&at| is_silent(&packed[..at])).map(|at| format!("{name}.gz {at}")));
         // Whole lines and packets make a whole file.
         let is_between_records = |at: usize| match name.rsplit('.').next() {
-            Some("pb") => bytes[at] & 7 == 2,
+            Some("pb") => top_level_field_ends(&bytes).contains(&at),
             Some("tar") => false,
             _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)) == Some(&b'\n'),
         };

@@ -105,7 +105,7 @@ pub fn micros(start: i64, end: i64) -> Interval {
 }
 
 pub fn blame(context: &Context, tid: i64, range: Option<Interval>) -> WaitAnalysis {
-    block_on(wait_analysis(&context, WaitQuery { track: track_of(&context.trace, tid), range })).unwrap()
+    block_on(wait_analysis(context, WaitQuery { track: track_of(&context.trace, tid), range })).unwrap()
 }
 
 /// Each "name microseconds".

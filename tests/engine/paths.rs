@@ -28,7 +28,7 @@ fn tid(trace: &Trace, track: TrackId) -> String {
 
 fn path(context: &Context, track: TrackId, time: i64) -> Vec<String> {
     let segments = block_on(path_in(
-        &context,
+        context,
         PathTarget { row: None, track, time: time * 1000 },
         Window { start: 0.0, end: 1e6 },
         1 << 20,

@@ -305,6 +305,7 @@ fn a_heartbeat_tells_of_the_time_since_the_one_before() {
 
 #[test]
 fn no_damage_panics() {
+    let mut opened = 0;
     for seed in 0..1600 {
         let (mut rng, mut bytes) = (Rng::with_seed(seed), query(LAYOUTS[seed as usize % 8]).into_bytes());
         mangle(&mut rng, &mut bytes);
@@ -313,6 +314,8 @@ fn no_damage_panics() {
             let duration = trace.duration();
             let found = block_on(parallelism(&Context::new(trace), &Workload::default(), None)).unwrap();
             assert_eq!(found.by_count.iter().sum::<i64>(), duration, "seed {seed}");
+            opened += 1;
         }
     }
+    assert!(opened > 1000, "only {opened} opened");
 }

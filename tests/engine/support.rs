@@ -68,7 +68,7 @@ pub fn numbers(line: &TableRow) -> Vec<f64> {
 }
 
 pub fn lines(context: &Context, request: &TableRequest) -> Vec<TableRow> {
-    block_on(table_page(&context, request)).unwrap().rows
+    block_on(table_page(context, request)).unwrap().rows
 }
 
 /// A dot for each level of depth, the name, and the numbers.
@@ -222,6 +222,7 @@ pub fn args_of(trace: &Trace, name: &str) -> Vec<String> {
 pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
     let mut rng = fastrand::Rng::with_seed(9);
     assert_eq!(everything(&try_open_in_chunks(file, 7).unwrap()), everything(&open(file)));
+    let mut opened = 0;
     for at in 0..file.len() {
         if let Ok(trace) = try_open(&file[..at]) {
             assert!(is_whole_at(at) || !diagnostics(&trace).is_empty(), "cut at {at}");
@@ -232,6 +233,8 @@ pub fn survives_damage(file: &[u8], is_whole_at: impl Fn(usize) -> bool) {
         if let Ok(trace) = try_open(changed) {
             everything(&trace);
             table(trace);
+            opened += 1;
         }
     }
+    assert!(opened > file.len() / 4, "only {opened} of {} files with one wrong byte opened", file.len());
 }

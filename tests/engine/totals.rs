@@ -193,7 +193,7 @@ fn the_gap_between_two_builds_is_no_elapsed_time() {
 /// The path to the end of the trace on thread 1, and how much of it is waiting.
 fn path(context: &Context, wait_overrides: &[(String, bool)]) -> (Vec<String>, i64) {
     let path_target = PathTarget { track: track_of(&context.trace, 1), time: context.trace.duration(), row: None };
-    let shares = block_on(path_breakdown(&context, path_target, None, wait_overrides));
+    let shares = block_on(path_breakdown(context, path_target, None, wait_overrides));
     (shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect(), shares.waiting / 1000)
 }
 

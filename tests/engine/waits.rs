@@ -49,7 +49,7 @@ fn flame(context: &Context, tid: i64, style: FlameStyle, window: Option<Window>)
     let (query, zoom, search) = Default::default();
     let request =
         FlameRequest { query, is_inverted: false, zoom, min_share: 1e-4, max_rows: 500, search, waits: Some(of) };
-    block_on(wait_flame(&context, of, &request)).unwrap()
+    block_on(wait_flame(context, of, &request)).unwrap()
 }
 
 /// Each box with time of its own, as "outermost;…;leaf microseconds", from left to right.

@@ -133,7 +133,7 @@ fn leaks_for_gprofng(context: &Context) -> Statistics {
 
 /// The whole numbers of each section, in order.
 fn statistics(context: &Context, report: &Report) -> [Rows; 2] {
-    let mut overview = block_on(overview(&context, &Scope::default())).expect("there is no filter");
+    let mut overview = block_on(overview(context, &Scope::default())).expect("there is no filter");
     overview.statistics.retain(|statistics| statistics.title != "Possible leaks");
     for leaks in overview.statistics.iter_mut().filter(|statistics| statistics.title == "Leaks") {
         *leaks = leaks_for_gprofng(context);

@@ -27,7 +27,7 @@ fn query(scope: Scope, scale: Normalization) -> AggregateQuery {
 }
 
 fn changes(context: &Context) -> Diff {
-    block_on(diff(&context, &query(Scope::default(), Normalization::Sum))).unwrap()
+    block_on(diff(context, &query(Scope::default(), Normalization::Sum))).unwrap()
 }
 
 fn described(changes: &Diff) -> Vec<String> {
