@@ -56,7 +56,8 @@ pub(super) fn times(trace: &Trace, scope: &Scope) -> Vec<Interval> {
 
 /// A row's id is its number. Its total is its duration, and its self the time that preparing it took.
 pub(super) fn list(trace: &Trace, search: &str, request: &TableRequest) -> TablePage {
-    let (jobs, terms, needle) = (trace.jobs().collect::<Vec<_>>(), trace.terms(), search.to_lowercase());
+    let (jobs, display_names, needle) =
+        (trace.jobs().collect::<Vec<_>>(), trace.display_names(), search.to_lowercase());
     let value = |(number, job, interval): &(u32, &Job, Interval), column| match column {
         Column::Start => interval.start as f64,
         Column::Total(_) => job.interval.duration() as f64,
@@ -70,8 +71,10 @@ pub(super) fn list(trace: &Trace, search: &str, request: &TableRequest) -> Table
     let info = |column| {
         let (title, unit) = match column {
             Column::Total(_) => ("Duration".into(), Unit::NANOSECONDS),
-            Column::SelfWeight(_) => (terms.preparing.into(), Unit::NANOSECONDS),
-            Column::Count => (format!("{}{}s", terms.step[..1].to_uppercase(), &terms.step[1..]), Unit::Count),
+            Column::SelfWeight(_) => (display_names.preparing.into(), Unit::NANOSECONDS),
+            Column::Count => {
+                (format!("{}{}s", display_names.step[..1].to_uppercase(), &display_names.step[1..]), Unit::Count)
+            }
             _ => (column.title().into(), Unit::NANOSECONDS),
         };
         ColumnInfo::new(column, title, Some(unit))

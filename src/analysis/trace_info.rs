@@ -122,10 +122,10 @@ fn summary(trace: &Trace) -> TraceSummary {
         code.symbol_options =
             file.symbolicated.as_ref().map_or(code.symbol_options, |symbolicated| symbolicated.symbol_options);
     }
-    let terms = trace.terms();
+    let display_names = trace.display_names();
     summary.jobs = trace.jobs().count() as u32;
     [summary.job_noun, summary.step_noun] =
-        [terms.job, if terms.step.is_empty() { "slice" } else { terms.step }].map(String::from);
+        [display_names.job, if display_names.step.is_empty() { "slice" } else { display_names.step }].map(String::from);
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
     summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
     (summary.metrics, summary.default_metric) = metrics(trace);

@@ -28,7 +28,7 @@ pub struct PathBreakdownRequest {
     pub wait_overrides: Vec<(String, bool)>,
 }
 
-/// Of the summary view with this many parts, or of all threads.
+/// Of **Hide idle threads** with this many parts, or of all threads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrackOrderRequest(pub Option<u32>);
 

@@ -9,13 +9,13 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParallelismRequest {
-    pub workload: Workload,
+    pub workload: WorkDefinition,
     pub range: Option<Interval>,
 }
 
 /// What counts as work, at whatever time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Workload {
+pub struct WorkDefinition {
     /// Without a range. None keeps all.
     pub scope: Option<Scope>,
     /// Names, and whether the user says that they wait.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     legend::Coloring,
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     plain,
     query::Scope,
     search::SearchQuery,
@@ -26,7 +26,7 @@ pub struct SceneRequest {
     pub search: Option<SearchQuery>,
     /// So is what this leaves out.
     pub scope: Option<Scope>,
-    pub showing: Showing,
+    pub scene_options: SceneOptions,
     pub derived: Derived,
 }
 
@@ -35,16 +35,16 @@ pub struct SceneRequest {
 pub struct Derived {
     pub coloring: Coloring,
     /// If the track of busy threads is shown, or threads are strips of a heat map.
-    pub workload: Option<Workload>,
+    pub workload: Option<WorkDefinition>,
     pub has_thread_heat: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Showing {
+pub struct SceneOptions {
     pub all_arrows: bool,
     pub hides_idle: bool,
-    /// Arrows go round the threads that the summary view with this many parts hides.
-    pub summary: Option<u32>,
+    /// Arrows bypass the threads that are busy for no more than the trace's duration divided by this.
+    pub idle_divisor: Option<u32>,
 }
 
 /// It reaches a little past both ends of the window, so that it can be drawn again while the next is made.
@@ -64,14 +64,14 @@ pub struct Scene {
 pub struct RowScene {
     pub track: TrackId,
     pub row: u32,
-    pub figure: Figure,
+    pub figure: RowContent,
     /// It is the first of a thread's rows for slices that do not nest in those above.
     pub starts_extra_rows: bool,
 }
 
 /// From left to right.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Figure {
+pub enum RowContent {
     Slices(#[serde(with = "plain")] Vec<Shape>),
     Instants(#[serde(with = "plain")] Vec<Shape>),
     /// `zero` is the height of the value 0, from 0 at the bottom to 1 at the top.
@@ -183,7 +183,7 @@ pub struct PrepareRequest {
 impl SceneRequest {
     /// Whether it asks for nothing that has to be derived from the whole trace.
     pub fn is_basic(&self) -> bool {
-        self.derived == Derived::default() && self.showing.summary.is_none()
+        self.derived == Derived::default() && self.scene_options.idle_divisor.is_none()
     }
 }
 

@@ -35,7 +35,7 @@ pub struct WaitAnalysis {
     pub name: String,
     pub former_names: Vec<String>,
     /// They add up to the thread's lifetime within the range.
-    pub account: Vec<TimeBreakdownRow>,
+    pub time_breakdown: Vec<TimeBreakdownRow>,
     /// Of the sleeps with both ends in the file, the longest first. Their times add up to those sleeps'.
     pub waits: Vec<Wait>,
     /// Likewise of its time in the queue for a CPU.

@@ -57,7 +57,7 @@ impl Batch {
     }
 
     fn skip(&mut self, input_meta: &InputMeta) {
-        self.diagnostics.add(&NOT_A_TRACE, Diagnostic::NOWHERE, base_name(&input_meta.name));
+        self.diagnostics.add(&NOT_A_TRACE, Diagnostic::NO_OFFSET, base_name(&input_meta.name));
     }
 
     pub fn refuse(&mut self, input_meta: &InputMeta, reason: &str) {
@@ -66,7 +66,7 @@ impl Batch {
 
     /// The diagnostic has room only for the `cause`.
     fn fail(&mut self, input_meta: &InputMeta, cause: &str, message: String) {
-        self.diagnostics.add(&BAD_FILE, Diagnostic::NOWHERE, &format!("{}: {cause}", input_meta.name));
+        self.diagnostics.add(&BAD_FILE, Diagnostic::NO_OFFSET, &format!("{}: {cause}", input_meta.name));
         self.failures.push((input_meta.name.clone(), message));
     }
 

@@ -29,7 +29,7 @@ pub fn value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
 pub fn repaired_value_end(bytes: &[u8], at: usize, first: u8) -> Result<usize, Stop> {
     match first {
         b'"' => repaired_string_end(bytes, at, false),
-        b'{' | b'[' => mended_nested_end(bytes, at),
+        b'{' | b'[' => repaired_nested_end(bytes, at),
         _ => value_end(bytes, at, first),
     }
 }
@@ -130,7 +130,7 @@ fn nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
 }
 
 /// Like [`nested_end`], but string values may hold stray quotes and backslashes.
-fn mended_nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
+fn repaired_nested_end(bytes: &[u8], start: usize) -> Result<usize, Stop> {
     let (mut open, mut next, mut previous) = (Brackets(Brackets::NONE), start, b':');
     loop {
         let (at, byte) = skip_blanks(bytes, next)?;
@@ -179,7 +179,7 @@ mod tests {
             let text = if round % 2 == 0 { format!("{value}") } else { format!("{value:#}") };
             let followed = format!("{text},\"x\"y\"]}}");
             assert_eq!(nested_end(followed.as_bytes(), 0), Ok(text.len()), "{text}");
-            assert_eq!(mended_nested_end(followed.as_bytes(), 0), Ok(text.len()), "{text}");
+            assert_eq!(repaired_nested_end(followed.as_bytes(), 0), Ok(text.len()), "{text}");
             let cut = rng.usize(1..text.len());
             assert_eq!(nested_end(&text.as_bytes()[..cut], 0), Err(Stop::Incomplete), "{text} at {cut}");
         }

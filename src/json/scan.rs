@@ -76,7 +76,7 @@ pub fn string_end(bytes: &[u8], quote: usize) -> Result<usize, Stop> {
 
 /// A string with stray quotes or backslashes ends at the first quote after which its container plausibly goes on.
 pub(super) fn repaired_string_end(bytes: &[u8], quote: usize, in_array: bool) -> Result<usize, Stop> {
-    const MAX_MENDED_LEN: usize = 1 << 16;
+    const MAX_REPAIRED_LEN: usize = 1 << 16;
     let strict = string_end(bytes, quote)?;
     if container_goes_on(bytes, strict, in_array)? {
         return Ok(strict);
@@ -84,14 +84,14 @@ pub(super) fn repaired_string_end(bytes: &[u8], quote: usize, in_array: bool) ->
     for at in memchr::memchr_iter(b'"', &bytes[quote + 1..]).map(|found| quote + 1 + found) {
         // An object starting here means that the string was cut off, and the next event has begun.
         let starts_object = bytes[..at].trim_ascii_end().ends_with(b"{") && is_key(bytes, at)?;
-        if starts_object || at - quote > MAX_MENDED_LEN {
+        if starts_object || at - quote > MAX_REPAIRED_LEN {
             return Err(Stop::Malformed);
         }
         if container_goes_on(bytes, at + 1, in_array)? {
             return Ok(at + 1);
         }
     }
-    Err(if bytes.len() - quote > MAX_MENDED_LEN { Stop::Malformed } else { Stop::Incomplete })
+    Err(if bytes.len() - quote > MAX_REPAIRED_LEN { Stop::Malformed } else { Stop::Incomplete })
 }
 
 fn container_goes_on(bytes: &[u8], at: usize, in_array: bool) -> Result<bool, Stop> {

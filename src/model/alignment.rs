@@ -71,9 +71,9 @@ pub(super) fn steps(files: &[(&str, &TraceFile)]) -> Vec<Option<BuildStepPositio
     }
     let step = |(path, file): &(&str, &TraceFile)| {
         let stem = path.rsplit_once(".json").filter(|_| file.metadata.role == FileRole::BuildStep)?.0;
-        let namesakes = by_name.get(base_name(stem))?;
-        let best = namesakes.iter().map(|&(path, _)| common_suffix_len(path, stem)).max()?;
-        let mut likeliest = namesakes.iter().filter(|&&(path, _)| common_suffix_len(path, stem) == best);
+        let same_named = by_name.get(base_name(stem))?;
+        let best = same_named.iter().map(|&(path, _)| common_suffix_len(path, stem)).max()?;
+        let mut likeliest = same_named.iter().filter(|&&(path, _)| common_suffix_len(path, stem) == best);
         likeliest.next().filter(|_| likeliest.next().is_none()).map(|&(_, start)| start)
     };
     files.iter().map(step).collect()

@@ -98,7 +98,7 @@ impl FlameChartBuilder {
         });
         open.inspect(|&run| list.push(run));
         if is_cut {
-            diagnostics.add(&CHART_CUT, Diagnostic::NOWHERE, "");
+            diagnostics.add(&CHART_CUT, Diagnostic::NO_OFFSET, "");
         }
         let deepest_in_block = depths.chunks(BLOCK).map(|block| block.iter().fold(0, |a, b| b[1].max(a))).collect();
         depths.push([0; 2]);

@@ -26,8 +26,8 @@ impl DiagnosticKind {
         "The file was changed or removed while it was being read. Only the part before this position is shown.",
     );
 
-    pub const UNTOLD_INTERRUPTS: Self = Self::warning(
-        Diagnostic::UNTOLD_INTERRUPTS,
+    pub const UNATTRIBUTED_INTERRUPTS: Self = Self::warning(
+        Diagnostic::UNATTRIBUTED_INTERRUPTS,
         "Wakeups have no kernel stacks, so one from an interrupt looks like one from the thread it hit. A waker is named only where the pattern of events supports it; other causes are unknown. With perf, record with -g.",
     );
     pub const NOT_SYSTEM_WIDE: Self = Self::warning(
@@ -79,7 +79,7 @@ impl Diagnostics {
         diagnostic.count += 1;
         diagnostic.first_offset = diagnostic.first_offset.min(offset);
         // With no place to look it up at, it has to say more.
-        let longest = if offset == Diagnostic::NOWHERE { 5 * MAX_EXAMPLE_LEN } else { MAX_EXAMPLE_LEN };
+        let longest = if offset == Diagnostic::NO_OFFSET { 5 * MAX_EXAMPLE_LEN } else { MAX_EXAMPLE_LEN };
         add_example(diagnostic, &example[..example.floor_char_boundary(longest)]);
     }
 
@@ -115,7 +115,7 @@ impl Diagnostics {
             let place = diagnostic.offset().map_or(String::new(), |offset| format!(" at byte {offset}"));
             let example = diagnostic.examples.first().map_or(String::new(), |text| format!(": {text}"));
             Diagnostic {
-                first_offset: Diagnostic::NOWHERE,
+                first_offset: Diagnostic::NO_OFFSET,
                 examples: vec![[name, &place, &example].concat()],
                 ..diagnostic.clone()
             }

@@ -186,7 +186,7 @@ impl Trace {
                 }
             }
             if are_far_apart && (is_one_run || !is_compared) {
-                diagnostics.add(&FAR_APART, Diagnostic::NOWHERE, "");
+                diagnostics.add(&FAR_APART, Diagnostic::NO_OFFSET, "");
             }
         }
         let earliest = on.iter().map(|&(index, _)| file_infos[index].start).min().unwrap_or(0);

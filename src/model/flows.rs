@@ -36,9 +36,9 @@ impl Flow {
 }
 
 impl Ordered for Flow {
-    type Tie = (i64, u32, u32);
+    type TieBreak = (i64, u32, u32);
     #[inline]
-    fn key(&self) -> (i64, Self::Tie) {
+    fn key(&self) -> (i64, Self::TieBreak) {
         (self.interval().start, (self.interval().end, self.from_track, self.to_track))
     }
 }

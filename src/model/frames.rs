@@ -329,7 +329,7 @@ impl FrameTable {
 
     /// Of a stack, leaf first, the frame that says best what it was doing: the innermost one of the program, or else the
     /// innermost that is not the scheduler's or the tracer's own.
-    pub fn telling_frame(&self, frames: impl Iterator<Item = FrameId> + Clone) -> Option<FrameId> {
+    pub fn representative_frame(&self, frames: impl Iterator<Item = FrameId> + Clone) -> Option<FrameId> {
         let mut named = frames.filter(|&frame| self.name(frame) != "[unknown]");
         let is_plumbing = |name: &str| ["schedule", "trace", "__switch_to"].iter().any(|word| name.contains(word));
         named

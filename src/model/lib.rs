@@ -44,7 +44,7 @@ pub use self::{
     program_files::{ProgramFile, ProgramFiles, RecordingFile, as_path, common_suffix_len, normalize_path},
     row::{Row, RowKind, Slice},
     samples::{Sample, Samples},
-    schedule::{Cause, Occupant, Resource, ThreadStateSpan, ThreadStates},
+    schedule::{Cause, CpuSlice, Resource, ThreadStateSpan, ThreadStates},
     stacks::Stacks,
     strings::Strings,
     symbolicated::SymbolicatedStacks,

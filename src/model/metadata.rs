@@ -13,7 +13,7 @@ pub struct Metadata {
     pub heaps: Vec<(RecordedId, Packed<HeapChange>)>,
     /// They are numbered from 1. An event has the number of its own in the arg that the terms name.
     pub jobs: Vec<Job>,
-    pub terms: DisplayNames,
+    pub display_names: DisplayNames,
     /// What its times count from, in nanoseconds from 1970, if it says.
     pub clock_base: Option<i64>,
     /// Of its process, among those of a distributed job.

@@ -89,8 +89,9 @@ impl ProgramFiles {
     fn candidates<'a>(&'a self, path: &str, folder: &str) -> impl Iterator<Item = (&'a Rc<ProgramFile>, usize)> {
         let copies = self.name_of_copy.map_or(&[][..], |name| self.named(&name(path)));
         let copies = copies.iter().filter(move |file| file.batch > 0 || file.path.starts_with(folder));
-        let namesakes = self.named(base_name(path)).iter().map(move |file| (file, common_suffix_len(&file.path, path)));
-        copies.map(|file| (file, usize::MAX)).chain(namesakes)
+        let same_named =
+            self.named(base_name(path)).iter().map(move |file| (file, common_suffix_len(&file.path, path)));
+        copies.map(|file| (file, usize::MAX)).chain(same_named)
     }
 
     /// The recording's own copy is the one that ran. Failing that, one that is given later replaces a wrong one.

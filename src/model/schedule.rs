@@ -59,11 +59,11 @@ impl ThreadStates {
 pub struct Resource {
     pub rows: Vec<Row>,
     /// For a CPU, one for each slice of the first row. It is idle between them.
-    pub occupants: Packed<Occupant>,
+    pub occupants: Packed<CpuSlice>,
 }
 
 record! {
-    pub struct Occupant {
+    pub struct CpuSlice {
         /// None where the file does not tell.
         pub thread: Option<u32>,
     }

@@ -117,9 +117,9 @@ impl Trace {
     }
 
     /// Those of the first file that has jobs.
-    pub fn terms(&self) -> DisplayNames {
+    pub fn display_names(&self) -> DisplayNames {
         let file = self.files.iter().find(|file| !file.metadata.jobs.is_empty());
-        file.map_or_else(DisplayNames::default, |file| file.metadata.terms)
+        file.map_or_else(DisplayNames::default, |file| file.metadata.display_names)
     }
 
     pub fn duration(&self) -> i64 {

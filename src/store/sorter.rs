@@ -16,9 +16,9 @@ const PAGE_LEN: usize = 1 << INDEX_BITS;
 const MIN_PAGE: usize = 32;
 
 pub trait Ordered: Record {
-    type Tie: Ord + Copy;
+    type TieBreak: Ord + Copy;
     /// The main sort key, and what settles ties. Records with equal keys come back in no particular order.
-    fn key(&self) -> (i64, Self::Tie);
+    fn key(&self) -> (i64, Self::TieBreak);
 }
 
 #[derive(Serialize, Deserialize)]
@@ -143,7 +143,7 @@ fn sorted_indexes<R: Ordered>(records: &[R]) -> Vec<u64> {
 }
 
 /// The key of a page's next record, and the page's number.
-type Head<R> = ((i64, <R as Ordered>::Tie), usize);
+type Head<R> = ((i64, <R as Ordered>::TieBreak), usize);
 
 struct Cursor<R: Record> {
     page: Page<R>,
@@ -210,7 +210,7 @@ mod tests {
     }
 
     impl Ordered for Entry {
-        type Tie = u32;
+        type TieBreak = u32;
         fn key(&self) -> (i64, u32) {
             (self.time, self.serial)
         }

@@ -48,9 +48,9 @@ pub fn required_files(source: &TraceFile) -> Vec<RequiredFile> {
     let ranked = distinct.into_iter().map(need).map(|need| (rank(&need), need));
     let mut ranked =
         ranked.sorted_by(|a, b| (&a.0, &a.1.file, &a.1.folder).cmp(&(&b.0, &b.1.file, &b.1.folder))).collect_vec();
-    for namesakes in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
-        let paths: Vec<_> = namesakes.iter().map(|(_, location)| as_path(&location.file).into_owned()).collect();
-        for ((_, need), path) in namesakes.iter_mut().zip(&paths) {
+    for same_named in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
+        let paths: Vec<_> = same_named.iter().map(|(_, location)| as_path(&location.file).into_owned()).collect();
+        for ((_, need), path) in same_named.iter_mut().zip(&paths) {
             if need.is_binary {
                 need.found = source.program_files.binary(path, &need.folder).cloned();
             } else if let Some((file, fit)) = source.program_files.source(path, &need.folder) {

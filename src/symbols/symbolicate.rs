@@ -209,18 +209,18 @@ impl Symbolicator<'_> {
         for (name, lookup) in named.sorted_by(|a, b| a.0.cmp(b.0)) {
             if let Some(binary) = &lookup.binary {
                 if last.replace((name, binary)).is_some_and(|last| last.0 == name && !binary.is_same_as(last.1)) {
-                    diagnostics.add(&TWO_BUILDS, Diagnostic::NOWHERE, name);
+                    diagnostics.add(&TWO_BUILDS, Diagnostic::NO_OFFSET, name);
                 }
                 if binary.has_bad_debug() {
-                    diagnostics.add(&BAD_DEBUG, Diagnostic::NOWHERE, name);
+                    diagnostics.add(&BAD_DEBUG, Diagnostic::NO_OFFSET, name);
                 }
             }
             // Tools spell a few names differently and a signal's handler has no call, but an offset is never beside the code.
             let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
             if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {
-                diagnostics.add(&WRONG, Diagnostic::NOWHERE, name);
+                diagnostics.add(&WRONG, Diagnostic::NO_OFFSET, name);
             } else if lookup.binary.is_none() && lookup.found == [0; 2] && lookup.is_needed_for_names {
-                diagnostics.add(&MISSING, Diagnostic::NOWHERE, name);
+                diagnostics.add(&MISSING, Diagnostic::NO_OFFSET, name);
             }
         }
     }

@@ -26,7 +26,7 @@ pub fn parse(text: &str) -> Result<Vec<ColorRule>, String> {
     if lines.len() > Color::MAX_CUSTOM {
         return Err(format!("A map may have {} lines.", Color::MAX_CUSTOM));
     }
-    lines.into_iter().map(|(number, line)| rule(line).map_err(|fault| format!("Line {number}: {fault}"))).collect()
+    lines.into_iter().map(|(number, line)| rule(line).map_err(|error| format!("Line {number}: {error}"))).collect()
 }
 
 pub fn write(rules: &[ColorRule]) -> String {

@@ -39,8 +39,8 @@ pub struct Arrangement {
     /// The flame charts of samples, which would push threads that wakeup each other far apart.
     pub hides_stacks: bool,
     pub is_by_flows: bool,
-    /// Only threads that are busy for more than one of this many parts of the trace are shown.
-    pub summary: Option<u32>,
+    /// Threads are hidden unless they are busy for longer than the trace's duration divided by this.
+    pub idle_divisor: Option<u32>,
     pub shows_busy_threads: bool,
     /// Each is one strip of a heat map.
     pub has_counter_heat: bool,
@@ -107,7 +107,8 @@ impl Arrangement {
             }
             self.has_thread_heat &= track.busy.is_none();
             self.hides_stacks &= track.kind != TrackKind::Samples;
-            self.summary.take_if(|parts| !is_busy_enough(track.busy, trace_info.summary.duration, Some(*parts)));
+            self.idle_divisor
+                .take_if(|divisor| !is_busy_enough(track.busy, trace_info.summary.duration, Some(*divisor)));
         }
     }
 }
@@ -289,7 +290,7 @@ impl Layout {
                 let is_shown = track.rows > 0
                     && !is_repeat
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
-                    && is_busy_enough(track.busy, trace_info.summary.duration, arrangement.summary)
+                    && is_busy_enough(track.busy, trace_info.summary.duration, arrangement.idle_divisor)
                     && passes(&words, group, track);
                 match (arrangement.pinned.iter().position(|&id| id == track.id), ranks.get(&track.id)) {
                     (Some(rank), _) => pinned.push((rank, number, position, track)),

@@ -11,7 +11,7 @@ use crate::{
 
 /// Only a trace that the page opens is shown as the page's attributes say.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Opener {
+pub enum OpenedBy {
     Page,
     User,
 }
@@ -27,7 +27,7 @@ pub struct OpenTrace {
     /// Those that are still in it.
     pub own: InputSet,
     pub baseline: InputSet,
-    pub opener: Opener,
+    pub opener: OpenedBy,
     pub trace_info: TraceInfo,
     /// It is a preview of a file that is still loading: to be looked at, but not to be asked about.
     pub is_preview: bool,
@@ -38,7 +38,7 @@ impl OpenTrace {
         load: u32,
         title: Option<String>,
         inputs: Vec<Input>,
-        opener: Opener,
+        opener: OpenedBy,
         trace_info: TraceInfo,
         is_preview: bool,
     ) -> Arc<Self> {

@@ -4,7 +4,7 @@
 //! same at every height, so it is painted as one line here and stretched by the canvas.
 
 use api::{
-    scene::{Figure, Shape, Step},
+    scene::{RowContent, Shape, Step},
     trace::Color,
 };
 
@@ -76,16 +76,22 @@ impl PixelRows {
     }
 
     /// Adds a band for a figure that is `height` pixels high on screen, and returns its lines.
-    pub fn paint(&mut self, figure: &Figure, height: usize, is_heat: bool, brush: &Brush) -> std::ops::Range<usize> {
-        let is_flat = is_heat || matches!(figure, Figure::Slices(_));
+    pub fn paint(
+        &mut self,
+        figure: &RowContent,
+        height: usize,
+        is_heat: bool,
+        brush: &Brush,
+    ) -> std::ops::Range<usize> {
+        let is_flat = is_heat || matches!(figure, RowContent::Slices(_));
         let (first, lines) = (self.lines(), if is_flat { 1 } else { height.max(1) });
         self.pixels.resize((first + lines) * self.width, [0; 4]);
         let mut band = Band { pixels: &mut self.pixels[first * self.width..], width: self.width, height: lines };
         match figure {
-            Figure::Slices(shapes) => band.slices(shapes, brush),
-            Figure::Instants(shapes) => band.instants(shapes, brush),
-            Figure::Counter { steps, .. } if is_heat => band.heat(steps, brush),
-            Figure::Counter { color, zero, steps } => band.counter(*color, *zero, steps, brush),
+            RowContent::Slices(shapes) => band.slices(shapes, brush),
+            RowContent::Instants(shapes) => band.instants(shapes, brush),
+            RowContent::Counter { steps, .. } if is_heat => band.heat(steps, brush),
+            RowContent::Counter { color, zero, steps } => band.counter(*color, *zero, steps, brush),
         }
         first..first + lines
     }

@@ -2,7 +2,7 @@
 
 use api::{
     query::{Comparison, Normalization},
-    scene::Showing,
+    scene::SceneOptions,
     table::CodeView,
     trace::{FileInfo, FileSettings, FileStatus, Interval, TraceInfo, Window, sides_of},
 };
@@ -33,8 +33,12 @@ impl Default for CodeStyle {
 }
 
 /// What a view's rows and arrows ask of a scene.
-pub fn showing(arrangement: &Arrangement, all_arrows: bool) -> Showing {
-    Showing { all_arrows, hides_idle: arrangement.hides_sleeps, summary: arrangement.summary.filter(|_| all_arrows) }
+pub fn scene_options(arrangement: &Arrangement, all_arrows: bool) -> SceneOptions {
+    SceneOptions {
+        all_arrows,
+        hides_idle: arrangement.hides_sleeps,
+        idle_divisor: arrangement.idle_divisor.filter(|_| all_arrows),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -165,7 +169,7 @@ impl ViewState {
                 false if summary.switches > 0 => Panel::Waits,
                 false if summary.jobs > 1 => Panel::Jobs,
                 false if summary.jobs > 0 => Panel::Legend,
-                false if summary.has_timeline && summary.is_only_weighed() => Panel::Overview,
+                false if summary.has_timeline && summary.has_no_time_metric() => Panel::Overview,
                 false if summary.has_timeline => Panel::Table,
                 false => Panel::Flame,
             },

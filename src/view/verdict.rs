@@ -47,12 +47,12 @@ fn split(waits: &[Wait], describe: fn(&Wait) -> String) -> String {
 }
 
 /// The larger kind of wait comes first. The other is left out if it is slight.
-pub fn verdict(WaitAnalysis { name, waits, cpu_contenders, account, open_sleeps, .. }: &WaitAnalysis) -> String {
+pub fn verdict(WaitAnalysis { name, waits, cpu_contenders, time_breakdown, open_sleeps, .. }: &WaitAnalysis) -> String {
     let (blocked, runnable) = (total(waits), total(cpu_contenders));
     let was_blocked = || format!("was blocked {}{}", time(blocked), split(waits, waiting_for));
     let was_queued = || format!("waited {} for a CPU{}", time(runnable), split(cpu_contenders, behind));
     let closed = match (blocked, runnable) {
-        _ if account.is_empty() => format!("{name} did not exist in this range."),
+        _ if time_breakdown.is_empty() => format!("{name} did not exist in this range."),
         (0, 0) => format!("{name} has no wait with both ends recorded."),
         (0, _) if *open_sleeps == [0; 2] => format!("{name} never blocked, but {}", was_queued()),
         (0, _) => format!("{name} {}", was_queued()),
@@ -60,7 +60,7 @@ pub fn verdict(WaitAnalysis { name, waits, cpu_contenders, account, open_sleeps,
         _ if runnable <= blocked => format!("{name} {} It also {}", was_blocked(), was_queued()),
         _ => format!("{name} {} It {}", was_queued(), was_blocked()),
     };
-    let lifetime: i64 = account.iter().map(|line| line.time).sum();
+    let lifetime: i64 = time_breakdown.iter().map(|line| line.time).sum();
     let [first, last] = open_sleeps.map(|sleep| (5 * sleep > lifetime).then(|| time(sleep)));
     let first = first.map(|time| format!(" It slept through the first {time}."));
     let last = last.map(|time| format!(" It was still blocked when the recording ended, after {time}."));
@@ -68,8 +68,8 @@ pub fn verdict(WaitAnalysis { name, waits, cpu_contenders, account, open_sleeps,
 }
 
 /// A line for each kind of time, in seconds.
-pub fn account_as_tsv(blame: &WaitAnalysis) -> String {
-    let lines = blame.account.iter().map(|line| (&*line.title, line.time));
+pub fn breakdown_as_tsv(blame: &WaitAnalysis) -> String {
+    let lines = blame.time_breakdown.iter().map(|line| (&*line.title, line.time));
     let whole = ("Total", lines.clone().map(|line| line.1).sum());
     let lines = lines.chain([whole]).map(|(title, time)| format!("{title}\t{}\n", seconds(time, 9)));
     "category\tseconds\n".to_owned() + &lines.collect::<String>()

@@ -4,7 +4,7 @@
 use std::{ops::Range, sync::Arc};
 
 use api::{
-    scene::{Figure, PrepareRequest, Scene, SceneRequest, Shape, Showing, Step},
+    scene::{PrepareRequest, RowContent, Scene, SceneOptions, SceneRequest, Shape, Step},
     trace::{Color, EventId, TrackId, Window},
 };
 
@@ -114,7 +114,7 @@ impl Viewport {
     pub fn scene_request(
         &self,
         PrepareRequest { search, scope, derived }: PrepareRequest,
-        showing: Showing,
+        scene_options: SceneOptions,
     ) -> SceneRequest {
         // Rows just out of view are included, so that scrolling finds them ready.
         const SPARE: f64 = 72.0;
@@ -132,7 +132,7 @@ impl Viewport {
             rows,
             search,
             scope,
-            showing,
+            scene_options,
             derived,
         }
     }
@@ -172,9 +172,9 @@ impl Viewport {
             nearest.map(|shape| (shape.index, shape.count, Some(shape.color), None))
         };
         let (index, count, color, level) = match &scene.row(track, row)?.figure {
-            Figure::Slices(shapes) => nearest(shapes, REACH)?,
-            Figure::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
-            Figure::Counter { steps, .. } => {
+            RowContent::Slices(shapes) => nearest(shapes, REACH)?,
+            RowContent::Instants(shapes) => nearest(shapes, INSTANT_RADIUS + 1.0)?,
+            RowContent::Counter { steps, .. } => {
                 let step =
                     steps.iter().rfind(|step| on_canvas(step.x) <= x + 0.5).filter(|step| !step.last.is_nan())?;
                 (step.index, step.count, None, (step.index == Step::DERIVED).then_some(step.last))

@@ -10,7 +10,7 @@ use analysis::{
 use api::{
     expr::{ExpressionRole, arg_test},
     query::{QueryError, Scope},
-    scene::{Figure, SceneRequest},
+    scene::{RowContent, SceneRequest},
     table::{Column, SortOrder, TableKind},
     trace::{EventId, Window},
 };
@@ -197,12 +197,12 @@ fn the_timeline_dims_what_is_filtered_out() {
             rows,
             search: None,
             scope: Some(scope.clone()),
-            showing: Default::default(),
+            scene_options: Default::default(),
             derived: Default::default(),
         };
         let scene = build_scene(trace, request, [None, block_on(kept_by(&context, &scope)).as_deref()]);
         let highlighted = scene.rows.iter().flat_map(|row| {
-            let Figure::Slices(shapes) = &row.figure else { unreachable!() };
+            let RowContent::Slices(shapes) = &row.figure else { unreachable!() };
             shapes.iter().filter(|shape| !shape.is_dimmed()).map(|shape| EventId {
                 track: row.track,
                 row: row.row,

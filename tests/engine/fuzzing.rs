@@ -5,7 +5,7 @@ use analysis::{
     trace_info::trace_info,
 };
 use api::{
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     query::{BY_STACK, Scope},
     table::TableKind,
 };
@@ -26,7 +26,7 @@ pub fn file(bytes: &[u8]) -> Option<&'static str> {
     ids(&context.trace).into_iter().take(20).for_each(|id| _ = event_details(&context.trace, id));
     _ = block_on(table_page(&context, &table_of(Scope::default(), "name")));
     _ = block_on(table_page(&context, &request(Scope::default(), BY_STACK, TableKind::Tree(Default::default()))));
-    _ = block_on(parallelism(&context, &Workload::default(), None));
+    _ = block_on(parallelism(&context, &WorkDefinition::default(), None));
     Some(context.trace.file_at(0).format)
 }
 

@@ -1,7 +1,7 @@
 //! ninja's logs.
 
 use analysis::{context::Context, parallelism::parallelism};
-use api::{parallelism::Workload, query::Scope};
+use api::{parallelism::WorkDefinition, query::Scope};
 use pollster::block_on;
 
 use crate::support::{args_of, diagnostics, file, listed, merge, open, rows, survives_damage, table_of};
@@ -29,7 +29,7 @@ fn steps_stand_once_in_the_first_free_lane_and_show_the_serial_stretch() {
         assert_eq!(rows(&context.trace), ["gen.h 0-2000, x/a.c.o 2000-5000, app 6000-20000", "y/a.c.o 1000-6000"]);
         assert_eq!((args_of(&context.trace, "gen.h").len(), diagnostics(&context.trace)), (2, vec![]));
         assert_eq!(
-            block_on(parallelism(&context, &Workload::default(), None)).unwrap().by_count,
+            block_on(parallelism(&context, &WorkDefinition::default(), None)).unwrap().by_count,
             [0, 16_000_000, 4_000_000]
         );
     }
@@ -96,7 +96,7 @@ fn a_compiles_own_trace_starts_with_its_latest_step_and_is_not_busy_twice() {
         trace.file_infos.iter().map(|file_info| file_info.start).collect::<Vec<_>>(),
         [0, second_build, 1_000_000]
     );
-    assert_eq!(block_on(parallelism(&Context::new(trace), &Workload::default(), None)).unwrap().threads, 2);
+    assert_eq!(block_on(parallelism(&Context::new(trace), &WorkDefinition::default(), None)).unwrap().threads, 2);
     assert!(
         !merge(&[(".ninja_log", 1, &text), ("a.c.json", 1, &clang)]).file_infos[1].is_in_step,
         "two steps fit its name"

@@ -3,7 +3,7 @@
 use analysis::{context::Context, parallelism, scene::legend::legend};
 use api::{
     legend::{ColorRule, Coloring},
-    parallelism::{Parallelism, SerialInterval, Workload},
+    parallelism::{Parallelism, SerialInterval, WorkDefinition},
     query::{Scope, TimeKind},
     trace::{Color, Interval},
 };
@@ -13,7 +13,7 @@ use view::verdict;
 
 use crate::{generate::*, support::*};
 
-fn parallelism(events: &[impl AsRef<str>], workload: &Workload, range: Option<Interval>) -> Parallelism {
+fn parallelism(events: &[impl AsRef<str>], workload: &WorkDefinition, range: Option<Interval>) -> Parallelism {
     block_on(parallelism::parallelism(&Context::new(trace(events)), workload, range)).unwrap()
 }
 
@@ -46,7 +46,7 @@ fn parallelism_equals_a_count_of_every_nanosecond() {
         let range = Interval { start: times.start as i64, end: times.end as i64 };
         let found = parallelism(
             &events,
-            &Workload { wait_overrides: vec![("f1".into(), true)], ..Workload::default() },
+            &WorkDefinition { wait_overrides: vec![("f1".into(), true)], ..WorkDefinition::default() },
             Some(range),
         );
         assert_eq!(
@@ -72,7 +72,7 @@ const BUILD: [&str; 6] = [
 
 #[test]
 fn serial_stretches_are_ranked_and_name_what_ran() {
-    let found = parallelism(&BUILD, &Workload::default(), None);
+    let found = parallelism(&BUILD, &WorkDefinition::default(), None);
     let ran = |stretch: &SerialInterval| {
         let names: Vec<_> = stretch.ran.iter().map(|(name, _, time)| format!("{} {}", *name, *time / 1000)).collect();
         format!("{} on {}: {}", stretch.interval.start / 1000, stretch.thread, names.join(", "))
@@ -84,8 +84,8 @@ fn serial_stretches_are_ranked_and_name_what_ran() {
 
 #[test]
 fn slices_that_overlap_on_one_thread_count_once_and_a_filter_chooses_the_work() {
-    assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &Workload::default(), None).by_count, [0, 10_000]);
-    let workload = Workload { scope: Some(filtered(r#"name == "compile""#)), ..Workload::default() };
+    assert_eq!(parallelism(&["X a 0+6", "X b 4+6"], &WorkDefinition::default(), None).by_count, [0, 10_000]);
+    let workload = WorkDefinition { scope: Some(filtered(r#"name == "compile""#)), ..WorkDefinition::default() };
     assert_eq!(parallelism(&BUILD, &workload, None).by_count, [700_000, 100_000, 200_000]);
 }
 
@@ -94,7 +94,8 @@ fn the_summaries_that_bazel_and_clang_write_are_not_busy_time() {
     let clang = r#"{"ph":"X","name":"Total ExecuteCompiler","ts":0,"dur":9,"pid":1,"tid":3}"#;
     let text =
         file(&["X a 0+9", r#"X b 0+9 "tid":2,"cat":"critical path component""#]).replace(']', &format!(",{clang}]"));
-    let found = block_on(parallelism::parallelism(&Context::new(open(text)), &Workload::default(), None)).unwrap();
+    let found =
+        block_on(parallelism::parallelism(&Context::new(open(text)), &WorkDefinition::default(), None)).unwrap();
     assert_eq!((found.by_count, found.threads), (vec![0, 9000], 1));
 }
 
@@ -124,7 +125,7 @@ fn a_legend_follows_its_grouping_its_range_and_the_users_colours() {
 fn a_longer_baseline_leaves_the_parallelism_as_it_is() {
     let (after, before) = (file(&["X a 0+10"]), file(&["X a 0+40"]));
     let context = Context::new(merge(&[("after", 1, after), ("before", 0, before)]));
-    let found = block_on(parallelism::parallelism(&context, &Workload::default(), None)).unwrap();
+    let found = block_on(parallelism::parallelism(&context, &WorkDefinition::default(), None)).unwrap();
     assert_eq!((found.elapsed, found.average()), (10_000, 1.0));
 }
 
@@ -193,9 +194,9 @@ fn scheduled() -> Context {
 fn beside_a_schedulers_states_the_samples_say_what_a_filter_keeps_and_what_waits() {
     let context = scheduled();
     let busy = |workload| block_on(parallelism::parallelism(&context, &workload, None)).unwrap().busy() / 1e3;
-    let with_filter = |filter| busy(Workload { scope: Some(filtered(filter)), ..Workload::default() });
+    let with_filter = |filter| busy(WorkDefinition { scope: Some(filtered(filter)), ..WorkDefinition::default() });
     assert_eq!([r#"name == "hash""#, r#"stack ~ "main""#, "tid == 1"].map(with_filter), [20.0, 60.0, 60.0]);
-    assert_eq!(busy(Workload { wait_overrides: vec![("spin".into(), true)], ..Workload::default() }), 20.0);
+    assert_eq!(busy(WorkDefinition { wait_overrides: vec![("spin".into(), true)], ..WorkDefinition::default() }), 20.0);
 }
 
 #[test]
@@ -203,6 +204,6 @@ fn a_deep_stack_that_waits_at_every_level_is_described() {
     let depth = 20_000;
     let level =
         |level| [format!("X work {}+{}", 2 * level, 4 * (depth - level)), format!("X wait {}+1", 2 * level + 1)];
-    let found = parallelism(&(0..depth).flat_map(level).collect::<Vec<_>>(), &Workload::default(), None);
+    let found = parallelism(&(0..depth).flat_map(level).collect::<Vec<_>>(), &WorkDefinition::default(), None);
     assert_eq!((&*found.serial[0].ran[0].0, found.serial[0].ran[0].2), ("work", 3000 * depth));
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use analysis::{
     context::Context,
-    flows::{order_by_flows, path_breakdown, path_in, summary_flows},
+    flows::{order_by_flows, path_breakdown, path_in, rerouted_flows},
     trace_info::trace_info,
 };
 use api::{
@@ -83,8 +83,8 @@ fn a_kernel_waited_for_its_launch_only_if_its_stream_was_free() {
     let listed = |shares: PathBreakdown| {
         shares.list.iter().map(|share| format!("{} {}", share.what, share.time / 1000)).collect::<Vec<_>>()
     };
-    assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(links on their way) 5"]);
-    assert_eq!(listed(shares(105_000, Some(micros(5, 92)))), ["step 81", "launch 4", "(links on their way) 2"]);
+    assert_eq!(listed(shares(65_000, None)), ["a 30", "b 20", "step 10", "(flow latency) 5"]);
+    assert_eq!(listed(shares(105_000, Some(micros(5, 92)))), ["step 81", "launch 4", "(flow latency) 2"]);
     let hops: Vec<_> = shares(105_000, None).hops.into_iter().map(|(hop, _)| hop.name).collect();
     assert_eq!(hops, ["c", "launch"]);
 }
@@ -145,9 +145,9 @@ fn the_summary_reroutes_flows_through_threads_that_it_hides() {
             "3000 1 3 out S 0",
         ]);
         let (info, trace) = (trace_info(&context.trace), &context.trace);
-        let layout = Layout::new(&info, &Arrangement { summary: Some(300), ..Default::default() });
+        let layout = Layout::new(&info, &Arrangement { idle_divisor: Some(300), ..Default::default() });
         assert_eq!([1, 2, 3].map(|tid| layout.has(track_of(trace, tid))), [true, false, true]);
-        listed(trace, &block_on(summary_flows(&context, 300))[0])
+        listed(trace, &block_on(rerouted_flows(&context, 300))[0])
     };
     assert_eq!(relay(1010, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::SyncWakeup)]);
     assert_eq!(relay(1500, "1003 1 2 wake 3"), [("1".into(), 1000, "3".into(), FlowKind::Wakeup)]);
@@ -162,7 +162,7 @@ fn the_summary_reroutes_flows_only_within_one_task() {
     let flows = [flow(1, (1, 90), (2, 100)), flow(2, (2, 101), (3, 110)), flow(3, (2, 201), (3, 210))];
     let context = Context::new(trace(&[&slices[..], flows.as_flattened()].concat()));
     assert_eq!(
-        listed(&context.trace, &block_on(summary_flows(&context, 100))[0]),
+        listed(&context.trace, &block_on(rerouted_flows(&context, 100))[0]),
         [("1".into(), 90, "3".into(), FlowKind::Flow)]
     );
 }

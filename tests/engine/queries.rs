@@ -13,7 +13,7 @@ use analysis::{
 use api::{
     flows::PathTarget,
     legend::Coloring,
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     query::Scope,
     trace::{Interval, Window},
 };
@@ -164,7 +164,7 @@ fn a_file_reads_the_same_in_any_pieces_and_however_it_was_saved() {
 #[test]
 fn waiting_for_the_workers_is_not_busy_time() {
     let context = Context::new(open(query(Json2018)));
-    let found = block_on(parallelism(&context, &Workload::default(), None)).unwrap();
+    let found = block_on(parallelism(&context, &WorkDefinition::default(), None)).unwrap();
     assert_eq!((&found.by_count[..], found.threads, found.coordinators), (&[390_000, 450_000, 100_000][..], 2, 1));
     assert_eq!((&*found.serial[0].ran[0].0, found.serial[0].busy), ("algebra.join", 300_000));
 }
@@ -312,7 +312,7 @@ fn no_damage_panics() {
         bytes.truncate(rng.usize(..2 * bytes.len()));
         if let Ok(trace) = try_open(bytes) {
             let duration = trace.duration();
-            let found = block_on(parallelism(&Context::new(trace), &Workload::default(), None)).unwrap();
+            let found = block_on(parallelism(&Context::new(trace), &WorkDefinition::default(), None)).unwrap();
             assert_eq!(found.by_count.iter().sum::<i64>(), duration, "seed {seed}");
             opened += 1;
         }

@@ -2,7 +2,7 @@
 
 use analysis::{event::search::Matches, scene::build_scene};
 use api::{
-    scene::{Figure, Scene, SceneRequest, Showing},
+    scene::{RowContent, Scene, SceneOptions, SceneRequest},
     search::{SearchMode, SearchQuery},
     trace::Window,
 };
@@ -31,7 +31,7 @@ fn scene(trace: &Trace, window: Window, search: Option<&str>) -> Scene {
             search,
             scope: None,
             derived: Default::default(),
-            showing: Showing { all_arrows: true, ..Showing::default() },
+            scene_options: SceneOptions { all_arrows: true, ..SceneOptions::default() },
         },
         [matches.as_ref(), None],
     )
@@ -47,7 +47,7 @@ fn shapes_account_for_every_slice_in_view_and_show_the_longest_or_a_match() {
         let window = Window::whole(trace.duration()).zoomed(0.5f64.powi(round / 4), rng.f64());
         let search = (round % 2 == 1).then_some("f3");
         for row in scene(&trace, window, search).rows {
-            let Figure::Slices(shapes) = row.figure else { panic!() };
+            let RowContent::Slices(shapes) = row.figure else { panic!() };
             assert!(shapes.len() <= 3 * WIDTH as usize);
             let slices: Vec<_> = track.rows()[row.row as usize].iter().collect();
             let mut next = slices.partition_point(|slice| slice.end() < window.at(-1.0 / 16.0).floor() as i64);
@@ -70,7 +70,8 @@ fn shapes_account_for_every_slice_in_view_and_show_the_longest_or_a_match() {
 #[test]
 fn nanoseconds_are_told_apart_at_the_size_of_the_epoch() {
     let trace = trace(&["X a 1760000000000000+1", "X b 1760000003600000.001+0.001", "X end 1760000003600001+1"]);
-    let Figure::Slices(shapes) = &scene(&trace, Window { start: 3.6e9, end: 3.6e9 + 4.0 }, None).rows[0].figure else {
+    let RowContent::Slices(shapes) = &scene(&trace, Window { start: 3.6e9, end: 3.6e9 + 4.0 }, None).rows[0].figure
+    else {
         panic!()
     };
     assert_eq!(shapes.iter().map(|shape| (shape.left, shape.right)).collect::<Vec<_>>(), [(50.0, 100.0)]);

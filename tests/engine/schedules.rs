@@ -304,10 +304,10 @@ fn disk_requests_queue_side_by_side_and_wake_who_waits_for_them() {
         ["Io t:1@1 disk 8,0@1", "Io t:1@2 disk 8,0@2", "Io disk 8,0@10 disk 8,0@14", "Io disk 8,0@20 t:1@22"]
     );
     let blame = kernel::blame(&context, 1, None);
-    let time = |title| blame.account.iter().find(|row| row.title == title).unwrap().time;
+    let time = |title| blame.time_breakdown.iter().find(|row| row.title == title).unwrap().time;
     assert_eq!((time("Blocked on a disk"), time("Blocked in a disk's queue")), (14_000, 4000));
     assert_eq!(waits(&context, 1), ["disk 8,0 18"]);
-    assert_eq!(kernel::blame(&context, 1, Some(micros(10, 14))).account[0].title, "Blocked in a disk's queue");
+    assert_eq!(kernel::blame(&context, 1, Some(micros(10, 14))).time_breakdown[0].title, "Blocked in a disk's queue");
 }
 
 #[test]

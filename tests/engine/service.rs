@@ -6,11 +6,11 @@ use analysis::context::Context;
 use api::{
     events::EventSummaryRequest,
     flame::FlameRequest,
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     protocol::decode,
     query::{AggregateQuery, BY_STACK, QueryError, Scope},
     request::Request,
-    scene::{Derived, SceneRequest, Showing},
+    scene::{Derived, SceneOptions, SceneRequest},
     search::{CountMatchesRequest, SearchQuery},
     table::{CodeView, CsvRequest, TableKind, TablePage},
     trace::{EventId, TrackId, Window},
@@ -116,10 +116,10 @@ fn a_request_with_several_handlers_reaches_the_one_that_can_answer_it() {
         rows: vec![(TrackId::BUSY_THREADS, 0..1)],
         search: None,
         scope: None,
-        showing: Showing::default(),
+        scene_options: SceneOptions::default(),
         derived: Derived::default(),
     };
-    let derived = Derived { workload: Some(Workload::default()), ..Derived::default() };
+    let derived = Derived { workload: Some(WorkDefinition::default()), ..Derived::default() };
     assert_eq!(ask(&context, scene.clone()).rows.len(), 0);
     assert_eq!(ask(&context, SceneRequest { derived, ..scene }).rows.len(), 1);
 }

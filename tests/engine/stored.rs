@@ -150,7 +150,12 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
     assert_eq!((initial.panel, initial.all_arrows, initial.arrangement.hides_stacks), (Panel::Waits, true, true));
     assert_eq!(initial.metrics, ["cpu"]);
     let view = ViewState {
-        arrangement: Arrangement { hides_sleeps: true, is_by_flows: true, summary: Some(30), ..Default::default() },
+        arrangement: Arrangement {
+            hides_sleeps: true,
+            is_by_flows: true,
+            idle_divisor: Some(30),
+            ..Default::default()
+        },
         all_arrows: false,
         has_raw_times: true,
         path_target: Some(PathTarget { row: None, track: info.groups[0].tracks[0].id, time: 7000 }),

@@ -6,7 +6,7 @@ use analysis::{
 };
 use api::{
     flows::PathTarget,
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     query::{AggregateQuery, Comparison, Scope, TimeKind, TimeKinds},
     search::{Direction, SearchAnchor, SearchMode, SearchQuery},
     table::{TableRequest, TableRow},
@@ -66,7 +66,9 @@ fn async_slices_and_invented_lengths_are_left_out_until_they_are_counted() {
     assert_eq!(self_sum(&context, &table_of(Scope::default(), "name")), 230_000.0);
 
     let busy = |counts_unfinished| {
-        block_on(parallelism(&context, &Workload { counts_unfinished, ..Workload::default() }, None)).unwrap().busy()
+        block_on(parallelism(&context, &WorkDefinition { counts_unfinished, ..WorkDefinition::default() }, None))
+            .unwrap()
+            .busy()
     };
     assert_eq!([busy(false), busy(true)], [45_000.0, 130_000.0]);
 }
@@ -186,7 +188,7 @@ fn a_search_finds_only_what_is_drawn() {
 #[test]
 fn the_gap_between_two_builds_is_no_elapsed_time() {
     let log = "# ninja log v5\n0\t900\t0\ta.o\t1\n0\t900\t0\tb.o\t2\n5\t105\t0\ta.o\t1\n5\t105\t0\tb.o\t2\n";
-    let found = block_on(parallelism(&Context::new(open(log)), &Workload::default(), None)).unwrap();
+    let found = block_on(parallelism(&Context::new(open(log)), &WorkDefinition::default(), None)).unwrap();
     assert_eq!((found.elapsed, found.average()), (1_000_000_000, 2.0));
 }
 
@@ -209,7 +211,7 @@ fn a_thread_waits_while_the_autograd_thread_works_whatever_its_slice_is_called()
     let engine = "autograd::engine::evaluate_function: Mm";
     assert_eq!(default_rows(&context), [&format!("{engine} 2 75 75"), "forward 1 12 12", "step 1 8 20"]);
     assert_eq!(path(&context, &[]).0, [&format!("{engine} 75"), "forward 12", "step 8", "(between slices) 5"]);
-    assert_eq!(block_on(parallelism(&context, &Workload::default(), None)).unwrap().by_count, [5000, 95_000]);
+    assert_eq!(block_on(parallelism(&context, &WorkDefinition::default(), None)).unwrap().by_count, [5000, 95_000]);
 }
 
 #[test]
@@ -238,7 +240,7 @@ fn a_call_that_blocks_for_the_gpu_is_no_work_and_the_path_goes_through_the_gpu()
     assert_eq!(default_rows(&sync), work);
     assert_eq!(default_rows(&copy), [&work[..], &["cudaMemcpyAsync 1 2 2"]].concat());
     let (shares, waiting) = path(&sync, &[]);
-    assert_eq!(shares, ["gemm 80", "DtoH 7", "(links on their way) 6", "waiting in cudaStreamSynchronize 2"]);
+    assert_eq!(shares, ["gemm 80", "DtoH 7", "(flow latency) 6", "waiting in cudaStreamSynchronize 2"]);
     assert_eq!((waiting, &path(&copy, &[]).0[..2]), (2, &shares[..2]));
 }
 
@@ -247,7 +249,7 @@ fn a_path_follows_a_flow_that_ends_a_wait() {
     let slices = ["X main 0+100", "X cond_wait 10+70", "X use 80+20", r#"X make 0+75 "tid":2"#];
     let flow = [r#"s done 75 "id":1,"tid":2"#, r#"f done 80 "id":1,"bp":"e""#];
     let context = Context::new(trace(&[&slices[..], &flow].concat()));
-    assert_eq!(path(&context, &[]).0, ["make 75", "use 20", "(links on their way) 5"]);
+    assert_eq!(path(&context, &[]).0, ["make 75", "use 20", "(flow latency) 5"]);
 }
 
 #[test]
@@ -257,7 +259,9 @@ fn the_users_list_of_waits_holds_for_the_table_the_path_and_parallelism() {
         let mut request = on_screen(Scope::default(), TimeKinds::ALL);
         request.query.wait_overrides.clone_from(&wait_overrides);
         let on_path = 100 - path(&context, &wait_overrides).1;
-        let busy = block_on(parallelism(&context, &Workload { wait_overrides, ..Workload::default() }, None)).unwrap();
+        let busy =
+            block_on(parallelism(&context, &WorkDefinition { wait_overrides, ..WorkDefinition::default() }, None))
+                .unwrap();
         assert_eq!([self_sum(&context, &request) as i64 / 1000, on_path, busy.busy() as i64 / 1000], [work; 3]);
     }
 }
@@ -265,7 +269,7 @@ fn the_users_list_of_waits_holds_for_the_table_the_path_and_parallelism() {
 #[test]
 fn a_thread_that_only_joins_its_workers_is_a_coordinator_but_turns_at_a_lock_make_none() {
     let threads = |events: &[&str]| {
-        let found = block_on(parallelism(&Context::new(trace(events)), &Workload::default(), None)).unwrap();
+        let found = block_on(parallelism(&Context::new(trace(events)), &WorkDefinition::default(), None)).unwrap();
         (found.threads, found.coordinators)
     };
     let pool =

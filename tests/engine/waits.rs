@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use analysis::{
     context::Context,
     event::details,
-    flows::{path_breakdown, summary_flows},
+    flows::{path_breakdown, rerouted_flows},
     trace_info::trace_info,
     waits::{threads::thread_times, wait_flame, wakeup::wakeup_details},
 };
@@ -19,7 +19,7 @@ use api::{
 use fastrand::Rng;
 use view::{
     layout::{Arrangement, Layout},
-    verdict::{account_as_tsv, total, verdict},
+    verdict::{breakdown_as_tsv, total, verdict},
 };
 
 use crate::{
@@ -80,7 +80,7 @@ fn a_convoy_is_blamed_on_the_end_of_the_chain() {
         "t:1 was blocked 90.0 µs; 70.0 µs of that waiting for t:3, mostly in rebuild. It also waited 10.0 µs for a CPU; all of that behind t:2."
     );
     assert_eq!(
-        account_as_tsv(&blame(&context, 1, Some(micros(85, 105)))),
+        breakdown_as_tsv(&blame(&context, 1, Some(micros(85, 105)))),
         "category\tseconds\nRunnable, behind other threads\t0.000005000\nBlocked on a running thread\t0.000013000\n\
          Blocked on a thread that had no CPU\t0.000002000\nTotal\t0.000020000\n"
     );
@@ -159,7 +159,7 @@ fn a_thread_that_hangs_is_said_to() {
 fn a_sample_serves_only_its_own_run() {
     let context = perf(&["0 0 0 out R 1", "5 0 1 out S 0", "6 0 0 out R 1", "8 0 1 sample @ main", "9 0 1 out X 0"]);
     assert!(
-        account_as_tsv(&blame(&context, 1, None))
+        breakdown_as_tsv(&blame(&context, 1, None))
             .contains("Running, sampled\t0.000003000\nRunning, not sampled\t0.000005000")
     );
 }
@@ -209,7 +209,7 @@ fn blame_agrees_with_following_each_microsecond_alone() {
                 _ => (None, wait.time),
             });
             assert_eq!(found.collect::<BTreeMap<_, _>>(), blockers(&simulation.ticks, tid, range), "seed {seed}");
-            let lived: i64 = blame(&context, tid as i64, Some(range)).account.iter().map(|line| line.time).sum();
+            let lived: i64 = blame(&context, tid as i64, Some(range)).time_breakdown.iter().map(|line| line.time).sum();
             assert_eq!(lived, range.clipped(micros(0, 399)).duration(), "seed {seed}");
         }
     }
@@ -261,7 +261,7 @@ fn the_account_sums_to_the_lifetime_whatever_was_lost() {
             assert!(slices.windows(2).all(|pair| pair[0].end() <= pair[1].start), "seed {seed}");
             let lifetime: i64 = slices.iter().map(|slice| slice.interval().clipped(within).duration()).sum();
             let blame = blame(&context, thread.tid, range);
-            assert_eq!(blame.account.iter().map(|line| line.time).sum::<i64>(), lifetime, "seed {seed}");
+            assert_eq!(blame.time_breakdown.iter().map(|line| line.time).sum::<i64>(), lifetime, "seed {seed}");
             assert_eq!(
                 (total(&blame.waits), total(&blame.cpu_contenders)),
                 (thread.blocked, thread.runnable),
@@ -309,8 +309,8 @@ fn every_event_of_a_damaged_recording_has_details_and_a_path() {
                 block_on(path_breakdown(&context, PathTarget { row: None, track: id.track, time: end }, None, &[]));
             assert!(shares.list.iter().map(|share| share.time).sum::<i64>() <= end, "seed {seed}");
         }
-        let layout = Layout::new(&trace_info(trace), &Arrangement { summary: Some(4), ..Default::default() });
-        for flow in block_on(summary_flows(&context, 4))[0].touching(Interval::ALL, usize::MAX).0 {
+        let layout = Layout::new(&trace_info(trace), &Arrangement { idle_divisor: Some(4), ..Default::default() });
+        for flow in block_on(rerouted_flows(&context, 4))[0].touching(Interval::ALL, usize::MAX).0 {
             assert!(layout.has(flow.from(0).track) && layout.has(flow.to(0).track), "seed {seed}");
         }
     }

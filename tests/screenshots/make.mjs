@@ -29,7 +29,7 @@ const runs = (side) => [1, 2, 3].map((run) => `tests/fixtures/runs/${side}${run}
 
 /** Each sets up the page for its picture, or returns the bytes of one. */
 const PICTURES = {
-  'timeline': (viewer) => example(viewer, 'pipeline.json.gz', {selection: 'resize'}),
+  'timeline': (viewer) => example(viewer, 'pipeline.json.gz', {selection: 'resize', panel: 'selection'}),
   async 'table'(viewer) {
     await example(viewer, 'pipeline.json.gz', {selection: '100ms..400ms', panel: 'table'});
     await viewer.rows.nth(1).click();
@@ -38,7 +38,7 @@ const PICTURES = {
   'source': (viewer) => example(viewer, 'words.tar.gz', {panel: 'source'}),
   'gprofng': (viewer) => example(viewer, 'words.tar.gz', {panel: 'overview'}),
   async 'critical-path'(viewer) {
-    await example(viewer, 'pipeline.json.gz', {selection: 'store'});
+    await example(viewer, 'pipeline.json.gz', {selection: 'store', panel: 'selection'});
     await viewer.selection.getByRole('button', {name: 'Critical path'}).click();
   },
   'parallelism': (viewer) => example(viewer, 'join.monetdb.json.gz', {panel: 'parallelism'}),

@@ -90,7 +90,7 @@ fn filter_for(trace: &Trace, file: u32, scope: &Scope, jobs: &[(u32, u32)]) -> O
         .filter(|&&(_, end)| end > before)
         .map(|&(start, end)| (start.max(before + 1) - before, end - before))
         .collect();
-    let test = format!("args.{} IN RANGE(\"{}\")", trace.terms().job, pattern(&own));
+    let test = format!("args.{} IN RANGE(\"{}\")", trace.display_names().job, pattern(&own));
     (!own.is_empty()).then(|| scope.filter_and(&test))
 }
 

@@ -62,7 +62,7 @@ pub fn key_args(trace: &Trace, id: EventId) -> Vec<(String, String)> {
     const MAX_LEN: usize = 600;
     let Some(args) = trace.slice(id).and_then(|slice| slice.args) else { return Vec::new() };
     let file = trace.file(id.track);
-    let (keys, mut found) = (file.metadata.terms.key_args, Vec::new());
+    let (keys, mut found) = (file.metadata.display_names.key_args, Vec::new());
     for node in if keys.is_empty() { Vec::new() } else { file.args.tree([args]).nodes } {
         if let Some(value) = node.value.filter(|text| !text.is_empty() && keys.contains(&&*node.key)) {
             found.push((node.key, value[..value.floor_char_boundary(MAX_LEN)].into()));

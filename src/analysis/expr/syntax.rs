@@ -49,7 +49,7 @@ impl Node {
     }
 
     /// The quickest form of a comparison. `slots` counts those in use.
-    pub(crate) fn quickened(self, slots: &mut usize) -> Self {
+    pub(crate) fn optimized(self, slots: &mut usize) -> Self {
         if let Self::Binary(operator, sides) = &self
             && let [Self::Field(Field::Duration), Self::Integer(bound)] = **sides
             && let Ok(bound) = i64::try_from(bound)

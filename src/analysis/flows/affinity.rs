@@ -11,7 +11,7 @@ use store::YieldBudget;
 use crate::{batches::for_each_paced, trace_info::busy_times};
 
 /// What names that agree up to a slash are worth, in flows.
-const NAMESAKE_BONUS: u32 = 40;
+const SAME_PREFIX_BONUS: u32 = 40;
 
 /// The indexes of the tracks that are `shown`. A thread's stay together.
 pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> {
@@ -43,20 +43,21 @@ pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> 
         }
     }
     let stem = |row: usize| tracks[rows[row].start].name.split('/').next();
-    let mut namesakes = HashMap::<_, Vec<usize>>::default();
-    (0..rows.len()).rev().for_each(|row| namesakes.entry(stem(row)).or_default().push(row));
+    let mut same_named = HashMap::<_, Vec<usize>>::default();
+    (0..rows.len()).rev().for_each(|row| same_named.entry(stem(row)).or_default().push(row));
 
     let (mut order, mut is_placed, mut busiest) = (Vec::new(), vec![false; rows.len()], 0..rows.len());
     let mut next = busiest.next();
     while let Some(row) = next {
         is_placed[row] = true;
         order.extend(rows[row].clone().map(|index| index as u32));
-        let alike = namesakes.entry(stem(row)).or_default();
+        let alike = same_named.entry(stem(row)).or_default();
         while alike.pop_if(|candidate| is_placed[*candidate]).is_some() {}
         let linked = neighbours[row].iter().filter(|&&(neighbour, _)| !is_placed[neighbour]);
-        let candidates = linked
-            .map(|&(other, count)| (count + if stem(other) == stem(row) { NAMESAKE_BONUS } else { 0 }, Reverse(other)));
-        let closest = candidates.chain(alike.last().map(|&other| (NAMESAKE_BONUS, Reverse(other)))).max();
+        let candidates = linked.map(|&(other, count)| {
+            (count + if stem(other) == stem(row) { SAME_PREFIX_BONUS } else { 0 }, Reverse(other))
+        });
+        let closest = candidates.chain(alike.last().map(|&other| (SAME_PREFIX_BONUS, Reverse(other)))).max();
         next = closest.map(|(_, Reverse(closest))| closest).or_else(|| busiest.find(|&other| !is_placed[other]));
         budget.after(8 + 8 * neighbours[row].len()).await;
     }

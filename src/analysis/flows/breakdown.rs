@@ -110,7 +110,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
     let flows = segments.first().map(|segment| &trace.file(segment.track).flows).filter(|flows| flows.count() > 0);
     let are_inputs = flows.is_some_and(|flows| flows.at(0).kind == FlowKind::Dependency);
     let between = flights.map(|flight| flight.clipped(range).duration()).sum();
-    let title = if are_inputs { "(waiting for a worker, or for another input)" } else { "(links on their way)" };
+    let title = if are_inputs { "(waiting for a worker, or for another input)" } else { "(flow latency)" };
     let others = [(title, between), ("(all the rest)", sums.iter().skip(MAX_SHARES).map(|&(_, sum)| sum.time).sum())];
     let other = |(what, time): (&str, i64)| PathShare {
         track: String::new(),

@@ -8,7 +8,7 @@ mod chain;
 mod inferred;
 pub mod matrix;
 mod path;
-mod summary;
+mod rerouting;
 
 use std::rc::Rc;
 
@@ -29,26 +29,27 @@ async fn cached_arrivals(context: &Context, file: u32) -> Rc<Arrivals> {
 
 cached!(SummaryFlows: u32 => Vec<Flows>, |_| 1);
 
-/// By file, the flows that are left when threads that are busy for no more than one of `parts` parts are hidden.
-pub async fn summary_flows(context: &Context, parts: u32) -> Rc<Vec<Flows>> {
+/// By file, the flows that are left when threads that are busy for no more than one of `divisor` parts are hidden.
+pub async fn rerouted_flows(context: &Context, divisor: u32) -> Rc<Vec<Flows>> {
     let make = async {
         let mut all = Vec::new();
         for (id, file) in context.trace.files() {
-            let shown = summary::shown(file, context.trace.duration(), Some(parts));
-            all.push(summary::reroute(file, &*cached_arrivals(context, id).await, &shown).await);
+            let shown = rerouting::shown(file, context.trace.duration(), Some(divisor));
+            all.push(rerouting::reroute(file, &*cached_arrivals(context, id).await, &shown).await);
         }
         all
     };
-    context.cache::<SummaryFlows>().get(&parts, make).await
+    context.cache::<SummaryFlows>().get(&divisor, make).await
 }
 
 /// Threads, and devices with flows, so that each is beside the one that it has most to do with.
-pub async fn order_by_flows(context: &Context, summary: Option<u32>) -> Vec<TrackId> {
-    let rerouted = if let Some(parts) = summary { Some(summary_flows(context, parts).await) } else { None };
+pub async fn order_by_flows(context: &Context, idle_divisor: Option<u32>) -> Vec<TrackId> {
+    let rerouted = if let Some(divisor) = idle_divisor { Some(rerouted_flows(context, divisor).await) } else { None };
     let mut order = Vec::new();
     for (id, file) in context.trace.files() {
         let flows = rerouted.as_ref().map_or(&file.flows, |all| &all[id as usize]);
-        let tracks = affinity::order(file, flows, &summary::shown(file, context.trace.duration(), summary)).await;
+        let tracks =
+            affinity::order(file, flows, &rerouting::shown(file, context.trace.duration(), idle_divisor)).await;
         order.extend(tracks.into_iter().map(|index| TrackId { file: id, index }));
     }
     order

@@ -14,7 +14,7 @@ use model::{ArgsReader, GpuOpKind, Trace};
 use store::{YieldBudget, for_each};
 
 /// Calls that differ in one of these are of different collectives.
-const TELLING_ARGS: [&str; 2] = ["Process Group Name", "Collective name"];
+const IDENTIFYING_ARGS: [&str; 2] = ["Process Group Name", "Collective name"];
 /// Calls on other streams may end in between.
 const MAX_PASSED_OVER: usize = 8;
 
@@ -44,7 +44,7 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
     let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
     for (slice, event) in found.into_iter().sorted_by(|a, b| a.0.args.cmp(&b.0.args)) {
         let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
-        let is_telling = |key| TELLING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
+        let is_telling = |key| IDENTIFYING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
             json::members(args.json(id)).filter(|&(key, _)| is_telling(key)).for_each(|(_, value)| kind.extend(value));
         }

@@ -62,8 +62,8 @@ impl Keys {
         let thread = if is_thread { given_name(&track.name, track.thread) } else { "" };
         let rank = file_info.rank.map_or(u64::MAX, u64::from);
         let name = stable_hash(&[given_name(&group.name, group.process), thread], &[rank]);
-        let namesakes = self.met_owners.entry((alignment.info_index, name)).or_default();
-        let next = namesakes.len() as u64;
-        name.wrapping_add(*namesakes.entry(first_track).or_insert(next))
+        let same_named = self.met_owners.entry((alignment.info_index, name)).or_default();
+        let next = same_named.len() as u64;
+        name.wrapping_add(*same_named.entry(first_track).or_insert(next))
     }
 }

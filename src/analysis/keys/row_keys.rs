@@ -75,7 +75,7 @@ impl Keys {
                     function_test(
                         &place,
                         name,
-                        self.namesakes[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function),
+                        self.same_named[name_id.index()] > 1 && self.of_frames == Some(OfFrames::Function),
                     )
                 };
                 let file_name = base_name(&place.file);

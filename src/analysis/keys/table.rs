@@ -88,7 +88,7 @@ pub struct Keys {
     lookup: HashTable<KeyId>,
     pub strings: Strings,
     /// By the id of a name, how many keys have it.
-    pub namesakes: Vec<u8>,
+    pub same_named: Vec<u8>,
     /// Spares writing a number out to find its key.
     integers: HashMap<i128, KeyId>,
     pub of_frames: Option<OfFrames>,
@@ -113,7 +113,7 @@ impl Keys {
             keys: (0..REMARKS.len() as u8).map(|remark| (Key::Remark(remark), None)).collect(),
             lookup: HashTable::new(),
             strings: Strings::default(),
-            namesakes: Vec::new(),
+            same_named: Vec::new(),
             integers: HashMap::default(),
             of_frames: grouping.of_frames(),
             frames: Vec::new(),
@@ -184,8 +184,8 @@ impl Keys {
     pub fn intern(&mut self, key: Key, color: Option<Color>) -> KeyId {
         self.find_key(key).unwrap_or_else(|| {
             if let Key::Code { texts: [name, ..], .. } = key {
-                self.namesakes.resize(self.strings.len(), 0);
-                self.namesakes[name.index()] = self.namesakes[name.index()].saturating_add(1);
+                self.same_named.resize(self.strings.len(), 0);
+                self.same_named[name.index()] = self.same_named[name.index()].saturating_add(1);
             }
             let Self { keys, lookup, .. } = self;
             keys.push((key, color));
@@ -252,7 +252,7 @@ impl Keys {
     fn rename(&mut self, id: KeyId, name: &str) {
         if let Key::Code { texts, .. } = &mut self.keys[id.index()].0 {
             texts[0] = self.strings.intern(name);
-            self.namesakes.resize(self.strings.len(), 0);
+            self.same_named.resize(self.strings.len(), 0);
         }
     }
 

@@ -12,7 +12,7 @@ record! {
 }
 
 impl Ordered for Change {
-    type Tie = ();
+    type TieBreak = ();
     #[inline]
     fn key(&self) -> (i64, ()) {
         (self.time, ())

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use std::rc::Rc;
 
 use api::{
-    parallelism::{Parallelism, Workload},
+    parallelism::{Parallelism, WorkDefinition},
     query::{MAX_CHANGES, QueryError, Scope, TimeKind},
     trace::{Interval, TrackId},
 };
@@ -54,7 +54,7 @@ async fn kept_events(context: &Context, scope: &Scope) -> Result<KeptEvents, Que
 
 async fn measure_occupancy(
     context: &Context,
-    Workload { scope, wait_overrides, counts_unfinished }: &Workload,
+    WorkDefinition { scope, wait_overrides, counts_unfinished }: &WorkDefinition,
 ) -> Result<Occupancy, QueryError> {
     let kept = if let Some(scope) = scope { Some(kept_events(context, scope).await?) } else { None };
     let (mut occupancy, mut all, mut count, mut budget) =
@@ -123,21 +123,21 @@ async fn measure_occupancy(
     Ok(occupancy)
 }
 
-cached!(Occupancies: Workload => Result<Occupancy, QueryError>, |_| 2);
+cached!(Occupancies: WorkDefinition => Result<Occupancy, QueryError>, |_| 2);
 
 /// An error is kept too, since scenes would meet it again and again.
-async fn cached_occupancy(context: &Context, workload: &Workload) -> Rc<Result<Occupancy, QueryError>> {
+async fn cached_occupancy(context: &Context, workload: &WorkDefinition) -> Rc<Result<Occupancy, QueryError>> {
     context.cache::<Occupancies>().get(workload, measure_occupancy(context, workload)).await
 }
 
-pub async fn prepare_workload(context: &Context, workload: &Workload) {
+pub async fn prepare_workload(context: &Context, workload: &WorkDefinition) {
     cached_occupancy(context, workload).await;
 }
 
 /// Gives `take` each of the tracks that has a curve, with the area under it up to a time, and its top. If they are refused, none has.
 pub async fn each_curve(
     context: &Context,
-    workload: &Workload,
+    workload: &WorkDefinition,
     tracks: Vec<TrackId>,
     mut take: impl FnMut(TrackId, &dyn Fn(i64) -> i64, u32),
 ) {
@@ -154,7 +154,7 @@ pub async fn each_curve(
 
 pub async fn parallelism(
     context: &Context,
-    workload: &Workload,
+    workload: &WorkDefinition,
     range: Option<Interval>,
 ) -> Result<Parallelism, QueryError> {
     let kept = cached_occupancy(context, workload).await;

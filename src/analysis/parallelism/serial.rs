@@ -44,8 +44,8 @@ impl Ranking {
     }
 
     pub fn close(&mut self) {
-        if let Some(stretch) = self.open.take() {
-            self.longest.insert(self.longest.partition_point(|&(_, other)| other >= stretch.1), stretch);
+        if let Some(serial) = self.open.take() {
+            self.longest.insert(self.longest.partition_point(|&(_, other)| other >= serial.1), serial);
             self.longest.truncate(MAX_RANKED);
         }
     }

@@ -2,8 +2,8 @@
 
 use api::{
     legend::Coloring,
-    parallelism::Workload,
-    scene::{Figure, RowScene, Scene},
+    parallelism::WorkDefinition,
+    scene::{RowContent, RowScene, Scene},
     trace::{Color, TrackId},
 };
 
@@ -16,7 +16,7 @@ use crate::{context::Context, parallelism::each_curve};
 
 pub async fn recolor_scene(scene: &mut Scene, context: &Context, coloring: &Coloring) {
     let rows = scene.rows.iter_mut().filter_map(|RowScene { track, row, figure, .. }| {
-        let Figure::Slices(shapes) = figure else { return None };
+        let RowContent::Slices(shapes) = figure else { return None };
         Some(Colored {
             track: *track,
             row: *row,
@@ -27,12 +27,12 @@ pub async fn recolor_scene(scene: &mut Scene, context: &Context, coloring: &Colo
 }
 
 /// Each becomes the only row of its track.
-pub async fn add_curves(scene: &mut Scene, context: &Context, workload: &Workload) {
+pub async fn add_curves(scene: &mut Scene, context: &Context, workload: &WorkDefinition) {
     let is_wanted = |track: &TrackId| *track == TrackId::BUSY_THREADS || scene.request.derived.has_thread_heat;
     let tracks = scene.request.rows.iter().map(|&(track, _)| track).filter(is_wanted).collect();
     let add = |track, area_until: &dyn Fn(i64) -> i64, top| {
         let steps = counter::means(&Axis::new(&scene.request, 0), area_until, top);
-        let figure = Figure::Counter { color: Color::GREEN, zero: 0.0, steps };
+        let figure = RowContent::Counter { color: Color::GREEN, zero: 0.0, steps };
         scene.rows.retain(|row| row.track != track);
         scene.rows.push(RowScene { track, row: 0, figure, starts_extra_rows: false });
         scene.max_busy = if track == TrackId::BUSY_THREADS { top } else { scene.max_busy };

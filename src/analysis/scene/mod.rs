@@ -9,7 +9,7 @@ pub mod legend;
 pub mod pipeline;
 mod slices;
 
-use api::scene::{Figure, RowScene, Scene, SceneRequest};
+use api::scene::{RowContent, RowScene, Scene, SceneRequest};
 use model::{Content, Flows, RowKind, Trace};
 
 use self::{axis::Axis, slices::Names};
@@ -17,7 +17,7 @@ use crate::event::search::Matches;
 
 /// `flows` has those of each file. It is for the caller to add those of a summary.
 pub fn add_arrows(scene: &mut Scene, trace: &Trace, flows: &mut dyn Iterator<Item = &Flows>) {
-    if scene.request.showing.all_arrows {
+    if scene.request.scene_options.all_arrows {
         (scene.arrows, scene.arrows_sampled) = arrows::in_view(trace, flows, &scene.request);
     }
 }
@@ -33,7 +33,7 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&M
                 track: id,
                 row: 0,
                 starts_extra_rows: false,
-                figure: Figure::Counter { color: track.counter_color(), zero, steps },
+                figure: RowContent::Counter { color: track.counter_color(), zero, steps },
             });
         }
         let mut outermost = (0..).zip(track.rows()).filter(|(_, row)| row.kind == RowKind::Slices { depth: 0 });
@@ -45,16 +45,17 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&M
             let highlighted = highlighted.map(|matches| matches.map(|matches| matches.in_row(id, number)));
             let mut shapes =
                 slices::shapes(row, &axis, highlighted, (id.file, &trace.file(id).frame_table), &mut names);
-            if request.showing.hides_idle {
+            if request.scene_options.hides_idle {
                 shapes.retain(|shape| !shape.is_idle());
             }
-            let figure = if row.kind == RowKind::Instants { Figure::Instants(shapes) } else { Figure::Slices(shapes) };
+            let figure =
+                if row.kind == RowKind::Instants { RowContent::Instants(shapes) } else { RowContent::Slices(shapes) };
             rows.push(RowScene { track: id, row: number, figure, starts_extra_rows: first_extra == Some(number) });
         }
     }
     let mut scene =
         Scene { request, rows, names: names.into_list(), arrows: Vec::new(), arrows_sampled: false, max_busy: 0 };
-    if scene.request.showing.summary.is_none() {
+    if scene.request.scene_options.idle_divisor.is_none() {
         add_arrows(&mut scene, trace, &mut trace.files().map(|(_, file)| &file.flows));
     }
     scene

@@ -20,7 +20,7 @@ use crate::{
         kept::kept_by,
         search::{Matches, cached_matches},
     },
-    flows::summary_flows,
+    flows::rerouted_flows,
     parallelism::prepare_workload,
 };
 
@@ -43,8 +43,8 @@ pub async fn highlighted_scene(context: &Context, request: &SceneRequest) -> Sce
 pub async fn derived_scene(context: &Context, request: &SceneRequest) -> Scene {
     let Derived { coloring, workload, .. } = &request.derived;
     let mut scene = highlighted_scene(context, request).await;
-    if let Some(parts) = request.showing.summary {
-        add_arrows(&mut scene, &context.trace, &mut summary_flows(context, parts).await.iter());
+    if let Some(divisor) = request.scene_options.idle_divisor {
+        add_arrows(&mut scene, &context.trace, &mut rerouted_flows(context, divisor).await.iter());
     }
     if *coloring != Coloring::default() {
         recolor_scene(&mut scene, context, coloring).await;

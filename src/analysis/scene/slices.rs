@@ -55,8 +55,8 @@ pub(crate) fn shapes(
             end = row.slices.partition_point(end, |slice| slice.start < next_column);
             // Only the last to start in a column can be wider than it.
             end -= usize::from(is_wide(end - 1));
-            let stretch = row.summarize(first..end);
-            (index, fill) = (stretch.longest, ((axis.pixels(stretch.busy) * 255.0) as u8).max(1));
+            let aggregate = row.summarize(first..end);
+            (index, fill) = (aggregate.longest, ((axis.pixels(aggregate.busy) * 255.0) as u8).max(1));
             left = if is_instants || end == first + 1 { left } else { column as f32 };
             right = left;
         }

@@ -11,7 +11,7 @@ use store::{Field, YieldBudget};
 
 use super::{
     breakdown::{TimeBreakdown, TimeCategory},
-    chains::{ChainStep, Chains, Holder},
+    chains::{ChainStep, Chains, CpuOwner},
 };
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
@@ -38,7 +38,7 @@ struct TopName<'a> {
 
 struct Tallies<'a> {
     blockers: BlockerIndex<'a>,
-    account: TimeBreakdown,
+    time_breakdown: TimeBreakdown,
     /// By suspect: the time blocked on it, the part of that for which it had no CPU, and the time queued behind it.
     times: Vec<[i64; 3]>,
     /// The values are stacks or threads, as fields.
@@ -54,8 +54,8 @@ fn own_frame(file: &TraceFile, stack: StackId) -> Option<FrameId> {
             && !COMMON.iter().any(|prefix| frame_table.text(frame_table.location(frame).library).starts_with(prefix))
     };
     frame_table
-        .telling_frame(file.frames(stack).filter(is_own))
-        .or_else(|| frame_table.telling_frame(file.frames(stack)))
+        .representative_frame(file.frames(stack).filter(is_own))
+        .or_else(|| frame_table.representative_frame(file.frames(stack)))
 }
 
 impl<'a> BlockerIndex<'a> {
@@ -110,7 +110,7 @@ impl Tallies<'_> {
         };
         let (blockers, line) =
             (&self.blockers, TimeCategory::of(self.blockers.file, (first, chains.slices[0]), last, end));
-        self.account.add(line, time);
+        self.time_breakdown.add(line, time);
         let blocker_index = match (line, end) {
             (
                 TimeCategory::Sampled
@@ -123,7 +123,7 @@ impl Tallies<'_> {
             ) => {
                 return;
             }
-            (TimeCategory::Queued, ChainStep::Behind(Holder::Thread(cpu_contender))) => {
+            (TimeCategory::Queued, ChainStep::Behind(CpuOwner::Thread(cpu_contender))) => {
                 return self.times[cpu_contender as usize][2] += time;
             }
             (TimeCategory::Queued, _) => return self.times[blockers.unknown()][2] += time,
@@ -153,7 +153,7 @@ impl Tallies<'_> {
             let (stack, name) = (StackId::from_bits(bits.into()), |frame| file.frame_table.name(frame));
             let name = match matter {
                 WaitDetail::Doing => own_frame(file, stack).map(name),
-                WaitDetail::BlockedIn => file.frame_table.telling_frame(file.frames(stack)).map(name),
+                WaitDetail::BlockedIn => file.frame_table.representative_frame(file.frames(stack)).map(name),
                 WaitDetail::Via => Option::from_bits(bits.into()).map(|thread| &*file.thread(thread).0.name),
             };
             *by_name.entry((blocker_index, matter, name)).or_default() += time;
@@ -175,7 +175,7 @@ pub async fn analyze_waits(
     let (blockers, mut chains, mut budget) =
         (BlockerIndex::new(file, file_id), Chains::new(file, thread_states.number, during), YieldBudget::default());
     let times = vec![[0; 3]; blockers.unknown() + 1];
-    let mut tallies = Tallies { blockers, account: TimeBreakdown::default(), times, votes: HashMap::default() };
+    let mut tallies = Tallies { blockers, time_breakdown: TimeBreakdown::default(), times, votes: HashMap::default() };
     while let Some(piece) = chains.advance() {
         tallies.add(&chains, piece.duration());
         budget.after(4).await;
@@ -207,12 +207,12 @@ pub async fn analyze_waits(
     let [waits, cpu_contenders] =
         [waits, cpu_contenders].map(|list| list.into_iter().sorted_by(|a, b| b.time.cmp(&a.time)).collect_vec());
     let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
-    let open_sleeps = [TimeCategory::FirstSleep, TimeCategory::LastSleep].map(|line| tallies.account.time(line));
+    let open_sleeps = [TimeCategory::FirstSleep, TimeCategory::LastSleep].map(|line| tallies.time_breakdown.time(line));
     WaitAnalysis {
         open_sleeps,
         name: track.name.clone(),
         former_names,
-        account: tallies.account.lines(),
+        time_breakdown: tallies.time_breakdown.lines(),
         waits,
         cpu_contenders,
     }

@@ -6,7 +6,7 @@ use api::{
 };
 use model::{Slice, TraceFile};
 
-use super::chains::{ChainStep, Holder, ThreadStep};
+use super::chains::{ChainStep, CpuOwner, ThreadStep};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TimeCategory {
@@ -78,7 +78,7 @@ impl TimeCategory {
             _ if slice.is_open() => Self::FirstSleep,
             (Running, _) if first.is_sampled => Self::Sampled,
             (Running, _) => Self::Unsampled,
-            (Runnable, ChainStep::Behind(Holder::Nobody)) => Self::Overhead,
+            (Runnable, ChainStep::Behind(CpuOwner::Nobody)) => Self::Overhead,
             (Runnable, _) => Self::Queued,
             (_, ChainStep::Cause { is_queued: true, .. }) => Self::DiskQueue,
             (_, ChainStep::Cause { index, .. }) => match file.schedule.causes[index as usize].kind {

@@ -23,13 +23,13 @@ pub struct ThreadStep {
 pub enum ChainStep {
     Thread(ThreadStep),
     Cause { index: u32, is_queued: bool },
-    Behind(Holder),
+    Behind(CpuOwner),
     Unknown,
 }
 
 /// Who has a CPU.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Holder {
+pub enum CpuOwner {
     Thread(u32),
     Nobody,
     Unknown,
@@ -71,15 +71,15 @@ pub struct Chains<'a> {
 
 /// Who has a CPU at `time`, and until when. The search starts at `place`, and moves it on.
 #[inline(always)]
-pub fn occupant(file: &TraceFile, cpu: u32, time: i64, place: &mut usize) -> (Holder, i64) {
-    let Some(cpu) = file.cpu(cpu) else { return (Holder::Unknown, i64::MAX) };
+pub fn occupant(file: &TraceFile, cpu: u32, time: i64, place: &mut usize) -> (CpuOwner, i64) {
+    let Some(cpu) = file.cpu(cpu) else { return (CpuOwner::Unknown, i64::MAX) };
     let runs = &cpu.rows[0].slices;
     *place = runs.partition_point(*place, |run| run.end() <= time);
     match runs.get(*place) {
         Some(run) if run.start <= time => {
-            (cpu.occupants.at(*place).thread.map_or(Holder::Unknown, Holder::Thread), run.end())
+            (cpu.occupants.at(*place).thread.map_or(CpuOwner::Unknown, CpuOwner::Thread), run.end())
         }
-        next => (Holder::Nobody, next.map_or(i64::MAX, |run| run.start)),
+        next => (CpuOwner::Nobody, next.map_or(i64::MAX, |run| run.start)),
     }
 }
 

@@ -7,7 +7,7 @@ use api::{
 };
 use model::{FrameId, StackId, TraceFile};
 
-use super::chains::{ChainStep, Holder, ThreadStep};
+use super::chains::{ChainStep, CpuOwner, ThreadStep};
 use crate::keys::row_keys::function_of_frame;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,9 +55,9 @@ impl WaitFrames<'_> {
             }
             ChainStep::Behind(cpu_contender) => {
                 let face = match cpu_contender {
-                    Holder::Thread(cpu_contender) => WaitFrame::Behind(cpu_contender),
-                    Holder::Nobody => WaitFrame::Remark("CPU idle", ThreadState::Runnable.color()),
-                    Holder::Unknown => WaitFrame::Remark("behind threads unknown", Color::DARK_GREY),
+                    CpuOwner::Thread(cpu_contender) => WaitFrame::Behind(cpu_contender),
+                    CpuOwner::Nobody => WaitFrame::Remark("CPU idle", ThreadState::Runnable.color()),
+                    CpuOwner::Unknown => WaitFrame::Remark("behind threads unknown", Color::DARK_GREY),
                 };
                 return wait_frames.push((face, FrameRole::default()));
             }
@@ -72,7 +72,7 @@ impl WaitFrames<'_> {
         wait_frames.extend(shown.map(|frame| (WaitFrame::Frame(frame), tone)));
         wait_frames[first..].reverse();
         if wait_frames.len() == first {
-            wait_frames.extend(frame_table.telling_frame(frames).map(|frame| (WaitFrame::Frame(frame), tone)));
+            wait_frames.extend(frame_table.representative_frame(frames).map(|frame| (WaitFrame::Frame(frame), tone)));
         }
         let remark = match state {
             ThreadState::Runnable => Some("waiting for a CPU"),

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use model::{StackId, Trace};
 
-use super::chains::{ChainStep, Chains, Holder, occupant};
+use super::chains::{ChainStep, Chains, CpuOwner, occupant};
 use crate::event::details::event_summary;
 
 const MAX_CPU_CONTENDERS: usize = 20;
@@ -91,8 +91,8 @@ pub fn wakeup_details(trace: &Trace, id: EventId) -> Option<WakeupDetails> {
         let (who, until) = occupant(file, cpu, start, &mut place);
         let part = Interval { start, end: until.min(slice.end()) };
         start = part.end;
-        let Holder::Thread(number) = who else {
-            wakeup.idle += if who == Holder::Nobody { part.duration() } else { 0 };
+        let CpuOwner::Thread(number) = who else {
+            wakeup.idle += if who == CpuOwner::Nobody { part.duration() } else { 0 };
             continue;
         };
         let (time, longest) = cpu_contenders.entry(number).or_insert((0, part));

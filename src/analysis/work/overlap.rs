@@ -21,8 +21,8 @@ record! {
 
 /// Of slices that start together, the shortest comes last, like a child.
 impl Ordered for Candidate {
-    type Tie = (i64, u32);
-    fn key(&self) -> (i64, Self::Tie) {
+    type TieBreak = (i64, u32);
+    fn key(&self) -> (i64, Self::TieBreak) {
         (self.start, (-self.duration, self.lane))
     }
 }

@@ -23,17 +23,17 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// In place of an offset, for what is at no one place in the text.
-    pub const NOWHERE: u64 = u64::MAX;
+    pub const NO_OFFSET: u64 = u64::MAX;
 
     // The kinds that the page does more for than list them.
     pub const UNFINISHED: &str = "unfinished";
     pub const OUT_OF_MEMORY: &str = "out-of-memory";
     pub const UNREADABLE: &str = "unreadable";
-    pub const UNTOLD_INTERRUPTS: &str = "untold-interrupts";
+    pub const UNATTRIBUTED_INTERRUPTS: &str = "untold-interrupts";
     pub const NOT_SYSTEM_WIDE: &str = "not-system-wide";
 
     pub fn offset(&self) -> Option<u64> {
-        Some(self.first_offset).filter(|&offset| offset != Self::NOWHERE)
+        Some(self.first_offset).filter(|&offset| offset != Self::NO_OFFSET)
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -52,7 +52,7 @@ impl Diagnostic {
 
     /// Whether it says that a thread may be blamed for another's wait by mistake.
     pub fn doubts_wakers(&self) -> bool {
-        self.kind == Self::UNTOLD_INTERRUPTS
+        self.kind == Self::UNATTRIBUTED_INTERRUPTS
     }
 
     pub fn message(&self) -> String {

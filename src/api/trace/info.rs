@@ -88,7 +88,7 @@ impl TraceSummary {
     }
 
     /// It has traced allocations or calls, and nothing that says where the time went.
-    pub fn is_only_weighed(&self) -> bool {
+    pub fn has_no_time_metric(&self) -> bool {
         let has_weight = self.metric(&self.default_metric).is_some_and(|metric| metric.total > 0.0);
         self.switches + self.slices == 0 && self.samples() == 0.0 && has_weight
     }
@@ -143,7 +143,7 @@ pub enum TrackKind {
     Resource,
 }
 
-/// The summary view keeps the threads that are busy for more than one of `parts` parts of the trace.
+/// **Hide idle threads** keeps the threads that are busy for more than one of `parts` parts of the trace.
 pub fn is_busy_enough(busy: Option<i64>, duration: i64, parts: Option<u32>) -> bool {
     busy.zip(parts).is_none_or(|(busy, parts)| busy > duration / i64::from(parts.max(1)))
 }

@@ -6,7 +6,7 @@ use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use view::{
     dropped::{SortedFiles, is_source_file, needs_a_look, sort_paths},
-    open_trace::Opener,
+    open_trace::OpenedBy,
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -139,7 +139,7 @@ async fn sort_files(stores: Stores, dropped: Dropped, purpose: Purpose) -> Resul
             (offer.traces, offer.side) = (traces.into_iter().map(|file| HostInput::Bytes(file.into())).collect(), side)
         }
         // It shows its own failure.
-        _ if open_trace(stores, &traces.iter().collect(), Opener::User, None).await.is_err() => return Ok(()),
+        _ if open_trace(stores, &traces.iter().collect(), OpenedBy::User, None).await.is_err() => return Ok(()),
         _ => offer.is_optional = is_folder,
     }
     if !offer.traces.is_empty() || !offer.files.is_empty() && takes_program_files(stores.session, stores.loader) {

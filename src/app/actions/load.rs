@@ -13,7 +13,7 @@ use leptos::{prelude::*, task::spawn_local};
 use view::{
     history::History,
     loading::{RateMeter, limit_for_retry, view_after_preview},
-    open_trace::{OpenTrace, Opener},
+    open_trace::{OpenTrace, OpenedBy},
     public::{self, ProgressDetail},
     state::ViewState,
 };
@@ -46,7 +46,7 @@ use crate::{
 pub fn open_trace(
     stores: Stores,
     sources: &Array,
-    opener: Opener,
+    opener: OpenedBy,
     title: Option<String>,
 ) -> impl Future<Output = Outcome> + use<> {
     let (download, outcome) = begin_load(stores, opener, title.clone());
@@ -78,12 +78,12 @@ pub fn reopen_trace(stores: Stores, files: TraceFiles, state: String) -> impl Fu
 
 fn begin_load(
     stores: Stores,
-    opener: Opener,
+    opener: OpenedBy,
     title: Option<String>,
 ) -> (AbortController, impl Future<Output = Outcome> + use<>) {
     match opener {
-        Opener::User => stop_load(stores),
-        Opener::Page => undo_load(stores),
+        OpenedBy::User => stop_load(stores),
+        OpenedBy::Page => undo_load(stores),
     }
     stores.notices.error.set(None);
     stores.loader.loads.update_value(|loads| *loads += 1);
@@ -109,7 +109,7 @@ fn begin_load(
 
 /// For the user's own picks, drops and clicks, after which the keys should work at once.
 pub fn open_for_user(stores: Stores, sources: &Array) {
-    drop(open_trace(stores, sources, Opener::User, None));
+    drop(open_trace(stores, sources, OpenedBy::User, None));
     stores.elements.focus();
 }
 
@@ -220,7 +220,7 @@ fn show_loaded(stores: Stores, trace_info: TraceInfo, is_preview: bool) {
     let mut view = ViewState::initial(&trace_info);
     let engine = match stores.loader.with_load(|active| active.engine.take()).flatten() {
         Some(engine) => {
-            let recent = untrack(|| stores.appearance.is_guest())
+            let recent = untrack(|| stores.appearance.is_embedded())
                 .then(|| as_recent_trace(stores.session, stores.view, stores.updater))
                 .flatten();
             let displaced = PreviousTrace {
@@ -326,7 +326,7 @@ fn finish_load(stores: Stores) {
         (stores.loader.take_load(), untrack(|| stores.session.trace_info(|info| to_js(&public::summary_json(info)))));
     if let Some(active) = active.as_mut().filter(|active| active.reopened.is_none()) {
         match active.displaced.take().and_then(|displaced| displaced.recent) {
-            Some(left) if active.opener == Opener::User => stores.loader.recent.push(left),
+            Some(left) if active.opener == OpenedBy::User => stores.loader.recent.push(left),
             _ => stores.loader.recent.clear(),
         }
     }

@@ -10,7 +10,7 @@ use view::{
     attributes::OF_THE_VIEW,
     history::History,
     link::Link,
-    open_trace::{OpenTrace, Opener},
+    open_trace::{OpenTrace, OpenedBy},
     panel::Panel,
     requested::RequestedView,
     state::ViewState,
@@ -132,7 +132,7 @@ pub fn request_state(stores: Stores, state: String) {
         Some(trace) => {
             record_step(stores);
             // Opening the trace, adding its baseline and setting its view is how a page starts it.
-            if trace.opener == Opener::Page && !stores.history.history.read_untracked().has_begun() {
+            if trace.opener == OpenedBy::Page && !stores.history.history.read_untracked().has_begun() {
                 stores.history.replace(History::begun());
             }
             apply_link(stores, &trace, &link);
@@ -153,20 +153,20 @@ pub fn request_window(stores: Stores, window: Option<Window>) {
 /// Now that the files are where `state` wants them. It is empty if only attributes say how to show them.
 pub fn apply_deferred_state(stores: Stores, trace: &OpenTrace, state: String) {
     apply_draft(stores, trace, ViewState::initial(&trace.trace_info), &|draft| match trace.opener {
-        Opener::Page => follow_attributes(
+        OpenedBy::Page => follow_attributes(
             stores.requested,
             stores.elements,
             draft,
             Some(state.clone()).filter(|text| !text.is_empty()),
         ),
-        Opener::User => draft.state(&state),
+        OpenedBy::User => draft.state(&state),
     });
 }
 
 /// Fetches the baseline that a link or the page names, or has the user asked for it.
 fn fetch_baseline(stores: Stores, trace: &OpenTrace, link: Option<&Link>) {
     let of_page = untrack(|| stores.requested.attributes.get("baseline"))
-        .filter(|url| trace.opener == Opener::Page && !url.is_empty());
+        .filter(|url| trace.opener == OpenedBy::Page && !url.is_empty());
     let wanted = link.map(|link| &link.baseline[..]).filter(|urls| !urls.is_empty()).unwrap_or(of_page.as_slice());
     stores.updater.provisional.set_value(None);
     if !wanted.is_empty() && wanted != trace.baseline.addresses {
@@ -195,10 +195,10 @@ pub fn apply_requested_view(stores: Stores, trace: &OpenTrace, view: ViewState) 
     };
     let link = stores.requested.link.write().take_if(is_spent).filter(|link| trace.is_named_by(link));
     fetch_baseline(stores, trace, link.as_ref());
-    let is_guest = trace.opener == Opener::Page && !stores.appearance.is_standalone.get_untracked();
+    let is_embedded = trace.opener == OpenedBy::Page && !stores.appearance.is_standalone.get_untracked();
     apply_draft(stores, trace, view, &|draft| {
         // Frameworks set the property `state` for the attribute, so a guest treats the two alike.
-        if trace.opener == Opener::Page {
+        if trace.opener == OpenedBy::Page {
             follow_attributes(
                 stores.requested,
                 stores.elements,
@@ -206,7 +206,7 @@ pub fn apply_requested_view(stores: Stores, trace: &OpenTrace, view: ViewState) 
                 link.as_ref().and_then(|link| link.state.clone()),
             );
         }
-        link.iter().filter(|_| !is_guest).for_each(|link| draft.link(link));
+        link.iter().filter(|_| !is_embedded).for_each(|link| draft.link(link));
     });
     if let Some(window) = stores.requested.window.write_value().take() {
         move_window(stores.session, stores.view, |_| window);

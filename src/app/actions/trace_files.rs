@@ -2,7 +2,7 @@
 
 use api::protocol::InputMeta;
 use leptos::prelude::*;
-use view::open_trace::Opener;
+use view::open_trace::OpenedBy;
 
 use crate::{
     platform::inputs::FetchedInputs,
@@ -42,7 +42,7 @@ pub fn files_of_trace(session: Session, updater: TraceUpdater) -> Option<TraceFi
 pub fn as_recent_trace(session: Session, view: ViewSignals, updater: TraceUpdater) -> Option<RecentTrace> {
     // The page's attributes would replace the view.
     Some(RecentTrace {
-        files: TraceFiles { opener: Opener::User, ..files_of_trace(session, updater)? },
+        files: TraceFiles { opener: OpenedBy::User, ..files_of_trace(session, updater)? },
         state: shown_state(session, view)?,
     })
 }

@@ -9,7 +9,7 @@ use api::{
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
 use view::{
-    open_trace::{OpenTrace, Opener},
+    open_trace::{OpenTrace, OpenedBy},
     state::ViewState,
     stored::{carry::keep_edits, snapshot::Snapshot},
     update::{SentUpdate, UpdateOutcome, settings_by_id},
@@ -149,7 +149,7 @@ fn recover(stores: Stores, added: &str) -> String {
         files_of_trace(stores.session, stores.updater).zip(shown_state(stores.session, stores.view))
     {
         // The page's requested view would add again what ended the worker.
-        let reopening = reopen_trace(stores, TraceFiles { opener: Opener::User, ..files }, state);
+        let reopening = reopen_trace(stores, TraceFiles { opener: OpenedBy::User, ..files }, state);
         // The load ends with a picture, and there is none while this round is at work.
         let shown = message.clone();
         spawn_local(async move { _ = reopening.await.map(|()| stores.notices.show_error(shown)) });
@@ -160,7 +160,7 @@ fn recover(stores: Stores, added: &str) -> String {
 /// If they do not open, `unused` is the better thing to say, unless one was plainly meant as a trace.
 fn open_instead(stores: Stores, files: Vec<File>, unused: Option<String>) {
     let unused = unused.filter(|_| !files.iter().any(|file| has_trace_extension(&file.name())));
-    let opening = open_trace(stores, &files.iter().collect(), Opener::User, None);
+    let opening = open_trace(stores, &files.iter().collect(), OpenedBy::User, None);
     stores.elements.focus();
     spawn_local(async move {
         if opening.await.is_err_and(|reason| reason != CANCELLED) && unused.is_some() {

@@ -8,7 +8,7 @@ use std::any::Any;
 
 use js_sys::{Array, Promise};
 use leptos::{mount::mount_to, prelude::*};
-use view::{open_trace::Opener, public};
+use view::{open_trace::OpenedBy, public};
 use wasm_bindgen::{JsValue, prelude::*};
 use wasm_bindgen_futures::future_to_promise;
 use web_sys::{HtmlElement, ShadowRoot};
@@ -77,7 +77,7 @@ impl Inner {
     }
 
     pub fn open(&self, sources: &Array) -> Promise {
-        let (stores, opened) = (self.stores, open_trace(self.stores, sources, Opener::Page, None));
+        let (stores, opened) = (self.stores, open_trace(self.stores, sources, OpenedBy::Page, None));
         future_to_promise(async move {
             opened.await.map(|()| stores.session.trace_info(|info| to_js(&public::summary_json(info)))).map_err(error)
         })

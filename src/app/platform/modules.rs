@@ -1,4 +1,9 @@
 //! Code that the first screen does not need. It is fetched when it is first called.
+//!
+//! | Module | Contents |
+//! |---|---|
+//! | `panels` | All panels but the table |
+//! | `menus` | The menus, the command palette and the help |
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.

@@ -102,7 +102,7 @@ fn transforms(stores: Stores, function: &Function) -> Items {
     items
 }
 
-fn ways_on(stores: Stores, subject: &RowKey, function: &Function) -> Items {
+fn navigation_actions(stores: Stores, subject: &RowKey, function: &Function) -> Items {
     let show_in = |text: &str, panel| {
         let subject = subject.clone();
         (text.to_owned(), action(move || show_row_in(stores.view, stores.elements, panel, &subject)))
@@ -147,7 +147,7 @@ pub fn offer(stores: Stores, at: (f64, f64), subject: &RowKey, pointed: Option<(
         ),
         ("Filter", Some([filters(stores.session, stores.view, subject), of_event].concat())),
         ("Transform", function.map(|function| transforms(stores, function))),
-        ("More", function.map(|function| ways_on(stores, subject, function))),
+        ("More", function.map(|function| navigation_actions(stores, subject, function))),
         ("Files", event.map(|details| alignment_actions(stores, &details.summary))),
     ];
     let sections: Vec<(_, Items)> = sections

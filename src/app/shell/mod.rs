@@ -63,7 +63,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
     // A page's viewer that is loading, or has failed to, is no invitation to drop a file.
     let is_idle = Memo::new(move |_| {
         let is_taken = || stores.loader.progress.read().is_some() || stores.notices.error.read().is_some();
-        is_empty.get() && !(appearance.is_guest() && is_taken())
+        is_empty.get() && !(appearance.is_embedded() && is_taken())
     });
 
     // Entering a child comes before leaving its parent, so the depth is zero only outside.
@@ -105,7 +105,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
         let chrome = appearance.chrome();
         let states = [
             (appearance.is_dark(), " dark"),
-            (appearance.is_guest(), " guest"),
+            (appearance.is_embedded(), " guest"),
             (is_empty.get(), " empty"),
             (chrome == Chrome::Compact, " compact"),
             (chrome == Chrome::None, " bare"),
@@ -131,8 +131,8 @@ pub fn Shell(stores: Stores) -> impl IntoView {
             <input type="file" multiple hidden node_ref=stores.elements.file_input on:change=on_pick />
             <Toolbar stores matches />
             // A page that the viewer is a guest in has its own.
-            <div class="body" role=move || (!appearance.is_guest()).then_some("main")>
-                <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_guest()>"The open trace"</h1>
+            <div class="body" role=move || (!appearance.is_embedded()).then_some("main")>
+                <h1 class="spoken" hidden=move || is_empty.get() || appearance.is_embedded()>"The open trace"</h1>
                 // Laid out even when empty, so that the first scene can be asked for at its true size.
                 <div class="workspace" class:maximized=move || is_maximized(stores) inert=is_empty style=("--header-width", move || px(names_width.get()))>
                     <Timeline stores matches zoom_anchor names_width />

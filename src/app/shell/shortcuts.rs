@@ -26,12 +26,12 @@ pub struct Shortcut {
     /// The values of `KeyboardEvent.key` that run it, in lower case.
     keys: &'static [&'static str],
     needs_shift: bool,
-    needs: Needs,
+    needs: Precondition,
     pub run: fn(Stores),
 }
 
 #[derive(Clone, Copy)]
-enum Needs {
+enum Precondition {
     Nothing,
     Load,
     Error,
@@ -47,7 +47,7 @@ const fn shortcut(
     title: &'static str,
     hint: &'static str,
     keys: &'static [&'static str],
-    needs: Needs,
+    needs: Precondition,
     run: fn(Stores),
 ) -> Shortcut {
     Shortcut { title, hint, keys, needs_shift: false, needs, run }
@@ -56,58 +56,60 @@ const fn shortcut(
 /// Of those with the same key, the first that is available runs. The keyboard handles the ones without keys itself.
 #[rustfmt::skip]
 pub const SHORTCUTS: &[Shortcut] = &[
-    shortcut("", "", &["?"], Needs::Nothing, |stores| stores.popups.help_open.set(true)),
-    shortcut("", "", &["escape"], Needs::Load, cancel_load),
-    shortcut("", "", &["escape"], Needs::Error, |stores| stores.notices.error.set(None)),
-    shortcut("Filter by the selection, or transform the stacks", "E", &["e"], Needs::Selection,
+    shortcut("", "", &["?"], Precondition::Nothing, |stores| stores.popups.help_open.set(true)),
+    shortcut("", "", &["escape"], Precondition::Load, cancel_load),
+    shortcut("", "", &["escape"], Precondition::Error, |stores| stores.notices.error.set(None)),
+    shortcut("Filter by the selection, or transform the stacks", "E", &["e"], Precondition::Selection,
         |stores| stores.popups.open_menu_under_toolbar(Menu::ActionsOfSelection)),
-    shortcut("Clear the selection", "Esc", &["escape"], Needs::Selection, |stores| clear_selection(stores.view, stores.moves)),
-    shortcut("", "", &["escape"], Needs::Trace, |stores| search_for(stores.view, stores.moves, SearchQuery::default())),
+    shortcut("Clear the selection", "Esc", &["escape"], Precondition::Selection, |stores| clear_selection(stores.view, stores.moves)),
+    shortcut("", "", &["escape"], Precondition::Trace, |stores| search_for(stores.view, stores.moves, SearchQuery::default())),
     // The row that has the focus in a panel may have actions without being selected.
-    shortcut("", "", &["e"], Needs::Trace, |stores| stores.popups.open_menu_under_toolbar(Menu::ActionsOfSelection)),
-    shortcut("Centre or fit the selection", "F", &["f"], Needs::Interval, |stores| focus_selection(stores.session, stores.view, stores.timeline)),
-    shortcut("Follow a flow forward", "]", &["]"], Needs::Interval,
+    shortcut("", "", &["e"], Precondition::Trace, |stores| stores.popups.open_menu_under_toolbar(Menu::ActionsOfSelection)),
+    shortcut("Centre or fit the selection", "F", &["f"], Precondition::Interval, |stores| focus_selection(stores.session, stores.view, stores.timeline)),
+    shortcut("Follow a flow forward", "]", &["]"], Precondition::Interval,
         |stores| move_selection(stores, Move::Flow(Direction::Forward))),
-    shortcut("Follow a flow back", "[", &["["], Needs::Interval,
+    shortcut("Follow a flow back", "[", &["["], Precondition::Interval,
         |stores| move_selection(stores, Move::Flow(Direction::Backward))),
     Shortcut {
         needs_shift: true,
-        ..shortcut("Mark the selection permanently", "Shift+M", &["m"], Needs::Interval,
+        ..shortcut("Mark the selection permanently", "Shift+M", &["m"], Precondition::Interval,
             |stores| mark_selection(stores, true))
     },
-    shortcut("Mark the selection temporarily", "M", &["m"], Needs::Interval, |stores| mark_selection(stores, false)),
-    shortcut("Remove the selection's mark", "Delete", &["delete", "backspace"], Needs::Interval,
+    shortcut("Mark the selection temporarily", "M", &["m"], Precondition::Interval, |stores| mark_selection(stores, false)),
+    shortcut("Remove the selection's mark", "Delete", &["delete", "backspace"], Precondition::Interval,
         |stores| _ = selected_interval(stores.view).inspect(|&interval| remove_mark(stores.view, interval))),
-    shortcut("Search", "/", &["/"], Needs::Trace, |stores| start_typing(stores.elements.search_input)),
-    shortcut("Filter", "\\", &["\\"], Needs::Trace, |stores| start_typing(stores.elements.filter_input)),
-    shortcut("Select the next slice in the row", ".", &["."], Needs::Timeline,
+    shortcut("Search", "/", &["/"], Precondition::Trace, |stores| start_typing(stores.elements.search_input)),
+    shortcut("Filter", "\\", &["\\"], Precondition::Trace, |stores| start_typing(stores.elements.filter_input)),
+    shortcut("Select the next slice in the row", ".", &["."], Precondition::Timeline,
         |stores| move_selection(stores, Move::Neighbour(Direction::Forward))),
-    shortcut("Select the previous slice in the row", ",", &[","], Needs::Timeline,
+    shortcut("Select the previous slice in the row", ",", &[","], Precondition::Timeline,
         |stores| move_selection(stores, Move::Neighbour(Direction::Backward))),
-    shortcut("Select in the row below", "Shift+↓", &[], Needs::Timeline,
+    shortcut("Select in the row below", "Shift+↓", &[], Precondition::Timeline,
         |stores| move_selection(stores, Move::Row(Direction::Forward))),
-    shortcut("Select in the row above", "Shift+↑", &[], Needs::Timeline,
+    shortcut("Select in the row above", "Shift+↑", &[], Precondition::Timeline,
         |stores| move_selection(stores, Move::Row(Direction::Backward))),
-    shortcut("Select the slice's range, or the visible range", "R", &["r"], Needs::Timeline,
+    shortcut("Select the slice's range, or the visible range", "R", &["r"], Precondition::Timeline,
         select_visible_range),
-    shortcut("Pan left", "A", &[], Needs::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(-0.5))),
-    shortcut("Pan right", "D", &[], Needs::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(0.5))),
-    shortcut("", "", &["q"], Needs::Trace, |stores| stores.view.drawer_open.update(|open| *open = !*open)),
-    shortcut("", "", &["0"], Needs::Trace, |stores| show_whole_trace(stores.session, stores.view)),
-    shortcut("", "", &["+", "="], Needs::Trace, |stores| zoom_by(stores.session, stores.view, 1.0 / ZOOM_STEP)),
-    shortcut("", "", &["-"], Needs::Trace, |stores| zoom_by(stores.session, stores.view, ZOOM_STEP)),
+    shortcut("Pan left", "A", &[], Precondition::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(-0.5))),
+    shortcut("Pan right", "D", &[], Precondition::Timeline, |stores| move_window(stores.session, stores.view, |window| window.panned(0.5))),
+    shortcut("", "", &["q"], Precondition::Trace, |stores| stores.view.drawer_open.update(|open| *open = !*open)),
+    shortcut("", "", &["0"], Precondition::Trace, |stores| show_whole_trace(stores.session, stores.view)),
+    shortcut("", "", &["+", "="], Precondition::Trace, |stores| zoom_by(stores.session, stores.view, 1.0 / ZOOM_STEP)),
+    shortcut("", "", &["-"], Precondition::Trace, |stores| zoom_by(stores.session, stores.view, ZOOM_STEP)),
 ];
 
 impl Shortcut {
     pub fn is_available(&self, stores: Stores) -> bool {
         match self.needs {
-            Needs::Nothing => true,
-            Needs::Load => stores.loader.progress.read().is_some(),
-            Needs::Error => stores.notices.error.read().is_some(),
-            Needs::Trace => stores.session.has_trace(),
-            Needs::Timeline => stores.session.has_trace() && stores.session.has_timeline(),
-            Needs::Interval => selected_interval(stores.view).is_some(),
-            Needs::Selection => selected_interval(stores.view).is_some() || stores.view.selected_row.read().is_some(),
+            Precondition::Nothing => true,
+            Precondition::Load => stores.loader.progress.read().is_some(),
+            Precondition::Error => stores.notices.error.read().is_some(),
+            Precondition::Trace => stores.session.has_trace(),
+            Precondition::Timeline => stores.session.has_trace() && stores.session.has_timeline(),
+            Precondition::Interval => selected_interval(stores.view).is_some(),
+            Precondition::Selection => {
+                selected_interval(stores.view).is_some() || stores.view.selected_row.read().is_some()
+            }
         }
     }
 }

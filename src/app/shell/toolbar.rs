@@ -45,7 +45,7 @@ fn contents(summary: &TraceSummary) -> Vec<String> {
     let count = counts.into_iter().find(|&(number, _)| number > 0).map(|(number, noun)| counted(number, noun));
     let length = Some(duration(summary.duration as f64));
     // What traced allocations or calls add up to says more than the few marks beside them.
-    let [size, count] = match (summary.has_timeline, summary.is_only_weighed()) {
+    let [size, count] = match (summary.has_timeline, summary.has_no_time_metric()) {
         (false, _) => [weight, count],
         (true, true) => [length, weight],
         (true, false) => [length, count],

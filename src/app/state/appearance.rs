@@ -62,7 +62,7 @@ impl Appearance {
     }
 
     /// Whether there is a page around it that the reader scrolls.
-    pub fn is_guest(self) -> bool {
+    pub fn is_embedded(self) -> bool {
         !self.is_standalone.get() && !self.is_full_screen.get()
     }
 }

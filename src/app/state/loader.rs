@@ -9,7 +9,7 @@ use view::{
     history::History,
     inputs::name_of,
     loading::RateMeter,
-    open_trace::{OpenTrace, Opener},
+    open_trace::{OpenTrace, OpenedBy},
     state::ViewState,
 };
 use web_sys::{AbortController, File};
@@ -63,7 +63,7 @@ pub struct ActiveLoad {
     pub load: u32,
     /// If the trace was open before, the binaries and sources that it had.
     pub reopened: Option<Vec<(String, File)>>,
-    pub opener: Opener,
+    pub opener: OpenedBy,
     pub title: Option<String>,
     /// All is read, and only the picture is still to come.
     pub is_loaded: bool,

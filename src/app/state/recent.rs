@@ -1,7 +1,7 @@
 //! Traces that were replaced by another, with all that it takes to open them again.
 
 use leptos::prelude::*;
-use view::open_trace::Opener;
+use view::open_trace::OpenedBy;
 use web_sys::File;
 
 use crate::platform::inputs::FetchedInputs;
@@ -15,7 +15,7 @@ pub struct TraceFiles {
     pub load: u32,
     pub name: String,
     pub title: Option<String>,
-    pub opener: Opener,
+    pub opener: OpenedBy,
     pub fetched: FetchedInputs,
     /// Binaries and sources, each after its path.
     pub program: Vec<(String, File)>,

@@ -114,7 +114,7 @@ impl<Q: ReactiveRequest> QueryResource<Q> {
     }
 
     /// The viewer is busy until the response is current.
-    pub fn holding_up(self) -> Self {
+    pub fn marking_busy(self) -> Self {
         self.0.hold_up();
         self
     }

@@ -1,14 +1,14 @@
 //! The view as signals, and the requests that follow from it.
 
 use api::{
-    parallelism::Workload,
+    parallelism::WorkDefinition,
     query::{AggregateQuery, Function, Scope, TimeKind, TimeKinds},
-    scene::{Derived, PrepareRequest, Showing},
+    scene::{Derived, PrepareRequest, SceneOptions},
     search::{SearchMode, SearchQuery},
     trace::FileSettings,
 };
 use leptos::prelude::*;
-use view::state::{ViewState, showing};
+use view::state::{ViewState, scene_options};
 
 macro_rules! view_state {
     ($($(#[$meta:meta])* $name:ident: $type:ty,)*) => {
@@ -54,8 +54,8 @@ impl ViewSignals {
         }
     }
 
-    pub fn showing(self) -> Showing {
-        showing(&self.arrangement.read(), self.all_arrows.get())
+    pub fn scene_options(self) -> SceneOptions {
+        scene_options(&self.arrangement.read(), self.all_arrows.get())
     }
 
     /// What the timeline highlights: the matches of the search, or else the slices of what is selected.
@@ -70,8 +70,8 @@ impl ViewSignals {
         self.search_query().or_else(|| picked().map(on_any_side).map(SearchQuery::from))
     }
 
-    pub fn workload(self) -> Workload {
-        Workload {
+    pub fn workload(self) -> WorkDefinition {
+        WorkDefinition {
             scope: self.scope.read().for_dimming(),
             wait_overrides: self.wait_overrides.get(),
             counts_unfinished: self.counted.get().contains(TimeKind::Unfinished),
@@ -83,7 +83,7 @@ impl ViewSignals {
         let (has_track, has_thread_heat) =
             self.arrangement.with(|arrangement| (arrangement.shows_busy_threads, arrangement.has_thread_heat));
         let workload =
-            (has_track || has_thread_heat).then(|| Workload { scope: scope.for_dimming(), ..self.workload() });
+            (has_track || has_thread_heat).then(|| WorkDefinition { scope: scope.for_dimming(), ..self.workload() });
         self.highlighted_entry.get().inspect(|test| scope.filter = scope.filter_and(test));
         PrepareRequest {
             search: self.highlighted(),

@@ -86,13 +86,13 @@ fn untar<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         end = entry.raw_file_position().saturating_add(stored_size);
         match entry.header().entry_type() {
             tar::EntryType::Regular => files.push((path, rest[..entry.size().min(rest.len() as u64) as usize].into())),
-            tar::EntryType::GNUSparse => builder.diagnostics.add(&UNREADABLE, Diagnostic::NOWHERE, &path),
+            tar::EntryType::GNUSparse => builder.diagnostics.add(&UNREADABLE, Diagnostic::NO_OFFSET, &path),
             _ => {}
         }
     }
     // An archive ends with blocks of zeros. Without one, it was cut between two files.
     if !is_whole || end.div_ceil(TAR_BLOCK) >= bytes.len() as u64 / TAR_BLOCK {
-        builder.diagnostics.add(&DAMAGED, Diagnostic::NOWHERE, "");
+        builder.diagnostics.add(&DAMAGED, Diagnostic::NO_OFFSET, "");
     }
     Ok(files)
 }
@@ -109,7 +109,7 @@ fn unzip<'a>(bytes: &'a [u8], builder: &mut Builder) -> Result<Files<'a>, Import
         let read = archive.by_index(index).map(|file| file.take(room as u64 + 1).read_to_end(&mut contents));
         room = room.checked_sub(contents.len()).ok_or(ImportError::TooLarge)?;
         if !matches!(read, Ok(Ok(_))) {
-            builder.diagnostics.add(&UNREADABLE, Diagnostic::NOWHERE, &path);
+            builder.diagnostics.add(&UNREADABLE, Diagnostic::NO_OFFSET, &path);
         }
         contents.shrink_to_fit();
         files.push((path, contents.into()));

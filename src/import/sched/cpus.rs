@@ -1,7 +1,7 @@
 //! What each CPU is doing: which task it runs, and which interrupts it is in.
 
 use api::trace::Interval;
-use model::{Builder, Category, FrameId, Occupant, Resource, Row, RowKind, Slice, StringId};
+use model::{Builder, Category, CpuSlice, FrameId, Resource, Row, RowKind, Slice, StringId};
 use store::Packed;
 
 use super::entry::Context;
@@ -28,7 +28,7 @@ pub struct Cpu {
     /// Since the last switch.
     pub last_hard_handler: Option<StringId>,
     runs: Packed<Slice>,
-    occupants: Packed<Occupant>,
+    occupants: Packed<CpuSlice>,
     free_at: i64,
     interrupts: [Packed<Slice>; 2],
 }
@@ -37,7 +37,7 @@ impl Cpu {
     pub fn add_run(&mut self, thread: Option<u32>, frame: FrameId, run: Interval, flags: u8) {
         let run = run.clipped(Interval { start: self.free_at, end: i64::MAX });
         self.runs.push(Slice { flags, ..Slice::new(run, frame, None) });
-        self.occupants.push(Occupant { thread });
+        self.occupants.push(CpuSlice { thread });
         self.free_at = run.end;
     }
 

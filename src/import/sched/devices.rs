@@ -165,7 +165,7 @@ impl Devices {
             let frame = builder.frame_table.in_category(&format!("{name} queued"), Category::DISK_QUEUE);
             slices.push(Slice::new(Interval { start, end: issued }, frame, args));
         }
-        predecessor.inspect(|&before| flows.add(before, next(slices, issued), Reason::Turn));
+        predecessor.inspect(|&before| flows.add(before, next(slices, issued), Reason::NextRequest));
         done.anchor = Some(next(slices, end));
         done.queued = Interval { start: predecessor.map_or(start, |anchor| anchor.time), end: issued };
         slices.push(Slice::new(

@@ -115,7 +115,7 @@ macro_rules! packed_enum {
 }
 
 packed_enum! {
-    /// With no state, the thread that left has exited. If the file does not say which that is, it is `NOBODY`.
+    /// With no state, the thread that left has exited. If the file does not say which that is, it is `EXITED_TASK`.
     Switch { left: u32, state: Option<ThreadState>, came: u32 },
     /// The CPU's events are lost from here on.
     Gap {},
@@ -123,7 +123,7 @@ packed_enum! {
     Waking { target: u32, target_cpu: Option<u32> },
     /// Perhaps on the target's CPU, by a bystander.
     Wakeup { target: u32, target_cpu: Option<u32> },
-    FirstWake { target: u32 },
+    FirstWakeup { target: u32 },
     Fork { child: u32 },
     /// A thread other than its process's first takes over the first's id.
     Exec { thread: u32, old: u32, file: StringId },
@@ -211,7 +211,7 @@ impl Record for Entry {
 }
 
 impl Ordered for Entry {
-    type Tie = u64;
+    type TieBreak = u64;
     #[inline]
     fn key(&self) -> (i64, u64) {
         (self.time, self.offset)

@@ -6,7 +6,7 @@ use model::{Builder, Flow, ThreadStates};
 use store::{Packed, field_enum, for_each, record};
 
 /// A waker that leaves its CPU sooner than this has handed over.
-const MAX_HAND_OVER_TIME: i64 = 100_000;
+const MAX_SYNC_WAKEUP_TIME: i64 = 100_000;
 
 /// A moment in a slice of a thread or a device, each counted among its own kind.
 #[derive(Clone, Copy)]
@@ -34,13 +34,13 @@ record! {
 
 field_enum! {
     pub Reason {
-        Wake,
-        HandOver,
+        Wakeup,
+        SyncWakeup,
         Fork,
         Exec,
         Request,
         /// A request waited for the one before it.
-        Turn,
+        NextRequest,
         Reply,
     }
 }
@@ -48,12 +48,12 @@ field_enum! {
 impl Reason {
     fn name_and_kind(self) -> (&'static str, FlowKind) {
         match self {
-            Self::Wake => ("wake", FlowKind::Wakeup),
-            Self::HandOver => ("hand-over", FlowKind::SyncWakeup),
+            Self::Wakeup => ("wakeup", FlowKind::Wakeup),
+            Self::SyncWakeup => ("synchronous wakeup", FlowKind::SyncWakeup),
             Self::Fork => ("fork", FlowKind::Fork),
             Self::Exec => ("exec", FlowKind::Fork),
             Self::Request => ("request", FlowKind::Io),
-            Self::Turn => ("turn", FlowKind::Io),
+            Self::NextRequest => ("next request", FlowKind::Io),
             Self::Reply => ("reply", FlowKind::Io),
         }
     }
@@ -87,9 +87,9 @@ impl SchedFlows {
         for_each(self.0.seal().iter(), |staged| {
             let has_left = || {
                 let run = threads[staged.from_owner as usize].row().slices.at(staged.from_index as usize);
-                !run.is_unfinished() && run.end() - staged.from_time < MAX_HAND_OVER_TIME
+                !run.is_unfinished() && run.end() - staged.from_time < MAX_SYNC_WAKEUP_TIME
             };
-            let reason = if staged.reason == Reason::Wake && has_left() { Reason::HandOver } else { staged.reason };
+            let reason = if staged.reason == Reason::Wakeup && has_left() { Reason::SyncWakeup } else { staged.reason };
             let (name, kind) = reason.name_and_kind();
             let frame = *frames.entry(reason as u8).or_insert_with(|| builder.frame_table.named(name, "", None));
             builder.finished_flow(Flow {

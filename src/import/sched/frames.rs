@@ -78,7 +78,7 @@ impl StateFrames {
         }
         *self.at_stacks.entry((stack, state)).or_insert_with(|| {
             let frame_table = &mut builder.frame_table;
-            let telling = frame_table.telling_frame(builder.stacks.unwind(stack).map(|(_, frame)| frame));
+            let telling = frame_table.representative_frame(builder.stacks.unwind(stack).map(|(_, frame)| frame));
             let Some((cut, frame)) = builder.stacks.unwind(stack).find(|&(_, frame)| Some(frame) == telling) else {
                 return (own, alone);
             };

@@ -22,5 +22,5 @@ mod wakers;
 
 pub(crate) use self::{
     entry::{Context, Entry, SchedEvent, SocketCall, Stage, Transfer},
-    recording::{MAX_CPUS, NOBODY, SchedEvents},
+    recording::{EXITED_TASK, MAX_CPUS, SchedEvents},
 };

@@ -11,7 +11,7 @@ use super::entry::{Context, Entry, SchedEvent};
 /// The place of tid 0, which stands for each CPU's idle task.
 pub const IDLE: u32 = 0;
 /// The place of a task that has exited, and lost its id.
-pub const NOBODY: u32 = 1;
+pub const EXITED_TASK: u32 = 1;
 
 /// The kernel's own limit.
 pub const MAX_CPUS: u32 = 8192;
@@ -155,7 +155,7 @@ impl SchedEvents {
         let is_stand_in = matches!(name, [] | [b'<', .., b'>'] | [b':', b'-' | b'0'..=b'9', ..]);
         let place = match tid {
             Some(tid) => self.place_of(tid),
-            None if is_stand_in => NOBODY,
+            None if is_stand_in => EXITED_TASK,
             None => *self.named_places.entry(intern(name, builder)).or_insert_with(|| {
                 self.tasks.push(Task { lacks_tid: true, ..Task::default() });
                 self.tasks.len() as u32 - 1
@@ -232,7 +232,7 @@ impl SchedEvents {
                     let first = survey.first_switches.entry(cpu).or_insert(entry.time);
                     *first = entry.time.min(*first);
                 }
-                if left != IDLE && entry.task != NOBODY && !self.tasks[entry.task as usize].lacks_tid {
+                if left != IDLE && entry.task != EXITED_TASK && !self.tasks[entry.task as usize].lacks_tid {
                     survey.foreign_votes += if left == entry.task { -1 } else { 1 };
                 }
             }
@@ -240,7 +240,7 @@ impl SchedEvents {
             SchedEvent::Exec { thread, old, .. } if old != thread && thread != IDLE => {
                 _ = survey.heirs.insert(old, thread)
             }
-            SchedEvent::FirstWake { .. } => survey.has_first_wakes = true,
+            SchedEvent::FirstWakeup { .. } => survey.has_first_wakes = true,
             SchedEvent::Resume { context: context @ (Context::Soft | Context::Hard) } => {
                 survey.has_resumes[context as usize] = true
             }

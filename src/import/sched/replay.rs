@@ -10,7 +10,7 @@ use store::{Packed, for_each};
 
 use super::{
     entry::{Entry, NamedTrack, SchedEvent},
-    recording::{Capabilities, NOBODY, SchedEvents, Task},
+    recording::{Capabilities, EXITED_TASK, SchedEvents, Task},
     sampling::{OTHER_EVENT, Sampling},
     scheduler::Scheduler,
     threads::{Group, Threads},
@@ -21,11 +21,11 @@ const NO_SWITCHES: DiagnosticKind = DiagnosticKind::warning(
     "no-switches",
     "Scheduler, disk and interrupt events were skipped: they are shown only with sched_switch events, and the file has none.",
 );
-const NO_WAKES: DiagnosticKind = DiagnosticKind::info(
+const NO_WAKEUPS: DiagnosticKind = DiagnosticKind::info(
     "no-wakes",
     "The file has no wakeups, so nothing says what ended a sleep. Record sched_waking too.",
 );
-const LATE_WAKES: DiagnosticKind = DiagnosticKind::info(
+const LATE_WAKEUPS: DiagnosticKind = DiagnosticKind::info(
     "late-wakes",
     "The file has sched_wakeup but not sched_waking, so a wakeup from another CPU may seem to come from an interrupt. Record sched_waking too.",
 );
@@ -110,11 +110,11 @@ impl SchedEvents {
             let is_partial =
                 scheduler.lost > 0 && (2 * strangers > scheduler.lost || 3 * scheduler.lost > survey.switches.max(6));
             let notes = [
-                (&DiagnosticKind::NOT_SYSTEM_WIDE, is_partial.then_some(Diagnostic::NOWHERE)),
-                (&NO_WAKES, first_wake.is_none().then_some(Diagnostic::NOWHERE)),
-                (&LATE_WAKES, first_wake.filter(|_| !survey.has_waking)),
-                (&DiagnosticKind::UNTOLD_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
-                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Diagnostic::NOWHERE)),
+                (&DiagnosticKind::NOT_SYSTEM_WIDE, is_partial.then_some(Diagnostic::NO_OFFSET)),
+                (&NO_WAKEUPS, first_wake.is_none().then_some(Diagnostic::NO_OFFSET)),
+                (&LATE_WAKEUPS, first_wake.filter(|_| !survey.has_waking)),
+                (&DiagnosticKind::UNATTRIBUTED_INTERRUPTS, first_wake.filter(|_| blindness.is_some())),
+                (&FOREIGN_IDS, survey.has_foreign_headers().then_some(Diagnostic::NO_OFFSET)),
             ];
             notes.iter().for_each(|(diagnostic_kind, at)| {
                 at.iter().for_each(|&at| builder.diagnostics.add(diagnostic_kind, at, ""))
@@ -172,11 +172,14 @@ impl Replay<'_> {
         if let Some(scheduler) =
             self.scheduler.as_mut().filter(|_| (self.span.start..=self.span.end).contains(&entry.time))
         {
-            if self.survey.has_foreign_headers() || entry.task == NOBODY || self.tasks[entry.task as usize].lacks_tid {
-                entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(NOBODY);
+            if self.survey.has_foreign_headers()
+                || entry.task == EXITED_TASK
+                || self.tasks[entry.task as usize].lacks_tid
+            {
+                entry.task = scheduler.cpu(&entry).and_then(|cpu| cpu.occupant).unwrap_or(EXITED_TASK);
             }
-            if !matches!(entry.what, SchedEvent::Switch { left: NOBODY, .. }) || entry.task != NOBODY {
-                scheduler.sight(&entry);
+            if !matches!(entry.what, SchedEvent::Switch { left: EXITED_TASK, .. }) || entry.task != EXITED_TASK {
+                scheduler.mark_running(&entry);
             }
         }
         let Entry { time, offset, task, cpu, .. } = entry;
@@ -288,7 +291,7 @@ impl Replay<'_> {
         match entry.what {
             SchedEvent::Gap {} => scheduler.gap(&entry),
             SchedEvent::Switch { left, state, came } => {
-                let left = if left == NOBODY { scheduler.last_seen_on_cpu(&entry) } else { left };
+                let left = if left == EXITED_TASK { scheduler.last_seen_on_cpu(&entry) } else { left };
                 if !self.calls.is_empty() {
                     entry.stack = repaired(entry.stack, |function| self.calls.get(&(left, function)).copied(), builder);
                 }
@@ -302,19 +305,19 @@ impl Replay<'_> {
                 scheduler.wake(&entry, target, target_cpu, may_name_waker, builder);
             }
             SchedEvent::Fork { .. } if self.survey.has_first_wakes => {}
-            SchedEvent::Fork { child } | SchedEvent::FirstWake { target: child } => {
-                scheduler.birth(&entry, child, builder)
+            SchedEvent::Fork { child } | SchedEvent::FirstWakeup { target: child } => {
+                scheduler.on_fork(&entry, child, builder)
             }
             SchedEvent::Exec { thread, file, .. } => scheduler.exec(&entry, thread, file, builder),
             SchedEvent::Reason { target, caller, is_io } => {
                 scheduler.explain_sleep(&entry, target, caller, is_io != 0, builder)
             }
             SchedEvent::Request { device, sector, transfer } => {
-                let issuer = scheduler.doer(&entry, builder);
+                let issuer = scheduler.acting_thread(&entry, builder);
                 scheduler.devices.request(&entry, (device, sector), transfer, issuer, &mut scheduler.flows, builder);
             }
             SchedEvent::Socket { socket, call } => {
-                let sender = scheduler.doer(&entry, builder);
+                let sender = scheduler.acting_thread(&entry, builder);
                 scheduler.devices.socket(&entry, socket, call, sender, &mut scheduler.flows, builder);
             }
             SchedEvent::Interrupt { context, name } => {

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use model::{Builder, ProcessId, RecordedId, StringId, ThreadId};
 
-use super::recording::{IDLE, NOBODY, Task};
+use super::recording::{EXITED_TASK, IDLE, Task};
 
 /// Those that are no process. They come in this order: the first three before all processes, and the last two after.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl<'a> Threads<'a> {
             }
             let process = pid.map_or(RecordedId::Nth(Group::Threads as u32), |pid| RecordedId::Number(pid.into()));
             let thread = builder.thread(process, RecordedId::Nth(self.tasks.len() as u32 + task));
-            let tid = if lacks_tid || task == NOBODY { String::new() } else { format!(" {tid}") };
+            let tid = if lacks_tid || task == EXITED_TASK { String::new() } else { format!(" {tid}") };
             let name =
                 builder.frame_table.intern_string(&format!("{}{tid} ({suffix})", builder.frame_table.text(name)));
             builder.name_thread(thread, name);
@@ -79,7 +79,7 @@ impl<'a> Threads<'a> {
                     builder.frame_table.intern_string(&cpu.map_or("swapper".into(), |cpu| format!("swapper/{cpu}")));
                 (RecordedId::Nth(Group::Idle as u32), RecordedId::Nth(cpu.unwrap_or(0)), name)
             }
-            NOBODY => (
+            EXITED_TASK => (
                 RecordedId::Nth(Group::Threads as u32),
                 RecordedId::Nth(0),
                 builder.frame_table.intern_string("(unknown task)"),

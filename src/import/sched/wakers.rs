@@ -15,7 +15,7 @@ use super::{
 };
 
 /// A waker that blocks within this much of its own running time has handed over its CPU.
-const MAX_HAND_OVER: i64 = 100_000;
+const MAX_SYNC_WAKER_RUN_TIME: i64 = 100_000;
 /// Fewer of a kind than this are no pattern.
 const MIN_REPEATS: u32 = 3;
 
@@ -134,7 +134,7 @@ fn collect(entries: impl Iterator<Item = Entry>, survey: &Capabilities) -> (Vec<
             if state != Some(ThreadState::Runnable) {
                 leaver.blocked_since = Some(time);
                 for (index, running_time) in leaver.recent_wakeups.drain(..) {
-                    wakeups[index].is_hand_over = leaver.running_time - running_time < MAX_HAND_OVER;
+                    wakeups[index].is_hand_over = leaver.running_time - running_time < MAX_SYNC_WAKER_RUN_TIME;
                 }
             }
             let comer = tasks.entry(came).or_default();

@@ -12,7 +12,7 @@ use super::{
     flows::StagedFlows,
     order::compare_names,
     pairing::Pairer,
-    staged_tracks::{Followers, StagedProcess, StagedThread},
+    staged_tracks::{ExtraTracks, StagedProcess, StagedThread},
     thread,
 };
 use crate::{
@@ -50,7 +50,7 @@ impl Builder {
     pub fn finish(mut self, format: &'static str) -> TraceFile {
         self.seal();
         self.lend_names();
-        self.frame_table.cut_strings().for_each(|name| self.diagnostics.add(&LONG_NAME, Diagnostic::NOWHERE, name));
+        self.frame_table.cut_strings().for_each(|name| self.diagnostics.add(&LONG_NAME, Diagnostic::NO_OFFSET, name));
         // The estimate is at least twice the true peak.
         let estimated_bytes = self.peak_bytes() / 2;
         let span = if self.span.start <= self.span.end { self.span } else { Interval { start: 0, end: 0 } };
@@ -120,10 +120,10 @@ impl Builder {
             diagnostics.add(&LONG_TRACE, earliest.1, "");
         }
         let Self { stacks, files, enclosed, metadata, args, mut schedule, .. } = self;
-        let mut links = flows.into_flows(&tracks, &frame_table, &mut diagnostics);
-        schedule.tracks = finished.into_flows(&mut links);
-        dependencies::add_flows(&self.dependencies.seal(), &tracks, &mut links);
-        let flows = Flows::new(links);
+        let mut all_flows = flows.into_flows(&tracks, &frame_table, &mut diagnostics);
+        schedule.tracks = finished.into_flows(&mut all_flows);
+        dependencies::add_flows(&self.dependencies.seal(), &tracks, &mut all_flows);
+        let flows = Flows::new(all_flows);
         TraceFile {
             format: self.format.unwrap_or(format),
             span,
@@ -159,7 +159,7 @@ impl Builder {
     }
 }
 
-fn add_followers(followers: Followers, tracks: &mut Vec<Track>, assembly: &mut Assembly) {
+fn add_followers(followers: ExtraTracks, tracks: &mut Vec<Track>, assembly: &mut Assembly) {
     for (id, track) in followers {
         assembly.flows.set_track(id, tracks.len());
         tracks.push(track);

@@ -50,8 +50,8 @@ impl Part {
 }
 
 impl Ordered for Part {
-    type Tie = (i64, u64);
-    fn key(&self) -> (i64, Self::Tie) {
+    type TieBreak = (i64, u64);
+    fn key(&self) -> (i64, Self::TieBreak) {
         self.span().key()
     }
 }
@@ -75,11 +75,11 @@ pub fn pair(edges: Sorter<AsyncEdge>, mut parts: Sorter<Part>, assembly: &mut As
             BeginEnd::End => {
                 let names = begun_names.entry(edge.id).or_default();
                 let name = names.last().copied().filter(|_| name == StringId::EMPTY).unwrap_or(name);
-                if let Some(namesakes) = open.get_mut(&(edge.id, name)) {
-                    let own = namesakes.iter().rev().take(MAX_SEARCHED).position(|part| part.process == edge.process);
-                    let part = namesakes.remove(namesakes.len() - 1 - own.unwrap_or(0));
+                if let Some(same_named) = open.get_mut(&(edge.id, name)) {
+                    let own = same_named.iter().rev().take(MAX_SEARCHED).position(|part| part.process == edge.process);
+                    let part = same_named.remove(same_named.len() - 1 - own.unwrap_or(0));
                     parts.push(Part { duration: Some(edge.time - part.start), end_args: edge.args, ..part });
-                    if namesakes.is_empty() {
+                    if same_named.is_empty() {
                         open.remove(&(edge.id, name));
                     }
                     names.pop_if(|last| *last == name);

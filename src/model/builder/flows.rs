@@ -58,9 +58,9 @@ record! {
 }
 
 impl Ordered for Bound {
-    type Tie = (Option<StringId>, i64, FlowPhase, u64);
+    type TieBreak = (Option<StringId>, i64, FlowPhase, u64);
     #[inline]
-    fn key(&self) -> (i64, Self::Tie) {
+    fn key(&self) -> (i64, Self::TieBreak) {
         (self.id as i64, (self.category, self.time, self.phase, self.offset))
     }
 }

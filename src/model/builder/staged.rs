@@ -110,9 +110,9 @@ impl Span {
 
 /// Parents before children: the longest first, unless the order of their begins says which is which.
 impl Ordered for Span {
-    type Tie = (i64, u64);
+    type TieBreak = (i64, u64);
     #[inline]
-    fn key(&self) -> (i64, Self::Tie) {
+    fn key(&self) -> (i64, Self::TieBreak) {
         (self.start, (if self.end_distance == 0 { -self.length() } else { 0 }, self.offset))
     }
 }
@@ -120,7 +120,7 @@ impl Ordered for Span {
 macro_rules! ordered_by_time_then_file {
     ($($name:ident),*) => {$(
         impl Ordered for $name {
-            type Tie = u64;
+            type TieBreak = u64;
             #[inline]
             fn key(&self) -> (i64, u64) {
                 (self.time, self.offset)

@@ -38,11 +38,11 @@ pub struct StagedProcess {
     pub tags: Vec<StringId>,
     pub instants: Sorter<Span>,
     #[serde(skip)]
-    pub followers: Followers,
+    pub followers: ExtraTracks,
 }
 
 /// The declared tracks that come after a thread's own, or after a process's threads. Each has an id for its flows.
-pub type Followers = Vec<(ThreadId, Track)>;
+pub type ExtraTracks = Vec<(ThreadId, Track)>;
 
 impl StagedProcess {
     const MAX_TAGS: usize = 16;
@@ -74,7 +74,7 @@ pub struct StagedThread {
     pub has_timed_samples: bool,
     pub has_cpu_deltas: bool,
     #[serde(skip)]
-    pub followers: Followers,
+    pub followers: ExtraTracks,
 }
 
 impl StagedThread {

@@ -26,7 +26,7 @@ record! {
 }
 
 impl Ordered for ThreadTime {
-    type Tie = u64;
+    type TieBreak = u64;
     #[inline]
     fn key(&self) -> (i64, u64) {
         (self.time, self.offset)

@@ -64,7 +64,7 @@ const CHANGE_COLUMNS: [(DiffColumn, &str); 7] = [
     (DiffColumn::Size, "size"),
     (DiffColumn::Significance, "why"),
 ];
-const PRESENCES: [(FileStatus, &str); 3] =
+const FILE_STATUSES: [(FileStatus, &str); 3] =
     [(FileStatus::On, "on"), (FileStatus::Off, "off"), (FileStatus::Removed, "removed")];
 const CHOICES: [(Expansion, &str); 3] =
     [(Expansion::Open, "open"), (Expansion::Closed, "closed"), (Expansion::Hot, "hot")];

@@ -12,7 +12,7 @@ use api::{
 use foldhash::HashMap;
 
 use super::{
-    CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
+    CHANGE_COLUMNS, CHOICES, FILE_STATUSES, FORMS, JAVA_VIEWS, NAME_FORMS, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
     WAIT_VIEW, columns,
     names::{Files, Listed, Names},
     text::{Fields, settings},
@@ -117,7 +117,7 @@ fn interval(fields: &mut Fields) -> Option<Interval> {
 fn file_settings(fields: &mut Fields) -> Option<FileSettings> {
     let side = fields.number().filter(|&side| side < FileSettings::SIDES)?;
     let shift = fields.number::<i64>()?.clamp(-FileSettings::MAX_SHIFT, FileSettings::MAX_SHIFT);
-    Some(FileSettings { side, shift, status: fields.word(&PRESENCES)? })
+    Some(FileSettings { side, shift, status: fields.word(&FILE_STATUSES)? })
 }
 
 fn pixels(fields: &mut Fields) -> Option<f64> {
@@ -265,7 +265,7 @@ impl Reader<'_> {
             }
             "entry" => view.highlighted_entry = Some(fields.text()?),
             "bylinks" => view.arrangement.is_by_flows = true,
-            "summary" => view.arrangement.summary = Some(fields.number().filter(|&parts| parts > 0)?),
+            "summary" => view.arrangement.idle_divisor = Some(fields.number().filter(|&parts| parts > 0)?),
             "openall" => view.arrangement.collapsed_groups.clear(),
             "closeall" => view.arrangement.collapsed_groups = (0..trace_info.groups.len()).collect(),
             "unfoldall" => view.arrangement.folded_tracks.clear(),

@@ -145,7 +145,7 @@ fn panel(trace_info: &TraceInfo) -> Panel {
     let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
     let is_merged = file_infos_on(summary).count() > 1;
     let has_weight = summary.metric(&metric(summary)).is_some_and(|metric| metric.total > 0.0);
-    let is_only_weighed = summary.switches + summary.slices == 0 && summary.samples() == 0.0 && has_weight;
+    let has_no_time_metric = summary.switches + summary.slices == 0 && summary.samples() == 0.0 && has_weight;
     match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
         true => Panel::ImportLog,
         false if is_merged && summary.has_build_steps => Panel::Build,
@@ -154,7 +154,7 @@ fn panel(trace_info: &TraceInfo) -> Panel {
         false if has_switches(trace_info) => Panel::Waits,
         false if summary.jobs > 1 => Panel::Jobs,
         false if summary.jobs > 0 => Panel::Legend,
-        false if summary.has_timeline && is_only_weighed => Panel::Overview,
+        false if summary.has_timeline && has_no_time_metric => Panel::Overview,
         false if summary.has_timeline => Panel::Table,
         false => Panel::Flame,
     }
@@ -191,7 +191,7 @@ fn arrangement(trace_info: &TraceInfo) -> Arrangement {
         hides_sleeps: false,
         hides_stacks: is_schedule,
         is_by_flows: false,
-        summary: None,
+        idle_divisor: None,
         shows_busy_threads: summary.jobs > 0,
         has_counter_heat: false,
         has_thread_heat: false,

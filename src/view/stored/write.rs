@@ -11,7 +11,7 @@ use api::{
 use foldhash::HashMap;
 
 use super::{
-    CHANGE_COLUMNS, CHOICES, FORMS, JAVA_VIEWS, NAME_FORMS, PRESENCES, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
+    CHANGE_COLUMNS, CHOICES, FILE_STATUSES, FORMS, JAVA_VIEWS, NAME_FORMS, SCALES, TIME_KINDS, VERSION, VISIBILITIES,
     WAIT_VIEW, columns,
     names::{Files, Listed, Names},
     text::Writer,
@@ -110,7 +110,7 @@ impl Out<'_> {
     }
 
     fn settings(&mut self, settings: FileSettings) {
-        self.text.field(&settings.side).field(&settings.shift).word(&PRESENCES, settings.status);
+        self.text.field(&settings.side).field(&settings.shift).word(&FILE_STATUSES, settings.status);
     }
 
     /// Swapping the sides moves thousands of files alike, and an address has a limited length.
@@ -136,9 +136,9 @@ impl Out<'_> {
             Files::ByName => self.common_settings(view, trace_info, side),
             Files::ById => FileSettings::on(side),
         });
-        let mut namesakes = HashMap::<_, usize>::default();
+        let mut same_named = HashMap::<_, usize>::default();
         for (file_info, &own) in trace_info.summary.file_infos.iter().zip(&view.file_settings) {
-            let nth = *namesakes.entry(&file_info.name).and_modify(|nth| *nth += 1).or_default();
+            let nth = *same_named.entry(&file_info.name).and_modify(|nth| *nth += 1).or_default();
             if own != common[usize::from(file_info.initial_side)] {
                 match files {
                     Files::ByName => self.text.setting("file").field(&file_info.name).field(&nth),
@@ -238,7 +238,7 @@ impl Out<'_> {
         self.flag("counterheat", arrangement.has_counter_heat);
         self.flag("threadheat", arrangement.has_thread_heat);
         self.flag("bylinks", arrangement.is_by_flows);
-        arrangement.summary.inspect(|parts| _ = self.text.setting("summary").field(parts));
+        arrangement.idle_divisor.inspect(|parts| _ = self.text.setting("summary").field(parts));
 
         if view.pinned_scroll >= 1.0 {
             self.text.setting("pinnedscroll").field(&(view.pinned_scroll as u32));

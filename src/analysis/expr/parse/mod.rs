@@ -245,7 +245,7 @@ impl Parser<'_> {
             let (node, kind) = self.infix(left, infix, level, column)?;
             let is_test = kind == Kind::Comparison && self.role != ExpressionRole::Formula;
             left =
-                Term { node: if is_test { node.quickened(&mut self.built.memos) } else { node }, kind, column: start };
+                Term { node: if is_test { node.optimized(&mut self.built.memos) } else { node }, kind, column: start };
         }
         self.depth -= 1;
         Ok(left)

@@ -147,10 +147,10 @@ pub fn line(
         };
         !is_one_of_many && stores.view.selected_row.with(|selected_row| selected_row.as_ref().is_some_and(is_it))
     };
-    let perform = move |deed| {
+    let perform = move |row_action| {
         list.cursor.set(Some(row));
         if let Some(line) = untrack(|| list.line_at_cursor()) {
-            act.run((deed, line))
+            act.run((row_action, line))
         }
     };
     let on_press = move |event: MouseEvent| match event.button() {

@@ -14,6 +14,6 @@ mod list_view;
 pub mod marks;
 pub mod ranking;
 pub mod response;
-pub mod schedule_key;
+pub mod schedule_legend;
 pub mod stack;
 mod symbol_options;

@@ -104,8 +104,8 @@ pub fn build_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             go_to_panel(stores.view, stores.elements, panel);
         }
     };
-    let act = move |(deed, _): (RowAction, TableRow)| {
-        if deed == RowAction::Enter {
+    let act = move |(row_action, _): (RowAction, TableRow)| {
+        if row_action == RowAction::Enter {
             show_in(Panel::Events, "")
         }
     };

@@ -44,8 +44,8 @@ pub fn callers_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             ))
         });
         let list = List::new(stores, RwSignal::new(SortOrder::largest(Column::Total(0))), subject);
-        let act = move |(deed, line): (RowAction, TableRow)| {
-            if deed == RowAction::Enter && line.row_key.function.is_some() {
+        let act = move |(row_action, line): (RowAction, TableRow)| {
+            if row_action == RowAction::Enter && line.row_key.function.is_some() {
                 view.chain.set(Vec::new());
                 select_row(stores.view, &line.row_key);
             }
@@ -78,7 +78,7 @@ pub fn callers_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let hint =
         placeholder("Select a function in the table, the flame graph or the timeline to see who calls it.".into());
     view! {
-        {bar(stores, vec![live(move || links(stores.view, chain.get()))], Vec::new())}
+        {bar(stores, vec![live(move || chain_crumbs(stores.view, chain.get()))], Vec::new())}
         <div class="panel" hidden=move || !is_empty.get()>{hint}</div>
         <div class="panel" hidden=move || is_empty.get()>{sides}</div>
     }
@@ -86,7 +86,7 @@ pub fn callers_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
 }
 
 /// Either end of a chain can be taken off.
-fn links(view: ViewSignals, chain: Vec<Function>) -> Vec<AnyView> {
+fn chain_crumbs(view: ViewSignals, chain: Vec<Function>) -> Vec<AnyView> {
     let link = |(place, function): (usize, &Function)| {
         let mut shorter = chain.clone();
         shorter.remove(place);

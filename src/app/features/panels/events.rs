@@ -32,8 +32,10 @@ pub fn events_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         })
     });
     let list = List::new(stores, RwSignal::new(SortOrder::smallest(Column::Start)), subject);
-    let act = move |(deed, line): (RowAction, TableRow)| match line.event {
-        Some(id) => move_selection(stores, if deed == RowAction::Enter { Move::Fit(id) } else { Move::Listed(id) }),
+    let act = move |(row_action, line): (RowAction, TableRow)| match line.event {
+        Some(id) => {
+            move_selection(stores, if row_action == RowAction::Enter { Move::Fit(id) } else { Move::Listed(id) })
+        }
         None => list.pick(&line),
     };
     let tally = Signal::derive(move || match list.part.get().map(|part| (u64::from(part.row_count), part.omitted)) {

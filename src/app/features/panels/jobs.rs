@@ -35,7 +35,7 @@ fn focus(session: Session, view: ViewSignals, change: impl FnOnce(&mut Scope)) {
 fn name_cell(list: List, _: u32, line: &TableRow) -> AnyView {
     let (stores, number, text) = (list.stores, line.row_key.id as u32, line.row_key.name.clone());
     view! {
-        <span class="name-cell episode" role="gridcell" title=text.clone()>
+        <span class="name-cell job" role="gridcell" title=text.clone()>
             <input
                 type="checkbox"
                 aria-label=format!("Count number {number}")
@@ -91,9 +91,9 @@ pub fn jobs_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     });
     let mut list = List::new(stores, RwSignal::new(SortOrder::smallest(Column::Start)), subject);
     list.name_cell = Some(name_cell);
-    let act = move |(deed, line): (RowAction, TableRow)| {
+    let act = move |(row_action, line): (RowAction, TableRow)| {
         focus(stores.session, stores.view, |scope| scope.jobs = vec![(line.row_key.id as u32, line.row_key.id as u32)]);
-        if deed == RowAction::Enter {
+        if row_action == RowAction::Enter {
             go_to_panel(
                 stores.view,
                 stores.elements,

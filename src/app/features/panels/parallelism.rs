@@ -34,7 +34,7 @@ use crate::{
 
 const MAX_LEVELS: usize = 12;
 
-fn stretch(
+fn serial_row(
     session: Session,
     view: ViewSignals,
     SerialInterval { interval, busy, thread, threads, ran }: &SerialInterval,
@@ -97,8 +97,8 @@ fn waits(view: ViewSignals, Parallelism { waits, serial, .. }: &Parallelism) -> 
 
 fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMatrix) -> Vec<AnyView> {
     let most = counts.iter().flatten().copied().max().unwrap_or(1) as f64;
-    let cell = |&links: &u64| {
-        view! { <td style=("--share", format!("{:.0}%", 48.0 * (links as f64 / most).sqrt()))>{(links > 0).then(|| count(links))}</td> }
+    let cell = |&flow_counts: &u64| {
+        view! { <td style=("--share", format!("{:.0}%", 48.0 * (flow_counts as f64 / most).sqrt()))>{(flow_counts > 0).then(|| count(flow_counts))}</td> }
     };
     let name = |scope, name: &String| view! { <th scope=scope title=name.clone()>{name.trim_start_matches("Thread ").to_owned()}</th> };
     let row = |(from, cells): (&String, &Vec<u64>)| view! { <tr>{name("row", from)}{cells.iter().map(cell).collect_view()}</tr> };
@@ -122,18 +122,18 @@ fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMa
 fn body(session: Session, view: ViewSignals, appearance: Appearance, parallelism: &Parallelism) -> Vec<AnyView> {
     let ([sentence, formula], alone) =
         (verdict::parallelism(parallelism), parallelism.by_count.get(1).copied().unwrap_or(0));
-    let stretches = parallelism.serial.iter().map(|serial| stretch(session, view, serial)).collect();
+    let serial_rows = parallelism.serial.iter().map(|serial| serial_row(session, view, serial)).collect();
     let title = format!("Only one thread was busy for {}", duration(alone as f64));
     let columns = vec![
         group(
-            "culprits",
+            "main-ranking",
             vec![
                 view! { <h3>{title}</h3> }.into_any(),
-                ranking(appearance, "Serial intervals", parallelism.elapsed, stretches),
+                ranking(appearance, "Serial intervals", parallelism.elapsed, serial_rows),
             ],
         ),
         group(
-            "account",
+            "side-ranking",
             vec![
                 heading("Time by number of busy threads"),
                 ranking(appearance, "Busy threads", parallelism.elapsed, levels(&parallelism.by_count)),
@@ -153,7 +153,7 @@ pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| ParallelismRequest { workload: view.workload(), range: view.range.get() })
     })
-    .holding_up();
+    .marking_busy();
     let passed = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         (shown.get() && stores.session.has_flows()).then(|| FlowMatrixRequest(view.scope()))
     });
@@ -168,7 +168,7 @@ pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         Vec::from_iter(passed.latest().and_then(|matrix| matrix.last).map(button))
     });
     let contents = answer.view("waits parallelism", move |outcome| {
-        let links = live(move || {
+        let flow_counts = live(move || {
             passed
                 .latest()
                 .filter(|matrix| matrix.total > 0)
@@ -177,7 +177,7 @@ pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         });
         unless_refused(outcome, |parallelism| body(stores.session, stores.view, stores.appearance, parallelism))
             .into_iter()
-            .chain([links])
+            .chain([flow_counts])
             .collect()
     });
     let bar = vec![live(move || crumbs(stores)), group("panel-actions", vec![path])];

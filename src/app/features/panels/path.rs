@@ -67,8 +67,8 @@ fn body(stores: Stores, shares: &PathBreakdown) -> Vec<AnyView> {
     let lines = ranking(stores.appearance, "Critical path", length(shares), shares.list.iter().map(line).collect());
     let hops = ranking(stores.appearance, "Steps", length(shares), shares.hops.iter().map(hop).collect());
     let columns = vec![
-        group("culprits", vec![heading("Where the time went"), lines]),
-        group("account", vec![view! { <h3>{title}</h3> }.into_any(), hops]),
+        group("main-ranking", vec![heading("Where the time went"), lines]),
+        group("side-ranking", vec![view! { <h3>{title}</h3> }.into_any(), hops]),
     ];
     vec![group("waits-columns", columns)]
 }
@@ -83,7 +83,7 @@ pub fn path_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             wait_overrides: stores.view.wait_overrides.get(),
         })
     })
-    .holding_up();
+    .marking_busy();
     live(move || match path_target.get() {
         Some(end) => vec![
             group("panel-bar analysis-bar", vec![live(move || bar(stores.view, end, answer.latest().as_deref()))]),

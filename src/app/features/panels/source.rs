@@ -175,11 +175,11 @@ pub fn source_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         Some((query, TableKind::Code(selected_row.or(shown), view), columns))
     });
     let baseline = code_list(stores, of_baseline);
-    let act = move |(deed, line): (RowAction, TableRow)| {
+    let act = move |(row_action, line): (RowAction, TableRow)| {
         if line.row_key.function.is_some() {
             list.pick(&line);
             own_selected_row.set_value(view.selected_row.get_untracked());
-            if deed == RowAction::Enter {
+            if row_action == RowAction::Enter {
                 style.update(|style| style.view = VIEWS[1 - style.view as usize].0);
             }
         }

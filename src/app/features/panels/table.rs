@@ -46,7 +46,7 @@ pub fn table_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             .then(|| (view.aggregate_query(view.by.get()), TableKind::Table(view.name_search()), columns.concat()))
     });
     let list = List::new(stores, view.table_order, subject);
-    let act = move |(deed, line): (RowAction, TableRow)| {
+    let act = move |(row_action, line): (RowAction, TableRow)| {
         list.pick(&line);
         let has_code = untrack(|| stores.session.has_code());
         let code_view = match &*view.by.get_untracked() {
@@ -55,7 +55,7 @@ pub fn table_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             _ => None,
         };
         match code_view.filter(|_| has_code) {
-            _ if deed != RowAction::Enter || line.row_key.function.is_none() => {}
+            _ if row_action != RowAction::Enter || line.row_key.function.is_none() => {}
             Some(code_view) => {
                 view.code_style.update(|style| style.view = code_view);
                 go_to_panel(stores.view, stores.elements, Panel::Source);

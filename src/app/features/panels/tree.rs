@@ -48,7 +48,7 @@ pub fn tree_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         }
         text
     });
-    let act = move |(deed, line): (RowAction, TableRow)| match (deed, line.fold) {
+    let act = move |(row_action, line): (RowAction, TableRow)| match (row_action, line.fold) {
         (RowAction::Unfold(is_open), Some((id, _))) => change(&|expansion| expansion.set_open(id, is_open)),
         (RowAction::Enter, Some((id, is_open))) => change(&|expansion| expansion.set_open(id, !is_open)),
         _ => list.pick(&line),

@@ -223,7 +223,7 @@ fn track_header(
     let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
     let tick = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_checked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
-        view! { <span class="pin" class:ticked=is_checked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
+        view! { <span class="pin" class:checked=is_checked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
     });
     let has_waits = track.kind == TrackKind::States;
     let is_waiter = move || view.waiting_thread.get() == Some(id) && view.panel.get() == Panel::Waits;

@@ -78,7 +78,7 @@ pub fn Timeline(
     });
     let scene = QueryResource::new(stores.session, OnNewRequest::Waits, move || {
         let prepared = prepared.latest().and(prepared.answered()).unwrap_or_default();
-        is_shown.get().then(|| viewport.get().scene_request(prepared, view.showing()))
+        is_shown.get().then(|| viewport.get().scene_request(prepared, view.scene_options()))
     });
     let stage = TimelineContext { stores, canvas: NodeRef::new(), viewport, layout, scene };
     let pointer = Pointer::new(stage, zoom_anchor);
@@ -172,7 +172,7 @@ fn follow_flows(
 ) -> Signal<bool> {
     let order = QueryResource::new(session, OnNewRequest::Overtakes, move || {
         view.arrangement.with(|arrangement| {
-            (arrangement.is_by_flows && session.is_ready()).then_some(TrackOrderRequest(arrangement.summary))
+            (arrangement.is_by_flows && session.is_ready()).then_some(TrackOrderRequest(arrangement.idle_divisor))
         })
     });
     let segments = QueryResource::new(session, OnNewRequest::Waits, move || {

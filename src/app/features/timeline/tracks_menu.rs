@@ -8,15 +8,15 @@ use view::{
 
 use super::stage::BUSY_THREADS;
 use crate::{
-    features::common::schedule_key::schedule_key,
+    features::common::schedule_legend::schedule_legend,
     state::{appearance::Appearance, session::Session, view::ViewSignals},
     ui::widgets::{action, checkbox, group, heading, live, select},
 };
 
-const USUAL_PARTS: u32 = 300;
-const PARTS: [u32; 7] = [10, 30, 100, USUAL_PARTS, 1000, 3000, 10_000];
+const DEFAULT_IDLE_DIVISOR: u32 = 300;
+const IDLE_DIVISORS: [u32; 7] = [10, 30, 100, DEFAULT_IDLE_DIVISOR, 1000, 3000, 10_000];
 
-fn heat_key() -> AnyView {
+fn heat_legend() -> AnyView {
     let shade = |(least, color): (f32, _)| view! { <span style:background=css(color) title=format!("Over {:.0}%", 100.0 * least) /> };
     view! { <span class="change-key muted">"idle" <span>{HEAT.map(shade)}</span> "busy, or of a counter's maximum"</span> }
         .into_any()
@@ -36,13 +36,13 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
             action(move || arrangement.update(|arrangement| *field(arrangement) ^= true)),
         )
     };
-    let parts = Memo::new(move |_| arrangement.read().summary);
+    let parts = Memo::new(move |_| arrangement.read().idle_divisor);
     let threshold = live(move || {
         let Some(now) = parts.get() else { return Vec::new() };
-        let options = PARTS.into_iter().chain((!PARTS.contains(&now)).then_some(now));
+        let options = IDLE_DIVISORS.into_iter().chain((!IDLE_DIVISORS.contains(&now)).then_some(now));
         let options: Vec<_> = options.map(|parts| (parts.to_string(), format!("1/{parts} of the trace"))).collect();
         let choose =
-            Callback::new(move |text: String| rearrange(&|arrangement| arrangement.summary = text.parse().ok()));
+            Callback::new(move |text: String| rearrange(&|arrangement| arrangement.idle_divisor = text.parse().ok()));
         let label = "Keep threads that ran for more than";
         vec![group(
             "setting",
@@ -66,7 +66,11 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
         checkbox(
             format!("Hide idle threads{}", if has_flows { ", and reroute their flows" } else { "" }),
             Signal::derive(move || parts.get().is_some()),
-            action(move || rearrange(&|arrangement| arrangement.summary = arrangement.summary.xor(Some(USUAL_PARTS)))),
+            action(move || {
+                rearrange(&|arrangement| {
+                    arrangement.idle_divisor = arrangement.idle_divisor.xor(Some(DEFAULT_IDLE_DIVISOR))
+                })
+            }),
         ),
         threshold,
         heading("Show"),
@@ -87,12 +91,12 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
     );
     let has_heat =
         Memo::new(move |_| arrangement.with(|arrangement| arrangement.has_thread_heat || arrangement.has_counter_heat));
-    items.push(live(move || Vec::from_iter(has_heat.get().then(heat_key))));
+    items.push(live(move || Vec::from_iter(has_heat.get().then(heat_legend))));
     items.push(checkbox(
         "Raw timestamps from the file".into(),
         view.has_raw_times.into(),
         action(move || view.has_raw_times.update(|is_on| *is_on ^= true)),
     ));
-    items.extend(is_schedule.then(|| [heading("Legend"), schedule_key(appearance)]).into_iter().flatten());
+    items.extend(is_schedule.then(|| [heading("Legend"), schedule_legend(appearance)]).into_iter().flatten());
     items
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use api::export::ChromeJsonRequest;
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
-use view::{layout::Layout, open_trace::Opener, units::counted};
+use view::{layout::Layout, open_trace::OpenedBy, units::counted};
 use web_sys::Blob;
 
 use self::{
@@ -161,8 +161,11 @@ pub fn share_menu(stores: Stores) -> Vec<AnyView> {
 fn copy_item(stores: Stores) -> Vec<AnyView> {
     let link =
         move || stores.appearance.is_standalone.get().then(|| link_to_view(stores.session, stores.view)).flatten();
-    let is_local =
-        stores.session.trace.get().is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == Opener::User);
+    let is_local = stores
+        .session
+        .trace
+        .get()
+        .is_some_and(|trace| trace.own.addresses.is_empty() && trace.opener == OpenedBy::User);
     let (label, help) = match link() {
         None => ("Copy the view's state", "For the viewer's state attribute."),
         Some(_) if is_local => ("Copy a link", "It contains this view and your marks, and asks for the file."),

@@ -104,7 +104,7 @@ pub fn remarks(view: ViewSignals, others: impl IntoIterator<Item = Option<String
 async fn timeline_of(stores: Stores, trace_info: &TraceInfo, page: &Page) -> Result<(String, Point), String> {
     let (window, scope) = (stores.view.window.get_untracked(), stores.view.scope.get_untracked());
     let tracks = Tracks::new(stores, window.unwrap_or(Window::whole(0)), scope, page.width, NAMES_WIDTH).await?;
-    let remark = remarks(stores.view, tracks.shortcomings());
+    let remark = remarks(stores.view, tracks.export_warnings());
     Ok(page.with(&remark, tracks.height(), |svg, pen| tracks.draw(svg, pen, trace_info)))
 }
 

@@ -4,7 +4,7 @@
 use api::{
     jobs::{Job, JobsRequest, SelectedJobs},
     legend::{Legend, LegendRequest},
-    parallelism::{ParallelismRequest, Workload},
+    parallelism::{ParallelismRequest, WorkDefinition},
     query::Scope,
     trace::{Interval, Unit, Window},
 };
@@ -156,7 +156,7 @@ impl ReportStyle {
             zero,
             number.is_empty(),
         );
-        let workload = Workload { scope: scope.for_dimming(), ..untrack(|| view.workload()) };
+        let workload = WorkDefinition { scope: scope.for_dimming(), ..untrack(|| view.workload()) };
         let parallelism = stores
             .session
             .answer(ParallelismRequest { workload, range: Some(range) })
@@ -184,7 +184,7 @@ impl ReportStyle {
         let times = if range.start == zero { duration(range.duration() as f64) } else { times };
         let notes = [Some(times)]
             .into_iter()
-            .chain(tracks.shortcomings())
+            .chain(tracks.export_warnings())
             .chain([Some(number.into()).filter(|_| !number.is_empty())]);
         let remark = remarks(stores.view, notes);
         let remark_left = WIDTH - MARGIN - pen.text_width(&remark).min(INNER / 2.0);

@@ -48,7 +48,7 @@ impl Tracks {
             pinned_scroll: 0.0,
             main_scroll: view.main_scroll.get_untracked(),
         };
-        let request = untrack(|| viewport.scene_request(view.to_prepare(scope), view.showing()));
+        let request = untrack(|| viewport.scene_request(view.to_prepare(scope), view.scene_options()));
         let scene = Arc::new(stores.session.answer(request).await?);
         let picture = untrack(|| Picture::new(stores, viewport.clone(), Some(scene.clone()), None));
         Ok(Self { viewport, names_width, scene, picture })
@@ -68,7 +68,7 @@ impl Tracks {
         self.viewport.panes().iter().any(|pane| pane.entries().iter().any(is_heat))
     }
 
-    pub fn shortcomings(&self) -> [Option<String>; 2] {
+    pub fn export_warnings(&self) -> [Option<String>; 2] {
         let layout = &self.viewport.layout;
         [
             (layout.pinned.height() + layout.main.height() > MAX_HEIGHT).then(|| "not all tracks fit".into()),

@@ -2,7 +2,7 @@
 
 use js_sys::Array;
 use leptos::prelude::*;
-use view::{link::Link, open_trace::Opener, stored};
+use view::{link::Link, open_trace::OpenedBy, stored};
 use wasm_bindgen::JsValue;
 
 use crate::{
@@ -26,8 +26,8 @@ pub fn link_of(session: Session, view: ViewSignals) -> Option<Link> {
         (Some((first, rest)), _) => {
             (link.url, link.with, link.title) = (Some(first.clone()), rest.into(), trace.title.clone())
         }
-        (None, Opener::User) => (link.file, link.size) = (Some(trace.name.clone()), Some(trace.own.size)),
-        (None, Opener::Page) => {}
+        (None, OpenedBy::User) => (link.file, link.size) = (Some(trace.name.clone()), Some(trace.own.size)),
+        (None, OpenedBy::Page) => {}
     }
     link.baseline.clone_from(&trace.baseline.addresses);
     let is_asked_for = link.baseline.is_empty() && (link.url.is_some() || link.file.is_some());
@@ -60,7 +60,7 @@ pub fn open_link(stores: Stores, link: Link) {
         _ => {
             if link.url.is_some() {
                 let addresses: Array = link.url.iter().chain(&link.with).map(JsValue::from).collect();
-                drop(open_trace(stores, &addresses, Opener::User, link.title.clone()));
+                drop(open_trace(stores, &addresses, OpenedBy::User, link.title.clone()));
             }
             stores.requested.link.set(Some(link));
         }

@@ -6,7 +6,7 @@ use gloo::{events::EventListener, timers::callback::Timeout};
 use leptos::{prelude::*, task::spawn_local};
 use view::{
     link::Link,
-    open_trace::{OpenTrace, Opener},
+    open_trace::{OpenTrace, OpenedBy},
     stored::read,
 };
 
@@ -146,7 +146,7 @@ impl Entries {
         let had_trace = state.load.replace(trace.load).is_some();
         let is_new_entry = match &mut state.incoming {
             // A page that opens its own trace has no start page to go back to.
-            None => is_other_trace && (had_trace || trace.opener == Opener::User && !is_framed()),
+            None => is_other_trace && (had_trace || trace.opener == OpenedBy::User && !is_framed()),
             Some(incoming) if !is_other_trace && incoming.shown_instead.as_ref() == Some(&link) => return,
             Some(incoming) if self.shows_all_of(&incoming.link, &trace) => false,
             Some(incoming) => {
@@ -226,7 +226,7 @@ impl Entries {
         let is_start_page = is_blank
             && known.is_some()
             && left.is_some()
-            && open.as_ref().is_none_or(|trace| trace.opener == Opener::User);
+            && open.as_ref().is_none_or(|trace| trace.opener == OpenedBy::User);
         (state.entry, state.load) = (Some(entry), previous_load.filter(|_| is_blank && !is_start_page));
         state.incoming = (!is_blank).then(|| Incoming { link: link.clone(), previous_load, shown_instead: None });
         drop(state);

@@ -68,7 +68,7 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     builder.metadata.clock_base = start
         .filter(|milliseconds| (1e11..4e12).contains(milliseconds))
         .map(|milliseconds| (milliseconds * 1e3) as i64 * 1000);
-    builder.metadata.terms.key_args = &["name", "eventType", "URI", "filename", "message"];
+    builder.metadata.display_names.key_args = &["name", "eventType", "URI", "filename", "message"];
     read_process(root, start, 0, &Schemas::default(), builder);
     refuse_if_empty(builder, ImportError::NoSamples)
 }

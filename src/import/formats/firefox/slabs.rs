@@ -55,7 +55,7 @@ fn expand(bytes: &[u8], json: &mut Vec<u8>) -> Option<()> {
 pub fn to_json(bytes: &[u8], builder: &mut Builder) -> Vec<u8> {
     let mut json = Vec::new();
     if expand(bytes, &mut json).is_none() {
-        builder.diagnostics.add(&BROKEN, Diagnostic::NOWHERE, "");
+        builder.diagnostics.add(&BROKEN, Diagnostic::NO_OFFSET, "");
     }
     json
 }

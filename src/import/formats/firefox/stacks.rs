@@ -176,7 +176,7 @@ impl<'a> Tables<'a> {
         };
         let offset = format!("{:#x}", frame.location.address);
         if frame.name.is_empty() && frame.location.address > 0 {
-            builder.diagnostics.add(&NO_SYMBOLS, Diagnostic::NOWHERE, frame.library);
+            builder.diagnostics.add(&NO_SYMBOLS, Diagnostic::NO_OFFSET, frame.library);
         }
         frame.name = if frame.name.is_empty() && frame.location.address > 0 { &offset } else { frame.name };
         frame.location.line = if frame.file.is_empty() { 0 } else { number(of_frame("line", HAS_LINE)) };

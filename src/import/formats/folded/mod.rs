@@ -111,7 +111,7 @@ impl<const WEIGHTS: usize> Reader for Folded<WEIGHTS> {
             true
         });
         if WEIGHTS == 2 {
-            builder.diagnostics.add(&PAIRS, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&PAIRS, Diagnostic::NO_OFFSET, "");
         }
         // Many other files have lines that end in numbers.
         builder.metadata.is_doubtful = builder.stacks.depth() < 2;

@@ -53,7 +53,7 @@ impl Kind {
         let layout = |&kind: &u16| {
             let mut needed = ["THRID", "FRINFO"].iter().chain(&self.fields[..self.needed]);
             if let Some(name) = needed.find(|name| log.has_packets(kind) && log.field(kind, name).is_none()) {
-                builder.diagnostics.add(&NO_FIELD, Diagnostic::NOWHERE, &format!("{name} in {}", self.file));
+                builder.diagnostics.add(&NO_FIELD, Diagnostic::NO_OFFSET, &format!("{name} in {}", self.file));
                 return None;
             }
             let [time, tid, stack] = ["TSTAMP", "THRID", "FRINFO"].map(|name| log.field(kind, name));

@@ -57,7 +57,7 @@ impl<'a> Folder<'a> {
 
     pub fn needed(&self, name: &str, builder: &mut Builder) -> &'a [u8] {
         self.get(name).filter(|bytes| !bytes.is_empty() || !name.ends_with(".xml")).unwrap_or_else(|| {
-            builder.diagnostics.add(&MISSING_FILE, Diagnostic::NOWHERE, &format!("{}{name}", self.path));
+            builder.diagnostics.add(&MISSING_FILE, Diagnostic::NO_OFFSET, &format!("{}{name}", self.path));
             &[]
         })
     }
@@ -103,7 +103,7 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
                 .map(|folder| folder.path)
             {
                 Some(found) => listed.extend(rest.extract_if(.., |folder| folder.path.starts_with(found))),
-                None => builder.diagnostics.add(&MISSING_MEMBER, Diagnostic::NOWHERE, member),
+                None => builder.diagnostics.add(&MISSING_MEMBER, Diagnostic::NO_OFFSET, member),
             }
         }
     }
@@ -111,7 +111,7 @@ pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Fo
         return rest;
     }
     for folder in rest.iter().filter(|folder| folder.ancestry().0 == folder.path) {
-        builder.diagnostics.add(&UNLISTED, Diagnostic::NOWHERE, folder.path);
+        builder.diagnostics.add(&UNLISTED, Diagnostic::NO_OFFSET, folder.path);
     }
     listed
 }
@@ -122,7 +122,7 @@ pub fn keep_program_files(all: &Files, builder: &mut Builder) {
         all.iter().filter(|(path, _)| base_name(path) == "log.xml").map(|(path, _)| folder_of(path)).collect();
     let others = all.iter().filter(|(path, _)| !folders.contains(folder_of(path)));
     for (path, _) in others.clone().filter(|(path, _)| has_trace_extension(path)) {
-        builder.diagnostics.add(&OTHER_TRACE, Diagnostic::NOWHERE, path);
+        builder.diagnostics.add(&OTHER_TRACE, Diagnostic::NO_OFFSET, path);
     }
     builder.files.add(others.map(|(path, bytes)| (path.clone(), (**bytes).into())));
     builder.files.name_of_copy = Some(archived_name);

@@ -151,7 +151,7 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
             _ => (Some(size), (!is_freed[index]).then_some(size)),
         };
         if is_doubtful(index) {
-            builder.diagnostics.add(&REALLOC, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&REALLOC, Diagnostic::NO_OFFSET, "");
         }
         let leaks = possible.filter(|_| is_doubtful(index)).unwrap_or(definite);
         weights.clear();

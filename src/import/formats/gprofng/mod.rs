@@ -80,7 +80,7 @@ pub fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
                 builder.files.recording.extend(folder.data_files());
                 experiment(&folder, &log, are_several, &mut keys, builder)
             }
-            _ => builder.diagnostics.add(&OLD_VERSION, Diagnostic::NOWHERE, folder.path),
+            _ => builder.diagnostics.add(&OLD_VERSION, Diagnostic::NO_OFFSET, folder.path),
         }
     }
     folders::keep_program_files(all, builder);
@@ -153,7 +153,7 @@ fn experiment(folder: &Folder, log: &Log, are_several: bool, keys: &mut Vec<Reco
         let [sampled, used] = [sampled, used].map(|time| time as f64 / 1e9);
         builder.diagnostics.add(
             &UNDERSAMPLED,
-            Diagnostic::NOWHERE,
+            Diagnostic::NO_OFFSET,
             &format!("{sampled:.2} s of {used:.2} s in {}", log.command),
         );
     }
@@ -182,6 +182,6 @@ fn add_log_events(log: &Log, process: &Process, builder: &mut Builder) {
     for message in &log.messages {
         let id = message.number("id").unwrap_or(0);
         let diagnostic_kind = if id == TIMER_WARNING { &TIMER_CHANGED } else { &COLLECTOR_ERROR };
-        builder.diagnostics.add(diagnostic_kind, Diagnostic::NOWHERE, &format!("{id}: {}", message.text));
+        builder.diagnostics.add(diagnostic_kind, Diagnostic::NO_OFFSET, &format!("{id}: {}", message.text));
     }
 }

@@ -37,7 +37,7 @@ pub fn read(file: &[u8], log: &Log, process: ProcessId, facts: &mut Vec<(&str, S
             stamp if (earliest..(log.start + MAX_RUN_LEN).min(MAX_TIME / 2)).contains(&stamp) => records.push(record),
             // The first is taken just before the log says that the process runs.
             stamp if stamp.abs_diff(earliest) < 1_000_000_000 => {}
-            _ => builder.diagnostics.add(&BAD_RECORD, Diagnostic::NOWHERE, ""),
+            _ => builder.diagnostics.add(&BAD_RECORD, Diagnostic::NO_OFFSET, ""),
         }
     }
     let (Some(first), Some(last)) = (records.first(), records.last()) else { return 0 };

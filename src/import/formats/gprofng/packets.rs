@@ -49,7 +49,7 @@ impl Encoding {
                 _ if size == 0 => (at + 1).next_multiple_of(UNWRITTEN),
                 Some(packet) if kind == 0 || kind == 0xffff || take(kind as u16, packet) => at + packet.len(),
                 _ => {
-                    builder.diagnostics.add(&BAD_PACKET, Diagnostic::NOWHERE, &format!("{name} at byte {at}"));
+                    builder.diagnostics.add(&BAD_PACKET, Diagnostic::NO_OFFSET, &format!("{name} at byte {at}"));
                     (at + 1).next_multiple_of(BLOCK)
                 }
             };

@@ -30,7 +30,7 @@ pub fn clock(packets: &[Packet], process: &mut Process, builder: &mut Builder) -
         (Scale::new(Metric::SAMPLES, Unit::Count, builder), Scale::new(Metric::CPU, Unit::NANOSECONDS, builder));
     let (tick, mut total) = (process.stacks.log.tick.unwrap_or(0), 0i64);
     if tick == 0 && !packets.is_empty() {
-        builder.diagnostics.add(&NO_TICK, Diagnostic::NOWHERE, "");
+        builder.diagnostics.add(&NO_TICK, Diagnostic::NO_OFFSET, "");
     }
     for_each(packets.iter(), |packet| {
         let time = packet.values[0].clamp(0, 1 << 16) * tick;
@@ -53,7 +53,7 @@ pub fn counters(packets: &[Packet], process: &mut Process, builder: &mut Builder
     for_each(packets.iter(), |packet| {
         let [tag, count, address, ..] = packet.values;
         let Some(&(_, scale)) = scales.iter().find(|&&(known, _)| known == tag && count >= 0) else {
-            return builder.diagnostics.add(&BAD_COUNT, Diagnostic::NOWHERE, "");
+            return builder.diagnostics.add(&BAD_COUNT, Diagnostic::NO_OFFSET, "");
         };
         let members = if address == 0 { String::new() } else { format!(",\"VADDR\":{}", address as u64) };
         let interval = Interval { start: packet.time, end: packet.time + COUNTER_SAMPLE };
@@ -66,7 +66,7 @@ pub fn call_of(packet: &Packet, requested: i64, process: &Process, builder: &mut
     let is_sound = (process.stacks.log.start..=packet.time).contains(&requested);
     // Libraries make calls while the collector is still starting.
     if !is_sound && requested.abs_diff(packet.time) > 1_000_000_000 {
-        builder.diagnostics.add(&BAD_START, Diagnostic::NOWHERE, "");
+        builder.diagnostics.add(&BAD_START, Diagnostic::NO_OFFSET, "");
     }
     Interval { start: if is_sound { requested } else { packet.time }, end: packet.time }
 }

@@ -102,7 +102,7 @@ impl Stacks<'_> {
             frames = all.map(|(frame, view)| only_in(view, frame, builder)).collect();
         }
         if !is_whole {
-            builder.diagnostics.add(&BROKEN, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&BROKEN, Diagnostic::NO_OFFSET, "");
         }
         frames
     }

@@ -175,7 +175,8 @@ impl Events {
 
     #[inline(never)]
     fn other(&mut self, line: &Line, builder: &mut Builder) {
-        const CHATTER: [&[u8]; 6] = [b"#", b"cpus=", b"version =", b"TRACE:", b"capturing trace", b"CPU "];
+        const IGNORED_LINE_PREFIXES: [&[u8]; 6] =
+            [b"#", b"cpus=", b"version =", b"TRACE:", b"capturing trace", b"CPU "];
         let (bare, offset) = (line.text.trim_ascii_start(), line.offset);
         if let Some(frame) = bare.strip_prefix(b"=> ") {
             if self.stack.is_empty() {
@@ -189,7 +190,7 @@ impl Events {
         if bare.is_empty() || self.dialect == Dialect::Perf && self.other_of_perf(line, builder) {
             return;
         }
-        let is_chatter = CHATTER.iter().any(|start| bare.starts_with(start));
+        let is_chatter = IGNORED_LINE_PREFIXES.iter().any(|start| bare.starts_with(start));
         if bare.starts_with(b"CPU:") && bare.ends_with(b"]") {
             builder.diagnostics.add(&LOST_EVENTS, offset, &String::from_utf8_lossy(bare));
         } else if bare.starts_with(b"##### CPU") {

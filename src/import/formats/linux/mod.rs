@@ -120,7 +120,7 @@ impl Reader for Text {
             self.page.as_ref().is_none_or(Page::is_within_text)
         });
         if self.page.as_ref().is_some_and(Page::is_within_text) {
-            builder.diagnostics.add(&CUT_SHORT, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&CUT_SHORT, Diagnostic::NO_OFFSET, "");
         }
         self.finish_early(builder);
         match (builder.tally.timed, builder.diagnostics.to_sorted()) {

@@ -65,7 +65,7 @@ pub fn read(
             .map(|task| SchedEvent::Waking { target: named(task), target_cpu: payloads::target_cpu(payload) }),
         b"sched_wakeup" => payloads::woken(payload)
             .map(|task| SchedEvent::Wakeup { target: named(task), target_cpu: payloads::target_cpu(payload) }),
-        b"sched_wakeup_new" => payloads::woken(payload).map(|task| SchedEvent::FirstWake { target: named(task) }),
+        b"sched_wakeup_new" => payloads::woken(payload).map(|task| SchedEvent::FirstWakeup { target: named(task) }),
         b"sched_process_fork" => {
             payloads::keyed(payload, "child_comm=", " child_pid=").map(|(it, _)| SchedEvent::Fork { child: named(it) })
         }

@@ -21,8 +21,8 @@ record! {
 
 /// An instruction reads before it writes.
 impl Ordered for Use {
-    type Tie = (i64, Option<ArgsId>, u8);
-    fn key(&self) -> (i64, Self::Tie) {
+    type TieBreak = (i64, Option<ArgsId>, u8);
+    fn key(&self) -> (i64, Self::TieBreak) {
         (self.execution.into(), (self.time, self.args, self.is_result))
     }
 }

@@ -42,7 +42,7 @@ const SERVERS: DiagnosticKind = DiagnosticKind::warning(
 /// How far a duration and the times of its events may disagree.
 const SLACK: i64 = 100_000;
 
-const TERMS: DisplayNames = DisplayNames {
+const DISPLAY_NAMES: DisplayNames = DisplayNames {
     step: "instruction",
     job: "query",
     preparing: "Compiling",
@@ -102,7 +102,7 @@ impl Run {
             builder.name_process(process, name);
             builder.rank_process(process, (Machine::GROUPS + number).into());
             if number == 1 {
-                builder.diagnostics.add(&SERVERS, Diagnostic::NOWHERE, "");
+                builder.diagnostics.add(&SERVERS, Diagnostic::NO_OFFSET, "");
             }
         }
         thread
@@ -156,7 +156,7 @@ impl Run {
         has_failed: bool,
     ) -> String {
         let query = execution.map(|execution| self.queries.number(execution));
-        statement.to_args([("pc", pc), ("tag", tag), (TERMS.job, query)], has_failed)
+        statement.to_args([("pc", pc), ("tag", tag), (DISPLAY_NAMES.job, query)], has_failed)
     }
 
     fn cover(&mut self, interval: Interval, builder: &mut Builder) {
@@ -273,7 +273,7 @@ impl Run {
             self.leave_open(thread, started, reread, builder);
         }
         if self.frames.is_empty() && self.has_nameless {
-            builder.diagnostics.add(&NO_NAME, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&NO_NAME, Diagnostic::NO_OFFSET, "");
         }
         let first_server = self.servers.iter().find(|&(_, number)| *number == 0).map_or(0, |(server, _)| *server);
         let (queries, name) =
@@ -293,7 +293,7 @@ impl Run {
         }
         self.queries.finish(queries, builder);
         self.inputs.finish(builder);
-        builder.metadata.terms = TERMS;
+        builder.metadata.display_names = DISPLAY_NAMES;
     }
 }
 

@@ -145,7 +145,7 @@ impl Reader for Log {
         }
         builder.metadata.role = FileRole::BuildLog;
         builder.metadata.compilations = compilations.into_iter().collect();
-        builder.metadata.terms = DisplayNames { step: "step", job: "build", ..DisplayNames::default() };
+        builder.metadata.display_names = DisplayNames { step: "step", job: "build", ..DisplayNames::default() };
     }
 
     fn peak_bytes(&self) -> u64 {

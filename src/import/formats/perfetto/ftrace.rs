@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     frames::ParsedFrame,
-    sched::{self, Entry, MAX_CPUS, NOBODY, SchedEvent, SchedEvents, Stage, codes, markers},
+    sched::{self, EXITED_TASK, Entry, MAX_CPUS, SchedEvent, SchedEvents, Stage, codes, markers},
 };
 
 const PRINT: u64 = 3;
@@ -118,7 +118,7 @@ impl Kernel {
         };
         if std::mem::take(&mut bundle.state.follows_loss) || has_lost.uint() != 0 {
             bundle.state.occupant = None;
-            bundle.state.latest.inspect(|&time| bundle.add_at(time, NOBODY, None, SchedEvent::Gap {}));
+            bundle.state.latest.inspect(|&time| bundle.add_at(time, EXITED_TASK, None, SchedEvent::Gap {}));
         }
         bundle.compact(compact.message())?;
         repeated(bytes, 2).try_for_each(|event| bundle.event(event.message()))
@@ -198,7 +198,7 @@ impl Bundle<'_, '_> {
         for step in times {
             let (state, tid) = states.next().zip(tids.next()).ok_or(Error)?;
             let came = self.task(tid, Some(name(switch_names.next())?));
-            let left = self.state.occupant.replace(came).unwrap_or(NOBODY);
+            let left = self.state.occupant.replace(came).unwrap_or(EXITED_TASK);
             time = time.wrapping_add(step);
             let switch = self.switch(left, state, came);
             self.add(time, left, None, switch);
@@ -212,7 +212,7 @@ impl Bundle<'_, '_> {
             // The waker is whoever turns out to be on the CPU.
             self.add(
                 time,
-                NOBODY,
+                EXITED_TASK,
                 flags.next(),
                 SchedEvent::Waking { target, target_cpu: cpus.next().map(|cpu| cpu as u32) },
             );
@@ -255,7 +255,7 @@ impl Bundle<'_, '_> {
                 match kind {
                     WAKING => SchedEvent::Waking { target, target_cpu },
                     WAKEUP => SchedEvent::Wakeup { target, target_cpu },
-                    _ => SchedEvent::FirstWake { target },
+                    _ => SchedEvent::FirstWakeup { target },
                 }
             }
             PRINT => {

@@ -42,7 +42,7 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
     for track in &shown {
         let mut line = ancestry(track.uuid, descriptors);
         if line.len() > MAX_DEPTH {
-            builder.diagnostics.add(&TOO_DEEP, Diagnostic::NOWHERE, &line[0].1.name);
+            builder.diagnostics.add(&TOO_DEEP, Diagnostic::NO_OFFSET, &line[0].1.name);
             line.pop();
         }
         let mut group = |name: &str, rank| {

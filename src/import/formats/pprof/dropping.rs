@@ -19,7 +19,7 @@ impl Dropping {
     pub fn new(drop: &str, keep: &str, builder: &mut Builder) -> Option<Self> {
         let whole = |pattern: &str| (!pattern.is_empty()).then(|| Regex::new(&format!("^(?:{pattern})$"))).transpose();
         let (Ok(drop), Ok(keep)) = (whole(drop), whole(keep)) else {
-            builder.diagnostics.add(&BAD_PATTERN, Diagnostic::NOWHERE, "");
+            builder.diagnostics.add(&BAD_PATTERN, Diagnostic::NO_OFFSET, "");
             return None;
         };
         Some(Self { drop: drop?, keep })

@@ -80,7 +80,7 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         (tables.builder.lone_thread(0, "Samples"), HashMap::default(), Vec::new());
     for_each(profile.samples.iter().zip(0..), |(sample, offset)| {
         if sample.values.len() != profile.sample_types.len() {
-            return tables.builder.diagnostics.add(&BAD_SAMPLE, Diagnostic::NOWHERE, "");
+            return tables.builder.diagnostics.add(&BAD_SAMPLE, Diagnostic::NO_OFFSET, "");
         }
         let args = (!sample.labels.is_empty()).then(|| {
             *known_args.entry(&sample.labels).or_insert_with(|| {
@@ -91,13 +91,16 @@ fn read(bytes: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
         let builder = &mut *tables.builder;
         let (mut stack, mut has_kept_frame) = (StackId::EMPTY, false);
         'stack: for location in sample.locations.iter().rev() {
-            let unknown =
-                if frames.contains_key(location) { None } else { Some(frames::unknown(Diagnostic::NOWHERE, builder)) };
+            let unknown = if frames.contains_key(location) {
+                None
+            } else {
+                Some(frames::unknown(Diagnostic::NO_OFFSET, builder))
+            };
             for &frame in frames.get(location).map_or(unknown.as_slice(), Vec::as_slice) {
                 let is_dropped = tables.dropped.contains(&frame);
                 // Dropping from the root on would leave nothing of the stack.
                 if is_dropped && has_kept_frame {
-                    builder.diagnostics.add(&DROPPED, Diagnostic::NOWHERE, "");
+                    builder.diagnostics.add(&DROPPED, Diagnostic::NO_OFFSET, "");
                     break 'stack;
                 }
                 has_kept_frame |= !is_dropped;
@@ -141,7 +144,7 @@ impl<'a> Tables<'a> {
             Some(bytes) => String::from_utf8_lossy(bytes),
             None if index == 0 => "".into(),
             None => {
-                self.builder.diagnostics.add(&MISSING_TEXT, Diagnostic::NOWHERE, "");
+                self.builder.diagnostics.add(&MISSING_TEXT, Diagnostic::NO_OFFSET, "");
                 format!("(text {index})").into()
             }
         }
@@ -190,7 +193,7 @@ impl<'a> Tables<'a> {
         let number = |line: i64| u32::try_from(line).unwrap_or(0);
         let frame = |(depth, line): (usize, &messages::Line)| {
             let Some(function) = self.functions.get(&line.function).map(|&place| &self.profile.functions[place]) else {
-                return frames::unknown(Diagnostic::NOWHERE, self.builder);
+                return frames::unknown(Diagnostic::NO_OFFSET, self.builder);
             };
             let [name, system_name, file] =
                 [function.name, function.system_name, function.file].map(|index| self.text(index));

@@ -107,6 +107,6 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     }
     builder.tally.timed += spans.len() as u64;
     builder.metadata.nesting = Nesting::ByFlows { time_in_roots };
-    builder.metadata.terms.step = "span";
+    builder.metadata.display_names.step = "span";
     Ok(())
 }

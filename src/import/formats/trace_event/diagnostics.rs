@@ -12,7 +12,7 @@ pub const TOO_LARGE: DiagnosticKind =
     DiagnosticKind::warning("too-large", "Events or sections of over 256 MiB were skipped.");
 pub const TOO_DEEP: DiagnosticKind =
     DiagnosticKind::warning("deep-json", "Events or sections that nest over 127 levels deep were skipped.");
-pub const MENDED: DiagnosticKind =
+pub const REPAIRED: DiagnosticKind =
     DiagnosticKind::warning("mended", "Events with a stray quote or backslash were kept, but check their text.");
 pub const INVALID_TEXT: DiagnosticKind = DiagnosticKind::info(
     "invalid-text",

@@ -7,12 +7,12 @@ use model::{Builder, DiagnosticKind};
 use store::repeat;
 
 use super::{
-    diagnostics::{CUT_SHORT, DAMAGED, MENDED, TOO_DEEP, TOO_LARGE, UNCLOSED},
+    diagnostics::{CUT_SHORT, DAMAGED, REPAIRED, TOO_DEEP, TOO_LARGE, UNCLOSED},
     events::{self, Interpreter},
     fields::{Field, Fields, Object},
     sections::Sections,
     templates::LayoutTemplates,
-    values::is_hollow,
+    values::is_empty_value,
 };
 use crate::{error::ImportError, head::BYTE_ORDER_MARK};
 
@@ -20,7 +20,7 @@ use crate::{error::ImportError, head::BYTE_ORDER_MARK};
 pub const MAX_VALUE: usize = 256 << 20;
 
 /// A file that has had this many objects, or this much damage, without one event is no trace.
-const MAX_STRANGERS: u64 = 10_000;
+const MAX_NON_EVENTS: u64 = 10_000;
 const MAX_SEARCHED_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,7 +82,8 @@ impl Document {
                 Err(Stop::TooDeep) => self.lose(bytes, at, Some(&TOO_DEEP), builder),
             };
             let searched = self.lost.map_or(0, |lost| self.offset + at as u64 - lost.since);
-            if builder.tally.events == 0 && (builder.tally.strangers > MAX_STRANGERS || searched > MAX_SEARCHED_BYTES) {
+            if builder.tally.events == 0 && (builder.tally.strangers > MAX_NON_EVENTS || searched > MAX_SEARCHED_BYTES)
+            {
                 return Err(ImportError::NoEvents);
             }
         }
@@ -195,7 +196,7 @@ impl Document {
             Err(Stop::Malformed) => {
                 let object = self.mend(&mut fields, bytes, at)?;
                 if matches!(object, Object::Closed(_)) {
-                    builder.diagnostics.add(&MENDED, offset, &json::to_text(&fields[Field::Name]));
+                    builder.diagnostics.add(&REPAIRED, offset, &json::to_text(&fields[Field::Name]));
                 }
                 object
             }
@@ -207,7 +208,7 @@ impl Document {
                 Ok(at + 1)
             }
             // Writers end the array with `{}` to be rid of the last comma.
-            Object::Closed(end) if fields[Field::Phase].is_empty() && is_hollow(&bytes[at..end]) => Ok(end),
+            Object::Closed(end) if fields[Field::Phase].is_empty() && is_empty_value(&bytes[at..end]) => Ok(end),
             Object::Closed(end) => {
                 self.interpreter.event(&fields, offset, builder);
                 Ok(end)
@@ -263,7 +264,7 @@ impl Document {
     /// Only what follows a brace shows whether it closes the object, or is in a string with stray quotes.
     #[cold]
     fn mend<'a>(&self, fields: &mut Fields<'a>, bytes: &'a [u8], at: usize) -> Result<Object, Stop> {
-        match fields.scan_mending(bytes, at)? {
+        match fields.scan_repairing(bytes, at)? {
             Object::Closed(end) if !self.is_last && skip_blanks(bytes, end).is_err() => Err(Stop::Incomplete),
             object => Ok(object),
         }

@@ -17,7 +17,7 @@ use super::{
     metadata, profiles,
     recent::Recent,
     samples, stacks,
-    values::{self, is_hollow},
+    values::{self, is_empty_value},
 };
 use crate::error::ImportError;
 
@@ -105,7 +105,7 @@ impl Interpreter {
         // A stack that is named by its `sf` need not be repeated in the args.
         let has_frame = samples::frame_id(fields).is_some();
         let mut event = self.describe(fields, time(fields)?, !has_frame, offset, builder);
-        if has_frame && !is_hollow(&fields[Field::Args]) {
+        if has_frame && !is_empty_value(&fields[Field::Args]) {
             event.args = Some(builder.args.add(&fields[Field::Args]));
         }
         let thread = self.thread(fields, offset, builder);
@@ -175,7 +175,7 @@ impl Interpreter {
         let args = if keep_args && fields[Field::Stack].len() | fields[Field::EndStack].len() != 0 {
             stacks::store_args(fields, builder)
         } else {
-            (keep_args && !is_hollow(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]))
+            (keep_args && !is_empty_value(&fields[Field::Args])).then(|| builder.args.add(&fields[Field::Args]))
         };
         Event { time: time.round(), frame, args, offset }
     }
@@ -184,7 +184,7 @@ impl Interpreter {
     fn new_frame(&mut self, fields: &Fields, offset: u64, builder: &mut Builder) -> FrameId {
         let (name, category, cname) = (&fields[Field::Name], &fields[Field::Category], &fields[Field::Color]);
         let color = colors::named(contents(cname));
-        if color.is_none() && !is_hollow(cname) {
+        if color.is_none() && !is_empty_value(cname) {
             builder.diagnostics.add(&UNKNOWN_COLOR, offset, &to_text(cname));
         }
         let [name_id, category_id] = [name, category].map(|token| values::string(token, offset, builder));

@@ -103,7 +103,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The same for an object with stray quotes or backslashes in its strings.
-    pub fn scan_mending(&mut self, bytes: &'a [u8], start: usize) -> Result<Object, Stop> {
+    pub fn scan_repairing(&mut self, bytes: &'a [u8], start: usize) -> Result<Object, Stop> {
         self.scan_with(bytes, start, repaired_value_end, &mut |_, _| {})
     }
 

@@ -60,7 +60,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
     });
     if is_clang {
         totals.into_iter().for_each(|id| frame_table.set_activity(id, Activity::Enclosing));
-        metadata.terms.key_args = &["detail"];
+        metadata.display_names.key_args = &["detail"];
         metadata.role = FileRole::BuildStep;
     }
 }

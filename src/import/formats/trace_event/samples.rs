@@ -12,7 +12,7 @@ use store::for_each;
 use super::{
     fields::{Field, Fields},
     stacks::{self, StackFrames},
-    values::{self, is_hollow},
+    values::{self, is_empty_value},
 };
 
 const BAD_SAMPLE: DiagnosticKind = DiagnosticKind::warning(
@@ -33,7 +33,7 @@ const NO_FRAME: u64 = u64::MAX;
 
 /// The `sf` of a `P` event, as its [`Deferred::id`].
 pub fn frame_id(fields: &Fields) -> Option<u64> {
-    Some(&fields[Field::Stack]).filter(|stack| !is_hollow(stack) && !stack.starts_with(b"[")).map(values::id)
+    Some(&fields[Field::Stack]).filter(|stack| !is_empty_value(stack) && !stack.starts_with(b"[")).map(values::id)
 }
 
 pub fn deferred_id(fields: &Fields) -> u64 {

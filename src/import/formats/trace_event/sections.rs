@@ -8,7 +8,7 @@ use super::{
     profiles,
     samples::Samples,
     stacks::StackFrames,
-    values::is_hollow,
+    values::is_empty_value,
 };
 use crate::reader::Embedded;
 
@@ -39,7 +39,7 @@ impl Sections {
             builder.diagnostics.add(&SEVERAL_BASES, offset, "");
         }
         match (key, value.token) {
-            (_, token) if is_hollow(token) => {}
+            (_, token) if is_empty_value(token) => {}
             (b"distributedInfo", _) => {
                 builder.metadata.rank = integer(value.get("rank")).and_then(|rank| rank.try_into().ok())
             }

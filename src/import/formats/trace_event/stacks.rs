@@ -6,7 +6,7 @@ use model::{ArgsId, Builder, CodeLocation, FrameId, StackId};
 
 use super::{
     fields::{Field, Fields},
-    values::{self, is_hollow},
+    values::{self, is_empty_value},
 };
 use crate::frames::{self, ParsedFrame};
 
@@ -23,13 +23,13 @@ pub fn store_args(fields: &Fields, builder: &mut Builder) -> Option<ArgsId> {
     let mut members = Vec::new();
     for (key, stack) in ARG_KEYS.into_iter().zip([&fields[Field::Stack], &fields[Field::EndStack]]) {
         match stack {
-            _ if is_hollow(stack) => {}
+            _ if is_empty_value(stack) => {}
             [b'[' | b'{', ..] => members.push([key, b":", stack].concat()),
             _ => members.push([key, b":", REFERENCE, stack, b"}"].concat()),
         }
     }
     match &fields[Field::Args] {
-        args if is_hollow(args) => {}
+        args if is_empty_value(args) => {}
         [b'{', inner @ .., b'}'] => members.push(inner.into()),
         other => members.push([b"\"args\":", other].concat()),
     }
@@ -57,7 +57,7 @@ impl StackFrames {
     pub fn read(&mut self, section: Value, builder: &mut Builder) {
         for (id, frame) in section.object().0.into_iter().filter(|(_, frame)| frame.damage.is_none()) {
             let frame = frame.object();
-            let parent = Some(frame.get("parent").whole()).filter(|parent| !is_hollow(parent)).map(values::id);
+            let parent = Some(frame.get("parent").whole()).filter(|parent| !is_empty_value(parent)).map(values::id);
             self.0.insert(values::id(id), Entry::Unresolved { frame: intern_frame(&frame, builder), parent });
         }
     }

@@ -11,7 +11,7 @@ use super::fields::{Field, Fields};
 
 /// Up to sixteen bytes of fixed text, and what follows it. Joints form a tree: one path for each layout.
 #[derive(Clone, Copy)]
-struct Joint {
+struct TemplateNode {
     text: u8x16,
     /// A bit for each byte of `text` that is not part of it.
     unused: u16,
@@ -33,7 +33,7 @@ enum Then {
 type Transition = u8;
 
 pub struct LayoutTemplates {
-    joints: Box<[Joint; 256]>,
+    joints: Box<[TemplateNode; 256]>,
     len: usize,
     /// Events that found no room to be learned. After many, the file has moved on and the tree starts afresh.
     unlearned: u32,
@@ -43,7 +43,8 @@ const MAX_UNLEARNED: u32 = 1000;
 
 impl Default for LayoutTemplates {
     fn default() -> Self {
-        let root = Joint { text: u8x16::splat(0), unused: 0, len: 0, then: Then::MoreText, next: 0, alternative: 0 };
+        let root =
+            TemplateNode { text: u8x16::splat(0), unused: 0, len: 0, then: Then::MoreText, next: 0, alternative: 0 };
         Self { joints: Box::new([root; 256]), len: 1, unlearned: 0 }
     }
 }
@@ -111,7 +112,7 @@ impl LayoutTemplates {
         padded[..text.len()].copy_from_slice(text);
         let (unused, len) = ((u32::MAX << text.len()) as u16, text.len() as u8);
         self.joints[self.len] =
-            Joint { text: u8x16::from_array(padded), unused, len, then, next: 0, alternative: link };
+            TemplateNode { text: u8x16::from_array(padded), unused, len, then, next: 0, alternative: link };
         self.len += 1;
         match before {
             Some(before) => self.joints[before].alternative = added,

@@ -74,7 +74,7 @@ pub fn member<'a>(object: &'a [u8], name: &str) -> Option<&'a [u8]> {
 
 /// `null`, or an object, array or string with nothing in it.
 #[inline(always)]
-pub fn is_hollow(token: &[u8]) -> bool {
+pub fn is_empty_value(token: &[u8]) -> bool {
     match token {
         [b'{' | b'[' | b'"', inner @ .., _] => inner.iter().all(|&byte| byte <= b' '),
         _ => matches!(token, b"" | b"null"),

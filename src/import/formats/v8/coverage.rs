@@ -19,9 +19,9 @@ impl Coverage {
         Some(Interval { end: sample.end.min(next_start), ..sample })
     }
 
-    /// `stretches` overlap neither each other nor covered time.
-    pub fn add(&mut self, stretches: Vec<Interval>) {
-        let lasting = stretches.into_iter().filter(|stretch| stretch.duration() > 0);
-        self.0.extend(lasting.map(|stretch| (stretch.start, stretch.end)));
+    /// `covered` overlap neither each other nor covered time.
+    pub fn add(&mut self, covered: Vec<Interval>) {
+        let lasting = covered.into_iter().filter(|part| part.duration() > 0);
+        self.0.extend(lasting.map(|part| (part.start, part.end)));
     }
 }

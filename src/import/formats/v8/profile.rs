@@ -162,19 +162,19 @@ impl Profile {
         let stop = self.end.map(|end| start.saturating_add(end.saturating_sub(self.start.unwrap_or(start))));
         let stop = stop.filter(|&end| !self.is_old && end >= last).unwrap_or(MAX_TIME);
         let end = last.saturating_add(self.mean_interval()).min(stop).min(MAX_TIME);
-        let (mut stretches, mut skipped) = (Vec::<Interval>::new(), 0);
+        let (mut covered, mut skipped) = (Vec::<Interval>::new(), 0);
         for_each(order.iter().enumerate(), |(place, &(start, number))| {
             let end = order.get(place + 1).map_or(end, |next| next.0);
             // A sample stands for the time until the next.
             let Some(interval) = coverage.uncovered(Interval { start, end }) else { return skipped += 1 };
-            match stretches.last_mut() {
+            match covered.last_mut() {
                 Some(last) if last.end == interval.start => last.end = interval.end,
-                _ => stretches.push(interval),
+                _ => covered.push(interval),
             }
             weights[cpu] = interval.duration() as f64;
             self.report_sample(number as usize, Some(interval), &weights, thread, builder);
         });
-        coverage.add(stretches);
+        coverage.add(covered);
         if skipped > 0 {
             builder.diagnostics.add_many(&OVERLAP, self.offset, "", skipped);
         }

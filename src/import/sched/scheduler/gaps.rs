@@ -9,7 +9,7 @@ use crate::sched::{
     entry::Entry,
     flows::{Anchor, Reason},
     life::OpenState,
-    recording::{IDLE, NOBODY},
+    recording::{EXITED_TASK, IDLE},
 };
 
 const LOST_SWITCH: DiagnosticKind = DiagnosticKind::warning(
@@ -31,7 +31,7 @@ impl Scheduler<'_> {
     }
 
     /// Makes `task` the one that runs on the entry's CPU, though no switch may have said so.
-    pub(super) fn insist(&mut self, task: u32, entry: &Entry, builder: &mut Builder) -> Option<usize> {
+    pub(super) fn force_running(&mut self, task: u32, entry: &Entry, builder: &mut Builder) -> Option<usize> {
         if let Some(other) = self.cpu(entry).and_then(|cpu| cpu.occupant).filter(|&other| other != task)
             && let Some(owner) = self.numbers[other as usize].filter(|_| self.survey.heirs.get(&other) == Some(&task))
         {
@@ -84,7 +84,7 @@ impl Scheduler<'_> {
     }
 
     pub fn last_seen_on_cpu(&mut self, entry: &Entry) -> u32 {
-        self.cpu(entry).and_then(|cpu| cpu.occupant.or(cpu.sighting.map(|(seen, _)| seen))).unwrap_or(NOBODY)
+        self.cpu(entry).and_then(|cpu| cpu.occupant.or(cpu.sighting.map(|(seen, _)| seen))).unwrap_or(EXITED_TASK)
     }
 
     pub(super) fn count_lost(&mut self, entry: &Entry, builder: &mut Builder) {
@@ -110,10 +110,10 @@ impl Scheduler<'_> {
     pub fn end(&mut self, last: Entry, is_partial: bool, builder: &mut Builder) {
         for id in 0..self.cpus.len() {
             if let Cpu { occupant: None, sighting: Some((task, _)), .. } = self.cpus[id]
-                && task > NOBODY
+                && task > EXITED_TASK
                 && self.numbers[task as usize].is_none()
             {
-                self.insist(task, &Entry { cpu: Some(id as u32), ..last }, builder);
+                self.force_running(task, &Entry { cpu: Some(id as u32), ..last }, builder);
             }
         }
         for number in 0..self.lives.len() {

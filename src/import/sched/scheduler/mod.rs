@@ -15,7 +15,7 @@ use super::{
     flows::{Anchor, Reason, SchedFlows},
     frames::StateFrames,
     life::{OpenState, ThreadTimeline},
-    recording::{Capabilities, IDLE, NOBODY, Task},
+    recording::{Capabilities, EXITED_TASK, IDLE, Task},
 };
 
 /// A wakeup that comes this shortly before its target's sleep may be the one that ends it.
@@ -105,7 +105,7 @@ impl<'a> Scheduler<'a> {
 
     /// Every event shows that its task is running.
     #[inline]
-    pub fn sight(&mut self, entry: &Entry) {
+    pub fn mark_running(&mut self, entry: &Entry) {
         if let Some(cpu) = self.cpu(entry).filter(|cpu| cpu.sighting.is_none_or(|(seen, _)| seen != entry.task)) {
             cpu.sighting = Some((entry.task, entry.time));
         }
@@ -141,22 +141,22 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The moment of an entry in the run of its task, if a thread did it.
-    pub fn doer(&mut self, entry: &Entry, builder: &mut Builder) -> Option<Anchor> {
+    pub fn acting_thread(&mut self, entry: &Entry, builder: &mut Builder) -> Option<Anchor> {
         let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
-        let is_own = entry.task != NOBODY && self.causes.is_own(entry, cpu, builder);
-        let number = if is_own { self.insist(entry.task, entry, builder) } else { None }?;
+        let is_own = entry.task != EXITED_TASK && self.causes.is_own(entry, cpu, builder);
+        let number = if is_own { self.force_running(entry.task, entry, builder) } else { None }?;
         Some(Anchor { owner: number as u32, lane: None, index: self.lives[number].index(), time: entry.time })
     }
 
     pub fn switch(&mut self, entry: &Entry, left: u32, state: Option<ThreadState>, came: u32, builder: &mut Builder) {
         let Entry { time, cpu, stack, .. } = *entry;
-        if left == NOBODY {
+        if left == EXITED_TASK {
             let (frame, during) = (self.labels.of_state(ThreadState::Unknown), Interval { end: time, ..self.span });
             if let Some(cpu) = self.cpu(entry) {
                 cpu.add_unknown(frame, during);
                 cpu.gap = None;
             }
-        } else if let Some(number) = self.insist(left, entry, builder) {
+        } else if let Some(number) = self.force_running(left, entry, builder) {
             let run = self.lives[number].close(time);
             self.vacate(number, run);
             let is_poll = |stack| {
@@ -204,7 +204,7 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn exec(&mut self, entry: &Entry, thread: u32, file: StringId, builder: &mut Builder) {
-        if let Some(number) = self.insist(thread, entry, builder) {
+        if let Some(number) = self.force_running(thread, entry, builder) {
             let name = format!("exec {}", builder.frame_table.text(file));
             self.lives[number].mark_exec(entry.time, builder.frame_table.in_category(&name, Category::EXEC));
         }

@@ -26,11 +26,11 @@ impl Scheduler<'_> {
         if target == IDLE {
             return;
         }
-        let doer = self.doer(entry, builder);
+        let acting_thread = self.acting_thread(entry, builder);
         let number = self.number(target, builder);
         let cpu = entry.cpu.map(|id| &self.cpus[id as usize]);
         let asleep_since = self.lives[number].now.map_or(self.span.start, |now| now.interval.start);
-        let by = match doer {
+        let by = match acting_thread {
             Some(anchor) if may_name_waker => Waker::Thread(anchor),
             Some(_) => Waker::Unknown,
             None if self.causes.is_own(entry, cpu, builder) => Waker::Unknown,
@@ -53,7 +53,7 @@ impl Scheduler<'_> {
         match life.state() {
             Some(ThreadState::Running) => {
                 self.pending[number].early_wake =
-                    Some(wake).filter(|_| doer.is_none_or(|anchor| anchor.owner as usize != number))
+                    Some(wake).filter(|_| acting_thread.is_none_or(|anchor| anchor.owner as usize != number))
             }
             Some(ThreadState::Runnable) => {}
             _ => {
@@ -75,7 +75,7 @@ impl Scheduler<'_> {
         let flow = match by {
             Waker::Thread(waker) => {
                 state_span.waker = Some(waker.owner);
-                Some((waker, Reason::Wake))
+                Some((waker, Reason::Wakeup))
             }
             Waker::Interrupt(Interruption { cause, is_timer, anchor, queued }) => {
                 let queued = queued.map_or(Interval::at(slept.start), |interval| interval.clipped(slept));
@@ -95,8 +95,8 @@ impl Scheduler<'_> {
         }
     }
 
-    pub fn birth(&mut self, entry: &Entry, child: u32, builder: &mut Builder) {
-        let parent = self.doer(entry, builder).filter(|_| entry.task != child);
+    pub fn on_fork(&mut self, entry: &Entry, child: u32, builder: &mut Builder) {
+        let parent = self.acting_thread(entry, builder).filter(|_| entry.task != child);
         if child != IDLE {
             let number = self.number(child, builder);
             if self.lives[number].now.is_none() && self.lives[number].index() > 0 {

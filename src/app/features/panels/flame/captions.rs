@@ -37,7 +37,7 @@ pub fn legend(appearance: Appearance) -> AnyView {
     group("flame-legend", entries.map(entry).into())
 }
 
-pub fn key_to_changes(appearance: Appearance) -> AnyView {
+pub fn diff_legend(appearance: Appearance) -> AnyView {
     let shade = |step| view! { <span style:background=css(change_fill(step, appearance.is_dark())) /> };
     view! {
         <span class="change-key muted" title="A frame's width is the mean of its two totals, so removed frames are still visible">

@@ -26,7 +26,7 @@ use view::{
 use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 
 use self::{
-    captions::{key_to_changes, legend, time_ruler},
+    captions::{diff_legend, legend, time_ruler},
     paint::{FlamePicture, ROW_HEIGHT},
 };
 use crate::{
@@ -191,9 +191,8 @@ pub fn request(view: ViewSignals, width: f64, max_rows: u32) -> FlameRequest {
 
 pub fn flame_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let (body, actions) = graph(stores, shown);
-    let key = live(move || {
-        Vec::from_iter(is_comparing(stores.session, stores.view).then(|| key_to_changes(stores.appearance)))
-    });
+    let key =
+        live(move || Vec::from_iter(is_comparing(stores.session, stores.view).then(|| diff_legend(stores.appearance))));
     vec![bar(stores, vec![invert_button(stores.view)], vec![key, actions]), body].into_any()
 }
 

@@ -24,7 +24,7 @@ use crate::{
         breadcrumbs::crumbs,
         grouping::grouping_controls,
         response::{NOTHING_LEFT, unless_refused},
-        schedule_key::schedule_key,
+        schedule_legend::schedule_legend,
     },
     state::{
         appearance::Appearance,
@@ -141,7 +141,7 @@ pub fn legend_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         [steps, sentence].into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
     let list = move |Legend { entries, rest: (more, ..), unit_of_samples, .. }: &Legend| {
-        let key = stores.session.has_switches().then(|| schedule_key(stores.appearance));
+        let key = stores.session.has_switches().then(|| schedule_legend(stores.appearance));
         if key.is_some() && unit_of_samples.is_some() && view.arrangement.read().hides_stacks {
             let hint = stores
                 .session

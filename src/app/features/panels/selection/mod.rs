@@ -47,7 +47,7 @@ pub fn selection_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         let summary = view.selection.get().filter(|_| shown.get())?.summary.clone();
         matches!(summary.kind, EventKind::Sched { .. }).then_some(WakeupRequest(summary.id))
     })
-    .holding_up();
+    .marking_busy();
     let range = Memo::new(move |_| view.range.get().filter(|_| view.selection.read().is_none()));
     live(move || {
         vec![match (range.get(), view.selection.get()) {

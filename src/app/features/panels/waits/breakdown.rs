@@ -7,7 +7,7 @@ use api::{
 use leptos::prelude::*;
 use view::{
     units::{counted, duration},
-    verdict::{account_as_tsv, total, verdict},
+    verdict::{breakdown_as_tsv, total, verdict},
 };
 
 use super::caution::caution;
@@ -23,7 +23,7 @@ const MAX_LISTED: usize = 12;
 
 pub fn save_button(session: Session, blame: QueryResource<WaitQuery>) -> AnyView {
     let save = move || {
-        let text = account_as_tsv(blame.latest()?.as_ref().as_ref()?);
+        let text = breakdown_as_tsv(blame.latest()?.as_ref().as_ref()?);
         dom::download_text(&session.file_name("-time-breakdown.tsv"), &text, "text/tab-separated-values");
         Some(())
     };
@@ -89,7 +89,7 @@ fn blockers(
 }
 
 pub fn body(stores: Stores, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
-    let Some(blame @ WaitAnalysis { account, waits, cpu_contenders, former_names, .. }) = blame else {
+    let Some(blame @ WaitAnalysis { time_breakdown, waits, cpu_contenders, former_names, .. }) = blame else {
         return vec![placeholder("This track has no scheduler events.".into())];
     };
     let mut rankings = [
@@ -106,8 +106,8 @@ pub fn body(stores: Stores, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
     if total(cpu_contenders) > total(waits) {
         rankings.reverse();
     }
-    let whole = account.iter().map(|line| line.time).sum();
-    let lines = account.iter().map(|row| Ranked {
+    let whole = time_breakdown.iter().map(|line| line.time).sum();
+    let lines = time_breakdown.iter().map(|row| Ranked {
         color: row.color,
         name: row.title.clone(),
         remark: String::new(),
@@ -115,14 +115,14 @@ pub fn body(stores: Stores, blame: Option<&WaitAnalysis>) -> Vec<AnyView> {
         go: None,
     });
     let heading = if stores.view.range.read().is_some() { "Time in the range" } else { "Thread lifetime" };
-    let account = section(
+    let time_breakdown = section(
         format!("{heading} · {}", duration(whole as f64)),
         ranking(stores.appearance, "Time breakdown", whole, lines.collect()),
     );
     let formerly = (!former_names.is_empty()).then(|| format!("Previously named {}.", former_names.join(", then ")));
     let columns = vec![
-        group("culprits", rankings.into_iter().flatten().collect()),
-        group("account", vec![account, muted(formerly.unwrap_or_default().into())]),
+        group("main-ranking", rankings.into_iter().flatten().collect()),
+        group("side-ranking", vec![time_breakdown, muted(formerly.unwrap_or_default().into())]),
     ];
     let lead = view! { <p class="verdict">{verdict(blame)}</p> };
     let blames_threads = waits.iter().any(|wait| matches!(wait.blocker, Blocker::Thread { .. }));

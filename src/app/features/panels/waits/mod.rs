@@ -53,19 +53,19 @@ fn controls(session: Session, view: ViewSignals, track: TrackId) -> Vec<AnyView>
 
 pub fn waits_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
-    let showing = Memo::new(move |_| view.waiting_thread.get().map(|_| view.wait_view.get()));
+    let scene_options = Memo::new(move |_| view.waiting_thread.get().map(|_| view.wait_view.get()));
     let shows =
-        move |wanted: fn(Option<WaitView>) -> bool| Signal::derive(move || shown.get() && wanted(showing.get()));
-    let [list, account, graph] = [
+        move |wanted: fn(Option<WaitView>) -> bool| Signal::derive(move || shown.get() && wanted(scene_options.get()));
+    let [list, time_breakdown, graph] = [
         |view: Option<_>| view.is_none(),
         |view| view == Some(WaitView::Breakdown),
         |view| view > Some(WaitView::Breakdown),
     ]
     .map(shows);
     let blame = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
-        wait_query(stores.view).filter(|_| account.get())
+        wait_query(stores.view).filter(|_| time_breakdown.get())
     })
-    .holding_up();
+    .marking_busy();
     let (flame, flame_actions) = flame::graph(stores, graph);
 
     let only_if = |is_shown: Signal<bool>, part: AnyView| {
@@ -79,7 +79,7 @@ pub fn waits_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         live(move || Vec::from_iter(range_crumbs(stores.view))),
         group(
             "panel-actions",
-            vec![only_if(graph, flame_actions), only_if(account, breakdown::save_button(stores.session, blame))],
+            vec![only_if(graph, flame_actions), only_if(time_breakdown, breakdown::save_button(stores.session, blame))],
         ),
     ];
     let has_switches = Signal::derive(move || stores.session.has_switches());
@@ -87,7 +87,7 @@ pub fn waits_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         group("panel-bar analysis-bar", bar),
         live(move || Vec::from_iter(caution(stores, Diagnostic::is_not_system_wide))),
         only_if(list, threads::list(stores, list)),
-        only_if(account, blame.view("waits", move |analysis| breakdown::body(stores, analysis.as_ref()))),
+        only_if(time_breakdown, blame.view("waits", move |analysis| breakdown::body(stores, analysis.as_ref()))),
         only_if(graph, flame),
     ];
     let none = placeholder("This trace has no scheduler events, so it does not say why a thread waited.".into());

@@ -55,7 +55,7 @@ pub fn list(stores: Stores, shown: Signal<bool>) -> AnyView {
     let answer = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
         shown.get().then(|| ThreadTimesRequest(stores.view.range.get()))
     })
-    .holding_up();
+    .marking_busy();
     let sorted_by = RwSignal::new(0);
     let heading = move |(column, (title, state)): (usize, (&'static str, ThreadState))| {
         let is_sorted = move || (sorted_by.get() == column).to_string();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use api::{
     events::EventKind,
-    scene::{Figure, RowScene, Scene, Shape},
+    scene::{RowContent, RowScene, Scene, Shape},
     trace::EventId,
 };
 use view::{
@@ -22,7 +22,7 @@ const DIMMED_LABEL_ALPHA: f64 = 0.35;
 
 /// A row on screen.
 struct Band<'a> {
-    figure: &'a Figure,
+    figure: &'a RowContent,
     top: f64,
     height: f64,
     /// Its lines in the sheet.
@@ -92,9 +92,9 @@ fn edges(viewport: &Viewport, scene: &Scene, shape: &Shape) -> [f64; 2] {
 fn label(pen: &Pen, Picture { viewport, palette, .. }: &Picture, scene: &Scene, band: &Band) {
     let (shapes, is_instants) = match band.figure {
         _ if band.height < ROW_HEIGHT - 2.0 => return,
-        Figure::Slices(shapes) => (shapes, false),
-        Figure::Instants(shapes) => (shapes, true),
-        Figure::Counter { .. } => return,
+        RowContent::Slices(shapes) => (shapes, false),
+        RowContent::Instants(shapes) => (shapes, true),
+        RowContent::Counter { .. } => return,
     };
     let mut style = None;
     for (number, shape) in shapes.iter().enumerate() {
@@ -146,9 +146,11 @@ fn frame_hovered(pen: &Pen, picture: &Picture, scene: &Scene, pane: &Pane) -> Op
     };
     pen.color(&pen.theme.text, 0.6);
     match &scene.row(id.track, id.row)?.figure {
-        Figure::Slices(shapes) => frame(pen, viewport, pane, id, find(shapes)?, pen.hairline()),
-        Figure::Instants(shapes) => frame(pen, viewport, pane, id, around_instant(find(shapes)?[0]), pen.hairline()),
-        Figure::Counter { steps, .. } => {
+        RowContent::Slices(shapes) => frame(pen, viewport, pane, id, find(shapes)?, pen.hairline()),
+        RowContent::Instants(shapes) => {
+            frame(pen, viewport, pane, id, around_instant(find(shapes)?[0]), pen.hairline())
+        }
+        RowContent::Counter { steps, .. } => {
             let (step, (top, height)) =
                 (steps.iter().find(|step| step.index == id.index)?, pane.place_of(id.track, id.row)?);
             let x = viewport.transform(scene).apply(step.x) / viewport.pixel_ratio;

@@ -34,11 +34,11 @@ impl<'a> Parts<'a> {
         // Those that say which span they are come first, for the others to join.
         let vagueness = |part: &Part| (part.start.is_none(), part.kind.is_empty());
         for part in self.0.into_iter().sorted_by(|a, b| vagueness(a).cmp(&vagueness(b))) {
-            let Some(namesakes) = id(part.trace_id, part.span_id).map(|id| by_id.entry(id).or_default()) else {
+            let Some(same_named) = id(part.trace_id, part.span_id).map(|id| by_id.entry(id).or_default()) else {
                 merged.push(part);
                 continue;
             };
-            let candidates = namesakes.iter().take(MAX_CANDIDATES).copied();
+            let candidates = same_named.iter().take(MAX_CANDIDATES).copied();
             let fitting = candidates.filter(|&index| merged[index].can_take(&part));
             match fitting.min_by_key(|&index| merged[index].is_shared != part.is_shared) {
                 Some(index) => {
@@ -48,7 +48,7 @@ impl<'a> Parts<'a> {
                     merged[index].merge(part);
                 }
                 None => {
-                    namesakes.push(merged.len());
+                    same_named.push(merged.len());
                     merged.push(part);
                 }
             }

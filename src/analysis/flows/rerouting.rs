@@ -1,4 +1,4 @@
-//! The summary view: only the busy threads, with each flow from a hidden one traced back to one that is shown.
+//! **Hide idle threads**: only the busy threads, with each flow from a hidden one traced back to one that is shown.
 
 use api::trace::{FlowKind, is_busy_enough};
 use model::{Flow, Flows, TraceFile};
@@ -8,8 +8,8 @@ use super::arrivals::Arrivals;
 use crate::trace_info::busy_times;
 
 /// By track.
-pub fn shown(file: &TraceFile, duration: i64, parts: Option<u32>) -> Vec<bool> {
-    busy_times(file).into_iter().map(|busy| is_busy_enough(busy, duration, parts)).collect()
+pub fn shown(file: &TraceFile, duration: i64, divisor: Option<u32>) -> Vec<bool> {
+    busy_times(file).into_iter().map(|busy| is_busy_enough(busy, duration, divisor)).collect()
 }
 
 #[derive(Clone, Copy)]

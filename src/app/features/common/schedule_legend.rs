@@ -11,12 +11,12 @@ use crate::{
 
 const FLOWS: [(FlowKind, &str); 4] = [
     (FlowKind::SyncWakeup, "synchronous wakeup: the waker leaves its CPU at once"),
-    (FlowKind::Wakeup, "wake"),
+    (FlowKind::Wakeup, "wakeup"),
     (FlowKind::Fork, "fork or exec"),
     (FlowKind::Io, "disk or socket"),
 ];
 
-pub fn schedule_key(appearance: Appearance) -> AnyView {
+pub fn schedule_legend(appearance: Appearance) -> AnyView {
     let state = |state: ThreadState| {
         view! { <span class="check"><Swatch appearance color=state.color() /> {state.name()}</span> }.into_any()
     };
@@ -28,7 +28,7 @@ pub fn schedule_key(appearance: Appearance) -> AnyView {
                 color.map_or("var(--arrow)".into(), |color| css(appearance.palette.read().line(color)))
             )
         };
-        view! { <span class="check"><span class="link-sample" style:border-top=border /> {text}</span> }.into_any()
+        view! { <span class="check"><span class="flow-sample" style:border-top=border /> {text}</span> }.into_any()
     };
     vec![group("checks", ThreadState::ALL.map(state).into()), group("checks", FLOWS.map(flow).into())].into_any()
 }
