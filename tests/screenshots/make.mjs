@@ -25,6 +25,8 @@ async function open(viewer, files, attributes = {}) {
 }
 
 const example = (viewer, name, attributes) => open(viewer, `assets/examples/${name}`, attributes);
+const maximise = (viewer) => viewer.button('Maximise the panel').click();
+const NODE_PROFILE = 'tests/fixtures/recordings/cpuprofile.json.gz';
 const runs = (side) => [1, 2, 3].map((run) => `tests/fixtures/runs/${side}${run}.cpuprofile.gz`);
 
 /** Each sets up the page for its picture, or returns the bytes of one. */
@@ -34,9 +36,9 @@ const PICTURES = {
     await example(viewer, 'pipeline.json.gz', {selection: '100ms..400ms', panel: 'table'});
     await viewer.rows.nth(1).click();
   },
-  'flame-graph': (viewer) => example(viewer, 'words.tar.gz', {panel: 'flame'}),
-  'source': (viewer) => example(viewer, 'words.tar.gz', {panel: 'source'}),
-  'gprofng': (viewer) => example(viewer, 'words.tar.gz', {panel: 'overview'}),
+  'flame-graph': (viewer) => open(viewer, NODE_PROFILE, {panel: 'flame'}).then(() => maximise(viewer)),
+  'source': (viewer) => example(viewer, 'words.tar.gz', {panel: 'source'}).then(() => maximise(viewer)),
+  'gprofng': (viewer) => example(viewer, 'words.tar.gz', {panel: 'overview'}).then(() => maximise(viewer)),
   async 'critical-path'(viewer) {
     await example(viewer, 'pipeline.json.gz', {selection: 'store', panel: 'selection'});
     await viewer.selection.getByRole('button', {name: 'Critical path'}).click();
@@ -49,7 +51,7 @@ const PICTURES = {
     await viewer.element.getByRole('group', {name: 'One-page report'}).getByRole('button', {name: 'PNG'}).click();
     return fs.readFileSync(await (await saving).path());
   },
-  'profile': (viewer) => open(viewer, 'tests/fixtures/recordings/cpuprofile.json.gz', {panel: 'tree'}),
+  'profile': (viewer) => open(viewer, NODE_PROFILE, {panel: 'tree'}),
   async 'waits'(viewer) {
     await example(viewer, 'service.perf.txt.gz');
     await viewer.track('handler/1').first().locator('.name').click();
@@ -80,6 +82,9 @@ try {
     const viewer = new Viewer(page), saved = await PICTURES[name](viewer);
     await page.mouse.move(0, 0);
     await viewer.idle();
+    // `busy` covers only the timeline, and a panel fades in after its data has come.
+    await viewer.element.getByText('Computing…').locator('visible=true').first().waitFor({state: 'hidden'});
+    await page.waitForTimeout(500);
     fs.writeFileSync(path.join(options.out, `${name}.png`), saved ?? await page.screenshot({animations: 'disabled'}));
     await page.close();
   }
