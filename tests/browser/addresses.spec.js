@@ -183,7 +183,7 @@ test("an embedded viewer's own Back returns to the trace that the user replaced"
   await viewer.shows('t.json');
   await writeNote(viewer, 'mine');
   await viewer.open(OTHER, 'other.json');
-  await viewer.button('Back (Ctrl+Z)').click();
+  await viewer.button('Undo (Ctrl+Z)').click();
   await viewer.shows('t.json');
   expect([await viewer.state(), page.url()]).toEqual([expect.stringContaining('mine'), url]);
   await page.keyboard.press('Control+Shift+z');

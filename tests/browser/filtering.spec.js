@@ -62,13 +62,13 @@ test('back and forward step through filters, transforms and zooms', async ({page
   await viewer.choose(viewer.row('render'), 'Focus on function');
   await expect(viewer.crumbs).toHaveText(['pid == 1', 'Focus render']);
   await viewer.show(100, 400);
-  await viewer.button('Back (Ctrl+Z)').click();
+  await viewer.button('Undo (Ctrl+Z)').click();
   expect(await viewer.view()).toMatchObject({start: 0, end: 1000});
   await page.keyboard.press('Control+z');
   await expect(viewer.crumbs).toHaveText(['pid == 1']);
   await page.keyboard.press('Control+z');
   await expect(viewer.filterBox).toHaveValue('');
-  await expect(viewer.button('Back (Ctrl+Z)')).toBeDisabled();
+  await expect(viewer.button('Undo (Ctrl+Z)')).toBeDisabled();
   for (let step = 0; step < 3; step++) await page.keyboard.press('Control+Shift+z');
   await expect(names(viewer)).toHaveText(['render', 'paint']);
   expect(await viewer.view()).toMatchObject({start: 100, end: 400});
@@ -100,8 +100,8 @@ test('the table groups by a thread or an expression, whose name a filter can use
   await expect(viewer.rows).toHaveText([/^06/, /^11 unfinished2/]);
   await viewer.filter('Half == 1');
   await expect(viewer.rows).toHaveText([/^11 unfinished2/]);
-  await viewer.button('Back (Ctrl+Z)').click();
+  await viewer.button('Undo (Ctrl+Z)').click();
   await expect(viewer.rows).toHaveCount(2);
-  await viewer.button('Back (Ctrl+Z)').click();
+  await viewer.button('Undo (Ctrl+Z)').click();
   await expect(names(viewer)).toHaveText(['main', 'worker', 'disk']);
 });

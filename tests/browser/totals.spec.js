@@ -6,7 +6,7 @@ const VISIBLE = [{ph: 'b', name: 'visible', id: 1, pid: 1, tid: 1, ts: 0}, {ph: 
 test('async slices are left out, the bar says so, and one click counts them', async ({viewer, page}) => {
   await viewer.open([...SHOP, ...VISIBLE]);
   await expect(viewer.rows.first()).toContainText('request');
-  await expect(page.locator('.counting:visible')).toHaveText(/Async slices1.00 ms left out.*Unfinished slices200 µs left out/);
+  await expect(page.locator('.counting:visible')).toHaveText(/Async slices1.00 ms in the whole trace.*Unfinished slices200 µs in the whole trace/);
   expect((await viewer.call('table'))[0].name).toBe('visible');
   await page.getByRole('checkbox', {name: 'Async slices'}).check();
   await expect(viewer.rows.first()).toContainText('visible');

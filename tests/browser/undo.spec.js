@@ -5,8 +5,8 @@ const slice = (name, ts, dur, rest) => ({ph: 'X', name, pid: 1, tid: 1, ts, dur,
 const thread = (name) => ({ph: 'M', name: 'thread_name', pid: 1, tid: 1, args: {name}});
 const upload = (name, contents) => ({name, mimeType: 'text/plain', buffer: Buffer.from(JSON.stringify(contents))});
 const asUrl = (events) => `data:,${encodeURIComponent(JSON.stringify(events))}`;
-const back = (viewer) => viewer.button('Back (Ctrl+Z)').click();
-const forward = (viewer) => viewer.button('Forward (Ctrl+Shift+Z)').click();
+const back = (viewer) => viewer.button('Undo (Ctrl+Z)').click();
+const forward = (viewer) => viewer.button('Redo (Ctrl+Shift+Z)').click();
 
 async function setState(viewer, state) {
   await viewer.element.evaluate((element, text) => element.state = text, state);
@@ -127,7 +127,7 @@ test('the view that a page starts its trace with is where Back ends', async ({vi
   await viewer.call('open', asUrl(SHOP));
   await viewer.call('compare', asUrl(SHOP));
   await setState(viewer, '2~mark_1_2_first');
-  await expect(viewer.button('Back (Ctrl+Z)')).toBeDisabled();
+  await expect(viewer.button('Undo (Ctrl+Z)')).toBeDisabled();
   await expectUndoable(viewer, () => setState(viewer, '2~mark_1_2_second'));
 });
 
@@ -177,4 +177,32 @@ test('after a search step, F and M act on the match and not on the range before'
   for (const key of ['Escape', 'm', 'f', 'f']) await page.keyboard.press(key);
   expect(await viewer.state()).toContain('range_700000_900000~passing_250000_300000');
   expect((await viewer.view()).end).toBeLessThan(400);
+});
+
+test('Ctrl+Z in the filter box undoes an applied filter, and only the text of one that is being typed', async ({viewer, page}) => {
+  await viewer.open();
+  await viewer.filter('dur > 250us');
+  await expect(viewer.row('parse')).toHaveCount(0);
+  await page.keyboard.type(' &&');
+  await page.keyboard.press('Control+z');
+  await expect(viewer.filterBox).toHaveValue(/^dur > 250us ?$/);
+  await expect(viewer.row('parse')).toHaveCount(0);
+  await page.keyboard.press('Enter');
+  await viewer.idle();
+  await page.keyboard.press('Control+z');
+  await expect(viewer.filterBox).toHaveValue('');
+  await expect(viewer.row('parse')).toBeVisible();
+});
+
+test('the palette finds undo, and names the track of each track command', async ({viewer, page}) => {
+  await viewer.open();
+  await viewer.filter('dur > 250us');
+  await page.keyboard.press('Control+k');
+  const palette = page.getByRole('dialog', {name: 'Commands'}), typed = palette.getByPlaceholder('Type a command');
+  await typed.fill('worker limit');
+  await expect(palette.getByRole('option')).toHaveText([/^worker: Limit the analysis/]);
+  await typed.fill('undo');
+  await expect(palette.getByRole('option')).toHaveCount(1);
+  await page.keyboard.press('Enter');
+  await expect(viewer.filterBox).toHaveValue('');
 });

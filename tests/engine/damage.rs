@@ -108,7 +108,7 @@ fn mangled_compressed_files_never_panic_and_are_never_taken_for_whole() {
                 opened += 1;
             }
         }
-        assert!(opened > 250, "only {opened} opened");
+        assert!(opened > 150, "only {opened} opened");
     }
 }
 

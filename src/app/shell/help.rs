@@ -47,7 +47,7 @@ const HELP: &[(&str, &[(&str, &str)])] = &[
             ("Enter Shift+Enter", "Next, previous match"),
             ("\\", "Filter"),
             ("Right-click E", "Filter by it, or transform the stacks"),
-            ("Ctrl+Z Ctrl+Shift+Z", "Back, forward"),
+            ("Ctrl+Z Ctrl+Shift+Z", "Undo, redo"),
         ],
     ),
     (

@@ -56,14 +56,16 @@ impl Keyboard {
 
     pub fn press(self, event: &KeyboardEvent) {
         let target = event.target();
-        let is_typing = target
-            .as_ref()
-            .and_then(|target| target.dyn_ref::<Element>())
-            .is_some_and(|element| element.matches("input[type=text], select") == Ok(true));
+        let is_on = |selector| {
+            let element = target.as_ref().and_then(|target| target.dyn_ref::<Element>());
+            element.is_some_and(|element| element.matches(selector) == Ok(true))
+        };
+        let is_typing = is_on("input[type=text], select");
         let on_root = self.stores.elements.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {
-            self.command(&meaning(event), event.shift_key(), is_typing)
+            // Undoing the text of an applied filter would leave the filter in effect.
+            self.command(&meaning(event), event.shift_key(), is_typing && !is_on("[data-unedited]"))
         } else if is_typing || self.stores.popups.help_open.get() {
             false
         } else if let Some(motion) = MOTION_KEYS.iter().position(|&code| code == event.code() && event.key() != ",") {

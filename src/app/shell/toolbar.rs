@@ -81,7 +81,7 @@ pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> i
             if stores.session.is_ready() { contents(&trace_info.summary) } else { vec!["preview".into()] }
         })
     };
-    let notes = move || stores.session.trace_info(|trace_info| trace_info.summary.diagnostics.len());
+    let diagnostic_count = move || stores.session.trace_info(|trace_info| trace_info.summary.diagnostics.len());
     let warns = move || {
         stores.session.trace_info(|trace_info| {
             trace_info.summary.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Warning)
@@ -109,7 +109,7 @@ pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> i
                 <span class="file-name" title=name>{name}</span>
                 {live(move || facts().into_iter().map(|text| view! { <span class="file-contents">{text}</span> }.into_any()).collect())}
             </span>
-            <span class="history">{step(false, icons::BACK, "Back (Ctrl+Z)")} {step(true, icons::FORWARD, "Forward (Ctrl+Shift+Z)")}</span>
+            <span class="history">{step(false, icons::BACK, "Undo (Ctrl+Z)")} {step(true, icons::FORWARD, "Redo (Ctrl+Shift+Z)")}</span>
             <div class="finders">
                 <SearchBox stores matches />
                 {expression_box(stores, ExpressionRole::Filter, stores.elements.filter_input, filter, apply)}
@@ -131,11 +131,11 @@ pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> i
                 class="button"
                 class:warning=warns
                 title="What was skipped or repaired in this file"
-                hidden=move || notes() == 0
+                hidden=move || diagnostic_count() == 0
                 on:click=move |_| show_panel(stores.view, Panel::ImportLog)
             >
                 {move || warns().then(|| view! { <Icon glyph=icons::WARNING /> })}
-                {move || counted(notes() as u64, "diagnostic")}
+                {move || counted(diagnostic_count() as u64, "diagnostic")}
             </button>
             {menu_button(stores.session, stores.popups, icons::COMPARE, "Compare", "Compare with a baseline, or merge more files", || Menu::Compare)}
             {menu_button(stores.session, stores.popups, icons::SHARE, "Share", "Copy a link, or save a file or a picture", || Menu::Share)}

@@ -184,6 +184,7 @@ pub fn expression_box(
                 aria-invalid=move || error.read().is_some().to_string()
                 placeholder=hint
                 title="Enter applies it, and Tab completes"
+                data-unedited=move || caret.get().is_none() && value.get() == text.read().trim()
                 node_ref=input
                 prop:value=move || text.get()
                 on:input=move |_| _ = editor.read_input()

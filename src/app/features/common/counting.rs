@@ -84,10 +84,11 @@ impl Counting {
             action(move || counted.update(|kinds| *kinds = kinds.toggled(kind))),
         );
         // What encloses other work may be many times as long as the trace, which tells nobody anything.
-        let left_out =
-            move || self.left_out(kind).filter(|_| kind != TimeKind::Idle).map(|amount| format!("{amount} left out"));
+        let left_out = move || {
+            self.left_out(kind).filter(|_| kind != TimeKind::Idle).map(|amount| format!("{amount} in the whole trace"))
+        };
         view! {
-            <span title=explanation(kind)>{switch}<span class="left-out" title="In the whole trace">{left_out}</span></span>
+            <span title=explanation(kind)>{switch}<span class="left-out">{left_out}</span></span>
         }
         .into_any()
     }

@@ -32,11 +32,10 @@ fn length(shares: &PathBreakdown) -> i64 {
 fn bar(view: ViewSignals, end: PathTarget, shares: Option<&PathBreakdown>) -> Vec<AnyView> {
     let parts = shares.map_or(String::new(), |breakdown| {
         let work = duration((length(breakdown) - breakdown.between - breakdown.waiting) as f64);
-        let rest = [(breakdown.between, "between them"), (breakdown.waiting, "waiting")]
-            .into_iter()
-            .filter(|(time, _)| *time > 0);
+        let rest =
+            [(breakdown.between, "in flows"), (breakdown.waiting, "waiting")].into_iter().filter(|(time, _)| *time > 0);
         let rest: String = rest.map(|(time, what)| format!(", {} {what}", duration(time as f64))).collect();
-        if rest.is_empty() { format!(": {work}") } else { format!(": {work} in its steps{rest}") }
+        if rest.is_empty() { format!(": {work}") } else { format!(": {work} working{rest}") }
     });
     let clear = text_button("Clear", "Stop highlighting the path (Esc)", action(move || clear_path(view)));
     vec![

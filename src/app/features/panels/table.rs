@@ -86,10 +86,14 @@ fn controls(stores: Stores) -> Vec<AnyView> {
                 .filter_map(|definition| Some(split_name(definition)?.0.to_owned()))
                 .collect::<Vec<_>>()
         });
-        let named =
-            GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
-                (name.clone(), format!("By {name}{}", if name == "second" { " of the start" } else { "" }))
-            });
+        let named = GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
+            let label = match &*name {
+                "second" => "By start time (1 s)".into(),
+                "cpu" => "By CPU".into(),
+                _ => format!("By {name}"),
+            };
+            (name, label)
+        });
 
         let members = stores.session.trace_info(|trace_info| {
             trace_info.summary.file_infos.iter().map(|file_info| file_info.rank).collect::<Vec<_>>()

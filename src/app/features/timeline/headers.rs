@@ -201,6 +201,7 @@ fn track_header(
         TrackKind::States | TrackKind::Resource => None,
         _ => (is_astray && placed.rows > 1 + u32::from(track.has_wait_marks)).then(|| group.name.clone()),
     };
+    name_command_group(track.name.clone());
     let fold_button = (track.rows > FOLDED_ROWS + u32::from(track.has_wait_marks && !is_folded)).then(|| {
         view! {
             <IconButton
@@ -221,14 +222,13 @@ fn track_header(
     };
     let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
-    let tick = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
+    let checkbox = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_checked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
         view! { <span class="pin" class:checked=is_checked><IconButton glyph=icons::CHECK label action=move || toggle_track(view, id) /></span> }
     });
     let has_waits = track.kind == TrackKind::States;
     let is_waiter = move || view.waiting_thread.get() == Some(id) && view.panel.get() == Panel::Waits;
     let hint = if has_waits { "\nClick to see why it waited" } else { "" };
-    name_command_group(track.name.clone());
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter class:is-pinned=is_pinned>
             <span class="fold">{fold_button}</span>
@@ -239,7 +239,7 @@ fn track_header(
                 </span>
                 <span class="track-remark muted">{remark}</span>
             </span>
-            {tick}
+            {checkbox}
             <span class="pin">
                 <IconButton glyph=icons::PIN label=if is_pinned { "Unpin" } else { "Pin to the top" } action=toggle_pin />
             </span>
