@@ -3,7 +3,8 @@ import AxeBuilder from '@axe-core/playwright';
 import {expect, test} from './fixtures.js';
 
 const faultsOf = async (page) => {
-  const {violations} = await new AxeBuilder({page}).analyze();
+  // Every rule still runs. This only skips the details of what passed, and a blank page that iframes would need.
+  const {violations} = await new AxeBuilder({page}).options({resultTypes: ['violations']}).setLegacyMode().analyze();
   return violations.flatMap(({id, nodes}) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 160)} ${node.any[0]?.message ?? ''}`));
 };
 

@@ -81,8 +81,10 @@ test('an export holds neither the rest of an archive nor a file that is switched
   execFileSync('tar', ['czf', archive, '-C', folder, '.']);
   await viewer.open(fs.readFileSync(archive), 'runs.v1.2.tar.gz');
   await viewer.tab('Files');
-  await viewer.element.getByRole('row', {name: 'secret.json'}).getByRole('checkbox').uncheck();
+  // What is being typed must survive the change to another file.
   await viewer.element.getByLabel(/Shift of .*b.json/).fill('2ms');
+  await viewer.element.getByRole('row', {name: 'secret.json'}).getByRole('checkbox').dispatchEvent('click');
+  await expect(viewer.element.getByText('2 files on')).toBeVisible();
   await viewer.page.keyboard.press('Enter');
   await expect.poll(async () => (await viewer.call('summary')).durationNs).toBe(2.1e6);
   await viewer.tab('Table');

@@ -12,20 +12,28 @@ use crate::{
     state::{notices::Notices, stores::Stores, view::ViewSignals},
     ui::{
         icons::{self, IconButton},
-        widgets::{action, group, live, muted, remark, select, text_button},
+        widgets::{action, group, muted, remark, select, text_button},
     },
 };
 
 const MAX_LISTED: usize = 200;
 
-/// `is_last` says that no other is on.
-fn row(view: ViewSignals, notices: Notices, index: usize, file_info: &FileInfo, is_last: bool) -> AnyView {
+/// It is updated in place, so that a change to another file keeps the focus and what is being typed.
+fn row(view: ViewSignals, notices: Notices, file_infos: Memo<Vec<FileInfo>>, index: usize, first: FileInfo) -> AnyView {
     let change = move |change: &dyn Fn(&mut FileSettings)| {
         view.file_settings.update(|all| all.get_mut(index).into_iter().for_each(change))
     };
-    let (FileInfo { name, settings, shares_clock, .. }, is_on) = (file_info.clone(), file_info.settings.is_on());
-    let last_side = untrack(|| free_side(view)).unwrap_or(FileSettings::SIDES - 1);
-    let sides: Vec<_> = (0..=last_side).map(|side| (side.to_string(), FileSettings::side_title(side))).collect();
+    let (name, format, length) = (first.name.clone(), first.format.clone(), duration(first.duration as f64));
+    let rank = first.rank.map(|_| first.title());
+    let info = Memo::new(move |_| file_infos.read().get(index).unwrap_or(&first).clone());
+    let is_on = move || info.read().settings.is_on();
+    let is_only_one_on =
+        Signal::derive(move || is_on() && file_infos.read().iter().filter(|file| file.settings.is_on()).count() == 1);
+    let sides = Memo::new(move |_| {
+        let last_side = free_side(view).unwrap_or(FileSettings::SIDES - 1);
+        Vec::from_iter((0..=last_side).map(|side| (side.to_string(), FileSettings::side_title(side))))
+    });
+    let side = Signal::derive(move || info.read().settings.side.to_string());
     let choose = move |text: String| change(&|settings| settings.side = text.parse().unwrap_or(settings.side));
     let shift = move |text: String| {
         notices.error.set(
@@ -35,64 +43,69 @@ fn row(view: ViewSignals, notices: Notices, index: usize, file_info: &FileInfo, 
         );
         parse_shift(&text).inspect(|&shift| change(&|settings| settings.shift = shift));
     };
-    let shift_text = if settings.shift == 0 { String::new() } else { exact_time(settings.shift).replace(',', "") };
-    let start = if is_on { exact_time(file_info.start) } else { String::new() };
+    let shift_text = Memo::new(move |_| match info.read().settings.shift {
+        0 => String::new(),
+        shift => exact_time(shift).replace(',', ""),
+    });
+    let start = move || is_on().then(|| exact_time(info.read().start));
+    let toggle = move |event| {
+        let status = if event_target_checked(&event) { FileStatus::On } else { FileStatus::Off };
+        change(&|settings| settings.status = status)
+    };
     view! {
-        <tr class:noise=!is_on>
+        <tr class:noise=move || !is_on()>
             <th scope="row" title=name.clone()>
                 <label class="check">
-                    <input type="checkbox" checked=is_on disabled=is_last && is_on on:change=move |_| change(&|file_settings| file_settings.status = if is_on { FileStatus::Off } else { FileStatus::On }) />
+                    <input type="checkbox" prop:checked=is_on disabled=is_only_one_on on:change=toggle />
                     <span>{name.clone()}</span>
-                    <span class="muted">{file_info.rank.map(|_| file_info.title())}</span>
+                    <span class="muted">{rank}</span>
                 </label>
             </th>
-            <td class="muted">{file_info.format.clone()}</td>
-            <td>{duration(file_info.duration as f64)}</td>
-            <td>{start} <span class="muted" hidden=!is_on || !shares_clock>" by its clock"</span></td>
+            <td class="muted">{format}</td>
+            <td>{length}</td>
+            <td>{start} <span class="muted" hidden=move || !is_on() || !info.read().shares_clock>" by its clock"</span></td>
             <td>
                 <label class="field">
                     <input type="text" aria-label=format!("Shift of {name}") placeholder="as in -1.5ms" prop:value=shift_text on:change=move |event| shift(event_target_value(&event)) />
                 </label>
             </td>
-            <td>{select(format!("Side of {name}"), sides.into(), settings.side.to_string().into(), Callback::new(choose))}</td>
-            <td><IconButton glyph=icons::CLOSE label="Remove" disabled=is_last && is_on action=move || change(&|settings| settings.status = FileStatus::Removed) /></td>
+            <td>{select(format!("Side of {name}"), sides.into(), side, Callback::new(choose))}</td>
+            <td><IconButton glyph=icons::CLOSE label="Remove" disabled=is_only_one_on action=move || change(&|settings| settings.status = FileStatus::Removed) /></td>
         </tr>
     }
     .into_any()
 }
 
 pub fn files_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
-    let (view, file_infos) = (
-        stores.view,
-        Memo::new(move |_| stores.session.trace_info(|trace_info| trace_info.summary.file_infos.clone())),
-    );
-    let table = live(move || {
+    let view = stores.view;
+    let file_infos = Memo::new(move |_| stores.session.trace_info(|trace_info| trace_info.summary.file_infos.clone()));
+    let listed = Memo::new(move |_| {
         let (file_infos, needle) =
             (if shown.get() { file_infos.get() } else { Vec::new() }, view.name_search().to_lowercase());
-        let is_last = file_infos.iter().filter(|file_info| file_info.settings.is_on()).count() == 1;
-        let is_listed = |file_info: &FileInfo| {
-            file_info.settings.status != FileStatus::Removed
-                && (file_infos.len() <= MAX_LISTED || file_info.name.to_lowercase().contains(&needle))
+        let is_short = file_infos.len() <= MAX_LISTED;
+        let is_listed = |file: &FileInfo| {
+            file.settings.status != FileStatus::Removed && (is_short || file.name.to_lowercase().contains(&needle))
         };
-        let listed: Vec<_> = file_infos.iter().enumerate().filter(|&(_, file)| is_listed(file)).collect();
-        let rows: Vec<_> = listed
-            .iter()
-            .take(MAX_LISTED)
-            .map(|&(index, file_info)| row(stores.view, stores.notices, index, file_info, is_last))
-            .collect();
-        let more = listed
-            .len()
-            .checked_sub(MAX_LISTED + 1)
-            .map(|rest| format!("{} more. Search for a name to find one.", count(rest as u64 + 1)));
-        let table = view! {
-            <table class="plain-table files" aria-label="Files">
-                <thead><tr><th>"File"</th><td>"Format"</td><td>"Duration"</td><td>"Start"</td><td>"Shift"</td><td>"Side"</td><td /></tr></thead>
-                <tbody>{rows}</tbody>
-            </table>
-            <p class="muted">{more}</p>
-        };
-        vec![table.into_any()]
+        Vec::from_iter(file_infos.into_iter().enumerate().filter(|(_, file)| is_listed(file)))
     });
+    let more = move || {
+        let rest = listed.read().len().saturating_sub(MAX_LISTED);
+        (rest > 0).then(|| format!("{} more. Search for a name to find one.", count(rest as u64)))
+    };
+    let table = view! {
+        <table class="plain-table files" aria-label="Files">
+            <thead><tr><th>"File"</th><td>"Format"</td><td>"Duration"</td><td>"Start"</td><td>"Shift"</td><td>"Side"</td><td /></tr></thead>
+            <tbody>
+                <For
+                    each=move || Vec::from_iter(listed.read().iter().take(MAX_LISTED).cloned())
+                    key=|(index, file)| (*index, file.name.clone(), file.format.clone(), file.duration, file.rank)
+                    children=move |(index, file)| row(view, stores.notices, file_infos, index, file)
+                />
+            </tbody>
+        </table>
+        <p class="muted">{more}</p>
+    }
+    .into_any();
     let align_starts = move || {
         view.file_settings.update(|all| {
             all.iter_mut()
