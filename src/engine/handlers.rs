@@ -263,8 +263,8 @@ pub fn wakeup(context: Rc<Context>, request: WakeupRequest) -> Task {
 
 pub fn track_order(context: Rc<Context>, request: TrackOrderRequest) -> Task {
     task(context, request, async |context, request| {
-        let TrackOrderRequest(summary) = *request;
-        order_by_flows(context, summary).await
+        let TrackOrderRequest(idle_divisor) = *request;
+        order_by_flows(context, idle_divisor).await
     })
 }
 

@@ -119,7 +119,7 @@ impl<R: Ordered> Sorter<R> {
             cursors: self.pages.into_iter().map(|page| Some(Box::new(Cursor { page, next: 0 }))).collect(),
             paused: BinaryHeap::new(),
             current: None,
-            cpu_contender: i64::MIN,
+            earliest_other: i64::MIN,
         }
     }
 }
@@ -158,7 +158,7 @@ pub struct Merge<R: Ordered> {
     paused: BinaryHeap<Reverse<Head<R>>>,
     /// The page being read, which is never spent. It goes on while its main keys are below any other page's.
     current: Option<(usize, Box<Cursor<R>>)>,
-    cpu_contender: i64,
+    earliest_other: i64,
 }
 
 impl<R: Ordered> Merge<R> {
@@ -171,8 +171,8 @@ impl<R: Ordered> Merge<R> {
         let due = self.waiting.pop_if(|head| self.paused.peek().is_none_or(|first| *head < first.0));
         let first = due.or_else(|| self.paused.pop().map(|first| first.0));
         self.current = first.and_then(|(_, page)| Some((page, self.cursors[page].take()?)));
-        let cpu_contenders = self.waiting.last().into_iter().chain(self.paused.peek().map(|first| &first.0));
-        self.cpu_contender = cpu_contenders.map(|((main, _), _)| *main).min().unwrap_or(i64::MAX);
+        let other_heads = self.waiting.last().into_iter().chain(self.paused.peek().map(|first| &first.0));
+        self.earliest_other = other_heads.map(|((main, _), _)| *main).min().unwrap_or(i64::MAX);
     }
 }
 
@@ -181,7 +181,7 @@ impl<R: Ordered> Iterator for Merge<R> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<R> {
-        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.cpu_contender) {
+        if self.current.as_ref().is_none_or(|(_, cursor)| cursor.page.get(cursor.next).key().0 >= self.earliest_other) {
             if self.current.is_none() && self.waiting.is_empty() && self.paused.is_empty() {
                 return None;
             }

@@ -49,15 +49,15 @@ pub fn required_files(source: &TraceFile) -> Vec<RequiredFile> {
     let mut ranked =
         ranked.sorted_by(|a, b| (&a.0, &a.1.file, &a.1.folder).cmp(&(&b.0, &b.1.file, &b.1.folder))).collect_vec();
     for same_named in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
-        let paths: Vec<_> = same_named.iter().map(|(_, location)| as_path(&location.file).into_owned()).collect();
+        let paths: Vec<_> = same_named.iter().map(|(_, need)| as_path(&need.file).into_owned()).collect();
         for ((_, need), path) in same_named.iter_mut().zip(&paths) {
             if need.is_binary {
                 need.found = source.program_files.binary(path, &need.folder).cloned();
             } else if let Some((file, fit)) = source.program_files.source(path, &need.folder) {
-                let cpu_contender =
+                let competitor =
                     paths.iter().filter(|&other| other != path).map(|other| common_suffix_len(other, &file.path)).max();
                 (need.found, need.is_doubtful) =
-                    ((cpu_contender <= Some(fit)).then(|| file.clone()), cpu_contender == Some(fit));
+                    ((competitor <= Some(fit)).then(|| file.clone()), competitor == Some(fit));
             }
         }
     }

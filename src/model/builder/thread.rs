@@ -182,21 +182,20 @@ impl Layout {
         SlicePosition { thread: self.thread, lane, depth: placed.depth, index: placed.index }
     }
 
-    /// Nests a slice in an extra lane if its parent there started later than `cpu_contender`, or `cpu_contender` cannot hold it.
+    /// Nests a slice in an extra lane if its parent there started later than `competitor`, or `competitor` cannot hold it.
     #[inline(never)]
     fn place_in_overlapped(
         &mut self,
         number: u32,
         slice: Slice,
         span: &Span,
-        cpu_contender: Option<Ancestor>,
+        competitor: Option<Ancestor>,
     ) -> Option<SlicePosition> {
         let lane = &mut self.extra.lanes[number as usize];
         let parent = lane.parent_for(&slice, span);
         self.overlapped = self.overlapped.filter(|_| parent.is_some());
         let beats = |parent: &Ancestor| {
-            cpu_contender
-                .is_none_or(|cpu_contender| cpu_contender.end < slice.end() || cpu_contender.start < parent.start)
+            competitor.is_none_or(|competitor| competitor.end < slice.end() || competitor.start < parent.start)
         };
         parent.filter(|parent| parent.end >= slice.end() && beats(parent))?;
         let placed = lane.push(slice, span);

@@ -78,7 +78,7 @@ pub fn read(packets: &[Packet], process: &mut Process, builder: &mut Builder) {
         };
         let weights: Vec<_> = [(count, 1.0), (time, call.duration() as f64)]
             .into_iter()
-            .chain(moved.map(|normalization| (normalization, bytes.max(0) as f64)))
+            .chain(moved.map(|scale| (scale, bytes.max(0) as f64)))
             .collect();
         let (file, number) = (&*opening.0, opening.1);
         let detail = if descriptor < 0 || [other.1, unknown.1].contains(&number) {

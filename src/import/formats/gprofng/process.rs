@@ -40,12 +40,8 @@ impl Scale {
 
     /// Asks for statistics of the calls that it counts.
     pub fn tally(self, title: &'static str, bytes: Option<Self>, time: Option<Self>, builder: &mut Builder) {
-        let tallied = CallStats {
-            title,
-            count: self.0,
-            bytes: bytes.map(|normalization| normalization.0),
-            time: time.map(|normalization| normalization.0),
-        };
+        let tallied =
+            CallStats { title, count: self.0, bytes: bytes.map(|scale| scale.0), time: time.map(|scale| scale.0) };
         let all = &mut builder.metadata.tallies;
         all.extend((!all.contains(&tallied)).then_some(tallied));
     }

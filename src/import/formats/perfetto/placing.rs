@@ -65,7 +65,7 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
             below.iter().skip(1).rev().map(|&(_, descriptor)| &*descriptor.name).filter(|name| !name.is_empty());
         descriptor.detail = between.collect::<Vec<_>>().join(" › ");
         descriptor.is_the_thread = below.is_empty() && matches!(home, TrackParent::Thread(_)) && track.scale.is_none();
-        if track.scale.is_some_and(|normalization| normalization.is_cpu_time) {
+        if track.scale.is_some_and(|scale| scale.is_cpu_time) {
             (descriptor.name, descriptor.look) =
                 ("CPU use".into(), CounterAppearance { color: Some(Category::THREAD_LOAD.color), style: Style::Share });
         }

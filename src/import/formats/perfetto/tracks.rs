@@ -279,9 +279,7 @@ impl Tracks {
             let place = self.counters.get(&uuid).copied().unwrap_or_else(|| self.add_counter(uuid, reading.0, builder));
             self.scaled_reading(place, reading, &mut values, offset, builder);
         }
-        for shown in
-            self.shown.iter().filter(|shown| shown.scale.is_some_and(|normalization| normalization.is_cpu_time))
-        {
+        for shown in self.shown.iter().filter(|shown| shown.scale.is_some_and(|scale| scale.is_cpu_time)) {
             shown
                 .since
                 .filter(|&(time, _)| time > shown.first_time)
