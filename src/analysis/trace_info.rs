@@ -1,14 +1,20 @@
 //! What the page needs to know of a trace before it asks for any part of it.
 
-use api::trace::{Diagnostic, GroupInfo, Metric, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind};
+use api::trace::{Diagnostic, GroupInfo, Metric, Prominence, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind};
 use itertools::Itertools;
 use model::{
-    Activity, AddressKind, Content, Diagnostics, Extremes, FileRole, GpuOpKind, RowKind, Slice, Style, Trace,
-    TraceFile, Track,
+    Activity, AddressKind, Content, Diagnostics, Extremes, FileRole, GpuOpKind, Row, RowKind, Slice, StackId, Style,
+    Trace, TraceFile, Track,
 };
 use store::{Packed, Record, for_each};
 
-use crate::{aggregate::metric_set::derived, metrics::metrics, presets::build_presets};
+use crate::{
+    aggregate::metric_set::derived,
+    keys::useful::useful_groupings,
+    metrics::metrics,
+    presets::build_presets,
+    prominence::{busy_times, prominences},
+};
 
 const ACTIVITY_BINS: usize = 1024;
 
@@ -16,8 +22,11 @@ pub fn trace_info(trace: &Trace) -> TraceInfo {
     let mut groups = Vec::new();
     for (id, file) in trace.files() {
         let busy = busy_times(file);
+        let prominences = prominences(file, &busy);
         groups.extend(file.groups.iter().map(|group| {
-            let track = |index: usize| track_info(TrackId { file: id, index: index as u32 }, file, busy[index]);
+            let track = |index: usize| {
+                track_info(TrackId { file: id, index: index as u32 }, file, busy[index], prominences[index])
+            };
             GroupInfo {
                 name: group.name.clone(),
                 detail: group.detail.clone(),
@@ -35,7 +44,7 @@ pub fn trace_info(trace: &Trace) -> TraceInfo {
     TraceInfo { summary: summary(trace), groups, activity: activity(trace) }
 }
 
-fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>) -> TrackInfo {
+fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>, prominence: Prominence) -> TrackInfo {
     let track = &file.tracks[id.index as usize];
     let kind = match &track.content {
         Content::Thread(_) => TrackKind::Thread,
@@ -61,23 +70,9 @@ fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>) -> TrackInfo {
         busy,
         is_share,
         has_wait_marks,
+        prominence,
         deferred_slices: track.samples().and_then(|samples| samples.runs.as_ref()).map_or(0, |runs| runs.slices),
     }
-}
-
-/// By track: the time that its thread ran or, where the file does not say, that its outermost slices take.
-pub(super) fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
-    let in_slices = |track: &Track| {
-        let outermost = track.rows().iter().filter(|row| !row.has_parents());
-        outermost.map(|row| row.summarize(0..row.slices.len()).busy).max().unwrap_or(0)
-    };
-    let mut times = Vec::new();
-    for own in file.threads_and_others().map(|own| &file.tracks[own]) {
-        let busy = own[0].thread_states().map(|thread_states| thread_states.running);
-        let busy = busy.or_else(|| own.iter().map(in_slices).max()).filter(|_| own[0].thread.is_some());
-        times.resize(times.len() + own.len(), busy);
-    }
-    times
 }
 
 fn summary(trace: &Trace) -> TraceSummary {
@@ -104,6 +99,9 @@ fn summary(trace: &Trace) -> TraceSummary {
         summary.has_idle |=
             file.frame_table.iter().any(|frame| matches!(frame.activity, Activity::Waiting | Activity::Enclosing));
         summary.has_calls |= file.has_calls();
+        summary.has_stacks |= file.has_calls()
+            || file.shown_stacks().steps_from(0).any(|(_, caller, _)| caller != StackId::EMPTY)
+            || file.tracks.iter().any(|track| track.has_own_slices() && track.rows().iter().any(Row::has_parents));
         for (place, Metric { name, .. }) in file.metrics.list.iter().enumerate() {
             if !summary.sampled_metrics.contains(name) && file.metrics.is_sampled(place) {
                 summary.sampled_metrics.push(name.clone());
@@ -134,6 +132,7 @@ fn summary(trace: &Trace) -> TraceSummary {
         format: formats.join("+"),
         formulas: derived(&summary.metrics),
         libraries: libraries(trace),
+        groupings: useful_groupings(trace, &summary),
         ..summary
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     query::Scope,
-    trace::{Color, Interval},
+    trace::{Color, Interval, TrackId},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +58,7 @@ pub struct SerialInterval {
     /// Without the moments in it when none was.
     pub busy: i64,
     /// The one that did most of it, and how many took turns.
+    pub track: TrackId,
     pub thread: String,
     pub threads: u32,
     /// The innermost slices that took most of it, with their times.

@@ -7,6 +7,7 @@ use crate::{
     events::{EventDetails, EventDetailsRequest, EventLocator, EventSummary, EventSummaryRequest, FirstEventRequest},
     export::{ChromeJsonRequest, ExportError, HtmlContents, HtmlContentsRequest, HtmlPlan, HtmlPlanRequest},
     expr::{CheckRequest, Completions, ParseError},
+    findings::{Findings, FindingsRequest},
     flame::{Flame, FlameRequest},
     flows::{
         CriticalPathRequest, FlowMatrix, FlowMatrixRequest, PathBreakdown, PathBreakdownRequest, PathSegment,
@@ -67,7 +68,7 @@ requests! {
     Flame(FlameRequest) -> Result<Flame, QueryError>,
     Histogram(HistogramRequest) -> Result<Option<Histogram>, QueryError>,
     Check(CheckRequest) -> (Option<ParseError>, Completions),
-    Prepare(PrepareRequest) -> (),
+    Prepare(PrepareRequest) -> Option<Vec<TrackId>>,
     CountMatches(CountMatchesRequest) -> u64,
     NextMatch(NextMatchRequest) -> Option<(EventDetails, u64)>,
     LocateEvent(EventLocator) -> Option<EventDetails>,
@@ -88,4 +89,5 @@ requests! {
     Jobs(JobsRequest) -> SelectedJobs,
     Diff(DiffRequest) -> Result<Diff, QueryError>,
     Ranks(RanksRequest) -> Ranks,
+    Findings(FindingsRequest) -> Findings,
 }

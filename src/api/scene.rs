@@ -43,6 +43,8 @@ pub struct Derived {
 pub struct SceneOptions {
     pub all_arrows: bool,
     pub hides_idle: bool,
+    /// What the scope leaves out is not drawn at all.
+    pub hides_filtered: bool,
     /// Arrows bypass the threads that are busy for no more than the trace's duration divided by this.
     pub idle_divisor: Option<u32>,
 }
@@ -173,6 +175,7 @@ pub struct Arrow {
 }
 
 /// Works out what a scene with this search and this scope dims, and what it derives, so that no scene has to wait for that.
+/// The response has the tracks of which the scope keeps anything.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PrepareRequest {
     pub search: Option<SearchQuery>,

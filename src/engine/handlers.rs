@@ -12,6 +12,7 @@ use analysis::{
         search::cached_matches,
     },
     expr::check::check_expression,
+    findings::findings,
     flame::flame_graph,
     flows::{matrix::flow_matrix, order_by_flows, path_breakdown, path_in},
     gpu::ranks,
@@ -20,7 +21,7 @@ use analysis::{
     parallelism::parallelism,
     scene::{
         legend::legend,
-        pipeline::{derived_scene, highlighted_scene, highlights, prepare_derived},
+        pipeline::{derived_scene, highlighted_scene, prepare_derived, prepare_highlights},
     },
     source::code_page,
     tables::{durations::duration_histogram, page::table_page},
@@ -32,6 +33,7 @@ use api::{
     events::{EventDetailsRequest, EventLocator, EventSummaryRequest, FirstEventRequest},
     export::{ChromeJsonRequest, HtmlContentsRequest, HtmlPlanRequest},
     expr::CheckRequest,
+    findings::FindingsRequest,
     flame::FlameRequest,
     flows::{CriticalPathRequest, FlowMatrixRequest, PathBreakdownRequest, TrackOrderRequest},
     gpu::RanksRequest,
@@ -74,13 +76,14 @@ macro_rules! with_handlers {
             main CountMatches => count_matches,
             main NextMatch => next_match,
             source Table if is_code => code_listing,
-            main Table => table,
+            tables Table => table,
             source Csv => table_csv,
-            main Flame if is_basic => flame,
+            tables Flame if is_basic => flame,
             analyses Flame => any_flame,
-            main Histogram => histogram,
-            main Check => check,
-            main UncountedTime => uncounted,
+            tables Histogram => histogram,
+            tables Check => check,
+            tables UncountedTime => uncounted,
+            findings Findings => diagnosis,
             analyses Overview => run_overview,
             analyses ThreadTimes => times_of_threads,
             analyses WaitAnalysis => waits,
@@ -141,9 +144,7 @@ pub fn full_scene(context: Rc<Context>, request: SceneRequest) -> Task {
 }
 
 pub fn prepare_basic(context: Rc<Context>, request: PrepareRequest) -> Task {
-    task(context, request, async |context, request| {
-        drop(low_priority(highlights(context, &request.search, &request.scope)).await)
-    })
+    task(context, request, async |context, request| low_priority(prepare_highlights(context, request)).await)
 }
 
 pub fn prepare_full(context: Rc<Context>, request: PrepareRequest) -> Task {
@@ -234,6 +235,10 @@ pub fn uncounted(context: Rc<Context>, request: UncountedTimeRequest) -> Task {
     task(context, request, async |context, request| {
         Rc::unwrap_or_clone(uncounted_time(context, &request.wait_overrides).await)
     })
+}
+
+pub fn diagnosis(context: Rc<Context>, request: FindingsRequest) -> Task {
+    task(context, request, async |context, request| low_priority(findings(context, request)).await)
 }
 
 pub fn run_overview(context: Rc<Context>, request: OverviewRequest) -> Task {

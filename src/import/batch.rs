@@ -2,7 +2,7 @@
 
 use api::{
     protocol::InputMeta,
-    trace::{Diagnostic, FileInfo, Severity, base_name},
+    trace::{Diagnostic, FileInfo, base_name},
 };
 use model::{DiagnosticKind, Diagnostics, TraceFile, describe_file};
 
@@ -81,7 +81,7 @@ impl Batch {
         }
         self.diagnostics.merge_file(&archive.name, &file.diagnostics);
         if self.archive_damage.is_none() {
-            let warning = file.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Warning);
+            let warning = file.diagnostics.iter().find(|diagnostic| diagnostic.is_warning());
             self.archive_damage = warning.map(|diagnostic| diagnostic.text.clone());
         }
         let input_meta = |path: &str| InputMeta {

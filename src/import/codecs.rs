@@ -21,8 +21,8 @@ pub(super) trait Codec {
 const STEP_BYTES: usize = 1 << 20;
 
 const CUT: DiagnosticKind =
-    DiagnosticKind::warning("compressed-cut-short", "The compressed data is truncated, so its end is missing.");
-const DAMAGED: DiagnosticKind = DiagnosticKind::warning(
+    DiagnosticKind::data_loss("compressed-cut-short", "The compressed data is truncated, so its end is missing.");
+const DAMAGED: DiagnosticKind = DiagnosticKind::data_loss(
     "compressed-damaged",
     "The compressed data is damaged. What came after is missing, and what came before may be wrong.",
 );

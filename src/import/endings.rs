@@ -7,9 +7,9 @@ use crate::{error::ImportError, lines::OPEN_LINE, nuls::NUL_BYTES};
 
 // These also explain an error, so none may say that anything is shown.
 pub(super) const CUT_SHORT: DiagnosticKind =
-    DiagnosticKind::warning("cut-short", "The file is truncated, so its end is missing.");
+    DiagnosticKind::data_loss("cut-short", "The file is truncated, so its end is missing.");
 pub(super) const DAMAGED: DiagnosticKind =
-    DiagnosticKind::warning("damaged", "The file is damaged, and was read only up to the damage.");
+    DiagnosticKind::data_loss("damaged", "The file is damaged, and was read only up to the damage.");
 pub(super) const TOO_DEEP: DiagnosticKind =
     DiagnosticKind::warning("deep-json", "The JSON nests over 127 levels deep, and was read only up to that point.");
 pub(super) const TRAILING_TEXT: DiagnosticKind =

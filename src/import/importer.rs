@@ -13,6 +13,7 @@ use crate::{
     other_format::OtherFormat,
     reader::{Embedded, Format, Reader},
     registry::Registry,
+    roles,
 };
 
 /// Why an import ends before the end of its file.
@@ -167,7 +168,9 @@ impl Importer {
         if self.builder.stacks.depth() > MAX_DEPTH {
             return Err(ImportError::TOO_DEEP);
         }
-        Ok(self.builder.finish(self.format.name))
+        let mut file = self.builder.finish(self.format.name);
+        roles::mark(&mut file);
+        Ok(file)
     }
 }
 

@@ -19,6 +19,7 @@ mod other_format;
 mod reader;
 mod registry;
 mod repack;
+mod roles;
 mod sched;
 mod whole;
 

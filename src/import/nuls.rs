@@ -4,7 +4,7 @@ use model::{Builder, DiagnosticKind};
 
 use crate::{error::ImportError, reader::Reader};
 
-pub(super) const NUL_BYTES: DiagnosticKind = DiagnosticKind::warning(
+pub(super) const NUL_BYTES: DiagnosticKind = DiagnosticKind::data_loss(
     "nul-bytes",
     "The text has blocks of NUL bytes, as a crash or a full disk leaves them. What was written there is missing, and what refers to it may be wrong.",
 );

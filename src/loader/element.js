@@ -214,6 +214,10 @@ export function define(files) {
       return (await this.#wakeForQuestion()).table(query);
     }
 
+    async findings() {
+      return (await this.#wakeForQuestion()).findings();
+    }
+
     async threads() {
       return (await this.#wakeForQuestion()).threads();
     }

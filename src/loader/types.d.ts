@@ -91,6 +91,19 @@ export interface SpanloomEventMap {
   'spanloom-view': CustomEvent<Range | null>;
 }
 
+export interface Finding {
+  /** Such as `hot-spot`. Later releases may add rules. */
+  rule: string;
+  /** One line. */
+  title: string;
+  /** The figures and what to try, in at most 400 characters. */
+  text: string;
+  /** The most elapsed time that a fix could gain. The costs of two findings cannot be added up. */
+  costNs?: number;
+  /** A value for `state` that shows the evidence. */
+  state: string;
+}
+
 export interface SpanloomViewer extends HTMLElement {
   /** The attribute of that name. */
   src: string;
@@ -110,6 +123,8 @@ export interface SpanloomViewer extends HTMLElement {
    * for a load that is under way, and rejects a bad query with its message.
    */
   table(query?: TableQuery): Promise<Row[]>;
+  /** The most important first. Over the whole trace, whatever the screen shows. Waits for a load that is under way. */
+  findings(): Promise<Finding[]>;
   /** Those that scheduler events tell of, the busiest first. Waits for a load that is under way. */
   threads(): Promise<Thread[]>;
   /**

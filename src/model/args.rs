@@ -158,6 +158,15 @@ impl ArgsStore {
         }
     }
 
+    /// Whether any of an even sample of the values has one of these keys.
+    pub fn is_likely_to_have(&self, keys: &[&str]) -> bool {
+        const MAX_BLOCKS: usize = 8;
+        let has_key = |text: Vec<u8>| {
+            keys.iter().any(|key| memchr::memmem::find(&text, ["\"", key, "\":"].concat().as_bytes()).is_some())
+        };
+        self.blocks.iter().step_by(self.blocks.len().div_ceil(MAX_BLOCKS).max(1)).map(Block::inflate).any(has_key)
+    }
+
     pub fn tree(&self, ids: impl IntoIterator<Item = ArgsId>) -> ArgTree {
         let mut tree = ArgTree::default();
         for id in ids {

@@ -16,12 +16,12 @@ impl DiagnosticKind {
         Diagnostic::UNFINISHED,
         "Slices that never end run to the end of the trace: it stops before they do, or the program was stuck.",
     );
-    pub const OUT_OF_MEMORY: Self = Self::warning(
+    pub const OUT_OF_MEMORY: Self = Self::data_loss(
         Diagnostic::OUT_OF_MEMORY,
         "The trace is too large for the memory that the browser allows. Only the part before this position is shown.",
     );
 
-    pub const UNREADABLE: Self = Self::warning(
+    pub const UNREADABLE: Self = Self::data_loss(
         Diagnostic::UNREADABLE,
         "The file was changed or removed while it was being read. Only the part before this position is shown.",
     );
@@ -30,10 +30,14 @@ impl DiagnosticKind {
         Diagnostic::UNATTRIBUTED_INTERRUPTS,
         "Wakeups have no kernel stacks, so one from an interrupt looks like one from the thread it hit. A waker is named only where the pattern of events supports it; other causes are unknown. With perf, record with -g.",
     );
-    pub const NOT_SYSTEM_WIDE: Self = Self::warning(
+    pub const NOT_SYSTEM_WIDE: Self = Self::data_loss(
         Diagnostic::NOT_SYSTEM_WIDE,
         "The recording is incomplete: it seems to be made without -a, so it lacks other programs' switches and wakeups. Record again with perf record -a.",
     );
+
+    pub const fn data_loss(kind: &'static str, text: &'static str) -> Self {
+        Self { kind, severity: Severity::DataLoss, text }
+    }
 
     pub const fn warning(kind: &'static str, text: &'static str) -> Self {
         Self { kind, severity: Severity::Warning, text }
@@ -125,7 +129,7 @@ impl Diagnostics {
 
     /// The messages of the warnings, as one text.
     pub fn warnings(&self) -> String {
-        let warnings = self.to_sorted().into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+        let warnings = self.to_sorted().into_iter().filter(|diagnostic| diagnostic.is_warning());
         warnings.map(|diagnostic| diagnostic.message()).collect::<Vec<_>>().join(" ")
     }
 

@@ -1,7 +1,7 @@
 //! The texts of a file. An event holds one id for its name, category, colour and place in the code
 //! together, and a stack is a list of such ids.
 
-use api::trace::Color;
+use api::trace::{Color, Operation};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use store::for_each;
@@ -20,6 +20,7 @@ pub struct Frame {
     pub color: Color,
     pub activity: Activity,
     pub gpu_op: GpuOpKind,
+    pub operation: Operation,
     /// One more than an index into the locations, or zero.
     location: u32,
 }
@@ -224,6 +225,7 @@ impl FrameTable {
             color: color.unwrap_or_else(|| Color::of_name(self.text(name))),
             activity: Activity::of_name(self.text(name)),
             gpu_op: GpuOpKind::Other,
+            operation: Operation::Other,
             location: if has_location { self.locations.len() as u32 } else { 0 },
         });
         self.first_of_name.resize(self.strings.len(), None);
@@ -242,6 +244,11 @@ impl FrameTable {
     /// Nor does this.
     pub fn set_gpu_op(&mut self, id: FrameId, gpu_op: GpuOpKind) {
         self.frames[id.index()].gpu_op = gpu_op;
+    }
+
+    /// Nor does this.
+    pub fn set_operation(&mut self, id: FrameId, operation: Operation) {
+        self.frames[id.index()].operation = operation;
     }
 
     /// The frame of the whole function that `id` is a place in.

@@ -29,6 +29,8 @@ pub struct Metadata {
     /// Stretches that its importer put between runs, and that were never recorded. In order.
     pub gaps: Vec<Interval>,
     pub nesting: Nesting,
+    /// Its samples were laid end to end, so their times do not say which threads ran at once.
+    pub has_estimated_times: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use api::trace::{Color, Diagnostic, EventId, Interval};
+use api::trace::{Color, Diagnostic, EventId, Interval, TrackRole};
 
 use crate::{
     args::ArgsStore,
@@ -66,6 +66,7 @@ pub struct Track {
     pub number: Option<u32>,
     /// Its slices may run at the same time as each other and as any thread's.
     pub is_async: bool,
+    pub role: TrackRole,
     pub content: Content,
 }
 
@@ -92,6 +93,15 @@ impl TraceFile {
     #[inline]
     pub fn slice(&self, id: EventId) -> Slice {
         self.tracks[id.track.index as usize].rows()[id.row as usize].slices.at(id.index as usize)
+    }
+
+    /// A thread's samples follow its states, with at most its slices in between.
+    #[inline(always)]
+    pub fn samples_of_thread(&self, number: u32) -> Option<&Samples> {
+        let first = self.schedule.tracks[number as usize] as usize;
+        let mut own =
+            self.tracks[first + 1..].iter().take(2).take_while(|track| track.thread == self.tracks[first].thread);
+        own.find_map(|track| if let Content::Samples(samples) = &track.content { Some(samples) } else { None })
     }
 
     pub fn cpu(&self, id: u32) -> Option<&Resource> {

@@ -4,9 +4,10 @@ use api::{
     events::EventLocator,
     search::SearchQuery,
     trace::{Interval, TraceInfo},
+    units::typed::parse_time,
 };
 
-use crate::{layout::Layout, panel::Panel, state::ViewState, units::typed::parse_time};
+use crate::{layout::Layout, panel::Panel, state::ViewState};
 
 pub const OF_THE_VIEW: [&str; 7] = ["tracks", "metric", "filter", "search", "range", "selection", "panel"];
 
@@ -31,6 +32,8 @@ pub fn apply(view: &mut ViewState, name: &str, value: &str, trace_info: &TraceIn
     match name {
         "tracks" => {
             view.arrangement.set_filter(value.into());
+            // The attribute only chooses what is drawn.
+            view.arrangement.counts_hidden_tracks = !value.is_empty();
             view.main_scroll = 0.0;
         }
         "metric" if value.is_empty() => view.metrics = vec![summary.default_metric.clone()],

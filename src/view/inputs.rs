@@ -1,8 +1,9 @@
 //! The files that were handed over for a trace, and what they are called together.
 
-use api::trace::{FileInfo, FileSettings, sides_of};
-
-use crate::units::count;
+use api::{
+    trace::{FileInfo, FileSettings, sides_of},
+    units::count,
+};
 
 /// It may be an archive, and so hold several files.
 #[derive(Clone, Debug, PartialEq)]

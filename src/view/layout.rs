@@ -2,8 +2,13 @@
 
 use std::ops::Range;
 
-use api::trace::{GroupInfo, TraceInfo, TrackId, TrackInfo, TrackKind, is_busy_enough};
+use api::{
+    query::TrackFilter,
+    trace::{GroupInfo, Prominence, TraceInfo, TrackId, TrackInfo, TrackKind, is_busy_enough},
+};
 use foldhash::{HashMap, HashSet};
+
+use crate::track_order::{ListedTrack, by_load, prominent_groups};
 
 pub const ROW_HEIGHT: f64 = 18.0;
 pub(crate) const COUNTER_HEIGHT: f64 = 40.0;
@@ -33,8 +38,15 @@ pub struct Arrangement {
     pub dropped_groups: Vec<usize>,
     pub folded_tracks: HashSet<TrackId>,
     pub pinned: Vec<TrackId>,
-    /// Words that must all be in a track's name or its group's. Commas separate alternatives.
+    /// A [`TrackFilter`].
     pub filter: String,
+    /// The tables count the tracks that the filter above hides, too.
+    pub counts_hidden_tracks: bool,
+    /// What the scope leaves out is hidden, and not only dimmed.
+    pub hides_filtered: bool,
+    /// The tracks that matter come first, and near-idle ones last, under a line that counts them.
+    pub is_by_load: bool,
+    pub shows_near_idle: bool,
     pub hides_sleeps: bool,
     /// The flame charts of samples, which would push threads that wakeup each other far apart.
     pub hides_stacks: bool,
@@ -61,15 +73,22 @@ impl Arrangement {
         let has_parts = trace_info.summary.file_infos.len() > 1
             && (trace_info.summary.has_build_steps || trace_info.summary.has_gpu_ops);
         let is_schedule = trace_info.summary.switches > 0;
+        // The lanes of a query or of a build's log are alike, and a request's services stand in the order of its calls.
+        let is_by_load = has_threads && trace_info.summary.jobs == 0 && !has_parts;
+        let prominent = prominent_groups(trace_info, is_by_load);
+        let is_crowded = prominent.len() > MAX_GROUPS_OPEN && !has_parts && !trace_info.summary.has_gpu_ops;
         // Threads of one row each, the busiest first, are not hard to find one's way in.
-        let is_collapsed = |&number: &usize| match &trace_info.groups[number].tracks[..] {
-            tracks if is_schedule => tracks.len() > MAX_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource,
-            _ => {
-                number > 0 && trace_info.groups.len() > MAX_GROUPS_OPEN && !has_parts && !trace_info.summary.has_gpu_ops
+        let collapsed_groups = match is_schedule {
+            true => {
+                let is_large =
+                    |tracks: &[TrackInfo]| tracks.len() > MAX_RESOURCES_OPEN && tracks[0].kind == TrackKind::Resource;
+                (0..trace_info.groups.len()).filter(|&group| is_large(&trace_info.groups[group].tracks)).collect()
             }
+            false => prominent.into_iter().skip(1).filter(|_| is_crowded).collect(),
         };
         Self {
-            collapsed_groups: (0..trace_info.groups.len()).filter(is_collapsed).collect(),
+            collapsed_groups,
+            is_by_load,
             hides_stacks: is_schedule,
             shows_busy_threads: trace_info.summary.jobs > 0,
             folded_tracks: trace_info.tracks().filter(|track| tall(track) || has_parts).map(|track| track.id).collect(),
@@ -102,10 +121,11 @@ impl Arrangement {
         });
         if let Some((number, group, track)) = found.filter(|_| !self.pinned.contains(&track)) {
             self.collapsed_groups.remove(&number);
-            if !passes(&words(&self.filter), group, track) {
+            if !passes(&TrackFilter::new(&self.filter), group, track) {
                 self.filter.clear();
             }
             self.has_thread_heat &= track.busy.is_none();
+            self.shows_near_idle |= self.is_by_load && track.prominence == Prominence::NearIdle;
             self.hides_stacks &= track.kind != TrackKind::Samples;
             self.idle_divisor
                 .take_if(|divisor| !is_busy_enough(track.busy, trace_info.summary.duration, Some(*divisor)));
@@ -113,17 +133,8 @@ impl Arrangement {
     }
 }
 
-fn words(filter: &str) -> Vec<Vec<String>> {
-    let alternatives =
-        filter.split(',').map(|words| words.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>());
-    alternatives.filter(|words| !words.is_empty()).collect()
-}
-
-fn passes(alternatives: &[Vec<String>], group: &GroupInfo, track: &TrackInfo) -> bool {
-    alternatives.is_empty() || {
-        let title = [&*group.name, &group.detail, &track.name, &track.detail].join(" ").to_lowercase();
-        alternatives.iter().any(|words| words.iter().all(|word| title.contains(word)))
-    }
+fn passes(filter: &TrackFilter, group: &GroupInfo, track: &TrackInfo) -> bool {
+    filter.keeps([&group.name, &group.detail, &track.name, &track.detail])
 }
 
 /// A group's heading or one of its tracks.
@@ -134,6 +145,8 @@ pub struct Entry {
     /// An index into the trace info's groups.
     pub group: usize,
     pub track: Option<PlacedTrack>,
+    /// If it is the line above the near-idle tracks, how many they are.
+    pub near_idle: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -219,9 +232,21 @@ impl List {
         })
     }
 
+    /// Returns its place.
+    fn add_heading(&mut self, group: usize, near_idle: Option<usize>) -> usize {
+        self.entries.push(Entry { top: self.height(), height: GROUP_HEIGHT, group, track: None, near_idle });
+        self.entries.len() - 1
+    }
+
     fn add(&mut self, group: usize, track: PlacedTrack) {
         self.entry_of.insert(track.id, self.entries.len());
-        self.entries.push(Entry { top: self.height(), height: track.height(), group, track: Some(track) });
+        self.entries.push(Entry {
+            top: self.height(),
+            height: track.height(),
+            group,
+            track: Some(track),
+            near_idle: None,
+        });
     }
 }
 
@@ -261,16 +286,21 @@ impl Layout {
     }
 
     pub fn new(trace_info: &TraceInfo, arrangement: &Arrangement) -> Self {
-        Self::ordered(trace_info, arrangement, &[])
+        Self::ordered(trace_info, arrangement, &[], None)
     }
 
-    /// The tracks in `order` leave their groups, and come first.
-    pub fn ordered(trace_info: &TraceInfo, arrangement: &Arrangement, order: &[TrackId]) -> Self {
-        let (mut layout, mut pinned, words) = (Self::default(), Vec::new(), words(&arrangement.filter));
+    /// The tracks in `order` leave their groups, and come first. If there are `kept` tracks, in order, only those are listed.
+    pub fn ordered(
+        trace_info: &TraceInfo,
+        arrangement: &Arrangement,
+        order: &[TrackId],
+        kept: Option<&[TrackId]>,
+    ) -> Self {
+        let (mut layout, mut pinned, filter) = (Self::default(), Vec::new(), TrackFilter::new(&arrangement.filter));
         let (ranks, mut first, mut rest): (HashMap<_, _>, _, _) =
             (order.iter().copied().zip(0..).collect(), Vec::new(), Vec::new());
         let heats: Vec<_> = trace_info.groups.iter().map(|group| heat_height(group, arrangement)).collect();
-        let add = |list: &mut List, group, position, track| {
+        let add = |list: &mut List, group: usize, position, track: &TrackInfo| {
             list.add(group, placed(position, track, arrangement, heats[group]))
         };
         if arrangement.shows_busy_threads {
@@ -291,7 +321,8 @@ impl Layout {
                     && !is_repeat
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
                     && is_busy_enough(track.busy, trace_info.summary.duration, arrangement.idle_divisor)
-                    && passes(&words, group, track);
+                    && passes(&filter, group, track)
+                    && kept.is_none_or(|kept| kept.binary_search(&track.id).is_ok());
                 match (arrangement.pinned.iter().position(|&id| id == track.id), ranks.get(&track.id)) {
                     (Some(rank), _) => pinned.push((rank, number, position, track)),
                     _ if !is_shown => {}
@@ -308,17 +339,31 @@ impl Layout {
         for (_, group, position, track) in first {
             add(&mut layout.main, group, position, track);
         }
-        for tracks in rest.chunk_by(|a, b| a.0 == b.0) {
-            let group = tracks[0].0;
-            let list = if trace_info.groups[group].is_baseline { &mut layout.pinned } else { &mut layout.main };
-            let heading = list.entries.len();
-            list.entries.push(Entry { top: list.height(), height: GROUP_HEIGHT, group, track: None });
-            for &(_, position, track) in tracks {
-                if arrangement.collapsed_groups.contains(&group) {
-                    list.entry_of.insert(track.id, heading);
-                } else {
-                    add(list, group, position, track);
+        let add_groups = |layout: &mut Self, listed: &[ListedTrack]| {
+            for tracks in listed.chunk_by(|a, b| a.0 == b.0) {
+                let group = tracks[0].0;
+                let list = if trace_info.groups[group].is_baseline { &mut layout.pinned } else { &mut layout.main };
+                let heading = list.add_heading(group, None);
+                for &(_, position, track) in tracks {
+                    if arrangement.collapsed_groups.contains(&group) {
+                        list.entry_of.insert(track.id, heading);
+                    } else {
+                        add(list, group, position, track);
+                    }
                 }
+            }
+        };
+        // What the user has searched for is never folded.
+        let may_fold = filter.is_empty() && kept.is_none() && !arrangement.has_thread_heat;
+        let (rest, near_idle) =
+            if arrangement.is_by_load { by_load(trace_info, rest, may_fold) } else { (rest, Vec::new()) };
+        add_groups(&mut layout, &rest);
+        if let Some(&(group, ..)) = near_idle.first() {
+            let line = layout.main.add_heading(group, Some(near_idle.len()));
+            if arrangement.shows_near_idle {
+                add_groups(&mut layout, &near_idle);
+            } else {
+                layout.main.entry_of.extend(near_idle.iter().map(|&(.., track)| (track.id, line)));
             }
         }
         layout

@@ -1,4 +1,4 @@
-//! The panels, in the order of their tabs, each with its name in attributes and stored views.
+//! The panels, each with its name in attributes and stored views, and the tabs that group them.
 
 macro_rules! panels {
     ($($(#[$meta:meta])* $panel:ident = $name:literal,)*) => {
@@ -20,28 +20,48 @@ macro_rules! panels {
 }
 
 panels! {
+    #[default]
+    Summary = "summary",
+    Overview = "overview",
+    Files = "files",
+    ImportLog = "notes",
     Selection = "selection",
     Diff = "changes",
-    Gpus = "ranks",
+    Table = "table",
     Build = "build",
     Jobs = "queries",
-    Waits = "waits",
-    Path = "path",
-    #[default]
-    Table = "table",
+    Events = "events",
+    Legend = "legend",
     Flame = "flame",
     Tree = "tree",
     Callers = "callers",
     Source = "source",
-    Events = "events",
-    Legend = "legend",
+    Waits = "waits",
+    Gpus = "ranks",
     Parallelism = "parallelism",
-    Overview = "overview",
-    Files = "files",
-    ImportLog = "notes",
+    Path = "path",
 }
 
+/// A title, and the panels that it switches between.
+pub struct Tab(pub &'static str, pub &'static [Panel]);
+
+/// No more than seven, so that they can be taken in at a glance.
+pub const TABS: [Tab; 7] = [
+    Tab("Summary", &[Panel::Summary, Panel::Overview, Panel::Files, Panel::ImportLog]),
+    Tab("Selection", &[Panel::Selection]),
+    Tab("Diff", &[Panel::Diff]),
+    Tab("Tables", &[Panel::Table, Panel::Build, Panel::Jobs, Panel::Events, Panel::Legend]),
+    Tab("Call stacks", &[Panel::Flame, Panel::Tree, Panel::Callers]),
+    Tab("Source", &[Panel::Source]),
+    Tab("Concurrency", &[Panel::Waits, Panel::Gpus, Panel::Parallelism, Panel::Path]),
+];
+
 impl Panel {
+    /// Its place among [`TABS`].
+    pub fn tab(self) -> usize {
+        TABS.iter().position(|Tab(_, panels)| panels.contains(&self)).expect("every panel is in a tab")
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|panel| panel.name() == name)
     }

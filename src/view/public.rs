@@ -1,11 +1,14 @@
 //! The plain objects that host pages get and give. Their names and meanings are promises: see loader/types.d.ts.
 
 use api::{
+    findings::Finding,
     table::{Cell, TablePage, TableRow},
     trace::{CauseKind, Metric, TraceInfo},
     waits::{Blocker, ThreadTimes, Wait},
 };
 use serde::{Serialize, Serializer};
+
+use crate::{state::ViewState, stored::write::write};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -106,6 +109,28 @@ pub fn table_json(TablePage { rows: lines, columns, focus, .. }: &TablePage, lim
         let (Sums { count, own: self_weight, total }, baseline) =
             (sums(row, (*focus).into()), (sides > 1).then(|| sums(row, 0)));
         Row { name: &row.row_key.name, detail: &row.row_key.detail, count, own: self_weight, total, baseline }
+    });
+    rows.collect::<Vec<_>>()
+}
+
+/// `view` has the files as they are now.
+pub fn findings_json(findings: &[Finding], view: &ViewState, trace_info: &TraceInfo) -> impl Serialize {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Row<'a> {
+        rule: &'static str,
+        title: &'a str,
+        text: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cost_ns: Option<f64>,
+        state: String,
+    }
+    let rows = findings.iter().map(|Finding { rule, title, text, cost, evidence, .. }| Row {
+        rule: rule.id(),
+        title,
+        text,
+        cost_ns: cost.map(|cost| cost as f64),
+        state: write(&view.clone().showing(evidence, trace_info), trace_info),
     });
     rows.collect::<Vec<_>>()
 }

@@ -1,13 +1,12 @@
 //! Works out the view that attributes, a stored state and a link ask for.
 
-use api::trace::TraceInfo;
+use api::{trace::TraceInfo, units::counted};
 
 use crate::{
     attributes::apply,
     link::Link,
     state::ViewState,
     stored::read::{self, Restored},
-    units::counted,
 };
 
 /// A view being worked out, and what could not be done.

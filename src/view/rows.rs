@@ -1,8 +1,10 @@
 //! The words that name a row of a table. The screen, the CSV and the Markdown all take them from here.
 
-use api::{query::RowKey, table::TableRow};
-
-use crate::units::{amount, count, exact_amount};
+use api::{
+    query::RowKey,
+    table::TableRow,
+    units::{amount, count, exact_amount},
+};
 
 /// A name as a line of text can show it.
 pub fn shown_name(name: &str) -> String {

@@ -1,8 +1,9 @@
 //! Where the ruler's ticks go and what they say.
 
-use api::trace::Window;
-
-use crate::units::{exact_time, in_units, seconds, unit_for};
+use api::{
+    trace::Window,
+    units::{exact_time, in_units, seconds, unit_for},
+};
 
 #[derive(Debug, PartialEq)]
 pub struct Ruler {

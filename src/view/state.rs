@@ -37,6 +37,7 @@ pub fn scene_options(arrangement: &Arrangement, all_arrows: bool) -> SceneOption
     SceneOptions {
         all_arrows,
         hides_idle: arrangement.hides_sleeps,
+        hides_filtered: arrangement.hides_filtered,
         idle_divisor: arrangement.idle_divisor.filter(|_| all_arrows),
     }
 }
@@ -47,6 +48,13 @@ pub struct Mark {
     /// One that is not kept gives way to the next.
     pub kept: bool,
     pub note: String,
+}
+
+/// The finding whose evidence a panel shows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShownFinding {
+    pub panel: Panel,
+    pub title: String,
 }
 
 /// A view's name or, if it has none, its number.
@@ -80,6 +88,8 @@ macro_rules! view_fields {
             main_scroll: f64,
             panel: $crate::panel::Panel,
             drawer_open: bool,
+            /// Links leave it out, since they may be opened on another run.
+            finding: Option<$crate::state::ShownFinding>,
             /// It has the room of the timeline too.
             drawer_maximized: bool,
             /// Without its range, which is above.
@@ -146,7 +156,7 @@ impl ViewState {
         let summary = &trace_info.summary;
         let is_bare = summary.metrics.iter().all(|metric| metric.total == 0.0);
         let on = || summary.file_infos.iter().filter(|file_info| file_info.settings.is_on());
-        let (is_merged, sides) = (on().count() > 1, sides_of(on().map(|file_info| file_info.settings)));
+        let sides = sides_of(on().map(|file_info| file_info.settings));
         let has_runs = sides.len() > 1 && on().count() > sides.len() && !on().any(|file_info| file_info.is_part_of_run);
         let as_given = |file_info: &FileInfo| match file_info.settings.status {
             FileStatus::Removed => file_info.settings,
@@ -161,18 +171,7 @@ impl ViewState {
             window: Some(Window::whole(summary.duration)).filter(|_| summary.has_timeline),
             metrics: vec![summary.default_metric.clone()],
             arrangement: Arrangement::initial(trace_info),
-            panel: match summary.diagnostics.iter().any(|diagnostic| is_bare || diagnostic.is_early_end()) {
-                true => Panel::ImportLog,
-                false if is_merged && summary.has_build_steps => Panel::Build,
-                false if sides.len() > 1 => Panel::Diff,
-                false if is_merged && summary.has_gpu_ops => Panel::Gpus,
-                false if summary.switches > 0 => Panel::Waits,
-                false if summary.jobs > 1 => Panel::Jobs,
-                false if summary.jobs > 0 => Panel::Legend,
-                false if summary.has_timeline && summary.has_no_time_metric() => Panel::Overview,
-                false if summary.has_timeline => Panel::Table,
-                false => Panel::Flame,
-            },
+            panel: if is_bare && !summary.diagnostics.is_empty() { Panel::ImportLog } else { Panel::Summary },
             all_arrows: summary.switches > 0,
             drawer_open: true,
             ..Self::default()

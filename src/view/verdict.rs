@@ -3,10 +3,9 @@
 use api::{
     parallelism::Parallelism,
     trace::CauseKind,
+    units::{counted, duration, seconds},
     waits::{Blocker, Wait, WaitAnalysis},
 };
-
-use crate::units::{counted, duration, seconds};
 
 pub fn total(waits: &[Wait]) -> i64 {
     waits.iter().map(|wait| wait.time).sum()

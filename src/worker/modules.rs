@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `formats` | All other importers, archives and zstd |
 //! | `symbols` | ELF and DWARF, and changes to the open trace |
+//! | `findings` | The rules of the diagnosis, which follows the first picture |
+//! | `tables` | Tables, flame graphs, and the checking of expressions |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
 //! | `source` | Source listings, the disassembler, and exports of files |
 //! | `command` | What the command alone calls. It needs the importers, which `source` should not fetch. |

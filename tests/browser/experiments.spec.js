@@ -97,7 +97,7 @@ test('the binary and the source are asked for, and taken when they are dropped',
 test('the overview leads to the stack of a leak, and that to its line', async ({viewer, page}) => {
   await drop(page, unpackWords());
   await viewer.shows('words');
-  await viewer.tab('Overview');
+  await viewer.tab('Details');
   await expect(viewer.element.getByRole('region', {name: 'Peak of the heap'})).toContainText('45,568 B');
   await viewer.element.getByRole('region', {name: 'Leaks · 16'}).getByRole('button', {name: 'By stack'}).click();
   await expect(viewer.rows).toHaveCount(1);

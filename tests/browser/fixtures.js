@@ -18,6 +18,13 @@ export const SHOP = [
   {ph: 'C', name: 'queue', pid: 1, ts: 0, args: {value: 2}}, {ph: 'C', name: 'queue', pid: 1, ts: 500, args: {value: 9}},
 ];
 
+export const TABS = {
+  Summary: ['Findings', 'Details', 'Files', 'Import log'],
+  Tables: ['Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
+  'Call stacks': ['Flame graph', 'Call tree', 'Callers'],
+  Concurrency: ['Waits', 'GPUs', 'Parallelism', 'Critical path'],
+};
+
 export class Viewer {
   constructor(page, element = page.locator('spanloom-viewer')) {
     this.page = page;
@@ -87,8 +94,24 @@ export class Viewer {
     await this.idle();
   }
 
-  tab(name) {
-    return this.element.getByRole('tab', {name}).click();
+  /** Shows a panel by its tab, and by the switch beside the tabs if it has others. */
+  async tab(name) {
+    const [tab] = Object.entries(TABS).find(([, panels]) => panels.includes(name)) ?? [name];
+    await this.element.getByRole('tab', {name: tab, exact: true}).click();
+    if (tab === name || await this.panel(name).isVisible()) return;
+    const list = this.element.getByRole('combobox', {name: 'Panel', exact: true});
+    if (await list.isVisible()) await list.selectOption({label: name});
+    else await this.element.getByRole('group', {name: 'Panel', exact: true}).getByRole('button', {name}).click();
+  }
+
+  panel(name) {
+    return this.element.getByRole('tabpanel', {name, exact: true});
+  }
+
+  async openTable(contents, name) {
+    await this.open(contents, name);
+    await this.tab('Table');
+    await this.idle();
   }
 
   button(name) {

@@ -4,7 +4,6 @@ mod zipkin;
 
 use std::{fs, path::Path};
 
-use api::trace::Severity;
 use model::Trace;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 
@@ -50,7 +49,7 @@ fn each_fixture_is_read_as_its_format_with_no_warning() {
         let trace = try_open(bytes).expect(&name);
         assert_eq!(Some(trace.file_at(0).format), name.split('.').next());
         assert!(
-            trace.file_at(0).diagnostics.iter().all(|note| note.severity != Severity::Warning),
+            trace.file_at(0).diagnostics.iter().all(|note| !note.is_warning()),
             "{name}: {:?}",
             diagnostics(&trace)
         );

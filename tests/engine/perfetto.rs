@@ -81,7 +81,7 @@ fn compressed_packets_that_unpack_without_end_are_read_only_so_far() {
     // What follows the packets does not raise their limit, even if it is fed together with them.
     let padding = nested(1, &nested(89, &[0; 1 << 20]));
     let trace = open([packets(&SDK), nested(1, &nested(133, &blanks)).repeat(100), padding].concat());
-    assert_eq!(diagnostics(&trace), ["bad-packet×16", "inflated×1"]);
+    assert_eq!(diagnostics(&trace), ["inflated×1", "bad-packet×16"]);
 }
 
 #[test]

@@ -97,6 +97,7 @@ fn view_of_version_1(trace_info: &TraceInfo) -> ViewState {
         scope: Scope {
             range: None,
             tracks: vec![main],
+            track_filter: String::new(),
             groups_off: Vec::new(),
             jobs: Vec::new(),
             is_preset: false,
@@ -153,8 +154,7 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         arrangement: Arrangement {
             hides_sleeps: true,
             is_by_flows: true,
-            idle_divisor: Some(30),
-            ..Default::default()
+            idle_divisor: Some(30), hides_stacks: false, ..initial.arrangement.clone()
         },
         all_arrows: false,
         has_raw_times: true,
@@ -192,7 +192,7 @@ fn a_view_of_queries_in_version_1_opens_whole() {
     assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Jobs, true));
     let rules = vec![ColorRule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
     let view = ViewState {
-        arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, ..Default::default() },
+        arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, shows_busy_threads: false, ..initial.arrangement.clone() },
         coloring: Coloring { by: "category".into(), is_adaptive: true, rules },
         highlighted_entry: Some(r#"cat == "join""#.into()),
         wait_overrides: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
@@ -216,6 +216,9 @@ fn views_of_version_2_open_whole() {
     expected.marks[1].interval = micros(-2, 800);
     expected.counted = TimeKinds::NONE;
     expected.other_views.iter_mut().for_each(|other| other.counted = TimeKinds::NONE);
+    let of_version_2 = |arrangement: &mut Arrangement| (arrangement.is_by_load, arrangement.counts_hidden_tracks) = (true, false);
+    of_version_2(&mut expected.arrangement);
+    of_version_2(&mut expected.other_views[0].arrangement);
     expected.diff_order = Default::default();
     expected.other_views.iter_mut().for_each(|other| other.diff_order = Default::default());
     let other = &mut expected.other_views[0];
@@ -311,7 +314,7 @@ fn attributes_choose_a_view_and_an_empty_one_takes_its_choice_back() {
     attributes.iter().for_each(|(name, value)| apply(&mut view, name, value, &info).unwrap());
     assert_eq!(
         write(&view, &info),
-        "2~window_100000_500000~range_0_20000~search_pa_part~tracks_main~filter_dur-.3e-1~nopanel"
+        "2~window_100000_500000~range_0_20000~search_pa_part~tracks_main~counthidden~filter_dur-.3e-1~nopanel"
     );
     attributes.iter().for_each(|(name, _)| apply(&mut view, name, "", &info).unwrap());
     assert_eq!(view, ViewState::initial(&info));

@@ -6,10 +6,10 @@
 
 use api::{
     query::{MAX_STACKS, QueryError, TimeKind, TimeKinds},
-    trace::{EventId, Interval, Metric, TrackId, Unit},
+    trace::{EventId, Interval, Metric, Operation, TrackId, Unit, base_name},
 };
 use itertools::Itertools;
-use model::{ArgsId, RowKind, Sample, Samples, Slice, StackId};
+use model::{ArgsId, CodeLocation, RowKind, Sample, Samples, Slice, StackId, TraceFile};
 use store::YieldBudget;
 
 use super::{
@@ -29,6 +29,7 @@ use crate::{
     work::{
         class::{LaneId, Work},
         intervals::IntervalSet,
+        system::own_frame,
     },
 };
 
@@ -278,6 +279,7 @@ impl<'a> Aggregator<'a, '_> {
         // Beside slices, the count is theirs alone.
         let counter = metrics.position(Metric::SAMPLES).filter(|_| !samples.has_rates);
         let counted = f64::from(u8::from(!self.call_tree.has_slices));
+        let is_by_lock = self.group.is_some() && metrics.list[summed[0].in_weights].operation == Operation::Lock;
         for index in indexes {
             let sample @ Sample { time, duration, stack, args, .. } = samples.list.at(index);
             let stack = lane.owner.file.shown(stack);
@@ -300,6 +302,9 @@ impl<'a> Aggregator<'a, '_> {
                 args: [args, None],
             };
             let Some(kept) = self.judge(lane, stack, facts, place.stack, StackId::EMPTY) else { continue };
+            if is_by_lock {
+                self.note_call_site(lane.owner.file, stack, kept);
+            }
             let first_cell = kept.index() * self.call_tree.stride() + self.call_tree.metric_set.offset(self.side);
             let cells = &mut self.call_tree.cells()[first_cell..];
             cells[COUNT] +=
@@ -316,6 +321,21 @@ impl<'a> Aggregator<'a, '_> {
                 });
             }
         }
+    }
+
+    /// A lock is recorded by its address, which tells a reader nothing.
+    #[inline(never)]
+    fn note_call_site(&mut self, file: &TraceFile, stack: StackId, kept: StackId) {
+        let (key, frame_table) = (self.call_tree.key(kept), &file.frame_table);
+        self.call_tree.growing_keys().call_sites.entry(key).or_insert_with(|| {
+            let frame = own_frame(file, file.shown_stacks().unwind(stack).map(|(_, frame)| frame));
+            frame.map_or(String::new(), |frame| match frame_table.location(frame) {
+                CodeLocation { line: 0, .. } => format!("in {}", frame_table.name(frame)),
+                CodeLocation { line, file, .. } => {
+                    format!("in {}, {}:{line}", frame_table.name(frame), base_name(frame_table.text(file)))
+                }
+            })
+        });
     }
 
     /// The call tree's stack for an event, unless the filter refuses it. Keys that come from events stack up as

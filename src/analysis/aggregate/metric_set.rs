@@ -9,6 +9,7 @@ use api::{
 use crate::{
     compare::reading::SideScaling,
     expr::{
+        dimension::unit_of_formula,
         evaluate::Evaluator,
         parse::{Expression, Vocabulary},
     },
@@ -95,9 +96,11 @@ impl MetricSet {
             let formula =
                 Expression::parse(text, ExpressionRole::Formula, Vocabulary { definitions: &[], metrics: available });
             let formula = formula.map_err(QueryError::Metric)?;
-            let operands = formula.metrics.iter().map(|name| metric_set.add(name, available)).collect();
+            let operands: Vec<_> = formula.metrics.iter().map(|name| metric_set.add(name, available)).collect();
+            let unit =
+                unit_of_formula(&formula, &Vec::from_iter(operands.iter().map(|&place| metric_set.unit_at(place))));
             let title = split_name(text).map_or(text.trim(), |(name, _)| name).into();
-            metric_set.list.push(SummedMetric { title, unit: Unit::Real, operands, formula: Some(formula) });
+            metric_set.list.push(SummedMetric { title, unit, operands, formula: Some(formula) });
         }
         metric_set.uses_wall = metric_set.place_of(Metric::WALL).is_some();
         if let Some(own) = metric_set.place_of(Metric::THREAD_CPU) {

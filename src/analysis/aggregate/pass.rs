@@ -1,13 +1,13 @@
 //! Takes the events that a scope keeps, and adds their weights to a call tree.
 
-use itertools::Itertools;
 use std::{borrow::Cow, rc::Rc};
 
 use api::{
     expr::ExpressionRole,
-    query::{AggregateQuery, QueryError, Scope, TimeKind, TimeKinds, pattern},
+    query::{AggregateQuery, QueryError, Scope, TimeKind, TimeKinds, TrackFilter, pattern},
     trace::{Interval, Metric, TrackId},
 };
+use itertools::Itertools;
 use model::{RecordedId, StackId, Trace, TraceFile};
 use store::YieldBudget;
 
@@ -107,6 +107,12 @@ fn chosen_tracks(trace: &Trace, scope: &Scope) -> Vec<Vec<bool>> {
         chosen[track.file as usize][track.index as usize] = true;
     }
     let groups = trace.files().flat_map(|(id, file)| file.groups.iter().map(move |group| (id, group)));
+    let track_filter = TrackFilter::new(&scope.track_filter);
+    for (id, group) in groups.clone().filter(|_| !track_filter.is_empty()) {
+        for (index, track) in group.tracks.clone().zip(&trace.file_at(id).tracks[group.tracks.clone()]) {
+            chosen[id as usize][index] &= track_filter.keeps([&group.name, &group.detail, &track.name, &track.detail]);
+        }
+    }
     for (_, (file, group)) in (0..).zip(groups).filter(|&(index, _)| scope.groups_off.binary_search(&index).is_ok()) {
         chosen[file as usize][group.tracks.clone()].fill(false);
     }

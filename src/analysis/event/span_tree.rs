@@ -92,6 +92,11 @@ impl SpanTree {
         Some(std::iter::successors(Some(&self.members[self.by_id[found]]), |node| Some(&self.members[node.parent?])))
     }
 
+    pub fn children(&self, id: EventId) -> &[SpanNode] {
+        let node = self.outward(id).and_then(|mut nodes| nodes.next());
+        node.map_or(&[], |node| &self.members[node.children.clone()])
+    }
+
     /// For each of its file's tracks, the places of the spans on it.
     pub fn by_track(&self, file: &TraceFile) -> Vec<Vec<usize>> {
         let mut places = vec![Vec::new(); file.tracks.len()];

@@ -11,3 +11,5 @@ mod operators;
 pub(crate) mod parse;
 mod syntax;
 pub(crate) mod value;
+
+pub(crate) mod dimension;

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use model::{Flows, TraceFile};
 use store::YieldBudget;
 
-use crate::{batches::for_each_paced, trace_info::busy_times};
+use crate::{batches::for_each_paced, prominence::busy_times};
 
 /// What names that agree up to a slash are worth, in flows.
 const SAME_PREFIX_BONUS: u32 = 40;

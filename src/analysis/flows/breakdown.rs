@@ -6,10 +6,13 @@ use api::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use model::{RowKind, ThreadStateSpan, Trace, TraceFile, Track};
+use model::{RowKind, Samples, ThreadStateSpan, Trace, TraceFile, Track};
 use store::YieldBudget;
 
-use crate::{event::details::event_summary, work::class::Work};
+use crate::{
+    event::details::event_summary,
+    work::{class::Work, system::own_frame},
+};
 
 const MAX_SHARES: usize = 200;
 const MAX_HOPS: usize = 50;
@@ -57,6 +60,29 @@ fn describe<'a>(file: &'a TraceFile, work: &Work, track: &Track, id: EventId) ->
     (SegmentKind { role, name }, color)
 }
 
+/// If a thread's state span is a run, divides a part of it equally among the samples in that part.
+fn functions_in_run<'a>(
+    file: &'a TraceFile,
+    track: &Track,
+    index: usize,
+    part: Interval,
+) -> Vec<(SegmentKind<'a>, i64)> {
+    let running = track
+        .thread_states()
+        .filter(|states| states.state_spans.get(index).is_some_and(|span| span.state == ThreadState::Running));
+    let Some(Samples { list, .. }) = running.and_then(|states| file.samples_of_thread(states.number)) else {
+        return Vec::new();
+    };
+    let [first, end] = [part.start, part.end].map(|time| list.partition_point(0, |sample| sample.time < time));
+    let edge = |index: usize| (i128::from(part.duration()) * (index - first) as i128 / (end - first) as i128) as i64;
+    let function = |index: usize| {
+        let frames = file.shown_stacks().unwind(file.shown(list.at(index).stack)).map(|(_, frame)| frame);
+        let name = file.frame_table.name(own_frame(file, frames)?);
+        Some((SegmentKind { role: Role::Work, name }, edge(index + 1) - edge(index)))
+    };
+    (first..end).filter_map(function).collect()
+}
+
 /// A slice counts without its children. Only what lies in `range` counts. `work` is by file.
 pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: Interval) -> PathBreakdown {
     let (mut sums, mut budget) = (HashMap::<(TrackId, SegmentKind), Sum>::default(), YieldBudget::default());
@@ -83,9 +109,14 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
                 sums.entry((segment.track, parent.map_or(GAP, |event_id| describe(file, work, track, event_id).0)))
                     .or_default()
                     .time -= time;
-                let sum = sums.entry((segment.track, describe(file, work, track, id).0)).or_default();
-                *sum = Sum { time: sum.time + time, longest: sum.longest.max((time, Some(id))) };
-                budget.after(8).await;
+                let mut parts = functions_in_run(file, track, index, slice.interval().clipped(during));
+                let rest = time - parts.iter().map(|&(_, time)| time).sum::<i64>();
+                parts.push((describe(file, work, track, id).0, rest));
+                budget.after(8 * parts.len()).await;
+                for (kind, time) in parts {
+                    let sum = sums.entry((segment.track, kind)).or_default();
+                    *sum = Sum { time: sum.time + time, longest: sum.longest.max((time, Some(id))) };
+                }
             }
         }
         budget.after(16).await;

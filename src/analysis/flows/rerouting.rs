@@ -5,7 +5,7 @@ use model::{Flow, Flows, TraceFile};
 use store::{Sorter, YieldBudget};
 
 use super::arrivals::Arrivals;
-use crate::trace_info::busy_times;
+use crate::prominence::busy_times;
 
 /// By track.
 pub fn shown(file: &TraceFile, duration: i64, divisor: Option<u32>) -> Vec<bool> {

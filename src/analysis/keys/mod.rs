@@ -6,3 +6,5 @@ pub(crate) mod matching;
 mod owners;
 pub(crate) mod row_keys;
 pub(crate) mod table;
+
+pub(crate) mod useful;

@@ -51,7 +51,10 @@ impl Keys {
         match key {
             Key::Remark(_) if id == KeyId::NONE => row_key.test = format!("!has({tested})"),
             Key::Remark(_) => {}
-            Key::Text(_) => row_key.test = format!("{tested} == {}", literal(name)),
+            Key::Text(_) => {
+                row_key.test = format!("{tested} == {}", literal(name));
+                row_key.detail = self.call_sites.get(&id).cloned().unwrap_or_default();
+            }
             Key::Number(_, bits) => {
                 let value = f64::from_bits(bits);
                 row_key.amount =

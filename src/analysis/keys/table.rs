@@ -101,6 +101,8 @@ pub struct Keys {
     /// For each key that stands for several names, those names.
     pub aliases: HashMap<KeyId, HashSet<String>>,
     pub met_owners: SeenOwner,
+    /// For a value that stands for a lock, the function in which it was first waited for.
+    pub call_sites: HashMap<KeyId, String>,
 }
 
 fn hash(key: Key) -> u64 {
@@ -122,6 +124,7 @@ impl Keys {
             matched: is_loose.then(HashMap::default),
             aliases: HashMap::default(),
             met_owners: Default::default(),
+            call_sites: HashMap::default(),
         }
     }
 

@@ -67,6 +67,10 @@ impl Levels {
         self.0.partition_point(0, |level| level.time <= time).checked_sub(1)
     }
 
+    pub fn is_busy_at(&self, time: i64) -> bool {
+        self.index_at(time).is_some_and(|index| self.0.at(index).count > 0)
+    }
+
     pub fn area_until(&self, time: i64) -> i64 {
         self.index_at(time).map_or(0, |index| self.0.at(index).area_until(time))
     }

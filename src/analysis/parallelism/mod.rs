@@ -1,8 +1,8 @@
 //! How parallel a trace is: how many threads are busy at each moment, and where only one is.
 
 mod levels;
-mod occupancy;
-mod serial;
+pub(crate) mod occupancy;
+pub(crate) mod serial;
 mod thread;
 
 use itertools::Itertools;
@@ -34,7 +34,7 @@ use crate::{
 const MAX_WAITS_LISTED: usize = 100;
 
 /// The time that a workload is about, without what importers put between runs.
-fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
+pub(crate) fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
     let gaps = trace
         .own_files()
         .flat_map(|(id, file)| file.metadata.gaps.iter().map(move |gap| gap.shifted(-trace.origin(id))));
@@ -126,7 +126,10 @@ async fn measure_occupancy(
 cached!(Occupancies: WorkDefinition => Result<Occupancy, QueryError>, |_| 2);
 
 /// An error is kept too, since scenes would meet it again and again.
-async fn cached_occupancy(context: &Context, workload: &WorkDefinition) -> Rc<Result<Occupancy, QueryError>> {
+pub(crate) async fn cached_occupancy(
+    context: &Context,
+    workload: &WorkDefinition,
+) -> Rc<Result<Occupancy, QueryError>> {
     context.cache::<Occupancies>().get(workload, measure_occupancy(context, workload)).await
 }
 
@@ -162,7 +165,7 @@ pub async fn parallelism(
     let times = elapsed_times(&context.trace, &Scope { range, ..workload.scope.clone().unwrap_or_default() });
     let times = times.intervals();
     let (elapsed, mut budget) = (times.iter().map(|interval| interval.duration()).sum(), YieldBudget::default());
-    let (mut by_count, mut ranking) = (vec![elapsed], Ranking::new(elapsed));
+    let (mut by_count, mut ranking) = (vec![elapsed], Ranking::new(elapsed, 1));
     for &interval in times {
         let mut parts = occupancy.all.within(interval).peekable();
         while parts.peek().is_some() {

@@ -20,41 +20,70 @@ const MAX_NAMED: usize = 3;
 /// Each batch goes through all the rows of a thread once.
 const MAX_PARTS_AT_ONCE: usize = 1 << 18;
 
+/// The other threads may take up one part in this many of a stretch.
+const OVERLAP_PARTS: i64 = 10;
+
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub interval: Interval,
+    /// Without its gaps and its overlaps.
+    pub busy: i64,
+    /// The time in it for which more threads were busy.
+    overlap: i64,
+}
+
 /// Keeps the longest stretches of the parts that it is given in order.
 pub struct Ranking {
-    /// A longer time with no busy thread ends a stretch.
+    /// A longer time with no busy thread, or with too many, ends a stretch.
     longest_gap: i64,
-    open: Option<(Interval, i64)>,
-    longest: Vec<(Interval, i64)>,
+    max_threads: u32,
+    open: Option<Stretch>,
+    /// Since the end of the open stretch.
+    overlap: i64,
+    pub longest: Vec<Stretch>,
 }
 
 impl Ranking {
-    pub fn new(elapsed: i64) -> Self {
-        Self { longest_gap: elapsed / 200, open: None, longest: Vec::new() }
+    pub fn new(elapsed: i64, max_threads: u32) -> Self {
+        Self { longest_gap: elapsed / 200, max_threads, open: None, overlap: 0, longest: Vec::new() }
     }
 
     pub fn add(&mut self, part: Interval, level: Level) {
-        if level.count > 1 || self.open.is_some_and(|(open, _)| part.start - open.end > self.longest_gap) {
+        if level.count > self.max_threads {
+            self.overlap += part.duration();
+            return;
+        }
+        let overlap = std::mem::take(&mut self.overlap);
+        let has_ended = |open: Stretch| {
+            part.start - open.interval.end > self.longest_gap
+                || open.overlap + overlap > (open.busy + part.duration()) / OVERLAP_PARTS
+        };
+        if self.open.is_some_and(has_ended) {
             self.close();
         }
-        if level.count == 1 {
-            let (interval, busy) = self.open.unwrap_or((part, 0));
-            self.open = Some((interval.joined(part), busy + part.duration()));
-        }
+        self.open = Some(match self.open {
+            Some(open) => Stretch {
+                interval: open.interval.joined(part),
+                busy: open.busy + part.duration(),
+                overlap: open.overlap + overlap,
+            },
+            None => Stretch { interval: part, busy: part.duration(), overlap: 0 },
+        });
     }
 
     pub fn close(&mut self) {
-        if let Some(serial) = self.open.take() {
-            self.longest.insert(self.longest.partition_point(|&(_, other)| other >= serial.1), serial);
+        if let Some(stretch) = self.open.take() {
+            self.longest.insert(self.longest.partition_point(|other| other.busy >= stretch.busy), stretch);
             self.longest.truncate(MAX_RANKED);
         }
     }
 
+    /// For stretches of one thread.
     pub async fn describe(self, trace: &Trace, occupancy: &Occupancy, budget: &mut YieldBudget) -> Vec<SerialInterval> {
         let mut all = Vec::new();
-        for (interval, busy) in self.longest {
+        for Stretch { interval, busy, .. } in self.longest {
             let (mut threads, mut times) = (HashMap::<u32, i64>::default(), HashMap::default());
-            let mut parts = occupancy.all.within(interval).peekable();
+            let mut parts = occupancy.all.within(interval).filter(|(_, level)| level.count == 1).peekable();
             while parts.peek().is_some() {
                 let mut by_thread = HashMap::<u32, IntervalSet>::default();
                 for (part, Level { threads: thread, .. }) in parts.by_ref().take(MAX_PARTS_AT_ONCE) {
@@ -73,9 +102,9 @@ impl Ranking {
             let mut ran = named.sorted_by(|a, b| (b.2, &a.0).cmp(&(a.2, &b.0))).collect_vec();
             ran.truncate(MAX_NAMED);
             let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |(thread, _)| *thread);
-            let thread =
-                trace.track(occupancy.threads[main as usize].first).map(|track| track.title()).unwrap_or_default();
-            all.push(SerialInterval { interval, busy, thread, threads: threads.len() as u32, ran });
+            let track = occupancy.threads[main as usize].first;
+            let thread = trace.track(track).map(|track| track.title()).unwrap_or_default();
+            all.push(SerialInterval { interval, busy, track, thread, threads: threads.len() as u32, ran });
         }
         all
     }

@@ -43,8 +43,14 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&M
             // No scope is applied to a resource, which is in no sum.
             let highlighted = [highlighted[0], highlighted[1].filter(|_| track.resource().is_none())];
             let highlighted = highlighted.map(|matches| matches.map(|matches| matches.in_row(id, number)));
-            let mut shapes =
-                slices::shapes(row, &axis, highlighted, (id.file, &trace.file(id).frame_table), &mut names);
+            let mut shapes = slices::shapes(
+                row,
+                &axis,
+                highlighted,
+                request.scene_options.hides_filtered,
+                (id.file, &trace.file(id).frame_table),
+                &mut names,
+            );
             if request.scene_options.hides_idle {
                 shapes.retain(|shape| !shape.is_idle());
             }

@@ -7,7 +7,9 @@ use api::{
     query::Scope,
     scene::{Derived, PrepareRequest, Scene, SceneRequest},
     search::SearchQuery,
+    trace::TrackId,
 };
+use itertools::Itertools;
 
 use super::{
     add_arrows, build_scene,
@@ -55,11 +57,21 @@ pub async fn derived_scene(context: &Context, request: &SceneRequest) -> Scene {
     scene
 }
 
-/// Fills the caches that [`derived_scene`] will read.
-pub async fn prepare_derived(context: &Context, PrepareRequest { search, scope, derived }: &PrepareRequest) {
-    highlights(context, search, scope).await;
+/// Fills the caches that [`highlighted_scene`] will read, and gives the tracks of which the scope keeps anything.
+pub async fn prepare_highlights(context: &Context, request: &PrepareRequest) -> Option<Vec<TrackId>> {
+    let [_, kept] = highlights(context, &request.search, &request.scope).await;
+    Some(kept?.rows.iter().map(|row| row.track).dedup().collect())
+}
+
+/// Likewise for [`derived_scene`].
+pub async fn prepare_derived(
+    context: &Context,
+    request @ PrepareRequest { derived, .. }: &PrepareRequest,
+) -> Option<Vec<TrackId>> {
+    let kept = prepare_highlights(context, request).await;
     prepare_coloring(context, &derived.coloring).await;
     if let Some(workload) = &derived.workload {
         prepare_workload(context, workload).await;
     }
+    kept
 }

@@ -38,6 +38,7 @@ pub(crate) fn shapes(
     row: &Row,
     axis: &Axis,
     highlighted: [Option<Option<&Packed<u32>>>; 2],
+    hides_filtered: bool,
     source: (u32, &FrameTable),
     names: &mut Names,
 ) -> Vec<Shape> {
@@ -64,14 +65,19 @@ pub(crate) fn shapes(
         // No scope is applied to what is in no sum.
         let (mut is_dimmed, highlighted) =
             (false, [highlighted[0], highlighted[1].filter(|_| slice.is_counted() || end > first + 1)]);
-        for (matches, next) in
-            highlighted.iter().zip(&mut next_matches).rev().filter_map(|(packed, next)| Some(((*packed)?, next)))
-        {
+        let mut is_hidden = false;
+        for (which, matches) in [1, 0].into_iter().filter_map(|which| Some((which, highlighted[which]?))) {
+            let next = &mut next_matches[which];
             let matched = matches.and_then(|matches| {
                 *next = matches.partition_point(*next, |index| (index as usize) < first);
                 matches.get(*next).filter(|&index| (index as usize) < end)
             });
             (index, is_dimmed) = (matched.unwrap_or(index), is_dimmed || matched.is_none());
+            is_hidden |= hides_filtered && which == 1 && matched.is_none();
+        }
+        if is_hidden {
+            first = end;
+            continue;
         }
         let shown = row.slices.at(index as usize);
         let frame = source.1.get(shown.frame);

@@ -6,13 +6,14 @@ use api::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use model::{FrameId, StackId, ThreadStates, TraceFile, Track};
+use model::{StackId, ThreadStates, TraceFile, Track};
 use store::{Field, YieldBudget};
 
 use super::{
     breakdown::{TimeBreakdown, TimeCategory},
     chains::{ChainStep, Chains, CpuOwner},
 };
+use crate::work::system::own_frame;
 
 /// What a tally is kept for: each thread, each cause, nobody, and the unknown. They are numbered in that order.
 struct BlockerIndex<'a> {
@@ -43,19 +44,6 @@ struct Tallies<'a> {
     times: Vec<[i64; 3]>,
     /// The values are stacks or threads, as fields.
     votes: HashMap<(u32, WaitDetail, u32), i64>,
-}
-
-/// Every program waits and copies in the same few libraries, so a frame of its own says more.
-fn own_frame(file: &TraceFile, stack: StackId) -> Option<FrameId> {
-    const COMMON: [&str; 6] = ["libc.", "libc-", "libpthread", "libm.", "ld-", "[vdso]"];
-    let frame_table = &file.frame_table;
-    let is_own = |&frame: &FrameId| {
-        !frame_table.is_kernel(frame)
-            && !COMMON.iter().any(|prefix| frame_table.text(frame_table.location(frame).library).starts_with(prefix))
-    };
-    frame_table
-        .representative_frame(file.frames(stack).filter(is_own))
-        .or_else(|| frame_table.representative_frame(file.frames(stack)))
 }
 
 impl<'a> BlockerIndex<'a> {
@@ -152,7 +140,7 @@ impl Tallies<'_> {
         for (&(blocker_index, matter, bits), time) in &self.votes {
             let (stack, name) = (StackId::from_bits(bits.into()), |frame| file.frame_table.name(frame));
             let name = match matter {
-                WaitDetail::Doing => own_frame(file, stack).map(name),
+                WaitDetail::Doing => own_frame(file, file.frames(stack)).map(name),
                 WaitDetail::BlockedIn => file.frame_table.representative_frame(file.frames(stack)).map(name),
                 WaitDetail::Via => Option::from_bits(bits.into()).map(|thread| &*file.thread(thread).0.name),
             };

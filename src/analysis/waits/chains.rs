@@ -4,7 +4,7 @@
 //! its spans ends within one sleep and is met once. Nothing is stored: any moment's chain is a few searches away.
 
 use api::trace::{Interval, ThreadState};
-use model::{Content, Samples, Slice, StackId, ThreadStateSpan, ThreadStates, TraceFile};
+use model::{Slice, StackId, ThreadStateSpan, ThreadStates, TraceFile};
 
 /// A sample this soon after a switch was taken in the switch itself.
 const MAX_SAMPLE_DELAY: i64 = 20_000;
@@ -175,19 +175,11 @@ impl<'a> Chains<'a> {
         None
     }
 
-    /// A thread's samples follow its states, with at most its slices in between.
-    #[inline(always)]
-    fn samples_of(&self, thread: u32) -> Option<&'a Samples> {
-        let (first, tracks) = (self.file.schedule.tracks[thread as usize] as usize, &self.file.tracks);
-        let mut own = tracks[first + 1..].iter().take(2).take_while(|track| track.thread == tracks[first].thread);
-        own.find_map(|track| if let Content::Samples(samples) = &track.content { Some(samples) } else { None })
-    }
-
     /// The stack of the sample in a run that is nearest to now, and until when it is.
     #[inline(always)]
     fn nearest_sample(&mut self, thread_states: &ThreadStates, index: usize) -> Option<(StackId, i64)> {
         let (thread, run) = (thread_states.number, thread_states.row().slices.at(index));
-        let (list, place) = (&self.samples_of(thread)?.list, &mut self.places[thread as usize].sample);
+        let (list, place) = (&self.file.samples_of_thread(thread)?.list, &mut self.places[thread as usize].sample);
         *place = list.partition_point(*place, |sample| sample.time <= self.time);
         let mut later =
             (index + 1..thread_states.state_spans.len().min(index + 4)).map(|index| thread_states.state_span(index));

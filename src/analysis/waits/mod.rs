@@ -2,7 +2,7 @@
 
 mod blame;
 mod breakdown;
-mod chains;
+pub(crate) mod chains;
 mod frames;
 mod in_order;
 mod merged;

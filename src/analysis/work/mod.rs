@@ -7,7 +7,9 @@ pub(crate) mod class;
 mod handoffs;
 pub(crate) mod intervals;
 mod names;
+pub(crate) mod operations;
 mod overlap;
+pub(crate) mod system;
 pub mod uncounted;
 
 use std::rc::Rc;

@@ -7,6 +7,7 @@ mod function;
 mod row_key;
 mod scope;
 mod time_kinds;
+mod track_filter;
 
 pub use self::{
     aggregate::{AggregateQuery, BY_STACK},
@@ -16,4 +17,5 @@ pub use self::{
     row_key::{RowKey, SelectedRow},
     scope::{Scope, Transform, Visibility, pattern},
     time_kinds::{TimeKind, TimeKinds},
+    track_filter::TrackFilter,
 };

@@ -14,6 +14,8 @@ pub struct Scope {
     pub range: Option<Interval>,
     /// Empty for all.
     pub tracks: Vec<TrackId>,
+    /// Only tracks that pass this [`TrackFilter`](super::TrackFilter) count.
+    pub track_filter: String,
     /// Those that are switched off, by their places in the trace info, in order.
     pub groups_off: Vec<usize>,
     /// It is for one of a format's own tables, which has no row for what its filter leaves out.
@@ -32,7 +34,10 @@ impl Scope {
     /// The part that the timeline shows by dimming, if there is any.
     pub fn for_dimming(&self) -> Option<Self> {
         let excludes = |transform: &Transform| matches!(transform, Transform::Focus(_) | Transform::Drop(_));
-        let has_all_tracks = self.tracks.is_empty() && self.groups_off.is_empty() && self.jobs.is_empty();
+        let has_all_tracks = self.tracks.is_empty()
+            && self.track_filter.is_empty()
+            && self.groups_off.is_empty()
+            && self.jobs.is_empty();
         (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes))
             .then(|| Self { range: None, ..self.clone() })
     }

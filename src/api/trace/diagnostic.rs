@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Severity {
+    /// A part of the run is missing, so totals are too low.
+    DataLoss,
     /// Something that the file meant to say is missing or may be wrong.
     Warning,
     Info,
@@ -34,6 +36,10 @@ impl Diagnostic {
 
     pub fn offset(&self) -> Option<u64> {
         Some(self.first_offset).filter(|&offset| offset != Self::NO_OFFSET)
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.severity != Severity::Info
     }
 
     pub fn is_unfinished(&self) -> bool {

@@ -76,6 +76,10 @@ pub struct TraceSummary {
     pub has_idle: bool,
     /// Slices have their parents by calls, and not by their rows.
     pub has_calls: bool,
+    /// Whether any slice or sample has a caller.
+    pub has_stacks: bool,
+    /// The built-in groupings that would give more than one row.
+    pub groupings: Vec<String>,
 }
 
 impl TraceSummary {
@@ -131,6 +135,19 @@ pub struct TrackInfo {
     pub has_wait_marks: bool,
     /// Those of its flame chart, if that is made as it is drawn.
     pub deferred_slices: u64,
+    pub prominence: Prominence,
+}
+
+/// How much a track is likely to matter, the most first. The tracks of one thread share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Prominence {
+    /// A busy thread that handles a user's input.
+    Interactive,
+    Busy,
+    Light,
+    /// A counter, a device, or slices that are on no thread.
+    NoThread,
+    NearIdle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

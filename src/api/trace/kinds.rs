@@ -1,4 +1,4 @@
-//! The kinds of flows, of thread states, and of what ends a sleep.
+//! The kinds of flows, thread states, wakeup causes, operations and tracks.
 
 use serde::{Deserialize, Serialize};
 use store::field_enum;
@@ -71,4 +71,54 @@ impl CauseKind {
     pub const fn color(self) -> Color {
         [Color::YELLOW, Color::RED, Color::TEAL, Color::PINK][self as usize]
     }
+}
+
+/// What a function, a slice or a traced call does, as far as a diagnosis needs to know.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operation {
+    #[default]
+    Other,
+    /// It waits for a lock.
+    Lock,
+    /// It waits for a disk.
+    Io,
+    /// It waits for a database.
+    Query,
+    /// It waits for a server or a child process.
+    Request,
+    /// It waits for something to do, for a timer or for other threads, as it is meant to.
+    Sleep,
+    /// The runtime stops the program, mostly to collect garbage.
+    Pause,
+    /// A garbage collector works beside the program.
+    Collector,
+    /// It runs other code, so its own name says nothing of the work.
+    Dispatch,
+    /// It compiles what its first key arg names, with the same result each time.
+    Compile,
+}
+
+impl Operation {
+    pub fn is_wait(self) -> bool {
+        matches!(self, Self::Lock | Self::Io | Self::Query | Self::Request | Self::Sleep)
+    }
+
+    pub fn is_collection(self) -> bool {
+        matches!(self, Self::Pause | Self::Collector)
+    }
+}
+
+/// What a thread or a counter is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TrackRole {
+    #[default]
+    Other,
+    /// The thread that handles a user's input.
+    Interactive,
+    /// A thread of the kernel, of the tracer, or of a program other than the one that the tracer ran.
+    Background,
+    /// A counter of the memory that is in use.
+    Memory,
+    /// A counter of items that wait for their turn.
+    Queue,
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Operation;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Unit {
     Count,
@@ -9,7 +11,11 @@ pub enum Unit {
     Time(f64),
     /// Of this many bytes.
     Size(f64),
-    /// What a formula gives.
+    /// Of this many bytes a second.
+    Throughput(f64),
+    /// Of this many a second.
+    Frequency(f64),
+    /// A ratio, or what a formula gives if its unit is not known.
     Real,
 }
 
@@ -52,6 +58,8 @@ pub struct Metric {
     pub description: Option<String>,
     /// The args by which its events are worth grouping.
     pub key_args: Vec<KeyArg>,
+    /// If it measures traced calls, what they do.
+    pub operation: Operation,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,7 +78,15 @@ impl KeyArg {
 
 impl Metric {
     pub fn new(name: &str, unit: Unit, total: f64) -> Self {
-        Self { name: name.into(), unit, total, is_wall_clock: false, description: None, key_args: Vec::new() }
+        Self {
+            name: name.into(),
+            unit,
+            total,
+            is_wall_clock: false,
+            description: None,
+            key_args: Vec::new(),
+            operation: Operation::Other,
+        }
     }
 
     /// What to call it on screen. The names are fixed by the API, and `cpu` is not always CPU time.

@@ -1,7 +1,9 @@
 //! What the user or the host page can do. Each is a function of the stores that it uses.
 
 pub mod compare;
+pub mod copy;
 pub mod dropped_files;
+pub mod evidence;
 pub mod load;
 pub mod marks;
 pub mod navigate;

@@ -1,6 +1,6 @@
 //! What the user can do, whether by key, by pointer or by button.
 
-use api::trace::{Interval, Window};
+use api::trace::{Interval, TrackId, Window};
 use leptos::prelude::*;
 use web_sys::WheelEvent;
 
@@ -69,13 +69,28 @@ pub fn focus_selection(session: Session, view: ViewSignals, timeline: TimelineSt
     } else {
         zoom_to(session, view, interval);
     }
-    timeline.reveal_selection.notify();
+    reveal_selection(session, view, timeline);
+}
+
+/// Opens whatever hides a row, and scrolls to it.
+pub fn reveal_row(session: Session, view: ViewSignals, timeline: TimelineState, track: TrackId, row: u32) {
+    if let Some(trace) = session.trace.get_untracked() {
+        view.arrangement.update(|arrangement| arrangement.reveal(&trace.trace_info, track, row));
+    }
+    timeline.revealed.set(Some((track, row)));
+}
+
+pub fn reveal_selection(session: Session, view: ViewSignals, timeline: TimelineState) {
+    if let Some(id) = view.selection.get_untracked().map(|details| details.summary.id) {
+        reveal_row(session, view, timeline, id.track, id.row);
+    }
 }
 
 pub fn expand_all(view: ViewSignals) {
     view.arrangement.update(|arrangement| {
         arrangement.collapsed_groups.clear();
         arrangement.folded_tracks.clear();
+        arrangement.shows_near_idle = arrangement.is_by_load;
     });
 }
 

@@ -4,10 +4,8 @@ use api::{flows::PathTarget, query::RowKey, trace::TrackId};
 use leptos::prelude::*;
 use view::panel::Panel;
 
-use super::scope::select_row;
-use crate::state::{
-    appearance::Chrome, elements::Elements, stores::Stores, timeline::TimelineState, view::ViewSignals,
-};
+use super::{navigate::reveal_row, scope::select_row};
+use crate::state::{appearance::Chrome, elements::Elements, stores::Stores, view::ViewSignals};
 
 pub fn show_panel(view: ViewSignals, panel: Panel) {
     view.panel.set(panel);
@@ -22,11 +20,11 @@ pub fn show_waits(view: ViewSignals, track: TrackId) {
     show_panel(view, Panel::Waits);
 }
 
-pub fn show_path(view: ViewSignals, timeline: TimelineState, path_target: PathTarget) {
+pub fn show_path(Stores { session, view, timeline, .. }: Stores, path_target: PathTarget) {
     view.path_target.set(Some(path_target));
     view.drawer_maximized.set(false);
     show_panel(view, Panel::Path);
-    timeline.reveal_selection.notify();
+    reveal_row(session, view, timeline, path_target.track, path_target.row.unwrap_or(0));
 }
 
 pub fn clear_path(view: ViewSignals) {

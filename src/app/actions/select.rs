@@ -13,7 +13,7 @@ use leptos::{prelude::*, task::spawn_local};
 use view::panel::Panel;
 
 use super::{
-    navigate::{move_window, zoom_to},
+    navigate::{move_window, reveal_row, zoom_to},
     panels::clear_path,
 };
 use crate::{
@@ -215,9 +215,6 @@ fn rows_from(session: Session, view: ViewSignals, timeline: TimelineState, direc
 }
 
 fn bring_into_view(session: Session, view: ViewSignals, timeline: TimelineState, id: EventId, interval: Interval) {
-    if let Some(trace) = session.trace.get_untracked() {
-        view.arrangement.update(|arrangement| arrangement.reveal(&trace.trace_info, id.track, id.row));
-    }
     move_window(session, view, |window| {
         let (start, end) = (window.fraction_of(interval.start as f64), window.fraction_of(interval.end as f64));
         let shown = end.min(1.0) - start.max(0.0);
@@ -229,5 +226,5 @@ fn bring_into_view(session: Session, view: ViewSignals, timeline: TimelineState,
             window.panned(start - 0.1)
         }
     });
-    timeline.reveal_selection.notify();
+    reveal_row(session, view, timeline, id.track, id.row);
 }

@@ -115,6 +115,10 @@ impl Inner {
         queries::run(self.stores, Query::Table(query))
     }
 
+    pub fn findings(&self) -> Promise {
+        queries::run(self.stores, Query::Findings)
+    }
+
     pub fn threads(&self) -> Promise {
         queries::run(self.stores, Query::Threads)
     }

@@ -1,7 +1,7 @@
 //! The element's methods that ask the worker. Their names and meanings are promises: see loader/types.d.ts.
 
-use super::range::checked_range;
 use api::{
+    findings::FindingsRequest,
     query::{AggregateQuery, Comparison, DiffMode, Scope},
     request::Request,
     table::{Column, SortOrder, TableKind, TableRequest},
@@ -9,22 +9,28 @@ use api::{
     waits::{ThreadTimesRequest, WaitQuery},
 };
 use js_sys::Promise;
+use leptos::prelude::*;
 use serde::Deserialize;
-use view::public::{table_json, threads_json, waits_json};
+use view::{
+    public::{findings_json, table_json, threads_json, waits_json},
+    state::ViewState,
+};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::future_to_promise;
 
+use super::range::checked_range;
 use crate::{
     platform::{
         dom::until,
         js::{error, to_js},
     },
-    state::{derived::is_up_to_date, stores::Stores},
+    state::{derived::is_up_to_date, session::NO_TRACE, stores::Stores},
 };
 
 /// Each with its argument as the page gave it.
 pub enum Query {
     Table(JsValue),
+    Findings,
     Threads,
     Waits(JsValue),
 }
@@ -41,6 +47,15 @@ async fn work(stores: Stores, query: Query) -> Result<JsValue, String> {
             let part = answer(stores, request).await?.map_err(|error| error.to_string())?;
             Ok(to_js(&table_json(&part, limit)))
         }
+        Query::Findings => {
+            settle(stores).await;
+            let trace = stores.session.trace.get_untracked().ok_or(NO_TRACE)?;
+            let (file_settings, symbol_options) =
+                (stores.view.file_settings.get_untracked(), stores.view.symbol_options.get_untracked());
+            let view = ViewState { file_settings, symbol_options, ..ViewState::initial(&trace.trace_info) };
+            let request = FindingsRequest { comparison: view.comparison.clone(), ..FindingsRequest::default() };
+            Ok(to_js(&findings_json(&stores.session.answer(request).await?.list, &view, &trace.trace_info)))
+        }
         Query::Threads => Ok(to_js(&threads_json(&answer(stores, ThreadTimesRequest(None)).await?))),
         Query::Waits(tid) => {
             let tid = tid.as_f64().ok_or("A tid is a number.")?;
@@ -52,10 +67,14 @@ async fn work(stores: Stores, query: Query) -> Result<JsValue, String> {
     }
 }
 
-/// It waits for a load that is under way.
-async fn answer<Q: Request>(stores: Stores, request: Q) -> Result<Q::Response, String> {
+/// Waits for a load that is under way.
+async fn settle(stores: Stores) {
     stores.loader.settled().await;
     until(move || is_up_to_date(stores.session, stores.view, stores.updater)).await;
+}
+
+async fn answer<Q: Request>(stores: Stores, request: Q) -> Result<Q::Response, String> {
+    settle(stores).await;
     stores.session.answer(request).await
 }
 

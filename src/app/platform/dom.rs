@@ -99,6 +99,11 @@ pub fn copy(text: &str) -> impl Future<Output = bool> + use<> {
     async { if let Some(copying) = copying { copying.await.is_ok() } else { false } }
 }
 
+/// None if the browser forbids it.
+pub fn local_storage() -> Option<web_sys::Storage> {
+    window().local_storage().ok()?
+}
+
 pub fn px(length: f64) -> String {
     format!("{length}px")
 }

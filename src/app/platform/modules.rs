@@ -2,7 +2,7 @@
 //!
 //! | Module | Contents |
 //! |---|---|
-//! | `panels` | All panels but the table |
+//! | `panels` | All panels but the summary |
 //! | `menus` | The menus, the command palette and the help |
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.

@@ -7,22 +7,22 @@ use api::{
     query::{Function, RowKey, Transform, Visibility},
     search::Direction,
     trace::EventId,
+    units::duration,
 };
 use leptos::{prelude::*, task::spawn_local};
-use view::{panel::Panel, units::duration};
+use view::panel::Panel;
 use web_sys::{MouseEvent, MouseEventInit};
 
 use super::compare_menu::alignment_actions;
 use crate::{
     actions::{
+        copy::copy_or_save,
         panels::{show_path, show_row_in},
         scope::{add_transform, narrow_filter, set_visibility},
         select::{move_selection, search_for},
     },
-    platform::dom,
     state::{
-        derived::has_slice_metric, elements::Elements, moves::Move, session::Session, stores::Stores,
-        timeline::TimelineState, view::ViewSignals,
+        derived::has_slice_metric, elements::Elements, moves::Move, session::Session, stores::Stores, view::ViewSignals,
     },
     ui::{
         names::abridged,
@@ -116,23 +116,20 @@ fn navigation_actions(stores: Stores, subject: &RowKey, function: &Function) -> 
         Some(show_in("Show callers and callees", Panel::Callers)),
         stores.session.has_code().then(|| show_in("Show source", Panel::Source)),
         stores.session.has_timeline().then(|| ("Find in timeline".into(), action(find))),
-        Some(("Copy function name".into(), action(move || drop(dom::copy(&name))))),
+        Some((
+            "Copy function name".into(),
+            action(move || copy_or_save(stores.notices, name.clone(), "function.txt".into())),
+        )),
     ]
     .into_iter()
     .flatten()
     .collect()
 }
 
-fn path_to(
-    session: Session,
-    view: ViewSignals,
-    timeline: TimelineState,
-    EventSummary { id, interval, .. }: &EventSummary,
-    time: i64,
-) -> Items {
+fn path_to(stores: Stores, EventSummary { id, interval, .. }: &EventSummary, time: i64) -> Items {
     let path_target = PathTarget { track: id.track, time: time.clamp(interval.start, interval.end), row: Some(id.row) };
-    let item = ("Critical path to this moment".into(), action(move || show_path(view, timeline, path_target)));
-    Vec::from_iter(session.has_flows().then_some(item))
+    let item = ("Critical path to this moment".into(), action(move || show_path(stores, path_target)));
+    Vec::from_iter(stores.session.has_flows().then_some(item))
 }
 
 /// `pointed` is the event that it was asked on, and the moment of that.
@@ -140,11 +137,7 @@ pub fn offer(stores: Stores, at: (f64, f64), subject: &RowKey, pointed: Option<(
     let (function, event) = (subject.function.as_ref(), pointed.map(|(event, _)| event));
     let of_event = event.map(|details| filters_of_event(stores.session, stores.view, details)).unwrap_or_default();
     let sections = [
-        (
-            "Flows",
-            pointed
-                .map(|(details, time)| path_to(stores.session, stores.view, stores.timeline, &details.summary, time)),
-        ),
+        ("Flows", pointed.map(|(details, time)| path_to(stores, &details.summary, time))),
         ("Filter", Some([filters(stores.session, stores.view, subject), of_event].concat())),
         ("Transform", function.map(|function| transforms(stores, function))),
         ("More", function.map(|function| navigation_actions(stores, subject, function))),

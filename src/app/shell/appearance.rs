@@ -1,14 +1,34 @@
 //! How the viewer fits into its page: light or dark, the page's colours, how much chrome, and full screen.
 
+use api::units;
 use gloo::events::EventListener;
 use leptos::{html::Span, prelude::*};
-use view::units;
 
 use crate::{
     platform::dom::{self, computed_style},
     state::{appearance::Appearance, elements::Elements, requested::Requested},
     ui::icons::{self, IconButton},
 };
+
+/// In local storage: "light" or "dark", while the user's choice differs from the system's.
+const THEME: &str = "spanloom.theme.1";
+
+/// A viewer in another page follows that page.
+fn remembered_theme(appearance: Appearance) -> Option<bool> {
+    let storage = dom::local_storage().filter(|_| appearance.is_standalone.get_untracked())?;
+    Some(storage.get_item(THEME).ok()?? == "dark")
+}
+
+pub fn switch_theme(appearance: Appearance) {
+    let is_dark = !untrack(|| appearance.is_dark());
+    appearance.chosen_dark.set(Some(is_dark));
+    if let Some(storage) = dom::local_storage().filter(|_| appearance.is_standalone.get_untracked()) {
+        _ = match is_dark == appearance.page_is_dark.get_untracked() {
+            true => storage.remove_item(THEME),
+            false => storage.set_item(THEME, if is_dark { "dark" } else { "light" }),
+        };
+    }
+}
 
 /// `color` is as in "color(srgb 0.1 0.2 0.3)".
 fn is_light(color: &str) -> bool {
@@ -30,12 +50,15 @@ pub fn probe(requested: Requested, elements: Elements, appearance: Appearance) -
     ];
     let node = NodeRef::<Span>::new();
     let size = dom::size_of(elements.root);
+    let follow_theme =
+        move || appearance.chosen_dark.set(requested.attributes.theme().or_else(|| remembered_theme(appearance)));
+    Effect::new(move || appearance.is_standalone.with(|_| follow_theme()));
     let read = move || {
         let Some(probe) = node.get_untracked().filter(|probe| probe.is_connected()) else { return };
         let is_dark = is_light(&computed_style(&probe, "color"));
         if appearance.page_is_dark.get_untracked() != is_dark {
             appearance.page_is_dark.set(is_dark);
-            appearance.chosen_dark.set(requested.attributes.theme());
+            follow_theme();
         }
         appearance.page_colors.set(CARRIERS.map(|property| computed_style(&probe, property)).concat());
     };

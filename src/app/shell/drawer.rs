@@ -1,4 +1,4 @@
-//! The drawer under the timeline, and its tabs.
+//! The drawer under the timeline, which holds the panels.
 
 use api::{protocol::ModuleLoadError, trace::TraceInfo};
 use leptos::{prelude::*, task::spawn_local};
@@ -6,27 +6,31 @@ use view::{
     layout::{Arrangement, Layout},
     panel::Panel,
     state::WaitView,
-    units::plural,
 };
 
-use super::views_menu;
+use super::{
+    tabs::{tabs, titled},
+    views_menu,
+};
 use crate::{
-    actions::panels::{is_maximized, show_panel},
+    actions::{evidence::return_to_summary, panels::is_maximized},
     features::{
         common::marks,
         panels::{MakePanel, panel_info, panel_maker},
     },
     platform::dom::{self, px},
-    state::{appearance::Chrome, derived::has_first_picture, session::Session, stores::Stores},
+    state::{appearance::Chrome, derived::has_first_picture, stores::Stores},
     ui::{
-        commands::{command_group, tab_command},
+        commands::command_group,
         icons::{self, IconButton},
         splitter::Splitter,
-        widgets::{live, placeholder},
+        widgets::{action, live, placeholder, text_button},
     },
 };
 
 const MIN_HEIGHT: f64 = 90.0;
+/// The tabs, a panel's bar and about ten rows.
+const USABLE_HEIGHT: f64 = 330.0;
 /// What the drawer leaves for the toolbar and the timeline.
 const MIN_ABOVE: f64 = 200.0;
 
@@ -36,26 +40,6 @@ const AROUND_TRACKS: f64 = 240.0;
 /// That of all tracks, unless they are so many that it is not worth working out.
 fn height_if_few(trace_info: &TraceInfo) -> Option<f64> {
     trace_info.tracks().nth(20).is_none().then(|| Layout::new(trace_info, &Arrangement::default()).main.height())
-}
-
-/// Jobs go by what the file's users call them.
-fn titled(session: Session, panel: Panel) -> String {
-    let noun = if panel == Panel::Jobs {
-        session.trace_info(|trace_info| trace_info.summary.job_noun.clone())
-    } else {
-        "".into()
-    };
-    let (first, rest) = noun.split_at_checked(1).unwrap_or_default();
-    if noun.is_empty() { panel_info(panel).title.into() } else { plural(&(first.to_ascii_uppercase() + rest)) }
-}
-
-/// `scrollIntoView` would scroll the host's page too.
-fn reveal_selected(tabs: &web_sys::Element) -> Option<()> {
-    let tab = tabs.query_selector("[aria-selected=true]").ok()??.get_bounding_client_rect();
-    let room = tabs.get_bounding_client_rect();
-    let beyond = (tab.right() + 30.0 - room.right()).max(0.0) + (tab.left() - room.left()).min(0.0);
-    tabs.set_scroll_left(tabs.scroll_left() + beyond as i32);
-    Some(())
 }
 
 #[component]
@@ -72,44 +56,28 @@ pub fn Drawer(stores: Stores) -> impl IntoView {
             && stores.view.waiting_thread.get().is_some()
             && stores.view.wait_view.get() != WaitView::Breakdown;
         let spare = tracks_height.get().map_or(0.0, |height| room - height - AROUND_TRACKS);
-        let usual = if is_deep { room * 0.55 } else { (room * 0.34).min(400.0).max(spare.min(room * 0.55)) };
+        let usual = if is_deep {
+            room * 0.55
+        } else {
+            (room * 0.36).min(420.0).max((room * 0.5).min(USABLE_HEIGHT)).max(spare.min(room * 0.55))
+        };
         resized.get().unwrap_or(usual).min(room - MIN_ABOVE).max(MIN_HEIGHT).round()
     });
     let is_seen = move || is_open.get() && (stores.appearance.chrome() != Chrome::None || is_maximized(stores));
-    let shows = move |panel| is_seen() && stores.session.is_ready() && stores.view.panel.get() == panel;
-    let tab = move |panel: Panel| {
-        let notes = move || stores.session.trace_info(|trace_info| trace_info.summary.diagnostics.len());
-        view! {
-            <button
-                role="tab"
-                node_ref=tab_command(Signal::derive(move || titled(stores.session, panel)))
-                hidden=move || !(panel_info(panel).is_available)(stores.session, stores.view)
-                aria-selected=move || shows(panel).to_string()
-                on:click=move |_| show_panel(stores.view, panel)
-            >
-                {move || titled(stores.session, panel)}
-                {move || (panel == Panel::ImportLog && notes() > 0).then(|| view! { <span class="badge">{notes()}</span> })}
-            </button>
-        }
-    };
+    // A profile without times has its flame graph beside the summary.
+    let is_split = Memo::new(move |_| stores.view.panel.get() == Panel::Summary && !stores.session.has_timeline());
+    let is_chosen = move |panel| stores.view.panel.get() == panel || panel == Panel::Flame && is_split.get();
+    let shows = move |panel| is_seen() && stores.session.is_ready() && is_chosen(panel);
     let contents = move |panel: Panel| {
         let shown = Memo::new(move |_| shows(panel));
         view! { <div class="panel" role="tabpanel" aria-label=move || titled(stores.session, panel) hidden=move || !shown.get()>{command_group(panel_info(panel).title.into(), move || vec![on_demand(stores, panel, shown)])}</div> }
     };
-    // In a narrow viewer the tabs scroll.
-    let tabs = NodeRef::<leptos::html::Div>::new();
-    Effect::new(move || {
-        _ = (stores.view.panel.get(), stores.session.is_ready(), root_size.get());
-        request_animation_frame(move || {
-            _ = tabs.try_get_untracked().flatten().map(|element| reveal_selected(&element))
-        });
-    });
     view! {
         <section class="drawer" aria-label="Panels" class:closed=move || !is_open.get() style:height=move || is_open.get().then(|| px(height.get()))>
             <h2 class="spoken">"Panels"</h2>
             <Splitter label="Height of the panel" vertical=false size=height resized />
             <div class="tabs">
-                <div role="tablist" aria-label="Panel" node_ref=tabs>{command_group("Panel".into(), move || Panel::ALL.iter().map(|&panel| tab(panel).into_any()).collect())}</div>
+                {tabs(stores, Signal::derive(move || is_seen() && stores.session.is_ready()))}
                 {marks::marks_button(stores.view, stores.popups)}
                 {views_menu::views_button(stores.view, stores.popups)}
                 <span class="drawer-size" hidden=move || !stores.session.has_timeline()>
@@ -128,10 +96,18 @@ pub fn Drawer(stores: Stores) -> impl IntoView {
             <p class="placeholder preview-note" hidden=move || !is_open.get() || stores.session.is_ready()>
                 "This is a rough preview of what has been read. Details, search and the table come when loading ends."
             </p>
-            {Panel::ALL.iter().copied().map(contents).collect_view()}
+            {live(move || Vec::from_iter(finding_bar(stores).filter(|_| is_seen())))}
+            <div class="panels" class:split=is_split>{Panel::ALL.iter().copied().map(contents).collect_view()}</div>
         </section>
     }
     .into_any()
+}
+
+/// Above the evidence for a finding.
+fn finding_bar(stores: Stores) -> Option<AnyView> {
+    let finding = stores.view.finding.get().filter(|finding| finding.panel == stores.view.panel.get())?;
+    let back = text_button("‹ Back", "Return to the findings", action(move || return_to_summary(stores)));
+    Some(view! { <div class="finding-bar">{back}<strong title=finding.title.clone()>{finding.title.clone()}</strong></div> }.into_any())
 }
 
 /// A panel is made when it is first shown, but never at the cost of the timeline's first picture.

@@ -60,7 +60,7 @@ impl Keyboard {
             let element = target.as_ref().and_then(|target| target.dyn_ref::<Element>());
             element.is_some_and(|element| element.matches(selector) == Ok(true))
         };
-        let is_typing = is_on("input[type=text], select");
+        let is_typing = is_on("input[type=text], textarea, select");
         let on_root = self.stores.elements.root.get().is_some_and(|root| target.as_ref() == Some(root.as_ref()));
         // AltGr, which some layouts need for brackets, reads as Ctrl with Alt.
         let handled = if (event.ctrl_key() && !event.alt_key()) || event.meta_key() {

@@ -1,8 +1,10 @@
 //! The search box, with its count and its steps.
 
-use api::search::{CountMatchesRequest, Direction, SearchMode, SearchQuery};
+use api::{
+    search::{CountMatchesRequest, Direction, SearchMode, SearchQuery},
+    units::count,
+};
 use leptos::prelude::*;
-use view::units::count;
 use web_sys::KeyboardEvent;
 
 use crate::{
@@ -49,6 +51,7 @@ pub fn SearchBox(stores: Stores, matches: QueryResource<CountMatchesRequest>) ->
                 type="text"
                 placeholder="Search  ( / )"
                 aria-label="Search"
+                title="Highlight names on the timeline, and list only those rows. The sums do not change."
                 spellcheck="false"
                 node_ref=stores.elements.search_input
                 prop:value=move || search.get().text

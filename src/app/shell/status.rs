@@ -1,11 +1,10 @@
 //! Cards that float over the trace: a load's progress, and why one failed.
 
+use api::units::bytes;
 use leptos::prelude::*;
-use view::units::bytes;
 
 use crate::{
-    actions::load::cancel_load,
-    platform::dom,
+    actions::{copy::copy_or_save, load::cancel_load},
     state::{
         loader::{CRASHED, Progress},
         stores::Stores,
@@ -25,7 +24,8 @@ pub fn ErrorBanner(stores: Stores) -> impl IntoView {
             let copy = action(move || {
                 let (browser, crash) =
                     (window().navigator().user_agent().unwrap_or_default(), stores.loader.crash.get_value());
-                drop(dom::copy(&format!("Spanloom {}\n{browser}\n{crash}", env!("CARGO_PKG_VERSION"))));
+                let details = format!("Spanloom {}\n{browser}\n{crash}", env!("CARGO_PKG_VERSION"));
+                copy_or_save(stores.notices, details, "spanloom-error.txt".into());
             });
             let hint =
                 "The version, the browser and the location in Spanloom's code. They contain nothing from your trace.";

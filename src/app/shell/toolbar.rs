@@ -3,15 +3,16 @@
 use api::{
     expr::ExpressionRole,
     search::CountMatchesRequest,
-    trace::{Metric, Severity, TraceSummary},
-};
-use leptos::prelude::*;
-use view::{
-    panel::Panel,
+    trace::{Metric, TraceSummary},
     units::{counted, duration, named_amount},
 };
+use leptos::prelude::*;
+use view::panel::Panel;
 
-use super::{appearance::full_screen_button, search::SearchBox};
+use super::{
+    appearance::{full_screen_button, switch_theme},
+    search::SearchBox,
+};
 use crate::{
     actions::{
         panels::show_panel,
@@ -83,9 +84,9 @@ pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> i
     };
     let diagnostic_count = move || stores.session.trace_info(|trace_info| trace_info.summary.diagnostics.len());
     let warns = move || {
-        stores.session.trace_info(|trace_info| {
-            trace_info.summary.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Warning)
-        })
+        stores
+            .session
+            .trace_info(|trace_info| trace_info.summary.diagnostics.iter().any(|diagnostic| diagnostic.is_warning()))
     };
     let all_arrows = stores.view.all_arrows;
     let (appearance, scope) = (stores.appearance, stores.view.scope);
@@ -143,7 +144,7 @@ pub fn Toolbar(stores: Stores, matches: QueryResource<CountMatchesRequest>) -> i
                 <IconButton
                     glyph=Signal::derive(move || if appearance.is_dark() { icons::SUN } else { icons::MOON })
                     label=Signal::derive(move || if appearance.is_dark() { "Light theme" } else { "Dark theme" })
-                    action=move || appearance.chosen_dark.set(Some(!appearance.is_dark()))
+                    action=move || switch_theme(appearance)
                 />
             </span>
             <IconButton glyph=icons::COMMAND label="Find a command (Ctrl+K)" action=move || stores.popups.open_menu_under_toolbar( Menu::Commands) />

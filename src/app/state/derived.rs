@@ -33,7 +33,9 @@ pub fn time_in_view(view: ViewSignals) -> Option<Interval> {
 
 pub fn track_layout(session: Session, view: ViewSignals, timeline: TimelineState) -> Arc<Layout> {
     let order = timeline.order.get().unwrap_or_default();
-    Arc::new(session.trace_info(|trace_info| Layout::ordered(trace_info, &view.arrangement.read(), &order)))
+    Arc::new(session.trace_info(|trace_info| {
+        Layout::ordered(trace_info, &view.arrangement.read(), &order, timeline.kept.read().as_deref())
+    }))
 }
 
 /// The file's clock at the start of the trace, if times are to be shown by it.

@@ -9,6 +9,8 @@ use view::{history::History, open_trace::OpenTrace, state::ViewState};
 #[derive(Clone, Copy, Default)]
 pub struct ViewHistory {
     pub history: RwSignal<History>,
+    /// The history's depth just after a finding's evidence was shown.
+    pub depth_at_evidence: StoredValue<usize>,
     /// The view as it was last seen, and the trace that it was of.
     pub recorded: StoredValue<Option<(ViewState, Arc<OpenTrace>)>>,
 }

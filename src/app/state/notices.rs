@@ -14,11 +14,19 @@ pub struct Notices {
     pub hint: RwSignal<Option<&'static str>>,
     /// The name of a file that is being written.
     pub saving: RwSignal<Option<String>>,
+    /// Something has just been copied.
+    pub has_copied: RwSignal<bool>,
 }
 
 impl Notices {
     pub fn new(elements: Elements) -> Self {
-        Self { elements, error: RwSignal::default(), hint: RwSignal::default(), saving: RwSignal::default() }
+        Self {
+            elements,
+            error: RwSignal::default(),
+            hint: RwSignal::default(),
+            saving: RwSignal::default(),
+            has_copied: RwSignal::default(),
+        }
     }
 
     /// The page is told too.

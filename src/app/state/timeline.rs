@@ -11,8 +11,10 @@ pub struct TimelineState {
     pub max_scroll: StoredValue<f64>,
     /// The order of the tracks, if they are sorted by their flows.
     pub order: RwSignal<Option<Arc<Vec<TrackId>>>>,
+    /// The tracks of which the filter keeps anything, if the others are hidden.
+    pub kept: RwSignal<Option<Vec<TrackId>>>,
     /// The critical path in the window.
     pub segments: RwSignal<Option<Arc<Vec<PathSegment>>>>,
-    /// Fires when the timeline should scroll the selection into view.
-    pub reveal_selection: Trigger,
+    /// The timeline scrolls to this track and row whenever it is set.
+    pub revealed: RwSignal<Option<(TrackId, u32)>>,
 }

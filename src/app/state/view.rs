@@ -40,7 +40,14 @@ view::view_fields!(view_state);
 
 impl ViewSignals {
     pub fn scope(self) -> Scope {
-        Scope { range: self.range.get(), ..self.scope.get() }
+        Scope { range: self.range.get(), track_filter: self.counted_track_filter(), ..self.scope.get() }
+    }
+
+    /// The filter of the tracks, if the tables follow it.
+    pub fn counted_track_filter(self) -> String {
+        self.arrangement.with(|arrangement| {
+            if arrangement.counts_hidden_tracks { String::new() } else { arrangement.filter.trim().into() }
+        })
     }
 
     pub fn aggregate_query(self, by: String) -> AggregateQuery {
@@ -55,7 +62,17 @@ impl ViewSignals {
     }
 
     pub fn scene_options(self) -> SceneOptions {
-        scene_options(&self.arrangement.read(), self.all_arrows.get())
+        SceneOptions {
+            hides_filtered: self.hides_filtered(),
+            ..scene_options(&self.arrangement.read(), self.all_arrows.get())
+        }
+    }
+
+    /// A highlighted entry of the legend only ever dims.
+    pub fn hides_filtered(self) -> bool {
+        self.arrangement.read().hides_filtered
+            && self.highlighted_entry.read().is_none()
+            && !self.scope.read().filter.is_empty()
     }
 
     /// What the timeline highlights: the matches of the search, or else the slices of what is selected.
@@ -72,7 +89,7 @@ impl ViewSignals {
 
     pub fn workload(self) -> WorkDefinition {
         WorkDefinition {
-            scope: self.scope.read().for_dimming(),
+            scope: Scope { track_filter: self.counted_track_filter(), ..self.scope.get() }.for_dimming(),
             wait_overrides: self.wait_overrides.get(),
             counts_unfinished: self.counted.get().contains(TimeKind::Unfinished),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::{
     context::Provider,
-    html::{Button, ElementType, Select},
+    html::{Div, ElementType, Select},
     prelude::*,
 };
 use wasm_bindgen::JsCast;
@@ -85,7 +85,7 @@ fn register(control: Control, list: Registration) {
     on_cleanup(move || _ = registered.try_update_value(|all| all.retain(|other| !Arc::ptr_eq(other, &registration))));
 }
 
-fn register_click(control: Control, title: Signal<String>, hint: &'static str, shows_panel: bool) {
+fn register_click(control: Control, title: Signal<String>, hint: &'static str) {
     let (group, clicked) = (use_context::<GroupName>(), control.clone());
     let run: Arc<dyn Fn() + Send + Sync> = Arc::new(move || _ = clicked().inspect(HtmlElement::click));
     let list = move || {
@@ -93,7 +93,7 @@ fn register_click(control: Control, title: Signal<String>, hint: &'static str, s
             Some(GroupName(name)) => format!("{name}: {}", title.get_untracked()),
             None => title.get_untracked(),
         };
-        vec![Command { title, hint: hint.into(), run: run.clone(), is_in_menu: false, shows_panel }]
+        vec![Command { title, hint: hint.into(), run: run.clone(), is_in_menu: false, shows_panel: false }]
     };
     register(control, Arc::new(list));
 }
@@ -104,13 +104,23 @@ pub fn command<E: ElementType<Output: JsCast + Clone> + 'static>(
     hint: &'static str,
 ) -> NodeRef<E> {
     let node = NodeRef::new();
-    register_click(control_of(node), title.into(), hint, false);
+    register_click(control_of(node), title.into(), hint);
     node
 }
 
-pub fn tab_command(title: Signal<String>) -> NodeRef<Button> {
+/// For the list of tabs. `list` gives the title of each panel, with what shows it.
+pub fn panel_commands(
+    list: impl Fn() -> Vec<(String, Arc<dyn Fn() + Send + Sync>)> + Send + Sync + 'static,
+) -> NodeRef<Div> {
     let node = NodeRef::new();
-    register_click(control_of(node), title, "", true);
+    let command = |(title, run)| Command {
+        title: format!("Panel: {title}"),
+        hint: String::new(),
+        run,
+        is_in_menu: false,
+        shows_panel: true,
+    };
+    register(control_of(node), Arc::new(move || list().into_iter().map(command).collect()));
     node
 }
 

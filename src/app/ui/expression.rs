@@ -5,6 +5,7 @@ use leptos::{html::Input, prelude::*, task::spawn_local};
 use web_sys::KeyboardEvent;
 
 use super::{
+    commands::command,
     icons::{self, Icon, IconButton},
     widgets::live,
 };
@@ -192,6 +193,7 @@ pub fn expression_box(
                 on:blur=move |_| caret.set(None)
                 on:keydown=on_key
             />
+            {(role == ExpressionRole::Filter).then(|| hide_switch(stores, value.into()))}
             <span hidden=move || role != ExpressionRole::Filter || text.read().is_empty() && value.read().is_empty()>
                 <IconButton glyph=icons::CLOSE label="Clear the filter" action=move || { apply.run(String::new()); untrack(revert); } />
             </span>
@@ -200,6 +202,23 @@ pub fn expression_box(
             </ul>
             {live(move || error.get().map(warning).into_iter().collect())}
         </div>
+    }
+    .into_any()
+}
+
+/// `filter` is the one that is in effect.
+fn hide_switch(Stores { session, view, .. }: Stores, filter: Signal<String>) -> AnyView {
+    view! {
+        <button
+            class="chip"
+            node_ref=command("Hide what the filter leaves out", "")
+            title="Hide what the filter leaves out of the timeline, instead of dimming it"
+            hidden=move || filter.read().is_empty() || !session.has_timeline()
+            aria-pressed=move || view.arrangement.read().hides_filtered.to_string()
+            on:click=move |_| view.arrangement.update(|arrangement| arrangement.hides_filtered ^= true)
+        >
+            "hide"
+        </button>
     }
     .into_any()
 }

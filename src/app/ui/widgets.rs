@@ -83,7 +83,7 @@ pub fn select(
     .into_any()
 }
 
-/// Enter ends the typing, and closes the popup that it is in.
+/// It grows to show all of its text. Enter ends the typing, and closes the popup that it is in.
 pub fn text_field(
     popups: Popups,
     label: &'static str,
@@ -99,7 +99,9 @@ pub fn text_field(
     };
     view! {
         <label class="field">
-            <input type="text" aria-label=label placeholder=hint title=value prop:value=value on:input=move |event| write.run(event_target_value(&event)) on:keydown=on_key />
+            <span class="growing" data-text=value>
+                <textarea rows="1" aria-label=label placeholder=hint prop:value=value on:input=move |event| write.run(event_target_value(&event).replace('\n', " ")) on:keydown=on_key />
+            </span>
         </label>
     }
     .into_any()

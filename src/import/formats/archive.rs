@@ -39,7 +39,7 @@ fn is_zip(head: &[u8]) -> bool {
 
 const TAR_BLOCK: u64 = 512;
 
-const DAMAGED: DiagnosticKind = DiagnosticKind::warning(
+const DAMAGED: DiagnosticKind = DiagnosticKind::data_loss(
     "archive-damaged",
     "The archive is truncated or damaged, and was read only up to that point.",
 );

@@ -6,7 +6,7 @@ use model::DiagnosticKind;
 use super::entry::Transfer;
 
 pub const LOST_EVENTS: DiagnosticKind =
-    DiagnosticKind::warning("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
+    DiagnosticKind::data_loss("lost-events", "The tracer says that it lost events. Record with a larger buffer.");
 
 /// By their numbers.
 pub const SOFT_INTERRUPTS: [&str; 10] =

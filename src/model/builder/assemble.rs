@@ -1,6 +1,6 @@
 //! Turns what the builder has staged into a file, one track at a time, freeing as it goes.
 
-use api::trace::{Diagnostic, Interval};
+use api::trace::{Diagnostic, Interval, TrackRole};
 use foldhash::HashMap;
 use itertools::Itertools;
 
@@ -182,8 +182,15 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
         let key = Some(thread.identity.key).filter(|_| !is_async);
         let detail = if is_async { String::new() } else { detail };
-        let track =
-            |content| Track { name: name.clone(), detail: detail.clone(), thread: key, number, is_async, content };
+        let track = |content| Track {
+            name: name.clone(),
+            detail: detail.clone(),
+            thread: key,
+            number,
+            is_async,
+            role: TrackRole::Other,
+            content,
+        };
         tracks.extend(assembly.finished.take(TrackParent::Thread(id), tracks.len()).map(|(_, content)| track(content)));
         let (samples, followers) = (assembly.samples(&mut thread), std::mem::take(&mut thread.followers));
         let joined_track = thread.identity.lane_of.and_then(|first| tracks_by_thread.get(&first).copied());

@@ -1,5 +1,6 @@
 //! What the steps that turn staged events into tracks share.
 
+use api::trace::TrackRole;
 use store::{Packed, Sorter, for_each};
 
 use super::{
@@ -116,6 +117,7 @@ pub fn named_track(name: &str, content: Content) -> Track {
         thread: None,
         number: None,
         is_async: matches!(content, Content::Async(_)),
+        role: TrackRole::Other,
         content,
     }
 }

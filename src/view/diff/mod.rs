@@ -6,13 +6,11 @@ use api::{
     diff::{Diff, DiffRow},
     query::Comparison,
     trace::Unit,
+    units::{amount, counted, is_named_for_unit, short_value},
 };
 
 use self::order::{DiffColumn, DiffOrder};
-use crate::{
-    rows::title_of,
-    units::{amount, counted, is_named_for_unit, short_value},
-};
+use crate::{markdown::code, rows::title_of};
 
 /// Calls that are this much more, or this much slower, are worth saying.
 const NOTABLE: f64 = 1.02;
@@ -103,13 +101,6 @@ pub fn headline(Diff { metric, unit, whole, runs, is_by_total, is_per_call, .. }
     let mut remarks = vec![signed(whole.delta(), *unit), percent(whole.delta(), whole.self_weight[0]), doubt.into()];
     remarks.retain(|remark| !remark.is_empty());
     format!("{scope}, {metric} went from {before} to {after} ({}).{means}", remarks.join(", "))
-}
-
-/// A name as code, in which nothing is markup. A table's bar needs its backslash even there.
-fn code(text: &str) -> String {
-    let text = text.replace(char::is_control, " ").replace("\\|", "\\ |").replace('|', "\\|");
-    let fence = "`".repeat(text.split(|character| character != '`').map(str::len).max().unwrap_or(0) + 1);
-    format!("{fence} {text} {fence}")
 }
 
 /// The columns of the list, for the screen and for the Markdown.

@@ -24,7 +24,7 @@ impl Step {
     /// and keeps their selection, unless the step itself changed those.
     pub fn view(&self, present: &ViewState, trace_info: &TraceInfo) -> ViewState {
         let stored = self.snapshot.view(trace_info);
-        if stored.number != present.number {
+        if stored.number != present.number || stored.finding != present.finding {
             return stored;
         }
         let mut view = stored.clone();
@@ -89,6 +89,11 @@ impl History {
     /// These files came with the link that opened the trace, so no step back should remove them.
     pub fn add_to_all_steps(&mut self, files: &BTreeMap<u32, FileSettings>) {
         self.past.iter_mut().chain(&mut self.future).for_each(|step| step.snapshot.files.extend(files));
+    }
+
+    /// How many steps Back can take.
+    pub fn depth(&self) -> usize {
+        self.past.len()
     }
 
     pub fn can_go(&self, forward: bool) -> bool {

@@ -22,7 +22,7 @@ use crate::{
     diff::order::DiffOrder,
     layout::Layout,
     panel::Panel,
-    state::{Mark, ViewState},
+    state::{Mark, ShownFinding, ViewState},
 };
 
 /// In one view, beside those that name a file, a group or a track. Far more than a user makes by hand.
@@ -78,6 +78,9 @@ pub(super) fn read_settings(
         if key == "another" {
             views.push(std::mem::replace(&mut reader.view, initial.clone()));
             reader.used.clear();
+        } else if key == "finding" && files == Files::ById {
+            let panel = fields.text().and_then(|name| Panel::named(&name));
+            reader.view.finding = panel.zip(fields.text()).map(|(panel, title)| ShownFinding { panel, title });
         } else if reader.apply(key, &mut fields).is_none() {
             left_out += 1;
             if files == Files::ById && ["pin", "tick", "off", "dropped"].contains(&key) {
@@ -253,6 +256,10 @@ impl Reader<'_> {
             "nosleeps" => view.arrangement.hides_sleeps = true,
             "stacks" | "nostacks" => view.arrangement.hides_stacks = key == "nostacks",
             "busy" | "nobusy" => view.arrangement.shows_busy_threads = key == "busy",
+            "byload" | "fileorder" => view.arrangement.is_by_load = key == "byload",
+            "nearidle" => view.arrangement.shows_near_idle = true,
+            "counthidden" => view.arrangement.counts_hidden_tracks = true,
+            "hidefiltered" => view.arrangement.hides_filtered = true,
             "counterheat" => view.arrangement.has_counter_heat = true,
             "threadheat" => view.arrangement.has_thread_heat = true,
             "colorby" => view.coloring.by = fields.text()?,

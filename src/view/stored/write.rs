@@ -43,6 +43,9 @@ pub(super) fn write_settings(view: &ViewState, trace_info: &TraceInfo, files: Fi
         out.colors(view);
         out.panels(view);
         if files == Files::ById {
+            view.finding
+                .iter()
+                .for_each(|finding| _ = out.text.setting("finding").field(&finding.panel.name()).field(&finding.title));
             view.settings_of_absent_files.iter().for_each(|setting| out.flag(setting, true));
         }
     }
@@ -235,6 +238,13 @@ impl Out<'_> {
             if arrangement.shows_busy_threads { "busy" } else { "nobusy" },
             arrangement.shows_busy_threads != initial.shows_busy_threads,
         );
+        self.flag(
+            if arrangement.is_by_load { "byload" } else { "fileorder" },
+            arrangement.is_by_load != initial.is_by_load,
+        );
+        self.flag("nearidle", arrangement.shows_near_idle);
+        self.flag("counthidden", arrangement.counts_hidden_tracks);
+        self.flag("hidefiltered", arrangement.hides_filtered);
         self.flag("counterheat", arrangement.has_counter_heat);
         self.flag("threadheat", arrangement.has_thread_heat);
         self.flag("bylinks", arrangement.is_by_flows);
@@ -243,11 +253,12 @@ impl Out<'_> {
         if view.pinned_scroll >= 1.0 {
             self.text.setting("pinnedscroll").field(&(view.pinned_scroll as u32));
         }
-        // Only the worker knows the order by flows, so a place in it cannot be named here.
-        if arrangement.is_by_flows && view.main_scroll >= 1.0 {
+        // Only the worker knows the order by flows and the tracks that a filter keeps, so a place cannot be named here.
+        let is_from_worker = arrangement.is_by_flows || arrangement.hides_filtered;
+        if is_from_worker && view.main_scroll >= 1.0 {
             self.text.setting("scroll").field(&(view.main_scroll as u32));
         }
-        let top = if arrangement.is_by_flows { 0.0 } else { view.main_scroll };
+        let top = if is_from_worker { 0.0 } else { view.main_scroll };
         let layout = if top > 0.0 { Layout::new(trace_info, arrangement) } else { Layout::default() };
         if let Some(entry) = layout.main.between(top..top + 1.0).first() {
             self.text

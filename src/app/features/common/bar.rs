@@ -1,8 +1,8 @@
 //! The bar above each analysis: the metric, the panel's own controls, and a breadcrumb of all that narrows it.
 
-use api::trace::Metric;
+use api::{trace::Metric, units::amount};
 use leptos::prelude::*;
-use view::{panel::Panel, units::amount};
+use view::panel::Panel;
 
 use super::{
     breadcrumbs::crumbs,

@@ -3,12 +3,10 @@
 use api::{
     query::{Comparison, Extent, Function, Scope, Transform, Visibility, pattern},
     search::SearchQuery,
-};
-use leptos::prelude::*;
-use view::{
-    panel::Panel,
     units::{counted, duration, exact_time},
 };
+use leptos::prelude::*;
+use view::panel::Panel;
 
 use super::marks::interval_buttons;
 use crate::{
@@ -40,6 +38,28 @@ fn range_crumb(view: ViewSignals) -> Option<AnyView> {
     Some(crumb(format!("Range of {}", duration(interval.duration() as f64)), title, action(move || range.set(None))))
 }
 
+fn count_hidden_tracks(view: ViewSignals, counts: bool) -> Action {
+    action(move || view.arrangement.update(|arrangement| arrangement.counts_hidden_tracks = counts))
+}
+
+fn track_filter_crumb(view: ViewSignals) -> Option<AnyView> {
+    let filter = Some(view.counted_track_filter()).filter(|filter| !filter.is_empty())?;
+    let title = "Only the tracks that are shown count. Remove this to count the hidden ones too.";
+    Some(crumb(format!("Tracks: {}", abridged(&filter)), title.into(), count_hidden_tracks(view, true)))
+}
+
+fn count_only_shown_button(view: ViewSignals) -> Option<AnyView> {
+    let counts_hidden =
+        view.arrangement.with(|arrangement| arrangement.counts_hidden_tracks && !arrangement.filter.trim().is_empty());
+    counts_hidden.then(|| {
+        text_button(
+            "With hidden tracks",
+            "Click to count only the tracks that are shown",
+            count_hidden_tracks(view, false),
+        )
+    })
+}
+
 /// For a panel that follows the range, and nothing else of the scope.
 pub fn range_crumbs(view: ViewSignals) -> Option<AnyView> {
     range_crumb(view).map(|crumb| view! { <ol class="crumbs">{crumb}</ol> }.into_any())
@@ -59,7 +79,7 @@ pub fn crumbs(stores: Stores) -> Vec<AnyView> {
     }
     if !groups_off.is_empty() {
         let text = format!("{} off", counted(groups_off.len() as u64, "process"));
-        add(text, "These processes are disabled in Overview", |scope, _| scope.groups_off.clear(), 0);
+        add(text, "These processes are disabled in Details", |scope, _| scope.groups_off.clear(), 0);
     }
     if !jobs.is_empty() {
         let text = format!("{} {jobs}", stores.session.trace_info(|trace_info| trace_info.summary.job_noun.clone()));
@@ -82,6 +102,7 @@ pub fn crumbs(stores: Stores) -> Vec<AnyView> {
         let name = function.map_or("all recursion", |Function { name, .. }| name);
         add(format!("{verb} {}", abridged(name)), name, |scope, place| _ = scope.transforms.remove(place), place);
     }
+    crumbs.extend(track_filter_crumb(stores.view));
     let sought = stores.view.name_search();
     if !sought.is_empty()
         && matches!(stores.view.panel.get(), Panel::Table | Panel::Events | Panel::Build | Panel::Jobs)
@@ -92,12 +113,14 @@ pub fn crumbs(stores: Stores) -> Vec<AnyView> {
             action(move || search_for(stores.view, stores.moves, SearchQuery::default())),
         ));
     }
+    let hidden = count_only_shown_button(stores.view);
     if crumbs.is_empty() {
-        return vec![remark("Whole trace")];
+        return vec![hidden.unwrap_or_else(|| remark("Whole trace"))];
     }
     let buttons = range.get().map(|interval| interval_buttons(stores, interval));
     [view! { <ol class="crumbs" aria-label="Active filters">{crumbs}</ol> }.into_any()]
         .into_iter()
+        .chain(hidden)
         .chain(buttons)
         .chain(range.get().and_then(|_| pin_button(stores.view)))
         .collect()

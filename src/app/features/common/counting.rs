@@ -4,9 +4,10 @@ use api::{
     query::TimeKind,
     trace::Metric,
     uncounted::{UncountedTime, UncountedTimeRequest},
+    units::amount,
 };
 use leptos::prelude::*;
-use view::{panel::Panel, units::amount};
+use view::panel::Panel;
 
 use crate::{
     state::{

@@ -3,12 +3,10 @@
 use api::{
     histogram::{Bin, Distribution, DurationStats, Histogram, HistogramRequest},
     table::Column,
-};
-use leptos::prelude::*;
-use view::{
-    rows::title_of,
     units::{counted, duration},
 };
+use leptos::prelude::*;
+use view::rows::title_of;
 
 use crate::{
     actions::select::move_selection,

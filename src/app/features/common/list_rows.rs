@@ -4,12 +4,12 @@ use api::{
     query::{DiffMode, DiffStatus, SelectedRow},
     table::{Cell, Column, ColumnInfo, SortOrder, TableRow},
     trace::Unit,
+    units::{amount, exact_amount, exact_time},
 };
 use leptos::prelude::*;
 use view::{
     diff::{percent, ratio, signed},
     rows::{title_of, unfinished_tag},
-    units::{amount, exact_amount, exact_time},
 };
 use web_sys::MouseEvent;
 

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use api::trace::Interval;
+use api::{
+    trace::Interval,
+    units::{counted, exact_time, interval_text},
+};
 use leptos::prelude::*;
-use view::units::{counted, duration};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use crate::{
     actions::{
         marks::{has_mark, remove_mark, toggle_mark},
-        navigate::zoom_to,
+        navigate::{reveal_selection, zoom_to},
         select::select_range,
     },
     state::{
@@ -48,7 +50,7 @@ fn note_field(view: ViewSignals, popups: Popups, interval: Interval) -> AnyView 
 
 fn go_to(session: Session, view: ViewSignals, timeline: TimelineState, interval: Interval) {
     zoom_to(session, view, interval);
-    timeline.reveal_selection.notify();
+    reveal_selection(session, view, timeline);
 }
 
 /// They do to an interval what F and Shift+M do.
@@ -56,7 +58,7 @@ pub fn interval_buttons(stores: Stores, interval: Interval) -> AnyView {
     let is_marked = Memo::new(move |_| has_mark(stores.view, interval));
     let write_note = move || {
         let field =
-            stores.elements.root.get_untracked()?.query_selector(".panel:not([hidden]) .mark-note input").ok()??;
+            stores.elements.root.get_untracked()?.query_selector(".panel:not([hidden]) .mark-note textarea").ok()??;
         field.unchecked_into::<HtmlElement>().focus().ok()
     };
     let toggle = move || {
@@ -102,7 +104,7 @@ pub fn marks_menu(stores: Stores) -> Vec<AnyView> {
             select_range(stores.view, stores.moves, interval);
             go_to(stores.session, stores.view, stores.timeline, interval);
         };
-        let text = format!("{} at {}", duration(interval.duration() as f64), duration(interval.start as f64));
+        let text = if interval.duration() > 0 { interval_text(interval) } else { exact_time(interval.start) };
         let remove = move || view! { <IconButton glyph=icons::CLOSE label="Remove the mark" action=move || remove_mark(stores.view, interval) /> };
         let note = stores
             .view

@@ -1,8 +1,7 @@
 //! A list of names with their times and shares.
 
-use api::trace::Color;
+use api::{trace::Color, units::duration};
 use leptos::prelude::*;
-use view::units::duration;
 
 use crate::{
     state::appearance::Appearance,

@@ -3,8 +3,9 @@
 use api::{
     diff::{Diff, DiffRequest, DiffRow},
     query::Extent,
+    units::{counted, short_value},
 };
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use view::{
     diff::{
         headings, headline, markdown,
@@ -13,14 +14,12 @@ use view::{
     },
     panel::Panel,
     rows::title_of,
-    units::{counted, short_value},
 };
 use web_sys::MouseEvent;
 
 use crate::{
-    actions::{panels::go_to_panel, scope::select_row},
+    actions::{copy::copy_or_save, panels::go_to_panel, scope::select_row},
     features::common::{bar::bar, histogram::histogram, response::unless_refused},
-    platform::dom,
     state::{
         derived::uncounted_remark,
         resource::{OnNewRequest, QueryResource},
@@ -29,7 +28,7 @@ use crate::{
     },
     ui::{
         icons::{self, Icon},
-        widgets::{Swatch, action, button, group, live, placeholder},
+        widgets::{Swatch, action, group, live, placeholder, text_button},
     },
 };
 
@@ -131,7 +130,7 @@ pub fn diff_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             vec![answer.view("report", move |outcome| unless_refused(outcome, |diff| list(stores, diff, order)))]
         }
     });
-    let copied = RwSignal::new(None);
+
     let copy = move || {
         let Some(Ok(changes)) = untrack(|| answer.latest()).as_deref().cloned() else { return };
         let subject = untrack(|| {
@@ -141,21 +140,10 @@ pub fn diff_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         })
         .join(", ");
         let text = markdown(&subject, &changes, order.get_untracked(), MAX_COPIED);
-        let copying = dom::copy(&text);
-        spawn_local(async move {
-            if copying.await {
-                copied.try_set(untrack(|| answer.answered()));
-            } else {
-                dom::download_text(&stores.session.file_name("-changes.md"), &text, "text/markdown");
-            }
-        });
+        copy_or_save(stores.notices, text, stores.session.file_name("-changes.md"));
     };
-    let label = Signal::derive(move || {
-        if copied.read().is_some() && *copied.read() == answer.answered() { "Copied" } else { "Copy as Markdown" }
-            .into()
-    });
     vec![
-        bar(stores, Vec::new(), vec![button(label, "The largest changes, as a table", None, action(copy))]),
+        bar(stores, Vec::new(), vec![text_button("Copy as Markdown", "The largest changes, as a table", action(copy))]),
         group("panel-body", vec![contents, histogram(stores, shown, String::new().into())]),
     ]
     .into_any()

@@ -3,9 +3,9 @@
 use api::{
     query::{AggregateQuery, TimeKinds},
     table::{Column, SortOrder, TableKind, TableRow},
+    units::{count, counted},
 };
 use leptos::prelude::*;
-use view::units::{count, counted};
 
 use crate::{
     actions::select::move_selection,

@@ -1,8 +1,10 @@
 //! The files of the trace: which are on, which side each is on, and when each starts.
 
-use api::trace::{FileInfo, FileSettings, FileStatus};
+use api::{
+    trace::{FileInfo, FileSettings, FileStatus},
+    units::{count, counted, duration, exact_time, typed::parse_shift},
+};
 use leptos::prelude::*;
-use view::units::{count, counted, duration, exact_time, typed::parse_shift};
 
 use crate::{
     actions::{

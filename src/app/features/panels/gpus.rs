@@ -4,13 +4,10 @@ use api::{
     expr::narrow_replacing,
     gpu::{Collective, Device, Rank, Ranks, RanksRequest},
     trace::Color,
-};
-use leptos::prelude::*;
-use view::{
-    palette::css,
-    panel::Panel,
     units::{count, counted, duration, exact_time},
 };
+use leptos::prelude::*;
+use view::{palette::css, panel::Panel};
 
 use crate::{
     actions::{marks::mark_temporarily, navigate::zoom_to, panels::go_to_panel, select::move_selection},

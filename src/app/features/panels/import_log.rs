@@ -2,10 +2,10 @@
 
 use api::{
     search::{Direction, SearchMode, SearchQuery},
-    trace::{Diagnostic, Severity},
+    trace::Diagnostic,
+    units::count,
 };
 use leptos::prelude::*;
-use view::units::count;
 
 use crate::{
     actions::select::{move_selection, search_for},
@@ -25,7 +25,7 @@ fn diagnostic(stores: Stores, diagnostic: &Diagnostic) -> impl IntoView + use<> 
         move_selection(stores, Move::Match(Direction::Forward));
     };
     view! {
-        <li class:warning=diagnostic.severity == Severity::Warning>
+        <li class:warning=diagnostic.is_warning()>
             <span class="note-count">{count(diagnostic.count)} "×"</span>
             <div>
                 <p>{diagnostic.text.clone()}</p>

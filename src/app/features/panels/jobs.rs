@@ -4,12 +4,10 @@ use api::{
     jobs::JobsRequest,
     query::{AggregateQuery, Scope},
     table::{Column, SortOrder, TableKind, TableRow},
-};
-use leptos::{prelude::*, task::spawn_local};
-use view::{
-    panel::Panel,
     units::{counted, typed::parse_range},
 };
+use leptos::{prelude::*, task::spawn_local};
+use view::panel::Panel;
 
 use crate::{
     actions::{navigate::zoom_to, panels::go_to_panel, select::select_range},

@@ -15,13 +15,14 @@ mod parallelism;
 mod path;
 mod selection;
 mod source;
+mod summary;
 mod table;
 mod tree;
 mod waits;
 
 use api::protocol::ModuleLoadError;
 use leptos::prelude::*;
-use view::panel::Panel;
+use view::{findings::thread_count, panel::Panel};
 
 use crate::{
     platform::modules::in_module,
@@ -33,8 +34,12 @@ pub type MakePanel = fn(Stores, Signal<bool>) -> AnyView;
 
 pub struct PanelInfo {
     pub title: &'static str,
-    /// Whether it has a tab.
+    /// Whether it has anything to show for this trace. One that has not is offered only while it is shown.
     pub is_available: fn(Session, ViewSignals) -> bool,
+}
+
+fn has_stacks(session: Session) -> bool {
+    session.trace_info(|info| info.summary.has_stacks)
 }
 
 /// A row is a panel, its title, when it is available, and the function that makes it. The code of all but the first
@@ -64,6 +69,7 @@ macro_rules! panels {
 }
 
 panels! {
+    Summary, "Findings", |_, _| true, summary::summary_panel;
     Table, "Table", |_, _| true, table::table_panel;
     Selection, "Selection", |session, _| session.has_timeline(), selection::selection_panel;
     Diff, "Diff", |session, view| is_comparing(session, view), diff::diff_panel;
@@ -72,14 +78,14 @@ panels! {
     Jobs, "Queries", |session, _| session.trace_info(|info| info.summary.jobs > 0), jobs::jobs_panel;
     Waits, "Waits", |session, _| session.has_switches(), waits::waits_panel;
     Path, "Critical path", |_, view| view.path_target.read().is_some(), path::path_panel;
-    Flame, "Flame graph", |_, _| true, flame::flame_panel;
-    Tree, "Call tree", |_, _| true, tree::tree_panel;
-    Callers, "Callers", |_, _| true, callers::callers_panel;
+    Flame, "Flame graph", |session, _| has_stacks(session) || !session.has_timeline(), flame::flame_panel;
+    Tree, "Call tree", |session, _| has_stacks(session), tree::tree_panel;
+    Callers, "Callers", |session, _| has_stacks(session), callers::callers_panel;
     Source, "Source", |session, _| session.has_code(), source::source_panel;
-    Events, "Events", |_, _| true, events::events_panel;
+    Events, "Events", |session, _| session.has_timeline(), events::events_panel;
     Legend, "Legend", |session, _| session.has_timeline(), legend::legend_panel;
-    Parallelism, "Parallelism", |session, _| session.has_timeline(), parallelism::parallelism_panel;
-    Overview, "Overview", |_, _| true, overview::overview_panel;
+    Parallelism, "Parallelism", |session, _| session.has_timeline() && session.trace_info(|info| thread_count(info) > 1 || info.summary.has_calls), parallelism::parallelism_panel;
+    Overview, "Details", |_, _| true, overview::overview_panel;
     Files, "Files", |_, view| view.file_settings.read().len() > 1, files::files_panel;
-    ImportLog, "Import log", |_, _| true, import_log::import_log_panel;
+    ImportLog, "Import log", |session, _| session.trace_info(|info| !info.summary.diagnostics.is_empty()), import_log::import_log_panel;
 }

@@ -4,25 +4,25 @@ use api::{
     flows::{FlowMatrix, FlowMatrixRequest},
     parallelism::{Parallelism, ParallelismRequest, SerialInterval},
     trace::Color,
+    units::{count, counted, duration, interval_text},
 };
 use leptos::prelude::*;
-use view::{
-    rows::shown_name,
-    units::{count, counted, duration},
-    verdict,
-};
+use view::{rows::shown_name, verdict};
 
 use crate::{
-    actions::{marks::mark_temporarily, navigate::zoom_to, panels::show_path, scope::count_as_wait},
+    actions::{
+        marks::mark_temporarily,
+        navigate::{reveal_row, zoom_to},
+        panels::show_path,
+        scope::count_as_wait,
+    },
     features::common::{
         breadcrumbs::{crumb, crumbs},
         ranking::{Ranked, ranking},
         response::unless_refused,
     },
     state::{
-        appearance::Appearance,
         resource::{OnNewRequest, QueryResource},
-        session::Session,
         stores::Stores,
         view::ViewSignals,
     },
@@ -35,24 +35,24 @@ use crate::{
 const MAX_LEVELS: usize = 12;
 
 fn serial_row(
-    session: Session,
-    view: ViewSignals,
-    SerialInterval { interval, busy, thread, threads, ran }: &SerialInterval,
+    Stores { session, view, timeline, .. }: Stores,
+    SerialInterval { interval, busy, track, thread, threads, ran }: &SerialInterval,
 ) -> Ranked {
     let named = |(name, _, time): &(String, Color, i64)| match ran.len() {
         1 => shown_name(name),
         _ => format!("{} ({})", abridged(&shown_name(name)), duration(*time as f64)),
     };
     let names: Vec<_> = ran.iter().take_while(|&&(_, _, time)| time >= ran[0].2 / 20).map(named).collect();
-    let (interval, others) = (*interval, if *threads > 1 { " and others" } else { "" });
+    let (interval, track, others) = (*interval, *track, if *threads > 1 { " and others" } else { "" });
     let show = move || {
         mark_temporarily(view, interval, "One thread");
         zoom_to(session, view, interval);
+        reveal_row(session, view, timeline, track, 0);
     };
     Ranked {
         color: ran.first().map_or(Color::LIGHT_GREY, |&(_, color, _)| color),
         name: if names.is_empty() { "running".into() } else { names.join(", ") },
-        remark: format!("{thread}{others}, at {}", duration(interval.start as f64)),
+        remark: format!("{thread}{others}, {}", interval_text(interval)),
         time: *busy,
         go: Some(("Click to go there", action(show))),
     }
@@ -119,10 +119,10 @@ fn matrix(FlowMatrix { threads, left_out, counts, total, crossing, .. }: &FlowMa
     vec![heading("Flows between threads"), table.into_any(), muted(remark.into())]
 }
 
-fn body(session: Session, view: ViewSignals, appearance: Appearance, parallelism: &Parallelism) -> Vec<AnyView> {
+fn body(stores @ Stores { view, appearance, .. }: Stores, parallelism: &Parallelism) -> Vec<AnyView> {
     let ([sentence, formula], alone) =
         (verdict::parallelism(parallelism), parallelism.by_count.get(1).copied().unwrap_or(0));
-    let serial_rows = parallelism.serial.iter().map(|serial| serial_row(session, view, serial)).collect();
+    let serial_rows = parallelism.serial.iter().map(|serial| serial_row(stores, serial)).collect();
     let title = format!("Only one thread was busy for {}", duration(alone as f64));
     let columns = vec![
         group(
@@ -162,7 +162,7 @@ pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             text_button(
                 "Critical path",
                 "Highlight the chain of flows that ends last",
-                action(move || show_path(stores.view, stores.timeline, path_target)),
+                action(move || show_path(stores, path_target)),
             )
         };
         Vec::from_iter(passed.latest().and_then(|matrix| matrix.last).map(button))
@@ -175,10 +175,7 @@ pub fn parallelism_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
                 .map(|flow_matrix| matrix(&flow_matrix))
                 .unwrap_or_default()
         });
-        unless_refused(outcome, |parallelism| body(stores.session, stores.view, stores.appearance, parallelism))
-            .into_iter()
-            .chain([flow_counts])
-            .collect()
+        unless_refused(outcome, |parallelism| body(stores, parallelism)).into_iter().chain([flow_counts]).collect()
     });
     let bar = vec![live(move || crumbs(stores)), group("panel-actions", vec![path])];
     vec![group("panel-bar analysis-bar", bar), contents].into_any()

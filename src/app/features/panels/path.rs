@@ -3,12 +3,10 @@
 use api::{
     events::{EventKind, EventSummary},
     flows::{PathBreakdown, PathBreakdownRequest, PathShare, PathTarget},
-};
-use leptos::prelude::*;
-use view::{
-    rows::shown_name,
     units::{counted, duration, exact_time},
 };
+use leptos::prelude::*;
+use view::rows::shown_name;
 
 use crate::{
     actions::{panels::clear_path, select::move_selection},

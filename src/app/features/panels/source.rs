@@ -4,9 +4,9 @@ use api::{
     query::{BY_STACK, SelectedRow},
     table::{CodeLine, CodeView, Column, SortOrder, TableKind, TableRow},
     trace::base_name,
+    units::counted,
 };
 use leptos::prelude::*;
-use view::units::counted;
 
 use crate::{
     actions::dropped_files::{Purpose, pick_several},

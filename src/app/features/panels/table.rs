@@ -5,10 +5,11 @@ use api::{
     query::BY_STACK,
     table::{CodeView, Column, TableKind, TableRow},
     trace::KeyArg,
+    units::counted,
 };
 use itertools::Itertools;
 use leptos::prelude::*;
-use view::{panel::Panel, units::counted};
+use view::panel::Panel;
 
 use crate::{
     actions::panels::go_to_panel,
@@ -23,11 +24,6 @@ use crate::{
     state::stores::Stores,
     ui::widgets::{group, muted},
 };
-
-const GROUPINGS: [&str; 14] = [
-    "function", "name", "line", "address", BY_STACK, "file", "library", "category", "thread", "process", "cpu",
-    "second", "duration", "size",
-];
 
 pub fn table_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let view = stores.view;
@@ -86,7 +82,8 @@ fn controls(stores: Stores) -> Vec<AnyView> {
                 .filter_map(|definition| Some(split_name(definition)?.0.to_owned()))
                 .collect::<Vec<_>>()
         });
-        let named = GROUPINGS.map(String::from).into_iter().chain(defined).map(|name| {
+        let built_in = stores.session.trace_info(|trace_info| trace_info.summary.groupings.clone());
+        let named = built_in.into_iter().chain(defined).map(|name| {
             let label = match &*name {
                 "second" => "By start time (1 s)".into(),
                 "cpu" => "By CPU".into(),
@@ -112,7 +109,7 @@ fn controls(stores: Stores) -> Vec<AnyView> {
         let offered = key_args.iter().map(KeyArg::grouping).unique();
         named.chain(offered).collect::<Vec<(String, String)>>()
     });
-    let chosen = Signal::derive(move || Some(by.get()).filter(|by| !by.is_empty()).unwrap_or(GROUPINGS[0].into()));
+    let chosen = Signal::derive(move || Some(by.get()).filter(|by| !by.is_empty()).unwrap_or("function".into()));
     // An expression with a name joins the list, and filters can use that name.
     let apply = move |text: String| {
         let name = split_name(&text).map(|(name, _)| name.to_owned());

@@ -1,7 +1,7 @@
 //! The controls in the corner above the track names.
 
+use api::units;
 use leptos::prelude::*;
-use view::units;
 
 use crate::{
     actions::navigate::{ZOOM_STEP, collapse_all, expand_all, show_whole_trace, zoom_by},
@@ -38,6 +38,7 @@ pub fn TrackFilter(stores: Stores) -> impl IntoView {
                     type="text"
                     placeholder="Filter tracks"
                     aria-label="Filter tracks"
+                    title="Show and count only the tracks with these words in their names. Commas separate alternatives."
                     spellcheck="false"
                     prop:value=move || arrangement.with(|arrangement| arrangement.filter.clone())
                     on:input=move |event| set_filter(event_target_value(&event))

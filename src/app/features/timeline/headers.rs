@@ -2,17 +2,19 @@
 
 use std::hash::Hash;
 
-use api::trace::{FileSettings, GroupInfo, TraceInfo, TrackId, TrackKind};
+use api::{
+    trace::{FileSettings, GroupInfo, TraceInfo, TrackId, TrackKind},
+    units::{count, counted, extent},
+};
 use foldhash::HashSet;
 use leptos::{html::Div, prelude::*};
 use view::{
     layout::{Entry, FOLDED_ROWS, Form, PlacedTrack},
     panel::Panel,
-    units::{count, counted, extent},
 };
 use web_sys::Element;
 
-use super::stage::{BUSY_THREADS, TimelineContext};
+use super::stage::{BUSY_THREADS, TimelineContext, near_idle_title};
 use crate::{
     actions::{
         panels::{show_panel, show_waits},
@@ -79,6 +81,7 @@ pub fn TrackList(stage: TimelineContext, pane: usize, scroll: RwSignal<f64>) -> 
         let trace = stores.session.trace.get_untracked()?;
         let group = trace.trace_info.groups.get(entry.group)?;
         let contents = match entry.track {
+            None if let Some(count) = entry.near_idle => near_idle_header(stores.view, count),
             None => group_header(stores.view, entry.group, &trace.trace_info),
             Some(track) if track.id == TrackId::BUSY_THREADS => busy_header(stage),
             Some(PlacedTrack { form: Form::Heat(_), position, .. }) => {
@@ -119,7 +122,7 @@ pub fn TrackList(stage: TimelineContext, pane: usize, scroll: RwSignal<f64>) -> 
                 <div class="entries" style:height=move || px(frame.get().0.min(list_height.get()))>
                     <For
                         each=move || entries.with(|(generation, entries)| entries.iter().map(|&entry| (*generation, entry)).collect::<Vec<_>>())
-                        key=|(generation, entry)| (*generation, entry.group, entry.track.map(|track| track.id), entry.top as u64, entry.height as u64)
+                        key=|(generation, entry)| (*generation, entry.group, entry.near_idle, entry.track.map(|track| track.id), entry.top as u64, entry.height as u64)
                         children=header
                     />
                 </div>
@@ -158,6 +161,22 @@ fn group_header(view: ViewSignals, number: usize, trace_info: &TraceInfo) -> Any
             <span class="name">{format!("{file} {}", group.name).trim_start().to_owned()}</span>
             <span class="muted">{group.detail.clone()}</span>
             <span class="muted" hidden=is_open>{tracks}</span>
+        </button>
+    }
+    .into_any()
+}
+
+fn near_idle_header(view: ViewSignals, count: usize) -> AnyView {
+    let is_open = move || view.arrangement.read().shows_near_idle;
+    view! {
+        <button
+            class="group-header muted"
+            node_ref=command("Near-idle tracks", "Collapse or expand")
+            aria-expanded=move || is_open().to_string()
+            on:click=move |_| view.arrangement.update(|arrangement| arrangement.shows_near_idle ^= true)
+        >
+            {chevron(is_open)}
+            <span class="name">{near_idle_title(count)}</span>
         </button>
     }
     .into_any()

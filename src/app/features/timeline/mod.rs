@@ -13,13 +13,11 @@ use api::{
     flows::{CriticalPathRequest, TrackOrderRequest},
     scene::PrepareRequest,
     search::CountMatchesRequest,
-    trace::{Interval, Window},
+    trace::{Interval, TrackId, Window},
+    units::duration,
 };
 use leptos::{html::Div, prelude::*};
-use view::{
-    units::duration,
-    viewport::{RULER_HEIGHT, Viewport},
-};
+use view::viewport::{RULER_HEIGHT, Viewport};
 
 use self::{
     controls::{TrackFilter, ZoomButtons},
@@ -88,11 +86,12 @@ pub fn Timeline(
         matches.is_current() && prepared.is_current() && follows_links.get() && is_painted.get()
     });
     stores.session.drawn.update(|canvases| canvases.push(is_drawn));
-    Effect::watch(
-        move || stores.timeline.reveal_selection.track(),
-        move |_, _, _| untrack(|| scroll_to_selection(stage)),
-        false,
-    );
+    Effect::new(move || {
+        stores.timeline.revealed.get().into_iter().for_each(|(track, row)| untrack(|| scroll_to(stage, track, row)))
+    });
+    let kept =
+        Memo::new(move |_| prepared.latest().filter(|_| view.hides_filtered()).and_then(|kept| Option::clone(&kept)));
+    Effect::new(move || stores.timeline.kept.set(kept.get()));
 
     let hint = move || {
         if layout.with(|layout| layout.main.height() + layout.pinned.height() == 0.0) {
@@ -103,10 +102,7 @@ pub fn Timeline(
                 "No track matches the filter."
             })
         } else {
-            scene
-                .latest()
-                .filter(|scene| scene.arrows_sampled)
-                .map(|_| "Showing a sample of the arrows. Zoom in for all.")
+            scene.latest().filter(|scene| scene.arrows_sampled).map(|_| "Showing some of the arrows. Zoom in for all.")
         }
     };
     let hint = Memo::new(move |_| hint());
@@ -190,14 +186,10 @@ fn follow_flows(
     })
 }
 
-fn scroll_to_selection(stage: TimelineContext) {
+fn scroll_to(stage: TimelineContext, track: TrackId, row: u32) {
     const MARGIN: f64 = 8.0;
     let view = stage.stores.view;
-    let selected = view.selection.get().map(|details| (details.summary.id.track, details.summary.id.row));
-    let Some((track, row)) = selected.or(view.path_target.get().map(|target| (target.track, target.row.unwrap_or(0))))
-    else {
-        return;
-    };
+
     for (pane, scroll) in stage.viewport.get().panes().iter().zip([view.pinned_scroll, view.main_scroll]) {
         let Some((top, height)) = pane.place_of(track, row) else { continue };
         if top < pane.top || top + height + MARGIN > pane.top + pane.height {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::scene::SceneRequest;
+use api::{scene::SceneRequest, units::counted};
 use leptos::{html::Canvas, prelude::*};
 use view::{layout::Layout, viewport::Viewport};
 
@@ -24,4 +24,8 @@ impl TimelineContext {
     pub fn max_busy(self) -> u32 {
         self.scene.latest().map_or(0, |scene| scene.max_busy)
     }
+}
+
+pub fn near_idle_title(count: usize) -> String {
+    counted(count as u64, "near-idle track")
 }

@@ -3,13 +3,10 @@
 use api::{
     events::{EventKind, EventSummary, EventSummaryRequest},
     trace::{Color, TraceInfo, TrackId},
+    units::{count, duration, exact_time, short_value, value},
 };
 use leptos::prelude::*;
-use view::{
-    rows::shown_name,
-    units::{count, duration, exact_time, short_value, value},
-    viewport::Hit,
-};
+use view::{rows::shown_name, viewport::Hit};
 
 use super::{
     pointer::Pointer,

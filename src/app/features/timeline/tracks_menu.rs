@@ -58,6 +58,11 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
 
     let mut items = vec![
         heading("Threads"),
+        checkbox(
+            "Busiest first, and fold the near-idle".into(),
+            Signal::derive(move || arrangement.read().is_by_load),
+            action(move || rearrange(&|arrangement| arrangement.is_by_load ^= true)),
+        ),
         if_linked(checkbox(
             "Sort by communication".into(),
             Signal::derive(move || arrangement.read().is_by_flows),

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use api::{
     export::{HtmlContents, HtmlContentsRequest, HtmlPlanRequest, Include, ListedFile, Repack},
     protocol::{Repacked, decode},
+    units::{bytes, counted},
 };
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use view::{
     html_export::{ExportedView, exported_view, view_warnings},
     open_trace::OpenTrace,
-    units::{bytes, counted},
 };
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;

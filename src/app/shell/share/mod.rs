@@ -8,10 +8,10 @@ mod tracks;
 
 use std::sync::Arc;
 
-use api::export::ChromeJsonRequest;
+use api::{export::ChromeJsonRequest, units::counted};
 use js_sys::Array;
 use leptos::{prelude::*, task::spawn_local};
-use view::{layout::Layout, open_trace::OpenedBy, units::counted};
+use view::{layout::Layout, open_trace::OpenedBy};
 use web_sys::Blob;
 
 use self::{

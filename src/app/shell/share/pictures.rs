@@ -6,14 +6,11 @@ use api::{
     flame::FlameRequest,
     query::Scope,
     trace::{TraceInfo, Window},
+    units::{counted, interval_text, named_amount},
 };
 use js_sys::{Array, Promise};
 use leptos::prelude::*;
-use view::{
-    surface::Point,
-    svg::Svg,
-    units::{counted, duration, named_amount},
-};
+use view::{surface::Point, svg::Svg};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlImageElement, Url};
@@ -121,9 +118,7 @@ async fn flame_of(stores: Stores, page: &Page) -> Result<(String, Point), String
         [
             Some(named_amount(total, graph.unit, &metric)),
             idle,
-            stores.view.range.get_untracked().map(|interval| {
-                format!("from {} to {}", duration(interval.start as f64), duration(interval.end as f64))
-            }),
+            stores.view.range.get_untracked().map(|interval| format!("from {}", interval_text(interval))),
             (graph.rows > max_rows).then(|| format!("the first {}", counted(max_rows.into(), "row"))),
         ],
     );

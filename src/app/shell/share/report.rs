@@ -7,6 +7,7 @@ use api::{
     parallelism::{ParallelismRequest, WorkDefinition},
     query::Scope,
     trace::{Interval, Unit, Window},
+    units::{amount, count, counted, duration, interval_text},
 };
 use js_sys::Array;
 use leptos::prelude::*;
@@ -15,7 +16,6 @@ use view::{
     raster::PALE_ALPHA,
     surface::Point,
     svg::{Svg, escaped},
-    units::{amount, count, counted, duration},
     verdict,
 };
 use web_sys::Blob;
@@ -180,7 +180,7 @@ impl ReportStyle {
         pen.color(&theme.background, 1.0);
         pen.rect(0.0, 0.0, size.0, size.1);
 
-        let times = format!("{} to {}", duration((range.start - zero) as f64), duration((range.end - zero) as f64));
+        let times = interval_text(range.shifted(-zero));
         let times = if range.start == zero { duration(range.duration() as f64) } else { times };
         let notes = [Some(times)]
             .into_iter()

@@ -6,18 +6,21 @@ use api::{
     query::Scope,
     scene::Scene,
     trace::{TraceInfo, TrackId, TrackKind, Window, group_label},
+    units::extent,
 };
 use leptos::prelude::*;
 use view::{
     layout::{Entry, Form},
     palette::Palette,
     svg::Svg,
-    units::extent,
     viewport::{RULER_HEIGHT, Viewport},
 };
 
 use crate::{
-    features::timeline::{paint::picture::Picture, stage::BUSY_THREADS},
+    features::timeline::{
+        paint::picture::Picture,
+        stage::{BUSY_THREADS, near_idle_title},
+    },
     state::{derived::track_layout, stores::Stores},
     ui::pen::Pen,
 };
@@ -98,7 +101,9 @@ impl Tracks {
             (pen.theme, &trace_info.groups[entry.group], self.names_width + self.viewport.width);
         let file_infos = &trace_info.summary.file_infos;
         let group_name = group_label(file_infos, group.info_index, &group.name);
+        let near_idle = near_idle_title(entry.near_idle.unwrap_or(0));
         let (name, detail, values) = match entry.track {
+            None if entry.near_idle.is_some() => (&*near_idle, "", None),
             None => (&*group_name, &*group.detail, None),
             Some(placed) if placed.id == TrackId::BUSY_THREADS => {
                 (BUSY_THREADS, "", Some((0.0, self.scene.max_busy.into())))

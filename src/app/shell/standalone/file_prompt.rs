@@ -1,8 +1,8 @@
 //! Asks the user for the local file that a link is a view of.
 
-use api::trace::FileSettings;
+use api::{trace::FileSettings, units::count};
 use leptos::prelude::*;
-use view::{link::Link, units::count};
+use view::link::Link;
 
 use super::{address::asking_link, entries::Entries};
 use crate::{

@@ -5,10 +5,11 @@ use gloo::events::EventListener;
 use js_sys::{Array, ArrayBuffer, Reflect};
 use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{File, MessageEvent, Storage, Url};
+use web_sys::{File, MessageEvent, Url};
 
 use crate::{
     actions::{load::open_for_user, navigate::move_window},
+    platform::dom::local_storage,
     state::stores::Stores,
     ui::{
         names,
@@ -43,12 +44,8 @@ fn member(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or_default()
 }
 
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
-}
-
 fn remembered() -> String {
-    storage().and_then(|storage| storage.get_item(TRUSTED).ok()?).unwrap_or_default()
+    local_storage().and_then(|storage| storage.get_item(TRUSTED).ok()?).unwrap_or_default()
 }
 
 fn is_trusted(origin: &str) -> bool {
@@ -119,7 +116,8 @@ impl Inbox {
         let sender = if is_opaque { "A page of unknown origin" } else { &origin };
         let request = format!("{sender} wants to show a trace here: “{}”. Do you trust it?", names::abridged(&title));
         let always = move || {
-            storage().inspect(|storage| _ = storage.set_item(TRUSTED, format!("{} {origin}", remembered()).trim()));
+            local_storage()
+                .inspect(|storage| _ = storage.set_item(TRUSTED, format!("{} {origin}", remembered()).trim()));
             self.accept();
         };
         let mut buttons = vec![

@@ -7,7 +7,7 @@ use model::{Builder, DiagnosticKind};
 use crate::error::MAX_WHOLE;
 
 const BROKEN: DiagnosticKind =
-    DiagnosticKind::warning("damaged", "The JsonSlabs file is truncated, damaged, or larger than 1 GiB as JSON.");
+    DiagnosticKind::data_loss("damaged", "The JsonSlabs file is truncated, damaged, or larger than 1 GiB as JSON.");
 const PLACEHOLDER: &[u8] = b"{\"$s\":";
 
 pub fn sniff(head: &[u8]) -> bool {

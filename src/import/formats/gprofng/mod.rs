@@ -17,13 +17,12 @@ mod sampled;
 mod stacks;
 mod tags;
 
-use api::trace::{Diagnostic, Interval, KeyArg, MAX_TIME, Metric, base_name};
+use api::trace::{Diagnostic, Interval, KeyArg, MAX_TIME, Metric, Operation, base_name};
 use model::{
     Builder, Content, DiagnosticKind, Event, InstantScope, RecordedId, Resource, Row, RowKind, Slice, TrackParent,
 };
 use store::Packed;
 
-pub(crate) use self::folders::EXPERIMENT_GROUP;
 use self::{
     events::{CLOCK, COUNTERS, HEAP, IO, SYNC},
     folders::{Contents, Folder},
@@ -39,6 +38,7 @@ use crate::{
     reader::{Files, FolderFormat},
 };
 
+pub(crate) use self::folders::EXPERIMENT_GROUP;
 pub const FORMAT: FolderFormat = FolderFormat { name: "gprofng", title: "a gprofng experiment", sniff: is_among, read };
 
 const COLLECTOR_ERROR: DiagnosticKind =
@@ -47,7 +47,7 @@ const TIMER_CHANGED: DiagnosticKind = DiagnosticKind::info(
     "timer-changed",
     "The collector warns that its timer was changed. Recordings whose totals are right carry this warning too.",
 );
-const UNDERSAMPLED: DiagnosticKind = DiagnosticKind::warning(
+const UNDERSAMPLED: DiagnosticKind = DiagnosticKind::data_loss(
     "undersampled",
     "The clock samples add up to far less than the CPU time that was used. Some builds of gprofng miss threads, or sample the \
     first ten times too seldom; -p 100 avoids the latter. Nothing was scaled up.",
@@ -86,10 +86,20 @@ pub fn read(all: &Files, builder: &mut Builder) -> Result<(), ImportError> {
     folders::keep_program_files(all, builder);
     builder.metadata.needs_symbolication = true;
     let metrics = &mut builder.metrics;
-    metrics.list.iter_mut().for_each(|metric| metric.key_args = key_args(&metric.name));
+    for metric in &mut metrics.list {
+        (metric.key_args, metric.operation) = (key_args(&metric.name), operation(&metric.name));
+    }
     metrics.preferred =
         metrics.list.iter().position(|metric| metric.name != Metric::SAMPLES && metric.total > 0.0).unwrap_or(0);
     if keys.is_empty() { Err(ImportError::NothingReadable(builder.diagnostics.warnings())) } else { Ok(()) }
+}
+
+fn operation(metric: &str) -> Operation {
+    match metric.split_once('.') {
+        Some(("sync", _)) => Operation::Lock,
+        Some(("io", _)) => Operation::Io,
+        _ => Operation::Other,
+    }
 }
 
 fn key_args(metric: &str) -> Vec<KeyArg> {

@@ -29,7 +29,7 @@ const BAD_PAYLOAD: DiagnosticKind =
     DiagnosticKind::warning("bad-payload", "Events whose fields are truncated, or in an unknown form, were skipped.");
 const LONG_MESSAGE: DiagnosticKind =
     DiagnosticKind::info("long-message", "Lines after the first of a marker or a message were skipped.");
-const LATE_BUFFER: DiagnosticKind = DiagnosticKind::warning(
+const LATE_BUFFER: DiagnosticKind = DiagnosticKind::data_loss(
     "late-buffer",
     "The buffers of some CPUs were overwritten, so the start of the trace lacks their events. Record with a larger buffer.",
 );

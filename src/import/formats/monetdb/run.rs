@@ -1,6 +1,6 @@
 //! Pairs starts with dones, and puts the instructions on their workers' rows.
 
-use api::trace::{Diagnostic, Interval};
+use api::trace::{Diagnostic, Interval, Operation};
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{Activity, Builder, Category, DiagnosticKind, DisplayNames, FrameId, InstantScope, RecordedId, ThreadId};
@@ -113,7 +113,9 @@ impl Run {
         Some(match (event.kind, event.statement.shape) {
             (Kind::Phase, _) => families::of_phase(&event.word, builder),
             (Kind::Collection, _) => {
-                families::frame("garbage collection", Category::QUERY_GC, Activity::Overhead, builder)
+                let frame = families::frame("garbage collection", Category::QUERY_GC, Activity::Overhead, builder);
+                builder.frame_table.set_operation(frame, Operation::Collector);
+                frame
             }
             (_, Shape::Call) => *self.frames.entry(name).or_insert_with(|| families::of_operator(operator, builder)),
             (_, Shape::Function) => families::of_bracket(operator, builder),

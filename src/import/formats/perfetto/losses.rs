@@ -10,8 +10,8 @@ use super::{
 use crate::sched::codes::LOST_EVENTS;
 
 pub const DROPPED: DiagnosticKind =
-    DiagnosticKind::warning("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
-const FILLED_UP: DiagnosticKind = DiagnosticKind::warning(
+    DiagnosticKind::data_loss("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");
+const FILLED_UP: DiagnosticKind = DiagnosticKind::data_loss(
     "full-buffer",
     "The tracer's buffer filled up, and later data was discarded. Record with a larger buffer.",
 );
@@ -19,8 +19,10 @@ const OVERWRITTEN: DiagnosticKind = DiagnosticKind::info(
     "overwritten-buffer",
     "The tracer's ring buffer filled up and overwrote its oldest packets, so the start of the recording is missing.",
 );
-const NOT_FLUSHED: DiagnosticKind =
-    DiagnosticKind::warning("not-flushed", "Some programs did not flush their last packets when the recording ended.");
+const NOT_FLUSHED: DiagnosticKind = DiagnosticKind::data_loss(
+    "not-flushed",
+    "Some programs did not flush their last packets when the recording ended.",
+);
 const NOT_RECORDED: DiagnosticKind =
     DiagnosticKind::info("not-recorded", "The tracer could not record some of the events that it was asked for.");
 

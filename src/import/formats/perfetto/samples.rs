@@ -27,7 +27,7 @@ const NO_STACK: DiagnosticKind = DiagnosticKind::info(
     "sample-without-stack",
     "Perf samples that have only the values of counters, and no stack, were skipped.",
 );
-const STOPPED: DiagnosticKind = DiagnosticKind::warning(
+const STOPPED: DiagnosticKind = DiagnosticKind::data_loss(
     "profiler-stopped",
     "The profiler stopped before the recording ended, as it does at its memory limit.",
 );

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use api::trace::{Color, Interval, MAX_TIME};
+use api::trace::{Color, Interval, MAX_TIME, Operation};
 use foldhash::{HashMap, HashSet, fast::FixedState};
 use json::{Value, contents, quoted};
 use model::{
@@ -41,6 +41,11 @@ impl Args {
         if key.starts_with(b"\"") && !json.is_empty() {
             self.0.extend([b",", key, b":", json].into_iter().flatten());
         }
+    }
+
+    /// OpenTelemetry's and OpenTracing's conventions start the attributes of a query so.
+    fn describe_a_query(&self) -> bool {
+        memchr::memmem::find(&self.0, b",\"db.").is_some()
     }
 
     pub fn named(&mut self, key: &str, json: &[u8]) {
@@ -162,6 +167,9 @@ impl<'a> Spans<'a> {
         } else {
             self.frame(&name, &kind, &service, color)
         };
+        if args.describe_a_query() {
+            self.builder.frame_table.set_operation(frame, Operation::Query);
+        }
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");

@@ -165,6 +165,7 @@ impl Reporter<'_> {
         let mut weights = Vec::new();
         _ = profile.weights.map(|mut list| list.items(&mut |cursor| cursor.real().map(|weight| weights.push(weight))));
         let (is_timed, mut weights, mut position) = (!weights.is_empty(), weights.into_iter(), profile.start);
+        self.builder.metadata.has_estimated_times = true;
         list.items(&mut |cursor| {
             let (mut stack, offset) = (StackId::EMPTY, cursor.at as u64);
             cursor

@@ -2,12 +2,14 @@
 
 use model::DiagnosticKind;
 
-pub const CUT_SHORT: DiagnosticKind =
-    DiagnosticKind::warning("cut-short", "The file ends in the middle of an event or other value, so it is truncated.");
+pub const CUT_SHORT: DiagnosticKind = DiagnosticKind::data_loss(
+    "cut-short",
+    "The file ends in the middle of an event or other value, so it is truncated.",
+);
 pub const UNCLOSED: DiagnosticKind =
     DiagnosticKind::info("unclosed", "The file has no closing bracket, so its writer may have been stopped early.");
 pub const DAMAGED: DiagnosticKind =
-    DiagnosticKind::warning("damaged", "Text that is not valid JSON was skipped, up to the next whole event.");
+    DiagnosticKind::data_loss("damaged", "Text that is not valid JSON was skipped, up to the next whole event.");
 pub const TOO_LARGE: DiagnosticKind =
     DiagnosticKind::warning("too-large", "Events or sections of over 256 MiB were skipped.");
 pub const TOO_DEEP: DiagnosticKind =

@@ -1,5 +1,6 @@
 //! What the slices of well-known writers mean: which only sum others up or wait, and which are a GPU's.
 
+use api::trace::Operation;
 use foldhash::HashMap;
 use model::{Activity, Builder, FileRole, GpuOpKind};
 use store::for_each;
@@ -25,7 +26,7 @@ fn is_autograd_task(name: &str) -> bool {
 pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Builder) {
     let stated: HashMap<_, _> =
         stated_activities.iter().map(|([category, name], activity)| ((&**category, &**name), *activity)).collect();
-    let (mut totals, mut is_clang) = (Vec::new(), false);
+    let (mut totals, mut compilations, mut is_clang) = (Vec::new(), Vec::new(), false);
     for_each(frame_table.ids(), |id| {
         let (category, name) = (frame_table.text(frame_table.get(id).category), frame_table.name(id));
         // A frame of an operating system has the category of a GPU's kernel.
@@ -48,6 +49,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
             ("cpu_op" | "Operator", name) if is_autograd_task(name) => {
                 frame_table.set_activity(id, Activity::Delegated)
             }
+            ("" | "Source", "Source") | ("", "InstantiateClass" | "InstantiateFunction") => compilations.push(id),
             ("", name) if name.starts_with("Total ") => {
                 is_clang |= name == "Total ExecuteCompiler";
                 totals.push(id);
@@ -60,6 +62,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
     });
     if is_clang {
         totals.into_iter().for_each(|id| frame_table.set_activity(id, Activity::Enclosing));
+        compilations.into_iter().for_each(|id| frame_table.set_operation(id, Operation::Compile));
         metadata.display_names.key_args = &["detail"];
         metadata.role = FileRole::BuildStep;
     }

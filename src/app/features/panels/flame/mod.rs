@@ -9,6 +9,7 @@ use api::{
     flame::{Flame, FlameRequest},
     query::AggregateQuery,
     trace::{Interval, Window},
+    units::amount,
     waits::{FlameStyle, WaitFlame},
 };
 use leptos::{
@@ -21,7 +22,6 @@ use view::{
     panel::Panel,
     rows::title_of,
     state::WaitView,
-    units::amount,
 };
 use web_sys::{KeyboardEvent, MouseEvent, WheelEvent};
 

@@ -9,14 +9,10 @@ use api::{
     parallelism::ParallelismRequest,
     query::Function,
     trace::Unit,
+    units::{amount, count, counted},
 };
 use leptos::prelude::*;
-use view::{
-    panel::Panel,
-    rows::shown_name,
-    units::{amount, count, counted},
-    verdict,
-};
+use view::{panel::Panel, rows::shown_name, verdict};
 
 use crate::{
     actions::panels::go_to_panel,

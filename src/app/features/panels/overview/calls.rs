@@ -4,9 +4,9 @@ use api::{
     overview::{Overview, Peak, Statistics},
     query::BY_STACK,
     trace::{Interval, KeyArg, Unit},
+    units::{count, duration, exact_amount, exact_time},
 };
 use leptos::prelude::*;
-use view::units::{count, duration, exact_amount, exact_time};
 
 use super::card::{card, facts, show_table};
 use crate::{

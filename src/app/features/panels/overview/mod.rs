@@ -7,9 +7,9 @@ mod processes;
 use api::{
     overview::{Overview, OverviewRequest, ProgramFileStatus},
     trace::{Metric, base_name},
+    units::{amount, count, counted, exact_amount},
 };
 use leptos::prelude::*;
-use view::units::{amount, count, counted, exact_amount};
 
 use self::card::{card, show_table};
 use super::source::add_files_buttons;

@@ -1,8 +1,10 @@
 //! The processes, which can be switched off or dropped, and how the chosen one was recorded.
 
-use api::expr::{CheckRequest, ExpressionRole, filter_tests, literal, narrow_replacing, range_pattern_of};
+use api::{
+    expr::{CheckRequest, ExpressionRole, filter_tests, literal, narrow_replacing, range_pattern_of},
+    units::counted,
+};
 use leptos::{prelude::*, task::spawn_local};
-use view::units::counted;
 
 use super::card::{card, facts};
 use crate::{

@@ -9,13 +9,11 @@ use api::{
     flows::PathTarget,
     search::Direction,
     trace::{FlowKind, Interval},
+    units::{duration, exact_time, microseconds, seconds, value},
     waits::{WakeupDetails, WakeupRequest},
 };
 use leptos::prelude::*;
-use view::{
-    rows::shown_name,
-    units::{duration, exact_time, microseconds, seconds, value},
-};
+use view::rows::shown_name;
 
 use self::{
     args::Args,
@@ -194,11 +192,7 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
     let path_target = PathTarget { track: summary.id.track, time: interval.end, row: Some(summary.id.row) };
     let has_path = stores.session.has_flows() && !matches!(summary.kind, EventKind::Point { .. });
     let path = has_path.then(|| {
-        text_button(
-            "Critical path",
-            "Highlight what led to its end",
-            action(move || show_path(stores.view, stores.timeline, path_target)),
-        )
+        text_button("Critical path", "Highlight what led to its end", action(move || show_path(stores, path_target)))
     });
     view! {
         <header class="panel-bar">

@@ -1,8 +1,8 @@
 //! Lists of events that lead from the selected one to others.
 
-use api::events::EventSummary;
+use api::{events::EventSummary, units::count};
 use leptos::prelude::*;
-use view::{rows::shown_name, units::count};
+use view::rows::shown_name;
 
 use crate::{
     actions::select::move_selection,

@@ -1,8 +1,7 @@
 //! For a selected run, sleep or wait for a CPU: who woke the thread, from where, and behind whom it then waited.
 
-use api::{events::EventSummary, trace::EventId, waits::WakeupDetails};
+use api::{events::EventSummary, trace::EventId, units::duration, waits::WakeupDetails};
 use leptos::prelude::*;
-use view::units::duration;
 
 use super::relatives::{relative, relatives};
 use crate::{state::stores::Stores, ui::widgets::muted};

@@ -2,13 +2,11 @@
 
 use api::{
     trace::{Color, Diagnostic, ThreadState},
+    units::{counted, duration},
     waits::{Blocker, Wait, WaitAnalysis, WaitQuery},
 };
 use leptos::prelude::*;
-use view::{
-    units::{counted, duration},
-    verdict::{breakdown_as_tsv, total, verdict},
-};
+use view::verdict::{breakdown_as_tsv, total, verdict};
 
 use super::caution::caution;
 use crate::{

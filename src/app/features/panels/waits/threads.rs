@@ -2,14 +2,11 @@
 
 use api::{
     trace::ThreadState,
+    units::{count, duration},
     waits::{ThreadTimes, ThreadTimesRequest},
 };
 use leptos::prelude::*;
-use view::{
-    layout::Layout,
-    palette::css,
-    units::{count, duration},
-};
+use view::{layout::Layout, palette::css};
 
 use crate::{
     actions::panels::show_waits,

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use api::trace::Window;
+use api::{
+    trace::Window,
+    units::{duration, exact_time},
+};
 use view::{
     ruler::ruler,
-    units::{duration, exact_time},
     viewport::{RULER_HEIGHT, Viewport},
 };
 

@@ -1,6 +1,6 @@
 //! Times as people type them.
 
-use api::trace::{FileSettings, Interval, MAX_TIME};
+use crate::trace::{FileSettings, Interval, MAX_TIME};
 
 use super::{UNITS, parse_decimal};
 

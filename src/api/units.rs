@@ -2,7 +2,7 @@
 
 pub mod typed;
 
-use api::trace::Unit;
+use crate::trace::{Interval, Unit};
 
 /// Their sizes and names, the largest first.
 type Units = [(i64, &'static str); 4];
@@ -10,7 +10,7 @@ type Units = [(i64, &'static str); 4];
 const UNITS: Units = [(1_000_000_000, "s"), (1_000_000, "ms"), (1000, "µs"), (1, "ns")];
 
 /// The largest unit that `nanoseconds` fills.
-pub(super) fn unit_for(nanoseconds: f64) -> (i64, &'static str) {
+pub fn unit_for(nanoseconds: f64) -> (i64, &'static str) {
     largest_filled(nanoseconds, &UNITS)
 }
 
@@ -36,6 +36,17 @@ fn three_figures_of(number: f64, units: &Units) -> String {
     format!("{value:.decimals$} {unit}")
 }
 
+/// "25.104 s to 25.137 s": with enough digits to give its length to two figures.
+pub fn interval_text(interval: Interval) -> String {
+    let (size, unit) = unit_for(interval.start.abs().max(interval.end.abs()) as f64);
+    let digits_of = |number: i64| number.checked_ilog10().unwrap_or(0) as usize;
+    let decimals = (digits_of(size) + 1).saturating_sub(digits_of(interval.duration())).min(digits_of(size));
+    let half = size / 10i64.pow(decimals as u32) / 2;
+    let [start, end] =
+        [interval.start, interval.end].map(|time| in_units(time + time.signum() * half, size, Some(decimals)));
+    format!("{start} {unit} to {end} {unit}")
+}
+
 /// To the nanosecond: "1.234 567 ms".
 pub fn exact_time(nanoseconds: i64) -> String {
     let (size, unit) = unit_for(nanoseconds as f64);
@@ -43,7 +54,7 @@ pub fn exact_time(nanoseconds: i64) -> String {
 }
 
 /// `nanoseconds` over `size`, a power of ten, with `decimals` places or else as many as it needs.
-pub(super) fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> String {
+pub fn in_units(nanoseconds: i64, size: i64, decimals: Option<usize>) -> String {
     let (magnitude, size) = (nanoseconds.unsigned_abs(), size.unsigned_abs());
     let digits = (size + magnitude % size).to_string();
     let needed = digits[1..].trim_end_matches('0').len();
@@ -99,6 +110,8 @@ pub fn amount(number: f64, unit: Unit) -> String {
     match unit {
         Unit::Time(scale) => duration(number * scale),
         Unit::Size(scale) => bytes(number * scale),
+        Unit::Throughput(scale) => bytes(number * scale) + "/s",
+        Unit::Frequency(scale) => short_value(number * scale) + "/s",
         Unit::Count if number.fract() == 0.0 && number.abs() < 1e9 => value(number),
         _ => short_value(number),
     }
@@ -119,6 +132,8 @@ pub fn exact_amount(number: f64, unit: Unit) -> String {
     match unit {
         Unit::Time(scale) => exact_time((number * scale).round() as i64),
         Unit::Size(scale) => format!("{} B", value(number * scale)),
+        Unit::Throughput(scale) => format!("{} B/s", value(number * scale)),
+        Unit::Frequency(scale) => value(number * scale) + "/s",
         _ => value(number),
     }
 }

@@ -1,0 +1,31 @@
+//! The diagnosis of a trace. Each rule reads a [`Run`] and proposes findings, which are then merged and ranked.
+
+mod draft;
+mod functions;
+mod moments;
+mod rules;
+mod run;
+mod tally;
+mod wait_sites;
+mod words;
+
+use api::findings::{Check, Findings, FindingsRequest};
+
+use self::{draft::Skipped, functions::top_functions, run::Run};
+use crate::context::Context;
+
+pub async fn findings(context: &Context, request: &FindingsRequest) -> Findings {
+    let run = Run::new(context, request).await;
+    let (mut drafts, mut checks) = (Vec::new(), Vec::new());
+    for (rule, check) in rules::for_run(&run) {
+        match check(&run).await {
+            Ok(found) => {
+                drafts.extend(found.into_iter().map(|draft| (*rule, draft)));
+                checks.push(Check { rule: *rule, needs: None });
+            }
+            Err(Skipped::Needs(advice)) => checks.push(Check { rule: *rule, needs: Some(advice.into()) }),
+            Err(Skipped::NotApplicable) => {}
+        }
+    }
+    Findings { list: draft::merge_and_rank(drafts), checks, top: top_functions(&run).await }
+}

@@ -1,0 +1,64 @@
+//! How busy each thread is, and so which tracks matter. It is needed for the first picture, so it must be quick.
+
+use api::trace::{Metric, Prominence, TrackRole};
+use model::{Samples, TraceFile, Track};
+use store::for_each;
+
+/// A thread is of a class if it is busy for one part in this many of the busiest thread's time.
+const BUSY: i64 = 4;
+const LIGHT: i64 = 100;
+const LIGHT_IN_BACKGROUND: i64 = 10;
+
+fn in_samples(file: &TraceFile, samples: &Samples) -> i64 {
+    let (measured_cpu, mut busy) = (file.metrics.position(Metric::CPU).filter(|_| samples.has_cpu_deltas), 0i64);
+    for_each(samples.list.iter(), |sample| {
+        let has_run =
+            measured_cpu.is_none_or(|place| file.metrics.weights(&sample).get(place).is_some_and(|&cpu| cpu > 0.0));
+        if has_run && file.leaf(&sample).is_none_or(|leaf| file.frame_table.get(leaf).activity.is_busy()) {
+            busy = busy.saturating_add(sample.duration);
+        }
+    });
+    busy.min(file.span.duration())
+}
+
+/// By track: the time that its thread ran or, where the file does not say, that its outermost slices or its samples take.
+pub fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
+    let of_track = |track: &Track| {
+        let outermost = track.rows().iter().filter(|row| !row.has_parents());
+        match track.samples() {
+            Some(samples) => in_samples(file, samples),
+            None => outermost.map(|row| row.summarize(0..row.slices.len()).busy).max().unwrap_or(0),
+        }
+    };
+    let mut times = Vec::new();
+    for own in file.threads_and_others().map(|own| &file.tracks[own]) {
+        let running = own[0].thread_states().map(|thread_states| thread_states.running);
+        let busy = own[0].thread.and_then(|_| running.or_else(|| own.iter().map(of_track).max()));
+        times.resize(times.len() + own.len(), busy);
+    }
+    times
+}
+
+/// By track. `busy` is from [`busy_times`].
+pub fn prominences(file: &TraceFile, busy: &[Option<i64>]) -> Vec<Prominence> {
+    let own = file.tracks.iter().zip(busy).filter(|(track, _)| track.role != TrackRole::Background);
+    let most = own.filter_map(|(_, &busy)| busy).max().unwrap_or(0);
+    let mut all = Vec::<Prominence>::new();
+    for group in &file.groups {
+        for (index, track) in group.tracks.clone().zip(&file.tracks[group.tracks.clone()]) {
+            let are_markers = index > group.tracks.start && track.has_own_slices() && !track.is_async;
+            all.push(match (busy[index], track.role) {
+                // They stay under their thread.
+                (None, _) if are_markers => all[index - 1],
+                (None, _) => Prominence::NoThread,
+                (Some(busy), TrackRole::Background) if busy < most / LIGHT_IN_BACKGROUND => Prominence::NearIdle,
+                (Some(_), TrackRole::Background) => Prominence::Light,
+                (Some(busy), _) if busy < most / LIGHT => Prominence::NearIdle,
+                (Some(busy), TrackRole::Interactive) if busy >= most / LIGHT_IN_BACKGROUND => Prominence::Interactive,
+                (Some(busy), _) if busy >= most / BUSY => Prominence::Busy,
+                _ => Prominence::Light,
+            });
+        }
+    }
+    all
+}
