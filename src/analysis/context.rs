@@ -1,8 +1,9 @@
 //! What every analysis is given: the trace, and the results that the next request is likely to need again.
 
-use api::trace::Metric;
+use std::{pin::Pin, rc::Rc};
+
+use api::{protocol::ModuleLoadError, trace::Metric};
 use model::Trace;
-use std::rc::Rc;
 
 use crate::{
     cache::{Cache, Cached, Caches},
@@ -10,17 +11,28 @@ use crate::{
     metrics::metrics,
 };
 
+pub type Demangle = fn(&str) -> String;
+/// Its code is large and few expressions need it, so a host may fetch it on first use.
+pub type LoadDemangler = fn() -> Pin<Box<dyn Future<Output = Result<Demangle, ModuleLoadError>>>>;
+
+pub const DEMANGLE: Demangle = |symbol| symbols::demangled(symbol.as_bytes());
+
 pub struct Context {
     pub trace: Trace,
     pub(crate) metrics: Vec<Metric>,
     pub(crate) default_metrics: Vec<String>,
+    pub(crate) load_demangler: LoadDemangler,
     caches: Caches,
 }
 
 impl Context {
     pub fn new(trace: Trace) -> Self {
+        Self::with_demangler(trace, || Box::pin(async { Ok(DEMANGLE) }))
+    }
+
+    pub fn with_demangler(trace: Trace, load_demangler: LoadDemangler) -> Self {
         let (metrics, preferred) = metrics(&trace);
-        Self { trace, metrics, default_metrics: vec![preferred], caches: Caches::default() }
+        Self { trace, metrics, default_metrics: vec![preferred], load_demangler, caches: Caches::default() }
     }
 
     pub(crate) fn vocabulary<'a>(&'a self, definitions: &'a [String]) -> Vocabulary<'a> {

@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::StackId;
-use store::{YieldBudget, for_each};
+use store::{InOrder, YieldBudget, for_each};
 
 use crate::{
     aggregate::{call_tree::CallTree, pass::cached_call_tree},
@@ -74,7 +74,7 @@ async fn flame(call_tree: &CallTree, request: &FlameRequest) -> Flame {
         let name = |branch: &Branch| call_tree.keys.name(branch.key);
         let wide = wide
             .into_iter()
-            .sorted_by(|a, b| b.total(call_tree).total_cmp(&a.total(call_tree)).then(name(a).cmp(name(b))))
+            .in_order_by(|a, b| b.total(call_tree).total_cmp(&a.total(call_tree)).then(name(a).cmp(name(b))))
             .collect_vec();
         for child in wide.into_iter().chain(rest) {
             // With negative weights among them, children can outweigh their parent.

@@ -6,9 +6,8 @@ use api::{
     table::{Cell, Column, ColumnInfo, SortOrder, TablePage, TableRequest, TableRow},
     trace::{Interval, Unit},
 };
-use itertools::Itertools;
 use model::Trace;
-use store::{rank_of, sorted_by_rank};
+use store::{InOrder, rank_of, sorted_by_rank};
 
 use crate::text::contains_ignoring_case;
 
@@ -44,7 +43,7 @@ pub(super) fn times(trace: &Trace, scope: &Scope) -> Vec<Interval> {
     }
     let mut times = Vec::<Interval>::new();
     for interval in
-        named_by(trace, scope).map(|(_, _, interval)| interval.clipped(range)).sorted_by(|a, b| a.start.cmp(&b.start))
+        named_by(trace, scope).map(|(_, _, interval)| interval.clipped(range)).in_order_by(|a, b| a.start.cmp(&b.start))
     {
         match times.last_mut().filter(|last| last.end >= interval.start) {
             Some(last) => *last = last.joined(interval),

@@ -1,13 +1,29 @@
 //! How busy each thread is, and so which tracks matter. It is needed for the first picture, so it must be quick.
 
 use api::trace::{Metric, Prominence, TrackRole};
-use model::{Samples, TraceFile, Track};
+use model::{Row, Samples, TraceFile, Track};
 use store::for_each;
 
 /// A thread is of a class if it is busy for one part in this many of the busiest thread's time.
 const BUSY: i64 = 4;
 const LIGHT: i64 = 100;
 const LIGHT_IN_BACKGROUND: i64 = 10;
+
+/// Nothing is known of a slice that never ends but what finished within it.
+fn in_slices(rows: &[Row]) -> i64 {
+    let in_lane = |lane: &[Row]| {
+        let (mut busy, mut first) = (0, 0);
+        for (depth, row) in lane.iter().enumerate() {
+            let last = row.slices.len().wrapping_sub(1);
+            let is_unfinished = row.slices.get(last).is_some_and(|slice| slice.is_unfinished());
+            busy += row.summarize(first..(row.slices.len() - usize::from(is_unfinished)).max(first)).busy;
+            let Some(below) = lane.get(depth + 1).filter(|_| is_unfinished) else { break };
+            first = below.children_of(last as u32).start;
+        }
+        busy
+    };
+    rows.chunk_by(|_, below| below.has_parents()).map(in_lane).max().unwrap_or(0)
+}
 
 fn in_samples(file: &TraceFile, samples: &Samples) -> i64 {
     let (measured_cpu, mut busy) = (file.metrics.position(Metric::CPU).filter(|_| samples.has_cpu_deltas), 0i64);
@@ -23,13 +39,8 @@ fn in_samples(file: &TraceFile, samples: &Samples) -> i64 {
 
 /// By track: the time that its thread ran or, where the file does not say, that its outermost slices or its samples take.
 pub fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
-    let of_track = |track: &Track| {
-        let outermost = track.rows().iter().filter(|row| !row.has_parents());
-        match track.samples() {
-            Some(samples) => in_samples(file, samples),
-            None => outermost.map(|row| row.summarize(0..row.slices.len()).busy).max().unwrap_or(0),
-        }
-    };
+    let of_track =
+        |track: &Track| track.samples().map_or_else(|| in_slices(track.rows()), |samples| in_samples(file, samples));
     let mut times = Vec::new();
     for own in file.threads_and_others().map(|own| &file.tracks[own]) {
         let running = own[0].thread_states().map(|thread_states| thread_states.running);

@@ -6,7 +6,7 @@ use model::{
     Activity, AddressKind, Content, Diagnostics, Extremes, FileRole, GpuOpKind, Row, RowKind, Slice, StackId, Style,
     Trace, TraceFile, Track,
 };
-use store::{Packed, Record, for_each};
+use store::{InOrder, Packed, Record, for_each};
 
 use crate::{
     aggregate::metric_set::derived,
@@ -156,7 +156,7 @@ fn libraries(trace: &Trace) -> Vec<String> {
         let new = ids.filter(|id| id.index() > 0 && !std::mem::replace(&mut is_listed[id.index()], true));
         new.map(|id| file.frame_table.text(id).to_owned()).collect::<Vec<_>>()
     };
-    let mut names = trace.files().flat_map(of_file).sorted().collect_vec();
+    let mut names = trace.files().flat_map(of_file).in_order_by(Ord::cmp).collect_vec();
     names.dedup();
     names
 }

@@ -45,8 +45,9 @@ impl Wake for Readiness {
     }
 }
 
-#[derive(Default)]
 pub struct Service {
+    /// Makes the context of a trace.
+    prepare: fn(Trace) -> Context,
     context: RefCell<Option<Rc<Context>>>,
     /// In the order of their turns.
     running: RefCell<VecDeque<Running>>,
@@ -54,10 +55,21 @@ pub struct Service {
     on_finished: AtomicWaker,
 }
 
+impl Default for Service {
+    fn default() -> Self {
+        Self::new(Context::new)
+    }
+}
+
 impl Service {
+    pub fn new(prepare: fn(Trace) -> Context) -> Self {
+        let (context, running, on_ready, on_finished) = Default::default();
+        Self { prepare, context, running, on_ready, on_finished }
+    }
+
     /// Requests that are running go on with the trace that they were about.
     pub fn set_trace(&self, trace: Trace) {
-        self.context.replace(Some(Rc::new(Context::new(trace))));
+        self.context.replace(Some(Rc::new((self.prepare)(trace))));
     }
 
     pub fn with_trace<T>(&self, read: impl FnOnce(&Trace) -> T) -> Option<T> {

@@ -1,7 +1,7 @@
 //! What well-known events, threads and counters are for. One producer writes several formats, so all share this.
 
 use api::trace::{Operation, TrackRole};
-use model::{RecordedId, TraceFile, Track};
+use model::{FrameTable, RecordedId, TraceFile, Track};
 use store::for_each;
 
 const TRACERS: [&str; 6] = ["perf", "trace-cmd", "atrace", "traced", "traced_probes", "perfetto"];
@@ -80,6 +80,14 @@ fn thread_role(name: &str) -> TrackRole {
     }
 }
 
+/// The main thread of an Android app is named for the app.
+fn draws_frames(track: &Track, frame_table: &FrameTable) -> bool {
+    const MAX_EXAMINED: usize = 200;
+    let outermost = track.rows().iter().filter(|row| track.has_own_slices() && !row.has_parents());
+    let mut names = outermost.flat_map(|row| row.iter().take(MAX_EXAMINED)).map(|slice| frame_table.name(slice.frame));
+    names.any(|name| name.starts_with("Choreographer#doFrame") || name == "performTraversals")
+}
+
 fn counter_role(name: &str) -> TrackRole {
     let name = name.to_ascii_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
@@ -139,11 +147,19 @@ pub(super) fn mark(file: &mut TraceFile) {
             frame_table.set_operation(id, operation);
         }
     });
-    for track in tracks {
+    for track in &mut *tracks {
         if track.thread.is_some() {
-            track.role = thread_role(&track.name);
+            track.role =
+                if draws_frames(track, frame_table) { TrackRole::Interactive } else { thread_role(&track.name) };
         } else if track.counter().is_some() {
             track.role = counter_role(&track.name);
+        }
+    }
+    // All tracks of a thread have one role.
+    for own in file.threads_and_others().collect::<Vec<_>>() {
+        let tracks = &mut file.tracks[own];
+        if tracks.iter().any(|track| track.role == TrackRole::Interactive) {
+            tracks.iter_mut().for_each(|track| track.role = TrackRole::Interactive);
         }
     }
     mark_other_programs(file);

@@ -2,7 +2,7 @@
 
 use api::trace::{Interval, base_name};
 use foldhash::HashMap;
-use itertools::Itertools;
+use store::InOrder;
 
 use crate::{metadata::FileRole, program_files::common_suffix_len, trace_file::TraceFile};
 
@@ -30,7 +30,7 @@ pub(super) fn align(files: &[&TraceFile]) -> (Vec<Aligned>, bool) {
     let (mut aligned, mut are_far_apart) = (vec![Aligned::default(); files.len()], false);
     // For files without dates and with them, the first of the latest set and the time that it covers.
     let mut sets = [None::<(usize, Interval)>; 2];
-    for index in (0..files.len()).sorted_by(|&a, &b| on_clock(a).start.cmp(&on_clock(b).start)) {
+    for index in (0..files.len()).in_order_by(|&a, &b| on_clock(a).start.cmp(&on_clock(b).start)) {
         let own = on_clock(index);
         let is_dated = files[index].metadata.clock_base.is_some() || DATES.contains(&own.start);
         let belongs = |set: Interval| match is_dated {

@@ -3,6 +3,7 @@
 use api::trace::{Diagnostic, Severity};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use store::InOrder;
 
 /// A kind of diagnostic. Each is declared beside the code that meets it.
 pub struct DiagnosticKind {
@@ -138,7 +139,7 @@ impl Diagnostics {
         self.0
             .clone()
             .into_iter()
-            .sorted_by(|a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))
+            .in_order_by(|a, b| (a.severity, a.first_offset).cmp(&(b.severity, b.first_offset)))
             .collect_vec()
     }
 }

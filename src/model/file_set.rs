@@ -1,9 +1,9 @@
 //! Adds files to a trace, and puts each where the user wants it.
 
-use itertools::Itertools;
 use std::collections::BTreeMap;
 
 use api::trace::{Diagnostic, FileInfo, FileSettings, FileStatus, sides_of};
+use store::InOrder;
 
 use crate::{
     alignment::{BuildStepPosition, align, steps},
@@ -28,7 +28,7 @@ impl Trace {
         // A folder has no order of its own.
         let place = |file_info: &FileInfo| if file_info.name.contains('/') { u32::MAX } else { file_info.input };
         let order = |a: &FileInfo, b: &FileInfo| place(a).cmp(&place(b)).then_with(|| compare_names(&a.name, &b.name));
-        for (file_info, file) in files.into_iter().sorted_by(|a, b| order(&a.0, &b.0)) {
+        for (file_info, file) in files.into_iter().in_order_by(|a, b| order(&a.0, &b.0)) {
             self.disabled.push((self.file_infos.len(), file));
             self.file_infos.push(FileInfo { id: (self.file_infos.len() + self.unlisted.len()) as u32, ..file_info });
         }
@@ -64,7 +64,7 @@ impl Trace {
         let on: Vec<_>;
         (on, self.disabled) = all
             .into_iter()
-            .sorted_by(|a, b| order(a.0).cmp(&order(b.0)))
+            .in_order_by(|a, b| order(a.0).cmp(&order(b.0)))
             .partition(|&(index, _)| self.file_infos[index].settings.is_on());
         self.place_in_time(&on);
         let sides = sides_of(self.file_infos.iter().map(|file_info| file_info.settings));

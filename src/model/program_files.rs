@@ -1,10 +1,10 @@
 //! Binaries and source files that came with a trace or after it, and which of them a path in the trace means.
 
-use itertools::Itertools;
 use std::{borrow::Cow, rc::Rc};
 
 use api::trace::{base_name, is_binary};
-use store::common_prefix;
+use itertools::Itertools;
+use store::{InOrder, common_prefix};
 
 pub struct ProgramFile {
     /// With forward slashes.
@@ -71,7 +71,7 @@ impl ProgramFiles {
         self.list.extend(files.map(|(path, bytes)| Rc::new(ProgramFile { path, bytes, batch })));
         self.list = std::mem::take(&mut self.list)
             .into_iter()
-            .sorted_by(|a, b| base_name(&a.path).cmp(base_name(&b.path)))
+            .in_order_by(|a, b| base_name(&a.path).cmp(base_name(&b.path)))
             .collect_vec();
     }
 

@@ -14,7 +14,7 @@ pub use self::{
     batches::{for_each, repeat},
     bytes::common_prefix,
     mipmap::{Mipmap, Summary},
-    order::{rank_of, sorted_by_rank},
+    order::{InOrder, rank_of, sorted_by_rank},
     packed::Packed,
     record::{Field, Record},
     sorter::{Merge, Ordered, Sorter},

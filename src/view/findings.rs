@@ -129,10 +129,11 @@ pub fn recording_facts(trace_info: &TraceInfo) -> Vec<String> {
     [summary.format.clone()].into_iter().chain(length).chain(counts).collect()
 }
 
-/// "120 ms (38%)", or nothing.
+/// "120 ms, 38% of the run", or nothing.
 pub fn stake(Finding { cost, share, .. }: &Finding) -> Option<String> {
     let percent = format!("{:.0}%", 100.0 * share);
-    (*share > 0.0).then(|| cost.map_or(percent.clone(), |cost| format!("{} ({percent})", duration(cost as f64))))
+    (*share > 0.0)
+        .then(|| cost.map_or(percent.clone(), |cost| format!("{}, {percent} of the run", duration(cost as f64))))
 }
 
 /// What to say if there is no finding.

@@ -16,7 +16,10 @@ pub fn by_load<'a>(
     mut tracks: Vec<ListedTrack<'a>>,
     may_fold: bool,
 ) -> (Vec<ListedTrack<'a>>, Vec<ListedTrack<'a>>) {
-    let rank_of = |track: &TrackInfo| (track.prominence, -track.busy.unwrap_or(0));
+    // A browser has several main threads. Other groups, such as GPUs, are numbered, and should stay in order.
+    let rank_of = |track: &TrackInfo| {
+        (track.prominence, -track.busy.filter(|_| track.prominence == Prominence::Interactive).unwrap_or(0))
+    };
     let best: Vec<_> = trace_info
         .groups
         .iter()

@@ -3,7 +3,7 @@
 //! | Module | Contents |
 //! |---|---|
 //! | `formats` | All other importers, archives and zstd |
-//! | `symbols` | ELF and DWARF, and changes to the open trace |
+//! | `symbols` | ELF, DWARF and demangling, and changes to the open trace |
 //! | `findings` | The rules of the diagnosis, which follows the first picture |
 //! | `tables` | Tables, flame graphs, and the checking of expressions |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
@@ -12,7 +12,7 @@
 
 use std::rc::Rc;
 
-use analysis::context::Context;
+use analysis::context::{Context, DEMANGLE, Demangle};
 use api::{
     protocol::ModuleLoadError,
     request::{AnyRequest, request_types},
@@ -47,6 +47,10 @@ macro_rules! in_module {
 
 pub async fn registry() -> Result<&'static Registry, ModuleLoadError> {
     in_module!(formats, all_formats: &'static Registry = Registry::ALL)
+}
+
+pub async fn demangler() -> Result<Demangle, ModuleLoadError> {
+    in_module!(symbols, demangle_symbol: Demangle = DEMANGLE)
 }
 
 pub async fn symbolicator() -> Result<Symbolicate, ModuleLoadError> {

@@ -15,6 +15,7 @@ const {values: {filter: filters}, positionals: [file]} = parseArgs({allowPositio
 
 const {browser, page} = await openPage();
 await page.setInputFiles('input[type=file]', file);
+await page.getByRole('tab', {name: 'Tables'}).click();
 await page.locator('.table[aria-busy=false] .table-body .table-line').first().waitFor();
 
 /** Runs in the page. The clock starts at the next `trigger` event. */
@@ -44,7 +45,7 @@ async function time(panel, change, trigger, act) {
 }
 
 const box = page.getByRole('combobox', {name: 'Filter', exact: true});
-for (const [round, panel] of ['Table', 'Flame graph'].entries()) {
+for (const [round, panel] of ['Tables', 'Call stacks'].entries()) {
   await page.getByRole('tab', {name: panel}).click();
   const {x, y, width} = await page.locator('.stage canvas').boundingBox();
   await page.mouse.move(x + 20 + 10 * round, y + 12);

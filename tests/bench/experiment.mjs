@@ -58,7 +58,7 @@ const opening = performance.now();
 await (await chooser).setFiles(experiment);
 await page.waitForFunction((name) => {
   const viewer = document.querySelector('spanloom-viewer');
-  return !viewer.busy && [...viewer.shadowRoot.querySelectorAll('.line-name')].some((row) => row.textContent === name);
+  return !viewer.busy && [...viewer.shadowRoot.querySelectorAll('.top-functions .ranked-name')].some((row) => row.textContent === name);
 }, hottest);
 results.spanloom = {ms: Math.round(performance.now() - opening)};
 assert.equal((await page.evaluate(() => document.querySelector('spanloom-viewer').summary())).samples, SAMPLES);

@@ -8,6 +8,7 @@ import {openPage} from './page.mjs';
 const file = process.argv[2];
 const {browser, page} = await openPage();
 await page.setInputFiles('input[type=file]', file);
+await page.getByRole('tab', {name: 'Concurrency'}).click();
 const threads = page.getByRole('list', {name: 'Threads'}).getByRole('button');
 await threads.first().waitFor();
 

@@ -23,11 +23,10 @@ for (const colorScheme of ['light', 'dark']) {
     const check = async () => (await faultsOf(page)).forEach((fault) => faults.add(fault));
     for (const example of ['service.perf.txt.gz', 'join.monetdb.json.gz', 'words.tar.gz', 'build.tar.gz']) {
       await viewer.call('open', `${site}examples/${example}`);
-      for (const tab of await viewer.element.getByRole('tab').all()) {
-        const name = await tab.textContent();
+      for (const name of await viewer.panels()) {
         if (seen.has(name)) continue;
         seen.add(name);
-        await tab.click();
+        await viewer.tab(name);
         await viewer.idle();
         await expect(viewer.element.getByRole('tabpanel').locator('*').first()).toBeAttached();
         await check();
@@ -49,7 +48,7 @@ for (const colorScheme of ['light', 'dark']) {
 
 test('keys alone select in every row, and the selection is announced', async ({page, viewer}) => {
   await viewer.open();
-  const spoken = viewer.element.locator('[aria-live]');
+  const spoken = viewer.element.locator('[aria-live=polite]');
   for (const [key, words] of [
     ['.', 'request, 600 µs long, at 0'], ['Shift+ArrowDown', 'parse, 100 µs long, at 50.0 µs, on main'], ['.', 'render'],
     ['Shift+ArrowDown', 'paint'], ['Shift+ArrowDown', 'wake'], ['Shift+ArrowUp', 'paint'], ['r', 'A range, 50.0 µs long'],
@@ -94,7 +93,7 @@ test('on a Russian layout, keys go by their place', async ({page, viewer}) => {
   await press('ю', 'Period');
   await expect(viewer.selected).toHaveText('request');
   await press('к', 'KeyR');
-  await expect(viewer.element.locator('[aria-live]')).toContainText('A range');
+  await expect(viewer.element.locator('[aria-live=polite]')).toContainText('A range');
   await press('л', 'KeyK', true);
   await expect(page.getByRole('dialog', {name: 'Commands'})).toBeVisible();
 });

@@ -51,7 +51,7 @@ test('one selection goes from the flame graph to the table and the callers', asy
 });
 
 test('the call tree works from the keyboard, from the roots or from the leaves', async ({page, viewer}) => {
-  await viewer.open(FOLDED);
+  await viewer.openTable(FOLDED);
   await viewer.tab('Call tree');
   await expect(names(viewer.rows)).toHaveText(['main', 'load', 'z`inflate', 'z`crc', 'draw']);
   await page.getByRole('treegrid', {name: 'Call tree'}).focus();
@@ -66,7 +66,7 @@ test('the call tree works from the keyboard, from the roots or from the leaves',
 });
 
 test('libraries are hidden or cut, and transforms leave a breadcrumb', async ({page, viewer}) => {
-  await viewer.open(FOLDED);
+  await viewer.openTable(FOLDED);
   await viewer.tab('Table');
   await viewer.button('Libraries').click();
   await page.getByRole('dialog').getByLabel('z', {exact: true}).selectOption('API only');
@@ -82,7 +82,7 @@ test('libraries are hidden or cut, and transforms leave a breadcrumb', async ({p
 });
 
 test('metrics and formulas stand side by side, and are saved as CSV', async ({page, viewer}) => {
-  await viewer.open('main;=a 1 10\nmain;b 9 30\n', 'pairs.txt');
+  await viewer.openTable('main;=a 1 10\nmain;b 9 30\n', 'pairs.txt');
   await viewer.tab('Table');
   await viewer.button('Columns').click();
   await page.getByLabel('Total', {exact: true}).uncheck();
@@ -101,7 +101,7 @@ test('metrics and formulas stand side by side, and are saved as CSV', async ({pa
 });
 
 test('the histogram leads to the slowest slice, and the list of events to any', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.button('Columns').click();
   await page.getByLabel('Mean').check();
   await page.keyboard.press('Escape');
@@ -118,7 +118,7 @@ test('the histogram leads to the slowest slice, and the list of events to any', 
 
 test('samples in a trace are drawn beside the slices of their thread', async ({page, viewer}) => {
   const nodes = [{id: 1, callFrame: {functionName: 'outer'}}, {id: 2, parent: 1, callFrame: {functionName: 'inner'}}];
-  await viewer.open([
+  await viewer.openTable([
     {ph: 'X', name: 'task', pid: 1, tid: 1, ts: 0, dur: 400}, {ph: 'P', name: 'Profile', id: 1, pid: 1, tid: 1, ts: 0},
     {ph: 'P', name: 'ProfileChunk', id: 1, pid: 1, tid: 2, ts: 400, args: {data: {cpuProfile: {nodes, samples: [1, 2, 2]}, timeDeltas: [0, 100, 100]}}},
   ]);
@@ -128,7 +128,7 @@ test('samples in a trace are drawn beside the slices of their thread', async ({p
 });
 
 test('a list of any length reaches its last row', async ({page, viewer}) => {
-  await viewer.open(Array.from({length: 400_000}, (_, n) => `f${n} ${n + 1}`).join('\n'));
+  await viewer.openTable(Array.from({length: 400_000}, (_, n) => `f${n} ${n + 1}`).join('\n'));
   await viewer.tab('Table');
   await viewer.rows.first().click();
   await page.keyboard.press('End');
@@ -137,14 +137,14 @@ test('a list of any length reaches its last row', async ({page, viewer}) => {
 });
 
 test('a slice that only encloses others is left out of the sums until it is asked for', async ({viewer}) => {
-  await viewer.open([...SHOP, {ph: 'X', cat: 'Trace', name: 'PyTorch Profiler (0)', pid: 9, tid: 9, ts: 0, dur: 1000}]);
+  await viewer.openTable([...SHOP, {ph: 'X', cat: 'Trace', name: 'PyTorch Profiler (0)', pid: 9, tid: 9, ts: 0, dur: 1000}]);
   await expect(viewer.rows.first()).toContainText('request');
   await viewer.element.getByRole('checkbox', {name: 'Idle time'}).check();
   await expect(viewer.rows.first()).toContainText('PyTorch Profiler (0)');
 });
 
 test('a search that narrows the table can be taken off above it', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await page.getByRole('textbox', {name: 'Search'}).fill('paint');
   await expect(viewer.rows).toHaveCount(1);
   await viewer.crumbs.getByRole('button', {name: 'Remove'}).click();

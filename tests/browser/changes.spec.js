@@ -44,10 +44,10 @@ test('every panel shows Per call, and follows it or says that it cannot', async 
   await scale.selectOption('Per call');
   await expect(changes(viewer).locator('tbody tr')).toContainText([/10\.0 µs\s*30\.0 µs/]);
   await changes(viewer).getByRole('rowheader').click();
-  await viewer.tab('Callers');
+  await viewer.set('panel', 'callers');
   await expect(scale).toHaveValue('Per call');
   await expect(viewer.row('(self)')).toContainText(/10\.0 µs\s*\+20\.0 µs/);
-  await viewer.tab('Flame graph');
+  await viewer.set('panel', 'flame');
   await expect(scale).toHaveValue('Per call');
   await expect(page.getByText('does not apply here').filter({visible: true})).toHaveCount(1);
 });

@@ -48,7 +48,7 @@ test('a served trace opens with its name and view, and a reload reads it again',
   await page.goto(url);
   await expectTrace(page, SLICES);
   await expect(page.locator('.file-name')).toHaveText(name);
-  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
+  await expect(page.getByRole('tabpanel', {name: 'Flame graph'})).toBeVisible();
   write(folder, name, '[{"ph":"X","name":"again","ts":0,"dur":1}]');
   await page.reload();
   await expectTrace(page, 1);
@@ -125,8 +125,8 @@ test('--html opens from file:// with no network, whatever the names hold', async
   await page.goto(url);
   await expectTrace(page, 1);
   await expect(page.locator('.file-name')).toHaveText(name);
-  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
-  await page.getByRole('tab', {name: 'Table'}).click();
+  await expect(page.getByRole('tabpanel', {name: 'Flame graph'})).toBeVisible();
+  await page.getByRole('tab', {name: 'Tables'}).click();
   await expect(page.locator('.line-name:visible')).toHaveText([markup]);
   expect(await page.evaluate(() => window.wasInjected)).toBeUndefined();
   expect(requests).toEqual([url]);
@@ -168,7 +168,7 @@ test('--html lists and writes only what an archive\'s trace needs, and its code 
   expect(stderr).toMatch(/287,634 B +project.tar.gz\/words\/words.er\/\n.*--with-binaries.*\n.*--with-sources/);
   expect(found(texts)).toEqual([]);
   await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
-  await expect(page.locator('.line-name:visible').first()).toHaveText('words::Table::find(char const*)');
+  await expect(page.locator('.finding-title').first()).toContainText('words::Table::find(char const*)');
   expect(spanloom('project.tar.gz', '--html', 'out.html', '--with-binaries', '--with-sources').stderr).toContain('words.cpp');
   expect(found(texts)).toEqual(texts.slice(1));
 });
@@ -183,7 +183,7 @@ test('--html leaves out a file that --state switches off, and its name', async (
   expect(html.slice(0, html.indexOf('<script'))).not.toContain('secret');
   await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
   await expectTrace(page, SLICES);
-  await expect(page.getByRole('tab', {name: 'Flame graph'})).toHaveAttribute('aria-selected', 'true');
+  await expect(page.getByRole('tabpanel', {name: 'Flame graph'})).toBeVisible();
 });
 
 test('--copy changes no file that it did not write', async ({folder, spanloom}) => {

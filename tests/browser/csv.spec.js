@@ -26,7 +26,7 @@ async function expectCsvAsShown(viewer) {
 }
 
 test('the CSVs of events, buckets and the call tree equal the screen', async ({viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.element.getByRole('combobox', {name: 'Group by'}).selectOption('duration');
   await expect(viewer.rows.first()).toContainText(' to ');
   await expectCsvAsShown(viewer);
@@ -39,7 +39,7 @@ test('the CSVs of events, buckets and the call tree equal the screen', async ({v
 });
 
 test('the CSV of a comparison says per call, new and gone', async ({viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   const before = SHOP.map((event) => event.name === 'paint' ? {...event, name: 'draw'} : event);
   await viewer.call('compare', `data:application/json,${encodeURIComponent(JSON.stringify(before))}`);
   await viewer.element.evaluate((element) => element.state = '2~scale_call~panel_table');

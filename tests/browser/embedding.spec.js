@@ -61,7 +61,7 @@ test('nothing loads until a viewer nears the viewport, and ten share one downloa
   expect(guest.docs.asked).not.toContain('t.json');
   for (const viewer of viewers) {
     await viewer.element.scrollIntoViewIfNeeded();
-    await expect(viewer.rows.first()).toContainText('request');
+    await expect(viewer.panel('Findings')).toContainText('request');
   }
   const binaries = guest.assets.asked.filter((name) => name.endsWith('.wasm'));
   expect([new Set(binaries).size, await page.evaluate(() => window.compilations)]).toEqual([binaries.length, binaries.length]);
@@ -97,7 +97,7 @@ test('attributes choose the view, and it follows their changes', async ({guest})
 test('chrome goes down to a bare figure, and full screen brings it all back', async ({page, guest}) => {
   const [viewer] = await guest.visit('<spanloom-viewer src="t.json" chrome="compact"></spanloom-viewer>');
   const shown = () => Promise.all(['.toolbar', '.tabs', '.stage'].map((part) => viewer.element.locator(part).isVisible()));
-  await expect(viewer.rows.first()).toBeVisible();
+  await expect(viewer.panel('Findings')).toBeVisible();
   expect(await shown()).toEqual([false, true, true]);
   await viewer.set('chrome', 'none');
   await expect.poll(shown).toEqual([false, false, true]);

@@ -33,6 +33,7 @@ async function drop(page, file) {
 
 async function expectExperiment(viewer) {
   await viewer.shows('test.1.er');
+  await viewer.tab('Table');
   await expect(viewer.row('crunch')).toContainText('2.00 ms');
   expect(await viewer.call('summary')).toMatchObject({format: 'gprofng', samples: 2, notes: []});
 }
@@ -67,6 +68,7 @@ test('a picked folder leads to the hot line, and on to its instructions', async 
   const chooser = page.waitForEvent('filechooser');
   await viewer.button('Choose a folder').click();
   await (await chooser).setFiles(unpackWords());
+  await viewer.tab('Table');
   await viewer.row(FIND).click();
   await viewer.tab('Source');
   await expect(atCursor(viewer)).toContainText(/40\s+if \(same\(entry->text, text\)\) return entry;19\.8 s/);
@@ -108,6 +110,7 @@ test('the overview leads to the stack of a leak, and that to its line', async ({
 
 test('names can be short or mangled, and a view keeps the choice', async ({viewer, page}) => {
   await drop(page, unpackWords());
+  await viewer.tab('Table');
   await viewer.button('Frames').click();
   await viewer.element.getByRole('combobox', {name: 'Names'}).selectOption('Mangled');
   await expect(viewer.row('_ZN5words5Table4findEPKc')).toContainText('20.5 s');

@@ -39,6 +39,7 @@ async function saveHtml(viewer, ...ticked) {
 test('an export of a project folder holds the experiment, and its code only if that is ticked', async ({context, viewer}) => {
   await chooseFolder(viewer, 'Choose a folder', writeProject(test.info().outputPath()));
   await viewer.shows('words');
+  await viewer.tab('Table');
   await viewer.row('words::Table::find(char const*)').click();
   await viewer.tab('Source');
   await expect(viewer.element.getByText(LINE)).toBeVisible();

@@ -10,7 +10,7 @@ test('when a worker dies, the page says so, has details to copy, and opens the n
   await viewer.button('Copy details').click();
   const details = await page.evaluate(() => navigator.clipboard.readText());
   expect(details).toMatch(/^Spanloom \d.*\nMozilla.*\n.*src\/a\.rs:7$/);
-  for (const tab of ['Flame graph', 'Call tree', 'Events', 'Overview', 'Legend', 'Parallelism']) {
+  for (const tab of ['Flame graph', 'Call tree', 'Events', 'Details', 'Legend', 'Parallelism']) {
     await viewer.tab(tab);
     await expect(viewer.element.getByRole('tabpanel')).toContainText('The engine has stopped');
   }
@@ -66,8 +66,8 @@ test('markup, formulas and control characters stay text in every panel and expor
   await viewer.open(SHOP.map(rename), '<img class="planted">.json');
   await page.keyboard.press('.');
   await expect(viewer.selected).toContainText('<img');
-  for (const tab of await viewer.element.getByRole('tab').all()) {
-    await tab.click();
+  for (const panel of await viewer.panels()) {
+    await viewer.tab(panel);
     await viewer.idle();
     await expect(page.locator('.planted')).toHaveCount(0);
   }

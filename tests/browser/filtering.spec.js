@@ -1,6 +1,6 @@
 import {expect, test} from './fixtures.js';
 
-test.beforeEach(({viewer}) => viewer.open());
+test.beforeEach(({viewer}) => viewer.openTable());
 
 const names = (viewer) => viewer.rows.locator('.line-name');
 

@@ -60,7 +60,7 @@ test('a file is chosen, drawn, searched, zoomed, filtered and linked to', async 
   const file = test.info().outputPath('shop.json'), {keyboard} = tab.page;
   fs.writeFileSync(file, JSON.stringify(SHOP));
   await (await tab.page.$('spanloom-viewer >>> input[type=file]')).uploadFile(file);
-  await tab.text('.table-body').toContain('render');
+  await tab.text('.top-functions').toContain('render');
   const colors = (element) => {
     const canvas = element.shadowRoot.querySelector('.stage canvas');
     return new Set(new Uint32Array(canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size;
@@ -85,7 +85,7 @@ test('waits, source, parallelism and a comparison are worked out', async ({site,
   await tab.click('[role=tab]', 'Source');
   await tab.text('[role=tabpanel]').toContain('words.cpp');
   await tab.open(`${site}examples/join.monetdb.json.gz`);
-  await tab.click('[role=tab]', 'Parallelism');
+  await tab.click('[role=tab]', 'Concurrency');
   await tab.text('[role=tabpanel]').toContain('algebra.');
   await tab.run(async (element) => {
     await element.open(new File(['main;parse 900\nmain;draw 300\n'], 'after.txt'));

@@ -18,7 +18,7 @@ export const SHOP = [
   {ph: 'C', name: 'queue', pid: 1, ts: 0, args: {value: 2}}, {ph: 'C', name: 'queue', pid: 1, ts: 500, args: {value: 9}},
 ];
 
-export const TABS = {
+const TABS = {
   Summary: ['Findings', 'Details', 'Files', 'Import log'],
   Tables: ['Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
   'Call stacks': ['Flame graph', 'Call tree', 'Callers'],
@@ -96,12 +96,19 @@ export class Viewer {
 
   /** Shows a panel by its tab, and by the switch beside the tabs if it has others. */
   async tab(name) {
+    await this.element.locator('.panel-list option', {hasText: name}).first().waitFor({state: 'attached'});
+    const list = this.element.getByRole('combobox', {name: 'Panel', exact: true});
+    if (await list.isVisible()) return list.selectOption({label: name});
     const [tab] = Object.entries(TABS).find(([, panels]) => panels.includes(name)) ?? [name];
     await this.element.getByRole('tab', {name: tab, exact: true}).click();
-    if (tab === name || await this.panel(name).isVisible()) return;
-    const list = this.element.getByRole('combobox', {name: 'Panel', exact: true});
+    const panels = this.element.getByRole('group', {name: 'Panel', exact: true});
     if (await list.isVisible()) await list.selectOption({label: name});
-    else await this.element.getByRole('group', {name: 'Panel', exact: true}).getByRole('button', {name}).click();
+    else if (await panels.isVisible()) await panels.getByRole('button', {name}).click();
+  }
+
+  /** The titles of all that the trace offers. */
+  panels() {
+    return this.element.locator('.panel-list option').allTextContents();
   }
 
   panel(name) {

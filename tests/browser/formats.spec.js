@@ -18,7 +18,7 @@ test('a span leads to its children in other services, and to what it waited for'
 test('the builds of a ninja log are listed, and one can be chosen', async ({viewer}) => {
   const steps = [[0, 50, 'a.o'], [0, 80, 'b.o'], [80, 200, 'app'], [0, 40, 'a.o']];
   await viewer.open(`# ninja log v7\n${steps.map(([start, end, output]) => `${start}\t${end}\t0\t${output}\t${end}\n`).join('')}`, '.ninja_log');
-  await expect(viewer.element.getByRole('tab', {name: 'Builds'})).toHaveAttribute('aria-selected', 'true');
+  await viewer.tab('Builds');
   await viewer.rows.last().click();
   await viewer.tab('Table');
   await expect(viewer.rows).toHaveText([/a\.o.*40\.0 ms/]);

@@ -56,6 +56,7 @@ test('F centres the selection and then fits it; M marks it', async ({page, viewe
 });
 
 test('a drag measures a range, and the table is clipped to it', async ({page, viewer}) => {
+  await viewer.tab('Table');
   await viewer.drag(await viewer.at('disk', 0, 520), await viewer.at('disk', 0, 760));
   await expect(viewer.crumbs).toHaveText(/Range of (239|240)/);
   await expect(viewer.rows).toHaveText([/^request21(39|40|41) µs/]);
@@ -66,6 +67,7 @@ test('a drag measures a range, and the table is clipped to it', async ({page, vi
 });
 
 test('the table sorts, and a click on a name lights its slices', async ({page, viewer}) => {
+  await viewer.tab('Table');
   await expect(viewer.rows.first()).toContainText(/^request2900 µs.*500 µs/);
   await page.getByRole('button', {name: 'Name'}).click();
   await expect(viewer.rows.first()).toContainText('flush');

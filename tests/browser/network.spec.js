@@ -6,7 +6,7 @@ import {built} from './server.js';
 const kept = (page) => page.evaluate(() => caches.keys());
 const isControlled = (page) => page.waitForFunction(() => navigator.serviceWorker.controller);
 
-test('a Chrome trace and its table are shown after at most 1,500 kB gzipped', async ({browser, host}) => {
+test('a Chrome trace and its summary are shown after at most 1,500 kB gzipped', async ({browser, host}) => {
   const server = await host(built), page = await browser.newPage({serviceWorkers: 'block'});
   // The rest of the viewer is fetched once the view has rested, which it never does on a stopped clock.
   await page.addInitScript(() => performance.now = () => 0);
@@ -14,7 +14,7 @@ test('a Chrome trace and its table are shown after at most 1,500 kB gzipped', as
   await page.getByRole('heading', {name: 'See where the time went'}).waitFor();
   const viewer = new Viewer(page);
   await viewer.open(zlib.gzipSync(JSON.stringify(SHOP)));
-  await expect(viewer.row('request')).toBeVisible();
+  await expect(viewer.panel('Findings')).toContainText('request');
   await page.close();
   expect(server.asked.filter((name) => name.endsWith('.wasm')).length).toBeGreaterThanOrEqual(2);
   expect(server.asked.reduce((sum, name) => sum + zlib.gzipSync(built(name)).length, 0)).toBeLessThanOrEqual(1_500_000);

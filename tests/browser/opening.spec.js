@@ -26,7 +26,7 @@ test('a dropped file opens, and the keys work at once', async ({page, viewer}) =
 for (const example of ['An image pipeline', 'A page loading', 'Clang compiling C++']) {
   test(`the example "${example}" opens`, async ({page, viewer}) => {
     await page.getByRole('button', {name: example}).click();
-    await expect(page.locator('.table-body [role=row]').first()).toBeVisible();
+    await expect(page.locator('.finding').first()).toBeVisible();
     expect((await viewer.call('summary')).slices).toBeGreaterThan(500);
   });
 }
@@ -48,7 +48,7 @@ test('a file cut short opens, and its note gives the offset', async ({page, view
 });
 
 test('the note on unfinished slices leads to them', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await expect(page.locator('.table-body [role=row]', {hasText: 'stuck'})).toContainText('1 unfinished');
   await page.getByRole('button', {name: '1 diagnostic'}).click();
   await page.getByRole('button', {name: 'Show them'}).click();
@@ -63,7 +63,7 @@ test('opening another trace starts afresh', async ({page, viewer}) => {
   expect(await viewer.view()).toMatchObject({start: 0, end: 40});
   await expect(viewer.selected).toHaveCount(0);
   await expect(page.locator('.entry')).toHaveText(['Process 51 track', 'Thread 6']);
-  await expect(page.locator('.table-body [role=row]')).toHaveText([/^other/]);
+  await expect(page.locator('.top-functions li')).toHaveText([/^other/]);
 });
 
 test('markup in a trace stays text', async ({page, viewer}) => {

@@ -22,6 +22,7 @@ const entry = (viewer, name) => viewer.element.getByRole('list', {name: 'Legend'
 
 test('the example names its serial stretch in two clicks', async ({viewer, page}) => {
   await page.getByRole('button', {name: 'A database query'}).click();
+  await viewer.tab('Legend');
   await expect(entry(viewer, 'algebra.join')).toContainText('4 ×683 ms');
   await page.locator('.legend-summary', {hasText: '133 instructions'}).click();
   await expect(page.getByRole('list', {name: 'Serial intervals'}).getByRole('button').first()).toContainText('algebra.');
@@ -29,6 +30,7 @@ test('the example names its serial stretch in two clicks', async ({viewer, page}
 
 test('a box tells its statement and its inputs, and the legend lights it', async ({viewer, page}) => {
   await viewer.open(FIRST);
+  await viewer.tab('Legend');
   await entry(viewer, 'algebra.select').click();
   expect([await viewer.isDimmed('Thread 2', 0, 280), await viewer.isDimmed('Thread 3', 0, 850)]).toEqual([false, true]);
   await page.mouse.move(...await viewer.at('Thread 3', 0, 850));
@@ -41,6 +43,7 @@ test('a box tells its statement and its inputs, and the legend lights it', async
 
 test('totals follow the chosen queries and a typed range', async ({viewer, page}) => {
   await viewer.open(THREE);
+  await viewer.tab('Queries');
   await viewer.row('select 2;').click();
   await page.getByRole('checkbox', {name: 'Count number 3'}).check();
   await viewer.tab('Parallelism');

@@ -28,12 +28,13 @@ async function openCompared(viewer) {
 
 test('a baseline leads to what changed, and is in every table', async ({viewer, page, context}) => {
   await openCompared(viewer);
+  await viewer.tab('Diff');
   await expect(reportRows(viewer, 'Diff')).toHaveText([/sort.*\+100 µs.*slower calls/, /run.*\+20/, /check.*new/, /bubble.*gone/]);
   await reportRows(viewer, 'Diff').first().click();
   await expect(viewer.element.getByRole('complementary', {name: 'Durations'}).locator('.bins')).toHaveCount(2);
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await viewer.button('Copy as Markdown').click();
-  await viewer.button('Copied').waitFor();
+  await viewer.element.getByText('Copied').waitFor();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain('| ` sort ` | 20.0 µs | 120 µs | +100 µs |');
   expect((await viewer.track('old').boundingBox()).y).toBeLessThan((await viewer.track('new').boundingBox()).y);
 
@@ -53,6 +54,7 @@ test('a swap outlives a link, and a new baseline takes the place of the one that
   for (const [name, events] of [['after', AFTER], ['before', BEFORE]]) await page.context().route(`**/${name}.json`, (route) => route.fulfill({json: events}));
   await page.goto(`${page.url().split('#')[0]}#url=after.json&baseline=before.json`);
   await viewer.shows('after.json against before.json');
+  await viewer.tab('Diff');
   await viewer.button('Swap').click();
   await viewer.shows('before.json against after.json');
   await expect(page).toHaveURL(/file_/);
@@ -129,6 +131,7 @@ test('two ranges of one trace are compared', async ({viewer}) => {
   await viewer.set('selection', '700us..1000us');
   await expect(reportRows(viewer, 'Diff').filter({hasText: 'render'})).toContainText('gone');
   await viewer.crumbs.filter({hasText: 'Baseline'}).getByRole('button').click();
+  await viewer.tab('Table');
   await expect(viewer.element.getByRole('tab', {name: 'Diff'})).toBeHidden();
 });
 
@@ -173,6 +176,7 @@ test('ranks are named, and the one that comes last is found', async ({viewer, pa
     traceEvents: [slice('gemm', 1e6 * (1 - number), start, {cat: 'kernel'}), slice('ncclKernel_AllReduce', 1e6 * (1 - number) + start, 500 - start, {cat: 'kernel'})],
   });
   await page.locator('input[type=file]').setInputFiles([rank(1, 400), rank(0, 100)]);
+  await viewer.tab('GPUs');
   await expect(viewer.element.locator('.headline')).toHaveText('Rank 1 arrived last at 1 of 1 collective, and kept the others waiting for 300 µs in all.');
   await expect(reportRows(viewer, 'GPUs')).toHaveText([/Rank 0.*100 µs\s*20%.*400 µs\s*80%/, /Rank 1.*400 µs\s*80%/]);
   await expect(viewer.element.locator('.group-header')).toHaveText([/Rank 0/, /Rank 1/]);
@@ -185,6 +189,7 @@ test('the folder of a build gives its heaviest header and the ways to it', async
   await viewer.button('Choose a folder').click();
   await (await chooser).setFiles(test.info().outputPath('build'));
   await viewer.shows('build');
+  await viewer.tab('Build');
   await expect(viewer.rows.first()).toContainText('patterns.h');
   await expect(viewer.element.locator('.chains .line-name')).toHaveText(['router.h', 'Directly']);
   await viewer.button('By file').click();

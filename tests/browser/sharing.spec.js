@@ -79,7 +79,7 @@ test('a link of version 1 opens with nothing left out', async ({page, site, view
   await page.goto(`${site}#file=trace.json&state=${fs.readFileSync('tests/fixtures/view-1.txt', 'utf8').trim()}`);
   await page.getByRole('status').waitFor();
   await viewer.open();
-  await expect(page.getByRole('tab', {selected: true})).toHaveText('Call tree');
+  await expect(page.getByRole('tabpanel', {name: 'Call tree'})).toBeVisible();
   await expect(viewer.button('Slow cart')).toBeVisible();
   await expect(viewer.button('2 marks')).toBeVisible();
   await expect(viewer.alert).toHaveCount(0);

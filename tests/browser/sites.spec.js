@@ -70,7 +70,7 @@ const span = (page) => page.locator('spanloom-viewer').evaluate(({view}) => view
 /** The flame graph's code is fetched on demand, so this needs more than the first files. */
 async function expectWorkingViewer(page) {
   await expectTrace(page, SLICES);
-  await page.getByRole('tab', {name: 'Flame graph'}).click();
+  await page.getByRole('tab', {name: 'Call stacks'}).click();
   await expect(page.locator('.flame canvas')).toBeVisible();
   await expect(page.locator('spanloom-viewer').getByRole('alert')).toHaveCount(0);
 }

@@ -9,7 +9,7 @@ async function addFormula(page, formula) {
 }
 
 test('a right-click narrows a filter whose outermost operator is an or', async ({viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.filter('(name=="parse")or(name=="query")');
   await expect(names(viewer)).toHaveText(['query', 'parse']);
   await viewer.choose(viewer.row('parse'), 'Exclude');
@@ -18,7 +18,7 @@ test('a right-click narrows a filter whose outermost operator is an or', async (
 
 test('a popup stays inside the window as it grows and as the window shrinks', async ({page, viewer}) => {
   await page.setViewportSize({width: 1280, height: 720});
-  await viewer.open();
+  await viewer.openTable();
   await viewer.button('Columns').click();
   const popup = page.getByRole('dialog', {name: 'Columns'});
   const overhang = () => popup.evaluate((dialog) => {
@@ -37,7 +37,7 @@ test('a popup stays inside the window as it grows and as the window shrinks', as
 });
 
 test('a change of columns is made, or refused with the reason', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.button('Columns').click();
   const popup = page.getByRole('dialog', {name: 'Columns'}), wall = popup.getByRole('checkbox', {name: 'wall', exact: true});
   await wall.click();
@@ -53,7 +53,7 @@ test('a change of columns is made, or refused with the reason', async ({page, vi
 });
 
 test('only a right-click on a row opens the menu of a row', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.row('query').click();
   const wasTaken = (target) => target.evaluate((element) => !element.dispatchEvent(new MouseEvent('contextmenu', {bubbles: true, cancelable: true, composed: true, button: 2})));
   for (const target of [page.getByRole('columnheader', {name: 'Self'}), page.locator('.totals:visible'), page.getByRole('grid')]) {
@@ -64,14 +64,14 @@ test('only a right-click on a row opens the menu of a row', async ({page, viewer
 });
 
 test('with a search, the All row sums the rows that are listed', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.set('search', 'pa');
   await expect(names(viewer)).toHaveText(['parse', 'paint']);
   await expect(page.locator('.totals:visible')).toHaveText(/^All\s*2\s*150 µs.*150 µs/);
 });
 
 test('sorting the events shows the top of the list, though an event is selected', async ({page, viewer}) => {
-  await viewer.open(Array.from({length: 500}, (_, index) => ({ph: 'X', name: `event ${index}`, pid: 1, tid: 1, ts: 1000 * index, dur: index + 1})));
+  await viewer.openTable(Array.from({length: 500}, (_, index) => ({ph: 'X', name: `event ${index}`, pid: 1, tid: 1, ts: 1000 * index, dur: index + 1})));
   await viewer.tab('Events');
   await viewer.row('event 2').click();
   await expect(viewer.row('event 2')).toHaveAttribute('aria-selected', 'true');

@@ -46,7 +46,7 @@ test('a note comes back however it was deleted', async ({page, viewer}) => {
 });
 
 test('pins, the track filter, the search, groupings and named views are undone and redone', async ({page, viewer}) => {
-  await viewer.open();
+  await viewer.openTable();
   await expectUndoable(viewer, async () => {
     await viewer.track('worker').hover();
     await viewer.track('worker').getByRole('button', {name: 'Pin to the top'}).click();
@@ -102,11 +102,11 @@ test('a view of 6,000 files outlives a swap, and fits in its address', async ({p
     const file = (name) => new File(['[{"ph":"X","name":"a","pid":1,"tid":1,"ts":0,"dur":9}]'], name);
     await element.open(Array.from({length: 6000}, (_, number) => file(`${number}.json`)));
     await element.compare(file('old.json'));
-    element.state = '2~mark_1_2_kept';
+    element.state = '2~mark_1_2_kept~panel_changes';
   });
   await viewer.button('Swap').click();
   await viewer.shows('old.json against 0.json and 5,999 more');
-  await expect(page).toHaveURL(/state=2~files_1_0_0_on~file_old.2ejson_0_1_0_on~mark_1_2_kept$/);
+  await expect(page).toHaveURL(/state=2~files_1_0_0_on~file_old.2ejson_0_1_0_on~mark_1_2_kept~panel_changes$/);
   await expect(viewer.alert).toHaveCount(0);
 });
 
@@ -133,7 +133,7 @@ test('the view that a page starts its trace with is where Back ends', async ({vi
 
 test('an unticked formula stays on offer, also in a link', async ({page, viewer}) => {
   await viewer.open();
-  await setState(viewer, '2~measures_wall_wall-.2f-2');
+  await setState(viewer, '2~panel_table~measures_wall_wall-.2f-2');
   await viewer.button('Columns').click();
   await page.getByRole('checkbox', {name: 'wall / 2'}).uncheck();
   await page.keyboard.press('Escape');
@@ -142,7 +142,7 @@ test('an unticked formula stays on offer, also in a link', async ({page, viewer}
   await setState(viewer, state);
   await viewer.button('Columns').click();
   await page.getByRole('checkbox', {name: 'wall / 2'}).check();
-  expect(await viewer.state()).toBe('2~measures_wall_wall-.2f-2');
+  expect(await viewer.state()).toBe('2~panel_table~measures_wall_wall-.2f-2');
 });
 
 test('a rank narrows the filter, and takes the place of the rank before', async ({page, viewer}) => {
@@ -160,6 +160,7 @@ test('a rank narrows the filter, and takes the place of the rank before', async 
 
 test('a row of a build narrows the filter', async ({page, viewer}) => {
   await page.getByRole('button', {name: 'Clang compiling'}).click();
+  await viewer.tab('Build');
   await expect(viewer.rows.first()).toContainText('patterns.h');
   await viewer.filter('dur > 1ms');
   await viewer.idle();
@@ -180,7 +181,7 @@ test('after a search step, F and M act on the match and not on the range before'
 });
 
 test('Ctrl+Z in the filter box undoes an applied filter, and only the text of one that is being typed', async ({viewer, page}) => {
-  await viewer.open();
+  await viewer.openTable();
   await viewer.filter('dur > 250us');
   await expect(viewer.row('parse')).toHaveCount(0);
   await page.keyboard.type(' &&');

@@ -37,6 +37,7 @@ test('the example tells its story in two clicks', async ({viewer, page}) => {
 
 test('a thread from the list gets its account, which follows the range and can be saved', async ({viewer, page}) => {
   await viewer.open(CALL);
+  await viewer.tab('Waits');
   await page.getByRole('list', {name: 'Threads'}).getByRole('button', {name: 'client'}).click();
   await expect(page.locator('.verdict')).toHaveText(
     'client was blocked 5.00 ms; 4.99 ms of that waiting for server in <b>crunch. It also waited 2.00 ms for a CPU; all of that behind bystander.');
@@ -89,7 +90,7 @@ test('sleeps and samples can be hidden and shown, and rows ordered and summarise
   expect(await asleep()).toBeGreaterThan(20);
   await choose(viewer, 'Sleeps');
   expect(await asleep()).toBeLessThan(5);
-  expect(await names(viewer)).toEqual(['CPU 0', 'CPU 1', 'bystander', 'server', 'client', 'relay']);
+  expect(await names(viewer)).toEqual(['bystander', 'server', 'client', 'relay', 'CPU 0', 'CPU 1']);
   await choose(viewer, 'Hide idle threads');
   await choose(viewer, 'Sort by communication');
   await choose(viewer, 'Sampled stacks');
@@ -107,7 +108,7 @@ test('the critical path is lit, summed and cleared', async ({viewer, page}) => {
   await viewer.open(CALL);
   await viewer.click('client', 0, 9000);
   await viewer.button('Critical path').click();
-  await expect(page.getByRole('list', {name: 'Critical path'}).getByRole('button').first()).toHaveText(/running.*server.*4.99 ms/);
+  await expect(page.getByRole('list', {name: 'Critical path'}).getByRole('button').first()).toHaveText(/crunch.*server.*4.99 ms/);
   expect([await viewer.isDimmed('server', 0, 4000), await viewer.isDimmed('bystander', 0, 4000)]).toEqual([false, true]);
   await page.keyboard.press('Escape');
   expect(await viewer.isDimmed('bystander', 0, 4000)).toBe(false);

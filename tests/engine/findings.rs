@@ -6,10 +6,14 @@ mod presentation;
 use std::{fs, path::Path, rc::Rc};
 
 use analysis::context::Context;
-use api::{findings::{Finding, Findings, FindingsRequest, Rule}, trace::Interval, query::Scope};
+use api::{
+    findings::{Finding, Findings, FindingsRequest, Rule},
+    query::Scope,
+    trace::Interval,
+};
 use model::Trace;
 
-use crate::support::{ask, merge, open, lines, numbers, table_of};
+use crate::support::{ask, lines, merge, numbers, open, table_of};
 
 fn read(path: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()

@@ -154,7 +154,9 @@ fn a_view_of_a_schedule_in_version_1_opens_whole() {
         arrangement: Arrangement {
             hides_sleeps: true,
             is_by_flows: true,
-            idle_divisor: Some(30), hides_stacks: false, ..initial.arrangement.clone()
+            idle_divisor: Some(30),
+            hides_stacks: false,
+            ..initial.arrangement.clone()
         },
         all_arrows: false,
         has_raw_times: true,
@@ -192,7 +194,12 @@ fn a_view_of_queries_in_version_1_opens_whole() {
     assert_eq!((initial.panel, initial.arrangement.shows_busy_threads), (Panel::Jobs, true));
     let rules = vec![ColorRule { pattern: "algebra.*".into(), rgb: [1, 20, 255] }];
     let view = ViewState {
-        arrangement: Arrangement { has_counter_heat: true, has_thread_heat: true, shows_busy_threads: false, ..initial.arrangement.clone() },
+        arrangement: Arrangement {
+            has_counter_heat: true,
+            has_thread_heat: true,
+            shows_busy_threads: false,
+            ..initial.arrangement.clone()
+        },
         coloring: Coloring { by: "category".into(), is_adaptive: true, rules },
         highlighted_entry: Some(r#"cat == "join""#.into()),
         wait_overrides: vec![("sql.resultSet".into(), true), ("idle".into(), false)],
@@ -216,7 +223,8 @@ fn views_of_version_2_open_whole() {
     expected.marks[1].interval = micros(-2, 800);
     expected.counted = TimeKinds::NONE;
     expected.other_views.iter_mut().for_each(|other| other.counted = TimeKinds::NONE);
-    let of_version_2 = |arrangement: &mut Arrangement| (arrangement.is_by_load, arrangement.counts_hidden_tracks) = (true, false);
+    let of_version_2 =
+        |arrangement: &mut Arrangement| (arrangement.is_by_load, arrangement.counts_hidden_tracks) = (true, false);
     of_version_2(&mut expected.arrangement);
     of_version_2(&mut expected.other_views[0].arrangement);
     expected.diff_order = Default::default();

@@ -31,6 +31,7 @@ const runs = (side) => [1, 2, 3].map((run) => `tests/fixtures/runs/${side}${run}
 
 /** Each sets up the page for its picture, or returns the bytes of one. */
 const PICTURES = {
+  'summary': (viewer) => example(viewer, 'service.perf.txt.gz'),
   'timeline': (viewer) => example(viewer, 'pipeline.json.gz', {selection: 'resize', panel: 'selection'}),
   async 'table'(viewer) {
     await example(viewer, 'pipeline.json.gz', {selection: '100ms..400ms', panel: 'table'});
@@ -61,8 +62,9 @@ const PICTURES = {
     const baseline = runs('base').map((file) => [path.basename(file), [...fs.readFileSync(file)]]);
     await viewer.element.evaluate((element, files) =>
       element.compare(files.map(([name, bytes]) => new File([new Uint8Array(bytes)], name))), baseline);
+    await viewer.tab('Diff');
   },
-  'build': (viewer) => example(viewer, 'build.tar.gz'),
+  'build': (viewer) => example(viewer, 'build.tar.gz', {panel: 'build'}),
   async 'share'(viewer) {
     await example(viewer, 'pipeline.json.gz');
     await viewer.button('Share').click();

@@ -10,7 +10,7 @@ use api::{
 };
 use itertools::Itertools;
 use model::{ArgsId, CodeLocation, RowKind, Sample, Samples, Slice, StackId, TraceFile};
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use super::{
     call_tree::CallTree,
@@ -245,7 +245,7 @@ impl<'a> Aggregator<'a, '_> {
             let factor = metric.unit.in_terms_of(self.call_tree.metric_set.unit_at(in_sums));
             Some(Summed { in_weights, in_sums, factor, is_time: matches!(metric.unit, Unit::Time(_)) })
         });
-        let summed = summed.sorted_by(|a, b| a.in_sums.cmp(&b.in_sums)).collect_vec();
+        let summed = summed.in_order_by(|a, b| a.in_sums.cmp(&b.in_sums)).collect_vec();
         if summed.is_empty() {
             return;
         }

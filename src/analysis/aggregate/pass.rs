@@ -9,7 +9,7 @@ use api::{
 };
 use itertools::Itertools;
 use model::{RecordedId, StackId, Trace, TraceFile};
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use super::{
     aggregator::Aggregator,
@@ -221,7 +221,7 @@ pub(crate) async fn aggregate_without(
             let filter = if extent.jobs.is_empty() { plain_filter.clone() } else { parse(&text)? };
             let mut args = [Vec::new(), Vec::new()];
             for (args, expression) in args.iter_mut().zip([filter.as_deref(), grouper]) {
-                *args = arg_columns(context, file, expression.map_or(&[], |expression| &expression.paths)).await;
+                *args = arg_columns(context, file, expression.map_or(&[], |expression| &expression.paths)).await?;
             }
             passes.push(Pass { file, side, filter, args });
         }
@@ -285,7 +285,7 @@ pub(crate) fn owners(trace: &Trace, id: u32) -> Vec<TrackRef<'_>> {
             RecordedId::Nth(place) => (1, place.into()),
             RecordedId::Text(text) => (2, text.index() as i64),
         };
-        let mut threads = tracks.iter().filter_map(|track| track.thread.map(rank)).sorted().collect_vec();
+        let mut threads = tracks.iter().filter_map(|track| track.thread.map(rank)).in_order_by(Ord::cmp).collect_vec();
         threads.dedup();
         owners.extend(tracks.iter().map(|track| {
             let by_tid = || track.thread.map(|key| threads.partition_point(|&other| other <= rank(key)) as u32);

@@ -7,9 +7,8 @@ use api::{
     query::QueryError,
     trace::{Metric, TrackId},
 };
-use itertools::Itertools;
 use model::StackId;
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use super::{
     aggregator::{Aggregator, EventFields},
@@ -70,7 +69,7 @@ impl<'a> Aggregator<'a, '_> {
             budget.after(16).await;
         }
         if let Some(observer) = &mut self.observer {
-            seen.into_iter().sorted_by(|a, b| a.id.cmp(&b.id)).for_each(&mut *observer.see);
+            seen.into_iter().in_order_by(|a, b| a.id.cmp(&b.id)).for_each(&mut *observer.see);
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! All there is to say about one event.
 
-use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
 use api::{
@@ -8,6 +7,7 @@ use api::{
     trace::{ArgTree, EventId, Interval},
 };
 use model::{Row, RowKind, Sample, Samples, Trace};
+use store::InOrder;
 
 use super::span_tree::covered;
 use crate::keys::row_keys::function_of_frame;
@@ -114,7 +114,7 @@ pub fn event_details(trace: &Trace, id: EventId) -> Option<EventDetails> {
         details.child_count = all.len();
         let rank =
             |interval: Interval| if details.child_count > MAX_LISTED { -interval.duration() } else { interval.start };
-        let listed = all.into_iter().sorted_by(|a, b| rank(a.1).cmp(&rank(b.1))).take(MAX_LISTED);
+        let listed = all.into_iter().in_order_by(|a, b| rank(a.1).cmp(&rank(b.1))).take(MAX_LISTED);
         details.children = listed.filter_map(|(child, _)| event_summary(trace, child)).collect();
     } else if let Some((row, range)) = children(trace, id) {
         details.child_count = range.len();

@@ -1,14 +1,14 @@
 //! What a scope keeps of the timeline, whatever the metric.
 
-use itertools::Itertools;
 use std::rc::Rc;
 
 use api::{
     query::{AggregateQuery, QueryError, Scope},
     trace::{EventId, TrackId},
 };
+use itertools::Itertools;
 use model::Trace;
-use store::Packed;
+use store::{InOrder, Packed};
 
 use super::search::{Matches, RowMatches};
 use crate::{
@@ -82,7 +82,7 @@ async fn kept_events_of(context: &Context, scope: &Scope) -> Result<Matches, Que
     observe_all(context, scope, &mut |seen| collector.add(&context.trace, seen)).await?;
     collector.turn_to(None, 0);
     Ok(Matches {
-        rows: collector.done.into_iter().sorted_by(|a, b| (a.track, a.row).cmp(&(b.track, b.row))).collect_vec(),
+        rows: collector.done.into_iter().in_order_by(|a, b| (a.track, a.row).cmp(&(b.track, b.row))).collect_vec(),
     })
 }
 

@@ -1,11 +1,10 @@
 //! The tree of a file whose slices have their parents by calls, and not by their rows.
 
-use itertools::Itertools;
 use std::{ops::Range, rc::Rc};
 
 use api::trace::{EventId, FlowKind, Interval, TrackId};
 use model::{FrameId, RowKind, Slice, Trace, TraceFile};
-use store::{YieldBudget, for_each};
+use store::{InOrder, YieldBudget, for_each};
 
 use crate::{cache::cached, context::Context, walk::outward};
 
@@ -29,7 +28,7 @@ pub struct SpanTree {
 pub fn covered(intervals: impl Iterator<Item = Interval>, within: Interval) -> i64 {
     let (mut time, mut reach) = (0, within.start);
     for Interval { start, end } in
-        intervals.map(|interval| interval.clipped(within)).sorted_by(|a, b| a.start.cmp(&b.start))
+        intervals.map(|interval| interval.clipped(within)).in_order_by(|a, b| a.start.cmp(&b.start))
     {
         time += (end.min(within.end) - start.max(reach)).max(0);
         reach = reach.max(end);

@@ -2,7 +2,7 @@
 //! is far cheaper than looking each up.
 
 use json::{Cursor, contents};
-use model::{ArgsId, ArgsStore, StringId, Strings, normalize_path};
+use model::{ArgsId, ArgsStore, StringId, Strings};
 use store::{Field, Packed, YieldBudget, record};
 
 use super::value::Value;
@@ -38,7 +38,7 @@ pub enum Refinement {
     Demangled,
 }
 
-type Refine = fn(&str) -> String;
+pub type Refine = fn(&str) -> String;
 
 pub struct ArgColumn {
     cells: Packed<Cell>,
@@ -58,12 +58,7 @@ fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
 }
 
 impl ArgColumn {
-    pub async fn new(args: &ArgsStore, ArgPath { keys: path, refinement }: &ArgPath) -> Self {
-        let refine = match refinement {
-            Some(Refinement::Path) => Some(normalize_path as Refine),
-            Some(Refinement::Demangled) => Some((|symbol| symbols::demangled(symbol.as_bytes())) as Refine),
-            None => None,
-        };
+    pub async fn new(args: &ArgsStore, path: &[String], refine: Option<Refine>) -> Self {
         let mut column = Self { cells: Packed::default(), texts: Strings::default(), refine };
         // A key may have dots of its own, as OpenTelemetry's do.
         let (whole, mut start) = (path.join("."), 0);

@@ -3,18 +3,12 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use store::InOrder;
 
-fn order_of(values: Vec<f64>) -> Vec<usize> {
-    let mut order: Vec<_> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    order
-}
-
-/// Equal items keep their order. All types share one sort, which keeps the download small.
+/// Equal items keep their order.
 pub fn largest_first<T>(items: Vec<T>, value: impl Fn(&T) -> f64) -> Vec<T> {
-    let order = order_of(items.iter().map(value).collect());
-    let mut items: Vec<_> = items.into_iter().map(Some).collect();
-    order.into_iter().filter_map(|index| items[index].take()).collect()
+    let valued = items.into_iter().map(|item| (value(&item), item));
+    valued.in_order_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, item)| item).collect()
 }
 
 /// A sum for each key.

@@ -1,12 +1,12 @@
 //! Orders rows so that those that talk to each other sit together: after each comes the one that is closest to it of
 //! those that are left. Only its neighbours and its namesakes can be, so this takes time in proportion to the flows.
 
-use itertools::Itertools;
 use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use model::{Flows, TraceFile};
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use crate::{batches::for_each_paced, prominence::busy_times};
 
@@ -31,7 +31,7 @@ pub async fn order(file: &TraceFile, flows: &Flows, shown: &[bool]) -> Vec<u32> 
     let rows = file
         .threads_and_others()
         .filter(is_row)
-        .sorted_by(|a, b| (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b))))
+        .in_order_by(|a, b| (busy[b.start], tid(a)).cmp(&(busy[a.start], tid(b))))
         .collect_vec();
     let mut row_of = vec![None; tracks.len()];
     rows.iter().enumerate().for_each(|(row, own)| row_of[own.clone()].fill(Some(row)));

@@ -7,7 +7,7 @@ use api::{
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{RowKind, Samples, ThreadStateSpan, Trace, TraceFile, Track};
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use crate::{
     event::details::event_summary,
@@ -125,7 +125,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
     let sums = sums
         .into_iter()
         .filter(|&(_, sum)| sum.time > 0)
-        .sorted_by(|a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)))
+        .in_order_by(|a, b| (b.1, a.0.0).cmp(&(a.1, b.0.0)))
         .collect_vec();
     let share = |&((id, what), Sum { time, longest: (_, longest) }): &((TrackId, SegmentKind), Sum)| {
         let (file, track) = (trace.file(id), &trace.file(id).tracks[id.index as usize]);
@@ -161,7 +161,7 @@ pub async fn of(trace: &Trace, work: &[Work], segments: &[PathSegment], range: I
         ))
     };
     PathBreakdown {
-        list: all.sorted_by(|a, b| b.time.cmp(&a.time)).collect_vec(),
+        list: all.in_order_by(|a, b| b.time.cmp(&a.time)).collect_vec(),
         between,
         waiting: sums.iter().filter(|((_, what), _)| what.role == Role::Wait).map(|(_, sum)| sum.time).sum(),
         hops: within.clone().rev().take(MAX_HOPS).filter_map(hop).collect(),

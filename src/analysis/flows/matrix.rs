@@ -7,7 +7,7 @@ use api::{
 };
 use foldhash::HashMap;
 use itertools::Itertools;
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use crate::{batches::for_each_paced, context::Context, event::kept::kept_by, jobs};
 
@@ -36,8 +36,8 @@ pub async fn flow_matrix(context: &Context, scope: &Scope) -> FlowMatrix {
     }
     let mut involved = HashMap::<TrackId, u64>::default();
     pairs.iter().for_each(|(pair, count)| pair.iter().for_each(|&track| *involved.entry(track).or_default() += count));
-    let ranked = involved.into_iter().sorted_by(|a, b| (b.1, a.0).cmp(&(a.1, b.0))).collect_vec();
-    let tracks = ranked.iter().take(MAX_THREADS).map(|&(track, _)| track).sorted().collect_vec();
+    let ranked = involved.into_iter().in_order_by(|a, b| (b.1, a.0).cmp(&(a.1, b.0))).collect_vec();
+    let tracks = ranked.iter().take(MAX_THREADS).map(|&(track, _)| track).in_order_by(Ord::cmp).collect_vec();
     let row = |&from: &TrackId| tracks.iter().map(|&to| pairs.get(&[from, to]).copied().unwrap_or(0)).collect();
     FlowMatrix {
         threads: tracks.iter().filter_map(|&id| Some(trace.track(id)?.name.clone())).collect(),

@@ -3,15 +3,15 @@
 //! They end together, since none can finish before all have begun. So they are matched by their times, and not by
 //! their order, which differs between traces that start at different steps or have lost events.
 
-use itertools::Itertools;
 use std::collections::{BTreeMap, VecDeque};
 
 use api::{
     gpu::Collective,
     trace::{EventId, Interval, TrackId},
 };
+use itertools::Itertools;
 use model::{ArgsReader, GpuOpKind, Trace};
-use store::{YieldBudget, for_each};
+use store::{InOrder, YieldBudget, for_each};
 
 /// Calls that differ in one of these are of different collectives.
 const IDENTIFYING_ARGS: [&str; 2] = ["Process Group Name", "Collective name"];
@@ -42,7 +42,7 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
         }
     }
     let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
-    for (slice, event) in found.into_iter().sorted_by(|a, b| a.0.args.cmp(&b.0.args)) {
+    for (slice, event) in found.into_iter().in_order_by(|a, b| a.0.args.cmp(&b.0.args)) {
         let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
         let is_telling = |key| IDENTIFYING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
@@ -54,7 +54,7 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
     calls
         .into_iter()
         .map(|(kind, list)| {
-            (kind, list.into_iter().sorted_by(|a, b| a.interval.end.cmp(&b.interval.end)).collect_vec())
+            (kind, list.into_iter().in_order_by(|a, b| a.interval.end.cmp(&b.interval.end)).collect_vec())
         })
         .collect()
 }

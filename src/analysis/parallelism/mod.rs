@@ -5,7 +5,6 @@ pub(crate) mod occupancy;
 pub(crate) mod serial;
 mod thread;
 
-use itertools::Itertools;
 use std::rc::Rc;
 
 use api::{
@@ -13,8 +12,9 @@ use api::{
     query::{MAX_CHANGES, QueryError, Scope, TimeKind},
     trace::{Interval, TrackId},
 };
+use itertools::Itertools;
 use model::{Trace, Track};
-use store::{Sorter, YieldBudget, for_each};
+use store::{InOrder, Sorter, YieldBudget, for_each};
 
 use self::{
     levels::{Change, Levels},
@@ -117,7 +117,7 @@ async fn measure_occupancy(
     occupancy.all = Levels::new(all, u32::MAX, &mut budget).await;
     for_each(occupancy.all.0.iter(), |level| occupancy.peak = occupancy.peak.max(level.count));
     occupancy.find_coordinators();
-    occupancy.waits = occupancy.waits.into_iter().sorted().collect_vec();
+    occupancy.waits = occupancy.waits.into_iter().in_order_by(Ord::cmp).collect_vec();
     occupancy.waits.dedup();
     occupancy.waits.truncate(MAX_WAITS_LISTED);
     Ok(occupancy)

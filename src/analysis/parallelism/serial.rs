@@ -7,7 +7,7 @@ use api::{
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{FrameId, Trace};
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use super::{levels::Level, occupancy::Occupancy};
 use crate::{
@@ -99,7 +99,7 @@ impl Ranking {
                 let frame_table = &trace.file_at(file).frame_table;
                 (frame_table.name(frame).to_owned(), frame_table.get(frame).color, time)
             });
-            let mut ran = named.sorted_by(|a, b| (b.2, &a.0).cmp(&(a.2, &b.0))).collect_vec();
+            let mut ran = named.in_order_by(|a, b| (b.2, &a.0).cmp(&(a.2, &b.0))).collect_vec();
             ran.truncate(MAX_NAMED);
             let main = threads.iter().max_by_key(|(thread, time)| (**time, **thread)).map_or(0, |(thread, _)| *thread);
             let track = occupancy.threads[main as usize].first;

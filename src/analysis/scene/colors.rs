@@ -131,7 +131,9 @@ pub async fn recolor_rows(context: &Context, colored: &mut [Colored<'_>], colori
     let expression = if let Grouping::Expression(expression) = &grouping { Some(expression) } else { None };
     let in_view: Vec<_> = colored.iter().map(|row| row.track.file).collect();
     for (id, file) in context.trace.files().filter(|&(id, _)| in_view.contains(&id)) {
-        let args = arg_columns(context, id, expression.map_or(&[], |expression| &expression.paths)).await;
+        let Ok(args) = arg_columns(context, id, expression.map_or(&[], |expression| &expression.paths)).await else {
+            return;
+        };
         let (evaluator, owners) = (
             expression.map(|expression| Evaluator::new(expression, &args)),
             expression.map(|_| owners(&context.trace, id)),

@@ -1,12 +1,13 @@
 //! The rows of a function's instructions, each run of them under its line of source.
 
-use itertools::Itertools;
 use std::ops::Range;
 
 use api::{
     table::{CodeInfo, CodeLine},
     trace::base_name,
 };
+use itertools::Itertools;
+use store::InOrder;
 use symbols::{Binary, Decoded, Origin, demangled};
 
 use super::{
@@ -47,7 +48,7 @@ pub(super) fn list(subject: &ListingInput) -> Listing {
     let places = places.iter().filter(|(_, location)| {
         location.library == anchor.library && location.address > 0 && is_in_it(location.address, location.name)
     });
-    let places = places.map(|(key, location)| (location.address, *key)).sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec();
+    let places = places.map(|(key, location)| (location.address, *key)).in_order_by(|a, b| a.0.cmp(&b.0)).collect_vec();
     let Some((binary, function)) = binary.as_ref().zip(function) else {
         return match lacking {
             Some(name) => bare_addresses(

@@ -7,7 +7,7 @@ use api::{
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{StackId, ThreadStates, TraceFile, Track};
-use store::{Field, YieldBudget};
+use store::{Field, InOrder, YieldBudget};
 
 use super::{
     breakdown::{TimeBreakdown, TimeCategory},
@@ -193,7 +193,7 @@ pub async fn analyze_waits(
         cpu_contenders.extend((queued > 0).then_some(cpu_contender));
     }
     let [waits, cpu_contenders] =
-        [waits, cpu_contenders].map(|list| list.into_iter().sorted_by(|a, b| b.time.cmp(&a.time)).collect_vec());
+        [waits, cpu_contenders].map(|list| list.into_iter().in_order_by(|a, b| b.time.cmp(&a.time)).collect_vec());
     let former_names = thread_states.former_names.iter().map(|&name| file.frame_table.text(name).into()).collect();
     let open_sleeps = [TimeCategory::FirstSleep, TimeCategory::LastSleep].map(|line| tallies.time_breakdown.time(line));
     WaitAnalysis {

@@ -6,7 +6,7 @@ use api::{
 };
 use itertools::Itertools;
 use model::Trace;
-use store::YieldBudget;
+use store::{InOrder, YieldBudget};
 
 use crate::batches::for_each_paced;
 
@@ -39,5 +39,5 @@ pub async fn thread_times(trace: &Trace, range: Option<Interval>) -> Vec<ThreadT
             blocked_open,
         });
     }
-    all.into_iter().sorted_by(|a, b| (b.running, a.tid).cmp(&(a.running, b.tid))).collect_vec()
+    all.into_iter().in_order_by(|a, b| (b.running, a.tid).cmp(&(a.running, b.tid))).collect_vec()
 }

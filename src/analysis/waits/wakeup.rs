@@ -7,6 +7,7 @@ use api::{
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{StackId, Trace};
+use store::InOrder;
 
 use super::chains::{ChainStep, Chains, CpuOwner, occupant};
 use crate::event::details::event_summary;
@@ -99,7 +100,7 @@ pub fn wakeup_details(trace: &Trace, id: EventId) -> Option<WakeupDetails> {
         (*time, *longest) =
             (*time + part.duration(), if part.duration() > longest.duration() { part } else { *longest });
     }
-    let cpu_contenders = cpu_contenders.into_iter().sorted_by(|a, b| (b.1.0, a.0).cmp(&(a.1.0, b.0))).collect_vec();
+    let cpu_contenders = cpu_contenders.into_iter().in_order_by(|a, b| (b.1.0, a.0).cmp(&(a.1.0, b.0))).collect_vec();
     let listed = cpu_contenders.into_iter().take(MAX_CPU_CONTENDERS);
     wakeup.cpu_contenders =
         listed.filter_map(|(number, (time, longest))| Some((run_of(number, longest.end)?, time))).collect();

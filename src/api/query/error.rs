@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::expr::ParseError;
+use crate::{expr::ParseError, protocol::ModuleLoadError};
 
 /// Each takes about 200 bytes.
 pub const MAX_STACKS: usize = 6_000_000;
@@ -32,4 +32,6 @@ pub enum QueryError {
     NoStates,
     #[error("The CSV would have over {} MB. Select a range, or set a filter.", MAX_CSV / 1_000_000)]
     TooMuchCsv,
+    #[error("{}", ModuleLoadError)]
+    ModuleLoad,
 }

@@ -147,7 +147,7 @@ pub fn Shell(stores: Stores) -> impl IntoView {
                     {live(move || Vec::from_iter(stores.notices.hint.get().map(|text| card(text.into(), vec![text_button("OK", "", action(move || stores.notices.hint.set(None)))]))))}
                     {live(move || Vec::from_iter(stores.notices.saving.get().map(|name| card(format!("Writing {name}…"), Vec::new()))))}
                 </div>
-                <p class="toast" role="status">{move || stores.notices.has_copied.get().then_some("Copied")}</p>
+                <p class="toast" aria-live="assertive">{move || stores.notices.has_copied.get().then_some("Copied")}</p>
             </div>
             {full_screen_button(stores.elements, stores.appearance)}
             {help(stores)}

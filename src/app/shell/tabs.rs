@@ -34,25 +34,23 @@ fn reveal_selected(tabs: &web_sys::Element) -> Option<()> {
     Some(())
 }
 
-/// Buttons where there is room for them, and otherwise a list.
 fn panel_switch(stores: Stores, panels: Vec<Panel>) -> AnyView {
-    let is_shown = move |panel| stores.view.panel.get() == panel;
-    let button = |&panel: &Panel| {
+    let button = |panel: Panel| {
         view! {
-            <button aria-pressed=move || is_shown(panel).to_string() on:click=move |_| show_panel(stores.view, panel)>
+            <button aria-pressed=move || (stores.view.panel.get() == panel).to_string() on:click=move |_| show_panel(stores.view, panel)>
                 {move || titled(stores.session, panel)}
             </button>
         }
     };
-    let option = |&panel: &Panel| view! { <option value=panel.name() prop:selected=move || is_shown(panel)>{move || titled(stores.session, panel)}</option> };
-    let choose = move |event| {
-        Panel::named(&event_target_value(&event)).into_iter().for_each(|panel| show_panel(stores.view, panel))
-    };
-    view! {
-        <div class="panel-switch" role="group" aria-label="Panel">{panels.iter().map(button).collect_view()}</div>
-        <select class="button panel-list" aria-label="Panel" on:change=choose>{panels.iter().map(option).collect_view()}</select>
-    }
-    .into_any()
+    view! { <div class="panel-switch" role="group" aria-label="Panel">{panels.into_iter().map(button).collect_view()}</div> }.into_any()
+}
+
+/// It takes the place of the switch in a narrow viewer, and of the tabs too on a phone.
+fn panel_list(Stores { session, view, .. }: Stores, offered: Signal<Vec<Panel>>) -> AnyView {
+    let option = move |panel: Panel| view! { <option value=panel.name() prop:selected=move || view.panel.get() == panel>{titled(session, panel)}</option> };
+    let choose =
+        move |event| Panel::named(&event_target_value(&event)).into_iter().for_each(|panel| show_panel(view, panel));
+    view! { <select class="button panel-list" aria-label="Panel" on:change=choose>{move || offered.get().into_iter().map(option).collect_view()}</select> }.into_any()
 }
 
 pub fn tabs(stores: Stores, is_open: Signal<bool>) -> AnyView {
@@ -98,6 +96,7 @@ pub fn tabs(stores: Stores, is_open: Signal<bool>) -> AnyView {
     view! {
         <div role="tablist" aria-label="Panels" node_ref=list>{TABS.iter().enumerate().map(tab).collect_view()}</div>
         {live(move || Vec::from_iter(siblings.get().map(|panels| panel_switch(stores, panels))))}
+        {panel_list(stores, Signal::derive(move || offered.read().concat()))}
         <span class="spacer" />
     }
     .into_any()

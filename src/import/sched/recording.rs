@@ -4,7 +4,7 @@ use api::trace::Interval;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use model::{Builder, CustomTrackId, StackId, StringId, ThreadId};
-use store::Sorter;
+use store::{InOrder, Sorter};
 
 use super::entry::{Context, Entry, SchedEvent};
 
@@ -77,7 +77,7 @@ impl Capabilities {
         self.gaps
             .clone()
             .into_iter()
-            .sorted()
+            .in_order_by(Ord::cmp)
             .collect_vec()
             .get(self.gaps.len() / 2)
             .map_or(1_000_000, |&gap| gap.min(1_000_000_000))

@@ -2,8 +2,8 @@
 
 use api::trace::{Interval, Metric, Unit};
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{Builder, DiagnosticKind, SampleInput, ThreadId};
+use store::InOrder;
 
 use super::{entry::Entry, frames::CpuArgs, hybrid, recording::EventKind};
 
@@ -109,7 +109,7 @@ impl Sampling {
     }
 
     pub fn finish(mut self, builder: &mut Builder) {
-        for thread in self.last.keys().copied().sorted() {
+        for thread in self.last.keys().copied().in_order_by(Ord::cmp) {
             self.end(thread, i64::MAX, builder);
         }
     }

@@ -3,6 +3,7 @@
 use api::trace::{Diagnostic, Interval, TrackRole};
 use foldhash::HashMap;
 use itertools::Itertools;
+use store::InOrder;
 
 use super::{
     Builder,
@@ -99,7 +100,7 @@ impl Builder {
         }
         let processes = processes
             .into_iter()
-            .sorted_by(|a, b| a.process.identity.compare(b.process.identity, &assembly.frame_table))
+            .in_order_by(|a, b| a.process.identity.compare(b.process.identity, &assembly.frame_table))
             .collect_vec();
 
         let mut tracks = Vec::from_iter(assembly.instants_track("Global events", self.global_instants));
@@ -176,7 +177,7 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
 
     let mut tracks_by_thread = HashMap::<RecordedId, usize>::default();
     for (id, mut thread) in
-        threads.into_iter().sorted_by(|a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table))
+        threads.into_iter().in_order_by(|a, b| a.1.identity.compare(b.1.identity, &assembly.frame_table))
     {
         let (name, detail) = thread.identity.name_and_detail("Thread", "tid", &assembly.frame_table);
         let (is_async, number) = (thread.identity.is_async, thread.identity.number);
@@ -211,7 +212,7 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
     }
     add_followers(process.followers, tracks, assembly);
     for others in [counters, operations] {
-        tracks.extend(others.into_iter().sorted_by(|a, b| compare_names(&a.name, &b.name)).collect_vec());
+        tracks.extend(others.into_iter().in_order_by(|a, b| compare_names(&a.name, &b.name)).collect_vec());
     }
 
     let (mut name, detail) = process.identity.name_and_detail("Process", "pid", &assembly.frame_table);

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use store::{Sorter, for_each};
+use store::{InOrder, Sorter, for_each};
 
 use super::{
     edges::Edges,
@@ -94,7 +94,7 @@ impl Pairer {
             };
             diagnostics.add(&UNMATCHED_END, stray.1, frame_table.text(stray.0));
         });
-        let doubtful = std::mem::take(&mut self.doubtful).into_values().sorted_by(|a, b| a.2.cmp(&b.2)).collect_vec();
+        let doubtful = std::mem::take(&mut self.doubtful).into_values().in_order_by(|a, b| a.2.cmp(&b.2)).collect_vec();
         doubtful.into_iter().for_each(|edge| accept(edge, &mut spans, frame_table, diagnostics));
         while let Some(innermost) = self.stack.len().checked_sub(1) {
             self.close(innermost).into_iter().for_each(|unfinished| spans.push(unfinished));

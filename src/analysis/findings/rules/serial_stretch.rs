@@ -6,7 +6,7 @@ use api::{
     units::{duration, interval_text},
 };
 use model::{GpuOpKind, Track};
-use store::{YieldBudget, for_each};
+use store::{InOrder, YieldBudget, for_each};
 
 use crate::{
     findings::{
@@ -69,9 +69,12 @@ fn functions<'a>(run: &Run<'a>, interval: Interval) -> Vec<&'a str> {
         }
     }
     let enough = 0.6 * run.moments.within(interval).len() as f64;
-    let mut common: Vec<_> =
-        counts.iter().filter(|&(_, count)| count >= enough).map(|(function, _)| function).collect();
-    common.sort_unstable();
+    let common = counts
+        .iter()
+        .filter(|&(_, count)| count >= enough)
+        .map(|(function, _)| function)
+        .in_order_by(Ord::cmp)
+        .collect();
     largest_first(common, |function| depths.get(function) / counts.get(function))
 }
 

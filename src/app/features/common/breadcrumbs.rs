@@ -66,7 +66,7 @@ pub fn range_crumbs(view: ViewSignals) -> Option<AnyView> {
 }
 
 pub fn crumbs(stores: Stores) -> Vec<AnyView> {
-    let (scope, range) = (stores.view.scope, stores.view.range);
+    let scope = stores.view.scope;
     let (Scope { tracks, groups_off, filter, libraries, transforms, .. }, jobs) =
         (scope.get(), scope.read().job_pattern());
     let mut crumbs = pinned_crumbs(stores.session, stores.view);
@@ -117,13 +117,25 @@ pub fn crumbs(stores: Stores) -> Vec<AnyView> {
     if crumbs.is_empty() {
         return vec![hidden.unwrap_or_else(|| remark("Whole trace"))];
     }
-    let buttons = range.get().map(|interval| interval_buttons(stores, interval));
+
     [view! { <ol class="crumbs" aria-label="Active filters">{crumbs}</ol> }.into_any()]
         .into_iter()
         .chain(hidden)
-        .chain(buttons)
-        .chain(range.get().and_then(|_| pin_button(stores.view)))
+        .chain(range_buttons(stores))
         .collect()
+}
+
+fn range_buttons(stores: Stores) -> Vec<AnyView> {
+    let Some(range) = stores.view.range.get() else { return Vec::new() };
+    [interval_buttons(stores, range)].into_iter().chain(pin_button(stores.view)).collect()
+}
+
+/// For a panel that follows the range and the comparison, and nothing else.
+pub fn extent_crumbs(stores: Stores) -> Vec<AnyView> {
+    let crumbs: Vec<_> =
+        pinned_crumbs(stores.session, stores.view).into_iter().chain(range_crumb(stores.view)).collect();
+    let list = (!crumbs.is_empty()).then(|| view! { <ol class="crumbs">{crumbs}</ol> }.into_any());
+    list.into_iter().chain(range_buttons(stores)).collect()
 }
 
 fn pinned_crumbs(session: Session, view: ViewSignals) -> Vec<AnyView> {

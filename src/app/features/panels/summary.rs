@@ -13,7 +13,7 @@ use view::{
 
 use crate::{
     actions::{copy::copy_or_save, evidence::show_evidence},
-    features::common::{breadcrumbs::range_crumbs, response::fading},
+    features::common::{breadcrumbs::extent_crumbs, response::fading},
     state::{
         resource::{OnNewRequest, QueryResource},
         stores::Stores,
@@ -37,7 +37,7 @@ fn finding_row(stores: Stores, finding: &Finding) -> AnyView {
             <button class="finding" class:serious=share.ge(&SERIOUS_SHARE) || rule == Rule::UnreliableRecording node_ref=command(title.clone(), "Show the evidence") on:click=show>
                 <strong class="finding-title">{title.clone()}</strong>
                 <span class="finding-text">{text} " " {merged}</span>
-                <span class="finding-stake" title="The most that a fix could gain, and its share of the run">
+                <span class="finding-stake" title="The most that a fix could gain">
                     <span class="muted">{rule.title()}</span>
                     <span>{stake(finding)}</span>
                 </span>
@@ -127,7 +127,7 @@ pub fn summary_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let is_filtered = move || view.workload().scope.is_some();
     let bar = vec![
         view! { <span class="recording">{facts}</span> }.into_any(),
-        live(move || Vec::from_iter(range_crumbs(view))),
+        live(move || extent_crumbs(stores)),
         muted(Signal::derive(move || if is_filtered() { "Filters do not apply here".into() } else { String::new() })),
         group(
             "panel-actions",

@@ -41,6 +41,8 @@ use crate::{
     ui::{names::abridged, splitter::Splitter},
 };
 
+const SOME_ARROWS: &str = "Zoom in for all arrows";
+
 #[component]
 pub fn Timeline(
     stores: Stores,
@@ -102,7 +104,7 @@ pub fn Timeline(
                 "No track matches the filter."
             })
         } else {
-            scene.latest().filter(|scene| scene.arrows_sampled).map(|_| "Showing some of the arrows. Zoom in for all.")
+            scene.latest().filter(|scene| scene.arrows_sampled).map(|_| SOME_ARROWS)
         }
     };
     let hint = Memo::new(move |_| hint());
@@ -134,7 +136,7 @@ pub fn Timeline(
                 <TrackList stage pane=0 scroll=view.pinned_scroll />
                 <TrackList stage pane=1 scroll=view.main_scroll />
                 <Splitter label="Width of the track names" vertical=true size=header_width resized />
-                {move || hint.get().map(|hint| view! { <p class="stage-hint">{hint}</p> })}
+                {move || hint.get().map(|hint| view! { <p class="stage-hint" class:aside=hint == SOME_ARROWS>{hint}</p> })}
                 <Tooltip stage pointer header_width />
             </div>
         </section>

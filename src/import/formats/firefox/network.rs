@@ -2,9 +2,8 @@
 //! status is `STATUS_STOP`, `STATUS_REDIRECT` or `STATUS_CANCEL`.
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 use json::{Object, contents};
-use store::for_each;
+use store::{InOrder, for_each};
 
 use super::table::Table;
 
@@ -39,7 +38,7 @@ pub fn phases(table: &Table, start_of: impl Fn(usize, &Object) -> Option<f64>) -
     });
     let (mut phases, mut open) = (HashMap::default(), HashMap::default());
     let order = |a: &Marker, b: &Marker| a.time.total_cmp(&b.time).then(b.is_start.cmp(&a.is_start));
-    for Marker { row, id, is_start, .. } in markers.into_iter().sorted_by(order) {
+    for Marker { row, id, is_start, .. } in markers.into_iter().in_order_by(order) {
         let first = *open.entry(id).or_insert(row);
         if is_start {
             phases.insert(row, if first == row { Phase::Unfinished } else { Phase::Continued });

@@ -1,12 +1,13 @@
 //! From the rows of a stack table to stacks.
 
-use itertools::Itertools;
 use std::rc::Rc;
 
 use api::trace::{Color, Diagnostic, base_name};
 use foldhash::HashMap;
+use itertools::Itertools;
 use json::{Object, Value};
 use model::{Activity, Builder, CodeLocation, DiagnosticKind, FrameId, FrameTable, StackId};
+use store::InOrder;
 
 use super::{profile::Profile, table::Table};
 use crate::frames::{self, ParsedFrame};
@@ -46,7 +47,7 @@ pub fn libraries(list: Value) -> Libraries {
     };
     let list: Vec<_> = list.items().map(Value::object).map(library).collect();
     let by_address =
-        (0..list.len()).sorted_by(|&a, &b| list[a].addresses.start.cmp(&list[b].addresses.start)).collect_vec();
+        (0..list.len()).in_order_by(|&a, &b| list[a].addresses.start.cmp(&list[b].addresses.start)).collect_vec();
     Libraries { list, by_address }
 }
 

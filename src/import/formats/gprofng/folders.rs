@@ -4,6 +4,7 @@ use api::trace::{Diagnostic, base_name, has_trace_extension};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use model::{Builder, DiagnosticKind, RecordingFile, common_suffix_len};
+use store::InOrder;
 
 use crate::reader::Files;
 
@@ -80,7 +81,7 @@ fn folder_of(path: &str) -> &str {
 
 /// In the order of their paths or, if there are groups, those that they list, in that order.
 pub fn experiments<'a>(files: &'a Contents<'a>, builder: &mut Builder) -> Vec<Folder<'a>> {
-    let paths = files.keys().copied().sorted_by(|a, b| folder_of(a).cmp(folder_of(b)).then(a.cmp(b))).collect_vec();
+    let paths = files.keys().copied().in_order_by(|a, b| folder_of(a).cmp(folder_of(b)).then(a.cmp(b))).collect_vec();
     let logs = paths.iter().filter(|path| base_name(path) == "log.xml");
     let mut rest: Vec<_> = logs.map(|log| Folder { path: folder_of(log), files }).collect();
     let groups = paths.iter().filter(|&path| files[path].starts_with(EXPERIMENT_GROUP));

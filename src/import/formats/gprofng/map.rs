@@ -1,9 +1,10 @@
 //! `map.xml`: which code was at which address, and when.
 
-use itertools::Itertools;
 use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
+use itertools::Itertools;
+use store::InOrder;
 
 use super::tags::tags;
 
@@ -64,7 +65,7 @@ impl<'a> Map<'a> {
                 });
             }
         }
-        let mappings = mappings.into_iter().sorted_by(|a, b| a.addresses.start.cmp(&b.addresses.start)).collect_vec();
+        let mappings = mappings.into_iter().in_order_by(|a, b| a.addresses.start.cmp(&b.addresses.start)).collect_vec();
         let (mut reach, mut changes) = (Vec::<u64>::new(), Vec::new());
         for (index, mapping) in mappings.iter().enumerate() {
             let before = reach.last().copied().unwrap_or(0);
@@ -75,7 +76,7 @@ impl<'a> Map<'a> {
             }
             reach.push(before.max(mapping.addresses.end));
         }
-        changes = changes.into_iter().sorted().collect_vec();
+        changes = changes.into_iter().in_order_by(Ord::cmp).collect_vec();
         changes.dedup();
         Self { mappings, reach, changes }
     }

@@ -1,10 +1,11 @@
 //! Memory, I/O, the load of each core, and waits: what the server did while the instructions ran.
 
-use itertools::Itertools;
 use std::ops::Range;
 
 use api::trace::Interval;
+use itertools::Itertools;
 use model::{Builder, Category, CounterAppearance, CounterId, DiagnosticKind, RecordedId, Style};
+use store::InOrder;
 
 use super::event::{Event, Kind, Usage};
 
@@ -104,7 +105,7 @@ impl Machine {
         span.inspect(|&span| self.place_untimed(span, builder));
         let (span, mut waits) = (span.unwrap_or(Interval::ALL), Vec::new());
         let timed = self.readings.iter().filter_map(|reading| Some((reading.time?, reading)));
-        let all = timed.sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec();
+        let all = timed.in_order_by(|a, b| a.0.cmp(&b.0)).collect_vec();
         for &(time, reading) in all.iter().filter(|&&(_, event)| event.kind.is_heartbeat()) {
             builder.tally.timed += 1;
             match reading.kind {

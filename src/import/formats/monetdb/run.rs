@@ -2,8 +2,8 @@
 
 use api::trace::{Diagnostic, Interval, Operation};
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{Activity, Builder, Category, DiagnosticKind, DisplayNames, FrameId, InstantScope, RecordedId, ThreadId};
+use store::InOrder;
 
 use super::{
     event::{Event, Kind},
@@ -271,7 +271,7 @@ impl Run {
     pub fn finish(mut self, reread: Reread, builder: &mut Builder) {
         let open =
             self.started.drain().flat_map(|(pairing, all)| all.into_iter().map(move |started| (pairing.0, started)));
-        for (thread, started) in open.sorted_by(|a, b| a.1.event.offset.cmp(&b.1.event.offset)) {
+        for (thread, started) in open.in_order_by(|a, b| a.1.event.offset.cmp(&b.1.event.offset)) {
             self.leave_open(thread, started, reread, builder);
         }
         if self.frames.is_empty() && self.has_nameless {

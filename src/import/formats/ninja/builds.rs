@@ -6,8 +6,8 @@
 
 use api::trace::Interval;
 use foldhash::HashSet;
-use itertools::Itertools;
 use model::{Builder, DiagnosticKind};
+use store::InOrder;
 
 use super::step::Step;
 
@@ -75,7 +75,7 @@ fn rewritten_len(steps: &[Step], has_old_dates: bool) -> usize {
 pub fn tell_apart(mut steps: Vec<Step>, has_old_dates: bool, builder: &mut Builder) -> Vec<Vec<Step>> {
     let (appended, mut builds) = (steps.split_off(rewritten_len(&steps, has_old_dates)), Vec::<Vec<Step>>::new());
     let first_offset = steps.first().map_or(0, |step| step.offset);
-    for step in steps.into_iter().sorted_by(|a, b| earliest(a).cmp(&earliest(b))) {
+    for step in steps.into_iter().in_order_by(|a, b| earliest(a).cmp(&earliest(b))) {
         let is_like = |last: &Step| last.origin == step.origin || is_same_build(last, &step);
         match builds.last_mut().filter(|build| build.last().is_some_and(is_like)) {
             Some(build) => build.push(step),

@@ -3,7 +3,6 @@
 mod builds;
 mod step;
 
-use itertools::Itertools;
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use api::{
@@ -11,8 +10,10 @@ use api::{
     trace::{Interval, MAX_TIME, base_name},
 };
 use foldhash::HashMap;
+use itertools::Itertools;
 use json::{parse_integer, quoted};
 use model::{Builder, Category, DiagnosticKind, DisplayNames, Event, FileRole, RecordedId, ThreadId};
+use store::InOrder;
 
 use self::step::Step;
 use crate::{
@@ -176,7 +177,7 @@ fn report(steps: Vec<Step>, build: Interval, compilations: &mut HashMap<String, 
     let (number, mut busy, mut free) = (builder.metadata.jobs.len() + 1, BinaryHeap::new(), BinaryHeap::new());
     let steps = steps
         .into_iter()
-        .sorted_by(|a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)))
+        .in_order_by(|a, b| (a.interval.start, a.interval.end).cmp(&(b.interval.start, b.interval.end)))
         .collect_vec();
     for step in &steps {
         let (Interval { start, end }, output) = (step.interval.shifted(build.start), step.name());

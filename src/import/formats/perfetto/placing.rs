@@ -1,11 +1,11 @@
 //! Puts each track where its descriptor's ancestors say: under a thread, a process or a group, in their order.
 
-use itertools::Itertools;
 use std::cmp::Ordering;
 
 use api::trace::Diagnostic;
 use foldhash::HashMap;
 use model::{Builder, Category, CounterAppearance, RecordedId, Style, TrackDescriptor, TrackParent, compare_names};
+use store::InOrder;
 
 use super::tracks::{Descriptor, MAX_DEPTH, Shown, TOO_DEEP, ancestry};
 
@@ -80,5 +80,5 @@ pub fn place_all(shown: Vec<Shown>, descriptors: &HashMap<u64, Descriptor>, buil
             .then_with(|| compare(&a.2, &b.2))
             .then_with(|| compare_names(&a.1.name, &b.1.name))
     };
-    berths.into_iter().sorted_by(order).for_each(|(id, descriptor, _)| builder.place_custom_track(id, descriptor));
+    berths.into_iter().in_order_by(order).for_each(|(id, descriptor, _)| builder.place_custom_track(id, descriptor));
 }

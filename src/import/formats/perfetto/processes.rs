@@ -2,8 +2,8 @@
 
 use api::trace::base_name;
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{Builder, ProcessId, RecordedId, ThreadId};
+use store::InOrder;
 
 use super::wire::{Decoded, Value, decode, repeated};
 use crate::sched::SchedEvents;
@@ -136,7 +136,7 @@ impl ProcessTable {
                 self.add_thread(tid, pid, &name);
             }
         }
-        for (&tid, (pid, name)) in self.threads.iter().sorted_by(|a, b| a.0.cmp(b.0)) {
+        for (&tid, (pid, name)) in self.threads.iter().in_order_by(|a, b| a.0.cmp(b.0)) {
             if let (Ok(tid @ 1..), Ok(pid)) = (u32::try_from(tid), u32::try_from(*pid)) {
                 let program = self.processes.get(&tid.into()).map_or("", |(name, _)| name);
                 recording.in_header(Some(tid), program.as_bytes(), Some(pid), builder);
@@ -146,7 +146,7 @@ impl ProcessTable {
     }
 
     pub fn name_all(self, builder: &mut Builder) {
-        for (pid, (name, _)) in self.processes.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+        for (pid, (name, _)) in self.processes.into_iter().in_order_by(|a, b| a.0.cmp(&b.0)) {
             let (process, name) = (builder.process(RecordedId::Number(pid)), builder.frame_table.intern_string(&name));
             builder.name_process(process, name);
         }

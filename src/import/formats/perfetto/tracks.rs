@@ -1,8 +1,8 @@
 //! Track descriptors, and where the events of each track go.
 
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{Builder, CustomTrackId, DiagnosticKind, ProcessId, StringId, ThreadId, TrackDescriptor, TrackParent};
+use store::InOrder;
 
 use super::{
     processes::{Identified, ProcessTable},
@@ -269,7 +269,7 @@ impl Tracks {
             );
             (thread, track)
         };
-        separate.map(|(&thread, _)| thread).sorted().map(declare).collect()
+        separate.map(|(&thread, _)| thread).in_order_by(Ord::cmp).map(declare).collect()
     }
 
     /// Gives the tracks that are yet to be placed, and all descriptors by their ids.

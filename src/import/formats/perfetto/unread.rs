@@ -1,8 +1,8 @@
 //! Counts what a trace holds and Spanloom does not read.
 
 use foldhash::HashMap;
-use itertools::Itertools;
 use model::{DiagnosticKind, Diagnostics};
+use store::InOrder;
 
 const PACKETS: DiagnosticKind =
     DiagnosticKind::info("unread-packet", "Packets of kinds that Spanloom does not read were skipped.");
@@ -61,7 +61,7 @@ impl Unread {
     /// The commonest first.
     pub fn report(self, diagnostics: &mut Diagnostics) {
         let order = |&((_, field), (count, offset)): &((Kind, u64), (u64, u64))| (!count, offset, field);
-        for ((kind, number), (count, offset)) in self.0.into_iter().sorted_by(|a, b| order(a).cmp(&order(b))) {
+        for ((kind, number), (count, offset)) in self.0.into_iter().in_order_by(|a, b| order(a).cmp(&order(b))) {
             let named = |names: &str, other| {
                 let known = names.split(' ').find_map(|entry| entry.strip_prefix(&format!("{number}:")));
                 known.map_or_else(|| format!("{other} {number}"), String::from)

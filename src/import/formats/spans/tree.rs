@@ -4,6 +4,7 @@ use api::trace::FlowKind;
 use foldhash::HashMap;
 use itertools::Itertools;
 use model::{Builder, DiagnosticKind, Event, Nesting, limits::MAX_DEPTH};
+use store::InOrder;
 
 use super::span::{Span, Spans};
 use crate::error::ImportError;
@@ -77,7 +78,7 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     let mut drawn: Vec<_> = (0..).zip(&spans).map(|(async_id, span)| (async_id, span.interval.start)).collect();
     let key = |&place: &usize| (depths[place], spans[place].interval.start);
     let mut time_in_roots = 0.0;
-    for (order, place) in (0..).zip((0..spans.len()).sorted_by(|a, b| key(a).cmp(&key(b))).collect_vec()) {
+    for (order, place) in (0..).zip((0..spans.len()).in_order_by(|a, b| key(a).cmp(&key(b))).collect_vec()) {
         let span @ &Span { track, interval, frame, args, offset, .. } = &spans[place];
         match parents[place] {
             Some(parent) => {

@@ -1,9 +1,10 @@
 //! Repairs an evented profile whose times go back. The format forbids that, but writers do it.
 
-use itertools::Itertools;
 use std::cmp::Ordering;
 
+use itertools::Itertools;
 use model::{BeginEnd, DiagnosticKind, Diagnostics, FrameId};
+use store::InOrder;
 
 const SORTED: DiagnosticKind =
     DiagnosticKind::info("unordered-events", "Events that were not in time order were sorted.");
@@ -28,7 +29,7 @@ pub fn put_in_order(mut events: Vec<FrameEvent>, diagnostics: &mut Diagnostics) 
     let Some(first) = events.windows(2).find(|pair| pair[1].at < pair[0].at).map(|pair| pair[1]) else { return events };
     let sorted = match partners(&events) {
         Some(partners) => sorted_as_calls(&events, &partners),
-        None => Some(events.clone().into_iter().sorted_by(|a, b| a.at.total_cmp(&b.at)).collect_vec()),
+        None => Some(events.clone().into_iter().in_order_by(|a, b| a.at.total_cmp(&b.at)).collect_vec()),
     };
     if let Some(sorted) = sorted.filter(|sorted| partners(sorted).is_some()) {
         diagnostics.add(&SORTED, first.offset, "");
@@ -82,5 +83,5 @@ fn sorted_as_calls(events: &[FrameEvent], partners: &[usize]) -> Option<Vec<Fram
         let tie = if closes(a) && closes(b) { partners[b].cmp(&partners[a]) } else { Ordering::Equal };
         by_time.then(closes(b).cmp(&closes(a))).then(other_end(b).total_cmp(&other_end(a))).then(tie)
     };
-    Some((0..events.len()).sorted_by(compare).map(|index| events[index]).collect())
+    Some((0..events.len()).in_order_by(compare).map(|index| events[index]).collect())
 }

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use json::Cursor;
 use model::{Builder, Deferred, DiagnosticKind, ThreadId};
+use store::InOrder;
 
 use super::fields::{Field, Fields};
 use crate::formats::v8::{Coverage, Profile};
@@ -30,7 +31,7 @@ pub fn join(builder: &mut Builder) {
     builder.args.seal();
     let parts = std::mem::take(&mut builder.deferred)
         .into_iter()
-        .sorted_by(|a, b| a.event.time.cmp(&b.event.time))
+        .in_order_by(|a, b| a.event.time.cmp(&b.event.time))
         .collect_vec();
     let (mut profiles, mut latest) = (Vec::<(ThreadId, Profile)>::new(), HashMap::default());
     for Deferred { thread, event, id } in parts {
@@ -61,7 +62,7 @@ pub fn join(builder: &mut Builder) {
     }
     profiles.retain(|(_, profile)| profile.has_samples());
     let mut coverages = HashMap::<ThreadId, Coverage>::default();
-    for (thread, profile) in profiles.into_iter().sorted_by(|(_, a), (_, b)| a.source.cmp(&b.source)) {
+    for (thread, profile) in profiles.into_iter().in_order_by(|(_, a), (_, b)| a.source.cmp(&b.source)) {
         profile.report(thread, coverages.entry(thread).or_default(), builder);
     }
 }

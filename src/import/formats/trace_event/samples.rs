@@ -7,7 +7,7 @@ use json::{Value, contents, parse_scaled};
 use model::{
     ArgsId, ArgsReader, Builder, Deferred, DiagnosticKind, RecordedId, SampleInput, StackId, StringId, ThreadId,
 };
-use store::for_each;
+use store::{InOrder, for_each};
 
 use super::{
     fields::{Field, Fields},
@@ -141,10 +141,10 @@ impl Samples {
         let samples: Vec<_> = self.0.into_iter().map(with_thread).collect();
         let samples = samples
             .into_iter()
-            .sorted_by(|(a, first), (b, second)| (a, first.time).cmp(&(b, second.time)))
+            .in_order_by(|(a, first), (b, second)| (a, first.time).cmp(&(b, second.time)))
             .collect_vec();
         let gaps = samples.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[1].1.time - pair[0].1.time);
-        let gaps = gaps.filter(|&gap| gap > 0).sorted().collect_vec();
+        let gaps = gaps.filter(|&gap| gap > 0).in_order_by(Ord::cmp).collect_vec();
         let usual_gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied().unwrap_or(0);
 
         let mut weights = vec![0.0; builder.metrics.list.len()];

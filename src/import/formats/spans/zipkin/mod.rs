@@ -4,8 +4,8 @@ mod part;
 mod v1;
 
 use foldhash::HashMap;
-use itertools::Itertools;
 use json::{Object, Value};
+use store::InOrder;
 
 use self::part::{Endpoint, Part};
 use super::span::{REPEATED, Spans, id, nanoseconds};
@@ -33,7 +33,7 @@ impl<'a> Parts<'a> {
         let (mut merged, mut by_id) = (Vec::<Part>::new(), HashMap::<u64, Vec<usize>>::default());
         // Those that say which span they are come first, for the others to join.
         let vagueness = |part: &Part| (part.start.is_none(), part.kind.is_empty());
-        for part in self.0.into_iter().sorted_by(|a, b| vagueness(a).cmp(&vagueness(b))) {
+        for part in self.0.into_iter().in_order_by(|a, b| vagueness(a).cmp(&vagueness(b))) {
             let Some(same_named) = id(part.trace_id, part.span_id).map(|id| by_id.entry(id).or_default()) else {
                 merged.push(part);
                 continue;
@@ -53,6 +53,6 @@ impl<'a> Parts<'a> {
                 }
             }
         }
-        merged.into_iter().sorted_by(|a, b| a.offset.cmp(&b.offset)).for_each(|part| spans.add(part.into_draft()));
+        merged.into_iter().in_order_by(|a, b| a.offset.cmp(&b.offset)).for_each(|part| spans.add(part.into_draft()));
     }
 }
