@@ -24,6 +24,10 @@ pub struct Findings {
     /// The rules that apply to this kind of trace.
     pub checks: Vec<Check>,
     pub top: Option<TopFunctions>,
+    /// What the findings' shares are of, such as "the run".
+    pub share_of: String,
+    /// The time in which no thread is busy, if that is most of it.
+    pub idle: Option<i64>,
 }
 
 impl Findings {
@@ -39,7 +43,7 @@ macro_rules! rules {
         }
 
         impl Rule {
-            /// It is a promise: see docs/findings.md.
+            /// Public API: do not rename.
             pub fn id(self) -> &'static str {
                 match self {
                     $(Self::$rule => $id,)*
@@ -97,11 +101,13 @@ pub struct Evidence {
     pub interval: Option<Interval>,
     /// The track and the row to scroll to.
     pub place: Option<(TrackId, u32)>,
+    /// The event to select.
+    pub event: Option<EventLocator>,
 }
 
 impl From<EvidenceKind> for Evidence {
     fn from(kind: EvidenceKind) -> Self {
-        Self { kind, interval: None, place: None }
+        Self { kind, interval: None, place: None, event: None }
     }
 }
 
@@ -122,7 +128,8 @@ pub enum EvidenceKind {
     },
     Waits(TrackId),
     Parallelism,
-    Event(EventLocator),
+    /// The details of the selected event.
+    Event,
     Diff(RowKey),
 }
 

@@ -1,10 +1,11 @@
 //! What well-known events, threads and counters are for. One producer writes several formats, so all share this.
 
 use api::trace::{Operation, TrackRole};
-use model::{FrameTable, RecordedId, TraceFile, Track};
+use itertools::Itertools;
+use model::{FrameTable, TraceFile, Track};
 use store::for_each;
 
-const TRACERS: [&str; 6] = ["perf", "trace-cmd", "atrace", "traced", "traced_probes", "perfetto"];
+use crate::sched::command::{TRACERS, mark_other_programs};
 
 fn operation(name: &str) -> Option<Operation> {
     Some(match name {
@@ -88,56 +89,26 @@ fn draws_frames(track: &Track, frame_table: &FrameTable) -> bool {
     names.any(|name| name.starts_with("Choreographer#doFrame") || name == "performTraversals")
 }
 
+/// Cumulative counters grow by design, so they have no role.
 fn counter_role(name: &str) -> TrackRole {
-    let name = name.to_ascii_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    if has(&["total", "free", "unused", "avail", "limit", "reserved", "freq", "bandwidth"]) {
+    let spaced: String = name.chars().chain([' ']).tuple_windows().flat_map(with_word_break).collect();
+    let has = |words: &[&str]| spaced.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    if has(&["total", "free", "unused", "avail", "available", "limit", "reserved", "freq", "bandwidth"])
+        || has(&["allocations", "allocs", "enqueued", "dequeued", "cumulative", "count"])
+    {
         TrackRole::Other
-    } else if has(&["memory", "heap", "rss", "resident", "live bytes"]) {
+    } else if has(&["memory", "heap", "rss", "resident"]) || spaced.contains("live bytes") {
         TrackRole::Memory
-    } else if has(&["queue", "backlog", "pending"]) {
+    } else if has(&["queue", "queues", "backlog", "pending"]) {
         TrackRole::Queue
     } else {
         TrackRole::Other
     }
 }
 
-/// By the number of a thread in the schedule, whether the tracer started it or one of its ancestors.
-fn started_by_tracer(file: &TraceFile) -> Vec<bool> {
-    const MAX_ANCESTORS: usize = 64;
-    let threads = file.schedule.tracks.iter().map_while(|&index| file.tracks[index as usize].thread_states());
-    let is_command = |number: u32| {
-        let (track, states) = file.thread(number);
-        let is_tracer = |name: &str| TRACERS.contains(&name);
-        states.former_names.iter().any(|&name| file.frame_table.text(name) == "perf-exec")
-            || !is_tracer(&track.name) && states.parent.is_some_and(|parent| is_tracer(&file.thread(parent).0.name))
-    };
-    let ancestry =
-        |number| std::iter::successors(Some(number), |&number| file.thread(number).1.parent).take(MAX_ANCESTORS);
-    threads.map(|states| ancestry(states.number).any(is_command)).collect()
-}
-
-/// A recording of the whole system is about the tracer's command, unless that only sleeps to set its length.
-fn mark_other_programs(file: &mut TraceFile) {
-    let (is_own, mut running) = (started_by_tracer(file), [0.0; 2]);
-    let threads = || (0..).zip(&is_own).map(|(number, &is_own)| (file.thread(number), is_own));
-    for ((_, states), is_own) in threads().filter(|((track, _), _)| track.name != "sleep") {
-        running[usize::from(is_own)] += states.running as f64;
-    }
-    if running[1] <= 0.02 * running[0] {
-        return;
-    }
-    for group in &file.groups {
-        let tracks = &mut file.tracks[group.tracks.clone()];
-        let is_own = |track: &Track| track.thread_states().is_some_and(|states| is_own[states.number as usize]);
-        // Where the file has no pids, one group has the threads of all programs.
-        let is_own_process = matches!(group.process, Some(RecordedId::Number(_))) && tracks.iter().any(is_own);
-        for thread in tracks.chunk_by_mut(|a, b| a.thread == b.thread).filter(|thread| thread[0].thread.is_some()) {
-            if !is_own_process && !is_own(&thread[0]) {
-                thread.iter_mut().for_each(|track| track.role = TrackRole::Background);
-            }
-        }
-    }
+/// Splits camel case, and lowers it.
+fn with_word_break((this, next): (char, char)) -> impl Iterator<Item = char> {
+    [this.to_ascii_lowercase()].into_iter().chain((this.is_lowercase() && next.is_uppercase()).then_some(' '))
 }
 
 pub(super) fn mark(file: &mut TraceFile) {

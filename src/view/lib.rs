@@ -1,11 +1,12 @@
 //! The page's arithmetic, apart from the browser so that it is tested natively.
 
 pub mod attributes;
+pub mod bug_report;
 pub mod color_map;
 pub mod diff;
 pub mod dropped;
+mod evidence;
 pub mod file_names;
-pub mod findings;
 pub mod flame;
 pub mod history;
 pub mod html_export;
@@ -24,6 +25,7 @@ pub mod rows;
 pub mod ruler;
 pub mod state;
 pub mod stored;
+pub mod summary;
 pub mod surface;
 pub mod svg;
 mod track_order;

@@ -146,7 +146,7 @@ fn a_comparison_has_its_regressions_alone() {
 
 #[test]
 fn a_healthy_trace_says_what_was_checked_and_what_to_record_for_the_rest() {
-    let Findings { list, checks, top } = diagnose_in(recording("hot-fixed.perf.txt"), None);
+    let Findings { list, checks, top, .. } = diagnose_in(recording("hot-fixed.perf.txt"), None);
     let needs = |rule| checks.iter().find(|check| check.rule == rule).map(|check| check.needs.clone());
     assert_eq!(list, []);
     assert_eq!((needs(Rule::HotSpot), needs(Rule::RepeatedWork)), (Some(None), None));
@@ -178,4 +178,22 @@ fn every_fixture_is_diagnosed_the_same_each_time_and_within_the_limits() {
         }
     }
     assert!(found > 10);
+}
+
+#[test]
+fn a_run_that_only_waits_more_is_a_regression() {
+    let compare = |before: &str, after: &str| {
+        let [before, after] = [before, after].map(|name| read(&format!("tests/fixtures/findings/{name}.perf.txt.gz")));
+        diagnose(merge(&[("before", 0, before), ("after", 1, after)]))
+    };
+    assert!(compare("lock-fixed", "lock")[0].title.starts_with("The recording went from"));
+    assert!(compare("lock", "lock-fixed").iter().all(|finding| finding.title.ends_with("may be noise")));
+}
+
+#[test]
+fn a_program_that_mostly_sleeps_is_told_so() {
+    let Findings { list, idle, .. } =
+        diagnose_in(crate::support::trace(&["X calc 0+10000", "X time.sleep 10000+990000"]), None);
+    assert_eq!(list, []);
+    assert!((980_000_000..=1_000_000_000).contains(&idle.unwrap()));
 }

@@ -6,7 +6,9 @@ use super::{moments::MomentSet, tally::largest_first, words::shortened};
 
 /// A smaller part of the run is not worth a finding.
 pub const MIN_SHARE: f64 = 0.02;
-/// Nor is less time than this, in nanoseconds.
+/// For the rules that a healthy program comes close to.
+pub const MIN_CLEAR_SHARE: f64 = 0.05;
+/// In nanoseconds.
 const MIN_COST: f64 = 5e6;
 
 pub enum Skipped {
@@ -49,7 +51,12 @@ impl Draft {
     }
 
     fn explains(&self, other: &Self) -> bool {
-        other.names.first().is_some_and(|name| self.names.contains(name)) && other.when.is_mostly_within(&self.when)
+        // Without moments, only the stakes can tell.
+        let is_same_time = match other.when.moments().next() {
+            Some(_) => other.when.is_mostly_within(&self.when),
+            None => other.stake.share <= 1.5 * self.stake.share,
+        };
+        is_same_time && other.names.first().is_some_and(|name| self.names.contains(name))
     }
 }
 

@@ -57,8 +57,8 @@ pub fn key_classes(run: &Run, tree: &CallTree) -> Vec<FrameClass> {
     classes
 }
 
-/// By stack, the prefix of it whose function answers for its self weight: the innermost of the program's own, or of a
-/// collection. A stack that has neither answers for itself.
+/// By stack, the prefix of it to whose function its self weight is attributed: the innermost of the program's own, or of a
+/// collection. A stack that has neither keeps its own.
 pub fn owners(tree: &CallTree, classes: &[FrameClass]) -> Vec<StackId> {
     let mut owners = vec![StackId::EMPTY];
     for_each(tree.tree.steps_from(0), |(stack, caller, key)| {
@@ -94,7 +94,7 @@ pub async fn top_functions(run: &Run<'_>) -> Option<TopFunctions> {
         metric: metric.name.clone(),
         by: by.into(),
         unit: metric.unit,
-        total: total_weight(&tree, StackId::EMPTY),
+        total: all_weight(&tree),
         rows: rows.into_iter().map(|(key, weight)| (tree.keys.row_key(key), weight)).collect(),
     })
 }

@@ -1,6 +1,7 @@
 //! The diagnosis of a trace. Each rule reads a [`Run`] and proposes findings, which are then merged and ranked.
 
 mod draft;
+mod evidence;
 mod functions;
 mod moments;
 mod rules;
@@ -27,5 +28,7 @@ pub async fn findings(context: &Context, request: &FindingsRequest) -> Findings 
             Err(Skipped::NotApplicable) => {}
         }
     }
-    Findings { list: draft::merge_and_rank(drafts), checks, top: top_functions(&run).await }
+    let idle = Some(run.idle_time()).filter(|&idle| idle > run.elapsed / 2);
+    let (list, top) = (draft::merge_and_rank(drafts), top_functions(&run).await);
+    Findings { list, checks, top, share_of: run.whole_name().into(), idle }
 }

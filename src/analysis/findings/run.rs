@@ -6,7 +6,7 @@ use api::{
     findings::FindingsRequest,
     parallelism::WorkDefinition,
     query::{AggregateQuery, QueryError, Scope, TimeKinds},
-    trace::{Interval, Metric, Operation, TrackId, Unit},
+    trace::{Interval, Metric, Operation, TrackId, TrackRole, Unit},
 };
 use async_once_cell::OnceCell;
 use model::{FileRole, FrameId, Nesting, Trace, TraceFile, Track};
@@ -23,7 +23,7 @@ use crate::{
     batches::for_each_paced,
     context::Context,
     parallelism::{cached_occupancy, elapsed_times, occupancy::Occupancy},
-    work::{cached_work, class::Work, intervals::IntervalSet, operations::FrameClass},
+    work::{cached_work, class::Work, intervals::IntervalSet, operations::FrameClass, system::is_python_slice},
 };
 
 pub struct Run<'a> {
@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
     /// The elapsed time or, where there is none to gain, the sum of the default metric.
     async fn measure_whole(&self) -> f64 {
         match self.default_metric().map(|metric| (metric, metric.unit)) {
-            Some((metric, Unit::Time(scale))) if self.occupancy.is_none() => {
+            Some((metric, Unit::Time(scale))) if self.occupancy().is_none() => {
                 self.call_tree(&metric.name).await.map_or(0.0, |tree| scale * all_weight(&tree))
             }
             _ => self.elapsed as f64,
@@ -108,6 +108,12 @@ impl<'a> Run<'a> {
 
     pub fn is_build(&self) -> bool {
         self.trace.own_files().all(|(_, file)| file.metadata.role != FileRole::Recording)
+    }
+
+    /// Whether threads that seem to be busy at once take turns, which a tracer's slices do not show.
+    pub fn has_global_lock(&self) -> bool {
+        let is_python = |file: &TraceFile| file.frame_table.strings().any(is_python_slice);
+        !self.has_thread_states() && self.trace.own_files().any(|(_, file)| file.totals.slices > 0 && is_python(file))
     }
 
     pub fn has_thread_states(&self) -> bool {
@@ -188,7 +194,7 @@ impl<'a> Run<'a> {
 
     /// From a track's first event to its last, within the range. Where there are no times, it is the whole.
     pub fn lifetime(&self, id: TrackId) -> f64 {
-        let Some(track) = self.trace.track(id).filter(|_| self.occupancy.is_some()) else { return self.whole };
+        let Some(track) = self.trace.track(id).filter(|_| self.occupancy().is_some()) else { return self.whole };
         let span = match track.samples().filter(|_| track.thread_states().is_none()) {
             Some(samples) => samples
                 .list
@@ -202,6 +208,30 @@ impl<'a> Run<'a> {
             }
         };
         span.map_or(0.0, |span| span.clipped(self.range_in(id.file)).duration() as f64)
+    }
+
+    /// What the share of a stake is a share of.
+    pub fn whole_name(&self) -> &'static str {
+        match (self.occupancy(), self.query.scope.range) {
+            (None, _) => "the total",
+            (_, Some(_)) => "the range",
+            _ => "the run",
+        }
+    }
+
+    /// The elapsed time in which no thread is busy.
+    pub fn idle_time(&self) -> i64 {
+        let busy = &self.moments.busy;
+        (self.elapsed as f64 * busy.iter().filter(|&&threads| threads == 0).count() as f64 / busy.len().max(1) as f64)
+            as i64
+    }
+
+    /// For time that one thread spends. The user waits for a main thread, whatever the others do meanwhile.
+    pub fn stake_on(&self, track: TrackId, thread_time: f64, when: &MomentSet) -> Stake {
+        match self.trace.track(track).map(|track| track.role) {
+            Some(TrackRole::Interactive) => self.elapsed_stake(thread_time),
+            _ => self.stake(thread_time, when),
+        }
     }
 
     pub fn elapsed_stake(&self, cost: f64) -> Stake {

@@ -1,7 +1,6 @@
 //! Where the program waits for locks, disks and servers. Thread states, slices and samples all give such waits.
 
 use api::{
-    events::EventLocator,
     expr::literal,
     findings::{Evidence, EvidenceKind},
     trace::{CauseKind, EventId, Interval, Metric, Operation, ThreadState, TrackId, TrackRole, Unit},
@@ -17,9 +16,10 @@ use super::{
 };
 use crate::{
     batches::for_each_paced,
-    event::{
-        details::event_summary,
-        span_tree::{cached_span_tree, frames_of},
+    event::span_tree::{cached_span_tree, frames_of},
+    findings::{
+        draft::Stake,
+        evidence::{of_event, widened},
     },
     waits::chains::{ChainStep, Chains},
     work::{class::lanes, operations::bare},
@@ -41,7 +41,7 @@ pub struct Call<'a> {
 
 #[derive(Clone, Copy)]
 pub enum WaitSource<'a> {
-    States,
+    States(EventId),
     Slice(EventId),
     /// Each sample is one call, or else one tick of a wall clock.
     Samples {
@@ -78,24 +78,30 @@ impl WaitSite<'_> {
         self.threads.iter().map(|(track, time)| time / run.lifetime(track).max(time)).fold(0.0, f64::max)
     }
 
+    pub fn stake(&self, run: &Run) -> Stake {
+        match self.threads.iter().len() {
+            1 => run.stake_on(self.longest.track, self.threads.total(), &self.when),
+            _ => run.stake(self.threads.total(), &self.when),
+        }
+    }
+
     /// The longest wait, with some of what came before and after.
     pub fn evidence(&self, run: &Run) -> Evidence {
         let Wait { track, interval, source } = self.longest;
-        let (kind, row) = match source {
-            WaitSource::States => (EvidenceKind::Waits(track), 0),
-            WaitSource::Slice(id) => (
-                EvidenceKind::Event(event_summary(run.trace, id).as_ref().map(EventLocator::from).unwrap_or_default()),
-                id.row,
-            ),
-            WaitSource::Samples { metric, .. } => {
-                let filter = self.call.caller.map(|caller| format!("stack == {}", literal(caller))).unwrap_or_default();
-                (EvidenceKind::Table { metric: metric.into(), filter, by: String::new(), row: None }, 0)
+        let around = Some(widened(interval, interval.duration().saturating_mul(2).max(run.elapsed / 50)));
+        match source {
+            WaitSource::States(id) => {
+                Evidence { kind: EvidenceKind::Waits(track), interval: around, ..of_event(run, id, 0.0) }
             }
-        };
-        let margin = interval.duration().saturating_mul(2).max(run.elapsed / 50);
-        let around =
-            Interval { start: interval.start.saturating_sub(margin), end: interval.end.saturating_add(margin) };
-        Evidence { kind, interval: Some(around), place: Some((track, row)) }
+            WaitSource::Slice(id) => Evidence { interval: around, ..of_event(run, id, 0.0) },
+            WaitSource::Samples { metric, are_calls } => {
+                let filter = self.call.caller.map(|caller| format!("stack == {}", literal(caller))).unwrap_or_default();
+                let kind = EvidenceKind::Table { metric: metric.into(), filter, by: String::new(), row: None };
+                // One tick of a clock is only a small part of a wait.
+                let interval = run.moments.span(&self.when).filter(|_| !are_calls).or(around);
+                Evidence { interval, place: Some((track, 0)), ..kind.into() }
+            }
+        }
     }
 }
 
@@ -224,7 +230,11 @@ impl<'a> Finder<'a, '_> {
                     holders.extend(self.holder(track, &chains.chain).map(|holder| (holder, piece.duration())));
                 }
             }
-            let wait = Wait { track, interval: during.shifted(-origin), source: WaitSource::States };
+            let wait = Wait {
+                track,
+                interval: during.shifted(-origin),
+                source: WaitSource::States(EventId::new(track, 0, index)),
+            };
             if let Some(site) = self.add(call, wait, during.duration() as f64, false) {
                 holders.into_iter().for_each(|(holder, time)| site.holders.add(holder, time as f64));
             }

@@ -6,6 +6,8 @@ use api::{
 };
 use model::{FileRole, Trace};
 
+use crate::work::system::is_python_slice;
+
 const MAX_NAME_LEN: usize = 56;
 
 /// At most `max_len` characters.
@@ -27,7 +29,7 @@ pub fn name(text: &str) -> String {
     let is_long = line.chars().count() > MAX_NAME_LEN;
     let bare = match line.find('(') {
         Some(at @ 1..)
-            if line[..at].ends_with(' ') && line.contains(".py:") || is_long && !line[..at].ends_with(['.', ':']) =>
+            if line[..at].ends_with(' ') && is_python_slice(&line) || is_long && !line[..at].ends_with(['.', ':']) =>
         {
             line[..at].trim_end()
         }

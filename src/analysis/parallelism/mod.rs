@@ -165,7 +165,7 @@ pub async fn parallelism(
     let times = elapsed_times(&context.trace, &Scope { range, ..workload.scope.clone().unwrap_or_default() });
     let times = times.intervals();
     let (elapsed, mut budget) = (times.iter().map(|interval| interval.duration()).sum(), YieldBudget::default());
-    let (mut by_count, mut ranking) = (vec![elapsed], Ranking::new(elapsed, 1));
+    let (mut by_count, mut ranking) = (vec![elapsed], Ranking::new(elapsed, 1, serial::MAX_RANKED));
     for &interval in times {
         let mut parts = occupancy.all.within(interval).peekable();
         while parts.peek().is_some() {

@@ -15,7 +15,7 @@ use crate::{
     work::{class::lanes, intervals::IntervalSet},
 };
 
-const MAX_RANKED: usize = 20;
+pub const MAX_RANKED: usize = 20;
 const MAX_NAMED: usize = 3;
 /// Each batch goes through all the rows of a thread once.
 const MAX_PARTS_AT_ONCE: usize = 1 << 18;
@@ -37,6 +37,7 @@ pub struct Ranking {
     /// A longer time with no busy thread, or with too many, ends a stretch.
     longest_gap: i64,
     max_threads: u32,
+    max_kept: usize,
     open: Option<Stretch>,
     /// Since the end of the open stretch.
     overlap: i64,
@@ -44,8 +45,8 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(elapsed: i64, max_threads: u32) -> Self {
-        Self { longest_gap: elapsed / 200, max_threads, open: None, overlap: 0, longest: Vec::new() }
+    pub fn new(elapsed: i64, max_threads: u32, max_kept: usize) -> Self {
+        Self { longest_gap: elapsed / 200, max_threads, max_kept, open: None, overlap: 0, longest: Vec::new() }
     }
 
     pub fn add(&mut self, part: Interval, level: Level) {
@@ -74,7 +75,7 @@ impl Ranking {
     pub fn close(&mut self) {
         if let Some(stretch) = self.open.take() {
             self.longest.insert(self.longest.partition_point(|other| other.busy >= stretch.busy), stretch);
-            self.longest.truncate(MAX_RANKED);
+            self.longest.truncate(self.max_kept);
         }
     }
 

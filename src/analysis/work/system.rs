@@ -104,3 +104,8 @@ pub fn own_frame(file: &TraceFile, frames: impl Iterator<Item = FrameId> + Clone
     let own = frames.clone().filter(|&frame| !is_system(frame_table, frame));
     frame_table.representative_frame(own).or_else(|| frame_table.representative_frame(frames))
 }
+
+/// Python's tracers put the file and the line after a function's name.
+pub fn is_python_slice(name: &str) -> bool {
+    name.ends_with(')') && name.contains(".py:")
+}

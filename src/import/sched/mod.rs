@@ -5,6 +5,7 @@
 
 mod causes;
 pub(crate) mod codes;
+pub(crate) mod command;
 mod cpus;
 mod devices;
 mod entry;

@@ -10,7 +10,7 @@ use api::{
 };
 
 use self::order::{DiffColumn, DiffOrder};
-use crate::{markdown::code, rows::title_of};
+use crate::{markdown::code_in_table, rows::title_of};
 
 /// Calls that are this much more, or this much slower, are worth saying.
 const NOTABLE: f64 = 1.02;
@@ -121,14 +121,14 @@ pub fn headings(changes: &Diff) -> [(DiffColumn, String); 7] {
 /// The `most` largest changes. `subject` says what is compared.
 pub fn markdown(subject: &str, changes: &Diff, order: DiffOrder, most: usize) -> String {
     let Diff { unit, rows, left_out, .. } = changes;
-    let headline = headline(&Diff { metric: code(&changes.metric), ..changes.clone() });
+    let headline = headline(&Diff { metric: code_in_table(&changes.metric), ..changes.clone() });
     // The size is only a bar.
     let titles = headings(changes).into_iter().filter(|(column, _)| *column != DiffColumn::Size);
     let titles = titles.map(|(_, title)| title).collect::<Vec<_>>().join(" | ");
-    let mut text = format!("{}: {headline}\n\n| {titles} |\n|---|--:|--:|--:|--:|---|\n", code(subject));
+    let mut text = format!("{}: {headline}\n\n| {titles} |\n|---|--:|--:|--:|--:|---|\n", code_in_table(subject));
     for row in order.sorted(&rows[..most.min(rows.len())]) {
         let cells = [
-            code(&title_of(&row.row_key)),
+            code_in_table(&title_of(&row.row_key)),
             with_spread(row, 0, *unit),
             with_spread(row, 1, *unit),
             signed(row.delta(), *unit),

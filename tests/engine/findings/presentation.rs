@@ -3,7 +3,7 @@
 use analysis::trace_info::trace_info;
 use api::{findings::Rule, trace::Interval, units::interval_text};
 use view::{
-    findings::markdown,
+    bug_report::markdown,
     layout::Layout,
     panel::Panel,
     state::ViewState,
@@ -53,7 +53,30 @@ fn the_evidence_zooms_and_scrolls_to_a_track_that_was_hidden() {
 fn the_markdown_has_findings_functions_and_warnings_and_names_stay_text() {
     let events = ["X ![a](https://x.example)<b>@team|`c` 0+90000", "X other 90000+10000", "E unopened 5 \"tid\":2"];
     let text = markdown("a`b.json", &trace_info(&trace(&events)), None, &diagnose_in(trace(&events), None));
-    expect_test::expect![""].assert_eq(&text);
+    expect_test::expect![[r#"
+        ## `` a`b.json ``
+
+        chrome-json, 100 ms, 1 thread, 2 slices.
+
+        ### Findings
+
+        1. **!\[a\](https:⁠//x.example)\<b\>@⁠team\|\`c\` takes 90.0 ms, 90% of the traced time.** It runs once. Sample it, or trace what it calls, to see what takes the time inside it. At stake: 90.0 ms, 90% of the run.
+
+        Checked: Unreliable recording, Outlier, Hot spot.
+
+        Could not be checked: Lock contention, Blocking call, CPU contention, Growth.
+
+        ### Top functions by self elapsed time
+
+        | Name | Self | Share |
+        |---|--:|--:|
+        | `` ![a](https://x.example)<b>@team\|`c` `` | 90.0 ms | 90.0% |
+        | ` other ` | 10.0 ms | 10.0% |
+
+        ### Import warnings
+
+        - 1× End events with no begin were skipped. The recording may have started late. At byte 160: unopened.
+    "#]].assert_eq(&text);
 }
 
 #[test]

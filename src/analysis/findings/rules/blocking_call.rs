@@ -6,7 +6,7 @@ use api::{
 };
 
 use crate::findings::{
-    draft::{Draft, MIN_SHARE, Outcome, Skipped},
+    draft::{Draft, MIN_CLEAR_SHARE, Outcome, Skipped},
     run::Run,
     wait_sites::{WaitSite, WaitSource, can_show},
     words::{percent, threads, with},
@@ -22,11 +22,13 @@ fn is_blocking(operation: Operation) -> bool {
 }
 
 fn describe(run: &Run, site: &WaitSite) -> Option<Draft> {
-    let (time, worst, longest) = (site.threads.total(), site.worst_share(run), site.longest.interval.duration());
+    let (time, longest) = (site.threads.total(), site.longest.interval.duration());
+    let worst = if run.has_requests() { run.elapsed_stake(time).share } else { site.worst_share(run) };
     let is_slow = worst >= MIN_SHARE_OF_THREAD || site.are_calls_known() && longest >= SLOW_CALL;
-    let stake = Some(run.stake(time, &site.when)).filter(|stake| is_slow && stake.is_at_least(2.5 * MIN_SHARE))?;
-    let is_unexplained =
-        matches!(site.longest.source, WaitSource::States) && site.call.callee.is_none() && site.call.caller.is_none();
+    let stake = Some(site.stake(run)).filter(|stake| is_slow && stake.is_at_least(MIN_CLEAR_SHARE))?;
+    let is_unexplained = matches!(site.longest.source, WaitSource::States(_))
+        && site.call.callee.is_none()
+        && site.call.caller.is_none();
     let (target, advice) = match site.call.operation {
         Operation::Query => ("for the database", "Look at the query's plan, or fetch more in fewer queries."),
         Operation::Request => {
@@ -35,7 +37,10 @@ fn describe(run: &Run, site: &WaitSite) -> Option<Draft> {
         _ if is_unexplained => {
             ("in the kernel", "Such waits are usually disk I/O. Record stacks to see which call it is.")
         }
-        _ => ("for I/O", "Do fewer, larger operations, flush less often, or move them to another thread."),
+        _ => (
+            "for I/O",
+            "Do fewer, larger operations, flush less often, or keep them off the path that others wait for.",
+        ),
     };
     let who = if run.has_requests() {
         "Requests".into()

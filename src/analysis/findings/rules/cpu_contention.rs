@@ -11,7 +11,7 @@ use store::YieldBudget;
 use crate::{
     batches::for_each_paced,
     findings::{
-        draft::{Draft, MIN_SHARE, Outcome, Skipped},
+        draft::{Draft, MIN_CLEAR_SHARE, Outcome, Skipped},
         moments::MomentSet,
         run::Run,
         tally::Tally,
@@ -53,7 +53,7 @@ async fn starved_threads(run: &Run<'_>) -> (Tally<TrackId>, MomentSet) {
 async fn describe(run: &Run<'_>) -> Option<Draft> {
     let (starved, when) = starved_threads(run).await;
     let ((worst, worst_time), time) = (starved.largest()?, starved.total());
-    let stake = Some(run.stake(time, &when)).filter(|stake| stake.is_at_least(2.5 * MIN_SHARE))?;
+    let stake = Some(run.stake(time, &when)).filter(|stake| stake.is_at_least(MIN_CLEAR_SHARE))?;
     let contenders =
         wait_analysis(run.context, WaitQuery { track: worst, range: run.query.scope.range }).await?.cpu_contenders;
     let behind: Tally<_> = contenders
@@ -62,9 +62,13 @@ async fn describe(run: &Run<'_>) -> Option<Draft> {
         .map(|wait| (pool_name(&wait.name), wait.time as f64))
         .collect();
     // The rest is the latency of waking an idle CPU.
-    let (rival, _) = behind.largest().filter(|_| behind.total() >= worst_time / 2.0)?;
+    let (contender, _) = behind.largest().filter(|_| behind.total() >= worst_time / 2.0)?;
     let thread = track_name(run.trace, worst);
-    let rival = if rival == pool_name(&thread) { "threads of the same name".into() } else { name(rival) };
+    let contender = if contender == pool_name(&thread) {
+        "threads of the same name".into()
+    } else {
+        format!("“{}”", name(contender))
+    };
     let cpus = run.trace.file(worst).schedule.cpus.iter().flatten().count() as u32;
     let with_idle_cpu = when.moments().filter(|&moment| run.moments.busy[moment] < cpus).count();
     let advice = if 2 * with_idle_cpu > when.moments().count() {
@@ -83,8 +87,8 @@ async fn describe(run: &Run<'_>) -> Option<Draft> {
     let waiters = threads(run.trace, alike.into_iter()) + &others;
     let share = percent(worst_time / run.lifetime(worst));
     let evidence =
-        Evidence { kind: EvidenceKind::Waits(worst), interval: run.moments.span(&when), place: Some((worst, 0)) };
-    let text = format!("{thread} was ready to run for {share} of its time, mostly behind {rival}. {advice}");
+        Evidence { interval: run.moments.span(&when), place: Some((worst, 0)), ..EvidenceKind::Waits(worst).into() };
+    let text = format!("{thread} was ready to run for {share} of its time, mostly behind {contender}. {advice}");
     Some(Draft { stake, when, ..Draft::new(format!("{waiters} waited {} for a CPU", duration(time)), text, evidence) })
 }
 

@@ -1,20 +1,18 @@
 //! Memory or a queue keeps growing for as long as the program runs.
 
 use api::{
-    events::EventLocator,
-    findings::{Evidence, EvidenceKind},
+    findings::Evidence,
     trace::{EventId, Interval, TrackId, TrackRole},
     units::{duration, short_value},
 };
 use model::{Counter, Track};
 
-use crate::{
-    event::details::event_summary,
-    findings::{
-        draft::{Draft, Outcome, Skipped},
-        run::Run,
-        words::name,
-    },
+use crate::findings::{
+    draft::{Draft, Outcome, Skipped},
+    evidence::of_event,
+    run::Run,
+    tally::largest_first,
+    words::name,
 };
 
 const WINDOWS: usize = 10;
@@ -23,7 +21,8 @@ const MIN_GROWTH: f64 = 0.1;
 /// In a shorter time, start-up and a leak look alike.
 const MIN_DURATION: i64 = 1_000_000_000;
 const MIN_POINTS: usize = 20;
-const MIN_QUEUE_GROWTH: f64 = 10.0;
+/// A counter has no unit, and memory may be in megabytes.
+const MIN_ABSOLUTE_GROWTH: f64 = 10.0;
 const MAX_FINDINGS: usize = 2;
 
 /// The least value in each of equal parts of `interval`, since a collector frees memory only now and then.
@@ -35,7 +34,8 @@ fn minima(counter: &Counter, interval: Interval) -> Vec<f64> {
     (0..=WINDOWS).map(|window| counter.extremes_of(edge(window).saturating_sub(1)..edge(window + 1)).min).collect()
 }
 
-fn describe(run: &Run, id: TrackId, track: &Track, counter: &Counter) -> Option<Draft> {
+/// With its growth, as a part of its last value.
+fn describe(run: &Run, id: TrackId, track: &Track, counter: &Counter) -> Option<(f64, Draft)> {
     let range = run.range_in(id.file);
     let [first, end] =
         [range.start, range.end].map(|time| counter.points.partition_point(0, |point| point.time < time));
@@ -46,9 +46,10 @@ fn describe(run: &Run, id: TrackId, track: &Track, counter: &Counter) -> Option<
     let minima = minima(counter, steady);
     let (start, middle, last) = (minima[0], minima[WINDOWS / 2], minima[WINDOWS]);
     let rises = minima.windows(2).filter(|pair| pair[1] > pair[0]).count();
-    let least = if track.role == TrackRole::Queue { MIN_QUEUE_GROWTH } else { 0.0 };
-    let is_growing =
-        rises >= MIN_RISES && last - start >= (MIN_GROWTH * start).max(least) && last - middle >= (last - start) / 4.0;
+
+    let is_growing = rises >= MIN_RISES
+        && last - start >= (MIN_GROWTH * start).max(MIN_ABSOLUTE_GROWTH)
+        && last - middle >= (last - start) / 4.0;
     if !is_growing || !last.is_finite() || life.duration() < MIN_DURATION {
         return None;
     }
@@ -58,9 +59,8 @@ fn describe(run: &Run, id: TrackId, track: &Track, counter: &Counter) -> Option<
         _ => "If the program is not meant to keep this data, it is a leak. Take a heap profile to see what holds it.",
     };
     let evidence = Evidence {
-        kind: EvidenceKind::Event(EventLocator::from(&event_summary(run.trace, EventId::new(id, 0, end - 1))?)),
         interval: Some(life.shifted(-run.trace.origin(id.file))),
-        place: Some((id, 0)),
+        ..of_event(run, EventId::new(id, 0, end - 1), 0.0)
     };
     let title = format!(
         "{} grows steadily, from {} to {} in {}",
@@ -71,7 +71,7 @@ fn describe(run: &Run, id: TrackId, track: &Track, counter: &Counter) -> Option<
     );
     let text =
         format!("Even its lowest values rise, by {} a second. {advice}", short_value((last - start) / length * 1e9));
-    Some(Draft::new(title, text, evidence))
+    Some(((last - start) / last, Draft::new(title, text, evidence)))
 }
 
 pub async fn check(run: &Run<'_>) -> Outcome {
@@ -85,5 +85,6 @@ pub async fn check(run: &Run<'_>) -> Outcome {
             Skipped::NotApplicable
         });
     }
-    Ok(levels.filter_map(|(id, _, track)| describe(run, id, track, track.counter()?)).take(MAX_FINDINGS).collect())
+    let growing = levels.filter_map(|(id, _, track)| describe(run, id, track, track.counter()?)).collect();
+    Ok(largest_first(growing, |(growth, _)| *growth).into_iter().take(MAX_FINDINGS).map(|(_, draft)| draft).collect())
 }

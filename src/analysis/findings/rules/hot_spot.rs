@@ -4,7 +4,7 @@ use api::{
     expr::literal,
     findings::{Evidence, EvidenceKind},
     query::{AggregateQuery, Scope},
-    trace::{Metric, Operation, TrackId, TrackRole, Unit},
+    trace::{Metric, Operation, TrackId, Unit},
     units::amount,
 };
 use model::StackId;
@@ -13,7 +13,7 @@ use store::{YieldBudget, for_each};
 use crate::{
     aggregate::{call_tree::CallTree, metric_set::COUNT, pass::aggregate, transforms::StageFrame},
     findings::{
-        draft::{Draft, Outcome, Skipped, Stake},
+        draft::{Draft, MIN_CLEAR_SHARE, Outcome, Skipped, Stake},
         functions::{all_weight, key_classes, owners, self_weight, total_weight, work_metrics},
         moments::MomentSet,
         run::Run,
@@ -30,12 +30,10 @@ const MIN_SHARE_OF_WORK_OF_OTHERS: f64 = 0.2;
 /// Every short trace has a longest slice.
 const MIN_SINGLE_CALL: f64 = 50e6;
 const MIN_BYTES: f64 = 100_000.0;
-/// Of the elapsed time, so that a nearly idle program has none.
-const MIN_SHARE: f64 = 0.05;
 const MIN_SAMPLES: f64 = 20.0;
 const MAX_FINDINGS: usize = 3;
 
-/// A call tree in one metric, with the function that answers for each of its stacks.
+/// A call tree in one metric, with the function to which each of its stacks is attributed.
 struct Profile<'a> {
     metric: &'a Metric,
     tree: &'a CallTree,
@@ -94,14 +92,11 @@ impl Profile<'_> {
     }
 
     fn stake(&self, run: &Run, weight: f64, share: f64, when: &MomentSet, place: Option<(TrackId, u32)>) -> Stake {
-        // The user waits for that thread, whatever the others do meanwhile.
-        let is_interactive =
-            place.and_then(|(id, _)| run.trace.track(id)).is_some_and(|track| track.role == TrackRole::Interactive);
         let busy = run
             .occupancy()
             .map(|occupancy| occupancy.all.area_until(run.range().end) - occupancy.all.area_until(run.range().start));
         match (self.metric.unit, busy) {
-            (Unit::Time(scale), _) if is_interactive => run.elapsed_stake(weight * scale),
+            (Unit::Time(scale), _) if let Some((track, _)) = place => run.stake_on(track, weight * scale, when),
             (Unit::Time(scale), _) => run.stake(weight * scale, when),
             (_, Some(busy @ 1..)) if self.is_sampled => run.stake(share * busy as f64, when),
             _ => Stake { cost: None, share },
@@ -184,7 +179,8 @@ impl Profile<'_> {
             return None;
         }
         let (when, place) = self.moments(run, function);
-        let stake = Some(self.stake(run, weight, share, &when, place)).filter(|stake| stake.is_at_least(MIN_SHARE))?;
+        let stake =
+            Some(self.stake(run, weight, share, &when, place)).filter(|stake| stake.is_at_least(MIN_CLEAR_SHARE))?;
         let (function_name, is_mostly_own) = (tree.keys.name(function), own >= 0.8 * weight);
         let name_of = |key: u32| Some(tree.keys.name(KeyId(key))).filter(|name| !is_unnamed(name)).map(name);
 
@@ -204,7 +200,7 @@ impl Profile<'_> {
         if let Some((callee, part)) =
             library_calls.largest().filter(|_| !is_mostly_own).and_then(|(key, part)| Some((name_of(key)?, part)))
         {
-            text += &format!("{} of that is in {callee}. ", percent((part / weight).min(1.0)));
+            text += &format!("{} of its time is in {callee}. ", percent((part / weight).min(1.0)));
         }
         text += &self.largest_input(run, function).await.filter(|_| calls > 1.0).unwrap_or_default();
         let is_one_call = tree.has_slices
@@ -215,6 +211,9 @@ impl Profile<'_> {
                 "One call takes nearly all of that, so it may be start-up work or a wait."
             }
             _ if is_one_call => "Sample it, or trace what it calls, to see what takes the time inside it.",
+            _ if tree.has_slices && may_hide_waits(run) => {
+                "This is elapsed time, so it includes waits that have no slice, as for a lock. If it has none, make it faster or run it less often."
+            }
             _ => "Make it faster, run it less often, or cache its results.",
         };
 
@@ -235,10 +234,14 @@ impl Profile<'_> {
             text,
             stake,
             names: vec![function_name.into()],
-            evidence: Evidence { kind, interval: run.moments.span(&when), place },
+            evidence: Evidence { interval: run.moments.span(&when), place, ..kind.into() },
             when,
         })
     }
+}
+
+fn may_hide_waits(run: &Run) -> bool {
+    run.has_global_lock() && run.occupancy().is_some_and(|occupancy| occupancy.threads.len() > 1)
 }
 
 pub async fn check(run: &Run<'_>) -> Outcome {
@@ -246,9 +249,11 @@ pub async fn check(run: &Run<'_>) -> Outcome {
     if metrics.is_empty() {
         return Err(Skipped::Needs("Record stack samples or slices, as with perf record -g -e cpu-clock."));
     }
+    let mut has_enough = false;
     for metric in metrics {
         let Some(tree) = run.call_tree(&metric.name).await else { continue };
         let classes = key_classes(run, &tree);
+        has_enough |= !run.is_sampled(&metric.name) || tree.total(StackId::EMPTY)[COUNT] >= 5.0 * MIN_SAMPLES;
         let profile = Profile {
             metric,
             tree: &tree,
@@ -274,6 +279,11 @@ pub async fn check(run: &Run<'_>) -> Outcome {
                 drafts.extend(profile.describe(run, key).await);
             }
         }
+    }
+    if drafts.is_empty() && !has_enough {
+        return Err(Skipped::Needs(
+            "It takes 100 samples. Select a longer range, record for longer, or sample more often.",
+        ));
     }
     let mut drafts = largest_first(drafts, |draft| draft.stake.share);
     drafts.truncate(MAX_FINDINGS);

@@ -19,10 +19,9 @@ const MAX_FINDINGS: usize = 3;
 
 fn describe(run: &Run, site: &WaitSite) -> Option<Draft> {
     let (time, worst) = (site.threads.total(), site.worst_share(run));
-    let stake = Some(run.stake(time, &site.when))
-        .filter(|stake| stake.is_at_least(MIN_SHARE) && worst >= MIN_SHARE_OF_THREAD)?;
+    let stake = Some(site.stake(run)).filter(|stake| stake.is_at_least(MIN_SHARE) && worst >= MIN_SHARE_OF_THREAD)?;
     // A profiler that cannot tell a lock from a join or a semaphore reports those too, but they are seldom repeated.
-    let is_certain = site.call.callee.is_some() || matches!(site.longest.source, WaitSource::States);
+    let is_certain = site.call.callee.is_some() || matches!(site.longest.source, WaitSource::States(_));
     if !is_certain && (site.count < MIN_UNCERTAIN_WAITS || site.threads.iter().len() < 2) {
         return None;
     }

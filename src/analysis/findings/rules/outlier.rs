@@ -1,9 +1,7 @@
 //! A few calls of a function that is otherwise regular take far longer than the rest.
 
 use api::{
-    events::EventLocator,
-    findings::{Evidence, EvidenceKind},
-    trace::{EventId, Interval, Metric, Operation},
+    trace::{EventId, Metric, Operation},
     units::{count, duration},
 };
 use model::{Slice, StackId};
@@ -13,12 +11,10 @@ use store::{YieldBudget, for_each};
 use crate::{
     aggregate::{call_tree::CallTree, metric_set::COUNT, transforms::StageFrame},
     batches::for_each_paced,
-    event::{
-        details::event_summary,
-        span_tree::{SpanTree, cached_span_tree},
-    },
+    event::span_tree::{SpanTree, cached_span_tree},
     findings::{
-        draft::{Draft, Outcome, Skipped},
+        draft::{Draft, MIN_CLEAR_SHARE, Outcome, Skipped},
+        evidence,
         functions::{key_classes, total_weight},
         moments::MomentSet,
         run::Run,
@@ -31,6 +27,8 @@ use crate::{
 const MIN_CALLS: usize = 20;
 /// With more, the shortest calls are mostly noise, and holding them all would take much memory.
 const MAX_CALLS: f64 = 200_000.0;
+/// Of all candidates together.
+const MAX_HELD_CALLS: f64 = 600_000.0;
 const MAX_CANDIDATES: usize = 24;
 /// As in hyperfine.
 const MIN_DEVIATIONS: f64 = 15.0;
@@ -39,7 +37,6 @@ const MIN_RATIO: f64 = 3.0;
 const MAX_IRREGULAR_SHARE: f64 = 0.1;
 /// A shorter call is an outlier whenever its thread is preempted.
 const MIN_MEDIAN: f64 = 200_000.0;
-const MIN_SHARE: f64 = 0.05;
 const MAX_CHILDREN: usize = 100_000;
 const MAX_DEPTH: usize = 8;
 
@@ -55,11 +52,14 @@ fn candidates(run: &Run, tree: &CallTree) -> Vec<KeyId> {
     let is_candidate = |key: &KeyId| {
         let [calls, time] = sums[key.index()];
         (MIN_CALLS as f64..MAX_CALLS).contains(&calls)
-            && time >= (calls * MIN_MEDIAN).max(MIN_SHARE * total_weight(tree, StackId::EMPTY))
+            && time >= (calls * MIN_MEDIAN).max(MIN_CLEAR_SHARE * total_weight(tree, StackId::EMPTY))
             && classes[key.index()].operation == Operation::Other
     };
     let mut keys = largest_first(tree.keys.ids().filter(is_candidate).collect(), |key| sums[key.index()][1]);
     keys.truncate(MAX_CANDIDATES);
+    while keys.iter().map(|key| sums[key.index()][0]).sum::<f64>() > MAX_HELD_CALLS {
+        keys.pop();
+    }
     keys
 }
 
@@ -163,8 +163,9 @@ async fn describe(run: &Run<'_>, function: &str, calls: Vec<Call>) -> Option<Dra
             .within(slice.interval().shifted(-run.trace.origin(id.track.file)))
             .for_each(|moment| when.add(moment, true));
     }
-    let stake = Some(run.stake(outliers.iter().map(|call| length(call) - usual).sum(), &when))
-        .filter(|stake| stake.is_at_least(MIN_SHARE))?;
+    let stake =
+        Some(run.stake_on(outliers.first()?.0.track, outliers.iter().map(|call| length(call) - usual).sum(), &when))
+            .filter(|stake| stake.is_at_least(MIN_CLEAR_SHARE))?;
     let slowest = *outliers.iter().max_by_key(|call| call.1.duration)?;
     let typical = *calls.iter().min_by_key(|call| call.1.duration.abs_diff(usual as i64))?;
     let path = growth_path(run, slowest, typical).await;
@@ -177,16 +178,7 @@ async fn describe(run: &Run<'_>, function: &str, calls: Vec<Call>) -> Option<Dra
         }
         None => "No one callee explains the difference.".into(),
     };
-    let summary = event_summary(run.trace, slowest.0)?;
-    let margin = slowest.1.duration;
-    let evidence = Evidence {
-        kind: EvidenceKind::Event(EventLocator::from(&summary)),
-        interval: Some(Interval {
-            start: summary.interval.start.saturating_sub(margin),
-            end: summary.interval.end.saturating_add(margin),
-        }),
-        place: Some((slowest.0.track, slowest.0.row)),
-    };
+    let evidence = evidence::of_event(run, slowest.0, 1.0);
     Some(Draft {
         title: format!(
             "{} of {} calls of {} took {}{}, against a median of {}",

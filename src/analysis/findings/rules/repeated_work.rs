@@ -100,7 +100,7 @@ fn describe(run: &Run, Repeats { name: step, arg, input, slices }: &Repeats) -> 
         stake,
         names: vec![(*step).into()],
         when,
-        evidence: Evidence { kind, interval: Some(interval(longest)), place: Some((longest.0, longest.1)) },
+        evidence: Evidence { interval: Some(interval(longest)), place: Some((longest.0, longest.1)), ..kind.into() },
     })
 }
 
@@ -121,11 +121,15 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         repeats.slices.retain(|(track, _, slice)| {
             reported.get(&track.file).is_none_or(|set| set.length_within(slice.interval()) == 0)
         });
-        let Some(draft) = describe(run, &repeats).filter(|_| drafts.len() < MAX_FINDINGS) else { continue };
+        let Some(draft) = describe(run, &repeats) else { continue };
         drafts.push(draft);
-        for (track, _, slice) in repeats.slices {
-            let set = reported.entry(track.file).or_default();
-            *set = IntervalSet::new([set.intervals(), &[slice.interval()]].concat());
+        if drafts.len() == MAX_FINDINGS {
+            break;
+        }
+        for in_file in repeats.slices.chunk_by(|a, b| a.0.file == b.0.file) {
+            let set = reported.entry(in_file[0].0.file).or_default();
+            let added = in_file.iter().map(|(.., slice)| slice.interval());
+            *set = IntervalSet::new(set.intervals().iter().copied().chain(added).collect());
         }
     }
     Ok(drafts)

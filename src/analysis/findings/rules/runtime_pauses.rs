@@ -1,9 +1,8 @@
 //! The garbage collector stops the program often or for long, or takes much of its CPU time.
 
 use api::{
-    events::EventLocator,
     findings::{Evidence, EvidenceKind},
-    trace::{EventId, Interval, Operation, Unit},
+    trace::{EventId, Interval, Operation, TrackRole, Unit},
     units::{counted, duration, named_amount},
 };
 use model::StackId;
@@ -12,14 +11,14 @@ use store::{YieldBudget, for_each};
 use crate::{
     aggregate::metric_set::COUNT,
     batches::for_each_paced,
-    event::details::event_summary,
     findings::{
         draft::{Draft, Outcome, Skipped, Stake},
+        evidence,
         functions::{key_classes, owners, self_weight, total_weight, work_metrics},
         moments::{MomentSet, MomentStack},
         run::Run,
         tally::Tally,
-        words::{name, percent},
+        words::{name, percent, track_name},
     },
     keys::table::KeyId,
     work::intervals::IntervalSet,
@@ -62,12 +61,15 @@ fn collecting_moments(run: &Run) -> (MomentSet, String) {
     (when, allocator)
 }
 
-async fn of_slices(run: &Run<'_>) -> Option<Draft> {
-    let (mut pauses, mut longest, mut budget) = (Vec::new(), None::<(i64, EventId)>, YieldBudget::default());
+/// The pauses of the thread that has the most, and its longest. Each worker and each process has a heap of its own.
+async fn pauses(run: &Run<'_>) -> Option<(IntervalSet, (i64, EventId))> {
+    let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
     let has_pauses: Vec<_> =
         run.trace.files().map(|(id, _)| run.has_operation(id, |operation| operation == Operation::Pause)).collect();
-    for (id, _, track) in run.tracks().filter(|(id, _, track)| has_pauses[id.file as usize] && track.has_own_slices()) {
+    let tracks = run.tracks().filter(|(id, _, track)| has_pauses[id.file as usize] && track.has_own_slices());
+    for (id, _, track) in tracks.filter(|(.., track)| track.role != TrackRole::Background) {
         let (range, origin) = (run.range_in(id.file), run.trace.origin(id.file));
+        let (mut pauses, mut longest) = (Vec::new(), None);
         for (number, row) in track.rows().iter().enumerate() {
             for_each_paced(row.overlapping(range), 1, &mut budget, |index| {
                 let slice = row.slices.at(index);
@@ -78,31 +80,28 @@ async fn of_slices(run: &Run<'_>) -> Option<Draft> {
             })
             .await;
         }
+        all.extend(longest.map(|longest| (IntervalSet::new(pauses), longest)));
     }
-    let (pauses, (length, id)) = (IntervalSet::new(pauses), longest?);
+    all.into_iter().max_by_key(|(pauses, _)| pauses.length_within(Interval::ALL))
+}
+
+async fn of_slices(run: &Run<'_>) -> Option<Draft> {
+    let (pauses, (length, id)) = pauses(run).await?;
     let (time, count) = (pauses.length_within(Interval::ALL) as f64, pauses.intervals().len() as u64);
     let in_window = |pause: &Interval| pauses.length_within(Interval { start: pause.start, end: pause.start + WINDOW });
     let worst = pauses.intervals().iter().map(in_window).max()? as f64 / run.elapsed.min(WINDOW) as f64;
     let stake = Some(run.elapsed_stake(time))
         .filter(|stake| stake.is_at_least(0.0) && (worst >= MIN_PAUSED_SHARE || length >= LONG_PAUSE))?;
     let (when, allocator) = collecting_moments(run);
-    let summary = event_summary(run.trace, id)?;
+
     let minute = if run.elapsed > WINDOW {
         format!(" In the worst minute they took {}.", percent(worst))
     } else {
         String::new()
     };
-    let margin = length.saturating_mul(5);
-    let evidence = Evidence {
-        kind: EvidenceKind::Event(EventLocator::from(&summary)),
-        interval: Some(Interval {
-            start: summary.interval.start.saturating_sub(margin),
-            end: summary.interval.end.saturating_add(margin),
-        }),
-        place: Some((id.track, id.row)),
-    };
+    let (evidence, thread) = (evidence::of_event(run, id, 5.0), track_name(run.trace, id.track));
     let title =
-        format!("Garbage collection paused the program for {}, {} of the time", duration(time), percent(stake.share));
+        format!("Garbage collection paused {thread} for {}, {} of the time", duration(time), percent(stake.share));
     let text = format!(
         "The longest of {} took {}.{minute} {allocator}{ADVICE}",
         counted(count, "pause"),

@@ -27,6 +27,8 @@ const USUAL_SHARE: f64 = 0.2;
 const MIN_LENGTH_SHARE: f64 = 0.05;
 /// A program with two busy threads is often meant to have one.
 const MIN_LENGTH_SHARE_OF_TWO: f64 = 0.25;
+/// A stretch counts from one part in this many of the run.
+const MAX_STRETCHES: usize = 100;
 const MAX_FINDINGS: usize = 3;
 
 fn usual_threads(run: &Run) -> u32 {
@@ -35,7 +37,8 @@ fn usual_threads(run: &Run) -> u32 {
 }
 
 async fn stretches(run: &Run<'_>, occupancy: &Occupancy, usual: u32) -> Vec<Stretch> {
-    let (mut ranking, mut budget) = (Ranking::new(run.elapsed, ((usual - 1) / 2).max(1)), YieldBudget::default());
+    let mut ranking = Ranking::new(run.elapsed, ((usual - 1) / 2).max(1), MAX_STRETCHES);
+    let mut budget = YieldBudget::default();
     for &interval in run.times.intervals() {
         let mut parts = occupancy.all.within(interval).peekable();
         while parts.peek().is_some() {
@@ -124,7 +127,7 @@ fn describe(run: &Run, occupancy: &Occupancy, usual: u32, functions: &[&str], st
     let place =
         if stretches.len() > 1 { format!(" in {} stretches, the longest", stretches.len()) } else { ",".into() };
     let text = format!(
-        "That is {} of the run{place} from {}. Elsewhere {usual} threads are busy at once.{outer} Split this work among the threads, or start it earlier, beside other work.",
+        "That is {} of the time{place} from {}. Elsewhere {usual} threads are busy at once.{outer} Split this work among the threads, or start it earlier, beside other work.",
         percent(length / run.elapsed as f64),
         interval_text(longest),
     );
@@ -134,7 +137,7 @@ fn describe(run: &Run, occupancy: &Occupancy, usual: u32, functions: &[&str], st
         stake,
         names: functions.iter().map(|&function| function.into()).collect(),
         when,
-        evidence: Evidence { kind: EvidenceKind::Parallelism, interval: Some(longest), place: Some((track, 0)) },
+        evidence: Evidence { interval: Some(longest), place: Some((track, 0)), ..EvidenceKind::Parallelism.into() },
     })
 }
 
@@ -144,11 +147,12 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         run.trace.own_files().any(|(_, file)| file.frame_table.iter().any(|frame| frame.gpu_op != GpuOpKind::Other));
     // The work of a user interface is on one thread by design, however many helpers are busy at times.
     let is_interactive = run.tracks().any(|(.., track)| track.role == TrackRole::Interactive);
-    if run.has_requests() || has_devices || is_interactive {
+    if run.has_requests() || has_devices || is_interactive || run.has_global_lock() {
         return Err(Skipped::NotApplicable);
     }
-    let occupancy =
-        run.occupancy().ok_or(Skipped::Needs("Record a trace with times, in a format that keeps threads apart."))?;
+    let occupancy = run.occupancy().ok_or(Skipped::Needs(
+        "It takes a trace with times and threads, which do not start and stop too often to follow.",
+    ))?;
     if occupancy.threads.len() < 2 {
         return Err(Skipped::NotApplicable);
     }
@@ -157,7 +161,7 @@ pub async fn check(run: &Run<'_>) -> Outcome {
     }
     let (usual, mut groups) = (usual_threads(run), Vec::<(Vec<&str>, Vec<Stretch>)>::new());
     let all = if usual > 1 { stretches(run, occupancy, usual).await } else { Vec::new() };
-    for stretch in all.into_iter().filter(|stretch| stretch.busy >= run.elapsed / 100) {
+    for stretch in all.into_iter().filter(|stretch| stretch.busy >= run.elapsed / MAX_STRETCHES as i64) {
         let functions = functions(run, stretch.interval);
         match groups.iter_mut().find(|(known, _)| !known.is_empty() && known.first() == functions.first()) {
             Some((_, stretches)) => stretches.push(stretch),

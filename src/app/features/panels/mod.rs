@@ -22,7 +22,7 @@ mod waits;
 
 use api::protocol::ModuleLoadError;
 use leptos::prelude::*;
-use view::{findings::thread_count, panel::Panel};
+use view::{panel::Panel, summary::thread_count};
 
 use crate::{
     platform::modules::in_module,

@@ -7,8 +7,9 @@ use api::{
 };
 use leptos::prelude::*;
 use view::{
-    findings::{all_clear, markdown, recording_facts, stake, top_title},
+    bug_report::markdown,
     rows::shown_name,
+    summary::{idle_remark, no_findings_text, recording_facts, stake, top_title},
 };
 
 use crate::{
@@ -27,11 +28,11 @@ use crate::{
 /// From this share of the run, a finding is marked as serious.
 const SERIOUS_SHARE: f64 = 0.1;
 
-fn finding_row(stores: Stores, finding: &Finding) -> AnyView {
+fn finding_row(stores: Stores, finding: &Finding, share_of: &str) -> AnyView {
     let (Finding { rule, title, text, share, merged, .. }, own) = (finding.clone(), finding.clone());
     let show = move |_| show_evidence(stores, |view, trace_info| view.showing_finding(&own, trace_info));
     let merged =
-        (!merged.is_empty()).then(|| view! { <span class="muted">"The same time: " {merged.join(". ")} "."</span> });
+        (!merged.is_empty()).then(|| view! { <span class="muted">"Also reported as: " {merged.join(". ")} "."</span> });
     view! {
         <li>
             <button class="finding" class:serious=share.ge(&SERIOUS_SHARE) || rule == Rule::UnreliableRecording node_ref=command(title.clone(), "Show the evidence") on:click=show>
@@ -39,7 +40,7 @@ fn finding_row(stores: Stores, finding: &Finding) -> AnyView {
                 <span class="finding-text">{text} " " {merged}</span>
                 <span class="finding-stake" title="The most that a fix could gain">
                     <span class="muted">{rule.title()}</span>
-                    <span>{stake(finding)}</span>
+                    <span>{stake(finding, share_of).map(|stake| format!("Could gain {stake}"))}</span>
                 </span>
             </button>
         </li>
@@ -54,7 +55,8 @@ fn checks(Findings { list, checks, .. }: &Findings) -> AnyView {
         0 => format!("{} made", counted(done.len() as u64, "check")),
         count => format!("{} made, {count} not possible with this recording", counted(done.len() as u64, "check")),
     };
-    let line = |Check { rule, needs }: &Check| view! { <dt>{rule.title()}</dt><dd>{needs.clone()}</dd> };
+    let line =
+        |Check { rule, needs }: &Check| view! { <dt>{rule.title()}</dt><dd>"Not checked. " {needs.clone()}</dd> };
     view! {
         <details class="checked" open=list.is_empty()>
             <summary>{lead}</summary>
@@ -92,15 +94,17 @@ fn top_functions(stores: Stores, top: &TopFunctions) -> AnyView {
 
 fn body(stores: Stores, findings: &Findings, shows_all: RwSignal<bool>) -> Vec<AnyView> {
     let shown = if shows_all.get() { findings.list.len() } else { Findings::SHOWN };
-    let rows: Vec<_> = findings.list.iter().take(shown).map(|finding| finding_row(stores, finding)).collect();
+    let rows: Vec<_> =
+        findings.list.iter().take(shown).map(|finding| finding_row(stores, finding, &findings.share_of)).collect();
     let list = match rows.is_empty() {
-        true => view! { <p class="verdict">{all_clear(findings)}</p> }.into_any(),
+        true => view! { <p class="verdict">{no_findings_text(findings)}</p> }.into_any(),
         false => view! { <ul aria-label="Findings">{rows}</ul> }.into_any(),
     };
     let more = findings.list.len().checked_sub(shown).filter(|&rest| rest > 0);
     let more =
         more.map(|rest| button(format!("Show {rest} more").into(), "", None, action(move || shows_all.set(true))));
-    let main = group("findings", [list].into_iter().chain(more).chain([checks(findings)]).collect());
+    let idle = idle_remark(findings).map(|text| view! { <p class="muted">{text}</p> }.into_any());
+    let main = group("findings", [list].into_iter().chain(more).chain(idle).chain([checks(findings)]).collect());
     // Without a timeline, the flame graph stands in its place.
     let top = findings.top.as_ref().filter(|_| stores.session.has_timeline());
     [main].into_iter().chain(top.map(|top| top_functions(stores, top))).collect()
