@@ -8,12 +8,19 @@ use model::Trace;
 use crate::{
     cache::{Cache, Cached, Caches},
     expr::parse::Vocabulary,
+    findings::{RULES_OF_CALLS, RuleList},
     metrics::metrics,
 };
 
 pub type Demangle = fn(&str) -> String;
-/// Its code is large and few expressions need it, so a host may fetch it on first use.
-pub type LoadDemangler = fn() -> Pin<Box<dyn Future<Output = Result<Demangle, ModuleLoadError>>>>;
+type Load<T> = fn() -> Pin<Box<dyn Future<Output = Result<T, ModuleLoadError>>>>;
+
+/// Code that few traces need, so that a host may fetch it on first use.
+#[derive(Clone, Copy)]
+pub struct LazyCode {
+    pub demangler: Load<Demangle>,
+    pub rules_of_calls: Load<RuleList>,
+}
 
 pub const DEMANGLE: Demangle = |symbol| symbols::demangled(symbol.as_bytes());
 
@@ -21,18 +28,20 @@ pub struct Context {
     pub trace: Trace,
     pub(crate) metrics: Vec<Metric>,
     pub(crate) default_metrics: Vec<String>,
-    pub(crate) load_demangler: LoadDemangler,
+    pub(crate) lazy_code: LazyCode,
     caches: Caches,
 }
 
 impl Context {
     pub fn new(trace: Trace) -> Self {
-        Self::with_demangler(trace, || Box::pin(async { Ok(DEMANGLE) }))
+        let (demangler, rules_of_calls): (Load<_>, Load<_>) =
+            (|| Box::pin(async { Ok(DEMANGLE) }), || Box::pin(async { Ok(RULES_OF_CALLS) }));
+        Self::with_lazy_code(trace, LazyCode { demangler, rules_of_calls })
     }
 
-    pub fn with_demangler(trace: Trace, load_demangler: LoadDemangler) -> Self {
+    pub fn with_lazy_code(trace: Trace, lazy_code: LazyCode) -> Self {
         let (metrics, preferred) = metrics(&trace);
-        Self { trace, metrics, default_metrics: vec![preferred], load_demangler, caches: Caches::default() }
+        Self { trace, metrics, default_metrics: vec![preferred], lazy_code, caches: Caches::default() }
     }
 
     pub(crate) fn vocabulary<'a>(&'a self, definitions: &'a [String]) -> Vocabulary<'a> {

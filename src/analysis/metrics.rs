@@ -24,9 +24,10 @@ pub(super) fn metrics(trace: &Trace) -> (Vec<Metric>, String) {
         };
         let wall = has_wall_time(file).then(|| Metric::new(Metric::WALL, Unit::NANOSECONDS, total));
         let thread_cpu = file.totals.thread_time.map(|total| Metric::new(Metric::THREAD_CPU, Unit::NANOSECONDS, total));
+        let gpu = file.totals.gpu_time.map(|total| Metric::new(Metric::GPU, Unit::NANOSECONDS, total));
         let main = wall.as_ref().filter(|_| !file.metrics.is_main).or(file.metrics.list.get(file.metrics.preferred));
         preferred = preferred.or(main.map(|metric| metric.name.clone()));
-        for metric in wall.iter().chain(&thread_cpu).chain(&file.metrics.list) {
+        for metric in wall.iter().chain(&thread_cpu).chain(&gpu).chain(&file.metrics.list) {
             match metrics.iter_mut().find(|known| known.name == metric.name) {
                 Some(known) => {
                     known.total += metric.total * metric.unit.in_terms_of(known.unit);

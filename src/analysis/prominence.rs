@@ -60,10 +60,12 @@ pub fn prominences(file: &TraceFile, busy: &[Option<i64>]) -> Vec<Prominence> {
             let are_markers = index > group.tracks.start && track.has_own_slices() && !track.is_async;
             all.push(match (busy[index], track.role) {
                 // They stay under their thread.
+                (None, TrackRole::Derived) => all[index - 1],
                 (None, _) if are_markers => all[index - 1],
                 (None, _) => Prominence::NoThread,
                 (Some(busy), TrackRole::Background) if busy < most / LIGHT_IN_BACKGROUND => Prominence::NearIdle,
                 (Some(_), TrackRole::Background) => Prominence::Light,
+                (Some(_), TrackRole::Interactive) if !track.subject.is_empty() => Prominence::Interactive,
                 (Some(busy), _) if busy < most / LIGHT => Prominence::NearIdle,
                 (Some(busy), TrackRole::Interactive) if busy >= most / LIGHT_IN_BACKGROUND => Prominence::Interactive,
                 (Some(busy), _) if busy >= most / BUSY => Prominence::Busy,

@@ -1,6 +1,11 @@
 //! What the page needs to know of a trace before it asks for any part of it.
 
-use api::trace::{Diagnostic, GroupInfo, Metric, Prominence, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind};
+use std::ops::Range;
+
+use api::{
+    trace::{Diagnostic, GroupInfo, Metric, Prominence, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind},
+    units::counted,
+};
 use itertools::Itertools;
 use model::{
     Activity, AddressKind, Content, Diagnostics, Extremes, FileRole, GpuOpKind, Row, RowKind, Slice, StackId, Style,
@@ -10,6 +15,8 @@ use store::{InOrder, Packed, Record, for_each};
 
 use crate::{
     aggregate::metric_set::derived,
+    event::screenshots::screenshots,
+    gpu::world_size,
     keys::useful::useful_groupings,
     metrics::metrics,
     presets::build_presets,
@@ -65,6 +72,8 @@ fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>, prominence: Prom
         id,
         name: track.name.clone(),
         detail: track.detail.clone(),
+        subject: track.subject.clone(),
+        is_merged: track.samples().is_some_and(|samples| samples.is_merged),
         kind,
         rows,
         busy,
@@ -79,6 +88,9 @@ fn summary(trace: &Trace) -> TraceSummary {
     let clock_start = trace.own_files().next().map_or(0, |(id, _)| trace.origin(id));
     let mut summary = TraceSummary {
         clock_start,
+        date_start: date_start(trace),
+        highlights: highlights(trace),
+        screenshots: screenshots(trace).map(|(time, _)| time).collect(),
         duration: trace.duration(),
         diagnostics: diagnostics(trace),
         file_infos: trace.file_infos.clone(),
@@ -124,6 +136,7 @@ fn summary(trace: &Trace) -> TraceSummary {
     summary.jobs = trace.jobs().count() as u32;
     [summary.job_noun, summary.step_noun] =
         [display_names.job, if display_names.step.is_empty() { "slice" } else { display_names.step }].map(String::from);
+    summary.process_noun = if display_names.process.is_empty() { "process" } else { display_names.process }.into();
     let is_untimed = |track: &Track| track.samples().is_some_and(|samples| samples.chart.is_empty());
     summary.has_timeline = trace.tracks().next().is_none() || !trace.tracks().all(|(_, track)| is_untimed(track));
     (summary.metrics, summary.default_metric) = metrics(trace);
@@ -135,6 +148,23 @@ fn summary(trace: &Trace) -> TraceSummary {
         groupings: useful_groupings(trace, &summary),
         ..summary
     }
+}
+
+/// A clock that counts from the machine's start would give a date in 1970.
+fn date_start(trace: &Trace) -> Option<i64> {
+    const YEARS_2001_TO_2096: Range<i64> = 1_000_000_000_000_000_000..4_000_000_000_000_000_000;
+    let (id, file) = trace.own_files().next()?;
+    trace.origin(id).checked_add(file.metadata.clock_base.unwrap_or(0)).filter(|time| YEARS_2001_TO_2096.contains(time))
+}
+
+fn highlights(trace: &Trace) -> Vec<String> {
+    let own = trace
+        .own_files()
+        .filter(|_| trace.own_files().count() == 1)
+        .flat_map(|(_, file)| file.metadata.highlights.clone());
+    let ranks = trace.own_files().filter(|(_, file)| file.metadata.rank.is_some()).count() as u64;
+    let of_job = world_size(trace).map(|size| format!("{} of {size}", counted(ranks, "rank")));
+    own.chain(of_job).collect()
 }
 
 fn diagnostics(trace: &Trace) -> Vec<Diagnostic> {

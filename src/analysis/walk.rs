@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
-use api::trace::Interval;
-use model::{Row, Slice};
-use store::Packed;
+use api::trace::{EventId, Interval, TrackId};
+use model::{Row, Slice, TraceFile};
+use store::{Packed, YieldBudget};
+
+use crate::{batches::for_each_paced, work::class::lanes};
 
 /// `S` is what a slice hands down to its children.
 pub struct Walk<'a, S> {
@@ -61,4 +63,20 @@ pub fn outward(rows: &[Row], row: usize, index: usize) -> impl Iterator<Item = (
     std::iter::successors(Some(at(row, index)), move |&(row, _, slice)| {
         rows[row].has_parents().then(|| at(row - 1, slice.parent as usize))
     })
+}
+
+/// Visits the finished slices of a file, in the order of their ids.
+pub async fn for_each_slice(file: &TraceFile, number: u32, mut visit: impl FnMut(EventId, Slice)) {
+    let mut budget = YieldBudget::default();
+    for (index, track) in (0..).zip(&file.tracks) {
+        for (row, slices) in lanes(track).flat_map(|(first, lane)| (first as usize..).zip(lane)) {
+            for_each_paced(0..slices.slices.len(), 1, &mut budget, |place| {
+                let slice = slices.slices.at(place);
+                if !slice.is_open() {
+                    visit(EventId::new(TrackId { file: number, index }, row, place), slice);
+                }
+            })
+            .await;
+        }
+    }
 }

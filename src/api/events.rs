@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    query::Function,
+    query::{Function, RowKey},
     trace::{ArgTree, Color, EventId, FlowKind, Interval, ThreadState, TrackId},
 };
 
@@ -57,6 +57,13 @@ pub struct EventDetails {
     /// The start as the file gives it.
     pub clock_time: i64,
     pub args: ArgTree,
+    /// The path of the arg that its file shows after its name, or empty.
+    pub name_arg: String,
+    pub warning: Option<Warning>,
+    /// The stack in its args, from the leaf.
+    pub stack: Vec<RowKey>,
+    /// A JPEG file in base64, if it is a screenshot.
+    pub image: Option<String>,
     pub parent: Option<EventSummary>,
     /// In time order. If there are too many to list, the longest, longest first.
     pub children: Vec<EventSummary>,
@@ -95,3 +102,30 @@ pub struct EventDetailsRequest(pub EventId);
 /// The first event of the first of these rows that has any in its interval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FirstEventRequest(pub Vec<(TrackId, u32, Interval)>);
+
+/// The screenshots at these places among those of the summary, each a JPEG file in base64.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScreenshotsRequest(pub Vec<u32>);
+
+/// Why a slice is marked on the timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Warning {
+    LongTask,
+    ForcedLayout,
+}
+
+impl Warning {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::LongTask => "Long task",
+            Self::ForcedLayout => "Forced layout",
+        }
+    }
+
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::LongTask => "Input waits until it ends.",
+            Self::ForcedLayout => "A script read a size after changing the page.",
+        }
+    }
+}

@@ -71,6 +71,14 @@ rules! {
     RepeatedWork = "repeated-work", "Repeated work",
     Outlier = "outlier", "Outlier",
     Growth = "growth", "Growth",
+    LongTask = "long-task", "Long task",
+    ForcedLayout = "forced-layout", "Forced layout",
+    IdleDevice = "idle-device", "Idle GPU",
+    LaunchBound = "launch-bound", "Launch overhead",
+    ExposedTransfer = "exposed-transfer", "Exposed transfer",
+    Straggler = "straggler", "Straggler",
+    RepeatedCalls = "repeated-calls", "Repeated calls",
+    SerialCalls = "serial-calls", "Serial calls",
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +139,9 @@ pub enum EvidenceKind {
     /// The details of the selected event.
     Event,
     Diff(RowKey),
+    Devices,
+    /// Of one request, or of two that are compared, by their numbers.
+    Waterfall(Vec<u32>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

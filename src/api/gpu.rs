@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::trace::{EventId, Interval};
+use crate::{
+    events::EventSummary,
+    trace::{EventId, Interval},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RanksRequest(pub Option<Interval>);
@@ -18,6 +21,8 @@ pub struct Rank {
     pub kept_waiting: i64,
     /// How long it waited for whichever came last.
     pub waited: i64,
+    /// Where it came last: how long after the median of the others, all added up.
+    pub late_by: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,18 +35,24 @@ pub struct Ranks {
     pub unmatched: u32,
     /// The most by which a rank's clock had to be put right for its calls to match.
     pub skew: i64,
+    /// How many ranks the job had, if that is more than the trace has.
+    pub world_size: Option<u32>,
+    pub steps: Vec<Step>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
-    /// As in [`Self::PARTS`]. They add up to the time from its first slice to its last, within the range.
-    pub times: [i64; 5],
+    pub usage: Usage,
+    /// What the host ran while nothing was queued, the longest first.
+    pub host: Vec<(String, i64)>,
 }
 
 impl Device {
     /// Each moment is in one. Copies count only while nothing else goes on.
     pub const PARTS: [&str; 5] = ["Compute", "Overlap", "Communication", "Copies", "Idle"];
+    /// Why it was idle.
+    pub const IDLE_CAUSES: [&str; 4] = ["Nothing queued", "Sync or copy", "Between kernels", "Launch not recorded"];
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,4 +71,41 @@ impl Collective {
     pub fn waited(&self) -> i64 {
         self.waits.iter().map(|&(_, wait)| wait).sum()
     }
+}
+
+/// What a device did in some time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// As in [`Device::PARTS`]. They cover only the time from its first slice to its last.
+    pub times: [i64; 5],
+    /// As in [`Device::IDLE_CAUSES`]. They add up to the last of `times`.
+    pub idle: [i64; 4],
+    pub kernels: u32,
+    /// The median and the longest time from the end of a launch to the start of its work.
+    pub launch_delay: Option<[i64; 2]>,
+    /// The most kernels and copies that were launched and had not started.
+    pub queue_depth: u32,
+}
+
+/// One iteration of a training loop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub name: String,
+    /// From its first start on any rank to its last end.
+    pub interval: Interval,
+    /// Times and counts are the mean of the devices, and the rest is the worst. None without devices.
+    pub usage: Option<Usage>,
+}
+
+/// For a kernel or a copy, its launch. For a launch, the work that it queued.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LaunchRequest(pub EventId);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LaunchDetails {
+    /// The launch, and then the slices around it.
+    pub callers: Vec<EventSummary>,
+    pub delay: Option<i64>,
+    /// The first few, and how many there are.
+    pub launched: (Vec<EventSummary>, usize),
 }

@@ -20,6 +20,7 @@ mod plain;
 pub mod protocol;
 pub mod query;
 pub mod request;
+pub mod requests;
 pub mod scene;
 pub mod search;
 pub mod table;

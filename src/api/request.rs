@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     diff::{Diff, DiffRequest},
-    events::{EventDetails, EventDetailsRequest, EventLocator, EventSummary, EventSummaryRequest, FirstEventRequest},
+    events::{
+        EventDetails, EventDetailsRequest, EventLocator, EventSummary, EventSummaryRequest, FirstEventRequest,
+        ScreenshotsRequest,
+    },
     export::{ChromeJsonRequest, ExportError, HtmlContents, HtmlContentsRequest, HtmlPlan, HtmlPlanRequest},
     expr::{CheckRequest, Completions, ParseError},
     findings::{Findings, FindingsRequest},
@@ -13,13 +16,14 @@ use crate::{
         CriticalPathRequest, FlowMatrix, FlowMatrixRequest, PathBreakdown, PathBreakdownRequest, PathSegment,
         TrackOrderRequest,
     },
-    gpu::{Ranks, RanksRequest},
-    histogram::{Histogram, HistogramRequest},
+    gpu::{LaunchDetails, LaunchRequest, Ranks, RanksRequest},
+    histogram::{Distribution, Histogram, HistogramRequest},
     jobs::{JobsRequest, SelectedJobs},
     legend::{Legend, LegendRequest},
     overview::{Overview, OverviewRequest},
     parallelism::{Parallelism, ParallelismRequest},
     query::QueryError,
+    requests::LatencyRequest,
     scene::{PrepareRequest, Scene, SceneRequest},
     search::{CountMatchesRequest, NextMatchRequest},
     table::{CsvRequest, TablePage, TableRequest},
@@ -90,4 +94,7 @@ requests! {
     Diff(DiffRequest) -> Result<Diff, QueryError>,
     Ranks(RanksRequest) -> Ranks,
     Findings(FindingsRequest) -> Findings,
+    Launch(LaunchRequest) -> LaunchDetails,
+    Latency(LatencyRequest) -> Distribution,
+    Screenshots(ScreenshotsRequest) -> Vec<String>,
 }

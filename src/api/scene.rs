@@ -9,7 +9,7 @@ use crate::{
     legend::Coloring,
     parallelism::WorkDefinition,
     plain,
-    query::Scope,
+    query::{NameArg, Scope},
     search::SearchQuery,
     trace::{Color, EventId, FlowKind, TrackId, Window},
 };
@@ -37,6 +37,7 @@ pub struct Derived {
     /// If the track of busy threads is shown, or threads are strips of a heat map.
     pub workload: Option<WorkDefinition>,
     pub has_thread_heat: bool,
+    pub name_args: Vec<NameArg>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -113,6 +114,7 @@ impl Shape {
     pub const UNFINISHED: u8 = 1;
     pub const BEGUN_EARLIER: u8 = 4;
     pub const IDLE: u8 = 8;
+    pub const HAS_WARNING: u8 = 0x40;
     pub const AWAITS: u8 = 0x80;
 
     /// Its thread does no work of its own in it.

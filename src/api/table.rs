@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     query::{AggregateQuery, DiffMode, DiffStatus, Function, RowKey, SelectedRow},
+    requests::{Bar, RequestFilter},
     trace::{EventId, Unit},
     tree::TreeExpansion,
 };
@@ -26,6 +27,10 @@ pub enum TableKind {
     Jobs(String),
     /// Of the function that is selected, or else of the hottest. The query must be by stack.
     Code(Option<SelectedRow>, CodeView),
+    Endpoints,
+    Requests(RequestFilter),
+    /// Of the requests with these numbers, with the ids of the rows that are folded.
+    Waterfall(Vec<u32>, Vec<u64>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +50,10 @@ pub enum Column {
     Max,
     Track,
     Stack,
+    /// The table that has it says what it is.
+    Other(u8),
+    /// The bars of a waterfall.
+    Bars,
 }
 
 impl Column {
@@ -65,6 +74,7 @@ impl Column {
             Self::Max => "Max",
             Self::Track => "Track",
             Self::Stack => "Stack",
+            Self::Other(_) | Self::Bars => "",
         }
     }
 }
@@ -129,6 +139,8 @@ pub enum Cell {
     Blank,
     Number(f64),
     Text(String),
+    /// One for each request, if that has the span.
+    Bars(Vec<Option<Bar>>),
 }
 
 impl From<Option<f64>> for Cell {
@@ -174,6 +186,8 @@ pub struct TablePage {
     pub code: Option<CodeInfo>,
     /// The side that an order without one goes by.
     pub focus: u8,
+    /// Its rows cannot be sorted.
+    pub has_fixed_order: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -211,6 +225,10 @@ pub struct CodeInfo {
 pub struct CsvRequest(pub TableRequest);
 
 impl TableRequest {
+    pub fn is_of_requests(&self) -> bool {
+        matches!(self.kind, TableKind::Endpoints | TableKind::Requests(_) | TableKind::Waterfall(..))
+    }
+
     pub fn is_code(&self) -> bool {
         matches!(self.kind, TableKind::Code(..))
     }

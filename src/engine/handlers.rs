@@ -9,16 +9,18 @@ use analysis::{
     event::{
         details::{event_details, event_summary, key_args},
         locate::locate_event,
+        screenshots::jpegs,
         search::cached_matches,
     },
     expr::check::check_expression,
     findings::findings,
     flame::flame_graph,
     flows::{matrix::flow_matrix, order_by_flows, path_breakdown, path_in},
-    gpu::ranks,
+    gpu::{cached_ranks, launch_details::launch_details},
     jobs::selected_jobs,
     overview::overview,
     parallelism::parallelism,
+    requests::{latency::latencies, tables::request_page},
     scene::{
         legend::legend,
         pipeline::{derived_scene, highlighted_scene, prepare_derived, prepare_highlights},
@@ -30,13 +32,13 @@ use analysis::{
 };
 use api::{
     diff::DiffRequest,
-    events::{EventDetailsRequest, EventLocator, EventSummaryRequest, FirstEventRequest},
+    events::{EventDetailsRequest, EventLocator, EventSummaryRequest, FirstEventRequest, ScreenshotsRequest},
     export::{ChromeJsonRequest, HtmlContentsRequest, HtmlPlanRequest},
     expr::CheckRequest,
     findings::FindingsRequest,
     flame::FlameRequest,
     flows::{CriticalPathRequest, FlowMatrixRequest, PathBreakdownRequest, TrackOrderRequest},
-    gpu::RanksRequest,
+    gpu::{LaunchRequest, RanksRequest},
     histogram::HistogramRequest,
     jobs::JobsRequest,
     legend::LegendRequest,
@@ -45,6 +47,7 @@ use api::{
     protocol::encode,
     query::QueryError,
     request::{AnyRequest, Request},
+    requests::LatencyRequest,
     scene::{PrepareRequest, SceneRequest},
     search::{CountMatchesRequest, NextMatchRequest},
     table::{CsvRequest, TableKind, TablePage, TableRequest},
@@ -76,6 +79,7 @@ macro_rules! with_handlers {
             main CountMatches => count_matches,
             main NextMatch => next_match,
             source Table if is_code => code_listing,
+            analyses Table if is_of_requests => table_of_requests,
             tables Table => table,
             source Csv => table_csv,
             tables Flame if is_basic => flame,
@@ -97,6 +101,9 @@ macro_rules! with_handlers {
             analyses Jobs => jobs,
             analyses Diff => diff_of_sides,
             analyses Ranks => gpu_ranks,
+            analyses Launch => launch,
+            analyses Latency => latency,
+            main Screenshots => screenshots,
             analyses ChromeJson => chrome_json,
             source HtmlContents => html_contents,
             source HtmlPlan => html_plan,
@@ -131,6 +138,7 @@ fn task<R: Request + 'static>(
 async fn any_page(context: &Context, request: &TableRequest) -> Result<TablePage, QueryError> {
     match &request.kind {
         TableKind::Code(selected_row, view) => code_page(context, request, selected_row.as_ref(), *view).await,
+        _ if request.is_of_requests() => request_page(context, request).await,
         _ => table_page(context, request).await,
     }
 }
@@ -314,8 +322,24 @@ pub fn diff_of_sides(context: Rc<Context>, request: DiffRequest) -> Task {
 pub fn gpu_ranks(context: Rc<Context>, request: RanksRequest) -> Task {
     task(context, request, async |context, request| {
         let RanksRequest(range) = *request;
-        ranks(&context.trace, range).await
+        Rc::unwrap_or_clone(cached_ranks(context, range).await)
     })
+}
+
+pub fn launch(context: Rc<Context>, request: LaunchRequest) -> Task {
+    task(context, request, async |context, request| launch_details(context, request.0).await)
+}
+
+pub fn table_of_requests(context: Rc<Context>, request: TableRequest) -> Task {
+    task(context, request, async |context, request| request_page(context, request).await)
+}
+
+pub fn latency(context: Rc<Context>, request: LatencyRequest) -> Task {
+    task(context, request, async |context, request| latencies(context, request).await)
+}
+
+pub fn screenshots(context: Rc<Context>, request: ScreenshotsRequest) -> Task {
+    task(context, request, async |context, request| jpegs(&context.trace, &request.0))
 }
 
 pub fn chrome_json(context: Rc<Context>, request: ChromeJsonRequest) -> Task {

@@ -6,7 +6,11 @@ use api::{
 };
 use model::{DiagnosticKind, Diagnostics, TraceFile, describe_file};
 
-use crate::{error::ImportError, registry::explain};
+use crate::{
+    error::ImportError,
+    formats::tsc_types::{add_types, is_tsc_trace},
+    registry::explain,
+};
 
 const BAD_FILE: DiagnosticKind = DiagnosticKind::warning("bad-file", "Files that could not be opened were skipped.");
 const NOT_A_TRACE: DiagnosticKind = DiagnosticKind::info("passed-over", "Files that are not traces were skipped.");
@@ -24,6 +28,8 @@ pub struct Batch {
     diagnostics: Diagnostics,
     /// Each after the name of its file.
     failures: Vec<(String, String)>,
+    /// Files that only explain a trace.
+    companions: Vec<(InputMeta, TraceFile)>,
     enclosed: usize,
     /// What is wrong with the first archive that could not be read to its end.
     archive_damage: Option<String>,
@@ -42,6 +48,7 @@ impl Batch {
         let is_found = input_meta.name.contains('/');
         match outcome {
             Ok(file) if !file.enclosed.is_empty() => return self.unpack(input_meta, file),
+            Ok(file) if file.is_companion() => self.companions.push((input_meta.clone(), file)),
             Ok(file) if is_found && file.metadata.is_doubtful => self.skip(input_meta),
             Ok(file) => {
                 self.estimated_bytes += file.estimated_bytes;
@@ -90,6 +97,32 @@ impl Batch {
             ..archive.clone()
         };
         file.enclosed.into_iter().map(|(path, bytes)| (input_meta(&path), bytes)).collect()
+    }
+
+    /// To be called once all files have been added. With `--build`, tsc writes a pair such as trace.7-1.json and
+    /// types.7-1.json for each project.
+    pub fn apply_companions(&mut self) {
+        let is_alone = self.companions.len() == 1;
+        for (meta, types) in std::mem::take(&mut self.companions) {
+            let mut traces: Vec<_> = self
+                .files
+                .iter_mut()
+                .filter(|(info, file)| info.initial_side == meta.side && is_tsc_trace(file))
+                .collect();
+            if !is_alone || traces.len() > 1 {
+                traces.retain(|(info, _)| info.name.replace("trace", "types") == meta.name.replace("trace", "types"));
+            }
+            let Some((info, file)) = traces.pop() else {
+                self.refuse(
+                    &meta,
+                    "This file lists TypeScript's types. Open it together with the trace.json beside it.",
+                );
+                continue;
+            };
+            add_types(file, &types.metadata.type_names);
+            info.companions.push((meta.input, meta.name.clone()));
+            self.diagnostics.merge_file(&meta.name, &types.diagnostics);
+        }
     }
 
     /// What to tell the user at once, if some files could not be opened.

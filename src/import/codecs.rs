@@ -140,3 +140,25 @@ impl Codec for Utf16 {
         2 * units.len()
     }
 }
+
+/// Messages that each follow their length, in four big-endian bytes. Joined without it, they are one valid stream.
+#[derive(Default)]
+pub(super) struct LengthPrefixed {
+    /// Of the present message.
+    left: usize,
+}
+
+impl Codec for LengthPrefixed {
+    fn decode(&mut self, input: &[u8], _is_last: bool, output: &mut Vec<u8>) -> usize {
+        let mut rest = &input[..input.len().min(STEP_BYTES)];
+        loop {
+            let (part, after) = rest.split_at(self.left.min(rest.len()));
+            output.extend_from_slice(part);
+            self.left -= part.len();
+            let Some((&length, after)) = after.split_first_chunk() else {
+                return input.len().min(STEP_BYTES) - after.len();
+            };
+            (self.left, rest) = (u32::from_be_bytes(length) as usize, after);
+        }
+    }
+}

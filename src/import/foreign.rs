@@ -33,7 +33,7 @@ pub(super) fn error(head: &[u8]) -> Option<ImportError> {
         ),
         (
             starts(&[b"\n"]) && contains(&head[..head.len().min(2048)], "\n\x0cservice.name\x12"),
-            Foreign("OTLP as protobuf", "Export it as JSON: give the collector's file exporter `format: json`."),
+            Foreign("OTLP that starts with logs or metrics", "Export traces to a file of their own."),
         ),
         (
             is_etl(head),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use model::{Builder, DiagnosticKind, Preview, TraceFile, limits::MAX_DEPTH};
 
 use crate::{
+    arg_stacks,
     chunk::Chunk,
     decompressor::Decompressor,
     endings::explain_error,
@@ -13,7 +14,7 @@ use crate::{
     other_format::OtherFormat,
     reader::{Embedded, Format, Reader},
     registry::Registry,
-    roles,
+    roles, web,
 };
 
 /// Why an import ends before the end of its file.
@@ -162,14 +163,24 @@ impl Importer {
         if self.builder.has_too_many_tracks() { Err(ImportError::TOO_MANY_TRACKS) } else { Ok(()) }
     }
 
-    fn build(self) -> Result<TraceFile, ImportError> {
+    fn build(mut self) -> Result<TraceFile, ImportError> {
         self.check_tracks()?;
         drop((self.reader, self.preview));
         if self.builder.stacks.depth() > MAX_DEPTH {
             return Err(ImportError::TOO_DEEP);
         }
+        roles::mark_operations(&mut self.builder.frame_table);
+        let is_of_browser = web::is_of_browser(&self.builder.frame_table);
+        arg_stacks::read(&mut self.builder, is_of_browser);
+        let screenshots = std::mem::take(&mut self.builder.screenshots);
         let mut file = self.builder.finish(self.format.name);
-        roles::mark(&mut file);
+        roles::mark_tracks(&mut file);
+        if file.metadata.has_script_samples {
+            file.merge_script_samples();
+        }
+        if is_of_browser {
+            web::describe(&mut file, screenshots);
+        }
         Ok(file)
     }
 }

@@ -1,6 +1,7 @@
 //! From a file's bytes to a [`TraceFile`]. A [`Decompressor`] decompresses it and detects the format, and an
 //! [`Importer`] reads the text. Chunks of that text can be read elsewhere, in any order, as [`Chunk`]s.
 
+mod arg_stacks;
 mod batch;
 mod chunk;
 mod codecs;
@@ -21,7 +22,9 @@ mod registry;
 mod repack;
 mod roles;
 mod sched;
+mod web;
 mod whole;
+mod wire;
 
 pub use self::{
     batch::Batch,

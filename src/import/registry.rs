@@ -4,10 +4,10 @@ use itertools::Itertools;
 use model::Builder;
 
 use crate::{
-    codecs::{Codec, Gzip, Utf16, Zstd},
+    codecs::{Codec, Gzip, LengthPrefixed, Utf16, Zstd},
     error::ImportError,
     foreign,
-    formats::{FORMATS, archive, linux::embedded, trace_event},
+    formats::{FORMATS, archive, linux::embedded, spans, trace_event},
     head::SNIFF_BYTES,
     reader::{Embedded, Format, Syntax},
 };
@@ -48,8 +48,13 @@ fn detect(head: &[u8]) -> Result<Detected, ImportError> {
     if matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) {
         return Ok(Detected::Codec(Box::<Zstd>::default()));
     }
+    if spans::is_length_prefixed(head) {
+        return Ok(Detected::Codec(Box::<LengthPrefixed>::default()));
+    }
     // An archive starts with the name of a file, which may look like another kind's magic number.
-    if let Some(error) = foreign::error(head).filter(|_| !archive::is_tar(head)) {
+    if let Some(error) =
+        foreign::error(head).filter(|_| !archive::is_tar(head) && !(spans::PROTOBUF_FORMAT.sniff)(head))
+    {
         return Err(error);
     }
     FORMATS

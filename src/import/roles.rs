@@ -2,12 +2,12 @@
 
 use api::trace::{Operation, TrackRole};
 use itertools::Itertools;
-use model::{FrameTable, TraceFile, Track};
+use model::{Activity, FrameTable, TraceFile, Track};
 use store::for_each;
 
 use crate::sched::command::{TRACERS, mark_other_programs};
 
-fn operation(name: &str) -> Option<Operation> {
+fn operation(name: &str, category: &str) -> Option<Operation> {
     Some(match name {
         // V8, Blink, SpiderMonkey and the JVM.
         "(garbage collector)"
@@ -23,32 +23,29 @@ fn operation(name: &str) -> Option<Operation> {
         | "minor GC"
         | "major GC"
         | "Garbage Collection" => Operation::Pause,
-        // Chromium's tasks, and its entries into scripts.
-        "(program)"
-        | "Program"
+        // Chromium, and Android's main loop.
+        "Program"
         | "RunTask"
         | "ThreadControllerImpl::RunTask"
-        | "ThreadController active"
-        | "ThreadPool_RunTask"
         | "TaskQueueManager::ProcessTaskFromWorkQueue"
         | "MessageLoop::RunTask"
+        | "Looper.dispatchMessage" => Operation::Task,
+        "EvaluateScript" | "FunctionCall" | "RunMicrotasks" | "V8.Execute" | "v8.run" | "v8.callFunction"
+        | "v8.evaluateModule" | "V8.RunMicrotasks" => Operation::Script,
+        "Layout" | "UpdateLayoutTree" | "RecalculateStyles" if category.contains("devtools.timeline") => {
+            Operation::Layout
+        }
+        "(program)"
+        | "ThreadController active"
+        | "ThreadPool_RunTask"
         | "TaskGraphRunner::RunTask"
         | "Receive mojo message"
         | "Receive mojo reply"
         | "SimpleWatcher::OnHandleReady"
-        | "EvaluateScript"
-        | "FunctionCall"
         | "EventDispatch"
         | "TimerFire"
         | "FireAnimationFrame"
-        | "RunMicrotasks"
-        | "V8.Execute"
-        | "v8.run"
-        | "v8.callFunction"
-        | "v8.evaluateModule"
-        | "V8.RunMicrotasks"
-        | "BlinkScheduler_PerformMicrotaskCheckpoint"
-        | "Looper.dispatchMessage" => Operation::Dispatch,
+        | "BlinkScheduler_PerformMicrotaskCheckpoint" => Operation::Dispatch,
         // Node.js, clang and Bazel.
         "RunAndClearNativeImmediates"
         | "RunTimers"
@@ -56,9 +53,9 @@ fn operation(name: &str) -> Option<Operation> {
         | "ExecuteCompiler"
         | "subprocess.run"
         | "ActionContinuation.execute" => Operation::Dispatch,
-        _ if name.starts_with("ProfilerStep#") || name.starts_with("Worker #") && name.ends_with(" working") => {
-            Operation::Dispatch
-        }
+        _ if name.starts_with("Choreographer#doFrame") => Operation::Task,
+        _ if name.starts_with("ProfilerStep#") => Operation::Step,
+        _ if name.starts_with("Worker #") && name.ends_with(" working") => Operation::Dispatch,
         _ if name.starts_with("V8.GC_") => Operation::Collector,
         _ if name.starts_with("fs.sync.") => Operation::Io,
         // Android's runtime.
@@ -111,13 +108,18 @@ fn with_word_break((this, next): (char, char)) -> impl Iterator<Item = char> {
     [this.to_ascii_lowercase()].into_iter().chain((this.is_lowercase() && next.is_uppercase()).then_some(' '))
 }
 
-pub(super) fn mark(file: &mut TraceFile) {
-    let TraceFile { frame_table, tracks, .. } = file;
+pub(super) fn mark_operations(frame_table: &mut FrameTable) {
     for_each(frame_table.ids(), |id| {
-        if let Some(operation) = operation(frame_table.name(id)) {
+        if let Some(operation) = operation(frame_table.name(id), frame_table.text(frame_table.get(id).category)) {
             frame_table.set_operation(id, operation);
+        } else if frame_table.name(id) == "CpuProfiler::StartProfiling" {
+            frame_table.set_activity(id, Activity::Overhead);
         }
     });
+}
+
+pub(super) fn mark_tracks(file: &mut TraceFile) {
+    let TraceFile { frame_table, tracks, .. } = file;
     for track in &mut *tracks {
         if track.thread.is_some() {
             track.role =

@@ -167,6 +167,18 @@ impl ArgsStore {
         self.blocks.iter().step_by(self.blocks.len().div_ceil(MAX_BLOCKS).max(1)).map(Block::inflate).any(has_key)
     }
 
+    /// Visits, in order, the values whose text holds `needle`.
+    pub fn for_each_with(&self, needle: &str, visit: &mut dyn FnMut(ArgsId, &[u8])) {
+        let finder = memchr::memmem::Finder::new(needle);
+        for block in &self.blocks {
+            let inflated = block.inflate();
+            if finder.find(&inflated).is_some() {
+                let found = (block.first..).zip(values(&inflated)).filter(|(_, json)| finder.find(json).is_some());
+                for_each(found, |(index, json)| visit(ArgsId::new(index), json));
+            }
+        }
+    }
+
     pub fn tree(&self, ids: impl IntoIterator<Item = ArgsId>) -> ArgTree {
         let mut tree = ArgTree::default();
         for id in ids {

@@ -53,6 +53,12 @@ impl Category {
     // Distributed traces.
     pub const ERROR: Self = Self::new("error", Color::RED);
 
+    // Web pages.
+    pub const NETWORK: Self = Self::new("network", Color::BLUE.light());
+    pub const INTERACTION: Self = Self::new("interaction", Color::YELLOW);
+    pub const INTERACTION_PHASE: Self = Self::new("interaction", Color::YELLOW.light());
+    pub const MILESTONE: Self = Self::new("milestone", Color::GREEN);
+
     // Counters.
     pub const CORE_LOAD: Self = Self::new("", Color::RED);
     pub const THREAD_LOAD: Self = Self::new("", Color::GREEN);

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use api::trace::{Diagnostic, Metric};
+use api::trace::{Diagnostic, Metric, Operation};
 use store::{Packed, for_each};
 
 use crate::{
@@ -28,7 +28,26 @@ pub(super) struct FlameChartBuilder {
     functions: Rc<Functions>,
     /// By the id of a sample's stack.
     simplified: Vec<StackId>,
+    /// A stack that is only a collector, and by the id of any other that stack with the collector on top.
+    collector: Option<(StackId, Vec<StackId>)>,
     slices: u64,
+}
+
+/// V8 samples its collector without the stack that it interrupts. Drawn so, each collection would cut the chart in two.
+fn add_collector(functions: &mut Functions, frame_table: &FrameTable) -> Option<(StackId, Vec<StackId>)> {
+    let is_collector = |frame| frame_table.get(frame).operation == Operation::Pause;
+    let (alone, _, collector) =
+        functions.stacks.steps_from(0).find(|&(_, caller, frame)| caller == StackId::EMPTY && is_collector(frame))?;
+    let mut on_top = vec![alone];
+    for_each(functions.stacks.steps_from(0).collect::<Vec<_>>().into_iter(), |(stack, _, leaf)| {
+        let frame = frame_table.get(leaf);
+        let is_script = frame.activity.is_busy() && frame.operation == Operation::Other;
+        on_top.push(if is_script { functions.stacks.push(stack, collector) } else { alone });
+        if functions.jumps.len() < functions.stacks.count() {
+            functions.add_jump(stack);
+        }
+    });
+    Some((alone, on_top))
 }
 
 impl FlameChartBuilder {
@@ -51,11 +70,13 @@ impl FlameChartBuilder {
                 }
             },
         );
+
+        let collector = add_collector(&mut functions, frame_table);
         functions.stacks.seal();
         if let Some(symbolicated) = symbolicated {
             simplified = symbolicated.of_recorded.iter().map(|stack| simplified[stack.index()]).collect();
         }
-        Self { functions: Rc::new(functions), simplified, slices: 0 }
+        Self { functions: Rc::new(functions), simplified, collector, slices: 0 }
     }
 
     pub fn draw(&mut self, samples: &mut Samples, metrics: &Metrics, diagnostics: &mut Diagnostics) {
@@ -79,8 +100,13 @@ impl FlameChartBuilder {
                 // A timer ticks unevenly, and says nothing of a gap that is shorter than a tick.
                 let is_tick =
                     counted.and_then(|place| metrics.weights(&sample).get(place)).is_some_and(|&weight| weight > 0.0);
-                (lasting, slack) =
-                    ((self.simplified[stack.index()], time + duration), if is_tick { duration } else { 0 });
+                let stack = match (self.simplified[stack.index()], &self.collector) {
+                    (stack, Some((alone, on_top))) if stack == *alone => {
+                        on_top.get(lasting.0.index()).copied().unwrap_or(lasting.0)
+                    }
+                    (stack, _) => stack,
+                };
+                (lasting, slack) = ((stack, time + duration), if is_tick { duration } else { 0 });
             }
             let next = samples.get(index + 1).map_or(i64::MAX, |next| next.time);
             let (stack, end) = (lasting.0, if next < lasting.1.saturating_add(slack) { next } else { lasting.1 });

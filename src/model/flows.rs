@@ -62,6 +62,16 @@ impl Flows {
         Self { flows, reach }
     }
 
+    /// For when tracks or slices have moved. `place` is given the track, the row and the index of each end.
+    pub(super) fn move_ends(&mut self, place: &dyn Fn([u32; 3]) -> [u32; 3]) {
+        let moved = |flow: Flow| {
+            let [from_track, from_row, from_index] = place([flow.from_track, flow.from_row, flow.from_index]);
+            let [to_track, to_row, to_index] = place([flow.to_track, flow.to_row, flow.to_index]);
+            Flow { from_track, from_row, from_index, to_track, to_row, to_index, ..flow }
+        };
+        self.flows = self.flows.iter().map(moved).collect();
+    }
+
     pub fn count(&self) -> usize {
         self.flows.len()
     }

@@ -77,6 +77,17 @@ pub enum GpuOpKind {
     DeviceSync,
 }
 
+impl GpuOpKind {
+    #[inline]
+    pub fn is_kernel(self) -> bool {
+        matches!(self, Self::Compute | Self::Collective)
+    }
+
+    pub fn is_on_device(self) -> bool {
+        self.is_kernel() || self == Self::Copy
+    }
+}
+
 /// Where in a program a frame or a slice is. What the file does not say is empty or zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CodeLocation {

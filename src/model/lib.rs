@@ -6,6 +6,7 @@ mod builder;
 mod category;
 mod chart;
 mod counter;
+mod derived_tracks;
 mod diagnostics;
 mod file_set;
 mod flows;
@@ -16,6 +17,7 @@ mod metadata;
 mod program_files;
 mod row;
 mod runs;
+mod sampled_slices;
 mod samples;
 mod schedule;
 mod stacks;
@@ -40,7 +42,7 @@ pub use self::{
     flows::{Flow, Flows},
     frames::{Activity, AddressKind, CodeLocation, Frame, FrameTable, GpuOpKind, Instruction},
     ids::{ArgsId, CounterId, CustomTrackId, FrameId, ProcessId, RecordedId, StackId, StringId, ThreadId},
-    metadata::{CallStats, DisplayNames, FileRole, HeapChange, Nesting},
+    metadata::{CallStats, DisplayNames, FileRole, HeapChange, Nesting, Screenshot},
     program_files::{ProgramFile, ProgramFiles, RecordingFile, as_path, common_suffix_len, normalize_path},
     row::{Row, RowKind, Slice},
     samples::{Sample, Samples},

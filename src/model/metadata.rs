@@ -3,7 +3,7 @@
 use api::{jobs::Job, trace::Interval};
 use store::{Packed, record};
 
-use crate::ids::{ArgsId, RecordedId};
+use crate::ids::{ArgsId, RecordedId, StackId};
 
 #[derive(Default)]
 pub struct Metadata {
@@ -18,6 +18,17 @@ pub struct Metadata {
     pub clock_base: Option<i64>,
     /// Of its process, among those of a distributed job.
     pub rank: Option<u32>,
+    pub world_size: Option<u32>,
+    /// Figures that the users of its format look at first, in a few words each.
+    pub highlights: Vec<String>,
+    /// In time order.
+    pub screenshots: Vec<Screenshot>,
+    /// The args that hold a stack, in order, each with that.
+    pub arg_stacks: Vec<(ArgsId, StackId)>,
+    /// Its samples are of the scripts that its slices run.
+    pub has_script_samples: bool,
+    /// If it only explains another file: by their ids, the types that that one refers to.
+    pub type_names: Vec<String>,
 
     pub role: FileRole,
     /// Its frames are addresses, and it may have come with the binaries that name them.
@@ -58,10 +69,13 @@ pub enum Nesting {
 pub struct DisplayNames {
     pub step: &'static str,
     pub job: &'static str,
+    pub process: &'static str,
     /// A title.
     pub preparing: &'static str,
     /// The args that say most about a slice.
     pub key_args: &'static [&'static str],
+    /// Generic names, each with the path of the arg that is shown after it. An empty name stands for any other.
+    pub name_args: &'static [(&'static str, &'static str)],
 }
 
 /// A kind of sample that is one call, and the places among the weights of what is known of it.
@@ -81,4 +95,12 @@ record! {
         /// The args of the sample that allocated it, which no other has.
         pub allocation: ArgsId,
     }
+}
+
+pub struct Screenshot {
+    pub time: i64,
+    /// Those that hold it.
+    pub args: ArgsId,
+    /// In base64.
+    pub jpeg: String,
 }

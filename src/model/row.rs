@@ -33,6 +33,7 @@ impl Slice {
     pub const BEGUN_EARLIER: u8 = Shape::BEGUN_EARLIER;
     pub const IDLE: u8 = Shape::IDLE;
     pub const UNCOUNTED: u8 = 16;
+    pub const SAMPLED: u8 = 32;
 
     pub fn new(Interval { start, end }: Interval, frame: FrameId, args: Option<ArgsId>) -> Self {
         Self { start, duration: end - start, frame, args, end_args: None, parent: 0, flags: 0, thread_time: None }
@@ -53,6 +54,12 @@ impl Slice {
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.flags & Self::IDLE != 0
+    }
+
+    /// It is a run of samples in one function, and no call. It always lies within a recorded slice.
+    #[inline]
+    pub fn is_sampled(&self) -> bool {
+        self.flags & Self::SAMPLED != 0
     }
 
     /// If not, it is drawn but is in no sum.

@@ -38,6 +38,8 @@ pub struct Samples {
     pub chart: Vec<Row>,
     /// What the rows of the chart are made from, unless they came finished.
     pub runs: Option<Rc<Runs>>,
+    /// Its stacks are also among the slices of its thread.
+    pub is_merged: bool,
 }
 
 impl Samples {

@@ -116,10 +116,10 @@ impl Trace {
         })
     }
 
-    /// Those of the first file that has jobs.
+    /// Those of the first file that has jobs, or else of the first.
     pub fn display_names(&self) -> DisplayNames {
         let file = self.files.iter().find(|file| !file.metadata.jobs.is_empty());
-        file.map_or_else(DisplayNames::default, |file| file.metadata.display_names)
+        file.or(self.files.first()).map_or_else(DisplayNames::default, |file| file.metadata.display_names)
     }
 
     pub fn duration(&self) -> i64 {
@@ -170,6 +170,7 @@ pub fn describe_file(name: String, input: u32, side: u8, file: &TraceFile) -> Fi
         inner_name: name.clone(),
         name,
         input,
+        companions: Vec::new(),
         initial_side: given_side,
         settings: FileSettings::on(side),
         format: file.format.into(),

@@ -60,6 +60,8 @@ pub struct Group {
 pub struct Track {
     pub name: String,
     pub detail: String,
+    /// What it works on, such as a page's URL.
+    pub subject: String,
     /// A thread's states, its slices and its samples are a track each, one after the other.
     pub thread: Option<RecordedId>,
     /// What the file's own tool numbers the thread.
@@ -109,6 +111,11 @@ impl TraceFile {
         self.tracks[self.schedule.tracks[place as usize] as usize].resource()
     }
 
+    /// It is no trace, and only explains one.
+    pub fn is_companion(&self) -> bool {
+        !self.metadata.type_names.is_empty()
+    }
+
     /// Whether its slices have their parents by calls, and not by their rows.
     pub fn has_calls(&self) -> bool {
         self.metadata.nesting != Nesting::ByRows
@@ -134,6 +141,13 @@ impl TraceFile {
     /// Whether it shows its threads' time from another angle, as a compiler's headers do.
     pub fn is_secondary_track(&self, track: &Track) -> bool {
         self.metadata.role == FileRole::BuildStep && matches!(track.content, Content::Async(_))
+    }
+
+    /// The stack in the args of a slice or an instant.
+    pub fn stack_in_args(&self, slice: &Slice) -> Option<StackId> {
+        let stacks = &self.metadata.arg_stacks;
+        let find = |args| stacks.binary_search_by_key(&args, |&(id, _)| id).ok();
+        Some(stacks[slice.args.into_iter().chain(slice.end_args).find_map(find)?].1)
     }
 
     /// The functions of a recorded stack, from the leaf to the root.
@@ -251,6 +265,8 @@ pub struct Totals {
     pub slice_duration: i128,
     /// The CPU time of the outermost slices that have any. None if no slice has.
     pub thread_time: Option<f64>,
+    /// That of all kernels. None if it has none.
+    pub gpu_time: Option<f64>,
     pub instants: u64,
     pub counter_points: u64,
 }

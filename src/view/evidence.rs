@@ -36,7 +36,11 @@ impl ViewState {
     pub fn showing(self, Evidence { kind, interval, place, event }: &Evidence, trace_info: &TraceInfo) -> Self {
         let initial = Self::initial(trace_info);
         let mut view = Self {
-            scope: Scope { definitions: self.scope.definitions.clone(), ..Scope::default() },
+            scope: Scope {
+                definitions: self.scope.definitions.clone(),
+                name_args: self.scope.name_args.clone(),
+                ..Scope::default()
+            },
             metrics: initial.metrics,
             counted: initial.counted,
             search: initial.search,
@@ -77,6 +81,11 @@ impl ViewState {
                 Panel::Parallelism
             }
             EvidenceKind::Event => Panel::Selection,
+            EvidenceKind::Devices => Panel::Gpus,
+            EvidenceKind::Waterfall(numbers) => {
+                (view.requests, view.drawer_maximized) = (numbers.clone(), true);
+                Panel::Waterfall
+            }
             EvidenceKind::Diff(row) => {
                 view.select_row(row);
                 Panel::Diff

@@ -45,8 +45,10 @@ pub fn in_use(file_infos: &[FileInfo]) -> [Vec<usize>; 2] {
     let has_own = file_infos.iter().any(|file_info| file_info.initial_side != FileSettings::BASELINE);
     for file_info in file_infos {
         let list = &mut inputs[usize::from(has_own && file_info.initial_side == FileSettings::BASELINE)];
-        if let Err(place) = list.binary_search(&(file_info.input as usize)) {
-            list.insert(place, file_info.input as usize);
+        for input in file_info.companions.iter().map(|&(input, _)| input).chain([file_info.input]) {
+            if let Err(place) = list.binary_search(&(input as usize)) {
+                list.insert(place, input as usize);
+            }
         }
     }
     inputs

@@ -50,6 +50,8 @@ pub struct Arrangement {
     pub hides_sleeps: bool,
     /// The flame charts of samples, which would push threads that wakeup each other far apart.
     pub hides_stacks: bool,
+    /// Samples that are drawn among their thread's slices have their own track too.
+    pub shows_merged_samples: bool,
     pub is_by_flows: bool,
     /// Threads are hidden unless they are busy for longer than the trace's duration divided by this.
     pub idle_divisor: Option<u32>,
@@ -126,6 +128,7 @@ impl Arrangement {
             }
             self.has_thread_heat &= track.busy.is_none();
             self.shows_near_idle |= self.is_by_load && track.prominence == Prominence::NearIdle;
+            self.shows_merged_samples |= track.is_merged;
             self.hides_stacks &= track.kind != TrackKind::Samples;
             self.idle_divisor
                 .take_if(|divisor| !is_busy_enough(track.busy, trace_info.summary.duration, Some(*divisor)));
@@ -134,7 +137,7 @@ impl Arrangement {
 }
 
 fn passes(filter: &TrackFilter, group: &GroupInfo, track: &TrackInfo) -> bool {
-    filter.keeps([&group.name, &group.detail, &track.name, &track.detail])
+    filter.keeps([&group.name, &group.detail, &track.name, &track.detail, &track.subject])
 }
 
 /// A group's heading or one of its tracks.
@@ -319,6 +322,7 @@ impl Layout {
                     arrangement.is_heat(track) && group.tracks[..position].last().is_some_and(is_same_thread);
                 let is_shown = track.rows > 0
                     && !is_repeat
+                    && (!track.is_merged || arrangement.shows_merged_samples)
                     && !(arrangement.hides_stacks && track.kind == TrackKind::Samples)
                     && is_busy_enough(track.busy, trace_info.summary.duration, arrangement.idle_divisor)
                     && passes(&filter, group, track)

@@ -54,7 +54,15 @@ pub fn summary_json(TraceInfo { summary, groups, .. }: &TraceInfo) -> impl Seria
         flows: summary.flows,
         switches: summary.switches,
         samples: summary.samples(),
-        tracks: tracks.map(|track| format!("{} {}", track.name, track.detail).trim_end().into()).collect(),
+        tracks: tracks
+            .map(|track| {
+                [&*track.name, &track.detail, &track.subject]
+                    .into_iter()
+                    .filter(|text| !text.is_empty())
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            })
+            .collect(),
         metrics: &summary.metrics,
         notes: summary
             .diagnostics

@@ -82,6 +82,8 @@ macro_rules! view_fields {
             all_arrows: bool,
             /// Times are on the file's own clock.
             has_raw_times: bool,
+            /// They are dates, if the file has them.
+            shows_dates: bool,
             /// The end of the critical path that is highlighted.
             path_target: Option<api::flows::PathTarget>,
             pinned_scroll: f64,
@@ -115,6 +117,9 @@ macro_rules! view_fields {
             /// The thread whose waits are shown.
             waiting_thread: Option<api::trace::TrackId>,
             wait_view: $crate::state::WaitView,
+            request_filter: api::requests::RequestFilter,
+            /// The numbers of those in the waterfall: one, or two that are compared.
+            requests: Vec<u32>,
             flame_style: api::waits::FlameStyle,
             symbol_options: api::trace::SymbolOptions,
             code_style: $crate::state::CodeStyle,

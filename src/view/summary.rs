@@ -29,7 +29,7 @@ pub fn recording_facts(trace_info: &TraceInfo) -> Vec<String> {
     let length = summary.has_timeline.then(|| duration(summary.duration as f64));
     let counts =
         counts.into_iter().filter(|&(number, _, least)| number >= least).map(|(number, noun, _)| counted(number, noun));
-    [summary.format.clone()].into_iter().chain(length).chain(counts).collect()
+    [summary.format.clone()].into_iter().chain(length).chain(counts).chain(summary.highlights.clone()).collect()
 }
 
 /// "120 ms, 38% of the run", or nothing.

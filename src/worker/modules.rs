@@ -5,6 +5,7 @@
 //! | `formats` | All other importers, archives and zstd |
 //! | `symbols` | ELF, DWARF and demangling, and changes to the open trace |
 //! | `findings` | The rules of the diagnosis, which follows the first picture |
+//! | `calls` | The rules for GPUs, ranks and requests |
 //! | `tables` | Tables, flame graphs, and the checking of expressions |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
 //! | `source` | Source listings, the disassembler, and exports of files |
@@ -12,7 +13,10 @@
 
 use std::rc::Rc;
 
-use analysis::context::{Context, DEMANGLE, Demangle};
+use analysis::{
+    context::{Context, DEMANGLE, Demangle, LazyCode},
+    findings::{RULES_OF_CALLS, RuleList},
+};
 use api::{
     protocol::ModuleLoadError,
     request::{AnyRequest, request_types},
@@ -49,8 +53,15 @@ pub async fn registry() -> Result<&'static Registry, ModuleLoadError> {
     in_module!(formats, all_formats: &'static Registry = Registry::ALL)
 }
 
-pub async fn demangler() -> Result<Demangle, ModuleLoadError> {
+pub const LAZY_CODE: LazyCode =
+    LazyCode { demangler: || Box::pin(demangler()), rules_of_calls: || Box::pin(rules_of_calls()) };
+
+async fn demangler() -> Result<Demangle, ModuleLoadError> {
     in_module!(symbols, demangle_symbol: Demangle = DEMANGLE)
+}
+
+async fn rules_of_calls() -> Result<RuleList, ModuleLoadError> {
+    in_module!(calls, rules_for_calls: RuleList = RULES_OF_CALLS)
 }
 
 pub async fn symbolicator() -> Result<Symbolicate, ModuleLoadError> {

@@ -19,8 +19,12 @@ fn read(path: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
+/// These have their problems planted too.
+const EXAMPLES: [&str; 3] = ["page.json", "ranks.tar", "shop.otlp.pb"];
+
 fn recording(name: &str) -> Trace {
-    merge(&[(name, 1, read(&format!("tests/fixtures/findings/{name}.gz")))])
+    let folder = if EXAMPLES.contains(&name) { "assets/examples" } else { "tests/fixtures/findings" };
+    merge(&[(name, 1, read(&format!("{folder}/{name}.gz")))])
 }
 
 fn diagnose_in(trace: Trace, range: Option<Interval>) -> Findings {
@@ -36,7 +40,7 @@ fn titles_of(rule: Rule, trace: Trace) -> Vec<String> {
 }
 
 /// The rule, the planted recording, its twin, and what the finding must say.
-const PLANTED: [(Rule, &str, &str, &[&str]); 10] = [
+const PLANTED: [(Rule, &str, &str, &[&str]); 16] = [
     (Rule::UnreliableRecording, "few-samples.perf.txt", "hot-fixed.perf.txt", &["only", "samples"]),
     (Rule::HotSpot, "hot.perf.txt", "hot-fixed.perf.txt", &["find_customer", "convert_rows"]),
     (Rule::BlockingCall, "disk.perf.txt", "disk-fixed.perf.txt", &["I/O", "fdatasync"]),
@@ -47,6 +51,17 @@ const PLANTED: [(Rule, &str, &str, &[&str]); 10] = [
     (Rule::RepeatedWork, "headers.tar", "headers-fixed.tar", &["patterns.h is compiled 3 times"]),
     (Rule::Outlier, "outlier.json", "outlier-fixed.json", &["3 of 100 calls of handle_request", "rebuild_cache"]),
     (Rule::Growth, "growth.json", "growth-fixed.json", &["memory rss grows"]),
+    (Rule::ForcedLayout, "page.json", "page-fixed.json", &["fitCards forces 399 layouts at shop.js:15"]),
+    (Rule::LongTask, "page.json", "page-fixed.json", &["onCheck blocks the page"]),
+    (Rule::Straggler, "ranks.tar", "ranks-fixed.tar", &["Rank 2", "load_batch", "8 of 8"]),
+    (
+        Rule::RepeatedCalls,
+        "shop.otlp.pb",
+        "shop-fixed.otlp.pb",
+        &["list_orders makes 24 calls of SELECT * FROM items WHERE order_id = ?"],
+    ),
+    (Rule::SerialCalls, "shop.otlp.pb", "shop-fixed.otlp.pb", &["POST /checkout", "http://tax/quotes/{id}"]),
+    (Rule::Outlier, "shop.otlp.pb", "shop-fixed.otlp.pb", &["2 of 72 calls of GET /search", "rebuild_cache"]),
 ];
 
 #[test]
@@ -62,10 +77,11 @@ fn each_planted_problem_is_found_and_its_fixed_twin_is_silent() {
 
 #[test]
 fn a_planted_problem_sets_off_no_other_specific_rule() {
-    for (rule, planted, twin, _) in PLANTED {
+    for (_, planted, twin, _) in PLANTED {
         for finding in [planted, twin].into_iter().flat_map(|name| diagnose(recording(name))) {
+            let is_planted = PLANTED.iter().any(|&(rule, name, ..)| (rule, name) == (finding.rule, planted));
             assert!(
-                [rule, Rule::HotSpot, Rule::UnreliableRecording].contains(&finding.rule),
+                is_planted || [Rule::HotSpot, Rule::UnreliableRecording].contains(&finding.rule),
                 "{planted}: {}",
                 finding.title
             );
@@ -102,7 +118,9 @@ fn each_example_opens_on_its_problem() {
         ("service.perf.txt.gz", "lock held by refresher"),
         ("join.monetdb.json.gz", "algebra.join takes"),
         ("pipeline.json.gz", "compress takes"),
-        ("chromium.json.gz", "v8.parseOnBackgroundParsing takes"),
+        ("page.json.gz", "fitCards forces"),
+        ("ranks.tar.gz", "Rank 2 keeps"),
+        ("shop.otlp.pb.gz", "list_orders makes 24 calls"),
         ("build.tar.gz", "router.cpp"),
         ("words.tar.gz", "words::Table::find"),
     ];

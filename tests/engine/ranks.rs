@@ -1,6 +1,6 @@
 //! What the ranks of a distributed job did, and who waited for whom.
 
-use analysis::gpu::ranks;
+use analysis::{context::Context, gpu::ranks};
 use api::{gpu::Ranks, trace::Interval};
 use pollster::block_on;
 
@@ -18,6 +18,10 @@ fn rank(number: u32, skew: u64, slices: &[(&str, u32, u64, u64)]) -> (&'static s
     };
     let events = file(&slices.iter().map(event).collect::<Vec<_>>());
     ("rank.json", 1, format!(r#"{{"distributedInfo":{{"backend":"nccl","rank":{number}}},"traceEvents":{events}}}"#))
+}
+
+fn context_of(files: &[(&str, u8, String)]) -> Context {
+    Context::new(merge(files))
 }
 
 fn waits(all: &Ranks) -> Vec<String> {
@@ -51,7 +55,7 @@ fn a_devices_time_is_split_as_looking_at_each_microsecond_splits_it() {
         }
         let range = Some(Interval { start: 20_000, end: 200_000 });
         assert_eq!(
-            block_on(ranks(&merge(&[rank(0, 0, &slices)]), range)).ranks[0].devices[0].times,
+            block_on(ranks(&context_of(&[rank(0, 0, &slices)]), range)).ranks[0].devices[0].usage.times,
             expected,
             "seed {seed}"
         );
@@ -61,7 +65,7 @@ fn a_devices_time_is_split_as_looking_at_each_microsecond_splits_it() {
 #[test]
 fn collectives_are_matched_by_their_times_also_where_one_is_missing() {
     let all = block_on(ranks(
-        &merge(&[
+        &context_of(&[
             rank(2, 0, &[("ncclSum", 7, 170, 200), ("ncclSum", 7, 310, 401)]),
             rank(0, 0, &[("ncclSum", 7, 0, 20), ("ncclSum", 7, 100, 200), ("ncclSum", 7, 300, 400)]),
             rank(1, 0, &[("ncclSum", 7, 150, 201), ("ncclSum", 9, 305, 400), ("ncclOther", 7, 390, 399)]),
@@ -75,7 +79,7 @@ fn collectives_are_matched_by_their_times_also_where_one_is_missing() {
 #[test]
 fn a_clock_that_is_off_is_allowed_for() {
     let all = block_on(ranks(
-        &merge(&[
+        &context_of(&[
             rank(0, 0, &[("ncclSum", 7, 10, 20), ("ncclSum", 7, 50, 80), ("ncclSum", 7, 100, 130)]),
             rank(1, 5000, &[("ncclSum", 7, 0, 20), ("ncclSum", 7, 75, 80), ("ncclSum", 7, 120, 130)]),
         ]),

@@ -11,7 +11,7 @@ use api::{
     events::EventLocator,
     flows::PathTarget,
     legend::{ColorRule, Coloring},
-    query::{Function, FunctionLocation, Scope, SelectedRow, TimeKinds, Transform, Visibility},
+    query::{Function, FunctionLocation, NameArg, Scope, SelectedRow, TimeKinds, Transform, Visibility},
     search::{SearchMode, SearchQuery},
     table::{CodeView, Column, SortOrder, TableKind},
     trace::{FileSettings, Interval, JavaView, NameForm, SymbolOptions, TraceInfo, TrackId, Window},
@@ -95,6 +95,11 @@ fn view_of_version_1(trace_info: &TraceInfo) -> ViewState {
         all_arrows: true,
         main_scroll: 31.0,
         scope: Scope {
+            omits_sampled_slices: true,
+            name_args: vec![
+                NameArg { name: "a b".into(), path: "data.url".into() },
+                NameArg { name: "c".into(), path: String::new() },
+            ],
             range: None,
             tracks: vec![main],
             track_filter: String::new(),

@@ -24,7 +24,7 @@ use crate::{
         evaluate::Evaluator,
         fields::{EventRef, TrackRef},
     },
-    keys::{grouping::Grouping, table::KeyId},
+    keys::{grouping::Grouping, labels::LabelKeys, table::KeyId},
     walk::Walk,
     work::{
         class::{LaneId, Work},
@@ -48,6 +48,10 @@ pub struct Aggregator<'a, 'p> {
     pub range: Interval,
     pub side: usize,
     pub is_merged: bool,
+    /// A slice that has any of these is passed over.
+    pub skipped_flags: u8,
+    /// If the grouping gives the args of labels.
+    pub labels: Option<LabelKeys<'a>>,
 }
 
 /// What a slice hands down.
@@ -181,7 +185,7 @@ impl<'a> Aggregator<'a, '_> {
         walk.advance(
             #[inline(always)]
             |depth, index, slice: &Slice, parent| {
-                if !slice.is_counted() {
+                if slice.flags & self.skipped_flags != 0 {
                     return parent;
                 }
                 let (stack, place) = self.places.of_slice(parent.stack, slice.frame, self.call_tree);
@@ -191,7 +195,8 @@ impl<'a> Aggregator<'a, '_> {
                 // It is still a call, and its finished children are still in its total.
                 let has_no_length = excludes_unfinished & slice.is_unfinished();
                 let place = place.filter(|_| (weight > 0) | (slice.duration == 0));
-                let is_call = place.is_some_and(|place| place.is_call) && (IS_PLAIN || wall.is_some());
+                let is_call =
+                    place.is_some_and(|place| place.is_call) && (IS_PLAIN || wall.is_some()) && !slice.is_sampled();
                 let mut kept = place.map(|place| place.stack);
                 if !IS_PLAIN && let Some(by_frames) = kept {
                     let facts = EventFields {
@@ -354,11 +359,11 @@ impl<'a> Aggregator<'a, '_> {
         if self.filter.as_ref().is_some_and(|filter| !filter.keeps(&subject)) {
             return None;
         }
-        let key = self
-            .group
-            .as_ref()
-            .map(|group| self.call_tree.growing_keys().of_value(group.of_event(&subject)))
-            .or(lane.key);
+        let key = |value| match self.labels.as_mut().zip(subject.stacks.split(stack)) {
+            Some((labels, (_, frame))) => labels.key(self.call_tree.growing_keys(), frame, value),
+            None => self.call_tree.growing_keys().of_value(value),
+        };
+        let key = self.group.as_ref().map(|group| group.of_event(&subject)).map(key).or(lane.key);
         Some(key.map_or(by_frames, |key| {
             if self.call_tree.key(around) == key { around } else { self.call_tree.push(around, key) }
         }))

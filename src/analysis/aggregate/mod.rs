@@ -2,6 +2,7 @@
 
 mod aggregator;
 pub(crate) mod call_tree;
+mod kernels;
 pub(crate) mod metric_set;
 pub(crate) mod observer;
 pub(crate) mod pass;

@@ -3,12 +3,12 @@
 use std::{borrow::Cow, rc::Rc};
 
 use api::{
-    expr::ExpressionRole,
-    query::{AggregateQuery, QueryError, Scope, TimeKind, TimeKinds, TrackFilter, pattern},
+    expr::{ExpressionRole, split_name},
+    query::{AggregateQuery, BY_LABEL, QueryError, Scope, TimeKind, TimeKinds, TrackFilter, pattern},
     trace::{Interval, Metric, TrackId},
 };
 use itertools::Itertools;
-use model::{RecordedId, StackId, Trace, TraceFile};
+use model::{RecordedId, Slice, StackId, Trace, TraceFile};
 use store::{InOrder, YieldBudget};
 
 use super::{
@@ -28,11 +28,14 @@ use crate::{
     expr::{
         arg_column::ArgColumn, cached_columns::arg_columns, evaluate::Evaluator, fields::TrackRef, parse::Expression,
     },
+    gpu::launches::cached_device_ops,
     keys::{
         grouping::{Grouping, OfFrames},
+        labels::LabelKeys,
         matching::Matching,
         table::Keys,
     },
+    labels,
     metrics::has_wall_time,
     work::{cached_work, class::Work},
 };
@@ -54,6 +57,7 @@ pub fn check_comparable(context: &Context, query: &AggregateQuery, sides: &[Side
         let file = context.trace.file_at(id);
         file.metrics.position(name).is_some()
             || name == Metric::WALL && has_wall_time(file)
+            || name == Metric::GPU && file.totals.gpu_time.is_some()
             || name == Metric::THREAD_CPU && file.totals.thread_time.is_some()
     };
     let lacking = sides.iter().find(|side| !side.files.iter().any(has_it));
@@ -110,7 +114,8 @@ fn chosen_tracks(trace: &Trace, scope: &Scope) -> Vec<Vec<bool>> {
     let track_filter = TrackFilter::new(&scope.track_filter);
     for (id, group) in groups.clone().filter(|_| !track_filter.is_empty()) {
         for (index, track) in group.tracks.clone().zip(&trace.file_at(id).tracks[group.tracks.clone()]) {
-            chosen[id as usize][index] &= track_filter.keeps([&group.name, &group.detail, &track.name, &track.detail]);
+            chosen[id as usize][index] &=
+                track_filter.keeps([&group.name, &group.detail, &track.name, &track.detail, &track.subject]);
         }
     }
     for (_, (file, group)) in (0..).zip(groups).filter(|&(index, _)| scope.groups_off.binary_search(&index).is_ok()) {
@@ -194,6 +199,10 @@ pub(crate) async fn aggregate_without(
         filter.transpose().map_err(QueryError::Filter)
     };
     let plain_filter = parse(&scope.filter)?;
+    // A stored definition keeps its meaning.
+    let is_by_label =
+        by == BY_LABEL && !scope.definitions.iter().any(|text| split_name(text).is_some_and(|(name, _)| name == by));
+    let by = if is_by_label { &labels::expression(trace, &scope.name_args) } else { by };
     let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(QueryError::Grouping)?;
     let mut metric_set =
         MetricSet::new(if metrics.is_empty() { &context.default_metrics } else { metrics }, vocabulary.metrics)?;
@@ -260,10 +269,19 @@ pub(crate) async fn aggregate_without(
                 range: sides[side].extent.range.map_or(Interval::ALL, |range| range.shifted(origin)),
                 side,
                 is_merged: trace.is_merged(),
+                skipped_flags: Slice::UNCOUNTED | if scope.omits_sampled_slices { Slice::SAMPLED } else { 0 },
+                labels: is_by_label.then(|| LabelKeys::new(file, &scope.name_args)),
             };
             let tracks = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
             for (owner, index) in tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
                 aggregator.add_track(TrackId { file: id, index }, owner, &mut budget).await?;
+            }
+            if !of_samples
+                && file.totals.gpu_time.is_some()
+                && aggregator.call_tree.metric_set.place_of(Metric::GPU).is_some()
+            {
+                let ops = cached_device_ops(context, id).await;
+                aggregator.add_kernels(&ops, &owners, &chosen[id as usize], &mut budget).await?;
             }
             if !of_samples && let Some(span_tree) = cached_span_tree(context, id).await {
                 aggregator.add_span_tree(&span_tree, &owners, &chosen[id as usize], &mut budget).await?;

@@ -9,7 +9,7 @@ use std::{fmt, io::Write};
 
 use api::{
     export::{ChromeJsonRequest, ExportError, MAX_SIZE},
-    trace::{EventId, Interval, TrackId, group_label},
+    trace::{EventId, Interval, TrackId, TrackRole, group_label},
 };
 use foldhash::{HashMap, HashSet};
 use json::{members, to_text};
@@ -346,7 +346,10 @@ pub async fn to_chrome_json(context: &Context, request: &ChromeJsonRequest) -> R
                 })
             };
             tids.taken.clear();
-            for (id, track) in ids.filter(|id| chosen.contains(id)).filter_map(|id| Some((id, trace.track(id)?))) {
+            for (id, track) in ids
+                .filter(|id| chosen.contains(id))
+                .filter_map(|id| Some((id, trace.track(id).filter(|track| track.role != TrackRole::Derived)?)))
+            {
                 // The last value of a file that ended before the range holds no longer.
                 let has_counters = survivors.is_none() && selection.range.start <= file.span.end;
                 if let Some(counter) = track.counter().filter(|_| has_counters)

@@ -6,11 +6,15 @@ use api::{
     events::{Connection, EventDetails, EventKind, EventSummary},
     trace::{ArgTree, EventId, Interval},
 };
-use model::{Row, RowKind, Sample, Samples, Trace};
+use model::{ArgsReader, Row, RowKind, Sample, Samples, Screenshot, Trace};
 use store::InOrder;
 
 use super::span_tree::covered;
-use crate::keys::row_keys::function_of_frame;
+use crate::{
+    event::warnings::warning,
+    keys::{location::KeyLocation, row_keys::function_of_frame},
+    labels::{path_of, value_of},
+};
 
 const MAX_LISTED: usize = 100;
 const MAX_NAME_LEN: usize = 20_000;
@@ -60,10 +64,15 @@ pub fn event_summary(trace: &Trace, id: EventId) -> Option<EventSummary> {
 /// The few args that say most about an event, if its format has such.
 pub fn key_args(trace: &Trace, id: EventId) -> Vec<(String, String)> {
     const MAX_LEN: usize = 600;
-    let Some(args) = trace.slice(id).and_then(|slice| slice.args) else { return Vec::new() };
+    let (Some(slice), Some(track)) = (trace.slice(id), trace.track(id.track)) else { return Vec::new() };
     let file = trace.file(id.track);
-    let (keys, mut found) = (file.metadata.display_names.key_args, Vec::new());
-    for node in if keys.is_empty() { Vec::new() } else { file.args.tree([args]).nodes } {
+    let (keys, path) = (file.metadata.display_names.key_args, path_of(file, &[], file.frame_table.name(slice.frame)));
+    let warning = warning(file, track, id.row as usize, id.index as usize, &slice);
+    let mut found =
+        Vec::from_iter(warning.map(|warning| (format!("{}.", warning.title()), warning.explanation().into())));
+    let name_arg = value_of(&mut ArgsReader::new(&file.args), &slice, path).filter(|_| !keys.contains(&path));
+    found.extend(name_arg.map(|value| (path.rsplit('.').next().unwrap_or(path).into(), value)));
+    for node in if keys.is_empty() { Vec::new() } else { file.args.tree(slice.args).nodes } {
         if let Some(value) = node.value.filter(|text| !text.is_empty() && keys.contains(&&*node.key)) {
             found.push((node.key, value[..value.floor_char_boundary(MAX_LEN)].into()));
         }
@@ -92,6 +101,10 @@ pub fn event_details(trace: &Trace, id: EventId) -> Option<EventDetails> {
         group: trace.group_of(id.track).title(),
         clock_time: on_clock.start,
         args: ArgTree::default(),
+        name_arg: String::new(),
+        warning: None,
+        stack: Vec::new(),
+        image: None,
         parent: None,
         children: Vec::new(),
         child_count: 0,
@@ -106,6 +119,15 @@ pub fn event_details(trace: &Trace, id: EventId) -> Option<EventDetails> {
     details.function = Some(function_of_frame(&file.frame_table, slice.frame));
     let of_sample = trace.track(id.track)?.samples().and_then(|samples| only_sample(samples, on_clock)?.args);
     details.args = file.args.tree(slice.args.or(of_sample).into_iter().chain(slice.end_args));
+    details.name_arg = path_of(file, &[], &details.summary.name).into();
+    details.warning = warning(file, trace.track(id.track)?, id.row as usize, id.index as usize, &slice);
+    let frames = file.stack_in_args(&slice).into_iter().flat_map(|stack| file.stacks.unwind(stack));
+    details.stack =
+        frames.take(MAX_LISTED).map(|(_, frame)| KeyLocation::of(&file.frame_table, frame).row_key()).collect();
+    if let Some(Screenshot { jpeg, .. }) = file.metadata.screenshots.iter().find(|shot| Some(shot.args) == slice.args) {
+        details.args.nodes.retain(|node| node.value.as_ref().is_none_or(|value| !value.starts_with(&jpeg[..4])));
+        details.image = Some(jpeg.clone());
+    }
     if trace.track(id.track)?.rows()[id.row as usize].has_parents() {
         details.parent = event_summary(trace, EventId { row: id.row - 1, index: slice.parent, ..id });
     }

@@ -3,5 +3,7 @@
 pub mod details;
 pub mod kept;
 pub mod locate;
+pub mod screenshots;
 pub mod search;
 pub(crate) mod span_tree;
+pub(crate) mod warnings;

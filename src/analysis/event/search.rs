@@ -48,7 +48,9 @@ impl Matches {
                 continue;
             }
 
-            for (index, contents) in (0..).zip(&file.tracks).filter(|(_, track)| trace.is_shown(file, track)) {
+            for (index, contents) in (0..).zip(&file.tracks).filter(|(_, track)| {
+                trace.is_shown(file, track) && !track.samples().is_some_and(|samples| samples.is_merged)
+            }) {
                 let track = TrackId { file: file_id, index };
                 for (row, slices) in (0..).zip(contents.rows()) {
                     let (mut indexes, len) = (Packed::default(), slices.slices.len());

@@ -91,6 +91,12 @@ impl SpanTree {
         Some(std::iter::successors(Some(&self.members[self.by_id[found]]), |node| Some(&self.members[node.parent?])))
     }
 
+    /// The place of a span's outermost ancestor, or its own.
+    pub fn root_of(&self, id: EventId) -> Option<usize> {
+        let root = self.outward(id)?.last()?.id;
+        Some(self.by_id[self.by_id.binary_search_by_key(&root, |&place| self.members[place].id).ok()?])
+    }
+
     pub fn children(&self, id: EventId) -> &[SpanNode] {
         let node = self.outward(id).and_then(|mut nodes| nodes.next());
         node.map_or(&[], |node| &self.members[node.children.clone()])

@@ -47,7 +47,7 @@ pub struct ArgColumn {
 }
 
 /// The member of an object, or the item of an array, that `key` names.
-fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
+pub(crate) fn child<'a>(value: &'a [u8], key: &str) -> Option<&'a [u8]> {
     if value.starts_with(b"[") {
         let mut cursor = Cursor::new(value);
         cursor.enter(b'[').ok()?;
@@ -112,7 +112,7 @@ impl ArgColumn {
 
     /// From the args of a slice's begin, or else from those of its end.
     #[inline]
-    pub(super) fn get(&self, ids: [Option<ArgsId>; 2]) -> Value<'_> {
+    pub(crate) fn get(&self, ids: [Option<ArgsId>; 2]) -> Value<'_> {
         let found = ids.into_iter().flatten().map(|id| self.cells.at(id.index())).find(|cell| cell.kind != MISSING);
         found.map_or(Value::Missing, |Cell { kind, bits }| match kind {
             BOOL => Value::Bool(bits != 0),

@@ -83,6 +83,7 @@ pub const NAMES: &[(&str, Meaning, &str)] = &[
     ("second", Meaning::Short("ts / 1s"), "whole seconds from the start"),
     ("duration_bucket", Meaning::Short("duration_bucket(dur)"), "rounded up to a power of 10"),
     ("size_bucket", Meaning::Short("size_bucket(size)"), "rounded up to a power of 4"),
+    ("service", Meaning::Field(Field::Process), ""),
     ("function", Meaning::Field(Field::Name), ""),
     ("leaf", Meaning::Field(Field::Name), ""),
     ("category", Meaning::Field(Field::Category), ""),

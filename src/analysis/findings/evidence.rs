@@ -6,7 +6,7 @@ use api::{
     trace::{EventId, Interval},
 };
 
-use crate::{event::details::event_summary, findings::run::Run};
+use crate::{event::details::event_summary, findings::run::Run, requests::cached_requests};
 
 /// Selects an event, and zooms to it with `margins` of its length on each side.
 pub fn of_event(run: &Run, id: EventId, margins: f64) -> Evidence {
@@ -23,4 +23,18 @@ pub fn of_event(run: &Run, id: EventId, margins: f64) -> Evidence {
 
 pub fn widened(Interval { start, end }: Interval, margin: i64) -> Interval {
     Interval { start: start.saturating_sub(margin), end: end.saturating_add(margin) }
+}
+
+/// The waterfall of the requests that these spans are in. Outside a distributed trace, it is the last of them.
+pub async fn of_spans(run: &Run<'_>, spans: &[EventId]) -> Evidence {
+    let mut evidence = of_event(run, spans[spans.len() - 1], 1.0);
+    if run.has_requests() {
+        let (requests, mut numbers) = (cached_requests(run.context).await, Vec::new());
+        for &span in spans {
+            numbers.extend(requests.number_of(run.context, span).await);
+        }
+        numbers.dedup();
+        evidence.kind = if numbers.is_empty() { evidence.kind } else { EvidenceKind::Waterfall(numbers) };
+    }
+    evidence
 }

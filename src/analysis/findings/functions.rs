@@ -25,9 +25,17 @@ fn is_of_states(metric: &Metric) -> bool {
 pub fn work_metrics<'a>(run: &Run<'a>) -> Vec<&'a Metric> {
     let is_of_work =
         |metric: &&Metric| metric.total > 0.0 && metric.operation == Operation::Other && !is_of_states(metric);
+    // Beside a device, the host's time matters only while that is idle, which is another rule's.
+    if let Some(gpu) = run.metric(Metric::GPU).filter(is_of_work).filter(|_| run.has_devices()) {
+        return vec![gpu];
+    }
     let default = run.default_metric().filter(is_of_work);
-    let cpu =
-        run.metric(Metric::CPU).filter(is_of_work).filter(|_| default.is_none_or(|metric| metric.name == Metric::WALL));
+    // Samples that are drawn among the slices are in their time already.
+    let is_merged = run.tracks().any(|(.., track)| track.samples().is_some_and(|samples| samples.is_merged));
+    let cpu = run
+        .metric(Metric::CPU)
+        .filter(is_of_work)
+        .filter(|_| !is_merged && default.is_none_or(|metric| metric.name == Metric::WALL));
     default.into_iter().chain(cpu).collect()
 }
 
@@ -68,7 +76,7 @@ pub fn owners(tree: &CallTree, classes: &[FrameClass]) -> Vec<StackId> {
             || class.is_system
                 && !class.operation.is_collection()
                 && !outer_class.is_system
-                && outer_class.operation != Operation::Dispatch;
+                && !outer_class.operation.is_dispatch();
         owners.push(if stays_outside { outer } else { stack });
     });
     owners
@@ -82,14 +90,20 @@ pub async fn top_functions(run: &Run<'_>) -> Option<TopFunctions> {
     let tree = cached_call_tree(run.context, &query).await.ok()?;
     let mut weights = vec![0.0; tree.keys.ids().len()];
     for_each(tree.tree.steps_from(0), |(stack, _, key)| weights[key.index()] += self_weight(&tree, stack));
-    let mut rows = Vec::<(KeyId, f64)>::new();
-    for_each(tree.keys.ids().zip(weights).filter(|&(_, weight)| weight > 0.0), |row| {
-        if rows.get(MAX_LISTED - 1).is_none_or(|last| row.1 > last.1) {
-            rows.truncate(MAX_LISTED - 1);
-            rows.push(row);
-            rows = largest_first(std::mem::take(&mut rows), |row| row.1);
-        }
-    });
+    let (mut rows, classes) = (Vec::<(KeyId, f64)>::new(), key_classes(run, &tree));
+    for_each(
+        tree.keys
+            .ids()
+            .zip(weights)
+            .filter(|&(key, weight)| weight > 0.0 && !classes[key.index()].operation.is_dispatch()),
+        |row| {
+            if rows.get(MAX_LISTED - 1).is_none_or(|last| row.1 > last.1) {
+                rows.truncate(MAX_LISTED - 1);
+                rows.push(row);
+                rows = largest_first(std::mem::take(&mut rows), |row| row.1);
+            }
+        },
+    );
     (!rows.is_empty()).then(|| TopFunctions {
         metric: metric.name.clone(),
         by: by.into(),

@@ -1,11 +1,13 @@
 //! The diagnosis of a trace. Each rule reads a [`Run`] and proposes findings, which are then merged and ranked.
 
+mod devices;
 mod draft;
 mod evidence;
 mod functions;
 mod moments;
 mod rules;
 mod run;
+mod siblings;
 mod tally;
 mod wait_sites;
 mod words;
@@ -15,10 +17,12 @@ use api::findings::{Check, Findings, FindingsRequest};
 use self::{draft::Skipped, functions::top_functions, run::Run};
 use crate::context::Context;
 
+pub use self::rules::{RULES_OF_CALLS, RuleList};
+
 pub async fn findings(context: &Context, request: &FindingsRequest) -> Findings {
     let run = Run::new(context, request).await;
     let (mut drafts, mut checks) = (Vec::new(), Vec::new());
-    for (rule, check) in rules::for_run(&run) {
+    for (rule, check) in &rules::for_run(&run).await {
         match check(&run).await {
             Ok(found) => {
                 drafts.extend(found.into_iter().map(|draft| (*rule, draft)));

@@ -9,7 +9,7 @@ use api::{
     trace::{Interval, Metric, Operation, TrackId, TrackRole, Unit},
 };
 use async_once_cell::OnceCell;
-use model::{FileRole, FrameId, Nesting, Trace, TraceFile, Track};
+use model::{FileRole, FrameId, GpuOpKind, Group, Nesting, Trace, TraceFile, Track};
 use store::YieldBudget;
 
 use super::{
@@ -46,11 +46,21 @@ pub struct Run<'a> {
     wait_sites: OnceCell<Vec<WaitSite<'a>>>,
 }
 
+/// A recording of a web page also has the browser's own processes, which the page's author cannot change.
+fn groups_beside_pages(trace: &Trace) -> Vec<usize> {
+    let of_file = |(_, file): (u32, &TraceFile)| {
+        let has_page = file.tracks.iter().any(|track| !track.subject.is_empty());
+        let is_other = |group: &Group| has_page && file.tracks[group.tracks.start].role == TrackRole::Background;
+        file.groups.iter().map(is_other).collect::<Vec<_>>()
+    };
+    trace.files().flat_map(of_file).enumerate().filter_map(|(place, is_other)| is_other.then_some(place)).collect()
+}
+
 impl<'a> Run<'a> {
     pub async fn new(context: &'a Context, request: &FindingsRequest) -> Self {
         let (trace, wait_overrides) = (&context.trace, request.wait_overrides.clone());
         let query = AggregateQuery {
-            scope: Scope { range: request.range, ..Scope::default() },
+            scope: Scope { range: request.range, groups_off: groups_beside_pages(trace), ..Scope::default() },
             metrics: context.default_metrics.clone(),
             comparison: Some(request.comparison.clone()),
             excluded: TimeKinds::ALL,
@@ -61,7 +71,9 @@ impl<'a> Run<'a> {
         for (_, file) in trace.files() {
             let (mut frames, own) = (file.frame_table.ids(), classes.push_mut(Vec::new()));
             for_each_paced(0..frames.len(), 16, &mut budget, |_| {
-                own.extend(frames.next().map(|frame| FrameClass::of(&file.frame_table, frame)))
+                // A span that waits for a server is the program's own call, and no library's.
+                let class = frames.next().map(|frame| FrameClass::of(&file.frame_table, frame));
+                own.extend(class.map(|class| FrameClass { is_system: class.is_system && !file.has_calls(), ..class }))
             })
             .await;
         }
@@ -104,6 +116,11 @@ impl<'a> Run<'a> {
 
     pub fn has_requests(&self) -> bool {
         self.trace.own_files().any(|(_, file)| file.metadata.nesting != Nesting::ByRows)
+    }
+
+    /// Or ranks that work together without one.
+    pub fn has_devices(&self) -> bool {
+        self.trace.own_files().any(|(_, file)| file.frame_table.iter().any(|frame| frame.gpu_op != GpuOpKind::Other))
     }
 
     pub fn is_build(&self) -> bool {
@@ -232,6 +249,15 @@ impl<'a> Run<'a> {
             Some(TrackRole::Interactive) => self.elapsed_stake(thread_time),
             _ => self.stake(thread_time, when),
         }
+    }
+
+    /// The moments within some intervals of a file.
+    pub fn moments_in(&self, file: u32, intervals: &mut dyn Iterator<Item = Interval>) -> MomentSet {
+        let (mut when, origin) = (MomentSet::default(), self.trace.origin(file));
+        intervals
+            .flat_map(|interval| self.moments.within(interval.shifted(-origin)))
+            .for_each(|moment| when.add(moment, true));
+        when
     }
 
     pub fn elapsed_stake(&self, cost: f64) -> Stake {

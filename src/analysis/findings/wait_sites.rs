@@ -118,7 +118,7 @@ fn classify<'a>(run: &Run<'a>, file: u32, frames: impl Iterator<Item = FrameId>)
             (call.operation, call.callee) =
                 (class.operation, Some(if name.starts_with('_') { bare(name) } else { name }));
         } else if !class.is_system && !class.is_unnamed {
-            call.caller = Some(name).filter(|_| class.operation != Operation::Dispatch);
+            call.caller = Some(name).filter(|_| !class.operation.is_dispatch());
             break;
         }
     }
@@ -251,10 +251,15 @@ impl<'a> Finder<'a, '_> {
         for (number, row) in rows {
             for_each_paced(row.overlapping(range), 1, &mut budget, |index| {
                 let slice = row.slices.at(index);
-                if !is_avoidable(run.class(track.file, slice.frame).operation) || slice.is_open() {
+                if !is_avoidable(run.class(track.file, slice.frame).operation) || slice.is_open() || slice.is_sampled()
+                {
                     return;
                 }
                 let id = EventId::new(track, number as usize, index);
+                if span_tree.as_ref().is_some_and(|tree| !tree.children(id).is_empty()) {
+                    // What the server did meanwhile says more.
+                    return;
+                }
                 let frames = frames_of(run.trace, span_tree.as_deref(), id, MAX_DEPTH);
                 let outer = classify(run, track.file, frames[1..].iter().copied());
                 let was_running = slice.thread_time.is_some_and(|cpu| cpu > slice.duration / 2);

@@ -4,7 +4,7 @@ use api::{
     trace::{TrackId, base_name},
     units::count,
 };
-use model::{FileRole, Trace};
+use model::{CodeLocation, FileRole, FrameId, FrameTable, StringId, Trace, as_path};
 
 use crate::work::system::is_python_slice;
 
@@ -82,4 +82,19 @@ pub fn threads(trace: &Trace, tracks: impl ExactSizeIterator<Item = TrackId> + C
 /// " in parse", or nothing.
 pub fn with(preposition: &str, text: Option<&str>) -> String {
     text.map_or(String::new(), |text| format!(" {preposition} {}", name(text)))
+}
+
+/// "app.js:7".
+pub fn place(frame_table: &FrameTable, file: StringId, line: u32) -> String {
+    format!("{}:{line}", name(base_name(&as_path(frame_table.text(file)))))
+}
+
+/// A function without a name goes by where it is.
+pub fn function_label(frame_table: &FrameTable, frame: FrameId) -> String {
+    match (frame_table.name(frame), frame_table.location(frame)) {
+        ("(anonymous)", CodeLocation { file, declared_at: (line @ 1.., _), .. }) if file != StringId::EMPTY => {
+            format!("The code at {}", place(frame_table, file, line))
+        }
+        (name, _) => name.into(),
+    }
 }

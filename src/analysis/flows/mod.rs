@@ -3,7 +3,7 @@
 mod affinity;
 mod arrivals;
 mod breakdown;
-mod calls;
+pub(crate) mod calls;
 mod chain;
 mod inferred;
 pub mod matrix;

@@ -1,26 +1,61 @@
 //! The ranks of a distributed job: what their devices did, and who kept the others waiting.
 
 mod collectives;
-mod devices;
+pub(crate) mod devices;
+pub(crate) mod host;
+pub mod launch_details;
+pub(crate) mod launches;
+pub(crate) mod steps;
+
+use std::rc::Rc;
 
 use api::{
     expr,
-    gpu::{Rank, Ranks},
+    gpu::{Device, Rank, Ranks},
     trace::Interval,
 };
 use model::Trace;
 use store::{YieldBudget, rank_of, sorted_by_rank};
 
+use self::{
+    devices::cached_devices,
+    steps::{Steps, steps_of},
+};
+use crate::{cache::cached, context::Context};
+
 const MAX_LISTED: usize = 200;
 
+/// How many ranks the job had, if that is more than the trace has.
+pub(crate) fn world_size(trace: &Trace) -> Option<u32> {
+    let sizes = trace.own_files().filter_map(|(_, file)| file.metadata.rank.and(file.metadata.world_size));
+    sizes.clone().max().filter(|&size| size as usize > sizes.count())
+}
+
+cached!(RanksOfRanges: Option<Interval> => Ranks, |_| 2);
+
+pub async fn cached_ranks(context: &Context, range: Option<Interval>) -> Rc<Ranks> {
+    context.cache::<RanksOfRanges>().get(&range, Box::pin(ranks(context, range))).await
+}
+
 /// Of the files that are no baseline. A collective counts if it ends within the range.
-pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
+pub async fn ranks(context: &Context, range: Option<Interval>) -> Ranks {
+    let (trace, mut steps) = (&context.trace, Steps::default());
     let (range, mut budget) = (range.unwrap_or(Interval::ALL), YieldBudget::default());
     let (mut all, mut calls) = (Ranks::default(), Vec::new());
     let side = trace.own_files().next().map(|(id, _)| trace.alignment(id).side);
-    for (id, _) in trace.files().filter(|&(id, _)| Some(trace.alignment(id).side) == side) {
-        let (devices, own) =
-            (devices::of(trace, id, range, &mut budget).await, collectives::calls(trace, id, &mut budget).await);
+    for (id, file) in trace.files().filter(|&(id, _)| Some(trace.alignment(id).side) == side) {
+        let (times, own) = (cached_devices(context, id).await, collectives::calls(trace, id, &mut budget).await);
+        let (own_steps, on_clock, mut devices) =
+            (steps_of(file, id).await, range.shifted(trace.origin(id)), Vec::new());
+        for device in &*times {
+            let host = host::activity(file, device, own_steps.first().map(|(id, _)| id.track), on_clock).await;
+            devices.push(Device { name: device.name.clone(), usage: device.usage(on_clock), host });
+        }
+        for (_, step) in own_steps {
+            let usages = times.iter().map(|device| device.usage(step.interval()));
+            steps.add(file.frame_table.name(step.frame), step.interval().shifted(-trace.origin(id)), usages);
+            budget.after(4096).await;
+        }
         if !devices.is_empty() || !own.is_empty() {
             let file_info = trace.file_info(id);
             let test = format!("trace == {}", expr::literal(&file_info.inner_name));
@@ -33,6 +68,10 @@ pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
     all.unmatched = found.iter().filter(|collective| collective.waits.len() < 2).count() as u32;
     found.retain(|collective| collective.waits.len() > 1);
     for collective in found.iter().filter(|collective| collective.waited() > 0) {
+        let mut others: Vec<_> =
+            collective.waits.iter().filter(|&&(rank, _)| rank != collective.last).map(|&(_, wait)| wait).collect();
+        others.sort_unstable();
+        all.ranks[collective.last].late_by += others[(others.len() - 1) / 2];
         all.ranks[collective.last].came_last += 1;
         all.ranks[collective.last].kept_waiting += collective.waited();
         collective.waits.iter().for_each(|&(rank, wait)| all.ranks[rank].waited += wait);
@@ -40,5 +79,5 @@ pub async fn ranks(trace: &Trace, range: Option<Interval>) -> Ranks {
     let places: Vec<_> = (0..found.len()).collect();
     let places = sorted_by_rank(&places, |&place| !rank_of(found[place].waited() as f64), Ord::cmp);
     all.collectives = places.into_iter().take(MAX_LISTED).map(|place| found[place].clone()).collect();
-    Ranks { matched: found.len() as u32, ..all }
+    Ranks { matched: found.len() as u32, world_size: world_size(trace), steps: steps.into_list(), ..all }
 }

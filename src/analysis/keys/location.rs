@@ -15,7 +15,7 @@ pub fn stable_hash(texts: &[&str], numbers: &[u64]) -> u64 {
 }
 
 /// Where in a program a key or a frame is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct KeyLocation<'a> {
     pub name: &'a str,
     pub file: &'a str,

@@ -7,4 +7,5 @@ mod owners;
 pub(crate) mod row_keys;
 pub(crate) mod table;
 
+pub(crate) mod labels;
 pub(crate) mod useful;

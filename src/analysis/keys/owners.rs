@@ -47,7 +47,7 @@ impl Keys {
         let texts = [if is_thread { &track.name } else { &group.name }, &details.join(" · "), &tests.join(" && ")];
         let texts = texts.map(|text| self.strings.intern(text));
         let id =
-            self.intern(Key::Owner { texts, first_track: (alignment.info_index as u32, first_track as u32) }, None);
+            self.intern(Key::Described { texts, first_track: (alignment.info_index as u32, first_track as u32) }, None);
         self.matched.iter_mut().for_each(|matched| matched.extend(identity.zip(Some(id))));
         id
     }

@@ -38,7 +38,7 @@ impl Keys {
             Key::Code { line, address, .. } => {
                 self.location(id).map_or(0, |location| location.id(if address > 0 { address } else { line.into() }))
             }
-            Key::Owner { texts: [name, detail, _], .. } => {
+            Key::Described { texts: [name, detail, _], .. } => {
                 stable_hash(&[name, detail].map(|string_id| self.strings.get(string_id)), &[])
             }
             _ => stable_hash(&[self.name(id)], &[(id.index() < REMARKS.len()).into()]),
@@ -61,7 +61,7 @@ impl Keys {
                     self.unit.map(|(unit, buckets)| (value, unit, buckets.map(|buckets| buckets.bottom(value))));
                 row_key.test = format!("{tested} == {name}");
             }
-            Key::Owner { texts: [_, detail, test], .. } => {
+            Key::Described { texts: [_, detail, test], .. } => {
                 [row_key.detail, row_key.test] = [detail, test].map(|text| self.strings.get(text).into());
             }
             Key::Code { texts: [name_id, file, library], declared_at, line, address } => {

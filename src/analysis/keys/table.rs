@@ -32,7 +32,7 @@ impl KeyId {
     pub const OWN: Self = Self(3);
     pub const FILTERED_OUT: Self = Self(4);
     pub const NONE: Self = Self(5);
-    const OTHERS: Self = Self(6);
+    pub const OTHERS: Self = Self(6);
     pub const NARROW: Self = Self(7);
 
     pub fn index(self) -> usize {
@@ -54,7 +54,7 @@ pub const REMARKS: [&str; 8] = [
     "(too narrow to draw)",
 ];
 /// An id or a time has a value for each event, and memory has no room for a row for each.
-const MAX_VALUES: usize = 1_000_000;
+pub const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {
@@ -66,8 +66,8 @@ pub enum Key {
         line: u32,
         address: u64,
     },
-    /// A thread or a process, by its file and its first track. The texts are its name, detail and test.
-    Owner {
+    /// A label, or a thread or a process by its file and its first track. The texts are its name, detail and test.
+    Described {
         texts: [StringId; 3],
         first_track: (u32, u32),
     },
@@ -293,7 +293,7 @@ impl Keys {
         match self.keys[id.index()].0 {
             Key::Remark(remark) => REMARKS[usize::from(remark)],
             Key::Code { texts: [text, ..], .. }
-            | Key::Owner { texts: [text, ..], .. }
+            | Key::Described { texts: [text, ..], .. }
             | Key::Text(text)
             | Key::Number(text, _) => self.strings.get(text),
         }

@@ -1,6 +1,9 @@
 //! Which of the built-in groupings a trace has anything for.
 
-use api::{query::BY_STACK, trace::TraceSummary};
+use api::{
+    query::{BY_LABEL, BY_STACK},
+    trace::TraceSummary,
+};
 use model::{CodeLocation, StringId, Trace, TraceFile};
 
 /// In the order in which they are offered.
@@ -20,13 +23,14 @@ pub fn useful_groupings(trace: &Trace, summary: &TraceSummary) -> Vec<String> {
     let all = [
         ("function", true),
         ("name", is_located),
+        (BY_LABEL, files().any(|file| !file.metadata.display_names.name_args.is_empty())),
         ("line", has_location(|location| location.line > 0 || location.instruction.is_some())),
         ("address", has_location(|location| location.address > 0)),
         (BY_STACK, summary.has_stacks),
         ("file", has_location(|location| location.file != StringId::EMPTY)),
-        ("library", has_location(|location| location.library != StringId::EMPTY)),
+        ("library", has_location(|location| location.library != StringId::EMPTY) && !summary.has_calls),
         ("category", files().any(|file| file.frame_table.iter().any(|frame| frame.category != StringId::EMPTY))),
-        ("thread", threads.take(2).count() > 1),
+        ("thread", threads.take(2).count() > 1 && !summary.has_calls),
         ("process", processes.take(2).count() > 1),
         ("cpu", has_cpus || has_arg(&["cpu", "CPU"])),
         ("second", summary.has_timeline && summary.duration > 1_000_000_000),

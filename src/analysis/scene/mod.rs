@@ -1,5 +1,6 @@
 //! A time window and a width in, a list of shapes out. Its length depends on the pixels, not on the events.
 
+mod annotations;
 mod arrows;
 mod axis;
 mod colors;
@@ -12,7 +13,7 @@ mod slices;
 use api::scene::{RowContent, RowScene, Scene, SceneRequest};
 use model::{Content, Flows, RowKind, Trace};
 
-use self::{axis::Axis, slices::Names};
+use self::{annotations::annotate, axis::Axis, slices::Names};
 use crate::event::search::Matches;
 
 /// `flows` has those of each file. It is for the caller to add those of a summary.
@@ -51,6 +52,7 @@ pub fn build_scene(trace: &Trace, request: SceneRequest, highlighted: [Option<&M
                 (id.file, &trace.file(id).frame_table),
                 &mut names,
             );
+            annotate(&mut shapes, (trace.file(id), track, number as usize), &request, &mut names);
             if request.scene_options.hides_idle {
                 shapes.retain(|shape| !shape.is_idle());
             }

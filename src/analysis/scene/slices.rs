@@ -27,6 +27,12 @@ impl Names {
         })
     }
 
+    /// For a name that is made for one slice. Returns what its shape calls it.
+    pub fn add(&mut self, text: &str) -> u32 {
+        self.list.push(text[..text.floor_char_boundary(MAX_NAME_LEN)].replace(char::is_control, " "));
+        self.list.len() as u32
+    }
+
     pub fn into_list(self) -> Vec<String> {
         self.list
     }

@@ -11,7 +11,7 @@ use api::{
     expr::literal,
     query::{AggregateQuery, Comparison, Function, QueryError, RowKey, SelectedRow},
     table::{Cell, CodeInfo, CodeView, TableKind, TablePage, TableRequest, TableRow},
-    trace::base_name,
+    trace::{Metric, base_name},
 };
 use model::{AddressKind, TraceFile};
 use symbols::{Binary, RequiredFile, WRONG, required_files, short};
@@ -75,7 +75,10 @@ fn anchor_key(context: &Context, call_tree: &CallTree, selected_row: Option<&Sel
             let is_picked = |location: KeyLocation| {
                 [location.line.into(), location.address].iter().any(|&at| at > 0 && location.id(at) == id)
             };
-            return hottest(call_tree, |location| is_in_it(location) && is_picked(location))
+            // A line from the stack of an event may have no sample.
+            let is_it = |location: KeyLocation| is_in_it(location) && is_picked(location);
+            return hottest(call_tree, is_it)
+                .or_else(|| call_tree.keys.ids().find(|&key| call_tree.keys.location(key).is_some_and(is_it)))
                 .or_else(|| hottest(call_tree, |location| is_in_it(location) && location.line > 0))
                 .or_else(|| hottest(call_tree, is_in_it));
         }
@@ -123,7 +126,8 @@ fn code_subject<'a>(
     for (stack, _, key) in call_tree.tree.steps_from(0) {
         weighs[key.index()] |= call_tree.total(stack).iter().any(|&sum| sum != 0.0);
     }
-    let weighed = call_tree.keys.ids().filter(|key| weighs[key.index()]);
+    let weighed =
+        call_tree.keys.ids().filter(|&key| weighs[key.index()] || call_tree.keys.location(key) == Some(anchor));
     let binary =
         source.program_files.binary(path, folder).filter(|_| is_found).and_then(|file| Binary::new(&file.bytes));
     Some(ListingInput {
@@ -155,7 +159,11 @@ async fn annotate(
     view: CodeView,
 ) -> Result<Annotated, QueryError> {
     let comparison = query.comparison.clone().map(|comparison| Comparison { is_exact: true, ..comparison });
-    let query = &AggregateQuery { comparison, ..query.clone() };
+    // Sampled slices have no lines, but the samples that they are made of have.
+    let is_merged = context.trace.tracks().any(|(_, track)| track.samples().is_some_and(|samples| samples.is_merged));
+    let with_lines = |name: &String| if is_merged && name == Metric::WALL { Metric::CPU.into() } else { name.clone() };
+    let query =
+        &AggregateQuery { comparison, metrics: query.metrics.iter().map(with_lines).collect(), ..query.clone() };
     let (call_tree, mut sides) = (cached_call_tree(context, query).await?, sides_of_query(query, &context.trace));
     let anchor = anchor_key(context, &call_tree, selected_row).and_then(|key| call_tree.keys.location(key));
     let are_files = sides.iter().any(|side| side.files != sides[0].files);

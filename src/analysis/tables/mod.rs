@@ -3,7 +3,7 @@
 pub(crate) mod branches;
 mod callers;
 mod columns;
-mod duration_stats;
+pub(crate) mod duration_stats;
 pub mod durations;
 mod events;
 pub(crate) mod groups;

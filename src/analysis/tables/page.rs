@@ -29,7 +29,7 @@ cached!(EventLists: (AggregateQuery, SortOrder) => Events, |_| 1);
 cached!(Durations: AggregateQuery => Vec<Option<DurationStats>>, |_| 1);
 cached!(Tables: (AggregateQuery, TableKind, SortOrder, bool) => SortedRows, |_| 2);
 
-/// A listing of code is left to [`crate::source::code_page`].
+/// A listing of code is left to [`crate::source::code_page`], and requests to [`crate::requests::tables`].
 pub async fn table_page(context: &Context, request: &TableRequest) -> Result<TablePage, QueryError> {
     let TableRequest { query, kind, columns, order, .. } = request;
     if let TableKind::Events(search) = kind {
@@ -72,7 +72,12 @@ async fn sorted_rows(context: &Context, request: &TableRequest, needs_stats: boo
             }
             sorted_rows
         }
-        TableKind::Events(_) | TableKind::Jobs(_) | TableKind::Code(..) => {
+        TableKind::Events(_)
+        | TableKind::Jobs(_)
+        | TableKind::Code(..)
+        | TableKind::Endpoints
+        | TableKind::Requests(_)
+        | TableKind::Waterfall(..) => {
             unreachable!("these are listed elsewhere")
         }
     })

@@ -251,6 +251,7 @@ impl SortedRows {
             .as_ref()
             .and_then(|selected_row| keys.find(selected_row, self.entries.iter().map(|entry| entry.key)));
         TablePage {
+            has_fixed_order: false,
             columns: self.infos(columns),
             first_row: rows.start,
             rows: self.entries.iter().skip(rows.start as usize).take(rows.len()).map(line).collect(),

@@ -2,7 +2,7 @@
 //! some get their names only when a binary is added.
 
 use api::trace::Operation;
-use model::{FrameId, FrameTable};
+use model::{FrameId, FrameTable, GpuOpKind};
 
 use super::{names, system};
 
@@ -82,6 +82,8 @@ pub struct FrameClass {
     /// It is not the program's own.
     pub is_system: bool,
     pub is_unnamed: bool,
+    /// Its time is mostly a wait for other ranks.
+    pub is_collective: bool,
 }
 
 impl FrameClass {
@@ -102,11 +104,14 @@ impl FrameClass {
             operation,
             is_system: is_system || known.is_some() || operation.is_wait(),
             is_unnamed: system::is_unnamed(name),
+            is_collective: matches!(frame_table.get(frame).gpu_op, GpuOpKind::Collective | GpuOpKind::HostCollective),
         }
     }
 
     /// Whether its name tells a reader what the program was doing.
     pub fn is_own_function(self) -> bool {
-        !self.is_system && !self.is_unnamed && matches!(self.operation, Operation::Other | Operation::Compile)
+        !self.is_system
+            && !self.is_unnamed
+            && matches!(self.operation, Operation::Other | Operation::Compile | Operation::Layout)
     }
 }

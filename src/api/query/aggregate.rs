@@ -28,3 +28,6 @@ impl AggregateQuery {
 }
 
 pub const BY_STACK: &str = "stack";
+
+/// By name, with the [arg that is shown after it](super::NameArg).
+pub const BY_LABEL: &str = "label";

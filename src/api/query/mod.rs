@@ -10,12 +10,12 @@ mod time_kinds;
 mod track_filter;
 
 pub use self::{
-    aggregate::{AggregateQuery, BY_STACK},
+    aggregate::{AggregateQuery, BY_LABEL, BY_STACK},
     comparison::{Comparison, DiffMode, DiffStatus, Extent, Normalization},
     error::{MAX_CHANGES, MAX_CSV, MAX_STACKS, QueryError},
     function::{Function, FunctionLocation},
     row_key::{RowKey, SelectedRow},
-    scope::{Scope, Transform, Visibility, pattern},
+    scope::{NameArg, Scope, Transform, Visibility, pattern},
     time_kinds::{TimeKind, TimeKinds},
     track_filter::TrackFilter,
 };

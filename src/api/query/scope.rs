@@ -22,12 +22,25 @@ pub struct Scope {
     pub is_preset: bool,
     /// Runs of their numbers, first and last, in order. Empty for all events, in a job or not.
     pub jobs: Vec<(u32, u32)>,
+    /// The frames that samples add among a thread's slices are left out, so that only recorded slices count.
+    pub omits_sampled_slices: bool,
     pub filter: String,
     /// The user's own groupings, each `name = expression`. Filters can use their names.
     pub definitions: Vec<String>,
+    /// The user's choices, which go before the file's.
+    pub name_args: Vec<NameArg>,
     /// Those that are not listed are shown.
     pub libraries: Vec<(String, Visibility)>,
     pub transforms: Vec<Transform>,
+}
+
+/// The arg that is shown after a name, as in "checkSourceFile routes.ts".
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NameArg {
+    /// Empty for any name.
+    pub name: String,
+    /// Its keys with dots between them. Empty for no arg.
+    pub path: String,
 }
 
 impl Scope {
@@ -38,8 +51,11 @@ impl Scope {
             && self.track_filter.is_empty()
             && self.groups_off.is_empty()
             && self.jobs.is_empty();
-        (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes))
-            .then(|| Self { range: None, ..self.clone() })
+        (!self.filter.trim().is_empty() || !has_all_tracks || self.transforms.iter().any(excludes)).then(|| Self {
+            range: None,
+            name_args: Vec::new(),
+            ..self.clone()
+        })
     }
 
     /// Its filter, with a further test.

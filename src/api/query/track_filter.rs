@@ -14,8 +14,8 @@ impl TrackFilter {
         self.0.is_empty()
     }
 
-    /// The texts are the name and the detail of a group, and then those of its track.
-    pub fn keeps(&self, texts: [&str; 4]) -> bool {
+    /// The texts are the name and the detail of a group, and then those of its track, with its subject.
+    pub fn keeps(&self, texts: [&str; 5]) -> bool {
         self.is_empty() || {
             let title = texts.join(" ").to_lowercase();
             self.0.iter().any(|words| words.iter().all(|word| title.contains(word)))

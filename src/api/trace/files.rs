@@ -53,6 +53,8 @@ pub struct FileInfo {
     pub inner_name: String,
     /// Which of the files that were handed over holds it.
     pub input: u32,
+    /// The input and the name of each file that came with it and only explains it.
+    pub companions: Vec<(u32, String)>,
     /// The side that opening the same files again would put it on.
     pub initial_side: u8,
     pub settings: FileSettings,

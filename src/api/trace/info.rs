@@ -42,6 +42,8 @@ pub struct TraceSummary {
     pub format: String,
     /// The time on the first file's clock at which the trace starts.
     pub clock_start: i64,
+    /// The same moment in nanoseconds from 1970, if the file's clock tells the date.
+    pub date_start: Option<i64>,
     pub duration: i64,
     pub slices: u64,
     pub slice_duration: f64,
@@ -65,6 +67,12 @@ pub struct TraceSummary {
     /// What the file's users call a job, and a slice.
     pub job_noun: String,
     pub step_noun: String,
+    /// Likewise for a process.
+    pub process_noun: String,
+    /// Figures that the users of its format look at first, in a few words each.
+    pub highlights: Vec<String>,
+    /// Their times, in order.
+    pub screenshots: Vec<i64>,
     /// The counts above leave out those that are a baseline.
     pub file_infos: Vec<FileInfo>,
     pub presets: Vec<TablePreset>,
@@ -125,6 +133,10 @@ pub struct TrackInfo {
     pub id: TrackId,
     pub name: String,
     pub detail: String,
+    /// What it works on, such as a page's URL. Stored views do not depend on it.
+    pub subject: String,
+    /// Its samples are also drawn among its thread's slices.
+    pub is_merged: bool,
     pub kind: TrackKind,
     pub rows: u32,
     /// How long its thread was at work, if it is a thread's.

@@ -94,6 +94,16 @@ pub enum Operation {
     Collector,
     /// It runs other code, so its own name says nothing of the work.
     Dispatch,
+    /// Likewise, as one turn of an event loop.
+    Task,
+    /// Likewise, as an entry into a script.
+    Script,
+    /// Likewise, as one iteration of a training loop.
+    Step,
+    /// A browser computes styles or positions.
+    Layout,
+    /// It queues work on a device.
+    Launch,
     /// It compiles what its first key arg names, with the same result each time.
     Compile,
 }
@@ -101,6 +111,14 @@ pub enum Operation {
 impl Operation {
     pub fn is_wait(self) -> bool {
         matches!(self, Self::Lock | Self::Io | Self::Query | Self::Request | Self::Sleep)
+    }
+
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Query | Self::Request)
+    }
+
+    pub fn is_dispatch(self) -> bool {
+        matches!(self, Self::Dispatch | Self::Task | Self::Script | Self::Step)
     }
 
     pub fn is_collection(self) -> bool {
@@ -121,4 +139,6 @@ pub enum TrackRole {
     Memory,
     /// A counter of items that wait for their turn.
     Queue,
+    /// Its slices are made from other events, and are about the thread before it.
+    Derived,
 }

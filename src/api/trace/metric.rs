@@ -99,6 +99,7 @@ impl Metric {
         match &*self.name {
             Self::WALL => Some("elapsed time"),
             Self::THREAD_CPU => Some("CPU time"),
+            Self::GPU if self.description.is_none() => Some("kernel time"),
             Self::CPU if self.is_wall_clock => Some("elapsed, on or off the CPU"),
             Self::CPU => Some("CPU time"),
             _ => self.description.as_deref(),
@@ -109,6 +110,8 @@ impl Metric {
     pub const WALL: &str = "wall";
     /// The CPU time that threads used in the self time of slices.
     pub const THREAD_CPU: &str = "thread-cpu";
+    /// The time of a device's kernels, under the stacks that launched them.
+    pub const GPU: &str = "gpu";
     pub const SAMPLES: &str = "samples";
     /// The time that samples stand for.
     pub const CPU: &str = "cpu";

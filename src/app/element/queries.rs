@@ -85,6 +85,8 @@ struct TableQuery {
     filter: Option<String>,
     range: Option<Window>,
     limit: Option<f64>,
+    #[serde(rename = "sampledSlices")]
+    sampled_slices: Option<bool>,
 }
 
 /// It asks for one row more than the limit, since one may be no group.
@@ -95,6 +97,7 @@ fn table_request(query: JsValue) -> Result<TableRequest, String> {
     let scope = Scope {
         range: range.map(|range| Interval { start: range.start.round() as i64, end: range.end.round() as i64 }),
         filter: query.filter.unwrap_or_default(),
+        omits_sampled_slices: !query.sampled_slices.unwrap_or(false),
         ..Scope::default()
     };
     let [by, metric] = [query.by, query.metric].map(|text| text.filter(|text| !text.trim().is_empty()));

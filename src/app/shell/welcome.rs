@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// File, title and description. assets/recipes/README.md says how each was recorded.
-const EXAMPLES: [(&str, &str, &str); 6] = [
+const EXAMPLES: [(&str, &str, &str); 8] = [
     ("service.perf.txt.gz", "A slow service", "A Linux scheduler trace: click a thread to see whom it waited for"),
     (
         "join.monetdb.json.gz",
@@ -23,9 +23,19 @@ const EXAMPLES: [(&str, &str, &str); 6] = [
     ),
     ("pipeline.json.gz", "An image pipeline", "Worker threads, queues as counters, and flows from stage to stage"),
     (
-        "chromium.json.gz",
-        "A page loading",
-        "Chromium's own trace of this page: several processes, async work and flows",
+        "page.json.gz",
+        "A slow web page",
+        "A Chrome recording: forced layouts, a long task, interactions and screenshots",
+    ),
+    (
+        "ranks.tar.gz",
+        "PyTorch on four ranks",
+        "Distributed training on CPUs, in which one rank keeps the others waiting",
+    ),
+    (
+        "shop.otlp.pb.gz",
+        "Requests to a shop",
+        "OpenTelemetry spans: an N+1 query, serial calls and a few slow requests",
     ),
     ("build.tar.gz", "Clang compiling C++", "A build of four files: its costliest headers, and who includes them"),
     ("words.tar.gz", "Counting words", "A gprofng experiment with its source: a hot line, its instructions and a leak"),

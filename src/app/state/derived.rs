@@ -8,7 +8,7 @@ use api::{
     waits::WaitQuery,
 };
 use leptos::prelude::*;
-use view::{layout::Layout, stored::write};
+use view::{layout::Layout, ruler::Clock, stored::write};
 
 use super::{session::Session, timeline::TimelineState, updater::TraceUpdater, view::ViewSignals};
 
@@ -38,9 +38,13 @@ pub fn track_layout(session: Session, view: ViewSignals, timeline: TimelineState
     }))
 }
 
-/// The file's clock at the start of the trace, if times are to be shown by it.
-pub fn raw_clock(session: Session, view: ViewSignals) -> Option<i64> {
-    view.has_raw_times.get().then(|| session.trace_info(|trace_info| trace_info.summary.clock_start))
+/// The clock by which times are shown, unless they count from the start of the trace.
+pub fn shown_clock(session: Session, view: ViewSignals) -> Option<Clock> {
+    let (on_file, date) =
+        session.trace_info(|trace_info| (trace_info.summary.clock_start, trace_info.summary.date_start));
+    date.filter(|_| view.shows_dates.get())
+        .map(Clock::Date)
+        .or(view.has_raw_times.get().then_some(Clock::File(on_file)))
 }
 
 pub fn is_drawn(session: Session, view: ViewSignals) -> bool {

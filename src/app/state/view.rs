@@ -105,7 +105,7 @@ impl ViewSignals {
         PrepareRequest {
             search: self.highlighted(),
             scope: scope.for_dimming(),
-            derived: Derived { coloring: self.coloring.get(), workload, has_thread_heat },
+            derived: Derived { coloring: self.coloring.get(), workload, has_thread_heat, name_args: scope.name_args },
         }
     }
 

@@ -111,7 +111,7 @@ impl<'a> Csv<'a> {
         }
         for line @ TableRow { row_key, cells, depth, code, .. } in &part.rows {
             let cells = cells.iter().zip(&part.columns).map(|(cell, info)| match cell {
-                Cell::Blank => String::new(),
+                Cell::Blank | Cell::Bars(_) => String::new(),
                 Cell::Number(ratio) if info.form == DiffMode::Ratio && *ratio > Comparison::MAX_RATIO => {
                     format!(">{}", Comparison::MAX_RATIO)
                 }

@@ -40,6 +40,11 @@ pub fn listing(trace: &Trace, inputs: &[ListedFile]) -> HtmlContents {
                 .unwrap_or(0);
             listing.traces.push(ListedFile { name: file_info.name.clone(), size });
         }
+        let companion = |(input, name): &(u32, String)| ListedFile {
+            name: name.clone(),
+            size: inputs.get(*input as usize).filter(|input| input.name == *name).map_or(0, |input| input.size),
+        };
+        listing.traces.extend(file_info.companions.iter().map(companion));
         // The paths in a dropped folder start with its name already.
         let in_member = |path: &str| match path.trim_start_matches("./") {
             path if path.starts_with(&format!("{}/", file_info.name)) => path.to_owned(),
@@ -97,12 +102,15 @@ pub fn plan(trace: &Trace, inputs: &[ListedFile], include: Include) -> HtmlPlan 
     }
     plan.program.extend(symbol_file(&shared_symbols));
 
-    let mut archives = BTreeMap::<_, Vec<_>>::new();
+    let mut archives = BTreeMap::<_, Vec<ArchivedTrace>>::new();
     for (index, file_info) in trace.file_infos.iter().enumerate() {
         let repack = recordings.remove(&index);
         let archive = inputs.get(file_info.input as usize).map_or("", |input| &input.name);
-        if let Some(path) = file_info.name.strip_prefix(archive).and_then(|rest| rest.strip_prefix('/')) {
-            let path = path.into();
+        let in_archive = |name: &str| name.strip_prefix(archive)?.strip_prefix('/').map(String::from);
+        if let Some(path) = in_archive(&file_info.name) {
+            let companions = file_info.companions.iter().filter_map(|(_, name)| in_archive(name));
+            let companion = |path| ArchivedTrace { path, is_kept: file_info.settings.is_on(), repack: None };
+            archives.entry(file_info.input).or_default().extend(companions.map(companion));
             archives.entry(file_info.input).or_default().push(ArchivedTrace {
                 path,
                 is_kept: file_info.settings.is_on(),

@@ -27,10 +27,10 @@ pub async fn open<H: Host>(host: &H, inputs: Vec<Input<H::Source>>, options: Loa
     let mut reader = BatchReader::new(host, options, 0);
     if let [input] = &inputs[..] {
         let loaded = load_file(host, &input.source, options).await.map_err(|error| explain(&error))?;
-        if loaded.enclosed.is_empty() {
+        if loaded.enclosed.is_empty() && !loaded.is_companion() {
             return Ok(Opened { trace: Trace::new(input.meta.name.clone(), loaded), warning: None });
         }
-        reader.add_archive(input, loaded);
+        reader.add_loaded(input, loaded);
     } else {
         reader.queue_all(inputs);
     }

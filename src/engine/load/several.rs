@@ -54,8 +54,8 @@ impl<'a, H: Host> BatchReader<'a, H> {
         inputs.into_iter().for_each(|input| self.queue(input));
     }
 
-    /// Queues the files of an archive that has been read already.
-    pub fn add_archive(&mut self, input: &Input<H::Source>, file: TraceFile) {
+    /// Takes a file that has been read already, and queues those in it if it is an archive.
+    pub fn add_loaded(&mut self, input: &Input<H::Source>, file: TraceFile) {
         self.add(input, Ok(LoadedFile { file, text_bytes: 0 }));
     }
 
@@ -68,6 +68,7 @@ impl<'a, H: Host> BatchReader<'a, H> {
             }
         }
         self.host.release_helpers();
+        self.batch.apply_companions();
         self.batch
     }
 

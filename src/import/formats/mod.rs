@@ -9,9 +9,10 @@ mod monetdb;
 mod ninja;
 mod perfetto;
 mod pprof;
-mod spans;
+pub(crate) mod spans;
 mod speedscope;
 pub(crate) mod trace_event;
+pub(crate) mod tsc_types;
 mod v8;
 
 use crate::reader::Format;
@@ -21,8 +22,10 @@ pub const FORMATS: &[Format] = &[
     archive::ZIP_FORMAT,
     archive::TAR_FORMAT,
     trace_event::FORMAT,
-    // Its first byte is a line break, so it could pass for blanks before JSON.
+    // The first byte of these two is a line break, so they could pass for blanks before JSON.
+    spans::PROTOBUF_FORMAT,
     perfetto::FORMAT,
+    tsc_types::FORMAT,
     monetdb::JSON_FORMAT,
     firefox::FORMAT,
     speedscope::FORMAT,

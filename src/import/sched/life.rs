@@ -153,6 +153,7 @@ impl ThreadTimeline {
                 has_cpu_deltas: false,
                 chart,
                 runs: None,
+                is_merged: false,
             },
             parent: self.parent,
             former_names: Vec::new(),

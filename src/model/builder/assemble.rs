@@ -3,7 +3,7 @@
 use api::trace::{Diagnostic, Interval, TrackRole};
 use foldhash::HashMap;
 use itertools::Itertools;
-use store::InOrder;
+use store::{InOrder, for_each};
 
 use super::{
     Builder,
@@ -17,6 +17,7 @@ use super::{
     thread,
 };
 use crate::{
+    FrameTable,
     chart::FlameChartBuilder,
     diagnostics::DiagnosticKind,
     flows::Flows,
@@ -114,8 +115,10 @@ impl Builder {
         groups.extend(processes.into_iter().map(|members| add_group(members, &mut tracks, &mut assembly)));
         groups.retain(|group| !group.tracks.is_empty());
 
-        let Assembly { frame_table, mut diagnostics, mut metrics, flows, finished, totals, earliest, .. } = assembly;
+        let Assembly { frame_table, mut diagnostics, mut metrics, flows, finished, mut totals, earliest, .. } =
+            assembly;
         metrics.is_main |= metrics.is_main_if_slices_are_empty && totals.slice_duration == 0;
+        totals.gpu_time = gpu_time(&tracks, &frame_table);
         let span = Interval { start: earliest.0, ..span };
         if span.duration() > YEAR {
             diagnostics.add(&LONG_TRACE, earliest.1, "");
@@ -160,6 +163,16 @@ impl Builder {
     }
 }
 
+fn gpu_time(tracks: &[Track], frame_table: &FrameTable) -> Option<f64> {
+    frame_table.iter().find(|frame| frame.gpu_op.is_kernel())?;
+    let mut time = 0.0;
+    for row in tracks.iter().filter(|track| track.has_own_slices()).flat_map(Track::rows) {
+        let kernels = row.iter().filter(|slice| frame_table.get(slice.frame).gpu_op.is_kernel() && !slice.is_open());
+        for_each(kernels, |slice| time += slice.duration as f64);
+    }
+    Some(time)
+}
+
 fn add_followers(followers: ExtraTracks, tracks: &mut Vec<Track>, assembly: &mut Assembly) {
     for (id, track) in followers {
         assembly.flows.set_track(id, tracks.len());
@@ -186,6 +199,7 @@ fn add_group(members: ProcessContents, tracks: &mut Vec<Track>, assembly: &mut A
         let track = |content| Track {
             name: name.clone(),
             detail: detail.clone(),
+            subject: String::new(),
             thread: key,
             number,
             is_async,

@@ -97,7 +97,15 @@ impl Assembly {
             |StagedSample { time, duration, stack, args, weights, .. }| Sample { time, duration, stack, args, weights };
         let (list, is_timed) = (staged.into_sorted().map(sample).collect(), thread.has_timed_samples);
         let has_cpu_deltas = thread.has_cpu_deltas;
-        let mut samples = Samples { list, is_timed, has_rates: false, has_cpu_deltas, chart: Vec::new(), runs: None };
+        let mut samples = Samples {
+            list,
+            is_timed,
+            has_rates: false,
+            has_cpu_deltas,
+            chart: Vec::new(),
+            runs: None,
+            is_merged: false,
+        };
         if let Some(chart_builder) = self.chart_builder.as_mut().filter(|_| is_timed) {
             chart_builder.draw(&mut samples, &self.metrics, &mut self.diagnostics);
             self.note_time(samples.list.at(0).time, 0);
@@ -114,6 +122,7 @@ pub fn named_track(name: &str, content: Content) -> Track {
     Track {
         name: if name.is_empty() { "(no name)" } else { name }.into(),
         detail: String::new(),
+        subject: String::new(),
         thread: None,
         number: None,
         is_async: matches!(content, Content::Async(_)),

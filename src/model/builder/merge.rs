@@ -83,11 +83,13 @@ impl Builder {
             ours.thread_times.append(theirs.thread_times, |reading| reading);
             ours.flow_points.append(theirs.flow_points, |point| FlowPoint { frame: ids.frame(point.frame), ..point });
         }
-        self.deferred.extend(other.deferred.into_iter().map(|Deferred { thread, event, id }| Deferred {
-            thread: threads[thread.index()],
-            event: Event { frame: ids.frame(event.frame), args: ids.args(event.args), ..event },
-            id,
+        let event = |event: Event| Event { frame: ids.frame(event.frame), args: ids.args(event.args), ..event };
+        self.deferred.extend(other.deferred.into_iter().map(|deferred| Deferred {
+            thread: threads[deferred.thread.index()],
+            event: event(deferred.event),
+            ..deferred
         }));
+        self.screenshots.extend(other.screenshots.into_iter().map(event));
         for (process, name, readings) in other.counters {
             let id = self.counter(processes[process.index()], ids.strings[name.index()]);
             self.counters[id.index()].2.append(readings, |reading| reading);

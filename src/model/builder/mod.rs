@@ -116,6 +116,8 @@ pub struct Builder {
     pub args: ArgsStore,
     pub diagnostics: Diagnostics,
     pub deferred: Vec<Deferred>,
+    /// Screenshots that are on no track.
+    pub screenshots: Vec<Event>,
     /// What the file says of the slices of a category and a name, before or after they come.
     pub stated_activities: Vec<([String; 2], Activity)>,
     #[serde(skip)]
@@ -168,6 +170,7 @@ impl Default for Builder {
             args: ArgsStore::default(),
             diagnostics: Diagnostics::default(),
             deferred: Vec::new(),
+            screenshots: Vec::new(),
             stated_activities: Vec::new(),
             stacks: Stacks::default(),
             format: None,

@@ -4,7 +4,7 @@ use api::{
     events::EventLocator,
     flows::PathTarget,
     legend::ColorRule,
-    query::{Extent, Function, FunctionLocation, SelectedRow, TimeKind, Transform},
+    query::{Extent, Function, FunctionLocation, NameArg, SelectedRow, TimeKind, Transform},
     search::{SearchMode, SearchQuery},
     table::{CodeView, Column, SortOrder},
     trace::{FileSettings, FileStatus, Interval, MAX_TIME, TraceInfo, TrackId},
@@ -31,6 +31,8 @@ const MAX_SETTINGS: usize = 20_000;
 pub const MAX_VIEWS: usize = 100;
 /// Likewise. Each takes a copy of the stacks, and running out of memory would cost the user the trace.
 pub const MAX_TRANSFORMS: usize = 500;
+/// Likewise. Grouping by them reads each arg.
+pub const MAX_NAME_ARGS: usize = 24;
 /// These go through all tracks, so a view may have each only once.
 const COSTLY_KEYS: [&str; 5] = ["top", "topgroup", "openall", "closeall", "unfoldall"];
 
@@ -253,6 +255,22 @@ impl Reader<'_> {
             "search" => view.search = query(fields)?,
             "arrows" | "noarrows" => view.all_arrows = key == "arrows",
             "raw" => view.has_raw_times = true,
+            "dates" => view.shows_dates = true,
+            "sampletracks" => view.arrangement.shows_merged_samples = true,
+            "recordedonly" => view.scope.omits_sampled_slices = true,
+            "namearg" | "noarg" if view.scope.name_args.len() < MAX_NAME_ARGS => {
+                let name = fields.text()?;
+                view.scope
+                    .name_args
+                    .push(NameArg { name, path: if key == "noarg" { String::new() } else { fields.text()? } });
+            }
+            "endpoint" => view.request_filter.endpoint = Some(fields.number()?),
+            "latency" => {
+                view.request_filter.durations =
+                    Some(interval(fields).map(|range| (range.start as f64, range.end as f64))?)
+            }
+            "failed" => view.request_filter.has_errors = true,
+            "request" if view.requests.len() < 2 => view.requests.push(fields.number()?),
             "nosleeps" => view.arrangement.hides_sleeps = true,
             "stacks" | "nostacks" => view.arrangement.hides_stacks = key == "nostacks",
             "busy" | "nobusy" => view.arrangement.shows_busy_threads = key == "busy",

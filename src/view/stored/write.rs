@@ -3,7 +3,8 @@
 use api::{
     events::EventLocator,
     legend::ColorRule,
-    query::{Extent, Function, TimeKind, Transform},
+    query::{Extent, Function, NameArg, TimeKind, Transform},
+    requests::RequestFilter,
     search::SearchMode,
     table::{CodeView, Column},
     trace::{FileSettings, Interval, SymbolOptions, TraceInfo, TrackId},
@@ -41,6 +42,7 @@ pub(super) fn write_settings(view: &ViewState, trace_info: &TraceInfo, files: Fi
         out.scope(view);
         out.code(view);
         out.colors(view);
+        out.requests(view);
         out.panels(view);
         if files == Files::ById {
             view.finding
@@ -200,6 +202,7 @@ impl Out<'_> {
         }
         self.flag(if view.all_arrows { "arrows" } else { "noarrows" }, view.all_arrows != self.initial.all_arrows);
         self.flag("raw", view.has_raw_times);
+        self.flag("dates", view.shows_dates);
         if let Some(path_target) = view.path_target {
             self.text.setting("path").field(&path_target.time);
             self.name(Listed::Track(path_target.track));
@@ -242,6 +245,7 @@ impl Out<'_> {
             if arrangement.is_by_load { "byload" } else { "fileorder" },
             arrangement.is_by_load != initial.is_by_load,
         );
+        self.flag("sampletracks", arrangement.shows_merged_samples);
         self.flag("nearidle", arrangement.shows_near_idle);
         self.flag("counthidden", arrangement.counts_hidden_tracks);
         self.flag("hidefiltered", arrangement.hides_filtered);
@@ -275,7 +279,14 @@ impl Out<'_> {
         wait_overrides
             .iter()
             .for_each(|(name, waits)| _ = self.text.setting(if *waits { "waiting" } else { "working" }).field(name));
+        self.flag("recordedonly", scope.omits_sampled_slices);
         self.unless_empty("filter", &scope.filter);
+        for NameArg { name, path } in &scope.name_args {
+            self.text.setting(if path.is_empty() { "noarg" } else { "namearg" }).field(name);
+            if !path.is_empty() {
+                self.text.field(path);
+            }
+        }
         scope.definitions.iter().for_each(|definition| self.unless_empty("define", definition));
         for (name, visibility) in &scope.libraries {
             self.text.setting("library").field(name).word(&VISIBILITIES, *visibility);
@@ -314,6 +325,15 @@ impl Out<'_> {
             self.text.setting("color").field(pattern).field(red).field(green).field(blue);
         }
         self.unless_empty("entry", highlighted_entry.as_deref().unwrap_or(""));
+    }
+
+    fn requests(&mut self, ViewState { request_filter, requests, .. }: &ViewState) {
+        let RequestFilter { endpoint, durations, has_errors } = *request_filter;
+        endpoint.inspect(|id| _ = self.text.setting("endpoint").field(id));
+        durations
+            .inspect(|&(start, end)| _ = self.interval("latency", Interval { start: start as i64, end: end as i64 }));
+        self.flag("failed", has_errors);
+        requests.iter().for_each(|number| _ = self.text.setting("request").field(number));
     }
 
     fn panels(&mut self, view: &ViewState) {

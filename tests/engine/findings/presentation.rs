@@ -64,9 +64,14 @@ fn the_markdown_has_findings_functions_and_warnings_and_names_stay_text() {
 
         Checked: Unreliable recording, Outlier, Hot spot.
 
-        Could not be checked: Lock contention, Blocking call, CPU contention, Growth.
+        Not checked:
 
-        ### Top functions by self elapsed time
+        - Lock contention. Record waits with their stacks: perf record -a -g -e sched:sched\_switch -e sched:sched\_waking, or gprofng collect app -s all.
+        - Blocking call. Record I/O calls or waits: perf record -a -g -e sched:sched\_switch -e sched:sched\_waking, or gprofng collect app -i on.
+        - CPU contention. Record scheduler events: perf sched record, or sched in Perfetto, atrace or trace-cmd.
+        - Growth. Record a counter of memory use or of a queue's length.
+
+        ### Top names by self elapsed time
 
         | Name | Self | Share |
         |---|--:|--:|

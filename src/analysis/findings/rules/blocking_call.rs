@@ -24,7 +24,8 @@ fn is_blocking(operation: Operation) -> bool {
 fn describe(run: &Run, site: &WaitSite) -> Option<Draft> {
     let (time, longest) = (site.threads.total(), site.longest.interval.duration());
     let worst = if run.has_requests() { run.elapsed_stake(time).share } else { site.worst_share(run) };
-    let is_slow = worst >= MIN_SHARE_OF_THREAD || site.are_calls_known() && longest >= SLOW_CALL;
+    // A service is meant to spend its time in queries.
+    let is_slow = worst >= MIN_SHARE_OF_THREAD && !run.has_requests() || site.are_calls_known() && longest >= SLOW_CALL;
     let stake = Some(site.stake(run)).filter(|stake| is_slow && stake.is_at_least(MIN_CLEAR_SHARE))?;
     let is_unexplained = matches!(site.longest.source, WaitSource::States(_))
         && site.call.callee.is_none()

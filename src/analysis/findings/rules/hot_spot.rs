@@ -1,10 +1,10 @@
 //! One function, with the library code that it calls, does much of the work.
 
 use api::{
-    expr::literal,
+    expr::{arg_path, literal},
     findings::{Evidence, EvidenceKind},
-    query::{AggregateQuery, Scope},
-    trace::{Metric, Operation, TrackId, Unit},
+    query::{AggregateQuery, BY_LABEL, Scope},
+    trace::{Metric, TrackId, Unit},
     units::amount,
 };
 use model::StackId;
@@ -21,7 +21,8 @@ use crate::{
         words::{name, percent, times},
     },
     keys::table::{KeyId, REMARKS},
-    work::{operations::FrameClass, system::is_unnamed},
+    labels::{path_of, short_label},
+    work::system::is_unnamed,
 };
 
 const MIN_SHARE_OF_WORK: f64 = 0.15;
@@ -37,7 +38,7 @@ const MAX_FINDINGS: usize = 3;
 struct Profile<'a> {
     metric: &'a Metric,
     tree: &'a CallTree,
-    classes: &'a [FrameClass],
+
     owners: Vec<StackId>,
     all_weight: f64,
     is_sampled: bool,
@@ -105,6 +106,7 @@ impl Profile<'_> {
 
     fn whole(&self) -> &str {
         match &*self.metric.name {
+            Metric::GPU if self.tree.has_slices => "the kernels' time",
             _ if self.tree.has_slices => "the traced time",
             Metric::CPU if self.metric.is_wall_clock => "the sampled time",
             Metric::CPU => "the CPU time",
@@ -136,32 +138,21 @@ impl Profile<'_> {
         longest as f64
     }
 
-    /// For a slice whose name is generic, the value of its key arg that has the most time.
-    async fn largest_input(&self, run: &Run<'_>, function: KeyId) -> Option<String> {
-        let arg = run
-            .trace
-            .own_files()
-            .find_map(|(_, file)| file.metadata.display_names.key_args.first())
-            .filter(|_| self.classes[function.index()].operation == Operation::Compile)?;
-        let scope =
-            Scope { filter: format!("name == {}", literal(self.tree.keys.name(function))), ..run.query.scope.clone() };
-        let query = AggregateQuery {
-            scope,
-            by: format!("args.{arg}"),
-            metrics: vec![self.metric.name.clone()],
-            ..run.query.clone()
-        };
-        let tree = Box::pin(aggregate(run.context, &query, None)).await.ok()?;
+    /// For a slice whose name is generic, the value of its arg that has the most time, and that time.
+    async fn largest_input(&self, run: &Run<'_>, function: KeyId) -> Option<(String, f64)> {
+        let name = self.tree.keys.name(function);
+        let path = run.trace.own_files().map(|(_, file)| path_of(file, &[], name)).find(|path| !path.is_empty())?;
+        let scope = Scope { filter: format!("name == {}", literal(name)), ..run.query.scope.clone() };
+        let (by, metrics) = (arg_path(path.split('.')), vec![self.metric.name.clone()]);
+        let tree = Box::pin(aggregate(run.context, &AggregateQuery { scope, by, metrics, ..run.query.clone() }, None))
+            .await
+            .ok()?;
         let outermost: Tally<_> =
             tree.callees(StackId::EMPTY).map(|stack| (tree.key(stack).0, total_weight(&tree, stack))).collect();
         let (key, weight) = outermost
             .largest()
             .filter(|&(key, weight)| key as usize >= REMARKS.len() && weight >= 0.2 * outermost.total())?;
-        Some(format!(
-            "With all that it contains, {} takes the most: {}. ",
-            name(tree.keys.name(KeyId(key))),
-            amount(weight, self.metric.unit)
-        ))
+        Some((tree.keys.name(KeyId(key)).into(), weight))
     }
 
     async fn describe(&self, run: &Run<'_>, function: KeyId) -> Option<Draft> {
@@ -185,7 +176,7 @@ impl Profile<'_> {
         let name_of = |key: u32| Some(tree.keys.name(KeyId(key))).filter(|name| !is_unnamed(name)).map(name);
 
         let caller = callers.dominant(0.6, weight).and_then(name_of);
-        let mut text = match (tree.has_slices, caller) {
+        let mut text = match (tree.has_slices && calls > 0.0, caller) {
             (true, Some(caller)) => format!(
                 "It runs {}, {}under {caller}. ",
                 times(calls as u64),
@@ -202,11 +193,20 @@ impl Profile<'_> {
         {
             text += &format!("{} of its time is in {callee}. ", percent((part / weight).min(1.0)));
         }
-        text += &self.largest_input(run, function).await.filter(|_| calls > 1.0).unwrap_or_default();
+        let input = if calls > 0.0 { self.largest_input(run, function).await } else { None };
+        let input = input.map(|(value, time)| (name(&short_label(function_name, &value)), time));
+        let is_one_input = input.as_ref().is_some_and(|&(_, time)| time >= 0.8 * weight);
+        if let Some((label, time)) = input.as_ref().filter(|_| calls > 1.0 && !(is_one_input && run.has_requests())) {
+            text += &format!("With all that it contains, {label} takes the most: {}. ", amount(*time, unit));
+        }
         let is_one_call = tree.has_slices
+            && calls > 0.0
             && (calls < 2.0 || !self.has_callees(function) && self.longest_call(run, function).await >= 0.8 * weight);
         text += match unit {
             Unit::Size(_) => "Reuse its buffers, or keep less of what it makes.",
+            _ if input.is_some() && !run.has_requests() => {
+                "Group the table by name and arg to compare its inputs, and simplify the costliest."
+            }
             _ if is_one_call && calls > 1.0 => {
                 "One call takes nearly all of that, so it may be start-up work or a wait."
             }
@@ -219,6 +219,12 @@ impl Profile<'_> {
 
         let (metric, row) = (self.metric.name.clone(), tree.keys.row_key(function));
         let kind = match is_mostly_own {
+            true if input.is_some() => EvidenceKind::Table {
+                metric,
+                filter: format!("name == {}", literal(function_name)),
+                by: BY_LABEL.into(),
+                row: None,
+            },
             true => EvidenceKind::Table { metric, filter: String::new(), by: String::new(), row: Some(row) },
             false => EvidenceKind::Calls { metric, function: row },
         };
@@ -228,6 +234,13 @@ impl Profile<'_> {
                 format!("{subject} takes {}, {} of {}", amount(weight, unit), percent(share), self.whole())
             }
             _ => format!("{subject} accounts for {} of {} ({})", percent(share), self.whole(), amount(weight, unit)),
+        };
+        let title = match input.filter(|_| is_one_input) {
+            Some((label, _)) if run.has_requests() => title.replacen(function_name, &label, 1),
+            Some((label, _)) => {
+                format!("{title}, mostly for {}", label.strip_prefix(function_name).unwrap_or(&label).trim())
+            }
+            _ => title,
         };
         Some(Draft {
             title,
@@ -257,7 +270,7 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         let profile = Profile {
             metric,
             tree: &tree,
-            classes: &classes,
+
             owners: owners(&tree, &classes),
             all_weight: all_weight(&tree),
             is_sampled: run.is_sampled(&metric.name),
@@ -270,7 +283,8 @@ pub async fn check(run: &Run<'_>) -> Outcome {
             let operation = classes[key.index()].operation;
             weights[key.index()] >= MIN_SHARE_OF_WORK * profile.all_weight
                 && weights[key.index()] > 0.0
-                && !(operation == Operation::Dispatch || operation.is_collection() || is_unnamed(tree.keys.name(*key)))
+                && !classes[key.index()].is_collective
+                && !(operation.is_dispatch() || operation.is_collection() || is_unnamed(tree.keys.name(*key)))
         };
         let hot =
             largest_first(tree.keys.ids().skip(REMARKS.len()).filter(is_hot).collect(), |key| weights[key.index()]);

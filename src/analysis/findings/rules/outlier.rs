@@ -53,7 +53,8 @@ fn candidates(run: &Run, tree: &CallTree) -> Vec<KeyId> {
         let [calls, time] = sums[key.index()];
         (MIN_CALLS as f64..MAX_CALLS).contains(&calls)
             && time >= (calls * MIN_MEDIAN).max(MIN_CLEAR_SHARE * total_weight(tree, StackId::EMPTY))
-            && classes[key.index()].operation == Operation::Other
+            && (classes[key.index()].operation == Operation::Other && !classes[key.index()].is_collective
+                || run.has_requests())
     };
     let mut keys = largest_first(tree.keys.ids().filter(is_candidate).collect(), |key| sums[key.index()][1]);
     keys.truncate(MAX_CANDIDATES);
@@ -178,7 +179,7 @@ async fn describe(run: &Run<'_>, function: &str, calls: Vec<Call>) -> Option<Dra
         }
         None => "No one callee explains the difference.".into(),
     };
-    let evidence = evidence::of_event(run, slowest.0, 1.0);
+    let evidence = evidence::of_spans(run, &[typical.0, slowest.0]).await;
     Some(Draft {
         title: format!(
             "{} of {} calls of {} took {}{}, against a median of {}",

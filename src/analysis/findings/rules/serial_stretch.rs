@@ -5,7 +5,7 @@ use api::{
     trace::{Interval, TrackRole},
     units::{duration, interval_text},
 };
-use model::{GpuOpKind, Track};
+use model::Track;
 use store::{InOrder, YieldBudget, for_each};
 
 use crate::{
@@ -143,8 +143,7 @@ fn describe(run: &Run, occupancy: &Occupancy, usual: u32, functions: &[&str], st
 
 pub async fn check(run: &Run<'_>) -> Outcome {
     // A device's streams are not threads that could share the host's work.
-    let has_devices =
-        run.trace.own_files().any(|(_, file)| file.frame_table.iter().any(|frame| frame.gpu_op != GpuOpKind::Other));
+    let has_devices = run.has_devices();
     // The work of a user interface is on one thread by design, however many helpers are busy at times.
     let is_interactive = run.tracks().any(|(.., track)| track.role == TrackRole::Interactive);
     if run.has_requests() || has_devices || is_interactive || run.has_global_lock() {

@@ -12,11 +12,13 @@ use crate::{
 };
 
 pub fn libraries_button(session: Session, view: ViewSignals, popups: Popups) -> AnyView {
-    let open = Arc::new(move |at| popups.pop_up(at, "Libraries", move || chooser(session, view)));
-    text_button("Libraries", "Show, hide or collapse each library", open)
+    // A span's service stands for its library.
+    let title = if session.trace_info(|trace_info| trace_info.summary.has_calls) { "Services" } else { "Libraries" };
+    let open = Arc::new(move |at| popups.pop_up(at, title, move || chooser(session, view, title)));
+    text_button(title, "Show, hide or collapse each", open)
 }
 
-fn chooser(session: Session, view: ViewSignals) -> Vec<AnyView> {
+fn chooser(session: Session, view: ViewSignals, title: &'static str) -> Vec<AnyView> {
     const MAX_LISTED: usize = 500;
     const CHOICES: [(&str, Visibility); 3] =
         [("Show", Visibility::Shown), ("Hide", Visibility::Hidden), ("API only", Visibility::Api)];
@@ -43,9 +45,9 @@ fn chooser(session: Session, view: ViewSignals) -> Vec<AnyView> {
     };
     let more = if names.len() > MAX_LISTED { " Right-click a function for a library that is not listed." } else { "" };
     let help =
-        format!("A hidden library is one frame. With its API only, a stack ends where it enters the library.{more}");
+        format!("One that is hidden is a single frame. With its API only, a stack ends where it is entered.{more}");
     vec![
-        heading("Libraries"),
+        heading(title),
         group("settings", names.iter().take(MAX_LISTED).map(row).collect()),
         muted(help.into()),
         text_button("Show all", "", action(move || scope.update(|scope| scope.libraries.clear()))),

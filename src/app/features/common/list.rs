@@ -106,8 +106,10 @@ impl List {
         Effect::new(move || row_count.set(list.row_count()));
         // Folding a branch is the one change that leaves the rows where they are.
         let contents = Memo::new(move |_| {
-            let unfolded = |table_kind| {
-                if let TableKind::Tree(tree) = table_kind { Err(tree.is_inverted) } else { Ok(table_kind) }
+            let unfolded = |table_kind| match table_kind {
+                TableKind::Tree(tree) => Err(tree.is_inverted),
+                TableKind::Waterfall(numbers, _) => Ok(TableKind::Waterfall(numbers, Vec::new())),
+                other => Ok(other),
             };
             (subject.get().map(|(query, table_kind, _)| (query, unfolded(table_kind))), order.get())
         });

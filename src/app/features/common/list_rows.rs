@@ -2,13 +2,15 @@
 
 use api::{
     query::{DiffMode, DiffStatus, SelectedRow},
+    requests::Bar,
     table::{Cell, Column, ColumnInfo, SortOrder, TableRow},
-    trace::Unit,
+    trace::{Color, Unit},
     units::{amount, exact_amount, exact_time},
 };
 use leptos::prelude::*;
 use view::{
     diff::{percent, ratio, signed},
+    palette::css,
     rows::{title_of, unfinished_tag},
 };
 use web_sys::MouseEvent;
@@ -16,9 +18,10 @@ use web_sys::MouseEvent;
 use super::list::{List, RowAction};
 use crate::{
     platform::dom::px,
+    state::appearance::Appearance,
     ui::{
         icons::{self, Icon},
-        widgets::Swatch,
+        widgets::{Swatch, group},
     },
 };
 
@@ -34,6 +37,7 @@ pub fn diff_status_tag(diff_status: DiffStatus) -> AnyView {
 
 fn class_of(info: &ColumnInfo) -> &'static str {
     match (info.column, info.unit, info.whole) {
+        (Column::Bars, ..) => "bars",
         (Column::Stack, ..) => "text wide",
         (Column::Start, ..) => "number wide",
         (_, None, _) => "text",
@@ -56,14 +60,16 @@ fn hint_for(column: Column) -> &'static str {
 }
 
 pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView {
-    let lists_code = untrack(|| list.part.with(|part| part.as_ref().is_some_and(|page| page.code.is_some())));
+    let has_fixed_order = untrack(|| {
+        list.part.with(|part| part.as_ref().is_some_and(|page| page.code.is_some() || page.has_fixed_order))
+    });
     let lists_events = columns.iter().any(|info| info.column == Column::Stack);
     let heading = |column: Column, side: Option<u8>, title: String, class: &'static str| {
         let is_on_side =
             move |order: &SortOrder| side.is_none() || side == order.side.or(list.part.get().map(|page| page.focus));
         let direction = move || {
             list.sorted_by()
-                .filter(|order| order.column == column && is_on_side(order) && !lists_code)
+                .filter(|order| order.column == column && is_on_side(order) && !has_fixed_order)
                 .map(|order| order.descending)
         };
         let rises_first = matches!(column, Column::Name | Column::Start);
@@ -74,7 +80,7 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
                 descending: direction().map_or(!rises_first, |is_descending| !is_descending),
             })
         };
-        let is_fixed = lists_code || lists_events && !matches!(column, Column::Start | Column::Total(0));
+        let is_fixed = has_fixed_order || lists_events && !matches!(column, Column::Start | Column::Total(0));
         view! {
             <span role="columnheader" class=class aria-sort=move || direction().map(|is_descending| if is_descending { "descending" } else { "ascending" })>
                 <button title=format!("{title}\n{}", hint_for(column)).trim_end().to_owned() disabled=is_fixed on:click=sort>
@@ -89,10 +95,23 @@ pub fn head(list: List, label: &'static str, columns: &[ColumnInfo]) -> AnyView 
     view! { <div class="table-line" role="row">{headings}</div> }.into_any()
 }
 
-fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
+fn waterfall_cell(appearance: Appearance, bars: &[Option<Bar>]) -> AnyView {
+    let part = |class: &'static str, (start, end): (f32, f32), color: Option<Color>| {
+        let [left, width] = [start, end - start].map(|share| format!("{:.3}%", 100.0 * share));
+        view! { <span class=class style:left=left style:width=width style:background=move || color.map(|color| css(appearance.palette.read().fill(color))) /> }.into_any()
+    };
+    let lane = |bar: &Option<Bar>| {
+        let critical = bar.iter().flat_map(|bar| &bar.critical).map(|&extent| part("critical", extent, None));
+        group("bar-lane", bar.iter().map(|bar| part("span-bar", bar.extent, Some(bar.color))).chain(critical).collect())
+    };
+    view! { <span role="gridcell" class="bars">{bars.iter().map(lane).collect_view()}</span> }.into_any()
+}
+
+fn cells(appearance: Appearance, cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
     let cell = |(place, (cell, info)): (usize, (&Cell, &ColumnInfo))| {
         let unit = info.unit.unwrap_or(Unit::Real);
         let (text, title, number) = match *cell {
+            Cell::Bars(ref bars) => return waterfall_cell(appearance, bars),
             Cell::Blank => Default::default(),
             Cell::Text(ref text) => (text.clone(), text.clone(), None),
             Cell::Number(number) if info.column == Column::Start => (exact_time(number as i64), String::new(), None),
@@ -122,8 +141,8 @@ fn cells(cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
     cells.iter().zip(columns).enumerate().map(cell).collect()
 }
 
-pub fn totals(sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
-    view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(sums, columns)}</div> }.into_any()
+pub fn totals(appearance: Appearance, sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
+    view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(appearance, sums, columns)}</div> }.into_any()
 }
 
 pub fn line(
@@ -197,7 +216,7 @@ pub fn line(
             on:contextmenu=on_menu
         >
             {list.name_cell.map_or_else(name, |own| own(list, row, line))}
-            {cells(&line.cells, columns)}
+            {cells(stores.appearance, &line.cells, columns)}
         </div>
     }
     .into_any()

@@ -40,7 +40,11 @@ impl List {
             Some(Err(error)) => Some(error.to_string()),
             Some(Ok(part)) => (part.row_count == 0 && part.code.is_none()).then(|| NOTHING_LEFT.into()),
         });
-        let is_tree = move || self.answer.answered().is_some_and(|request| matches!(request.kind, TableKind::Tree(_)));
+        let is_tree = move || {
+            self.answer
+                .answered()
+                .is_some_and(|request| matches!(request.kind, TableKind::Tree(_) | TableKind::Waterfall(..)))
+        };
         let on_key = move |event: KeyboardEvent| {
             if event.target() == event.current_target() && untrack(|| self.press(&event.key(), act)) {
                 event.prevent_default();
@@ -69,7 +73,7 @@ impl List {
             >
                 <div class="table-head">
                     {live(move || frame.get().map_or(Vec::new(), |(columns, sums)| {
-                        [head(self, label, &columns)].into_iter().chain(sums.map(|sums| totals(&sums, &columns))).collect()
+                        [head(self, label, &columns)].into_iter().chain(sums.map(|sums| totals(self.stores.appearance, &sums, &columns))).collect()
                     }))}
                 </div>
                 <div class="table-body" role="rowgroup" style:height=move || px((f64::from(self.row_count()) * LINE_HEIGHT).min(MAX_HEIGHT))>

@@ -13,12 +13,14 @@ mod legend;
 mod overview;
 mod parallelism;
 mod path;
+mod requests;
 mod selection;
 mod source;
 mod summary;
 mod table;
 mod tree;
 mod waits;
+mod waterfall;
 
 use api::protocol::ModuleLoadError;
 use leptos::prelude::*;
@@ -70,6 +72,8 @@ macro_rules! panels {
 
 panels! {
     Summary, "Findings", |_, _| true, summary::summary_panel;
+    Requests, "Requests", |session, _| session.trace_info(|info| info.summary.has_calls), requests::requests_panel;
+    Waterfall, "Waterfall", |_, view| !view.requests.read().is_empty(), waterfall::waterfall_panel;
     Table, "Table", |_, _| true, table::table_panel;
     Selection, "Selection", |session, _| session.has_timeline(), selection::selection_panel;
     Diff, "Diff", |session, view| is_comparing(session, view), diff::diff_panel;

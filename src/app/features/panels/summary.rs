@@ -8,12 +8,13 @@ use api::{
 use leptos::prelude::*;
 use view::{
     bug_report::markdown,
+    panel::Panel,
     rows::shown_name,
     summary::{idle_remark, no_findings_text, recording_facts, stake, top_title},
 };
 
 use crate::{
-    actions::{copy::copy_or_save, evidence::show_evidence},
+    actions::{copy::copy_or_save, evidence::show_evidence, panels::go_to_panel},
     features::common::{breadcrumbs::extent_crumbs, response::fading},
     state::{
         resource::{OnNewRequest, QueryResource},
@@ -129,13 +130,24 @@ pub fn summary_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     };
     let facts = Signal::derive(move || session.trace_info(recording_facts).join(" · "));
     let is_filtered = move || view.workload().scope.is_some();
+    let shortcut = move || {
+        let (text, title, panel) = match session.trace_info(|info| (info.summary.has_calls, info.summary.has_gpu_ops)) {
+            (true, _) => ("All requests", "Latency by endpoint, and each request's waterfall", Panel::Requests),
+            (_, true) => ("GPUs and ranks", "How each device spent its time, and each step", Panel::Gpus),
+            _ => return Vec::new(),
+        };
+        vec![text_button(text, title, action(move || go_to_panel(view, stores.elements, panel)))]
+    };
     let bar = vec![
         view! { <span class="recording">{facts}</span> }.into_any(),
         live(move || extent_crumbs(stores)),
         muted(Signal::derive(move || if is_filtered() { "Filters do not apply here".into() } else { String::new() })),
         group(
             "panel-actions",
-            vec![text_button("Copy as Markdown", "A summary for a bug report", action(move || _ = untrack(copy)))],
+            vec![
+                live(shortcut),
+                text_button("Copy as Markdown", "A summary for a bug report", action(move || _ = untrack(copy))),
+            ],
         ),
     ];
     let contents = live(move || match answer.latest() {

@@ -2,7 +2,7 @@
 
 use api::{
     expr::{split_name, unreplaced},
-    query::BY_STACK,
+    query::{BY_LABEL, BY_STACK},
     table::{CodeView, Column, TableKind, TableRow},
     trace::KeyArg,
     units::counted,
@@ -87,6 +87,8 @@ fn controls(stores: Stores) -> Vec<AnyView> {
             let label = match &*name {
                 "second" => "By start time (1 s)".into(),
                 "cpu" => "By CPU".into(),
+                BY_LABEL => "By name and arg".into(),
+                "process" => format!("By {}", stores.session.trace_info(|info| info.summary.process_noun.clone())),
                 _ => format!("By {name}"),
             };
             (name, label)

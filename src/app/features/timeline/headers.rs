@@ -239,7 +239,13 @@ fn track_header(
             if is_pinned { arrangement.pinned.retain(|&other| other != id) } else { arrangement.pinned.push(id) }
         });
     };
-    let (stem, ending) = track.name.split_at(track.name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
+    let (name, detail, remark) = match track.subject.split_once("://") {
+        Some((_, address)) => {
+            (address.trim_end_matches('/'), "", remark.or(Some(format!("{} {}", track.name, track.detail))))
+        }
+        None => (&*track.name, &*track.detail, remark),
+    };
+    let (stem, ending) = name.split_at(name.char_indices().nth_back(2).map_or(0, |(at, _)| at));
     let is_checked = Signal::derive(move || view.scope.with(|scope| scope.tracks.contains(&id)));
     let checkbox = (!matches!(track.kind, TrackKind::Counter { .. } | TrackKind::Resource)).then(|| {
         let label = Signal::derive(move || if is_checked.get() { "Stop limiting the analysis to this track" } else { "Limit the analysis to this track" });
@@ -251,10 +257,10 @@ fn track_header(
     let header = view! {
         <div class="track-header" class:lanes=track.kind == TrackKind::Lanes class:has-waits=has_waits class:waiter=is_waiter class:is-pinned=is_pinned>
             <span class="fold">{fold_button}</span>
-            <span class="track-title" node_ref=if has_waits { command("Why it waited", "") } else { NodeRef::new() } title=format!("{} {}\n{} {}{hint}", track.name, track.detail, group.name, group.detail) on:click=move |_| if has_waits { show_waits(view, id) }>
+            <span class="track-title" node_ref=if has_waits { command("Why it waited", "") } else { NodeRef::new() } title=format!("{} {} {}\n{} {}{hint}", track.name, track.detail, track.subject, group.name, group.detail) on:click=move |_| if has_waits { show_waits(view, id) }>
                 <span class="track-name">
-                    <span class="name" role="img" aria-label=track.name.clone()><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
-                    <span class="muted">{track.detail.clone()}</span>
+                    <span class="name" role="img" aria-label=name.to_owned()><span>{stem.to_owned()}</span><span>{ending.to_owned()}</span></span>
+                    <span class="muted">{detail.to_owned()}</span>
                 </span>
                 <span class="track-remark muted">{remark}</span>
             </span>

@@ -1,6 +1,7 @@
 //! The timeline: one canvas for the ruler and all tracks, under the scrolling lists of their names.
 
 mod controls;
+pub mod filmstrip;
 mod headers;
 mod overview;
 pub mod paint;
@@ -115,6 +116,7 @@ pub fn Timeline(
                 <ZoomButtons stores />
                 <Overview stores pixel_ratio />
             </div>
+            {filmstrip::filmstrip(stores, viewport)}
             <div
                 class="stage"
                 node_ref=node

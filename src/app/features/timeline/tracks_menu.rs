@@ -87,6 +87,17 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
     ];
     items.extend(is_schedule.then(|| shown("Sleeps", false, |arrangement| &mut arrangement.hides_sleeps)));
     items.extend(has_stacks.then(|| shown("Sampled stacks", false, |arrangement| &mut arrangement.hides_stacks)));
+    if session.trace_info(|trace_info| trace_info.tracks().any(|track| track.is_merged)) {
+        let is_counted = Signal::derive(move || !view.scope.read().omits_sampled_slices);
+        items.extend([
+            shown("JavaScript samples as a track too", true, |arrangement| &mut arrangement.shows_merged_samples),
+            checkbox(
+                "JavaScript functions in the tables".into(),
+                is_counted,
+                action(move || view.scope.update(|scope| scope.omits_sampled_slices ^= true)),
+            ),
+        ]);
+    }
     items.extend([
         shown(BUSY_THREADS, true, |arrangement| &mut arrangement.shows_busy_threads),
         shown("Thread load as a heat map", true, |arrangement| &mut arrangement.has_thread_heat),
@@ -102,6 +113,14 @@ pub fn tracks_menu(session: Session, view: ViewSignals, appearance: Appearance) 
         view.has_raw_times.into(),
         action(move || view.has_raw_times.update(|is_on| *is_on ^= true)),
     ));
+    let dates = || {
+        checkbox(
+            "Dates and times of day".into(),
+            view.shows_dates.into(),
+            action(move || view.shows_dates.update(|is_on| *is_on ^= true)),
+        )
+    };
+    items.extend(session.trace_info(|trace_info| trace_info.summary.date_start).map(|_| dates()));
     items.extend(is_schedule.then(|| [heading("Legend"), schedule_legend(appearance)]).into_iter().flatten());
     items
 }

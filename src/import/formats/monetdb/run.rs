@@ -43,6 +43,8 @@ const SERVERS: DiagnosticKind = DiagnosticKind::warning(
 const SLACK: i64 = 100_000;
 
 const DISPLAY_NAMES: DisplayNames = DisplayNames {
+    process: "",
+    name_args: &[],
     step: "instruction",
     job: "query",
     preparing: "Compiling",

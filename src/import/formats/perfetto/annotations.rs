@@ -4,10 +4,8 @@ use std::{borrow::Cow, io::Write};
 
 use model::{ArgsId, Builder, DiagnosticKind};
 
-use super::{
-    sequence::{Sequence, Table, UNKNOWN_ID},
-    wire::{Decoded, Value, decode, repeated},
-};
+use super::sequence::{Sequence, Table, UNKNOWN_ID};
+use crate::wire::{Decoded, Value, decode, repeated};
 
 const TOO_DEEP: DiagnosticKind =
     DiagnosticKind::warning("deep-args", "Args that nest over 127 levels deep are shown as “…” from there on.");

@@ -9,7 +9,7 @@ use api::trace::MAX_TIME;
 use foldhash::HashMap;
 use model::{DiagnosticKind, Diagnostics};
 
-use super::wire::{Decoded, decode, repeated};
+use crate::wire::{Decoded, decode, repeated};
 
 const REALTIME: u32 = 1;
 pub const MONOTONIC: u32 = 3;

@@ -9,11 +9,11 @@ use super::{
     sequence::Table,
     task_state::{self, KernelVersion, OLD_PARKED, PARKED_OR_DEAD},
     unread::Kind,
-    wire::{Decoded, Value, decode, each, repeated, varints},
 };
 use crate::{
     frames::ParsedFrame,
     sched::{self, EXITED_TASK, Entry, MAX_CPUS, SchedEvent, SchedEvents, Stage, codes, markers},
+    wire::{Decoded, Value, decode, each, repeated, varints},
 };
 
 const PRINT: u64 = 3;

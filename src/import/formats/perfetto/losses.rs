@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use model::DiagnosticKind;
 
-use super::{
-    context::Context,
+use super::context::Context;
+use crate::{
+    sched::codes::LOST_EVENTS,
     wire::{Decoded, decode, repeated},
 };
-use crate::sched::codes::LOST_EVENTS;
 
 pub const DROPPED: DiagnosticKind =
     DiagnosticKind::data_loss("lost-packets", "The tracer says that it lost packets. Record with a larger buffer.");

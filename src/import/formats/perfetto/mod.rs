@@ -14,7 +14,6 @@ mod sequence;
 mod task_state;
 mod tracks;
 mod unread;
-mod wire;
 
 use std::{io::Read, ops::Range};
 
@@ -27,6 +26,7 @@ use crate::{
     error::ImportError,
     inflation::{INFLATED, is_overinflated},
     reader::{Format, Reader, Syntax},
+    wire,
 };
 
 pub const FORMAT: Format = Format {

@@ -14,9 +14,11 @@ use super::{
     sequence::Sequence,
     tracks::Tracks,
     unread::{Kind, Unread},
+};
+use crate::{
+    formats::trace_event::profiles,
     wire::{Decoded, each, repeated},
 };
-use crate::formats::trace_event::profiles;
 
 const FTRACE_EVENTS: u64 = 1;
 const PROCESS_TREE: u64 = 2;

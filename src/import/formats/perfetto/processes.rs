@@ -5,8 +5,10 @@ use foldhash::HashMap;
 use model::{Builder, ProcessId, RecordedId, ThreadId};
 use store::InOrder;
 
-use super::wire::{Decoded, Value, decode, repeated};
-use crate::sched::SchedEvents;
+use crate::{
+    sched::SchedEvents,
+    wire::{Decoded, Value, decode, repeated},
+};
 
 #[derive(Clone, Copy)]
 pub struct Identified {

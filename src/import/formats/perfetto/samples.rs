@@ -10,11 +10,11 @@ use super::{
     sequence::{Table, UNKNOWN_ID},
     tracks::Tracks,
     unread::Kind,
-    wire::{Decoded, Value, decode, each, repeated, varints},
 };
 use crate::{
     frames::{self, ParsedFrame},
     sched::{self, Entry, MAX_CPUS, SchedEvent, SchedEvents, codes},
+    wire::{Decoded, Value, decode, each, repeated, varints},
 };
 
 const NO_THREAD: DiagnosticKind = DiagnosticKind::warning("bad-sample", "Samples that name no thread were skipped.");

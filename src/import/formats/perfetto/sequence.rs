@@ -5,11 +5,8 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use model::{DiagnosticKind, FrameId, StackId};
 
-use super::{
-    clocks::OwnClocks,
-    processes::Identified,
-    wire::{Decoded, Value, decode, each, repeated, varints},
-};
+use super::{clocks::OwnClocks, processes::Identified};
+use crate::wire::{Decoded, Value, decode, each, repeated, varints};
 
 pub const UNKNOWN_ID: DiagnosticKind = DiagnosticKind::warning(
     "missing-text",

@@ -2,8 +2,10 @@
 
 use api::trace::ThreadState;
 
-use super::wire::{Decoded, decode};
-use crate::sched::codes;
+use crate::{
+    sched::codes,
+    wire::{Decoded, decode},
+};
 
 /// Parked from Linux 4.14 on, and dead before.
 pub const PARKED_OR_DEAD: u64 = 0x40;

@@ -7,8 +7,8 @@ use store::InOrder;
 use super::{
     processes::{Identified, ProcessTable},
     sequence::Sequence,
-    wire::{Decoded, decode},
 };
+use crate::wire::{Decoded, decode};
 
 const THREAD_TIME: u64 = 1;
 const NEVER_MERGED: u64 = 2;

@@ -1,7 +1,9 @@
-//! Distributed traces as JSON: OpenTelemetry's OTLP, Jaeger's and Zipkin's. There may be one document, or one a line.
+//! Distributed traces: OpenTelemetry's OTLP, and Jaeger's and Zipkin's JSON. In JSON there may be one document, or one a line.
 
 mod jaeger;
+mod literals;
 mod otlp;
+mod protobuf;
 mod span;
 mod tree;
 mod zipkin;
@@ -22,11 +24,23 @@ use crate::{
 
 pub const FORMAT: Format = Format {
     name: "otel",
-    title: "OTLP, Jaeger or Zipkin JSON",
+    title: "OTLP, Jaeger or Zipkin",
     syntax: Syntax::Json,
     sniff,
     reader: || Whole::reader(read),
 };
+
+pub const PROTOBUF_FORMAT: Format =
+    Format { syntax: Syntax::Binary, sniff: protobuf::sniff, reader: || Whole::reader(protobuf::read), ..FORMAT };
+
+/// Whether a file starts as the collector's file exporter starts one: with a length, and then a message.
+pub fn is_length_prefixed(head: &[u8]) -> bool {
+    // A bare message starts with 0x0A, which as a length would be over 160 MB.
+    let [0..0x0a, _, _, _, message @ ..] = head else { return false };
+    message.starts_with(&[0x28, 0xb5, 0x2f, 0xfd])
+        || message.starts_with(b"{\"resource") && head[0] == 0
+        || protobuf::sniff(message)
+}
 
 const BAD_LINE: DiagnosticKind = DiagnosticKind::warning(
     "bad-line",

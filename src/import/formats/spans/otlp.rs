@@ -4,9 +4,9 @@ use json::{Object, Value, contents, parse_integer};
 
 use super::span::{Args, ParsedSpan, Spans, id};
 
-const KINDS: [&str; 6] = ["", "internal", "server", "client", "producer", "consumer"];
+pub const KINDS: [&str; 6] = ["", "internal", "server", "client", "producer", "consumer"];
 /// What lies deeper stays wrapped.
-const MAX_DEPTH: u8 = 8;
+pub const MAX_DEPTH: u8 = 8;
 
 fn unwrapped(wrapped: Value, depth: u8) -> Vec<u8> {
     let Some(&(kind, value)) = wrapped.object().0.first() else { return b"null".into() };

@@ -10,6 +10,7 @@ use model::{
     TrackDescriptor, TrackParent,
 };
 
+use super::literals;
 use crate::frames::ParsedFrame;
 
 const BAD_TIME: DiagnosticKind =
@@ -23,11 +24,15 @@ pub const REPEATED: DiagnosticKind =
 
 /// The hash of a span's id and its trace's. Writers differ in case, in leading zeros, and in how much of a trace's id they keep.
 pub fn id(trace: Value, span: Value) -> Option<u64> {
+    id_of_digits([trace, span].map(|value| contents(value.whole())))
+}
+
+pub fn id_of_digits(trace_and_span: [&[u8]; 2]) -> Option<u64> {
     let plain = |id: &[u8]| {
         let digits = id[id.len().saturating_sub(16)..].iter().skip_while(|&&digit| digit == b'0');
         digits.map(u8::to_ascii_lowercase).collect::<Vec<_>>()
     };
-    let [trace, span] = [trace, span].map(|value| plain(contents(value.whole())));
+    let [trace, span] = trace_and_span.map(plain);
     (!span.is_empty()).then(|| FixedState::default().hash_one((trace, span)))
 }
 
@@ -45,7 +50,35 @@ impl Args {
 
     /// OpenTelemetry's and OpenTracing's conventions start the attributes of a query so.
     fn describe_a_query(&self) -> bool {
-        memchr::memmem::find(&self.0, b",\"db.").is_some()
+        [&b",\"db."[..], b",\"sql.query\""].iter().any(|key| memchr::memmem::find(&self.0, key).is_some())
+    }
+
+    /// The value of the first of these keys that has a string.
+    fn text(&self, keys: &[&str]) -> Option<String> {
+        keys.iter().find_map(|key| {
+            let start = memchr::memmem::find(&self.0, key.as_bytes())? + key.len();
+            Some(Value::first_in(&self.0[start..], 0)?.text()).filter(|text| !text.is_empty())
+        })
+    }
+
+    /// What a span does, without the ids and values that differ from call to call. None if its name says as much.
+    fn template(&self, name: &str) -> Option<String> {
+        const STATEMENTS: [&str; 3] = [",\"db.query.text\":", ",\"db.statement\":", ",\"sql.query\":"];
+        const URLS: [&str; 6] = [
+            ",\"http.route\":",
+            ",\"url.full\":",
+            ",\"http.url\":",
+            ",\"url.path\":",
+            ",\"http.target\":",
+            ",\"http.path\":",
+        ];
+        let template = match self.text(&STATEMENTS) {
+            Some(statement) => literals::statement(&statement),
+            None if self.describe_a_query() => literals::statement(name),
+            None if name.contains('/') => literals::url(name),
+            None => format!("{name} {}", literals::url(&self.text(&URLS)?)),
+        };
+        Some(template).filter(|template| template != name)
     }
 
     pub fn named(&mut self, key: &str, json: &[u8]) {
@@ -169,7 +202,10 @@ impl<'a> Spans<'a> {
         };
         if args.describe_a_query() {
             self.builder.frame_table.set_operation(frame, Operation::Query);
+        } else if kind == "client" && self.builder.frame_table.get(frame).operation == Operation::Other {
+            self.builder.frame_table.set_operation(frame, Operation::Request);
         }
+        args.named("template", args.template(&name).map_or(String::new(), |text| quoted(&text)).as_bytes());
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");

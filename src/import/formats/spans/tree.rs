@@ -3,7 +3,7 @@
 use api::trace::FlowKind;
 use foldhash::HashMap;
 use itertools::Itertools;
-use model::{Builder, DiagnosticKind, Event, Nesting, limits::MAX_DEPTH};
+use model::{Builder, DiagnosticKind, DisplayNames, Event, Nesting, limits::MAX_DEPTH};
 use store::InOrder;
 
 use super::span::{Span, Spans};
@@ -108,6 +108,7 @@ pub fn report(mut spans: Spans) -> Result<(), ImportError> {
     }
     builder.tally.timed += spans.len() as u64;
     builder.metadata.nesting = Nesting::ByFlows { time_in_roots };
-    builder.metadata.display_names.step = "span";
+    builder.metadata.display_names =
+        DisplayNames { step: "span", process: "service", name_args: &[("", "template")], ..DisplayNames::default() };
     Ok(())
 }

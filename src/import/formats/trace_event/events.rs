@@ -48,6 +48,10 @@ impl Interpreter {
                 let thread = self.thread(fields, offset, builder);
                 operation(phase, fields, thread, self.describe(fields, time, true, offset, builder), builder);
             }),
+            [b'O'] if &fields[Field::Name] == b"\"Screenshot\"" => time(fields).map(|time| {
+                let event = self.describe(fields, time, true, offset, builder);
+                builder.screenshots.push(event);
+            }),
             [b'C'] => self.counter(fields, offset, builder),
             _ => return unshown(&fields[Field::Phase], offset, builder),
         };

@@ -8,7 +8,7 @@ mod document;
 mod events;
 mod fields;
 mod metadata;
-mod producers;
+pub(crate) mod producers;
 pub(crate) mod profiles;
 mod recent;
 mod samples;

@@ -5,6 +5,14 @@ use foldhash::HashMap;
 use model::{Activity, Builder, FileRole, GpuOpKind};
 use store::for_each;
 
+/// `source` is there only if types.json came with the trace.
+pub const TSC_NAME_ARGS: &[(&str, &str)] = &[
+    ("findSourceFile", "fileName"),
+    ("structuredTypeRelatedTo", "source"),
+    ("getVariancesWorker", "type"),
+    ("", "path"),
+];
+
 fn gpu_op(category: &str, name: &str) -> GpuOpKind {
     match category {
         "kernel" | "Kernel" if name.starts_with("nccl") || name.starts_with("rccl") => GpuOpKind::Collective,
@@ -14,6 +22,10 @@ fn gpu_op(category: &str, name: &str) -> GpuOpKind {
         "cuda_runtime" | "cuda_driver" | "Runtime" if name.contains("Synchronize") => GpuOpKind::DeviceSync,
         _ => GpuOpKind::Other,
     }
+}
+
+fn is_launch(name: &str) -> bool {
+    ["Launch", "Memcpy", "Memset"].iter().any(|word| name.contains(word))
 }
 
 /// Before PyTorch 1.10, a node of the backward pass has no slice of the engine's around it.
@@ -46,6 +58,12 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
                 frame_table.set_activity(id, Activity::Blocked);
                 frame_table.set_gpu_op(id, gpu_op_kind);
             }
+            ("cuda_runtime" | "cuda_driver" | "Runtime", name) if is_launch(name) => {
+                frame_table.set_operation(id, Operation::Launch)
+            }
+            ("program" | "check", "createProgram" | "checkSourceFile") => {
+                metadata.display_names.name_args = TSC_NAME_ARGS
+            }
             ("cpu_op" | "Operator", name) if is_autograd_task(name) => {
                 frame_table.set_activity(id, Activity::Delegated)
             }
@@ -64,6 +82,7 @@ pub fn mark(Builder { frame_table, metadata, stated_activities, .. }: &mut Build
         totals.into_iter().for_each(|id| frame_table.set_activity(id, Activity::Enclosing));
         compilations.into_iter().for_each(|id| frame_table.set_operation(id, Operation::Compile));
         metadata.display_names.key_args = &["detail"];
+        metadata.display_names.name_args = &[("", "detail")];
         metadata.role = FileRole::BuildStep;
     }
 }

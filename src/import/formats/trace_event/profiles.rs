@@ -61,6 +61,7 @@ pub fn join(builder: &mut Builder) {
         }
     }
     profiles.retain(|(_, profile)| profile.has_samples());
+    builder.metadata.has_script_samples |= !profiles.is_empty();
     let mut coverages = HashMap::<ThreadId, Coverage>::default();
     for (thread, profile) in profiles.into_iter().in_order_by(|(_, a), (_, b)| a.source.cmp(&b.source)) {
         profile.report(thread, coverages.entry(thread).or_default(), builder);

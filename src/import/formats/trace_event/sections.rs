@@ -41,7 +41,8 @@ impl Sections {
         match (key, value.token) {
             (_, token) if is_empty_value(token) => {}
             (b"distributedInfo", _) => {
-                builder.metadata.rank = integer(value.get("rank")).and_then(|rank| rank.try_into().ok())
+                [builder.metadata.rank, builder.metadata.world_size] =
+                    ["rank", "world_size"].map(|key| integer(value.get(key))?.try_into().ok())
             }
             (b"stackFrames", [b'{', ..]) => {
                 self.frames.read(value, builder);

@@ -9,13 +9,13 @@ use view::{
 
 use crate::{
     platform::dom::px,
-    state::{appearance::Appearance, derived::raw_clock, session::Session, view::ViewSignals},
+    state::{appearance::Appearance, derived::shown_clock, session::Session, view::ViewSignals},
     ui::widgets::{Swatch, group},
 };
 
 pub fn time_ruler(session: Session, view: ViewSignals, window: Window, width: f64) -> AnyView {
     let tick = |(time, label): (i64, String)| view! { <span style:left=px(width * window.fraction_of(time as f64))>{label}</span> };
-    let ticks = ruler(window, width, raw_clock(session, view)).ticks;
+    let ticks = ruler(window, width, shown_clock(session, view)).ticks;
     view! { <div class="flame-ruler" aria-hidden="true">{ticks.into_iter().map(tick).collect_view()}</div> }.into_any()
 }
 

@@ -31,9 +31,15 @@ fn unfolded(nodes: &[ArgNode], folded: &BTreeSet<usize>) -> Vec<usize> {
 }
 
 #[component]
-pub fn Args(stores: Stores, tree: ArgTree) -> impl IntoView {
+pub fn Args(
+    stores: Stores,
+    tree: ArgTree,
+    /// Even if it is short.
+    starts_folded: bool,
+) -> impl IntoView {
     let ArgTree { nodes, cut_short } = tree;
-    let starts_folded = |node: &ArgNode| nodes.len() > MAX_OPEN_LINES && node.value.is_none() && node.depth > 0;
+    let starts_folded =
+        |node: &ArgNode| (starts_folded || nodes.len() > MAX_OPEN_LINES) && node.value.is_none() && node.depth > 0;
     let folded = RwSignal::new((0..nodes.len()).filter(|&index| starts_folded(&nodes[index])).collect::<BTreeSet<_>>());
     let nodes = StoredValue::new(nodes);
     let line = move |index: usize| {

@@ -1,6 +1,8 @@
 //! The details of the selected event.
 
-mod args;
+pub mod args;
+mod launch;
+mod name_arg;
 mod relatives;
 mod wakeup;
 
@@ -9,7 +11,7 @@ use api::{
     flows::PathTarget,
     search::Direction,
     trace::{FlowKind, Interval},
-    units::{duration, exact_time, microseconds, seconds, value},
+    units::{duration, exact_time, microseconds, value},
     waits::{WakeupDetails, WakeupRequest},
 };
 use leptos::prelude::*;
@@ -24,9 +26,12 @@ use crate::{
         panels::{show_path, show_waits},
         select::move_selection,
     },
-    features::common::marks::interval_buttons,
+    features::{
+        common::{marks::interval_buttons, stack::frame},
+        timeline::filmstrip::image,
+    },
     state::{
-        derived::raw_clock,
+        derived::shown_clock,
         moves::Move,
         resource::{OnNewRequest, QueryResource},
         session::Session,
@@ -63,8 +68,8 @@ fn fact_list(facts: Vec<(&'static str, String)>) -> AnyView {
     view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> }.into_any()
 }
 
-fn moment(session: Session, view: ViewSignals, time: i64) -> String {
-    raw_clock(session, view).map_or_else(|| exact_time(time), |clock| seconds(clock + time, 9))
+pub fn moment(session: Session, view: ViewSignals, time: i64) -> String {
+    shown_clock(session, view).map_or_else(|| exact_time(time), |clock| clock.moment(time))
 }
 
 fn selected_range(stores: Stores, range: Interval) -> AnyView {
@@ -86,7 +91,7 @@ fn facts(
     view: ViewSignals,
     EventDetails { summary, category, function, group, clock_time, .. }: &EventDetails,
 ) -> Vec<(&'static str, String)> {
-    let length = summary.interval.duration();
+    let (length, is_span) = (summary.interval.duration(), session.trace_info(|info| info.summary.has_calls));
     let mut facts = match summary.kind {
         EventKind::Slice { self_time, unfinished } => {
             let share =
@@ -127,8 +132,17 @@ fn facts(
                 .map(|place| place.describe())
                 .unwrap_or_default(),
         ),
-        ("Track", summary.track.clone()),
-        (if matches!(summary.kind, EventKind::Sched { .. }) { "Group" } else { "Process" }, group.clone()),
+        ("Track", if is_span { String::new() } else { summary.track.clone() }),
+        (
+            if matches!(summary.kind, EventKind::Sched { .. }) {
+                "Group"
+            } else if is_span {
+                "Service"
+            } else {
+                "Process"
+            },
+            group.clone(),
+        ),
         ("Timestamp", format!("{} µs", microseconds(*clock_time))),
     ]);
     facts.retain(|(_, text)| !text.is_empty());
@@ -180,6 +194,9 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
         relatives("Children", children.iter().map(with_length).collect(), *child_count, "longest"),
     ];
     let has_args = (!args.nodes.is_empty() || args.cut_short) && wakeup.is_none();
+    let has_stack = !details.stack.is_empty();
+    let label = (has_args && matches!(summary.kind, EventKind::Slice { .. }))
+        .then(|| name_arg::name_arg_select(stores.view, details));
     let mut facts = facts(stores.session, stores.view, details);
     facts.splice(1..1, wakeup.and_then(|wakeup| Some(("CPU", wakeup.cpu?.to_string()))));
     let why = wakeup.and_then(|wakeup| wakeup.track).map(|track| {
@@ -198,6 +215,7 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
         <header class="panel-bar">
             <Swatch appearance=stores.appearance color=summary.color />
             <h2 class="selection-name">{shown_name(&summary.name)}</h2>
+            {details.warning.map(|warning| view! { <span class="tag" title=warning.explanation()>{warning.title()}</span> })}
             {is_unfinished.then(|| view! { <span class="tag" title="The trace ends before this slice does">"unfinished"</span> })}
             <span class="panel-actions">
                 {why}
@@ -210,7 +228,10 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
         <div class="selection-columns">
             {fact_list(facts)}
             {wakeup.map(|wakeup| wakeup::sections(stores, wakeup, summary.id))}
-            {has_args.then(|| view! { <section><h3>"Args"</h3><Args stores tree=args.clone() /></section> })}
+            {details.image.as_deref().map(|jpeg| view! { <section>{image(jpeg)}</section> })}
+            {has_stack.then(|| view! { <section><h3>"Stack"</h3><ol class="frames" aria-label="Stack">{details.stack.iter().map(|own| frame(stores, own.clone())).collect_view()}</ol></section> })}
+            {launch::launch_section(stores, summary)}
+            {has_args.then(|| view! { <section><h3 class="args-heading">"Args"</h3>{label}<Args stores tree=args.clone() starts_folded=has_stack /></section> })}
             {lists.iter().any(Option::is_some).then(|| view! { <section>{lists}</section> })}
         </div>
     }

@@ -6,11 +6,12 @@ use api::{events::EventDetails, flows::PathSegment, scene::Scene, trace::Interva
 use leptos::prelude::*;
 use view::{
     palette::Palette,
+    ruler::Clock,
     state::Mark,
     viewport::{Hit, Viewport},
 };
 
-use crate::state::{derived::raw_clock, stores::Stores};
+use crate::state::{derived::shown_clock, stores::Stores};
 
 /// All that one frame shows.
 pub struct Picture {
@@ -22,7 +23,7 @@ pub struct Picture {
     pub range: Option<Interval>,
     pub marks: Vec<Mark>,
     pub segments: Option<Arc<Vec<PathSegment>>>,
-    pub clock: Option<i64>,
+    pub clock: Option<Clock>,
     /// The time that the ruler counts from, and that at which the trace ends.
     pub zero: i64,
     pub end: i64,
@@ -40,7 +41,7 @@ impl Picture {
             range: view.range.get(),
             marks: view.marks.get(),
             segments: stores.timeline.segments.get(),
-            clock: raw_clock(stores.session, stores.view),
+            clock: shown_clock(stores.session, stores.view),
             zero: 0,
             end: stores.session.duration(),
         }

@@ -7,7 +7,7 @@ use api::{
     units::{duration, exact_time},
 };
 use view::{
-    ruler::ruler,
+    ruler::{Clock, ruler},
     viewport::{RULER_HEIGHT, Viewport},
 };
 
@@ -17,7 +17,7 @@ use crate::ui::pen::Pen;
 const TOP: f64 = 1.0;
 const LABEL_HEIGHT: f64 = 15.0;
 
-pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<i64>, zero: i64) {
+pub fn grid_and_ruler(pen: &Pen, viewport: &Viewport, clock: Option<Clock>, zero: i64) {
     let window = Window { start: viewport.window.start - zero as f64, end: viewport.window.end - zero as f64 };
     let mut ruler = ruler(window, viewport.plot_width(), clock);
     ruler.ticks.iter_mut().for_each(|tick| tick.0 += zero);

@@ -5,10 +5,11 @@ use std::ops::Range;
 use api::{
     events::EventKind,
     scene::{RowContent, RowScene, Scene, Shape},
-    trace::EventId,
+    trace::{Color, EventId},
 };
 use view::{
     layout::{Form, ROW_HEIGHT},
+    palette::css,
     raster::{Brush, INSTANT_RADIUS, PixelRows},
     viewport::{Pane, Viewport},
 };
@@ -60,6 +61,7 @@ pub fn paint(pen: &Pen, picture: &Picture, scene: &Scene, sheet: &mut PixelRows)
             let places: Vec<_> =
                 bands.iter().map(|band| (band.lines.clone(), band.top..band.top + band.height)).collect();
             pen.surface.bands(sheet, columns / ratio, &places);
+            bands.iter().for_each(|band| mark_warnings(pen, picture, scene, band));
             bands.iter().for_each(|band| label(pen, picture, scene, band));
             frame_hovered(pen, picture, scene, pane);
             frame_selected(pen, picture, pane);
@@ -87,6 +89,19 @@ fn rasterize<'a>(pen: &Pen, pane: &Pane, scene: &'a Scene, brush: &Brush, sheet:
 /// A shape's left and right edges on the canvas.
 fn edges(viewport: &Viewport, scene: &Scene, shape: &Shape) -> [f64; 2] {
     [shape.left, shape.right].map(|x| viewport.transform(scene).apply(x) / viewport.pixel_ratio)
+}
+
+/// A red corner at the top right.
+fn mark_warnings(pen: &Pen, Picture { viewport, palette, .. }: &Picture, scene: &Scene, band: &Band) {
+    const SIZE: f64 = 9.0;
+    let RowContent::Slices(shapes) = band.figure else { return };
+    let mut marked =
+        shapes.iter().filter(|shape| shape.flags & Shape::HAS_WARNING != 0 && !shape.is_dimmed()).peekable();
+    marked.peek().inspect(|_| pen.color(&css(palette.line(Color::RED)), 1.0));
+    for [left, right] in marked.map(|shape| edges(viewport, scene, shape)) {
+        let right = right.min(viewport.width);
+        pen.surface.triangle([((right - SIZE).max(left), band.top), (right, band.top), (right, band.top + SIZE)]);
+    }
 }
 
 fn label(pen: &Pen, Picture { viewport, palette, .. }: &Picture, scene: &Scene, band: &Band) {

@@ -11,16 +11,18 @@ use model::{
 };
 
 use super::kinds::{BAD_COUNTER, BEGIN, END, INSTANT};
-use crate::formats::{
-    perfetto::{
-        annotations::Json,
-        context::Context,
-        processes::Identified,
-        tracks::{Destination, Tracks},
-        unread::Kind,
-        wire::{Decoded, Value, decode},
+use crate::{
+    formats::{
+        perfetto::{
+            annotations::Json,
+            context::Context,
+            processes::Identified,
+            tracks::{Destination, Tracks},
+            unread::Kind,
+        },
+        trace_event::profiles,
     },
-    trace_event::profiles,
+    wire::{Decoded, Value, decode},
 };
 
 const GLOBAL: u64 = 1;

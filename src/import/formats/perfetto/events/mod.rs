@@ -13,8 +13,8 @@ use super::{
     sequence::{Table, UNKNOWN_ID},
     tracks::{Destination, Tracks},
     unread::Kind,
-    wire::{self, Decoded, Value, each},
 };
+use crate::wire::{self, Decoded, Value, each};
 
 const TIME_STEP: u64 = 1;
 const THREAD_TIME_STEP: u64 = 2;

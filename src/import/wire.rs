@@ -55,17 +55,17 @@ pub fn each<'a>(message: &'a [u8], mut take: impl FnMut(u64, &FieldValue<'a>) ->
 /// Declares a variable for each of a message's fields that is named, as in `decode!(thread => pid = 1, name = 5)`.
 macro_rules! decode {
     ($message:expr => $($name:ident = $number:literal),+) => {
-        $(let mut $name = $crate::formats::perfetto::wire::Value::default();)+
-        $crate::formats::perfetto::wire::each($message, |number, value| {
+        $(let mut $name = $crate::wire::Value::default();)+
+        $crate::wire::each($message, |number, value| {
             match number {
-                $($number => $name = $crate::formats::perfetto::wire::Value::of(value),)+
+                $($number => $name = $crate::wire::Value::of(value),)+
                 _ => {}
             }
             Ok(())
         })?;
     };
 }
-pub(super) use decode;
+pub(crate) use decode;
 
 fn all(message: &[u8], number: u64) -> impl Iterator<Item = FieldValue<'_>> {
     Message::new(message)

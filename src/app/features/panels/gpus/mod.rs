@@ -1,9 +1,12 @@
 //! Each rank's devices, and the collectives in which one rank kept the others waiting.
 
+mod usage;
+
 use api::{
     expr::narrow_replacing,
     gpu::{Collective, Device, Rank, Ranks, RanksRequest},
-    trace::Color,
+    table::{Column, SortOrder},
+    trace::{Color, Metric},
     units::{count, counted, duration, exact_time},
 };
 use leptos::prelude::*;
@@ -20,7 +23,7 @@ use crate::{
         stores::Stores,
         view::ViewSignals,
     },
-    ui::widgets::{Swatch, group, live, muted},
+    ui::widgets::{Swatch, action, group, live, muted, text_button},
 };
 
 /// As in [`Device::PARTS`].
@@ -30,7 +33,7 @@ fn time(nanoseconds: i64) -> String {
     if nanoseconds > 0 { duration(nanoseconds as f64) } else { "–".into() }
 }
 
-fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
+fn headline(Ranks { ranks, matched, unmatched, skew, world_size, .. }: &Ranks) -> String {
     let mut text = match ranks.iter().max_by_key(|rank| rank.kept_waiting) {
         _ if ranks.len() < 2 => {
             return "Merge the traces of more ranks to see which arrives last at each collective.".into();
@@ -44,6 +47,9 @@ fn headline(Ranks { ranks, matched, unmatched, skew, .. }: &Ranks) -> String {
         _ if *matched > 0 => "No rank waited for another.".into(),
         _ => "No collective was found on more than one rank.".into(),
     };
+    text.extend(world_size.map(|size| {
+        format!(" These are {} of {size}, so another may be later still.", counted(ranks.len() as u64, "rank"))
+    }));
     if *unmatched > 0 {
         text += &format!(" {} overlapped none on another rank.", counted((*unmatched).into(), "call"));
     }
@@ -63,14 +69,15 @@ fn rank_rows(
     longest: i64,
     has_waits: bool,
 ) -> Vec<AnyView> {
+    let has_devices = longest > 0;
     let row = |(place, device): (usize, Option<&Device>)| {
-        let (times, test) = (device.map_or([0; 5], |device| device.times), rank.test.clone());
+        let (times, test) = (device.map_or([0; 5], |device| device.usage.times), rank.test.clone());
         let whole = times.iter().sum::<i64>().max(1) as f64;
         let part = |(time, color): (i64, Color)| {
             let color = move || css(appearance.palette.read().fill(color));
-            view! { <span style:width=format!("{:.2}%", 100.0 * time as f64 / longest as f64) style:background=color /> }
+            view! { <span style:width=format!("{:.2}%", 100.0 * time as f64 / longest.max(1) as f64) style:background=color /> }
         };
-        let cell = |own: i64| view! { <td>{time(own)} <span class="share">{format!("{:.0}%", 100.0 * own as f64 / whole)}</span></td> };
+        let cells = usage::shares(&times, whole);
         let waits = [count(rank.came_last.into()), time(rank.kept_waiting), time(rank.waited)];
         let waits =
             waits.into_iter().filter(|_| has_waits).map(|text| view! { <td>{(place == 0).then_some(text)}</td> });
@@ -83,8 +90,8 @@ fn rank_rows(
         view! {
             <tr on:click=show_table>
                 <th scope="row" title=device.map(|device| device.name.clone())><button>{rank.title.clone()} <span class="muted">{device.map(|device| device.name.clone())}</span></button></th>
-                <td class="stacked" aria-hidden="true"><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
-                {times.map(cell)}
+                <td class="stacked" aria-hidden="true" hidden=!has_devices><span class="states">{times.into_iter().zip(COLORS).map(part).collect_view()}</span></td>
+                {has_devices.then_some(cells)}
                 {waits.collect_view()}
             </tr>
         }
@@ -120,7 +127,7 @@ fn collective_row(stores: Stores, collective: &Collective, ranks: &[Rank]) -> An
 fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
     let devices = all.ranks.iter().flat_map(|rank| &rank.devices);
     let (longest, has_waits) =
-        (devices.map(|device| device.times.iter().sum()).max().unwrap_or(0).max(1), all.matched > 0);
+        (devices.map(|device| device.usage.times.iter().sum()).max().unwrap_or(0), all.matched > 0);
     let part = |(title, color): (&'static str, Color)| view! { <td><Swatch appearance=stores.appearance color /> " " {title}</td> };
     let of_waits = ["Arrived last", "Others waited", "It waited"]
         .into_iter()
@@ -137,9 +144,11 @@ fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
     let parts = view! {
         <p class="headline">{headline(all)}</p>
         <table class="plain-table ranks" aria-label="GPUs">
-            <thead><tr><th>"Rank"</th><td />{Device::PARTS.into_iter().zip(COLORS).map(part).collect_view()}{of_waits.collect_view()}</tr></thead>
+            <thead><tr><th>"Rank"</th><td hidden=longest == 0 />{Device::PARTS.into_iter().zip(COLORS).filter(|_| longest > 0).map(part).collect_view()}{of_waits.collect_view()}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
+        {usage::idle_table(&all.ranks)}
+        {usage::step_table(stores, &all.steps)}
         <table class="plain-table" aria-label="Collectives" hidden=!has_waits>
             <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Arrived last"</td><td>"Others waited"</td><td class="words">"Who waited"</td></tr></thead>
             <tbody>{collectives}</tbody>
@@ -159,6 +168,23 @@ pub fn gpus_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             vec![muted(format!("{side}From each GPU's first slice to its last. Select a range to narrow that.").into())]
         }
     });
+    let by_operator =
+        move || {
+            let show = move || {
+                stores.view.metrics.set(vec![Metric::GPU.into()]);
+                stores.view.by.set(String::new());
+                stores.view.table_order.set(SortOrder::largest(Column::Total(0)));
+                go_to_panel(stores.view, stores.elements, Panel::Table);
+            };
+            let has_kernels = stores.session.trace_info(|info| info.summary.metric(Metric::GPU).is_some());
+            Vec::from_iter(has_kernels.then(|| {
+                text_button("GPU time by operator", "Each kernel under the stack that launched it", action(show))
+            }))
+        };
     let contents = answer.view("report", move |ranks| report(stores, ranks));
-    vec![group("panel-bar analysis-bar", vec![scope]), group("panel-body", vec![contents])].into_any()
+    vec![
+        group("panel-bar analysis-bar", vec![scope, group("panel-actions", vec![live(by_operator)])]),
+        group("panel-body", vec![contents]),
+    ]
+    .into_any()
 }
