@@ -38,6 +38,8 @@ export interface TableQuery {
   filter?: string;
   range?: Range;
   limit?: number;
+  /** Counts the JavaScript functions that samples add among a thread's slices, as the screen does. */
+  sampledSlices?: boolean;
 }
 
 export interface Row {
