@@ -1,6 +1,6 @@
 //! A long loop that gets optimised while it runs, and that can be put aside.
 
-use std::ops::Range;
+use std::{ops::Range, pin::Pin};
 
 use store::{YieldBudget, for_each};
 
@@ -19,3 +19,6 @@ pub async fn for_each_paced(
         budget.after(steps * batch.len()).await;
     }
 }
+
+/// A plain `async fn` is compiled again in each crate that awaits it. A large analysis returns this instead.
+pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;

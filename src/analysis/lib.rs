@@ -3,21 +3,20 @@
 //! All that is summed goes one way: [`aggregate`] takes the events that a [`Scope`] keeps, slices and samples alike, and
 //! adds their weights to a tree of stacks, a `CallTree`. Every table and graph reads that tree.
 
-mod aggregate;
-mod batches;
+pub mod aggregate;
+pub mod batches;
 mod cache;
 pub mod chrome_json;
 pub mod compare;
 pub mod context;
 pub mod event;
 pub mod expr;
-pub mod findings;
 pub mod flame;
 pub mod flows;
 pub mod gpu;
 pub mod jobs;
-mod keys;
-mod labels;
+pub mod keys;
+pub mod labels;
 mod metrics;
 pub mod overview;
 pub mod parallelism;
@@ -30,5 +29,5 @@ pub mod tables;
 mod text;
 pub mod trace_info;
 pub mod waits;
-mod walk;
+pub mod walk;
 pub mod work;

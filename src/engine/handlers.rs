@@ -5,7 +5,7 @@ use std::rc::Rc;
 use analysis::{
     chrome_json::to_chrome_json,
     compare::diff::diff,
-    context::Context,
+    context::{Context, Load},
     event::{
         details::{event_details, event_summary, key_args},
         locate::locate_event,
@@ -13,7 +13,6 @@ use analysis::{
         search::cached_matches,
     },
     expr::check::check_expression,
-    findings::findings,
     flame::flame_graph,
     flows::{matrix::flow_matrix, order_by_flows, path_breakdown, path_in},
     gpu::{cached_ranks, launch_details::launch_details},
@@ -54,6 +53,7 @@ use api::{
     uncounted::UncountedTimeRequest,
     waits::{ThreadTimesRequest, WaitQuery, WakeupRequest},
 };
+use findings::{LazyRules, findings, lazy_rules};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use store::low_priority;
 
@@ -246,7 +246,11 @@ pub fn uncounted(context: Rc<Context>, request: UncountedTimeRequest) -> Task {
 }
 
 pub fn diagnosis(context: Rc<Context>, request: FindingsRequest) -> Task {
-    task(context, request, async |context, request| low_priority(findings(context, request)).await)
+    diagnosis_with(context, request, || Box::pin(async { Ok(lazy_rules()) }))
+}
+
+pub fn diagnosis_with(context: Rc<Context>, request: FindingsRequest, load_rules: Load<LazyRules>) -> Task {
+    task(context, request, async move |context, request| low_priority(findings(context, request, load_rules)).await)
 }
 
 pub fn run_overview(context: Rc<Context>, request: OverviewRequest) -> Task {

@@ -5,7 +5,7 @@
 //! | `formats` | All other importers, archives and zstd |
 //! | `symbols` | ELF, DWARF and demangling, and changes to the open trace |
 //! | `findings` | The rules of the diagnosis, which follows the first picture |
-//! | `calls` | The rules for GPUs, ranks and requests |
+//! | `rules` | The rules for GPUs, ranks, requests and comparisons |
 //! | `tables` | Tables, flame graphs, and the checking of expressions |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
 //! | `source` | Source listings, the disassembler, and exports of files |
@@ -13,20 +13,14 @@
 
 use std::rc::Rc;
 
-use analysis::{
-    context::{Context, DEMANGLE, Demangle, LazyCode},
-    findings::{RULES_OF_CALLS, RuleList},
-};
+use analysis::context::{Context, DEMANGLE, Demangle};
 use api::{
     protocol::ModuleLoadError,
     request::{AnyRequest, request_types},
 };
+use findings::{LazyRules, lazy_rules};
 use import::Registry;
-use spanloom::{
-    Symbolicate,
-    handlers::{self, Task},
-    with_handlers,
-};
+use spanloom::{Symbolicate, handlers::Task, with_handlers};
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.
@@ -53,19 +47,27 @@ pub async fn registry() -> Result<&'static Registry, ModuleLoadError> {
     in_module!(formats, all_formats: &'static Registry = Registry::ALL)
 }
 
-pub const LAZY_CODE: LazyCode =
-    LazyCode { demangler: || Box::pin(demangler()), rules_of_calls: || Box::pin(rules_of_calls()) };
-
-async fn demangler() -> Result<Demangle, ModuleLoadError> {
+pub async fn demangler() -> Result<Demangle, ModuleLoadError> {
     in_module!(symbols, demangle_symbol: Demangle = DEMANGLE)
 }
 
-async fn rules_of_calls() -> Result<RuleList, ModuleLoadError> {
-    in_module!(calls, rules_for_calls: RuleList = RULES_OF_CALLS)
+async fn load_rules() -> Result<LazyRules, ModuleLoadError> {
+    in_module!(rules, further_rules: LazyRules = lazy_rules())
 }
 
 pub async fn symbolicator() -> Result<Symbolicate, ModuleLoadError> {
     in_module!(symbols, symbolicate_file: Symbolicate = symbols::symbolicate)
+}
+
+/// The engine's handlers, of which one is replaced so that it fetches some of its code.
+mod handlers {
+    pub use spanloom::handlers::*;
+
+    use super::{Context, Rc, load_rules, request_types};
+
+    pub fn diagnosis(context: Rc<Context>, request: request_types::Findings) -> Task {
+        diagnosis_with(context, request, || Box::pin(load_rules()))
+    }
 }
 
 macro_rules! dispatch {

@@ -21,7 +21,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::MessageChannel;
 
 use crate::{
-    modules::{self, LAZY_CODE},
+    modules::{self, demangler},
     port::Port,
 };
 
@@ -46,7 +46,7 @@ impl Server {
     pub fn start() -> Rc<Self> {
         let channel = MessageChannel::new().unwrap_throw();
         let server = Rc::new(Self {
-            service: Service::new(|trace| Context::with_lazy_code(trace, LAZY_CODE)),
+            service: Service::new(|trace| Context::with_demangler(trace, || Box::pin(demangler()))),
             page: Port::to_page(),
             last_scene: 0.0.into(),
             to_self: Port::new(channel.port1().into()),

@@ -21,7 +21,7 @@ for (const colorScheme of ['light', 'dark']) {
     await page.emulateMedia({colorScheme});
     const faults = new Set(await faultsOf(page)), seen = new Set();
     const check = async () => (await faultsOf(page)).forEach((fault) => faults.add(fault));
-    for (const example of ['service.perf.txt.gz', 'join.monetdb.json.gz', 'words.tar.gz', 'build.tar.gz']) {
+    for (const example of ['service.perf.txt.gz', 'join.monetdb.json.gz', 'words.tar.gz', 'build.tar.gz', 'ranks.tar.gz', 'shop.otlp.pb.gz']) {
       await viewer.call('open', `${site}examples/${example}`);
       for (const name of await viewer.panels()) {
         if (seen.has(name)) continue;
@@ -31,6 +31,12 @@ for (const colorScheme of ['light', 'dark']) {
         await expect(viewer.element.getByRole('tabpanel').locator('*').first()).toBeAttached();
         await check();
       }
+    }
+    for (const example of ['shop.otlp.pb.gz', 'page.json.gz']) {
+      await viewer.call('open', `${site}examples/${example}`);
+      await viewer.element.locator('.finding').first().click();
+      await expect(viewer.element.getByRole('tabpanel')).toContainText(/SELECT|fitCards/);
+      await check();
     }
     await viewer.open();
     await viewer.click('main', 0, 550);

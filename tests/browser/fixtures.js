@@ -20,7 +20,7 @@ export const SHOP = [
 
 const TABS = {
   Summary: ['Findings', 'Details', 'Files', 'Import log'],
-  Tables: ['Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
+  Tables: ['Requests', 'Waterfall', 'Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
   'Call stacks': ['Flame graph', 'Call tree', 'Callers'],
   Concurrency: ['Waits', 'GPUs', 'Parallelism', 'Critical path'],
 };

@@ -241,7 +241,7 @@ fn a_flame_chart_counts_in_the_copy_only_if_no_slice_is_written() {
     assert!(rows(&copy.trace).contains(&"spin 10-40".into()));
     assert_eq!([&context, &copy].map(default_total), [100e3; 2]);
 
-    let chart = named(&context.trace, "spin").track;
+    let chart = ids(&context.trace).last().unwrap().track;
     let text = written(&context, Interval { start: 0, end: 100_000 }, vec![chart]).unwrap();
     assert_eq!(default_total(&Context::new(open(text))), 30e3);
 }

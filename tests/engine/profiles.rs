@@ -150,7 +150,10 @@ fn chunks_join_by_process_and_id_on_the_thread_that_began_the_profile() {
         chunk(30, 2, &node(1, "other", ""), "1,1"),
     ]);
     assert_eq!(titles(&trace), ["Process 1 / Thread 1", "Process 1 / Thread 1", "Process 2 / Thread 9"]);
-    assert_eq!(rows(&trace), ["task 0-60", "outer 10-50", ".inner 30-50", "other 20-40"]);
+    assert_eq!(
+        rows(&trace),
+        ["task 0-60", ".outer 10-60", "..inner 30-60", "outer 10-50", ".inner 30-50", "other 20-40"]
+    );
     assert_eq!(diagnostics(&trace), ["profile-without-start×1"]);
     let metrics: Vec<_> =
         trace_info(&trace).summary.metrics.into_iter().map(|metric| (metric.name, metric.total)).collect();

@@ -95,11 +95,8 @@ fn view_of_version_1(trace_info: &TraceInfo) -> ViewState {
         all_arrows: true,
         main_scroll: 31.0,
         scope: Scope {
-            omits_sampled_slices: true,
-            name_args: vec![
-                NameArg { name: "a b".into(), path: "data.url".into() },
-                NameArg { name: "c".into(), path: String::new() },
-            ],
+            omits_sampled_slices: false,
+            name_args: Vec::new(),
             range: None,
             tracks: vec![main],
             track_filter: String::new(),
@@ -268,6 +265,9 @@ fn what_is_written_is_safe_in_a_url_and_reads_back() {
         let mut text = || (0..rng.usize(1..6)).map(|_| pieces[rng.usize(..pieces.len())]).collect::<String>();
         let mut view = view_of_version_1(&info);
         (view.marks[0].note, view.scope.filter, view.name, view.chain[0].name) = (text(), text(), text(), text());
+        view.scope.name_args =
+            vec![NameArg { name: text(), path: text() }, NameArg { name: text(), path: String::new() }];
+        (view.scope.omits_sampled_slices, view.shows_dates) = (true, true);
         let written = write(&view, &info);
         assert!(written.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)), "{written}");
         assert_eq!(read(&written, &info).unwrap().view, view);

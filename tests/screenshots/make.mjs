@@ -25,6 +25,7 @@ async function open(viewer, files, attributes = {}) {
 }
 
 const example = (viewer, name, attributes) => open(viewer, `assets/examples/${name}`, attributes);
+const evidence = (viewer, name) => example(viewer, name).then(() => viewer.element.locator('.finding').first().click());
 const maximise = (viewer) => viewer.button('Maximise the panel').click();
 const NODE_PROFILE = 'tests/fixtures/recordings/cpuprofile.json.gz';
 const runs = (side) => [1, 2, 3].map((run) => `tests/fixtures/runs/${side}${run}.cpuprofile.gz`);
@@ -65,6 +66,9 @@ const PICTURES = {
     await viewer.tab('Diff');
   },
   'build': (viewer) => example(viewer, 'build.tar.gz', {panel: 'build'}),
+  'web': (viewer) => evidence(viewer, 'page.json.gz'),
+  'pytorch': (viewer) => evidence(viewer, 'ranks.tar.gz'),
+  'waterfall': (viewer) => evidence(viewer, 'shop.otlp.pb.gz'),
   async 'share'(viewer) {
     await example(viewer, 'pipeline.json.gz');
     await viewer.button('Share').click();

@@ -21,6 +21,7 @@ use super::{
     transforms::StackTransformer,
 };
 use crate::{
+    batches::Boxed,
     cache::cached,
     compare::reading::SideScaling,
     context::Context,
@@ -153,10 +154,9 @@ pub(crate) async fn aggregate_sides(
 ) -> Result<CallTree, QueryError> {
     let first =
         observer.as_mut().map(|observer| Observer { see: &mut *observer.see, with_instants: observer.with_instants });
-    // Boxed, since each cache that awaits this would hold a copy of the future on the stack.
-    let call_tree = Box::pin(aggregate_without(context, query, query.excluded, sides, first)).await?;
+    let call_tree = aggregate_without(context, query, query.excluded, sides, first).await?;
     match fallback_for_filter(query).filter(|_| is_empty(&call_tree)) {
-        Some(fewer) => Box::pin(aggregate_without(context, query, fewer, sides, observer)).await,
+        Some(fewer) => aggregate_without(context, query, fewer, sides, observer).await,
         None => Ok(call_tree),
     }
 }
@@ -168,7 +168,7 @@ pub(crate) async fn excluded_from_sides(
     sides: &[Side],
 ) -> Result<TimeKinds, QueryError> {
     let Some(fewer) = fallback_for_filter(query) else { return Ok(query.excluded) };
-    let call_tree = Box::pin(aggregate_without(context, query, query.excluded, sides, None)).await?;
+    let call_tree = aggregate_without(context, query, query.excluded, sides, None).await?;
     Ok(if is_empty(&call_tree) { fewer } else { query.excluded })
 }
 
@@ -184,112 +184,118 @@ fn is_empty(call_tree: &CallTree) -> bool {
 
 cached!(FrameKeys: (OfFrames, Matching) => Keys, |_| 2);
 
-pub(crate) async fn aggregate_without(
-    context: &Context,
-    query: &AggregateQuery,
+#[inline(never)]
+pub(crate) fn aggregate_without<'a, 'o: 'a>(
+    context: &'a Context,
+    query: &'a AggregateQuery,
     excluded: TimeKinds,
-    sides: &[Side],
-    mut observer: Option<Observer<'_>>,
-) -> Result<CallTree, QueryError> {
-    let AggregateQuery { scope, by, metrics, comparison, wait_overrides, .. } = query;
-    let (trace, vocabulary) = (&context.trace, context.vocabulary(&scope.definitions));
-    let parse = |text: &str| {
-        let filter =
-            (!text.trim().is_empty()).then(|| Expression::parse(text, ExpressionRole::Filter, vocabulary).map(Rc::new));
-        filter.transpose().map_err(QueryError::Filter)
-    };
-    let plain_filter = parse(&scope.filter)?;
-    // A stored definition keeps its meaning.
-    let is_by_label =
-        by == BY_LABEL && !scope.definitions.iter().any(|text| split_name(text).is_some_and(|(name, _)| name == by));
-    let by = if is_by_label { &labels::expression(trace, &scope.name_args) } else { by };
-    let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(QueryError::Grouping)?;
-    let mut metric_set =
-        MetricSet::new(if metrics.is_empty() { &context.default_metrics } else { metrics }, vocabulary.metrics)?;
-    metric_set.reading = SideScaling::new(sides, comparison.as_ref());
-    if trace.files().any(|(_, file)| file.has_calls()) {
-        metric_set.allow_for_overlap();
-    }
-    let is_loose = matches_loosely(query, trace);
-    let keys = match grouping.of_frames() {
-        Some(by) => {
-            let matching = Matching::of(query, trace);
-            context.cache::<FrameKeys>().get(&(by, matching), Keys::of_all_frames(by, tested, matching, trace)).await
+    sides: &'a [Side],
+    mut observer: Option<Observer<'o>>,
+) -> Boxed<'a, Result<CallTree, QueryError>> {
+    Box::pin(async move {
+        let AggregateQuery { scope, by, metrics, comparison, wait_overrides, .. } = query;
+        let (trace, vocabulary) = (&context.trace, context.vocabulary(&scope.definitions));
+        let parse = |text: &str| {
+            let filter = (!text.trim().is_empty())
+                .then(|| Expression::parse(text, ExpressionRole::Filter, vocabulary).map(Rc::new));
+            filter.transpose().map_err(QueryError::Filter)
+        };
+        let plain_filter = parse(&scope.filter)?;
+        // A stored definition keeps its meaning.
+        let is_by_label = by == BY_LABEL
+            && !scope.definitions.iter().any(|text| split_name(text).is_some_and(|(name, _)| name == by));
+        let by = if is_by_label { &labels::expression(trace, &scope.name_args) } else { by };
+        let (grouping, tested) = Grouping::parse(by, vocabulary).map_err(QueryError::Grouping)?;
+        let mut metric_set =
+            MetricSet::new(if metrics.is_empty() { &context.default_metrics } else { metrics }, vocabulary.metrics)?;
+        metric_set.reading = SideScaling::new(sides, comparison.as_ref());
+        if trace.files().any(|(_, file)| file.has_calls()) {
+            metric_set.allow_for_overlap();
         }
-        None => Rc::new(Keys::new(&grouping, tested, is_loose)),
-    };
-    let mut call_tree = CallTree::new(keys, metric_set);
+        let is_loose = matches_loosely(query, trace);
+        let keys = match grouping.of_frames() {
+            Some(by) => {
+                let matching = Matching::of(query, trace);
+                context
+                    .cache::<FrameKeys>()
+                    .get(&(by, matching), Keys::of_all_frames(by, tested, matching, trace))
+                    .await
+            }
+            None => Rc::new(Keys::new(&grouping, tested, is_loose)),
+        };
+        let mut call_tree = CallTree::new(keys, metric_set);
 
-    let grouper = if let Grouping::Expression(expression) = &grouping { Some(expression) } else { None };
-    // All are held to the end, since patterns remember texts by their place in memory.
-    let mut passes = Vec::new();
-    // The baseline comes last, so that what matches goes by its present name.
-    for (side, Side { files, extent, .. }) in sides.iter().enumerate().cycle().skip(1).take(sides.len()) {
-        for &file in files {
-            let Some(text) = filter_for(trace, file, scope, &extent.jobs) else { continue };
-            let filter = if extent.jobs.is_empty() { plain_filter.clone() } else { parse(&text)? };
-            let mut args = [Vec::new(), Vec::new()];
-            for (args, expression) in args.iter_mut().zip([filter.as_deref(), grouper]) {
-                *args = arg_columns(context, file, expression.map_or(&[], |expression| &expression.paths)).await?;
-            }
-            passes.push(Pass { file, side, filter, args });
-        }
-    }
-    let work = if excluded.is_empty() { None } else { Some(cached_work(context, wait_overrides).await) };
-    // A track that is checked counts, and so do those that a format's own table is about.
-    let is_asked_for = !scope.tracks.is_empty() || scope.is_preset;
-    let excluded = if is_asked_for { excluded.without(TimeKind::Async) } else { excluded };
-    let (chosen, mut budget) = (chosen_tracks(trace, scope), YieldBudget::default());
-    for &Pass { file: id, side, ref filter, ref args } in &passes {
-        let (file, origin, owners) = (trace.file_at(id), trace.origin(id), owners(trace, id));
-        for of_samples in [false, true] {
-            let expressions = [filter.as_deref(), grouper];
-            let [filter, group] =
-                [0, 1].map(|which| expressions[which].map(|expression| Evaluator::new(expression, &args[which])));
-            let stacks = if of_samples { Cow::Borrowed(file.shown_stacks()) } else { Cow::default() };
-            let reshaper = StackTransformer::new(scope, &file.frame_table, is_loose);
-            let work = work.as_ref().map(|all| &all[id as usize]);
-            let excluded =
-                work.map_or(excluded, |work| excluded_from(file, work, of_samples, &call_tree.metric_set, excluded));
-            // Whether a sample waits depends on more than its frame.
-            let by_frame = if of_samples { excluded.without(TimeKind::Wait) } else { excluded };
-            let excluded_frames = work.map(|work| work.excluded_frames(by_frame)).unwrap_or_default();
-            let mut aggregator = Aggregator {
-                places: TransformedStacks::new(stacks, reshaper, id, excluded_frames, &mut call_tree),
-                work,
-                excluded,
-                grouping: &grouping,
-                call_tree: &mut call_tree,
-                filter,
-                group,
-                observer: observer
-                    .as_mut()
-                    .map(|observer| Observer { see: &mut *observer.see, with_instants: observer.with_instants }),
-                origin,
-                range: sides[side].extent.range.map_or(Interval::ALL, |range| range.shifted(origin)),
-                side,
-                is_merged: trace.is_merged(),
-                skipped_flags: Slice::UNCOUNTED | if scope.omits_sampled_slices { Slice::SAMPLED } else { 0 },
-                labels: is_by_label.then(|| LabelKeys::new(file, &scope.name_args)),
-            };
-            let tracks = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
-            for (owner, index) in tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
-                aggregator.add_track(TrackId { file: id, index }, owner, &mut budget).await?;
-            }
-            if !of_samples
-                && file.totals.gpu_time.is_some()
-                && aggregator.call_tree.metric_set.place_of(Metric::GPU).is_some()
-            {
-                let ops = cached_device_ops(context, id).await;
-                aggregator.add_kernels(&ops, &owners, &chosen[id as usize], &mut budget).await?;
-            }
-            if !of_samples && let Some(span_tree) = cached_span_tree(context, id).await {
-                aggregator.add_span_tree(&span_tree, &owners, &chosen[id as usize], &mut budget).await?;
+        let grouper = if let Grouping::Expression(expression) = &grouping { Some(expression) } else { None };
+        // All are held to the end, since patterns remember texts by their place in memory.
+        let mut passes = Vec::new();
+        // The baseline comes last, so that what matches goes by its present name.
+        for (side, Side { files, extent, .. }) in sides.iter().enumerate().cycle().skip(1).take(sides.len()) {
+            for &file in files {
+                let Some(text) = filter_for(trace, file, scope, &extent.jobs) else { continue };
+                let filter = if extent.jobs.is_empty() { plain_filter.clone() } else { parse(&text)? };
+                let mut args = [Vec::new(), Vec::new()];
+                for (args, expression) in args.iter_mut().zip([filter.as_deref(), grouper]) {
+                    *args = arg_columns(context, file, expression.map_or(&[], |expression| &expression.paths)).await?;
+                }
+                passes.push(Pass { file, side, filter, args });
             }
         }
-    }
-    call_tree.finish();
-    Ok(call_tree)
+        let work = if excluded.is_empty() { None } else { Some(cached_work(context, wait_overrides).await) };
+        // A track that is checked counts, and so do those that a format's own table is about.
+        let is_asked_for = !scope.tracks.is_empty() || scope.is_preset;
+        let excluded = if is_asked_for { excluded.without(TimeKind::Async) } else { excluded };
+        let (chosen, mut budget) = (chosen_tracks(trace, scope), YieldBudget::default());
+        for &Pass { file: id, side, ref filter, ref args } in &passes {
+            let (file, origin, owners) = (trace.file_at(id), trace.origin(id), owners(trace, id));
+            for of_samples in [false, true] {
+                let expressions = [filter.as_deref(), grouper];
+                let [filter, group] =
+                    [0, 1].map(|which| expressions[which].map(|expression| Evaluator::new(expression, &args[which])));
+                let stacks = if of_samples { Cow::Borrowed(file.shown_stacks()) } else { Cow::default() };
+                let reshaper = StackTransformer::new(scope, &file.frame_table, is_loose);
+                let work = work.as_ref().map(|all| &all[id as usize]);
+                let excluded = work
+                    .map_or(excluded, |work| excluded_from(file, work, of_samples, &call_tree.metric_set, excluded));
+                // Whether a sample waits depends on more than its frame.
+                let by_frame = if of_samples { excluded.without(TimeKind::Wait) } else { excluded };
+                let excluded_frames = work.map(|work| work.excluded_frames(by_frame)).unwrap_or_default();
+                let mut aggregator = Aggregator {
+                    places: TransformedStacks::new(stacks, reshaper, id, excluded_frames, &mut call_tree),
+                    work,
+                    excluded,
+                    grouping: &grouping,
+                    call_tree: &mut call_tree,
+                    filter,
+                    group,
+                    observer: observer
+                        .as_mut()
+                        .map(|observer| Observer { see: &mut *observer.see, with_instants: observer.with_instants }),
+                    origin,
+                    range: sides[side].extent.range.map_or(Interval::ALL, |range| range.shifted(origin)),
+                    side,
+                    is_merged: trace.is_merged(),
+                    skipped_flags: Slice::UNCOUNTED | if scope.omits_sampled_slices { Slice::SAMPLED } else { 0 },
+                    labels: is_by_label.then(|| LabelKeys::new(file, &scope.name_args)),
+                };
+                let tracks = owners.iter().zip(0..).filter(|&(_, index)| chosen[id as usize][index as usize]);
+                for (owner, index) in tracks.filter(|(owner, _)| owner.track.samples().is_some() == of_samples) {
+                    aggregator.add_track(TrackId { file: id, index }, owner, &mut budget).await?;
+                }
+                if !of_samples
+                    && file.totals.gpu_time.is_some()
+                    && aggregator.call_tree.metric_set.place_of(Metric::GPU).is_some()
+                {
+                    let ops = cached_device_ops(context, id).await;
+                    aggregator.add_kernels(&ops, &owners, &chosen[id as usize], &mut budget).await?;
+                }
+                if !of_samples && let Some(span_tree) = cached_span_tree(context, id).await {
+                    aggregator.add_span_tree(&span_tree, &owners, &chosen[id as usize], &mut budget).await?;
+                }
+            }
+        }
+        call_tree.finish();
+        Ok(call_tree)
+    })
 }
 
 /// One for each track.

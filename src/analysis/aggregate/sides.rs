@@ -43,7 +43,7 @@ pub fn matches_loosely(query: &AggregateQuery, trace: &Trace) -> bool {
 }
 
 #[derive(Clone)]
-pub(crate) struct Side {
+pub struct Side {
     pub title: String,
     pub files: Vec<u32>,
     pub extent: Extent,

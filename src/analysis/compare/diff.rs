@@ -16,6 +16,7 @@ use crate::{
         pass::{aggregate_without, check_comparable, excluded_from_sides},
         sides::{Side, sides_of_query},
     },
+    batches::Boxed,
     context::Context,
     keys::table::{KeyId, Keys},
 };
@@ -99,64 +100,67 @@ async fn tally_side(
 }
 
 /// By function, and in the first metric.
-pub async fn diff(context: &Context, query: &AggregateQuery) -> Result<Diff, QueryError> {
-    let all = sides_of_query(query, &context.trace);
-    let comparison = query.comparison.as_ref().filter(|_| all.len() > 1).ok_or(QueryError::NothingCompared)?;
-    let sides = [&all[0], &all[comparison.focus(all.len())]];
-    check_comparable(context, query, &sides.map(Side::clone))?;
-    let query = AggregateQuery { by: String::new(), ..query.clone() };
-    // Decided over all sides, as for the table, so that each run counts the same kinds of time.
-    let query = &AggregateQuery { excluded: excluded_from_sides(context, &query, &all).await?, ..query };
-    let mut before = tally_side(context, query, sides[0], None).await?;
-    let total =
-        Some(before.list[KeyId::ALL.index()].own.mean).filter(|_| comparison.normalization == Normalization::ByTotal);
-    if total.is_some() && sides[0].runs > 1 {
-        before = tally_side(context, query, sides[0], total).await?;
-    }
-    let after = tally_side(context, query, sides[1], total).await?;
-
-    let pair = |key: KeyId| [before.list[key.index()], after.list[key.index()]];
-    let has_self = |&key: &KeyId| pair(key).iter().any(|tally| tally.own.mean != 0.0);
-    let test = |key: KeyId| {
-        let [first, second] = pair(key);
-        TTest::new(first.own, second.own, before.resolution.max(after.resolution))
-    };
-    let tests: Vec<_> = after.keys.ids().skip(1).filter(has_self).map(|key| (key, test(key))).collect();
-    let threshold = holm_threshold(tests.iter().filter_map(|&(_, test)| Some(test?.p_value)).collect());
-    let change = |key: KeyId, test: Option<TTest>, threshold: f64| {
-        let pair = pair(key);
-        DiffRow {
-            row_key: RowKey::default(),
-            self_weight: pair.map(|tally| tally.own.mean),
-            deviation: pair.map(|tally| tally.own.variance().map(f64::sqrt)),
-            calls: [0, 1].map(|side| pair[side].calls / sides[side].runs as f64),
-            diff_status: DiffStatus::of(pair[0].is_there, pair[1].is_there),
-            p_value: test.map(|test| test.p_value),
-            significance: test.map_or(Significance::Untested, |test| test.significance(threshold)),
+#[inline(never)]
+pub fn diff<'a>(context: &'a Context, query: &'a AggregateQuery) -> Boxed<'a, Result<Diff, QueryError>> {
+    Box::pin(async move {
+        let all = sides_of_query(query, &context.trace);
+        let comparison = query.comparison.as_ref().filter(|_| all.len() > 1).ok_or(QueryError::NothingCompared)?;
+        let sides = [&all[0], &all[comparison.focus(all.len())]];
+        check_comparable(context, query, &sides.map(Side::clone))?;
+        let query = AggregateQuery { by: String::new(), ..query.clone() };
+        // Decided over all sides, as for the table, so that each run counts the same kinds of time.
+        let query = &AggregateQuery { excluded: excluded_from_sides(context, &query, &all).await?, ..query };
+        let mut before = tally_side(context, query, sides[0], None).await?;
+        let total = Some(before.list[KeyId::ALL.index()].own.mean)
+            .filter(|_| comparison.normalization == Normalization::ByTotal);
+        if total.is_some() && sides[0].runs > 1 {
+            before = tally_side(context, query, sides[0], total).await?;
         }
-    };
-    // Means of the same values in another order differ in their last bits.
-    let differs = |change: DiffRow| change.delta().abs() > 1e-12 * change.self_weight[0].abs();
-    let changed: Vec<_> = tests.into_iter().filter(|&(key, test)| differs(change(key, test, threshold))).collect();
-    let rank = |&(key, test): &(KeyId, Option<TTest>)| {
-        let change = change(key, test, threshold);
-        !rank_of(change.delta().abs()) >> 1 | u64::from(change.is_noise()) << 63
-    };
-    let ranked = sorted_by_rank(&changed, rank, |(a, _), (b, _)| a.0.cmp(&b.0));
-    let row = |&(key, test): &(KeyId, Option<TTest>)| DiffRow {
-        row_key: after.keys.row_key(key),
-        ..change(key, test, threshold)
-    };
-    Ok(Diff {
-        metric: after.metric.0.clone(),
-        unit: after.metric.1,
-        titles: sides.map(|side| side.title.clone()),
-        runs: sides.map(|side| side.runs),
-        is_by_total: total.is_some(),
-        is_per_call: before.is_per_call || after.is_per_call,
-        // The whole is one request, so it needs no correction.
-        whole: change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL),
-        rows: ranked.iter().take(MAX_LISTED).map(row).collect(),
-        left_out: ranked.len().saturating_sub(MAX_LISTED),
+        let after = tally_side(context, query, sides[1], total).await?;
+
+        let pair = |key: KeyId| [before.list[key.index()], after.list[key.index()]];
+        let has_self = |&key: &KeyId| pair(key).iter().any(|tally| tally.own.mean != 0.0);
+        let test = |key: KeyId| {
+            let [first, second] = pair(key);
+            TTest::new(first.own, second.own, before.resolution.max(after.resolution))
+        };
+        let tests: Vec<_> = after.keys.ids().skip(1).filter(has_self).map(|key| (key, test(key))).collect();
+        let threshold = holm_threshold(tests.iter().filter_map(|&(_, test)| Some(test?.p_value)).collect());
+        let change = |key: KeyId, test: Option<TTest>, threshold: f64| {
+            let pair = pair(key);
+            DiffRow {
+                row_key: RowKey::default(),
+                self_weight: pair.map(|tally| tally.own.mean),
+                deviation: pair.map(|tally| tally.own.variance().map(f64::sqrt)),
+                calls: [0, 1].map(|side| pair[side].calls / sides[side].runs as f64),
+                diff_status: DiffStatus::of(pair[0].is_there, pair[1].is_there),
+                p_value: test.map(|test| test.p_value),
+                significance: test.map_or(Significance::Untested, |test| test.significance(threshold)),
+            }
+        };
+        // Means of the same values in another order differ in their last bits.
+        let differs = |change: DiffRow| change.delta().abs() > 1e-12 * change.self_weight[0].abs();
+        let changed: Vec<_> = tests.into_iter().filter(|&(key, test)| differs(change(key, test, threshold))).collect();
+        let rank = |&(key, test): &(KeyId, Option<TTest>)| {
+            let change = change(key, test, threshold);
+            !rank_of(change.delta().abs()) >> 1 | u64::from(change.is_noise()) << 63
+        };
+        let ranked = sorted_by_rank(&changed, rank, |(a, _), (b, _)| a.0.cmp(&b.0));
+        let row = |&(key, test): &(KeyId, Option<TTest>)| DiffRow {
+            row_key: after.keys.row_key(key),
+            ..change(key, test, threshold)
+        };
+        Ok(Diff {
+            metric: after.metric.0.clone(),
+            unit: after.metric.1,
+            titles: sides.map(|side| side.title.clone()),
+            runs: sides.map(|side| side.runs),
+            is_by_total: total.is_some(),
+            is_per_call: before.is_per_call || after.is_per_call,
+            // The whole is one request, so it needs no correction.
+            whole: change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL),
+            rows: ranked.iter().take(MAX_LISTED).map(row).collect(),
+            left_out: ranked.len().saturating_sub(MAX_LISTED),
+        })
     })
 }

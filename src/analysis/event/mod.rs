@@ -5,5 +5,5 @@ pub mod kept;
 pub mod locate;
 pub mod screenshots;
 pub mod search;
-pub(crate) mod span_tree;
-pub(crate) mod warnings;
+pub mod span_tree;
+pub mod warnings;

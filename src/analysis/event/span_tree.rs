@@ -6,7 +6,7 @@ use api::trace::{EventId, FlowKind, Interval, TrackId};
 use model::{FrameId, RowKind, Slice, Trace, TraceFile};
 use store::{InOrder, YieldBudget, for_each};
 
-use crate::{cache::cached, context::Context, walk::outward};
+use crate::{batches::Boxed, cache::cached, context::Context, walk::outward};
 
 pub struct SpanNode {
     pub id: EventId,
@@ -113,9 +113,12 @@ impl SpanTree {
 cached!(SpanTrees: u32 => SpanTree, |trace| trace.files().count());
 
 /// None if the file's slices nest by their rows.
-pub async fn cached_span_tree(context: &Context, id: u32) -> Option<Rc<SpanTree>> {
-    let file = Some(context.trace.file_at(id)).filter(|file| file.has_calls())?;
-    Some(context.cache::<SpanTrees>().get(&id, SpanTree::new(file, id)).await)
+#[inline(never)]
+pub fn cached_span_tree<'a>(context: &'a Context, id: u32) -> Boxed<'a, Option<Rc<SpanTree>>> {
+    Box::pin(async move {
+        let file = Some(context.trace.file_at(id)).filter(|file| file.has_calls())?;
+        Some(context.cache::<SpanTrees>().get(&id, SpanTree::new(file, id)).await)
+    })
 }
 
 /// The frames of a slice and of its callers, from the leaf. `span_tree` is that of its file.

@@ -15,9 +15,7 @@ pub async fn arg_columns(context: &Context, file: u32, paths: &[ArgPath]) -> Res
     for path in paths {
         let refine = match path.refinement {
             Some(Refinement::Path) => Some(normalize_path as Refine),
-            Some(Refinement::Demangled) => {
-                Some((context.lazy_code.demangler)().await.map_err(|_| QueryError::ModuleLoad)?)
-            }
+            Some(Refinement::Demangled) => Some((context.demangler)().await.map_err(|_| QueryError::ModuleLoad)?),
             None => None,
         };
         columns

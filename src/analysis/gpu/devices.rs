@@ -10,7 +10,7 @@ use model::{GpuOpKind, Group};
 use store::{InOrder, YieldBudget, for_each};
 
 use super::launches::{DeviceOp, cached_device_ops};
-use crate::{cache::cached, context::Context, walk::for_each_slice, work::intervals::IntervalSet};
+use crate::{batches::Boxed, cache::cached, context::Context, walk::for_each_slice, work::intervals::IntervalSet};
 
 /// Queued work that starts later than this after the last has waited for something. It is the default of Holistic
 /// Trace Analysis.
@@ -166,6 +166,7 @@ async fn devices(context: &Context, number: u32) -> Vec<DeviceTimes> {
 cached!(Devices: u32 => Vec<DeviceTimes>, |trace| trace.files().count());
 
 /// A device is a group that has kernels or copies.
-pub async fn cached_devices(context: &Context, file: u32) -> Rc<Vec<DeviceTimes>> {
-    context.cache::<Devices>().get(&file, Box::pin(devices(context, file))).await
+#[inline(never)]
+pub fn cached_devices<'a>(context: &'a Context, file: u32) -> Boxed<'a, Rc<Vec<DeviceTimes>>> {
+    Box::pin(async move { context.cache::<Devices>().get(&file, Box::pin(devices(context, file))).await })
 }

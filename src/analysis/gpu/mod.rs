@@ -1,11 +1,11 @@
 //! The ranks of a distributed job: what their devices did, and who kept the others waiting.
 
 mod collectives;
-pub(crate) mod devices;
-pub(crate) mod host;
+pub mod devices;
+pub mod host;
 pub mod launch_details;
 pub(crate) mod launches;
-pub(crate) mod steps;
+pub mod steps;
 
 use std::rc::Rc;
 
@@ -21,7 +21,7 @@ use self::{
     devices::cached_devices,
     steps::{Steps, steps_of},
 };
-use crate::{cache::cached, context::Context};
+use crate::{batches::Boxed, cache::cached, context::Context};
 
 const MAX_LISTED: usize = 200;
 
@@ -33,8 +33,9 @@ pub(crate) fn world_size(trace: &Trace) -> Option<u32> {
 
 cached!(RanksOfRanges: Option<Interval> => Ranks, |_| 2);
 
-pub async fn cached_ranks(context: &Context, range: Option<Interval>) -> Rc<Ranks> {
-    context.cache::<RanksOfRanges>().get(&range, Box::pin(ranks(context, range))).await
+#[inline(never)]
+pub fn cached_ranks<'a>(context: &'a Context, range: Option<Interval>) -> Boxed<'a, Rc<Ranks>> {
+    Box::pin(async move { context.cache::<RanksOfRanges>().get(&range, Box::pin(ranks(context, range))).await })
 }
 
 /// Of the files that are no baseline. A collective counts if it ends within the range.

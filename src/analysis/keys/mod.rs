@@ -5,7 +5,7 @@ pub(crate) mod location;
 pub(crate) mod matching;
 mod owners;
 pub(crate) mod row_keys;
-pub(crate) mod table;
+pub mod table;
 
 pub(crate) mod labels;
 pub(crate) mod useful;

@@ -1,8 +1,8 @@
 //! How parallel a trace is: how many threads are busy at each moment, and where only one is.
 
 mod levels;
-pub(crate) mod occupancy;
-pub(crate) mod serial;
+pub mod occupancy;
+pub mod serial;
 mod thread;
 
 use std::rc::Rc;
@@ -24,6 +24,7 @@ use self::{
 };
 use crate::{
     aggregate::observer::ObservedEvent,
+    batches::Boxed,
     cache::cached,
     context::Context,
     event::{kept::observe_all, span_tree::cached_span_tree},
@@ -34,7 +35,7 @@ use crate::{
 const MAX_WAITS_LISTED: usize = 100;
 
 /// The time that a workload is about, without what importers put between runs.
-pub(crate) fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
+pub fn elapsed_times(trace: &Trace, scope: &Scope) -> IntervalSet {
     let gaps = trace
         .own_files()
         .flat_map(|(id, file)| file.metadata.gaps.iter().map(move |gap| gap.shifted(-trace.origin(id))));
@@ -126,11 +127,12 @@ async fn measure_occupancy(
 cached!(Occupancies: WorkDefinition => Result<Occupancy, QueryError>, |_| 2);
 
 /// An error is kept too, since scenes would meet it again and again.
-pub(crate) async fn cached_occupancy(
-    context: &Context,
-    workload: &WorkDefinition,
-) -> Rc<Result<Occupancy, QueryError>> {
-    context.cache::<Occupancies>().get(workload, measure_occupancy(context, workload)).await
+#[inline(never)]
+pub fn cached_occupancy<'a>(
+    context: &'a Context,
+    workload: &'a WorkDefinition,
+) -> Boxed<'a, Rc<Result<Occupancy, QueryError>>> {
+    Box::pin(async move { context.cache::<Occupancies>().get(workload, measure_occupancy(context, workload)).await })
 }
 
 pub async fn prepare_workload(context: &Context, workload: &WorkDefinition) {

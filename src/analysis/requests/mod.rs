@@ -1,7 +1,7 @@
 //! The requests of a distributed trace. Each is a span without a parent, with all that descends from it.
 
 pub mod latency;
-pub(crate) mod spans;
+pub mod spans;
 pub mod tables;
 mod waterfall;
 
@@ -17,6 +17,7 @@ use store::{InOrder, YieldBudget, for_each};
 
 use self::spans::Spans;
 use crate::{
+    batches::Boxed,
     cache::cached,
     context::Context,
     event::{kept::kept_by, span_tree::cached_span_tree},
@@ -24,7 +25,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-pub(crate) struct Request {
+pub struct Request {
     pub root: EventId,
     /// Of its root, in its file's span tree.
     pub place: usize,
@@ -36,14 +37,14 @@ pub(crate) struct Request {
 }
 
 /// The requests that have one label and start in one service.
-pub(crate) struct Endpoint {
+pub struct Endpoint {
     pub id: u64,
     pub label: String,
     pub service: String,
 }
 
 #[derive(Default)]
-pub(crate) struct Requests {
+pub struct Requests {
     /// By their starts.
     pub list: Vec<Request>,
     pub endpoints: Vec<Endpoint>,
@@ -115,6 +116,7 @@ impl Requests {
 
 cached!(AllRequests: () => Requests, |_| 1);
 
-pub(crate) async fn cached_requests(context: &Context) -> Rc<Requests> {
-    context.cache::<AllRequests>().get(&(), Box::pin(Requests::new(context))).await
+#[inline(never)]
+pub fn cached_requests<'a>(context: &'a Context) -> Boxed<'a, Rc<Requests>> {
+    Box::pin(async move { context.cache::<AllRequests>().get(&(), Box::pin(Requests::new(context))).await })
 }

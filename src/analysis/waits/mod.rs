@@ -2,7 +2,7 @@
 
 mod blame;
 mod breakdown;
-pub(crate) mod chains;
+pub mod chains;
 mod frames;
 mod in_order;
 mod merged;
@@ -18,7 +18,7 @@ use api::{
 use model::{ThreadStates, Track};
 
 use self::{blame::analyze_waits, frames::WaitFrames, merged::MergedWaitTree};
-use crate::{cache::cached, context::Context, flame::flame_graph};
+use crate::{batches::Boxed, cache::cached, context::Context, flame::flame_graph};
 
 /// None unless the track is a thread's states. The interval is on its file's clock.
 fn thread_life(
@@ -31,9 +31,12 @@ fn thread_life(
     Some(((track, track.thread_states()?), range.map_or(life, |range| range.shifted(origin).clipped(life))))
 }
 
-pub async fn wait_analysis(context: &Context, waiter: WaitQuery) -> Option<WaitAnalysis> {
-    let (thread, during) = thread_life(context, waiter)?;
-    Some(analyze_waits((waiter.track.file, context.trace.file(waiter.track)), thread, during).await)
+#[inline(never)]
+pub fn wait_analysis<'a>(context: &'a Context, waiter: WaitQuery) -> Boxed<'a, Option<WaitAnalysis>> {
+    Box::pin(async move {
+        let (thread, during) = thread_life(context, waiter)?;
+        Some(analyze_waits((waiter.track.file, context.trace.file(waiter.track)), thread, during).await)
+    })
 }
 
 cached!(MergedWaits: (WaitQuery, FlameStyle) => MergedWaitTree, |_| 1);

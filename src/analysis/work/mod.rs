@@ -3,13 +3,13 @@
 //! Time is work unless it is of a [`TimeKind`]. The evidence is, in this order: what the user says of a name, what the
 //! importer knows of a frame, what other tracks did meanwhile, the CPU time used, and the name.
 
-pub(crate) mod class;
+pub mod class;
 mod handoffs;
-pub(crate) mod intervals;
+pub mod intervals;
 mod names;
-pub(crate) mod operations;
+pub mod operations;
 mod overlap;
-pub(crate) mod system;
+pub mod system;
 pub mod uncounted;
 
 use std::rc::Rc;
@@ -26,7 +26,11 @@ use self::{
     class::{LaneId, Mask, TimeClass, Work, lanes},
     intervals::IntervalSet,
 };
-use crate::{batches::for_each_paced, cache::cached, context::Context};
+use crate::{
+    batches::{Boxed, for_each_paced},
+    cache::cached,
+    context::Context,
+};
 
 /// Turns a frame that waits only by its name into work if its slices were on a CPU for over half of their duration.
 async fn correct_by_thread_time(file: &TraceFile, activities: &mut [TimeClass], budget: &mut YieldBudget) {
@@ -173,17 +177,20 @@ impl Work {
 cached!(WorkOfFiles: Vec<(String, bool)> => Vec<Work>, |_| 2);
 
 /// By file. `wait_overrides` has names, and whether the user says that they wait.
-pub async fn cached_work(context: &Context, wait_overrides: &[(String, bool)]) -> Rc<Vec<Work>> {
-    let make = async {
-        let overrides = wait_overrides.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
-        let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
-        for ((_, file), traced_steps) in context.trace.files().zip(context.trace.traced_compilations()) {
-            all.push(Work::new(file, &overrides, &traced_steps, &mut budget).await);
-        }
-        if context.trace.files().any(|(id, _)| context.trace.alignment(id).is_baseline) {
-            share_fallbacks(&context.trace, &mut all);
-        }
-        all
-    };
-    context.cache::<WorkOfFiles>().get(&wait_overrides.to_vec(), make).await
+#[inline(never)]
+pub fn cached_work<'a>(context: &'a Context, wait_overrides: &'a [(String, bool)]) -> Boxed<'a, Rc<Vec<Work>>> {
+    Box::pin(async move {
+        let make = async {
+            let overrides = wait_overrides.iter().map(|(name, waits)| (name.as_str(), *waits)).collect();
+            let (mut all, mut budget) = (Vec::new(), YieldBudget::default());
+            for ((_, file), traced_steps) in context.trace.files().zip(context.trace.traced_compilations()) {
+                all.push(Work::new(file, &overrides, &traced_steps, &mut budget).await);
+            }
+            if context.trace.files().any(|(id, _)| context.trace.alignment(id).is_baseline) {
+                share_fallbacks(&context.trace, &mut all);
+            }
+            all
+        };
+        context.cache::<WorkOfFiles>().get(&wait_overrides.to_vec(), make).await
+    })
 }

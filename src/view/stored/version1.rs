@@ -58,7 +58,7 @@ pub fn first_view(trace_info: &TraceInfo) -> ViewState {
             groups_off: Vec::new(),
             is_preset: false,
             jobs: Vec::new(),
-            omits_sampled_slices: true,
+            omits_sampled_slices: has_merged_samples(trace_info),
             filter: String::new(),
             definitions: Vec::new(),
             name_args: Vec::new(),
@@ -118,6 +118,11 @@ fn is_trace_event(trace_info: &TraceInfo, group: &GroupInfo) -> bool {
 }
 
 /// Version 1 did not read `systemTraceEvents`, so a Trace Event file had no switches.
+/// Version 1 kept JavaScript samples apart from the slices of their thread.
+fn has_merged_samples(trace_info: &TraceInfo) -> bool {
+    trace_info.tracks().any(|track| track.is_merged)
+}
+
 fn has_switches(trace_info: &TraceInfo) -> bool {
     let mut others = trace_info.groups.iter().filter(|group| !group.is_baseline && !is_trace_event(trace_info, group));
     let is_scheduled = |track: &TrackInfo| matches!(track.kind, TrackKind::States | TrackKind::Resource);
@@ -198,7 +203,7 @@ fn arrangement(trace_info: &TraceInfo) -> Arrangement {
         filter: String::new(),
         hides_sleeps: false,
         hides_stacks: is_schedule,
-        shows_merged_samples: true,
+        shows_merged_samples: has_merged_samples(trace_info),
         counts_hidden_tracks: true,
         hides_filtered: false,
         is_by_load: false,

@@ -78,7 +78,7 @@ fn a_collector_that_runs_beside_the_program_is_no_pause() {
         }))
     };
     let titles = titles_of(Rule::RuntimePauses, trace(&collections("MinorGC")));
-    assert_eq!(titles, ["Garbage collection paused the program for 100 ms, 10% of the time"]);
+    assert_eq!(titles, ["Garbage collection paused Thread 1 for 100 ms, 10% of the time"]);
     assert_eq!(count(Rule::RuntimePauses, &collections("V8.GC_MC_BACKGROUND_MARKING")), 0);
 }
 

@@ -72,11 +72,13 @@ fn top_functions(stores: Stores, top: &TopFunctions) -> AnyView {
         let (metric, by) = (top.metric.clone(), top.by.clone());
         let evidence =
             Evidence::from(EvidenceKind::Table { metric, filter: String::new(), by, row: Some(row.clone()) });
+        let is_ambiguous = top.rows.iter().filter(|(other, _)| other.name == row.name).count() > 1;
+        let detail = is_ambiguous.then(|| view! { " " <span class="muted">{row.detail.clone()}</span> });
         let share = format!("{:.1}%", 100.0 * weight / top.total);
         view! {
             <li>
                 <button title=format!("{}\n{}", row.name, row.detail) on:click=move |_| show_evidence(stores, |view, trace_info| view.showing(&evidence, trace_info))>
-                    <span class="ranked-name">{shown_name(&row.name)}</span>
+                    <span class="ranked-name">{shown_name(&row.name)}{detail}</span>
                     <span class="ranked-time">{amount(*weight, top.unit)}</span>
                     <span class="ranked-share muted" style=("--share", share.clone())>{share.clone()}</span>
                 </button>

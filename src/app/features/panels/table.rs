@@ -83,7 +83,9 @@ fn controls(stores: Stores) -> Vec<AnyView> {
                 .collect::<Vec<_>>()
         });
         let built_in = stores.session.trace_info(|trace_info| trace_info.summary.groupings.clone());
-        let named = built_in.into_iter().chain(defined).map(|name| {
+        let has_labels = stores.view.scope.with(|scope| !scope.name_args.is_empty());
+        let labels = Some(BY_LABEL.to_owned()).filter(|label| has_labels && !built_in.contains(label));
+        let named = built_in.into_iter().chain(labels).chain(defined).map(|name| {
             let label = match &*name {
                 "second" => "By start time (1 s)".into(),
                 "cpu" => "By CPU".into(),

@@ -165,7 +165,9 @@ pub fn gpus_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
         Some(crumbs) => vec![crumbs],
         None => {
             let side = if stores.session.sides().len() > 1 { "Without the baseline. " } else { "" };
-            vec![muted(format!("{side}From each GPU's first slice to its last. Select a range to narrow that.").into())]
+            let has_devices = stores.session.trace_info(|info| info.summary.metric(Metric::GPU).is_some());
+            let extent = if has_devices { "From each GPU's first slice to its last" } else { "The whole trace" };
+            vec![muted(format!("{side}{extent}. Select a range to narrow that.").into())]
         }
     });
     let by_operator =
