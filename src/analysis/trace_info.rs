@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use api::{
-    trace::{Diagnostic, GroupInfo, Metric, Prominence, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind},
+    trace::{
+        Diagnostic, GroupInfo, Metric, Prominence, TraceInfo, TraceSummary, TrackId, TrackInfo, TrackKind, TrackRole,
+    },
     units::counted,
 };
 use itertools::Itertools;
@@ -73,6 +75,7 @@ fn track_info(id: TrackId, file: &TraceFile, busy: Option<i64>, prominence: Prom
         name: track.name.clone(),
         detail: track.detail.clone(),
         subject: track.subject.clone(),
+        is_derived: track.role == TrackRole::Derived,
         is_merged: track.samples().is_some_and(|samples| samples.is_merged),
         kind,
         rows,

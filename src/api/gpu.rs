@@ -33,7 +33,7 @@ pub struct Ranks {
     pub matched: u32,
     /// The calls that have no counterpart on any other rank.
     pub unmatched: u32,
-    /// The most by which a rank's clock had to be put right for its calls to match.
+    /// The most by which a rank's clock had to be corrected for its calls to match.
     pub skew: i64,
     /// How many ranks the job had, if that is more than the trace has.
     pub world_size: Option<u32>,
@@ -69,7 +69,7 @@ pub struct Collective {
 
 impl Collective {
     pub fn waited(&self) -> i64 {
-        self.waits.iter().map(|&(_, wait)| wait).sum()
+        self.waits.iter().map(|&(_, wait)| wait).fold(0, i64::saturating_add)
     }
 }
 
@@ -108,4 +108,9 @@ pub struct LaunchDetails {
     pub delay: Option<i64>,
     /// The first few, and how many there are.
     pub launched: (Vec<EventSummary>, usize),
+}
+
+impl Ranks {
+    pub const MAX_COLLECTIVES: usize = 200;
+    pub const MAX_STEPS: usize = 1000;
 }

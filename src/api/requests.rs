@@ -17,6 +17,7 @@ pub struct RequestFilter {
 /// How long the requests of an endpoint take, or those of all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LatencyRequest {
+    pub has_errors: bool,
     pub scope: Scope,
     pub endpoint: Option<u64>,
 }

@@ -56,7 +56,7 @@ impl Devices {
         if let ([first, later @ ..], None) = (&ranks.steps[..], range) {
             let lengths =
                 largest_first(later.iter().map(|step| step.interval.duration()).collect(), |&length| length as f64);
-            if later.len() > 1 && first.interval.duration() > 2 * lengths[lengths.len() / 2] {
+            if later.len() > 1 && first.interval.duration() / 2 > lengths[lengths.len() / 2] {
                 range = Some(Interval { start: first.interval.end, end: run.trace.duration() });
                 (ranks, warm_up) = (cached_ranks(run.context, range).await, " The first step is left out as warm-up.");
             }
@@ -75,7 +75,7 @@ impl Devices {
         Ok((usage, usage.times.iter().sum::<i64>().max(1) as f64))
     }
 
-    /// Each after its file.
+    /// Each device with its file's id.
     pub fn all(&self) -> impl Iterator<Item = (u32, &DeviceTimes)> + Clone {
         self.times.iter().flat_map(|(id, devices)| devices.iter().map(move |device| (*id, device)))
     }

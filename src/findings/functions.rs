@@ -58,7 +58,9 @@ pub fn key_classes(run: &Run, tree: &CallTree) -> Vec<FrameClass> {
     for (id, file) in run.trace.own_files() {
         for_each(file.frame_table.ids(), |frame| {
             if let Some(key) = tree.keys.of_frame(id, StageFrame::Frame(frame)).filter(|&key| key != KeyId::NONE) {
-                classes[key.index()] = run.class(id, frame);
+                // A collective stays apart from its operator, so that it is not taken for work.
+                let class = run.class(id, frame);
+                classes[key.index()] = FrameClass { is_system: class.is_system && !class.is_collective, ..class };
             }
         });
     }

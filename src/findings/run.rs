@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
         self.trace.own_files().any(|(_, file)| file.metadata.nesting != Nesting::ByRows)
     }
 
-    /// Or ranks that work together without one.
+    /// Whether the trace has GPU work or collectives.
     pub fn has_devices(&self) -> bool {
         self.trace.own_files().any(|(_, file)| file.frame_table.iter().any(|frame| frame.gpu_op != GpuOpKind::Other))
     }
@@ -253,10 +253,13 @@ impl<'a> Run<'a> {
 
     /// The moments within some intervals of a file.
     pub fn moments_in(&self, file: u32, intervals: &mut dyn Iterator<Item = Interval>) -> MomentSet {
-        let (mut when, origin) = (MomentSet::default(), self.trace.origin(file));
-        intervals
-            .flat_map(|interval| self.moments.within(interval.shifted(-origin)))
-            .for_each(|moment| when.add(moment, true));
+        self.moments_of(&mut intervals.map(|interval| interval.shifted(-self.trace.origin(file))))
+    }
+
+    /// The moments within some intervals of the trace.
+    pub fn moments_of(&self, intervals: &mut dyn Iterator<Item = Interval>) -> MomentSet {
+        let mut when = MomentSet::default();
+        intervals.flat_map(|interval| self.moments.within(interval)).for_each(|moment| when.add(moment, true));
         when
     }
 

@@ -2,12 +2,11 @@
 
 use foldhash::HashMap;
 use json::Value;
-use model::{Builder, CodeLocation, FrameId, FrameTable, StackId, StringId};
+use model::{Builder, CodeLocation, FrameId, FrameTable, StackId, StringId, limits::MAX_DEPTH};
 use store::InOrder;
 
 use crate::frames::ParsedFrame;
 
-const MAX_FRAMES: usize = 1000;
 /// A minified script has many functions of one name.
 type Functions = HashMap<(StringId, StringId), Vec<((u32, u32), FrameId)>>;
 
@@ -61,7 +60,7 @@ pub fn read(builder: &mut Builder, is_of_browser: bool) {
         let outer = Value { token: json, ..Value::default() }.object();
         let list = Some(outer.get(key)).filter(|list| list.is_there());
         let list = list.unwrap_or_else(|| outer.either(&["beginData", "data"]).get(key));
-        let mut frames: Vec<_> = list.items().take(MAX_FRAMES).map(|item| frame(item, &functions, builder)).collect();
+        let mut frames: Vec<_> = list.items().take(MAX_DEPTH).map(|item| frame(item, &functions, builder)).collect();
         // Chromium lists them from the leaf.
         if is_of_browser {
             frames.reverse();

@@ -1,11 +1,9 @@
 //! Tracks that an importer makes from a finished file's other events. They are drawn, and are in no sum.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
 use api::trace::TrackRole;
 use store::{InOrder, Packed};
 
-use crate::{Content, Row, RowKind, Slice, TraceFile, Track};
+use crate::{Content, Row, RowKind, Slice, TraceFile, Track, builder::lanes::LaneNumbers};
 
 fn uncounted(slice: Slice, parent: usize) -> Slice {
     Slice { parent: parent as u32, flags: slice.flags | Slice::UNCOUNTED, ..slice }
@@ -19,15 +17,13 @@ impl Track {
 
     /// Each slice has its children, which are in order and within it. Slices that overlap go in different lanes.
     pub fn of_slices(name: &str, slices: Vec<(Slice, Vec<Slice>)>) -> Self {
-        let (mut lanes, mut ends) = (Vec::<[Packed<Slice>; 2]>::new(), BinaryHeap::<Reverse<(i64, usize)>>::new());
+        let (mut lanes, mut numbers) = (Vec::<[Packed<Slice>; 2]>::new(), LaneNumbers::default());
         for (slice, children) in slices.into_iter().in_order_by(|a, b| a.0.start.cmp(&b.0.start)) {
-            let is_free = ends.peek().is_some_and(|&Reverse((end, _))| end <= slice.start);
-            let lane = is_free.then(|| ends.pop()).flatten().map_or(lanes.len(), |Reverse((_, lane))| lane);
+            let lane = numbers.take(&slice) as usize;
             lanes.resize_with(lanes.len().max(lane + 1), Default::default);
             let [parents, below] = &mut lanes[lane];
             children.into_iter().for_each(|child| below.push(uncounted(child, parents.len())));
             parents.push(uncounted(slice, 0));
-            ends.push(Reverse((slice.end(), lane)));
         }
         let rows = lanes.into_iter().flat_map(|lane| (0..).zip(lane)).filter(|(_, slices)| !slices.is_empty());
         Self::derived(name, rows.map(|(depth, slices)| Row::new(RowKind::Slices { depth }, slices)).collect())

@@ -108,6 +108,7 @@ impl Merger<'_> {
                 functions.extend(pause.filter(|_| self.operation(slice.frame).is_dispatch()));
             }
         }
+        *self.steps_left -= functions.len() as i64;
         self.show(&functions, time);
     }
 

@@ -8,7 +8,7 @@ use crate::{
     args::ArgsStore,
     chart::FlameChartBuilder,
     counter::Counter,
-    diagnostics::Diagnostics,
+    diagnostics::{DiagnosticKind, Diagnostics},
     flows::Flows,
     frames::{Activity, FrameTable},
     ids::{FrameId, RecordedId, StackId},
@@ -109,6 +109,13 @@ impl TraceFile {
     pub fn cpu(&self, id: u32) -> Option<&Resource> {
         let place = (*self.schedule.cpus.get(id as usize)?)?;
         self.tracks[self.schedule.tracks[place as usize] as usize].resource()
+    }
+
+    /// For what is found after the file has been built.
+    pub fn note(&mut self, diagnostic_kind: &DiagnosticKind) {
+        let mut diagnostics = Diagnostics(std::mem::take(&mut self.diagnostics));
+        diagnostics.add(diagnostic_kind, Diagnostic::NO_OFFSET, "");
+        self.diagnostics = diagnostics.to_sorted();
     }
 
     /// It is no trace, and only explains one.

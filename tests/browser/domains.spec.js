@@ -60,9 +60,15 @@ test('a GPU that waits for its host says what that ran, and its kernels go under
 test('repeated calls lead to the waterfall of one request, which folds', async ({page, site, viewer}) => {
   await showEvidence(viewer, site, 'shop.otlp.pb.gz', 'list_orders makes 24 calls');
   await expect(viewer.panel('Waterfall')).toContainText('28 spans');
+  await expect(page.getByRole('complementary', {name: 'Span'})).toContainText('order_id');
   await viewer.rows.filter({hasText: 'list_orders'}).click();
   await page.keyboard.press('ArrowLeft');
   await expect(viewer.rows).toHaveCount(3);
+
+  await viewer.button('All requests').click();
+  await page.locator('.request-list .table-body [role=row]').first().click();
+  await expect(viewer.panel('Waterfall')).toContainText('rebuild_cache');
+  await expect(page.getByRole('complementary', {name: 'Span'})).toHaveCount(0);
 });
 
 test('the histogram leads to the slow requests, and one is compared with another, also by a link', async ({page, site, viewer}) => {
@@ -98,4 +104,6 @@ test('the times of spans can be dates, and a service is called one', async ({pag
   await page.keyboard.press('Escape');
   await expect(viewer.selection).toContainText('2027-01-15 08:00:00.000010 UTC');
   await expect(viewer.selection).toContainText('Service');
+  await viewer.tab('Requests');
+  await expect(page.locator('.request-list')).toContainText('08:00:00.0');
 });

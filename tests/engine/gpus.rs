@@ -105,8 +105,6 @@ fn kernels_go_under_their_launches_with_flows_or_without_and_through_graphs() {
         rows.sort();
         let expected = [
             "aten::mm 0 0 540000",
-            "cudaGraphLaunch 0 0 130000",
-            "cudaLaunchKernel 0 0 540000",
             "forward 0 0 630000",
             "gemm 3 640000 640000",
             "relu 1 30000 30000",
@@ -234,4 +232,28 @@ fn a_slow_first_step_is_warm_up() {
         machine.sync();
     });
     assert!(findings(&context).iter().all(|(rule, _)| *rule != Rule::IdleDevice));
+}
+
+#[test]
+fn a_host_that_runs_ahead_leaves_each_step_its_own_kernels_and_a_full_queue() {
+    let context = train(3, |machine, _| (0..10).for_each(|_| machine.launch("aten::mm", &[("gemm", 20_000)])));
+    let steps = ask(&context, RanksRequest(None)).steps;
+    assert_eq!(Vec::from_iter(steps.iter().map(|step| step.usage.unwrap().kernels)), [10; 3]);
+
+    let second_kernel = Interval { start: 19_000_000, end: 21_000_000 };
+    assert_eq!(ask(&context, RanksRequest(Some(second_kernel))).ranks[0].devices[0].usage.queue_depth, 29);
+
+    let titles =
+        Vec::from_iter(ask(&context, FindingsRequest::default()).list.into_iter().map(|finding| finding.title));
+    assert_eq!(titles, ["aten::mm, with its kernels, takes 600 ms, 100% of the kernels' time"]);
+}
+
+#[test]
+fn queued_work_that_waits_for_long_is_a_finding() {
+    let context = train(5, |machine, _| {
+        machine.launch("aten::mm", &[("gemm", 5000)]);
+        machine.device += 20_000;
+        machine.launch("aten::add", &[("add", 5000)]);
+    });
+    assert_finding(&context, Rule::IdleDevice, &["while queued work waits", "before add"]);
 }

@@ -158,7 +158,7 @@ fn chunks_join_by_process_and_id_on_the_thread_that_began_the_profile() {
     let metrics: Vec<_> =
         trace_info(&trace).summary.metrics.into_iter().map(|metric| (metric.name, metric.total)).collect();
     assert_eq!(metrics, [("wall".into(), 60e3), ("samples".into(), 6.0), ("cpu".into(), 60e3)]);
-    assert_eq!(table(trace), ["task 1 60000 60000"]);
+    assert_eq!(table(trace), ["inner 0 30000 30000", "outer 0 20000 50000", "task 1 10000 60000"]);
 }
 
 #[test]

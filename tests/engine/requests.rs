@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use analysis::context::Context;
 use api::{
+    findings::{FindingsRequest, Rule},
     query::{BY_LABEL, DiffStatus, Scope},
     requests::{LatencyRequest, RequestFilter},
     table::{Cell, Column, SortOrder, TableKind, TableRequest, TableRow},
@@ -67,7 +68,7 @@ fn endpoints_have_the_percentiles_of_their_requests() {
     );
 
     let endpoint = Some(endpoints[1].row_key.id);
-    let bins = ask(&context, LatencyRequest { scope: Scope::default(), endpoint }).bins;
+    let bins = ask(&context, LatencyRequest { scope: Scope::default(), endpoint, has_errors: false }).bins;
     assert_eq!(bins.iter().map(|bin| bin.count).sum::<u64>(), 100);
     for bin in bins {
         let filter = RequestFilter { endpoint, durations: Some(bin.extremes), has_errors: false };
@@ -148,4 +149,40 @@ fn two_requests_are_matched_span_by_span() {
         ["root 100 200 100", ".fast 25 25 0", ".retry NaN 60 60", ".slow 70 90 20", "..query 40 40 0"]
     );
     assert_eq!(rows[2].diff_status, Some(DiffStatus::New));
+}
+
+/// Each span is a request of its own, with its name, its statement and its duration in milliseconds.
+fn queries<'a>(all: impl Iterator<Item = (&'a str, String, u64)>) -> Rc<Context> {
+    let span = |(id, (name, statement, time)): (usize, (&str, String, u64))| {
+        serde_json::json!({
+            "traceId": (id + 1).to_string(), "id": (id + 1).to_string(), "name": name, "timestamp": 1_000_000 * (id + 1),
+            "duration": 1000 * time, "localEndpoint": {"serviceName": "s"}, "tags": {"db.statement": statement},
+        })
+    };
+    Rc::new(Context::new(open(serde_json::Value::from_iter(all.enumerate().map(span)).to_string())))
+}
+
+#[test]
+fn a_slow_statement_is_no_outlier_among_others_of_its_name() {
+    let outliers = |slow: &str| {
+        let query = |n| if n % 30 == 29 { ("SELECT", slow.into(), 200) } else { ("SELECT", "SELECT a".into(), 2) };
+        let findings = ask(&queries((0..180).map(query)), FindingsRequest::default());
+        findings.list.iter().filter(|finding| finding.rule == Rule::Outlier).count()
+    };
+    assert_eq!([outliers("SELECT a"), outliers("SELECT b")], [1, 0]);
+}
+
+#[test]
+fn uuids_hashes_and_the_rows_of_an_insert_make_no_labels_of_their_own() {
+    let statements = [
+        "GET cart:a0256105-ef7d-4c1e-9b3a-5d2f8e7c6b1a",
+        "GET cart:70256105-ef7d-4c1e-9b3a-5d2f8e7c6b1a",
+        "GET cart:deadbeef01",
+        "INSERT INTO t VALUES (1, 2), (3, 4), (5, 6)",
+        "INSERT INTO t VALUES (1, 2)",
+        "SELECT 1-price",
+    ];
+    let context = queries(statements.into_iter().map(|text| (text.split(' ').next().unwrap(), text.into(), 1)));
+    let labels = rows(&context, Scope::default(), TableKind::Endpoints).into_iter().map(|row| row.row_key.name);
+    assert_eq!(labels.sorted().collect_vec(), ["GET cart:?", "INSERT INTO t VALUES (?)", "SELECT ?-price"]);
 }

@@ -1,8 +1,8 @@
-//! Weighs a device's kernels, each under the stack of the call that launched it.
+//! Weighs a device's kernels, each under the stack that launched it.
 
 use api::{
     query::QueryError,
-    trace::{EventId, Metric, TrackId},
+    trace::{EventId, Metric, Operation, TrackId},
 };
 use model::StackId;
 use store::YieldBudget;
@@ -38,7 +38,10 @@ impl<'a> Aggregator<'a, '_> {
         }
         let top = |known: &[(EventId, StackId)]| known.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
         for (id, frame) in new.into_iter().rev() {
-            known.push((id, self.places.of_slice(top(known), frame, self.call_tree).0));
+            // Every kernel has such a call, which would be the top row and say nothing.
+            let is_launch = owner.file.frame_table.get(frame).operation == Operation::Launch;
+            let stack = if is_launch { top(known) } else { self.places.of_slice(top(known), frame, self.call_tree).0 };
+            known.push((id, stack));
         }
         top(known)
     }

@@ -44,9 +44,11 @@ pub(super) async fn calls(trace: &Trace, id: u32, budget: &mut YieldBudget) -> C
     let (mut args, mut calls) = (ArgsReader::new(&file.args), Calls::new());
     for (slice, event) in found.into_iter().in_order_by(|a, b| a.0.args.cmp(&b.0.args)) {
         let mut kind = file.frame_table.name(slice.frame).as_bytes().to_vec();
-        let is_telling = |key| IDENTIFYING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
+        let is_identifying = |key| IDENTIFYING_ARGS.iter().any(|known| known.as_bytes() == json::contents(key));
         if let Some(id) = slice.args {
-            json::members(args.json(id)).filter(|&(key, _)| is_telling(key)).for_each(|(_, value)| kind.extend(value));
+            json::members(args.json(id))
+                .filter(|&(key, _)| is_identifying(key))
+                .for_each(|(_, value)| kind.extend(value));
         }
         calls.entry(kind).or_default().push(Call { id: event, interval: slice.interval().shifted(-trace.origin(id)) });
         budget.after(256).await;
@@ -85,7 +87,7 @@ fn skews(kinds: &[Vec<&[Call]>], rank: usize) -> i64 {
     gaps.get(gaps.len() / 2).copied().unwrap_or(0)
 }
 
-/// Calls without a counterpart come back too, each alone. `skew` is set if clocks had to be put right.
+/// Calls without a counterpart come back too, each alone. `skew` is set if clocks had to be corrected.
 pub(super) fn matched(trace: &Trace, ranks: Vec<Calls>, skew: &mut i64) -> Vec<Collective> {
     let names: std::collections::BTreeSet<_> = ranks.iter().flat_map(Calls::keys).collect();
     let lists = |name| ranks.iter().map(|calls| calls.get(name).map_or(&[][..], Vec::as_slice)).collect::<Vec<_>>();
@@ -93,7 +95,7 @@ pub(super) fn matched(trace: &Trace, ranks: Vec<Calls>, skew: &mut i64) -> Vec<C
     let all = |skews: &[i64]| kinds.iter().flat_map(|lists| by_times(lists, skews)).collect::<Vec<_>>();
     let (as_recorded, guessed) =
         (all(&vec![0; ranks.len()]), Vec::from_iter((0..ranks.len()).map(|rank| skews(&kinds, rank))));
-    // The clocks of two machines can differ by more than a call takes. A guess has to match every call to be believed.
+    // The clocks of two machines can differ by more than a call takes. A guess has to match every call to be accepted.
     let fewest: usize = kinds.iter().filter_map(|lists| lists.iter().map(|calls| calls.len()).max()).sum();
     let found = match Some(as_recorded.len() > fewest).filter(|&is_better| is_better).map(|_| all(&guessed)) {
         Some(corrected) if corrected.len() == fewest => {

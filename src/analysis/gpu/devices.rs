@@ -6,6 +6,7 @@ use api::{
     gpu::Usage,
     trace::{EventId, Interval},
 };
+use itertools::Itertools;
 use model::{GpuOpKind, Group};
 use store::{InOrder, YieldBudget, for_each};
 
@@ -33,7 +34,7 @@ pub struct Gap {
     pub next: usize,
     /// The call in which the host was waiting for the device when it began.
     pub after_sync: Option<EventId>,
-    /// The part of it, from its start, that is a wait whatever the cause.
+    /// How long the host was still in a sync after the gap began.
     in_sync: i64,
 }
 
@@ -53,6 +54,10 @@ pub struct DeviceTimes {
     pub parts: [IntervalSet; 5],
     /// By [`IdleCause`].
     idle: [IntervalSet; 4],
+    /// For each of `ops`, how many had been launched and had not started when it did.
+    depths: Vec<u32>,
+    /// The time of each launch, in order, with when all work up to it had ended.
+    launches: Vec<(i64, i64)>,
 }
 
 /// `syncs` are by their starts.
@@ -105,7 +110,23 @@ impl DeviceTimes {
         ];
         // All of a rank's groups have the program's name, and a tag such as "(GPU 0)" after it.
         let tag = group.name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
-        Some(Self { name: tag.map_or(&*group.name, |(_, tag)| tag).into(), ops, gaps, parts, idle })
+        let launched = ops.iter().filter_map(|op| Some((op.launch?.1.start.min(op.interval.start), op.interval.end)));
+        let mut launches = launched.in_order_by(Ord::cmp).collect_vec();
+        (1..launches.len()).for_each(|place| launches[place].1 = launches[place].1.max(launches[place - 1].1));
+        let depths = ops.iter().scan(0, |started, op| {
+            let depth = launches.partition_point(|&(launch, _)| launch <= op.interval.start) - *started;
+            *started += usize::from(op.launch.is_some());
+            Some(depth as u32)
+        });
+        Some(Self {
+            depths: depths.collect(),
+            launches,
+            name: tag.map_or(&*group.name, |(_, tag)| tag).into(),
+            ops,
+            gaps,
+            parts,
+            idle,
+        })
     }
 
     /// The work that starts in `range`.
@@ -120,22 +141,27 @@ impl DeviceTimes {
         &rest[..rest.partition_point(|gap| gap.interval.start < range.end)]
     }
 
+    /// When the device does the work that the host launches during `interval`. That is later if the host runs ahead.
+    pub fn time_of_work(&self, Interval { start, end }: Interval) -> Interval {
+        let caught_up = |time: i64| {
+            let earlier = &self.launches[..self.launches.partition_point(|&(launch, _)| launch < time)];
+            earlier.last().map_or(time, |&(_, done)| done.max(time))
+        };
+        Interval { start: caught_up(start), end: caught_up(end) }
+    }
+
     pub fn usage(&self, range: Interval) -> Usage {
         let ops = self.ops_in(range);
         let mut delays: Vec<_> = ops.iter().filter_map(|op| Some(op.interval.start - op.queued_at()?)).collect();
-        let mut launches: Vec<_> =
-            ops.iter().filter_map(|op| Some(op.launch?.1.start.min(op.interval.start))).collect();
+
         delays.sort_unstable();
-        launches.sort_unstable();
-        let starts = ops.iter().filter(|op| op.launch.is_some()).map(|op| op.interval.start);
-        let depths =
-            starts.enumerate().map(|(started, time)| launches.partition_point(|&launch| launch <= time) - started);
+        let first = self.ops.partition_point(|op| op.interval.start < range.start);
         Usage {
             times: self.parts.each_ref().map(|set| set.length_within(range)),
             idle: self.idle.each_ref().map(|set| set.length_within(range)),
             kernels: ops.iter().filter(|op| op.kind.is_kernel()).count() as u32,
             launch_delay: delays.last().map(|&longest| [delays[(delays.len() - 1) / 2], longest]),
-            queue_depth: depths.max().unwrap_or(0) as u32,
+            queue_depth: self.depths[first..][..ops.len()].iter().copied().max().unwrap_or(0),
         }
     }
 }

@@ -23,8 +23,6 @@ use self::{
 };
 use crate::{batches::Boxed, cache::cached, context::Context};
 
-const MAX_LISTED: usize = 200;
-
 /// How many ranks the job had, if that is more than the trace has.
 pub(crate) fn world_size(trace: &Trace) -> Option<u32> {
     let sizes = trace.own_files().filter_map(|(_, file)| file.metadata.rank.and(file.metadata.world_size));
@@ -53,7 +51,7 @@ pub async fn ranks(context: &Context, range: Option<Interval>) -> Ranks {
             devices.push(Device { name: device.name.clone(), usage: device.usage(on_clock), host });
         }
         for (_, step) in own_steps {
-            let usages = times.iter().map(|device| device.usage(step.interval()));
+            let usages = times.iter().map(|device| device.usage(device.time_of_work(step.interval())));
             steps.add(file.frame_table.name(step.frame), step.interval().shifted(-trace.origin(id)), usages);
             budget.after(4096).await;
         }
@@ -72,13 +70,15 @@ pub async fn ranks(context: &Context, range: Option<Interval>) -> Ranks {
         let mut others: Vec<_> =
             collective.waits.iter().filter(|&&(rank, _)| rank != collective.last).map(|&(_, wait)| wait).collect();
         others.sort_unstable();
-        all.ranks[collective.last].late_by += others[(others.len() - 1) / 2];
-        all.ranks[collective.last].came_last += 1;
-        all.ranks[collective.last].kept_waiting += collective.waited();
-        collective.waits.iter().for_each(|&(rank, wait)| all.ranks[rank].waited += wait);
+        let add = |sum: &mut i64, time: i64| *sum = sum.saturating_add(time);
+        let last = &mut all.ranks[collective.last];
+        last.came_last += 1;
+        add(&mut last.late_by, others[(others.len() - 1) / 2]);
+        add(&mut last.kept_waiting, collective.waited());
+        collective.waits.iter().for_each(|&(rank, wait)| add(&mut all.ranks[rank].waited, wait));
     }
     let places: Vec<_> = (0..found.len()).collect();
     let places = sorted_by_rank(&places, |&place| !rank_of(found[place].waited() as f64), Ord::cmp);
-    all.collectives = places.into_iter().take(MAX_LISTED).map(|place| found[place].clone()).collect();
+    all.collectives = places.into_iter().take(Ranks::MAX_COLLECTIVES).map(|place| found[place].clone()).collect();
     Ranks { matched: found.len() as u32, world_size: world_size(trace), steps: steps.into_list(), ..all }
 }

@@ -1,7 +1,7 @@
 //! The iterations of a training loop, joined by their names across ranks.
 
 use api::{
-    gpu::{Step, Usage},
+    gpu::{Ranks, Step, Usage},
     trace::{EventId, Interval, Operation},
 };
 use foldhash::HashMap;
@@ -9,8 +9,6 @@ use model::{Slice, TraceFile};
 use store::InOrder;
 
 use crate::walk::for_each_slice;
-
-const MAX_STEPS: usize = 1000;
 
 /// In time order. A device's tracks repeat them, as waits.
 pub async fn steps_of(file: &TraceFile, number: u32) -> Vec<(EventId, Slice)> {
@@ -22,7 +20,7 @@ pub async fn steps_of(file: &TraceFile, number: u32) -> Vec<(EventId, Slice)> {
         }
     })
     .await;
-    steps.into_iter().in_order_by(|a, b| a.1.start.cmp(&b.1.start)).take(MAX_STEPS).collect()
+    steps.into_iter().in_order_by(|a, b| a.1.start.cmp(&b.1.start)).take(Ranks::MAX_STEPS).collect()
 }
 
 pub fn mean(all: &[Usage]) -> Option<Usage> {

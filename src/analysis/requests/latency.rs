@@ -13,11 +13,16 @@ use crate::{
 
 const BINS: usize = 30;
 
-pub async fn latencies(context: &Context, LatencyRequest { scope, endpoint }: &LatencyRequest) -> Distribution {
+pub async fn latencies(
+    context: &Context,
+    LatencyRequest { scope, endpoint, has_errors }: &LatencyRequest,
+) -> Distribution {
     let all = cached_requests(context).await;
     let chosen = all.in_scope(context, scope).await.into_iter().map(|place| &all.list[place]);
-    let chosen: Vec<_> =
-        chosen.filter(|request| endpoint.is_none_or(|id| all.endpoints[request.endpoint].id == id)).collect();
+    let chosen: Vec<_> = chosen
+        .filter(|request| !has_errors || request.errors > 0)
+        .filter(|request| endpoint.is_none_or(|id| all.endpoints[request.endpoint].id == id))
+        .collect();
     let mut durations = store::Packed::default();
     chosen.iter().for_each(|request| durations.push(Duration { nanoseconds: request.interval.duration() as u64 }));
     let stats = duration_stats(durations);

@@ -22,7 +22,7 @@ const OF_ENDPOINTS: [(Column, &str, Unit); 6] = [
     (Column::Other(5), "Max", TIME),
 ];
 const OF_REQUESTS: [(Column, &str, Unit); 4] = [
-    (Column::Other(0), "Start", TIME),
+    (Column::Start, "Start", TIME),
     (Column::Other(1), "Duration", TIME),
     (Column::Other(2), "Spans", Unit::Count),
     (Column::Other(3), "Errors", Unit::Count),
@@ -71,7 +71,7 @@ async fn sorted_lines(context: &Context, all: &Requests, request: &TableRequest)
     let label =
         |&(place, _): &Line| &all.endpoints[if is_of_requests { all.list[place].endpoint } else { place }].label;
     let SortOrder { column, descending, .. } = request.order;
-    let mut lines = match column {
+    let mut lines = match if column == Column::Start { Column::Other(0) } else { column } {
         Column::Other(place @ 0..6) => {
             sorted_by_rank(&lines, |line| rank_of(line.1[usize::from(place)]), |a, b| b.0.cmp(&a.0))
         }

@@ -186,6 +186,7 @@ pub(super) async fn page(
         return TablePage::default();
     }
     let waterfall = context.cache::<Waterfalls>().get(&known, Waterfall::new(&sides, roots)).await;
+    let folded: foldhash::HashSet<_> = folded.iter().collect();
     let is_open = |place: usize| !folded.contains(&(place as u64 + 1));
     let next = |&place: &usize| {
         Some(if is_open(place) { place + 1 } else { waterfall.lines[place].end })

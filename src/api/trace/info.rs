@@ -135,6 +135,8 @@ pub struct TrackInfo {
     pub detail: String,
     /// What it works on, such as a page's URL. Stored views do not depend on it.
     pub subject: String,
+    /// Its slices describe others, as an interaction does, and are in no sum.
+    pub is_derived: bool,
     /// Its samples are also drawn among its thread's slices.
     pub is_merged: bool,
     pub kind: TrackKind,

@@ -51,11 +51,11 @@ fn of_transfers(
         return Ok(None);
     };
     let title = format!(
-        "{noun} with no compute beside it takes {}, {} of the GPU's time",
+        "{noun} that does not overlap compute takes {}, {} of the GPU's time",
         duration(exposed),
         percent(exposed / whole)
     );
-    let text = format!("The most is in {}. {advice}{}", name(main), devices.caveats());
+    let text = format!("The largest part is {}. {advice}{}", name(main), devices.caveats());
     Ok(Some(Draft { stake, names: vec![main.into()], ..Draft::new(title, text, evidence(id, longest, 1)) }))
 }
 

@@ -16,7 +16,7 @@ use crate::{
     draft::{Draft, Outcome, Skipped},
     evidence::of_event,
     run::Run,
-    tally::largest_first,
+    tally::{Tally, largest_first},
     words::{self, name},
 };
 
@@ -59,10 +59,13 @@ fn describe(run: &Run, file: &TraceFile, caller: Option<FrameId>, site: &Site) -
     let place = place.map(|location| format!(" at {}", words::place(frame_table, location.file, location.line)));
     let time: f64 = site.layouts.iter().map(|(_, slice)| slice.duration as f64).sum();
     // A change of style is recalculated first, in a slice of its own.
-    let count = site.layouts.iter().filter(|(_, other)| other.frame == slice.frame).count() as u64;
+    let (costliest, _) =
+        site.layouts.iter().map(|(_, slice)| (slice.frame, slice.duration as f64)).collect::<Tally<_>>().largest()?;
+    let count = site.layouts.iter().filter(|(_, other)| other.frame == costliest).count() as u64;
+    let noun = if frame_table.name(costliest) == "Layout" { "layout" } else { "style recalculation" };
     Some(Draft {
-        title: format!("{} forces {}{}, which take {}", function.map_or("A script".into(), name), counted(count, "layout"), place.unwrap_or_default(), duration(time)),
-        text: "It reads a size or a position after changing the page, so the browser must lay the page out each time. Read all that you need first, and then make all changes.".into(),
+        title: format!("{} forces {}{}, for {}", function.map_or("A script".into(), name), counted(count, noun), place.unwrap_or_default(), duration(time)),
+        text: "It reads a style, a size or a position after changing the page, so the browser must recalculate styles or lay the page out each time. The time is that of both. Read all that you need first, and then make all changes.".into(),
         stake,
         names: function.into_iter().chain([frame_table.name(slice.frame)]).map(String::from).collect(),
         when: run.moments_in(longest.track.file, &mut site.layouts.iter().map(|(_, slice)| slice.interval())),

@@ -203,6 +203,7 @@ impl Profile<'_> {
             && calls > 0.0
             && (calls < 2.0 || !self.has_callees(function) && self.longest_call(run, function).await >= 0.8 * weight);
         text += match unit {
+            _ if self.metric.name == Metric::GPU => "Try smaller inputs, lower precision or a fused kernel.",
             Unit::Size(_) => "Reuse its buffers, or keep less of what it makes.",
             _ if input.is_some() && !run.has_requests() => {
                 "Group the table by name and arg to compare its inputs, and simplify the costliest."
@@ -228,7 +229,13 @@ impl Profile<'_> {
             true => EvidenceKind::Table { metric, filter: String::new(), by: String::new(), row: Some(row) },
             false => EvidenceKind::Calls { metric, function: row },
         };
-        let subject = name(function_name) + if is_mostly_own { "" } else { ", with its library calls," };
+        let subject = name(function_name)
+            + match is_mostly_own {
+                true if self.has_callees(function) && input.is_some() => ", in its self time,",
+                true => "",
+                false if self.metric.name == Metric::GPU => ", with its kernels,",
+                false => ", with its library calls,",
+            };
         let title = match unit {
             Unit::Time(_) => {
                 format!("{subject} takes {}, {} of {}", amount(weight, unit), percent(share), self.whole())

@@ -30,7 +30,7 @@ pub fn describe(run: &Run, devices: &Devices) -> Result<Option<Draft>, Skipped> 
     Ok(stake.zip(middle).map(|(stake, (_, next, gap))| {
         let title = format!("{} {} for the launches of small kernels", devices.subject("waits", "wait"), duration(time));
         let text = format!(
-            "{} of {} kernels are shorter than the call that launches them. Use larger batches, fuse operators with torch.compile, or replay a CUDA graph. The profiler adds to each launch.{}",
+            "{} of {} kernels are shorter than the call that launches them. Use larger batches, fuse operators with torch.compile, or replay a CUDA graph. Profiling adds overhead to each launch.{}",
             percent(share),
             count(usage.kernels.into()),
             devices.caveats()

@@ -10,7 +10,7 @@ use analysis::{
 use api::{
     events::Warning,
     trace::{EventId, Interval, Operation, TrackId, TrackRole},
-    units::{counted, duration},
+    units::duration,
 };
 use foldhash::HashMap;
 use model::{Activity, ArgsReader, Row, Slice, TraceFile, Track};
@@ -28,19 +28,19 @@ const MAX_FINDINGS: usize = 3;
 /// Tasks lie within a few slices at most.
 const MAX_DEPTH: usize = 8;
 /// Only the longest of a thread are looked at.
-const MAX_TASKS: usize = 1000;
+const MAX_TASKS: usize = 100_000;
 
 /// The slice to which the time within it is attributed: its depth and its index.
 type Owner = Option<(usize, usize)>;
 
-/// The innermost function of the program's own. Failing that, the outermost slice that says what is done or, within a
-/// script that was not sampled, the entry into that.
+/// In order of preference: the innermost function of the program's own; the outermost slice that is no mere dispatch;
+/// the entry into a script that was not sampled.
 fn owner(run: &Run, file: u32, lane: &[Row], outer: Owner, slice: &Slice, own: Owner) -> Owner {
     let (class, outer_slice) = (run.class(file, slice.frame), outer.map(|(depth, index)| lane[depth].slices.at(index)));
     let is_open_to_more = outer_slice.is_none_or(|outer| run.class(file, outer.frame).operation.is_dispatch());
-    let is_telling = slice.args.is_some() && class.operation == Operation::Script
+    let is_specific = slice.args.is_some() && class.operation == Operation::Script
         || !class.operation.is_dispatch() && !slice.is_sampled();
-    if slice.is_sampled() && class.is_own_function() || is_open_to_more && is_telling { own } else { outer }
+    if slice.is_sampled() && class.is_own_function() || is_open_to_more && is_specific { own } else { outer }
 }
 
 /// The slice that stands for most of a task, and the time that all of its name take.
@@ -117,12 +117,8 @@ fn describe(run: &Run, Tasks { name: function, label, list, time_of_cause }: Tas
     let title = match (list.len(), is_cause) {
         (1, true) => format!("{label} blocks {thread} in a task of {}", duration(time)),
         (count, true) => format!("{label} blocks {thread} in {count} long tasks, of {} in all", duration(time)),
-        (count, false) => format!(
-            "{} of {} block{} {thread}",
-            counted(count as u64, "long task"),
-            duration(time),
-            if count == 1 { "s" } else { "" }
-        ),
+        (1, false) => format!("A long task of {} blocks {thread}", duration(time)),
+        (count, false) => format!("{count} long tasks block {thread} for {} in all", duration(time)),
     };
     let share = if time_of_cause > 0.0 {
         format!("{label} takes {} of that. ", duration(time_of_cause))

@@ -1,10 +1,13 @@
 //! A few calls of a function that is otherwise regular take far longer than the rest.
 
+use std::collections::BTreeMap;
+
 use analysis::{
     aggregate::{call_tree::CallTree, metric_set::COUNT, transforms::StageFrame},
     batches::for_each_paced,
     event::span_tree::{SpanTree, cached_span_tree},
     keys::table::KeyId,
+    requests::spans::Spans,
 };
 use api::{
     trace::{EventId, Metric, Operation},
@@ -18,7 +21,6 @@ use crate::{
     draft::{Draft, MIN_CLEAR_SHARE, Outcome, Skipped},
     evidence,
     functions::{key_classes, total_weight},
-    moments::MomentSet,
     run::Run,
     tally::{Tally, largest_first},
     words::name,
@@ -142,6 +144,22 @@ async fn growth_path<'a>(run: &Run<'a>, slow: Call, usual: Call) -> Vec<(&'a str
     path
 }
 
+/// Spans of one name, such as `SELECT`, are alike only if their statements or their routes are.
+async fn by_label(run: &Run<'_>, name: &str, calls: Vec<Call>) -> Vec<(String, Vec<Call>)> {
+    if !run.has_requests() {
+        return vec![(name.into(), calls)];
+    }
+    let mut groups = BTreeMap::<String, Vec<Call>>::new();
+    for of_file in calls.chunk_by(|a, b| a.0.track.file == b.0.track.file) {
+        let spans = Spans::of(run.context, of_file[0].0.track.file).await;
+        for_each(of_file.iter(), |call| {
+            let label = spans.as_ref().map_or(name.into(), |spans| spans.label(&call.1));
+            groups.entry(label.into()).or_default().push(*call);
+        });
+    }
+    groups.into_iter().collect()
+}
+
 async fn describe(run: &Run<'_>, function: &str, calls: Vec<Call>) -> Option<Draft> {
     let length = |call: &Call| call.1.duration as f64;
     let usual = Some(calls.len()).filter(|&calls| calls >= MIN_CALLS).map(|_| median(calls.iter().map(length)))?;
@@ -158,12 +176,8 @@ async fn describe(run: &Run<'_>, function: &str, calls: Vec<Call>) -> Option<Dra
     let limit = (MIN_RATIO * usual).max(usual + MIN_DEVIATIONS * deviation);
     let outliers: Vec<_> =
         calls.iter().copied().filter(|call| length(call) > limit && call.1.start > firsts[&call.0.track]).collect();
-    let mut when = MomentSet::default();
-    for (id, slice) in &outliers {
-        run.moments
-            .within(slice.interval().shifted(-run.trace.origin(id.track.file)))
-            .for_each(|moment| when.add(moment, true));
-    }
+    let when = run
+        .moments_of(&mut outliers.iter().map(|(id, slice)| slice.interval().shifted(-run.trace.origin(id.track.file))));
     let stake =
         Some(run.stake_on(outliers.first()?.0.track, outliers.iter().map(|call| length(call) - usual).sum(), &when))
             .filter(|stake| stake.is_at_least(MIN_CLEAR_SHARE))?;
@@ -208,12 +222,16 @@ pub async fn check(run: &Run<'_>) -> Outcome {
     let Some(tree) = run.call_tree(Metric::WALL).await else { return Err(Skipped::NotApplicable) };
     let (keys, mut drafts) = (candidates(run, &tree), Vec::new());
     if !keys.is_empty() {
+        let mut groups = Vec::new();
         for (key, calls) in keys.iter().zip(calls_of(run, &tree, &keys).await) {
+            groups.extend(by_label(run, tree.keys.name(*key), calls).await);
+        }
+        for (label, calls) in groups {
             // The callees of a slow call are slow with it.
             let is_new = |draft: &Draft| {
                 run.has_requests() || !drafts.iter().any(|outer: &Draft| draft.when.is_mostly_within(&outer.when))
             };
-            let draft = describe(run, tree.keys.name(*key), calls).await.filter(is_new);
+            let draft = describe(run, &label, calls).await.filter(is_new);
             drafts.extend(draft);
         }
     }

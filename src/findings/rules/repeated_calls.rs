@@ -43,10 +43,15 @@ fn add(run: &Run, all: &mut HashMap<(String, String), Repeats>, caller: &Call, c
             intervals.clone().map(Interval::duration).max().unwrap_or(0),
         );
         // Calls that run side by side take little longer than one.
-        if time >= MIN_TIME.max(2 * longest) && time as f64 >= MIN_SHARE_OF_CALLER * caller.slice.duration as f64 {
+        if time >= MIN_TIME.max(longest.saturating_mul(2))
+            && time as f64 >= MIN_SHARE_OF_CALLER * caller.slice.duration as f64
+        {
             let repeats = all.entry((caller.label.to_string(), label.into())).or_default();
             (repeats.callers, repeats.avoidable) = (repeats.callers + 1, repeats.avoidable + (time - longest) as f64);
-            repeats.intervals.extend(intervals.filter(|_| !run.has_requests()));
+            let origin = run.trace.origin(caller.id.track.file);
+            repeats
+                .intervals
+                .extend(intervals.filter(|_| !run.has_requests()).map(|interval| interval.shifted(-origin)));
             repeats.worst = repeats.worst.max(Some((time, calls.len(), caller.slice.duration, calls[0].id)));
         }
     }
@@ -60,25 +65,27 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         largest_first(all.into_iter().collect(), |(_, repeats)| repeats.avoidable).into_iter().take(MAX_FINDINGS)
     {
         let Some((time, count, of_caller, id)) = repeats.worst else { continue };
-        let (file, when) =
-            (run.trace.file(id.track), run.moments_in(id.track.file, &mut repeats.intervals.into_iter()));
+        let (file, when) = (run.trace.file(id.track), run.moments_of(&mut repeats.intervals.into_iter()));
         let (frame, stake) = (file.slice(id).frame, run.stake(repeats.avoidable, &when));
         if !stake.is_at_least(MIN_SHARE) {
             continue;
         }
         let advice = match run.class(id.track.file, frame).operation {
-            Operation::Query => "Fetch them all in one query, with a join or IN.",
+            Operation::Query if label.to_ascii_uppercase().contains("SELECT") => {
+                "Fetch them all in one query, with a join or IN."
+            }
+            Operation::Query => "Send them all in one batch.",
             _ => "Ask for them all in one call, or make the calls concurrently.",
         };
         let title = format!("{} makes {count} calls of {}", name(&caller), name(&label));
         let text = format!(
-            "They take {}, {} of that call. This happens {}. {advice}",
+            "They take {}, {} of that call. {} {advice}",
             duration(time as f64),
             percent(time as f64 / of_caller as f64),
             if repeats.callers > 1 {
-                format!("in {} of it, and that is the worst", counted(repeats.callers, "call"))
+                format!("This is the worst of {}.", counted(repeats.callers, "such call"))
             } else {
-                "once".into()
+                "This happens once.".into()
             },
         );
         let names = vec![file.frame_table.name(frame).into(), caller];

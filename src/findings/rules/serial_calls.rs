@@ -2,7 +2,7 @@
 
 use api::{
     trace::{EventId, Interval},
-    units::{counted, duration},
+    units::duration,
 };
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use crate::{
     run::Run,
     siblings::{Call, check_applicable, for_each_caller},
     tally::largest_first,
-    words::name,
+    words::{name, times},
 };
 
 const MIN_CALLS: usize = 3;
@@ -40,7 +40,7 @@ fn is_next(first: &Call, second: &Call) -> bool {
     (-first.slice.duration / 20..=length / 10).contains(&gap)
 }
 
-fn add(all: &mut HashMap<String, Series>, caller: &Call, calls: &[Call]) {
+fn add(run: &Run, all: &mut HashMap<String, Series>, caller: &Call, calls: &[Call]) {
     for series in calls.chunk_by(is_next) {
         // Repeats of one call are another rule's.
         let mut seen = HashSet::default();
@@ -55,7 +55,8 @@ fn add(all: &mut HashMap<String, Series>, caller: &Call, calls: &[Call]) {
         {
             let own = all.entry(caller.label.to_string()).or_default();
             (own.callers, own.saving) = (own.callers + 1, own.saving + saving as f64);
-            own.intervals.extend(distinct.iter().map(|call| call.slice.interval()));
+            let origin = run.trace.origin(caller.id.track.file);
+            own.intervals.extend(distinct.iter().map(|call| call.slice.interval().shifted(-origin)));
             if own.worst.as_ref().is_none_or(|worst| saving > worst.0) {
                 own.worst =
                     Some((saving, time, distinct.iter().map(|call| call.label.to_string()).collect(), distinct[0].id));
@@ -67,12 +68,12 @@ fn add(all: &mut HashMap<String, Series>, caller: &Call, calls: &[Call]) {
 pub async fn check(run: &Run<'_>) -> Outcome {
     check_applicable(run)?;
     let (mut all, mut drafts) = (HashMap::default(), Vec::new());
-    for_each_caller(run, MIN_CALLS, &mut |caller, calls| add(&mut all, caller, calls)).await;
+    for_each_caller(run, MIN_CALLS, &mut |caller, calls| add(run, &mut all, caller, calls)).await;
     for (caller, series) in
         largest_first(all.into_iter().collect(), |(_, series)| series.saving).into_iter().take(MAX_FINDINGS)
     {
         let Some((saving, time, labels, id)) = series.worst else { continue };
-        let when = run.moments_in(id.track.file, &mut series.intervals.into_iter());
+        let when = run.moments_of(&mut series.intervals.into_iter());
         let stake = run.stake(series.saving, &when);
         if !stake.is_at_least(MIN_SHARE) {
             continue;
@@ -80,10 +81,10 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         let title =
             format!("{} waits {} for {} calls, one after another", name(&caller), duration(time as f64), labels.len());
         let text = format!(
-            "They include {}. Does each need the result of the one before? If not, making them concurrently would save {}. This happens in {} of it.",
+            "They include {}. Does each need the result of the one before? If not, making them concurrently would save {}. This happens {}.",
             labels.iter().take(MIN_CALLS).map(|label| name(label)).join(", "),
             duration(saving as f64),
-            counted(series.callers, "call"),
+            times(series.callers),
         );
         let file = run.trace.file(id.track);
         let names = vec![caller, file.frame_table.name(file.slice(id).frame).into()];

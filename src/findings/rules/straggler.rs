@@ -11,7 +11,6 @@ use store::YieldBudget;
 use crate::{
     devices::{Devices, MIN_SHARE_OF_DEVICE, evidence},
     draft::{Draft, Outcome, Skipped},
-    moments::MomentSet,
     run::Run,
     tally::Tally,
     words::name,
@@ -84,7 +83,10 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         (ranks.iter().map(|rank| rank.late_by as f64).sum::<f64>() - late.late_by as f64) / (ranks.len() - 1) as f64;
     let (stake, delay) = (run.elapsed_stake(late.late_by as f64 - usual), late.late_by as f64);
     let worst = collectives.iter().find(|collective| collective.last == place);
-    let Some(worst) = worst.filter(|_| stake.is_at_least(MIN_SHARE_OF_DEVICE)) else { return Ok(Vec::new()) };
+    let steady = run.times.length_within(devices.range) as f64;
+    let Some(worst) = worst.filter(|_| delay - usual >= MIN_SHARE_OF_DEVICE * steady && stake.is_at_least(0.0)) else {
+        return Ok(Vec::new());
+    };
     let cause = cause(run, worst.event.track, devices.range, delay).await;
     let title = format!(
         "{} keeps the other{} waiting for {}{}",
@@ -101,9 +103,9 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         counted((*matched).into(), "collective"),
         devices.caveats()
     );
-    let mut when = MomentSet::default();
+
     let own = collectives.iter().filter(|collective| collective.last == place);
-    own.flat_map(|collective| run.moments.within(collective.interval)).for_each(|moment| when.add(moment, true));
+    let when = run.moments_of(&mut own.map(|collective| collective.interval));
     let names = Vec::from_iter(cause.map(|(cause, _)| cause.into()));
     Ok(vec![Draft { stake, names, when, ..Draft::new(title, text, evidence(worst.event, worst.interval, 1)) }])
 }

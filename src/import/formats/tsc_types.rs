@@ -1,12 +1,13 @@
 //! The `types.json` that `tsc --generateTrace` writes beside its trace, which refers to types by their ids.
 
-use api::trace::base_name;
+use api::trace::{Diagnostic, base_name};
+use itertools::Itertools;
 use json::{Object, Value, quoted};
 use model::{Builder, TraceFile};
 
 use crate::{
     ImportError,
-    endings::report_damage,
+    endings::{DAMAGED, report_damage},
     formats::trace_event::{self, producers::TSC_NAME_ARGS},
     head::contains,
     lines,
@@ -27,14 +28,18 @@ fn sniff(head: &[u8]) -> bool {
         && contains(head, "\"recursionId\"")
 }
 
-fn describe(record: &Object) -> String {
-    let members = record.either(&["unionTypes", "intersectionTypes"]).items().count();
+/// `earlier` describes the types before it, by id.
+fn describe(record: &Object, earlier: &[String]) -> String {
+    let list = record.either(&["unionTypes", "intersectionTypes"]);
+    let members = list.items().count();
+    let first = list.items().take(3).filter_map(|id| earlier.get(usize::try_from(id.integer()?).ok()?));
+    let first = first.map(|text| &text[..text.floor_char_boundary(30)]).chain((members > 3).then_some("…")).join(", ");
     let kind = record.get("flags").items().next().unwrap_or_default().text();
     let mut name = record.either(&["symbolName", "intrinsicName", "display"]).text();
     name.truncate(name.floor_char_boundary(MAX_NAME_LEN));
     let name = match (&*name, members) {
         ("" | "__type" | "__object" | "__function", 0) => kind,
-        ("", _) => format!("{kind} of {members} types"),
+        ("", _) => format!("{kind} of {members} types: {first}"),
         (_, 0) => name,
         _ => format!("{name}, {} of {members} types", kind.to_lowercase()),
     };
@@ -50,9 +55,15 @@ fn read(text: &[u8], builder: &mut Builder) -> Result<(), ImportError> {
     let list = Value::first_in(lines::trimmed(text), 0).unwrap_or_default();
     report_damage(list, builder);
     let records = list.items().filter(|record| record.damage.is_none()).map(Value::object).zip(1..);
-    let in_order = records.take_while(|(record, id)| record.get("id").integer() == Some(*id));
-    builder.metadata.type_names =
-        [String::new()].into_iter().chain(in_order.map(|(record, _)| describe(&record))).collect();
+    let mut names = vec![String::new()];
+    for (record, id) in records {
+        if record.get("id").integer() != Some(id) {
+            builder.diagnostics.add(&DAMAGED, Diagnostic::NO_OFFSET, &format!("type {id}"));
+            break;
+        }
+        names.push(describe(&record, &names));
+    }
+    builder.metadata.type_names = names;
     Ok(())
 }
 

@@ -7,7 +7,7 @@ mod milestones;
 mod network;
 mod pages;
 
-use model::{Event, FrameTable, Screenshot, TraceFile};
+use model::{DiagnosticKind, Event, FrameTable, Screenshot, TraceFile};
 use store::InOrder;
 
 use self::events::Events;
@@ -28,6 +28,11 @@ const NAME_ARGS: &[(&str, &str)] = &[
 ];
 /// Each inserts tracks, which takes a pass over all flows.
 const MAX_PAGES: usize = 32;
+
+const MANY_PAGES: DiagnosticKind =
+    DiagnosticKind::info("many-pages", "Only the first 32 pages have milestones, interactions and network requests.");
+const OTHER_SCREENSHOTS: DiagnosticKind =
+    DiagnosticKind::info("other-screenshots", "Screenshots that hold no JPEG image are not in the filmstrip.");
 
 pub fn is_of_browser(frame_table: &FrameTable) -> bool {
     ["CrRendererMain", "devtools.timeline"].iter().any(|text| frame_table.find_string(text.as_bytes()).is_some())
@@ -51,9 +56,16 @@ pub fn describe(file: &mut TraceFile, other_screenshots: Vec<Event>) {
     }
     let names = [&["Screenshot", interactions::NAME][..], &pages::NAMES, &milestones::NAMES, &network::NAMES].concat();
     let events = Events::find(file, &names);
+    let recorded = events.named(&["Screenshot"]).count() + other_screenshots.len();
     file.metadata.screenshots = screenshots(file, &events, other_screenshots);
+    if file.metadata.screenshots.len() < recorded {
+        file.note(&OTHER_SCREENSHOTS);
+    }
     let pages = pages::mark(file, &events);
     let page_count = pages.len();
+    if page_count > MAX_PAGES {
+        file.note(&MANY_PAGES);
+    }
     // From the last, so that the tracks of the others keep their indexes.
     for (group, main_thread) in pages.into_iter().take(MAX_PAGES).rev() {
         let tracks = vec![

@@ -101,21 +101,35 @@ impl Lane {
 #[derive(Default)]
 pub struct FirstFit {
     pub lanes: Vec<Lane>,
+    numbers: LaneNumbers,
+}
+
+#[derive(Default)]
+pub(crate) struct LaneNumbers {
     busy_until: BinaryHeap<Reverse<(i64, u32)>>,
     free: BinaryHeap<Reverse<u32>>,
 }
 
-impl FirstFit {
-    pub fn push(&mut self, slice: Slice, span: &Span) -> (u32, Ancestor) {
+impl LaneNumbers {
+    /// Slices come in the order of their starts.
+    #[inline]
+    pub(crate) fn take(&mut self, slice: &Slice) -> u32 {
         while let Some(&Reverse((_, lane))) = self.busy_until.peek().filter(|first| first.0.0 <= slice.start) {
             self.busy_until.pop();
             self.free.push(Reverse(lane));
         }
-        let number = self.free.pop().map_or(self.lanes.len() as u32, |first| first.0);
+        let number = self.free.pop().map_or(self.busy_until.len() as u32, |first| first.0);
+        self.busy_until.push(Reverse((slice.end(), number)));
+        number
+    }
+}
+
+impl FirstFit {
+    pub fn push(&mut self, slice: Slice, span: &Span) -> (u32, Ancestor) {
+        let number = self.numbers.take(&slice);
         if number as usize == self.lanes.len() {
             self.lanes.push(Lane::default());
         }
-        self.busy_until.push(Reverse((slice.end(), number)));
         let lane = &mut self.lanes[number as usize];
         lane.ancestors.clear();
         (number, lane.push(slice, span))

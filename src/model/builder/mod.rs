@@ -10,7 +10,7 @@ mod dependencies;
 mod edges;
 pub(crate) mod finished;
 mod flows;
-mod lanes;
+pub(crate) mod lanes;
 mod merge;
 pub(crate) mod order;
 mod pairing;

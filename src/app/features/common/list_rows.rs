@@ -12,13 +12,14 @@ use view::{
     diff::{percent, ratio, signed},
     palette::css,
     rows::{title_of, unfinished_tag},
+    ruler::Clock,
 };
 use web_sys::MouseEvent;
 
 use super::list::{List, RowAction};
 use crate::{
     platform::dom::px,
-    state::appearance::Appearance,
+    state::{appearance::Appearance, derived::shown_clock},
     ui::{
         icons::{self, Icon},
         widgets::{Swatch, group},
@@ -107,14 +108,20 @@ fn waterfall_cell(appearance: Appearance, bars: &[Option<Bar>]) -> AnyView {
     view! { <span role="gridcell" class="bars">{bars.iter().map(lane).collect_view()}</span> }.into_any()
 }
 
-fn cells(appearance: Appearance, cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
+fn cells(appearance: Appearance, clock: Option<Clock>, cells: &[Cell], columns: &[ColumnInfo]) -> Vec<AnyView> {
     let cell = |(place, (cell, info)): (usize, (&Cell, &ColumnInfo))| {
         let unit = info.unit.unwrap_or(Unit::Real);
         let (text, title, number) = match *cell {
             Cell::Bars(ref bars) => return waterfall_cell(appearance, bars),
             Cell::Blank => Default::default(),
             Cell::Text(ref text) => (text.clone(), text.clone(), None),
-            Cell::Number(number) if info.column == Column::Start => (exact_time(number as i64), String::new(), None),
+            Cell::Number(number) if info.column == Column::Start => {
+                match clock.map(|clock| clock.moment(number as i64)) {
+                    // There is room for the time of day.
+                    Some(date) => (date.split(' ').nth(1).unwrap_or(&date).into(), date, None),
+                    None => (exact_time(number as i64), String::new(), None),
+                }
+            }
             Cell::Number(number) if info.form == DiffMode::Ratio => (ratio(number), String::new(), Some(number - 1.0)),
             Cell::Number(number) if info.form == DiffMode::Delta => {
                 (signed(number, unit), exact_amount(number, unit), Some(number))
@@ -142,7 +149,7 @@ fn cells(appearance: Appearance, cells: &[Cell], columns: &[ColumnInfo]) -> Vec<
 }
 
 pub fn totals(appearance: Appearance, sums: &[Cell], columns: &[ColumnInfo]) -> AnyView {
-    view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(appearance, sums, columns)}</div> }.into_any()
+    view! { <div class="table-line totals" role="row"><span class="name-cell" role="gridcell">"All"</span> {cells(appearance, None, sums, columns)}</div> }.into_any()
 }
 
 pub fn line(
@@ -216,7 +223,7 @@ pub fn line(
             on:contextmenu=on_menu
         >
             {list.name_cell.map_or_else(name, |own| own(list, row, line))}
-            {cells(stores.appearance, &line.cells, columns)}
+            {cells(stores.appearance, shown_clock(stores.session, stores.view).filter(|clock| matches!(clock, Clock::Date(_))), &line.cells, columns)}
         </div>
     }
     .into_any()

@@ -2,7 +2,7 @@
 
 use api::{
     histogram::{Bin, Distribution},
-    requests::LatencyRequest,
+    requests::{LatencyRequest, RequestFilter},
     table::{Column, SortOrder, TableKind, TableRow},
     units::{counted, duration},
 };
@@ -51,7 +51,7 @@ fn list(
     order: Column,
     kind: impl Fn() -> TableKind + Send + Sync + 'static,
 ) -> List {
-    let columns = || (0..6).map(Column::Other).collect();
+    let columns = || (0..6).map(Column::Other).chain([Column::Start]).collect();
     let subject =
         Signal::derive(move || shown.get().then(|| (stores.view.aggregate_query(String::new()), kind(), columns())));
     List::new(stores, RwSignal::new(SortOrder::largest(order)), subject)
@@ -62,7 +62,13 @@ pub fn requests_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
     let endpoints = list(stores, shown, P99, || TableKind::Endpoints);
     let requests = list(stores, shown, DURATION, move || TableKind::Requests(filter.get()));
     let latencies = QueryResource::new(stores.session, OnNewRequest::Overtakes, move || {
-        shown.get().then(|| LatencyRequest { scope: view.scope(), endpoint: filter.read().endpoint })
+        shown.get().then(|| {
+            filter.with(|&RequestFilter { endpoint, has_errors, .. }| LatencyRequest {
+                scope: view.scope(),
+                endpoint,
+                has_errors,
+            })
+        })
     });
     let choose_endpoint = move |(_, line): (RowAction, TableRow)| {
         filter.update(|filter| (filter.endpoint, filter.durations) = (Some(line.row_key.id), None));
@@ -74,6 +80,9 @@ pub fn requests_panel(stores: Stores, shown: Signal<bool>) -> AnyView {
             let first = view.requests.get_untracked().first().copied().filter(|_| is_comparing.get_untracked());
             view.requests.set(first.into_iter().chain([line.row_key.id as u32]).collect());
             is_comparing.set(false);
+            // These are about the request that was shown before.
+            view.selection.set(None);
+            view.finding.set(None);
             view.drawer_maximized.set(true);
             go_to_panel(view, stores.elements, Panel::Waterfall);
         }

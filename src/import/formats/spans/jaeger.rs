@@ -41,7 +41,7 @@ pub fn read(trace: &Object, spans: &mut Spans) {
         let listed = processes.get(json::contents(span.get("processID").token));
         let (service, resource) = listed.cloned().unwrap_or_else(|| process(span.get("process")));
         let mut draft = ParsedSpan { service, offset: value.offset, ..draft(&span) };
-        draft.args.named("resource", &resource);
+        draft.resource = resource;
         spans.add(draft);
     }
 }

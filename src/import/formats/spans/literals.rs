@@ -6,10 +6,20 @@ fn is_word_part(character: char) -> bool {
     character.is_alphanumeric() || "_$".contains(character)
 }
 
+const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+fn starts_with_uuid(text: &str) -> bool {
+    let fits = |(&wanted, byte): (&u8, u8)| if wanted == b'-' { byte == b'-' } else { byte.is_ascii_hexdigit() };
+    text.len() >= UUID.len() && UUID.iter().zip(text.bytes()).all(fits)
+}
+
 /// The length of the token that `text` starts with, and whether that is a literal.
 fn token(text: &str, first: char) -> (usize, bool) {
     let until = |is_end: &dyn Fn(char) -> bool| text.find(is_end).unwrap_or(text.len());
+    let word = &text[..until(&|character| !is_word_part(character))];
     match first {
+        _ if starts_with_uuid(text) => (UUID.len(), true),
+        _ if word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit()) => (word.len(), true),
         '\'' => {
             let mut is_escaped = false;
             let closing = text[1..].find(|character| {
@@ -20,16 +30,16 @@ fn token(text: &str, first: char) -> (usize, bool) {
             (closing.map_or(text.len(), |at| at + 2), true)
         }
         '0'..='9' | '$' => (
-            until(&|character| !is_word_part(character) && character != '.' && character != '-'),
+            until(&|character| !is_word_part(character) && character != '.'),
             first != '$' || text[1..].starts_with(|next: char| next.is_ascii_digit()),
         ),
         '?' => (1, true),
-        _ if is_word_part(first) => (until(&|character| !is_word_part(character)), false),
+        _ if is_word_part(first) => (word.len(), false),
         _ => (first.len_utf8(), false),
     }
 }
 
-/// Strings, numbers and parameters become `?`, and so does a list of them.
+/// Strings, numbers, UUIDs, hashes and parameters become `?`, and so does a list of them.
 pub fn statement(text: &str) -> String {
     let (mut rest, mut out) = (text.trim(), String::new());
     while let Some(first) = rest.chars().next().filter(|_| out.len() < MAX_LEN) {
@@ -47,6 +57,10 @@ pub fn statement(text: &str) -> String {
             out.push(' ');
         }
         rest = &rest[len..];
+        // The rows of an insert.
+        if let Some(one_row) = ["(?), (?)", "(?),(?)"].iter().find_map(|rows| out.strip_suffix(rows)) {
+            out.truncate(one_row.len() + "(?)".len());
+        }
     }
     out
 }

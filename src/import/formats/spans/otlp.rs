@@ -41,7 +41,7 @@ pub fn read(resources: Value, spans: &mut Spans) {
             for value in scope.get("spans").items().filter(|value| value.damage.is_none()) {
                 let mut draft = ParsedSpan { service: service.clone(), offset: value.offset, ..span(&value.object()) };
                 draft.args.named("scope", library.whole());
-                draft.args.named("resource", &shared);
+                draft.resource = shared.clone();
                 spans.add(draft);
             }
         }

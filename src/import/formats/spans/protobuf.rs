@@ -17,7 +17,8 @@ use crate::{
 
 const CUT_SHORT: DiagnosticKind =
     DiagnosticKind::data_loss("cut-short", "The file ends in the middle of a message, so it is truncated.");
-const DAMAGED: DiagnosticKind = DiagnosticKind::data_loss("damaged", "Spans that are not valid protobuf were skipped.");
+const DAMAGED: DiagnosticKind =
+    DiagnosticKind::data_loss("damaged", "Spans and attributes that are not valid protobuf were skipped.");
 const NO_SPANS: DiagnosticKind =
     DiagnosticKind::info("no-spans", "Records that are not spans, such as logs or metrics, were skipped.");
 
@@ -66,10 +67,10 @@ fn hex(bytes: Value) -> String {
 }
 
 fn any_value(message: &[u8], depth: u8) -> Decoded<Vec<u8>> {
-    decode!(message => text = 1, truth = 2, integer = 3, real = 4, array = 5, pairs = 6, bytes = 7);
+    decode!(message => text = 1, boolean = 2, integer = 3, real = 4, array = 5, pairs = 6, bytes = 7);
     Ok(match () {
         () if text.is_there() => quoted(&text.text()).into(),
-        () if truth.is_there() => (truth.uint() != 0).to_string().into(),
+        () if boolean.is_there() => (boolean.uint() != 0).to_string().into(),
         () if integer.is_there() => integer.int().to_string().into(),
         () if real.is_there() => serde_json::Value::from(real.real()).to_string().into(),
         () if bytes.is_there() => quoted(&hex(bytes)).into(),
@@ -96,10 +97,10 @@ fn attributes(message: &[u8], number: u64, depth: u8) -> Decoded<Args> {
 
 fn span(message: &[u8]) -> Decoded<ParsedSpan> {
     decode!(message => trace = 1, own = 2, parent = 4, name = 5, kind = 6, start = 7, end = 8, status = 15);
-    decode!(status.message() => remark = 2, code = 3);
+    decode!(status.message() => status_message = 2, code = 3);
     let id = |trace, span| id_of_digits([hex(trace).as_bytes(), hex(span).as_bytes()]);
     let mut args = attributes(message, 9, 0)?;
-    for (key, text) in [("status", remark.text().into()), ("trace_id", hex(trace)), ("span_id", hex(own))] {
+    for (key, text) in [("status", status_message.text().into()), ("trace_id", hex(trace)), ("span_id", hex(own))] {
         args.named(key, if text.is_empty() { text } else { quoted(&text) }.as_bytes());
     }
     let (mut flows, mut events) = (Vec::new(), Vec::new());
@@ -128,17 +129,27 @@ fn span(message: &[u8]) -> Decoded<ParsedSpan> {
 
 fn read_resource(message: &[u8], file: &[u8], spans: &mut Spans) {
     let first = |message, number| numbered(message, number).next().map_or(&[][..], |part| part.bytes);
-    let shared = attributes(first(message, 1), 1, 0).unwrap_or_default().json();
+    let offset_of = |bytes: &[u8]| bytes.as_ptr().addr() - file.as_ptr().addr();
+    // A part that the end of the file cuts short is reported as that.
+    let is_damaged = |part: &Part| {
+        part.number == 0 && !part.bytes.is_empty()
+            || !part.is_whole && offset_of(part.bytes) + part.bytes.len() < file.len()
+    };
+    let all = parts(message).chain(numbered(message, 2).flat_map(|scope| parts(scope.bytes)));
+    all.filter(is_damaged).for_each(|part| spans.builder.diagnostics.add(&DAMAGED, offset_of(part.bytes) as u64, ""));
+    let shared = attributes(first(message, 1), 1, 0)
+        .inspect_err(|_| spans.builder.diagnostics.add(&DAMAGED, offset_of(message) as u64, ""));
+    let shared = shared.unwrap_or_default().json();
     let service = json::Value { token: &shared, ..json::Value::default() }.get("service.name").text();
     for scope in numbered(message, 2) {
         let library = String::from_utf8_lossy(first(first(scope.bytes, 1), 1));
         let library = if library.is_empty() { String::new() } else { quoted(&library) };
         for Part { bytes, .. } in numbered(scope.bytes, 2).filter(|part| part.is_whole) {
-            let offset = bytes.as_ptr().addr() - file.as_ptr().addr();
+            let offset = offset_of(bytes);
             match is_span(bytes).then(|| span(bytes)) {
                 Some(Ok(mut draft)) => {
                     draft.args.named("scope", library.as_bytes());
-                    draft.args.named("resource", &shared);
+                    draft.resource = shared.clone();
                     spans.add(ParsedSpan { service: service.clone(), offset, ..draft });
                 }
                 Some(Err(_)) => spans.builder.diagnostics.add(&DAMAGED, offset as u64, ""),

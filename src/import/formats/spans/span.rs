@@ -111,6 +111,8 @@ pub struct ParsedSpan {
     pub args: Args,
     /// Each with its time and its name.
     pub events: Vec<(Option<i64>, String, Args)>,
+    /// The attributes of its process, as JSON. They say nothing of what the span does.
+    pub resource: Vec<u8>,
     pub offset: usize,
 }
 
@@ -172,6 +174,7 @@ impl<'a> Spans<'a> {
             is_error,
             mut args,
             events,
+            resource,
             offset,
         } = draft;
         let (offset, usable) = (offset as u64, |time: Option<i64>| time.filter(|time| (0..=MAX_TIME).contains(time)));
@@ -185,7 +188,11 @@ impl<'a> Spans<'a> {
         {
             return self.builder.diagnostics.add(&REPEATED, offset, &name);
         }
+        let mut exceptions = Args::default();
         for (time, name, args) in events {
+            if name == "exception" && exceptions.0.is_empty() {
+                exceptions.named(&name, &args.json());
+            }
             let Some(time) = usable(time) else {
                 self.builder.diagnostics.add(&BAD_TIME, offset, &name);
                 continue;
@@ -206,6 +213,8 @@ impl<'a> Spans<'a> {
             self.builder.frame_table.set_operation(frame, Operation::Request);
         }
         args.named("template", args.template(&name).map_or(String::new(), |text| quoted(&text)).as_bytes());
+        args.0.extend(exceptions.0);
+        args.named("resource", &resource);
         args.named("service", quoted(&service).as_bytes());
         let (args, interval) = (self.builder.args.add(&args.json()), Interval { start, end });
         let (is_server, follows) = (kind == "server" || is_shared, follows || kind == "consumer");

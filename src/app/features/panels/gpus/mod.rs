@@ -9,6 +9,7 @@ use api::{
     trace::{Color, Metric},
     units::{count, counted, duration, exact_time},
 };
+use itertools::Itertools;
 use leptos::prelude::*;
 use view::{palette::css, panel::Panel};
 
@@ -34,12 +35,9 @@ fn time(nanoseconds: i64) -> String {
 }
 
 fn headline(Ranks { ranks, matched, unmatched, skew, world_size, .. }: &Ranks) -> String {
-    let mut text = match ranks.iter().max_by_key(|rank| rank.kept_waiting) {
-        _ if ranks.len() < 2 => {
-            return "Merge the traces of more ranks to see which arrives last at each collective.".into();
-        }
-        Some(Rank { title, came_last, kept_waiting: waits @ 1.., .. }) => format!(
-            "{title} arrived last at {} of {}, and kept the others waiting for {} in all.",
+    let mut text = match ranks.iter().max_by_key(|rank| rank.late_by) {
+        Some(Rank { title, came_last, late_by: waits @ 1.., .. }) => format!(
+            "{title} arrived last at {} of {}, and kept the others waiting for {} each.",
             count((*came_last).into()),
             counted((*matched).into(), "collective"),
             time(*waits)
@@ -48,10 +46,10 @@ fn headline(Ranks { ranks, matched, unmatched, skew, world_size, .. }: &Ranks) -
         _ => "No collective was found on more than one rank.".into(),
     };
     text.extend(world_size.map(|size| {
-        format!(" These are {} of {size}, so another may be later still.", counted(ranks.len() as u64, "rank"))
+        format!(" The trace has {} of {size}, so a missing rank may be slower.", counted(ranks.len() as u64, "rank"))
     }));
     if *unmatched > 0 {
-        text += &format!(" {} overlapped none on another rank.", counted((*unmatched).into(), "call"));
+        text += &format!(" {} had no match on another rank.", counted((*unmatched).into(), "call"));
     }
     if *skew > 0 {
         text += &format!(" The clocks differ by up to {}, which is corrected for.", time(*skew));
@@ -104,8 +102,12 @@ fn collective_row(stores: Stores, collective: &Collective, ranks: &[Rank]) -> An
     let &Collective { ref name, interval, last, event, ref waits } = collective;
     let mut others: Vec<_> = waits.iter().filter(|&&(rank, _)| rank != last).collect();
     others.sort_by_key(|&&(_, wait)| -wait);
-    let each: Vec<_> =
-        others.iter().take(16).map(|&&(rank, wait)| format!("{} {}", ranks[rank].title, time(wait))).collect();
+    let each: Vec<_> = others
+        .iter()
+        .take(16)
+        .map(|&&(rank, wait)| format!("{} {}", ranks[rank].title, time(wait)))
+        .chain((others.len() > 16).then(|| format!("and {} more", others.len() - 16)))
+        .collect();
     let show = move |_| {
         mark_temporarily(stores.view, interval, "Collective");
         zoom_to(stores.session, stores.view, interval);
@@ -124,12 +126,24 @@ fn collective_row(stores: Stores, collective: &Collective, ranks: &[Rank]) -> An
     .into_any()
 }
 
+/// What the tables leave out.
+fn limits(all: &Ranks) -> String {
+    let steps = format!("The table has at most the first {} steps.", count(Ranks::MAX_STEPS as u64));
+    let collectives = format!("Of the collectives, the {} with the longest waits are listed.", all.collectives.len());
+    let notes = [
+        (all.steps.len() >= Ranks::MAX_STEPS, steps),
+        (all.matched as usize > all.collectives.len(), collectives),
+        (all.ranks.len() == 1, "Merge the traces of more ranks to see which arrives last at each collective.".into()),
+    ];
+    notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).join(" ")
+}
+
 fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
     let devices = all.ranks.iter().flat_map(|rank| &rank.devices);
     let (longest, has_waits) =
         (devices.map(|device| device.usage.times.iter().sum()).max().unwrap_or(0), all.matched > 0);
     let part = |(title, color): (&'static str, Color)| view! { <td><Swatch appearance=stores.appearance color /> " " {title}</td> };
-    let of_waits = ["Arrived last", "Others waited", "It waited"]
+    let of_waits = ["Arrived last", "Others waited, in sum", "It waited"]
         .into_iter()
         .filter(|_| has_waits)
         .map(|heading| view! { <td>{heading}</td> });
@@ -142,15 +156,16 @@ fn report(stores: Stores, all: &Ranks) -> Vec<AnyView> {
     let collectives: Vec<_> =
         all.collectives.iter().map(|collective| collective_row(stores, collective, &all.ranks)).collect();
     let parts = view! {
-        <p class="headline">{headline(all)}</p>
+        <p class="headline" hidden=all.ranks.len() == 1>{headline(all)}</p>
         <table class="plain-table ranks" aria-label="GPUs">
             <thead><tr><th>"Rank"</th><td hidden=longest == 0 />{Device::PARTS.into_iter().zip(COLORS).filter(|_| longest > 0).map(part).collect_view()}{of_waits.collect_view()}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
         {usage::idle_table(&all.ranks)}
         {usage::step_table(stores, &all.steps)}
+        <p class="muted">{limits(all)}</p>
         <table class="plain-table" aria-label="Collectives" hidden=!has_waits>
-            <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Arrived last"</td><td>"Others waited"</td><td class="words">"Who waited"</td></tr></thead>
+            <thead><tr><th>"Collective"</th><td>"Start"</td><td>"Duration"</td><td>"Arrived last"</td><td>"Others waited, in sum"</td><td class="words">"Who waited"</td></tr></thead>
             <tbody>{collectives}</tbody>
         </table>
     };

@@ -71,7 +71,7 @@ pub fn idle_table(ranks: &[Rank]) -> AnyView {
     table("Why it was idle", titles.collect(), devices().map(row).collect())
 }
 
-/// With several devices, the figures are their mean.
+/// With several devices, times are their mean, and the launch delay and the queue depth their worst.
 pub fn step_table(stores: Stores, steps: &[Step]) -> AnyView {
     let row = |&Step { ref name, interval, usage }: &Step| {
         let show = move |_| {

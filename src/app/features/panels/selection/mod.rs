@@ -10,7 +10,7 @@ use api::{
     events::{Connection, EventDetails, EventKind, EventSummary},
     flows::PathTarget,
     search::Direction,
-    trace::{FlowKind, Interval},
+    trace::{EventId, FlowKind, Interval},
     units::{duration, exact_time, microseconds, value},
     waits::{WakeupDetails, WakeupRequest},
 };
@@ -72,6 +72,10 @@ pub fn moment(session: Session, view: ViewSignals, time: i64) -> String {
     shown_clock(session, view).map_or_else(|| exact_time(time), |clock| clock.moment(time))
 }
 
+fn is_derived(session: Session, event: EventId) -> bool {
+    session.trace_info(|info| info.tracks().any(|track| track.id == event.track && track.is_derived))
+}
+
 fn selected_range(stores: Stores, range: Interval) -> AnyView {
     let facts = vec![
         ("Duration", exact_time(range.duration())),
@@ -98,7 +102,10 @@ fn facts(
                 if length > 0 { format!(" ({:.1}%)", 100.0 * self_time as f64 / length as f64) } else { String::new() };
             vec![
                 ("Duration", format!("{}{}", if unfinished { "at least " } else { "" }, exact_time(length))),
-                ("Self time", exact_time(self_time) + &share),
+                (
+                    "Self time",
+                    if is_derived(session, summary.id) { String::new() } else { exact_time(self_time) + &share },
+                ),
                 ("Start", moment(session, view, summary.interval.start)),
                 ("End", if unfinished { "never".into() } else { moment(session, view, summary.interval.end) }),
             ]
@@ -207,7 +214,9 @@ fn selected(stores: Stores, details: &EventDetails, wakeup: Option<&WakeupDetail
         )
     });
     let path_target = PathTarget { track: summary.id.track, time: interval.end, row: Some(summary.id.row) };
-    let has_path = stores.session.has_flows() && !matches!(summary.kind, EventKind::Point { .. });
+    let has_path = stores.session.has_flows()
+        && !is_derived(stores.session, summary.id)
+        && !matches!(summary.kind, EventKind::Point { .. });
     let path = has_path.then(|| {
         text_button("Critical path", "Highlight what led to its end", action(move || show_path(stores, path_target)))
     });
