@@ -6,6 +6,7 @@
 pub mod aggregate;
 pub mod batches;
 mod cache;
+pub mod call_graph;
 pub mod chrome_json;
 pub mod compare;
 pub mod context;
@@ -22,6 +23,7 @@ pub mod overview;
 pub mod parallelism;
 mod presets;
 mod prominence;
+mod recorded_calls;
 pub mod requests;
 pub mod scene;
 pub mod source;

@@ -1,7 +1,7 @@
 //! How busy each thread is, and so which tracks matter. It is needed for the first picture, so it must be quick.
 
 use api::trace::{Metric, Prominence, TrackRole};
-use model::{Row, Samples, TraceFile, Track};
+use model::{Activity, Row, Samples, Slice, TraceFile, Track};
 use store::for_each;
 
 /// A thread is of a class if it is busy for one part in this many of the busiest thread's time.
@@ -39,8 +39,13 @@ fn in_samples(file: &TraceFile, samples: &Samples) -> i64 {
 
 /// By track: the time that its thread ran or, where the file does not say, that its outermost slices or its samples take.
 pub fn busy_times(file: &TraceFile) -> Vec<Option<i64>> {
-    let of_track =
-        |track: &Track| track.samples().map_or_else(|| in_slices(track.rows()), |samples| in_samples(file, samples));
+    let is_wait = |slice: Slice| file.frame_table.get(slice.frame).activity == Activity::Waiting;
+    let of_track = |track: &Track| match (track.samples(), track.rows()) {
+        (Some(samples), _) => in_samples(file, samples),
+        // Beside a profile, slices may be only its waits.
+        (None, [row]) if file.metrics.is_main && row.iter().all(is_wait) => 0,
+        (None, rows) => in_slices(rows),
+    };
     let mut times = Vec::new();
     for own in file.threads_and_others().map(|own| &file.tracks[own]) {
         let running = own[0].thread_states().map(|thread_states| thread_states.running);

@@ -114,6 +114,7 @@ fn summary(trace: &Trace) -> TraceSummary {
         summary.has_idle |=
             file.frame_table.iter().any(|frame| matches!(frame.activity, Activity::Waiting | Activity::Enclosing));
         summary.has_calls |= file.has_calls();
+        summary.has_estimated_stacks |= file.metadata.call_graph.is_some();
         summary.has_stacks |= file.has_calls()
             || file.shown_stacks().steps_from(0).any(|(_, caller, _)| caller != StackId::EMPTY)
             || file.tracks.iter().any(|track| track.has_own_slices() && track.rows().iter().any(Row::has_parents));

@@ -64,7 +64,13 @@ pub struct Diff {
     pub rows: Vec<DiffRow>,
     /// How many more changed.
     pub left_out: usize,
+    /// A minified script that differs between the sides, so that its functions are not matched.
+    pub unmatched_script: Option<String>,
 }
+
+/// What to tell the user about [`Diff::unmatched_script`].
+pub const ASK_FOR_SOURCE_MAPS: &str =
+    "Its short names mean other functions in each build. Drop the source map of each build to compare them.";
 
 /// The accepted chance of calling any unchanged row of a table changed.
 pub const SIGNIFICANCE_LEVEL: f64 = 0.05;

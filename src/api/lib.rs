@@ -2,6 +2,7 @@
 //!
 //! Nothing here reads a trace, so the page can depend on it without compiling the engine.
 
+pub mod call_graph;
 pub mod diff;
 pub mod events;
 pub mod export;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
+    call_graph::{CallGraphLayout, CallGraphRequest},
     diff::{Diff, DiffRequest},
     events::{
         EventDetails, EventDetailsRequest, EventLocator, EventSummary, EventSummaryRequest, FirstEventRequest,
@@ -95,6 +96,7 @@ requests! {
     Ranks(RanksRequest) -> Ranks,
     Findings(FindingsRequest) -> Findings,
     Launch(LaunchRequest) -> LaunchDetails,
+    CallGraph(CallGraphRequest) -> Result<CallGraphLayout, QueryError>,
     Latency(LatencyRequest) -> Distribution,
     Screenshots(ScreenshotsRequest) -> Vec<String>,
 }

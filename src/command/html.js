@@ -6,7 +6,7 @@ import {SCRIPT, singleFile} from '../loader/single-file.js';
 import {cannot, printable} from './failure.js';
 import {checkOutput, writeOutput} from './output.js';
 import {SITE, buildFolder} from './package.js';
-import {checkTrace} from './trace.js';
+import {readable} from './trace.js';
 
 /** Small, since Node's CompressionStream queues thousands of chunks whatever their size. */
 const CHUNK_BYTES = 16384;
@@ -66,8 +66,7 @@ function describe(listing, include) {
 
 /** @param {Extract<import('./options.js').Options, {task: 'html'}>} options */
 export async function writeHtml({traces, baseline, out, state = '', include}) {
-  const all = [...traces, ...baseline];
-  all.forEach(checkTrace);
+  const all = [...traces, ...baseline].map(readable);
   const folder = path.join(SITE, buildFolder());
   /** @type {import('../loader/single-file.js').Files} */
   const files = {names: fs.readdirSync(folder), read: async (name) => new Blob([fs.readFileSync(path.join(folder, name))])};
@@ -82,7 +81,9 @@ export async function writeHtml({traces, baseline, out, state = '', include}) {
     selection.warnings.forEach((warning) => console.error(`spanloom: ${printable(warning)}`));
     // The page itself may be going to standard output.
     describe(selection.listing, include).forEach((line) => console.error(line));
-    const contents = {own: selection.own.map(named), baseline: selection.baseline.map(named), program: []};
+    /** @type {import('../loader/single-file.js').Named[]} */
+    const program = selection.program.map(([name, bytes]) => [name, new Blob([bytes])]);
+    const contents = {own: selection.own.map(named), baseline: selection.baseline.map(named), program};
     await writeOutput(out, all, await singleFile(files, contents, selection.title, selection.state));
   } catch (error) {
     throw cannot(`write ${out}`, error);

@@ -6,11 +6,12 @@ export const HELP = `Usage: spanloom [FILE...] [--baseline FILE]... [--state STA
        spanloom --copy DIR
 
 Shows traces and profiles in the browser, merged into one. Nothing leaves this machine.
+A FILE may also be a folder, or a binary, source file or source map that a profile refers to.
 
   --baseline F     compare with this file; repeat it for each run
   --html OUT       write the viewer and the traces as one HTML file that needs no network
-  --with-binaries  add the binaries that came in a profile's archive to that file
-  --with-sources   add the source files that came in a profile's archive to that file
+  --with-binaries  add the profile's binaries to that file
+  --with-sources   add the profile's source files and source maps to that file
   --state STATE    start with this view: what follows "state=" in a link
   --copy DIR       copy the files that <spanloom-viewer> needs into a site
   --port N         serve on this port of 127.0.0.1 (default: any free one)

@@ -7,7 +7,7 @@ import path from 'node:path';
 import {pipeline} from 'node:stream/promises';
 import {cannot} from './failure.js';
 import {SITE, buildFolder} from './package.js';
-import {checkTrace} from './trace.js';
+import {readable} from './trace.js';
 
 const LOOPBACK = '127.0.0.1';
 /** Any other name is a web page's own, pointed at this machine. The port may differ, behind a tunnel. */
@@ -109,9 +109,9 @@ async function listen(answers, port) {
 export async function serve({traces, baseline, state, port}) {
   const answers = viewerAnswers();
   if (traces.length === 0) return listen(answers, port);
-  /** @type {(key: string, trace: string) => string} */
-  const offer = (key, trace) => {
-    checkTrace(trace);
+  /** @type {(key: string, given: string) => string} */
+  const offer = (key, given) => {
+    const trace = readable(given);
     // Other users of this machine can reach the port, but cannot guess this.
     const [secret, name] = [randomBytes(12).toString('hex'), path.basename(trace)];
     answers.set(`/${secret}/${name}`, fileAnswer(trace, BYTES));

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use analysis::{
+    call_graph::call_graph,
     chrome_json::to_chrome_json,
     compare::diff::diff,
     context::{Context, Load},
@@ -30,6 +31,7 @@ use analysis::{
     work::uncounted::uncounted_time,
 };
 use api::{
+    call_graph::CallGraphRequest,
     diff::DiffRequest,
     events::{EventDetailsRequest, EventLocator, EventSummaryRequest, FirstEventRequest, ScreenshotsRequest},
     export::{ChromeJsonRequest, HtmlContentsRequest, HtmlPlanRequest},
@@ -103,6 +105,7 @@ macro_rules! with_handlers {
             analyses Ranks => gpu_ranks,
             analyses Launch => launch,
             analyses Latency => latency,
+            graph CallGraph => call_graph_layout,
             main Screenshots => screenshots,
             analyses ChromeJson => chrome_json,
             source HtmlContents => html_contents,
@@ -328,6 +331,10 @@ pub fn gpu_ranks(context: Rc<Context>, request: RanksRequest) -> Task {
         let RanksRequest(range) = *request;
         Rc::unwrap_or_clone(cached_ranks(context, range).await)
     })
+}
+
+pub fn call_graph_layout(context: Rc<Context>, request: CallGraphRequest) -> Task {
+    task(context, request, async |context, request| call_graph(context, request).await)
 }
 
 pub fn launch(context: Rc<Context>, request: LaunchRequest) -> Task {

@@ -2,14 +2,15 @@
 
 use std::{ops::Range, rc::Rc};
 
-use api::{protocol::LoadProgress, trace::SymbolOptions};
+use api::protocol::LoadProgress;
 use futures_util::{FutureExt, future::try_join_all};
 use import::{Chunk, ImportError, Registry};
-use model::{Trace, TraceFile};
+use model::Trace;
 
-use crate::source::{ByteSource, Pending};
-
-pub type Symbolicate = fn(&mut TraceFile, SymbolOptions);
+use crate::{
+    program_files::Symbolicator,
+    source::{ByteSource, Pending},
+};
 
 #[expect(async_fn_in_trait, reason = "the engine runs on one thread, so its futures need not be Send")]
 pub trait Host {
@@ -33,8 +34,8 @@ pub trait Host {
     }
 
     /// It is awaited only if there is something to symbolicate.
-    async fn symbolicator(&self) -> Result<Symbolicate, ImportError> {
-        Ok(symbols::symbolicate)
+    async fn symbolicator(&self) -> Result<&'static Symbolicator, ImportError> {
+        Ok(Symbolicator::FULL)
     }
 
     /// In milliseconds. A host whose clock stands still gets no previews.

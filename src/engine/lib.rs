@@ -9,12 +9,13 @@ pub mod export;
 pub mod handlers;
 mod host;
 mod load;
+mod program_files;
 mod service;
 mod source;
 mod update;
 
 pub use self::{
-    host::{Helper, Host, LocalHost, Symbolicate, TextOfChunk},
+    host::{Helper, Host, LocalHost, TextOfChunk},
     load::{
         Opened,
         file::load_file,
@@ -22,7 +23,8 @@ pub use self::{
         options::{LoadOptions, ReadSizes},
         several::Input,
     },
+    program_files::{OfferedFiles, Symbolicator},
     service::{Finished, Outcome, Service},
     source::{ByteSource, Pending},
-    update::{OfferedFiles, update_trace},
+    update::update_trace,
 };

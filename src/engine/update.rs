@@ -1,15 +1,13 @@
 //! Changes the open trace: adds and arranges its files, reads binaries and source files, and symbolicates again.
 
-use std::rc::Rc;
-
 use analysis::trace_info::trace_info;
 use api::{
     protocol::{TraceUpdate, UpdatedTrace},
-    trace::{FileStatus, base_name, is_binary, remove_baseline_settings},
+    trace::{FileStatus, remove_baseline_settings},
 };
 use foldhash::HashSet;
 use model::Trace;
-use symbols::{SYMBOL_TABLE_FILE, required_files, symbolicate, wanted};
+use symbols::wanted;
 
 use crate::{
     host::Host,
@@ -17,54 +15,9 @@ use crate::{
         options::LoadOptions,
         several::{BatchReader, Input},
     },
+    program_files::{self, OfferedFiles},
     service::Service,
-    source::ByteSource,
 };
-
-/// For all binaries and source files together. The trace may need the rest of the memory.
-const MAX_PROGRAM_BYTES: u64 = 1_000_000_000;
-
-/// Binaries and source files that the user has given. Each is read only once the trace refers to it, which for a
-/// source file may be when its binary has come.
-pub struct OfferedFiles<S> {
-    paths: Vec<String>,
-    /// None once it has been read.
-    sources: Vec<Option<S>>,
-    bytes_read: u64,
-    /// How many had been offered when the last update ended.
-    known: usize,
-}
-
-impl<S> Default for OfferedFiles<S> {
-    fn default() -> Self {
-        Self { paths: Vec::new(), sources: Vec::new(), bytes_read: 0, known: 0 }
-    }
-}
-
-impl<S: ByteSource> OfferedFiles<S> {
-    pub fn add(&mut self, path: String, source: S) {
-        self.paths.push(path);
-        self.sources.push(Some(source));
-    }
-
-    async fn read(&mut self, indexes: Vec<usize>, warning: &mut Option<String>) -> Vec<(String, Rc<[u8]>)> {
-        let mut files = Vec::new();
-        for index in indexes {
-            let (Some(source), path) = (self.sources[index].take(), &self.paths[index]) else { continue };
-            let name = base_name(path);
-            if self.bytes_read + source.size() > MAX_PROGRAM_BYTES {
-                *warning = Some(format!("{name} was left out: binaries and sources may have 1 GB in all."));
-                continue;
-            }
-            self.bytes_read += source.size();
-            match source.read_all().await {
-                Ok(bytes) => files.push((path.clone(), bytes.into())),
-                Err(error) => *warning = Some(format!("Could not add {name}. {error}")),
-            }
-        }
-        files
-    }
-}
 
 /// `sources` are those of the update's added files. Updates must not overlap.
 pub async fn update_trace<H: Host>(
@@ -77,27 +30,26 @@ pub async fn update_trace<H: Host>(
     let symbol_options = update.symbol_options;
     let mut warning = rearrange(host, service, update, sources).await;
     // Binaries name further source files, so there are two rounds.
-    for is_first_round in [true, false] {
+    for _ in 0..2 {
         let wanted_by = |trace: &Trace| trace.files().flat_map(|(_, file)| wanted(file, &offered.paths)).collect();
         let files = offered.read(service.with_trace(wanted_by).unwrap_or_default(), &mut warning).await;
-        let has_symbols = is_first_round
-            && files.iter().any(|(path, bytes)| is_binary(bytes) || base_name(path) == SYMBOL_TABLE_FILE);
-        let add_files = |trace: &mut Trace| {
-            for file in trace.files_mut() {
-                file.program_files.add(files.iter().cloned());
-                let current = file.symbolicated.as_ref().map(|stacks| stacks.symbol_options).unwrap_or_default();
-                if has_symbols || current != symbol_options {
-                    symbolicate(file, symbol_options);
-                }
-            }
-        };
-        service.change_trace(add_files).await;
+        service
+            .change_trace(|trace| {
+                trace.files_mut().iter_mut().for_each(|file| program_files::add(file, &files, symbol_options))
+            })
+            .await;
     }
     let first_new = std::mem::replace(&mut offered.known, offered.paths.len());
     let new: HashSet<_> = offered.paths[first_new..].iter().collect();
     let report = |trace: &mut Trace| {
-        let found = trace.files().flat_map(|(_, file)| required_files(file)).filter_map(|required| required.found);
-        let taken = found.filter(|file| new.contains(&file.path)).count() as u32;
+        let taken = trace
+            .files()
+            .flat_map(|(_, file)| program_files::used_paths(file))
+            .filter(|path| new.contains(path))
+            .count() as u32;
+        let refusal =
+            || trace.files().find_map(|(_, file)| symbols::refusal(file)).filter(|_| taken == 0 && !new.is_empty());
+        let warning = warning.or_else(refusal);
         UpdatedTrace { trace_info: trace_info(trace), taken, warning }
     };
     service.change_trace(report).await

@@ -12,7 +12,7 @@ use api::{
     trace::{CauseKind, EventId, Interval, Metric, Operation, ThreadState, TrackId, TrackRole, Unit},
 };
 use foldhash::HashMap;
-use model::{FrameId, Samples, StackId, ThreadStateSpan, ThreadStates, TraceFile};
+use model::{ArgsReader, FrameId, Samples, StackId, ThreadStateSpan, ThreadStates, TraceFile};
 use store::YieldBudget;
 
 use super::{
@@ -135,6 +135,8 @@ struct Finder<'a, 'r> {
     places: HashMap<(Call<'a>, Option<TrackId>), usize>,
     /// By file and recorded stack.
     calls: HashMap<(u32, StackId), Call<'a>>,
+    /// By file and name, once a wait has named its holder.
+    sampled_threads: Option<HashMap<(u32, &'a str), (TrackId, &'a Samples)>>,
     budget: YieldBudget,
 }
 
@@ -172,7 +174,7 @@ impl<'a> Finder<'a, '_> {
         let cause = span.cause.map(|cause| file.schedule.causes[cause as usize].kind);
         // Without symbols, the C library's part of a lock wait has no name, but the waker may be seen to unlock.
         let was_unlocked = || {
-            file.frames(span.wake_stack).any(|frame| {
+            file.shown_stacks().unwind(file.shown(span.wake_stack)).any(|(_, frame)| {
                 !file.frame_table.is_kernel(frame) && file.frame_table.name(frame).contains("mutex_unlock")
             })
         };
@@ -280,10 +282,29 @@ impl<'a> Finder<'a, '_> {
         self.budget = budget;
     }
 
+    /// The thread that a wait's args name, and the function in which it was last sampled during the wait.
+    fn stated_holder(&mut self, waiter: TrackId, args: &[u8], wait: Interval) -> Option<(TrackId, Option<&'a str>)> {
+        let (run, name) =
+            (self.run, json::Value { token: args, ..json::Value::default() }.get(Metric::HOLDER_ARG).text());
+        let by_name = self.sampled_threads.get_or_insert_with(|| {
+            let tracks =
+                run.tracks().filter_map(|(id, _, track)| Some(((id.file, &*track.name), (id, track.samples()?))));
+            tracks.collect()
+        });
+        let (holder, samples) = *by_name.get(&(waiter.file, &*name)).filter(|_| !name.is_empty())?;
+        let last = samples.list.get(samples.list.partition_point(0, |sample| sample.time < wait.end).wrapping_sub(1));
+        Some((
+            holder,
+            last.filter(|sample| sample.time >= wait.start && sample.args.is_none())
+                .and_then(|sample| self.call_of(waiter.file, sample.stack).caller),
+        ))
+    }
+
     async fn add_samples(&mut self, track: TrackId, file: &'a TraceFile, samples: &Samples) {
         let (run, mut budget) = (self.run, std::mem::take(&mut self.budget));
         let range = if samples.is_timed { run.range_in(track.file) } else { Interval::ALL };
-        let is_wait = run.work[track.file as usize].sample_test(file, samples);
+        let (is_wait, mut reader) =
+            (run.work[track.file as usize].sample_test(file, samples), ArgsReader::new(&file.args));
         for (place, metric @ Metric { unit, operation, .. }) in file.metrics.list.iter().enumerate() {
             let are_calls = *operation != Operation::Other;
             let &Unit::Time(scale) = unit else { continue };
@@ -306,7 +327,15 @@ impl<'a> Finder<'a, '_> {
                     let interval = Interval { start: sample.time, end: sample.time + sample.duration };
                     let source = WaitSource::Samples { metric: &metric.name, are_calls };
                     let wait = Wait { track, interval: interval.shifted(-run.trace.origin(track.file)), source };
-                    self.add(call, wait, time, !are_calls && !is_wait(&sample));
+                    let holder = sample
+                        .args
+                        .filter(|_| call.operation == Operation::Lock)
+                        .and_then(|args| self.stated_holder(track, reader.json(args), interval));
+                    if let Some((site, holder)) =
+                        self.add(call, wait, time, !are_calls && !is_wait(&sample)).zip(holder)
+                    {
+                        site.holders.add(holder, time);
+                    }
                 }
             })
             .await;
@@ -318,7 +347,7 @@ impl<'a> Finder<'a, '_> {
 /// The one with the most time first.
 pub async fn find<'a>(run: &Run<'a>) -> Vec<WaitSite<'a>> {
     let (sites, places, calls, budget) = Default::default();
-    let mut finder = Finder { run, sites, places, calls, budget };
+    let mut finder = Finder { run, sites, places, calls, sampled_threads: None, budget };
     let has_waits: Vec<_> = run.trace.files().map(|(id, _)| run.has_operation(id, is_avoidable)).collect();
     for (id, file, track) in run.tracks().filter(|(.., track)| track.role != TrackRole::Background) {
         if let Some(states) = track.thread_states() {
@@ -336,7 +365,9 @@ pub async fn find<'a>(run: &Run<'a>) -> Vec<WaitSite<'a>> {
 pub fn can_show(run: &Run, test: fn(Operation) -> bool) -> bool {
     run.trace.own_files().any(|(id, file)| {
         let is_timed = file.totals.slices > 0 || file.metrics.list.iter().any(|metric| metric.is_wall_clock);
-        file.schedule.switches > 0 && file.frame_table.ids().any(|frame| file.frame_table.is_kernel(frame))
+        file.schedule.switches > 0
+            && (file.schedule.cpus.is_empty() && file.stacks.depth() > 1
+                || file.frame_table.ids().any(|frame| file.frame_table.is_kernel(frame)))
             || file.metrics.list.iter().any(|metric| test(metric.operation))
             || is_timed && run.has_operation(id, test)
     })

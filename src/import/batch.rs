@@ -55,12 +55,16 @@ impl Batch {
                 self.files
                     .push((describe_file(input_meta.name.clone(), input_meta.input, input_meta.side, &file), file));
             }
-            Err(Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneGroup | ExportedPage) if is_found => {
-                self.skip(input_meta)
-            }
+            Err(
+                Empty | Unrecognized(_) | NoEvents | NoTraces | LoneBinary | LoneSymbols(_) | LoneGroup | ExportedPage,
+            ) if is_found => self.skip(input_meta),
             Err(error) => self.fail(input_meta, &error.to_string(), explain(&error)),
         }
         Vec::new()
+    }
+
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut (FileInfo, TraceFile)> {
+        self.files.iter_mut()
     }
 
     fn skip(&mut self, input_meta: &InputMeta) {

@@ -1,6 +1,7 @@
 //! Wrappings that a trace comes in. Each streams, and keeps what it decoded before any damage.
 
 use flate2::{Decompress, FlushDecompress, Status};
+use lzma_rust2::{Action, XzStream};
 use model::DiagnosticKind;
 use ruzstd::decoding::{
     BlockDecodingStrategy, FrameDecoder,
@@ -20,11 +21,15 @@ pub(super) trait Codec {
 
 const STEP_BYTES: usize = 1 << 20;
 
-const CUT: DiagnosticKind =
+pub(super) const CUT: DiagnosticKind =
     DiagnosticKind::data_loss("compressed-cut-short", "The compressed data is truncated, so its end is missing.");
 const DAMAGED: DiagnosticKind = DiagnosticKind::data_loss(
     "compressed-damaged",
     "The compressed data is damaged. What came after is missing, and what came before may be wrong.",
+);
+const DICTIONARY_TOO_LARGE: DiagnosticKind = DiagnosticKind::warning(
+    "xz-dictionary",
+    "The xz data was compressed with a dictionary of over 256 MiB. Decompress it first.",
 );
 const WINDOW_TOO_LARGE: DiagnosticKind = DiagnosticKind::warning(
     "zstd-window",
@@ -125,6 +130,88 @@ impl Codec for Zstd {
 
     fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
         self.diagnostic_kind.map(|diagnostic_kind| (diagnostic_kind, self.decoded))
+    }
+}
+
+/// Parallel compressors write several streams, as `pbzip2` does.
+#[derive(Default)]
+pub(super) struct Bzip2 {
+    /// None between streams.
+    stream: Option<bzip2::Decompress>,
+    decoded: u64,
+    damaged: bool,
+}
+
+impl Codec for Bzip2 {
+    fn decode(&mut self, input: &[u8], _is_last: bool, output: &mut Vec<u8>) -> usize {
+        if self.damaged || self.stream.is_none() && input.is_empty() {
+            return input.len();
+        }
+        let stream = self.stream.get_or_insert_with(|| bzip2::Decompress::new(false));
+        let (taken_before, length_before) = (stream.total_in(), output.len());
+        output.reserve(STEP_BYTES);
+        let status = stream.decompress_vec(input, output);
+        let taken = (stream.total_in() - taken_before) as usize;
+        self.decoded += (output.len() - length_before) as u64;
+        self.damaged = status.is_err();
+        self.stream.take_if(|_| status == Ok(bzip2::Status::StreamEnd));
+        if self.damaged { input.len() } else { taken }
+    }
+
+    fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
+        self.stream.as_ref().map(|_| (if self.damaged { &DAMAGED } else { &CUT }, self.decoded))
+    }
+}
+
+pub(super) struct Xz {
+    stream: XzStream,
+    block: Vec<u8>,
+    /// Once it has stopped, what is wrong.
+    ending: Option<Option<&'static DiagnosticKind>>,
+}
+
+impl Default for Xz {
+    fn default() -> Self {
+        const MAX_KILOBYTES: u32 = 300 << 10;
+        Self { stream: XzStream::new_mem_limit(true, MAX_KILOBYTES), block: vec![0; 1 << 16], ending: None }
+    }
+}
+
+impl Codec for Xz {
+    fn decode(&mut self, input: &[u8], is_last: bool, output: &mut Vec<u8>) -> usize {
+        if self.ending.is_some() {
+            return input.len();
+        }
+        // It fails at once if it is told of an early end, and so would lose what it still holds.
+        let mut step = self.stream.process(input, &mut self.block, Action::Run);
+        let has_ended = is_last && step.as_ref().is_ok_and(|step| step.bytes_consumed + step.bytes_produced == 0);
+        if has_ended {
+            step = self.stream.process(input, &mut self.block, Action::Finish);
+        }
+        match step {
+            Ok(step) => {
+                output.extend_from_slice(&self.block[..step.bytes_produced]);
+                if step.status == lzma_rust2::Status::StreamEnd {
+                    self.ending = Some(None);
+                }
+                step.bytes_consumed
+            }
+            Err(error) => {
+                let is_too_large = error.kind() == std::io::ErrorKind::OutOfMemory;
+                self.ending = Some(Some(if is_too_large {
+                    &DICTIONARY_TOO_LARGE
+                } else if has_ended {
+                    &CUT
+                } else {
+                    &DAMAGED
+                }));
+                input.len()
+            }
+        }
+    }
+
+    fn damage(&self) -> Option<(&'static DiagnosticKind, u64)> {
+        self.ending.unwrap_or(Some(&CUT)).map(|kind| (kind, self.stream.total_out()))
     }
 }
 

@@ -29,6 +29,8 @@ pub enum ImportError {
     LoneGroup,
     #[error("This is a program or a library. Drop it on a profile that includes it to see its lines and instructions.")]
     LoneBinary,
+    #[error("This is {0}. Open it together with its profile, or drop it on that.")]
+    LoneSymbols(&'static str),
     #[error("The profile contains no samples.")]
     NoSamples,
     #[error("A file in this format is read into memory, and can have at most {} MiB of contents.", MAX_WHOLE >> 20)]

@@ -1,7 +1,7 @@
 //! What the importers of profiles share in describing a frame.
 
-use api::trace::{Color, base_name};
-use model::{AddressKind, Builder, Category, CodeLocation, DiagnosticKind, FrameId, Instruction, StringId};
+use api::trace::Color;
+use model::{AddressKind, Builder, Category, CodeLocation, DiagnosticKind, FrameId, Instruction, StringId, package_of};
 
 pub(super) const UNKNOWN_FRAME: DiagnosticKind = DiagnosticKind::warning(
     "unknown-frame",
@@ -46,43 +46,4 @@ pub(super) fn in_image(path: &str, offset: u64, is_named: bool, builder: &mut Bu
 pub(super) fn unknown(offset: u64, builder: &mut Builder) -> FrameId {
     builder.diagnostics.add(&UNKNOWN_FRAME, offset, "");
     ParsedFrame { name: "(unknown)", color: Some(Category::PLACEHOLDER.color), ..ParsedFrame::default() }.frame(builder)
-}
-
-/// Scripts have no binaries, but the folder that they were installed to serves as well.
-fn package_of(file: &str) -> &str {
-    let after = |folder: &str| file.rfind(folder).and_then(|at| file.get(at + folder.len() + 1..));
-    if let Some(path) = ["node_modules", "site-packages", "dist-packages"].into_iter().find_map(after) {
-        let folders = if path.starts_with('@') { 2 } else { 1 };
-        path.match_indices(['/', '\\']).nth(folders - 1).map_or(path, |(end, _)| &path[..end])
-    } else if file.starts_with("node:") {
-        "node"
-    } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
-        "python"
-    } else if file.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && !scheme.contains([':', '/', ' '])) {
-        base_name(file.split(['?', '#']).next().unwrap_or(file).trim_end_matches('/'))
-    } else {
-        ""
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_script_belongs_to_its_package() {
-        for (file, package) in [
-            ("file:///app/node_modules/a/node_modules/@b/c/dist/x.js", "@b/c"),
-            (r"C:\app\node_modules\acorn\x.js", "acorn"),
-            ("/usr/lib/python3.11/site-packages/numpy/core.py", "numpy"),
-            ("/usr/lib/python3.11/re/__init__.py", "python"),
-            ("node:internal/timers", "node"),
-            ("https://shop.test/js/vendor.js?v=2", "vendor.js"),
-            ("file:///app/main.js", ""),
-            ("node_modules", ""),
-            ("pptr:evaluate;f%20(file://%2Fx.js)", ""),
-        ] {
-            assert_eq!(package_of(file), package, "{file}");
-        }
-    }
 }

@@ -3,11 +3,14 @@
 
 mod arg_stacks;
 mod batch;
+mod bytes;
 mod chunk;
 mod codecs;
+mod collector;
 mod decompressor;
 mod endings;
 mod error;
+mod estimated_stacks;
 mod foreign;
 mod formats;
 mod frames;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use model::Builder;
 
 use crate::{
-    codecs::{Codec, Gzip, LengthPrefixed, Utf16, Zstd},
+    codecs::{Bzip2, Codec, Gzip, LengthPrefixed, Utf16, Xz, Zstd},
     error::ImportError,
     foreign,
     formats::{FORMATS, archive, linux::embedded, spans, trace_event},
@@ -47,6 +47,12 @@ pub fn detect_common(head: &[u8]) -> Option<Detected> {
 fn detect(head: &[u8]) -> Result<Detected, ImportError> {
     if matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]) {
         return Ok(Detected::Codec(Box::<Zstd>::default()));
+    }
+    if head.starts_with(b"\xfd7zXZ") {
+        return Ok(Detected::Codec(Box::<Xz>::default()));
+    }
+    if matches!(head, [b'B', b'Z', b'h', b'1'..=b'9', ..]) && !archive::is_tar(head) {
+        return Ok(Detected::Codec(Box::<Bzip2>::default()));
     }
     if spans::is_length_prefixed(head) {
         return Ok(Detected::Codec(Box::<LengthPrefixed>::default()));
@@ -101,7 +107,7 @@ pub fn explain(error: &ImportError) -> String {
     const ARCHIVE: &str = archive::TAR_FORMAT.title;
     const FOLDER: &str = archive::FOLDER_FORMAT.title;
     let titles = SUMMARIES.iter().map(|summary| summary.title).filter(|&title| title != ARCHIVE).unique().join(", ");
-    format!("{error} Expected {titles}, {FOLDER}, or {ARCHIVE}; plain, gzip or zstd.")
+    format!("{error} Expected {titles}, {FOLDER}, or {ARCHIVE}; plain, gzip, zstd, xz or bzip2.")
 }
 
 fn describe(head: &[u8]) -> ImportError {

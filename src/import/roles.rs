@@ -69,9 +69,11 @@ fn thread_role(name: &str) -> TrackRole {
     const INTERACTIVE: [&str; 4] = ["CrRendererMain", "CrBrowserMain", "GeckoMain", "UI Thread"];
     const KERNEL: [&str; 10] =
         ["kworker/", "ksoftirqd/", "migration/", "rcu_", "rcuop/", "jbd2/", "irq/", "kswapd", "kcompactd", "swapper"];
+    // Java's recorder, and the goroutines of Go's runtime.
+    const RUNTIMES: [&str; 3] = ["JFR ", "runtime.", "runtime/"];
     if INTERACTIVE.contains(&name) {
         TrackRole::Interactive
-    } else if TRACERS.contains(&name) || KERNEL.iter().any(|prefix| name.starts_with(prefix)) {
+    } else if TRACERS.contains(&name) || KERNEL.iter().chain(&RUNTIMES).any(|prefix| name.starts_with(prefix)) {
         TrackRole::Background
     } else {
         TrackRole::Other

@@ -6,7 +6,7 @@ import {initSync, select_files} from './worker/glue.js';
 export async function selectFiles(files, request, read) {
   const compile = async (/** @type {string} */ file) => WebAssembly.compile(await (await files.read(file)).arrayBuffer());
   setMain(initSync({module: await compile('worker.wasm')}), compile);
-  const [json, repacked] = await select_files(JSON.stringify(request), read), selection = JSON.parse(json);
+  const [json, repacked, program] = await select_files(JSON.stringify(request), read), selection = JSON.parse(json);
   const withBytes = (/** @type {number} */ index) => ({index, repacked: repacked[index]});
-  return {...selection, own: selection.own.map(withBytes), baseline: selection.baseline.map(withBytes)};
+  return {...selection, program, own: selection.own.map(withBytes), baseline: selection.baseline.map(withBytes)};
 }

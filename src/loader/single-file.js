@@ -17,7 +17,8 @@
  * @typedef {{traces: ListedFile[], binaries: ListedFile[], sources: ListedFile[]}} Listing
  * @typedef {{inputs: {name: string, size: number, isBaseline: boolean}[], state: string, include: Include}} SelectRequest
  * @typedef {{index: number, repacked?: Uint8Array<ArrayBuffer>}} SelectedFile An input that is not repacked goes in as it is.
- * @typedef {{own: SelectedFile[], baseline: SelectedFile[], title: string, state: string, listing: Listing, warnings: string[]}} Selection
+ * @typedef {{own: SelectedFile[], baseline: SelectedFile[], program: [string, Uint8Array<ArrayBuffer>][], title: string, state: string, listing: Listing,
+ *   warnings: string[]}} Selection
  * @typedef {(index: number, offset: number, length: number) => Uint8Array} ReadInput
  * @typedef {(files: Files, request: SelectRequest, read: ReadInput) => Promise<Selection>} SelectFiles
  */

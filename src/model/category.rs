@@ -23,6 +23,11 @@ impl Category {
     pub const PLACEHOLDER: Self = Self::new("", Color::LIGHT_GREY);
     pub const RUNTIME_GC: Self = Self::new("", Color::DARK_GREY);
 
+    // Runtimes.
+    pub const PAUSE: Self = Self::new("pause", Color::RED);
+    pub const IDLE: Self = Self::new("idle", Color::LIGHT_GREY);
+    pub const IO: Self = Self::new("io", Color::OLIVE);
+
     // Databases.
     pub const QUERY: Self = Self::new("query", Color::BLUE);
     pub const ENCLOSING: Self = Self::new("enclosing", Color::LIGHT_GREY);

@@ -1,7 +1,7 @@
 //! The texts of a file. An event holds one id for its name, category, colour and place in the code
 //! together, and a stack is a list of such ids.
 
-use api::trace::{Color, Operation};
+use api::trace::{Color, KERNEL_SYMBOLS, Operation, base_name, is_jit_map};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use store::for_each;
@@ -125,6 +125,8 @@ pub enum AddressKind {
     /// From the start of the function of the frame's name, if that is known. The address is the one at run time, and in
     /// a caller the one that it returns to.
     InFunction { offset: Option<u32> },
+    /// It stands for the callers that unwinding this one of the file's stack snapshots gives.
+    Callers { snapshot: u32 },
     /// The location's address is the binary's own.
     Found,
 }
@@ -278,6 +280,40 @@ impl FrameTable {
                 .for_each(|frame_id| self.set_activity(frame_id, self.get(id).activity));
         }
         like
+    }
+
+    /// The frame of a line of the function that `id` is in.
+    pub fn at_line(&mut self, id: FrameId, line: u32) -> FrameId {
+        let frame = self.get(id);
+        self.intern_at(frame.name, frame.category, None, CodeLocation { line, ..self.location(id) })
+    }
+
+    /// A place that only a binary can name. `offset` is in its file or, for a list of symbols, the address.
+    pub fn unnamed(&mut self, binary: StringId, offset: u64) -> FrameId {
+        let (category, library) = match base_name(self.text(binary)) {
+            KERNEL_SYMBOLS => (Self::KERNEL, Self::KERNEL.to_owned()),
+            name if is_jit_map(name) => ("", "[JIT]".into()),
+            name => ("", name.into()),
+        };
+        let [name, category, library] = ["[unknown]", category, &library].map(|text| self.intern_string(text));
+        let address_kind = AddressKind::InFile { offset, is_named: false, is_call: false };
+        let instruction = Some(Instruction { binary, folder: StringId::EMPTY, address_kind });
+        self.intern_at(
+            name,
+            category,
+            None,
+            CodeLocation { library, address: offset, instruction, ..CodeLocation::default() },
+        )
+    }
+
+    /// Changes a frame wherever it is used. It must have a location.
+    pub fn relocate(&mut self, id: FrameId, name: StringId, location: CodeLocation) {
+        let (old, color) = (self.get(id), self.chosen_color(id));
+        self.others.remove(&(old.name, old.category, color, self.location(id)));
+        self.others.entry((name, old.category, color, location)).or_insert(id);
+        self.frames[id.index()] =
+            Frame { name, color: color.unwrap_or_else(|| Color::of_name(self.text(name))), ..old };
+        self.locations[old.location as usize - 1] = location;
     }
 
     pub fn chosen_color(&self, id: FrameId) -> Option<Color> {

@@ -3,6 +3,7 @@
 mod alignment;
 mod args;
 mod builder;
+mod call_graph;
 mod category;
 mod chart;
 mod counter;
@@ -20,6 +21,7 @@ mod runs;
 mod sampled_slices;
 mod samples;
 mod schedule;
+mod stack_snapshots;
 mod stacks;
 mod strings;
 mod symbolicated;
@@ -36,6 +38,7 @@ pub use self::{
         preview::Preview,
         staged::{BeginEnd, Binding, Event, FlowPhase},
     },
+    call_graph::{CallEdge, CallGraph, FunctionTotal},
     category::Category,
     counter::{Counter, CounterAppearance, Extremes, Point, Style},
     diagnostics::{DiagnosticKind, Diagnostics},
@@ -43,10 +46,14 @@ pub use self::{
     frames::{Activity, AddressKind, CodeLocation, Frame, FrameTable, GpuOpKind, Instruction},
     ids::{ArgsId, CounterId, CustomTrackId, FrameId, ProcessId, RecordedId, StackId, StringId, ThreadId},
     metadata::{CallStats, DisplayNames, FileRole, HeapChange, Nesting, Screenshot},
-    program_files::{ProgramFile, ProgramFiles, RecordingFile, as_path, common_suffix_len, normalize_path},
+    program_files::{
+        AppliedSourceMaps, ProgramFile, ProgramFiles, RecordingFile, as_path, common_suffix_len, normalize_path,
+        package_of,
+    },
     row::{Row, RowKind, Slice},
     samples::{Sample, Samples},
     schedule::{Cause, CpuSlice, Resource, ThreadStateSpan, ThreadStates},
+    stack_snapshots::{Mapping, Registers, StackSnapshot, StackSnapshots},
     stacks::Stacks,
     strings::Strings,
     symbolicated::SymbolicatedStacks,

@@ -3,7 +3,12 @@
 use api::{jobs::Job, trace::Interval};
 use store::{Packed, record};
 
-use crate::ids::{ArgsId, RecordedId, StackId};
+use crate::{
+    call_graph::CallGraph,
+    ids::{ArgsId, RecordedId, StackId},
+    program_files::AppliedSourceMaps,
+    stack_snapshots::StackSnapshots,
+};
 
 #[derive(Default)]
 pub struct Metadata {
@@ -30,6 +35,9 @@ pub struct Metadata {
     /// If it only explains another file: by their ids, the types that that one refers to.
     pub type_names: Vec<String>,
 
+    pub call_graph: Option<CallGraph>,
+    pub stack_snapshots: StackSnapshots,
+    pub source_maps: AppliedSourceMaps,
     pub role: FileRole,
     /// Its frames are addresses, and it may have come with the binaries that name them.
     pub needs_symbolication: bool,

@@ -3,8 +3,14 @@
 use std::{borrow::Cow, rc::Rc};
 
 use api::trace::{base_name, is_binary};
+use foldhash::HashMap;
 use itertools::Itertools;
 use store::{InOrder, common_prefix};
+
+use crate::{
+    frames::CodeLocation,
+    ids::{FrameId, StringId},
+};
 
 pub struct ProgramFile {
     /// With forward slashes.
@@ -32,6 +38,18 @@ pub struct ProgramFiles {
     batches: usize,
     /// What the recording's tool names its copy of the file at a path.
     pub name_of_copy: Option<fn(&str) -> String>,
+    /// By the path of a binary, the build id that the recording gives it.
+    pub build_ids: HashMap<String, Vec<u8>>,
+    /// A symbol of the kernel, and its address during the recording.
+    pub kernel_symbol: Option<(String, u64)>,
+}
+
+/// What source maps have changed in a file's frames.
+#[derive(Default)]
+pub struct AppliedSourceMaps {
+    pub maps: Vec<Rc<ProgramFile>>,
+    /// Each frame that was changed, with its name and its location as recorded.
+    pub generated: Vec<(FrameId, StringId, CodeLocation)>,
 }
 
 /// Without `.`, and without `..` where a folder comes before it. Links are not followed, since they are not known.
@@ -80,6 +98,10 @@ impl ProgramFiles {
         file.batch == 0 && !self.recording.is_empty()
     }
 
+    pub fn all(&self) -> &[Rc<ProgramFile>] {
+        &self.list
+    }
+
     pub fn named(&self, name: &str) -> &[Rc<ProgramFile>] {
         let rest = &self.list[self.list.partition_point(|file| base_name(&file.path) < name)..];
         &rest[..rest.partition_point(|file| base_name(&file.path) == name)]
@@ -110,5 +132,44 @@ impl ProgramFiles {
         let nearness = |file: &ProgramFile| common_prefix(file.path.as_bytes(), folder.as_bytes());
         let texts = self.candidates(path, folder).filter(|&(file, _)| !is_binary(&file.bytes));
         texts.max_by_key(|&(file, likeness)| (likeness, file.batch, nearness(file)))
+    }
+}
+
+/// Scripts have no binaries, but the folder that they were installed to serves as well.
+pub fn package_of(file: &str) -> &str {
+    let after = |folder: &str| file.rfind(folder).and_then(|at| file.get(at + folder.len() + 1..));
+    if let Some(path) = ["node_modules", "site-packages", "dist-packages"].into_iter().find_map(after) {
+        let folders = if path.starts_with('@') { 2 } else { 1 };
+        path.match_indices(['/', '\\']).nth(folders - 1).map_or(path, |(end, _)| &path[..end])
+    } else if file.starts_with("node:") {
+        "node"
+    } else if file.contains("/lib/python") || file.starts_with("<frozen ") {
+        "python"
+    } else if file.split_once("://").is_some_and(|(scheme, _)| scheme != "file" && !scheme.contains([':', '/', ' '])) {
+        base_name(file.split(['?', '#']).next().unwrap_or(file).trim_end_matches('/'))
+    } else {
+        ""
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_belongs_to_its_package() {
+        for (file, package) in [
+            ("file:///app/node_modules/a/node_modules/@b/c/dist/x.js", "@b/c"),
+            (r"C:\app\node_modules\acorn\x.js", "acorn"),
+            ("/usr/lib/python3.11/site-packages/numpy/core.py", "numpy"),
+            ("/usr/lib/python3.11/re/__init__.py", "python"),
+            ("node:internal/timers", "node"),
+            ("https://shop.test/js/vendor.js?v=2", "vendor.js"),
+            ("file:///app/main.js", ""),
+            ("node_modules", ""),
+            ("pptr:evaluate;f%20(file://%2Fx.js)", ""),
+        ] {
+            assert_eq!(package_of(file), package, "{file}");
+        }
     }
 }

@@ -171,6 +171,7 @@ pub fn describe_file(name: String, input: u32, side: u8, file: &TraceFile) -> Fi
         name,
         input,
         companions: Vec::new(),
+        program_inputs: Vec::new(),
         initial_side: given_side,
         settings: FileSettings::on(side),
         format: file.format.into(),

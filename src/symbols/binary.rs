@@ -32,6 +32,8 @@ impl Function<'_> {
 pub struct Binary<'a> {
     bytes: &'a Rc<[u8]>,
     file: object::File<'a>,
+    /// The separate file that has its symbols and its lines, if there is one.
+    debug_file: Option<(&'a Rc<[u8]>, object::File<'a>)>,
     code_sections: Vec<Function<'a>>,
     /// In order, and not overlapping.
     functions: Vec<Function<'a>>,
@@ -52,11 +54,18 @@ fn symbols<'a>(file: &object::File<'a>) -> impl Iterator<Item = Function<'a>> {
 
 impl<'a> Binary<'a> {
     pub fn new(bytes: &'a Rc<[u8]>) -> Option<Self> {
+        Self::with_debug_file(bytes, None)
+    }
+
+    pub(super) fn with_debug_file(bytes: &'a Rc<[u8]>, debug_file: Option<&'a Rc<[u8]>>) -> Option<Self> {
         let file = object::File::parse(&**bytes).ok()?;
+        let debug_file = debug_file.and_then(|bytes| Some((bytes, object::File::parse(&**bytes).ok()?)));
         let rank =
             |function: &Function<'a>| (function.addresses.start, function.symbol.map(<[u8]>::len), function.symbol);
         let mut functions = Vec::<Function>::new();
-        for function in symbols(&file).sorted_by(|a, b| rank(a).cmp(&rank(b))) {
+        for function in
+            symbols(debug_file.as_ref().map_or(&file, |(_, file)| file)).sorted_by(|a, b| rank(a).cmp(&rank(b)))
+        {
             let Range { start, end } = function.addresses;
             match functions.last_mut().map(|last| &mut last.addresses) {
                 Some(last) if last.start == start => last.end = last.end.max(end),
@@ -74,7 +83,11 @@ impl<'a> Binary<'a> {
         };
         let code_sections = file.sections().filter(|section| section.kind() == SectionKind::Text).map(whole).collect();
         let (starts_by_stem, imports, debug) = Default::default();
-        Some(Self { bytes, file, code_sections, functions, starts_by_stem, imports, debug })
+        Some(Self { bytes, file, debug_file, code_sections, functions, starts_by_stem, imports, debug })
+    }
+
+    fn described_by(&self) -> (&'a Rc<[u8]>, &object::File<'a>) {
+        self.debug_file.as_ref().map_or((self.bytes, &self.file), |(bytes, file)| (bytes, file))
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -82,7 +95,8 @@ impl<'a> Binary<'a> {
     }
 
     pub fn debug(&self) -> Option<&DebugInfo> {
-        self.debug.get_or_init(|| DebugInfo::new(&self.file, self.bytes)).as_ref()
+        let (bytes, file) = self.described_by();
+        self.debug.get_or_init(|| DebugInfo::new(file, bytes)).as_ref()
     }
 
     /// As far as it has been looked at.
@@ -106,7 +120,7 @@ impl<'a> Binary<'a> {
     pub fn address_in(&self, name: &str, loaded_at: u64, offset: Option<u32>) -> Option<u64> {
         let starts = self.starts_by_stem.get_or_init(|| {
             let mut starts = HashMap::<_, Vec<_>>::default();
-            for function in symbols(&self.file) {
+            for function in symbols(self.described_by().1) {
                 starts
                     .entry(names::stem(&function.name().unwrap_or_default()))
                     .or_default()

@@ -2,18 +2,23 @@
 
 mod binary;
 mod debug;
+mod find;
 mod instructions;
+mod list;
 mod names;
 mod required;
+mod source_maps;
 mod symbolicate;
 mod table;
+mod unwind;
 
 pub use self::{
     binary::Binary,
     debug::Origin,
+    find::Finder,
     instructions::{Decoded, decode},
     names::{demangled, short},
-    required::{RequiredFile, required_files, wanted},
+    required::{RequiredFile, refusal, required_files, wanted},
     symbolicate::{WRONG, symbolicate},
     table::{SYMBOL_TABLE_FILE, SymbolTable},
 };

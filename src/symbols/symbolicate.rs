@@ -5,15 +5,16 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use model::{
     AddressKind, CodeLocation, DiagnosticKind, Diagnostics, FrameId, FrameTable, Instruction, ProgramFiles, StackId,
-    Stacks, StringId, SymbolicatedStacks, TraceFile,
+    StackSnapshots, Stacks, StringId, SymbolicatedStacks, TraceFile,
 };
 use store::for_each;
 
 use crate::{
-    binary::Binary,
     debug::Origin,
-    names,
-    table::{Address, Lines, SymbolTable, Symbolicated, look_up_address},
+    find::Finder,
+    names, source_maps,
+    table::{Address, Lines, SymbolTable, Symbolicated, Symbols},
+    unwind::Unwinder,
 };
 
 const MISSING: DiagnosticKind = DiagnosticKind::info(
@@ -23,6 +24,14 @@ const MISSING: DiagnosticKind = DiagnosticKind::info(
 pub const WRONG: DiagnosticKind = DiagnosticKind::warning(
     "wrong-binary",
     "Some binaries do not contain the profiled code, so they are from another build. Their names and lines are unreliable.",
+);
+pub const REFUSED: DiagnosticKind = DiagnosticKind::warning(
+    "wrong-build-id",
+    "Binaries whose build id is not the recorded one were refused. Drop the build that was profiled.",
+);
+const NOT_UNWOUND: DiagnosticKind = DiagnosticKind::info(
+    "not-unwound",
+    "Stacks can be unwound only through binaries that are at hand, so they lack the callers of these. Drop them on the viewer.",
 );
 const BAD_DEBUG: DiagnosticKind = DiagnosticKind::warning(
     "bad-dwarf",
@@ -34,25 +43,38 @@ const TWO_BUILDS: DiagnosticKind = DiagnosticKind::warning(
 );
 
 pub fn symbolicate(file: &mut TraceFile, symbol_options: SymbolOptions) {
-    let files = file.program_files.clone();
+    let symbols = SymbolTable::of(&file.program_files);
+    source_maps::apply(file, &symbols);
+    let (files, snapshots) = (file.program_files.clone(), std::mem::take(&mut file.metadata.stack_snapshots));
     file.set_symbolicated(|frame_table, recorded, before, diagnostics| {
-        symbolicate_stacks(frame_table, recorded, before, &files, symbol_options, diagnostics)
+        let has_own_inlining = recorded.steps_from(0).any(|(.., frame)| frame_table.location(frame).is_inlined);
+        let (finder, unwinder, binaries) = (Finder::new(&files), Unwinder::new(&snapshots, &files), HashMap::default());
+        let renderer = Symbolicator {
+            frame_table,
+            files: &files,
+            finder,
+            snapshots: &snapshots,
+            unwinder,
+            symbols,
+            symbol_options,
+            has_own_inlining,
+            binaries,
+            unwound: HashMap::default(),
+        };
+        symbolicate_stacks(renderer, recorded, before, diagnostics)
     });
+    file.metadata.stack_snapshots = snapshots;
 }
 
-pub fn symbolicate_stacks(
-    frame_table: &mut FrameTable,
+fn symbolicate_stacks(
+    mut renderer: Symbolicator,
     recorded: &Stacks,
     before: Option<SymbolicatedStacks>,
-    files: &ProgramFiles,
-    symbol_options: SymbolOptions,
     diagnostics: &mut Diagnostics,
 ) -> SymbolicatedStacks {
     let mut superseded = before.as_ref().map(|symbolicated| symbolicated.superseded.clone()).unwrap_or_default();
     let frames_of = |stacks| Stacks::steps_from(stacks, 0).map(|(.., frame)| frame);
-    let has_own_inlining = frames_of(recorded).any(|frame| frame_table.location(frame).is_inlined);
-    let (symbols, binaries) = (SymbolTable::of(files), HashMap::default());
-    let mut renderer = Symbolicator { frame_table, files, symbols, symbol_options, has_own_inlining, binaries };
+    let symbol_options = renderer.symbol_options;
 
     // A recorded stack is rendered as a sample's whole stack, and as the callers of a longer one.
     let (mut stacks, mut known) = (Stacks::default(), HashMap::default());
@@ -75,9 +97,12 @@ pub fn symbolicate_stacks(
     });
     stacks.seal();
     renderer.report(diagnostics);
+    let frame_table = renderer.frame_table;
 
     superseded.resize(frame_table.ids().len(), false);
-    let earlier = frames_of(recorded).chain(before.iter().flat_map(|symbolicated| frames_of(&symbolicated.stacks)));
+    let earlier = frames_of(recorded)
+        .chain(renderer.unwound.into_keys())
+        .chain(before.iter().flat_map(|symbolicated| frames_of(&symbolicated.stacks)));
     for (frame, is_superseded) in
         earlier.map(|frame_id| (frame_id, true)).chain(frames_of(&stacks).map(|frame_id| (frame_id, false)))
     {
@@ -98,7 +123,10 @@ struct SymbolicatedFrames {
 
 /// A binary that frames are in, and how it has fitted them.
 struct Lookup<'a> {
-    binary: Option<Binary<'a>>,
+    binary: Option<Symbols<'a>>,
+    is_refused: bool,
+    /// Its build id is the recorded one.
+    is_verified: bool,
     /// How many frames were not found in it, and how many were.
     found: [u32; 2],
     /// Likewise for the calls that must be there.
@@ -109,6 +137,11 @@ struct Lookup<'a> {
 struct Symbolicator<'a> {
     frame_table: &'a mut FrameTable,
     files: &'a ProgramFiles,
+    finder: Finder<'a>,
+    snapshots: &'a StackSnapshots,
+    unwinder: Unwinder<'a>,
+    /// What the callers that unwinding has found become.
+    unwound: HashMap<FrameId, Vec<FrameId>>,
     /// For frames whose binary is not among the files.
     symbols: SymbolTable,
     symbol_options: SymbolOptions,
@@ -118,8 +151,31 @@ struct Symbolicator<'a> {
 }
 
 impl Symbolicator<'_> {
+    /// The outermost first.
+    fn callers_in(&mut self, snapshot: u32) -> Vec<FrameId> {
+        let (found, known) =
+            (self.unwinder.callers(snapshot, self.frame_table), self.symbols.callers(self.snapshots, snapshot));
+        let callers = if found.len() > known.len() { found } else { known.into() };
+        let (mappings, mut frames) =
+            (&self.snapshots.spaces[self.snapshots.list[snapshot as usize].space as usize], Vec::new());
+        for (mapping, offset) in
+            callers.into_iter().rev().filter_map(|(place, offset)| Some((mappings.get(place as usize)?, offset)))
+        {
+            let call = self.frame_table.unnamed(mapping.binary, offset);
+            if !self.unwound.contains_key(&call) {
+                let shown = self.frame(call).leaf;
+                self.unwound.insert(call, shown);
+            }
+            frames.extend(&self.unwound[&call]);
+        }
+        frames
+    }
+
     fn frame(&mut self, recorded: FrameId) -> SymbolicatedFrames {
         let location = CodeLocation { hidden_in: 0, ..self.frame_table.location(recorded) };
+        if let Some(Instruction { address_kind: AddressKind::Callers { snapshot }, .. }) = location.instruction {
+            return SymbolicatedFrames { leaf: self.callers_in(snapshot), call: None, is_stub: false };
+        }
         if location.is_inlined && self.symbol_options.has_inlined == Some(false) {
             return SymbolicatedFrames { leaf: Vec::new(), call: None, is_stub: false };
         }
@@ -137,9 +193,12 @@ impl Symbolicator<'_> {
     fn look_up(&mut self, frame: FrameId, instruction: Instruction) -> Option<Symbolicated> {
         let Instruction { binary, folder, address_kind } = instruction;
         let lookup = self.binaries.entry([binary, folder]).or_insert_with(|| {
-            let file = self.files.binary(self.frame_table.text(binary), self.frame_table.text(folder));
+            let path = self.frame_table.text(binary);
+            let found = self.finder.find(path, self.frame_table.text(folder));
             Lookup {
-                binary: file.and_then(|file| Binary::new(&file.bytes)),
+                binary: Symbols::new(found, path, self.files),
+                is_refused: found.is_refused,
+                is_verified: found.main.is_some() && self.files.build_ids.contains_key(path),
                 found: [0; 2],
                 calls: [0; 2],
                 is_needed_for_names: false,
@@ -147,9 +206,7 @@ impl Symbolicator<'_> {
         });
         lookup.is_needed_for_names |= address_kind.nameless_offset().is_some();
         let found = match &lookup.binary {
-            Some(binary) => {
-                look_up_address(binary, self.frame_table.name(frame), self.frame_table.location(frame), address_kind)
-            }
+            Some(symbols) => symbols.look_up(self.frame_table, frame, address_kind),
             None => self.symbols.get(self.frame_table, frame, instruction)?.clone(),
         };
         lookup.found[usize::from(found.is_some())] += 1;
@@ -200,14 +257,19 @@ impl Symbolicator<'_> {
         SymbolicatedFrames { leaf, call: None, is_stub: is_nameless && is_stub }
     }
 
-    fn report(self, diagnostics: &mut Diagnostics) {
-        [&MISSING, &WRONG, &BAD_DEBUG, &TWO_BUILDS]
+    fn report(&self, diagnostics: &mut Diagnostics) {
+        [&MISSING, &REFUSED, &NOT_UNWOUND, &WRONG, &BAD_DEBUG, &TWO_BUILDS]
             .into_iter()
             .for_each(|diagnostic_kind| diagnostics.withdraw(diagnostic_kind));
+        if !self.symbols.has_callers() {
+            for &binary in &self.unwinder.lacking {
+                diagnostics.add(&NOT_UNWOUND, Diagnostic::NO_OFFSET, base_name(self.frame_table.text(binary)));
+            }
+        }
         let named = self.binaries.iter().map(|(&[path, _], lookup)| (base_name(self.frame_table.text(path)), lookup));
         let mut last = None;
         for (name, lookup) in named.sorted_by(|a, b| a.0.cmp(b.0)) {
-            if let Some(binary) = &lookup.binary {
+            if let Some(Symbols::Elf(binary)) = &lookup.binary {
                 if last.replace((name, binary)).is_some_and(|last| last.0 == name && !binary.is_same_as(last.1)) {
                     diagnostics.add(&TWO_BUILDS, Diagnostic::NO_OFFSET, name);
                 }
@@ -217,7 +279,14 @@ impl Symbolicator<'_> {
             }
             // Tools spell a few names differently and a signal's handler has no call, but an offset is never beside the code.
             let is_often_off = [lookup.found, lookup.calls].iter().any(|[off, right]| *off > right / 3);
-            if is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0 {
+            if lookup.is_refused {
+                diagnostics.add(&REFUSED, Diagnostic::NO_OFFSET, name);
+            } else if matches!(lookup.binary, Some(Symbols::List(_))) {
+                // A list may lack code that was freed, and one that was read without root has no addresses.
+                if lookup.found[1] == 0 {
+                    diagnostics.add(&MISSING, Diagnostic::NO_OFFSET, name);
+                }
+            } else if !lookup.is_verified && (is_often_off || lookup.is_needed_for_names && lookup.found[0] > 0) {
                 diagnostics.add(&WRONG, Diagnostic::NO_OFFSET, name);
             } else if lookup.binary.is_none() && lookup.found == [0; 2] && lookup.is_needed_for_names {
                 diagnostics.add(&MISSING, Diagnostic::NO_OFFSET, name);

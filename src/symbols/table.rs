@@ -1,14 +1,30 @@
 //! What a binary says of one recorded frame, and a table of such answers. An exported page holds the table in place
 //! of the binaries, so it has their names and line numbers but none of their code.
 
-use std::hash::{Hash, Hasher};
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+};
 
+use api::trace::{KERNEL_SYMBOLS, is_binary};
 use foldhash::HashMap;
-use model::{AddressKind, CodeLocation, FrameId, FrameTable, Instruction, ProgramFile, ProgramFiles, TraceFile};
+use model::{
+    AddressKind, CodeLocation, FrameId, FrameTable, Instruction, ProgramFile, ProgramFiles, StackSnapshots, StringId,
+    TraceFile,
+};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
 
-use crate::{binary::Binary, debug::Origin, names};
+use crate::{
+    binary::Binary,
+    debug::Origin,
+    find::{Finder, FoundFiles},
+    list::SymbolList,
+    names,
+    source_maps::Original,
+    text_of,
+    unwind::Unwinder,
+};
 
 /// The base name of a file that holds a [`SymbolTable`].
 pub const SYMBOL_TABLE_FILE: &str = "spanloom.symbols";
@@ -42,8 +58,34 @@ pub(super) struct Lines {
     pub origins: Vec<Origin>,
 }
 
+/// What names the addresses of one binary.
+pub(super) enum Symbols<'a> {
+    Elf(Box<Binary<'a>>),
+    List(SymbolList),
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(found: FoundFiles<'a>, path: &str, files: &ProgramFiles) -> Option<Self> {
+        let bytes = &found.main?.bytes;
+        Some(match path {
+            _ if is_binary(bytes) => Self::Elf(found.binary()?.into()),
+            KERNEL_SYMBOLS => Self::List(SymbolList::of_kernel(&text_of(bytes), files.kernel_symbol.as_ref())),
+            _ => Self::List(SymbolList::of_jit(&text_of(bytes))),
+        })
+    }
+
+    pub fn look_up(&self, frame_table: &FrameTable, frame: FrameId, address_kind: AddressKind) -> Option<Symbolicated> {
+        match self {
+            Self::Elf(binary) => {
+                look_up_address(binary, frame_table.name(frame), frame_table.location(frame), address_kind)
+            }
+            Self::List(list) => list.look_up(address_kind.nameless_offset()?),
+        }
+    }
+}
+
 /// None if the binary lacks the frame's code.
-pub(super) fn look_up_address(
+fn look_up_address(
     binary: &Binary,
     name: &str,
     location: CodeLocation,
@@ -62,6 +104,7 @@ pub(super) fn look_up_address(
         }
         AddressKind::InFunction { offset } => binary.address_in(name, location.address, offset),
         AddressKind::Found => Some(location.address),
+        AddressKind::Callers { .. } => None,
     }?;
     Some(Symbolicated {
         leaf: describe(binary, address, location),
@@ -90,23 +133,49 @@ fn describe(binary: &Binary, address: u64, location: CodeLocation) -> Address {
     }
 }
 
-/// The answers of [`look_up_address`], by a hash of its arguments. Its bytes have no version, since a page holds the
+/// The answers of binaries and source maps, by a hash of each question. Its bytes have no version, since a page holds the
 /// viewer that wrote them.
 #[derive(Default, Serialize, Deserialize)]
-pub struct SymbolTable(std::collections::BTreeMap<u64, Option<Symbolicated>>);
+pub struct SymbolTable {
+    places: BTreeMap<u64, Option<Symbolicated>>,
+    callers: BTreeMap<u64, Vec<(u32, u64)>>,
+    originals: BTreeMap<u64, Original>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = XxHash64::with_seed(0);
+    value.hash(&mut hasher);
+    hasher.finish()
+}
 
 fn key(frame_table: &FrameTable, frame: FrameId, Instruction { binary, folder, address_kind }: Instruction) -> u64 {
-    let (location, mut hasher) = (frame_table.location(frame), XxHash64::with_seed(0));
-    [frame_table.text(binary), frame_table.text(folder), frame_table.name(frame)].hash(&mut hasher);
-    (location.address, location.line, location.is_inlined, address_kind).hash(&mut hasher);
-    hasher.finish()
+    let (location, texts) =
+        (frame_table.location(frame), [frame_table.text(binary), frame_table.text(folder), frame_table.name(frame)]);
+    hash((texts, location.address, location.line, location.is_inlined, address_kind))
+}
+
+/// Two builds of a script often have one URL, so the time of the recording tells them apart.
+fn script_key(file: &TraceFile, name: StringId, location: CodeLocation) -> u64 {
+    let texts = [name, location.file].map(|text| file.frame_table.text(text));
+    hash((file.span.start, file.span.end, texts, location.declared_at, location.line))
+}
+
+fn snapshot_key(snapshots: &StackSnapshots, snapshot: u32) -> u64 {
+    hash((snapshot, snapshots.list[snapshot as usize].registers))
 }
 
 impl SymbolTable {
     /// All the tables among the files, as one.
     pub(super) fn of(files: &ProgramFiles) -> Self {
-        let tables = files.named(SYMBOL_TABLE_FILE).iter().filter_map(|file| postcard::from_bytes(&file.bytes).ok());
-        Self(tables.flat_map(|table: Self| table.0).collect())
+        let mut all = Self::default();
+        for table in
+            files.named(SYMBOL_TABLE_FILE).iter().filter_map(|file| postcard::from_bytes::<Self>(&file.bytes).ok())
+        {
+            all.places.extend(table.places);
+            all.callers.extend(table.callers);
+            all.originals.extend(table.originals);
+        }
+        all
     }
 
     /// None if the table does not know the frame's binary.
@@ -116,37 +185,61 @@ impl SymbolTable {
         frame: FrameId,
         at: Instruction,
     ) -> Option<&Option<Symbolicated>> {
-        if self.0.is_empty() { None } else { self.0.get(&key(frame_table, frame, at)) }
+        if self.places.is_empty() { None } else { self.places.get(&key(frame_table, frame, at)) }
+    }
+
+    pub(super) fn has_callers(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
+    pub(super) fn callers(&self, snapshots: &StackSnapshots, snapshot: u32) -> &[(u32, u64)] {
+        self.callers.get(&snapshot_key(snapshots, snapshot)).map_or(&[], |callers| callers)
+    }
+
+    pub(super) fn original(&self, file: &TraceFile, frame: FrameId) -> Option<&Original> {
+        self.originals.get(&script_key(file, file.frame_table.get(frame).name, file.frame_table.location(frame)))
     }
 
     /// Adds what is known of a source's frames, except those in a binary that `is_included` itself.
     pub fn add(&mut self, source: &TraceFile, is_included: impl Fn(&ProgramFile) -> bool) {
-        let (frame_table, earlier, mut binaries) =
-            (&source.frame_table, Self::of(&source.program_files), HashMap::default());
-        for (.., frame) in source.stacks.steps_from(0) {
-            let location = frame_table.location(frame);
-            let Some(instruction @ Instruction { binary, folder, address_kind }) = location.instruction else {
+        let TraceFile { frame_table, program_files: files, metadata, .. } = source;
+        let (earlier, finder, mut binaries) = (Self::of(files), Finder::new(files), HashMap::default());
+        let mut unwinder = Unwinder::new(&metadata.stack_snapshots, files);
+        for frame in frame_table.ids() {
+            let Some(instruction @ Instruction { binary, folder, address_kind }) =
+                frame_table.location(frame).instruction
+            else {
                 continue;
             };
-            let binary = binaries.entry([binary, folder]).or_insert_with(|| {
-                let file = source.program_files.binary(frame_table.text(binary), frame_table.text(folder))?;
-                Some((Binary::new(&file.bytes)?, is_included(file)))
-            });
-            let key = key(frame_table, frame, instruction);
-            match binary {
-                Some((_, true)) => {}
-                Some((binary, false)) => {
-                    self.0
-                        .entry(key)
-                        .or_insert_with(|| look_up_address(binary, frame_table.name(frame), location, address_kind));
+            if let AddressKind::Callers { snapshot } = address_kind {
+                let (found, known) =
+                    (unwinder.callers(snapshot, frame_table), earlier.callers(&metadata.stack_snapshots, snapshot));
+                let callers = if found.len() > known.len() { found } else { known.into() };
+                self.callers.extend(
+                    (!callers.is_empty()).then(|| (snapshot_key(&metadata.stack_snapshots, snapshot), callers)),
+                );
+            } else if address_kind != AddressKind::Found {
+                let symbols = binaries.entry([binary, folder]).or_insert_with(|| {
+                    let found = finder.find(frame_table.text(binary), frame_table.text(folder));
+                    Some((Symbols::new(found, frame_table.text(binary), files)?, is_included(found.main?)))
+                });
+                let key = key(frame_table, frame, instruction);
+                match symbols {
+                    Some((_, true)) => {}
+                    Some((symbols, false)) => {
+                        _ = self.places.entry(key).or_insert_with(|| symbols.look_up(frame_table, frame, address_kind))
+                    }
+                    None => self.places.extend(earlier.places.get(&key).map(|answer| (key, answer.clone()))),
                 }
-                None => self.0.extend(earlier.0.get(&key).map(|answer| (key, answer.clone()))),
             }
         }
+        let original =
+            |&(frame, name, location)| (script_key(source, name, location), Original::of(frame_table, frame));
+        self.originals.extend(metadata.source_maps.generated.iter().map(original));
     }
 
     /// None if it is empty.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {
-        postcard::to_allocvec(self).ok().filter(|_| !self.0.is_empty())
+        postcard::to_allocvec(self).ok().filter(|_| self.places.len() + self.callers.len() + self.originals.len() > 0)
     }
 }

@@ -1,19 +1,13 @@
 //! Sorts the files that a user drops by their paths: traces, recordings that are folders, and a program's own files.
 
-use api::trace::{RecordingFolders, has_trace_extension, is_within};
+use api::trace::{KERNEL_SYMBOLS, RecordingFolders, has_ending, has_trace_extension, is_source_file, is_within};
 
-/// Only a hint, since a trace may have any name.
-const SOURCE_ENDINGS: &str =
-    "c h cc cpp cxx hh hpp hxx inl rs go zig s f f90 m mm swift cs java kt scala py rb php lua js mjs cjs jsx ts tsx";
 /// Of what else a build leaves in its folder.
-const BUILT_ENDINGS: &str = "o obj a lib so dll d pch gch pcm cmake make pyc class jar";
+const BUILT_ENDINGS: &str = "o obj a lib so dll d pch gch pcm cmake make pyc class jar map debug";
 
-fn has_ending(name: &str, endings: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, ending)| endings.split(' ').any(|known| known.eq_ignore_ascii_case(ending)))
-}
-
-pub fn is_source_file(name: &str) -> bool {
-    has_ending(name, SOURCE_ENDINGS)
+/// Whether its name says that it explains a trace: a source file, a source map, debug information or a list of symbols.
+pub fn is_program_file(name: &str) -> bool {
+    is_source_file(name) || has_ending(name, "map debug dbg") || name.contains(KERNEL_SYMBOLS)
 }
 
 /// Whether only its first bytes can tell that it is a binary. Looking takes over a millisecond, so the many files of

@@ -81,7 +81,7 @@ pub fn exported_view(
         .for_each(|group| group.info_index = kept.partition_point(|&index| index < group.info_index));
     trace_info.summary.file_infos.retain(|file_info| file_info.settings.is_on());
 
-    let [own, baseline] = in_use(&trace_info.summary.file_infos);
+    let [own, baseline] = in_use(&trace_info.summary.file_infos, false);
     let names: Vec<_> = own.iter().map(|&input| &*inputs[input].name).collect();
     let title = title.map_or_else(|| name_of(&names), String::from);
     for file_info in trace_info

@@ -40,12 +40,13 @@ pub fn comparison_title(file_infos: &[FileInfo]) -> Option<String> {
 }
 
 /// The numbers of the inputs that are still in the trace: those to open, and those to give as its baseline.
-pub fn in_use(file_infos: &[FileInfo]) -> [Vec<usize>; 2] {
+pub fn in_use(file_infos: &[FileInfo], with_program: bool) -> [Vec<usize>; 2] {
     let mut inputs = [Vec::new(), Vec::new()];
     let has_own = file_infos.iter().any(|file_info| file_info.initial_side != FileSettings::BASELINE);
     for file_info in file_infos {
         let list = &mut inputs[usize::from(has_own && file_info.initial_side == FileSettings::BASELINE)];
-        for input in file_info.companions.iter().map(|&(input, _)| input).chain([file_info.input]) {
+        let program = file_info.program_inputs.iter().copied().filter(|_| with_program);
+        for input in file_info.companions.iter().map(|&(input, _)| input).chain([file_info.input]).chain(program) {
             if let Err(place) = list.binary_search(&(input as usize)) {
                 list.insert(place, input as usize);
             }

@@ -42,7 +42,8 @@ impl OpenTrace {
         trace_info: TraceInfo,
         is_preview: bool,
     ) -> Arc<Self> {
-        let [own, baseline] = in_use(&trace_info.summary.file_infos).map(|numbers| InputSet::new(&inputs, &numbers));
+        let [own, baseline] =
+            in_use(&trace_info.summary.file_infos, true).map(|numbers| InputSet::new(&inputs, &numbers));
         let name = title.clone().unwrap_or_else(|| own.name.clone());
         Arc::new(Self { load, name, title, inputs, own, baseline, opener, trace_info, is_preview })
     }
@@ -51,7 +52,7 @@ impl OpenTrace {
     pub fn exported_name(&self) -> String {
         let on: Vec<_> =
             self.trace_info.summary.file_infos.iter().filter(|file_info| file_info.settings.is_on()).cloned().collect();
-        self.title.clone().unwrap_or_else(|| InputSet::new(&self.inputs, &in_use(&on)[0]).name)
+        self.title.clone().unwrap_or_else(|| InputSet::new(&self.inputs, &in_use(&on, false)[0]).name)
     }
 }
 

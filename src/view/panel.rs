@@ -37,6 +37,7 @@ panels! {
     Flame = "flame",
     Tree = "tree",
     Callers = "callers",
+    CallGraph = "graph",
     Source = "source",
     Waits = "waits",
     Gpus = "ranks",
@@ -56,7 +57,7 @@ pub const TABS: [Tab; 7] = [
         "Tables",
         &[Panel::Requests, Panel::Waterfall, Panel::Table, Panel::Build, Panel::Jobs, Panel::Events, Panel::Legend],
     ),
-    Tab("Call stacks", &[Panel::Flame, Panel::Tree, Panel::Callers]),
+    Tab("Call stacks", &[Panel::Flame, Panel::Tree, Panel::Callers, Panel::CallGraph]),
     Tab("Source", &[Panel::Source]),
     Tab("Concurrency", &[Panel::Waits, Panel::Gpus, Panel::Parallelism, Panel::Path]),
 ];

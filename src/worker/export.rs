@@ -3,7 +3,7 @@
 use std::{ops::Range, rc::Rc};
 
 use api::{
-    export::Repack,
+    export::{NamedBytes, Repack},
     protocol::{Repacked, encode},
 };
 use futures_util::{
@@ -61,10 +61,13 @@ async fn select_as_json(request: String, read: Function) -> Result<Array, String
     let selection = select(request, &sources).await?;
     let to_js = |bytes: &Option<Vec<u8>>| JsValue::from(bytes.as_deref().map(Uint8Array::from));
     let json = serde_json::to_string(&selection).map_err(|error| error.to_string())?;
-    Ok(Array::of2(&json.into(), &selection.repacked.iter().map(to_js).collect::<Array>()))
+    let named = |file: &NamedBytes| Array::of2(&file.path.as_str().into(), &Uint8Array::from(&file.bytes[..]));
+    let (repacked, program): (Array, Array) =
+        (selection.repacked.iter().map(to_js).collect(), selection.program.iter().map(named).collect());
+    Ok(Array::of3(&json.into(), &repacked, &program))
 }
 
-/// For loader/headless.js. It takes a [`SelectRequest`] as JSON, and gives a `Selection` as JSON and its repacked files.
+/// For loader/headless.js. It takes a [`SelectRequest`] as JSON, and gives a `Selection` as JSON, its repacked files and the program's.
 #[wasm_bindgen]
 pub async fn select_files(request: String, read: Function) -> Result<Array, JsError> {
     type Start = fn(String, Function) -> LocalBoxFuture<'static, Result<Array, String>>;

@@ -6,7 +6,7 @@ use api::protocol::{LoadProgress, ToPage};
 use import::{ImportError, Registry};
 use js_sys::Date;
 use model::Trace;
-use spanloom::{ByteSource, Helper, Host, Pending, Symbolicate};
+use spanloom::{ByteSource, Helper, Host, Pending, Symbolicator};
 use wasm_bindgen::JsValue;
 
 use crate::{blob::BlobSource, helper_link::HelperLink, modules, server::Server};
@@ -48,7 +48,7 @@ impl Host for BrowserHost {
         modules::registry().await.map_err(|error| ImportError::Host(error.to_string()))
     }
 
-    async fn symbolicator(&self) -> Result<Symbolicate, ImportError> {
+    async fn symbolicator(&self) -> Result<&'static Symbolicator, ImportError> {
         modules::symbolicator().await.map_err(|error| ImportError::Host(error.to_string()))
     }
 

@@ -8,6 +8,7 @@
 //! | `rules` | The rules for GPUs, ranks, requests and comparisons |
 //! | `tables` | Tables, flame graphs, and the checking of expressions |
 //! | `analyses` | Waits, flows, parallelism, comparisons and the like |
+//! | `graph` | The call graph and its layout |
 //! | `source` | Source listings, the disassembler, and exports of files |
 //! | `command` | What the command alone calls. It needs the importers, which `source` should not fetch. |
 
@@ -20,7 +21,7 @@ use api::{
 };
 use findings::{LazyRules, lazy_rules};
 use import::Registry;
-use spanloom::{Symbolicate, handlers::Task, with_handlers};
+use spanloom::{Symbolicator, handlers::Task, with_handlers};
 
 /// Evaluates an expression in a module. The module gets all code that only this expression leads to.
 /// A development build is not split.
@@ -55,8 +56,8 @@ async fn load_rules() -> Result<LazyRules, ModuleLoadError> {
     in_module!(rules, further_rules: LazyRules = lazy_rules())
 }
 
-pub async fn symbolicator() -> Result<Symbolicate, ModuleLoadError> {
-    in_module!(symbols, symbolicate_file: Symbolicate = symbols::symbolicate)
+pub async fn symbolicator() -> Result<&'static Symbolicator, ModuleLoadError> {
+    in_module!(symbols, symbolicate_file: &'static Symbolicator = Symbolicator::FULL)
 }
 
 /// The engine's handlers, of which one is replaced so that it fetches some of its code.

@@ -26,7 +26,7 @@ pub fn fixtures() -> Vec<(String, Vec<u8>)> {
 }
 
 pub fn as_text<'a>(name: &str, bytes: &'a [u8]) -> Option<&'a str> {
-    (!name.ends_with(".pb") && !name.ends_with(".tar")).then(|| std::str::from_utf8(bytes).unwrap())
+    (![".pb", ".tar", ".bin"].iter().any(|ending| name.ends_with(ending))).then(|| std::str::from_utf8(bytes).unwrap())
 }
 
 /// Where each field of a protobuf message ends. In a trace, those are its packets.
@@ -101,7 +101,7 @@ fn cut_anywhere_it_gives_a_diagnostic_or_an_error_unless_nothing_can_tell() {
         // Whole lines and packets make a whole file.
         let is_between_records = |at: usize| match name.rsplit('.').next() {
             Some("pb") => top_level_field_ends(&bytes).contains(&at),
-            Some("tar") => false,
+            Some("tar" | "bin") => false,
             _ => bytes[at] == b'\n' || bytes[..at].iter().rfind(|byte| !b" \t".contains(byte)) == Some(&b'\n'),
         };
         let within = cuts(bytes.len()).filter(|&at| is_silent(&bytes[..at]) && !is_between_records(at));

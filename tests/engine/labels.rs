@@ -70,7 +70,10 @@ fn tscs_types_name_the_ids_of_its_trace() {
         ["source=Route, union of 3 types (routes.ts:3)", "target=any"]
     );
     // An export or a link must take both along.
-    assert_eq!((trace.files().count(), in_use(&trace_info(&trace).summary.file_infos)), (1, [vec![0, 1], vec![]]));
+    assert_eq!(
+        (trace.files().count(), in_use(&trace_info(&trace).summary.file_infos, false)),
+        (1, [vec![0, 1], vec![]])
+    );
     assert!(try_merge(&[("types.json", 1, TYPES)]).err().unwrap().contains("together with the trace.json"));
 }
 

@@ -83,7 +83,8 @@ async fn tally_side(
             is_per_call: wants_per_call && call_tree.has_slices,
             resolution: 0.0,
         });
-        if !call_tree.has_slices {
+        let is_exact = files.iter().all(|&id| context.trace.file_at(id).metadata.call_graph.is_some());
+        if !call_tree.has_slices && !is_exact {
             tallies.resolution += (whole.self_weight * factor).abs() / whole.count.max(MIN_SAMPLES) / runs;
         }
         for (tally, sums) in tallies.list.iter_mut().zip(run) {
@@ -160,6 +161,7 @@ pub fn diff<'a>(context: &'a Context, query: &'a AggregateQuery) -> Boxed<'a, Re
             // The whole is one request, so it needs no correction.
             whole: change(KeyId::ALL, test(KeyId::ALL), SIGNIFICANCE_LEVEL),
             rows: ranked.iter().take(MAX_LISTED).map(row).collect(),
+            unmatched_script: after.keys.unmatched_script.clone(),
             left_out: ranked.len().saturating_sub(MAX_LISTED),
         })
     })

@@ -7,7 +7,7 @@ use foldhash::{HashMap, fast::FixedState};
 use model::{Trace, as_path};
 use store::{YieldBudget, for_each};
 
-use super::location::KeyLocation;
+use super::{location::KeyLocation, minified::MinifiedScripts};
 use crate::{
     aggregate::sides::matches_loosely,
     compare::names::{common_name, is_anonymous, steady, without_step_numbers},
@@ -50,12 +50,21 @@ pub struct Matcher {
     sides: HashMap<u64, u8>,
     all_sides: u8,
     by_name_alone: bool,
+    pub minified: MinifiedScripts,
 }
 
 impl Matcher {
     pub async fn new(trace: &Trace, matching: Matching, by_name_alone: bool) -> Self {
-        let (mut matcher, mut budget) =
-            (Self { matching, sides: HashMap::default(), all_sides: 0, by_name_alone }, YieldBudget::default());
+        let (mut matcher, mut budget) = (
+            Self {
+                matching,
+                sides: HashMap::default(),
+                all_sides: 0,
+                by_name_alone,
+                minified: MinifiedScripts::default(),
+            },
+            YieldBudget::default(),
+        );
         for (id, file) in trace.files().filter(|_| matching == Matching::Files) {
             let side = 1 << trace.alignment(id).side;
             matcher.all_sides |= side;
@@ -70,6 +79,9 @@ impl Matcher {
                 }
             });
             budget.after(file.frame_table.ids().len()).await;
+        }
+        if matching == Matching::Files && !by_name_alone {
+            matcher.minified = MinifiedScripts::of(trace);
         }
         matcher
     }
@@ -102,11 +114,17 @@ impl Matcher {
         if self.matching == Matching::Ranges {
             let name = without_step_numbers(function.name);
             return (name != function.name).then(|| exactly(KeyLocation { name: &name, ..function }));
+        } else if self.minified.is_unmatched(function) {
+            return None;
         } else if self.is_shared(exactly(function)) {
             return Some(exactly(function));
         }
         let KeyLocation { name, file, library, declared_at, .. } = function;
         let home = self.shared_path(if library.is_empty() { file } else { library });
-        Some(hash((common_name(name), home, is_anonymous(name).then_some(declared_at))))
+        Some(hash((
+            common_name(name),
+            home,
+            (is_anonymous(name) || self.minified.has(function)).then_some(declared_at),
+        )))
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod grouping;
 pub(crate) mod location;
 pub(crate) mod matching;
+mod minified;
 mod owners;
 pub(crate) mod row_keys;
 pub mod table;

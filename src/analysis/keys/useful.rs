@@ -26,7 +26,7 @@ pub fn useful_groupings(trace: &Trace, summary: &TraceSummary) -> Vec<String> {
         (BY_LABEL, files().any(|file| !file.metadata.display_names.name_args.is_empty())),
         ("line", has_location(|location| location.line > 0 || location.instruction.is_some())),
         ("address", has_location(|location| location.address > 0)),
-        (BY_STACK, summary.has_stacks),
+        (BY_STACK, summary.has_stacks && !summary.has_estimated_stacks),
         ("file", has_location(|location| location.file != StringId::EMPTY)),
         ("library", has_location(|location| location.library != StringId::EMPTY) && !summary.has_calls),
         ("category", files().any(|file| file.frame_table.iter().any(|frame| frame.category != StringId::EMPTY))),

@@ -71,7 +71,14 @@ fn regex_of(pattern: &str) -> Option<Regex> {
 }
 
 pub async fn color_groups(context: &Context, query: &AggregateQuery) -> Result<SortedRows, QueryError> {
-    Ok(table(&cached_call_tree(context, query).await?, Rc::default(), "", SortOrder::largest(Column::Total(0)), true))
+    Ok(table(
+        &cached_call_tree(context, query).await?,
+        Rc::default(),
+        "",
+        SortOrder::largest(Column::Total(0)),
+        true,
+        None,
+    ))
 }
 
 /// The groups whose slices only ever wait, where their frames tell.

@@ -11,10 +11,10 @@ use api::{
     expr::literal,
     query::{AggregateQuery, Comparison, Function, QueryError, RowKey, SelectedRow},
     table::{Cell, CodeInfo, CodeView, TableKind, TablePage, TableRequest, TableRow},
-    trace::{Metric, base_name},
+    trace::{KERNEL_SYMBOLS, Metric, base_name, is_jit_map},
 };
 use model::{AddressKind, TraceFile};
-use symbols::{Binary, RequiredFile, WRONG, required_files, short};
+use symbols::{Finder, RequiredFile, WRONG, required_files, short};
 
 use self::listing::{Listing, ListingInput, Row};
 use crate::{
@@ -26,6 +26,7 @@ use crate::{
     cache::cached,
     context::Context,
     keys::{location::KeyLocation, table::KeyId},
+    recorded_calls::RecordedCalls,
     tables::sorted_rows::{Entry, SortedRows},
 };
 
@@ -128,14 +129,14 @@ fn code_subject<'a>(
     }
     let weighed =
         call_tree.keys.ids().filter(|&key| weighs[key.index()] || call_tree.keys.location(key) == Some(anchor));
-    let binary =
-        source.program_files.binary(path, folder).filter(|_| is_found).and_then(|file| Binary::new(&file.bytes));
+    let binary = Finder::new(&source.program_files).find(path, folder).binary().filter(|_| is_found);
     Some(ListingInput {
         anchor,
         places: weighed.filter_map(|key| Some((key, at_home(call_tree.keys.location(key)?)))).collect(),
         needs: required_files(source),
         folder,
-        lacking: Some(base_name(path)).filter(|name| !name.is_empty() && binary.is_none()),
+        lacking: Some(base_name(path))
+            .filter(|name| !name.is_empty() && *name != KERNEL_SYMBOLS && !is_jit_map(name) && binary.is_none()),
         binary,
     })
 }
@@ -183,17 +184,20 @@ async fn annotate(
         let own = Rc::new(aggregate_sides(context, query, &sides[..1], None).await?);
         // Beside a new function, the baseline shows its hottest, which may be what that replaced.
         let selected_row = selected_row.filter(|row| focus != 0 || anchor_key(context, &own, Some(row)).is_some());
-        let mut annotated = annotate_from(context, own, &sides[0].files, selected_row.as_ref(), view);
+        let recorded = RecordedCalls::of_sides(context, query, &sides[..1], &own)?;
+        let mut annotated = annotate_from(context, own, recorded, &sides[0].files, selected_row.as_ref(), view);
         annotated.draft.about.only_side = Some(sides[0].title.clone());
         return Ok(annotated);
     }
     let sources: Vec<_> = sides.into_iter().flat_map(|side| side.files).collect();
-    Ok(annotate_from(context, call_tree, &sources, selected_row, view))
+    let recorded = RecordedCalls::of(context, query, &call_tree)?;
+    Ok(annotate_from(context, call_tree, recorded, &sources, selected_row, view))
 }
 
 fn annotate_from(
     context: &Context,
     call_tree: Rc<CallTree>,
+    recorded: Option<RecordedCalls>,
     sources: &[u32],
     selected_row: Option<&SelectedRow>,
     view: CodeView,
@@ -239,6 +243,7 @@ fn annotate_from(
     }
     let mut sorted_rows = SortedRows::new(call_tree, weighed.len() + 1);
     sorted_rows.add_up(|key| slots[key.index()]);
+    recorded.inspect(|recorded| sorted_rows.use_recorded(recorded, |key| slots[key.index()]));
 
     Annotated { draft, sorted_rows, weighed, anchor, view }
 }

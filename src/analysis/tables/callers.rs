@@ -5,7 +5,10 @@
 
 use std::rc::Rc;
 
-use api::{query::Function, table::SortOrder};
+use api::{
+    query::{Function, QueryError},
+    table::SortOrder,
+};
 use store::for_each;
 
 use super::sorted_rows::SortedRows;
@@ -15,6 +18,7 @@ use crate::{
         metric_set::{COUNT, FILTERED_OUT, add},
     },
     keys::table::KeyId,
+    recorded_calls::RecordedCalls,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,4 +72,35 @@ pub fn neighbours(call_tree: &Rc<CallTree>, chain: &[Function], side: CallDirect
     sorted_rows.caller = (side == CallDirection::Callees).then_some(of_chain);
     sorted_rows.list_keys(order, &whole, |_, _, _| true);
     sorted_rows
+}
+
+/// For files that have a call graph. Recursive calls are listed too, so the rows may add up to more than the total.
+pub fn recorded_neighbours(
+    call_tree: &Rc<CallTree>,
+    recorded: &RecordedCalls,
+    chain: &[Function],
+    side: CallDirection,
+    order: SortOrder,
+) -> Result<SortedRows, QueryError> {
+    let ([function], Some(totals)) = (chain, &recorded.totals) else { return Err(QueryError::NeedsStacks) };
+    let CallTree { keys, metric_set, .. } = &**call_tree;
+    let is_it: Vec<_> = keys.ids().map(|key| keys.is(key, function)).collect();
+    let (mut sorted_rows, mut whole) =
+        (SortedRows::new(call_tree.clone(), keys.ids().len()), vec![0.0; metric_set.width()]);
+    totals.iter().filter(|(key, _)| is_it[key.index()]).for_each(|(_, sums)| add(&mut whole, sums));
+    for (&[caller, callee], sums) in &recorded.calls {
+        let (own, other) = if side == CallDirection::Callers { (callee, caller) } else { (caller, callee) };
+        if is_it[own.index()] {
+            let (counts, total) = sorted_rows.sums_mut(other.0);
+            add(total, sums);
+            metric_set.places(COUNT).for_each(|count| counts[count] += sums[count]);
+        }
+    }
+    for (stack, ..) in
+        call_tree.tree.steps_from(0).filter(|(.., key)| side == CallDirection::Callees && is_it[key.index()])
+    {
+        add(sorted_rows.sums_mut(KeyId::OWN.0).1, call_tree.own(stack));
+    }
+    sorted_rows.list_keys(order, &whole, |_, _, _| true);
+    Ok(sorted_rows)
 }

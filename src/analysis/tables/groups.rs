@@ -9,6 +9,7 @@ use super::sorted_rows::SortedRows;
 use crate::{
     aggregate::{call_tree::CallTree, metric_set::FIRST_METRIC},
     keys::table::KeyId,
+    recorded_calls::RecordedCalls,
     text::contains_ignoring_case,
 };
 
@@ -19,10 +20,12 @@ pub fn table(
     search: &str,
     order: SortOrder,
     has_remainder: bool,
+    recorded: Option<&RecordedCalls>,
 ) -> SortedRows {
     let mut sorted_rows = SortedRows::new(call_tree.clone(), call_tree.keys.ids().len());
     sorted_rows.stats = stats;
     sorted_rows.add_up(|key| Some(key.0));
+    recorded.inspect(|recorded| sorted_rows.use_recorded(recorded, |key| Some(key.0)));
     let metric_set = &call_tree.metric_set;
     for sums in metric_set.slice_sums().filter(|_| has_remainder) {
         let (self_weight, total) = sorted_rows.sums_mut(KeyId::FILTERED_OUT.0);

@@ -9,7 +9,7 @@ use api::{
 };
 
 use super::{
-    callers::{CallDirection, neighbours},
+    callers::{CallDirection, neighbours, recorded_neighbours},
     durations,
     events::Events,
     groups::table,
@@ -23,6 +23,7 @@ use crate::{
     context::Context,
     jobs,
     keys::grouping::OfFrames,
+    recorded_calls::RecordedCalls,
 };
 
 cached!(EventLists: (AggregateQuery, SortOrder) => Events, |_| 1);
@@ -54,7 +55,14 @@ async fn sorted_rows(context: &Context, request: &TableRequest, needs_stats: boo
     } else {
         Rc::default()
     };
+    let recorded = RecordedCalls::of(context, query, &call_tree)?;
     Ok(match kind {
+        TableKind::Callers(chain) | TableKind::Callees(chain) if let Some(recorded) = &recorded => {
+            let direction =
+                if matches!(kind, TableKind::Callers(_)) { CallDirection::Callers } else { CallDirection::Callees };
+            recorded_neighbours(&call_tree, recorded, chain, direction, *order)?
+        }
+        TableKind::Tree(_) | TableKind::Chains(_) if recorded.is_some() => return Err(QueryError::NeedsStacks),
         TableKind::Tree(expansion) => tree(&call_tree, expansion, *order).await,
         TableKind::Callers(chain) => neighbours(&call_tree, chain, CallDirection::Callers, *order),
         TableKind::Callees(chain) => neighbours(&call_tree, chain, CallDirection::Callees, *order),
@@ -66,8 +74,8 @@ async fn sorted_rows(context: &Context, request: &TableRequest, needs_stats: boo
         }
         TableKind::Table(search) => {
             let has_remainder = !query.scope.is_preset && search.is_empty();
-            let mut sorted_rows = table(&call_tree, stats, search, *order, has_remainder);
-            if !search.is_empty() {
+            let mut sorted_rows = table(&call_tree, stats, search, *order, has_remainder, recorded.as_ref());
+            if !search.is_empty() && recorded.is_none() {
                 sorted_rows.total_only_listed();
             }
             sorted_rows

@@ -18,6 +18,7 @@ use crate::{
         metric_set::{COUNT, SummedMetric, UNFINISHED, add},
     },
     keys::table::KeyId,
+    recorded_calls::RecordedCalls,
 };
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,22 @@ impl SortedRows {
         });
     }
 
+    /// Replaces the totals and the counts that [`Self::add_up`] has estimated. One that the file lacks is left blank.
+    pub fn use_recorded(&mut self, recorded: &RecordedCalls, slot_of: impl Fn(KeyId) -> Option<u32>) {
+        let call_tree = self.call_tree.clone();
+        for slot in 0..(self.sums.len() / call_tree.stride()) as u32 {
+            let (own, total) = self.sums_mut(slot);
+            let unknown = if recorded.totals.is_none() && own.iter().any(|&sum| sum != 0.0) { f64::NAN } else { 0.0 };
+            total.fill(unknown);
+            call_tree.metric_set.places(COUNT).for_each(|count| own[count] = unknown);
+        }
+        for (slot, sums) in recorded.totals.iter().flatten().filter_map(|(&key, sums)| Some((slot_of(key)?, sums))) {
+            let (own, total) = self.sums_mut(slot);
+            add(total, sums);
+            call_tree.metric_set.places(COUNT).for_each(|count| own[count] += sums[count]);
+        }
+    }
+
     /// Lists the slots, one for each key, that `is_listed`, and makes another of their own sums.
     pub fn list_keys(&mut self, order: SortOrder, total: &[f64], is_listed: impl Fn(KeyId, &[f64], &[f64]) -> bool) {
         let (mut entries, mut totals) = (Vec::new(), [&vec![0.0; total.len()], total].concat());
@@ -135,7 +152,7 @@ impl SortedRows {
         let ((self_weight, total), metric_set) = (self.sums(entry.slot), &self.call_tree.metric_set);
         let (reading, count) = (&metric_set.reading, metric_set.of_side(self_weight, side)[COUNT]);
         let (index, sums) = match column {
-            Column::Count => return Some(count * reading.count_factor(side)),
+            Column::Count => return Some(count * reading.count_factor(side)).filter(|count| !count.is_nan()),
             Column::SelfWeight(index) => (index, self_weight),
             Column::Total(index) => (index, total),
             _ => {
@@ -145,7 +162,7 @@ impl SortedRows {
         let metric = metric_set.list.get(usize::from(index))?;
         let value = self.call_tree.scaled(metric, sums, side);
         if !self.is_per_call(column) || value == 0.0 {
-            return Some(value);
+            return Some(value).filter(|value| !value.is_nan() || !metric.is_sum());
         }
         let counted = match (entry.key, &self.caller, self.totals) {
             (KeyId::ALL | KeyId::OWN | KeyId::FILTERED_OUT, Some(caller), _) => caller.as_slice(),

@@ -29,8 +29,10 @@ fn of_distinct_name(name: &str) -> Option<Operation> {
         | "sync.(*RWMutex).RLock"
         | "RtlEnterCriticalSection" => Operation::Lock,
         "fsync" | "fdatasync" | "msync" | "sync_file_range" | "pread" | "pread64" | "pwrite" | "pwrite64"
-        | "posix.fsync" | "posix.fdatasync" | "io_schedule" | "readFileSync" | "writeFileSync" | "appendFileSync"
-        | "fsyncSync" | "readdirSync" | "statSync" => Operation::Io,
+        | "posix.fsync" | "posix.fdatasync" | "syscall.Fsync" | "syscall.Fdatasync" | "io_schedule"
+        | "readFileSync" | "writeFileSync" | "appendFileSync" | "fsyncSync" | "readdirSync" | "statSync" => {
+            Operation::Io
+        }
         "sqlite3.Cursor.execute"
         | "sqlite3.Connection.execute"
         | "sqlite3.Connection.commit"

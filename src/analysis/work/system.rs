@@ -22,7 +22,7 @@ const LIBRARIES: [&str; 17] = [
     "KERNELBASE",
     "kernel32",
 ];
-const PREFIXES: [&str; 20] = [
+const PREFIXES: [&str; 25] = [
     "std::",
     "<std::",
     "core::",
@@ -42,6 +42,11 @@ const PREFIXES: [&str; 20] = [
     "syscall.",
     "sync.",
     "builtins.",
+    "<built-in method ",
+    "<method '",
+    "javax.",
+    "runtime/",
+    "internal/",
     "_thread.",
 ];
 /// Go may be installed anywhere, or have its paths trimmed.

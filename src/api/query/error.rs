@@ -22,6 +22,10 @@ pub enum QueryError {
     TooManyStacks,
     #[error("Threads start and stop over {} million times. Check some tracks, or set a filter.", MAX_CHANGES / 1_000_000)]
     TooManyChanges,
+    #[error(
+        "This profile has calls but no stacks, so its tables cannot follow a focus, hidden libraries, a filter on the stack or a chain of calls. The flame graph can, as an estimate."
+    )]
+    NeedsStacks,
     #[error("There is nothing to compare with.")]
     NothingCompared,
     #[error("The side “{0}” has no metric “{1}”. Choose one that all sides have.")]

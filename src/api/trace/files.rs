@@ -55,6 +55,8 @@ pub struct FileInfo {
     pub input: u32,
     /// The input and the name of each file that came with it and only explains it.
     pub companions: Vec<(u32, String)>,
+    /// The inputs that hold its binaries, source files and source maps. An exported page has these only on request.
+    pub program_inputs: Vec<u32>,
     /// The side that opening the same files again would put it on.
     pub initial_side: u8,
     pub settings: FileSettings,

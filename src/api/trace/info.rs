@@ -86,6 +86,8 @@ pub struct TraceSummary {
     pub has_calls: bool,
     /// Whether any slice or sample has a caller.
     pub has_stacks: bool,
+    /// A file has only a call graph, from which its stacks are estimated.
+    pub has_estimated_stacks: bool,
     /// The built-in groupings that would give more than one row.
     pub groupings: Vec<String>,
 }

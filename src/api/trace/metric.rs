@@ -106,6 +106,9 @@ impl Metric {
         }
     }
 
+    /// The arg in which a wait for a lock names the thread that held that.
+    pub const HOLDER_ARG: &str = "holder";
+
     /// The self time of slices.
     pub const WALL: &str = "wall";
     /// The CPU time that threads used in the self time of slices.

@@ -22,7 +22,10 @@ pub use self::{
     info::{GroupInfo, Prominence, TablePreset, TraceInfo, TraceSummary, TrackInfo, TrackKind, is_busy_enough},
     kinds::{CauseKind, FlowKind, Operation, ThreadState, TrackRole},
     metric::{KeyArg, Metric, Unit},
-    paths::{RecordingFolders, base_name, has_trace_extension, is_binary, is_within},
+    paths::{
+        KERNEL_SYMBOLS, RecordingFolders, base_name, has_ending, has_trace_extension, is_binary, is_jit_map,
+        is_source_file, is_within,
+    },
     symbols::{JavaView, NameForm, SymbolOptions},
     time::{Interval, MAX_TIME},
     window::Window,

@@ -7,10 +7,18 @@ pub fn base_name(path: &str) -> &str {
 /// Only a hint, for files that lie among a program's.
 pub fn has_trace_extension(path: &str) -> bool {
     let path = path.trim_end_matches(".gz").trim_end_matches(".zst");
-    [".json", ".pftrace", ".perfetto-trace", ".cpuprofile", ".pb", ".folded"]
+    [".json", ".pftrace", ".perfetto-trace", ".cpuprofile", ".pb", ".folded", ".jfr", ".prof", ".trace", "perf.data"]
         .iter()
         .any(|ending| path.ends_with(ending))
         && base_name(path) != "compile_commands.json"
+}
+
+/// The name of a copy of /proc/kallsyms.
+pub const KERNEL_SYMBOLS: &str = "kallsyms";
+
+/// Whether it is named as the list of a JIT compiler's functions is: perf-PID.map.
+pub fn is_jit_map(name: &str) -> bool {
+    name.starts_with("perf-") && name.ends_with(".map")
 }
 
 pub fn is_binary(contents: &[u8]) -> bool {
@@ -43,4 +51,16 @@ impl<'a> RecordingFolders<'a> {
             all.iter().copied().filter(|folder| !all.iter().any(|outer| is_within(folder, outer))).collect();
         Self { is_grouped: !folders.is_empty() && paths.iter().any(|path| path.ends_with(".erg")), folders }
     }
+}
+
+/// Only a hint, since a trace may have any name.
+const SOURCE_ENDINGS: &str =
+    "c h cc cpp cxx hh hpp hxx inl rs go zig s f f90 m mm swift cs java kt scala py rb php lua js mjs cjs jsx ts tsx";
+
+pub fn has_ending(name: &str, endings: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| endings.split(' ').any(|known| known.eq_ignore_ascii_case(ending)))
+}
+
+pub fn is_source_file(name: &str) -> bool {
+    has_ending(name, SOURCE_ENDINGS)
 }

@@ -5,7 +5,7 @@ use gloo::events::EventListener;
 use js_sys::{Array, Uint8Array};
 use leptos::{prelude::*, task::spawn_local};
 use view::{
-    dropped::{SortedFiles, is_source_file, needs_a_look, sort_paths},
+    dropped::{SortedFiles, is_program_file, needs_a_look, sort_paths},
     open_trace::OpenedBy,
 };
 use wasm_bindgen::prelude::*;
@@ -90,7 +90,7 @@ pub fn take_files(stores: Stores, files: Array) {
     let name = file.name();
     let is_library =
         || untrack(|| stores.session.trace_info(|trace_info| trace_info.summary.libraries.contains(&name)));
-    if takes_program_files(stores.session, stores.loader) && (is_source_file(&name) || is_library()) {
+    if takes_program_files(stores.session, stores.loader) && (is_program_file(&name) || is_library()) {
         queue_update(
             stores.updater,
             stores.notices,

@@ -19,8 +19,17 @@ use crate::{
 pub fn files_of_trace(session: Session, updater: TraceUpdater) -> Option<TraceFiles> {
     let trace = session.trace.get_untracked().filter(|trace| !trace.is_preview)?;
     let blobs = session.engine.with_value(|engine| Some(engine.as_ref()?.files.borrow().clone()))?;
-    let sides: foldhash::HashMap<_, _> =
-        trace.trace_info.summary.file_infos.iter().map(|file_info| (file_info.input, file_info.initial_side)).collect();
+    let sides: foldhash::HashMap<_, _> = trace
+        .trace_info
+        .summary
+        .file_infos
+        .iter()
+        .flat_map(|file_info| {
+            let others =
+                file_info.companions.iter().map(|&(input, _)| input).chain(file_info.program_inputs.iter().copied());
+            others.chain([file_info.input]).map(|input| (input, file_info.initial_side))
+        })
+        .collect();
     let mut fetched = FetchedInputs::default();
     for ((number, input), blob) in (0..).zip(&trace.inputs).zip(blobs) {
         if let Some(&side) = sides.get(&number) {

@@ -1,10 +1,10 @@
 //! The same choice for `spanloom --html`, which has no open trace and so reads its files first.
 
-use analysis::trace_info::trace_info;
 use std::rc::Rc;
 
+use analysis::trace_info::trace_info;
 use api::{
-    export::{HtmlContents, Include, ListedFile},
+    export::{HtmlContents, Include, ListedFile, NamedBytes},
     protocol::InputMeta,
     trace::FileSettings,
 };
@@ -58,6 +58,9 @@ pub struct Selection {
     /// By input: what goes in its place.
     #[serde(skip)]
     pub repacked: Vec<Option<Vec<u8>>>,
+    /// Binaries, sources and symbols that are in no archive of the page.
+    #[serde(skip)]
+    pub program: Vec<NamedBytes>,
 }
 
 /// Whether it is a single trace, or a file that the page can say is none.
@@ -123,5 +126,5 @@ pub async fn select(
         }
     }
     let ExportedView { own, baseline, title, state } = exported;
-    Ok(Selection { own, baseline, title, state, listing, warnings, repacked })
+    Ok(Selection { own, baseline, title, state, listing, warnings, repacked, program: plan.program })
 }

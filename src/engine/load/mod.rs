@@ -23,14 +23,18 @@ pub struct Opened {
 }
 
 /// An error is a message for the user that follows the name of what was opened.
-pub async fn open<H: Host>(host: &H, inputs: Vec<Input<H::Source>>, options: LoadOptions) -> Result<Opened, String> {
+pub async fn open<H: Host>(
+    host: &H,
+    mut inputs: Vec<Input<H::Source>>,
+    options: LoadOptions,
+) -> Result<Opened, String> {
     let mut reader = BatchReader::new(host, options, 0);
     if let [input] = &inputs[..] {
         let loaded = load_file(host, &input.source, options).await.map_err(|error| explain(&error))?;
         if loaded.enclosed.is_empty() && !loaded.is_companion() {
             return Ok(Opened { trace: Trace::new(input.meta.name.clone(), loaded), warning: None });
         }
-        reader.add_loaded(input, loaded);
+        reader.add_loaded(inputs.remove(0), loaded);
     } else {
         reader.queue_all(inputs);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use ImportError::*;
 use api::protocol::InputMeta;
 use futures_util::FutureExt;
 use import::{Batch, Chunk, ImportError};
@@ -13,6 +14,7 @@ use super::{
 };
 use crate::{
     host::{Helper, Host},
+    program_files,
     source::{ByteSource, Pending, done},
 };
 
@@ -36,6 +38,8 @@ pub struct BatchReader<'a, H: Host> {
     small: VecDeque<Input<H::Source>>,
     /// They wait until the helpers are free.
     large: VecDeque<Input<H::Source>>,
+    /// Those that are no trace, but may explain one.
+    others: Vec<(Input<H::Source>, ImportError)>,
 }
 
 fn sources<S>(inputs: &[Input<S>]) -> Vec<&S> {
@@ -46,7 +50,14 @@ impl<'a, H: Host> BatchReader<'a, H> {
     /// `memory` is what files that are open already take.
     pub fn new(host: &'a H, options: LoadOptions, memory: u64) -> Self {
         let budget = Budget::new(options, memory);
-        Self { host, budget, batch: Batch::default(), small: VecDeque::new(), large: VecDeque::new() }
+        Self {
+            host,
+            budget,
+            batch: Batch::default(),
+            small: VecDeque::new(),
+            large: VecDeque::new(),
+            others: Vec::new(),
+        }
     }
 
     pub fn queue_all(&mut self, inputs: Vec<Input<H::Source>>) {
@@ -55,7 +66,7 @@ impl<'a, H: Host> BatchReader<'a, H> {
     }
 
     /// Takes a file that has been read already, and queues those in it if it is an archive.
-    pub fn add_loaded(&mut self, input: &Input<H::Source>, file: TraceFile) {
+    pub fn add_loaded(&mut self, input: Input<H::Source>, file: TraceFile) {
         self.add(input, Ok(LoadedFile { file, text_bytes: 0 }));
     }
 
@@ -64,11 +75,12 @@ impl<'a, H: Host> BatchReader<'a, H> {
             self.read_small().await;
             self.refuse_the_rest_if_full();
             if let Some(input) = self.large.pop_front() {
-                self.read(&input, self.host.helpers(), None).await;
+                self.read(input, self.host.helpers(), None).await;
             }
         }
         self.host.release_helpers();
         self.batch.apply_companions();
+        program_files::attach(self.host, &mut self.batch, self.others).await;
         self.batch
     }
 
@@ -88,11 +100,15 @@ impl<'a, H: Host> BatchReader<'a, H> {
         }
     }
 
-    fn add(&mut self, Input { meta, source }: &Input<H::Source>, outcome: Result<LoadedFile, ImportError>) {
+    fn add(&mut self, input: Input<H::Source>, outcome: Result<LoadedFile, ImportError>) {
+        let Input { meta, source } = &input;
         let (progress, memory_before) = (&mut self.budget.progress, self.batch.estimated_bytes);
         progress.file_bytes += if meta.depth == 0 { source.size() } else { 0 };
         progress.text_bytes += outcome.as_ref().map_or(0, |loaded| loaded.text_bytes);
         self.host.report_progress(*progress, false);
+        if let Err(error @ (Unrecognized(_) | NoEvents | LoneBinary | LoneSymbols(_))) = outcome {
+            return self.others.push((input, error));
+        }
         let outcome = outcome.map(|LoadedFile { mut file, .. }| {
             file.program_files.size_in_archive = (meta.depth > 0).then(|| source.size());
             file
@@ -105,7 +121,7 @@ impl<'a, H: Host> BatchReader<'a, H> {
 
     async fn read(
         &mut self,
-        input: &Input<H::Source>,
+        input: Input<H::Source>,
         helpers: &[Box<dyn Helper<H::Source>>],
         whole: Option<Pending<Vec<u8>>>,
     ) {
@@ -115,10 +131,16 @@ impl<'a, H: Host> BatchReader<'a, H> {
     }
 
     /// A file that a helper could not read as one chunk is read here.
-    async fn add_chunk(&mut self, input: &Input<H::Source>, chunk: Result<Chunk, ImportError>) {
+    async fn add_chunk(&mut self, input: Input<H::Source>, chunk: Result<Chunk, ImportError>) {
         match chunk.ok().and_then(Chunk::into_file) {
-            Some(file) => self.add(input, Ok(LoadedFile { file, text_bytes: input.source.size() })),
-            None => self.read(input, &[], Some(input.source.read_all())).await,
+            Some(file) => {
+                let text_bytes = input.source.size();
+                self.add(input, Ok(LoadedFile { file, text_bytes }))
+            }
+            None => {
+                let whole = input.source.read_all();
+                self.read(input, &[], Some(whole)).await
+            }
         }
     }
 
@@ -144,7 +166,7 @@ impl<'a, H: Host> BatchReader<'a, H> {
         let mut rest = &bytes[..];
         for input in group {
             let whole = rest.split_off(..input.source.size() as usize).map(|bytes| done(bytes.to_vec()));
-            self.read(&input, &[], whole).await;
+            self.read(input, &[], whole).await;
         }
     }
 
@@ -174,12 +196,12 @@ impl<'a, H: Host> BatchReader<'a, H> {
                 group.pop_front().map(|(input, _)| (input, chunk))
             };
             if let Some((input, chunk)) = sent.iter_mut().filter_map(VecDeque::front_mut).find_map(take_if_ready) {
-                self.add_chunk(&input, chunk).await;
+                self.add_chunk(input, chunk).await;
             } else if let Some((bytes, group)) = own.pop_front() {
                 self.read_group(group, bytes).await;
                 host.yield_now().await;
             } else if let Some((input, chunk)) = sent.iter_mut().find_map(|groups| groups.front_mut()?.pop_front()) {
-                self.add_chunk(&input, chunk.await).await;
+                self.add_chunk(input, chunk.await).await;
             } else {
                 return;
             }

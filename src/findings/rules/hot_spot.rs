@@ -108,6 +108,7 @@ impl Profile<'_> {
         match &*self.metric.name {
             Metric::GPU if self.tree.has_slices => "the kernels' time",
             _ if self.tree.has_slices => "the traced time",
+            Metric::WALL if !self.is_sampled => "the profiled time",
             Metric::CPU if self.metric.is_wall_clock => "the sampled time",
             Metric::CPU => "the CPU time",
             Metric::SAMPLES => "the samples",

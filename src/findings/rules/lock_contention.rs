@@ -21,7 +21,9 @@ fn describe(run: &Run, site: &WaitSite) -> Option<Draft> {
     let (time, worst) = (site.threads.total(), site.worst_share(run));
     let stake = Some(site.stake(run)).filter(|stake| stake.is_at_least(MIN_SHARE) && worst >= MIN_SHARE_OF_THREAD)?;
     // A profiler that cannot tell a lock from a join or a semaphore reports those too, but they are seldom repeated.
-    let is_certain = site.call.callee.is_some() || matches!(site.longest.source, WaitSource::States(_));
+    let is_certain = site.call.callee.is_some()
+        || site.holders.total() > 0.0
+        || matches!(site.longest.source, WaitSource::States(_));
     if !is_certain && (site.count < MIN_UNCERTAIN_WAITS || site.threads.iter().len() < 2) {
         return None;
     }

@@ -5,9 +5,9 @@ use analysis::{
     compare::diff::diff,
 };
 use api::{
-    diff::{Diff, DiffRow, Significance},
+    diff::{ASK_FOR_SOURCE_MAPS, Diff, DiffRow, Significance},
     findings::EvidenceKind,
-    query::{DiffStatus, Extent},
+    query::{DiffStatus, Extent, RowKey},
     trace::{Metric, Unit},
     units::{amount, count, duration},
 };
@@ -114,12 +114,17 @@ pub async fn check(run: &Run<'_>) -> Outcome {
         .map_err(|_| Skipped::Needs("Record both sides with the same tool and the same metric."))?;
     let sampled = run.default_metric().filter(|metric| run.is_sampled(&metric.name)).zip(run.metric(Metric::SAMPLES));
     let sample = sampled.map_or(0.0, |(metric, samples)| metric.total / samples.total.max(1.0));
-    let regressions = diff.rows.iter().filter(|row| is_regression(row, &diff.whole, sample));
+    let is_matched = |row: &&DiffRow| diff.unmatched_script.is_none() || row.diff_status != Some(DiffStatus::New);
+    let regressions = diff.rows.iter().filter(is_matched).filter(|row| is_regression(row, &diff.whole, sample));
     let [before, after] = diff.whole.self_weight.map(|weight| amount(weight, diff.unit));
     let (totals, elapsed) = (format!("The total of {} went from {before} to {after}.", diff.metric), elapsed(run));
     let lengths = elapsed.map(|lengths| lengths.map(duration));
     let lengths =
         lengths.map_or(String::new(), |[before, after]| format!(" The recording went from {before} to {after}."));
     let functions = regressions.filter_map(|row| describe(&diff, row, &(totals.clone() + &lengths))).take(MAX_FINDINGS);
-    Ok(functions.chain(elapsed.and_then(|elapsed| longer_run(&diff, elapsed, &totals))).collect())
+    let unmatched = diff.unmatched_script.as_ref().map(|script| {
+        let title = format!("The functions of {} are minified, and cannot be compared", name(script));
+        Draft::new(title, format!("{ASK_FOR_SOURCE_MAPS} {totals}"), EvidenceKind::Diff(RowKey::default()).into())
+    });
+    Ok(functions.chain(unmatched).chain(elapsed.and_then(|elapsed| longer_run(&diff, elapsed, &totals))).collect())
 }

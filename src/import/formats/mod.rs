@@ -1,14 +1,19 @@
 //! A module for each format, and the one list of them. Files are told apart by their first bytes, never by their names.
 
 pub(crate) mod archive;
+mod callgrind;
 mod firefox;
 mod folded;
+pub(crate) mod go_trace;
 pub(crate) mod gprofng;
+mod jfr;
 pub(crate) mod linux;
 mod monetdb;
 mod ninja;
+mod perf_data;
 mod perfetto;
 mod pprof;
+mod pstats;
 pub(crate) mod spans;
 mod speedscope;
 pub(crate) mod trace_event;
@@ -22,6 +27,10 @@ pub const FORMATS: &[Format] = &[
     archive::ZIP_FORMAT,
     archive::TAR_FORMAT,
     trace_event::FORMAT,
+    perf_data::FORMAT,
+    jfr::FORMAT,
+    go_trace::FORMAT,
+    pstats::FORMAT,
     // The first byte of these two is a line break, so they could pass for blanks before JSON.
     spans::PROTOBUF_FORMAT,
     perfetto::FORMAT,
@@ -33,6 +42,7 @@ pub const FORMATS: &[Format] = &[
     spans::FORMAT,
     trace_event::ANY_JSON,
     ninja::FORMAT,
+    callgrind::FORMAT,
     linux::SYSTRACE_FORMAT,
     linux::FTRACE_FORMAT,
     linux::PERF_FORMAT,

@@ -6,7 +6,7 @@ use model::{ArgsId, Builder, FrameId, StackId};
 
 const METRICS: [&str; 4] = [Metric::RUNNING, Metric::RUNNABLE, Metric::BLOCKED, Metric::OFF_CPU];
 /// By state, what a nanosecond adds to each.
-const RATES: [[f64; 4]; 5] =
+pub const RATES: [[f64; 4]; 5] =
     [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 1.0], [0.0; 4]];
 const TITLES: [&str; 5] = ["Running", "Runnable", "Sleeping", "Uninterruptible", "Unknown"];
 
@@ -79,6 +79,13 @@ impl StateFrames {
         *self.at_stacks.entry((stack, state)).or_insert_with(|| {
             let frame_table = &mut builder.frame_table;
             let telling = frame_table.representative_frame(builder.stacks.unwind(stack).map(|(_, frame)| frame));
+            // Its binaries may come later, and name it in the tables.
+            let unnamed =
+                builder.stacks.unwind(stack).filter(|&(_, frame)| frame_table.location(frame).instruction.is_some());
+            let unnamed = unnamed.min_by_key(|&(_, frame)| frame_table.is_kernel(frame));
+            if let Some((cut, _)) = unnamed.filter(|_| telling.is_none()) {
+                return (own, if state.is_blocked() { cut } else { builder.stacks.push(cut, own) });
+            }
             let Some((cut, frame)) = builder.stacks.unwind(stack).find(|&(_, frame)| Some(frame) == telling) else {
                 return (own, alone);
             };

@@ -19,6 +19,7 @@ mod replay;
 mod sampling;
 mod scheduler;
 mod threads;
+pub(crate) mod user_threads;
 mod wakers;
 
 pub(crate) use self::{

@@ -20,6 +20,8 @@ pub struct Expression {
     pub(super) root: Node,
     /// The args that it reads.
     pub paths: Vec<ArgPath>,
+    /// Whether it looks at more of a stack than its leaf.
+    pub reads_callers: bool,
     /// The metrics that a formula reads.
     pub metrics: Vec<String>,
     pub(super) memos: usize,
@@ -99,7 +101,8 @@ const INFIXES: [(&str, Infix); 26] = [
 impl Expression {
     /// A grouping or a formula may start with `name =`.
     pub fn parse(text: &str, role: ExpressionRole, vocabulary: Vocabulary) -> Result<Self, ParseError> {
-        let built = Self { root: Node::Bool(true), paths: Vec::new(), metrics: Vec::new(), memos: 0 };
+        let built =
+            Self { root: Node::Bool(true), paths: Vec::new(), reads_callers: false, metrics: Vec::new(), memos: 0 };
         let mut parser = Parser { tokens: Vec::new(), role, vocabulary, built, depth: 0, operators: 0, terms: 0 };
         if role == ExpressionRole::Grouping
             && split_name(text)

@@ -92,7 +92,10 @@ impl Parser<'_> {
         let short = match (NAMES.iter().find(|&&(name, _, _)| name == lower).map(|&(_, meaning, _)| meaning), defined) {
             (_, Some(short)) | (Some(Meaning::Short(short)), _) => short,
             (Some(Meaning::Field(field)), _) => return Ok((Node::Field(field), kind_of(field))),
-            (Some(Meaning::Stack(field)), _) => return Ok((Node::Stack(field), Kind::List)),
+            (Some(Meaning::Stack(field)), _) => {
+                self.built.reads_callers = true;
+                return Ok((Node::Stack(field), Kind::List));
+            }
             (Some(Meaning::LenientArg), _) => return lenient(self.arg(vec![word.to_ascii_uppercase()], column)?.0),
             _ if lower == "true" || lower == "false" => return Ok((Node::Bool(lower == "true"), Kind::Any)),
             _ => {

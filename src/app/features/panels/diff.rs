@@ -1,7 +1,7 @@
 //! What changed between the baseline and the other side.
 
 use api::{
-    diff::{Diff, DiffRequest, DiffRow},
+    diff::{ASK_FOR_SOURCE_MAPS, Diff, DiffRequest, DiffRow},
     query::Extent,
     units::{counted, short_value},
 };
@@ -103,8 +103,13 @@ fn list(stores: Stores, changes: &Diff, order: RwSignal<DiffOrder>) -> Vec<AnyVi
     });
     let more = (changes.left_out > 0)
         .then(|| format!("The table has {}.", counted(changes.left_out as u64, "smaller change")));
+    let unmatched = changes
+        .unmatched_script
+        .as_ref()
+        .map(|script| format!("{script} is minified, so its functions are not matched. {ASK_FOR_SOURCE_MAPS}"));
     let headings = Vec::from(headings(changes).map(|(column, title)| column_heading(order, column, title)));
     let table = view! {
+        {unmatched.map(|text| view! { <p class="headline">{text}</p> })}
         <table class="plain-table changes" aria-label="Diff">
             <thead><tr>{headings}</tr></thead>
             <tbody>{rows}</tbody>

@@ -1,6 +1,7 @@
 //! A module for each panel, and the one list of them.
 
 mod build;
+mod call_graph;
 mod callers;
 mod diff;
 mod events;
@@ -83,8 +84,9 @@ panels! {
     Waits, "Waits", |session, _| session.has_switches(), waits::waits_panel;
     Path, "Critical path", |_, view| view.path_target.read().is_some(), path::path_panel;
     Flame, "Flame graph", |session, _| has_stacks(session) || !session.has_timeline(), flame::flame_panel;
-    Tree, "Call tree", |session, _| has_stacks(session), tree::tree_panel;
+    Tree, "Call tree", |session, _| session.trace_info(|info| info.summary.has_stacks && !info.summary.has_estimated_stacks), tree::tree_panel;
     Callers, "Callers", |session, _| has_stacks(session), callers::callers_panel;
+    CallGraph, "Call graph", |session, _| has_stacks(session), call_graph::call_graph_panel;
     Source, "Source", |session, _| session.has_code(), source::source_panel;
     Events, "Events", |session, _| session.has_timeline(), events::events_panel;
     Legend, "Legend", |session, _| session.has_timeline(), legend::legend_panel;

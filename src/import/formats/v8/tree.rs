@@ -161,9 +161,7 @@ fn unknown_stack(offset: u64, builder: &mut Builder) -> StackId {
 
 fn at_line(stack: StackId, line: u32, builder: &mut Builder) -> StackId {
     let Some((caller, leaf)) = builder.stacks.split(stack) else { return stack };
-    let (frame, location) =
-        (builder.frame_table.get(leaf), CodeLocation { line, ..builder.frame_table.location(leaf) });
-    let leaf = builder.frame_table.intern_at(frame.name, frame.category, None, location);
+    let leaf = builder.frame_table.at_line(leaf, line);
     builder.stacks.push(caller, leaf)
 }
 

@@ -311,5 +311,12 @@ pub fn graph(stores: Stores, shown: Signal<bool>) -> (AnyView, AnyView) {
     });
     let is_timed = Memo::new(move |_| shown.get() && timed_window(stores.view).is_some());
     let body = view! { <div class="alternative" class:timed=is_timed><div>{legend(stores.appearance)}</div>{ruler}{body}</div> };
-    (body.into_any(), vec![muted(matched), zoom_out].into_any())
+    let estimate = move || {
+        let title = "The file has calls but no stacks. Each function's cost is shared among its callers in proportion, so this may show stacks that never ran.";
+        stores
+            .session
+            .trace_info(|info| info.summary.has_estimated_stacks)
+            .then(|| view! { <span class="estimate" title=title>"Estimated from calls"</span> })
+    };
+    (body.into_any(), vec![estimate.into_any(), muted(matched), zoom_out].into_any())
 }
