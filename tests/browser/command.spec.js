@@ -6,7 +6,7 @@ import path from 'node:path';
 import {pathToFileURL} from 'node:url';
 import {USER_ENV, expect, expectTrace, run, test as base, write} from '../package/fixtures.js';
 import {embeddedFiles, writeProject} from './exported.js';
-import {SHOP} from './fixtures.js';
+import {SHOP, unpacked} from './fixtures.js';
 
 const [TEXT, SLICES] = [JSON.stringify(SHOP), 8];
 const FLAME_GRAPH = '1~panel_flame';
@@ -53,6 +53,27 @@ test('a served trace opens with its name and view, and a reload reads it again',
   await page.reload();
   await expectTrace(page, 1);
   expect(faults).toEqual([]);
+});
+
+test('a folder with a recording and its binary is served, and written as a page that has the binary on request', async ({page, folder, serve, spanloom}) => {
+  fs.mkdirSync(path.join(folder, 'run'));
+  for (const [name, from] of [['perf.data', 'recordings/perf-data.data'], ['calls', 'native/calls']]) write(folder, `run/${name}`, unpacked(from));
+  write(folder, 'run/.env', 'SECRET');
+  const hottest = () => page.locator('spanloom-viewer').evaluate(async (viewer) => (await viewer.table({limit: 1}))[0].name);
+  await page.goto((await serve(['run'])).url);
+  await expect(page.locator('.finding').first()).toContainText('scan');
+
+  for (const [args, hasBinary] of [[['run'], false], [['run/perf.data', 'run/calls'], false], [['run/perf.data', 'run/calls', '--with-binaries'], true]]) {
+    const {status, stderr} = spanloom(...args, '--html', 'out.html');
+    expect(status, stderr).toBe(0);
+    expect(Buffer.concat(embeddedFiles(read(folder, 'out.html'))).includes('SECRET')).toBe(false);
+    await page.goto(pathToFileURL(path.join(folder, 'out.html')).href);
+    await expect(page.locator('.finding').first()).toContainText('scan');
+    expect(await hottest()).toBe('scan');
+    await page.locator('spanloom-viewer').evaluate((viewer) => viewer.setAttribute('panel', 'source'));
+    await page.getByRole('button', {name: 'Disassembly'}).click();
+    await expect(page.getByRole('tabpanel', {name: 'Source'})).toContainText(hasBinary ? 'imul' : 'Drop the binary');
+  }
 });
 
 test('with no file the page offers its examples, and never asks to be kept offline', async ({page, serve}) => {
@@ -223,7 +244,7 @@ test('a mistake gets one line and a failing status', async ({spanloom, serve}) =
   for (const [args, status, message] of [
     ['absent.json', 1, 'Cannot read absent.json: no such file'],
     ['absent.json --html out.html', 1, 'Cannot read absent.json'],
-    ['.', 1, 'it is a folder'],
+    ['/dev/null', 1, 'it is a pipe or a device'],
     [`trace.json --port ${busyPort}`, 1, `port ${busyPort}: address already in use`],
     ['trace.json --html .', 1, 'Cannot write .'],
     ['--copy trace.json', 1, 'Cannot copy to trace.json'],

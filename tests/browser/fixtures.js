@@ -1,5 +1,6 @@
 // Serves dist/ from a sub-path with no special headers, and drives the page as a user would.
 import fs from 'node:fs';
+import {gunzipSync} from 'node:zlib';
 import {test as base, expect} from '@playwright/test';
 import {built, serve} from './server.js';
 
@@ -18,10 +19,12 @@ export const SHOP = [
   {ph: 'C', name: 'queue', pid: 1, ts: 0, args: {value: 2}}, {ph: 'C', name: 'queue', pid: 1, ts: 500, args: {value: 9}},
 ];
 
+export const unpacked = (name) => gunzipSync(fs.readFileSync(`tests/fixtures/${name}.gz`));
+
 const TABS = {
   Summary: ['Findings', 'Details', 'Files', 'Import log'],
   Tables: ['Requests', 'Waterfall', 'Table', 'Build', 'Queries', 'Builds', 'Events', 'Legend'],
-  'Call stacks': ['Flame graph', 'Call tree', 'Callers'],
+  'Call stacks': ['Flame graph', 'Call tree', 'Callers', 'Call graph'],
   Concurrency: ['Waits', 'GPUs', 'Parallelism', 'Critical path'],
 };
 

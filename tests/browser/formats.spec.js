@@ -35,7 +35,7 @@ test('protobuf and a Firefox profile open, and a recording that is not read is n
   await viewer.open(JSON.stringify({meta: {interval: 1}, threads: [{name: 'T', samples: {stack: [0, 0], time: [0, 1]}, ...tables}]}), 'b');
   expect(await viewer.call('summary')).toMatchObject({format: 'firefox', samples: 2});
 
-  await viewer.pick('FLR\0\0\x02\0\x01', 'c');
-  await expect(viewer.alert).toContainText(/Java Flight Recorder.*jfrconv/);
+  await viewer.pick('Nettrace\x14\0\0\0', 'c');
+  await expect(viewer.alert).toContainText(/EventPipe.*dotnet-trace convert/);
   await viewer.shows('b');
 });

@@ -138,6 +138,6 @@ test('an incomplete recording says so beside its figures, and a binary one how t
   await viewer.open([10, 20, 30, 40, 50, 60].map((time) => out(time, 0, 1, 'S', 0)).join(''));
   await viewer.tab('Waits');
   await expect(page.getByRole('note')).toContainText('without -a');
-  await viewer.pick('PERFILE2h\0\0\0\0\0\0\0', 'perf.data');
-  await expect(viewer.alert).toContainText('perf script --ns');
+  await viewer.pick('\x17\x08Dtracing6\0', 'trace.dat');
+  await expect(viewer.alert).toContainText('trace-cmd report');
 });

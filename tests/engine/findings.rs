@@ -15,7 +15,7 @@ use model::Trace;
 
 use crate::support::{ask, lines, merge, numbers, open, table_of};
 
-fn read(path: &str) -> Vec<u8> {
+pub fn read(path: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 

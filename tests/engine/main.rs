@@ -1,6 +1,7 @@
 //! Tests of the engine from a file's bytes to its answers. They are one program, which links once.
 
 mod analysis;
+mod call_graph;
 mod charts;
 mod chrome_json;
 mod chunks;
@@ -31,6 +32,7 @@ mod limits;
 mod links;
 mod loading;
 mod merging;
+mod native;
 mod nesting;
 mod ninja;
 mod packets;
@@ -49,6 +51,7 @@ mod scene;
 mod schedules;
 mod service;
 mod snapshots;
+mod source_maps;
 mod spans;
 mod stacks;
 mod stored;

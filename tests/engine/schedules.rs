@@ -130,7 +130,7 @@ fn a_systrace_page_gives_its_text_and_nothing_else() {
 
 #[test]
 fn binary_recordings_get_the_command_that_converts_them() {
-    for (head, command) in [(&b"PERFILE2h\0\0\0"[..], "perf script"), (b"\x17\x08Dtracing6\0", "trace-cmd report")] {
+    for (head, command) in [(&b"2ELIFREP\0\0\0h"[..], "perf script"), (b"\x17\x08Dtracing6\0", "trace-cmd report")] {
         assert!(try_open(head).err().unwrap().to_string().contains(command));
     }
     assert_eq!(try_open("# tracer: nop\n#\n").err(), Some(ImportError::NoEvents));
