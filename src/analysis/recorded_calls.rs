@@ -2,7 +2,7 @@
 
 use api::{
     expr::ExpressionRole,
-    query::{AggregateQuery, BY_STACK, QueryError},
+    query::{AggregateQuery, QueryError},
 };
 use foldhash::HashMap;
 use model::{CallEdge, FunctionTotal, TraceFile, Track};
@@ -37,7 +37,6 @@ fn needs_stacks(context: &Context, AggregateQuery { scope, by, .. }: &AggregateQ
     };
     !scope.transforms.is_empty()
         || !scope.libraries.is_empty()
-        || by == BY_STACK
         || reads_callers(&scope.filter, ExpressionRole::Filter)
         || reads_callers(by, ExpressionRole::Grouping)
 }
@@ -64,7 +63,7 @@ impl RecordedCalls {
         } else if needs_stacks(context, query) {
             return Err(QueryError::NeedsStacks);
         }
-        let is_by_line = matches!(call_tree.keys.of_frames, Some(OfFrames::Line | OfFrames::Address));
+        let is_by_line = matches!(call_tree.keys.of_frames, Some(OfFrames::Line | OfFrames::Address | OfFrames::Place));
         let is_by_function = matches!(call_tree.keys.of_frames, Some(OfFrames::Function | OfFrames::Name));
         if !(is_by_line || is_by_function) || !query.scope.filter.trim().is_empty() || !files.clone().all(has_graph) {
             return Ok(Some(Self::default()));

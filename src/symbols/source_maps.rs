@@ -87,20 +87,31 @@ impl<'a> Map<'a> {
         tokens[..tokens.partition_point(|token| token.get_dst_col() <= column)].last()
     }
 
+    /// The word in the source that a mapping leads to, and the rest of its line.
+    fn word_at(&self, token: &Token) -> Option<(&str, &str)> {
+        let line = self.lines.get(token.get_source_id()? as usize)?.get(token.get_src_line() as usize)?;
+        let mut units = 0;
+        let start = line.find(|letter: char| {
+            units += letter.len_utf16() as u32;
+            units > token.get_src_col()
+        })?;
+        let rest = &line[start..];
+        let len = rest.find(|letter: char| !letter.is_alphanumeric() && !"_$#".contains(letter)).unwrap_or(rest.len());
+        Some(rest.split_at(len)).filter(|(word, _)| !word.is_empty() && !KEYWORDS.contains(word))
+    }
+
     /// Some tools list no names, and none lists one that is unchanged, so the source is read if the map has that.
     fn name_at(&self, token: &Token) -> Option<&str> {
-        let in_source = || {
-            let line = self.lines.get(token.get_source_id()? as usize)?.get(token.get_src_line() as usize)?;
-            let mut units = 0;
-            let start = line.find(|letter: char| {
-                units += letter.len_utf16() as u32;
-                units > token.get_src_col()
-            })?;
-            let word =
-                line[start..].split(|letter: char| !letter.is_alphanumeric() && !"_$#".contains(letter)).next()?;
-            Some(word).filter(|word| !word.is_empty() && !KEYWORDS.contains(word))
-        };
-        token.get_name_id().and_then(|id| self.contents.get_name(id)).or_else(in_source)
+        token.get_name_id().and_then(|id| self.contents.get_name(id)).or_else(|| Some(self.word_at(token)?.0))
+    }
+
+    /// Most names in a script are operands. A function's position is after one of those only if the map is wrong.
+    fn is_operand(&self, token: &Token) -> bool {
+        self.word_at(token).is_some_and(|(_, rest)| {
+            let rest = rest.trim_start();
+            rest.starts_with(['.', ',', ';', ')', '[', ']', '}', '+', '-', '*', '/', '%', '&', '|', '>'])
+                || ["==", "!=", "<=", "< ", "=>"].iter().any(|operator| rest.starts_with(operator))
+        })
     }
 
     /// Engines give a function the position of its parameters, so its name has one of the last mappings before that.
@@ -110,6 +121,7 @@ impl<'a> Map<'a> {
         let before = tokens[..tokens.partition_point(|token| token.get_dst_col() < column)].iter().rev().take(3);
         let is_at_name = |token: &&Token| {
             AFTER_NAME.iter().any(|between| column - token.get_dst_col() == len + between.len() as u32)
+                && !self.is_operand(token)
         };
         let mut candidates = before.take_while_inclusive(|token| token.get_name_id().is_none()).filter(is_at_name);
         let found = candidates

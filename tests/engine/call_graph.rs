@@ -16,7 +16,15 @@ use crate::{
 
 fn graph(context: &Rc<Context>, around: Option<&str>, max_boxes: u32) -> CallGraphLayout {
     let query = AggregateQuery { by: "function".into(), ..AggregateQuery::default() };
-    ask(context, CallGraphRequest { query, around: around.map(|name| Function { name: name.into(), location: None }), max_boxes }).unwrap()
+    ask(
+        context,
+        CallGraphRequest {
+            query,
+            around: around.map(|name| Function { name: name.into(), location: None }),
+            max_boxes,
+        },
+    )
+    .unwrap()
 }
 
 fn of_folded(text: &str) -> Rc<Context> {
@@ -27,7 +35,14 @@ fn of_folded(text: &str) -> Rc<Context> {
 fn arrows(graph: &CallGraphLayout) -> BTreeMap<String, f64> {
     let name = |place: u32| &graph.boxes[place as usize].row_key.name;
     let arrows = graph.arrows.iter();
-    arrows.map(|arrow| (format!("{}{}{}", name(arrow.caller), if arrow.is_indirect { '~' } else { '>' }, name(arrow.callee)), arrow.weight)).collect()
+    arrows
+        .map(|arrow| {
+            (
+                format!("{}{}{}", name(arrow.caller), if arrow.is_indirect { '~' } else { '>' }, name(arrow.callee)),
+                arrow.weight,
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -36,14 +51,22 @@ fn an_arrow_weighs_the_stacks_that_have_its_call_and_boxes_do_not_overlap() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let stacks: Vec<Vec<_>> = (0..8).map(|_| (0..rng.usize(2..7)).map(|_| rng.char('a'..='d')).collect()).collect();
         let mut plain = BTreeMap::new();
-        for (caller, callee) in stacks.iter().flat_map(|stack| stack.iter().tuple_windows().filter(|(a, b)| a != b).unique()) {
+        for (caller, callee) in
+            stacks.iter().flat_map(|stack| stack.iter().tuple_windows().filter(|(a, b)| a != b).unique())
+        {
             *plain.entry(format!("{caller}>{callee}")).or_insert(0.0) += 3.0;
         }
         let graph = graph(&of_folded(&stacks.iter().map(|stack| stack.iter().join(";") + " 3\n").join("")), None, 50);
         let shown = arrows(&graph);
-        assert!(shown.len() >= plain.len().min(8) && shown.iter().all(|(call, weight)| plain[call] == *weight), "seed {seed}");
+        assert!(
+            shown.len() >= plain.len().min(8) && shown.iter().all(|(call, weight)| plain[call] == *weight),
+            "seed {seed}"
+        );
         for (a, b) in graph.boxes.iter().tuple_combinations() {
-            assert!((0..2).any(|axis| (a.center[axis] - b.center[axis]).abs() >= (a.size[axis] + b.size[axis]) / 2.0), "seed {seed}");
+            assert!(
+                (0..2).any(|axis| (a.center[axis] - b.center[axis]).abs() >= (a.size[axis] + b.size[axis]) / 2.0),
+                "seed {seed}"
+            );
         }
     }
 }

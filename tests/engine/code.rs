@@ -121,7 +121,7 @@ fn files_that_come_later_give_what_they_would_have_at_once() {
     assert_eq!((rows(&later), diagnostics(&later)), (rows(&at_once), diagnostics(&at_once)));
     assert_eq!(by(later, "line", "cpu"), by(at_once, "line", "cpu"));
 
-    let offered = ["a/words.cpp", "x/demo/words.cpp", "build/words", "README"].map(String::from);
+    let offered = ["a/words.cpp", "x/demo/words.cpp", "build/words", "x/README"].map(String::from);
     let reads = |trace: Trace| wanted(trace.files().next().unwrap().1, &offered);
     assert_eq!([reads(experiment_alone()), reads(binary_only())], [vec![2], vec![1, 2]]);
 }

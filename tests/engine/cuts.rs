@@ -32,8 +32,8 @@ fn a_cut_container_is_said_to_be_cut() {
     let containers = [
         ("gzip", gzip(plain), 2, 0),
         ("zstd", zstd(plain), 4, 0),
-("xz", xz(plain), 6, 0),
-("bzip2", bzip2(plain), 10, 0),
+        ("xz", xz(plain), 6, 0),
+        ("bzip2", bzip2(plain), 10, 0),
         ("tar", archive.clone(), 263, 512),
         ("tar.gz", gzip(&archive), 2, 0),
         ("zip", zip(&files), 4, 0),

@@ -7,10 +7,10 @@ fn each_is_named_with_a_way_to_convert_it() {
     let zone: Vec<_> = "@tzres.dll,-212".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [(&[u8], [&str; 2]); 9] = [
         (b"go 1.21 trace\0\0\0", ["Go 1.21", "go tool trace"]),
-(b"Nettrace\x14\0\0\0", [".NET", "dotnet-trace convert"]),
-(b"JAVA PROFILE 1.0.2\0", ["heap dump", "JFR"]),
-(b"desc: (none)\ncmd: ./app\ntime_unit: i\n", ["Massif", "ms_print"]),
-(br#"{"snapshot":{"meta":{"node_fields":["type"]}}}"#, ["heap snapshot", "--heap-prof"]),
+        (b"Nettrace\x14\0\0\0", [".NET", "dotnet-trace convert"]),
+        (b"JAVA PROFILE 1.0.2\0", ["heap dump", "JFR"]),
+        (b"desc: (none)\ncmd: ./app\ntime_unit: i\n", ["Massif", "ms_print"]),
+        (br#"{"snapshot":{"meta":{"node_fields":["type"]}}}"#, ["heap snapshot", "--heap-prof"]),
         (&[b"\0\0\x01\0\x10\x02\0\0", &zone[..]].concat(), ["ETL", "samply import"]),
         (b"bplist00\xd4\x01\x02_\x10\x1dcom.apple.xray.owner.template", ["Instruments", "speedscope"]),
         (b"tr\xfdP\x01\x04", ["Tracy", "tracy-csvexport"]),

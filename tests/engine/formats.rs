@@ -67,8 +67,8 @@ fn however_it_was_saved_and_is_read_it_gives_the_same_answer() {
             ("zstd", zstd(&bytes)),
             ("gzip members", [gzip(first), gzip(second)].concat()),
             ("zstd frames", [zstd(first), zstd(second)].concat()),
-("xz streams", [xz(first), xz(second)].concat()),
-("bzip2 streams", [bzip2(first), bzip2(second)].concat()),
+            ("xz streams", [xz(first), xz(second)].concat()),
+            ("bzip2 streams", [bzip2(first), bzip2(second)].concat()),
         ];
         if let Some(text) = as_text(&name, &bytes) {
             let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();

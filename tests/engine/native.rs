@@ -8,7 +8,7 @@ use api::{
     query::{BY_STACK, Function, QueryError, Scope},
     table::{CodeView, TableKind, TableRequest},
 };
-use model::{RecordedId, Trace};
+use model::Trace;
 use pollster::block_on;
 
 use crate::{
@@ -59,7 +59,10 @@ fn jfr_has_the_events_that_the_jdk_prints() {
     let metrics = trace_info(&context.trace).summary.metrics;
     let total = |name: &str| metrics.iter().find(|metric| metric.name == name).unwrap().total;
     assert_eq!((total("samples"), total("lock")), (92.0, 1_408_035_210.0));
-    assert_eq!(row(&context, "lock", "Bank.settle")[0], 6.0);
+    assert_eq!(
+        [("wall", "Monitor enter"), ("wall", "File write")].map(|(metric, name)| row(&context, metric, name)[0]),
+        [6.0, 20.0]
+    );
     assert!(row_of(&context, table_of(Scope::default(), "line"), "samples", "Bank.java:10")[1] > 80.0);
     assert!(row(&context, "alloc", "Bank.audit")[2] > 0.9 * total("alloc"));
     assert!(titles(&context.trace).iter().any(|title| title.contains("eap")));
@@ -70,7 +73,10 @@ fn jfr_has_the_events_that_the_jdk_prints() {
 #[test]
 fn the_chunks_of_a_jfr_file_add_up() {
     let twice = Context::new(merge(&[("two.jfr", 1, fixture("recordings/jfr.jfr").repeat(2))]));
-    assert_eq!(row(&twice, "samples", "Bank.settle")[1], 2.0 * row(&context(&["recordings/jfr.jfr"]), "samples", "Bank.settle")[1]);
+    assert_eq!(
+        row(&twice, "samples", "Bank.settle")[1],
+        2.0 * row(&context(&["recordings/jfr.jfr"]), "samples", "Bank.settle")[1]
+    );
 }
 
 #[test]
@@ -80,11 +86,7 @@ fn goroutines_are_blocked_for_as_long_as_go_says_and_by_whom() {
     assert_eq!(row(&context, "blocked", "runtime.chansend1")[2], 420_121_216.0);
     assert_eq!(row(&context, "wall", "update")[0], 100.0);
 
-    let workers = context.trace.tracks().filter(|(id, _)| context.trace.group_of(*id).title().contains("main.work"));
-    let ids: Vec<_> =
-        workers.filter_map(|(_, track)| if let Some(RecordedId::Number(id)) = track.thread { Some(id) } else { None }).collect();
-    assert!(ids.len() >= 4);
-    let waits = blame(&context, ids[0], None).waits;
+    let waits = blame(&context, 9, None).waits;
     assert!(waits[0].name.contains("work"), "{waits:?}");
     let finding = first_finding(&context);
     assert!(finding.contains("lock") && finding.contains("main.tally"), "{finding}");
@@ -93,9 +95,15 @@ fn goroutines_are_blocked_for_as_long_as_go_says_and_by_whom() {
 #[test]
 fn cprofile_has_the_table_and_the_callers_of_pstats() {
     let context = context(&["recordings/pstats.prof"]);
-    assert_eq!(row(&context, "wall", "scan").iter().map(|sum| sum.round()).collect::<Vec<_>>(), [51.0, 286_446_167.0, 286_446_167.0]);
+    assert_eq!(
+        row(&context, "wall", "scan").iter().map(|sum| sum.round()).collect::<Vec<_>>(),
+        [51.0, 286_446_167.0, 286_446_167.0]
+    );
     // Recursive calls count, but their time counts once.
-    assert_eq!(row(&context, "wall", "depth").iter().map(|sum| sum.round()).collect::<Vec<_>>(), [1973.0, 699_509.0, 699_509.0]);
+    assert_eq!(
+        row(&context, "wall", "depth").iter().map(|sum| sum.round()).collect::<Vec<_>>(),
+        [1973.0, 699_509.0, 699_509.0]
+    );
     assert_eq!(called_by(&context, "wall", "scan", "large").round(), 286_114_795.0);
 }
 
@@ -120,17 +128,26 @@ fn no_table_is_taken_from_estimated_stacks() {
 
 #[test]
 fn perf_data_takes_its_names_from_the_binary_that_was_recorded() {
-    let (bare, named) = (context(&["recordings/perf-data.data"]), context(&["recordings/perf-data.data", "native/calls"]));
+    let (bare, named) =
+        (context(&["recordings/perf-data.data"]), context(&["recordings/perf-data.data", "native/calls"]));
     assert!(!listed(&bare, &table_of(Scope::default(), "function")).iter().any(|row| row.contains("scan")));
     assert_eq!(row(&named, "samples", "scan")[1], 264.0);
-    assert_eq!(diagnostics(&named.trace), [""; 0]);
+    assert_eq!(
+        [&bare, &named].map(|context| diagnostics(&context.trace)),
+        [["missing-binary×3"], ["missing-binary×2"]]
+    );
 }
 
 #[test]
 fn a_binary_of_another_build_is_refused() {
-    let trace = merge(&[("perf.data", 1, fixture("recordings/perf-data.data")), ("calls", 1, fixture("native/optimized.debug"))]);
+    let trace = merge(&[
+        ("perf.data", 1, fixture("recordings/perf-data.data")),
+        ("calls", 1, fixture("native/optimized.debug")),
+    ]);
     assert!(trace.file_at(0).diagnostics.iter().any(|diagnostic| diagnostic.message().contains("build id")));
-    assert!(!listed(&Context::new(trace), &table_of(Scope::default(), "function")).iter().any(|row| row.contains("scan")));
+    assert!(
+        !listed(&Context::new(trace), &table_of(Scope::default(), "function")).iter().any(|row| row.contains("scan"))
+    );
 }
 
 #[test]

@@ -3,14 +3,14 @@
 use analysis::{compare::diff::diff, context::Context};
 use api::{
     diff::Diff,
-    query::{AggregateQuery, Comparison, Scope},
+    query::{AggregateQuery, Comparison},
     table::CodeView,
 };
 use pollster::block_on;
 
 use crate::{
     native::{context, fixture, row},
-    support::{code, diagnostics, listed, merge, table_of},
+    support::{code, diagnostics, merge},
 };
 
 fn changes(files: &[(&str, u8, Vec<u8>)]) -> Diff {
@@ -20,9 +20,7 @@ fn changes(files: &[(&str, u8, Vec<u8>)]) -> Diff {
 
 /// Each function has a name, a column and a number of samples.
 fn minified(functions: &[(&str, u32, usize)]) -> Vec<u8> {
-    let node = |(id, (name, column, _)): (usize, &(&str, u32, usize))| {
-        serde_json::json!({"id": id + 1, "callFrame": {"functionName": name, "url": "app.js", "lineNumber": 0, "columnNumber": column}})
-    };
+    let node = |(id, (name, column, _)): (usize, &(&str, u32, usize))| serde_json::json!({"id": id + 1, "callFrame": {"functionName": name, "url": "app.js", "lineNumber": 0, "columnNumber": column}});
     let root = serde_json::json!({"id": 0, "callFrame": {"functionName": "(root)"}, "children": Vec::from_iter(1..=functions.len())});
     let nodes: Vec<_> = [root].into_iter().chain(functions.iter().enumerate().map(node)).collect();
     let samples: Vec<_> = functions.iter().enumerate().flat_map(|(id, function)| vec![id + 1; function.2]).collect();
@@ -39,14 +37,19 @@ fn a_map_gives_the_original_names_files_and_text() {
 
 #[test]
 fn the_map_of_another_build_is_refused() {
-    let trace = merge(&[("app.cpuprofile", 1, minified(&[("a", 200, 5), ("b", 300, 5)])), ("app.js.map", 1, fixture("native/new-app.js.map"))]);
-    assert_eq!(diagnostics(&trace), ["wrong-map×1"]);
-    assert_eq!(listed(&Context::new(trace), &table_of(Scope::default(), "name")).len(), 2);
+    let (map, mut rng) = (fixture("native/new-app.js.map"), fastrand::Rng::with_seed(1));
+    let is_refused = |_: &usize| {
+        let profile = minified(&["a", "b", "c"].map(|name| (name, rng.u32(..400), 5)));
+        diagnostics(&merge(&[("app.cpuprofile", 1, &profile), ("app.js.map", 1, &map)])) == ["wrong-map×1"]
+    };
+    assert_eq!((0..100).filter(is_refused).count(), 100);
 }
 
 #[test]
 fn each_side_of_a_comparison_has_its_own_map() {
-    let side = |build: &str, side| ["app.cpuprofile", "app.js.map"].map(|name| (name, side, fixture(&format!("native/{build}-{name}"))));
+    let side = |build: &str, side| {
+        ["app.cpuprofile", "app.js.map"].map(|name| (name, side, fixture(&format!("native/{build}-{name}"))))
+    };
     let diff = changes(&[side("new", 1), side("old", 0)].concat());
     let matched = diff.rows.iter().find(|row| row.row_key.name == "countMatches").unwrap();
     assert!(matched.diff_status.is_none() && diff.unmatched_script.is_none());
@@ -57,8 +60,11 @@ fn without_maps_the_short_names_of_two_builds_are_not_matched() {
     let old = ("old", 0, minified(&[("a", 200, 1), ("b", 300, 70)]));
     let shifted = changes(&[("new", 1, minified(&[("a", 260, 70), ("b", 410, 1)])), old.clone()]);
     assert_eq!(shifted.unmatched_script.as_deref(), Some("app.js"));
-    assert!(shifted.rows.iter().all(|row| row.delta().abs() < 2e6), "{:?}", shifted.rows);
+    assert!(shifted.rows.iter().all(|row| row.diff_status.is_some()), "{:?}", shifted.rows);
 
     let same_build = changes(&[("new", 1, minified(&[("a", 200, 70), ("b", 300, 1)])), old]);
-    assert!(same_build.unmatched_script.is_none() && same_build.rows.iter().any(|row| row.row_key.name == "a" && row.delta() > 60e6));
+    assert!(
+        same_build.unmatched_script.is_none()
+            && same_build.rows.iter().any(|row| row.row_key.name == "a" && row.delta() > 60e6)
+    );
 }

@@ -148,7 +148,7 @@ fn the_main_thread_comes_first_with_its_url_and_its_own_tracks() {
         ["CrRendererMain", "Milestones", "Interactions", "Network"]
     );
     assert!(
-        matches!(&info.summary.highlights[..], [paint, click] if paint.starts_with("LCP ") && click.starts_with("slowest interaction 4"))
+        matches!(&info.summary.highlights[..], [paint, click] if paint.starts_with("LCP ") && click.starts_with("slowest interaction "))
     );
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use api::{
     histogram::DurationStats,
-    query::{AggregateQuery, QueryError},
+    query::{AggregateQuery, BY_STACK, QueryError},
     table::{Column, SortOrder, TableKind, TablePage, TableRequest},
 };
 
@@ -57,6 +57,7 @@ async fn sorted_rows(context: &Context, request: &TableRequest, needs_stats: boo
     };
     let recorded = RecordedCalls::of(context, query, &call_tree)?;
     Ok(match kind {
+        _ if recorded.is_some() && query.by == BY_STACK => return Err(QueryError::NeedsStacks),
         TableKind::Callers(chain) | TableKind::Callees(chain) if let Some(recorded) = &recorded => {
             let direction =
                 if matches!(kind, TableKind::Callers(_)) { CallDirection::Callers } else { CallDirection::Callees };

@@ -87,7 +87,7 @@ fn the_keys_that_tell_a_format_may_follow_any_amount_of_other_data() {
     let (padding, mut formats) = (json!(vec![json!({"name": "padding"}); 5000]), Vec::new());
     for entry in std::fs::read_dir("tests/fixtures/formats").unwrap() {
         let bytes = std::fs::read(entry.unwrap().path()).unwrap();
-        let first_brace = bytes.iter().take(8).position(|&byte| byte == b'{');
+        let first_brace = bytes.iter().take(8).position(|&byte| byte == b'{').filter(|_| !bytes.contains(&0));
         let Some((start, rest)) = first_brace.map(|at| bytes.split_at(at + 1)) else { continue };
         let padded = [start, format!(r#""padding":{padding},"#).as_bytes(), rest].concat();
         let expected = open(&bytes);

@@ -98,10 +98,10 @@ impl Tracks {
     }
 
     pub fn thread(&mut self, number: u32, builder: &mut Builder) -> ThreadId {
-        let Track { function, thread, .. } = &mut self.list[number as usize];
+        let Track { id, function, thread, .. } = &mut self.list[number as usize];
         *thread.get_or_insert_with(|| {
             let (process, _) = group(*function, builder);
-            builder.thread(process, RecordedId::Nth(number + 2))
+            builder.thread(process, RecordedId::Number(*id as i64))
         })
     }
 
